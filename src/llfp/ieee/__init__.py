@@ -1,0 +1,1 @@
+"""IEEE 754 on Python integers: formats, classes, one rounder, and targets as data."""

@@ -1,0 +1,186 @@
+"""Modules, functions, instructions and values.
+
+Names carry no sigil and are kept as LLVM would print them (`x`, `0`, `"a b"`), so equal names are equal strings.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from llfp.errors import Span
+from llfp.ir.types import Type
+
+FAST_MATH_FLAGS = frozenset({"reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn"})
+REWRITE_FLAGS = frozenset({"reassoc", "arcp", "contract", "afn"})
+
+Attributes = dict[str, str]
+"""Attribute to argument, with groups resolved: `noundef` to "", `nofpclass` to "nan inf", `align` to "4",
+`range` to "i32 0, 10". A string attribute keeps the quotes of its key only: `"denormal-fp-math"` to `ieee,ieee`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Local:
+    type: Type
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Global:
+    type: Type
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Scalar:
+    """An integer or float constant, as the unsigned bits that a `bitcast` to an integer would give."""
+
+    type: Type
+    bits: int
+
+
+@dataclass(frozen=True, slots=True)
+class Aggregate:
+    """A vector, array or struct constant, `c"..."` included."""
+
+    type: Type
+    elements: tuple[Value, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Splat:
+    type: Type
+    element: Value
+
+
+@dataclass(frozen=True, slots=True)
+class Keyword:
+    """`undef`, `poison`, `zeroinitializer`, `null` or `none`."""
+
+    type: Type
+    word: str
+
+
+@dataclass(frozen=True, slots=True)
+class ConstantExpression:
+    type: Type
+    instruction: Instruction
+
+
+@dataclass(frozen=True, slots=True)
+class Verbatim:
+    """An operand known by its text alone: metadata (`!"round.dynamic"`), inline assembly, a block address."""
+
+    type: Type
+    text: str
+
+
+Value = Local | Global | Scalar | Aggregate | Splat | Keyword | ConstantExpression | Verbatim
+
+
+@dataclass(slots=True, eq=False)
+class Call:
+    """What a `call` or `invoke` has besides its arguments, which are the instruction's operands."""
+
+    callee: Value
+    argument_attributes: list[Attributes]
+    return_attributes: Attributes = field(default_factory=dict)
+    attributes: Attributes = field(default_factory=dict)
+    bundles: list[tuple[str, list[Value]]] = field(default_factory=list)
+    tail: str = ""
+    convention: str = ""
+    variadic_signature: str = ""
+
+
+@dataclass(slots=True, eq=False)
+class Instruction:
+    """One instruction, with its operands in the order of the text.
+
+    `labels` holds the successors of a terminator (the default first for `switch`, whose operands are the condition and
+    then the case values) or the predecessors of a `phi`, in step with its operands.
+    """
+
+    opcode: str
+    type: Type
+    operands: list[Value]
+    name: str | None = None
+    flags: frozenset[str] = frozenset()
+    """Fast-math flags (`fast` as all seven), `nsw`, `exact`, `inbounds`, `volatile`, `atomic` and their kin."""
+    predicate: str = ""
+    labels: tuple[str, ...] = ()
+    indices: tuple[int, ...] = ()
+    element_type: Type | None = None
+    """What an `alloca` allocates or a `getelementptr` steps over."""
+    align: int = 0
+    call: Call | None = None
+    metadata: dict[str, str] = field(default_factory=dict)
+    """Attachments, `fpmath` to "!0"; `Module.metadata` has the nodes."""
+    span: Span | None = None
+
+    @property
+    def callee_name(self) -> str | None:
+        """The name of a directly called function."""
+        return self.call.callee.name if self.call and isinstance(self.call.callee, Global) else None
+
+
+@dataclass(slots=True, eq=False)
+class Block:
+    name: str
+    instructions: list[Instruction]
+
+
+@dataclass(slots=True, eq=False)
+class Parameter:
+    type: Type
+    name: str
+    attributes: Attributes = field(default_factory=dict)
+
+
+@dataclass(eq=False)
+class Function:
+    """A definition or a declaration. The body is parsed and verified on first use, which may raise `InputError`."""
+
+    module: Module = field(repr=False)
+    name: str
+    return_type: Type
+    parameters: list[Parameter]
+    span: Span
+    return_attributes: Attributes = field(default_factory=dict)
+    attributes: Attributes = field(default_factory=dict)
+    variadic: bool = False
+    linkage: str = ""
+    read_body: Callable[[], list[Block]] | None = field(default=None, repr=False)
+
+    @property
+    def is_definition(self) -> bool:
+        return self.read_body is not None
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        return self.read_body() if self.read_body else []
+
+    def instructions(self) -> Iterator[Instruction]:
+        for block in self.blocks:
+            yield from block.instructions
+
+
+@dataclass(slots=True, eq=False)
+class GlobalVariable:
+    name: str
+    type: Type
+    initializer: Value | None
+    constant: bool
+    align: int
+    linkage: str
+
+
+@dataclass(eq=False)
+class Module:
+    file: str
+    triple: str = ""
+    data_layout: str = ""
+    functions: dict[str, Function] = field(default_factory=dict)
+    globals: dict[str, GlobalVariable] = field(default_factory=dict)
+    metadata: dict[str, str] = field(default_factory=dict)
+    """The text of each node: "!0" to "!{float 2.5}"."""

@@ -1,0 +1,90 @@
+"""The types of LLVM IR. `str` gives a type's spelling."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from llfp.ieee.formats import Format
+
+
+@dataclass(frozen=True, slots=True)
+class IntType:
+    width: int
+
+    def __str__(self) -> str:
+        return f"i{self.width}"
+
+
+@dataclass(frozen=True, slots=True)
+class FloatType:
+    format: Format
+
+    def __str__(self) -> str:
+        return self.format.name
+
+
+@dataclass(frozen=True, slots=True)
+class PointerType:
+    """A pointer. Typed pointers are read as opaque ones, as LLVM does."""
+
+    address_space: int = 0
+
+    def __str__(self) -> str:
+        return f"ptr addrspace({self.address_space})" if self.address_space else "ptr"
+
+
+@dataclass(frozen=True, slots=True)
+class VectorType:
+    count: int
+    element: Type
+    scalable: bool = False
+
+    def __str__(self) -> str:
+        return f"<{'vscale x ' if self.scalable else ''}{self.count} x {self.element}>"
+
+
+@dataclass(frozen=True, slots=True)
+class ArrayType:
+    count: int
+    element: Type
+
+    def __str__(self) -> str:
+        return f"[{self.count} x {self.element}]"
+
+
+@dataclass(frozen=True, slots=True)
+class StructType:
+    """A struct. Two with the same fields are equal, whatever their names."""
+
+    fields: tuple[Type, ...]
+    packed: bool = False
+    name: str | None = field(default=None, compare=False)
+
+    def __str__(self) -> str:
+        if self.name is not None:
+            return f"%{self.name}"
+        body = f"{{ {', '.join(map(str, self.fields))} }}" if self.fields else "{}"
+        return f"<{body}>" if self.packed else body
+
+
+@dataclass(frozen=True, slots=True)
+class OtherType:
+    """`void`, `label`, `metadata`, `token`, an opaque struct, a target type: known by spelling alone."""
+
+    spelling: str
+
+    def __str__(self) -> str:
+        return self.spelling
+
+
+Type = IntType | FloatType | PointerType | VectorType | ArrayType | StructType | OtherType
+
+VOID = OtherType("void")
+METADATA = OtherType("metadata")
+I1 = IntType(1)
+POINTER = PointerType()
+
+
+def scalar_of(type_: Type) -> Type:
+    """A vector's element type, or the type itself."""
+    return type_.element if isinstance(type_, VectorType) else type_

@@ -1,0 +1,34 @@
+"""The choice among rival semantics."""
+
+from dataclasses import dataclass, field, fields
+
+from llfp.errors import InputError
+
+TARGET_NAMES = ("x86", "arm", "riscv", "mips", "mips-legacy", "sparc", "systemz", "wasm")
+
+
+def _one_of(summary: str, *choices: str) -> str:
+    return field(default=choices[0], metadata={"choices": choices, "help": summary})
+
+
+@dataclass(frozen=True)
+class Rules:
+    """One semantics of LLVM IR. The first choice of each field is the default, which is LangRef 22's."""
+
+    nan: str = _one_of(
+        "which NaNs an operation may return",
+        *("langref", "any", "any-quiet", "passthrough", "preferred", "ieee", *TARGET_NAMES),
+    )
+    nan_bits: str = _one_of("whether two NaN results must have the same bits", "compare", "ignore")
+    constrained_nan: str = _one_of("whether a signalling NaN may pass an fpexcept.ignore operation", "quiet", "plain")
+    value_flags: str = _one_of("what a violated nnan or ninf yields", "poison", "freeze", "fixed", "strip", "weak")
+    input_flush: str = _one_of("whether a flushing mode must flush subnormal operands", "required", "optional")
+    afn: str = _one_of("what afn licenses", "approximate", "algebraic")
+    rewrite_flags: str = _one_of("which instructions of a rewritten expression need the flag", "all", "outermost")
+    langref: str = _one_of("the version of LangRef", "22", "main")
+
+    def __post_init__(self) -> None:
+        for each in fields(self):
+            value, choices = getattr(self, each.name), each.metadata["choices"]
+            if value not in choices:
+                raise InputError(f"{each.name} must be one of {', '.join(choices)}, not {value!r}")
