@@ -1,0 +1,1 @@
+"""Three evaluators of terms: exact integers, SMT solvers and native sweeps."""

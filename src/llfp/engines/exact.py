@@ -1,0 +1,65 @@
+"""The exact engine: terms evaluated on Python integers, many inputs at a time."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from llfp.terms.operations import meaning
+from llfp.terms.rewriting import rebuild
+from llfp.terms.term import Symbol, Term, constant, walk
+
+
+@dataclass
+class Model:
+    """Values for variables and uninterpreted functions. Whatever is not listed is 0."""
+
+    values: dict[Term, int] = field(default_factory=dict)
+    tables: dict[tuple[Symbol, tuple[int, ...]], int] = field(default_factory=dict)
+
+    def evaluate(self, roots: Iterable[Term]) -> dict[Term, int]:
+        """The value of every subterm."""
+        columns = evaluate_columns(
+            walk(roots), 1, lambda term: [self.values.get(term, 0)], lambda term, _, args: self.call(term, args)
+        )
+        return {term: int(column[0]) for term, column in columns.items()}
+
+    def call(self, term: Term, args: tuple[int, ...]) -> int:
+        return self.tables.get((term.data, args), 0)
+
+    def holds(self, formula: Term) -> bool:
+        return bool(self.evaluate([formula])[formula])
+
+    def specialise(self, roots: Sequence[Term], keep: int) -> list[Term]:
+        """The terms with the model's values put in, except for variables of the kinds in `keep`."""
+        done: dict[Term, Term] = {}
+        for term in walk(roots):
+            args = [done[arg] for arg in term.args]
+            known = tuple(arg.value for arg in args if arg.value is not None)
+            if term.op == "var" and not term.depends & keep:
+                done[term] = constant(term.sort, self.values.get(term, 0))
+            elif term.op == "apply" and len(known) == len(args):
+                done[term] = constant(term.sort, self.call(term, known))
+            else:
+                done[term] = rebuild(term, args)
+        return [done[root] for root in roots]
+
+
+def evaluate_columns(
+    terms: Sequence[Term],
+    rows: int,
+    variable: Callable[[Term], Sequence[int]],
+    function: Callable[[Term, int, tuple[int, ...]], int],
+) -> Mapping[Term, Sequence[int]]:
+    """Each term's value in each row. `terms` lists operands first; `function` gives an uninterpreted one in a row."""
+    columns: dict[Term, Sequence[int]] = {}
+    for term in terms:
+        if term.value is not None:
+            columns[term] = [term.value] * rows
+        elif term.op == "var":
+            columns[term] = variable(term)
+        elif term.op == "apply":
+            calls = zip(*[columns[arg] for arg in term.args], strict=True)
+            columns[term] = [function(term, row, args) for row, args in enumerate(calls)]
+        else:
+            compute = meaning(term.op, term.sort, [arg.sort for arg in term.args], term.data)
+            columns[term] = list(map(compute, *[columns[arg] for arg in term.args]))
+    return columns

@@ -1,0 +1,61 @@
+"""Rebuilding terms on new operands, which normalises them again."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from llfp.terms import bits, floats
+from llfp.terms.term import Term, apply, walk
+
+_Builder = Callable[[Term, Sequence[Term]], Term]
+
+
+def _plain(build: Callable[..., Term]) -> _Builder:
+    return lambda _, args: build(*args)
+
+
+_BUILDERS: dict[str, _Builder] = {
+    "apply": lambda t, a: apply(t.sort, t.data, *a),
+    "and": lambda t, a: bits.all_(a) if t.sort == 1 else bits.and_(*a),
+    "or": lambda t, a: bits.any_(a) if t.sort == 1 else bits.or_(*a),
+    "extract": lambda t, a: bits.extract(a[0], t.data, t.sort),
+    "sext": lambda t, a: bits.resize(a[0], t.sort, signed=True),
+    "class": lambda t, a: bits.has_class(a[0], t.data),
+    "from_bits": lambda t, a: floats.from_bits(t.sort, a[0]),
+    "convert": lambda t, a: floats.convert(a[0], a[1], t.sort),
+    "from_int": lambda t, a: floats.from_int(a[0], a[1], t.sort),
+    "to_int": lambda t, a: floats.to_int(a[0], t.sort),
+    "library": lambda t, a: floats.library(t.data, *a),
+    **dict.fromkeys(("udiv", "urem", "sdiv", "srem"), lambda t, a: bits.divide(t.op, *a)),
+    **dict.fromkeys(("shl", "lshr", "ashr"), lambda t, a: bits.shift(t.op, *a)),
+    **{op: _plain(getattr(bits, op)) for op in ("xor", "ite", "eq", "ult", "slt", "add", "sub", "mul", "concat")},
+    **{op: _plain(getattr(floats, op)) for op in ("mirror", "to_bits", "flip_zero", "fma", "scale", "exponent")},
+    "not": _plain(bits.not_),
+    "fneg": _plain(floats.neg),
+    "fabs": _plain(floats.abs_),
+    "flt": _plain(floats.less),
+    "feq": _plain(floats.equal),
+    "fadd": _plain(floats.add),
+    "fmul": _plain(floats.multiply),
+    "fdiv": _plain(floats.divide),
+    "fsqrt": _plain(floats.sqrt),
+    "frem": _plain(floats.remainder),
+    "fround": _plain(floats.round_),
+}
+
+
+def rebuild(term: Term, args: Sequence[Term]) -> Term:
+    """The same operation on other operands of the same sorts."""
+    return term if tuple(args) == term.args else _BUILDERS[term.op](term, args)
+
+
+def substitute_all(roots: Iterable[Term], replacements: Mapping[Term, Term], depends: int = 0) -> list[Term]:
+    """Replace subterms. `depends` promises that each one replaced depends on a symbol of that kind."""
+    roots = list(roots)
+    done = dict(replacements)
+    for term in walk(roots, depends):
+        if term not in done:
+            done[term] = rebuild(term, [done.get(arg, arg) for arg in term.args])
+    return [done.get(root, root) for root in roots]
+
+
+def substitute(root: Term, replacements: Mapping[Term, Term], depends: int = 0) -> Term:
+    return substitute_all([root], replacements, depends)[0]
