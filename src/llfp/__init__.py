@@ -1,0 +1,76 @@
+"""An executable model of floating point in LLVM IR, and the tools built on it.
+
+Each public name is imported on first use, so that a program pays only for the tools that it calls.
+"""
+
+import sys
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+_HOMES = {
+    "check": "llfp.check.api",
+    "check_functions": "llfp.check.api",
+    "compare": "llfp.check.compare",
+    "reduce": "llfp.check.reduce",
+    "Counterexample": "llfp.check.result",
+    "Options": "llfp.check.result",
+    "Result": "llfp.check.result",
+    "Verdict": "llfp.check.result",
+    "Rules": "llfp.semantics.rules",
+    "InputError": "llfp.errors",
+    "UnsupportedError": "llfp.errors",
+    "parse": "llfp.ir",
+    "read": "llfp.ir",
+    "print_module": "llfp.ir",
+    "run": "llfp.interpreter",
+    "optimize": "llfp.opt",
+    "lint": "llfp.lint",
+    "triage": "llfp.triage",
+    "deps": "llfp.backend",
+    "conform": "llfp.backend",
+}
+"""Every public name, and the module that defines it."""
+
+if TYPE_CHECKING:  # The same table, for type checkers.
+    from llfp.check.result import Counterexample as Counterexample
+    from llfp.check.result import Options as Options
+    from llfp.check.result import Result as Result
+    from llfp.check.result import Verdict as Verdict
+    from llfp.errors import InputError as InputError
+    from llfp.errors import UnsupportedError as UnsupportedError
+    from llfp.semantics.rules import Rules as Rules
+else:
+    __all__ = list(_HOMES)
+
+
+class _Tool(ModuleType):
+    """A subpackage named like its main function. `llfp.check` has to be both, so calling it calls the function."""
+
+    @property
+    def __wrapped__(self) -> Any:
+        name = self.__name__.rpartition(".")[2]
+        return getattr(import_module(_HOMES[name]), name)
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return self.__wrapped__(*arguments, **keywords)
+
+
+class _Package(ModuleType):
+    def __getattr__(self, name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'llfp' has no attribute {name!r}")
+        home = import_module(_HOMES[name])
+        return vars(self).setdefault(name, getattr(home, name))
+
+    def __setattr__(self, name: str, value: object) -> None:
+        """Python binds each subpackage here as it imports it."""
+        if name in _HOMES and isinstance(value, ModuleType):
+            value.__class__ = _Tool
+        super().__setattr__(name, value)
+
+    def __dir__(self) -> list[str]:
+        return sorted({*vars(self), *_HOMES})
+
+
+sys.modules[__name__].__class__ = _Package

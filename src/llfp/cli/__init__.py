@@ -1,0 +1,83 @@
+"""The command line. Command X is the module `llfp.cli.X`, with `configure(parser)` and `execute(arguments) -> int`."""
+
+import io
+import os
+import signal
+import sys
+from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Sequence
+from importlib import import_module
+
+from llfp.cli.output import Exit, report_error
+from llfp.errors import InputError
+
+COMMANDS = {
+    "check": "prove a transformation right, or find the input that breaks it",
+    "run": "show what a function may return and raise",
+    "reduce": "shrink a wrong transformation to a minimal one",
+    "opt": "optimize or lower strict code without changing a flag",
+    "lint": "find code that breaks the floating-point rules",
+    "triage": "find the line and the fast-math flag that broke the tests",
+    "deps": "show which operations may be reordered",
+    "conform": "test a target's code against the model",
+    "completion": "print a completion script for a shell",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command, and return its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    words = list(sys.argv[1:] if argv is None else argv)
+    try:
+        status = _dispatch(words)
+        sys.stdout.flush()
+        return status
+    except InputError as error:
+        report_error(error)
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more as it exits.
+        return 128 + signal.SIGPIPE
+    except OSError as error:
+        report_error(InputError(f"{error.filename}: {error.strerror}" if error.filename else str(error)))
+    return Exit.BAD_INPUT
+
+
+def build_parsers(commands: Sequence[str]) -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
+    """The top parser and each command's. Only `commands` are imported and given their options."""
+    top = ArgumentParser(prog="llfp", description="An executable model of floating point in LLVM IR.")
+    top.add_argument("--version", action="store_true", help="print the version and exit")
+    group = top.add_subparsers(metavar="COMMAND")
+    parsers = {
+        name: group.add_parser(name, help=summary, description=summary, formatter_class=RawDescriptionHelpFormatter)
+        for name, summary in COMMANDS.items()
+    }
+    for name in commands:
+        import_module(f"llfp.cli.{name}").configure(parsers[name])
+    return top, parsers
+
+
+def _dispatch(words: list[str]) -> int:
+    if words and (name := words[0]) in COMMANDS:
+        arguments = _parse(build_parsers([name])[1][name], words[1:])
+        return int(import_module(f"llfp.cli.{name}").execute(arguments))
+    top, _ = build_parsers([])
+    if top.parse_args(words).version:
+        from importlib.metadata import version
+
+        print(f"llfp {version('llfp')}")
+        return Exit.OK
+    top.print_help(sys.stderr)
+    return Exit.BAD_INPUT
+
+
+def _parse(parser: ArgumentParser, words: list[str]) -> Namespace:
+    """Options may stand between files, and an option named `--X-args` takes the next word even if it has a dash."""
+    joined, remaining = [], iter(words)
+    for word in remaining:
+        passes_on = word.startswith("--") and word.endswith("-args")
+        joined.append(f"{word}={next(remaining, '')}" if passes_on else word)
+    arguments, left_over = parser.parse_known_args(joined)
+    return parser.parse_intermixed_args(joined) if left_over else arguments

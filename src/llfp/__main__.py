@@ -1,0 +1,5 @@
+import sys
+
+from llfp.cli import main
+
+sys.exit(main())

@@ -1,0 +1,86 @@
+"""What every command prints with: safe text, colour, JSON Lines, errors and exit statuses."""
+
+import os
+import sys
+from collections.abc import Callable
+from enum import IntEnum
+from typing import Any, TextIO
+
+from llfp.errors import InputError
+
+_STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "blue": 34, "magenta": 35, "cyan": 36}
+_EXCERPT_WIDTH = 160
+
+before_writing: list[Callable[[], None]] = []
+"""How to take each live progress bar off the screen."""
+
+
+class Exit(IntEnum):
+    OK = 0
+    FINDINGS = 1
+    BAD_INPUT = 2
+    UNDECIDED = 3
+
+
+def safe(text: str) -> str:
+    """A user's text as one line that cannot steer a terminal: control characters become escapes such as `\\x1b`."""
+    if text.isprintable():
+        return text
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def has_colour(stream: TextIO | None = None) -> bool:
+    """Whether `stream`, by default standard output, is a terminal that wants colour."""
+    return (stream or sys.stdout).isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def paint(text: str, style: str, stream: TextIO | None = None) -> str:
+    """`text`, which must already be safe, in a style such as "bold red" if `stream` takes colour."""
+    if not (text and style and has_colour(stream)):
+        return text
+    return f"\x1b[{';'.join(str(_STYLES[word]) for word in style.split())}m{text}\x1b[0m"
+
+
+def say(text: str = "", stream: TextIO | None = None) -> None:
+    """Print safe text at once, by default to standard output, clear of any progress bar."""
+    stream = stream or sys.stdout
+    if before_writing and stream.isatty():
+        for hide in before_writing:
+            hide()
+    stream.write(text + "\n")
+    stream.flush()
+
+
+def say_json(record: object) -> None:
+    """Print one JSON line. Dataclasses become objects, sets sorted lists and paths strings."""
+    import json
+
+    say(json.dumps(record, default=_as_json))
+
+
+def _as_json(value: Any) -> object:
+    if hasattr(value, "__dataclass_fields__"):
+        return {name: getattr(value, name) for name in value.__dataclass_fields__}
+    return sorted(value) if isinstance(value, set | frozenset) else os.fspath(value)
+
+
+def count(number: int, noun: str) -> str:
+    """For example, "1 function" and "5,744 functions"."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def report_error(error: InputError) -> None:
+    """Print the place, the cause and the line with carets under the fault, to standard error."""
+    place = paint(safe(f"{error.span or 'llfp'}:"), "bold", sys.stderr)
+    message = "\n  ".join(map(safe, error.message.split("\n")))
+    lines = [f"{place} {paint('error:', 'bold red', sys.stderr)} {message}"]
+    if source := error.source_line.rstrip("\r\n").replace("\t", " "):
+        column, length = (error.span.column, error.span.length) if error.span else (0, 0)
+        start = max(0, column - _EXCERPT_WIDTH // 2) if len(source) > _EXCERPT_WIDTH else 0
+        source = source[start : start + _EXCERPT_WIDTH]
+        lines.append(safe(source))
+        if column:
+            at = column - 1 - start
+            carets = "^" * max(1, len(safe(source[at : at + length])))
+            lines.append(" " * len(safe(source[:at])) + paint(carets, "bold green", sys.stderr))
+    say("\n".join(lines), sys.stderr)

@@ -1,0 +1,48 @@
+"""What the tests share: marks for tools that may be absent, and a way to run the command line as a user does."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+REPOSITORY = Path(__file__).parent.parent
+LLFP = (sys.executable, "-m", "llfp")
+
+
+def tool(name):
+    """The path of a program, preferring LLVM 22's build of it, or None."""
+    return shutil.which(f"{name}-22") or shutil.which(name)
+
+
+def needs(*names):
+    """A mark that skips a test unless all these programs are installed."""
+    missing = [name for name in names if not tool(name)]
+    return pytest.mark.skipif(bool(missing), reason=f"needs {' and '.join(missing)}")
+
+
+needs_llvm = needs("opt", "llc")
+needs_clang = needs("opt", "clang")
+
+
+def run_cli(*arguments, input="", cwd=None, env=None, timeout=120):
+    """Run `llfp` in a process of its own, with `env` added to the environment. A traceback fails the test."""
+    done = subprocess.run(
+        [*LLFP, *map(str, arguments)],
+        input=input,
+        cwd=cwd,
+        env=os.environ | (env or {}),
+        timeout=timeout,
+        capture_output=True,
+        text=True,
+    )
+    assert "Traceback (most recent call last)" not in done.stderr, done.stderr
+    return done
+
+
+def json_lines(done):
+    """What a command run with `--json` printed."""
+    return [json.loads(line) for line in done.stdout.splitlines()]
