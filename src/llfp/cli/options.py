@@ -28,7 +28,7 @@ def add_rules_options(parser: ArgumentParser, only: Collection[str] | None = Non
 
 
 def rules_from(arguments: Namespace) -> Rules:
-    return Rules(**{each.name: getattr(arguments, each.name, each.default) for each in fields(Rules)})
+    return Rules(**{each.name: getattr(arguments, each.name) for each in fields(Rules) if each.name in arguments})
 
 
 def option_name(field: str) -> str:
