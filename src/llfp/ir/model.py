@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from llfp.errors import Span
 from llfp.ir.types import Type
@@ -91,6 +92,7 @@ class Call:
     tail: str = ""
     convention: str = ""
     variadic_signature: str = ""
+    """The parameter list of a variadic callee: `(ptr, ...)`."""
 
 
 @dataclass(slots=True, eq=False)
@@ -117,6 +119,10 @@ class Instruction:
     metadata: dict[str, str] = field(default_factory=dict)
     """Attachments, `fpmath` to "!0"; `Module.metadata` has the nodes."""
     span: Span | None = None
+    detail: str = ""
+    """Words that only the printer needs: an atomic's scope and orderings, a `landingpad`'s clause kinds, `inrange`."""
+    debug_records: tuple[str, ...] = ()
+    """The text of the `#dbg_...` records that stand before the instruction."""
 
     @property
     def callee_name(self) -> str | None:
@@ -137,6 +143,14 @@ class Parameter:
     attributes: Attributes = field(default_factory=dict)
 
 
+class Origin(NamedTuple):
+    """Where a function stands in its module's text, by offsets. A declaration's `body` is its `end`."""
+
+    start: int
+    body: int
+    end: int
+
+
 @dataclass(eq=False)
 class Function:
     """A definition or a declaration. The body is parsed and verified on first use, which may raise `InputError`."""
@@ -151,6 +165,21 @@ class Function:
     variadic: bool = False
     linkage: str = ""
     read_body: Callable[[], list[Block]] | None = field(default=None, repr=False)
+    qualifiers: str = ""
+    """What stands between the linkage and the return attributes: `dso_local hidden fastcc`."""
+    address: str = ""
+    """What stands between the parameters and the attributes: `unnamed_addr addrspace(1)`."""
+    align: int = 0
+    trailer: str = ""
+    """What follows the attributes: section, comdat, collector, prefix, prologue and personality."""
+    metadata: list[tuple[str, str]] = field(default_factory=list)
+    """Attachments, such as `("dbg", "!12")`. A kind may repeat."""
+    origin: Origin | None = field(default=None, repr=False)
+
+    @property
+    def text(self) -> str:
+        """The function as it was read, whatever has changed since. Empty for one that was built."""
+        return self.module.text[self.origin.start : self.origin.end] if self.origin else ""
 
     @property
     def is_definition(self) -> bool:
@@ -173,6 +202,7 @@ class GlobalVariable:
     constant: bool
     align: int
     linkage: str
+    externally_initialized: bool = False
 
 
 @dataclass(eq=False)
@@ -184,3 +214,12 @@ class Module:
     globals: dict[str, GlobalVariable] = field(default_factory=dict)
     metadata: dict[str, str] = field(default_factory=dict)
     """The text of each node: "!0" to "!{float 2.5}"."""
+    attribute_groups: dict[str, Attributes] = field(default_factory=dict, repr=False)
+    text: str = field(default="", repr=False)
+    """The text that was read. The printer copies from it whatever the model does not hold."""
+    origins: dict[str, Origin] = field(default_factory=dict, repr=False)
+    """Where each function stood, in the order of the text, even if it has been replaced or removed since."""
+    names_in_text: set[str] = field(default_factory=set, repr=False)
+    """The symbols and metadata nodes that the text defines, with their sigils."""
+    scope: object = field(default=None, repr=False)
+    """The reader's own tables."""

@@ -81,6 +81,8 @@ Type = IntType | FloatType | PointerType | VectorType | ArrayType | StructType |
 
 VOID = OtherType("void")
 METADATA = OtherType("metadata")
+TOKEN = OtherType("token")
+LABEL = OtherType("label")
 I1 = IntType(1)
 POINTER = PointerType()
 

@@ -1,0 +1,64 @@
+"""From a path to IR: text, bitcode, C and C++, or standard input."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Sequence
+
+from llfp.errors import InputError, Span
+from llfp.ir import limits
+from llfp.ir.model import Module
+from llfp.ir.reader.module import parse
+from llfp.ir.toolchain import C_SUFFIXES, CXX_SUFFIXES, compile_to_ir, disassemble
+
+_BITCODE_MAGIC = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
+
+
+def read(path: str | os.PathLike[str], compiler_arguments: Sequence[str] = (), debug: bool = False) -> Module:
+    """Read a `.ll`, `.bc`, C or C++ file, or standard input for `-`. The other arguments are for clang.
+
+    Spans count the lines of the IR, so for IR that a tool made they name `FILE (as IR)`.
+    """
+    file = os.fspath(path)
+    text = read_text(file, compiler_arguments, debug)
+    if file.endswith((".bc", *C_SUFFIXES, *CXX_SUFFIXES)):
+        return parse(text, file, f"{file} (as IR)")
+    return parse(text, _name(file))
+
+
+def read_text(path: str | os.PathLike[str], compiler_arguments: Sequence[str] = (), debug: bool = False) -> str:
+    """The textual IR that `read` would parse."""
+    file = os.fspath(path)
+    content = _content(file)
+    if file.endswith(C_SUFFIXES + CXX_SUFFIXES):
+        return compile_to_ir(file, compiler_arguments, debug)
+    if content.startswith(_BITCODE_MAGIC):
+        return disassemble(content, _name(file))
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError("the input is neither UTF-8 text nor bitcode", Span(_name(file), line)) from None
+
+
+def _name(file: str) -> str:
+    return "<stdin>" if file == "-" else file
+
+
+def _content(file: str) -> bytes:
+    too_large = InputError(f"the input is larger than the limit of {limits.FILE_BYTES} bytes", Span(_name(file)))
+    try:
+        if file == "-":
+            content = sys.stdin.buffer.read(limits.FILE_BYTES + 1)
+        else:
+            with open(file, "rb") as stream:
+                size = os.fstat(stream.fileno()).st_size
+                if size > limits.FILE_BYTES:
+                    raise too_large
+                content = stream.read() if size else stream.read(limits.FILE_BYTES + 1)  # a pipe has no size
+    except OSError as error:
+        raise InputError(f"cannot read it: {error.strerror}", Span(_name(file))) from None
+    if len(content) > limits.FILE_BYTES:
+        raise too_large
+    return content

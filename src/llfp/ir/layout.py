@@ -1,0 +1,117 @@
+"""Sizes, alignments and offsets, in bytes, under a module's data layout."""
+
+from __future__ import annotations
+
+import re
+
+from llfp.errors import InputError, UnsupportedError
+from llfp.ir.types import ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType
+
+_SIZED = re.compile(r"(p[a-z]*|[ifva])([0-9]{0,8})(?:\(\w+\))?((?::[0-9]{1,8})+)")
+_OTHER = re.compile(r"[eE]|[SPAG][0-9]{1,8}|F[in][0-9]+|m:[a-z]|n[0-9:]+|ni[0-9:]+|s[0-9:]*")
+
+
+def _aligned(offset: int, alignment: int) -> int:
+    return offset + -offset % alignment
+
+
+class DataLayout:
+    """A `target datalayout` string over LLVM's defaults. A type without a fixed size raises `UnsupportedError`."""
+
+    def __init__(self, description: str = "") -> None:
+        self.big_endian = False
+        self._alignments = {
+            "i": {8: 1, 16: 2, 32: 4, 64: 4},
+            "f": {16: 2, 32: 4, 64: 8, 128: 16},
+            "v": {64: 8, 128: 16},
+            "a": {0: 1},
+        }
+        self._pointers = {0: (64, 8, 64)}  # width, alignment, width of an index
+        self._structs: dict[StructType, tuple[list[int], int, int]] = {}
+        for part in description.split("-") if description else ():
+            if part in ("e", "E"):
+                self.big_endian = part == "E"
+            elif not (_OTHER.fullmatch(part) or self._set_sizes(part)):
+                raise InputError(f"the data layout has an invalid part, {part[:40]!a}")
+
+    def _set_sizes(self, part: str) -> bool:
+        match = _SIZED.fullmatch(part)
+        if not match:
+            return False
+        kind, key = match[1][0], int(match[2] or 0)
+        numbers = [int(number) for number in match[3][1:].split(":")]
+        if kind == "p":
+            if len(numbers) < 2 or not numbers[0]:
+                return False
+            bits = numbers[1]
+            self._pointers[key] = numbers[0], bits // 8, numbers[3] if len(numbers) > 3 else numbers[0]
+        else:
+            bits = numbers[0] or (8 if kind == "a" else 0)
+            self._alignments[kind][key] = bits // 8
+        return bits >= 8 and bits.bit_count() == 1
+
+    def _pointer(self, address_space: int) -> tuple[int, int, int]:
+        return self._pointers.get(address_space, self._pointers[0])
+
+    def pointer_width(self, address_space: int = 0) -> int:
+        """In bits."""
+        return self._pointer(address_space)[0]
+
+    def index_width(self, address_space: int = 0) -> int:
+        """The bits in which `getelementptr` computes."""
+        return self._pointer(address_space)[2]
+
+    def bit_size(self, type_: Type) -> int:
+        if isinstance(type_, IntType):
+            return type_.width
+        if isinstance(type_, FloatType):
+            return type_.format.stored_width
+        if isinstance(type_, PointerType):
+            return self.pointer_width(type_.address_space)
+        if isinstance(type_, VectorType) and not type_.scalable:
+            return type_.count * self.bit_size(type_.element)
+        if isinstance(type_, ArrayType):
+            return 8 * type_.count * self.alloc_size(type_.element)
+        if isinstance(type_, StructType):
+            return 8 * self._struct(type_)[1]
+        raise UnsupportedError(f"the size of {type_}")
+
+    def store_size(self, type_: Type) -> int:
+        """The bytes that a store may write."""
+        return (self.bit_size(type_) + 7) // 8
+
+    def alloc_size(self, type_: Type) -> int:
+        """The distance between elements of an array."""
+        if isinstance(type_, ArrayType):
+            return type_.count * self.alloc_size(type_.element)
+        return _aligned(self.store_size(type_), self.alignment(type_))
+
+    def alignment(self, type_: Type) -> int:
+        """The alignment that the ABI requires."""
+        if isinstance(type_, IntType):
+            known = self._alignments["i"]
+            return known[min((width for width in known if width >= type_.width), default=max(known))]
+        if isinstance(type_, PointerType):
+            return self._pointer(type_.address_space)[1]
+        if isinstance(type_, ArrayType):
+            return self.alignment(type_.element)
+        if isinstance(type_, StructType):
+            return 1 if type_.packed else max(self._struct(type_)[2], self._alignments["a"][0])
+        natural = 1 << (self.store_size(type_) - 1).bit_length()
+        return self._alignments["f" if isinstance(type_, FloatType) else "v"].get(self.bit_size(type_), natural)
+
+    def field_offset(self, struct: StructType, index: int) -> int:
+        return self._struct(struct)[0][index]
+
+    def _struct(self, struct: StructType) -> tuple[list[int], int, int]:
+        """The offsets of the fields, the size, and the largest alignment of a field."""
+        known = self._structs.get(struct)
+        if known is None:
+            offsets, size, largest = [], 0, 1
+            for field in struct.fields:
+                alignment = 1 if struct.packed else self.alignment(field)
+                offsets.append(_aligned(size, alignment))
+                size = offsets[-1] + self.alloc_size(field)
+                largest = max(largest, alignment)
+            known = self._structs[struct] = offsets, _aligned(size, largest), largest
+        return known

@@ -1,0 +1,32 @@
+"""The spelling of names and strings."""
+
+import re
+
+_BARE = re.compile(r"[-a-zA-Z._][-a-zA-Z._0-9]*|[0-9]+")
+_ESCAPE = re.compile(rb"\\(\\|[0-9a-fA-F]{2})")
+_ESCAPED = [chr(byte) if 32 <= byte < 127 and byte != 34 else f"\\{byte:02X}" for byte in range(256)]
+_ESCAPED[92] = "\\\\"
+
+
+def unescape(text: str) -> bytes:
+    """The bytes that the inside of a quoted string stands for."""
+    raw = text.encode(errors="surrogatepass")
+    return _ESCAPE.sub(lambda match: b"\\" if match[1] == b"\\" else bytes([int(match[1], 16)]), raw)
+
+
+def quote(raw: bytes) -> str:
+    return '"' + "".join([_ESCAPED[byte] for byte in raw]) + '"'
+
+
+def canonical_name(spelling: str) -> str:
+    """A name without its sigil, quoted or not, as LLVM would print it."""
+    if _BARE.fullmatch(spelling):
+        return spelling
+    raw = unescape(spelling[1:-1] if spelling.startswith('"') else spelling)
+    plain = raw.decode("latin-1")
+    return plain if _BARE.fullmatch(plain) and not plain.isdigit() else quote(raw)
+
+
+def plain_name(name: str) -> str:
+    """A name without quotes and escapes, as the linker knows it. It may hold control characters."""
+    return unescape(name[1:-1]).decode(errors="replace") if name.startswith('"') else name

@@ -1,0 +1,173 @@
+"""Reading attributes and calling conventions."""
+
+from __future__ import annotations
+
+from llfp.ieee.formats import ALL, CLASS_NAMES
+from llfp.ir.literals import write_integer
+from llfp.ir.model import Attributes, Scalar
+from llfp.ir.opcodes import takes_fast_math_flags
+from llfp.ir.reader.values import ValueReader
+from llfp.ir.types import VOID, IntType, Type, scalar_of
+
+_PLAIN = """
+    allocalign allocptr alwaysinline argmemonly builtin cold convergent coro_elide_safe coro_only_destroy_when_complete
+    dead_on_return dead_on_unwind disable_sanitizer_instrumentation flatten fn_ret_thunk_extern hot hybrid_patchable
+    immarg inaccessiblemem_or_argmemonly inaccessiblememonly inlinehint inreg jumptable minsize mustprogress naked nest
+    noalias nobuiltin nocallback nocapture nocf_check nocreateundeforpoison nodivergencesource noduplicate noext nofree
+    noimplicitfloat noinline noipa nomerge nonlazybind nonnull nooutline noprofile norecurse noredzone noreturn
+    nosanitize_bounds nosanitize_coverage nosync noundef nounwind null_pointer_is_valid optdebug optforfuzzing optnone
+    optsize presplitcoroutine readnone readonly returned returns_twice safestack sanitize_address sanitize_alloc_token
+    sanitize_hwaddress sanitize_memory sanitize_memtag sanitize_numerical_stability sanitize_realtime
+    sanitize_realtime_blocking sanitize_thread sanitize_type shadowcallstack signext skipprofile speculatable
+    speculative_load_hardening ssp sspreq sspstrong strictfp swiftasync swifterror swiftself uwtable willreturn
+    writable writeonly zeroext
+"""
+_WITH_ARGUMENT = """
+    align alignstack allockind allocsize byref byval captures denormal_fpenv dereferenceable dereferenceable_or_null
+    elementtype inalloca initializes memory nofpclass preallocated range sret vscale_range
+"""
+_NEEDS_ARGUMENT = frozenset(_WITH_ARGUMENT.split())
+_WORDS = _NEEDS_ARGUMENT.union(_PLAIN.split())
+_MAY_HAVE_ARGUMENT = _NEEDS_ARGUMENT | {"uwtable", "dead_on_return"}
+_CONVENTION_PREFIXES = ("aarch64_", "amdgpu_", "ptx_", "spir_")
+
+_DENORMAL_KEYS = ('"denormal-fp-math"', '"denormal-fp-math-f32"')
+_DENORMAL_MODES = {
+    "ieee": "ieee",
+    "preservesign": "preserve-sign",
+    "positivezero": "positive-zero",
+    "dynamic": "dynamic",
+}
+
+
+class AttributeReader(ValueReader):
+    def attributes(self) -> Attributes:
+        found: Attributes = {}
+        tokens = self.tokens
+        while True:
+            token = tokens[self.position]
+            if token in _WORDS:
+                self.position += 1
+                if token in _NEEDS_ARGUMENT or (token in _MAY_HAVE_ARGUMENT and tokens[self.position] == "("):
+                    self._argument(token, found)
+                else:
+                    found[token] = ""
+            elif token[0] == "#" and token[1:2].isdigit():
+                self.position += 1
+                found.update(self.scope.module.attribute_groups.get(token, ()))  # LLVM ignores an undefined group
+            elif token[0] == '"' and token[-1] == '"':
+                self._string_attribute(found)
+            else:
+                return found
+
+    def check_attributes(self, attributes: Attributes, type_: Type, position: int) -> None:
+        """Refuse the attributes of a value that mean nothing for its type."""
+        if "nofpclass" in attributes and not takes_fast_math_flags(type_):
+            self.fail(f"nofpclass does not apply to {type_}", position)
+        if "range" in attributes and attributes["range"].partition(" ")[0] != str(scalar_of(type_)):
+            self.fail(f"range({attributes['range']}) does not apply to {type_}", position)
+        if type_ is VOID and "noundef" in attributes:
+            self.fail("noundef does not apply to void", position)
+
+    def convention(self) -> str:
+        position = self.position
+        token = self.tokens[position]
+        if token[0] not in "%@" and (token.endswith("cc") or token.startswith(_CONVENTION_PREFIXES)):
+            self.position += 1
+            if token == "cc":
+                self.number("a calling convention")
+            elif token == "riscv_vls_cc" and self.peek() == "(":
+                self.skip_parentheses()
+        elif token[:2] == "cc" and token[2:].isdigit():
+            self.position += 1
+        return self.text_from(position)
+
+    def alignment(self) -> int:
+        align = self.number("an alignment")
+        if align.bit_count() != 1 or align > 1 << 32:
+            self.fail("an alignment must be a power of two, up to 2^32", self.position - 1)
+        return align
+
+    def _string_attribute(self, found: Attributes) -> None:
+        key = self.string()
+        found[key] = argument = self.string()[1:-1] if self.accept("=") else ""
+        if key in _DENORMAL_KEYS:
+            modes = argument.split(",")
+            if len(modes) > 2 or not set(modes) <= {"", *_DENORMAL_MODES.values()}:
+                known = ", ".join(_DENORMAL_MODES.values())
+                self.fail(f"{key} takes one or two of {known}", self.position - 1)
+            if "" in modes:
+                output = modes[0] or "ieee"
+                found[key] = f"{output},{modes[-1] or output}"
+
+    def _argument(self, word: str, found: Attributes) -> None:
+        if word in ("align", "alignstack") and self.peek() != "(":
+            self.accept("=")
+            found[word] = str(self.alignment())
+            return
+        self.expect("(")
+        position = self.position
+        if word == "denormal_fpenv":
+            self._denormal_environment(found)
+            return
+        if word == "nofpclass":
+            found[word] = self._classes()
+        elif word == "range":
+            found[word] = self._range()
+        elif word in ("align", "alignstack"):
+            found[word] = str(self.alignment())
+        elif word.startswith("dereferenceable"):
+            found[word] = str(self.number())
+        else:
+            self.position = self.after_brackets(position - 1) - 1
+            found[word] = self.text_from(position)
+        self.expect(")")
+
+    def _classes(self) -> str:
+        if self.peek().isdigit():
+            mask = self.number()
+            if not 0 < mask <= ALL:
+                self.fail(f"a mask of classes must be from 1 to {ALL}", self.position - 1)
+            return str(mask)
+        names = [self.one_of(CLASS_NAMES, "a floating-point class")]
+        while self.peek() != ")":
+            names.append(self.one_of(CLASS_NAMES, "a floating-point class"))
+        return " ".join(names)
+
+    def _range(self) -> str:
+        position = self.position
+        type_ = self.type()
+        if not isinstance(type_, IntType):
+            self.fail("a range must have an integer type", position)
+        low = self._bound(type_)
+        self.expect(",")
+        high = self._bound(type_)
+        if low == high != "0":
+            self.fail("the bounds of a range must differ, unless both are 0", position)
+        return f"{type_} {low}, {high}"
+
+    def _bound(self, type_: IntType) -> str:
+        position = self.position
+        token = self.peek()
+        bound = self.constant(type_)
+        if not isinstance(bound, Scalar):
+            self.fail("a bound of a range must be an integer", position)
+        if type_.width == 1:
+            return str(-bound.bits)
+        signed = write_integer(bound.bits, type_.width)
+        if len(token) < 100 and token.lstrip("-").isdigit() and int(token).bit_length() > type_.width:
+            self.fail(f"the bound does not fit {type_}", position)
+        return signed
+
+    def _denormal_environment(self, found: Attributes) -> None:
+        """Main's attribute, read as the two string attributes of LLVM 22, which mean the same."""
+        if self.peek() == ")":
+            self.expected("a denormal mode")
+        for _ in self.items(")"):
+            for_float = self.accept("float:")
+            if not for_float and self.accept("float"):
+                self.expect(":")
+                for_float = True
+            output = self.one_of(_DENORMAL_MODES, "a denormal mode")
+            input_ = self.one_of(_DENORMAL_MODES, "a denormal mode") if self.accept("|") else output
+            found[_DENORMAL_KEYS[for_float]] = f"{_DENORMAL_MODES[output]},{_DENORMAL_MODES[input_]}"

@@ -1,0 +1,148 @@
+"""Reading the headers of functions, and global variables."""
+
+from __future__ import annotations
+
+from llfp.ir.model import Function, GlobalVariable, Parameter
+from llfp.ir.reader.operations import OperationReader
+from llfp.ir.reader.tokens import END, shown
+from llfp.ir.types import LABEL, METADATA
+
+_LINKAGES = frozenset({
+    "private", "internal", "available_externally", "linkonce", "weak", "common", "appending", "extern_weak",
+    "linkonce_odr", "weak_odr", "external",
+})  # fmt: skip
+_QUALIFIERS = frozenset({"dso_local", "dso_preemptable", "default", "hidden", "protected", "dllimport", "dllexport"})
+_UNNAMED = frozenset({"unnamed_addr", "local_unnamed_addr"})
+
+
+class HeaderReader(OperationReader):
+    def function(self) -> Function:
+        """A declaration, or a definition up to its body."""
+        is_definition = self.one_of(("define", "declare"), "a function") == "define"
+        metadata = [] if is_definition else self._attachments()
+        linkage = self._linkage()
+        position = self.position
+        while self.peek() in _QUALIFIERS:
+            self.position += 1
+        self.convention()
+        qualifiers = self.text_from(position)
+        return_attributes = self.attributes()
+        position = self.position
+        return_type = self.type()
+        if return_type is METADATA or return_type is LABEL:
+            self.fail(f"a function cannot return {return_type}", position)
+        self.check_attributes(return_attributes, return_type, position)
+        name = self.peek()
+        if name[0] != "@" or len(name) == 1:
+            self.expected("a function's name")
+        if is_definition and name.startswith("@llvm."):
+            self.fail("an intrinsic cannot be defined")
+        self.position += 1
+        function = Function(self.scope.module, name[1:], return_type, [], self.place, return_attributes)
+        function.linkage, function.qualifiers = linkage, qualifiers
+        self._parameters(function, name.startswith("@llvm."))
+        position = self.position
+        if self.peek() in _UNNAMED:
+            self.position += 1
+        self.address_space()
+        function.address = self.text_from(position)
+        function.attributes = self.attributes()
+        function.align = int(function.attributes.pop("align", 0))
+        function.trailer = self._trailer(function.name)
+        function.metadata = self._attachments() if is_definition else metadata
+        self.expect_end()
+        return function
+
+    def _linkage(self) -> str:
+        return self.one_of(_LINKAGES, "") if self.peek() in _LINKAGES else ""
+
+    def _parameters(self, function: Function, is_intrinsic: bool) -> None:
+        self.expect("(")
+        names: set[str] = set()
+        number = 0
+        for _ in self.items(")"):
+            if self.accept("..."):
+                function.variadic = True
+                self.expect(")")
+                return
+            position = self.position
+            type_ = METADATA if is_intrinsic and self.accept("metadata") else self.data_type()
+            attributes = self.attributes()
+            if attributes:
+                self.check_attributes(attributes, type_, position)
+            token = self.tokens[self.position]
+            name = str(number)
+            if token[0] == "%" and len(token) > 1:
+                name = token[1:]
+                if name in names:
+                    self.fail(f"{shown(token)} is already defined")
+                if name.isdigit() and (len(name) > 10 or int(name) < number):
+                    self.fail(f"expected the number {number} or a higher one, found {shown(name)}")
+                self.position += 1
+            if name.isdigit():
+                number = int(name) + 1
+            names.add(name)
+            function.parameters.append(Parameter(type_, name, attributes))
+
+    def _trailer(self, name: str) -> str:
+        parts = []
+        while True:
+            position = self.position
+            if self.accept("section") or self.accept("partition") or self.accept("gc"):
+                self.string()
+            elif self.accept("comdat"):
+                if self.peek() != "(":
+                    parts.append(f"comdat(${name})")  # spelled out, so that it outlasts a change of name
+                    continue
+                self.skip_parentheses()
+            elif self.accept("align"):
+                self.alignment()
+            elif self.accept("prefalign"):
+                self.skip_parentheses()
+            elif self.accept("prefix") or self.accept("prologue") or self.accept("personality"):
+                self.typed_constant()
+            else:
+                return " ".join(parts)
+            parts.append(self.text_from(position))
+
+    def _attachments(self) -> list[tuple[str, str]]:
+        found = []
+        while (kind := self.peek())[0] == "!":
+            self.position += 1
+            found.append((kind[1:], self.metadata_node()))
+        return found
+
+    def global_variable(self, name: str) -> GlobalVariable | None:
+        """What follows `@name =`. An alias or an indirect function is no variable."""
+        linkage = self._linkage()
+        while self.peek() in _QUALIFIERS:
+            self.position += 1
+        if self.accept("thread_local") and self.peek() == "(":
+            self.skip_parentheses()
+        if self.peek() in _UNNAMED:
+            self.position += 1
+        self.address_space()
+        externally_initialized = self.accept("externally_initialized")
+        kind = self.one_of(("global", "constant", "alias", "ifunc"), "'global' or 'constant'")
+        if kind in ("alias", "ifunc"):
+            return None
+        type_ = self.data_type()
+        initializer = None if linkage in ("external", "extern_weak") else self.constant(type_)
+        variable = GlobalVariable(name, type_, initializer, kind == "constant", 0, linkage, externally_initialized)
+        while self.accept(","):
+            if self.accept("align"):
+                variable.align = self.alignment()
+            elif self.peek() in ("section", "partition", "code_model"):
+                self.position += 1
+                self.string()
+            elif self.accept("comdat"):
+                if self.peek() == "(":
+                    self.skip_parentheses()
+            elif self.peek().startswith(("no_sanitize_", "sanitize_")):
+                self.position += 1
+            elif not self._attachments():
+                self.expected("a property of the variable")
+        if self.peek() != END:
+            self.attributes()
+        self.expect_end()
+        return variable

@@ -1,0 +1,277 @@
+"""Reading a module: a scan that finds where each entity lies, then everything but the bodies."""
+
+from __future__ import annotations
+
+import gc
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+
+from llfp.errors import InputError, Span
+from llfp.ir import limits
+from llfp.ir.layout import DataLayout
+from llfp.ir.model import Block, Function, Local, Module, Origin
+from llfp.ir.names import canonical_name
+from llfp.ir.reader.body import BodyReader
+from llfp.ir.reader.headers import HeaderReader
+from llfp.ir.reader.tokens import COMMENT, Cursor, Source, shown, without_comments
+from llfp.ir.reader.types import Scope, Stretch, define_type
+from llfp.ir.types import VOID, Type
+
+_STRING = r'"[^"]*+"'
+_NAME = rf"(?:[-\w$.\\]++|{_STRING})"
+_GAP = rf"(?:\s++|{COMMENT})*+"
+_OPENING = (
+    r"(?:define|declare|attributes|source_filename|module|uselistorder(?:_bb)?|target(?!\s*\())(?![-\w$.:])"
+    rf"|[@%$!^]{_NAME}(?=\s*=)"
+)
+_ENTITY = re.compile(rf"{_GAP}({_OPENING})?")
+# An entity other than a definition ends with the last token before the next entity opens.
+_REST = re.compile(rf"(?:{_GAP}(?!{_OPENING})(?:[-\w$.@%!#]++|{_STRING}|[^\s\"]))*+")
+_NODE_LINE = re.compile(
+    r'^(![0-9]++) = ((?:distinct )?+!(?:\{(?:[^{}"\n;/]++|"[^"\n]*+")*+\}'
+    r'|\w++\((?:[^()"\n;/]++|"[^"\n]*+"|\([^()"\n;/]*+\))*+\)))\n',
+    re.MULTILINE,
+)
+_NODE = re.compile(r"=\s*((?:distinct\s*)?!(?:\s*\{.*\}|\w+\s*\(.*\)))\s*", re.DOTALL)
+_UP_TO_NAME = re.compile(rf'(?:[^@";/]++|{_STRING}|{COMMENT})*+@({_NAME})')
+_UP_TO_BRACE = re.compile(rf'(?:[^{{}}";/]++|{_STRING}|{COMMENT}|/)*+([{{}}])')
+_TYPE_KEYWORD = re.compile(rf"\s*={_GAP}type\b")
+# Braces that open a type or a constant in a header are followed, once closed, by more of the header.
+_HEADER_GOES_ON = re.compile(rf"{_GAP}(?!{_OPENING})\S")
+_LARGE = 20_000
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Reading makes many objects and no garbage, so collections in the meantime would be wasted."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def parse(text: str, file: str = "<string>", file_in_spans: str = "") -> Module:
+    """Read textual IR. A function's body is read and verified when its `blocks` are first asked for.
+
+    `file_in_spans` names the text where it is not the content of `file`, but was made from it.
+    """
+    if len(text) > limits.FILE_BYTES:
+        raise InputError(f"the input is larger than the limit of {limits.FILE_BYTES} bytes", Span(file))
+    if "\0" in text:
+        raise InputError("the input is binary, not LLVM IR as text", Span(file))
+    text = text.removeprefix("\ufeff")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    with _collector_paused():
+        return _Scanner(file, Source(file_in_spans or file, text)).read()
+
+
+def reread_header(function: Function) -> Function | None:
+    """A function as its header was read, before any change. None if the header is invalid."""
+    assert function.origin is not None
+    scope = function.module.scope
+    assert isinstance(scope, Scope)
+    try:
+        return HeaderReader(scope, function.origin.start, function.origin.body, function.span).function()
+    except InputError:
+        return None
+
+
+def _read_body(scope: Scope, stretch: Stretch, return_type: Type, parameters: list[Local]) -> list[Block]:
+    if stretch[1] - stretch[0] < _LARGE:
+        return BodyReader(scope, *stretch).body(return_type, parameters)
+    with _collector_paused():
+        return BodyReader(scope, *stretch).body(return_type, parameters)
+
+
+def _refuse(error: InputError) -> list[Block]:
+    raise InputError(error.message, error.span, error.source_line)
+
+
+class _Scanner:
+    def __init__(self, file: str, source: Source) -> None:
+        self.text, self.source = source.text, source
+        self.module = Module(file, text=source.text)
+        self.module.scope = self.scope = Scope(self.module, self.source)
+        self.functions: list[tuple[str, Origin, Span, Span | None]] = []
+        self.variables: dict[str, Stretch] = {}
+        self.groups: list[Stretch] = []
+        self.next_definition = 0
+
+    def read(self) -> Module:
+        self._scan()
+        module, scope = self.module, self.scope
+        module.names_in_text.update(module.metadata)
+        for token in scope.type_definitions:
+            if token not in scope.types:
+                define_type(scope, token)
+        for stretch in self.groups:
+            self._attribute_group(HeaderReader(scope, *stretch))
+        for name, stretch in self.variables.items():
+            reader = HeaderReader(scope, *stretch)
+            reader.expect("=")
+            if variable := reader.global_variable(name):
+                module.globals[name] = variable
+        for name, origin, place, body_place in self.functions:
+            module.functions[name] = function = self._function(name, origin, place, body_place)
+            module.origins[name] = function.origin = origin
+        return module
+
+    def _scan(self) -> None:
+        text, position = self.text, 0
+        while True:
+            match = _ENTITY.match(text, position)
+            assert match is not None
+            opening = match[1]
+            if opening is None:
+                break
+            start = match.start(1)
+            if opening == "define":
+                position = self._definition(start)
+            elif opening[0] != "!" or (position := self._node_lines(start)) == start:
+                rest = _REST.match(text, match.end())
+                assert rest is not None
+                position = rest.end()
+                self._entity(opening, start, match.end(), position)
+        if match.end() < len(text):
+            found = text[match.end() : match.end() + 80].split()[0]
+            raise self.source.error(f"expected a definition or a declaration, found '{shown(found)}'", match.end())
+        if not position:
+            raise InputError("the input holds no LLVM IR", Span(self.module.file))
+
+    def _node_lines(self, position: int) -> int:
+        """Pass metadata nodes laid out as LLVM prints them, which are most of a file with debug information."""
+        text, metadata, next_line = self.text, self.module.metadata, _NODE_LINE.match
+        while (match := next_line(text, position)) and match[1] not in metadata:
+            metadata[match[1]] = match[2]
+            position = match.end()
+        return position
+
+    def _entity(self, opening: str, start: int, rest: int, end: int) -> None:
+        source, sigil = self.source, opening[0]
+        if opening == "declare":
+            name = self._function_name(start, end)[0]
+            self.functions.append((name, Origin(start, end, end), source.span(start, rest - start), None))
+        elif opening == "attributes":
+            self.groups.append((rest, end, source.span(rest)))
+        elif opening == "target":
+            self._target(Cursor(source, rest, end, source.span(rest)))
+        elif opening in ("source_filename", "module"):
+            cursor = Cursor(source, rest, end, source.span(rest))
+            cursor.expect("asm" if opening == "module" else "=")
+            cursor.string()
+            cursor.expect_end()
+        elif sigil == "$":
+            cursor = Cursor(source, rest, end, source.span(rest))
+            cursor.expect("=")
+            cursor.expect("comdat")
+            cursor.one_of(("any", "exactmatch", "largest", "nodeduplicate", "samesize"), "a kind of comdat")
+            cursor.expect_end()
+        elif sigil == "@":
+            self.variables[self._symbol(opening[1:], start)] = rest, end, source.span(rest)
+        elif sigil == "%":
+            token = "%" + canonical_name(opening[1:])
+            keyword = _TYPE_KEYWORD.match(self.text, rest, end)
+            if not keyword:
+                raise source.error("expected a type's definition: instructions belong in a function", start)
+            if token in self.scope.type_definitions:
+                raise source.error(f"type {shown(token)} is already defined", start, len(opening))
+            self.scope.type_definitions[token] = keyword.end(), end, source.span(keyword.end())
+        elif sigil == "!":
+            self._node(opening, start, rest, end)
+
+    def _node(self, name: str, start: int, rest: int, end: int) -> None:
+        node = _NODE.fullmatch(without_comments(self.text[rest:end]).lstrip())
+        if not node:
+            raise self.source.error(f"{shown(name)} must be a whole metadata node", start, len(name))
+        if name in self.module.metadata and name[1].isdigit():
+            raise self.source.error(f"{shown(name)} is already defined", start, len(name))
+        self.module.metadata[name] = node[1]
+
+    def _target(self, cursor: Cursor) -> None:
+        kind = cursor.one_of(("triple", "datalayout"), "'triple' or 'datalayout'")
+        cursor.expect("=")
+        value = cursor.string()[1:-1]
+        cursor.expect_end()
+        if kind == "triple":
+            self.module.triple = value
+            return
+        try:
+            DataLayout(value)
+        except InputError as error:
+            cursor.fail(error.message, cursor.position - 1)
+        self.module.data_layout = value
+
+    def _attribute_group(self, reader: HeaderReader) -> None:
+        name = reader.peek()
+        if name[0] != "#" or not name[1:].isdigit():
+            reader.expected("the number of a group, such as #0")
+        reader.position += 1
+        reader.expect("=")
+        reader.expect("{")
+        self.module.attribute_groups.setdefault(name, {}).update(reader.attributes())
+        if not reader.accept("}"):
+            reader.expected("an attribute or '}'")
+        reader.expect_end()
+
+    def _symbol(self, spelling: str, offset: int) -> str:
+        name = canonical_name(spelling)
+        if "@" + name in self.module.names_in_text:
+            raise self.source.error(f"@{shown(name)} is already defined", offset, len(spelling) + 1)
+        self.module.names_in_text.add("@" + name)
+        return name
+
+    def _function_name(self, start: int, limit: int) -> tuple[str, int]:
+        match = _UP_TO_NAME.match(self.text, start, limit)
+        if not match:
+            raise self.source.error("the function has no name", start)
+        return self._symbol(match[1], match.start(1) - 1), match.end()
+
+    def _definition(self, start: int) -> int:
+        """Find a definition's body by its braces alone, and give its end."""
+        text = self.text
+        if self.next_definition <= start:
+            self.next_definition = text.find("\ndefine ", start) + 1 or len(text)
+        limit = self.next_definition
+        name, position = self._function_name(start, limit)
+        depth = body = end = 0
+        while match := _UP_TO_BRACE.match(text, position, limit):
+            position = match.end()
+            if match[1] == "{":
+                if not depth:
+                    body = position - 1
+                depth += 1
+            elif (depth := depth - 1) <= 0:
+                if depth < 0:
+                    break
+                if text[position - 2] == "\n" or not _HEADER_GOES_ON.match(text, position):
+                    end = position
+                    break
+        if not end:
+            # Brackets or quotes are amiss. If the layout shows where the function ends, it alone is lost.
+            end = text.rfind("\n}", start, limit) + 2
+            body = text.find("{\n", start, end)
+            if end < start or body < 0:
+                raise self.source.error(f"the body of @{shown(name)} is missing or not closed", start, len("define"))
+        place = self.source.span(start, len(text[start:body].partition("\n")[0].rstrip()))
+        self.functions.append((name, Origin(start, body, end), place, self.source.span(body)))
+        return end
+
+    def _function(self, name: str, origin: Origin, place: Span, body_place: Span | None) -> Function:
+        try:
+            function = HeaderReader(self.scope, origin.start, origin.body, place).function()
+        except InputError as error:
+            if body_place is None:
+                raise
+            self.scope.broken[name] = error
+            return Function(self.module, name, VOID, [], place, read_body=partial(_refuse, error))
+        if body_place is not None:
+            parameters = [Local(parameter.type, parameter.name) for parameter in function.parameters]
+            stretch = origin.body, origin.end, body_place
+            function.read_body = partial(_read_body, self.scope, stretch, function.return_type, parameters)
+        return function
