@@ -1,7 +1,26 @@
 """LLVM IR: its model, a reader that verifies, and a printer."""
 
+from llfp.ir.edit import copy_function, copy_instruction, declare
 from llfp.ir.files import read, read_text
 from llfp.ir.intrinsics import intrinsic_name, intrinsic_suffix
+from llfp.ir.names import canonical_name, plain_name
+from llfp.ir.printer import print_function, print_module
 from llfp.ir.reader.module import parse
+from llfp.ir.spelling import print_instruction, print_value
 
-__all__ = ["intrinsic_name", "intrinsic_suffix", "parse", "read", "read_text"]
+__all__ = [
+    "canonical_name",
+    "copy_function",
+    "copy_instruction",
+    "declare",
+    "intrinsic_name",
+    "intrinsic_suffix",
+    "parse",
+    "plain_name",
+    "print_function",
+    "print_instruction",
+    "print_module",
+    "print_value",
+    "read",
+    "read_text",
+]

@@ -1,0 +1,102 @@
+"""Where an instruction came from in the source, by its debug information."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from llfp.errors import Span
+from llfp.ir.model import Function, Instruction, Module
+from llfp.ir.names import unescape
+
+_HEAD = re.compile(r"(?:distinct\s*)?!(\w+)\s*\(")
+_PIECE = re.compile(r'"[^"]*"|[(){},]|[^"(){},]+')
+_NUMBER = re.compile(r"[0-9]{1,10}")
+
+
+class Frame(NamedTuple):
+    """A place in the source, and the function that it is in there."""
+
+    span: Span
+    """With the file as the compiler was given it, which may be relative to `directory`."""
+    function: str
+    linkage_name: str
+    directory: str
+
+    @property
+    def path(self) -> str:
+        return os.path.normpath(os.path.join(self.directory, self.span.file))
+
+
+def source_location(module: Module, instruction: Instruction) -> Span | None:
+    """The place of the instruction's own text, which may be in an inlined function. Line 0 is code without a line."""
+    return next((frame.span for frame in _frames(module, instruction)), None)
+
+
+def inlined_chain(module: Module, instruction: Instruction) -> list[Frame]:
+    """The instruction's own place, then each call that it was inlined at, outward. Empty without `!dbg`."""
+    return list(_frames(module, instruction))
+
+
+def subprogram(function: Function) -> Frame | None:
+    """The name and the first line that a function has in the source."""
+    reference = dict(function.metadata).get("dbg", "")
+    return _frame(function.module, reference, _fields(function.module, reference))
+
+
+def _frames(module: Module, instruction: Instruction) -> Iterator[Frame]:
+    for location in _follow(module, instruction.metadata.get("dbg", ""), "inlinedAt"):
+        if frame := _frame(module, location.get("scope", ""), location):
+            yield frame
+
+
+def _frame(module: Module, scope_reference: str, place: dict[str, str]) -> Frame | None:
+    file: dict[str, str] = {}
+    for scope in _follow(module, scope_reference, "scope"):
+        file = file or _fields(module, scope.get("file", ""))
+        if scope[""] == "DISubprogram":
+            line, column = (
+                int(text) if _NUMBER.fullmatch(text := place.get(key, "")) else 0 for key in ("line", "column")
+            )
+            span = Span(_string(file, "filename") or "<unknown>", line, column)
+            name = _string(scope, "name")
+            return Frame(span, name, _string(scope, "linkageName") or name, _string(file, "directory"))
+    return None
+
+
+def _follow(module: Module, reference: str, link: str) -> Iterator[dict[str, str]]:
+    seen = set()
+    while reference not in seen and (fields := _fields(module, reference)):
+        yield fields
+        seen.add(reference)
+        reference = fields.get(link, "")
+
+
+def _string(fields: dict[str, str], key: str) -> str:
+    return unescape(fields.get(key, "").strip('"')).decode(errors="replace")
+
+
+def _fields(module: Module, reference: str) -> dict[str, str]:
+    return _split(module.metadata.get(reference, reference))
+
+
+@lru_cache(maxsize=4096)
+def _split(node: str) -> dict[str, str]:
+    """The fields of a specialized node, with its kind under the empty key. Empty for any other text."""
+    head = _HEAD.match(node)
+    if not head:
+        return {}
+    fields, depth, start = {"": head[1]}, 0, head.end()
+    for piece in _PIECE.finditer(node, start):
+        if piece[0] in ("(", "{"):
+            depth += 1
+        elif depth and piece[0] in (")", "}"):
+            depth -= 1
+        elif not depth and piece[0] in (",", ")"):
+            key, _, value = node[start : piece.start()].partition(":")
+            fields.setdefault(key.strip(), value.strip())
+            start = piece.end()
+    return fields
