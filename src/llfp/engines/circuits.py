@@ -7,7 +7,7 @@ are bit-vectors and whose data is the format. Any NaN's bits may stand for NaN.
 from collections.abc import Callable, Sequence
 
 from llfp.ieee.formats import NAN, NEGATIVE, NINF, NNORM, NSUB, NZERO, POSITIVE, Format, mirrored
-from llfp.ieee.rounding import DOWNWARD, NEAREST, NEAREST_AWAY, TOWARD_ZERO, UPWARD
+from llfp.ieee.rounding import DOWNWARD, NEAREST, NEAREST_AWAY, TOWARD_ZERO, UPWARD, round_scaled
 from llfp.terms.bits import (
     add,
     any_,
@@ -199,7 +199,7 @@ def _round(f: Format, mode: Term, x: Term) -> Term:
     odd = equals(field, f.max_exponent) | has(unit)
     up = _rounds_up(mode, negative, odd, has(below_point & ~below_half), has(below_half))
     large = ite(up, plus(magnitude | below_point, 1), magnitude & ~below_point)
-    half = constant(width, f.one - f.least_normal)
+    half = constant(width, round_scaled(f, NEAREST, False, 1, -1))
     small_up = _rounds_up(mode, negative, FALSE, ~ult(magnitude, half), ~eq(magnitude, half) & ~_is_zero(f, x))
     rounded = first_of(
         (_is_special(f, x) | ~ult(resize(field, width), integral_from), magnitude),
@@ -244,7 +244,7 @@ def circuit(term: Term, args: Sequence[Term]) -> Term:
     """One operation on operands that are already bit-vectors."""
     if term.value is not None:
         return constant(term.sort.width, term.value) if term.classes else term
-    if term.op in ARITHMETIC:
+    if term.op in ARITHMETIC and term.classes:
         return intern(term.op, term.sort.width, tuple(args), term.sort)
     if build := _CIRCUITS.get(term.op):
         return build(term, next((arg.sort for arg in term.args if arg.classes), None), *args)

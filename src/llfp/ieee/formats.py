@@ -119,7 +119,7 @@ FORMATS = {each.name: each for each in (*IEEE_FORMATS, DOUBLE_DOUBLE)}
 
 
 def _named(name: str) -> Format:
-    return FORMATS[name]
+    return wider(_named(name.removeprefix("wide_"))) if name.startswith("wide_") else FORMATS[name]
 
 
 @cache

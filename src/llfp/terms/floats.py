@@ -335,18 +335,24 @@ def scale(rounding: Term, x: Term, n: Term) -> Term:
     return _float("scale", x.sort, (rounding, x, n))
 
 
-def _rounds_twice_harmlessly(wide: Term, f: Format) -> bool:
-    """Whether an operation on values of `f`, rounded to its own format and then to `f`, is as if rounded once."""
-    w: Format = wide.sort
-    if wide.op == "fma":
+def rounds_twice_harmlessly(op: str, w: Format, f: Format, product_digits: int | None = None) -> bool:
+    """Whether an operation on values of `f`, rounded to `w` and then to `f`, is as if rounded once."""
+    if not w.holds(f):
+        return False
+    if op == "fma":
         # The sum is exact unless it overflows `f`, or the product is too small to bring the addend to a tie.
         return w.precision >= max(3 * f.precision + 3, f.max_exponent - f.least_exponent + 3)
-    if wide.op == "fmul":
-        a, b = (_origin(each) or f for each in wide.args[1:])
-        if w.precision >= a.precision + b.precision and w.exponent_bits > f.exponent_bits + 1:
-            return True  # the product is exact
+    if op == "fmul":
+        # The product is exact, unless it overflows or is well below half the least subnormal of `f`.
+        digits = product_digits or 2 * f.precision
+        return w.precision >= digits and w.least_exponent <= f.least_exponent - digits
     # S. A. Figueroa, "When is double rounding innocuous?", 1995.
     return w.precision >= 2 * f.precision + 2
+
+
+def _rounds_twice_harmlessly(wide: Term, f: Format) -> bool:
+    digits = sum((_origin(each) or f).precision for each in wide.args[1:])
+    return rounds_twice_harmlessly(wide.op, wide.sort, f, digits)
 
 
 def convert(rounding: Term, x: Term, f: Format) -> Term:
@@ -360,7 +366,7 @@ def convert(rounding: Term, x: Term, f: Format) -> Term:
         return convert(rounding, x.args[1], f)
     if x.op == "from_int" and _fits(x.args[1], x.sort):
         return from_int(rounding, x.args[1], f)
-    if x.op in _NARROWABLE and x.args[0] is rounding and x.sort.holds(f) and _rounds_twice_harmlessly(x, f):
+    if x.op in _NARROWABLE and x.args[0] is rounding and _rounds_twice_harmlessly(x, f):
         operands = [each for each in (narrowed(arg, f) for arg in x.args[1:]) if each is not None]
         if len(operands) == len(x.args) - 1:
             return _NARROWABLE[x.op](rounding, *operands)

@@ -98,4 +98,5 @@ _MEANINGS: dict[str, Callable[[Any, Sequence[Any], Any], Meaning]] = {
 
 def meaning(op: str, sort: Any, operand_sorts: Sequence[Any], data: Any = None) -> Meaning:
     """The function from the operands' bits to the result's. A comparison may give a `bool`."""
-    return _MEANINGS[op](sort, operand_sorts, data)
+    # Lowered arithmetic is on bit-vectors, and has its format as data.
+    return _MEANINGS[op](data if isinstance(data, Format) else sort, operand_sorts, data)

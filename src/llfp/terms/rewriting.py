@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
+from llfp.ieee.formats import Format
 from llfp.terms import bits, floats
 from llfp.terms.term import Term, apply, walk
 
@@ -44,7 +45,11 @@ _BUILDERS: dict[str, _Builder] = {
 
 def rebuild(term: Term, args: Sequence[Term]) -> Term:
     """The same operation on other operands of the same sorts."""
-    return term if tuple(args) == term.args else _BUILDERS[term.op](term, args)
+    if tuple(args) == term.args:
+        return term
+    if isinstance(term.data, Format):  # lowered arithmetic, to which the rules for floats do not apply
+        return bits.node(term.op, term.sort, tuple(args), term.data)
+    return _BUILDERS[term.op](term, args)
 
 
 def substitute_all(roots: Iterable[Term], replacements: Mapping[Term, Term], depends: int = 0) -> list[Term]:
