@@ -1,6 +1,6 @@
 """Expressions that are built twice: through the constructors, and by applying `meaning` to the operands' values."""
 
-from functools import cache
+from functools import cache, partial
 from itertools import product
 from typing import NamedTuple
 
@@ -139,7 +139,7 @@ class Generator:
             kinds = self.floats if not isinstance(sort, int) else self.booleans if sort == 1 else self.integers
             choices = kinds(sort, lambda each=sort: self.of(each, depth - 1))
             op = self.random.choice([op for op in choices if op not in self.without])
-            made = choices[op](lambda *args, op=op.strip("'"), **more: self.table.build(op, *args, **more))
+            made = choices[op](partial(self.table.build, op.strip("'")))
         recent.append(made)
         return made
 
