@@ -46,3 +46,16 @@ def run_cli(*arguments, input="", cwd=None, env=None, timeout=120):
 def json_lines(done):
     """What a command run with `--json` printed."""
     return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def function(name, body, signature="float (float %x)"):
+    """The text of a definition. `body` has `;` between instructions, and unless it ends in a `ret`, returns `%r`."""
+    result, parameters = signature.split(" (", 1)
+    lines = [line.strip() for line in body.split(";")]
+    lines += [] if lines[-1].startswith("ret ") else [f"ret {result} %r"]
+    return f"define {result} @{name}({parameters} {{\n" + "".join(f"  {line}\n" for line in lines) + "}\n"
+
+
+def pair(source, target, signature="float (float %x)", suffix=""):
+    """The text of a module with `@src` and `@tgt`."""
+    return function(f"src{suffix}", source, signature) + function(f"tgt{suffix}", target, signature)

@@ -13,6 +13,9 @@ _HOMES = {
     "check_functions": "llfp.check.api",
     "compare": "llfp.check.compare",
     "reduce": "llfp.check.reduce",
+    "Baseline": "llfp.check.baseline",
+    "Compared": "llfp.check.compare",
+    "Reduction": "llfp.check.reduce",
     "Counterexample": "llfp.check.result",
     "Options": "llfp.check.result",
     "Result": "llfp.check.result",
@@ -33,12 +36,22 @@ _HOMES = {
 """Every public name, and the module that defines it."""
 
 if TYPE_CHECKING:  # The same table, for type checkers.
+    from llfp.check.api import check as check
+    from llfp.check.api import check_functions as check_functions
+    from llfp.check.baseline import Baseline as Baseline
+    from llfp.check.compare import Compared as Compared
+    from llfp.check.compare import compare as compare
+    from llfp.check.reduce import Reduction as Reduction
+    from llfp.check.reduce import reduce as reduce
     from llfp.check.result import Counterexample as Counterexample
     from llfp.check.result import Options as Options
     from llfp.check.result import Result as Result
     from llfp.check.result import Verdict as Verdict
     from llfp.errors import InputError as InputError
     from llfp.errors import UnsupportedError as UnsupportedError
+    from llfp.ir import parse as parse
+    from llfp.ir import print_module as print_module
+    from llfp.ir import read as read
     from llfp.semantics.rules import Rules as Rules
 else:
     __all__ = list(_HOMES)

@@ -1,0 +1,119 @@
+"""`llfp.check`."""
+
+import math
+import os
+from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import closing
+
+from llfp.check import pool
+from llfp.check.comparison import ParsedPairs, hard_limit
+from llfp.check.planning import Input, plan
+from llfp.check.result import Options, Result
+from llfp.errors import InputError
+from llfp.ir.model import Function
+
+OnError = Callable[[InputError], None]
+Results = Generator[Result, None, None]
+
+_DEFAULT_OPTIONS = Options()
+
+
+def check(
+    *inputs: Input,
+    options: Options | Sequence[Options] = _DEFAULT_OPTIONS,
+    passes: str | None = None,
+    opt_arguments: Sequence[str] = (),
+    run_lines: bool = False,
+    clang_arguments: Sequence[str] = (),
+    functions: Iterable[str] = (),
+    source_function: str = "src",
+    target_function: str = "tgt",
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    on_error: OnError | None = None,
+    on_progress: pool.OnProgress | None = None,
+) -> Results:
+    """Decide whether each target refines its source. Results come as they are found, in the order of the input.
+
+    Two inputs are a before and an after, whose functions pair by name. Otherwise each input stands alone: in a module
+    `@src` pairs with `@tgt`, and in a folder also `X.src.ll` with `X.tgt.ll`. With `passes`, `opt_arguments` or
+    `run_lines`, each input goes through opt, and each function that changes is checked.
+
+    With several `options`, each pair gets one result under each. `jobs` worker processes do the work (one for each
+    core), or the Dask cluster at the address `scheduler`. Closing the generator ends them.
+
+    Bad input does not stop the rest. Each `InputError` goes to `on_error`, or else the first is raised at the end.
+    """
+    variants = validate(options, jobs)
+    work, lack = plan(
+        inputs,
+        variants,
+        passes=passes,
+        opt_arguments=opt_arguments,
+        run_lines=run_lines,
+        clang_arguments=clang_arguments,
+        functions=functions,
+        source_function=source_function,
+        target_function=target_function,
+    )
+    if scheduler and any(isinstance(job, ParsedPairs) for job in work):
+        raise InputError("a scheduler takes files and text, not parsed IR")
+    return _deliver(_run(work, variants, jobs, scheduler, on_progress), on_error, lack)
+
+
+def check_functions(
+    pairs: Iterable[tuple[Function, Function]],
+    *,
+    options: Options | Sequence[Options] = _DEFAULT_OPTIONS,
+    jobs: int | None = None,
+    on_error: OnError | None = None,
+) -> Results:
+    """`check` for any number of parsed (source, target) pairs, which share one pool of workers."""
+    variants = validate(options, jobs)
+    return _deliver(_run([ParsedPairs(list(pairs), variants)], variants, jobs, None, None), on_error, "")
+
+
+def validate(options: Options | Sequence[Options], jobs: int | None) -> tuple[Options, ...]:
+    variants = (options,) if isinstance(options, Options) else tuple(options)
+    if not variants or (jobs is not None and jobs < 1):
+        raise InputError("there must be at least one job and one set of options")
+    for each in variants:
+        if not 0 < each.timeout < math.inf:
+            raise InputError(f"the time-out must be a positive number of seconds, not {each.timeout}")
+        if each.max_ulp is not None and not each.max_ulp >= 0:
+            raise InputError(f"the error bound must be at least 0 ulp, not {each.max_ulp}")
+        if each.dump_smt:
+            os.makedirs(each.dump_smt, exist_ok=True)
+    return variants
+
+
+def _run(
+    work: Sequence[pool.Job[Result]],
+    variants: Sequence[Options],
+    jobs: int | None,
+    scheduler: str | None,
+    on_progress: pool.OnProgress | None,
+) -> Generator[Result | InputError, None, None]:
+    seconds = max(map(hard_limit, variants))
+    if scheduler is None:
+        return pool.run(work, seconds, jobs or pool.all_cores(), on_progress)
+    from llfp.check import cluster
+
+    return cluster.run(work, seconds, scheduler, on_progress)
+
+
+def _deliver(outcomes: Generator[Result | InputError, None, None], on_error: OnError | None, lack: str) -> Results:
+    first_error, previous = None, None
+    with closing(outcomes):
+        for outcome in outcomes:
+            if isinstance(outcome, Result):
+                yield outcome
+            elif on_error is None:
+                first_error = first_error or outcome
+            elif not (isinstance(previous, InputError) and previous.args == outcome.args):  # Once for all variants.
+                on_error(outcome)
+            previous = outcome
+    if previous is None and lack:
+        raise InputError(f"nothing to compare: {lack}")
+    if first_error:
+        raise first_error

@@ -1,0 +1,103 @@
+"""Jobs: what a worker opens to get a comparison."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NoReturn
+
+from llfp.check.comparison import Comparison, Text
+from llfp.check.pairing import Selection, definitions, fingerprint, own_pairs, same_name_pairs
+from llfp.check.pipelines import split_passes
+from llfp.check.result import Options
+from llfp.errors import InputError, Span
+from llfp.ir import read_text, toolchain
+
+Source = str | Text
+"""A path, which a worker will read, or IR at hand."""
+
+
+@dataclass(frozen=True)
+class Request:
+    variants: Sequence[Options]
+    selection: Selection
+    clang_arguments: Sequence[str] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class PairJob:
+    """A before and an after, or without `after`, one module that holds both sides."""
+
+    request: Request
+    before: Source
+    after: Source | None = None
+    must_have_pairs: bool = True
+
+    @property
+    def file(self) -> str:
+        return name_of(self.before)
+
+    def open(self) -> Comparison:
+        before, selection = read_source(self.before, self.request.clang_arguments), self.request.selection
+        after = before if self.after is None else read_source(self.after, self.request.clang_arguments)
+        comparison = Comparison(before, after, self.request.variants)
+        comparison.load()
+        if self.after is None:
+            comparison.pairs = list(own_pairs(comparison.modules[0], selection))
+            lack = f"it defines no @{selection.source} and @{selection.target} (give a second file, or --passes)"
+        else:
+            comparison.pairs = same_name_pairs(comparison.modules[0], comparison.modules[1], selection)
+            lack = f"no function is defined both here and in {after.file}"
+        if not comparison.pairs and self.must_have_pairs and not selection.functions:
+            raise InputError(f"nothing to compare: {lack}", Span(before.file))
+        return comparison
+
+
+@dataclass(frozen=True, slots=True)
+class OptJob:
+    """A module against what opt makes of it."""
+
+    request: Request
+    source: Source
+    arguments: tuple[str, ...]
+    notes: tuple[str, ...] = ()
+    must_have_pairs: bool = True
+
+    @property
+    def file(self) -> str:
+        return name_of(self.source)
+
+    def open(self) -> Comparison:
+        file, text, _ = read_source(self.source, self.request.clang_arguments)
+        # Both sides go through opt, so that its upgrades and its way of printing are not taken for changes.
+        before = toolchain.run_opt(text, split_passes(self.arguments)[1], file)
+        after = toolchain.run_opt(text, list(self.arguments), file)
+        sides = Text(file, before, "before opt"), Text(file, after, "after opt")
+        comparison = Comparison(*sides, self.request.variants, opt_arguments=self.arguments, notes=self.notes)
+        comparison.load()
+        sources, targets = map(definitions, comparison.modules)
+        if not sources and self.must_have_pairs:
+            raise InputError("nothing to compare: it defines no function", Span(file))
+        chosen = [name for name in sources if name in targets and self.request.selection.has((name, name))]
+        comparison.pairs = [(name, name) for name in chosen if fingerprint(sources[name]) != fingerprint(targets[name])]
+        return comparison
+
+
+@dataclass(frozen=True, slots=True)
+class BadJob:
+    """Reports bad input in its turn."""
+
+    file: str
+    error: InputError
+
+    def open(self) -> NoReturn:
+        raise self.error
+
+
+def read_source(source: Source, clang_arguments: Sequence[str] = ()) -> Text:
+    if isinstance(source, Text):
+        return source
+    is_converted = source.endswith((".bc", *toolchain.C_SUFFIXES, *toolchain.CXX_SUFFIXES))
+    return Text(name_of(source), read_text(source, clang_arguments), "as IR" if is_converted else "")
+
+
+def name_of(source: Source) -> str:
+    return source.file if isinstance(source, Text) else "<stdin>" if source == "-" else source
