@@ -1,0 +1,148 @@
+"""The public entry point."""
+
+import os
+import shlex
+import shutil
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from llfp.errors import InputError, Span
+from llfp.ir.toolchain import find_tool
+from llfp.triage import patch
+from llfp.triage.cache import CompileError
+from llfp.triage.compiler import Compiler, EditError
+from llfp.triage.html import render_html
+from llfp.triage.investigation import Investigation
+from llfp.triage.lab import Commands, Event, Lab
+from llfp.triage.result import Report, Status
+from llfp.triage.state import State
+from llfp.triage.workspace import Workspace, find_root
+from llfp.triage.wrappers import Wrappers
+
+DEFAULT_BUDGET, DEFAULT_OUTPUT = 3600.0, "llfp-triage"
+
+_SHELL_NOISE = ("_", "OLDPWD", "SHLVL", "COLUMNS", "LINES")
+
+
+def triage(
+    build: str,
+    test: str | None = None,
+    *,
+    clean: str | None = None,
+    bench: str | None = None,
+    folder: str | os.PathLike[str] = ".",
+    root: str | os.PathLike[str] | None = None,
+    cc: str | None = None,
+    cxx: str | None = None,
+    fast_flags: str = "-ffast-math",
+    harness: Sequence[str] = (),
+    timeout: float | None = None,
+    budget: float = DEFAULT_BUDGET,
+    report_only: bool = False,
+    apply: bool = False,
+    output: str | os.PathLike[str] | None = DEFAULT_OUTPUT,
+    on_event: Callable[[Event], None] = lambda event: None,
+) -> Report:
+    """Find the lines and flags by which fast-math breaks the tests of the project in `folder`, and a fix.
+
+    The four commands are shell commands, and run in a copy of `root`. `report.html` and `fix.patch` are written to
+    `output`, which is relative to `folder`. Nothing else of the user's changes, unless `apply` is set. A run that is
+    interrupted or out of time is resumed by the same call.
+    """
+    start, commands = time.monotonic(), Commands(build, test, clean, bench)
+    if not test and not report_only:
+        raise InputError("give --test, or --report-only")
+    if apply and report_only:
+        raise InputError("--report-only finds no fix to --apply")
+    here = Path(folder).resolve()
+    top = (here / root).resolve() if root else find_root(here, " ".join(filter(None, commands)))
+    if not here.is_dir() or not here.is_relative_to(top):
+        raise InputError(f"is no folder within {top}", Span(str(here)))
+    compilers, fast_options = _find_compilers(cc, cxx), _split(fast_flags)
+    destination = (here / output).resolve() if output else None
+    if destination and destination.exists() and not destination.is_dir():
+        raise InputError("is not a folder", Span(str(destination)))
+    with ExitStack() as stack:
+        state, resumable = State(here), True
+        stack.callback(lambda: state.close(resumable))
+        written = [destination / name for name in ("report.html", "fix.patch")] if destination else []
+        workspace = Workspace(top, here, state.folder, [state.folder.parent, *written])
+        environment = sorted(item for item in os.environ.items() if item[0] not in _SHELL_NOISE)
+        state.keep_only_if(commands, compilers, fast_options, timeout, environment, workspace.fingerprint())
+        compiler = Compiler(state.folder, fast_options, workspace.contains)
+        # A socket's path must be short, and a compiler's must have no spaces.
+        wrappers = Wrappers(Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="llfp"))), compilers, compiler)
+        stack.callback(wrappers.close)
+        lab = Lab(commands, workspace, wrappers, state.folder / "journal", on_event)
+        stack.callback(lab.remove_strays)
+        lab.timeout = timeout
+        investigation = Investigation(lab, compiler, harness)
+        try:
+            _check_compiler(compiler, compilers["CC"], state.folder)
+            investigation.run(budget, report_only)
+        except (InputError, EditError) as error:
+            resumable = False
+            raise error if isinstance(error, InputError) else InputError(str(error)) from None
+        report = investigation.report
+        resumable = report.status is Status.OUT_OF_TIME
+        report.seconds = time.monotonic() - start
+        if destination:
+            _write(report, workspace, destination, here)
+        if apply and (repair := investigation.repair) and repair.verified and repair.edits:
+            patch.apply(repair.edits, workspace)
+            report.applied = True
+        return report
+
+
+def _find_compilers(cc: str | None, cxx: str | None) -> dict[str, str]:
+    c = _locate(cc) if cc else find_tool("clang")
+    name = os.path.basename(c)
+    sibling = os.path.join(os.path.dirname(c), name if "++" in name else name.replace("clang", "clang++", 1))
+    beside_real = os.path.join(os.path.dirname(os.path.realpath(c)), "clang++")
+    use_sibling = "clang" in name and os.path.exists(sibling)
+    return {
+        "CC": os.path.abspath(c),
+        "CXX": _locate(cxx) if cxx else os.path.abspath(sibling if use_sibling else beside_real),
+    }
+
+
+def _locate(name: str) -> str:
+    if not (path := shutil.which(name)):
+        raise InputError(f"there is no compiler {name!r}")
+    return os.path.abspath(path)
+
+
+def _split(flags: str) -> list[str]:
+    try:
+        return shlex.split(flags)
+    except ValueError as error:
+        raise InputError(f"--fast-flags: {error}") from None
+
+
+def _check_compiler(compiler: Compiler, cc: str, folder: Path) -> None:
+    """Otherwise a misspelt option would pass for a failure of the fast build."""
+    command = [cc, *compiler.fast_options, "-S", "-emit-llvm", "-x", "c"]
+    try:
+        compiler.cache.from_text(command, str(folder), "#ifndef __clang__\n#error this is not clang\n#endif\n", ".ll")
+    except CompileError as error:
+        options = shlex.join(compiler.fast_options)
+        raise InputError(f"{cc} must be clang, and must accept {options}:\n{str(error).strip()}") from None
+
+
+def _write(report: Report, workspace: Workspace, destination: Path, here: Path) -> None:
+    files = {entry.file for entry in (*report.causes, *report.lucky, *report.uses) if entry.file}  # type: ignore[attr-defined]
+    sources = {name: workspace.text(os.path.normpath(workspace.folder / name)) for name in files}
+    texts = {
+        "report.html": render_html(report, sources, here.name),
+        "fix.patch": report.fix.patch if report.fix else "",
+    }
+    destination.mkdir(parents=True, exist_ok=True)
+    for name, text in texts.items():
+        if text:
+            (destination / name).write_bytes(os.fsencode(text))
+            report.written.append(os.path.relpath(destination / name, here))
+        else:
+            (destination / name).unlink(missing_ok=True)  # A patch from an earlier run would mislead.

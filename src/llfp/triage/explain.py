@@ -1,0 +1,127 @@
+"""Turn findings, sightings and effects into the entries of a report."""
+
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import replace
+
+from llfp.triage.cache import CompileError
+from llfp.triage.command import Unit
+from llfp.triage.effects import Effects
+from llfp.triage.lab import Lab
+from llfp.triage.licences import FTZ, LICENCES, MACROS, OTHER, VALUE_FLAGS
+from llfp.triage.plan import Place
+from llfp.triage.result import Cause, Remark
+from llfp.triage.search import Finding
+from llfp.triage.survey import Survey
+
+_FLUSHING = (
+    "The linker added start-up code that makes the processor treat subnormal numbers as zero, "
+    "throughout the process and in every library."
+)
+_MOST_UNITS_TO_EXPLAIN = 3
+
+
+class Explainer:
+    def __init__(self, lab: Lab, survey: Survey, effects: Effects) -> None:
+        self._lab, self._workspace, self._survey, self._effects = lab, lab.workspace, survey, effects
+
+    def causes(self, repair: Sequence[Finding]) -> list[Cause]:
+        """One cause for each place, with all its licences."""
+        groups = [[finding, *finding.partners] for finding in repair]
+        by_place: dict[tuple[Place, bool], list[Finding]] = {}
+        for finding in (finding for group in groups for finding in group):
+            by_place.setdefault((finding.place, finding.licences == [FTZ]), []).append(finding)
+        causes = {
+            key: self._cause(Finding([each for one in findings for each in one.denials], findings[0].level))
+            for key, findings in by_place.items()
+        }
+        for group in groups:
+            keys = [(finding.place, finding.licences == [FTZ]) for finding in group]
+            for key in keys:
+                others = [causes[other].where for other in keys if other != key]
+                causes[key] = replace(causes[key], together=tuple(dict.fromkeys([*causes[key].together, *others])))
+        return [causes[key] for key in sorted(causes)]
+
+    def lucky(self, causes: Sequence[Cause]) -> list[Remark]:
+        """Broken promises at lines that are no cause."""
+        blamed = {(cause.file, cause.line) for cause in causes}
+        remarks = [
+            self._remark(place, flags, "; ".join(self._survey.sightings[place, flag] for flag in flags))
+            for place in sorted({place for place, _ in self._survey.sightings})
+            if (flags := self._survey.saw(place))
+        ]
+        return [remark for remark in remarks if (remark.file, remark.line) not in blamed]
+
+    def uses(self) -> list[Remark]:
+        """Every line at which fast-math changes the code."""
+        found = {
+            place: (macros, "the preprocessor sees another value")
+            for place, site in self._survey.sites.items()
+            if (macros := sorted(site.licences & MACROS))
+        }
+        units = sorted({unit for units in self._survey.units_at.values() for unit in units})
+        pool = ThreadPoolExecutor(os.cpu_count())
+        try:
+            for unit, uses in zip(units, pool.map(self._uses_in, units), strict=True):
+                self._lab.working(f"comparing the code of {self._workspace.display(unit.path)}")
+                found = {place: use for place, use in uses.items() if use[0] and place in self._survey.sites} | found
+        finally:
+            pool.shutdown(cancel_futures=True)
+        return [self._remark(place, *found[place]) for place in sorted(found)]
+
+    def _uses_in(self, unit: Unit) -> dict[Place, tuple[list[str], str]]:
+        with suppress(CompileError):  # It refuses fast-math with `#error`.
+            return self._effects.uses(unit)
+        return {}
+
+    def _cause(self, finding: Finding) -> Cause:
+        licences, place = finding.licences, finding.place
+        flags = tuple(dict.fromkeys(flag for name in licences for flag in LICENCES[name].flags))
+        cause = Cause(None, None, None, flags, tuple(licences), effect=_FLUSHING if licences == [FTZ] else "")
+        if not place.file:
+            return cause
+        site = self._survey.sites.get(place) if finding.level in ("function", "line") else None
+        cause = replace(
+            cause,
+            file=self._workspace.display(place.file),
+            function=(site and site.scope.name) or None,
+            line=0,
+            harness=self._survey.is_harness(place.file),
+        )
+        if finding.level != "line":
+            return cause
+        values = [self._survey.sightings[place, name] for name in licences if (place, name) in self._survey.sightings]
+        return replace(
+            cause,
+            line=place.line,
+            source=self._workspace.line(*place),
+            effect=self._effect(place, licences),
+            value="; ".join(values) or None,
+        )
+
+    def _effect(self, place: Place, licences: list[str]) -> str:
+        if MACROS.issuperset(licences):
+            return "The preprocessor chose other code here than in the strict build."
+        sites = self._survey.sites
+        if (
+            VALUE_FLAGS.issuperset(licences)
+            and "constant" in sites[place].traits
+            and "guard" not in sites[place].traits
+        ):
+            return "The constant is a value that was promised not to exist, so LLVM may put any other in its place."
+        for unit in sorted(self._survey.units_at[place])[:_MOST_UNITS_TO_EXPLAIN]:
+            with suppress(CompileError):
+                changes = self._effects.of(unit, set(licences) - {OTHER})
+                if place in changes:
+                    return f"LLVM {changes[place]}."
+                if near := [each for each in changes if each in sites and sites[each].scope == sites[place].scope]:
+                    other = min(near, key=lambda each: abs(each.line - place.line))
+                    return f"At line {other.line}, LLVM {changes[other]}."
+        return "LLVM kept the same kinds of operation, but changed their order, operands or constants."
+
+    def _remark(self, place: Place, flags: Sequence[str], message: str) -> Remark:
+        site, workspace = self._survey.sites.get(place), self._workspace
+        name = site.scope.name if site else ""
+        return Remark(workspace.display(place.file), name, place.line, tuple(flags), workspace.line(*place), message)

@@ -1,0 +1,193 @@
+"""Find the least change to sources and options that repairs the tests, and verify it with plain clang."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from llfp.triage.buildfiles import build_file_edits
+from llfp.triage.compiler import TOLERATED_WARNINGS
+from llfp.triage.effects import Effects
+from llfp.triage.lab import Lab, Outcome
+from llfp.triage.licences import COMPLEX, FTZ, IR_FLAGS, OTHER, VALUE_FLAGS, withdrawing
+from llfp.triage.patch import unified_diff
+from llfp.triage.plan import Place, Plan
+from llfp.triage.pragmas import Insertion, enclosing_blocks, insert
+from llfp.triage.result import Fix
+from llfp.triage.search import Finding, narrow
+from llfp.triage.survey import Survey
+
+_PRECISE = "float_control(precise, on)"
+_PRAGMAS = dict.fromkeys(IR_FLAGS, _PRECISE) | {
+    "reassoc": "clang fp reassociate(off)",
+    "arcp": "clang fp reciprocal(off)",
+    "contract": "clang fp contract(off)",
+    COMPLEX: "STDC CX_LIMITED_RANGE OFF",
+}
+_HONOUR_PRAGMAS = ("-ffp-contract=fast-honor-pragmas", "-Wno-overriding-option")
+_KEEP_FAST = "KEEP_FAST_MATH"
+
+
+@dataclass(frozen=True)
+class Remedy:
+    reach: int
+    """0 a block, 1 a function, 2 the files that hold a cause, 3 other files or other flags too, 4 the whole build."""
+    step: str
+    insertions: tuple[Insertion, ...] = ()
+    sources: tuple[str, ...] = ()
+    options: tuple[str, ...] = ()
+    link_options: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Repair:
+    fix: Fix
+    plan: Plan
+    """The fix as edits of sources, and options."""
+    edits: dict[str, str]
+    """What the patch changes, build files included."""
+    verified: bool
+
+
+class Fixer:
+    def __init__(self, lab: Lab, survey: Survey, effects: Effects, strict: Outcome) -> None:
+        self._lab, self._workspace, self._survey, self._effects = lab, lab.workspace, survey, effects
+        self._commands = strict.activity.commands
+
+    def run(self, findings: Sequence[Finding]) -> Repair | None:
+        chosen = self._choose(findings)
+        if chosen is None:
+            return None
+        if (restored := self._keep_vector_loops(chosen)) and self._passes([*chosen, *restored]):
+            chosen += restored
+        chosen += self._tolerate_warnings(chosen)
+        plan = self._plan(chosen)
+        attempts = [build_file_edits(plan, self._commands, self._workspace, by_target) for by_target in (True, False)]
+        for index, build_edits in enumerate(attempts):
+            if build_edits is not None and build_edits not in attempts[:index]:
+                edits = dict(plan.edits) | build_edits
+                if self._verify(Plan(edits=tuple(sorted(edits.items())), plain=True)):
+                    return Repair(self._describe(chosen, plan, edits, complete=True), plan, edits, verified=True)
+        # The options cannot be written into this build, so they are added to the commands that it runs.
+        needs_options = bool(plan.options or plan.link_options)
+        verified = needs_options and self._verify(replace(plan, plain=True))
+        return Repair(
+            self._describe(chosen, plan, dict(plan.edits), not needs_options), plan, dict(plan.edits), verified
+        )
+
+    def _verify(self, plan: Plan) -> bool:
+        return self._lab.run(plan, "verifying with a clean build by plain clang", fresh=True).passed
+
+    def _choose(self, findings: Sequence[Finding]) -> list[Remedy] | None:
+        """Reach further until the tests pass, then drop whatever that has made needless."""
+        remedies = dict.fromkeys(remedy for finding in findings for remedy in self._remedies(finding))
+        ladder = sorted(remedies, key=lambda remedy: remedy.reach)
+        lowest = max(min(remedy.reach for remedy in self._remedies(finding)) for finding in findings)
+        for reach in sorted({remedy.reach for remedy in ladder if remedy.reach >= lowest}):
+            if self._passes(within := [remedy for remedy in ladder if remedy.reach <= reach]):
+                return narrow(within, self._passes) if reach else within
+        return None
+
+    def _remedies(self, finding: Finding) -> Iterator[Remedy]:
+        licences, survey = finding.licences, self._survey
+        options = tuple(withdrawing(licences))
+        if licences == [FTZ]:
+            yield Remedy(0, f"link with {' '.join(options)}", link_options=options)
+            return
+        places = [denial.place for denial in finding.denials if denial.place.file]
+        if finding.level in ("function", "line") and licences[0] in _PRAGMAS:
+            yield from self._pragmas(finding.place, licences[0], innermost=finding.level == "line")
+        for source in self._sources(places):
+            yield self._with_options(2, source, options)
+            yield self._with_options(3, source, tuple(withdrawing([OTHER])))
+        # A NaN is also lost in the files that it passes through on its way.
+        for source in self._sources(place for place, flag in survey.sightings if flag in licences):
+            if source not in self._sources(places):
+                yield self._with_options(2, source, options)
+        yield self._with_options(4, "", options)
+
+    def _pragmas(self, place: Place, licence: str, innermost: bool) -> Iterator[Remedy]:
+        scope, name = self._survey.sites[place].scope, self._workspace.display(place.file)
+        blocks = self._blocks(place)
+        if not blocks:
+            return
+        # Unless it is told otherwise, the back end fuses whatever a pragma says.
+        sources, options = (tuple(self._sources([place])), _HONOUR_PRAGMAS) if licence == "contract" else ((), ())
+        for reach, offset, pragmas in (
+            (0, blocks[-1 if innermost else 0], [_PRAGMAS[licence]]),
+            (1, blocks[0], list(dict.fromkeys([_PRECISE, _PRAGMAS[licence]]))),
+        ):
+            step = f"{name}: {' and '.join(f'#pragma {each}' for each in pragmas)} in {scope.name}"
+            step += f", with {' '.join(options)}" if options else ""
+            insertions = tuple(Insertion(place.file, offset, pragma) for pragma in pragmas)
+            if not (reach and blocks[-1 if innermost else 0] == blocks[0] and _PRAGMAS[licence] == _PRECISE):
+                yield Remedy(reach, step, insertions, sources, options)
+
+    def _keep_vector_loops(self, chosen: Sequence[Remedy]) -> list[Remedy]:
+        """Where a whole file loses `nnan` or `ninf`, give them back to the loops that need them and meet no NaN."""
+        survey, remedies = self._survey, {}
+        unsafe = {survey.sites[place].scope for place, _ in survey.sightings if place in survey.sites}
+        for unit in survey.units:
+            options = {option for remedy in chosen if unit.path in remedy.sources for option in remedy.options}
+            lost = {flag for flag in VALUE_FLAGS if options.issuperset(withdrawing([flag]))}
+            if not lost or options != set(withdrawing(lost)):
+                continue
+            for place in sorted(self._effects.vectorized_by(unit, lost) & survey.sites.keys()):
+                site = survey.sites[place]
+                edited = any(each.file == place.file for remedy in chosen for each in remedy.insertions)
+                if place.file == unit.path and site.scope not in unsafe and site.licences >= IR_FLAGS and not edited:
+                    for offset in self._blocks(place)[:1]:
+                        step = f"{self._workspace.display(place.file)}: keep all of fast-math in {site.scope.name}"
+                        insertion = Insertion(place.file, offset, "float_control(precise, off)", _KEEP_FAST)
+                        remedies[site.scope] = Remedy(1, step, (insertion,), (unit.path,), (f"-D{_KEEP_FAST}",))
+        return list(remedies.values())
+
+    def _tolerate_warnings(self, chosen: Sequence[Remedy]) -> list[Remedy]:
+        """Under -Werror, the warnings that trials put up with would stop a plain build."""
+        if not any("-Werror" in unit.options or "-pedantic-errors" in unit.options for unit in self._survey.units):
+            return []
+        messages = self._lab.run(self._plan(chosen), "looking for warnings that are errors").activity.messages
+        remedies = (
+            self._with_options(2, unit.path, (f"-Wno-error={name}",))
+            for unit, text in sorted(messages.items())
+            for name in TOLERATED_WARNINGS
+            if "-Werror" in unit.options and f"[-W{name}]".encode() in text
+        )
+        return list(dict.fromkeys(remedies))
+
+    def _blocks(self, place: Place) -> list[int]:
+        scope = self._survey.sites[place].scope
+        if scope.file != place.file or not self._workspace.is_patchable(place.file):
+            return []
+        return enclosing_blocks(self._workspace.text(place.file), scope.body_line, place.line)
+
+    def _sources(self, places: Iterable[Place]) -> list[str]:
+        """The source files that are compiled with these places in them."""
+        at = self._survey.units_at
+        return sorted(
+            {path for place in places for path in ([unit.path for unit in at[place]] if place.line else [place.file])}
+        )
+
+    def _with_options(self, reach: int, source: str, options: tuple[str, ...]) -> Remedy:
+        name = self._workspace.display(source) if source else "every file"
+        return Remedy(reach, f"{name}: compile with {' '.join(options)}", sources=(source,), options=options)
+
+    def _passes(self, remedies: Sequence[Remedy]) -> bool:
+        return self._lab.passes(self._plan(remedies), "trying a fix")
+
+    def _plan(self, remedies: Sequence[Remedy]) -> Plan:
+        insertions: dict[str, list[Insertion]] = {}
+        options: dict[str, dict[str, None]] = {}
+        for remedy in remedies:
+            for insertion in remedy.insertions:
+                insertions.setdefault(insertion.file, []).append(insertion)
+            for source in remedy.sources:
+                options.setdefault(source, {}).update(dict.fromkeys(remedy.options))
+        return Plan(
+            edits=tuple((file, insert(self._workspace.text(file), each)) for file, each in sorted(insertions.items())),
+            options=tuple((source, tuple(each)) for source, each in sorted(options.items())),
+            link_options=tuple(option for remedy in remedies for option in remedy.link_options),
+        )
+
+    def _describe(self, chosen: Sequence[Remedy], plan: Plan, edits: dict[str, str], complete: bool) -> Fix:
+        options = {self._workspace.display(source) if source else "*": each for source, each in plan.options}
+        steps = tuple(dict.fromkeys(remedy.step for remedy in chosen))
+        return Fix(unified_diff(edits, self._workspace), steps, options, plan.link_options, complete)

@@ -1,0 +1,204 @@
+"""From coarse to fine: link-time flushing, flag, file, function, line."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Literal, TypeVar
+
+from llfp.triage.lab import Lab
+from llfp.triage.licences import FRONT_END, FTZ, LICENCES, OTHER, REWRITE_FLAGS, VALUE_FLAGS
+from llfp.triage.plan import Denial, Place, denying
+from llfp.triage.survey import Survey
+
+Item = TypeVar("Item")
+Level = Literal["flag", "file", "function", "line"]
+
+_MOST_PARTNER_ROUNDS = 3
+
+
+def narrow(items: Sequence[Item], suffice: Callable[[list[Item]], bool]) -> list[Item]:
+    """A subset that suffices and from which nothing can be dropped, given that all suffice and none do not.
+
+    Bisection finds the shortest prefix that suffices. Its last item is needed, and any others lie before it. So k
+    items among n take about k log n trials, and where there is a choice, the earlier items win.
+    """
+    needed: list[Item] = []
+    end = len(items)
+    while end and not (needed and suffice(needed)):
+        low = 0
+        while end - low > 1:
+            middle = (low + end) // 2
+            low, end = (low, middle) if suffice([*items[:middle], *needed]) else (middle, end)
+        end -= 1
+        needed.insert(0, items[end])
+    return needed
+
+
+@dataclass(eq=False)
+class Finding:
+    """Denials of which some are needed, and how far they have been narrowed."""
+
+    denials: list[Denial]
+    level: Level
+    partners: list["Finding"] = field(default_factory=list)
+    """Findings that would repair the tests in its stead."""
+
+    @property
+    def licences(self) -> list[str]:
+        return [name for name in LICENCES if any(denial.licence == name for denial in self.denials)]
+
+    @property
+    def place(self) -> Place:
+        return self.denials[0].place
+
+
+class Search:
+    """At every moment the tests pass without the licences in `repair`, so the search may be cut short."""
+
+    def __init__(self, lab: Lab, survey: Survey) -> None:
+        self._lab, self._survey = lab, survey
+        self.repair: list[Finding] = []
+
+    def run(self) -> None:
+        self._find_licences()
+        # Value flags come last: shielding a line for their sake could hide a rewrite.
+        for finding in sorted(
+            self.repair, key=lambda each: (each.licences[0] in VALUE_FLAGS, each.licences[0] not in FRONT_END)
+        ):
+            if finding.licences != [FTZ]:
+                self._locate(finding)
+        for finding in list(self.repair):
+            if finding.level == "line":
+                self._settle_flag(finding)
+        for finding in self.repair:
+            if finding.level == "line" or finding.licences == [FTZ]:
+                self._find_partners(finding)
+
+    def _find_licences(self) -> None:
+        def suffice(licences: list[str]) -> bool:
+            return self._passes(map(Denial, licences), "which flag")
+
+        if suffice([FTZ]):
+            guilty = [FTZ]
+        else:
+            held = {licence for site in self._survey.sites.values() for licence in site.licences}
+            seen = {flag for _, flag in self._survey.sightings}
+            # A promise that was seen to break is the first suspect; one that was not is among the last.
+            suspects = sorted(LICENCES, key=lambda name: (name == OTHER, name not in held | {FTZ}, name not in seen))
+            guilty = narrow(suspects, suffice)
+        self._lab.answer(f"Link-time flushing of subnormal numbers is {'a' if FTZ in guilty else 'no'} cause.")
+        if others := [name for name in guilty if name != FTZ]:
+            self._lab.answer(f"Flag: {', '.join(others)}")
+        groups = [[name] for name in guilty if name not in VALUE_FLAGS] + [sorted(VALUE_FLAGS.intersection(guilty))]
+        self.repair = [Finding([Denial(name) for name in group], "flag") for group in groups if group]
+
+    def _locate(self, finding: Finding) -> None:
+        """Replace licences that are withdrawn everywhere by the lines at which it matters."""
+        lines = self._sites_of(finding.licences)
+        choices = [lines]
+        if finding.licences[0] in VALUE_FLAGS:
+            sites, saw = self._survey.sites, self._survey.saw
+            choices.insert(0, [each for each in lines if saw(each.place) or "constant" in sites[each.place].traits])
+        for denials in filter(None, choices):
+            if self._passes([*self._without(finding), *denials], "which file"):
+                return self._descend(self.repair, finding, denials, [], ("file", "function", "line"))
+        # The licence acts where there is no line of the project's: in a system header, or in the back end.
+        sources = sorted({unit.path for unit in self._survey.units})
+        denials = [Denial(name, Place(source)) for source in sources for name in finding.licences]
+        if self._passes([*self._without(finding), *denials], "which file"):
+            self._descend(self.repair, finding, denials, [], ("file",))
+
+    def _descend(
+        self, pool: list[Finding], start: Finding, denials: list[Denial], fixed: list[Denial], levels: Sequence[Level]
+    ) -> None:
+        """Replace `start` in `pool` by the needed part of `denials`, one level after another."""
+        current = [(start, denials)]
+        for level in levels:
+            finer: list[Finding] = []
+            for finding, members in current:
+                rest = [*fixed, *chain.from_iterable(each.denials for each in pool if each is not finding)]
+                needed = [Finding(part, level) for part in self._needed(self._split(members, level), rest, level)]
+                at = pool.index(finding)
+                pool[at : at + 1] = needed
+                finer += needed
+            current = [(finding, finding.denials) for finding in finer]
+            if pool is self.repair:
+                self._lab.answer(
+                    f"{level.capitalize()} ({' '.join(start.licences)}): {', '.join(map(self._name, finer))}"
+                )
+
+    def _needed(self, parts: list[list[Denial]], rest: list[Denial], level: Level) -> list[list[Denial]]:
+        return narrow(parts, lambda chosen: self._passes(chain(rest, *chosen), f"which {level}"))
+
+    def _settle_flag(self, finding: Finding) -> None:
+        """A licence that some other cause needs may be blamed for this line too, though another fits it better."""
+        rest, place = self._without(finding), finding.place
+        if len(finding.licences) > 1:
+            seen = self._survey.saw(place)
+            alone = (
+                flag
+                for flag in seen or finding.licences
+                if len(seen) == 1 or self._passes([*rest, Denial(flag)], "which flag")
+            )
+            if flag := next(alone, None):
+                finding.denials = [Denial(flag, place)]
+        elif finding.licences == ["nsz"] and sum(each.licences == ["nsz"] for each in self.repair) > 1:
+            regrouping = Denial("reassoc", place)
+            if self._passes([*rest, regrouping], "which flag"):
+                finding.denials = [regrouping]
+
+    def _find_partners(self, finding: Finding) -> None:
+        """Look for other places whose licence the same failure needs. Withdrawing it there is another repair."""
+        rest, sites = self._without(finding), self._survey.sites
+        if finding.licences[0] in VALUE_FLAGS:
+            # Every promise on the way of a NaN takes part. Only a second test, that would have caught it, is a cause.
+            candidates = [
+                each
+                for each in self._sites_of(finding.licences)
+                if "guard" in sites[each.place].traits and self._survey.saw(each.place)
+            ]
+        else:
+            candidates = [*([] if finding.licences == [FTZ] else [Denial(FTZ)]), *self._sites_of(REWRITE_FLAGS)]
+        levels: tuple[Level, ...] = ("flag", "file", "function", "line")
+        for _ in range(_MOST_PARTNER_ROUNDS):
+            known = {self._key(each.denials[0], "function") for each in [finding, *finding.partners]}
+            candidates = [each for each in candidates if self._key(each, "function") not in known and each not in rest]
+            if not candidates or not self._passes([*rest, *candidates], "causes that fail only together"):
+                return
+            partners = [start := Finding(candidates, "flag")]
+            self._descend(partners, start, candidates, rest, levels)
+            finding.partners += partners
+            self._lab.answer(f"{self._name(finding)} fails only together with {', '.join(map(self._name, partners))}")
+
+    def _sites_of(self, licences: Iterable[str]) -> list[Denial]:
+        wanted = [name for name in LICENCES if name in licences]
+        sites = self._survey.sites.items()
+        denials = [Denial(name, place) for place, site in sites for name in wanted if name in site.licences]
+        return sorted(denials, key=self._survey.suspicion)
+
+    def _split(self, denials: list[Denial], level: Level) -> list[list[Denial]]:
+        if level == "flag":
+            denials = sorted(denials, key=lambda each: list(LICENCES).index(each.licence))
+        parts: dict[Hashable, list[Denial]] = {}
+        for denial in denials:
+            parts.setdefault(self._key(denial, level), []).append(denial)
+        return list(parts.values())
+
+    def _key(self, denial: Denial, level: Level) -> Hashable:
+        if level == "function" and (site := self._survey.sites.get(denial.place)):
+            return site.scope
+        return denial.licence if level == "flag" else denial.place.file if level == "file" else denial.place
+
+    def _name(self, finding: Finding) -> str:
+        place = finding.place
+        if not place.file:
+            return "link-time flushing"
+        if finding.level == "function":
+            return self._survey.sites[place].scope.name or "outside any function"
+        return self._lab.workspace.display(place.file) + (f":{place.line}" if finding.level == "line" else "")
+
+    def _without(self, finding: Finding) -> list[Denial]:
+        return [denial for each in self.repair if each is not finding for denial in each.denials]
+
+    def _passes(self, denials: Iterable[Denial], purpose: str) -> bool:
+        return self._lab.passes(denying(denials), purpose)
