@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from llfp.terms.bits import all_, equals, first_of
 from llfp.terms.operations import meaning
 from llfp.terms.rewriting import rebuild
 from llfp.terms.term import Symbol, Term, constant, walk
@@ -25,6 +26,15 @@ class Model:
     def call(self, term: Term, args: tuple[int, ...]) -> int:
         return self.tables.get((term.data, args), 0)
 
+    def lookup(self, symbol: Symbol, width: int, args: Sequence[Term]) -> Term:
+        """A function's table as a term, on arguments that need not be constant."""
+        known = tuple(arg.value for arg in args if arg.value is not None)
+        if len(known) == len(args):
+            return constant(width, self.tables.get((symbol, known), 0))
+        rows = [(given, value) for (each, given), value in self.tables.items() if each == symbol]
+        cases = [(all_(map(equals, args, given)), constant(width, value)) for given, value in rows]
+        return first_of(*cases, otherwise=constant(width, 0))
+
     def holds(self, formula: Term) -> bool:
         return bool(self.evaluate([formula])[formula])
 
@@ -33,11 +43,10 @@ class Model:
         done: dict[Term, Term] = {}
         for term in walk(roots):
             args = [done[arg] for arg in term.args]
-            known = tuple(arg.value for arg in args if arg.value is not None)
             if term.op == "var" and not term.depends & keep:
                 done[term] = constant(term.sort, self.values.get(term, 0))
-            elif term.op == "apply" and len(known) == len(args):
-                done[term] = constant(term.sort, self.call(term, known))
+            elif term.op == "apply":
+                done[term] = self.lookup(term.data, term.sort, args)
             else:
                 done[term] = rebuild(term, args)
         return [done[root] for root in roots]

@@ -3,8 +3,7 @@
 from dataclasses import dataclass, field, fields
 
 from llfp.errors import InputError
-
-TARGET_NAMES = ("x86", "arm", "riscv", "mips", "mips-legacy", "sparc", "systemz", "wasm")
+from llfp.ieee.targets import TARGETS
 
 
 def _one_of(summary: str, *choices: str) -> str:
@@ -17,7 +16,7 @@ class Rules:
 
     nan: str = _one_of(
         "which NaNs an operation may return",
-        *("langref", "any", "any-quiet", "passthrough", "preferred", "ieee", *TARGET_NAMES),
+        *("langref", "any", "any-quiet", "passthrough", "preferred", "ieee", *TARGETS),
     )
     nan_bits: str = _one_of("whether two NaN results must have the same bits", "compare", "ignore")
     constrained_nan: str = _one_of("whether a signalling NaN may pass an fpexcept.ignore operation", "quiet", "plain")

@@ -1,0 +1,64 @@
+"""From a model to a counterexample that teaches: simple inputs, replayed on the interpreter, with the cause."""
+
+from contextlib import suppress
+
+from llfp.check.causes import Explanation
+from llfp.check.prover.ladder import Ladder, UndecidedError
+from llfp.check.prover.sampling import encoded, simple_floats
+from llfp.check.prover.search import Refutation, Search
+from llfp.check.sides import Sides
+from llfp.engines.exact import Model, evaluate_columns
+from llfp.terms.term import CHOICE, Term, variables, walk
+
+_SIMPLIFY_LIMIT = 200_000  # evaluations of a term
+
+
+def _simpler_values(unknown: Term, value: int) -> list[int]:
+    """Candidates for an input, the simplest first, none less simple than its value."""
+    f, width = unknown.data.format, unknown.sort
+    if f is None:
+        plain = [each % (1 << width) for each in (0, 1, 2, 3, -1, 4, 8, -2)]
+    else:
+        shortened = [value >> cut << cut for cut in range(f.fraction_bits, 0, -max(1, f.precision // 12))]
+        plain = [encoded(f, each, width) for each in simple_floats(f)] + shortened
+    plain = list(dict.fromkeys(plain))
+    return plain[: plain.index(value)] if value in plain else plain
+
+
+def _simplified(refutation: Refutation) -> Model:
+    """Another model of the failure, with each input in turn as simple as it can be."""
+    model, terms = refutation.model, walk([refutation.fails])
+    values, work = dict(model.values), 0
+    inputs = [term for term in terms if term.op == "var" and not term.depends & CHOICE]
+    for unknown in sorted(inputs, key=lambda each: each.sort) * 2:
+        tries = _simpler_values(unknown, values.get(unknown, 0))
+        work += len(tries) * len(terms)
+        if not tries or work > _SIMPLIFY_LIMIT:
+            continue
+
+        def column(term: Term, unknown: Term = unknown, tries: list[int] = tries) -> list[int]:
+            return tries if term is unknown else [values.get(term, 0)] * len(tries)
+
+        fails = evaluate_columns(terms, len(tries), column, lambda term, _, args: model.call(term, args))
+        values[unknown] = next(
+            (v for v, hit in zip(tries, fails[refutation.fails], strict=True) if hit), values.get(unknown, 0)
+        )
+    return Model(values, model.tables)
+
+
+def replay(sides: Sides, search: Search, refutation: Refutation, ladder: Ladder) -> Explanation:
+    """Run both sides again on constants, and refute them afresh. Raises `UndecidedError` if that fails."""
+    model = refutation.model
+    with suppress(UndecidedError):
+        if search.still_refutes(refutation, simple := _simplified(refutation)):
+            model = simple
+    # The inputs that the failure does not depend on are set to 1.0, or 0, which keeps the rest of the trace plain.
+    relevant = set(variables([refutation.goal]))
+    for term in variables(term for lanes in sides.world.arguments() for lane in lanes for term in lane.terms()):
+        if term not in relevant and (f := term.data.format):
+            model.values[term] = encoded(f, f.one, term.sort)
+    replayed = sides.again(known=model)
+    confirmed = replayed.search(ladder).refutation()
+    if confirmed is None:
+        raise UndecidedError("a counterexample was found, but its replay did not confirm it")
+    return Explanation(replayed, confirmed.model)

@@ -1,0 +1,167 @@
+"""What the target owes the source: the same events in the same order, each showing what the source could show."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from llfp.check.prover.search import Claim
+from llfp.check.prover.witness import Wish
+from llfp.ieee.targets import EXCEPTION_NAMES
+from llfp.semantics.environment import DENORMAL_NAMES, Environment
+from llfp.semantics.execution import LOOP
+from llfp.semantics.machine import RETURN, Event, Machine
+from llfp.semantics.memory import Write, moved, type_of
+from llfp.semantics.values import Float, Lane, Pointer, has_several_encodings
+from llfp.semantics.world import ERRNO_BLOCK
+from llfp.terms.bits import all_, any_, eq, equals, extract, implies
+from llfp.terms.term import FALSE, TRUE, UNDEF, Term
+
+
+class Obligation(NamedTuple):
+    kind: str
+    """One of "defined", "event", "value", "memory", "errno", "mode", "lost flag", "added flag" and the two of traps."""
+    applies: Term
+    met: Term
+    events: tuple[Event, Event | None] | None = None
+    lanes: tuple[Lane, Lane] | None = None
+    """What the source and the target show."""
+    detail: str | int | Pointer = 0
+    """The lane's place among the event's values, the place in memory, or the name of the flag or mode."""
+    wishes: Sequence[Wish] = ()
+
+    @property
+    def holds(self) -> Term:
+        return implies(self.applies, self.met)
+
+
+def refines(source: Lane, target: Lane, nan_bits: bool = True) -> tuple[Term, list[Wish]]:
+    """Whether the source's value allows the target's, and what would make it so."""
+    if isinstance(source, Float) and isinstance(target, Float):
+        wishes = [
+            (source.number, target.number),
+            (source.nan_fraction, target.nan_fraction),
+            (source.nan_sign, target.nan_sign),
+        ]
+        same = eq(source.number, target.number)
+        if nan_bits and same is not FALSE:
+            same &= implies(target.is_nan, all_(eq(a, b) for a, b in wishes[1:]))
+        if has_several_encodings(source.format) and not (source.stored is None and target.stored is None):
+            odd = (extract(each.bits, 63, 1 if each.format.width > 64 else 65) for each in (source, target))
+            same &= eq(*odd) | (FALSE if nan_bits else target.is_nan)
+        if source.stored is not None:
+            wishes.insert(0, (source.stored, target.bits))
+    else:
+        wishes = list(zip(source.terms()[1:3], target.terms()[1:3], strict=True))
+        same = all_(eq(a, b) for a, b in wishes)
+    if source.poison is not target.poison:
+        same &= ~target.poison
+    return source.poison | same, wishes
+
+
+class _Builder:
+    def __init__(self, source: Machine, target: Machine) -> None:
+        self.source, self.target = source, target
+        self.world = source.world
+
+    def all(self) -> Iterator[Obligation]:
+        yield Obligation("defined", TRUE, ~any_(each.condition for each in self.target.undefined))
+        for event in self.source.events:
+            matches = []
+            for other in self.target.events:
+                if other.name == event.name and list(map(type_of, other.values)) == list(map(type_of, event.values)):
+                    same_place = TRUE if event.position is other.position else eq(event.position, other.position)
+                    if (match := other.guard & same_place) is not FALSE:
+                        matches.append(match)
+                        yield from self._shown(event.guard & match, (event, other))
+            yield Obligation("event", event.guard, any_(matches), (event, None))
+
+    def _values(
+        self, kind: str, applies: Term, events: tuple[Event, Event], a: Lane, b: Lane, detail: int | Pointer
+    ) -> Iterator[Obligation]:
+        nan_bits = self.world.rules.nan_bits == "compare" or events[0].name.startswith(LOOP)
+        if isinstance(a, Pointer) and isinstance(b, Pointer):
+            a, b = (
+                replace(lane, block=side.memory.renumbered(lane.block, True))
+                for lane, side in ((a, self.source), (b, self.target))
+            )
+        pairs = [(a, b)]
+        if any(term.depends & UNDEF for term in b.terms()):
+            # Two looks at an undef may differ, which the source must allow too.
+            pairs.append((self.source.choices.choose_again([a])[0], self.target.choices.choose_again([b])[0]))
+        for lanes in pairs:
+            met, wishes = refines(*lanes, nan_bits)
+            yield Obligation(kind, applies, met, events, lanes, detail, wishes)
+
+    def _shown(self, applies: Term, events: tuple[Event, Event]) -> Iterator[Obligation]:
+        first, second = events
+        for place, (a, b) in enumerate(zip(first.values, second.values, strict=True)):
+            yield from self._values("value", applies, events, a, b, place)
+        if first.environment and second.environment:
+            yield from self._environment(applies, events, first.environment, second.environment)
+        if first.writes is not None and second.writes is not None:
+            yield from self._memory(applies, events)
+
+    def _environment(
+        self, applies: Term, events: tuple[Event, Event], a: Environment, b: Environment
+    ) -> Iterator[Obligation]:
+        if a is b:
+            return
+        names = ("rounding mode", *DENORMAL_NAMES, *(f"{name} trap" for name in EXCEPTION_NAMES))
+        for name, x, y in zip(
+            names, (a.rounding, *a.denormals, *a.enabled), (b.rounding, *b.denormals, *b.enabled), strict=True
+        ):
+            if x is not y:
+                yield Obligation("mode", applies, eq(x, y), events, detail=name)
+        if not self.world.strict:
+            return
+        a = self.source.flags_that_may_be_set(a)
+        sets = [("lost flag", a.must, b.must), ("added flag", b.may, a.may)]
+        if self.source.manages_exceptions or self.target.manages_exceptions:
+            sets += [("lost trap", a.must_trap, b.must_trap), ("added trap", b.may_trap, a.may_trap)]
+        for kind, fewer, more in sets:
+            for name, x, y in zip(EXCEPTION_NAMES, fewer, more, strict=True):
+                yield Obligation(kind, applies, implies(x, y), events, detail=name)
+
+    def _visible_writes(self, side: Machine, event: Event) -> dict[tuple[Term, Term, int], list[Write]]:
+        """The writes that the event can see, by their place, with blocks numbered as both sides know them."""
+        found: dict[tuple[Term, Term, int], list[Write]] = {}
+        for entry in side.memory.history[: event.writes]:
+            if isinstance(entry, Write):
+                visible, block = side.memory.visibility(entry.pointer.block, event.name == RETURN)
+                if event.only_through is not None:
+                    visible &= any_(eq(entry.pointer.block, each.block) for each in event.only_through)
+                if visible is not FALSE:
+                    shared = entry._replace(guard=entry.guard & visible, pointer=replace(entry.pointer, block=block))
+                    found.setdefault((block, entry.pointer.offset, entry.size), []).append(shared)
+        return found
+
+    def _memory(self, applies: Term, events: tuple[Event, Event]) -> Iterator[Obligation]:
+        sides = list(zip((self.source, self.target), events, strict=True))
+        ours, theirs = (self._visible_writes(*each) for each in sides)
+        for place in ours | theirs:
+            writes = ours.get(place, []) + theirs.get(place, [])
+            first, when = writes[-1], applies & any_(each.guard for each in writes)
+            kind = "errno" if equals(first.pointer.block, ERRNO_BLOCK) is TRUE else "memory"
+            align = min(each.align for each in writes)
+            views = [(side.memory, side.memory.as_own(first.pointer), event.writes) for side, event in sides]
+            a, b = (memory.read(at, type_of(first.lane), first.size, align, when, end) for memory, at, end in views)
+            yield from self._values(kind, when, events, a, b, first.pointer)
+            memory, at, end = views[0]
+            if (
+                a.poison is FALSE
+                or kind == "errno"
+                or memory.read_whole(at, type_of(a), first.size, align, when, end, True)
+            ):
+                continue
+            # One poison byte makes a whole read poison, and that must not excuse the others.
+            for offset in range(first.size):
+                x, y = (memory.read_byte(moved(at, offset), when, end) for memory, at, end in views)
+                yield from self._values(kind, when & a.poison, events, x, y, moved(first.pointer, offset))
+
+
+def obligations(source: Machine, target: Machine) -> list[Obligation]:
+    return [each for each in _Builder(source, target).all() if each.met is not TRUE]
+
+
+def as_claims(owed: Sequence[Obligation]) -> list[Claim]:
+    return [Claim(each.holds, each.wishes) for each in owed]

@@ -1,0 +1,1 @@
+"""Deciding formulas: whether one has a model, and whether the source has choices that make one valid."""

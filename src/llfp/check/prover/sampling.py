@@ -1,0 +1,116 @@
+"""Refuting by testing: special values, the formula's constants and their neighbours, then random values."""
+
+from collections.abc import Sequence
+from functools import cache
+from random import Random
+
+from llfp.engines.exact import Model, evaluate_columns
+from llfp.ieee import arithmetic
+from llfp.ieee.formats import FINITE, X87, Format
+from llfp.ieee.rounding import NEAREST, round_ratio
+from llfp.terms.term import Symbol, Term, walk
+
+
+@cache
+def simple_floats(f: Format) -> list[int]:
+    """Values that are easy to think about, the easiest first."""
+    ratios = [(1, 1), (0, 1), (2, 1), (3, 1), (1, 2), (5, 1), (10, 1), (3, 2), (7, 1), (1, 10), (100, 1)]
+    ordinary = [round_ratio(f, NEAREST, False, *each) for each in ratios]
+    extreme = [f.infinity, f.nan, f.largest, f.least_normal, 1, f.nan | 1, f.infinity | f.quiet_bit >> 1, f.one + 1]
+    return [each | sign for each in (*ordinary, *extreme) for sign in (0, f.sign_bit)]
+
+
+def encoded(f: Format, bits: int, width: int) -> int:
+    """A value for a variable, which holds an x87 number with or without its integer bit."""
+    return f.to_stored(bits) if f is X87 and width == f.stored_width else bits
+
+
+class Sampler:
+    def __init__(self, formula: Term) -> None:
+        self._formula, self._terms, self._random = formula, walk([formula]), Random(0)
+        self._constants = [term for term in self._terms if term.value is not None and term.sort != 1]
+        self._pools: dict[Format | int, list[int]] = {}
+        self.tried = 0
+
+    def _float_pool(self, f: Format) -> list[int]:
+        near = [
+            arithmetic.convert(each.sort, f, NEAREST, each.value or 0) & ~f.sign_bit
+            for each in self._constants
+            if each.classes & FINITE
+        ]
+        near += [each.value or 0 for each in self._constants if each.sort in (f.width, f.width - 1)]
+        return [
+            (bits + step) % f.sign_bit | sign for bits in near for step in (0, 0, 1, -1) for sign in (0, f.sign_bit)
+        ]
+
+    def _float(self, f: Format) -> int:
+        random = self._random
+        kind = random.random()
+        if f not in self._pools:
+            self._pools[f] = self._float_pool(f) or simple_floats(f)
+        if kind < 0.3:
+            return random.choice(simple_floats(f))
+        if kind < 0.45:
+            return random.choice(self._pools[f])
+        if kind < 0.5:
+            return random.getrandbits(f.width)
+        # Few bits make ties and exact cases; near exponents make sums interesting, and far ones make sticky bits.
+        fraction = random.getrandbits(f.fraction_bits)
+        if kind < 0.75:
+            fraction = 0
+            for _ in range(random.randrange(3)):
+                fraction |= 1 << min(f.fraction_bits - 1, int(random.triangular(0, f.precision)))
+        spread = min(f.max_exponent, random.choice((1, 3, 3, f.precision, 3 * f.precision, f.max_exponent)))
+        exponent = f.max_exponent + random.randint(-spread, spread)
+        return (f.sign_bit if random.random() < 0.35 else 0) | exponent << f.fraction_bits | fraction
+
+    def _integer(self, width: int) -> int:
+        random = self._random
+        if width not in self._pools:
+            near = [each.value or 0 for each in self._constants if not each.classes]
+            self._pools[width] = [each + step for each in (0, 1 << width - 1, *near) for step in (0, 1, -1)]
+        kind = random.random()
+        if kind < 0.3:
+            return random.choice(self._pools[width])
+        if kind < 0.6:
+            return random.randint(-4, 12)
+        return random.getrandbits(random.randint(1, width)) * random.choice((1, -1))
+
+    def _value(self, symbol: Symbol, width: int) -> int:
+        random = self._random
+        if symbol.format:
+            return encoded(symbol.format, self._float(symbol.format), width)
+        if symbol.role in ("rare", "offset"):
+            return random.getrandbits(min(width, 4)) if random.random() < 0.03 else 0
+        if symbol.role == "block":
+            return random.randint(1, 40)
+        if symbol.role == "byte":
+            return random.choice(
+                (0, 0, 0x3F, 0x40, 0x80, 0xBF, 0x7F, 0xFF, random.getrandbits(8), random.getrandbits(8))
+            )
+        return random.getrandbits(width) if width <= 3 else self._integer(width) % (1 << width)
+
+    def search(self, rows: int) -> Model | None:
+        """A model among some more samples."""
+        tables: list[dict[tuple[Symbol, tuple[int, ...]], int]] = [{} for _ in range(rows)]
+        earlier: dict[tuple[int, Format | None], Sequence[int]] = {}
+
+        def column(term: Term) -> list[int]:
+            values = [self._value(term.data, term.sort) for _ in range(rows)]
+            if term.sort > 3 and (other := earlier.get((term.sort, term.data.format))):
+                for row in range(0, rows, 8):  # equal and opposite operands
+                    values[row] = other[row] ^ (self._random.getrandbits(1) << term.sort - 1 if term.data.format else 0)
+            earlier[term.sort, term.data.format] = values
+            return values
+
+        def call(term: Term, row: int, args: tuple[int, ...]) -> int:
+            if (term.data, args) not in tables[row]:
+                tables[row][term.data, args] = self._value(term.data, term.sort)
+            return tables[row][term.data, args]
+
+        columns = evaluate_columns(self._terms, rows, column, call)
+        self.tried += rows
+        row = next((row for row, holds in enumerate(columns[self._formula]) if holds), None)
+        if row is None:
+            return None
+        return Model({term: columns[term][row] for term in self._terms if term.op == "var"}, tables[row])

@@ -1,0 +1,175 @@
+"""Guessing the source's choices, as terms over the inputs and the target's choices.
+
+Nothing here is trusted: any guess is sound, and a bad one only costs another round of the search.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from llfp.check.prover.sampling import encoded
+from llfp.ieee.rounding import NEAREST
+from llfp.semantics.choices import NAN_OPERAND, NAN_QUIET
+from llfp.terms import floats
+from llfp.terms.bits import concat, conjuncts, eq, extract, top_bit
+from llfp.terms.rewriting import rebuild
+from llfp.terms.term import CHOICE, SOURCE_CHOICE, TARGET_CHOICE, UNDEF, Term, constant, walk
+
+Wish = tuple[Term, Term]
+"""A term of the source, and the term of the target that it should equal."""
+Contexts = Mapping[Term, tuple[Term, ...]]
+
+
+class Counterparts:
+    """Pairs each choice of the source with one that the target makes in the same situation."""
+
+    def __init__(self, contexts: Contexts, roots: Iterable[Term]) -> None:
+        self._contexts = contexts
+        self._blind: dict[Term, int] = {}
+        live = {term for term in walk(roots, CHOICE) if term.op == "var"}
+        waiting: dict[int, list[Term]] = defaultdict(list)
+        for choice in contexts:
+            self.blind(choice)  # in order of making, so that the recursion stays shallow
+        for choice in reversed([each for each in contexts if each in live and each.depends & TARGET_CHOICE]):
+            waiting[self._blind[choice]].append(choice)
+        self.of: dict[Term, Term] = {}
+        for choice in (each for each in contexts if each in live and each.depends & SOURCE_CHOICE):
+            if candidates := waiting[self._blind[choice]]:
+                self.of[choice] = candidates.pop() if len(candidates) > 1 else candidates[0]
+
+    def blind(self, root: Term) -> int:
+        """A hash that does not tell a choice from its counterpart, nor a zero from its flipped self."""
+        known, pending = self._blind, [root]
+        while pending:
+            term = pending[-1]
+            parts = self._contexts.get(term, ()) if term.op == "var" else term.args[term.op == "flip_zero" :]
+            if not term.depends & CHOICE:
+                known[term] = id(term)
+            elif term not in known:
+                if missing := [each for each in parts if each not in known]:
+                    pending += missing
+                    continue
+                hashes = [known[each] for each in parts]
+                label = term.data.role if term.op == "var" else term.data
+                known[term] = hashes[0] if term.op == "flip_zero" else hash((term.op, term.sort, label, *hashes))
+            pending.pop()
+        return known[root]
+
+
+def default_for(choice: Term) -> Term:
+    """Most folds of `undef` take it for NaN; any other choice does the plain thing when it is 0."""
+    f = choice.data.format
+    return constant(choice.sort, encoded(f, f.nan, choice.sort) if f and choice.depends & UNDEF else 0)
+
+
+class Witness:
+    """One assignment of the source's choices, made as wishes ask and by counterpart where they do not."""
+
+    def __init__(self, counterparts: Counterparts, pinned: Mapping[Term, Term], wishes: Sequence[Wish]) -> None:
+        self._counterparts = counterparts
+        self._resolved: dict[Term, Term] = dict(pinned)
+        self._wished: set[Term] = set()
+        for term, wanted in wishes:
+            try:
+                self._wish(term, wanted, term.sort)
+            except RecursionError:
+                continue  # what is left of so long a chain takes its counterparts
+
+    def resolve(self, root: Term) -> Term:
+        """The term without source choices."""
+        done, pending = self._resolved, [root]
+        while pending:
+            term = pending[-1]
+            if term.depends & SOURCE_CHOICE and term not in done:
+                if missing := [arg for arg in term.args if arg.depends & SOURCE_CHOICE and arg not in done]:
+                    pending += missing
+                    continue
+                if term.op == "var":
+                    done[term] = self._counterparts.of.get(term, default_for(term))
+                else:
+                    done[term] = rebuild(term, [done.get(arg, arg) for arg in term.args])
+            pending.pop()
+        return done.get(root, root)
+
+    def _is_open(self, term: Term) -> bool:
+        return bool(term.depends & SOURCE_CHOICE) and term not in self._resolved
+
+    def _mirror(self, term: Term, wanted: Term) -> None:
+        """Copy the target's choices into a term that is otherwise the same."""
+        blind, pending, seen = self._counterparts.blind, [(term, wanted)], set()
+        while pending:
+            a, b = pending.pop()
+            if self._is_open(a) and a not in seen and (a.op, a.sort) == (b.op, b.sort) and blind(a) == blind(b):
+                seen.add(a)
+                if a.op == "var":
+                    self._resolved[a] = b
+                pending += zip(a.args, b.args, strict=False)
+
+    def _wish(self, term: Term, wanted: Term, significant: object) -> None:
+        """Choose so that the term comes as near as it can to what is wanted, in its top `significant` bits."""
+        if not self._is_open(term) or term in self._wished:
+            return
+        self._wished.add(term)
+        op, args = term.op, term.args
+        if op == "var":
+            self._resolved[term] = wanted
+        elif term.shape == wanted.shape and self._counterparts.blind(term) == self._counterparts.blind(wanted):
+            self._mirror(term, wanted)
+        elif op == "ite":
+            self._wish(args[1], wanted, significant)
+            self._wish(args[2], wanted, significant)
+            self._steer(term, wanted, significant)
+        elif op == "flip_zero":
+            self._wish(args[1], wanted, significant)
+            self._wish(args[0], floats.is_negative(self.resolve(args[1])) ^ floats.is_negative(wanted), 1)
+        elif op == "xor":
+            last, other = sorted(args, key=self._latest_open, reverse=True)
+            self._wish(last, wanted ^ self.resolve(other), significant)
+        elif op == "concat":
+            high, low = args
+            self._wish(high, extract(wanted, low.sort, high.sort), min(high.sort, _count(significant)))
+            self._wish(low, extract(wanted, 0, low.sort), low.sort)
+        elif op == "extract" and term.data + term.sort == args[0].sort and args[0].op != "var":
+            self._wish(args[0], concat(wanted, constant(term.data, 0)), significant)
+        elif op in ("and", "or"):
+            for arg in args:
+                self._wish(arg, wanted, significant)
+        elif op in _INVERSES:
+            inverse = _INVERSES[op](wanted, args[-1])
+            self._wish(args[-1], inverse, inverse.sort)
+
+    def _latest_open(self, term: Term) -> int:
+        """How late the last open choice in a Boolean was made. The latest is the one that can undo the others."""
+        return max(
+            (each.order[1] for each in walk([term], SOURCE_CHOICE) if each.op == "var" and self._is_open(each)),
+            default=-1,
+        )
+
+    def _steer(self, term: Term, wanted: Term, significant: object) -> None:
+        """Let a choice that guards an `ite` take the first arm where that is what is wanted."""
+        condition = term.args[0]
+        for choice in condition.args if condition.op == "or" else conjuncts(condition):
+            if choice.op == "var" and self._is_open(choice):
+                arm = self.resolve(term.args[1])
+                if choice.data.role == NAN_QUIET:
+                    self._resolved[choice] = top_bit(wanted)
+                elif choice.data.role == NAN_OPERAND and (count := _count(significant)) > 1:
+                    # A signalling operand will do for a quiet result, but not the reverse.
+                    payloads = (extract(each, each.sort - count, count - 1) for each in (arm, wanted))
+                    self._resolved[choice] = eq(*payloads) & (top_bit(wanted) | ~top_bit(arm))
+                else:
+                    self._resolved[choice] = eq(arm, wanted)
+                return
+
+
+def _count(significant: object) -> int:
+    return significant if isinstance(significant, int) else 0
+
+
+_INVERSES: dict[str, Callable[[Term, Term], Term]] = {
+    "not": lambda wanted, _: ~wanted,
+    "fneg": lambda wanted, _: floats.neg(wanted),
+    "fabs": lambda wanted, _: wanted,
+    "from_bits": lambda wanted, _: floats.to_bits(wanted),
+    "to_bits": lambda wanted, arg: floats.from_bits(arg.sort, wanted),
+    "convert": lambda wanted, arg: floats.convert(floats.mode(NEAREST), wanted, arg.sort),
+}

@@ -1,0 +1,41 @@
+"""The free choices of one side: NaN bits, signs of zero, flushing, fusing, `freeze` and `undef`."""
+
+from llfp.ieee.formats import Format
+from llfp.semantics.values import L
+from llfp.terms.rewriting import substitute_all
+from llfp.terms.term import SOURCE_CHOICE, UNDEF, Symbol, Term, stable_hash, variable, variables
+
+# Roles that the search for the source's choices treats specially.
+NAN_OPERAND, NAN_QUIET, ANY_VALUE = "nan-operand", "nan-quiet", "any"
+
+
+class Choices:
+    def __init__(self, side: int) -> None:
+        self.side = side
+        self.made: dict[Term, tuple[Term, ...]] = {}
+        """Each choice with its context, in order."""
+        self.has_undef = False
+
+    def make(self, role: str, *context: Term, width: int = 1, f: Format | None = None, undef: bool = False) -> Term:
+        """A new choice. Those with the same role and context on the two sides are each other's counterparts."""
+        name = f"{'source' if self.side == SOURCE_CHOICE else 'target'}.{role}.{len(self.made)}"
+        family = hash((stable_hash(role), *[each.shape for each in context]))
+        choice = variable(width, Symbol(name, self.side | (UNDEF if undef else 0), role, f), family)
+        self.made[choice] = context
+        self.has_undef |= undef
+        return choice
+
+    def choose_again(self, lanes: list[L], undef: bool = True) -> list[L]:
+        """The lanes with each `undef` in them chosen anew: for one more use, or once and for all."""
+        terms = [term for lane in lanes for term in lane.terms()] if self.has_undef else []
+        stale = variables(terms, UNDEF)
+        if not stale:
+            return lanes
+        fresh = {old: self.make(ANY_VALUE, width=old.sort, f=old.data.format, undef=undef) for old in stale}
+        renewed = dict(zip(terms, substitute_all(terms, fresh, UNDEF), strict=True))
+        return [
+            lane.with_terms([renewed[term] for term in lane.terms()])  # type: ignore[misc]
+            if any(term.depends & UNDEF for term in lane.terms())
+            else lane
+            for lane in lanes
+        ]

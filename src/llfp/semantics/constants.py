@@ -1,0 +1,66 @@
+"""Constants and globals as run-time values."""
+
+from collections.abc import Callable
+from functools import cache
+
+from llfp.errors import UnsupportedError
+from llfp.ir.model import Aggregate, ConstantExpression, Global, Instruction, Keyword, Module, Scalar, Splat, Value
+from llfp.ir.types import FloatType, IntType
+from llfp.semantics.accesses import as_writes
+from llfp.semantics.machine import Machine
+from llfp.semantics.memory import Object, Write
+from llfp.semantics.values import Lanes, Pointer, from_bits, lane_types
+from llfp.terms.term import TRUE, constant
+
+Evaluate = Callable[[Instruction], Lanes]
+
+
+def constant_lanes(machine: Machine, module: Module, value: Value, evaluate: Evaluate) -> Lanes:
+    if isinstance(value, Scalar):
+        assert isinstance(value.type, IntType | FloatType)
+        return [from_bits(value.type, constant(machine.width_of(value.type), value.bits))]
+    if isinstance(value, Aggregate):
+        return [lane for element in value.elements for lane in constant_lanes(machine, module, element, evaluate)]
+    if isinstance(value, Splat):
+        return [
+            lane for _ in lane_types(value.type) for lane in constant_lanes(machine, module, value.element, evaluate)
+        ]
+    if isinstance(value, Keyword):
+        if value.word == "undef":
+            return [machine.any_value(each, undef=True) for each in lane_types(value.type)]
+        return machine.filled(value.type, TRUE) if value.word == "poison" else machine.filled(value.type)
+    if isinstance(value, Global):
+        return [_address_of(machine, module, value.name, evaluate)]
+    if isinstance(value, ConstantExpression):
+        return evaluate(value.instruction)
+    raise UnsupportedError(f"the operand `{getattr(value, 'text', value)}`")
+
+
+def _address_of(machine: Machine, module: Module, name: str, evaluate: Evaluate) -> Pointer:
+    memory, variable = machine.memory, module.globals.get(name)
+    if variable is None and name not in module.functions:
+        raise UnsupportedError(f"the alias @{name}")
+    if (variable or module.functions[name]).linkage == "extern_weak":
+        raise UnsupportedError(f"the weak symbol @{name}")
+    if variable is None:
+        block = machine.world.block_of(name, True)
+        memory.objects.setdefault(block, Object(0, 1, writable=False))
+        return memory.pointer(block)
+    initializer = variable.initializer if variable.linkage not in ("weak", "linkonce", "common") else None
+    fixed = variable.constant and initializer is not None
+    # Two constants of one name but other contents are different objects.
+    block = machine.world.block_of(f"{name} {initializer}" if fixed else name, fixed)
+    pointer, layout = memory.pointer(block), machine.world.layout
+    if block not in memory.objects:
+        align = variable.align or layout.alignment(variable.type)
+
+        @cache
+        def contents() -> list[Write]:
+            assert initializer is not None
+            lanes = constant_lanes(machine, module, initializer, evaluate)
+            return as_writes(machine, pointer, variable.type, lanes, align, TRUE)
+
+        known = fixed or (initializer is not None and machine.world.program_start)
+        size = layout.alloc_size(variable.type) or None  # `[0 x T]` declares an array of unknown length
+        memory.objects[block] = Object(size, align, not variable.constant, contents if known else None)
+    return pointer

@@ -1,0 +1,61 @@
+"""`ppc_fp128`, a sum of two doubles. LLVM does not specify its arithmetic, so little is known of a result."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from llfp.errors import UnsupportedError
+from llfp.ieee.formats import DOUBLE, DOUBLE_DOUBLE, NORM, SUB, ZERO
+from llfp.semantics.memory import type_of
+from llfp.semantics.operation import Operation
+from llfp.semantics.values import Float, Int, Lane, choose, lane_types
+from llfp.terms import floats
+from llfp.terms.bits import concat, extract, has_class, ite
+from llfp.terms.term import constant
+
+_TO_INTEGRAL = ("floor", "ceil", "float trunc", "round", "roundeven", "rint", "nearbyint")
+
+
+def is_involved(op: Operation, operands: Sequence[Lane]) -> bool:
+    return any(isinstance(each, Float) and each.number.sort is DOUBLE_DOUBLE for each in operands) or (
+        op.name in ("fpext", "sitofp", "uitofp", "convert.from.fp16") and op.format is DOUBLE_DOUBLE
+    )
+
+
+def _halves(x: Lane) -> tuple[Float, Float]:
+    assert isinstance(x, Float)
+    return Float.from_bits(DOUBLE, extract(x.bits, 0, 64)), Float.from_bits(DOUBLE, extract(x.bits, 64, 64))
+
+
+def _unspecified(op: Operation, operands: Sequence[Lane]) -> list[Lane]:
+    machine = op.machine
+    machine.refutation_gaps.add("LLVM does not specify arithmetic in ppc_fp128")
+    results = dict.fromkeys(lane_types(op.type)) if op.name != "modf" else None
+    if results is None or machine.world.strict:
+        raise UnsupportedError(f"`{op.name}` in ppc_fp128")
+    name, args = f"ppc_fp128 {op.name} of {[str(type_of(x)) for x in operands]}", [machine.bits_of(x) for x in operands]
+    return [
+        machine.world.number(each, lambda _, width, each=each: machine.world.response(f"{name} {each}", width, *args))  # type: ignore[misc]
+        for each in results
+    ]
+
+
+def compute(op: Operation, operands: Sequence[Lane], in_ieee: Callable[..., Any]) -> Any:
+    """The result of an operation, given its definition for the IEEE formats."""
+    if op.name in ("fpext", "convert.from.fp16"):
+        high = in_ieee(*operands)
+        return Float.from_bits(DOUBLE_DOUBLE, concat(constant(64, 0), extract(high.bits, 0, 64)))
+    if op.name == "fcmp":
+        (a, x_low), (b, y_low) = map(_halves, operands)
+        tied = floats.equal(a.number, b.number) & has_class(a.number, NORM)
+        lows = [Float.of(ite(floats.is_nan(low.number), constant(DOUBLE, 0), low.number)) for low in (x_low, y_low)]
+        compared: Int = choose(tied, in_ieee(*lows), in_ieee(a, b))
+        return compared
+    if op.name == "fptrunc" and op.format is DOUBLE:
+        return in_ieee(_halves(operands[0])[0])
+    results = _unspecified(op, operands)
+    if op.name in _TO_INTEGRAL and isinstance(x := operands[0], Float) and isinstance(r := results[0], Float):
+        # An integer of the operand's sign, and the operand itself where that is zero, infinite or NaN.
+        special = in_ieee(Float(x.number, x.nan_sign, x.nan_fraction))
+        r = choose(has_class(r.number, NORM | ZERO), r, Float.of(constant(DOUBLE_DOUBLE, 0)))
+        return choose(has_class(x.number, NORM | SUB), r.with_sign(floats.with_sign(x.sign, r.number), x.sign), special)
+    return tuple(results)

@@ -1,0 +1,114 @@
+"""The floating-point environment: rounding mode, denormal modes, sticky flags and trap masks."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from llfp.ieee.rounding import MODES, NEAREST
+from llfp.ieee.targets import EXCEPTION_NAMES
+from llfp.ir.model import Attributes
+from llfp.terms.bits import extract, ite, ult
+from llfp.terms.floats import MODE_WIDTH
+from llfp.terms.term import FALSE, Term, constant
+
+Flags = tuple[Term, ...]
+"""One Boolean for each exception."""
+NO_FLAGS: Flags = (FALSE,) * len(EXCEPTION_NAMES)
+
+DENORMAL_MODES = ("ieee", "preserve-sign", "positive-zero")
+IEEE, PRESERVE_SIGN, POSITIVE_ZERO = range(3)
+DENORMAL_NAMES = ("output denormals", "input denormals", "float output denormals", "float input denormals")
+
+Unknown = Callable[[str, int], Term]
+"""Gives an arbitrary value of a width, for a name."""
+
+
+def below(value: Term, limit: int, default: int) -> Term:
+    """An arbitrary bit-vector as one of `limit` modes."""
+    return ite(ult(value, constant(value.sort, limit)), value, constant(value.sort, default))
+
+
+def union(a: Flags, b: Sequence[Term]) -> Flags:
+    return tuple(x | y for x, y in zip(a, b, strict=True))
+
+
+def masked(a: Sequence[Term], b: Sequence[Term]) -> Flags:
+    return tuple(x & y for x, y in zip(a, b, strict=True))
+
+
+def split(word: Term) -> Flags:
+    return tuple(extract(word, bit, 1) for bit in range(len(EXCEPTION_NAMES)))
+
+
+class Environment(NamedTuple):
+    rounding: Term
+    denormals: tuple[Term, ...]
+    """What `dynamic` stands for, in the order of `DENORMAL_NAMES`."""
+    enabled: Flags
+    """The exceptions that trap."""
+    must: Flags
+    """The flags that are sure to be set."""
+    may: Flags
+    must_trap: Flags = NO_FLAGS
+    """What is sure to have been raised with its trap enabled. Clearing a flag does not undo that."""
+    may_trap: Flags = NO_FLAGS
+
+    @staticmethod
+    def default() -> Environment:
+        ieee = (constant(2, IEEE),) * len(DENORMAL_NAMES)
+        return Environment(constant(MODE_WIDTH, NEAREST), ieee, NO_FLAGS, NO_FLAGS, NO_FLAGS)
+
+    @staticmethod
+    def arbitrary(unknown: Unknown) -> Environment:
+        flags = tuple(unknown(f"{name} flag", 1) for name in EXCEPTION_NAMES)
+        return Environment(
+            # All bits clear is the default, since the search for a simple counterexample clears bits.
+            below(unknown("rounding mode", MODE_WIDTH) ^ constant(MODE_WIDTH, NEAREST), len(MODES), NEAREST),
+            tuple(below(unknown(name, 2), len(DENORMAL_MODES), IEEE) for name in DENORMAL_NAMES),
+            tuple(unknown(f"{name} trap", 1) for name in EXCEPTION_NAMES),
+            flags,
+            flags,
+        )
+
+    def raising(self, must: Flags, may: Flags) -> Environment:
+        return self._replace(
+            must=union(self.must, must),
+            may=union(self.may, may),
+            must_trap=union(self.must_trap, masked(must, self.enabled)),
+            may_trap=union(self.may_trap, masked(may, self.enabled)),
+        )
+
+    def otherwise(self, condition: Term, other: Environment) -> Environment:
+        """This environment if the condition holds, else the other."""
+        rest = (
+            tuple(ite(condition, x, y) for x, y in zip(a, b, strict=True))
+            for a, b in zip(self[1:], other[1:], strict=True)
+        )
+        return Environment(ite(condition, self.rounding, other.rounding), *rest)
+
+
+def declared_denormal_modes(attributes: Attributes) -> tuple[str, ...]:
+    """The four modes, by name, and "" for a `float` mode that is not given apart."""
+    return _parse_modes(*(attributes.get(key, "") for key in _DENORMAL_ATTRIBUTES))
+
+
+_DENORMAL_ATTRIBUTES = ('"denormal-fp-math"', '"denormal-fp-math-f32"', "denormal_fpenv")
+
+
+@cache
+def _parse_modes(general: str, single: str, fpenv: str) -> tuple[str, ...]:
+    for part in filter(None, fpenv.replace(" ", "").split(",")):
+        modes = part.replace("preservesign", "preserve-sign").replace("positivezero", "positive-zero")
+        if modes.startswith("float:"):
+            single = modes.removeprefix("float:")
+        else:
+            general = modes
+
+    def pair(text: str) -> list[str]:
+        output, *given = re.split("[,|]", text)
+        return [output, given[0] if given and given[0] else output]
+
+    return (*pair(general or "ieee"), *pair(single))

@@ -1,0 +1,282 @@
+"""Running a function: its control flow, and each instruction by its definition.
+
+Blocks run in reverse postorder, each once for all the edges that lead to it. An edge that closes a cycle waits for
+the next pass, so loops unroll one pass at a time, and a loop with a known trip count simply runs.
+"""
+
+from __future__ import annotations
+
+from heapq import heappop, heappush
+from typing import NamedTuple
+
+from llfp.errors import UnsupportedError
+from llfp.ir.cfg import natural_loops, reverse_postorder
+from llfp.ir.model import Block, Function, Instruction, Local, Value, Verbatim
+from llfp.ir.types import METADATA
+from llfp.semantics import calls, conversions, structure  # noqa: F401 (they register their definitions)
+from llfp.semantics.accesses import capture
+from llfp.semantics.attributes import constrain, is_same_value, metadata_as_attributes
+from llfp.semantics.behaviours import READS, WRITES, ruled_out
+from llfp.semantics.constants import constant_lanes
+from llfp.semantics.machine import RETURN, Machine, Step
+from llfp.semantics.operation import DEFINITIONS, Operation
+from llfp.semantics.values import Lanes, Pointer, choose_all
+from llfp.semantics.world import LOCAL_BLOCKS, World
+from llfp.terms.bits import any_, eq
+from llfp.terms.term import FALSE, TRUE, UNDEF, Term
+
+LOOP = "loop"
+
+
+class Limits(NamedTuple):
+    unroll: int = 2
+    """How often cycles are followed where that depends on the input."""
+    steps: int = 20_000
+    depth: int = 16
+    cut_loops: bool = False
+    """Run each loop's body once, from any state, and make each arrival at its header an event."""
+
+
+class _Edge(NamedTuple):
+    reach: Term
+    phis: list[Lanes]
+
+
+def _merged(edges: list[_Edge]) -> _Edge:
+    reach, values = edges[-1]
+    for edge in edges[-2::-1]:
+        reach, values = (
+            reach | edge.reach,
+            [choose_all(edge.reach, a, b) for a, b in zip(edge.phis, values, strict=True)],
+        )
+    return _Edge(reach, values)
+
+
+def _phis(block: Block) -> list[Instruction]:
+    return [each for each in block.instructions if each.opcode == "phi"]
+
+
+class _Frame:
+    def __init__(self, machine: Machine, function: Function, limits: Limits, callers: tuple[Function, ...]) -> None:
+        self.machine, self.function, self.limits, self.callers = machine, function, limits, callers
+        self.registers: dict[str, Lanes] = {}
+        self.fresh: dict[str, Lanes] = {}
+        """The values of the running block, without those of its earlier runs merged in."""
+        self.returns: list[_Edge] = []
+        self.order = reverse_postorder(function) if len(function.blocks) > 1 else function.blocks
+        self.rank = {block.name: place for place, block in enumerate(self.order)}
+        self.phis = [_phis(block) for block in self.order]
+        self.loop_names: dict[int, str] = {}
+        self.headers: set[int] = set()
+        if limits.cut_loops:
+            found = natural_loops(function)
+            self.headers = {self.rank[loop.header.name] for loop in found.loops}
+            in_loops = (each for block in found.innermost for each in block.instructions)
+            if found.irreducible or any(each.opcode == "alloca" for each in in_loops):
+                raise UnsupportedError("induction over an irreducible loop, or one that allocates")
+
+    def run(self, arguments: list[Lanes]) -> Lanes:
+        machine, function, entry = self.machine, self.function, self.machine.reach
+        for parameter, lanes in zip(function.parameters, arguments, strict=False):
+            self._begin(Instruction("argument", parameter.type, [], parameter.name, span=function.span))
+            if parameter.attributes:
+                lanes = constrain(machine, lanes, [parameter.attributes], "it")
+            self._define(parameter.name, lanes)
+        self._run_blocks(entry)
+        if not self.returns:
+            machine.reach = FALSE
+            return machine.filled(function.return_type)
+        machine.reach, [result] = _merged(self.returns)
+        return result
+
+    def _run_blocks(self, entry: Term) -> None:
+        machine, waiting, unrolled, last = self.machine, {0: [_Edge(entry, [])]}, 0, entry
+        while waiting:
+            now, waiting = waiting, {}
+            queue = sorted(now)
+            while queue:
+                place = heappop(queue)
+                for target, edge in self._run_block(place, _merged(now.pop(place))):
+                    if target <= place and target in self.headers:
+                        machine.reach = edge.reach
+                        self._arrive_at_loop(target, edge.phis)
+                    elif target <= place:
+                        waiting.setdefault(target, []).append(edge)
+                    else:
+                        if target not in now:
+                            heappush(queue, target)
+                        now.setdefault(target, []).append(edge)
+            again = any_(edge.reach for edges in waiting.values() for edge in edges)
+            unrolled, last = unrolled + (again is not last), again
+            if unrolled > self.limits.unroll or machine.step_count > self.limits.steps:
+                machine.unfinished |= again & machine.running
+                return
+
+    def _run_block(self, place: int, edge: _Edge) -> list[tuple[int, _Edge]]:
+        machine, block, phis = self.machine, self.order[place], self.phis[place]
+        machine.reach, values, self.fresh = edge.reach, edge.phis, {}
+        if place in self.headers:
+            values = self._enter_loop(place, values)
+        for phi, lanes in zip(phis, values, strict=True):
+            self._begin(phi)
+            op = Operation(machine, self.function, phi, "phi")
+            self._define(phi.name, [structure.flag_chosen(op, lane) for lane in lanes])
+        try:
+            for instruction in block.instructions[len(phis) : -1]:
+                self._begin(instruction)
+                self._define(instruction.name, self._evaluate(instruction))
+            self._begin(block.instructions[-1])
+            branches = self._branch(block.instructions[-1])
+        except UnsupportedError as error:
+            raise UnsupportedError(error.construct, error.span or machine.step.instruction.span) from None
+        edges = []
+        for label, condition in branches:
+            if (reach := machine.reach & condition) is not FALSE:
+                incoming = (phi.operands[phi.labels.index(block.name)] for phi in self.phis[self.rank[label]])
+                edges.append((self.rank[label], _Edge(reach, list(map(self._operand, incoming)))))
+        return edges
+
+    def _begin(self, instruction: Instruction) -> None:
+        machine = self.machine
+        machine.instruction, machine.step = instruction, Step(instruction, machine.reach, [])
+        machine.step_count += 1
+
+    def _define(self, name: str | None, lanes: Lanes) -> None:
+        machine = self.machine
+        machine.step.lanes = lanes
+        machine.watch(machine.step)
+        if name is not None:
+            earlier = self.registers.get(name)
+            self.fresh[name] = lanes
+            self.registers[name] = lanes if earlier is None else choose_all(machine.reach, lanes, earlier)
+
+    def _operand(self, value: Value) -> Lanes:
+        if isinstance(value, Local):
+            lanes = self.fresh.get(value.name) or self.registers[value.name]
+            return self.machine.choices.choose_again(lanes)
+        return constant_lanes(self.machine, self.function.module, value, self._evaluate)
+
+    def _evaluate(self, instruction: Instruction) -> Lanes:
+        machine, op = self.machine, Operation(self.machine, self.function, instruction, instruction.opcode)
+        if instruction.opcode == "call":
+            if calls.is_annotation(instruction.callee_name or ""):
+                return []
+            given = [
+                each for each in instruction.operands if not (isinstance(each, Verbatim) and each.type == METADATA)
+            ]
+            lanes = calls.call(op, list(map(self._operand, given)), self._inline)
+        elif instruction.opcode in DEFINITIONS:
+            lanes = DEFINITIONS[instruction.opcode](op, *map(self._operand, instruction.operands))
+        else:
+            raise UnsupportedError(f"`{instruction.opcode}`")
+        if instruction.metadata and (promises := metadata_as_attributes(self.function.module, instruction)):
+            lanes = constrain(machine, lanes, [promises], "its result")
+        return lanes
+
+    def _inline(self, callee: Function, arguments: list[Lanes]) -> Lanes | None:
+        machine, callers = self.machine, (*self.callers, self.function)
+        if callee in callers and not machine.world.program_start:
+            machine.refutation_gaps.add("a recursive call is taken for an unknown one")
+            machine.proof_gaps.update(
+                ["a recursive call of another function"] if callee is not machine.function else []
+            )
+            return None
+        if callee.variadic:
+            raise UnsupportedError("a call of a variadic function in the module")
+        if len(callers) > self.limits.depth or machine.step_count > self.limits.steps:
+            machine.unfinished |= machine.reach & machine.running
+            return machine.filled(callee.return_type)
+        saved = machine.step, machine.reach, machine.ruled_out
+        assert machine.step.instruction.call
+        own = ruled_out(callee.attributes, machine.step.instruction.call.attributes) - {"returns"}
+        # Which memory is "argmem" differs from frame to frame, so only a ban on all of it carries over.
+        machine.ruled_out |= own.difference(*(kind for kind in (READS, WRITES) if not own >= kind))
+        result = _Frame(machine, callee, self.limits, callers).run(arguments)
+        machine.step, machine.reach, machine.ruled_out = saved
+        machine.instruction = machine.step.instruction
+        return result
+
+    def _branch(self, instruction: Instruction) -> list[tuple[str, Term]]:
+        """The successors, each with the condition on which it is taken."""
+        machine, labels, operands = self.machine, instruction.labels, list(map(self._operand, instruction.operands))
+        if instruction.opcode == "ret":
+            self._return(operands[0] if operands else [])
+        elif instruction.opcode == "unreachable":
+            machine.undefined_if(TRUE, "is reached")
+        elif instruction.opcode not in ("br", "switch"):
+            raise UnsupportedError(f"`{instruction.opcode}`")
+        if not (operands and labels):
+            return [(label, TRUE) for label in labels]
+        value = machine.bits_of(machine.well_defined(operands[0], "branches on poison or undef")[0])
+        if instruction.opcode == "br":
+            return [(labels[0], value), (labels[1], ~value)]
+        cases = [eq(value, machine.bits_of(case)) for [case] in operands[1:]]
+        return [(labels[0], ~any_(cases)), *zip(labels[1:], cases, strict=True)]
+
+    def _return(self, lanes: Lanes) -> None:
+        machine, function = self.machine, self.function
+        if "noreturn" in function.attributes:
+            machine.undefined_if(TRUE, "returns from a noreturn function")
+        if function.return_attributes:
+            lanes = constrain(machine, lanes, [function.return_attributes], "the result")
+        for parameter in function.parameters:
+            if "returned" in parameter.attributes:
+                same = is_same_value(machine, self.registers[parameter.name], lanes)
+                machine.undefined_if(~same, "does not return the `returned` argument")
+        self._define(None, lanes)
+        self.returns.append(_Edge(machine.reach, [lanes]))
+
+    def _arrive_at_loop(self, place: int, values: list[Lanes]) -> tuple[Term, list[int]]:
+        """Show the loop's state as an event. Gives its position, and the phis in the order shown."""
+        machine, phis = self.machine, self.phis[place]
+        name = self.loop_names.setdefault(place, f"{LOOP} {len(machine.choices_before_loop)}")
+        for block in machine.memory.objects:
+            if block >= LOCAL_BLOCKS:
+                machine.memory.escape(machine.memory.pointer(block))
+        own = [phi.name or "" for phi in phis]
+        names = machine.world.loop_phis.setdefault(name, own)
+        order = [own.index(each) for each in names] if set(names) == set(own) else list(range(len(own)))
+        shown = [lane for index in order for lane in values[index]]
+        if (
+            machine.choices.has_undef
+            and not machine.is_source
+            and any(t.depends & UNDEF for each in shown for t in each.terms())
+        ):
+            machine.proof_gaps.add("undef enters a loop")
+        if machine.memory.escaped and any(isinstance(lane, Pointer) for lane in shown):
+            machine.proof_gaps.add("a loop carries a pointer that may point to a local")
+        return machine.emit(name, shown), order
+
+    def _enter_loop(self, place: int, values: list[Lanes]) -> list[Lanes]:
+        """Start from any state that the two sides share."""
+        machine, phis = self.machine, self.phis[place]
+        position, order = self._arrive_at_loop(place, values)
+        machine.choices_before_loop.append(len(machine.choices.made))
+        machine.memory.overwrite(machine.reach, lambda block: ~machine.memory.is_constant(block), position)
+        machine.scramble_environment(position)
+        for shown, index in enumerate(order):
+            values[index] = machine.world.unknown_value(f"{self.loop_names[place]} value {shown}", phis[index].type)
+        return values
+
+
+def execute(
+    world: World,
+    function: Function,
+    side: int,
+    limits: Limits = Limits(),  # noqa: B008
+    arguments: list[Lanes] | None = None,
+    machine: Machine | None = None,
+) -> Machine:
+    """Run one side, on the world's arguments unless others are given. Its last event is its return."""
+    running = machine or Machine(world, function, side)
+    running.ruled_out = ruled_out(function.attributes)
+    result = _Frame(running, function, limits, ()).run(world.arguments() if arguments is None else arguments)
+    if machine is None and running.is_source and running.reads_flags and running.ignores_exceptions:
+        # An `fpexcept.ignore` operation frees the flags at earlier reads too.
+        again = Machine(world, function, side)
+        again.ignores_exceptions = True
+        return execute(world, function, side, limits, arguments, again)
+    for pointer in (lane for lane in result if isinstance(lane, Pointer)):
+        capture(running, pointer)
+    running.emit(RETURN, result)
+    return running

@@ -1,0 +1,251 @@
+"""What surrounds every floating-point operation: value flags, denormal modes, NaN bits and exceptions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+from llfp.ieee.formats import ALL, INF, NAN, SUB, ZERO, Format
+from llfp.ieee.targets import INEXACT, INVALID, OVERFLOW, UNDERFLOW
+from llfp.ir.model import Aggregate, Keyword, Scalar, Splat
+from llfp.semantics import double_double
+from llfp.semantics.accesses import ERANGE, set_errno
+from llfp.semantics.environment import IEEE, NO_FLAGS, PRESERVE_SIGN
+from llfp.semantics.exceptions import Build, Rounded
+from llfp.semantics.memory import type_of
+from llfp.semantics.nans import NAN_RULES, NanResult, may_be_nan, signals_on
+from llfp.semantics.operation import F, Operation, lanewise
+from llfp.semantics.values import Float, L, Lane, Origin, choose
+from llfp.terms import floats
+from llfp.terms.bits import any_, eq, equals, has_class, ite
+from llfp.terms.term import FALSE, TRUE, Term, constant
+
+_FORBIDDEN = {"nnan": (NAN, "a NaN"), "ninf": (INF, "an infinity")}
+
+
+class Arithmetic:
+    """One lane of a floating-point operation. A definition computes its result through this, and raises through it."""
+
+    def __init__(self, op: Operation) -> None:
+        self.op, self.machine, self.world = op, op.machine, op.machine.world
+        self.mode = op.rounding
+        self.raised = list(NO_FLAGS)
+        self.when = TRUE
+        """The condition on which what is now computed counts, for an operation with several forms."""
+        self.errno: list[tuple[Term, int]] = []
+
+    def choice(self, role: str, *context: Term) -> Term:
+        return self.machine.choices.make(role, *context)
+
+    def signal(self, exception: int, condition: Callable[[], Term]) -> None:
+        if self.world.tracks_flags:
+            self.raised[exception] |= self.when & condition()
+
+    def signals(self, x: Float) -> Term:
+        return signals_on(self.world.nan_target, x)
+
+    def quiet_compare(self, *operands: Float) -> None:
+        self.signal(INVALID, lambda: any_(map(self.signals, operands)))
+
+    def treats_as_signalling(self, context: Term, *operands: Float) -> Term:
+        """Whether an operand signals, for an operation that may take a signalling NaN for a quiet one."""
+        signalling = any_(map(self.signals, operands))
+        if signalling is FALSE or self.op.rules.nan == "ieee" or self.world.nan_target:
+            return signalling
+        return signalling & self.choice("signalling", context)
+
+    def may_report_underflow(self, result: Term, *operands: Term) -> None:
+        """C leaves it to the library whether underflow sets `errno`."""
+        underflows = has_class(result, SUB | ZERO) & ~any_(has_class(each, ZERO | INF) for each in operands)
+        self.errno.append((underflows & self.choice("errno", result), ERANGE))
+
+    def flushed(self, x: Term, mode: Term, condition: Term) -> Term:
+        zero = floats.negate_if(equals(mode, PRESERVE_SIGN) & floats.is_negative(x), constant(x.sort, 0))
+        return ite(condition, zero, x)
+
+    def read(self, x: Float) -> Float:
+        """An operand under the input denormal mode."""
+        mode = self.op.denormal_mode(x.format, of_input=True)
+        if mode.value == IEEE or not x.number.classes & SUB:
+            return x
+        flush = ~equals(mode, IEEE) & has_class(x.number, SUB)
+        if self.op.rules.input_flush == "optional" and not self.world.hardware:
+            flush &= self.choice("flush", x.number)
+        return x.with_number(self.flushed(x.number, mode, flush))
+
+    def result(self, number: Term, *operands: Float, tiny: Term | None = None, exact: bool = False) -> Float:
+        """A computed number, with its NaN bits, its invalid exception and the output denormal mode."""
+        self.quiet_compare(*operands)
+        self.signal(INVALID, lambda: floats.is_nan(number) & ~any_(each.is_nan for each in operands))
+        mode = self.op.denormal_mode(number.sort, of_input=False)
+        delivered = number
+        if mode.value != IEEE and (number.classes & SUB or tiny is not None):
+            hardware = self.world.hardware
+            flush = has_class(number, SUB) if tiny is None or not hardware else tiny
+            flush &= ~equals(mode, IEEE) & (TRUE if hardware else self.choice("flush", number))
+            delivered = self.flushed(number, mode, flush)
+            if not exact:
+                self.signal(UNDERFLOW, lambda: flush)
+                self.raised[INEXACT] = ite(
+                    self.when & flush, TRUE if self.world.platform.flush_is_inexact else FALSE, self.raised[INEXACT]
+                )
+        if not number.classes & NAN:
+            return Float.of(delivered)
+        op = self.op
+        quiet = op.constrained and not (op.rules.constrained_nan == "plain" and op.exceptions == "ignore")
+        nan = NanResult(self.machine.choices, number, may_be_nan(operands), quiet, self.world.platform)
+        return Float(delivered, *NAN_RULES[self.world.nan_target.name if self.world.nan_target else op.rules.nan](nan))
+
+    def rounded(
+        self, build: Build, f: Format, *operands: Float, overflows: bool = True, underflows: bool = True
+    ) -> Float:
+        """The result of an operation that rounds, with the exceptions of rounding."""
+        if not self.world.tracks_flags:
+            return self.result(build(self.mode, f), *operands)
+        rounded = Rounded(build, self.mode, f)
+        inexact = rounded.inexact()
+        tiny = has_class(rounded.number, SUB)
+        if inexact is not FALSE:
+            self.signal(INEXACT, lambda: inexact)
+            if overflows:
+                self.signal(OVERFLOW, lambda: inexact & rounded.huge())
+            if underflows:
+                underflow = inexact & rounded.tiny(self.world.platform.tiny_before_rounding)
+                self.signal(UNDERFLOW, lambda: underflow)
+                tiny |= underflow
+        self.machine.step.tiny |= self.when & tiny
+        return self.result(rounded.number, *operands, tiny=tiny if self.world.hardware else None)
+
+    def compute(
+        self, operation: Callable[..., Term], *operands: Float, order: Sequence[Float] = (), **can: bool
+    ) -> Float:
+        """A term operation that takes a mode, on operands of one format. `order` is that of NaN propagation."""
+
+        def build(mode: Term, f: Format) -> Term:
+            return operation(mode, *[floats.convert(mode, each.number, f) for each in operands])
+
+        return self.rounded(build, operands[0].format, *(order or operands), **can)
+
+
+def flip_zero(op: Operation, x: L) -> L:
+    """`nsz` on one value."""
+    if not isinstance(x, Float) or not x.number.classes & ZERO:
+        return x
+    flip = op.machine.choices.make("zero-sign", x.number)
+    if x.stored is not None and x.format.stored_width != x.format.width:
+        flipped = x.with_sign(floats.flip_zero(flip, x.number), x.sign ^ (flip & floats.is_zero(x.number)))
+        return replace(flipped, origin=x.origin)  # type: ignore[return-value]
+    return x.with_number(floats.flip_zero(flip, x.number))  # type: ignore[return-value]
+
+
+def _checked_flags(op: Operation, operands: Sequence[Lane]) -> list[str]:
+    """Which of `nnan` and `ninf` hold the operation to their promise."""
+    present = [flag for flag in _FORBIDDEN if flag in op.flags]
+    if op.rules.value_flags not in ("strip", "weak"):
+        return present
+    literals = [
+        lane
+        for lane, written in zip(operands, op.written, strict=False)
+        if isinstance(written, Scalar | Aggregate | Splat | Keyword)
+    ]
+    if op.rules.value_flags == "weak" and len(literals) == len(operands):
+        return []
+    classes = [lane.number.classes for lane in literals if isinstance(lane, Float) and lane.number.classes != ALL]
+    return [flag for flag in present if not any(each & _FORBIDDEN[flag][0] for each in classes)]
+
+
+def hold_to_flags(op: Operation, operands: Sequence[Lane], results: Sequence[Lane]) -> tuple[list[Lane], Term]:
+    """The results under `nnan` and `ninf`, and the condition on which one of those is violated."""
+    machine, violated = op.machine, FALSE
+    for flag in _checked_flags(op, operands) if op.flags else ():
+        mask, what = _FORBIDDEN[flag]
+        given, made = (
+            any_(has_class(x.number, mask) for x in each if isinstance(x, Float)) for each in (operands, results)
+        )
+        violated |= machine.poison_cause(given, f"has {flag} and is given {what}")
+        violated |= machine.poison_cause(
+            made, "has ninf and overflows" if flag == "ninf" and operands else f"has {flag} and gives {what}"
+        )
+    if violated is FALSE or op.rules.value_flags in ("poison", "strip"):
+        return [each.poisoned(violated) for each in results], violated
+    spoiled = []
+    for place, each in enumerate(results):
+        type_ = type_of(each)
+        if op.rules.value_flags == "fixed":
+            name = f"{op.name} {op.predicate} {place} {type_} of {[str(type_of(lane)) for lane in operands]}"
+            value = machine.world.response(name, machine.width_of(type_), *map(machine.bits_of, operands))
+            arbitrary = machine.lane_from(type_, value)
+        else:
+            arbitrary = machine.any_value(type_, violated)
+        spoiled.append(choose(violated, arbitrary.poisoned(each.poison), each))
+    return spoiled, violated
+
+
+class Traits(NamedTuple):
+    bitwise: bool = False
+    """It only moves bits: no flushing, no exceptions."""
+    rounds: bool = False
+    """It reads the rounding mode."""
+    zero_sign_matters: tuple[int, ...] = ()
+    """The operands whose zero's sign shows in more than the sign of a zero result."""
+    chooses_zero: bool = False
+    """Under main's `nsz` it leaves its operands alone."""
+
+
+def _without_signed_zeros(op: Operation, traits: Traits, operands: Sequence[Lane]) -> list[Lane]:
+    if op.rules.langref == "main":
+        return [each if traits.chooses_zero else flip_zero(op, each) for each in operands]
+    return [flip_zero(op, each) if place in traits.zero_sign_matters else each for place, each in enumerate(operands)]
+
+
+def _record_exceptions(op: Operation, raised: Sequence[Term], poison: Term, violated: Term) -> None:
+    machine = op.machine
+    machine.ignores_exceptions |= op.exceptions == "ignore"
+    machine.step.raises = tuple(a | b for a, b in zip(machine.step.raises, raised, strict=True))
+    certain = machine.reach & ~poison & ~violated if op.exceptions == "strict" else FALSE
+    may = tuple(machine.reach & (each | poison) for each in raised)
+    machine.environment = machine.environment.raising(tuple(certain & each for each in raised), may)
+    if op.exceptions == "strict" and machine.world.strict:
+        machine.does("writes inaccessiblemem", certain & any_(raised))
+
+
+def floating(*names: str, **traits_given: Any) -> Callable[[F], F]:
+    """Define a lanewise floating-point operation from its bare arithmetic. See `Traits`."""
+    traits = Traits(**traits_given)
+
+    def register(compute: F) -> F:
+        def surrounded(op: Operation, *given: Lane) -> tuple[Lane, ...]:
+            machine, arithmetic = op.machine, Arithmetic(op)
+            if traits.rounds and op.assumes_rounding:
+                machine.undefined_if(~eq(machine.environment.rounding, op.rounding), "assumes another rounding mode")
+            operands = _without_signed_zeros(op, traits, given) if "nsz" in op.flags else given
+            if not traits.bitwise:
+                operands = [arithmetic.read(each) if isinstance(each, Float) else each for each in operands]
+            if traits.bitwise or not double_double.is_involved(op, given):
+                computed = compute(arithmetic, *operands)
+            else:
+                computed = double_double.compute(op, operands, partial(compute, arithmetic))
+            results = list(computed) if isinstance(computed, tuple) else [computed]
+            if "nsz" in op.flags and op.rules.langref == "22":
+                results = [flip_zero(op, each) for each in results]
+            results, violated = hold_to_flags(op, given, results)
+            if not traits.bitwise and machine.world.tracks_flags:
+                _record_exceptions(op, arithmetic.raised, any_(each.poison for each in given), violated)
+            if op.sets_errno:
+                set_errno(op, arithmetic.errno, given, violated)
+            for place, each in enumerate(results):
+                if isinstance(each, Float):
+                    origin = Origin(
+                        f"{op.name}.{place}" if len(results) > 1 else op.name, given, op.flags, op.instruction
+                    )
+                    results[place] = Float(
+                        each.number, each.nan_sign, each.nan_fraction, each.poison, each.stored, origin
+                    )
+            return tuple(results)
+
+        lanewise(*names)(surrounded)
+        return compute
+
+    return register

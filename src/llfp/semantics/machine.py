@@ -1,0 +1,200 @@
+"""The state of one side's execution.
+
+There is one state for all paths: each effect is recorded under the condition on which its instruction is reached.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from llfp.ieee.formats import Format
+from llfp.ir.model import Function, Instruction
+from llfp.ir.types import IntType, PointerType, Type
+from llfp.semantics.choices import ANY_VALUE, Choices
+from llfp.semantics.environment import NO_FLAGS, Environment, Flags
+from llfp.semantics.memory import Memory
+from llfp.semantics.values import Lane, Lanes, LaneType, Pointer, from_bits, lane_types
+from llfp.semantics.world import World
+from llfp.terms.bits import add, any_, eq, ite, resize
+from llfp.terms.term import FALSE, SOURCE_CHOICE, TRUE, UNDEF, Term, constant
+
+RETURN = "return"
+
+
+class Undefined(NamedTuple):
+    condition: Term
+    reason: str
+    instruction: Instruction | None
+
+
+class Event(NamedTuple):
+    """A point where the rest of the program sees the function: a call, a volatile access, the return."""
+
+    name: str
+    guard: Term
+    position: Term
+    """How many events came before."""
+    values: Lanes
+    environment: Environment | None
+    """None if it is not seen."""
+    writes: int | None
+    """How much of the memory's history is seen, if any."""
+    instruction: Instruction | None
+    only_through: list[Pointer] | None = None
+    """The pointers to all the memory that is seen, if not all is."""
+
+
+@dataclass(slots=True, eq=False)
+class Step:
+    """One execution of an instruction."""
+
+    instruction: Instruction
+    reach: Term
+    lanes: Lanes
+    raises: Flags = NO_FLAGS
+    tiny: Term = FALSE
+    """A tiny result, which traps as underflow even if it is exact."""
+    poison_causes: tuple[tuple[Term, str], ...] = ()
+
+
+class Machine:
+    def __init__(self, world: World, function: Function, side: int, environment: Environment | None = None) -> None:
+        self.world, self.function, self.side = world, function, side
+        self.choices = Choices(side)
+        self.environment = environment or world.environment()
+        self.memory = Memory(self)
+        self.instruction: Instruction | None = None
+        self.reach = TRUE
+        self.running = TRUE
+        """False once a call has not returned."""
+        self.undefined: list[Undefined] = []
+        self.events: list[Event] = []
+        self.event_count = constant(16, 0)
+        self.step_count = 0
+        self.steps: list[Step] = []
+        self.watch: Callable[[Step], None] = self.steps.append
+        """Is told of each step once it is done."""
+        self.step = Step(Instruction("", function.return_type, []), TRUE, [])
+        self.ruled_out: frozenset[str] = frozenset()
+        """What the attributes of the running functions, and of the calls that led here, forbid."""
+        self.assumptions: list[Term] = []
+        """Facts about the world's unknown functions."""
+        self.unfinished = FALSE
+        """The condition on which execution was cut short at a bound."""
+        self.ignores_exceptions = False
+        self.manages_exceptions = False
+        """Whether flags are cleared or traps switched, so that traps may differ where the flags agree."""
+        self.reads_flags = False
+        self.uses_libm = False
+        self.unknown_callees: set[str] = set()
+        self.proof_gaps: set[str] = set()
+        """Why the terms may cover less than the IR can do, so that they prove nothing."""
+        self.refutation_gaps: set[str] = set()
+        """Why the terms may differ where the IR does not, so that they refute nothing."""
+        self.choices_before_loop: list[int] = []
+        """For each loop that is cut at its header, how many choices had been made by then."""
+
+    @property
+    def is_source(self) -> bool:
+        return self.side == SOURCE_CHOICE
+
+    def undefined_if(self, condition: Term, reason: str) -> None:
+        if condition is not FALSE and (condition := condition & self.reach & self.running) is not FALSE:
+            self.undefined.append(Undefined(condition, reason, self.instruction))
+
+    def does(self, behaviour: str, condition: Term = TRUE) -> None:
+        if behaviour in self.ruled_out:
+            self.undefined_if(condition, f"{behaviour}, which an attribute rules out")
+
+    def poison_cause(self, condition: Term, reason: str) -> Term:
+        """The condition, noted as the reason why the current instruction gives poison."""
+        if condition is not FALSE:
+            self.step.poison_causes += ((condition, reason),)
+        return condition
+
+    def well_defined(self, lanes: Lanes, reason: str) -> Lanes:
+        """The lanes, which must be neither poison nor undef."""
+        broken = [lane.poison for lane in lanes]
+        if any(term.depends & UNDEF for lane in lanes for term in lane.terms()):
+            lanes, again = (self.choices.choose_again(lanes, undef=False) for _ in range(2))
+            broken = [a.poison | ~eq(self.bits_of(a), self.bits_of(b)) for a, b in zip(lanes, again, strict=True)]
+        self.undefined_if(any_(broken), reason)
+        return [lane if lane.poison is FALSE else replace(lane, poison=FALSE) for lane in lanes]
+
+    def bits_of(self, lane: Lane) -> Term:
+        return self.memory.address(lane) if isinstance(lane, Pointer) else lane.bits
+
+    def width_of(self, type_: LaneType) -> int:
+        if isinstance(type_, PointerType):
+            return self.world.layout.pointer_width()
+        return type_.width if isinstance(type_, IntType) else type_.format.stored_width
+
+    def lane_from(self, type_: LaneType, bits: Term, poison: Term = FALSE) -> Lane:
+        if isinstance(type_, PointerType):
+            return self.memory.pointer_at(bits).poisoned(poison)
+        return from_bits(type_, bits, poison)
+
+    def any_value(self, type_: LaneType, *context: Term, undef: bool = False) -> Lane:
+        f: Format | None = getattr(type_, "format", None)
+        return self.lane_from(
+            type_, self.choices.make(ANY_VALUE, *context, width=self.width_of(type_), f=f, undef=undef)
+        )
+
+    def filled(self, type_: Type, poison: Term = FALSE) -> Lanes:
+        """All bits zero."""
+        return [self.lane_from(each, constant(self.width_of(each), 0), poison) for each in lane_types(type_)]
+
+    def responses(self, name: str, type_: Type, *args: Term) -> Lanes:
+        """A value that the rest of the program determines from the arguments. It may be poison."""
+        world, lanes = self.world, []
+        for place, each in enumerate(lane_types(type_)):
+            label, f = f"{name} {place} {each}", getattr(each, "format", None)
+
+            def unknown(_: str, width: int, label: str = label, f: Format | None = f) -> Term:
+                return world.response(label, width, *args, f=f)
+
+            pointer = isinstance(each, PointerType)
+            lane = self.lane_from(each, unknown("", self.width_of(each))) if pointer else world.number(each, unknown)
+            lanes.append(lane.poisoned(world.response(f"{label} poison", 1, *args, role="rare")))
+        return lanes
+
+    def set_environment(self, environment: Environment) -> None:
+        self.environment = environment if self.reach is TRUE else environment.otherwise(self.reach, self.environment)
+
+    def flags_that_may_be_set(self, environment: Environment) -> Environment:
+        """A source with an `fpexcept.ignore` operation promises nothing about which flags stay clear."""
+        if not (self.ignores_exceptions and self.is_source):
+            return environment
+        everything = (TRUE,) * len(NO_FLAGS)
+        return environment._replace(may=everything, may_trap=everything)
+
+    def emit(
+        self,
+        name: str,
+        values: Lanes,
+        sees_environment: bool = True,
+        sees_memory: bool = True,
+        only_through: list[Pointer] | None = None,
+        when: Term = TRUE,
+    ) -> Term:
+        """Record an event, and give its position."""
+        position, guard = self.event_count, self.reach & when
+        environment = self.environment if sees_environment else None
+        writes = len(self.memory.history) if sees_memory else None
+        self.events.append(
+            Event(name, guard & self.running, position, values, environment, writes, self.instruction, only_through)
+        )
+        if name != RETURN:
+            self.event_count = add(position, resize(guard, position.sort))
+        return position
+
+    def scramble_environment(self, position: Term) -> None:
+        """Let the rest of the program leave any environment."""
+        if self.world.strict:
+            respond = self.world.response
+            self.set_environment(Environment.arbitrary(lambda name, width: respond(name, width, position, role="rare")))
+
+    def stop_if(self, condition: Term) -> None:
+        self.running = ite(self.reach & condition, FALSE, self.running)

@@ -1,0 +1,107 @@
+"""One instruction or call being executed, and the table of what each one means."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from llfp.errors import UnsupportedError
+from llfp.ieee.formats import FLOAT, Format
+from llfp.ieee.rounding import NEAREST
+from llfp.ir.model import Function, Instruction, Value
+from llfp.ir.types import FloatType, IntType, Type
+from llfp.semantics.environment import DENORMAL_MODES, declared_denormal_modes
+from llfp.semantics.machine import Machine
+from llfp.semantics.values import Lane, Lanes, lane_types
+from llfp.terms import floats
+from llfp.terms.bits import any_
+from llfp.terms.term import Term, constant
+
+_NEAREST = floats.mode(NEAREST)
+
+
+class Operation:
+    """An instruction, however it is spelled: a plain operation is the default case of a constrained one."""
+
+    def __init__(self, machine: Machine, function: Function, instruction: Instruction, name: str) -> None:
+        self.machine, self.function, self.instruction, self.name = machine, function, instruction, name
+        self.rules = machine.world.rules
+        self.type: Type = instruction.type
+        self.flags = instruction.flags
+        self.predicate = instruction.predicate
+        self.written: Sequence[Value] = instruction.operands
+        """The operands as the text has them."""
+        self.rounding = _NEAREST
+        self.assumes_rounding = True
+        """Whether `rounding` is a promise about the current mode."""
+        self.exceptions = "ignore"
+        self.constrained = False
+        self.sets_errno = False
+
+    @property
+    def format(self) -> Format:
+        """That of the result, or of its first field."""
+        first = lane_types(self.type)[0]
+        assert isinstance(first, FloatType)
+        return first.format
+
+    @property
+    def width(self) -> int:
+        """That of the result, or of its last field."""
+        last = lane_types(self.type)[-1]
+        assert isinstance(last, IntType)
+        return last.width
+
+    def denormal_mode(self, f: Format, of_input: bool) -> Term:
+        declared = declared_denormal_modes(self.function.attributes)
+        place = of_input + (2 if f is FLOAT and declared[2] else 0)
+        if declared[place] == "dynamic":
+            return self.machine.environment.denormals[place]
+        return constant(2, DENORMAL_MODES.index(declared[place]))
+
+    def immediate(self, lane: Lane) -> int:
+        value = self.machine.bits_of(lane).value
+        if value is None:
+            raise UnsupportedError(f"`{self.name}` with a variable where a constant is usual")
+        return value
+
+
+DEFINITIONS: dict[str, Callable[..., Lanes]] = {}
+"""By opcode, or by an intrinsic's name without `llvm.`, `experimental.constrained.` and its types.
+
+Each takes the operation and the lanes of each operand."""
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def whole(*names: str) -> Callable[[F], F]:
+    """Define an operation on whole values."""
+
+    def register(compute: F) -> F:
+        DEFINITIONS.update(dict.fromkeys(names, compute))
+        return compute
+
+    return register
+
+
+def by_lane(operands: Sequence[Lanes]) -> list[tuple[Lane, ...]]:
+    """The operands of each lane. A scalar among vectors stands for all its lanes."""
+    count = max(map(len, operands))
+    return list(zip(*[each * count if len(each) == 1 else each for each in operands], strict=True))
+
+
+def lanewise(*names: str) -> Callable[[F], F]:
+    """Define an operation on single lanes, which gives poison for a poison operand. It may return several fields."""
+
+    def register(compute: F) -> F:
+        def on_lanes(op: Operation, *operands: Lanes) -> Lanes:
+            rows = []
+            for lanes in by_lane(operands):
+                result, poison = compute(op, *lanes), any_([lane.poison for lane in lanes])
+                rows.append([each.poisoned(poison) for each in (result if isinstance(result, tuple) else (result,))])
+            return [lane for field in zip(*rows, strict=True) for lane in field]
+
+        whole(*names)(on_lanes)
+        return compute
+
+    return register

@@ -1,0 +1,142 @@
+"""All that the two sides of a check share: the rules, the inputs, and what the rest of the program does."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Protocol
+
+from llfp.ieee.formats import DOUBLE, DOUBLE_DOUBLE, NORM, X87, Format
+from llfp.ieee.targets import TARGETS, Target, target_of
+from llfp.ir.layout import DataLayout
+from llfp.ir.model import Function
+from llfp.ir.types import IntType, PointerType, Type
+from llfp.semantics.behaviours import ruled_out
+from llfp.semantics.environment import Environment, Unknown
+from llfp.semantics.rules import Rules
+from llfp.semantics.values import Float, Int, Lane, Lanes, LaneType, Pointer, lane_types
+from llfp.terms import floats
+from llfp.terms.bits import concat, extract, has_class, ite, resize, top_bit
+from llfp.terms.term import FALSE, Symbol, Term, apply, constant, stable_hash, variable
+
+BLOCK_WIDTH, PARAMETER_WIDTH = 24, 8
+# Memory blocks are numbered in ranges. 0 is null, and an unknown pointer points below ESCAPED_BLOCKS. Each side
+# numbers its own locals; one that escapes also gets a number that the sides share.
+ESCAPED_BLOCKS, ERRNO_BLOCK, CONSTANT_BLOCKS, LOCAL_BLOCKS = 1 << 20, 1 << 21, 1 << 22, 1 << 23
+
+
+class Known(Protocol):
+    """Values for the inputs, and tables for the unknown functions. Whatever is not listed is 0."""
+
+    values: dict[Term, int]
+
+    def lookup(self, symbol: Symbol, width: int, args: Sequence[Term]) -> Term: ...
+
+
+@dataclass(eq=False)
+class World:
+    source: Function
+    """The function whose signature, `strictfp` and view of its callees set the scene."""
+    rules: Rules = field(default_factory=Rules)
+    ideal_libm: bool = False
+    """Whether library functions are correctly rounded, or any functions that meet C's special cases."""
+    poison_inputs: bool = True
+    known: Known | None = None
+    """What everything is, for a replay."""
+    consulted: dict[tuple[str, tuple[int | None, ...]], Term] = field(default_factory=dict)
+    """What a replay has looked up, by name and arguments."""
+    hardware: Target | None = None
+    """The processor whose very behaviour is wanted."""
+    always_flags: bool = False
+    """Work out exceptions even where nothing may observe them."""
+    odd_encodings: bool = False
+    """Whether an `x86_fp80` input may be a non-canonical encoding."""
+    program_start: bool = False
+    """Whether variables still hold their initializers."""
+    blocks: dict[str, int] = field(default_factory=dict)
+    loop_phis: dict[str, list[str]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.strict = "strictfp" in self.source.attributes
+        self.tracks_flags = self.strict or self.always_flags
+        self.nan_target = self.hardware or TARGETS.get(self.rules.nan)
+        self.platform = self.nan_target or target_of(self.source.module.triple) or TARGETS["x86"]
+
+    @cached_property
+    def layout(self) -> DataLayout:
+        return DataLayout(self.source.module.data_layout)
+
+    @cached_property
+    def callee_limits(self) -> dict[str, list[frozenset[str]]]:
+        """What the source rules out at each call of each callee."""
+        limits: dict[str, list[frozenset[str]]] = {}
+        for instruction in self.source.instructions():
+            if instruction.call and (name := instruction.callee_name) and not name.startswith("llvm."):
+                declared = self.source.module.functions.get(name)
+                limit = ruled_out(instruction.call.attributes, declared.attributes if declared else {})
+                limits.setdefault(name, []).append(limit)
+        return limits
+
+    def input(self, name: str, width: int, role: str = "", f: Format | None = None, family: str = "") -> Term:
+        symbol = variable(width, Symbol(name, role=role, format=f), stable_hash(family or name))
+        if self.known is None:
+            return symbol
+        return self.consulted.setdefault((name, ()), constant(width, self.known.values.get(symbol, 0)))
+
+    def response(self, name: str, width: int, *args: Term, role: str = "", f: Format | None = None) -> Term:
+        """Something that the rest of the program determines from the arguments."""
+        symbol = Symbol(f"{name}:{width}:{'.'.join(str(arg.sort) for arg in args)}", role=role, format=f)
+        if not args:
+            return self.input(symbol.name, width, role, f)
+        if self.known is None:
+            return apply(width, symbol, *args)
+        self.consulted[name, tuple(arg.value for arg in args)] = value = self.known.lookup(symbol, width, args)
+        return value
+
+    def environment(self) -> Environment:
+        arbitrary = Environment.arbitrary(lambda name, width: self.input(name, width, "mode" if width > 1 else "rare"))
+        return arbitrary if self.strict else Environment.default()._replace(denormals=arbitrary.denormals)
+
+    def arguments(self) -> list[Lanes]:
+        return [self.unknown_value(f"argument {i}", each.type, i + 1) for i, each in enumerate(self.source.parameters)]
+
+    def unknown_value(self, name: str, type_: Type, parameter: int = 0) -> Lanes:
+        """An input: the given parameter, counting from 1, or a loop's state."""
+        return [self._unknown_lane(name, place, each, parameter) for place, each in enumerate(lane_types(type_))]
+
+    def _unknown_lane(self, name: str, place: int, type_: LaneType, parameter: int) -> Lane:
+        def unknown(part: str, width: int, role: str = "", f: Format | None = None) -> Term:
+            return self.input(f"{name}.{place}{part}", width, role, f, name + part)
+
+        if isinstance(type_, PointerType):
+            block = unknown(" block", ESCAPED_BLOCKS.bit_length() - 1 if parameter else BLOCK_WIDTH, "block")
+            based_on = (
+                constant(PARAMETER_WIDTH, min(parameter, 255)) if parameter else unknown(" base", PARAMETER_WIDTH)
+            )
+            lane: Lane = Pointer(
+                resize(block, BLOCK_WIDTH), unknown(" offset", self.layout.pointer_width(), "offset"), based_on
+            )
+        else:
+            lane = self.number(type_, lambda _, width: unknown("", width, "", getattr(type_, "format", None)))
+        return lane.poisoned(unknown(" poison", 1, "rare") if self.poison_inputs or not parameter else FALSE)
+
+    def number(self, type_: LaneType, unknown: Unknown) -> Int | Float:
+        """An arbitrary integer or float."""
+        assert not isinstance(type_, PointerType)
+        if isinstance(type_, IntType):
+            return Int(unknown("", type_.width))
+        f = type_.format
+        if f is X87 and not self.odd_encodings:
+            packed = unknown("", f.width)
+            return Float(floats.from_bits(f, packed), top_bit(packed), extract(packed, 0, f.fraction_bits))
+        stored = unknown("", f.stored_width)
+        if f is DOUBLE_DOUBLE:
+            # Only a normal double has room for a second one below its last place.
+            high, low = extract(stored, 0, 64), extract(stored, 64, 63)
+            low = ite(has_class(floats.from_bits(DOUBLE, high), NORM), low, constant(63, 0))
+            stored = concat(top_bit(stored), concat(low, high))
+        return Float.from_bits(f, stored)
+
+    def block_of(self, name: str, is_constant: bool) -> int:
+        return self.blocks.setdefault(name, (CONSTANT_BLOCKS if is_constant else 1) + len(self.blocks))
