@@ -9,7 +9,7 @@ from llfp import ir
 from llfp.check.decide import decide
 from llfp.check.pairing import Pair
 from llfp.check.result import Options, Result, Verdict
-from llfp.errors import InputError, UnsupportedError
+from llfp.errors import InputError
 from llfp.ir.model import Function, Module
 
 
@@ -118,10 +118,7 @@ class ParsedPairs:
 
 def decide_timed(source: Function, target: Function, options: Options) -> Result:
     start = time.perf_counter()
-    try:
-        result = decide(source, target, options)
-    except UnsupportedError as error:
-        result = Result("", "", Verdict.UNSUPPORTED, str(error), "reading")
+    result = decide(source, target, options)
     return replace(result, file=source.module.file, function=source.name, seconds=time.perf_counter() - start)
 
 

@@ -30,6 +30,7 @@ class PairJob:
     before: Source
     after: Source | None = None
     must_have_pairs: bool = True
+    hint: str = "so give a second file, or --passes"
 
     @property
     def file(self) -> str:
@@ -42,7 +43,7 @@ class PairJob:
         comparison.load()
         if self.after is None:
             comparison.pairs = list(own_pairs(comparison.modules[0], selection))
-            lack = f"it defines no @{selection.source} and @{selection.target} (give a second file, or --passes)"
+            lack = f"it defines no @{selection.source} and @{selection.target}, {self.hint}"
         else:
             comparison.pairs = same_name_pairs(comparison.modules[0], comparison.modules[1], selection)
             lack = f"no function is defined both here and in {after.file}"

@@ -103,7 +103,7 @@ def _pair_jobs(sources: Sequence[Source], request: Request) -> Iterator[FileJob]
             stem = source[: -len(_SOURCE_SUFFIX)]
             before, after = stem + _SOURCE_SUFFIX, stem + _TARGET_SUFFIX
             if not os.path.lexists(other := after if source == before else before) and os.path.lexists(source):
-                yield BadJob(source, InputError(f"nothing to compare: there is no {other}", Span(source)))
+                yield PairJob(request, source, hint=f"and there is no {other}")
             elif source == before or (is_named and before not in listed):
                 yield PairJob(request, before, after)
 
