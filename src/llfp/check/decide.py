@@ -6,14 +6,12 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-from llfp.check.exactness import Finding, settle
+from llfp.check.exactness import Finding, find
 from llfp.check.prover.ladder import Ladder
 from llfp.check.result import Options, Result, Verdict
-from llfp.check.sides import Sides
 from llfp.errors import UnsupportedError
 from llfp.ir.model import REWRITE_FLAGS, Function
 from llfp.semantics.environment import declared_denormal_modes
-from llfp.semantics.world import World
 from llfp.terms.term import forget
 
 _MARGIN = 0.95  # of the time-out, so that the answer can still say what was tried
@@ -49,20 +47,6 @@ def result_of(finding: Finding) -> Result:
     if finding.sides.source_is_undefined.value:
         return _result(Verdict.CORRECT, "the source always has undefined behaviour", finding.method)
     return _result(Verdict.CORRECT, "proved for every input", finding.method)
-
-
-def find(source: Function, target: Function, options: Options, ladder: Ladder) -> Finding:
-    """Compare the sides bit for bit under any libm, and failing that under an ideal one."""
-    callees = [each.callee_name or "" for side in (source, target) for each in side.instructions()]
-    canonicalises = any(name.startswith("llvm.canonicalize") for name in callees)
-    world = World(source, options.rules, poison_inputs=options.poison_inputs, odd_encodings=canonicalises)
-    sides = Sides(world, target)
-    if not (sides.source.uses_libm or sides.target.uses_libm):
-        return settle(sides, ladder)
-    finding = settle(sides, ladder, explain=False)
-    if finding.proved:
-        return finding
-    return settle(Sides(replace(world, ideal_libm=True), target), ladder)
 
 
 def _judge(source: Function, target: Function, options: Options, ladder: Ladder) -> Result:

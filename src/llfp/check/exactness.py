@@ -1,14 +1,17 @@
 """Whether the target refines the source bit for bit, loops included."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from llfp.check.causes import Explanation
 from llfp.check.counterexample import replay
 from llfp.check.gaps import apart, proof_gaps, refutation_gaps
 from llfp.check.prover.ladder import Ladder, UndecidedError
+from llfp.check.result import Options
 from llfp.check.sides import Sides
 from llfp.errors import UnsupportedError
+from llfp.ir.model import Function
 from llfp.semantics.execution import Limits
+from llfp.semantics.world import World
 from llfp.terms.term import FALSE
 
 _UNROLLINGS = (2, 4, 8, 16, 32)
@@ -92,3 +95,17 @@ def settle(sides: Sides, ladder: Ladder, explain: bool = True) -> Finding:
     except UndecidedError as error:
         tested = f"; {ladder.samples:,} inputs agreed" if ladder.samples else ""
         return Finding(sides, ladder.method, doubt=covered or f"{error}{tested}")
+
+
+def find(source: Function, target: Function, options: Options, ladder: Ladder) -> Finding:
+    """Compare the sides bit for bit under any libm, and failing that under an ideal one."""
+    callees = [each.callee_name or "" for side in (source, target) for each in side.instructions()]
+    canonicalises = any(name.startswith("llvm.canonicalize") for name in callees)
+    world = World(source, options.rules, poison_inputs=options.poison_inputs, odd_encodings=canonicalises)
+    sides = Sides(world, target)
+    if not (sides.source.uses_libm or sides.target.uses_libm):
+        return settle(sides, ladder)
+    finding = settle(sides, ladder, explain=False)
+    if finding.proved:
+        return finding
+    return settle(Sides(replace(world, ideal_libm=True), target), ladder)

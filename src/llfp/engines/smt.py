@@ -127,7 +127,10 @@ class _Z3:
 
 _ON_BITS = {
     **{op: f"BV_{op.upper()}" for op in "not and or xor add sub mul udiv urem sdiv srem shl ashr concat".split()},  # noqa: SIM905
-    "lshr": "BV_SHR", "ult": "BV_ULT", "slt": "BV_SLT", "eq": "EQUAL",
+    "lshr": "BV_SHR",
+    "ult": "BV_ULT",
+    "slt": "BV_SLT",
+    "eq": "EQUAL",
 }
 _ON_FLOATS = {"fadd": "FP_ADD", "fmul": "FP_MUL", "fdiv": "FP_DIV", "fma": "FP_FMA", "fsqrt": "FP_SQRT"}
 

@@ -145,6 +145,7 @@ class _Frame:
         machine = self.machine
         machine.step.lanes = lanes
         machine.watch(machine.step)
+        lanes = machine.step.lanes
         if name is not None:
             earlier = self.registers.get(name)
             self.fresh[name] = lanes

@@ -75,7 +75,7 @@ class Machine:
         self.step_count = 0
         self.steps: list[Step] = []
         self.watch: Callable[[Step], None] = self.steps.append
-        """Is told of each step once it is done."""
+        """Is told of each step once it is done, and may put other lanes in it."""
         self.step = Step(Instruction("", function.return_type, []), TRUE, [])
         self.ruled_out: frozenset[str] = frozenset()
         """What the attributes of the running functions, and of the calls that led here, forbid."""
