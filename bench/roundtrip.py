@@ -36,6 +36,8 @@ def round_trip(path: Path, totals: Counter[str]) -> list[str]:
     opened = time.process_time()
     totals["instructions"] += sum(len(block.instructions) for f in module.functions.values() for block in f.blocks)
     forced = time.process_time()
+    for function in module.functions.values():
+        function.origin = None  # so that declarations too are printed from the model
     printed = print_module(module)
     totals.update(bytes=path.stat().st_size)
     totals.update({"open": opened - start, "bodies": forced - opened, "print": time.process_time() - forced})

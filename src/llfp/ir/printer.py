@@ -133,8 +133,8 @@ def _final_names(function: Function) -> tuple[dict[str, str], dict[Instruction, 
         return names, {}
     kept: set[str] = set()
     fresh = (str(number) for number in count())
-    if f"blockaddress(@{function.name}," in function.module.text:
-        # Text elsewhere holds the numbers of these blocks, so it is the values that give way.
+    if any(block.instructions[-1].opcode in ("indirectbr", "callbr") for block in function.blocks):
+        # A `blockaddress` elsewhere may hold the numbers of these blocks, so it is the values that give way.
         kept = {block.name for block in function.blocks}
         fresh = (f"v{number}" for number in count() if f"v{number}" not in names)
     unnamed = {}

@@ -7,7 +7,7 @@ from llfp.ir.literals import write_integer
 from llfp.ir.model import Attributes, Scalar
 from llfp.ir.opcodes import takes_fast_math_flags
 from llfp.ir.reader.values import ValueReader
-from llfp.ir.types import VOID, IntType, Type, scalar_of
+from llfp.ir.types import VOID, IntType, PointerType, Type, scalar_of
 
 _PLAIN = """
     allocalign allocptr alwaysinline argmemonly builtin cold convergent coro_elide_safe coro_only_destroy_when_complete
@@ -29,6 +29,12 @@ _WITH_ARGUMENT = """
 _NEEDS_ARGUMENT = frozenset(_WITH_ARGUMENT.split())
 _WORDS = _NEEDS_ARGUMENT.union(_PLAIN.split())
 _MAY_HAVE_ARGUMENT = _NEEDS_ARGUMENT | {"uwtable", "dead_on_return"}
+_WITH_TYPE = frozenset({"byref", "byval", "inalloca", "preallocated", "sret"})
+_FOR_POINTERS = frozenset(
+    {"byref", "byval", "dereferenceable", "dereferenceable_or_null", "noalias", "nonnull", "sret"}
+)
+_FOR_VALUES = _FOR_POINTERS | {"immarg", "nofpclass", "noundef", "range", "returned", "signext", "zeroext"}
+_ACCESSES = ("none", "read", "write", "readwrite")
 _CONVENTION_PREFIXES = ("aarch64_", "amdgpu_", "ptx_", "spir_")
 
 _DENORMAL_KEYS = ('"denormal-fp-math"', '"denormal-fp-math-f32"')
@@ -60,12 +66,21 @@ class AttributeReader(ValueReader):
             else:
                 return found
 
+    def function_attributes(self) -> Attributes:
+        position = self.position
+        found = self.attributes()
+        if found and not _FOR_VALUES.isdisjoint(found):
+            self.fail(f"{min(_FOR_VALUES.intersection(found))} applies to a value, not to a function", position)
+        return found
+
     def check_attributes(self, attributes: Attributes, type_: Type, position: int) -> None:
         """Refuse the attributes of a value that mean nothing for its type."""
         if "nofpclass" in attributes and not takes_fast_math_flags(type_):
             self.fail(f"nofpclass does not apply to {type_}", position)
         if "range" in attributes and attributes["range"].partition(" ")[0] != str(scalar_of(type_)):
             self.fail(f"range({attributes['range']}) does not apply to {type_}", position)
+        if not isinstance(scalar_of(type_), PointerType) and not _FOR_POINTERS.isdisjoint(attributes):
+            self.fail(f"{min(_FOR_POINTERS.intersection(attributes))} does not apply to {type_}", position)
         if type_ is VOID and "noundef" in attributes:
             self.fail("noundef does not apply to void", position)
 
@@ -118,10 +133,27 @@ class AttributeReader(ValueReader):
             found[word] = str(self.alignment())
         elif word.startswith("dereferenceable"):
             found[word] = str(self.number())
+        elif word == "memory":
+            found[word] = ", ".join([self._memory_effect() for _ in self.items(")")])
+            if not found[word]:
+                self.fail("expected a kind of access", position)
+            return
+        elif word in _WITH_TYPE:
+            found[word] = str(self.data_type())
         else:
             self.position = self.after_brackets(position - 1) - 1
             found[word] = self.text_from(position)
         self.expect(")")
+
+    def _memory_effect(self) -> str:
+        location = ""
+        if self.peek()[-1] == ":":
+            location = self.peek() + " "
+            self.position += 1
+        elif self.tokens[self.position + 1] == ":":
+            location = self.peek() + ": "
+            self.position += 2
+        return location + self.one_of(_ACCESSES, "none, read, write or readwrite")
 
     def _classes(self) -> str:
         if self.peek().isdigit():

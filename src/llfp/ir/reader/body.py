@@ -26,12 +26,12 @@ class BodyReader(InstructionReader):
         # How far lines have been counted: an offset, its line, and the offset just before that line.
         self.counted = 0, place.line, -place.column
 
-    def body(self, return_type: Type, parameters: list[Local]) -> list[Block]:
+    def body(self, return_type: Type, parameters: list[tuple[Type, str]]) -> list[Block]:
         self.return_type = return_type
-        for parameter in parameters:
-            self.values["%" + parameter.name] = parameter
-            if parameter.name.isdigit():
-                self.next_number = int(parameter.name) + 1
+        for type_, name in parameters:
+            self.values["%" + name] = Local(type_, name)
+            if name.isdigit():
+                self.next_number = int(name) + 1
         self.expect("{")
         blocks = [self._block()]
         while self.peek() not in ("}", "uselistorder"):

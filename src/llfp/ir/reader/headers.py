@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from llfp.ir.model import Function, GlobalVariable, Parameter
-from llfp.ir.reader.operations import OperationReader
+from llfp.ir.reader.operations import OPERATIONS, OperationReader
 from llfp.ir.reader.tokens import END, shown
 from llfp.ir.types import LABEL, METADATA
 
@@ -46,7 +46,7 @@ class HeaderReader(OperationReader):
             self.position += 1
         self.address_space()
         function.address = self.text_from(position)
-        function.attributes = self.attributes()
+        function.attributes = self.function_attributes()
         function.align = int(function.attributes.pop("align", 0))
         function.trailer = self._trailer(function.name)
         function.metadata = self._attachments() if is_definition else metadata
@@ -125,6 +125,15 @@ class HeaderReader(OperationReader):
         externally_initialized = self.accept("externally_initialized")
         kind = self.one_of(("global", "constant", "alias", "ifunc"), "'global' or 'constant'")
         if kind in ("alias", "ifunc"):
+            self.type()
+            if self.peek() == "(":
+                self.skip_parentheses()
+            self.expect(",")
+            if self.peek() in OPERATIONS:
+                self.descend()
+                self.constant_expression()
+            else:
+                self.typed_constant()
             return None
         type_ = self.data_type()
         initializer = None if linkage in ("external", "extern_weak") else self.constant(type_)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from llfp.ir.intrinsics import call_fault
-from llfp.ir.model import Attributes, Call, Global, Instruction, Keyword, Scalar, Value
+from llfp.ir.model import Attributes, Call, Global, Instruction, Scalar, Value
 from llfp.ir.reader.operations import OPERATIONS, Flags, OperationReader, Readers
 from llfp.ir.reader.tokens import shown
 from llfp.ir.reader.types import is_sized
@@ -67,7 +67,9 @@ class InstructionReader(OperationReader):
     def _orderings(self, count: int) -> str:
         position = self.position
         if self.accept("syncscope"):
-            self.skip_parentheses()
+            self.expect("(")
+            self.string()
+            self.expect(")")
         for _ in range(count):
             self.one_of(_ORDERINGS, "an ordering")
         return self.text_from(position)
@@ -115,7 +117,7 @@ class InstructionReader(OperationReader):
             argument_attributes.append(attributes)
             arguments.append(self.metadata_operand() if argument_type is METADATA else self.value(argument_type))
         forwards = self.tokens[self.position - 2] == "..."
-        call = Call(callee, argument_attributes, return_attributes, self.attributes(), [], tail, convention)
+        call = Call(callee, argument_attributes, return_attributes, self.function_attributes(), [], tail, convention)
         if self.accept("["):
             call.bundles = [self._bundle() for _ in self.items("]")]
         if signature:
@@ -235,8 +237,6 @@ class InstructionReader(OperationReader):
         while not self.accept("]"):
             position = self.position
             case = self.operand_of(operands[0].type)
-            if isinstance(case, Keyword) and case.word == "zeroinitializer":
-                case = Scalar(case.type, 0)
             if not isinstance(case, Scalar):
                 self.fail("a case must be an integer constant", position + 1)
             if case.bits in seen:

@@ -7,15 +7,16 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from typing import NamedTuple
 
 from llfp.errors import InputError, Span
 from llfp.ir import limits
 from llfp.ir.layout import DataLayout
-from llfp.ir.model import Block, Function, Local, Module, Origin
+from llfp.ir.model import Block, Function, Module, Origin, Parameter
 from llfp.ir.names import canonical_name
 from llfp.ir.reader.body import BodyReader
 from llfp.ir.reader.headers import HeaderReader
-from llfp.ir.reader.tokens import COMMENT, Cursor, Source, shown, without_comments
+from llfp.ir.reader.tokens import COMMENT, Cursor, Source, shown, unclosed_comment, without_comments
 from llfp.ir.reader.types import Scope, Stretch, define_type
 from llfp.ir.types import VOID, Type
 
@@ -77,12 +78,14 @@ def reread_header(function: Function) -> Function | None:
     scope = function.module.scope
     assert isinstance(scope, Scope)
     try:
-        return HeaderReader(scope, function.origin.start, function.origin.body, function.span).function()
+        as_read = HeaderReader(scope, function.origin.start, function.origin.body, function.span).function()
     except InputError:
         return None
+    as_read.read_body = function.read_body
+    return as_read
 
 
-def _read_body(scope: Scope, stretch: Stretch, return_type: Type, parameters: list[Local]) -> list[Block]:
+def _read_body(scope: Scope, stretch: Stretch, return_type: Type, parameters: list[tuple[Type, str]]) -> list[Block]:
     if stretch[1] - stretch[0] < _LARGE:
         return BodyReader(scope, *stretch).body(return_type, parameters)
     with _collector_paused():
@@ -93,12 +96,23 @@ def _refuse(error: InputError) -> list[Block]:
     raise InputError(error.message, error.span, error.source_line)
 
 
+class _Found(NamedTuple):
+    name: str
+    name_start: int
+    name_end: int
+    origin: Origin
+    place: Span
+    body_place: Span | None
+
+
 class _Scanner:
     def __init__(self, file: str, source: Source) -> None:
         self.text, self.source = source.text, source
         self.module = Module(file, text=source.text)
         self.module.scope = self.scope = Scope(self.module, self.source)
-        self.functions: list[tuple[str, Origin, Span, Span | None]] = []
+        self.functions: list[_Found] = []
+        self.headers: dict[tuple[str, str], Function] = {}
+        """The first function with each header, by the text on either side of its name."""
         self.variables: dict[str, Stretch] = {}
         self.groups: list[Stretch] = []
         self.next_definition = 0
@@ -117,13 +131,15 @@ class _Scanner:
             reader.expect("=")
             if variable := reader.global_variable(name):
                 module.globals[name] = variable
-        for name, origin, place, body_place in self.functions:
-            module.functions[name] = function = self._function(name, origin, place, body_place)
-            module.origins[name] = function.origin = origin
+        for found in self.functions:
+            module.functions[found.name] = function = self._function(found)
+            module.origins[found.name] = function.origin = found.origin
         return module
 
     def _scan(self) -> None:
         text, position = self.text, 0
+        if (opener := unclosed_comment(text)) is not None:
+            raise self.source.error("the comment is not closed", opener, 2)
         while True:
             match = _ENTITY.match(text, position)
             assert match is not None
@@ -155,8 +171,8 @@ class _Scanner:
     def _entity(self, opening: str, start: int, rest: int, end: int) -> None:
         source, sigil = self.source, opening[0]
         if opening == "declare":
-            name = self._function_name(start, end)[0]
-            self.functions.append((name, Origin(start, end, end), source.span(start, rest - start), None))
+            name = self._function_name(start, end)
+            self.functions.append(_Found(*name, Origin(start, end, end), source.span(start, rest - start), None))
         elif opening == "attributes":
             self.groups.append((rest, end, source.span(rest)))
         elif opening == "target":
@@ -226,11 +242,11 @@ class _Scanner:
         self.module.names_in_text.add("@" + name)
         return name
 
-    def _function_name(self, start: int, limit: int) -> tuple[str, int]:
+    def _function_name(self, start: int, limit: int) -> tuple[str, int, int]:
         match = _UP_TO_NAME.match(self.text, start, limit)
         if not match:
             raise self.source.error("the function has no name", start)
-        return self._symbol(match[1], match.start(1) - 1), match.end()
+        return self._symbol(match[1], match.start(1) - 1), *match.span(1)
 
     def _definition(self, start: int) -> int:
         """Find a definition's body by its braces alone, and give its end."""
@@ -238,7 +254,8 @@ class _Scanner:
         if self.next_definition <= start:
             self.next_definition = text.find("\ndefine ", start) + 1 or len(text)
         limit = self.next_definition
-        name, position = self._function_name(start, limit)
+        name, name_start, name_end = self._function_name(start, limit)
+        position = name_end
         depth = body = end = 0
         while match := _UP_TO_BRACE.match(text, position, limit):
             position = match.end()
@@ -258,20 +275,49 @@ class _Scanner:
             body = text.find("{\n", start, end)
             if end < start or body < 0:
                 raise self.source.error(f"the body of @{shown(name)} is missing or not closed", start, len("define"))
+            if not without_comments(text[start : body + 1]).endswith("{"):
+                body += 1  # that brace is in a comment
         place = self.source.span(start, len(text[start:body].partition("\n")[0].rstrip()))
-        self.functions.append((name, Origin(start, body, end), place, self.source.span(body)))
+        self.functions.append(
+            _Found(name, name_start, name_end, Origin(start, body, end), place, self.source.span(body))
+        )
         return end
 
-    def _function(self, name: str, origin: Origin, place: Span, body_place: Span | None) -> Function:
-        try:
+    def _header(self, found: _Found) -> Function:
+        """Read a header, or copy an earlier one that differs only in its name and its debug information."""
+        name, name_start, name_end, origin, place, body_place = found
+        after = self.text[name_end : origin.body]
+        shared, _, node = after.partition(" !dbg ")
+        if not (body_place and (node := node.rstrip()) in self.module.metadata and ";" not in shared):
+            shared, node = after, ""
+        key = self.text[origin.start : name_start], shared + " !dbg " * bool(node)
+        is_intrinsic = name.startswith("llvm.")
+        first = self.headers.get(key)
+        if first is None or is_intrinsic:
             function = HeaderReader(self.scope, origin.start, origin.body, place).function()
+            if not is_intrinsic and "$" not in shared:
+                self.headers[key] = function
+            return function
+        return Function(
+            self.module, name, first.return_type,
+            [Parameter(each.type, each.name, each.attributes.copy()) for each in first.parameters], place,
+            first.return_attributes.copy(), first.attributes.copy(), first.variadic, first.linkage, None,
+            first.qualifiers, first.address, first.align,
+            first.trailer and first.trailer.replace(f"comdat(${first.name})", f"comdat(${name})"),
+            [*first.metadata[:-1], ("dbg", node)] if node else first.metadata.copy(),
+        )  # fmt: skip
+
+    def _function(self, found: _Found) -> Function:
+        name, _, _, origin, place, body_place = found
+        try:
+            function = self._header(found)
         except InputError as error:
             if body_place is None:
                 raise
             self.scope.broken[name] = error
             return Function(self.module, name, VOID, [], place, read_body=partial(_refuse, error))
         if body_place is not None:
-            parameters = [Local(parameter.type, parameter.name) for parameter in function.parameters]
+            parameters = [(parameter.type, parameter.name) for parameter in function.parameters]
             stretch = origin.body, origin.end, body_place
             function.read_body = partial(_read_body, self.scope, stretch, function.return_type, parameters)
         return function

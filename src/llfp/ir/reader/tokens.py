@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Container, Iterator
+from functools import lru_cache
 from itertools import accumulate
 from typing import NoReturn
 
@@ -28,6 +29,15 @@ def without_comments(text: str) -> str:
     return "".join(_CODE_THEN_COMMENT.findall(text)) if ";" in text else text
 
 
+def unclosed_comment(text: str) -> int | None:
+    """The offset of a `/*` that would hide the rest of the text."""
+    if "*" in text and (last := text.rfind("/*")) >= 0 and text.find("*/", last + 2) < 0:
+        for match in _STRING_OR_COMMENT.finditer(text):
+            if match[0][0] == "/" and not match[0].endswith("*/", 2):
+                return match.start()
+    return None
+
+
 def shown(text: str) -> str:
     """A piece of the input, made short and harmless for a message."""
     if len(text) > 60:
@@ -35,6 +45,7 @@ def shown(text: str) -> str:
     return text if text.isprintable() else ascii(text)[1:-1]
 
 
+@lru_cache(maxsize=4096)
 def _canonical(token: str) -> str:
     if token[0] in "%@":
         return token[0] + canonical_name(token[1:]) if len(token) > 1 else token

@@ -66,7 +66,9 @@ class ValueReader(TypeReader):
         position = self.position
         token = self.tokens[position]
         value: Value | None
-        if token in ("undef", "poison", "zeroinitializer", "null", "none"):
+        if token == "zeroinitializer" and isinstance(type_, (IntType, FloatType)):
+            value = Scalar(type_, 0)
+        elif token in ("undef", "poison", "zeroinitializer", "null", "none"):
             if (token == "null" and not isinstance(type_, PointerType)) or (token == "none" and type_ != TOKEN):
                 self.fail(f"{token} cannot have type {type_}")
             value = Keyword(type_, token)
