@@ -44,6 +44,18 @@ def test_the_flag_that_is_at_fault_stays():
     ]
 
 
+@pytest.mark.parametrize(
+    ("source", "target"),
+    [
+        ("%m = fmul float %x, %x; %r = call float @llvm.fabs.f32(float %m)", "%r = fmul float %x, %x"),
+        ("%m = fadd float %x, 1.0; %r = fsub float %m, %x", "%m = fadd float %x, 1.0; ret float 1.0"),
+    ],
+)
+def test_context_that_the_rewrite_rests_on_stays(source, target):
+    reduction = llfp.reduce(pair(source, target))
+    assert len(instructions(reduction)[0]) == 3
+
+
 def test_two_modules_become_one():
     extra = "%pair = type { float, float }\ndeclare float @llvm.fabs.f32(float)\n" + function("other", "ret float %x")
     start, signature = "%x = extractvalue %pair %p, 0; ", "float (%pair %p)"

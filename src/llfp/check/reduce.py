@@ -12,7 +12,7 @@ from llfp.check.api import validate
 from llfp.check.comparison import decide_timed, hard_limit
 from llfp.check.merging import standalone
 from llfp.check.planning import Input, plan
-from llfp.check.result import Options, Result, Verdict
+from llfp.check.result import Counterexample, Options, Result, Verdict
 from llfp.check.tidying import tidy
 from llfp.errors import InputError, Span
 from llfp.ir.model import Function
@@ -47,12 +47,12 @@ def reduce(
     """
     (options,), workers = validate(options or Options(), jobs), jobs or pool.all_cores()
     original, functions, opt_arguments = _first_refuted(inputs, options, workers, keywords)
-    step = _Step(standalone(functions), opt_arguments, options, is_first=True)
+    step = _Step(standalone(functions), None, opt_arguments, options)
     best, before = None, shrinking.size(functions)[0]
     # A smaller pair that takes much longer to refute is no better.
     later_options = replace(options, timeout=min(options.timeout, 1 + 4 * original.seconds))
     while found := _first_success(step, workers, on_progress):
-        best, step = found, _Step(found[0], opt_arguments, later_options)
+        best, step = found, _Step(found[0], found[1].counterexample, opt_arguments, later_options)
     if best is None:
         message = f"@{original.function} is not refuted once it is taken out of its module; try what it calls"
         raise InputError(message, Span(original.file))
@@ -84,16 +84,18 @@ _Smaller = tuple[str, Result]
 
 
 class _Step:
-    """A batch whose items are the edits of one pair. The first step makes none: it only confirms the pair."""
+    """A batch whose items are the edits of one pair. Without a counterexample, it only confirms the pair."""
 
     file = _FILE
 
-    def __init__(self, text: str, opt_arguments: tuple[str, ...], options: Options, is_first: bool = False) -> None:
-        self._text, self._opt_arguments, self.options, self._is_first = text, opt_arguments, options, is_first
+    def __init__(
+        self, text: str, example: Counterexample | None, opt_arguments: tuple[str, ...], options: Options
+    ) -> None:
+        self._text, self._example, self._opt_arguments, self.options = text, example, opt_arguments, options
         self.instructions = shrinking.size(_pair(text))[0]
         sides = self._sides()
         self._size = shrinking.size(sides)
-        self._count = 1 if is_first else 1 + sum(1 for _ in shrinking.edits(sides))
+        self._count = 1 if example is None else 1 + sum(1 for _ in shrinking.edits(sides))
 
     def __len__(self) -> int:
         return self._count
@@ -105,7 +107,7 @@ class _Step:
         pass
 
     def work(self, index: int, checkpoint: Callable[[_Smaller | None], None]) -> _Smaller | None:
-        if self._is_first:
+        if self._example is None:
             return self._if_refuted(self._sides())
         sides, edit = self._edit(index)
         if edit.provided:
@@ -115,7 +117,16 @@ class _Step:
             checkpoint(None)
             sides, edit = self._edit(index)
         edit.apply()
-        return self._if_refuted(sides) if shrinking.size(_tidied(sides)) < self._size else None
+        found = self._if_refuted(sides) if shrinking.size(_tidied(sides)) < self._size else None
+        example = found and found[1].counterexample
+        if (
+            example
+            and edit.is_same_fault
+            and not self._opt_arguments
+            and not edit.is_same_fault(self._example, example)
+        ):
+            return None
+        return found
 
     def lost(self, index: int, failure: str | None, seconds: float) -> None:
         return None

@@ -2,18 +2,21 @@
 
 Changing one side alone would make any pair wrong, and hide the fault that it had. So each edit is made to the context
 that both sides share. The sides are the source and the target, or the source alone where opt makes the target anew.
+Losing context can still turn a rewrite that relied on it into a claim that nobody made, so the edits that touch the
+rewrite must also leave a counterexample with the same classes of values.
 """
 
 import re
-from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import count
 from typing import NamedTuple
 
 from llfp import ir
-from llfp.check.tidying import has_effects, remove, substitute, used_names
+from llfp.check.correspondence import Correspondence, Counterparts, Sides, value_of
+from llfp.check.result import Counterexample, Named, Trace
+from llfp.check.tidying import remove, substitute, used_names
 from llfp.ir.model import (
     Aggregate,
     Attributes,
@@ -27,11 +30,7 @@ from llfp.ir.model import (
     Splat,
     Value,
 )
-from llfp.ir.types import I1, VOID, Type, VectorType, scalar_of
-
-Sides = Sequence[Function]
-Counterparts = tuple[Instruction, ...]
-"""An instruction of each side."""
+from llfp.ir.types import I1, VOID, PointerType, Type, VectorType, scalar_of
 
 _LANES_TRIED = 64
 
@@ -41,34 +40,43 @@ class Edit(NamedTuple):
     """Changes the sides in place."""
     provided: Callable[[], None] | None = None
     """Another edit, which must give a right pair for this one to be made."""
+    is_same_fault: Callable[[Counterexample, Counterexample], bool] | None = None
+    """Asked of the counterexamples before and after."""
 
 
 def edits(sides: Sides) -> Iterator[Edit]:
     """Every edit, the boldest first. They come in the same order for equal sides."""
-    numbering = _Numbering(sides)
-    common, rewritten = numbering.common(), numbering.rewritten()
-    for values in numbering.suspects():
-        yield Edit(partial(_return, sides, values))
+    matching = Correspondence(sides)
+    common, read = matching.common(), matching.read_by_the_rewrite()
+    for values in matching.suspects():
+        if not isinstance(values[0].type, PointerType):  # The address of a local means nothing to the caller.
+            yield Edit(partial(_return, sides, values), None, partial(_returns_alike, values))
+    used = [used_names(side) for side in sides]
     effects = [
-        each for each in numbering.effects() if not each[0].labels and each[0].opcode not in ("ret", "unreachable")
+        each
+        for each in matching.effects()
+        if not (each[0].labels or each[0].opcode in ("ret", "unreachable"))
+        and not any(one.name in names for one, names in zip(each, used, strict=True))
     ]
     for size in _halvings(len(effects)):
         for start in range(0, len(effects), size):
             yield Edit(partial(_delete, sides, effects[start : start + size]))
-    for each in reversed(rewritten):
-        yield Edit(partial(_generalize, sides, each), partial(_return, sides, [_value(one) for one in each]))
-    parameters = [
-        [Local(each.type, each.name) for each in same]
-        for same in zip(*(side.parameters for side in sides), strict=True)
-    ]
-    for values in [[_value(one) for one in each] for each in common] + parameters:
-        for constant in _deciding_constants(sides[0], values[0]):
-            yield Edit(partial(_substitute, sides, values, [constant] * len(sides)))
+    for each in reversed(matching.rewritten()):
+        is_right = partial(_return, sides, [value_of(one) for one in each])
+        yield Edit(partial(_generalize, sides, each), is_right, partial(_takes_alike, each[0]))
+    parameters = zip(*([Local(each.type, each.name) for each in side.parameters] for side in sides), strict=True)
+    for locals_ in [*(tuple(map(value_of, each)) for each in common), *parameters]:
+        for constant in _deciding_constants(sides[0], locals_[0]):
+            settle = partial(_substitute, sides, locals_, [constant] * len(sides))
+            yield Edit(settle, None, partial(_settles_alike, locals_[0]))
     for each in reversed(common):
-        yield Edit(partial(_generalize, sides, each))
-        for place, operand in enumerate(each[0].operands):
-            if operand.type == each[0].type and each[0].opcode != "phi":
-                yield Edit(partial(_bypass, sides, each, place))
+        if each[0].name not in read:
+            yield Edit(partial(_generalize, sides, each))
+            places = [place for place, operand in enumerate(each[0].operands) if operand.type == each[0].type]
+            yield from (Edit(partial(_bypass, sides, each, place)) for place in places if each[0].opcode != "phi")
+        elif not any(isinstance(operand, Local) and operand.name in read for operand in each[0].operands):
+            # Were an operand read too, the rewrite might rest on how the two are related.
+            yield Edit(partial(_generalize, sides, each), None, partial(_takes_alike, each[0]))
     if isinstance(vector := sides[0].return_type, VectorType):
         yield from (Edit(partial(_take_lane, sides, lane)) for lane in range(min(vector.count, _LANES_TRIED)))
     everywhere = frozenset.intersection(*(frozenset(f for i in side.instructions() for f in i.flags) for side in sides))
@@ -98,93 +106,28 @@ def size(sides: Sides) -> tuple[int, ...]:
     return len(instructions), vectors, marks, len(sides[0].parameters)
 
 
-class _Numbering:
-    """Gives one number to values that are computed alike, on whichever side."""
-
-    def __init__(self, sides: Sides) -> None:
-        self._sides = sides
-        self._known: dict[Hashable, int] = {}
-        self._numbers = [self._number(side) for side in sides]
-        self._definitions = [{each.name: each for each in side.instructions() if each.name} for side in sides]
-
-    def _number(self, side: Function) -> dict[str, int]:
-        numbers = {each.name: -1 - place for place, each in enumerate(side.parameters)}
-        seen: Counter[Hashable] = Counter()
-        for each in side.instructions():
-            if each.name:
-                operands = (numbers.get(one.name, one) if isinstance(one, Local) else one for one in each.operands)
-                key = _shape(each), *operands
-                seen[key] += 1
-                numbers[each.name] = self._known.setdefault((key, seen[key]), len(self._known))
-        return numbers
-
-    def _agree(self, values: Sequence[Value]) -> bool:
-        keys = (
-            numbers[one.name] if isinstance(one, Local) else one
-            for numbers, one in zip(self._numbers, values, strict=True)
-        )
-        return len(set(keys)) == 1
-
-    def common(self) -> list[Counterparts]:
-        tables = [
-            {numbers[name]: each for name, each in definitions.items()}
-            for numbers, definitions in zip(self._numbers, self._definitions, strict=True)
-        ]
-        return [tuple(table[key] for table in tables) for key in tables[0] if all(key in table for table in tables)]
-
-    def rewritten(self) -> list[Counterparts]:
-        """Instructions of one name that are computed differently."""
-        tables = self._definitions
-        named = [tuple(table[name] for table in tables) for name in tables[0] if all(name in table for table in tables)]
-        return [
-            each for each in named if each[0].type == each[-1].type and not self._agree([_value(one) for one in each])
-        ]
-
-    def effects(self) -> list[Counterparts]:
-        """The first store of each side, the second, and so on, for each kind that the sides have equally often."""
-        kinds: list[dict[Hashable, list[Instruction]]] = [{} for _ in self._sides]
-        for side, table in zip(self._sides, kinds, strict=True):
-            for each in filter(has_effects, side.instructions()):
-                table.setdefault(_shape(each), []).append(each)
-        alike = [kind for kind in kinds[0] if len({len(table.get(kind, ())) for table in kinds}) == 1]
-        return [each for kind in alike for each in zip(*(table[kind] for table in kinds), strict=True)]
-
-    def suspects(self) -> list[Sequence[Value]]:
-        """Values worth returning, earliest first: those that reach the result or an effect through shared code."""
-        if len(self._sides) == 1:
-            return [[_value(each)] for each in self._definitions[0].values()]
-        found: dict[tuple[Value, ...], None] = {}
-        users = self.effects()
-        for user in users:
-            differing = [each for each in zip(*(one.operands for one in user), strict=True) if not self._agree(each)]
-            if len(differing) > 1 and not all(map(_is_named_alike, differing)):
-                continue
-            for values in differing:
-                if values not in found and values[0].type == values[1].type:
-                    found[values] = None
-                    tables = zip(self._definitions, values, strict=True)
-                    makers = tuple(
-                        table[one.name] for table, one in tables if isinstance(one, Local) and one.name in table
-                    )
-                    if len(makers) == 2 and _shape(makers[0]) == _shape(makers[1]):
-                        users.append(makers)
-        return list(reversed(found))
+def _returns_alike(values: Sequence[Value], old: Counterexample, new: Counterexample) -> bool:
+    sides = zip(values, (old.source, old.target), (new.source, new.target), strict=False)
+    return all(_are_alike(_find(value, old, before), after.result) for value, before, after in sides)
 
 
-def _shape(instruction: Instruction) -> Hashable:
-    """All of an instruction but its name and which operands it has."""
-    i, call = instruction, instruction.call
-    called = call and (call.callee, str((call.return_attributes, call.argument_attributes)))
-    return i.opcode, i.type, i.flags, i.predicate, i.labels, i.indices, i.element_type, len(i.operands), called
+def _takes_alike(instruction: Instruction, old: Counterexample, new: Counterexample) -> bool:
+    return not new.inputs or _are_alike(_find(value_of(instruction), old, old.source), new.inputs[-1])
 
 
-def _is_named_alike(values: Sequence[Value]) -> bool:
-    return values[0] == values[1] and isinstance(values[0], Local) and not values[0].name.isdigit()
+def _settles_alike(condition: Local, old: Counterexample, new: Counterexample) -> bool:
+    if (was := _find(condition, old, old.source)) and was.lanes[0].text == "poison":
+        return False
+    return all(_are_alike(before, after) for before in old.inputs for after in new.inputs if before.name == after.name)
 
 
-def _value(instruction: Instruction) -> Local:
-    assert instruction.name
-    return Local(instruction.type, instruction.name)
+def _find(value: Value, example: Counterexample, trace: Trace) -> Named | None:
+    name = f"%{value.name}" if isinstance(value, Local) else None
+    return next((each for each in (*example.inputs, *trace.steps) if each.name == name), None)
+
+
+def _are_alike(old: Named | None, new: Named | None) -> bool:
+    return not (old and new) or not {lane.kind for lane in old.lanes}.isdisjoint(lane.kind for lane in new.lanes)
 
 
 def _halvings(total: int) -> Iterator[int]:
@@ -239,7 +182,7 @@ def _generalize(sides: Sides, instructions: Counterparts) -> None:
 
 
 def _bypass(sides: Sides, instructions: Counterparts, place: int) -> None:
-    _substitute(sides, [_value(each) for each in instructions], [each.operands[place] for each in instructions])
+    _substitute(sides, [value_of(each) for each in instructions], [each.operands[place] for each in instructions])
 
 
 def _substitute(sides: Sides, old: Sequence[Local], new: Sequence[Value]) -> None:

@@ -19,6 +19,9 @@ STYLES = {
 _CONTEXT = 4
 """The steps kept at either end of a long trace, and on either side of the place where the two part."""
 _LANES = 8
+_MATCHED_STEPS = 500
+
+_Row = tuple[Named | None, Named | None]
 
 
 @dataclass(frozen=True)
@@ -103,13 +106,27 @@ def _both_sides(example: Counterexample, layout: Layout) -> Iterator[str]:
     yield layout.paint("  (> marks where they first part)", "dim")
 
 
-def _aligned_steps(example: Counterexample) -> tuple[list[tuple[Named | None, Named | None]], int | None]:
+def _aligned_steps(example: Counterexample) -> tuple[list[_Row], int | None]:
     """The steps in rows, with the two at which the sides part in one row, and that row's number."""
-    sides = list(zip((example.source.steps, example.target.steps), example.parts_at, strict=True))
-    before = (steps[:at] for steps, at in sides)
-    after = (() if at is None else steps[at:] for steps, at in sides)
-    agreeing, parted = list(zip_longest(*before)), list(zip_longest(*after))
-    return [(left, right) for left, right in agreeing + parted], len(agreeing) if parted else None
+    before, at_parting, after = [], [], []
+    for trace, at in zip((example.source, example.target), example.parts_at, strict=True):
+        steps = [step for step in trace.steps if not step.instruction.startswith("ret ")]  # The ending shows it.
+        at = len(steps) if at is None else at
+        before.append(steps[:at])
+        at_parting.append(steps[at : at + 1])
+        after.append(steps[at + 1 :])
+    agreeing, parting = _by_name(*before), list(zip_longest(at_parting[0], at_parting[1]))
+    return [*agreeing, *parting, *_by_name(*after)], len(agreeing) if parting else None
+
+
+def _by_name(left: list[Named], right: list[Named]) -> list[_Row]:
+    """Steps of one name share a row. Matching takes quadratic time, so very long traces are only zipped."""
+    from difflib import SequenceMatcher
+
+    if len(left) * len(right) > _MATCHED_STEPS**2:
+        return list(zip_longest(left, right))
+    matcher = SequenceMatcher(None, [step.name for step in left], [step.name for step in right])
+    return [row for _, a, b, c, d in matcher.get_opcodes() for row in zip_longest(left[a:b], right[c:d])]
 
 
 def _is_kept(at: int, parting: int | None, total: int) -> bool:
@@ -133,7 +150,10 @@ def _gap(steps: int) -> _Line:
 def _step(step: Named | None, lanes: Collection[int] | None, width: int, style: str) -> list[_Line]:
     if step is None:
         return []
-    return _cell(step.instruction or f"{step.type} {step.name}", style, step, step.raises, lanes, width)
+    text = step.instruction or f"{step.type} {step.name}"
+    if len(text) > width:
+        text = text.replace("@llvm.experimental.constrained.", "@...constrained.").replace("metadata !", "!")
+    return _cell(text, style, step, step.raises, lanes, width)
 
 
 def _ending(trace: Trace, lanes: Collection[int] | None, width: int) -> list[_Line]:
