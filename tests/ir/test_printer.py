@@ -24,6 +24,7 @@ def from_model(text):
 
 def test_an_untouched_module_is_its_text():
     assert print_module(read(EVERYTHING)) == EVERYTHING.read_text()
+    assert print_module(parse("@g = global i8 0\n")) == "@g = global i8 0\n"
 
 
 @needs_llvm

@@ -36,7 +36,7 @@ def print_module(module: Module) -> str:
         position = origin.end
     rest = _between(module, position, len(module.text))
     if not module.origins:
-        parts, rest = [rest], "\n"
+        parts, rest = [rest.removesuffix("\n")], "\n"
     known = module.names_in_text
     parts += [f"\n\n{_function(module, function, groups)}" for function in unplaced.values()]
     parts += [f"\n\n{_variable(variable)}" for name, variable in module.globals.items() if "@" + name not in known]
