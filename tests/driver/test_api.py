@@ -1,3 +1,4 @@
+import ast
 import inspect
 import re
 import subprocess
@@ -180,3 +181,8 @@ def test_the_examples_of_the_manual():
     blocks = re.findall(r"```python\n(.*?)```", (REPOSITORY / "docs/api.md").read_text(), re.DOTALL)
     assert blocks
     exec("".join(blocks), {})
+
+
+def test_type_checkers_see_the_same_names():
+    imports = [node for node in ast.walk(ast.parse(inspect.getsource(llfp))) if isinstance(node, ast.ImportFrom)]
+    assert {alias.asname: node.module for node in imports for alias in node.names if alias.asname} == llfp._HOMES
