@@ -12,7 +12,7 @@ from llfp.ieee.targets import INEXACT, INVALID, OVERFLOW, UNDERFLOW
 from llfp.ir.model import Aggregate, Keyword, Scalar, Splat
 from llfp.semantics import double_double
 from llfp.semantics.accesses import ERANGE, set_errno
-from llfp.semantics.environment import IEEE, NO_FLAGS, PRESERVE_SIGN
+from llfp.semantics.environment import IEEE, NO_FLAGS, PRESERVE_SIGN, union
 from llfp.semantics.exceptions import Build, Rounded
 from llfp.semantics.memory import type_of
 from llfp.semantics.nans import NAN_RULES, NanResult, may_be_nan, signals_on
@@ -201,10 +201,14 @@ def _without_signed_zeros(op: Operation, traits: Traits, operands: Sequence[Lane
 
 
 def _record_exceptions(op: Operation, raised: Sequence[Term], poison: Term, violated: Term) -> None:
-    machine = op.machine
-    machine.ignores_exceptions |= op.exceptions == "ignore"
-    machine.step.raises = tuple(a | b for a, b in zip(machine.step.raises, raised, strict=True))
-    certain = machine.reach & ~poison & ~violated if op.exceptions == "strict" else FALSE
+    machine, hardware = op.machine, op.machine.world.hardware
+    if hardware and not hardware.exception_bits:
+        return
+    machine.ignores_exceptions |= op.exceptions == "ignore" and not hardware
+    if poison is FALSE and all(each is FALSE for each in raised):
+        return
+    machine.step.raises = union(machine.step.raises, [each & ~poison for each in raised])
+    certain = machine.reach & ~poison & ~violated if op.exceptions == "strict" or hardware else FALSE
     may = tuple(machine.reach & (each | poison) for each in raised)
     machine.environment = machine.environment.raising(tuple(certain & each for each in raised), may)
     if op.exceptions == "strict" and machine.world.strict:

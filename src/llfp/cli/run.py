@@ -1,0 +1,150 @@
+"""`llfp run`."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from llfp.cli.options import add_json_option, add_rules_options, positive_integer, rules_from
+from llfp.cli.output import Exit, paint, report_error, safe, say, say_json
+from llfp.errors import InputError, UnsupportedError
+from llfp.ieee.rounding import MODE_NAMES
+from llfp.ieee.targets import EXCEPTION_NAMES, TARGETS
+from llfp.interpreter import Ending, Interruption, Possible, Run, Variable, run
+from llfp.interpreter.api import DEFAULT_STEPS
+
+_EPILOG = """\
+arguments:
+  float      1.5  1e-3  0x1.8p1  0x7FC00001 (bits)  inf  nan  snan  nan(0x5)  max  min  denorm-min  poison
+  integer    42  -1  0xFF  true  poison
+  aggregate  '<1, 2, nan, 4>'  '{1.5, 7}'  or one value for all lanes
+  pointer    '[1, 2, 3]'  'i32[1, 2]'  '[8 x double]' (zeros)  null
+
+Write -- before the arguments if one begins with a minus sign.
+Exit status: 0 it returns; 1 it is undefined or traps; 2 bad input; 3 it is not modelled or does not finish."""
+_STATUS = {Ending.RETURNS: Exit.OK, Ending.UNFINISHED: Exit.UNDECIDED}
+_HEADINGS = {
+    Ending.UNDEFINED: ("undefined behaviour", "undefined behaviour under some choices"),
+    Ending.TRAPS: ("trap", "trap under some choices"),
+    Ending.UNFINISHED: ("stopped", "stopped"),
+}
+_BITS_LISTED = 8
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.epilog = _EPILOG
+    parser.add_argument("file", metavar="FILE", help="a .ll, .bc, C or C++ file, or - for standard input")
+    # Unlike "*", "+" waits for the words that come after the options.
+    parser.add_argument("values", metavar="ARG", nargs="+", default=[], help="one for each parameter").required = False
+    parser.add_argument("--function", metavar="NAME", help="the function to run, if the module defines several")
+    parser.add_argument(
+        "--rounding", metavar="MODE", default="tonearest", help=f"at the start: {', '.join(MODE_NAMES)}"
+    )
+    parser.add_argument(
+        "--target", metavar="NAME", help=f"give one processor's bits and flags: a triple, {', '.join(TARGETS)}"
+    )
+    parser.add_argument(
+        "--denormals",
+        metavar="OUT[,IN]",
+        default="ieee",
+        help="what a dynamic denormal mode is: ieee, preserve-sign, positive-zero",
+    )
+    parser.add_argument(
+        "--trap",
+        metavar="LIST",
+        action="append",
+        default=[],
+        help=f"stop where these are raised: all, {', '.join(EXCEPTION_NAMES)}",
+    )
+    parser.add_argument("--trace", action="store_true", help="show each instruction as it is executed")
+    parser.add_argument(
+        "--steps",
+        metavar="N",
+        type=positive_integer,
+        default=DEFAULT_STEPS,
+        help=f"stop after so many instructions ({DEFAULT_STEPS:,})",
+    )
+    add_json_option(parser)
+    add_rules_options(parser, ("nan", "constrained_nan", "value_flags", "input_flush", "langref"))
+
+
+def execute(arguments: Namespace) -> int:
+    show_step = _step_as_json if arguments.json else _step_as_text
+    try:
+        answer = run(
+            arguments.file,
+            *arguments.values,
+            function=arguments.function,
+            rounding=arguments.rounding,
+            target=arguments.target,
+            denormals=arguments.denormals,
+            traps=",".join(arguments.trap),
+            rules=rules_from(arguments),
+            steps=arguments.steps,
+            on_step=show_step if arguments.trace else None,
+        )
+    except UnsupportedError as error:
+        report_error(InputError(f"{error.construct} is not modelled", error.span))
+        return Exit.UNDECIDED
+    if arguments.json:
+        say_json(answer)
+    else:
+        say("\n".join(_lines(answer)))
+    return _STATUS.get(answer.ending, Exit.FINDINGS)
+
+
+def _step_as_json(step: Variable) -> None:
+    say_json({"step": asdict(step)})
+
+
+def _step_as_text(step: Variable) -> None:
+    texts = [each.text for each in step.lanes]
+    value = f"<{', '.join(texts)}>" if len(texts) > 1 else "".join(texts)
+    remark = ", ".join(filter(None, (value, f"raises {' and '.join(step.raises)}" if step.raises else "")))
+    say(f"{step.line:>5}  {safe(step.instruction)}" + (paint(f"  ; {safe(remark)}", "cyan") if remark else ""))
+
+
+def _lane(lane: Possible) -> str:
+    """The set, with its bits and classes where they are few."""
+    details = []
+    if lane.complete and len(lane.values) <= _BITS_LISTED:
+        details = [
+            " ".join(each.bits for each in lane.values if each.bits),
+            " or ".join(dict.fromkeys(each.kind for each in lane.values if each.kind)),
+        ]
+    remark = ", ".join(filter(None, details))
+    return safe(lane.text) + (paint(f"  ({remark})", "dim") if remark else "")
+
+
+def _value(heading: str, value: Variable) -> Iterator[str]:
+    if len(value.lanes) == 1:
+        yield f"{heading} {_lane(value.lanes[0])}"
+    else:
+        yield heading
+        yield from (f"  [{place}] {_lane(lane)}" for place, lane in enumerate(value.lanes))
+
+
+def _interruption(each: Interruption) -> str:
+    heading = paint(_HEADINGS[each.ending][not each.always], "bold red")
+    place = safe(f"line {each.line}: `{each.instruction}`")
+    return f"{heading} at {place}{':' if each.ending is Ending.UNFINISHED else ''} {safe(each.reason)}"
+
+
+def _lines(answer: Run) -> Iterator[str]:
+    for each in answer.arguments:
+        yield from _value(safe(f"{each.type} {each.name} ="), each)
+    yield from map(_interruption, answer.interruptions)
+    if answer.result:
+        yield from _value(f"{paint('returns', 'bold')} {safe(answer.result.type)}", answer.result)
+    elif not answer.interruptions:
+        yield paint("returns", "bold")
+    for each in answer.memory:
+        yield from _value(safe(f"{each.name} holds {each.type}"), each)
+    if answer.ending is not Ending.UNDEFINED or answer.result:
+        optional = [name for name in answer.may_raise if name not in answer.must_raise]
+        if answer.must_raise or not optional:
+            yield f"raises {', '.join(answer.must_raise) or 'nothing'}"
+        if optional:
+            yield f"may raise {', '.join(optional)}"
+    if answer.rounding != ("tonearest",):
+        yield f"rounding mode {' or '.join(answer.rounding)}"
+    yield from (f"note: {safe(note)}" for note in answer.notes)

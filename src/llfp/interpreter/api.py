@@ -1,0 +1,175 @@
+"""`llfp.run`."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from llfp.errors import InputError
+from llfp.ieee.rounding import MODE_NAMES, NEAREST
+from llfp.ieee.targets import Target
+from llfp.interpreter.arguments import Argument, Buffer
+from llfp.interpreter.choices import can_hold, values_of
+from llfp.interpreter.execution import Execution, Stop, TooManyChoicesError
+from llfp.interpreter.result import Ending, Interruption, Run, Variable
+from llfp.interpreter.sets import flags_raised, possible, share_choices
+from llfp.interpreter.setting import Program, function_in, hardware_named, starting_environment
+from llfp.ir import print_instruction
+from llfp.ir.model import REWRITE_FLAGS, Instruction
+from llfp.ir.types import VOID, IntType, Type
+from llfp.semantics.accesses import lane_offsets
+from llfp.semantics.environment import Environment, declared_denormal_modes
+from llfp.semantics.machine import Machine, Step
+from llfp.semantics.memory import moved
+from llfp.semantics.rules import Rules
+from llfp.semantics.values import Lanes, Pointer
+from llfp.semantics.world import ERRNO_BLOCK, World
+from llfp.terms.term import INPUT, TRUE, Term
+
+DEFAULT_STEPS = 1_000_000
+_DEFAULT_RULES = Rules()
+
+
+def run(
+    program: Program,
+    *arguments: Argument,
+    function: str | None = None,
+    rounding: str = "tonearest",
+    target: str | Target | None = None,
+    denormals: str = "ieee",
+    traps: str | Iterable[str] = (),
+    rules: Rules = _DEFAULT_RULES,
+    steps: int = DEFAULT_STEPS,
+    on_step: Callable[[Variable], None] | None = None,
+) -> Run:
+    """Show what a function may return and raise. `function` is needed if the module defines several.
+
+    Without a `target` the answer is every outcome that the `rules` allow; with one it is that processor's.
+    `denormals` says what a `dynamic` denormal mode stands for, and the exceptions in `traps` stop the run.
+    `on_step` is told of each executed instruction. Raises `InputError` and `UnsupportedError`.
+    """
+    chosen, hardware = function_in(program, function), hardware_named(target)
+    environment = starting_environment(rounding, denormals, traps)
+    if (
+        hardware
+        and not hardware.exception_bits
+        and (environment.rounding.value != NEAREST or TRUE in environment.enabled)
+    ):
+        raise InputError(f"{hardware.name} has neither rounding modes nor traps")
+
+    def executed(every_choice: bool, on_step: Callable[[Variable], None] | None = None) -> Execution:
+        world = World(
+            chosen,
+            rules,
+            ideal_libm=True,
+            poison_inputs=False,
+            hardware=hardware,
+            always_flags=True,
+            program_start=True,
+        )
+        execution = Execution(world, environment, steps, every_choice)
+        if on_step:
+            execution.on_step = lambda step: _tell(execution.machine, step, on_step)
+        execution.run(arguments)
+        return execution
+
+    try:
+        execution = executed(every_choice=True)
+    except TooManyChoicesError:
+        execution = executed(every_choice=False, on_step=on_step)
+    else:
+        execution = executed(True, on_step) if on_step else execution
+    return _summary(execution, environment)
+
+
+def _variable(machine: Machine, name: str, type_: Type, lanes: Lanes, where: Term = TRUE) -> Variable:
+    return Variable(name, str(type_), tuple(possible(machine.world, lane, where) for lane in lanes))
+
+
+def _place(instruction: Instruction | None) -> tuple[str, int]:
+    if instruction is None:
+        return "", 0
+    is_argument = instruction.opcode == "argument"
+    text = f"{instruction.type} %{instruction.name}" if is_argument else print_instruction(instruction, brief=True)
+    return text, instruction.span.line if instruction.span else 0
+
+
+def _tell(machine: Machine, step: Step, on_step: Callable[[Variable], None]) -> None:
+    instruction, where = step.instruction, step.reach & machine.running
+    if can_hold(where) is not False:
+        type_ = instruction.operands[0].type if instruction.opcode == "ret" and step.lanes else instruction.type
+        value = _variable(machine, "" if instruction.name is None else f"%{instruction.name}", type_, step.lanes, where)
+        on_step(Variable(value.name, value.type, value.lanes, *_place(instruction), flags_raised(step.raises, where)))
+
+
+def _interruptions(stops: Sequence[Stop]) -> tuple[Interruption, ...]:
+    found = (
+        Interruption(stop.ending, stop.reason, *_place(stop.instruction), can_hold(~stop.condition) is False)
+        for stop in stops
+        if can_hold(stop.condition) is not False
+    )
+    return tuple(dict.fromkeys(found))
+
+
+def _contents(machine: Machine, pointer: Pointer, type_: Type) -> Lanes:
+    size = machine.world.layout.store_size
+    return [
+        machine.memory.read(moved(pointer, offset), each, size(each), 1, TRUE)
+        for offset, each in lane_offsets(machine, type_)
+    ]
+
+
+def _memory(execution: Execution, where: Term) -> tuple[Variable, ...]:
+    machine = execution.machine
+    places = [*execution.buffers, Buffer("errno", machine.memory.pointer(ERRNO_BLOCK), IntType(32))]
+    shown = [_variable(machine, name, type_, _contents(machine, at, type_), where) for name, at, type_ in places]
+    return tuple(shown[:-1] if shown[-1].lanes[0].text == "0" else shown)
+
+
+def _notes(execution: Execution, start: Environment) -> Iterable[str]:
+    machine, result = execution.machine, execution.result or []
+    function = machine.function
+    if not execution.every_choice:
+        yield "there are too many choices to follow, so this is just one of the allowed executions"
+    if share_choices(result):
+        yield "some lanes depend on the same choice, so not every combination of their values need occur"
+    if any(term.depends & INPUT for lane in result for term in lane.terms()):
+        yield "the result depends on something that the module does not determine"
+        yield from sorted(machine.refutation_gaps)
+    if machine.uses_libm:
+        yield "library functions are taken as correctly rounded, which no C library promises"
+    if any(each.flags & REWRITE_FLAGS for each in function.instructions()):
+        yield "this is the code as written; reassoc, arcp, contract and afn let an optimizer change its result"
+    if any(each.value for each in start.denormals) and not any(
+        "dynamic" in declared_denormal_modes(each.attributes) for each in function.module.functions.values()
+    ):
+        yield "the denormal mode given has no effect, since no function declares its own as dynamic"
+    if any(stop.reason == "assumes another rounding mode" for stop in execution.stops):
+        yield "only a constrained operation with round.dynamic follows the current rounding mode"
+
+
+def _summary(execution: Execution, start: Environment) -> Run:
+    machine, interruptions = execution.machine, _interruptions(execution.stops)
+    function, environment, lanes = machine.function, machine.environment, execution.result
+    returns = lanes is not None and can_hold(machine.running) is not False
+    where = machine.running if returns else TRUE
+    names = {each.name: each for each in execution.buffers}
+    arguments = tuple(
+        _variable(machine, f"%{parameter.name}", parameter.type, value)
+        for parameter, value in zip(function.parameters, execution.arguments, strict=True)
+        if f"%{parameter.name}" not in names
+    )
+    return Run(
+        file=function.module.file,
+        function=function.name,
+        ending=interruptions[0].ending if interruptions else Ending.RETURNS,
+        arguments=arguments,
+        result=_variable(machine, "", function.return_type, lanes or [], where)
+        if returns and function.return_type != VOID
+        else None,
+        must_raise=flags_raised(environment.must, where, surely=True),
+        may_raise=flags_raised(environment.may, where),
+        rounding=tuple(MODE_NAMES[mode] for [mode] in sorted(values_of([environment.rounding], where).examples)),
+        memory=_memory(execution, where),
+        interruptions=interruptions,
+        steps=machine.step_count,
+        every_choice=execution.every_choice,
+        notes=tuple(_notes(execution, start)),
+    )

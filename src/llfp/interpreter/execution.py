@@ -1,0 +1,173 @@
+"""One execution on constant arguments, watched step by step."""
+
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from itertools import count
+from typing import NamedTuple
+
+from llfp.errors import InputError, UnsupportedError
+from llfp.ieee.formats import Format
+from llfp.ieee.targets import EXCEPTION_NAMES, UNDERFLOW
+from llfp.interpreter.arguments import Argument, pass_arguments
+from llfp.interpreter.memory import FlatMemory
+from llfp.interpreter.result import Ending
+from llfp.ir.model import Instruction
+from llfp.semantics import fenv
+from llfp.semantics.accesses import the_pointer
+from llfp.semantics.choices import Choices
+from llfp.semantics.environment import NO_FLAGS, Environment, masked
+from llfp.semantics.execution import Limits, execute
+from llfp.semantics.machine import Machine, Step
+from llfp.semantics.values import Int, Lanes
+from llfp.semantics.world import ERRNO_BLOCK, World
+from llfp.terms.bits import any_
+from llfp.terms.term import FALSE, SOURCE_CHOICE, TRUE, UNDEF, Symbol, Term, constant, forget, variable, walk
+
+CALL_DEPTH = 2_000
+_PYTHON_FRAMES_A_CALL = 10
+_UNROLL = 32
+_TERMS_KEPT = 20_000
+_TERMS_FOLLOWED = 3_000
+"""How large the terms of choices may grow before following them all is given up."""
+_STEPS_BETWEEN_LOOKS = 128
+
+
+class TooManyChoicesError(Exception):
+    """The terms that follow every choice have grown too large."""
+
+
+class _EndedError(Exception):
+    """No choice lets the execution go on."""
+
+
+class Stop(NamedTuple):
+    ending: Ending
+    condition: Term
+    reason: str
+    instruction: Instruction | None
+
+
+class _Choices(Choices):
+    """Choices that leave no record. Unless they are free, each is all zeros."""
+
+    def __init__(self, free: bool) -> None:
+        super().__init__(SOURCE_CHOICE)
+        self._free, self._serial = free, count()
+
+    def make(self, role: str, *context: Term, width: int = 1, f: Format | None = None, undef: bool = False) -> Term:
+        if not self._free:
+            return constant(width, 0)
+        self.has_undef |= undef
+        return variable(width, Symbol(f"{role}.{next(self._serial)}", self.side | (UNDEF if undef else 0), role, f), 0)
+
+
+def refuse_unknown_calls(machine: Machine) -> None:
+    for name in machine.unknown_callees:
+        hint = ", and is modelled only in a strictfp function" if name in fenv.C_FUNCTIONS else ""
+        span = machine.instruction.span if machine.instruction else None
+        raise InputError(f"cannot run a call of @{name}: it has no final definition in the module{hint}", span)
+
+
+class Execution:
+    def __init__(self, world: World, environment: Environment, steps: int, every_choice: bool) -> None:
+        self.machine = machine = Machine(world, world.source, SOURCE_CHOICE, environment)
+        self.memory = machine.memory = FlatMemory(machine)
+        machine.choices, machine.watch = _Choices(every_choice), self._watch
+        self.memory.write(TRUE, self.memory.pointer(ERRNO_BLOCK), Int(constant(32, 0)), 4, 4)
+        self.every_choice = every_choice
+        self.on_step: Callable[[Step], None] | None = None
+        self.stops: list[Stop] = []
+        self.result: Lanes | None = None
+        self._step_limit = steps
+        self._locals: defaultdict[Instruction, list[int]] = defaultdict(list)
+        self._allocas_of: dict[Instruction, list[Instruction]] = {}
+        self._recent: list[Term] = []
+        self._next_look = _STEPS_BETWEEN_LOOKS
+
+    def run(self, arguments: Sequence[Argument]) -> None:
+        machine = self.machine
+        self.arguments, self.buffers = pass_arguments(machine, arguments)
+        limits, python_limit = Limits(_UNROLL, self._step_limit, CALL_DEPTH), sys.getrecursionlimit()
+        sys.setrecursionlimit(python_limit + CALL_DEPTH * _PYTHON_FRAMES_A_CALL)
+        try:
+            execute(machine.world, machine.function, SOURCE_CHOICE, limits, self.arguments, machine)
+            self._look_for_stops()
+            self.result = machine.events[-1].values
+        except _EndedError:
+            pass
+        finally:
+            sys.setrecursionlimit(python_limit)
+
+    def _stop(self, ending: Ending, condition: Term, reason: str, instruction: Instruction | None) -> None:
+        self.stops.append(Stop(ending, condition, reason, instruction))
+        self.machine.running &= ~condition
+        if self.machine.running is FALSE:
+            raise _EndedError
+
+    def _look_for_stops(self) -> None:
+        machine = self.machine
+        undefined, machine.undefined = machine.undefined, []
+        for each in undefined:
+            self._stop(Ending.UNDEFINED, *each)
+        if machine.step_count > self._step_limit:
+            self._stop(
+                Ending.UNFINISHED, TRUE, f"the limit of {self._step_limit:,} steps is reached", machine.instruction
+            )
+        if machine.unfinished is TRUE:
+            self._stop(Ending.UNFINISHED, TRUE, f"calls are nested {CALL_DEPTH:,} deep", machine.instruction)
+        if machine.unfinished is not FALSE:
+            raise TooManyChoicesError if self.every_choice else UnsupportedError("a loop on values that are unknown")
+
+    def _watch(self, step: Step) -> None:
+        machine, opcode = self.machine, step.instruction.opcode
+        refuse_unknown_calls(machine)
+        if machine.undefined or machine.unfinished is not FALSE or machine.step_count > self._step_limit:
+            self._look_for_stops()
+        if self.on_step:
+            self.on_step(step)
+        if machine.environment.enabled != NO_FLAGS:
+            self._take_traps(step)
+        if machine.events:
+            for event in machine.events:
+                if event.name in ("call of @llvm.trap", "call of @llvm.ubsantrap"):
+                    self._stop(Ending.TRAPS, event.guard, "is reached", event.instruction)
+            machine.events.clear()
+        if opcode in ("alloca", "ret") and step.reach is TRUE:
+            self._keep_the_stack(step)
+        self._recent += [term for lane in step.lanes for term in lane.terms() if term.depends]
+        if machine.step_count >= self._next_look:
+            self._keep_memory_flat()
+
+    def _take_traps(self, step: Step) -> None:
+        machine, raised = self.machine, list(step.raises)
+        raised[UNDERFLOW] |= step.tiny
+        trapping = masked(raised, machine.environment.enabled)
+        if (condition := any_(trapping) & step.reach & machine.running) is not FALSE:
+            names = [name for name, each in zip(EXCEPTION_NAMES, trapping, strict=True) if each is not FALSE]
+            self._stop(Ending.TRAPS, condition, f"raises {' and '.join(names)}", step.instruction)
+
+    def _keep_the_stack(self, step: Step) -> None:
+        """A return releases what its function's entry block allocated, which happens once a call."""
+        instruction = step.instruction
+        if instruction.opcode == "alloca":
+            self._locals[instruction].append(the_pointer(step.lanes).block.value or 0)
+            return
+        if instruction not in self._allocas_of and self._locals:
+            functions = (each for each in self.machine.function.module.functions.values() if "blocks" in vars(each))
+            owner = next((each for each in functions if instruction in each.instructions()), self.machine.function)
+            self._allocas_of[instruction] = [each for each in owner.blocks[0].instructions if each.opcode == "alloca"]
+        for alloca in self._allocas_of.get(instruction, ()):
+            if self._locals[alloca]:
+                self.memory.release(self._locals[alloca].pop())
+
+    def _keep_memory_flat(self) -> None:
+        machine, environment = self.machine, self.machine.environment
+        live = [*self._recent, machine.running, machine.reach, *environment.must, *environment.may]
+        if len(walk(live)) + len(self.memory.history) + len(self.stops) > _TERMS_FOLLOWED:
+            raise (
+                TooManyChoicesError if self.every_choice else UnsupportedError("a long run on values that are unknown")
+            )
+        self._recent, self._next_look = [], machine.step_count + _STEPS_BETWEEN_LOOKS
+        del self.memory.accesses[:-_STEPS_BETWEEN_LOOKS]
+        forget(_TERMS_KEPT)

@@ -1,0 +1,116 @@
+"""Memory for constant addresses, where a write replaces what it covers and a read costs the same at any time."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import count
+
+from llfp.semantics.machine import Machine
+from llfp.semantics.memory import Memory, Object, Write
+from llfp.semantics.values import Int, Lane, LaneType, Pointer
+from llfp.semantics.world import BLOCK_WIDTH, LOCAL_BLOCKS
+from llfp.terms.bits import plus
+from llfp.terms.term import TRUE, Term, constant
+
+_PAGE = 4096
+
+
+class FlatMemory(Memory):
+    """Certain writes live in a table of bytes. From the first that depends on a choice, the history takes over."""
+
+    def __init__(self, machine: Machine) -> None:
+        super().__init__(machine)
+        self._bytes: dict[int, dict[int, tuple[int, Write]]] = {}
+        """By block and offset, the last write and when it was made."""
+        self._clock, self._locals = count(), count(LOCAL_BLOCKS)
+        self._addresses: dict[int, range] = {}
+        self._next_address = 16 * _PAGE
+        self._reading = False
+
+    def allocate(self, size: int, align: int) -> Pointer:
+        while (block := next(self._locals) % LOCAL_BLOCKS + LOCAL_BLOCKS) in self.objects:
+            pass
+        self.objects[block] = Object(size, align)
+        return self.pointer(block)
+
+    def release(self, block: int) -> None:
+        for table in (self.objects, self._bytes, self._addresses):
+            table.pop(block, None)
+
+    def size_of(self, block: Term) -> Term:
+        is_released = (block.value or 0) >= LOCAL_BLOCKS and block.value not in self.objects
+        return super().size_of(constant(BLOCK_WIDTH, 0) if is_released else block)
+
+    def escape(self, pointer: Pointer) -> Pointer:
+        """There is no rest of the program to escape to."""
+        return pointer
+
+    def address(self, pointer: Pointer) -> Term:
+        block = pointer.block.value
+        if not block or block not in self.objects:
+            return super().address(pointer)
+        if block not in self._addresses:
+            self._addresses[block] = range(self._next_address, self._next_address + (self.objects[block].size or 0) + 1)
+            self._next_address = (self._addresses[block].stop // _PAGE + 1) * _PAGE
+        return plus(pointer.offset, self._addresses[block].start)
+
+    def pointer_at(self, address: Term) -> Pointer:
+        for block, addresses in self._addresses.items():
+            if address.value is not None and address.value in addresses:
+                return self.pointer(block, address.value - addresses.start)
+        return super().pointer_at(address)
+
+    def _bytes_of(self, block: int) -> dict[int, tuple[int, Write]]:
+        if block not in self._bytes:
+            self._bytes[block] = {}
+            if (held := self.objects.get(block)) and held.contents:
+                self.objects[block] = held._replace(contents=None)
+                for write in held.contents():
+                    self._put(write)
+        return self._bytes[block]
+
+    def _put(self, write: Write) -> None:
+        start = write.pointer.offset.value or 0
+        written = dict.fromkeys(range(start, start + write.size), (next(self._clock), write))
+        self._bytes_of(write.pointer.block.value or 0).update(written)
+
+    def write(self, guard: Term, pointer: Pointer, lane: Lane, size: int, align: int) -> None:
+        if self.history or guard is not TRUE or pointer.block.value is None or pointer.offset.value is None:
+            super().write(guard, pointer, lane, size, align)
+        else:
+            self._put(Write(guard, pointer, lane, size, align))
+
+    def overwrite(self, guard: Term, covers: Callable[[Term], Term], position: Term | None) -> None:
+        covered = {block: covers(constant(BLOCK_WIDTH, block)).value for block in self._bytes}
+        if self.history or guard is not TRUE or position is not None or None in covered.values():
+            super().overwrite(guard, covers, position)
+        else:
+            self._bytes = {block: {} if covered[block] else held for block, held in self._bytes.items()}
+
+    @contextmanager
+    def _showing(self, pointer: Pointer, size: int) -> Iterator[None]:
+        """Put the writes that a read may see at the start of the history, for as long as it takes."""
+        if self._reading:
+            yield
+            return
+        block, start = pointer.block.value, pointer.offset.value
+        if block is None or start is None:
+            seen = dict(each for held in self._bytes.values() for each in held.values())
+        else:
+            held = self._bytes_of(block)
+            seen = dict(held[offset] for offset in range(start, start + size) if offset in held)
+        uncertain, self._reading = self.history, True
+        self.history = [*(seen[time] for time in sorted(seen)), *uncertain]
+        try:
+            yield
+        finally:
+            self.history, self._reading = uncertain, False
+
+    def read(
+        self, pointer: Pointer, type_: LaneType, size: int, align: int, reach: Term, end: int | None = None
+    ) -> Lane:
+        with self._showing(pointer, size):
+            return super().read(pointer, type_, size, align, reach, end)
+
+    def read_byte(self, pointer: Pointer, reach: Term, end: int | None) -> Int:
+        with self._showing(pointer, 1):
+            return super().read_byte(pointer, reach, end)

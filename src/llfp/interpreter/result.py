@@ -1,0 +1,76 @@
+"""What a run answers. All of it is plain data."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from llfp.check.result import Shown
+
+
+@dataclass(frozen=True)
+class Possible:
+    """The set of values that one lane may have."""
+
+    text: str
+    """The whole set in words: `1.5`, `±nan or ±nan(0x1)`, `any value`."""
+    values: tuple[Shown, ...]
+    complete: bool = True
+    """Whether `values` lists the whole set, and not just examples."""
+
+    @property
+    def bits(self) -> frozenset[int]:
+        """The bits of the numbers in `values`."""
+        return frozenset(int(each.bits, 16) for each in self.values if each.bits)
+
+
+@dataclass(frozen=True)
+class Variable:
+    """An argument, a result, a buffer or the value of one executed instruction."""
+
+    name: str
+    type: str
+    lanes: tuple[Possible, ...]
+    instruction: str = ""
+    line: int = 0
+    raises: tuple[str, ...] = ()
+
+
+class Ending(StrEnum):
+    RETURNS = "returns"
+    UNDEFINED = "undefined"
+    TRAPS = "traps"
+    UNFINISHED = "unfinished"
+
+
+@dataclass(frozen=True)
+class Interruption:
+    """Why an execution does not return, and where."""
+
+    ending: Ending
+    reason: str
+    instruction: str
+    line: int
+    always: bool
+    """Whether it happens under every choice."""
+
+
+@dataclass(frozen=True)
+class Run:
+    file: str
+    function: str
+    ending: Ending
+    """That of the first interruption, if there is any."""
+    arguments: tuple[Variable, ...]
+    result: Variable | None
+    """None if the function returns nothing, or never gets to return."""
+    must_raise: tuple[str, ...]
+    may_raise: tuple[str, ...]
+    """The flags that may be set at the end, those of `must_raise` included."""
+    rounding: tuple[str, ...]
+    """The modes that may be current at the end."""
+    memory: tuple[Variable, ...]
+    """The buffers that were passed, and `errno` if it is set."""
+    interruptions: tuple[Interruption, ...]
+    steps: int
+    every_choice: bool
+    """False if there were too many choices to follow, so that this is one of the allowed executions."""
+    notes: tuple[str, ...]

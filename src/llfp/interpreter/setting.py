@@ -1,0 +1,85 @@
+"""From a user's words to the function, the target and the environment of a run."""
+
+import os
+from collections.abc import Iterable
+
+from llfp.errors import InputError, Span
+from llfp.ieee.rounding import MODE_NAMES
+from llfp.ieee.targets import EXCEPTION_NAMES, TARGETS, Target, target_of
+from llfp.ir import canonical_name, parse, read
+from llfp.ir.model import Function, Module
+from llfp.semantics.environment import DENORMAL_MODES, Environment
+from llfp.terms import floats
+from llfp.terms.bits import boolean
+from llfp.terms.term import constant
+
+Program = str | os.PathLike[str] | Module | Function
+"""A path, the text of a module, or parsed IR."""
+
+_SYNONYMS = {
+    "nearest": "tonearest", "nearesteven": "tonearest", "rne": "tonearest", "zero": "towardzero", "rtz": "towardzero",
+    "up": "upward", "rtp": "upward", "down": "downward", "rtn": "downward",
+    "nearestaway": "tonearestaway", "away": "tonearestaway", "rna": "tonearestaway",
+    "divbyzero": "dividebyzero", "divzero": "dividebyzero",
+}  # fmt: skip
+_NAMES_LISTED = 12
+
+
+def function_in(program: Program, name: str | None = None) -> Function:
+    """The named definition, or else the only one."""
+    if isinstance(program, Function):
+        if program.is_definition and name is None:
+            return program
+        name = name or program.name
+        program = program.module
+    if not isinstance(program, Module):
+        program = (
+            parse(program) if isinstance(program, str) and "{" in program and "define " in program else read(program)
+        )
+    defined = {each.name: each for each in program.functions.values() if each.is_definition}
+    if name is None and len(defined) == 1:
+        return next(iter(defined.values()))
+    wanted = "" if name is None else name if name in defined else canonical_name(name.removeprefix("@"))
+    if wanted in defined:
+        return defined[wanted]
+    listed = ", ".join(f"@{each}" for each in list(defined)[:_NAMES_LISTED]) + ", ..." * (len(defined) > _NAMES_LISTED)
+    problem = "say which function to run" if name is None else f"@{wanted} is not defined"
+    raise InputError(f"{problem}: the module defines {listed or 'none'}", Span(program.file))
+
+
+def _place_of(word: str, names: tuple[str, ...], what: str) -> int:
+    plain = word.strip().lower().removeprefix("round.").replace("-", "").replace("_", "")
+    spelled = [name.replace("-", "") for name in names]
+    if (plain := _SYNONYMS.get(plain, plain)) not in spelled:
+        raise InputError(f"{what} must be one of {', '.join(names)}, not {word!r}")
+    return spelled.index(plain)
+
+
+def rounding_mode(word: str | int) -> int:
+    """A mode by its name, or as `llvm.get.rounding` numbers it."""
+    return (
+        word
+        if isinstance(word, int) and 0 <= word < len(MODE_NAMES)
+        else _place_of(str(word), MODE_NAMES, "the rounding mode")
+    )
+
+
+def hardware_named(word: str | Target | None) -> Target | None:
+    if not isinstance(word, str):
+        return word
+    if not (word and (target := target_of(word.lower()))):
+        raise InputError(f"the target must be a triple or one of {', '.join(TARGETS)}, not {word!r}")
+    return target
+
+
+def starting_environment(rounding: str | int, denormals: str, traps: str | Iterable[str] = ()) -> Environment:
+    """All flags are clear. `denormals` is spelled as in `"denormal-fp-math"`."""
+    output, _, given = denormals.partition(",")
+    modes = [constant(2, _place_of(each, DENORMAL_MODES, "a denormal mode")) for each in (output, given or output)]
+    words = traps.split(",") if isinstance(traps, str) else list(traps)
+    enabled = {_place_of(each, (*EXCEPTION_NAMES, "all"), "an exception") for each in words if each}
+    return Environment.default()._replace(
+        rounding=floats.mode(rounding_mode(rounding)),
+        denormals=(*modes, *modes),
+        enabled=tuple(boolean({place, len(EXCEPTION_NAMES)} & enabled) for place in range(len(EXCEPTION_NAMES))),
+    )
