@@ -6,13 +6,15 @@ from llfp.check.causes import Explanation
 from llfp.check.counterexample import replay
 from llfp.check.gaps import apart, proof_gaps, refutation_gaps
 from llfp.check.prover.ladder import Ladder, UndecidedError
+from llfp.check.prover.witness import default_for
 from llfp.check.result import Options
 from llfp.check.sides import Sides
 from llfp.errors import UnsupportedError
 from llfp.ir.model import Function
 from llfp.semantics.execution import Limits
 from llfp.semantics.world import World
-from llfp.terms.term import FALSE
+from llfp.terms.rewriting import substitute
+from llfp.terms.term import CHOICE, FALSE, TRUE, variables
 
 _UNROLLINGS = (2, 4, 8, 16, 32)
 
@@ -28,7 +30,15 @@ class Finding:
     doubt: str = ""
 
 
+def _is_always_undefined(sides: Sides) -> bool:
+    """Whether the source is undefined with the plainest choices, as when it stores through an undef pointer."""
+    undefined = sides.source_is_undefined
+    return substitute(undefined, {each: default_for(each) for each in variables([undefined], CHOICE)}, CHOICE) is TRUE
+
+
 def _within_bounds(sides: Sides, ladder: Ladder, explain: bool) -> Finding:
+    if sides.source.choices.has_undef and _is_always_undefined(sides):
+        return Finding(sides, ladder.method, proved=True)
     search = sides.search(ladder)
     if (refutation := search.refutation()) and (separate := apart(sides)) is not None:
         # The source's aliasing promises are not modelled, but inputs that do not alias keep them all.

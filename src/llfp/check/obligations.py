@@ -38,21 +38,21 @@ def refines(source: Lane, target: Lane, nan_bits: bool = True) -> tuple[Term, li
     """Whether the source's value allows the target's, and what would make it so."""
     if isinstance(source, Float) and isinstance(target, Float):
         wishes = [
-            (source.number, target.number),
-            (source.nan_fraction, target.nan_fraction),
-            (source.nan_sign, target.nan_sign),
+            Wish(source.number, target.number, (target.nan_sign, target.nan_fraction)),
+            Wish(source.nan_fraction, target.nan_fraction),
+            Wish(source.nan_sign, target.nan_sign),
         ]
         same = eq(source.number, target.number)
         if nan_bits and same is not FALSE:
-            same &= implies(target.is_nan, all_(eq(a, b) for a, b in wishes[1:]))
+            same &= implies(target.is_nan, all_(eq(a, b) for a, b, _ in wishes[1:]))
         if has_several_encodings(source.format) and not (source.stored is None and target.stored is None):
             odd = (extract(each.bits, 63, 1 if each.format.width > 64 else 65) for each in (source, target))
             same &= eq(*odd) | (FALSE if nan_bits else target.is_nan)
-        if source.stored is not None:
-            wishes.insert(0, (source.stored, target.bits))
+        if source.stored is not None and has_several_encodings(source.format):
+            wishes.insert(0, Wish(source.stored, target.bits))
     else:
-        wishes = list(zip(source.terms()[1:3], target.terms()[1:3], strict=True))
-        same = all_(eq(a, b) for a, b in wishes)
+        wishes = list(map(Wish, source.terms()[1:3], target.terms()[1:3]))
+        same = all_(eq(a, b) for a, b, _ in wishes)
     if source.poison is not target.poison:
         same &= ~target.poison
     return source.poison | same, wishes

@@ -212,7 +212,7 @@ class _Translation:
             )
             value = solver.term(_ON_FLOATS[term.op], (rounding, *floats))
         # SMT-LIB has no way from a float to its bits, but the other way can define them.
-        result = solver.unknown(f"result_{len(self.definitions)}", f.width)
+        result = solver.unknown(f"result.{len(self.definitions)}", f.width)
         self.definitions.append(solver.term("EQUAL", (as_float(result), value)))
         return result
 

@@ -18,6 +18,10 @@ class Choices:
 
     def make(self, role: str, *context: Term, width: int = 1, f: Format | None = None, undef: bool = False) -> Term:
         """A new choice. Those with the same role and context on the two sides are each other's counterparts."""
+        # What is computed from undef is computed anew at each use, choices and all.
+        return self._make(role, context, width, f, undef or any(each.depends & UNDEF for each in context))
+
+    def _make(self, role: str, context: tuple[Term, ...], width: int, f: Format | None, undef: bool) -> Term:
         name = f"{'source' if self.side == SOURCE_CHOICE else 'target'}.{role}.{len(self.made)}"
         family = hash((stable_hash(role), *[each.shape for each in context]))
         choice = variable(width, Symbol(name, self.side | (UNDEF if undef else 0), role, f), family)
@@ -31,7 +35,10 @@ class Choices:
         stale = variables(terms, UNDEF)
         if not stale:
             return lanes
-        fresh = {old: self.make(ANY_VALUE, width=old.sort, f=old.data.format, undef=undef) for old in stale}
+        fresh: dict[Term, Term] = {}
+        for old in sorted(stale, key=lambda each: each.order[1]):
+            context = tuple(substitute_all(self.made[old], fresh, UNDEF))
+            fresh[old] = self._make(old.data.role, context, old.sort, old.data.format, undef)
         renewed = dict(zip(terms, substitute_all(terms, fresh, UNDEF), strict=True))
         return [
             lane.with_terms([renewed[term] for term in lane.terms()])  # type: ignore[misc]

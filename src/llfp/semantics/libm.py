@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from llfp.ieee import arithmetic
 from llfp.ieee.formats import FINITE, INF, NINF, NORM, PINF, POSITIVE, PZERO, SUB, ZERO, Format
 from llfp.ieee.rounding import NEAREST, TOWARD_ZERO, UPWARD, round_ratio
 from llfp.ieee.targets import DIVIDE_BY_ZERO, INEXACT, OVERFLOW, UNDERFLOW
@@ -154,8 +155,8 @@ def _ideal(name: str, *args: Term) -> Term:
         }
         if y.value in simpler:
             return simpler[y.value]()
-        if x.value in (n.two.value, floats.number(f, 1, -1).value):
-            return _ideal("exp2", y if x.value == n.two.value else neg(y))
+        if x.value is not None and (k := arithmetic.power_of_two(f, x.value)) and abs(k).bit_count() == 1:
+            return _ideal("exp2", floats.multiply(_NEAREST, y, floats.number(f, k)))
         if x.value == floats.number(f, 10).value:
             return _ideal("exp10", y)
     integer = zero_flip_of(x)[1]

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import product
 
-from llfp.ieee.formats import ALL, FINITE, NAN, NEGATIVE, NORM, NZERO, POSITIVE, PZERO, SUB, ZERO, Format, mirrored
+from llfp.ieee import arithmetic
+from llfp.ieee.formats import ALL, FINITE, NAN, NEGATIVE, NORM, NZERO, POSITIVE, SUB, ZERO, Format, mirrored
 from llfp.ieee.rounding import DOWNWARD, UPWARD
 from llfp.terms.operations import meaning
+from llfp.terms.ranges import signed_range
 from llfp.terms.term import Term
 
 # Within one class of each operand these are monotonic, so their corners bound them.
@@ -46,10 +48,8 @@ def _by_corners(op: str, f: Format, operand_format: Format, masks: tuple[int, ..
     return result
 
 
-@cache
-def _from_integers(f: Format, width: int, may_be_negative: bool) -> int:
-    compute = meaning("from_int", f, (3, width))
-    ends = [compute(UPWARD, (1 << width - 1) - 1), compute(DOWNWARD, 1 << width - 1 if may_be_negative else 0)]
+def _from_integers(f: Format, least: int, most: int) -> int:
+    ends = [arithmetic.from_integer(f, mode, end) for end in (least, most) for mode in (UPWARD, DOWNWARD)]
     return _between(f, ends) & ~(SUB | NZERO)
 
 
@@ -81,6 +81,5 @@ def result_classes(term: Term, masks: Sequence[int]) -> int:
         undefined = masks[1] & ~FINITE or masks[2] & (NAN | ZERO)
         return FINITE | (NAN if undefined else 0)
     if op == "from_int":
-        sign = args[1].args[0].value if args[1].op == "concat" else None
-        return _from_integers(f, args[1].sort, sign != 0) | PZERO
+        return _from_integers(f, *signed_range(args[1]))
     return term.classes if op == "const" else ALL

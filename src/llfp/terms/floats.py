@@ -14,6 +14,7 @@ from llfp.ieee.formats import (
     NAN,
     NEGATIVE,
     NINF,
+    NORM,
     NZERO,
     PINF,
     POSITIVE,
@@ -21,7 +22,8 @@ from llfp.ieee.formats import (
     ZERO,
     Format,
 )
-from llfp.ieee.rounding import DOWNWARD, NEAREST, TOWARD_ZERO, round_scaled
+from llfp.ieee.rounding import DOWNWARD, NEAREST, TOWARD_ZERO, UPWARD, round_scaled
+from llfp.terms import bits
 from llfp.terms.bits import (
     boolean,
     equals,
@@ -35,6 +37,7 @@ from llfp.terms.bits import (
 )
 from llfp.terms.classes import result_classes
 from llfp.terms.operations import EXPONENT_WIDTH, signed
+from llfp.terms.ranges import needed_width, signed_range
 from llfp.terms.term import FALSE, Term, constant
 
 MODE_WIDTH = 3
@@ -159,11 +162,17 @@ def _is_widening(x: Term) -> bool:
     return x.op == "convert" and x.sort.holds(x.args[1].sort)
 
 
-def narrowed(x: Term, f: Format) -> Term | None:
+def narrowed(x: Term, f: Format, depth: int = 6) -> Term | None:
     """The same number in the narrower format `f`, where that is evident."""
     if x.op in ("fneg", "fabs"):
-        inner = narrowed(x.args[0], f)
+        inner = narrowed(x.args[0], f, depth)
         return inner if inner is None else neg(inner) if x.op == "fneg" else abs_(inner)
+    if x.op == "flip_zero":
+        inner = narrowed(x.args[1], f, depth)
+        return inner if inner is None else flip_zero(x.args[0], inner)
+    if x.op == "ite" and depth and (a := narrowed(x.args[1], f, depth - 1)) is not None:
+        b = narrowed(x.args[2], f, depth - 1)
+        return b if b is None else ite(x.args[0], a, b)
     if x.value is not None:
         candidate = convert(mode(NEAREST), x, f)
         return candidate if convert(mode(NEAREST), candidate, x.sort).value == x.value else None
@@ -176,8 +185,8 @@ def narrowed(x: Term, f: Format) -> Term | None:
 
 def _origin(x: Term) -> Format | None:
     """The format that `x` was widened from."""
-    while x.op in ("fneg", "fabs"):
-        x = x.args[0]
+    while x.op in ("fneg", "fabs", "flip_zero", "ite"):
+        x = x.args[-2 if x.op == "ite" and x.args[2].value is not None else -1]
     return x.args[1].sort if _is_widening(x) else None
 
 
@@ -233,12 +242,41 @@ def add(rounding: Term, x: Term, y: Term) -> Term:
         before = zero_sum_is_negative(rounding, is_negative(a), is_negative(b))
         after = zero_sum_is_negative(rounding, is_negative(a) ^ flip_a, is_negative(b) ^ flip_b)
         return flip_zero(is_zero(a) & is_zero(b) & (before ^ after), add(rounding, a, b))
-    x, y = ordered(x, y)
+    if ordered(_unsigned(x)[1], _unsigned(y)[1])[0] is not _unsigned(x)[1] or (y is neg(x) and x.op == "fneg"):
+        x, y = y, x
     if y.classes in (PZERO, NZERO):
         # The zero prevails over the opposite one if it has the sign that the mode prefers.
         prevails = equals(rounding, DOWNWARD) ^ boolean(y.classes == PZERO)
         return flip_zero(prevails & has_class(x, ZERO & ~y.classes), x)
+    if x.op == "fneg":
+        return _negated_sum(rounding, is_negative(x) ^ is_negative(y), add(mirror(rounding), neg(x), neg(y)))
+    if rounding.value not in (None, DOWNWARD) and (pair := _as_integers(x, y)):
+        width = max(each.sort for each in pair) + 1
+        return from_int(rounding, bits.add(*(resize(each, width, signed=True) for each in pair)), x.sort)
     return _float("fadd", x.sort, (rounding, x, y))
+
+
+def _negated_sum(rounding: Term, opposed: Term, of_negations: Term) -> Term:
+    """A sum from that of the negated terms. Only a zero that comes of opposed signs is not simply negated."""
+    return flip_zero(opposed & ~equals(rounding, UPWARD) & ~equals(rounding, DOWNWARD), neg(of_negations))
+
+
+def _as_integer(x: Term) -> Term | None:
+    if x.op == "from_int" and _fits(x.args[1], x.sort):
+        return x.args[1]
+    if x.op == "fneg" and (a := _as_integer(x.args[0])) is not None:
+        return bits.negate(resize(a, a.sort + 1, signed=True))
+    if x.value is not None and x.classes & NORM and round_(mode(NEAREST), x) is x:
+        whole = arithmetic.truncate(x.sort, x.value)
+        return constant(whole.bit_length() + 1, whole) if whole.bit_length() <= 64 else None
+    return None
+
+
+def _as_integers(x: Term, y: Term) -> tuple[Term, Term] | None:
+    """Two floats as the integers that they exactly are. The first is no negation, so it is not -0."""
+    if x.op == "from_int" and (a := _as_integer(x)) is not None and (b := _as_integer(y)) is not None:
+        return a, b
+    return None
 
 
 def subtract(rounding: Term, x: Term, y: Term) -> Term:
@@ -258,6 +296,9 @@ def _product(op: str, rounding: Term, x: Term, y: Term) -> Term:
         x, y = ordered(x, y)
     if (n := _power_of_two(y)) is not None:
         return scale(rounding, x, constant(EXPONENT_WIDTH, n if op == "fmul" else -n))
+    if op == "fmul" and (pair := _as_integers(x, y)):
+        a, b = (resize(each, pair[0].sort + pair[1].sort, signed=True) for each in pair)
+        return flip_zero(top_bit(a) ^ top_bit(b), from_int(rounding, bits.mul(a, b), x.sort))
     if "fabs" in (x.op, y.op) and not (x.classes | y.classes) & NEGATIVE and (x is y or _is_symmetric(rounding)):
         return abs_(_product(op, rounding, *(each.args[0] if each.op == "fabs" else each for each in (x, y))))
     return _float(op, x.sort, (rounding, x, y))
@@ -286,7 +327,7 @@ def fma(rounding: Term, x: Term, y: Term, z: Term) -> Term:
     if x_negative != y_negative:
         x = neg(x)
     product = multiply(rounding, x, y)
-    if y.value in (0, y.sort.one, y.sort.infinity, y.sort.nan):
+    if any(abs_(each).value in (0, y.sort.one, y.sort.infinity, y.sort.nan) for each in (x, y)):
         return add(rounding, product, z)
     if z.classes in (PZERO, NZERO):
         flip, _ = zero_flip_of(add(rounding, product, z))
@@ -332,6 +373,12 @@ def scale(rounding: Term, x: Term, n: Term) -> Term:
             return x
     if (pulled := _odd(rounding, x, lambda each, a: scale(each, a, n))) is not None:
         return pulled
+    if n.value is None:
+        n = resize(n, needed_width(n))
+    if x.op == "scale" and x.args[0] is rounding and min(signed_range(x.args[2])[0], signed_range(n)[0]) >= 0:
+        # Scaling up is exact until it overflows, and what has overflowed stays so.
+        width = max(n.sort, x.args[2].sort) + 1
+        return scale(rounding, x.args[1], bits.add(resize(x.args[2], width, True), resize(n, width, True)))
     return _float("scale", x.sort, (rounding, x, n))
 
 
@@ -366,6 +413,8 @@ def convert(rounding: Term, x: Term, f: Format) -> Term:
         return convert(rounding, x.args[1], f)
     if x.op == "from_int" and _fits(x.args[1], x.sort):
         return from_int(rounding, x.args[1], f)
+    if x.op == "ite" and x.sort.holds(f) and (exact := narrowed(x, f)) is not None:
+        return exact
     if x.op in _NARROWABLE and x.args[0] is rounding and _rounds_twice_harmlessly(x, f):
         operands = [each for each in (narrowed(arg, f) for arg in x.args[1:]) if each is not None]
         if len(operands) == len(x.args) - 1:
@@ -380,10 +429,7 @@ def _fits(a: Term, f: Format) -> bool:
 
 def from_int(rounding: Term, a: Term, f: Format) -> Term:
     """A signed integer as a float."""
-    if a.op == "sext":
-        a = a.args[0]
-    if a.op == "concat" and a.args[0].value == 0:
-        a = resize(a.args[1], a.args[1].sort + (top_bit(a.args[1]) is not FALSE))
+    a = resize(a, needed_width(a))
     return _float("from_int", f, (mode(NEAREST) if _fits(a, f) else rounding, a))
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import cache
 from itertools import count
 from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 from zlib import crc32
 
 from llfp.ieee.formats import NAN, Format
@@ -31,7 +32,7 @@ class Symbol(NamedTuple):
 class Term:
     """An operation on terms. Equal terms are one object."""
 
-    __slots__ = ("args", "classes", "data", "depends", "op", "order", "shape", "sort", "value")
+    __slots__ = ("__weakref__", "args", "classes", "data", "depends", "op", "order", "shape", "sort", "value")
 
     op: str
     sort: Any
@@ -78,6 +79,8 @@ def _spell(term: Term, depth: int) -> str:
 
 _table: dict[tuple[Any, ...], Term] = {}
 _serial = count()
+# A constant that is still held somewhere stays the only one of its value, even when the table is emptied.
+_constants: WeakValueDictionary[tuple[Any, ...], Term] = WeakValueDictionary()
 
 
 @cache
@@ -110,12 +113,16 @@ def constant(sort: Sort, value: int) -> Term:
         value &= (1 << sort) - 1
     elif sort.is_nan(value):
         value = sort.nan
-    term = _table.get(("const", sort, (), value))
+    key = ("const", sort, (), value)
+    term = _table.get(key)
     if term is None:
-        term = intern("const", sort, (), value, hash((stable_hash(sort), value)))
-        term.value = value
-        if not isinstance(sort, int):
-            term.classes = NAN if value == sort.nan else sort.classify(value)
+        term = _constants.get(key)
+        if term is None:
+            term = _constants[key] = intern("const", sort, (), value, hash((stable_hash(sort), value)))
+            term.value = value
+            if not isinstance(sort, int):
+                term.classes = NAN if value == sort.nan else sort.classify(value)
+        _table[key] = term
     return term
 
 
@@ -150,14 +157,12 @@ def variables(roots: Iterable[Term], kind: int = 0) -> list[Term]:
 
 
 FALSE, TRUE = constant(1, 0), constant(1, 1)
-_permanent = dict(_table)
 
 
 def forget(above: int = 0) -> None:
-    """Empty the table if it holds more than `above` terms. Live terms stay right, but are no longer shared."""
+    """Empty the table if it holds more than `above` terms. Live terms stay right, but only constants stay shared."""
     if len(_table) > above:
         _table.clear()
-        _table.update(_permanent)
         stable_hash.cache_clear()
 
 

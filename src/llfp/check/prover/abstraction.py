@@ -9,15 +9,30 @@ from llfp.engines.circuits import ARITHMETIC, circuit, lower
 from llfp.engines.exact import Model
 from llfp.ieee.formats import ZERO
 from llfp.terms import floats
-from llfp.terms.bits import all_, eq, has_class, implies
+from llfp.terms.bits import all_, eq, has_class, implies, resize
 from llfp.terms.operations import meaning
 from llfp.terms.term import Symbol, Term, constant, variable, walk
 
 _PAIRWISE_LIMIT = 6  # above this many operations of one kind, only the pairs that a model breaks get their lemma
+_SHIFTING = ("scale", "convert", "from_int", "to_int", "fround", "exponent")
 
 
 def is_hard(term: Term) -> bool:
     return term.op in ARITHMETIC or term.op == "library"
+
+
+def _shortcuts(terms: list[Term]) -> list[Term]:
+    """That two circuits agree on equal operands, which a solver is slow to see for itself."""
+    kinds = defaultdict(list)
+    for term in terms:
+        if term.op in _SHIFTING:
+            kinds[term.op, term.sort, *(arg.sort for arg in term.args if arg.classes)].append(term)
+
+    def same(a: Term, b: Term) -> Term:
+        return eq(a, b) if a.classes else eq(*(resize(each, max(a.sort, b.sort), signed=True) for each in (a, b)))
+
+    pairs = (pair for each in kinds.values() if len(each) <= _PAIRWISE_LIMIT for pair in combinations(each, 2))
+    return [implies(all_(map(same, a.args, b.args)), eq(a, b)) for a, b in pairs]
 
 
 class Abstraction:
@@ -40,6 +55,7 @@ class Abstraction:
         for each in kinds.values():
             if len(each) <= _PAIRWISE_LIMIT:
                 self._lemmas += [self._congruence(a, b) for a, b in combinations(each, 2)]
+        self._lemmas += _shortcuts(terms)
 
     def _unknown(self, term: Term) -> Term:
         """The operation's result as a float of which nothing is known, not even its class."""

@@ -28,6 +28,7 @@ def parts_of(formula: Term) -> list[Term]:
 def _once(parts: list[Term], fixed: dict[Term, int]) -> Term:
     truths: dict[Term, Term] = {}
     masks: dict[Term, int] = {}
+    equations: dict[Term, Term] = {}
     for part in parts:
         atom, holds = (part.args[0], False) if part.op == "not" else (part, True)
         if atom.op == "class":
@@ -36,8 +37,12 @@ def _once(parts: list[Term], fixed: dict[Term, int]) -> Term:
             return FALSE
         elif atom.op == "var":
             fixed[atom] = holds
-        elif holds and atom.op == "eq" and atom.args[0].op == "var" and atom.args[1].value is not None:
-            fixed[atom.args[0]] = atom.args[1].value
+        elif holds and atom.op in ("eq", "feq") and atom.args[1].value is not None:
+            # A comparison with zero is a class test, so an equal float has the same bits.
+            if atom.args[0].op == "var":
+                fixed[atom.args[0]] = atom.args[1].value
+            else:
+                equations.setdefault(atom.args[0], atom)
 
     # `own` is a term made from simplified operands; `used` is what stands for it inside other terms. A part is never
     # simplified by itself, only by its subterms, so the conjunction keeps its meaning.
@@ -48,9 +53,12 @@ def _once(parts: list[Term], fixed: dict[Term, int]) -> Term:
     for term in walk(parts):
         if term.op == "var" and term in fixed:
             new = constant(term.sort, fixed[term])
+        elif term.args and equations.get(term.args[0]) is term:
+            new = rebuild(term, [own[arg] for arg in term.args])
         else:
             new = rebuild(term, [used[arg] for arg in term.args]) if term.args else term
-        own[term] = used[term] = new
+        own[term] = new
+        used[term] = equations[term].args[1] if term in equations else new
         if term.classes:
             given = [classes.get(arg, 0) for arg in term.args]
             narrower = any(mask != arg.classes for mask, arg in zip(given, term.args, strict=True))

@@ -205,4 +205,6 @@ def pin(claims: Sequence[Claim], excuse: Term, pinned: Mapping[Term, Term]) -> t
     def fixed(term: Term) -> Term:
         return substitute(term, pinned, SOURCE_CHOICE)
 
-    return [Claim(fixed(claim.holds), [(fixed(a), b) for a, b in claim.wishes]) for claim in claims], fixed(excuse)
+    return [
+        Claim(fixed(claim.holds), [each._replace(term=fixed(each.term)) for each in claim.wishes]) for claim in claims
+    ], fixed(excuse)

@@ -5,17 +5,26 @@ Nothing here is trusted: any guess is sound, and a bad one only costs another ro
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from llfp.check.prover.sampling import encoded
 from llfp.ieee.rounding import NEAREST
 from llfp.semantics.choices import NAN_OPERAND, NAN_QUIET
 from llfp.terms import floats
-from llfp.terms.bits import concat, conjuncts, eq, extract, top_bit
+from llfp.terms.bits import concat, conjuncts, eq, extract, ite, top_bit
 from llfp.terms.rewriting import rebuild
 from llfp.terms.term import CHOICE, SOURCE_CHOICE, TARGET_CHOICE, UNDEF, Term, constant, walk
 
-Wish = tuple[Term, Term]
-"""A term of the source, and the term of the target that it should equal."""
+
+class Wish(NamedTuple):
+    """A term of the source, and the term of the target that it should equal."""
+
+    term: Term
+    wanted: Term
+    nan: tuple[Term, Term] | None = None
+    """For a float, the sign and fraction that are wanted if it is NaN."""
+
+
 Contexts = Mapping[Term, tuple[Term, ...]]
 
 
@@ -68,7 +77,8 @@ class Witness:
         self._counterparts = counterparts
         self._resolved: dict[Term, Term] = dict(pinned)
         self._wished: set[Term] = set()
-        for term, wanted in wishes:
+        self._nan: tuple[Term, Term] | None = None
+        for term, wanted, self._nan in wishes:
             try:
                 self._wish(term, wanted, term.sort)
             except RecursionError:
@@ -133,9 +143,27 @@ class Witness:
         elif op in ("and", "or"):
             for arg in args:
                 self._wish(arg, wanted, significant)
+        elif op == "from_bits":
+            self._wish(args[0], self._bits_of(wanted), args[0].sort)
+        elif op == "fneg":
+            nan, self._nan = self._nan, self._nan and (~self._nan[0], self._nan[1])
+            self._wish(args[0], floats.neg(wanted), significant)
+            self._nan = nan
+        elif op in ("fadd", "fmul", "fdiv") and all(each.depends & UNDEF for each in args[1:]):
+            self._wish(args[1], wanted, significant)
+            self._wish(
+                args[2], floats.neg(floats.number(term.sort, 0)) if op == "fadd" else floats.number(term.sort, 1), 0
+            )
         elif op in _INVERSES:
             inverse = _INVERSES[op](wanted, args[-1])
             self._wish(args[-1], inverse, inverse.sort)
+
+    def _bits_of(self, wanted: Term) -> Term:
+        f = wanted.sort
+        if self._nan is None or self._nan[1].sort != f.fraction_bits:
+            return floats.to_bits(wanted)
+        nan = concat(self._nan[0], concat(constant(f.exponent_bits, -1), self._nan[1]))
+        return ite(floats.is_nan(wanted), nan, floats.to_bits(wanted))
 
     def _latest_open(self, term: Term) -> int:
         """How late the last open choice in a Boolean was made. The latest is the one that can undo the others."""
@@ -167,9 +195,7 @@ def _count(significant: object) -> int:
 
 _INVERSES: dict[str, Callable[[Term, Term], Term]] = {
     "not": lambda wanted, _: ~wanted,
-    "fneg": lambda wanted, _: floats.neg(wanted),
     "fabs": lambda wanted, _: wanted,
-    "from_bits": lambda wanted, _: floats.to_bits(wanted),
     "to_bits": lambda wanted, arg: floats.from_bits(arg.sort, wanted),
     "convert": lambda wanted, arg: floats.convert(floats.mode(NEAREST), wanted, arg.sort),
 }
