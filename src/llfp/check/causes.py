@@ -76,13 +76,7 @@ class Explanation:
             cause = next((reason for condition, reason in step.poison_causes if self.values[condition]), None)
             name = _named(step.instruction)
             if cause and not (earlier and step.instruction.opcode != "select"):
-                if step.instruction.opcode == "ret":
-                    return cause
-                return (
-                    f"{name} {cause.removeprefix('it ')} here"
-                    if cause.startswith(("ha", "i", "sh", "le", "ov")) and not cause.startswith("its")
-                    else f"at {name}, {cause}"
-                )
+                return f"{name} {cause} here"
             if not earlier:
                 return (
                     f"the argument {name} is poison"
@@ -108,7 +102,8 @@ class Explanation:
         ours, theirs, place = self.show(source), self.show(target), self._place(obligation)
         if theirs.text == "poison":
             instruction = obligation.events[1].instruction if obligation.kind == "value" else self._last_store()
-            return f"{self._poison_origin(instruction)}, so {place} is poison in the target, where the source has {_spelled(ours)}"
+            origin = self._poison_origin(instruction)
+            return f"{origin}, so {place} is poison in the target, where the source has {_spelled(ours)}"
         may = "may be" if any(term.depends & TARGET_CHOICE for term in terms_shown([target])) else "is"
         sentence = f"{place} {may} {_spelled(theirs)} in the target"
         if not any(term.depends & SOURCE_CHOICE for term in terms_shown([source])):
@@ -165,7 +160,8 @@ class Explanation:
             ),
             None,
         )
-        return f"the source's next effect is the {event.name}, and the target's is {f'the {instead.name}' if instead else 'none'}"
+        theirs = f"the {instead.name}" if instead else "none"
+        return f"the source's next effect is the {event.name}, and the target's is {theirs}"
 
     @cached_property
     def cause(self) -> str:
@@ -173,12 +169,9 @@ class Explanation:
         if obligation.kind == "defined":
             instruction, reason = self._undefined(self.sides.target) or (None, "")
             origin = f" ({self._poison_origin(instruction)})" if "poison or undef" in reason else ""
-            subject = (
-                f"at {_named(instruction)}, "
-                if reason.startswith(("it", "the ", "argument"))
-                else f"{_named(instruction)} "
+            return (
+                f"{_named(instruction)} {reason}{origin}, so the target has undefined behaviour and the source has none"
             )
-            return f"{subject}{reason}{origin}, so the target has undefined behaviour and the source has none"
         assert obligation.events
         if obligation.kind == "event":
             return self._event_cause(obligation.events[0])

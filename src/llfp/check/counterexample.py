@@ -8,7 +8,8 @@ from llfp.check.prover.sampling import encoded, simple_floats
 from llfp.check.prover.search import Refutation, Search
 from llfp.check.sides import Sides
 from llfp.engines.exact import Model, evaluate_columns
-from llfp.terms.term import CHOICE, Term, variables, walk
+from llfp.terms.bits import any_
+from llfp.terms.term import CHOICE, INPUT, Term, variables, walk
 
 _SIMPLIFY_LIMIT = 200_000  # evaluations of a term
 
@@ -25,9 +26,19 @@ def _simpler_values(unknown: Term, value: int) -> list[int]:
     return plain[: plain.index(value)] if value in plain else plain
 
 
-def _simplified(refutation: Refutation) -> Model:
+def _without_poison(refutation: Refutation) -> Model | None:
+    """A model of the failure whose inputs are real values, if this one's are not and one is quickly found."""
+    poisons = [each for each in variables([refutation.fails], INPUT) if each.data.name.endswith(" poison")]
+    if not any(refutation.model.values.get(each) for each in poisons):
+        return None
+    with suppress(UndecidedError):
+        return Ladder.within(0.2, thorough=False).satisfy(refutation.fails & ~any_(poisons))
+    return None
+
+
+def _simplified(refutation: Refutation, model: Model) -> Model:
     """Another model of the failure, with each input in turn as simple as it can be."""
-    model, terms = refutation.model, walk([refutation.fails])
+    terms = walk([refutation.fails])
     values, work = dict(model.values), 0
     inputs = [term for term in terms if term.op == "var" and not term.depends & CHOICE]
     for unknown in sorted(inputs, key=lambda each: each.sort) * 2:
@@ -43,14 +54,18 @@ def _simplified(refutation: Refutation) -> Model:
         values[unknown] = next(
             (v for v, hit in zip(tries, fails[refutation.fails], strict=True) if hit), values.get(unknown, 0)
         )
-    return Model(values, model.tables)
+    simple = Model(values, model.tables)
+    for symbol in dict.fromkeys(symbol for (symbol, _), value in model.tables.items() if value):
+        plainer = Model(values, {key: value for key, value in simple.tables.items() if key[0] != symbol})
+        simple = plainer if plainer.holds(refutation.fails) else simple
+    return simple
 
 
 def replay(sides: Sides, search: Search, refutation: Refutation, ladder: Ladder) -> Explanation:
     """Run both sides again on constants, and refute them afresh. Raises `UndecidedError` if that fails."""
     model = refutation.model
     with suppress(UndecidedError):
-        if search.still_refutes(refutation, simple := _simplified(refutation)):
+        if search.still_refutes(refutation, simple := _simplified(refutation, _without_poison(refutation) or model)):
             model = simple
     # The inputs that the failure does not depend on are set to 1.0, or 0, which keeps the rest of the trace plain.
     relevant = set(variables([refutation.goal]))

@@ -12,6 +12,7 @@ from llfp.ieee.rounding import NEAREST
 from llfp.terms.term import Symbol, Term, walk
 
 _BITWUZLA_FORMATS = (HALF, FLOAT, DOUBLE, QUAD)
+_MULTIPLYING = ("mul", "udiv", "urem", "sdiv", "srem")
 _MODES = ("RTZ", "RNE", "RTP", "RTN", "RNA")
 
 
@@ -28,11 +29,12 @@ class _Solver(Protocol):
 
 
 class _Bitwuzla:
-    def __init__(self, milliseconds: int) -> None:
+    def __init__(self, milliseconds: int, preprocess: bool) -> None:
         import bitwuzla
 
         self._api, self._terms, options = bitwuzla, bitwuzla.TermManager(), bitwuzla.Options()
         options.set(bitwuzla.Option.PRODUCE_MODELS, True)
+        options.set(bitwuzla.Option.PREPROCESS, preprocess)
         options.set(bitwuzla.Option.TIME_LIMIT_PER, milliseconds)
         self._solver = bitwuzla.Bitwuzla(self._terms, options)
         self._kinds = bitwuzla.Kind.__members__
@@ -235,7 +237,9 @@ def solve(formula: Term, deadline: float, dump: Callable[[str], None] | None = N
         raise TimeoutError
     terms = walk([formula])
     z3 = z3 or any(term.op in ARITHMETIC and term.data not in _BITWUZLA_FORMATS for term in terms)
-    translation = _Translation(_Z3(milliseconds) if z3 else _Bitwuzla(milliseconds))
+    # Without multipliers or dividers, preprocessing a small query takes longer than solving it.
+    preprocess = len(terms) > 2000 or any(term.op in ARITHMETIC or term.op in _MULTIPLYING for term in terms)
+    translation = _Translation(_Z3(milliseconds) if z3 else _Bitwuzla(milliseconds, preprocess))
     for term in terms:
         translation.add(term)
     if not translation.solver.check([translation.truth(formula), *translation.definitions], dump):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from llfp.errors import UnsupportedError
-from llfp.ir.types import ArrayType, PointerType, StructType, Type, VectorType
+from llfp.ir.types import ArrayType, IntType, PointerType, StructType, Type, VectorType
 from llfp.semantics.integers import loses_bits, overflows
 from llfp.semantics.machine import Machine
 from llfp.semantics.memory import BYTE, Write, is_shared, moved
@@ -29,7 +29,7 @@ def lane_offsets(machine: Machine, type_: Type, start: int = 0) -> Iterator[tupl
     elif isinstance(type_, VectorType):
         [element] = lane_types(type_.element)
         if machine.width_of(element) % 8:
-            raise UnsupportedError(f"{type_} in memory")
+            raise UnsupportedError(f"{type_} inside an aggregate in memory")
         if type_.scalable:
             machine.proof_gaps.add("a scalable vector is in memory")
         yield from ((start + index * layout.store_size(element), element) for index in range(count_of(type_)))
@@ -96,16 +96,27 @@ def _volatile(op: Operation, name: str, values: Lanes) -> Term | None:
     return op.machine.emit(f"volatile {name}", shown, sees_environment=False, sees_memory=False)
 
 
+def _packed(type_: Type) -> IntType | None:
+    """The integer that holds a vector of elements smaller than whole bytes."""
+    if isinstance(type_, VectorType) and isinstance(type_.element, IntType) and type_.element.width % 8:
+        return None if type_.scalable else IntType(type_.count * type_.element.width)
+    return None
+
+
 @whole("store")
 def store_instruction(op: Operation, lanes: Lanes, pointer: Lanes) -> Lanes:
-    store(op.machine, the_pointer(pointer), op.written[0].type, lanes, op.instruction.align)
+    packed = _packed(op.written[0].type)
+    stored = op.machine.repack(lanes, packed) if packed else lanes
+    store(op.machine, the_pointer(pointer), packed or op.written[0].type, stored, op.instruction.align)
     _volatile(op, f"store of {op.written[0].type}", lanes + pointer)
     return []
 
 
 @whole("load")
 def load_instruction(op: Operation, pointer: Lanes) -> Lanes:
-    lanes = load(op.machine, the_pointer(pointer), op.type, op.instruction.align)
+    packed = _packed(op.type)
+    lanes = load(op.machine, the_pointer(pointer), packed or op.type, op.instruction.align)
+    lanes = op.machine.repack(lanes, op.type) if packed else lanes
     position = _volatile(op, f"load of {op.type}", pointer)
     return lanes if position is None else op.machine.responses("volatile load", op.type, position)
 

@@ -30,22 +30,23 @@ def _broken(machine: Machine, lane: Lane, name: str, argument: str) -> Term:
     return lane.is_null if name == "nonnull" else FALSE
 
 
-def constrain(machine: Machine, lanes: Lanes, attribute_sets: Sequence[Attributes], what: str) -> Lanes:
+def constrain(machine: Machine, lanes: Lanes, attribute_sets: Sequence[Attributes], where: str = "") -> Lanes:
     """The lanes under their attributes: poison where one is broken, and undefined behaviour with `noundef`."""
     promises = [each for attributes in attribute_sets for each in attributes.items()]
+    where = f" on {where}" if where else ""
     for name, argument in promises:
         if name in ("nofpclass", "range", "nonnull", "align"):
-            cause = f"{what} breaks {name}({argument})" if argument else f"{what} breaks {name}"
+            cause = f"breaks {name}{f'({argument})' if argument else ''}{where}"
             lanes = [
                 lane.poisoned(machine.poison_cause(_broken(machine, lane, name, argument), cause)) for lane in lanes
             ]
     for name, argument in promises:
         if name == "noundef" or name.startswith("dereferenceable"):
-            lanes = machine.well_defined(lanes, f"{what} is {name} but poison or undef")
+            lanes = machine.well_defined(lanes, f"has poison or undef against {name}{where}")
         if name.startswith("dereferenceable") and isinstance(pointer := lanes[0], Pointer):
             excused = pointer.is_null if name.endswith("null") else FALSE
             machine.undefined_if(
-                ~excused & ~machine.memory.dereferenceable(pointer, int(argument)), f"{what} is not {name}"
+                ~excused & ~machine.memory.dereferenceable(pointer, int(argument)), f"breaks {name}{where}"
             )
     return lanes
 

@@ -27,6 +27,7 @@ from llfp.terms.term import FALSE, TRUE, Term, constant
 Inline = Callable[[Function, list[Lanes]], Lanes | None]
 """Runs a function of the module, or declines to."""
 
+_INDIRECT = "(indirect)"
 _CONSTRAINED = "experimental.constrained."
 _REPLACEABLE = ("weak", "linkonce", "extern_weak", "common")
 _ONLY_INSTRUCTIONS = frozenset({"select", "freeze", "bitcast", "load", "store", "alloca", "add", "sub", "mul", "fneg"})
@@ -89,7 +90,8 @@ def resolve(op: Operation) -> bool:
     return True
 
 
-def call(op: Operation, arguments: list[Lanes], inline: Inline) -> Lanes:
+def call(op: Operation, arguments: list[Lanes], callee: Lanes, inline: Inline) -> Lanes:
+    """`callee` is the pointer that an indirect call goes through."""
     machine, site = op.machine, op.instruction.call
     assert site is not None
     declared = op.function.module.functions.get(op.instruction.callee_name or "")
@@ -113,16 +115,21 @@ def call(op: Operation, arguments: list[Lanes], inline: Inline) -> Lanes:
         given = [[flip_zero(op, lane) for lane in lanes] for lanes in arguments] if "nsz" in op.flags else arguments
         visible = declared and declared.is_definition and declared.linkage not in _REPLACEABLE
         inlined = inline(declared, given) if declared and visible else None
-        result = _unknown_call(op, site, declared, given, promises) if inlined is None else inlined
+        result = _unknown_call(op, site, declared, [*given, callee], promises) if inlined is None else inlined
         result = [flip_zero(op, lane) for lane in result] if "nsz" in op.flags else result
         result, _ = hold_to_flags(op, [lane for lanes in arguments for lane in lanes], result)
+    reach = machine.reach
+    if op.instruction.opcode == "invoke":
+        machine.reach &= ~machine.caught
     if "noreturn" in site.attributes or (declared and "noreturn" in declared.attributes):
         machine.undefined_if(TRUE, "returns from a noreturn call")
     for lanes, sets in zip(arguments, promises, strict=False):
         if any("returned" in each for each in sets):
             machine.undefined_if(~is_same_value(machine, lanes, result), "does not return its `returned` argument")
     sets = [site.return_attributes, declared.return_attributes if declared else {}]
-    return constrain(machine, result, sets, "its result") if any(sets) else result
+    result = constrain(machine, result, sets, "its result") if any(sets) else result
+    machine.reach = reach
+    return result
 
 
 def _matches(op: Operation, declared: Function) -> bool:
@@ -140,6 +147,13 @@ def assume(op: Operation, condition: Lanes) -> Lanes:
     [lane] = op.machine.well_defined(condition, "assumes poison or undef")
     op.machine.undefined_if(~op.machine.bits_of(lane), "assumes something false")
     return []
+
+
+@whole("landingpad")
+def landing_pad(op: Operation, *clauses: Lanes) -> Lanes:
+    if clauses:
+        op.machine.proof_gaps.add("which exceptions a `landingpad` catches is not modelled")
+    return op.machine.responses("exception", op.type, op.machine.event_count)
 
 
 @whole("trap", "debugtrap", "ubsantrap", "sideeffect", "fake.use")
@@ -164,9 +178,12 @@ def _unknown_call(
     machine, memory = op.machine, op.machine.memory
     if isinstance(site.callee, Verbatim):
         raise UnsupportedError("inline assembly")
-    if not isinstance(site.callee, Global):
-        raise UnsupportedError("an indirect call")
-    name = site.callee.name
+    name = site.callee.name if isinstance(site.callee, Global) else _INDIRECT
+    if name == _INDIRECT:
+        machine.well_defined(arguments[-1], "calls through poison or undef")
+        machine.refutation_gaps.update(
+            ["an indirect call may be a direct one"] if arguments[-1][0].terms()[1].value else []
+        )
     own = ruled_out(site.attributes, declared.attributes if declared else {})
     possible = _possible_behaviours(machine, name, own)
     pointers = [
@@ -193,12 +210,14 @@ def _unknown_call(
         asked = behaviour if possible & WRITES else f"{label} {behaviour}"
         return machine.world.response(asked, 1, *key, *detail, role="rare") if behaviour in possible else FALSE
 
-    for behaviour in sorted(possible & (own | machine.ruled_out)):
+    catches = op.instruction.opcode == "invoke"
+    for behaviour in sorted(possible & (own | (machine.ruled_out - {"unwinds"} if catches else machine.ruled_out))):
         if behaviour in own or "argmem" not in behaviour:
             machine.undefined_if(does(behaviour), f"calls a function that {behaviour}, which an attribute rules out")
     for place, (pointer, sets) in enumerate(pointers):
         _through_pointer(machine, pointer, sets, partial(does, detail=(constant(16, place),)), key)
-    stops = does("unwinds") | does("never returns")
+    stops = does("never returns") | (FALSE if catches else does("unwinds"))
+    machine.caught = does("unwinds") & ~stops if catches else machine.caught
     if possible & WRITES:
         _leave_traces(machine, key[0], does, possible)
     elif stops is not FALSE:

@@ -80,7 +80,7 @@ class _Frame:
         for parameter, lanes in zip(function.parameters, arguments, strict=False):
             self._begin(Instruction("argument", parameter.type, [], parameter.name, span=function.span))
             if parameter.attributes:
-                lanes = constrain(machine, lanes, [parameter.attributes], "it")
+                lanes = constrain(machine, lanes, [parameter.attributes])
             self._define(parameter.name, lanes)
         self._run_blocks(entry)
         if not self.returns:
@@ -159,13 +159,18 @@ class _Frame:
 
     def _evaluate(self, instruction: Instruction) -> Lanes:
         machine, op = self.machine, Operation(self.machine, self.function, instruction, instruction.opcode)
-        if instruction.opcode == "call":
+        if instruction.call:
             if calls.is_annotation(instruction.callee_name or ""):
                 return []
             given = [
                 each for each in instruction.operands if not (isinstance(each, Verbatim) and each.type == METADATA)
             ]
-            lanes = calls.call(op, list(map(self._operand, given)), self._inline)
+            pointer = (
+                []
+                if instruction.callee_name or isinstance(instruction.call.callee, Verbatim)
+                else self._operand(instruction.call.callee)
+            )
+            lanes = calls.call(op, list(map(self._operand, given)), pointer, self._inline)
         elif instruction.opcode in DEFINITIONS:
             lanes = DEFINITIONS[instruction.opcode](op, *map(self._operand, instruction.operands))
         else:
@@ -182,8 +187,8 @@ class _Frame:
                 ["a recursive call of another function"] if callee is not machine.function else []
             )
             return None
-        if callee.variadic:
-            raise UnsupportedError("a call of a variadic function in the module")
+        if callee.variadic or machine.step.instruction.opcode == "invoke":
+            raise UnsupportedError("a variadic call, or an `invoke`, of a function in the module")
         if len(callers) > self.limits.depth or machine.step_count > self.limits.steps:
             machine.unfinished |= machine.reach & machine.running
             return machine.filled(callee.return_type)
@@ -199,11 +204,17 @@ class _Frame:
 
     def _branch(self, instruction: Instruction) -> list[tuple[str, Term]]:
         """The successors, each with the condition on which it is taken."""
+        if instruction.opcode == "invoke":
+            return self._invoke(instruction)
         machine, labels, operands = self.machine, instruction.labels, list(map(self._operand, instruction.operands))
         if instruction.opcode == "ret":
             self._return(operands[0] if operands else [])
         elif instruction.opcode == "unreachable":
             machine.undefined_if(TRUE, "is reached")
+        elif instruction.opcode == "resume":
+            machine.does("unwinds")
+            machine.emit("exception", operands[0])
+            machine.stop_if(TRUE)
         elif instruction.opcode not in ("br", "switch"):
             raise UnsupportedError(f"`{instruction.opcode}`")
         if not (operands and labels):
@@ -213,6 +224,11 @@ class _Frame:
             return [(labels[0], value), (labels[1], ~value)]
         cases = [eq(value, machine.bits_of(case)) for [case] in operands[1:]]
         return [(labels[0], ~any_(cases)), *zip(labels[1:], cases, strict=True)]
+
+    def _invoke(self, instruction: Instruction) -> list[tuple[str, Term]]:
+        self.machine.caught = FALSE
+        self._define(instruction.name, self._evaluate(instruction))
+        return list(zip(instruction.labels, (~self.machine.caught, self.machine.caught), strict=True))
 
     def _return(self, lanes: Lanes) -> None:
         machine, function = self.machine, self.function
@@ -279,5 +295,5 @@ def execute(
         return execute(world, function, side, limits, arguments, again)
     for pointer in (lane for lane in result if isinstance(lane, Pointer)):
         capture(running, pointer)
-    running.emit(RETURN, result)
+    running.emit(RETURN, [running.memory.escape(lane) if isinstance(lane, Pointer) else lane for lane in result])
     return running

@@ -156,14 +156,19 @@ def _ideal(name: str, *args: Term) -> Term:
         if y.value in simpler:
             return simpler[y.value]()
         if x.value is not None and (k := arithmetic.power_of_two(f, x.value)) and abs(k).bit_count() == 1:
-            return _ideal("exp2", floats.multiply(_NEAREST, y, floats.number(f, k)))
+            scaled = floats.multiply(_NEAREST, y, floats.number(f, k))
+            return ite(is_inf(scaled), ite(is_negative(scaled), n.zero, n.inf), _ideal("exp2", scaled))
         if x.value == floats.number(f, 10).value:
             return _ideal("exp10", y)
     integer = zero_flip_of(x)[1]
     if name == "exp2" and integer.op == "from_int" and f.precision > f.exponent_bits:
         # An integer that the format cannot hold is far past overflow or underflow.
         return floats.scale(_NEAREST, n.one, integer.args[1])
-    return floats.library(name, *args)
+    value = floats.library(name, *args)
+    if name == "cos" and f.max_exponent > 2 * f.precision:
+        # It is never zero, and saying so lets that be used where the value itself is out of reach.
+        return ite(is_zero(value), n.one, value)
+    return value
 
 
 def _within(value: Term, least: Term, most: Term) -> Term:

@@ -17,7 +17,7 @@ from llfp.semantics.environment import NO_FLAGS, Environment, Flags
 from llfp.semantics.memory import Memory
 from llfp.semantics.values import Lane, Lanes, LaneType, Pointer, from_bits, lane_types
 from llfp.semantics.world import World
-from llfp.terms.bits import add, any_, eq, ite, resize
+from llfp.terms.bits import add, any_, eq, extract, ite, join, resize
 from llfp.terms.term import FALSE, SOURCE_CHOICE, TRUE, UNDEF, Term, constant
 
 RETURN = "return"
@@ -69,6 +69,8 @@ class Machine:
         self.reach = TRUE
         self.running = TRUE
         """False once a call has not returned."""
+        self.caught = FALSE
+        """The condition on which the last `invoke` unwound."""
         self.undefined: list[Undefined] = []
         self.events: list[Event] = []
         self.event_count = constant(16, 0)
@@ -135,6 +137,21 @@ class Machine:
         if isinstance(type_, PointerType):
             return self.memory.pointer_at(bits).poisoned(poison)
         return from_bits(type_, bits, poison)
+
+    def repack(self, lanes: Lanes, type_: Type) -> Lanes:
+        """The same bits as another type. A lane is poison if any that it overlaps is."""
+        step, types = -1 if self.world.layout.big_endian else 1, lane_types(type_)
+        parts, poisons, result = (
+            [self.bits_of(lane) for lane in lanes][::step],
+            [lane.poison for lane in lanes][::step],
+            [],
+        )
+        old, new = parts[0].sort, self.width_of(types[0])
+        for place, each in enumerate(types):
+            first, last = place * new // old, (place * new + new - 1) // old
+            bits = extract(join(parts[first : last + 1]), place * new - first * old, new)
+            result.append(self.lane_from(each, bits, any_(poisons[first : last + 1])))
+        return result[::step]
 
     def any_value(self, type_: LaneType, *context: Term, undef: bool = False) -> Lane:
         f: Format | None = getattr(type_, "format", None)

@@ -1,9 +1,9 @@
 """Hard operations as unknown values that obey the lemmas. A formula with no such model has no real one."""
 
 from collections import defaultdict
-from itertools import combinations
+from itertools import combinations, product
 
-from llfp.check.prover.lemmas import FACTS, canonical_form
+from llfp.check.prover.lemmas import FACTS, agrees_with_scaling, canonical_form
 from llfp.check.prover.monotony import Landmarks, range_lemma
 from llfp.engines.circuits import ARITHMETIC, circuit, lower
 from llfp.engines.exact import Model
@@ -14,7 +14,7 @@ from llfp.terms.operations import meaning
 from llfp.terms.term import Symbol, Term, constant, variable, walk
 
 _PAIRWISE_LIMIT = 6  # above this many operations of one kind, only the pairs that a model breaks get their lemma
-_SHIFTING = ("scale", "convert", "from_int", "to_int", "fround", "exponent")
+SHIFTING = ("scale", "convert", "from_int", "to_int", "fround", "exponent")
 
 
 def is_hard(term: Term) -> bool:
@@ -25,7 +25,7 @@ def _shortcuts(terms: list[Term]) -> list[Term]:
     """That two circuits agree on equal operands, which a solver is slow to see for itself."""
     kinds = defaultdict(list)
     for term in terms:
-        if term.op in _SHIFTING:
+        if term.op in SHIFTING:
             kinds[term.op, term.sort, *(arg.sort for arg in term.args if arg.classes)].append(term)
 
     def same(a: Term, b: Term) -> Term:
@@ -56,6 +56,11 @@ class Abstraction:
             if len(each) <= _PAIRWISE_LIMIT:
                 self._lemmas += [self._congruence(a, b) for a, b in combinations(each, 2)]
         self._lemmas += _shortcuts(terms)
+        scalings = [term for term in terms if term.op == "scale" and term.args[2].value is not None]
+        if len(scalings) * len(self.operations) <= _PAIRWISE_LIMIT**2:
+            for term, scaling in product(self.operations, scalings):
+                if term.sort is scaling.sort and term.op != "library" and term is not scaling.args[1]:
+                    self._lemmas += agrees_with_scaling(self._unknown(term), term, scaling)
 
     def _unknown(self, term: Term) -> Term:
         """The operation's result as a float of which nothing is known, not even its class."""

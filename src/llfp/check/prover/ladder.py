@@ -6,11 +6,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from llfp.check.prover.abstraction import Abstraction
-from llfp.check.prover.context import parts_of, simplify
+from llfp.check.prover.context import simplify
 from llfp.check.prover.sampling import Sampler
+from llfp.check.prover.splitting import on_disjunction, on_equation, on_selected_operand
 from llfp.engines.exact import Model, evaluate_columns
 from llfp.engines.smt import solve
-from llfp.terms.bits import all_
 from llfp.terms.term import Term, variables, walk
 
 METHODS = ("normalisation", "class analysis", "sampling", "abstraction", "smt", "sweep")
@@ -73,11 +73,14 @@ class Ladder:
                 return model
 
     def _climb(self, formula: Term, splits: int) -> Model | None:
+        if splits and (cases := on_equation(formula)):
+            return self._any_of(cases, splits - 1)
         abstraction, sampler = Abstraction(formula), Sampler(formula)
         if abstraction.operations and (found := self._sample(sampler, 12)):
             return found
+        cases = on_selected_operand(formula) if splits else []
         with suppress(TimeoutError):
-            until = time.monotonic() + 1
+            until = time.monotonic() + (0.03 if cases else 1)
             for round_ in range(_LEMMA_ROUNDS):
                 model = self._solve(abstraction, until - time.monotonic())
                 if model is None or model.holds(formula):
@@ -86,11 +89,13 @@ class Ladder:
                     return found
                 if not abstraction.refine(model):
                     break
+        if cases:
+            return self._any_of(cases, splits - 1)
         if found := self._sample(sampler, 200, 0.02):
             return found
         if not self.thorough:
             raise UndecidedError("no quick proof was found")
-        if splits and (cases := _cases(formula)):
+        if splits and (cases := on_disjunction(formula)):
             return self._any_of(cases, splits - 1)
         return self._exhaust(abstraction, sampler)
 
@@ -143,19 +148,6 @@ class Ladder:
                 raise UndecidedError("it depends on the values of a library function")
             abstraction.exact.update([each for each in wrong if each.op == "fadd"] or wrong)
         raise TimeoutError
-
-
-def _cases(formula: Term) -> list[Term]:
-    """The formula split at a disjunction, where that frees a case of some variables: NaN bits from values, say."""
-    parts, count = parts_of(formula), len(variables([formula]))
-    for part in parts:
-        if part.op == "or" or (part.op == "not" and part.args[0].op == "and"):
-            rest = all_(each for each in parts if each is not part)
-            options = part.args if part.op == "or" else [~each for each in part.args[0].args]
-            cases = [rest & each for each in options]
-            if len(cases) <= 8 and any(len(variables([case])) < count for case in cases):
-                return cases
-    return []
 
 
 def _enumerate(formula: Term) -> Model | None:

@@ -7,6 +7,7 @@ from llfp.ieee.rounding import TOWARD_ZERO
 from llfp.terms import floats
 from llfp.terms.bits import eq, equals, extract, has_class, implies, ite, ult
 from llfp.terms.floats import abs_, at_most, is_finite, is_inf, is_nan, is_negative, is_zero, less, neg
+from llfp.terms.operations import signed
 from llfp.terms.term import FALSE, Term, constant
 
 Facts = Iterator[Term]
@@ -115,3 +116,20 @@ def canonical_form(op: str, mode: Term, *operands: Term) -> tuple[Term, tuple[Te
         negative = signs[0] if op == "frem" else FALSE
         key = (*sizes, signs[0]) if op == "fsqrt" else tuple(sizes)
     return negative, (ite(negative, floats.mirror(mode), mode), *key)
+
+
+def agrees_with_scaling(r: Term, term: Term, scaling: Term) -> Facts:
+    """Where the operation `term`, whose result is `r`, happens to be a given scaling by a constant power of two."""
+    f, (mode, *operands), (scaling_mode, x, amount) = term.sort, term.args, scaling.args
+    n = signed(amount.value or 0, amount.sort)
+    same_mode = eq(mode, scaling_mode) & eq(mode, floats.mirror(mode))
+    factor = n if term.op == "fmul" else -n
+    if term.op == "fadd" and n == 1:
+        pairs = [(operands[0], eq(*operands))]
+    elif term.op in ("fmul", "fdiv") and f.least_exponent <= factor <= f.max_exponent:
+        orders = (operands, operands[::-1]) if term.op == "fmul" else (operands,)
+        pairs = [(a, eq(abs_(b), floats.number(f, 1, factor))) for a, b in orders]
+    else:
+        return
+    for scaled, scales in pairs:
+        yield implies(same_mode & scales & eq(abs_(scaled), abs_(x)), eq(abs_(r), abs_(scaling)))

@@ -48,8 +48,8 @@ class Search:
         self.counterparts = Counterparts(contexts, [excuse, *(claim.holds for claim in claims)])
         self._proved: set[tuple[object, ...]] = set()
 
-    def _witness(self, claims: Sequence[Claim], pinned: Mapping[Term, Term]) -> Witness:
-        return Witness(self.counterparts, pinned, [wish for claim in claims for wish in claim.wishes])
+    def _witness(self, claims: Sequence[Claim], pinned: Mapping[Term, Term], copies: bool = True) -> Witness:
+        return Witness(self.counterparts, pinned, [wish for claim in claims for wish in claim.wishes], copies)
 
     def _fails(self, witness: Witness, holds: Term) -> Term:
         failure = ~witness.resolve(holds)
@@ -117,13 +117,15 @@ class Search:
         goal, fails = self.excuse | holds, self._fails(witness, holds)
         choices = variables([goal], SOURCE_CHOICE)
         pinned: dict[Term, Term] = {}
-        for round_ in range(_ROUNDS):
+        others = (self._witness(group, self.counterparts.of), self._witness(group, {}, copies=False)) if choices else ()
+        spares = [self._fails(each, holds) for each in others]
+        for _ in range(_ROUNDS):
             guessed = {choice: witness.resolve(choice) for choice in choices}
             values = model.evaluate(guessed.values())
             current = {choice: values[term] for choice, term in guessed.items()}
-            mirrored = self._witness(group, self.counterparts.of) if not round_ else None
-            if mirrored and choices and not model.holds(self._fails(mirrored, holds)):
-                fails &= self._fails(mirrored, holds)
+            works = next((each for each in spares if not model.holds(each)), None)
+            if works is not None:
+                fails &= works
             elif (changes := self._repair(goal, model, current)) is None:
                 model.values.update(current)
                 return Refutation(model, fails, goal)

@@ -73,7 +73,11 @@ def default_for(choice: Term) -> Term:
 class Witness:
     """One assignment of the source's choices, made as wishes ask and by counterpart where they do not."""
 
-    def __init__(self, counterparts: Counterparts, pinned: Mapping[Term, Term], wishes: Sequence[Wish]) -> None:
+    def __init__(
+        self, counterparts: Counterparts, pinned: Mapping[Term, Term], wishes: Sequence[Wish], copies: bool = True
+    ) -> None:
+        """With `copies`, a term that is just like the wanted one takes its choices."""
+        self._copies = copies
         self._counterparts = counterparts
         self._resolved: dict[Term, Term] = dict(pinned)
         self._wished: set[Term] = set()
@@ -122,7 +126,11 @@ class Witness:
         op, args = term.op, term.args
         if op == "var":
             self._resolved[term] = wanted
-        elif term.shape == wanted.shape and self._counterparts.blind(term) == self._counterparts.blind(wanted):
+        elif (
+            self._copies
+            and term.shape == wanted.shape
+            and self._counterparts.blind(term) == self._counterparts.blind(wanted)
+        ):
             self._mirror(term, wanted)
         elif op == "ite":
             self._wish(args[1], wanted, significant)
