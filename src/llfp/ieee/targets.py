@@ -24,22 +24,27 @@ class Target(NamedTuple):
     fma_addend_first: bool = False
     fma_invalid_with_quiet_addend: bool = True
     """Whether `fma(0, inf, qNaN)` raises invalid."""
+    fma_invalid_drops_addend: bool = False
+    """Whether it then gives the fresh NaN."""
     flush_is_inexact: bool = True
+    never_flushes: tuple[str, ...] = ()
+    """The formats that its flush-to-zero switch does not reach."""
 
 
-_MIPS = Target("mips", r"mips(isa)?(32|64)r6", (64, 32, 16, 8, 4), (1, 0, 2, 3), fma_addend_first=True)
+_MIPS = Target("mips", r"mips((isa)?(32|64)r6|-?2008)", (64, 32, 16, 8, 4), (1, 0, 2, 3), fma_addend_first=True)
 
 TARGETS = {
     target.name: target
     for target in (
         Target(
             "x86",
-            r"x86|i[3-6]86|amd64",
+            r"x86|i[3-6]86|amd64|x64",
             (1, 4, 8, 16, 32),
             (0xC00, 0, 0x800, 0x400),
             propagation="first",
             fresh_nan_negative=True,
             fma_invalid_with_quiet_addend=False,
+            never_flushes=("half", "x86_fp80", "fp128"),
         ),
         Target(
             "arm",
@@ -48,9 +53,11 @@ TARGETS = {
             (0xC00000, 0, 0x400000, 0x800000),
             tiny_before_rounding=True,
             fma_addend_first=True,
+            fma_invalid_drops_addend=True,
             flush_is_inexact=False,
+            never_flushes=("fp128",),
         ),
-        Target("riscv", r"riscv", (16, 8, 4, 2, 1), (1, 0, 3, 2), propagation="none"),
+        Target("riscv", r"risc-?v", (16, 8, 4, 2, 1), (1, 0, 3, 2), propagation="none"),
         _MIPS,
         _MIPS._replace(name="mips-legacy", triples=r"mips", fresh_nan_all_ones=True, quiet_bit_inverted=True),
         Target(
@@ -62,7 +69,14 @@ TARGETS = {
             propagation="signalling last",
             fresh_nan_all_ones=True,
         ),
-        Target("systemz", r"s390|systemz", (128, 64, 32, 16, 8), (1, 0, 2, 3), tiny_before_rounding=True),
+        Target(
+            "systemz",
+            r"s390|systemz",
+            (128, 64, 32, 16, 8),
+            (1, 0, 2, 3),
+            tiny_before_rounding=True,
+            fma_invalid_drops_addend=True,
+        ),
         Target("wasm", r"wasm", (), (), propagation="any"),
     )
 }

@@ -7,7 +7,7 @@ from llfp.ieee.rounding import MODE_NAMES, NEAREST
 from llfp.ieee.targets import Target
 from llfp.interpreter.arguments import Argument, Buffer
 from llfp.interpreter.choices import can_hold, values_of
-from llfp.interpreter.execution import Execution, Stop, TooManyChoicesError
+from llfp.interpreter.execution import Execution, RunWorld, Stop, TooManyChoicesError
 from llfp.interpreter.result import Ending, Interruption, Run, Variable
 from llfp.interpreter.sets import flags_raised, possible, share_choices
 from llfp.interpreter.setting import Program, function_in, hardware_named, starting_environment
@@ -20,7 +20,7 @@ from llfp.semantics.machine import Machine, Step
 from llfp.semantics.memory import moved
 from llfp.semantics.rules import Rules
 from llfp.semantics.values import Lanes, Pointer
-from llfp.semantics.world import ERRNO_BLOCK, World
+from llfp.semantics.world import ERRNO_BLOCK
 from llfp.terms.term import INPUT, TRUE, Term
 
 DEFAULT_STEPS = 1_000_000
@@ -55,7 +55,7 @@ def run(
         raise InputError(f"{hardware.name} has neither rounding modes nor traps")
 
     def executed(every_choice: bool, on_step: Callable[[Variable], None] | None = None) -> Execution:
-        world = World(
+        world = RunWorld(
             chosen,
             rules,
             ideal_libm=True,
@@ -137,10 +137,8 @@ def _notes(execution: Execution, start: Environment) -> Iterable[str]:
         yield "library functions are taken as correctly rounded, which no C library promises"
     if any(each.flags & REWRITE_FLAGS for each in function.instructions()):
         yield "this is the code as written; reassoc, arcp, contract and afn let an optimizer change its result"
-    if any(each.value for each in start.denormals) and not any(
-        "dynamic" in declared_denormal_modes(each.attributes) for each in function.module.functions.values()
-    ):
-        yield "the denormal mode given has no effect, since no function declares its own as dynamic"
+    if any(each.value for each in start.denormals) and "dynamic" not in declared_denormal_modes(function.attributes):
+        yield "the denormal mode given has no effect, since the function does not declare its own as dynamic"
     if any(stop.reason == "assumes another rounding mode" for stop in execution.stops):
         yield "only a constrained operation with round.dynamic follows the current rounding mode"
 

@@ -62,6 +62,14 @@ class _Choices(Choices):
         return variable(width, Symbol(f"{role}.{next(self._serial)}", self.side | (UNDEF if undef else 0), role, f), 0)
 
 
+class RunWorld(World):
+    def response(self, name: str, width: int, *args: Term, role: str = "", f: Format | None = None) -> Term:
+        """On constants an unknown function is just an unknown value, of which more can be said."""
+        if all(each.value is not None for each in args):
+            return self.input(f"{name}{[each.value for each in args]}", width, role, f, name)
+        return super().response(name, width, *args, role=role, f=f)
+
+
 def refuse_unknown_calls(machine: Machine) -> None:
     for name in machine.unknown_callees:
         hint = ", and is modelled only in a strictfp function" if name in fenv.C_FUNCTIONS else ""

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from llfp.ieee.formats import DOUBLE_DOUBLE, INF, NAN, NORM, SUB, ZERO
+from llfp.ieee.formats import ALL, DOUBLE_DOUBLE, INF, NAN, NORM, QNAN, SNAN, SUB, ZERO
 from llfp.ieee.rounding import DOWNWARD, NEAREST, NEAREST_AWAY, TOWARD_ZERO, UPWARD
 from llfp.ieee.targets import DIVIDE_BY_ZERO, INEXACT, INVALID
 from llfp.ir.types import IntType
@@ -20,9 +20,9 @@ from llfp.terms.term import FALSE, Term, constant
 
 @floating("fneg", bitwise=True)
 def fneg(_: Arithmetic, x: Float) -> Float:
-    return x.with_sign(
-        floats.neg(x.number), ~(x.nan_sign if x.stored is None and x.format is not DOUBLE_DOUBLE else x.sign)
-    )
+    # Without stored bits, `with_sign` keeps the sign only for a NaN.
+    sign = x.nan_sign if x.stored is None and x.format is not DOUBLE_DOUBLE else x.sign
+    return x.with_sign(floats.neg(x.number), ~sign)
 
 
 @floating("fabs", bitwise=True)
@@ -86,7 +86,7 @@ def fma(a: Arithmetic, x: Float, y: Float, z: Float) -> Float:
         return result
     undefined_product = (is_zero(x.number) & is_inf(y.number)) | (is_inf(x.number) & is_zero(y.number))
     a.signal(INVALID, lambda: undefined_product)
-    if a.world.nan_target and a.world.nan_target.name == "arm":
+    if a.world.nan_target and platform.fma_invalid_drops_addend:
         return choose(undefined_product & ~z.is_signalling, Float.of(result.number), result)
     return result
 
@@ -257,12 +257,12 @@ def fcmp(a: Arithmetic, x: Float, y: Float) -> Int:
 
 @lanewise("is.fpclass")
 def is_fpclass(op: Operation, x: Float, mask: Int) -> Int:
-    return Int(x.has_class(op.immediate(mask) & 1023))
+    return Int(x.has_class(op.immediate(mask) & ALL))
 
 
 # Proposed intrinsics, which LLVM 22 spells with `is.fpclass`.
 CLASS_TESTS = {
-    "isnan": NAN, "issignaling": 1, "isinf": INF, "isfinite": NORM | SUB | ZERO,
+    "isnan": NAN, "issignaling": SNAN, "isinf": INF, "isfinite": NORM | SUB | ZERO,
     "isnormal": NORM, "issubnormal": SUB, "iszero": ZERO,
 }  # fmt: skip
 
@@ -282,7 +282,8 @@ def fpclassify(_: Operation, *operands: Lane) -> Int:
     *answers, zero, x = operands
     assert isinstance(x, Float) and isinstance(zero, Int)
     cases = [
-        (x.has_class(mask), answer.terms()[1]) for mask, answer in zip((1, 2, INF, NORM, SUB), answers, strict=True)
+        (x.has_class(mask), answer.terms()[1])
+        for mask, answer in zip((SNAN, QNAN, INF, NORM, SUB), answers, strict=True)
     ]
     return Int(first_of(*cases, otherwise=zero.bits))
 
@@ -291,7 +292,7 @@ def fpclassify(_: Operation, *operands: Lane) -> Int:
 def test_data_class(op: Operation, x: Float, mask: Int) -> Int:
     """SystemZ's mask has a bit for each sign of each class, the negative one first, from signalling NaN to zero."""
     wanted, tests = op.immediate(mask), []
-    for place, each in enumerate((1, 2, INF, SUB, NORM, ZERO)):
+    for place, each in enumerate((SNAN, QNAN, INF, SUB, NORM, ZERO)):
         signs = ite(x.sign, boolean(wanted >> 2 * place & 1), boolean(wanted >> 2 * place & 2))
         tests.append(x.has_class(each) & signs)
     return Int(resize(any_(tests), op.width))

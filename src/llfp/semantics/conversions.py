@@ -16,12 +16,8 @@ def _to_format(a: Arithmetic, x: Float, f: Format) -> Float:
 
 
 @floating("fptrunc", "fptrunc.round", rounds=True)
-def fptrunc(a: Arithmetic, x: Float) -> Float:
-    return _to_format(a, x, a.op.format)
-
-
 @floating("fpext")
-def fpext(a: Arithmetic, x: Float) -> Float:
+def to_other_format(a: Arithmetic, x: Float) -> Float:
     return _to_format(a, x, a.op.format)
 
 

@@ -7,10 +7,10 @@ from llfp.errors import UnsupportedError
 from llfp.ieee.formats import DOUBLE, DOUBLE_DOUBLE, NORM, SUB, ZERO
 from llfp.semantics.memory import type_of
 from llfp.semantics.operation import Operation
-from llfp.semantics.values import Float, Int, Lane, choose, lane_types
+from llfp.semantics.values import Float, Int, Lane, LaneType, choose, lane_types
 from llfp.terms import floats
-from llfp.terms.bits import concat, extract, has_class, ite
-from llfp.terms.term import constant
+from llfp.terms.bits import concat, extract, has_class, ite, top_bit
+from llfp.terms.term import FALSE, constant
 
 _TO_INTEGRAL = ("floor", "ceil", "float trunc", "round", "roundeven", "rint", "nearbyint")
 
@@ -29,19 +29,25 @@ def _halves(x: Lane) -> tuple[Float, Float]:
 def _unspecified(op: Operation, operands: Sequence[Lane]) -> list[Lane]:
     machine = op.machine
     machine.refutation_gaps.add("LLVM does not specify arithmetic in ppc_fp128")
-    results = dict.fromkeys(lane_types(op.type)) if op.name != "modf" else None
-    if results is None or machine.world.strict:
+    if op.name in ("modf", "sincos", "sincospi") or machine.world.strict:
         raise UnsupportedError(f"`{op.name}` in ppc_fp128")
     name, args = f"ppc_fp128 {op.name} of {[str(type_of(x)) for x in operands]}", [machine.bits_of(x) for x in operands]
-    return [
-        machine.world.number(each, lambda _, width, each=each: machine.world.response(f"{name} {each}", width, *args))  # type: ignore[misc]
-        for each in results
-    ]
+
+    def result(type_: LaneType) -> Lane:
+        lane = machine.world.number(type_, lambda _, width: machine.world.response(f"{name} {type_}", width, *args))
+        if op.name in ("fptosi", "fptoui"):
+            return lane.poisoned(machine.world.response(f"{name} {type_} poison", 1, *args))
+        return lane.poisoned(top_bit(args[0]) if "nneg" in op.flags else FALSE)
+
+    return list(map(result, dict.fromkeys(lane_types(op.type))))  # one of each type: one lane of each field
 
 
 def compute(op: Operation, operands: Sequence[Lane], in_ieee: Callable[..., Any]) -> Any:
     """The result of an operation, given its definition for the IEEE formats."""
-    if op.name in ("fpext", "convert.from.fp16"):
+    first = operands[0]
+    if op.name == "convert.from.fp16" or (
+        op.name == "fpext" and isinstance(first, Float) and DOUBLE.holds(first.format)
+    ):
         high = in_ieee(*operands)
         return Float.from_bits(DOUBLE_DOUBLE, concat(constant(64, 0), extract(high.bits, 0, 64)))
     if op.name == "fcmp":

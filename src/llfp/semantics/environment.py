@@ -7,8 +7,9 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from llfp.errors import UnsupportedError
 from llfp.ieee.rounding import MODES, NEAREST
-from llfp.ieee.targets import EXCEPTION_NAMES
+from llfp.ieee.targets import EXCEPTION_NAMES, UNDERFLOW
 from llfp.ir.model import Attributes
 from llfp.terms.bits import extract, ite, ult
 from llfp.terms.floats import MODE_WIDTH
@@ -81,6 +82,15 @@ class Environment(NamedTuple):
             may_trap=union(self.may_trap, masked(may, self.enabled)),
         )
 
+    def with_tiny(self, must: Term, may: Term) -> Environment:
+        """After a tiny result, which traps as underflow even if it is exact."""
+
+        def trapped(before: Flags, tiny: Term) -> Flags:
+            now = before[UNDERFLOW] | (tiny & self.enabled[UNDERFLOW])
+            return (*before[:UNDERFLOW], now, *before[UNDERFLOW + 1 :])
+
+        return self._replace(must_trap=trapped(self.must_trap, must), may_trap=trapped(self.may_trap, may))
+
     def otherwise(self, condition: Term, other: Environment) -> Environment:
         """This environment if the condition holds, else the other."""
         rest = (
@@ -108,7 +118,9 @@ def _parse_modes(general: str, single: str, fpenv: str) -> tuple[str, ...]:
             general = modes
 
     def pair(text: str) -> list[str]:
-        output, *given = re.split("[,|]", text)
-        return [output, given[0] if given and given[0] else output]
+        output, *given = (each or "ieee" for each in re.split("[,|]", text.removesuffix(",")))
+        if len(given) > 1 or not {output, *given} <= {*DENORMAL_MODES, "dynamic"}:
+            raise UnsupportedError(f"the denormal mode `{text}`")
+        return [output, *(given or [output])]
 
-    return (*pair(general or "ieee"), *pair(single))
+    return (*pair(general), *(pair(single) if single else ("", "")))

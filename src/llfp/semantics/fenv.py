@@ -1,11 +1,11 @@
 """Reading and changing the floating-point environment: LLVM's intrinsics, and the functions of `<fenv.h>`."""
 
 from llfp.errors import UnsupportedError
-from llfp.ieee.rounding import MODES, NEAREST_AWAY
+from llfp.ieee.rounding import MODES, NEAREST, NEAREST_AWAY
 from llfp.ieee.targets import Target, target_of
 from llfp.ir.types import IntType
 from llfp.semantics.accesses import load, store, the_pointer
-from llfp.semantics.environment import NO_FLAGS, Environment, Flags, below, masked, split, union
+from llfp.semantics.environment import DENORMAL_MODES, IEEE, NO_FLAGS, Environment, Flags, below, masked, split, union
 from llfp.semantics.machine import Machine
 from llfp.semantics.operation import Operation, whole
 from llfp.semantics.values import Int, Lanes
@@ -21,7 +21,6 @@ C_FUNCTIONS = {
 }  # fmt: skip
 _SAVED = IntType(32)  # no target's fenv_t or femode_t is smaller
 _SAVED_FLAGS = IntType(16)
-_MODE_BITS = 16
 
 
 def _current(op: Operation) -> Environment:
@@ -44,7 +43,7 @@ def _defined(op: Operation, operand: Lanes) -> Term:
 def _read_flags(op: Operation) -> Flags:
     """Any set between those that must and those that may be raised. Later reads agree with it."""
     machine, now = op.machine, _current(op)
-    machine.reads_flags = True
+    machine.reads_flags = machine.manages_exceptions = True  # code may skip what would raise a flag that is set
     possible = machine.flags_that_may_be_set(now).may
     seen = tuple(
         must if must is may else must | (may & machine.choices.make(f"flag {place}", machine.event_count))
@@ -59,14 +58,23 @@ def _pack(environment: Environment, flags: Flags | None) -> Term:
 
 
 def _unpack(state: Term, environment: Environment) -> Environment:
-    default = Environment.default()
+    """The environment with the modes of a packed state, and with its flags if it has them."""
+    used = 0
+
+    def next_like(field: Term) -> Term:
+        nonlocal used
+        used += field.sort
+        return extract(state, used - field.sort, field.sort)
+
     environment = environment._replace(
-        rounding=below(extract(state, 0, 3), len(MODES), default.rounding.value or 0),
-        denormals=tuple(below(extract(state, 3 + 2 * place, 2), 3, 0) for place in range(4)),
-        enabled=split(extract(state, 11, 5)),
+        rounding=below(next_like(environment.rounding), len(MODES), NEAREST),
+        denormals=tuple(below(next_like(each), len(DENORMAL_MODES), IEEE) for each in environment.denormals),
+        enabled=tuple(map(next_like, NO_FLAGS)),
     )
-    flags = split(extract(state, _MODE_BITS, 5)) if state.sort > _MODE_BITS else None
-    return environment if flags is None else environment._replace(must=flags, may=flags)
+    if used == state.sort:
+        return environment
+    flags = tuple(map(next_like, NO_FLAGS))
+    return environment._replace(must=flags, may=flags)
 
 
 def _opaque(machine: Machine, state: Term, width: int) -> Term:
@@ -164,7 +172,8 @@ def fegetround(op: Operation) -> Lanes:
 @whole("fesetround")
 def fesetround(op: Operation, code: Lanes) -> Lanes:
     value, now = _defined(op, code), op.machine.environment
-    cases = [(eq(value, each), floats.mode(mode)) for mode, each in enumerate(_mode_codes(op))]
+    codes = _mode_codes(op)[: NEAREST_AWAY if op.machine.world.hardware else None]
+    cases = [(eq(value, each), floats.mode(mode)) for mode, each in enumerate(codes)]
     _change(op, now._replace(rounding=first_of(*cases, otherwise=now.rounding)))
     return [Int(resize(~any_(matches for matches, _ in cases), op.width))]
 

@@ -23,6 +23,8 @@ from llfp.terms.bits import any_, eq, equals, has_class, ite
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
 _FORBIDDEN = {"nnan": (NAN, "a NaN"), "ninf": (INF, "an infinity")}
+# These have no pole, so they make an infinity in just one way.
+_ONLY_OVERFLOW = ("fadd", "fsub", "fmul", "fma", "fmuladd", "fptrunc", "sitofp", "uitofp", "ldexp")
 
 
 class Arithmetic:
@@ -32,6 +34,7 @@ class Arithmetic:
         self.op, self.machine, self.world = op, op.machine, op.machine.world
         self.mode = op.rounding
         self.raised = list(NO_FLAGS)
+        self.tiny = FALSE
         self.when = TRUE
         """The condition on which what is now computed counts, for an operation with several forms."""
         self.errno: list[tuple[Term, int]] = []
@@ -75,28 +78,41 @@ class Arithmetic:
             flush &= self.choice("flush", x.number)
         return x.with_number(self.flushed(x.number, mode, flush))
 
-    def result(self, number: Term, *operands: Float, tiny: Term | None = None, exact: bool = False) -> Float:
-        """A computed number, with its NaN bits, its invalid exception and the output denormal mode."""
+    def _flushes(self, number: Term, tiny: Term | None = None) -> Term:
+        """Whether a result becomes zero. LangRef may flush a subnormal; hardware does flush whatever it finds tiny."""
+        mode = self.op.denormal_mode(number.sort, of_input=False)
+        if mode.value == IEEE:
+            return FALSE
+        if self.world.hardware:
+            return ~equals(mode, IEEE) & (has_class(number, SUB) if tiny is None else tiny)
+        if not number.classes & SUB:
+            return FALSE
+        return ~equals(mode, IEEE) & has_class(number, SUB) & self.choice("flush", number)
+
+    def _signal_flush(self, flush: Term) -> None:
+        self.signal(UNDERFLOW, lambda: flush)
+        if self.world.platform.flush_is_inexact:
+            self.signal(INEXACT, lambda: flush)
+
+    def _delivered(self, number: Term, flush: Term, operands: Sequence[Float]) -> Float:
+        op, world = self.op, self.world
         self.quiet_compare(*operands)
         self.signal(INVALID, lambda: floats.is_nan(number) & ~any_(each.is_nan for each in operands))
-        mode = self.op.denormal_mode(number.sort, of_input=False)
-        delivered = number
-        if mode.value != IEEE and (number.classes & SUB or tiny is not None):
-            hardware = self.world.hardware
-            flush = has_class(number, SUB) if tiny is None or not hardware else tiny
-            flush &= ~equals(mode, IEEE) & (TRUE if hardware else self.choice("flush", number))
-            delivered = self.flushed(number, mode, flush)
-            if not exact:
-                self.signal(UNDERFLOW, lambda: flush)
-                self.raised[INEXACT] = ite(
-                    self.when & flush, TRUE if self.world.platform.flush_is_inexact else FALSE, self.raised[INEXACT]
-                )
+        delivered = number if flush is FALSE else self.flushed(number, op.denormal_mode(number.sort, False), flush)
         if not number.classes & NAN:
             return Float.of(delivered)
-        op = self.op
         quiet = op.constrained and not (op.rules.constrained_nan == "plain" and op.exceptions == "ignore")
-        nan = NanResult(self.machine.choices, number, may_be_nan(operands), quiet, self.world.platform)
-        return Float(delivered, *NAN_RULES[self.world.nan_target.name if self.world.nan_target else op.rules.nan](nan))
+        nan = NanResult(self.machine.choices, number, may_be_nan(operands), quiet, world.platform)
+        return Float(delivered, *NAN_RULES[world.nan_target.name if world.nan_target else op.rules.nan](nan))
+
+    def result(self, number: Term, *operands: Float, exact: bool = False) -> Float:
+        """A computed number, with its NaN bits, its invalid exception and the output denormal mode.
+
+        With `exact`, a flush raises nothing."""
+        flush = self._flushes(number)
+        if not exact:
+            self._signal_flush(flush)
+        return self._delivered(number, flush, operands)
 
     def rounded(
         self, build: Build, f: Format, *operands: Float, overflows: bool = True, underflows: bool = True
@@ -105,18 +121,18 @@ class Arithmetic:
         if not self.world.tracks_flags:
             return self.result(build(self.mode, f), *operands)
         rounded = Rounded(build, self.mode, f)
-        inexact = rounded.inexact()
-        tiny = has_class(rounded.number, SUB)
-        if inexact is not FALSE:
-            self.signal(INEXACT, lambda: inexact)
-            if overflows:
-                self.signal(OVERFLOW, lambda: inexact & rounded.huge())
-            if underflows:
-                underflow = inexact & rounded.tiny(self.world.platform.tiny_before_rounding)
-                self.signal(UNDERFLOW, lambda: underflow)
-                tiny |= underflow
-        self.machine.step.tiny |= self.when & tiny
-        return self.result(rounded.number, *operands, tiny=tiny if self.world.hardware else None)
+        inexact, tiny = rounded.inexact(), has_class(rounded.number, SUB)
+        if overflows and inexact is not FALSE:
+            self.signal(OVERFLOW, lambda: inexact & rounded.huge())
+        if underflows and inexact is not FALSE:
+            underflow = inexact & rounded.tiny(self.world.platform.tiny_before_rounding)
+            self.signal(UNDERFLOW, lambda: underflow)
+            tiny |= underflow
+        flush = self._flushes(rounded.number, tiny)
+        self._signal_flush(flush)
+        self.signal(INEXACT, lambda: inexact if self.world.platform.flush_is_inexact else inexact & ~flush)
+        self.tiny |= self.when & tiny
+        return self._delivered(rounded.number, flush, operands)
 
     def compute(
         self, operation: Callable[..., Term], *operands: Float, order: Sequence[Float] = (), **can: bool
@@ -150,7 +166,7 @@ def _checked_flags(op: Operation, operands: Sequence[Lane]) -> list[str]:
         for lane, written in zip(operands, op.written, strict=False)
         if isinstance(written, Scalar | Aggregate | Splat | Keyword)
     ]
-    if op.rules.value_flags == "weak" and len(literals) == len(operands):
+    if op.rules.value_flags == "weak" and 0 < len(literals) == len(operands):
         return []
     classes = [lane.number.classes for lane in literals if isinstance(lane, Float) and lane.number.classes != ALL]
     return [flag for flag in present if not any(each & _FORBIDDEN[flag][0] for each in classes)]
@@ -165,9 +181,8 @@ def hold_to_flags(op: Operation, operands: Sequence[Lane], results: Sequence[Lan
             any_(has_class(x.number, mask) for x in each if isinstance(x, Float)) for each in (operands, results)
         )
         violated |= machine.poison_cause(given, f"has {flag} and is given {what}")
-        violated |= machine.poison_cause(
-            made, "has ninf and overflows" if flag == "ninf" and operands else f"has {flag} and gives {what}"
-        )
+        overflows = flag == "ninf" and op.name in _ONLY_OVERFLOW
+        violated |= machine.poison_cause(made, f"has {flag} and {'overflows' if overflows else f'gives {what}'}")
     if violated is FALSE or op.rules.value_flags in ("poison", "strip"):
         return [each.poisoned(violated) for each in results], violated
     spoiled = []
@@ -200,18 +215,23 @@ def _without_signed_zeros(op: Operation, traits: Traits, operands: Sequence[Lane
     return [flip_zero(op, each) if place in traits.zero_sign_matters else each for place, each in enumerate(operands)]
 
 
-def _record_exceptions(op: Operation, raised: Sequence[Term], poison: Term, violated: Term) -> None:
-    machine, hardware = op.machine, op.machine.world.hardware
-    if hardware and not hardware.exception_bits:
+def _record_exceptions(arithmetic: Arithmetic, poison: Term, violated: Term) -> None:
+    op, machine, world, raised = arithmetic.op, arithmetic.machine, arithmetic.world, arithmetic.raised
+    if world.hardware and not world.hardware.exception_bits:
         return
-    machine.ignores_exceptions |= op.exceptions == "ignore" and not hardware
-    if poison is FALSE and all(each is FALSE for each in raised):
+    # Hardware raises what it raises, whatever the IR promises.
+    machine.ignores_exceptions |= op.exceptions == "ignore" and not world.hardware
+    if poison is FALSE and arithmetic.tiny is FALSE and raised.count(FALSE) == len(raised):
         return
     machine.step.raises = union(machine.step.raises, [each & ~poison for each in raised])
-    certain = machine.reach & ~poison & ~violated if op.exceptions == "strict" or hardware else FALSE
+    machine.step.tiny |= arithmetic.tiny & ~poison
+    certain = machine.reach & ~poison & ~violated if op.exceptions == "strict" or world.hardware else FALSE
     may = tuple(machine.reach & (each | poison) for each in raised)
     machine.environment = machine.environment.raising(tuple(certain & each for each in raised), may)
-    if op.exceptions == "strict" and machine.world.strict:
+    if "feenableexcept" in world.source.module.functions:
+        # An exact tiny result sets no flag, so only code that unmasks traps is held to keep its trap.
+        machine.environment = machine.environment.with_tiny(certain & arithmetic.tiny, machine.reach & arithmetic.tiny)
+    if op.exceptions == "strict" and world.strict:
         machine.does("writes inaccessiblemem", certain & any_(raised))
 
 
@@ -236,7 +256,7 @@ def floating(*names: str, **traits_given: Any) -> Callable[[F], F]:
                 results = [flip_zero(op, each) for each in results]
             results, violated = hold_to_flags(op, given, results)
             if not traits.bitwise and machine.world.tracks_flags:
-                _record_exceptions(op, arithmetic.raised, any_(each.poison for each in given), violated)
+                _record_exceptions(arithmetic, any_(each.poison for each in given), violated)
             if op.sets_errno:
                 set_errno(op, arithmetic.errno, given, violated)
             for place, each in enumerate(results):

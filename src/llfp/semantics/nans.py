@@ -101,6 +101,11 @@ def _x87_prefers(x: Float, y: Float) -> Term:
     return ~y.is_nan | ite(tie, ~x.nan_sign, ult(y.nan_fraction, x.nan_fraction))
 
 
+def _is_refused_by_x87(x: Float) -> Term:
+    """An unnormal, a pseudo-infinity or a pseudo-NaN, which is invalid and has no payload to pass on."""
+    return x.is_nan & ~extract(x.stored, 63, 1) if x.format is X87 and x.stored is not None else FALSE
+
+
 def _hardware(target: Target, result: NanResult) -> NanBits:
     if target.propagation == "any":
         return _preferred(result, quiet=True)
@@ -126,6 +131,8 @@ def _hardware(target: Target, result: NanResult) -> NanBits:
             elif f is X87:
                 wins &= _x87_prefers(x, other) | (eq(x.nan_fraction, other.nan_fraction) & other.nan_sign)
         cases.append((wins, (x.nan_sign, fraction | result.preferred)))
+    if target.name == "x86":
+        cases.insert(0, (any_(map(_is_refused_by_x87, operands)), fresh_bits))
     sign, fraction = (first_of(*((when, bits[i]) for when, bits in cases), otherwise=fresh_bits[i]) for i in (0, 1))
     return sign, fraction
 

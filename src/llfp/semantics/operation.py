@@ -18,6 +18,7 @@ from llfp.terms.bits import any_
 from llfp.terms.term import Term, constant
 
 _NEAREST = floats.mode(NEAREST)
+_DENORMAL_MODES = {name: constant(2, number) for number, name in enumerate(DENORMAL_MODES)}
 
 
 class Operation:
@@ -53,11 +54,16 @@ class Operation:
         return last.width
 
     def denormal_mode(self, f: Format, of_input: bool) -> Term:
-        declared = declared_denormal_modes(self.function.attributes)
-        place = of_input + (2 if f is FLOAT and declared[2] else 0)
-        if declared[place] == "dynamic":
-            return self.machine.environment.denormals[place]
-        return constant(2, DENORMAL_MODES.index(declared[place]))
+        """A callee that is `dynamic` runs in the mode of the function under check."""
+        hardware = self.machine.world.hardware
+        if hardware and f.name in hardware.never_flushes:
+            return _DENORMAL_MODES["ieee"]
+        for function in (self.function, self.machine.function):
+            declared = declared_denormal_modes(function.attributes)
+            place = of_input + (2 if f is FLOAT and declared[2] else 0)
+            if declared[place] != "dynamic":
+                return _DENORMAL_MODES[declared[place]]
+        return self.machine.environment.denormals[place]
 
     def immediate(self, lane: Lane) -> int:
         value = self.machine.bits_of(lane).value
