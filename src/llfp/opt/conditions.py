@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from llfp.ieee.formats import ALL
 from llfp.ir.model import Instruction, Local, Value
 from llfp.ir.opcodes import shape
@@ -9,8 +11,8 @@ from llfp.ir.types import I1, scalar_of
 from llfp.opt import segments
 from llfp.opt.evaluation import Evaluator
 from llfp.opt.operations import FloatOperation, decode
-from llfp.opt.segments import EVERY, SIGN_CLEAR, SIGN_SET, Interval, Test
-from llfp.opt.values import Definitions, format_of, uniform_bits, width_of
+from llfp.opt.segments import SIGN_SET, Interval, Test
+from llfp.opt.values import Definitions, constant_classes, format_of, uniform_bits, width_of
 from llfp.semantics.arithmetic import CLASS_TESTS
 
 Tests = dict[Local, Test]
@@ -35,6 +37,11 @@ def flushing(evaluator: Evaluator, value: Value) -> tuple[bool, ...]:
     if mode == "ieee":
         return (False,)
     return (False, True) if mode == "dynamic" or evaluator.rules.input_flush == "optional" else (True,)
+
+
+def _classes_anywhere(value: Value) -> int:
+    f = format_of(value.type)
+    return constant_classes(value, f) if f else ALL
 
 
 def _negated(tests: Tests) -> Tests:
@@ -69,7 +76,8 @@ class Conditions:
             self._found[instruction] = self.of_operation(op) if op else self._of_logic(instruction, depth - 1)
         return self._found[instruction]
 
-    def of_operation(self, op: FloatOperation) -> Tests:
+    def of_operation(self, op: FloatOperation, classes_of: Callable[[Value], int] = _classes_anywhere) -> Tests:
+        """The same for a comparison or classification, where its operands have these classes."""
         x = op.operands[0]
         if op.name == "signbit":
             return self._traced(x, Test.exactly(SIGN_SET))
@@ -78,20 +86,17 @@ class Conditions:
         if op.name not in ("fcmp", "fcmps"):
             return {}
         y = op.operands[1]
-        found = self._compared(y, segments.swapped(op.predicate), x)
-        for value, test in self._compared(x, op.predicate, y).items():
+        found = self._compared(y, segments.swapped(op.predicate), x, classes_of(x))
+        for value, test in self._compared(x, op.predicate, y, classes_of(y)).items():
             other = found.get(value, _NOTHING_KNOWN)
             found[value] = Test(test.if_true & other.if_true, test.if_false & other.if_false)
         return found
 
-    def _compared(self, x: Value, predicate: str, y: Value) -> Tests:
-        f, bits = format_of(x.type), uniform_bits(y)
-        if type(x) is not Local or f is None:
+    def _compared(self, x: Value, predicate: str, y: Value, y_classes: int) -> Tests:
+        if type(x) is not Local or (f := format_of(x.type)) is None:
             return {}
         # Two looks at an `undef` may agree, and a branch needs all looks to say the same.
-        other: int | str = "itself" if x == y else "any"
-        if bits is not None and f.to_stored(f.from_stored(bits)) == bits:
-            other = f.from_stored(bits)
+        other = None if x == y else segments.encodings(f, y_classes, uniform_bits(y))
         return self._traced(x, segments.compare_test(f, predicate, other, flushing(self.evaluator, x)))
 
     def _traced(self, value: Value, test: Test) -> Tests:
@@ -103,10 +108,7 @@ class Conditions:
             if op is None or op.name not in ("fabs", "fneg"):
                 break
             sides = [_with_both_zeros(side) for side in test] if "nsz" in op.flags else test
-            if op.name == "fabs":
-                test = Test(*(side & SIGN_CLEAR | (side & SIGN_CLEAR) << 6 for side in sides))
-            else:
-                test = Test(*((side >> 6 | side << 6) & EVERY for side in sides))
+            test = Test(*map(segments.before_fabs if op.name == "fabs" else segments.before_fneg, sides))
             value = op.operands[0]
         return found
 

@@ -179,6 +179,8 @@ class Evaluator:
         """The classes of a lanewise operation's result. Both NaN bits stand for any NaN."""
         if name not in BITWISE and DOUBLE_DOUBLE in (f, *(each.sort for each in operands)):
             return ALL
+        if name == "frem" and any(not each.classes & ~NAN for each in operands):
+            return NAN
         if name in ("fma", "fmuladd"):
             # Fused or not, the product lies between its two roundings.
             middle = Known(f, self.classes("fmul", f, operands[:2], "dynamic", nsz), identity=-1)

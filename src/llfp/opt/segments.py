@@ -11,7 +11,7 @@ from functools import cache, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from llfp.ieee.formats import DOUBLE_DOUBLE, NAN, SUB, ZERO, Format
+from llfp.ieee.formats import DOUBLE_DOUBLE, NAN, SUB, Format
 from llfp.semantics.arithmetic import FCMP_PREDICATES
 
 COUNT, EVERY, SIGN_CLEAR, SIGN_SET = 12, 0xFFF, 0x03F, 0xFC0
@@ -54,10 +54,26 @@ def classes_of(segments: int) -> int:
     return sum({each for place, each in enumerate(_CLASS) if segments >> place & 1})
 
 
+def before_fabs(segments: int) -> int:
+    return segments & SIGN_CLEAR | (segments & SIGN_CLEAR) << 6
+
+
+def before_fneg(segments: int) -> int:
+    return (segments >> 6 | segments << 6) & EVERY
+
+
 @cache
 def bounds(f: Format) -> tuple[Interval, ...]:
     starts = (0, 1, f.least_normal, f.infinity, f.infinity + 1, f.nan, f.sign_bit)
     return tuple((sign + low, sign + end - 1) for sign in (0, f.sign_bit) for low, end in pairwise(starts))
+
+
+@lru_cache(maxsize=4096)
+def encodings(f: Format, classes: int, stored: int | None = None) -> tuple[Interval, ...]:
+    """Those of a value that has one of the classes, and perhaps known bits."""
+    if stored is not None and f is not DOUBLE_DOUBLE and f.to_stored(value := f.from_stored(stored)) == stored:
+        return ((value, value),)
+    return tuple(each for each, kind in zip(bounds(f), _CLASS, strict=True) if kind & classes)
 
 
 def _orders(a: Interval | None, b: Interval | None) -> int:
@@ -75,16 +91,16 @@ def _as_read(f: Format, low: int, high: int, flushing: Sequence[bool]) -> list[I
 
 
 @lru_cache(maxsize=4096)
-def compare_test(f: Format, predicate: str, other: int | str, flushing: tuple[bool, ...]) -> Test:
-    """`fcmp predicate x, other`, for a constant, "itself" or "any". `flushing` lists what may befall subnormals."""
-    if isinstance(other, int) and (f is not DOUBLE_DOUBLE or f.classify(other) & ZERO):
-        others = _as_read(f, other, other, flushing)
-    else:
-        others = [None, (-f.infinity - 1, f.infinity + 1) if f is DOUBLE_DOUBLE else (-f.infinity, f.infinity)]
+def compare_test(f: Format, predicate: str, other: tuple[Interval, ...] | None, flushing: tuple[bool, ...]) -> Test:
+    """`fcmp predicate x, y`, for a y among the `other` encodings, or for x itself if that is None.
+
+    `flushing` lists the possible answers to whether a subnormal operand is read as zero.
+    """
+    others = [each for run in other or () for each in _as_read(f, *run, flushing)]
     accepted, if_true, if_false = FCMP_PREDICATES.index(predicate), 0, 0
     for place, segment in enumerate(bounds(f)):
         for x in _as_read(f, *segment, flushing):
-            for orders in [_EQUAL if x else _UNORDERED] if other == "itself" else [_orders(x, y) for y in others]:
+            for orders in [_EQUAL if x else _UNORDERED] if other is None else [_orders(x, y) for y in others]:
                 if_true |= bool(orders & accepted) << place
                 if_false |= bool(orders & ~accepted) << place
     return Test(if_true, if_false)

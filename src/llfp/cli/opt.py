@@ -1,0 +1,107 @@
+"""`llfp opt`."""
+
+import shlex
+import sys
+from argparse import ArgumentParser, Namespace
+from dataclasses import asdict
+from pathlib import Path
+
+from llfp.check.result import Options, Verdict
+from llfp.cli.files import check_writable, write_whole
+from llfp.cli.options import add_json_option, add_rules_options, positive_integer, positive_number, rules_from
+from llfp.cli.output import Exit, paint, report_error, safe, say, say_json
+from llfp.errors import InputError, Span
+from llfp.opt import PASSES, LeftAlone, Remark, optimize
+from llfp.opt.api import EXCEPTIONS, RIVALS, ROUNDINGS
+from llfp.opt.fpclass import FORMS
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.epilog = "passes:\n  " + "\n  ".join(PASSES)
+    add = parser.add_argument
+    add("input", metavar="FILE", help="IR, bitcode, C or C++; - for standard input")
+    add("--passes", "-passes", default="simplify", metavar="A,B", help="the passes, in order (simplify)")
+    add("-o", "--output", metavar="FILE", default="-", help="write the module there")
+    add("--function", action="append", default=[], metavar="NAME", help="change only this function; may be repeated")
+    add("--remarks", action="store_true", help="say which rule fired where, and which flag it relied on")
+    add("--no-check", action="store_true", help="do not check the result against the input")
+    add("--timeout", type=positive_number, default=Options.timeout, metavar="SECONDS", help="for one check (10)")
+    add("--jobs", "-j", type=positive_integer, metavar="N", help="worker processes (one for each core)")
+    add("--clang-args", default="", metavar="WORDS", help="more arguments for clang")
+    add_json_option(parser)
+    add = parser.add_argument_group("for single passes").add_argument
+    add("--flags", default="fast", metavar="A,B", help="strip-flags: the flags to drop (all)")
+    add("--rounding", default="tonearest", metavar="MODE", help=f"strictify: {', '.join(ROUNDINGS)} (tonearest)")
+    add("--exceptions", default="ignore", metavar="NAME", help=f"strictify: {', '.join(EXCEPTIONS)} (ignore)")
+    add("--fpclass-as", default="auto", choices=FORMS, help="lower-fpclass: the cheapest right form, or only integers")
+    add_rules_options(parser, RIVALS)
+
+
+def execute(arguments: Namespace) -> int:
+    to_file = arguments.output != "-"
+    if to_file:
+        check_writable(arguments.output)
+    elif arguments.json:
+        raise InputError("--json takes standard output, so the module needs -o FILE")
+    try:
+        clang_arguments = shlex.split(arguments.clang_args)
+    except ValueError as error:
+        raise InputError(f"--clang-args: {error}") from None
+    errors: list[InputError] = []
+    result = optimize(
+        Path(arguments.input),
+        arguments.passes,
+        options=Options(rules_from(arguments), arguments.timeout),
+        check=not arguments.no_check,
+        remarks=arguments.remarks,
+        functions=arguments.function,
+        flags=arguments.flags.split(","),
+        rounding=arguments.rounding,
+        exceptions=arguments.exceptions,
+        fpclass_as=arguments.fpclass_as,
+        clang_arguments=clang_arguments,
+        jobs=arguments.jobs,
+        on_error=errors.append,
+    )
+    if to_file:
+        write_whole(arguments.output, [result.text])
+    elif sys.stdout.isatty():
+        say("\n".join(safe(line.expandtabs()) for line in result.text.splitlines()))
+    else:
+        sys.stdout.write(result.text)
+    for each in errors:
+        report_error(each)
+    for remark in result.remarks:
+        _show_remark(remark, arguments.json)
+    for left in result.left_alone:
+        _show_left_alone(left, arguments.json)
+    verdicts = {each.result.verdict for each in result.left_alone}
+    if errors:
+        return Exit.BAD_INPUT
+    return Exit.FINDINGS if Verdict.INCORRECT in verdicts else Exit.UNDECIDED if verdicts else Exit.OK
+
+
+def _show(place: Span, kind: str, style: str, message: str) -> None:
+    stream = sys.stderr
+    say(f"{paint(safe(f'{place}:'), 'bold', stream)} {paint(f'{kind}:', style, stream)} {safe(message)}", stream)
+
+
+def _show_remark(remark: Remark, as_json: bool) -> None:
+    if as_json:
+        say_json({"kind": "remark", **asdict(remark)})
+        return
+    subject = f"in @{remark.function}, `{remark.instruction}`" if remark.instruction else f"@{remark.function}:"
+    relied = f", relying on {' and '.join(remark.flags)}" if remark.flags else ""
+    message = f"{subject} {remark.message}{relied} [{remark.rule}]"
+    _show(Span(remark.file, remark.line), "note" if remark.declined else "remark", "bold cyan", message)
+
+
+def _show_left_alone(left: LeftAlone, as_json: bool) -> None:
+    result = left.result
+    if as_json:
+        say_json({"kind": "left alone", "line": left.span.line, **asdict(result)})
+        return
+    is_refuted = result.verdict is Verdict.INCORRECT
+    why = "the check refutes the change" if is_refuted else "the check cannot decide the change (--no-check skips it)"
+    message = f"@{left.function} is left as it was, since {why}: {result.reason}"
+    _show(Span(left.span.file, left.span.line), "error" if is_refuted else "warning", "bold yellow", message)

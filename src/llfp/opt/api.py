@@ -1,0 +1,205 @@
+"""`llfp.optimize`: run the passes on copies, check each copy against its original, and keep those that are right."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+
+from llfp import ir
+from llfp.check.result import Options, Result, Verdict
+from llfp.errors import InputError, Span
+from llfp.ieee.rounding import MODE_NAMES
+from llfp.ir.model import FAST_MATH_FLAGS, Function, Module
+from llfp.opt.context import Context, Remark
+from llfp.opt.dialect import is_spelled_as_in_22
+from llfp.opt.editor import operations
+from llfp.opt.flags import infer_flags, strip_flags
+from llfp.opt.fpclass import FORMS, lower_fpclass, raise_fpclass
+from llfp.opt.inline import inline
+from llfp.opt.keep_checks import keep_checks
+from llfp.opt.operations import PROPOSED
+from llfp.opt.simplify import simplify
+from llfp.opt.strictness import strictify, unstrictify
+from llfp.opt.unsigned import lower_fptoui, lower_uitofp
+from llfp.semantics.rules import Rules
+from llfp.terms.term import forget
+
+Pass = Callable[[Function, Context], bool]
+"""Changes a definition in place, and says whether it did."""
+
+PASSES: dict[str, Pass] = {
+    "simplify": simplify,
+    "infer-flags": infer_flags,
+    "strip-flags": strip_flags,
+    "keep-checks": keep_checks,
+    "strictify": strictify,
+    "unstrictify": unstrictify,
+    "inline": inline,
+    "lower-fpclass": lower_fpclass,
+    "raise-fpclass": raise_fpclass,
+    "lower-fptoui": lower_fptoui,
+    "lower-uitofp": lower_uitofp,
+}
+ROUNDINGS = (*MODE_NAMES, "dynamic")
+EXCEPTIONS = ("ignore", "maytrap", "strict")
+RIVALS = ("constrained_nan", "input_flush")
+"""The fields of `Rules` that the passes follow. The others must be LangRef 22's."""
+
+_MOST_TERMS = 200_000
+_DEFAULT_OPTIONS = Options()
+
+
+@dataclass(frozen=True)
+class LeftAlone:
+    """A function that stays as it was, because the check did not accept its change."""
+
+    function: str
+    span: Span
+    result: Result
+
+
+@dataclass(frozen=True)
+class Optimized:
+    text: str
+    changed: tuple[str, ...]
+    """The definitions that differ from the input's."""
+    remarks: tuple[Remark, ...]
+    left_alone: tuple[LeftAlone, ...]
+
+
+def optimize(
+    source: str | os.PathLike[str] | Module,
+    passes: str | Sequence[str] = "simplify",
+    *,
+    options: Options = _DEFAULT_OPTIONS,
+    check: bool = True,
+    remarks: bool = False,
+    functions: Collection[str] = (),
+    flags: Iterable[str] = FAST_MATH_FLAGS,
+    rounding: str = "tonearest",
+    exceptions: str = "ignore",
+    fpclass_as: str = "auto",
+    clang_arguments: Sequence[str] = (),
+    jobs: int | None = None,
+    on_error: Callable[[InputError], None] | None = None,
+) -> Optimized:
+    """Run passes on a file, on IR text or on a parsed module, which is not changed.
+
+    With `check`, each changed function must be shown to refine its input under `options`, or it is left as it was.
+    `functions` limits the passes to those. `flags` is for `strip-flags`, `rounding` and `exceptions` are for
+    `strictify`, and `fpclass_as` is for `lower-fpclass`. Without `remarks` only refusals are remarked on.
+
+    A malformed function is copied as it is if there is an `on_error` to tell, and is otherwise an `InputError`.
+    """
+    names = passes.replace(",", " ").split() if isinstance(passes, str) else list(passes)
+    stripped = {each for flag in flags for each in (FAST_MATH_FLAGS if flag == "fast" else [flag])}
+    rounding, exceptions = rounding.removeprefix("round."), exceptions.removeprefix("fpexcept.")
+    _require("pass", names or [""], PASSES)
+    _require("fast-math flag", stripped, sorted(FAST_MATH_FLAGS))
+    _require("rounding mode", [rounding], ROUNDINGS)
+    _require("exception behaviour", [exceptions], EXCEPTIONS)
+    _require("form of class test", [fpclass_as], FORMS)
+    if options.rules != Rules(**{name: getattr(options.rules, name) for name in RIVALS}):
+        raise InputError(f"of the rival semantics, the optimizer follows only {' and '.join(RIVALS)}")
+
+    module = _read(source, clang_arguments, debug=remarks)
+    context = Context(module, options.rules, rounding, exceptions, frozenset(stripped), fpclass_as, remarks)
+    as_read, report = dict(module.functions), on_error or _raise
+    changed = _run(context, names, _selected(context, functions, report), report)
+    left_alone = list(_checked(context, changed, options, jobs, report)) if check and changed else []
+    accepted = [name for name in as_read if name in changed]
+    _commit(context, as_read, accepted)
+    kept = set(accepted)
+    made = tuple(each for each in context.remarks if each.declined or each.function in kept)
+    return Optimized(ir.print_module(module), tuple(accepted), made, tuple(left_alone))
+
+
+def _raise(error: InputError) -> None:
+    raise error
+
+
+def _require(what: str, given: Iterable[str], known: Collection[str]) -> None:
+    for each in given:
+        if each not in known:
+            raise InputError(f"{each!r} is no {what}; choose from {', '.join(known)}")
+
+
+def _read(source: str | os.PathLike[str] | Module, clang_arguments: Sequence[str], debug: bool) -> Module:
+    if isinstance(source, Module):
+        return ir.parse(ir.print_module(source), source.file)
+    if isinstance(source, str) and "\n" in source:
+        return ir.parse(source, "<text>")
+    return ir.read(source, clang_arguments, debug)
+
+
+def _selected(context: Context, wanted: Collection[str], report: Callable[[InputError], None]) -> list[str]:
+    """Make the working copies, and give the names of those that the passes are to run on."""
+    definitions = {name: each for name, each in context.module.functions.items() if each.is_definition}
+    names = [ir.canonical_name(each.removeprefix("@")) for each in wanted]
+    if missing := [name for name in names if name not in definitions]:
+        raise InputError(f"there is no definition of @{missing[0]}", Span(context.module.file))
+    for name, function in definitions.items():
+        try:
+            context.functions[name] = ir.copy_function(function)
+        except InputError as error:
+            report(error)
+    return [name for name in dict.fromkeys(names or definitions) if name in context.functions]
+
+
+def _run(context: Context, passes: list[str], names: list[str], report: Callable[[InputError], None]) -> set[str]:
+    changed = set()
+    for context.pass_name in passes:
+        context.shared.clear()
+        for name in filter(context.functions.__contains__, names):
+            try:
+                if PASSES[context.pass_name](context.functions[name], context):
+                    changed.add(name)
+            except InputError as error:
+                del context.functions[name]
+                changed.discard(name)
+                report(error)
+            forget(_MOST_TERMS)
+    return changed
+
+
+def _checked(
+    context: Context, changed: set[str], options: Options, jobs: int | None, report: Callable[[InputError], None]
+) -> Iterator[LeftAlone]:
+    """Take out of `changed` each function whose change is not accepted."""
+    from llfp.check.api import check_functions
+
+    owed, pairs = {}, list[tuple[Function, Function]]()
+    for name in filter(changed.__contains__, context.functions):
+        stages = [context.module.functions[name], *context.restated.get(name, ()), context.functions[name]]
+        pairs += zip(stages[::2], stages[1::2], strict=True)
+        owed[name] = len(stages) // 2
+    refused: dict[str, Result] = {}
+    with closing(check_functions(pairs, options=options, jobs=jobs, on_error=report)) as results:
+        for result in results:
+            if result.verdict in (Verdict.CORRECT, Verdict.ALLOWED):
+                owed[result.function] -= 1
+            else:
+                refused.setdefault(result.function, result)
+    changed.difference_update(name for name, count in owed.items() if count)
+    return (LeftAlone(name, context.module.functions[name].span, result) for name, result in refused.items())
+
+
+def _commit(context: Context, as_read: dict[str, Function], accepted: list[str]) -> None:
+    """Make the module what is to be printed: the accepted copies, the declarations that they need, the rest as read."""
+    module = context.module
+    added = {name: each for name, each in module.functions.items() if name not in as_read}
+    module.functions = as_read | {name: each for name, each in context.declarations.items() if name in as_read}
+    for name in accepted:
+        module.functions[name] = context.functions[name]
+        called = dict.fromkeys(each.callee_name for each in context.functions[name].instructions())
+        module.functions |= {each: added[each] for each in called if each in added} if added else {}
+    for name in context.functions:
+        function = module.functions[name]
+        # LLVM declares by itself only the intrinsics that it knows.
+        for call, op in operations(function, PROPOSED):
+            if call.callee_name not in module.functions:
+                ir.declare(module, call.callee_name or "", op.type, [each.type for each in call.operands])
+        if function is as_read[name] and is_spelled_as_in_22(function.text):
+            vars(function).pop("blocks", None)  # The printer then copies its text, comments and all.

@@ -1,0 +1,113 @@
+"""The pass `simplify`: the rules, then merging, then the removal of what is dead."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from llfp.ir.model import Function, Instruction, Local, Value
+from llfp.ir.spelling import print_value
+from llfp.opt import folds, matching
+from llfp.opt.classes import FORBIDDEN, Classes
+from llfp.opt.context import Context
+from llfp.opt.editor import PURE_OPCODES, Editor, respell
+from llfp.opt.folds import Fold
+from llfp.opt.matching import Rewrite, Site
+from llfp.opt.merging import merge_equal
+from llfp.opt.operations import FloatOperation, decode
+from llfp.opt.values import format_of, used_names
+
+_ROUNDS = 4
+"""Merging may let more rules fire. A fixed number of rounds keeps the time linear."""
+
+
+def _rules_for(site: Site) -> Iterator[tuple[str, Fold]]:
+    if any(type(each) is not Local for each in site.op.operands):
+        yield from ((fold.__name__, fold) for fold in folds.ON_CONSTANTS)
+    for identity, patterns in matching.candidates(site):
+        yield identity.name, partial(matching.apply, identity, patterns)
+    for fold in folds.ON_CLASSES:
+        yield fold.__name__, fold
+
+
+def _described(rewrite: Rewrite) -> str:
+    if isinstance(rewrite, FloatOperation):
+        return f"becomes {rewrite.name} {', '.join(map(print_value, rewrite.operands))}"
+    return f"is {print_value(rewrite)}"
+
+
+class _Round:
+    def __init__(self, function: Function, context: Context) -> None:
+        self.function, self.context, self.editor = function, context, Editor(function)
+        self.analysis = Classes(function, context.rules)
+        self.uses = Counter(name for each in function.instructions() for name in used_names(each))
+        present = {flag for each in function.instructions() for flag in each.flags} if context.wants_remarks else set()
+        self.without = {
+            flag: Classes(function, context.rules, frozenset({flag})) for flag in FORBIDDEN if flag in present
+        }
+        """What would be known if a flag were nowhere in the function."""
+        self.touched: set[Instruction] = set()
+        self.changed = False
+
+    def run(self) -> bool:
+        walks = [each.walk(self._prepare) for each in (self.analysis, *self.without.values())]
+        for instruction, *_ in zip(*walks, strict=True):
+            if op := decode(instruction):
+                self._rewrite(instruction, op)
+            elif instruction.opcode in PURE_OPCODES and self._concerns_floats(instruction):
+                value = folds.follow_through(instruction, self.analysis.evaluator)
+                if value is not None:
+                    self.context.remark(self.function, instruction, "follow_through", _described(value))
+                    self._replace(instruction, value)
+        dead = self.editor.finish(sweep_all=True)
+        for instruction in reversed(dead):
+            self.context.remark(self.function, instruction, "remove_dead", "is unused")
+        return self.changed or bool(dead)
+
+    def _prepare(self, instruction: Instruction) -> None:
+        if self.editor.substitute(instruction):
+            self.touched.add(instruction)
+
+    def _concerns_floats(self, instruction: Instruction) -> bool:
+        return instruction in self.touched or any(format_of(each.type) for each in (instruction, *instruction.operands))
+
+    def _rewrite(self, instruction: Instruction, op: FloatOperation) -> None:
+        while True:
+            site = Site(op, self.analysis, self.uses)
+            for name, rule in _rules_for(site):  # noqa: B007
+                if (rewrite := rule(site)) is not None:
+                    break
+            else:
+                return
+            if self.context.wants_remarks:
+                relied_on = [flag for flag in ("nnan", "ninf", "nsz") if self._relies_on(flag, rule, site, rewrite)]
+                self.context.remark(self.function, instruction, name, _described(rewrite), relied_on)
+            if not isinstance(rewrite, FloatOperation):
+                return self._replace(instruction, rewrite)
+            self.editor.release(instruction)
+            respell(self.function, instruction, rewrite)
+            self.uses.update(used_names(instruction))
+            op, self.changed = rewrite, True
+
+    def _relies_on(self, flag: str, rule: Fold, site: Site, rewrite: Rewrite) -> bool:
+        bare = replace(site.op, flags=site.op.flags - {flag})
+        other = rule(Site(bare, self.without.get(flag, self.analysis), self.uses))
+        return other is None or (other != rewrite and not isinstance(other, FloatOperation))
+
+    def _replace(self, instruction: Instruction, value: Value) -> None:
+        if type(value) is Local:
+            self.uses[value.name] += self.uses[instruction.name or ""]
+        self.editor.replace(instruction, value)
+        self.changed = True
+
+
+def simplify(function: Function, context: Context) -> bool:
+    changed = False
+    for _ in range(_ROUNDS):
+        changed |= _Round(function, context).run()
+        if not merge_equal(function, context):
+            break
+        changed = True
+    return changed
