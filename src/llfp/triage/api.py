@@ -12,7 +12,7 @@ from pathlib import Path
 from llfp.errors import InputError, Span
 from llfp.ir.toolchain import find_tool
 from llfp.triage import patch
-from llfp.triage.cache import CompileError
+from llfp.triage.cache import Cache, CompileError
 from llfp.triage.compiler import Compiler, EditError
 from llfp.triage.html import render_html
 from llfp.triage.investigation import Investigation
@@ -24,7 +24,7 @@ from llfp.triage.wrappers import Wrappers
 
 DEFAULT_BUDGET, DEFAULT_OUTPUT = 3600.0, "llfp-triage"
 
-_SHELL_NOISE = ("_", "OLDPWD", "SHLVL", "COLUMNS", "LINES")
+_BUILD_VARIABLE_ENDINGS = ("FLAGS", "PATH", "LIBS")
 
 
 def triage(
@@ -70,18 +70,19 @@ def triage(
         stack.callback(lambda: state.close(resumable))
         written = [destination / name for name in ("report.html", "fix.patch")] if destination else []
         workspace = Workspace(top, here, state.folder, [state.folder.parent, *written])
-        environment = sorted(item for item in os.environ.items() if item[0] not in _SHELL_NOISE)
+        environment = sorted(item for item in os.environ.items() if item[0].endswith(_BUILD_VARIABLE_ENDINGS))
         state.keep_only_if(commands, compilers, fast_options, timeout, environment, workspace.fingerprint())
-        compiler = Compiler(state.folder, fast_options, workspace.contains)
+        compiler = Compiler(state.folder, workspace.contains)
         # A socket's path must be short, and a compiler's must have no spaces.
-        wrappers = Wrappers(Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="llfp"))), compilers, compiler)
+        short = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="llfp")))
+        wrappers = Wrappers(short, compilers, fast_options, compiler)
         stack.callback(wrappers.close)
         lab = Lab(commands, workspace, wrappers, state.folder / "journal", on_event)
         stack.callback(lab.remove_strays)
         lab.timeout = timeout
         investigation = Investigation(lab, compiler, harness)
         try:
-            _check_compiler(compiler, compilers["CC"], state.folder)
+            _check_compiler(compiler.cache, compilers["CC"], fast_options)
             investigation.run(budget, report_only)
         except (InputError, EditError) as error:
             resumable = False
@@ -117,18 +118,21 @@ def _locate(name: str) -> str:
 
 def _split(flags: str) -> list[str]:
     try:
-        return shlex.split(flags)
+        # The build's own -O2 comes later, and would cancel -Ofast.
+        return [
+            each for word in shlex.split(flags) for each in (("-O3", "-ffast-math") if word == "-Ofast" else (word,))
+        ]
     except ValueError as error:
         raise InputError(f"--fast-flags: {error}") from None
 
 
-def _check_compiler(compiler: Compiler, cc: str, folder: Path) -> None:
+def _check_compiler(cache: Cache, cc: str, fast_options: Sequence[str]) -> None:
     """Otherwise a misspelt option would pass for a failure of the fast build."""
-    command = [cc, *compiler.fast_options, "-S", "-emit-llvm", "-x", "c"]
+    command = [cc, *fast_options, "-S", "-emit-llvm", "-x", "c"]
     try:
-        compiler.cache.from_text(command, str(folder), "#ifndef __clang__\n#error this is not clang\n#endif\n", ".ll")
+        cache.from_text(command, os.curdir, "#ifndef __clang__\n#error this is not clang\n#endif\n", ".ll")
     except CompileError as error:
-        options = shlex.join(compiler.fast_options)
+        options = shlex.join(fast_options)
         raise InputError(f"{cc} must be clang, and must accept {options}:\n{str(error).strip()}") from None
 
 

@@ -10,6 +10,7 @@ from llfp.triage.plan import Plan
 from llfp.triage.workspace import Workspace, find_makefile, read_text
 
 _COMMENT = "# Where clang must not use all of fast-math (found by llfp triage)."
+_FLAGS_VARIABLE = re.compile(r"\$[({](\w*FLAGS)[)}]")
 _CMAKE_TARGET = re.compile(r"CMakeFiles/([^/]+)\.dir/")
 
 
@@ -57,7 +58,11 @@ def _cmake_lines(
     command: Command, target: str, home: Path, compiling: Sequence[str], linking: Sequence[str]
 ) -> list[str]:
     properties = []
-    if compiling:
+    if (
+        compiling and "-include-pch" in command.words
+    ):  # A precompiled header needs the options of the files that use it.
+        properties.append(f"TARGET {target} APPEND PROPERTY COMPILE_OPTIONS {_join(compiling)}")
+    elif compiling:
         name = re.sub(r'[\\"$;]', r"\\\g<0>", os.path.relpath(command.units[0].path, home))
         properties.append(
             f'SOURCE "{name}" TARGET_DIRECTORY {target}\n      APPEND PROPERTY COMPILE_OPTIONS {_join(compiling)}'
@@ -70,13 +75,13 @@ def _cmake_lines(
 def _make_lines(
     command: Command, makefile: str, compiling: Sequence[str], linking: Sequence[str], by_target: bool
 ) -> list[str]:
-    is_cxx = "++" in os.path.basename(command.compiler)
-    recipes = re.findall(rf"^\t.*\$[({{]{'CXX' if is_cxx else 'CC'}[)}}].*", makefile.replace("\\\n", " "), re.M)
-    used = [name for recipe in recipes for name in re.findall(r"\$[({](\w*FLAGS)[)}]", recipe)]
-    usual = "CXXFLAGS" if is_cxx else "CFLAGS"
-    for_compiling = [name for name in used if not re.search(r"^(MY)?LD?FLAGS|CPPFLAGS", name)]
-    variable = usual if usual in used or not for_compiling else for_compiling[0]
-    link_variable = "LDFLAGS" if "LDFLAGS" in used or not recipes else "CXX" if is_cxx else "CC"
+    """Options go into the variable that the Makefile's own recipes pass to the compiler."""
+    compiler, usual = ("CXX", "CXXFLAGS") if "++" in os.path.basename(command.compiler) else ("CC", "CFLAGS")
+    recipes = re.findall(rf"^\t.*\$[({{]{compiler}[)}}].*", makefile.replace("\\\n", " "), re.M)
+    alike = " ".join(recipe for recipe in recipes if ("-c" in recipe.split()) != command.links)
+    candidates = [name for name in _FLAGS_VARIABLE.findall(alike) if not re.search(r"LD?FLAGS|CPPFLAGS", name)]
+    variable = usual if usual in candidates or not candidates else candidates[0]
+    link_variable = "LDFLAGS" if "LDFLAGS" in _FLAGS_VARIABLE.findall(" ".join(recipes)) or not recipes else compiler
     output = command.output_of(command.units[0] if command.units else None)
     prefix = re.sub(r"[ #:%]", r"\\\g<0>", output).replace("$", "$$") + ": private " if by_target else ""
     return [

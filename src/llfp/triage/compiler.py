@@ -16,12 +16,9 @@ from llfp.triage.rewrite import withdraw
 from llfp.triage.runtime import runtime_source
 from llfp.triage.watch import Watcher
 
-TOLERATED_WARNINGS = ("nan-infinity-disabled", "overriding-option", "overriding-complex-range")
-"""Fast-math provokes these. Under -Werror they would stop the build before any test could run."""
-
-_TOLERANT = (*(f"-Wno-error={name}" for name in TOLERATED_WARNINGS), "-Wno-unknown-warning-option")
 _TO_IR = ("-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-fno-discard-value-names", "-w")
 _LINE_TABLES = ("-g0", "-gline-tables-only", "-gcolumn-info", "-gno-split-dwarf")
+_MAY_ADD_FMA = ("-march", "-mfma", "-mavx512", "--target", "-target")
 _HIDES_PATHS = ("-fdebug-prefix-map", "-ffile-prefix-map", "-fdebug-compilation-dir", "-ffile-compilation-dir")
 
 
@@ -35,11 +32,14 @@ class Withdrawn(NamedTuple):
     everywhere: frozenset[str]
     lines: frozenset[tuple[Place, str]] = frozenset()
 
+    @property
+    def licences(self) -> frozenset[str]:
+        return self.everywhere | {licence for _, licence in self.lines}
+
 
 class Compiler:
-    def __init__(self, folder: Path, fast_options: Sequence[str], is_in_project: Callable[[str], bool]) -> None:
+    def __init__(self, folder: Path, is_in_project: Callable[[str], bool]) -> None:
         self.cache = Cache(folder / "cache")
-        self.fast_options = tuple(fast_options)
         self.watcher, self.watch_log = Watcher(), folder / "watch.log"
         self.reads: dict[Unit, set[str]] = defaultdict(set)
         """Every file that each unit has read, under any plan."""
@@ -54,15 +54,18 @@ class Compiler:
         if plan.strict or OTHER in withdrawn.everywhere:
             return self._run(unit, [*without_fast_math(unit.options), "-c"], ".o")
         if withdrawn.everywhere or withdrawn.lines:
-            ir = self._front_end(unit, withdrawn)
+            fusing = _strict_fusing(unit) if "contract" in withdrawn.licences else []
+            ir = self._front_end(unit, withdrawn, fusing)
             key = unit, ir.path, withdrawn, plan.watch
             if key not in self._objects:
-                text = self._edit(unit, ir.path, withdrawn, plan.watch)
-                unchanged = text == self._read_module(unit, ir.path).text and not _front_end_options(withdrawn)
+                text = self._edit(unit, ir.path, withdrawn, plan.watch, bool(fusing))
+                ordinary_front_end = not fusing and withdrawn.licences.isdisjoint(FRONT_END)
+                unchanged = ordinary_front_end and text == self._read_module(unit, ir.path).text
                 self._objects[key] = None if unchanged else self.back_end(unit, text, ["-c"], ".o")
             if path := self._objects[key]:
                 return Product(path, b"", ir.dependencies)
-        options = [*self.fast_options, *unit.options, *plan.options_for(unit.path), *_TOLERANT, "-c"]
+        # Fast-math provokes warnings, as at each use of NAN. They must not stop the build before any test has run.
+        options = [*unit.options, *plan.options_for(unit.path), "-Wno-error", "-c"]
         return self._run(unit, options, ".o")
 
     def module(self, unit: Unit, without: Set[str] = frozenset()) -> Module:
@@ -72,7 +75,7 @@ class Compiler:
     def edited(self, unit: Unit, without: Set[str]) -> str:
         """The unit's unoptimized IR, without these licences."""
         withdrawn = Withdrawn(frozenset(without))
-        return self._edit(unit, self._front_end(unit, withdrawn).path, withdrawn, watch=False)
+        return self._edit(unit, self._front_end(unit, withdrawn).path, withdrawn)
 
     def back_end(self, unit: Unit, text: str, action: Sequence[str], suffix: str) -> Path:
         """Optimize IR with no fast-math option, so that it has only the licences that are written in it."""
@@ -103,18 +106,18 @@ class Compiler:
             ),
         )
 
-    def _front_end(self, unit: Unit, withdrawn: Withdrawn) -> Product:
+    def _front_end(self, unit: Unit, withdrawn: Withdrawn, fusing: Sequence[str] = ()) -> Product:
         options = [option for option in unit.options if not option.startswith(_HIDES_PATHS)]
-        return self._run(
-            unit, [*self.fast_options, *options, *_front_end_options(withdrawn), *_TO_IR, *_LINE_TABLES], ".ll"
-        )
+        options += [*withdrawing(withdrawn.licences.intersection(FRONT_END)), *fusing]
+        return self._run(unit, [*options, *_TO_IR, *_LINE_TABLES], ".ll")
 
-    def _edit(self, unit: Unit, ir: Path, withdrawn: Withdrawn, watch: bool) -> str:
+    def _edit(self, unit: Unit, ir: Path, withdrawn: Withdrawn, watch: bool = False, fusing: bool = False) -> str:
         module = self._read_module(unit, ir)
         lines: dict[Place, set[str]] = defaultdict(set)
         for place, licence in withdrawn.lines:
             lines[place].add(licence)
-        regrant = {licence for _, licence in withdrawn.lines} & {COMPLEX, ERRNO} - withdrawn.everywhere
+        withheld = {COMPLEX, ERRNO, "contract"} if fusing else {COMPLEX, ERRNO}
+        regrant = (withdrawn.licences & withheld) - withdrawn.everywhere
         return withdraw(module, withdrawn.everywhere, lines, regrant, self.watcher if watch else None)
 
     def _read(self, unit: Unit, ir: Path) -> Module:
@@ -127,6 +130,7 @@ class Compiler:
         return product
 
 
-def _front_end_options(withdrawn: Withdrawn) -> list[str]:
-    licences = withdrawn.everywhere | {licence for _, licence in withdrawn.lines}
-    return withdrawing(licences.intersection(FRONT_END))
+def _strict_fusing(unit: Unit) -> list[str]:
+    """The option by which the strict build fuses within a statement, if the target has an instruction for it."""
+    may_fuse = os.uname().machine != "x86_64" or any(option.startswith(_MAY_ADD_FMA) for option in unit.options)
+    return ["-ffp-contract=on"] if may_fuse and "-ffp-contract=off" not in unit.options else []

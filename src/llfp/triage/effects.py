@@ -17,6 +17,8 @@ from llfp.triage.workspace import read_text
 
 Census = dict[Place, Counter[str]]
 
+COMPARISON_REMOVED = "removed a comparison"
+
 _COMPARABLE = IR_FLAGS | {COMPLEX, ERRNO}
 _BACK_END_LICENCES = frozenset({"contract", "afn", "arcp"})
 _FUSED, _ESTIMATE = "fused multiply-add", "hardware estimate"
@@ -53,9 +55,13 @@ class Effects:
         }
 
     def vectorized_by(self, unit: Unit, licences: Set[str]) -> set[Place]:
-        """The lines that are vector code only thanks to these licences."""
+        """The lines whose vector code depends on these licences."""
         before, after = self._optimized(unit, frozenset(licences)), self._optimized(unit, frozenset())
-        return {place for place in after if _vectorizes(before.get(place, Counter()), after[place])}
+        vector = {place for place, names in after.items() if any(name.startswith("vector ") for name in names)}
+        # Without nnan, a search for the largest value is still vectorized, but with a slow check that has no line.
+        searches = "nnan" in licences and any("reduce.fm" in name for names in after.values() for name in names)
+        slowed = {"vector maxnum", "vector minnum"} if searches else set()
+        return {place for place in vector if before.get(place) != after[place] or slowed & after[place].keys()}
 
     def _optimize(self, unit: Unit, without: frozenset[str]) -> Census:
         output = self._compiler.back_end(unit, self._compiler.edited(unit, without), ["-S", "-emit-llvm"], ".ll")
@@ -130,7 +136,7 @@ def _describe(before: Counter[str], after: Counter[str], licences: Set[str]) -> 
     if _vectorizes(before, after):
         return f"vectorized it ({_list(new)})"
     if "comparison" in gone and not new:
-        return "folded the test away, as if its answer were always the same"
+        return COMPARISON_REMOVED
     if not new and licences == {"reassoc"}:
         return f"simplified it as if arithmetic were exact, and deleted {_list(gone)}"
     if not new and licences == {"nsz"}:

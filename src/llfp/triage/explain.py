@@ -8,10 +8,10 @@ from dataclasses import replace
 
 from llfp.triage.cache import CompileError
 from llfp.triage.command import Unit
-from llfp.triage.effects import Effects
+from llfp.triage.effects import COMPARISON_REMOVED, Effects
 from llfp.triage.lab import Lab
-from llfp.triage.licences import FTZ, LICENCES, MACROS, OTHER, VALUE_FLAGS
-from llfp.triage.plan import Place
+from llfp.triage.licences import FTZ, LICENCES, MACROS, OTHER, VALUE_FLAGS, withdrawing
+from llfp.triage.plan import FAST, Denial, Place, Plan
 from llfp.triage.result import Cause, Remark
 from llfp.triage.search import Finding
 from llfp.triage.survey import Survey
@@ -20,7 +20,10 @@ _FLUSHING = (
     "The linker added start-up code that makes the processor treat subnormal numbers as zero, "
     "throughout the process and in every library."
 )
-_MOST_UNITS_TO_EXPLAIN = 3
+_WITHDRAWN = " (the fix withdraws this promise)"
+_ESTIMATING = frozenset({"afn", "arcp"})
+"""With either of these the back end still estimates a root, so only withdrawing both shows the estimate."""
+_MOST_UNITS_TO_EXPLAIN, _NEARBY_LINES = 3, 5
 
 
 class Explainer:
@@ -44,14 +47,20 @@ class Explainer:
                 causes[key] = replace(causes[key], together=tuple(dict.fromkeys([*causes[key].together, *others])))
         return [causes[key] for key in sorted(causes)]
 
-    def lucky(self, causes: Sequence[Cause]) -> list[Remark]:
-        """Broken promises at lines that are no cause."""
-        blamed = {(cause.file, cause.line) for cause in causes}
-        remarks = [
-            self._remark(place, flags, "; ".join(self._survey.sightings[place, flag] for flag in flags))
-            for place in sorted({place for place, _ in self._survey.sightings})
-            if (flags := self._survey.saw(place))
-        ]
+    def lucky(self, causes: Sequence[Cause] = (), fix: Plan = FAST) -> list[Remark]:
+        """Promises that are broken at lines that are no cause. The likeliest to do harm some day come first."""
+        survey, blamed = self._survey, {(cause.file, cause.line) for cause in causes}
+        remarks = []
+        for place in sorted(
+            {place for place, _ in survey.sightings}, key=lambda at: survey.suspicion(Denial("nnan", at))
+        ):
+            flags = survey.saw(place)
+            message = "; ".join(survey.sightings[place, flag] for flag in flags)
+            added = [set(fix.options_for(unit.path)) for unit in survey.units_at[place]]
+            if added and all(each >= set(withdrawing(flags)) or each >= set(withdrawing([OTHER])) for each in added):
+                message += _WITHDRAWN
+            remarks.append(self._remark(place, flags, message))
+        remarks.sort(key=lambda remark: remark.message.endswith(_WITHDRAWN))
         return [remark for remark in remarks if (remark.file, remark.line) not in blamed]
 
     def uses(self) -> list[Remark]:
@@ -69,7 +78,9 @@ class Explainer:
                 found = {place: use for place, use in uses.items() if use[0] and place in self._survey.sites} | found
         finally:
             pool.shutdown(cancel_futures=True)
-        return [self._remark(place, *found[place]) for place in sorted(found)]
+        return [
+            self._remark(place, flags, self._sharpen(place, text)) for place, (flags, text) in sorted(found.items())
+        ]
 
     def _uses_in(self, unit: Unit) -> dict[Place, tuple[list[str], str]]:
         with suppress(CompileError):  # It refuses fast-math with `#error`.
@@ -113,13 +124,26 @@ class Explainer:
             return "The constant is a value that was promised not to exist, so LLVM may put any other in its place."
         for unit in sorted(self._survey.units_at[place])[:_MOST_UNITS_TO_EXPLAIN]:
             with suppress(CompileError):
-                changes = self._effects.of(unit, set(licences) - {OTHER})
+                changes = self._effects.of(unit, set(licences))
+                if place not in changes and _ESTIMATING.issuperset(licences):
+                    changes = self._effects.of(unit, _ESTIMATING)
                 if place in changes:
-                    return f"LLVM {changes[place]}."
-                if near := [each for each in changes if each in sites and sites[each].scope == sites[place].scope]:
+                    return f"LLVM {self._sharpen(place, changes[place])}."
+                near = [each for each in changes if sites.get(each, sites[place]).scope == sites[place].scope]
+                if near := [
+                    each for each in near if each.file == place.file and abs(each.line - place.line) <= _NEARBY_LINES
+                ]:
                     other = min(near, key=lambda each: abs(each.line - place.line))
                     return f"At line {other.line}, LLVM {changes[other]}."
+        if VALUE_FLAGS.issuperset(licences):
+            return "LLVM chose instructions that are right only for the values promised, as by inverting a comparison."
         return "LLVM kept the same kinds of operation, but changed their order, operands or constants."
+
+    def _sharpen(self, place: Place, change: str) -> str:
+        """Any other comparison may have been merged with a neighbour."""
+        if change == COMPARISON_REMOVED and "guard" in self._survey.sites[place].traits:
+            return "folded the test for NaN or infinity to a constant"
+        return change
 
     def _remark(self, place: Place, flags: Sequence[str], message: str) -> Remark:
         site, workspace = self._survey.sites.get(place), self._workspace

@@ -4,18 +4,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from llfp.triage.buildfiles import build_file_edits
-from llfp.triage.compiler import TOLERATED_WARNINGS
 from llfp.triage.effects import Effects
 from llfp.triage.lab import Lab, Outcome
-from llfp.triage.licences import COMPLEX, FTZ, IR_FLAGS, OTHER, VALUE_FLAGS, withdrawing
+from llfp.triage.licences import COMPLEX, FAST_MACRO, FTZ, IR_FLAGS, OTHER, VALUE_FLAGS, withdrawing
+from llfp.triage.listing import Scope
 from llfp.triage.patch import unified_diff
 from llfp.triage.plan import Place, Plan
-from llfp.triage.pragmas import Insertion, enclosing_blocks, insert
+from llfp.triage.pragmas import Insertion, enclosing_blocks, insert, loop_around
 from llfp.triage.result import Fix
 from llfp.triage.search import Finding, narrow
 from llfp.triage.survey import Survey
 
-_PRECISE = "float_control(precise, on)"
+_PRECISE, _FAST = "float_control(precise, on)", "float_control(precise, off)"
 _PRAGMAS = dict.fromkeys(IR_FLAGS, _PRECISE) | {
     "reassoc": "clang fp reassociate(off)",
     "arcp": "clang fp reciprocal(off)",
@@ -29,12 +29,16 @@ _KEEP_FAST = "KEEP_FAST_MATH"
 @dataclass(frozen=True)
 class Remedy:
     reach: int
-    """0 a block, 1 a function, 2 the files that hold a cause, 3 other files or other flags too, 4 the whole build."""
+    """0 a block; 1 a function; 2 a file with a cause; 3 a file on the way of a NaN; 4 all flags; 5 all files."""
     step: str
     insertions: tuple[Insertion, ...] = ()
     sources: tuple[str, ...] = ()
     options: tuple[str, ...] = ()
     link_options: tuple[str, ...] = ()
+    scope: Scope | None = None
+    """The function that gets the pragmas."""
+    withdraws: frozenset[str] = frozenset()
+    """The flags that the code within its reach loses."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +60,7 @@ class Fixer:
         chosen = self._choose(findings)
         if chosen is None:
             return None
-        if (restored := self._keep_vector_loops(chosen)) and self._passes([*chosen, *restored]):
+        if (restored := self._keep_vector_loops(chosen, findings)) and self._passes([*chosen, *restored]):
             chosen += restored
         chosen += self._tolerate_warnings(chosen)
         plan = self._plan(chosen)
@@ -78,8 +82,11 @@ class Fixer:
 
     def _choose(self, findings: Sequence[Finding]) -> list[Remedy] | None:
         """Reach further until the tests pass, then drop whatever that has made needless."""
-        remedies = dict.fromkeys(remedy for finding in findings for remedy in self._remedies(finding))
-        ladder = sorted(remedies, key=lambda remedy: remedy.reach)
+        remedies = [remedy for finding in findings for remedy in self._remedies(finding)]
+        lowest_of_each: dict[Remedy, Remedy] = {}
+        for remedy in sorted(remedies, key=lambda remedy: remedy.reach):
+            lowest_of_each.setdefault(replace(remedy, reach=0), remedy)
+        ladder = list(lowest_of_each.values())
         lowest = max(min(remedy.reach for remedy in self._remedies(finding)) for finding in findings)
         for reach in sorted({remedy.reach for remedy in ladder if remedy.reach >= lowest}):
             if self._passes(within := [remedy for remedy in ladder if remedy.reach <= reach]):
@@ -97,12 +104,13 @@ class Fixer:
             yield from self._pragmas(finding.place, licences[0], innermost=finding.level == "line")
         for source in self._sources(places):
             yield self._with_options(2, source, options)
-            yield self._with_options(3, source, tuple(withdrawing([OTHER])))
-        # A NaN is also lost in the files that it passes through on its way.
-        for source in self._sources(place for place, flag in survey.sightings if flag in licences):
-            if source not in self._sources(places):
-                yield self._with_options(2, source, options)
-        yield self._with_options(4, "", options)
+            yield self._with_options(4, source, tuple(withdrawing([OTHER])))
+        # The search shields a line from every broken promise. A real build must stop making them.
+        for flag in sorted(VALUE_FLAGS) if licences[0] in VALUE_FLAGS else ():
+            for source in self._sources([*places, *(place for place, broken in survey.sightings if broken == flag)]):
+                if flag not in licences or source not in self._sources(places):
+                    yield self._with_options(3, source, tuple(withdrawing([flag])))
+        yield self._with_options(5, "", options)
 
     def _pragmas(self, place: Place, licence: str, innermost: bool) -> Iterator[Remedy]:
         scope, name = self._survey.sites[place].scope, self._workspace.display(place.file)
@@ -119,39 +127,40 @@ class Fixer:
             step += f", with {' '.join(options)}" if options else ""
             insertions = tuple(Insertion(place.file, offset, pragma) for pragma in pragmas)
             if not (reach and blocks[-1 if innermost else 0] == blocks[0] and _PRAGMAS[licence] == _PRECISE):
-                yield Remedy(reach, step, insertions, sources, options)
+                withdraws = IR_FLAGS if _PRECISE in pragmas else IR_FLAGS & {licence}
+                yield Remedy(reach, step, insertions, sources, options, scope=scope, withdraws=withdraws)
 
-    def _keep_vector_loops(self, chosen: Sequence[Remedy]) -> list[Remedy]:
-        """Where a whole file loses `nnan` or `ninf`, give them back to the loops that need them and meet no NaN."""
+    def _keep_vector_loops(self, chosen: Sequence[Remedy], findings: Sequence[Finding]) -> list[Remedy]:
+        """Give fast-math back to the innocent loops that the fix would stop from being vectorized."""
         survey, remedies = self._survey, {}
-        unsafe = {survey.sites[place].scope for place, _ in survey.sightings if place in survey.sites}
-        for unit in survey.units:
-            options = {option for remedy in chosen if unit.path in remedy.sources for option in remedy.options}
-            lost = {flag for flag in VALUE_FLAGS if options.issuperset(withdrawing([flag]))}
-            if not lost or options != set(withdrawing(lost)):
+        guilty = {finding.place for finding in findings} | {place for place, _ in survey.sightings}
+        for place, site in sorted(survey.sites.items()):
+            sources = self._sources([place]) if site.licences >= IR_FLAGS else []
+            by_options = [each for each in chosen if not each.insertions and set(each.sources) & set(sources)]
+            by_pragma = [each for each in chosen if each.scope == site.scope and sources]
+            if not by_options and not by_pragma:
                 continue
-            for place in sorted(self._effects.vectorized_by(unit, lost) & survey.sites.keys()):
-                site = survey.sites[place]
-                edited = any(each.file == place.file for remedy in chosen for each in remedy.insertions)
-                if place.file == unit.path and site.scope not in unsafe and site.licences >= IR_FLAGS and not edited:
-                    for offset in self._blocks(place)[:1]:
-                        step = f"{self._workspace.display(place.file)}: keep all of fast-math in {site.scope.name}"
-                        insertion = Insertion(place.file, offset, "float_control(precise, off)", _KEEP_FAST)
-                        remedies[site.scope] = Remedy(1, step, (insertion,), (unit.path,), (f"-D{_KEEP_FAST}",))
+            if by_options and site.traits & {"select", "phi"}:
+                continue  # Clang gives `?:` the flags of the command line, whatever a pragma says.
+            blocks = self._blocks(place)
+            by_pragma = [each for each in by_pragma if each.insertions[0].offset in blocks]
+            lost = frozenset(licence for each in (*by_options, *by_pragma) for licence in each.withdraws)
+            avoided = {line for file, line in guilty if file == place.file}
+            loop = lost and blocks and loop_around(self._workspace.text(place.file), blocks[0], place.line, avoided)
+            if loop and place in self._effects.vectorized_by(min(survey.units_at[place]), lost):
+                step = f"{self._workspace.display(place.file)}: keep fast-math for a loop in {site.scope.name}"
+                # The pragma must not bring fast-math into a strict build, and options may have unset the usual macro.
+                insertion = Insertion(place.file, loop[0], _FAST, _KEEP_FAST if by_options else FAST_MACRO, loop[1])
+                defined = (tuple(sources), (f"-D{_KEEP_FAST}",)) if by_options else ((), ())
+                remedies[place.file, loop] = Remedy(0, step, (insertion,), *defined)
         return list(remedies.values())
 
     def _tolerate_warnings(self, chosen: Sequence[Remedy]) -> list[Remedy]:
-        """Under -Werror, the warnings that trials put up with would stop a plain build."""
-        if not any("-Werror" in unit.options or "-pedantic-errors" in unit.options for unit in self._survey.units):
+        """Under -Werror, the warnings that fast-math provokes, and that trials put up with, would stop a real build."""
+        if not any("-Werror" in unit.options for unit in self._survey.units):
             return []
-        messages = self._lab.run(self._plan(chosen), "looking for warnings that are errors").activity.messages
-        remedies = (
-            self._with_options(2, unit.path, (f"-Wno-error={name}",))
-            for unit, text in sorted(messages.items())
-            for name in TOLERATED_WARNINGS
-            if "-Werror" in unit.options and f"[-W{name}]".encode() in text
-        )
-        return list(dict.fromkeys(remedies))
+        warnings = self._lab.run(self._plan(chosen), "looking for warnings").activity.warnings_as_errors()
+        return list(dict.fromkeys(self._with_options(2, unit.path, (f"-Wno-error={name}",)) for unit, name in warnings))
 
     def _blocks(self, place: Place) -> list[int]:
         scope = self._survey.sites[place].scope
@@ -168,7 +177,9 @@ class Fixer:
 
     def _with_options(self, reach: int, source: str, options: tuple[str, ...]) -> Remedy:
         name = self._workspace.display(source) if source else "every file"
-        return Remedy(reach, f"{name}: compile with {' '.join(options)}", sources=(source,), options=options)
+        step = f"{name}: compile with {' '.join(options)}"
+        withdraws = frozenset(flag for flag in IR_FLAGS if list(options) in (withdrawing([flag]), withdrawing([OTHER])))
+        return Remedy(reach, step, sources=(source,), options=options, withdraws=withdraws)
 
     def _passes(self, remedies: Sequence[Remedy]) -> bool:
         return self._lab.passes(self._plan(remedies), "trying a fix")

@@ -1,7 +1,7 @@
 """Put pragmas at the start of a block of C or C++."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from typing import NamedTuple
 
 _NOT_CODE = re.compile(
@@ -13,15 +13,21 @@ _NOT_CODE = re.compile(
 _CONTROL = re.compile(r"\b(?:if|if\s+constexpr|for|while)\s*$")
 _PLAIN_BLOCK = re.compile(r"(?:\b(?:else|do|try)|[;{}])\s*$")
 _FUNCTION_BODY = re.compile(r"(?:[)}\]>&*;]|\b(?:const|noexcept|override|final|mutable|try)|->\s*[\w:]+)\s*$")
+_LOOP = re.compile(r"\b(?:for|while)\s*\(")
+_HEADED = re.compile(r"\s*(for|while|if|switch)\s*(?=\()")
+_ELSE = re.compile(r"\s*else\b")
+_DELIMITER = re.compile(r"[;(){}]")
 _LOOK_BACK = 200
 
 
 class Insertion(NamedTuple):
     file: str
     offset: int
-    """Just after an opening brace."""
+    """Just after an opening brace, or at the start of a statement."""
     pragma: str
     condition: str = "__clang__"
+    end: int = 0
+    """The end of that statement, which then gets a block of its own."""
 
 
 def blank_non_code(text: str, keep_directives: bool = False) -> str:
@@ -62,22 +68,63 @@ def enclosing_blocks(text: str, body_line: int, line: int) -> list[int]:
     return [at + 1 for at in opened if at == body or _opens_statements(code, at)]
 
 
-def insert(text: str, insertions: Iterable[Insertion]) -> str:
-    newline = "\r\n" if "\r\n" in text else "\n"
-    blocks: dict[int, list[Insertion]] = {}
-    for insertion in sorted(set(insertions)):
-        blocks.setdefault(insertion.offset, []).append(insertion)
+def loop_around(text: str, body: int, line: int, avoided: Set[int]) -> tuple[int, int] | None:
+    """The span of the outermost loop after offset `body` that holds `line` and none of the lines `avoided`."""
     code = blank_non_code(text)
-    for offset, group in sorted(blocks.items(), reverse=True):
+    for loop in _LOOP.finditer(code, body):
+        first = code.count("\n", 0, loop.start()) + 1
+        if first > line:
+            break
+        end = _end_of_statement(code, loop.start())
+        lines = range(first, first + code.count("\n", loop.start(), end) + 1)
+        if line in lines and avoided.isdisjoint(lines):
+            return loop.start(), end
+    return None
+
+
+def insert(text: str, insertions: Iterable[Insertion]) -> str:
+    blocks: dict[tuple[int, int], list[Insertion]] = {}
+    for insertion in sorted(set(insertions)):
+        blocks.setdefault((insertion.offset, insertion.end), []).append(insertion)
+    code, additions = blank_non_code(text), []
+    for (offset, end), group in blocks.items():
         # float_control resets the other pragmas, so it goes first.
         pragmas = sorted((each.pragma for each in group), key=lambda pragma: "float_control" not in pragma)
-        lines = newline.join([f"#ifdef {group[0].condition}", *(f"#pragma {each}" for each in pragmas), "#endif", ""])
-        end = text.find("\n", offset) + 1
-        if end and code[offset:end].isspace() and text.count("/*", offset, end) == text.count("*/", offset, end):
-            text = text[:end] + lines + text[end:]
+        lines = "\n".join([f"#ifdef {group[0].condition}", *(f"#pragma {each}" for each in pragmas), "#endif", ""])
+        next_line = text.find("\n", offset) + 1
+        if end:
+            indent = re.findall(r"^[ \t]*", text[text.rfind("\n", 0, offset) + 1 : offset])[0]
+            additions += [(offset, f"{{\n{lines}{indent}"), (end, f"\n{indent}}}")]
+        elif code[offset:next_line].isspace() and "/*" not in text[offset:next_line].rpartition("*/")[2]:
+            additions.append((next_line, lines))
         else:
-            text = text[:offset] + newline + lines + text[offset:]
+            additions.append((offset, f"\n{lines}"))
+    newline = "\r\n" if "\r\n" in text else "\n"
+    for offset, addition in sorted(additions, reverse=True):
+        text = text[:offset] + addition.replace("\n", newline) + text[offset:]
     return text
+
+
+def _end_of_statement(code: str, at: int) -> int:
+    if head := _HEADED.match(code, at):
+        end = _end_of_statement(code, _end_of_group(code, head.end()))
+        otherwise = _ELSE.match(code, end) if head[1] == "if" else None
+        return _end_of_statement(code, otherwise.end()) if otherwise else end
+    is_block = code[at:].lstrip().startswith("{")
+    while delimiter := _DELIMITER.search(code, at):
+        at = delimiter.end() if delimiter[0] in ";)}" else _end_of_group(code, delimiter.start())
+        if is_block or delimiter[0] == ";":
+            return at
+    return len(code)
+
+
+def _end_of_group(code: str, at: int) -> int:
+    """The offset after the bracket that closes the one at `at`."""
+    depth = 0
+    for delimiter in _DELIMITER.finditer(code, at):
+        if not (depth := depth + (delimiter[0] in "({") - (delimiter[0] in ")}")):
+            return delimiter.end()
+    return len(code)
 
 
 def _opens_statements(code: str, at: int) -> bool:

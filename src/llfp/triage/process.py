@@ -71,5 +71,5 @@ def run_shell(
         process.stdout.close()
         process.wait()
     cpu_seconds, succeeded = usage.ru_utime + usage.ru_stime, process.returncode == 0
-    hung = not succeeded and (timed_out or cpu_seconds > 0.9 * limit.cpu_seconds)
+    hung = not succeeded and (timed_out or cpu_seconds > limit.cpu_seconds / 2)  # The kernel counts roughly.
     return Finished(succeeded, hung, output.decode(errors="replace"), clock() - start, cpu_seconds)

@@ -42,7 +42,7 @@ def withdraw(
 ) -> str:
     """The module without the licences `everywhere`, nor those of `lines` at each line.
 
-    The front end knows no lines, so it is told to withhold `errno` and complex range from the whole file. Those
+    The front end knows no lines, so it withholds `errno`, complex range and fusing from the whole file. Those
     in `regrant` are given back here, wherever `lines` does not name them.
     """
     return Editor(module, everywhere, lines, regrant, observer).run()
@@ -109,21 +109,26 @@ class Editor:
         for instruction in function.body:
             place = instruction.position.place if own and instruction.position else None
             denied = throughout or frozenset(self._lines.get(place, ()) if place else ())
+            if denied & VALUE_FLAGS:  # Shielding changes the code, and the other flag must not profit from that.
+                denied |= VALUE_FLAGS
             withdrawn |= denied
             text = self._instruction(instruction, denied)
-            if denied & VALUE_FLAGS and not (body and "musttail " in body[-1]):
-                text = self._shield(instruction, _without_promises(text, denied))
-            body.append(self._observer(self, function, instruction, text) if self._observer and place else text)
+            if not (body and "musttail " in body[-1]):  # Nothing may come between such a call and its `ret`.
+                if denied & VALUE_FLAGS:
+                    text = self._shield(instruction, _without_promises(text, denied))
+                if self._observer and place:
+                    text = self._observer(self, function, instruction, text)
+            body.append(text)
         header = re.sub(r" #(\d+)", lambda group: f" #{self._group_without(int(group[1]), withdrawn)}", function.header)
         return "\n".join([header, *body, "}\n"])
 
     def _instruction(self, instruction: Instruction, denied: frozenset[str]) -> str:
         text, (start, end), callee = instruction.text, instruction.flags, instruction.callee
-        if start < end and (flags := flags_of(instruction)) & (lost := denied | self._everywhere):
-            text = text[:start] + "".join(f" {flag}" for flag in sorted(flags - lost)) + text[end:]
+        granted, flags = self._regrant - denied, flags_of(instruction)
+        if flags and (kept := (flags | granted & IR_FLAGS) - denied - self._everywhere) != flags:
+            text = text[:start] + "".join(f" {flag}" for flag in sorted(kept)) + text[end:]
         if callee is None:
             return text
-        granted = self._regrant - denied
         if denied & self._module.library.get(callee, set()):
             return text.replace(f"@{callee}(", f"@{self._clone(callee, denied)}(")
         if COMPLEX in granted and COMPLEX_HELPER.fullmatch(callee):

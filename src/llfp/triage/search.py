@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Literal, TypeVar
 
 from llfp.triage.lab import Lab
-from llfp.triage.licences import FRONT_END, FTZ, LICENCES, OTHER, REWRITE_FLAGS, VALUE_FLAGS
+from llfp.triage.licences import COMPLEX, FRONT_END, FTZ, LICENCES, OTHER, REWRITE_FLAGS, VALUE_FLAGS
 from llfp.triage.plan import Denial, Place, denying
 from llfp.triage.survey import Survey
 
@@ -149,26 +149,31 @@ class Search:
 
     def _find_partners(self, finding: Finding) -> None:
         """Look for other places whose licence the same failure needs. Withdrawing it there is another repair."""
-        rest, sites = self._without(finding), self._survey.sites
-        if finding.licences[0] in VALUE_FLAGS:
-            # Every promise on the way of a NaN takes part. Only a second test, that would have caught it, is a cause.
-            candidates = [
-                each
-                for each in self._sites_of(finding.licences)
-                if "guard" in sites[each.place].traits and self._survey.saw(each.place)
-            ]
-        else:
-            candidates = [*([] if finding.licences == [FTZ] else [Denial(FTZ)]), *self._sites_of(REWRITE_FLAGS)]
+        rest = self._without(finding)
+        candidates = [Denial(FTZ), *self._sites_of({*REWRITE_FLAGS, COMPLEX}), *self._guards(finding)]
+        taken = {denial.place for denial in rest}
         levels: tuple[Level, ...] = ("flag", "file", "function", "line")
         for _ in range(_MOST_PARTNER_ROUNDS):
             known = {self._key(each.denials[0], "function") for each in [finding, *finding.partners]}
-            candidates = [each for each in candidates if self._key(each, "function") not in known and each not in rest]
+            candidates = [
+                each for each in candidates if self._key(each, "function") not in known and each.place not in taken
+            ]
             if not candidates or not self._passes([*rest, *candidates], "causes that fail only together"):
                 return
             partners = [start := Finding(candidates, "flag")]
             self._descend(partners, start, candidates, rest, levels)
             finding.partners += partners
             self._lab.answer(f"{self._name(finding)} fails only together with {', '.join(map(self._name, partners))}")
+
+    def _guards(self, finding: Finding) -> list[Denial]:
+        """Every promise on the way of a NaN takes part in its loss. Only a test that would have caught it is a cause."""
+        guards = []
+        for denial in self._sites_of(VALUE_FLAGS):
+            traits = self._survey.sites[denial.place].traits
+            fitting = VALUE_FLAGS.intersection(finding.licences) or {"ninf" if "constant" in traits else "nnan"}
+            if "guard" in traits and denial.licence in fitting:
+                guards.append(denial)
+        return guards
 
     def _sites_of(self, licences: Iterable[str]) -> list[Denial]:
         wanted = [name for name in LICENCES if name in licences]

@@ -10,6 +10,8 @@ def headline(report: Report) -> str:
         found = f", with {causes} traced in part" if report.causes else ""
         fix = " The fix for what is known is verified." if report.verified else ""
         return f"The time budget ran out{found}.{fix} Run the same command to go on."
+    if report.status is Status.UNVERIFIED and not report.causes:
+        return "The failure lies in no line of the sources."
     return {
         Status.FIXED: f"{causes}, and a fix verified by a clean build with plain clang.",
         Status.UNVERIFIED: f"{causes}, but no fix that passes a clean build with plain clang.",

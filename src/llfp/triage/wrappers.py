@@ -2,6 +2,7 @@
 
 import marshal
 import os
+import re
 import shlex
 import shutil
 import socketserver
@@ -40,17 +41,29 @@ class Activity:
     def units(self) -> list[Unit]:
         return sorted({unit for command in self.commands for unit in command.units})
 
+    def warnings_as_errors(self) -> list[tuple[Unit, str]]:
+        """The warnings that were put up with, though -Werror makes errors of them."""
+        return [
+            (unit, name)
+            for unit, text in sorted(self.messages.items())
+            for name in re.findall(r"warning: .*\[-W([\w+#-]+)\]", os.fsdecode(text))
+            if "-Werror" in unit.options and f"-Wno-error={name}" not in unit.options
+        ]
+
 
 class Wrappers:
     """The work is done here, where modules and digests stay in memory from one trial to the next."""
 
-    def __init__(self, folder: Path, compilers: Mapping[str, str], compiler: Compiler) -> None:
-        """`compilers` maps `CC` and `CXX` to the real ones."""
+    def __init__(
+        self, folder: Path, compilers: Mapping[str, str], fast_options: Sequence[str], compiler: Compiler
+    ) -> None:
+        """`compilers` maps `CC` and `CXX` to the real ones. Fast options go first, so a build can overrule them."""
         self.plan, self.activity = STRICT, Activity()
         self.outputs: set[str] = set()
         """Every file made through the wrappers."""
         self.paths = {"CC": str(folder / "clang"), "CXX": str(folder / "clang++")}
-        self._compilers, self._compiler = compilers, compiler
+        self.saw_probe = False
+        self._compilers, self._fast_options, self._compiler = compilers, fast_options, compiler
         self._address = str(folder / "socket")
         self._lock = threading.Lock()
         self._running, self._busy_since, self._busy_seconds = 0, 0.0, 0.0
@@ -71,7 +84,7 @@ class Wrappers:
         bypass = plan.plain and not plan.options and not plan.link_options
         for variable, name in self.paths.items():
             real = self._compilers[variable]
-            words = [real, *self._compiler.fast_options] if bypass else [*client, real]
+            words = [*([] if bypass else client), real, *self._fast_options]
             script, path = os.fsencode(f'#!/bin/sh\nexec {shlex.join(words)} "$@"\n'), Path(name)
             if not path.exists() or path.read_bytes() != script:
                 path.write_bytes(script)
@@ -120,6 +133,7 @@ class Wrappers:
 
     def _serve(self, command: Command, environment: Environment, plan: Plan, activity: Activity) -> Reply:
         if command.is_probe and not plan.plain:  # Every trial must be configured alike.
+            self.saw_probe = True
             return Reply(command=[command.compiler, *without_fast_math(command.words)])
         if not command.ordinary or plan.plain:
             return Reply(command=self._direct(command, command.words, plan))
@@ -148,7 +162,7 @@ class Wrappers:
         added += withdrawing(name for name, place in plan.denials if place == EVERYWHERE and name in FRONT_END)
         if command.links and command.ordinary:
             added += [*plan.link_options, *withdrawing([FTZ] if Denial(FTZ) in plan.denials else [])]
-        return [command.compiler, *self._compiler.fast_options, *words, *added]
+        return [command.compiler, *words, *added]
 
     def _note_output(self, command: Command, unit: Unit | None) -> str:
         self.outputs.add(path := os.path.join(command.folder, command.output_of(unit)))
