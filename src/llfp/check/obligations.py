@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from llfp.check.prover.search import Claim
+from llfp.check.prover.ties import Computed
 from llfp.check.prover.witness import Wish
 from llfp.ieee.targets import EXCEPTION_NAMES
 from llfp.semantics.environment import DENORMAL_NAMES, Environment
@@ -14,7 +15,7 @@ from llfp.semantics.memory import Write, moved, type_of
 from llfp.semantics.values import Float, Lane, Pointer, has_several_encodings
 from llfp.semantics.world import ERRNO_BLOCK
 from llfp.terms.bits import all_, any_, eq, equals, extract, implies
-from llfp.terms.term import FALSE, TRUE, UNDEF, Term
+from llfp.terms.term import CHOICE, FALSE, TRUE, UNDEF, Term
 
 
 class Obligation(NamedTuple):
@@ -161,6 +162,18 @@ class _Builder:
 
 def obligations(source: Machine, target: Machine) -> list[Obligation]:
     return [each for each in _Builder(source, target).all() if each.met is not TRUE]
+
+
+def computed_by(side: Machine) -> list[Computed]:
+    """The results of the side's operations that choose a NaN, each as it first appears."""
+    found: dict[Term, Computed | None] = {}
+    for step in side.steps:
+        for lane in step.lanes:
+            if isinstance(lane, Float) and lane.nan_sign.op == "var" and lane.nan_sign.depends & CHOICE:
+                # `canonicalize` chooses a sign only, and may share its fraction with another value.
+                is_own = lane.origin is not None and lane.origin.name != "canonicalize"
+                found.setdefault(lane.nan_sign, Computed(lane.number, lane.nan_fraction) if is_own else None)
+    return [each for each in found.values() if each]
 
 
 def as_claims(owed: Sequence[Obligation]) -> list[Claim]:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import cached_property
 
-from llfp.check.obligations import Obligation, as_claims, obligations
+from llfp.check.obligations import Obligation, as_claims, computed_by, obligations
 from llfp.check.prover.ladder import Ladder
 from llfp.check.prover.search import Search, pin
 from llfp.check.prover.witness import Counterparts, default_for
@@ -53,7 +53,7 @@ class Sides:
         claims, excuse = as_claims(self.obligations if owed is None else owed), self.excuse | excuse
         if self.source.choices_before_loop:
             claims, excuse = pin(claims, excuse, self._choices_outside_loops([excuse, *(c.holds for c in claims)]))
-        return Search(claims, excuse, self.contexts, ladder)
+        return Search(claims, excuse, self.contexts, ladder, (computed_by(self.source), computed_by(self.target)))
 
     def _choices_outside_loops(self, roots: list[Term]) -> dict[Term, Term]:
         """A choice made before a loop is the same in every turn, so it may copy only what is made before it too."""

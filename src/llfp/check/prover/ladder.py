@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from llfp.check.prover.abstraction import Abstraction
+from llfp.check.prover.abstraction import Abstraction, is_hard
 from llfp.check.prover.context import simplify
 from llfp.check.prover.sampling import Sampler
 from llfp.check.prover.splitting import on_disjunction, on_equation, on_selected_operand
@@ -75,9 +75,10 @@ class Ladder:
     def _climb(self, formula: Term, splits: int) -> Model | None:
         if splits and (cases := on_equation(formula)):
             return self._any_of(cases, splits - 1)
-        abstraction, sampler = Abstraction(formula), Sampler(formula)
-        if abstraction.operations and (found := self._sample(sampler, 12)):
+        sampler = Sampler(formula)
+        if any(map(is_hard, sampler.terms)) and (found := self._sample(sampler, 12)):
             return found
+        abstraction = Abstraction(formula)
         cases = on_selected_operand(formula) if splits else []
         with suppress(TimeoutError):
             until = time.monotonic() + (0.03 if cases else 1)

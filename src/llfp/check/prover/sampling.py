@@ -27,8 +27,8 @@ def encoded(f: Format, bits: int, width: int) -> int:
 
 class Sampler:
     def __init__(self, formula: Term) -> None:
-        self._formula, self._terms, self._random = formula, walk([formula]), Random(0)
-        self._constants = [term for term in self._terms if term.value is not None and term.sort != 1]
+        self._formula, self.terms, self._random = formula, walk([formula]), Random(0)
+        self._constants = [term for term in self.terms if term.value is not None and term.sort != 1]
         self._pools: dict[Format | int, list[int]] = {}
         self.tried = 0
 
@@ -108,9 +108,9 @@ class Sampler:
                 tables[row][term.data, args] = self._value(term.data, term.sort)
             return tables[row][term.data, args]
 
-        columns = evaluate_columns(self._terms, rows, column, call)
+        columns = evaluate_columns(self.terms, rows, column, call)
         self.tried += rows
         row = next((row for row, holds in enumerate(columns[self._formula]) if holds), None)
         if row is None:
             return None
-        return Model({term: columns[term][row] for term in self._terms if term.op == "var"}, tables[row])
+        return Model({term: columns[term][row] for term in self.terms if term.op == "var"}, tables[row])

@@ -8,8 +8,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations, islice
 from typing import NamedTuple
 
+from llfp.check.prover.context import simplify
 from llfp.check.prover.ladder import Ladder, UndecidedError
 from llfp.check.prover.sampling import encoded, simple_floats
+from llfp.check.prover.ties import Computed, tie
 from llfp.check.prover.witness import Contexts, Counterparts, Wish, Witness
 from llfp.engines.exact import Model, evaluate_columns
 from llfp.terms.bits import all_
@@ -18,6 +20,7 @@ from llfp.terms.term import FALSE, SOURCE_CHOICE, Term, constant, variables, wal
 
 _ROUNDS = 64
 _CANDIDATES = 400
+_WORTH_TYING = 6  # operations, with those of equal lanes as one
 
 
 class Claim(NamedTuple):
@@ -42,8 +45,17 @@ def _renamed(formula: Term) -> tuple[object, ...]:
 
 
 class Search:
-    def __init__(self, claims: Sequence[Claim], excuse: Term, contexts: Contexts, ladder: Ladder) -> None:
+    def __init__(
+        self,
+        claims: Sequence[Claim],
+        excuse: Term,
+        contexts: Contexts,
+        ladder: Ladder,
+        results: tuple[Sequence[Computed], Sequence[Computed]] = ((), ()),
+    ) -> None:
         """`excuse` frees the target of every claim, as undefined behaviour in the source does."""
+        self.results = results
+        self._is_long = len({each.number.shape for each in results[0]}) >= _WORTH_TYING
         self.claims, self.excuse, self.ladder = claims, excuse, ladder
         self.counterparts = Counterparts(contexts, [excuse, *(claim.holds for claim in claims)])
         self._proved: set[tuple[object, ...]] = set()
@@ -66,7 +78,7 @@ class Search:
 
     def refutation(self) -> Refutation | None:
         """None if every claim is proved. Raises `UndecidedError`."""
-        first, undecided = self._witness(self.claims, {}), None
+        first, undecided = self._first_guess(), None
         thorough, groups = self.ladder.thorough, self._groups()
         # A quick pass over all comes first, so that one hard proof does not hide an easy counterexample.
         for effort in (False, True)[: 1 + thorough] if len(self.claims) > 1 else (thorough,):
@@ -84,6 +96,15 @@ class Search:
         if undecided:
             raise undecided
         return None
+
+    def _first_guess(self) -> Witness:
+        witness = self._witness(self.claims, {})
+        if not self._is_long or all(simplify(self._fails(witness, claim.holds))[0] is FALSE for claim in self.claims):
+            return witness
+        witness = self._witness((), {})
+        tie(witness, self.counterparts, self.results, lambda formula: self._model_of(formula) is None)
+        witness.grant([wish for claim in self.claims for wish in claim.wishes])
+        return witness
 
     def _groups(self) -> list[list[Claim]]:
         """Claims that share no choice of the source can be met one at a time."""
@@ -117,8 +138,12 @@ class Search:
         goal, fails = self.excuse | holds, self._fails(witness, holds)
         choices = variables([goal], SOURCE_CHOICE)
         pinned: dict[Term, Term] = {}
-        others = (self._witness(group, self.counterparts.of), self._witness(group, {}, copies=False)) if choices else ()
-        spares = [self._fails(each, holds) for each in others]
+        styles = [
+            (self.counterparts.of, True),
+            ({}, False),
+            *([({}, True)] if self._is_long else ()),
+        ]
+        spares = [self._fails(self._witness(group, *style), holds) for style in styles if 0 < len(choices) < 500]
         for _ in range(_ROUNDS):
             guessed = {choice: witness.resolve(choice) for choice in choices}
             values = model.evaluate(guessed.values())

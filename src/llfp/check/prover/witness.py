@@ -1,6 +1,6 @@
 """Guessing the source's choices, as terms over the inputs and the target's choices.
 
-Nothing here is trusted: any guess is sound, and a bad one only costs another round of the search.
+No guess is trusted: any guess is sound, and a bad one only costs another round of the search.
 """
 
 from collections import defaultdict
@@ -82,6 +82,36 @@ class Witness:
         self._resolved: dict[Term, Term] = dict(pinned)
         self._wished: set[Term] = set()
         self._nan: tuple[Term, Term] | None = None
+        self.grant(wishes)
+
+    def replace(self, term: Term, equal: Term) -> None:
+        """From now on resolve a term to another, which has been proved equal to it wherever it is used."""
+        if term.depends & SOURCE_CHOICE:
+            self._resolved[term] = equal
+
+    def copy_if_alike(self, term: Term, wanted: Term) -> bool:
+        """If the term differs from the wanted one only in its open choices, copy those."""
+        copies: dict[Term, Term] = {}
+        pending = [(term, wanted)]
+        while pending:
+            a, b = pending.pop()
+            if not self._is_open(a):
+                if self.resolve(a) is not b:
+                    return False
+            elif (a.op, a.sort, len(a.args)) != (b.op, b.sort, len(b.args)) or len(copies) > 64:
+                return False
+            elif a.op == "var":
+                copies[a] = b
+            elif a.op == "class":
+                self.resolve(a)
+                pending.append((a, b))
+            else:
+                copies.setdefault(a, a)
+                pending += zip(a.args, b.args, strict=True)
+        self._resolved.update((a, b) for a, b in copies.items() if a.op == "var")
+        return True
+
+    def grant(self, wishes: Sequence[Wish]) -> None:
         for term, wanted, self._nan in wishes:
             try:
                 self._wish(term, wanted, term.sort)
