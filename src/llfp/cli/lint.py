@@ -1,0 +1,124 @@
+"""`llfp lint`."""
+
+import json
+import sys
+from argparse import ArgumentParser, Namespace
+
+from llfp.cli.files import check_writable, write_whole
+from llfp.cli.options import add_json_option, positive_integer
+from llfp.cli.output import Exit, count, paint, report_error, safe, say, say_json
+from llfp.cli.progress import Progress
+from llfp.errors import InputError
+from llfp.lint import RULES, Finding, Report, as_sarif, lint
+
+_EXCERPT_WIDTH = 160
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.usage = "llfp lint [options] FILE... [-- COMPILER-ARGUMENT...]"
+    parser.epilog = (
+        "example: llfp lint solver.c -- -O2 -ffast-math -Iinclude\n\n"
+        "A comment `llfp-ignore: RULE` silences its line; see also llfp-ignore-next-line and llfp-ignore-file."
+    )
+    parser.add_argument("inputs", nargs="*", metavar="FILE", help="IR, C, C++, compile_commands.json or a folder")
+    parser.add_argument("-p", "--database", metavar="PATH", help="take options from this compile_commands.json")
+    add_json_option(parser)
+    parser.add_argument("--sarif", action="store_true", help="print a SARIF 2.1.0 log")
+    parser.add_argument("-o", "--output", metavar="FILE", help="write the SARIF log there, and print as usual")
+    for name, effect in (("only", "run only"), ("enable", "also run"), ("disable", "do not run")):
+        parser.add_argument(
+            f"--{name}",
+            action="extend",
+            type=_names,
+            default=[],
+            metavar="RULES",
+            help=f"{effect} these rules or groups",
+        )
+    parser.add_argument("--list-rules", action="store_true", help="list the rules and exit")
+    parser.add_argument("-j", "--jobs", type=positive_integer, metavar="N", help="files at a time (all cores)")
+    _pass_on_after_dashes(parser)
+
+
+def _pass_on_after_dashes(parser: ArgumentParser) -> None:
+    """Argparse would drop the `--`, and take what follows for more files."""
+    parse = parser.parse_known_args
+    parser.set_defaults(passed_on=[])
+
+    def parse_own(words: list[str], namespace: Namespace | None = None) -> tuple[Namespace, list[str]]:
+        end = words.index("--") if "--" in words else len(words)
+        if words[end:]:
+            parser.set_defaults(passed_on=words[end + 1 :])
+        return parse(words[:end], namespace or Namespace())
+
+    vars(parser)["parse_known_args"] = parse_own
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",")]
+
+
+def execute(arguments: Namespace) -> int:
+    if arguments.list_rules:
+        _list_rules(arguments.json)
+        return Exit.OK
+    prints_sarif = arguments.sarif and not arguments.output
+    if prints_sarif and arguments.json:
+        raise InputError("--json and --sarif cannot share standard output: give the log a file with -o")
+    if arguments.output:
+        check_writable(arguments.output)
+    with Progress("linting") as progress:
+        report = lint(
+            *arguments.inputs,
+            compiler_arguments=arguments.passed_on,
+            database=arguments.database,
+            only=arguments.only,
+            enable=arguments.enable,
+            disable=arguments.disable,
+            jobs=arguments.jobs,
+            on_progress=progress.update,
+        )
+    if arguments.output:
+        write_whole(arguments.output, [json.dumps(as_sarif(report), indent=2), "\n"])
+    if prints_sarif:
+        say(json.dumps(as_sarif(report), indent=2))
+    elif arguments.json:
+        for finding in report:
+            say_json(finding)
+    else:
+        _print_text(report)
+    for error in report.errors:
+        report_error(error)
+    return Exit.BAD_INPUT if report.errors else Exit.FINDINGS if report.findings else Exit.OK
+
+
+def _list_rules(as_json: bool) -> None:
+    for rule in RULES.values():
+        if as_json:
+            say_json(rule._asdict())
+        else:
+            say(f"{rule.name:21}{rule.group:11}{rule.summary}{'' if rule.by_default else ' (off by default)'}")
+
+
+def _print_text(report: Report) -> None:
+    advised = set()
+    for finding in report:
+        place = ":".join(str(part) for part in (finding.file, finding.line, finding.column) if part)
+        level = paint(f"{finding.level}:", "bold red" if finding.level == "error" else "bold magenta")
+        lines = [f"{paint(safe(place) + ':', 'bold')} {level} {safe(finding.message)} [{finding.rule}]"]
+        lines += _excerpt(finding)
+        if (finding.file, finding.rule) not in advised:
+            advised.add((finding.file, finding.rule))
+            lines.append(f"  {paint('fix:', 'bold cyan')} {finding.fix}")
+        say("\n".join(lines))
+    if report.files:
+        silenced = f", {report.silenced:,} silenced" if report.silenced else ""
+        say(f"{count(len(report), 'finding')} in {count(report.files, 'file')}{silenced}", sys.stderr)
+
+
+def _excerpt(finding: Finding) -> list[str]:
+    source, column = finding.source.replace("\t", " "), finding.character_column
+    start = max(0, column - _EXCERPT_WIDTH // 2) if len(source) > _EXCERPT_WIDTH else 0
+    lines = [f"  {safe(source[start : start + _EXCERPT_WIDTH])}"] if source else []
+    if source and column:
+        lines.append(" " * (2 + len(safe(source[start : column - 1]))) + paint("^", "bold green"))
+    return lines

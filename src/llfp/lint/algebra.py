@@ -1,0 +1,124 @@
+"""Expressions that are there for their rounding, which algebra removes, and complex division without scaling."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from llfp.ir.debug import source_location
+from llfp.ir.model import Instruction, Local, Value
+from llfp.lint.body import Body, Hit, constant_of, result_of
+from llfp.opt.operations import FloatOperation
+from llfp.opt.values import format_of
+
+_MOST_USERS = 16
+
+
+class Term(NamedTuple):
+    negative: bool
+    what: Value | int
+    """A value, or the magnitude of a constant."""
+
+    def negated(self, really: bool = True) -> Term:
+        return Term(self.negative != really, self.what)
+
+
+def _term(body: Body, value: Value) -> Term:
+    if constant := constant_of(value):
+        f, bits = constant
+        return Term(bits >= f.sign_bit, bits & ~f.sign_bit)
+    if (op := body.operation(value, "fneg")) and not body.operation(op.operands[0], "fneg"):
+        return _term(body, op.operands[0]).negated()
+    return Term(False, value)
+
+
+def _addends(body: Body, op: FloatOperation | None) -> tuple[Term, Term] | None:
+    if op is None or op.constrained:
+        return None
+    if op.name in ("fadd", "fsub"):
+        return _term(body, op.operands[0]), _term(body, op.operands[1]).negated(op.name == "fsub")
+    if op.name == "fmuladd":
+        return Term(False, Local(op.type, "")), _term(body, op.operands[2])  # The product has no name.
+    return None
+
+
+def _cancellation(body: Body, op: FloatOperation) -> tuple[Term, Term] | None:
+    """For `(a + b) - a` in any spelling: a, which cancels, and b, which is left."""
+    outer = _addends(body, op)
+    for total, other in (outer, outer[::-1]) if outer else ():
+        inner = None if isinstance(total.what, int) else _addends(body, body.operation(total.what))
+        for gone, left in (inner, inner[::-1]) if inner else ():
+            if gone.negated(total.negative) == other.negated() and other.what != 0:
+                return other, left.negated(total.negative)
+    return None
+
+
+def cancellations(body: Body) -> Iterator[Hit]:
+    """LLVM looks for `reassoc` on the outer operation alone, and so does this."""
+    for instruction, op in body.operations.items():
+        if "reassoc" not in op.flags or op.constrained:
+            continue
+        if op.name in ("fma", "fmuladd") and _is_product_error(body, op):
+            message = "this is the rounding error of a product, and reassoc lets LLVM replace it by zero"
+            yield Hit("compensated-sum", instruction, message)
+        elif op.name in ("fadd", "fsub") and (found := _cancellation(body, op)):
+            gone, left = found
+            if _finds_error(body, instruction, left):
+                message = "this recovers the rounding error of a sum, and reassoc lets LLVM replace that by zero"
+                yield Hit("compensated-sum", instruction, message)
+            elif _is_deliberate(body, instruction, op, gone, left):
+                what = "a constant" if isinstance(gone.what, int) else "a value"
+                message = f"{what} is added and then subtracted; reassoc lets LLVM drop both steps, and their rounding"
+                yield Hit("add-then-subtract", instruction, message)
+
+
+def _is_product_error(body: Body, op: FloatOperation) -> bool:
+    a, b, c = (_term(body, each) for each in op.operands)
+    product = None if isinstance(c.what, int) else body.operation(c.what, "fmul")
+    if product is None:
+        return False
+    x, y = (_term(body, each) for each in product.operands)
+    opposite = a.negative ^ b.negative != c.negative ^ x.negative ^ y.negative
+    return opposite and (a.what, b.what) in ((x.what, y.what), (y.what, x.what))
+
+
+def _finds_error(body: Body, instruction: Instruction, left: Term) -> bool:
+    """Whether the result, which is `left` as the sum rounded it, is then taken from `left` itself."""
+    result = result_of(instruction)
+    for user in body.users(result)[:_MOST_USERS]:
+        addends = _addends(body, body.operations.get(user))
+        for one, other in (addends, addends[::-1]) if addends else ():
+            if one.what == result and other == left.negated(not one.negative):
+                return True
+    return False
+
+
+def _is_deliberate(body: Body, instruction: Instruction, op: FloatOperation, gone: Term, left: Term) -> bool:
+    return True
+
+
+def complex_divisions(body: Body) -> Iterator[Hit]:
+    """Clang's own expansion, `(ac + bd) / (cc + dd)`. One that is written out is the same without fast-math."""
+    for instruction, op in body.operations.items():
+        if op.name != "fdiv" or not op.flags - {"contract"}:
+            continue
+        top, bottom = (_products(body, each, instruction) for each in op.operands)
+        if len(bottom) == len(top) == 2 and all(x == y for x, y in bottom):
+            c, d = bottom[0][0], bottom[1][0]
+            widened = body.operation(c, "fpext") and body.operation(d, "fpext")
+            if (top[0][1], top[1][1]) == (c, d) and not widened and (f := format_of(op.type)):
+                limit = f"2^{(f.max_exponent + 1) // 2}"
+                message = f"this complex division squares its divisor, which overflows from {limit} and gives NaN or 0"
+                yield Hit("complex-division", instruction, message, concerns_caller=True)
+
+
+def _products(body: Body, value: Value, division: Instruction) -> list[list[Value]]:
+    """The factors of a sum of products, if the compiler made it along with the division."""
+    total = body.operation(value, "fadd")
+    steps = [body.definitions.instruction(each) for each in (value, *total.operands)] if total else []
+    module = body.function.module
+    if not all(each and (each.name or "").isdigit() for each in steps):
+        return []
+    if any(each and source_location(module, each) != source_location(module, division) for each in steps):
+        return []
+    return [each.operands for each in steps[1:] if each and each.opcode == "fmul"]

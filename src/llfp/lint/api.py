@@ -1,0 +1,96 @@
+"""`lint`: read the inputs, in parallel if there are several, and merge what is found."""
+
+from __future__ import annotations
+
+import gc
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from llfp.errors import InputError
+from llfp.ir.model import Module
+from llfp.lint.analysis import Analysis
+from llfp.lint.places import Places
+from llfp.lint.result import Finding, Report
+from llfp.lint.rules import chosen_rules
+from llfp.lint.units import Unit, find_units
+
+
+class _Outcome(NamedTuple):
+    findings: list[Finding]
+    silenced: list[Finding]
+    errors: list[InputError]
+    was_read: bool = True
+
+
+def lint(
+    *inputs: str | os.PathLike[str] | Module,
+    compiler_arguments: Sequence[str] = (),
+    database: str | os.PathLike[str] | None = None,
+    only: Iterable[str] = (),
+    enable: Iterable[str] = (),
+    disable: Iterable[str] = (),
+    jobs: int | None = None,
+    on_progress: Callable[[int, int], None] | None = None,
+) -> Report:
+    """Lint IR, C and C++ files, compilation databases, folders of them, or modules that were already read.
+
+    `database` is a `compile_commands.json`, or its folder, to take the sources' options from; `compiler_arguments`
+    come after those. `only`, `enable` and `disable` name rules or groups. An input that cannot be read goes into the
+    report's `errors`. `on_progress` is told how many inputs are done, and of how many.
+    """
+    rules, report = chosen_rules(only, enable, disable), Report()
+    if not inputs and database is None:
+        raise InputError("give a file to lint, or a compilation database")
+    paths = [os.fspath(each) for each in inputs if not isinstance(each, Module)]
+    units = find_units(paths, compiler_arguments, None if database is None else os.fspath(database), report.errors)
+    work: list[Unit | Module] = [*units, *(each for each in inputs if isinstance(each, Module))]
+    findings, silenced = [], []
+    for done, outcome in enumerate(_outcomes(work, rules, jobs), 1):
+        findings += outcome.findings
+        silenced += outcome.silenced
+        report.errors += outcome.errors
+        report.files += outcome.was_read
+        if on_progress:
+            on_progress(done, len(work))
+    report.findings, report.silenced = _distinct(findings), len(_distinct(silenced))
+    return report
+
+
+def _distinct(findings: list[Finding]) -> list[Finding]:
+    """One for each rule and line, though a header is compiled many times and a macro or template expands to many."""
+    first: dict[tuple[str, int, str], Finding] = {}
+    real = {file: os.path.realpath(file) for file in {each.file for each in findings}}
+    for each in sorted(findings, key=lambda each: (each.file, each.line, each.column, each.rule, each.message)):
+        first.setdefault((real[each.file], each.line, each.rule), each)
+    return list(first.values())
+
+
+def _outcomes(work: list[Unit | Module], rules: frozenset[str], jobs: int | None) -> Iterator[_Outcome]:
+    task, workers = partial(_lint_one, rules), min(jobs or os.cpu_count() or 1, len(work))
+    if workers < 2 or any(isinstance(each, Module) or each.file == "-" for each in work):
+        yield from map(task, work)
+        return
+    import signal
+    from concurrent.futures import ProcessPoolExecutor
+
+    pool = ProcessPoolExecutor(workers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN))
+    try:
+        yield from pool.map(task, work)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _lint_one(rules: frozenset[str], given: Unit | Module) -> _Outcome:
+    collecting = gc.isenabled()
+    gc.disable()  # All that is built here lives to the end, so collections would only rescan it.
+    try:
+        module, folders = (given, []) if isinstance(given, Module) else (given.read(), given.system_folders)
+        analysis = Analysis(module, Places(module, given.file, folders), rules)
+        return _Outcome(analysis.findings, analysis.silenced, analysis.errors)
+    except InputError as error:
+        return _Outcome([], [], [error], was_read=False)
+    finally:
+        if collecting:
+            gc.enable()

@@ -1,0 +1,191 @@
+"""Code that depends on the sign of a zero under `nsz`, or on the bits of a NaN that arithmetic made."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from llfp.ieee.formats import INF, NAN, NEGATIVE, NZERO, QNAN, SNAN, ZERO
+from llfp.ir.model import Instruction, Local, Scalar, Value
+from llfp.lint.body import Bits, Body, Hit, constant_of, magnitude_of, math_function, result_of
+from llfp.opt.conditions import tested_mask
+from llfp.opt.operations import BITWISE, FloatOperation
+from llfp.opt.segments import classes_of, segments_of
+from llfp.opt.values import format_of, uniform_bits, width_of
+
+_FREE_SIGN = "but under nsz a zero may have either sign"
+_QUIET, _NANS = segments_of(QNAN), segments_of(NAN)
+
+
+class Only:
+    """Whether a value has these classes and no others."""
+
+    def __init__(self, classes: int) -> None:
+        self._classes = classes
+
+    def __call__(self, found: int) -> bool:
+        return bool(found) and not found & ~self._classes
+
+
+def _sign_bit(bits: Bits) -> int:
+    return 1 << bits.format.stored_width - 1
+
+
+def _sign_read(body: Body, instruction: Instruction) -> Value | None:
+    """The float whose sign bit, and nothing else, is read here."""
+    if op := body.operations.get(instruction):
+        return op.operands[0] if op.name == "signbit" else None
+    if not (body.bits and instruction.operands and (bits := body.bits_in(instruction.operands[0]))):
+        return None
+    if instruction.opcode == "icmp":
+        width, other = width_of(instruction.operands[0].type), uniform_bits(instruction.operands[1])
+        is_on_top = bits.shift + width == bits.format.stored_width and bits.kept > _sign_bit(bits)
+        reads = (instruction.predicate, other) in (("slt", 0), ("sge", 0), ("sgt", (1 << width) - 1))
+        return bits.source if is_on_top and reads and not _is_sign_of_infinity(body, instruction) else None
+    after = body.bits_in(result_of(instruction))
+    return bits.source if after and after.kept == _sign_bit(bits) != bits.kept else None
+
+
+def _is_sign_of_infinity(body: Body, test: Instruction) -> bool:
+    """Glibc's `isinf` is `|x| == inf ? (signbit(x) ? -1 : 1) : 0`, with both arms computed."""
+    for _ in range(2):
+        users = body.users(result_of(test))
+        if len(users) != 1 or users[0].opcode != "select":
+            return False
+        test = users[0]
+    return any(classes_of(each.if_true) == INF for each in body.conditions.of(test.operands[0]).values())
+
+
+def signed_zeros(body: Body) -> Iterator[Hit]:
+    flagged = [each for each in body.instructions if "nsz" in each.flags]
+    everywhere = body.has("no-signed-zeros-fp-math")
+    if not (flagged or everywhere):
+        return
+    seeds = [each.name or "" for each in flagged if format_of(each.type)]
+    loose = body.reached_from(seeds, ("fneg", "fpext", "fptrunc"))
+    for each in body.instructions:
+        op = body.operations.get(each)
+        subject = _sign_read(body, each)
+        mask = tested_mask(op) if op else None
+        if op and mask is not None and mask & ZERO not in (0, ZERO):
+            subject = op.operands[0]
+        if type(subject) is Local and (subject.name in loose or everywhere):
+            # An integer's sign is often read just to split cases, so that counts only for a known zero.
+            asks = op or (each.opcode == "icmp" and (bits := body.bits_in(each.operands[0])) and not bits.shift)
+            when = ZERO.__and__ if asks else Only(ZERO)
+            yield Hit("signed-zero", each, f"this tells -0.0 from +0.0, {_FREE_SIGN}", subject, when)
+        elif "nsz" in each.flags and not (op and op.constrained):
+            yield from _zero_in_operation(body, each, op) if op else _zero_in_choice(body, each)
+
+
+def _zero_in_operation(body: Body, at: Instruction, op: FloatOperation) -> Iterator[Hit]:
+    x, y = op.operands[0], op.operands[-1]
+    f = format_of(x.type)
+    if op.name == "copysign" and f:
+        if magnitude_of(x) == 0:
+            yield Hit("signed-zero", at, f"this makes a signed zero, {_FREE_SIGN}")
+        else:
+            when = ZERO.__and__ if magnitude_of(x) in (f.one, f.infinity) else Only(ZERO)
+            yield Hit("signed-zero", at, f"this copies the sign of a zero, {_FREE_SIGN}", y, when)
+    elif op.name == "atan2" and (constant_of(x) is None or _is_negative_zero(x)):
+        on_cut = (constant := constant_of(y)) and constant[0].classify(constant[1]) & NEGATIVE
+        message = f"on the negative axis the sign of a zero chooses between π and -π, {_FREE_SIGN}"
+        yield Hit("signed-zero", at, message, x, ZERO.__and__ if on_cut else Only(ZERO))
+    elif op.name == "fdiv" and magnitude_of(x) != 0 and (type(y) is Local or _is_negative_zero(y)):
+        when = ZERO.__and__ if constant_of(x) and _is_sign_tested(body, at) else Only(ZERO)
+        if constant_of(x) or _is_negative_zero(y):
+            yield Hit("signed-zero", at, f"the sign of a zero divisor decides this quotient, {_FREE_SIGN}", y, when)
+    elif op.name == "fadd" and not (at.name or "").endswith((".r", ".i")):  # Those are halves of a complex sum.
+        for zero, other in ((x, y), (y, x)):
+            if type(other) is Local and uniform_bits(zero) == 0 and not body.origin(zero):
+                message = "adding 0.0 turns -0.0 into +0.0, but under nsz LLVM drops the addition"
+                yield Hit("signed-zero", at, message, other, NZERO.__and__)
+    elif op.name == "fmul" and any(_is_negative_zero(each) and not body.origin(each) for each in (x, y)):
+        if not (at.name or "").startswith(("mul_", "mul.")):  # Those are parts of a complex product.
+            yield Hit("signed-zero", at, f"this multiplies by -0.0, {_FREE_SIGN}")
+
+
+def _is_negative_zero(value: Value) -> bool:
+    found = constant_of(value)
+    return found is not None and found[1] == found[0].sign_bit
+
+
+def _is_sign_tested(body: Body, division: Instruction) -> bool:
+    """Whether a reciprocal serves only to be compared with zero or an infinity, as in `1 / x < 0`."""
+    result, f = result_of(division), format_of(division.type)
+    users = body.users(result)
+    return bool(f and users) and all(
+        user.opcode == "fcmp" and f and magnitude_of(user.operands[user.operands[0] == result]) in (0, f.infinity)
+        for user in users
+    )
+
+
+def _zero_in_choice(body: Body, at: Instruction) -> Iterator[Hit]:
+    if at.opcode not in ("select", "phi"):
+        return
+    choices = at.operands[at.opcode == "select" :]
+    if any(map(_is_negative_zero, choices)):
+        yield Hit("signed-zero", at, f"this chooses -0.0, {_FREE_SIGN}")
+    elif len(choices) == 2 and 0 in map(uniform_bits, choices):
+        other = choices[uniform_bits(choices[0]) == 0]
+        tests = [body.operations[user] for user in body.users(other)[:16] if user.opcode == "fcmp"]
+        if any(test.predicate[1:] in ("eq", "ne") and 0 in map(magnitude_of, test.operands) for test in tests):
+            message = "this replaces -0.0 by +0.0, but under nsz LLVM keeps the zero that it has"
+            yield Hit("signed-zero", at, message)
+
+
+def nan_bits(body: Body) -> Iterator[Hit]:
+    reads = [found for each in body.instructions for found in _nan_reads(body, each)]
+    if not reads:
+        return
+    makers = {each.name or "": each for each in body.instructions if _makes_nan(body, each)}
+    with_sign = body.reached_from(makers, ("fneg",))
+    with_payload = body.reached_from(makers, ("fneg", "fabs"))
+    for at, value, part, is_aimed in reads:
+        made = with_sign if part == "sign" else with_payload
+        if type(value) is Local and value.name in made:
+            maker, unspecified = makers[made[value.name]], "which LLVM leaves unspecified"
+            message = f"this reads the {part} of a NaN that arithmetic made ({{there}}), {unspecified}"
+            yield Hit("nan-bits", at, message, value, NAN.__and__ if is_aimed else Only(NAN), maker)
+            if not is_aimed:
+                message = f"if the result ({{there}}) is a NaN, this reads its {part}, {unspecified}"
+                yield Hit("possible-nan-bits", at, message, value, _may_be_nan, maker)
+
+
+def _may_be_nan(classes: int) -> bool:
+    return bool(classes & NAN and classes & ~NAN)
+
+
+def _makes_nan(body: Body, instruction: Instruction) -> bool:
+    if not format_of(instruction.type) or "nnan" in instruction.flags:
+        return False
+    if op := body.operations.get(instruction):
+        return op.name not in BITWISE and op.name not in ("sitofp", "uitofp")
+    return bool(instruction.call) and math_function(body.function.module, instruction) not in (None, "nan")
+
+
+def _nan_reads(body: Body, at: Instruction) -> Iterator[tuple[Instruction, Value, str, bool]]:
+    """The float that is read, which part of it, and whether the read makes sense only for a NaN."""
+    if value := _sign_read(body, at):
+        yield at, value, "sign", False
+    elif op := body.operations.get(at):
+        if op.name == "copysign":
+            yield at, op.operands[1], "sign", False
+        elif (tested_mask(op) or 0) & NAN in (SNAN, QNAN) and not _is_quieted(body, op.operands[0]):
+            yield at, op.operands[0], "quiet bit", True
+    elif body.bits and at.name not in body.bits:
+        for bits in filter(None, map(body.bits_in, at.operands)):
+            f = bits.format
+            if bits.kept == f.quiet_bit:
+                if not _is_quieted(body, bits.source):
+                    yield at, bits.source, "quiet bit", True
+            elif at.opcode == "icmp" and type(bits.source) is Local and Scalar in map(type, at.operands):
+                test = body.conditions.of(result_of(at)).get(bits.source)
+                if test and all(side & _QUIET for side in test):
+                    yield at, bits.source, "bits", any(not side & ~_NANS for side in test)
+            elif bits.kept & f.least_normal - 1:
+                yield at, bits.source, "payload" if bits.kept < f.least_normal else "bits", False
+
+
+def _is_quieted(body: Body, value: Value) -> bool:
+    op = body.operation(value)
+    return op is not None and (op.constrained or op.name == "canonicalize")
