@@ -6,15 +6,17 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-from llfp.check.exactness import Finding, find
+from llfp.check.exactness import Finding, find, settle
 from llfp.check.prover.ladder import Ladder
 from llfp.check.result import Options, Result, Verdict
+from llfp.check.sides import Sides, world_of
 from llfp.errors import UnsupportedError
-from llfp.ir.model import REWRITE_FLAGS, Function
+from llfp.ir.model import REWRITE_FLAGS, Function, Instruction
 from llfp.semantics.environment import declared_denormal_modes
 from llfp.terms.term import forget
 
 _MARGIN = 0.95  # of the time-out, so that the answer can still say what was tried
+_EXACT_SECONDS = 2.0  # for showing that an allowed pair is bit-exact too
 
 
 def _dumper(folder: str | None, function: Function) -> Callable[[str], None] | None:
@@ -49,11 +51,46 @@ def result_of(finding: Finding) -> Result:
     return _result(Verdict.CORRECT, "proved for every input", finding.method)
 
 
+def _is_free(instruction: Instruction) -> bool:
+    """Whether it computes a float that may be computed in another way."""
+    if instruction.opcode not in ("fadd", "fsub", "fmul", "fdiv", "fptrunc", "call"):
+        return False
+    return bool(instruction.flags & REWRITE_FLAGS) or "fpmath" in instruction.metadata or _is_powi(instruction)
+
+
+def _is_powi(instruction: Instruction) -> bool:
+    return ".powi." in (instruction.callee_name or "")
+
+
+def _with_licences(source: Function, target: Function, options: Options, ladder: Ladder) -> Result | None:
+    """None if the exact verdict stands, and is yet to be found."""
+    sides = Sides(world_of(source, target, options), target)
+    quick = Ladder(ladder.deadline, ladder.dump, thorough=False)
+    exact = settle(sides, quick, explain=False)
+    if exact.proved:
+        return result_of(exact)
+    from llfp.check.rewrite.verdict import judge_rewrites  # FLINT is slow to import
+
+    uses_libm = sides.source.uses_libm or sides.target.uses_libm
+    result = judge_rewrites(
+        Sides(replace(sides.world, ideal_libm=True), target) if uses_libm else sides, options, ladder
+    )
+    if result and result.verdict is not Verdict.INCORRECT and not exact.doubt.endswith("may differ"):
+        # No input has told the sides apart, so they may be bit-exact after all.
+        patience = ladder.remaining() if result.verdict is Verdict.UNKNOWN else min(ladder.remaining(), _EXACT_SECONDS)
+        if (exact := settle(sides, Ladder(time.monotonic() + patience, ladder.dump), explain=False)).proved:
+            return result_of(exact)
+    return result
+
+
 def _judge(source: Function, target: Function, options: Options, ladder: Ladder) -> Result:
-    finding = find(source, target, options, ladder)
-    if not finding.proved and any(each.flags & REWRITE_FLAGS for each in source.instructions()):
-        return _result(Verdict.UNKNOWN, "it is not bit-exact, and rewrite flags may license it", finding.method)
-    return result_of(finding)
+    is_free = any(map(_is_free, source.instructions())) or any(map(_is_powi, target.instructions()))
+    if is_free and (result := _with_licences(source, target, options, ladder)):
+        return result
+    result = result_of(find(source, target, options, ladder))
+    if result.verdict is Verdict.INCORRECT and any(each.flags & REWRITE_FLAGS for each in source.instructions()):
+        return replace(result, reason=f"{result.reason}; no rewrite flag licenses that")
+    return result
 
 
 def _with_flush_caveat(result: Result, source: Function, target: Function, options: Options, ladder: Ladder) -> Result:

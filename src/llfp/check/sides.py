@@ -7,6 +7,7 @@ from llfp.check.obligations import Obligation, as_claims, computed_by, obligatio
 from llfp.check.prover.ladder import Ladder
 from llfp.check.prover.search import Search, pin
 from llfp.check.prover.witness import Counterparts, default_for
+from llfp.check.result import Options
 from llfp.ir.model import Function
 from llfp.semantics.execution import Limits, execute
 from llfp.semantics.machine import Machine
@@ -15,9 +16,17 @@ from llfp.terms.bits import all_, any_
 from llfp.terms.term import FALSE, SOURCE_CHOICE, TARGET_CHOICE, Term
 
 
+def world_of(source: Function, target: Function, options: Options) -> World:
+    callees = [each.callee_name or "" for side in (source, target) for each in side.instructions()]
+    canonicalises = any(name.startswith("llvm.canonicalize") for name in callees)
+    return World(source, options.rules, poison_inputs=options.poison_inputs, odd_encodings=canonicalises)
+
+
 class Sides:
     def __init__(self, world: World, target: Function, limits: Limits = Limits()) -> None:  # noqa: B008
         self.world, self.limits = world, limits
+        self.pinned: dict[Term, Term] = {}
+        """Choices of the source that are made for good."""
         self.source: Machine = execute(world, world.source, SOURCE_CHOICE, limits)
         self.target: Machine = execute(world, target, TARGET_CHOICE, limits)
 
@@ -51,6 +60,8 @@ class Sides:
     def search(self, ladder: Ladder, owed: list[Obligation] | None = None, excuse: Term = FALSE) -> Search:
         """The search for a refutation, of all the obligations or the given ones, and with a further excuse."""
         claims, excuse = as_claims(self.obligations if owed is None else owed), self.excuse | excuse
+        if self.pinned:
+            claims, excuse = pin(claims, excuse, self.pinned)
         if self.source.choices_before_loop:
             claims, excuse = pin(claims, excuse, self._choices_outside_loops([excuse, *(c.holds for c in claims)]))
         return Search(claims, excuse, self.contexts, ladder, (computed_by(self.source), computed_by(self.target)))

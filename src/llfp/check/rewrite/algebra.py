@@ -1,0 +1,140 @@
+"""The proof that a target expression equals its source over the reals, wherever the source is real."""
+
+import operator
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, partial
+
+from llfp.check.prover.ladder import Ladder, UndecidedError
+from llfp.check.rewrite.functions import INTEGER, Functions, ImpossibleError
+from llfp.check.rewrite.graph import EXTREMA, FUNCTIONS, FUSED, MINIMA, SUMS, Expression
+from llfp.check.rewrite.reals import NotRealError, OutOfAtomsError, Ratio, Reals, rational
+from llfp.check.rewrite.region import Case, Region, TooHardError, in_each_case
+from llfp.ieee.formats import NEGATIVE, POSITIVE, ZERO
+from llfp.terms import bits
+from llfp.terms.operations import signed
+from llfp.terms.term import Term
+
+_OPERATORS = {"fadd": operator.add, "fsub": operator.sub, "fmul": operator.mul, "fdiv": operator.truediv}
+_MAGNIFICATION_LIMIT = 64
+
+
+def _never_wraps(ladder: Ladder, term: Term, poison: Term) -> bool:
+    wide = [
+        bits.resize(each, term.sort * 2 if term.op == "mul" else term.sort + 1, True) for each in (term, *term.args)
+    ]
+    with suppress(UndecidedError):
+        return ladder.satisfy(~bits.eq(wide[0], getattr(bits, term.op)(*wide[1:])) & ~poison) is None
+    return False
+
+
+class _Evaluation:
+    def __init__(self, region: Region, never_wraps: Callable[[Term, Term], bool], atoms: int, case: Case) -> None:
+        self._region, self._never_wraps, self._case = region, never_wraps, case
+        self._reals = Reals(case, atoms, region.slack)
+        self._functions = Functions(self._reals)
+        self._values: dict[Expression, Ratio] = {}
+
+    def agrees(self) -> bool:
+        try:
+            ours = self._value(self._region.roots[0])
+        except (NotRealError, ImpossibleError):
+            return True
+        self._functions.in_source = False
+        try:
+            return self._reals.equal(ours, self._value(self._region.roots[1]))
+        except NotRealError:
+            return False
+        except ImpossibleError:
+            return True
+
+    def _value(self, each: Expression) -> Ratio:
+        if each not in self._values:
+            self._values[each] = self._compute(each)
+        return self._values[each]
+
+    def _atom(self, each: Expression) -> Ratio:
+        if each.constant is not None:
+            return self._reals.number(rational(each.constant))
+        key, negative = self._region.atoms[each]
+        classes = each.term.classes & ~ZERO
+        sign = 1 if not classes & NEGATIVE else -1 if not classes & POSITIVE else 0
+        if each.name in ("sitofp", "uitofp"):
+            key = INTEGER, key
+        value = self._reals.atom(key, sign=-sign if negative else sign)
+        return -value if negative else value
+
+    def _compute(self, each: Expression) -> Ratio:
+        name, reals, integer = each.name, self._reals, each.integer
+        if each in self._region.atoms:
+            return self._atom(each)
+        if name == "select" and integer:
+            return self._value(each.args[0 if self._case.holds(integer.bits) else 1])
+        args = list(map(self._value, each.args))
+        if integer:
+            term = bits.resize(integer.bits, integer.bits.sort + (name == "uitofp"))
+            # A sum of exponents wraps only where scaling by one of them gives a zero or an infinity.
+            args.append(self._integer(term, integer.poison, may_wrap=name == "ldexp" and term.sort >= 32))
+        if name in FUSED:
+            args = [args[0] * args[1], args[2]]
+        if name in SUMS | FUSED and self._region.folds_again:
+            self._allow_for_cancellation(args[0], -args[1] if name == "fsub" else args[1])
+        if name in _OPERATORS or name in FUSED:
+            result: Ratio = _OPERATORS.get(name, operator.add)(*args)
+            return result
+        if name in FUNCTIONS:
+            return self._functions(name, *args)
+        if name in EXTREMA:
+            return args[(reals.sign(args[0] - args[1]) < 0) != (name in MINIMA)]
+        if name in ("fabs", "copysign"):
+            size = self._functions.magnitude(args[0])
+            return -size if name == "copysign" and reals.sign(args[1]) < 0 else size
+        return -args[0] if name == "fneg" else args[0]
+
+    def _allow_for_cancellation(self, a: Ratio, b: Ratio) -> None:
+        """Where coefficients nearly cancel, the error in one that was rounded grows in proportion."""
+        if not (self._functions.in_source and a.bottom == b.bottom):
+            return
+        slack, others = rational(self._region.slack), b.top.to_dict()
+        for powers, x in a.top.terms():
+            if (y := others.get(powers)) is not None and x + y:
+                grown = slack * min(max(abs(x), abs(y)) / abs(x + y), rational(_MAGNIFICATION_LIMIT))
+                self._reals.slack = max(self._reals.slack, min(grown, rational(1) / 256))
+
+    def _integer(self, term: Term, poison: Term, may_wrap: bool) -> Ratio:
+        """The value of a signed integer."""
+        reals, inner = self._reals, partial(self._integer, poison=poison, may_wrap=may_wrap)
+        if term.value is not None:
+            return reals.number(signed(term.value, term.sort))
+        if term.op == "sext":
+            return inner(term.args[0], may_wrap=False)
+        if term.op == "ite":
+            return inner(term.args[1 if self._case.holds(term.args[0]) else 2])
+        if term.sort == 1:
+            return reals.number(-self._case.holds(term))
+        if term.op == "concat" and term.args[0].value == 0:
+            low = term.args[1]
+            return -inner(low) if low.sort == 1 else reals.atom((INTEGER, "unsigned", low), sign=1)
+        if term.op in ("add", "sub", "mul") and ((may_wrap and term.op != "mul") or self._never_wraps(term, poison)):
+            result: Ratio = getattr(operator, term.op)(*map(inner, term.args))
+            return result
+        return reals.atom((INTEGER, term))
+
+
+def equal_over_the_reals(region: Region, ladder: Ladder) -> bool:
+    """False only says that no proof was found."""
+    never_wraps = cache(partial(_never_wraps, ladder))
+    atoms = 8 * (len(region.atoms) // 8 + 1)
+
+    def agrees(case: Case) -> bool:
+        if ladder.remaining() <= 0:
+            raise TooHardError
+        return _Evaluation(region, never_wraps, atoms, case).agrees()
+
+    while True:
+        try:
+            return all(in_each_case(region, agrees))
+        except OutOfAtomsError:
+            atoms *= 2
+        except TooHardError:
+            return False

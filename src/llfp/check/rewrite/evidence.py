@@ -1,0 +1,240 @@
+"""Counterexamples that no licence covers, each with the reason why."""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from fractions import Fraction
+from typing import NamedTuple
+
+from llfp.check.causes import Explanation
+from llfp.check.counterexample import replay
+from llfp.check.gaps import apart, refutation_gaps
+from llfp.check.obligations import Obligation
+from llfp.check.prover.ladder import Ladder, UndecidedError
+from llfp.check.rewrite.balls import Balls, of_float
+from llfp.check.rewrite.graph import ROUNDING, Expression, below
+from llfp.check.rewrite.judge import Kind
+from llfp.check.rewrite.points import DECIMAL, GENERIC, NEAR_ONE, SIMPLE, SPREAD, Point
+from llfp.check.rewrite.region import Region
+from llfp.check.rewrite.ties import TiedSides, gained_flags
+from llfp.engines.exact import Model
+from llfp.ieee.formats import FINITE, NAN, NORM, SUB
+from llfp.semantics.libm import POWI_GAP
+from llfp.semantics.values import Float
+from llfp.terms import floats
+from llfp.terms.bits import all_, eq
+from llfp.terms.term import FALSE, Term
+
+UNLICENSED = "no rewrite flag licenses that"
+_NOT_EQUAL = "the two are not equal over the reals, so no flag licenses it"
+_GROSS = "the two are not equal over the reals, and not even the leading bit is right, so no flag licenses it"
+_ORDINARY = (SIMPLE, DECIMAL, GENERIC, NEAR_ONE)
+_OBLIGATION_LIMIT = 32
+
+
+class Refuted(NamedTuple):
+    explanation: Explanation
+    reason: str
+
+
+def replayed(sides: TiedSides, model: Model, wanted: int | None = None) -> Explanation | None:
+    """The failure of the real pair on these inputs. Of several, that in which the target shows the wanted number."""
+    concrete = sides.again(known=model)
+    if set(refutation_gaps(concrete)) - {POWI_GAP} or not _keeps_apart(sides, model):
+        return None
+    with suppress(UndecidedError):
+        if confirmed := concrete.search(Ladder(sides.ladder.deadline)).refutation():
+            explanation = Explanation(concrete, confirmed.model)
+            for each in concrete.obligations:
+                if each.lanes and isinstance(lane := each.lanes[1], Float) and not explanation.values[each.holds]:
+                    if confirmed.model.evaluate([lane.number])[lane.number] == wanted:
+                        explanation.failed = each
+                        break
+            return explanation
+    return None
+
+
+def _keeps_apart(sides: TiedSides, model: Model) -> bool:
+    separate = apart(sides)
+    return separate is None or model.holds(separate)
+
+
+def is_gross(source: Expression, target: Expression, point: Point) -> bool:
+    """Whether the source gives an ordinary number of which the target misses even the leading bit."""
+    a, b = (of_float(each.format, point[each.term]) for each in (source, target))
+    return bool(source.format.classify(point[source.term]) & NORM) and not abs(a - b) <= abs(a) / 2
+
+
+def _differs_over_the_reals(source: Expression, target: Expression, point: Point) -> bool:
+    whole = Region(source, target, lambda _: False)
+    balls, f = Balls(point, whole.slack * (4 if whole.folds_again else 1)), source.format
+    if not (balls[source].is_finite() and f.classify(point[source.term]) & FINITE):
+        return False
+    if balls[target].is_finite():
+        return not balls[source].overlaps(balls[target])
+    # A licensed step may change what zeros give.
+    zeros = (
+        balls[each].is_finite() and balls[each].contains(0)
+        for side in whole.all
+        for each in side
+        if each.constant is None
+    )
+    return bool(f.classify(point[target.term]) & NAN) and not any(zeros)
+
+
+def _is_exact(expressions: Iterable[Expression], point: Point) -> bool:
+    """Whether nothing is rounded, overflows or is zero, so that every licensed form gives the same."""
+    balls = Balls(point, Fraction(0))
+    return all(
+        each.format.classify(bits := point[each.term]) & (NORM | SUB)
+        and balls[each].rel_accuracy_bits() > 200
+        and balls[each].contains(of_float(each.format, bits))
+        for each in below(expressions)
+        if each.name in ROUNDING
+    )
+
+
+class Evidence:
+    def __init__(self, sides: TiedSides) -> None:
+        self._sides = sides
+        self._has_powi = POWI_GAP in refutation_gaps(sides)
+
+    def _failure(self, obligation: Obligation) -> Term:
+        sides, pair, lanes = self._sides, self._sides.shown(obligation), obligation.lanes
+        fails = ~obligation.met
+        if pair and lanes:
+            fails = ~lanes[0].poison & ~eq(floats.abs_(pair[0].term), floats.abs_(pair[1].term))
+            fails |= ~lanes[0].poison & ~floats.equal(pair[0].term, pair[1].term) & ~floats.is_nan(pair[0].term)
+        return sides.plain(obligation.applies & fails & ~sides.excuse)
+
+    def _needs_gross_difference(self, involved: list[Expression], region: Region | None) -> bool:
+        """A quotient by a constant among other arithmetic is a constant to fold, and not something to estimate."""
+        lone = region is not None and len(region.rounded) == 1
+        candidates = [*involved, *(region.rounded if region else ())]
+        return any(
+            self._sides.may_be_approximated(each)
+            and (lone or each.has_fpmath or each.name != "fdiv" or each.args[1].constant is None)
+            for each in candidates
+        )
+
+    def _test_for(self, obligation: Obligation) -> Callable[[Point], str]:
+        """For an input on which the obligation fails, why no licence covers that; or nothing."""
+        sides = self._sides
+        involved, pair = sides.involved(obligation), sides.shown(obligation)
+        judgement = sides.judge(*pair) if pair else None
+        judged = [sides.judged[each] for each in involved if each in sides.judged]
+        refusals = [each for each in judged if each.kind is Kind.REFUSED]
+        doubtful = any(each.kind is Kind.UNPROVED for each in judged)
+        inside = set(below(pair[:1] if pair else ()))
+        hidden = [each for each in involved if each not in inside]
+        gross_only = self._needs_gross_difference(involved, judgement and judgement.region)
+        explained = {each for refusal in refusals for each in refusal.region.source}
+
+        def test(point: Point) -> str:
+            if pair and judgement and not (hidden and (doubtful or gross_only)):
+                if judgement.kind is not Kind.REFUSED and _differs_over_the_reals(*pair, point):
+                    if gross_only:
+                        return _GROSS if is_gross(*pair, point) else ""
+                    if not self._has_powi or not _is_rounding_error(*pair, point):
+                        return _NOT_EQUAL
+                if judgement.kind is Kind.DIFFERENT and not (hidden and explained.issuperset(involved)):
+                    return (
+                        "" if self._has_powi or gross_only or not self._nothing_rounds(involved, point) else UNLICENSED
+                    )
+            if refusals and not doubtful and explained.issuperset(involved):
+                return refusals[0].reason
+            if gross_only or self._has_powi or not self._nothing_rounds(involved, point):
+                return ""
+            if involved:
+                return "no operation rounds on this input, so no flag licenses the difference"
+            return (judgement and judgement.reason) or UNLICENSED
+
+        return test
+
+    def _nothing_rounds(self, involved: list[Expression], point: Point) -> bool:
+        sides = self._sides
+        new = [each for each in sides.theirs.expressions() if each.key not in sides.ours.keys]
+        # A constant of the target's with a full significand may be a rounded one.
+        constants = (each.constant for each in new if each.constant)
+        rounded = any((c.numerator // (c.numerator & -c.numerator)).bit_length() > 7 for c in constants)
+        return not involved or (not rounded and _is_exact(involved + new, point))
+
+    def on_ordinary_inputs(self) -> Refuted | None:
+        sides = self._sides
+        if not (sides.loose or self._has_powi):
+            return None
+        for obligation in sides.obligations[:_OBLIGATION_LIMIT]:
+            if (failure := self._failure(obligation)) is FALSE:
+                continue
+            test, pair, tries = self._test_for(obligation), sides.shown(obligation), 3
+            for point in sides.judge.points.rows(*_ORDINARY, SPREAD):
+                if point[failure] and (reason := test(point)) and not (reason is _GROSS and point.row in SPREAD):
+                    if found := replayed(sides, self._completed(point), pair and point[pair[1].term]):
+                        return Refuted(found, reason)
+                    if not (tries := tries - 1):
+                        break
+        return None
+
+    def _completed(self, point: Point) -> Model:
+        """With every argument given a value."""
+        for term in (term for lanes in self._sides.world.arguments() for lane in lanes for term in lane.terms()):
+            point[term]
+        return point.model
+
+    def in_approximations(self) -> Refuted | None:
+        sides = self._sides
+        for tie in (each for each in sides.ties if not each.steps):
+            source, target = tie.region.roots
+            for point in sides.judge.points.rows(*_ORDINARY[:3]):
+                if is_gross(source, target, point) and not point[sides.plain(sides.excuse | ~tie.when)]:
+                    if found := replayed(sides, self._completed(point), point[target.term]):
+                        return Refuted(found, _GROSS)
+        return None
+
+    def by_search(self) -> Refuted | None:
+        """A failure on any input, if possible one on which the licensed rewrites change nothing."""
+        sides, ladder = self._sides, self._sides.ladder
+        pairs = [[each.lane for each in tie.region.roots] for tie in sides.ties]
+        unchanged = all_(b.poison | eq(sides.plain(a.number), sides.plain(b.number)) for a, b in pairs)
+        separate = apart(sides)
+        for excuse in dict.fromkeys((~unchanged, FALSE)):
+            effort = ladder if excuse is FALSE else sides.ladder_for_lemmas
+            with suppress(UndecidedError):
+                search = sides.search(effort, excuse=excuse if separate is None else excuse | ~separate)
+                if (refutation := search.refutation()) is None:
+                    continue
+                ladder.used(effort.method)
+                values = refutation.model.evaluate(each.holds for each in sides.obligations)
+                failed = [each for each in sides.obligations if not values[each.holds]]
+                point = sides.judge.points.at(refutation.model)
+                reasons = (self._gained(each, point) or self._test_for(each)(point) for each in failed)
+                if not (reason := next(filter(None, reasons), "")) or set(refutation_gaps(sides)) - {POWI_GAP}:
+                    continue
+                if any(map(sides.involved, failed)):
+                    found = replayed(sides, refutation.model)
+                else:
+                    found = replay(sides, search, refutation, Ladder(ladder.deadline))
+                if found:
+                    return Refuted(found, reason)
+        return None
+
+    def _gained(self, obligation: Obligation, point: Point) -> str:
+        """The reason for a failure in which the target's new operations give poison."""
+        sides = self._sides
+        if sides.involved(obligation):
+            return ""
+        for region in (tie.region for tie in sides.ties):
+            source, target = (point[sides.plain(each.lane.poison)] for each in region.roots)
+            if target and not source:
+                flags = " or ".join(f"`{flag}`" for flag in gained_flags(region))
+                lacks = (
+                    f"{flags}, which the source's expression lacks" if flags else "a value flag that this input breaks"
+                )
+                return f"the rewrite itself is licensed, but it may not add {lacks}"
+        poisoned = obligation.lanes and point[sides.plain(obligation.lanes[1].poison)]
+        return UNLICENSED if poisoned or (not obligation.lanes and not self._has_powi) else ""
+
+
+def _is_rounding_error(source: Expression, target: Expression, point: Point) -> bool:
+    """Whether another order of multiplying in `powi` might make up the difference."""
+    f = source.format
+    return abs(f.rank(point[source.term]) - f.rank(point[target.term])) < 1 << f.precision // 2

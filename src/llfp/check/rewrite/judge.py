@@ -1,0 +1,180 @@
+"""Whether one float of the target is a licensed rewrite of one float of the source."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from itertools import islice
+
+from llfp.check.prover.ladder import Ladder
+from llfp.check.rewrite import licence
+from llfp.check.rewrite.algebra import equal_over_the_reals
+from llfp.check.rewrite.balls import Balls
+from llfp.check.rewrite.graph import EXTREMA, FUNCTIONS, ROUNDING, Atom, Expression, below
+from llfp.check.rewrite.points import DECIMAL, GENERIC, SIMPLE, Point, Points
+from llfp.check.rewrite.region import Region, TooHardError
+from llfp.check.rewrite.skeleton import same_but_for
+from llfp.semantics.rules import Rules
+
+_SEARCH_LIMIT = 200  # operations among which the smallest region is looked for
+
+
+class Kind(Enum):
+    LICENSED = auto()
+    REFUSED = auto()
+    """Equal over the reals, but a flag is lacking."""
+    EXACT_OR_WRONG = auto()
+    """No rounding changes, or nothing in it has a rewrite flag, so only the exact semantics can justify it."""
+    UNPROVED = auto()
+    DIFFERENT = auto()
+    """Some input suggests that they are not equal over the reals."""
+
+
+@dataclass
+class Judgement:
+    kind: Kind
+    region: Region
+    reason: str = ""
+    steps: list[str] = field(default_factory=list)
+
+
+class Judge:
+    def __init__(
+        self,
+        rules: Rules,
+        ladder: Ladder,
+        is_shared: Callable[[Expression], bool],
+        refines: Callable[[Expression, Expression], bool],
+    ) -> None:
+        """`is_shared` tells what both sides compute, and `refines` proves a target value exact."""
+        self._rules, self._ladder, self._is_shared, self._refines = rules, ladder, is_shared, refines
+        self.points = Points()
+        self._balls: dict[Point, Balls] = {}
+        self._judged: dict[tuple[Expression, Expression], Judgement] = {}
+
+    def real_at(self, each: Expression, count: int = 3) -> Iterator[Balls]:
+        """The values at the first few inputs on which the expression is real."""
+        for point in self.points.rows(GENERIC, DECIMAL, SIMPLE):
+            if point not in self._balls:
+                self._balls[point] = Balls(point)
+            if self._balls[point][each].is_finite():
+                yield self._balls[point]
+                if not (count := count - 1):
+                    return
+
+    def seem_equal(self, source: Expression, target: Expression) -> bool:
+        values = [(balls[source], balls[target]) for balls in self.real_at(source)]
+        return bool(values) and all(b.is_finite() and a.overlaps(b) for a, b in values)
+
+    def _suffices(self, region: Region) -> bool:
+        """Whether the two seem equal whatever the atoms are."""
+        source, target = region.roots
+        moved = (Balls(balls.point, None, region.atoms, balls) for balls in self.real_at(source, 6))
+        values = list(islice(((each[source], each[target]) for each in moved if each[source].is_finite()), 2))
+        return bool(values) and all(b.is_finite() and a.overlaps(b) for a, b in values)
+
+    def changed(self, source: Expression, target: Expression) -> Region:
+        """Down to the first operations that the two have in common."""
+        ours, theirs = ({each.key for each in below([root])} for root in (source, target))
+        return Region(source, target, lambda each: each.key in ours and each.key in theirs)
+
+    def _smallest(self, source: Expression, target: Expression) -> Region:
+        region = Region(source, target, lambda each: self._is_shared(each) or each.constant is not None)
+        if self._suffices(region):
+            return region
+        closed: set[object] = set()
+        region = Region(source, target, lambda _: False)
+        theirs = {each.key for each in region.all[1]}
+        for each in region.source[::-1][:_SEARCH_LIMIT]:
+            if (each.key in theirs or each.constant is not None) and each in region.source:
+                keys = closed | {each.key}
+                if self._suffices(smaller := Region(source, target, lambda e, keys=keys: e.key in keys)):  # type: ignore[misc]
+                    closed, region = keys, smaller
+        return region
+
+    def __call__(self, source: Expression, target: Expression) -> Judgement:
+        if (source, target) not in self._judged:
+            self._judged[source, target] = self._judge(source, target)
+        return self._judged[source, target]
+
+    def _judge(self, source: Expression, target: Expression) -> Judgement:
+        if not self.seem_equal(source, target):
+            region = self.changed(source, target)
+            is_free = any(each.is_free for each in region.source)
+            return Judgement(Kind.DIFFERENT if is_free else Kind.EXACT_OR_WRONG, region)
+        judgement = self._assess(self._smallest(source, target))
+        if judgement.kind is Kind.UNPROVED:
+            # The sign or the domain of a shared operation may be what the proof lacks.
+            whole = self._assess(Region(source, target, lambda _: False))
+            return whole if whole.kind is Kind.LICENSED else judgement
+        return judgement
+
+    def _assess(self, region: Region, narrow: bool = True) -> Judgement:
+        unproved = Judgement(Kind.UNPROVED, region, "the algebra did not show that it is equal over the reals")
+        if not any(each.is_free for each in region.source):
+            return Judgement(Kind.EXACT_OR_WRONG, region)
+        with suppress(TooHardError, RecursionError):
+            if same_but_for(region) or (_is_lone_operation(region) and not same_but_for(region, "arcp")):
+                reason = "no rewrite flag helps with a step that changes no rounding: the value flags must justify it"
+                return Judgement(Kind.EXACT_OR_WRONG, region, reason)
+            needs = licence.for_one_kind(region)
+            if needs is None and not equal_over_the_reals(region, self._ladder):
+                return unproved
+            unlisted = "" if needs else _unlisted_step(region)
+            needs = needs or licence.in_general(region, self._rules)
+            outermost = self._rules.rewrite_flags == "outermost"
+            if reason := licence.refusal(region, needs, outermost):
+                culprits = licence.fences(region) + [each for each, _ in licence.lacking(region, needs, outermost)]
+                smaller = self._without(region, culprits) if narrow else None
+                other = self._assess(smaller, narrow=False) if smaller else unproved
+                return Judgement(Kind.REFUSED, region, reason) if other.kind is Kind.UNPROVED else other
+            if unlisted:
+                return Judgement(Kind.UNPROVED, region, f"it is equal over the reals, but {unlisted}")
+            return Judgement(Kind.LICENSED, region, steps=licence.permission(region, needs))
+        return unproved
+
+    def _without(self, region: Region, culprits: list[Expression]) -> Region | None:
+        """A smaller region, if some of these operations only cancel out or have an exact equal in the target."""
+        smaller = region
+        for each in region.source[-2::-1]:
+            if each in culprits and each in smaller.source:
+                for aliases in self._as_atom(smaller, each):
+                    if self._suffices(other := Region(*region.roots, region.closes, {**smaller.aliases, **aliases})):
+                        smaller = other
+                        break
+        return None if smaller is region else smaller
+
+    def _as_atom(self, region: Region, each: Expression) -> Iterator[dict[Expression, Atom]]:
+        yield {each: each.atom}
+        for other in region.all[1]:
+            for signed in (other, other.negated()) if other.format is each.format else ():
+                if self.seem_equal(each, signed) and self._refines(each, signed):
+                    key, negative = region.atoms.get(other, other.atom)
+                    if each.name != "arithmetic.fence" or not _bypassed(region, each, key):
+                        yield {each: (key, negative ^ (signed is not other)), other: (key, negative)}
+
+
+def _bypassed(region: Region, fence: Expression, key: object) -> bool:
+    """Whether the source also uses what a fence holds from outside it."""
+    return any(each.key == key for each in below([region.roots[0]], lambda each: each is fence or each in region.atoms))
+
+
+def _is_lone_operation(region: Region) -> bool:
+    """Whether one arithmetic operation becomes at most one, which leaves nothing to regroup."""
+    ours, theirs = region.rounded, [each for each in region.target if each.name in ROUNDING]
+    return len(ours) == 1 >= len(theirs) and all(
+        each.name in ("fadd", "fsub", "fmul", "fdiv") for each in ours + theirs
+    )
+
+
+def _unlisted_step(region: Region) -> str:
+    """A step that holds over the reals, and of which no flag speaks."""
+    ours, theirs = ({each.name[3:] for each in side if each.name in EXTREMA} for side in (region.source, region.target))
+    if ours and theirs - ours:
+        return "it trades one kind of minimum or maximum for another"
+    least = min(each.format.precision for each in (region.roots[0], *region.rounded))
+    if any(each.format.precision < least for each in region.target if each.name in ROUNDING):
+        return "the target computes in a narrower format than any of the source's"
+    if not any(each.name in FUNCTIONS for each in region.source) and same_but_for(region, "precision"):
+        return "it only changes the formats in which the arithmetic is done"
+    return ""

@@ -1,0 +1,157 @@
+"""Which flags a rewrite needs, on which of the source's instructions."""
+
+from typing import NamedTuple
+
+from llfp.check.rewrite.graph import ARITHMETIC, FENCE, FUNCTIONS, FUSED, ROUNDING, SUMS, Expression, below
+from llfp.check.rewrite.region import Region, is_power_of_two
+from llfp.check.rewrite.skeleton import rounded_reciprocal, same_but_for
+from llfp.semantics.rules import Rules
+
+
+class Step(NamedTuple):
+    what: str
+    flags: tuple[str, ...]
+    """Any one of these licenses it."""
+
+
+FUSING = Step("fusing or unfusing a product", ("contract",))
+RECIPROCAL = Step("trading a division for a reciprocal", ("arcp",))
+REGROUPING = Step("regrouping", ("reassoc",))
+IDENTITY = Step("an identity of library functions", ("reassoc", "afn"))
+MULTIPLYING = Step("multiplying out `powi`", ())
+
+Needs = list[tuple[Expression, Step]]
+
+
+def for_one_kind(region: Region) -> Needs | None:
+    """The needs of a rewrite that only fuses or trades reciprocals, which makes it right over the reals too."""
+    if same_but_for(region, "contract"):
+        return [(each, FUSING) for each in region.rounded]
+    if not any(each.name == "fdiv" for each in region.source + region.target):
+        return None
+    if same_but_for(region, "arcp"):
+        # Regrouping alone turns x * (1 / y) into (x * 1) / y.
+        undoes = _reciprocal_factors(region, region.source) and not _reciprocal_factors(region, region.target)
+        return [
+            (each, RECIPROCAL._replace(flags=("arcp", "reassoc")) if undoes else RECIPROCAL) for each in region.rounded
+        ]
+    if same_but_for(region, "arcp", "contract"):
+        return [(each, FUSING) for each in region.rounded] + _on_divisions(region)
+    return None
+
+
+def _on_divisions(region: Region) -> Needs:
+    return [(each, RECIPROCAL) for each in region.rounded if each.name == "fdiv"]
+
+
+def _is_reciprocal(region: Region, each: Expression) -> bool:
+    return each.name == "fdiv" and region.constant(each.args[0]) in (1, -1)
+
+
+def _reciprocal_factors(region: Region, side: list[Expression]) -> bool:
+    products = (each for each in side if each.name == "fmul" or each.name in FUSED)
+    operands = (arg for each in products for arg in below(each.args[:2], lambda arg: arg.name in ROUNDING))
+    return any(_is_reciprocal(region, each) for each in operands)
+
+
+def _divides_by_quotient(region: Region, side: list[Expression]) -> bool:
+    def stops(each: Expression) -> bool:
+        return each in region.atoms or each.name in ROUNDING - {"fmul"}
+
+    divisors = below((each.args[1] for each in side if each.name == "fdiv"), stops)
+    return any(each.name == "fdiv" and each not in region.atoms and each.args[1].constant is None for each in divisors)
+
+
+def _trades_a_division(region: Region) -> bool:
+    source, target = region.source, region.target
+    if _reciprocal_factors(region, target) and not any(_is_reciprocal(region, each) for each in region.all[0]):
+        return True
+    if _divides_by_quotient(region, source) and not _divides_by_quotient(region, target):
+        return True
+    ours, theirs = ({abs(value) for each in side if (value := region.constant(each))} for side in region.all)
+    divisions = ((each.format, region.constant(each.args[1])) for each in source if each.name == "fdiv")
+    return len(ours) == 1 and any(
+        value and not is_power_of_two(value) and rounded_reciprocal(f, value) in theirs for f, value in divisions
+    )
+
+
+def _on_fusing(region: Region) -> Needs:
+    """What it takes to end up with more fused operations, or fewer."""
+    ours, theirs = ([each.name for each in side if each.name in FUSED] for side in (region.source, region.target))
+    if ours.count("fma") > len(theirs):
+        return [(each, FUSING) for each in region.rounded if each.name == "fma"]
+    if len(theirs) <= len(ours):
+        return []
+    sums = [each for each in region.rounded if each.name in SUMS]
+    pairs = [(inner, each) for each in sums for inner in region.inner(each) if inner.name == "fmul"]
+    return [(each, FUSING) for each in [each for pair in pairs for each in pair] or sums or region.rounded]
+
+
+def in_general(region: Region, rules: Rules) -> Needs:
+    """The needs of any rewrite that is right over the reals."""
+    rounded, root = region.rounded, region.roots[0]
+    if [each.name for each in rounded] == ["powi"] and all(
+        each.name in ("fmul", "fdiv", "powi") for each in region.target if each.name in ROUNDING
+    ):
+        return [(rounded[0], MULTIPLYING)]
+    identity = IDENTITY._replace(flags=("afn",)) if rules.afn == "algebraic" else IDENTITY
+    # Products and scalings by powers of two are regrouped like any arithmetic.
+    calls = {each for each in region.source + region.target if each.name in FUNCTIONS}
+    if all(each.name in ("powi", "ldexp") for each in calls):
+        identity = IDENTITY if calls & set(rounded) else REGROUPING
+    calls = calls & set(rounded) or set(rounded if calls else ())
+    beside = {inner for each in calls for inner in region.inner(each)}
+    beside.update(each for each in rounded if not calls.isdisjoint(region.inner(each)))
+    needs = [
+        (each, identity if each in calls or each in beside else REGROUPING)
+        for each in rounded
+        if not (each is root and each.name == "fptrunc")  # the target rounds to this format too
+    ]
+    return needs + _on_fusing(region) + (_on_divisions(region) if _trades_a_division(region) else [])
+
+
+def lacking(region: Region, needs: Needs, outermost: bool) -> Needs:
+    """The needs that the source does not meet."""
+    if not outermost:
+        return [(each, step) for each, step in needs if not _meets(each, step)]
+    root = region.roots[0]
+    steps = list(dict.fromkeys(step for _, step in needs))
+    if root.name in ARITHMETIC | FUNCTIONS:
+        outer = [root]
+    elif all(_meets(root, step) for step in steps):
+        return []
+    else:
+        outer = list(region.inner(root)) or [root]
+    return [(each, step) for each in outer for step in steps if not _meets(each, step)]
+
+
+def _meets(each: Expression, step: Step) -> bool:
+    return not step.flags or not each.flags.isdisjoint(step.flags)
+
+
+def fences(region: Region) -> list[Expression]:
+    return [each for each in region.source if each.name == FENCE]
+
+
+def refusal(region: Region, needs: Needs, outermost: bool) -> str:
+    """Why the flags do not license the rewrite, or nothing if they do."""
+    if blocking := fences(region):
+        return f"it is equal over the reals, but no flag licenses a rewrite across the fence {blocking[0].label}"
+    if not (missing := lacking(region, needs, outermost)):
+        return ""
+    each, step = missing[-1]
+    flags = " or ".join(f"`{flag}`" for flag in step.flags)
+    reason = f"it is equal over the reals, but {step.what} needs {flags}, which {each.label} lacks"
+    if not outermost and not lacking(region, needs, outermost=True):
+        reason += " (--rewrite-flags outermost would accept it)"
+    return reason
+
+
+def permission(region: Region, needs: Needs) -> list[str]:
+    """Each kind of step, with the flag that licenses it."""
+    present = frozenset().union(*(each.flags for each in region.source))
+    steps = dict.fromkeys(step for _, step in needs)
+    return [
+        f"{step.what} ({next(flag for flag in step.flags if flag in present)})" if step.flags else step.what
+        for step in steps
+    ]

@@ -1,0 +1,129 @@
+"""The part of a source expression and of a target expression that a rewrite touches."""
+
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from fractions import Fraction
+from functools import cached_property
+from typing import TypeVar
+
+from llfp.check.rewrite.graph import FUNCTIONS, ROUNDING, Atom, Expression, below
+from llfp.ieee.formats import FINITE
+from llfp.terms.term import Term
+
+_CASE_LIMIT = 256
+T = TypeVar("T")
+
+
+class TooHardError(Exception):
+    """The algebra gave up."""
+
+
+class Region:
+    """Two expressions, down to the operations that they leave alone. Those are atoms, like the inputs."""
+
+    def __init__(
+        self,
+        source: Expression,
+        target: Expression,
+        closes: Callable[[Expression], object],
+        aliases: Mapping[Expression, Atom] | None = None,
+    ) -> None:
+        self.roots, self.closes, self.aliases = (source, target), closes, aliases or {}
+        self.atoms: dict[Expression, Atom] = dict(self.aliases)
+        self.all = [below([root], self._stops) for root in self.roots]
+        self.source, self.target = ([each for each in side if not self._stops(each)] for side in self.all)
+        """The operations that are opened, operands first."""
+        self.rounded = [each for each in self.source if each.name in ROUNDING]
+
+    def _stops(self, each: Expression) -> bool:
+        if each not in self.atoms and (not (each.args or each.integer) or self.closes(each)):
+            self.atoms[each] = each.atom
+        return each in self.atoms
+
+    def constant(self, each: Expression) -> Fraction | None:
+        return each.constant if each in self.atoms else None
+
+    def inner(self, each: Expression) -> Iterator[Expression]:
+        """The opened operations that round and that give `each` its operands, through any that do not round."""
+        for found in below(each.args, lambda arg: arg in self.atoms or arg.name in ROUNDING):
+            if found.name in ROUNDING and found not in self.atoms:
+                yield found
+
+    @cached_property
+    def slack(self) -> Fraction:
+        """The relative error that folding the source's constants may have left in the target's."""
+        unit = Fraction(1, 1 << min(each.format.precision for each in (*self.roots, *self.rounded)))
+        folds, divisions = self._constants
+        if any(each.name in FUNCTIONS - {"powi", "ldexp"} for each in self.source + self.target):
+            return 4 * (len(folds) + 1) * unit
+        digits = sum((value.numerator * value.denominator).bit_length() for value in folds) + len(self.rounded)
+        if not divisions and (Fraction(1, 1 << digits) >= unit or not folds):
+            return Fraction(0)
+        if len(folds) + divisions <= 2:
+            return unit * 65 / 64 if len(self.rounded) > 1 or divisions else Fraction(0)
+        return 2 * (len(folds) + divisions) * unit
+
+    @property
+    def folds_again(self) -> bool:
+        """Whether a rounded constant may have been folded once more, so that cancellation can magnify its error."""
+        return len(self._constants[0]) > 2
+
+    @cached_property
+    def _constants(self) -> tuple[list[Fraction], int]:
+        """Each use of a constant in the source, and how many divisions may have an inexact constant quotient."""
+        uses = [value for each in self.source for arg in each.args if (value := self.constant(arg))]
+        divides = any(each.name in ("fdiv", "powi") for each in self.source + self.target)
+        return uses, int(divides and any(not is_power_of_two(value) for value in uses))
+
+
+def is_power_of_two(value: Fraction) -> bool:
+    return abs(value.numerator * value.denominator).bit_count() == 1
+
+
+class Case:
+    """Answers to the questions that an evaluation asks: conditions, signs, parities."""
+
+    def __init__(self, script: list[bool], finite: frozenset[Term]) -> None:
+        self.script, self._finite = script, finite
+        self.answers: dict[Hashable, bool] = {}
+
+    def ask(self, question: Hashable) -> bool:
+        if question not in self.answers:
+            if len(self.answers) == len(self.script):
+                self.script.append(True)
+            self.answers[question] = self.script[len(self.answers)]
+        return self.answers[question]
+
+    def holds(self, condition: Term) -> bool:
+        if condition.value is not None:
+            return bool(condition.value)
+        if condition.op == "not":
+            return not self.holds(condition.args[0])
+        if condition.op in ("and", "or"):
+            return (all if condition.op == "and" else any)(map(self.holds, condition.args))
+        return bool(condition.data & FINITE) if condition in self._finite else self.ask(condition)
+
+
+def in_each_case(region: Region, evaluate: Callable[[Case], T]) -> Iterator[T]:
+    """The evaluation under every combination of answers that it can meet."""
+    script: list[bool] = []
+    guards = _guards_of_special_values(region)
+    for _ in range(_CASE_LIMIT):
+        yield evaluate(Case(script, guards))
+        while script and not script[-1]:
+            script.pop()
+        if not script:
+            return
+        script[-1] = False
+    raise TooHardError
+
+
+def _guards_of_special_values(region: Region) -> frozenset[Term]:
+    """The tests for infinity or NaN with which a target mends an identity of functions. No real number meets them."""
+    if not any(each.name in FUNCTIONS for each in region.source):
+        return frozenset()
+    ours, theirs = (
+        {each.integer.bits for each in side if each.name == "select" and each.integer}
+        for side in (region.source, region.target)
+    )
+    tests = (each.args[0] if each.op == "not" else each for each in theirs - ours)
+    return frozenset(each for each in tests if each.op == "class" and each.data & FINITE in (0, FINITE))
