@@ -126,6 +126,7 @@ def _be_worker(serve: Callable[[Parent], None], orders: int, replies: int, lifel
     status = 1
     try:
         gc.freeze()  # Collections would otherwise touch, and so copy, every inherited page.
+        gc.set_threshold(50_000)  # Terms are many and hold no cycles, so frequent collections only waste time.
         os.setpgid(0, 0)  # Ctrl-C is for the parent alone, and one signal ends us together with any `opt` of ours.
         signal.set_wakeup_fd(-1)
         for each in (signal.SIGALRM, signal.SIGIO, signal.SIGINT, signal.SIGTERM):

@@ -183,7 +183,7 @@ def narrowed(x: Term, f: Format, depth: int = 6) -> Term | None:
     return None
 
 
-def _origin(x: Term) -> Format | None:
+def origin(x: Term) -> Format | None:
     """The format that `x` was widened from."""
     while x.op in ("fneg", "fabs", "flip_zero", "ite"):
         x = x.args[-2 if x.op == "ite" and x.args[2].value is not None else -1]
@@ -191,7 +191,7 @@ def _origin(x: Term) -> Format | None:
 
 
 def _both_narrowed(x: Term, y: Term) -> tuple[Term, Term] | None:
-    for f in (_origin(x), _origin(y)):
+    for f in (origin(x), origin(y)):
         if f and (a := narrowed(x, f)) is not None and (b := narrowed(y, f)) is not None:
             return a, b
     return None
@@ -261,10 +261,11 @@ def _negated_sum(rounding: Term, opposed: Term, of_negations: Term) -> Term:
     return flip_zero(opposed & ~equals(rounding, UPWARD) & ~equals(rounding, DOWNWARD), neg(of_negations))
 
 
-def _as_integer(x: Term) -> Term | None:
+def as_integer(x: Term) -> Term | None:
+    """The signed integer that a float exactly is, where that is evident."""
     if x.op == "from_int" and _fits(x.args[1], x.sort):
         return x.args[1]
-    if x.op == "fneg" and (a := _as_integer(x.args[0])) is not None:
+    if x.op == "fneg" and (a := as_integer(x.args[0])) is not None:
         return bits.negate(resize(a, a.sort + 1, signed=True))
     if x.value is not None and x.classes & NORM and round_(mode(NEAREST), x) is x:
         whole = arithmetic.truncate(x.sort, x.value)
@@ -274,7 +275,7 @@ def _as_integer(x: Term) -> Term | None:
 
 def _as_integers(x: Term, y: Term) -> tuple[Term, Term] | None:
     """Two floats as the integers that they exactly are. The first is no negation, so it is not -0."""
-    if x.op == "from_int" and (a := _as_integer(x)) is not None and (b := _as_integer(y)) is not None:
+    if x.op == "from_int" and (a := as_integer(x)) is not None and (b := as_integer(y)) is not None:
         return a, b
     return None
 
@@ -398,7 +399,7 @@ def rounds_twice_harmlessly(op: str, w: Format, f: Format, product_digits: int |
 
 
 def _rounds_twice_harmlessly(wide: Term, f: Format) -> bool:
-    digits = sum((_origin(each) or f).precision for each in wide.args[1:])
+    digits = sum((origin(each) or f).precision for each in wide.args[1:])
     return rounds_twice_harmlessly(wide.op, wide.sort, f, digits)
 
 

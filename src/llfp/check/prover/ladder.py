@@ -9,11 +9,13 @@ from llfp.check.prover.abstraction import Abstraction, is_hard
 from llfp.check.prover.context import simplify
 from llfp.check.prover.sampling import Sampler
 from llfp.check.prover.splitting import on_disjunction, on_equation, on_selected_operand
+from llfp.check.prover.theorems import instances
 from llfp.engines.exact import Model, evaluate_columns
 from llfp.engines.smt import solve
+from llfp.terms.bits import all_
 from llfp.terms.term import Term, variables, walk
 
-METHODS = ("normalisation", "class analysis", "sampling", "abstraction", "smt", "sweep")
+METHODS = ("normalisation", "class analysis", "sampling", "abstraction", "smt", "theorem", "sweep")
 _LEMMA_ROUNDS = 24
 _SWEEP_BITS = 34
 
@@ -80,25 +82,38 @@ class Ladder:
             return found
         abstraction = Abstraction(formula)
         cases = on_selected_operand(formula) if splits else []
-        with suppress(TimeoutError):
-            until = time.monotonic() + (0.03 if cases else 1)
-            for round_ in range(_LEMMA_ROUNDS):
-                model = self._solve(abstraction, until - time.monotonic())
-                if model is None or model.holds(formula):
-                    return model
-                if not round_ and (found := self._sample(sampler, 100)):
-                    return found
-                if not abstraction.refine(model):
-                    break
+        with suppress(TimeoutError, UndecidedError):
+            return self._with_lemmas(abstraction, sampler, 0.03 if cases else 1)
         if cases:
             return self._any_of(cases, splits - 1)
         if found := self._sample(sampler, 200, 0.02):
             return found
         if not self.thorough:
             raise UndecidedError("no quick proof was found")
+        if theorems := instances(sampler.terms):
+            with suppress(TimeoutError, UndecidedError):
+                return self._with_theorems(all_([formula, *theorems]))
         if splits and (cases := on_disjunction(formula)):
             return self._any_of(cases, splits - 1)
         return self._exhaust(abstraction, sampler)
+
+    def _with_lemmas(self, abstraction: Abstraction, sampler: Sampler | None, seconds: float) -> Model | None:
+        until = time.monotonic() + seconds
+        for round_ in range(_LEMMA_ROUNDS):
+            model = self._solve(abstraction, until - time.monotonic())
+            if model is None or model.holds(abstraction.formula):
+                return model
+            if sampler and not round_ and (found := self._sample(sampler, 100)):
+                return found
+            if not abstraction.refine(model):
+                break
+        raise UndecidedError("no quick proof was found")
+
+    def _with_theorems(self, formula: Term) -> Model | None:
+        formula, fixed = simplify(formula)
+        model = self._with_lemmas(Abstraction(formula), None, self.remaining() / 4)
+        self.used("theorem")
+        return model and Model(model.values | fixed, model.tables)
 
     def _any_of(self, cases: list[Term], splits: int) -> Model | None:
         undecided = None

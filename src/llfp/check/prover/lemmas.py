@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator
 
 from llfp.ieee.formats import INF, NAN, PINF, PNORM, PSUB, ZERO, Format
-from llfp.ieee.rounding import TOWARD_ZERO
+from llfp.ieee.rounding import NEAREST, TOWARD_ZERO
 from llfp.terms import floats
 from llfp.terms.bits import eq, equals, extract, has_class, implies, ite, ult
 from llfp.terms.floats import abs_, at_most, is_finite, is_inf, is_nan, is_negative, is_zero, less, neg
 from llfp.terms.operations import signed
-from llfp.terms.term import FALSE, Term, constant
+from llfp.terms.term import FALSE, TRUE, Term, constant
 
 Facts = Iterator[Term]
 
@@ -53,6 +53,8 @@ def _divide(r: Term, mode: Term, x: Term, y: Term) -> Facts:
     yield implies(is_inf(x) | is_zero(y), has_class(r, NAN | INF))
     yield from _grows_with(abs_(r), abs_(x), at_most(abs_(y), _one(y)), at_most(_one(y), abs_(y)))
     yield from _grows_with(abs_(r), _one(r), at_most(abs_(y), abs_(x)), at_most(abs_(x), abs_(y)))
+    yield implies(less(abs_(x), abs_(y)), less(abs_(r), _one(r))) if x.sort.min_exponent < 0 else TRUE
+    yield implies(less(abs_(y), abs_(x)) & equals(mode, NEAREST), less(_one(r), abs_(r)))
 
 
 def _root(r: Term, mode: Term, x: Term) -> Facts:

@@ -1,0 +1,222 @@
+"""Theorems that relate hard operations to each other. The test suite proves each on every input of small formats.
+
+An instance is a true formula, which may bring in operations that were not there before.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import combinations, islice, permutations
+from typing import NamedTuple
+
+from llfp.engines.circuits import ARITHMETIC
+from llfp.ieee import arithmetic
+from llfp.ieee.formats import INF, NAN, NORM, SUB, ZERO, Format
+from llfp.ieee.rounding import NEAREST, TOWARD_ZERO
+from llfp.terms import bits, floats
+from llfp.terms.bits import all_, eq, equals, has_class, implies, ite, resize, zero_flip_of
+from llfp.terms.floats import abs_, at_most, equal, is_nan, is_negative, less, neg
+from llfp.terms.operations import EXPONENT_WIDTH, signed
+from llfp.terms.ranges import signed_range
+from llfp.terms.term import FALSE, TRUE, Term, constant
+
+_PAIR_LIMIT = 64
+Instances = Iterator[Term]
+
+
+def _scale(mode: Term, x: Term, n: int) -> Term:
+    return floats.scale(mode, x, constant(EXPONENT_WIDTH, n))
+
+
+def _is_inside(x: Term) -> Term:
+    """Normal, and at neither end of the normals, so that neither overflow nor underflow can have given it."""
+    f = x.sort
+    return less(constant(f, f.least_normal), abs_(x)) & less(abs_(x), constant(f, f.largest))
+
+
+class _Scaled(NamedTuple):
+    """A float whose magnitude is that of `base * 2**n`, where `exact` holds."""
+
+    base: Term
+    n: int
+    exact: Term
+
+
+def _as_scaled(x: Term) -> _Scaled:
+    x = abs_(x)
+    inner = x.args[0] if x.op in ("fabs", "fneg") else x
+    if x.value is not None and x.classes & (NORM | SUB):
+        n = signed(floats.exponent(x).value or 0, EXPONENT_WIDTH)
+        return _Scaled(_scale(floats.mode(NEAREST), x, -n), n, TRUE)
+    if inner.op != "scale" or inner.args[2].value is None:
+        return _Scaled(x, 0, TRUE)
+    mode, base, n = inner.args[0], inner.args[1], signed(inner.args[2].value, inner.args[2].sort)
+    if n > 0:
+        fits = ite(equals(mode, NEAREST), floats.is_finite(x), less(x, constant(x.sort, x.sort.largest)))
+    else:
+        fits = less(constant(x.sort, x.sort.least_normal), x)
+    return _Scaled(abs_(base), n, fits | has_class(base, NAN | INF | ZERO))
+
+
+def _same_but_for_scale(a: Term, b: Term) -> Instances:
+    """Products, quotients and roots of the same significands."""
+    if a.op not in ("fmul", "fdiv", "fsqrt"):
+        return
+    mode, ours = a.args[0], [_as_scaled(each) for each in a.args[1:]]
+    for theirs in permutations(map(_as_scaled, b.args[1:])) if a.op == "fmul" else [[*map(_as_scaled, b.args[1:])]]:
+        moves = [x.n - y.n for x, y in zip(ours, theirs, strict=True)]
+        if any(x.base is not y.base for x, y in zip(ours, theirs, strict=True)) or (a.op == "fsqrt" and moves[0] % 2):
+            continue
+        n = sum(moves) if a.op == "fmul" else moves[0] - moves[1] if a.op == "fdiv" else moves[0] // 2
+        given = all_([eq(mode, b.args[0]), eq(mode, floats.mirror(mode)), *(each.exact for each in (*ours, *theirs))])
+        if a.op == "fsqrt":
+            given &= eq(is_negative(a.args[1]), is_negative(b.args[1]))
+        if not n:
+            yield implies(given, eq(abs_(a), abs_(b)))
+        for x, y, by in ((a, b, n), (b, a, -n)) if n else ():
+            scaled = _scale(mode, abs_(y), by)
+            yield implies(given & _is_inside(y) & _is_inside(scaled), eq(abs_(x), scaled))
+
+
+def _monotonic(a: Term, b: Term) -> Instances:
+    if a.op not in ("fadd", "fmul", "fdiv", "fsqrt"):
+        return
+    same_mode = eq(a.args[0], b.args[0])
+    for low, high in ((a, b), (b, a)):
+        xs = low.args[1:]
+        for ys in (high.args[1:], high.args[:0:-1]) if a.op in ("fadd", "fmul") else (high.args[1:],):
+            if a.op in ("fadd", "fsqrt"):
+                yield implies(same_mode & all_(map(at_most, xs, ys)), ~less(high, low))
+                continue
+            second = (xs[1], ys[1]) if a.op == "fmul" else (ys[1], xs[1])
+            grows = at_most(abs_(xs[0]), abs_(ys[0])) & at_most(*map(abs_, second))
+            yield implies(same_mode & eq(a.args[0], floats.mirror(a.args[0])) & grows, ~less(abs_(high), abs_(low)))
+
+
+def _cancels_exactly(x: Term, y: Term) -> Term:
+    """Sterbenz's lemma: a difference of numbers within a factor of two is exact, as is one of tiny numbers."""
+    near = all_(at_most(abs_(a), _scale(floats.mode(NEAREST), abs_(b), 1)) for a, b in ((x, y), (y, x)))
+    evenly_spaced = all_(at_most(abs_(each), constant(x.sort, 2 * x.sort.least_normal)) for each in (x, y))
+    return (is_negative(x) ^ is_negative(y)) & floats.is_finite(x) & floats.is_finite(y) & (near | evenly_spaced)
+
+
+def _exact_in_any_mode(a: Term, b: Term) -> Instances:
+    if a.op == "fadd" and a.args[0] is not b.args[0] and a.args[1:] == b.args[1:]:
+        yield implies(_cancels_exactly(*a.args[1:]), equal(a, b))
+
+
+def _signed_part(x: Term) -> tuple[bool, Term]:
+    x = zero_flip_of(x)[1]
+    return (True, x.args[0]) if x.op == "fneg" else (False, x)
+
+
+def _sum(term: Term) -> Instances:
+    mode, f = term.args[0], term.sort
+    for first, second in permutations(term.args[1:]):
+        negated, inner = _signed_part(first)
+        if inner.op == "fadd":
+            # Adding back what an exact difference took away.
+            for x, y in permutations(inner.args[1:]):
+                if second is (y if negated else neg(y)):
+                    yield implies(_cancels_exactly(x, y), equal(term, neg(x) if negated else x))
+        scaled = _as_scaled(inner)
+        if inner.op == "scale" and 0 < scaled.n < min(f.precision, f.max_exponent):
+            x = neg(inner.args[1]) if negated else inner.args[1]
+            if second is x or second is neg(x):
+                product = floats.multiply(mode, x, floats.number(f, (1 << scaled.n) + (1 if second is x else -1)))
+                yield implies(scaled.exact & has_class(x, NORM | SUB), eq(term, product))
+
+
+def _is_exact_product(x: Term, y: Term) -> bool:
+    """Whether both were widened from formats so narrow that their product needs no rounding."""
+    f: Format = x.sort
+    a, b = floats.origin(x), floats.origin(y)
+    return bool(
+        a
+        and b
+        and a.precision + b.precision <= f.precision
+        and a.max_exponent + b.max_exponent < f.max_exponent
+        and a.least_exponent + b.least_exponent >= f.least_exponent
+        and floats.narrowed(x, a) is not None
+        and floats.narrowed(y, b) is not None
+    )
+
+
+def _fused(term: Term) -> Instances:
+    """With an exact product, fusing changes nothing."""
+    mode, x, y, z = term.args
+    product = floats.multiply(mode, x, y)
+    by_power_of_two = y.value is not None and arithmetic.power_of_two(y.sort, y.value) is not None
+    exact = TRUE if _is_exact_product(x, y) else _as_scaled(product).exact if by_power_of_two else FALSE
+    if exact is not FALSE and (not by_power_of_two or _signed_part(product)[1].op == "scale"):
+        yield implies(exact, eq(term, floats.add(mode, product, z)))
+
+
+def _root(term: Term) -> Instances:
+    """S. Boldo, "Stupid is as stupid does: taking the square root of the square of a floating-point number", 2015."""
+    mode, square = term.args
+    square = square.args[0] if square.op == "fabs" else square
+    if square.op == "fmul" and square.args[1] is square.args[2]:
+        nearest = equals(mode, NEAREST) & equals(square.args[0], NEAREST)
+        fits = TRUE if _is_exact_product(*square.args[1:]) else nearest & has_class(square, NORM)
+        yield implies(fits, eq(term, abs_(square.args[1])))
+
+
+def _integer_division(op: str, x: Term, y: Term, room: int) -> tuple[Term, Term] | None:
+    """Whether `y` is not zero, and the integer `div` or `rem` as a float, if both are integers with bits to spare."""
+    a, b = (floats.as_integer(each.args[0] if each.op == "fabs" else each) for each in (x, y))
+    if a is None or b is None or (width := max(a.sort, b.sort)) + room > min(x.sort.precision, x.sort.max_exponent):
+        return None
+    if min(signed_range(a)[0], signed_range(b)[0]) >= 0 and width > 1:
+        whole = resize(bits.divide(f"u{op}", resize(a, width - 1), resize(b, width - 1)), width)
+    else:
+        whole = bits.divide(f"s{op}", resize(a, width + 1, True), resize(b, width + 1, True))
+    return ~equals(b, 0), floats.from_int(floats.mode(NEAREST), whole, x.sort)
+
+
+def _quotient(term: Term) -> Instances:
+    _, x, y = term.args
+    if x.op == "fmul" and _is_exact_product(*x.args[1:]):
+        for a, b in permutations(x.args[1:]):
+            if b is y:
+                yield implies(has_class(y, NORM | SUB), eq(term, a))
+    if found := _integer_division("div", x, y, room=1):
+        # The quotient is at least 1/y from the next integer, too far to round up to it.
+        yield implies(found[0], equal(abs_(floats.round_(floats.mode(TOWARD_ZERO), term)), abs_(found[1])))
+
+
+def _modulus(term: Term) -> Instances:
+    mode, x, y = term.args
+    if mode.value != TOWARD_ZERO:
+        return
+    if found := _integer_division("rem", x, y, room=0):
+        yield implies(found[0], equal(abs_(term), abs_(found[1])))
+    if y.value is None or not y.classes & (NORM | SUB):
+        return
+    if x.op == "frem" and x.args[0] is mode and x.args[2].value is not None:
+        if floats.remainder(mode, x.args[2], y).classes & ZERO and x.args[2].classes & (NORM | SUB):
+            yield eq(term, floats.remainder(mode, x.args[1], y))
+    elif (n := arithmetic.power_of_two(y.sort, y.value)) is not None and y.sort.max_exponent >= y.sort.precision:
+        nearest = floats.mode(NEAREST)
+        ratio = _scale(nearest, x, -n)
+        left = floats.subtract(nearest, x, _scale(nearest, floats.round_(mode, ratio), n))
+        yield is_nan(term) | ite(floats.is_inf(ratio), floats.is_zero(term), equal(term, left))
+
+
+ON_ONE: dict[str, Callable[[Term], Instances]] = {
+    "fadd": _sum, "fma": _fused, "fsqrt": _root, "fdiv": _quotient, "frem": _modulus,
+}  # fmt: skip
+ON_TWO = (_same_but_for_scale, _monotonic, _exact_in_any_mode)
+"""Each takes two operations of one kind and format."""
+
+
+def instances(terms: Sequence[Term]) -> list[Term]:
+    """What the theorems say of the operations among the terms."""
+    found: list[Term] = []
+    kinds = defaultdict(list)
+    for term in terms:
+        if term.op in ARITHMETIC:
+            kinds[term.op, term.sort].append(term)
+            found += ON_ONE[term.op](term) if term.op in ON_ONE else ()
+    for a, b in islice((pair for each in kinds.values() for pair in combinations(each, 2)), _PAIR_LIMIT):
+        found += [each for theorem in ON_TWO for each in theorem(a, b)]
+    return [each for each in found if each is not TRUE]

@@ -1,0 +1,66 @@
+"""Ranges of integers, and the rules that do exact float arithmetic on integers instead."""
+
+from itertools import product
+from random import Random
+
+import pytest
+from ieee.samples import all_floats, tiny
+from terms.expressions import Generator, Table
+
+from llfp.ieee.rounding import MODES
+from llfp.terms import floats
+from llfp.terms.operations import signed
+from llfp.terms.ranges import signed_range
+
+
+def test_ranges_contain_every_value():
+    generator, narrowed = Generator(Random(0), (tiny(2, 2), tiny(3, 3))), 0
+    for width in (2, 3, 5, 8) * 1000:
+        built = generator.fresh(width, 3)
+        least, most = signed_range(built.term)
+        narrowed += 1 < most - least < (1 << width) - 1
+        assert all(least <= signed(each, width) <= most for each in built.values), built.text
+    assert narrowed > 100
+
+
+@pytest.mark.parametrize("f", [tiny(3, 3), tiny(4, 2)], ids=str)
+def test_arithmetic_on_converted_integers(f):
+    table = Table.exhaustive(mode="mode", a=4, b=3)
+    mode, a, b = table.inputs.values()
+    integers = [a, b, table.build("and", a, table.constant(4, 3)), table.build("or", a, table.constant(4, 12))]
+    converted = [table.build("from_int", mode, each, sort=f) for each in integers]
+    operands = [*converted, *(table.build("fneg", each) for each in converted)]
+    others = [*operands, *(table.constant(f, each) for each in all_floats(f)[::5])]
+    modes, fired = [mode, *(table.constant(floats.MODE_WIDTH, each) for each in MODES)], set()
+    for op, rounding, x, y in product(("fadd", "fmul"), modes, operands, others):
+        if op not in repr(table.build(op, rounding, x, y).term) and y.term.value is None and x is not y:
+            fired.add(op)
+    assert fired == {"fadd", "fmul"}
+
+
+def test_scalings_in_a_row():
+    f = tiny(3, 3)
+    table = Table.exhaustive(mode="mode", x=f, a=3, b=3)
+    mode, x, a, b = table.inputs.values()
+    amounts = [a, table.build("concat", table.constant(1, 0), b), *(table.constant(8, each) for each in (-2, 1, 3))]
+    for m, n in product(amounts, repeat=2):
+        twice = table.build("scale", mode, table.build("scale", mode, x, m), n)
+        if min(signed_range(m.term)[0], signed_range(n.term)[0]) >= 0:
+            assert twice.term.args[1] is x.term
+
+
+def test_a_choice_between_widened_values_narrows():
+    narrow, wide = tiny(2, 2), tiny(4, 6)
+    table = Table.exhaustive(mode="mode", x=narrow, y=narrow, c=1)
+    mode, x, y, c = table.inputs.values()
+    wide_x, wide_y = (table.build("convert", mode, each, sort=wide) for each in (x, y))
+    for other in (
+        wide_y,
+        table.build("flip_zero", c, wide_y),
+        *(table.constant(wide, k) for k in all_floats(wide)[::16]),
+    ):
+        chosen = table.build("ite", c, wide_x, other)
+        table.build("flt", chosen, wide_y)
+        table.build("convert", mode, table.build("fadd", mode, chosen, wide_y), sort=narrow)
+        table.build("convert", mode, chosen, sort=narrow)
+    assert "convert" not in repr(table.build("convert", mode, table.build("ite", c, wide_x, wide_y), sort=narrow).term)
