@@ -1,0 +1,267 @@
+"""A user's function as a subject: a function of numbers that calls it, and returns all that it left behind."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+
+from llfp.backend.conformance.catalogue import APPROXIMATE, INEXACT_IS_OPEN
+from llfp.backend.conformance.judge import modelled
+from llfp.backend.conformance.platforms import Platform, find_platform
+from llfp.backend.conformance.subject import C_MODES, Number, Subject, return_type
+from llfp.backend.locations import Locations, used_values
+from llfp.errors import UnsupportedError
+from llfp.ieee.formats import DOUBLE_DOUBLE
+from llfp.ieee.rounding import NEAREST
+from llfp.interpreter import Batch
+from llfp.ir import intrinsic_name, print_module
+from llfp.ir.layout import DataLayout
+from llfp.ir.model import REWRITE_FLAGS, Function, Instruction, Local, Module
+from llfp.ir.spelling import print_attributes, words
+from llfp.ir.types import VOID, ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType
+from llfp.opt.operations import BITWISE, decode
+from llfp.semantics import libc
+from llfp.semantics.environment import declared_denormal_modes
+from llfp.semantics.values import lane_types
+
+NAME = "llfp.subject"
+ARRAY_LENGTH = 8
+"""How many elements stand behind a pointer that is indexed by a variable."""
+_LANE_LIMIT = 256
+_PASSING = frozenset({"signext", "zeroext", "inreg", "byval", "sret", "align"})
+_SYMBOL = re.compile(r'@("[^"]*"|[-\w.$]+)')
+_TARGET_LINE = re.compile(r"^(?:target (?:triple|datalayout)|source_filename) *=.*\n|^;.*\n", re.MULTILINE)
+_TARGET_ATTRIBUTE = re.compile(r'"(?:target-cpu|target-features|tune-cpu|target-abi)"="[^"]*"')
+_UNTESTABLE_CALLS = {
+    **dict.fromkeys(("feenableexcept", "llvm.trap", "llvm.debugtrap", "llvm.ubsantrap"), "a trap"),
+    "__errno_location": "the library's use of errno",
+}
+_SAVED_STATE = re.compile(r"fe[gs]et(env|mode|exceptflag)|feholdexcept|feupdateenv|llvm\.[gs]et\.fp(env|mode)")
+
+
+def _mentioned(function: Function) -> tuple[list[Function], set[str]]:
+    """The function with those that it may call, and every symbol that they name."""
+    functions, names = [function], {function.name}
+    for each in functions:
+        for name in sorted(set(_SYMBOL.findall(each.text)) - names):
+            names.add(name)
+            functions += [each.module.functions[name]] if name in each.module.functions else []
+    return functions, names
+
+
+def _own_module(function: Function, names: set[str], target: Platform) -> str:
+    """Without the other functions, whose faults are not its own, and without what ties it to another target."""
+    module = function.module
+    outside = print_module(replace(module, functions={}))
+    kept = set(names)
+    for name in set(_SYMBOL.findall(outside)) & module.functions.keys():
+        kept |= _mentioned(module.functions[name])[1]
+    text = print_module(replace(module, functions={name: f for name, f in module.functions.items() if name in kept}))
+    if find_platform(module.triple) is not target:
+        text = _TARGET_ATTRIBUTE.sub('"llfp"', text)
+    text = re.sub(r"\n{3,}", "\n\n", _TARGET_LINE.sub("", text)).strip() + "\n"
+    return re.sub(r"@main\b(?![-.$])", "@llfp.main", text)  # a reproducer has its own
+
+
+def _operation_name(instruction: Instruction) -> str:
+    if op := decode(instruction):
+        return op.name
+    return (instruction.callee_name and libc.definition_of(instruction.callee_name, instruction, True)) or ""
+
+
+def _refuse_what_has_no_one_answer(function: Function) -> None:
+    loose = [key for key, value in function.attributes.items() if key.endswith('-fp-math"') and value == "true"]
+    if loose or set(declared_denormal_modes(function.attributes)) - {"ieee", "dynamic", ""}:
+        raise UnsupportedError(f"running code with the attribute {(loose or ['denormal-fp-math'])[0]}", function.span)
+    locations, saved = Locations(function), set()
+    for each in function.instructions():
+        name = intrinsic_name(each.callee_name or "")
+        declared = function.module.functions.get(name)
+        if declared and declared.is_definition:
+            continue
+        if each.flags & REWRITE_FLAGS or "fpmath" in each.metadata:
+            raise UnsupportedError("what a back end makes of a rewrite flag or `!fpmath`", each.span)
+        if (operation := _operation_name(each).removeprefix("C ")) in APPROXIMATE | {"cabs"}:
+            raise UnsupportedError(f"the accuracy of the library's `{operation}`", each.span)
+        if name in _UNTESTABLE_CALLS or each.opcode.startswith("ptrto"):
+            raise UnsupportedError(_UNTESTABLE_CALLS.get(name, "a real address") + " in running code", each.span)
+        if _SAVED_STATE.fullmatch(name):
+            saved |= {locations.of(v).object for v in each.operands if isinstance(v.type, PointerType)}
+            saved |= {f"%{each.name}"} if name.startswith("llvm.get") else set()
+            if name.startswith("llvm.set") and not (
+                isinstance(each.operands[0], Local) and f"%{each.operands[0].name}" in saved
+            ):
+                raise UnsupportedError("the target's encoding of the environment", each.span)
+    for each in function.instructions():
+        looks = each.opcode != "getelementptr" and not each.call
+        if looks and any(locations.of(value).object in saved - {""} for value in used_values(each)):
+            raise UnsupportedError("the target's encoding of the environment", each.span)
+    if saved & {f"%{each.name}" for each in function.parameters}:
+        raise UnsupportedError("an environment in an argument", function.span)
+
+
+def _accesses(function: Function) -> Iterator[tuple[Instruction, int, Type]]:
+    """Each load and store, the place of its pointer, and its type."""
+    for each in function.instructions():
+        if each.opcode in ("load", "store"):
+            yield each, each.opcode == "store", each.type if each.opcode == "load" else each.operands[0].type
+
+
+def _pointee(functions: list[Function], name: str, layout: DataLayout) -> dict[int, Type]:
+    """What a pointer parameter is taken to point to, by offset: the fields that are accessed, or else an array."""
+    locations, fields, others = Locations(functions[0]), {}, []
+    for instruction, place, type_ in _accesses(functions[0]):
+        where = locations.of(instruction.operands[place], type_)
+        if where.base == f"%{name}" and where.offset >= 0:
+            fields[where.offset] = type_
+        elif where.object == f"%{name}":
+            others.append(type_)
+    if not fields:  # It goes through a phi, a local or a callee.
+        everywhere = [type_ for each in functions for _, _, type_ in _accesses(each)]
+        others += sorted(everywhere, key=lambda each: not isinstance(each, FloatType))
+    if others := [each for each in others if not isinstance(each, PointerType)]:
+        [element, *_] = lane_types(others[0])
+        return {at * layout.alloc_size(element): element for at in range(max(ARRAY_LENGTH, len(lane_types(others[0]))))}
+    if any(low + layout.store_size(fields[low]) > high for low, high in pairwise(sorted(fields))):
+        raise UnsupportedError(f"memory behind %{name} that is accessed in overlapping pieces", functions[0].span)
+    return dict(sorted(fields.items()))
+
+
+class _Builder:
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+        self.parameters: list[tuple[str, Number]] = []
+        self.results: list[tuple[str, Number, str]] = []
+
+    def emit(self, instruction: str) -> str:
+        self.lines.append(f"%v{len(self.lines)} = {instruction}")
+        return f"%v{len(self.lines) - 1}"
+
+    def given(self, label: str, type_: Type) -> str:
+        """A value that is put together from new parameters."""
+        if (parts := _parts(type_)) is None:
+            self.parameters.append((label, _number(type_)))
+            return f"%a{len(self.parameters) - 1}"
+        value = "poison"
+        for at, part in enumerate(parts):
+            field = f"{type_} {value}, {part} {self.given(f'{label}[{at}]', part)}"
+            value = self.emit(
+                f"insertelement {field}, i32 {at}" if isinstance(type_, VectorType) else f"insertvalue {field}, {at}"
+            )
+        return value
+
+    def observe(self, label: str, type_: Type, value: str) -> None:
+        if (parts := _parts(type_)) is None:
+            self.results.append((label, _number(type_), value))
+        for at, part in enumerate(parts or ()):
+            how = (
+                f"extractelement {type_} {value}, i32"
+                if isinstance(type_, VectorType)
+                else f"extractvalue {type_} {value},"
+            )
+            self.observe(f"{label}[{at}]", part, self.emit(f"{how} {at}"))
+
+    def definition(self, attribute: str) -> str:
+        type_, value = return_type([each for _, each, _ in self.results]), "poison"
+        for at, (_, field, name) in enumerate(self.results):
+            value = name if len(self.results) == 1 else self.emit(f"insertvalue {type_} {value}, {field} {name}, {at}")
+        parameters = ", ".join(f"{each} %a{at}" for at, (_, each) in enumerate(self.parameters))
+        body = "".join(f"  {line}\n" for line in (*self.lines, f"ret {type_} {value if self.results else '{}'}"))
+        return f"\ndefine {type_} @{NAME}({parameters}){attribute} {{\n{body}}}\n"
+
+
+def _parts(type_: Type) -> list[Type] | None:
+    if len(lane_types(type_)) > _LANE_LIMIT or (isinstance(type_, VectorType) and type_.scalable):
+        raise UnsupportedError(f"running code on a {type_}")
+    if isinstance(type_, StructType):
+        return list(type_.fields)
+    return [type_.element] * type_.count if isinstance(type_, VectorType | ArrayType) else None
+
+
+def _number(type_: Type) -> Number:
+    if not isinstance(type_, IntType | FloatType) or type_ == FloatType(DOUBLE_DOUBLE):
+        raise UnsupportedError(f"a {type_} as a result or within an argument of running code")
+    return type_
+
+
+def _variables(module: Module, names: set[str]) -> list[str]:
+    return [name for name, each in module.globals.items() if name in names and each.initializer and not each.constant]
+
+
+def adapted(function: Function, target: Platform) -> Subject:
+    """Raises `UnsupportedError` for a function whose outcome the model does not fix."""
+    functions, names = _mentioned(function)
+    for each in functions:
+        _refuse_what_has_no_one_answer(each)
+    if function.variadic:
+        raise UnsupportedError("running a variadic function", function.span)
+    layout, builder, arguments, cells = DataLayout(target.data_layout), _Builder(), [], []
+    for parameter in function.parameters:
+        label = f"%{parameter.name}"
+        if isinstance(parameter.type, PointerType):
+            fields = _pointee(functions, parameter.name, layout)
+            size = max([64, *(offset + layout.store_size(each) for offset, each in fields.items())])
+            size = max(size, int(parameter.attributes.get("dereferenceable", 0)))
+            value = builder.emit(f"alloca [{size} x i8], align 64")
+            for offset, type_ in fields.items():
+                cell = (f"*({label}+{offset})", type_, builder.emit(f"getelementptr i8, ptr {value}, i64 {offset}"))
+                builder.lines.append(f"store {type_} {builder.given(cell[0], type_)}, ptr {cell[2]}, align 1")
+                cells.append(cell)
+        else:
+            value = builder.given(label, parameter.type)
+        passing = {key: each for key, each in parameter.attributes.items() if key in _PASSING}
+        arguments.append(words(parameter.type, print_attributes(passing), value))
+    is_strict = "strictfp" in function.attributes
+    attribute = " strictfp" * is_strict
+    convention = re.search(r"\b(\w+cc|cc ?\d+)\b", function.qualifiers)
+    extension = print_attributes({key: "" for key in function.return_attributes if key in _PASSING})
+    callee = "llfp.main" if function.name == "main" else function.name
+    call = words(
+        "call",
+        convention and convention[0],
+        extension,
+        function.return_type,
+        f"@{callee}({', '.join(arguments)}){attribute}",
+    )
+    if function.return_type == VOID:
+        builder.lines.append(call)
+    else:
+        builder.observe("result", function.return_type, builder.emit(call))
+    variables = _variables(function.module, names)
+    for each_variable in (function.module.globals[name] for name in variables):
+        lanes = lane_types(each_variable.type)
+        if len(lanes) <= _LANE_LIMIT and not any(isinstance(lane, PointerType) for lane in lanes):
+            cells.append((f"@{each_variable.name}", each_variable.type, f"@{each_variable.name}"))
+    for label, type_, pointer in cells:
+        builder.observe(label, type_, builder.emit(f"load {type_}, ptr {pointer}, align 1"))
+    text = _own_module(function, names, target)
+    if is_strict and any(re.match(r"fe(set|update)|llvm\.(re)?set\.", name) for name in names):
+        builder.observe("fegetround()", IntType(32), builder.emit("call i32 @fegetround() strictfp"))
+        text += "" if "fegetround" in names else "declare i32 @fegetround()\n"
+    operations = [op for each in functions for op in map(decode, each.instructions()) if op and op.name not in BITWISE]
+    subject = Subject(
+        NAME,
+        "",
+        text + builder.definition(attribute),
+        tuple(each for _, each in builder.parameters),
+        tuple(each for _, each, _ in builder.results),
+        (*(label for label, _ in builder.parameters), *(label for label, _, _ in builder.results)),
+        modes=C_MODES if is_strict else (NEAREST,),
+        keeps_flags=is_strict,
+        adds_no_flags=all(each.exceptions != "ignore" for each in operations),
+        open_flags=frozenset({"inexact"} if any(op.name in INEXACT_IS_OPEN for op in operations) else ()),
+        variables=tuple(variables),
+    )
+    return replace(subject, runs_whole=_runs_whole(subject, target))
+
+
+def _runs_whole(subject: Subject, target: Platform) -> bool:
+    try:
+        Batch(modelled(subject.text, target), NAME, target=target.hardware).evaluate([[0] * len(subject.parameters)])
+    except UnsupportedError as error:
+        if "loop" not in error.construct:
+            raise UnsupportedError(error.construct.removesuffix(", in a batch")) from None
+        return False
+    return True

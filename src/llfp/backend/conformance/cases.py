@@ -1,0 +1,167 @@
+"""Operands: the boundaries of each type, and seeded random ones that lean towards hard roundings."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import cycle, product
+from random import Random
+
+from llfp.backend.conformance.subject import Case, Number, Row, Subject
+from llfp.ieee.formats import FINITE, IEEE_FORMATS, Format
+from llfp.ieee.rounding import NEAREST, round_ratio, round_scaled
+from llfp.ir.types import FloatType, IntType
+
+_INTEGER_WIDTHS = (8, 16, 32, 64, 128)
+
+
+def _number(f: Format, magnitude: int, exponent: int = 0) -> int:
+    return round_scaled(f, NEAREST, False, magnitude, exponent)
+
+
+def _both_signs(f: Format, magnitudes: Sequence[int]) -> list[int]:
+    return [each | sign for each in dict.fromkeys(magnitudes) if 0 <= each < f.sign_bit for sign in (0, f.sign_bit)]
+
+
+@cache
+def _classes(f: Format) -> list[int]:
+    """One of each class and then some, simplest first."""
+    numbers = _both_signs(f, [f.one, 0, f.infinity])
+    return [*numbers, f.nan, f.infinity | f.quiet_bit >> 1, f.sign_bit | f.nan | 1, 1, f.largest, f.least_normal]
+
+
+@cache
+def _float_boundaries(f: Format) -> list[int]:
+    plain = [_number(f, *each) for each in ((1,), (0,), (2,), (3,), (1, -1), (3, -1), (5, -1), (1, -2), (10,))]
+    special = [f.infinity, f.nan, f.infinity | f.quiet_bit >> 1, f.nan | 1, f.infinity | 1, f.sign_bit - 1]
+    centres = [f.one, f.least_normal, 2, f.largest - 1, _number(f, 1, -1), _number(f, 1, -f.precision)]
+    centres += [_number(f, 1, f.precision + step) for step in (-2, -1, 0)]
+    for width in _INTEGER_WIDTHS:  # where a conversion to an integer stops fitting
+        centres += [_number(f, (1 << bits) + step, -1) for bits in (width, width + 1) for step in (0, -1, -2, 2)]
+    for narrow in (each for each in IEEE_FORMATS if each.precision < f.precision):  # and one to a narrower format
+        top = (2 << narrow.precision) - 1
+        centres += [_number(f, top, narrow.max_exponent - narrow.precision), _number(f, 1, narrow.least_exponent - 1)]
+        centres += [_number(f, each, narrow.min_exponent - each.bit_length()) for each in (top >> 1, top)]
+        centres.append(_number(f, (1 << narrow.precision) + 1, -narrow.precision))
+    near = [each + step for step in (0, -1, 1) for each in centres if each < f.infinity]
+    return _both_signs(f, [*plain, *special, round_ratio(f, NEAREST, False, 1, 3), *near])
+
+
+@cache
+def _integer_boundaries(width: int) -> list[int]:
+    powers = {width - 1, *(f.precision + step for f in IEEE_FORMATS for step in (0, 1))}
+    near = [(1 << bits) + step for bits in sorted(powers) if bits < width for step in (0, -1, 1, 3)]
+    # Just past a tie, where rounding through a wider format goes wrong.
+    near += [
+        (1 << top) + (1 << top - f.precision) + 1
+        for top in (width - 2, width - 1)
+        for f in IEEE_FORMATS
+        if top > f.precision
+    ]
+    limits = [each for f in IEEE_FORMATS for each in (f.max_exponent + 1, -f.least_exponent, 1 - f.least_exponent)]
+    magnitudes = [1, 0, 2, 3, 4, *near, *limits, 65519, 65520]
+    return list(dict.fromkeys(each * sign % (1 << width) for each in magnitudes for sign in (1, -1)))
+
+
+def _boundaries(type_: Number) -> list[int]:
+    return _integer_boundaries(type_.width) if isinstance(type_, IntType) else _float_boundaries(type_.format)
+
+
+def _stored(types: Sequence[Number], values: Sequence[int]) -> Row:
+    return tuple(t.format.to_stored(v) if isinstance(t, FloatType) else v for t, v in zip(types, values, strict=True))
+
+
+@cache
+def simple_values(type_: Number) -> dict[int, int]:
+    """The stored bits of the boundaries, each with its rank in simplicity."""
+    return {_stored([type_], [each])[0]: rank for rank, each in enumerate(_boundaries(type_))}
+
+
+def complexity(types: Sequence[Number], case: Case) -> tuple[int, bool, int]:
+    ranks = (simple_values(t).get(bits, 1000 + bits.bit_count()) for t, bits in zip(types, case.row, strict=True))
+    return sum(ranks), case.mode != NEAREST, case.mode
+
+
+class _Source:
+    def __init__(self, random: Random) -> None:
+        self._random = random
+
+    def _pattern(self, width: int) -> int:
+        """Random bits, or runs of equal ones, which make ties and long carries."""
+        random = self._random
+        if random.random() < 0.5:
+            return random.getrandbits(width)
+        bits = 0
+        for _ in range(random.randrange(4)):
+            bits ^= (1 << random.randint(0, width)) - 1
+        return bits
+
+    def _float(self, f: Format, earlier: Sequence[int]) -> int:
+        random, top = self._random, 2 * f.max_exponent
+        sign, kind = f.sign_bit * random.getrandbits(1), random.random()
+        if earlier and kind < 0.45 and all(f.classify(each) & FINITE for each in earlier):
+            return sign | min(max(self._partner(f, earlier) + random.randint(-2, 2), 0), f.largest)
+        spread = random.choice((2, f.precision + 2, 70, 130, f.max_exponent))
+        centre = random.choice((f.max_exponent,) * 4 + (0, top))
+        return (
+            sign
+            | min(max(centre + random.randint(-spread, spread), 0), top) << f.fraction_bits
+            | self._pattern(f.fraction_bits)
+        )
+
+    def _partner(self, f: Format, earlier: Sequence[int]) -> int:
+        """A magnitude that cancels what came before, ties with it, or takes it to the edge of the range."""
+        random, (_, m, e) = self._random, f.unpack(earlier[-1])
+        if len(earlier) > 1:
+            _, other, scale = f.unpack(earlier[-2])
+            m, e = m * other, e + scale
+        if not m or (kind := random.randrange(5)) == 0:
+            return _number(f, m, e)
+        if kind < 3:
+            shift = f.precision if kind == 1 else random.randint(0, f.precision + 2)
+            return _number(f, f.least_normal | self._pattern(f.fraction_bits), e + m.bit_length() - f.precision - shift)
+        edge = random.choice((f.min_exponent, f.min_exponent, f.least_exponent - 1, f.max_exponent + 1))
+        return round_ratio(f, NEAREST, False, 1, m, edge - e) if kind == 3 else _number(f, m, e - edge)
+
+    def row(self, types: Sequence[Number], small_integers: bool) -> Row:
+        random, values = self._random, list[int]()
+        chance = min(0.3, 0.6 / max(len(types), 1)) if random.random() < 0.8 else 1
+        for type_ in types:
+            if isinstance(type_, IntType) and small_integers and random.random() < 0.7:
+                values.append(random.randint(-2, 8) % (1 << type_.width))
+            elif random.random() < chance:
+                values.append(random.choice(_boundaries(type_)))
+            elif isinstance(type_, IntType):
+                width = random.choice((type_.width, random.randint(1, type_.width)))
+                values.append(self._pattern(width) * random.choice((1, -1)) % (1 << type_.width))
+            else:
+                values.append(
+                    self._float(type_.format, [v for t, v in zip(types, values, strict=False) if t == type_][-2:])
+                )
+        return _stored(types, values)
+
+
+def cases_for(subject: Subject, count: int, seed: str) -> list[Case]:
+    """Every boundary of one operand, or every combination of classes of a few; then random ones, up to `count`."""
+    types, modes = subject.parameters, cycle(subject.modes)
+    columns = [
+        _boundaries(each)[: 12 if len(types) > 1 else None]
+        if isinstance(each, IntType) or len(types) == 1
+        else _classes(each.format)
+        for each in types
+    ]
+    cases: dict[Case, None] = {}
+    if len(types) <= 3 and subject.runs_whole:
+        if len(types) == 3:
+            columns = [each[:9] for each in columns]
+        rows = [_stored(types, each) for each in product(*columns)]
+        if len(rows) * len(subject.modes) <= max(count, len(subject.modes)):
+            cases = dict.fromkeys(Case(row, mode) for row in rows for mode in subject.modes)
+        else:
+            cases = dict.fromkeys(Case(row, next(modes)) for row in rows)
+    source = _Source(Random(seed))
+    for _ in range(4 * count):  # a narrow type runs out of values
+        if len(cases) >= count:
+            break
+        cases[Case(source.row(types, len(types) > 1 or not subject.runs_whole), next(modes))] = None
+    return list(cases)

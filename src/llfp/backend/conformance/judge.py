@@ -1,0 +1,206 @@
+"""Comparing what a target did with the record of its hardware, and where they differ, with LangRef."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import permutations
+from typing import NamedTuple
+
+from llfp.backend.conformance.platforms import Platform
+from llfp.backend.conformance.result import Severity
+from llfp.backend.conformance.subject import Case, Seen, Subject
+from llfp.errors import UnsupportedError
+from llfp.ieee.formats import NORM, SNAN, ZERO
+from llfp.ieee.rounding import NEAREST
+from llfp.ieee.targets import EXCEPTION_NAMES, Target
+from llfp.interpreter import Batch, Outcome
+from llfp.ir import parse
+from llfp.ir.model import Module
+from llfp.ir.types import FloatType
+
+LIBM_ULPS = 16
+"""How far a library function may be from the correctly rounded one before that is worth a line."""
+_ROUNDING_FLAGS = frozenset({"inexact", "underflow"})
+_NEVER = Outcome((), (), frozenset(), frozenset(), undefined=True)
+
+
+class Fault(NamedTuple):
+    severity: Severity
+    symptom: str
+
+
+def modelled(text: str, target: Platform) -> Module:
+    module = parse(text)
+    module.triple, module.data_layout = target.triple, target.data_layout
+    return module
+
+
+class _Oracle:
+    """The model of a subject on one processor, with one execution for all cases or else one for each."""
+
+    def __init__(self, subject: Subject, target: Platform, hardware: Target) -> None:
+        self._subject, self._target, self._hardware = subject, target, hardware
+        self._batches: dict[tuple[int, ...], Batch] = {}
+
+    def _batch(self, row: tuple[int, ...]) -> Batch:
+        if row not in self._batches:
+            subject, text, name = self._subject, self._subject.text, self._subject.name
+            if not subject.runs_whole:
+                name, result = "llfp.case", "%r0" if len(subject.results) == 1 else "%r"
+                text += f"define {subject.return_type} @{name}(){' strictfp' * subject.keeps_flags} {{\n"
+                text += f"{subject.call(subject.literals(row))}  ret {subject.return_type} {result}\n}}\n"
+            self._batches[row] = Batch(modelled(text, self._target), name, target=self._hardware)
+        return self._batches[row]
+
+    def _modes(self, cases: Sequence[Case]) -> list[int]:
+        return [NEAREST if self._subject.approximate else each.mode for each in cases]
+
+    def evaluate(self, cases: Sequence[Case]) -> list[Outcome]:
+        if self._subject.runs_whole:
+            return self._batch(()).evaluate([each.row for each in cases], self._modes(cases))
+        outcomes = []
+        for row, mode in cases:
+            try:
+                outcomes += self._batch(row).evaluate([()], mode)
+            except UnsupportedError:  # it runs too long, which leaves this case out
+                outcomes.append(_NEVER)
+        return outcomes
+
+    def accepts(self, pairs: Sequence[tuple[Case, Seen]], by_langref: bool, with_flags: bool) -> list[bool]:
+        ask = Batch.allows if by_langref else Batch.matches
+        observed = [(seen.bits, seen.flags if with_flags and self._subject.keeps_flags else None) for _, seen in pairs]
+        cases = [case for case, _ in pairs]
+        if self._subject.runs_whole:
+            return ask(self._batch(()), [each.row for each in cases], observed, self._modes(cases))
+        return [ask(self._batch(row), [()], [seen], mode)[0] for (row, mode), seen in zip(cases, observed, strict=True)]
+
+
+class Judge:
+    def __init__(self, subject: Subject, target: Platform) -> None:
+        self.subject, self._target = subject, target
+        self._record = _Oracle(subject, target, target.hardware)
+        self.expected: dict[Case, Outcome] = {}
+
+    def defined(self, cases: Sequence[Case]) -> list[Case]:
+        """Those without undefined behaviour, which alone are run."""
+        new = [each for each in cases if each not in self.expected]
+        self.expected.update(zip(new, self._record.evaluate(new), strict=True))
+        return [each for each in cases if not self.expected[each].undefined]
+
+    @cached_property
+    def _others(self) -> list[_Oracle]:
+        """The processors that differ from this one where IEEE 754 gives a choice of flags."""
+        own = self._target.hardware
+        choices = [
+            own._replace(tiny_before_rounding=before, fma_invalid_with_quiet_addend=invalid)
+            for before in (False, True)
+            for invalid in (False, True)
+        ]
+        return [_Oracle(self.subject, self._target, each) for each in choices if each != own]
+
+    def faults(self, pairs: Sequence[tuple[Case, Seen]]) -> dict[tuple[Case, Seen], Fault]:
+        """The runs that disagree with the record."""
+        faults, odd = {}, {}
+        for case, seen in dict.fromkeys(pairs):
+            expected = self.expected[case]
+            if seen.failure:
+                faults[case, seen] = Fault(Severity.BREAKS, seen.failure)
+            elif not self._is_as_expected(expected, seen) and not self._is_as_expected(
+                expected, relevant := self._relevant(expected, seen)
+            ):
+                odd[case, seen] = case, relevant
+        for order in permutations(range(self.subject.commuting)):
+            exchanged = {
+                key: (Case((*(case.row[at] for at in order), *case.row[len(order) :]), case.mode), seen)
+                for key, (case, seen) in odd.items()
+                if order == tuple(sorted(order)) or self._nans_among(case) > 1
+            }
+            for key in _accepted(self._record, exchanged, by_langref=False):
+                del odd[key]
+        unexplained = {
+            key: (case, self._with_open_parts(self.expected[case], seen)) for key, (case, seen) in odd.items()
+        }
+        for oracle in (self._record, *(self._others if unexplained and self.subject.keeps_flags else ())):
+            for key in _accepted(oracle, unexplained, by_langref=True):
+                del unexplained[key]
+        # Where the record leaves a choice, bits that are not the expected ones need not be the fault.
+        only_flags = set(_accepted(self._record, odd, by_langref=False, with_flags=False))
+        for key, (case, seen) in odd.items():
+            severity = Severity.BREAKS if key in unexplained else Severity.ALLOWED
+            faults[key] = Fault(severity, self._symptom(self.expected[case], seen, key in only_flags))
+        return faults
+
+    def _is_as_expected(self, expected: Outcome, seen: Seen) -> bool:
+        if self.subject.keeps_flags and not expected.must_raise <= seen.flags <= expected.may_raise:
+            return False
+        return seen.bits == expected.bits or not _differing(expected, seen)
+
+    def _relevant(self, expected: Outcome, seen: Seen) -> Seen:
+        """The run, with the model's own answer wherever nothing is expected of the hardware."""
+        if not self.subject.adds_no_flags:
+            return seen._replace(flags=seen.flags & expected.may_raise)
+        if not self.subject.approximate:
+            return seen
+        free, [type_] = _ROUNDING_FLAGS, self.subject.results
+        assert isinstance(type_, FloatType)
+        f = type_.format
+        wanted, given = f.from_stored(expected.bits[0]), f.from_stored(seen.bits[0])
+        if "inexact" in expected.must_raise and not f.is_nan(given):
+            if f.largest - LIBM_ULPS <= wanted % f.sign_bit <= f.largest:
+                free |= {"overflow"}
+            seen = seen._replace(bits=expected.bits) if abs(f.rank(wanted) - f.rank(given)) <= LIBM_ULPS else seen
+        return _flags_as_expected(expected, seen, free)
+
+    def _with_open_parts(self, expected: Outcome, seen: Seen) -> Seen:
+        """The run, with the model's own answer wherever LangRef is silent and the model is not."""
+        if self.subject.approximate and "inexact" in expected.must_raise and not self._is_nan(0, seen.bits[0]):
+            return _flags_as_expected(expected, seen._replace(bits=expected.bits), frozenset({"overflow"}))
+        return seen if "invalid" in expected.must_raise else _flags_as_expected(expected, seen, self.subject.open_flags)
+
+    def _class(self, place: int, bits: int) -> int:
+        type_ = self.subject.results[place]
+        return type_.format.classify(type_.format.from_stored(bits)) if isinstance(type_, FloatType) else NORM
+
+    def _is_nan(self, place: int, bits: int) -> bool:
+        type_ = self.subject.results[place]
+        return isinstance(type_, FloatType) and type_.format.is_nan(type_.format.from_stored(bits))
+
+    def _nans_among(self, case: Case) -> int:
+        return sum(self._is_nan(0, each) for each in case.row)
+
+    def _symptom(self, expected: Outcome, seen: Seen, only_flags: bool) -> str:
+        parts = []
+        for place in () if only_flags else _differing(expected, seen)[:1]:
+            wanted, given = self._class(place, expected.bits[place]), self._class(place, seen.bits[place])
+            if self._is_nan(place, seen.bits[place]) and self._is_nan(place, expected.bits[place]):
+                parts.append("signalling NaN" if given == SNAN != wanted else "other NaN")
+            elif self._is_nan(place, seen.bits[place]):
+                parts.append("NaN for a number")
+            elif self._is_nan(place, expected.bits[place]):
+                parts.append("number for a NaN")
+            else:
+                parts.append("other zero" if wanted & ZERO and given & ZERO else "other value")
+        if self.subject.keeps_flags:
+            for verb, flags in (
+                ("misses", expected.must_raise - seen.flags),
+                ("raises", seen.flags - expected.may_raise),
+            ):
+                parts += [f"{verb} {' and '.join(each for each in EXCEPTION_NAMES if each in flags)}"] if flags else []
+        return ", ".join(parts)
+
+
+def _differing(expected: Outcome, seen: Seen) -> list[int]:
+    lanes = zip(expected.bits, seen.bits, expected.poison, strict=True)
+    return [place for place, (wanted, given, poison) in enumerate(lanes) if wanted != given and not poison]
+
+
+def _flags_as_expected(expected: Outcome, seen: Seen, free: frozenset[str]) -> Seen:
+    return seen._replace(flags=seen.flags - free | expected.must_raise & free)
+
+
+def _accepted(
+    oracle: _Oracle, runs: dict[tuple[Case, Seen], tuple[Case, Seen]], by_langref: bool, with_flags: bool = True
+) -> list[tuple[Case, Seen]]:
+    verdicts = oracle.accepts(list(runs.values()), by_langref, with_flags) if runs else []
+    return [key for key, accepted in zip(runs, verdicts, strict=True) if accepted]

@@ -1,0 +1,159 @@
+"""The targets that code is run for, and the tools that each needs."""
+
+from __future__ import annotations
+
+import os
+import platform
+import re
+import shutil
+import sys
+from typing import NamedTuple
+
+from llfp.errors import InputError
+from llfp.ieee.formats import BFLOAT, DOUBLE, FLOAT, HALF, QUAD, X87, Format
+from llfp.ieee.targets import Target, target_of
+from llfp.ir.toolchain import find_tool
+
+
+class Platform(NamedTuple):
+    name: str
+    architecture: str
+    """As triples, QEMU and `uname` spell it."""
+    aliases: str
+    debian_name: str
+    loader: str
+    data_layout: str
+    formats: tuple[Format, ...]
+    """Those whose constrained operations LLVM 22 can compile, and GCC 12's runtime can support."""
+    llc_arguments: tuple[str, ...] = ()
+    assembler_arguments: tuple[str, ...] = ()
+    emulated_cpu: str = "max"
+    rounds_ties_away: bool = False
+
+    @property
+    def triple(self) -> str:
+        return f"{self.architecture}-unknown-linux-gnu"
+
+    @property
+    def hardware(self) -> Target:
+        target = target_of(self.architecture)
+        assert target
+        return target
+
+    @property
+    def is_native(self) -> bool:
+        return sys.platform == "linux" and platform.machine() == self.architecture
+
+
+PLATFORMS = {
+    each.name: each
+    for each in (
+        Platform(
+            "x86-64",
+            "x86_64",
+            "x86[-_]64|amd64|x86$",
+            "amd64",
+            "/lib64/ld-linux-x86-64.so.2",
+            "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128",
+            (HALF, FLOAT, DOUBLE, X87, QUAD),
+        ),
+        Platform(
+            "aarch64",
+            "aarch64",
+            "aarch64(?!_)|arm64(?!_)",
+            "arm64",
+            "/lib/ld-linux-aarch64.so.1",
+            "e-m:e-p270:32:32-p271:32:32-p272:64:64-i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128-Fn32",
+            (HALF, BFLOAT, FLOAT, DOUBLE, QUAD),
+            assembler_arguments=("-mattr=+all",),
+        ),
+        Platform(
+            "riscv64",
+            "riscv64",
+            "riscv64|risc-?v$",
+            "riscv64",
+            "/lib/ld-linux-riscv64-lp64d.so.1",
+            "e-m:e-p:64:64-i64:64-i128:128-n32:64-S128",
+            (HALF, FLOAT, DOUBLE, QUAD),
+            llc_arguments=("-mattr=+m,+a,+f,+d,+c,+zfh", "-target-abi=lp64d"),
+            assembler_arguments=("-mattr=+d", "-target-abi=lp64d"),
+            emulated_cpu="rv64,Zfh=true",
+            rounds_ties_away=True,
+        ),
+        Platform(
+            "s390x",
+            "s390x",
+            "s390x|systemz",
+            "s390x",
+            "/lib/ld64.so.1",
+            "E-m:e-i1:8:16-i8:8:16-i64:64-f128:64-v128:64-a:8:16-n32:64",
+            (FLOAT, DOUBLE, QUAD),
+            assembler_arguments=("-mcpu=z16",),
+        ),
+    )
+}
+
+
+def find_platform(word: str) -> Platform | None:
+    """By name or triple."""
+    return next((each for each in PLATFORMS.values() if re.match(each.aliases, word.lower())), None)
+
+
+def platform_named(word: str | None) -> Platform:
+    """By name or triple, or else the host's own."""
+    found = find_platform(platform.machine() if word is None else word)
+    if found is None:
+        raise InputError(f"the target must be one of {', '.join(PLATFORMS)}, not {word or platform.machine()!r}")
+    return found
+
+
+class Tools(NamedTuple):
+    platform: Platform
+    llc: str
+    llc_arguments: tuple[str, ...]
+    assembler: str
+    linker: str
+    libraries: tuple[str, ...]
+    emulator: tuple[str, ...]
+    """What stands before a program in the command that runs it."""
+
+
+_LIBRARIES = ("libgcc_s.so.1", "libm.so.6", "libc.so.6")
+
+
+def find_tools(target: Platform, llc: str | None = None, llc_arguments: tuple[str, ...] = ()) -> Tools:
+    """Everything that is missing is named in one message."""
+    missing: dict[str, str] = {}
+
+    def llvm_tool(name: str, package: str) -> str:
+        try:
+            return find_tool(name)
+        except InputError:
+            missing[name] = package
+            return ""
+
+    if llc is not None and not shutil.which(llc):
+        raise InputError(f"cannot run {llc!r}, which was given as llc")
+    compiler = os.path.abspath(shutil.which(llc) or llc) if llc else llvm_tool("llc", "llvm-22")
+    assembler, linker = llvm_tool("llvm-mc", "llvm-22"), llvm_tool("ld.lld", "lld-22")
+    multiarch = f"{target.architecture}-linux-gnu"
+    root, emulator = f"/usr/{multiarch}", f"qemu-{target.architecture}"
+    folders = [f"/lib/{multiarch}", "/usr/lib64", "/usr/lib"] if target.is_native else [f"{root}/lib"]
+    libraries = []
+    for name in _LIBRARIES:
+        if path := next(filter(os.path.exists, (os.path.join(folder, name) for folder in folders)), None):
+            libraries.append(path)
+        else:
+            package = "libgcc-s1" if "gcc" in name else "libc6"
+            missing[f"its {name}"] = package if target.is_native else f"{package}-{target.debian_name}-cross"
+    command: tuple[str, ...] = ()
+    if not target.is_native:
+        if not (qemu := shutil.which(emulator) or shutil.which(f"{emulator}-static")):
+            missing[emulator] = "qemu-user"
+        # The search path keeps the host's cache of libraries out of it.
+        command = (qemu or "", "-cpu", target.emulated_cpu, "-L", root, "-E", f"LD_LIBRARY_PATH={root}/lib")
+    if missing:
+        packages = " ".join(dict.fromkeys(missing.values()))
+        raise InputError(f"running code for {target.name} needs {', '.join(missing)}: `apt install {packages}`")
+    arguments = (f"-mtriple={target.triple}", "-relocation-model=pic", *target.llc_arguments, *llc_arguments)
+    return Tools(target, compiler, arguments, assembler, linker, tuple(libraries), command)

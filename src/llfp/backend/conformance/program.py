@@ -1,0 +1,141 @@
+"""Subjects as a program of the target: compiled, assembled, linked and run."""
+
+from __future__ import annotations
+
+import os
+import re
+import signal
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from llfp.backend.conformance.harness import ENTRY, Table
+from llfp.backend.conformance.platforms import Tools
+from llfp.backend.conformance.subject import Case, Seen, Subject
+from llfp.errors import InputError
+
+_TOOL_SECONDS = 120
+_RUN_SECONDS = 30
+_WITHOUT_STACK_DUMPS = {"LLVM_DISABLE_SYMBOLIZATION": "1", "LLVM_DISABLE_CRASH_REPORT": "1"}
+_COMMENT = re.compile(r"\s+(?:#|//)\s.*|^\s*(?:#|//).*")
+
+
+class BuildError(Exception):
+    """A tool refused a module."""
+
+
+def _tool(command: Sequence[str], folder: Path) -> str:
+    """What it wrote to standard error."""
+    name = os.path.basename(command[0])
+    try:
+        done = subprocess.run(
+            command,
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            env=os.environ | _WITHOUT_STACK_DUMPS,
+            timeout=_TOOL_SECONDS,
+            check=False,
+        )
+    except subprocess.TimeoutExpired:
+        raise BuildError(f"{name} did not finish in {_TOOL_SECONDS} s") from None
+    except OSError as error:
+        raise InputError(f"cannot run {command[0]}: {error.strerror}") from None
+    said = done.stderr.decode(errors="replace")
+    if done.returncode:
+        lines = said.replace(f"{command[0]}: ", "").strip().splitlines()
+        cause = next(
+            (each for each in lines if "error" in each.lower()), "" if done.returncode < 0 else " ".join(lines)
+        )
+        cause = re.sub(r"0x[0-9a-f]{8,}: ", "", cause)[:200]
+        raise BuildError(f"{name} {'crashed' if done.returncode < 0 else 'failed'}" + (f": {cause}" if cause else ""))
+    return said
+
+
+def llc_version(tools: Tools) -> str:
+    try:
+        said = subprocess.run([tools.llc, "--version"], capture_output=True, timeout=_TOOL_SECONDS, check=False).stdout
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise InputError(f"cannot run {tools.llc}: {error}") from None
+    found = re.search(r"LLVM version (\S+)", said.decode(errors="replace"))
+    return f"LLVM {found[1]}" if found else "an unknown LLVM"
+
+
+class Program:
+    """It goes through assembly, so that what a report shows is what ran."""
+
+    def __init__(self, tools: Tools, subjects: Sequence[Subject], level: str, scratch: str) -> None:
+        self.subjects, self._tools, self._table = list(subjects), tools, Table(tools.platform, subjects)
+        self._folder = folder = Path(tempfile.mkdtemp(dir=scratch))
+        source, assembly = folder / "test.ll", folder / "test.s"
+        source.write_text(self._table.module(), "utf-8")
+        _tool([tools.llc, level, *tools.llc_arguments, "-function-sections", str(source), "-o", str(assembly)], folder)
+        triple = f"-triple={tools.platform.triple}"
+        _tool(
+            [tools.assembler, triple, *tools.platform.assembler_arguments, "-filetype=obj", "test.s", "-o", "test.o"],
+            folder,
+        )
+        self._assembly = assembly.read_text("utf-8", "replace")
+        options = ["-pie", "--threads=1", "--gc-sections", "--warn-unresolved-symbols", "--error-limit=0", "-e", ENTRY]
+        options += ["--allow-shlib-undefined", "--no-demangle", "--dynamic-linker", tools.platform.loader, "-z", "lazy"]
+        said = _tool([tools.linker, *options, "test.o", *tools.libraries, "-o", "test"], folder)
+        self._unresolved = set(re.findall(r"undefined symbol: (\S+)", said))
+
+    def assembly(self, subject: Subject) -> str:
+        """Of the functions that the subject's text defines, with their constants, and without other directives."""
+        names = re.findall(r'^define [^@\n]*@("[^"]*"|[^(]+)\(', subject.text, re.MULTILINE)
+        lines: list[str] = []
+        for name in names:
+            label = re.escape(name.strip('"'))
+            if body := re.search(rf'^(?:\.L)?"?{label}"?:.*?(?=^\.Lfunc_end|^\s*\.size)', self._assembly, re.M | re.S):
+                lines += [each for each in body[0].splitlines() if not re.match(r"\s+\.|\S+\$local:", each)]
+        for label in dict.fromkeys(re.findall(r"\.LCPI\w+", "\n".join(lines))):
+            data = rf"^{re.escape(label)}:.*\n(?:\s+\.(?:byte|short|half|hword|word|long|quad|xword|zero)\b.*\n)*"
+            lines += "".join(re.findall(data, self._assembly, re.MULTILINE)).splitlines()
+        return "\n".join(filter(None, (_COMMENT.sub("", each).expandtabs().rstrip() for each in lines)))
+
+    def runtime_calls(self, subject: Subject) -> tuple[str, ...]:
+        text = self.assembly(subject)
+        called = re.findall(r"^\s+(?:callq?|jmp|bl?|tail|jg|brasl\s+%r14,)\s+\*?([A-Za-z_][\w.]*)", text, re.MULTILINE)
+        return tuple(each for each in dict.fromkeys(called) if f"{each}:" not in text.split())
+
+    def lacks(self, subject: Subject) -> list[str]:
+        """The symbols that it needs and the target's libraries do not have."""
+        return sorted(self._unresolved.intersection(re.findall(r"[\w.]+", self.assembly(subject))))
+
+    def run(self, work: Sequence[tuple[Subject, Sequence[Case]]]) -> list[list[Seen]]:
+        """What each subject did in each case. A subject's list ends early with the case in which the program died."""
+        results: list[list[Seen]] = []
+        while rest := work[len(results) :]:
+            seen, failure = self._run(b"".join(self._table.pack(self.subjects.index(s), cases) for s, cases in rest))
+            for _, cases in rest:
+                own, seen = seen[: len(cases)], seen[len(cases) :]
+                results.append(own)
+                if len(own) < len(cases):
+                    own.append(Seen((), frozenset(), failure))
+                    break
+        return results
+
+    def _run(self, table: bytes) -> tuple[list[Seen], str]:
+        if not table:
+            return [], ""
+        with tempfile.TemporaryFile(dir=self._folder, buffering=0) as file:
+            file.write(table)
+            command = [*self._tools.emulator, str(self._folder / "test")]
+            try:
+                done = subprocess.run(
+                    command, stdin=file, capture_output=True, cwd=self._folder, timeout=_RUN_SECONDS, check=False
+                )
+            except subprocess.TimeoutExpired:
+                failure = f"does not finish in {_RUN_SECONDS} s"
+            except OSError as error:
+                raise InputError(f"cannot run {command[0]}: {error.strerror}") from None
+            else:
+                if done.returncode > 0:
+                    raise BuildError(f"the program did not start: {done.stderr.decode(errors='replace').strip()[:200]}")
+                if done.returncode == -signal.SIGILL:
+                    raise BuildError("the code has an instruction that the processor lacks")
+                failure = f"dies ({signal.strsignal(-done.returncode) if done.returncode else 'exit'})"
+            file.seek(0)
+            return list(self._table.unpack(file.read())), failure

@@ -1,0 +1,118 @@
+"""A mismatch in words, and as a module that shows it when it is run."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from collections.abc import Collection, Sequence
+
+from llfp.backend.conformance.harness import declarations
+from llfp.backend.conformance.platforms import Tools
+from llfp.backend.conformance.result import Mismatch, Severity
+from llfp.backend.conformance.subject import Case, Number, Seen, Subject, width_of
+from llfp.ieee.decimals import to_decimal
+from llfp.ieee.rounding import NEAREST_AWAY
+from llfp.ieee.targets import EXCEPTION_NAMES
+from llfp.interpreter import Outcome
+from llfp.ir.types import IntType
+from llfp.terms.operations import signed
+
+
+def shown(type_: Number, bits: int, with_bits: bool = True) -> str:
+    width = width_of(type_)
+    if width == 1:
+        return ("false", "true")[bits]
+    if isinstance(type_, IntType):
+        text = str(signed(bits, width))
+    else:
+        text = to_decimal(type_.format, type_.format.from_stored(bits))
+    return f"{text} (0x{bits:0{-(-width // 4)}X})" if with_bits else text
+
+
+def _labelled(texts: Sequence[str], labels: Sequence[str]) -> list[str]:
+    return [f"{label} = {text}" for label, text in zip(labels, texts, strict=False)] or list(texts)
+
+
+def shown_inputs(subject: Subject, case: Case, with_bits: bool = True) -> tuple[str, ...]:
+    texts = [shown(type_, bits, with_bits) for type_, bits in zip(subject.parameters, case.row, strict=True)]
+    return tuple(_labelled(texts, subject.labels))
+
+
+def _listed(flags: Collection[str]) -> str:
+    return " and ".join(each for each in EXCEPTION_NAMES if each in flags)
+
+
+def shown_outcomes(subject: Subject, expected: Outcome, seen: Seen) -> tuple[str, str]:
+    """What was expected and what was seen. Of many results, only those that differ."""
+    differing = [at for at, each in enumerate(seen.bits) if each != expected.bits[at] and not expected.poison[at]]
+    places = differing if len(subject.results) > 4 else range(len(subject.results))
+    labels = [subject.labels[len(subject.parameters) + at] for at in places] if subject.labels else []
+
+    def outcome(bits: Sequence[int], poison: Sequence[bool], flags: str) -> str:
+        texts = ["poison" if poison[at] else shown(subject.results[at], bits[at]) for at in places]
+        return ", ".join([*_labelled(texts, labels), *[flags] * subject.keeps_flags])
+
+    optional = _listed(expected.may_raise - expected.must_raise)
+    wanted = f"raises {_listed(expected.must_raise) or 'nothing'}" + (f" and may raise {optional}" if optional else "")
+    given = seen.failure or outcome(seen.bits, [False] * len(seen.bits), f"raises {_listed(seen.flags) or 'nothing'}")
+    return outcome(expected.bits, expected.poison, wanted), given
+
+
+def _main(subject: Subject, case: Case, tools: Tools) -> str:
+    """Prints the bits of each result, then each flag."""
+    hardware = tools.platform.hardware
+    everything, lines, arguments, formats = sum(hardware.exception_bits), [], [], []
+    for at, type_ in enumerate(subject.results):
+        width = width_of(type_)
+        words = -(-width // 64)
+        lines.append(f"%b{at} = bitcast {type_} %r{at} to i{width}")
+        lines.append(f"%z{at} = zext i{width} %b{at} to i{64 * words + 64}")
+        for word in reversed(range(words)):
+            lines.append(f"%s{at}.{word} = lshr i{64 * words + 64} %z{at}, {64 * word}")
+            lines.append(f"%w{at}.{word} = trunc i{64 * words + 64} %s{at}.{word} to i64")
+            arguments.append(f"i64 %w{at}.{word}")
+        formats.append(f"0x%0{-(-(width - 64 * words + 64) // 4)}lX" + "%016lX" * (words - 1))
+    for at, (name, bit) in enumerate(zip(EXCEPTION_NAMES, hardware.exception_bits, strict=True)):
+        lines += [f"%t{at} = lshr i32 %flags, {bit.bit_length() - 1}", f"%f{at} = and i32 %t{at}, 1"]
+        arguments.append(f"i32 %f{at}")
+        formats.append(f"{name}=%d")
+    set_mode = f"call void @llvm.set.rounding(i32 {NEAREST_AWAY})"
+    if case.mode != NEAREST_AWAY:
+        set_mode = f"call i32 @fesetround(i32 {hardware.mode_codes[case.mode]})"
+    text = " ".join(formats)
+    return (
+        f'@llfp.format = private constant [{len(text) + 2} x i8] c"{text}\\0A\\00"\n\n'
+        "define i32 @main() strictfp {\n"
+        f"  {set_mode} strictfp\n"
+        f"  call i32 @feclearexcept(i32 {everything}) strictfp\n"
+        f"{subject.call(subject.literals(case.row))}"
+        f"  %flags = call i32 @fetestexcept(i32 {everything}) strictfp\n"
+        + "".join(f"  {line}\n" for line in lines)
+        + f"  call i32 (ptr, ...) @printf(ptr @llfp.format, {', '.join(arguments)}) strictfp\n"
+        "  ret i32 0\n}\n\n" + declarations(subject.text, ["fesetround", "feclearexcept", "fetestexcept", "printf"])
+    )
+
+
+def reproducer(title: str, mismatch: Mismatch, subject: Subject, case: Case, tools: Tools, version: str) -> str:
+    target = tools.platform
+    multiarch = f"{target.architecture}-linux-gnu"
+    run = "" if target.is_native else f"qemu-{target.architecture} -cpu {target.emulated_cpu} -L /usr/{multiarch} "
+    verdict = "LangRef allows this, but it is not what the hardware is known to do."
+    comments = [
+        f"{title} on {target.name}: {mismatch.symptom}",
+        "This breaks LangRef." if mismatch.severity is Severity.BREAKS else verdict,
+        f"Seen with {version} at {' and '.join(mismatch.levels)}, {'natively' if target.is_native else 'under QEMU'}.",
+        *([f"The code calls {', '.join(mismatch.runtime_calls)}."] if mismatch.runtime_calls else []),
+        "",
+        f"input:     {', '.join(mismatch.inputs) or 'none'}",
+        f"rounding:  {mismatch.rounding}",
+        f"expected:  {mismatch.expected}",
+        f"observed:  {mismatch.observed}",
+        "",
+        shlex.join([os.path.basename(tools.llc), mismatch.levels[0], *tools.llc_arguments, "-filetype=obj", "bug.ll"]),
+        f"{'cc' if target.is_native else f'{multiarch}-gcc'} bug.o -lm -o bug && {run}./bug",
+        "",
+        *mismatch.assembly.splitlines(),
+    ]
+    header = "".join(f"; {''.join(filter(str.isprintable, line))}".rstrip() + "\n" for line in comments)
+    return f'{header}\ntarget triple = "{target.triple}"\n\n{subject.text}\n{_main(subject, case, tools)}'

@@ -1,0 +1,52 @@
+"""What a conformance run answers. All of it is plain data that pickles."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Severity(StrEnum):
+    BREAKS = "breaks LangRef"
+    ALLOWED = "allowed"
+    """LangRef permits it, but it is not what the record of the hardware says."""
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    """The cases of one operation and format that go wrong in one way, shown by the simplest."""
+
+    severity: Severity
+    symptom: str
+    """Such as "misses invalid", "raises inexact", "wrong value" or "other NaN"."""
+    cases: int
+    variants: tuple[str, ...]
+    """The forms that show it, such as "to i64". The example is of the first."""
+    levels: tuple[str, ...]
+    inputs: tuple[str, ...]
+    rounding: str
+    expected: str
+    observed: str
+    other_inputs: tuple[str, ...]
+    """The next simplest that fail alike."""
+    runtime_calls: tuple[str, ...]
+    """The library functions that the code calls, where the fault may lie instead of in LLVM."""
+    assembly: str
+    reproducer: str
+    """A module with the function, a `main` that shows the fault, and all of the above as comments."""
+
+
+@dataclass(frozen=True)
+class Conformance:
+    """One operation in one format, or one of the user's functions."""
+
+    target: str
+    operation: str
+    format: str
+    cases: int = 0
+    """Operands with a rounding mode. Each is run at every optimization level, and counts once."""
+    mismatches: int = 0
+    breaks: int = 0
+    """How many of the mismatches break LangRef."""
+    findings: tuple[Mismatch, ...] = ()
+    untested: tuple[str, ...] = ()
+    """What could not be compiled, linked or judged, and why."""
+    seconds: float = 0.0

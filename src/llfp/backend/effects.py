@@ -1,0 +1,259 @@
+"""What each instruction does to the state that no operand names: memory, the modes, the flags and the trap masks."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from enum import Enum, auto
+from typing import NamedTuple
+
+from llfp.backend.locations import ACCESSING_INTRINSICS, ANYWHERE, ERRNO, PRIVATE, Location, Locations
+from llfp.errors import UnsupportedError
+from llfp.ir import intrinsic_name
+from llfp.ir.model import Attributes, Function, Instruction, Scalar
+from llfp.ir.opcodes import CASTS, INTEGER_BINARY, TERMINATORS
+from llfp.ir.types import I1, FloatType, PointerType, scalar_of
+from llfp.opt.operations import BITWISE, TAKES_ROUNDING, FloatOperation, decode
+from llfp.semantics import fenv, libc
+from llfp.semantics.behaviours import READS, WRITES, ruled_out
+from llfp.semantics.calls import is_annotation
+from llfp.semantics.environment import declared_denormal_modes
+from llfp.semantics.values import lane_types
+
+
+class State(Enum):
+    ROUNDING = "the rounding mode"
+    DENORMALS = "the denormal mode"
+    FLAGS = "the flags"
+    MASKS = "the trap masks"
+    MEMORY = "memory"
+    OUTSIDE = "the rest of the program"
+    STACK = "the stack pointer"
+    CONTROL = "control"
+    """Written by what may not go on to the next instruction, and read by what must run exactly when it ran before."""
+
+
+class Use(Enum):
+    READ = auto()
+    WRITE = auto()
+    ACCUMULATE = auto()
+    """Commutes with itself, as reading does, but not with reading."""
+    FOLLOW = auto()
+    """Stays after an earlier write, but may sink below a later one."""
+
+
+class Effect(NamedTuple):
+    state: State
+    use: Use
+    location: Location = ANYWHERE
+    may_trap: bool = False
+
+
+_MODES = (State.ROUNDING, State.DENORMALS, State.MASKS)
+_ENVIRONMENT = (*_MODES, State.FLAGS)
+
+
+def _reads(*states: State) -> list[Effect]:
+    return [Effect(each, Use.READ) for each in states]
+
+
+def _writes(*states: State) -> list[Effect]:
+    return [Effect(each, Use.WRITE) for each in states]
+
+
+_RAISES = [
+    Effect(State.FLAGS, Use.ACCUMULATE),
+    *(Effect(each, Use.READ, may_trap=True) for each in (State.MASKS, State.CONTROL)),
+]
+_MAY_BE_UNDEFINED = Effect(State.CONTROL, Use.FOLLOW)
+_IS_SEEN = Effect(State.CONTROL, Use.READ)
+
+_ON_ENVIRONMENT = {
+    name: effects
+    for names, effects in {
+        "fegetround llvm.get.rounding llvm.flt.rounds": _reads(State.ROUNDING),
+        "fesetround llvm.set.rounding": _writes(State.ROUNDING),
+        "fetestexcept fegetexceptflag": _reads(State.FLAGS),
+        "feclearexcept fesetexcept fesetexceptflag": _writes(State.FLAGS),
+        "feraiseexcept": _RAISES,
+        "fegetexcept": _reads(State.MASKS),
+        "feenableexcept fedisableexcept": _writes(State.MASKS),
+        "fegetmode llvm.get.fpmode": _reads(*_MODES),
+        "fesetmode llvm.set.fpmode llvm.reset.fpmode": _writes(*_MODES),
+        "fegetenv llvm.get.fpenv": _reads(*_ENVIRONMENT),
+        "fesetenv feupdateenv llvm.set.fpenv llvm.reset.fpenv": _writes(*_ENVIRONMENT),
+        "feholdexcept": _reads(State.ROUNDING, State.DENORMALS) + _writes(State.MASKS, State.FLAGS),
+    }.items()
+    for name in names.split()
+}
+assert _ON_ENVIRONMENT.keys() >= fenv.C_FUNCTIONS.keys()
+
+_ALSO_ROUND = frozenset({"exp10", "sincos", "sincospi", "fptrunc.round", "vector.reduce.fadd", "vector.reduce.fmul"})
+"""The plain intrinsics that round, and have no constrained form to say so."""
+_EXACT_IN_C = frozenset(
+    {"floor", "ceil", "float trunc", "round", "roundeven", "lround", "llround", "fmin", "fmax", "minimum", "maximum"}
+    | {"minimumnum", "maximumnum", "logb", "ilogb", "C frexp", "C modf"}
+)
+_PURE_OPCODES = (
+    INTEGER_BINARY
+    | CASTS
+    | {"icmp", "select", "phi", "freeze", "getelementptr", "extractelement", "insertelement", "shufflevector"}
+    | {"extractvalue", "insertvalue"}
+)
+_DIVISIONS = frozenset({"udiv", "sdiv", "urem", "srem"})
+_PURE_INTRINSICS = frozenset(
+    f"llvm.{name}"
+    for name in (
+        *("abs", "smin", "smax", "umin", "umax", "ctlz", "cttz", "ctpop", "bswap", "bitreverse", "fshl", "fshr"),
+        *("scmp", "ucmp", "expect", "expect.with.probability", "ssa.copy", "arithmetic.fence", "assume"),
+        *(f"{sign}{name}.sat" for sign in "su" for name in ("add", "sub")),
+        *(f"{sign}{name}.with.overflow" for sign in "su" for name in ("add", "sub", "mul")),
+    )
+)
+
+
+class Effects:
+    """The effects of the instructions of one function."""
+
+    def __init__(self, function: Function) -> None:
+        self._function, self._locations = function, Locations(function)
+        self._is_strict = "strictfp" in function.attributes or any(
+            op.constrained for op in map(decode, function.instructions()) if op
+        )
+        self._reads_denormal_mode = "dynamic" in declared_denormal_modes(function.attributes)
+
+    def of(self, instruction: Instruction) -> list[Effect]:
+        effects = list(self._own(instruction))
+        if instruction.call and any("noundef" in each for each in self._value_attributes(instruction)):
+            effects.append(_MAY_BE_UNDEFINED)
+        if len(set(instruction.labels)) > 1 and instruction.opcode in TERMINATORS:
+            effects += _writes(State.CONTROL)
+        return effects
+
+    def _own(self, instruction: Instruction) -> Iterator[Effect]:
+        opcode, operands = instruction.opcode, instruction.operands
+        if op := decode(instruction):
+            yield from self._of_operation(op)
+        elif instruction.call:
+            yield from self._of_call(instruction)
+        elif opcode in ("load", "store") and "atomic" not in instruction.flags:
+            if opcode == "load":
+                yield from _access(Use.READ, self._locations.of(operands[0], instruction.type))
+            else:
+                yield from _access(Use.WRITE, self._locations.of(operands[1], operands[0].type))
+            if "volatile" in instruction.flags:
+                yield from _writes(State.OUTSIDE, State.CONTROL)
+        elif opcode == "alloca":
+            yield from _reads(State.STACK)
+        elif opcode in _DIVISIONS:
+            divisor = operands[1]
+            all_ones = (1 << getattr(divisor.type, "width", 0)) - 1
+            if not isinstance(divisor, Scalar) or divisor.bits in (0, all_ones):
+                yield _MAY_BE_UNDEFINED
+        elif opcode not in _PURE_OPCODES and opcode not in TERMINATORS:
+            yield from _writes(State.MEMORY, State.OUTSIDE, State.CONTROL)
+            for pointer in (each for each in operands if isinstance(each.type, PointerType)):
+                yield from _access(Use.WRITE, self._locations.of(pointer))
+
+    def _of_operation(self, op: FloatOperation) -> Iterator[Effect]:
+        if op.name in BITWISE:
+            return
+        if self._reads_denormal_mode:
+            yield from _reads(State.DENORMALS)
+        if op.name in TAKES_ROUNDING or op.name in _ALSO_ROUND:
+            # A named mode is a promise about the current one, so it binds as firmly as `round.dynamic`.
+            yield from _reads(State.ROUNDING)
+            if self._is_strict and op.rounding != "dynamic":
+                yield _MAY_BE_UNDEFINED
+        if op.exceptions != "ignore":
+            yield from _RAISES
+
+    def _of_call(self, instruction: Instruction) -> Iterator[Effect]:
+        assert instruction.call
+        callee = instruction.callee_name or ""
+        name, declared = intrinsic_name(callee), self._function.module.functions.get(callee)
+        excluded = ruled_out(instruction.call.attributes, declared.attributes if declared else {})
+        pointers = [self._locations.of(each) for each in instruction.operands if isinstance(each.type, PointerType)]
+        is_builtin = not (declared and declared.is_definition) and "nobuiltin" not in instruction.call.attributes
+        known = (
+            libc.definition_of(name, instruction, self._is_strict) if is_builtin and _is_simple(instruction) else None
+        )
+        if is_annotation(name):
+            yield from _writes(State.MEMORY) if "noalias.scope" in name else ()
+        elif name in _PURE_INTRINSICS or known == "__errno_location":
+            yield from [_MAY_BE_UNDEFINED] if name == "llvm.assume" else ()
+        elif name in ACCESSING_INTRINSICS:
+            for place, location in enumerate(pointers):
+                yield from _access(Use.READ if place else Use.WRITE, location)
+            if name.startswith("llvm.mem") and instruction.operands[-1] != Scalar(I1, 0):  # volatile
+                yield from _writes(State.OUTSIDE, State.CONTROL)
+        elif name in _ON_ENVIRONMENT and (known or name.startswith("llvm.")):
+            yield from _ON_ENVIRONMENT[name]
+            yield _MAY_BE_UNDEFINED if all(each.use is Use.READ for each in _ON_ENVIRONMENT[name]) else _IS_SEEN
+            for location in pointers:
+                yield from _access(Use.WRITE if name.startswith(("feget", "fehold")) else Use.READ, location)
+        elif known:
+            yield from self._of_library_function(known, "writes errnomem" not in excluded, pointers)
+        else:
+            yield from self._of_unknown_call(instruction, declared, excluded, pointers)
+
+    def _of_library_function(self, name: str, sets_errno: bool, pointers: list[Location]) -> Iterator[Effect]:
+        for location in pointers:
+            yield from _access(Use.WRITE, location)
+        if name in BITWISE:
+            return
+        yield from _reads(State.DENORMALS) if self._reads_denormal_mode else ()
+        yield from _reads(State.ROUNDING) if name not in _EXACT_IN_C else ()
+        yield from _RAISES if self._is_strict else ()
+        yield from _access(Use.WRITE, ERRNO) if sets_errno else ()
+
+    def _of_unknown_call(
+        self, instruction: Instruction, declared: Function | None, excluded: frozenset[str], pointers: list[Location]
+    ) -> Iterator[Effect]:
+        assert instruction.call
+        is_intrinsic = (instruction.callee_name or "").startswith("llvm.")
+        has_unlisted_effects = bool(instruction.call.bundles) or "sideeffect" in getattr(
+            instruction.call.callee, "text", ""
+        )
+        possible = READS | WRITES if has_unlisted_effects else (READS | WRITES) - excluded
+        for verb, use in (("reads", Use.READ), ("writes", Use.WRITE)):
+            narrow = pointers * (f"{verb} argmem" in possible) + [ERRNO] * (f"{verb} errnomem" in possible)
+            for location in [ANYWHERE] if f"{verb} other" in possible else narrow:
+                yield from _access(use, location)
+        yield from _writes(State.OUTSIDE) if possible & WRITES else _reads(State.OUTSIDE) if possible else ()
+        if has_unlisted_effects or not excluded >= {"unwinds", "never returns"}:
+            yield from _writes(State.CONTROL)
+        else:
+            yield _IS_SEEN if possible & WRITES else _MAY_BE_UNDEFINED
+        if is_intrinsic and possible & WRITES:
+            yield from _writes(State.STACK)
+        # Outside strict code, a callee is trusted to leave the environment alone unless it is strict itself.
+        if not (self._is_strict or (declared and declared.is_definition and "strictfp" in declared.attributes)):
+            yield from _reads(State.ROUNDING, State.DENORMALS)
+        elif "writes inaccessiblemem" in possible or (is_intrinsic and possible & WRITES):
+            yield from _writes(*_ENVIRONMENT)
+        else:
+            yield from _reads(*_ENVIRONMENT) if "reads inaccessiblemem" in possible else _reads(*_MODES[:2])
+            has_floats = any(isinstance(scalar_of(each.type), FloatType) for each in instruction.operands)
+            yield from _RAISES if is_intrinsic and has_floats else ()
+
+    def _value_attributes(self, instruction: Instruction) -> list[Attributes]:
+        assert instruction.call
+        sets = [instruction.call.return_attributes, *instruction.call.argument_attributes]
+        if declared := self._function.module.functions.get(instruction.callee_name or ""):
+            sets += [declared.return_attributes, *(each.attributes for each in declared.parameters)]
+        return sets
+
+
+def _is_simple(call: Instruction) -> bool:
+    """Whether its types are ones that a library function may have."""
+    try:
+        for each in (call, *call.operands):
+            lane_types(each.type)
+    except UnsupportedError:
+        return False
+    return call.opcode == "call"
+
+
+def _access(use: Use, location: Location) -> list[Effect]:
+    is_seen = use is Use.WRITE and location.origin != PRIVATE
+    return [Effect(State.MEMORY, use, location), _IS_SEEN if is_seen else _MAY_BE_UNDEFINED]

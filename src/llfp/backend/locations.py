@@ -1,0 +1,140 @@
+"""Where a pointer points, and whether two stretches of memory may overlap."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from llfp.errors import UnsupportedError
+from llfp.ir import intrinsic_name
+from llfp.ir.layout import DataLayout
+from llfp.ir.model import ConstantExpression, Function, Global, Instruction, Local, Scalar, Value
+from llfp.ir.types import ArrayType, PointerType, StructType, Type
+from llfp.terms.operations import signed
+
+UNKNOWN, ARGUMENT, NOALIAS, VARIABLE, ESCAPED, PRIVATE = range(6)
+"""What a pointer is based on. The last two are an `alloca` whose address is handed on, and one whose is not."""
+
+ACCESSING_INTRINSICS = frozenset(
+    f"llvm.{name}"
+    for name in ("memcpy", "memcpy.inline", "memmove", "memset", "memset.inline", "lifetime.start", "lifetime.end")
+)
+
+
+class Location(NamedTuple):
+    origin: int = UNKNOWN
+    object: str = ""
+    base: str = ""
+    """The pointer that `offset` counts from. Empty if the place within the object is not known."""
+    offset: int = 0
+    size: int = 0
+
+    def __str__(self) -> str:
+        return self.object or "memory"
+
+    def overlaps(self, other: Location) -> bool:
+        if self.base and self.base == other.base:
+            return self.offset < other.offset + other.size and other.offset < self.offset + self.size
+        if self.object == other.object:
+            return True
+        low, high = sorted((self.origin, other.origin))
+        return high != PRIVATE if low == UNKNOWN else low == ARGUMENT and high in (ARGUMENT, VARIABLE)
+
+    def covers(self, other: Location) -> bool:
+        """Whether all that overlaps the other overlaps this."""
+        if self == ANYWHERE:
+            return other.origin != PRIVATE
+        return self == other or (not self.base and self.object == other.object)
+
+    def in_another_iteration(self) -> Location:
+        """A pointer that the loop computes has another value by then."""
+        return self if self.base == self.object and self.origin != UNKNOWN else Location(self.origin, self.object)
+
+
+ANYWHERE = Location()
+ERRNO = Location(VARIABLE, "errno")
+
+
+class Locations:
+    """The pointers of one function."""
+
+    def __init__(self, function: Function) -> None:
+        self._module, self._layout = function.module, DataLayout(function.module.data_layout)
+        self._definitions = {each.name: each for each in function.instructions() if each.name}
+        self._origins = {
+            f"%{each.name}": NOALIAS if "noalias" in each.attributes else ARGUMENT for each in function.parameters
+        }
+        self._origins |= {f"%{name}": PRIVATE for name, each in self._definitions.items() if each.opcode == "alloca"}
+        for instruction in function.instructions():
+            for pointer in _handed_on(instruction):
+                if (place := self.of(pointer)).origin == PRIVATE:
+                    self._origins[place.object] = ESCAPED
+
+    def of(self, pointer: Value, accessed: Type | None = None) -> Location:
+        """What an access of a type touches, or with no type, all that the pointer can reach."""
+        base, offset, seen = None, 0, set()
+        while (step := self._address_step(pointer)) and step not in seen:  # unreachable code may be circular
+            seen.add(step)
+            if base is None:
+                if (distance := self._constant_offset(step)) is None:
+                    base = pointer
+                else:
+                    offset += distance
+            pointer = step.operands[0]
+        name, size = _name(pointer), 0
+        is_variable = isinstance(pointer, Global) and pointer.name in self._module.globals
+        origin = VARIABLE if is_variable else self._origins.get(name, UNKNOWN)
+        with suppress(UnsupportedError):
+            size = self._layout.store_size(accessed) if accessed else 0
+        if size and abs(offset) < 1 << 30 and (start := _name(base or pointer)):  # a greater offset might wrap
+            return Location(origin, name, start, offset, size)
+        return Location(origin, name)
+
+    def _address_step(self, pointer: Value) -> Instruction | None:
+        step = self._definitions.get(pointer.name) if isinstance(pointer, Local) else None
+        step = pointer.instruction if isinstance(pointer, ConstantExpression) else step
+        return step if step and _is_address_step(step) else None
+
+    def _constant_offset(self, step: Instruction) -> int | None:
+        type_, offset = step.element_type, 0
+        for place, index in enumerate(step.operands[1:]):
+            if type_ is None or not isinstance(index, Scalar):
+                return None
+            count = signed(index.bits, self._layout.bit_size(index.type))
+            try:
+                if place and isinstance(type_, StructType):
+                    offset, type_ = offset + self._layout.field_offset(type_, count), type_.fields[count]
+                    continue
+                if place and not isinstance(type_, ArrayType):
+                    return None
+                type_ = type_.element if place and isinstance(type_, ArrayType) else type_
+                offset += count * self._layout.alloc_size(type_)
+            except UnsupportedError:
+                return None
+        return offset
+
+
+def _name(pointer: Value) -> str:
+    return (
+        f"%{pointer.name}" if isinstance(pointer, Local) else f"@{pointer.name}" if isinstance(pointer, Global) else ""
+    )
+
+
+def _is_address_step(instruction: Instruction) -> bool:
+    return instruction.opcode == "getelementptr" and isinstance(instruction.type, PointerType)
+
+
+def used_values(instruction: Instruction) -> list[Value]:
+    if not (call := instruction.call):
+        return instruction.operands
+    return [*instruction.operands, call.callee, *(value for _, values in call.bundles for value in values)]
+
+
+def _handed_on(instruction: Instruction) -> list[Value]:
+    """The pointers that an instruction does more with than access them or step from them."""
+    if instruction.opcode == "load" or _is_address_step(instruction):
+        return []
+    if intrinsic_name(instruction.callee_name or "") in ACCESSING_INTRINSICS:
+        return []
+    values = instruction.operands[:1] if instruction.opcode == "store" else used_values(instruction)
+    return [each for each in values if isinstance(each.type, PointerType)]

@@ -1,0 +1,105 @@
+"""`llfp deps`."""
+
+import json
+import os
+import shlex
+from argparse import ArgumentParser, Namespace
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from llfp.backend import Edge, Graph, Kind, deps
+from llfp.backend.drawing import to_dot, to_svg
+from llfp.backend.latencies import GENERIC, Latencies
+from llfp.backend.schedule import block_timings
+from llfp.cli.files import write_whole
+from llfp.cli.options import add_json_option
+from llfp.cli.output import Exit, count, report_error, safe, say
+from llfp.errors import InputError, Span
+from llfp.interpreter.setting import function_in
+from llfp.ir import read
+
+_FORMATS = ("text", "json", "dot", "svg")
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help=".ll, .bc, C or C++, or - for standard input")
+    parser.add_argument("--function", action="append", default=[], metavar="NAME", help="only this one (repeatable)")
+    parser.add_argument("--format", choices=_FORMATS, help="by default what the output file's name says, or else text")
+    add_json_option(parser)
+    for name in ("dot", "svg"):
+        parser.add_argument(f"--{name}", dest="format", action="store_const", const=name, help=f"--format {name}")
+    parser.add_argument("-o", "--output", metavar="FILE", help="write there")
+    parser.add_argument("--latencies", metavar="FILE", help="a JSON object of cycles, for the critical paths")
+    parser.add_argument(
+        "--clang-args", default="", metavar="ARGS", help="for C and C++, such as '-O2 -ffp-model=strict'"
+    )
+
+
+def execute(arguments: Namespace) -> int:
+    suffix = os.path.splitext(arguments.output or "")[1][1:]
+    format_ = arguments.format or ("json" if arguments.json else suffix if suffix in _FORMATS else "text")
+    if arguments.json and format_ != "json":
+        raise InputError(f"--json and the format {format_} exclude each other")
+    latencies = Latencies.read(arguments.latencies) if arguments.latencies else GENERIC
+    module = read(arguments.file, words_of(arguments.clang_args))
+    functions = [function_in(module, name) for name in arguments.function]
+    functions = functions or [each for each in module.functions.values() if each.is_definition]
+    if not functions:
+        raise InputError("the module defines no function", Span(module.file))
+    if format_ == "svg" and len(functions) > 1:
+        raise InputError("an SVG shows one function: choose it with --function", Span(module.file))
+    status, parts = Exit.OK, []
+    for function in functions:
+        try:
+            graph = deps(function)
+        except InputError as error:
+            report_error(error)
+            status = Exit.BAD_INPUT
+            continue
+        if format_ in ("dot", "svg"):
+            parts.append((to_dot if format_ == "dot" else to_svg)(graph).rstrip("\n"))
+            continue
+        paths = {name: each.critical_path() for name, each in block_timings(function, latencies).items()}
+        parts.append(_json(module.file, graph, paths) if format_ == "json" else "\n".join(_text(graph, paths)))
+    text = ("\n\n" if format_ == "text" else "\n").join(parts)
+    if parts and arguments.output:
+        write_whole(arguments.output, [text, "\n"])
+    elif parts:
+        say(text)
+    return status
+
+
+def words_of(text: str) -> list[str]:
+    try:
+        return shlex.split(text)
+    except ValueError as error:
+        raise InputError(f"cannot split {text!r} into arguments: {str(error).lower()}") from None
+
+
+def _json(file: str, graph: Graph, paths: dict[str, int]) -> str:
+    nodes, edges = list(map(asdict, graph.nodes)), [each._asdict() for each in graph.edges]
+    return json.dumps(
+        {"file": file, "function": graph.function, "nodes": nodes, "edges": edges, "critical_paths": paths}
+    )
+
+
+def _text(graph: Graph, paths: dict[str, int]) -> Iterator[str]:
+    kinds = Counter(each.kind for each in graph.edges)
+    summary = ", ".join(f"{kinds[kind]:,} {kind}" for kind in Kind if kinds[kind])
+    yield safe(
+        f"@{graph.function}: {count(len(graph.nodes), 'instruction')}, {count(len(graph.edges), 'edge')}"
+        + (f" ({summary})" if summary else "")
+    )
+    incoming: dict[int, list[Edge]] = defaultdict(list)
+    for edge in graph.edges:
+        incoming[edge.target].append(edge)
+    width, block = len(str(len(graph.nodes) - 1)), None
+    for node in graph.nodes:
+        if node.block != block:
+            block = node.block
+            yield safe(f"{block}:  ; critical path {count(paths[block], 'cycle')}")
+        yield safe(f"  {node.id:>{width}}  {node.text}")
+        for edge in incoming[node.id]:
+            carried = " (in a later iteration)" if edge.carried else ""
+            yield safe(f"  {'':{width}}      after {edge.source:<{width}}  {edge.kind:<8}  {edge.reason}{carried}")
