@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 from llfp.ir.debug import source_location
 from llfp.ir.model import Instruction, Local, Value
-from llfp.lint.body import Body, Hit, constant_of, result_of
+from llfp.lint.body import Body, Hit, constant_of, magnitude_of, result_of
 from llfp.opt.operations import FloatOperation
 from llfp.opt.values import format_of
 
 _MOST_USERS = 16
+_SHIFTING_EXPONENT = 10
+"""A constant of 2 to this power or more is added to push low bits out."""
 
 
 class Term(NamedTuple):
@@ -21,6 +23,14 @@ class Term(NamedTuple):
 
     def negated(self, really: bool = True) -> Term:
         return Term(self.negative != really, self.what)
+
+
+class Cancellation(NamedTuple):
+    """`(a + b) - a`, in any spelling."""
+
+    total: Value
+    gone: Term
+    left: Term
 
 
 def _term(body: Body, value: Value) -> Term:
@@ -42,14 +52,15 @@ def _addends(body: Body, op: FloatOperation | None) -> tuple[Term, Term] | None:
     return None
 
 
-def _cancellation(body: Body, op: FloatOperation) -> tuple[Term, Term] | None:
-    """For `(a + b) - a` in any spelling: a, which cancels, and b, which is left."""
+def _cancellation(body: Body, op: FloatOperation) -> Cancellation | None:
     outer = _addends(body, op)
     for total, other in (outer, outer[::-1]) if outer else ():
-        inner = None if isinstance(total.what, int) else _addends(body, body.operation(total.what))
+        if isinstance(total.what, int):
+            continue
+        inner = _addends(body, body.operation(total.what))
         for gone, left in (inner, inner[::-1]) if inner else ():
             if gone.negated(total.negative) == other.negated() and other.what != 0:
-                return other, left.negated(total.negative)
+                return Cancellation(total.what, other, left.negated(total.negative))
     return None
 
 
@@ -62,12 +73,11 @@ def cancellations(body: Body) -> Iterator[Hit]:
             message = "this is the rounding error of a product, and reassoc lets LLVM replace it by zero"
             yield Hit("compensated-sum", instruction, message)
         elif op.name in ("fadd", "fsub") and (found := _cancellation(body, op)):
-            gone, left = found
-            if _finds_error(body, instruction, left):
+            if _finds_error(body, instruction, found.left):
                 message = "this recovers the rounding error of a sum, and reassoc lets LLVM replace that by zero"
                 yield Hit("compensated-sum", instruction, message)
-            elif _is_deliberate(body, instruction, op, gone, left):
-                what = "a constant" if isinstance(gone.what, int) else "a value"
+            elif _is_deliberate(body, instruction, found):
+                what = "a constant" if isinstance(found.gone.what, int) else "a value"
                 message = f"{what} is added and then subtracted; reassoc lets LLVM drop both steps, and their rounding"
                 yield Hit("add-then-subtract", instruction, message)
 
@@ -93,8 +103,38 @@ def _finds_error(body: Body, instruction: Instruction, left: Term) -> bool:
     return False
 
 
-def _is_deliberate(body: Body, instruction: Instruction, op: FloatOperation, gone: Term, left: Term) -> bool:
-    return True
+def _is_deliberate(body: Body, instruction: Instruction, found: Cancellation) -> bool:
+    """Terms also cancel by chance, as in `b = a + n; ... fabs(b - a)`, and there algebra does no harm."""
+    f, gone, left = format_of(instruction.type), found.gone.what, found.left.what
+    if isinstance(gone, int):
+        if f and gone >= f.one + _SHIFTING_EXPONENT * f.least_normal:
+            return True
+        inner = body.operation(found.total)
+        operands = (*instruction.operands, *(inner.operands if inner else ()))
+        if len({body.origin(each) is None for each in operands if magnitude_of(each) == gone}) > 1:
+            return False  # A variable happens to have the value of a literal.
+    elif (product := body.operation(gone, "fmul")) and left in product.operands:
+        return True  # Veltkamp's splitting.
+    others = [each for each in body.users(found.total)[:_MOST_USERS] if each is not instruction]
+    if all(each.opcode == "bitcast" for each in others):
+        return True
+    return _rounding_shows(body, result_of(instruction), left, 2)
+
+
+def _rounding_shows(body: Body, value: Local, unrounded: Value | int, depth: int) -> bool:
+    """Whether a value is tested exactly, divided by, or is the whole result."""
+    for user in body.users(value)[:_MOST_USERS]:
+        op = body.operations.get(user)
+        name = op.name if op else user.opcode
+        if op and name == "fcmp":
+            other = _term(body, op.operands[op.operands[0] == value]).what
+            if op.predicate[1:] in ("eq", "ne") or other in (0, unrounded):
+                return True
+        elif name in ("ret", "fptosi", "fptoui") or (name == "fdiv" and user.operands[1] == value):
+            return True
+        if name in ("fabs", "phi") and depth and _rounding_shows(body, result_of(user), unrounded, depth - 1):
+            return True
+    return False
 
 
 def complex_divisions(body: Body) -> Iterator[Hit]:
@@ -103,10 +143,9 @@ def complex_divisions(body: Body) -> Iterator[Hit]:
         if op.name != "fdiv" or not op.flags - {"contract"}:
             continue
         top, bottom = (_products(body, each, instruction) for each in op.operands)
-        if len(bottom) == len(top) == 2 and all(x == y for x, y in bottom):
-            c, d = bottom[0][0], bottom[1][0]
-            widened = body.operation(c, "fpext") and body.operation(d, "fpext")
-            if (top[0][1], top[1][1]) == (c, d) and not widened and (f := format_of(op.type)):
+        if bottom and all(x == y and x in (factors[1] for factors in top) for x, y in bottom):
+            widened = all(body.operation(x, "fpext") for x, _ in bottom)
+            if not widened and (f := format_of(op.type)):
                 limit = f"2^{(f.max_exponent + 1) // 2}"
                 message = f"this complex division squares its divisor, which overflows from {limit} and gives NaN or 0"
                 yield Hit("complex-division", instruction, message, concerns_caller=True)
@@ -115,7 +154,8 @@ def complex_divisions(body: Body) -> Iterator[Hit]:
 def _products(body: Body, value: Value, division: Instruction) -> list[list[Value]]:
     """The factors of a sum of products, if the compiler made it along with the division."""
     total = body.operation(value, "fadd")
-    steps = [body.definitions.instruction(each) for each in (value, *total.operands)] if total else []
+    values = [each for each in (value, *total.operands) if not constant_of(each)] if total else []
+    steps = [body.definitions.instruction(each) for each in values]
     module = body.function.module
     if not all(each and (each.name or "").isdigit() for each in steps):
         return []

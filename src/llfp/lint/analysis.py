@@ -84,7 +84,7 @@ class Analysis:
             if function and function.is_definition and len(function.text) < _WRAPPER_TEXT:
                 with suppress(InputError):  # It is reported in its turn.
                     is_final = function.linkage not in ("weak", "linkonce")
-                    if is_final and _FLOATS.search(function.text) and len(function.blocks) == 1:
+                    if is_final and len(function.blocks) == 1:
                         self._wrappers[name] = _as_wrapper(function, self._promote(function))
         return self._wrappers.get(name)
 

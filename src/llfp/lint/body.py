@@ -70,6 +70,8 @@ class Body:
         self.borrowed: dict[Instruction, Function] = {}
         """The instructions that are copies from an expanded function."""
         self.expanded: set[Instruction] = set()
+        self.puns: set[Instruction] = set()
+        """The casts and shifts that stand for a load of another type than was stored."""
 
     def origin(self, constant: Value) -> Instruction | None:
         found = self.origins.get(id(constant))

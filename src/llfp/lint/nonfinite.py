@@ -169,7 +169,7 @@ def _constant_hit(body: Body, use: Instruction, operand: Value, constant: Value,
     if origin and origin.call and not _allowed_result(body, origin) & kind:
         return  # It is poison already, and is reported where the function returns it.
     if use.opcode == "ret":
-        message = f"{word} is returned, but under {flags} the caller gets poison"
+        message = f"the function returns {word}, which under {flags} is poison"
         yield Hit("nonfinite-constant", origin or use, message, concerns_caller=True)
         return
     role = "an argument" if use.call and use not in body.operations else "an operand"

@@ -1,7 +1,7 @@
 """A copy of a function in which values flow directly, as they will when the optimizer first looks at them.
 
 Variables become values, loads give what was stored, type puns become casts, calls of small pure functions are
-expanded, and library functions become intrinsics. Nothing is folded, so each test stays where the source has it.
+expanded, and library functions become intrinsics. No test is folded, so each stays where the source has it.
 """
 
 from __future__ import annotations
@@ -20,9 +20,11 @@ from llfp.lint.body import Body, Origin, math_function
 from llfp.lint.memory import Address, Memory, Scoped
 from llfp.lint.variables import COPIES, SHARED, Variables, is_marker
 from llfp.opt.classes import FORBIDDEN, allowed_by, dominator_preorder
-from llfp.opt.operations import BITWISE, CONSTRAINABLE, OPCODES, decode
-from llfp.opt.values import format_of
+from llfp.opt.evaluation import evaluator_for
+from llfp.opt.operations import BITWISE, CONSTRAINABLE, OPCODES, FloatOperation, decode
+from llfp.opt.values import format_of, width_of
 from llfp.semantics.behaviours import WRITES, ruled_out
+from llfp.semantics.rules import Rules
 
 _NUMBERED = frozenset({"add", "sub", "mul", "shl", "sext", "zext", "sdiv", "fneg", "fpext"})
 _INTRINSICS = (CONSTRAINABLE | BITWISE) - OPCODES
@@ -52,6 +54,7 @@ class _Promotion:
         self._memory = Memory(self._table)
         self._replaced: dict[str, Value] = {}
         self._addresses: dict[str, Address] = {}
+        self._shifts: dict[str, Instruction] = {}
         self._names = 0
         self._out: list[Instruction] = []
         blocks: list[Block] = []
@@ -110,6 +113,8 @@ class _Promotion:
             self._load(instruction)
         elif opcode == "store":
             self._store(instruction)
+        elif instruction.operands and type(instruction.operands[0]) is Scalar and self._convert(instruction):
+            self._out.append(instruction)
         elif instruction.call:
             self._call(instruction)
         elif opcode in _NUMBERED:
@@ -117,9 +122,36 @@ class _Promotion:
         else:
             if opcode == "getelementptr":
                 self._step(instruction)
+            elif opcode == "ashr":
+                self._shifts[instruction.name or ""] = instruction
+            elif opcode == "and":
+                self._mask(instruction)
             elif opcode in ("atomicrmw", "cmpxchg", "va_arg"):
                 self._memory.forget(SHARED)
             self._out.append(instruction)
+
+    def _convert(self, instruction: Instruction) -> bool:
+        """Fold a conversion of a constant: strict code spells `INFINITY` as an `fpext`, and 0 as a `sitofp`."""
+        op = decode(instruction)
+        if op is None or op.name not in ("fpext", "sitofp", "fneg"):
+            return False
+        key = "folded", op.name, op.type, op.operands[0]
+        if key not in self._table:
+            plain = FloatOperation(op.name, op.type, op.operands)
+            self._table[key] = evaluator_for(self.body.function, Rules()).fold(plain)
+        if type(result := self._table[key]) is Scalar:
+            self._replaced[instruction.name or ""] = self._traced(
+                result, self.body.origin(op.operands[0]) or instruction
+            )
+        return True
+
+    def _mask(self, instruction: Instruction) -> None:
+        """Read a field through a logical shift, which class analysis knows, if the mask hides the difference."""
+        field, mask = instruction.operands
+        shift = self._shifts.get(field.name) if type(field) is Local else None
+        if shift and type(amount := shift.operands[1]) is Scalar and type(mask) is Scalar:
+            is_hidden = mask.bits.bit_length() + amount.bits <= width_of(mask.type)
+            instruction.operands[0] = self._emit("lshr", shift.type, shift.operands, shift) if is_hidden else field
 
     def _number(self, instruction: Instruction) -> None:
         """Give equal subscripts one name, and so equal negations and extensions."""
@@ -217,6 +249,7 @@ class _Promotion:
     def _emit(self, opcode: str, type_: Type, operands: list[Value], at: Instruction) -> Value:
         name = self._fresh()
         self._out.append(Instruction(opcode, type_, operands, name, metadata=at.metadata, span=at.span))
+        self.body.puns.add(self._out[-1])
         return Local(type_, name)
 
     def _store(self, store: Instruction) -> None:

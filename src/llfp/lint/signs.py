@@ -13,6 +13,9 @@ from llfp.opt.segments import classes_of, segments_of
 from llfp.opt.values import format_of, uniform_bits, width_of
 
 _FREE_SIGN = "but under nsz a zero may have either sign"
+_COMPLEX_PARTS = ("add.r", "add.i", "mul_", "mul.rl", "mul.il", "mul.rr", "mul.ir")
+"""Clang's names for the steps of complex arithmetic, whose zeros the user did not write."""
+_MOST_USERS = 16
 _QUIET, _NANS = segments_of(QNAN), segments_of(NAN)
 
 
@@ -69,12 +72,17 @@ def signed_zeros(body: Body) -> Iterator[Hit]:
         if op and mask is not None and mask & ZERO not in (0, ZERO):
             subject = op.operands[0]
         if type(subject) is Local and (subject.name in loose or everywhere):
-            # An integer's sign is often read just to split cases, so that counts only for a known zero.
-            asks = op or (each.opcode == "icmp" and (bits := body.bits_in(each.operands[0])) and not bits.shift)
+            # The sign of a punned word is read to split cases, so it counts only for a known zero.
+            asks = op or (each.opcode == "icmp" and _is_cast(body, each.operands[0]))
             when = ZERO.__and__ if asks else Only(ZERO)
             yield Hit("signed-zero", each, f"this tells -0.0 from +0.0, {_FREE_SIGN}", subject, when)
         elif "nsz" in each.flags and not (op and op.constrained):
             yield from _zero_in_operation(body, each, op) if op else _zero_in_choice(body, each)
+
+
+def _is_cast(body: Body, value: Value) -> bool:
+    instruction = body.definitions.instruction(value)
+    return instruction is not None and instruction.opcode == "bitcast" and instruction not in body.puns
 
 
 def _zero_in_operation(body: Body, at: Instruction, op: FloatOperation) -> Iterator[Hit]:
@@ -84,24 +92,34 @@ def _zero_in_operation(body: Body, at: Instruction, op: FloatOperation) -> Itera
         if magnitude_of(x) == 0:
             yield Hit("signed-zero", at, f"this makes a signed zero, {_FREE_SIGN}")
         else:
-            when = ZERO.__and__ if magnitude_of(x) in (f.one, f.infinity) else Only(ZERO)
+            when = ZERO.__and__ if magnitude_of(x) == f.one else Only(ZERO)
             yield Hit("signed-zero", at, f"this copies the sign of a zero, {_FREE_SIGN}", y, when)
     elif op.name == "atan2" and (constant_of(x) is None or _is_negative_zero(x)):
         on_cut = (constant := constant_of(y)) and constant[0].classify(constant[1]) & NEGATIVE
         message = f"on the negative axis the sign of a zero chooses between π and -π, {_FREE_SIGN}"
         yield Hit("signed-zero", at, message, x, ZERO.__and__ if on_cut else Only(ZERO))
+    elif op.name == "fcmp" and _is_zero_replaced(body, at, op):
+        message = "this replaces -0.0 by +0.0, but under nsz LLVM keeps the zero that it has"
+        yield Hit("signed-zero", at, message, x, NZERO.__and__)
     elif op.name == "fdiv" and magnitude_of(x) != 0 and (type(y) is Local or _is_negative_zero(y)):
         when = ZERO.__and__ if constant_of(x) and _is_sign_tested(body, at) else Only(ZERO)
-        if constant_of(x) or _is_negative_zero(y):
+        if (constant_of(x) or _is_negative_zero(y)) and not body.operation(y, "fabs"):
             yield Hit("signed-zero", at, f"the sign of a zero divisor decides this quotient, {_FREE_SIGN}", y, when)
-    elif op.name == "fadd" and not (at.name or "").endswith((".r", ".i")):  # Those are halves of a complex sum.
+    elif op.name in ("fadd", "fmul") and not (at.name or "").startswith(_COMPLEX_PARTS):
         for zero, other in ((x, y), (y, x)):
-            if type(other) is Local and uniform_bits(zero) == 0 and not body.origin(zero):
+            if type(other) is not Local or body.origin(zero):
+                continue
+            if op.name == "fmul" and _is_negative_zero(zero):
+                yield Hit("signed-zero", at, f"this multiplies by -0.0, {_FREE_SIGN}")
+            elif op.name == "fadd" and uniform_bits(zero) == 0 and not _is_absorbed(body, at):
                 message = "adding 0.0 turns -0.0 into +0.0, but under nsz LLVM drops the addition"
                 yield Hit("signed-zero", at, message, other, NZERO.__and__)
-    elif op.name == "fmul" and any(_is_negative_zero(each) and not body.origin(each) for each in (x, y)):
-        if not (at.name or "").startswith(("mul_", "mul.")):  # Those are parts of a complex product.
-            yield Hit("signed-zero", at, f"this multiplies by -0.0, {_FREE_SIGN}")
+
+
+def _is_absorbed(body: Body, addition: Instruction) -> bool:
+    """Whether it only feeds more arithmetic, like the last term of a polynomial, or `x + 0` to quiet a NaN."""
+    users = [body.operations.get(user) for user in body.users(result_of(addition))]
+    return all(op and op.name in ("fabs", "fadd", "fsub", "fmul", "fmuladd", "fcmp") for op in users)
 
 
 def _is_negative_zero(value: Value) -> bool:
@@ -120,17 +138,23 @@ def _is_sign_tested(body: Body, division: Instruction) -> bool:
 
 
 def _zero_in_choice(body: Body, at: Instruction) -> Iterator[Hit]:
-    if at.opcode not in ("select", "phi"):
-        return
-    choices = at.operands[at.opcode == "select" :]
-    if any(map(_is_negative_zero, choices)):
+    if at.opcode in ("select", "phi") and any(map(_is_negative_zero, at.operands)):
         yield Hit("signed-zero", at, f"this chooses -0.0, {_FREE_SIGN}")
-    elif len(choices) == 2 and 0 in map(uniform_bits, choices):
-        other = choices[uniform_bits(choices[0]) == 0]
-        tests = [body.operations[user] for user in body.users(other)[:16] if user.opcode == "fcmp"]
-        if any(test.predicate[1:] in ("eq", "ne") and 0 in map(magnitude_of, test.operands) for test in tests):
-            message = "this replaces -0.0 by +0.0, but under nsz LLVM keeps the zero that it has"
-            yield Hit("signed-zero", at, message)
+
+
+def _is_zero_replaced(body: Body, test: Instruction, op: FloatOperation) -> bool:
+    """Whether the comparison is that of `x == 0 ? 0 : x`."""
+    x, zero = op.operands
+    if op.predicate[1:] not in ("eq", "ne") or magnitude_of(zero) != 0:
+        return False
+    deciders = body.users(result_of(test))[:_MOST_USERS]
+    arms = {label for each in deciders for label in each.labels}
+    return any(
+        (choice in deciders or (len(choice.labels) == 2 and not arms.isdisjoint(choice.labels)))
+        and choice.opcode in ("select", "phi")
+        and 0 in map(uniform_bits, choice.operands[-2:])
+        for choice in body.users(x)[:_MOST_USERS]
+    )
 
 
 def nan_bits(body: Body) -> Iterator[Hit]:
@@ -172,8 +196,9 @@ def _nan_reads(body: Body, at: Instruction) -> Iterator[tuple[Instruction, Value
             yield at, op.operands[1], "sign", False
         elif (tested_mask(op) or 0) & NAN in (SNAN, QNAN) and not _is_quieted(body, op.operands[0]):
             yield at, op.operands[0], "quiet bit", True
-    elif body.bits and at.name not in body.bits:
-        for bits in filter(None, map(body.bits_in, at.operands)):
+    elif body.bits and not (at.name in body.bits and body.users(result_of(at))):
+        # A last shift or mask has no user if it went to an integer variable, as those are not followed across joins.
+        for bits in filter(None, map(body.bits_in, [result_of(at)] if at.name in body.bits else at.operands)):
             f = bits.format
             if bits.kept == f.quiet_bit:
                 if not _is_quieted(body, bits.source):
