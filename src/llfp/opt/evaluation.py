@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
 from itertools import product
+from operator import or_
 from typing import NamedTuple
 
 from llfp.errors import Span, UnsupportedError
@@ -22,13 +23,14 @@ from llfp.ieee.formats import (
     SNAN,
     ZERO,
     Format,
+    mirrored,
 )
 from llfp.ieee.rounding import MODE_NAMES
 from llfp.ir.model import Aggregate, Function, Instruction, Keyword, Module, Scalar, Splat, Value
 from llfp.ir.types import VOID, ArrayType, FloatType, IntType, StructType, Type, VectorType
 from llfp.opt.operations import BITWISE, FloatOperation
 from llfp.opt.values import elements, format_of
-from llfp.semantics import execution  # noqa: F401 (it fills the table of definitions)
+from llfp.semantics import execution, libm  # noqa: F401 (`execution` fills the table of definitions)
 from llfp.semantics.choices import NAN_OPERAND, NAN_QUIET, Choices
 from llfp.semantics.constants import constant_lanes
 from llfp.semantics.environment import NO_FLAGS, Environment, declared_denormal_modes
@@ -191,20 +193,47 @@ class Evaluator:
             [result] = self._run(self._machine(op), op, rounding, [[_lane(each)] for each in case])
             assert isinstance(result, Float)
             found |= result.number.classes
-        keeps_zeros = not nsz and self.denormal_modes(f) == ("ieee", "ieee")
-        if name in ("fadd", "fsub") and keeps_zeros and rounding not in ("downward", "dynamic"):
-            second = NZERO if name == "fadd" else PZERO
-            if not (operands[0].classes & NZERO and operands[1].classes & second):
-                found &= ~NZERO
-        return found
+        is_exact = not nsz and self.denormal_modes(f) == ("ieee", "ieee")
+        return found & _bounds(name, f, operands, rounding) if is_exact else found
+
+
+def _bounds(name: str, f: Format, operands: Sequence[Known], rounding: str) -> int:
+    """What the terms do not show of a result's classes. The bits of a mask are in numeric order."""
+    found = ALL
+    if name in libm.UNARY:
+        return reduce(or_, (_library_range(name, f, each) for each in _by_sign(operands[0])))
+    if name in ("fadd", "fsub") and rounding not in ("downward", "dynamic"):
+        second = NZERO if name == "fadd" else PZERO
+        return ALL if operands[0].classes & NZERO and operands[1].classes & second else ALL & ~NZERO
+    for classes in (each.classes for each in operands if name[:3] in ("min", "max") and not each.classes & NAN):
+        found &= NAN | (-(classes & -classes) if name[:3] == "max" else (1 << classes.bit_length()) - 1)
+    return found
 
 
 def _by_sign(known: Known) -> list[Known]:
     """Cases that cover the operand. In each, more of an operation's selections fold away."""
     if isinstance(known.sort, int) or known.bits is not None:
         return [known]
-    groups = (SNAN, QNAN, NEGATIVE & ~ZERO, ZERO, POSITIVE & ~ZERO)
+    groups = (SNAN, QNAN, NEGATIVE & ~ZERO, NZERO, PZERO, POSITIVE & ~ZERO)
     return [known._replace(classes=known.classes & group) for group in groups if known.classes & group]
+
+
+def _library_range(name: str, f: Format, known: Known) -> int:
+    """The classes between the bounds that C gives a function, and those of its special cases."""
+    x = _lane(known)
+    assert isinstance(x, Float)
+    if not known.classes & ~NAN:
+        return NAN
+    is_symmetric = name in libm.ODD or name in libm.EVEN
+    shape = libm.UNARY[name](floats.abs_(x.number) if is_symmetric else x.number, libm.numbers(f))
+    ends = shape.least.classes | shape.most.classes
+    between = (1 << ends.bit_length()) - (ends & -ends)
+    found = 0
+    for condition, value in [*shape.exact, (TRUE, None)]:
+        found |= 0 if condition is FALSE else between if value is None else value.classes
+        if condition is TRUE:
+            break
+    return mirrored(found) if name in libm.ODD and known.classes & NEGATIVE else found
 
 
 _evaluator = lru_cache(maxsize=64)(Evaluator)

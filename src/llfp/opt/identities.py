@@ -87,7 +87,7 @@ _X_FINITE = Guard(x, NAN), Guard(x, INF, When.NANS)
 _X_DIVIDES = Guard(x, NAN), Guard(x, ZERO, When.NANS), Guard(x, SUB, When.FLUSHES | When.NANS)
 _X_POSITIVE = Guard(x, NEGATIVE, When.SIGNED_ZEROS)
 # Under `positive-zero`, flushing and negating do not commute.
-_X_UNFLUSHED, _Y_UNFLUSHED = Guard(x, SUB, When.FLUSHES), Guard(y, SUB, When.FLUSHES)
+_X_UNFLUSHED, _Y_UNFLUSHED = Guard(x, SUB, When.NOT_IEEE), Guard(y, SUB, When.NOT_IEEE)
 
 IDENTITIES = (
     Identity("add_minus_zero", fadd(x, -0.0), x, *_X_PASSES, Guard(x, PZERO, _DOWN)),

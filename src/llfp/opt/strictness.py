@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -14,9 +13,12 @@ from llfp.opt.context import Context
 from llfp.opt.editor import Editor, operations, respell
 from llfp.opt.operations import CONSTRAINABLE, FloatOperation, decode, may_touch_environment
 from llfp.opt.values import format_of, uniform
+from llfp.semantics.behaviours import LOCATIONS, ruled_out
 
 _SCALAR_ONLY = ("lrint", "llrint", "lround", "llround")
-_DENIES_THE_ENVIRONMENT = ("speculatable", "readnone", "readonly", "writeonly", "argmemonly")
+_OLDER_MEMORY_ATTRIBUTES = (
+    "readnone", "readonly", "writeonly", "argmemonly", "inaccessiblememonly", "inaccessiblemem_or_argmemonly",
+)  # fmt: skip
 
 
 def _has_constrained_form(op: FloatOperation) -> bool:
@@ -45,11 +47,18 @@ def constrain(function: Function, instructions: Iterable[Instruction], editor: E
 
 def _admit_environment(attributes: Attributes) -> None:
     """LLVM counts the environment as memory, which constrained operations read and write."""
-    for name in _DENIES_THE_ENVIRONMENT:
+    attributes.pop("speculatable", None)
+    excluded = ruled_out(attributes)
+    if not excluded & {"reads inaccessiblemem", "writes inaccessiblemem"}:
+        return
+    access = {
+        place: "".join(verb for verb in ("read", "write") if f"{verb}s {place}" not in excluded) or "none"
+        for place in LOCATIONS
+    } | {"inaccessiblemem": "readwrite"}
+    for name in _OLDER_MEMORY_ATTRIBUTES:
         attributes.pop(name, None)
-    if "memory" in attributes:
-        kept = [part for part in re.split(r"\s*,\s*", attributes["memory"]) if not part.startswith("inaccessiblemem")]
-        attributes["memory"] = ", ".join([*kept, "inaccessiblemem: readwrite"])
+    apart = [f"{place}: {verbs}" for place, verbs in access.items() if verbs != access["other"]]
+    attributes["memory"] = ", ".join([access["other"], *apart])
 
 
 def strictify(function: Function, context: Context) -> bool:
