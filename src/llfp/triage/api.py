@@ -55,6 +55,8 @@ def triage(
     start, commands = time.monotonic(), Commands(build, test, clean, bench)
     if not test and not report_only:
         raise InputError("give --test, or --report-only")
+    if bench and not test:
+        raise InputError("--bench needs --test, to know which builds pass")
     if apply and report_only:
         raise InputError("--report-only finds no fix to --apply")
     here = Path(folder).resolve()
@@ -137,7 +139,7 @@ def _check_compiler(cache: Cache, cc: str, fast_options: Sequence[str]) -> None:
 
 
 def _write(report: Report, workspace: Workspace, destination: Path, here: Path) -> None:
-    files = {entry.file for entry in (*report.causes, *report.lucky, *report.uses) if entry.file}  # type: ignore[attr-defined]
+    files = {cause.file for cause in report.causes if cause.file} | {each.file for each in report.lucky + report.uses}
     sources = {name: workspace.text(os.path.normpath(workspace.folder / name)) for name in files}
     texts = {
         "report.html": render_html(report, sources, here.name),

@@ -135,9 +135,11 @@ class Explainer:
                 ]:
                     other = min(near, key=lambda each: abs(each.line - place.line))
                     return f"At line {other.line}, LLVM {changes[other]}."
-        if VALUE_FLAGS.issuperset(licences):
-            return "LLVM chose instructions that are right only for the values promised, as by inverting a comparison."
-        return "LLVM kept the same kinds of operation, but changed their order, operands or constants."
+        if not VALUE_FLAGS.issuperset(licences):
+            return "LLVM kept the same kinds of operation, so it changed their order, operands or constants."
+        if "fcmp" in sites[place].traits:
+            return "LLVM kept the comparison, but is free to invert or rearrange it as if that value could not occur."
+        return "The value passes through here against the promise, so LLVM may put any other in its place."
 
     def _sharpen(self, place: Place, change: str) -> str:
         """Any other comparison may have been merged with a neighbour."""

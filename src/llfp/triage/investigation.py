@@ -48,7 +48,7 @@ class Investigation:
         report.trials = lab.trials
 
     def _list_uses(self, strict: Outcome) -> None:
-        if self._lab.commands.test or self._lab.commands.bench:
+        if self._lab.commands.test:
             check_repeatable(self._lab, strict)
         explainer = Explainer(self._lab, Survey(self._lab, self._compiler, strict, self._harness), self._effects)
         self.report.lucky = explainer.lucky()

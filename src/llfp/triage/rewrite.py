@@ -71,7 +71,7 @@ class Editor:
         regrant: Set[str],
         observer: Observer | None,
     ) -> None:
-        self._module, self._everywhere, self._lines = module, frozenset(everywhere), lines
+        self.module, self._everywhere, self._lines = module, frozenset(everywhere), lines
         self._regrant, self._observer = regrant, observer
         self._groups = {int(number): body for number, body in _GROUP.findall(module.text)}
         self._clones: set[str] = set()
@@ -81,8 +81,8 @@ class Editor:
         """Definitions to append, each once."""
 
     def run(self) -> str:
-        text, pieces, done = self._module.text, [], 0
-        for function in self._module.functions.values():
+        text, pieces, done = self.module.text, [], 0
+        for function in self.module.functions.values():
             pieces += [text[done : function.span[0]], self._function(function, None)]
             done = function.span[1]
         pieces.append(text[done:])
@@ -103,7 +103,7 @@ class Editor:
 
     def _function(self, function: Function, throughout: frozenset[str] | None) -> str:
         """The new text of a function, or of its clone in which every line lacks the licences `throughout`."""
-        own = function.name in self._module.own
+        own = function.name in self.module.own
         body: list[str] = []
         withdrawn: set[str] = set()
         for instruction in function.body:
@@ -129,10 +129,10 @@ class Editor:
             text = text[:start] + "".join(f" {flag}" for flag in sorted(kept)) + text[end:]
         if callee is None:
             return text
-        if denied & self._module.library.get(callee, set()):
+        if denied & self.module.library.get(callee, set()):
             return text.replace(f"@{callee}(", f"@{self._clone(callee, denied)}(")
         if COMPLEX in granted and COMPLEX_HELPER.fullmatch(callee):
-            for declaration in re.findall(rf"^declare [^\n]*@{callee}\(.*\n", self._module.text, re.M):
+            for declaration in re.findall(rf"^declare [^\n]*@{callee}\(.*\n", self.module.text, re.M):
                 self.additions[declaration.replace(f"@{callee}", f"@__llfp{callee}")] = None
             return text.replace(f"@{callee}(", f"@__llfp{callee}(")
         if ERRNO in granted and SETS_ERRNO.fullmatch(callee):
@@ -144,7 +144,7 @@ class Editor:
         name = '"' + ".".join([callee.strip('"'), "llfp", *sorted(denied)]) + '"'
         if name not in self._clones:
             self._clones.add(name)
-            self._pending.append((name, self._module.functions[callee], denied))
+            self._pending.append((name, self.module.functions[callee], denied))
         return name
 
     def _shield(self, instruction: Instruction, text: str) -> str:

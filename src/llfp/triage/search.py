@@ -166,7 +166,7 @@ class Search:
             self._lab.answer(f"{self._name(finding)} fails only together with {', '.join(map(self._name, partners))}")
 
     def _guards(self, finding: Finding) -> list[Denial]:
-        """Every promise on the way of a NaN takes part in its loss. Only a test that would have caught it is a cause."""
+        """Every promise on the way of a NaN has a part in its loss. Only a test that would catch it is a cause."""
         guards = []
         for denial in self._sites_of(VALUE_FLAGS):
             traits = self._survey.sites[denial.place].traits

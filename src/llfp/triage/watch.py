@@ -56,13 +56,7 @@ class Watcher:
                 probe = Probe(place, flags, f"{{1}} {ARITHMETIC[opcode]} {{2}} gives {{0}}", 3)
                 lines.append(self._call(editor, probe, result[1], instruction.result, inputs[0][1], inputs[1][1]))
             elif opcode == "call":
-                name = (instruction.callee or "").removeprefix("llvm.").partition(".")[0]
-                probe = Probe(
-                    place,
-                    flags,
-                    f"{name if re.fullmatch('[a-zA-Z][a-zA-Z0-9_]*', name) else 'a call'} returns {{0}}",
-                    1,
-                )
+                probe = Probe(place, flags, _name_of_callee(editor, instruction.callee or "") + " returns {0}", 1)
                 lines.append(self._call(editor, probe, result[1], *[instruction.result] * 3))
         return "\n".join(lines)
 
@@ -96,6 +90,12 @@ def _promises(function: Function, instruction: Instruction) -> frozenset[str]:
         return frozenset({"nnan", "ninf"})
     classes = " ".join(re.findall(r"nofpclass\((.*?)\)", text)).split()
     return frozenset({"nnan", "ninf"} & (flags_of(instruction) | {f"n{kind}" for kind in classes}))
+
+
+def _name_of_callee(editor: Editor, callee: str) -> str:
+    defined = editor.module.functions.get(callee)
+    name = defined.scope.name if defined and defined.scope else callee.removeprefix("llvm.").partition(".")[0]
+    return name if re.fullmatch(r"(?!_Z)\w+", name) else "a call"
 
 
 def _helper(editor: Editor, kind: str) -> str:
