@@ -20,9 +20,9 @@ from soundness import campaign
 from soundness.programs import program
 from support import tool
 
-BATCH = 100
-
 import llfp
+
+BATCH = 100
 
 
 def parse_arguments():
