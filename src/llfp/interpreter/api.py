@@ -25,6 +25,7 @@ from llfp.terms.term import INPUT, TRUE, Term
 
 DEFAULT_STEPS = 1_000_000
 _DEFAULT_RULES = Rules()
+_VARIABLE_BYTES_SHOWN = 4096
 
 
 def run(
@@ -118,7 +119,13 @@ def _contents(machine: Machine, pointer: Pointer, type_: Type) -> Lanes:
 
 def _memory(execution: Execution, where: Term) -> tuple[Variable, ...]:
     machine = execution.machine
-    places = [*execution.buffers, Buffer("errno", machine.memory.pointer(ERRNO_BLOCK), IntType(32))]
+    variables = [
+        Buffer(f"@{name}", machine.memory.pointer(block), machine.function.module.globals[name].type)
+        for name, block in machine.world.blocks.items()
+        if block in execution.memory.written and name in machine.function.module.globals
+    ]
+    small = [each for each in variables if machine.world.layout.alloc_size(each.type) <= _VARIABLE_BYTES_SHOWN]
+    places = [*execution.buffers, *small, Buffer("errno", machine.memory.pointer(ERRNO_BLOCK), IntType(32))]
     shown = [_variable(machine, name, type_, _contents(machine, at, type_), where) for name, at, type_ in places]
     return tuple(shown[:-1] if shown[-1].lanes[0].text == "0" else shown)
 

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 from llfp.errors import InputError
 from llfp.ieee.formats import FORMATS, Format
 from llfp.ir.literals import read_float
-from llfp.ir.model import Function, Parameter
+from llfp.ir.model import Function, Local, Parameter
 from llfp.ir.types import ArrayType, FloatType, IntType, PointerType, Type, scalar_of
 from llfp.semantics.accesses import as_writes
 from llfp.semantics.machine import Machine
@@ -104,18 +104,18 @@ def _lanes(machine: Machine, words: list[str], type_: Type) -> Lanes:
 
 
 def _element_type(function: Function, parameter: Parameter) -> Type:
-    """What the function loads and stores through the parameter, or else the one float type that the module does."""
-    derived, through, anywhere = {parameter.name}, set(), set()
-    for each in (other for other in function.module.functions.values() if other.is_definition):
-        for instruction in each.instructions():
-            names = [getattr(value, "name", None) if each is function else None for value in instruction.operands]
-            if instruction.opcode in ("load", "store"):
-                type_ = scalar_of(instruction.type if instruction.opcode == "load" else instruction.operands[0].type)
-                anywhere.update([type_] if isinstance(type_, FloatType) else [])
-                through.update([type_] if names[-1] in derived and isinstance(type_, FloatType | IntType) else [])
-            elif isinstance(instruction.type, PointerType) and instruction.name and derived.intersection(names):
-                derived.add(instruction.name)
-    if len(found := through or anywhere) != 1:
+    """What is loaded and stored through the parameter, or else the one float type that the function has."""
+    derived, accessed = {parameter.name}, set()
+    floats = {scalar_of(each.type) for each in function.parameters}
+    for instruction in function.instructions():
+        from_parameter = [isinstance(each, Local) and each.name in derived for each in instruction.operands]
+        type_ = scalar_of(instruction.operands[0].type if instruction.opcode == "store" else instruction.type)
+        floats.add(type_)
+        if instruction.opcode in ("load", "store"):
+            accessed.update([type_] if from_parameter[-1] and isinstance(type_, FloatType | IntType) else [])
+        elif isinstance(type_, PointerType) and instruction.name and any(from_parameter):
+            derived.add(instruction.name)
+    if len(found := accessed or {each for each in floats if isinstance(each, FloatType)}) != 1:
         raise ValueError("say what the buffer holds, as in float[1.0, 2.0]")
     return found.pop()
 

@@ -3,7 +3,6 @@
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from itertools import count
 from typing import NamedTuple
 
 from llfp.errors import InputError, UnsupportedError
@@ -19,10 +18,10 @@ from llfp.semantics.choices import Choices
 from llfp.semantics.environment import NO_FLAGS, Environment, masked
 from llfp.semantics.execution import Limits, execute
 from llfp.semantics.machine import Machine, Step
-from llfp.semantics.values import Int, Lanes
+from llfp.semantics.values import Float, Int, Lanes
 from llfp.semantics.world import ERRNO_BLOCK, World
 from llfp.terms.bits import any_
-from llfp.terms.term import FALSE, SOURCE_CHOICE, TRUE, UNDEF, Symbol, Term, constant, forget, variable, walk
+from llfp.terms.term import FALSE, SOURCE_CHOICE, TRUE, Term, constant, forget, walk
 
 CALL_DEPTH = 2_000
 _PYTHON_FRAMES_A_CALL = 10
@@ -48,18 +47,24 @@ class Stop(NamedTuple):
     instruction: Instruction | None
 
 
-class _Choices(Choices):
-    """Choices that leave no record. Unless they are free, each is all zeros."""
+class _Unrecorded(dict[Term, tuple[Term, ...]]):
+    """Counts the choices, which names them, and keeps none: only a check needs their contexts."""
 
-    def __init__(self, free: bool) -> None:
-        super().__init__(SOURCE_CHOICE)
-        self._free, self._serial = free, count()
+    _count = 0
 
+    def __setitem__(self, choice: Term, context: tuple[Term, ...]) -> None:
+        self._count += 1
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __missing__(self, choice: Term) -> tuple[Term, ...]:
+        return ()
+
+
+class _FirstChoices(Choices):
     def make(self, role: str, *context: Term, width: int = 1, f: Format | None = None, undef: bool = False) -> Term:
-        if not self._free:
-            return constant(width, 0)
-        self.has_undef |= undef
-        return variable(width, Symbol(f"{role}.{next(self._serial)}", self.side | (UNDEF if undef else 0), role, f), 0)
+        return constant(width, 0)
 
 
 class RunWorld(World):
@@ -72,16 +77,28 @@ class RunWorld(World):
 
 def refuse_unknown_calls(machine: Machine) -> None:
     for name in machine.unknown_callees:
-        hint = ", and is modelled only in a strictfp function" if name in fenv.C_FUNCTIONS else ""
-        span = machine.instruction.span if machine.instruction else None
-        raise InputError(f"cannot run a call of @{name}: it has no final definition in the module{hint}", span)
+        instruction = machine.step.instruction
+        if instruction.callee_name is None:
+            raise UnsupportedError("an indirect call", instruction.span)
+        cause = "the module does not define it, and it is no library function that llfp knows"
+        if name in fenv.C_FUNCTIONS:
+            cause = "it has a meaning only in a strictfp function, and with its usual type"
+        elif (callee := machine.function.module.functions.get(name)) and callee.is_definition:
+            cause = f"its definition is {callee.linkage}, so another may replace it"
+        raise InputError(f"cannot run a call of @{name}: {cause}", instruction.span)
+
+
+def _refuse_byval(instruction: Instruction) -> None:
+    if instruction.call and any("byval" in each for each in instruction.call.argument_attributes):
+        raise UnsupportedError("a call with a `byval` argument", instruction.span)
 
 
 class Execution:
     def __init__(self, world: World, environment: Environment, steps: int, every_choice: bool) -> None:
         self.machine = machine = Machine(world, world.source, SOURCE_CHOICE, environment)
         self.memory = machine.memory = FlatMemory(machine)
-        machine.choices, machine.watch = _Choices(every_choice), self._watch
+        machine.choices = (Choices if every_choice else _FirstChoices)(SOURCE_CHOICE)
+        machine.choices.made, machine.watch = _Unrecorded(), self._watch
         self.memory.write(TRUE, self.memory.pointer(ERRNO_BLOCK), Int(constant(32, 0)), 4, 4)
         self.every_choice = every_choice
         self.on_step: Callable[[Step], None] | None = None
@@ -129,7 +146,9 @@ class Execution:
 
     def _watch(self, step: Step) -> None:
         machine, opcode = self.machine, step.instruction.opcode
-        refuse_unknown_calls(machine)
+        if opcode in ("call", "invoke"):
+            refuse_unknown_calls(machine)
+            _refuse_byval(step.instruction)
         if machine.undefined or machine.unfinished is not FALSE or machine.step_count > self._step_limit:
             self._look_for_stops()
         if self.on_step:
@@ -143,7 +162,10 @@ class Execution:
             machine.events.clear()
         if opcode in ("alloca", "ret") and step.reach is TRUE:
             self._keep_the_stack(step)
-        self._recent += [term for lane in step.lanes for term in lane.terms() if term.depends]
+        for lane in step.lanes:
+            self._recent += [term for term in lane.terms() if term.depends]
+            if isinstance(lane, Float):
+                lane.origin = None  # it would keep every earlier value alive
         if machine.step_count >= self._next_look:
             self._keep_memory_flat()
 
@@ -177,5 +199,4 @@ class Execution:
                 TooManyChoicesError if self.every_choice else UnsupportedError("a long run on values that are unknown")
             )
         self._recent, self._next_look = [], machine.step_count + _STEPS_BETWEEN_LOOKS
-        del self.memory.accesses[:-_STEPS_BETWEEN_LOOKS]
         forget(_TERMS_KEPT)

@@ -25,6 +25,7 @@ class FlatMemory(Memory):
         self._addresses: dict[int, range] = {}
         self._next_address = 16 * _PAGE
         self._reading = False
+        self.written: set[int | None] = set()
 
     def allocate(self, size: int, align: int) -> Pointer:
         while (block := next(self._locals) % LOCAL_BLOCKS + LOCAL_BLOCKS) in self.objects:
@@ -35,10 +36,15 @@ class FlatMemory(Memory):
     def release(self, block: int) -> None:
         for table in (self.objects, self._bytes, self._addresses):
             table.pop(block, None)
+        self.written.discard(block)
 
     def size_of(self, block: Term) -> Term:
         is_released = (block.value or 0) >= LOCAL_BLOCKS and block.value not in self.objects
         return super().size_of(constant(BLOCK_WIDTH, 0) if is_released else block)
+
+    def check_access(self, pointer: Pointer, size: int, align: int, writes: bool) -> Pointer:
+        self.accesses.clear()  # each pointer argument has an object of its own, so none breaks `noalias`
+        return super().check_access(pointer, size, align, writes)
 
     def escape(self, pointer: Pointer) -> Pointer:
         """There is no rest of the program to escape to."""
@@ -74,6 +80,7 @@ class FlatMemory(Memory):
         self._bytes_of(write.pointer.block.value or 0).update(written)
 
     def write(self, guard: Term, pointer: Pointer, lane: Lane, size: int, align: int) -> None:
+        self.written.add(pointer.block.value)
         if self.history or guard is not TRUE or pointer.block.value is None or pointer.offset.value is None:
             super().write(guard, pointer, lane, size, align)
         else:

@@ -68,7 +68,7 @@ class Run:
     rounding: tuple[str, ...]
     """The modes that may be current at the end."""
     memory: tuple[Variable, ...]
-    """The buffers that were passed, and `errno` if it is set."""
+    """The buffers that were passed, the global variables of up to 4 KiB that were written, and `errno` if it is set."""
     interruptions: tuple[Interruption, ...]
     steps: int
     every_choice: bool

@@ -13,7 +13,7 @@ from llfp.semantics.world import World
 from llfp.terms.bits import eq, equals, top_bit
 from llfp.terms.operations import signed
 from llfp.terms.rewriting import substitute
-from llfp.terms.term import FALSE, TRUE, Term, constant, variables
+from llfp.terms.term import FALSE, TRUE, Term, constant, variables, walk
 
 _LISTED = 16
 _EXAMPLES = 4
@@ -31,6 +31,9 @@ def flags_raised(flags: Sequence[Term], where: Term = TRUE, surely: bool = False
 def _takes_every_value(term: Term, where: Term, found: Found, among: Callable[[Term], Term]) -> bool:
     """A proof that the term takes every value of a kind: with the other choices fixed, it copies one of them."""
     unknowns = variables([term, where])
+    is_joined = all(each.op in ("var", "concat") for each in walk([term]))  # as uninitialised bytes are
+    if where is TRUE and is_joined and sum(each.sort for each in unknowns) == term.sort:
+        return True
     for model in list(found.examples.values())[-_EXAMPLES:]:
         for free in (each for each in unknowns if each.sort == term.sort):
             others = {each: constant(each.sort, model.values.get(each, 0)) for each in unknowns if each is not free}

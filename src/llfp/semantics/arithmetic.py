@@ -81,7 +81,9 @@ def sqrt(a: Arithmetic, x: Float) -> Float:
 @floating("fma", rounds=True)
 def fma(a: Arithmetic, x: Float, y: Float, z: Float) -> Float:
     platform = a.world.platform
-    result = a.compute(floats.fma, x, y, z, order=(z, x, y) if platform.fma_addend_first else ())
+    is_sum = x.format.one in (floats.abs_(x.number).value, floats.abs_(y.number).value)  # a tiny sum is exact
+    order = (z, x, y) if platform.fma_addend_first else ()
+    result = a.compute(floats.fma, x, y, z, order=order, underflows=not is_sum)
     if not platform.fma_invalid_with_quiet_addend:
         return result
     undefined_product = (is_zero(x.number) & is_inf(y.number)) | (is_inf(x.number) & is_zero(y.number))

@@ -7,13 +7,12 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from llfp.errors import UnsupportedError
 from llfp.ieee.rounding import MODES, NEAREST
 from llfp.ieee.targets import EXCEPTION_NAMES, UNDERFLOW
 from llfp.ir.model import Attributes
-from llfp.terms.bits import extract, ite, ult
+from llfp.terms.bits import and_, extract, ite, or_, ult
 from llfp.terms.floats import MODE_WIDTH
-from llfp.terms.term import FALSE, Term, constant
+from llfp.terms.term import FALSE, TRUE, Term, constant
 
 Flags = tuple[Term, ...]
 """One Boolean for each exception."""
@@ -33,11 +32,15 @@ def below(value: Term, limit: int, default: int) -> Term:
 
 
 def union(a: Flags, b: Sequence[Term]) -> Flags:
-    return tuple(x | y for x, y in zip(a, b, strict=True))
+    return a if b in (a, NO_FLAGS) else tuple(map(or_, a, b))
 
 
 def masked(a: Sequence[Term], b: Sequence[Term]) -> Flags:
-    return tuple(x & y for x, y in zip(a, b, strict=True))
+    return NO_FLAGS if NO_FLAGS in (a, b) else tuple(map(and_, a, b))
+
+
+def only_if(condition: Term, flags: Flags) -> Flags:
+    return flags if condition is TRUE else masked(flags, (condition,) * len(flags))
 
 
 def split(word: Term) -> Flags:
@@ -119,8 +122,6 @@ def _parse_modes(general: str, single: str, fpenv: str) -> tuple[str, ...]:
 
     def pair(text: str) -> list[str]:
         output, *given = (each or "ieee" for each in re.split("[,|]", text.removesuffix(",")))
-        if len(given) > 1 or not {output, *given} <= {*DENORMAL_MODES, "dynamic"}:
-            raise UnsupportedError(f"the denormal mode `{text}`")
         return [output, *(given or [output])]
 
     return (*pair(general), *(pair(single) if single else ("", "")))

@@ -6,7 +6,7 @@ from llfp.ieee.formats import SUB, ZERO, Format, wider
 from llfp.ieee.rounding import DOWNWARD, NEAREST, NEAREST_AWAY, TOWARD_ZERO, UPWARD
 from llfp.terms import floats
 from llfp.terms.bits import equals, has_class, ite
-from llfp.terms.term import TRUE, Term
+from llfp.terms.term import FALSE, TRUE, Term
 
 Build = Callable[[Term, Format], Term]
 """An operation on fixed operands, rounded in a mode to a format."""
@@ -18,16 +18,19 @@ class Rounded:
     def __init__(self, build: Build, mode: Term, f: Format) -> None:
         self._build, self._mode, self._format = build, mode, f
         self.number = build(mode, f)
-        self._to_nearest = equals(mode, NEAREST) | equals(mode, NEAREST_AWAY)
+        self._to_nearest = TRUE if mode.value == NEAREST else equals(mode, NEAREST) | equals(mode, NEAREST_AWAY)
 
     def _directed(self, mode: int) -> Term:
-        return self._build(floats.mode(mode), self._format)
+        return self.number if self._mode.value == mode else self._build(floats.mode(mode), self._format)
 
     def _wide_magnitude(self, mode: Term) -> Term:
         return floats.abs_(self._build(mode, wider(self._format)))
 
     def inexact(self) -> Term:
-        return floats.less(self._directed(DOWNWARD), self._directed(UPWARD))
+        below = self._directed(DOWNWARD)
+        if below.value is not None and self.number.value is not None and floats.less(below, self.number) is TRUE:
+            return TRUE
+        return floats.less(below, self._directed(UPWARD))
 
     def huge(self) -> Term:
         """Overflow, given that the result is inexact."""
@@ -39,7 +42,9 @@ class Rounded:
 
     def tiny(self, before_rounding: bool) -> Term:
         """Below the least normal, zero included."""
-        f = self._format
+        f, value = self._format, self.number.value
+        if value is not None and value & ~f.sign_bit > f.least_normal:
+            return FALSE
         before = has_class(self._directed(DOWNWARD), SUB | ZERO) | has_class(self._directed(UPWARD), SUB | ZERO)
         if before_rounding or before.value == 0:
             return before

@@ -12,7 +12,7 @@ from llfp.ieee.targets import INEXACT, INVALID, OVERFLOW, UNDERFLOW
 from llfp.ir.model import Aggregate, Keyword, Scalar, Splat
 from llfp.semantics import double_double
 from llfp.semantics.accesses import ERANGE, set_errno
-from llfp.semantics.environment import IEEE, NO_FLAGS, PRESERVE_SIGN, union
+from llfp.semantics.environment import IEEE, NO_FLAGS, PRESERVE_SIGN, only_if, union
 from llfp.semantics.exceptions import Build, Rounded
 from llfp.semantics.memory import type_of
 from llfp.semantics.nans import NAN_RULES, NanResult, may_be_nan, signals_on
@@ -23,6 +23,7 @@ from llfp.terms.bits import any_, eq, equals, has_class, ite
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
 _FORBIDDEN = {"nnan": (NAN, "a NaN"), "ninf": (INF, "an infinity")}
+_MASK_SWITCHES = frozenset({"feenableexcept", "fedisableexcept", "feholdexcept"})
 # These have no pole, so they make an infinity in just one way.
 _ONLY_OVERFLOW = ("fadd", "fsub", "fmul", "fma", "fmuladd", "fptrunc", "sitofp", "uitofp", "ldexp")
 
@@ -90,19 +91,21 @@ class Arithmetic:
         return ~equals(mode, IEEE) & has_class(number, SUB) & self.choice("flush", number)
 
     def _signal_flush(self, flush: Term) -> None:
-        self.signal(UNDERFLOW, lambda: flush)
-        if self.world.platform.flush_is_inexact:
-            self.signal(INEXACT, lambda: flush)
+        if flush is not FALSE:
+            self.signal(UNDERFLOW, lambda: flush)
+            self.signal(INEXACT, lambda: flush if self.world.platform.flush_is_inexact else FALSE)
 
     def _delivered(self, number: Term, flush: Term, operands: Sequence[Float]) -> Float:
         op, world = self.op, self.world
-        self.quiet_compare(*operands)
-        self.signal(INVALID, lambda: floats.is_nan(number) & ~any_(each.is_nan for each in operands))
+        nans = may_be_nan(operands)
+        if nans:
+            self.quiet_compare(*nans)
         delivered = number if flush is FALSE else self.flushed(number, op.denormal_mode(number.sort, False), flush)
         if not number.classes & NAN:
             return Float.of(delivered)
+        self.signal(INVALID, lambda: floats.is_nan(number) & ~any_(each.is_nan for each in nans))
         quiet = op.constrained and not (op.rules.constrained_nan == "plain" and op.exceptions == "ignore")
-        nan = NanResult(self.machine.choices, number, may_be_nan(operands), quiet, world.platform)
+        nan = NanResult(self.machine.choices, number, nans, quiet, world.platform)
         return Float(delivered, *NAN_RULES[world.nan_target.name if world.nan_target else op.rules.nan](nan))
 
     def result(self, number: Term, *operands: Float, exact: bool = False) -> Float:
@@ -216,20 +219,21 @@ def _without_signed_zeros(op: Operation, traits: Traits, operands: Sequence[Lane
 
 
 def _record_exceptions(arithmetic: Arithmetic, poison: Term, violated: Term) -> None:
-    op, machine, world, raised = arithmetic.op, arithmetic.machine, arithmetic.world, arithmetic.raised
+    op, machine, world, raised = arithmetic.op, arithmetic.machine, arithmetic.world, tuple(arithmetic.raised)
     if world.hardware and not world.hardware.exception_bits:
         return
     # Hardware raises what it raises, whatever the IR promises.
     machine.ignores_exceptions |= op.exceptions == "ignore" and not world.hardware
-    if poison is FALSE and arithmetic.tiny is FALSE and raised.count(FALSE) == len(raised):
+    if poison is FALSE and arithmetic.tiny is FALSE and raised == NO_FLAGS:
         return
-    machine.step.raises = union(machine.step.raises, [each & ~poison for each in raised])
-    machine.step.tiny |= arithmetic.tiny & ~poison
-    certain = machine.reach & ~poison & ~violated if op.exceptions == "strict" or world.hardware else FALSE
-    may = tuple(machine.reach & (each | poison) for each in raised)
-    machine.environment = machine.environment.raising(tuple(certain & each for each in raised), may)
-    if "feenableexcept" in world.source.module.functions:
-        # An exact tiny result sets no flag, so only code that unmasks traps is held to keep its trap.
+    defined = ~poison
+    machine.step.raises = union(machine.step.raises, only_if(defined, raised))
+    machine.step.tiny |= arithmetic.tiny & defined
+    certain = machine.reach & defined & ~violated if op.exceptions == "strict" or world.hardware else FALSE
+    may = raised if poison is FALSE else tuple(each | poison for each in raised)
+    machine.environment = machine.environment.raising(only_if(certain, raised), only_if(machine.reach, may))
+    if arithmetic.tiny is not FALSE and not _MASK_SWITCHES.isdisjoint(world.callee_limits):
+        # An exact tiny result sets no flag, so only code that switches traps is held to keep its trap.
         machine.environment = machine.environment.with_tiny(certain & arithmetic.tiny, machine.reach & arithmetic.tiny)
     if op.exceptions == "strict" and world.strict:
         machine.does("writes inaccessiblemem", certain & any_(raised))

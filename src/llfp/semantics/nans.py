@@ -9,6 +9,7 @@ from llfp.ieee.targets import TARGETS, Target
 from llfp.semantics.choices import NAN_OPERAND, NAN_QUIET, Choices
 from llfp.semantics.values import Float
 from llfp.terms.bits import any_, boolean, concat, eq, equals, extract, first_of, ite, top_bit, ult
+from llfp.terms.floats import abs_
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
 NanBits = tuple[Term, Term]
@@ -64,10 +65,10 @@ def _langref(result: NanResult, quiet: bool = False) -> NanBits:
     elif result.platform.propagation == "any":
         picked = ite(result.some_operand_is_unusual(), result.any_fraction(FALSE), picked)
     # An order that does not depend on the text gives commuted operations the same term.
-    for operand in sorted(result.operands, key=lambda each: each.nan_fraction.order):
+    for operand in sorted(result.operands, key=lambda each: abs_(each.number).order):
         fraction = result.fraction_of(operand)
         if fraction is not picked:
-            picked = ite(result.choice(NAN_OPERAND, fraction) & operand.is_nan, fraction, picked)
+            picked = ite(result.choice(NAN_OPERAND, abs_(operand.number)) & operand.is_nan, fraction, picked)
     quieted = picked | result.preferred
     if quiet or result.always_quiet or quieted is picked:
         return result.choice("nan-sign"), quieted
