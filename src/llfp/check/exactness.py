@@ -1,5 +1,7 @@
 """Whether the target refines the source bit for bit, loops included."""
 
+import time
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from llfp.check.causes import Explanation
@@ -17,6 +19,8 @@ from llfp.terms.rewriting import substitute
 from llfp.terms.term import CHOICE, FALSE, TRUE, variables
 
 _UNROLLINGS = (2, 4, 8, 16, 32)
+_FIRST_LOOK = Limits(steps=500)
+"""Induction is quicker than running a long loop to its end."""
 
 
 @dataclass
@@ -55,9 +59,13 @@ def _within_bounds(sides: Sides, ladder: Ladder, explain: bool) -> Finding:
         return Finding(sides, method, doubt=f"the sides may differ, but {gaps[0]}")
     ladder.thorough, thorough = True, ladder.thorough
     try:
-        return Finding(sides, method, explanation=replay(sides, search, refutation, ladder))
+        explanation = replay(sides, search, refutation, ladder)
     finally:
         ladder.thorough = thorough
+    for condition, doubt in explanation.sides.target.doubts:
+        if explanation.model.holds(condition):
+            return Finding(sides, method, doubt=doubt)
+    return Finding(sides, method, explanation=explanation)
 
 
 def _always_finishes(sides: Sides, ladder: Ladder) -> bool:
@@ -65,46 +73,51 @@ def _always_finishes(sides: Sides, ladder: Ladder) -> bool:
     return ladder.satisfy(sides.unfinished & ~sides.source_is_undefined) is None
 
 
-def _promises_to_end(sides: Sides, source: bool) -> bool:
-    function = (sides.source if source else sides.target).function
-    marks = [name for name in ("willreturn", "mustprogress") if name in function.attributes]
-    nodes = function.module.metadata.values()
-    in_loops = any("llvm.loop" in each.metadata for each in function.instructions())
-    return bool(marks) or (in_loops and any("llvm.loop.mustprogress" in node for node in nodes))
-
-
 def _by_induction(sides: Sides, ladder: Ladder) -> bool:
-    """Whether the loops run in step, with equal states at each header."""
-    if _promises_to_end(sides, source=False) and not _promises_to_end(sides, source=True):
-        return False
+    """Whether the loops run in step, with equal states at each header. Guessed invariants go as they are refuted."""
     quick = Ladder(ladder.deadline - ladder.remaining() / 2, ladder.dump, ladder.thorough)
-    try:
-        cut = sides.again(limits=Limits(cut_loops=True))
-        return cut.unfinished is FALSE and cut.search(quick).refutation() is None and not proof_gaps(cut)
-    except (UndecidedError, UnsupportedError):
-        return False
+    refuted: frozenset[str] = frozenset()
+    with suppress(UndecidedError, UnsupportedError):
+        while (cut := sides.again(limits=Limits(cut_loops=True, refuted_guesses=refuted))).unfinished is FALSE:
+            guesses = [each for each in cut.obligations if each.kind == "invariant" and each.detail]
+            if not (guesses and (refutation := cut.search(quick, guesses).refutation())):
+                return not proof_gaps(cut) and cut.search(quick).refutation() is None
+            if not (wrong := {str(each.detail) for each in guesses if not refutation.model.holds(each.holds)}):
+                break
+            refuted |= wrong
+    return False
+
+
+def _is_exhausted(sides: Sides) -> bool:
+    return sides.source.exhausted or sides.target.exhausted
 
 
 def settle(sides: Sides, ladder: Ladder, explain: bool = True) -> Finding:
     """Without `explain` only a proof is of interest, and a refutation is left as a doubt."""
-    covered, allowance = "", ladder.remaining()
+    covered, allowance, deadline = "", ladder.remaining(), ladder.deadline
     try:
         if sides.unfinished is FALSE:
             return _within_bounds(sides, ladder, explain)
         if _by_induction(sides, ladder):
             return Finding(sides, "induction", proved=True)
         for bound in _UNROLLINGS:
-            sides = sides if bound == sides.limits.unroll else sides.again(limits=Limits(unroll=bound))
+            if bound != sides.limits.unroll or _is_exhausted(sides):
+                sides = sides.again(limits=Limits(unroll=bound))
             finding = _within_bounds(sides, ladder, explain)
             if not finding.proved or _always_finishes(sides, ladder):
                 return finding
-            covered = f"the loops do not run in step, and {bound} turns of them show no difference"
-            if ladder.remaining() < 0.75 * allowance or not ladder.thorough:
+            extent = f"{max(sides.source.step_count, sides.target.step_count):,} steps" if _is_exhausted(sides) else ""
+            covered = f"the loops do not run in step, and {extent or f'{bound} turns'} of them show no difference"
+            if extent or deadline - time.monotonic() < 0.75 * allowance or not ladder.thorough:
                 break
+            # More turns seldom change the answer, so they get only part of the time.
+            ladder.deadline = deadline - allowance / 2
         return Finding(sides, "unrolling", doubt=covered)
     except UndecidedError as error:
         tested = f"; {ladder.samples:,} inputs agreed" if ladder.samples else ""
         return Finding(sides, ladder.method, doubt=covered or f"{error}{tested}")
+    finally:
+        ladder.deadline = deadline
 
 
 def find(source: Function, target: Function, options: Options, ladder: Ladder) -> Finding:
@@ -112,10 +125,11 @@ def find(source: Function, target: Function, options: Options, ladder: Ladder) -
     callees = [each.callee_name or "" for side in (source, target) for each in side.instructions()]
     canonicalises = any(name.startswith("llvm.canonicalize") for name in callees)
     world = World(source, options.rules, poison_inputs=options.poison_inputs, odd_encodings=canonicalises)
-    sides = Sides(world, target)
+    world.deadline = ladder.deadline - ladder.remaining() / 4
+    sides = Sides(world, target, _FIRST_LOOK)
     if not (sides.source.uses_libm or sides.target.uses_libm):
         return settle(sides, ladder)
     finding = settle(sides, ladder, explain=False)
     if finding.proved:
         return finding
-    return settle(Sides(replace(world, ideal_libm=True), target), ladder)
+    return settle(Sides(replace(world, ideal_libm=True), target, _FIRST_LOOK), ladder)

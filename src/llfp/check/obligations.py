@@ -9,18 +9,17 @@ from llfp.check.prover.ties import Computed
 from llfp.check.prover.witness import Wish
 from llfp.ieee.targets import EXCEPTION_NAMES
 from llfp.semantics.environment import DENORMAL_NAMES, Environment
-from llfp.semantics.execution import LOOP
-from llfp.semantics.machine import RETURN, Event, Machine
-from llfp.semantics.memory import Write, moved, type_of
-from llfp.semantics.values import Float, Lane, Pointer, has_several_encodings
+from llfp.semantics.machine import LOOP, Event, Machine
+from llfp.semantics.memory import Fill, Overwrite, Write, moved, type_of
+from llfp.semantics.values import Float, Int, Lane, Pointer, has_several_encodings
 from llfp.semantics.world import ERRNO_BLOCK
-from llfp.terms.bits import all_, any_, eq, equals, extract, implies
-from llfp.terms.term import CHOICE, FALSE, TRUE, UNDEF, Term
+from llfp.terms.bits import add, all_, any_, eq, equals, extract, implies, ult
+from llfp.terms.term import CHOICE, FALSE, TRUE, UNDEF, Term, constant
 
 
 class Obligation(NamedTuple):
     kind: str
-    """One of "defined", "event", "value", "memory", "errno", "mode", "lost flag", "added flag" and the two of traps."""
+    """Is "defined", "event", "value", "memory", "errno", "mode", "invariant", or a flag or trap "lost" or "added"."""
     applies: Term
     met: Term
     events: tuple[Event, Event | None] | None = None
@@ -59,6 +58,11 @@ def refines(source: Lane, target: Lane, nan_bits: bool = True) -> tuple[Term, li
     return source.poison | same, wishes
 
 
+def _is_plain_undef(lane: Lane) -> bool:
+    bits = lane.stored if isinstance(lane, Float) else lane.bits if isinstance(lane, Int) else None
+    return bits is not None and bits.op == "var" and bool(bits.depends & UNDEF)
+
+
 class _Builder:
     def __init__(self, source: Machine, target: Machine) -> None:
         self.source, self.target = source, target
@@ -66,6 +70,8 @@ class _Builder:
 
     def all(self) -> Iterator[Obligation]:
         yield Obligation("defined", TRUE, ~any_(each.condition for each in self.target.undefined))
+        for event in (*self.source.events, *self.target.events):
+            yield from (Obligation("invariant", event.guard, met, detail=guess) for guess, met in event.invariants)
         for event in self.source.events:
             matches = []
             for other in self.target.events:
@@ -97,9 +103,15 @@ class _Builder:
         first, second = events
         for place, (a, b) in enumerate(zip(first.values, second.values, strict=True)):
             yield from self._values("value", applies, events, a, b, place)
+        for place, lanes in second.variables.items():
+            for a, b in zip(first.variables[place], lanes, strict=True):
+                if len(lanes) == 1 and _is_plain_undef(a):
+                    yield Obligation("value", applies, ~b.poison, events, (a, b), place)
+                else:
+                    yield from self._values("value", applies, events, a, b, place)
         if first.environment and second.environment:
             yield from self._environment(applies, events, first.environment, second.environment)
-        if first.writes is not None and second.writes is not None:
+        if first.sees and second.sees:
             yield from self._memory(applies, events)
 
     def _environment(
@@ -125,16 +137,20 @@ class _Builder:
 
     def _visible_writes(self, side: Machine, event: Event) -> dict[tuple[Term, Term, int], list[Write]]:
         """The writes that the event can see, by their place, with blocks numbered as both sides know them."""
+        assert event.sees
         found: dict[tuple[Term, Term, int], list[Write]] = {}
         for entry in side.memory.history[: event.writes]:
-            if isinstance(entry, Write):
-                visible, block = side.memory.visibility(entry.pointer.block, event.name == RETURN)
-                if event.only_through is not None:
-                    visible &= any_(eq(entry.pointer.block, each.block) for each in event.only_through)
-                if visible is not FALSE:
-                    shared = entry._replace(guard=entry.guard & visible, pointer=replace(entry.pointer, block=block))
-                    found.setdefault((block, entry.pointer.offset, entry.size), []).append(shared)
+            if not isinstance(entry, Overwrite) and (visible := event.sees(entry.pointer.block)) is not FALSE:
+                write = self._any_byte_of(entry) if isinstance(entry, Fill) else entry
+                pointer = replace(write.pointer, block=side.memory.renumbered(write.pointer.block, to_shared=True))
+                shared = write._replace(guard=write.guard & visible, pointer=pointer)
+                found.setdefault((pointer.block, pointer.offset, write.size), []).append(shared)
         return found
+
+    def _any_byte_of(self, fill: Fill) -> Write:
+        distance = self.world.input("byte of a range", fill.length.sort, "offset")
+        pointer = replace(fill.pointer, offset=add(fill.pointer.offset, distance))
+        return Write(fill.guard & ult(distance, fill.length), pointer, Int(constant(8, 0)), 1, 1)
 
     def _memory(self, applies: Term, events: tuple[Event, Event]) -> Iterator[Obligation]:
         sides = list(zip((self.source, self.target), events, strict=True))
@@ -150,6 +166,7 @@ class _Builder:
             memory, at, end = views[0]
             if (
                 a.poison is FALSE
+                or first.size == 1
                 or kind == "errno"
                 or memory.read_whole(at, type_of(a), first.size, align, when, end, True)
             ):

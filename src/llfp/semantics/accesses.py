@@ -1,20 +1,22 @@
 """Instructions that make pointers and go through them."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from llfp.errors import UnsupportedError
-from llfp.ir.types import ArrayType, IntType, PointerType, StructType, Type, VectorType
+from llfp.ir.model import Function, Local
+from llfp.ir.types import ArrayType, IntType, PointerType, StructType, Type, VectorType, scalar_of
+from llfp.semantics import promises
+from llfp.semantics.blocks import Write, locals_in, moved
 from llfp.semantics.integers import loses_bits, overflows
 from llfp.semantics.machine import Machine
-from llfp.semantics.memory import BYTE, Write, is_shared, moved
 from llfp.semantics.operation import Operation, lanewise, whole
 from llfp.semantics.values import Int, Lane, Lanes, LaneType, Pointer, count_of, lane_types
-from llfp.semantics.world import ERRNO_BLOCK
-from llfp.terms.bits import add, any_, eq, equals, mul, resize, ult
+from llfp.semantics.world import BLOCK_WIDTH, ERRNO_BLOCK
+from llfp.terms.bits import add, any_, eq, equals, ite, mul, plus, resize, top_bit, ult
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
 EDOM, ERANGE = 33, 34
-_COPY_LIMIT = 1024
 
 
 def lane_offsets(machine: Machine, type_: Type, start: int = 0) -> Iterator[tuple[int, LaneType]]:
@@ -59,30 +61,59 @@ def the_pointer(lanes: Lanes) -> Pointer:
     return pointer
 
 
+def put(machine: Machine, write: Write) -> None:
+    """Make a write that has been checked."""
+    if isinstance(write.lane, Pointer) and (exposed := machine.memory.is_exposed(write.pointer.block)) is not FALSE:
+        promises.capture(machine, write.lane, exposed)
+        machine.memory.escape(write.lane, exposed)
+    machine.memory.write(*write)
+
+
 def store(machine: Machine, pointer: Pointer, type_: Type, lanes: Lanes, align: int = 0) -> None:
     align = align or machine.world.layout.alignment(type_)
     pointer = machine.memory.check_access(pointer, _extent(machine, type_), align, writes=True)
     for write in as_writes(machine, pointer, type_, lanes, align, machine.reach):
-        if isinstance(write.lane, Pointer):
-            capture(machine, write.lane, is_shared(pointer.block))
-        machine.memory.write(*write)
+        put(machine, write)
+
+
+def fetch(machine: Machine, pointer: Pointer, type_: Type, align: int = 1) -> Lanes:
+    """Make a read that has been checked. A local outside its lifetime holds poison."""
+    memory, size, dead = machine.memory, machine.world.layout.store_size, machine.memory.is_dead(pointer.block)
+    lanes = [
+        memory.read(moved(pointer, offset), each, size(each), _alignment_at(align, offset), machine.reach)
+        for offset, each in lane_offsets(machine, type_)
+    ]
+    if dead is FALSE:
+        return lanes
+    return [lane.poisoned(machine.poison_cause(dead, "reads a local outside its lifetime")) for lane in lanes]
 
 
 def load(machine: Machine, pointer: Pointer, type_: Type, align: int = 0) -> Lanes:
-    layout = machine.world.layout
-    align = align or layout.alignment(type_)
+    align = align or machine.world.layout.alignment(type_)
     pointer = machine.memory.check_access(pointer, _extent(machine, type_), align, writes=False)
-    return [
-        machine.memory.read(
-            moved(pointer, offset), each, layout.store_size(each), _alignment_at(align, offset), machine.reach
-        )
-        for offset, each in lane_offsets(machine, type_)
-    ]
+    return fetch(machine, pointer, type_, align)
 
 
-def capture(machine: Machine, pointer: Pointer, condition: Term = TRUE) -> None:
-    promised = machine.memory.based_on(pointer, "captures", "none") | machine.memory.based_on(pointer, "nocapture")
-    machine.undefined_if(condition & promised & ~pointer.poison, "captures a parameter that is marked as not captured")
+def _address_space(op: Operation, type_: Type) -> int:
+    space, layout = getattr(scalar_of(type_), "address_space", 0), op.machine.world.layout
+    if space and not layout.pointer_width(space) == layout.index_width(space) == layout.pointer_width():
+        op.machine.proof_gaps.add("pointers of another width are not modelled")
+        op.machine.refutation_gaps |= op.machine.proof_gaps
+    return space
+
+
+def _null_is_valid(op: Operation, type_: Type) -> bool:
+    return bool(_address_space(op, type_)) or "null_pointer_is_valid" in op.function.attributes
+
+
+def _accessed(op: Operation, lanes: Lanes) -> Pointer:
+    """The pointer of a load or store. Where null may be accessed, an object of unknown size lies there."""
+    pointer, world = the_pointer(lanes), op.machine.world
+    is_device = "volatile" in op.flags and pointer.block.value == 0
+    if world.program_start or not (is_device or _null_is_valid(op, op.written[-1].type)):
+        return pointer
+    at_null = constant(BLOCK_WIDTH, world.block_of("null", is_constant=False))
+    return replace(pointer, block=ite(equals(pointer.block, 0), at_null, pointer.block))
 
 
 def _volatile(op: Operation, name: str, values: Lanes) -> Term | None:
@@ -91,9 +122,12 @@ def _volatile(op: Operation, name: str, values: Lanes) -> Term | None:
         raise UnsupportedError("an atomic access")
     if "volatile" not in op.flags:
         return None
-    shown = [op.machine.memory.escape(each) if isinstance(each, Pointer) else each for each in values]
-    op.machine.does("synchronises")
-    return op.machine.emit(f"volatile {name}", shown, sees_environment=False, sees_memory=False)
+    machine = op.machine
+    for pointer in (each for each in values if isinstance(each, Pointer)):
+        promises.capture(machine, pointer, kept=promises.ADDRESS)
+    machine.does("synchronises")
+    shown = [machine.memory.share(each) if isinstance(each, Pointer) else each for each in values]
+    return machine.emit(f"volatile {name}", shown, sees_environment=False, sees=None)
 
 
 def _packed(type_: Type) -> IntType | None:
@@ -107,7 +141,7 @@ def _packed(type_: Type) -> IntType | None:
 def store_instruction(op: Operation, lanes: Lanes, pointer: Lanes) -> Lanes:
     packed = _packed(op.written[0].type)
     stored = op.machine.repack(lanes, packed) if packed else lanes
-    store(op.machine, the_pointer(pointer), packed or op.written[0].type, stored, op.instruction.align)
+    store(op.machine, _accessed(op, pointer), packed or op.written[0].type, stored, op.instruction.align)
     _volatile(op, f"store of {op.written[0].type}", lanes + pointer)
     return []
 
@@ -115,7 +149,7 @@ def store_instruction(op: Operation, lanes: Lanes, pointer: Lanes) -> Lanes:
 @whole("load")
 def load_instruction(op: Operation, pointer: Lanes) -> Lanes:
     packed = _packed(op.type)
-    lanes = load(op.machine, the_pointer(pointer), packed or op.type, op.instruction.align)
+    lanes = load(op.machine, _accessed(op, pointer), packed or op.type, op.instruction.align)
     lanes = op.machine.repack(lanes, op.type) if packed else lanes
     position = _volatile(op, f"load of {op.type}", pointer)
     return lanes if position is None else op.machine.responses("volatile load", op.type, position)
@@ -127,7 +161,23 @@ def alloca(op: Operation, *count: Lanes) -> Lanes:
     assert type_ is not None
     size = max(layout.alloc_size(type_), _extent(op.machine, type_) if isinstance(type_, VectorType) else 0)
     times = op.immediate(count[0][0]) if count else 1
-    return [op.machine.memory.allocate(size * times, op.instruction.align or layout.alignment(type_))]
+    pointer = op.machine.memory.allocate(size * times, op.instruction.align or layout.alignment(type_))
+    if not op.machine.world.program_start and op.instruction.name in _started_later(op.function):
+        op.machine.memory.dead[pointer.block.value or 0] = TRUE
+    return [pointer]
+
+
+def _started_later(function: Function) -> set[str]:
+    """The locals that are dead until their `lifetime.start`."""
+    starts = (each for each in function.instructions() if (each.callee_name or "").startswith("llvm.lifetime.start"))
+    return {each.operands[-1].name for each in starts if isinstance(each.operands[-1], Local)}
+
+
+def _address_wraps(pointer: Pointer, offset: Term, step: Term, signed: bool) -> Term:
+    """Offsets stand for addresses. An object is put well inside the address space, and null at its start."""
+    address = ite(equals(pointer.block, 0), offset, plus(offset, 1 << offset.sort - 2))
+    carries = ult(add(address, step), address)
+    return carries ^ top_bit(step) if signed else carries
 
 
 @lanewise("getelementptr")
@@ -136,7 +186,8 @@ def element_pointer(op: Operation, base: Pointer, *indices: Int) -> Pointer:
     assert type_ is not None
     offset, width, broken = base.offset, base.offset.sort, FALSE
     signs = [signed for signed, flags in ((True, {"inbounds", "nusw"}), (False, {"nuw"})) if flags & op.flags]
-    size, moves = machine.memory.size_of(base.block), FALSE
+    size, moves, total = machine.memory.size_of(base.block), FALSE, constant(width, 0)
+    is_unbounded = equals(base.block, 0) if _null_is_valid(op, op.type) else FALSE
     for place, index in enumerate(indices):
         if place and isinstance(type_, StructType):
             field = op.immediate(index)
@@ -149,42 +200,45 @@ def element_pointer(op: Operation, base: Pointer, *indices: Int) -> Pointer:
             step = mul(count, stride)
             broken |= any_(overflows("mul", count, stride, signed) for signed in signs)
             broken |= any_(loses_bits(index.bits, width, signed) for signed in signs if index.bits.sort > width)
-        broken |= any_(overflows("add", offset, step, signed) for signed in signs)
-        offset, moves = add(offset, step), moves | ~equals(step, 0)
+        if place:
+            broken |= any_(overflows("add", total, step, signed) for signed in signs)
+        if "inbounds" not in op.flags:
+            broken |= any_(_address_wraps(base, offset, step, signed) for signed in signs)
+        elif "nuw" in op.flags:
+            broken |= top_bit(step)
+        offset, total, moves = add(offset, step), add(total, step), moves | ~equals(step, 0)
         if "inbounds" in op.flags:
-            broken |= moves & (ult(size, offset) | ult(size, base.offset))
+            broken |= moves & ~is_unbounded & (ult(size, offset) | ult(size, base.offset))
     return Pointer(base.block, offset, base.parameter, machine.poison_cause(broken, "leaves its object or wraps"))
 
 
 @lanewise("ptrtoint", "ptrtoaddr")
 def to_address(op: Operation, pointer: Pointer) -> Int:
-    capture(op.machine, pointer)
+    _address_space(op, op.written[0].type)
+    op.machine.refutation_gaps.add("the addresses of objects are not modelled")
+    promises.capture(op.machine, pointer, kept=promises.WHOLLY if op.name == "ptrtoint" else promises.ADDRESS)
+    if op.name == "ptrtoint":
+        op.machine.memory.escape(pointer)
     return Int(resize(op.machine.memory.address(pointer), op.width))
 
 
 @lanewise("inttoptr")
 def from_address(op: Operation, address: Int) -> Lane:
-    if address.bits.value is None:
+    _address_space(op, op.type)
+    if address.bits.value != 0:
         op.machine.refutation_gaps.add("a pointer is made from an integer")
     return op.machine.lane_from(PointerType(), resize(address.bits, op.machine.world.layout.pointer_width()))
 
 
 @whole("lifetime.start", "lifetime.end")
 def lifetime(op: Operation, *operands: Lanes) -> Lanes:
-    block = the_pointer(operands[-1]).block
-    op.machine.memory.overwrite(op.machine.reach, lambda each: eq(each, block), None)
-    return []
-
-
-@whole("memcpy", "memmove", "memset", "memcpy.inline", "memset.inline")
-def fill_or_copy(op: Operation, destination: Lanes, source: Lanes, length: Lanes, volatile: Lanes) -> Lanes:
-    machine, count = op.machine, op.immediate(length[0])
-    if count > _COPY_LIMIT or op.immediate(volatile[0]):
-        raise UnsupportedError(f"a `{op.name}` that is volatile or of more than {_COPY_LIMIT} bytes")
-    if count:
-        type_ = ArrayType(count, BYTE)
-        lanes = source * count if op.name.startswith("memset") else load(machine, the_pointer(source), type_, 1)
-        store(machine, the_pointer(destination), type_, lanes, 1)
+    machine, block = op.machine, the_pointer(operands[-1]).block
+    for local in locals_in(block):
+        was_dead, now = machine.memory.dead.get(local, FALSE), machine.reach & equals(block, local)
+        if not machine.world.program_start:
+            machine.memory.dead[local] = ite(now, TRUE if op.name == "lifetime.end" else FALSE, was_dead)
+    if locals_in(block):
+        machine.memory.overwrite(machine.reach, lambda each: eq(each, block), None)
     return []
 
 

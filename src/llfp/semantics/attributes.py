@@ -1,10 +1,14 @@
 """Attributes and metadata that promise something of a value."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from copy import copy
 
 from llfp.ieee.formats import class_mask
-from llfp.ir.model import Attributes, Function, Instruction, Module
+from llfp.ir.model import Attributes, Function, Instruction, Local, Module
+from llfp.ir.reader.tokens import Source
+from llfp.ir.reader.types import Scope, TypeReader
+from llfp.ir.types import PointerType
 from llfp.semantics.machine import Machine
 from llfp.semantics.values import Float, Int, Lane, Lanes, Pointer
 from llfp.terms.bits import all_, any_, eq, plus, ult
@@ -48,7 +52,18 @@ def constrain(machine: Machine, lanes: Lanes, attribute_sets: Sequence[Attribute
             machine.undefined_if(
                 ~excused & ~machine.memory.dereferenceable(pointer, int(argument)), f"breaks {name}{where}"
             )
+            if any("writable" in each for each in attribute_sets):
+                machine.undefined_if(~excused & machine.memory.is_read_only(pointer.block), f"breaks writable{where}")
     return lanes
+
+
+def passed_by_value(machine: Machine, function: Function, attributes: Attributes) -> tuple[int, int]:
+    """The size and the alignment of a `byval` argument in a function."""
+    scope, text, layout = copy(function.module.scope), attributes["byval"], machine.world.layout
+    assert isinstance(scope, Scope)
+    scope.source = Source(function.module.file, text)
+    type_ = TypeReader(scope, 0, len(text), function.span).type()
+    return layout.alloc_size(type_), int(attributes.get("align") or layout.alignment(type_))
 
 
 def metadata_as_attributes(module: Module, instruction: Instruction) -> Attributes:
@@ -75,19 +90,42 @@ def is_same_value(machine: Machine, promised: Lanes, actual: Lanes) -> Term:
 
 
 # These can make behaviour undefined, and the model does not say when.
-_UNMODELLED = frozenset({
-    "speculatable", "nocreateundeforpoison", "initializes", "writable", "dead_on_unwind", "dead_on_return", "byval",
-    "tbaa", "alias.scope", "noalias", "invariant.load", "invariant.group", "captures", "nofree", "noalias.addrspace",
-})  # fmt: skip
+_OF_FUNCTIONS = frozenset({"speculatable", "nocreateundeforpoison"})
+_OF_PARAMETERS = frozenset({"dead_on_unwind", "dead_on_return", "byval"})
+_OF_ARGUMENTS = frozenset({"noalias", "dead_on_unwind", "dead_on_return", "initializes"})
+_OF_INLINED_ARGUMENTS = _OF_ARGUMENTS | {"readonly", "readnone", "writeonly", "captures", "nocapture"}
+ABOUT_ALIASING = frozenset({"!tbaa", "!alias.scope", "!noalias", "!noalias.addrspace"})
+_OF_ACCESSES = frozenset({"!invariant.load", "!invariant.group", "!captures"})
 
 
-def unmodelled_promises(function: Function) -> set[str]:
-    """The promises in a function that the model ignores."""
-    found = {name for name in function.attributes if name in ("speculatable", "nocreateundeforpoison")}
-    found.update(name for name in function.return_attributes if name == "noalias")
-    for parameter in function.parameters:
-        modelled = ("noalias", "nofree", *(["captures"] if parameter.attributes.get("captures") == "none" else ()))
-        found.update(name for name in parameter.attributes if name in _UNMODELLED and name not in modelled)
+def _promises_at_call(function: Function, instruction: Instruction) -> Iterator[tuple[str, str]]:
+    assert instruction.call
+    name = instruction.callee_name or ""
+    declared = function.module.functions.get(name)
+    if "noalias" in instruction.call.return_attributes or (declared and "noalias" in declared.return_attributes):
+        yield "noalias", f"the result of @{name}"
+    inlined = declared is not None and declared.is_definition
+    for place, marks in enumerate(instruction.call.argument_attributes):
+        if marks and isinstance(instruction.operands[place].type, PointerType) and not name.startswith("llvm."):
+            own = declared.parameters[place].attributes if declared and place < len(declared.parameters) else {}
+            for each in (_OF_INLINED_ARGUMENTS if inlined else _OF_ARGUMENTS).intersection(marks):
+                if marks[each] != own.get(each):
+                    yield each, f"argument {place + 1} of @{name}"
+
+
+def unmodelled_promises(function: Function) -> set[tuple[str, str]]:
+    """The promises in a function that the model ignores, each with what it is about."""
+    found = {(name, "the function") for name in _OF_FUNCTIONS.intersection(function.attributes)}
+    found.update((name, "the result") for name in function.return_attributes if name == "noalias")
+    for number, parameter in enumerate(function.parameters, 1):
+        found.update((name, f"parameter {number}") for name in _OF_PARAMETERS.intersection(parameter.attributes))
     for instruction in function.instructions():
-        found.update(f"!{kind}" for kind in instruction.metadata if kind in _UNMODELLED)
+        if instruction.call:
+            found.update(_promises_at_call(function, instruction))
+        for kind in (f"!{each}" for each in instruction.metadata):
+            if kind in ABOUT_ALIASING:
+                found.add((kind, "an access"))
+            elif kind in _OF_ACCESSES:
+                pointer = instruction.operands[-1] if instruction.operands else None
+                found.add((kind, f"%{pointer.name}" if isinstance(pointer, Local) else "an access"))
     return found

@@ -3,33 +3,31 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 
 from llfp.errors import UnsupportedError
 from llfp.ieee.rounding import MODE_NAMES
 from llfp.ir.intrinsics import intrinsic_name
-from llfp.ir.model import Attributes, Call, Function, Global, Verbatim
+from llfp.ir.model import Attributes, Function, Verbatim
 from llfp.semantics import libc
-from llfp.semantics.accesses import capture
+from llfp.semantics.accesses import the_pointer
 from llfp.semantics.arithmetic import FCMP_PREDICATES
-from llfp.semantics.attributes import constrain, is_same_value
-from llfp.semantics.behaviours import READS, SIDE_EFFECTS, WRITES, ruled_out
+from llfp.semantics.attributes import constrain, is_same_value, passed_by_value
+from llfp.semantics.behaviours import ruled_out
+from llfp.semantics.blocks import moved
+from llfp.semantics.constants import REPLACEABLE
+from llfp.semantics.copies import private_copy
 from llfp.semantics.floating import flip_zero, hold_to_flags
-from llfp.semantics.machine import Machine
-from llfp.semantics.memory import is_shared, type_of
 from llfp.semantics.operation import DEFINITIONS, Operation, whole
-from llfp.semantics.values import Lanes, Pointer, choose
-from llfp.semantics.world import BLOCK_WIDTH, ERRNO_BLOCK
+from llfp.semantics.unknown_calls import UnknownCall
+from llfp.semantics.values import Lanes, Pointer
 from llfp.terms import floats
-from llfp.terms.bits import any_, eq, equals
-from llfp.terms.term import FALSE, TRUE, Term, constant
+from llfp.terms.term import TRUE
 
 Inline = Callable[[Function, list[Lanes]], Lanes | None]
 """Runs a function of the module, or declines to."""
 
-_INDIRECT = "(indirect)"
 _CONSTRAINED = "experimental.constrained."
-_REPLACEABLE = ("weak", "linkonce", "extern_weak", "common")
 _ONLY_INSTRUCTIONS = frozenset({"select", "freeze", "bitcast", "load", "store", "alloca", "add", "sub", "mul", "fneg"})
 
 
@@ -90,16 +88,65 @@ def resolve(op: Operation) -> bool:
     return True
 
 
+def _callee(op: Operation, pointer: Lanes) -> Function | None:
+    """The function that a call names, or that its pointer surely points to, if the call has the right types for it."""
+    name = op.instruction.callee_name
+    if pointer and the_pointer(pointer).offset.value == 0 and pointer[0].poison.value == 0:
+        names = {block: each for each, block in op.machine.world.blocks.items()}
+        name = names.get(the_pointer(pointer).block.value or 0)
+    declared = op.function.module.functions.get(name or "")
+    if declared is None or _matches(op, declared):
+        return declared
+    if declared.is_definition:
+        raise UnsupportedError("a call whose types differ from its callee's")
+    return None
+
+
+def _by_value(op: Operation, lanes: Lanes, marks: Attributes, inlines: bool) -> Lanes:
+    """A `byval` argument: a copy for a function of the module, and the bytes for any other."""
+    machine, (size, align) = op.machine, passed_by_value(op.machine, op.function, marks)
+    pointer = machine.memory.check_access(the_pointer(lanes), size, 1, writes=False)
+    if inlines:
+        return [private_copy(machine, pointer, size, align)]
+    return [machine.memory.read_byte(moved(pointer, offset), machine.reach, None) for offset in range(size)]
+
+
+def _call_function(
+    op: Operation,
+    declared: Function | None,
+    arguments: list[Lanes],
+    marks: list[Attributes],
+    callee: Lanes,
+    inline: Inline,
+) -> Lanes:
+    """A call that is no operation of the table."""
+    assert op.instruction.call
+    inlines = bool(declared and declared.is_definition and declared.linkage not in REPLACEABLE)
+    given = [
+        _by_value(op, lanes, each, inlines) if "byval" in each else lanes
+        for lanes, each in zip(arguments, marks, strict=False)
+    ]
+    if "nsz" in op.flags:
+        given = [[flip_zero(op, lane) for lane in lanes] for lanes in given]
+    result = inline(declared, given) if declared and inlines else None
+    if result is None:
+        unknown = UnknownCall(op, op.instruction.call, declared)
+        result = unknown.run(given, marks, [] if declared else callee)
+        if libc.is_known_to_llvm(unknown.name):
+            for place, each in enumerate([op.instruction.call.return_attributes, *marks]):
+                op.machine.library_promises.update((unknown.name, place, *promise) for promise in each.items())
+        # An unknown pointer is never a local, so the model could not keep this promise.
+        handed_back = (lanes for lanes, each in zip(given, marks, strict=False) if "returned" in each)
+        result = next((lanes for lanes in handed_back if isinstance(lanes[0], Pointer)), result)
+    result = [flip_zero(op, lane) for lane in result] if "nsz" in op.flags else result
+    return hold_to_flags(op, [lane for lanes in arguments for lane in lanes], result)[0]
+
+
 def call(op: Operation, arguments: list[Lanes], callee: Lanes, inline: Inline) -> Lanes:
     """`callee` is the pointer that an indirect call goes through."""
     machine, site = op.machine, op.instruction.call
     assert site is not None
-    declared = op.function.module.functions.get(op.instruction.callee_name or "")
-    if declared and not _matches(op, declared):
-        if declared.is_definition:
-            raise UnsupportedError("a call whose types differ from its callee's")
-        declared = None
-    is_known = resolve(op)
+    declared, is_known = _callee(op, callee), resolve(op)
     if site.bundles and op.name != "assume":
         raise UnsupportedError("an operand bundle")
     promises = [[each] for each in site.argument_attributes]
@@ -112,12 +159,7 @@ def call(op: Operation, arguments: list[Lanes], callee: Lanes, inline: Inline) -
     if is_known:
         result = DEFINITIONS[op.name](op, *arguments)
     else:
-        given = [[flip_zero(op, lane) for lane in lanes] for lanes in arguments] if "nsz" in op.flags else arguments
-        visible = declared and declared.is_definition and declared.linkage not in _REPLACEABLE
-        inlined = inline(declared, given) if declared and visible else None
-        result = _unknown_call(op, site, declared, [*given, callee], promises) if inlined is None else inlined
-        result = [flip_zero(op, lane) for lane in result] if "nsz" in op.flags else result
-        result, _ = hold_to_flags(op, [lane for lanes in arguments for lane in lanes], result)
+        result = _call_function(op, declared, arguments, [sets[-1] | sets[0] for sets in promises], callee, inline)
     reach = machine.reach
     if op.instruction.opcode == "invoke":
         machine.reach &= ~machine.caught
@@ -158,116 +200,7 @@ def landing_pad(op: Operation, *clauses: Lanes) -> Lanes:
 
 @whole("trap", "debugtrap", "ubsantrap", "sideeffect", "fake.use")
 def visible_effect(op: Operation, *operands: Lanes) -> Lanes:
-    op.machine.emit(f"call of @llvm.{op.name}", [lane for each in operands for lane in each], False, False)
+    op.machine.emit(f"call of @llvm.{op.name}", [lane for each in operands for lane in each], False, None)
     if op.name in ("trap", "ubsantrap"):
         op.machine.stop_if(TRUE)
     return []
-
-
-def _possible_behaviours(machine: Machine, name: str, own: frozenset[str]) -> frozenset[str]:
-    """What the callee may do, as far as the source knows. Both sides must take it for the same function."""
-    limits = machine.world.callee_limits.get(name, [own])
-    if len(set(limits)) > 1 or (libc.is_known_to_llvm(name) and own - limits[0]):
-        machine.refutation_gaps.add(f"the calls of @{name} differ in their attributes")
-    return SIDE_EFFECTS - frozenset.intersection(*limits)
-
-
-def _unknown_call(
-    op: Operation, site: Call, declared: Function | None, arguments: list[Lanes], promises: list[list[Attributes]]
-) -> Lanes:
-    machine, memory = op.machine, op.machine.memory
-    if isinstance(site.callee, Verbatim):
-        raise UnsupportedError("inline assembly")
-    name = site.callee.name if isinstance(site.callee, Global) else _INDIRECT
-    if name == _INDIRECT:
-        machine.well_defined(arguments[-1], "calls through poison or undef")
-        machine.refutation_gaps.update(
-            ["an indirect call may be a direct one"] if arguments[-1][0].terms()[1].value else []
-        )
-    own = ruled_out(site.attributes, declared.attributes if declared else {})
-    possible = _possible_behaviours(machine, name, own)
-    pointers = [
-        (lane, sets)
-        for lanes, sets in zip(arguments, promises, strict=False)
-        for lane in lanes
-        if isinstance(lane, Pointer)
-    ]
-    values = [memory.escape(lane) if isinstance(lane, Pointer) else lane for lanes in arguments for lane in lanes]
-    label = f"call of @{name}"
-    machine.unknown_callees.add(name)
-    reads_memory = bool(possible & {"reads other", "reads errnomem"} or ("reads argmem" in possible and pointers))
-    through = None if possible & {"reads other", "reads errnomem"} else [lane for lane, _ in pointers]
-    if possible & WRITES:
-        sees_environment = bool(possible & {"reads inaccessiblemem", "writes inaccessiblemem"})
-        key = [machine.emit(label, values, sees_environment, reads_memory, through)]
-        result = machine.responses("result", op.type, *key)
-    else:
-        key = _as_function_of(machine, values, possible)
-        label += f"({', '.join(str(type_of(each)) for each in values)})"
-        result = machine.responses(label, op.type, *key)
-
-    def does(behaviour: str, detail: tuple[Term, ...] = ()) -> Term:
-        asked = behaviour if possible & WRITES else f"{label} {behaviour}"
-        return machine.world.response(asked, 1, *key, *detail, role="rare") if behaviour in possible else FALSE
-
-    catches = op.instruction.opcode == "invoke"
-    for behaviour in sorted(possible & (own | (machine.ruled_out - {"unwinds"} if catches else machine.ruled_out))):
-        if behaviour in own or "argmem" not in behaviour:
-            machine.undefined_if(does(behaviour), f"calls a function that {behaviour}, which an attribute rules out")
-    for place, (pointer, sets) in enumerate(pointers):
-        _through_pointer(machine, pointer, sets, partial(does, detail=(constant(16, place),)), key)
-    stops = does("never returns") | (FALSE if catches else does("unwinds"))
-    machine.caught = does("unwinds") & ~stops if catches else machine.caught
-    if possible & WRITES:
-        _leave_traces(machine, key[0], does, possible)
-    elif stops is not FALSE:
-        machine.emit(f"call of @{name}", values, False, False, when=stops)
-    machine.stop_if(stops)
-    return result
-
-
-def _as_function_of(machine: Machine, values: Lanes, possible: frozenset[str]) -> list[Term]:
-    """What the result of a call that writes nothing depends on."""
-    key = []
-    for lane in machine.choices.choose_again(values, undef=False):
-        if lane.poison is not FALSE:
-            lane = choose(lane.poison, machine.any_value(type_of(lane), lane.poison), lane)
-        key.append(machine.bits_of(lane))
-    if possible & READS:
-        # Equal histories stand for equal memory, though different ones need not differ.
-        machine.refutation_gaps.add("a call that only reads memory is compared by what was written before it")
-        key += [machine.event_count, machine.memory.fingerprint()]
-        if machine.world.strict:
-            key += [machine.environment.rounding, *machine.environment.must, *machine.environment.may]
-    return key
-
-
-def _through_pointer(
-    machine: Machine, pointer: Pointer, sets: list[Attributes], does: Callable[[str], Term], key: list[Term]
-) -> None:
-    """What a callee does with one pointer argument."""
-    marks = {name: argument for each in sets for name, argument in each.items()}
-    for verb, excluded in (("reads", "writeonly"), ("writes", "readonly")):
-        accesses = does(f"{verb} argmem")
-        if excluded in marks or "readnone" in marks:
-            machine.undefined_if(accesses, f"calls a function that {verb} through an argument marked otherwise")
-        elif accesses is not FALSE:
-            machine.memory.touch(pointer, verb, accesses)
-            if verb == "writes":
-                changes = machine.reach & accesses & ~machine.memory.is_constant(pointer.block)
-                machine.memory.overwrite(changes, partial(eq, pointer.block), key[0])
-    if "nocapture" not in marks and marks.get("captures") != "none":
-        capture(machine, pointer, does("writes other"))
-
-
-def _leave_traces(machine: Machine, position: Term, does: Callable[[str], Term], possible: frozenset[str]) -> None:
-    """What a callee may leave changed, besides the memory of its arguments."""
-    memory = machine.memory
-    if "writes other" in possible:
-        escaped = [constant(BLOCK_WIDTH, block) for block in memory.escaped]
-        covers = lambda block: is_shared(block) | any_(eq(block, each) for each in escaped)  # noqa: E731
-        memory.overwrite(machine.reach & does("writes other"), covers, position)
-    if "writes errnomem" in possible:
-        memory.overwrite(machine.reach & does("writes errnomem"), lambda block: equals(block, ERRNO_BLOCK), position)
-    if "writes inaccessiblemem" in possible:
-        machine.scramble_environment(position)

@@ -7,12 +7,14 @@ from llfp.errors import UnsupportedError
 from llfp.ir.model import Aggregate, ConstantExpression, Global, Instruction, Keyword, Module, Scalar, Splat, Value
 from llfp.ir.types import FloatType, IntType
 from llfp.semantics.accesses import as_writes
+from llfp.semantics.blocks import Object, Write
 from llfp.semantics.machine import Machine
-from llfp.semantics.memory import Object, Write
 from llfp.semantics.values import Lanes, Pointer, from_bits, lane_types
 from llfp.terms.term import TRUE, constant
 
 Evaluate = Callable[[Instruction], Lanes]
+REPLACEABLE = ("weak", "linkonce", "extern_weak", "common")
+"""The linkages of definitions that the linker may replace with others."""
 
 
 def constant_lanes(machine: Machine, module: Module, value: Value, evaluate: Evaluate) -> Lanes:
@@ -46,7 +48,8 @@ def _address_of(machine: Machine, module: Module, name: str, evaluate: Evaluate)
         block = machine.world.block_of(name, True)
         memory.objects.setdefault(block, Object(0, 1, writable=False))
         return memory.pointer(block)
-    initializer = variable.initializer if variable.linkage not in ("weak", "linkonce", "common") else None
+    is_final = variable.linkage not in REPLACEABLE and not variable.externally_initialized
+    initializer = variable.initializer if is_final else None
     fixed = variable.constant and initializer is not None
     # Two constants of one name but other contents are different objects.
     block = machine.world.block_of(f"{name} {initializer}" if fixed else name, fixed)
@@ -62,5 +65,5 @@ def _address_of(machine: Machine, module: Module, name: str, evaluate: Evaluate)
 
         known = fixed or (initializer is not None and machine.world.program_start)
         size = layout.alloc_size(variable.type) or None  # `[0 x T]` declares an array of unknown length
-        memory.objects[block] = Object(size, align, not variable.constant, contents if known else None)
+        memory.declare(block, Object(size, align, not variable.constant, contents if known else None))
     return pointer

@@ -6,26 +6,27 @@ the next pass, so loops unroll one pass at a time, and a loop with a known trip 
 
 from __future__ import annotations
 
+import time
 from heapq import heappop, heappush
 from typing import NamedTuple
 
 from llfp.errors import UnsupportedError
 from llfp.ir.cfg import natural_loops, reverse_postorder
-from llfp.ir.model import Block, Function, Instruction, Local, Value, Verbatim
+from llfp.ir.model import Attributes, Block, Function, Instruction, Local, Value, Verbatim
 from llfp.ir.types import METADATA
-from llfp.semantics import calls, conversions, structure  # noqa: F401 (they register their definitions)
-from llfp.semantics.accesses import capture
-from llfp.semantics.attributes import constrain, is_same_value, metadata_as_attributes
+from llfp.semantics import calls, conversions, promises, structure  # noqa: F401 (they register their definitions)
+from llfp.semantics.accesses import the_pointer
+from llfp.semantics.attributes import constrain, is_same_value, metadata_as_attributes, passed_by_value
 from llfp.semantics.behaviours import READS, WRITES, ruled_out
 from llfp.semantics.constants import constant_lanes
-from llfp.semantics.machine import RETURN, Machine, Step
+from llfp.semantics.copies import private_copy
+from llfp.semantics.loops import CutLoop, scalar_locals
+from llfp.semantics.machine import RESUME, RETURN, Machine, Step
 from llfp.semantics.operation import DEFINITIONS, Operation
 from llfp.semantics.values import Lanes, Pointer, choose_all
-from llfp.semantics.world import LOCAL_BLOCKS, World
+from llfp.semantics.world import World
 from llfp.terms.bits import any_, eq
-from llfp.terms.term import FALSE, TRUE, UNDEF, Term
-
-LOOP = "loop"
+from llfp.terms.term import FALSE, TRUE, Term
 
 
 class Limits(NamedTuple):
@@ -35,6 +36,11 @@ class Limits(NamedTuple):
     depth: int = 16
     cut_loops: bool = False
     """Run each loop's body once, from any state, and make each arrival at its header an event."""
+    refuted_guesses: frozenset[str] = frozenset()
+    """The invariants of cut loops that are not to be guessed again."""
+
+
+DEFAULT_LIMITS = Limits()
 
 
 class _Edge(NamedTuple):
@@ -66,14 +72,13 @@ class _Frame:
         self.order = reverse_postorder(function) if len(function.blocks) > 1 else function.blocks
         self.rank = {block.name: place for place, block in enumerate(self.order)}
         self.phis = [_phis(block) for block in self.order]
-        self.loop_names: dict[int, str] = {}
-        self.headers: set[int] = set()
-        if limits.cut_loops:
-            found = natural_loops(function)
-            self.headers = {self.rank[loop.header.name] for loop in found.loops}
-            in_loops = (each for block in found.innermost for each in block.instructions)
-            if found.irreducible or any(each.opcode == "alloca" for each in in_loops):
-                raise UnsupportedError("induction over an irreducible loop, or one that allocates")
+        self.cut: dict[int, CutLoop] = {}
+        """By the place of their headers."""
+        if limits.cut_loops and len(self.order) > 1:
+            found, slots = natural_loops(function), scalar_locals(function)
+            if found.irreducible:
+                raise UnsupportedError("induction over an irreducible loop")
+            self.cut = {self.rank[each.header.name]: CutLoop(machine, function, each, slots) for each in found.loops}
 
     def run(self, arguments: list[Lanes]) -> Lanes:
         machine, function, entry = self.machine, self.function, self.machine.reach
@@ -81,6 +86,8 @@ class _Frame:
             self._begin(Instruction("argument", parameter.type, [], parameter.name, span=function.span))
             if parameter.attributes:
                 lanes = constrain(machine, lanes, [parameter.attributes])
+            if "byval" in parameter.attributes and not self.callers:
+                lanes = [self._own_copy(lanes, parameter.attributes)]
             self._define(parameter.name, lanes)
         self._run_blocks(entry)
         if not self.returns:
@@ -88,6 +95,13 @@ class _Frame:
             return machine.filled(function.return_type)
         machine.reach, [result] = _merged(self.returns)
         return result
+
+    def _own_copy(self, lanes: Lanes, attributes: Attributes) -> Pointer:
+        """The caller has copied a `byval` argument from valid memory."""
+        machine, (size, align) = self.machine, passed_by_value(self.machine, self.function, attributes)
+        pointer = the_pointer(machine.well_defined(lanes, "is poison, and is passed by value"))
+        machine.undefined_if(~machine.memory.dereferenceable(pointer, size), "is passed by value from out of bounds")
+        return private_copy(machine, pointer, size, align)
 
     def _run_blocks(self, entry: Term) -> None:
         machine, waiting, unrolled, last = self.machine, {0: [_Edge(entry, [])]}, 0, entry
@@ -97,9 +111,9 @@ class _Frame:
             while queue:
                 place = heappop(queue)
                 for target, edge in self._run_block(place, _merged(now.pop(place))):
-                    if target <= place and target in self.headers:
+                    if target <= place and target in self.cut:
                         machine.reach = edge.reach
-                        self._arrive_at_loop(target, edge.phis)
+                        self.cut[target].arrive(edge.phis)
                     elif target <= place:
                         waiting.setdefault(target, []).append(edge)
                     else:
@@ -108,15 +122,20 @@ class _Frame:
                         now.setdefault(target, []).append(edge)
             again = any_(edge.reach for edges in waiting.values() for edge in edges)
             unrolled, last = unrolled + (again is not last), again
-            if unrolled > self.limits.unroll or machine.step_count > self.limits.steps:
+            if waiting and (unrolled > self.limits.unroll or self._is_exhausted()):
                 machine.unfinished |= again & machine.running
                 return
+
+    def _is_exhausted(self) -> bool:
+        machine = self.machine
+        machine.exhausted |= machine.step_count > self.limits.steps or time.monotonic() > machine.world.deadline
+        return machine.exhausted
 
     def _run_block(self, place: int, edge: _Edge) -> list[tuple[int, _Edge]]:
         machine, block, phis = self.machine, self.order[place], self.phis[place]
         machine.reach, values, self.fresh = edge.reach, edge.phis, {}
-        if place in self.headers:
-            values = self._enter_loop(place, values)
+        if place in self.cut:
+            values = self.cut[place].enter(values, self.registers.__getitem__, self.limits.refuted_guesses)
         for phi, lanes in zip(phis, values, strict=True):
             self._begin(phi)
             op = Operation(machine, self.function, phi, "phi")
@@ -172,11 +191,15 @@ class _Frame:
             )
             lanes = calls.call(op, list(map(self._operand, given)), pointer, self._inline)
         elif instruction.opcode in DEFINITIONS:
-            lanes = DEFINITIONS[instruction.opcode](op, *map(self._operand, instruction.operands))
+            operands = list(map(self._operand, instruction.operands))
+            lanes = DEFINITIONS[instruction.opcode](op, *operands)
+            for x, y in zip(*operands, strict=True) if instruction.opcode == "icmp" else ():
+                if isinstance(x, Pointer) and isinstance(y, Pointer):
+                    promises.compare(machine, x, y)
         else:
             raise UnsupportedError(f"`{instruction.opcode}`")
-        if instruction.metadata and (promises := metadata_as_attributes(self.function.module, instruction)):
-            lanes = constrain(machine, lanes, [promises], "its result")
+        if instruction.metadata and (attached := metadata_as_attributes(self.function.module, instruction)):
+            lanes = constrain(machine, lanes, [attached], "its result")
         return lanes
 
     def _inline(self, callee: Function, arguments: list[Lanes]) -> Lanes | None:
@@ -189,7 +212,7 @@ class _Frame:
             return None
         if callee.variadic or machine.step.instruction.opcode == "invoke":
             raise UnsupportedError("a variadic call, or an `invoke`, of a function in the module")
-        if len(callers) > self.limits.depth or machine.step_count > self.limits.steps:
+        if len(callers) > self.limits.depth or self._is_exhausted():
             machine.unfinished |= machine.reach & machine.running
             return machine.filled(callee.return_type)
         saved = machine.step, machine.reach, machine.ruled_out
@@ -213,7 +236,7 @@ class _Frame:
             machine.undefined_if(TRUE, "is reached")
         elif instruction.opcode == "resume":
             machine.does("unwinds")
-            machine.emit("exception", operands[0])
+            machine.emit(RESUME, operands[0])
             machine.stop_if(TRUE)
         elif instruction.opcode not in ("br", "switch"):
             raise UnsupportedError(f"`{instruction.opcode}`")
@@ -243,44 +266,12 @@ class _Frame:
         self._define(None, lanes)
         self.returns.append(_Edge(machine.reach, [lanes]))
 
-    def _arrive_at_loop(self, place: int, values: list[Lanes]) -> tuple[Term, list[int]]:
-        """Show the loop's state as an event. Gives its position, and the phis in the order shown."""
-        machine, phis = self.machine, self.phis[place]
-        name = self.loop_names.setdefault(place, f"{LOOP} {len(machine.choices_before_loop)}")
-        for block in machine.memory.objects:
-            if block >= LOCAL_BLOCKS:
-                machine.memory.escape(machine.memory.pointer(block))
-        own = [phi.name or "" for phi in phis]
-        names = machine.world.loop_phis.setdefault(name, own)
-        order = [own.index(each) for each in names] if set(names) == set(own) else list(range(len(own)))
-        shown = [lane for index in order for lane in values[index]]
-        if (
-            machine.choices.has_undef
-            and not machine.is_source
-            and any(t.depends & UNDEF for each in shown for t in each.terms())
-        ):
-            machine.proof_gaps.add("undef enters a loop")
-        if machine.memory.escaped and any(isinstance(lane, Pointer) for lane in shown):
-            machine.proof_gaps.add("a loop carries a pointer that may point to a local")
-        return machine.emit(name, shown), order
-
-    def _enter_loop(self, place: int, values: list[Lanes]) -> list[Lanes]:
-        """Start from any state that the two sides share."""
-        machine, phis = self.machine, self.phis[place]
-        position, order = self._arrive_at_loop(place, values)
-        machine.choices_before_loop.append(len(machine.choices.made))
-        machine.memory.overwrite(machine.reach, lambda block: ~machine.memory.is_constant(block), position)
-        machine.scramble_environment(position)
-        for shown, index in enumerate(order):
-            values[index] = machine.world.unknown_value(f"{self.loop_names[place]} value {shown}", phis[index].type)
-        return values
-
 
 def execute(
     world: World,
     function: Function,
     side: int,
-    limits: Limits = Limits(),  # noqa: B008
+    limits: Limits = DEFAULT_LIMITS,
     arguments: list[Lanes] | None = None,
     machine: Machine | None = None,
 ) -> Machine:
@@ -294,6 +285,7 @@ def execute(
         again.ignores_exceptions = True
         return execute(world, function, side, limits, arguments, again)
     for pointer in (lane for lane in result if isinstance(lane, Pointer)):
-        capture(running, pointer)
-    running.emit(RETURN, [running.memory.escape(lane) if isinstance(lane, Pointer) else lane for lane in result])
+        promises.capture(running, pointer, by_returning=True)
+    promises.require_initialised(running)
+    running.emit(RETURN, [running.memory.share(lane) if isinstance(lane, Pointer) else lane for lane in result])
     return running

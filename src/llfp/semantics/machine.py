@@ -5,13 +5,14 @@ There is one state for all paths: each effect is recorded under the condition on
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from llfp.ieee.formats import Format
 from llfp.ir.model import Function, Instruction
 from llfp.ir.types import IntType, PointerType, Type
+from llfp.semantics.blocks import BlockTest, outlives_return
 from llfp.semantics.choices import ANY_VALUE, Choices
 from llfp.semantics.environment import NO_FLAGS, Environment, Flags
 from llfp.semantics.memory import Memory
@@ -20,13 +21,23 @@ from llfp.semantics.world import World
 from llfp.terms.bits import add, any_, eq, extract, ite, join, resize
 from llfp.terms.term import FALSE, SOURCE_CHOICE, TRUE, UNDEF, Term, constant
 
-RETURN = "return"
+RETURN, UNWINDING, RESUME, LOOP = "return", "unwinding", "exception", "loop"
+
+
+def depends_on_undef(lanes: Lanes) -> bool:
+    return any(term.depends & UNDEF for lane in lanes for term in lane.terms())
 
 
 class Undefined(NamedTuple):
     condition: Term
     reason: str
     instruction: Instruction | None
+
+
+class Invariant(NamedTuple):
+    guess: str
+    """The name of the guess, or none if the proof cannot do without it."""
+    holds: Term
 
 
 class Event(NamedTuple):
@@ -39,11 +50,14 @@ class Event(NamedTuple):
     values: Lanes
     environment: Environment | None
     """None if it is not seen."""
-    writes: int | None
-    """How much of the memory's history is seen, if any."""
+    writes: int
+    """How long the memory's history is."""
     instruction: Instruction | None
-    only_through: list[Pointer] | None = None
-    """The pointers to all the memory that is seen, if not all is."""
+    sees: BlockTest | None = None
+    """Which blocks are seen, if any."""
+    variables: Mapping[int, Lanes] = {}
+    """At a loop, the variables that are compared, by their places in the source."""
+    invariants: Sequence[Invariant] = ()
 
 
 @dataclass(slots=True, eq=False)
@@ -85,6 +99,8 @@ class Machine:
         """Facts about the world's unknown functions."""
         self.unfinished = FALSE
         """The condition on which execution was cut short at a bound."""
+        self.exhausted = False
+        """Whether that bound was of steps or time, so that more turns of a loop would not get further."""
         self.ignores_exceptions = False
         self.manages_exceptions = False
         """Whether flags are cleared or traps switched, so that traps may differ where the flags agree."""
@@ -95,6 +111,10 @@ class Machine:
         """Why the terms may cover less than the IR can do, so that they prove nothing."""
         self.refutation_gaps: set[str] = set()
         """Why the terms may differ where the IR does not, so that they refute nothing."""
+        self.doubts: list[tuple[Term, str]] = []
+        """Conditions on which the model is stricter than LLVM, so that an input that meets one refutes nothing."""
+        self.library_promises: set[tuple[str, int, str, str]] = set()
+        """The attributes on the arguments and results of library functions, which LLVM may know to hold."""
         self.choices_before_loop: list[int] = []
         """For each loop that is cut at its header, how many choices had been made by then."""
 
@@ -105,6 +125,11 @@ class Machine:
     def undefined_if(self, condition: Term, reason: str) -> None:
         if condition is not FALSE and (condition := condition & self.reach & self.running) is not FALSE:
             self.undefined.append(Undefined(condition, reason, self.instruction))
+
+    def perhaps_undefined_if(self, condition: Term, doubt: str) -> None:
+        """Forbid something whose true consequence is milder."""
+        self.undefined_if(condition, doubt)
+        self.doubts.append((condition & self.reach, doubt))
 
     def does(self, behaviour: str, condition: Term = TRUE) -> None:
         if behaviour in self.ruled_out:
@@ -119,7 +144,7 @@ class Machine:
     def well_defined(self, lanes: Lanes, reason: str) -> Lanes:
         """The lanes, which must be neither poison nor undef."""
         broken = [lane.poison for lane in lanes]
-        if any(term.depends & UNDEF for lane in lanes for term in lane.terms()):
+        if depends_on_undef(lanes):
             lanes, again = (self.choices.choose_again(lanes, undef=False) for _ in range(2))
             broken = [a.poison | ~eq(self.bits_of(a), self.bits_of(b)) for a, b in zip(lanes, again, strict=True)]
         self.undefined_if(any_(broken), reason)
@@ -192,18 +217,17 @@ class Machine:
         name: str,
         values: Lanes,
         sees_environment: bool = True,
-        sees_memory: bool = True,
-        only_through: list[Pointer] | None = None,
+        sees: BlockTest | None = outlives_return,
         when: Term = TRUE,
     ) -> Term:
         """Record an event, and give its position."""
         position, guard = self.event_count, self.reach & when
         environment = self.environment if sees_environment else None
-        writes = len(self.memory.history) if sees_memory else None
+        writes = len(self.memory.history)
         self.events.append(
-            Event(name, guard & self.running, position, values, environment, writes, self.instruction, only_through)
+            Event(name, guard & self.running, position, values, environment, writes, self.instruction, sees)
         )
-        if name != RETURN:
+        if name not in (RETURN, UNWINDING):
             self.event_count = add(position, resize(guard, position.sort))
         return position
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from llfp.ieee.formats import DOUBLE, DOUBLE_DOUBLE, NORM, X87, Format
 from llfp.ieee.targets import TARGETS, Target, target_of
@@ -34,6 +35,28 @@ class Known(Protocol):
     def lookup(self, symbol: Symbol, width: int, args: Sequence[Term]) -> Term: ...
 
 
+class SharedLocal(NamedTuple):
+    name: str
+    size: int
+    align: int
+
+
+class Variable(NamedTuple):
+    """Something that a loop changes, as far as pairing it goes."""
+
+    stem: str | None
+    type: Type
+    first: list[Term]
+    undefined: bool
+
+
+class LoopScene(NamedTuple):
+    variables: dict[int, Variable]
+    ending: int
+    """How firmly the source promises that the loop ends."""
+    writes_memory: bool
+
+
 @dataclass(eq=False)
 class World:
     source: Function
@@ -54,10 +77,15 @@ class World:
     """Whether an `x86_fp80` input may be a non-canonical encoding."""
     program_start: bool = False
     """Whether variables still hold their initializers."""
+    deadline: float = math.inf
+    """When to stop following loops, by `time.monotonic`."""
     blocks: dict[str, int] = field(default_factory=dict)
     loop_phis: dict[str, list[str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        self.shared_locals: dict[int, SharedLocal] = {}
+        """The source's locals that the rest of the program has seen, by the numbers that it knows them by."""
+        self.loops: dict[str, LoopScene] = {}
         self.strict = "strictfp" in self.source.attributes
         self.tracks_flags = self.strict or self.always_flags
         self.nan_target = self.hardware or TARGETS.get(self.rules.nan)
@@ -66,6 +94,15 @@ class World:
     @cached_property
     def layout(self) -> DataLayout:
         return DataLayout(self.source.module.data_layout)
+
+    @cached_property
+    def restricted(self) -> dict[int, Term]:
+        """The block of each `noalias` parameter of the source, by its number. No callee finds it unaided."""
+        marked = [place for place, each in enumerate(self.source.parameters) if "noalias" in each.attributes]
+        if self.program_start or not marked:
+            return {}
+        arguments = self.arguments()
+        return {place + 1: lane.block for place in marked if isinstance(lane := arguments[place][0], Pointer)}
 
     @cached_property
     def callee_limits(self) -> dict[str, list[frozenset[str]]]:

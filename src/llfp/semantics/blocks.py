@@ -1,0 +1,215 @@
+"""The objects in memory: their numbers, sizes and addresses, and who can reach them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
+
+from llfp.semantics.values import Lane, Pointer
+from llfp.semantics.world import (
+    BLOCK_WIDTH,
+    CONSTANT_BLOCKS,
+    ERRNO_BLOCK,
+    ESCAPED_BLOCKS,
+    LOCAL_BLOCKS,
+    PARAMETER_WIDTH,
+    SharedLocal,
+)
+from llfp.terms.bits import add, any_, boolean, eq, equals, extract, ite, plus, resize, sub, ult
+from llfp.terms.term import FALSE, TRUE, Term, constant
+
+if TYPE_CHECKING:
+    from llfp.semantics.machine import Machine
+
+BlockTest = Callable[[Term], Term]
+_UNKNOWN_BLOCK_BITS = ESCAPED_BLOCKS.bit_length() - 1
+
+
+class Write(NamedTuple):
+    guard: Term
+    pointer: Pointer
+    lane: Lane
+    size: int
+    align: int
+
+
+class Object(NamedTuple):
+    size: int | None
+    align: int
+    writable: bool = True
+    contents: Callable[[], Sequence[Write]] | None = None
+    name: str = ""
+
+
+def moved(pointer: Pointer, distance: int) -> Pointer:
+    return replace(pointer, offset=plus(pointer.offset, distance)) if distance else pointer
+
+
+def map_blocks(block: Term, change: Callable[[Term], Term]) -> Term:
+    """Apply a function to each block that a pointer may have been selected from."""
+    if block.op == "ite":
+        return ite(block.args[0], map_blocks(block.args[1], change), map_blocks(block.args[2], change))
+    return change(block)
+
+
+def locals_in(block: Term) -> list[int]:
+    """The locals that a pointer may have been selected from."""
+    if block.op == "ite":
+        return locals_in(block.args[1]) + locals_in(block.args[2])
+    return [block.value] if block.value is not None and block.value >= LOCAL_BLOCKS else []
+
+
+def is_shared(block: Term) -> Term:
+    """Whether the block is a variable or unknown: no local, no constant and not `errno`."""
+    return map_blocks(
+        block, lambda each: equals(extract(each, _UNKNOWN_BLOCK_BITS, BLOCK_WIDTH - _UNKNOWN_BLOCK_BITS), 0)
+    )
+
+
+def is_constant(block: Term) -> Term:
+    return map_blocks(block, lambda each: boolean(CONSTANT_BLOCKS <= (each.value or 0) < LOCAL_BLOCKS))
+
+
+def outlives_return(block: Term) -> Term:
+    return map_blocks(block, lambda each: boolean((each.value or 0) < LOCAL_BLOCKS))
+
+
+class Blocks:
+    def __init__(self, machine: Machine) -> None:
+        self._machine, self._world = machine, machine.world
+        self.objects: dict[int, Object] = {0: Object(0, 1 << 32), ERRNO_BLOCK: Object(4, 4)}
+        self.shared_numbers: dict[int, int] = {}
+        """For each local that has been shown to the rest of the program, its number there."""
+        self.captured: dict[int, Term] = {}
+        """By local, and by the number of a parameter: the condition on which the rest of the program holds it."""
+        self.dead: dict[int, Term] = {}
+        """By local, the condition on which it is outside its lifetime."""
+
+    def pointer(self, block: int, offset: int = 0) -> Pointer:
+        width = self._world.layout.pointer_width()
+        return Pointer(constant(BLOCK_WIDTH, block), constant(width, offset), constant(PARAMETER_WIDTH, 0))
+
+    def allocate(self, size: int, align: int) -> Pointer:
+        block, instruction = LOCAL_BLOCKS + len(self.objects), self._machine.instruction
+        self.objects[block] = Object(size, align, name=(instruction and instruction.name) or "")
+        return self.pointer(block)
+
+    def _counterpart(self, local: SharedLocal) -> int:
+        """The number of the source's local that one of the target most likely stands for, or else a new number."""
+        known, taken = self._world.shared_locals, set(self.shared_numbers.values())
+        free = [] if self._machine.is_source else [number for number in known if number not in taken]
+        named = not local.name.isdigit()
+        return max(
+            free,
+            key=lambda number: (named and known[number].name == local.name, known[number].size == local.size),
+            default=ESCAPED_BLOCKS + len(taken),
+        )
+
+    def share(self, pointer: Pointer) -> Pointer:
+        """The pointer as both sides know it."""
+        for block in locals_in(pointer.block):
+            if block not in self.shared_numbers:
+                held = self.objects[block]
+                local = SharedLocal(held.name, held.size or 0, held.align)
+                self.shared_numbers[block] = number = self._counterpart(local)
+                original = self._world.shared_locals.setdefault(number, local)
+                if local.size < original.size or local.align < original.align:
+                    self._machine.proof_gaps.add("a local that escapes is smaller or less aligned in the target")
+        return replace(pointer, block=self.renumbered(pointer.block, to_shared=True))
+
+    def renumbered(self, block: Term, to_shared: bool) -> Term:
+        numbers = self.shared_numbers if to_shared else {shared: own for own, shared in self.shared_numbers.items()}
+        return map_blocks(
+            block, lambda each: constant(BLOCK_WIDTH, numbers[each.value]) if each.value in numbers else each
+        )
+
+    def as_own(self, pointer: Pointer) -> Pointer:
+        return replace(pointer, block=self.renumbered(pointer.block, to_shared=False))
+
+    def mark_captured(self, pointer: Pointer, when: Term) -> None:
+        """From now on calls can reach what the pointer points to."""
+        found = [(block, equals(pointer.block, block)) for block in locals_in(pointer.block)]
+        found += [(number, equals(pointer.parameter, number)) for number in self._world.restricted]
+        for key, is_it in found:
+            if (condition := when & is_it) is not FALSE:
+                self.captured[key] = self.captured.get(key, FALSE) | condition
+
+    def within_reach(self) -> BlockTest:
+        """The blocks that a callee can now reach without its arguments, `errno` aside."""
+        captured, restricted = dict(self.captured), self._world.restricted
+
+        def reaches(block: Term) -> Term:
+            if (block.value or 0) >= LOCAL_BLOCKS:
+                return captured.get(block.value or 0, FALSE)
+            hidden = (eq(block, each) & ~captured.get(number, FALSE) for number, each in restricted.items())
+            return is_shared(block) & ~any_(hidden)
+
+        return lambda block: map_blocks(block, reaches)
+
+    def is_dead(self, block: Term) -> Term:
+        return map_blocks(block, lambda each: self.dead.get(each.value or 0, FALSE)) if self.dead else FALSE
+
+    def _base(self, block: Term) -> Term:
+        width = self._world.layout.pointer_width()
+        return ite(equals(block, 0), constant(width, 0), self._world.response("address", width, block))
+
+    def address(self, pointer: Pointer) -> Term:
+        return add(self._base(self.share(pointer).block), pointer.offset)
+
+    def pointer_at(self, address: Term) -> Pointer:
+        if address.value == 0 or (address.value is not None and self._world.program_start):
+            return self.pointer(0, address.value)
+        unknown = self._world.response("block at", _UNKNOWN_BLOCK_BITS, address, role="block")
+        block = ite(equals(address, 0), constant(BLOCK_WIDTH, 0), resize(unknown, BLOCK_WIDTH))
+        return Pointer(block, sub(address, self._base(block)), constant(PARAMETER_WIDTH, 0))
+
+    def _unknown_size(self, block: Term) -> Term:
+        """It is complemented, so that the simplest answer is the roomiest."""
+        width = self._world.layout.pointer_width()
+        return resize(~self._world.response("object size", width - 1, block, role="rare"), width)
+
+    def size_of(self, block: Term) -> Term:
+        width = self._world.layout.pointer_width()
+
+        def size(each: Term) -> Term:
+            known = self.objects.get(-1 if each.value is None else each.value)
+            if known and known.size is not None:
+                return constant(width, known.size)
+            return ite(equals(each, 0), constant(width, 0), self._unknown_size(each))
+
+        return map_blocks(block, size)
+
+    def declare(self, block: int, variable: Object) -> None:
+        """Add a global variable. An unknown pointer may point to it, and then meets the same bounds."""
+        self.objects[block] = variable
+        if variable.size is not None and block < ESCAPED_BLOCKS and not self._world.program_start:
+            number = constant(BLOCK_WIDTH, block)
+            writable = eq(self._world.response("read-only", 1, number, role="rare"), boolean(not variable.writable))
+            self._machine.assumptions += [equals(self._unknown_size(number), variable.size), writable]
+
+    def dereferenceable(self, pointer: Pointer, size: int | Term) -> Term:
+        end = plus(pointer.offset, size) if isinstance(size, int) else add(pointer.offset, size)
+        return ~ult(self.size_of(pointer.block), end) & ~ult(end, pointer.offset)
+
+    def aligned(self, pointer: Pointer, align: int) -> Term:
+        if align < 2:
+            return TRUE
+        bits = align.bit_length() - 1
+
+        def base_is_aligned(block: Term) -> Term:
+            known = self.objects.get(-1 if block.value is None else block.value)
+            if known is None or known.align >= align:
+                return TRUE
+            # An optimizer may raise an object's alignment, but only by declaring it.
+            return equals(extract(self._base(block), 0, bits), 0)
+
+        return equals(extract(pointer.offset, 0, bits), 0) & map_blocks(pointer.block, base_is_aligned)
+
+    def is_read_only(self, block: Term) -> Term:
+        def read_only(each: Term) -> Term:
+            if each.value in self.objects:
+                return boolean(not self.objects[each.value or 0].writable)
+            return self._world.response("read-only", 1, each, role="rare")
+
+        return map_blocks(block, read_only)

@@ -1,0 +1,251 @@
+"""Loops cut at their headers, for a proof by induction.
+
+A loop's variables are its header's phis and the scalar locals that it assigns. Each variable of the target is paired
+with one of the source where one fits. Every arrival at the header is an event at which the pairs must agree, and the
+body runs once, from any values. Guessed invariants narrow those values, and are checked at each arrival too.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from llfp.errors import UnsupportedError
+from llfp.ir.cfg import Loop
+from llfp.ir.model import Function, Instruction, Local, Value
+from llfp.ir.types import FloatType, IntType, PointerType, Type, VectorType
+from llfp.semantics import libc
+from llfp.semantics.accesses import as_writes, fetch, the_pointer
+from llfp.semantics.behaviours import WRITES, ruled_out
+from llfp.semantics.blocks import is_constant, map_blocks
+from llfp.semantics.machine import LOOP, Invariant, Machine, depends_on_undef
+from llfp.semantics.values import Int, Lane, Lanes, Pointer
+from llfp.semantics.world import LOCAL_BLOCKS, LoopScene, Variable
+from llfp.terms.bits import boolean, concat, eq, extract, top_bit
+from llfp.terms.term import FALSE, TRUE, Term
+
+_MAY_SPIN, _PROGRESSES, _ENDS = range(3)
+_LIFETIME = "llvm.lifetime."
+
+
+class _Slot(NamedTuple):
+    name: str
+    type: Type
+    pointer: Pointer
+
+
+def scalar_locals(function: Function) -> dict[str, Type]:
+    """The allocas that are only ever loaded and stored whole."""
+    found: dict[str, Type] = {
+        each.name: each.element_type
+        for each in function.blocks[0].instructions
+        if each.opcode == "alloca" and each.name and not each.operands
+        if isinstance(each.element_type, IntType | FloatType | PointerType)
+        or (isinstance(each.element_type, VectorType) and isinstance(each.element_type.element, FloatType))
+    }
+    for each in function.instructions():
+        accessed = each.type if each.opcode == "load" else each.operands[0].type if each.opcode == "store" else None
+        for place, operand in enumerate(each.operands):
+            if isinstance(operand, Local) and operand.name in found:
+                whole = accessed == found[operand.name] and place == len(each.operands) - 1 and not each.flags
+                if not (whole or (each.callee_name or "").startswith(_LIFETIME)):
+                    del found[operand.name]
+    return found
+
+
+def _written_through(instruction: Instruction) -> Value | None:
+    is_write = instruction.opcode == "store" or (instruction.callee_name or "").startswith(_LIFETIME)
+    return instruction.operands[-1] if is_write else None
+
+
+def _may_write(function: Function, instruction: Instruction) -> bool:
+    """Whether a call may write memory."""
+    name = instruction.callee_name or ""
+    if not instruction.call or name.startswith("llvm."):
+        return name.startswith("llvm.") and any(isinstance(each.type, PointerType) for each in instruction.operands)
+    declared = function.module.functions.get(name)
+    return not ruled_out(instruction.call.attributes, declared.attributes if declared else {}) >= WRITES
+
+
+def _stem(name: str) -> str | None:
+    """A name without what passes append to it."""
+    return None if name.isdigit() else re.sub(r"(\.addr)?(\.\d+)?$", "", name)
+
+
+class CutLoop:
+    def __init__(self, machine: Machine, function: Function, loop: Loop, slots: dict[str, Type]) -> None:
+        self.machine, self.function, self.loop = machine, function, loop
+        self.body = [each for block in loop.blocks for each in block.instructions]
+        if any(each.opcode == "alloca" for each in self.body):
+            raise UnsupportedError("induction over a loop that allocates")
+        self.phis = [each for each in loop.header.instructions if each.opcode == "phi"]
+        written = [
+            each.name if isinstance(each, Local) else "" for each in filter(None, map(_written_through, self.body))
+        ]
+        self.slot_types = {name: type_ for name, type_ in slots.items() if name in written}
+        self.all_slots = slots
+        self.writes_memory = any(name not in slots for name in written) or any(
+            _may_write(function, each) for each in self.body if not _written_through(each)
+        )
+        self.name = ""
+        self.slots: list[_Slot] = []
+        self.slot_blocks: set[int | None] = set()
+        self.partners: dict[int, int] = {}
+        """For each variable that is compared, its place among the source's."""
+        self.guesses: list[tuple[str, int, int, Callable[[Lane], Term]]] = []
+        """Each with its name, its variable, its lane and its test."""
+        self.dead: dict[int, Term] = {}
+
+    def _is_unchanging(self, phi: Instruction) -> bool:
+        inside = {block.name for block in self.loop.blocks}
+        again = (value for value, label in zip(phi.operands, phi.labels, strict=True) if label in inside)
+        return all(isinstance(each, Local) and each.name == phi.name for each in again)
+
+    def _state(self, phis: list[Lanes]) -> list[Lanes]:
+        return [*phis, *(fetch(self.machine, each.pointer, each.type) for each in self.slots)]
+
+    def _ending(self) -> int:
+        """What the function promises of this loop."""
+        if "never returns" in self.machine.ruled_out:
+            return _ENDS
+        nodes = self.function.module.metadata
+        marks = [nodes.get(latch.instructions[-1].metadata.get("llvm.loop", ""), "") for latch in self.loop.latches]
+        marked = all(any("mustprogress" in nodes.get(name, "") for name in re.findall(r"!\d+", each)) for each in marks)
+        if not (marked or "mustprogress" in self.function.attributes):
+            return _MAY_SPIN
+        interacts = any(
+            "volatile" in each.flags
+            or (_may_write(self.function, each) and not libc.definition_of(each.callee_name or "", each, False))
+            for each in self.body
+            if not (each.callee_name or "").startswith("llvm.")
+        )
+        return _PROGRESSES if interacts else _ENDS
+
+    def _pair(self, variables: dict[int, Variable], scene: LoopScene) -> None:
+        """Pair by name, then by the first value, then in order."""
+        tests: list[Callable[[Variable, Variable], bool]] = [
+            lambda a, b: a.stem is not None and a.stem == b.stem,
+            lambda a, b: a.first == b.first,
+            lambda a, b: not (a.undefined or b.undefined),
+        ]
+        for fits in tests:
+            for own, variable in variables.items():
+                free = (
+                    place
+                    for place, other in scene.variables.items()
+                    if other.type == variable.type and place not in self.partners.values() and fits(variable, other)
+                )
+                # Any value or poison covers an undef that may differ at each use, which no shared value does.
+                if own not in self.partners and not variable.undefined and (place := next(free, None)) is not None:
+                    self.partners[own] = place
+
+    def enter(self, phis: list[Lanes], value_of: Callable[[str], Lanes], refuted: frozenset[str]) -> list[Lanes]:
+        """Arrive for the first time, and give the phis' values in any turn. `refuted` are guesses not to make."""
+        machine, memory, world = self.machine, self.machine.memory, self.machine.world
+        self.name = f"{LOOP} {len(machine.choices_before_loop)}"
+        self.slots = [_Slot(name, type_, the_pointer(value_of(name))) for name, type_ in self.slot_types.items()]
+        self.slot_blocks = {the_pointer(value_of(name)).block.value for name in self.all_slots}
+        state, self.dead = self._state(phis), dict(memory.dead)
+        named = [*((phi.name or "", phi.type) for phi in self.phis), *((each.name, each.type) for each in self.slots)]
+        variables = {
+            place: Variable(_stem(name), type_, [lane.terms()[1] for lane in lanes], depends_on_undef(lanes))
+            for place, ((name, type_), lanes) in enumerate(zip(named, state, strict=True))
+            if place >= len(phis) or not self._is_unchanging(self.phis[place])
+        }
+        if machine.is_source:
+            world.loops[self.name] = LoopScene(variables, self._ending(), self.writes_memory)
+            self.partners = {place: place for place in variables}
+        else:
+            scene = world.loops.get(self.name, LoopScene({}, _MAY_SPIN, writes_memory=False))
+            self._pair(variables, scene)
+            if self._ending() > scene.ending:
+                machine.proof_gaps.add("the target promises that a loop ends")
+            if self.writes_memory and not scene.writes_memory:
+                machine.proof_gaps.add("only the target's loop writes memory")
+            self.writes_memory = scene.writes_memory
+        if self.writes_memory:
+            self._give_up_privacy()
+        anew = {place: self._any_value(place, each.type, state[place], refuted) for place, each in variables.items()}
+        position = self.arrive(phis)
+        machine.choices_before_loop.append(len(machine.choices.made))
+        if self.writes_memory:
+            memory.overwrite(machine.reach, self._may_change, position)
+        machine.scramble_environment(position)
+        for place, slot in enumerate(self.slots, len(phis)):
+            for write in as_writes(machine, slot.pointer, slot.type, anew[place], 1, machine.reach):
+                memory.write(*write)
+        return [anew.get(place, lanes) for place, lanes in enumerate(phis)]
+
+    def _may_change(self, block: Term) -> Term:
+        return map_blocks(block, lambda each: boolean(each.value not in self.slot_blocks) & ~is_constant(each))
+
+    def _give_up_privacy(self) -> None:
+        """Share the other locals. If the loop may let a pointer out, an earlier turn may have let out any."""
+        memory, world = self.machine.memory, self.machine.world
+        leaks = any(
+            isinstance(operand.type, PointerType)
+            for each in self.body
+            if each.call or each.opcode in ("store", "ptrtoint")
+            if not (each.callee_name or "").startswith(_LIFETIME) and not self._assigns_slot(each)
+            for operand in (each.operands[:1] if each.opcode == "store" else each.operands)
+        )
+        for block in [each for each in memory.objects if each >= LOCAL_BLOCKS and each not in self.slot_blocks]:
+            memory.escape(memory.pointer(block), boolean(leaks))
+        if leaks:
+            memory.captured.update(dict.fromkeys(world.restricted, TRUE))
+
+    def _assigns_slot(self, instruction: Instruction) -> bool:
+        return isinstance(place := _written_through(instruction), Local) and place.name in self.all_slots
+
+    def _any_value(self, place: int, type_: Type, first: Lanes, refuted: frozenset[str]) -> Lanes:
+        own = f"{self.name} value {place} of the {'source' if self.machine.is_source else 'target'}"
+        shared = f"{self.name} value {self.partners[place]}" if place in self.partners else own
+        lanes = self.machine.world.unknown_value(shared, type_)
+        for index, (start, lane) in enumerate(zip(first, lanes, strict=True)):
+            name = f"{shared}.{index}"
+            if isinstance(start, Pointer) and isinstance(lane, Pointer):
+                if name in refuted:
+                    self._carry_any_pointer()
+                else:
+                    lanes[index] = replace(lane, block=start.block, parameter=start.parameter)
+                    self.guesses.append((name, place, index, _stays_with(start)))
+            elif isinstance(start, Int) and isinstance(lane, Int) and name not in refuted:
+                width = lane.bits.sort
+                if width > 1 and top_bit(start.bits) is FALSE:
+                    lanes[index] = replace(lane, bits=concat(FALSE, extract(lane.bits, 0, width - 1)))
+                    self.guesses.append((name, place, index, lambda each: ~top_bit(each.terms()[1])))
+        return lanes
+
+    def _carry_any_pointer(self) -> None:
+        machine = self.machine
+        has_locals = any(each >= LOCAL_BLOCKS and each not in self.slot_blocks for each in machine.memory.objects)
+        if has_locals or any(
+            each.attributes for each in machine.function.parameters if isinstance(each.type, PointerType)
+        ):
+            machine.proof_gaps.add("a loop carries a pointer that may come from a local or a marked parameter")
+
+    def _invariants(self, state: list[Lanes]) -> Iterator[Invariant]:
+        for name, place, index, test in self.guesses:
+            yield Invariant(name, state[place][index].poison | test(state[place][index]))
+        for block, dead in self.machine.memory.dead.items():
+            yield Invariant("", eq(dead, self.dead.get(block, FALSE)))
+
+    def arrive(self, phis: list[Lanes]) -> Term:
+        """Show the loop's state as an event, and give its position."""
+        machine, state = self.machine, self._state(phis)
+        shown = {partner: state[own] for own, partner in self.partners.items()}
+        if not machine.is_source and any(map(depends_on_undef, shown.values())):
+            machine.proof_gaps.add("undef is carried round a loop")
+        position = machine.emit(self.name, [], sees=self._may_change if self.writes_memory else None)
+        machine.events[-1] = machine.events[-1]._replace(variables=shown, invariants=list(self._invariants(state)))
+        return position
+
+
+def _stays_with(start: Pointer) -> Callable[[Lane], Term]:
+    def test(lane: Lane) -> Term:
+        assert isinstance(lane, Pointer)
+        return eq(lane.block, start.block) & eq(lane.parameter, start.parameter)
+
+    return test

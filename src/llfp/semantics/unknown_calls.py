@@ -1,0 +1,181 @@
+"""A call of a function whose body is not known. It may do whatever the source's attributes do not rule out.
+
+One that may write is an event, and what it does depends on its place among the events. One that writes nothing is a
+function of its arguments and of what it can read, so that it may be merged with another or deleted.
+"""
+
+from functools import partial
+
+from llfp.errors import UnsupportedError
+from llfp.ir.model import Attributes, Call, Function, Verbatim
+from llfp.ir.types import VOID
+from llfp.semantics import libc, promises
+from llfp.semantics.behaviours import READS, SIDE_EFFECTS, WRITES, ruled_out
+from llfp.semantics.blocks import BlockTest, is_constant, locals_in, moved, outlives_return
+from llfp.semantics.machine import UNWINDING
+from llfp.semantics.memory import type_of
+from llfp.semantics.operation import Operation
+from llfp.semantics.promises import PROVENANCE, WHOLLY, Access, may_capture
+from llfp.semantics.values import Lanes, Pointer, choose
+from llfp.semantics.world import ERRNO_BLOCK
+from llfp.terms.bits import any_, eq, equals
+from llfp.terms.term import FALSE, Term, constant
+
+_INDIRECT = "(indirect)"
+_ENVIRONMENT = frozenset({"reads inaccessiblemem", "writes inaccessiblemem"})
+
+
+class UnknownCall:
+    def __init__(self, op: Operation, site: Call, declared: Function | None) -> None:
+        if isinstance(site.callee, Verbatim):
+            raise UnsupportedError("inline assembly")
+        self.op, self.machine, self.memory = op, op.machine, op.machine.memory
+        self.name = declared.name if declared else op.instruction.callee_name or _INDIRECT
+        self.label = f"{site.convention} call of @{self.name}".removeprefix("ccc").strip()
+        self.attributes = (declared.attributes if declared else {}) | site.attributes
+        self.own = ruled_out(site.attributes, declared.attributes if declared else {})
+        self.possible = self._possible_behaviours()
+        self.writes = bool(self.possible & WRITES)
+        self.key: list[Term] = []
+        """What all that the callee does depends on."""
+
+    def _possible_behaviours(self) -> frozenset[str]:
+        """What the callee may do, as far as the source knows. Both sides must take it for the same function."""
+        limits = self.machine.world.callee_limits.get(self.name, [self.own])
+        if len(set(limits)) > 1 or (libc.is_known_to_llvm(self.name) and self.own - limits[0]):
+            self.machine.refutation_gaps.add(f"the calls of @{self.name} differ in their attributes")
+        return SIDE_EFFECTS - frozenset.intersection(*limits)
+
+    def _ask(self, behaviour: str, *detail: Term) -> Term:
+        asked = behaviour if self.writes else f"{self.label} {behaviour}"
+        return self.machine.world.response(asked, 1, *self.key, *detail, role="rare")
+
+    def _does(self, behaviour: str, *detail: Term) -> Term:
+        return self._ask(behaviour, *detail) if behaviour in self.possible else FALSE
+
+    def run(self, arguments: list[Lanes], marks: list[Attributes], callee: Lanes) -> Lanes:
+        """`marks` are the attributes of each argument, and `callee` is the pointer of an indirect call."""
+        machine, memory = self.machine, self.memory
+        if self.name == _INDIRECT:
+            [pointer] = machine.well_defined(callee, "calls through poison or undef")
+            if pointer.terms()[1].value:
+                machine.refutation_gaps.add("an indirect call may be a direct one")
+        pointers = [
+            (lane, each)
+            for lanes, each in zip(arguments, marks, strict=False)
+            for lane in lanes
+            if isinstance(lane, Pointer)
+        ]
+        lanes = [lane for each in (*arguments, callee) for lane in each]
+        values = [memory.lend(lane) if isinstance(lane, Pointer) else lane for lane in lanes]
+        machine.unknown_callees.add(self.name)
+        sees = self._readable([pointer for pointer, _ in pointers])
+        call = self.label
+        if self.writes:
+            self.key = [machine.emit(call, values, bool(self.possible & _ENVIRONMENT), sees)]
+        else:
+            self.key = self._as_function_of(values, sees)
+            self.label += f"({', '.join(str(type_of(each)) for each in values)})"
+        result = machine.responses("result" if self.writes else self.label, self.op.type, *self.key)
+        self._hold_to_attributes()
+        for place, (pointer, each) in enumerate(pointers):
+            self._use(pointer, each, constant(16, place))
+        if self.writes:
+            self._leave_traces()
+        self._end(call, values)
+        return result
+
+    def _readable(self, pointers: list[Pointer]) -> BlockTest | None:
+        tests: list[BlockTest] = []
+        if "reads other" in self.possible:
+            tests.append(self.memory.within_reach())
+        if "reads errnomem" in self.possible:
+            tests.append(_is_errno)
+        if "reads argmem" in self.possible:
+            tests += [partial(eq, each.block) for each in pointers]
+        return (lambda block: any_(test(block) for test in tests)) if tests else None
+
+    def _as_function_of(self, values: Lanes, sees: BlockTest | None) -> list[Term]:
+        machine, key = self.machine, []
+        for lane in machine.choices.choose_again(values, undef=False):
+            if lane.poison is not FALSE:
+                lane = choose(lane.poison, machine.any_value(type_of(lane), lane.poison), lane)
+            key.append(machine.bits_of(lane))
+        if sees or self.possible & READS - {"reads argmem"}:
+            key += [machine.event_count, self.memory.fingerprint(sees) if sees else constant(32, 0)]
+            if machine.world.strict:
+                key += [machine.environment.rounding, *machine.environment.must, *machine.environment.may]
+            if machine.world.strict or any(each.value != 0 for each in key[-2:]):
+                # Equal histories stand for equal memory, though different ones need not differ.
+                machine.refutation_gaps.add("a call that only reads memory is compared by what was written before it")
+        return key
+
+    def _hold_to_attributes(self) -> None:
+        machine = self.machine
+        around = machine.ruled_out - {"unwinds"} if self.op.instruction.opcode == "invoke" else machine.ruled_out
+        if not self.writes and "mustprogress" in self.op.function.attributes:
+            around |= {"never returns"}
+        for behaviour in sorted(self.possible & (self.own | around)):
+            if behaviour in self.own or "argmem" not in behaviour:
+                reason = f"calls a function that {behaviour}, which an attribute rules out"
+                machine.undefined_if(self._does(behaviour), reason)
+        if not (self.writes or "speculatable" in self.attributes):
+            machine.undefined_if(self._ask("is undefined"), "calls a function that is undefined for these arguments")
+
+    def _use(self, pointer: Pointer, marks: Attributes, place: Term) -> None:
+        """What the callee does with one pointer argument."""
+        machine, memory, width = self.machine, self.memory, pointer.offset.sort
+        for low, high in promises.initialised_ranges(marks):
+            machine.refutation_gaps.add("a callee's `initializes` is not modelled")
+            promises.record(machine, Access(machine.reach, moved(pointer, low), constant(width, high - low), True))
+        for verb, excluded in (("reads", "writeonly"), ("writes", "readonly")):
+            accesses = self._does(f"{verb} argmem", place)
+            if excluded in marks or "readnone" in marks:
+                machine.undefined_if(accesses, f"calls a function that {verb} through an argument marked otherwise")
+            elif accesses is not FALSE:
+                promises.touch(machine, pointer, verb, accesses)
+                memory.follow(pointer)
+                if verb == "reads":
+                    promises.require_initialised(machine, Access(accesses, pointer, constant(width, -1), False))
+                else:
+                    machine.undefined_if(accesses & memory.is_dead(pointer.block), "is given a local that is dead")
+                    changes = machine.reach & accesses & ~is_constant(pointer.block)
+                    memory.overwrite(changes, partial(eq, pointer.block), self.key[0])
+        if self.writes or self.op.type != VOID or self.possible & {"unwinds", "never returns"}:
+            self._keep(pointer, marks, self._ask("keeps an argument", place))
+
+    def _keep(self, pointer: Pointer, marks: Attributes, keeps: Term) -> None:
+        kept = may_capture(marks) | may_capture(marks, by_returning=True)
+        if not kept:
+            self.machine.undefined_if(keeps, "calls a function that keeps an argument marked `captures(none)`")
+            return
+        promises.capture(self.machine, pointer, keeps, may_capture(marks))
+        if kept & PROVENANCE:
+            self.memory.mark_captured(pointer, self.machine.reach & keeps)
+            if kept != WHOLLY and (locals_in(pointer.block) or self.machine.world.restricted):
+                self.machine.refutation_gaps.add("a pointer that is captured in part is taken as wholly captured")
+
+    def _leave_traces(self) -> None:
+        """What the callee may leave changed, besides the memory of its arguments."""
+        machine, [position] = self.machine, self.key
+        for location, covers in (("other", self.memory.within_reach()), ("errnomem", _is_errno)):
+            if f"writes {location}" in self.possible:
+                self.memory.overwrite(machine.reach & self._does(f"writes {location}"), covers, position)
+        if "writes inaccessiblemem" in self.possible:
+            machine.scramble_environment(position)
+
+    def _end(self, call: str, values: Lanes) -> None:
+        """The callee returns, unwinds or stays."""
+        machine, stays, unwinds = self.machine, self._does("never returns"), self._does("unwinds")
+        if self.op.instruction.opcode == "invoke":
+            machine.caught, unwinds = unwinds & ~stays, FALSE
+        if not self.writes and (stays | unwinds) is not FALSE:
+            machine.emit(call, values, False, None, when=stays | unwinds)
+        if unwinds is not FALSE and ("reads other" not in self.possible or not self.writes or machine.world.restricted):
+            # The caller's handler sees the memory that the callee did not.
+            machine.emit(UNWINDING, [], False, outlives_return, when=unwinds & ~stays)
+        machine.stop_if(stays | unwinds)
+
+
+def _is_errno(block: Term) -> Term:
+    return equals(block, ERRNO_BLOCK)
