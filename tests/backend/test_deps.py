@@ -143,6 +143,12 @@ def test_offsets_and_locals_separate_accesses():
     assert {(e.source, e.target) for e in graph.edges if e.kind is Kind.MEMORY} == {(5, 6), (3, 7), (4, 7)}
 
 
+def test_a_dynamic_local_is_not_used_after_it_is_freed():
+    lines = ("%top = call ptr @llvm.stacksave.p0()", "%v = alloca float, i32 %n", "store float %x, ptr %v")
+    graph = deps(built(*lines, "call void @llvm.stackrestore.p0(ptr %top)"))
+    assert kinds(graph, 0, 1) == kinds(graph, 2, 3) == {"memory"}
+
+
 def test_edges_across_blocks_and_round_loops():
     graph = deps(
         built(

@@ -172,7 +172,9 @@ class Effects:
         callee = instruction.callee_name or ""
         name, declared = intrinsic_name(callee), self._function.module.functions.get(callee)
         excluded = ruled_out(instruction.call.attributes, declared.attributes if declared else {})
-        pointers = [self._locations.of(each) for each in instruction.operands if isinstance(each.type, PointerType)]
+        pointers = [
+            self._locations.of(each) for each in instruction.operands if isinstance(scalar_of(each.type), PointerType)
+        ]
         is_builtin = not (declared and declared.is_definition) and "nobuiltin" not in instruction.call.attributes
         known = (
             libc.definition_of(name, instruction, self._is_strict) if is_builtin and _is_simple(instruction) else None

@@ -64,7 +64,11 @@ class Locations:
         self._origins = {
             f"%{each.name}": NOALIAS if "noalias" in each.attributes else ARGUMENT for each in function.parameters
         }
-        self._origins |= {f"%{name}": PRIVATE for name, each in self._definitions.items() if each.opcode == "alloca"}
+        for block in function.blocks:
+            for each in (each for each in block.instructions if each.opcode == "alloca"):
+                # `llvm.stackrestore` frees a dynamic one without being given its address.
+                is_static = block is function.blocks[0] and all(isinstance(size, Scalar) for size in each.operands)
+                self._origins[f"%{each.name}"] = PRIVATE if is_static else ESCAPED
         for instruction in function.instructions():
             for pointer in _handed_on(instruction):
                 if (place := self.of(pointer)).origin == PRIVATE:

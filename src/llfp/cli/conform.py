@@ -22,14 +22,14 @@ _ASSEMBLY_LINES = 16
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.epilog = "Exit status: 1 if anything breaks LangRef, 3 if something asked for could not be run at all."
+    parser.epilog = "Exit status: 1 if anything breaks LangRef, 3 if an operation or function could not be run at all."
     add = parser.add_argument
     add("file", nargs="?", metavar="FILE", help="test its functions (.ll, .bc, C or C++) instead of the operations")
     add("--target", metavar="NAME", help=f"{', '.join(PLATFORMS)} (the file's, or else the host's)")
     add("--operation", action="append", default=[], metavar="NAME", help="such as fadd or is.fpclass (repeatable)")
     add("--format", action="append", default=[], metavar="NAME", help="such as float or fp128 (repeatable)")
     add("--function", action="append", default=[], metavar="NAME", help="only this one of the file (repeatable)")
-    add("--cases", type=positive_integer, metavar="N", help="for each line, unless its boundary cases are more")
+    add("--cases", type=positive_integer, metavar="N", help="for each line, at least")
     add("--seed", type=int, default=0, metavar="N", help="of the random cases (0)")
     add("-O", dest="levels", action="append", choices=list("0123"), help="llc's level (repeatable; 0 and 2)")
     add("--llc", metavar="PROGRAM", help="the compiler to test (the newest llc on PATH)")
@@ -82,7 +82,8 @@ def execute(arguments: Namespace) -> int:
         return Exit.BAD_INPUT
     if any(each.breaks for each in done):
         return Exit.FINDINGS
-    return Exit.OK if all(each.cases for each in done) else Exit.UNDECIDED
+    idle = {each.operation for each in done} - {each.operation for each in done if each.cases}
+    return Exit.UNDECIDED if idle else Exit.OK
 
 
 def _save(folder: str | None, result: Conformance, mismatch: Mismatch, taken: set[str]) -> str:
@@ -122,6 +123,9 @@ def _lines(result: Conformance, paths: Sequence[str], arguments: Namespace) -> I
             "saved as": path,
         }
         yield from (safe(f"    {name:<9} {text}") for name, text in details.items() if text)
+        if arguments.file:
+            yield "    in the function cut down to"
+            yield from (safe(f"      {line}") for line in mismatch.ir.splitlines() if line)
         assembly = mismatch.assembly.splitlines() if arguments.verbose or (breaks and few) else []
         if not arguments.verbose and assembly[_ASSEMBLY_LINES:]:
             assembly[_ASSEMBLY_LINES:] = ["        ..."]

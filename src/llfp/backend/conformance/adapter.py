@@ -8,14 +8,14 @@ from dataclasses import replace
 from itertools import pairwise
 
 from llfp.backend.conformance.catalogue import APPROXIMATE, INEXACT_IS_OPEN
-from llfp.backend.conformance.judge import modelled
+from llfp.backend.conformance.judge import STEPS, applied, modelled
 from llfp.backend.conformance.platforms import Platform, find_platform
 from llfp.backend.conformance.subject import C_MODES, Number, Subject, return_type
 from llfp.backend.locations import Locations, used_values
 from llfp.errors import UnsupportedError
 from llfp.ieee.formats import DOUBLE_DOUBLE
 from llfp.ieee.rounding import NEAREST
-from llfp.interpreter import Batch
+from llfp.interpreter import Batch, run
 from llfp.ir import intrinsic_name, print_module
 from llfp.ir.layout import DataLayout
 from llfp.ir.model import REWRITE_FLAGS, Function, Instruction, Local, Module
@@ -253,15 +253,20 @@ def adapted(function: Function, target: Platform) -> Subject:
         adds_no_flags=all(each.exceptions != "ignore" for each in operations),
         open_flags=frozenset({"inexact"} if any(op.name in INEXACT_IS_OPEN for op in operations) else ()),
         variables=tuple(variables),
+        shown=callee,
     )
-    return replace(subject, runs_whole=_runs_whole(subject, target))
-
-
-def _runs_whole(subject: Subject, target: Platform) -> bool:
     try:
-        Batch(modelled(subject.text, target), NAME, target=target.hardware).evaluate([[0] * len(subject.parameters)])
+        return _measured(subject, target)
+    except UnsupportedError as error:  # Its place is in the adapted text, which the user has never seen.
+        raise UnsupportedError(error.construct.removesuffix(", in a batch")) from None
+
+
+def _measured(subject: Subject, target: Platform) -> Subject:
+    zeros = (0,) * len(subject.parameters)
+    try:
+        Batch(modelled(subject, target), target=target.hardware).evaluate([zeros])
     except UnsupportedError as error:
         if "loop" not in error.construct:
-            raise UnsupportedError(error.construct.removesuffix(", in a batch")) from None
-        return False
-    return True
+            raise
+        return replace(subject, runs_whole=False)
+    return replace(subject, steps=run(applied(subject, zeros, target), target=target.hardware, steps=STEPS).steps)

@@ -123,11 +123,11 @@ class _Source:
         edge = random.choice((f.min_exponent, f.min_exponent, f.least_exponent - 1, f.max_exponent + 1))
         return round_ratio(f, NEAREST, False, 1, m, edge - e) if kind == 3 else _number(f, m, e - edge)
 
-    def row(self, types: Sequence[Number], small_integers: bool) -> Row:
+    def row(self, types: Sequence[Number], small_integers: float) -> Row:
         random, values = self._random, list[int]()
         chance = min(0.3, 0.6 / max(len(types), 1)) if random.random() < 0.8 else 1
         for type_ in types:
-            if isinstance(type_, IntType) and small_integers and random.random() < 0.7:
+            if isinstance(type_, IntType) and random.random() < small_integers:
                 values.append(random.randint(-2, 8) % (1 << type_.width))
             elif random.random() < chance:
                 values.append(random.choice(_boundaries(type_)))
@@ -141,27 +141,27 @@ class _Source:
         return _stored(types, values)
 
 
+def _corners(types: Sequence[Number]) -> list[Row]:
+    """Every boundary of one operand, or every combination of classes of two or three."""
+    if len(types) > 3:
+        return []
+    columns = [_boundaries(each) for each in types]
+    if len(types) > 1:
+        columns = [_classes(t.format) if isinstance(t, FloatType) else _boundaries(t) for t in types]
+        columns = [each[: 12 if len(types) == 2 else 9] for each in columns]
+    return [_stored(types, each) for each in product(*columns)]
+
+
 def cases_for(subject: Subject, count: int, seed: str) -> list[Case]:
-    """Every boundary of one operand, or every combination of classes of a few; then random ones, up to `count`."""
-    types, modes = subject.parameters, cycle(subject.modes)
-    columns = [
-        _boundaries(each)[: 12 if len(types) > 1 else None]
-        if isinstance(each, IntType) or len(types) == 1
-        else _classes(each.format)
-        for each in types
-    ]
-    cases: dict[Case, None] = {}
-    if len(types) <= 3 and subject.runs_whole:
-        if len(types) == 3:
-            columns = [each[:9] for each in columns]
-        rows = [_stored(types, each) for each in product(*columns)]
-        if len(rows) * len(subject.modes) <= max(count, len(subject.modes)):
-            cases = dict.fromkeys(Case(row, mode) for row in rows for mode in subject.modes)
-        else:
-            cases = dict.fromkeys(Case(row, next(modes)) for row in rows)
-    source = _Source(Random(seed))
+    """The corners in every rounding mode, then random cases up to `count`, but at least half as many as that."""
+    types, modes, source = subject.parameters, cycle(subject.modes), _Source(Random(seed))
+    corners = _corners(types) if subject.runs_whole else []
+    cases = dict.fromkeys(Case(row, mode) for row in corners for mode in subject.modes)
+    wanted = max(count, len(cases) + count // 2)
+    # Beside other operands an integer is often an exponent, an index or a count.
+    small_integers = 0.95 if not subject.runs_whole else 0.5 if len(types) > 1 else 0
     for _ in range(4 * count):  # a narrow type runs out of values
-        if len(cases) >= count:
+        if len(cases) >= wanted:
             break
-        cases[Case(source.row(types, len(types) > 1 or not subject.runs_whole), next(modes))] = None
+        cases[Case(source.row(types, small_integers), next(modes))] = None
     return list(cases)

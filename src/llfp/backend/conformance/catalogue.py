@@ -33,6 +33,11 @@ _ARITY = dict.fromkeys(("fadd", "fsub", "fmul", "fdiv", "frem", "pow", "atan2", 
 }
 _COMMUTING = dict.fromkeys(("fadd", "fmul", *_EXTREMES), 2) | {"fma": 3, "fmuladd": 3}
 INEXACT_IS_OPEN = frozenset({"fptosi", "fptoui", "rint", "floor", "ceil", "trunc", "round", "roundeven"})
+_OPEN_FLAGS = {
+    **dict.fromkeys(INEXACT_IS_OPEN, ("inexact",)),
+    **dict.fromkeys(APPROXIMATE, ("overflow",)),
+    "powi": ("overflow", "divide-by-zero"),  # It may divide by a product that has underflowed.
+}
 _WIDTHS = (64, 32, 16, 8, 128)
 _MASKS = sorted({*CLASS_NAMES.values(), FINITE, NEGATIVE, POSITIVE} - {CLASS_NAMES["all"]})
 
@@ -62,7 +67,14 @@ def _subject(
     step = f"call {result} @{callee}({', '.join([*given, *last])}){attribute}"
     if operation in OPCODES and not constrained:
         step = f"{operation} {given[0]} to {result}"
-    name = "_".join(["test", operation, str(parameters[0]), *variant.replace(",", "").split()]).replace(".", "_")
+    name = "_".join(
+        [
+            "test",
+            operation,
+            str(result if operation.endswith("tofp") else parameters[0]),
+            *variant.replace(",", "").split(),
+        ]
+    ).replace(".", "_")
     return Subject(
         name,
         variant,
@@ -71,7 +83,7 @@ def _subject(
         (result,),
         modes=C_MODES if is_strict else (NEAREST,),
         keeps_flags=is_strict,
-        open_flags=frozenset({"inexact"} if operation in INEXACT_IS_OPEN else ()),
+        open_flags=frozenset(_OPEN_FLAGS.get(operation, ())),
         approximate=operation in APPROXIMATE,
         commuting=_COMMUTING.get(operation, 0),
     )

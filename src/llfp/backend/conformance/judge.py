@@ -3,24 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import permutations
 from typing import NamedTuple
 
 from llfp.backend.conformance.platforms import Platform
 from llfp.backend.conformance.result import Severity
-from llfp.backend.conformance.subject import Case, Seen, Subject
-from llfp.errors import UnsupportedError
+from llfp.backend.conformance.subject import Case, Row, Seen, Subject
 from llfp.ieee.formats import NORM, SNAN, ZERO
-from llfp.ieee.rounding import NEAREST
+from llfp.ieee.rounding import MODE_NAMES, NEAREST
 from llfp.ieee.targets import EXCEPTION_NAMES, Target
-from llfp.interpreter import Batch, Outcome
+from llfp.interpreter import Batch, Ending, Outcome, run
 from llfp.ir import parse
-from llfp.ir.model import Module
+from llfp.ir.model import Function
 from llfp.ir.types import FloatType
 
+MODELLED = "<adapted>"
+STEPS = 2_000
+"""How long one case of a looping function may run."""
 LIBM_ULPS = 16
 """How far a library function may be from the correctly rounded one before that is worth a line."""
+_PATIENCE = 32
 _ROUNDING_FLAGS = frozenset({"inexact", "underflow"})
 _NEVER = Outcome((), (), frozenset(), frozenset(), undefined=True)
 
@@ -30,10 +34,18 @@ class Fault(NamedTuple):
     symptom: str
 
 
-def modelled(text: str, target: Platform) -> Module:
-    module = parse(text)
+def modelled(subject: Subject, target: Platform) -> Function:
+    module = parse(subject.text, MODELLED)
     module.triple, module.data_layout = target.triple, target.data_layout
-    return module
+    return module.functions[subject.name]
+
+
+def applied(subject: Subject, row: Row, target: Platform) -> Function:
+    """A function without parameters that calls the subject on one row."""
+    name, type_, result = "llfp.case", subject.return_type, "%r0" if len(subject.results) == 1 else "%r"
+    header = f"define {type_} @{name}(){' strictfp' * subject.keeps_flags}"
+    text = f"{subject.text}{header} {{\n{subject.call(subject.literals(row))}  ret {type_} {result}\n}}\n"
+    return modelled(replace(subject, name=name, text=text), target)
 
 
 class _Oracle:
@@ -41,16 +53,13 @@ class _Oracle:
 
     def __init__(self, subject: Subject, target: Platform, hardware: Target) -> None:
         self._subject, self._target, self._hardware = subject, target, hardware
-        self._batches: dict[tuple[int, ...], Batch] = {}
+        self._batches: dict[Row, Batch] = {}
 
-    def _batch(self, row: tuple[int, ...]) -> Batch:
+    def _batch(self, row: Row) -> Batch:
         if row not in self._batches:
-            subject, text, name = self._subject, self._subject.text, self._subject.name
-            if not subject.runs_whole:
-                name, result = "llfp.case", "%r0" if len(subject.results) == 1 else "%r"
-                text += f"define {subject.return_type} @{name}(){' strictfp' * subject.keeps_flags} {{\n"
-                text += f"{subject.call(subject.literals(row))}  ret {subject.return_type} {result}\n}}\n"
-            self._batches[row] = Batch(modelled(text, self._target), name, target=self._hardware)
+            subject = self._subject
+            function = modelled(subject, self._target) if subject.runs_whole else applied(subject, row, self._target)
+            self._batches[row] = Batch(function, target=self._hardware)
         return self._batches[row]
 
     def _modes(self, cases: Sequence[Case]) -> list[int]:
@@ -59,13 +68,17 @@ class _Oracle:
     def evaluate(self, cases: Sequence[Case]) -> list[Outcome]:
         if self._subject.runs_whole:
             return self._batch(()).evaluate([each.row for each in cases], self._modes(cases))
-        outcomes = []
+        outcomes: list[Outcome] = []
         for row, mode in cases:
-            try:
-                outcomes += self._batch(row).evaluate([()], mode)
-            except UnsupportedError:  # it runs too long, which leaves this case out
-                outcomes.append(_NEVER)
+            is_hopeless = len(outcomes) >= _PATIENCE and all(each.undefined for each in outcomes)
+            returns = not is_hopeless and self._returns(row, mode)
+            outcomes.append(self._batch(row).evaluate([()], mode)[0] if returns else _NEVER)
         return outcomes
+
+    def _returns(self, row: Row, mode: int) -> bool:
+        """The interpreter stops at undefined behaviour, where a batch would go on through all of a loop."""
+        function = self._batch(row).function
+        return run(function, rounding=MODE_NAMES[mode], target=self._hardware, steps=STEPS).ending is Ending.RETURNS
 
     def accepts(self, pairs: Sequence[tuple[Case, Seen]], by_langref: bool, with_flags: bool) -> list[bool]:
         ask = Batch.allows if by_langref else Batch.matches
@@ -128,7 +141,9 @@ class Judge:
         only_flags = set(_accepted(self._record, odd, by_langref=False, with_flags=False))
         for key, (case, seen) in odd.items():
             severity = Severity.BREAKS if key in unexplained else Severity.ALLOWED
-            faults[key] = Fault(severity, self._symptom(self.expected[case], seen, key in only_flags))
+            expected = self.expected[case]
+            symptom = self._symptom(expected, seen, key in only_flags) or self._symptom(expected, seen, False)
+            faults[key] = Fault(severity, symptom)
         return faults
 
     def _is_as_expected(self, expected: Outcome, seen: Seen) -> bool:
@@ -155,8 +170,10 @@ class Judge:
     def _with_open_parts(self, expected: Outcome, seen: Seen) -> Seen:
         """The run, with the model's own answer wherever LangRef is silent and the model is not."""
         if self.subject.approximate and "inexact" in expected.must_raise and not self._is_nan(0, seen.bits[0]):
-            return _flags_as_expected(expected, seen._replace(bits=expected.bits), frozenset({"overflow"}))
-        return seen if "invalid" in expected.must_raise else _flags_as_expected(expected, seen, self.subject.open_flags)
+            return _flags_as_expected(expected, seen._replace(bits=expected.bits), self.subject.open_flags)
+        if self.subject.approximate or ("invalid" in expected.must_raise and not self.subject.labels):
+            return seen
+        return _flags_as_expected(expected, seen, self.subject.open_flags)
 
     def _class(self, place: int, bits: int) -> int:
         type_ = self.subject.results[place]

@@ -48,7 +48,7 @@ def _tool(command: Sequence[str], folder: Path) -> str:
         cause = next(
             (each for each in lines if "error" in each.lower()), "" if done.returncode < 0 else " ".join(lines)
         )
-        cause = re.sub(r"0x[0-9a-f]{8,}: ", "", cause)[:200]
+        cause = re.sub(r"0x[0-9a-f]{8,}: | 0x[0-9a-f]{8,}.*", "", cause)[:200]  # addresses differ from run to run
         raise BuildError(f"{name} {'crashed' if done.returncode < 0 else 'failed'}" + (f": {cause}" if cause else ""))
     return said
 
@@ -89,7 +89,9 @@ class Program:
         for name in names:
             label = re.escape(name.strip('"'))
             if body := re.search(rf'^(?:\.L)?"?{label}"?:.*?(?=^\.Lfunc_end|^\s*\.size)', self._assembly, re.M | re.S):
-                lines += [each for each in body[0].splitlines() if not re.match(r"\s+\.|\S+\$local:", each)]
+                lines += [
+                    each for each in body[0].splitlines() if not re.match(r"\s+\.|\S+\$local:|\.L(tmp|func_)", each)
+                ]
         for label in dict.fromkeys(re.findall(r"\.LCPI\w+", "\n".join(lines))):
             data = rf"^{re.escape(label)}:.*\n(?:\s+\.(?:byte|short|half|hword|word|long|quad|xword|zero)\b.*\n)*"
             lines += "".join(re.findall(data, self._assembly, re.MULTILINE)).splitlines()

@@ -29,6 +29,8 @@ class Mismatch:
     """The next simplest that fail alike."""
     runtime_calls: tuple[str, ...]
     """The library functions that the code calls, where the fault may lie instead of in LLVM."""
+    ir: str
+    """The function that the example is of. A user's has been cut down to what still fails."""
     assembly: str
     reproducer: str
     """A module with the function, a `main` that shows the fault, and all of the above as comments."""

@@ -56,6 +56,10 @@ class Subject:
     """How many leading operands a compiler may exchange, which changes only which NaN comes out."""
     variables: tuple[str, ...] = ()
     """The globals that must be put back before each case."""
+    shown: str = ""
+    """The function that a report is about, if this one only adapts it."""
+    steps: int = 1
+    """About how many instructions one case executes."""
     runs_whole: bool = True
     """Whether the model can execute it once for all cases, which a loop on the arguments prevents."""
 

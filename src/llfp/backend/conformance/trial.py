@@ -14,7 +14,7 @@ from typing import NamedTuple
 from llfp.backend.conformance.adapter import adapted
 from llfp.backend.conformance.cases import cases_for, complexity
 from llfp.backend.conformance.catalogue import default_cases, subjects_of
-from llfp.backend.conformance.judge import Fault, Judge
+from llfp.backend.conformance.judge import MODELLED, Fault, Judge
 from llfp.backend.conformance.platforms import Tools
 from llfp.backend.conformance.program import BuildError, Program
 from llfp.backend.conformance.reproducer import reproducer, shown_inputs, shown_outcomes
@@ -24,9 +24,11 @@ from llfp.backend.conformance.subject import Case, Seen, Subject
 from llfp.errors import InputError, UnsupportedError
 from llfp.ieee.formats import FORMATS, Format
 from llfp.ieee.rounding import MODE_NAMES
+from llfp.ir import parse, print_function
 from llfp.ir.model import Function
 
-FUNCTION_CASES, LOOPING_FUNCTION_CASES = 4_000, 200
+_FEWEST_CASES, _MOST_CASES, _FUNCTION_STEPS = 200, 10_000, 200_000
+"""For a user's function: the longer it runs, the fewer cases it gets."""
 _OTHER_INPUTS = 4
 
 
@@ -75,11 +77,12 @@ class Trial:
             try:
                 subject = adapted(self._function, self._target)
             except InputError as error:
-                if error.span and error.span.file == self._function.span.file:
+                if error.span and error.span.file != MODELLED:
                     raise
                 self._untested[error.message].append("")  # valid, but more than the model can run
                 return {}
-            return {subject: self._setup.cases or (FUNCTION_CASES if subject.runs_whole else LOOPING_FUNCTION_CASES)}
+            affordable = _FUNCTION_STEPS // subject.steps if subject.runs_whole else 0
+            return {subject: self._setup.cases or min(max(affordable, _FEWEST_CASES), _MOST_CASES)}
         assert self._format
         subjects = subjects_of(self.blank.operation, self._format, self._target)
         total, shares = self._setup.cases or default_cases(self.blank.operation), sum(len(s.modes) for s in subjects)
@@ -211,6 +214,7 @@ class Trial:
             *shown_outcomes(subject, judge.expected[case], seen),
             tuple(", ".join(shown_inputs(subject, each, with_bits=False)) for each in rows.values())[:_OTHER_INPUTS],
             program.runtime_calls(subject),
+            print_function(parse(subject.text).functions[subject.shown or subject.name]),
             program.assembly(subject),
             "",
         )
