@@ -115,6 +115,13 @@ def test_ir_that_clang_wrote(tmp_path, debug):
         assert all(each.file == str(ir) and not re.match("_ZN?St", each.function) for each in report)
 
 
+def test_clangs_own_code_is_not_the_users_fault(tmp_path):
+    (tmp_path / "f.cpp").write_text(
+        "struct A { A(double); ~A(); }; A a(1); struct B { A a; }; void f(B *b) { b->~B(); }"
+    )
+    assert not found(tmp_path / "f.cpp", options=["-ffp-model=strict"])
+
+
 def test_a_header_is_reported_once_and_can_be_linted_alone(tmp_path):
     (tmp_path / "h.h").write_text("static inline int bad(double x) { return x != x; }\n")
     for name in "ab":

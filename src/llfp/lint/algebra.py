@@ -11,7 +11,6 @@ from llfp.lint.body import Body, Hit, constant_of, magnitude_of, result_of
 from llfp.opt.operations import FloatOperation
 from llfp.opt.values import format_of
 
-_MOST_USERS = 16
 _SHIFTING_EXPONENT = 10
 """A constant of 2 to this power or more is added to push low bits out."""
 
@@ -95,7 +94,7 @@ def _is_product_error(body: Body, op: FloatOperation) -> bool:
 def _finds_error(body: Body, instruction: Instruction, left: Term) -> bool:
     """Whether the result, which is `left` as the sum rounded it, is then taken from `left` itself."""
     result = result_of(instruction)
-    for user in body.users(result)[:_MOST_USERS]:
+    for user in body.users(result):
         addends = _addends(body, body.operations.get(user))
         for one, other in (addends, addends[::-1]) if addends else ():
             if one.what == result and other == left.negated(not one.negative):
@@ -109,28 +108,30 @@ def _is_deliberate(body: Body, instruction: Instruction, found: Cancellation) ->
     if isinstance(gone, int):
         if f and gone >= f.one + _SHIFTING_EXPONENT * f.least_normal:
             return True
+        if not isinstance(left, int) and body.operation(left, "sitofp", "uitofp"):
+            return False  # A counter has no fraction to round away.
         inner = body.operation(found.total)
         operands = (*instruction.operands, *(inner.operands if inner else ()))
         if len({body.origin(each) is None for each in operands if magnitude_of(each) == gone}) > 1:
             return False  # A variable happens to have the value of a literal.
     elif (product := body.operation(gone, "fmul")) and left in product.operands:
         return True  # Veltkamp's splitting.
-    others = [each for each in body.users(found.total)[:_MOST_USERS] if each is not instruction]
+    others = [each for each in body.users(found.total) if each is not instruction]
     if all(each.opcode == "bitcast" for each in others):
         return True
     return _rounding_shows(body, result_of(instruction), left, 2)
 
 
 def _rounding_shows(body: Body, value: Local, unrounded: Value | int, depth: int) -> bool:
-    """Whether a value is tested exactly, divided by, or is the whole result."""
-    for user in body.users(value)[:_MOST_USERS]:
+    """Whether a value is tested exactly, divided by, read as an integer, or is the whole result."""
+    for user in body.users(value):
         op = body.operations.get(user)
         name = op.name if op else user.opcode
         if op and name == "fcmp":
             other = _term(body, op.operands[op.operands[0] == value]).what
             if op.predicate[1:] in ("eq", "ne") or other in (0, unrounded):
                 return True
-        elif name in ("ret", "fptosi", "fptoui") or (name == "fdiv" and user.operands[1] == value):
+        elif name in ("ret", "fptosi", "fptoui", "bitcast") or (name == "fdiv" and user.operands[1] == value):
             return True
         if name in ("fabs", "phi") and depth and _rounding_shows(body, result_of(user), unrounded, depth - 1):
             return True

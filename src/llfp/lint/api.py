@@ -87,6 +87,8 @@ def _lint_one(rules: frozenset[str], given: Unit | Module) -> _Outcome:
     gc.disable()  # All that is built here lives to the end, so collections would only rescan it.
     try:
         module, folders = (given, []) if isinstance(given, Module) else (given.read(), given.system_folders)
+        if isinstance(given, Unit) and given.is_source:
+            rules -= {"missing-strictfp"}  # Clang omits it in code of its own making, which no user can mend.
         analysis = Analysis(module, Places(module, given.file, folders), rules)
         return _Outcome(analysis.findings, analysis.silenced, analysis.errors)
     except InputError as error:

@@ -16,6 +16,7 @@ from llfp.opt.values import Definitions, format_of, uniform_bits, width_of
 from llfp.semantics.libc import definition_of
 from llfp.semantics.rules import Rules
 
+_MOST_USERS = 32
 _PROMISES = frozenset({"nnan", "ninf", "nofpclass"})
 _BIT_STEPS = frozenset({"and", "lshr", "ashr", "shl", "trunc", "zext", "sext"})
 
@@ -97,6 +98,10 @@ class Body:
     def conditions(self) -> Conditions:
         return Conditions(self.definitions, evaluator_for(self.function, Rules()))
 
+    @cached_property
+    def block_ended_by(self) -> dict[Instruction, str]:
+        return {block.instructions[-1]: block.name for block in self.function.blocks}
+
     def operation(self, value: Value, *names: str) -> FloatOperation | None:
         """What computes a value, if it is one of the named operations or no name is given."""
         instruction = self.definitions.instruction(value)
@@ -111,7 +116,8 @@ class Body:
         return value
 
     def users(self, value: Value) -> list[Instruction]:
-        return self._users.get(value.name, []) if type(value) is Local else []
+        """The first few, so that a rule that asks this of every instruction stays linear."""
+        return self._users.get(value.name, [])[:_MOST_USERS] if type(value) is Local else []
 
     @cached_property
     def _users(self) -> dict[str, list[Instruction]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from llfp.ieee.formats import ALL, INF, NAN
@@ -17,6 +18,7 @@ _KEEPS_CLASS = ("fabs", "fneg", "fpext", "fptrunc")
 _WORDS = {NAN: "NaN", INF: "infinity", _SPECIAL: "NaN or infinity"}
 _FLAGS = {NAN: "nnan", INF: "ninf", _SPECIAL: "nnan and ninf"}
 _ATTRIBUTES = {NAN: "no-nans-fp-math", INF: "no-infs-fp-math"}
+_EXTREMES_BY_REFERENCE = re.compile(r"_Z(St|NSt3__1)(3min|3max|5clamp)[IB]")
 
 
 def _kinds(classes: int) -> int:
@@ -134,6 +136,8 @@ def forbidden_constants(body: Body) -> Iterator[Hit]:
         return
     reached = body.reached_from(seeds, _KEEPS_CLASS)
     for each in body.instructions:
+        if each.opcode == "store":
+            yield from _compared_by_reference(body, each)
         for place, operand in enumerate(each.operands):
             if type(operand) is not Local:
                 constants = [operand] if _special_classes(operand) else []
@@ -142,6 +146,18 @@ def forbidden_constants(body: Body) -> Iterator[Hit]:
             for constant in constants if each.opcode == "ret" else constants[:1]:
                 if lost := _special_classes(constant) & _forbidden(body, each, place):
                     yield from _constant_hit(body, each, operand, constant, _kinds(lost))
+
+
+def _compared_by_reference(body: Body, store: Instruction) -> Iterator[Hit]:
+    """`best = INFINITY; ... best = std::min(best, x)`, where the variable has to stay in memory."""
+    kind = _kinds(_special_classes(store.operands[0]))
+    if kind in _ATTRIBUTES and body.has(_ATTRIBUTES[kind]):
+        for user in body.users(store.operands[1]):
+            if _EXTREMES_BY_REFERENCE.match(user.callee_name or ""):
+                message = f"{_WORDS[kind]} ({{there}}) is compared here, and under {_FLAGS[kind]} that gives poison"
+                origin = body.origin(store.operands[0])
+                if not (origin and origin.call):  # A call that returns it is reported already.
+                    yield Hit("nonfinite-constant", user, message, related=store)
 
 
 def _division_by_zero(division: Instruction) -> Iterator[Hit]:

@@ -15,7 +15,6 @@ from llfp.opt.values import format_of, uniform_bits, width_of
 _FREE_SIGN = "but under nsz a zero may have either sign"
 _COMPLEX_PARTS = ("add.r", "add.i", "mul_", "mul.rl", "mul.il", "mul.rr", "mul.ir")
 """Clang's names for the steps of complex arithmetic, whose zeros the user did not write."""
-_MOST_USERS = 16
 _QUIET, _NANS = segments_of(QNAN), segments_of(NAN)
 
 
@@ -147,13 +146,13 @@ def _is_zero_replaced(body: Body, test: Instruction, op: FloatOperation) -> bool
     x, zero = op.operands
     if op.predicate[1:] not in ("eq", "ne") or magnitude_of(zero) != 0:
         return False
-    deciders = body.users(result_of(test))[:_MOST_USERS]
-    arms = {label for each in deciders for label in each.labels}
+    deciders = body.users(result_of(test))
+    arms = {label for each in deciders if each.opcode == "br" for label in (*each.labels, body.block_ended_by[each])}
     return any(
-        (choice in deciders or (len(choice.labels) == 2 and not arms.isdisjoint(choice.labels)))
+        (choice in deciders or (len(choice.labels) == 2 and arms.issuperset(choice.labels)))
         and choice.opcode in ("select", "phi")
         and 0 in map(uniform_bits, choice.operands[-2:])
-        for choice in body.users(x)[:_MOST_USERS]
+        for choice in body.users(x)
     )
 
 

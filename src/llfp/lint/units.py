@@ -42,10 +42,14 @@ class Unit(NamedTuple):
         words = [part for word in self.options for part in re.split("(?<=^-isystem)", word) if part]
         return [os.path.join(self.folder, value) for word, value in pairwise(words) if word == "-isystem"]
 
+    @property
+    def is_source(self) -> bool:
+        return bool(self.folder) or self.file.endswith((*_SOURCES, *_HEADERS))
+
     def read(self) -> Module:
-        suffix = os.path.splitext(self.file)[1]
-        if not (self.folder or suffix in _SOURCES or suffix in _HEADERS):
+        if not self.is_source:
             return read(self.file)
+        suffix = os.path.splitext(self.file)[1]
         if not os.path.isfile(self.file):
             raise InputError("cannot read it: there is no such file", Span(self.file))
         # A header's inline functions are compiled only if something asks for them.

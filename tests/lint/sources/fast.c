@@ -103,6 +103,7 @@ int absorbed(double *s, double x) { double old = *s; *s += x; return fabs(*s - o
 int width_by_chance(double a, double n) { double b = a + n; use(b); return fabs(b - a) < 2; }
 double shift_by_chance(double a) { double b = a + 1; return tgamma(b) * (1 - b); }
 double counter_by_chance(double c) { int k = 1; return 2 * (c + k - 1.0); }
+double named_constant(int k) { const double c = 1; return 2 * (c + k - 1.0); }
 double through_volatile(double x) { volatile double t = x + 0x1p52; return t - 0x1p52; }
 double unrelated(double a, double b, double c) { return (a + b) - c + ((a + b) + a); }
 double guarded(double a, double b)
@@ -120,6 +121,8 @@ double positive_zero_by_test(double x) { return x == 0 ? 0 : x; } // expect: sig
 double branch_cut(double y) { return atan2(y, -1); } // expect: signed-zero
 double at_zero(double x, double y) { return x == 0 ? copysign(y, x) : y; } // expect: signed-zero
 double clamps(double x) { if (x == 0) return 1; return 2 + (x > 0 ? x : 0.0); }
+double positive_zero_by_if(double x) { if (x == 0) x = 0; return x; } // expect: signed-zero
+double negligible(double x, int c) { double y; if (x == 0 || c) y = 0; else y = x; return y; }
 int sign_of_nonzero(double x) { return x != 0 && signbit(x); }
 double reflection(double norm, double x) { return copysign(norm, x); }
 double angle(double y, double x) { return atan2(y, x) + 1 / x; }

@@ -1,4 +1,5 @@
 // As fast.c, through the standard library's wrappers, whose findings belong to their callers.
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <complex>
@@ -17,6 +18,13 @@ bool sign(double x) { return std::signbit(x); } // expect: signed-zero
 void divide(std::complex<double> &a, const std::complex<double> &b) { a = a / b; } // expect: complex-division
 bool exponent(float x) { return (std::bit_cast<unsigned>(x) & 0x7f800000) == 0x7f800000; } // expect: erased-inf-test
 bool element(const std::vector<float> &v, int i) { return v[i] != v[i]; } // expect: erased-nan-test
+double least(const std::vector<double> &v)
+{
+    double best = INFINITY;
+    for (double x : v)
+        best = std::min(best, x); // expect: nonfinite-constant
+    return best;
+}
 bool of_integer(int i) { return std::isnan(double(i)); }
 bool sign_of_nonzero(double x) { return x != 0 && std::signbit(x); }
 double largest(double x) { return x < Limits::max() ? std::sqrt(x) : Limits::lowest(); }
