@@ -102,3 +102,15 @@ def test_remainders_by_constants(f):
     on_each(
         table, "frem", [floats.remainder(RTZ, a, b) for a, b in product(once[:: 1 + len(once) // 40], divisors[::5])]
     )
+
+
+@pytest.mark.parametrize("width", [1, 3, 4, 9])
+def test_a_round_trip_through_an_integer(width):
+    f = tiny(3, 3)
+    table = Table.exhaustive(mode="mode", x=f)
+    mode, x = inputs(table)
+    unsigned = resize(resize(floats.to_int(x, width + 1), width), width + 1)
+    back = [
+        floats.from_int(mode, n, to) for n in (floats.to_int(x, width), unsigned) for to in (f, tiny(2, 2), tiny(4, 5))
+    ]
+    on_each(table, "from_int", back)

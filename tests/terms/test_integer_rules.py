@@ -7,7 +7,7 @@ import pytest
 from ieee.samples import all_floats, tiny
 from terms.expressions import Generator, Table
 
-from llfp.ieee.rounding import MODES
+from llfp.ieee.rounding import MODES, NEAREST
 from llfp.terms import floats
 from llfp.terms.operations import signed
 from llfp.terms.ranges import signed_range
@@ -64,3 +64,33 @@ def test_a_choice_between_widened_values_narrows():
         table.build("convert", mode, table.build("fadd", mode, chosen, wide_y), sort=narrow)
         table.build("convert", mode, chosen, sort=narrow)
     assert "convert" not in repr(table.build("convert", mode, table.build("ite", c, wide_x, wide_y), sort=narrow).term)
+
+
+def test_a_fused_product_of_integers_with_a_zero_addend():
+    f = tiny(4, 4)
+    table = Table.exhaustive(mode="mode", a=3, b=3)
+    mode, *integers = table.inputs.values()
+    x, y = (table.build("from_int", mode, each, sort=f) for each in integers)
+    modes = [mode, *(table.constant(floats.MODE_WIDTH, each) for each in MODES)]
+    for rounding, factor, zero in product(modes, (x, table.build("fneg", x)), (0, f.sign_bit)):
+        assert "fma" not in repr(table.build("fma", rounding, factor, y, table.constant(f, zero)).term)
+
+
+def test_a_product_narrows_by_the_widest_arm_of_a_choice():
+    least, narrow, wide = tiny(2, 2), tiny(3, 4), tiny(6, 6)
+    table = Table.exhaustive(x=narrow, y=least, z=tiny(2, 3), c=1)
+    nearest = table.constant(floats.MODE_WIDTH, NEAREST)
+    x, y, z = (table.build("convert", nearest, table.inputs[name], sort=wide) for name in "xyz")
+    for arms in ((x, y), (y, x)):
+        chosen = table.build("ite", table.inputs["c"], *arms)
+        twice = table.build("convert", nearest, table.build("fmul", nearest, chosen, z), sort=narrow)
+        assert twice.term.op == "convert"
+
+
+@pytest.mark.parametrize("wide", [tiny(3, 6), tiny(3, 7), tiny(4, 4), tiny(5, 4)], ids=str)
+def test_a_scaling_narrows_where_the_wide_format_has_room(wide):
+    narrow = tiny(3, 3)
+    table = Table.exhaustive(mode="mode", x=narrow, n=6)
+    mode, x, n = table.inputs.values()
+    scaled = table.build("scale", mode, table.build("convert", mode, x, sort=wide), n)
+    assert table.build("convert", mode, scaled, sort=narrow).term.op == ("convert" if wide is tiny(3, 6) else "scale")

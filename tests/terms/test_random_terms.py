@@ -17,6 +17,7 @@ FAMILIES = [
     (tiny(3, 2), tiny(3, 6), tiny(5, 12)),
     (tiny(3, 3), tiny(3, 8), tiny(4, 2)),
     (tiny(2, 4), tiny(4, 3), tiny(6, 10)),
+    (tiny(4, 3), tiny(4, 5), tiny(6, 8)),
     (HALF, BFLOAT, FLOAT),
     (HALF, DOUBLE, X87),
     (DOUBLE, DOUBLE_DOUBLE, QUAD),

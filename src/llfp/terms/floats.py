@@ -184,7 +184,7 @@ def narrowed(x: Term, f: Format, depth: int = 6) -> Term | None:
 
 
 def origin(x: Term) -> Format | None:
-    """The format that `x` was widened from."""
+    """A format that `x` may have been widened from. Only `narrowed` can confirm it."""
     while x.op in ("fneg", "fabs", "flip_zero", "ite"):
         x = x.args[-2 if x.op == "ite" and x.args[2].value is not None else -1]
     return x.args[1].sort if _is_widening(x) else None
@@ -234,6 +234,11 @@ def zero_sum_is_negative(rounding: Term, a: Term, b: Term) -> Term:
     return ite(equals(rounding, DOWNWARD), a | b, a & b)
 
 
+def _prevails(rounding: Term, zero: Term, x: Term) -> Term:
+    """Whether `x` is the opposite of a constant zero, and the mode gives their sum the constant's sign."""
+    return (equals(rounding, DOWNWARD) ^ boolean(zero.classes == PZERO)) & has_class(x, ZERO & ~zero.classes)
+
+
 def add(rounding: Term, x: Term, y: Term) -> Term:
     if x is y:
         return scale(rounding, x, constant(EXPONENT_WIDTH, 1))
@@ -245,9 +250,7 @@ def add(rounding: Term, x: Term, y: Term) -> Term:
     if ordered(_unsigned(x)[1], _unsigned(y)[1])[0] is not _unsigned(x)[1] or (y is neg(x) and x.op == "fneg"):
         x, y = y, x
     if y.classes in (PZERO, NZERO):
-        # The zero prevails over the opposite one if it has the sign that the mode prefers.
-        prevails = equals(rounding, DOWNWARD) ^ boolean(y.classes == PZERO)
-        return flip_zero(prevails & has_class(x, ZERO & ~y.classes), x)
+        return flip_zero(_prevails(rounding, y, x), x)
     if x.op == "fneg":
         return _negated_sum(rounding, is_negative(x) ^ is_negative(y), add(mirror(rounding), neg(x), neg(y)))
     if rounding.value not in (None, DOWNWARD) and (pair := _as_integers(x, y)):
@@ -330,10 +333,9 @@ def fma(rounding: Term, x: Term, y: Term, z: Term) -> Term:
     product = multiply(rounding, x, y)
     if any(abs_(each).value in (0, y.sort.one, y.sort.infinity, y.sort.nan) for each in (x, y)):
         return add(rounding, product, z)
-    if z.classes in (PZERO, NZERO):
-        flip, _ = zero_flip_of(add(rounding, product, z))
-        if product.value is None:
-            return flip_zero(flip & (is_zero(x) | is_zero(y)), product)
+    if z.classes in (PZERO, NZERO) and product.value is None:
+        # A product that underflows to zero keeps its sign; one that is exactly zero meets the addend.
+        return flip_zero((is_zero(x) | is_zero(y)) & _prevails(rounding, z, product), product)
     return _float("fma", x.sort, (rounding, x, y, z))
 
 
@@ -398,9 +400,23 @@ def rounds_twice_harmlessly(op: str, w: Format, f: Format, product_digits: int |
     return w.precision >= 2 * f.precision + 2
 
 
-def _rounds_twice_harmlessly(wide: Term, f: Format) -> bool:
-    digits = sum((origin(each) or f).precision for each in wide.args[1:])
-    return rounds_twice_harmlessly(wide.op, wide.sort, f, digits)
+def _digits(x: Term, f: Format) -> int:
+    """The precision of the narrowest format that is known to hold `x`, given that `f` does."""
+    narrow = origin(x)
+    return narrow.precision if narrow and narrowed(x, narrow) is not None else f.precision
+
+
+def _in_narrow_format(wide: Term, f: Format) -> Term | None:
+    """An operation on values of `f`, done in `f`, if that is what rounding its result to `f` gives."""
+    mode, *given = wide.args
+    extra = [given.pop()] if wide.op == "scale" else []
+    operands = [each for each in (narrowed(arg, f) for arg in given) if each is not None]
+    if len(operands) < len(given):
+        return None
+    op = "fmul" if wide.op == "scale" else wide.op  # a power of two has one digit
+    if not rounds_twice_harmlessly(op, wide.sort, f, sum(_digits(each, f) for each in given) + len(extra)):
+        return None
+    return _NARROWABLE[wide.op](mode, *operands, *extra)
 
 
 def convert(rounding: Term, x: Term, f: Format) -> Term:
@@ -416,10 +432,13 @@ def convert(rounding: Term, x: Term, f: Format) -> Term:
         return from_int(rounding, x.args[1], f)
     if x.op == "ite" and x.sort.holds(f) and (exact := narrowed(x, f)) is not None:
         return exact
-    if x.op in _NARROWABLE and x.args[0] is rounding and _rounds_twice_harmlessly(x, f):
-        operands = [each for each in (narrowed(arg, f) for arg in x.args[1:]) if each is not None]
-        if len(operands) == len(x.args) - 1:
-            return _NARROWABLE[x.op](rounding, *operands)
+    if (
+        x.op in _NARROWABLE
+        and x.args[0] is rounding
+        and x.sort.holds(f)
+        and (once := _in_narrow_format(x, f)) is not None
+    ):
+        return once
     return _float("convert", f, (rounding, x))
 
 
@@ -456,4 +475,11 @@ def library(name: str, *operands: Term) -> Term:
     return _float("library", operands[0].sort, operands, name)
 
 
-_NARROWABLE: dict[str, Callable[..., Term]] = {"fadd": add, "fmul": multiply, "fdiv": divide, "fsqrt": sqrt, "fma": fma}
+_NARROWABLE: dict[str, Callable[..., Term]] = {
+    "fadd": add,
+    "fmul": multiply,
+    "fdiv": divide,
+    "fsqrt": sqrt,
+    "fma": fma,
+    "scale": scale,
+}

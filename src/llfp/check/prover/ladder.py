@@ -83,16 +83,15 @@ class Ladder:
         abstraction = Abstraction(formula)
         cases = on_selected_operand(formula) if splits else []
         with suppress(TimeoutError, UndecidedError):
-            return self._with_lemmas(abstraction, sampler, 0.03 if cases else 1)
+            return self._with_lemmas(abstraction, sampler, 0.03 if cases else 0.2 if self.thorough else 1)
         if cases:
             return self._any_of(cases, splits - 1)
         if found := self._sample(sampler, 200, 0.02):
             return found
         if not self.thorough:
             raise UndecidedError("no quick proof was found")
-        if theorems := instances(sampler.terms):
-            with suppress(TimeoutError, UndecidedError):
-                return self._with_theorems(all_([formula, *theorems]))
+        with suppress(TimeoutError, UndecidedError):
+            return self._with_theorems(formula, instances(sampler.terms))
         if splits and (cases := on_disjunction(formula)):
             return self._any_of(cases, splits - 1)
         return self._exhaust(abstraction, sampler)
@@ -109,10 +108,11 @@ class Ladder:
                 break
         raise UndecidedError("no quick proof was found")
 
-    def _with_theorems(self, formula: Term) -> Model | None:
-        formula, fixed = simplify(formula)
-        model = self._with_lemmas(Abstraction(formula), None, self.remaining() / 4)
-        self.used("theorem")
+    def _with_theorems(self, formula: Term, theorems: list[Term]) -> Model | None:
+        """The abstraction again, with more patience."""
+        formula, fixed = simplify(all_([formula, *theorems]))
+        model = self._with_lemmas(Abstraction(formula), None, min(2, self.remaining() / 4))
+        self.used("theorem" if theorems else self.method)
         return model and Model(model.values | fixed, model.tables)
 
     def _any_of(self, cases: list[Term], splits: int) -> Model | None:

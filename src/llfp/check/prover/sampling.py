@@ -6,7 +6,7 @@ from random import Random
 
 from llfp.engines.exact import Model, evaluate_columns
 from llfp.ieee import arithmetic
-from llfp.ieee.formats import FINITE, X87, Format
+from llfp.ieee.formats import FINITE, IEEE_FORMATS, X87, Format
 from llfp.ieee.rounding import NEAREST, round_ratio
 from llfp.terms.term import Symbol, Term, walk
 
@@ -64,6 +64,16 @@ class Sampler:
         exponent = f.max_exponent + random.randint(-spread, spread)
         return (f.sign_bit if random.random() < 0.35 else 0) | exponent << f.fraction_bits | fraction
 
+    def _near_a_tie(self, f: Format, other: int) -> int:
+        """About half a unit in the last place of another value, in this format or a narrower one."""
+        places = self._random.choice(
+            [each.precision for each in IEEE_FORMATS if each.precision <= f.precision] or [f.precision]
+        )
+        exponent = max(0, (other & f.infinity) - (places << f.fraction_bits))
+        return (
+            exponent + self._random.choice((0, 1, -1, 1 << f.fraction_bits // 2))
+        ) % f.sign_bit | self._random.getrandbits(1) * f.sign_bit
+
     def _integer(self, width: int) -> int:
         random = self._random
         if width not in self._pools:
@@ -100,6 +110,8 @@ class Sampler:
             if term.sort > 3 and (other := earlier.get((term.sort, term.data.format))):
                 for row in range(0, rows, 8):  # equal and opposite operands
                     values[row] = other[row] ^ (self._random.getrandbits(1) << term.sort - 1 if term.data.format else 0)
+                for row in range(4, rows, 8) if (f := term.data.format) and f.width == term.sort else ():
+                    values[row] = self._near_a_tie(f, other[row])
             earlier[term.sort, term.data.format] = values
             return values
 

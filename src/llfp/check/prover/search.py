@@ -5,6 +5,7 @@ become a further guess, or none do and the input refutes the transformation.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import combinations, islice
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from llfp.check.prover.witness import Contexts, Counterparts, Wish, Witness
 from llfp.engines.exact import Model, evaluate_columns
 from llfp.terms.bits import all_
 from llfp.terms.rewriting import substitute
-from llfp.terms.term import FALSE, SOURCE_CHOICE, Term, constant, variables, walk
+from llfp.terms.term import FALSE, INPUT, SOURCE_CHOICE, Term, constant, variables, walk
 
 _ROUNDS = 64
 _CANDIDATES = 400
@@ -57,7 +58,7 @@ class Search:
         self.results = results
         self._is_long = len({each.number.shape for each in results[0]}) >= _WORTH_TYING
         self.claims, self.excuse, self.ladder = claims, excuse, ladder
-        self.counterparts = Counterparts(contexts, [excuse, *(claim.holds for claim in claims)])
+        self.counterparts = Counterparts(contexts, [excuse, *(claim.holds for claim in claims)], dict(results[1]))
         self._proved: set[tuple[object, ...]] = set()
 
     def _witness(self, claims: Sequence[Claim], pinned: Mapping[Term, Term], copies: bool = True) -> Witness:
@@ -144,6 +145,8 @@ class Search:
             *([({}, True)] if self._is_long else ()),
         ]
         spares = [self._fails(self._witness(group, *style), holds) for style in styles if 0 < len(choices) < 500]
+        if any(each.sort > 1 for each in choices) and (extreme := self._on_extreme_inputs(goal, fails, model)):
+            model = extreme
         for _ in range(_ROUNDS):
             guessed = {choice: witness.resolve(choice) for choice in choices}
             values = model.evaluate(guessed.values())
@@ -168,6 +171,18 @@ class Search:
             if (model := self._model_of(fails)) is None:
                 return None
         raise UndecidedError(f"the source's choices were not settled in {_ROUNDS} rounds")
+
+    def _on_extreme_inputs(self, goal: Term, fails: Term, model: Model) -> Model | None:
+        """A refuting model with all float inputs zero, or infinite, where an `undef` operand has least say."""
+        inputs = [each for each in model.values if each.data.format and each.depends == INPUT]
+        for infinite in (False, True) if inputs else ():
+            extreme = {each: encoded(f := each.data.format, f.infinity * infinite, each.sort) for each in inputs}
+            if (candidate := Model(model.values | extreme, model.tables)).holds(fails):
+                [residue] = candidate.specialise([goal], keep=SOURCE_CHOICE)
+                with suppress(UndecidedError):
+                    if Ladder.within(0.1, thorough=False).satisfy(residue) is None:
+                        return candidate
+        return None
 
     def _repair(self, goal: Term, model: Model, current: Mapping[Term, int]) -> dict[Term, int] | None:
         """A small change to the source's choices that meets the goal on this input, or None if no choices do."""

@@ -101,7 +101,8 @@ def _cancels_exactly(x: Term, y: Term) -> Term:
 
 def _exact_in_any_mode(a: Term, b: Term) -> Instances:
     if a.op == "fadd" and a.args[0] is not b.args[0] and a.args[1:] == b.args[1:]:
-        yield implies(_cancels_exactly(*a.args[1:]), equal(a, b))
+        tiny = has_class(a, SUB | ZERO) | has_class(b, SUB | ZERO)
+        yield implies(tiny | _cancels_exactly(*a.args[1:]), equal(a, b))
 
 
 def _signed_part(x: Term) -> tuple[bool, Term]:
@@ -202,8 +203,23 @@ def _modulus(term: Term) -> Instances:
         yield is_nan(term) | ite(floats.is_inf(ratio), floats.is_zero(term), equal(term, left))
 
 
+def _round_trip(term: Term) -> Instances:
+    """A float that is cut to an integer and converted back."""
+    whole = term.args[1]
+    while whole.op in ("extract", "concat", "sext"):
+        whole = whole.args[-1]
+    if whole.op == "to_int":
+        x, width = whole.args[0], max(whole.sort, term.args[1].sort)
+        if x.sort.max_exponent >= x.sort.precision:
+            limit = floats.number(x.sort, 1, whole.sort - 1)
+            fits = less(x, limit) & at_most(neg(limit), x) & floats.is_finite(x)
+            unchanged = eq(resize(whole, width, True), resize(term.args[1], width, True))
+            truncated = floats.convert(term.args[0], floats.round_(floats.mode(TOWARD_ZERO), x), term.sort)
+            yield implies(fits & unchanged, equal(term, truncated))
+
+
 ON_ONE: dict[str, Callable[[Term], Instances]] = {
-    "fadd": _sum, "fma": _fused, "fsqrt": _root, "fdiv": _quotient, "frem": _modulus,
+    "fadd": _sum, "fma": _fused, "fsqrt": _root, "fdiv": _quotient, "frem": _modulus, "from_int": _round_trip,
 }  # fmt: skip
 ON_TWO = (_same_but_for_scale, _monotonic, _exact_in_any_mode)
 """Each takes two operations of one kind and format."""
@@ -216,7 +232,7 @@ def instances(terms: Sequence[Term]) -> list[Term]:
     for term in terms:
         if term.op in ARITHMETIC:
             kinds[term.op, term.sort].append(term)
-            found += ON_ONE[term.op](term) if term.op in ON_ONE else ()
+        found += ON_ONE[term.op](term) if term.op in ON_ONE else ()
     for a, b in islice((pair for each in kinds.values() for pair in combinations(each, 2)), _PAIR_LIMIT):
         found += [each for theorem in ON_TWO for each in theorem(a, b)]
     return [each for each in found if each is not TRUE]

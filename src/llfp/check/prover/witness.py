@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from llfp.check.prover.sampling import encoded
 from llfp.ieee.rounding import NEAREST
-from llfp.semantics.choices import NAN_OPERAND, NAN_QUIET
+from llfp.semantics.choices import ANY_VALUE, NAN_OPERAND, NAN_QUIET
 from llfp.terms import floats
 from llfp.terms.bits import concat, conjuncts, eq, extract, ite, top_bit
 from llfp.terms.rewriting import rebuild
-from llfp.terms.term import CHOICE, SOURCE_CHOICE, TARGET_CHOICE, UNDEF, Term, constant, walk
+from llfp.terms.term import CHOICE, FALSE, SOURCE_CHOICE, TARGET_CHOICE, UNDEF, Term, constant, walk
 
 
 class Wish(NamedTuple):
@@ -28,13 +28,32 @@ class Wish(NamedTuple):
 Contexts = Mapping[Term, tuple[Term, ...]]
 
 
+def _frozen(term: Term) -> tuple[Term, Term] | None:
+    """The choice and the value, if the term is that of a `freeze`."""
+    for arm, value in (term.args[1:], term.args[:0:-1]) if term.op == "ite" else ():
+        choice = arm.args[0] if arm.op == "from_bits" else arm
+        if choice.op == "var" and choice.data.role == ANY_VALUE and not choice.depends & UNDEF:
+            return choice, value
+    return None
+
+
+def _bits_with_nan(number: Term, nan: tuple[Term, Term] | None) -> Term:
+    f = number.sort
+    if nan is None or nan[1].sort != f.fraction_bits:
+        return floats.to_bits(number)
+    special = concat(nan[0], concat(constant(f.exponent_bits, -1), nan[1]))
+    return ite(floats.is_nan(number), special, floats.to_bits(number))
+
+
 class Counterparts:
     """Pairs each choice of the source with one that the target makes in the same situation."""
 
-    def __init__(self, contexts: Contexts, roots: Iterable[Term]) -> None:
+    def __init__(self, contexts: Contexts, roots: Iterable[Term], fractions: Mapping[Term, Term] | None = None) -> None:
+        """`fractions` has the NaN fraction of each number that the target computes."""
         self._contexts = contexts
         self._blind: dict[Term, int] = {}
-        live = {term for term in walk(roots, CHOICE) if term.op == "var"}
+        terms = walk(roots, CHOICE)
+        live = {term for term in terms if term.op == "var"}
         waiting: dict[int, list[Term]] = defaultdict(list)
         for choice in contexts:
             self.blind(choice)  # in order of making, so that the recursion stays shallow
@@ -45,12 +64,31 @@ class Counterparts:
             if candidates := waiting[self._blind[choice]]:
                 self.of[choice] = candidates.pop() if len(candidates) > 1 else candidates[0]
 
+        self.frozen = self._frozen_values(terms, fractions or {})
+
+    def _frozen_values(self, terms: Sequence[Term], fractions: Mapping[Term, Term]) -> dict[Term, Term]:
+        """For a `freeze` that the target has moved up to the operands, the target's result from the frozen ones."""
+        freezes = {term: found[0] for term in terms if (found := _frozen(term)) and found[0].depends & SOURCE_CHOICE}
+        theirs = {self.blind(t): t for t in terms if freezes and not t.depends & SOURCE_CHOICE}
+        guesses = {}
+        for term, choice in freezes.items():
+            other = theirs.get(self.blind(term))
+            if other is not None and other.sort == term.sort:
+                bits = (
+                    _bits_with_nan(other, (FALSE, fractions[other]) if other in fractions else None)
+                    if other.classes
+                    else other
+                )
+                guesses.update({choice: bits} if bits.sort == choice.sort and not _frozen(other) else {})
+        return guesses
+
     def blind(self, root: Term) -> int:
-        """A hash that does not tell a choice from its counterpart, nor a zero from its flipped self."""
+        """A hash that does not tell a choice from its counterpart, nor a value from itself flipped or frozen."""
         known, pending = self._blind, [root]
         while pending:
             term = pending[-1]
-            parts = self._contexts.get(term, ()) if term.op == "var" else term.args[term.op == "flip_zero" :]
+            same = term.args[1] if term.op == "flip_zero" else (found := _frozen(term)) and found[1]
+            parts = self._contexts.get(term, ()) if term.op == "var" else term.args if same is None else (same,)
             if not term.depends & CHOICE:
                 known[term] = id(term)
             elif term not in known:
@@ -59,7 +97,7 @@ class Counterparts:
                     continue
                 hashes = [known[each] for each in parts]
                 label = term.data.role if term.op == "var" else term.data
-                known[term] = hashes[0] if term.op == "flip_zero" else hash((term.op, term.sort, label, *hashes))
+                known[term] = hash((term.op, term.sort, label, *hashes)) if same is None else hashes[0]
             pending.pop()
         return known[root]
 
@@ -128,7 +166,7 @@ class Witness:
                     pending += missing
                     continue
                 if term.op == "var":
-                    done[term] = self._counterparts.of.get(term, default_for(term))
+                    done[term] = self._counterparts.frozen.get(term, self._counterparts.of.get(term, default_for(term)))
                 else:
                     done[term] = rebuild(term, [done.get(arg, arg) for arg in term.args])
             pending.pop()
@@ -182,7 +220,7 @@ class Witness:
             for arg in args:
                 self._wish(arg, wanted, significant)
         elif op == "from_bits":
-            self._wish(args[0], self._bits_of(wanted), args[0].sort)
+            self._wish(args[0], _bits_with_nan(wanted, self._nan), args[0].sort)
         elif op == "fneg":
             nan, self._nan = self._nan, self._nan and (~self._nan[0], self._nan[1])
             self._wish(args[0], floats.neg(wanted), significant)
@@ -195,13 +233,6 @@ class Witness:
         elif op in _INVERSES:
             inverse = _INVERSES[op](wanted, args[-1])
             self._wish(args[-1], inverse, inverse.sort)
-
-    def _bits_of(self, wanted: Term) -> Term:
-        f = wanted.sort
-        if self._nan is None or self._nan[1].sort != f.fraction_bits:
-            return floats.to_bits(wanted)
-        nan = concat(self._nan[0], concat(constant(f.exponent_bits, -1), self._nan[1]))
-        return ite(floats.is_nan(wanted), nan, floats.to_bits(wanted))
 
     def _latest_open(self, term: Term) -> int:
         """How late the last open choice in a Boolean was made. The latest is the one that can undo the others."""
