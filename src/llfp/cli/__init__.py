@@ -74,7 +74,13 @@ def _dispatch(words: list[str]) -> int:
 
 
 def _parse(parser: ArgumentParser, words: list[str]) -> Namespace:
-    """Options may stand between files, and an option named `--X-args` takes the next word even if it has a dash."""
+    """Options may stand between files, and an option named `--X-args` takes the next word even if it has a dash.
+
+    A command with a default for `passed_on` gets there whatever follows `--`.
+    """
+    if parser.get_default("passed_on") is not None and "--" in words:
+        parser.set_defaults(passed_on=words[words.index("--") + 1 :])
+        words = words[: words.index("--")]
     joined, remaining = [], iter(words)
     for word in remaining:
         passes_on = word.startswith("--") and word.endswith("-args")

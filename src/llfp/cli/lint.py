@@ -36,21 +36,7 @@ def configure(parser: ArgumentParser) -> None:
         )
     parser.add_argument("--list-rules", action="store_true", help="list the rules and exit")
     parser.add_argument("-j", "--jobs", type=positive_integer, metavar="N", help="files at a time (all cores)")
-    _pass_on_after_dashes(parser)
-
-
-def _pass_on_after_dashes(parser: ArgumentParser) -> None:
-    """Argparse would drop the `--`, and take what follows for more files."""
-    parse = parser.parse_known_args
     parser.set_defaults(passed_on=[])
-
-    def parse_own(words: list[str], namespace: Namespace | None = None) -> tuple[Namespace, list[str]]:
-        end = words.index("--") if "--" in words else len(words)
-        if words[end:]:
-            parser.set_defaults(passed_on=words[end + 1 :])
-        return parse(words[:end], namespace or Namespace())
-
-    vars(parser)["parse_known_args"] = parse_own
 
 
 def _names(text: str) -> list[str]:

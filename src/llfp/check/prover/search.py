@@ -58,7 +58,7 @@ class Search:
         self.results = results
         self._is_long = len({each.number.shape for each in results[0]}) >= _WORTH_TYING
         self.claims, self.excuse, self.ladder = claims, excuse, ladder
-        self.counterparts = Counterparts(contexts, [excuse, *(claim.holds for claim in claims)], dict(results[1]))
+        self.counterparts = Counterparts(contexts, [excuse, *(claim.holds for claim in claims)])
         self._proved: set[tuple[object, ...]] = set()
 
     def _witness(self, claims: Sequence[Claim], pinned: Mapping[Term, Term], copies: bool = True) -> Witness:

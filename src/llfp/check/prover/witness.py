@@ -12,8 +12,8 @@ from llfp.ieee.rounding import NEAREST
 from llfp.semantics.choices import ANY_VALUE, NAN_OPERAND, NAN_QUIET
 from llfp.terms import floats
 from llfp.terms.bits import concat, conjuncts, eq, extract, ite, top_bit
-from llfp.terms.rewriting import rebuild
-from llfp.terms.term import CHOICE, FALSE, SOURCE_CHOICE, TARGET_CHOICE, UNDEF, Term, constant, walk
+from llfp.terms.rewriting import rebuild, substitute
+from llfp.terms.term import CHOICE, SOURCE_CHOICE, TARGET_CHOICE, UNDEF, Term, constant, walk
 
 
 class Wish(NamedTuple):
@@ -37,19 +37,34 @@ def _frozen(term: Term) -> tuple[Term, Term] | None:
     return None
 
 
+def _frozen_values(terms: Sequence[Term]) -> dict[Term, Term]:
+    """For each `freeze` that the target may have moved up: its operand, computed from what the target has frozen."""
+    freezes = {term: found for term in terms if (found := _frozen(term))}
+    theirs = {value: term for term, (choice, value) in freezes.items() if choice.depends & TARGET_CHOICE}
+    guesses = {}
+    for choice, value in freezes.values() if theirs else ():
+        if choice.depends & SOURCE_CHOICE and not value.depends & SOURCE_CHOICE and value not in theirs:
+            moved = substitute(value, theirs)
+            bits = floats.to_bits(moved) if moved.classes else moved
+            guesses.update({choice: bits} if moved is not value and bits.sort == choice.sort else {})
+    return guesses
+
+
 def _bits_with_nan(number: Term, nan: tuple[Term, Term] | None) -> Term:
     f = number.sort
-    if nan is None or nan[1].sort != f.fraction_bits:
+    if nan is None:
         return floats.to_bits(number)
-    special = concat(nan[0], concat(constant(f.exponent_bits, -1), nan[1]))
-    return ite(floats.is_nan(number), special, floats.to_bits(number))
+    padded = concat(nan[1], constant(f.fraction_bits, 0))
+    fraction = extract(padded, padded.sort - f.fraction_bits, f.fraction_bits)
+    return ite(
+        floats.is_nan(number), concat(nan[0], concat(constant(f.exponent_bits, -1), fraction)), floats.to_bits(number)
+    )
 
 
 class Counterparts:
     """Pairs each choice of the source with one that the target makes in the same situation."""
 
-    def __init__(self, contexts: Contexts, roots: Iterable[Term], fractions: Mapping[Term, Term] | None = None) -> None:
-        """`fractions` has the NaN fraction of each number that the target computes."""
+    def __init__(self, contexts: Contexts, roots: Iterable[Term]) -> None:
         self._contexts = contexts
         self._blind: dict[Term, int] = {}
         terms = walk(roots, CHOICE)
@@ -64,23 +79,7 @@ class Counterparts:
             if candidates := waiting[self._blind[choice]]:
                 self.of[choice] = candidates.pop() if len(candidates) > 1 else candidates[0]
 
-        self.frozen = self._frozen_values(terms, fractions or {})
-
-    def _frozen_values(self, terms: Sequence[Term], fractions: Mapping[Term, Term]) -> dict[Term, Term]:
-        """For a `freeze` that the target has moved up to the operands, the target's result from the frozen ones."""
-        freezes = {term: found[0] for term in terms if (found := _frozen(term)) and found[0].depends & SOURCE_CHOICE}
-        theirs = {self.blind(t): t for t in terms if freezes and not t.depends & SOURCE_CHOICE}
-        guesses = {}
-        for term, choice in freezes.items():
-            other = theirs.get(self.blind(term))
-            if other is not None and other.sort == term.sort:
-                bits = (
-                    _bits_with_nan(other, (FALSE, fractions[other]) if other in fractions else None)
-                    if other.classes
-                    else other
-                )
-                guesses.update({choice: bits} if bits.sort == choice.sort and not _frozen(other) else {})
-        return guesses
+        self.frozen = _frozen_values(terms)
 
     def blind(self, root: Term) -> int:
         """A hash that does not tell a choice from its counterpart, nor a value from itself flipped or frozen."""
