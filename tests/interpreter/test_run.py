@@ -174,6 +174,8 @@ def test_undefined_behaviour_names_its_instruction():
         False,
     )
     assert llfp.run(ADD, 1, 2, rounding="upward").ending == "undefined"
+    run = llfp.run(define("f", "store float %x, ptr undef; " * 20 + "ret float %x"), 1, 2)
+    assert [(each.ending, each.line) for each in run.interruptions] == [("undefined", 2)]
 
 
 @pytest.mark.parametrize(
@@ -260,6 +262,11 @@ float next(float x) { uint32_t u; memcpy(&u, &x, 4); u++; memcpy(&x, &u, 4); ret
 double second(double *p) { return *(double *)((uintptr_t)p + 8); }
 static double *local(void) { double a = 1, *p = &a; return p; }
 double dangle(void) { return *local(); }
+struct triple { double a, b, c; };
+double bump(struct triple t) { return t.a += 1; }
+double by_value(double x) { struct triple t = {x}; bump(t); return t.a; }
+double indirect(double x) { double (*f)(double) = by_value; return f(x); }
+double copy_pointer(double *p) { struct { double *p; int n; } a = {p}, b = a; return *b.p; }
 int flags_upward(double x, double y, double *quotient) {
 #pragma STDC FENV_ACCESS ON
   fesetround(FE_UPWARD);
@@ -286,5 +293,7 @@ def test_what_clang_writes(level):
     assert outcome("logarithm", 2) == [[repr(math.log(2))]]
     assert outcome("next", 1) == [["1.0000001"]]
     assert outcome("second", "double[1, 2]") == [["2.0"], ["1.0", "2.0"]]
+    assert outcome("indirect", 1) == [["1.0"]]
+    assert outcome("copy_pointer", [5]) == [["5.0"], ["5.0"]]
     assert outcome("flags_upward", 1, 3, "[1 x double]") == [["1"], ["0.33333333333333337"]]
     assert level != "-O0" or outcome("dangle") == "undefined"

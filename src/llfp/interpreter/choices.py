@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from llfp.engines.exact import Model, evaluate_columns
 from llfp.terms.bits import all_, equals
-from llfp.terms.term import FALSE, TRUE, Term, walk
+from llfp.terms.term import FALSE, TRUE, Term, variables, walk
 
 _ENUMERATED_BITS = 10
 _SAMPLES = 128
@@ -17,6 +17,11 @@ class Found(NamedTuple):
     examples: dict[tuple[int, ...], Model]
     """Each combination of values, with choices that give it."""
     complete: bool
+
+
+def are_few(term: Term) -> bool:
+    """Whether its choices can all be tried."""
+    return sum(each.sort for each in variables([term])) <= _ENUMERATED_BITS
 
 
 def _tried(terms: Sequence[Term], where: Term) -> Found:

@@ -9,6 +9,7 @@ from llfp.errors import InputError, UnsupportedError
 from llfp.ieee.formats import Format
 from llfp.ieee.targets import EXCEPTION_NAMES, UNDERFLOW
 from llfp.interpreter.arguments import Argument, pass_arguments
+from llfp.interpreter.choices import are_few, can_hold
 from llfp.interpreter.memory import FlatMemory
 from llfp.interpreter.result import Ending
 from llfp.ir.model import Instruction
@@ -79,18 +80,13 @@ def refuse_unknown_calls(machine: Machine) -> None:
     for name in machine.unknown_callees:
         instruction = machine.step.instruction
         if instruction.callee_name is None:
-            raise UnsupportedError("an indirect call", instruction.span)
+            raise UnsupportedError("an indirect call of no function of the module", instruction.span)
         cause = "the module does not define it, and it is no library function that llfp knows"
         if name in fenv.C_FUNCTIONS:
             cause = "it has a meaning only in a strictfp function, and with its usual type"
         elif (callee := machine.function.module.functions.get(name)) and callee.is_definition:
             cause = f"its definition is {callee.linkage}, so another may replace it"
         raise InputError(f"cannot run a call of @{name}: {cause}", instruction.span)
-
-
-def _refuse_byval(instruction: Instruction) -> None:
-    if instruction.call and any("byval" in each for each in instruction.call.argument_attributes):
-        raise UnsupportedError("a call with a `byval` argument", instruction.span)
 
 
 class Execution:
@@ -135,6 +131,8 @@ class Execution:
         undefined, machine.undefined = machine.undefined, []
         for each in undefined:
             self._stop(Ending.UNDEFINED, *each)
+            if not are_few(each.condition) and can_hold(each.condition):
+                raise _EndedError  # anything may happen now, and the other outcomes are too costly to list
         if machine.step_count > self._step_limit:
             self._stop(
                 Ending.UNFINISHED, TRUE, f"the limit of {self._step_limit:,} steps is reached", machine.instruction
@@ -148,7 +146,6 @@ class Execution:
         machine, opcode = self.machine, step.instruction.opcode
         if opcode in ("call", "invoke"):
             refuse_unknown_calls(machine)
-            _refuse_byval(step.instruction)
         if machine.undefined or machine.unfinished is not FALSE or machine.step_count > self._step_limit:
             self._look_for_stops()
         if self.on_step:

@@ -42,12 +42,14 @@ class FlatMemory(Memory):
         is_released = (block.value or 0) >= LOCAL_BLOCKS and block.value not in self.objects
         return super().size_of(constant(BLOCK_WIDTH, 0) if is_released else block)
 
-    def check_access(self, pointer: Pointer, size: int, align: int, writes: bool) -> Pointer:
+    def check_range(self, pointer: Pointer, size: Term, align: int, writes: bool) -> Pointer:
         self.accesses.clear()  # each pointer argument has an object of its own, so none breaks `noalias`
-        return super().check_access(pointer, size, align, writes)
+        return super().check_range(pointer, size, align, writes)
 
-    def escape(self, pointer: Pointer) -> Pointer:
+    def escape(self, pointer: Pointer, when: Term = TRUE) -> None:
         """There is no rest of the program to escape to."""
+
+    def share(self, pointer: Pointer) -> Pointer:
         return pointer
 
     def address(self, pointer: Pointer) -> Term:

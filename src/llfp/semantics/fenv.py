@@ -3,12 +3,13 @@
 from llfp.errors import UnsupportedError
 from llfp.ieee.rounding import MODES, NEAREST, NEAREST_AWAY
 from llfp.ieee.targets import Target, target_of
+from llfp.ir.model import ConstantExpression, Scalar, Value
 from llfp.ir.types import IntType
 from llfp.semantics.accesses import load, store, the_pointer
 from llfp.semantics.environment import DENORMAL_MODES, IEEE, NO_FLAGS, Environment, Flags, below, masked, split, union
 from llfp.semantics.machine import Machine
 from llfp.semantics.operation import Operation, whole
-from llfp.semantics.values import Int, Lanes
+from llfp.semantics.values import Int, Lanes, Pointer
 from llfp.terms import floats
 from llfp.terms.bits import any_, eq, equals, extract, first_of, ite, join, resize, ult
 from llfp.terms.term import FALSE, Term, constant
@@ -225,11 +226,19 @@ def save_to_memory(op: Operation, pointer: Lanes) -> Lanes:
     return _success(op)
 
 
+def _is_default(written: Value, pointer: Pointer) -> bool:
+    """`FE_DFL_ENV` and `FE_DFL_MODE` are the address -1."""
+    if isinstance(written, ConstantExpression) and written.instruction.opcode == "inttoptr":
+        [address] = written.instruction.operands
+        return isinstance(address, Scalar) and address.bits + 1 == 1 << pointer.offset.sort
+    return (equals(pointer.block, 0) & equals(pointer.offset, -1)).value == 1
+
+
 @whole("fesetenv", "fesetmode", "feupdateenv")
 def restore_from_memory(op: Operation, operand: Lanes) -> Lanes:
     machine, pointer = op.machine, the_pointer(operand)
     state = _default_state(op.name != "fesetmode")
-    if not (equals(pointer.block, 0) & equals(pointer.offset, -1)).value:  # FE_DFL_ENV
+    if not _is_default(op.written[0], pointer):
         state = _transparent(machine, _defined(op, load(machine, pointer, _SAVED, 1)), state.sort)
     pending = _read_flags(op) if op.name == "feupdateenv" else NO_FLAGS
     _raise(op, _unpack(state, machine.environment), pending)
