@@ -15,6 +15,7 @@ declare float @reads(float) memory(read) nounwind willreturn
 declare float @peek(ptr) memory(argmem: read) nounwind willreturn
 declare void @poke(ptr) memory(argmem: write) nounwind willreturn
 declare void @log_it() memory(inaccessiblemem: readwrite) nounwind willreturn nofree nosync
+declare ptr @same(ptr returned)
 declare void @die() noreturn
 declare i64 @strlen(ptr)
 declare i32 @printf(ptr, ...)
@@ -26,6 +27,8 @@ define void @bump(ptr byval(float) %p) { store float 9.0, ptr %p  ret void }
 define void @set(ptr %p) { store float 9.0, ptr %p  ret void }
 """
 X, PX, XC = "float (float %x)", "float (ptr %p, float %x)", "float (float %x, i1 %c)"
+RELOAD = "%r = load float, ptr %p"
+LET_OUT = "%a = call float @any(ptr %p); store float 1.0, ptr %p; call void @tick()"
 
 
 def twice(call, between=""):
@@ -97,6 +100,12 @@ test_unknown_calls = table(
     twins("no return", X, "call void @die(); ret float %x", correct="call void @die(); unreachable"),
     twins("library attributes", "i64 (ptr %p)", "%r = call i64 @strlen(ptr %p)",
           unrefuted="%r = call i64 @strlen(ptr noundef nonnull dereferenceable(1) %p)"),
+    twins("noalias argument", "float (ptr noalias %p)", "store float 1.0, ptr %p; call void @tick(); " + RELOAD,
+          correct="store float 1.0, ptr %p; call void @tick(); ret float 1.0"),
+    twins("noalias argument let out", "float (ptr noalias %p)", f"{LET_OUT}; {RELOAD}",
+          incorrect=f"{LET_OUT}; ret float 1.0"),
+    twins("returned local", X, "%a = alloca float; %p = call ptr @same(ptr %a); store float %x, ptr %p; " + RELOAD,
+          incorrect="%a = alloca float; %p = call ptr @same(ptr %a); ret float 1.0"),
     twins("indirect", "float (ptr %p, ptr %q)", "%r = call float %p(float 1.0)",
           incorrect="%r = call float %q(float 1.0)"),
     twins("convention", X, "%r = call float @any(float %x)", unproved="%r = call fastcc float @any(float %x)"),
@@ -152,7 +161,15 @@ test_callees_and_exceptions = table(
                     "call void @set(ptr %p) memory(argmem: read); ret float %x"]),
     twins("recursion", "float (float %x, i8 %n)", RECURSIVE.format("fmul float %x, 2.0"),
           correct=RECURSIVE.format("fadd float %x, %x"),
-          unproved=[RECURSIVE.format("fmul float %x, 3.0"), "float (float %x, i8 %n) norecurse =>"]),
+          unproved=[RECURSIVE.format("fmul float %x, 3.0"), "float (float %x, i8 %n) norecurse =>",
+                    "float (float %x, i8 %n) willreturn =>"]),
+    twins("recursive promises", "float (float %x, i8 %n)", RECURSIVE.format("call float @pure(float %x)"),
+          correct="float (float %x, i8 %n) nounwind nofree nosync memory(none) =>"),
+    twins("recursive thrower", "float (float %x, i8 %n)", RECURSIVE.format("call float @any(float %x)"),
+          unproved="float (float %x, i8 %n) nounwind =>"),
+    twins("known pointer", X, "%p = alloca ptr; store ptr @square, ptr %p; %g = load ptr, ptr %p;"
+          "%r = call float %g(float %x)", correct="%r = fmul float %x, %x", incorrect="ret float %x"),
+    twins("internal", f"internal {X}", "ret float %x", unknown="internal float (float nofpclass(nan) %x) =>"),
     twins("handler", CATCHES, INVOKE.format("any", "ret float 1.0"),
           incorrect=[INVOKE.format("any", "ret float 2.0"), "%r = call float @any(float %x)"],
           correct=f"{X} nounwind personality ptr @personality =>"),

@@ -54,6 +54,7 @@ test_aliasing = table(
     twins("valid null", f"{X} null_pointer_is_valid", "store float %x, ptr null; ret float %x",
           incorrect="ret float %x"),
     twins("other null", X, "store float %x, ptr addrspace(3) null; ret float %x", incorrect="ret float %x"),
+    twins("undef pointer", X, "store volatile float %x, ptr addrspace(1) undef; ret float %x", correct="ret float 0.0"),
     twins("fresh memory", PX,
           "%a = call ptr @fresh(); store float %x, ptr %a; store float 1.0, ptr %p; %r = load float, ptr %a",
           unrefuted="%a = call ptr @fresh(); store float %x, ptr %a; store float 1.0, ptr %p; ret float %x"),

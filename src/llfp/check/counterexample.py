@@ -9,7 +9,7 @@ from llfp.check.prover.search import Refutation, Search
 from llfp.check.sides import Sides
 from llfp.engines.exact import Model, evaluate_columns
 from llfp.terms.bits import any_
-from llfp.terms.term import CHOICE, INPUT, Term, variables, walk
+from llfp.terms.term import CHOICE, Term, variables, walk
 
 _SIMPLIFY_LIMIT = 200_000  # evaluations of a term
 
@@ -28,8 +28,9 @@ def _simpler_values(unknown: Term, value: int) -> list[int]:
 
 def _without_poison(refutation: Refutation) -> Model | None:
     """A model of the failure whose inputs are real values, if this one's are not and one is quickly found."""
-    poisons = [each for each in variables([refutation.fails], INPUT) if each.data.name.endswith(" poison")]
-    if not any(refutation.model.values.get(each) for each in poisons):
+    unknowns = (each for each in walk([refutation.fails]) if each.op in ("var", "apply"))
+    poisons = [each for each in unknowns if each.data.name.partition(":")[0].endswith(" poison")]
+    if not refutation.model.holds(any_(poisons)):
         return None
     with suppress(UndecidedError):
         return Ladder.within(0.2, thorough=False).satisfy(refutation.fails & ~any_(poisons))

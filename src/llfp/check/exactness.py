@@ -10,15 +10,15 @@ from llfp.check.gaps import apart, proof_gaps, refutation_gaps
 from llfp.check.prover.ladder import Ladder, UndecidedError
 from llfp.check.prover.witness import default_for
 from llfp.check.result import Options
-from llfp.check.sides import Sides
+from llfp.check.sides import Sides, world_of
 from llfp.errors import UnsupportedError
 from llfp.ir.model import Function
 from llfp.semantics.execution import Limits
-from llfp.semantics.world import World
 from llfp.terms.rewriting import substitute
 from llfp.terms.term import CHOICE, FALSE, TRUE, variables
 
 _UNROLLINGS = (2, 4, 8, 16, 32)
+_FOLDING_ERROR = 2  # ulps: glibc's `tanh` is that far off on ordinary arguments
 _FIRST_LOOK = Limits(steps=500)
 """Induction is quicker than running a long loop to its end."""
 
@@ -32,6 +32,16 @@ class Finding:
     proved: bool = False
     explanation: Explanation | None = None
     doubt: str = ""
+
+    @property
+    def proviso(self) -> str:
+        """What a proof takes for granted of the maths library, if anything."""
+        world = self.sides.world
+        if world.folding_error:
+            return (
+                f"its constants are within {world.folding_error} ulp of the library functions' correctly rounded values"
+            )
+        return "it is exact if the library's functions are correctly rounded" if world.ideal_libm else ""
 
 
 def _is_always_undefined(sides: Sides) -> bool:
@@ -121,15 +131,14 @@ def settle(sides: Sides, ladder: Ladder, explain: bool = True) -> Finding:
 
 
 def find(source: Function, target: Function, options: Options, ladder: Ladder) -> Finding:
-    """Compare the sides bit for bit under any libm, and failing that under an ideal one."""
-    callees = [each.callee_name or "" for side in (source, target) for each in side.instructions()]
-    canonicalises = any(name.startswith("llvm.canonicalize") for name in callees)
-    world = World(source, options.rules, poison_inputs=options.poison_inputs, odd_encodings=canonicalises)
-    world.deadline = ladder.deadline - ladder.remaining() / 4
+    """Compare the sides bit for bit under any libm, then under an ideal one, then with a real one's constants."""
+    world = replace(world_of(source, target, options), deadline=ladder.deadline - ladder.remaining() / 4)
     sides = Sides(world, target, _FIRST_LOOK)
     if not (sides.source.uses_libm or sides.target.uses_libm):
         return settle(sides, ladder)
-    finding = settle(sides, ladder, explain=False)
-    if finding.proved:
+    if (finding := settle(sides, ladder, explain=False)).proved:
         return finding
-    return settle(Sides(replace(world, ideal_libm=True), target, _FIRST_LOOK), ladder)
+    ideal = Sides(replace(world, ideal_libm=True), target, _FIRST_LOOK)
+    if (finding := settle(ideal, ladder)).proved or not ideal.source.folds_libm:
+        return finding
+    return settle(Sides(replace(ideal.world, folding_error=_FOLDING_ERROR), target, _FIRST_LOOK), ladder)

@@ -32,6 +32,17 @@ def _resumes(side: Machine) -> bool:
     return any(event.name == RESUME for event in side.events)
 
 
+def _may_know_its_callers(sides: Sides) -> bool:
+    """Whether an internal function has gained a promise about an argument, or has lost its result."""
+    source, target = sides.source.function, sides.target.function
+    if source.linkage not in ("internal", "private"):
+        return False
+    results = [each.operands[0] for each in target.instructions() if each.opcode == "ret" and each.operands]
+    is_dropped = bool(results) and all(getattr(each, "word", "") in ("poison", "undef") for each in results)
+    pairs = zip(source.parameters, target.parameters, strict=True)
+    return is_dropped or any(not theirs.attributes.items() <= ours.attributes.items() for ours, theirs in pairs)
+
+
 def refutation_gaps(sides: Sides) -> list[str]:
     source, target = sides.source, sides.target
     gaps = sorted(source.refutation_gaps | target.refutation_gaps)
@@ -42,6 +53,8 @@ def refutation_gaps(sides: Sides) -> list[str]:
         gaps.append(f"LLVM may know that `{attribute}` holds for @{name}")
     if len(source.memory.shared_numbers) != len(target.memory.shared_numbers):
         gaps.append("their locals do not correspond")
+    if _may_know_its_callers(sides):
+        gaps.append("the function is internal, and the target may rely on how it is called")
     if _resumes(source) != _resumes(target):
         gaps.append("an exception that is caught and thrown again is taken for a new one")
     if source.memory.history or target.memory.history:

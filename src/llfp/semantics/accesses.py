@@ -9,9 +9,9 @@ from llfp.ir.types import ArrayType, IntType, PointerType, StructType, Type, Vec
 from llfp.semantics import promises
 from llfp.semantics.blocks import Write, locals_in, moved
 from llfp.semantics.integers import loses_bits, overflows
-from llfp.semantics.machine import Machine
+from llfp.semantics.machine import Machine, depends_on_undef
 from llfp.semantics.operation import Operation, lanewise, whole
-from llfp.semantics.values import Int, Lane, Lanes, LaneType, Pointer, count_of, lane_types
+from llfp.semantics.values import Int, Lane, Lanes, LaneType, Pointer, choose, count_of, lane_types
 from llfp.semantics.world import BLOCK_WIDTH, ERRNO_BLOCK
 from llfp.terms.bits import add, any_, eq, equals, ite, mul, plus, resize, top_bit, ult
 from llfp.terms.term import FALSE, TRUE, Term, constant
@@ -110,7 +110,7 @@ def _accessed(op: Operation, lanes: Lanes) -> Pointer:
     """The pointer of a load or store. Where null may be accessed, an object of unknown size lies there."""
     pointer, world = the_pointer(lanes), op.machine.world
     is_device = "volatile" in op.flags and pointer.block.value == 0
-    if world.program_start or not (is_device or _null_is_valid(op, op.written[-1].type)):
+    if world.program_start or depends_on_undef(lanes) or not (is_device or _null_is_valid(op, op.written[-1].type)):
         return pointer
     at_null = constant(BLOCK_WIDTH, world.block_of("null", is_constant=False))
     return replace(pointer, block=ite(equals(pointer.block, 0), at_null, pointer.block))
@@ -153,6 +153,38 @@ def load_instruction(op: Operation, pointer: Lanes) -> Lanes:
     lanes = op.machine.repack(lanes, op.type) if packed else lanes
     position = _volatile(op, f"load of {op.type}", pointer)
     return lanes if position is None else op.machine.responses("volatile load", op.type, position)
+
+
+def _masked_lanes(op: Operation, type_: Type, pointer: Lanes, mask: Lanes) -> Iterator[tuple[Pointer, LaneType, int]]:
+    """The place, type and alignment of each lane. While one is in hand, only its part of the mask is reached."""
+    machine, reach, site = op.machine, op.machine.reach, op.instruction.call
+    assert site
+    place = op.name == "masked.store"
+    is_old_form = len(op.written) == 4
+    align = (
+        getattr(op.written[place + 1], "bits", 1) if is_old_form else site.argument_attributes[place].get("align", 1)
+    )
+    if depends_on_undef(mask):
+        raise UnsupportedError(f"`llvm.{op.name}` with undef in its mask")
+    enabled = machine.well_defined(mask, "has a mask that is poison")
+    for (offset, each), bit in zip(lane_offsets(machine, type_), enabled, strict=True):
+        machine.reach = reach & machine.bits_of(bit)
+        yield moved(the_pointer(pointer), offset), each, _alignment_at(int(align), offset)
+    machine.reach = reach
+
+
+@whole("masked.load")
+def masked_load(op: Operation, pointer: Lanes, *rest: Lanes) -> Lanes:
+    machine, (mask, otherwise) = op.machine, rest[-2:]
+    loaded = [load(machine, *each)[0] for each in _masked_lanes(op, op.type, pointer, mask)]
+    return [choose(machine.bits_of(bit), a, b) for bit, a, b in zip(mask, loaded, otherwise, strict=True)]
+
+
+@whole("masked.store")
+def masked_store(op: Operation, lanes: Lanes, pointer: Lanes, *rest: Lanes) -> Lanes:
+    for (at, type_, align), lane in zip(_masked_lanes(op, op.written[0].type, pointer, rest[-1]), lanes, strict=True):
+        store(op.machine, at, type_, [lane], align)
+    return []
 
 
 @whole("alloca")

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cache
+from importlib import import_module
 
 from llfp.errors import UnsupportedError
 from llfp.ieee.rounding import MODE_NAMES
 from llfp.ir.intrinsics import intrinsic_name
-from llfp.ir.model import Attributes, Function, Verbatim
+from llfp.ir.model import Attributes, Function, Scalar, Verbatim
 from llfp.semantics import libc
 from llfp.semantics.accesses import the_pointer
 from llfp.semantics.arithmetic import FCMP_PREDICATES
@@ -18,9 +19,10 @@ from llfp.semantics.blocks import moved
 from llfp.semantics.constants import REPLACEABLE
 from llfp.semantics.copies import private_copy
 from llfp.semantics.floating import flip_zero, hold_to_flags
+from llfp.semantics.machine import Machine
 from llfp.semantics.operation import DEFINITIONS, Operation, whole
 from llfp.semantics.unknown_calls import UnknownCall
-from llfp.semantics.values import Lanes, Pointer
+from llfp.semantics.values import Int, Lanes, Pointer
 from llfp.terms import floats
 from llfp.terms.term import TRUE
 
@@ -28,6 +30,7 @@ Inline = Callable[[Function, list[Lanes]], Lanes | None]
 """Runs a function of the module, or declines to."""
 
 _CONSTRAINED = "experimental.constrained."
+_TARGETS = ("x86.", "aarch64.", "arm.", "amdgcn.", "nvvm.", "ppc.", "riscv.", "s390.", "wasm.", "loongarch.", "mips.")
 _ONLY_INSTRUCTIONS = frozenset({"select", "freeze", "bitcast", "load", "store", "alloca", "add", "sub", "mul", "fneg"})
 
 
@@ -63,6 +66,14 @@ def _read_metadata_arguments(op: Operation) -> None:
             raise UnsupportedError(f"the argument {each.text}")
 
 
+def _is_opaque_intrinsic(op: Operation, declared: Function | None) -> bool:
+    """Whether a target's intrinsic may be taken for an unknown function of its arguments."""
+    if not op.name.startswith(_TARGETS) or declared is None or op.machine.world.program_start:
+        return False
+    has_metadata = any(isinstance(each, Verbatim) for each in op.written)
+    return not has_metadata and "convergent" not in declared.attributes
+
+
 def resolve(op: Operation) -> bool:
     """Set the operation up as the one in the table that its call stands for, if there is one."""
     call, name = op.instruction.call, op.instruction.callee_name
@@ -71,6 +82,10 @@ def resolve(op: Operation) -> bool:
     declared = op.function.module.functions.get(name)
     if name.startswith("llvm."):
         op.name, op.constrained = _defined_name(name)
+        if op.name.startswith("x86."):
+            import_module("llfp.semantics.x86")
+        if op.name not in DEFINITIONS and _is_opaque_intrinsic(op, declared):
+            return False
         if op.name not in DEFINITIONS or op.name in _ONLY_INSTRUCTIONS:
             raise UnsupportedError(f"`@{name}`")
         _read_metadata_arguments(op)
@@ -182,13 +197,30 @@ def _matches(op: Operation, declared: Function) -> bool:
 
 @whole("assume")
 def assume(op: Operation, condition: Lanes) -> Lanes:
-    if op.instruction.call and any(tag.strip('"') != "ignore" for tag, _ in op.instruction.call.bundles):
-        op.machine.refutation_gaps.add("the operand bundles of `llvm.assume` are not modelled")
-        if not op.machine.is_source:
-            op.machine.proof_gaps |= op.machine.refutation_gaps
     [lane] = op.machine.well_defined(condition, "assumes poison or undef")
     op.machine.undefined_if(~op.machine.bits_of(lane), "assumes something false")
     return []
+
+
+def assume_bundle(machine: Machine, tag: str, operands: list[Lanes]) -> None:
+    """An operand bundle of `llvm.assume`, which says what an attribute with `noundef` would."""
+    numbers = [machine.bits_of(lane).value for lanes in operands[1:] for lane in lanes]
+    if tag in ("nonnull", "noundef") and len(operands) == 1:
+        constrain(machine, operands[0], [{tag: "", "noundef": ""}], "what it assumes")
+    elif (
+        len(numbers) == 1 and numbers[0] and (tag == "dereferenceable" or (tag, numbers[0].bit_count()) == ("align", 1))
+    ):
+        constrain(machine, operands[0], [{tag: str(numbers[0]), "noundef": ""}], "what it assumes")
+    elif tag not in ("ignore", "cold"):
+        gap = f"the bundle `{tag}` of `llvm.assume` is not modelled in this form"
+        (machine.refutation_gaps if machine.is_source else machine.proof_gaps).add(gap)
+
+
+@whole("is.constant")
+def is_constant(op: Operation, value: Lanes) -> Lanes:
+    """It may come true whenever an optimizer learns the value, and is true of a literal."""
+    is_literal = isinstance(op.written[0], Scalar)
+    return [Int(TRUE if is_literal else op.machine.choices.make("constant"))]
 
 
 @whole("landingpad")

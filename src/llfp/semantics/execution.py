@@ -190,6 +190,8 @@ class _Frame:
                 else self._operand(instruction.call.callee)
             )
             lanes = calls.call(op, list(map(self._operand, given)), pointer, self._inline)
+            for tag, values in instruction.call.bundles:
+                calls.assume_bundle(machine, tag.strip('"'), list(map(self._operand, values)))
         elif instruction.opcode in DEFINITIONS:
             operands = list(map(self._operand, instruction.operands))
             lanes = DEFINITIONS[instruction.opcode](op, *operands)

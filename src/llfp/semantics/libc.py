@@ -4,7 +4,7 @@ import re
 from fractions import Fraction
 from functools import cache
 
-from llfp.ieee.formats import DOUBLE, FINITE, FLOAT, HALF, ZERO
+from llfp.ieee.formats import DOUBLE, FINITE, FLOAT, HALF, QUAD, ZERO
 from llfp.ir.model import Instruction
 from llfp.ir.types import VOID, FloatType, IntType, PointerType, StructType, Type
 from llfp.semantics import fenv, libm
@@ -79,8 +79,8 @@ def definition_of(name: str, call: Instruction, strict: bool) -> str | None:
         return name
     base, suffix = math
     formats = {lane.format for each in (call.type, *types) for lane in lane_types(each) if isinstance(lane, FloatType)}
-    wanted = {"": DOUBLE, "f": FLOAT, "f16": HALF}.get(suffix)
-    if len(formats) > 1 or (formats != {wanted} if wanted else formats.pop().width < DOUBLE.width):
+    wanted = {"": DOUBLE, "f": FLOAT, "f16": HALF, "f128": QUAD}.get(suffix)
+    if len(formats) > 1 or (wanted and formats != {wanted}):
         return None
     return _DEFINED_AS.get(base, base)
 

@@ -9,8 +9,8 @@ from functools import cache
 from typing import NamedTuple
 
 from llfp.ieee import arithmetic
-from llfp.ieee.formats import FINITE, INF, NINF, NORM, PINF, POSITIVE, PZERO, SUB, ZERO, Format
-from llfp.ieee.rounding import NEAREST, TOWARD_ZERO, UPWARD, round_ratio
+from llfp.ieee.formats import DOUBLE, FINITE, INF, NINF, NORM, PINF, POSITIVE, PZERO, SUB, ZERO, Format
+from llfp.ieee.rounding import DOWNWARD, NEAREST, TOWARD_ZERO, UPWARD, round_ratio
 from llfp.ieee.targets import DIVIDE_BY_ZERO, INEXACT, OVERFLOW, UNDERFLOW
 from llfp.semantics.accesses import EDOM, ERANGE
 from llfp.semantics.arithmetic import has_fraction
@@ -139,7 +139,23 @@ def _unknown(a: Arithmetic, name: str, mode: Term, *args: Term) -> Term:
         return unknown
     if mode.value != NEAREST:
         a.machine.refutation_gaps.add("a library function is used in a directed rounding mode")
-    return ite(equals(mode, NEAREST), _ideal(name, *args), unknown)
+    return ite(equals(mode, NEAREST), _as_folded(a, name, _ideal(name, *args), args), unknown)
+
+
+def _as_folded(a: Arithmetic, name: str, value: Term, args: Sequence[Term]) -> Term:
+    """LLVM folds with its host's library, in double or wider. Only narrower results come out correctly rounded."""
+    f, given = value.sort, [each.value for each in args if each.value is not None]
+    if not (a.machine.is_source and len(given) == len(args) and f.width >= DOUBLE.width and value.classes & NORM):
+        return value
+    a.machine.folds_libm = True
+    if not a.world.folding_error or value.value is None:
+        return value
+    from llfp.ieee.libm import evaluate  # MPFR is slow to import
+
+    if evaluate(name, f, *given, mode=UPWARD) == evaluate(name, f, *given, mode=DOWNWARD):
+        return value
+    near = [constant(f, value.value + step * side) for step in range(1, a.world.folding_error + 1) for side in (-1, 1)]
+    return first_of(*((a.choice("fold", each), each) for each in near if each.classes & NORM), otherwise=value)
 
 
 def _ideal(name: str, *args: Term) -> Term:
@@ -290,7 +306,9 @@ def integer_power(a: Arithmetic, x: Float, n: Int) -> Float:
         product = product if count > 0 else floats.divide(mode, numbers(f).one, product)
         return ite(a.choice("powi", size), product, rounded_once)
 
-    return _power(a, x, exponent, TRUE, extract(n.bits, 0, 1), general, x)
+    # An exponent that overflows the format is still no infinity.
+    finite = floats.from_int(floats.mode(TOWARD_ZERO), n.bits, f) if n.bits.sort > f.max_exponent else exponent
+    return _power(a, x, finite, TRUE, extract(n.bits, 0, 1), general, x)
 
 
 POWI_GAP = "`powi` multiplies in an unspecified order"

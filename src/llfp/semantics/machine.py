@@ -9,14 +9,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from llfp.ieee.formats import Format
+from llfp.ieee.formats import DOUBLE_DOUBLE, Format
 from llfp.ir.model import Function, Instruction
 from llfp.ir.types import IntType, PointerType, Type
 from llfp.semantics.blocks import BlockTest, outlives_return
 from llfp.semantics.choices import ANY_VALUE, Choices
 from llfp.semantics.environment import NO_FLAGS, Environment, Flags
 from llfp.semantics.memory import Memory
-from llfp.semantics.values import Lane, Lanes, LaneType, Pointer, from_bits, lane_types
+from llfp.semantics.values import Float, Lane, Lanes, LaneType, Pointer, from_bits, lane_types
 from llfp.semantics.world import World
 from llfp.terms.bits import add, any_, eq, extract, ite, join, resize
 from llfp.terms.term import FALSE, SOURCE_CHOICE, TRUE, UNDEF, Term, constant
@@ -86,6 +86,8 @@ class Machine:
         self.caught = FALSE
         """The condition on which the last `invoke` unwound."""
         self.undefined: list[Undefined] = []
+        self.steps_before: dict[Undefined, int] = {}
+        """For each of those, how many steps had been done."""
         self.events: list[Event] = []
         self.event_count = constant(16, 0)
         self.step_count = 0
@@ -106,6 +108,8 @@ class Machine:
         """Whether flags are cleared or traps switched, so that traps may differ where the flags agree."""
         self.reads_flags = False
         self.uses_libm = False
+        self.folds_libm = False
+        """Whether a library function is given constants, so that a compiler's own library may stand in for it."""
         self.unknown_callees: set[str] = set()
         self.proof_gaps: set[str] = set()
         """Why the terms may cover less than the IR can do, so that they prove nothing."""
@@ -125,6 +129,7 @@ class Machine:
     def undefined_if(self, condition: Term, reason: str) -> None:
         if condition is not FALSE and (condition := condition & self.reach & self.running) is not FALSE:
             self.undefined.append(Undefined(condition, reason, self.instruction))
+            self.steps_before.setdefault(self.undefined[-1], len(self.steps))
 
     def perhaps_undefined_if(self, condition: Term, doubt: str) -> None:
         """Forbid something whose true consequence is milder."""
@@ -151,7 +156,15 @@ class Machine:
         return [lane if lane.poison is FALSE else replace(lane, poison=FALSE) for lane in lanes]
 
     def bits_of(self, lane: Lane) -> Term:
-        return self.memory.address(lane) if isinstance(lane, Pointer) else lane.bits
+        if isinstance(lane, Pointer):
+            return self.memory.address(lane)
+        return self._in_target_order(lane.format, lane.bits) if isinstance(lane, Float) else lane.bits
+
+    def _in_target_order(self, f: Format, bits: Term) -> Term:
+        """The larger double of a `ppc_fp128` comes first in memory, whatever the byte order."""
+        if f is DOUBLE_DOUBLE and self.world.layout.big_endian:
+            return join((extract(bits, 64, 64), extract(bits, 0, 64)))
+        return bits
 
     def width_of(self, type_: LaneType) -> int:
         if isinstance(type_, PointerType):
@@ -161,7 +174,9 @@ class Machine:
     def lane_from(self, type_: LaneType, bits: Term, poison: Term = FALSE) -> Lane:
         if isinstance(type_, PointerType):
             return self.memory.pointer_at(bits).poisoned(poison)
-        return from_bits(type_, bits, poison)
+        return from_bits(
+            type_, bits if isinstance(type_, IntType) else self._in_target_order(type_.format, bits), poison
+        )
 
     def repack(self, lanes: Lanes, type_: Type) -> Lanes:
         """The same bits as another type. A lane is poison if any that it overlaps is."""

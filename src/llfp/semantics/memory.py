@@ -10,7 +10,7 @@ from llfp.ir.types import FloatType, IntType, PointerType
 from llfp.semantics import promises
 from llfp.semantics.blocks import Blocks, BlockTest, Object, Write, is_shared, locals_in, moved, outlives_return
 from llfp.semantics.values import Float, Int, L, Lane, LaneType, Pointer, choose
-from llfp.semantics.world import LOCAL_BLOCKS
+from llfp.semantics.world import ERRNO_BLOCK, LOCAL_BLOCKS
 from llfp.terms.bits import any_, conjuncts, eq, equals, extract, ite, join, resize, shift, sub, ult
 from llfp.terms.term import FALSE, TRUE, Term, constant, walk
 
@@ -201,7 +201,8 @@ class Memory(Blocks):
             return undef
         after = () if entry is None or entry.position is None else (entry.position,)
         place = (*after, self.renumbered(pointer.block, to_shared=True), pointer.offset)
-        poison = self._world.response("memory poison", 1, *place, role="rare") if self._world.poison_inputs else FALSE
+        may_be_poison = self._world.poison_inputs and pointer.block.value != ERRNO_BLOCK
+        poison = self._world.response("memory poison", 1, *place, role="rare") if may_be_poison else FALSE
         return Int(self._world.response("memory", 8, *place, role="byte"), poison)
 
     def _assemble(self, type_: LaneType, parts: list[Int]) -> Lane:

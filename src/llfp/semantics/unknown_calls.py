@@ -22,18 +22,27 @@ from llfp.terms.bits import any_, eq, equals
 from llfp.terms.term import FALSE, Term, constant
 
 _INDIRECT = "(indirect)"
+_NOT_BY_INDUCTION = frozenset({"never returns", "recurses"})
+"""A function keeps its other promises if it does whenever its recursive calls do."""
 _ENVIRONMENT = frozenset({"reads inaccessiblemem", "writes inaccessiblemem"})
 
 
 class UnknownCall:
     def __init__(self, op: Operation, site: Call, declared: Function | None) -> None:
-        if isinstance(site.callee, Verbatim):
+        if isinstance(site.callee, Verbatim) and op.machine.world.program_start:
             raise UnsupportedError("inline assembly")
         self.op, self.machine, self.memory = op, op.machine, op.machine.memory
         self.name = declared.name if declared else op.instruction.callee_name or _INDIRECT
+        self.name = site.callee.text if isinstance(site.callee, Verbatim) else self.name
+        if isinstance(site.callee, Verbatim) or self.name.startswith("llvm."):
+            op.machine.refutation_gaps.add(f"`{self.name}` is taken for an unknown function")
+        is_recursive = declared is op.machine.function and not op.machine.is_source
         self.label = f"{site.convention} call of @{self.name}".removeprefix("ccc").strip()
         self.attributes = (declared.attributes if declared else {}) | site.attributes
         self.own = ruled_out(site.attributes, declared.attributes if declared else {})
+        self.provable = ruled_out(op.machine.function.attributes) - _NOT_BY_INDUCTION if is_recursive else frozenset()
+        if isinstance(site.callee, Verbatim) and "sideeffect" in site.callee.text:
+            self.own -= WRITES
         self.possible = self._possible_behaviours()
         self.writes = bool(self.possible & WRITES)
         self.key: list[Term] = []
@@ -116,9 +125,13 @@ class UnknownCall:
         if not self.writes and "mustprogress" in self.op.function.attributes:
             around |= {"never returns"}
         for behaviour in sorted(self.possible & (self.own | around)):
-            if behaviour in self.own or "argmem" not in behaviour:
+            if behaviour in self.provable:
+                machine.assumptions.append(~(machine.reach & self._does(behaviour)))
+            elif behaviour in self.own or "argmem" not in behaviour:
                 reason = f"calls a function that {behaviour}, which an attribute rules out"
                 machine.undefined_if(self._does(behaviour), reason)
+        if self.name == machine.function.name:
+            machine.does("recurses")
         if not (self.writes or "speculatable" in self.attributes):
             machine.undefined_if(self._ask("is undefined"), "calls a function that is undefined for these arguments")
 

@@ -64,6 +64,8 @@ class World:
     rules: Rules = field(default_factory=Rules)
     ideal_libm: bool = False
     """Whether library functions are correctly rounded, or any functions that meet C's special cases."""
+    folding_error: int = 0
+    """By how many ulps a result of the ideal library may be off where the source gives it constants."""
     poison_inputs: bool = True
     known: Known | None = None
     """What everything is, for a replay."""
