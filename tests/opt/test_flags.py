@@ -55,7 +55,8 @@ def test_only_the_flag_that_erases_a_test_goes_and_only_on_the_way_to_it(test, k
 
 def test_a_flag_on_the_constant_that_it_forbids_goes():
     found = flags_after(
-        "%a = select FLAGS i1 %c, float 0x7FF8000000000000, float %x;%b = fadd FLAGS float %x, 0x7FF0000000000000;ret float %b",
+        "%a = select FLAGS i1 %c, float 0x7FF8000000000000, float %x;"
+        "%b = fadd FLAGS float %x, 0x7FF0000000000000;ret float %b",
         "float %x, i1 %c",
     )
     assert found == {"%a": "ninf", "%b": "nnan"}

@@ -82,7 +82,8 @@ CALLEE = define(
 def test_a_plain_callee_is_inlined_and_converted(strict):
     caller = define(
         f"e:;br i1 %c, label %t, label %j;t:;%a = call float @g(float %x, float %y) {strict};"
-        f"%b = call float @g(float %a, float %x) {strict};br label %j;j:;%r = phi float [%b, %t], [%y, %e];ret float %r",
+        f"%b = call float @g(float %a, float %x) {strict};br label %j;"
+        "j:;%r = phi float [%b, %t], [%y, %e];ret float %r",
         "float %x, float %y, i1 %c",
         strict,
     )

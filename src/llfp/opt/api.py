@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
 from llfp import ir
@@ -104,16 +105,31 @@ def optimize(
     if options.rules != Rules(**{name: getattr(options.rules, name) for name in RIVALS}):
         raise InputError(f"of the rival semantics, the optimizer follows only {' and '.join(RIVALS)}")
 
-    module = _read(source, clang_arguments, debug=remarks)
-    context = Context(module, options.rules, rounding, exceptions, frozenset(stripped), fpclass_as, remarks)
-    as_read, report = dict(module.functions), on_error or _raise
-    changed = _run(context, names, _selected(context, functions, report), report)
+    with _without_collection():
+        module = _read(source, clang_arguments, debug=remarks)
+        context = Context(module, options.rules, rounding, exceptions, frozenset(stripped), fpclass_as, remarks)
+        as_read, report = dict(module.functions), on_error or _raise
+        changed = _run(context, names, _selected(context, functions, report), report)
     left_alone = list(_checked(context, changed, options, jobs, report)) if check and changed else []
     accepted = [name for name in as_read if name in changed]
-    _commit(context, as_read, accepted)
+    with _without_collection():
+        _commit(context, as_read, accepted)
+        text = ir.print_module(module)
     kept = set(accepted)
     made = tuple(each for each in context.remarks if each.declined or each.function in kept)
-    return Optimized(ir.print_module(module), tuple(accepted), made, tuple(left_alone))
+    return Optimized(text, tuple(accepted), made, tuple(left_alone))
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Nearly all that is built here lives to the end, so collections would only scan it again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _raise(error: InputError) -> None:

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from llfp.ieee.formats import ALL, INF, NAN, QNAN, SNAN, ZERO, Format, class_mask
+from llfp.ieee.formats import ALL, DOUBLE_DOUBLE, INF, NAN, QNAN, SNAN, ZERO, Format, class_mask
 from llfp.ir.cfg import Dominators
 from llfp.ir.model import Attributes, Block, Function, Instruction, Local, Scalar, Value
 from llfp.opt.conditions import Conditions
@@ -64,6 +64,9 @@ class Classes:
         self._undo: list[tuple[str, int]] = []
         self._arriving: dict[Instruction, int] = {}
         self._feeds: dict[str, list[tuple[Instruction, int, Block]]] = {}
+        self.operation: FloatOperation | None = None
+        """The instruction where the walk stands, decoded."""
+        self._result = ALL
         self._settle_phis()
 
     def of(self, value: Value) -> int:
@@ -86,7 +89,7 @@ class Classes:
             for instruction in block.instructions:
                 if prepare:
                     prepare(instruction)
-                self.define(instruction)
+                self._define(instruction)
                 yield instruction
                 if instruction.call and instruction.callee_name == "llvm.assume":
                     self._assume(instruction.operands[0], True)
@@ -97,19 +100,15 @@ class Classes:
                 self._forget(mark)
         self._forget(0)
 
-    def define(self, instruction: Instruction) -> None:
-        """Take in an instruction that stands where the walk does. The walk itself does so for those that it finds."""
-        if instruction.name is None:
-            return
-        self.definitions.by_name[instruction.name] = instruction
+    def _define(self, instruction: Instruction) -> None:
+        self.operation = op = decode(instruction)
         if f := format_of(instruction.type):
-            op = decode(instruction)
-            found = self.result_of(op, f) if op else self._moved(instruction)
+            self._result = found = self._computed(op, f) if op else self._moved(instruction)
             if instruction.call:
                 declared = self.function.module.functions.get(instruction.callee_name or "")
                 found &= self._promised(instruction.call.return_attributes)
                 found &= self._promised(declared.return_attributes) if declared else ALL
-            self._defined[instruction.name] = found
+            self._defined[instruction.name or ""] = found
 
     def operands_of(self, op: FloatOperation) -> tuple[Known, ...]:
         """What is known of each operand, where the operation's own flags are not violated."""
@@ -125,6 +124,10 @@ class Classes:
         return tuple(found)
 
     def result_of(self, op: FloatOperation, f: Format) -> int:
+        """The classes that an operation would give here, by its operands and flags alone."""
+        return self._result if op is self.operation else self._computed(op, f)
+
+    def _computed(self, op: FloatOperation, f: Format) -> int:
         allowed = allowed_by_flags(op.flags - self.distrusted) if op.flags else ALL
         if op.name in REDUCTIONS:
             return allowed
@@ -138,7 +141,8 @@ class Classes:
             return found
         if op.name in ("fneg", "fabs", "copysign"):
             return found & (operands[0].classes | ~NAN)
-        passes = given & SNAN and not self.evaluator.must_quiet(op) and op.name != "canonicalize"
+        is_unspecified = f is DOUBLE_DOUBLE or operands[0].sort is DOUBLE_DOUBLE
+        passes = (given & SNAN or is_unspecified) and not self.evaluator.must_quiet(op) and op.name != "canonicalize"
         return found & ~NAN | (NAN if passes else QNAN)
 
     def _promised(self, attributes: Attributes) -> int:

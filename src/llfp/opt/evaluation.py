@@ -42,7 +42,6 @@ from llfp.semantics.world import World
 from llfp.terms import floats
 from llfp.terms.term import FALSE, SOURCE_CHOICE, TRUE, Symbol, Term, constant, variable
 
-_MODES_LIKELIEST_TO_DIFFER_FIRST = ("upward", "downward", "tonearest", "towardzero", "tonearestaway")
 _BY_CORNERS = frozenset({"fadd", "fsub", "fmul", "fdiv", "fptrunc", "fpext", "sqrt", "fneg", "fabs"})
 
 
@@ -154,20 +153,22 @@ class Evaluator:
 
     def fold(self, op: FloatOperation) -> Value | None:
         """The result on constants, if all possible rounding modes agree on it and no flag would be lost."""
-        agreed = None
-        for rounding in _MODES_LIKELIEST_TO_DIFFER_FIRST if op.rounding == "dynamic" else (op.rounding,):
-            machine = self._machine(op)
-            machine.choices = _UsualChoices(SOURCE_CHOICE)
-            try:
-                given = [constant_lanes(machine, self._function.module, each, lambda _: []) for each in op.operands]
-                result = _as_constant(op.type, iter(self._run(machine, op, rounding, given)))
-            except UnsupportedError:
-                return None
-            in_doubt = machine.undefined or machine.proof_gaps or machine.environment.must != NO_FLAGS
-            if result is None or in_doubt or (agreed and result != agreed):
-                return None
-            agreed = result
-        return agreed
+        # A result that is rounded once lies between its upward and its downward rounding in any mode.
+        deciding = MODE_NAMES if op.name == "powi" else ("upward", "downward")
+        machine = self._machine(op)
+        machine.choices = _UsualChoices(SOURCE_CHOICE)
+        try:
+            given = [constant_lanes(machine, self._function.module, each, lambda _: []) for each in op.operands]
+            first, *others = [
+                self._run(machine, op, each, given)
+                for each in (deciding if op.rounding == "dynamic" else [op.rounding])
+            ]
+        except UnsupportedError:
+            return None
+        if machine.undefined or machine.proof_gaps or machine.environment.must != NO_FLAGS:
+            return None
+        agree = all(a.terms() == b.terms() for other in others for a, b in zip(first, other, strict=True))
+        return _as_constant(op.type, iter(first)) if agree else None
 
     def is_silent(self, op: FloatOperation, operands: Sequence[Known]) -> bool:
         """Whether the operation, on scalars like these, owes no exception."""

@@ -8,7 +8,6 @@ from llfp.ieee.formats import ALL, CLASS_NAMES, class_mask
 from llfp.ir.model import REWRITE_FLAGS, Attributes, Function, Instruction, Local
 from llfp.opt.classes import FORBIDDEN, Classes, allowed_by
 from llfp.opt.context import Context
-from llfp.opt.operations import decode
 from llfp.opt.values import format_of
 
 FUNCTION_ATTRIBUTES = {
@@ -75,7 +74,7 @@ def _classes_met(analysis: Classes, instruction: Instruction) -> int:
     f = format_of(instruction.type)
     if f and instruction.opcode in ("select", "phi"):
         return analysis.of(Local(instruction.type, instruction.name or ""))
-    op = decode(instruction)
+    op = analysis.operation
     if op is None or not (f or instruction.opcode == "fcmp") or instruction.opcode in ("sitofp", "uitofp"):
         return ALL
     found = analysis.result_of(op, f) if f else 0

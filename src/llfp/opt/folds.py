@@ -14,7 +14,7 @@ from llfp.opt.evaluation import Evaluator, is_foldable, only_value
 from llfp.opt.matching import Rewrite, Site
 from llfp.opt.operations import BITWISE, PROPOSED, FloatOperation
 from llfp.opt.segments import classes_of
-from llfp.opt.values import format_of, is_keyword, uniform, uniform_bits, uniform_float
+from llfp.opt.values import format_of, is_keyword, uniform, uniform_bits, uniform_float, width_of
 
 Fold = Callable[[Site], Rewrite | None]
 
@@ -67,7 +67,7 @@ def known_result(site: Site) -> Value | None:
 def known_test(site: Site) -> Value | None:
     """The classes of the operands decide a comparison or a classification."""
     op = site.op
-    if scalar_of(op.type) != I1:
+    if width_of(op.type) != 1:
         return None
     for value, test in site.analysis.conditions.of_operation(op, site.classes_of).items():
         for answer, otherwise in ((0, test.if_true), (1, test.if_false)):

@@ -20,6 +20,7 @@ from llfp.opt.evaluation import evaluator_for
 from llfp.opt.flags import spelled
 from llfp.opt.operations import PROPOSED, FloatOperation, decode
 from llfp.opt.segments import COUNT, EVERY, SIGN_CLEAR, SIGN_SET, Interval, Test, segments_of
+from llfp.opt.strictness import is_strict
 from llfp.opt.values import Definitions, format_of, shaped_like, uniform, uniform_bits, uniform_float, used_names
 from llfp.semantics.arithmetic import FCMP_PREDICATES
 
@@ -78,7 +79,8 @@ class _Tester:
         bits = editor.emit("bitcast", shaped_like(self.x.type, IntType(f.stored_width)), self.x)
         if f is not DOUBLE_DOUBLE:
             return bits
-        is_high = DataLayout(editor.function.module.data_layout).big_endian
+        module = editor.function.module
+        is_high = DataLayout(module.data_layout).big_endian or module.triple.startswith(("powerpc-", "powerpc64-"))
         return self._resized(editor.integer("lshr", bits, 64) if is_high else bits, 64)
 
     @cached_property
@@ -142,8 +144,7 @@ class _Lowering:
         self.evaluator = evaluator_for(function, context.rules)
         is_free = context.fpclass_as == "auto"
         self.has_data_class = is_free and function.module.triple.startswith(("s390x", "systemz"))
-        is_strict = "strictfp" in function.attributes or any(op.constrained for _, op in operations(function))
-        self.may_compare = is_free and not is_strict
+        self.may_compare = is_free and not is_strict(function)
 
     def lowered(self, op: FloatOperation) -> Value:
         if op.name != "fpclassify":

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
+from typing import NamedTuple
 
 from llfp.ir.edit import copy_function, copy_instruction
 from llfp.ir.model import Block, Function, Instruction, Keyword, Local, Value
 from llfp.ir.types import VOID
 from llfp.opt.context import Context
-from llfp.opt.editor import Editor, map_operands, operations
+from llfp.opt.editor import Editor, map_operands
 from llfp.opt.flags import FUNCTION_ATTRIBUTES
-from llfp.opt.strictness import constrain
+from llfp.opt.strictness import constrain, is_strict
 from llfp.semantics.calls import is_annotation
 from llfp.semantics.environment import declared_denormal_modes
 
@@ -43,13 +44,23 @@ def _can_move(callee: Function) -> bool:
     )
 
 
-def _movable(context: Context) -> dict[str, Function]:
-    """Copies from before the pass, so that the order of the functions does not matter."""
-    return {name: copy_function(each) for name, each in context.functions.items() if _can_move(each)}
+class _Callee(NamedTuple):
+    function: Function
+    """A copy from before the pass, so that the order of the functions does not matter."""
+    size: int
+    is_strict: bool
 
 
-def _is_strict(function: Function) -> bool:
-    return "strictfp" in function.attributes or any(op.constrained for _, op in operations(function))
+def _movable(context: Context) -> dict[str, _Callee]:
+    return {
+        name: _Callee(copy_function(each), _size(each), is_strict(each))
+        for name, each in context.functions.items()
+        if _can_move(each)
+    }
+
+
+def _size(function: Function) -> int:
+    return sum(len(block.instructions) for block in function.blocks)
 
 
 def _fits(call: Instruction, callee: Function, caller: Function) -> bool:
@@ -67,7 +78,7 @@ def _fits(call: Instruction, callee: Function, caller: Function) -> bool:
 class _Inliner:
     def __init__(self, caller: Function, context: Context) -> None:
         self.caller, self.context, self.editor = caller, context, Editor(caller)
-        self.allowance = max(_LEAST_ALLOWANCE, _GROWTH * sum(len(block.instructions) for block in caller.blocks))
+        self.allowance = max(_LEAST_ALLOWANCE, _GROWTH * _size(caller))
         self.allocas: list[Instruction] = []
         self.changed = False
 
@@ -78,17 +89,20 @@ class _Inliner:
         return self.changed
 
     def _callee(self, call: Instruction, chain: tuple[str, ...]) -> Function | None:
-        callee = self.context.once(_movable).get(call.callee_name or "") if call.opcode == "call" else None
-        if callee is None or callee.name in chain or len(chain) > _DEEPEST or not _fits(call, callee, self.caller):
+        found = self.context.once(_movable).get(call.callee_name or "") if call.opcode == "call" else None
+        if found is None:
             return None
-        if "strictfp" not in self.caller.attributes and _is_strict(callee):
+        callee = found.function
+        if callee.name in chain or len(chain) > _DEEPEST or not _fits(call, callee, self.caller):
+            return None
+        if "strictfp" not in self.caller.attributes and found.is_strict:
             reason = "is strict, and its caller is not"
         elif declared_denormal_modes(callee.attributes) != declared_denormal_modes(self.caller.attributes):
             reason = "has another denormal mode"
-        elif (size := sum(len(block.instructions) for block in callee.blocks)) > self.allowance:
+        elif found.size > self.allowance:
             return None
         else:
-            self.allowance -= size
+            self.allowance -= found.size
             return callee
         self.context.remark(self.caller, call, "inline", f"is not inlined: @{callee.name} {reason}", declined=True)
         return None

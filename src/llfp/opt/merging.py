@@ -48,8 +48,9 @@ def _identity(instruction: Instruction, op: FloatOperation) -> Hashable:
     return op.name, op.type, op.predicate, op.rounding, op.constrained, promises, accuracy, *operands
 
 
-def merge_equal(function: Function, context: Context) -> bool:
-    tree, editor = Dominators(function), Editor(function)
+def merge_equal(function: Function, context: Context, tree: Dominators) -> set[str]:
+    """Gives the names of the operations that took over the uses of others."""
+    editor = Editor(function)
     barriers = {each for each in function.instructions() if each.call and may_touch_environment(function, each)}
     epochs = _epochs_at_entry(function, tree, barriers)
     modes_may_change = "dynamic" in declared_denormal_modes(function.attributes)
@@ -74,6 +75,6 @@ def merge_equal(function: Function, context: Context) -> bool:
                     break
             else:
                 equals[op.exceptions] = instruction, block, epoch
-    merged = bool(editor.replacements)
+    leaders = {each.name for each in editor.replacements.values() if type(each) is Local}
     editor.finish()
-    return merged
+    return leaders

@@ -16,10 +16,10 @@ from llfp.opt.editor import PURE_OPCODES, Editor, respell
 from llfp.opt.folds import Fold
 from llfp.opt.matching import Rewrite, Site
 from llfp.opt.merging import merge_equal
-from llfp.opt.operations import FloatOperation, decode
+from llfp.opt.operations import FloatOperation
 from llfp.opt.values import format_of, used_names
 
-_ROUNDS = 4
+_ROUNDS = 3
 """Merging may let more rules fire. A fixed number of rounds keeps the time linear."""
 
 
@@ -51,10 +51,15 @@ class _Round:
         self.touched: set[Instruction] = set()
         self.changed = False
 
-    def run(self) -> bool:
+    def run(self, merged: set[str] | None) -> bool:
+        """After merging, only what is computed from a merged value needs another look."""
         walks = [each.walk(self._prepare) for each in (self.analysis, *self.without.values())]
         for instruction, *_ in zip(*walks, strict=True):
-            if op := decode(instruction):
+            if merged is not None:
+                if instruction not in self.touched and merged.isdisjoint(used_names(instruction)):
+                    continue
+                merged.add(instruction.name or "")
+            if op := self.analysis.operation:
                 self._rewrite(instruction, op)
             elif instruction.opcode in PURE_OPCODES and self._concerns_floats(instruction):
                 value = folds.follow_through(instruction, self.analysis.evaluator)
@@ -104,10 +109,11 @@ class _Round:
 
 
 def simplify(function: Function, context: Context) -> bool:
-    changed = False
+    first = _Round(function, context)
+    changed = first.run(None)
     for _ in range(_ROUNDS):
-        changed |= _Round(function, context).run()
-        if not merge_equal(function, context):
+        merged = merge_equal(function, context, first.analysis.tree)
+        changed |= bool(merged)
+        if not (merged and _Round(function, context).run(merged)):
             break
-        changed = True
     return changed
