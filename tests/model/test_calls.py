@@ -123,7 +123,7 @@ test_inferred_attributes = table(
           correct=f"{X} memory(none) nounwind willreturn nofree nosync mustprogress =>",
           unproved=f"{X} speculatable =>"),
     twins("reading callee", X, "%r = call float @reads(float %x)",
-          correct=f"{X} memory(read) nofree nounwind =>", unproved=f"{X} memory(none) =>"),
+          correct=f"{X} memory(read) nofree nosync nounwind =>", unproved=f"{X} memory(none) =>"),
     twins("argument memory", PX, "call void @poke(ptr %p); ret float %x",
           correct=f"{PX} memory(argmem: write) =>",
           incorrect=["float (ptr readonly %p, float %x) =>", f"{PX} memory(argmem: read) =>"]),

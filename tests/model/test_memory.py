@@ -66,6 +66,7 @@ test_aliasing = table(
 
 LOCAL = "%a = alloca float; store float %x, ptr %a"
 RELOAD = "%r = load float, ptr %a"
+RESTORE = "call void @llvm.stackrestore(ptr %t)"
 START, END = (f"call void @llvm.lifetime.{each}.p0(ptr %a)" for each in ("start", "end"))
 
 test_locals = table(
@@ -110,7 +111,9 @@ test_locals = table(
                      f"{LOCAL}; {START}; ret float %x"]),
     twins("dead", X, f"%a = alloca float; {START}; {END}; {RELOAD}", correct="ret float poison"),
     twins("variable size", "float (i64 %n)", f"%a = alloca float, i64 %n; store float 1.0, ptr %a; {RELOAD}",
-          unrefuted="ret float 1.0"),
+          correct="ret float 1.0", incorrect=f"%a = alloca half, i64 %n; store float 1.0, ptr %a; {RELOAD}"),
+    twins("stack restored", X, f"%t = call ptr @llvm.stacksave(); {LOCAL}; {RELOAD}; {RESTORE}",
+          correct="ret float %x", incorrect=f"%t = call ptr @llvm.stacksave(); {LOCAL}; {RESTORE}; {RELOAD}"),
     twins("by value", X, f"{LOCAL}; call void @copy(ptr byval(float) %a); {RELOAD}",
           correct=f"{LOCAL}; call void @copy(ptr byval(float) %a); ret float %x",
           incorrect="%a = alloca float; call void @copy(ptr byval(float) %a); ret float %x"),

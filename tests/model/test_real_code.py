@@ -20,6 +20,7 @@ double kept(double *restrict p) { *p = 1; tick(); return *p; }
 double halved(double x) { int e; double m = frexp(x, &e); return ldexp(m, e - 1); }
 void copy(double *p, double *q, unsigned long n) { memcpy(p, q, n * 8); p[0] = 1; }
 double sparse(void) { double a[300] = {0}; a[1] = 2; return a[1] + a[2]; }
+void add(float *restrict o, float *a, float *b) { o[0] = a[0] + b[0]; o[1] = a[1] + b[1]; o[2] = a[2] + b[2]; }
 double *next(double *p) { *p = 0; return p + 1; }
 double sum(const double *a, int n) { double s = 0; for (int i = 0; i < n; i++) s += a[i]; return s; }
 void scale(float *p, float *end, float k) { for (; p != end; p++) *p *= k; }

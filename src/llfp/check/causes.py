@@ -36,6 +36,8 @@ class Explanation(Replay):
             name = named(step.instruction)
             if cause and not (earlier and step.instruction.opcode != "select"):
                 return f"{name} {cause} here"
+            if not earlier and step.instruction.opcode == "load":
+                return f"{name} reads memory in which a byte is poison"
             if not earlier:
                 return (
                     f"the argument {name} is poison"

@@ -1,19 +1,17 @@
-"""Instructions that make pointers and go through them."""
+"""Loads and stores, and `errno`."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from llfp.errors import UnsupportedError
-from llfp.ir.model import Function, Local
-from llfp.ir.types import ArrayType, IntType, PointerType, StructType, Type, VectorType, scalar_of
+from llfp.ir.types import ArrayType, IntType, StructType, Type, VectorType, scalar_of
 from llfp.semantics import promises
-from llfp.semantics.blocks import Write, locals_in, moved
-from llfp.semantics.integers import loses_bits, overflows
+from llfp.semantics.blocks import Write, moved
 from llfp.semantics.machine import Machine, depends_on_undef
-from llfp.semantics.operation import Operation, lanewise, whole
+from llfp.semantics.operation import Operation, whole
 from llfp.semantics.values import Int, Lane, Lanes, LaneType, Pointer, choose, count_of, lane_types
 from llfp.semantics.world import BLOCK_WIDTH, ERRNO_BLOCK
-from llfp.terms.bits import add, any_, eq, equals, ite, mul, plus, resize, top_bit, ult
+from llfp.terms.bits import any_, equals, ite
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
 EDOM, ERANGE = 33, 34
@@ -50,7 +48,7 @@ def as_writes(machine: Machine, pointer: Pointer, type_: Type, lanes: Lanes, ali
     ]
 
 
-def _extent(machine: Machine, type_: Type) -> int:
+def extent(machine: Machine, type_: Type) -> int:
     size = machine.world.layout.store_size
     return max((offset + size(each) for offset, each in lane_offsets(machine, type_)), default=0)
 
@@ -71,7 +69,7 @@ def put(machine: Machine, write: Write) -> None:
 
 def store(machine: Machine, pointer: Pointer, type_: Type, lanes: Lanes, align: int = 0) -> None:
     align = align or machine.world.layout.alignment(type_)
-    pointer = machine.memory.check_access(pointer, _extent(machine, type_), align, writes=True)
+    pointer = machine.memory.check_access(pointer, extent(machine, type_), align, writes=True)
     for write in as_writes(machine, pointer, type_, lanes, align, machine.reach):
         put(machine, write)
 
@@ -90,11 +88,11 @@ def fetch(machine: Machine, pointer: Pointer, type_: Type, align: int = 1) -> La
 
 def load(machine: Machine, pointer: Pointer, type_: Type, align: int = 0) -> Lanes:
     align = align or machine.world.layout.alignment(type_)
-    pointer = machine.memory.check_access(pointer, _extent(machine, type_), align, writes=False)
+    pointer = machine.memory.check_access(pointer, extent(machine, type_), align, writes=False)
     return fetch(machine, pointer, type_, align)
 
 
-def _address_space(op: Operation, type_: Type) -> int:
+def address_space(op: Operation, type_: Type) -> int:
     space, layout = getattr(scalar_of(type_), "address_space", 0), op.machine.world.layout
     if space and not layout.pointer_width(space) == layout.index_width(space) == layout.pointer_width():
         op.machine.proof_gaps.add("pointers of another width are not modelled")
@@ -102,15 +100,15 @@ def _address_space(op: Operation, type_: Type) -> int:
     return space
 
 
-def _null_is_valid(op: Operation, type_: Type) -> bool:
-    return bool(_address_space(op, type_)) or "null_pointer_is_valid" in op.function.attributes
+def null_is_valid(op: Operation, type_: Type) -> bool:
+    return bool(address_space(op, type_)) or "null_pointer_is_valid" in op.function.attributes
 
 
 def _accessed(op: Operation, lanes: Lanes) -> Pointer:
     """The pointer of a load or store. Where null may be accessed, an object of unknown size lies there."""
     pointer, world = the_pointer(lanes), op.machine.world
     is_device = "volatile" in op.flags and pointer.block.value == 0
-    if world.program_start or depends_on_undef(lanes) or not (is_device or _null_is_valid(op, op.written[-1].type)):
+    if world.program_start or depends_on_undef(lanes) or not (is_device or null_is_valid(op, op.written[-1].type)):
         return pointer
     at_null = constant(BLOCK_WIDTH, world.block_of("null", is_constant=False))
     return replace(pointer, block=ite(equals(pointer.block, 0), at_null, pointer.block))
@@ -184,93 +182,6 @@ def masked_load(op: Operation, pointer: Lanes, *rest: Lanes) -> Lanes:
 def masked_store(op: Operation, lanes: Lanes, pointer: Lanes, *rest: Lanes) -> Lanes:
     for (at, type_, align), lane in zip(_masked_lanes(op, op.written[0].type, pointer, rest[-1]), lanes, strict=True):
         store(op.machine, at, type_, [lane], align)
-    return []
-
-
-@whole("alloca")
-def alloca(op: Operation, *count: Lanes) -> Lanes:
-    type_, layout = op.instruction.element_type, op.machine.world.layout
-    assert type_ is not None
-    size = max(layout.alloc_size(type_), _extent(op.machine, type_) if isinstance(type_, VectorType) else 0)
-    times = op.immediate(count[0][0]) if count else 1
-    pointer = op.machine.memory.allocate(size * times, op.instruction.align or layout.alignment(type_))
-    if not op.machine.world.program_start and op.instruction.name in _started_later(op.function):
-        op.machine.memory.dead[pointer.block.value or 0] = TRUE
-    return [pointer]
-
-
-def _started_later(function: Function) -> set[str]:
-    """The locals that are dead until their `lifetime.start`."""
-    starts = (each for each in function.instructions() if (each.callee_name or "").startswith("llvm.lifetime.start"))
-    return {each.operands[-1].name for each in starts if isinstance(each.operands[-1], Local)}
-
-
-def _address_wraps(pointer: Pointer, offset: Term, step: Term, signed: bool) -> Term:
-    """Offsets stand for addresses. An object is put well inside the address space, and null at its start."""
-    address = ite(equals(pointer.block, 0), offset, plus(offset, 1 << offset.sort - 2))
-    carries = ult(add(address, step), address)
-    return carries ^ top_bit(step) if signed else carries
-
-
-@lanewise("getelementptr")
-def element_pointer(op: Operation, base: Pointer, *indices: Int) -> Pointer:
-    machine, layout, type_ = op.machine, op.machine.world.layout, op.instruction.element_type
-    assert type_ is not None
-    offset, width, broken = base.offset, base.offset.sort, FALSE
-    signs = [signed for signed, flags in ((True, {"inbounds", "nusw"}), (False, {"nuw"})) if flags & op.flags]
-    size, moves, total = machine.memory.size_of(base.block), FALSE, constant(width, 0)
-    is_unbounded = equals(base.block, 0) if _null_is_valid(op, op.type) else FALSE
-    for place, index in enumerate(indices):
-        if place and isinstance(type_, StructType):
-            field = op.immediate(index)
-            step, type_ = constant(width, layout.field_offset(type_, field)), type_.fields[field]
-        else:
-            type_ = type_.element if place and isinstance(type_, ArrayType | VectorType) else type_
-            if isinstance(type_, VectorType) and type_.scalable:
-                raise UnsupportedError("a step over a scalable vector")
-            count, stride = resize(index.bits, width, signed=True), constant(width, layout.alloc_size(type_))
-            step = mul(count, stride)
-            broken |= any_(overflows("mul", count, stride, signed) for signed in signs)
-            broken |= any_(loses_bits(index.bits, width, signed) for signed in signs if index.bits.sort > width)
-        if place:
-            broken |= any_(overflows("add", total, step, signed) for signed in signs)
-        if "inbounds" not in op.flags:
-            broken |= any_(_address_wraps(base, offset, step, signed) for signed in signs)
-        elif "nuw" in op.flags:
-            broken |= top_bit(step)
-        offset, total, moves = add(offset, step), add(total, step), moves | ~equals(step, 0)
-        if "inbounds" in op.flags:
-            broken |= moves & ~is_unbounded & (ult(size, offset) | ult(size, base.offset))
-    return Pointer(base.block, offset, base.parameter, machine.poison_cause(broken, "leaves its object or wraps"))
-
-
-@lanewise("ptrtoint", "ptrtoaddr")
-def to_address(op: Operation, pointer: Pointer) -> Int:
-    _address_space(op, op.written[0].type)
-    op.machine.refutation_gaps.add("the addresses of objects are not modelled")
-    promises.capture(op.machine, pointer, kept=promises.WHOLLY if op.name == "ptrtoint" else promises.ADDRESS)
-    if op.name == "ptrtoint":
-        op.machine.memory.escape(pointer)
-    return Int(resize(op.machine.memory.address(pointer), op.width))
-
-
-@lanewise("inttoptr")
-def from_address(op: Operation, address: Int) -> Lane:
-    _address_space(op, op.type)
-    if address.bits.value != 0:
-        op.machine.refutation_gaps.add("a pointer is made from an integer")
-    return op.machine.lane_from(PointerType(), resize(address.bits, op.machine.world.layout.pointer_width()))
-
-
-@whole("lifetime.start", "lifetime.end")
-def lifetime(op: Operation, *operands: Lanes) -> Lanes:
-    machine, block = op.machine, the_pointer(operands[-1]).block
-    for local in locals_in(block):
-        was_dead, now = machine.memory.dead.get(local, FALSE), machine.reach & equals(block, local)
-        if not machine.world.program_start:
-            machine.memory.dead[local] = ite(now, TRUE if op.name == "lifetime.end" else FALSE, was_dead)
-    if locals_in(block):
-        machine.memory.overwrite(machine.reach, lambda each: eq(each, block), None)
     return []
 
 

@@ -85,6 +85,7 @@ class Blocks:
         """By local, and by the number of a parameter: the condition on which the rest of the program holds it."""
         self.dead: dict[int, Term] = {}
         """By local, the condition on which it is outside its lifetime."""
+        self.variable_sizes: dict[int | None, Term] = {}
 
     def pointer(self, block: int, offset: int = 0) -> Pointer:
         width = self._world.layout.pointer_width()
@@ -102,7 +103,7 @@ class Blocks:
         named = not local.name.isdigit()
         return max(
             free,
-            key=lambda number: (named and known[number].name == local.name, known[number].size == local.size),
+            key=lambda number: (named and known[number].name == local.name, known[number].size is local.size),
             default=ESCAPED_BLOCKS + len(taken),
         )
 
@@ -111,11 +112,11 @@ class Blocks:
         for block in locals_in(pointer.block):
             if block not in self.shared_numbers:
                 held = self.objects[block]
-                local = SharedLocal(held.name, held.size or 0, held.align)
+                local = SharedLocal(held.name, self.size_of(constant(BLOCK_WIDTH, block)), held.align)
                 self.shared_numbers[block] = number = self._counterpart(local)
                 original = self._world.shared_locals.setdefault(number, local)
-                if local.size < original.size or local.align < original.align:
-                    self._machine.proof_gaps.add("a local that escapes is smaller or less aligned in the target")
+                if ult(local.size, original.size) is not FALSE or local.align < original.align:
+                    self._machine.proof_gaps.add("a local that escapes may be smaller or less aligned in the target")
         return replace(pointer, block=self.renumbered(pointer.block, to_shared=True))
 
     def renumbered(self, block: Term, to_shared: bool) -> Term:
@@ -174,6 +175,8 @@ class Blocks:
 
         def size(each: Term) -> Term:
             known = self.objects.get(-1 if each.value is None else each.value)
+            if each.value in self.variable_sizes:
+                return self.variable_sizes[each.value]
             if known and known.size is not None:
                 return constant(width, known.size)
             return ite(equals(each, 0), constant(width, 0), self._unknown_size(each))

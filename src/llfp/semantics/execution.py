@@ -14,7 +14,7 @@ from llfp.errors import UnsupportedError
 from llfp.ir.cfg import natural_loops, reverse_postorder
 from llfp.ir.model import Attributes, Block, Function, Instruction, Local, Value, Verbatim
 from llfp.ir.types import METADATA
-from llfp.semantics import calls, conversions, promises, structure  # noqa: F401 (they register their definitions)
+from llfp.semantics import calls, conversions, pointers, promises, structure  # noqa: F401 (they register their definitions)
 from llfp.semantics.accesses import the_pointer
 from llfp.semantics.attributes import constrain, is_same_value, metadata_as_attributes, passed_by_value
 from llfp.semantics.behaviours import READS, WRITES, ruled_out

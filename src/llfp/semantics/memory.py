@@ -65,15 +65,17 @@ class Memory(Blocks):
         shared, pending, seen = self.share(pointer), locals_in(pointer.block), set()
         while pending:
             seen.add(block := pending.pop())
-            for entry in self.history:
-                holds_pointer = isinstance(entry, Write) and isinstance(entry.lane, Pointer)
-                if holds_pointer and isinstance(entry, Write) and block in locals_in(entry.pointer.block):
-                    assert isinstance(entry.lane, Pointer)
-                    self.share(entry.lane)
-                    self.mark_captured(entry.lane, self._machine.reach & when & entry.guard)
-                    promises.capture(self._machine, entry.lane, when & entry.guard)
-                    pending += [each for each in locals_in(entry.lane.block) if each not in seen]
+            for guard, stored in self._pointers_in(block):
+                self.share(stored)
+                self.mark_captured(stored, self._machine.reach & when & guard)
+                promises.capture(self._machine, stored, when & guard)
+                pending += [each for each in locals_in(stored.block) if each not in seen]
         return shared
+
+    def _pointers_in(self, local: int) -> Iterator[tuple[Term, Pointer]]:
+        for entry in self.history:
+            if isinstance(entry, Write) and isinstance(entry.lane, Pointer) and local in locals_in(entry.pointer.block):
+                yield entry.guard, entry.lane
 
     def overwrite(self, guard: Term, covers: BlockTest, position: Term | None) -> None:
         self.history.append(Overwrite(guard, covers, position))
@@ -147,11 +149,19 @@ class Memory(Blocks):
         for entry in reversed([*(held.contents() if held and held.contents else ()), *self.history[:end]]):
             block = pointer.block
             touches = entry.covers(block) if isinstance(entry, Overwrite) else eq(block, entry.pointer.block)
-            if touches is not FALSE:
+            if touches is not FALSE and not (end is None and self._is_promised_apart(pointer, entry)):
                 guard = touches if known.issuperset(conjuncts(entry.guard)) else touches & entry.guard
                 yield guard, entry
                 if guard is TRUE and isinstance(entry, Overwrite):
                     return
+
+    def _is_promised_apart(self, pointer: Pointer, entry: Entry) -> bool:
+        """Whether a read of the running function would be undefined by `noalias` if it saw the entry."""
+        if isinstance(entry, Overwrite) or self._world.program_start:
+            return False
+        if eq(pointer.parameter, entry.pointer.parameter) is not FALSE:
+            return False
+        return any(promises.based_on(self._machine, each, "noalias") is TRUE for each in (pointer, entry.pointer))
 
     def _from_bytes(self, pointer: Pointer, type_: LaneType, size: int, reach: Term, end: int | None) -> Lane:
         if isinstance(type_, PointerType):

@@ -53,7 +53,9 @@ class UnknownCall:
         limits = self.machine.world.callee_limits.get(self.name, [self.own])
         if len(set(limits)) > 1 or (libc.is_known_to_llvm(self.name) and self.own - limits[0]):
             self.machine.refutation_gaps.add(f"the calls of @{self.name} differ in their attributes")
-        return SIDE_EFFECTS - frozenset.intersection(*limits)
+        possible = SIDE_EFFECTS - frozenset.intersection(*limits)
+        # To LLVM, whatever synchronises writes memory.
+        return possible if possible & WRITES or "convergent" in self.attributes else possible - {"synchronises"}
 
     def _ask(self, behaviour: str, *detail: Term) -> Term:
         asked = behaviour if self.writes else f"{self.label} {behaviour}"

@@ -37,7 +37,7 @@ class Known(Protocol):
 
 class SharedLocal(NamedTuple):
     name: str
-    size: int
+    size: Term
     align: int
 
 

@@ -1,0 +1,128 @@
+"""Instructions that make pointers: locals and their lifetimes, `getelementptr` and casts."""
+
+from llfp.errors import UnsupportedError
+from llfp.ir.model import Function, Local
+from llfp.ir.types import ArrayType, PointerType, StructType, VectorType
+from llfp.semantics import promises
+from llfp.semantics.accesses import address_space, extent, null_is_valid, the_pointer
+from llfp.semantics.blocks import locals_in
+from llfp.semantics.integers import loses_bits, overflows
+from llfp.semantics.machine import Machine
+from llfp.semantics.operation import Operation, lanewise, whole
+from llfp.semantics.values import Int, Lane, Lanes, Pointer
+from llfp.semantics.world import LOCAL_BLOCKS
+from llfp.terms.bits import add, any_, eq, equals, ite, mul, plus, resize, top_bit, ult
+from llfp.terms.term import FALSE, TRUE, Term, constant
+
+
+@whole("alloca")
+def alloca(op: Operation, *count: Lanes) -> Lanes:
+    machine, type_, layout = op.machine, op.instruction.element_type, op.machine.world.layout
+    assert type_ is not None
+    size = max(layout.alloc_size(type_), extent(machine, type_) if isinstance(type_, VectorType) else 0)
+    times = machine.bits_of(machine.well_defined(count[0], "has a count that is poison or undef")[0]) if count else TRUE
+    pointer = machine.memory.allocate(size * (times.value or 0), op.instruction.align or layout.alignment(type_))
+    if times.value is None:
+        width = pointer.offset.sort
+        times = resize(times, max(width, times.sort))
+        most = constant(times.sort, ((1 << width - 1) - 1) // max(size, 1))
+        machine.undefined_if(ult(most, times), "allocates more than half the address space")
+        machine.memory.variable_sizes[pointer.block.value] = mul(resize(times, width), constant(width, size))
+    if not machine.world.program_start and op.instruction.name in _started_later(op.function):
+        machine.memory.dead[pointer.block.value or 0] = TRUE
+    return [pointer]
+
+
+def _started_later(function: Function) -> set[str]:
+    """The locals that are dead until their `lifetime.start`."""
+    starts = (each for each in function.instructions() if (each.callee_name or "").startswith("llvm.lifetime.start"))
+    return {each.operands[-1].name for each in starts if isinstance(each.operands[-1], Local)}
+
+
+def _set_dead(machine: Machine, local: int, when: Term, dead: Term) -> None:
+    if not machine.world.program_start:
+        machine.memory.dead[local] = ite(machine.reach & when, dead, machine.memory.dead.get(local, FALSE))
+
+
+@whole("lifetime.start", "lifetime.end")
+def lifetime(op: Operation, *operands: Lanes) -> Lanes:
+    machine, block = op.machine, the_pointer(operands[-1]).block
+    for local in locals_in(block):
+        _set_dead(machine, local, equals(block, local), TRUE if op.name == "lifetime.end" else FALSE)
+    if locals_in(block):
+        machine.memory.overwrite(machine.reach, lambda each: eq(each, block), None)
+    return []
+
+
+@whole("stacksave")
+def save_stack(op: Operation) -> Lanes:
+    """The token is the number of the next local."""
+    return [op.machine.memory.pointer(0, LOCAL_BLOCKS + len(op.machine.memory.objects))]
+
+
+@whole("stackrestore")
+def restore_stack(op: Operation, token: Lanes) -> Lanes:
+    machine, first = op.machine, the_pointer(token).offset
+    if first.value is None:
+        machine.proof_gaps.add("`llvm.stackrestore` is given a pointer that is not known")
+    for local in machine.memory.objects:
+        if local >= max(LOCAL_BLOCKS, first.value or local + 1):
+            _set_dead(machine, local, TRUE, TRUE)
+    return []
+
+
+def _address_wraps(pointer: Pointer, offset: Term, step: Term, signed: bool) -> Term:
+    """Offsets stand for addresses. An object is put well inside the address space, and null at its start."""
+    address = ite(equals(pointer.block, 0), offset, plus(offset, 1 << offset.sort - 2))
+    carries = ult(add(address, step), address)
+    return carries ^ top_bit(step) if signed else carries
+
+
+@lanewise("getelementptr")
+def element_pointer(op: Operation, base: Pointer, *indices: Int) -> Pointer:
+    machine, layout, type_ = op.machine, op.machine.world.layout, op.instruction.element_type
+    assert type_ is not None
+    offset, width, broken = base.offset, base.offset.sort, FALSE
+    signs = [signed for signed, flags in ((True, {"inbounds", "nusw"}), (False, {"nuw"})) if flags & op.flags]
+    size, moves, total = machine.memory.size_of(base.block), FALSE, constant(width, 0)
+    is_unbounded = equals(base.block, 0) if null_is_valid(op, op.type) else FALSE
+    for place, index in enumerate(indices):
+        if place and isinstance(type_, StructType):
+            field = op.immediate(index)
+            step, type_ = constant(width, layout.field_offset(type_, field)), type_.fields[field]
+        else:
+            type_ = type_.element if place and isinstance(type_, ArrayType | VectorType) else type_
+            if isinstance(type_, VectorType) and type_.scalable:
+                raise UnsupportedError("a step over a scalable vector")
+            count, stride = resize(index.bits, width, signed=True), constant(width, layout.alloc_size(type_))
+            step = mul(count, stride)
+            broken |= any_(overflows("mul", count, stride, signed) for signed in signs)
+            broken |= any_(loses_bits(index.bits, width, signed) for signed in signs if index.bits.sort > width)
+        if place:
+            broken |= any_(overflows("add", total, step, signed) for signed in signs)
+        if "inbounds" not in op.flags:
+            broken |= any_(_address_wraps(base, offset, step, signed) for signed in signs)
+        elif "nuw" in op.flags:
+            broken |= top_bit(step)
+        offset, total, moves = add(offset, step), add(total, step), moves | ~equals(step, 0)
+        if "inbounds" in op.flags:
+            broken |= moves & ~is_unbounded & (ult(size, offset) | ult(size, base.offset))
+    return Pointer(base.block, offset, base.parameter, machine.poison_cause(broken, "leaves its object or wraps"))
+
+
+@lanewise("ptrtoint", "ptrtoaddr")
+def to_address(op: Operation, pointer: Pointer) -> Int:
+    address_space(op, op.written[0].type)
+    op.machine.refutation_gaps.add("the addresses of objects are not modelled")
+    promises.capture(op.machine, pointer, kept=promises.WHOLLY if op.name == "ptrtoint" else promises.ADDRESS)
+    if op.name == "ptrtoint":
+        op.machine.memory.escape(pointer)
+    return Int(resize(op.machine.memory.address(pointer), op.width))
+
+
+@lanewise("inttoptr")
+def from_address(op: Operation, address: Int) -> Lane:
+    address_space(op, op.type)
+    if address.bits.value != 0:
+        op.machine.refutation_gaps.add("a pointer is made from an integer")
+    return op.machine.lane_from(PointerType(), resize(address.bits, op.machine.world.layout.pointer_width()))
