@@ -13,9 +13,11 @@ from llfp.check.sides import Sides, world_of
 from llfp.errors import UnsupportedError
 from llfp.ir.model import REWRITE_FLAGS, Function, Instruction
 from llfp.semantics.environment import declared_denormal_modes
+from llfp.semantics.execution import Limits
 from llfp.terms.term import forget
 
 _MARGIN = 0.95  # of the time-out, so that the answer can still say what was tried
+_FIRST_LOOK = Limits(steps=500)  # a long loop is left to induction
 _EXACT_SECONDS = 2.0  # for showing that an allowed pair is bit-exact too
 
 
@@ -64,18 +66,22 @@ def _is_powi(instruction: Instruction) -> bool:
 
 def _with_licences(source: Function, target: Function, options: Options, ladder: Ladder) -> Result | None:
     """None if the exact verdict stands, and is yet to be found."""
-    sides = Sides(world_of(source, target, options), target)
-    quick = Ladder(ladder.deadline, ladder.dump, thorough=False)
-    exact = settle(sides, quick, explain=False)
-    if exact.proved:
-        return result_of(exact)
+    from llfp.check.rewrite.difference import shows_other_numbers
+
+    world = replace(world_of(source, target, options), deadline=ladder.deadline - ladder.remaining() / 4)
+    sides = Sides(world, target, _FIRST_LOOK)
+    if not (differ := shows_other_numbers(sides)):
+        exact = settle(sides, Ladder(ladder.deadline, ladder.dump, thorough=False), explain=False)
+        if exact.proved:
+            return result_of(exact)
+        differ = exact.doubt.endswith("may differ")
     from llfp.check.rewrite.verdict import judge_rewrites  # FLINT is slow to import
 
     uses_libm = sides.source.uses_libm or sides.target.uses_libm
     result = judge_rewrites(
-        Sides(replace(sides.world, ideal_libm=True), target) if uses_libm else sides, options, ladder
+        Sides(replace(sides.world, ideal_libm=True), target, _FIRST_LOOK) if uses_libm else sides, options, ladder
     )
-    if result and result.verdict is not Verdict.INCORRECT and not exact.doubt.endswith("may differ"):
+    if result and result.verdict is not Verdict.INCORRECT and not differ:
         # No input has told the sides apart, so they may be bit-exact after all.
         patience = ladder.remaining() if result.verdict is Verdict.UNKNOWN else min(ladder.remaining(), _EXACT_SECONDS)
         if (exact := settle(sides, Ladder(time.monotonic() + patience, ladder.dump), explain=False)).proved:

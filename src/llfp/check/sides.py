@@ -32,9 +32,7 @@ class Sides:
 
     def again(self, known: Known | None = None, limits: Limits | None = None) -> "Sides":
         """The same pair, run on given inputs or within other limits."""
-        return Sides(
-            replace(self.world, known=known, loop_phis={}, consulted={}), self.target.function, limits or self.limits
-        )
+        return Sides(replace(self.world, known=known, consulted={}), self.target.function, limits or self.limits)
 
     @cached_property
     def obligations(self) -> list[Obligation]:

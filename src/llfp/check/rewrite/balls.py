@@ -8,7 +8,7 @@ from flint import arb, fmpq
 
 from llfp.check.rewrite.graph import EXTREMA, FENCE, MINIMA, SAME, Atom, Expression, below
 from llfp.check.rewrite.points import Point
-from llfp.ieee.formats import FINITE, Format
+from llfp.ieee.formats import FINITE, SUB, Format
 from llfp.terms.operations import signed
 
 PRECISION = 256
@@ -77,6 +77,8 @@ class Balls:
     def _constant(self, each: Expression) -> Ball:
         exact = of_float(each.format, each.term.value or 0)
         if self._slack is None:
+            if each.term.classes & SUB:
+                return exact + arb(0, (1, each.format.least_exponent - 1))
             return exact * arb(1, (1, -max(each.format.precision - 8, each.format.precision * 3 // 4)))
         return exact * arb(1, fmpq(self._slack.numerator, self._slack.denominator))
 

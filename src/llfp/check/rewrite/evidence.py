@@ -22,7 +22,7 @@ from llfp.semantics.libm import POWI_GAP
 from llfp.semantics.values import Float
 from llfp.terms import floats
 from llfp.terms.bits import all_, eq
-from llfp.terms.term import FALSE, Term
+from llfp.terms.term import FALSE, Term, walk
 
 UNLICENSED = "no rewrite flag licenses that"
 _NOT_EQUAL = "the two are not equal over the reals, so no flag licenses it"
@@ -45,10 +45,10 @@ def replayed(sides: TiedSides, model: Model, wanted: int | None = None) -> Expla
         if confirmed := concrete.search(Ladder(sides.ladder.deadline)).refutation():
             explanation = Explanation(concrete, confirmed.model)
             for each in concrete.obligations:
-                if each.lanes and isinstance(lane := each.lanes[1], Float) and not explanation.values[each.holds]:
-                    if confirmed.model.evaluate([lane.number])[lane.number] == wanted:
-                        explanation.failed = each
-                        break
+                lane = each.lanes[1] if each.lanes and not explanation.values[each.holds] else None
+                if isinstance(lane, Float) and confirmed.model.evaluate([lane.number])[lane.number] == wanted:
+                    explanation.failed = each
+                    break
             return explanation
     return None
 
@@ -102,8 +102,7 @@ class Evidence:
         sides, pair, lanes = self._sides, self._sides.shown(obligation), obligation.lanes
         fails = ~obligation.met
         if pair and lanes:
-            fails = ~lanes[0].poison & ~eq(floats.abs_(pair[0].term), floats.abs_(pair[1].term))
-            fails |= ~lanes[0].poison & ~floats.equal(pair[0].term, pair[1].term) & ~floats.is_nan(pair[0].term)
+            fails = ~lanes[0].poison & ~floats.equal(pair[0].term, pair[1].term) & ~floats.is_nan(pair[0].term)
         return sides.plain(obligation.applies & fails & ~sides.excuse)
 
     def _needs_gross_difference(self, involved: list[Expression], region: Region | None) -> bool:
@@ -126,17 +125,22 @@ class Evidence:
         doubtful = any(each.kind is Kind.UNPROVED for each in judged)
         inside = set(below(pair[:1] if pair else ()))
         hidden = [each for each in involved if each not in inside]
-        gross_only = self._needs_gross_difference(involved, judgement and judgement.region)
+        gross_only = self._needs_gross_difference(involved, judgement.region if judgement else None)
         explained = {each for refusal in refusals for each in refusal.region.source}
 
         def test(point: Point) -> str:
-            if pair and judgement and not (hidden and (doubtful or gross_only)):
+            # Operands that are not real expressions, such as a condition, may differ through rounding alone.
+            if (
+                pair
+                and judgement
+                and not (hidden and (judged or gross_only or not self._nothing_rounds(hidden, point)))
+            ):
                 if judgement.kind is not Kind.REFUSED and _differs_over_the_reals(*pair, point):
                     if gross_only:
                         return _GROSS if is_gross(*pair, point) else ""
                     if not self._has_powi or not _is_rounding_error(*pair, point):
                         return _NOT_EQUAL
-                if judgement.kind is Kind.DIFFERENT and not (hidden and explained.issuperset(involved)):
+                if judgement.kind is Kind.DIFFERENT:
                     return (
                         "" if self._has_powi or gross_only or not self._nothing_rounds(involved, point) else UNLICENSED
                     )
@@ -185,9 +189,9 @@ class Evidence:
         for tie in (each for each in sides.ties if not each.steps):
             source, target = tie.region.roots
             for point in sides.judge.points.rows(*_ORDINARY[:3]):
-                if is_gross(source, target, point) and not point[sides.plain(sides.excuse | ~tie.when)]:
-                    if found := replayed(sides, self._completed(point), point[target.term]):
-                        return Refuted(found, _GROSS)
+                gross = is_gross(source, target, point) and not point[sides.plain(sides.excuse | ~tie.when)]
+                if gross and (found := replayed(sides, self._completed(point), point[target.term])):
+                    return Refuted(found, _GROSS)
         return None
 
     def by_search(self) -> Refuted | None:
@@ -209,6 +213,8 @@ class Evidence:
                 reasons = (self._gained(each, point) or self._test_for(each)(point) for each in failed)
                 if not (reason := next(filter(None, reasons), "")) or set(refutation_gaps(sides)) - {POWI_GAP}:
                     continue
+                if excuse is FALSE and reason == UNLICENSED and any(map(self._sees_a_rewrite, failed)):
+                    continue  # the replay would show a licensed difference
                 if any(map(sides.involved, failed)):
                     found = replayed(sides, refutation.model)
                 else:
@@ -216,6 +222,10 @@ class Evidence:
                 if found:
                     return Refuted(found, reason)
         return None
+
+    def _sees_a_rewrite(self, obligation: Obligation) -> bool:
+        terms = set(walk([self._sides.plain(obligation.holds)]))
+        return any(tie.region.roots[1].key in terms and tie.region.roots[1].args for tie in self._sides.ties)
 
     def _gained(self, obligation: Obligation, point: Point) -> str:
         """The reason for a failure in which the target's new operations give poison."""

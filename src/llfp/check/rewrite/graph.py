@@ -78,7 +78,9 @@ class Expression:
         return f"`%{instruction.name}`" if instruction.name else f"`{print_instruction(instruction, brief=True)}`"
 
     def negated(self) -> Expression:
-        lane = self.lane.with_number(floats.neg(self.lane.number))
+        lane = self.lane.with_sign(
+            floats.neg(self.lane.number), ~(self.lane.nan_sign if self.lane.stored is None else self.lane.sign)
+        )
         value = None if self.constant is None else -self.constant
         return Expression("fneg", (self,), lane, floats.neg(self.term), (self.key, not self.atom[1]), value)
 

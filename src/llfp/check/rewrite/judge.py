@@ -10,13 +10,14 @@ from llfp.check.prover.ladder import Ladder
 from llfp.check.rewrite import licence
 from llfp.check.rewrite.algebra import equal_over_the_reals
 from llfp.check.rewrite.balls import Balls
-from llfp.check.rewrite.graph import EXTREMA, FUNCTIONS, ROUNDING, Atom, Expression, below
+from llfp.check.rewrite.graph import EXTREMA, FENCE, FUNCTIONS, ROUNDING, Atom, Expression, below
 from llfp.check.rewrite.points import DECIMAL, GENERIC, SIMPLE, Point, Points
-from llfp.check.rewrite.region import Region, TooHardError
+from llfp.check.rewrite.region import Region, TooHardError, is_power_of_two
 from llfp.check.rewrite.skeleton import same_but_for
 from llfp.semantics.rules import Rules
 
 _SEARCH_LIMIT = 200  # operations among which the smallest region is looked for
+_NO_ROUNDING = "no rewrite flag helps with a step that changes no rounding: the value flags must justify it"
 
 
 class Kind(Enum):
@@ -69,24 +70,27 @@ class Judge:
     def _suffices(self, region: Region) -> bool:
         """Whether the two seem equal whatever the atoms are."""
         source, target = region.roots
-        moved = (Balls(balls.point, None, region.atoms, balls) for balls in self.real_at(source, 6))
-        values = list(islice(((each[source], each[target]) for each in moved if each[source].is_finite()), 2))
+        count = 8 if any(each.integer for each in region.source + region.target) else 2
+        moved = (Balls(balls.point, None, region.atoms, balls) for balls in self.real_at(source, count + 4))
+        values = list(islice(((each[source], each[target]) for each in moved if each[source].is_finite()), count))
         return bool(values) and all(b.is_finite() and a.overlaps(b) for a, b in values)
 
     def changed(self, source: Expression, target: Expression) -> Region:
         """Down to the first operations that the two have in common."""
         ours, theirs = ({each.key for each in below([root])} for root in (source, target))
-        return Region(source, target, lambda each: each.key in ours and each.key in theirs)
+        return Region(source, target, lambda each: each.key in ours and each.key in theirs and each is not source)
 
     def _smallest(self, source: Expression, target: Expression) -> Region:
-        region = Region(source, target, lambda each: self._is_shared(each) or each.constant is not None)
+        region = Region(
+            source, target, lambda each: (self._is_shared(each) or each.constant is not None) and each is not source
+        )
         if self._suffices(region):
             return region
         closed: set[object] = set()
         region = Region(source, target, lambda _: False)
         theirs = {each.key for each in region.all[1]}
         for each in region.source[::-1][:_SEARCH_LIMIT]:
-            if (each.key in theirs or each.constant is not None) and each in region.source:
+            if (each.key in theirs or each.constant is not None) and each is not source and each in region.source:
                 keys = closed | {each.key}
                 if self._suffices(smaller := Region(source, target, lambda e, keys=keys: e.key in keys)):  # type: ignore[misc]
                     closed, region = keys, smaller
@@ -114,12 +118,22 @@ class Judge:
         if not any(each.is_free for each in region.source):
             return Judgement(Kind.EXACT_OR_WRONG, region)
         with suppress(TooHardError, RecursionError):
-            if same_but_for(region) or (_is_lone_operation(region) and not same_but_for(region, "arcp")):
-                reason = "no rewrite flag helps with a step that changes no rounding: the value flags must justify it"
-                return Judgement(Kind.EXACT_OR_WRONG, region, reason)
-            needs = licence.for_one_kind(region)
-            if needs is None and not equal_over_the_reals(region, self._ladder):
-                return unproved
+            if same_but_for(region):
+                return Judgement(Kind.EXACT_OR_WRONG, region, _NO_ROUNDING)
+            if (needs := licence.for_one_kind(region)) is None:
+                equal = equal_over_the_reals(region, self._ladder)
+                if _is_lone_operation(region) and (equal or not any(each.name in ROUNDING for each in region.atoms)):
+                    return Judgement(Kind.EXACT_OR_WRONG, region, _NO_ROUNDING)
+                if not equal:
+                    # The algebra knows nothing of comparisons or bits, but the exact prover does.
+                    theirs = {each.key for each in region.all[1]}
+                    odd = [
+                        e
+                        for e in region.all[0]
+                        if e.name not in ROUNDING and e.key not in theirs and e.constant is None
+                    ]
+                    smaller = self._without(region, odd) if narrow else None
+                    return self._assess(smaller, narrow=False) if smaller else unproved
             unlisted = "" if needs else _unlisted_step(region)
             needs = needs or licence.in_general(region, self._rules)
             outermost = self._rules.rewrite_flags == "outermost"
@@ -136,8 +150,8 @@ class Judge:
     def _without(self, region: Region, culprits: list[Expression]) -> Region | None:
         """A smaller region, if some of these operations only cancel out or have an exact equal in the target."""
         smaller = region
-        for each in region.source[-2::-1]:
-            if each in culprits and each in smaller.source:
+        for each in region.all[0][-2::-1][:_SEARCH_LIMIT]:
+            if each in culprits and each in smaller.all[0]:
                 for aliases in self._as_atom(smaller, each):
                     if self._suffices(other := Region(*region.roots, region.closes, {**smaller.aliases, **aliases})):
                         smaller = other
@@ -145,12 +159,13 @@ class Judge:
         return None if smaller is region else smaller
 
     def _as_atom(self, region: Region, each: Expression) -> Iterator[dict[Expression, Atom]]:
-        yield {each: each.atom}
+        if each not in region.atoms:
+            yield {each: each.atom}
         for other in region.all[1]:
             for signed in (other, other.negated()) if other.format is each.format else ():
                 if self.seem_equal(each, signed) and self._refines(each, signed):
                     key, negative = region.atoms.get(other, other.atom)
-                    if each.name != "arithmetic.fence" or not _bypassed(region, each, key):
+                    if each.name != FENCE or not _bypassed(region, each, key):
                         yield {each: (key, negative ^ (signed is not other)), other: (key, negative)}
 
 
@@ -162,6 +177,9 @@ def _bypassed(region: Region, fence: Expression, key: object) -> bool:
 def _is_lone_operation(region: Region) -> bool:
     """Whether one arithmetic operation becomes at most one, which leaves nothing to regroup."""
     ours, theirs = region.rounded, [each for each in region.target if each.name in ROUNDING]
+    divisors = (region.constant(each.args[1]) for each in ours + theirs if each.name == "fdiv")
+    if any(each and not is_power_of_two(each) for each in divisors):
+        return False
     return len(ours) == 1 >= len(theirs) and all(
         each.name in ("fadd", "fsub", "fmul", "fdiv") for each in ours + theirs
     )

@@ -45,6 +45,8 @@ def _float(f: Format, row: int, place: int) -> int:
 @cache
 def _integer(width: int, row: int, place: int) -> int:
     random = Random(row << 20 | place)
+    if width == 1 and place < 8:
+        return row >> place % 3 & 1 ^ (row >> 3 & place & 1)
     if row in NEAR_ONE and width > 8:
         return (1 << width - 2) + 1 if row < NEAR_ONE[2] else 1 << width - 1
     return (random.randint(1, 5) if row % 3 < 2 and width > 2 else random.randint(-4, 7)) % (1 << width)

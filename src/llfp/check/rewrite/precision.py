@@ -1,7 +1,7 @@
 """How far the target's floats are from the source's: the worst error that is quickly found, and proved bounds."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
@@ -24,7 +24,14 @@ from llfp.terms.term import FALSE, TRUE, Term, constant, walk
 
 _EVALUATIONS = 600  # of a term, for the worst error
 _NEAREST = floats.mode(NEAREST)
-_EXACT = {"fadd": floats.add, "fsub": floats.subtract, "fmul": floats.multiply, "fdiv": floats.divide, "sqrt": floats.sqrt, "fma": floats.fma}  # fmt: skip
+_EXACT: dict[str, Callable[..., Term]] = {
+    "fadd": floats.add,
+    "fsub": floats.subtract,
+    "fmul": floats.multiply,
+    "fdiv": floats.divide,
+    "sqrt": floats.sqrt,
+    "fma": floats.fma,
+}
 
 
 def ulps(count: float) -> str:
@@ -81,7 +88,8 @@ class Precision:
         return ""
 
     def _at(self, point: Point, source: Expression) -> str:
-        used, parts = set(walk([source.term])), {}
+        used = set(walk([source.term]))
+        parts: dict[str, str] = {}
         for step in self._sides.source.steps:
             instruction = step.instruction
             for place, lane in enumerate(step.lanes if instruction.opcode in ("argument", "load", "call") else ()):

@@ -10,7 +10,7 @@ from collections.abc import Hashable, Iterator
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from flint import arb, fmpq, fmpq_mpoly_ctx
+from flint import arb, ctx, fmpq, fmpq_mpoly_ctx
 
 from llfp.check.rewrite.region import Case, TooHardError
 
@@ -81,6 +81,13 @@ class Meaning(NamedTuple):
 
 def rational(value: Fraction | int) -> Rational:
     return fmpq(value.numerator, value.denominator)
+
+
+def _nearest(ball: Any) -> Any:
+    """Its middle, rounded to the nearest number of the working precision."""
+    mantissa, exponent = ball.mid().man_exp()
+    cut = max(0, mantissa.bit_length() - ctx.prec)
+    return arb(((int(mantissa) + (1 << cut >> 1)) >> cut, exponent + cut))
 
 
 class Reals:
@@ -178,14 +185,21 @@ class Reals:
 
     def exp(self, x: Ratio) -> Ratio:
         factor, rest = self._split_exponent(x)
-        return factor if rest.top.is_zero() else factor * self.atom("exp", rest, sign=1)
+        if rest.top.is_zero():
+            return factor
+        for place in self._places.get("exp", ()):
+            if (times := (rest / self.meanings[place].args[0]).constant) is not None and times.q == 1:
+                return factor * self.monomial(1, {place: 1}) ** int(times.p)
+        return factor * self.atom("exp", rest, sign=1)
 
     def _split_exponent(self, x: Ratio) -> tuple[Ratio, Ratio]:
         """`f` and `r` with exp(x) = f * exp(r), where `r` has no constant and no whole multiple of a logarithm."""
         factor = self.one
         for coefficient, powers in self.terms(x.top // x.bottom):
             if not powers:
-                factor *= self.approximately(arb(coefficient).exp())
+                power = arb(coefficient).exp()
+                with ctx.workprec(ctx.prec * 3 // 4):  # so that exp(log(2)) is 2
+                    factor *= self.approximately(_nearest(power))
                 x -= self.number(coefficient)
             elif (meaning := self.lone_atom(powers)) and meaning.name == "log":
                 meant = self._simple_fraction(coefficient)

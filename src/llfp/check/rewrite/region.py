@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from llfp.check.rewrite.graph import FUNCTIONS, ROUNDING, Atom, Expression, below
-from llfp.ieee.formats import FINITE
+from llfp.ieee.formats import FINITE, SUB
 from llfp.terms.term import Term
 
 _CASE_LIMIT = 256
@@ -51,6 +51,14 @@ class Region:
     @cached_property
     def slack(self) -> Fraction:
         """The relative error that folding the source's constants may have left in the target's."""
+        tiny = (each for each in self.all[1] if each.constant and each.term.classes & SUB)
+        coarse = [Fraction(1, 2 * each.format.unpack(each.term.value or 0)[1] - 1) for each in tiny]
+        return max(
+            [self._slack_of_normals, *(each for each in coarse if each < Fraction(1, 16) and self._constants[0][1:])]
+        )
+
+    @cached_property
+    def _slack_of_normals(self) -> Fraction:
         unit = Fraction(1, 1 << min(each.format.precision for each in (*self.roots, *self.rounded)))
         folds, divisions = self._constants
         if any(each.name in FUNCTIONS - {"powi", "ldexp"} for each in self.source + self.target):

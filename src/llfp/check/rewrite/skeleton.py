@@ -97,10 +97,8 @@ class _Skeleton:
         inputs = (
             each for each in below(product.args[:2], atoms.__contains__) if each in atoms and each.constant is None
         )
-        return (
-            (self._lone_sum
-            and len(self._region.rounded) == 1)
-            or not any(atoms[each][0] in self._kept for each in inputs)
+        return (self._lone_sum and len(self._region.rounded) == 1) or not any(
+            atoms[each][0] in self._kept for each in inputs
         )
 
     def _sum(self, f: Format | None, a: Form, b: Form) -> Form:

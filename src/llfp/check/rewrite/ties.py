@@ -48,12 +48,16 @@ class TiedSides(Sides):
         options: Options,
         ladder: Ladder,
         approximate: bool = False,
-        limits: Limits = Limits(),  # noqa: B008
+        limits: Limits | None = None,
         ties: list[Tie] | None = None,
     ) -> None:
         """With `approximate`, a value that may be approximated is also tied to one that is merely near it."""
+        limits = limits or exact.limits
         self.exact, self.options, self.ladder, self.approximate = exact, options, ladder, approximate
-        self.world = world = replace(exact.world, loop_phis={}, consulted={})
+        self.world = world = replace(exact.world, consulted={})
+        world.shared_locals.update(exact.world.shared_locals)
+        if limits.cut_loops:
+            execute(world, world.source, SOURCE_CHOICE, limits)  # the target's loops are paired with the source's
         self.limits, self.pinned = limits, {}
         self.ties = [] if ties is None else ties
         """Those of every run of this pair."""
@@ -98,6 +102,8 @@ class TiedSides(Sides):
         return Ladder.within(min(1, self.ladder.remaining()), thorough=False)
 
     def _watch(self, side: Machine, graph: Graph, step: Step) -> None:
+        if self.ladder.remaining() <= 0:
+            raise UndecidedError("timed out")
         side.steps.append(step)
         written, self._written = range(self._written, len(side.memory.history)), len(side.memory.history)
         lanes = list(step.lanes)
@@ -144,7 +150,7 @@ class TiedSides(Sides):
             yield from (each.negated() if opposite else each for opposite, _, _, each in sorted(found))
 
     def _tie_to_an_equal(self, source: Expression, lane: Float, when: Term) -> Float | None:
-        tried = set()
+        tried: set[object] = set()
         for target in self._near(source, 2.0 ** -(min(source.format.precision, 40) // 2)):
             if len(tried) < _CANDIDATES and target.key not in tried and self.judge.seem_equal(source, target):
                 tried.add(target.key)
@@ -160,9 +166,13 @@ class TiedSides(Sides):
         return None
 
     def _invites_approximation(self, source: Expression) -> bool:
-        kind = self.judged[source].kind if source in self.judged else Kind.UNPROVED
-        bounded = self.options.max_ulp is not None or source.has_fpmath
-        return self.may_be_approximated(source) and (kind is Kind.UNPROVED or (bounded and kind is Kind.REFUSED))
+        judgement = self.judged.get(source)
+        if source.constant is not None and self.options.max_ulp is None and not source.has_fpmath:
+            return False
+        if judgement and judgement.kind is Kind.REFUSED and self.options.max_ulp is None and not source.has_fpmath:
+            # A refined estimate can be exact over the reals.
+            return judgement.region.rounded == [source] and source.name == "fdiv" and "arcp" in source.flags
+        return self.may_be_approximated(source) and not (judgement and judgement.kind is Kind.EXACT_OR_WRONG)
 
     def may_be_approximated(self, each: Expression) -> bool:
         afn = "afn" in each.flags and self.world.rules.afn == "approximate"
@@ -177,11 +187,11 @@ class TiedSides(Sides):
 
     def _tie(self, lane: Float, tie: Tie) -> Float | None:
         region = tie.region
-        source, target = region.roots
+        target = region.roots[1]
         if self.world.rules.value_flags not in ("poison", "strip") and gained_flags(region):
             return None  # the target's number would carry along what a violated flag yields
         self.ties.append(tie)
-        self._settled.update(region.source)
+        self._settled.update(region.source, below(each for each in region.all[0] if each.constant is not None))
         kept = [each.lane.number for each in region.all[0] if each in region.atoms]
         self.pinned |= {
             choice: self.plain(choice)
@@ -190,7 +200,7 @@ class TiedSides(Sides):
         }
         # An approximation is not the source's expression over the reals, so no later rewrite may look into it.
         origin = lane.origin._replace() if lane.origin and tie.steps else None
-        poison = lane.poison | (target.lane.poison & _excused(region, source.lane.number))
+        poison = lane.poison | _excused(region)
         tied = replace(target.lane, poison=poison, origin=origin)
         self._settled.add(self.ours.of(tied))
         return tied
@@ -230,6 +240,8 @@ class TiedSides(Sides):
 
     def _tie_shown(self, obligation: Obligation) -> Obligation:
         pair = self.shown(obligation)
+        if self.ladder.remaining() <= 0:
+            raise UndecidedError("timed out")
         if not (pair and obligation.lanes) or pair[0].atom == pair[1].atom:
             return obligation
         (ours, theirs), judgement, tied = obligation.lanes, self.judge(*pair), None
@@ -283,15 +295,24 @@ def gained_flags(region: Region) -> list[str]:
     return [flag for flag in _VALUE_FLAGS if flag in theirs - ours]
 
 
-def _excused(region: Region, result: Term) -> Term:
-    """Where a new operation breaks a value flag only since it rounds, and not through its inputs or the true result."""
-    conditions = []
+def _excused(region: Region) -> Term:
+    """Where a new operation breaks a value flag of the source's only since it rounds, and not through its inputs."""
+    source, target = region.roots
+    selects = any(each.name == "select" for each in region.source + region.target)
+    inputs = {region.atoms[each][0] for each in region.all[0] if each in region.atoms}
+    known = [each for each in region.all[1] if each not in region.atoms or region.atoms[each][0] in inputs]
+    certain, conditions = [], []
     for flag, mask in _VALUE_FLAGS.items():
-        if any(flag in each.flags for each in region.source):
+        carried = [flag in each.flags for each in region.source if each.args]
+        if all(carried) and not selects and len(known) == len(region.all[1]):
+            # Such an input makes the source poison anyway, and said this way it needs no solver.
+            certain += [has_class(each.lane.number, mask) for each in known]
+        elif any(carried):
             given = {each: has_class(each.lane.number, mask) for each in region.all[1] if each in region.atoms}
+            is_real = ~source.lane.is_nan if mask == NAN else TRUE
             for each in region.target:
                 given[each] = any_(given[arg] for arg in each.args)
                 if flag in each.flags:
                     broken = any_(has_class(one.lane.number, mask) for one in (each, *each.args))
-                    conditions.append(broken & ~given[each] & ~has_class(result, mask))
-    return any_(conditions)
+                    conditions.append(broken & ~given[each] & is_real)
+    return any_(certain) | (target.lane.poison & any_(conditions))

@@ -68,24 +68,33 @@ def _allowed(sides: TiedSides, ladder: Ladder) -> Result:
 
 def judge_rewrites(exact: Sides, options: Options, ladder: Ladder) -> Result | None:
     """None if no licence has a bearing on the pair, so that the exact verdict stands."""
-    with ctx.workprec(PRECISION):
-        sides = TiedSides(exact, options, ladder)
-        bounded = options.max_ulp is not None and any(map(sides.may_be_approximated, sides.ours.expressions()))
-        if bounded or any(map(sides.may_be_approximated, sides.loose)):
-            sides = TiedSides(exact, options, ladder, approximate=True)
-        has_powi = POWI_GAP in sides.source.refutation_gaps | sides.target.refutation_gaps
-        if not (sides.ties or sides.loose or sides.judged or has_powi or sides.unfinished is not FALSE):
+    try:
+        with ctx.workprec(PRECISION):
+            return _judge(exact, options, ladder)
+    except UndecidedError as error:
+        return _unknown(str(error), ladder.method)
+    except RecursionError:
+        return _unknown("an expression is too deep for the algebra", ladder.method)
+
+
+def _judge(exact: Sides, options: Options, ladder: Ladder) -> Result | None:
+    sides = TiedSides(exact, options, ladder)
+    bounded = options.max_ulp is not None and any(map(sides.may_be_approximated, sides.ours.expressions()))
+    if bounded or any(map(sides.may_be_approximated, sides.loose)):
+        sides = TiedSides(exact, options, ladder, approximate=True)
+    has_powi = POWI_GAP in sides.source.refutation_gaps | sides.target.refutation_gaps
+    if not (sides.ties or sides.loose or sides.judged or has_powi or sides.unfinished is not FALSE):
+        return None
+    if refuted := Evidence(sides).on_ordinary_inputs():
+        return _incorrect(refuted, "sampling")
+    finding = settle(sides, ladder, explain=False)
+    if finding.proved:
+        return _allowed(sides, ladder) if sides.ties else None
+    assert isinstance(finding.sides, TiedSides)
+    if finding.doubt.endswith("may differ"):
+        evidence = Evidence(finding.sides)
+        if refuted := evidence.in_approximations() or evidence.by_search():
+            return _incorrect(refuted, ladder.method)
+        if not (sides.ties or finding.sides.loose):
             return None
-        if refuted := Evidence(sides).on_ordinary_inputs():
-            return _incorrect(refuted, "sampling")
-        finding = settle(sides, ladder, explain=False)
-        if finding.proved:
-            return _allowed(sides, ladder) if sides.ties else None
-        assert isinstance(finding.sides, TiedSides)
-        if finding.doubt.endswith("may differ"):
-            evidence = Evidence(finding.sides)
-            if refuted := evidence.in_approximations() or evidence.by_search():
-                return _incorrect(refuted, ladder.method)
-            if not (sides.ties or finding.sides.loose):
-                return None
-        return _unknown(_why_undecided(finding.sides, finding.doubt), finding.method)
+    return _unknown(_why_undecided(finding.sides, finding.doubt), finding.method)
