@@ -9,7 +9,7 @@ from soundness.programs import program
 from support import REPOSITORY
 
 import llfp
-from llfp.check import obligations
+from llfp.check import comparison, obligations
 from llfp.check.prover import search
 from llfp.semantics import floating
 from llfp.terms import floats
@@ -74,14 +74,27 @@ PLANTED = {
 }  # fmt: skip
 
 
+def faults_in_mutants_of(pairs):
+    """The workers are forked, so they have whatever is patched here."""
+    for seed in range(40):
+        yield from campaign.judge(campaign.mutants(pairs, seed, 10), tries=60, timeout=0.5).faults
+
+
 @pytest.mark.parametrize("rule", PLANTED)
 def test_a_planted_wrong_rule_is_caught(rule, monkeypatch):
-    """The workers are forked, so they have the patch."""
     owner, name, wrong, topic = PLANTED[rule]
     monkeypatch.setattr(owner, name, wrong)
-    pairs = [each for each in OWN if each.source.name == f"src_{topic}"]
-    reports = (campaign.judge(campaign.mutants(pairs, seed, 10), tries=60, timeout=0.5) for seed in range(40))
-    faults = (fault for report in reports for fault in report.faults)
+    faults = faults_in_mutants_of([each for each in OWN if each.source.name == f"src_{topic}"])
     caught = next(fault for fault in faults if fault.kind in ("wrongly correct", "false counterexample"))
     monkeypatch.undo()
     assert not campaign.judge([caught.pair]).faults
+
+
+def test_a_planted_wrong_licence_is_caught(monkeypatch):
+    def licenses_anything(source, target, options):
+        return llfp.Result("", "", llfp.Verdict.ALLOWED, "planted", "none")
+
+    monkeypatch.setattr(comparison, "decide", licenses_anything)
+    pairs = list(campaign.pairs_of(llfp.read(REPOSITORY / "tests" / "cases" / "hard" / "rewrite-regroup-sum.ll")))
+    assert not campaign.judge(pairs).faults
+    assert any(fault.kind == "wrongly allowed" for fault in faults_in_mutants_of(pairs))
