@@ -27,7 +27,7 @@ def passes_with_plain_clang(folder, command="make -B check"):
     return subprocess.run(command, shell=True, cwd=folder, env=environment, capture_output=True).returncode == 0
 
 
-@pytest.mark.parametrize("name", ["complex-quotient", "errno", "fused", "macro", "macro-error", "limits"])
+@pytest.mark.parametrize("name", ["complex-quotient", "errno", "fused", "macro", "macro-error", "limits", "probe"])
 def test_cause_is_traced_to_its_line_and_flag(name, tmp_path):
     solve(name, tmp_path)
 

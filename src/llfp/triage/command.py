@@ -58,7 +58,7 @@ class Command:
     @property
     def is_probe(self) -> bool:
         """Whether a configure step runs it, to learn about the compiler."""
-        names = [".", self.output or ".", *(unit.source for unit in self.units)]
+        names = [".", self.output or ".", *self.inputs, *(unit.source for unit in self.units)]
         return any(_PROBE.search(os.path.join(self.folder, name)) for name in names)
 
     def output_of(self, unit: Unit | None) -> str:

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from llfp.triage.buildfiles import build_file_edits
+from llfp.triage.checks import tail
 from llfp.triage.effects import Effects
-from llfp.triage.lab import Lab, Outcome
+from llfp.triage.lab import Lab
 from llfp.triage.licences import COMPLEX, FAST_MACRO, FTZ, IR_FLAGS, OTHER, VALUE_FLAGS, withdrawing
 from llfp.triage.listing import Scope
 from llfp.triage.patch import unified_diff
@@ -52,9 +53,10 @@ class Repair:
 
 
 class Fixer:
-    def __init__(self, lab: Lab, survey: Survey, effects: Effects, strict: Outcome) -> None:
+    def __init__(self, lab: Lab, survey: Survey, effects: Effects) -> None:
         self._lab, self._workspace, self._survey, self._effects = lab, lab.workspace, survey, effects
-        self._commands = strict.activity.commands
+        self.last_failure = ""
+        """What the verifying build printed, if it failed."""
 
     def run(self, findings: Sequence[Finding]) -> Repair | None:
         chosen = self._choose(findings)
@@ -64,7 +66,9 @@ class Fixer:
             chosen += restored
         chosen += self._tolerate_warnings(chosen)
         plan = self._plan(chosen)
-        attempts = [build_file_edits(plan, self._commands, self._workspace, by_target) for by_target in (True, False)]
+        attempts = [
+            build_file_edits(plan, self._survey.commands, self._workspace, by_target) for by_target in (True, False)
+        ]
         for index, build_edits in enumerate(attempts):
             if build_edits is not None and build_edits not in attempts[:index]:
                 edits = dict(plan.edits) | build_edits
@@ -78,7 +82,9 @@ class Fixer:
         )
 
     def _verify(self, plan: Plan) -> bool:
-        return self._lab.run(plan, "verifying with a clean build by plain clang", fresh=True).passed
+        outcome = self._lab.run(plan, "verifying with a clean build by plain clang", fresh=True)
+        self.last_failure = "" if outcome.passed else tail(outcome.last)
+        return outcome.passed
 
     def _choose(self, findings: Sequence[Finding]) -> list[Remedy] | None:
         """Reach further until the tests pass, then drop whatever that has made needless."""

@@ -11,7 +11,7 @@ from llfp.triage.effects import Effects
 from llfp.triage.explain import Explainer
 from llfp.triage.fix import Fixer, Repair
 from llfp.triage.lab import Lab, Outcome, OutOfTimeError
-from llfp.triage.plan import FAST, Plan
+from llfp.triage.plan import FAST
 from llfp.triage.result import Report, Status
 from llfp.triage.search import Search
 from llfp.triage.speed import measure, recommend
@@ -19,6 +19,10 @@ from llfp.triage.survey import Survey
 
 _SHARE_FOR_SEARCH = 0.75
 """The rest of the budget is kept for a fix of whatever has been found."""
+_NO_SOURCE_IS_GUILTY = (
+    "The tests fail even with every source compiled strictly. Most likely a configure-time probe gives another answer "
+    "under fast-math: add the fast options after the probes have run."
+)
 
 
 class Investigation:
@@ -64,8 +68,10 @@ class Investigation:
         survey = Survey(lab, self._compiler, strict, self._harness)
         explainer = Explainer(lab, survey, self._effects)
         if fast.passed:
-            report.lucky = explainer.lucky()
-            return self._confirm_passing(fast)
+            report.status, report.lucky = Status.PASSES, explainer.lucky()
+            if names := ", ".join(sorted({name for _, name in fast.activity.warnings_as_errors()})):
+                report.notes.append(f"Under -Werror, a build with fast-math also needs -Wno-error= for {names}.")
+            return
         report.failure = tail(fast.last)
         search, complete, deadline = Search(lab, survey), False, lab.deadline
         lab.deadline = search_deadline
@@ -76,28 +82,17 @@ class Investigation:
         lab.workspace.edit({})
         report.causes = explainer.causes(search.repair)
         if search.repair:
-            self.repair = Fixer(lab, survey, self._effects, strict).run(search.repair)
+            fixer = Fixer(lab, survey, self._effects)
+            self.repair = fixer.run(search.repair)
+            if fixer.last_failure:
+                report.notes.append(f"The verifying build ended with:\n{fixer.last_failure}")
+        elif complete:
+            report.notes.append(_NO_SOURCE_IS_GUILTY)
         if self.repair:
             report.fix, report.verified = self.repair.fix, self.repair.verified
         if complete:
             report.lucky = explainer.lucky(report.causes, self.repair.plan if self.repair else FAST)
         report.status = Status.OUT_OF_TIME if not complete else Status.FIXED if report.verified else Status.UNVERIFIED
-
-    def _confirm_passing(self, fast: Outcome) -> None:
-        """Trials put up with warnings and keep fast-math from probes. A real build does neither."""
-        report = self.report
-        if names := sorted({name for _, name in fast.activity.warnings_as_errors()}):
-            report.notes.append(f"Under -Werror, a build with fast-math also needs -Wno-error= for {', '.join(names)}.")
-        elif self._lab.wrappers.saw_probe:
-            real = self._lab.run(Plan(plain=True), "configuring with fast-math too", fresh=True)
-            if not real.passed:
-                report.failure = tail(real.last)
-                report.notes.append(
-                    f"The build {real} only if it is configured with fast-math: a configure-time probe gives another "
-                    "answer. Add the fast options after the probes have run."
-                )
-                return
-        report.status = Status.PASSES
 
     def _time(self) -> None:
         try:

@@ -110,6 +110,9 @@ class Lab:
         """One trial. If `fresh`, it starts from a new copy of the project."""
         self.working(purpose)
         self.trials += 1
+        fresh |= (
+            self.wrappers.saw_probe and plan.strict != self.wrappers.plan.strict
+        )  # The probes may answer otherwise.
         self._prepare(plan, fresh or not (self.incremental or self.commands.clean))
         self.wrappers.begin(plan)
         busy = self.wrappers.busy_seconds()

@@ -86,6 +86,8 @@ class Search:
             # A promise that was seen to break is the first suspect; one that was not is among the last.
             suspects = sorted(LICENCES, key=lambda name: (name == OTHER, name not in held | {FTZ}, name not in seen))
             guilty = narrow(suspects, suffice)
+            if not suffice(guilty):
+                return
         self._lab.answer(f"Link-time flushing of subnormal numbers is {'a' if FTZ in guilty else 'no'} cause.")
         if others := [name for name in guilty if name != FTZ]:
             self._lab.answer(f"Flag: {', '.join(others)}")

@@ -36,18 +36,21 @@ _LIKELY_TRAITS = {
 
 class Survey:
     def __init__(self, lab: Lab, compiler: Compiler, strict: Outcome, harness: Sequence[str]) -> None:
-        self.units = [unit for unit in strict.activity.units if os.path.exists(unit.path)]
-        self.sites: dict[Place, Site] = {}
-        self.units_at: dict[Place, set[Unit]] = defaultdict(set)
+        build = strict
         self.sightings: dict[tuple[Place, str], str] = {}
-        self._workspace, self._harness_patterns = lab.workspace, harness
-        self._programs: set[str] = set()
-        self._built_by_tests = {unit.path for unit in self.units} - {unit.path for unit in strict.built}
-        self._some_built_before = bool(strict.built)
         if lab.commands.test:
             compiler.watch_log.unlink(missing_ok=True)
-            lab.run(_WATCHED, "watching for NaN and infinity")
+            watched = lab.run(_WATCHED, "watching for NaN and infinity")
             self.sightings = compiler.watcher.read(compiler.watch_log)
+            build = watched if watched.passed else strict  # It was configured with fast-math, as the trials will be.
+        self.commands = build.activity.commands
+        self.units = [unit for unit in build.activity.units if os.path.exists(unit.path)]
+        self.sites: dict[Place, Site] = {}
+        self.units_at: dict[Place, set[Unit]] = defaultdict(set)
+        self._workspace, self._harness_patterns = lab.workspace, harness
+        self._programs: set[str] = set()
+        self._built_by_tests = {unit.path for unit in self.units} - {unit.path for unit in build.built}
+        self._some_built_before = bool(build.built)
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             for unit, variants in zip(
                 self.units, pool.map(lambda unit: self._read(compiler, unit), self.units), strict=True

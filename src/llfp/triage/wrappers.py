@@ -132,9 +132,11 @@ class Wrappers:
             return Reply(1)
 
     def _serve(self, command: Command, environment: Environment, plan: Plan, activity: Activity) -> Reply:
-        if command.is_probe and not plan.plain:  # Every trial must be configured alike.
+        if command.is_probe:  # Every trial but the strict one must be configured as the real fast build is.
             self.saw_probe = True
-            return Reply(command=[command.compiler, *without_fast_math(command.words)])
+            return Reply(
+                command=[command.compiler, *(without_fast_math(command.words) if plan.strict else command.words)]
+            )
         if not command.ordinary or plan.plain:
             return Reply(command=self._direct(command, command.words, plan))
         activity.commands.append(command)
