@@ -24,6 +24,7 @@ def loop(step, start="0.0", before="", phis="", test="icmp ult i32 %j, %n", afte
 ADD, DOUBLE = "%t = fadd float %s, %x", "%y = fmul float %x, 2.0"
 LATE = "%k = icmp eq i32 %i, 1000; %y = select i1 %k, float 1.0, float %x; %t = fadd float %s, %y"
 NEGATE, CAPPED = "%t = fneg float %s", "%m = call i32 @llvm.umin(i32 %n, i32 999)"
+UNLESS_NAN = "%k = fcmp uno float %s, 0.0; call void @llvm.assume(i1 %k); %t = fneg float %s"
 ELEMENT = "%a = getelementptr inbounds float, ptr %p, i32 %i; %v = load float, ptr %a"
 WALK = "%a = phi ptr [%p, %entry], [%b, %l]"
 STEP = "%v = load float, ptr %a; %b = getelementptr inbounds float, ptr %a, i32 1; %t = fadd float %s, %v"
@@ -58,6 +59,12 @@ test_in_step = table(
                         phis="%d = phi i32 [0, %entry], [%w, %l]")),
     twins("constant phi", XN, loop("%t = fadd float %s, %d", phis="%d = phi float [%x, %entry], [%d, %l]"),
           correct=loop(ADD)),
+    twins("never NaN", XN, loop(NEGATE, "1.0"),
+          correct=loop("%t = fneg nnan ninf float %s", "1.0")),
+    twins("undefined in other turns", XN, loop(UNLESS_NAN, "0x7FF8000000000000", test="fcmp olt float %x, %s"),
+          unproved=loop(UNLESS_NAN, "1.0", test="fcmp olt float %x, %s")),
+    twins("grows", XN, loop("%t = fmul float %s, 2.0", "1.0"), correct=loop("%t = fmul nnan float %s, 2.0", "1.0"),
+          unproved=loop("%t = fmul ninf float %s, 2.0", "1.0")),
     twins("nested", XN, NESTED.format("fmul float %s, 2.0"),
           correct=NESTED.format("fadd float %s, %s"), incorrect=NESTED.format("fmul float %s, 4.0")),
     twins("known count", "float (float %x)", loop("%t = fneg float %s", "%x", test="icmp ult i32 %j, 100"),

@@ -14,6 +14,7 @@ from llfp.check.sides import Sides, world_of
 from llfp.errors import UnsupportedError
 from llfp.ir.model import Function
 from llfp.semantics.execution import Limits
+from llfp.semantics.loops import Guesses
 from llfp.terms.rewriting import substitute
 from llfp.terms.term import CHOICE, FALSE, TRUE, variables
 
@@ -83,18 +84,17 @@ def _always_finishes(sides: Sides, ladder: Ladder) -> bool:
     return ladder.satisfy(sides.unfinished & ~sides.source_is_undefined) is None
 
 
-def _by_induction(sides: Sides, ladder: Ladder) -> bool:
+def _by_induction(sides: Sides, ladder: Ladder, guesses: Guesses) -> bool:
     """Whether the loops run in step, with equal states at each header. Guessed invariants go as they are refuted."""
     quick = Ladder(ladder.deadline - ladder.remaining() / 2, ladder.dump, ladder.thorough)
-    refuted: frozenset[str] = frozenset()
     with suppress(UndecidedError, UnsupportedError):
-        while (cut := sides.again(limits=Limits(cut_loops=True, refuted_guesses=refuted))).unfinished is FALSE:
-            guesses = [each for each in cut.obligations if each.kind == "invariant" and each.detail]
-            if not (guesses and (refutation := cut.search(quick, guesses).refutation())):
+        while (cut := sides.again(limits=Limits(cut_loops=True, guesses=guesses))).unfinished is FALSE:
+            guessed = [each for each in cut.obligations if each.kind == "invariant" and each.detail]
+            if not (guessed and (refutation := cut.search(quick, guessed).refutation())):
                 return not proof_gaps(cut) and cut.search(quick).refutation() is None
-            if not (wrong := {str(each.detail) for each in guesses if not refutation.model.holds(each.holds)}):
+            if not (wrong := {str(each.detail) for each in guessed if not refutation.model.holds(each.holds)}):
                 break
-            refuted |= wrong
+            guesses = guesses._replace(refuted=guesses.refuted | wrong)
     return False
 
 
@@ -108,7 +108,7 @@ def settle(sides: Sides, ladder: Ladder, explain: bool = True) -> Finding:
     try:
         if sides.unfinished is FALSE:
             return _within_bounds(sides, ladder, explain)
-        if _by_induction(sides, ladder):
+        if _by_induction(sides, ladder, Guesses()):
             return Finding(sides, "induction", proved=True)
         for bound in _UNROLLINGS:
             if bound != sides.limits.unroll or _is_exhausted(sides):
@@ -120,8 +120,10 @@ def settle(sides: Sides, ladder: Ladder, explain: bool = True) -> Finding:
             covered = f"the loops do not run in step, and {extent or f'{bound} turns'} of them show no difference"
             if extent or deadline - time.monotonic() < 0.75 * allowance or not ladder.thorough:
                 break
-            # More turns seldom change the answer, so they get only part of the time.
+            # What is left to try seldom changes the answer, so it gets only part of the time.
             ladder.deadline = deadline - allowance / 2
+            if bound == _UNROLLINGS[0] and _by_induction(sides, ladder, Guesses(of_classes=True)):
+                return Finding(sides, "induction", proved=True)
         return Finding(sides, "unrolling", doubt=covered)
     except UndecidedError as error:
         tested = f"; {ladder.samples:,} inputs agreed" if ladder.samples else ""

@@ -16,7 +16,7 @@ from llfp.semantics.world import (
     PARAMETER_WIDTH,
     SharedLocal,
 )
-from llfp.terms.bits import add, any_, boolean, eq, equals, extract, ite, plus, resize, sub, ult
+from llfp.terms.bits import add, any_, boolean, eq, equals, extract, ite, plus, resize, slt, sub, top_bit, ult
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
 if TYPE_CHECKING:
@@ -44,6 +44,17 @@ class Object(NamedTuple):
 
 def moved(pointer: Pointer, distance: int) -> Pointer:
     return replace(pointer, offset=plus(pointer.offset, distance)) if distance else pointer
+
+
+def difference(a: Term, b: Term) -> Term:
+    """`a - b`, with the constants outside. Solvers then see one subtraction for all the fields of two objects."""
+
+    def split(each: Term) -> tuple[Term, int]:
+        is_moved = each.op == "add" and each.args[1].value is not None
+        return (each.args[0], each.args[1].value or 0) if is_moved else (each, 0)
+
+    (x, ahead), (y, behind) = split(a), split(b)
+    return plus(sub(x, y), ahead - behind)
 
 
 def map_blocks(block: Term, change: Callable[[Term], Term]) -> Term:
@@ -192,8 +203,10 @@ class Blocks:
             self._machine.assumptions += [equals(self._unknown_size(number), variable.size), writable]
 
     def dereferenceable(self, pointer: Pointer, size: int | Term) -> Term:
-        end = plus(pointer.offset, size) if isinstance(size, int) else add(pointer.offset, size)
-        return ~ult(self.size_of(pointer.block), end) & ~ult(end, pointer.offset)
+        """No object takes half the address space, so the room that is left is a signed number."""
+        size = constant(pointer.offset.sort, size) if isinstance(size, int) else size
+        room = difference(self.size_of(pointer.block), pointer.offset)
+        return ~top_bit(pointer.offset) & ~top_bit(size) & ~slt(room, size)
 
     def aligned(self, pointer: Pointer, align: int) -> Term:
         if align < 2:

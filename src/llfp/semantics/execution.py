@@ -20,7 +20,7 @@ from llfp.semantics.attributes import constrain, is_same_value, metadata_as_attr
 from llfp.semantics.behaviours import READS, WRITES, ruled_out
 from llfp.semantics.constants import constant_lanes
 from llfp.semantics.copies import private_copy
-from llfp.semantics.loops import CutLoop, scalar_locals
+from llfp.semantics.loops import CutLoop, Guesses, scalar_locals
 from llfp.semantics.machine import RESUME, RETURN, Machine, Step
 from llfp.semantics.operation import DEFINITIONS, Operation
 from llfp.semantics.values import Lanes, Pointer, choose_all
@@ -36,8 +36,7 @@ class Limits(NamedTuple):
     depth: int = 16
     cut_loops: bool = False
     """Run each loop's body once, from any state, and make each arrival at its header an event."""
-    refuted_guesses: frozenset[str] = frozenset()
-    """The invariants of cut loops that are not to be guessed again."""
+    guesses: Guesses = Guesses()
 
 
 DEFAULT_LIMITS = Limits()
@@ -135,7 +134,7 @@ class _Frame:
         machine, block, phis = self.machine, self.order[place], self.phis[place]
         machine.reach, values, self.fresh = edge.reach, edge.phis, {}
         if place in self.cut:
-            values = self.cut[place].enter(values, self.registers.__getitem__, self.limits.refuted_guesses)
+            values = self.cut[place].enter(values, self.registers.__getitem__, self.limits.guesses)
         for phi, lanes in zip(phis, values, strict=True):
             self._begin(phi)
             op = Operation(machine, self.function, phi, "phi")

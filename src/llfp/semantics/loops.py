@@ -10,9 +10,11 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from llfp.errors import UnsupportedError
+from llfp.ieee.formats import ALL, NAN
 from llfp.ir.cfg import Loop
 from llfp.ir.model import Function, Instruction, Local, Value
 from llfp.ir.types import FloatType, IntType, PointerType, Type, VectorType
@@ -21,13 +23,22 @@ from llfp.semantics.accesses import as_writes, fetch, the_pointer
 from llfp.semantics.behaviours import WRITES, ruled_out
 from llfp.semantics.blocks import is_constant, map_blocks
 from llfp.semantics.machine import LOOP, Invariant, Machine, depends_on_undef
-from llfp.semantics.values import Int, Lane, Lanes, Pointer
+from llfp.semantics.values import Float, Int, Lane, Lanes, Pointer
 from llfp.semantics.world import LOCAL_BLOCKS, LoopScene, Variable
 from llfp.terms.bits import boolean, concat, eq, extract, top_bit
 from llfp.terms.term import FALSE, TRUE, Term
 
 _MAY_SPIN, _PROGRESSES, _ENDS = range(3)
+_CLASSES = (NAN, *(1 << bit for bit in range(NAN.bit_length(), ALL.bit_length())))
 _LIFETIME = "llvm.lifetime."
+
+
+class Guesses(NamedTuple):
+    """Which invariants to guess. By default, that a counter is never negative and a pointer stays in its object."""
+
+    of_classes: bool = False
+    """Also that a float is never in this or that class."""
+    refuted: frozenset[str] = frozenset()
 
 
 class _Slot(NamedTuple):
@@ -141,8 +152,8 @@ class CutLoop:
                 if own not in self.partners and not variable.undefined and (place := next(free, None)) is not None:
                     self.partners[own] = place
 
-    def enter(self, phis: list[Lanes], value_of: Callable[[str], Lanes], refuted: frozenset[str]) -> list[Lanes]:
-        """Arrive for the first time, and give the phis' values in any turn. `refuted` are guesses not to make."""
+    def enter(self, phis: list[Lanes], value_of: Callable[[str], Lanes], guesses: Guesses) -> list[Lanes]:
+        """Arrive for the first time, and give the phis' values in any turn."""
         machine, memory, world = self.machine, self.machine.memory, self.machine.world
         self.name = f"{LOOP} {len(machine.choices_before_loop)}"
         self.slots = [_Slot(name, type_, the_pointer(value_of(name))) for name, type_ in self.slot_types.items()]
@@ -167,7 +178,7 @@ class CutLoop:
             self.writes_memory = scene.writes_memory
         if self.writes_memory:
             self._give_up_privacy()
-        anew = {place: self._any_value(place, each.type, state[place], refuted) for place, each in variables.items()}
+        anew = {place: self._any_value(place, each.type, state[place], guesses) for place, each in variables.items()}
         position = self.arrive(phis)
         machine.choices_before_loop.append(len(machine.choices.made))
         if self.writes_memory:
@@ -199,23 +210,32 @@ class CutLoop:
     def _assigns_slot(self, instruction: Instruction) -> bool:
         return isinstance(place := _written_through(instruction), Local) and place.name in self.all_slots
 
-    def _any_value(self, place: int, type_: Type, first: Lanes, refuted: frozenset[str]) -> Lanes:
+    def _any_value(self, place: int, type_: Type, first: Lanes, guesses: Guesses) -> Lanes:
+        """A variable in any turn. Its first value must plainly be among these, and the target may rule out none of the
+        source's: otherwise undefined behaviour in turns that never happen would excuse the way into the loop."""
         own = f"{self.name} value {place} of the {'source' if self.machine.is_source else 'target'}"
         shared = f"{self.name} value {self.partners[place]}" if place in self.partners else own
         lanes = self.machine.world.unknown_value(shared, type_)
+        is_own = self.machine.is_source or place not in self.partners
         for index, (start, lane) in enumerate(zip(first, lanes, strict=True)):
             name = f"{shared}.{index}"
             if isinstance(start, Pointer) and isinstance(lane, Pointer):
-                if name in refuted:
+                if name in guesses.refuted:
                     self._carry_any_pointer()
                 else:
                     lanes[index] = replace(lane, block=start.block, parameter=start.parameter)
                     self.guesses.append((name, place, index, _stays_with(start)))
-            elif isinstance(start, Int) and isinstance(lane, Int) and name not in refuted:
+            elif isinstance(start, Int) and isinstance(lane, Int) and name not in guesses.refuted:
                 width = lane.bits.sort
                 if width > 1 and top_bit(start.bits) is FALSE:
                     lanes[index] = replace(lane, bits=concat(FALSE, extract(lane.bits, 0, width - 1)))
                     self.guesses.append((name, place, index, lambda each: ~top_bit(each.terms()[1])))
+            elif isinstance(start, Float) and isinstance(lane, Float) and guesses.of_classes and is_own:
+                for mask in _CLASSES:
+                    holds_at_first = (start.poison | ~start.has_class(mask)) is TRUE
+                    if holds_at_first and (guess := f"{name} is not {mask}") not in guesses.refuted:
+                        self.machine.assumptions.append(lane.poison | ~lane.has_class(mask))
+                        self.guesses.append((guess, place, index, partial(_is_outside, mask)))
         return lanes
 
     def _carry_any_pointer(self) -> None:
@@ -241,6 +261,11 @@ class CutLoop:
         position = machine.emit(self.name, [], sees=self._may_change if self.writes_memory else None)
         machine.events[-1] = machine.events[-1]._replace(variables=shown, invariants=list(self._invariants(state)))
         return position
+
+
+def _is_outside(mask: int, lane: Lane) -> Term:
+    assert isinstance(lane, Float)
+    return ~lane.has_class(mask)
 
 
 def _stays_with(start: Pointer) -> Callable[[Lane], Term]:

@@ -8,7 +8,17 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from llfp.ir.types import FloatType, IntType, PointerType
 from llfp.semantics import promises
-from llfp.semantics.blocks import Blocks, BlockTest, Object, Write, is_shared, locals_in, moved, outlives_return
+from llfp.semantics.blocks import (
+    Blocks,
+    BlockTest,
+    Object,
+    Write,
+    difference,
+    is_shared,
+    locals_in,
+    moved,
+    outlives_return,
+)
 from llfp.semantics.values import Float, Int, L, Lane, LaneType, Pointer, choose
 from llfp.semantics.world import ERRNO_BLOCK, LOCAL_BLOCKS
 from llfp.terms.bits import any_, conjuncts, eq, equals, extract, ite, join, resize, shift, sub, ult
@@ -126,12 +136,12 @@ class Memory(Blocks):
             if isinstance(entry, Overwrite):
                 layers.append((guard, self._unknown_lane(pointer, type_, size, entry)))
                 continue
-            distance = sub(pointer.offset, entry.pointer.offset)
+            distance = difference(pointer.offset, entry.pointer.offset)
             if distance.value is not None and entry.size <= distance.value <= (1 << distance.sort) - size:
                 continue
             if entry.size != size or not (distance.value == 0 or min(align, entry.align) >= size):
                 return None
-            layers.append((guard & eq(pointer.offset, entry.pointer.offset), self._reinterpret(entry.lane, type_, end)))
+            layers.append((guard & equals(distance, 0), self._reinterpret(entry.lane, type_, end)))
             if layers[-1][0] is TRUE:
                 break
         if only_written and not (layers and layers[-1][0] is TRUE):
@@ -177,7 +187,7 @@ class Memory(Blocks):
             if isinstance(entry, Overwrite):
                 layers.append((guard, self._unknown_byte(pointer, entry)))
                 continue
-            distance = sub(pointer.offset, entry.pointer.offset)
+            distance = difference(pointer.offset, entry.pointer.offset)
             inside = ult(distance, entry.length if isinstance(entry, Fill) else constant(distance.sort, entry.size))
             if inside is not FALSE:
                 byte = entry.byte_at(distance) if isinstance(entry, Fill) else self._byte_of(entry, distance, end)

@@ -1,5 +1,7 @@
 """Instructions that make pointers: locals and their lifetimes, `getelementptr` and casts."""
 
+from dataclasses import replace
+
 from llfp.errors import UnsupportedError
 from llfp.ir.model import Function, Local
 from llfp.ir.types import ArrayType, PointerType, StructType, VectorType
@@ -84,7 +86,7 @@ def element_pointer(op: Operation, base: Pointer, *indices: Int) -> Pointer:
     assert type_ is not None
     offset, width, broken = base.offset, base.offset.sort, FALSE
     signs = [signed for signed, flags in ((True, {"inbounds", "nusw"}), (False, {"nuw"})) if flags & op.flags]
-    size, moves, total = machine.memory.size_of(base.block), FALSE, constant(width, 0)
+    in_bounds, moves, total = machine.memory.dereferenceable, FALSE, constant(width, 0)
     is_unbounded = equals(base.block, 0) if null_is_valid(op, op.type) else FALSE
     for place, index in enumerate(indices):
         if place and isinstance(type_, StructType):
@@ -106,7 +108,7 @@ def element_pointer(op: Operation, base: Pointer, *indices: Int) -> Pointer:
             broken |= top_bit(step)
         offset, total, moves = add(offset, step), add(total, step), moves | ~equals(step, 0)
         if "inbounds" in op.flags:
-            broken |= moves & ~is_unbounded & (ult(size, offset) | ult(size, base.offset))
+            broken |= moves & ~is_unbounded & ~(in_bounds(base, 0) & in_bounds(replace(base, offset=offset), 0))
     return Pointer(base.block, offset, base.parameter, machine.poison_cause(broken, "leaves its object or wraps"))
 
 

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from llfp.errors import UnsupportedError
 from llfp.ir.model import Attributes
-from llfp.semantics.blocks import is_shared
+from llfp.semantics.blocks import difference, is_shared
 from llfp.semantics.values import Pointer
 from llfp.semantics.world import ERRNO_BLOCK
-from llfp.terms.bits import add, any_, eq, equals, plus, sub, ult
+from llfp.terms.bits import add, any_, eq, equals, plus, ult
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
 if TYPE_CHECKING:
@@ -31,10 +31,12 @@ class Access(NamedTuple):
     writes: bool
 
     def covers(self, offset: Term) -> Term:
-        return ult(sub(offset, self.pointer.offset), self.size)
+        return ult(difference(offset, self.pointer.offset), self.size)
 
     def overlaps(self, other: Access) -> Term:
-        distance = plus(add(sub(self.pointer.offset, other.pointer.offset), self.size), -1)
+        if (self.pointer.parameter.value or 0) > (other.pointer.parameter.value or 0):
+            return other.overlaps(self)  # One subtraction then serves both orders.
+        distance = plus(add(difference(self.pointer.offset, other.pointer.offset), self.size), -1)
         return eq(self.pointer.block, other.pointer.block) & ult(distance, plus(add(self.size, other.size), -1))
 
 

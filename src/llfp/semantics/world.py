@@ -82,7 +82,6 @@ class World:
     deadline: float = math.inf
     """When to stop following loops, by `time.monotonic`."""
     blocks: dict[str, int] = field(default_factory=dict)
-    loop_phis: dict[str, list[str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.shared_locals: dict[int, SharedLocal] = {}
