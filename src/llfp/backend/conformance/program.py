@@ -48,7 +48,9 @@ def _tool(command: Sequence[str], folder: Path) -> str:
         cause = next(
             (each for each in lines if "error" in each.lower()), "" if done.returncode < 0 else " ".join(lines)
         )
-        cause = re.sub(r"0x[0-9a-f]{8,}: | 0x[0-9a-f]{8,}.*", "", cause)[:200]  # addresses differ from run to run
+        cause = re.sub(r"0x[0-9a-f]{8,}: | 0x[0-9a-f]{8,}\b(?!:).*", "", cause)[
+            :200
+        ]  # addresses differ from run to run
         raise BuildError(f"{name} {'crashed' if done.returncode < 0 else 'failed'}" + (f": {cause}" if cause else ""))
     return said
 
