@@ -133,6 +133,7 @@ fast | atan tan x | x | not equal over the reals
 fast | acosh cosh x | x | not equal over the reals
 | powi x int 5 | * * x x * x x | not equal over the reals
 | * * x x x | powi x int 4 | not equal over the reals
+nnan ninf nsz | pow x 3.5 | * powi x int 3 sqrt x | no rewrite flag licenses that
 """)
 
 # What opt 22 does, and no flag licenses.
@@ -142,6 +143,7 @@ contract | * tan x cos x | sin x | needs `reassoc` or `afn`
 fast | log pow x y | * y log x | is poison in the target
 fast | log powi x n | * float n log x | is poison in the target
 reassoc | * powi x n powi x m | powi x add n m | not equal over the reals
+reassoc ninf | * x *{reassoc} y x | * * x x y | a value flag that this input breaks
 """)
 
 
@@ -193,3 +195,7 @@ def test_a_failed_proof_is_no_refutation():
 def test_a_gained_flag_is_never_allowed_under_a_rival_rule(rule):
     assert judge(module("+ + x y z", "+ x + y z", "fast"), value_flags=rule).verdict == "allowed"
     assert judge(module("+ + x y z", "+{nnan} x + y z", "reassoc"), value_flags=rule).verdict != "allowed"
+
+
+def test_pow_does_not_become_powi_without_a_flag():
+    assert judge(module("pow x float n", "powi x n", "", "double")).verdict in ("unknown", "incorrect")

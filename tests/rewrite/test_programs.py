@@ -57,7 +57,10 @@ def test_a_reduction_as_a_tree(flag, last, verdict):
 
 
 def test_the_wrong_lane_is_shown_and_not_the_rounded_one():
-    source = "%a = fmul fast <2 x float> %x, splat (float 0x3FF3333340000000); %r = fmul fast <2 x float> %a, splat (float 7.0)"
+    source = (
+        "%a = fmul fast <2 x float> %x, splat (float 0x3FF3333340000000);"
+        "%r = fmul fast <2 x float> %a, splat (float 7.0)"
+    )
     target = "%r = fmul fast <2 x float> %x, <float 0x4020CCCCE0000000, float 9.0>"
     result = judge(pair(source, target, "<2 x float> (<2 x float> %x)"))
     assert result.verdict == "incorrect"

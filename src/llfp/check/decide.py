@@ -14,7 +14,7 @@ from llfp.errors import UnsupportedError
 from llfp.ir.model import REWRITE_FLAGS, Function, Instruction
 from llfp.semantics.environment import declared_denormal_modes
 from llfp.semantics.execution import Limits
-from llfp.terms.term import forget
+from llfp.terms.term import FALSE, forget
 
 _MARGIN = 0.95  # of the time-out, so that the answer can still say what was tried
 _FIRST_LOOK = Limits(steps=500)  # a long loop is left to induction
@@ -69,18 +69,19 @@ def _with_licences(source: Function, target: Function, options: Options, ladder:
     from llfp.check.rewrite.difference import shows_other_numbers
 
     world = replace(world_of(source, target, options), deadline=ladder.deadline - ladder.remaining() / 4)
-    sides = Sides(world, target, _FIRST_LOOK)
-    if not (differ := shows_other_numbers(sides)):
+    sides = ideal = Sides(replace(world, ideal_libm=True), target, _FIRST_LOOK)
+    if not (differ := shows_other_numbers(ideal)):
+        if ideal.source.uses_libm or ideal.target.uses_libm or ideal.unfinished is not FALSE:
+            sides = Sides(world, target, _FIRST_LOOK)
+        else:
+            ideal.world.ideal_libm = False  # nothing rests on it
         exact = settle(sides, Ladder(ladder.deadline, ladder.dump, thorough=False), explain=False)
         if exact.proved:
             return result_of(exact)
         differ = exact.doubt.endswith("may differ")
     from llfp.check.rewrite.verdict import judge_rewrites  # FLINT is slow to import
 
-    uses_libm = sides.source.uses_libm or sides.target.uses_libm
-    result = judge_rewrites(
-        Sides(replace(sides.world, ideal_libm=True), target, _FIRST_LOOK) if uses_libm else sides, options, ladder
-    )
+    result = judge_rewrites(ideal, options, ladder)
     if result and result.verdict is not Verdict.INCORRECT and not differ:
         # No input has told the sides apart, so they may be bit-exact after all.
         patience = ladder.remaining() if result.verdict is Verdict.UNKNOWN else min(ladder.remaining(), _EXACT_SECONDS)
@@ -90,10 +91,13 @@ def _with_licences(source: Function, target: Function, options: Options, ladder:
 
 
 def _judge(source: Function, target: Function, options: Options, ladder: Ladder) -> Result:
-    is_free = any(map(_is_free, source.instructions())) or any(map(_is_powi, target.instructions()))
-    if is_free and (result := _with_licences(source, target, options, ladder)):
+    source_is_free = any(map(_is_free, source.instructions()))
+    target_has_powi = any(map(_is_powi, target.instructions()))
+    if (source_is_free or target_has_powi) and (result := _with_licences(source, target, options, ladder)):
         return result
     result = result_of(find(source, target, options, ladder))
+    if result.verdict is Verdict.ALLOWED and not source_is_free and target_has_powi:
+        return _result(Verdict.UNKNOWN, "the target adds a `powi`, which need not be correctly rounded", result.method)
     if result.verdict is Verdict.INCORRECT and any(each.flags & REWRITE_FLAGS for each in source.instructions()):
         return replace(result, reason=f"{result.reason}; no rewrite flag licenses that")
     return result

@@ -96,7 +96,7 @@ def _is_exact(expressions: Iterable[Expression], point: Point) -> bool:
 class Evidence:
     def __init__(self, sides: TiedSides) -> None:
         self._sides = sides
-        self._has_powi = POWI_GAP in refutation_gaps(sides)
+        self._has_powi = POWI_GAP in sides.source.refutation_gaps  # the target may multiply as it likes
 
     def _failure(self, obligation: Obligation) -> Term:
         sides, pair, lanes = self._sides, self._sides.shown(obligation), obligation.lanes

@@ -17,7 +17,7 @@ from llfp.engines.exact import Model
 from llfp.ieee.formats import DOUBLE, FINITE, NORM, Format, wider
 from llfp.ieee.rounding import NEAREST, round_ratio
 from llfp.semantics.libm import UNARY
-from llfp.semantics.values import Float
+from llfp.semantics.values import Float, Pointer
 from llfp.terms import bits, floats
 from llfp.terms.bits import all_, any_, eq, has_class, ite
 from llfp.terms.term import FALSE, TRUE, Term, constant, walk
@@ -94,7 +94,12 @@ class Precision:
             instruction = step.instruction
             for place, lane in enumerate(step.lanes if instruction.opcode in ("argument", "load", "call") else ()):
                 terms = [self._plain(each) for each in lane.terms()]
-                if not getattr(lane, "origin", None) and terms[1] in used and terms[1].value is None:
+                if (
+                    not isinstance(lane, Pointer)
+                    and not getattr(lane, "origin", None)
+                    and terms[1] in used
+                    and terms[1].value is None
+                ):
                     values = {each: point[self._plain(each)] for each in terms_shown([lane])}
                     name = f"%{instruction.name}" + (f"[{place}]" if len(step.lanes) > 1 else "")
                     parts.setdefault(name, show(self._sides.world, lane, values).text)
