@@ -107,7 +107,7 @@ test_unknown_calls = table(
     twins("returned local", X, "%a = alloca float; %p = call ptr @same(ptr %a); store float %x, ptr %p; " + RELOAD,
           incorrect="%a = alloca float; %p = call ptr @same(ptr %a); ret float 1.0"),
     twins("indirect", "float (ptr %p, ptr %q)", "%r = call float %p(float 1.0)",
-          incorrect="%r = call float %q(float 1.0)"),
+          incorrect="%r = call float %q(float 1.0)", correct="float (ptr nonnull %p, ptr %q) =>"),
     twins("convention", X, "%r = call float @any(float %x)", unproved="%r = call fastcc float @any(float %x)"),
 )  # fmt: skip
 
@@ -173,6 +173,10 @@ test_callees_and_exceptions = table(
     twins("handler", CATCHES, INVOKE.format("any", "ret float 1.0"),
           incorrect=[INVOKE.format("any", "ret float 2.0"), "%r = call float @any(float %x)"],
           correct=f"{X} nounwind personality ptr @personality =>"),
+    twins("catches all", CATCHES, INVOKE.format("any", "ret float 1.0").replace("cleanup", "catch ptr null"),
+          correct=f"{X} nounwind personality ptr @personality =>"),
+    twins("catches some", CATCHES, INVOKE.format("any", "ret float 1.0").replace("cleanup", "catch ptr @g"),
+          unproved=f"{X} nounwind personality ptr @personality =>"),
     twins("cannot throw", CATCHES, INVOKE.format("pure", "ret float 1.0"), correct="%r = call float @pure(float %x)"),
     twins("rethrown", CATCHES, INVOKE.format("any", "resume { ptr, i32 } %e"),
           unrefuted="%r = call float @any(float %x)", unproved=f"{X} nounwind personality ptr @personality =>"),

@@ -24,7 +24,6 @@ _RULED_OUT = {
     "inaccessiblememonly": {each for each in READS | WRITES if "inaccessible" not in each},
     "inaccessiblemem_or_argmemonly": {each for each in READS | WRITES if each.endswith(("errnomem", "other"))},
 }
-CHECKED_ATTRIBUTES = frozenset({*_RULED_OUT, "memory"})
 SIDE_EFFECTS = READS | WRITES | {"unwinds", "never returns", "frees memory", "synchronises", "recurses"}
 
 

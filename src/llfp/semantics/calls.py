@@ -225,7 +225,8 @@ def is_constant(op: Operation, value: Lanes) -> Lanes:
 
 @whole("landingpad")
 def landing_pad(op: Operation, *clauses: Lanes) -> Lanes:
-    if clauses:
+    catches_all = any(isinstance(lane, Pointer) and lane.is_null is TRUE for each in clauses for lane in each)
+    if clauses and not (catches_all and "filter" not in op.instruction.detail):
         op.machine.proof_gaps.add("which exceptions a `landingpad` catches is not modelled")
     return op.machine.responses("exception", op.type, op.machine.event_count)
 

@@ -69,7 +69,10 @@ class UnknownCall:
         machine, memory = self.machine, self.memory
         if self.name == _INDIRECT:
             [pointer] = machine.well_defined(callee, "calls through poison or undef")
-            if pointer.terms()[1].value:
+            assert isinstance(pointer, Pointer)
+            if "null_pointer_is_valid" not in self.op.function.attributes:
+                machine.undefined_if(pointer.is_null, "calls through null")
+            if pointer.block.value:
                 machine.refutation_gaps.add("an indirect call may be a direct one")
         pointers = [
             (lane, each)
