@@ -94,3 +94,14 @@ def test_a_scaling_narrows_where_the_wide_format_has_room(wide):
     mode, x, n = table.inputs.values()
     scaled = table.build("scale", mode, table.build("convert", mode, x, sort=wide), n)
     assert table.build("convert", mode, scaled, sort=narrow).term.op == ("convert" if wide is tiny(3, 6) else "scale")
+
+
+@pytest.mark.parametrize("f", [tiny(2, 3), tiny(3, 2), tiny(3, 3), tiny(3, 4), tiny(4, 5), tiny(3, 9)], ids=str)
+def test_a_number_added_to_itself_again_and_again(f):
+    table = Table.exhaustive(x=f)
+    nearest = table.constant(floats.MODE_WIDTH, NEAREST)
+    for x in (table.inputs["x"], table.build("fneg", table.inputs["x"])):
+        total = x
+        for count in range(2, 9):
+            total = table.build("fadd", nearest, total, x)
+            assert "fadd" not in repr(total.term) or count > 5 or min(f.precision, f.max_exponent) < 3

@@ -20,7 +20,7 @@ from llfp.terms.term import CHOICE, FALSE, TRUE, variables
 
 _UNROLLINGS = (2, 4, 8, 16, 32)
 _FOLDING_ERROR = 2  # ulps: glibc's `tanh` is that far off on ordinary arguments
-_FIRST_LOOK = Limits(steps=500)
+FIRST_LOOK = Limits(steps=500)
 """Induction is quicker than running a long loop to its end."""
 
 
@@ -132,15 +132,15 @@ def settle(sides: Sides, ladder: Ladder, explain: bool = True) -> Finding:
         ladder.deadline = deadline
 
 
-def find(source: Function, target: Function, options: Options, ladder: Ladder) -> Finding:
+def find(source: Function, target: Function, options: Options, ladder: Ladder, explain: bool = True) -> Finding:
     """Compare the sides bit for bit under any libm, then under an ideal one, then with a real one's constants."""
     world = replace(world_of(source, target, options), deadline=ladder.deadline - ladder.remaining() / 4)
-    sides = Sides(world, target, _FIRST_LOOK)
+    sides = Sides(world, target, FIRST_LOOK)
     if not (sides.source.uses_libm or sides.target.uses_libm):
-        return settle(sides, ladder)
+        return settle(sides, ladder, explain)
     if (finding := settle(sides, ladder, explain=False)).proved:
         return finding
-    ideal = Sides(replace(world, ideal_libm=True), target, _FIRST_LOOK)
-    if (finding := settle(ideal, ladder)).proved or not ideal.source.folds_libm:
+    ideal = Sides(replace(world, ideal_libm=True), target, FIRST_LOOK)
+    if (finding := settle(ideal, ladder, explain)).proved or not ideal.source.folds_libm:
         return finding
-    return settle(Sides(replace(ideal.world, folding_error=_FOLDING_ERROR), target, _FIRST_LOOK), ladder)
+    return settle(Sides(replace(ideal.world, folding_error=_FOLDING_ERROR), target, FIRST_LOOK), ladder, explain)

@@ -14,6 +14,8 @@ class Options:
     max_ulp: float | None = None
     """The error that a rewrite or an approximation may add."""
     poison_inputs: bool = True
+    advice: bool = True
+    """For a wrong pair, look for the flags that would make it right."""
     unneeded_flags: bool = False
     """For a right pair, find the source's flags that it does not need."""
     dump_smt: str | None = None

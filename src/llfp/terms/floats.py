@@ -253,10 +253,25 @@ def add(rounding: Term, x: Term, y: Term) -> Term:
         return flip_zero(_prevails(rounding, y, x), x)
     if x.op == "fneg":
         return _negated_sum(rounding, is_negative(x) ^ is_negative(y), add(mirror(rounding), neg(x), neg(y)))
+    for a, b in ((x, y), (y, x)) if rounding.value == NEAREST else ():
+        if (count := _repeated_sum(a, b)) is not None:
+            return multiply(rounding, b, number(x.sort, count))
     if rounding.value not in (None, DOWNWARD) and (pair := _as_integers(x, y)):
         width = max(each.sort for each in pair) + 1
         return from_int(rounding, bits.add(*(resize(each, width, signed=True) for each in pair)), x.sort)
     return _float("fadd", x.sort, (rounding, x, y))
+
+
+def _repeated_sum(multiple: Term, x: Term) -> int | None:
+    """The `n` for which adding `x` to this multiple of it, rounding to nearest, gives the rounded `n * x`."""
+    f: Format = x.sort
+    if multiple.op not in ("scale", "fmul") or multiple.args[1] is not x or multiple.args[0].value != NEAREST:
+        return None
+    factor = multiple.args[2].value
+    if multiple.op == "scale":  # exact, unless both overflow
+        return (1 << factor) + 1 if factor and factor < min(f.precision, f.max_exponent) else None
+    # The error of 3x is at most half a unit of 4x, and then the tie goes to 4x, whose last bit is even.
+    return 4 if factor == number(f, 3).value and f.max_exponent >= 2 and f.precision >= 3 else None
 
 
 def _negated_sum(rounding: Term, opposed: Term, of_negations: Term) -> Term:
