@@ -8,6 +8,7 @@ speed            each pass, unchecked, on one function of 25,000 and of 100,000 
 """
 
 import argparse
+import gc
 import random
 import sys
 import time
@@ -142,6 +143,7 @@ join{n}:
 
 def speed(arguments: argparse.Namespace) -> bool:
     def seconds(text: str, passes: str) -> float:
+        gc.collect()  # What earlier runs left is not this one's cost.
         start = time.process_time()
         optimize(text, passes, check=False)
         return time.process_time() - start
