@@ -3,6 +3,7 @@
 import re
 import subprocess
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from llfp import ir
 from llfp.check.decide import decide
@@ -28,7 +29,9 @@ def blame(
     for number, (name, module) in enumerate(changes, 1):
         restart_clock()
         target = ir.parse(module, f"<after {name}>").functions.get(source.name)
-        verdict = decide(source, target, options).verdict if target and target.is_definition else None
+        verdict = (
+            decide(source, target, replace(options, advice=False)).verdict if target and target.is_definition else None
+        )
         if verdict is Verdict.INCORRECT:
             doubt = f", unless by {' or '.join(undecided)} before it, which is undecided" if undecided else ""
             return (f"first made wrong by {name} (change {number} of {len(changes)}){doubt}",)

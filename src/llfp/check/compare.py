@@ -46,7 +46,10 @@ def compare(*inputs: Input, options: Options | None = None, **keywords: Any) -> 
     """Check each pair under `options.rules`, and under every other value of each field. The rest is as for `check`."""
     options = options or Options()
     rivals = rivals_of(options.rules)
-    variants = [options, *(replace(options, rules=rules, unneeded_flags=False) for rules in rivals.values())]
+    variants = [
+        options,
+        *(replace(options, rules=rules, advice=False, unneeded_flags=False) for rules in rivals.values()),
+    ]
     group: list[Result] = []
     with closing(check(*inputs, options=variants, **keywords)) as results:
         for result in results:

@@ -50,7 +50,7 @@ def reduce(
     step = _Step(standalone(functions), None, opt_arguments, options)
     best, before = None, shrinking.size(functions)[0]
     # A smaller pair that takes much longer to refute is no better.
-    later_options = replace(options, timeout=min(options.timeout, 1 + 4 * original.seconds))
+    later_options = replace(options, advice=False, timeout=min(options.timeout, 1 + 4 * original.seconds))
     while found := _first_success(step, workers, on_progress):
         best, step = found, _Step(found[0], found[1].counterexample, opt_arguments, later_options)
     if best is None:

@@ -159,7 +159,7 @@ class Ladder:
                 return model
             wrong = [each for each in abstraction.mistaken(model) if each.op != "library"]
             if not wrong:
-                if found := self._sample(sampler, 200, min(left, 0.2)):
+                if found := self._sample(sampler, 200, min(left, 0.05)):
                     return found
                 raise UndecidedError("it depends on the values of a library function")
             abstraction.exact.update([each for each in wrong if each.op == "fadd"] or wrong)

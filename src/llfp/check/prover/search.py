@@ -20,6 +20,7 @@ from llfp.terms.rewriting import substitute
 from llfp.terms.term import FALSE, INPUT, SOURCE_CHOICE, Term, constant, variables, walk
 
 _ROUNDS = 64
+_CONSTANT_GUESSES = 10  # trying the values of a wide choice one at a time never ends
 _CANDIDATES = 400
 _WORTH_TYING = 6  # operations, with those of equal lanes as one
 
@@ -139,6 +140,7 @@ class Search:
         goal, fails = self.excuse | holds, self._fails(witness, holds)
         choices = variables([goal], SOURCE_CHOICE)
         pinned: dict[Term, Term] = {}
+        constants = 0
         styles = [
             (self.counterparts.of, True),
             ({}, False),
@@ -162,6 +164,9 @@ class Search:
                     c: ~guessed[c] if c.sort == 1 else _generalised(c, value, goal, model)
                     for c, value in changes.items()
                 }
+                constants += any(each.sort > 8 and each.value is not None for each in general.values())
+                if constants > _CONSTANT_GUESSES:
+                    break
                 pinned |= general
                 witness = self._witness(group, pinned)
                 if model.holds(failure := self._fails(witness, holds)):
@@ -170,7 +175,7 @@ class Search:
                 fails &= failure
             if (model := self._model_of(fails)) is None:
                 return None
-        raise UndecidedError(f"the source's choices were not settled in {_ROUNDS} rounds")
+        raise UndecidedError("the source's choices worked on every input tried, but no rule for them was found")
 
     def _on_extreme_inputs(self, goal: Term, fails: Term, model: Model) -> Model | None:
         """A refuting model with all float inputs zero, or infinite, where an `undef` operand has least say."""
