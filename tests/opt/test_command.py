@@ -41,9 +41,10 @@ def test_a_refuted_change_is_not_written(tmp_path, monkeypatch, capsys):
 
 
 def test_an_undecided_change_is_written_only_on_request():
-    text = define('call void asm "", ""();%r = fmul float %x, 1.0;ret float %r')
+    unmodelled = "declare i64 @llvm.readcyclecounter()\n"
+    text = unmodelled + define("%t = call i64 @llvm.readcyclecounter();%r = fmul float %x, 1.0;ret float %r")
     done = run_cli("opt", "-", input=text)
-    assert (done.returncode, done.stdout) == (3, text) and "inline assembly" in done.stderr
+    assert (done.returncode, done.stdout) == (3, text) and "readcyclecounter" in done.stderr
     assert "fmul" not in run_cli("opt", "-", "--no-check", input=text).stdout
 
 
