@@ -52,7 +52,7 @@ class Explainer:
         survey, blamed = self._survey, {(cause.file, cause.line) for cause in causes}
         remarks = []
         for place in sorted(
-            {place for place, _ in survey.sightings}, key=lambda at: survey.suspicion(Denial("nnan", at))
+            {place for place, _ in survey.sightings}, key=lambda at: survey.suspicion(Denial(survey.saw(at)[0], at))
         ):
             flags = survey.saw(place)
             message = "; ".join(survey.sightings[place, flag] for flag in flags)

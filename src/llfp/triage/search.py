@@ -137,12 +137,12 @@ class Search:
         rest, place = self._without(finding), finding.place
         if len(finding.licences) > 1:
             seen = self._survey.saw(place)
-            alone = (
-                flag
-                for flag in seen or finding.licences
-                if len(seen) == 1 or self._passes([*rest, Denial(flag)], "which flag")
-            )
-            if flag := next(alone, None):
+            likeliest = sorted(finding.licences, key=lambda flag: flag not in seen)
+            flag = next((flag for flag in likeliest if self._passes([*rest, Denial(flag)], "which flag")), None)
+            if flag and seen and flag not in seen:  # Its shield helped by chance: the value itself is elsewhere.
+                finding.denials, finding.level = [Denial(flag)], "flag"
+                self._locate(finding)
+            elif flag:
                 finding.denials = [Denial(flag, place)]
         elif finding.licences == ["nsz"] and sum(each.licences == ["nsz"] for each in self.repair) > 1:
             regrouping = Denial("reassoc", place)

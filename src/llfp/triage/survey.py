@@ -69,7 +69,7 @@ class Survey:
         """A key that sorts the likeliest culprit first."""
         place, likely = denial.place, _LIKELY_TRAITS.get(denial.licence, ())
         traits = self.sites[place].traits if place in self.sites else set()
-        unseen = denial.licence in VALUE_FLAGS and not self.saw(place)
+        unseen = denial.licence in VALUE_FLAGS and (place, denial.licence) not in self.sightings
         kind = next((rank for rank, trait in enumerate(likely) if trait in traits), len(likely))
         return unseen, kind, self.is_harness(place.file), place
 
