@@ -367,7 +367,7 @@ def test_a_counterexample_shows_the_mode_and_who_raised():
 def test_fe_dfl_env_is_a_reset():
     source = [fe("setenv", "ptr inttoptr (i64 -1 to ptr)"), ADD]
     assert strictly(source, ["call void @llvm.reset.fpenv() strictfp", ADD]).verdict == "correct"
-    assert strictly(source, [rounding(1), ADD]).verdict in ("incorrect", "unknown")
+    assert strictly(source, [rounding(1), ADD]).verdict == "incorrect"
 
 
 def test_plain_code_has_no_flags():

@@ -20,6 +20,7 @@ from llfp.terms.term import CHOICE, FALSE, TRUE, variables
 
 _UNROLLINGS = (2, 4, 8, 16, 32)
 _FOLDING_ERROR = 2  # ulps: glibc's `tanh` is that far off on ordinary arguments
+_QUICK_SECONDS = 0.25
 FIRST_LOOK = Limits(steps=500)
 """Induction is quicker than running a long loop to its end."""
 
@@ -33,6 +34,8 @@ class Finding:
     proved: bool = False
     explanation: Explanation | None = None
     doubt: str = ""
+    differs: bool = False
+    """A refutation was found, and was not explained."""
 
     @property
     def proviso(self) -> str:
@@ -65,7 +68,9 @@ def _within_bounds(sides: Sides, ladder: Ladder, explain: bool) -> Finding:
         gaps = proof_gaps(sides)
         return Finding(sides, method, not gaps, doubt=f"no counterexample was found, but {gaps[0]}" if gaps else "")
     if not explain:
-        return Finding(sides, method, doubt="the sides may differ")
+        return Finding(
+            sides, method, doubt="the sides differ on an input that no licence was shown to cover", differs=True
+        )
     if gaps := refutation_gaps(sides):
         return Finding(sides, method, doubt=f"the sides may differ, but {gaps[0]}")
     ladder.thorough, thorough = True, ladder.thorough
@@ -138,9 +143,13 @@ def find(source: Function, target: Function, options: Options, ladder: Ladder, e
     sides = Sides(world, target, FIRST_LOOK)
     if not (sides.source.uses_libm or sides.target.uses_libm):
         return settle(sides, ladder, explain)
-    if (finding := settle(sides, ladder, explain=False)).proved:
-        return finding
+    # Any libm may be so much harder that it gets its full time only once the ideal one has been proved.
+    quick = settle(sides, Ladder(min(ladder.deadline, time.monotonic() + _QUICK_SECONDS), ladder.dump), explain=False)
+    if quick.proved:
+        return quick
     ideal = Sides(replace(world, ideal_libm=True), target, FIRST_LOOK)
-    if (finding := settle(ideal, ladder, explain)).proved or not ideal.source.folds_libm:
-        return finding
-    return settle(Sides(replace(ideal.world, folding_error=_FOLDING_ERROR), target, FIRST_LOOK), ladder, explain)
+    if not (finding := settle(ideal, ladder, explain)).proved and ideal.source.folds_libm:
+        return settle(Sides(replace(ideal.world, folding_error=_FOLDING_ERROR), target, FIRST_LOOK), ladder, explain)
+    if finding.proved and not quick.differs and (patient := settle(sides, ladder, explain=False)).proved:
+        return patient
+    return finding

@@ -55,7 +55,7 @@ def _with_licences(source: Function, target: Function, options: Options, ladder:
         exact = settle(sides, Ladder(ladder.deadline, ladder.dump, thorough=False), explain=False)
         if exact.proved:
             return result_of(exact)
-        differ = exact.doubt.endswith("may differ")
+        differ = exact.differs
     from llfp.check.rewrite.verdict import judge_rewrites  # FLINT is slow to import
 
     result = judge_rewrites(ideal, options, ladder)

@@ -8,6 +8,7 @@ from llfp.ieee.rounding import DOWNWARD, NEAREST, NEAREST_AWAY, TOWARD_ZERO, UPW
 from llfp.ieee.targets import DIVIDE_BY_ZERO, INEXACT, INVALID
 from llfp.ir.types import IntType
 from llfp.semantics.accesses import EDOM, ERANGE
+from llfp.semantics.double_double import is_one_double
 from llfp.semantics.environment import IEEE
 from llfp.semantics.floating import Arithmetic, floating
 from llfp.semantics.operation import Operation, lanewise
@@ -196,8 +197,9 @@ def canonicalize(a: Arithmetic, x: Float) -> Float:
         mode = a.op.denormal_mode(x.format, of_input)
         number = a.flushed(number, mode, ~equals(mode, IEEE) & has_class(number, SUB))
     if x.format is DOUBLE_DOUBLE:
-        a.machine.proof_gaps.add("the canonical encodings of ppc_fp128 are not modelled")
-        a.machine.refutation_gaps |= a.machine.proof_gaps
+        gap = "the canonical encodings of ppc_fp128 are not modelled"
+        a.machine.refutation_gaps.add(gap)
+        a.machine.proof_gaps.update(() if is_one_double(x) else [gap])
     if a.world.nan_target:
         nan = a.result(x.number, x)
         return Float(number, nan.nan_sign, nan.nan_fraction)
@@ -214,7 +216,7 @@ def _ordered_pick(greater: bool, x: Term, y: Term) -> Term:
 def _extremum(a: Arithmetic, x: Float, y: Float, greater: bool, gives_nan: Callable[[Term], Term]) -> Float:
     x_number, y_number = sorted((x.number, y.number), key=lambda each: each.order)
     number = ite(floats.is_nan(y_number), x_number, _ordered_pick(greater, x_number, y_number))
-    if a.op.name in ("fmin", "fmax") or ("nsz" in a.op.flags and a.op.rules.langref == "main"):
+    if a.op.name in ("fmin", "fmax") or ("nsz" in a.op.flags and not a.op.nsz_frees_result):
         opposite = is_zero(x_number) & is_zero(y_number) & (is_negative(x_number) ^ is_negative(y_number))
         number = floats.flip_zero(opposite & a.choice("zero-sign", number), number)
     return a.result(ite(gives_nan(number), floats.nan(x.format), number), x, y, exact=True)

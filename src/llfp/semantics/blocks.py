@@ -170,7 +170,8 @@ class Blocks:
         return add(self._base(self.share(pointer).block), pointer.offset)
 
     def pointer_at(self, address: Term) -> Pointer:
-        if address.value == 0 or (address.value is not None and self._world.program_start):
+        # No object can hold the last address, which C libraries use as a token.
+        if address.value is not None and (address.value in (0, (1 << address.sort) - 1) or self._world.program_start):
             return self.pointer(0, address.value)
         unknown = self._world.response("block at", _UNKNOWN_BLOCK_BITS, address, role="block")
         block = ite(equals(address, 0), constant(BLOCK_WIDTH, 0), resize(unknown, BLOCK_WIDTH))

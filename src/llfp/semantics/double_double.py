@@ -5,14 +5,42 @@ from typing import Any
 
 from llfp.errors import UnsupportedError
 from llfp.ieee.formats import DOUBLE, DOUBLE_DOUBLE, NORM, SUB, ZERO
+from llfp.ieee.rounding import DOWNWARD, UPWARD
 from llfp.semantics.memory import type_of
 from llfp.semantics.operation import Operation
 from llfp.semantics.values import Float, Int, Lane, LaneType, choose, lane_types
 from llfp.terms import floats
-from llfp.terms.bits import concat, extract, has_class, ite, top_bit
-from llfp.terms.term import FALSE, constant
+from llfp.terms.bits import concat, extract, has_class, ite, resize, top_bit
+from llfp.terms.term import FALSE, Term, constant
 
 _TO_INTEGRAL = ("floor", "ceil", "float trunc", "round", "roundeven", "rint", "nearbyint")
+_NEVER_ROUND = (
+    *_TO_INTEGRAL, "frexp", "frem", "fptosi", "fptoui", "fptosi.sat", "fptoui.sat", "fptrunc",
+    "minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum", "fmin", "fmax",
+)  # fmt: skip
+_ROUNDING: dict[str, Callable[..., Term]] = {
+    "fadd": floats.add, "fsub": floats.subtract, "fmul": floats.multiply, "fdiv": floats.divide, "fma": floats.fma,
+    "sqrt": floats.sqrt, "ldexp": floats.scale,
+    "sitofp": lambda mode, n: floats.from_int(mode, n, DOUBLE_DOUBLE),
+    "uitofp": lambda mode, n: floats.from_int(mode, resize(n, n.sort + 1), DOUBLE_DOUBLE),
+}  # fmt: skip
+_UNSPECIFIED = "LLVM does not specify arithmetic in ppc_fp128"
+
+
+def is_one_double(x: Lane) -> bool:
+    """Whether it is known to have no lower half."""
+    return not isinstance(x, Float) or x.format is not DOUBLE_DOUBLE or extract(x.bits, 64, 63).value == 0
+
+
+def _is_exact_in_double(op: Operation, operands: Sequence[Lane]) -> bool:
+    """Whether the operands and the result are plain doubles, which any arithmetic on pairs of them gets right."""
+    if op.machine.world.strict or not all(map(is_one_double, operands)):
+        return False
+    if op.name not in _ROUNDING:
+        return op.name in _NEVER_ROUND
+    given = [x.number if isinstance(x, Float) else op.machine.bits_of(x) for x in operands]
+    down, up = (_ROUNDING[op.name](floats.mode(mode), *given) for mode in (DOWNWARD, UPWARD))
+    return floats.less(down, up) is FALSE
 
 
 def is_involved(op: Operation, operands: Sequence[Lane]) -> bool:
@@ -28,7 +56,7 @@ def _halves(x: Lane) -> tuple[Float, Float]:
 
 def _unspecified(op: Operation, operands: Sequence[Lane]) -> list[Lane]:
     machine = op.machine
-    machine.refutation_gaps.add("LLVM does not specify arithmetic in ppc_fp128")
+    machine.refutation_gaps.add(_UNSPECIFIED)
     if op.name in ("modf", "sincos", "sincospi") or machine.world.strict:
         raise UnsupportedError(f"`{op.name}` in ppc_fp128")
     name, args = f"ppc_fp128 {op.name} of {[str(type_of(x)) for x in operands]}", [machine.bits_of(x) for x in operands]
@@ -58,6 +86,9 @@ def compute(op: Operation, operands: Sequence[Lane], in_ieee: Callable[..., Any]
         return compared
     if op.name == "fptrunc" and op.format is DOUBLE:
         return in_ieee(_halves(operands[0])[0])
+    if _is_exact_in_double(op, operands):
+        op.machine.refutation_gaps.add(_UNSPECIFIED)  # the sign of a zero lower half is anyone's guess
+        return in_ieee(*(Float(x.number, x.nan_sign, x.nan_fraction) if isinstance(x, Float) else x for x in operands))
     results = _unspecified(op, operands)
     if op.name in _TO_INTEGRAL and isinstance(x := operands[0], Float) and isinstance(r := results[0], Float):
         # An integer of the operand's sign, and the operand itself where that is zero, infinite or NaN.

@@ -209,11 +209,11 @@ class Traits(NamedTuple):
     zero_sign_matters: tuple[int, ...] = ()
     """The operands whose zero's sign shows in more than the sign of a zero result."""
     chooses_zero: bool = False
-    """Under main's `nsz` it leaves its operands alone."""
+    """Where `nsz` does not free its result, it leaves its operands alone too."""
 
 
 def _without_signed_zeros(op: Operation, traits: Traits, operands: Sequence[Lane]) -> list[Lane]:
-    if op.rules.langref == "main":
+    if not op.nsz_frees_result:
         return [each if traits.chooses_zero else flip_zero(op, each) for each in operands]
     return [flip_zero(op, each) if place in traits.zero_sign_matters else each for place, each in enumerate(operands)]
 
@@ -256,7 +256,7 @@ def floating(*names: str, **traits_given: Any) -> Callable[[F], F]:
             else:
                 computed = double_double.compute(op, operands, partial(compute, arithmetic))
             results = list(computed) if isinstance(computed, tuple) else [computed]
-            if "nsz" in op.flags and op.rules.langref == "22":
+            if "nsz" in op.flags and op.nsz_frees_result:
                 results = [flip_zero(op, each) for each in results]
             results, violated = hold_to_flags(op, given, results)
             if not traits.bitwise and machine.world.tracks_flags:

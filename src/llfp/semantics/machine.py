@@ -181,11 +181,8 @@ class Machine:
     def repack(self, lanes: Lanes, type_: Type) -> Lanes:
         """The same bits as another type. A lane is poison if any that it overlaps is."""
         step, types = -1 if self.world.layout.big_endian else 1, lane_types(type_)
-        parts, poisons, result = (
-            [self.bits_of(lane) for lane in lanes][::step],
-            [lane.poison for lane in lanes][::step],
-            [],
-        )
+        parts, poisons = [self.bits_of(lane) for lane in lanes[::step]], [lane.poison for lane in lanes[::step]]
+        result = []
         old, new = parts[0].sort, self.width_of(types[0])
         for place, each in enumerate(types):
             first, last = place * new // old, (place * new + new - 1) // old

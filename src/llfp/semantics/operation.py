@@ -53,6 +53,15 @@ class Operation:
         assert isinstance(last, IntType)
         return last.width
 
+    @property
+    def nsz_frees_result(self) -> bool:
+        """Whether `nsz` frees the sign of any zero result, as in LangRef 22, or only those of operands, as on main.
+
+        LangRef 22 also says that `minnum nsz` is C's `fmin`, which frees less. That holds in code that calls `fmin`.
+        """
+        is_as_in_c = self.name in ("minnum", "maxnum") and self.machine.world.calls_c_extremum
+        return self.rules.langref == "22" and not is_as_in_c
+
     def denormal_mode(self, f: Format, of_input: bool) -> Term:
         """A callee that is `dynamic` runs in the mode of the function under check."""
         hardware = self.machine.world.hardware

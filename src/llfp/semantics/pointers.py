@@ -125,6 +125,6 @@ def to_address(op: Operation, pointer: Pointer) -> Int:
 @lanewise("inttoptr")
 def from_address(op: Operation, address: Int) -> Lane:
     address_space(op, op.type)
-    if address.bits.value != 0:
+    if address.bits.value not in (0, (1 << address.bits.sort) - 1):
         op.machine.refutation_gaps.add("a pointer is made from an integer")
     return op.machine.lane_from(PointerType(), resize(address.bits, op.machine.world.layout.pointer_width()))

@@ -7,11 +7,10 @@ from llfp.errors import UnsupportedError
 from llfp.ir.model import Aggregate, Keyword, Scalar, Splat, Value
 from llfp.ir.types import ArrayType, StructType, Type, VectorType
 from llfp.semantics.floating import flip_zero, hold_to_flags
-from llfp.semantics.machine import Machine
 from llfp.semantics.memory import type_of
 from llfp.semantics.operation import DEFINITIONS, Operation, by_lane, whole
 from llfp.semantics.values import Float, Int, Lane, Lanes, Origin, Pointer, choose, lane_types
-from llfp.terms.bits import any_, equals, extract, join, resize, ult
+from llfp.terms.bits import equals, resize, ult
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
 
@@ -42,23 +41,10 @@ def freeze(op: Operation, lanes: Lanes) -> Lanes:
     return frozen
 
 
-def repack(machine: Machine, lanes: Lanes, type_: Type) -> Lanes:
-    """The same bits as another type. A lane is poison if any that it overlaps is."""
-    parts, types = [machine.bits_of(lane) for lane in lanes], lane_types(type_)
-    step = -1 if machine.world.layout.big_endian else 1
-    old, new = parts[0].sort, machine.width_of(types[0])
-    parts, poisons, result = parts[::step], [lane.poison for lane in lanes][::step], []
-    for place, each in enumerate(types):
-        first, last = place * new // old, (place * new + new - 1) // old
-        bits = extract(join(parts[first : last + 1]), place * new - first * old, new)
-        result.append(machine.lane_from(each, bits, any_(poisons[first : last + 1])))
-    return result[::step]
-
-
 @whole("bitcast")
 def bitcast(op: Operation, lanes: Lanes) -> Lanes:
     unchanged = isinstance(lanes[0], Pointer) or lane_types(op.type) == lane_types(op.written[0].type)
-    return lanes if unchanged else repack(op.machine, lanes, op.type)
+    return lanes if unchanged else op.machine.repack(lanes, op.type)
 
 
 @whole("ssa.copy", "expect", "expect.with.probability")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -104,6 +105,10 @@ class World:
             return {}
         arguments = self.arguments()
         return {place + 1: lane.block for place in marked if isinstance(lane := arguments[place][0], Pointer)}
+
+    @cached_property
+    def calls_c_extremum(self) -> bool:
+        return any(re.fullmatch("fm(in|ax)[fl]?", each.callee_name or "") for each in self.source.instructions())
 
     @cached_property
     def callee_limits(self) -> dict[str, list[frozenset[str]]]:

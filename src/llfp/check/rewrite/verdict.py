@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from flint import ctx
 
-from llfp.check.exactness import settle
+from llfp.check.exactness import Finding, settle
 from llfp.check.prover.ladder import Ladder, UndecidedError
 from llfp.check.result import Options, Result, Verdict
 from llfp.check.rewrite.balls import PRECISION
@@ -26,12 +26,12 @@ def _incorrect(refuted: Refuted, method: str) -> Result:
     return Result("", "", Verdict.INCORRECT, f"{explanation.cause}; {reason}", method, 0, explanation.counterexample())
 
 
-def _why_undecided(sides: TiedSides, doubt: str) -> str:
+def _why_undecided(sides: TiedSides, finding: Finding) -> str:
     for each in sides.loose:
         if each in sides.judged and sides.judged[each].kind is Kind.UNPROVED:
             return f"{each.label} seems to be rewritten: {sides.judged[each].reason}"
-    if not (sides.loose and doubt.endswith("may differ")):
-        return doubt
+    if not (sides.loose and finding.differs):
+        return finding.doubt
     if estimate := next(filter(sides.may_be_approximated, sides.loose), None):
         return f"{estimate.label} may be approximated, but no error bound was proved for it: give --max-ulp"
     return f"it is not bit-exact, and the rewrite of {sides.loose[-1].label} was neither licensed nor refuted"
@@ -91,10 +91,10 @@ def _judge(exact: Sides, options: Options, ladder: Ladder) -> Result | None:
     if finding.proved:
         return _allowed(sides, ladder) if sides.ties else None
     assert isinstance(finding.sides, TiedSides)
-    if finding.doubt.endswith("may differ"):
+    if finding.differs:
         evidence = Evidence(finding.sides)
         if refuted := evidence.in_approximations() or evidence.by_search():
             return _incorrect(refuted, ladder.method)
         if not (sides.ties or finding.sides.loose):
             return None
-    return _unknown(_why_undecided(finding.sides, finding.doubt), finding.method)
+    return _unknown(_why_undecided(finding.sides, finding), finding.method)
