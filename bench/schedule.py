@@ -18,7 +18,7 @@ from llfp.backend.effects import Effects
 from llfp.backend.graph import block_dependences
 from llfp.backend.latencies import GENERIC
 from llfp.backend.schedule import Timing, schedule_function
-from llfp.opt.operations import decode
+from llfp.semantics.decoding import decode
 
 KERNELS = r"""
 #include <fenv.h>

@@ -36,8 +36,8 @@ _HOMES = {
 """Every public name, and the module that defines it."""
 
 if TYPE_CHECKING:  # The same table, for type checkers.
-    from llfp.backend import conform as conform  # type: ignore[import-not-found, import-untyped, unused-ignore]
-    from llfp.backend import deps as deps  # type: ignore[import-not-found, import-untyped, unused-ignore]
+    from llfp.backend import conform as conform
+    from llfp.backend import deps as deps
     from llfp.check.api import check as check
     from llfp.check.api import check_functions as check_functions
     from llfp.check.baseline import Baseline as Baseline
@@ -51,12 +51,12 @@ if TYPE_CHECKING:  # The same table, for type checkers.
     from llfp.check.result import Verdict as Verdict
     from llfp.errors import InputError as InputError
     from llfp.errors import UnsupportedError as UnsupportedError
-    from llfp.interpreter import run as run  # type: ignore[import-not-found, import-untyped, unused-ignore]
+    from llfp.interpreter import run as run
     from llfp.ir import parse as parse
     from llfp.ir import print_module as print_module
     from llfp.ir import read as read
-    from llfp.lint import lint as lint  # type: ignore[import-not-found, import-untyped, unused-ignore]
-    from llfp.opt import optimize as optimize  # type: ignore[import-not-found, import-untyped, unused-ignore]
+    from llfp.lint import lint as lint
+    from llfp.opt import optimize as optimize
     from llfp.semantics.rules import Rules as Rules
     from llfp.triage import triage as triage
 else:

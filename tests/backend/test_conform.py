@@ -15,7 +15,7 @@ from llfp.backend.conformance.subject import Case, Seen
 from llfp.ieee.formats import FLOAT
 from llfp.ieee.rounding import NEAREST, UPWARD
 from llfp.ir.toolchain import run_opt
-from llfp.opt.operations import CONSTRAINABLE
+from llfp.semantics.decoding import CONSTRAINABLE
 
 
 def runs(target):

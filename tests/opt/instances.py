@@ -16,7 +16,7 @@ from llfp.opt.evaluation import evaluator_for
 from llfp.opt.flags import spelled
 from llfp.opt.identities import MadeBy, Node
 from llfp.opt.matching import applies_to, circumstances, literals
-from llfp.opt.operations import CONSTRAINABLE, OPCODES, TAKES_ROUNDING, decode
+from llfp.semantics.decoding import CONSTRAINABLE, OPCODES, TAKES_ROUNDING, decode
 from llfp.semantics.rules import Rules
 
 

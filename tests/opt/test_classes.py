@@ -6,7 +6,7 @@ from opt.running import body, define, run
 from llfp import ir
 from llfp.ieee.formats import ALL, class_mask
 from llfp.opt.classes import Classes
-from llfp.opt.operations import decode
+from llfp.semantics.decoding import decode
 
 FINITE_X = "float nofpclass(nan inf) %x, float %y, i16 %n"
 

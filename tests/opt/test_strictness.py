@@ -5,7 +5,7 @@ from opt.instances import Setting, spell
 from opt.running import body, define, run
 
 from llfp.opt import optimize
-from llfp.opt.operations import CONSTRAINABLE
+from llfp.semantics.decoding import CONSTRAINABLE
 from llfp.semantics.rules import Rules
 
 PLAIN_NAN = Rules(constrained_nan="plain")

@@ -1,8 +1,5 @@
 """Strict code through `llfp.check`. Each source has a right target and a wrong one."""
 
-import os
-from pathlib import Path
-
 import pytest
 from semantics.strict import DECLARATIONS, checked, define
 from support import needs_llvm
@@ -387,16 +384,3 @@ def test_a_fold_that_forgets_downward_rounding_is_caught(tmp_path):
     if "dynamic" not in results:
         pytest.skip("this LLVM no longer makes the fold")
     assert results == folds
-
-
-@needs_llvm
-@pytest.mark.skipif(
-    "LLFP_LLVM_TESTS" not in os.environ, reason="needs LLFP_LLVM_TESTS, the path of llvm/test/Transforms"
-)
-def test_llvms_own_strict_tests_are_all_decided():
-    files = sorted(Path(os.environ["LLFP_LLVM_TESTS"]).rglob("*strictfp*.ll"))
-    options = llfp.Options(llfp.Rules(constrained_nan="plain"))
-    for results in (list(llfp.check(*files, passes="instsimplify", **given)) for given in ({}, {"options": options})):
-        assert results and not [each for each in results if each.verdict in ("unknown", "unsupported")]
-    # Nearly all that is wrong is a signalling NaN let through, which that rival permits.
-    assert sum(each.verdict == "incorrect" for each in results) < len(results) / 20

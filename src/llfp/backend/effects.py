@@ -12,10 +12,10 @@ from llfp.ir import intrinsic_name
 from llfp.ir.model import Attributes, Function, Instruction, Scalar
 from llfp.ir.opcodes import CASTS, INTEGER_BINARY, TERMINATORS
 from llfp.ir.types import I1, FloatType, PointerType, scalar_of
-from llfp.opt.operations import BITWISE, TAKES_ROUNDING, FloatOperation, decode
 from llfp.semantics import fenv, libc
 from llfp.semantics.behaviours import READS, WRITES, ruled_out
 from llfp.semantics.calls import is_annotation
+from llfp.semantics.decoding import BITWISE, TAKES_ROUNDING, FloatOperation, decode
 from llfp.semantics.environment import declared_denormal_modes
 from llfp.semantics.values import lane_types
 

@@ -11,7 +11,7 @@ from llfp.errors import InputError, Span
 from llfp.ir import intrinsic_name, read_text
 from llfp.ir.model import Instruction
 from llfp.ir.types import scalar_of
-from llfp.opt.operations import decode
+from llfp.semantics.decoding import decode
 
 
 def _table(groups: Mapping[str, int]) -> dict[str, int]:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from llfp.ir.debug import source_location
 from llfp.ir.model import Instruction, Local, Value
 from llfp.lint.body import Body, Hit, constant_of, magnitude_of, result_of
-from llfp.opt.operations import FloatOperation
 from llfp.opt.values import format_of
+from llfp.semantics.decoding import FloatOperation
 
 _SHIFTING_EXPONENT = 10
 """A constant of 2 to this power or more is added to push low bits out."""

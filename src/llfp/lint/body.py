@@ -11,8 +11,8 @@ from llfp.ir.model import Function, Instruction, Local, Module, Value
 from llfp.opt.classes import Classes
 from llfp.opt.conditions import Conditions
 from llfp.opt.evaluation import evaluator_for
-from llfp.opt.operations import FloatOperation, decode
 from llfp.opt.values import Definitions, format_of, uniform_bits, width_of
+from llfp.semantics.decoding import FloatOperation, decode
 from llfp.semantics.libc import definition_of
 from llfp.semantics.rules import Rules
 

@@ -12,8 +12,8 @@ from llfp.ir.intrinsics import intrinsic_name
 from llfp.ir.model import Block, ConstantExpression, Function, Instruction, Module
 from llfp.lint.body import Body, Hit, math_function
 from llfp.lint.strict import is_plain_arithmetic
-from llfp.opt.operations import decode, may_touch_environment
 from llfp.opt.values import format_of, uniform_bits, width_of
+from llfp.semantics.decoding import decode, may_touch_environment
 from llfp.semantics.fenv import C_FUNCTIONS
 
 _SETS_MODE = {"fesetround", "fesetenv", "fesetmode", "feupdateenv", "llvm.set.rounding", "llvm.set.fpenv"}

@@ -9,9 +9,9 @@ from llfp.ieee.formats import ALL, INF, NAN
 from llfp.ir.model import Aggregate, Attributes, Instruction, Local, Scalar, Splat, Value
 from llfp.lint.body import Body, Hit, magnitude_of, result_of
 from llfp.opt.classes import allowed_by, allowed_by_flags
-from llfp.opt.operations import CLASSIFIERS, FloatOperation
 from llfp.opt.segments import Test, classes_of
 from llfp.opt.values import constant_classes, elements, format_of
+from llfp.semantics.decoding import CLASSIFIERS, FloatOperation
 
 _SPECIAL = NAN | INF
 _KEEPS_CLASS = ("fabs", "fneg", "fpext", "fptrunc")

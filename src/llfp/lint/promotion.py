@@ -21,9 +21,9 @@ from llfp.lint.memory import Address, Memory, Scoped
 from llfp.lint.variables import COPIES, SHARED, Variables, is_marker
 from llfp.opt.classes import FORBIDDEN, allowed_by, dominator_preorder
 from llfp.opt.evaluation import evaluator_for
-from llfp.opt.operations import BITWISE, CONSTRAINABLE, OPCODES, FloatOperation, decode
 from llfp.opt.values import format_of, width_of
 from llfp.semantics.behaviours import WRITES, ruled_out
+from llfp.semantics.decoding import BITWISE, CONSTRAINABLE, OPCODES, FloatOperation, decode
 from llfp.semantics.rules import Rules
 
 _NUMBERED = frozenset({"add", "sub", "mul", "shl", "sext", "zext", "sdiv", "fneg", "fpext"})

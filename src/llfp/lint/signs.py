@@ -8,9 +8,9 @@ from llfp.ieee.formats import INF, NAN, NEGATIVE, NZERO, QNAN, SNAN, ZERO
 from llfp.ir.model import Instruction, Local, Scalar, Value
 from llfp.lint.body import Bits, Body, Hit, constant_of, magnitude_of, math_function, result_of
 from llfp.opt.conditions import tested_mask
-from llfp.opt.operations import BITWISE, FloatOperation
 from llfp.opt.segments import classes_of, segments_of
 from llfp.opt.values import format_of, uniform_bits, width_of
+from llfp.semantics.decoding import BITWISE, FloatOperation
 
 _FREE_SIGN = "but under nsz a zero may have either sign"
 _COMPLEX_PARTS = ("add.r", "add.i", "mul_", "mul.rl", "mul.il", "mul.rr", "mul.ir")

@@ -8,7 +8,7 @@ from llfp.ieee.formats import FINITE, INF, NAN, SNAN, ZERO, mirrored
 from llfp.ir.model import Function
 from llfp.lint.body import Body, Hit
 from llfp.lint.variables import is_marker
-from llfp.opt.operations import CONSTRAINABLE, FloatOperation, decode
+from llfp.semantics.decoding import CONSTRAINABLE, FloatOperation, decode
 
 
 def is_plain_arithmetic(op: FloatOperation) -> bool:

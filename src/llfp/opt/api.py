@@ -9,6 +9,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
 from llfp import ir
+from llfp.backend.schedule import schedule_function
 from llfp.check.result import Options, Result, Verdict
 from llfp.errors import InputError, Span
 from llfp.ieee.rounding import MODE_NAMES
@@ -20,10 +21,10 @@ from llfp.opt.flags import infer_flags, strip_flags
 from llfp.opt.fpclass import FORMS, lower_fpclass, raise_fpclass
 from llfp.opt.inline import inline
 from llfp.opt.keep_checks import keep_checks
-from llfp.opt.operations import PROPOSED
 from llfp.opt.simplify import simplify
 from llfp.opt.strictness import strictify, unstrictify
 from llfp.opt.unsigned import lower_fptoui, lower_uitofp
+from llfp.semantics.decoding import PROPOSED
 from llfp.semantics.rules import Rules
 from llfp.terms.term import forget
 
@@ -42,6 +43,7 @@ PASSES: dict[str, Pass] = {
     "raise-fpclass": raise_fpclass,
     "lower-fptoui": lower_fptoui,
     "lower-uitofp": lower_uitofp,
+    "schedule": lambda function, _: schedule_function(function),
 }
 ROUNDINGS = (*MODE_NAMES, "dynamic")
 EXCEPTIONS = ("ignore", "maytrap", "strict")

@@ -14,10 +14,10 @@ from llfp.ir.cfg import Dominators
 from llfp.ir.model import Attributes, Block, Function, Instruction, Local, Scalar, Value
 from llfp.opt.conditions import Conditions
 from llfp.opt.evaluation import Known, evaluator_for
-from llfp.opt.operations import REDUCTIONS, FloatOperation, decode
 from llfp.opt.segments import classes_of
 from llfp.opt.values import Definitions, constant_classes, format_of, uniform_bits, width_of
 from llfp.semantics.attributes import metadata_as_attributes
+from llfp.semantics.decoding import REDUCTIONS, FloatOperation, decode
 from llfp.semantics.rules import Rules
 
 FORBIDDEN = {"nnan": NAN, "ninf": INF}

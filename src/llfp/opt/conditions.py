@@ -10,10 +10,10 @@ from llfp.ir.opcodes import shape
 from llfp.ir.types import I1, scalar_of
 from llfp.opt import segments
 from llfp.opt.evaluation import Evaluator
-from llfp.opt.operations import FloatOperation, decode
 from llfp.opt.segments import SIGN_SET, Interval, Test
 from llfp.opt.values import Definitions, constant_classes, format_of, uniform_bits, width_of
 from llfp.semantics.arithmetic import CLASS_TESTS
+from llfp.semantics.decoding import FloatOperation, decode
 
 Tests = dict[Local, Test]
 

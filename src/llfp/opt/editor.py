@@ -13,8 +13,8 @@ from llfp.ir.model import FAST_MATH_FLAGS, Call, Function, Global, Instruction, 
 from llfp.ir.opcodes import CASTS, FLAGS, INTEGER_BINARY, takes_fast_math_flags
 from llfp.ir.spelling import print_value
 from llfp.ir.types import I1, METADATA, POINTER, Type
-from llfp.opt.operations import CONSTRAINED_PREFIX, OPCODES, TAKES_ROUNDING, FloatOperation, decode
 from llfp.opt.values import format_of, shaped_like, uniform, used_names
+from llfp.semantics.decoding import CONSTRAINED_PREFIX, OPCODES, TAKES_ROUNDING, FloatOperation, decode
 
 PURE_OPCODES = CASTS | INTEGER_BINARY | {
     "icmp", "select", "phi", "freeze", "extractelement", "insertelement", "shufflevector", "extractvalue", "insertvalue"

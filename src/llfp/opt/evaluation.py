@@ -28,11 +28,11 @@ from llfp.ieee.formats import (
 from llfp.ieee.rounding import MODE_NAMES
 from llfp.ir.model import Aggregate, Function, Instruction, Keyword, Module, Scalar, Splat, Value
 from llfp.ir.types import VOID, ArrayType, FloatType, IntType, StructType, Type, VectorType
-from llfp.opt.operations import BITWISE, FloatOperation
 from llfp.opt.values import elements, format_of
 from llfp.semantics import execution, libm  # noqa: F401 (`execution` fills the table of definitions)
 from llfp.semantics.choices import NAN_OPERAND, NAN_QUIET, Choices
 from llfp.semantics.constants import constant_lanes
+from llfp.semantics.decoding import BITWISE, FloatOperation
 from llfp.semantics.environment import NO_FLAGS, Environment, declared_denormal_modes
 from llfp.semantics.machine import Machine
 from llfp.semantics.operation import DEFINITIONS, Operation

@@ -12,9 +12,9 @@ from llfp.opt.conditions import tested_mask
 from llfp.opt.editor import PURE_OPCODES
 from llfp.opt.evaluation import Evaluator, is_foldable, only_value
 from llfp.opt.matching import Rewrite, Site
-from llfp.opt.operations import BITWISE, PROPOSED, FloatOperation
 from llfp.opt.segments import classes_of
 from llfp.opt.values import format_of, is_keyword, uniform, uniform_bits, uniform_float, width_of
+from llfp.semantics.decoding import BITWISE, PROPOSED, FloatOperation
 
 Fold = Callable[[Site], Rewrite | None]
 

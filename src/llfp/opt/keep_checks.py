@@ -18,8 +18,8 @@ from llfp.opt.conditions import Conditions, tested_mask
 from llfp.opt.context import Context
 from llfp.opt.evaluation import evaluator_for
 from llfp.opt.flags import drop_promises
-from llfp.opt.operations import decode
 from llfp.opt.values import Definitions, constant_classes, elements, format_of
+from llfp.semantics.decoding import decode
 
 _LIBRARY_TEST = re.compile(r"_*(isnan|issignaling|isinf|finite|isfinite|fpclassify)(?:[fdl]|f128)?")
 _LOOKS_FOR = {"isnan": NAN, "issignaling": NAN, "isinf": INF}

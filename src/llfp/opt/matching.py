@@ -14,8 +14,8 @@ from llfp.opt.classes import Classes, allowed_by_flags
 from llfp.opt.conditions import flushing
 from llfp.opt.evaluation import Evaluator
 from llfp.opt.identities import COMMUTATIVE, IDENTITIES, Identity, MadeBy, Node, Pattern, When
-from llfp.opt.operations import BITWISE, CONSTRAINABLE, FloatOperation
 from llfp.opt.values import format_of, uniform, uniform_bits
+from llfp.semantics.decoding import BITWISE, CONSTRAINABLE, FloatOperation
 
 Rewrite = Value | FloatOperation
 

@@ -11,7 +11,7 @@ from llfp.opt.classes import dominator_preorder
 from llfp.opt.context import Context
 from llfp.opt.editor import Editor
 from llfp.opt.identities import COMMUTATIVE
-from llfp.opt.operations import BITWISE, FloatOperation, decode, may_touch_environment
+from llfp.semantics.decoding import BITWISE, FloatOperation, decode, may_touch_environment
 from llfp.semantics.environment import declared_denormal_modes
 
 Epoch = Instruction | Block

@@ -16,8 +16,8 @@ from llfp.opt.editor import PURE_OPCODES, Editor, respell
 from llfp.opt.folds import Fold
 from llfp.opt.matching import Rewrite, Site
 from llfp.opt.merging import merge_equal
-from llfp.opt.operations import FloatOperation
 from llfp.opt.values import format_of, used_names
+from llfp.semantics.decoding import FloatOperation
 
 _ROUNDS = 3
 """Merging may let more rules fire. A fixed number of rounds keeps the time linear."""

@@ -11,9 +11,9 @@ from llfp.ir.types import IntType, VectorType
 from llfp.opt.classes import Classes
 from llfp.opt.context import Context
 from llfp.opt.editor import Editor, operations, respell
-from llfp.opt.operations import CONSTRAINABLE, FloatOperation, decode, may_touch_environment
 from llfp.opt.values import format_of, uniform
 from llfp.semantics.behaviours import LOCATIONS, ruled_out
+from llfp.semantics.decoding import CONSTRAINABLE, FloatOperation, decode, may_touch_environment
 
 _SCALAR_ONLY = ("lrint", "llrint", "lround", "llround")
 _OLDER_MEMORY_ATTRIBUTES = (

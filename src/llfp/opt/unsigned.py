@@ -11,8 +11,8 @@ from llfp.ir.model import Function, Value
 from llfp.ir.types import I1, IntType, Type
 from llfp.opt.context import Context
 from llfp.opt.editor import Editor, operations
-from llfp.opt.operations import FloatOperation
 from llfp.opt.values import Definitions, format_of, shaped_like, uniform, uniform_float, width_of
+from llfp.semantics.decoding import FloatOperation
 
 
 class _Expansion:

@@ -8,7 +8,7 @@ from functools import cached_property
 from llfp.ieee.formats import ALL, X87, Format
 from llfp.ir.model import Aggregate, Function, Instruction, Keyword, Local, Scalar, Splat, Value
 from llfp.ir.types import FloatType, IntType, Type, VectorType, scalar_of
-from llfp.opt.operations import FloatOperation, decode
+from llfp.semantics.decoding import FloatOperation, decode
 
 
 def format_of(type_: Type) -> Format | None:

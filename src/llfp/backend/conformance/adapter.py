@@ -21,8 +21,8 @@ from llfp.ir.layout import DataLayout
 from llfp.ir.model import REWRITE_FLAGS, Function, Instruction, Local, Module
 from llfp.ir.spelling import print_attributes, words
 from llfp.ir.types import VOID, ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType
-from llfp.opt.operations import BITWISE, decode
 from llfp.semantics import libc
+from llfp.semantics.decoding import BITWISE, decode
 from llfp.semantics.environment import declared_denormal_modes
 from llfp.semantics.values import lane_types
 
