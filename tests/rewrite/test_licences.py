@@ -95,7 +95,7 @@ fast | * * cbrt x cbrt x cbrt x | x
 
 INCORRECT = table("""
 reassoc | + * x y z | fma x y z | needs `contract`
-contract | + *{} x y z | fma x y z | `%t0` lacks (--rewrite-flags outermost would accept it)
+contract | + *{} x y z | fma x y z | `%t0` lacks (--rewrite-flags outermost would license that step)
 contract | +{} * x y z | fma x y z | `%t1` lacks
 contract | + + * x y z w | + fma x y w z | needs `reassoc`
 contract | + * x y z | fma x z y | not equal over the reals
@@ -138,7 +138,7 @@ nnan ninf nsz | pow x 3.5 | * powi x int 3 sqrt x | no rewrite flag licenses tha
 
 # What opt 22 does, and no flag licenses.
 LLVM_FAULTS = table("""
-reassoc | * *{} x 3 5 | * x 15 | outermost would accept it
+reassoc | * *{} x 3 5 | * x 15 | outermost would license that step
 contract | * tan x cos x | sin x | needs `reassoc` or `afn`
 fast | log pow x y | * y log x | is poison in the target
 fast | log powi x n | * float n log x | is poison in the target

@@ -143,7 +143,7 @@ def refusal(region: Region, needs: Needs, outermost: bool) -> str:
     flags = " or ".join(f"`{flag}`" for flag in step.flags)
     reason = f"it is equal over the reals, but {step.what} needs {flags}, which {each.label} lacks"
     if not outermost and not lacking(region, needs, outermost=True):
-        reason += " (--rewrite-flags outermost would accept it)"
+        reason += " (--rewrite-flags outermost would license that step)"
     return reason
 
 

@@ -1,0 +1,26 @@
+"""The reproducers of LLVM's faults are refuted, and their page names each."""
+
+import re
+
+import pytest
+from support import REPOSITORY, needs
+
+import llfp
+
+FOLDER = REPOSITORY / "examples" / "llvm-faults"
+
+
+@needs("opt-22")
+@pytest.mark.parametrize("passes", ["instcombine", "attributor"])
+def test_each_reproducer_is_refuted(passes):
+    path = FOLDER / f"{passes}.ll"
+    verdicts = {each.function: each.verdict for each in llfp.check(path, passes=passes, jobs=1)}
+    assert verdicts == {name: "incorrect" for name, each in llfp.read(path).functions.items() if each.is_definition}
+
+
+def test_the_page_lists_just_the_reproducers():
+    cells = re.findall(r"(?m)^\| \d+ \| (.*?) \|", (REPOSITORY / "docs" / "llvm-faults.md").read_text())
+    defined = [
+        name for path in FOLDER.glob("*.ll") for name, each in llfp.read(path).functions.items() if each.is_definition
+    ]
+    assert sorted(re.findall(r"\w+", " ".join(cells))) == sorted(defined)
