@@ -114,3 +114,15 @@ def test_a_round_trip_through_an_integer(width):
         floats.from_int(mode, n, to) for n in (floats.to_int(x, width), unsigned) for to in (f, tiny(2, 2), tiny(4, 5))
     ]
     on_each(table, "from_int", back)
+
+
+@pytest.mark.parametrize("make", [floats.add, floats.multiply, floats.divide, floats.sqrt, floats.fma])
+def test_one_operation_in_several_modes_and_formats(make):
+    f, wide = tiny(2, 2), tiny(5, 9)
+    table = Table.exhaustive(mode="mode", **dict.fromkeys("xyz"[: make.__code__.co_argcount - 1], f))
+    mode, *narrow = inputs(table)
+    widened = [floats.convert(RNE, each, wide) for each in narrow]
+    modes = [mode, floats.mode(DOWNWARD), floats.mode(UPWARD)]
+    facts = instances(walk([make(each, *operands) for each in modes for operands in (narrow, widened)]))
+    assert any(term.op == "convert" and term.sort is f for term in walk(facts))
+    assert_true(table, facts)

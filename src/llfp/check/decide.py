@@ -53,6 +53,8 @@ def _with_flush_caveat(result: Result, source: Function, target: Function, optio
 def _with_advice(result: Result, source: Function, target: Function, options: Options, deadline: float) -> Result:
     """Add what flag inference finds in the time that is left."""
     is_wrong = result.verdict is Verdict.INCORRECT
+    if not is_wrong:
+        result = replace(result, notes=(*result.notes, *advice.gained_licences(source, target)))
     if not (options.advice if is_wrong else options.unneeded_flags):
         return result
     deadline = min(deadline, time.monotonic() + _REPAIR_SECONDS) if is_wrong else deadline

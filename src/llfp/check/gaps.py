@@ -18,11 +18,17 @@ def _adds_noalias(sides: Sides) -> bool:
     return any("noalias" in theirs.attributes and "noalias" not in ours.attributes for ours, theirs in pairs)
 
 
+def _has_fpmath(side: Machine) -> bool:
+    return any("fpmath" in each.metadata for each in side.function.instructions())
+
+
 def proof_gaps(sides: Sides) -> list[str]:
     source, target = sides.source, sides.target
     gaps = sorted(source.proof_gaps | target.proof_gaps)
     if (target.unknown_callees or target.choices_before_loop) and _adds_noalias(sides):
         gaps.append("the target adds `noalias`, which is not checked across calls or turns of a loop")
+    if _has_fpmath(target) and not _has_fpmath(source):
+        gaps.append("the target adds `!fpmath`, whose error is not modelled")
     if gained := unmodelled_promises(target.function):
         gained -= unmodelled_promises(source.function)
     return gaps + [f"the target adds `{name}` to {what}, which is not modelled" for name, what in sorted(gained)]

@@ -168,9 +168,27 @@ def reduce(op: Operation, *operands: Lanes) -> Lanes:
     """From the start value, if there is one, through the lanes in ascending order."""
     _crosses_lanes(op)
     op.name, op.written = _REDUCTIONS[op.name.removeprefix("vector.reduce.")], ()
-    total, *rest = (lane for operand in operands for lane in operand)
-    if not rest:
-        return [flag_chosen(op, total)]
+    lanes = [lane for operand in operands for lane in operand]
+    if len(lanes) == 1:
+        return [flag_chosen(op, lanes[0])]
+    total = _fold(op, lanes)
+    if op.name in ("fadd", "fmul") and len(lanes) > 2 and _takes_a_new_liberty(op):
+        if len(lanes) > 3:
+            op.machine.proof_gaps.add("the target's reduction gains `reassoc`, and only three of its orders are tried")
+        for order in (lanes[::-1], [*lanes[::2], *lanes[1::2]]):
+            total = choose(op.machine.choices.make("order"), _fold(op, order), total)
+    return [total]
+
+
+def _fold(op: Operation, lanes: Lanes) -> Lane:
+    total, *rest = lanes
     for lane in rest:
         [total] = DEFINITIONS[op.name](op, [total], [lane])
-    return [total]
+    return total
+
+
+def _takes_a_new_liberty(op: Operation) -> bool:
+    """Whether a target may reduce in any order, though nothing in the source may be regrouped."""
+    source = op.machine.world.source
+    is_free = "reassoc" in op.flags and not op.machine.is_source
+    return is_free and not any("reassoc" in each.flags for each in source.instructions())

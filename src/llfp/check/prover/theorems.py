@@ -11,13 +11,14 @@ from typing import NamedTuple
 from llfp.engines.circuits import ARITHMETIC
 from llfp.ieee import arithmetic
 from llfp.ieee.formats import INF, NAN, NORM, SUB, ZERO, Format
-from llfp.ieee.rounding import NEAREST, TOWARD_ZERO
+from llfp.ieee.rounding import DOWNWARD, NEAREST, TOWARD_ZERO, UPWARD
 from llfp.terms import bits, floats
 from llfp.terms.bits import all_, eq, equals, has_class, implies, ite, resize, zero_flip_of
+from llfp.terms.classes import result_classes
 from llfp.terms.floats import abs_, at_most, equal, is_nan, is_negative, less, neg
 from llfp.terms.operations import EXPONENT_WIDTH, signed
 from llfp.terms.ranges import signed_range
-from llfp.terms.term import FALSE, TRUE, Term, constant
+from llfp.terms.term import FALSE, TRUE, Term, constant, intern
 
 _PAIR_LIMIT = 64
 Instances = Iterator[Term]
@@ -103,6 +104,30 @@ def _exact_in_any_mode(a: Term, b: Term) -> Instances:
     if a.op == "fadd" and a.args[0] is not b.args[0] and a.args[1:] == b.args[1:]:
         tiny = has_class(a, SUB | ZERO) | has_class(b, SUB | ZERO)
         yield implies(tiny | _cancels_exactly(*a.args[1:]), equal(a, b))
+
+
+def _in_two_modes(a: Term, b: Term) -> Instances:
+    """Every mode gives one of the two floats around the exact result, which rounding down and up give."""
+    for down, up in ((a, b), (b, a)) if a.op != "frem" and a.args[1:] == b.args[1:] else ():
+        if down.args[0].value == DOWNWARD or up.args[0].value == UPWARD:
+            yield eq(is_nan(down), is_nan(up)) & (is_nan(down) | equal(down, up) | _is_next(down, up))
+
+
+def _is_next(low: Term, high: Term) -> Term:
+    a, b = (floats.to_bits(abs_(each)) for each in (low, high))
+    return less(low, high) & ite(is_negative(low), eq(a, bits.plus(b, 1)), eq(bits.plus(a, 1), b))
+
+
+def _same_in_a_narrow_format(narrow: Term, wide: Term) -> Instances:
+    """Where double rounding is harmless, the narrow operation is the wide one rounded again."""
+    f, mode = narrow.sort, wide.args[0]
+    if wide.op == narrow.op != "frem" and wide.sort is not f and wide.sort.holds(f):
+        rounded_once = floats.convert(mode, wide, f)
+        if rounded_once is narrow or rounded_once is neg(narrow):
+            # Built bare, since its constructor would make it the narrow operation again.
+            again = intern("convert", f, (mode, wide))
+            again.classes = again.classes or result_classes(again, (0, wide.classes))
+            yield eq(rounded_once, again)
 
 
 def _signed_part(x: Term) -> tuple[bool, Term]:
@@ -221,7 +246,7 @@ def _round_trip(term: Term) -> Instances:
 ON_ONE: dict[str, Callable[[Term], Instances]] = {
     "fadd": _sum, "fma": _fused, "fsqrt": _root, "fdiv": _quotient, "frem": _modulus, "from_int": _round_trip,
 }  # fmt: skip
-ON_TWO = (_same_but_for_scale, _monotonic, _exact_in_any_mode)
+ON_TWO = (_same_but_for_scale, _monotonic, _exact_in_any_mode, _in_two_modes)
 """Each takes two operations of one kind and format."""
 
 
@@ -235,4 +260,7 @@ def instances(terms: Sequence[Term]) -> list[Term]:
         found += ON_ONE[term.op](term) if term.op in ON_ONE else ()
     for a, b in islice((pair for each in kinds.values() for pair in combinations(each, 2)), _PAIR_LIMIT):
         found += [each for theorem in ON_TWO for each in theorem(a, b)]
+    hard = [term for each in kinds.values() for term in each]
+    for narrow, wide in permutations(hard, 2) if len(hard) <= 16 else ():
+        found += _same_in_a_narrow_format(narrow, wide)
     return [each for each in found if each is not TRUE]

@@ -21,6 +21,7 @@ from llfp.check.rewrite.judge import Judge, Judgement, Kind
 from llfp.check.rewrite.region import Region
 from llfp.check.sides import Sides
 from llfp.ieee.formats import FINITE, INF, NAN
+from llfp.ir.model import Local
 from llfp.semantics.execution import Limits, execute
 from llfp.semantics.machine import Machine, Step
 from llfp.semantics.memory import Write
@@ -273,11 +274,20 @@ class TiedSides(Sides):
             )
         ]
 
+    @cached_property
+    def _compared_freely(self) -> set[str]:
+        """The values whose terms may move to the other side of a comparison."""
+        compares = [each for each in self.world.source.instructions() if each.opcode == "fcmp"]
+        free = (each for each in compares if each.flags & {"reassoc", "arcp"})
+        return {operand.name for each in free for operand in each.operands if isinstance(operand, Local)}
+
     def _has_room(self, each: Expression) -> bool:
         """A lone sum or product has nothing to be regrouped with, and one of a NaN or an infinity is never real."""
         if any(not arg.term.classes & FINITE for arg in each.args):
             return False
         if each.name not in SUMS | {"fmul"} or each.has_fpmath:
+            return True
+        if each.instruction and each.instruction.name in self._compared_freely:
             return True
         return any(arg.name in ROUNDING and arg.key not in self.theirs.keys for arg in below(each.args))
 

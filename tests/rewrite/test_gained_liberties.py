@@ -1,0 +1,30 @@
+"""Freedoms that only the target has, and comparisons that are rewritten as a whole."""
+
+import pytest
+from support import pair
+
+import llfp
+from llfp.check.decide import decide
+
+
+def verdict(source, target, signature):
+    module = llfp.parse(pair(source, target, signature) + "!0 = !{float 2.5}")
+    return decide(module.functions["src"], module.functions["tgt"], llfp.Options()).verdict
+
+
+@pytest.mark.parametrize(("count", "expected"), [(2, "correct"), (4, "incorrect")])
+def test_a_reduction_that_gains_reassoc_may_go_in_any_order(count, expected):
+    call = f"%r = call nnan {{}} float @llvm.vector.reduce.fadd(float -0.0, <{count} x float> %v)"
+    assert verdict(call.format(""), call.format("reassoc"), f"float (<{count} x float> %v)") == expected
+
+
+def test_an_error_bound_that_only_the_target_has_is_not_proved():
+    assert verdict("%r = fdiv float %x, 3.0", "%r = fdiv float %x, 3.0, !fpmath !0", "float (float %x)") == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("flags", "bound", "expected"), [("fast", 2, "unknown"), ("fast", 4, "incorrect"), ("", 2, "incorrect")]
+)
+def test_a_term_moved_across_a_comparison(flags, bound, expected):
+    source = f"%a = fadd fast double %x, 1.0; %r = fcmp {flags} olt double %a, 3.0"
+    assert verdict(source, f"%r = fcmp {flags} olt double %x, {bound}.0", "i1 (double %x)") == expected
