@@ -36,7 +36,7 @@ def test_json_with_a_trace():
             "trap at line 4: `%r = fdiv float %x, %y` raises invalid",
         ),
         ("--function plain --steps 1 1 1", 3, "the limit of 1 steps"),
-        ("1 1", 2, "say which function to run: the module defines @plain, @strict"),
+        ("1 1", 2, "choose a function with --function: the module defines @plain, @strict"),
         ("--function plain 1", 2, "@plain takes (float %x, float %y), but was given 1"),
     ],
 )

@@ -58,6 +58,12 @@ BODIES = {
     "%a = call i1 ^@llvm.is.fpclass.f32(float %x, i32 1024)": "at most 1023",
     'call float ^@llvm.experimental.constrained.ceil.f32(float %x, metadata !"strict")': "one of fpexcept.ignore",
     "%a = fneg float %x, !fpmath ^!7": "!7 is not defined",
+    "%a = fneg float %x, !fpmath ^!{float -1.0}": "one positive, finite float",
+    "%a = load i8, ptr %p, !range ^!{i8 1}": "pairs of different bounds",
+    "%a = load i8, ptr %p, !range ^!{i8 -1, i8 255}": "pairs of different bounds",
+    "%a = load i8, ptr %p, !range ^!{i32 1, i32 2}": "of the integer type of the result",
+    "%a = load ptr, ptr %p, !align ^!{i64 3}": "a power of two",
+    "%a = load ptr, ptr %p, !dereferenceable ^!{}": "one i64",
 }
 MODULES = {
     "define void @f(float nofpclass(^nans) %x) { ret void }": "expected a floating-point class",
@@ -169,3 +175,9 @@ def test_the_signatures_of_intrinsics_are_llvms():
     text = f"define void @f() {{ {''.join(calls)} ret void }}"
     assert not fault(text)
     assert llvm_accepts(text)
+
+
+@pytest.mark.parametrize("operands", ["i32 -1", "i32 1024", "i1 true", "", "i32 1, i32 2"])
+def test_a_bad_mask_in_the_metadata_of_main(operands):
+    error = fault(f"{HEADER}\n%a = load float, ptr %p, !nofpclass !0\nret void\n}}\n!0 = !{{{operands}}}")
+    assert error.message == "!nofpclass takes one i32 from 1 to 1023"

@@ -19,7 +19,7 @@ def standalone(functions: Sequence[Function]) -> str:
         module.functions[name] = copy = _bare_copy(function, name, module)
         copy.linkage = ""
     while True:
-        text = ir.print_module(module)
+        text = ir.print_module(module, exact=True)
         missing = [name for name in _GLOBAL.findall(text) if name not in module.functions | module.globals]
         found = {
             name: home for name in missing for home in homes[::-1] if name in home.functions or name in home.globals

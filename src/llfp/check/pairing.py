@@ -1,11 +1,13 @@
 """Which function is compared with which."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import product
 
 from llfp.errors import InputError
 from llfp.ir.model import Function, Module
+from llfp.ir.names import aliases, canonical_name, plain_name, source_name
 
 Pair = tuple[str, str]
 """The names of a source function and of its target."""
@@ -23,9 +25,10 @@ class Selection:
     target: str = "tgt"
 
     def has(self, pair: Pair) -> bool:
-        source, target = (name.strip('"') for name in pair)
-        aliases = (*pair, source, target, source.removeprefix(self.source + "_"))
-        return not (self.functions and self.functions.isdisjoint(aliases))
+        if not self.functions:
+            return True
+        names = aliases(pair[0]) | aliases(pair[1])
+        return not self.functions.isdisjoint(names | {name.removeprefix(self.source + "_") for name in names})
 
 
 def definitions(module: Module) -> dict[str, Function]:
@@ -37,15 +40,25 @@ def named_globals(function: Function) -> list[str]:
     return _GLOBAL.findall(function.text)
 
 
+def _target_of(name: str, selection: Selection) -> str:
+    """The name of a source function's target, or "" for any other function. C++ puts the length before a name."""
+    ending = rf"{re.escape(selection.source)}(\d*|_.*)"
+    if match := re.fullmatch(ending, name.strip('"')) or re.fullmatch(ending, plain_name(name)):
+        return canonical_name(selection.target + match[1])
+    if name.startswith("_Z") and (match := re.fullmatch(ending, source := source_name(name))):
+        target = selection.target + match[1]
+        return name.replace(f"{len(source)}{source}", f"{len(target)}{target}", 1)
+    return ""
+
+
 def own_pairs(module: Module, selection: Selection) -> Iterator[Pair | InputError]:
     """`@src` with `@tgt`, `@src_NAME` with `@tgt_NAME`, `@src1` with `@tgt1`."""
     defined = definitions(module)
-    is_source = re.compile(rf'("?){re.escape(selection.source)}(\d*"?|_.*)').fullmatch
     called: set[str] | None = None
     for name, function in defined.items():
-        if not (match := is_source(name)):
+        if not (target := _target_of(name, selection)):
             continue
-        pair = name, match[1] + selection.target + match[2]
+        pair = name, target
         if pair[1] in defined:
             if selection.has(pair):
                 yield pair
@@ -61,9 +74,12 @@ def same_name_pairs(before: Module, after: Module, selection: Selection) -> list
     sources, targets = definitions(before), definitions(after)
     pairs = [(name, name) for name in sources if name in targets]
     if not pairs or (selection.source, selection.target) != (Selection.source, Selection.target):
-        is_there = selection.source in sources and selection.target in targets
-        pairs = [(selection.source, selection.target)] if is_there else []
+        pairs = list(product(_named(sources, selection.source), _named(targets, selection.target)))
     return [pair for pair in pairs if selection.has(pair)]
+
+
+def _named(names: Collection[str], wanted: str) -> list[str]:
+    return [wanted] if wanted in names else [name for name in names if wanted in aliases(name)]
 
 
 def fingerprint(function: Function) -> str:

@@ -21,7 +21,8 @@ Input = str | os.PathLike[str] | Module | Function
 FileJob = PairJob | OptJob | BadJob
 
 _IS_TEXT = re.compile(r"\n|\bdefine\s.*\{")
-_SOURCE_SUFFIX, _TARGET_SUFFIX = ".src.ll", ".tgt.ll"
+_LEVEL = re.compile("O[0-3sz]")
+_HALF = re.compile(r"(.*)\.(src|tgt)\.(ll|bc)", re.DOTALL)
 
 
 def plan(
@@ -44,6 +45,8 @@ def plan(
         target_function.removeprefix("@"),
     )
     request, wanted = Request(variants, selection, clang_arguments), " or @".join(sorted(selection.functions))
+    if passes is not None and _LEVEL.fullmatch(passes):
+        passes = f"default<{passes}>"
     arguments = (*([] if passes is None else [f"-passes={passes}"]), *opt_arguments)
     if not inputs:
         raise InputError("nothing to compare: no input was given")
@@ -53,7 +56,7 @@ def plan(
         find_tool("opt")
         jobs = list(_opt_jobs([_as_source(each) for each in inputs], request, arguments, run_lines))
         if not jobs:
-            return jobs, f"found no .ll file{' with a RUN line for opt' * run_lines}"
+            return jobs, f"found no IR file{' with a RUN line for opt' * run_lines}"
         return jobs, wanted and f"opt changes no function named @{wanted}"
     lack = f"found no X.src.ll with X.tgt.ll, and no @{selection.source} with @{selection.target}"
     lack = f"no pair of functions is named @{wanted}" if wanted else lack
@@ -83,7 +86,7 @@ def _as_source(given: Input) -> Source:
     if isinstance(given, Function):
         raise InputError("a parsed function can be compared only with one other parsed function")
     if isinstance(given, Module):
-        return Text(given.file, ir.print_module(given))
+        return Text(given.file, ir.print_module(given, exact=True))
     if isinstance(given, str) and _IS_TEXT.search(given) and not os.path.lexists(given):
         return Text("<text>", given)
     return _hold(os.fspath(given))
@@ -97,11 +100,10 @@ def _pair_jobs(sources: Sequence[Source], request: Request) -> Iterator[FileJob]
     for source, is_named in _expand(sources):
         if isinstance(source, BadJob):
             yield source
-        elif isinstance(source, Text) or not source.endswith((_SOURCE_SUFFIX, _TARGET_SUFFIX)):
+        elif isinstance(source, Text) or not (half := _HALF.fullmatch(source)):
             yield PairJob(request, source, None, is_named)
         else:
-            stem = source[: -len(_SOURCE_SUFFIX)]
-            before, after = stem + _SOURCE_SUFFIX, stem + _TARGET_SUFFIX
+            before, after = half.expand(r"\1.src.\3"), half.expand(r"\1.tgt.\3")
             if not os.path.lexists(other := after if source == before else before) and os.path.lexists(source):
                 yield PairJob(request, source, hint=f"and there is no {other}")
             elif source == before or (is_named and before not in listed):
@@ -144,7 +146,9 @@ def _expand(sources: Sequence[Source]) -> Iterator[tuple[Source | BadJob, bool]]
         unreadable: list[OSError] = []
         for folder, subfolders, names in os.walk(source, onerror=unreadable.append):
             subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
-            yield from ((os.path.join(folder, name), False) for name in sorted(names) if name.endswith(".ll"))
+            texts = {name for name in names if name.endswith(".ll")}
+            bitcode = {name for name in names if name.endswith(".bc") and f"{name[:-3]}.ll" not in texts}
+            yield from ((os.path.join(folder, name), False) for name in sorted(texts | bitcode))
         for error in unreadable:
             yield BadJob(error.filename, InputError(str(error.strerror), Span(error.filename))), False
 
@@ -154,4 +158,4 @@ def _is_folder(source: Source) -> bool:
 
 
 def _is_source_half(source: Source) -> bool:
-    return isinstance(source, str) and source.endswith(_SOURCE_SUFFIX)
+    return isinstance(source, str) and source.endswith((".src.ll", ".src.bc"))

@@ -7,6 +7,7 @@ import sys
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Sequence
 from importlib import import_module
+from typing import NoReturn
 
 from llfp.cli.output import Exit, report_error
 from llfp.errors import InputError
@@ -45,9 +46,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     return Exit.BAD_INPUT
 
 
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """Bad usage reads like any other error, and is as safe to print."""
+        raise InputError(f"{message}\nfor the usage, see `{self.prog} --help`")
+
+
 def build_parsers(commands: Sequence[str]) -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
     """The top parser and each command's. Only `commands` are imported and given their options."""
-    top = ArgumentParser(prog="llfp", description="An executable model of floating point in LLVM IR.")
+    top = _Parser(prog="llfp", description="An executable model of floating point in LLVM IR.")
+    top.epilog = "`llfp COMMAND --help` gives a command's options. Files of IR with no command are checked."
     top.add_argument("--version", action="store_true", help="print the version and exit")
     group = top.add_subparsers(metavar="COMMAND")
     parsers = {
@@ -60,6 +68,8 @@ def build_parsers(commands: Sequence[str]) -> tuple[ArgumentParser, dict[str, Ar
 
 
 def _dispatch(words: list[str]) -> int:
+    if _stands_in_for_alive_tv(words):
+        words = ["check", *words]
     if words and (name := words[0]) in COMMANDS:
         arguments = _parse(build_parsers([name])[1][name], words[1:])
         return int(import_module(f"llfp.cli.{name}").execute(arguments))
@@ -71,6 +81,12 @@ def _dispatch(words: list[str]) -> int:
         return Exit.OK
     top.print_help(sys.stderr)
     return Exit.BAD_INPUT
+
+
+def _stands_in_for_alive_tv(words: list[str]) -> bool:
+    """Whether the words are options and files of IR with no command, as `alive-tv` takes them."""
+    files = [word for word in words if word.endswith((".ll", ".bc"))]
+    return bool(files) and COMMANDS.keys().isdisjoint(words) and (words[0] == files[0] or words[0].startswith("-"))
 
 
 def _parse(parser: ArgumentParser, words: list[str]) -> Namespace:

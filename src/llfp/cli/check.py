@@ -17,6 +17,7 @@ from llfp.cli.output import Exit, count, paint, report_error, safe, say, say_jso
 from llfp.cli.progress import Progress
 from llfp.cli.verdicts import STYLES, Layout, render
 from llfp.errors import InputError, Span
+from llfp.ir import readable_name
 
 _USAGE = """\
 llfp check [options] FILE.ll                 @src against @tgt (also @src_NAME, @src1)
@@ -154,4 +155,5 @@ def _compare(arguments: Namespace, options: Options, keywords: dict[str, Any], r
 
 
 def _record(result: Result, known: bool, arguments: Namespace) -> dict[str, object]:
-    return vars(result) | {"seconds": round(result.seconds, 6)} | ({"known": known} if arguments.baseline else {})
+    shown = {"function": readable_name(result.function), "seconds": round(result.seconds, 6)}
+    return vars(result) | shown | ({"known": known} if arguments.baseline else {})

@@ -1,32 +1,40 @@
 """The options that say what to check and how, which `check` and `reduce` share."""
 
-import shlex
 from argparse import SUPPRESS, ArgumentParser, Namespace
 from typing import Any
 
 from llfp.check.result import Options
-from llfp.cli.options import add_rules_options, positive_integer, positive_number, rules_from
+from llfp.cli.options import (
+    add_arguments_option,
+    add_functions_option,
+    add_jobs_option,
+    add_rules_options,
+    positive_number,
+    rules_from,
+)
 
 
 def add_check_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("inputs", nargs="+", metavar="PATH", help="IR, bitcode, C or C++, a folder, or - for standard input")
 
-    add = parser.add_argument_group("what to compare").add_argument
-    add("--function", "--func", "-func", action="append", metavar="NAME", help="only this function; may be repeated")
+    group = parser.add_argument_group("what to compare")
+    add = group.add_argument
+    add_functions_option(group, "--func", "-func")
     add("--passes", "-passes", metavar="PIPELINE", help="run these passes of opt, and check what they change")
-    add("--opt-args", type=shlex.split, action="extend", metavar="ARGS", help="further arguments for opt")
+    add_arguments_option(group, "opt", "-mtriple=aarch64")
     add("--run-lines", action="store_true", help="take opt's arguments from each file's RUN lines")
-    add("--clang-args", type=shlex.split, action="extend", metavar="ARGS", help="arguments for clang, for C and C++")
+    add_arguments_option(group, "clang", "-ffast-math -Iinclude")
     add("--src-fn", "-src-fn", default="src", metavar="NAME", help="the source function (src)")
     add("--tgt-fn", "-tgt-fn", default="tgt", metavar="NAME", help="the target function (tgt)")
 
-    add = parser.add_argument_group("how to decide").add_argument
+    group = parser.add_argument_group("how to decide")
+    add = group.add_argument
     add("--timeout", type=positive_number, default=Options.timeout, metavar="SECONDS", help="for one function (10)")
     add(
         "--smt-to", "-smt-to", dest="timeout", type=milliseconds, default=SUPPRESS, metavar="MS", help="the same, in ms"
     )
-    add("--jobs", "-j", type=positive_integer, metavar="N", help="worker processes (one for each core)")
+    add_jobs_option(group)
     add("--max-ulp", type=float, metavar="N", help="the error that a rewrite or an approximation may add")
     add("--disable-poison-input", "-disable-poison-input", action="store_true", help="arguments are never poison")
     add("--disable-undef-input", "-disable-undef-input", action="store_true", help="no effect: they are never undef")
@@ -50,10 +58,10 @@ def keywords_from(arguments: Namespace) -> dict[str, Any]:
     """The other keyword arguments of `llfp.check`."""
     return {
         "passes": arguments.passes,
-        "opt_arguments": arguments.opt_args or (),
-        "clang_arguments": arguments.clang_args or (),
+        "opt_arguments": arguments.opt_args,
+        "clang_arguments": arguments.clang_args,
         "run_lines": arguments.run_lines,
-        "functions": arguments.function or (),
+        "functions": arguments.function,
         "source_function": arguments.src_fn,
         "target_function": arguments.tgt_fn,
         "jobs": arguments.jobs,

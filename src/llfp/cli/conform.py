@@ -9,9 +9,14 @@ from contextlib import closing
 from llfp.backend import Conformance, Mismatch, Severity, conform
 from llfp.backend.conformance.api import LEVELS
 from llfp.backend.conformance.platforms import PLATFORMS
-from llfp.cli.deps import words_of
 from llfp.cli.files import write_whole
-from llfp.cli.options import add_json_option, positive_integer
+from llfp.cli.options import (
+    add_arguments_option,
+    add_functions_option,
+    add_jobs_option,
+    add_json_option,
+    positive_integer,
+)
 from llfp.cli.output import Exit, count, paint, report_error, safe, say, say_json
 from llfp.cli.progress import Progress
 from llfp.errors import InputError
@@ -22,21 +27,21 @@ _ASSEMBLY_LINES = 16
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.epilog = "Exit status: 1 if anything breaks LangRef, 3 if an operation or function could not be run at all."
+    parser.epilog = "exit status: 0 nothing breaks LangRef, 1 something does, 2 bad input or usage, 3 something not run"
     add = parser.add_argument
     add("file", nargs="?", metavar="FILE", help="test its functions (.ll, .bc, C or C++) instead of the operations")
     add("--target", metavar="NAME", help=f"{', '.join(PLATFORMS)} (the file's, or else the host's)")
     add("--operation", action="append", default=[], metavar="NAME", help="such as fadd or is.fpclass (repeatable)")
     add("--format", action="append", default=[], metavar="NAME", help="such as float or fp128 (repeatable)")
-    add("--function", action="append", default=[], metavar="NAME", help="only this one of the file (repeatable)")
+    add_functions_option(parser)
     add("--cases", type=positive_integer, metavar="N", help="for each line, at least")
     add("--seed", type=int, default=0, metavar="N", help="of the random cases (0)")
     add("-O", dest="levels", action="append", choices=list("0123"), help="llc's level (repeatable; 0 and 2)")
     add("--llc", metavar="PROGRAM", help="the compiler to test (the newest llc on PATH)")
-    add("--llc-args", default="", metavar="ARGS", help="more arguments for it, such as -mcpu=x86-64-v3")
-    add("--clang-args", default="", metavar="ARGS", help="for C and C++, such as '-O2 -ffp-model=strict'")
+    add_arguments_option(parser, "llc", "-mcpu=x86-64-v3")
+    add_arguments_option(parser, "clang", "-O2 -ffp-model=strict")
     add("--reproducers", metavar="FOLDER", help="write a module there for each kind of mismatch")
-    add("--jobs", type=positive_integer, metavar="N", help="worker processes (all cores)")
+    add_jobs_option(parser)
     add("-v", "--verbose", action="store_true", help="show the assembly of every mismatch, and all of it")
     add_json_option(parser)
 
@@ -51,7 +56,7 @@ def execute(arguments: Namespace) -> int:
 
     with Progress("testing") as progress:
         results = conform(
-            read(arguments.file, words_of(arguments.clang_args)) if arguments.file else None,
+            read(arguments.file, arguments.clang_args) if arguments.file else None,
             target=arguments.target,
             operations=[name for each in arguments.operation for name in each.split(",")],
             formats=[name for each in arguments.format for name in each.split(",")],
@@ -60,7 +65,7 @@ def execute(arguments: Namespace) -> int:
             seed=arguments.seed,
             levels=[f"-O{each}" for each in arguments.levels or ()] or LEVELS,
             llc=arguments.llc,
-            llc_arguments=words_of(arguments.llc_args),
+            llc_arguments=arguments.llc_args,
             jobs=arguments.jobs,
             on_error=on_error,
             on_progress=progress.update,

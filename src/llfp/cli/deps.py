@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 from argparse import ArgumentParser, Namespace
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -13,27 +12,25 @@ from llfp.backend.drawing import to_dot, to_svg
 from llfp.backend.latencies import GENERIC, Latencies
 from llfp.backend.schedule import block_timings
 from llfp.cli.files import write_whole
-from llfp.cli.options import add_json_option
+from llfp.cli.options import FILE_HELP, add_arguments_option, add_functions_option, add_json_option
 from llfp.cli.output import Exit, count, report_error, safe, say
 from llfp.errors import InputError, Span
-from llfp.interpreter.setting import function_in
-from llfp.ir import read
+from llfp.ir import find_definition, read, readable_name
 
 _FORMATS = ("text", "json", "dot", "svg")
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help=".ll, .bc, C or C++, or - for standard input")
-    parser.add_argument("--function", action="append", default=[], metavar="NAME", help="only this one (repeatable)")
+    parser.epilog = "exit status: 0, or 2 for bad input or usage"
+    parser.add_argument("file", metavar="FILE", help=FILE_HELP)
+    add_functions_option(parser)
     parser.add_argument("--format", choices=_FORMATS, help="by default what the output file's name says, or else text")
     add_json_option(parser)
     for name in ("dot", "svg"):
         parser.add_argument(f"--{name}", dest="format", action="store_const", const=name, help=f"--format {name}")
     parser.add_argument("-o", "--output", metavar="FILE", help="write there")
     parser.add_argument("--latencies", metavar="FILE", help="a JSON object of cycles, for the critical paths")
-    parser.add_argument(
-        "--clang-args", default="", metavar="ARGS", help="for C and C++, such as '-O2 -ffp-model=strict'"
-    )
+    add_arguments_option(parser, "clang", "-O2 -ffp-model=strict")
 
 
 def execute(arguments: Namespace) -> int:
@@ -42,8 +39,8 @@ def execute(arguments: Namespace) -> int:
     if arguments.json and format_ != "json":
         raise InputError(f"--json and the format {format_} exclude each other")
     latencies = Latencies.read(arguments.latencies) if arguments.latencies else GENERIC
-    module = read(arguments.file, words_of(arguments.clang_args))
-    functions = [function_in(module, name) for name in arguments.function]
+    module = read(arguments.file, arguments.clang_args)
+    functions = [find_definition(module, name) for name in arguments.function]
     functions = functions or [each for each in module.functions.values() if each.is_definition]
     if not functions:
         raise InputError("the module defines no function", Span(module.file))
@@ -70,18 +67,10 @@ def execute(arguments: Namespace) -> int:
     return status
 
 
-def words_of(text: str) -> list[str]:
-    try:
-        return shlex.split(text)
-    except ValueError as error:
-        raise InputError(f"cannot split {text!r} into arguments: {str(error).lower()}") from None
-
-
 def _json(file: str, graph: Graph, paths: dict[str, int]) -> str:
     nodes, edges = list(map(asdict, graph.nodes)), [each._asdict() for each in graph.edges]
-    return json.dumps(
-        {"file": file, "function": graph.function, "nodes": nodes, "edges": edges, "critical_paths": paths}
-    )
+    name = readable_name(graph.function)
+    return json.dumps({"file": file, "function": name, "nodes": nodes, "edges": edges, "critical_paths": paths})
 
 
 def _text(graph: Graph, paths: dict[str, int]) -> Iterator[str]:

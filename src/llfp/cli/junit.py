@@ -10,6 +10,7 @@ from llfp.cli.files import write_whole
 from llfp.cli.output import safe
 from llfp.cli.verdicts import Layout, details
 from llfp.errors import InputError
+from llfp.ir import readable_name
 
 
 class JUnitReport:
@@ -23,7 +24,10 @@ class JUnitReport:
 
     def add(self, result: Result, known: bool) -> None:
         case = Element(
-            "testcase", classname=safe(result.file), name=safe(result.function), time=f"{result.seconds:.4f}"
+            "testcase",
+            classname=safe(result.file),
+            name=safe(readable_name(result.function)),
+            time=f"{result.seconds:.4f}",
         )
         if result.verdict not in (Verdict.CORRECT, Verdict.ALLOWED):
             tag = "failure" if result.verdict is Verdict.INCORRECT and not known else "skipped"

@@ -5,7 +5,11 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from llfp.cli.files import check_writable, write_whole
-from llfp.cli.options import add_json_option, positive_integer
+from llfp.cli.options import (
+    add_arguments_option,
+    add_jobs_option,
+    add_json_option,
+)
 from llfp.cli.output import Exit, count, paint, report_error, safe, say, say_json
 from llfp.cli.progress import Progress
 from llfp.errors import InputError
@@ -18,9 +22,10 @@ def configure(parser: ArgumentParser) -> None:
     parser.usage = "llfp lint [options] FILE... [-- COMPILER-ARGUMENT...]"
     parser.epilog = (
         "example: llfp lint solver.c -- -O2 -ffast-math -Iinclude\n\n"
-        "A comment `llfp-ignore: RULE` silences its line; see also llfp-ignore-next-line and llfp-ignore-file."
+        "A comment `llfp-ignore: RULE` silences its line; see also llfp-ignore-next-line and llfp-ignore-file.\n\n"
+        "exit status: 0 no findings, 1 findings, 2 bad input or usage"
     )
-    parser.add_argument("inputs", nargs="*", metavar="FILE", help="IR, C, C++, compile_commands.json or a folder")
+    parser.add_argument("inputs", nargs="*", metavar="FILE", help="IR, C, C++, compile_commands.json, a folder or -")
     parser.add_argument("-p", "--database", metavar="PATH", help="take options from this compile_commands.json")
     add_json_option(parser)
     parser.add_argument("--sarif", action="store_true", help="print a SARIF 2.1.0 log")
@@ -35,7 +40,8 @@ def configure(parser: ArgumentParser) -> None:
             help=f"{effect} these rules or groups",
         )
     parser.add_argument("--list-rules", action="store_true", help="list the rules and exit")
-    parser.add_argument("-j", "--jobs", type=positive_integer, metavar="N", help="files at a time (all cores)")
+    add_arguments_option(parser, "clang", "-ffast-math -Iinclude")
+    add_jobs_option(parser)
     parser.set_defaults(passed_on=[])
 
 
@@ -55,7 +61,7 @@ def execute(arguments: Namespace) -> int:
     with Progress("linting") as progress:
         report = lint(
             *arguments.inputs,
-            compiler_arguments=arguments.passed_on,
+            compiler_arguments=arguments.clang_args + arguments.passed_on,
             database=arguments.database,
             only=arguments.only,
             enable=arguments.enable,
@@ -63,6 +69,8 @@ def execute(arguments: Namespace) -> int:
             jobs=arguments.jobs,
             on_progress=progress.update,
         )
+    for error in report.errors:
+        report_error(error)
     if arguments.output:
         write_whole(arguments.output, [json.dumps(as_sarif(report), indent=2), "\n"])
     if prints_sarif:
@@ -72,8 +80,6 @@ def execute(arguments: Namespace) -> int:
             say_json(finding)
     else:
         _print_text(report)
-    for error in report.errors:
-        report_error(error)
     return Exit.BAD_INPUT if report.errors else Exit.FINDINGS if report.findings else Exit.OK
 
 
@@ -98,7 +104,8 @@ def _print_text(report: Report) -> None:
         say("\n".join(lines))
     if report.files:
         silenced = f", {report.silenced:,} silenced" if report.silenced else ""
-        say(f"{count(len(report), 'finding')} in {count(report.files, 'file')}{silenced}", sys.stderr)
+        errors = f"; {count(len(report.errors), 'error')}" if report.errors else ""
+        say(f"{count(len(report), 'finding')} in {count(report.files, 'file')}{silenced}{errors}", sys.stderr)
 
 
 def _excerpt(finding: Finding) -> list[str]:

@@ -1,6 +1,5 @@
 """`llfp opt`."""
 
-import shlex
 import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
@@ -8,26 +7,37 @@ from pathlib import Path
 
 from llfp.check.result import Options, Verdict
 from llfp.cli.files import check_writable, write_whole
-from llfp.cli.options import add_json_option, add_rules_options, positive_integer, positive_number, rules_from
+from llfp.cli.options import (
+    FILE_HELP,
+    add_arguments_option,
+    add_functions_option,
+    add_jobs_option,
+    add_json_option,
+    add_rules_options,
+    positive_number,
+    rules_from,
+)
 from llfp.cli.output import Exit, paint, report_error, safe, say, say_json
 from llfp.errors import InputError, Span
 from llfp.opt import PASSES, LeftAlone, Remark, optimize
 from llfp.opt.api import EXCEPTIONS, RIVALS, ROUNDINGS
 from llfp.opt.fpclass import FORMS
 
+_STATUSES = "exit status: 0 done, 1 a change was refuted, 2 bad input or usage, 3 a change was undecided"
+
 
 def configure(parser: ArgumentParser) -> None:
-    parser.epilog = "passes:\n  " + "\n  ".join(PASSES)
+    parser.epilog = "passes:\n  " + "\n  ".join(PASSES) + f"\n\n{_STATUSES}"
     add = parser.add_argument
-    add("input", metavar="FILE", help="IR, bitcode, C or C++; - for standard input")
+    add("input", metavar="FILE", help=FILE_HELP)
     add("--passes", "-passes", default="simplify", metavar="A,B", help="the passes, in order (simplify)")
     add("-o", "--output", metavar="FILE", default="-", help="write the module there")
-    add("--function", action="append", default=[], metavar="NAME", help="change only this function; may be repeated")
+    add_functions_option(parser)
     add("--remarks", action="store_true", help="say which rule fired where, and which flag it relied on")
     add("--no-check", action="store_true", help="do not check the result against the input")
     add("--timeout", type=positive_number, default=Options.timeout, metavar="SECONDS", help="for one check (10)")
-    add("--jobs", "-j", type=positive_integer, metavar="N", help="worker processes (one for each core)")
-    add("--clang-args", default="", metavar="WORDS", help="more arguments for clang")
+    add_jobs_option(parser)
+    add_arguments_option(parser, "clang", "-O1 -ffp-model=strict")
     add_json_option(parser)
     add = parser.add_argument_group("for single passes").add_argument
     add("--flags", default="fast", metavar="A,B", help="strip-flags: the flags to drop (all)")
@@ -43,10 +53,6 @@ def execute(arguments: Namespace) -> int:
         check_writable(arguments.output)
     elif arguments.json:
         raise InputError("--json takes standard output, so the module needs -o FILE")
-    try:
-        clang_arguments = shlex.split(arguments.clang_args)
-    except ValueError as error:
-        raise InputError(f"--clang-args: {error}") from None
     errors: list[InputError] = []
     result = optimize(
         Path(arguments.input),
@@ -59,7 +65,7 @@ def execute(arguments: Namespace) -> int:
         rounding=arguments.rounding,
         exceptions=arguments.exceptions,
         fpclass_as=arguments.fpclass_as,
-        clang_arguments=clang_arguments,
+        clang_arguments=arguments.clang_args,
         jobs=arguments.jobs,
         on_error=errors.append,
     )

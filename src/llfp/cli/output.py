@@ -1,6 +1,7 @@
 """What every command prints with: safe text, colour, JSON Lines, errors and exit statuses."""
 
 import os
+import re
 import sys
 from collections.abc import Callable
 from enum import IntEnum
@@ -10,6 +11,7 @@ from llfp.errors import InputError
 
 _STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "blue": 34, "magenta": 35, "cyan": 36}
 _EXCERPT_WIDTH = 160
+_ESCAPED_BYTES = re.compile(r"\\\\|((?:\\[89A-F][0-9A-F])+)")
 
 before_writing: list[Callable[[], None]] = []
 """How to take each live progress bar off the screen."""
@@ -23,10 +25,20 @@ class Exit(IntEnum):
 
 
 def safe(text: str) -> str:
-    """A user's text as one line that cannot steer a terminal: control characters become escapes such as `\\x1b`."""
+    """A user's text as one line that cannot steer a terminal: control characters become escapes such as `\\x1b`.
+
+    Letters that LLVM spells as bytes, as in `%"\\C3\\A9"`, are shown as themselves, which is valid IR too.
+    """
+    if "\\" in text:
+        text = _ESCAPED_BYTES.sub(_as_letters, text)
     if text.isprintable():
         return text
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def _as_letters(escapes: re.Match[str]) -> str:
+    letters = bytes.fromhex((escapes[1] or "").replace("\\", "")).decode(errors="surrogateescape")
+    return letters if letters and letters.isprintable() else escapes[0]
 
 
 def has_colour(stream: TextIO | None = None) -> bool:

@@ -14,7 +14,10 @@ from llfp.cli.verdicts import Layout, details, title
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.epilog = "It takes the first incorrect pair, and prints a module with @src and @tgt."
+    parser.epilog = (
+        "It takes the first incorrect pair, and prints a module with @src and @tgt.\n\n"
+        "exit status: 0 reduced, 2 bad input or usage, or no pair is incorrect"
+    )
     add_check_options(parser)
     add_json_option(parser)
     parser.add_argument("-o", "--output", metavar="FILE", help="write the module there")

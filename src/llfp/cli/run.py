@@ -2,15 +2,23 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
-from llfp.cli.options import add_json_option, add_rules_options, positive_integer, rules_from
+from llfp.cli.options import (
+    FILE_HELP,
+    add_arguments_option,
+    add_json_option,
+    add_rules_options,
+    positive_integer,
+    rules_from,
+)
 from llfp.cli.output import Exit, paint, report_error, safe, say, say_json
 from llfp.errors import InputError, UnsupportedError
 from llfp.ieee.rounding import MODE_NAMES
 from llfp.ieee.targets import EXCEPTION_NAMES, TARGETS
 from llfp.interpreter import Ending, Interruption, Possible, Run, Variable, run
 from llfp.interpreter.api import DEFAULT_STEPS
+from llfp.ir import read, readable_name
 
 _EPILOG = """\
 arguments:
@@ -20,7 +28,8 @@ arguments:
   pointer    '[1, 2, 3]'  'i32[1, 2]'  '[8 x double]' (zeros)  null
 
 Write -- before the arguments if one begins with a minus sign.
-Exit status: 0 it returns; 1 it is undefined or traps; 2 bad input; 3 it is not modelled or does not finish."""
+
+exit status: 0 it returns, 1 it is undefined or traps, 2 bad input or usage, 3 not modelled or unfinished"""
 _STATUS = {Ending.RETURNS: Exit.OK, Ending.UNFINISHED: Exit.UNDECIDED}
 _HEADINGS = {
     Ending.UNDEFINED: ("undefined behaviour", "undefined behaviour under some choices"),
@@ -32,7 +41,7 @@ _BITS_LISTED = 8
 
 def configure(parser: ArgumentParser) -> None:
     parser.epilog = _EPILOG
-    parser.add_argument("file", metavar="FILE", help="a .ll, .bc, C or C++ file, or - for standard input")
+    parser.add_argument("file", metavar="FILE", help=FILE_HELP)
     # Unlike "*", "+" waits for the words that come after the options.
     parser.add_argument("values", metavar="ARG", nargs="+", default=[], help="one for each parameter").required = False
     parser.add_argument("--function", metavar="NAME", help="the function to run, if the module defines several")
@@ -63,6 +72,7 @@ def configure(parser: ArgumentParser) -> None:
         default=DEFAULT_STEPS,
         help=f"stop after so many instructions ({DEFAULT_STEPS:,})",
     )
+    add_arguments_option(parser, "clang", "-O2 -ffp-model=strict")
     add_json_option(parser)
     add_rules_options(parser, ("nan", "constrained_nan", "value_flags", "input_flush", "langref"))
 
@@ -71,7 +81,7 @@ def execute(arguments: Namespace) -> int:
     show_step = _step_as_json if arguments.json else _step_as_text
     try:
         answer = run(
-            arguments.file,
+            read(arguments.file, arguments.clang_args),
             *arguments.values,
             function=arguments.function,
             rounding=arguments.rounding,
@@ -86,7 +96,7 @@ def execute(arguments: Namespace) -> int:
         report_error(InputError(f"{error.construct} is not modelled", error.span))
         return Exit.UNDECIDED
     if arguments.json:
-        say_json(answer)
+        say_json(replace(answer, function=readable_name(answer.function)))
     else:
         say("\n".join(_lines(answer)))
     return _STATUS.get(answer.ending, Exit.FINDINGS)

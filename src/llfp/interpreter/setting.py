@@ -3,10 +3,10 @@
 import os
 from collections.abc import Iterable
 
-from llfp.errors import InputError, Span
+from llfp.errors import InputError
 from llfp.ieee.rounding import MODE_NAMES
 from llfp.ieee.targets import EXCEPTION_NAMES, TARGETS, Target, target_of
-from llfp.ir import canonical_name, parse, read
+from llfp.ir import find_definition, parse, read
 from llfp.ir.model import Function, Module
 from llfp.semantics.environment import DENORMAL_MODES, Environment
 from llfp.terms import floats
@@ -22,7 +22,6 @@ _SYNONYMS = {
     "nearestaway": "tonearestaway", "away": "tonearestaway", "rna": "tonearestaway",
     "divbyzero": "dividebyzero", "divzero": "dividebyzero",
 }  # fmt: skip
-_NAMES_LISTED = 12
 
 
 def function_in(program: Program, name: str | None = None) -> Function:
@@ -36,15 +35,7 @@ def function_in(program: Program, name: str | None = None) -> Function:
         program = (
             parse(program) if isinstance(program, str) and "{" in program and "define " in program else read(program)
         )
-    defined = {each.name: each for each in program.functions.values() if each.is_definition}
-    if name is None and len(defined) == 1:
-        return next(iter(defined.values()))
-    wanted = "" if name is None else name if name in defined else canonical_name(name.removeprefix("@"))
-    if wanted in defined:
-        return defined[wanted]
-    listed = ", ".join(f"@{each}" for each in list(defined)[:_NAMES_LISTED]) + ", ..." * (len(defined) > _NAMES_LISTED)
-    problem = "say which function to run" if name is None else f"@{wanted} is not defined"
-    raise InputError(f"{problem}: the module defines {listed or 'none'}", Span(program.file))
+    return find_definition(program, name)
 
 
 def _place_of(word: str, names: tuple[str, ...], what: str) -> int:

@@ -3,9 +3,10 @@
 from llfp.ir.edit import copy_function, copy_instruction, declare
 from llfp.ir.files import read, read_text
 from llfp.ir.intrinsics import intrinsic_name, intrinsic_suffix
-from llfp.ir.names import canonical_name, plain_name
+from llfp.ir.lookup import find_definition
+from llfp.ir.names import canonical_name, plain_name, readable_name
 from llfp.ir.printer import print_function, print_module
-from llfp.ir.reader.module import parse
+from llfp.ir.reader.module import parse, parse_type
 from llfp.ir.spelling import print_instruction, print_value
 
 __all__ = [
@@ -13,9 +14,11 @@ __all__ = [
     "copy_function",
     "copy_instruction",
     "declare",
+    "find_definition",
     "intrinsic_name",
     "intrinsic_suffix",
     "parse",
+    "parse_type",
     "plain_name",
     "print_function",
     "print_instruction",
@@ -23,4 +26,5 @@ __all__ = [
     "print_value",
     "read",
     "read_text",
+    "readable_name",
 ]

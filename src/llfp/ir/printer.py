@@ -18,13 +18,14 @@ _GROUP = re.compile(r'^attributes (#[0-9]+) = \{(?:[^"}]++|"[^"]*+")*+\}', re.MU
 
 def print_function(function: Function) -> str:
     """A function from the model, with its attributes written out. Named types and metadata are the module's."""
-    return _from_model(function, {})
+    return _from_model(function, {}, exact=False)
 
 
-def print_module(module: Module) -> str:
+def print_module(module: Module, *, exact: bool = False) -> str:
     """The module as it is now. A body is printed from the model once its `blocks` have been asked for.
 
     Functions may have been changed, replaced, added or removed, and variables and metadata nodes added.
+    LLVM 22 takes no fast-math flags on `sitofp` and `uitofp`, so such a body loses them, unless `exact` is set.
     """
     groups = {frozenset(group.items()): name for name, group in module.attribute_groups.items() if "align" not in group}
     unplaced = {function.name: function for function in module.functions.values()}
@@ -32,13 +33,13 @@ def print_module(module: Module) -> str:
     for name, origin in module.origins.items():
         parts.append(_between(module, position, origin.start))
         if name in unplaced:
-            parts.append(_function(module, unplaced.pop(name), groups))
+            parts.append(_function(module, unplaced.pop(name), groups, exact))
         position = origin.end
     rest = _between(module, position, len(module.text))
     if not module.origins:
         parts, rest = [rest.removesuffix("\n")], "\n"
     known = module.names_in_text
-    parts += [f"\n\n{_function(module, function, groups)}" for function in unplaced.values()]
+    parts += [f"\n\n{_function(module, function, groups, exact)}" for function in unplaced.values()]
     parts += [f"\n\n{_variable(variable)}" for name, variable in module.globals.items() if "@" + name not in known]
     parts.append(rest if rest.endswith("\n") else rest + "\n")
     parts += [f"{name} = {node}\n" for name, node in module.metadata.items() if name not in known]
@@ -72,13 +73,13 @@ def _variable(variable: GlobalVariable) -> str:
     ) + (f", align {variable.align}" if variable.align else "")
 
 
-def _function(module: Module, function: Function, groups: Groups) -> str:
+def _function(module: Module, function: Function, groups: Groups, exact: bool) -> str:
     origin = function.origin
     is_unread = "blocks" not in vars(function) or not function.blocks
     if not (
         origin and is_unread and function.module is module and function.is_definition == (origin.body < origin.end)
     ):
-        return _from_model(function, groups)
+        return _from_model(function, groups, exact)
     speller = Speller(groups=groups)
     header, as_read = _header(function, speller), reread_header(function)
     if as_read is None or (
@@ -88,7 +89,7 @@ def _function(module: Module, function: Function, groups: Groups) -> str:
     return words(header, module.text[origin.body : origin.end])
 
 
-def _from_model(function: Function, groups: Groups) -> str:
+def _from_model(function: Function, groups: Groups, exact: bool) -> str:
     if not function.blocks:
         return _header(function, Speller(groups=groups))
     names, unnamed = _final_names(function)
@@ -104,8 +105,8 @@ def _from_model(function: Function, groups: Groups) -> str:
             for record in instruction.debug_records:
                 lines.append("    " + speller.in_metadata(record))
             result = f"%{unnamed[instruction]} = " if instruction in unnamed else ""
-            if instruction.flags and instruction.opcode in ("sitofp", "uitofp"):
-                # LLVM 22 has no fast-math flags here. Without them the cast is only more defined.
+            if instruction.flags and instruction.opcode in ("sitofp", "uitofp") and not exact:
+                # Without them the cast is only more defined.
                 instruction = replace(instruction, flags=instruction.flags - FAST_MATH_FLAGS)
             lines.append(f"  {result}{speller.instruction(instruction)}")
     lines.append("}")

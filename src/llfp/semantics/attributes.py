@@ -2,12 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from copy import copy
 
 from llfp.ieee.formats import class_mask
+from llfp.ir import parse_type
 from llfp.ir.model import Attributes, Function, Instruction, Local, Module
-from llfp.ir.reader.tokens import Source
-from llfp.ir.reader.types import Scope, TypeReader
 from llfp.ir.types import PointerType
 from llfp.semantics.machine import Machine
 from llfp.semantics.values import Float, Int, Lane, Lanes, Pointer
@@ -59,10 +57,7 @@ def constrain(machine: Machine, lanes: Lanes, attribute_sets: Sequence[Attribute
 
 def passed_by_value(machine: Machine, function: Function, attributes: Attributes) -> tuple[int, int]:
     """The size and the alignment of a `byval` argument in a function."""
-    scope, text, layout = copy(function.module.scope), attributes["byval"], machine.world.layout
-    assert isinstance(scope, Scope)
-    scope.source = Source(function.module.file, text)
-    type_ = TypeReader(scope, 0, len(text), function.span).type()
+    type_, layout = parse_type(attributes["byval"], function.module, function.span), machine.world.layout
     return layout.alloc_size(type_), int(attributes.get("align") or layout.alignment(type_))
 
 

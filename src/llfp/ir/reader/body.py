@@ -5,6 +5,7 @@ from __future__ import annotations
 from llfp.errors import Span
 from llfp.ir.model import Block, Instruction, Local
 from llfp.ir.opcodes import FLAGS, TERMINATORS
+from llfp.ir.reader.attachments import SHAPES, attachment_fault
 from llfp.ir.reader.instructions import INSTRUCTIONS, InstructionReader
 from llfp.ir.reader.operations import NO_FLAGS
 from llfp.ir.reader.tokens import END, shown
@@ -126,7 +127,12 @@ class BodyReader(InstructionReader):
             if kind[0] != "!" or len(kind) == 1 or kind[1] in '"0123456789':
                 self.expected("an attachment, such as !dbg")
             self.position += 1
-            instruction.metadata[kind[1:]] = self.metadata_node()
+            position, name = self.position, kind[1:]
+            instruction.metadata[name] = node = self.metadata_node()
+            if name in SHAPES and (
+                fault := attachment_fault(name, self.scope.module.metadata.get(node, node), instruction.type)
+            ):
+                self.fail(fault, position)
 
     def _debug_records(self) -> tuple[str, ...]:
         records = []

@@ -6,6 +6,7 @@ import gc
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
 from functools import partial
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ from llfp.ir.names import canonical_name
 from llfp.ir.reader.body import BodyReader
 from llfp.ir.reader.headers import HeaderReader
 from llfp.ir.reader.tokens import COMMENT, Cursor, Source, shown, unclosed_comment, without_comments
-from llfp.ir.reader.types import Scope, Stretch, define_type
+from llfp.ir.reader.types import Scope, Stretch, TypeReader, define_type
 from llfp.ir.types import VOID, Type
 
 _STRING = r'"[^"]*+"'
@@ -45,7 +46,7 @@ _LARGE = 20_000
 
 
 @contextmanager
-def _collector_paused() -> Iterator[None]:
+def collector_paused() -> Iterator[None]:
     """Reading makes many objects and no garbage, so collections in the meantime would be wasted."""
     was_enabled = gc.isenabled()
     gc.disable()
@@ -68,8 +69,19 @@ def parse(text: str, file: str = "<string>", file_in_spans: str = "") -> Module:
     text = text.removeprefix("\ufeff")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    with _collector_paused():
+    with collector_paused():
         return _Scanner(file, Source(file_in_spans or file, text)).read()
+
+
+def parse_type(text: str, module: Module, span: Span) -> Type:
+    """A type that may name the module's structs, such as that of `byval(...)`. Errors are reported at `span`."""
+    scope = copy(module.scope)
+    assert isinstance(scope, Scope)
+    scope.source = Source(module.file, text)
+    try:
+        return TypeReader(scope, 0, len(text), span).type()
+    except InputError as error:
+        raise InputError(error.message, span) from None
 
 
 def reread_header(function: Function) -> Function | None:
@@ -88,7 +100,7 @@ def reread_header(function: Function) -> Function | None:
 def _read_body(scope: Scope, stretch: Stretch, return_type: Type, parameters: list[tuple[Type, str]]) -> list[Block]:
     if stretch[1] - stretch[0] < _LARGE:
         return BodyReader(scope, *stretch).body(return_type, parameters)
-    with _collector_paused():
+    with collector_paused():
         return BodyReader(scope, *stretch).body(return_type, parameters)
 
 

@@ -1,0 +1,65 @@
+"""What all the commands that read IR have in common."""
+
+import subprocess
+
+import pytest
+from support import function, json_lines, needs, needs_clang, needs_llvm, pair, run_cli, tool
+
+from llfp.cli import main
+
+READERS = ("check", "run", "reduce", "opt", "lint", "deps", "conform")
+PLUS_ZERO, SAME = "%r = fadd float %x, 0.0", "ret float %x"
+
+
+@pytest.mark.parametrize("command", READERS)
+@pytest.mark.parametrize("content", [b"", b"\x7fELF\xff\0", pair(PLUS_ZERO, SAME).encode()[:40]])
+def test_a_bad_file_is_named(command, content, tmp_path, capsys):
+    (path := tmp_path / "bad.ll").write_bytes(content)
+    assert main([command, str(path)]) == 2
+    assert capsys.readouterr().err.startswith(str(path))
+
+
+@pytest.mark.parametrize("command", READERS)
+def test_bad_usage_is_short_and_safe(command, capsys):
+    assert main([command, "a.ll", "--\x1b[2J"]) == 2
+    expected = f"llfp: error: unrecognized arguments: --\\x1b[2J\n  for the usage, see `llfp {command} --help`\n"
+    assert capsys.readouterr().err == expected
+
+
+@pytest.mark.parametrize("command", [["check"], ["run", "1"], ["deps"]])
+def test_names_that_are_not_ascii(command):
+    body = '%"é\\1B" = fneg float %x; %"é" = fneg float %"é\\1B"; %r = fadd float %"é", 0.0'
+    text = function('"src_größe"', body) + function('"tgt_größe"', SAME)
+    words = [command[0], "-", *command[1:], "--function", "src_größe"]
+    assert json_lines(run_cli(*words, "--json", input=text))[0]["function"] == "src_größe"
+    shown = run_cli(*words, *["--trace"] * (command[0] == "run"), input=text).stdout
+    assert '%"é" = fneg float %"é\\1B"' in shown and "\x1b" not in shown
+
+
+@needs_clang
+def test_cxx_goes_by_its_own_names(tmp_path):
+    (tmp_path / "a.cpp").write_text("float src(float x) { return x + ZERO; }\nfloat tgt(float x) { return x; }\n")
+    assert run_cli("check", "a.cpp", "--clang-args", "-DZERO=0.0f", cwd=tmp_path).returncode == 1
+    done = run_cli("run", "a.cpp", "--function", "src", "--clang-args", "-DZERO=2", "1", cwd=tmp_path)
+    assert "returns float 3.0" in done.stdout
+
+
+@needs("llvm-as", "llvm-dis")
+def test_a_folder_of_bitcode(tmp_path):
+    texts = {"a.src": function("f", PLUS_ZERO), "a.tgt": function("f", SAME), "b": pair(SAME, SAME)}
+    for name, text in texts.items():
+        subprocess.run([tool("llvm-as"), "-o", tmp_path / f"{name}.bc"], input=text.encode(), check=True)
+    (tmp_path / "b.ll").write_text(texts["b"])
+    results = json_lines(run_cli("check", ".", "--json", cwd=tmp_path))
+    assert [(each["file"], each["verdict"]) for each in results] == [("./a.src.bc", "incorrect"), ("./b.ll", "correct")]
+
+
+@needs_llvm
+def test_it_is_called_as_alive_tv_is(tmp_path):
+    (tmp_path / "a.ll").write_text(function("f", "%r = fadd float %x, -0.0"))
+    assert "@f: correct" in run_cli("-smt-to=9000", "--passes=O2", "a.ll", cwd=tmp_path).stdout
+
+
+def test_reduce_keeps_flags_that_llvm_22_lacks():
+    text = pair("%r = sitofp i32 %x to float", "%r = sitofp nsz i32 %x to float", "float (i32 %x)")
+    assert "\n  %r = sitofp nsz i32" in run_cli("reduce", "-", input=text).stdout
