@@ -27,6 +27,7 @@ declare i32 @feupdateenv(ptr)
 declare void @opaque()
 declare void @leak(ptr)
 declare void @stall() memory(none) nounwind
+declare void @by_value(ptr byval(float)) memory(none) nounwind willreturn
 declare float @sqrtf(float)
 """
 PARAMETERS = "float %x, float %y, ptr %p, ptr %q, ptr noalias %own, i32 %n"
@@ -113,6 +114,7 @@ COMPARE = op("fcmps", words=("olt", "fpexcept.strict"), type_="i1")
         ("store float %x, ptr @g", "store float %x, ptr %q", "memory"),
         ("%u = load float, ptr %p", "%v = load float, ptr %q", ""),
         ("%u = load volatile float, ptr %p", "%v = load volatile float, ptr %own", "memory"),
+        ("store float %x, ptr %p", "call void @by_value(ptr byval(float) %p)", "memory"),
         ("store float %x, ptr %own", "fence seq_cst", "memory"),
     ],
 )
@@ -203,7 +205,7 @@ def test_the_graph_is_enough():
         source = random_function(rng)
         graph, scheduled = deps(source), copy_function(source)
         pairs += [(source, reordered(source, random_order(graph, rng))) for _ in range(2)]
-        pairs += [(source, scheduled)] * schedule_function(scheduled)
+        pairs += [(source, scheduled)] * bool(schedule_function(scheduled))
     assert len(pairs) > 60
     assert set(verdicts(pairs)) == {"correct"}
 
@@ -256,10 +258,28 @@ CHAIN = (op("fadd"), op("fadd", "%b", "float %a, float %y"), op("fdiv", "%d"))
 def test_schedule_starts_the_slow_operation_first_and_then_rests():
     f = built(*CHAIN)
     assert cycles(f) == 4 + 11
-    assert schedule_function(f)
+    assert schedule_function(f) == 4
     assert [each.name for each in f.instructions()] == ["d", "a", "b", None]
     assert cycles(f) == 11
     assert not schedule_function(f)
+
+
+def test_a_long_block_is_scheduled_in_regions_that_keep_every_edge():
+    lines = ["%p0 = getelementptr float, ptr %p, i32 %n"]
+    for n in range(150):
+        lines += [
+            f"%p{n + 1} = getelementptr float, ptr %p{n}, i32 1",
+            f"%v{n} = load float, ptr %p{n + 1}",
+            op("fdiv", f"%d{n}", f"float %v{n}, float %y"),
+            f"store float %d{n}, ptr {f'%p{n}' if n % 7 else '%q'}",
+            *[call("fetestexcept", "i32 1", f"%t{n}")] * (n % 11 == 0),
+        ]
+    f = built(*lines)
+    graph, before = deps(f), list(f.instructions())
+    assert schedule_function(f)
+    place = {each: at for at, each in enumerate(f.instructions())}
+    assert all(place[before[each.source]] < place[before[each.target]] for each in graph.edges)
+    assert list(place)[-50:] != before[-50:]
 
 
 def test_schedule_follows_the_latencies_and_the_edges(tmp_path):

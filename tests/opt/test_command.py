@@ -5,6 +5,7 @@ from opt.running import define, outputs
 from support import json_lines, needs_clang, run_cli
 
 import llfp
+from llfp.backend.latencies import GENERIC, Latencies
 from llfp.cli import main
 from llfp.opt import PASSES
 
@@ -18,6 +19,14 @@ def test_the_module_goes_to_standard_output_and_remarks_to_standard_error():
     assert done.stderr == (
         "<stdin>:2: remark: in @f, `%r = fadd nsz float %x, 0.000000e+00` is %x, relying on nsz [add_zero]\n"
     )
+
+
+def test_schedule_is_checked_and_remarked_on():
+    text = define("%a = fadd float %x, %y;%b = fadd float %a, %y;%d = fdiv float %x, %y;ret float %b")
+    done = run_cli("opt", "-", "--passes", "schedule", "--remarks", input=text)
+    assert done.returncode == 0 and done.stdout.index("fdiv") < done.stdout.index("fadd")
+    assert "saves 4 cycles [schedule]" in done.stderr
+    assert not llfp.optimize(text, "schedule", latencies=Latencies({**GENERIC.cycles, "fdiv.float": 0})).changed
 
 
 def test_json_remarks_beside_an_output_file(tmp_path):

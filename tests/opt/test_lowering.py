@@ -119,9 +119,9 @@ def test_integer_steps_bound_every_value():
     assert sum(high + 1 - low for low, high in segments.bounds(HALF)) == 1 << 16
 
 
-CONVERSIONS = [("half", "i1"), ("half", "i13"), ("half", "i16"), ("half", "i32"), ("float", "i32"), ("float", "i64")]
-CONVERSIONS += [("double", "i32"), ("double", "i54"), ("double", "i55"), ("double", "i64"), ("bfloat", "i64")]
-CONVERSIONS += [("x86_fp80", "i64"), ("fp128", "i64"), ("<2 x half>", "<2 x i16>")]
+# Half has every case of width against precision and range. The solver needs seconds for each of the wider formats.
+CONVERSIONS = [("half", f"i{width}") for width in (1, 13, 16, 32)] + [("<2 x half>", "<2 x i16>"), ("bfloat", "i64")]
+CONVERSIONS += [("float", "i32"), ("double", "i54"), ("double", "i64"), ("x86_fp80", "i64"), ("fp128", "i64")]
 
 
 @pytest.mark.parametrize(("float_type", "integer_type"), CONVERSIONS)

@@ -162,18 +162,24 @@ def test_unreachable_code_may_define_itself():
         assert body(run(text, passes))[0] == "ret float %x"
 
 
-def test_debug_records_follow_a_replaced_value():
+@pytest.mark.parametrize(
+    "note",
+    [
+        "#dbg_value(float {}, !4, !DIExpression(), !5)",
+        "call void @llvm.dbg.value(metadata float {}, metadata !4, metadata !DIExpression()), !dbg !5",
+    ],
+)
+def test_debug_information_follows_a_replaced_value(note):
     text = lines(
-        "define float @f(float %x) !dbg !3 {;%a = fmul float %x, 1.0, !dbg !5;"
-        "#dbg_value(float %a, !4, !DIExpression(), !5);"
-        "%b = fneg float %x, !dbg !5;#dbg_value(float %b, !4, !DIExpression(), !5);ret float %a, !dbg !5;};"
+        f"define float @f(float %x) !dbg !3 {{;%a = fmul float %x, 1.0, !dbg !5;{note.format('%a')};"
+        f"%b = fneg float %x, !dbg !5;{note.format('%b')};ret float %a, !dbg !5;}};"
         "!llvm.dbg.cu = !{!0};!llvm.module.flags = !{!2};!0 = distinct !DICompileUnit(language: DW_LANG_C99, file: !1);"
         '!1 = !DIFile(filename: "a.c", directory: "/");!2 = !{i32 2, !"Debug Info Version", i32 3};'
         '!3 = distinct !DISubprogram(name: "f", file: !1, line: 6, unit: !0, spFlags: DISPFlagDefinition);'
         '!4 = !DILocalVariable(name: "a", scope: !3);!5 = !DILocation(line: 7, scope: !3)'
     )
     result = run(text)
-    assert "#dbg_value(float %x," in result.text and "#dbg_value(float poison," in result.text
+    assert note.format("%x") in result.text and note.format("poison") in result.text
     assert {(each.file, each.line) for each in result.remarks} == {("a.c", 7)}
 
 

@@ -121,3 +121,10 @@ def test_recursion_ends_and_a_callee_need_not_return():
         "unreachable",
         "ret float poison",
     ]
+
+
+def test_a_call_that_becomes_an_instruction_loses_the_metadata_of_calls():
+    call = "%r = call float strict.fdiv.f32(float %x, float %y | tonearest ignore)"
+    text = define(f'{call}, !prof !{{!"branch_weights", i32 3}}, !fpmath !{{float 2.5}};ret float %r')
+    written = run(text, "unstrictify", PLAIN_NAN).text
+    assert "!fpmath" in written and "!prof" not in written

@@ -6,14 +6,22 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
+from llfp.backend.instructions import (
+    PURE_OPCODES,
+    argument_attributes,
+    callee_of,
+    excluded_behaviours,
+    is_strict,
+    result_attributes,
+)
 from llfp.backend.locations import ACCESSING_INTRINSICS, ANYWHERE, ERRNO, PRIVATE, Location, Locations
 from llfp.errors import UnsupportedError
 from llfp.ir import intrinsic_name
-from llfp.ir.model import Attributes, Function, Instruction, Scalar
-from llfp.ir.opcodes import CASTS, INTEGER_BINARY, TERMINATORS
+from llfp.ir.model import Function, Instruction, Scalar
+from llfp.ir.opcodes import TERMINATORS
 from llfp.ir.types import I1, FloatType, PointerType, scalar_of
 from llfp.semantics import fenv, libc
-from llfp.semantics.behaviours import READS, WRITES, ruled_out
+from llfp.semantics.behaviours import READS, WRITES
 from llfp.semantics.calls import is_annotation
 from llfp.semantics.decoding import BITWISE, TAKES_ROUNDING, FloatOperation, decode
 from llfp.semantics.environment import declared_denormal_modes
@@ -86,6 +94,7 @@ _ON_ENVIRONMENT = {
     for name in names.split()
 }
 assert _ON_ENVIRONMENT.keys() >= fenv.C_FUNCTIONS.keys()
+SETS_ROUNDING = frozenset(name for name, own in _ON_ENVIRONMENT.items() if Effect(State.ROUNDING, Use.WRITE) in own)
 
 _ALSO_ROUND = frozenset({"exp10", "sincos", "sincospi", "fptrunc.round", "vector.reduce.fadd", "vector.reduce.fmul"})
 """The plain intrinsics that round, and have no constrained form to say so."""
@@ -93,12 +102,7 @@ _EXACT_IN_C = frozenset(
     {"floor", "ceil", "float trunc", "round", "roundeven", "lround", "llround", "fmin", "fmax", "minimum", "maximum"}
     | {"minimumnum", "maximumnum", "logb", "ilogb", "C frexp", "C modf"}
 )
-_PURE_OPCODES = (
-    INTEGER_BINARY
-    | CASTS
-    | {"icmp", "select", "phi", "freeze", "getelementptr", "extractelement", "insertelement", "shufflevector"}
-    | {"extractvalue", "insertvalue"}
-)
+_UNDEFINED_IF_BROKEN = frozenset({"noundef", "dereferenceable", "dereferenceable_or_null"})
 _DIVISIONS = frozenset({"udiv", "sdiv", "urem", "srem"})
 _PURE_INTRINSICS = frozenset(
     f"llvm.{name}"
@@ -115,16 +119,14 @@ class Effects:
     """The effects of the instructions of one function."""
 
     def __init__(self, function: Function) -> None:
-        self._function, self._locations = function, Locations(function)
-        self._is_strict = "strictfp" in function.attributes or any(
-            op.constrained for op in map(decode, function.instructions()) if op
-        )
+        self._module, self._locations = function.module, Locations(function)
+        self._is_strict = is_strict(function)
         self._reads_denormal_mode = "dynamic" in declared_denormal_modes(function.attributes)
 
     def of(self, instruction: Instruction) -> list[Effect]:
         effects = list(self._own(instruction))
-        if instruction.call and any("noundef" in each for each in self._value_attributes(instruction)):
-            effects.append(_MAY_BE_UNDEFINED)
+        if instruction.call:
+            effects += self._of_passing(instruction)
         if len(set(instruction.labels)) > 1 and instruction.opcode in TERMINATORS:
             effects += _writes(State.CONTROL)
         return effects
@@ -149,7 +151,7 @@ class Effects:
             all_ones = (1 << getattr(divisor.type, "width", 0)) - 1
             if not isinstance(divisor, Scalar) or divisor.bits in (0, all_ones):
                 yield _MAY_BE_UNDEFINED
-        elif opcode not in _PURE_OPCODES and opcode not in TERMINATORS:
+        elif opcode not in PURE_OPCODES and opcode not in TERMINATORS and opcode != "getelementptr":
             yield from _writes(State.MEMORY, State.OUTSIDE, State.CONTROL)
             for pointer in (each for each in operands if isinstance(each.type, PointerType)):
                 yield from _access(Use.WRITE, self._locations.of(pointer))
@@ -169,9 +171,8 @@ class Effects:
 
     def _of_call(self, instruction: Instruction) -> Iterator[Effect]:
         assert instruction.call
-        callee = instruction.callee_name or ""
-        name, declared = intrinsic_name(callee), self._function.module.functions.get(callee)
-        excluded = ruled_out(instruction.call.attributes, declared.attributes if declared else {})
+        name, declared = intrinsic_name(instruction.callee_name or ""), callee_of(self._module, instruction)
+        excluded = excluded_behaviours(self._module, instruction)
         pointers = [
             self._locations.of(each) for each in instruction.operands if isinstance(scalar_of(each.type), PointerType)
         ]
@@ -238,12 +239,16 @@ class Effects:
             has_floats = any(isinstance(scalar_of(each.type), FloatType) for each in instruction.operands)
             yield from _RAISES if is_intrinsic and has_floats else ()
 
-    def _value_attributes(self, instruction: Instruction) -> list[Attributes]:
-        assert instruction.call
-        sets = [instruction.call.return_attributes, *instruction.call.argument_attributes]
-        if declared := self._function.module.functions.get(instruction.callee_name or ""):
-            sets += [declared.return_attributes, *(each.attributes for each in declared.parameters)]
-        return sets
+    def _of_passing(self, call: Instruction) -> Iterator[Effect]:
+        """What the attributes of the arguments and the result add, whatever the callee does."""
+        promises = result_attributes(self._module, call)
+        for place, argument in enumerate(call.operands):
+            own = argument_attributes(self._module, call, place)
+            promises += own
+            if any("byval" in each for each in own):
+                yield from _access(Use.READ, self._locations.of(argument))
+        if any(not _UNDEFINED_IF_BROKEN.isdisjoint(each) for each in promises):
+            yield _MAY_BE_UNDEFINED
 
 
 def _is_simple(call: Instruction) -> bool:

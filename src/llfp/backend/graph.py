@@ -8,7 +8,8 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from llfp.backend.effects import Effect, Effects, State, Use
-from llfp.backend.locations import Location, used_values
+from llfp.backend.instructions import used_values
+from llfp.backend.locations import Location
 from llfp.interpreter.setting import Program, function_in
 from llfp.ir import print_instruction
 from llfp.ir.cfg import reverse_postorder, successors

@@ -5,6 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import NamedTuple
 
+from llfp.backend.instructions import used_values
 from llfp.errors import UnsupportedError
 from llfp.ir import intrinsic_name
 from llfp.ir.layout import DataLayout
@@ -55,12 +56,21 @@ ANYWHERE = Location()
 ERRNO = Location(VARIABLE, "errno")
 
 
+class _Path(NamedTuple):
+    root: Value
+    """The pointer from which all the steps start."""
+    base: Value
+    """The result of the last step whose distance is not known, or else the root."""
+    offset: int
+
+
 class Locations:
     """The pointers of one function."""
 
     def __init__(self, function: Function) -> None:
         self._module, self._layout = function.module, DataLayout(function.module.data_layout)
         self._definitions = {each.name: each for each in function.instructions() if each.name}
+        self._paths: dict[Instruction, _Path] = {}
         self._origins = {
             f"%{each.name}": NOALIAS if "noalias" in each.attributes else ARGUMENT for each in function.parameters
         }
@@ -76,23 +86,28 @@ class Locations:
 
     def of(self, pointer: Value, accessed: Type | None = None) -> Location:
         """What an access of a type touches, or with no type, all that the pointer can reach."""
-        base, offset, seen = None, 0, set()
-        while (step := self._address_step(pointer)) and step not in seen:  # unreachable code may be circular
-            seen.add(step)
-            if base is None:
-                if (distance := self._constant_offset(step)) is None:
-                    base = pointer
-                else:
-                    offset += distance
-            pointer = step.operands[0]
+        pointer, base, offset = self._path(pointer)
         name, size = _name(pointer), 0
         is_variable = isinstance(pointer, Global) and pointer.name in self._module.globals
         origin = VARIABLE if is_variable else self._origins.get(name, UNKNOWN)
         with suppress(UnsupportedError):
             size = self._layout.store_size(accessed) if accessed else 0
-        if size and abs(offset) < 1 << 30 and (start := _name(base or pointer)):  # a greater offset might wrap
+        if size and abs(offset) < 1 << 30 and (start := _name(base)):  # a greater offset might wrap
             return Location(origin, name, start, offset, size)
         return Location(origin, name)
+
+    def _path(self, pointer: Value) -> _Path:
+        """Each step is followed once, however many accesses lie beyond it."""
+        steps: dict[Instruction, Value] = {}
+        # Unreachable code may be circular.
+        while (step := self._address_step(pointer)) and step not in self._paths and step not in steps:
+            steps[step], pointer = pointer, step.operands[0]
+        path = self._paths[step] if step in self._paths else _Path(pointer, pointer, 0)
+        for step, result in reversed(steps.items()):
+            distance = self._constant_offset(step)
+            path = _Path(path.root, result, 0) if distance is None else path._replace(offset=path.offset + distance)
+            self._paths[step] = path
+        return path
 
     def _address_step(self, pointer: Value) -> Instruction | None:
         step = self._definitions.get(pointer.name) if isinstance(pointer, Local) else None
@@ -126,12 +141,6 @@ def _name(pointer: Value) -> str:
 
 def _is_address_step(instruction: Instruction) -> bool:
     return instruction.opcode == "getelementptr" and isinstance(instruction.type, PointerType)
-
-
-def used_values(instruction: Instruction) -> list[Value]:
-    if not (call := instruction.call):
-        return instruction.operands
-    return [*instruction.operands, call.callee, *(value for _, values in call.bundles for value in values)]
 
 
 def _handed_on(instruction: Instruction) -> list[Value]:

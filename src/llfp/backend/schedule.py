@@ -9,10 +9,13 @@ from typing import NamedTuple
 
 from llfp.backend.effects import Effects, Use
 from llfp.backend.graph import Dependence, block_dependences
+from llfp.backend.instructions import is_debug_call
 from llfp.backend.latencies import GENERIC, Latencies
 from llfp.ir.model import Block, Function, Instruction
 
 _LEADING = frozenset({"phi", "landingpad", "catchpad", "cleanuppad", "alloca"})
+_REGION = 256
+"""A longer block is scheduled so many instructions at a time, since the edges may grow as the square of their number."""
 _BEFORE_RETURN = ("llvm.experimental.deoptimize", "llvm.coro.")
 
 
@@ -85,10 +88,6 @@ class Timing(NamedTuple):
         return order
 
 
-def _is_debug_call(instruction: Instruction) -> bool:
-    return (instruction.callee_name or "").startswith("llvm.dbg.")
-
-
 def movable(block: Block) -> range:
     """The places of the instructions that IR's own rules do not hold at the start or the end."""
     instructions = block.instructions
@@ -121,22 +120,29 @@ def _rearranged(old: Sequence[Instruction], new: Sequence[Instruction], followin
     return result[:-1]
 
 
-def schedule_function(function: Function, latencies: Latencies = GENERIC) -> bool:
-    """Reorder each block in place, where that saves cycles on a core that issues in order. Says whether any changed."""
-    effects, changed = Effects(function), False
+def _schedule_region(block: Block, places: range, effects: Effects, latencies: Latencies) -> int:
+    old = block.instructions[places.start : places.stop]
+    body = [each for each in old if not is_debug_call(each)]
+    if len(body) < 2:
+        return 0
+    timing = Timing.of(body, block_dependences(Block(block.name, body), effects), latencies)
+    order = timing.list_order(latencies.width)
+    saved = timing.cycles(range(len(body)), latencies.width) - timing.cycles(order, latencies.width)
+    if saved <= 0:
+        return 0
+    new = _rearranged(old, [body[each] for each in order], block.instructions[places.stop])
+    block.instructions[places.start : places.stop] = new
+    return saved
+
+
+def schedule_function(function: Function, latencies: Latencies = GENERIC) -> int:
+    """Reorder each block in place, where that saves cycles on a core that issues in order. Says how many it saved."""
+    effects, saved = Effects(function), 0
     for block in function.blocks:
         places = movable(block)
-        old = block.instructions[places.start : places.stop]
-        body = [each for each in old if not _is_debug_call(each)]
-        if len(body) < 2:
-            continue
-        timing = Timing.of(body, block_dependences(block, effects), latencies)
-        order = timing.list_order(latencies.width)
-        if timing.cycles(order, latencies.width) < timing.cycles(range(len(body)), latencies.width):
-            new = _rearranged(old, [body[each] for each in order], block.instructions[places.stop])
-            block.instructions[places.start : places.stop] = new
-            changed = True
-    return changed
+        for start in range(0, len(places), _REGION):
+            saved += _schedule_region(block, places[start : start + _REGION], effects, latencies)
+    return saved
 
 
 def block_timings(function: Function, latencies: Latencies = GENERIC) -> dict[str, Timing]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
@@ -15,6 +14,7 @@ from llfp.lint.places import Places
 from llfp.lint.result import Finding, Report
 from llfp.lint.rules import chosen_rules
 from llfp.lint.units import Unit, find_units
+from llfp.opt.api import collector_paused
 
 
 class _Outcome(NamedTuple):
@@ -68,13 +68,16 @@ def _distinct(findings: list[Finding]) -> list[Finding]:
 
 
 def _outcomes(work: list[Unit | Module], rules: frozenset[str], jobs: int | None) -> Iterator[_Outcome]:
-    task, workers = partial(_lint_one, rules), min(jobs or os.cpu_count() or 1, len(work))
-    if workers < 2 or any(isinstance(each, Module) or each.file == "-" for each in work):
+    task = partial(_lint_one, rules)
+    if len(work) < 2 or jobs == 1 or any(isinstance(each, Module) or each.file == "-" for each in work):
         yield from map(task, work)
         return
     import signal
     from concurrent.futures import ProcessPoolExecutor
 
+    from llfp.check.pool import all_cores
+
+    workers = min(jobs or all_cores(), len(work))
     pool = ProcessPoolExecutor(workers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN))
     try:
         yield from pool.map(task, work)
@@ -82,9 +85,8 @@ def _outcomes(work: list[Unit | Module], rules: frozenset[str], jobs: int | None
         pool.shutdown(cancel_futures=True)
 
 
+@collector_paused()
 def _lint_one(rules: frozenset[str], given: Unit | Module) -> _Outcome:
-    collecting = gc.isenabled()
-    gc.disable()  # All that is built here lives to the end, so collections would only rescan it.
     try:
         module, folders = (given, []) if isinstance(given, Module) else (given.read(), given.system_folders)
         if isinstance(given, Unit) and given.is_source:
@@ -93,6 +95,3 @@ def _lint_one(rules: frozenset[str], given: Unit | Module) -> _Outcome:
         return _Outcome(analysis.findings, analysis.silenced, analysis.errors)
     except InputError as error:
         return _Outcome([], [], [error], was_read=False)
-    finally:
-        if collecting:
-            gc.enable()

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from heapq import heappop, heappush
 
+from llfp.backend.effects import SETS_ROUNDING
 from llfp.ieee.rounding import MODE_NAMES, MODES, NEAREST
 from llfp.ieee.targets import target_of
 from llfp.ir.cfg import reverse_postorder, successors
@@ -16,12 +17,10 @@ from llfp.opt.values import format_of, uniform_bits, width_of
 from llfp.semantics.decoding import decode, may_touch_environment
 from llfp.semantics.fenv import C_FUNCTIONS
 
-_SETS_MODE = {"fesetround", "fesetenv", "fesetmode", "feupdateenv", "llvm.set.rounding", "llvm.set.fpenv"}
-_SETS_MODE |= {"llvm.set.fpmode", "llvm.reset.fpenv", "llvm.reset.fpmode"}
 _READS_FLAGS = {"fetestexcept", "fegetexceptflag"}
 _HARMLESS_ALONE = {"fegetround", "fegetmode", "fegetexcept", "feraiseexcept"}
 """C allows these without `FENV_ACCESS`. They matter only as a sign that nearby arithmetic expects more."""
-_ACCESSES = {*C_FUNCTIONS, *_SETS_MODE, "llvm.get.fpenv"}
+_ACCESSES = {*C_FUNCTIONS, *SETS_ROUNDING, "llvm.get.fpenv"}
 
 Modes = dict[int, Instruction] | None
 """The modes that may be in force, each with a call that sets it; or None if it may be any."""
@@ -73,7 +72,7 @@ def rounding_mismatches(body: Body) -> Iterator[Hit]:
     """Only where every path sets another mode: two branches on one condition would make a laxer rule cry wolf."""
     function = body.function
     static = {each: op for each, op in body.operations.items() if op.constrained and op.rounding in MODE_NAMES}
-    if not static or not any(_access(each) in _SETS_MODE for each in body.instructions):
+    if not static or not any(_access(each) in SETS_ROUNDING for each in body.instructions):
         return
     changes = dict(_changes(body))
     for block, modes in _modes_at_entry(function, changes).items():
@@ -88,7 +87,7 @@ def rounding_mismatches(body: Body) -> Iterator[Hit]:
 def _changes(body: Body) -> Iterator[tuple[Instruction, Modes]]:
     function, module = body.function, body.function.module
     for each in body.instructions:
-        if (name := _access(each)) in _SETS_MODE:
+        if (name := _access(each)) in SETS_ROUNDING:
             mode = _mode_set(module, name, each)
             yield each, None if mode is None else {mode: each}
         elif each.call and not (name or each in body.expanded or math_function(module, each)):

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from llfp.backend.instructions import argument_attributes, result_attributes
 from llfp.ieee.formats import ALL, INF, NAN
-from llfp.ir.model import Aggregate, Attributes, Instruction, Local, Scalar, Splat, Value
+from llfp.ir.model import Aggregate, Instruction, Local, Scalar, Splat, Value
 from llfp.lint.body import Body, Hit, magnitude_of, result_of
 from llfp.opt.classes import allowed_by, allowed_by_flags
 from llfp.opt.segments import Test, classes_of
@@ -18,6 +19,7 @@ _KEEPS_CLASS = ("fabs", "fneg", "fpext", "fptrunc")
 _WORDS = {NAN: "NaN", INF: "infinity", _SPECIAL: "NaN or infinity"}
 _FLAGS = {NAN: "nnan", INF: "ninf", _SPECIAL: "nnan and ninf"}
 _ATTRIBUTES = {NAN: "no-nans-fp-math", INF: "no-infs-fp-math"}
+_NAN_MAKER = re.compile(r"nan(?:[fl]|f\d+x?)?")
 _EXTREMES_BY_REFERENCE = re.compile(r"_Z(St|NSt3__1)(3min|3max|5clamp)[IB]")
 
 
@@ -25,15 +27,9 @@ def _kinds(classes: int) -> int:
     return (NAN if classes & NAN else 0) | (INF if classes & INF else 0)
 
 
-def _result_attributes(body: Body, instruction: Instruction) -> list[Attributes]:
-    callee = body.function.module.functions.get(instruction.callee_name or "")
-    own = [instruction.call.return_attributes] if instruction.call else []
-    return [*own, callee.return_attributes] if callee else own
-
-
 def _allowed_result(body: Body, instruction: Instruction) -> int:
     allowed = allowed_by_flags(instruction.flags)
-    for attributes in _result_attributes(body, instruction):
+    for attributes in result_attributes(body.function.module, instruction):
         allowed &= allowed_by(attributes)
     return allowed
 
@@ -132,6 +128,8 @@ def forbidden_constants(body: Body) -> Iterator[Hit]:
                 seeds[each.name or ""] = kept
         elif each.opcode == "fdiv" and magnitude_of(each.operands[1]) == 0 and each.flags:
             yield from _division_by_zero(each)
+        elif each.call and not _allowed_result(body, each) & NAN and _NAN_MAKER.fullmatch(each.callee_name or ""):
+            yield Hit("nonfinite-constant", each, "this call makes NaN, which is poison under nnan")
     if not direct:
         return
     reached = body.reached_from(seeds, _KEEPS_CLASS)
@@ -172,11 +170,8 @@ def _forbidden(body: Body, instruction: Instruction, place: int) -> int:
     allowed = allowed_by_flags(instruction.flags)
     if instruction.opcode == "ret":
         allowed = allowed_by(body.function.return_attributes)
-    elif instruction.call:
-        callee = body.function.module.functions.get(instruction.callee_name or "")
-        declared = [each.attributes for each in callee.parameters[place : place + 1]] if callee else []
-        for attributes in (*instruction.call.argument_attributes[place : place + 1], *declared):
-            allowed &= allowed_by(attributes)
+    for attributes in argument_attributes(body.function.module, instruction, place):
+        allowed &= allowed_by(attributes)
     return ALL & ~allowed
 
 

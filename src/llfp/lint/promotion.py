@@ -10,6 +10,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import replace
 from typing import NamedTuple
 
+from llfp.backend.instructions import excluded_behaviours
 from llfp.errors import UnsupportedError
 from llfp.ir.cfg import Dominators
 from llfp.ir.layout import DataLayout
@@ -22,9 +23,10 @@ from llfp.lint.variables import COPIES, SHARED, Variables, is_marker
 from llfp.opt.classes import FORBIDDEN, allowed_by, dominator_preorder
 from llfp.opt.evaluation import evaluator_for
 from llfp.opt.values import format_of, width_of
-from llfp.semantics.behaviours import WRITES, ruled_out
+from llfp.semantics.behaviours import WRITES
 from llfp.semantics.decoding import BITWISE, CONSTRAINABLE, OPCODES, FloatOperation, decode
 from llfp.semantics.rules import Rules
+from llfp.terms.operations import signed
 
 _NUMBERED = frozenset({"add", "sub", "mul", "shl", "sext", "zext", "sdiv", "fneg", "fpext"})
 _INTRINSICS = (CONSTRAINABLE | BITWISE) - OPCODES
@@ -188,8 +190,7 @@ class _Promotion:
                     return None
                 type_ = type_.element
                 if type(index) is Scalar and type(index.type) is IntType:
-                    sign = 1 << index.type.width - 1
-                    offset += ((index.bits ^ sign) - sign) * self._layout.alloc_size(type_)
+                    offset += signed(index.bits, index.type.width) * self._layout.alloc_size(type_)
                 else:
                     base = self._interned(("index", base, index, self._layout.alloc_size(type_)))
         except UnsupportedError:
@@ -292,11 +293,9 @@ class _Promotion:
                 self._memory.forget(SHARED)
         elif (wrapper := self._wrapper_of(callee)) and _fits(wrapper.function, instruction):
             self._expand(wrapper, instruction)
-        elif not decode(instruction):
-            declared = self._module.functions.get(callee)
-            if not ruled_out(call.attributes, declared.attributes if declared else {}) >= WRITES:
-                self._memory.forget(SHARED)
-                self.body.is_pure = False
+        elif not (decode(instruction) or excluded_behaviours(self._module, instruction) >= WRITES):
+            self._memory.forget(SHARED)
+            self.body.is_pure = False
         self._out.append(instruction)
 
     def _copy(self, instruction: Instruction) -> None:

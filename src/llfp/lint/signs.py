@@ -195,7 +195,7 @@ def _nan_reads(body: Body, at: Instruction) -> Iterator[tuple[Instruction, Value
             yield at, op.operands[1], "sign", False
         elif (tested_mask(op) or 0) & NAN in (SNAN, QNAN) and not _is_quieted(body, op.operands[0]):
             yield at, op.operands[0], "quiet bit", True
-    elif body.bits and not (at.name in body.bits and body.users(result_of(at))):
+    elif body.bits and not (at.name in body.bits and _is_read_later(body, at)):
         # A last shift or mask has no user if it went to an integer variable, as those are not followed across joins.
         for bits in filter(None, map(body.bits_in, [result_of(at)] if at.name in body.bits else at.operands)):
             f = bits.format
@@ -208,6 +208,12 @@ def _nan_reads(body: Body, at: Instruction) -> Iterator[tuple[Instruction, Value
                     yield at, bits.source, "bits", any(not side & ~_NANS for side in test)
             elif bits.kept & f.least_normal - 1:
                 yield at, bits.source, "payload" if bits.kept < f.least_normal else "bits", False
+
+
+def _is_read_later(body: Body, step: Instruction) -> bool:
+    """Bits that go into a `phi` are read before it, where the test that led there still holds."""
+    users = body.users(result_of(step))
+    return bool(users) and all(each.opcode != "phi" for each in users)
 
 
 def _is_quieted(body: Body, value: Value) -> bool:

@@ -9,6 +9,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
 from llfp import ir
+from llfp.backend.latencies import GENERIC, Latencies
 from llfp.backend.schedule import schedule_function
 from llfp.check.result import Options, Result, Verdict
 from llfp.errors import InputError, Span
@@ -31,6 +32,13 @@ from llfp.terms.term import forget
 Pass = Callable[[Function, Context], bool]
 """Changes a definition in place, and says whether it did."""
 
+
+def _schedule(function: Function, context: Context) -> bool:
+    if saved := schedule_function(function, context.latencies):
+        context.remark(function, None, "schedule", f"is reordered, which saves {saved} cycle{'s' * (saved > 1)}")
+    return bool(saved)
+
+
 PASSES: dict[str, Pass] = {
     "simplify": simplify,
     "infer-flags": infer_flags,
@@ -43,7 +51,7 @@ PASSES: dict[str, Pass] = {
     "raise-fpclass": raise_fpclass,
     "lower-fptoui": lower_fptoui,
     "lower-uitofp": lower_uitofp,
-    "schedule": lambda function, _: schedule_function(function),
+    "schedule": _schedule,
 }
 ROUNDINGS = (*MODE_NAMES, "dynamic")
 EXCEPTIONS = ("ignore", "maytrap", "strict")
@@ -84,6 +92,7 @@ def optimize(
     rounding: str = "tonearest",
     exceptions: str = "ignore",
     fpclass_as: str = "auto",
+    latencies: Latencies = GENERIC,
     clang_arguments: Sequence[str] = (),
     jobs: int | None = None,
     on_error: Callable[[InputError], None] | None = None,
@@ -92,7 +101,8 @@ def optimize(
 
     With `check`, each changed function must be shown to refine its input under `options`, or it is left as it was.
     `functions` limits the passes to those. `flags` is for `strip-flags`, `rounding` and `exceptions` are for
-    `strictify`, and `fpclass_as` is for `lower-fpclass`. Without `remarks` only refusals are remarked on.
+    `strictify`, `fpclass_as` is for `lower-fpclass`, and `latencies` is for `schedule`. Without `remarks` only
+    refusals are remarked on.
 
     A malformed function is copied as it is if there is an `on_error` to tell, and is otherwise an `InputError`.
     """
@@ -107,14 +117,16 @@ def optimize(
     if options.rules != Rules(**{name: getattr(options.rules, name) for name in RIVALS}):
         raise InputError(f"of the rival semantics, the optimizer follows only {' and '.join(RIVALS)}")
 
-    with _without_collection():
+    with collector_paused():
         module = _read(source, clang_arguments, debug=remarks)
-        context = Context(module, options.rules, rounding, exceptions, frozenset(stripped), fpclass_as, remarks)
+        context = Context(
+            module, options.rules, rounding, exceptions, frozenset(stripped), fpclass_as, latencies, remarks
+        )
         as_read, report = dict(module.functions), on_error or _raise
         changed = _run(context, names, _selected(context, functions, report), report)
     left_alone = list(_checked(context, changed, options, jobs, report)) if check and changed else []
     accepted = [name for name in as_read if name in changed]
-    with _without_collection():
+    with collector_paused():
         _commit(context, as_read, accepted)
         text = ir.print_module(module)
     kept = set(accepted)
@@ -123,8 +135,8 @@ def optimize(
 
 
 @contextmanager
-def _without_collection() -> Iterator[None]:
-    """Nearly all that is built here lives to the end, so collections would only scan it again and again."""
+def collector_paused() -> Iterator[None]:
+    """For work in which nearly all that is built lives to the end, so that collections would only scan it again."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
+from llfp.backend.instructions import result_attributes
 from llfp.ieee.formats import ALL, DOUBLE_DOUBLE, INF, NAN, QNAN, SNAN, ZERO, Format, class_mask
 from llfp.ir.cfg import Dominators
 from llfp.ir.model import Attributes, Block, Function, Instruction, Local, Scalar, Value
@@ -104,10 +105,8 @@ class Classes:
         self.operation = op = decode(instruction)
         if f := format_of(instruction.type):
             self._result = found = self._computed(op, f) if op else self._moved(instruction)
-            if instruction.call:
-                declared = self.function.module.functions.get(instruction.callee_name or "")
-                found &= self._promised(instruction.call.return_attributes)
-                found &= self._promised(declared.return_attributes) if declared else ALL
+            for attributes in result_attributes(self.function.module, instruction):
+                found &= self._promised(attributes)
             self._defined[instruction.name or ""] = found
 
     def operands_of(self, op: FloatOperation) -> tuple[Known, ...]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from llfp.backend.latencies import Latencies
 from llfp.errors import Span
 from llfp.ir.debug import source_location, subprogram
 from llfp.ir.edit import copy_function
@@ -43,6 +44,7 @@ class Context:
     exceptions: str
     flags: frozenset[str]
     fpclass_as: str
+    latencies: Latencies
     wants_remarks: bool
     pass_name: str = ""
     functions: dict[str, Function] = field(default_factory=dict)

@@ -7,22 +7,22 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cached_property
 
+from llfp.backend.instructions import PURE_OPCODES, is_debug_call
 from llfp.ir.edit import declare
 from llfp.ir.intrinsics import intrinsic_suffix
 from llfp.ir.model import FAST_MATH_FLAGS, Call, Function, Global, Instruction, Keyword, Local, Value, Verbatim
-from llfp.ir.opcodes import CASTS, FLAGS, INTEGER_BINARY, takes_fast_math_flags
+from llfp.ir.opcodes import FLAGS, takes_fast_math_flags
 from llfp.ir.spelling import print_value
 from llfp.ir.types import I1, METADATA, POINTER, Type
 from llfp.opt.values import format_of, shaped_like, uniform, used_names
 from llfp.semantics.decoding import CONSTRAINED_PREFIX, OPCODES, TAKES_ROUNDING, FloatOperation, decode
 
-PURE_OPCODES = CASTS | INTEGER_BINARY | {
-    "icmp", "select", "phi", "freeze", "extractelement", "insertelement", "shufflevector", "extractvalue", "insertvalue"
-}  # fmt: skip
 _NAMED_BY_BOTH_TYPES = frozenset(
     {"fptrunc", "fpext", "fptosi", "fptoui", "sitofp", "uitofp", "lrint", "llrint", "lround", "llround"}
 )
-_LOCAL_IN_RECORD = re.compile(r'%([-\w$.]+|"[^"]*")(?=[,)])')
+_LOCAL_IN_RECORD = re.compile(r'%([-\w$.]+|"[^"]*")(?=[,)]|$)')
+_ON_ANY_OPERATION = ("dbg", "fpmath", "annotation", "pcsections")
+"""The metadata that a call keeps when it becomes an instruction. LLVM refuses other kinds there, such as `!prof`."""
 
 
 def _callee_name(op: FloatOperation) -> str:
@@ -36,10 +36,13 @@ def _callee_name(op: FloatOperation) -> str:
 
 def respell(function: Function, instruction: Instruction, op: FloatOperation) -> None:
     """Make the instruction into the operation, with those of its flags that the new form can carry."""
+    was_call = instruction.call is not None
     instruction.operands, instruction.predicate, instruction.call = list(op.operands), "", None
     if op.name in OPCODES and not op.constrained:
         carried = FLAGS.get(op.name, frozenset()) - (FAST_MATH_FLAGS if op.name.endswith("itofp") else set())
         instruction.opcode, instruction.predicate, instruction.flags = op.name, op.predicate, op.flags & carried
+        if was_call:
+            instruction.metadata = {k: node for k, node in instruction.metadata.items() if k in _ON_ANY_OPERATION}
         return
     if op.constrained:
         words = [op.predicate, f"round.{op.rounding}" * (op.name in TAKES_ROUNDING), f"fpexcept.{op.exceptions}"]
@@ -157,7 +160,14 @@ class Editor:
             if instruction.debug_records:
                 records = (_LOCAL_IN_RECORD.sub(self._in_record, each) for each in instruction.debug_records)
                 instruction.debug_records = tuple(records)
+            if instruction.call and is_debug_call(instruction):
+                instruction.operands = list(map(self._in_debug_operand, instruction.operands))
         return dead
+
+    def _in_debug_operand(self, value: Value) -> Value:
+        if type(value) is not Verbatim:
+            return value
+        return Verbatim(value.type, _LOCAL_IN_RECORD.sub(self._in_record, value.text))
 
     def _in_record(self, match: re.Match[str]) -> str:
         return print_value(self._resolved(self.replacements[match[1]])) if match[1] in self.replacements else match[0]

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
+from llfp.backend.instructions import PURE_OPCODES
 from llfp.ieee.formats import NAN, QNAN, ZERO
 from llfp.ir.model import Aggregate, Instruction, Keyword, Local, Value
 from llfp.ir.types import I1, IntType, scalar_of
 from llfp.opt.conditions import tested_mask
-from llfp.opt.editor import PURE_OPCODES
 from llfp.opt.evaluation import Evaluator, is_foldable, only_value
 from llfp.opt.matching import Rewrite, Site
 from llfp.opt.segments import classes_of

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache, cached_property, partial, reduce
 from itertools import groupby
 
+from llfp.backend.instructions import is_strict
 from llfp.ieee.formats import ALL, DOUBLE, DOUBLE_DOUBLE, FLOAT, INF, NORM, QNAN, QUAD, SNAN, SUB, X87, ZERO, Format
 from llfp.ir.layout import DataLayout
 from llfp.ir.model import Function, Instruction, Local, Value
@@ -19,7 +20,6 @@ from llfp.opt.editor import Editor, operations
 from llfp.opt.evaluation import evaluator_for
 from llfp.opt.flags import spelled
 from llfp.opt.segments import COUNT, EVERY, SIGN_CLEAR, SIGN_SET, Interval, Test, segments_of
-from llfp.opt.strictness import is_strict
 from llfp.opt.values import Definitions, format_of, shaped_like, uniform, uniform_bits, uniform_float, used_names
 from llfp.semantics.arithmetic import FCMP_PREDICATES
 from llfp.semantics.decoding import PROPOSED, FloatOperation, decode

@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from llfp.backend.instructions import is_strict
 from llfp.ir.edit import copy_function, copy_instruction
 from llfp.ir.model import Block, Function, Instruction, Keyword, Local, Value
 from llfp.ir.types import VOID
 from llfp.opt.context import Context
 from llfp.opt.editor import Editor, map_operands
 from llfp.opt.flags import FUNCTION_ATTRIBUTES
-from llfp.opt.strictness import constrain, is_strict
+from llfp.opt.strictness import constrain
 from llfp.semantics.calls import is_annotation
 from llfp.semantics.environment import declared_denormal_modes
 

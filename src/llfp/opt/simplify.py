@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+from llfp.backend.instructions import PURE_OPCODES
 from llfp.ir.model import Function, Instruction, Local, Value
 from llfp.ir.spelling import print_value
 from llfp.opt import folds, matching
 from llfp.opt.classes import FORBIDDEN, Classes
 from llfp.opt.context import Context
-from llfp.opt.editor import PURE_OPCODES, Editor, respell
+from llfp.opt.editor import Editor, respell
 from llfp.opt.folds import Fold
 from llfp.opt.matching import Rewrite, Site
 from llfp.opt.merging import merge_equal

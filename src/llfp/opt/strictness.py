@@ -21,10 +21,6 @@ _OLDER_MEMORY_ATTRIBUTES = (
 )  # fmt: skip
 
 
-def is_strict(function: Function) -> bool:
-    return "strictfp" in function.attributes or any(op.constrained for _, op in operations(function))
-
-
 def _has_constrained_form(op: FloatOperation) -> bool:
     if op.name == "powi":
         return op.operands[1].type == IntType(32)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
+from llfp.backend.instructions import used_values
 from llfp.ieee.formats import ALL, X87, Format
 from llfp.ir.model import Aggregate, Function, Instruction, Keyword, Local, Scalar, Splat, Value
 from llfp.ir.types import FloatType, IntType, Type, VectorType, scalar_of
@@ -82,13 +83,8 @@ def _has_undef(value: Value) -> bool:
     return is_keyword(value, "undef")
 
 
-def used_names(instruction: Instruction) -> Iterator[str]:
-    for operand in instruction.operands:
-        if type(operand) is Local:
-            yield operand.name
-    if (call := instruction.call) and (call.bundles or type(call.callee) is Local):
-        others = (call.callee, *(value for _, values in call.bundles for value in values))
-        yield from (each.name for each in others if type(each) is Local)
+def used_names(instruction: Instruction) -> list[str]:
+    return [each.name for each in used_values(instruction) if type(each) is Local]
 
 
 class Definitions:

@@ -32,6 +32,7 @@ uint64_t payload(double x, double y)
         return sum.u & 0xffffffff; // expect: nan-bits
     return 0;
 }
+uint64_t payload_or_zero(double x) { double r = x * x; return isnan(r) ? bits(r) & 0xffff : 0; } // expect: nan-bits
 double copies_sign(double x) { double r = x * x; return r != r ? copysign(1, r) : 0; } // expect: nan-bits
 uint64_t payload_of_argument(double x) { return isnan(x) ? bits(-x) & 0xffffffff : 0; }
 int nan_by_bits(double x, double y) { return (bits(x + y) & 0x7fffffffffffffff) > 0x7ff0000000000000; }

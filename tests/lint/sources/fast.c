@@ -65,6 +65,7 @@ double missing(double x)
 void passes_nan(void) { use(NAN); } // expect: nonfinite-constant
 double chooses(double x) { return x > 0 ? x : INFINITY; } // expect: nonfinite-constant
 double made_by_division(void) { double zero = 0; return 1 / zero; } // expect: nonfinite-constant
+double nan_by_call(void) { return nan(""); } // expect: nonfinite-constant
 void only_stored(struct pair *p) { p->sum = NAN; }
 double overwritten(double x) { double y = NAN; y = x; return y + 1; }
 
