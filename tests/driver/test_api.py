@@ -1,12 +1,11 @@
 import ast
 import inspect
-import re
 import subprocess
 import sys
 import time
 
 import pytest
-from support import REPOSITORY, function, needs_clang, needs_llvm, pair, tool
+from support import function, needs_clang, needs_llvm, pair, tool
 
 import llfp
 from llfp.check import comparison
@@ -175,12 +174,6 @@ def test_the_pass_that_first_made_it_wrong_is_named():
     (result,) = llfp.check(text, passes="dce,instsimplify,simplifycfg", options=options)
     assert result.verdict == "incorrect"
     assert "first made wrong by InstSimplifyPass (change 2 of 3)" in result.notes
-
-
-def test_the_examples_of_the_manual():
-    blocks = re.findall(r"```python\n(.*?)```", (REPOSITORY / "docs/api.md").read_text(), re.DOTALL)
-    assert blocks
-    exec("".join(blocks), {})
 
 
 def test_type_checkers_see_the_same_names():

@@ -54,7 +54,7 @@ class _Parser(ArgumentParser):
 
 def build_parsers(commands: Sequence[str]) -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
     """The top parser and each command's. Only `commands` are imported and given their options."""
-    top = _Parser(prog="llfp", description="An executable model of floating point in LLVM IR.")
+    top: ArgumentParser = _Parser(prog="llfp", description="An executable model of floating point in LLVM IR.")
     top.epilog = "`llfp COMMAND --help` gives a command's options. Files of IR with no command are checked."
     top.add_argument("--version", action="store_true", help="print the version and exit")
     group = top.add_subparsers(metavar="COMMAND")
