@@ -216,6 +216,14 @@ def test_a_users_function_on_a_big_endian_target():
     assert (result.target, result.cases, result.mismatches) == ("s390x", 300, 0)
 
 
+@runs("s390x")
+@needs("clang")
+def test_c_is_compiled_for_the_target(tmp_path):
+    (source := tmp_path / "f.c").write_text("long double twice(long double x) { return x + x; }")
+    result = one(source, target="s390x", cases=20, levels=["-O2"], clang_arguments=["-O1", "-ffp-model=strict"])
+    assert result.cases >= 20 and (result.mismatches, result.untested) == (0, ())
+
+
 @runs("x86-64")
 def test_a_lost_mode_change_is_caught(tmp_path):
     result = one(

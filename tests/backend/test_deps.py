@@ -102,6 +102,7 @@ COMPARE = op("fcmps", words=("olt", "fpexcept.strict"), type_="i1")
         (op("fdiv", words=IGNORE), ENABLE, ""),
         (op("fdiv", words=IGNORE), SET_ROUND, "rounding"),
         (op("fdiv", words=("round.upward", "fpexcept.ignore")), SET_ROUND, "rounding"),
+        (call("feclearexcept", "i32 4", "%a"), ENABLE, "trap"),
         (COMPARE, SET_ROUND, ""),
         (COMPARE, TEST, "flags"),
         ("%a = fadd float %x, %y", SET_ROUND, "rounding"),

@@ -81,7 +81,8 @@ _ON_ENVIRONMENT = {
         "fegetround llvm.get.rounding llvm.flt.rounds": _reads(State.ROUNDING),
         "fesetround llvm.set.rounding": _writes(State.ROUNDING),
         "fetestexcept fegetexceptflag": _reads(State.FLAGS),
-        "feclearexcept fesetexcept fesetexceptflag": _writes(State.FLAGS),
+        # On the x87 and PowerPC, a flag that is set while its trap is enabled traps, whichever came first.
+        "feclearexcept fesetexcept fesetexceptflag": _writes(State.FLAGS) + _reads(State.MASKS),
         "feraiseexcept": _RAISES,
         "fegetexcept": _reads(State.MASKS),
         "feenableexcept fedisableexcept": _writes(State.MASKS),

@@ -15,7 +15,7 @@ from llfp.ir.model import Block, Function, Instruction
 
 _LEADING = frozenset({"phi", "landingpad", "catchpad", "cleanuppad", "alloca"})
 _REGION = 256
-"""A longer block is scheduled so many instructions at a time, since the edges may grow as the square of their number."""
+"""A longer block is scheduled so many instructions at a time, since edges may grow as the square of their number."""
 _BEFORE_RETURN = ("llvm.experimental.deoptimize", "llvm.coro.")
 
 

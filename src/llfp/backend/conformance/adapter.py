@@ -11,7 +11,8 @@ from llfp.backend.conformance.catalogue import APPROXIMATE, INEXACT_IS_OPEN
 from llfp.backend.conformance.judge import STEPS, applied, modelled
 from llfp.backend.conformance.platforms import Platform, find_platform
 from llfp.backend.conformance.subject import C_MODES, Number, Subject, return_type
-from llfp.backend.locations import Locations, used_values
+from llfp.backend.instructions import used_values
+from llfp.backend.locations import Locations
 from llfp.errors import UnsupportedError
 from llfp.ieee.formats import DOUBLE_DOUBLE
 from llfp.ieee.rounding import NEAREST

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import tempfile
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
@@ -58,6 +59,7 @@ def conform(
     levels: Sequence[str] = LEVELS,
     llc: str | None = None,
     llc_arguments: Sequence[str] = (),
+    clang_arguments: Sequence[str] = (),
     jobs: int | None = None,
     on_error: Callable[[InputError], None] | None = None,
     on_progress: pool.OnProgress | None = None,
@@ -66,6 +68,7 @@ def conform(
 
     Without a `program`, each of `operations` is tested in each of `formats` (by default, all). With one, each of its
     `functions` is. The target is by default the program's, or else the host's. `cases` is for each result.
+    A C or C++ file is compiled for the target, with `clang_arguments`.
 
     A bad function does not stop the rest. Its `InputError` goes to `on_error`, or else the first is raised at the end.
     """
@@ -80,7 +83,7 @@ def conform(
         raise InputError("each level must be one of -O0, -O1, -O2 and -O3")
     if (cases is not None and cases < 1) or (jobs is not None and jobs < 1):
         raise InputError("there must be at least one case and one job")
-    chosen = [] if program is None else _functions(program, functions)
+    chosen = [] if program is None else _functions(program, functions, target, clang_arguments)
     own = find_platform(chosen[0].module.triple) if chosen and target is None else None
     platform = own or platform_named(target)
     work = [(each.name, None, each) for each in chosen] or _operations(platform, names, wanted)
@@ -98,12 +101,29 @@ def _format(name: str) -> Format:
     raise InputError(f"the format must be one of {', '.join(map(str, IEEE_FORMATS))}, not {name!r}")
 
 
-def _functions(program: Program, names: Sequence[str]) -> list[Function]:
+def _read(path: str | os.PathLike[str], target: str | None, clang_arguments: Sequence[str]) -> Module:
+    """The target decides what `long double` and the constants of `<fenv.h>` are."""
+    if target is None or (platform := platform_named(target)).is_native:
+        return read(path, clang_arguments)
+    try:
+        return read(path, [f"--target={platform.triple}", *clang_arguments])
+    except InputError as error:
+        if "file not found" not in error.message:
+            raise
+        advice = f"for {platform.name}'s C headers: `apt install libc6-dev-{platform.debian_name}-cross`"
+        raise InputError(f"{error.message}\n{advice}", error.span) from None
+
+
+def _functions(
+    program: Program, names: Sequence[str], target: str | None, clang_arguments: Sequence[str]
+) -> list[Function]:
     if isinstance(program, Function) and not names:
         return [function_in(program)]
     module = program.module if isinstance(program, Function) else program
-    if not isinstance(module, Module):
-        module = parse(module) if isinstance(module, str) and "define " in module and "{" in module else read(module)
+    if isinstance(module, str) and "define " in module and "{" in module:
+        module = parse(module)
+    elif not isinstance(module, Module):
+        module = _read(module, target, clang_arguments)
     chosen = [function_in(module, name) for name in names] or [f for f in module.functions.values() if f.is_definition]
     if not chosen:
         raise InputError("the module defines no function", Span(module.file))
