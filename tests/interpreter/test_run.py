@@ -297,3 +297,22 @@ def test_what_clang_writes(level):
     assert outcome("copy_pointer", [5]) == [["5.0"], ["5.0"]]
     assert outcome("flags_upward", 1, 3, "[1 x double]") == [["1"], ["0.33333333333333337"]]
     assert level != "-O0" or outcome("dangle") == "undefined"
+
+
+GRID = """@grid = internal global [1000000 x double] zeroinitializer
+define double @f(i64 %i, i64 %bytes) {
+  call void @llvm.memset.p0.i64(ptr @grid, i8 64, i64 %bytes, i1 false)
+  %p = getelementptr double, ptr @grid, i64 %i
+  %r = load double, ptr %p
+  ret double %r
+}"""
+
+
+@pytest.mark.parametrize(("index", "bits"), [(0, 0x4040404040404040), (1, 0x40404040), (999_999, 0)])
+def test_a_large_variable_starts_as_zeros(index, bits):
+    assert llfp.run(GRID, index, 12).result.lanes[0].bits == {bits}
+
+
+def test_a_huge_fill_is_refused_at_once():
+    with pytest.raises(llfp.UnsupportedError, match="a fill or copy of more than"):
+        llfp.run(GRID, 0, 8_000_000)

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import count
 
+from llfp.errors import UnsupportedError
+from llfp.ir.model import Keyword
 from llfp.semantics.machine import Machine
 from llfp.semantics.memory import Memory, Object, Write
 from llfp.semantics.values import Int, Lane, LaneType, Pointer
@@ -12,6 +14,8 @@ from llfp.terms.bits import plus
 from llfp.terms.term import TRUE, Term, constant
 
 _PAGE = 4096
+_LONGEST_WRITE = 1 << 20
+"""Each byte is an entry of a table, so a longer fill or copy would seem to hang."""
 
 
 class FlatMemory(Memory):
@@ -24,6 +28,8 @@ class FlatMemory(Memory):
         self._clock, self._locals = count(), count(LOCAL_BLOCKS)
         self._addresses: dict[int, range] = {}
         self._next_address = 16 * _PAGE
+        self._zeroed: set[int] = set()
+        """Large variables whose zeros are entered only as they are read."""
         self._reading = False
         self.written: set[int | None] = set()
 
@@ -32,6 +38,15 @@ class FlatMemory(Memory):
             pass
         self.objects[block] = Object(size, align)
         return self.pointer(block)
+
+    def declare(self, block: int, variable: Object) -> None:
+        if variable.contents and (variable.size or 0) > _PAGE:
+            name = next(name for name, each in self._world.blocks.items() if each == block)
+            declared = self._machine.function.module.globals.get(name)
+            if declared and declared.initializer == Keyword(declared.type, "zeroinitializer"):
+                self._zeroed.add(block)
+                variable = variable._replace(contents=None)
+        super().declare(block, variable)
 
     def release(self, block: int) -> None:
         for table in (self.objects, self._bytes, self._addresses):
@@ -45,6 +60,11 @@ class FlatMemory(Memory):
     def check_range(self, pointer: Pointer, size: Term, align: int, writes: bool) -> Pointer:
         self.accesses.clear()  # each pointer argument has an object of its own, so none breaks `noalias`
         return super().check_range(pointer, size, align, writes)
+
+    def check_access(self, pointer: Pointer, size: int, align: int, writes: bool) -> Pointer:
+        if size > _LONGEST_WRITE:
+            raise UnsupportedError(f"in a run, a fill or copy of more than {_LONGEST_WRITE:,} bytes")
+        return super().check_access(pointer, size, align, writes)
 
     def escape(self, pointer: Pointer, when: Term = TRUE) -> None:
         """There is no rest of the program to escape to."""
@@ -103,9 +123,14 @@ class FlatMemory(Memory):
             return
         block, start = pointer.block.value, pointer.offset.value
         if block is None or start is None:
+            if self._zeroed and (block is None or block in self._zeroed):
+                raise UnsupportedError("a read of a large variable at an address that depends on a choice")
             seen = dict(each for held in self._bytes.values() for each in held.values())
         else:
             held = self._bytes_of(block)
+            if block in self._zeroed:
+                for offset in set(range(start, start + size)).difference(held):
+                    self._put(Write(TRUE, self.pointer(block, offset), Int(constant(8, 0)), 1, 1))
             seen = dict(held[offset] for offset in range(start, start + size) if offset in held)
         uncertain, self._reading = self.history, True
         self.history = [*(seen[time] for time in sorted(seen)), *uncertain]
