@@ -63,3 +63,12 @@ def test_it_is_called_as_alive_tv_is(tmp_path):
 def test_reduce_keeps_flags_that_llvm_22_lacks():
     text = pair("%r = sitofp i32 %x to float", "%r = sitofp nsz i32 %x to float", "float (i32 %x)")
     assert "\n  %r = sitofp nsz i32" in run_cli("reduce", "-", input=text).stdout
+
+
+def test_opt_schedules_for_the_latencies_that_deps_takes(tmp_path):
+    text = function("f", "%a = fadd float %x, 1.0; %b = fdiv float 3.0, %x; %r = fmul float %a, %b")
+    (tmp_path / "slow.json").write_text('{"width": 1, "fadd": 100}')
+    (tmp_path / "fast.json").write_text('{"width": 1, "fadd": 1}')
+    for name, is_division_first in (("slow.json", False), ("fast.json", True)):
+        output = run_cli("opt", "-", "--passes", "schedule", "--latencies", name, input=text, cwd=tmp_path).stdout
+        assert (output.index("fdiv") < output.index("fadd")) == is_division_first

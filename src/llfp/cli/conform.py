@@ -20,7 +20,6 @@ from llfp.cli.options import (
 from llfp.cli.output import Exit, count, paint, report_error, safe, say, say_json
 from llfp.cli.progress import Progress
 from llfp.errors import InputError
-from llfp.ir import read
 
 _VARIANTS_LISTED = 6
 _ASSEMBLY_LINES = 16
@@ -56,7 +55,7 @@ def execute(arguments: Namespace) -> int:
 
     with Progress("testing") as progress:
         results = conform(
-            read(arguments.file, arguments.clang_args) if arguments.file else None,
+            arguments.file,
             target=arguments.target,
             operations=[name for each in arguments.operation for name in each.split(",")],
             formats=[name for each in arguments.format for name in each.split(",")],
@@ -66,6 +65,7 @@ def execute(arguments: Namespace) -> int:
             levels=[f"-O{each}" for each in arguments.levels or ()] or LEVELS,
             llc=arguments.llc,
             llc_arguments=arguments.llc_args,
+            clang_arguments=arguments.clang_args,
             jobs=arguments.jobs,
             on_error=on_error,
             on_progress=progress.update,

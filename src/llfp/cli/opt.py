@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from pathlib import Path
 
+from llfp.backend.latencies import GENERIC, Latencies
 from llfp.check.result import Options, Verdict
 from llfp.cli.files import check_writable, write_whole
 from llfp.cli.options import (
@@ -44,6 +45,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--rounding", default="tonearest", metavar="MODE", help=f"strictify: {', '.join(ROUNDINGS)} (tonearest)")
     add("--exceptions", default="ignore", metavar="NAME", help=f"strictify: {', '.join(EXCEPTIONS)} (ignore)")
     add("--fpclass-as", default="auto", choices=FORMS, help="lower-fpclass: the cheapest right form, or only integers")
+    add("--latencies", metavar="FILE", help="schedule: a JSON object of cycles")
     add_rules_options(parser, RIVALS)
 
 
@@ -65,6 +67,7 @@ def execute(arguments: Namespace) -> int:
         rounding=arguments.rounding,
         exceptions=arguments.exceptions,
         fpclass_as=arguments.fpclass_as,
+        latencies=Latencies.read(arguments.latencies) if arguments.latencies else GENERIC,
         clang_arguments=arguments.clang_args,
         jobs=arguments.jobs,
         on_error=errors.append,
