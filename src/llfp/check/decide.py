@@ -82,10 +82,12 @@ def decide(source: Function, target: Function, options: Options) -> Result:
             raise UnsupportedError("a change of the function's type", target.span)
         result = judge(source, target, options, Ladder(deadline, _dumper(options.dump_smt, source)))
         # A further look takes about as long as the first, and must not cost the verdict its time-out.
-        deadline -= 2 * (time.monotonic() - started)
+        deadline -= 2 * (first_look := time.monotonic() - started)
         if result.verdict is Verdict.UNKNOWN or time.monotonic() > deadline:
             return result
         result = _with_flush_caveat(result, source, target, options, deadline)
+        if first_look > 4 * _REPAIR_SECONDS:
+            options = replace(options, advice=False)
         return _with_advice(result, source, target, options, deadline)
     except UnsupportedError as error:
         reason = str(UnsupportedError(error.construct, error.span or source.span))

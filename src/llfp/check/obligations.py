@@ -1,7 +1,9 @@
 """What the target owes the source: the same events in the same order, each showing what the source could show."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 from llfp.check.prover.search import Claim
@@ -63,6 +65,10 @@ def _is_plain_undef(lane: Lane) -> bool:
     return bits is not None and bits.op == "var" and bool(bits.depends & UNDEF)
 
 
+def _kind(event: Event) -> object:
+    return event.name, *map(type_of, event.values)
+
+
 class _Builder:
     def __init__(self, source: Machine, target: Machine) -> None:
         self.source, self.target = source, target
@@ -72,14 +78,15 @@ class _Builder:
         yield Obligation("defined", TRUE, ~any_(each.condition for each in self.target.undefined))
         for event in (*self.source.events, *self.target.events):
             yield from (Obligation("invariant", event.guard, met, detail=guess) for guess, met in event.invariants)
+        theirs: dict[object, dict[int | None, list[Event]]] = defaultdict(lambda: defaultdict(list))
+        for other in self.target.events:
+            theirs[_kind(other)][other.position.value].append(other)
         for event in self.source.events:
-            matches = []
-            for other in self.target.events:
-                if other.name == event.name and list(map(type_of, other.values)) == list(map(type_of, event.values)):
-                    same_place = TRUE if event.position is other.position else eq(event.position, other.position)
-                    if (match := other.guard & same_place) is not FALSE:
-                        matches.append(match)
-                        yield from self._shown(event.guard & match, (event, other))
+            alike, position, matches = theirs[_kind(event)], event.position.value, []
+            for other in chain(*alike.values()) if position is None else alike[position] + alike[None]:
+                if (match := other.guard & eq(event.position, other.position)) is not FALSE:
+                    matches.append(match)
+                    yield from self._shown(event.guard & match, (event, other))
             yield Obligation("event", event.guard, any_(matches), (event, None))
 
     def _values(

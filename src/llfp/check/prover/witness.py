@@ -83,7 +83,7 @@ class Counterparts:
 
     def blind(self, root: Term) -> int:
         """A hash that does not tell a choice from its counterpart, nor a value from itself flipped or frozen."""
-        known, pending = self._blind, [root]
+        known, pending = self._blind, [] if root in self._blind else [root]
         while pending:
             term = pending[-1]
             same = term.args[1] if term.op == "flip_zero" else (found := _frozen(term)) and found[1]
@@ -118,6 +118,7 @@ class Witness:
         self._counterparts = counterparts
         self._resolved: dict[Term, Term] = dict(pinned)
         self._wished: set[Term] = set()
+        self._mirrored: set[Term] = set()
         self._nan: tuple[Term, Term] | None = None
         self.grant(wishes)
 
@@ -176,7 +177,7 @@ class Witness:
 
     def _mirror(self, term: Term, wanted: Term) -> None:
         """Copy the target's choices into a term that is otherwise the same."""
-        blind, pending, seen = self._counterparts.blind, [(term, wanted)], set()
+        blind, pending, seen = self._counterparts.blind, [(term, wanted)], self._mirrored
         while pending:
             a, b = pending.pop()
             if self._is_open(a) and a not in seen and (a.op, a.sort) == (b.op, b.sort) and blind(a) == blind(b):
