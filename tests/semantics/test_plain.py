@@ -118,5 +118,31 @@ def test_conversions_of_double_doubles_may_be_poison(source, target, signature):
 
 
 def test_a_sum_of_double_doubles_is_not_guessed():
-    run = llfp.run(define("f", "%r = fadd ppc_fp128 %x, %x", "ppc_fp128 (ppc_fp128 %x)"), 0.1)
+    text = define("f", "%r = fadd ppc_fp128 %x, %y", "ppc_fp128 (ppc_fp128 %x, ppc_fp128 %y)")
+    run = llfp.run(text, 0.1, 1000.0)  # the sum is no double
     assert not run.result.lanes[0].complete and any("ppc_fp128" in note for note in run.notes)
+
+
+def test_a_long_run_of_branches_and_its_selects_need_no_solver():
+    source, target = ["%v0 = fneg float %x; br label %b0"], ["%v0 = fneg float %x"]
+    for i in range(60):
+        test, product = f"%c{i} = fcmp olt float %v{i}, {i}.0", f"%t{i} = fmul float %v{i}, %y"
+        source += [f"b{i}:; {test}; br i1 %c{i}, label %then{i}, label %join{i}; then{i}:; {product}"]
+        source += [f"br label %join{i}; join{i}:; %v{i + 1} = phi float [%t{i}, %then{i}], [%v{i}, %b{i}]"]
+        source += [f"br label %b{i + 1}"]
+        target += [f"{test}; {product}; %v{i + 1} = select i1 %c{i}, float %t{i}, float %v{i}"]
+    result = checked(";".join([*source, "b60:; ret float %v60"]), ";".join([*target, "ret float %v60"]))
+    assert (result.verdict, result.method) == ("correct", "normalisation")
+
+
+@pytest.mark.parametrize("second", ["fadd nsz", "fsub nsz", "fmul nsz", "fmul", "fdiv nsz"])
+def test_a_free_sign_of_zero_stays_free_through_the_next_operation(second):
+    operand = "0.0" if second.startswith(("fadd", "fsub")) else "%y"
+    run = llfp.run(define("f", f"%z = fmul nsz float %x, %y; %r = {second} float %z, {operand}"), 0.0, 3.0)
+    assert {each.text for each in run.result.lanes[0].values} == {"0.0", "-0.0"}
+
+
+def test_a_nan_under_nnan_may_be_frozen_to_any_bits():
+    source = "%q = fdiv nnan float 0.0, 0.0; %r = freeze float %q"
+    assert checked(source, "ret float 0xFFF4000000000000").verdict == "correct"
+    assert checked("%r = fdiv float 0.0, 0.0", source).verdict == "incorrect"

@@ -118,6 +118,16 @@ define float @tgt_moved_negation(float %x) strictfp {
   ret float %r
 }
 
+define float @src_quiet_negation(float %x) strictfp {
+  %p = call float @llvm.experimental.constrained.fmul.f32(float %x, float 3.0, metadata !"round.tonearest", metadata !"fpexcept.ignore") strictfp
+  %r = fneg float %p
+  ret float %r
+}
+define float @tgt_quiet_negation(float %x) strictfp {
+  %r = call float @llvm.experimental.constrained.fmul.f32(float %x, float -3.0, metadata !"round.dynamic", metadata !"fpexcept.ignore") strictfp
+  ret float %r
+}
+
 define double @src_neutral_zero(double %x) {
   %r = fadd double %x, -0.0
   ret double %r

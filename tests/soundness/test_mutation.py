@@ -11,7 +11,7 @@ from support import REPOSITORY
 import llfp
 from llfp.check import comparison, obligations
 from llfp.check.prover import search
-from llfp.semantics import floating
+from llfp.semantics import floating, value_flags
 from llfp.terms import floats
 
 OWN = list(campaign.read_pairs(Path(__file__).parent))
@@ -66,8 +66,8 @@ def _nan_bits_ignored(source, target, nan_bits):
 
 PLANTED = {
     "either zero is neutral": (floats, "add", _zeros_are_neutral, "neutral_zero"),
-    "rounding is symmetric": (floats, "mirror", lambda mode: mode, "moved_negation"),
-    "ninf promises nothing": (floating, "_FORBIDDEN", {"nnan": floating._FORBIDDEN["nnan"]}, "lanes"),
+    "rounding is symmetric": (floats, "mirror", lambda mode: mode, "quiet_negation"),
+    "ninf promises nothing": (value_flags, "_FORBIDDEN", {"nnan": value_flags._FORBIDDEN["nnan"]}, "lanes"),
     "nothing raises a flag": (floating, "_record_exceptions", lambda *_: None, "strict_halving"),
     "NaNs are all alike": (obligations, "refines", _nan_bits_ignored, "clamp"),
     "every claim holds": (search.Search, "refutation", lambda _: None, "integer_sum"),

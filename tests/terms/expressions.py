@@ -1,6 +1,6 @@
 """Expressions that are built twice: through the constructors, and by applying `meaning` to the operands' values."""
 
-from functools import cache, partial
+from functools import partial
 from itertools import product
 from typing import NamedTuple
 
@@ -11,8 +11,6 @@ from llfp.terms import bits, floats
 from llfp.terms.operations import EXPONENT_WIDTH, meaning
 from llfp.terms.rewriting import rebuild
 from llfp.terms.term import Symbol, Term, constant, variable
-
-cached_meaning = cache(lambda *signature: meaning(*signature))
 
 
 class Expression(NamedTuple):
@@ -63,7 +61,7 @@ class Table:
             if term.value is not None:
                 values = [term.value] * self.size
             else:
-                compute = cached_meaning(term.op, term.sort, tuple(arg.sort for arg in term.args), term.data)
+                compute = meaning(term.op, term.sort, [arg.sort for arg in term.args], term.data)
                 values = list(map(compute, *map(self.column, term.args)))
             if not isinstance(term.sort, int):
                 assert all(term.sort.classify(each) & term.classes for each in set(values)), f"classes of {term}"

@@ -3,10 +3,11 @@
 import time
 from collections.abc import Callable, Sequence
 from functools import reduce
-from typing import Any, Protocol
+from typing import Any
 
 from llfp.engines.circuits import ARITHMETIC
 from llfp.engines.exact import Model
+from llfp.engines.solvers import Z3, Bitwuzla, Solver
 from llfp.ieee.formats import DOUBLE, FLOAT, HALF, QUAD, Format
 from llfp.ieee.rounding import NEAREST
 from llfp.terms.term import Symbol, Term, walk
@@ -14,119 +15,6 @@ from llfp.terms.term import Symbol, Term, walk
 _BITWUZLA_FORMATS = (HALF, FLOAT, DOUBLE, QUAD)
 _MULTIPLYING = ("mul", "udiv", "urem", "sdiv", "srem")
 _MODES = ("RTZ", "RNE", "RTP", "RTN", "RNA")
-
-
-class _Solver(Protocol):
-    """The little of SMT-LIB that the translation needs. Operators go by Bitwuzla's names."""
-
-    def term(self, operator: str, args: Sequence[Any], indices: Sequence[int] = ()) -> Any: ...
-    def bits(self, width: int, value: int) -> Any: ...
-    def unknown(self, name: str, width: int) -> Any: ...
-    def call(self, name: str, width: int, args: Sequence[Any], widths: Sequence[int]) -> Any: ...
-    def mode(self, name: str) -> Any: ...
-    def check(self, assertions: Sequence[Any], dump: Callable[[str], None] | None) -> bool: ...
-    def value(self, term: Any) -> int: ...
-
-
-class _Bitwuzla:
-    def __init__(self, milliseconds: int, preprocess: bool) -> None:
-        import bitwuzla
-
-        self._api, self._terms, options = bitwuzla, bitwuzla.TermManager(), bitwuzla.Options()
-        options.set(bitwuzla.Option.PRODUCE_MODELS, True)
-        options.set(bitwuzla.Option.PREPROCESS, preprocess)
-        options.set(bitwuzla.Option.TIME_LIMIT_PER, milliseconds)
-        self._solver = bitwuzla.Bitwuzla(self._terms, options)
-        self._kinds = bitwuzla.Kind.__members__
-        self._functions: dict[str, Any] = {}
-
-    def term(self, operator: str, args: Sequence[Any], indices: Sequence[int] = ()) -> Any:
-        return self._terms.mk_term(self._kinds[operator], list(args), list(indices))
-
-    def bits(self, width: int, value: int) -> Any:
-        return self._terms.mk_bv_value(self._terms.mk_bv_sort(width), f"{value:x}", 16)
-
-    def unknown(self, name: str, width: int) -> Any:
-        return self._terms.mk_const(self._terms.mk_bv_sort(width), name)
-
-    def call(self, name: str, width: int, args: Sequence[Any], widths: Sequence[int]) -> Any:
-        if name not in self._functions:
-            sort = self._terms.mk_bv_sort
-            self._functions[name] = self._terms.mk_const(
-                self._terms.mk_fun_sort(list(map(sort, widths)), sort(width)), name
-            )
-        return self.term("APPLY", [self._functions[name], *args])
-
-    def mode(self, name: str) -> Any:
-        return self._terms.mk_rm_value(self._api.RoundingMode[name])
-
-    def check(self, assertions: Sequence[Any], dump: Callable[[str], None] | None) -> bool:
-        self._solver.assert_formula(*assertions)
-        if dump:
-            dump(self._solver.print_formula())
-        answer = self._solver.check_sat()
-        if answer == self._api.Result.UNKNOWN:
-            raise TimeoutError
-        return bool(answer == self._api.Result.SAT)
-
-    def value(self, term: Any) -> int:
-        return int(self._solver.get_value(term).value(16), 16)
-
-
-class _Z3:
-    def __init__(self, milliseconds: int) -> None:
-        import z3
-
-        self._api, self._milliseconds = z3, milliseconds
-        self._operators: dict[str, Callable[..., Any]] = {
-            "NOT": z3.Not, "AND": z3.And, "OR": z3.Or, "XOR": z3.Xor, "ITE": z3.If, "BV_ULT": z3.ULT,
-            "BV_UDIV": z3.UDiv, "BV_UREM": z3.URem, "BV_SREM": z3.SRem, "BV_SHR": z3.LShR, "BV_CONCAT": z3.Concat,
-            "BV_EXTRACT": z3.Extract, "BV_SIGN_EXTEND": z3.SignExt, "FP_ADD": z3.fpAdd, "FP_MUL": z3.fpMul,
-            "FP_DIV": z3.fpDiv, "FP_FMA": z3.fpFMA, "FP_SQRT": z3.fpSqrt, "FP_REM": z3.fpRem, "FP_ABS": z3.fpAbs,
-            "FP_NEG": z3.fpNeg, "FP_IS_NEG": z3.fpIsNegative, "FP_IS_ZERO": z3.fpIsZero,
-            "FP_TO_FP_FROM_BV": lambda e, p, a: z3.fpBVToFP(a, z3.FPSort(e, p)),
-            "EQUAL": lambda a, b: z3.BoolRef(z3.Z3_mk_eq(a.ctx_ref(), a.as_ast(), b.as_ast()), a.ctx),
-            **{
-                f"BV_{name}": getattr(z3.BitVecRef, f"__{method}__")
-                for name, method in {
-                    "NOT": "invert", "AND": "and", "OR": "or", "XOR": "xor", "ADD": "add", "SUB": "sub", "MUL": "mul",
-                    "SDIV": "truediv", "SHL": "lshift", "ASHR": "rshift", "SLT": "lt",
-                }.items()
-            },
-        }  # fmt: skip
-
-    def term(self, operator: str, args: Sequence[Any], indices: Sequence[int] = ()) -> Any:
-        return self._operators[operator](*indices, *args)
-
-    def bits(self, width: int, value: int) -> Any:
-        return self._api.BitVecVal(value, width)
-
-    def unknown(self, name: str, width: int) -> Any:
-        return self._api.BitVec(name, width)
-
-    def call(self, name: str, width: int, args: Sequence[Any], widths: Sequence[int]) -> Any:
-        return self._api.Function(name, *map(self._api.BitVecSort, (*widths, width)))(*args)
-
-    def mode(self, name: str) -> Any:
-        return getattr(self._api, name)()
-
-    def check(self, assertions: Sequence[Any], dump: Callable[[str], None] | None) -> bool:
-        solver = self._api.Solver()
-        solver.set(timeout=self._milliseconds)
-        solver.add(*assertions)
-        if dump:
-            dump(solver.to_smt2())
-        answer = solver.check()
-        if answer == self._api.unknown:
-            raise TimeoutError
-        self._model = solver.model() if answer == self._api.sat else None
-        return self._model is not None
-
-    def value(self, term: Any) -> int:
-        assert self._model is not None
-        return int(self._model.eval(term, model_completion=True).as_long())
-
-
 _ON_BITS = {
     **{op: f"BV_{op.upper()}" for op in "not and or xor add sub mul udiv urem sdiv srem shl ashr concat".split()},  # noqa: SIM905
     "lshr": "BV_SHR",
@@ -140,7 +28,7 @@ _ON_FLOATS = {"fadd": "FP_ADD", "fmul": "FP_MUL", "fdiv": "FP_DIV", "fma": "FP_F
 class _Translation:
     """A one-bit term is a Boolean to the solver, a bit-vector, or both, as its uses ask."""
 
-    def __init__(self, solver: _Solver) -> None:
+    def __init__(self, solver: Solver) -> None:
         self.solver = solver
         self.definitions: list[Any] = []
         self._as_bits: dict[Term, Any] = {}
@@ -239,7 +127,7 @@ def solve(formula: Term, deadline: float, dump: Callable[[str], None] | None = N
     z3 = z3 or any(term.op in ARITHMETIC and term.data not in _BITWUZLA_FORMATS for term in terms)
     # Without multipliers or dividers, preprocessing a small query takes longer than solving it.
     preprocess = len(terms) > 2000 or any(term.op in ARITHMETIC or term.op in _MULTIPLYING for term in terms)
-    translation = _Translation(_Z3(milliseconds) if z3 else _Bitwuzla(milliseconds, preprocess))
+    translation = _Translation(Z3(milliseconds) if z3 else Bitwuzla(milliseconds, preprocess))
     for term in terms:
         translation.add(term)
     if not translation.solver.check([translation.truth(formula), *translation.definitions], dump):

@@ -50,6 +50,8 @@ def as_writes(machine: Machine, pointer: Pointer, type_: Type, lanes: Lanes, ali
 
 def extent(machine: Machine, type_: Type) -> int:
     size = machine.world.layout.store_size
+    if isinstance(type_, LaneType):
+        return size(type_)
     return max((offset + size(each) for offset, each in lane_offsets(machine, type_)), default=0)
 
 

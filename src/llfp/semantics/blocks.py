@@ -16,7 +16,22 @@ from llfp.semantics.world import (
     PARAMETER_WIDTH,
     SharedLocal,
 )
-from llfp.terms.bits import add, any_, boolean, eq, equals, extract, ite, plus, resize, slt, sub, top_bit, ult
+from llfp.terms.bits import (
+    add,
+    any_,
+    boolean,
+    eq,
+    equals,
+    extract,
+    ite,
+    offset_of,
+    plus,
+    resize,
+    slt,
+    sub,
+    top_bit,
+    ult,
+)
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
 if TYPE_CHECKING:
@@ -48,12 +63,7 @@ def moved(pointer: Pointer, distance: int) -> Pointer:
 
 def difference(a: Term, b: Term) -> Term:
     """`a - b`, with the constants outside. Solvers then see one subtraction for all the fields of two objects."""
-
-    def split(each: Term) -> tuple[Term, int]:
-        is_moved = each.op == "add" and each.args[1].value is not None
-        return (each.args[0], each.args[1].value or 0) if is_moved else (each, 0)
-
-    (x, ahead), (y, behind) = split(a), split(b)
+    (x, ahead), (y, behind) = offset_of(a), offset_of(b)
     return plus(sub(x, y), ahead - behind)
 
 

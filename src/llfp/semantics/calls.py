@@ -18,10 +18,10 @@ from llfp.semantics.behaviours import ruled_out
 from llfp.semantics.blocks import moved
 from llfp.semantics.constants import REPLACEABLE
 from llfp.semantics.copies import private_copy
-from llfp.semantics.floating import flip_zero, hold_to_flags
 from llfp.semantics.machine import Machine
 from llfp.semantics.operation import DEFINITIONS, Operation, whole
 from llfp.semantics.unknown_calls import UnknownCall
+from llfp.semantics.value_flags import flip_zero, hold_to_flags
 from llfp.semantics.values import Int, Lanes, Pointer
 from llfp.terms import floats
 from llfp.terms.term import TRUE

@@ -1,7 +1,7 @@
 """The free choices of one side: NaN bits, signs of zero, flushing, fusing, `freeze` and `undef`."""
 
 from llfp.ieee.formats import Format
-from llfp.semantics.values import L
+from llfp.semantics.values import Lanes
 from llfp.terms.rewriting import substitute_all
 from llfp.terms.term import SOURCE_CHOICE, UNDEF, Symbol, Term, stable_hash, variable, variables
 
@@ -19,7 +19,9 @@ class Choices:
     def make(self, role: str, *context: Term, width: int = 1, f: Format | None = None, undef: bool = False) -> Term:
         """A new choice. Those with the same role and context on the two sides are each other's counterparts."""
         # What is computed from undef is computed anew at each use, choices and all.
-        return self._make(role, context, width, f, undef or any(each.depends & UNDEF for each in context))
+        for each in context:
+            undef |= each.depends & UNDEF != 0
+        return self._make(role, context, width, f, undef)
 
     def _make(self, role: str, context: tuple[Term, ...], width: int, f: Format | None, undef: bool) -> Term:
         name = f"{'source' if self.side == SOURCE_CHOICE else 'target'}.{role}.{len(self.made)}"
@@ -29,9 +31,11 @@ class Choices:
         self.has_undef |= undef
         return choice
 
-    def choose_again(self, lanes: list[L], undef: bool = True) -> list[L]:
+    def choose_again(self, lanes: Lanes, undef: bool = True) -> Lanes:
         """The lanes with each `undef` in them chosen anew: for one more use, or once and for all."""
-        terms = [term for lane in lanes for term in lane.terms()] if self.has_undef else []
+        if not self.has_undef:
+            return lanes
+        terms = [term for lane in lanes for term in lane.terms()]
         stale = variables(terms, UNDEF)
         if not stale:
             return lanes
@@ -41,7 +45,7 @@ class Choices:
             fresh[old] = self._make(old.data.role, context, old.sort, old.data.format, undef)
         renewed = dict(zip(terms, substitute_all(terms, fresh, UNDEF), strict=True))
         return [
-            lane.with_terms([renewed[term] for term in lane.terms()])  # type: ignore[misc]
+            lane.with_terms([renewed[term] for term in lane.terms()])
             if any(term.depends & UNDEF for term in lane.terms())
             else lane
             for lane in lanes

@@ -19,7 +19,7 @@ Flags = tuple[Term, ...]
 NO_FLAGS: Flags = (FALSE,) * len(EXCEPTION_NAMES)
 
 DENORMAL_MODES = ("ieee", "preserve-sign", "positive-zero")
-IEEE, PRESERVE_SIGN, POSITIVE_ZERO = range(3)
+IEEE, PRESERVE_SIGN = map(DENORMAL_MODES.index, ("ieee", "preserve-sign"))
 DENORMAL_NAMES = ("output denormals", "input denormals", "float output denormals", "float input denormals")
 
 Unknown = Callable[[str, int], Term]
@@ -78,11 +78,14 @@ class Environment(NamedTuple):
         )
 
     def raising(self, must: Flags, may: Flags) -> Environment:
-        return self._replace(
-            must=union(self.must, must),
-            may=union(self.may, may),
-            must_trap=union(self.must_trap, masked(must, self.enabled)),
-            may_trap=union(self.may_trap, masked(may, self.enabled)),
+        return Environment(
+            self.rounding,
+            self.denormals,
+            self.enabled,
+            union(self.must, must),
+            union(self.may, may),
+            union(self.must_trap, masked(must, self.enabled)),
+            union(self.may_trap, masked(may, self.enabled)),
         )
 
     def with_tiny(self, must: Term, may: Term) -> Environment:
@@ -105,10 +108,8 @@ class Environment(NamedTuple):
 
 def declared_denormal_modes(attributes: Attributes) -> tuple[str, ...]:
     """The four modes, by name, and "" for a `float` mode that is not given apart."""
-    return _parse_modes(*(attributes.get(key, "") for key in _DENORMAL_ATTRIBUTES))
-
-
-_DENORMAL_ATTRIBUTES = ('"denormal-fp-math"', '"denormal-fp-math-f32"', "denormal_fpenv")
+    get = attributes.get
+    return _parse_modes(get('"denormal-fp-math"', ""), get('"denormal-fp-math-f32"', ""), get("denormal_fpenv", ""))
 
 
 @cache

@@ -165,7 +165,7 @@ class _Frame:
         machine.watch(machine.step)
         lanes = machine.step.lanes
         if name is not None:
-            earlier = self.registers.get(name)
+            earlier = None if machine.reach is TRUE else self.registers.get(name)
             self.fresh[name] = lanes
             self.registers[name] = lanes if earlier is None else choose_all(machine.reach, lanes, earlier)
 

@@ -3,29 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
-from llfp.ieee.formats import ALL, INF, NAN, SUB, ZERO, Format
+from llfp.ieee.formats import INF, NAN, SUB, ZERO, Format
 from llfp.ieee.targets import INEXACT, INVALID, OVERFLOW, UNDERFLOW
-from llfp.ir.model import Aggregate, Keyword, Scalar, Splat
 from llfp.semantics import double_double
 from llfp.semantics.accesses import ERANGE, set_errno
 from llfp.semantics.environment import IEEE, NO_FLAGS, PRESERVE_SIGN, only_if, union
 from llfp.semantics.exceptions import Build, Rounded
-from llfp.semantics.memory import type_of
 from llfp.semantics.nans import NAN_RULES, NanResult, may_be_nan, signals_on
 from llfp.semantics.operation import F, Operation, lanewise
-from llfp.semantics.values import Float, L, Lane, Origin, choose
+from llfp.semantics.value_flags import flip_zero, hold_to_flags
+from llfp.semantics.values import Float, Lane, Origin, poison_of
 from llfp.terms import floats
-from llfp.terms.bits import any_, eq, equals, has_class, ite
+from llfp.terms.bits import any_, eq, equals, has_class, ite, zero_flip_of
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
-_FORBIDDEN = {"nnan": (NAN, "a NaN"), "ninf": (INF, "an infinity")}
 _MASK_SWITCHES = frozenset({"feenableexcept", "fedisableexcept", "feholdexcept"})
-# These have no pole, so they make an infinity in just one way.
-_ONLY_OVERFLOW = ("fadd", "fsub", "fmul", "fma", "fmuladd", "fptrunc", "sitofp", "uitofp", "ldexp")
+_ZERO_SIGN_ONLY_IN_ZERO = ("fadd", "fsub", "fmul", "fma")
 
 
 class Arithmetic:
@@ -71,8 +67,7 @@ class Arithmetic:
 
     def read(self, x: Float) -> Float:
         """An operand under the input denormal mode."""
-        mode = self.op.denormal_mode(x.format, of_input=True)
-        if mode.value == IEEE or not x.number.classes & SUB:
+        if not x.number.classes & SUB or (mode := self.op.denormal_mode(x.format, of_input=True)).value == IEEE:
             return x
         flush = ~equals(mode, IEEE) & has_class(x.number, SUB)
         if self.op.rules.input_flush == "optional" and not self.world.hardware:
@@ -81,13 +76,13 @@ class Arithmetic:
 
     def _flushes(self, number: Term, tiny: Term | None = None) -> Term:
         """Whether a result becomes zero. LangRef may flush a subnormal; hardware does flush whatever it finds tiny."""
+        if not (number.classes & SUB or self.world.hardware):
+            return FALSE
         mode = self.op.denormal_mode(number.sort, of_input=False)
         if mode.value == IEEE:
             return FALSE
         if self.world.hardware:
             return ~equals(mode, IEEE) & (has_class(number, SUB) if tiny is None else tiny)
-        if not number.classes & SUB:
-            return FALSE
         return ~equals(mode, IEEE) & has_class(number, SUB) & self.choice("flush", number)
 
     def _signal_flush(self, flush: Term) -> None:
@@ -104,6 +99,8 @@ class Arithmetic:
         if not number.classes & NAN:
             return Float.of(delivered)
         self.signal(INVALID, lambda: floats.is_nan(number) & ~any_(each.is_nan for each in nans))
+        if "nnan" in op.flags and op.rules.value_flags == "poison" and not world.hardware:
+            return Float.of(delivered)  # a NaN is poison here, so its bits never show
         quiet = op.constrained and not (op.rules.constrained_nan == "plain" and op.exceptions == "ignore")
         nan = NanResult(self.machine.choices, number, nans, quiet, world.platform)
         return Float(delivered, *NAN_RULES[world.nan_target.name if world.nan_target else op.rules.nan](nan))
@@ -148,59 +145,6 @@ class Arithmetic:
         return self.rounded(build, operands[0].format, *(order or operands), **can)
 
 
-def flip_zero(op: Operation, x: L) -> L:
-    """`nsz` on one value."""
-    if not isinstance(x, Float) or not x.number.classes & ZERO:
-        return x
-    flip = op.machine.choices.make("zero-sign", x.number)
-    if x.stored is not None and x.format.stored_width != x.format.width:
-        flipped = x.with_sign(floats.flip_zero(flip, x.number), x.sign ^ (flip & floats.is_zero(x.number)))
-        return replace(flipped, origin=x.origin)  # type: ignore[return-value]
-    return x.with_number(floats.flip_zero(flip, x.number))  # type: ignore[return-value]
-
-
-def _checked_flags(op: Operation, operands: Sequence[Lane]) -> list[str]:
-    """Which of `nnan` and `ninf` hold the operation to their promise."""
-    present = [flag for flag in _FORBIDDEN if flag in op.flags]
-    if op.rules.value_flags not in ("strip", "weak"):
-        return present
-    literals = [
-        lane
-        for lane, written in zip(operands, op.written, strict=False)
-        if isinstance(written, Scalar | Aggregate | Splat | Keyword)
-    ]
-    if op.rules.value_flags == "weak" and 0 < len(literals) == len(operands):
-        return []
-    classes = [lane.number.classes for lane in literals if isinstance(lane, Float) and lane.number.classes != ALL]
-    return [flag for flag in present if not any(each & _FORBIDDEN[flag][0] for each in classes)]
-
-
-def hold_to_flags(op: Operation, operands: Sequence[Lane], results: Sequence[Lane]) -> tuple[list[Lane], Term]:
-    """The results under `nnan` and `ninf`, and the condition on which one of those is violated."""
-    machine, violated = op.machine, FALSE
-    for flag in _checked_flags(op, operands) if op.flags else ():
-        mask, what = _FORBIDDEN[flag]
-        given, made = (
-            any_(has_class(x.number, mask) for x in each if isinstance(x, Float)) for each in (operands, results)
-        )
-        violated |= machine.poison_cause(given, f"has {flag} and is given {what}")
-        overflows = flag == "ninf" and op.name in _ONLY_OVERFLOW
-        violated |= machine.poison_cause(made, f"has {flag} and {'overflows' if overflows else f'gives {what}'}")
-    if violated is FALSE or op.rules.value_flags in ("poison", "strip"):
-        return [each.poisoned(violated) for each in results], violated
-    spoiled = []
-    for place, each in enumerate(results):
-        type_ = type_of(each)
-        if op.rules.value_flags == "fixed":
-            name = f"{op.name} {op.predicate} {place} {type_} of {[str(type_of(lane)) for lane in operands]}"
-            value = machine.world.response(name, machine.width_of(type_), *map(machine.bits_of, operands))
-            arbitrary = machine.lane_from(type_, value)
-        else:
-            arbitrary = machine.any_value(type_, violated)
-        spoiled.append(choose(violated, arbitrary.poisoned(each.poison), each))
-    return spoiled, violated
-
-
 class Traits(NamedTuple):
     bitwise: bool = False
     """It only moves bits: no flushing, no exceptions."""
@@ -215,6 +159,11 @@ class Traits(NamedTuple):
 def _without_signed_zeros(op: Operation, traits: Traits, operands: Sequence[Lane]) -> list[Lane]:
     if not op.nsz_frees_result:
         return [each if traits.chooses_zero else flip_zero(op, each) for each in operands]
+    if op.name in _ZERO_SIGN_ONLY_IN_ZERO:
+        # The result's own flip is free, so what earlier flips would make of it adds no outcome.
+        return [
+            each.with_number(zero_flip_of(each.number)[1]) if isinstance(each, Float) else each for each in operands
+        ]
     return [flip_zero(op, each) if place in traits.zero_sign_matters else each for place, each in enumerate(operands)]
 
 
@@ -258,9 +207,9 @@ def floating(*names: str, **traits_given: Any) -> Callable[[F], F]:
             results = list(computed) if isinstance(computed, tuple) else [computed]
             if "nsz" in op.flags and op.nsz_frees_result:
                 results = [flip_zero(op, each) for each in results]
-            results, violated = hold_to_flags(op, given, results)
+            results, violated = hold_to_flags(op, given, results) if op.flags else (results, FALSE)
             if not traits.bitwise and machine.world.tracks_flags:
-                _record_exceptions(arithmetic, any_(each.poison for each in given), violated)
+                _record_exceptions(arithmetic, poison_of(given), violated)
             if op.sets_errno:
                 set_errno(op, arithmetic.errno, given, violated)
             for place, each in enumerate(results):

@@ -154,10 +154,9 @@ class Memory(Blocks):
 
     def _look_back(self, pointer: Pointer, reach: Term, end: int | None) -> Iterator[tuple[Term, Entry]]:
         """The entries that may touch the pointer's block, newest first, each with the condition on which it does."""
-        known = set(conjuncts(reach))
-        held = self.objects.get(-1 if pointer.block.value is None else pointer.block.value)
+        known, block = set(conjuncts(reach)), pointer.block
+        held = self.objects.get(-1 if block.value is None else block.value)
         for entry in reversed([*(held.contents() if held and held.contents else ()), *self.history[:end]]):
-            block = pointer.block
             touches = entry.covers(block) if isinstance(entry, Overwrite) else eq(block, entry.pointer.block)
             if touches is not FALSE and not (end is None and self._is_promised_apart(pointer, entry)):
                 guard = touches if known.issuperset(conjuncts(entry.guard)) else touches & entry.guard

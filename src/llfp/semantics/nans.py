@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import cast
 
 from llfp.ieee.formats import NAN, X87, Format
 from llfp.ieee.targets import TARGETS, Target
@@ -29,7 +30,7 @@ class NanResult:
 
     @property
     def format(self) -> Format:
-        return self.number.sort  # type: ignore[no-any-return]
+        return cast(Format, self.number.sort)
 
     @property
     def preferred(self) -> Term:

@@ -12,10 +12,9 @@ from llfp.ir.model import Function, Instruction, Value
 from llfp.ir.types import FloatType, IntType, Type
 from llfp.semantics.environment import DENORMAL_MODES, declared_denormal_modes
 from llfp.semantics.machine import Machine
-from llfp.semantics.values import Lane, Lanes, lane_types
+from llfp.semantics.values import Lane, Lanes, lane_types, poison_of
 from llfp.terms import floats
-from llfp.terms.bits import any_
-from llfp.terms.term import Term, constant
+from llfp.terms.term import FALSE, Term, constant
 
 _NEAREST = floats.mode(NEAREST)
 _DENORMAL_MODES = {name: constant(2, number) for number, name in enumerate(DENORMAL_MODES)}
@@ -102,6 +101,8 @@ def whole(*names: str) -> Callable[[F], F]:
 def by_lane(operands: Sequence[Lanes]) -> list[tuple[Lane, ...]]:
     """The operands of each lane. A scalar among vectors stands for all its lanes."""
     count = max(map(len, operands))
+    if count == 1:
+        return list(zip(*operands, strict=True))
     return list(zip(*[each * count if len(each) == 1 else each for each in operands], strict=True))
 
 
@@ -110,11 +111,17 @@ def lanewise(*names: str) -> Callable[[F], F]:
 
     def register(compute: F) -> F:
         def on_lanes(op: Operation, *operands: Lanes) -> Lanes:
-            rows = []
-            for lanes in by_lane(operands):
-                result, poison = compute(op, *lanes), any_([lane.poison for lane in lanes])
-                rows.append([each.poisoned(poison) for each in (result if isinstance(result, tuple) else (result,))])
-            return [lane for field in zip(*rows, strict=True) for lane in field]
+            results: Lanes = []
+            rows = by_lane(operands)
+            for lanes in rows:
+                result = compute(op, *lanes)
+                fields = result if type(result) is tuple else (result,)
+                poison = poison_of(lanes)
+                results += fields if poison is FALSE else [each.poisoned(poison) for each in fields]
+            if len(results) == len(rows):
+                return results
+            count = len(results) // len(rows)
+            return [lane for field in range(count) for lane in results[field::count]]
 
         whole(*names)(on_lanes)
         return compute

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from llfp.errors import UnsupportedError
-from llfp.ir.model import Function, Local
 from llfp.ir.types import ArrayType, PointerType, StructType, VectorType
 from llfp.semantics import promises
 from llfp.semantics.accesses import address_space, extent, null_is_valid, the_pointer
@@ -30,15 +29,9 @@ def alloca(op: Operation, *count: Lanes) -> Lanes:
         most = constant(times.sort, ((1 << width - 1) - 1) // max(size, 1))
         machine.undefined_if(ult(most, times), "allocates more than half the address space")
         machine.memory.variable_sizes[pointer.block.value] = mul(resize(times, width), constant(width, size))
-    if not machine.world.program_start and op.instruction.name in _started_later(op.function):
+    if not machine.world.program_start and op.instruction.name in machine.world.started_later(op.function):
         machine.memory.dead[pointer.block.value or 0] = TRUE
     return [pointer]
-
-
-def _started_later(function: Function) -> set[str]:
-    """The locals that are dead until their `lifetime.start`."""
-    starts = (each for each in function.instructions() if (each.callee_name or "").startswith("llvm.lifetime.start"))
-    return {each.operands[-1].name for each in starts if isinstance(each.operands[-1], Local)}
 
 
 def _set_dead(machine: Machine, local: int, when: Term, dead: Term) -> None:

@@ -65,7 +65,8 @@ def _numbered(machine: Machine) -> list[tuple[int, Attributes]]:
 
 def based_on(machine: Machine, pointer: Pointer, attribute: str) -> Term:
     """Whether the pointer comes from a parameter with the attribute."""
-    return any_(equals(pointer.parameter, number) for number, marks in _numbered(machine) if attribute in marks)
+    numbers = [number for number, marks in _numbered(machine) if attribute in marks]
+    return any_(equals(pointer.parameter, number) for number in numbers) if numbers else FALSE
 
 
 def capture(
@@ -107,9 +108,10 @@ def record(machine: Machine, access: Access) -> None:
     if not any("noalias" in marks or "initializes" in marks for _, marks in _numbered(machine)):
         return
     pointer, earlier = access.pointer, machine.memory.accesses
+    is_restricted = based_on(machine, pointer, "noalias")
     for other in earlier:
         if (access.writes or other.writes) and (apart := ~eq(pointer.parameter, other.pointer.parameter)) is not FALSE:
-            promised = based_on(machine, pointer, "noalias") | based_on(machine, other.pointer, "noalias")
+            promised = TRUE if is_restricted is TRUE else is_restricted | based_on(machine, other.pointer, "noalias")
             if (clash := access.guard & other.guard & apart & promised) is not FALSE:
                 machine.undefined_if(clash & access.overlaps(other), "accesses what a noalias parameter does")
     if not access.writes:

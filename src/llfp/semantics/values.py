@@ -12,7 +12,7 @@ from llfp.ieee.formats import DOUBLE_DOUBLE, NAN, QNAN, SNAN, X87, Format
 from llfp.ir.model import Instruction
 from llfp.ir.types import VOID, ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType
 from llfp.terms import floats
-from llfp.terms.bits import boolean, concat, eq, equals, extract, has_class, ite, join, top_bit
+from llfp.terms.bits import any_, boolean, concat, eq, equals, extract, factored_ite, has_class, ite, join, top_bit
 from llfp.terms.term import FALSE, Term, constant
 
 VSCALE = 2
@@ -113,8 +113,10 @@ class Float:
         if self.stored is not None:
             return self.stored
         f = self.format
-        nan = concat(self.nan_sign, concat(constant(f.exponent_bits, -1), self.nan_fraction))
-        packed = ite(self.is_nan, nan, floats.to_bits(self.number))
+        packed = floats.to_bits(self.number)
+        if self.number.classes & NAN:
+            nan = concat(self.nan_sign, concat(constant(f.exponent_bits, -1), self.nan_fraction))
+            packed = ite(self.is_nan, nan, packed)
         if f is X87:
             integer_bit = ~equals(extract(packed, 63, 15), 0)
             return join((extract(packed, 0, 63), integer_bit, extract(packed, 63, 16)))
@@ -164,6 +166,14 @@ Lanes = list[Lane]
 L = TypeVar("L", bound=Lane)
 
 
+def poison_of(lanes: Sequence[Lane]) -> Term:
+    """The condition on which any of them is poison."""
+    for lane in lanes:
+        if lane.poison is not FALSE:
+            return any_([each.poison for each in lanes])
+    return FALSE
+
+
 def has_several_encodings(f: Format) -> bool:
     return f.stored_width != f.width
 
@@ -193,7 +203,7 @@ def choose(condition: Term, a: L, b: L) -> L:
         ite(condition, a.number, b.number),
         ite(condition, a_nan.nan_sign, b_nan.nan_sign),
         ite(condition, a_nan.nan_fraction, b_nan.nan_fraction),
-        ite(condition, a.poison, b.poison),
+        factored_ite(condition, a.poison, b.poison),  # a branch and the select that replaces it then agree
         ite(condition, a.bits, b.bits) if keeps_bits else None,
         Origin("select", (Int(condition), a, b)),
     )

@@ -12,7 +12,7 @@ from typing import NamedTuple, Protocol
 from llfp.ieee.formats import DOUBLE, DOUBLE_DOUBLE, NORM, X87, Format
 from llfp.ieee.targets import TARGETS, Target, target_of
 from llfp.ir.layout import DataLayout
-from llfp.ir.model import Function
+from llfp.ir.model import Function, Local
 from llfp.ir.types import IntType, PointerType, Type
 from llfp.semantics.behaviours import ruled_out
 from llfp.semantics.environment import Environment, Unknown
@@ -88,6 +88,7 @@ class World:
         self.shared_locals: dict[int, SharedLocal] = {}
         """The source's locals that the rest of the program has seen, by the numbers that it knows them by."""
         self.loops: dict[str, LoopScene] = {}
+        self._started_later: dict[Function, set[str]] = {}
         self.strict = "strictfp" in self.source.attributes
         self.tracks_flags = self.strict or self.always_flags
         self.nan_target = self.hardware or TARGETS.get(self.rules.nan)
@@ -120,6 +121,14 @@ class World:
                 limit = ruled_out(instruction.call.attributes, declared.attributes if declared else {})
                 limits.setdefault(name, []).append(limit)
         return limits
+
+    def started_later(self, function: Function) -> set[str]:
+        """The locals that are dead until their `lifetime.start`."""
+        if function not in self._started_later:
+            calls = (each for each in function.instructions() if each.call)
+            last = (each.operands[-1] for each in calls if (each.callee_name or "").startswith("llvm.lifetime.start"))
+            self._started_later[function] = {each.name for each in last if isinstance(each, Local)}
+        return self._started_later[function]
 
     def input(self, name: str, width: int, role: str = "", f: Format | None = None, family: str = "") -> Term:
         symbol = variable(width, Symbol(name, role=role, format=f), stable_hash(family or name))

@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from operator import attrgetter
 from typing import Any
 
-from llfp.ieee.formats import ALL, INF, NAN, ZERO, mirrored
+from llfp.ieee.formats import INF, NAN, ZERO, mirrored
 from llfp.terms.operations import meaning
 from llfp.terms.term import FALSE, TRUE, Sort, Term, constant, intern
 
-_ORDER = attrgetter("order")
+_ORDER, _SORT, _VALUE = attrgetter("order"), attrgetter("sort"), attrgetter("value")
 _FLATTEN_LIMIT = 24  # wider junctions stay nested, or a long chain of them would cost its length squared
 
 
@@ -19,7 +19,7 @@ def node(op: str, sort: Sort, args: tuple[Term, ...], data: Any = None) -> Term:
     for arg in args:
         if arg.value is None:
             return intern(op, sort, args, data)
-    return constant(sort, int(meaning(op, sort, [arg.sort for arg in args], data)(*[arg.value for arg in args])))
+    return constant(sort, meaning(op, sort, map(_SORT, args), data)(*map(_VALUE, args)))
 
 
 def ordered(a: Term, b: Term) -> tuple[Term, Term]:
@@ -35,7 +35,7 @@ def has_class(x: Term, mask: int) -> Term:
     """Whether a float is in the mask, which must have both kinds of NaN or neither."""
     mask &= x.classes
     if not mask or mask == x.classes:
-        return boolean(mask)
+        return TRUE if mask else FALSE
     if x.op == "fneg":
         return has_class(x.args[0], mirrored(mask))
     if x.op == "fabs":
@@ -61,7 +61,7 @@ def intern_class(x: Term, mask: int) -> Term:
 
 def not_(a: Term) -> Term:
     if a.value is not None:
-        return constant(a.sort, ~a.value)
+        return constant(a.sort, a.value ^ (1 << a.sort) - 1)
     if a.op == "not":
         return a.args[0]
     if a.op == "class":
@@ -72,46 +72,70 @@ def not_(a: Term) -> Term:
 def _junction(op: str, parts: Iterable[Term]) -> Term:
     """A Boolean `and` or `or`. The comments speak of `or`; `and` is its dual."""
     is_or = op == "or"
-    absorbing, neutral = (TRUE, FALSE) if is_or else (FALSE, TRUE)
+    absorbing, neutral, dual = (TRUE, FALSE, "and") if is_or else (FALSE, TRUE, "or")
     members: dict[Term, None] = {}
-    masks: dict[Term, int] = {}
+    tests: dict[Term, Term] = {}  # for each float, the one test of its class
     for part in parts:
+        if part is neutral:
+            continue
         for each in part.args if part.op == op and len(part.args) < _FLATTEN_LIMIT else (part,):
             if each is absorbing:
                 return absorbing
-            if each.op == "class":
-                x = each.args[0]
-                masks[x] = masks.get(x, 0) | each.data if is_or else masks.get(x, ALL) & each.data
-            elif each is not neutral:
+            if each.op != "class":
                 members[each] = None
-    for x, mask in masks.items():
-        if mask == (x.classes if is_or else 0):
-            return absorbing
-        members[intern("class", 1, (x,), mask)] = None
-    if len(members) < 2:
-        return next(iter(members), neutral)
+            elif (earlier := tests.setdefault(x := each.args[0], each)) is not each:
+                mask = earlier.data | each.data if is_or else earlier.data & each.data
+                if mask == (x.classes if is_or else 0):
+                    return absorbing
+                tests[x] = intern("class", 1, (x,), mask)
+    if len(members) + len(tests) < 2:
+        return next(iter(members or tests.values()), neutral)
 
     def covered(each: Term) -> bool:
-        if each.op == "class" and (mask := masks.get(each.args[0])) is not None:
-            return not (each.data & ~mask if is_or else mask & ~each.data)
+        if each.op == "class" and (test := tests.get(each.args[0])) is not None:
+            return not (each.data & ~test.data if is_or else test.data & ~each.data)
         return each in members
 
-    kept = []
+    kept = [*tests.values()]
     for each in members:
         if each.op == "not":
             inner = each.args[0]
             if inner in members or (inner.op == op and all(map(covered, inner.args))):
                 return absorbing
-        elif each.op == ("and" if is_or else "or") and any(map(covered, each.args)):
+        elif each.op == dual and any(map(covered, each.args)):
             continue  # a | (a & b) is a
         kept.append(each)
     if len(kept) == 1:
         return kept[0]
-    return intern(op, 1, tuple(sorted(kept, key=_ORDER)))
+    kept.sort(key=_ORDER)
+    return intern(op, 1, tuple(kept))
 
 
 def conjuncts(a: Term) -> tuple[Term, ...]:
     return a.args if a.op == "and" else () if a is TRUE else (a,)
+
+
+def _disjuncts(a: Term) -> tuple[Term, ...]:
+    return a.args if a.op == "or" else () if a is FALSE else (a,)
+
+
+def _added_to(a: Term, b: Term) -> list[Term] | None:
+    """The further disjuncts of `a`, if `b` evidently implies it."""
+    if a.op != "or":
+        return None
+    own, shared = set(a.args), (b,) if b in a.args else _disjuncts(b)
+    if all(each in own or (each.op == "and" and not own.isdisjoint(each.args)) for each in shared):
+        return [each for each in a.args if each not in shared]
+    return None
+
+
+def factored_ite(condition: Term, a: Term, b: Term) -> Term:
+    """A Boolean `ite`, as a disjunction where one arm only adds to the other."""
+    if a is not b and (more := _added_to(a, b)):
+        return b | (condition & any_(more))
+    if a is not b and (more := _added_to(b, a)):
+        return a | (~condition & any_(more))
+    return ite(condition, a, b)
 
 
 def _bitwise(op: str, a: Term, b: Term) -> Term:
@@ -141,6 +165,8 @@ def or_(a: Term, b: Term) -> Term:
         return a
     if a.sort != 1:
         return _bitwise("or", a, b)
+    if len(a.args) >= _FLATTEN_LIMIT and _added_to(a, b) is not None:
+        return a
     if a.op == b.op == "and" and len(a.args) == len(b.args):
         # The two arms of a branch, meeting again.
         only_a, only_b = set(a.args) - set(b.args), set(b.args) - set(a.args)
@@ -162,6 +188,8 @@ def implies(a: Term, b: Term) -> Term:
 
 
 def xor(a: Term, b: Term) -> Term:
+    if b is FALSE:
+        return a
     a, b = ordered(a, b)
     if a is b:
         return constant(a.sort, 0)
@@ -179,6 +207,9 @@ def xor(a: Term, b: Term) -> Term:
         if pair.op == "xor" and other in pair.args:
             return pair.args[pair.args[0] is other]
     return node("xor", a.sort, (a, b))
+
+
+Term.__invert__, Term.__and__, Term.__or__, Term.__xor__ = not_, and_, or_, xor
 
 
 def ite(condition: Term, a: Term, b: Term) -> Term:
@@ -217,6 +248,8 @@ def eq(a: Term, b: Term) -> Term:
     """Identity, of any sort: NaN equals NaN, and the two zeros differ."""
     if a is b:
         return TRUE
+    if a.value is not None and b.value is not None:
+        return boolean(a.value == b.value)
     if a.sort == 1:
         return ~xor(a, b)
     a, b = ordered(a, b)
@@ -260,14 +293,15 @@ def slt(a: Term, b: Term) -> Term:
     return FALSE if a is b else node("slt", 1, (a, b))
 
 
-def _offset_of(a: Term) -> tuple[Term, int]:
+def offset_of(a: Term) -> tuple[Term, int]:
+    """A term as a base and the constant that is added to it."""
     return (a.args[0], a.args[1].value) if a.op == "add" and a.args[1].value is not None else (a, 0)
 
 
 def add(a: Term, b: Term) -> Term:
     a, b = ordered(a, b)
     if b.value is not None and a.value is None:
-        a, offset = _offset_of(a)
+        a, offset = offset_of(a)
         b = constant(a.sort, offset + b.value)
     return a if b.value == 0 else node("add", a.sort, (a, b))
 
@@ -279,7 +313,7 @@ def plus(a: Term, amount: int) -> Term:
 def sub(a: Term, b: Term) -> Term:
     if b.value is not None:
         return plus(a, -b.value)
-    (base_a, offset_a), (base_b, offset_b) = _offset_of(a), _offset_of(b)
+    (base_a, offset_a), (base_b, offset_b) = offset_of(a), offset_of(b)
     return constant(a.sort, offset_a - offset_b) if base_a is base_b else node("sub", a.sort, (a, b))
 
 
@@ -326,6 +360,8 @@ def join(parts: Iterable[Term]) -> Term:
 
 
 def extract(a: Term, low: int, width: int) -> Term:
+    if a.value is not None:
+        return constant(width, a.value >> low & (1 << width) - 1)
     while True:
         if width == a.sort:
             return a

@@ -41,6 +41,7 @@ from llfp.terms.ranges import needed_width, signed_range
 from llfp.terms.term import FALSE, Term, constant
 
 MODE_WIDTH = 3
+_OF_ONE_VALUE = frozenset({NAN, PZERO, NZERO, PINF, NINF})
 
 
 def mode(number: int) -> Term:
@@ -85,8 +86,15 @@ def _float(op: str, f: Format, args: tuple[Term, ...], data: Any = None) -> Term
     term = node(op, f, args, data)
     if not term.classes:
         term.classes = result_classes(term, [arg.classes for arg in args])
-    only = {NAN: f.nan, PZERO: 0, NZERO: f.sign_bit, PINF: f.infinity, NINF: f.sign_bit | f.infinity}.get(term.classes)
-    return term if only is None else constant(f, only)
+    if term.classes not in _OF_ONE_VALUE:
+        return term
+    magnitude = f.nan if term.classes == NAN else f.infinity if term.classes & INF else 0
+    return constant(f, magnitude | (f.sign_bit if term.classes & NEGATIVE else 0))
+
+
+def _are_constant(rounding: Term, x: Term, y: Term) -> bool:
+    """Then an operation just has its value, and no rule need be tried."""
+    return x.value is not None and y.value is not None and rounding.value is not None
 
 
 def from_bits(f: Format, a: Term) -> Term:
@@ -104,8 +112,8 @@ def mirror(rounding: Term) -> Term:
 
 def flip_zero(condition: Term, x: Term) -> Term:
     """`x`, with the other sign if it is zero and the condition holds."""
-    inner, x = zero_flip_of(x)
-    condition ^= inner
+    if x.op == "flip_zero":
+        condition, x = condition ^ x.args[0], x.args[1]
     return x if condition is FALSE or not x.classes & ZERO else _float("flip_zero", x.sort, (condition, x))
 
 
@@ -124,7 +132,7 @@ def abs_(x: Term) -> Term:
 
 
 def negate_if(condition: Term, x: Term) -> Term:
-    return ite(condition, neg(x), x)
+    return x if condition is FALSE else ite(condition, neg(x), x)
 
 
 def with_sign(negative: Term, x: Term) -> Term:
@@ -198,6 +206,8 @@ def _both_narrowed(x: Term, y: Term) -> tuple[Term, Term] | None:
 
 
 def less(x: Term, y: Term) -> Term:
+    if x.value is not None and y.value is not None:
+        return node("flt", 1, (x, y))
     x, y = zero_flip_of(x)[1], zero_flip_of(y)[1]
     if x is y or NAN in (x.classes, y.classes):
         return FALSE
@@ -240,6 +250,8 @@ def _prevails(rounding: Term, zero: Term, x: Term) -> Term:
 
 
 def add(rounding: Term, x: Term, y: Term) -> Term:
+    if _are_constant(rounding, x, y):
+        return node("fadd", x.sort, (rounding, x, y))
     if x is y:
         return scale(rounding, x, constant(EXPONENT_WIDTH, 1))
     if "flip_zero" in (x.op, y.op):
@@ -247,7 +259,8 @@ def add(rounding: Term, x: Term, y: Term) -> Term:
         before = zero_sum_is_negative(rounding, is_negative(a), is_negative(b))
         after = zero_sum_is_negative(rounding, is_negative(a) ^ flip_a, is_negative(b) ^ flip_b)
         return flip_zero(is_zero(a) & is_zero(b) & (before ^ after), add(rounding, a, b))
-    if ordered(_unsigned(x)[1], _unsigned(y)[1])[0] is not _unsigned(x)[1] or (y is neg(x) and x.op == "fneg"):
+    first = _unsigned(x)[1]
+    if ordered(first, _unsigned(y)[1])[0] is not first or (x.op == "fneg" and y is first):
         x, y = y, x
     if y.classes in (PZERO, NZERO):
         return flip_zero(_prevails(rounding, y, x), x)
@@ -308,6 +321,8 @@ def _power_of_two(x: Term) -> int | None:
 
 def _product(op: str, rounding: Term, x: Term, y: Term) -> Term:
     """`fmul` or `fdiv`, of operands whose zeros are not flipped."""
+    if _are_constant(rounding, x, y):
+        return node(op, x.sort, (rounding, x, y))
     (x_negative, x), (y_negative, y) = _unsigned(x), _unsigned(y)
     if x_negative or y_negative:
         return _signed(x_negative != y_negative, rounding, lambda each: _product(op, each, x, y))
@@ -324,11 +339,15 @@ def _product(op: str, rounding: Term, x: Term, y: Term) -> Term:
 
 
 def multiply(rounding: Term, x: Term, y: Term) -> Term:
+    if "flip_zero" not in (x.op, y.op):
+        return _product("fmul", rounding, x, y)
     (flip_x, x), (flip_y, y) = zero_flip_of(x), zero_flip_of(y)
     return flip_zero((flip_x & is_zero(x)) ^ (flip_y & is_zero(y)), _product("fmul", rounding, x, y))
 
 
 def divide(rounding: Term, x: Term, y: Term) -> Term:
+    if "flip_zero" not in (x.op, y.op):
+        return _product("fdiv", rounding, x, y)
     (flip_x, x), (flip_y, y) = zero_flip_of(x), zero_flip_of(y)
     return flip_zero(flip_x & is_zero(x), negate_if(flip_y & is_zero(y), _product("fdiv", rounding, x, y)))
 
@@ -464,7 +483,8 @@ def _fits(a: Term, f: Format) -> bool:
 
 def from_int(rounding: Term, a: Term, f: Format) -> Term:
     """A signed integer as a float."""
-    a = resize(a, needed_width(a))
+    if a.value is None or rounding.value is None:
+        a = resize(a, needed_width(a))
     return _float("from_int", f, (mode(NEAREST) if _fits(a, f) else rounding, a))
 
 

@@ -1,8 +1,8 @@
 """The meaning of each operation, on integers. Every rule and every engine must agree with this table."""
 
 import operator
-from collections.abc import Callable, Sequence
-from functools import partial, reduce
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache, partial, reduce
 from typing import Any
 
 from llfp.ieee import arithmetic
@@ -96,7 +96,12 @@ _MEANINGS: dict[str, Callable[[Any, Sequence[Any], Any], Meaning]] = {
 }
 
 
-def meaning(op: str, sort: Any, operand_sorts: Sequence[Any], data: Any = None) -> Meaning:
+def meaning(op: str, sort: Any, operand_sorts: Iterable[Any], data: Any = None) -> Meaning:
     """The function from the operands' bits to the result's. A comparison may give a `bool`."""
+    return _meaning(op, sort, data, *operand_sorts)
+
+
+@lru_cache(maxsize=4096)
+def _meaning(op: str, sort: Any, data: Any, *operand_sorts: Any) -> Meaning:
     # Lowered arithmetic is on bit-vectors, and has its format as data.
     return _MEANINGS[op](data if isinstance(data, Format) else sort, operand_sorts, data)

@@ -58,7 +58,7 @@ def substitute_all(roots: Iterable[Term], replacements: Mapping[Term, Term], dep
     done = dict(replacements)
     for term in walk(roots, depends):
         if term not in done:
-            done[term] = rebuild(term, [done.get(arg, arg) for arg in term.args])
+            done[term] = rebuild(term, tuple(map(done.get, term.args, term.args)))
     return [done.get(root, root) for root in roots]
 
 

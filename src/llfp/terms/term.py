@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from itertools import count
-from typing import Any, NamedTuple
-from weakref import WeakValueDictionary
+from typing import Any, ClassVar, NamedTuple
+from weakref import ref
 from zlib import crc32
 
 from llfp.ieee.formats import NAN, Format
@@ -50,17 +50,11 @@ class Term:
     def __bool__(self) -> bool:
         raise TypeError("a term has no truth value: compare it with TRUE or FALSE")
 
-    def __invert__(self) -> Term:
-        return bits.not_(self)
-
-    def __and__(self, other: Term) -> Term:
-        return bits.and_(self, other)
-
-    def __or__(self, other: Term) -> Term:
-        return bits.or_(self, other)
-
-    def __xor__(self, other: Term) -> Term:
-        return bits.xor(self, other)
+    # `bits` fills these in with its constructors.
+    __invert__: ClassVar[Callable[[Term], Term]]
+    __and__: ClassVar[Callable[[Term, Term], Term]]
+    __or__: ClassVar[Callable[[Term, Term], Term]]
+    __xor__: ClassVar[Callable[[Term, Term], Term]]
 
     def __repr__(self) -> str:
         return _spell(self, 6)
@@ -80,13 +74,18 @@ def _spell(term: Term, depth: int) -> str:
 _table: dict[tuple[Any, ...], Term] = {}
 _serial = count()
 # A constant that is still held somewhere stays the only one of its value, even when the table is emptied.
-_constants: WeakValueDictionary[tuple[Any, ...], Term] = WeakValueDictionary()
+_constants: dict[tuple[Sort, int], ref[Term]] = {}
 
 
 @cache
 def stable_hash(item: object) -> int:
     """A hash that is the same in every process, as Python's hash of a string is not."""
     return crc32(str(item).encode())
+
+
+@cache
+def _shape_of_operation(op: str, sort: Sort, data: Any) -> int:
+    return hash((stable_hash(op), stable_hash(sort), stable_hash(data)))
 
 
 def intern(op: str, sort: Sort, args: tuple[Term, ...], data: Any = None, shape: int | None = None) -> Term:
@@ -96,10 +95,11 @@ def intern(op: str, sort: Sort, args: tuple[Term, ...], data: Any = None, shape:
     if term is not None:
         return term
     term = _table[key] = Term()
-    term.op, term.sort, term.args, term.data, term.value, term.classes = op, sort, args, data, None, 0
+    term.op, term.sort, term.args = op, sort, args
+    term.data, term.value, term.classes = data, None, 0
     depends = data.kind if type(data) is Symbol else 0
     if shape is None:
-        shape = hash((stable_hash(op), stable_hash(sort), stable_hash(data)))
+        shape = _shape_of_operation(op, sort, data)
     for arg in args:
         depends |= arg.depends
         shape = hash((shape, arg.shape))
@@ -109,20 +109,23 @@ def intern(op: str, sort: Sort, args: tuple[Term, ...], data: Any = None, shape:
 
 def constant(sort: Sort, value: int) -> Term:
     """A constant. An integer wraps to the width, and every NaN becomes the one NaN."""
+    term = _table.get((sort, value))
+    if term is not None:
+        return term
     if isinstance(sort, int):
-        value &= (1 << sort) - 1
-    elif sort.is_nan(value):
-        value = sort.nan
-    key = ("const", sort, (), value)
-    term = _table.get(key)
+        value, classes = value & (1 << sort) - 1, 0
+    elif (classes := sort.classify(value)) & NAN:
+        value, classes = sort.nan, NAN
+    key = (sort, value)
+    held = _constants.get(key)
+    term = held() if held else None
     if term is None:
-        term = _constants.get(key)
-        if term is None:
-            term = _constants[key] = intern("const", sort, (), value, hash((stable_hash(sort), value)))
-            term.value = value
-            if not isinstance(sort, int):
-                term.classes = NAN if value == sort.nan else sort.classify(value)
-        _table[key] = term
+        term, shape = Term(), hash((stable_hash(sort), value))
+        term.op, term.sort, term.args = "const", sort, ()
+        term.data, term.value, term.classes = value, value, classes
+        term.depends, term.shape, term.order = 0, shape, (shape, next(_serial))
+        _constants[key] = ref(term)
+    _table[key] = term
     return term
 
 
@@ -140,16 +143,22 @@ def walk(roots: Iterable[Term], depends: int = 0) -> list[Term]:
     """Every subterm once, operands first. With `depends`, only those that depend on symbols of that kind."""
     seen: set[Term] = set()
     ordered: list[Term] = []
-    stack = [(root, False) for root in roots][::-1]
-    while stack:
-        term, expanded = stack.pop()
-        if expanded:
+    waiting: list[tuple[Term, Iterator[Term]]] = []
+    siblings = iter(roots)
+    while True:
+        for term in siblings:
+            if term not in seen and (not depends or term.depends & depends):
+                seen.add(term)
+                if term.args:
+                    waiting.append((term, siblings))
+                    siblings = iter(term.args)
+                    break
+                ordered.append(term)
+        else:
+            if not waiting:
+                return ordered
+            term, siblings = waiting.pop()
             ordered.append(term)
-        elif term not in seen and (not depends or term.depends & depends):
-            seen.add(term)
-            stack.append((term, True))
-            stack.extend([(arg, False) for arg in term.args[::-1] if arg not in seen])
-    return ordered
 
 
 def variables(roots: Iterable[Term], kind: int = 0) -> list[Term]:
@@ -164,6 +173,7 @@ def forget(above: int = 0) -> None:
     if len(_table) > above:
         _table.clear()
         stable_hash.cache_clear()
-
-
-from llfp.terms import bits  # noqa: E402
+        _shape_of_operation.cache_clear()
+        for key, held in list(_constants.items()):
+            if held() is None:
+                _constants.pop(key, None)
