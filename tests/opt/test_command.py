@@ -29,6 +29,11 @@ def test_schedule_is_checked_and_remarked_on():
     assert not llfp.optimize(text, "schedule", latencies=Latencies({**GENERIC.cycles, "fdiv.float": 0})).changed
 
 
+def test_a_function_is_chosen_by_its_name_in_the_source():
+    text = FOLDS + FOLDS.replace("@f", "@_Z5scaleff")
+    assert llfp.optimize(text, functions=["scale"], check=False).changed == ("_Z5scaleff",)
+
+
 def test_json_remarks_beside_an_output_file(tmp_path):
     done = run_cli("opt", "-", "--remarks", "--json", "-o", tmp_path / "out.ll", input=FOLDS)
     [remark] = json_lines(done)

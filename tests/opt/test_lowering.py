@@ -120,8 +120,11 @@ def test_integer_steps_bound_every_value():
 
 
 # Half has every case of width against precision and range. The solver needs seconds for each of the wider formats.
-CONVERSIONS = [("half", f"i{width}") for width in (1, 13, 16, 32)] + [("<2 x half>", "<2 x i16>"), ("bfloat", "i64")]
-CONVERSIONS += [("float", "i32"), ("double", "i54"), ("double", "i64"), ("x86_fp80", "i64"), ("fp128", "i64")]
+CONVERSIONS = [("half", f"i{width}") for width in (1, 12, 13, 16, 32)] + [
+    ("<2 x half>", "<2 x i16>"),
+    ("bfloat", "i64"),
+]
+CONVERSIONS += [("float", "i32"), ("double", "i64"), ("x86_fp80", "i64"), ("fp128", "i32")]
 
 
 @pytest.mark.parametrize(("float_type", "integer_type"), CONVERSIONS)

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from llfp.errors import InputError
 from llfp.ir.model import Module
+from llfp.ir.reader.module import collector_paused
 from llfp.lint.analysis import Analysis
 from llfp.lint.places import Places
 from llfp.lint.result import Finding, Report
 from llfp.lint.rules import chosen_rules
 from llfp.lint.units import Unit, find_units
-from llfp.opt.api import collector_paused
 
 
 class _Outcome(NamedTuple):

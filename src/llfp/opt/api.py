@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import gc
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing
 from dataclasses import dataclass
 
 from llfp import ir
@@ -14,7 +13,9 @@ from llfp.backend.schedule import schedule_function
 from llfp.check.result import Options, Result, Verdict
 from llfp.errors import InputError, Span
 from llfp.ieee.rounding import MODE_NAMES
+from llfp.ir.lookup import find_definition
 from llfp.ir.model import FAST_MATH_FLAGS, Function, Module
+from llfp.ir.reader.module import collector_paused
 from llfp.opt.context import Context, Remark
 from llfp.opt.dialect import is_spelled_as_in_22
 from llfp.opt.editor import operations
@@ -134,18 +135,6 @@ def optimize(
     return Optimized(text, tuple(accepted), made, tuple(left_alone))
 
 
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """For work in which nearly all that is built lives to the end, so that collections would only scan it again."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
 def _raise(error: InputError) -> None:
     raise error
 
@@ -167,9 +156,7 @@ def _read(source: str | os.PathLike[str] | Module, clang_arguments: Sequence[str
 def _selected(context: Context, wanted: Collection[str], report: Callable[[InputError], None]) -> list[str]:
     """Make the working copies, and give the names of those that the passes are to run on."""
     definitions = {name: each for name, each in context.module.functions.items() if each.is_definition}
-    names = [ir.canonical_name(each.removeprefix("@")) for each in wanted]
-    if missing := [name for name in names if name not in definitions]:
-        raise InputError(f"there is no definition of @{missing[0]}", Span(context.module.file))
+    names = [find_definition(context.module, each).name for each in wanted]
     for name, function in definitions.items():
         try:
             context.functions[name] = ir.copy_function(function)
