@@ -384,3 +384,10 @@ def test_a_fold_that_forgets_downward_rounding_is_caught(tmp_path):
     if "dynamic" not in results:
         pytest.skip("this LLVM no longer makes the fold")
     assert results == folds
+
+
+def test_flags_raised_by_an_undef_operand_are_not_undef():
+    mode = 'metadata !"round.tonearest", metadata !"fpexcept.ignore"'
+    divide = f"%q = call float @llvm.experimental.constrained.fdiv(float %x, float undef, {mode}) strictfp"
+    body = [divide, "%t = " + fe("testexcept", "i32 61").split("= ")[-1], "%r = bitcast i32 %t to float"]
+    assert strictly(body, body).verdict == "correct"
