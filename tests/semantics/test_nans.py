@@ -58,7 +58,7 @@ def test_the_addend_of_fma(target, among_quiet, zero_times_infinity, raises):
     assert (run.result.lanes[0].bits, run.may_raise) == ({zero_times_infinity}, raises)
 
 
-@pytest.mark.parametrize("target", TARGETS.keys() - {"wasm"})
+@pytest.mark.parametrize("target", sorted(TARGETS.keys() - {"wasm"}))
 def test_tininess(target):
     run = llfp.run(strict_function("fmul", "float", ["float"] * 2), "0x00800001", "0x3F7FFFFE", target=target)
     assert run.result.lanes[0].bits == {0x00800000}
