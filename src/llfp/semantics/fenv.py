@@ -51,7 +51,7 @@ def _read_flags(op: Operation) -> Flags:
         for place, (must, may) in enumerate(zip(now.must, possible, strict=True))
     )
     # An operation on undef raised what it raised: the flags are not chosen again at each use.
-    seen = tuple(each.bits for each in machine.choices.choose_again(list(map(Int, seen)), undef=False))
+    seen = tuple(machine.bits_of(each) for each in machine.choices.choose_again(list(map(Int, seen)), undef=False))
     machine.set_environment(now._replace(must=seen, may=seen))
     return seen
 
