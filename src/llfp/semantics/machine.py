@@ -16,7 +16,7 @@ from llfp.semantics.blocks import BlockTest, outlives_return
 from llfp.semantics.choices import ANY_VALUE, Choices
 from llfp.semantics.environment import NO_FLAGS, Environment, Flags
 from llfp.semantics.memory import Memory
-from llfp.semantics.values import Float, Lane, Lanes, LaneType, Pointer, from_bits, lane_types
+from llfp.semantics.values import Float, Lane, Lanes, LaneType, Pointer, from_bits, lane_types, poison_of
 from llfp.semantics.world import World
 from llfp.terms.bits import add, any_, eq, extract, ite, join, resize
 from llfp.terms.term import FALSE, SOURCE_CHOICE, TRUE, UNDEF, Term, constant
@@ -148,11 +148,12 @@ class Machine:
 
     def well_defined(self, lanes: Lanes, reason: str) -> Lanes:
         """The lanes, which must be neither poison nor undef."""
-        broken = [lane.poison for lane in lanes]
         if depends_on_undef(lanes):
             lanes, again = (self.choices.choose_again(lanes, undef=False) for _ in range(2))
-            broken = [a.poison | ~eq(self.bits_of(a), self.bits_of(b)) for a, b in zip(lanes, again, strict=True)]
-        self.undefined_if(any_(broken), reason)
+            broken = any_([a.poison | ~eq(self.bits_of(a), self.bits_of(b)) for a, b in zip(lanes, again, strict=True)])
+        else:
+            broken = poison_of(lanes)
+        self.undefined_if(broken, reason)
         return [lane if lane.poison is FALSE else replace(lane, poison=FALSE) for lane in lanes]
 
     def bits_of(self, lane: Lane) -> Term:

@@ -65,8 +65,9 @@ def _numbered(machine: Machine) -> list[tuple[int, Attributes]]:
 
 def based_on(machine: Machine, pointer: Pointer, attribute: str) -> Term:
     """Whether the pointer comes from a parameter with the attribute."""
-    numbers = [number for number, marks in _numbered(machine) if attribute in marks]
-    return any_(equals(pointer.parameter, number) for number in numbers) if numbers else FALSE
+    if pointer.parameter.value == 0:
+        return FALSE
+    return any_(equals(pointer.parameter, number) for number, marks in _numbered(machine) if attribute in marks)
 
 
 def capture(
@@ -99,8 +100,8 @@ def touch(machine: Machine, pointer: Pointer, verb: str, condition: Term) -> Non
         machine.does(f"{verb} other", condition & ~through_parameter & is_shared(pointer.block))
         machine.does(f"{verb} errnomem", condition & equals(pointer.block, ERRNO_BLOCK))
     for attribute in ("readnone", "readonly" if verb == "writes" else "writeonly"):
-        marked = based_on(machine, pointer, attribute)
-        machine.undefined_if(condition & marked, f"{verb} through a {attribute} parameter")
+        if (marked := based_on(machine, pointer, attribute)) is not FALSE:
+            machine.undefined_if(condition & marked, f"{verb} through a {attribute} parameter")
 
 
 def record(machine: Machine, access: Access) -> None:

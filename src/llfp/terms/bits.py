@@ -60,6 +60,8 @@ def intern_class(x: Term, mask: int) -> Term:
 
 
 def not_(a: Term) -> Term:
+    if a is TRUE or a is FALSE:
+        return TRUE if a is FALSE else FALSE
     if a.value is not None:
         return constant(a.sort, a.value ^ (1 << a.sort) - 1)
     if a.op == "not":
@@ -307,11 +309,11 @@ def add(a: Term, b: Term) -> Term:
 
 
 def plus(a: Term, amount: int) -> Term:
-    return add(a, constant(a.sort, amount))
+    return add(a, constant(a.sort, amount)) if amount else a
 
 
 def sub(a: Term, b: Term) -> Term:
-    if b.value is not None:
+    if a.value is None and b.value is not None:
         return plus(a, -b.value)
     (base_a, offset_a), (base_b, offset_b) = offset_of(a), offset_of(b)
     return constant(a.sort, offset_a - offset_b) if base_a is base_b else node("sub", a.sort, (a, b))
