@@ -197,6 +197,9 @@ def computed_by(side: Machine) -> list[Computed]:
                 # `canonicalize` chooses a sign only, and may share its fraction with another value.
                 is_own = lane.origin is not None and lane.origin.name != "canonicalize"
                 found.setdefault(lane.nan_sign, Computed(lane.number, lane.nan_fraction) if is_own else None)
+            elif isinstance(lane, Float) and not side.is_source and lane.origin is None and lane.number.value is None:
+                # An argument or a load may stand for an operation that the target has dropped.
+                found.setdefault(lane.number, Computed(lane.number, lane.nan_fraction))
     return [each for each in found.values() if each]
 
 
