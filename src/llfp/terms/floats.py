@@ -328,6 +328,10 @@ def _product(op: str, rounding: Term, x: Term, y: Term) -> Term:
         return _signed(x_negative != y_negative, rounding, lambda each: _product(op, each, x, y))
     if op == "fmul":
         x, y = ordered(x, y)
+    if y.classes in (PZERO, PINF):
+        to_zero = (y.classes == PZERO) == (op == "fmul")
+        extreme = with_sign(is_negative(x), constant(x.sort, 0) if to_zero else infinity(x.sort))
+        return ite(has_class(x, NAN | (INF if to_zero else ZERO)), nan(x.sort), extreme)
     if (n := _power_of_two(y)) is not None:
         return scale(rounding, x, constant(EXPONENT_WIDTH, n if op == "fmul" else -n))
     if op == "fmul" and (pair := _as_integers(x, y)):
