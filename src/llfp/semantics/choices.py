@@ -36,7 +36,7 @@ class Choices:
         if not self.has_undef:
             return lanes
         terms = [term for lane in lanes for term in lane.terms()]
-        stale = variables(terms, UNDEF)
+        stale = [each for each in variables(terms, UNDEF) if each in self.made]  # a tied value is the other side's
         if not stale:
             return lanes
         fresh: dict[Term, Term] = {}
