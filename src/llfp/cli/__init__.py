@@ -90,7 +90,7 @@ def _stands_in_for_alive_tv(words: list[str]) -> bool:
 
 
 def _parse(parser: ArgumentParser, words: list[str]) -> Namespace:
-    """Options may stand between files, and an option named `--X-args` takes the next word even if it has a dash.
+    """Options may stand between files, and `--X-args` or `--fast-flags` takes the next word, dash or not.
 
     A command with a default for `passed_on` gets there whatever follows `--`.
     """
@@ -99,7 +99,7 @@ def _parse(parser: ArgumentParser, words: list[str]) -> Namespace:
         words = words[: words.index("--")]
     joined, remaining = [], iter(words)
     for word in remaining:
-        passes_on = word.startswith("--") and word.endswith("-args")
+        passes_on = word.startswith("--") and word.endswith(("-args", "--fast-flags"))
         joined.append(f"{word}={next(remaining, '')}" if passes_on else word)
     arguments, left_over = parser.parse_known_args(joined)
     return parser.parse_intermixed_args(joined) if left_over else arguments

@@ -1,6 +1,5 @@
 """`llfp triage`."""
 
-import re
 import signal
 import sys
 from argparse import ArgumentParser, Namespace
@@ -27,8 +26,6 @@ def configure(parser: ArgumentParser) -> None:
     add("--report-only", action="store_true", help="only list the lines at which fast-math changes the code")
     add("--apply", action="store_true", help="apply the fix to the project's files, if it is verified")
     add("--fast-flags", default="-ffast-math", metavar="FLAGS", help="the options to add (%(default)s)")
-    # Lets the value of --fast-flags start with a dash.
-    vars(parser)["_negative_number_matcher"] = re.compile("-[fmO]")
     add("--cc", metavar="FILE", help="the clang to use (the newest on PATH)")
     add("--cxx", metavar="FILE", help="the clang++ to use (the one beside --cc)")
     add("--root", metavar="FOLDER", help="the folder to copy, if the build needs files above this one")
