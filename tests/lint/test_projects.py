@@ -4,12 +4,12 @@ import json
 from pathlib import Path
 
 import pytest
-from support import needs
+from support import REPOSITORY, needs
 
 import llfp
 
 pytestmark = needs("clang")
-PROJECTS = sorted((Path(__file__).parent / "projects").iterdir())
+PROJECTS = [*sorted((Path(__file__).parent / "projects").iterdir()), REPOSITORY / "examples/loan-book"]
 
 
 @pytest.mark.parametrize("project", PROJECTS, ids=lambda path: path.name)
