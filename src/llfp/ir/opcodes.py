@@ -7,7 +7,6 @@ FLOAT_BINARY = frozenset({"fadd", "fsub", "fmul", "fdiv", "frem"})
 INTEGER_BINARY = frozenset(
     {"add", "sub", "mul", "udiv", "sdiv", "urem", "srem", "shl", "lshr", "ashr", "and", "or", "xor"}
 )
-CALLS = frozenset({"call", "invoke", "callbr"})
 TERMINATORS = frozenset({
     "ret", "br", "switch", "indirectbr", "invoke", "callbr", "resume", "catchswitch", "catchret", "cleanupret",
     "unreachable",

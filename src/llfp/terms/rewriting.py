@@ -64,3 +64,17 @@ def substitute_all(roots: Iterable[Term], replacements: Mapping[Term, Term], dep
 
 def substitute(root: Term, replacements: Mapping[Term, Term], depends: int = 0) -> Term:
     return substitute_all([root], replacements, depends)[0]
+
+
+def resolve_symbols(root: Term, done: dict[Term, Term], depends: int, value_of: Callable[[Term], Term]) -> Term:
+    """Replace each symbol of a kind as it is met. `done` keeps the results, and nothing below them is visited again."""
+    pending = [root]
+    while pending:
+        term = pending[-1]
+        if term.depends & depends and term not in done:
+            if missing := [arg for arg in term.args if arg.depends & depends and arg not in done]:
+                pending += missing
+                continue
+            done[term] = value_of(term) if term.op == "var" else rebuild(term, [done.get(a, a) for a in term.args])
+        pending.pop()
+    return done.get(root, root)

@@ -12,7 +12,7 @@ from llfp.ieee.rounding import NEAREST
 from llfp.semantics.choices import ANY_VALUE, NAN_OPERAND, NAN_QUIET
 from llfp.terms import floats
 from llfp.terms.bits import concat, conjuncts, eq, extract, ite, top_bit
-from llfp.terms.rewriting import rebuild, substitute
+from llfp.terms.rewriting import resolve_symbols, substitute
 from llfp.terms.term import CHOICE, SOURCE_CHOICE, TARGET_CHOICE, UNDEF, Term, constant, walk
 
 
@@ -71,7 +71,7 @@ class Counterparts:
         live = {term for term in terms if term.op == "var"}
         waiting: dict[int, list[Term]] = defaultdict(list)
         for choice in contexts:
-            self.blind(choice)  # in order of making, so that the recursion stays shallow
+            self.blind(choice)
         for choice in reversed([each for each in contexts if each in live and each.depends & TARGET_CHOICE]):
             waiting[self._blind[choice]].append(choice)
         self.of: dict[Term, Term] = {}
@@ -80,6 +80,10 @@ class Counterparts:
                 self.of[choice] = candidates.pop() if len(candidates) > 1 else candidates[0]
 
         self.frozen = _frozen_values(terms)
+
+    def guess(self, choice: Term) -> Term:
+        """What a choice of the source is taken to be when no wish decides it."""
+        return self.frozen.get(choice, self.of.get(choice, default_for(choice)))
 
     def blind(self, root: Term) -> int:
         """A hash that does not tell a choice from its counterpart, nor a value from itself flipped or frozen."""
@@ -158,19 +162,7 @@ class Witness:
 
     def resolve(self, root: Term) -> Term:
         """The term without source choices."""
-        done, pending = self._resolved, [root]
-        while pending:
-            term = pending[-1]
-            if term.depends & SOURCE_CHOICE and term not in done:
-                if missing := [arg for arg in term.args if arg.depends & SOURCE_CHOICE and arg not in done]:
-                    pending += missing
-                    continue
-                if term.op == "var":
-                    done[term] = self._counterparts.frozen.get(term, self._counterparts.of.get(term, default_for(term)))
-                else:
-                    done[term] = rebuild(term, [done.get(arg, arg) for arg in term.args])
-            pending.pop()
-        return done.get(root, root)
+        return resolve_symbols(root, self._resolved, SOURCE_CHOICE, self._counterparts.guess)
 
     def _is_open(self, term: Term) -> bool:
         return bool(term.depends & SOURCE_CHOICE) and term not in self._resolved

@@ -27,7 +27,7 @@ def _cube_root(x: Ball) -> Ball:
     return x.sgn() * abs(x).root(3)
 
 
-MEANINGS: dict[str, Callable[..., Ball]] = {
+_MEANINGS: dict[str, Callable[..., Ball]] = {
     "fadd": lambda x, y: x + y,
     "fsub": lambda x, y: x - y,
     "fmul": lambda x, y: x * y,
@@ -49,6 +49,10 @@ MEANINGS: dict[str, Callable[..., Ball]] = {
     "sinpi": arb.sin_pi,
     "cospi": arb.cos_pi,
 }
+
+
+def operate(name: str, *args: Ball) -> Ball:
+    return (_MEANINGS.get(name) or getattr(arb, name))(*args)
 
 
 class Balls:
@@ -102,4 +106,4 @@ class Balls:
             return of_float(each.format, self.point[each.term])
         if each.name == "pow" and args[0] < 0 and (whole := args[1].unique_fmpz()) is not None:
             args[1] = arb(whole)
-        return (MEANINGS.get(each.name) or getattr(arb, each.name))(*args)
+        return operate(each.name, *args)

@@ -155,12 +155,14 @@ class Evidence:
         return test
 
     def _nothing_rounds(self, involved: list[Expression], point: Point) -> bool:
+        if not involved:
+            return True
         sides = self._sides
         new = [each for each in sides.theirs.expressions() if each.key not in sides.ours.keys]
         # A constant of the target's with a full significand may be a rounded one.
         constants = (each.constant for each in new if each.constant)
         rounded = any((c.numerator // (c.numerator & -c.numerator)).bit_length() > 7 for c in constants)
-        return not involved or (not rounded and _is_exact(involved + new, point))
+        return not rounded and _is_exact(involved + new, point)
 
     def on_ordinary_inputs(self) -> Refuted | None:
         sides = self._sides

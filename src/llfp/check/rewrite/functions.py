@@ -5,7 +5,7 @@ from itertools import combinations_with_replacement
 
 from flint import arb, fmpq
 
-from llfp.check.rewrite.balls import MEANINGS
+from llfp.check.rewrite.balls import operate
 from llfp.check.rewrite.reals import NotRealError, Ratio, Rational, Reals
 from llfp.check.rewrite.region import TooHardError
 
@@ -28,7 +28,7 @@ class Functions:
     def __call__(self, name: str, *args: Ratio) -> Ratio:
         reals, constants = self.reals, [each.constant for each in args]
         if None not in constants and name not in ("powi", "ldexp"):
-            value = (MEANINGS.get(name) or getattr(arb, name))(*map(arb, constants))
+            value = operate(name, *map(arb, constants))
             if not value.is_finite():
                 raise NotRealError
             return reals.approximately(value)

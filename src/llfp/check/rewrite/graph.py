@@ -16,7 +16,7 @@ from llfp.semantics.libm import UNARY
 from llfp.semantics.machine import Machine
 from llfp.semantics.values import Float, Int
 from llfp.terms import floats
-from llfp.terms.rewriting import rebuild
+from llfp.terms.rewriting import resolve_symbols
 from llfp.terms.term import CHOICE, Term, constant
 
 SUMS = frozenset({"fadd", "fsub"})
@@ -130,20 +130,12 @@ class Plain:
                 else:
                     self._done[choice] = constant(choice.sort, 0)
 
+    def _plain_choice(self, choice: Term) -> Term:
+        self._read_choices()
+        return self._done.get(choice, choice)
+
     def __call__(self, root: Term) -> Term:
-        done, pending = self._done, [root]
-        while pending:
-            term = pending[-1]
-            if term.depends & CHOICE and term not in done:
-                if missing := [arg for arg in term.args if arg.depends & CHOICE and arg not in done]:
-                    pending += missing
-                    continue
-                if term.op == "var":
-                    self._read_choices()
-                else:
-                    done[term] = rebuild(term, [done.get(arg, arg) for arg in term.args])
-            pending.pop()
-        return done.get(root, root)
+        return resolve_symbols(root, self._done, CHOICE, self._plain_choice)
 
 
 class Graph:

@@ -9,7 +9,7 @@ from itertools import islice
 from llfp.check.prover.ladder import Ladder
 from llfp.check.rewrite import licence
 from llfp.check.rewrite.algebra import equal_over_the_reals
-from llfp.check.rewrite.balls import Balls
+from llfp.check.rewrite.balls import Ball, Balls
 from llfp.check.rewrite.graph import EXTREMA, FENCE, FUNCTIONS, ROUNDING, Atom, Expression, below
 from llfp.check.rewrite.points import DECIMAL, GENERIC, SIMPLE, Point, Points
 from llfp.check.rewrite.region import Region, TooHardError, is_power_of_two
@@ -65,7 +65,7 @@ class Judge:
 
     def seem_equal(self, source: Expression, target: Expression) -> bool:
         values = [(balls[source], balls[target]) for balls in self.real_at(source)]
-        return bool(values) and all(b.is_finite() and a.overlaps(b) for a, b in values)
+        return _all_overlap(values)
 
     def _suffices(self, region: Region) -> bool:
         """Whether the two seem equal whatever the atoms are."""
@@ -73,7 +73,7 @@ class Judge:
         count = 8 if any(each.integer for each in region.source + region.target) else 2
         moved = (Balls(balls.point, None, region.atoms, balls) for balls in self.real_at(source, count + 4))
         values = list(islice(((each[source], each[target]) for each in moved if each[source].is_finite()), count))
-        return bool(values) and all(b.is_finite() and a.overlaps(b) for a, b in values)
+        return _all_overlap(values)
 
     def changed(self, source: Expression, target: Expression) -> Region:
         """Down to the first operations that the two have in common."""
@@ -167,6 +167,10 @@ class Judge:
                     key, negative = region.atoms.get(other, other.atom)
                     if each.name != FENCE or not _bypassed(region, each, key):
                         yield {each: (key, negative ^ (signed is not other)), other: (key, negative)}
+
+
+def _all_overlap(values: list[tuple[Ball, Ball]]) -> bool:
+    return bool(values) and all(b.is_finite() and a.overlaps(b) for a, b in values)
 
 
 def _bypassed(region: Region, fence: Expression, key: object) -> bool:
