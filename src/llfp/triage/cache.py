@@ -11,6 +11,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from llfp.triage.workspace import read_text
+
 Environment = Mapping[bytes, bytes] | None
 
 
@@ -91,6 +93,6 @@ def _run(command: Sequence[str], folder: str, environment: Environment, content:
 
 
 def _read_dependencies(listing: Path, folder: str) -> list[str]:
-    rule = os.fsdecode(listing.read_bytes()).replace("\\\n", " ").partition(": ")[2]
+    rule = read_text(listing).replace("\\\n", " ").partition(": ")[2]
     names = (re.sub(r"\\([ #])", r"\1", word).replace("$$", "$") for word in re.findall(r"(?:\\ |\S)+", rule))
     return [os.path.realpath(os.path.join(folder, name)) for name in names]

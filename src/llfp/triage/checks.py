@@ -76,8 +76,8 @@ def _retry_with_make_overridden(lab: Lab, first: Outcome, notes: list[str]) -> O
     second = lab.run(STRICT, "the strict build, overriding the Makefile's compiler", fresh=True)
     if len(second.activity.units) > len(first.activity.units):
         notes.append("The Makefile names its own compiler. It was overridden, as by `make CC=clang CXX=clang++`.")
-        return second
-    lab.environment = usual
+    else:
+        lab.environment = usual
     return second
 
 

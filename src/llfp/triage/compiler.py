@@ -15,6 +15,7 @@ from llfp.triage.plan import EVERYWHERE, Place, Plan
 from llfp.triage.rewrite import withdraw
 from llfp.triage.runtime import runtime_source
 from llfp.triage.watch import Watcher
+from llfp.triage.workspace import read_text
 
 _TO_IR = ("-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-fno-discard-value-names", "-w")
 _LINE_TABLES = ("-g0", "-gline-tables-only", "-gcolumn-info", "-gno-split-dwarf")
@@ -121,7 +122,7 @@ class Compiler:
         return withdraw(module, withdrawn.everywhere, lines, regrant, self.watcher if watch else None)
 
     def _read(self, unit: Unit, ir: Path) -> Module:
-        return Module(os.fsdecode(ir.read_bytes()), self.ownership(unit))
+        return Module(read_text(ir), self.ownership(unit))
 
     def _run(self, unit: Unit, options: Sequence[str], suffix: str) -> Product:
         command = [unit.compiler, *options, "-Qunused-arguments", unit.source]

@@ -8,7 +8,7 @@ from functools import cache
 
 from llfp.triage.command import Unit
 from llfp.triage.compiler import Compiler
-from llfp.triage.licences import COMPLEX, ERRNO, IR_FLAGS, LICENCES
+from llfp.triage.licences import INSTRUCTION_LICENCES, LICENCES
 from llfp.triage.listing import HAS_FLOAT, Instruction, read_functions
 from llfp.triage.module import COMPLEX_HELPER, SETS_ERRNO
 from llfp.triage.plan import Place
@@ -19,7 +19,6 @@ Census = dict[Place, Counter[str]]
 
 COMPARISON_REMOVED = "removed a comparison"
 
-_COMPARABLE = IR_FLAGS | {COMPLEX, ERRNO}
 _BACK_END_LICENCES = frozenset({"contract", "afn", "arcp"})
 _FUSED, _ESTIMATE = "fused multiply-add", "hardware estimate"
 _MACHINE_OPERATIONS = {
@@ -37,7 +36,7 @@ class Effects:
 
     def of(self, unit: Unit, licences: Set[str]) -> dict[Place, str]:
         """Each line of the unit whose code these licences change, and how."""
-        without, changes = frozenset(licences & _COMPARABLE), defaultdict(list)
+        without, changes = frozenset(licences & INSTRUCTION_LICENCES), defaultdict(list)
         for take in (self._optimized, self._lowered)[: 2 if without & _BACK_END_LICENCES else 1]:
             before, after = take(unit, without), take(unit, frozenset())
             for place in before.keys() | after.keys():
@@ -47,8 +46,8 @@ class Effects:
 
     def uses(self, unit: Unit) -> dict[Place, tuple[list[str], str]]:
         """Each line that fast-math changes: the licences without which it would come out otherwise, and the change."""
-        changes = self.of(unit, _COMPARABLE)
-        by_licence = {name: self.of(unit, {name}) for name in LICENCES if name in _COMPARABLE and changes}
+        changes = self.of(unit, INSTRUCTION_LICENCES)
+        by_licence = {name: self.of(unit, {name}) for name in LICENCES if name in INSTRUCTION_LICENCES and changes}
         return {
             place: ([name for name, places in by_licence.items() if place in places], change)
             for place, change in changes.items()
@@ -141,13 +140,9 @@ def _describe(before: Counter[str], after: Counter[str], licences: Set[str]) -> 
         return f"simplified it as if arithmetic were exact, and deleted {_list(gone)}"
     if not new and licences == {"nsz"}:
         return f"simplified it as if +0 and -0 were the same, and deleted {_list(gone)}"
-    return (
-        f"replaced {_list(gone)} by {_list(new)}"
-        if gone and new
-        else f"deleted {_list(gone)}"
-        if gone
-        else f"added {_list(new)}"
-    )
+    if gone and new:
+        return f"replaced {_list(gone)} by {_list(new)}"
+    return f"deleted {_list(gone)}" if gone else f"added {_list(new)}"
 
 
 def _list(operations: Counter[str]) -> str:

@@ -88,12 +88,13 @@ class Fixer:
 
     def _choose(self, findings: Sequence[Finding]) -> list[Remedy] | None:
         """Reach further until the tests pass, then drop whatever that has made needless."""
-        remedies = [remedy for finding in findings for remedy in self._remedies(finding)]
+        by_finding = [list(self._remedies(finding)) for finding in findings]
+        remedies = [remedy for each in by_finding for remedy in each]
         lowest_of_each: dict[Remedy, Remedy] = {}
         for remedy in sorted(remedies, key=lambda remedy: remedy.reach):
             lowest_of_each.setdefault(replace(remedy, reach=0), remedy)
         ladder = list(lowest_of_each.values())
-        lowest = max(min(remedy.reach for remedy in self._remedies(finding)) for finding in findings)
+        lowest = max(min(remedy.reach for remedy in each) for each in by_finding)
         for reach in sorted({remedy.reach for remedy in ladder if remedy.reach >= lowest}):
             if self._passes(within := [remedy for remedy in ladder if remedy.reach <= reach]):
                 return narrow(within, self._passes) if reach else within

@@ -18,6 +18,7 @@ FAST_MACRO, FINITE_MACRO = "__FAST_MATH__", "__FINITE_MATH_ONLY__"
 VALUE_FLAGS = frozenset({"nnan", "ninf"})
 REWRITE_FLAGS = frozenset({"reassoc", "nsz", "arcp", "contract", "afn"})
 IR_FLAGS = VALUE_FLAGS | REWRITE_FLAGS
+INSTRUCTION_LICENCES = IR_FLAGS | {COMPLEX, ERRNO}
 MACROS = frozenset({FAST_MACRO, FINITE_MACRO})
 
 LICENCES = {

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from llfp.triage.licences import COMPLEX, ERRNO, IR_FLAGS, VALUE_FLAGS
+from llfp.triage.licences import COMPLEX, ERRNO, INSTRUCTION_LICENCES, IR_FLAGS, VALUE_FLAGS
 from llfp.triage.listing import HAS_FLOAT, Function, Instruction, Scope, read_functions
 from llfp.triage.plan import Place
 
@@ -45,8 +45,8 @@ class Module:
                 inherited = self.library.get(instruction.callee or "", set())
                 if (licences or inherited) and (position := instruction.position):
                     site = self.sites.setdefault(position.place, Site(position.scope))
-                    site.licences |= licences | inherited & _LICENCES
-                    site.traits |= traits | inherited - _LICENCES
+                    site.licences |= licences | inherited & INSTRUCTION_LICENCES
+                    site.traits |= traits | inherited - INSTRUCTION_LICENCES
 
     def _summarise_library(self) -> dict[str, set[str]]:
         facts: dict[str, set[str]] = {}
@@ -87,9 +87,6 @@ class Module:
                 if is_class_test(instruction) or _is_guard(instruction, loaded_from):
                     traits.add("guard")
                 yield instruction, licences, traits
-
-
-_LICENCES = IR_FLAGS | {COMPLEX, ERRNO}
 
 
 def flags_of(instruction: Instruction) -> set[str]:

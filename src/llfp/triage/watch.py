@@ -7,6 +7,7 @@ import threading
 from pathlib import Path
 from typing import NamedTuple
 
+from llfp.triage.licences import VALUE_FLAGS
 from llfp.triage.listing import FLOAT_TYPE, Function, Instruction
 from llfp.triage.module import flags_of, is_class_test
 from llfp.triage.plan import Place
@@ -87,9 +88,9 @@ def _promises(function: Function, instruction: Instruction) -> frozenset[str]:
     if (instruction.opcode == "ret" and not has_return_slot) or (instruction.opcode == "store" and "%retval," in text):
         text = function.header.partition("@")[0]
     elif is_class_test(instruction):
-        return frozenset({"nnan", "ninf"})
+        return VALUE_FLAGS
     classes = " ".join(re.findall(r"nofpclass\((.*?)\)", text)).split()
-    return frozenset({"nnan", "ninf"} & (flags_of(instruction) | {f"n{kind}" for kind in classes}))
+    return VALUE_FLAGS & (flags_of(instruction) | {f"n{kind}" for kind in classes})
 
 
 def _name_of_callee(editor: Editor, callee: str) -> str:
