@@ -72,3 +72,20 @@ def test_opt_schedules_for_the_latencies_that_deps_takes(tmp_path):
     for name, is_division_first in (("slow.json", False), ("fast.json", True)):
         output = run_cli("opt", "-", "--passes", "schedule", "--latencies", name, input=text, cwd=tmp_path).stdout
         assert (output.index("fdiv") < output.index("fadd")) == is_division_first
+
+
+@pytest.mark.parametrize("command", READERS)
+def test_the_chosen_llvm_must_have_the_tool(command, tmp_path, capsys):
+    (path := tmp_path / "a.c").write_text("float f(float x) { return x; }")
+    assert main([command, str(path), "--llvm", str(tmp_path)]) == 2
+    assert f"needs clang, which is not in {tmp_path}" in capsys.readouterr().err
+    assert main([command, str(path), "--llvm", str(path)]) == 2
+    assert "is not a folder" in capsys.readouterr().err
+
+
+def test_the_chosen_opt_is_the_one_that_is_checked(tmp_path):
+    script = '#!/bin/sh\ncase "$*" in *-passes*) sed s/fadd/fsub/;; *) cat;; esac\n'
+    (tmp_path / "opt").write_text(script)
+    (tmp_path / "opt").chmod(0o755)
+    done = run_cli("check", "-", "--passes=dce", "--llvm", ".", input=function("f", PLUS_ZERO), cwd=tmp_path)
+    assert "@f: incorrect" in done.stdout

@@ -68,3 +68,16 @@ def test_the_newest_tool_is_found(tmp_path, monkeypatch):
     assert (find_tool("opt"), find_tool("llc")) == (str(tmp_path / "opt-21"), str(tmp_path / "llc"))
     with pytest.raises(InputError, match="apt install clang-22"):
         find_tool("clang")
+
+
+def test_a_chosen_build_is_never_mixed_with_another(tmp_path, monkeypatch):
+    for name in ("build/opt", "build/opt-30", "build/llvm-mc", "path/opt-22", "path/clang", "path/ld.lld"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch(mode=0o755)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(tmp_path / "path"))
+    monkeypatch.setenv("LLFP_LLVM", "build")
+    found = [find_tool(name) for name in ("opt", "llvm-mc", "ld.lld")]
+    assert found == [str(tmp_path / name) for name in ("build/opt", "build/llvm-mc", "path/ld.lld")]
+    with pytest.raises(InputError, match="needs clang, which is not in build"):
+        find_tool("clang")

@@ -63,7 +63,11 @@ def build_parsers(commands: Sequence[str]) -> tuple[ArgumentParser, dict[str, Ar
         for name, summary in COMMANDS.items()
     }
     for name in commands:
+        from llfp.cli.llvm import add_llvm_option  # Not at the top, so that `--help` loads no reader.
+
         import_module(f"llfp.cli.{name}").configure(parsers[name])
+        if name != "completion":
+            add_llvm_option(parsers[name])
     return top, parsers
 
 
@@ -71,8 +75,11 @@ def _dispatch(words: list[str]) -> int:
     if _stands_in_for_alive_tv(words):
         words = ["check", *words]
     if words and (name := words[0]) in COMMANDS:
+        from llfp.cli.llvm import chosen_llvm
+
         arguments = _parse(build_parsers([name])[1][name], words[1:])
-        return int(import_module(f"llfp.cli.{name}").execute(arguments))
+        with chosen_llvm(getattr(arguments, "llvm", None)):
+            return int(import_module(f"llfp.cli.{name}").execute(arguments))
     top, _ = build_parsers([])
     if top.parse_args(words).version:
         from importlib.metadata import version

@@ -11,10 +11,23 @@ from llfp.errors import InputError, Span
 
 C_SUFFIXES = (".c", ".i")
 CXX_SUFFIXES = (".cc", ".cpp", ".cxx", ".c++", ".C", ".ii")
+FOLDER_VARIABLE = "LLFP_LLVM"
+"""The environment variable that names the bin folder of an LLVM build."""
+_UNDER_TEST = ("opt", "clang", "llvm-dis", "llc")
 
 
 def find_tool(name: str) -> str:
-    """The path of the newest `name-NN` on PATH, or else of `name`."""
+    """The path of `name` in the chosen LLVM build, or else of the newest `name-NN` on PATH, or else of `name`.
+
+    A tool whose version decides the results never comes from PATH in place of the chosen build's.
+    """
+    import shutil
+
+    if folder := os.environ.get(FOLDER_VARIABLE):
+        if path := shutil.which(os.path.abspath(os.path.join(folder, name))):
+            return path
+        if name in _UNDER_TEST:
+            raise InputError(f"this needs {name}, which is not in {folder}, the folder of --llvm or {FOLDER_VARIABLE}")
     path = _search(name, os.environ.get("PATH", os.defpath))
     if path is None:
         package = "clang" if name.startswith("clang") else "llvm"
