@@ -81,6 +81,7 @@ def test_a_small_check_imports_nothing_heavy():
     imports = subprocess.run(command, input=pair(SAME, SAME), text=True, capture_output=True, check=True).stderr
     packages = {line.split()[-1].split(".")[0] for line in imports.splitlines()}
     assert "llfp" in packages and packages.isdisjoint({"rich", "numpy", "z3", "llvmlite", "distributed", "shtab"})
+    assert "multi_demangle" not in packages
 
 
 def test_the_spellings_of_alive_tv():

@@ -44,6 +44,21 @@ def test_cxx_goes_by_its_own_names(tmp_path):
     assert "returns float 3.0" in done.stdout
 
 
+@pytest.mark.parametrize(
+    ("source", "target", "shown"),
+    [
+        ("_ZN3geo5src_aEf", "_ZN3geo5tgt_aEf", "geo::src_a(float)"),
+        ("_ZN1r3src17h0fd52fac4a46e033E", "_ZN1r3tgt17h666bb89c9fc946f5E", "r::src"),
+    ],
+)
+def test_people_see_demangled_names_and_programs_do_not(source, target, shown):
+    text = "".join(function(name, SAME) for name in (source, target, "_ZN4Edge3srcEf")) + pair(PLUS_ZERO, SAME)
+    done = run_cli("check", "-", "--function", shown, input=text)
+    assert done.returncode == 0 and done.stdout.startswith(f"<stdin>: {shown}: correct")
+    done = run_cli("check", "-", "--json", input=text)
+    assert done.returncode == 1 and [each["function"] for each in json_lines(done)] == [source, "src"]
+
+
 @needs("llvm-as", "llvm-dis")
 def test_a_folder_of_bitcode(tmp_path):
     texts = {"a.src": function("f", PLUS_ZERO), "a.tgt": function("f", SAME), "b": pair(SAME, SAME)}

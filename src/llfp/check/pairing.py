@@ -1,13 +1,16 @@
 """Which function is compared with which."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import product
 
 from llfp.errors import InputError
+from llfp.ir.demangling import aliases, display_name, source_name
 from llfp.ir.model import Function, Module
-from llfp.ir.names import aliases, canonical_name, plain_name, source_name
+from llfp.ir.names import canonical_name, plain_name
 
 Pair = tuple[str, str]
 """The names of a source function and of its target."""
@@ -40,33 +43,37 @@ def named_globals(function: Function) -> list[str]:
     return _GLOBAL.findall(function.text)
 
 
-def _target_of(name: str, selection: Selection) -> str:
-    """The name of a source function's target, or "" for any other function. C++ puts the length before a name."""
-    ending = rf"{re.escape(selection.source)}(\d*|_.*)"
-    if match := re.fullmatch(ending, name.strip('"')) or re.fullmatch(ending, plain_name(name)):
-        return canonical_name(selection.target + match[1])
-    if name.startswith("_Z") and (match := re.fullmatch(ending, source := source_name(name))):
-        target = selection.target + match[1]
-        return name.replace(f"{len(source)}{source}", f"{len(target)}{target}", 1)
-    return ""
-
-
 def own_pairs(module: Module, selection: Selection) -> Iterator[Pair | InputError]:
-    """`@src` with `@tgt`, `@src_NAME` with `@tgt_NAME`, `@src1` with `@tgt1`."""
+    """`@src` with `@tgt`, `@src_NAME` with `@tgt_NAME`, `@src1` with `@tgt1`; and so in C++ and Rust."""
     defined = definitions(module)
-    called: set[str] | None = None
+    is_source = re.compile(rf"{re.escape(selection.source)}(\d*|_.*)").fullmatch
+    by_display_name = cache(lambda: _by_display_name(defined))
+    called = cache(lambda: {each for name in defined for each in named_globals(defined[name]) if each != name})
     for name, function in defined.items():
-        if not (target := _target_of(name, selection)):
+        if match := is_source(name.strip('"')) or is_source(plain_name(name)):
+            target = canonical_name(selection.target + match[1])
+            shown = f"@{target}"
+        elif selection.source in plain_name(name) and (match := is_source(source_name(name).rpartition("::")[2])):
+            scopes = source_name(name).removesuffix(match[0])
+            shown = display_name(name).replace(scopes + match[0], scopes + selection.target + match[1], 1)
+            target = by_display_name().get(shown, shown)
+            if scopes and target not in defined:
+                continue  # A member may well be called `src`.
+        else:
             continue
-        pair = name, target
-        if pair[1] in defined:
-            if selection.has(pair):
-                yield pair
+        if not selection.has((name, target)):
             continue
-        if called is None:
-            called = {each for other in defined.values() for each in named_globals(other) if each != other.name}
-        if name not in called and selection.has(pair):
-            yield InputError(f"@{name} has no @{pair[1]} to be compared with", function.span._replace(column=0))
+        if target in defined:
+            yield name, target
+        elif name not in called():
+            lack = f"{display_name(name)} has no {shown} to be compared with"
+            yield InputError(lack, function.span._replace(column=0))
+
+
+def _by_display_name(names: Collection[str]) -> dict[str, str]:
+    """Names that are shown alike, as the instances of a generic Rust function are, are left out."""
+    counts = Counter(shown := list(map(display_name, names)))
+    return {each: name for each, name in zip(shown, names, strict=True) if counts[each] == 1}
 
 
 def same_name_pairs(before: Module, after: Module, selection: Selection) -> list[Pair]:

@@ -10,7 +10,7 @@ from llfp.cli.files import write_whole
 from llfp.cli.output import safe
 from llfp.cli.verdicts import Layout, details
 from llfp.errors import InputError
-from llfp.ir import readable_name
+from llfp.ir import full_name
 
 
 class JUnitReport:
@@ -26,7 +26,7 @@ class JUnitReport:
         case = Element(
             "testcase",
             classname=safe(result.file),
-            name=safe(readable_name(result.function)),
+            name=safe(full_name(result.function).removeprefix("@")),
             time=f"{result.seconds:.4f}",
         )
         if result.verdict not in (Verdict.CORRECT, Verdict.ALLOWED):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from llfp.check.result import Counterexample, Named, Result, Shown, Trace, Verdict
 from llfp.cli.output import paint, safe
-from llfp.ir import readable_name
+from llfp.ir import display_name
 
 STYLES = {
     Verdict.CORRECT: "green",
@@ -50,7 +50,7 @@ def render(result: Result, layout: Layout, known: bool = False) -> str:
 
 
 def title(result: Result) -> str:
-    return safe(f"{result.file}: @{readable_name(result.function)}")
+    return safe(f"{result.file}: {display_name(result.function)}")
 
 
 def details(result: Result, layout: Layout) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """LLVM IR: its model, a reader that verifies, and a printer."""
 
+from llfp.ir.demangling import display_name, full_name
 from llfp.ir.edit import copy_function, copy_instruction, declare
 from llfp.ir.files import read, read_text
 from llfp.ir.intrinsics import intrinsic_name, intrinsic_suffix
@@ -14,7 +15,9 @@ __all__ = [
     "copy_function",
     "copy_instruction",
     "declare",
+    "display_name",
     "find_definition",
+    "full_name",
     "intrinsic_name",
     "intrinsic_suffix",
     "parse",

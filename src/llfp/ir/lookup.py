@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from llfp.errors import InputError, Span
+from llfp.ir.demangling import aliases, full_name, source_name
 from llfp.ir.model import Function, Module
-from llfp.ir.names import aliases, canonical_name, plain_name, readable_name, source_name
+from llfp.ir.names import canonical_name
 
 _NAMES_LISTED = 12
 
@@ -31,7 +32,5 @@ def find_definition(module: Module, name: str | None = None) -> Function:
 
 
 def _listed(functions: Sequence[Function]) -> str:
-    def both(name: str) -> str:
-        return f"@{readable_name(name)}" + (f" ({source_name(name)})" if source_name(name) != plain_name(name) else "")
-
-    return ", ".join(both(each.name) for each in functions[:_NAMES_LISTED]) + ", ..." * (len(functions) > _NAMES_LISTED)
+    names = [full_name(each.name) for each in functions[:_NAMES_LISTED]]
+    return ", ".join(names) + ", ..." * (len(functions) > _NAMES_LISTED)
