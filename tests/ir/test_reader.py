@@ -148,3 +148,11 @@ def test_intrinsic_names(full, name):
 def test_intrinsic_suffixes():
     types = (F32, VectorType(4, F32), VectorType(2, IntType(8), True), POINTER)
     assert list(map(intrinsic_suffix, types)) == ["f32", "v4f32", "nxv2i8", "p0"]
+
+
+def test_a_change_to_one_function_does_not_reach_those_read_later():
+    module = parse("define void @a(float %x) cold {\nret void\n}\ndefine void @b(float %x) cold {\nret void\n}")
+    module.functions["a"].attributes.clear()
+    module.functions["a"].parameters[0].attributes["noundef"] = ""
+    assert (module.functions["b"].attributes, module.functions["b"].parameters[0].attributes) == ({"cold": ""}, {})
+    assert module.functions["a"].attributes == {}

@@ -1,18 +1,30 @@
 """Jobs: what a worker opens to get a comparison."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NoReturn
 
 from llfp.check.comparison import Comparison, Text
-from llfp.check.pairing import Selection, definitions, fingerprint, own_pairs, same_name_pairs
+from llfp.check.packed import Packed
+from llfp.check.pairing import Selection, definitions, fingerprint, own_pairs, same_name_pairs, shared_pairs
 from llfp.check.pipelines import split_passes
-from llfp.check.result import Options
+from llfp.check.result import Options, Result
 from llfp.errors import InputError, Span
 from llfp.ir import read_text, toolchain
 
 Source = str | Text
 """A path, which a worker will read, or IR at hand."""
+
+_FUNCTIONS_KEPT = 64
+
+
+class _Forgetful(Comparison):
+    """Nothing changes its modules, so their functions can be read again instead of piling up."""
+
+    def work(self, index: int, checkpoint: Callable[[Result], None]) -> Result:
+        for module in self.modules:
+            module.forget_functions(_FUNCTIONS_KEPT)
+        return super().work(index, checkpoint)
 
 
 @dataclass(frozen=True)
@@ -39,13 +51,13 @@ class PairJob:
     def open(self) -> Comparison:
         before, selection = read_source(self.before, self.request.clang_arguments), self.request.selection
         after = before if self.after is None else read_source(self.after, self.request.clang_arguments)
-        comparison = Comparison(before, after, self.request.variants)
+        comparison = _Forgetful(before, after, self.request.variants)
         comparison.load()
         if self.after is None:
-            comparison.pairs = list(own_pairs(comparison.modules[0], selection))
+            comparison.pairs = Packed(own_pairs(comparison.modules[0], selection))
             lack = f"it defines no @{selection.source} and @{selection.target}, {self.hint}"
         else:
-            comparison.pairs = same_name_pairs(comparison.modules[0], comparison.modules[1], selection)
+            comparison.pairs = Packed(same_name_pairs(comparison.modules[0], comparison.modules[1], selection))
             lack = f"no function is defined both here and in {after.file}"
         if not comparison.pairs and self.must_have_pairs and not selection.functions:
             raise InputError(f"nothing to compare: {lack}", Span(before.file))
@@ -72,13 +84,16 @@ class OptJob:
         before = toolchain.run_opt(text, split_passes(self.arguments)[1], file)
         after = toolchain.run_opt(text, list(self.arguments), file)
         sides = Text(file, before, "before opt"), Text(file, after, "after opt")
-        comparison = Comparison(*sides, self.request.variants, opt_arguments=self.arguments, notes=self.notes)
+        comparison = _Forgetful(*sides, self.request.variants, opt_arguments=self.arguments, notes=self.notes)
         comparison.load()
-        sources, targets = map(definitions, comparison.modules)
-        if not sources and self.must_have_pairs:
+        old, new = comparison.modules
+        if self.must_have_pairs and not any(definitions(old)):
             raise InputError("nothing to compare: it defines no function", Span(file))
-        chosen = [name for name in sources if name in targets and self.request.selection.has((name, name))]
-        comparison.pairs = [(name, name) for name in chosen if fingerprint(sources[name]) != fingerprint(targets[name])]
+        comparison.pairs = Packed(
+            (source, target)
+            for source, target in shared_pairs(old, new, self.request.selection)
+            if fingerprint(old.peek(source)) != fingerprint(new.peek(target))
+        )
         return comparison
 
 

@@ -34,8 +34,8 @@ class Selection:
         return not self.functions.isdisjoint(names | {name.removeprefix(self.source + "_") for name in names})
 
 
-def definitions(module: Module) -> dict[str, Function]:
-    return {name: function for name, function in module.functions.items() if function.is_definition}
+def definitions(module: Module) -> Iterator[str]:
+    return filter(module.defines, module.functions)
 
 
 def named_globals(function: Function) -> list[str]:
@@ -45,11 +45,12 @@ def named_globals(function: Function) -> list[str]:
 
 def own_pairs(module: Module, selection: Selection) -> Iterator[Pair | InputError]:
     """`@src` with `@tgt`, `@src_NAME` with `@tgt_NAME`, `@src1` with `@tgt1`; and so in C++ and Rust."""
-    defined = definitions(module)
     is_source = re.compile(rf"{re.escape(selection.source)}(\d*|_.*)").fullmatch
-    by_display_name = cache(lambda: _by_display_name(defined))
-    called = cache(lambda: {each for name in defined for each in named_globals(defined[name]) if each != name})
-    for name, function in defined.items():
+    by_display_name = cache(lambda: _by_display_name(list(definitions(module))))
+    called = cache(
+        lambda: {each for name in module.functions for each in named_globals(module.peek(name)) if each != name}
+    )
+    for name in module.functions:
         if match := is_source(name.strip('"')) or is_source(plain_name(name)):
             target = canonical_name(selection.target + match[1])
             shown = f"@{target}"
@@ -57,17 +58,17 @@ def own_pairs(module: Module, selection: Selection) -> Iterator[Pair | InputErro
             scopes = source_name(name).removesuffix(match[0])
             shown = display_name(name).replace(scopes + match[0], scopes + selection.target + match[1], 1)
             target = by_display_name().get(shown, shown)
-            if scopes and target not in defined:
+            if scopes and not module.defines(target):
                 continue  # A member may well be called `src`.
         else:
             continue
-        if not selection.has((name, target)):
+        if not (selection.has((name, target)) and module.defines(name)):
             continue
-        if target in defined:
+        if module.defines(target):
             yield name, target
         elif name not in called():
             lack = f"{display_name(name)} has no {shown} to be compared with"
-            yield InputError(lack, function.span._replace(column=0))
+            yield InputError(lack, module.peek(name).span._replace(column=0))
 
 
 def _by_display_name(names: Collection[str]) -> dict[str, str]:
@@ -76,17 +77,23 @@ def _by_display_name(names: Collection[str]) -> dict[str, str]:
     return {each: name for each, name in zip(shown, names, strict=True) if counts[each] == 1}
 
 
-def same_name_pairs(before: Module, after: Module, selection: Selection) -> list[Pair]:
+def same_name_pairs(before: Module, after: Module, selection: Selection) -> Iterator[Pair]:
     """Functions of one name; or the source and the target, if these were named or no name is shared."""
-    sources, targets = definitions(before), definitions(after)
-    pairs = [(name, name) for name in sources if name in targets]
-    if not pairs or (selection.source, selection.target) != (Selection.source, Selection.target):
-        pairs = list(product(_named(sources, selection.source), _named(targets, selection.target)))
-    return [pair for pair in pairs if selection.has(pair)]
+    were_named = (selection.source, selection.target) != (Selection.source, Selection.target)
+    if were_named or not any(map(after.defines, definitions(before))):
+        pairs = product(_named(before, selection.source), _named(after, selection.target))
+        return filter(selection.has, pairs)
+    return shared_pairs(before, after, selection)
 
 
-def _named(names: Collection[str], wanted: str) -> list[str]:
-    return [wanted] if wanted in names else [name for name in names if wanted in aliases(name)]
+def shared_pairs(before: Module, after: Module, selection: Selection) -> Iterator[Pair]:
+    for name in before.functions:
+        if selection.has((name, name)) and before.defines(name) and after.defines(name):
+            yield name, name
+
+
+def _named(module: Module, wanted: str) -> list[str]:
+    return [wanted] if module.defines(wanted) else [name for name in definitions(module) if wanted in aliases(name)]
 
 
 def fingerprint(function: Function) -> str:

@@ -8,7 +8,9 @@ from shlex import join
 from llfp import ir
 from llfp.check import pipelines
 from llfp.check.comparison import ParsedPairs, Text
+from llfp.check.folders import ir_files
 from llfp.check.jobs import BadJob, OptJob, PairJob, Request, Source, name_of, read_source
+from llfp.check.packed import Packed
 from llfp.check.pairing import Selection, own_pairs, same_name_pairs
 from llfp.check.result import Options
 from llfp.errors import InputError, Span
@@ -54,7 +56,7 @@ def plan(
         raise InputError("the passes come either from --passes or from --run-lines")
     if arguments or run_lines:
         find_tool("opt")
-        jobs = list(_opt_jobs([_as_source(each) for each in inputs], request, arguments, run_lines))
+        jobs = Packed(_opt_jobs([_as_source(each) for each in inputs], request, arguments, run_lines))
         if not jobs:
             return jobs, f"found no IR file{' with a RUN line for opt' * run_lines}"
         return jobs, wanted and f"opt changes no function named @{wanted}"
@@ -62,7 +64,7 @@ def plan(
     lack = f"no pair of functions is named @{wanted}" if wanted else lack
     if (parsed := _parsed_pairs(inputs, selection)) is not None:
         return [ParsedPairs(parsed, variants)], lack
-    return list(_pair_jobs([_as_source(each) for each in inputs], request)), lack
+    return Packed(_pair_jobs([_as_source(each) for each in inputs], request)), lack
 
 
 def _parsed_pairs(inputs: Sequence[Input], selection: Selection) -> list[tuple[Function, Function]] | None:
@@ -70,7 +72,7 @@ def _parsed_pairs(inputs: Sequence[Input], selection: Selection) -> list[tuple[F
         case [Function() as source, Function() as target]:
             return [(source, target)]
         case [Module() as before, Module() as after]:
-            pairs = same_name_pairs(before, after, selection)
+            pairs = list(same_name_pairs(before, after, selection))
         case [Module() as before]:
             after, pairs = before, []
             for pair in own_pairs(before, selection):
@@ -143,14 +145,11 @@ def _expand(sources: Sequence[Source]) -> Iterator[tuple[Source | BadJob, bool]]
         if isinstance(source, Text) or not os.path.isdir(source):
             yield source, True
             continue
-        unreadable: list[OSError] = []
-        for folder, subfolders, names in os.walk(source, onerror=unreadable.append):
-            subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
-            texts = {name for name in names if name.endswith(".ll")}
-            bitcode = {name for name in names if name.endswith(".bc") and f"{name[:-3]}.ll" not in texts}
-            yield from ((os.path.join(folder, name), False) for name in sorted(texts | bitcode))
-        for error in unreadable:
-            yield BadJob(error.filename, InputError(str(error.strerror), Span(error.filename))), False
+        for found in ir_files(source):
+            if isinstance(found, OSError):
+                yield BadJob(found.filename, InputError(str(found.strerror), Span(found.filename))), False
+            else:
+                yield found, False
 
 
 def _is_folder(source: Source) -> bool:

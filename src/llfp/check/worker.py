@@ -49,7 +49,8 @@ class Worker:
         self._unread += chunk
         whole = []
         while len(self._unread) >= (end := _HEADER + int.from_bytes(self._unread[:_HEADER])):
-            whole.append(pickle.loads(self._unread[_HEADER:end]))
+            with memoryview(self._unread) as view:  # A slice would copy a whole module.
+                whole.append(pickle.loads(view[_HEADER:end]))
             del self._unread[:end]
         return whole
 
@@ -78,8 +79,8 @@ class Parent:
         self._own_memory = _data_size()
 
     def orders(self) -> Iterator[Any]:
-        while header := self._orders.read(_HEADER):
-            yield pickle.loads(self._orders.read(int.from_bytes(header)))
+        while self._orders.read(_HEADER):
+            yield pickle.load(self._orders)
 
     def allow(self, seconds: float) -> None:
         """End this process in `seconds`, unless it replies first."""
@@ -109,9 +110,8 @@ class Parent:
 
 def _send(descriptor: int, message: object) -> None:
     body = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
-    unsent = memoryview(len(body).to_bytes(_HEADER) + body)
-    while unsent:
-        unsent = unsent[os.write(descriptor, unsent) :]
+    with open(descriptor, "wb", closefd=False) as stream:
+        stream.writelines([len(body).to_bytes(_HEADER), body])
 
 
 def _data_size() -> int:

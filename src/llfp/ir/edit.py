@@ -16,7 +16,7 @@ def declare(module: Module, name: str, return_type: Type, parameter_types: Seque
     """The function of this name, declared now if there is none. A name with another use is an `InputError`."""
     function = module.functions.get(name)
     if function is None:
-        if name in module.globals or ("@" + name in module.names_in_text and name not in module.origins):
+        if name in module.globals or "@" + name in module.names_in_text:
             raise InputError(f"@{name} is needed as a function, but is not one", Span(module.file))
         parameters = [Parameter(type_, str(number)) for number, type_ in enumerate(parameter_types)]
         function = module.functions[name] = Function(module, name, return_type, parameters, Span(module.file))

@@ -5,12 +5,13 @@ Names carry no sigil and are kept as LLVM would print them (`x`, `0`, `"a b"`), 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 from llfp.errors import Span
+from llfp.ir.lazy import LazyDict
 from llfp.ir.types import Type
 
 FAST_MATH_FLAGS = frozenset({"reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn"})
@@ -210,16 +211,28 @@ class Module:
     file: str
     triple: str = ""
     data_layout: str = ""
-    functions: dict[str, Function] = field(default_factory=dict)
+    functions: dict[str, Function] | LazyDict[Function] = field(default_factory=dict)
     globals: dict[str, GlobalVariable] = field(default_factory=dict)
     metadata: dict[str, str] = field(default_factory=dict)
     """The text of each node: "!0" to "!{float 2.5}"."""
     attribute_groups: dict[str, Attributes] = field(default_factory=dict, repr=False)
     text: str = field(default="", repr=False)
     """The text that was read. The printer copies from it whatever the model does not hold."""
-    origins: dict[str, Origin] = field(default_factory=dict, repr=False)
+    origins: Mapping[str, Origin] = field(default_factory=dict, repr=False)
     """Where each function stood, in the order of the text, even if it has been replaced or removed since."""
     names_in_text: set[str] = field(default_factory=set, repr=False)
-    """The symbols and metadata nodes that the text defines, with their sigils."""
+    """The variables, aliases and metadata nodes that the text defines, with their sigils."""
     scope: object = field(default=None, repr=False)
     """The reader's own tables."""
+
+    def peek(self, name: str) -> Function:
+        """A function to look at and not to change. A walk over these keeps none in memory."""
+        return self.functions.peek(name) if isinstance(self.functions, LazyDict) else self.functions[name]
+
+    def defines(self, name: str) -> bool:
+        return name in self.functions and self.peek(name).is_definition
+
+    def forget_functions(self, beyond: int) -> None:
+        """Free the functions that have been read, if there are more than so many. Changes to them are lost."""
+        if isinstance(self.functions, LazyDict):
+            self.functions.forget(beyond)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import count, pairwise
 
 from llfp.ir.model import FAST_MATH_FLAGS, Function, GlobalVariable, Instruction, Module
-from llfp.ir.reader.module import reread_header
+from llfp.ir.reader.functions import reread_header
 from llfp.ir.spelling import Speller, print_attributes, print_value, words
 from llfp.ir.types import VOID
 

@@ -172,9 +172,10 @@ class InstructionReader(OperationReader):
         return self.metadata_operand() if self.accept("metadata") else self.typed_value()
 
     def _check_callee(self, name: str, instruction: Instruction, position: int) -> None:
+        declared = self.scope.module.functions.get(name)  # This reads its header.
         if name in self.scope.broken:
             self.fail(f"the header of @{shown(name)} is invalid: {self.scope.broken[name].message}", position)
-        if name.startswith("llvm.") and (fault := call_fault(instruction, name, self.scope.module.functions.get(name))):
+        if name.startswith("llvm.") and (fault := call_fault(instruction, name, declared)):
             self.fail(fault, position)
 
     def label(self) -> str:

@@ -1,25 +1,22 @@
-"""Reading a module: a scan that finds where each entity lies, then everything but the bodies."""
+"""Reading a module: a scan that finds where each entity lies, then everything but the functions."""
 
 from __future__ import annotations
 
-import gc
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from copy import copy
-from functools import partial
-from typing import NamedTuple
 
 from llfp.errors import InputError, Span
 from llfp.ir import limits
 from llfp.ir.layout import DataLayout
-from llfp.ir.model import Block, Function, Module, Origin, Parameter
+from llfp.ir.lazy import LazyDict
+from llfp.ir.model import Module
 from llfp.ir.names import canonical_name
-from llfp.ir.reader.body import BodyReader
+from llfp.ir.reader.functions import FunctionTable, Row
+from llfp.ir.reader.functions import collector_paused as collector_paused
 from llfp.ir.reader.headers import HeaderReader
 from llfp.ir.reader.tokens import COMMENT, Cursor, Source, shown, unclosed_comment, without_comments
 from llfp.ir.reader.types import Scope, Stretch, TypeReader, define_type
-from llfp.ir.types import VOID, Type
+from llfp.ir.types import Type
 
 _STRING = r'"[^"]*+"'
 _NAME = rf"(?:[-\w$.\\]++|{_STRING})"
@@ -42,23 +39,10 @@ _UP_TO_BRACE = re.compile(rf'(?:[^{{}}";/]++|{_STRING}|{COMMENT}|/)*+([{{}}])')
 _TYPE_KEYWORD = re.compile(rf"\s*={_GAP}type\b")
 # Braces that open a type or a constant in a header are followed, once closed, by more of the header.
 _HEADER_GOES_ON = re.compile(rf"{_GAP}(?!{_OPENING})\S")
-_LARGE = 20_000
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Reading makes many objects and no garbage, so collections in the meantime would be wasted."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def parse(text: str, file: str = "<string>", file_in_spans: str = "") -> Module:
-    """Read textual IR. A function's body is read and verified when its `blocks` are first asked for.
+    """Read textual IR. A function is read when it is first looked up, and its body when its `blocks` are asked for.
 
     `file_in_spans` names the text where it is not the content of `file`, but was made from it.
     """
@@ -84,47 +68,13 @@ def parse_type(text: str, module: Module, span: Span) -> Type:
         raise InputError(error.message, span) from None
 
 
-def reread_header(function: Function) -> Function | None:
-    """A function as its header was read, before any change. None if the header is invalid."""
-    assert function.origin is not None
-    scope = function.module.scope
-    assert isinstance(scope, Scope)
-    try:
-        as_read = HeaderReader(scope, function.origin.start, function.origin.body, function.span).function()
-    except InputError:
-        return None
-    as_read.read_body = function.read_body
-    return as_read
-
-
-def _read_body(scope: Scope, stretch: Stretch, return_type: Type, parameters: list[tuple[Type, str]]) -> list[Block]:
-    if stretch[1] - stretch[0] < _LARGE:
-        return BodyReader(scope, *stretch).body(return_type, parameters)
-    with collector_paused():
-        return BodyReader(scope, *stretch).body(return_type, parameters)
-
-
-def _refuse(error: InputError) -> list[Block]:
-    raise InputError(error.message, error.span, error.source_line)
-
-
-class _Found(NamedTuple):
-    name: str
-    name_start: int
-    name_end: int
-    origin: Origin
-    place: Span
-    body_place: Span | None
-
-
 class _Scanner:
     def __init__(self, file: str, source: Source) -> None:
         self.text, self.source = source.text, source
         self.module = Module(file, text=source.text)
         self.module.scope = self.scope = Scope(self.module, self.source)
-        self.functions: list[_Found] = []
-        self.headers: dict[tuple[str, str], Function] = {}
-        """The first function with each header, by the text on either side of its name."""
+        self.module.origins = self.functions = FunctionTable(self.scope)
+        self.declarations: list[str] = []
         self.variables: dict[str, Stretch] = {}
         self.groups: list[Stretch] = []
         self.next_definition = 0
@@ -143,9 +93,9 @@ class _Scanner:
             reader.expect("=")
             if variable := reader.global_variable(name):
                 module.globals[name] = variable
-        for found in self.functions:
-            module.functions[found.name] = function = self._function(found)
-            module.origins[found.name] = function.origin = found.origin
+        module.functions = LazyDict(self.functions, self.functions.read)
+        for name in self.declarations:
+            module.peek(name)  # It has no body to report its faults later.
         return module
 
     def _scan(self) -> None:
@@ -183,8 +133,9 @@ class _Scanner:
     def _entity(self, opening: str, start: int, rest: int, end: int) -> None:
         source, sigil = self.source, opening[0]
         if opening == "declare":
-            name = self._function_name(start, end)
-            self.functions.append(_Found(*name, Origin(start, end, end), source.span(start, rest - start), None))
+            name, name_start, name_end = self._function_name(start, end)
+            self.functions.add(name, Row(start, end, end, name_start, name_end, *source.span(start)[1:3]))
+            self.declarations.append(name)
         elif opening == "attributes":
             self.groups.append((rest, end, source.span(rest)))
         elif opening == "target":
@@ -201,7 +152,9 @@ class _Scanner:
             cursor.one_of(("any", "exactmatch", "largest", "nodeduplicate", "samesize"), "a kind of comdat")
             cursor.expect_end()
         elif sigil == "@":
-            self.variables[self._symbol(opening[1:], start)] = rest, end, source.span(rest)
+            name = self._new_symbol(opening[1:], start)
+            self.module.names_in_text.add("@" + name)
+            self.variables[name] = rest, end, source.span(rest)
         elif sigil == "%":
             token = "%" + canonical_name(opening[1:])
             keyword = _TYPE_KEYWORD.match(self.text, rest, end)
@@ -247,18 +200,17 @@ class _Scanner:
             reader.expected("an attribute or '}'")
         reader.expect_end()
 
-    def _symbol(self, spelling: str, offset: int) -> str:
+    def _new_symbol(self, spelling: str, offset: int) -> str:
         name = canonical_name(spelling)
-        if "@" + name in self.module.names_in_text:
+        if name in self.variables or name in self.functions:
             raise self.source.error(f"@{shown(name)} is already defined", offset, len(spelling) + 1)
-        self.module.names_in_text.add("@" + name)
         return name
 
     def _function_name(self, start: int, limit: int) -> tuple[str, int, int]:
         match = _UP_TO_NAME.match(self.text, start, limit)
         if not match:
             raise self.source.error("the function has no name", start)
-        return self._symbol(match[1], match.start(1) - 1), *match.span(1)
+        return self._new_symbol(match[1], match.start(1) - 1), *match.span(1)
 
     def _definition(self, start: int) -> int:
         """Find a definition's body by its braces alone, and give its end."""
@@ -289,47 +241,5 @@ class _Scanner:
                 raise self.source.error(f"the body of @{shown(name)} is missing or not closed", start, len("define"))
             if not without_comments(text[start : body + 1]).endswith("{"):
                 body += 1  # that brace is in a comment
-        place = self.source.span(start, len(text[start:body].partition("\n")[0].rstrip()))
-        self.functions.append(
-            _Found(name, name_start, name_end, Origin(start, body, end), place, self.source.span(body))
-        )
+        self.functions.add(name, Row(start, body, end, name_start, name_end, *self.source.span(start)[1:3]))
         return end
-
-    def _header(self, found: _Found) -> Function:
-        """Read a header, or copy an earlier one that differs only in its name and its debug information."""
-        name, name_start, name_end, origin, place, body_place = found
-        after = self.text[name_end : origin.body]
-        shared, _, node = after.partition(" !dbg ")
-        if not (body_place and (node := node.rstrip()) in self.module.metadata and ";" not in shared):
-            shared, node = after, ""
-        key = self.text[origin.start : name_start], shared + " !dbg " * bool(node)
-        is_intrinsic = name.startswith("llvm.")
-        first = self.headers.get(key)
-        if first is None or is_intrinsic:
-            function = HeaderReader(self.scope, origin.start, origin.body, place).function()
-            if not is_intrinsic and "$" not in shared:
-                self.headers[key] = function
-            return function
-        return Function(
-            self.module, name, first.return_type,
-            [Parameter(each.type, each.name, each.attributes.copy()) for each in first.parameters], place,
-            first.return_attributes.copy(), first.attributes.copy(), first.variadic, first.linkage, None,
-            first.qualifiers, first.address, first.align,
-            first.trailer and first.trailer.replace(f"comdat(${first.name})", f"comdat(${name})"),
-            [*first.metadata[:-1], ("dbg", node)] if node else first.metadata.copy(),
-        )  # fmt: skip
-
-    def _function(self, found: _Found) -> Function:
-        name, _, _, origin, place, body_place = found
-        try:
-            function = self._header(found)
-        except InputError as error:
-            if body_place is None:
-                raise
-            self.scope.broken[name] = error
-            return Function(self.module, name, VOID, [], place, read_body=partial(_refuse, error))
-        if body_place is not None:
-            parameters = [(parameter.type, parameter.name) for parameter in function.parameters]
-            stretch = origin.body, origin.end, body_place
-            function.read_body = partial(_read_body, self.scope, stretch, function.return_type, parameters)
-        return function

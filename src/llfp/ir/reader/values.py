@@ -94,7 +94,8 @@ class ValueReader(TypeReader):
     def _global(self, type_: Type, token: str) -> Value:
         if not isinstance(type_, PointerType):
             self.fail(f"{shown(token)} is a pointer, expected {type_}")
-        if token not in self.scope.module.names_in_text and not token.startswith("@llvm."):
+        module = self.scope.module
+        if not (token.startswith("@llvm.") or token in module.names_in_text or token[1:] in module.origins):
             self.fail(f"{shown(token)} is not defined")
         return Global(type_, token[1:])
 
