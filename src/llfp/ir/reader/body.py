@@ -15,6 +15,7 @@ from llfp.ir.verify import flow_fault
 
 _RECORDS = frozenset({"#dbg_value", "#dbg_declare", "#dbg_declare_value", "#dbg_assign", "#dbg_label"})
 _READERS = {opcode: (reader, FLAGS.get(opcode, NO_FLAGS)) for opcode, reader in INSTRUCTIONS.items()}
+_LOCALS_KEPT = 4096
 _new_tuple = tuple.__new__
 
 
@@ -29,6 +30,8 @@ class BodyReader(InstructionReader):
 
     def body(self, return_type: Type, parameters: list[tuple[Type, str]]) -> list[Block]:
         self.return_type = return_type
+        if len(self.scope.locals) > _LOCALS_KEPT:
+            self.scope.locals.clear()
         for type_, name in parameters:
             self.values["%" + name] = Local(type_, name)
             if name.isdigit():
@@ -72,8 +75,11 @@ class BodyReader(InstructionReader):
             use, use_position = self.forward[token]
             if use.type != type_:
                 self.fail(f"{shown(token)} has type {type_}, expected {use.type}", use_position)
-        self.values[token] = Local(type_, name)
-        return name
+        known = self.scope.locals.get(token)
+        if known is None or known.type is not type_:
+            known = self.scope.locals[token] = Local(type_, name)
+        self.values[token] = known
+        return known.name
 
     def _block(self) -> Block:
         tokens, bounds, text, file = self.tokens, self.bounds, self.text, self.place.file

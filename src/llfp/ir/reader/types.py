@@ -5,7 +5,7 @@ from __future__ import annotations
 from llfp.errors import InputError, Span
 from llfp.ieee.formats import FORMATS
 from llfp.ir import limits
-from llfp.ir.model import Module
+from llfp.ir.model import Local, Module
 from llfp.ir.reader.tokens import Cursor, Source, shown
 from llfp.ir.types import (
     I1,
@@ -56,6 +56,8 @@ class Scope:
         self.composites: dict[tuple[object, ...], Type] = {}
         self.extents: dict[int, tuple[int, int]] = {}
         """The depth and the number of parts of each array and struct, by `id`."""
+        self.locals: dict[str, Local] = {}
+        """The last local of each name. Names recur from body to body, and sharing them saves time and memory."""
         self.broken: dict[str, InputError] = {}
         """The definitions whose headers could not be read."""
 
