@@ -177,3 +177,17 @@ def test_the_benchmark_counts_verdicts(tmp_path):
     rows = [line.split() for line in subprocess.check_output(command, text=True).splitlines()]
     assert ["1", "correct"] in rows and ["1", "incorrect"] in rows
     assert len((tmp_path / "all.jsonl").read_text().splitlines()) == 2
+
+
+def test_a_report_keeps_its_permissions_and_spares_inputs(tmp_path):
+    (tmp_path / "a.ll").write_text(pair("ret float %x", "ret float %x"))
+    (report := tmp_path / "report.xml").touch(mode=0o600)
+    assert run_cli("check", "a.ll", "--junit", report.name, cwd=tmp_path).returncode == 0
+    assert "<testcase" in report.read_text() and report.stat().st_mode & 0o777 == 0o600
+    assert "looks like an input" in run_cli("check", "a.ll", "--junit", "a.cxx", cwd=tmp_path).stderr
+
+
+def test_a_baseline_that_nests_without_end_is_bad_input(tmp_path):
+    (tmp_path / "known.json").write_text("[" * 100_000)
+    done = run_cli("check", "a.ll", "--baseline", "known.json", cwd=tmp_path)
+    assert done.returncode == 2 and done.stderr.startswith("known.json: error: not a baseline")

@@ -6,7 +6,7 @@ import pytest
 
 from llfp.errors import InputError, Span
 from llfp.ieee.formats import FLOAT
-from llfp.ir import intrinsic_name, intrinsic_suffix, parse, plain_name, print_function, read
+from llfp.ir import intrinsic_name, intrinsic_suffix, parse, plain_name, print_function, print_value, read
 from llfp.ir.model import FAST_MATH_FLAGS, Local, Scalar, Verbatim
 from llfp.ir.types import METADATA, POINTER, VOID, FloatType, IntType, StructType, VectorType
 
@@ -156,3 +156,9 @@ def test_a_change_to_one_function_does_not_reach_those_read_later():
     module.functions["a"].parameters[0].attributes["noundef"] = ""
     assert (module.functions["b"].attributes, module.functions["b"].parameters[0].attributes) == ({"cold": ""}, {})
     assert module.functions["a"].attributes == {}
+
+
+def test_the_floating_point_constant_expressions_of_llvm_14():
+    constant = "fadd (float sitofp (i64 ptrtoint (ptr @g to i64) to float), float 1.000000e+00)"
+    module = parse(f"@g = global i32 0\ndefine float @f() {{\nret float {constant.replace('ptr @', 'i32* @')}\n}}")
+    assert print_value(next(module.functions["f"].instructions()).operands[0]) == constant

@@ -30,7 +30,7 @@ class Baseline:
             raise InputError(f"{error.strerror} (--write-baseline makes one)", span) from None
         except json.JSONDecodeError as error:
             raise InputError(f"not a baseline: {error.msg}", Span(span.file, error.lineno, error.colno)) from None
-        except (KeyError, TypeError, ValueError) as error:
+        except (KeyError, TypeError, ValueError, RecursionError) as error:
             raise InputError(f"not a baseline: missing or bad entry: {error}", span) from None
         return baseline
 
@@ -39,12 +39,12 @@ class Baseline:
 
     def add(self, result: Result) -> None:
         """Record `result`, unless it is right."""
-        if result.verdict not in (Verdict.CORRECT, Verdict.ALLOWED) and not self.covers(result):
+        if not result.verdict.is_right and not self.covers(result):
             self._verdicts[self._key(result)] = result.verdict
 
     def covers(self, result: Result) -> bool:
         """Whether this finding is known. A function that was undecided and is now incorrect is news."""
-        if result.verdict in (Verdict.CORRECT, Verdict.ALLOWED):
+        if result.verdict.is_right:
             return False
         known = self._verdicts.get(self._key(result))
         return known is Verdict.INCORRECT or (known is not None and result.verdict is not Verdict.INCORRECT)

@@ -35,7 +35,7 @@ def blame(
         if verdict is Verdict.INCORRECT:
             doubt = f", unless by {' or '.join(undecided)} before it, which is undecided" if undecided else ""
             return (f"first made wrong by {name} (change {number} of {len(changes)}){doubt}",)
-        undecided = [] if verdict in (Verdict.CORRECT, Verdict.ALLOWED) else [*undecided, name]
+        undecided = [] if verdict and verdict.is_right else [*undecided, name]
     return ("no single pass could be blamed",)
 
 

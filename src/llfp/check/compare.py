@@ -10,8 +10,6 @@ from llfp.check.planning import Input
 from llfp.check.result import Options, Result, Verdict
 from llfp.semantics.rules import Rules
 
-RIGHT = (Verdict.CORRECT, Verdict.ALLOWED)
-
 
 @dataclass(frozen=True)
 class Compared:
@@ -24,12 +22,12 @@ class Compared:
     def outlawed_by(self) -> list[str]:
         """The rivals under which this right transformation is wrong."""
         wrong = [name for name, rival in self.rivals.items() if rival.verdict is Verdict.INCORRECT]
-        return wrong if self.result.verdict in RIGHT else []
+        return wrong if self.result.verdict.is_right else []
 
     @property
     def permitted_by(self) -> list[str]:
         """The rivals under which this wrong transformation is right."""
-        right = [name for name, rival in self.rivals.items() if rival.verdict in RIGHT]
+        right = [name for name, rival in self.rivals.items() if rival.verdict.is_right]
         return right if self.result.verdict is Verdict.INCORRECT else []
 
 

@@ -6,11 +6,12 @@ from typing import NoReturn
 
 from llfp.check.comparison import Comparison, Text
 from llfp.check.packed import Packed
-from llfp.check.pairing import Selection, definitions, fingerprint, own_pairs, same_name_pairs, shared_pairs
+from llfp.check.pairing import Selection, fingerprint, own_pairs, same_name_pairs, shared_pairs
 from llfp.check.pipelines import split_passes
 from llfp.check.result import Options, Result
 from llfp.errors import InputError, Span
 from llfp.ir import read_text, toolchain
+from llfp.ir.files import is_converted, shown_name
 
 Source = str | Text
 """A path, which a worker will read, or IR at hand."""
@@ -87,7 +88,7 @@ class OptJob:
         comparison = _Forgetful(*sides, self.request.variants, opt_arguments=self.arguments, notes=self.notes)
         comparison.load()
         old, new = comparison.modules
-        if self.must_have_pairs and not any(definitions(old)):
+        if self.must_have_pairs and not any(old.definition_names()):
             raise InputError("nothing to compare: it defines no function", Span(file))
         comparison.pairs = Packed(
             (source, target)
@@ -111,9 +112,8 @@ class BadJob:
 def read_source(source: Source, clang_arguments: Sequence[str] = ()) -> Text:
     if isinstance(source, Text):
         return source
-    is_converted = source.endswith((".bc", *toolchain.C_SUFFIXES, *toolchain.CXX_SUFFIXES))
-    return Text(name_of(source), read_text(source, clang_arguments), "as IR" if is_converted else "")
+    return Text(name_of(source), read_text(source, clang_arguments), "as IR" if is_converted(source) else "")
 
 
 def name_of(source: Source) -> str:
-    return source.file if isinstance(source, Text) else "<stdin>" if source == "-" else source
+    return source.file if isinstance(source, Text) else shown_name(source)

@@ -34,10 +34,6 @@ class Selection:
         return not self.functions.isdisjoint(names | {name.removeprefix(self.source + "_") for name in names})
 
 
-def definitions(module: Module) -> Iterator[str]:
-    return filter(module.defines, module.functions)
-
-
 def named_globals(function: Function) -> list[str]:
     """The globals and functions that a function's text mentions, itself included."""
     return _GLOBAL.findall(function.text)
@@ -46,7 +42,7 @@ def named_globals(function: Function) -> list[str]:
 def own_pairs(module: Module, selection: Selection) -> Iterator[Pair | InputError]:
     """`@src` with `@tgt`, `@src_NAME` with `@tgt_NAME`, `@src1` with `@tgt1`; and so in C++ and Rust."""
     is_source = re.compile(rf"{re.escape(selection.source)}(\d*|_.*)").fullmatch
-    by_display_name = cache(lambda: _by_display_name(list(definitions(module))))
+    by_display_name = cache(lambda: _by_display_name(list(module.definition_names())))
     called = cache(
         lambda: {each for name in module.functions for each in named_globals(module.peek(name)) if each != name}
     )
@@ -80,7 +76,7 @@ def _by_display_name(names: Collection[str]) -> dict[str, str]:
 def same_name_pairs(before: Module, after: Module, selection: Selection) -> Iterator[Pair]:
     """Functions of one name; or the source and the target, if these were named or no name is shared."""
     were_named = (selection.source, selection.target) != (Selection.source, Selection.target)
-    if were_named or not any(map(after.defines, definitions(before))):
+    if were_named or not any(map(after.defines, before.definition_names())):
         pairs = product(_named(before, selection.source), _named(after, selection.target))
         return filter(selection.has, pairs)
     return shared_pairs(before, after, selection)
@@ -93,7 +89,9 @@ def shared_pairs(before: Module, after: Module, selection: Selection) -> Iterato
 
 
 def _named(module: Module, wanted: str) -> list[str]:
-    return [wanted] if module.defines(wanted) else [name for name in definitions(module) if wanted in aliases(name)]
+    return (
+        [wanted] if module.defines(wanted) else [name for name in module.definition_names() if wanted in aliases(name)]
+    )
 
 
 def fingerprint(function: Function) -> str:

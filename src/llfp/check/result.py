@@ -29,6 +29,10 @@ class Verdict(StrEnum):
     UNKNOWN = "unknown"
     UNSUPPORTED = "unsupported"
 
+    @property
+    def is_right(self) -> bool:
+        return self in (Verdict.CORRECT, Verdict.ALLOWED)
+
 
 @dataclass(frozen=True)
 class Shown:

@@ -18,6 +18,7 @@ from llfp.cli.progress import Progress
 from llfp.cli.verdicts import STYLES, Layout, render
 from llfp.errors import InputError, Span
 from llfp.ir import readable_name
+from llfp.ir.files import is_converted
 
 _USAGE = """\
 llfp check [options] FILE.ll                 @src against @tgt (also @src_NAME, @src1)
@@ -25,7 +26,6 @@ llfp check [options] FILE.ll                 @src against @tgt (also @src_NAME, 
        llfp check [options] FOLDER                  each X.src.ll with X.tgt.ll, each .ll with @src
        llfp check [options] --passes PIPELINE FILE...   each function that opt changes"""
 _EPILOG = "exit status: 0 all correct or allowed, 1 something incorrect, 2 bad input or usage, 3 something undecided"
-_RIGHT = (Verdict.CORRECT, Verdict.ALLOWED)
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -59,7 +59,7 @@ class _Report:
 
     def __init__(self, arguments: Namespace) -> None:
         for path in filter(None, (arguments.junit, arguments.write_baseline)):
-            if path.endswith((".ll", ".bc", ".c", ".cc", ".cpp")):
+            if path.endswith(".ll") or is_converted(path):
                 raise InputError("this looks like an input, so no report is written over it", Span(path))
             check_writable(path)
         self._arguments, self._start = arguments, time.perf_counter()
@@ -134,7 +134,7 @@ def _check(arguments: Namespace, options: Options, keywords: dict[str, Any], rep
             known = report.add(result)
             if arguments.json:
                 say_json(_record(result, known, arguments))
-            elif not (arguments.quiet and (known or result.verdict in _RIGHT)):
+            elif not (arguments.quiet and (known or result.verdict.is_right)):
                 say(render(result, layout, known))
 
 

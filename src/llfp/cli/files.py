@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 
 from llfp.errors import InputError, Span
 
@@ -20,6 +21,8 @@ def write_whole(path: str, chunks: Iterable[str]) -> None:
         with open(draft, "w", encoding="utf-8", errors="backslashreplace") as file:
             file.writelines(chunks)
         if not is_device:
+            with suppress(FileNotFoundError):
+                os.chmod(draft, os.stat(final).st_mode)
             os.replace(draft, final)
     except OSError as error:
         raise InputError(f"cannot write to this file: {error.strerror}", Span(path)) from None

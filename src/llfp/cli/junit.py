@@ -29,7 +29,7 @@ class JUnitReport:
             name=safe(full_name(result.function).removeprefix("@")),
             time=f"{result.seconds:.4f}",
         )
-        if result.verdict not in (Verdict.CORRECT, Verdict.ALLOWED):
+        if not result.verdict.is_right:
             tag = "failure" if result.verdict is Verdict.INCORRECT and not known else "skipped"
             message = f"{result.verdict}{' (known)' * known}: {safe(result.reason)}"
             SubElement(case, tag, message=message).text = "\n".join(details(result, Layout(120, colour=False)))

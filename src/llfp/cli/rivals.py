@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from llfp.check.compare import RIGHT, Compared
+from llfp.check.compare import Compared
 from llfp.check.result import Verdict
 from llfp.cli.output import count, paint, safe, say
 from llfp.cli.verdicts import STYLES, title
@@ -40,7 +40,7 @@ class RivalsTable:
             self._outlaws[name].append(title(compared.result))
         for name in compared.permitted_by:
             self._permits[name] += 1
-        if compared.result.verdict in RIGHT:
+        if compared.result.verdict.is_right:
             self._right += 1
             for name, rival in compared.rivals.items():
                 self._leaves_open[name] += rival.verdict in (Verdict.UNKNOWN, Verdict.UNSUPPORTED)

@@ -22,9 +22,9 @@ def read(path: str | os.PathLike[str], compiler_arguments: Sequence[str] = (), d
     """
     file = os.fspath(path)
     text = read_text(file, compiler_arguments, debug)
-    if file.endswith((".bc", *C_SUFFIXES, *CXX_SUFFIXES)):
+    if is_converted(file):
         return parse(text, file, f"{file} (as IR)")
-    return parse(text, _name(file))
+    return parse(text, shown_name(file))
 
 
 def read_text(path: str | os.PathLike[str], compiler_arguments: Sequence[str] = (), debug: bool = False) -> str:
@@ -34,20 +34,25 @@ def read_text(path: str | os.PathLike[str], compiler_arguments: Sequence[str] = 
     if file.endswith(C_SUFFIXES + CXX_SUFFIXES):
         return compile_to_ir(file, compiler_arguments, debug)
     if content.startswith(_BITCODE_MAGIC):
-        return disassemble(content, _name(file))
+        return disassemble(content, shown_name(file))
     try:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError("the input is neither UTF-8 text nor bitcode", Span(_name(file), line)) from None
+        raise InputError("the input is neither UTF-8 text nor bitcode", Span(shown_name(file), line)) from None
 
 
-def _name(file: str) -> str:
+def is_converted(file: str) -> bool:
+    """Whether a tool makes IR of this file, whose lines are then not its own."""
+    return file.endswith((".bc", *C_SUFFIXES, *CXX_SUFFIXES))
+
+
+def shown_name(file: str) -> str:
     return "<stdin>" if file == "-" else file
 
 
 def _content(file: str) -> bytes:
-    too_large = InputError(f"the input is larger than the limit of {limits.FILE_BYTES} bytes", Span(_name(file)))
+    too_large = InputError(f"the input is larger than the limit of {limits.FILE_BYTES} bytes", Span(shown_name(file)))
     try:
         if file == "-":
             content = sys.stdin.buffer.read(limits.FILE_BYTES + 1)
@@ -58,7 +63,7 @@ def _content(file: str) -> bytes:
                     raise too_large
                 content = stream.read() if size else stream.read(limits.FILE_BYTES + 1)  # a pipe has no size
     except OSError as error:
-        raise InputError(f"cannot read it: {error.strerror}", Span(_name(file))) from None
+        raise InputError(f"cannot read it: {error.strerror}", Span(shown_name(file))) from None
     if len(content) > limits.FILE_BYTES:
         raise too_large
     return content

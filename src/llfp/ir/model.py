@@ -232,6 +232,9 @@ class Module:
     def defines(self, name: str) -> bool:
         return name in self.functions and self.peek(name).is_definition
 
+    def definition_names(self) -> Iterator[str]:
+        return filter(self.defines, self.functions)
+
     def forget_functions(self, beyond: int) -> None:
         """Free the functions that have been read, if there are more than so many. Changes to them are lost."""
         if isinstance(self.functions, LazyDict):
