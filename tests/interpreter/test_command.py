@@ -1,13 +1,13 @@
 """`llfp run`, as a user sees it."""
 
 import pytest
-from support import REPOSITORY, json_lines, run_cli
+from support import REPOSITORY, json_lines, needs, run_cli
 
 DIVIDE = REPOSITORY / "examples" / "divide.ll"
 
 
 def test_a_set_and_its_flags():
-    done = run_cli("run", DIVIDE, "--function", "strict", "--", "-inf", "inf")
+    done = run_cli("run", DIVIDE, "--function", "strict", "-inf", "inf")
     assert (done.returncode, done.stdout.splitlines()) == (
         0,
         [
@@ -43,6 +43,18 @@ def test_json_with_a_trace():
 def test_statuses(words, status, message):
     done = run_cli("run", DIVIDE, *words.split())
     assert done.returncode == status and message in done.stdout + done.stderr
+
+
+@needs("clang")
+def test_places_in_c_are_its_own_lines(tmp_path):
+    (tmp_path / "at.h").write_text("static float at(float *p) {\n  return *p;\n}\n")
+    (tmp_path / "a.c").write_text('#include "at.h"\nvoid g(void);\nfloat f(float *p, int n) {\n'
+                                  "if (n) g();\nreturn at(p);\n}")  # fmt: skip
+    done = run_cli("run", "a.c", "--function", "f", "--trace", "null", "0", cwd=tmp_path)
+    assert "at.h:2: `%1 = load float, ptr %0` accesses memory out of bounds" in done.stdout
+    assert "    4  %tobool = icmp ne i32 %0, 0  ; false" in done.stdout and "at.h:2  %0 = load ptr" in done.stdout
+    done = run_cli("run", "a.c", "--function", "f", "null", "1", cwd=tmp_path)
+    assert done.stderr.startswith("a.c:4:8: error: cannot run a call of @g")
 
 
 def test_what_is_not_modelled():

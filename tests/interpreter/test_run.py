@@ -299,6 +299,46 @@ def test_what_clang_writes(level):
     assert level != "-O0" or outcome("dangle") == "undefined"
 
 
+RUNTIME = """
+#include <cassert>
+#include <cstdlib>
+#include <vector>
+double sum(int n) { std::vector<double> v(1); while (n) v.push_back(n--);
+                    double s = 0; for (auto x : v) s += x; return s; }
+double rounded(double x) { volatile double t = x + 0x1p52; return t - 0x1p52; }
+double positive(double x) { assert(x > 0); return x; }
+void free_twice() { void *p = malloc(1); free(nullptr); free(p); free(p); }
+void free_inside() { free((char *)malloc(2) + 1); }
+bool too_large() { return !calloc(-1, 2); }
+int escapes(double c) { int n = 0; for (double x = 0; x * x + c < 4 && n < 99; n++) x = x * x + c; return n; }
+"""
+
+
+@needs("clang")
+def test_the_heap_volatile_variables_and_assertions_by_their_source_lines(tmp_path):
+    (source := tmp_path / "a.cpp").write_text(RUNTIME)
+
+    def outcome(function, *arguments):
+        run = llfp.run(source, *arguments, function=function)
+        stops = [(each.ending, each.file.endswith("a.cpp"), each.line) for each in run.interruptions]
+        return stops or texts(run.result)
+
+    assert outcome("sum", 4) == ["10.0"]
+    assert outcome("rounded", 2.5) == ["2.0"]
+    assert outcome("positive", 0) == [("traps", True, 8)]
+    assert outcome("free_twice") == [("undefined", True, 9)]
+    assert outcome("free_inside") == [("undefined", True, 10)]
+    assert outcome("too_large") == ["true"]
+
+
+@needs("clang")
+def test_branches_on_many_choices_give_one_execution_without_a_solver(tmp_path, monkeypatch):
+    (source := tmp_path / "a.cpp").write_text(RUNTIME)
+    monkeypatch.delattr("llfp.check.prover.ladder.Ladder.satisfy")
+    run = llfp.run(source, 0.1, function="escapes")
+    assert (texts(run.result), run.every_choice) == (["99"], False)
+
+
 GRID = """@grid = internal global [1000000 x double] zeroinitializer
 define double @f(i64 %i, i64 %bytes) {
   call void @llvm.memset.p0.i64(ptr @grid, i8 64, i64 %bytes, i1 false)

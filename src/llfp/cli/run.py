@@ -1,8 +1,11 @@
 """`llfp run`."""
 
+import os
+import re
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from dataclasses import asdict, replace
+from functools import partial
 
 from llfp.cli.options import (
     FILE_HELP,
@@ -17,7 +20,7 @@ from llfp.errors import InputError, UnsupportedError
 from llfp.ieee.rounding import MODE_NAMES
 from llfp.ieee.targets import EXCEPTION_NAMES, TARGETS
 from llfp.interpreter import Ending, Interruption, Possible, Run, Variable, run
-from llfp.interpreter.api import DEFAULT_STEPS
+from llfp.interpreter.api import DEFAULT_STEPS, SOURCE_LINES
 from llfp.ir import read, readable_name
 
 _EPILOG = """\
@@ -26,8 +29,6 @@ arguments:
   integer    42  -1  0xFF  true  poison
   aggregate  '<1, 2, nan, 4>'  '{1.5, 7}'  or one value for all lanes
   pointer    '[1, 2, 3]'  'i32[1, 2]'  '[8 x double]' (zeros)  null
-
-Write -- before the arguments if one begins with a minus sign.
 
 exit status: 0 it returns, 1 it is undefined or traps, 2 bad input or usage, 3 not modelled or unfinished"""
 _STATUS = {Ending.RETURNS: Exit.OK, Ending.UNFINISHED: Exit.UNDECIDED}
@@ -41,6 +42,7 @@ _BITS_LISTED = 8
 
 def configure(parser: ArgumentParser) -> None:
     parser.epilog = _EPILOG
+    parser._negative_number_matcher = re.compile(r"-(\.?\d|inf|[qs]?nan|max|min|denorm)", re.IGNORECASE)
     parser.add_argument("file", metavar="FILE", help=FILE_HELP)
     # Unlike "*", "+" waits for the words that come after the options.
     parser.add_argument("values", metavar="ARG", nargs="+", default=[], help="one for each parameter").required = False
@@ -78,10 +80,11 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace) -> int:
-    show_step = _step_as_json if arguments.json else _step_as_text
+    module = read(arguments.file, [*SOURCE_LINES, *arguments.clang_args])
+    show_step = _step_as_json if arguments.json else partial(_step_as_text, module.file)
     try:
         answer = run(
-            read(arguments.file, arguments.clang_args),
+            module,
             *arguments.values,
             function=arguments.function,
             rounding=arguments.rounding,
@@ -106,11 +109,16 @@ def _step_as_json(step: Variable) -> None:
     say_json({"step": asdict(step)})
 
 
-def _step_as_text(step: Variable) -> None:
+def _is_in(file: str, given: str) -> bool:
+    return file.removesuffix(" (as IR)") == given or os.path.realpath(file) == os.path.realpath(given)
+
+
+def _step_as_text(given: str, step: Variable) -> None:
     texts = [each.text for each in step.lanes]
     value = f"<{', '.join(texts)}>" if len(texts) > 1 else "".join(texts)
     remark = ", ".join(filter(None, (value, f"raises {' and '.join(step.raises)}" if step.raises else "")))
-    say(f"{step.line:>5}  {safe(step.instruction)}" + (paint(f"  ; {safe(remark)}", "cyan") if remark else ""))
+    place = step.line if _is_in(step.file, given) else safe(f"{os.path.basename(step.file)}:{step.line}")
+    say(f"{place:>5}  {safe(step.instruction)}" + (paint(f"  ; {safe(remark)}", "cyan") if remark else ""))
 
 
 def _lane(lane: Possible) -> str:
@@ -133,16 +141,16 @@ def _value(heading: str, value: Variable) -> Iterator[str]:
         yield from (f"  [{place}] {_lane(lane)}" for place, lane in enumerate(value.lanes))
 
 
-def _interruption(each: Interruption) -> str:
+def _interruption(each: Interruption, given: str) -> str:
     heading = paint(_HEADINGS[each.ending][not each.always], "bold red")
-    place = safe(f"line {each.line}: `{each.instruction}`")
+    place = safe(f"{'line ' if _is_in(each.file, given) else f'{each.file}:'}{each.line}: `{each.instruction}`")
     return f"{heading} at {place}{':' if each.ending is Ending.UNFINISHED else ''} {safe(each.reason)}"
 
 
 def _lines(answer: Run) -> Iterator[str]:
     for each in answer.arguments:
         yield from _value(safe(f"{each.type} {each.name} ="), each)
-    yield from map(_interruption, answer.interruptions)
+    yield from (_interruption(each, answer.file) for each in answer.interruptions)
     if answer.result:
         yield from _value(f"{paint('returns', 'bold')} {safe(answer.result.type)}", answer.result)
     elif not answer.interruptions:

@@ -1,13 +1,15 @@
 """`llfp.run`."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 
-from llfp.errors import InputError
+from llfp.errors import InputError, Span
 from llfp.ieee.rounding import MODE_NAMES, NEAREST
 from llfp.ieee.targets import Target
 from llfp.interpreter.arguments import Argument, Buffer
 from llfp.interpreter.choices import can_hold, values_of
-from llfp.interpreter.execution import Execution, RunWorld, Stop, TooManyChoicesError
+from llfp.interpreter.execution import Execution, RunWorld, TooManyChoicesError
+from llfp.interpreter.preparation import Prepared
 from llfp.interpreter.result import Ending, Interruption, Run, Variable
 from llfp.interpreter.sets import flags_raised, possible, share_choices
 from llfp.interpreter.setting import Program, function_in, hardware_named, starting_environment
@@ -24,6 +26,8 @@ from llfp.semantics.world import ERRNO_BLOCK
 from llfp.terms.term import INPUT, TRUE, Term
 
 DEFAULT_STEPS = 1_000_000
+SOURCE_LINES = ("-gline-tables-only",)
+"""What clang needs to be told, for a run to name the lines of C and C++."""
 _DEFAULT_RULES = Rules()
 _VARIABLE_BYTES_SHOWN = 4096
 
@@ -46,7 +50,7 @@ def run(
     `denormals` says what a `dynamic` denormal mode stands for, and the exceptions in `traps` stop the run.
     `on_step` is told of each executed instruction. Raises `InputError` and `UnsupportedError`.
     """
-    chosen, hardware = function_in(program, function), hardware_named(target)
+    prepared, hardware = Prepared(function_in(program, function, SOURCE_LINES)), hardware_named(target)
     environment = starting_environment(rounding, denormals, traps)
     if (
         hardware
@@ -57,7 +61,7 @@ def run(
 
     def executed(every_choice: bool, on_step: Callable[[Variable], None] | None = None) -> Execution:
         world = RunWorld(
-            chosen,
+            prepared.function,
             rules,
             ideal_libm=True,
             poison_inputs=False,
@@ -65,9 +69,9 @@ def run(
             always_flags=True,
             program_start=True,
         )
-        execution = Execution(world, environment, steps, every_choice)
+        execution = Execution(world, prepared, environment, steps, every_choice)
         if on_step:
-            execution.on_step = lambda step: _tell(execution.machine, step, on_step)
+            execution.on_step = lambda step: _tell(execution, step, on_step)
         execution.run(arguments)
         return execution
 
@@ -84,29 +88,32 @@ def _variable(machine: Machine, name: str, type_: Type, lanes: Lanes, where: Ter
     return Variable(name, str(type_), tuple(possible(machine.world, lane, where) for lane in lanes))
 
 
-def _place(instruction: Instruction | None) -> tuple[str, int]:
+def _place(execution: Execution, instruction: Instruction | None) -> tuple[str, Span]:
     if instruction is None:
-        return "", 0
-    is_argument = instruction.opcode == "argument"
-    text = f"{instruction.type} %{instruction.name}" if is_argument else print_instruction(instruction, brief=True)
-    return text, instruction.span.line if instruction.span else 0
+        return "", Span("")
+    written, span = execution.prepared.originals.get(instruction, instruction), instruction.span or Span("")
+    if written.opcode == "argument":
+        return f"{written.type} %{written.name}", span
+    return print_instruction(written, brief=True), span
 
 
-def _tell(machine: Machine, step: Step, on_step: Callable[[Variable], None]) -> None:
-    instruction, where = step.instruction, step.reach & machine.running
+def _tell(execution: Execution, step: Step, on_step: Callable[[Variable], None]) -> None:
+    machine, instruction = execution.machine, step.instruction
+    where = step.reach & machine.running
     if can_hold(where) is not False:
         type_ = instruction.operands[0].type if instruction.opcode == "ret" and step.lanes else instruction.type
         value = _variable(machine, "" if instruction.name is None else f"%{instruction.name}", type_, step.lanes, where)
-        on_step(Variable(value.name, value.type, value.lanes, *_place(instruction), flags_raised(step.raises, where)))
+        text, span = _place(execution, instruction)
+        on_step(
+            replace(value, instruction=text, file=span.file, line=span.line, raises=flags_raised(step.raises, where))
+        )
 
 
-def _interruptions(stops: Sequence[Stop]) -> tuple[Interruption, ...]:
-    found = (
-        Interruption(stop.ending, stop.reason, *_place(stop.instruction), can_hold(~stop.condition) is False)
-        for stop in stops
-        if can_hold(stop.condition) is not False
-    )
-    return tuple(dict.fromkeys(found))
+def _interruptions(execution: Execution) -> Iterator[Interruption]:
+    for stop in execution.stops:
+        if can_hold(stop.condition) is not False:
+            text, span = _place(execution, stop.instruction)
+            yield Interruption(stop.ending, stop.reason, text, span.file, span.line, can_hold(~stop.condition) is False)
 
 
 def _contents(machine: Machine, pointer: Pointer, type_: Type) -> Lanes:
@@ -151,11 +158,11 @@ def _notes(execution: Execution, start: Environment) -> Iterable[str]:
 
 
 def _summary(execution: Execution, start: Environment) -> Run:
-    machine, interruptions = execution.machine, _interruptions(execution.stops)
+    machine, interruptions = execution.machine, tuple(dict.fromkeys(_interruptions(execution)))
     function, environment, lanes = machine.function, machine.environment, execution.result
     returns = lanes is not None and can_hold(machine.running) is not False
     where = machine.running if returns else TRUE
-    names = {each.name: each for each in execution.buffers}
+    names = {each.name for each in execution.buffers}
     arguments = tuple(
         _variable(machine, f"%{parameter.name}", parameter.type, value)
         for parameter, value in zip(function.parameters, execution.arguments, strict=True)

@@ -1,28 +1,29 @@
 """One execution on constant arguments, watched step by step."""
 
 import sys
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from llfp.errors import InputError, UnsupportedError
 from llfp.ieee.formats import Format
-from llfp.ieee.targets import EXCEPTION_NAMES, UNDERFLOW
+from llfp.ieee.targets import EXCEPTION_NAMES
 from llfp.interpreter.arguments import Argument, pass_arguments
 from llfp.interpreter.choices import are_few, can_hold
+from llfp.interpreter.hot_loops import HotLoops
 from llfp.interpreter.memory import FlatMemory
+from llfp.interpreter.preparation import Prepared
 from llfp.interpreter.result import Ending
+from llfp.interpreter.runtime import ABORT, HIDDEN, RunMachine
 from llfp.ir.model import Instruction
 from llfp.semantics import fenv
-from llfp.semantics.accesses import the_pointer
 from llfp.semantics.choices import Choices
-from llfp.semantics.environment import NO_FLAGS, Environment, masked
+from llfp.semantics.environment import NO_FLAGS, Environment
 from llfp.semantics.execution import Limits, execute
 from llfp.semantics.machine import Machine, Step
 from llfp.semantics.values import Float, Int, Lanes
 from llfp.semantics.world import ERRNO_BLOCK, World
 from llfp.terms.bits import any_
-from llfp.terms.term import FALSE, SOURCE_CHOICE, TRUE, Term, constant, forget, walk
+from llfp.terms.term import FALSE, SOURCE_CHOICE, TRUE, Term, constant, forget, variables, walk
 
 CALL_DEPTH = 2_000
 _PYTHON_FRAMES_A_CALL = 10
@@ -30,6 +31,8 @@ _UNROLL = 32
 _TERMS_KEPT = 20_000
 _TERMS_FOLLOWED = 3_000
 """How large the terms of choices may grow before following them all is given up."""
+_CHOICES_IN_A_PATH = 10
+"""Past this, whatever happens on a path is a hard question for a solver."""
 _STEPS_BETWEEN_LOOKS = 128
 
 
@@ -90,8 +93,11 @@ def refuse_unknown_calls(machine: Machine) -> None:
 
 
 class Execution:
-    def __init__(self, world: World, environment: Environment, steps: int, every_choice: bool) -> None:
-        self.machine = machine = Machine(world, world.source, SOURCE_CHOICE, environment)
+    def __init__(
+        self, world: World, prepared: Prepared, environment: Environment, steps: int, every_choice: bool
+    ) -> None:
+        self.prepared = prepared
+        self.machine = machine = RunMachine(world, prepared.function, SOURCE_CHOICE, environment)
         self.memory = machine.memory = FlatMemory(machine)
         machine.choices = (Choices if every_choice else _FirstChoices)(SOURCE_CHOICE)
         machine.choices.made, machine.watch = _Unrecorded(), self._watch
@@ -101,14 +107,15 @@ class Execution:
         self.stops: list[Stop] = []
         self.result: Lanes | None = None
         self._step_limit = steps
-        self._locals: defaultdict[Instruction, list[int]] = defaultdict(list)
-        self._allocas_of: dict[Instruction, list[Instruction]] = {}
+        self._reach = TRUE
         self._recent: list[Term] = []
         self._next_look = _STEPS_BETWEEN_LOOKS
 
     def run(self, arguments: Sequence[Argument]) -> None:
         machine = self.machine
         self.arguments, self.buffers = pass_arguments(machine, arguments)
+        if not self.on_step:
+            machine.at_header = HotLoops(machine, self.prepared.loops, self._step_limit).at_header
         limits, python_limit = Limits(_UNROLL, self._step_limit, CALL_DEPTH), sys.getrecursionlimit()
         sys.setrecursionlimit(python_limit + CALL_DEPTH * _PYTHON_FRAMES_A_CALL)
         try:
@@ -144,8 +151,14 @@ class Execution:
 
     def _watch(self, step: Step) -> None:
         machine, opcode = self.machine, step.instruction.opcode
-        if opcode in ("call", "invoke"):
+        if opcode in HIDDEN:
+            return
+        if opcode == "call":
             refuse_unknown_calls(machine)
+        if step.reach is not self._reach:
+            self._reach = step.reach
+            if len(variables([step.reach], SOURCE_CHOICE)) > _CHOICES_IN_A_PATH:
+                raise TooManyChoicesError
         if machine.undefined or machine.unfinished is not FALSE or machine.step_count > self._step_limit:
             self._look_for_stops()
         if self.on_step:
@@ -154,11 +167,9 @@ class Execution:
             self._take_traps(step)
         if machine.events:
             for event in machine.events:
-                if event.name in ("call of @llvm.trap", "call of @llvm.ubsantrap"):
+                if event.name in ("call of @llvm.trap", "call of @llvm.ubsantrap", ABORT):
                     self._stop(Ending.TRAPS, event.guard, "is reached", event.instruction)
             machine.events.clear()
-        if opcode in ("alloca", "ret") and step.reach is TRUE:
-            self._keep_the_stack(step)
         for lane in step.lanes:
             self._recent += [term for term in lane.terms() if term.depends]
             if isinstance(lane, Float):
@@ -167,26 +178,10 @@ class Execution:
             self._keep_memory_flat()
 
     def _take_traps(self, step: Step) -> None:
-        machine, raised = self.machine, list(step.raises)
-        raised[UNDERFLOW] |= step.tiny
-        trapping = masked(raised, machine.environment.enabled)
+        machine, trapping = self.machine, self.machine.trapping(step)
         if (condition := any_(trapping) & step.reach & machine.running) is not FALSE:
             names = [name for name, each in zip(EXCEPTION_NAMES, trapping, strict=True) if each is not FALSE]
             self._stop(Ending.TRAPS, condition, f"raises {' and '.join(names)}", step.instruction)
-
-    def _keep_the_stack(self, step: Step) -> None:
-        """A return releases what its function's entry block allocated, which happens once a call."""
-        instruction = step.instruction
-        if instruction.opcode == "alloca":
-            self._locals[instruction].append(the_pointer(step.lanes).block.value or 0)
-            return
-        if instruction not in self._allocas_of and self._locals:
-            functions = (each for each in self.machine.function.module.functions.values() if "blocks" in vars(each))
-            owner = next((each for each in functions if instruction in each.instructions()), self.machine.function)
-            self._allocas_of[instruction] = [each for each in owner.blocks[0].instructions if each.opcode == "alloca"]
-        for alloca in self._allocas_of.get(instruction, ()):
-            if self._locals[alloca]:
-                self.memory.release(self._locals[alloca].pop())
 
     def _keep_memory_flat(self) -> None:
         machine, environment = self.machine, self.machine.environment

@@ -1,6 +1,6 @@
 """Memory for constant addresses, where a write replaces what it covers and a read costs the same at any time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
 
@@ -28,8 +28,9 @@ class FlatMemory(Memory):
         self._clock, self._locals = count(), count(LOCAL_BLOCKS)
         self._addresses: dict[int, range] = {}
         self._next_address = 16 * _PAGE
-        self._zeroed: set[int] = set()
-        """Large variables whose zeros are entered only as they are read."""
+        self._zeroed: set[int | None] = set()
+        """The objects whose zeros are entered only as they are read."""
+        self._heap: set[int | None] = set()
         self._reading = False
         self.written: set[int | None] = set()
 
@@ -49,9 +50,27 @@ class FlatMemory(Memory):
         super().declare(block, variable)
 
     def release(self, block: int) -> None:
-        for table in (self.objects, self._bytes, self._addresses):
-            table.pop(block, None)
-        self.written.discard(block)
+        """If that depends on a choice, the object stays."""
+        if self._machine.reach is TRUE:
+            for table in (self.objects, self._bytes, self._addresses):
+                table.pop(block, None)
+            for blocks in (self.written, self._zeroed, self._heap):
+                blocks.discard(block)
+
+    def allocate_on_heap(self, size: int, align: int, zeroed: bool) -> Pointer:
+        pointer = self.allocate(size, align)
+        self._heap.add(pointer.block.value)
+        self._zeroed.update([pointer.block.value] * zeroed)
+        return pointer
+
+    def free(self, pointer: Pointer) -> None:
+        block, offset = pointer.block.value, pointer.offset.value
+        if block is None or offset is None:
+            raise UnsupportedError("freeing a pointer that is not known")
+        if block in self._heap and not offset:
+            self.release(block)
+        elif block or offset:
+            self._machine.undefined_if(TRUE, "frees what is not allocated on the heap")
 
     def size_of(self, block: Term) -> Term:
         is_released = (block.value or 0) >= LOCAL_BLOCKS and block.value not in self.objects
@@ -115,16 +134,14 @@ class FlatMemory(Memory):
         else:
             self._bytes = {block: {} if covered[block] else held for block, held in self._bytes.items()}
 
-    @contextmanager
-    def _showing(self, pointer: Pointer, size: int) -> Iterator[None]:
-        """Put the writes that a read may see at the start of the history, for as long as it takes."""
+    def _writes_under(self, pointer: Pointer, size: int) -> list[Write]:
+        """Those in the table that a read may see, in order."""
         if self._reading:
-            yield
-            return
+            return []
         block, start = pointer.block.value, pointer.offset.value
         if block is None or start is None:
             if self._zeroed and (block is None or block in self._zeroed):
-                raise UnsupportedError("a read of a large variable at an address that depends on a choice")
+                raise UnsupportedError("a read of a large or zeroed object at an address that depends on a choice")
             seen = dict(each for held in self._bytes.values() for each in held.values())
         else:
             held = self._bytes_of(block)
@@ -132,19 +149,24 @@ class FlatMemory(Memory):
                 for offset in set(range(start, start + size)).difference(held):
                     self._put(Write(TRUE, self.pointer(block, offset), Int(constant(8, 0)), 1, 1))
             seen = dict(held[offset] for offset in range(start, start + size) if offset in held)
-        uncertain, self._reading = self.history, True
-        self.history = [*(seen[time] for time in sorted(seen)), *uncertain]
+        return [seen[time] for time in sorted(seen)]
+
+    @contextmanager
+    def _showing(self, writes: Sequence[Write]) -> Iterator[None]:
+        """Put writes at the start of the history, for as long as a read takes."""
+        before = self.history, self._reading
+        self.history, self._reading = [*writes, *self.history], True
         try:
             yield
         finally:
-            self.history, self._reading = uncertain, False
+            self.history, self._reading = before
 
     def read(
         self, pointer: Pointer, type_: LaneType, size: int, align: int, reach: Term, end: int | None = None
     ) -> Lane:
-        with self._showing(pointer, size):
+        with self._showing(self._writes_under(pointer, size)):
             return super().read(pointer, type_, size, align, reach, end)
 
     def read_byte(self, pointer: Pointer, reach: Term, end: int | None) -> Int:
-        with self._showing(pointer, 1):
+        with self._showing(self._writes_under(pointer, 1)):
             return super().read_byte(pointer, reach, end)

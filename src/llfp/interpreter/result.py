@@ -30,6 +30,7 @@ class Variable:
     type: str
     lanes: tuple[Possible, ...]
     instruction: str = ""
+    file: str = ""
     line: int = 0
     raises: tuple[str, ...] = ()
 
@@ -48,7 +49,9 @@ class Interruption:
     ending: Ending
     reason: str
     instruction: str
+    file: str
     line: int
+    """In the source if there is debug information, else in the IR."""
     always: bool
     """Whether it happens under every choice."""
 

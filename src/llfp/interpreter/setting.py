@@ -1,7 +1,7 @@
 """From a user's words to the function, the target and the environment of a run."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from llfp.errors import InputError
 from llfp.ieee.rounding import MODE_NAMES
@@ -24,7 +24,7 @@ _SYNONYMS = {
 }  # fmt: skip
 
 
-def function_in(program: Program, name: str | None = None) -> Function:
+def function_in(program: Program, name: str | None = None, clang_arguments: Sequence[str] = ()) -> Function:
     """The named definition, or else the only one."""
     if isinstance(program, Function):
         if program.is_definition and name is None:
@@ -32,9 +32,8 @@ def function_in(program: Program, name: str | None = None) -> Function:
         name = name or program.name
         program = program.module
     if not isinstance(program, Module):
-        program = (
-            parse(program) if isinstance(program, str) and "{" in program and "define " in program else read(program)
-        )
+        is_text = isinstance(program, str) and "{" in program and "define " in program
+        program = parse(str(program)) if is_text else read(program, clang_arguments)
     return find_definition(program, name)
 
 
