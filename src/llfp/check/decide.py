@@ -10,6 +10,7 @@ from pathlib import Path
 
 from llfp.check import advice
 from llfp.check.exactness import find
+from llfp.check.identity import is_unchanged
 from llfp.check.judgement import judge
 from llfp.check.prover.ladder import Ladder
 from llfp.check.result import Options, Result, Verdict
@@ -80,6 +81,8 @@ def decide(source: Function, target: Function, options: Options) -> Result:
         signatures = [(f.blocks and f.return_type, [each.type for each in f.parameters]) for f in (source, target)]
         if signatures[0] != signatures[1]:
             raise UnsupportedError("a change of the function's type", target.span)
+        if not options.unneeded_flags and is_unchanged(source, target):
+            return Result("", "", Verdict.CORRECT, "it is unchanged, as is all that it uses", "identity")
         result = judge(source, target, options, Ladder(deadline, _dumper(options.dump_smt, source)))
         # A further look takes about as long as the first, and must not cost the verdict its time-out.
         deadline -= 2 * (first_look := time.monotonic() - started)
