@@ -8,6 +8,7 @@ declare void @tick()
 declare void @tock()
 declare void @show(float)
 declare float @any(float)
+declare float @through(ptr)
 declare float @pure(float) memory(none) nounwind willreturn
 declare float @safe(float) memory(none) nounwind willreturn speculatable
 declare float @spins(float) memory(none) nounwind
@@ -28,7 +29,7 @@ define void @set(ptr %p) { store float 9.0, ptr %p  ret void }
 """
 X, PX, XC = "float (float %x)", "float (ptr %p, float %x)", "float (float %x, i1 %c)"
 RELOAD = "%r = load float, ptr %p"
-LET_OUT = "%a = call float @any(ptr %p); store float 1.0, ptr %p; call void @tick()"
+LET_OUT = "%a = call float @through(ptr %p); store float 1.0, ptr %p; call void @tick()"
 
 
 def twice(call, between=""):
@@ -127,7 +128,7 @@ test_inferred_attributes = table(
     twins("argument memory", PX, "call void @poke(ptr %p); ret float %x",
           correct=f"{PX} memory(argmem: write) =>",
           incorrect=["float (ptr readonly %p, float %x) =>", f"{PX} memory(argmem: read) =>"]),
-    twins("passed on", PX, "%r = call float @any(ptr %p)", incorrect="float (ptr captures(none) %p, float %x) =>"),
+    twins("passed on", PX, "%r = call float @through(ptr %p)", incorrect="float (ptr captures(none) %p, float %x) =>"),
     twins("global as argument", X, "%r = call float @peek(ptr @g)",
           correct=f"{X} memory(read, argmem: none) =>", unproved=f"{X} memory(argmem: read) =>"),
     twins("volatile", PX, "%r = load volatile float, ptr %p", incorrect=f"{PX} nosync =>"),
@@ -180,4 +181,58 @@ test_callees_and_exceptions = table(
     twins("cannot throw", CATCHES, INVOKE.format("pure", "ret float 1.0"), correct="%r = call float @pure(float %x)"),
     twins("rethrown", CATCHES, INVOKE.format("any", "resume { ptr, i32 } %e"),
           unrefuted="%r = call float @any(float %x)", unproved=f"{X} nounwind personality ptr @personality =>"),
+)  # fmt: skip
+
+THROWERS = """
+define float @passes(float %x) { %a = call float @any(float %x)  call void @tick()  ret float %a }
+define float @sealed(float %x) nounwind { %a = call float @any(float %x)  ret float %a }
+define float @cleans(float %x) personality ptr @personality {
+  %r = invoke float @any(float %x) to label %ok unwind label %bad
+bad: %e = landingpad { ptr, i32 } cleanup  call void @tock() nounwind  resume { ptr, i32 } %e
+ok: ret float %r
+}
+"""
+HANDLER = "bad: %e = landingpad { ptr, i32 } cleanup; "
+SECOND = "invoke void @tick() to label %ok unwind label %bad"
+INLINED = (
+    "%r = invoke float @any(float %x) to label %on unwind label %bad;"
+    f"on: {SECOND}; {HANDLER} ret float 1.0; ok: ret float %r"
+)
+RETHROW = "resume { ptr, i32 } %e"
+
+test_invoking_a_function_of_the_module = table(
+    MODULE + THROWERS,
+    twins("cannot throw", CATCHES, INVOKE.format("square", "ret float 1.0"), correct="%r = fmul float %x, %x"),
+    twins("passes it on", CATCHES, INVOKE.format("passes", "ret float 1.0"),
+          correct=[INLINED, f"{X} nounwind personality ptr @personality =>"],
+          incorrect=[INLINED.replace("1.0", "2.0"), "%r = call float @passes(float %x)",
+                     INLINED.replace(SECOND, "call void @tick(); br label %ok")]),
+    twins("promises not to", CATCHES, INVOKE.format("sealed", "ret float 1.0"),
+          correct=INVOKE.format("any", "ret float 2.0")),
+    twins("newly promises not to", CATCHES, INVOKE.format("any", "ret float 1.0"),
+          incorrect=INVOKE.format("sealed", "ret float 1.0")),
+    twins("cleans up", CATCHES, INVOKE.format("cleans", RETHROW),
+          correct=INVOKE.format("any", f"call void @tock() nounwind; {RETHROW}"),
+          incorrect=INVOKE.format("any", RETHROW)),
+)  # fmt: skip
+
+LENT = "%l = alloca float; store float %x, ptr %l; {} call void @poke(ptr %l); ret float %x"
+ESCAPED = "%l = alloca float; call float @through(ptr %l); {} call void @tick(); ret float %x"
+LENGTH = "%n = call i64 @strlen(ptr %p); call i32 (ptr, ...) @printf(ptr %p); "
+
+test_what_llvm_knows_of_a_call = table(
+    MODULE,
+    twins("lends a local", X, LENT.format(""), incorrect=LENT.format("tail"), correct=f"{X} memory(none) =>"),
+    twins("has let a local out", X, ESCAPED.format(""), unproved=ESCAPED.format("tail")),
+    twins("has no local", X, "%r = call float @any(float %x)", correct="%r = tail call float @any(float %x)"),
+    twins("looks at an address", "void (ptr %p)", "call void @watch(ptr %p); ret void",
+          "declare void @watch(ptr) memory(read)",
+          correct="void (ptr captures(address) %p) =>", incorrect="void (ptr captures(none) %p) =>"),
+    twins("a length", "i1 (ptr %p)", LENGTH + "%r = icmp slt i64 %n, 0", unrefuted=LENGTH + "ret i1 false"),
+    twins("a float beside it", PX, LENGTH + "%r = fadd float %x, 0.0", incorrect=LENGTH + "ret float %x"),
+    twins("an allocation", "ptr ()", "%r = call ptr @get(i32 8)", "declare ptr @get(i32) allocsize(0)",
+          unrefuted="%r = call dereferenceable_or_null(8) ptr @get(i32 8)"),
+    twins("other types", X, "%r = call float @tick()", unrefuted="unreachable"),
+    twins("listed callees", "void (ptr %p)", "call void %p(), !callees !0; ret void", "!0 = !{ptr @tick}",
+          unrefuted="call void @tick(); ret void"),
 )  # fmt: skip

@@ -222,3 +222,59 @@ test_parameter_promises = table(
     twins("promise moved", PQ, f"{LOAD}; %s = load float, ptr %q, !invariant.load !0", "!0 = !{}",
           unproved=f"{LOAD}, !invariant.load !0; %s = load float, ptr %q"),
 )  # fmt: skip
+
+SOMETIMES = "br i1 %c, label %t, label %e; t: %r = load float, ptr %p; ret float %r; e: ret float 0.0"
+ALWAYS = "%v = load float, ptr %p; %r = select i1 %c, float %v, float 0.0"
+
+
+def speculation(name, verdict, between, marks=""):
+    """A load that was made before the call is made after it whatever the condition."""
+    before = f"%a = load float, ptr %p; {between}; "
+    return twins(name, f"float (ptr {marks} %p, i1 %c)", before + SOMETIMES, **{verdict: before + ALWAYS})
+
+
+test_freeing = table(
+    MODULE,
+    speculation("any call", "incorrect", "call void @tick()"),
+    speculation("nofree", "correct", "call void @tick() nofree"),
+    speculation("dereferenceable", "correct", "call void @tick()", "dereferenceable(4)"),
+    speculation("out of reach", "correct", "call void @tick()", "noalias"),
+    speculation("handed over", "incorrect", "call void @use(ptr %p) memory(argmem: readwrite)"),
+    speculation("another's", "correct", "%l = alloca i8; call void @use(ptr %l) memory(argmem: readwrite)"),
+    speculation("in a loop", "unproved",
+                "br label %l; l: %i = phi i32 [0, %0], [%j, %s]; %j = add i32 %i, 1; %k = icmp eq i32 %i, 99;"
+                "br i1 %k, label %u, label %s; u: call void @tick(); br label %s;"
+                "s: %d = load volatile i1, ptr @g; br i1 %d, label %l, label %x; x: %z = add i32 0, 0"),
+    twins("variable", "float (i1 %c)", "call void @tick(); " + SOMETIMES.replace("%p", "@g"),
+          correct="call void @tick(); " + ALWAYS.replace("%p", "@g")),
+)  # fmt: skip
+
+MOVED = "%a = getelementptr {} i8, ptr @g, i64 %n; %r = icmp {}"
+PAIR = "store { i8, float } zeroinitializer, ptr %p, align 4; ret void"
+FIELDS = "store i8 0, ptr %p, align 4; %a = getelementptr i8, ptr %p, i64 4; store float 0.0, ptr %a; ret void"
+BYTE = "%b = zext i1 %c to i8; store i8 %b, ptr %p; ret void"
+
+test_what_is_left_open = table(
+    MODULE,
+    twins("wraps to null", "i1 (i64 %n)", MOVED.format("", "eq ptr %a, null"), unproved="ret i1 false"),
+    twins("stays inside", "i1 (i64 %n)", MOVED.format("inbounds", "eq ptr %a, null"), correct="ret i1 false"),
+    twins("wraps below", "i1 (i64 %n)", MOVED.format("", "ult ptr %a, @g"), unproved="ret i1 false"),
+    twins("stays above", "i1 (i64 %n)", MOVED.format("inbounds", "ult ptr %a, @g"), correct="ret i1 false"),
+    twins("may be null", "ptr (i64 %n)", "%r = getelementptr i8, ptr @g, i64 %n", unproved="nonnull ptr (i64 %n) =>"),
+    twins("padding is spoilt", "void (ptr %p)", PAIR, correct=[FIELDS, "store i64 0, ptr %p, align 4; ret void"]),
+    twins("padding is kept", "void (ptr %p)", FIELDS, incorrect=PAIR),
+    twins("spare bits are free", "void (ptr %p, i1 %c)", "store i1 %c, ptr %p; ret void", correct=BYTE),
+    twins("spare bits are zero", "void (ptr %p, i1 %c)", BYTE, incorrect="store i1 %c, ptr %p; ret void"),
+    twins("a constant's padding", "i16 ()", "%r = load i16, ptr @s", "@s = constant { i8, i32 } { i8 7, i32 1 }",
+          correct="ret i16 7"),
+    twins("declared constant", "float ()", "%a = load float, ptr @k; call void @tick(); %r = load float, ptr @k",
+          "@k = external constant float", correct="%r = load float, ptr @k; call void @tick()"),
+    twins("reads a constant", "float ()", "%r = load float, ptr @k", "@k = external constant float",
+          correct="float () memory(none) =>"),
+    twins("empty", "float ()", "%r = load float, ptr @e", "@e = constant {} zeroinitializer",
+          correct="ret float poison"),
+    twins("preferred alignment", "float ()", "%r = load float, ptr @a", "@a = global [8 x float] zeroinitializer",
+          unrefuted="%r = load float, ptr @a, align 16"),
+    twins("own copy", "void (ptr byval(float) %p)", "store float 1.0, ptr %p; ret void",
+          incorrect=["void (ptr readonly byval(float) %p) =>", "void (ptr byval(float) %p) memory(read) =>"]),
+)  # fmt: skip

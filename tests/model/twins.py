@@ -20,7 +20,7 @@ def definition(body, signature):
     result, parameters = signature.split(" (", 1)
     lines = [line.strip() for line in body.split(";")]
     if not re.match(r"(\w+: )?(ret|br|unreachable|resume)\b", lines[-1]):
-        lines.append(f"ret {re.sub(r'noundef |nofpclass[(].*?[)] ', '', result)} %r")
+        lines.append(f"ret {re.sub(r'noundef |nonnull |nofpclass[(].*?[)] ', '', result)} %r")
     return f"define {result} @f({parameters} {{\n" + "\n".join(lines) + "\n}\n"
 
 

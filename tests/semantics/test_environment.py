@@ -1,6 +1,7 @@
 """Strict code through `llfp.check`. Each source has a right target and a wrong one."""
 
 import pytest
+from model import twins
 from semantics.strict import DECLARATIONS, checked, define
 from support import needs_llvm
 
@@ -391,3 +392,10 @@ def test_flags_raised_by_an_undef_operand_are_not_undef():
     divide = f"%q = call float @llvm.experimental.constrained.fdiv(float %x, float undef, {mode}) strictfp"
     body = [divide, "%t = " + fe("testexcept", "i32 61").split("= ")[-1], "%r = bitcast i32 %t to float"]
     assert strictly(body, body).verdict == "correct"
+
+
+def test_a_static_rounding_mode_makes_a_function_strict():
+    """Without `strictfp` the mode would be nearest, the source always undefined, and any target right."""
+    down = 'metadata !"round.downward", metadata !"fpexcept.ignore"'
+    source = f"%r = call float @llvm.experimental.constrained.fsub.f32(float %x, float 0.0, {down})"
+    assert twins.check("float (float nofpclass(nan) %x)", source, "ret float %x").verdict == "incorrect"

@@ -5,6 +5,7 @@ from functools import cached_property
 from llfp.check.display import flag_names, place_name, terms_shown
 from llfp.check.obligations import Obligation
 from llfp.check.prover.ladder import Ladder, UndecidedError
+from llfp.check.prover.search import can_be_met
 from llfp.check.result import Shown
 from llfp.check.traces import Replay, named
 from llfp.ir.model import Instruction, Local
@@ -76,9 +77,8 @@ class Explanation(Replay):
         return f"{sentence}, which the source cannot give: it gives {_spelled(ours)}, for one"
 
     def _alone_could_be_met(self, obligation: Obligation) -> bool:
-        [residue] = self.model.specialise([obligation.met], keep=SOURCE_CHOICE)
         try:
-            return Ladder.within(0.5).satisfy(residue) is not None
+            return can_be_met(obligation.met, self.model, Ladder.within(0.5))
         except UndecidedError:
             return False
 

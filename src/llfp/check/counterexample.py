@@ -5,7 +5,7 @@ from contextlib import suppress
 from llfp.check.causes import Explanation
 from llfp.check.prover.ladder import Ladder, UndecidedError
 from llfp.check.prover.sampling import encoded, simple_floats
-from llfp.check.prover.search import Refutation, Search
+from llfp.check.prover.search import Refutation, can_be_met
 from llfp.check.sides import Sides
 from llfp.engines.exact import Model, evaluate_columns
 from llfp.terms.bits import any_
@@ -62,11 +62,12 @@ def _simplified(refutation: Refutation, model: Model) -> Model:
     return simple
 
 
-def replay(sides: Sides, search: Search, refutation: Refutation, ladder: Ladder) -> Explanation:
+def replay(sides: Sides, refutation: Refutation, ladder: Ladder) -> Explanation:
     """Run both sides again on constants, and refute them afresh. Raises `UndecidedError` if that fails."""
     model = refutation.model
     with suppress(UndecidedError):
-        if search.still_refutes(refutation, simple := _simplified(refutation, _without_poison(refutation) or model)):
+        simple = _simplified(refutation, _without_poison(refutation) or model)
+        if not can_be_met(refutation.goal, simple, ladder):
             model = simple
     # The inputs that the failure does not depend on are set to 1.0, or 0, which keeps the rest of the trace plain.
     relevant = set(variables([refutation.goal]))

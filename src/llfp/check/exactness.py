@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from llfp.check.causes import Explanation
 from llfp.check.counterexample import replay
-from llfp.check.gaps import apart, proof_gaps, refutation_gaps
+from llfp.check.gaps import Doubts, proof_gaps, refutation_gaps
 from llfp.check.prover.ladder import Ladder, UndecidedError
 from llfp.check.prover.witness import default_for
 from llfp.check.result import Options
@@ -57,12 +57,10 @@ def _is_always_undefined(sides: Sides) -> bool:
 def _within_bounds(sides: Sides, ladder: Ladder, explain: bool) -> Finding:
     if sides.source.choices.has_undef and _is_always_undefined(sides):
         return Finding(sides, ladder.method, proved=True)
-    search = sides.search(ladder)
-    if (refutation := search.refutation()) and (separate := apart(sides)) is not None:
-        # The source's aliasing promises are not modelled, but inputs that do not alias keep them all.
-        search = sides.search(ladder, excuse=~separate)
-        if not (refutation := search.refutation()):
-            raise UndecidedError("the sides differ only where pointers alias, which the source's metadata may rule out")
+    if (refutation := sides.search(ladder).refutation()) and (doubts := Doubts(sides)):
+        doubt = doubts.about(refutation.model)
+        if not (refutation := doubts.search(ladder).refutation()):
+            return Finding(sides, ladder.method, doubt=f"the sides may differ, but {doubt}")
     method = ladder.method
     if refutation is None:
         gaps = proof_gaps(sides)
@@ -75,12 +73,9 @@ def _within_bounds(sides: Sides, ladder: Ladder, explain: bool) -> Finding:
         return Finding(sides, method, doubt=f"the sides may differ, but {gaps[0]}")
     ladder.thorough, thorough = True, ladder.thorough
     try:
-        explanation = replay(sides, search, refutation, ladder)
+        explanation = replay(sides, refutation, ladder)
     finally:
         ladder.thorough = thorough
-    for condition, doubt in explanation.sides.target.doubts:
-        if explanation.model.holds(condition):
-            return Finding(sides, method, doubt=doubt)
     return Finding(sides, method, explanation=explanation)
 
 
@@ -139,7 +134,7 @@ def settle(sides: Sides, ladder: Ladder, explain: bool = True) -> Finding:
 
 def find(source: Function, target: Function, options: Options, ladder: Ladder, explain: bool = True) -> Finding:
     """Compare the sides bit for bit under any libm, then under an ideal one, then with a real one's constants."""
-    world = replace(world_of(source, target, options), deadline=ladder.deadline - ladder.remaining() / 4)
+    world = world_of(source, target, options, ladder)
     sides = Sides(world, target, FIRST_LOOK)
     if not (sides.source.uses_libm or sides.target.uses_libm):
         return settle(sides, ladder, explain)

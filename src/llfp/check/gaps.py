@@ -2,15 +2,21 @@
 
 from itertools import combinations
 
+from llfp.check.obligations import Obligation
+from llfp.check.prover.ladder import Ladder
+from llfp.check.prover.search import Search
 from llfp.check.sides import Sides
+from llfp.engines.exact import Model
+from llfp.ir.model import Attributes, Function
 from llfp.semantics.attributes import ABOUT_ALIASING, unmodelled_promises
 from llfp.semantics.libc import is_known_to_llvm
-from llfp.semantics.machine import RESUME, Machine
-from llfp.semantics.values import Pointer
-from llfp.terms.bits import all_, eq, equals
-from llfp.terms.term import Term
+from llfp.semantics.machine import RESUME, Machine, UnknownEffects
+from llfp.semantics.values import Float, Pointer
+from llfp.terms.bits import any_, eq, equals
+from llfp.terms.term import FALSE, Term
 
 _OF_NO_USE_TO_A_BODY = frozenset({"speculatable", "nocreateundeforpoison", "byval"})
+_ALLOCATES = frozenset({"allockind", "allocsize"})
 
 
 def _adds_noalias(sides: Sides) -> bool:
@@ -49,14 +55,27 @@ def _may_know_its_callers(sides: Sides) -> bool:
     return is_dropped or any(not theirs.attributes.items() <= ours.attributes.items() for ours, theirs in pairs)
 
 
+def _is_library(sides: Sides, name: str) -> bool:
+    """Whether LLVM may know more of a function than the source declares. Only then would it change a declaration."""
+    ours, theirs = (side.function.module.functions.get(name) for side in (sides.source, sides.target))
+    if is_known_to_llvm(name) or any(each and _ALLOCATES & each.attributes.keys() for each in (ours, theirs)):
+        return True
+    return bool(ours and theirs and not theirs.is_definition and _promises(ours) != _promises(theirs))
+
+
+def _promises(function: Function) -> list[Attributes]:
+    return [function.attributes, function.return_attributes, *(each.attributes for each in function.parameters)]
+
+
 def refutation_gaps(sides: Sides) -> list[str]:
     source, target = sides.source, sides.target
     gaps = sorted(source.refutation_gaps | target.refutation_gaps)
     for name in sorted(source.unknown_callees ^ target.unknown_callees):
-        if is_known_to_llvm(name):
+        if _is_library(sides, name):
             gaps.append(f"the library function @{name} is not modelled")
-    for name, _, attribute, _ in sorted(target.library_promises - source.library_promises):
-        gaps.append(f"LLVM may know that `{attribute}` holds for @{name}")
+    for name in sorted({name for name, *_ in target.callee_promises - source.callee_promises}):
+        if _is_library(sides, name):
+            gaps.append(f"the target promises more of @{name}, which LLVM may know to hold")
     if len(source.memory.shared_numbers) != len(target.memory.shared_numbers):
         gaps.append("their locals do not correspond")
     if _may_know_its_callers(sides):
@@ -70,11 +89,54 @@ def refutation_gaps(sides: Sides) -> list[str]:
     return gaps
 
 
-def apart(sides: Sides) -> Term | None:
-    """That no two pointer arguments or globals are the same object, if the source makes promises about aliasing."""
+def _library_calls(sides: Sides) -> list[UnknownEffects]:
+    calls = sides.source.unknown_calls + sides.target.unknown_calls
+    known = {name for name in {each.name for each in calls} if _is_library(sides, name)}
+    return [each for each in calls if each.name in known]
+
+
+def _pointers_alias(sides: Sides) -> Term:
+    """That two pointer arguments or globals are the same object, if the source makes promises about aliasing."""
     promised = (name for name, _ in unmodelled_promises(sides.source.function))
     if not sides.source.memory.history or ABOUT_ALIASING.isdisjoint(promised):
-        return None
+        return FALSE
     blocks = [lane.block for lanes in sides.world.arguments() for lane in lanes if isinstance(lane, Pointer)]
-    distinct = [~eq(a, b) for a, b in combinations(blocks, 2)]
-    return all_([*distinct, *(~equals(block, number) for block in blocks for number in sides.world.blocks.values())])
+    same = [eq(a, b) for a, b in combinations(blocks, 2)]
+    return any_([*same, *(equals(block, number) for block in blocks for number in sides.world.blocks.values())])
+
+
+def _is_about_floats(obligation: Obligation) -> bool:
+    return isinstance(obligation.lanes[0], Float) if obligation.lanes else obligation.kind not in ("defined", "event")
+
+
+class Doubts:
+    """The inputs on which the model may find a fault that the IR does not have."""
+
+    def __init__(self, sides: Sides) -> None:
+        self._sides = sides
+        library, gap = _library_calls(sides), "the library function @{} is not modelled"
+        self._always = [
+            *sides.source.doubts,
+            *sides.target.doubts,
+            (_pointers_alias(sides), "only where pointers alias, which the source's metadata may rule out"),
+            *((each.changes_memory, gap.format(each.name)) for each in library),
+        ]
+        # LLVM may know a bound on a length or the alignment of an allocation, but nothing that decides a float.
+        self._unless_of_floats = [(each.reach, gap.format(each.name)) for each in library]
+
+    def __bool__(self) -> bool:
+        return any(condition is not FALSE for condition, _ in self._always + self._unless_of_floats)
+
+    def search(self, ladder: Ladder, excuse: Term = FALSE) -> Search:
+        """The search for a refutation that is beyond doubt."""
+        plain = ~any_(condition for condition, _ in self._unless_of_floats)
+        owed = [
+            each if _is_about_floats(each) else each._replace(applies=each.applies & plain)
+            for each in self._sides.obligations
+        ]
+        return self._sides.search(ladder, owed, any_([excuse, *(condition for condition, _ in self._always)]))
+
+    def about(self, model: Model) -> str:
+        """Why a refutation is not beyond doubt."""
+        doubts = [each for each in self._always + self._unless_of_floats if each[0] is not FALSE]
+        return next((doubt for condition, doubt in doubts if model.holds(condition)), doubts[0][1])

@@ -45,7 +45,7 @@ def _with_licences(source: Function, target: Function, options: Options, ladder:
     """None if the exact verdict stands, and is yet to be found."""
     from llfp.check.rewrite.difference import shows_other_numbers
 
-    world = replace(world_of(source, target, options), deadline=ladder.deadline - ladder.remaining() / 4)
+    world = world_of(source, target, options, ladder)
     sides = ideal = Sides(replace(world, ideal_libm=True), target, FIRST_LOOK)
     if not (differ := shows_other_numbers(ideal)):
         if ideal.source.uses_libm or ideal.target.uses_libm or ideal.unfinished is not FALSE:

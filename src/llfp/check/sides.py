@@ -1,5 +1,6 @@
 """A source and a target, run in one world."""
 
+import math
 from dataclasses import replace
 from functools import cached_property
 
@@ -16,10 +17,15 @@ from llfp.terms.bits import all_, any_
 from llfp.terms.term import FALSE, SOURCE_CHOICE, TARGET_CHOICE, Term
 
 
-def world_of(source: Function, target: Function, options: Options) -> World:
+def world_of(source: Function, target: Function, options: Options, ladder: Ladder | None = None) -> World:
     callees = [each.callee_name or "" for side in (source, target) for each in side.instructions()]
     canonicalises = any(name.startswith("llvm.canonicalize") for name in callees)
-    return World(source, options.rules, poison_inputs=options.poison_inputs, odd_encodings=canonicalises)
+    deadline = (
+        ladder.deadline - ladder.remaining() / 4 if ladder else math.inf
+    )  # the rest is for deciding what has been run
+    return World(
+        source, options.rules, poison_inputs=options.poison_inputs, odd_encodings=canonicalises, deadline=deadline
+    )
 
 
 class Sides:

@@ -111,6 +111,7 @@ class Replay:
 
 _UNSHOWN = (
     "result",
+    "on the heap",
     "object size",
     "address",
     "read-only",

@@ -11,7 +11,7 @@ from llfp.semantics.machine import Machine, depends_on_undef
 from llfp.semantics.operation import Operation, whole
 from llfp.semantics.values import Int, Lane, Lanes, LaneType, Pointer, choose, count_of, lane_types
 from llfp.semantics.world import BLOCK_WIDTH, ERRNO_BLOCK
-from llfp.terms.bits import any_, equals, ite
+from llfp.terms.bits import any_, concat, equals, ite
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
 EDOM, ERANGE = 33, 34
@@ -52,7 +52,18 @@ def extent(machine: Machine, type_: Type) -> int:
     size = machine.world.layout.store_size
     if isinstance(type_, LaneType):
         return size(type_)
-    return max((offset + size(each) for offset, each in lane_offsets(machine, type_)), default=0)
+    whole = size(type_) if isinstance(type_, StructType | ArrayType) else 0
+    return max([whole, *(offset + size(each) for offset, each in lane_offsets(machine, type_))])
+
+
+def padding(machine: Machine, type_: Type) -> Iterator[int]:
+    """The offsets of the bytes of an aggregate that belong to no field."""
+    if isinstance(type_, StructType | ArrayType):
+        end, size = 0, machine.world.layout.store_size
+        for offset, each in lane_offsets(machine, type_):
+            yield from range(end, offset)
+            end = offset + size(each)
+        yield from range(end, size(type_))
 
 
 def the_pointer(lanes: Lanes) -> Pointer:
@@ -72,7 +83,14 @@ def put(machine: Machine, write: Write) -> None:
 def store(machine: Machine, pointer: Pointer, type_: Type, lanes: Lanes, align: int = 0) -> None:
     align = align or machine.world.layout.alignment(type_)
     pointer = machine.memory.check_access(pointer, extent(machine, type_), align, writes=True)
+    if gaps := list(padding(machine, type_)):
+        spoilt = machine.reach & machine.choices.make("padding", pointer.offset)
+    for offset in gaps:
+        machine.memory.write(spoilt, moved(pointer, offset), machine.any_value(IntType(8), undef=True), 1, 1)
     for write in as_writes(machine, pointer, type_, lanes, align, machine.reach):
+        if isinstance(lane := write.lane, Int) and (spare := 8 * write.size - lane.bits.sort):
+            unspecified = machine.choices.make("spare bits", lane.bits, width=spare)
+            write = write._replace(lane=Int(concat(unspecified, lane.bits), lane.poison))
         put(machine, write)
 
 

@@ -29,11 +29,15 @@ def _broken(machine: Machine, lane: Lane, name: str, argument: str) -> Term:
         return _outside(lane, argument) if name == "range" else FALSE
     if name == "align":
         return ~machine.memory.aligned(lane, int(argument))
-    return lane.is_null if name == "nonnull" else FALSE
+    return machine.memory.is_null(lane) if name == "nonnull" else FALSE
 
 
-def constrain(machine: Machine, lanes: Lanes, attribute_sets: Sequence[Attributes], where: str = "") -> Lanes:
-    """The lanes under their attributes: poison where one is broken, and undefined behaviour with `noundef`."""
+def constrain(
+    machine: Machine, lanes: Lanes, attribute_sets: Sequence[Attributes], where: str = "", lasting: bool = True
+) -> Lanes:
+    """The lanes under their attributes: poison where one is broken, and undefined behaviour with `noundef`.
+
+    LLVM takes a `dereferenceable` parameter or result to stay so, whatever is called later; that is `lasting`."""
     promises = [each for attributes in attribute_sets for each in attributes.items()]
     where = f" on {where}" if where else ""
     for name, argument in promises:
@@ -50,6 +54,8 @@ def constrain(machine: Machine, lanes: Lanes, attribute_sets: Sequence[Attribute
             machine.undefined_if(
                 ~excused & ~machine.memory.dereferenceable(pointer, int(argument)), f"breaks {name}{where}"
             )
+            if lasting and machine.is_source and not machine.world.program_start:
+                machine.assumptions.append(~(machine.reach & machine.memory.can_be_freed(pointer.block)))
             if any("writable" in each for each in attribute_sets):
                 machine.undefined_if(~excused & machine.memory.is_read_only(pointer.block), f"breaks writable{where}")
     return lanes
@@ -90,7 +96,7 @@ _OF_PARAMETERS = frozenset({"dead_on_unwind", "dead_on_return", "byval"})
 _OF_ARGUMENTS = frozenset({"noalias", "dead_on_unwind", "dead_on_return", "initializes"})
 _OF_INLINED_ARGUMENTS = _OF_ARGUMENTS | {"readonly", "readnone", "writeonly", "captures", "nocapture"}
 ABOUT_ALIASING = frozenset({"!tbaa", "!alias.scope", "!noalias", "!noalias.addrspace"})
-_OF_ACCESSES = frozenset({"!invariant.load", "!invariant.group", "!captures"})
+_OF_ACCESSES = frozenset({"!invariant.load", "!invariant.group", "!captures", "!callees"})
 
 
 def _promises_at_call(function: Function, instruction: Instruction) -> Iterator[tuple[str, str]]:

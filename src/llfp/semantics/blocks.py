@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from llfp.semantics.values import Lane, Pointer
@@ -69,16 +70,28 @@ def difference(a: Term, b: Term) -> Term:
 
 def map_blocks(block: Term, change: Callable[[Term], Term]) -> Term:
     """Apply a function to each block that a pointer may have been selected from."""
-    if block.op == "ite":
-        return ite(block.args[0], map_blocks(block.args[1], change), map_blocks(block.args[2], change))
-    return change(block)
+    if block.op != "ite":
+        return change(block)
+
+    @cache  # selections share their arms, so a plain walk would be exponential
+    def mapped(each: Term) -> Term:
+        return ite(each.args[0], mapped(each.args[1]), mapped(each.args[2])) if each.op == "ite" else change(each)
+
+    return mapped(block)
+
+
+def arms(block: Term) -> list[Term]:
+    """The blocks that a pointer may have been selected from."""
+    found, pending = dict[Term, None](), [block]
+    while pending:
+        if (each := pending.pop()) not in found:
+            found[each] = None
+            pending += each.args[:0:-1] if each.op == "ite" else ()
+    return [each for each in found if each.op != "ite"]
 
 
 def locals_in(block: Term) -> list[int]:
-    """The locals that a pointer may have been selected from."""
-    if block.op == "ite":
-        return locals_in(block.args[1]) + locals_in(block.args[2])
-    return [block.value] if block.value is not None and block.value >= LOCAL_BLOCKS else []
+    return [each.value for each in arms(block) if each.value is not None and each.value >= LOCAL_BLOCKS]
 
 
 def is_shared(block: Term) -> Term:
@@ -107,6 +120,11 @@ class Blocks:
         self.dead: dict[int, Term] = {}
         """By local, the condition on which it is outside its lifetime."""
         self.variable_sizes: dict[int | None, Term] = {}
+        self.may_stray = False
+        """Whether a pointer has been moved without `inbounds`."""
+        self._frees: list[tuple[Term, BlockTest, Term]] = []
+        self._freed: dict[Term, tuple[int, Term]] = {}
+        """By block: how many of `_frees` have been looked at, and the condition on which one has freed it."""
 
     def pointer(self, block: int, offset: int = 0) -> Pointer:
         width = self._world.layout.pointer_width()
@@ -157,13 +175,13 @@ class Blocks:
             if (condition := when & is_it) is not FALSE:
                 self.captured[key] = self.captured.get(key, FALSE) | condition
 
-    def within_reach(self) -> BlockTest:
+    def within_reach(self, locals_too: bool = True) -> BlockTest:
         """The blocks that a callee can now reach without its arguments, `errno` aside."""
         captured, restricted = dict(self.captured), self._world.restricted
 
         def reaches(block: Term) -> Term:
             if (block.value or 0) >= LOCAL_BLOCKS:
-                return captured.get(block.value or 0, FALSE)
+                return captured.get(block.value or 0, FALSE) if locals_too else FALSE
             hidden = (eq(block, each) & ~captured.get(number, FALSE) for number, each in restricted.items())
             return is_shared(block) & ~any_(hidden)
 
@@ -172,12 +190,47 @@ class Blocks:
     def is_dead(self, block: Term) -> Term:
         return map_blocks(block, lambda each: self.dead.get(each.value or 0, FALSE)) if self.dead else FALSE
 
+    def may_free(self, guard: Term, covers: BlockTest, position: Term) -> None:
+        if guard is not FALSE:
+            self._frees.append((guard, covers, position))
+
+    def can_be_freed(self, block: Term) -> Term:
+        def on_heap(each: Term) -> Term:
+            return FALSE if each.value in self.objects else self._world.response("on the heap", 1, each, role="rare")
+
+        return map_blocks(block, on_heap)
+
+    def is_freed(self, block: Term) -> Term:
+        if not self._frees or (on_heap := self.can_be_freed(block)) is FALSE:
+            return FALSE
+        done, freed = self._freed.get(block, (0, FALSE))
+        for guard, covers, position in self._frees[done:]:
+            freed |= guard & covers(block) & self._world.response("frees this", 1, position, block, role="rare")
+        self._freed[block] = len(self._frees), freed
+        return on_heap & freed
+
     def _base(self, block: Term) -> Term:
         width = self._world.layout.pointer_width()
         return ite(equals(block, 0), constant(width, 0), self._world.response("address", width, block))
 
     def address(self, pointer: Pointer) -> Term:
         return add(self._base(self.share(pointer).block), pointer.offset)
+
+    def unless_astray(self, pointers: Sequence[Pointer], usual: Term, by_address: Callable[..., Term]) -> Term:
+        """A test of pointers that needs no addresses, unless arithmetic has taken one of them out of its object."""
+        if not self.may_stray:
+            return usual
+        given = {lane.offset for lanes in self._world.arguments() for lane in lanes if isinstance(lane, Pointer)}
+        suspects = [each for each in pointers if each.offset not in given]
+        astray = any_(~equals(each.block, 0) & ~self.dereferenceable(each, 0) for each in suspects)
+        if astray is FALSE:
+            return usual
+        exact = by_address(*map(self.address, pointers))
+        self._machine.doubts.append((astray & (exact ^ usual), "it depends on the address of an object"))
+        return ite(astray, exact, usual)
+
+    def is_null(self, pointer: Pointer) -> Term:
+        return self.unless_astray([pointer], pointer.is_null, lambda address: equals(address, 0))
 
     def pointer_at(self, address: Term) -> Pointer:
         # No object can hold the last address, which C libraries use as a token.
@@ -211,7 +264,8 @@ class Blocks:
         if variable.size is not None and block < ESCAPED_BLOCKS and not self._world.program_start:
             number = constant(BLOCK_WIDTH, block)
             writable = eq(self._world.response("read-only", 1, number, role="rare"), boolean(not variable.writable))
-            self._machine.assumptions += [equals(self._unknown_size(number), variable.size), writable]
+            stays = ~self._world.response("on the heap", 1, number, role="rare")
+            self._machine.assumptions += [equals(self._unknown_size(number), variable.size), writable, stays]
 
     def dereferenceable(self, pointer: Pointer, size: int | Term) -> Term:
         """No object takes half the address space, so the room that is left is a signed number."""

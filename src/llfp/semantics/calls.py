@@ -20,7 +20,7 @@ from llfp.semantics.constants import REPLACEABLE
 from llfp.semantics.copies import private_copy
 from llfp.semantics.machine import Machine
 from llfp.semantics.operation import DEFINITIONS, Operation, whole
-from llfp.semantics.unknown_calls import UnknownCall
+from llfp.semantics.unknown_calls import EXCEPTION, UnknownCall
 from llfp.semantics.value_flags import flip_zero, hold_to_flags
 from llfp.semantics.values import Int, Lanes, Pointer
 from llfp.terms import floats
@@ -114,6 +114,7 @@ def _callee(op: Operation, pointer: Lanes) -> Function | None:
         return declared
     if declared.is_definition:
         raise UnsupportedError("a call whose types differ from its callee's")
+    op.machine.refutation_gaps.add("a call's types differ from its callee's")
     return None
 
 
@@ -145,11 +146,7 @@ def _call_function(
         given = [[flip_zero(op, lane) for lane in lanes] for lanes in given]
     result = inline(declared, given) if declared and inlines else None
     if result is None:
-        unknown = UnknownCall(op, op.instruction.call, declared)
-        result = unknown.run(given, marks, [] if declared else callee)
-        if libc.is_known_to_llvm(unknown.name):
-            for place, each in enumerate([op.instruction.call.return_attributes, *marks]):
-                op.machine.library_promises.update((unknown.name, place, *promise) for promise in each.items())
+        result = UnknownCall(op, op.instruction.call, declared).run(given, marks, [] if declared else callee)
         # An unknown pointer is never a local, so the model could not keep this promise.
         handed_back = (lanes for lanes, each in zip(given, marks, strict=False) if "returned" in each)
         result = next((lanes for lanes in handed_back if isinstance(lanes[0], Pointer)), result)
@@ -168,25 +165,20 @@ def call(op: Operation, arguments: list[Lanes], callee: Lanes, inline: Inline) -
     for sets, parameter in zip(promises, declared.parameters if declared else (), strict=False):
         sets.append(parameter.attributes)
     arguments = [
-        constrain(machine, lanes, sets, f"argument {number}") if any(sets) else lanes
+        constrain(machine, lanes, sets, f"argument {number}", lasting=False) if any(sets) else lanes
         for number, (lanes, sets) in enumerate(zip(arguments, promises, strict=False), 1)
     ]
     if is_known:
         result = DEFINITIONS[op.name](op, *arguments)
     else:
         result = _call_function(op, declared, arguments, [sets[-1] | sets[0] for sets in promises], callee, inline)
-    reach = machine.reach
-    if op.instruction.opcode == "invoke":
-        machine.reach &= ~machine.caught
     if "noreturn" in site.attributes or (declared and "noreturn" in declared.attributes):
         machine.undefined_if(TRUE, "returns from a noreturn call")
     for lanes, sets in zip(arguments, promises, strict=False):
         if any("returned" in each for each in sets):
             machine.undefined_if(~is_same_value(machine, lanes, result), "does not return its `returned` argument")
     sets = [site.return_attributes, declared.return_attributes if declared else {}]
-    result = constrain(machine, result, sets, "its result") if any(sets) else result
-    machine.reach = reach
-    return result
+    return constrain(machine, result, sets, "its result") if any(sets) else result
 
 
 def _matches(op: Operation, declared: Function) -> bool:
@@ -212,8 +204,7 @@ def assume_bundle(machine: Machine, tag: str, operands: list[Lanes]) -> None:
     ):
         constrain(machine, operands[0], [{tag: str(numbers[0]), "noundef": ""}], "what it assumes")
     elif tag not in ("ignore", "cold"):
-        gap = f"the bundle `{tag}` of `llvm.assume` is not modelled in this form"
-        (machine.refutation_gaps if machine.is_source else machine.proof_gaps).add(gap)
+        machine.not_modelled(f"the bundle `{tag}` of `llvm.assume` is not modelled in this form")
 
 
 @whole("is.constant")
@@ -223,12 +214,11 @@ def is_constant(op: Operation, value: Lanes) -> Lanes:
     return [Int(TRUE if is_literal else op.machine.choices.make("constant"))]
 
 
-@whole("landingpad")
-def landing_pad(op: Operation, *clauses: Lanes) -> Lanes:
+def landing_pad(op: Operation, clauses: list[Lanes], exception: Lanes) -> Lanes:
     catches_all = any(isinstance(lane, Pointer) and lane.is_null is TRUE for each in clauses for lane in each)
     if clauses and not (catches_all and "filter" not in op.instruction.detail):
         op.machine.proof_gaps.add("which exceptions a `landingpad` catches is not modelled")
-    return op.machine.responses("exception", op.type, op.machine.event_count)
+    return exception if op.type == EXCEPTION else op.machine.responses("exception", op.type, op.machine.event_count)
 
 
 @whole("trap", "debugtrap", "ubsantrap", "sideeffect", "fake.use")

@@ -6,10 +6,10 @@ from functools import cache
 from llfp.errors import UnsupportedError
 from llfp.ir.model import Aggregate, ConstantExpression, Global, Instruction, Keyword, Module, Scalar, Splat, Value
 from llfp.ir.types import FloatType, IntType
-from llfp.semantics.accesses import as_writes
-from llfp.semantics.blocks import Object, Write
+from llfp.semantics.accesses import as_writes, padding
+from llfp.semantics.blocks import Object, Write, moved
 from llfp.semantics.machine import Machine
-from llfp.semantics.values import Lanes, Pointer, from_bits, lane_types
+from llfp.semantics.values import Int, Lanes, Pointer, from_bits, lane_types
 from llfp.terms.term import TRUE, constant
 
 Evaluate = Callable[[Instruction], Lanes]
@@ -52,7 +52,7 @@ def _address_of(machine: Machine, module: Module, name: str, evaluate: Evaluate)
     initializer = variable.initializer if is_final else None
     fixed = variable.constant and initializer is not None
     # Two constants of one name but other contents are different objects.
-    block = machine.world.block_of(f"{name} {initializer}" if fixed else name, fixed)
+    block = machine.world.block_of(f"{name} {initializer}" if fixed else name, variable.constant)
     pointer, layout = memory.pointer(block), machine.world.layout
     if block not in memory.objects:
         align = variable.align or layout.alignment(variable.type)
@@ -61,9 +61,15 @@ def _address_of(machine: Machine, module: Module, name: str, evaluate: Evaluate)
         def contents() -> list[Write]:
             assert initializer is not None
             lanes = constant_lanes(machine, module, initializer, evaluate)
-            return as_writes(machine, pointer, variable.type, lanes, align, TRUE)
+            zero = Int(constant(8, 0))  # as LLVM emits padding, and folds loads of it
+            gaps = [Write(TRUE, moved(pointer, each), zero, 1, 1) for each in padding(machine, variable.type)]
+            return gaps + as_writes(machine, pointer, variable.type, lanes, align, TRUE)
 
         known = fixed or (initializer is not None and machine.world.program_start)
-        size = layout.alloc_size(variable.type) or None  # `[0 x T]` declares an array of unknown length
-        memory.declare(block, Object(size, align, not variable.constant, contents if known else None))
+        size = layout.alloc_size(variable.type)
+        # `[0 x T]` declares an array of unknown length.
+        bound = size if size or initializer is not None else None
+        memory.declare(block, Object(bound, align, not variable.constant, contents if known else None))
+        if initializer is not None and not (variable.align or machine.world.program_start):
+            machine.doubts.append((~memory.aligned(pointer, 16), f"LLVM may align @{name} more than its type needs"))
     return pointer

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from llfp.errors import UnsupportedError
 from llfp.semantics.accesses import put, the_pointer
+from llfp.semantics.integers import loses_bits
 from llfp.semantics.machine import Machine
 from llfp.semantics.memory import BYTE, Fill, Write, moved, type_of
 from llfp.semantics.operation import Operation, whole
@@ -85,7 +86,10 @@ def fill_or_copy(op: Operation, destination: Lanes, source: Lanes, count: Lanes,
     if op.immediate(volatile[0]):
         raise UnsupportedError(f"a volatile `{op.name}`")
     [defined] = machine.well_defined(count, "has a length that is poison or undef")
-    length = resize(machine.bits_of(defined), machine.world.layout.pointer_width())
+    wide, width = machine.bits_of(defined), machine.world.layout.pointer_width()
+    if wide.sort > width:
+        machine.undefined_if(loses_bits(wide, width, signed=False), "is longer than the address space")
+    length = resize(wide, width)
     machine.reach &= ~equals(length, 0)
     if machine.reach is not FALSE and op.name.startswith("memset"):
         _fill(machine, _checked(machine, destination, length, writes=True), source[0], length)

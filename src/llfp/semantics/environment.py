@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -108,21 +107,13 @@ class Environment(NamedTuple):
 
 def declared_denormal_modes(attributes: Attributes) -> tuple[str, ...]:
     """The four modes, by name, and "" for a `float` mode that is not given apart."""
-    get = attributes.get
-    return _parse_modes(get('"denormal-fp-math"', ""), get('"denormal-fp-math-f32"', ""), get("denormal_fpenv", ""))
+    return _parse_modes(attributes.get('"denormal-fp-math"', ""), attributes.get('"denormal-fp-math-f32"', ""))
 
 
 @cache
-def _parse_modes(general: str, single: str, fpenv: str) -> tuple[str, ...]:
-    for part in filter(None, fpenv.replace(" ", "").split(",")):
-        modes = part.replace("preservesign", "preserve-sign").replace("positivezero", "positive-zero")
-        if modes.startswith("float:"):
-            single = modes.removeprefix("float:")
-        else:
-            general = modes
-
+def _parse_modes(general: str, single: str) -> tuple[str, ...]:
     def pair(text: str) -> list[str]:
-        output, *given = (each or "ieee" for each in re.split("[,|]", text.removesuffix(",")))
-        return [output, *(given or [output])]
+        output, _, given = text.partition(",")
+        return [output or "ieee", given or output or "ieee"]
 
     return (*pair(general), *(pair(single) if single else ("", "")))

@@ -7,6 +7,7 @@ the next pass, so loops unroll one pass at a time, and a loop with a known trip 
 from __future__ import annotations
 
 import time
+from dataclasses import replace
 from heapq import heappop, heappush
 from typing import NamedTuple
 
@@ -21,9 +22,11 @@ from llfp.semantics.behaviours import READS, WRITES, ruled_out
 from llfp.semantics.constants import constant_lanes
 from llfp.semantics.copies import private_copy
 from llfp.semantics.loops import CutLoop, Guesses, scalar_locals
-from llfp.semantics.machine import RESUME, RETURN, Machine, Step
+from llfp.semantics.machine import RESUME, RETURN, Machine, Step, Thrown
+from llfp.semantics.memory import type_of
 from llfp.semantics.operation import DEFINITIONS, Operation
-from llfp.semantics.values import Lanes, Pointer, choose_all
+from llfp.semantics.unknown_calls import EXCEPTION
+from llfp.semantics.values import Lanes, Pointer, choose_all, lane_types
 from llfp.semantics.world import World
 from llfp.terms.bits import any_, eq
 from llfp.terms.term import FALSE, TRUE, Term
@@ -68,6 +71,8 @@ class _Frame:
         self.fresh: dict[str, Lanes] = {}
         """The values of the running block, without those of its earlier runs merged in."""
         self.returns: list[_Edge] = []
+        self.exception: Lanes = []
+        """What the last `invoke` on this path has caught."""
         self.order = reverse_postorder(function) if len(function.blocks) > 1 else function.blocks
         self.rank = {block.name: place for place, block in enumerate(self.order)}
         self.phis = [_phis(block) for block in self.order]
@@ -100,7 +105,7 @@ class _Frame:
         machine, (size, align) = self.machine, passed_by_value(self.machine, self.function, attributes)
         pointer = the_pointer(machine.well_defined(lanes, "is poison, and is passed by value"))
         machine.undefined_if(~machine.memory.dereferenceable(pointer, size), "is passed by value from out of bounds")
-        return private_copy(machine, pointer, size, align)
+        return replace(private_copy(machine, pointer, size, align), parameter=pointer.parameter)
 
     def _run_blocks(self, entry: Term) -> None:
         machine, waiting, unrolled, last = self.machine, {0: [_Edge(entry, [])]}, 0, entry
@@ -148,8 +153,8 @@ class _Frame:
         except UnsupportedError as error:
             raise UnsupportedError(error.construct, error.span or machine.step.instruction.span) from None
         edges = []
-        for label, condition in branches:
-            if (reach := machine.reach & condition) is not FALSE:
+        for label, reach in branches:
+            if reach is not FALSE:
                 incoming = (phi.operands[phi.labels.index(block.name)] for phi in self.phis[self.rank[label]])
                 edges.append((self.rank[label], _Edge(reach, list(map(self._operand, incoming)))))
         return edges
@@ -191,6 +196,8 @@ class _Frame:
             lanes = calls.call(op, list(map(self._operand, given)), pointer, self._inline)
             for tag, values in instruction.call.bundles:
                 calls.assume_bundle(machine, tag.strip('"'), list(map(self._operand, values)))
+        elif instruction.opcode == "landingpad":
+            lanes = calls.landing_pad(op, list(map(self._operand, instruction.operands)), self.exception)
         elif instruction.opcode in DEFINITIONS:
             operands = list(map(self._operand, instruction.operands))
             lanes = DEFINITIONS[instruction.opcode](op, *operands)
@@ -211,12 +218,12 @@ class _Frame:
                 ["a recursive call of another function"] if callee is not machine.function else []
             )
             return None
-        if callee.variadic or machine.step.instruction.opcode == "invoke":
-            raise UnsupportedError("a variadic call, or an `invoke`, of a function in the module")
+        if callee.variadic:
+            raise UnsupportedError("a variadic call of a function in the module")
         if len(callers) > self.limits.depth or self._is_exhausted():
             machine.unfinished |= machine.reach & machine.running
             return machine.filled(callee.return_type)
-        saved = machine.step, machine.reach, machine.ruled_out
+        saved, caught = (machine.step, machine.reach, machine.ruled_out), len(machine.caught or ())
         assert machine.step.instruction.call
         own = ruled_out(callee.attributes, machine.step.instruction.call.attributes) - {"returns"}
         # Which memory is "argmem" differs from frame to frame, so only a ban on all of it carries over.
@@ -224,10 +231,12 @@ class _Frame:
         result = _Frame(machine, callee, self.limits, callers).run(arguments)
         machine.step, machine.reach, machine.ruled_out = saved
         machine.instruction = machine.step.instruction
+        if machine.caught:
+            machine.reach &= ~any_(each.when for each in machine.caught[caught:])
         return result
 
     def _branch(self, instruction: Instruction) -> list[tuple[str, Term]]:
-        """The successors, each with the condition on which it is taken."""
+        """The successors, each with the condition on which it is reached from here."""
         if instruction.opcode == "invoke":
             return self._invoke(instruction)
         machine, labels, operands = self.machine, instruction.labels, list(map(self._operand, instruction.operands))
@@ -236,23 +245,39 @@ class _Frame:
         elif instruction.opcode == "unreachable":
             machine.undefined_if(TRUE, "is reached")
         elif instruction.opcode == "resume":
-            machine.does("unwinds")
-            machine.emit(RESUME, operands[0])
-            machine.stop_if(TRUE)
+            self._resume(operands[0])
         elif instruction.opcode not in ("br", "switch"):
             raise UnsupportedError(f"`{instruction.opcode}`")
         if not (operands and labels):
-            return [(label, TRUE) for label in labels]
+            return [(label, machine.reach) for label in labels]
         value = machine.bits_of(machine.well_defined(operands[0], "branches on poison or undef")[0])
         if instruction.opcode == "br":
-            return [(labels[0], value), (labels[1], ~value)]
-        cases = [eq(value, machine.bits_of(case)) for [case] in operands[1:]]
-        return [(labels[0], ~any_(cases)), *zip(labels[1:], cases, strict=True)]
+            conditions = [value, ~value]
+        else:
+            cases = [eq(value, machine.bits_of(case)) for [case] in operands[1:]]
+            conditions = [~any_(cases), *cases]
+        return [(label, machine.reach & each) for label, each in zip(labels, conditions, strict=True)]
 
     def _invoke(self, instruction: Instruction) -> list[tuple[str, Term]]:
-        self.machine.caught = FALSE
+        machine = self.machine
+        saved, caught = (machine.caught, machine.ruled_out), list[Thrown]()
+        machine.caught, machine.ruled_out = caught, machine.ruled_out - {"unwinds"}
         self._define(instruction.name, self._evaluate(instruction))
-        return list(zip(instruction.labels, (~self.machine.caught, self.machine.caught), strict=True))
+        machine.caught, machine.ruled_out = saved
+        for when, exception in caught:
+            self.exception = choose_all(when, exception, self.exception or exception)
+        return list(zip(instruction.labels, (machine.reach, any_(each.when for each in caught)), strict=True))
+
+    def _resume(self, exception: Lanes) -> None:
+        machine = self.machine
+        machine.does("unwinds")
+        if machine.caught is not None:
+            if tuple(map(type_of, exception)) != lane_types(EXCEPTION):
+                raise UnsupportedError("a `resume` of an unusual type")
+            machine.throw(TRUE, exception)
+        else:
+            machine.emit(RESUME, exception)
+            machine.stop_if(TRUE)
 
     def _return(self, lanes: Lanes) -> None:
         machine, function = self.machine, self.function

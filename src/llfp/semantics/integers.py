@@ -1,6 +1,7 @@
 """Integer operations, with the flags that make them poison."""
 
 from collections.abc import Callable
+from functools import partial
 
 from llfp.semantics.operation import Operation, lanewise
 from llfp.semantics.values import Int, Lane, Pointer
@@ -80,13 +81,17 @@ def _compare(predicate: str, a: Term, b: Term) -> Term:
 
 
 def _compare_pointers(op: Operation, x: Pointer, y: Pointer) -> Term:
+    memory = op.machine.memory
     if op.predicate in ("eq", "ne") and (x.is_null.value or y.is_null.value):
-        return (x.is_null & y.is_null) ^ constant(1, op.predicate == "ne")
+        return memory.is_null(y if x.is_null.value else x) ^ constant(1, op.predicate == "ne")
     same_block = eq(x.block, y.block)
     if same_block.value and op.predicate[0] != "s":
         if op.predicate[0] == "u" and x.block.value is None:
             op.machine.refutation_gaps.add("pointers are ordered as if their object did not wrap around")
-        return _compare(op.predicate, x.offset, y.offset)
+        by_offset = _compare(op.predicate, x.offset, y.offset)
+        if op.predicate[0] == "u" and x.block.value:
+            return memory.unless_astray([x, y], by_offset, partial(_compare, op.predicate))
+        return by_offset
     op.machine.refutation_gaps.add("the addresses of different objects are compared")
     return _compare(op.predicate, op.machine.bits_of(x), op.machine.bits_of(y))
 

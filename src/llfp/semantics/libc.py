@@ -41,7 +41,8 @@ _OTHERS = {"__errno_location": "p:"}
 
 # LLVM knows more of these than their declarations say, and trades one for another.
 _KNOWN_TO_LLVM = re.compile(
-    r"_.*|(str|stp|mem|wcs|ato|ffs|fls|f?put[cs]|f?get[cs]|v?[sf]?n?i?printf|f?write|f?read)\w*"
+    r"_[^ZR].*|_Z(n[wa]|d[la]|GV|\d+(native_|half_)?(pow|root|sin|cos|tan|exp|log|sqrt|fma|mad|ldexp)).*"
+    r"|(str|stp|mem|wcs|ato|ffs|fls|f?put[cs]|f?get[cs]|v?[sf]?n?i?printf|f?write|f?read)\w*"
     r"|bcmp|bcopy|bzero|isdigit|isascii|toascii"
     r"|[mc]alloc|realloc|aligned_alloc|free|l*abs|exit|abort|(c?(sqrt|exp|log|pow|sin|cos|tan)|[lt]gamma|next\w+|[jy][01n])[fl]?"
 )

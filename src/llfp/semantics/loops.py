@@ -80,6 +80,14 @@ def _may_write(function: Function, instruction: Instruction) -> bool:
     return not ruled_out(instruction.call.attributes, declared.attributes if declared else {}) >= WRITES
 
 
+def _may_free(function: Function, instruction: Instruction) -> bool:
+    name = instruction.callee_name or ""
+    if not instruction.call or name.startswith("llvm.") or libc.definition_of(name, instruction, False):
+        return False
+    declared = function.module.functions.get(name)
+    return "frees memory" not in ruled_out(instruction.call.attributes, declared.attributes if declared else {})
+
+
 def _stem(name: str) -> str | None:
     """A name without what passes append to it."""
     return None if name.isdigit() else re.sub(r"(\.addr)?(\.\d+)?$", "", name)
@@ -100,6 +108,7 @@ class CutLoop:
         self.writes_memory = any(name not in slots for name in written) or any(
             _may_write(function, each) for each in self.body if not _written_through(each)
         )
+        self.frees_memory = any(_may_free(function, each) for each in self.body)
         self.name = ""
         self.slots: list[_Slot] = []
         self.slot_blocks: set[int | None] = set()
@@ -166,16 +175,17 @@ class CutLoop:
             if place >= len(phis) or not self._is_unchanging(self.phis[place])
         }
         if machine.is_source:
-            world.loops[self.name] = LoopScene(variables, self._ending(), self.writes_memory)
+            world.loops[self.name] = LoopScene(variables, self._ending(), self.writes_memory, self.frees_memory)
             self.partners = {place: place for place in variables}
         else:
-            scene = world.loops.get(self.name, LoopScene({}, _MAY_SPIN, writes_memory=False))
+            scene = world.loops.get(self.name, LoopScene({}, _MAY_SPIN))
             self._pair(variables, scene)
             if self._ending() > scene.ending:
                 machine.proof_gaps.add("the target promises that a loop ends")
             if self.writes_memory and not scene.writes_memory:
                 machine.proof_gaps.add("only the target's loop writes memory")
-            self.writes_memory = scene.writes_memory
+            self.writes_memory, self.frees_memory = scene.writes_memory, scene.frees_memory
+        memory.may_stray |= any(each.opcode == "getelementptr" and "inbounds" not in each.flags for each in self.body)
         if self.writes_memory:
             self._give_up_privacy()
         anew = {place: self._any_value(place, each.type, state[place], guesses) for place, each in variables.items()}
@@ -183,6 +193,8 @@ class CutLoop:
         machine.choices_before_loop.append(len(machine.choices.made))
         if self.writes_memory:
             memory.overwrite(machine.reach, self._may_change, position)
+        if self.frees_memory:
+            memory.may_free(machine.reach, memory.within_reach(), position)
         machine.scramble_environment(position)
         for place, slot in enumerate(self.slots, len(phis)):
             for write in as_writes(machine, slot.pointer, slot.type, anew[place], 1, machine.reach):

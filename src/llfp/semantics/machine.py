@@ -60,6 +60,19 @@ class Event(NamedTuple):
     invariants: Sequence[Invariant] = ()
 
 
+class UnknownEffects(NamedTuple):
+    """A call of a function whose body is not known."""
+
+    name: str
+    reach: Term
+    changes_memory: Term
+
+
+class Thrown(NamedTuple):
+    when: Term
+    exception: Lanes
+
+
 @dataclass(slots=True, eq=False)
 class Step:
     """One execution of an instruction."""
@@ -83,8 +96,8 @@ class Machine:
         self.reach = TRUE
         self.running = TRUE
         """False once a call has not returned."""
-        self.caught = FALSE
-        """The condition on which the last `invoke` unwound."""
+        self.caught: list[Thrown] | None = None
+        """What has unwound to the innermost running `invoke`, if there is one."""
         self.undefined: list[Undefined] = []
         self.steps_before: dict[Undefined, int] = {}
         """For each of those, how many steps had been done."""
@@ -110,21 +123,25 @@ class Machine:
         self.uses_libm = False
         self.folds_libm = False
         """Whether a library function is given constants, so that a compiler's own library may stand in for it."""
-        self.unknown_callees: set[str] = set()
+        self.unknown_calls: list[UnknownEffects] = []
         self.proof_gaps: set[str] = set()
         """Why the terms may cover less than the IR can do, so that they prove nothing."""
         self.refutation_gaps: set[str] = set()
         """Why the terms may differ where the IR does not, so that they refute nothing."""
         self.doubts: list[tuple[Term, str]] = []
         """Conditions on which the model is stricter than LLVM, so that an input that meets one refutes nothing."""
-        self.library_promises: set[tuple[str, int, str, str]] = set()
-        """The attributes on the arguments and results of library functions, which LLVM may know to hold."""
+        self.callee_promises: set[tuple[str, int, str, str]] = set()
+        """What is promised of each unknown callee: its name, the argument's number or 0, the attribute, its value."""
         self.choices_before_loop: list[int] = []
         """For each loop that is cut at its header, how many choices had been made by then."""
 
     @property
     def is_source(self) -> bool:
         return self.side == SOURCE_CHOICE
+
+    @property
+    def unknown_callees(self) -> set[str]:
+        return {each.name for each in self.unknown_calls}
 
     def undefined_if(self, condition: Term, reason: str) -> None:
         if condition is not FALSE and (condition := condition & self.reach & self.running) is not FALSE:
@@ -135,6 +152,10 @@ class Machine:
         """Forbid something whose true consequence is milder."""
         self.undefined_if(condition, doubt)
         self.doubts.append((condition & self.reach, doubt))
+
+    def not_modelled(self, gap: str) -> None:
+        """Note that this side may do more than its terms say, or be undefined more often."""
+        (self.refutation_gaps if self.is_source else self.proof_gaps).add(gap)
 
     def does(self, behaviour: str, condition: Term = TRUE) -> None:
         if behaviour in self.ruled_out:
@@ -249,6 +270,12 @@ class Machine:
         if self.world.strict:
             respond = self.world.response
             self.set_environment(Environment.arbitrary(lambda name, width: respond(name, width, position, role="rare")))
+
+    def throw(self, when: Term, exception: Lanes) -> None:
+        """Unwind to the innermost running `invoke`."""
+        assert self.caught is not None
+        self.caught.append(Thrown(self.reach & when, exception))
+        self.reach &= ~when
 
     def stop_if(self, condition: Term) -> None:
         self.running = ite(self.reach & condition, FALSE, self.running)

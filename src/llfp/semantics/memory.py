@@ -205,6 +205,7 @@ class Memory(Blocks):
     def _bits(self, lane: Lane, end: int | None) -> Term:
         """A pointer that the running function reads as bits can go anywhere from there."""
         if isinstance(lane, Pointer) and end is None:
+            self._machine.refutation_gaps.add("a pointer is read as bits")
             self.escape(lane)
         return self._machine.bits_of(lane)
 
@@ -248,6 +249,7 @@ class Memory(Blocks):
         assert isinstance(defined, Pointer)
         pointer = defined
         machine.undefined_if(~self.dereferenceable(pointer, size), "accesses memory out of bounds")
+        machine.undefined_if(self.is_freed(pointer.block), "accesses memory that a call has freed")
         machine.undefined_if(~self.aligned(pointer, align), "accesses memory at too low an alignment")
         if writes:
             machine.undefined_if(self.is_read_only(pointer.block), "writes to read-only memory")

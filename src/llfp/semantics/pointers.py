@@ -8,7 +8,7 @@ from llfp.semantics import promises
 from llfp.semantics.accesses import address_space, extent, null_is_valid, the_pointer
 from llfp.semantics.blocks import locals_in
 from llfp.semantics.integers import loses_bits, overflows
-from llfp.semantics.machine import Machine
+from llfp.semantics.machine import Machine, depends_on_undef
 from llfp.semantics.operation import Operation, lanewise, whole
 from llfp.semantics.values import Int, Lane, Lanes, Pointer
 from llfp.semantics.world import LOCAL_BLOCKS
@@ -86,10 +86,11 @@ def element_pointer(op: Operation, base: Pointer, *indices: Int) -> Pointer:
             field = op.immediate(index)
             step, type_ = constant(width, layout.field_offset(type_, field)), type_.fields[field]
         else:
+            size_of = layout.store_size if place and isinstance(type_, VectorType) else layout.alloc_size
             type_ = type_.element if place and isinstance(type_, ArrayType | VectorType) else type_
             if isinstance(type_, VectorType) and type_.scalable:
                 raise UnsupportedError("a step over a scalable vector")
-            count, stride = resize(index.bits, width, signed=True), constant(width, layout.alloc_size(type_))
+            count, stride = resize(index.bits, width, signed=True), constant(width, size_of(type_))
             step = mul(count, stride)
             broken |= any_(overflows("mul", count, stride, signed) for signed in signs)
             broken |= any_(loses_bits(index.bits, width, signed) for signed in signs if index.bits.sort > width)
@@ -102,6 +103,9 @@ def element_pointer(op: Operation, base: Pointer, *indices: Int) -> Pointer:
         offset, total, moves = add(offset, step), add(total, step), moves | ~equals(step, 0)
         if "inbounds" in op.flags:
             broken |= moves & ~is_unbounded & ~(in_bounds(base, 0) & in_bounds(replace(base, offset=offset), 0))
+    if machine.is_source and moves is not FALSE and depends_on_undef([base]):
+        machine.refutation_gaps.add("an undef pointer is moved")
+    machine.memory.may_stray |= "inbounds" not in op.flags and not machine.world.program_start
     return Pointer(base.block, offset, base.parameter, machine.poison_cause(broken, "leaves its object or wraps"))
 
 

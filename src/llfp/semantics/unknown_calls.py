@@ -8,22 +8,24 @@ from functools import partial
 
 from llfp.errors import UnsupportedError
 from llfp.ir.model import Attributes, Call, Function, Verbatim
-from llfp.ir.types import VOID
-from llfp.semantics import libc, promises
+from llfp.ir.types import POINTER, VOID, IntType, StructType
+from llfp.semantics import promises
 from llfp.semantics.behaviours import READS, SIDE_EFFECTS, WRITES, ruled_out
-from llfp.semantics.blocks import BlockTest, is_constant, locals_in, moved, outlives_return
-from llfp.semantics.machine import UNWINDING
+from llfp.semantics.blocks import BlockTest, arms, is_constant, locals_in, moved, outlives_return
+from llfp.semantics.machine import UNWINDING, UnknownEffects
 from llfp.semantics.memory import type_of
 from llfp.semantics.operation import Operation
-from llfp.semantics.promises import PROVENANCE, WHOLLY, Access, may_capture
+from llfp.semantics.promises import ADDRESS, PROVENANCE, WHOLLY, Access, may_capture
 from llfp.semantics.values import Lanes, Pointer, choose
-from llfp.semantics.world import ERRNO_BLOCK
+from llfp.semantics.world import CONSTANT_BLOCKS, ERRNO_BLOCK, LOCAL_BLOCKS
 from llfp.terms.bits import any_, eq, equals
-from llfp.terms.term import FALSE, Term, constant
+from llfp.terms.term import FALSE, TRUE, Term, constant
 
+EXCEPTION = StructType((POINTER, IntType(32)))
 _INDIRECT = "(indirect)"
 _NOT_BY_INDUCTION = frozenset({"never returns", "recurses"})
 """A function keeps its other promises if it does whenever its recursive calls do."""
+_NEED_SHARED_MEMORY = frozenset({"frees memory", "synchronises"})
 _ENVIRONMENT = frozenset({"reads inaccessiblemem", "writes inaccessiblemem"})
 
 
@@ -45,13 +47,18 @@ class UnknownCall:
             self.own -= WRITES
         self.possible = self._possible_behaviours()
         self.writes = bool(self.possible & WRITES)
+        self.result_attributes = (declared.return_attributes if declared else {}) | site.return_attributes
+        self.is_tail = site.tail in ("tail", "musttail") and op.function is op.machine.function
+        """Then it may not touch its caller's locals."""
+        self.acts_outside = TRUE
+        """Whether it can write more than its caller's locals."""
         self.key: list[Term] = []
         """What all that the callee does depends on."""
 
     def _possible_behaviours(self) -> frozenset[str]:
         """What the callee may do, as far as the source knows. Both sides must take it for the same function."""
         limits = self.machine.world.callee_limits.get(self.name, [self.own])
-        if len(set(limits)) > 1 or (libc.is_known_to_llvm(self.name) and self.own - limits[0]):
+        if len(set(limits)) > 1:
             self.machine.refutation_gaps.add(f"the calls of @{self.name} differ in their attributes")
         possible = SIDE_EFFECTS - frozenset.intersection(*limits)
         # To LLVM, whatever synchronises writes memory.
@@ -62,7 +69,15 @@ class UnknownCall:
         return self.machine.world.response(asked, 1, *self.key, *detail, role="rare")
 
     def _does(self, behaviour: str, *detail: Term) -> Term:
-        return self._ask(behaviour, *detail) if behaviour in self.possible else FALSE
+        if behaviour not in self.possible:
+            return FALSE
+        return self._ask(behaviour, *detail) & (self.acts_outside if behaviour in _NEED_SHARED_MEMORY else TRUE)
+
+    def _note_promises(self, marks: list[Attributes]) -> None:
+        promised = self.machine.callee_promises
+        promised.update((self.name, 0, f"not {behaviour}", "") for behaviour in self.own)
+        for number, each in enumerate([self.result_attributes, *marks]):
+            promised.update((self.name, number, *promise) for promise in each.items())
 
     def run(self, arguments: list[Lanes], marks: list[Attributes], callee: Lanes) -> Lanes:
         """`marks` are the attributes of each argument, and `callee` is the pointer of an indirect call."""
@@ -72,7 +87,8 @@ class UnknownCall:
             assert isinstance(pointer, Pointer)
             if "null_pointer_is_valid" not in self.op.function.attributes:
                 machine.undefined_if(pointer.is_null, "calls through null")
-            if pointer.block.value:
+            is_known = any((each.value or 0) >= CONSTANT_BLOCKS for each in arms(pointer.block))
+            if is_known or "callees" in self.op.instruction.metadata:
                 machine.refutation_gaps.add("an indirect call may be a direct one")
         pointers = [
             (lane, each)
@@ -82,7 +98,10 @@ class UnknownCall:
         ]
         lanes = [lane for each in (*arguments, callee) for lane in each]
         values = [memory.lend(lane) if isinstance(lane, Pointer) else lane for lane in lanes]
-        machine.unknown_callees.add(self.name)
+        self._note_promises(marks)
+        if not self.possible & WRITES - {"writes argmem"}:
+            self.acts_outside = any_(outlives_return(each.block) & ~is_constant(each.block) for each, _ in pointers)
+        written = len(memory.history)
         sees = self._readable([pointer for pointer, _ in pointers])
         call = self.label
         if self.writes:
@@ -96,13 +115,15 @@ class UnknownCall:
             self._use(pointer, each, constant(16, place))
         if self.writes:
             self._leave_traces()
+        changes = any_(each.guard for each in memory.history[written:])
+        machine.unknown_calls.append(UnknownEffects(self.name, machine.reach, changes))
         self._end(call, values)
         return result
 
     def _readable(self, pointers: list[Pointer]) -> BlockTest | None:
         tests: list[BlockTest] = []
         if "reads other" in self.possible:
-            tests.append(self.memory.within_reach())
+            tests.append(self.memory.within_reach(locals_too=not self.is_tail))
         if "reads errnomem" in self.possible:
             tests.append(_is_errno)
         if "reads argmem" in self.possible:
@@ -126,7 +147,7 @@ class UnknownCall:
 
     def _hold_to_attributes(self) -> None:
         machine = self.machine
-        around = machine.ruled_out - {"unwinds"} if self.op.instruction.opcode == "invoke" else machine.ruled_out
+        around = machine.ruled_out
         if not self.writes and "mustprogress" in self.op.function.attributes:
             around |= {"never returns"}
         for behaviour in sorted(self.possible & (self.own | around)):
@@ -135,6 +156,11 @@ class UnknownCall:
             elif behaviour in self.own or "argmem" not in behaviour:
                 reason = f"calls a function that {behaviour}, which an attribute rules out"
                 machine.undefined_if(self._does(behaviour), reason)
+        if self.is_tail and self.possible & {"reads other", "writes other"}:
+            held = any_(when for block, when in self.memory.captured.items() if block >= LOCAL_BLOCKS)
+            if held is not FALSE:
+                doubt = "a tail call may use a local that has escaped"
+                machine.perhaps_undefined_if(held & self._ask("uses an escaped local"), doubt)
         if self.name == machine.function.name:
             machine.does("recurses")
         if not (self.writes or "speculatable" in self.attributes):
@@ -153,21 +179,30 @@ class UnknownCall:
             elif accesses is not FALSE:
                 promises.touch(machine, pointer, verb, accesses)
                 memory.follow(pointer)
+                if self.is_tail:
+                    machine.undefined_if(accesses & ~outlives_return(pointer.block), "is a tail call that uses a local")
                 if verb == "reads":
                     promises.require_initialised(machine, Access(accesses, pointer, constant(width, -1), False))
                 else:
                     machine.undefined_if(accesses & memory.is_dead(pointer.block), "is given a local that is dead")
-                    changes = machine.reach & accesses & ~is_constant(pointer.block)
-                    memory.overwrite(changes, partial(eq, pointer.block), self.key[0])
+                    self._change(accesses & ~is_constant(pointer.block), partial(eq, pointer.block))
         if self.writes or self.op.type != VOID or self.possible & {"unwinds", "never returns"}:
             self._keep(pointer, marks, self._ask("keeps an argument", place))
+
+    def _change(self, when: Term, covers: BlockTest) -> None:
+        """The callee writes these blocks, and may free them."""
+        guard, [position] = self.machine.reach & when, self.key
+        self.memory.overwrite(guard, covers, position)
+        self.memory.may_free(guard & self._does("frees memory"), covers, position)
 
     def _keep(self, pointer: Pointer, marks: Attributes, keeps: Term) -> None:
         kept = may_capture(marks) | may_capture(marks, by_returning=True)
         if not kept:
             self.machine.undefined_if(keeps, "calls a function that keeps an argument marked `captures(none)`")
             return
-        promises.capture(self.machine, pointer, keeps, may_capture(marks))
+        if not self.writes and self.op.type == VOID:
+            kept &= ADDRESS  # all that can show is whether it returns
+        promises.capture(self.machine, pointer, keeps, kept & may_capture(marks))
         if kept & PROVENANCE:
             self.memory.mark_captured(pointer, self.machine.reach & keeps)
             if kept != WHOLLY and (locals_in(pointer.block) or self.machine.world.restricted):
@@ -176,23 +211,25 @@ class UnknownCall:
     def _leave_traces(self) -> None:
         """What the callee may leave changed, besides the memory of its arguments."""
         machine, [position] = self.machine, self.key
-        for location, covers in (("other", self.memory.within_reach()), ("errnomem", _is_errno)):
-            if f"writes {location}" in self.possible:
-                self.memory.overwrite(machine.reach & self._does(f"writes {location}"), covers, position)
+        if "writes other" in self.possible:
+            self._change(self._does("writes other"), self.memory.within_reach(locals_too=not self.is_tail))
+        if "writes errnomem" in self.possible:
+            self.memory.overwrite(machine.reach & self._does("writes errnomem"), _is_errno, position)
         if "writes inaccessiblemem" in self.possible:
             machine.scramble_environment(position)
 
     def _end(self, call: str, values: Lanes) -> None:
         """The callee returns, unwinds or stays."""
         machine, stays, unwinds = self.machine, self._does("never returns"), self._does("unwinds")
-        if self.op.instruction.opcode == "invoke":
-            machine.caught, unwinds = unwinds & ~stays, FALSE
+        caught, unwinds = (FALSE, unwinds) if machine.caught is None else (unwinds & ~stays, FALSE)
         if not self.writes and (stays | unwinds) is not FALSE:
             machine.emit(call, values, False, None, when=stays | unwinds)
         if unwinds is not FALSE and ("reads other" not in self.possible or not self.writes or machine.world.restricted):
             # The caller's handler sees the memory that the callee did not.
             machine.emit(UNWINDING, [], False, outlives_return, when=unwinds & ~stays)
         machine.stop_if(stays | unwinds)
+        if caught is not FALSE:
+            machine.throw(caught, machine.responses("exception", EXCEPTION, machine.event_count))
 
 
 def _is_errno(block: Term) -> Term:

@@ -12,7 +12,7 @@ from typing import NamedTuple, Protocol
 from llfp.ieee.formats import DOUBLE, DOUBLE_DOUBLE, NORM, X87, Format
 from llfp.ieee.targets import TARGETS, Target, target_of
 from llfp.ir.layout import DataLayout
-from llfp.ir.model import Function, Local
+from llfp.ir.model import Function, Instruction, Local, Verbatim
 from llfp.ir.types import IntType, PointerType, Type
 from llfp.semantics.behaviours import ruled_out
 from llfp.semantics.environment import Environment, Unknown
@@ -26,6 +26,7 @@ BLOCK_WIDTH, PARAMETER_WIDTH = 24, 8
 # Memory blocks are numbered in ranges. 0 is null, and an unknown pointer points below ESCAPED_BLOCKS. Each side
 # numbers its own locals; one that escapes also gets a number that the sides share.
 ESCAPED_BLOCKS, ERRNO_BLOCK, CONSTANT_BLOCKS, LOCAL_BLOCKS = 1 << 20, 1 << 21, 1 << 22, 1 << 23
+_OTHER_MODE = re.compile(r"round\.(downward|upward|towardzero|tonearestaway)")
 
 
 class Known(Protocol):
@@ -55,7 +56,14 @@ class LoopScene(NamedTuple):
     variables: dict[int, Variable]
     ending: int
     """How firmly the source promises that the loop ends."""
-    writes_memory: bool
+    writes_memory: bool = False
+    frees_memory: bool = False
+
+
+def _rounds_otherwise(instruction: Instruction) -> bool:
+    """Whether it promises a mode that the default environment does not have, so that all its runs there are void."""
+    modes = (each.text for each in instruction.operands if isinstance(each, Verbatim))
+    return ".constrained." in (instruction.callee_name or "") and any(map(_OTHER_MODE.search, modes))
 
 
 @dataclass(eq=False)
@@ -89,7 +97,7 @@ class World:
         """The source's locals that the rest of the program has seen, by the numbers that it knows them by."""
         self.loops: dict[str, LoopScene] = {}
         self._started_later: dict[Function, set[str]] = {}
-        self.strict = "strictfp" in self.source.attributes
+        self.strict = "strictfp" in self.source.attributes or any(map(_rounds_otherwise, self.source.instructions()))
         self.tracks_flags = self.strict or self.always_flags
         self.nan_target = self.hardware or TARGETS.get(self.rules.nan)
         self.platform = self.nan_target or target_of(self.source.module.triple) or TARGETS["x86"]

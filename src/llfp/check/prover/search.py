@@ -183,9 +183,8 @@ class Search:
         for infinite in (False, True) if inputs else ():
             extreme = {each: encoded(f := each.data.format, f.infinity * infinite, each.sort) for each in inputs}
             if (candidate := Model(model.values | extreme, model.tables)).holds(fails):
-                [residue] = candidate.specialise([goal], keep=SOURCE_CHOICE)
                 with suppress(UndecidedError):
-                    if Ladder.within(0.1, thorough=False).satisfy(residue) is None:
+                    if not can_be_met(goal, candidate, Ladder.within(0.1, thorough=False)):
                         return candidate
         return None
 
@@ -213,9 +212,11 @@ class Search:
                 changes = fewer
         return changes
 
-    def still_refutes(self, refutation: Refutation, model: Model) -> bool:
-        [residue] = model.specialise([refutation.goal], keep=SOURCE_CHOICE)
-        return self.ladder.satisfy(residue) is None
+
+def can_be_met(goal: Term, model: Model, ladder: Ladder) -> bool:
+    """Whether some choices of the source meet the goal, on the model's inputs and choices of the target."""
+    [residue] = model.specialise([goal], keep=SOURCE_CHOICE)
+    return ladder.satisfy(residue) is not None
 
 
 def _small_changes(choices: Sequence[Term], current: Mapping[Term, int], model: Model) -> Iterator[dict[Term, int]]:

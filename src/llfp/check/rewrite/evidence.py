@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from fractions import Fraction
+from functools import cached_property
 from typing import NamedTuple
 
 from llfp.check.causes import Explanation
 from llfp.check.counterexample import replay
-from llfp.check.gaps import apart, refutation_gaps
+from llfp.check.gaps import Doubts, refutation_gaps
 from llfp.check.obligations import Obligation
 from llfp.check.prover.ladder import Ladder, UndecidedError
 from llfp.check.rewrite.balls import Balls, of_float
@@ -39,10 +40,10 @@ class Refuted(NamedTuple):
 def replayed(sides: TiedSides, model: Model, wanted: int | None = None) -> Explanation | None:
     """The failure of the real pair on these inputs. Of several, that in which the target shows the wanted number."""
     concrete = sides.again(known=model)
-    if set(refutation_gaps(concrete)) - {POWI_GAP} or not _keeps_apart(sides, model):
+    if set(refutation_gaps(concrete)) - {POWI_GAP}:
         return None
     with suppress(UndecidedError):
-        if confirmed := concrete.search(Ladder(sides.ladder.deadline)).refutation():
+        if confirmed := Doubts(concrete).search(Ladder(sides.ladder.deadline)).refutation():
             explanation = Explanation(concrete, confirmed.model)
             for each in concrete.obligations:
                 lane = each.lanes[1] if each.lanes and not explanation.values[each.holds] else None
@@ -51,11 +52,6 @@ def replayed(sides: TiedSides, model: Model, wanted: int | None = None) -> Expla
                     break
             return explanation
     return None
-
-
-def _keeps_apart(sides: TiedSides, model: Model) -> bool:
-    separate = apart(sides)
-    return separate is None or model.holds(separate)
 
 
 def is_gross(source: Expression, target: Expression, point: Point) -> bool:
@@ -154,15 +150,18 @@ class Evidence:
 
         return test
 
+    @cached_property
+    def _new(self) -> list[Expression]:
+        """What the target computes and the source does not."""
+        return [each for each in self._sides.theirs.expressions() if each.key not in self._sides.ours.keys]
+
     def _nothing_rounds(self, involved: list[Expression], point: Point) -> bool:
         if not involved:
             return True
-        sides = self._sides
-        new = [each for each in sides.theirs.expressions() if each.key not in sides.ours.keys]
         # A constant of the target's with a full significand may be a rounded one.
-        constants = (each.constant for each in new if each.constant)
+        constants = (each.constant for each in self._new if each.constant)
         rounded = any((c.numerator // (c.numerator & -c.numerator)).bit_length() > 7 for c in constants)
-        return not rounded and _is_exact(involved + new, point)
+        return not rounded and _is_exact(involved + self._new, point)
 
     def on_ordinary_inputs(self) -> Refuted | None:
         sides = self._sides
@@ -201,12 +200,10 @@ class Evidence:
         sides, ladder = self._sides, self._sides.ladder
         pairs = [[each.lane for each in tie.region.roots] for tie in sides.ties]
         unchanged = all_(b.poison | eq(sides.plain(a.number), sides.plain(b.number)) for a, b in pairs)
-        separate = apart(sides)
         for excuse in dict.fromkeys((~unchanged, FALSE)):
             effort = ladder if excuse is FALSE else sides.ladder_for_lemmas
             with suppress(UndecidedError):
-                search = sides.search(effort, excuse=excuse if separate is None else excuse | ~separate)
-                if (refutation := search.refutation()) is None:
+                if (refutation := Doubts(sides).search(effort, excuse).refutation()) is None:
                     continue
                 ladder.used(effort.method)
                 values = refutation.model.evaluate(each.holds for each in sides.obligations)
@@ -220,7 +217,7 @@ class Evidence:
                 if any(map(sides.involved, failed)):
                     found = replayed(sides, refutation.model)
                 else:
-                    found = replay(sides, search, refutation, Ladder(ladder.deadline))
+                    found = replay(sides, refutation, Ladder(ladder.deadline))
                 if found:
                     return Refuted(found, reason)
         return None
