@@ -12,6 +12,7 @@ from llfp.ir.intrinsics import _SIGNATURES
 
 BODIES = {
     "%a = fadd float %x, ^%nope": "%nope is not defined",
+    "%a = fadd float %x^:, %x": "expected ',', found ':'",
     "%a = fadd float %x, ^%d": "%d has type double, expected float",
     "br label %b\nb: %a = phi float [^%e, %0]\n %e = add i32 1, 1": "%e has type i32, expected float",
     "^%x = fneg float 1.0": "%x is already defined",

@@ -21,6 +21,7 @@ MEMORY_LIMIT = 1 << 30
 """What work may allocate, on top of the program and its input."""
 
 _HEADER = 8
+_PIPE_SIZE = 1 << 16
 _OUT_OF_MEMORY = 12
 
 
@@ -44,7 +45,7 @@ class Worker:
 
     def receive(self) -> list[Any] | None:
         """The replies that have come in whole, or None if the worker has ended. Call it when `replies` is readable."""
-        if not (chunk := os.read(self.replies, 1 << 16)):
+        if not (chunk := os.read(self.replies, _PIPE_SIZE)):
             return None
         self._unread += chunk
         whole = []
@@ -110,8 +111,11 @@ class Parent:
 
 def _send(descriptor: int, message: object) -> None:
     body = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
-    with open(descriptor, "wb", closefd=False) as stream:
-        stream.writelines([len(body).to_bytes(_HEADER), body])
+    # A short message takes one write, and a long one is not copied.
+    for part in (len(body).to_bytes(_HEADER) + body[:_PIPE_SIZE], memoryview(body)[_PIPE_SIZE:]):
+        unsent = memoryview(part)
+        while unsent:
+            unsent = unsent[os.write(descriptor, unsent) :]
 
 
 def _data_size() -> int:

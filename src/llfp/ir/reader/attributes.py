@@ -35,6 +35,8 @@ _FOR_POINTERS = frozenset(
 )
 _FOR_VALUES = _FOR_POINTERS | {"immarg", "nofpclass", "noundef", "range", "returned", "signext", "zeroext"}
 _ACCESSES = ("none", "read", "write", "readwrite")
+_ALIGNMENTS = {str(1 << power): 1 << power for power in range(8)}
+"""The usual ones, which nearly every load and store has."""
 _CONVENTION_PREFIXES = ("aarch64_", "amdgpu_", "ptx_", "spir_")
 
 _DENORMAL_KEYS = ('"denormal-fp-math"', '"denormal-fp-math-f32"')
@@ -98,6 +100,9 @@ class AttributeReader(ValueReader):
         return self.text_from(position)
 
     def alignment(self) -> int:
+        if align := _ALIGNMENTS.get(self.tokens[self.position]):
+            self.position += 1
+            return align
         align = self.number("an alignment")
         if align.bit_count() != 1 or align > 1 << 32:
             self.fail("an alignment must be a power of two, up to 2^32", self.position - 1)

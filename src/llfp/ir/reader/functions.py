@@ -45,8 +45,11 @@ class FunctionTable(Mapping[str, Origin]):
         self._scope, self._text = scope, scope.source.text
         self._starts: dict[str, int] = {}
         self._rows = array("I")
-        self._headers: dict[tuple[str, str], Function] = {}
-        """Headers that have been read, by the text on either side of the name. Only copies are handed out."""
+        self._headers: dict[tuple[str, bool, str], Function] = {}
+        """Headers that have been read, by the text around the name and whether that is an intrinsic's.
+
+        Only copies are handed out, since callers may change them.
+        """
 
     def add(self, name: str, row: Row) -> None:
         self._starts[name] = len(self._rows)
@@ -95,8 +98,8 @@ class FunctionTable(Mapping[str, Origin]):
         shared, _, node = after.partition(" !dbg ")
         if not (row.body < row.end and (node := node.rstrip()) in module.metadata and ";" not in shared):
             shared, node = after, ""
-        key = self._text[row.start : row.name_start], shared + " !dbg " * bool(node)
-        if name.startswith("llvm.") or "$" in shared:
+        key = self._text[row.start : row.name_start], name.startswith("llvm."), shared + " !dbg " * bool(node)
+        if "$" in shared:
             return HeaderReader(self._scope, row.start, row.body, place).function()
         if (first := self._headers.get(key)) is None:
             if len(self._headers) >= _HEADERS_KEPT:

@@ -16,7 +16,9 @@ END = "\n"
 """The token after the last. No real token is white space."""
 
 COMMENT = r";[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)"
-_TOKEN = re.compile(r'([%@!$]?+"[^"]*+":?|[-+a-zA-Z0-9_$.%@!#\w][-+a-zA-Z0-9_$.\\\w]*+:?|\S)')
+_WORD = r"[-+a-zA-Z0-9_$.\\\w]*+"
+# Only a token without a sigil can be a label, and take its colon.
+_TOKEN = re.compile(rf'([%@!#](?:"[^"]*+"|{_WORD})|\$?+"[^"]*+":?|[-+a-zA-Z0-9_$.\w]{_WORD}:?|\S)')
 _CODE_THEN_COMMENT = re.compile(r'((?:[^";]++|"[^"]*+"?)*+)(?:;[^\n]*+)?')
 _STRING_OR_COMMENT = re.compile(rf'"[^"]*+"|{COMMENT}')
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
