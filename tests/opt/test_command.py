@@ -81,6 +81,12 @@ def test_bad_usage_leaves_the_output_file_alone(words, tmp_path, capsys):
     assert path.read_text() == FOLDS and "error:" in capsys.readouterr().err
 
 
+def test_progress_is_told_of_each_pass_and_of_the_check():
+    told = []
+    llfp.optimize(FOLDS + UNTOUCHED, jobs=1, on_progress=lambda *each: told.append(each))
+    assert told == [(0, 2, "simplify"), (1, 2, "simplify"), (1, 1, "checking")]
+
+
 def test_a_parsed_module_is_not_changed():
     module = llfp.parse(FOLDS, "given")
     assert llfp.optimize(module, check=False).changed == ("f",)
@@ -112,7 +118,7 @@ def test_what_llvm_22_cannot_read_is_respelled_even_where_nothing_changes(code):
 @needs_clang
 def test_remarks_on_c_give_its_lines(tmp_path):
     (tmp_path / "a.c").write_text(
-        "static float one(float x) {\n  return x * 1.0f;\n}\nfloat f(float x) { return one(x); }\n"
+        "static float one(float x) {\n  float k = 1; return x * k;\n}\nfloat f(float x) { return one(x); }\n"
     )
     done = run_cli("opt", "a.c", "--passes", "simplify", "--remarks", cwd=tmp_path)
     assert done.returncode == 0 and "a.c:2: remark" in done.stderr

@@ -76,3 +76,11 @@ def test_the_way_to_a_test_leads_through_variables_and_calls():
     assert (
         "nan" not in result.text.replace("is_nan", "") and "nofpclass(inf)" in result.text and "no-infs" in result.text
     )
+
+
+@pytest.mark.parametrize(("second", "left"), [("olt", "ninf"), ("ogt", "nnan ninf")])
+def test_a_test_for_nan_by_two_comparisons_is_kept(second, left):
+    code = (
+        f"%a = fcmp nnan ninf oge float %x, 1.0;%b = fcmp nnan ninf {second} float %x, 1.0;%r = or i1 %a, %b;ret i1 %r"
+    )
+    assert all(f"fcmp {left} o" in line for line in body(run(define(code), "keep-checks"))[:2])

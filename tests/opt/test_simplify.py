@@ -6,6 +6,7 @@ import pytest
 from opt.instances import SETTINGS, Setting, literal, simplified, spell
 from opt.running import body, define, lines, run
 
+import llfp
 from llfp.check.result import Verdict
 from llfp.ieee.formats import HALF, IEEE_FORMATS
 from llfp.opt.flags import spelled
@@ -154,6 +155,56 @@ def test_remarks_name_the_flags_that_were_needed_even_upstream():
     found = {each.rule: (each.line, each.flags) for each in run(text).remarks}
     assert found["mul_zero"] == (2, ("nnan", "nsz"))
     assert found["known_test"] == (4, ("nnan",))
+
+
+def test_one_folded_branch_decides_the_next_however_many_there_are():
+    code = "".join(
+        f"%c{n} = fcmp ogt float %v{n}, 0.0;br i1 %c{n}, label %t{n}, label %e{n};t{n}:;br label %j{n};"
+        f"e{n}:;call void @g();br label %j{n};j{n}:;%v{n + 1} = phi float [{n + 1}.0, %t{n}], [%x, %e{n}];"
+        for n in range(20)
+    )
+    result = run(define(f"%v0 = fneg float -1.0;{code}ret float %v20") + "declare void @g()\n")
+    assert [line for line in body(result) if not line.startswith("br label")] == ["ret float 2.000000e+01"]
+
+
+def test_a_block_whose_address_is_taken_stays():
+    text = define("br i1 true, label %a, label %b;a:;ret float %x;b:;ret float %y")
+    assert run(text).changed and not run(text + "@p = global ptr blockaddress(@f, %b)\n").changed
+
+
+def random_branches(generator):
+    """Any graph, cycles and repeated edges included. Each block counts in its phi, so that runs differ by path."""
+    count = generator.randint(2, 6)
+    edges = [[generator.randint(1, count) for _ in range(generator.randint(1, 3))] for _ in range(count)]
+    code = ["%v0 = fneg float %x"]
+    for block, targets in enumerate([*edges, []]):
+        if block:
+            arriving = [f"[%v{n}, %b{n}]" for n, each in enumerate(edges) for target in each if target == block]
+            code.append(
+                f"b{block}:;%p{block} = " + (f"phi float {', '.join(arriving)}" if arriving else "fneg float %y")
+            )
+            code.append(f"%v{block} = fadd float %p{block}, {1 << block}.0")
+        labels = [f"label %b{each}" for each in targets]
+        if len(labels) == 3:
+            subject = generator.choice(["0", "1", "2", "%n"])
+            code.append(f"switch i8 {subject}, {labels[0]} [i8 1, {labels[1]} i8 2, {labels[2]}]")
+        elif len(labels) == 2:
+            tested = generator.choice(["1.0", "99.0", f"%v{block}"])
+            code.append(f"%c{block} = fcmp olt float {tested}, 50.0;br i1 %c{block}, {', '.join(labels)}")
+        else:
+            code.append(f"br {labels[0]}" if labels else f"ret float %v{block}")
+    return define(";".join(["b0:", *code]), "float %x, float %y, i8 %n")
+
+
+def test_folding_random_branches_keeps_the_result_and_the_module_valid():
+    generator, folded = random.Random(0), 0
+    for text in (random_branches(generator) for _ in range(60)):
+        result = run(text, proved=False)
+        folded += any(each.rule == "known_branch" for each in result.remarks)
+        for n in range(3):
+            before, after = (llfp.run(each, 1, 2, n, steps=300).result for each in (text, result.text))
+            assert before is None or before == after, text
+    assert folded > 30
 
 
 def test_unreachable_code_may_define_itself():

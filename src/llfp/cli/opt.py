@@ -19,6 +19,7 @@ from llfp.cli.options import (
     rules_from,
 )
 from llfp.cli.output import Exit, paint, report_error, safe, say, say_json
+from llfp.cli.progress import Progress
 from llfp.errors import InputError, Span
 from llfp.opt import PASSES, LeftAlone, Remark, optimize
 from llfp.opt.api import EXCEPTIONS, RIVALS, ROUNDINGS
@@ -56,22 +57,24 @@ def execute(arguments: Namespace) -> int:
     elif arguments.json:
         raise InputError("--json takes standard output, so the module needs -o FILE")
     errors: list[InputError] = []
-    result = optimize(
-        Path(arguments.input),
-        arguments.passes,
-        options=Options(rules_from(arguments), arguments.timeout),
-        check=not arguments.no_check,
-        remarks=arguments.remarks,
-        functions=arguments.function,
-        flags=arguments.flags.split(","),
-        rounding=arguments.rounding,
-        exceptions=arguments.exceptions,
-        fpclass_as=arguments.fpclass_as,
-        latencies=Latencies.read(arguments.latencies) if arguments.latencies else GENERIC,
-        clang_arguments=arguments.clang_args,
-        jobs=arguments.jobs,
-        on_error=errors.append,
-    )
+    with Progress("optimizing") as progress:
+        result = optimize(
+            Path(arguments.input),
+            arguments.passes,
+            options=Options(rules_from(arguments), arguments.timeout),
+            check=not arguments.no_check,
+            remarks=arguments.remarks,
+            functions=arguments.function,
+            flags=arguments.flags.split(","),
+            rounding=arguments.rounding,
+            exceptions=arguments.exceptions,
+            fpclass_as=arguments.fpclass_as,
+            latencies=Latencies.read(arguments.latencies) if arguments.latencies else GENERIC,
+            clang_arguments=arguments.clang_args,
+            jobs=arguments.jobs,
+            on_error=errors.append,
+            on_progress=progress.update,
+        )
     if to_file:
         write_whole(arguments.output, [result.text])
     elif sys.stdout.isatty():

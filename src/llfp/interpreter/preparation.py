@@ -8,6 +8,7 @@ from typing import NamedTuple
 from llfp.interpreter.runtime import HEADER, RELEASE, runtime_opcode
 from llfp.ir.cfg import natural_loops
 from llfp.ir.debug import source_location, subprogram
+from llfp.ir.lazy import LazyDict
 from llfp.ir.model import Block, Function, Instruction, Local
 from llfp.ir.types import VOID
 
@@ -28,8 +29,8 @@ class Prepared:
         """By their markers."""
         self.originals: dict[Instruction, Instruction] = {}
         """For each instruction that was changed, the one to show."""
-        self._module = replace(function.module)
-        self._module.functions = {name: self._copy(each) for name, each in function.module.functions.items()}
+        self._module, functions = replace(function.module), function.module.functions
+        self._module.functions = LazyDict(functions, lambda name: self._copy(functions[name]))
         self.function = self._copy(function)
 
     def _copy(self, function: Function) -> Function:

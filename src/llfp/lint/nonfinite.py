@@ -10,6 +10,7 @@ from llfp.ieee.formats import ALL, INF, NAN
 from llfp.ir.model import Aggregate, Instruction, Local, Scalar, Splat, Value
 from llfp.lint.body import Body, Hit, magnitude_of, result_of
 from llfp.opt.classes import allowed_by, allowed_by_flags
+from llfp.opt.nan_tests import combined_nan_tests
 from llfp.opt.segments import Test, classes_of
 from llfp.opt.values import constant_classes, elements, format_of
 from llfp.semantics.decoding import CLASSIFIERS, FloatOperation
@@ -68,6 +69,7 @@ def erased_tests(body: Body) -> Iterator[Hit]:
 
 def _special_tests(body: Body) -> Iterator[tuple[Instruction, Value, int]]:
     """Each test that has one answer for all finite values, with its subject and the classes that get the other."""
+    yield from ((test.last, each, NAN) for test in combined_nan_tests(body.definitions) for each in test.subject)
     for instruction in body.instructions:
         tests: dict[Local, Test] = {}
         if op := body.operations.get(instruction):

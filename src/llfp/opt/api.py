@@ -16,6 +16,7 @@ from llfp.ieee.rounding import MODE_NAMES
 from llfp.ir.lookup import find_definition
 from llfp.ir.model import FAST_MATH_FLAGS, Function, Module
 from llfp.ir.reader.module import collector_paused
+from llfp.ir.toolchain import C_SUFFIXES, CXX_SUFFIXES, run_opt
 from llfp.opt.context import Context, Remark
 from llfp.opt.dialect import is_spelled_as_in_22
 from llfp.opt.editor import operations
@@ -32,6 +33,8 @@ from llfp.terms.term import forget
 
 Pass = Callable[[Function, Context], bool]
 """Changes a definition in place, and says whether it did."""
+OnError = Callable[[InputError], None]
+OnProgress = Callable[[int, int, str], None]
 
 
 def _schedule(function: Function, context: Context) -> bool:
@@ -96,7 +99,8 @@ def optimize(
     latencies: Latencies = GENERIC,
     clang_arguments: Sequence[str] = (),
     jobs: int | None = None,
-    on_error: Callable[[InputError], None] | None = None,
+    on_error: OnError | None = None,
+    on_progress: OnProgress | None = None,
 ) -> Optimized:
     """Run passes on a file, on IR text or on a parsed module, which is not changed.
 
@@ -106,6 +110,7 @@ def optimize(
     refusals are remarked on.
 
     A malformed function is copied as it is if there is an `on_error` to tell, and is otherwise an `InputError`.
+    `on_progress` is told how many functions are done, of how many, and with what: a pass, or `checking`.
     """
     names = passes.replace(",", " ").split() if isinstance(passes, str) else list(passes)
     stripped = {each for flag in flags for each in (FAST_MATH_FLAGS if flag == "fast" else [flag])}
@@ -124,8 +129,9 @@ def optimize(
             module, options.rules, rounding, exceptions, frozenset(stripped), fpclass_as, latencies, remarks
         )
         as_read, report = dict(module.functions), on_error or _raise
-        changed = _run(context, names, _selected(context, functions, report), report)
-    left_alone = list(_checked(context, changed, options, jobs, report)) if check and changed else []
+        progress = on_progress or (lambda *_: None)
+        changed = _run(context, names, _selected(context, functions, report), report, progress)
+    left_alone = list(_checked(context, changed, options, jobs, report, progress)) if check and changed else []
     accepted = [name for name in as_read if name in changed]
     with collector_paused():
         _commit(context, as_read, accepted)
@@ -150,10 +156,15 @@ def _read(source: str | os.PathLike[str] | Module, clang_arguments: Sequence[str
         return ir.parse(ir.print_module(source), source.file)
     if isinstance(source, str) and "\n" in source:
         return ir.parse(source, "<text>")
-    return ir.read(source, clang_arguments, debug)
+    file = os.fspath(source)
+    if not file.endswith(C_SUFFIXES + CXX_SUFFIXES):
+        return ir.read(file)
+    # Clang keeps every variable in memory, where no rule can see its value.
+    text = run_opt(ir.read_text(file, clang_arguments, debug), ["-passes=mem2reg"], file)
+    return ir.parse(text, file, f"{file} (as IR)")
 
 
-def _selected(context: Context, wanted: Collection[str], report: Callable[[InputError], None]) -> list[str]:
+def _selected(context: Context, wanted: Collection[str], report: OnError) -> list[str]:
     """Make the working copies, and give the names of those that the passes are to run on."""
     definitions = {name: each for name, each in context.module.functions.items() if each.is_definition}
     names = [find_definition(context.module, each).name for each in wanted]
@@ -165,11 +176,12 @@ def _selected(context: Context, wanted: Collection[str], report: Callable[[Input
     return [name for name in dict.fromkeys(names or definitions) if name in context.functions]
 
 
-def _run(context: Context, passes: list[str], names: list[str], report: Callable[[InputError], None]) -> set[str]:
+def _run(context: Context, passes: list[str], names: list[str], report: OnError, progress: OnProgress) -> set[str]:
     changed = set()
     for context.pass_name in passes:
         context.shared.clear()
-        for name in filter(context.functions.__contains__, names):
+        for done, name in enumerate(filter(context.functions.__contains__, names)):
+            progress(done, len(names), context.pass_name)
             try:
                 if PASSES[context.pass_name](context.functions[name], context):
                     changed.add(name)
@@ -182,7 +194,7 @@ def _run(context: Context, passes: list[str], names: list[str], report: Callable
 
 
 def _checked(
-    context: Context, changed: set[str], options: Options, jobs: int | None, report: Callable[[InputError], None]
+    context: Context, changed: set[str], options: Options, jobs: int | None, report: OnError, progress: OnProgress
 ) -> Iterator[LeftAlone]:
     """Take out of `changed` each function whose change is not accepted."""
     from llfp.check.api import check_functions
@@ -194,7 +206,8 @@ def _checked(
         owed[name] = len(stages) // 2
     refused: dict[str, Result] = {}
     with closing(check_functions(pairs, options=options, jobs=jobs, on_error=report)) as results:
-        for result in results:
+        for done, result in enumerate(results, 1):
+            progress(done, len(pairs), "checking")
             if result.verdict in (Verdict.CORRECT, Verdict.ALLOWED):
                 owed[result.function] -= 1
             else:

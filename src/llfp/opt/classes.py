@@ -65,6 +65,7 @@ class Classes:
         self._undo: list[tuple[str, int]] = []
         self._arriving: dict[Instruction, int] = {}
         self._feeds: dict[str, list[tuple[Instruction, int, Block]]] = {}
+        self.block = function.blocks[0]
         self.operation: FloatOperation | None = None
         """The instruction where the walk stands, decoded."""
         self._result = ALL
@@ -83,7 +84,7 @@ class Classes:
         for block, depth in dominator_preorder(self.tree):
             if depth < len(marks):
                 self._forget(marks[depth])
-            marks[depth:] = [len(self._undo)]
+            marks[depth:], self.block = [len(self._undo)], block
             entries = [each for each in self.tree.predecessors[block] if not self.tree.dominates(block, each)]
             if len(entries) == 1:
                 self._take_edge(entries[0], block)

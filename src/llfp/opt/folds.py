@@ -105,8 +105,8 @@ def follow_through(instruction: Instruction, evaluator: Evaluator) -> Value | No
             if (bit := uniform_bits(fixed)) is not None:
                 return other if bit == (opcode == "and") else uniform(instruction.type, bit)
     if opcode == "extractvalue":
-        is_field = isinstance(operands[0], Aggregate) and len(instruction.indices) == 1
-        return operands[0].elements[instruction.indices[0]] if is_field and isinstance(operands[0], Aggregate) else None
+        [whole], (index, *deeper) = operands, instruction.indices
+        return whole.elements[index] if isinstance(whole, Aggregate) and not deeper else None
     if opcode in PURE_OPCODES and opcode != "insertvalue" and all(map(is_foldable, operands)):
         op = FloatOperation(opcode, instruction.type, operands, instruction.flags, instruction.predicate)
         return evaluator.fold(op)

@@ -18,6 +18,7 @@ from llfp.opt.conditions import Conditions, tested_mask
 from llfp.opt.context import Context
 from llfp.opt.evaluation import evaluator_for
 from llfp.opt.flags import drop_promises
+from llfp.opt.nan_tests import combined_nan_tests
 from llfp.opt.values import Definitions, constant_classes, elements, format_of
 from llfp.semantics.decoding import decode
 
@@ -46,7 +47,7 @@ def _tested(conditions: Conditions, instruction: Instruction) -> Iterator[tuple[
         yield from ((each, NAN) for each in op.operands)
     elif op and (mask := tested_mask(op)) is not None:
         yield op.operands[0], _singled_out(mask)
-    elif instruction.type == I1 or scalar_of(instruction.type) == I1:
+    elif scalar_of(instruction.type) == I1:
         for value, test in conditions.of(Local(instruction.type, instruction.name or "")).items():
             if (mask := test.mask) is not None and mask & FINITE in (0, FINITE):
                 yield value, _singled_out(mask)
@@ -84,6 +85,9 @@ class _Trace:
     def _survey(self, function: Function) -> None:
         definitions = self._definitions[function.name]
         conditions = Conditions(definitions, evaluator_for(function, self.context.rules))
+        for compares in {test.subject: test.compares for test in combined_nan_tests(definitions)}.values():
+            for compare, value in ((each, operand) for each in compares for operand in each.operands):
+                self._keep_test(function, compare, value, NAN)
         for instruction in function.instructions():
             operands = instruction.operands
             if instruction.opcode == "store":
@@ -96,13 +100,16 @@ class _Trace:
                 for each in merged.operands if merged and merged.opcode in ("select", "phi") else operands:
                     for flag in _flags_against(_literal_classes(each)):
                         self._drop(function, flag, function.return_attributes)
-            for value, classes in _tested(conditions, instruction):
-                for flag in _flags_against(classes):
-                    self._clear(function, instruction, flag, _FOR_TEST)
-                    self._pending.append((function, value, flag))
+            for tested, classes in _tested(conditions, instruction):
+                self._keep_test(function, instruction, tested, classes)
             for operand in (each for each in operands if type(each) is not Local):
                 for flag in _flags_against(_literal_classes(operand)):
                     self._clear(function, instruction, flag, _FOR_CONSTANT)
+
+    def _keep_test(self, function: Function, test: Instruction, value: Value, classes: int) -> None:
+        for flag in _flags_against(classes):
+            self._clear(function, test, flag, _FOR_TEST)
+            self._pending.append((function, value, flag))
 
     @staticmethod
     def _variable(function: Function, pointer: Value) -> tuple[str, Value]:

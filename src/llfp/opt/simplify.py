@@ -1,4 +1,4 @@
-"""The pass `simplify`: the rules, then merging, then the removal of what is dead."""
+"""The pass `simplify`: the rules and the branches that they decide, then merging, then the removal of what is dead."""
 
 from __future__ import annotations
 
@@ -8,9 +8,11 @@ from dataclasses import replace
 from functools import partial
 
 from llfp.backend.instructions import PURE_OPCODES
-from llfp.ir.model import Function, Instruction, Local, Value
+from llfp.ir.cfg import Dominators
+from llfp.ir.model import Block, Function, Instruction, Local, Value
 from llfp.ir.spelling import print_value
 from llfp.opt import folds, matching
+from llfp.opt.branches import Branches
 from llfp.opt.classes import FORBIDDEN, Classes
 from llfp.opt.context import Context
 from llfp.opt.editor import Editor, respell
@@ -21,7 +23,7 @@ from llfp.opt.values import format_of, used_names
 from llfp.semantics.decoding import FloatOperation
 
 _ROUNDS = 3
-"""Merging may let more rules fire. A fixed number of rounds keeps the time linear."""
+"""Merging, or a folded branch, may let more rules fire. A fixed number of rounds keeps the time linear."""
 
 
 def _rules_for(site: Site) -> Iterator[tuple[str, Fold]]:
@@ -43,6 +45,7 @@ class _Round:
     def __init__(self, function: Function, context: Context) -> None:
         self.function, self.context, self.editor = function, context, Editor(function)
         self.analysis = Classes(function, context.rules)
+        self.branches = Branches(function, self.analysis.tree)
         self.uses = Counter(name for each in function.instructions() for name in used_names(each))
         present = {flag for each in function.instructions() for flag in each.flags} if context.wants_remarks else set()
         self.without = {
@@ -55,22 +58,37 @@ class _Round:
     def run(self, merged: set[str] | None) -> bool:
         """After merging, only what is computed from a merged value needs another look."""
         walks = [each.walk(self._prepare) for each in (self.analysis, *self.without.values())]
+        block, is_live = None, True
         for instruction, *_ in zip(*walks, strict=True):
-            if merged is not None:
-                if instruction not in self.touched and merged.isdisjoint(used_names(instruction)):
-                    continue
-                merged.add(instruction.name or "")
-            if op := self.analysis.operation:
-                self._rewrite(instruction, op)
-            elif instruction.opcode in PURE_OPCODES and self._concerns_floats(instruction):
-                value = folds.follow_through(instruction, self.analysis.evaluator)
-                if value is not None:
-                    self.context.remark(self.function, instruction, "follow_through", _described(value))
-                    self._replace(instruction, value)
+            if block is not self.analysis.block:
+                is_live = self.branches.enter(block := self.analysis.block)
+            if is_live:
+                self._visit(instruction, self.analysis.block, merged)
+        if self.branches.taken:
+            self.branches.fold(self.editor)
         dead = self.editor.finish(sweep_all=True)
         for instruction in reversed(dead):
             self.context.remark(self.function, instruction, "remove_dead", "is unused")
         return self.changed or bool(dead)
+
+    def _visit(self, instruction: Instruction, block: Block, merged: set[str] | None) -> None:
+        live = instruction
+        if instruction.opcode in ("br", "switch") and (label := self.branches.decide(instruction, block)):
+            self.context.remark(self.function, instruction, "known_branch", f"goes to %{label}")
+            self.changed = True
+        elif instruction.opcode == "phi" and (live := self.branches.narrowed(instruction, block)) is not instruction:
+            self.touched.add(instruction)
+        if merged is not None:
+            if instruction not in self.touched and merged.isdisjoint(used_names(instruction)):
+                return
+            merged.add(instruction.name or "")
+        if op := self.analysis.operation:
+            self._rewrite(instruction, op)
+        elif instruction.opcode in PURE_OPCODES and self._concerns_floats(instruction):
+            value = folds.follow_through(live, self.analysis.evaluator)
+            if value is not None:
+                self.context.remark(self.function, instruction, "follow_through", _described(value))
+                self._replace(instruction, value)
 
     def _prepare(self, instruction: Instruction) -> None:
         if self.editor.substitute(instruction):
@@ -110,11 +128,12 @@ class _Round:
 
 
 def simplify(function: Function, context: Context) -> bool:
-    first = _Round(function, context)
-    changed = first.run(None)
+    latest = _Round(function, context)
+    changed = latest.run(None)
     for _ in range(_ROUNDS):
-        merged = merge_equal(function, context, first.analysis.tree)
+        is_reshaped = bool(latest.branches.taken)
+        merged = merge_equal(function, context, Dominators(function) if is_reshaped else latest.analysis.tree)
         changed |= bool(merged)
-        if not (merged and _Round(function, context).run(merged)):
+        if not ((merged or is_reshaped) and (latest := _Round(function, context)).run(None if is_reshaped else merged)):
             break
     return changed

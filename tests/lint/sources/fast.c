@@ -14,6 +14,17 @@ int self_compare(double x) { return x != x; } // expect: erased-nan-test
 int self_compare_in_memory(struct pair *p) { return !(p->sum == p->sum); } // expect: erased-nan-test
 int self_compare_of_element(float *v, int i) { return v[i + 1] != v[i + 1]; } // expect: erased-nan-test
 int unordered(double x, double y) { return isunordered(x, y); } // expect: erased-nan-test
+int neither_side(double x) { return !(x >= 0 || x < 0); } // expect: erased-nan-test
+int either_side(struct pair *p) { return p->sum > 3 || 5 >= p->sum; } // expect: erased-nan-test
+int without_branches(float x) { return !((x >= 0) | (x < 0.0)); } // expect: erased-nan-test
+int by_variables(double x) { _Bool a = x > 1, b = x <= 1; return a == b; } // expect: erased-nan-test
+void in_no_order(double x, double y) { if (!(x < y) && !(y <= x)) use(1); } // expect: erased-nan-test
+void in_some_order(double x, double y) { if (x < y || x > y || x == y) use(1); } // expect: erased-nan-test
+void last_else(double x) { if (x >= 0 && x <= 1) use(0); else if (x < 0 || x > 1) use(1); else use(2); } // expect: erased-nan-test
+int no_magnitude(double x) { return !(fabs(x) >= 0); } // expect: erased-nan-test
+void no_last_else(double x) { if (x < 0) use(0); else if (x >= 0) use(1); }
+int with_a_gap(double x) { return !(x > 0 || x < 0) + !(x >= 2 || x <= 1) + (fabs(x) > 0); }
+int of_two_values(double x, double y) { return !(x >= 0 || y < 0); }
 int macro_inf(long double x) { return isinf(x); } // expect: erased-inf-test
 int macro_finite(float x) { return isfinite(x); } // expect: erased-inf-test
 int classify(double x) { return fpclassify(x); } // expect: erased-nan-test erased-inf-test
