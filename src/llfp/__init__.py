@@ -12,10 +12,10 @@ _HOMES = {
     "check": "llfp.check.api",
     "check_functions": "llfp.check.api",
     "compare": "llfp.check.compare",
-    "reduce": "llfp.check.reduce",
+    "reduce": "llfp.check.reduction.api",
     "Baseline": "llfp.check.baseline",
     "Compared": "llfp.check.compare",
-    "Reduction": "llfp.check.reduce",
+    "Reduction": "llfp.check.reduction.api",
     "Counterexample": "llfp.check.result",
     "Options": "llfp.check.result",
     "Result": "llfp.check.result",
@@ -43,8 +43,8 @@ if TYPE_CHECKING:  # The same table, for type checkers.
     from llfp.check.baseline import Baseline as Baseline
     from llfp.check.compare import Compared as Compared
     from llfp.check.compare import compare as compare
-    from llfp.check.reduce import Reduction as Reduction
-    from llfp.check.reduce import reduce as reduce
+    from llfp.check.reduction.api import Reduction as Reduction
+    from llfp.check.reduction.api import reduce as reduce
     from llfp.check.result import Counterexample as Counterexample
     from llfp.check.result import Options as Options
     from llfp.check.result import Result as Result

@@ -7,9 +7,9 @@ from itertools import islice
 
 from llfp.backend.conformance.cases import complexity, simple_values
 from llfp.backend.conformance.subject import Case, Subject, width_of
-from llfp.check.tidying import remove, substitute, tidy, used_names
 from llfp.ir import copy_function, parse, print_module
 from llfp.ir.model import Function, Local, Scalar
+from llfp.ir.tidying import remove, substitute, tidy, used_names
 from llfp.ir.types import I1
 
 _ROUNDS = 12
@@ -58,9 +58,9 @@ def _edits(function: Function, place: int) -> Iterator[Function]:
         fitting = [each for each in dict.fromkeys(stand_ins) if each.type == instruction.type][:2]
         for value in fitting if instruction.name in used_names(function) else [None]:
             copy = copy_function(function)
-            remove(copy, list(copy.instructions())[place])
+            remove(copy, [list(copy.instructions())[place]])
             if value and instruction.name:
-                substitute(copy, instruction.name, value)
+                substitute(copy, {instruction.name: value})
             yield copy
 
 

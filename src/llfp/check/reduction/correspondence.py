@@ -1,10 +1,12 @@
 """Which instructions of a source and of a target are the same, and which are the rewrite."""
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from itertools import chain
 
-from llfp.check.tidying import has_effects
+from llfp.ir import cfg
 from llfp.ir.model import Function, Instruction, Local, Value
+from llfp.ir.tidying import has_effects, names_read
 
 Sides = Sequence[Function]
 Counterparts = tuple[Instruction, ...]
@@ -19,6 +21,7 @@ class Correspondence:
         self._known: dict[Hashable, int] = {}
         self._numbers = [self._number(side) for side in sides]
         self._definitions = [{each.name: each for each in side.instructions() if each.name} for side in sides]
+        self._conditional = list(map(_conditional_names, sides))
 
     def _number(self, side: Function) -> dict[str, int]:
         numbers = {each.name: -1 - place for place, each in enumerate(side.parameters)}
@@ -58,13 +61,56 @@ class Correspondence:
         }
         return {name for name, number in self._numbers[0].items() if number in read & shared}
 
-    def rewritten(self) -> list[Counterparts]:
-        """Instructions of one name that are computed differently."""
-        tables = self._definitions
-        named = [tuple(table[name] for table in tables) for name in tables[0] if all(name in table for table in tables)]
+    def is_returnable(self, values: Sequence[Value]) -> bool:
+        """Whether each side computes its value before every return."""
+        pairs = zip(values, self._conditional, strict=True)
+        return not any(isinstance(value, Local) and value.name in names for value, names in pairs)
+
+    def rewritten(self, values: Sequence[Mapping[str, Hashable]]) -> list[Counterparts]:
+        """Instructions that are computed differently, but seem to stand for each other. Only a proof can say so.
+
+        They have one name or, failing that, one value that no other has among each side's `values`, or like operands.
+        """
+        if len(self._sides) == 1:
+            return []
+        ours, theirs = self._definitions
+        partners = {one.name: other.name for one, other in zip(*(side.parameters for side in self._sides), strict=True)}
+        partners |= {value_of(one).name: value_of(other).name for one, other in self.common()}
+        partners |= {name: name for name in ours if name in theirs and not name.isdigit()}
+        holders = [_sole_holders(table, each) for table, each in zip(self._definitions, values, strict=True)]
+        by_value = {name: holders[1][key] for key, name in holders[0].items() if key in holders[1]}
+        free = set(theirs).difference(partners.values())
+        by_operands: dict[Hashable, list[str]] = {}
+        for name, each in theirs.items():
+            by_operands.setdefault(frozenset(names_read(each)), []).append(name)
+        for name, each in ours.items():
+            if name not in partners:
+                alike = by_operands.get(frozenset(map(partners.get, names_read(each))), [])
+                for other in chain([by_value.get(name)], alike, [name]):
+                    if other in free and theirs[other].type == each.type:
+                        partners[name] = other
+                        free.remove(other)
+                        break
+        pairs = ((each, theirs[partners[name]]) for name, each in ours.items() if name in partners)
         return [
-            each for each in named if each[0].type == each[-1].type and not self._agree([value_of(one) for one in each])
+            each for each in pairs if each[0].type == each[1].type and not self._agree([value_of(one) for one in each])
         ]
+
+    def repeats(self, rewritten: Sequence[Counterparts]) -> dict[Counterparts, list[Counterparts]]:
+        """For each, all that replace the same kinds of instruction by the same others."""
+        matched = set(chain(*rewritten, *self.common()))
+        groups: dict[Hashable, list[Counterparts]] = {}
+        found = {}
+        for each in rewritten:
+            ours, theirs = (
+                [_shape(table[name]) for name in names_read(one) if name in table and table[name] not in matched]
+                for one, table in zip(each, self._definitions, strict=True)
+            )
+            if _shape(each[0]) != _shape(each[1]):
+                ours, theirs = [*ours, _shape(each[0])], [*theirs, _shape(each[1])]
+            found[each] = groups.setdefault(each if Counter(ours) == Counter(theirs) else (*ours, None, *theirs), [])
+            found[each].append(each)
+        return found
 
     def effects(self) -> list[Counterparts]:
         """The first store of each side, the second, and so on, for each kind that the sides have equally often."""
@@ -97,6 +143,18 @@ class Correspondence:
                     if len(makers) == 2 and _shape(makers[0]) == _shape(makers[1]):
                         users.append(makers)
         return list(reversed(found))
+
+
+def _conditional_names(function: Function) -> set[str | None]:
+    tree = cfg.Dominators(function)
+    ends = [block for block in tree.order if block.instructions[-1].opcode == "ret"]
+    avoidable = (block for block in function.blocks if not all(tree.dominates(block, end) for end in ends))
+    return {each.name for block in avoidable for each in block.instructions}
+
+
+def _sole_holders(definitions: Mapping[str, Instruction], values: Mapping[str, Hashable]) -> dict[Hashable, str]:
+    times = Counter(values.values())
+    return {value: name for name, value in values.items() if times[value] == 1 and name in definitions}
 
 
 def _shape(instruction: Instruction) -> Hashable:

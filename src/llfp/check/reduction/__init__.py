@@ -1,0 +1,1 @@
+"""Shrinking a refuted pair for a bug report."""

@@ -1,0 +1,195 @@
+"""`llfp.reduce`: shrinking a refuted pair until no edit keeps it refuted."""
+
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+from llfp import ir
+from llfp.check import pool
+from llfp.check.api import validate
+from llfp.check.comparison import decide_timed, hard_limit
+from llfp.check.merging import standalone
+from llfp.check.planning import Input, plan
+from llfp.check.reduction.correspondence import Sides
+from llfp.check.reduction.draft import Draft, size
+from llfp.check.reduction.edits import Edit, Evidence, edits
+from llfp.check.reduction.replay import replay, values_by_side
+from llfp.check.result import Counterexample, Options, Result, Verdict
+from llfp.errors import InputError, Span
+from llfp.ir.model import Function
+from llfp.ir.toolchain import run_opt
+
+_FILE = "<reduced>"
+
+
+@dataclass(frozen=True)
+class Reduction:
+    text: str
+    """A module with `@src`, `@tgt` and only what they need."""
+    result: Result
+    """Its verdict, which is `incorrect`, and its counterexample."""
+    original: Result
+    instructions: tuple[int, int]
+    """How many both sides had before, and have now."""
+    opt_arguments: tuple[str, ...]
+    """If not empty, opt makes this `@tgt` of this `@src` with them."""
+
+
+def reduce(
+    *inputs: Input,
+    options: Options | None = None,
+    jobs: int | None = None,
+    on_progress: Callable[[int], None] | None = None,
+    **keywords: Any,
+) -> Reduction:
+    """Shrink the first pair that `check` refutes. The inputs and `keywords` choose pairs as they do for `check`.
+
+    `on_progress` is told how many instructions are left.
+    """
+    (options,), workers = validate(options or Options(), jobs), jobs or pool.all_cores()
+    original, functions, opt_arguments = _first_refuted(inputs, options, workers, keywords)
+    # A smaller pair that takes much longer to refute is no better.
+    hasty = replace(options, advice=False, timeout=min(options.timeout, 1 + 4 * original.seconds))
+
+    def first_success(pair: _Refuted, tried: Sequence[Edit], options: Options) -> tuple[int, _Refuted | None]:
+        step = _Step(pair, tried, opt_arguments, options)
+        report = (lambda *_: on_progress(pair.instructions)) if on_progress else None
+        job: pool.Job[_Refuted | None] = step
+        with closing(pool.run([job], hard_limit(options), workers, report)) as outcomes:
+            # An edit that gives invalid IR is an `InputError`, and so no success.
+            successes = ((place, each) for place, each in enumerate(outcomes) if isinstance(each, _Refuted))
+            return next(successes, (len(tried), None))
+
+    whole = _Refuted(standalone(functions), original)
+    _, best = first_success(whole, [_confirmation(Evidence.EITHER)], replace(options, advice=False))
+    if best is None:
+        message = f"@{original.function} is not refuted once it is taken out of its module; try what it calls"
+        raise InputError(message, Span(original.file))
+    failed: set[Hashable] = set()
+    while True:
+        # What has failed once seldom works later, so it waits until nothing else does.
+        tried = sorted(edits(best.sides(opt_arguments), best.example), key=lambda each: each.key in failed)
+        place, smaller = first_success(best, tried, hasty)
+        if smaller is None:
+            break
+        best = smaller
+        failed.update(each.key for each in tried[:place])
+    # What `check` says of the result is what the user will see, should a search find it too.
+    best = first_success(best, [_confirmation(Evidence.SEARCH)], hasty)[1] or best
+    return Reduction(best.text, best.result, original, (size(functions)[0], best.instructions), opt_arguments)
+
+
+def _first_refuted(
+    inputs: tuple[Input, ...], options: Options, workers: int, keywords: dict[str, Any]
+) -> tuple[Result, tuple[Function, Function], tuple[str, ...]]:
+    jobs, lack = plan(inputs, [options], **keywords)
+    errors = []
+    for job in jobs:
+        try:
+            batch = job.open()
+        except InputError as error:
+            errors.append(error)
+            continue
+        with closing(pool.run([batch], hard_limit(options), workers)) as outcomes:
+            for index, outcome in enumerate(outcomes):
+                lack = ""
+                if isinstance(outcome, InputError):
+                    errors.append(outcome)
+                elif outcome.verdict is Verdict.INCORRECT:
+                    return outcome, batch.functions(index), batch.opt_arguments
+    raise errors[0] if errors else InputError(f"nothing to reduce: {lack or 'no pair is incorrect'}")
+
+
+@dataclass(frozen=True)
+class _Refuted:
+    text: str
+    result: Result
+
+    @cached_property
+    def functions(self) -> tuple[Function, Function]:
+        return _parse(self.text)
+
+    @cached_property
+    def instructions(self) -> int:
+        return size(self.functions)[0]
+
+    @property
+    def example(self) -> Counterexample:
+        assert self.result.counterexample
+        return self.result.counterexample
+
+    def sides(self, opt_arguments: tuple[str, ...]) -> Sides:
+        """What is edited. Opt makes its own target."""
+        return self.functions[: 1 if opt_arguments else 2]
+
+
+def _confirmation(evidence: Evidence) -> Edit:
+    return Edit(None, None, evidence)
+
+
+class _Step:
+    """A batch whose items are edits of one pair. The outcome of each is the edited pair, if that is still refuted."""
+
+    file = _FILE
+
+    def __init__(self, pair: _Refuted, tried: Sequence[Edit], opt_arguments: tuple[str, ...], options: Options) -> None:
+        self._edits, self._opt_arguments, self._options = tried, opt_arguments, options
+        self._sides, self._values = pair.sides(opt_arguments), values_by_side(pair.example)[0]
+        self._size = size(self._sides)
+
+    def __len__(self) -> int:
+        return len(self._edits)
+
+    def open(self) -> Self:
+        return self
+
+    def load(self) -> None:
+        pass
+
+    def work(self, index: int, checkpoint: Callable[[_Refuted | None], None]) -> _Refuted | None:
+        edit = self._edits[index]
+        draft = self._draft(edit.apply)
+        if edit.apply and size(draft.sides) >= self._size:
+            return None
+        text = self._with_target(draft.sides)
+        functions = _parse(text)
+        if edit.provided:
+            premise = _parse(standalone(self._draft(edit.provided).sides))
+            if decide_timed(*premise, self._options).verdict is not Verdict.CORRECT:
+                return None
+        for evidence in edit.evidence:
+            checkpoint(None)
+            if evidence is Evidence.REPLAY:
+                result = replay(*functions, draft.arguments, self._options)
+            else:
+                result = decide_timed(*functions, self._options)
+            if result.verdict is Verdict.INCORRECT:
+                found = _Refuted(text, result)
+                is_faithful = self._opt_arguments or not edit.is_same_fault or edit.is_same_fault(found.example)
+                return found if is_faithful else None
+            if result.verdict is Verdict.CORRECT:
+                break
+        return None
+
+    def lost(self, index: int, failure: str | None, seconds: float) -> None:
+        return None
+
+    def _draft(self, change: Callable[[Draft], object] | None) -> Draft:
+        draft = Draft(self._sides, self._values)
+        if change:
+            change(draft)
+            draft.tidy()
+        return draft
+
+    def _with_target(self, sides: Sides) -> str:
+        if self._opt_arguments:
+            optimized = ir.parse(run_opt(standalone(sides), self._opt_arguments, _FILE), _FILE)
+            sides = [*sides, optimized.functions["src"]]
+        return standalone(sides)
+
+
+def _parse(text: str) -> tuple[Function, Function]:
+    functions = ir.parse(text, _FILE).functions
+    return functions["src"], functions["tgt"]

@@ -1,0 +1,278 @@
+"""The ways to make a pair smaller, in the order to try them.
+
+Changing one side alone would make any pair wrong, and hide the fault that it had. So each edit is made to the context
+that both sides share. The sides are the source and the target, or the source alone where opt makes the target anew.
+Losing context can still turn a rewrite that relied on it into a claim that nobody made, so the edits that touch the
+rewrite must also leave a counterexample with the same classes of values.
+"""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from enum import Flag, auto
+from functools import partial
+from itertools import chain, count, islice, zip_longest
+from typing import NamedTuple, TypeVar
+
+from llfp.check.reduction.correspondence import Correspondence, Counterparts, Sides, value_of
+from llfp.check.reduction.draft import Draft, attribute_tables, size
+from llfp.check.reduction.replay import Lanes, bits_of, values_by_side
+from llfp.check.result import Counterexample
+from llfp.ir.model import Function, Local, Scalar, Value
+from llfp.ir.tidying import names_read, used_names
+from llfp.ir.types import I1, PointerType, VectorType
+
+T = TypeVar("T")
+
+_LANES_TRIED = 64
+_LEAST_BULK = 4
+LARGE = 200
+"""With more instructions than this, a pair is not worth every edit."""
+
+
+class Evidence(Flag):
+    """What may refute the edited pair."""
+
+    REPLAY = auto()
+    SEARCH = auto()
+    EITHER = REPLAY | SEARCH
+
+
+class Edit(NamedTuple):
+    key: Hashable
+    """Equal for the same edit of a later pair."""
+    apply: Callable[[Draft], object] | None
+    """None leaves the pair as it is, untidied, to confirm it."""
+    evidence: Evidence = Evidence.EITHER
+    provided: Callable[[Draft], object] | None = None
+    """Another change, which must give a right pair for this one to be made."""
+    is_same_fault: Callable[[Counterexample], bool] | None = None
+    """Asked of the new counterexample."""
+
+
+def edits(sides: Sides, example: Counterexample) -> list[Edit]:
+    """The edits to try, the boldest first: those of many values, from coarse to fine, and then those of one."""
+    editor, instructions = _Editor(sides, example), size(sides)[0]
+    # Each try costs a check of the whole pair, so a large one gets fewer.
+    patience = None if instructions <= LARGE else max(4, LARGE**2 // 4 // instructions)
+    kinds = (editor.returns, editor.deletions, editor.rewrites, editor.decisions, editor.context, editor.lanes)
+    coarse = filter(None, chain(*zip_longest(*(islice(kind, patience) for kind in editor.bulk()))))
+    fine = (each for kind in (*kinds, editor.marks) for each in islice(kind(), patience))
+    first = editor.first_cuts() if patience else ()
+    return [Edit("tidy", lambda _: None), *first, *coarse, *fine]
+
+
+class _Editor:
+    def __init__(self, sides: Sides, example: Counterexample) -> None:
+        self._sides, self._example = sides, example
+        self._values = values_by_side(example)
+        self._matching = matching = Correspondence(sides)
+        self._common, self._read = matching.common(), matching.read_by_the_rewrite()
+        self._rewritten = matching.rewritten(self._values)
+        self._returnable = matching.is_returnable
+        self._suspects = [each for each in matching.suspects() if self._can_return(each)]
+        used = list(map(used_names, sides))
+        self._effects = [
+            each
+            for each in matching.effects()
+            if not (each[0].labels or each[0].opcode in ("ret", "unreachable"))
+            and not any(one.name in names for one, names in zip(each, used, strict=True))
+        ]
+        parameters = zip(*([Local(each.type, each.name) for each in side.parameters] for side in sides), strict=True)
+        deciding = _deciding_constants(sides[0])
+        shared = [*(_values_of(each) for each in self._common), *parameters]
+        self._conditions = [(each, deciding[each[0].name]) for each in shared if each[0].name in deciding]
+
+    def first_cuts(self) -> Iterator[Edit]:
+        """For a large pair: go straight to where the counterexample's traces part."""
+        yield from islice(self.lanes(), 1)
+        tails = [*islice(self._returns_of_suspects(), 3), *islice(self._returns_of_rewrites(), 4)]
+        yield from tails
+        # Far from the inputs, the simplest counterexample is seldom like the old one, which is enough if it replays.
+        yield from (each._replace(key=(each.key,), evidence=Evidence.REPLAY, is_same_fault=None) for each in tails)
+
+    def bulk(self) -> list[Iterator[Edit]]:
+        """Edits of many values that the rewrite does not read. Each is kept only if the counterexample replays."""
+        taken = [
+            (each, Scalar(each[0].type, bits))
+            for each, _ in self._conditions
+            if each[0].name not in self._read
+            and (lanes := self._values[0].get(each[0].name))
+            and (bits := bits_of(lanes[0])) is not None
+        ]
+        unread = [each for each in self._common if each[0].name not in self._read]
+        return [
+            (
+                Edit((part[0], part[-1]), partial(Draft.settle, decisions=part), Evidence.REPLAY)
+                for part in _parts(taken)
+            ),
+            map(_cut, _parts(self._effects)),
+            map(_cut, _parts(unread)),
+            (
+                _cut(part)._replace(provided=partial(Draft.return_needed, chosen=part))
+                for part in _parts(self._harmless_rewrites())
+            ),
+            (self._return(self._suspects[place]) for place in _middles(len(self._suspects))),
+        ]
+
+    def _harmless_rewrites(self) -> list[Counterparts]:
+        """Those that gave both sides one value, and that nothing reads where the traces part."""
+        agreeing = [each for each in self._rewritten if not self._differ(_values_of(each))]
+        alike = set(chain(*agreeing, *self._common))
+        read = [
+            {name for user in side.instructions() if user not in alike and not user.labels for name in names_read(user)}
+            for side in self._sides
+        ]
+        return [
+            each
+            for each in agreeing
+            if self._returnable(_values_of(each))
+            and not any(one.name in names for one, names in zip(each, read, strict=True))
+        ]
+
+    def returns(self) -> Iterator[Edit]:
+        return chain(self._returns_of_suspects(), self._returns_of_rewrites())
+
+    def _returns_of_suspects(self) -> Iterator[Edit]:
+        return map(self._return, sorted(self._suspects, key=lambda each: not self._differ(each)))
+
+    def _returns_of_rewrites(self) -> Iterator[Edit]:
+        """Where the rest is right once a value is a parameter, the fault lies in that value."""
+        repeats = self._matching.repeats(self._rewritten)
+        for wrong in self._rewritten:
+            if self._differ(values := _values_of(wrong)):
+                # An earlier instance of the same rewrite has less behind it.
+                for each in dict.fromkeys([repeats[wrong][0], wrong]):
+                    if self._can_return(returned := _values_of(each)):
+                        yield self._return(returned)._replace(
+                            key=("return early", returned[0]),
+                            provided=partial(Draft.generalize, chosen=repeats[wrong]),
+                            is_same_fault=partial(self._returns_alike, values),
+                        )
+
+    def _return(self, values: Sequence[Value]) -> Edit:
+        is_same_fault = partial(self._returns_alike, values)
+        return Edit(("return", values[0]), partial(Draft.return_, values=values), is_same_fault=is_same_fault)
+
+    def _can_return(self, values: Sequence[Value]) -> bool:
+        # The address of a local means nothing to the caller.
+        return self._returnable(values) and not isinstance(values[0].type, PointerType)
+
+    def deletions(self) -> Iterator[Edit]:
+        wholes = [self._effects] if len(self._effects) > 1 else []
+        for part in wholes + [[each] for each in self._effects]:
+            yield Edit(("delete", *map(_name_of, part)), partial(Draft.generalize, chosen=part))
+
+    def rewrites(self) -> Iterator[Edit]:
+        for each in reversed(self._rewritten):
+            if self._returnable(values := _values_of(each)):
+                yield self._cut_beside_the_rewrite(each)._replace(provided=partial(Draft.return_, values=values))
+
+    def decisions(self) -> Iterator[Edit]:
+        for conditions, constants in self._conditions:
+            for constant in constants:
+                settle, is_same_fault = [(conditions, constant)], partial(self._settles_alike, conditions[0])
+                key = "settle", conditions[0], constant
+                yield Edit(key, partial(Draft.settle, decisions=settle), Evidence.SEARCH, is_same_fault=is_same_fault)
+
+    def context(self) -> Iterator[Edit]:
+        for each in reversed(self._common):
+            first = each[0]
+            if first.name not in self._read:
+                yield Edit(("generalize", first.name), partial(Draft.generalize, chosen=[each]))
+                for place, operand in enumerate(first.operands):
+                    if operand.type == first.type and first.opcode != "phi":
+                        yield Edit(("bypass", first.name, place), partial(Draft.bypass, instructions=each, place=place))
+            elif self._read.isdisjoint(names_read(first)):
+                # Were an operand read too, the rewrite might rest on how the two are related.
+                yield self._cut_beside_the_rewrite(each)
+
+    def _cut_beside_the_rewrite(self, instructions: Counterparts) -> Edit:
+        name, cut = instructions[0].name, partial(Draft.generalize, chosen=[instructions])
+        is_same_fault = partial(self._takes_alike, value_of(instructions[0]))
+        return Edit(("generalize", name), cut, Evidence.SEARCH, is_same_fault=is_same_fault)
+
+    def lanes(self) -> Iterator[Edit]:
+        if isinstance(vector := self._sides[0].return_type, VectorType):
+            ours, theirs = self._example.source.result, self._example.target.result
+            pairs = zip(ours.lanes, theirs.lanes, strict=True) if ours and theirs else ()
+            wrong = [lane for lane, (one, other) in enumerate(pairs) if one != other]
+            for lane in islice(dict.fromkeys(chain(wrong, range(vector.count))), _LANES_TRIED):
+                yield Edit(("lane", lane), partial(Draft.take_lane, lane=lane))
+
+    def marks(self) -> Iterator[Edit]:
+        flags = ({flag for each in side.instructions() for flag in each.flags} for side in self._sides)
+        for flag in sorted(set.intersection(*flags)):
+            yield Edit(("flag", flag), partial(Draft.drop_flag, flag=flag))
+        shared = [
+            [(number, name) for name in tables[0] if all(table.get(name) == tables[0][name] for table in tables)]
+            for number, tables in enumerate(zip(*map(attribute_tables, self._sides), strict=True))
+        ]
+        for part in dict.fromkeys(map(tuple, [list(chain(*shared)), *shared, *([each] for each in chain(*shared))])):
+            if part:
+                yield Edit(part, partial(Draft.drop_attributes, places=part))
+
+    def _lanes_of(self, value: Value, side: int = 0) -> Lanes:
+        return self._values[side].get(value.name, ()) if isinstance(value, Local) else ()
+
+    def _differ(self, values: Sequence[Value]) -> bool:
+        """Whether the counterexample shows them apart. Where opt makes the target, it is taken to keep the name."""
+        ours, theirs = self._lanes_of(values[0]), self._lanes_of(values[-1], 1)
+        return any(
+            one != other and one.text != "poison" and not ("NaN" in one.kind and "NaN" in other.kind)
+            for one, other in zip(ours, theirs, strict=False)
+        )
+
+    def _returns_alike(self, values: Sequence[Value], new: Counterexample) -> bool:
+        results = enumerate(zip(values, (new.source.result, new.target.result), strict=False))
+        return all(not now or _are_alike(self._lanes_of(value, side), now.lanes) for side, (value, now) in results)
+
+    def _takes_alike(self, value: Local, new: Counterexample) -> bool:
+        return not new.inputs or _are_alike(self._lanes_of(value), new.inputs[-1].lanes)
+
+    def _settles_alike(self, condition: Local, new: Counterexample) -> bool:
+        if any(lane.text == "poison" for lane in self._lanes_of(condition)):
+            return False
+        return all(_are_alike(self._values[0].get(each.name[1:], ()), each.lanes) for each in new.inputs)
+
+
+def _cut(chosen: Sequence[Counterparts]) -> Edit:
+    key = _name_of(chosen[0]), _name_of(chosen[-1])
+    return Edit(key, partial(Draft.generalize, chosen=chosen), Evidence.REPLAY)
+
+
+def _are_alike(old: Lanes, new: Lanes) -> bool:
+    return not (old and new) or not {lane.kind for lane in old}.isdisjoint(lane.kind for lane in new)
+
+
+def _values_of(instructions: Counterparts) -> tuple[Local, ...]:
+    return tuple(map(value_of, instructions))
+
+
+def _name_of(instructions: Counterparts) -> Hashable:
+    return instructions[0].name or tuple(instructions[0].operands)
+
+
+def _parts(items: Sequence[T]) -> Iterator[Sequence[T]]:
+    """The whole, its halves, its quarters and so on."""
+    length = len(items)
+    while length >= _LEAST_BULK:
+        yield from (items[start : start + length] for start in range(0, len(items), length))
+        length = (length + 1) // 2
+
+
+def _middles(total: int) -> Iterator[int]:
+    """The middle of each of `_parts`."""
+    return (part[len(part) // 2] for part in _parts(range(total)) if len(part) > 2 * _LEAST_BULK)
+
+
+def _deciding_constants(function: Function) -> dict[str, list[Value]]:
+    """For each condition of a branch or a select, the values that would settle it."""
+    found: dict[str, list[Value]] = {}
+    for user in function.instructions():
+        if user.operands and isinstance(value := user.operands[0], Local):
+            if user.opcode in ("br", "select") and value.type == I1:
+                found.setdefault(value.name, [Scalar(I1, 1), Scalar(I1, 0)])
+            elif user.opcode == "switch":
+                cases = set(user.operands[1:])
+                other = next(each for bits in count() if (each := Scalar(value.type, bits)) not in cases)
+                found.setdefault(value.name, [*user.operands[1:], other])
+    return found
