@@ -1,6 +1,6 @@
 """Changes to one function that keep its meaning, for reducers to tidy up with. Each takes linear time."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from llfp.ir import cfg
 from llfp.ir.model import Block, Function, Instruction, Local, Scalar, Value
@@ -48,11 +48,17 @@ def tidy(function: Function) -> None:
     while _fold_choices(function):
         pass
     _join_blocks(function)
+    live = needed_by(function, filter(has_effects, function.instructions()))
+    remove(function, set(function.instructions()) - live)
+
+
+def needed_by(function: Function, users: Iterable[Instruction]) -> set[Instruction]:
+    """These instructions, and all whose values lead to them."""
     definitions = {each.name: each for each in function.instructions() if each.name}
-    live = list(filter(has_effects, function.instructions()))
-    for user in live:
-        live += [definitions.pop(name) for name in names_read(user) if name in definitions]
-    remove(function, set(function.instructions()).difference(live))
+    found = list(users)
+    for user in found:
+        found += [definitions.pop(name) for name in names_read(user) if name in definitions]
+    return set(found)
 
 
 def _fold_choices(function: Function) -> bool:

@@ -10,8 +10,10 @@ from llfp import ir
 from llfp.check import pool
 from llfp.check.api import validate
 from llfp.check.comparison import decide_timed, hard_limit
+from llfp.check.judgement import judge
 from llfp.check.merging import standalone
 from llfp.check.planning import Input, plan
+from llfp.check.prover.ladder import Ladder
 from llfp.check.reduction.correspondence import Sides
 from llfp.check.reduction.draft import Draft, size
 from llfp.check.reduction.edits import Edit, Evidence, edits
@@ -20,8 +22,10 @@ from llfp.check.result import Counterexample, Options, Result, Verdict
 from llfp.errors import InputError, Span
 from llfp.ir.model import Function
 from llfp.ir.toolchain import run_opt
+from llfp.terms.term import forget
 
 _FILE = "<reduced>"
+_SMALL = 40  # instructions
 
 
 @dataclass(frozen=True)
@@ -155,10 +159,8 @@ class _Step:
             return None
         text = self._with_target(draft.sides)
         functions = _parse(text)
-        if edit.provided:
-            premise = _parse(standalone(self._draft(edit.provided).sides))
-            if decide_timed(*premise, self._options).verdict is not Verdict.CORRECT:
-                return None
+        if edit.provided and not self._is_right(self._draft(edit.provided)):
+            return None
         for evidence in edit.evidence:
             checkpoint(None)
             if evidence is Evidence.REPLAY:
@@ -182,6 +184,12 @@ class _Step:
             change(draft)
             draft.tidy()
         return draft
+
+    def _is_right(self, draft: Draft) -> bool:
+        forget()
+        # Exact circuits are too slow to try on each of many values.
+        ladder = Ladder.within(self._options.timeout, thorough=self._size[0] <= _SMALL)
+        return judge(*_parse(standalone(draft.sides)), self._options, ladder, explain=False).verdict is Verdict.CORRECT
 
     def _with_target(self, sides: Sides) -> str:
         if self._opt_arguments:

@@ -1,16 +1,26 @@
 """Which instructions of a source and of a target are the same, and which are the rewrite."""
 
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
-from itertools import chain
+from collections.abc import Hashable, Sequence
+from functools import cached_property
+from itertools import chain, islice, product
 
+from llfp.check.exactness import FIRST_LOOK
+from llfp.check.result import Options
+from llfp.check.sides import Sides as RunSides
+from llfp.check.sides import world_of
+from llfp.errors import UnsupportedError
 from llfp.ir import cfg
 from llfp.ir.model import Function, Instruction, Local, Value
-from llfp.ir.tidying import has_effects, names_read
+from llfp.ir.tidying import has_effects, names_read, needed_by
+from llfp.semantics.values import Float
+from llfp.terms.term import forget
 
 Sides = Sequence[Function]
 Counterparts = tuple[Instruction, ...]
 """An instruction of each side."""
+
+_GUESSES = 3
 
 
 class Correspondence:
@@ -21,6 +31,7 @@ class Correspondence:
         self._known: dict[Hashable, int] = {}
         self._numbers = [self._number(side) for side in sides]
         self._definitions = [{each.name: each for each in side.instructions() if each.name} for side in sides]
+        self._shared = set.intersection(*(set(numbers.values()) for numbers in self._numbers))
         self._conditional = list(map(_conditional_names, sides))
 
     def _number(self, side: Function) -> dict[str, int]:
@@ -41,6 +52,7 @@ class Correspondence:
         )
         return len(set(keys)) == 1
 
+    @cached_property
     def common(self) -> list[Counterparts]:
         tables = [
             {numbers[name]: each for name, each in definitions.items()}
@@ -50,7 +62,7 @@ class Correspondence:
 
     def read_by_the_rewrite(self) -> set[str]:
         """The source's names of the shared values that an instruction which is not shared uses, on any side."""
-        shared = set.intersection(*(set(numbers.values()) for numbers in self._numbers))
+        shared = self._shared
         read = {
             numbers[operand.name]
             for side, numbers in zip(self._sides, self._numbers, strict=True)
@@ -66,42 +78,49 @@ class Correspondence:
         pairs = zip(values, self._conditional, strict=True)
         return not any(isinstance(value, Local) and value.name in names for value, names in pairs)
 
-    def rewritten(self, values: Sequence[Mapping[str, Hashable]]) -> list[Counterparts]:
+    @cached_property
+    def rewritten(self) -> list[Counterparts]:
         """Instructions that are computed differently, but seem to stand for each other. Only a proof can say so.
 
-        They have one name or, failing that, one value that no other has among each side's `values`, or like operands.
+        They have one name, or one normal form. A number is no name, since numbers shift with every change.
         """
         if len(self._sides) == 1:
             return []
         ours, theirs = self._definitions
-        partners = {one.name: other.name for one, other in zip(*(side.parameters for side in self._sides), strict=True)}
-        partners |= {value_of(one).name: value_of(other).name for one, other in self.common()}
-        partners |= {name: name for name in ours if name in theirs and not name.isdigit()}
-        holders = [_sole_holders(table, each) for table, each in zip(self._definitions, values, strict=True)]
-        by_value = {name: holders[1][key] for key, name in holders[0].items() if key in holders[1]}
-        free = set(theirs).difference(partners.values())
-        by_operands: dict[Hashable, list[str]] = {}
-        for name, each in theirs.items():
-            by_operands.setdefault(frozenset(names_read(each)), []).append(name)
-        for name, each in ours.items():
-            if name not in partners:
-                alike = by_operands.get(frozenset(map(partners.get, names_read(each))), [])
-                for other in chain([by_value.get(name)], alike, [name]):
-                    if other in free and theirs[other].type == each.type:
-                        partners[name] = other
-                        free.remove(other)
-                        break
+        partners = {name: name for name in ours if name in theirs and not name.isdigit()}
+        free = set(theirs).difference(partners, (other.name for _, other in self.common))
+        unpaired = [name for name in ours if name not in partners and self._numbers[0][name] not in self._shared]
+        forms = _normal_forms(*self._sides) if free and unpaired else [{}, {}]
+        holders = {form: name for name, form in reversed(forms[1].items()) if name in free}
+        partners |= {name: holders.pop(forms[0][name]) for name in unpaired if forms[0].get(name) in holders}
         pairs = ((each, theirs[partners[name]]) for name, each in ours.items() if name in partners)
+        return [each for each in pairs if each[0].type == each[1].type and not self._agree(values_of(each))]
+
+    def first_unmatched(self) -> list[Counterparts]:
+        """Guesses at where the sides part, for when names do not tell: early values that lead to no matched one."""
+        if len(self._sides) == 1:
+            return []
+        earliest = []
+        for place, side in enumerate(self._sides):
+            behind = needed_by(side, (each[place] for each in (*self.common, *self.rewritten)))
+            earliest.append(
+                list(islice((each for each in side.instructions() if each.name and each not in behind), _GUESSES))
+            )
+        return [each for each in product(*earliest) if each[0].type == each[1].type]
+
+    def lone_effects(self) -> list[list[Instruction]]:
+        """The effects of each side that have no counterpart."""
+        matched = set(chain(*self.effects))
         return [
-            each for each in pairs if each[0].type == each[1].type and not self._agree([value_of(one) for one in each])
+            [each for each in side.instructions() if has_effects(each) and each not in matched] for side in self._sides
         ]
 
-    def repeats(self, rewritten: Sequence[Counterparts]) -> dict[Counterparts, list[Counterparts]]:
-        """For each, all that replace the same kinds of instruction by the same others."""
-        matched = set(chain(*rewritten, *self.common()))
+    def repeats(self) -> dict[Counterparts, list[Counterparts]]:
+        """For each of `rewritten`, all that replace the same kinds of instruction by the same others."""
+        matched = set(chain(*self.rewritten, *self.common))
         groups: dict[Hashable, list[Counterparts]] = {}
         found = {}
-        for each in rewritten:
+        for each in self.rewritten:
             ours, theirs = (
                 [_shape(table[name]) for name in names_read(one) if name in table and table[name] not in matched]
                 for one, table in zip(each, self._definitions, strict=True)
@@ -112,12 +131,17 @@ class Correspondence:
             found[each].append(each)
         return found
 
+    @cached_property
     def effects(self) -> list[Counterparts]:
-        """The first store of each side, the second, and so on, for each kind that the sides have equally often."""
+        """Those of one name and kind; else the first store of each side, and so on, where kinds come equally often."""
+        effects = [list(filter(has_effects, side.instructions())) for side in self._sides]
+        names = set.intersection(
+            *({each.name for each in side if each.name and not each.name.isdigit()} for side in effects)
+        )
         kinds: list[dict[Hashable, list[Instruction]]] = [{} for _ in self._sides]
-        for side, table in zip(self._sides, kinds, strict=True):
-            for each in filter(has_effects, side.instructions()):
-                table.setdefault(_shape(each), []).append(each)
+        for side, table in zip(effects, kinds, strict=True):
+            for each in side:
+                table.setdefault((_shape(each), each.name in names and each.name), []).append(each)
         alike = [kind for kind in kinds[0] if len({len(table.get(kind, ())) for table in kinds}) == 1]
         return [each for kind in alike for each in zip(*(table[kind] for table in kinds), strict=True)]
 
@@ -127,7 +151,7 @@ class Correspondence:
             return [[value_of(each)] for each in self._definitions[0].values()]
         found: dict[tuple[Value, ...], None] = {}
         users = [
-            each for each in self.effects() if not (each[0].name and (each[0].callee_name or "").startswith("llvm."))
+            each for each in self.effects if not (each[0].name and (each[0].callee_name or "").startswith("llvm."))
         ]
         for user in users:
             differing = [each for each in zip(*(one.operands for one in user), strict=True) if not self._agree(each)]
@@ -148,13 +172,29 @@ class Correspondence:
 def _conditional_names(function: Function) -> set[str | None]:
     tree = cfg.Dominators(function)
     ends = [block for block in tree.order if block.instructions[-1].opcode == "ret"]
-    avoidable = (block for block in function.blocks if not all(tree.dominates(block, end) for end in ends))
+    avoidable = (block for block in function.blocks if not (ends and all(tree.dominates(block, end) for end in ends)))
     return {each.name for block in avoidable for each in block.instructions}
 
 
-def _sole_holders(definitions: Mapping[str, Instruction], values: Mapping[str, Hashable]) -> dict[Hashable, str]:
-    times = Counter(values.values())
-    return {value: name for name, value in values.items() if times[value] == 1 and name in definitions}
+def _normal_forms(source: Function, target: Function) -> list[dict[str, Hashable]]:
+    """A hash of each value's normalised terms, which ignores the choices that a side makes."""
+    forget()
+    try:
+        run = RunSides(world_of(source, target, Options()), target, FIRST_LOOK)
+    except UnsupportedError:
+        return [{}, {}]
+    return [
+        {
+            step.instruction.name: tuple(
+                term.shape
+                for lane in step.lanes
+                for term in ([lane.number] if isinstance(lane, Float) else lane.terms()[1:])
+            )
+            for step in machine.steps
+            if step.instruction.name
+        }
+        for machine in (run.source, run.target)
+    ]
 
 
 def _shape(instruction: Instruction) -> Hashable:
@@ -171,3 +211,7 @@ def _is_named_alike(values: Sequence[Value]) -> bool:
 def value_of(instruction: Instruction) -> Local:
     assert instruction.name
     return Local(instruction.type, instruction.name)
+
+
+def values_of(instructions: Counterparts) -> tuple[Local, ...]:
+    return tuple(map(value_of, instructions))

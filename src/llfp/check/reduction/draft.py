@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import count
+from itertools import chain, count
 
 from llfp import ir
 from llfp.check.reduction.correspondence import Counterparts, Sides, value_of
 from llfp.check.reduction.replay import Lanes
+from llfp.ir import cfg
 from llfp.ir.model import (
     Aggregate,
     Attributes,
@@ -21,8 +22,8 @@ from llfp.ir.model import (
     Splat,
     Value,
 )
-from llfp.ir.tidying import remove, substitute, tidy, used_names
-from llfp.ir.types import StructType, VectorType, scalar_of
+from llfp.ir.tidying import has_effects, needed_by, remove, substitute, tidy, used_names
+from llfp.ir.types import VOID, StructType, VectorType, scalar_of
 
 
 class Draft:
@@ -62,20 +63,24 @@ class Draft:
                 if each.opcode == "ret":
                     each.operands = [value]
 
-    def return_needed(self, chosen: Sequence[Counterparts]) -> None:
-        """Return together those of the values that would still be used if all were parameters."""
+    def isolate_needed(self, chosen: Sequence[Counterparts]) -> None:
+        """Isolate those of the values that would still be used if all were parameters."""
         cut = Draft(self._originals, {})
         names = cut.generalize(chosen)
         cut.tidy()
         kept = {each.name for each in cut.sides[0].parameters}
-        needed = [each for each, name in zip(chosen, names, strict=True) if name in kept]
-        type_, fresh = StructType(tuple(each[0].type for each in needed)), self._fresh_names("all")
+        self.isolate([each for each, name in zip(chosen, names, strict=True) if name in kept])
+
+    def isolate(self, chosen: Sequence[Counterparts]) -> None:
+        """Become a pair that is right only if the rewrites of these values are: return them all, and do no more."""
+        type_, fresh = StructType(tuple(each[0].type for each in chosen)), self._fresh_names("all")
         for place, side in enumerate(self.sides):
+            _stop_after(side, {self._copies[each[place]] for each in chosen})
             side.return_type, side.return_attributes = type_, {}
             for block in side.blocks:
                 if (last := block.instructions[-1]).opcode == "ret":
                     last.operands = [Keyword(type_, "poison")]
-                    for index, each in enumerate(needed):
+                    for index, each in enumerate(chosen):
                         operands = [last.operands[0], value_of(each[place])]
                         insert = Instruction("insertvalue", type_, operands, next(fresh), indices=(index,))
                         block.instructions.insert(-1, insert)
@@ -101,6 +106,13 @@ class Draft:
             substitute(side, table)
         return names
 
+    def delete(self, effects: Sequence[Counterparts]) -> None:
+        """Delete those of the effects whose values nothing that stays would need."""
+        going = {self._copies[each] for instructions in effects for each in instructions}
+        staying = (needed_by(side, set(filter(has_effects, side.instructions())) - going) for side in self.sides)
+        needed = set(chain(*staying))
+        self.generalize([each for each in effects if needed.isdisjoint(map(self._copies.get, each))])
+
     def bypass(self, instructions: Counterparts, place: int) -> None:
         for side, each in zip(self.sides, instructions, strict=True):
             substitute(side, {value_of(each).name: each.operands[place]})
@@ -108,6 +120,19 @@ class Draft:
     def settle(self, decisions: Sequence[tuple[Sequence[Local], Value]]) -> None:
         for place, side in enumerate(self.sides):
             substitute(side, {conditions[place].name: constant for conditions, constant in decisions})
+
+    def prune(self, side: int, instructions: Sequence[Instruction], turn: int) -> None:
+        """In one side alone, delete these effects, and make these branches go one way."""
+        copies = {self._copies[each] for each in instructions}
+        for each in copies:
+            if each.labels:
+                each.operands[0] = Scalar(each.operands[0].type, turn)
+        remove(self.sides[side], {each for each in copies if not each.labels})
+
+    def prune_and_compare(self, side: int, instructions: Sequence[Instruction], turn: int) -> None:
+        """Become the pair of that side before `prune` and after it."""
+        self.prune(side, instructions, turn)
+        self.sides = [ir.copy_function(self._originals[side]), self.sides[side]]
 
     def take_lane(self, lane: int) -> None:
         for each in self.sides[0].parameters:
@@ -147,7 +172,26 @@ def size(sides: Sides) -> tuple[int, ...]:
     vectors = sum(isinstance(each.type, VectorType) for each in instructions)
     attributes = sum(len(table) for side in sides for table in attribute_tables(side))
     marks = attributes + sum(len(each.flags) for each in instructions)
-    return len(instructions), vectors, marks, len(sides[0].parameters)
+    return len(instructions), sum(map(_behind_the_result, sides)), vectors, marks, len(sides[0].parameters)
+
+
+def _stop_after(function: Function, instructions: set[Instruction]) -> None:
+    """Return right after the last of them, unless a loop may come back to it."""
+    places = [
+        (block, place)
+        for block in cfg.reverse_postorder(function)
+        for place, each in enumerate(block.instructions)
+        if each in instructions
+    ]
+    cycles = cfg.natural_loops(function)
+    for block, place in places[-1:]:
+        if not (cycles.irreducible or block in cycles.innermost or block.instructions[place].labels):
+            block.instructions[place + 1 :] = [Instruction("ret", VOID, [])]
+
+
+def _behind_the_result(function: Function) -> int:
+    """Returning an earlier value is a gain even while effects and branches keep the later ones alive."""
+    return len(needed_by(function, (each for each in function.instructions() if each.opcode == "ret")))
 
 
 def attribute_tables(function: Function) -> list[Attributes]:

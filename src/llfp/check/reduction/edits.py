@@ -10,13 +10,14 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from enum import Flag, auto
 from functools import partial
 from itertools import chain, count, islice, zip_longest
+from operator import gt
 from typing import NamedTuple, TypeVar
 
-from llfp.check.reduction.correspondence import Correspondence, Counterparts, Sides, value_of
+from llfp.check.reduction.correspondence import Correspondence, Counterparts, Sides, value_of, values_of
 from llfp.check.reduction.draft import Draft, attribute_tables, size
 from llfp.check.reduction.replay import Lanes, bits_of, values_by_side
 from llfp.check.result import Counterexample
-from llfp.ir.model import Function, Local, Scalar, Value
+from llfp.ir.model import Function, Instruction, Local, Scalar, Value
 from llfp.ir.tidying import names_read, used_names
 from llfp.ir.types import I1, PointerType, VectorType
 
@@ -53,9 +54,9 @@ def edits(sides: Sides, example: Counterexample) -> list[Edit]:
     editor, instructions = _Editor(sides, example), size(sides)[0]
     # Each try costs a check of the whole pair, so a large one gets fewer.
     patience = None if instructions <= LARGE else max(4, LARGE**2 // 4 // instructions)
-    kinds = (editor.returns, editor.deletions, editor.rewrites, editor.decisions, editor.context, editor.lanes)
+    kinds = (editor.returns, editor.deletions, editor.rewrites, editor.decisions, editor.context, editor.prunings)
     coarse = filter(None, chain(*zip_longest(*(islice(kind, patience) for kind in editor.bulk()))))
-    fine = (each for kind in (*kinds, editor.marks) for each in islice(kind(), patience))
+    fine = (each for kind in (*kinds, editor.lanes, editor.marks) for each in islice(kind(), patience))
     first = editor.first_cuts() if patience else ()
     return [Edit("tidy", lambda _: None), *first, *coarse, *fine]
 
@@ -65,20 +66,16 @@ class _Editor:
         self._sides, self._example = sides, example
         self._values = values_by_side(example)
         self._matching = matching = Correspondence(sides)
-        self._common, self._read = matching.common(), matching.read_by_the_rewrite()
-        self._rewritten = matching.rewritten(self._values)
+        self._common, self._read = matching.common, matching.read_by_the_rewrite()
+        self._rewritten = matching.rewritten
         self._returnable = matching.is_returnable
         self._suspects = [each for each in matching.suspects() if self._can_return(each)]
-        used = list(map(used_names, sides))
-        self._effects = [
-            each
-            for each in matching.effects()
-            if not (each[0].labels or each[0].opcode in ("ret", "unreachable"))
-            and not any(one.name in names for one, names in zip(each, used, strict=True))
-        ]
+        self._places = {each: place for side in sides for place, each in enumerate(side.instructions())}
+        effects = (each for each in matching.effects if not _ends_block(each[0]))
+        self._effects = sorted(effects, key=lambda each: self._places[each[0]])
         parameters = zip(*([Local(each.type, each.name) for each in side.parameters] for side in sides), strict=True)
         deciding = _deciding_constants(sides[0])
-        shared = [*(_values_of(each) for each in self._common), *parameters]
+        shared = [*(values_of(each) for each in self._common), *parameters]
         self._conditions = [(each, deciding[each[0].name]) for each in shared if each[0].name in deciding]
 
     def first_cuts(self) -> Iterator[Edit]:
@@ -98,24 +95,57 @@ class _Editor:
             and (lanes := self._values[0].get(each[0].name))
             and (bits := bits_of(lanes[0])) is not None
         ]
-        unread = [each for each in self._common if each[0].name not in self._read]
+        # Pointers go with their users. Made parameters, any two might alias, which is slow to check.
+        unread = [
+            each
+            for each in self._common
+            if each[0].name not in self._read and not isinstance(each[0].type, PointerType)
+        ]
         return [
             (
                 Edit((part[0], part[-1]), partial(Draft.settle, decisions=part), Evidence.REPLAY)
                 for part in _parts(taken)
             ),
-            map(_cut, _parts(self._effects)),
+            (_cut(part)._replace(apply=partial(Draft.delete, effects=part)) for part in _parts(self._effects)),
             map(_cut, _parts(unread)),
+            *(map(partial(self._prune, side), _parts(items)) for side, items in self._prunable()),
             (
-                _cut(part)._replace(provided=partial(Draft.return_needed, chosen=part))
+                _cut(part)._replace(provided=partial(Draft.isolate_needed, chosen=part))
                 for part in _parts(self._harmless_rewrites())
             ),
             (self._return(self._suspects[place]) for place in _middles(len(self._suspects))),
         ]
 
+    def _prunable(self) -> Iterator[tuple[int, list[Instruction]]]:
+        """Branches and effects that the other side has no counterpart for."""
+        if len(self._sides) == 1:
+            return
+        for side, lone in enumerate(self._matching.lone_effects()):
+            shared = {conditions[side].name for conditions, _ in self._conditions}
+            ends = (block.instructions[-1] for block in self._sides[side].blocks)
+            yield side, [each for each in ends if each.opcode in ("br", "switch") and set(names_read(each)) - shared]
+            used = used_names(self._sides[side])
+            yield side, [each for each in lone if not (_ends_block(each) or each.name in used)]
+
+    def _prune(self, side: int, instructions: Sequence[Instruction], turn: int = 0) -> Edit:
+        """The one edit of one side alone, and so it must be proved to change nothing."""
+        key = side, turn, _name_of(instructions), _name_of(instructions[-1:])
+        return Edit(
+            key,
+            lambda draft: draft.prune(side, instructions, turn),
+            Evidence.REPLAY,
+            lambda draft: draft.prune_and_compare(side, instructions, turn),
+        )
+
+    def prunings(self) -> Iterator[Edit]:
+        for side, instructions in self._prunable():
+            for each in reversed(instructions):
+                for turn in (0, 1) if each.labels else (0,):
+                    yield self._prune(side, [each], turn)._replace(is_same_fault=self._starts_alike)
+
     def _harmless_rewrites(self) -> list[Counterparts]:
         """Those that gave both sides one value, and that nothing reads where the traces part."""
-        agreeing = [each for each in self._rewritten if not self._differ(_values_of(each))]
+        agreeing = [each for each in self._rewritten if not self._differ(values_of(each))]
         alike = set(chain(*agreeing, *self._common))
         read = [
             {name for user in side.instructions() if user not in alike and not user.labels for name in names_read(user)}
@@ -124,7 +154,7 @@ class _Editor:
         return [
             each
             for each in agreeing
-            if self._returnable(_values_of(each))
+            if self._returnable(values_of(each))
             and not any(one.name in names for one, names in zip(each, read, strict=True))
         ]
 
@@ -136,17 +166,24 @@ class _Editor:
 
     def _returns_of_rewrites(self) -> Iterator[Edit]:
         """Where the rest is right once a value is a parameter, the fault lies in that value."""
-        repeats = self._matching.repeats(self._rewritten)
-        for wrong in self._rewritten:
-            if self._differ(values := _values_of(wrong)):
-                # An earlier instance of the same rewrite has less behind it.
-                for each in dict.fromkeys([repeats[wrong][0], wrong]):
-                    if self._can_return(returned := _values_of(each)):
-                        yield self._return(returned)._replace(
-                            key=("return early", returned[0]),
-                            provided=partial(Draft.generalize, chosen=repeats[wrong]),
-                            is_same_fault=partial(self._returns_alike, values),
-                        )
+        repeats = self._matching.repeats()
+        named = [each for each in self._rewritten if self._differ(values_of(each))]
+        for wrong in named or self._matching.first_unmatched():
+            alike = repeats.get(wrong, [wrong])
+            # An earlier instance of the same rewrite has less behind it.
+            for each in dict.fromkeys([alike[0], wrong]):
+                if self._can_return(returned := values_of(each)):
+                    yield Edit(
+                        ("return early", returned),
+                        partial(self._end_at, each),
+                        provided=partial(Draft.generalize, chosen=alike),
+                        is_same_fault=partial(self._returns_alike, values_of(wrong)),
+                    )
+
+    def _end_at(self, last: Counterparts, draft: Draft) -> None:
+        ends = [self._places[each] for each in last]
+        draft.return_(values_of(last))
+        draft.delete([each for each in self._effects if all(map(gt, map(self._places.__getitem__, each), ends))])
 
     def _return(self, values: Sequence[Value]) -> Edit:
         is_same_fault = partial(self._returns_alike, values)
@@ -157,14 +194,15 @@ class _Editor:
         return self._returnable(values) and not isinstance(values[0].type, PointerType)
 
     def deletions(self) -> Iterator[Edit]:
-        wholes = [self._effects] if len(self._effects) > 1 else []
-        for part in wholes + [[each] for each in self._effects]:
-            yield Edit(("delete", *map(_name_of, part)), partial(Draft.generalize, chosen=part))
+        if len(self._effects) > 1:
+            yield Edit("delete all", partial(Draft.delete, effects=self._effects))
+        for each in reversed(self._effects):
+            yield Edit(("delete", _name_of(each)), partial(Draft.delete, effects=[each]))
 
     def rewrites(self) -> Iterator[Edit]:
         for each in reversed(self._rewritten):
-            if self._returnable(values := _values_of(each)):
-                yield self._cut_beside_the_rewrite(each)._replace(provided=partial(Draft.return_, values=values))
+            if self._returnable(values_of(each)):
+                yield self._cut_beside_the_rewrite(each)._replace(provided=partial(Draft.isolate, chosen=[each]))
 
     def decisions(self) -> Iterator[Edit]:
         for conditions, constants in self._conditions:
@@ -229,8 +267,9 @@ class _Editor:
         return not new.inputs or _are_alike(self._lanes_of(value), new.inputs[-1].lanes)
 
     def _settles_alike(self, condition: Local, new: Counterexample) -> bool:
-        if any(lane.text == "poison" for lane in self._lanes_of(condition)):
-            return False
+        return all(lane.text != "poison" for lane in self._lanes_of(condition)) and self._starts_alike(new)
+
+    def _starts_alike(self, new: Counterexample) -> bool:
         return all(_are_alike(self._values[0].get(each.name[1:], ()), each.lanes) for each in new.inputs)
 
 
@@ -243,11 +282,11 @@ def _are_alike(old: Lanes, new: Lanes) -> bool:
     return not (old and new) or not {lane.kind for lane in old}.isdisjoint(lane.kind for lane in new)
 
 
-def _values_of(instructions: Counterparts) -> tuple[Local, ...]:
-    return tuple(map(value_of, instructions))
+def _ends_block(instruction: Instruction) -> bool:
+    return bool(instruction.labels) or instruction.opcode in ("ret", "unreachable", "resume")
 
 
-def _name_of(instructions: Counterparts) -> Hashable:
+def _name_of(instructions: Sequence[Instruction]) -> Hashable:
     return instructions[0].name or tuple(instructions[0].operands)
 
 
