@@ -5,6 +5,8 @@ import pytest
 from support import function, needs_llvm, pair, tool
 
 import llfp
+from llfp.check.reduction.replay import replay
+from llfp.check.result import Shown
 
 
 def instructions(reduction):
@@ -77,3 +79,77 @@ def test_with_passes_the_target_is_still_what_opt_makes():
 def test_a_right_pair_is_refused():
     with pytest.raises(llfp.InputError, match="no pair is incorrect"):
         llfp.reduce(pair("ret float %x", "ret float %x"))
+
+
+def long_sum(length, is_target, faults, numbered=False):
+    """The target commutes, folds each `fneg` away, and at each of `faults` multiplies by a third."""
+    lines, last = [], "%x"
+
+    def add(name, text):
+        name = f"%{len(lines) + 1}" if numbered else name
+        lines.append(f"{name} = {text}")
+        return name
+
+    for i in range(length):
+        if i in faults:
+            text = f"fmul float {last}, 0x3FD5555560000000" if is_target else f"fdiv float {last}, 3.0"
+        elif i % 7 == 3:
+            text = f"fsub float {last}, %x" if is_target else f"fadd float {last}, {add(f'%n{i}', 'fneg float %x')}"
+        else:
+            text = f"fadd float %y, {last}" if is_target else f"fadd float {last}, %y"
+        last = add(f"%v{i}", text)
+    return "; ".join([*lines, f"ret float {last}"])
+
+
+@pytest.mark.parametrize(("faults", "numbered"), [({150}, False), ({150}, True), ({100, 200, 290}, False)])
+def test_a_long_pair_goes_in_few_steps(faults, numbered):
+    sizes, sides = set(), (long_sum(300, is_target, faults, numbered) for is_target in (False, True))
+    reduction = llfp.reduce(pair(*sides, "float (float %x, float %y)"), on_progress=sizes.add)
+    assert [each[0] for each in instructions(reduction)] == [
+        "fdiv float %, 3.000000e+00",
+        "fmul float %, 0x3FD5555560000000",
+    ]
+    assert len(sizes) < 12
+
+
+def test_a_name_that_the_target_reuses_is_not_taken_for_the_fault():
+    source, target = (
+        f"%a = fadd float %x, {one}; %r = fadd float %a, {other}" for one, other in ((1.0, 2.0), (2.0, 1.0))
+    )
+    assert llfp.reduce(pair(source, target)).instructions == (6, 6)
+
+
+def test_branches_that_became_selects_go():
+    source, target, last = ["b0:"], [], "%x"
+    for i in range(12):
+        compare, step = f"%c{i} = fcmp olt float {last}, {i}.0", f"%t{i} = fadd float {last}, %y"
+        source += [compare, f"br i1 %c{i}, label %then{i}, label %b{i + 1}; then{i}:", step, f"br label %b{i + 1}"]
+        source += [f"b{i + 1}:; %p{i} = phi float [%t{i}, %then{i}], [{last}, %b{i}]"]
+        arms = [f"float %t{i}", f"float {last}"][:: -1 if i == 6 else 1]
+        target += [compare, step, f"%p{i} = select i1 %c{i}, {', '.join(arms)}"]
+        last = f"%p{i}"
+    sides = ("; ".join([*each, f"ret float {last}"]) for each in (source, target))
+    reduced = instructions(llfp.reduce(pair(*sides, "float (float %x, float %y)")))
+    assert sorted(reduced) == [["fadd float %, %", "ret float %"], ["ret float %"]]
+
+
+def test_locals_of_one_side_go_unless_they_are_read():
+    kept = "; ".join(f"%p{i} = alloca float; store float %{'xy'[i == 5]}, ptr %p{i}" for i in range(9))
+    source = kept + "; %l = load float, ptr %p5; %r = fadd float %l, 0.0"
+    ours, _ = instructions(llfp.reduce(pair(source, "ret float %y", "float (float %x, float %y)")))
+    assert [each.split()[0] for each in ours] == ["alloca", "store", "load", "fadd", "ret"]
+
+
+def test_a_callee_that_is_computed_stays_defined():
+    body = "%f = load ptr, ptr %p; %unused = fneg float %x; {}; call void %f(float %r); ret void"
+    sides = body.format("%r = fadd float %x, 0.0"), body.format("%r = fadd float %x, -0.0")
+    assert instructions(llfp.reduce(pair(*sides, "void (ptr %p, float %x)")))[0][0] == ADD_ZERO[0][0]
+
+
+@pytest.mark.parametrize("type_", ["half", "x86_fp80", "<2 x double>"])
+def test_a_replay_tries_only_the_values_that_it_is_given(type_):
+    text = pair(f"%r = fadd {type_} %x, zeroinitializer; ret {type_} %r", f"ret {type_} %x", f"{type_} ({type_} %x)")
+    [found], sides = llfp.check(text), llfp.parse(text).functions.values()
+    [lanes] = [each.lanes for each in found.counterexample.inputs]
+    assert replay(*sides, [lanes], llfp.Options()).verdict == "incorrect"
+    assert replay(*sides, [(Shown("0.0", "0x0"),) * len(lanes)], llfp.Options()).verdict != "incorrect"

@@ -8,13 +8,13 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from llfp.backend.effects import Effect, Effects, State, Use
-from llfp.backend.instructions import used_values
 from llfp.backend.locations import Location
 from llfp.interpreter.setting import Program, function_in
 from llfp.ir import print_instruction
 from llfp.ir.cfg import reverse_postorder, successors
 from llfp.ir.model import Block, Function, Instruction, Local
 from llfp.ir.opcodes import TERMINATORS
+from llfp.ir.tidying import used_values
 
 
 class Kind(StrEnum):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from llfp.ir.model import Attributes, Function, Instruction, Module, Value
+from llfp.ir.model import Attributes, Function, Instruction, Module
 from llfp.ir.opcodes import CASTS, INTEGER_BINARY
 from llfp.semantics.behaviours import ruled_out
 from llfp.semantics.decoding import decode
@@ -11,13 +11,6 @@ PURE_OPCODES = CASTS | INTEGER_BINARY | {
     "icmp", "select", "phi", "freeze", "extractelement", "insertelement", "shufflevector", "extractvalue", "insertvalue"
 }  # fmt: skip
 """These compute a value from values. Of them, only a division can be undefined."""
-
-
-def used_values(instruction: Instruction) -> list[Value]:
-    """The operands, with a call's callee and bundles."""
-    if not (call := instruction.call):
-        return instruction.operands
-    return [*instruction.operands, call.callee, *(value for _, values in call.bundles for value in values)]
 
 
 def is_debug_call(instruction: Instruction) -> bool:

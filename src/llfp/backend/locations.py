@@ -5,11 +5,11 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import NamedTuple
 
-from llfp.backend.instructions import used_values
 from llfp.errors import UnsupportedError
 from llfp.ir import intrinsic_name
 from llfp.ir.layout import DataLayout
 from llfp.ir.model import ConstantExpression, Function, Global, Instruction, Local, Scalar, Value
+from llfp.ir.tidying import used_values
 from llfp.ir.types import ArrayType, PointerType, StructType, Type
 from llfp.terms.operations import signed
 

@@ -1,4 +1,4 @@
-"""Changes to one function that keep its meaning, for reducers to tidy up with. Each takes linear time."""
+"""What a function uses, and dropping what it does not need. Each takes linear time."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
@@ -9,11 +9,15 @@ from llfp.ir.types import VOID
 _HAS_EFFECTS = ("call", "invoke", "callbr", "atomicrmw", "cmpxchg", "va_arg", "landingpad")
 
 
+def used_values(instruction: Instruction) -> list[Value]:
+    """The operands, with a call's callee and bundles."""
+    if not (call := instruction.call):
+        return instruction.operands
+    return [*instruction.operands, call.callee, *(value for _, values in call.bundles for value in values)]
+
+
 def names_read(instruction: Instruction) -> Iterator[str]:
-    values = instruction.operands
-    if call := instruction.call:
-        values = [*values, call.callee, *(value for _, bundle in call.bundles for value in bundle)]
-    return (each.name for each in values if isinstance(each, Local))
+    return (each.name for each in used_values(instruction) if isinstance(each, Local))
 
 
 def used_names(function: Function) -> set[str]:

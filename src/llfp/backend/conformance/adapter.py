@@ -11,7 +11,6 @@ from llfp.backend.conformance.catalogue import APPROXIMATE, INEXACT_IS_OPEN
 from llfp.backend.conformance.judge import STEPS, applied, modelled
 from llfp.backend.conformance.platforms import Platform, find_platform
 from llfp.backend.conformance.subject import C_MODES, Number, Subject, return_type
-from llfp.backend.instructions import used_values
 from llfp.backend.locations import Locations
 from llfp.errors import UnsupportedError
 from llfp.ieee.formats import DOUBLE_DOUBLE
@@ -21,6 +20,7 @@ from llfp.ir import intrinsic_name, print_module
 from llfp.ir.layout import DataLayout
 from llfp.ir.model import REWRITE_FLAGS, Function, Instruction, Local, Module
 from llfp.ir.spelling import print_attributes, words
+from llfp.ir.tidying import used_values
 from llfp.ir.types import VOID, ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType
 from llfp.semantics import libc
 from llfp.semantics.decoding import BITWISE, decode

@@ -15,7 +15,7 @@ from llfp.check.merging import standalone
 from llfp.check.planning import Input, plan
 from llfp.check.prover.ladder import Ladder
 from llfp.check.reduction.correspondence import Sides
-from llfp.check.reduction.draft import Draft, size
+from llfp.check.reduction.draft import Draft, Size, size
 from llfp.check.reduction.edits import Edit, Evidence, edits
 from llfp.check.reduction.replay import replay, values_by_side
 from llfp.check.result import Counterexample, Options, Result, Verdict
@@ -82,7 +82,7 @@ def reduce(
         failed.update(each.key for each in tried[:place])
     # What `check` says of the result is what the user will see, should a search find it too.
     best = first_success(best, [_confirmation(Evidence.SEARCH)], hasty)[1] or best
-    return Reduction(best.text, best.result, original, (size(functions)[0], best.instructions), opt_arguments)
+    return Reduction(best.text, best.result, original, (size(functions).instructions, best.instructions), opt_arguments)
 
 
 def _first_refuted(
@@ -117,7 +117,7 @@ class _Refuted:
 
     @cached_property
     def instructions(self) -> int:
-        return size(self.functions)[0]
+        return size(self.functions).instructions
 
     @property
     def example(self) -> Counterexample:
@@ -155,7 +155,8 @@ class _Step:
     def work(self, index: int, checkpoint: Callable[[_Refuted | None], None]) -> _Refuted | None:
         edit = self._edits[index]
         draft = self._draft(edit.apply)
-        if edit.apply and size(draft.sides) >= self._size:
+        new_size = size(draft.sides)
+        if edit.apply and new_size >= self._size:
             return None
         text = self._with_target(draft.sides)
         functions = _parse(text)
@@ -169,8 +170,7 @@ class _Step:
                 result = decide_timed(*functions, self._options)
             if result.verdict is Verdict.INCORRECT:
                 found = _Refuted(text, result)
-                is_faithful = self._opt_arguments or not edit.is_same_fault or edit.is_same_fault(found.example)
-                return found if is_faithful else None
+                return found if self._is_same_fault(edit, new_size, found.example) else None
             if result.verdict is Verdict.CORRECT:
                 break
         return None
@@ -185,10 +185,19 @@ class _Step:
             draft.tidy()
         return draft
 
+    def _is_same_fault(self, edit: Edit, new_size: Size, example: Counterexample) -> bool:
+        only_returns_earlier = (
+            new_size.instructions == self._size.instructions
+            and new_size.behind_the_result < self._size.behind_the_result
+        )
+        if only_returns_earlier and example.source.result == example.target.result:
+            return False  # The fault is in the effects, so this would only make the pair odder.
+        return bool(self._opt_arguments) or not edit.is_same_fault or edit.is_same_fault(example)
+
     def _is_right(self, draft: Draft) -> bool:
         forget()
         # Exact circuits are too slow to try on each of many values.
-        ladder = Ladder.within(self._options.timeout, thorough=self._size[0] <= _SMALL)
+        ladder = Ladder.within(self._options.timeout, thorough=self._size.instructions <= _SMALL)
         return judge(*_parse(standalone(draft.sides)), self._options, ladder, explain=False).verdict is Verdict.CORRECT
 
     def _with_target(self, sides: Sides) -> str:

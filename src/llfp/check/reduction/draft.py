@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, count
+from typing import NamedTuple
 
 from llfp import ir
 from llfp.check.reduction.correspondence import Counterparts, Sides, value_of
@@ -166,13 +167,23 @@ class Draft:
         return (name for number in count() if (name := f"{stem}{number}") not in taken)
 
 
-def size(sides: Sides) -> tuple[int, ...]:
-    """What every edit must lessen. The number of instructions is first."""
+class Size(NamedTuple):
+    """What every edit must lessen."""
+
+    instructions: int
+    behind_the_result: int
+    """Returning an earlier value is a gain even while effects and branches keep the later ones alive."""
+    vectors: int
+    marks: int
+    parameters: int
+
+
+def size(sides: Sides) -> Size:
     instructions = list(_instructions(sides))
     vectors = sum(isinstance(each.type, VectorType) for each in instructions)
     attributes = sum(len(table) for side in sides for table in attribute_tables(side))
     marks = attributes + sum(len(each.flags) for each in instructions)
-    return len(instructions), sum(map(_behind_the_result, sides)), vectors, marks, len(sides[0].parameters)
+    return Size(len(instructions), sum(map(_behind_the_result, sides)), vectors, marks, len(sides[0].parameters))
 
 
 def _stop_after(function: Function, instructions: set[Instruction]) -> None:
@@ -190,7 +201,6 @@ def _stop_after(function: Function, instructions: set[Instruction]) -> None:
 
 
 def _behind_the_result(function: Function) -> int:
-    """Returning an earlier value is a gain even while effects and branches keep the later ones alive."""
     return len(needed_by(function, (each for each in function.instructions() if each.opcode == "ret")))
 
 

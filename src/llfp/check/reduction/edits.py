@@ -25,7 +25,7 @@ T = TypeVar("T")
 
 _LANES_TRIED = 64
 _LEAST_BULK = 4
-LARGE = 200
+_LARGE = 200
 """With more instructions than this, a pair is not worth every edit."""
 
 
@@ -51,9 +51,9 @@ class Edit(NamedTuple):
 
 def edits(sides: Sides, example: Counterexample) -> list[Edit]:
     """The edits to try, the boldest first: those of many values, from coarse to fine, and then those of one."""
-    editor, instructions = _Editor(sides, example), size(sides)[0]
+    editor, instructions = _Editor(sides, example), size(sides).instructions
     # Each try costs a check of the whole pair, so a large one gets fewer.
-    patience = None if instructions <= LARGE else max(4, LARGE**2 // 4 // instructions)
+    patience = None if instructions <= _LARGE else max(4, _LARGE**2 // 4 // instructions)
     kinds = (editor.returns, editor.deletions, editor.rewrites, editor.decisions, editor.context, editor.prunings)
     coarse = filter(None, chain(*zip_longest(*(islice(kind, patience) for kind in editor.bulk()))))
     fine = (each for kind in (*kinds, editor.lanes, editor.marks) for each in islice(kind(), patience))
@@ -81,7 +81,8 @@ class _Editor:
     def first_cuts(self) -> Iterator[Edit]:
         """For a large pair: go straight to where the counterexample's traces part."""
         yield from islice(self.lanes(), 1)
-        tails = [*islice(self._returns_of_suspects(), 3), *islice(self._returns_of_rewrites(), 4)]
+        suspects = map(self._return, filter(self._differ, self._suspects))
+        tails = [*islice(self._returns_of_rewrites(), 4), *islice(suspects, 3)]
         yield from tails
         # Far from the inputs, the simplest counterexample is seldom like the old one, which is enough if it replays.
         yield from (each._replace(key=(each.key,), evidence=Evidence.REPLAY, is_same_fault=None) for each in tails)
@@ -101,6 +102,7 @@ class _Editor:
             for each in self._common
             if each[0].name not in self._read and not isinstance(each[0].type, PointerType)
         ]
+        suspects = [each for each in self._suspects if len(each) == 1 or self._differ(each)]
         return [
             (
                 Edit((part[0], part[-1]), partial(Draft.settle, decisions=part), Evidence.REPLAY)
@@ -113,7 +115,10 @@ class _Editor:
                 _cut(part)._replace(provided=partial(Draft.isolate_needed, chosen=part))
                 for part in _parts(self._harmless_rewrites())
             ),
-            (self._return(self._suspects[place]) for place in _middles(len(self._suspects))),
+            (
+                self._return(part[len(part) // 2])._replace(evidence=Evidence.REPLAY)
+                for part in _parts(suspects, 4 * _LEAST_BULK)
+            ),
         ]
 
     def _prunable(self) -> Iterator[tuple[int, list[Instruction]]]:
@@ -159,10 +164,8 @@ class _Editor:
         ]
 
     def returns(self) -> Iterator[Edit]:
-        return chain(self._returns_of_suspects(), self._returns_of_rewrites())
-
-    def _returns_of_suspects(self) -> Iterator[Edit]:
-        return map(self._return, sorted(self._suspects, key=lambda each: not self._differ(each)))
+        suspects = sorted(self._suspects, key=lambda each: not self._differ(each))
+        return chain(map(self._return, suspects), self._returns_of_rewrites())
 
     def _returns_of_rewrites(self) -> Iterator[Edit]:
         """Where the rest is right once a value is a parameter, the fault lies in that value."""
@@ -190,8 +193,9 @@ class _Editor:
         return Edit(("return", values[0]), partial(Draft.return_, values=values), is_same_fault=is_same_fault)
 
     def _can_return(self, values: Sequence[Value]) -> bool:
-        # The address of a local means nothing to the caller.
-        return self._returnable(values) and not isinstance(values[0].type, PointerType)
+        """Neither two bare constants nor the address of a local would mean anything to a reader."""
+        is_computed = any(isinstance(each, Local) for each in values)
+        return is_computed and self._returnable(values) and not isinstance(values[0].type, PointerType)
 
     def deletions(self) -> Iterator[Edit]:
         if len(self._effects) > 1:
@@ -290,17 +294,12 @@ def _name_of(instructions: Sequence[Instruction]) -> Hashable:
     return instructions[0].name or tuple(instructions[0].operands)
 
 
-def _parts(items: Sequence[T]) -> Iterator[Sequence[T]]:
+def _parts(items: Sequence[T], least: int = _LEAST_BULK) -> Iterator[Sequence[T]]:
     """The whole, its halves, its quarters and so on."""
     length = len(items)
-    while length >= _LEAST_BULK:
+    while length >= least:
         yield from (items[start : start + length] for start in range(0, len(items), length))
         length = (length + 1) // 2
-
-
-def _middles(total: int) -> Iterator[int]:
-    """The middle of each of `_parts`."""
-    return (part[len(part) // 2] for part in _parts(range(total)) if len(part) > 2 * _LEAST_BULK)
 
 
 def _deciding_constants(function: Function) -> dict[str, list[Value]]:
