@@ -16,8 +16,9 @@ FTZ, COMPLEX, ERRNO, OTHER = "ftz", "complex-range", "errno", "other"
 FAST_MACRO, FINITE_MACRO = "__FAST_MATH__", "__FINITE_MATH_ONLY__"
 
 VALUE_FLAGS = frozenset({"nnan", "ninf"})
-REWRITE_FLAGS = frozenset({"reassoc", "nsz", "arcp", "contract", "afn"})
-IR_FLAGS = VALUE_FLAGS | REWRITE_FLAGS
+UNSAFE_MATH_FLAGS = frozenset({"reassoc", "nsz", "arcp", "contract", "afn"})
+"""What `-funsafe-math-optimizations` puts on an instruction."""
+IR_FLAGS = VALUE_FLAGS | UNSAFE_MATH_FLAGS
 INSTRUCTION_LICENCES = IR_FLAGS | {COMPLEX, ERRNO}
 MACROS = frozenset({FAST_MACRO, FINITE_MACRO})
 

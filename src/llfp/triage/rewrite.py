@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Set
 
-from llfp.triage.licences import COMPLEX, ERRNO, IR_FLAGS, REWRITE_FLAGS, VALUE_FLAGS
+from llfp.triage.licences import COMPLEX, ERRNO, IR_FLAGS, UNSAFE_MATH_FLAGS, VALUE_FLAGS
 from llfp.triage.listing import FLOAT_TYPE, Function, Instruction
 from llfp.triage.module import COMPLEX_HELPER, SETS_ERRNO, Module, flags_of
 from llfp.triage.plan import Place
@@ -20,7 +20,7 @@ _ATTRIBUTES = {
     "no-infs-fp-math": {"ninf"},
     "no-signed-zeros-fp-math": {"nsz"},
     "approx-func-fp-math": {"afn"},
-    "unsafe-fp-math": REWRITE_FLAGS,
+    "unsafe-fp-math": UNSAFE_MATH_FLAGS,
 }
 _GROUP = re.compile(r"^attributes #(\d+) = (.*)$", re.M)
 _LINKAGE = re.compile(

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Literal, TypeVar
 
 from llfp.triage.lab import Lab
-from llfp.triage.licences import COMPLEX, FRONT_END, FTZ, LICENCES, OTHER, REWRITE_FLAGS, VALUE_FLAGS
+from llfp.triage.licences import COMPLEX, FRONT_END, FTZ, LICENCES, OTHER, UNSAFE_MATH_FLAGS, VALUE_FLAGS
 from llfp.triage.plan import Denial, Place, denying
 from llfp.triage.survey import Survey
 
@@ -152,7 +152,7 @@ class Search:
     def _find_partners(self, finding: Finding) -> None:
         """Look for other places whose licence the same failure needs. Withdrawing it there is another repair."""
         rest = self._without(finding)
-        candidates = [Denial(FTZ), *self._sites_of({*REWRITE_FLAGS, COMPLEX}), *self._guards(finding)]
+        candidates = [Denial(FTZ), *self._sites_of({*UNSAFE_MATH_FLAGS, COMPLEX}), *self._guards(finding)]
         taken = {denial.place for denial in rest}
         levels: tuple[Level, ...] = ("flag", "file", "function", "line")
         for _ in range(_MOST_PARTNER_ROUNDS):
