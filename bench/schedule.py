@@ -14,8 +14,8 @@ from pathlib import Path
 
 import llfp
 from llfp.backend import Kind, deps
+from llfp.backend.dependences import block_dependences
 from llfp.backend.effects import Effects
-from llfp.backend.graph import block_dependences
 from llfp.backend.latencies import GENERIC
 from llfp.backend.schedule import Timing, schedule_function
 from llfp.semantics.decoding import decode
@@ -101,7 +101,7 @@ def scaling():
         lines = []
         for n in range(size // 4):
             lines += [
-                f"%p{n} = getelementptr double, ptr %p, i64 {n % 64}",
+                f"%p{n} = getelementptr double, ptr %p, i64 {n}",
                 f"%x{n} = load double, ptr %p{n}",
                 f"%y{n} = call double @llvm.experimental.constrained.fdiv.f64(double %x{n}, double %d, "
                 'metadata !"round.dynamic", metadata !"fpexcept.strict") strictfp',

@@ -146,6 +146,26 @@ def test_offsets_and_locals_separate_accesses():
     assert {(e.source, e.target) for e in graph.edges if e.kind is Kind.MEMORY} == {(5, 6), (3, 7), (4, 7)}
 
 
+def test_accesses_to_one_object_are_ordered_just_where_they_share_a_byte():
+    """A store to the very same bytes stands in for all that came before it."""
+    rng = random.Random(0)
+    accesses = [(rng.random() < 0.5, rng.randrange(-20, 40), rng.choice([1, 4, 16])) for _ in range(150)]
+    lines = []
+    for n, (stores, offset, size) in enumerate(accesses):
+        lines += [f"%a{n} = getelementptr i8, ptr %p, i64 {offset}"]
+        lines += [f"store i{8 * size} 0, ptr %a{n}" if stores else f"%v{n} = load i{8 * size}, ptr %a{n}"]
+    touched = [set(range(offset, offset + size)) for _, offset, size in accesses]
+    expected = {
+        (2 * a + 1, 2 * b + 1)
+        for b in range(len(accesses))
+        for a in range(b)
+        if touched[a] & touched[b]
+        and (accesses[a][0] or accesses[b][0])
+        and (True, *accesses[a][1:]) not in accesses[a + 1 : b]
+    }
+    assert {(e.source, e.target) for e in deps(built(*lines)).edges if e.kind is Kind.MEMORY} == expected
+
+
 def test_a_dynamic_local_is_not_used_after_it_is_freed():
     lines = ("%top = call ptr @llvm.stacksave.p0()", "%v = alloca float, i32 %n", "store float %x, ptr %v")
     graph = deps(built(*lines, "call void @llvm.stackrestore.p0(ptr %top)"))

@@ -3,7 +3,8 @@
 from typing import TYPE_CHECKING, Any
 
 from llfp.backend.conformance.result import Conformance, Mismatch, Severity
-from llfp.backend.graph import Edge, Graph, Kind, Node, deps
+from llfp.backend.dependences import Kind
+from llfp.backend.graph import Edge, Graph, Node, deps
 
 if TYPE_CHECKING:
     from llfp.backend.conformance.api import conform

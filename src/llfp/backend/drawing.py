@@ -1,11 +1,11 @@
 """A dependence graph for Graphviz."""
 
-import shutil
 from itertools import groupby
 
-from llfp.backend.graph import Graph, Kind
+from llfp.backend.dependences import Kind
+from llfp.backend.graph import Graph
 from llfp.errors import InputError
-from llfp.ir.toolchain import run_tool
+from llfp.ir.toolchain import find_tool, run_tool
 
 _COLOURS = {
     Kind.DATA: "black",
@@ -44,6 +44,8 @@ def to_dot(graph: Graph) -> str:
 
 
 def to_svg(graph: Graph) -> str:
-    if not shutil.which("dot"):
-        raise InputError("SVG needs Graphviz's dot, which is not on PATH: `apt install graphviz`")
+    try:
+        find_tool("dot")
+    except InputError:
+        raise InputError("SVG needs Graphviz's dot, which is not on PATH: `apt install graphviz`") from None
     return run_tool("dot", ["-Tsvg"], f"@{graph.function}", to_dot(graph).encode())

@@ -1,4 +1,4 @@
-"""Where a pointer points, and whether two stretches of memory may overlap."""
+"""Where a pointer points."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from llfp.ir.tidying import used_values
 from llfp.ir.types import ArrayType, PointerType, StructType, Type
 from llfp.terms.operations import signed
 
-UNKNOWN, ARGUMENT, NOALIAS, VARIABLE, ESCAPED, PRIVATE = range(6)
+UNKNOWN, ARGUMENT, NOALIAS, VARIABLE, ESCAPED, PRIVATE = ORIGINS = range(6)
 """What a pointer is based on. The last two are an `alloca` whose address is handed on, and one whose is not."""
 
 ACCESSING_INTRINSICS = frozenset(
@@ -27,25 +27,11 @@ class Location(NamedTuple):
     object: str = ""
     base: str = ""
     """The pointer that `offset` counts from. Empty if the place within the object is not known."""
-    offset: int = 0
     size: int = 0
+    offset: int = 0
 
     def __str__(self) -> str:
         return self.object or "memory"
-
-    def overlaps(self, other: Location) -> bool:
-        if self.base and self.base == other.base:
-            return self.offset < other.offset + other.size and other.offset < self.offset + self.size
-        if self.object == other.object:
-            return True
-        low, high = sorted((self.origin, other.origin))
-        return high != PRIVATE if low == UNKNOWN else low == ARGUMENT and high in (ARGUMENT, VARIABLE)
-
-    def covers(self, other: Location) -> bool:
-        """Whether all that overlaps the other overlaps this."""
-        if self == ANYWHERE:
-            return other.origin != PRIVATE
-        return self == other or (not self.base and self.object == other.object)
 
     def in_another_iteration(self) -> Location:
         """A pointer that the loop computes has another value by then."""
@@ -54,6 +40,12 @@ class Location(NamedTuple):
 
 ANYWHERE = Location()
 ERRNO = Location(VARIABLE, "errno")
+
+
+def may_alias(origin: int, other: int) -> bool:
+    """Whether two objects with different names may be one."""
+    low, high = sorted((origin, other))
+    return high != PRIVATE if low == UNKNOWN else low == ARGUMENT and high in (ARGUMENT, VARIABLE)
 
 
 class _Path(NamedTuple):
@@ -93,7 +85,7 @@ class Locations:
         with suppress(UnsupportedError):
             size = self._layout.store_size(accessed) if accessed else 0
         if size and abs(offset) < 1 << 30 and (start := _name(base)):  # a greater offset might wrap
-            return Location(origin, name, start, offset, size)
+            return Location(origin, name, start, size, offset)
         return Location(origin, name)
 
     def _path(self, pointer: Value) -> _Path:

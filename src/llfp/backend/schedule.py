@@ -7,8 +7,8 @@ from heapq import heapify, heappop, heappush
 from itertools import takewhile
 from typing import NamedTuple
 
+from llfp.backend.dependences import Dependence, block_dependences
 from llfp.backend.effects import Effects, Use
-from llfp.backend.graph import Dependence, block_dependences
 from llfp.backend.instructions import is_debug_call
 from llfp.backend.latencies import GENERIC, Latencies
 from llfp.ir.model import Block, Function, Instruction
