@@ -3,6 +3,7 @@
 import gc
 import math
 import subprocess
+from fractions import Fraction
 
 import pytest
 from semantics.strict import DECLARATIONS, define
@@ -232,6 +233,17 @@ def test_too_many_choices_give_one_execution_and_say_so():
         total += i * 0.1
     assert (texts(run.result), run.every_choice, len(run.notes)) == ([repr(total)], False, 1)
     assert llfp.run(text, 4, 0, function="f").every_choice
+
+
+def test_a_sum_with_many_choices_has_its_whole_set_without_a_solver(monkeypatch):
+    monkeypatch.delattr("llfp.check.prover.ladder.Ladder.satisfy")
+    text = LOOP.format("call double @llvm.fmuladd.f64(double %x, double 0.1, double %sum)")
+    run, sums = llfp.run(text, 35, 0.3, function="f"), {0.3}
+    for i in range(35):
+        sums = {each for s in sums for each in (s + i * 0.1, float(Fraction(s) + i * Fraction(0.1)))}
+    [lane] = run.result.lanes
+    assert lane.complete and {float(each.text) for each in lane.values} == sums and len(sums) > 1
+    assert run.may_raise == ("inexact",)
 
 
 def test_a_hot_loop_keeps_nothing(monkeypatch):

@@ -1,11 +1,13 @@
-"""Questions about terms in which only choices are left: by trying each where they are few, else by a solver."""
+"""Questions about terms in which only choices are left: by trying them if they can be, else by a solver."""
 
 from collections.abc import Mapping, Sequence
+from itertools import repeat
 from random import Random
 from typing import NamedTuple
 
 from llfp.engines.exact import Model, evaluate_columns
 from llfp.terms.bits import all_, equals
+from llfp.terms.operations import meaning
 from llfp.terms.term import FALSE, TRUE, Term, variables, walk
 
 _ENUMERATED_BITS = 10
@@ -24,24 +26,62 @@ def are_few(term: Term) -> bool:
     return sum(each.sort for each in variables([term])) <= _ENUMERATED_BITS
 
 
-def _tried(terms: Sequence[Term], where: Term) -> Found:
-    """Every choice if they are few, else a sample."""
-    everything = walk([where, *terms])
-    unknowns = [each for each in everything if each.op == "var"]
-    width = sum(each.sort for each in unknowns)
-    exhaustive = width <= _ENUMERATED_BITS
-    random = Random(0)
-    rows = range(1 << width) if exhaustive else [0, -1, *(random.getrandbits(width) for _ in range(_SAMPLES))]
+def _in_order_of_choosing(roots: Sequence[Term]) -> list[Term]:
+    """Every subterm, each as soon after its last choice as can be. A choice's name ends in its number."""
+    times: dict[Term, int] = {}
+    for term in walk(roots):
+        number = term.data.name.rpartition(".")[2] if term.op == "var" else ""
+        times[term] = int(number) if number.isdecimal() else max(map(times.__getitem__, term.args), default=-1)
+    return sorted(times, key=times.__getitem__)
+
+
+def _enumerated(terms: Sequence[Term], where: Term) -> Found | None:
+    """Make each choice in every way, and merge the ways that agree on all that is still needed.
+
+    A long sum of `fmuladd` has many choices, but few values at any time. Gives None if those are too many too.
+    """
+    order = _in_order_of_choosing([where, *terms])
+    last_user = {arg: term for term in order for arg in term.args if arg is not where and arg not in terms}
     columns: dict[Term, list[int]] = {}
-    for each in unknowns:
-        width -= each.sort
-        columns[each] = [row >> width & (1 << each.sort) - 1 for row in rows]
-    values = evaluate_columns(everything, len(rows), columns.__getitem__, lambda *_: 0)
+    ways: list[dict[Term, int]] = [{}]
+    for term in order:
+        if term.op == "var":
+            rows = {tuple(row): way for way, *row in zip(ways, *columns.values(), strict=True)}
+            if len(rows) << term.sort > 1 << _ENUMERATED_BITS:
+                return None
+            values = range(1 << term.sort)
+            columns = {each: [row[at] for row in rows for _ in values] for at, each in enumerate(columns)}
+            columns[term] = [*values] * len(rows)
+            ways = [way | {term: value} if value else way for way in rows.values() for value in values]
+        elif term.op == "apply":
+            return None
+        elif term.value is None:
+            compute = meaning(term.op, term.sort, [arg.sort for arg in term.args], term.data)
+            columns[term] = list(map(compute, *[columns.get(arg) or repeat(arg.value) for arg in term.args]))
+            for arg in term.args:
+                if last_user.get(arg) is term:
+                    columns.pop(arg, None)
+    held, *found = (columns.get(each) or [each.value or 0] * len(ways) for each in (where, *terms))
+    return Found(_examples(held, found, ways), True)
+
+
+def _sampled(terms: Sequence[Term], where: Term) -> Found:
+    everything, random = walk([where, *terms]), Random(0)
+    unknowns = [each for each in everything if each.op == "var"]
+    ways = [{}, {each: (1 << each.sort) - 1 for each in unknowns}]
+    ways += [{each: random.getrandbits(each.sort) for each in unknowns} for _ in range(_SAMPLES)]
+    values = evaluate_columns(everything, len(ways), lambda each: [way.get(each, 0) for way in ways], lambda *_: 0)
+    return Found(_examples(values[where], [values[each] for each in terms], ways), False)
+
+
+def _examples(
+    held: Sequence[int], columns: Sequence[Sequence[int]], ways: Sequence[dict[Term, int]]
+) -> dict[tuple[int, ...], Model]:
     examples: dict[tuple[int, ...], Model] = {}
-    for row, holds in enumerate(values[where]):
-        if holds and (key := tuple(int(values[each][row]) for each in terms)) not in examples:
-            examples[key] = Model({each: column[row] for each, column in columns.items()})
-    return Found(examples, exhaustive and not any(each.op == "apply" for each in everything))
+    for holds, way, *values in zip(held, ways, *columns, strict=True):
+        if holds:
+            examples.setdefault(tuple(map(int, values)), Model(way))
+    return examples
 
 
 def values_of(terms: Sequence[Term], where: Term = TRUE, limit: int = 16) -> Found:
@@ -50,7 +90,7 @@ def values_of(terms: Sequence[Term], where: Term = TRUE, limit: int = 16) -> Fou
         return Found({}, True)
     if where is TRUE and all(each.value is not None for each in terms):
         return Found({tuple(each.value or 0 for each in terms): Model()}, True)
-    examples, complete = _tried(terms, where)
+    examples, complete = _enumerated(terms, where) or _sampled(terms, where)
     if complete or len(examples) > limit:
         return Found(examples, complete)
     from llfp.check.prover.ladder import Ladder, UndecidedError  # most runs need no solver

@@ -1,6 +1,6 @@
 """Hot loops, compiled from their terms. A turn either runs whole in that form, or is left to the interpreter."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -51,7 +51,7 @@ class _Compiled:
 
 @dataclass
 class _Watched:
-    setting: Hashable
+    setting: object
     """All that a compiled turn takes as constant."""
     next_attempt: int
     turns: int = 0
@@ -68,7 +68,7 @@ class HotLoops:
         if machine.reach is not TRUE or machine.running is not TRUE or machine.memory.history:
             return
         tags = [(lane.block, lane.parameter) for lanes in values for lane in lanes if isinstance(lane, Pointer)]
-        setting = machine.environment, machine.ruled_out, machine.ignores_exceptions, *tags
+        setting = machine.environment, machine.ruled_out, machine.precedents, *tags
         watched = self._watched.get(marker)
         if watched is None or watched.setting != setting:
             watched = self._watched[marker] = _Watched(setting, PATIENCE)

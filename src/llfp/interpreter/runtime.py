@@ -39,6 +39,15 @@ class RunMachine(Machine):
     at_header: Callable[[Instruction, Sequence[Lanes]], None] | None = None
     """Is given a `HEADER` and its operands, and may change the lanes of the phis among them."""
 
+    @property
+    def precedents(self) -> tuple[bool, bool, bool]:
+        """What the semantics remembers to have happened at all."""
+        return self.uses_libm, self.ignores_exceptions, self.memory.may_stray
+
+    @precedents.setter
+    def precedents(self, values: tuple[bool, bool, bool]) -> None:
+        self.uses_libm, self.ignores_exceptions, self.memory.may_stray = values
+
     def trapping(self, step: Step) -> Flags:
         """The exceptions on which a step traps."""
         raised = list(step.raises)

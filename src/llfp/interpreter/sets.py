@@ -8,7 +8,7 @@ from llfp.check.result import Shown
 from llfp.ieee.targets import EXCEPTION_NAMES
 from llfp.interpreter.choices import Found, can_hold, values_of
 from llfp.interpreter.result import Possible
-from llfp.semantics.values import Float, Int, Lane, Pointer
+from llfp.semantics.values import Float, Int, Lane, Pointer, has_several_encodings
 from llfp.semantics.world import World
 from llfp.terms.bits import eq, equals, top_bit
 from llfp.terms.operations import signed
@@ -96,7 +96,10 @@ def possible(world: World, lane: Lane, where: Term = TRUE) -> Possible:
     defined = where & ~lane.poison
     identity = [lane.block, lane.offset] if isinstance(lane, Pointer) else [lane.bits]
     is_nan = lane.is_nan if isinstance(lane, Float) else FALSE
-    numbers, nans = (values_of(identity, defined & kind, 2 * _LISTED) for kind in (~is_nan, is_nan))
+    # The bits of a NaN have choices of their own, which are better left out where there is no NaN.
+    number = [lane.number] if isinstance(lane, Float) and not has_several_encodings(lane.format) else identity
+    numbers = values_of(number, defined & ~is_nan, 2 * _LISTED)
+    nans = values_of(identity, FALSE if can_hold(defined & is_nan) is False else defined & is_nan, 2 * _LISTED)
     number_values, nan_values = _shown(world, lane, numbers), _shown(world, lane, nans)
     if not (numbers.complete or isinstance(lane, Pointer)) and _takes_every_value(
         lane.bits, defined, numbers, lambda _: TRUE

@@ -39,7 +39,6 @@ class _TurnMachine(RunMachine):
         self.inputs: dict[Term, int] = {}
         """Each with the value that it has now."""
         self.choices = type(outer.choices)(SOURCE_CHOICE)
-        self.uses_libm, self.ignores_exceptions = outer.uses_libm, outer.ignores_exceptions
 
     @property
     def step_count(self) -> int:
@@ -103,8 +102,7 @@ class _TurnMemory(FlatMemory):
     def address(self, pointer: Pointer) -> Term:
         self._rely_on(pointer.block)
         if pointer.block.value != 0 and pointer.block.value not in self._addresses:
-            self._turn.give_up_if()
-            return pointer.offset
+            return apply(pointer.offset.sort, Symbol("address not yet given out"), pointer.block, pointer.offset)
         return super().address(pointer)
 
     def pointer_at(self, address: Term) -> Pointer:
@@ -182,7 +180,7 @@ class Turn:
         self._outer, self._function = outer, _as_function(loop)
         self._machine = machine = _TurnMachine(outer)
         machine.memory = memory = _TurnMemory(machine, outer.memory, cells)
-        machine.watch = self._watch
+        machine.watch, machine.precedents = self._watch, outer.precedents
         self._phis: dict[Instruction, Lanes] = {each: [] for each in self._function.blocks[-1].instructions[:-1]}
         arguments = [
             [self._input(lane, is_phi=place < len(self._phis)) for lane in lanes] for place, lanes in enumerate(values)
@@ -235,10 +233,9 @@ class Turn:
         elif instruction in self._phis:
             self._phis[instruction] = choose_all(step.reach, step.lanes, self._phis[instruction] or step.lanes)
         machine.give_up_if(any_(machine.trapping(step)))
-        is_new = (machine.uses_libm, machine.ignores_exceptions) != (outer.uses_libm, outer.ignores_exceptions)
-        if is_new or machine.events or machine.unknown_callees:
-            machine.uses_libm, machine.ignores_exceptions = outer.uses_libm, outer.ignores_exceptions
-            machine.events, machine.unknown_callees, machine.running = [], set(), TRUE
+        if machine.precedents != outer.precedents or machine.events or machine.unknown_calls:
+            machine.precedents = outer.precedents
+            machine.events, machine.unknown_calls, machine.running = [], [], TRUE
             machine.give_up_if()
 
 
