@@ -75,3 +75,10 @@ def test_every_rule_is_listed_and_documented():
     manual = (REPOSITORY / "docs/lint.md").read_text()
     assert [each["name"] for each in json_lines(run_cli("lint", "--list-rules", "--json"))] == list(RULES)
     assert [name for name in RULES if f"### `{name}`" not in manual] == []
+
+
+@needs("clang")
+def test_a_source_without_options_is_not_taken_for_clean():
+    for options in ([], ["--", "-O2"]):
+        done = run_cli("lint", REPOSITORY / "examples/mean.c", *options)
+        assert (done.returncode, "-- -ffast-math" in done.stderr) == (0, not options)

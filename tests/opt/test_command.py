@@ -119,7 +119,8 @@ def test_what_llvm_22_cannot_read_is_respelled_even_where_nothing_changes(code):
 def test_remarks_on_c_give_its_lines(tmp_path):
     (tmp_path / "a.c").write_text(
         "static float one(float x) {\n  float k = 1; return x * k;\n}\nfloat f(float x) { return one(x); }\n"
+        "float at(float *p) { return *p; }\nfloat g(float *p) { return at(p); }\n"
     )
-    done = run_cli("opt", "a.c", "--passes", "simplify", "--remarks", cwd=tmp_path)
-    assert done.returncode == 0 and "a.c:2: remark" in done.stderr
+    done = run_cli("opt", "a.c", "--passes", "simplify,inline", "--remarks", cwd=tmp_path)
+    assert done.returncode == 0 and "a.c:2: remark" in done.stderr and "is inlined" in done.stderr
     outputs.append(done.stdout)

@@ -13,6 +13,7 @@ from llfp.cli.options import (
 from llfp.cli.output import Exit, count, paint, report_error, safe, say, say_json
 from llfp.cli.progress import Progress
 from llfp.errors import InputError
+from llfp.ir.toolchain import C_SUFFIXES, CXX_SUFFIXES
 from llfp.lint import RULES, Finding, Report, as_sarif, lint
 
 _EXCERPT_WIDTH = 160
@@ -80,6 +81,9 @@ def execute(arguments: Namespace) -> int:
             say_json(finding)
     else:
         _print_text(report)
+        is_bare = not (arguments.clang_args or arguments.passed_on or arguments.database)
+        if is_bare and report.files and any(each.endswith(C_SUFFIXES + CXX_SUFFIXES) for each in arguments.inputs):
+            say("note: the fast-math rules apply only with your compiler's options, as in `-- -ffast-math`", sys.stderr)
     return Exit.BAD_INPUT if report.errors else Exit.FINDINGS if report.findings else Exit.OK
 
 

@@ -159,6 +159,8 @@ def _read(source: str | os.PathLike[str] | Module, clang_arguments: Sequence[str
     file = os.fspath(source)
     if not file.endswith(C_SUFFIXES + CXX_SUFFIXES):
         return ir.read(file)
+    if not any(each.startswith("-O") for each in clang_arguments):
+        clang_arguments = ["-O1", "-Xclang", "-disable-llvm-passes", *clang_arguments]  # At -O0 all is `noinline`.
     # Clang keeps every variable in memory, where no rule can see its value.
     text = run_opt(ir.read_text(file, clang_arguments, debug), ["-passes=mem2reg"], file)
     return ir.parse(text, file, f"{file} (as IR)")

@@ -126,6 +126,7 @@ class Evaluator:
         self._function = Function(Module("", triple, data_layout), "", VOID, [], Span(""), attributes=attributes)
         self._worlds = {strict: World(self._function, rules, always_flags=strict) for strict in (False, True)}
         self._environment: Environment = self._worlds[False].environment()
+        self._memory = Machine(self._worlds[False], self._function, SOURCE_CHOICE).memory
         self.classes = lru_cache(maxsize=1 << 16)(self._classes)
 
     def denormal_modes(self, f: Format) -> tuple[str, str]:
@@ -138,7 +139,9 @@ class Evaluator:
         return op.constrained and not (self.rules.constrained_nan == "plain" and op.exceptions == "ignore")
 
     def _machine(self, op: FloatOperation) -> Machine:
-        return Machine(self._worlds[op.is_strict], self._function, SOURCE_CHOICE, self._environment)
+        machine = Machine(self._worlds[op.is_strict], self._function, SOURCE_CHOICE, self._environment)
+        machine.memory = self._memory  # Its own makes a cycle, and so would outlive it while the collector is paused.
+        return machine
 
     def _run(self, machine: Machine, op: FloatOperation, rounding: str, operands: Sequence[Lanes]) -> Lanes:
         name = "float trunc" if op.name == "trunc" and format_of(op.type) else op.name

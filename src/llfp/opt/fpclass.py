@@ -199,10 +199,8 @@ def raise_fpclass(function: Function, context: Context) -> bool:
     needed = {name for each in function.instructions() if each not in found for name in used_names(each)}
     changed = False
     for instruction, (value, mask) in found.items():
-        op, raised = (
-            decode(instruction),
-            FloatOperation("is.fpclass", instruction.type, [value, uniform(IntType(32), mask)]),
-        )
+        op = decode(instruction)
+        raised = FloatOperation("is.fpclass", instruction.type, [value, uniform(IntType(32), mask)])
         if (instruction.name in needed or (op and op.is_strict)) and op != raised:
             context.remark(function, instruction, "raise_fpclass", f"tests {print_value(value)} for {spelled(mask)}")
             editor.expand(instruction, partial(editor.operation, raised))

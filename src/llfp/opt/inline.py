@@ -25,7 +25,8 @@ _FORBIDDING = {"noinline", "optnone", "naked", "presplitcoroutine", "returns_twi
 _PASSED_IN_MEMORY = {"byval", "inalloca", "preallocated", "swifterror"}
 _PLAIN_TERMINATORS = ("ret", "br", "switch", "unreachable")
 _BOUND_TO_ITS_FRAME = re.compile(r"llvm\.(localescape|.*address|sponentry|coro\.|experimental\.deopt|gcroot|eh\.)")
-_STILL_TRUE = ("fpmath", "tbaa", "range", "nofpclass", "noundef", "nonnull", "align", "prof", "nontemporal")
+_STILL_TRUE = ("fpmath", "range", "nofpclass", "noundef", "nonnull", "align", "prof", "nontemporal")
+"""`!tbaa` would be too, but a check cannot accept a new one."""
 
 
 def _can_move(callee: Function) -> bool:
