@@ -2,23 +2,29 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 from llfp.ir.cfg import Dominators, reverse_postorder
 from llfp.ir.model import Block, Function, Instruction, Keyword, Scalar
+from llfp.opt.context import Context
 from llfp.opt.editor import Editor
+
+
+def _with_addressed_blocks(context: Context) -> set[str]:
+    """A block must stay if anything holds its address."""
+    return set(re.findall(r'blockaddress\s*\(\s*@("[^"]*"|[^\s,]+)', context.module.text))
 
 
 class Branches:
     """It is told of the blocks after their predecessors, but for cycles, so one folded branch can decide the next."""
 
-    def __init__(self, function: Function, tree: Dominators) -> None:
+    def __init__(self, function: Function, context: Context, tree: Dominators) -> None:
         self._function, self._tree = function, tree
         self.taken: dict[str, str] = {}
         """For each block whose branch is decided, the label that it goes to."""
         self._dead: set[str] = set()
-        # Another function may hold a block's address, and then the block must stay.
-        self._may_fold = f"blockaddress(@{function.name}," not in function.module.text
+        self._may_fold = function.name not in context.once(_with_addressed_blocks)
 
     def _is_live(self, source: str, target: str) -> bool:
         return source not in self._dead and self.taken.get(source, target) == target

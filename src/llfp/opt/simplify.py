@@ -45,7 +45,7 @@ class _Round:
     def __init__(self, function: Function, context: Context) -> None:
         self.function, self.context, self.editor = function, context, Editor(function)
         self.analysis = Classes(function, context.rules)
-        self.branches = Branches(function, self.analysis.tree)
+        self.branches = Branches(function, context, self.analysis.tree)
         self.uses = Counter(name for each in function.instructions() for name in used_names(each))
         present = {flag for each in function.instructions() for flag in each.flags} if context.wants_remarks else set()
         self.without = {
