@@ -272,6 +272,18 @@ def test_missing_tools_are_named_with_their_packages(tmp_path, monkeypatch):
         conform(target=target)
 
 
+def test_a_chosen_build_without_llc_is_named(tmp_path):
+    assert f"llc, which is not in {tmp_path}" in run_cli("conform", "--llvm", tmp_path).stderr
+
+
+@runs("x86-64")
+def test_an_llc_that_cannot_compile_anything_is_refused_at_once():
+    with pytest.raises(llfp.InputError, match="Unknown command line argument '-no-such-option'"):
+        conform(target="x86-64", llc_arguments=["-no-such-option"])
+    with pytest.raises(llfp.InputError, match="wrote no assembly"):
+        conform(target="x86-64", llc="true")
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -279,7 +291,7 @@ def test_missing_tools_are_named_with_their_packages(tmp_path, monkeypatch):
         ({"operations": ["fadd2"]}, "the operation must be one of"),
         ({"formats": ["ppc_fp128"]}, "the format must be one of"),
         ({"functions": ["f"]}, "functions for a file"),
-        ({"operations": ["fpext"], "formats": ["fp128"]}, "no such conversion"),
+        ({"operations": ["fpext"], "formats": ["fp128"]}, "no format for such a conversion"),
         ({"llc": "/nowhere/llc"}, "given as llc"),
     ],
 )

@@ -361,6 +361,7 @@ def test_svg_shows_names_as_text(file, tmp_path):
 def test_bad_input(file, tmp_path):
     assert "apt install graphviz" in run_cli("deps", file, "--svg", env={"PATH": str(tmp_path)}).stderr
     assert "@g is not defined" in run_cli("deps", file, "--function", "g").stderr
+    assert "dot -Tpng" in run_cli("deps", file, "-o", tmp_path / "f.png").stderr
     assert "this is not JSON" in run_cli("deps", file, "--latencies", file).stderr
     done = run_cli("deps", "-", input=function("bad", "%r = fneg float %z") + function("good", "%r = fneg float %x"))
     assert done.returncode == 2

@@ -81,6 +81,11 @@ def test_a_right_pair_is_refused():
         llfp.reduce(pair("ret float %x", "ret float %x"))
 
 
+def test_an_undecided_pair_is_not_called_right():
+    with pytest.raises(llfp.InputError, match="leaves 1 undecided"):
+        llfp.reduce(pair("fence seq_cst; ret float %x", "ret float %x"))
+
+
 def long_sum(length, is_target, faults, numbered=False):
     """The target commutes, folds each `fneg` away, and at each of `faults` multiplies by a third."""
     lines, last = [], "%x"

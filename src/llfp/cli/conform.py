@@ -36,7 +36,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--cases", type=positive_integer, metavar="N", help="for each line, at least")
     add("--seed", type=int, default=0, metavar="N", help="of the random cases (0)")
     add("-O", dest="levels", action="append", choices=list("0123"), help="llc's level (repeatable; 0 and 2)")
-    add("--llc", metavar="PROGRAM", help="the compiler to test (the newest llc on PATH)")
+    add("--llc", metavar="PROGRAM", help="the compiler to test (the llc of --llvm, or the newest on PATH)")
     add_arguments_option(parser, "llc", "-mcpu=x86-64-v3")
     add_arguments_option(parser, "clang", "-O2 -ffp-model=strict")
     add("--reproducers", metavar="FOLDER", help="write a module there for each kind of mismatch")

@@ -18,6 +18,7 @@ from llfp.errors import InputError, Span
 from llfp.ir import find_definition, read, readable_name
 
 _FORMATS = ("text", "json", "dot", "svg")
+_PICTURES = ("png", "pdf", "jpg", "jpeg", "gif", "ps")
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -36,6 +37,10 @@ def configure(parser: ArgumentParser) -> None:
 def execute(arguments: Namespace) -> int:
     suffix = os.path.splitext(arguments.output or "")[1][1:]
     format_ = arguments.format or ("json" if arguments.json else suffix if suffix in _FORMATS else "text")
+    if suffix in _PICTURES and not (arguments.format or arguments.json):
+        raise InputError(
+            f"cannot draw a .{suffix}: write a .svg, or pipe --dot into `dot -T{suffix}`", Span(arguments.output)
+        )
     if arguments.json and format_ != "json":
         raise InputError(f"--json and the format {format_} exclude each other")
     latencies = Latencies.read(arguments.latencies) if arguments.latencies else GENERIC

@@ -26,7 +26,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--report-only", action="store_true", help="only list the lines at which fast-math changes the code")
     add("--apply", action="store_true", help="apply the fix to the project's files, if it is verified")
     add("--fast-flags", default="-ffast-math", metavar="FLAGS", help="the options to add (%(default)s)")
-    add("--cc", metavar="FILE", help="the clang to use (the newest on PATH)")
+    add("--cc", metavar="FILE", help="the clang to use (that of --llvm, or the newest on PATH)")
     add("--cxx", metavar="FILE", help="the clang++ to use (the one beside --cc)")
     add("--root", metavar="FOLDER", help="the folder to copy, if the build needs files above this one")
     add("--harness", action="append", default=[], metavar="GLOB", help="files of the tests (guessed from their names)")

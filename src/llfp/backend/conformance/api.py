@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from llfp.backend.conformance.catalogue import OPERATIONS, operation_named, subjects_of
 from llfp.backend.conformance.platforms import Platform, find_platform, find_tools, platform_named
-from llfp.backend.conformance.program import llc_version
+from llfp.backend.conformance.program import llc_version, try_llc
 from llfp.backend.conformance.result import Conformance
 from llfp.backend.conformance.trial import Setup, Trial
 from llfp.check import pool
@@ -88,6 +88,7 @@ def conform(
     platform = own or platform_named(target)
     work = [(each.name, None, each) for each in chosen] or _operations(platform, names, wanted)
     tools = find_tools(platform, llc, tuple(llc_arguments))
+    try_llc(tools)
     setup = Setup(tools, llc_version(tools), tuple(dict.fromkeys(levels)), cases, seed, "")
     return _run(setup, work, jobs or pool.all_cores(), on_error, on_progress)
 
@@ -136,7 +137,7 @@ def _operations(platform: Platform, names: Sequence[str], formats: Sequence[Form
     )
     if work := [(name, f, None) for name, f in pairs if subjects_of(name, f, platform)]:
         return work
-    raise InputError(f"{platform.name} has no such conversion")
+    raise InputError(f"{platform.name} has no format for such a conversion to lead to: --format is that of its operand")
 
 
 def _run(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import permutations
@@ -149,7 +149,7 @@ class Judge:
     def _is_as_expected(self, expected: Outcome, seen: Seen) -> bool:
         if self.subject.keeps_flags and not expected.must_raise <= seen.flags <= expected.may_raise:
             return False
-        return seen.bits == expected.bits or not _differing(expected, seen)
+        return seen.bits == expected.bits or not differing(expected, seen)
 
     def _relevant(self, expected: Outcome, seen: Seen) -> Seen:
         """The run, with the model's own answer wherever nothing is expected of the hardware."""
@@ -188,7 +188,7 @@ class Judge:
 
     def _symptom(self, expected: Outcome, seen: Seen, only_flags: bool) -> str:
         parts = []
-        for place in () if only_flags else _differing(expected, seen)[:1]:
+        for place in () if only_flags else differing(expected, seen)[:1]:
             wanted, given = self._class(place, expected.bits[place]), self._class(place, seen.bits[place])
             if self._is_nan(place, seen.bits[place]) and self._is_nan(place, expected.bits[place]):
                 parts.append("signalling NaN" if given == SNAN != wanted else "other NaN")
@@ -203,13 +203,18 @@ class Judge:
                 ("misses", expected.must_raise - seen.flags),
                 ("raises", seen.flags - expected.may_raise),
             ):
-                parts += [f"{verb} {' and '.join(each for each in EXCEPTION_NAMES if each in flags)}"] if flags else []
+                parts += [f"{verb} {listed(flags)}"] if flags else []
         return ", ".join(parts)
 
 
-def _differing(expected: Outcome, seen: Seen) -> list[int]:
-    lanes = zip(expected.bits, seen.bits, expected.poison, strict=True)
+def differing(expected: Outcome, seen: Seen) -> list[int]:
+    """The places of the results that are not as expected."""
+    lanes = zip(expected.bits, seen.bits, expected.poison, strict=not seen.failure)
     return [place for place, (wanted, given, poison) in enumerate(lanes) if wanted != given and not poison]
+
+
+def listed(flags: Collection[str]) -> str:
+    return " and ".join(each for each in EXCEPTION_NAMES if each in flags)
 
 
 def _flags_as_expected(expected: Outcome, seen: Seen, free: frozenset[str]) -> Seen:

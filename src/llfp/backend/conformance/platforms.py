@@ -7,12 +7,13 @@ import platform
 import re
 import shutil
 import sys
+from contextlib import suppress
 from typing import NamedTuple
 
 from llfp.errors import InputError
 from llfp.ieee.formats import BFLOAT, DOUBLE, FLOAT, HALF, QUAD, X87, Format
 from llfp.ieee.targets import Target, target_of
-from llfp.ir.toolchain import find_tool
+from llfp.ir.toolchain import FOLDER_VARIABLE, find_tool
 
 
 class Platform(NamedTuple):
@@ -125,17 +126,21 @@ def find_tools(target: Platform, llc: str | None = None, llc_arguments: tuple[st
     """Everything that is missing is named in one message."""
     missing: dict[str, str] = {}
 
-    def llvm_tool(name: str, package: str) -> str:
-        try:
-            return find_tool(name)
-        except InputError:
-            missing[name] = package
-            return ""
+    def tool(package: str, *names: str) -> str:
+        for name in names:
+            with suppress(InputError):
+                return find_tool(name)
+        missing[names[0]] = package
+        return ""
 
-    if llc is not None and not shutil.which(llc):
-        raise InputError(f"cannot run {llc!r}, which was given as llc")
-    compiler = os.path.abspath(shutil.which(llc) or llc) if llc else llvm_tool("llc", "llvm-22")
-    assembler, linker = llvm_tool("llvm-mc", "llvm-22"), llvm_tool("ld.lld", "lld-22")
+    if llc is not None:
+        if not (compiler := shutil.which(llc)):
+            raise InputError(f"cannot run {llc!r}, which was given as llc")
+    elif os.environ.get(FOLDER_VARIABLE):
+        compiler = find_tool("llc")  # No package mends a build that lacks it.
+    else:
+        compiler = tool("llvm-22", "llc")
+    assembler, linker = tool("llvm-22", "llvm-mc"), tool("lld-22", "ld.lld")
     multiarch = f"{target.architecture}-linux-gnu"
     root, emulator = f"/usr/{multiarch}", f"qemu-{target.architecture}"
     folders = [f"/lib/{multiarch}", "/usr/lib64", "/usr/lib"] if target.is_native else [f"{root}/lib"]
@@ -148,12 +153,11 @@ def find_tools(target: Platform, llc: str | None = None, llc_arguments: tuple[st
             missing[f"its {name}"] = package if target.is_native else f"{package}-{target.debian_name}-cross"
     command: tuple[str, ...] = ()
     if not target.is_native:
-        if not (qemu := shutil.which(emulator) or shutil.which(f"{emulator}-static")):
-            missing[emulator] = "qemu-user"
+        qemu = tool("qemu-user", emulator, f"{emulator}-static")
         # The search path keeps the host's cache of libraries out of it.
-        command = (qemu or "", "-cpu", target.emulated_cpu, "-L", root, "-E", f"LD_LIBRARY_PATH={root}/lib")
+        command = (qemu, "-cpu", target.emulated_cpu, "-L", root, "-E", f"LD_LIBRARY_PATH={root}/lib")
     if missing:
         packages = " ".join(dict.fromkeys(missing.values()))
         raise InputError(f"running code for {target.name} needs {', '.join(missing)}: `apt install {packages}`")
     arguments = (f"-mtriple={target.triple}", "-relocation-model=pic", *target.llc_arguments, *llc_arguments)
-    return Tools(target, compiler, arguments, assembler, linker, tuple(libraries), command)
+    return Tools(target, os.path.abspath(compiler), arguments, assembler, linker, tuple(libraries), command)

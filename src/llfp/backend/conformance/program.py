@@ -18,6 +18,8 @@ from llfp.errors import InputError
 _TOOL_SECONDS = 120
 _RUN_SECONDS = 30
 _WITHOUT_STACK_DUMPS = {"LLVM_DISABLE_SYMBOLIZATION": "1", "LLVM_DISABLE_CRASH_REPORT": "1"}
+_ADDRESS = re.compile(r"0x[0-9a-f]{8,}: | 0x[0-9a-f]{8,}\b(?!:).*")
+"""These differ from run to run."""
 _COMMENT = re.compile(r"\s+(?:#|//)\s.*|^\s*(?:#|//).*")
 
 
@@ -48,11 +50,22 @@ def _tool(command: Sequence[str], folder: Path) -> str:
         cause = next(
             (each for each in lines if "error" in each.lower()), "" if done.returncode < 0 else " ".join(lines)
         )
-        cause = re.sub(r"0x[0-9a-f]{8,}: | 0x[0-9a-f]{8,}\b(?!:).*", "", cause)[
-            :200
-        ]  # addresses differ from run to run
+        cause = _ADDRESS.sub("", cause)[:200]
         raise BuildError(f"{name} {'crashed' if done.returncode < 0 else 'failed'}" + (f": {cause}" if cause else ""))
     return said
+
+
+def try_llc(tools: Tools) -> None:
+    """Refuse at once an llc, or arguments for it, with which every trial would fail."""
+    with tempfile.TemporaryDirectory() as name:
+        source, assembly = Path(name, "empty.ll"), Path(name, "empty.s")
+        source.write_text("define void @empty() {\n  ret void\n}\n")
+        try:
+            _tool([tools.llc, *tools.llc_arguments, str(source), "-o", str(assembly)], Path(name))
+        except BuildError as error:
+            raise InputError(f"on an empty function for {tools.platform.name}, {error}") from None
+        if not assembly.exists():
+            raise InputError(f"{tools.llc} wrote no assembly: it must take `IN.ll -o OUT.s`")
 
 
 def llc_version(tools: Tools) -> str:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 import shlex
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from llfp.backend.conformance.harness import declarations
+from llfp.backend.conformance.judge import differing, listed
 from llfp.backend.conformance.platforms import Tools
 from llfp.backend.conformance.result import Mismatch, Severity
 from llfp.backend.conformance.subject import Case, Number, Seen, Subject, width_of
@@ -38,23 +39,18 @@ def shown_inputs(subject: Subject, case: Case, with_bits: bool = True) -> tuple[
     return tuple(_labelled(texts, subject.labels))
 
 
-def _listed(flags: Collection[str]) -> str:
-    return " and ".join(each for each in EXCEPTION_NAMES if each in flags)
-
-
 def shown_outcomes(subject: Subject, expected: Outcome, seen: Seen) -> tuple[str, str]:
     """What was expected and what was seen. Of many results, only those that differ."""
-    differing = [at for at, each in enumerate(seen.bits) if each != expected.bits[at] and not expected.poison[at]]
-    places = differing if len(subject.results) > 4 else range(len(subject.results))
+    places = differing(expected, seen) if len(subject.results) > 4 else range(len(subject.results))
     labels = [subject.labels[len(subject.parameters) + at] for at in places] if subject.labels else []
 
     def outcome(bits: Sequence[int], poison: Sequence[bool], flags: str) -> str:
         texts = ["poison" if poison[at] else shown(subject.results[at], bits[at]) for at in places]
         return ", ".join([*_labelled(texts, labels), *[flags] * subject.keeps_flags])
 
-    optional = _listed(expected.may_raise - expected.must_raise)
-    wanted = f"raises {_listed(expected.must_raise) or 'nothing'}" + (f" and may raise {optional}" if optional else "")
-    given = seen.failure or outcome(seen.bits, [False] * len(seen.bits), f"raises {_listed(seen.flags) or 'nothing'}")
+    optional = listed(expected.may_raise - expected.must_raise)
+    wanted = f"raises {listed(expected.must_raise) or 'nothing'}" + (f" and may raise {optional}" if optional else "")
+    given = seen.failure or outcome(seen.bits, [False] * len(seen.bits), f"raises {listed(seen.flags) or 'nothing'}")
     return outcome(expected.bits, expected.poison, wanted), given
 
 

@@ -89,7 +89,7 @@ def _first_refuted(
     inputs: tuple[Input, ...], options: Options, workers: int, keywords: dict[str, Any]
 ) -> tuple[Result, tuple[Function, Function], tuple[str, ...]]:
     jobs, lack = plan(inputs, [options], **keywords)
-    errors = []
+    errors, undecided = [], 0
     for job in jobs:
         try:
             batch = job.open()
@@ -103,6 +103,10 @@ def _first_refuted(
                     errors.append(outcome)
                 elif outcome.verdict is Verdict.INCORRECT:
                     return outcome, batch.functions(index), batch.opt_arguments
+                else:
+                    undecided += not outcome.verdict.is_right
+    if undecided:
+        lack = f"no pair is incorrect, but `llfp check` leaves {undecided} undecided, and says why"
     raise errors[0] if errors else InputError(f"nothing to reduce: {lack or 'no pair is incorrect'}")
 
 
