@@ -25,6 +25,12 @@ def files(folder):
     return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
+def test_an_output_folder_that_cannot_be_made_is_refused_before_any_build(tmp_path):
+    (tmp_path / "file").touch()
+    done = run_cli("triage", "--build", "false", "--test", "false", "--output", "file/report", cwd=tmp_path)
+    assert "file: error: is not a folder" in done.stderr
+
+
 def test_json_names_the_cause_and_only_the_report_is_left_behind(tmp_path, private_cache):
     before = files(Project.named("harness").write(tmp_path))
     done = run_cli(*MAKE, "--json", cwd=tmp_path)

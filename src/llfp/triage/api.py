@@ -65,8 +65,8 @@ def triage(
         raise InputError(f"is no folder within {top}", Span(str(here)))
     compilers, fast_options = _find_compilers(cc, cxx), _split(fast_flags)
     destination = (here / output).resolve() if output else None
-    if destination and destination.exists() and not destination.is_dir():
-        raise InputError("is not a folder", Span(str(destination)))
+    if destination:
+        _check_writable(destination)
     with ExitStack() as stack:
         state, resumable = State(here), True
         stack.callback(lambda: state.close(resumable))
@@ -136,6 +136,15 @@ def _check_compiler(cache: Cache, cc: str, fast_options: Sequence[str]) -> None:
     except CompileError as error:
         options = shlex.join(fast_options)
         raise InputError(f"{cc} must be clang, and must accept {options}:\n{str(error).strip()}") from None
+
+
+def _check_writable(folder: Path) -> None:
+    """Refuse now, and not after an hour."""
+    nearest = next(each for each in (folder, *folder.parents) if os.path.exists(each))
+    if not nearest.is_dir():
+        raise InputError("is not a folder", Span(str(nearest)))
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise InputError("cannot write to this folder", Span(str(nearest)))
 
 
 def _write(report: Report, workspace: Workspace, destination: Path, here: Path) -> None:
