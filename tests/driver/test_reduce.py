@@ -145,6 +145,13 @@ def test_locals_of_one_side_go_unless_they_are_read():
     assert [each.split()[0] for each in ours] == ["alloca", "store", "load", "fadd", "ret"]
 
 
+def test_a_store_that_the_target_forwards_is_not_taken_from_under_its_load():
+    start = "%a = fmul float %x, %x; store float %a, ptr %p; "
+    source, target = start + "%l = load float, ptr %p; %r = fsub float %x, %l", start + "%r = fadd float %x, %a"
+    ours, _ = instructions(llfp.reduce(pair(source, target, "float (float %x, ptr %p)")))
+    assert any("load" in each for each in ours) == any("store" in each for each in ours)
+
+
 def test_a_callee_that_is_computed_stays_defined():
     body = "%f = load ptr, ptr %p; %unused = fneg float %x; {}; call void %f(float %r); ret void"
     sides = body.format("%r = fadd float %x, 0.0"), body.format("%r = fadd float %x, -0.0")

@@ -15,8 +15,9 @@ from llfp.check.merging import standalone
 from llfp.check.planning import Input, plan
 from llfp.check.prover.ladder import Ladder
 from llfp.check.reduction.correspondence import Sides
-from llfp.check.reduction.draft import Draft, Size, size
+from llfp.check.reduction.draft import Draft, size
 from llfp.check.reduction.edits import Edit, Evidence, edits
+from llfp.check.reduction.normal_forms import normal_forms, still_agree
 from llfp.check.reduction.replay import replay, values_by_side
 from llfp.check.result import Counterexample, Options, Result, Verdict
 from llfp.errors import InputError, Span
@@ -159,8 +160,7 @@ class _Step:
     def work(self, index: int, checkpoint: Callable[[_Refuted | None], None]) -> _Refuted | None:
         edit = self._edits[index]
         draft = self._draft(edit.apply)
-        new_size = size(draft.sides)
-        if edit.apply and new_size >= self._size:
+        if edit.apply and size(draft.sides) >= self._size:
             return None
         text = self._with_target(draft.sides)
         functions = _parse(text)
@@ -174,7 +174,7 @@ class _Step:
                 result = decide_timed(*functions, self._options)
             if result.verdict is Verdict.INCORRECT:
                 found = _Refuted(text, result)
-                return found if self._is_same_fault(edit, new_size, found.example) else None
+                return found if self._is_same_fault(edit, draft, found.example) else None
             if result.verdict is Verdict.CORRECT:
                 break
         return None
@@ -189,14 +189,17 @@ class _Step:
             draft.tidy()
         return draft
 
-    def _is_same_fault(self, edit: Edit, new_size: Size, example: Counterexample) -> bool:
-        only_returns_earlier = (
-            new_size.instructions == self._size.instructions
-            and new_size.behind_the_result < self._size.behind_the_result
-        )
+    def _is_same_fault(self, edit: Edit, draft: Draft, example: Counterexample) -> bool:
+        new, old = size(draft.sides), self._size
+        only_returns_earlier = new.instructions == old.instructions and new.behind_the_result < old.behind_the_result
         if only_returns_earlier and example.source.result == example.target.result:
             return False  # The fault is in the effects, so this would only make the pair odder.
-        return bool(self._opt_arguments) or not edit.is_same_fault or edit.is_same_fault(example)
+        if self._opt_arguments or not edit.apply:
+            return True
+        if edit.is_same_fault and not edit.is_same_fault(example):
+            return False
+        # Taking away a store that the target forwards, say, would make a fault of a right rewrite.
+        return still_agree(normal_forms(self._sides), normal_forms(draft.sides))
 
     def _is_right(self, draft: Draft) -> bool:
         forget()

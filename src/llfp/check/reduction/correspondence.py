@@ -5,16 +5,10 @@ from collections.abc import Hashable, Sequence
 from functools import cached_property
 from itertools import chain, islice, product
 
-from llfp.check.exactness import FIRST_LOOK
-from llfp.check.result import Options
-from llfp.check.sides import Sides as RunSides
-from llfp.check.sides import world_of
-from llfp.errors import UnsupportedError
+from llfp.check.reduction.normal_forms import normal_forms
 from llfp.ir import cfg
 from llfp.ir.model import Function, Instruction, Local, Value
 from llfp.ir.tidying import has_effects, names_read, needed_by
-from llfp.semantics.values import Float
-from llfp.terms.term import forget
 
 Sides = Sequence[Function]
 Counterparts = tuple[Instruction, ...]
@@ -90,7 +84,7 @@ class Correspondence:
         partners = {name: name for name in ours if name in theirs and not name.isdigit()}
         free = set(theirs).difference(partners, (other.name for _, other in self.common))
         unpaired = [name for name in ours if name not in partners and self._numbers[0][name] not in self._shared]
-        forms = _normal_forms(*self._sides) if free and unpaired else [{}, {}]
+        forms = normal_forms(self._sides) if free and unpaired else [{}, {}]
         holders = {form: name for name, form in reversed(forms[1].items()) if name in free}
         partners |= {name: holders.pop(forms[0][name]) for name in unpaired if forms[0].get(name) in holders}
         pairs = ((each, theirs[partners[name]]) for name, each in ours.items() if name in partners)
@@ -174,27 +168,6 @@ def _conditional_names(function: Function) -> set[str | None]:
     ends = [block for block in tree.order if block.instructions[-1].opcode == "ret"]
     avoidable = (block for block in function.blocks if not (ends and all(tree.dominates(block, end) for end in ends)))
     return {each.name for block in avoidable for each in block.instructions}
-
-
-def _normal_forms(source: Function, target: Function) -> list[dict[str, Hashable]]:
-    """A hash of each value's normalised terms, which ignores the choices that a side makes."""
-    forget()
-    try:
-        run = RunSides(world_of(source, target, Options()), target, FIRST_LOOK)
-    except UnsupportedError:
-        return [{}, {}]
-    return [
-        {
-            step.instruction.name: tuple(
-                term.shape
-                for lane in step.lanes
-                for term in ([lane.number] if isinstance(lane, Float) else lane.terms()[1:])
-            )
-            for step in machine.steps
-            if step.instruction.name
-        }
-        for machine in (run.source, run.target)
-    ]
 
 
 def _shape(instruction: Instruction) -> Hashable:

@@ -66,8 +66,10 @@ class _Editor:
         self._sides, self._example = sides, example
         self._values = values_by_side(example)
         self._matching = matching = Correspondence(sides)
-        self._common, self._read = matching.common, matching.read_by_the_rewrite()
-        self._rewritten = matching.rewritten
+        # Locals look alike whatever they hold, and a parameter in the place of one would be seen by the caller.
+        self._common = [each for each in matching.common if each[0].opcode != "alloca"]
+        self._rewritten = [each for each in matching.rewritten if each[0].opcode != "alloca"]
+        self._read = matching.read_by_the_rewrite()
         self._returnable = matching.is_returnable
         self._suspects = [each for each in matching.suspects() if self._can_return(each)]
         self._places = {each: place for side in sides for place, each in enumerate(side.instructions())}
