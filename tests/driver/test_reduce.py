@@ -152,6 +152,13 @@ def test_a_store_that_the_target_forwards_is_not_taken_from_under_its_load():
     assert any("load" in each for each in ours) == any("store" in each for each in ours)
 
 
+def test_a_constrained_operation_keeps_its_strict_function():
+    words = 'metadata !"round.towardzero", metadata !"fpexcept.ignore"'
+    source = f"%r = call float @llvm.experimental.constrained.fadd.f32(float %x, float 1.0, {words}) strictfp"
+    text = pair(source, "ret float %x").replace(") {", ") strictfp {")
+    assert "strictfp" in llfp.parse(llfp.reduce(text).text).functions["src"].attributes
+
+
 def test_a_callee_that_is_computed_stays_defined():
     body = "%f = load ptr, ptr %p; %unused = fneg float %x; {}; call void %f(float %r); ret void"
     sides = body.format("%r = fadd float %x, 0.0"), body.format("%r = fadd float %x, -0.0")

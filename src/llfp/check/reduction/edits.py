@@ -20,6 +20,7 @@ from llfp.check.result import Counterexample
 from llfp.ir.model import Function, Instruction, Local, Scalar, Value
 from llfp.ir.tidying import names_read, used_names
 from llfp.ir.types import I1, PointerType, VectorType
+from llfp.semantics.decoding import CONSTRAINED_PREFIX
 
 T = TypeVar("T")
 
@@ -246,9 +247,16 @@ class _Editor:
         flags = ({flag for each in side.instructions() for flag in each.flags} for side in self._sides)
         for flag in sorted(set.intersection(*flags)):
             yield Edit(("flag", flag), partial(Draft.drop_flag, flag=flag))
+        # LangRef forbids constrained operations outside a `strictfp` function.
+        callees = (each.callee_name or "" for side in self._sides for each in side.instructions())
+        needed = {"strictfp"} if any(name.startswith(CONSTRAINED_PREFIX) for name in callees) else set()
         shared = [
-            [(number, name) for name in tables[0] if all(table.get(name) == tables[0][name] for table in tables)]
-            for number, tables in enumerate(zip(*map(attribute_tables, self._sides), strict=True))
+            [
+                (number, name)
+                for name in first
+                if name not in needed and all(each.get(name) == first[name] for each in rest)
+            ]
+            for number, (first, *rest) in enumerate(zip(*map(attribute_tables, self._sides), strict=True))
         ]
         for part in dict.fromkeys(map(tuple, [list(chain(*shared)), *shared, *([each] for each in chain(*shared))])):
             if part:
