@@ -159,6 +159,11 @@ def test_a_constrained_operation_keeps_its_strict_function():
     assert "strictfp" in llfp.parse(llfp.reduce(text).text).functions["src"].attributes
 
 
+def test_a_local_that_both_sides_have_goes():
+    body = "%p = alloca float; store float %x, ptr %p; %l = load float, ptr %p; %r = {} float %l, 1.0"
+    assert llfp.reduce(pair(body.format("fadd"), body.format("fsub"))).instructions == (10, 4)
+
+
 def test_a_callee_that_is_computed_stays_defined():
     body = "%f = load ptr, ptr %p; %unused = fneg float %x; {}; call void %f(float %r); ret void"
     sides = body.format("%r = fadd float %x, 0.0"), body.format("%r = fadd float %x, -0.0")

@@ -70,7 +70,8 @@ class _Editor:
         # Locals look alike whatever they hold, and a parameter in the place of one would be seen by the caller.
         self._common = [each for each in matching.common if each[0].opcode != "alloca"]
         self._rewritten = [each for each in matching.rewritten if each[0].opcode != "alloca"]
-        self._read = matching.read_by_the_rewrite()
+        locals_ = {each.name for each in sides[0].instructions() if each.opcode == "alloca"}
+        self._read = {name for name in matching.read_by_the_rewrite() if name not in locals_}
         self._returnable = matching.is_returnable
         self._suspects = [each for each in matching.suspects() if self._can_return(each)]
         self._places = {each: place for side in sides for place, each in enumerate(side.instructions())}
