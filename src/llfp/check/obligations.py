@@ -83,7 +83,12 @@ class _Builder:
             theirs[_kind(other)][other.position.value].append(other)
         for event in self.source.events:
             alike, position, matches = theirs[_kind(event)], event.position.value, []
-            for other in chain(*alike.values()) if position is None else alike[position] + alike[None]:
+            others = list(chain(*alike.values())) if position is None else alike[position] + alike[None]
+            # The target has one event at each position, so a sure match is the only one.
+            sure = next(
+                (each for each in others if each.guard is event.guard and each.position is event.position), None
+            )
+            for other in [sure] if sure else others:
                 if (match := other.guard & eq(event.position, other.position)) is not FALSE:
                     matches.append(match)
                     yield from self._shown(event.guard & match, (event, other))
@@ -167,8 +172,9 @@ class _Builder:
             first, when = writes[-1], applies & any_(each.guard for each in writes)
             kind = "errno" if equals(first.pointer.block, ERRNO_BLOCK) is TRUE else "memory"
             align = min(each.align for each in writes)
-            views = [(side.memory, side.memory.as_own(first.pointer), event.writes) for side, event in sides]
+            views = [(side.memory, side.memory.as_own(first.pointer), event.moment) for side, event in sides]
             a, b = (memory.read(at, type_of(first.lane), first.size, align, when, end) for memory, at, end in views)
+            [a], [b] = self.source.choices.choose_again([a]), self.target.choices.choose_again([b])
             yield from self._values(kind, when, events, a, b, first.pointer)
             memory, at, end = views[0]
             if (

@@ -6,6 +6,7 @@ from itertools import count
 
 from llfp.errors import UnsupportedError
 from llfp.ir.model import Keyword
+from llfp.semantics.history import Moment
 from llfp.semantics.machine import Machine
 from llfp.semantics.memory import Memory, Object, Write
 from llfp.semantics.values import Int, Lane, LaneType, Pointer
@@ -162,11 +163,11 @@ class FlatMemory(Memory):
             self.history, self._reading = before
 
     def read(
-        self, pointer: Pointer, type_: LaneType, size: int, align: int, reach: Term, end: int | None = None
+        self, pointer: Pointer, type_: LaneType, size: int, align: int, reach: Term, end: Moment | None = None
     ) -> Lane:
         with self._showing(self._writes_under(pointer, size)):
             return super().read(pointer, type_, size, align, reach, end)
 
-    def read_byte(self, pointer: Pointer, reach: Term, end: int | None) -> Int:
+    def read_byte(self, pointer: Pointer, reach: Term, end: Moment | None) -> Int:
         with self._showing(self._writes_under(pointer, 1)):
             return super().read_byte(pointer, reach, end)

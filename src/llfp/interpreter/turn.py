@@ -19,6 +19,7 @@ from llfp.ir.model import Block, Function, Instruction, Local, Parameter
 from llfp.ir.types import VOID, PointerType
 from llfp.semantics.blocks import locals_in
 from llfp.semantics.execution import Limits, execute
+from llfp.semantics.history import Moment
 from llfp.semantics.machine import Step
 from llfp.semantics.memory import BYTE, Memory, Object, Overwrite, Write, type_of
 from llfp.semantics.values import Int, Lane, Lanes, LaneType, Pointer, choose_all
@@ -121,7 +122,7 @@ class _TurnMemory(FlatMemory):
         return not (self._reading or pointer.block.value is None or pointer.block.value in self.own)
 
     def read(
-        self, pointer: Pointer, type_: LaneType, size: int, align: int, reach: Term, end: int | None = None
+        self, pointer: Pointer, type_: LaneType, size: int, align: int, reach: Term, end: Moment | None = None
     ) -> Lane:
         if not self._is_loaded(pointer):
             return Memory.read(self, pointer, type_, size, align, reach, end)
@@ -130,7 +131,7 @@ class _TurnMemory(FlatMemory):
         with self._showing([Write(TRUE, pointer, self._loaded(pointer, type_, size, reach), size, align)]):
             return Memory.read(self, pointer, type_, size, align, reach, end)
 
-    def read_byte(self, pointer: Pointer, reach: Term, end: int | None) -> Int:
+    def read_byte(self, pointer: Pointer, reach: Term, end: Moment | None) -> Int:
         if not self._is_loaded(pointer):
             return Memory.read_byte(self, pointer, reach, end)
         byte = self.read(pointer, BYTE, 1, 1, reach, end)

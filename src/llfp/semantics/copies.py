@@ -51,12 +51,12 @@ def copy(machine: Machine, destination: Pointer, source: Pointer, length: Term) 
     for write in memory.writes_seen(source):
         if isinstance(write.lane, Pointer):
             memory.escape(write.lane)
-    end = len(memory.history)
+    end = memory.now
 
     def byte_at(distance: Term) -> Int:
         return memory.read_byte(replace(source, offset=add(source.offset, distance)), reach, end).poisoned(dead)
 
-    memory.history.append(Fill(reach, destination, length, byte_at))
+    memory.enter(Fill(reach, destination, length, byte_at))
 
 
 def private_copy(machine: Machine, source: Pointer, size: int, align: int) -> Pointer:
@@ -69,7 +69,7 @@ def private_copy(machine: Machine, source: Pointer, size: int, align: int) -> Po
 def _fill(machine: Machine, destination: Pointer, byte: Lane, length: Term) -> None:
     assert isinstance(byte, Int) and type_of(byte) == BYTE
     if (count := _known_count(machine, length)) is None:
-        machine.memory.history.append(Fill(machine.reach, destination, length, lambda _: byte))
+        machine.memory.enter(Fill(machine.reach, destination, length, lambda _: byte))
     for offset in range(count or 0):
         machine.memory.write(machine.reach, moved(destination, offset), byte, 1, 1)
 

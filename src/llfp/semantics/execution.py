@@ -21,8 +21,10 @@ from llfp.semantics.attributes import constrain, is_same_value, metadata_as_attr
 from llfp.semantics.behaviours import READS, WRITES, ruled_out
 from llfp.semantics.constants import constant_lanes
 from llfp.semantics.copies import private_copy
+from llfp.semantics.edges import Edge, merge
+from llfp.semantics.history import Moment
 from llfp.semantics.loops import CutLoop, Guesses, scalar_locals
-from llfp.semantics.machine import RESUME, RETURN, Machine, Step, Thrown
+from llfp.semantics.machine import RESUME, RETURN, Machine, Step
 from llfp.semantics.memory import type_of
 from llfp.semantics.operation import DEFINITIONS, Operation
 from llfp.semantics.unknown_calls import EXCEPTION
@@ -45,21 +47,6 @@ class Limits(NamedTuple):
 DEFAULT_LIMITS = Limits()
 
 
-class _Edge(NamedTuple):
-    reach: Term
-    phis: list[Lanes]
-
-
-def _merged(edges: list[_Edge]) -> _Edge:
-    reach, values = edges[-1]
-    for edge in edges[-2::-1]:
-        reach, values = (
-            reach | edge.reach,
-            [choose_all(edge.reach, a, b) for a, b in zip(edge.phis, values, strict=True)],
-        )
-    return _Edge(reach, values)
-
-
 def _phis(block: Block) -> list[Instruction]:
     return [each for each in block.instructions if each.opcode == "phi"]
 
@@ -70,7 +57,7 @@ class _Frame:
         self.registers: dict[str, Lanes] = {}
         self.fresh: dict[str, Lanes] = {}
         """The values of the running block, without those of its earlier runs merged in."""
-        self.returns: list[_Edge] = []
+        self.returns: list[Edge] = []
         self.exception: Lanes = []
         """What the last `invoke` on this path has caught."""
         self.order = reverse_postorder(function) if len(function.blocks) > 1 else function.blocks
@@ -97,7 +84,7 @@ class _Frame:
         if not self.returns:
             machine.reach = FALSE
             return machine.filled(function.return_type)
-        machine.reach, [result] = _merged(self.returns)
+        machine.reach, [result], machine.memory.now = merge(machine.memory, self.returns)
         return result
 
     def _own_copy(self, lanes: Lanes, attributes: Attributes) -> Pointer:
@@ -108,16 +95,16 @@ class _Frame:
         return replace(private_copy(machine, pointer, size, align), parameter=pointer.parameter)
 
     def _run_blocks(self, entry: Term) -> None:
-        machine, waiting, unrolled, last = self.machine, {0: [_Edge(entry, [])]}, 0, entry
+        machine, waiting, unrolled, last = self.machine, {0: [Edge(entry, [], self.machine.memory.now)]}, 0, entry
         while waiting:
             now, waiting = waiting, {}
             queue = sorted(now)
             while queue:
                 place = heappop(queue)
-                for target, edge in self._run_block(place, _merged(now.pop(place))):
+                for target, edge in self._run_block(place, merge(machine.memory, now.pop(place))):
                     if target <= place and target in self.cut:
-                        machine.reach = edge.reach
-                        self.cut[target].arrive(edge.phis)
+                        machine.reach, machine.memory.now = edge.reach, edge.moment
+                        self.cut[target].arrive(edge.values)
                     elif target <= place:
                         waiting.setdefault(target, []).append(edge)
                     else:
@@ -135,10 +122,11 @@ class _Frame:
         machine.exhausted |= machine.step_count > self.limits.steps or time.monotonic() > machine.world.deadline
         return machine.exhausted
 
-    def _run_block(self, place: int, edge: _Edge) -> list[tuple[int, _Edge]]:
+    def _run_block(self, place: int, edge: Edge) -> list[tuple[int, Edge]]:
         machine, block, phis = self.machine, self.order[place], self.phis[place]
-        machine.reach, values, self.fresh = edge.reach, edge.phis, {}
+        (machine.reach, values, machine.memory.now), self.fresh = edge, {}
         if place in self.cut:
+            self._begin(block.instructions[0])
             values = self.cut[place].enter(values, self.registers.__getitem__, self.limits.guesses)
         for phi, lanes in zip(phis, values, strict=True):
             self._begin(phi)
@@ -153,10 +141,10 @@ class _Frame:
         except UnsupportedError as error:
             raise UnsupportedError(error.construct, error.span or machine.step.instruction.span) from None
         edges = []
-        for label, reach in branches:
+        for label, reach, moment in branches:
             if reach is not FALSE:
                 incoming = (phi.operands[phi.labels.index(block.name)] for phi in self.phis[self.rank[label]])
-                edges.append((self.rank[label], _Edge(reach, list(map(self._operand, incoming)))))
+                edges.append((self.rank[label], Edge(reach, list(map(self._operand, incoming)), moment)))
         return edges
 
     def _begin(self, instruction: Instruction) -> None:
@@ -232,11 +220,11 @@ class _Frame:
         machine.step, machine.reach, machine.ruled_out = saved
         machine.instruction = machine.step.instruction
         if machine.caught:
-            machine.reach &= ~any_(each.when for each in machine.caught[caught:])
+            machine.reach &= ~any_(each.reach for each in machine.caught[caught:])
         return result
 
-    def _branch(self, instruction: Instruction) -> list[tuple[str, Term]]:
-        """The successors, each with the condition on which it is reached from here."""
+    def _branch(self, instruction: Instruction) -> list[tuple[str, Term, Moment]]:
+        """The successors, each with the condition on which it is reached from here, and with what memory."""
         if instruction.opcode == "invoke":
             return self._invoke(instruction)
         machine, labels, operands = self.machine, instruction.labels, list(map(self._operand, instruction.operands))
@@ -249,24 +237,29 @@ class _Frame:
         elif instruction.opcode not in ("br", "switch"):
             raise UnsupportedError(f"`{instruction.opcode}`")
         if not (operands and labels):
-            return [(label, machine.reach) for label in labels]
+            return [(label, machine.reach, machine.memory.now) for label in labels]
         value = machine.bits_of(machine.well_defined(operands[0], "branches on poison or undef")[0])
         if instruction.opcode == "br":
             conditions = [value, ~value]
         else:
             cases = [eq(value, machine.bits_of(case)) for [case] in operands[1:]]
             conditions = [~any_(cases), *cases]
-        return [(label, machine.reach & each) for label, each in zip(labels, conditions, strict=True)]
+        return [
+            (label, machine.reach & each, machine.memory.now) for label, each in zip(labels, conditions, strict=True)
+        ]
 
-    def _invoke(self, instruction: Instruction) -> list[tuple[str, Term]]:
+    def _invoke(self, instruction: Instruction) -> list[tuple[str, Term, Moment]]:
         machine = self.machine
-        saved, caught = (machine.caught, machine.ruled_out), list[Thrown]()
+        saved, caught = (machine.caught, machine.ruled_out), list[Edge]()
         machine.caught, machine.ruled_out = caught, machine.ruled_out - {"unwinds"}
         self._define(instruction.name, self._evaluate(instruction))
         machine.caught, machine.ruled_out = saved
-        for when, exception in caught:
-            self.exception = choose_all(when, exception, self.exception or exception)
-        return list(zip(instruction.labels, (machine.reach, any_(each.when for each in caught)), strict=True))
+        normal = instruction.labels[0], machine.reach, machine.memory.now
+        if not caught:
+            return [normal]
+        reach, [exception], moment = merge(machine.memory, caught)
+        self.exception = choose_all(reach, exception, self.exception or exception)
+        return [normal, (instruction.labels[1], reach, moment)]
 
     def _resume(self, exception: Lanes) -> None:
         machine = self.machine
@@ -290,7 +283,7 @@ class _Frame:
                 same = is_same_value(machine, self.registers[parameter.name], lanes)
                 machine.undefined_if(~same, "does not return the `returned` argument")
         self._define(None, lanes)
-        self.returns.append(_Edge(machine.reach, [lanes]))
+        self.returns.append(Edge(machine.reach, [lanes], machine.memory.now))
 
 
 def execute(

@@ -14,7 +14,9 @@ from llfp.ir.model import Function, Instruction
 from llfp.ir.types import IntType, PointerType, Type
 from llfp.semantics.blocks import BlockTest, outlives_return
 from llfp.semantics.choices import ANY_VALUE, Choices
+from llfp.semantics.edges import Edge
 from llfp.semantics.environment import NO_FLAGS, Environment, Flags
+from llfp.semantics.history import Moment
 from llfp.semantics.memory import Memory
 from llfp.semantics.values import Float, Lane, Lanes, LaneType, Pointer, from_bits, lane_types, poison_of
 from llfp.semantics.world import World
@@ -52,6 +54,7 @@ class Event(NamedTuple):
     """None if it is not seen."""
     writes: int
     """How long the memory's history is."""
+    moment: Moment
     instruction: Instruction | None
     sees: BlockTest | None = None
     """Which blocks are seen, if any."""
@@ -66,11 +69,6 @@ class UnknownEffects(NamedTuple):
     name: str
     reach: Term
     changes_memory: Term
-
-
-class Thrown(NamedTuple):
-    when: Term
-    exception: Lanes
 
 
 @dataclass(slots=True, eq=False)
@@ -96,7 +94,7 @@ class Machine:
         self.reach = TRUE
         self.running = TRUE
         """False once a call has not returned."""
-        self.caught: list[Thrown] | None = None
+        self.caught: list[Edge] | None = None
         """What has unwound to the innermost running `invoke`, if there is one."""
         self.undefined: list[Undefined] = []
         self.steps_before: dict[Undefined, int] = {}
@@ -259,7 +257,17 @@ class Machine:
         environment = self.environment if sees_environment else None
         writes = len(self.memory.history)
         self.events.append(
-            Event(name, guard & self.running, position, values, environment, writes, self.instruction, sees)
+            Event(
+                name,
+                guard & self.running,
+                position,
+                values,
+                environment,
+                writes,
+                self.memory.now,
+                self.instruction,
+                sees,
+            )
         )
         if name not in (RETURN, UNWINDING):
             self.event_count = add(position, resize(guard, position.sort))
@@ -274,7 +282,7 @@ class Machine:
     def throw(self, when: Term, exception: Lanes) -> None:
         """Unwind to the innermost running `invoke`."""
         assert self.caught is not None
-        self.caught.append(Thrown(self.reach & when, exception))
+        self.caught.append(Edge(self.reach & when, [exception], self.memory.now))
         self.reach &= ~when
 
     def stop_if(self, condition: Term) -> None:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from llfp.ir.types import FloatType, IntType, PointerType
 from llfp.semantics import promises
@@ -19,9 +19,10 @@ from llfp.semantics.blocks import (
     moved,
     outlives_return,
 )
+from llfp.semantics.history import After, Entry, Fill, Join, Moment, Overwrite, Start
 from llfp.semantics.values import Float, Int, L, Lane, LaneType, Pointer, choose
 from llfp.semantics.world import ERRNO_BLOCK, LOCAL_BLOCKS
-from llfp.terms.bits import any_, conjuncts, eq, equals, extract, ite, join, resize, shift, sub, ult
+from llfp.terms.bits import all_, any_, conjuncts, eq, equals, extract, ite, join, resize, shift, sub, ult
 from llfp.terms.term import FALSE, TRUE, Term, constant, walk
 
 if TYPE_CHECKING:
@@ -30,26 +31,7 @@ if TYPE_CHECKING:
 __all__ = ["BYTE", "Fill", "Memory", "Object", "Overwrite", "Write", "moved", "type_of"]
 
 BYTE = IntType(8)
-
-
-class Fill(NamedTuple):
-    """A range of any length gets the bytes that a function gives for their distances from its start."""
-
-    guard: Term
-    pointer: Pointer
-    length: Term
-    byte_at: Callable[[Term], Int]
-
-
-class Overwrite(NamedTuple):
-    """Whole blocks get unknown contents: from the call at a position, or `undef` if there is none."""
-
-    guard: Term
-    covers: BlockTest
-    position: Term | None
-
-
-Entry = Write | Fill | Overwrite
+_NESTED_JOINS = 40  # beyond these a read starts from the oldest, which bounds its recursion
 _UNINITIALISED = Overwrite(TRUE, is_shared, None)
 
 
@@ -63,6 +45,13 @@ class Memory(Blocks):
     def __init__(self, machine: Machine) -> None:
         super().__init__(machine)
         self.history: list[Entry] = []
+        self.now: Moment = Start()
+        """The history as the running path has made it."""
+        self._joins: list[Join] = []
+        self._read_at: dict[tuple[object, ...], Any] = {}
+        self._nesting = 0
+        self._exposes_pointers = False
+        """Whether a read has let a pointer out, as each read must then do anew."""
         self.accesses: list[promises.Access] = []
 
     def escape(self, pointer: Pointer, when: Term = TRUE) -> None:
@@ -88,10 +77,21 @@ class Memory(Blocks):
                 yield entry.guard, entry.lane
 
     def overwrite(self, guard: Term, covers: BlockTest, position: Term | None) -> None:
-        self.history.append(Overwrite(guard, covers, position))
+        self.enter(Overwrite(guard, covers, position))
 
     def write(self, guard: Term, pointer: Pointer, lane: Lane, size: int, align: int) -> None:
-        self.history.append(Write(guard, pointer, lane, size, align))
+        self.enter(Write(guard, pointer, lane, size, align))
+
+    def enter(self, entry: Entry) -> None:
+        if not self._world.program_start:
+            self.now = After(len(self.history), self._machine.step.reach, self.now)
+        self.history.append(entry)
+
+    def join(self, condition: Term, a: Moment, b: Moment) -> Moment:
+        if a is b:
+            return a
+        self._joins.append(Join(condition, a, b))
+        return self._joins[-1]
 
     def fingerprint(self, sees: BlockTest) -> Term:
         """A term that is equal on two sides that have made the same writes to these blocks in the same order."""
@@ -108,9 +108,9 @@ class Memory(Blocks):
         return state
 
     def read(
-        self, pointer: Pointer, type_: LaneType, size: int, align: int, reach: Term, end: int | None = None
+        self, pointer: Pointer, type_: LaneType, size: int, align: int, reach: Term, end: Moment | None = None
     ) -> Lane:
-        """What an aligned read gives where `reach` holds, after the first `end` entries of the history."""
+        """What an aligned read gives where `reach` holds: now, or at the moment `end`."""
         if pointer.block.op == "ite":
             condition, *blocks = pointer.block.args
             a, b = (self.read(replace(pointer, block=each), type_, size, align, reach, end) for each in blocks)
@@ -125,41 +125,88 @@ class Memory(Blocks):
         size: int,
         align: int,
         reach: Term,
-        end: int | None,
+        end: Moment | None,
         only_written: bool = False,
     ) -> Lane | None:
         """The read, if every write that it may see covers it exactly or not at all. That keeps a float a float."""
-        layers: list[tuple[Term, Lane]] = []
-        for guard, entry in self._look_back(pointer, reach, end):
-            if isinstance(entry, Fill) or (only_written and isinstance(entry, Overwrite)):
+
+        def read_from(moment: Moment, reach: Term) -> Lane | None:
+            layers: list[tuple[Term, Lane]] = []
+            for guard, entry in self._look_back(pointer, reach, moment, is_own=end is None):
+                if isinstance(entry, Join):
+                    lane = self._at_join(entry, (*pointer.terms(), type_, align, only_written, end is None), read_from)
+                    if lane is None:
+                        return None
+                    layers.append((TRUE, lane))
+                    continue
+                if isinstance(entry, Fill) or (only_written and isinstance(entry, Overwrite)):
+                    return None
+                if isinstance(entry, Overwrite):
+                    layers.append((guard, self._unknown_lane(pointer, type_, size, entry)))
+                    continue
+                distance = difference(pointer.offset, entry.pointer.offset)
+                if distance.value is not None and entry.size <= distance.value <= (1 << distance.sort) - size:
+                    continue
+                if entry.size != size or not (distance.value == 0 or min(align, entry.align) >= size):
+                    return None
+                layers.append((guard & equals(distance, 0), self._reinterpret(entry.lane, type_, end)))
+                if layers[-1][0] is TRUE:
+                    break
+            if only_written and not (layers and layers[-1][0] is TRUE):
                 return None
-            if isinstance(entry, Overwrite):
-                layers.append((guard, self._unknown_lane(pointer, type_, size, entry)))
-                continue
-            distance = difference(pointer.offset, entry.pointer.offset)
-            if distance.value is not None and entry.size <= distance.value <= (1 << distance.sort) - size:
-                continue
-            if entry.size != size or not (distance.value == 0 or min(align, entry.align) >= size):
-                return None
-            layers.append((guard & equals(distance, 0), self._reinterpret(entry.lane, type_, end)))
-            if layers[-1][0] is TRUE:
-                break
-        if only_written and not (layers and layers[-1][0] is TRUE):
-            return None
-        return _stack(layers, lambda: self._unknown_lane(pointer, type_, size, _first_contents(pointer)))
+            return _stack(layers, lambda: self._unknown_lane(pointer, type_, size, _first_contents(pointer)))
+
+        return read_from(end or self.now, reach)
+
+    def _at_join(self, join: Join, read: tuple[object, ...], read_from: Callable[[Moment, Term], L | None]) -> L | None:
+        """What a read finds on both ways to a join, worked out once."""
+        key = (join, *read, self._machine.reach if self._exposes_pointers else None)
+        if key not in self._read_at:
+            self._nesting += 1
+            if self._nesting == _NESTED_JOINS:
+                for earlier in self._joins[: self._joins.index(join)]:
+                    self._at_join(earlier, read, read_from)
+            a, b = read_from(join.if_true, TRUE), read_from(join.if_false, TRUE)
+            self._read_at[key] = a and b and choose(join.condition, a, b)
+            self._nesting -= 1
+        found: L | None = self._read_at[key]
+        return found
 
     def writes_seen(self, pointer: Pointer) -> Iterator[Write]:
         """The writes that may be to the pointer's block, newest first."""
-        return (entry for _, entry in self._look_back(pointer, self._machine.reach, None) if isinstance(entry, Write))
+        for entry in reversed([*self._initial_writes(pointer.block), *self.history]):
+            if isinstance(entry, Write) and eq(pointer.block, entry.pointer.block) is not FALSE:
+                yield entry
 
-    def _look_back(self, pointer: Pointer, reach: Term, end: int | None) -> Iterator[tuple[Term, Entry]]:
+    def _initial_writes(self, block: Term) -> Sequence[Write]:
+        held = self.objects.get(-1 if block.value is None else block.value)
+        return held.contents() if held and held.contents else ()
+
+    def _path_to(self, moment: Moment, block: Term) -> Iterator[tuple[Entry | Join, Term]]:
+        """The entries back to the last join or the start, each with what is known to hold wherever it counts."""
+        while isinstance(moment, After):
+            yield self.history[moment.place], moment.reach
+            moment = moment.before
+        if isinstance(moment, Join):
+            yield moment, TRUE
+        else:
+            # A run keeps no paths, since it follows one at a time.
+            entries = [*self._initial_writes(block), *(self.history if self._world.program_start else ())]
+            yield from ((entry, TRUE) for entry in reversed(entries))
+
+    def _look_back(
+        self, pointer: Pointer, reach: Term, moment: Moment, is_own: bool
+    ) -> Iterator[tuple[Term, Entry | Join]]:
         """The entries that may touch the pointer's block, newest first, each with the condition on which it does."""
         known, block = set(conjuncts(reach)), pointer.block
-        held = self.objects.get(-1 if block.value is None else block.value)
-        for entry in reversed([*(held.contents() if held and held.contents else ()), *self.history[:end]]):
-            touches = entry.covers(block) if isinstance(entry, Overwrite) else eq(block, entry.pointer.block)
-            if touches is not FALSE and not (end is None and self._is_promised_apart(pointer, entry)):
-                guard = touches if known.issuperset(conjuncts(entry.guard)) else touches & entry.guard
+        for entry, taken in self._path_to(moment, block):
+            if isinstance(entry, Join):
+                yield TRUE, entry
+                return
+            guard = entry.covers(block) if isinstance(entry, Overwrite) else eq(block, entry.pointer.block)
+            if guard is not FALSE and not (is_own and self._is_promised_apart(pointer, entry)):
+                if entry.guard is not taken:
+                    guard &= all_(set(conjuncts(entry.guard)).difference(known, conjuncts(taken)))
                 yield guard, entry
                 if guard is TRUE and isinstance(entry, Overwrite):
                     return
@@ -172,40 +219,50 @@ class Memory(Blocks):
             return False
         return any(promises.based_on(self._machine, each, "noalias") is TRUE for each in (pointer, entry.pointer))
 
-    def _from_bytes(self, pointer: Pointer, type_: LaneType, size: int, reach: Term, end: int | None) -> Lane:
+    def _from_bytes(self, pointer: Pointer, type_: LaneType, size: int, reach: Term, end: Moment | None) -> Lane:
         if isinstance(type_, PointerType):
             self._machine.refutation_gaps.add("a pointer is put together from bytes")
         return self._assemble(type_, [self.read_byte(moved(pointer, i), reach, end) for i in range(size)])
 
-    def read_byte(self, pointer: Pointer, reach: Term, end: int | None) -> Int:
+    def read_byte(self, pointer: Pointer, reach: Term, end: Moment | None) -> Int:
         if pointer.block.op == "ite":
             a, b = (self.read_byte(replace(pointer, block=each), reach, end) for each in pointer.block.args[1:])
             return choose(pointer.block.args[0], a, b)
-        layers: list[tuple[Term, Int]] = []
-        for guard, entry in self._look_back(pointer, reach, end):
-            if isinstance(entry, Overwrite):
-                layers.append((guard, self._unknown_byte(pointer, entry)))
-                continue
-            distance = difference(pointer.offset, entry.pointer.offset)
-            inside = ult(distance, entry.length if isinstance(entry, Fill) else constant(distance.sort, entry.size))
-            if inside is not FALSE:
-                byte = entry.byte_at(distance) if isinstance(entry, Fill) else self._byte_of(entry, distance, end)
-                layers.append((guard & inside, byte))
-                if layers[-1][0] is TRUE:
-                    break
-        return _stack(layers, lambda: self._unknown_byte(pointer, _first_contents(pointer)))
 
-    def _byte_of(self, write: Write, distance: Term, end: int | None) -> Int:
+        def read_from(moment: Moment, reach: Term) -> Int:
+            layers: list[tuple[Term, Int]] = []
+            for guard, entry in self._look_back(pointer, reach, moment, is_own=end is None):
+                if isinstance(entry, Join):
+                    byte = self._at_join(entry, (*pointer.terms(), end is None), read_from)
+                    assert byte
+                    layers.append((TRUE, byte))
+                    continue
+                if isinstance(entry, Overwrite):
+                    layers.append((guard, self._unknown_byte(pointer, entry)))
+                    continue
+                distance = difference(pointer.offset, entry.pointer.offset)
+                length = entry.length if isinstance(entry, Fill) else constant(distance.sort, entry.size)
+                if (inside := ult(distance, length)) is not FALSE:
+                    byte = entry.byte_at(distance) if isinstance(entry, Fill) else self._byte_of(entry, distance, end)
+                    layers.append((guard & inside, byte))
+                    if layers[-1][0] is TRUE:
+                        break
+            return _stack(layers, lambda: self._unknown_byte(pointer, _first_contents(pointer)))
+
+        return read_from(end or self.now, reach)
+
+    def _byte_of(self, write: Write, distance: Term, end: Moment | None) -> Int:
         bits = resize(self._bits(write.lane, end), 8 * write.size)
         if self._world.layout.big_endian:
             distance = sub(constant(distance.sort, write.size - 1), distance)
         places = shift("shl", resize(distance, bits.sort), constant(bits.sort, 3))
         return Int(extract(shift("lshr", bits, places), 0, 8), write.lane.poison)
 
-    def _bits(self, lane: Lane, end: int | None) -> Term:
+    def _bits(self, lane: Lane, end: Moment | None) -> Term:
         """A pointer that the running function reads as bits can go anywhere from there."""
         if isinstance(lane, Pointer) and end is None:
             self._machine.refutation_gaps.add("a pointer is read as bits")
+            self._exposes_pointers = True
             self.escape(lane)
         return self._machine.bits_of(lane)
 
@@ -231,7 +288,7 @@ class Memory(Blocks):
             type_, resize(bits, self._machine.width_of(type_)), any_(p.poison for p in parts)
         )
 
-    def _reinterpret(self, lane: Lane, type_: LaneType, end: int | None) -> Lane:
+    def _reinterpret(self, lane: Lane, type_: LaneType, end: Moment | None) -> Lane:
         if type_of(lane) == type_ or (isinstance(lane, Pointer) and isinstance(type_, PointerType)):
             return lane
         if isinstance(type_, PointerType):

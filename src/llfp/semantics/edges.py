@@ -1,0 +1,39 @@
+"""Merging the paths that lead to one place."""
+
+from typing import NamedTuple
+
+from llfp.semantics.history import Moment
+from llfp.semantics.memory import Memory
+from llfp.semantics.values import Lanes, choose_all
+from llfp.terms.bits import all_, conjuncts
+from llfp.terms.term import Term
+
+
+class Edge(NamedTuple):
+    reach: Term
+    values: list[Lanes]
+    moment: Moment
+
+
+def merge(memory: Memory, edges: list[Edge]) -> Edge:
+    """One edge for several that exclude each other.
+
+    It chooses by the branches that parted them, so it depends neither on their order nor on how those were reached."""
+    if len(edges) == 1:
+        return edges[0]
+    tests = [set(conjuncts(each.reach)) for each in edges]
+    common = set.intersection(*tests)
+    for test in sorted(tests[0] - common, key=lambda each: min(each.order, (~each).order)):
+        if all(test in each or ~test in each for each in tests):
+            yes, no = ([edge for edge, own in zip(edges, tests, strict=True) if each in own] for each in (test, ~test))
+            return _either(memory, test, merge(memory, yes), merge(memory, no))
+    parted = sorted(zip((all_(each - common) for each in tests), edges, strict=True), key=lambda each: each[0].order)
+    merged = parted.pop()[1]
+    for test, edge in reversed(parted):
+        merged = _either(memory, test, edge, merged)
+    return merged
+
+
+def _either(memory: Memory, test: Term, a: Edge, b: Edge) -> Edge:
+    values = [choose_all(test, x, y) for x, y in zip(a.values, b.values, strict=True)]
+    return Edge(a.reach | b.reach, values, memory.join(test, a.moment, b.moment))
