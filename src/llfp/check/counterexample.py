@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from llfp.check.causes import Explanation
+from llfp.check.gaps import Doubts
 from llfp.check.prover.ladder import Ladder, UndecidedError
 from llfp.check.prover.sampling import encoded, simple_floats
 from llfp.check.prover.search import Refutation, can_be_met
@@ -75,7 +76,7 @@ def replay(sides: Sides, refutation: Refutation, ladder: Ladder) -> Explanation:
         if term not in relevant and (f := term.data.format):
             model.values[term] = encoded(f, f.one, term.sort)
     replayed = sides.again(known=model)
-    confirmed = replayed.search(ladder).refutation()
+    confirmed = Doubts(replayed).search(ladder).refutation()
     if confirmed is None:
         raise UndecidedError("a counterexample was found, but its replay did not confirm it")
     return Explanation(replayed, confirmed.model)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from llfp.check.causes import Explanation
 from llfp.check.counterexample import replay
+from llfp.check.following import FollowingSides
 from llfp.check.gaps import Doubts, proof_gaps, refutation_gaps
 from llfp.check.prover.ladder import Ladder, UndecidedError
 from llfp.check.prover.witness import default_for
@@ -84,18 +85,36 @@ def _always_finishes(sides: Sides, ladder: Ladder) -> bool:
     return ladder.satisfy(sides.unfinished & ~sides.source_is_undefined) is None
 
 
-def _by_induction(sides: Sides, ladder: Ladder, guesses: Guesses) -> bool:
+def _by_induction(cut: Sides, ladder: Ladder) -> bool:
     """Whether the loops run in step, with equal states at each header. Guessed invariants go as they are refuted."""
-    quick = Ladder(ladder.deadline - ladder.remaining() / 2, ladder.dump, ladder.thorough)
-    with suppress(UndecidedError, UnsupportedError):
-        while (cut := sides.again(limits=Limits(cut_loops=True, guesses=guesses))).unfinished is FALSE:
-            guessed = [each for each in cut.obligations if each.kind == "invariant" and each.detail]
-            if not (guessed and (refutation := cut.search(quick, guessed).refutation())):
-                return not proof_gaps(cut) and cut.search(quick).refutation() is None
-            if not (wrong := {str(each.detail) for each in guessed if not refutation.model.holds(each.holds)}):
-                break
-            guesses = guesses._replace(refuted=guesses.refuted | wrong)
+    while cut.unfinished is FALSE and not proof_gaps(cut):
+        guessed = [each for each in cut.obligations if each.kind == "invariant" and each.detail]
+        if not (guessed and (refutation := cut.search(ladder, guessed).refutation())):
+            return cut.search(ladder).refutation() is None and not proof_gaps(cut)
+        if not (wrong := {str(each.detail) for each in guessed if not refutation.model.holds(each.holds)}):
+            break
+        guesses = cut.limits.guesses
+        cut = cut.again(limits=cut.limits._replace(guesses=guesses._replace(refuted=guesses.refuted | wrong)))
     return False
+
+
+def _runs_in_step(sides: Sides, ladder: Ladder, guesses: Guesses) -> bool:
+    with suppress(UndecidedError, UnsupportedError):
+        return _by_induction(sides.again(limits=Limits(cut_loops=True, guesses=guesses)), ladder.part(1 / 2))
+    return False
+
+
+def follow(source: Function, target: Function, options: Options, ladder: Ladder, explain: bool) -> Finding | None:
+    """Compare a long pair step by step, under any libm. None if that settles nothing."""
+    part = ladder.part(2 / 3)
+    with suppress(UndecidedError, UnsupportedError):
+        sides = FollowingSides(world_of(source, target, options, part), target, Limits(cut_loops=True), part)
+        if sides.source.choices_before_loop or sides.target.choices_before_loop:
+            return Finding(sides, "induction", proved=True) if _by_induction(sides, part) else None
+        if sides.unfinished is FALSE:
+            finding = _within_bounds(sides, part, explain and not (sides.source.uses_libm or sides.target.uses_libm))
+            return finding if finding.proved or finding.explanation else None
+    return None
 
 
 def _is_exhausted(sides: Sides) -> bool:
@@ -108,7 +127,7 @@ def settle(sides: Sides, ladder: Ladder, explain: bool = True) -> Finding:
     try:
         if sides.unfinished is FALSE:
             return _within_bounds(sides, ladder, explain)
-        if _by_induction(sides, ladder, Guesses()):
+        if _runs_in_step(sides, ladder, Guesses()):
             return Finding(sides, "induction", proved=True)
         for bound in _UNROLLINGS:
             if bound != sides.limits.unroll or _is_exhausted(sides):
@@ -122,7 +141,7 @@ def settle(sides: Sides, ladder: Ladder, explain: bool = True) -> Finding:
                 break
             # What is left to try seldom changes the answer, so it gets only part of the time.
             ladder.deadline = deadline - allowance / 2
-            if bound == _UNROLLINGS[0] and _by_induction(sides, ladder, Guesses(of_classes=True)):
+            if bound == _UNROLLINGS[0] and _runs_in_step(sides, ladder, Guesses(of_classes=True)):
                 return Finding(sides, "induction", proved=True)
         return Finding(sides, "unrolling", doubt=covered)
     except UndecidedError as error:

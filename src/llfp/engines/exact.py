@@ -57,9 +57,12 @@ def evaluate_columns(
     rows: int,
     variable: Callable[[Term], Sequence[int]],
     function: Callable[[Term, int, tuple[int, ...]], int],
+    known: dict[Term, Sequence[int]] | None = None,
 ) -> Mapping[Term, Sequence[int]]:
-    """Each term's value in each row. `terms` lists operands first; `function` gives an uninterpreted one in a row."""
-    columns: dict[Term, Sequence[int]] = {}
+    """Each term's value in each row. `terms` lists operands first; `function` gives an uninterpreted one in a row.
+
+    The columns are added to `known`, if it is given, which may hold those of operands."""
+    columns = {} if known is None else known
     for term in terms:
         if term.value is not None:
             columns[term] = [term.value] * rows

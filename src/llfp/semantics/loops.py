@@ -8,6 +8,7 @@ body runs once, from any values. Guessed invariants narrow those values, and are
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -22,14 +23,18 @@ from llfp.semantics import libc
 from llfp.semantics.accesses import as_writes, fetch, the_pointer
 from llfp.semantics.behaviours import WRITES, ruled_out
 from llfp.semantics.blocks import is_constant, map_blocks
+from llfp.semantics.integers import overflows
 from llfp.semantics.machine import LOOP, Invariant, Machine, depends_on_undef
 from llfp.semantics.values import Float, Int, Lane, Lanes, Pointer
 from llfp.semantics.world import LOCAL_BLOCKS, LoopScene, Variable
-from llfp.terms.bits import boolean, concat, eq, extract, top_bit
-from llfp.terms.term import FALSE, TRUE, Term
+from llfp.terms.bits import boolean, concat, eq, extract, plus, sub, top_bit
+from llfp.terms.operations import signed
+from llfp.terms.term import FALSE, TRUE, Term, constant
 
 _MAY_SPIN, _PROGRESSES, _ENDS = range(3)
 _CLASSES = (NAN, *(1 << bit for bit in range(NAN.bit_length(), ALL.bit_length())))
+_COPIES = ("load", "store", "phi")
+_LONGEST_LEAD = 16
 _LIFETIME = "llvm.lifetime."
 
 
@@ -88,6 +93,27 @@ def _may_free(function: Function, instruction: Instruction) -> bool:
     return "frees memory" not in ruled_out(instruction.call.attributes, declared.attributes if declared else {})
 
 
+def _lead(ours: Variable, theirs: Variable) -> int:
+    """By how much a counter starts ahead of another, if that is a small constant."""
+    if not isinstance(ours.type, IntType) or ours.type.width < 8:
+        return 0
+    lead = signed(sub(ours.first[0], theirs.first[0]).value or 0, ours.type.width)
+    return lead if abs(lead) <= _LONGEST_LEAD else 0
+
+
+def _likeness(ours: Variable, theirs: Variable) -> float:
+    """By name, first value and use. Negative if they are no pair."""
+    is_named_alike, starts_alike = ours.stem is not None and ours.stem == theirs.stem, ours.first == theirs.first
+    if theirs.undefined and not (is_named_alike or starts_alike):
+        return -1
+    shared = len(ours.usage & theirs.usage) / max(1, len(ours.usage | theirs.usage))
+    return 4 * is_named_alike + starts_alike + bool(_lead(ours, theirs)) / 2 + 2 * shared
+
+
+def _ahead(lanes: Lanes, lead: int) -> Lanes:
+    return [Int(plus(each.bits, lead), each.poison) if lead and isinstance(each, Int) else each for each in lanes]
+
+
 def _stem(name: str) -> str | None:
     """A name without what passes append to it."""
     return None if name.isdigit() else re.sub(r"(\.addr)?(\.\d+)?$", "", name)
@@ -114,6 +140,13 @@ class CutLoop:
         self.slot_blocks: set[int | None] = set()
         self.partners: dict[int, int] = {}
         """For each variable that is compared, its place among the source's."""
+        self.leads: dict[int, int] = {}
+        """For a counter that runs ahead of its partner, by how much."""
+        self._makers = {each.name: each for each in self.body}
+        self._users: dict[str, list[Instruction]] = defaultdict(list)
+        for each in self.body:
+            for operand in (operand for operand in each.operands if isinstance(operand, Local)):
+                self._users[operand.name].append(each)
         self.guesses: list[tuple[str, int, int, Callable[[Lane], Term]]] = []
         """Each with its name, its variable, its lane and its test."""
         self.dead: dict[int, Term] = {}
@@ -124,7 +157,9 @@ class CutLoop:
         return all(isinstance(each, Local) and each.name == phi.name for each in again)
 
     def _state(self, phis: list[Lanes]) -> list[Lanes]:
-        return [*phis, *(fetch(self.machine, each.pointer, each.type) for each in self.slots)]
+        """The variables, each as its partner should be."""
+        state = [*phis, *(fetch(self.machine, each.pointer, each.type) for each in self.slots)]
+        return [_ahead(lanes, -self.leads.get(place, 0)) for place, lanes in enumerate(state)]
 
     def _ending(self) -> int:
         """What the function promises of this loop."""
@@ -144,33 +179,54 @@ class CutLoop:
         return _PROGRESSES if interacts else _ENDS
 
     def _pair(self, variables: dict[int, Variable], scene: LoopScene) -> None:
-        """Pair by name, then by the first value, then in order."""
-        tests: list[Callable[[Variable, Variable], bool]] = [
-            lambda a, b: a.stem is not None and a.stem == b.stem,
-            lambda a, b: a.first == b.first,
-            lambda a, b: not (a.undefined or b.undefined),
-        ]
-        for fits in tests:
-            for own, variable in variables.items():
-                free = (
-                    place
-                    for place, other in scene.variables.items()
-                    if other.type == variable.type and place not in self.partners.values() and fits(variable, other)
-                )
-                # Any value or poison covers an undef that may differ at each use, which no shared value does.
-                if own not in self.partners and not variable.undefined and (place := next(free, None)) is not None:
-                    self.partners[own] = place
+        """Pair those that are most alike first."""
+        scores = {
+            (own, place): _likeness(variable, other)
+            for own, variable in variables.items()
+            for place, other in scene.variables.items()
+            # Any value or poison covers an undef that may differ at each use, which no shared value does.
+            if other.type == variable.type and not variable.undefined
+        }
+        for own, place in sorted(scores, key=lambda pair: -scores[pair]):
+            if scores[own, place] >= 0 and own not in self.partners and place not in self.partners.values():
+                self.partners[own] = place
+                if lead := _lead(variables[own], scene.variables[place]):
+                    self.leads[own] = lead
+
+    def _usage(self, name: str, is_slot: bool) -> frozenset[tuple[str, int]]:
+        """What the body does with a variable, and by what it gives it its next value."""
+        names, given = {name}, [each for phi in self.phis if phi.name == name for each in phi.operands]
+        if is_slot:
+            accesses = [each for each in self._users[name] if each.opcode in ("load", "store")]
+            names = {each.name or "" for each in accesses if each.opcode == "load"}
+            given = [each.operands[0] for each in accesses if each.opcode == "store"]
+        makers = (self._makers.get(each.name) for each in given if isinstance(each, Local))
+        uses = {
+            (user.callee_name or user.opcode, place)
+            for each in names
+            for user in self._users[each]
+            for place, operand in enumerate(user.operands)
+            if isinstance(operand, Local) and operand.name == each and user.opcode not in _COPIES
+        }
+        return frozenset(uses | {(m.callee_name or m.opcode, -1) for m in makers if m and m.opcode not in _COPIES})
 
     def enter(self, phis: list[Lanes], value_of: Callable[[str], Lanes], guesses: Guesses) -> list[Lanes]:
         """Arrive for the first time, and give the phis' values in any turn."""
         machine, memory, world = self.machine, self.machine.memory, self.machine.world
+        self.partners, self.leads, self.guesses = {}, {}, []
         self.name = f"{LOOP} {len(machine.choices_before_loop)}"
         self.slots = [_Slot(name, type_, the_pointer(value_of(name))) for name, type_ in self.slot_types.items()]
         self.slot_blocks = {the_pointer(value_of(name)).block.value for name in self.all_slots}
         state, self.dead = self._state(phis), dict(memory.dead)
         named = [*((phi.name or "", phi.type) for phi in self.phis), *((each.name, each.type) for each in self.slots)]
         variables = {
-            place: Variable(_stem(name), type_, [lane.terms()[1] for lane in lanes], depends_on_undef(lanes))
+            place: Variable(
+                _stem(name),
+                type_,
+                [lane.terms()[1] for lane in lanes],
+                depends_on_undef(lanes),
+                self._usage(name, is_slot=place >= len(phis)),
+            )
             for place, ((name, type_), lanes) in enumerate(zip(named, state, strict=True))
             if place >= len(phis) or not self._is_unchanging(self.phis[place])
         }
@@ -188,7 +244,10 @@ class CutLoop:
         memory.may_stray |= any(each.opcode == "getelementptr" and "inbounds" not in each.flags for each in self.body)
         if self.writes_memory:
             self._give_up_privacy()
-        anew = {place: self._any_value(place, each.type, state[place], guesses) for place, each in variables.items()}
+        anew = {}
+        for place, each in variables.items():
+            lead = self.leads.get(place, 0)
+            anew[place] = _ahead(self._any_value(place, each.type, _ahead(state[place], -lead), guesses), lead)
         position = self.arrive(phis)
         machine.choices_before_loop.append(len(machine.choices.made))
         if self.writes_memory:
@@ -237,11 +296,15 @@ class CutLoop:
                 else:
                     lanes[index] = replace(lane, block=start.block, parameter=start.parameter)
                     self.guesses.append((name, place, index, _stays_with(start)))
-            elif isinstance(start, Int) and isinstance(lane, Int) and name not in guesses.refuted:
+            elif isinstance(start, Int) and isinstance(lane, Int):
                 width = lane.bits.sort
-                if width > 1 and top_bit(start.bits) is FALSE:
+                if width > 1 and top_bit(start.bits) is FALSE and name not in guesses.refuted:
                     lanes[index] = replace(lane, bits=concat(FALSE, extract(lane.bits, 0, width - 1)))
                     self.guesses.append((name, place, index, lambda each: ~top_bit(each.terms()[1])))
+                if place in self.leads and (guess := f"{name} keeps its lead") not in guesses.refuted:
+                    test = partial(_leads_without_wrapping, self.leads[place])
+                    self.machine.assumptions.append(~(start.poison | test(start)) | lane.poison | test(lanes[index]))
+                    self.guesses.append((guess, place, index, test))
             elif isinstance(start, Float) and isinstance(lane, Float) and guesses.of_classes and is_own:
                 for mask in _CLASSES:
                     holds_at_first = (start.poison | ~start.has_class(mask)) is TRUE
@@ -278,6 +341,11 @@ class CutLoop:
 def _is_outside(mask: int, lane: Lane) -> Term:
     assert isinstance(lane, Float)
     return ~lane.has_class(mask)
+
+
+def _leads_without_wrapping(lead: int, lane: Lane) -> Term:
+    assert isinstance(lane, Int)
+    return ~overflows("add", lane.bits, constant(lane.bits.sort, lead), signed=True)
 
 
 def _stays_with(start: Pointer) -> Callable[[Lane], Term]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from llfp.ir.types import FloatType, IntType, PointerType
@@ -22,7 +21,22 @@ from llfp.semantics.blocks import (
 from llfp.semantics.history import After, Entry, Fill, Join, Moment, Overwrite, Start
 from llfp.semantics.values import Float, Int, L, Lane, LaneType, Pointer, choose
 from llfp.semantics.world import ERRNO_BLOCK, LOCAL_BLOCKS
-from llfp.terms.bits import all_, any_, conjuncts, eq, equals, extract, ite, join, resize, shift, sub, ult
+from llfp.terms.bits import (
+    all_,
+    any_,
+    conjuncts,
+    eq,
+    equals,
+    extract,
+    ite,
+    join,
+    offset_of,
+    plus,
+    resize,
+    shift,
+    sub,
+    ult,
+)
 from llfp.terms.term import FALSE, TRUE, Term, constant, walk
 
 if TYPE_CHECKING:
@@ -111,10 +125,8 @@ class Memory(Blocks):
         self, pointer: Pointer, type_: LaneType, size: int, align: int, reach: Term, end: Moment | None = None
     ) -> Lane:
         """What an aligned read gives where `reach` holds: now, or at the moment `end`."""
-        if pointer.block.op == "ite":
-            condition, *blocks = pointer.block.args
-            a, b = (self.read(replace(pointer, block=each), type_, size, align, reach, end) for each in blocks)
-            return choose(condition, a, b)
+        if selected := _selected_from(pointer):
+            return choose(selected[0], *(self.read(each, type_, size, align, reach, end) for each in selected[1:]))
         whole = self.read_whole(pointer, type_, size, align, reach, end)
         return self._from_bytes(pointer, type_, size, reach, end) if whole is None else whole
 
@@ -225,9 +237,8 @@ class Memory(Blocks):
         return self._assemble(type_, [self.read_byte(moved(pointer, i), reach, end) for i in range(size)])
 
     def read_byte(self, pointer: Pointer, reach: Term, end: Moment | None) -> Int:
-        if pointer.block.op == "ite":
-            a, b = (self.read_byte(replace(pointer, block=each), reach, end) for each in pointer.block.args[1:])
-            return choose(pointer.block.args[0], a, b)
+        if selected := _selected_from(pointer):
+            return choose(selected[0], *(self.read_byte(each, reach, end) for each in selected[1:]))
 
         def read_from(moment: Moment, reach: Term) -> Int:
             layers: list[tuple[Term, Int]] = []
@@ -325,6 +336,20 @@ class Memory(Blocks):
         """Whether the rest of the program can find what is stored in the block."""
         held = any_(equals(block, each) & self.captured.get(each, FALSE) for each in locals_in(block))
         return outlives_return(block) | held
+
+
+def _selected_from(pointer: Pointer) -> tuple[Term, Pointer, Pointer] | None:
+    """A condition, and the two pointers into different blocks between which it chooses."""
+    if pointer.block.op != "ite":
+        return None
+    condition, (base, distance) = pointer.block.args[0], offset_of(pointer.offset)
+
+    def arm(place: int) -> Pointer:
+        parts = (pointer.block, base, pointer.parameter)
+        block, offset, parameter = (t.args[place] if t.op == "ite" and t.args[0] is condition else t for t in parts)
+        return Pointer(block, plus(offset, distance), parameter)
+
+    return condition, arm(1), arm(2)
 
 
 def _first_contents(pointer: Pointer) -> Overwrite | None:

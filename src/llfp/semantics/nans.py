@@ -151,4 +151,5 @@ NAN_RULES: dict[str, Callable[[NanResult], NanBits]] = {
 
 
 def may_be_nan(operands: Sequence[Float]) -> list[Float]:
-    return [each for each in dict.fromkeys(operands) if each.number.classes & NAN]
+    distinct = {(each.number, each.nan_sign, each.nan_fraction): each for each in operands}
+    return [each for each in distinct.values() if each.number.classes & NAN]

@@ -50,6 +50,7 @@ class Variable(NamedTuple):
     type: Type
     first: list[Term]
     undefined: bool
+    usage: frozenset[tuple[str, int]]
 
 
 class LoopScene(NamedTuple):

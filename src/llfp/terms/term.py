@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from functools import cache
 from itertools import count
 from typing import Any, ClassVar, NamedTuple
@@ -139,15 +139,15 @@ def apply(width: int, symbol: Symbol, *args: Term) -> Term:
     return intern("apply", width, args, symbol) if args else variable(width, symbol)
 
 
-def walk(roots: Iterable[Term], depends: int = 0) -> list[Term]:
-    """Every subterm once, operands first. With `depends`, only those that depend on symbols of that kind."""
+def walk(roots: Iterable[Term], depends: int = 0, known: Container[Term] = ()) -> list[Term]:
+    """Every subterm not yet `known`, once, operands first. With `depends`, only those with symbols of that kind."""
     seen: set[Term] = set()
     ordered: list[Term] = []
     waiting: list[tuple[Term, Iterator[Term]]] = []
     siblings = iter(roots)
     while True:
         for term in siblings:
-            if term not in seen and (not depends or term.depends & depends):
+            if term not in seen and (not depends or term.depends & depends) and term not in known:
                 seen.add(term)
                 if term.args:
                     waiting.append((term, siblings))

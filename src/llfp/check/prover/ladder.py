@@ -39,6 +39,10 @@ class Ladder:
     def within(seconds: float, thorough: bool = True) -> "Ladder":
         return Ladder(time.monotonic() + seconds, thorough=thorough)
 
+    def part(self, share: float) -> "Ladder":
+        """One with a share of the time that is left."""
+        return Ladder(time.monotonic() + share * self.remaining(), self.dump, self.thorough)
+
     def used(self, method: str) -> None:
         self.method = max(self.method, method, key=METHODS.index)
 
@@ -77,7 +81,7 @@ class Ladder:
     def _climb(self, formula: Term, splits: int) -> Model | None:
         if splits and (cases := on_equation(formula)):
             return self._any_of(cases, splits - 1)
-        sampler = Sampler(formula)
+        sampler = Sampler(walk([formula]))
         if any(map(is_hard, sampler.terms)) and (found := self._sample(sampler, 12)):
             return found
         abstraction = Abstraction(formula)

@@ -26,11 +26,12 @@ def encoded(f: Format, bits: int, width: int) -> int:
 
 
 class Sampler:
-    def __init__(self, formula: Term) -> None:
-        self._formula, self.terms, self._random = formula, walk([formula]), Random(0)
+    """Draws values for the symbols of some terms, which are listed operands first."""
+
+    def __init__(self, terms: list[Term]) -> None:
+        self.terms, self.random = terms, Random(0)
         self._constants = [term for term in self.terms if term.value is not None and term.sort != 1]
         self._pools: dict[Format | int, list[int]] = {}
-        self.tried = 0
 
     def _float_pool(self, f: Format) -> list[int]:
         near = [
@@ -44,7 +45,7 @@ class Sampler:
         ]
 
     def _float(self, f: Format) -> int:
-        random = self._random
+        random = self.random
         kind = random.random()
         if f not in self._pools:
             self._pools[f] = self._float_pool(f) or simple_floats(f)
@@ -64,18 +65,18 @@ class Sampler:
         exponent = f.max_exponent + random.randint(-spread, spread)
         return (f.sign_bit if random.random() < 0.35 else 0) | exponent << f.fraction_bits | fraction
 
-    def _near_a_tie(self, f: Format, other: int) -> int:
+    def near_a_tie(self, f: Format, other: int) -> int:
         """About half a unit in the last place of another value, in this format or a narrower one."""
-        places = self._random.choice(
+        places = self.random.choice(
             [each.precision for each in IEEE_FORMATS if each.precision <= f.precision] or [f.precision]
         )
         exponent = max(0, (other & f.infinity) - (places << f.fraction_bits))
         return (
-            exponent + self._random.choice((0, 1, -1, 1 << f.fraction_bits // 2))
-        ) % f.sign_bit | self._random.getrandbits(1) * f.sign_bit
+            exponent + self.random.choice((0, 1, -1, 1 << f.fraction_bits // 2))
+        ) % f.sign_bit | self.random.getrandbits(1) * f.sign_bit
 
     def _integer(self, width: int) -> int:
-        random = self._random
+        random = self.random
         if width not in self._pools:
             near = [each.value or 0 for each in self._constants if not each.classes]
             self._pools[width] = [each + step for each in (0, 1 << width - 1, *near) for step in (0, 1, -1)]
@@ -86,8 +87,8 @@ class Sampler:
             return random.randint(-4, 12)
         return random.getrandbits(random.randint(1, width)) * random.choice((1, -1))
 
-    def _value(self, symbol: Symbol, width: int) -> int:
-        random = self._random
+    def value(self, symbol: Symbol, width: int) -> int:
+        random = self.random
         if symbol.format:
             return encoded(symbol.format, self._float(symbol.format), width)
         if symbol.role in ("rare", "offset"):
@@ -101,28 +102,43 @@ class Sampler:
         return random.getrandbits(width) if width <= 3 else self._integer(width) % (1 << width)
 
     def search(self, rows: int) -> Model | None:
-        """A model among some more samples."""
-        tables: list[dict[tuple[Symbol, tuple[int, ...]], int]] = [{} for _ in range(rows)]
-        earlier: dict[tuple[int, Format | None], Sequence[int]] = {}
-
-        def column(term: Term) -> list[int]:
-            values = [self._value(term.data, term.sort) for _ in range(rows)]
-            if term.sort > 3 and (other := earlier.get((term.sort, term.data.format))):
-                for row in range(0, rows, 8):  # equal and opposite operands
-                    values[row] = other[row] ^ (self._random.getrandbits(1) << term.sort - 1 if term.data.format else 0)
-                for row in range(4, rows, 8) if (f := term.data.format) and f.width == term.sort else ():
-                    values[row] = self._near_a_tie(f, other[row])
-            earlier[term.sort, term.data.format] = values
-            return values
-
-        def call(term: Term, row: int, args: tuple[int, ...]) -> int:
-            if (term.data, args) not in tables[row]:
-                tables[row][term.data, args] = self._value(term.data, term.sort)
-            return tables[row][term.data, args]
-
-        columns = evaluate_columns(self.terms, rows, column, call)
-        self.tried += rows
-        row = next((row for row, holds in enumerate(columns[self._formula]) if holds), None)
+        """A model of the last term among some more samples."""
+        samples = Samples(self, rows)
+        columns = evaluate_columns(self.terms, rows, samples.of_variable, samples.of_call)
+        row = next((row for row, holds in enumerate(columns[self.terms[-1]]) if holds), None)
         if row is None:
             return None
-        return Model({term: columns[term][row] for term in self.terms if term.op == "var"}, tables[row])
+        return Model({term: columns[term][row] for term in self.terms if term.op == "var"}, samples.tables[row])
+
+
+class Samples:
+    """One batch of inputs."""
+
+    def __init__(self, sampler: Sampler, rows: int) -> None:
+        self._sampler, self._rows = sampler, rows
+        self.tables: list[dict[tuple[Symbol, tuple[int, ...]], int]] = [{} for _ in range(rows)]
+        self._earlier: dict[tuple[int, Format | None], Sequence[int]] = {}
+        self._columns: dict[Term, Sequence[int]] = {}
+
+    def of_variable(self, term: Term) -> list[int]:
+        sampler, rows, f = self._sampler, self._rows, term.data.format
+        values = [sampler.value(term.data, term.sort) for _ in range(rows)]
+        if term.sort > 3 and (other := self._earlier.get((term.sort, f))):
+            for row in range(0, rows, 8):  # equal and opposite operands
+                values[row] = other[row] ^ (sampler.random.getrandbits(1) << term.sort - 1 if f else 0)
+            for row in range(4, rows, 8) if f and f.width == term.sort else ():
+                values[row] = sampler.near_a_tie(f, other[row])
+        self._earlier[term.sort, f] = values
+        return values
+
+    def of_call(self, term: Term, row: int, args: tuple[int, ...]) -> int:
+        if (term.data, args) not in self.tables[row]:
+            self.tables[row][term.data, args] = self._sampler.value(term.data, term.sort)
+        return self.tables[row][term.data, args]
+
+    def column(self, term: Term) -> Sequence[int]:
+        """The term's value on each input. Nothing is computed twice."""
+        if term not in self._columns:
+            terms = walk([term], known=self._columns)
+            evaluate_columns(terms, self._rows, self.of_variable, self.of_call, self._columns)
+        return self._columns[term]

@@ -1,0 +1,204 @@
+"""A run of the source that follows the target's, so that a long function is compared a small step at a time.
+
+One rewritten instruction would make every later term differ. So the target runs first. The source then makes the
+target's choices, and where a value is proved equal to one of the target's it takes that term, after which the sides
+share their terms again. Both only narrow what the source may do, so a proof stands. A refutation is only a hint.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+
+from llfp.check.obligations import Obligation, obligations
+from llfp.check.prover.ladder import Ladder, UndecidedError
+from llfp.check.prover.locality import LocalProver
+from llfp.check.prover.lookalikes import Lookalikes
+from llfp.check.prover.witness import Counterparts, Wish, Witness
+from llfp.check.sides import Sides
+from llfp.ieee.formats import Format
+from llfp.ir.model import Function
+from llfp.semantics.choices import Choices
+from llfp.semantics.execution import Limits, execute
+from llfp.semantics.machine import LOOP, Machine, Step
+from llfp.semantics.values import Float, Lane, LaneType, Pointer
+from llfp.semantics.world import Known, World
+from llfp.terms import floats
+from llfp.terms.bits import conjuncts, eq
+from llfp.terms.term import FALSE, SOURCE_CHOICE, TARGET_CHOICE, TRUE, Term, variables
+
+
+class _WithoutUndef(Machine):
+    """`undef` is zero in the source, which is one of its values, and poison in the target, which covers them all."""
+
+    def any_value(self, type_: LaneType, *context: Term, undef: bool = False) -> Lane:
+        if not undef:
+            return super().any_value(type_, *context)
+        return self.filled(type_, FALSE if self.is_source else TRUE)[0]
+
+
+def _situation(role: str, context: tuple[Term, ...], width: int) -> tuple[object, ...]:
+    """Which NaN is passed on does not depend on signs."""
+    is_unsigned = role.startswith("nan-") and role != "nan-sign"
+    return role, width, *(floats.abs_(each) if is_unsigned and each.classes else each for each in context)
+
+
+class _Leading(Choices):
+    def __init__(self, machine: Machine) -> None:
+        super().__init__(TARGET_CHOICE)
+        self._machine = machine
+        self.by_situation: dict[tuple[object, ...], list[tuple[Term, Term, int]]] = defaultdict(list)
+        """Each choice, where it is made, and how many loops had been entered by then."""
+
+    def make(self, role: str, *context: Term, width: int = 1, f: Format | None = None, undef: bool = False) -> Term:
+        choice, machine = super().make(role, *context, width=width, f=f), self._machine
+        made = choice, machine.reach, len(machine.choices_before_loop)
+        self.by_situation[_situation(role, context, width)].append(made)
+        return choice
+
+
+class _Following(Choices):
+    def __init__(self, machine: Machine, leading: _Leading) -> None:
+        super().__init__(SOURCE_CHOICE)
+        self._machine, self._leading = machine, leading
+        self._copied: set[Term] = set()
+
+    def make(self, role: str, *context: Term, width: int = 1, f: Format | None = None, undef: bool = False) -> Term:
+        # A choice made before a loop is the same in every turn, so it may not copy one that is made later.
+        loops, here = len(self._machine.choices_before_loop), self._machine.reach
+        alike = [each for each in self._leading.by_situation[_situation(role, context, width)] if each[2] <= loops]
+        if not alike:
+            return super().make(role, *context, width=width, f=f)
+        path = set(conjuncts(here))
+        choice, _, _ = min(
+            alike,
+            key=lambda each: (not path.issuperset(conjuncts(each[1])), each[0] in self._copied, each[1] is not here),
+        )
+        self._copied.add(choice)
+        return choice
+
+
+def _scene(source: Machine) -> object:
+    """What a run of the source tells the target's of its locals and loops."""
+    loops = [(each.instruction, *each.variables) for each in source.events if each.name.startswith(LOOP)]
+    return dict(source.memory.shared_numbers), loops
+
+
+class FollowingSides(Sides):
+    def __init__(self, world: World, target: Function, limits: Limits, ladder: Ladder) -> None:
+        self.world, self.limits, self.pinned, self._ladder = world, limits, {}, ladder
+        scout = execute(world, world.source, SOURCE_CHOICE, limits, machine=self._machine(world.source, SOURCE_CHOICE))
+        self.target = self._machine(target, TARGET_CHOICE)
+        self.target.choices = leading = _Leading(self.target)
+        execute(world, target, TARGET_CHOICE, limits, machine=self.target)
+
+        self._lookalikes = Lookalikes((term, step.reach) for step in self.target.steps for term in _values(step))
+        self._floats = {lane.number: lane for step in self.target.steps for lane in step.lanes if type(lane) is Float}
+        self._prover = LocalProver(self._lookalikes.common, ladder)
+        self._equals: dict[Term, list[tuple[Term, Term]]] = defaultdict(list)
+        """For a term of the source, where it has been looked into, and what it became there."""
+        self._learnt = 0, 0
+
+        self.source = self._machine(world.source, SOURCE_CHOICE)
+        self.source.choices, self.source.watch = _Following(self.source, leading), self._watch
+        self.source.ignores_exceptions = scout.ignores_exceptions and scout.reads_flags
+        self._choice_count = 0
+        execute(world, world.source, SOURCE_CHOICE, limits, machine=self.source)
+        if _scene(self.source) != _scene(scout):
+            raise UndecidedError("the source took another course")
+
+    def _machine(self, function: Function, side: int) -> Machine:
+        return _WithoutUndef(self.world, function, side)
+
+    def again(self, known: Known | None = None, limits: Limits | None = None) -> Sides:
+        """A replay is of the source as it is."""
+        if known is not None:
+            return super().again(known, limits)
+        world = replace(self.world, consulted={})
+        return FollowingSides(world, self.target.function, limits or self.limits, self._ladder)
+
+    def _learn(self) -> None:
+        """Whatever excuses the target may be taken not to happen."""
+        source, (undefined, assumed) = self.source, self._learnt
+        for each in source.undefined[undefined:]:
+            self._prover.learn(~each.condition)
+        for fact in source.assumptions[assumed:]:
+            self._prover.learn(fact)
+        self._learnt = len(source.undefined), len(source.assumptions)
+
+    def _watch(self, step: Step) -> None:
+        if self._ladder.remaining() <= 0:
+            raise UndecidedError("timed out")
+        self.source.steps.append(step)
+        if step.lanes:
+            step.lanes = [self._tied(lane, step.reach & ~lane.poison) for lane in step.lanes]
+        self._choice_count = len(self.source.choices.made)
+
+    def _tied(self, lane: Lane, where: Term) -> Lane:
+        self._lookalikes.note(lane.terms())
+        if isinstance(lane, Pointer):
+            return replace(lane, offset=self._equal(lane.offset, where))
+        if not isinstance(lane, Float):
+            return replace(lane, bits=self._equal(lane.bits, where))
+        number = self._equal(lane.number, where)
+        if (theirs := self._floats.get(number)) is None:
+            return lane
+        is_nan, sign, fraction = where & floats.is_nan(number), lane.nan_sign, lane.nan_fraction
+        return replace(
+            lane,
+            number=number,
+            nan_sign=sign if self._lookalikes.has(sign) else self._as_theirs(sign, theirs.nan_sign, is_nan),
+            nan_fraction=(
+                fraction if self._lookalikes.has(fraction) else self._as_theirs(fraction, theirs.nan_fraction, is_nan)
+            ),
+        )
+
+    def _equal(self, term: Term, where: Term) -> Term:
+        """A term of the target that is proved equal to this one wherever it counts, or else itself."""
+        if term.value is not None or self._lookalikes.has(term):
+            return term
+        path = set(conjuncts(where))
+        for before, equal in self._equals[term]:
+            if path.issuperset(conjuncts(before)) and (equal is not term or before is where):
+                return equal
+        self._learn()
+        candidates = self._lookalikes.of(term, where)
+        equal = next((each for each in candidates if self._prover.rules_out(~eq(term, each), where)), term)
+        self._equals[term].append((where, equal))
+        self._lookalikes.note([equal])
+        return equal
+
+    def _as_theirs(self, bits: Term, wanted: Term, where: Term) -> Term:
+        """The target's bits of a NaN, if the choices that this instruction alone uses can make ours the same."""
+        made = self.source.choices.made
+        if bits.depends & SOURCE_CHOICE:
+            own = set(list(made)[self._choice_count :])
+            if not all(each in own and each.data.role.startswith("nan-") for each in variables([bits], SOURCE_CHOICE)):
+                return bits
+        guessed = Witness(Counterparts({}, ()), {}, [Wish(bits, wanted)], copies=False).resolve(bits)
+        self._learn()
+        if not self._prover.rules_out(~eq(guessed, wanted), where):
+            return bits
+        self._lookalikes.note([wanted])
+        return wanted
+
+    @cached_property
+    def obligations(self) -> list[Obligation]:
+        """Those that their neighbourhoods do not prove."""
+        self._learn()
+        for fact in self.target.assumptions:
+            self._prover.learn(fact)
+        self._lookalikes.note(each.condition for each in self.source.undefined)
+        return [each for each in self._in_parts() if not self._prover.rules_out(~each.met, each.applies)]
+
+    def _in_parts(self) -> Iterator[Obligation]:
+        ours = {each.condition for each in self.source.undefined}
+        for condition in dict.fromkeys(each.condition for each in self.target.undefined if each.condition not in ours):
+            yield Obligation("defined", TRUE, ~condition)
+        yield from (each for each in obligations(self.source, self.target) if each.kind != "defined")
+
+
+def _values(step: Step) -> Iterator[Term]:
+    return (term for lane in step.lanes for term in lane.terms())
