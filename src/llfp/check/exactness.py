@@ -1,13 +1,16 @@
 """Whether the target refines the source bit for bit, loops included."""
 
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from llfp.check.callees import are_quick_to_run, shared_callees
 from llfp.check.causes import Explanation
 from llfp.check.counterexample import replay
 from llfp.check.following import FollowingSides
 from llfp.check.gaps import Doubts, proof_gaps, refutation_gaps
+from llfp.check.identity import is_unchanged
 from llfp.check.prover.ladder import Ladder, UndecidedError
 from llfp.check.prover.witness import default_for
 from llfp.check.result import Options
@@ -16,6 +19,7 @@ from llfp.errors import UnsupportedError
 from llfp.ir.model import Function
 from llfp.semantics.execution import Limits
 from llfp.semantics.loops import Guesses
+from llfp.semantics.world import World
 from llfp.terms.rewriting import substitute
 from llfp.terms.term import CHOICE, FALSE, TRUE, variables
 
@@ -37,6 +41,8 @@ class Finding:
     doubt: str = ""
     differs: bool = False
     """A refutation was found, and was not explained."""
+    relies_on: Sequence[str] = ()
+    """The changed callees that a proof takes to be right."""
 
     @property
     def proviso(self) -> str:
@@ -106,9 +112,21 @@ def _runs_in_step(sides: Sides, ladder: Ladder, guesses: Guesses) -> bool:
 
 def follow(source: Function, target: Function, options: Options, ladder: Ladder, explain: bool) -> Finding | None:
     """Compare a long pair step by step, under any libm. None if that settles nothing."""
-    part = ladder.part(2 / 3)
+    world = world_of(source, target, options, ladder)
+    callees = shared_callees(source, target)
+    if callees and (finding := _follow(replace(world, opaque=callees), target, ladder.part(1 / 2), explain=False)):
+        changed = [(source.module.functions[name], each) for name, each in callees.items()]
+        changed = [pair for pair in changed if not is_unchanged(*pair)]
+        if not are_quick_to_run(source):
+            return replace(finding, relies_on=[each.name for each, _ in changed])
+        if all(follow(*pair, options, ladder.part(1 / 2), explain=False) for pair in changed):
+            return finding
+    return _follow(world, target, ladder.part(2 / 3), explain)
+
+
+def _follow(world: World, target: Function, part: Ladder, explain: bool) -> Finding | None:
     with suppress(UndecidedError, UnsupportedError):
-        sides = FollowingSides(world_of(source, target, options, part), target, Limits(cut_loops=True), part)
+        sides = FollowingSides(world, target, Limits(cut_loops=True), part)
         if sides.source.choices_before_loop or sides.target.choices_before_loop:
             return Finding(sides, "induction", proved=True) if _by_induction(sides, part) else None
         if sides.unfinished is FALSE:

@@ -23,19 +23,25 @@ from llfp.ir.model import Function
 from llfp.semantics.choices import Choices
 from llfp.semantics.execution import Limits, execute
 from llfp.semantics.machine import LOOP, Machine, Step
-from llfp.semantics.values import Float, Lane, LaneType, Pointer
+from llfp.semantics.values import Float, Int, Lane, LaneType, Pointer
 from llfp.semantics.world import Known, World
 from llfp.terms import floats
 from llfp.terms.bits import conjuncts, eq
-from llfp.terms.term import FALSE, SOURCE_CHOICE, TARGET_CHOICE, TRUE, Term, variables
+from llfp.terms.rewriting import substitute
+from llfp.terms.term import FALSE, SOURCE_CHOICE, TARGET_CHOICE, TRUE, UNDEF, Term, constant, variables, walk
+
+_PASS_ON_VARIABLES = ("br", "switch", "invoke", "load", "call")
 
 
 class _WithoutUndef(Machine):
-    """`undef` is zero in the source, which is one of its values, and poison in the target, which covers them all."""
+    """`undef` is zero in the source, which is one of its values.
+
+    For a variable that is not yet assigned it is poison in the target, which covers them all. What is left is the
+    `undef` of an operand, which is mostly masked out at once."""
 
     def any_value(self, type_: LaneType, *context: Term, undef: bool = False) -> Lane:
-        if not undef:
-            return super().any_value(type_, *context)
+        if not undef or not (self.is_source or self.step.instruction.opcode in _PASS_ON_VARIABLES):
+            return super().any_value(type_, *context, undef=undef)
         return self.filled(type_, FALSE if self.is_source else TRUE)[0]
 
 
@@ -53,9 +59,10 @@ class _Leading(Choices):
         """Each choice, where it is made, and how many loops had been entered by then."""
 
     def make(self, role: str, *context: Term, width: int = 1, f: Format | None = None, undef: bool = False) -> Term:
-        choice, machine = super().make(role, *context, width=width, f=f), self._machine
+        choice, machine = super().make(role, *context, width=width, f=f, undef=undef), self._machine
         made = choice, machine.reach, len(machine.choices_before_loop)
-        self.by_situation[_situation(role, context, width)].append(made)
+        if not choice.depends & UNDEF:
+            self.by_situation[_situation(role, context, width)].append(made)
         return choice
 
 
@@ -92,6 +99,7 @@ class FollowingSides(Sides):
         scout = execute(world, world.source, SOURCE_CHOICE, limits, machine=self._machine(world.source, SOURCE_CHOICE))
         self.target = self._machine(target, TARGET_CHOICE)
         self.target.choices = leading = _Leading(self.target)
+        self.target.watch = self._watch_target
         execute(world, target, TARGET_CHOICE, limits, machine=self.target)
 
         self._lookalikes = Lookalikes((term, step.reach) for step in self.target.steps for term in _values(step))
@@ -127,6 +135,19 @@ class FollowingSides(Sides):
         for fact in source.assumptions[assumed:]:
             self._prover.learn(fact)
         self._learnt = len(source.undefined), len(source.assumptions)
+
+    def _watch_target(self, step: Step) -> None:
+        self.target.steps.append(step)
+        if self.target.choices.has_undef:
+            step.lanes = list(map(self._without_idle_undef, step.lanes))
+
+    def _without_idle_undef(self, lane: Lane) -> Lane:
+        if not (isinstance(lane, Int) and lane.bits.depends & UNDEF):
+            return lane
+        zeros = {each: constant(each.sort, 0) for each in variables([lane.bits], UNDEF)}
+        plain = substitute(lane.bits, zeros, UNDEF)
+        prover = LocalProver(set(walk([plain])) & set(walk([lane.bits])), self._ladder)
+        return replace(lane, bits=plain) if prover.rules_out(~eq(lane.bits, plain), TRUE) else lane
 
     def _watch(self, step: Step) -> None:
         if self._ladder.remaining() <= 0:

@@ -7,6 +7,7 @@ from llfp.check.exactness import FIRST_LOOK, Finding, find, follow, settle
 from llfp.check.prover.ladder import Ladder
 from llfp.check.result import Options, Result, Verdict
 from llfp.check.sides import Sides, world_of
+from llfp.ir import display_name
 from llfp.ir.model import REWRITE_FLAGS, Function, Instruction
 from llfp.terms.term import FALSE
 
@@ -26,6 +27,10 @@ def result_of(finding: Finding) -> Result:
         return _result(Verdict.UNKNOWN, finding.doubt, finding.method)
     if finding.proviso:
         return _result(Verdict.ALLOWED, finding.proviso, finding.method)
+    if relied_on := " and ".join(map(display_name, finding.relies_on)):
+        return _result(
+            Verdict.CORRECT, f"proved for every input, if the change to {relied_on} is right", finding.method
+        )
     if finding.sides.source_is_undefined.value:
         return _result(Verdict.CORRECT, "the source always has undefined behaviour", finding.method)
     return _result(Verdict.CORRECT, "proved for every input", finding.method)

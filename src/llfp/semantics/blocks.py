@@ -80,6 +80,10 @@ def map_blocks(block: Term, change: Callable[[Term], Term]) -> Term:
     return mapped(block)
 
 
+def same_block(a: Term, b: Term) -> Term:
+    return map_blocks(a, lambda x: map_blocks(b, lambda y: eq(x, y))) if a is not b else TRUE
+
+
 def arms(block: Term) -> list[Term]:
     """The blocks that a pointer may have been selected from."""
     found, pending = dict[Term, None](), [block]
@@ -120,6 +124,8 @@ class Blocks:
         self.dead: dict[int, Term] = {}
         """By local, the condition on which it is outside its lifetime."""
         self.variable_sizes: dict[int | None, Term] = {}
+        self.private: set[int] = set()
+        """The locals that no loop changes unnoticed: those never exposed, and those of calls that are over."""
         self.may_stray = False
         """Whether a pointer has been moved without `inbounds`."""
         self._frees: list[tuple[Term, BlockTest, Term]] = []

@@ -109,7 +109,7 @@ def _callee(op: Operation, pointer: Lanes) -> Function | None:
     if pointer and the_pointer(pointer).offset.value == 0 and pointer[0].poison.value == 0:
         names = {block: each for each, block in op.machine.world.blocks.items()}
         name = names.get(the_pointer(pointer).block.value or 0)
-    declared = op.function.module.functions.get(name or "")
+    declared = op.machine.world.opaque.get(name or "") or op.function.module.functions.get(name or "")
     if declared is None or _matches(op, declared):
         return declared
     if declared.is_definition:
@@ -138,6 +138,7 @@ def _call_function(
     """A call that is no operation of the table."""
     assert op.instruction.call
     inlines = bool(declared and declared.is_definition and declared.linkage not in REPLACEABLE)
+    inlines &= not (declared and declared.name in op.machine.world.opaque)
     given = [
         _by_value(op, lanes, each, inlines) if "byval" in each else lanes
         for lanes, each in zip(arguments, marks, strict=False)

@@ -23,13 +23,14 @@ from llfp.semantics.constants import constant_lanes
 from llfp.semantics.copies import private_copy
 from llfp.semantics.edges import Edge, merge
 from llfp.semantics.history import Moment
-from llfp.semantics.loops import CutLoop, Guesses, scalar_locals
+from llfp.semantics.loops import CutLoop, Guesses
 from llfp.semantics.machine import RESUME, RETURN, Machine, Step
 from llfp.semantics.memory import type_of
 from llfp.semantics.operation import DEFINITIONS, Operation
+from llfp.semantics.private import private_places
 from llfp.semantics.unknown_calls import EXCEPTION
 from llfp.semantics.values import Lanes, Pointer, choose_all, lane_types
-from llfp.semantics.world import World
+from llfp.semantics.world import LOCAL_BLOCKS, World
 from llfp.terms.bits import any_, eq
 from llfp.terms.term import FALSE, TRUE, Term
 
@@ -65,11 +66,14 @@ class _Frame:
         self.phis = [_phis(block) for block in self.order]
         self.cut: dict[int, CutLoop] = {}
         """By the place of their headers."""
+        self.places = private_places(function, machine.world.layout) if limits.cut_loops else {}
         if limits.cut_loops and len(self.order) > 1:
-            found, slots = natural_loops(function), scalar_locals(function)
+            found = natural_loops(function)
             if found.irreducible:
                 raise UnsupportedError("induction over an irreducible loop")
-            self.cut = {self.rank[each.header.name]: CutLoop(machine, function, each, slots) for each in found.loops}
+            self.cut = {
+                self.rank[each.header.name]: CutLoop(machine, function, each, self.places) for each in found.loops
+            }
 
     def run(self, arguments: list[Lanes]) -> Lanes:
         machine, function, entry = self.machine, self.function, self.machine.reach
@@ -189,6 +193,8 @@ class _Frame:
         elif instruction.opcode in DEFINITIONS:
             operands = list(map(self._operand, instruction.operands))
             lanes = DEFINITIONS[instruction.opcode](op, *operands)
+            if instruction.opcode == "alloca" and instruction.name in self.places:
+                machine.memory.private.add(the_pointer(lanes).block.value or 0)
             for x, y in zip(*operands, strict=True) if instruction.opcode == "icmp" else ():
                 if isinstance(x, Pointer) and isinstance(y, Pointer):
                     promises.compare(machine, x, y)
@@ -216,7 +222,12 @@ class _Frame:
         own = ruled_out(callee.attributes, machine.step.instruction.call.attributes) - {"returns"}
         # Which memory is "argmem" differs from frame to frame, so only a ban on all of it carries over.
         machine.ruled_out |= own.difference(*(kind for kind in (READS, WRITES) if not own >= kind))
+        earlier = set(machine.memory.objects) if self.limits.cut_loops else None
         result = _Frame(machine, callee, self.limits, callers).run(arguments)
+        if earlier is not None:
+            machine.memory.private.update(
+                each for each in machine.memory.objects.keys() - earlier if each >= LOCAL_BLOCKS
+            )
         machine.step, machine.reach, machine.ruled_out = saved
         machine.instruction = machine.step.instruction
         if machine.caught:

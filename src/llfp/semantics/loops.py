@@ -1,8 +1,8 @@
 """Loops cut at their headers, for a proof by induction.
 
-A loop's variables are its header's phis and the scalar locals that it assigns. Each variable of the target is paired
-with one of the source where one fits. Every arrival at the header is an event at which the pairs must agree, and the
-body runs once, from any values. Guessed invariants narrow those values, and are checked at each arrival too.
+A loop's variables are its header's phis and the parts of private locals that it assigns. Each variable of the target
+is paired with one of the source where one fits. Every arrival at the header is an event at which the pairs must agree,
+and the body runs once, from any values. Guessed invariants narrow those values, and are checked at each arrival too.
 """
 
 from __future__ import annotations
@@ -12,20 +12,22 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 from llfp.errors import UnsupportedError
 from llfp.ieee.formats import ALL, NAN
 from llfp.ir.cfg import Loop
-from llfp.ir.model import Function, Instruction, Local, Value
-from llfp.ir.types import FloatType, IntType, PointerType, Type, VectorType
+from llfp.ir.model import Function, Instruction, Local
+from llfp.ir.types import IntType, PointerType, Type, VectorType, scalar_of
 from llfp.semantics import libc
-from llfp.semantics.accesses import as_writes, fetch, the_pointer
+from llfp.semantics.accesses import as_writes, extent, fetch, lane_offsets, the_pointer
 from llfp.semantics.behaviours import WRITES, ruled_out
-from llfp.semantics.blocks import is_constant, map_blocks
+from llfp.semantics.blocks import BlockTest, is_constant, map_blocks, moved
 from llfp.semantics.integers import overflows
 from llfp.semantics.machine import LOOP, Invariant, Machine, depends_on_undef
-from llfp.semantics.values import Float, Int, Lane, Lanes, Pointer
+from llfp.semantics.private import LIFETIME, Place, place_of, written_through
+from llfp.semantics.values import Float, Int, Lane, Lanes, LaneType, Pointer, lane_types, poison_of
 from llfp.semantics.world import LOCAL_BLOCKS, LoopScene, Variable
 from llfp.terms.bits import boolean, concat, eq, extract, plus, sub, top_bit
 from llfp.terms.operations import signed
@@ -35,7 +37,6 @@ _MAY_SPIN, _PROGRESSES, _ENDS = range(3)
 _CLASSES = (NAN, *(1 << bit for bit in range(NAN.bit_length(), ALL.bit_length())))
 _COPIES = ("load", "store", "phi")
 _LONGEST_LEAD = 16
-_LIFETIME = "llvm.lifetime."
 
 
 class Guesses(NamedTuple):
@@ -46,34 +47,12 @@ class Guesses(NamedTuple):
     refuted: frozenset[str] = frozenset()
 
 
-class _Slot(NamedTuple):
-    name: str
+class _Cell(NamedTuple):
+    """A part of a private local that the loop assigns."""
+
+    place: Place
     type: Type
     pointer: Pointer
-
-
-def scalar_locals(function: Function) -> dict[str, Type]:
-    """The allocas that are only ever loaded and stored whole."""
-    found: dict[str, Type] = {
-        each.name: each.element_type
-        for each in function.blocks[0].instructions
-        if each.opcode == "alloca" and each.name and not each.operands
-        if isinstance(each.element_type, IntType | FloatType | PointerType)
-        or (isinstance(each.element_type, VectorType) and isinstance(each.element_type.element, FloatType))
-    }
-    for each in function.instructions():
-        accessed = each.type if each.opcode == "load" else each.operands[0].type if each.opcode == "store" else None
-        for place, operand in enumerate(each.operands):
-            if isinstance(operand, Local) and operand.name in found:
-                whole = accessed == found[operand.name] and place == len(each.operands) - 1 and not each.flags
-                if not (whole or (each.callee_name or "").startswith(_LIFETIME)):
-                    del found[operand.name]
-    return found
-
-
-def _written_through(instruction: Instruction) -> Value | None:
-    is_write = instruction.opcode == "store" or (instruction.callee_name or "").startswith(_LIFETIME)
-    return instruction.operands[-1] if is_write else None
 
 
 def _may_write(function: Function, instruction: Instruction) -> bool:
@@ -120,24 +99,24 @@ def _stem(name: str) -> str | None:
 
 
 class CutLoop:
-    def __init__(self, machine: Machine, function: Function, loop: Loop, slots: dict[str, Type]) -> None:
-        self.machine, self.function, self.loop = machine, function, loop
+    def __init__(self, machine: Machine, function: Function, loop: Loop, places: dict[str, Place]) -> None:
+        self.machine, self.function, self.loop, self.places = machine, function, loop, places
         self.body = [each for block in loop.blocks for each in block.instructions]
         if any(each.opcode == "alloca" for each in self.body):
             raise UnsupportedError("induction over a loop that allocates")
         self.phis = [each for each in loop.header.instructions if each.opcode == "phi"]
-        written = [
-            each.name if isinstance(each, Local) else "" for each in filter(None, map(_written_through, self.body))
-        ]
-        self.slot_types = {name: type_ for name, type_ in slots.items() if name in written}
-        self.all_slots = slots
-        self.writes_memory = any(name not in slots for name in written) or any(
-            _may_write(function, each) for each in self.body if not _written_through(each)
-        )
+        self.writers: dict[str, list[Instruction]] = defaultdict(list)
+        """By private local."""
+        self.writes_memory = False
+        for each in self.body:
+            if place := place_of(pointer := written_through(each), places):
+                self.writers[place.local].append(each)
+            else:
+                self.writes_memory |= pointer is not None or _may_write(function, each)
         self.frees_memory = any(_may_free(function, each) for each in self.body)
         self.name = ""
-        self.slots: list[_Slot] = []
-        self.slot_blocks: set[int | None] = set()
+        self.given_up: set[str] = set()
+        self.cells: list[_Cell] = []
         self.partners: dict[int, int] = {}
         """For each variable that is compared, its place among the source's."""
         self.leads: dict[int, int] = {}
@@ -158,7 +137,7 @@ class CutLoop:
 
     def _state(self, phis: list[Lanes]) -> list[Lanes]:
         """The variables, each as its partner should be."""
-        state = [*phis, *(fetch(self.machine, each.pointer, each.type) for each in self.slots)]
+        state = [*phis, *(fetch(self.machine, each.pointer, each.type) for each in self.cells)]
         return [_ahead(lanes, -self.leads.get(place, 0)) for place, lanes in enumerate(state)]
 
     def _ending(self) -> int:
@@ -193,13 +172,50 @@ class CutLoop:
                 if lead := _lead(variables[own], scene.variables[place]):
                     self.leads[own] = lead
 
-    def _usage(self, name: str, is_slot: bool) -> frozenset[tuple[str, int]]:
+    def _cells_of(self, local: str, start: Pointer) -> list[_Cell]:
+        """What the loop assigns of a private local. One that is written in another way is given up as memory."""
+        machine, memory = self.machine, self.machine.memory
+        if memory.is_dead(start.block) is TRUE:
+            return []  # it stays so at the header, and gets new contents when it comes to life
+        stores = {
+            (place_of(each.operands[-1], self.places), each.operands[0].type) if each.opcode == "store" else None: each
+            for each in self.writers[local]
+        }
+        cells = [
+            _Cell(each[0], each[1], moved(start, each[0].offset))
+            for each in stores
+            if each and each[0] and each[0].offset is not None and self._is_whole(moved(start, each[0].offset), each[1])
+        ]
+        spans = sorted((each.place.offset or 0, extent(machine, each.type)) for each in cells)
+        if len(cells) == len(stores) and all(sum(a) <= b[0] for a, b in pairwise(spans)):
+            return cells
+        memory.private.discard(start.block.value or 0)
+        self.given_up.add(local)
+        self.writes_memory = True
+        return []
+
+    def _is_whole(self, pointer: Pointer, type_: Type) -> bool:
+        """Whether a value lies there in one piece. Otherwise one poison byte would be taken to spoil the others."""
+        machine = self.machine
+        if not isinstance(scalar_of(type_), LaneType) or (isinstance(type_, VectorType) and type_.scalable):
+            return False
+        if isinstance(type_, VectorType) and machine.width_of(lane_types(type_)[0]) % 8:
+            return False
+        size = machine.world.layout.store_size
+        return all(
+            machine.memory.read_whole(moved(pointer, offset), each, size(each), 1, machine.reach, None)
+            for offset, each in lane_offsets(machine, type_)
+        )
+
+    def _usage(self, variable: str | Place) -> frozenset[tuple[str, int]]:
         """What the body does with a variable, and by what it gives it its next value."""
-        names, given = {name}, [each for phi in self.phis if phi.name == name for each in phi.operands]
-        if is_slot:
-            accesses = [each for each in self._users[name] if each.opcode in ("load", "store")]
-            names = {each.name or "" for each in accesses if each.opcode == "load"}
-            given = [each.operands[0] for each in accesses if each.opcode == "store"]
+        if isinstance(variable, str):
+            names, given = {variable}, [each for phi in self.phis if phi.name == variable for each in phi.operands]
+        else:
+            accesses = (each for each in self.body if each.opcode in ("load", "store"))
+            own = [each for each in accesses if place_of(each.operands[-1], self.places) == variable]
+            names = {each.name or "" for each in own if each.opcode == "load"}
+            given = [each.operands[0] for each in own if each.opcode == "store"]
         makers = (self._makers.get(each.name) for each in given if isinstance(each, Local))
         uses = {
             (user.callee_name or user.opcode, place)
@@ -215,17 +231,17 @@ class CutLoop:
         machine, memory, world = self.machine, self.machine.memory, self.machine.world
         self.partners, self.leads, self.guesses = {}, {}, []
         self.name = f"{LOOP} {len(machine.choices_before_loop)}"
-        self.slots = [_Slot(name, type_, the_pointer(value_of(name))) for name, type_ in self.slot_types.items()]
-        self.slot_blocks = {the_pointer(value_of(name)).block.value for name in self.all_slots}
-        state, self.dead = self._state(phis), dict(memory.dead)
-        named = [*((phi.name or "", phi.type) for phi in self.phis), *((each.name, each.type) for each in self.slots)]
+        self.cells = [cell for local in self.writers for cell in self._cells_of(local, the_pointer(value_of(local)))]
+        state, self.dead = self._state(phis), {block: memory.dead.get(block, FALSE) for block in memory.objects}
+        named: list[tuple[str | Place, Type]] = [(phi.name or "", phi.type) for phi in self.phis]
+        named += [(each.place, each.type) for each in self.cells]
         variables = {
             place: Variable(
-                _stem(name),
+                _stem(name if isinstance(name, str) else name.local),
                 type_,
                 [lane.terms()[1] for lane in lanes],
-                depends_on_undef(lanes),
-                self._usage(name, is_slot=place >= len(phis)),
+                depends_on_undef(lanes) or poison_of(lanes) is TRUE,
+                self._usage(name),
             )
             for place, ((name, type_), lanes) in enumerate(zip(named, state, strict=True))
             if place >= len(phis) or not self._is_unchanging(self.phis[place])
@@ -251,17 +267,22 @@ class CutLoop:
         position = self.arrive(phis)
         machine.choices_before_loop.append(len(machine.choices.made))
         if self.writes_memory:
-            memory.overwrite(machine.reach, self._may_change, position)
+            memory.overwrite(machine.reach, self._what_may_change(), position)
         if self.frees_memory:
             memory.may_free(machine.reach, memory.within_reach(), position)
         machine.scramble_environment(position)
-        for place, slot in enumerate(self.slots, len(phis)):
-            for write in as_writes(machine, slot.pointer, slot.type, anew[place], 1, machine.reach):
+        for place, cell in enumerate(self.cells, len(phis)):
+            for write in as_writes(machine, cell.pointer, cell.type, anew[place], 1, machine.reach):
                 memory.write(*write)
         return [anew.get(place, lanes) for place, lanes in enumerate(phis)]
 
-    def _may_change(self, block: Term) -> Term:
-        return map_blocks(block, lambda each: boolean(each.value not in self.slot_blocks) & ~is_constant(each))
+    def _what_may_change(self) -> BlockTest:
+        private = frozenset(self.machine.memory.private)
+        return lambda block: map_blocks(block, lambda each: boolean(each.value not in private) & ~is_constant(each))
+
+    def _exposed_locals(self) -> list[int]:
+        memory = self.machine.memory
+        return [each for each in memory.objects if each >= LOCAL_BLOCKS and each not in memory.private]
 
     def _give_up_privacy(self) -> None:
         """Share the other locals. If the loop may let a pointer out, an earlier turn may have let out any."""
@@ -270,16 +291,17 @@ class CutLoop:
             isinstance(operand.type, PointerType)
             for each in self.body
             if each.call or each.opcode in ("store", "ptrtoint")
-            if not (each.callee_name or "").startswith(_LIFETIME) and not self._assigns_slot(each)
+            if not (each.callee_name or "").startswith(LIFETIME) and not self._stays_private(each)
             for operand in (each.operands[:1] if each.opcode == "store" else each.operands)
         )
-        for block in [each for each in memory.objects if each >= LOCAL_BLOCKS and each not in self.slot_blocks]:
+        for block in self._exposed_locals():
             memory.escape(memory.pointer(block), boolean(leaks))
         if leaks:
             memory.captured.update(dict.fromkeys(world.restricted, TRUE))
 
-    def _assigns_slot(self, instruction: Instruction) -> bool:
-        return isinstance(place := _written_through(instruction), Local) and place.name in self.all_slots
+    def _stays_private(self, instruction: Instruction) -> bool:
+        place = place_of(written_through(instruction), self.places)
+        return place is not None and place.local not in self.given_up
 
     def _any_value(self, place: int, type_: Type, first: Lanes, guesses: Guesses) -> Lanes:
         """A variable in any turn. Its first value must plainly be among these, and the target may rule out none of the
@@ -315,7 +337,7 @@ class CutLoop:
 
     def _carry_any_pointer(self) -> None:
         machine = self.machine
-        has_locals = any(each >= LOCAL_BLOCKS and each not in self.slot_blocks for each in machine.memory.objects)
+        has_locals = bool(self._exposed_locals())
         if has_locals or any(
             each.attributes for each in machine.function.parameters if isinstance(each.type, PointerType)
         ):
@@ -324,8 +346,8 @@ class CutLoop:
     def _invariants(self, state: list[Lanes]) -> Iterator[Invariant]:
         for name, place, index, test in self.guesses:
             yield Invariant(name, state[place][index].poison | test(state[place][index]))
-        for block, dead in self.machine.memory.dead.items():
-            yield Invariant("", eq(dead, self.dead.get(block, FALSE)))
+        for block, dead in self.dead.items():
+            yield Invariant("", eq(dead, self.machine.memory.dead.get(block, FALSE)))
 
     def arrive(self, phis: list[Lanes]) -> Term:
         """Show the loop's state as an event, and give its position."""
@@ -333,7 +355,7 @@ class CutLoop:
         shown = {partner: state[own] for own, partner in self.partners.items()}
         if not machine.is_source and any(map(depends_on_undef, shown.values())):
             machine.proof_gaps.add("undef is carried round a loop")
-        position = machine.emit(self.name, [], sees=self._may_change if self.writes_memory else None)
+        position = machine.emit(self.name, [], sees=self._what_may_change() if self.writes_memory else None)
         machine.events[-1] = machine.events[-1]._replace(variables=shown, invariants=list(self._invariants(state)))
         return position
 

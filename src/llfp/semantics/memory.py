@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from llfp.ir.types import FloatType, IntType, PointerType
@@ -15,12 +16,14 @@ from llfp.semantics.blocks import (
     difference,
     is_shared,
     locals_in,
+    map_blocks,
     moved,
     outlives_return,
+    same_block,
 )
 from llfp.semantics.history import After, Entry, Fill, Join, Moment, Overwrite, Start
 from llfp.semantics.values import Float, Int, L, Lane, LaneType, Pointer, choose
-from llfp.semantics.world import ERRNO_BLOCK, LOCAL_BLOCKS
+from llfp.semantics.world import BLOCK_WIDTH, ERRNO_BLOCK, LOCAL_BLOCKS
 from llfp.terms.bits import (
     all_,
     any_,
@@ -37,7 +40,7 @@ from llfp.terms.bits import (
     sub,
     ult,
 )
-from llfp.terms.term import FALSE, TRUE, Term, constant, walk
+from llfp.terms.term import FALSE, TRUE, Term, constant
 
 if TYPE_CHECKING:
     from llfp.semantics.machine import Machine
@@ -187,7 +190,7 @@ class Memory(Blocks):
     def writes_seen(self, pointer: Pointer) -> Iterator[Write]:
         """The writes that may be to the pointer's block, newest first."""
         for entry in reversed([*self._initial_writes(pointer.block), *self.history]):
-            if isinstance(entry, Write) and eq(pointer.block, entry.pointer.block) is not FALSE:
+            if isinstance(entry, Write) and same_block(pointer.block, entry.pointer.block) is not FALSE:
                 yield entry
 
     def _initial_writes(self, block: Term) -> Sequence[Write]:
@@ -215,7 +218,7 @@ class Memory(Blocks):
             if isinstance(entry, Join):
                 yield TRUE, entry
                 return
-            guard = entry.covers(block) if isinstance(entry, Overwrite) else eq(block, entry.pointer.block)
+            guard = entry.covers(block) if isinstance(entry, Overwrite) else same_block(block, entry.pointer.block)
             if guard is not FALSE and not (is_own and self._is_promised_apart(pointer, entry)):
                 if entry.guard is not taken:
                     guard &= all_(set(conjuncts(entry.guard)).difference(known, conjuncts(taken)))
@@ -315,7 +318,7 @@ class Memory(Blocks):
         machine = self._machine
         [defined] = machine.well_defined([pointer], "accesses memory through a poison or undef pointer")
         assert isinstance(defined, Pointer)
-        pointer = defined
+        pointer = self.follow(defined)
         machine.undefined_if(~self.dereferenceable(pointer, size), "accesses memory out of bounds")
         machine.undefined_if(self.is_freed(pointer.block), "accesses memory that a call has freed")
         machine.undefined_if(~self.aligned(pointer, align), "accesses memory at too low an alignment")
@@ -324,13 +327,33 @@ class Memory(Blocks):
             machine.undefined_if(self.is_dead(pointer.block), "writes to a local outside its lifetime")
         promises.touch(machine, pointer, "writes" if writes else "reads", TRUE)
         promises.record(machine, promises.Access(machine.reach, pointer, size, writes))
-        self.follow(pointer)
         return pointer
 
-    def follow(self, pointer: Pointer) -> None:
-        """Note an access. The model takes no unknown pointer for a copy of one that was captured."""
-        if self.captured and any(each.op == "apply" for each in walk([pointer.block])):
-            self._machine.proof_gaps.add("a pointer from memory or from a call may be one that has escaped")
+    def follow(self, pointer: Pointer) -> Pointer:
+        """A pointer that is about to be used. One from memory or from a call may be to a local that has escaped."""
+        if not self.captured:
+            return pointer
+
+        def followed(block: Term) -> Term:
+            if block.value is not None or not any(each.op == "apply" for each in (block, *block.args)):
+                return block
+            number, found = self._world.response("local at", BLOCK_WIDTH, block, role="rare"), block
+            for local, is_captured in sorted(
+                self.captured.items(), key=lambda each: self.shared_numbers.get(each[0], 0)
+            ):
+                if local < LOCAL_BLOCKS or local not in self.shared_numbers:
+                    self._machine.proof_gaps.add(
+                        "a pointer from memory or from a call may be a `noalias` one that has escaped"
+                    )
+                    continue
+                is_it = is_captured & equals(number, self.shared_numbers[local])
+                self._machine.doubts.append(
+                    (is_it, "only where a pointer from elsewhere is to a local that has escaped")
+                )
+                found = ite(is_it, constant(BLOCK_WIDTH, local), found)
+            return found
+
+        return replace(pointer, block=map_blocks(pointer.block, followed))
 
     def is_exposed(self, block: Term) -> Term:
         """Whether the rest of the program can find what is stored in the block."""

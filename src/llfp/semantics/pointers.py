@@ -1,18 +1,19 @@
 """Instructions that make pointers: locals and their lifetimes, `getelementptr` and casts."""
 
 from dataclasses import replace
+from functools import partial
 
 from llfp.errors import UnsupportedError
 from llfp.ir.types import ArrayType, PointerType, StructType, VectorType
 from llfp.semantics import promises
 from llfp.semantics.accesses import address_space, extent, null_is_valid, the_pointer
-from llfp.semantics.blocks import locals_in
+from llfp.semantics.blocks import locals_in, same_block
 from llfp.semantics.integers import loses_bits, overflows
 from llfp.semantics.machine import Machine, depends_on_undef
 from llfp.semantics.operation import Operation, lanewise, whole
 from llfp.semantics.values import Int, Lane, Lanes, Pointer
 from llfp.semantics.world import LOCAL_BLOCKS
-from llfp.terms.bits import add, any_, eq, equals, ite, mul, plus, resize, top_bit, ult
+from llfp.terms.bits import add, any_, equals, ite, mul, plus, resize, top_bit, ult
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
 
@@ -45,7 +46,7 @@ def lifetime(op: Operation, *operands: Lanes) -> Lanes:
     for local in locals_in(block):
         _set_dead(machine, local, equals(block, local), TRUE if op.name == "lifetime.end" else FALSE)
     if locals_in(block):
-        machine.memory.overwrite(machine.reach, lambda each: eq(each, block), None)
+        machine.memory.overwrite(machine.reach, partial(same_block, block), None)
     return []
 
 

@@ -11,14 +11,14 @@ from llfp.ir.model import Attributes, Call, Function, Verbatim
 from llfp.ir.types import POINTER, VOID, IntType, StructType
 from llfp.semantics import promises
 from llfp.semantics.behaviours import READS, SIDE_EFFECTS, WRITES, ruled_out
-from llfp.semantics.blocks import BlockTest, arms, is_constant, locals_in, moved, outlives_return
+from llfp.semantics.blocks import BlockTest, arms, is_constant, locals_in, moved, outlives_return, same_block
 from llfp.semantics.machine import UNWINDING, UnknownEffects
 from llfp.semantics.memory import type_of
 from llfp.semantics.operation import Operation
 from llfp.semantics.promises import ADDRESS, PROVENANCE, WHOLLY, Access, may_capture
 from llfp.semantics.values import Lanes, Pointer, choose
 from llfp.semantics.world import CONSTANT_BLOCKS, ERRNO_BLOCK, LOCAL_BLOCKS
-from llfp.terms.bits import any_, eq, equals
+from llfp.terms.bits import any_, equals
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
 EXCEPTION = StructType((POINTER, IntType(32)))
@@ -26,6 +26,7 @@ _INDIRECT = "(indirect)"
 _NOT_BY_INDUCTION = frozenset({"never returns", "recurses"})
 """A function keeps its other promises if it does whenever its recursive calls do."""
 _NEED_SHARED_MEMORY = frozenset({"frees memory", "synchronises"})
+_OF_ARGUMENTS, _OF_OTHERS = ({f"reads {each}", f"writes {each}"} for each in ("argmem", "other"))
 _ENVIRONMENT = frozenset({"reads inaccessiblemem", "writes inaccessiblemem"})
 
 
@@ -91,7 +92,7 @@ class UnknownCall:
             if is_known or "callees" in self.op.instruction.metadata:
                 machine.refutation_gaps.add("an indirect call may be a direct one")
         pointers = [
-            (lane, each)
+            (memory.follow(lane) if self.possible & _OF_ARGUMENTS and not self.possible >= _OF_OTHERS else lane, each)
             for lanes, each in zip(arguments, marks, strict=False)
             for lane in lanes
             if isinstance(lane, Pointer)
@@ -127,7 +128,7 @@ class UnknownCall:
         if "reads errnomem" in self.possible:
             tests.append(_is_errno)
         if "reads argmem" in self.possible:
-            tests += [partial(eq, each.block) for each in pointers]
+            tests += [partial(same_block, each.block) for each in pointers]
         return (lambda block: any_(test(block) for test in tests)) if tests else None
 
     def _as_function_of(self, values: Lanes, sees: BlockTest | None) -> list[Term]:
@@ -178,14 +179,13 @@ class UnknownCall:
                 machine.undefined_if(accesses, f"calls a function that {verb} through an argument marked otherwise")
             elif accesses is not FALSE:
                 promises.touch(machine, pointer, verb, accesses)
-                memory.follow(pointer)
                 if self.is_tail:
                     machine.undefined_if(accesses & ~outlives_return(pointer.block), "is a tail call that uses a local")
                 if verb == "reads":
                     promises.require_initialised(machine, Access(accesses, pointer, constant(width, -1), False))
                 else:
                     machine.undefined_if(accesses & memory.is_dead(pointer.block), "is given a local that is dead")
-                    self._change(accesses & ~is_constant(pointer.block), partial(eq, pointer.block))
+                    self._change(accesses & ~is_constant(pointer.block), partial(same_block, pointer.block))
         if self.writes or self.op.type != VOID or self.possible & {"unwinds", "never returns"}:
             self._keep(pointer, marks, self._ask("keeps an argument", place))
 

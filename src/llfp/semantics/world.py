@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, Protocol
@@ -91,6 +91,8 @@ class World:
     """Whether variables still hold their initializers."""
     deadline: float = math.inf
     """When to stop following loops, by `time.monotonic`."""
+    opaque: Mapping[str, Function] = field(default_factory=dict)
+    """Functions of the modules that are not run. Both sides call the one given here, as if it were only declared."""
     blocks: dict[str, int] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -126,7 +128,7 @@ class World:
         limits: dict[str, list[frozenset[str]]] = {}
         for instruction in self.source.instructions():
             if instruction.call and (name := instruction.callee_name) and not name.startswith("llvm."):
-                declared = self.source.module.functions.get(name)
+                declared = self.opaque.get(name) or self.source.module.functions.get(name)
                 limit = ruled_out(instruction.call.attributes, declared.attributes if declared else {})
                 limits.setdefault(name, []).append(limit)
         return limits

@@ -1,0 +1,35 @@
+"""Comparing a function without running those that it calls, each of which has a verdict of its own.
+
+If a callee's target refines its source, the source may call the target's callee in place of its own. Both sides then
+call one function, whose body need not be known.
+"""
+
+from llfp.ir.model import Function
+
+_QUICK = 300  # instructions
+
+
+def _defined_callees(function: Function) -> list[str]:
+    names = (each.callee_name for each in function.instructions())
+    return [name for name in names if name and function.module.defines(name)]
+
+
+def _type(function: Function) -> object:
+    return function.return_type, function.variadic, [each.type for each in function.parameters]
+
+
+def shared_callees(source: Function, target: Function) -> dict[str, Function]:
+    """The target's definitions of the functions that both sides call, and that have kept their types."""
+    names = set(_defined_callees(source)) & set(_defined_callees(target)) - {source.name, target.name}
+    pairs = ((source.module.functions[name], target.module.functions[name]) for name in sorted(names))
+    return {theirs.name: theirs for ours, theirs in pairs if _type(ours) == _type(theirs)}
+
+
+def are_quick_to_run(function: Function) -> bool:
+    """Whether the function stays small when all its calls are run."""
+    pending, size = _defined_callees(function), 0
+    while pending and size <= _QUICK:
+        callee = function.module.functions[pending.pop()]
+        size += sum(len(block.instructions) for block in callee.blocks)
+        pending += _defined_callees(callee)
+    return size <= _QUICK
