@@ -39,3 +39,10 @@ def test_fmin_is_minnum_with_nsz():
     assert verdict(fmin, free, signature) == "correct"
     assert verdict(minnum, free, signature) == "incorrect"
     assert verdict("%r = call double @fmin(double 0.0, double 1.0)", "ret double -0.0", signature) == "incorrect"
+
+
+@pytest.mark.parametrize(("name", "expected"), [("sqrtl", "unknown"), ("floorl", "correct")])
+def test_a_library_call_that_may_set_errno_must_stay(name, expected):
+    call = f"%r = call ppc_fp128 @{name}(ppc_fp128 %x); ret void"
+    module = llfp.parse(pair(call, "ret void", "void (ppc_fp128 %x)") + f"declare ppc_fp128 @{name}(ppc_fp128)")
+    assert decide(*map(module.functions.get, ("src", "tgt")), llfp.Options()).verdict == expected

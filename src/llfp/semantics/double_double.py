@@ -6,6 +6,7 @@ from typing import Any
 from llfp.errors import UnsupportedError
 from llfp.ieee.formats import DOUBLE, DOUBLE_DOUBLE, NORM, SUB, ZERO
 from llfp.ieee.rounding import DOWNWARD, UPWARD
+from llfp.semantics.accesses import EDOM, ERANGE
 from llfp.semantics.memory import type_of
 from llfp.semantics.operation import Operation
 from llfp.semantics.values import Float, Int, Lane, LaneType, choose, lane_types
@@ -14,10 +15,10 @@ from llfp.terms.bits import concat, extract, has_class, ite, resize, top_bit
 from llfp.terms.term import FALSE, Term, constant
 
 _TO_INTEGRAL = ("floor", "ceil", "float trunc", "round", "roundeven", "rint", "nearbyint")
-_NEVER_ROUND = (
-    *_TO_INTEGRAL, "frexp", "frem", "fptosi", "fptoui", "fptosi.sat", "fptoui.sat", "fptrunc",
-    "minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum", "fmin", "fmax",
+_NEVER_FAIL = (
+    *_TO_INTEGRAL, "frexp", "minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum", "fmin", "fmax",
 )  # fmt: skip
+_NEVER_ROUND = (*_NEVER_FAIL, "frem", "fptosi", "fptoui", "fptosi.sat", "fptoui.sat", "fptrunc")
 _ROUNDING: dict[str, Callable[..., Term]] = {
     "fadd": floats.add, "fsub": floats.subtract, "fmul": floats.multiply, "fdiv": floats.divide, "fma": floats.fma,
     "sqrt": floats.sqrt, "ldexp": floats.scale,
@@ -54,12 +55,14 @@ def _halves(x: Lane) -> tuple[Float, Float]:
     return Float.from_bits(DOUBLE, extract(x.bits, 0, 64)), Float.from_bits(DOUBLE, extract(x.bits, 64, 64))
 
 
-def _unspecified(op: Operation, operands: Sequence[Lane]) -> list[Lane]:
+def _unspecified(op: Operation, operands: Sequence[Lane], errno: list[tuple[Term, int]]) -> list[Lane]:
     machine = op.machine
     machine.refutation_gaps.add(_UNSPECIFIED)
     if op.name in ("modf", "sincos", "sincospi") or machine.world.strict:
         raise UnsupportedError(f"`{op.name}` in ppc_fp128")
     name, args = f"ppc_fp128 {op.name} of {[str(type_of(x)) for x in operands]}", [machine.bits_of(x) for x in operands]
+    if op.sets_errno and op.name not in _NEVER_FAIL:
+        errno += [(machine.world.response(f"{name} errno {code}", 1, *args), code) for code in (EDOM, ERANGE)]
 
     def result(type_: LaneType) -> Lane:
         lane = machine.world.number(type_, lambda _, width: machine.world.response(f"{name} {type_}", width, *args))
@@ -70,8 +73,8 @@ def _unspecified(op: Operation, operands: Sequence[Lane]) -> list[Lane]:
     return list(map(result, dict.fromkeys(lane_types(op.type))))  # one of each type: one lane of each field
 
 
-def compute(op: Operation, operands: Sequence[Lane], in_ieee: Callable[..., Any]) -> Any:
-    """The result of an operation, given its definition for the IEEE formats."""
+def compute(op: Operation, operands: Sequence[Lane], in_ieee: Callable[..., Any], errno: list[tuple[Term, int]]) -> Any:
+    """The result of an operation, given its definition for the IEEE formats. What it reports is added to `errno`."""
     first = operands[0]
     if op.name == "convert.from.fp16" or (
         op.name == "fpext" and isinstance(first, Float) and DOUBLE.holds(first.format)
@@ -89,7 +92,7 @@ def compute(op: Operation, operands: Sequence[Lane], in_ieee: Callable[..., Any]
     if _is_exact_in_double(op, operands):
         op.machine.refutation_gaps.add(_UNSPECIFIED)  # the sign of a zero lower half is anyone's guess
         return in_ieee(*(Float(x.number, x.nan_sign, x.nan_fraction) if isinstance(x, Float) else x for x in operands))
-    results = _unspecified(op, operands)
+    results = _unspecified(op, operands, errno)
     if op.name in _TO_INTEGRAL and isinstance(x := operands[0], Float) and isinstance(r := results[0], Float):
         # An integer of the operand's sign, and the operand itself where that is zero, infinite or NaN.
         special = in_ieee(Float(x.number, x.nan_sign, x.nan_fraction))

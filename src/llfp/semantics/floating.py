@@ -10,6 +10,7 @@ from llfp.ieee.formats import INF, NAN, SUB, ZERO, Format
 from llfp.ieee.targets import INEXACT, INVALID, OVERFLOW, UNDERFLOW
 from llfp.semantics import double_double
 from llfp.semantics.accesses import ERANGE, set_errno
+from llfp.semantics.behaviours import ruled_out
 from llfp.semantics.environment import IEEE, NO_FLAGS, PRESERVE_SIGN, only_if, union
 from llfp.semantics.exceptions import Build, Rounded
 from llfp.semantics.nans import NAN_RULES, NanResult, may_be_nan, signals_on
@@ -184,8 +185,19 @@ def _record_exceptions(arithmetic: Arithmetic, poison: Term, violated: Term) -> 
     if arithmetic.tiny is not FALSE and not _MASK_SWITCHES.isdisjoint(world.callee_limits):
         # An exact tiny result sets no flag, so only code that switches traps is held to keep its trap.
         machine.environment = machine.environment.with_tiny(certain & arithmetic.tiny, machine.reach & arithmetic.tiny)
-    if op.exceptions == "strict" and world.strict:
+    if op.exceptions == "strict" and world.strict and _raises_into_memory(op):
         machine.does("writes inaccessiblemem", certain & any_(raised))
+
+
+def _raises_into_memory(op: Operation) -> bool:
+    """LangRef does not place the flags in memory. They count as such unless a library call's own attributes say not.
+
+    LLVM declares `sqrt` to write only `errno`, leaves its flags to `strictfp`, and has callers inherit that."""
+    call, name = op.instruction.call, op.instruction.callee_name or ""
+    declared = op.function.module.functions.get(name)
+    if call is None or name.startswith("llvm."):
+        return True
+    return "writes inaccessiblemem" not in ruled_out(call.attributes, declared.attributes if declared else {})
 
 
 def floating(*names: str, **traits_given: Any) -> Callable[[F], F]:
@@ -203,7 +215,7 @@ def floating(*names: str, **traits_given: Any) -> Callable[[F], F]:
             if traits.bitwise or not double_double.is_involved(op, given):
                 computed = compute(arithmetic, *operands)
             else:
-                computed = double_double.compute(op, operands, partial(compute, arithmetic))
+                computed = double_double.compute(op, operands, partial(compute, arithmetic), arithmetic.errno)
             results = list(computed) if isinstance(computed, tuple) else [computed]
             if "nsz" in op.flags and op.nsz_frees_result:
                 results = [flip_zero(op, each) for each in results]
