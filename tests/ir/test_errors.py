@@ -173,7 +173,8 @@ def test_the_signatures_of_intrinsics_are_llvms():
             calls.append(intrinsic_call(name, types))
             types[rng.randrange(len(types))] = "[1 x i8]"
             assert fault(f"define void @f() {{ {intrinsic_call(name, types)} ret void }}"), name
-    text = f"define void @f() {{ {''.join(calls)} ret void }}"
+    body = "".join(calls).replace("address(ptr zeroinitializer", "address(ptr @t")
+    text = f"@t = thread_local global i8 0\ndefine void @f() {{ {body} ret void }}"
     assert not fault(text)
     assert llvm_accepts(text)
 

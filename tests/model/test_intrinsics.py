@@ -81,12 +81,27 @@ MASKED = f"%r = call {V2} @llvm.masked.load.v2f64.p0(ptr align 8 %p, <2 x i1> <i
 STORE = f"call void @llvm.masked.store.v2f64.p0({V2} %v, ptr align 8 %p, <2 x i1> <i1 1, i1 0>); ret void"
 SCALABLE = "<vscale x 2 x float>"
 ASSUME = 'call void @llvm.assume(i1 true) ["align"(ptr %p, i64 16)]; %r = load float, ptr %p'
+BLEND = f"%r = call {{}} {V4} @llvm.x86.sse41.blendvps({V4} %a, {V4} %b, {V4} %b)"
+ESTIMATE = f"%r = call {{}} {V4} @llvm.x86.sse.rcp.ps({V4} %a)"
+UPPER = f"%r = call {{}} {V4} @llvm.x86.sse41.round.ss({V4} %a, {V4} zeroinitializer, i32 1)"
+ORDERED = f"%r = call {{}} {V4} @llvm.x86.sse.cmp.ps({V4} zeroinitializer, {V4} zeroinitializer, i8 7)"
+NAN = "%r = call {} double @nan(ptr @empty)"
+NAN_MODULE = "@empty = constant i8 0\ndeclare double @nan(ptr)"
+THREAD_LOCAL = "%p = call ptr @llvm.threadlocal.address.p0(ptr @t); store float %x, ptr %p; %r = load float, ptr @t"
 
 test_intrinsics = table(
     MODULE,
     twins("min", AB, f"%r = call {V4} @llvm.x86.sse.min.ps({V4} %a, {V4} %b)",
           correct=f"%c = fcmp olt {V4} %a, %b; %r = select <4 x i1> %c, {V4} %a, {V4} %b",
           incorrect=f"%r = call {V4} @llvm.minnum.v4f32({V4} %a, {V4} %b)"),
+    twins("flags on a blend", AB, BLEND.format(""), incorrect=[BLEND.format(flag) for flag in ("nnan", "ninf", "nsz")]),
+    twins("flagged blend", AB, BLEND.format("nnan nsz"), correct=BLEND.format("nsz")),
+    twins("flags on an estimate", AB, ESTIMATE.format(""), unproved=ESTIMATE.format("nnan")),
+    twins("flags on upper lanes", AB, UPPER.format(""), incorrect=UPPER.format("nnan")),
+    twins("a mask is a NaN", AB, ORDERED.format(""), incorrect=ORDERED.format("nnan")),
+    twins("flags on nan()", "double ()", NAN.format(""), NAN_MODULE, unproved=NAN.format("nnan")),
+    twins("thread-local", X, THREAD_LOCAL, "@t = thread_local global float 0.0",
+          correct="store float %x, ptr @t; ret float %x", incorrect="ret float %x"),
     twins("current mode", f"{WIDE} ({WIDE} %a)", ADD.format(4), correct=f"%r = fadd {WIDE} %a, %a"),
     twins("toward zero", f"{WIDE} ({WIDE} %a)", ADD.format(11), incorrect=f"%r = fadd {WIDE} %a, %a"),
     twins("opaque", X, f"%y = fmul float %x, 1.0; {RCP.format('%y')}",

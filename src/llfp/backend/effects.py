@@ -110,6 +110,7 @@ _PURE_INTRINSICS = frozenset(
     for name in (
         *("abs", "smin", "smax", "umin", "umax", "ctlz", "cttz", "ctpop", "bswap", "bitreverse", "fshl", "fshr"),
         *("scmp", "ucmp", "expect", "expect.with.probability", "ssa.copy", "arithmetic.fence", "assume"),
+        "threadlocal.address",
         *(f"{sign}{name}.sat" for sign in "su" for name in ("add", "sub")),
         *(f"{sign}{name}.with.overflow" for sign in "su" for name in ("add", "sub", "mul")),
     )

@@ -103,6 +103,7 @@ _TABLE = {
     "I I #i1": "abs ctlz cttz",
     "J I I": "scmp ucmp",
     "{I,B} I I": " ".join(f"{name}.with.overflow" for name in ("sadd", "uadd", "ssub", "usub", "smul", "umul")),
+    "p p": "threadlocal.address",
     "void i1": "assume",
     "void": "trap debugtrap donothing reset.fpenv reset.fpmode",
     "i32": "get.rounding flt.rounds",

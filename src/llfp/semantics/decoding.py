@@ -38,7 +38,7 @@ _INTRINSICS = (CONSTRAINABLE | BITWISE | REDUCTIONS) - OPCODES - {"fcmps"} | _na
 )
 _HARMLESS = _names(
     "assume expect expect.with.probability ssa.copy arithmetic.fence lifetime.start lifetime.end memcpy memmove memset "
-    "abs smin smax umin umax ctlz cttz ctpop bswap bitreverse fshl fshr"
+    "abs smin smax umin umax ctlz cttz ctpop bswap bitreverse fshl fshr threadlocal.address"
 )
 
 

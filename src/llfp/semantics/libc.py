@@ -1,9 +1,10 @@
-"""The C library's functions that the model knows, by name and signature."""
+"""What the model knows of C's run time: library functions, by name and signature, and thread-local variables."""
 
 import re
 from fractions import Fraction
 from functools import cache
 
+from llfp.errors import UnsupportedError
 from llfp.ieee.formats import DOUBLE, FINITE, FLOAT, HALF, QUAD, ZERO
 from llfp.ir.model import Instruction
 from llfp.ir.types import VOID, FloatType, IntType, PointerType, StructType, Type
@@ -11,6 +12,7 @@ from llfp.semantics import fenv, libm
 from llfp.semantics.accesses import store, the_pointer
 from llfp.semantics.memory import moved
 from llfp.semantics.operation import DEFINITIONS, Operation, whole
+from llfp.semantics.value_flags import hold_to_flags
 from llfp.semantics.values import Float, Int, Lanes, lane_types
 from llfp.terms.bits import concat, ite, negate
 from llfp.terms.term import constant
@@ -49,7 +51,7 @@ _KNOWN_TO_LLVM = re.compile(
 
 
 def is_known_to_llvm(name: str) -> bool:
-    return bool(_KNOWN_TO_LLVM.fullmatch(name)) or name.rstrip("fl") in _MATH or name in fenv.C_FUNCTIONS
+    return bool(_KNOWN_TO_LLVM.fullmatch(name)) or _math_function(name) is not None or name in fenv.C_FUNCTIONS
 
 
 @cache
@@ -142,4 +144,13 @@ def nan_from_text(op: Operation, operand: Lanes) -> Lanes:
         payload = constant(
             f.fraction_bits, int(text or "0", 16 if "x" in text.lower() else 8 if text[:1] == "0" else 10)
         )
-    return [Float(constant(f, f.nan), constant(1, 0), payload | constant(f.fraction_bits, f.quiet_bit))]
+    result = Float(constant(f, f.nan), constant(1, 0), payload | constant(f.fraction_bits, f.quiet_bit))
+    return hold_to_flags(op, [], [result])[0]
+
+
+@whole("threadlocal.address")
+def in_this_thread(op: Operation, variable: Lanes) -> Lanes:
+    """A function runs in one thread, so it sees one copy of the variable."""
+    if "presplitcoroutine" in op.function.attributes:
+        raise UnsupportedError("a thread-local variable in a coroutine, which may move to another thread")
+    return variable

@@ -8,6 +8,7 @@ from llfp.ir.types import I1, IntType, Type
 from llfp.semantics.environment import IEEE
 from llfp.semantics.memory import type_of
 from llfp.semantics.operation import DEFINITIONS, Operation, whole
+from llfp.semantics.value_flags import flip_zero, hold_to_flags
 from llfp.semantics.values import Float, Int, Lane, Lanes, choose
 from llfp.terms import floats
 from llfp.terms.bits import any_, extract, ite, join, resize
@@ -48,11 +49,18 @@ def _test(op: Operation, predicate: str, x: Lane, y: Lane) -> tuple[Term, Term]:
     return op.machine.bits_of(outcome), outcome.poison
 
 
-def _each_lane(op: Operation, compute: Callable[[Lane, Lane], Lane], a: Lanes, b: Lanes) -> Lanes:
+def _flagged(op: Operation, lane: Lane) -> Lane:
+    """An operand or a result under the call's `nsz`, `nnan` and `ninf`, where no generic operation applies them."""
+    return hold_to_flags(op, [], [flip_zero(op, lane) if "nsz" in op.flags else lane])[0][0]
+
+
+def _with_lowest(op: Operation, lowest: Lane, a: Lanes) -> Lanes:
     """A scalar form passes on the other lanes of its first operand."""
-    if op.name.endswith((".ss", ".sd")):
-        return [compute(a[0], b[0]), *a[1:]]
-    return list(map(compute, a, b))
+    return [lowest, *(_flagged(op, each) for each in a[1:])]
+
+
+def _each_lane(op: Operation, compute: Callable[[Lane, Lane], Lane], a: Lanes, b: Lanes) -> Lanes:
+    return _with_lowest(op, compute(a[0], b[0]), a) if op.name.endswith((".ss", ".sd")) else list(map(compute, a, b))
 
 
 @whole(*_forms("min", "max"))
@@ -63,7 +71,7 @@ def extremum(op: Operation, a: Lanes, b: Lanes) -> Lanes:
 
     def pick(x: Lane, y: Lane) -> Lane:
         first, poison = _test(op, "olt" if ".min." in op.name else "ogt", x, y)
-        return choose(first, x, y).poisoned(poison)
+        return _flagged(op, choose(first, x, y).poisoned(poison))
 
     return _each_lane(op, pick, a, b)
 
@@ -72,7 +80,7 @@ def extremum(op: Operation, a: Lanes, b: Lanes) -> Lanes:
 def compare_to_mask(op: Operation, a: Lanes, b: Lanes, kind: Lanes) -> Lanes:
     def mask(x: Lane, y: Lane) -> Lane:
         holds, poison = _test(op, _PREDICATES[op.immediate(kind[0]) % 16], x, y)
-        return op.machine.lane_from(type_of(x), resize(holds, op.format.width, signed=True), poison)
+        return _flagged(op, op.machine.lane_from(type_of(x), resize(holds, op.format.width, signed=True), poison))
 
     return _each_lane(op, mask, a, b)
 
@@ -95,7 +103,7 @@ def to_integer(op: Operation, a: Lanes) -> Lanes:
 
 @whole("x86.sse2.cvtsd2ss")
 def narrow_lowest(op: Operation, a: Lanes, b: Lanes) -> Lanes:
-    return [_apply(op, "fptrunc", type_of(a[0]), b[0]), *a[1:]]
+    return _with_lowest(op, _apply(op, "fptrunc", type_of(a[0]), b[0]), a)
 
 
 @whole(*(f"x86.{form}" for form in ("sse41.round.ss", "sse41.round.sd", "sse41.round.ps", "sse41.round.pd")))
@@ -114,7 +122,9 @@ def estimate(op: Operation, a: Lanes) -> Lanes:
     machine.refutation_gaps.add(f"the values of `@llvm.{op.name}` are not modelled")
 
     def unknown(x: Lane, _: Lane) -> Lane:
-        return machine.lane_from(type_of(x), machine.world.response(name, 32, machine.bits_of(x)), x.poison)
+        x = _flagged(op, x)
+        bits = machine.world.response(name, 32, machine.bits_of(x))
+        return _flagged(op, machine.lane_from(type_of(x), bits, x.poison))
 
     return _each_lane(op, unknown, a, a)
 
@@ -128,7 +138,8 @@ def rounded_arithmetic(op: Operation, a: Lanes, b: Lanes, control: Lanes) -> Lan
 @whole(*(f"x86.avx512.mask.{name}.{kind}.round" for name in _ARITHMETIC for kind in ("ss", "sd")))
 def masked_arithmetic(op: Operation, a: Lanes, b: Lanes, otherwise: Lanes, mask: Lanes, control: Lanes) -> Lanes:
     result = _apply(op, f"f{op.name.split('.')[3]}", type_of(a[0]), a[0], b[0], control=op.immediate(control[0]))
-    return [choose(extract(op.machine.bits_of(mask[0]), 0, 1), result, otherwise[0]).poisoned(mask[0].poison), *a[1:]]
+    chosen = choose(extract(op.machine.bits_of(mask[0]), 0, 1), result, _flagged(op, otherwise[0]))
+    return _with_lowest(op, chosen.poisoned(mask[0].poison), a)
 
 
 @whole("x86.avx512.vfmadd", "x86.avx512.vfmadd.ps.512", "x86.avx512.vfmadd.pd.512")
@@ -143,8 +154,11 @@ def _sign(lane: Lane) -> Term:
 
 
 @whole("x86.sse41.blendvps", "x86.sse41.blendvpd", "x86.avx.blendv.ps.256", "x86.avx.blendv.pd.256")
-def blend(_: Operation, a: Lanes, b: Lanes, mask: Lanes) -> Lanes:
-    return [choose(_sign(each), y, x).poisoned(each.poison) for x, y, each in zip(a, b, mask, strict=True)]
+def blend(op: Operation, a: Lanes, b: Lanes, mask: Lanes) -> Lanes:
+    """As with `select`, flags speak only of the lane that is chosen."""
+    return [
+        _flagged(op, choose(_sign(each), y, x).poisoned(each.poison)) for x, y, each in zip(a, b, mask, strict=True)
+    ]
 
 
 @whole("x86.sse.movmsk.ps", "x86.sse2.movmsk.pd", "x86.avx.movmsk.ps.256", "x86.avx.movmsk.pd.256")
