@@ -179,3 +179,10 @@ def test_the_pass_that_first_made_it_wrong_is_named():
 def test_type_checkers_see_the_same_names():
     imports = [node for node in ast.walk(ast.parse(inspect.getsource(llfp))) if isinstance(node, ast.ImportFrom)]
     assert {alias.asname: node.module for node in imports for alias in node.names if alias.asname} == llfp._HOMES
+
+
+def test_progress_over_parsed_pairs_counts_them():
+    seen, sides = [], tuple(llfp.parse(RIGHT).functions.values())
+    assert len(list(llfp.check_functions([sides] * 3, jobs=1, on_progress=lambda *each: seen.append(each)))) == 3
+    assert seen[0] == (0, 3)
+    assert seen[-1] == (pytest.approx(3), 3)

@@ -67,10 +67,15 @@ def check_functions(
     options: Options | Sequence[Options] = _DEFAULT_OPTIONS,
     jobs: int | None = None,
     on_error: OnError | None = None,
+    on_progress: pool.OnProgress | None = None,
 ) -> Results:
-    """`check` for any number of parsed (source, target) pairs, which share one pool of workers."""
-    variants = validate(options, jobs)
-    return _deliver(_run([ParsedPairs(list(pairs), variants)], variants, jobs, None, None), on_error, "")
+    """`check` for any number of parsed (source, target) pairs, which share one pool of workers.
+
+    `on_progress` counts pairs, not files.
+    """
+    variants, listed = validate(options, jobs), list(pairs)
+    in_pairs = (lambda share, _: on_progress(share * len(listed), len(listed))) if on_progress else None
+    return _deliver(_run([ParsedPairs(listed, variants)], variants, jobs, None, in_pairs), on_error, "")
 
 
 def validate(options: Options | Sequence[Options], jobs: int | None) -> tuple[Options, ...]:

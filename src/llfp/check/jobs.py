@@ -1,6 +1,6 @@
 """Jobs: what a worker opens to get a comparison."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NoReturn
 
@@ -8,24 +8,13 @@ from llfp.check.comparison import Comparison, Text
 from llfp.check.packed import Packed
 from llfp.check.pairing import Selection, fingerprint, own_pairs, same_name_pairs, shared_pairs
 from llfp.check.pipelines import split_passes
-from llfp.check.result import Options, Result
+from llfp.check.result import Options
 from llfp.errors import InputError, Span
 from llfp.ir import read_text, toolchain
 from llfp.ir.files import is_converted, shown_name
 
 Source = str | Text
 """A path, which a worker will read, or IR at hand."""
-
-_FUNCTIONS_KEPT = 64
-
-
-class _Forgetful(Comparison):
-    """Nothing changes its modules, so their functions can be read again instead of piling up."""
-
-    def work(self, index: int, checkpoint: Callable[[Result], None]) -> Result:
-        for module in self.modules:
-            module.forget_functions(_FUNCTIONS_KEPT)
-        return super().work(index, checkpoint)
 
 
 @dataclass(frozen=True)
@@ -52,7 +41,7 @@ class PairJob:
     def open(self) -> Comparison:
         before, selection = read_source(self.before, self.request.clang_arguments), self.request.selection
         after = before if self.after is None else read_source(self.after, self.request.clang_arguments)
-        comparison = _Forgetful(before, after, self.request.variants)
+        comparison = Comparison(before, after, self.request.variants)
         comparison.load()
         if self.after is None:
             comparison.pairs = Packed(own_pairs(comparison.modules[0], selection))
@@ -85,7 +74,7 @@ class OptJob:
         before = toolchain.run_opt(text, split_passes(self.arguments)[1], file)
         after = toolchain.run_opt(text, list(self.arguments), file)
         sides = Text(file, before, "before opt"), Text(file, after, "after opt")
-        comparison = _Forgetful(*sides, self.request.variants, opt_arguments=self.arguments, notes=self.notes)
+        comparison = Comparison(*sides, self.request.variants, opt_arguments=self.arguments, notes=self.notes)
         comparison.load()
         old, new = comparison.modules
         if self.must_have_pairs and not any(old.definition_names()):

@@ -22,7 +22,6 @@ Input = str | os.PathLike[str] | Module | Function
 
 FileJob = PairJob | OptJob | BadJob
 
-_IS_TEXT = re.compile(r"\n|\bdefine\s.*\{")
 _LEVEL = re.compile("O[0-3sz]")
 _HALF = re.compile(r"(.*)\.(src|tgt)\.(ll|bc)", re.DOTALL)
 
@@ -89,7 +88,7 @@ def _as_source(given: Input) -> Source:
         raise InputError("a parsed function can be compared only with one other parsed function")
     if isinstance(given, Module):
         return Text(given.file, ir.print_module(given, exact=True))
-    if isinstance(given, str) and _IS_TEXT.search(given) and not os.path.lexists(given):
+    if ir.is_ir_text(given):
         return Text("<text>", given)
     return _hold(os.fspath(given))
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from llfp.errors import InputError
 from llfp.ieee.rounding import MODE_NAMES
 from llfp.ieee.targets import EXCEPTION_NAMES, TARGETS, Target, target_of
-from llfp.ir import find_definition, parse, read
+from llfp.ir import find_definition, is_ir_text, parse, read
 from llfp.ir.model import Function, Module
 from llfp.semantics.environment import DENORMAL_MODES, Environment
 from llfp.terms import floats
@@ -32,8 +32,7 @@ def function_in(program: Program, name: str | None = None, clang_arguments: Sequ
         name = name or program.name
         program = program.module
     if not isinstance(program, Module):
-        is_text = isinstance(program, str) and "{" in program and "define " in program
-        program = parse(str(program)) if is_text else read(program, clang_arguments)
+        program = parse(program) if is_ir_text(program) else read(program, clang_arguments)
     return find_definition(program, name)
 
 

@@ -2,7 +2,7 @@
 
 from llfp.ir.demangling import display_name, full_name
 from llfp.ir.edit import copy_function, copy_instruction, declare
-from llfp.ir.files import read, read_text
+from llfp.ir.files import is_ir_text, read, read_text
 from llfp.ir.intrinsics import intrinsic_name, intrinsic_suffix
 from llfp.ir.lookup import find_definition
 from llfp.ir.names import canonical_name, plain_name, readable_name
@@ -20,6 +20,7 @@ __all__ = [
     "full_name",
     "intrinsic_name",
     "intrinsic_suffix",
+    "is_ir_text",
     "parse",
     "parse_type",
     "plain_name",

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from collections.abc import Sequence
+from typing import TypeGuard
 
 from llfp.errors import InputError, Span
 from llfp.ir import limits
@@ -13,6 +15,12 @@ from llfp.ir.reader.module import parse
 from llfp.ir.toolchain import C_SUFFIXES, CXX_SUFFIXES, compile_to_ir, disassemble
 
 _BITCODE_MAGIC = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
+_SIGN_OF_TEXT = re.compile(r"\n|\bdefine\s.*\{")
+
+
+def is_ir_text(given: object) -> TypeGuard[str]:
+    """Whether a caller who may give a path or IR has given IR."""
+    return isinstance(given, str) and bool(_SIGN_OF_TEXT.search(given)) and not os.path.lexists(given)
 
 
 def read(path: str | os.PathLike[str], compiler_arguments: Sequence[str] = (), debug: bool = False) -> Module:

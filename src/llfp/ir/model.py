@@ -16,6 +16,8 @@ from llfp.ir.types import Type
 
 FAST_MATH_FLAGS = frozenset({"reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn"})
 REWRITE_FLAGS = frozenset({"reassoc", "arcp", "contract", "afn"})
+REPLACEABLE = ("weak", "linkonce", "extern_weak", "common")
+"""The linkages of definitions that the linker may replace with others."""
 
 Attributes = dict[str, str]
 """Attribute to argument, with groups resolved: `noundef` to "", `nofpclass` to "nan inf", `align` to "4",
@@ -32,6 +34,8 @@ class Local:
 class Global:
     type: Type
     name: str
+    alias: str = field(default="", compare=False, repr=False)
+    """What the text calls it, if that is one of `Module.aliases`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -222,6 +226,8 @@ class Module:
     """Where each function stood, in the order of the text, even if it has been replaced or removed since."""
     names_in_text: set[str] = field(default_factory=set, repr=False)
     """The variables, aliases and metadata nodes that the text defines, with their sigils."""
+    aliases: dict[str, str] = field(default_factory=dict, repr=False)
+    """The function or variable that each alias surely names. Operands name that instead of the alias."""
     scope: object = field(default=None, repr=False)
     """The reader's own tables."""
 

@@ -8,7 +8,7 @@ from itertools import count, pairwise
 
 from llfp.ir.model import FAST_MATH_FLAGS, Function, GlobalVariable, Instruction, Module
 from llfp.ir.reader.functions import reread_header
-from llfp.ir.spelling import Speller, print_attributes, print_value, words
+from llfp.ir.spelling import Speller, print_attributes, words
 from llfp.ir.types import VOID
 
 Groups = dict[frozenset[tuple[str, str]], str]
@@ -18,7 +18,7 @@ _GROUP = re.compile(r'^attributes (#[0-9]+) = \{(?:[^"}]++|"[^"]*+")*+\}', re.MU
 
 def print_function(function: Function) -> str:
     """A function from the model, with its attributes written out. Named types and metadata are the module's."""
-    return _from_model(function, {}, exact=False)
+    return _from_model(function.module, function, {}, exact=False)
 
 
 def print_module(module: Module, *, exact: bool = False) -> str:
@@ -40,7 +40,7 @@ def print_module(module: Module, *, exact: bool = False) -> str:
         parts, rest = [rest.removesuffix("\n")], "\n"
     known = module.names_in_text
     parts += [f"\n\n{_function(module, function, groups, exact)}" for function in unplaced.values()]
-    parts += [f"\n\n{_variable(variable)}" for name, variable in module.globals.items() if "@" + name not in known]
+    parts += [f"\n\n{_variable(module, each)}" for name, each in module.globals.items() if "@" + name not in known]
     parts.append(rest if rest.endswith("\n") else rest + "\n")
     parts += [f"{name} = {node}\n" for name, node in module.metadata.items() if name not in known]
     if not module.text:
@@ -62,14 +62,14 @@ def _between(module: Module, start: int, end: int) -> str:
     return _GROUP.sub(respelled, text) if "denormal_fpenv" in text else text
 
 
-def _variable(variable: GlobalVariable) -> str:
+def _variable(module: Module, variable: GlobalVariable) -> str:
     return words(
         f"@{variable.name} =",
         variable.linkage or (variable.initializer is None and "external"),
         variable.externally_initialized and "externally_initialized",
         "constant" if variable.constant else "global",
         variable.type,
-        variable.initializer and print_value(variable.initializer),
+        variable.initializer and Speller(aliases=module.aliases).value(variable.initializer),
     ) + (f", align {variable.align}" if variable.align else "")
 
 
@@ -79,7 +79,7 @@ def _function(module: Module, function: Function, groups: Groups, exact: bool) -
     if not (
         origin and is_unread and function.module is module and function.is_definition == (origin.body < origin.end)
     ):
-        return _from_model(function, groups, exact)
+        return _from_model(module, function, groups, exact)
     speller = Speller(groups=groups)
     header, as_read = _header(function, speller), reread_header(function)
     if as_read is None or (
@@ -89,11 +89,11 @@ def _function(module: Module, function: Function, groups: Groups, exact: bool) -
     return words(header, module.text[origin.body : origin.end])
 
 
-def _from_model(function: Function, groups: Groups, exact: bool) -> str:
+def _from_model(module: Module, function: Function, groups: Groups, exact: bool) -> str:
     if not function.blocks:
         return _header(function, Speller(groups=groups))
     names, unnamed = _final_names(function)
-    speller = Speller(names, groups)
+    speller = Speller(names, groups, aliases=module.aliases)
     lines = [_header(function, speller) + " {"]
     for block in function.blocks:
         label = names[block.name]

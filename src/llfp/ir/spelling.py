@@ -70,15 +70,16 @@ def print_instruction(instruction: Instruction, brief: bool = False) -> str:
 
 
 class Speller:
-    """Prints with a function's final names and a module's attribute groups, where those are given."""
+    """Prints with a function's final names, and a module's attribute groups and aliases, where those are given."""
 
     def __init__(
         self,
         names: Mapping[str, str] | None = None,
         groups: Mapping[frozenset[tuple[str, str]], str] | None = None,
         brief: bool = False,
+        aliases: Mapping[str, str] | None = None,
     ) -> None:
-        self.names, self.groups, self.brief = names, groups or {}, brief
+        self.names, self.groups, self.brief, self.aliases = names, groups or {}, brief, aliases
 
     def local(self, name: str) -> str:
         return "%" + (self.names.get(name, name) if self.names else name)
@@ -112,7 +113,8 @@ class Speller:
             assert isinstance(value.type, IntType)
             return write_integer(value.bits, value.type.width)
         if isinstance(value, Global):
-            return "@" + value.name
+            is_known = value.alias and (self.aliases is None or self.aliases.get(value.alias) == value.name)
+            return "@" + (value.alias if is_known else value.name)
         if isinstance(value, Keyword):
             return value.word
         if isinstance(value, Aggregate):

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from llfp import ir
 from llfp.backend.latencies import GENERIC, Latencies
 from llfp.backend.schedule import schedule_function
-from llfp.check.result import Options, Result, Verdict
+from llfp.check.result import Options, Result
 from llfp.errors import InputError, Span
 from llfp.ieee.rounding import MODE_NAMES
 from llfp.ir.lookup import find_definition
@@ -154,7 +154,7 @@ def _require(what: str, given: Iterable[str], known: Collection[str]) -> None:
 def _read(source: str | os.PathLike[str] | Module, clang_arguments: Sequence[str], debug: bool) -> Module:
     if isinstance(source, Module):
         return ir.parse(ir.print_module(source), source.file)
-    if isinstance(source, str) and "\n" in source:
+    if ir.is_ir_text(source):
         return ir.parse(source, "<text>")
     file = os.fspath(source)
     if not file.endswith(C_SUFFIXES + CXX_SUFFIXES):
@@ -207,10 +207,13 @@ def _checked(
         pairs += zip(stages[::2], stages[1::2], strict=True)
         owed[name] = len(stages) // 2
     refused: dict[str, Result] = {}
-    with closing(check_functions(pairs, options=options, jobs=jobs, on_error=report)) as results:
-        for done, result in enumerate(results, 1):
-            progress(done, len(pairs), "checking")
-            if result.verdict in (Verdict.CORRECT, Verdict.ALLOWED):
+
+    def advance(done: float, total: int) -> None:
+        progress(round(done), total, "checking")
+
+    with closing(check_functions(pairs, options=options, jobs=jobs, on_error=report, on_progress=advance)) as results:
+        for result in results:
+            if result.verdict.is_right:
                 owed[result.function] -= 1
             else:
                 refused.setdefault(result.function, result)

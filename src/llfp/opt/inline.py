@@ -6,8 +6,9 @@ import re
 from typing import NamedTuple
 
 from llfp.backend.instructions import is_strict
+from llfp.ir.demangling import display_name
 from llfp.ir.edit import copy_function, copy_instruction
-from llfp.ir.model import Block, Function, Instruction, Keyword, Local, Value
+from llfp.ir.model import REPLACEABLE, Block, Function, Instruction, Keyword, Local, Value
 from llfp.ir.types import VOID
 from llfp.opt.context import Context
 from llfp.opt.editor import Editor, map_operands
@@ -20,7 +21,6 @@ _LARGEST_CALLEE, _DEEPEST = 1000, 16
 _GROWTH, _LEAST_ALLOWANCE = 10, 2000
 """A caller may gain so many times its size, or so many instructions if that is more."""
 
-_REPLACEABLE = ("weak", "linkonce")
 _FORBIDDING = {"noinline", "optnone", "naked", "presplitcoroutine", "returns_twice", "null_pointer_is_valid"}
 _PASSED_IN_MEMORY = {"byval", "inalloca", "preallocated", "swifterror"}
 _PLAIN_TERMINATORS = ("ret", "br", "switch", "unreachable")
@@ -36,7 +36,7 @@ def _can_move(callee: Function) -> bool:
     calls = [(each.callee_name or "", each.call) for each in instructions if each.call]
     return (
         len(instructions) <= _LARGEST_CALLEE
-        and not (callee.variadic or callee.linkage in _REPLACEABLE or _FORBIDDING & callee.attributes.keys())
+        and not (callee.variadic or callee.linkage in REPLACEABLE or _FORBIDDING & callee.attributes.keys())
         and not re.search(r"\b(gc|prologue) ", callee.trailer)
         and not any(_PASSED_IN_MEMORY & each.attributes.keys() for each in callee.parameters)
         and all(block.instructions[-1].opcode in _PLAIN_TERMINATORS for block in callee.blocks)
@@ -106,7 +106,8 @@ class _Inliner:
         else:
             self.allowance -= found.size
             return callee
-        self.context.remark(self.caller, call, "inline", f"is not inlined: @{callee.name} {reason}", declined=True)
+        message = f"is not inlined: {display_name(callee.name)} {reason}"
+        self.context.remark(self.caller, call, "inline", message, declined=True)
         return None
 
     def _expanded(self, blocks: list[Block], chain: tuple[str, ...]) -> list[Block]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from llfp.ieee.formats import SNAN
-from llfp.ir.model import Attributes, Function, Instruction
+from llfp.ir.model import REPLACEABLE, Attributes, Function, Instruction
 from llfp.ir.types import IntType, VectorType
 from llfp.opt.classes import Classes
 from llfp.opt.context import Context
@@ -100,7 +100,7 @@ def _outside_default_environment(context: Context) -> dict[str, Obstacle]:
             callee = context.functions.get(instruction.callee_name or "")
             if (op := decode(instruction)) and op.constrained and not op.in_default_environment:
                 found.setdefault(name, (instruction, "is not in the default environment"))
-            elif callee and not callee.linkage.endswith(("weak", "linkonce")):
+            elif callee and callee.linkage not in REPLACEABLE:
                 callers.setdefault(callee.name, []).append((name, instruction))
             elif "strictfp" in function.attributes and may_touch_environment(function, instruction):
                 found.setdefault(name, (instruction, "may read or change the environment"))

@@ -17,7 +17,7 @@ from llfp.check import pool
 from llfp.errors import InputError, Span
 from llfp.ieee.formats import IEEE_FORMATS, Format
 from llfp.interpreter.setting import Program, function_in
-from llfp.ir import parse, read
+from llfp.ir import is_ir_text, parse, read
 from llfp.ir.model import Function, Module
 
 LEVELS = ("-O0", "-O2")
@@ -121,7 +121,7 @@ def _functions(
     if isinstance(program, Function) and not names:
         return [function_in(program)]
     module = program.module if isinstance(program, Function) else program
-    if isinstance(module, str) and "define " in module and "{" in module:
+    if is_ir_text(module):
         module = parse(module)
     elif not isinstance(module, Module):
         module = _read(module, target, clang_arguments)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from llfp.ir.model import Function, GlobalVariable, Parameter
+from llfp.ir.model import REPLACEABLE, Function, Global, GlobalVariable, Parameter
 from llfp.ir.reader.operations import OPERATIONS, OperationReader
 from llfp.ir.reader.tokens import END, shown
 from llfp.ir.types import LABEL, METADATA
@@ -112,8 +112,8 @@ class HeaderReader(OperationReader):
             found.append((kind[1:], self.metadata_node()))
         return found
 
-    def global_variable(self, name: str) -> GlobalVariable | None:
-        """What follows `@name =`. An alias or an indirect function is no variable."""
+    def global_variable(self, name: str) -> GlobalVariable | str | None:
+        """What follows `@name =`: a variable, or the symbol that an alias is bound to. Otherwise None."""
         linkage = self._linkage()
         while self.peek() in _QUALIFIERS:
             self.position += 1
@@ -132,9 +132,10 @@ class HeaderReader(OperationReader):
             if self.peek() in OPERATIONS:
                 self.descend()
                 self.constant_expression()
-            else:
-                self.typed_constant()
-            return None
+                return None
+            aliasee = self.typed_constant()
+            is_bound = kind == "alias" and linkage not in REPLACEABLE
+            return aliasee.name if is_bound and isinstance(aliasee, Global) else None
         type_ = self.data_type()
         initializer = None if linkage in ("external", "extern_weak") else self.constant(type_)
         variable = GlobalVariable(name, type_, initializer, kind == "constant", 0, linkage, externally_initialized)

@@ -9,7 +9,7 @@ from llfp.errors import InputError, Span
 from llfp.ir import limits
 from llfp.ir.layout import DataLayout
 from llfp.ir.lazy import LazyDict
-from llfp.ir.model import Module
+from llfp.ir.model import REPLACEABLE, Module
 from llfp.ir.names import canonical_name
 from llfp.ir.reader.functions import FunctionTable, Row
 from llfp.ir.reader.functions import collector_paused as collector_paused
@@ -88,15 +88,32 @@ class _Scanner:
                 define_type(scope, token)
         for stretch in self.groups:
             self._attribute_group(HeaderReader(scope, *stretch))
-        for name, stretch in self.variables.items():
-            reader = HeaderReader(scope, *stretch)
-            reader.expect("=")
-            if variable := reader.global_variable(name):
-                module.globals[name] = variable
+        aliases = self._read_variables()
         module.functions = LazyDict(self.functions, self.functions.read)
+        module.aliases = {alias: name for alias, name in aliases.items() if self._is_final(name)}
+        if module.aliases:
+            self._read_variables()  # Initializers may name them.
         for name in self.declarations:
             module.peek(name)  # It has no body to report its faults later.
         return module
+
+    def _read_variables(self) -> dict[str, str]:
+        """Enter the variables in the module, and give the symbol that each alias is bound to."""
+        aliases = {}
+        for name, stretch in self.variables.items():
+            reader = HeaderReader(self.scope, *stretch)
+            reader.expect("=")
+            if isinstance(found := reader.global_variable(name), str):
+                aliases[name] = found
+            elif found:
+                self.module.globals[name] = found
+        return aliases
+
+    def _is_final(self, name: str) -> bool:
+        """Whether this is a definition that the linker cannot replace, and so part from its aliases."""
+        if variable := self.module.globals.get(name):
+            return variable.initializer is not None and variable.linkage not in REPLACEABLE
+        return self.module.defines(name) and self.module.peek(name).linkage not in REPLACEABLE
 
     def _scan(self) -> None:
         text, position = self.text, 0

@@ -97,7 +97,8 @@ class ValueReader(TypeReader):
         module = self.scope.module
         if not (token.startswith("@llvm.") or token in module.names_in_text or token[1:] in module.origins):
             self.fail(f"{shown(token)} is not defined")
-        return Global(type_, token[1:])
+        name = token[1:]
+        return Global(type_, module.aliases[name], name) if name in module.aliases else Global(type_, name)
 
     def _scalar(self, type_: Type, token: str) -> Value:
         position = self.position
