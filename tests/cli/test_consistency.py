@@ -104,3 +104,19 @@ def test_the_chosen_opt_is_the_one_that_is_checked(tmp_path):
     (tmp_path / "opt").chmod(0o755)
     done = run_cli("check", "-", "--passes=dce", "--llvm", ".", input=function("f", PLUS_ZERO), cwd=tmp_path)
     assert "@f: incorrect" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "shown"),
+    [
+        (["run", "--", "1"], "geo::last holds"),
+        (["run"], "geo::keep(float) takes"),
+        (["deps"], "geo::keep(float): 3 instructions"),
+        (["opt", "--remarks", "-o", "out.ll"], "in geo::keep(float),"),
+    ],
+)
+def test_no_command_shows_a_mangled_name(tmp_path, arguments, shown):
+    body = "%r = fmul float %x, 1.0; store float %r, ptr @_ZN3geo4lastE"
+    (tmp_path / "a.ll").write_text("@_ZN3geo4lastE = global float 0.0\n" + function("_ZN3geo4keepEf", body))
+    done = run_cli(arguments[0], "a.ll", *arguments[1:], cwd=tmp_path)
+    assert shown in done.stdout + done.stderr

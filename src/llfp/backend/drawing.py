@@ -5,6 +5,7 @@ from itertools import groupby
 from llfp.backend.dependences import Kind
 from llfp.backend.graph import Graph
 from llfp.errors import InputError
+from llfp.ir.demangling import display_name
 from llfp.ir.toolchain import find_tool, run_tool
 
 _COLOURS = {
@@ -25,7 +26,10 @@ def _quoted(text: str) -> str:
 
 def to_dot(graph: Graph) -> str:
     """Each block is a cluster. An edge's label is its kind, and its tooltip its reason."""
-    lines = [f"digraph {_quoted(graph.function)} {{", '  node [shape=box, fontname="monospace"];']
+    lines = [
+        f"digraph {_quoted(display_name(graph.function).removeprefix('@'))} {{",
+        '  node [shape=box, fontname="monospace"];',
+    ]
     for number, (block, nodes) in enumerate(groupby(graph.nodes, lambda each: each.block)):
         lines += [f"  subgraph cluster_{number} {{", f"    label={_quoted(block)};"]
         for node in nodes:
@@ -48,4 +52,4 @@ def to_svg(graph: Graph) -> str:
         find_tool("dot")
     except InputError:
         raise InputError("SVG needs Graphviz's dot, which is not on PATH: `apt install graphviz`") from None
-    return run_tool("dot", ["-Tsvg"], f"@{graph.function}", to_dot(graph).encode())
+    return run_tool("dot", ["-Tsvg"], display_name(graph.function), to_dot(graph).encode())

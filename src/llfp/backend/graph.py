@@ -9,6 +9,7 @@ from llfp.backend.dependences import Dependence, Kind, function_dependences
 from llfp.backend.effects import Effect, Effects, State, Use
 from llfp.interpreter.setting import Program, function_in
 from llfp.ir import print_instruction
+from llfp.ir.demangling import display_name
 from llfp.ir.model import Instruction
 from llfp.ir.opcodes import TERMINATORS
 
@@ -48,7 +49,7 @@ class Graph:
 def _name(instruction: Instruction) -> str:
     if instruction.name:
         return f"%{instruction.name}"
-    return f"@{instruction.callee_name}" if instruction.callee_name else instruction.opcode
+    return display_name(instruction.callee_name) if instruction.callee_name else instruction.opcode
 
 
 def _action(instruction: Instruction, effect: Effect) -> str:

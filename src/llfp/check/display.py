@@ -1,12 +1,13 @@
 """Values as a user reads them."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from llfp.check.result import Named, Shown
 from llfp.ieee.decimals import kind_of, to_decimal
 from llfp.ieee.formats import DOUBLE_DOUBLE
 from llfp.ieee.targets import EXCEPTION_NAMES
-from llfp.ir import print_instruction
+from llfp.ir import display_name, print_instruction
 from llfp.ir.types import VOID
 from llfp.semantics.machine import Step
 from llfp.semantics.values import Float, Int, Lane
@@ -15,6 +16,8 @@ from llfp.terms.operations import signed
 from llfp.terms.term import UNDEF, Term
 
 Values = Mapping[Term, int]
+
+_SYMBOL = re.compile(r'"[^"]*"|\S+')  # A constant's block is named by its contents too.
 
 
 def terms_shown(lanes: Sequence[Lane]) -> list[Term]:
@@ -29,11 +32,12 @@ def _hexadecimal(value: int, width: int) -> str:
 def place_name(world: World, block: int, offset: int) -> str:
     if not block:
         return "null" if not offset else f"address {offset:#x}"
-    known = {number: f"@{name.split()[0]}" for name, number in world.blocks.items()} | {ERRNO_BLOCK: "errno"}
+    symbols = (_SYMBOL.match(name) for name, number in world.blocks.items() if number == block)
+    known = "errno" if block == ERRNO_BLOCK else next((display_name(each[0]) for each in symbols if each), None)
     local = (
         f"local {block % ESCAPED_BLOCKS}" if block >= LOCAL_BLOCKS or ESCAPED_BLOCKS <= block < ERRNO_BLOCK else None
     )
-    name = known.get(block) or local or f"object {block}"
+    name = known or local or f"object {block}"
     return f"{name}{signed(offset, world.layout.pointer_width()):+d}" if offset else name
 
 

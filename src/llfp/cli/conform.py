@@ -20,6 +20,7 @@ from llfp.cli.options import (
 from llfp.cli.output import Exit, count, paint, report_error, safe, say, say_json
 from llfp.cli.progress import Progress
 from llfp.errors import InputError
+from llfp.ir import display_name
 
 _VARIANTS_LISTED = 6
 _ASSEMBLY_LINES = 16
@@ -108,7 +109,7 @@ def _lines(result: Conformance, paths: Sequence[str], arguments: Namespace) -> I
     verdicts = [paint(f"{result.breaks:,} break LangRef", "bold red")] if result.breaks else []
     verdicts += [paint(f"{allowed:,} allowed but unlike the record", "yellow")] if allowed else []
     verdict = ", ".join(verdicts) or (paint("agree", "green") if result.cases else paint("not run", "magenta"))
-    title = f"@{result.operation}" if arguments.file else f"{result.operation:<12} {result.format}"
+    title = display_name(result.operation) if arguments.file else f"{result.operation:<12} {result.format}"
     yield f"{safe(title):<22} {count(result.cases, 'case'):>13}  {verdict}"
     for reason in result.untested:
         yield safe(f"  not run: {reason}")

@@ -15,7 +15,7 @@ from llfp.cli.files import write_whole
 from llfp.cli.options import FILE_HELP, add_arguments_option, add_functions_option, add_json_option
 from llfp.cli.output import Exit, count, report_error, safe, say
 from llfp.errors import InputError, Span
-from llfp.ir import find_definition, read, readable_name
+from llfp.ir import display_name, find_definition, read, readable_name
 
 _FORMATS = ("text", "json", "dot", "svg")
 _PICTURES = ("png", "pdf", "jpg", "jpeg", "gif", "ps")
@@ -82,7 +82,7 @@ def _text(graph: Graph, paths: dict[str, int]) -> Iterator[str]:
     kinds = Counter(each.kind for each in graph.edges)
     summary = ", ".join(f"{kinds[kind]:,} {kind}" for kind in Kind if kinds[kind])
     yield safe(
-        f"@{graph.function}: {count(len(graph.nodes), 'instruction')}, {count(len(graph.edges), 'edge')}"
+        f"{display_name(graph.function)}: {count(len(graph.nodes), 'instruction')}, {count(len(graph.edges), 'edge')}"
         + (f" ({summary})" if summary else "")
     )
     incoming: dict[int, list[Edge]] = defaultdict(list)

@@ -21,6 +21,7 @@ from llfp.cli.options import (
 from llfp.cli.output import Exit, paint, report_error, safe, say, say_json
 from llfp.cli.progress import Progress
 from llfp.errors import InputError, Span
+from llfp.ir import display_name
 from llfp.opt import PASSES, LeftAlone, Remark, optimize
 from llfp.opt.api import EXCEPTIONS, RIVALS, ROUNDINGS
 from llfp.opt.fpclass import FORMS
@@ -102,7 +103,8 @@ def _show_remark(remark: Remark, as_json: bool) -> None:
     if as_json:
         say_json({"kind": "remark", **asdict(remark)})
         return
-    subject = f"in @{remark.function}, `{remark.instruction}`" if remark.instruction else f"@{remark.function}:"
+    name = display_name(remark.function)
+    subject = f"in {name}, `{remark.instruction}`" if remark.instruction else f"{name}:"
     relied = f", relying on {' and '.join(remark.flags)}" if remark.flags else ""
     message = f"{subject} {remark.message}{relied} [{remark.rule}]"
     _show(Span(remark.file, remark.line), "note" if remark.declined else "remark", "bold cyan", message)
@@ -115,5 +117,5 @@ def _show_left_alone(left: LeftAlone, as_json: bool) -> None:
         return
     is_refuted = result.verdict is Verdict.INCORRECT
     why = "the check refutes the change" if is_refuted else "the check cannot decide the change (--no-check skips it)"
-    message = f"@{left.function} is left as it was, since {why}: {result.reason}"
+    message = f"{display_name(left.function)} is left as it was, since {why}: {result.reason}"
     _show(Span(left.span.file, left.span.line), "error" if is_refuted else "warning", "bold yellow", message)

@@ -14,6 +14,7 @@ from llfp.interpreter.result import Ending, Interruption, Run, Variable
 from llfp.interpreter.sets import flags_raised, possible, share_choices
 from llfp.interpreter.setting import Program, function_in, hardware_named, starting_environment
 from llfp.ir import print_instruction
+from llfp.ir.demangling import display_name
 from llfp.ir.model import REWRITE_FLAGS, Instruction
 from llfp.ir.types import VOID, IntType, Type
 from llfp.semantics.accesses import lane_offsets
@@ -127,7 +128,7 @@ def _contents(machine: Machine, pointer: Pointer, type_: Type) -> Lanes:
 def _memory(execution: Execution, where: Term) -> tuple[Variable, ...]:
     machine = execution.machine
     variables = [
-        Buffer(f"@{name}", machine.memory.pointer(block), machine.function.module.globals[name].type)
+        Buffer(display_name(name), machine.memory.pointer(block), machine.function.module.globals[name].type)
         for name, block in machine.world.blocks.items()
         if block in execution.memory.written and name in machine.function.module.globals
     ]

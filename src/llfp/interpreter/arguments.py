@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 from llfp.errors import InputError
 from llfp.ieee.formats import FORMATS, Format
+from llfp.ir.demangling import display_name
 from llfp.ir.literals import read_float
 from llfp.ir.model import Function, Local, Parameter
 from llfp.ir.types import ArrayType, FloatType, IntType, PointerType, Type, scalar_of
@@ -146,7 +147,8 @@ def pass_arguments(machine: Machine, arguments: Sequence[Argument]) -> tuple[lis
     function, values, buffers = machine.function, [], []
     if len(arguments) != len(function.parameters):
         wanted = ", ".join(f"{each.type} %{each.name}" for each in function.parameters)
-        raise InputError(f"@{function.name} takes ({wanted}), but was given {len(arguments)} of them", function.span)
+        message = f"{display_name(function.name)} takes ({wanted}), but was given {len(arguments)} of them"
+        raise InputError(message, function.span)
     for number, (parameter, argument) in enumerate(zip(function.parameters, arguments, strict=True), 1):
         try:
             text = _spelled(argument)
@@ -157,5 +159,6 @@ def pass_arguments(machine: Machine, arguments: Sequence[Argument]) -> tuple[lis
             else:
                 values.append(_lanes(machine, _words(text), parameter.type))
         except ValueError as error:
-            raise InputError(f"argument {number} of @{function.name}, %{parameter.name}: {error}") from None
+            place = f"argument {number} of {display_name(function.name)}, %{parameter.name}"
+            raise InputError(f"{place}: {error}") from None
     return values, buffers

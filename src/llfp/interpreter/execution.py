@@ -14,6 +14,7 @@ from llfp.interpreter.memory import FlatMemory
 from llfp.interpreter.preparation import Prepared
 from llfp.interpreter.result import Ending
 from llfp.interpreter.runtime import ABORT, HIDDEN, RunMachine
+from llfp.ir.demangling import display_name
 from llfp.ir.model import Instruction
 from llfp.semantics import fenv
 from llfp.semantics.choices import Choices
@@ -89,7 +90,7 @@ def refuse_unknown_calls(machine: Machine) -> None:
             cause = "it has a meaning only in a strictfp function, and with its usual type"
         elif (callee := machine.function.module.functions.get(name)) and callee.is_definition:
             cause = f"its definition is {callee.linkage}, so another may replace it"
-        raise InputError(f"cannot run a call of @{name}: {cause}", instruction.span)
+        raise InputError(f"cannot run a call of {display_name(name)}: {cause}", instruction.span)
 
 
 class Execution:

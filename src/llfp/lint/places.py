@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from llfp.ir import limits
 from llfp.ir.debug import Frame, inlined_chain, subprogram
+from llfp.ir.demangling import source_name
 from llfp.ir.model import Function, Instruction, Module
-from llfp.ir.names import plain_name
 from llfp.lint.rules import RULES
 
 _SYSTEM_PATH = re.compile(r"^/usr/(local/)?include/|/include/c\+\+/|/lib(64)?/(clang|gcc)/|\.sdk/usr/include/")
@@ -67,7 +67,7 @@ class Places:
             if frame and frame.span.line and (file := self._file(frame)):
                 return Place(file, frame.span.line, frame.span.column, frame.function)
         span = instruction.span or function.span
-        return Place(span.file, span.line, span.column, plain_name(function.name), in_ir=True)
+        return Place(span.file, span.line, span.column, source_name(function.name), in_ir=True)
 
     @cached_property
     def _ir_lines(self) -> list[str]:

@@ -24,7 +24,7 @@ from llfp.backend.conformance.subject import Case, Seen, Subject
 from llfp.errors import InputError, UnsupportedError
 from llfp.ieee.formats import FORMATS, Format
 from llfp.ieee.rounding import MODE_NAMES
-from llfp.ir import parse, print_function
+from llfp.ir import display_name, parse, print_function
 from llfp.ir.model import Function
 
 _FEWEST_CASES, _MOST_CASES, _FUNCTION_STEPS = 200, 10_000, 200_000
@@ -59,7 +59,7 @@ class Trial:
     def __init__(self, setup: Setup, operation: str, f: Format | None = None, function: Function | None = None) -> None:
         self._setup, self._format, self._function, self._target = setup, f, function, setup.tools.platform
         self.blank = Conformance(self._target.name, operation, f.name if f else _formats_of(function))
-        self._title = f"{operation} {f}" if f else f"@{operation}"
+        self._title = f"{operation} {f}" if f else display_name(operation)
 
     def run(self) -> Conformance:
         started = time.perf_counter()
