@@ -186,3 +186,12 @@ def test_progress_over_parsed_pairs_counts_them():
     assert len(list(llfp.check_functions([sides] * 3, jobs=1, on_progress=lambda *each: seen.append(each)))) == 3
     assert seen[0] == (0, 3)
     assert seen[-1] == (pytest.approx(3), 3)
+
+
+@needs_clang
+def test_instcombine_need_not_reach_a_fixpoint(tmp_path):
+    code = "double sum(double a, double b, double *e) { double s = a + b, v = s - a; *e = (a - (s - v)) + (b - v);"
+    [file] = write(tmp_path, {"sum.c": code + " return s; }"})
+    with pytest.raises(llfp.InputError, match="fixpoint"):
+        verdicts(file, passes="instcombine<verify-fixpoint>")
+    assert verdicts(file, passes="instcombine") == [("sum", "correct")]

@@ -1,5 +1,6 @@
 """Jobs: what a worker opens to get a comparison."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NoReturn
@@ -15,6 +16,8 @@ from llfp.ir.files import is_converted, shown_name
 
 Source = str | Text
 """A path, which a worker will read, or IR at hand."""
+
+_BARE_INSTCOMBINE = re.compile(r"(?<![\w-])instcombine(?![\w<-])")
 
 
 @dataclass(frozen=True)
@@ -72,9 +75,9 @@ class OptJob:
         file, text, _ = read_source(self.source, self.request.clang_arguments)
         # Both sides go through opt, so that its upgrades and its way of printing are not taken for changes.
         before = toolchain.run_opt(text, split_passes(self.arguments)[1], file)
-        after = toolchain.run_opt(text, list(self.arguments), file)
+        after, arguments = self._optimized(text, file)
         sides = Text(file, before, "before opt"), Text(file, after, "after opt")
-        comparison = Comparison(*sides, self.request.variants, opt_arguments=self.arguments, notes=self.notes)
+        comparison = Comparison(*sides, self.request.variants, opt_arguments=arguments, notes=self.notes)
         comparison.load()
         old, new = comparison.modules
         if self.must_have_pairs and not any(old.definition_names()):
@@ -85,6 +88,17 @@ class OptJob:
             if fingerprint(old.peek(source)) != fingerprint(new.peek(target))
         )
         return comparison
+
+    def _optimized(self, text: str, file: str) -> tuple[str, tuple[str, ...]]:
+        """What opt gives, and the arguments with which it did."""
+        try:
+            return toolchain.run_opt(text, self.arguments, file), self.arguments
+        except InputError as error:
+            if "did not reach a fixpoint" not in error.message:
+                raise
+        # Named alone, instcombine tests itself in a way that real code fails. Before LLVM 18 it takes no such option.
+        lenient = tuple(_BARE_INSTCOMBINE.sub("instcombine<no-verify-fixpoint>", each) for each in self.arguments)
+        return toolchain.run_opt(text, lenient, file), lenient
 
 
 @dataclass(frozen=True, slots=True)
