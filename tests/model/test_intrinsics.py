@@ -82,6 +82,7 @@ STORE = f"call void @llvm.masked.store.v2f64.p0({V2} %v, ptr align 8 %p, <2 x i1
 SCALABLE = "<vscale x 2 x float>"
 ASSUME = 'call void @llvm.assume(i1 true) ["align"(ptr %p, i64 16)]; %r = load float, ptr %p'
 BLEND = f"%r = call {{}} {V4} @llvm.x86.sse41.blendvps({V4} %a, {V4} %b, {V4} %b)"
+BY_MASK = BLEND.replace("%a", "zeroinitializer").replace("%b", "splat (float 1.0)", 1)
 ESTIMATE = f"%r = call {{}} {V4} @llvm.x86.sse.rcp.ps({V4} %a)"
 UPPER = f"%r = call {{}} {V4} @llvm.x86.sse41.round.ss({V4} %a, {V4} zeroinitializer, i32 1)"
 ORDERED = f"%r = call {{}} {V4} @llvm.x86.sse.cmp.ps({V4} zeroinitializer, {V4} zeroinitializer, i8 7)"
@@ -95,6 +96,7 @@ test_intrinsics = table(
           correct=f"%c = fcmp olt {V4} %a, %b; %r = select <4 x i1> %c, {V4} %a, {V4} %b",
           incorrect=f"%r = call {V4} @llvm.minnum.v4f32({V4} %a, {V4} %b)"),
     twins("flags on a blend", AB, BLEND.format(""), incorrect=[BLEND.format(flag) for flag in ("nnan", "ninf", "nsz")]),
+    twins("a blend's mask may be a NaN", AB, BY_MASK.format(""), incorrect=BY_MASK.format("nnan")),
     twins("flagged blend", AB, BLEND.format("nnan nsz"), correct=BLEND.format("nsz")),
     twins("flags on an estimate", AB, ESTIMATE.format(""), unproved=ESTIMATE.format("nnan")),
     twins("flags on upper lanes", AB, UPPER.format(""), incorrect=UPPER.format("nnan")),

@@ -155,10 +155,11 @@ def _sign(lane: Lane) -> Term:
 
 @whole("x86.sse41.blendvps", "x86.sse41.blendvpd", "x86.avx.blendv.ps.256", "x86.avx.blendv.pd.256")
 def blend(op: Operation, a: Lanes, b: Lanes, mask: Lanes) -> Lanes:
-    """As with `select`, flags speak only of the lane that is chosen."""
-    return [
-        _flagged(op, choose(_sign(each), y, x).poisoned(each.poison)) for x, y, each in zip(a, b, mask, strict=True)
-    ]
+    def pick(*given: Lane) -> Lane:
+        x, y, each = (flip_zero(op, lane) if "nsz" in op.flags else lane for lane in given)
+        return hold_to_flags(op, given, [choose(_sign(each), y, x).poisoned(each.poison)])[0][0]
+
+    return list(map(pick, a, b, mask))
 
 
 @whole("x86.sse.movmsk.ps", "x86.sse2.movmsk.pd", "x86.avx.movmsk.ps.256", "x86.avx.movmsk.pd.256")
