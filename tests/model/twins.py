@@ -5,6 +5,7 @@ import re
 import pytest
 
 from llfp import ir
+from llfp.check import judgement
 from llfp.check.decide import decide
 from llfp.check.result import Options
 
@@ -45,7 +46,9 @@ def table(module, *groups):
     """A test of all these cases, with `module` standing before each function."""
 
     @pytest.mark.parametrize(("case", "verdict"), [case for group in groups for case in group])
-    def test(case, verdict):
+    @pytest.mark.parametrize("stepwise", [False, True], ids=["whole", "stepwise"])
+    def test(case, verdict, stepwise, monkeypatch):
+        monkeypatch.setattr(judgement, "is_long", lambda _: stepwise)
         *texts, own = case
         result = check(*texts, f"{own}\n{module}")
         assert result.verdict in _ACCEPTED.get(verdict, {verdict}), f"{result.verdict}: {result.reason}"

@@ -5,12 +5,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from llfp.check.callees import are_quick_to_run, shared_callees
 from llfp.check.causes import Explanation
 from llfp.check.counterexample import replay
-from llfp.check.following import FollowingSides
 from llfp.check.gaps import Doubts, proof_gaps, refutation_gaps
-from llfp.check.identity import is_unchanged
 from llfp.check.prover.ladder import Ladder, UndecidedError
 from llfp.check.prover.witness import default_for
 from llfp.check.result import Options
@@ -19,12 +16,11 @@ from llfp.errors import UnsupportedError
 from llfp.ir.model import Function
 from llfp.semantics.execution import Limits
 from llfp.semantics.loops import Guesses
-from llfp.semantics.world import World
 from llfp.terms.rewriting import substitute
 from llfp.terms.term import CHOICE, FALSE, TRUE, variables
 
 _UNROLLINGS = (2, 4, 8, 16, 32)
-_FOLDING_ERROR = 2  # ulps: glibc's `tanh` is that far off on ordinary arguments
+FOLDING_ERROR = 2  # ulps: glibc's `tanh` is that far off on ordinary arguments
 _QUICK_SECONDS = 0.25
 FIRST_LOOK = Limits(steps=500)
 """Induction is quicker than running a long loop to its end."""
@@ -61,7 +57,7 @@ def _is_always_undefined(sides: Sides) -> bool:
     return substitute(undefined, {each: default_for(each) for each in variables([undefined], CHOICE)}, CHOICE) is TRUE
 
 
-def _within_bounds(sides: Sides, ladder: Ladder, explain: bool) -> Finding:
+def within_bounds(sides: Sides, ladder: Ladder, explain: bool) -> Finding:
     if sides.source.choices.has_undef and _is_always_undefined(sides):
         return Finding(sides, ladder.method, proved=True)
     if (refutation := sides.search(ladder).refutation()) and (doubts := Doubts(sides)):
@@ -91,7 +87,7 @@ def _always_finishes(sides: Sides, ladder: Ladder) -> bool:
     return ladder.satisfy(sides.unfinished & ~sides.source_is_undefined) is None
 
 
-def _by_induction(cut: Sides, ladder: Ladder) -> bool:
+def by_induction(cut: Sides, ladder: Ladder) -> bool:
     """Whether the loops run in step, with equal states at each header. Guessed invariants go as they are refuted."""
     while cut.unfinished is FALSE and not proof_gaps(cut):
         guessed = [each for each in cut.obligations if each.kind == "invariant" and each.detail]
@@ -106,33 +102,8 @@ def _by_induction(cut: Sides, ladder: Ladder) -> bool:
 
 def _runs_in_step(sides: Sides, ladder: Ladder, guesses: Guesses) -> bool:
     with suppress(UndecidedError, UnsupportedError):
-        return _by_induction(sides.again(limits=Limits(cut_loops=True, guesses=guesses)), ladder.part(1 / 2))
+        return by_induction(sides.again(limits=Limits(cut_loops=True, guesses=guesses)), ladder.part(1 / 2))
     return False
-
-
-def follow(source: Function, target: Function, options: Options, ladder: Ladder, explain: bool) -> Finding | None:
-    """Compare a long pair step by step, under any libm. None if that settles nothing."""
-    world = world_of(source, target, options, ladder)
-    callees = shared_callees(source, target)
-    if callees and (finding := _follow(replace(world, opaque=callees), target, ladder.part(1 / 2), explain=False)):
-        changed = [(source.module.functions[name], each) for name, each in callees.items()]
-        changed = [pair for pair in changed if not is_unchanged(*pair)]
-        if not are_quick_to_run(source):
-            return replace(finding, relies_on=[each.name for each, _ in changed])
-        if all(follow(*pair, options, ladder.part(1 / 2), explain=False) for pair in changed):
-            return finding
-    return _follow(world, target, ladder.part(2 / 3), explain)
-
-
-def _follow(world: World, target: Function, part: Ladder, explain: bool) -> Finding | None:
-    with suppress(UndecidedError, UnsupportedError):
-        sides = FollowingSides(world, target, Limits(cut_loops=True), part)
-        if sides.source.choices_before_loop or sides.target.choices_before_loop:
-            return Finding(sides, "induction", proved=True) if _by_induction(sides, part) else None
-        if sides.unfinished is FALSE:
-            finding = _within_bounds(sides, part, explain and not (sides.source.uses_libm or sides.target.uses_libm))
-            return finding if finding.proved or finding.explanation else None
-    return None
 
 
 def _is_exhausted(sides: Sides) -> bool:
@@ -144,13 +115,13 @@ def settle(sides: Sides, ladder: Ladder, explain: bool = True) -> Finding:
     covered, allowance, deadline = "", ladder.remaining(), ladder.deadline
     try:
         if sides.unfinished is FALSE:
-            return _within_bounds(sides, ladder, explain)
+            return within_bounds(sides, ladder, explain)
         if _runs_in_step(sides, ladder, Guesses()):
             return Finding(sides, "induction", proved=True)
         for bound in _UNROLLINGS:
             if bound != sides.limits.unroll or _is_exhausted(sides):
                 sides = sides.again(limits=Limits(unroll=bound))
-            finding = _within_bounds(sides, ladder, explain)
+            finding = within_bounds(sides, ladder, explain)
             if not finding.proved or _always_finishes(sides, ladder):
                 return finding
             extent = f"{max(sides.source.step_count, sides.target.step_count):,} steps" if _is_exhausted(sides) else ""
@@ -181,7 +152,7 @@ def find(source: Function, target: Function, options: Options, ladder: Ladder, e
         return quick
     ideal = Sides(replace(world, ideal_libm=True), target, FIRST_LOOK)
     if not (finding := settle(ideal, ladder, explain)).proved and ideal.source.folds_libm:
-        return settle(Sides(replace(ideal.world, folding_error=_FOLDING_ERROR), target, FIRST_LOOK), ladder, explain)
+        return settle(Sides(replace(ideal.world, folding_error=FOLDING_ERROR), target, FIRST_LOOK), ladder, explain)
     if finding.proved and not quick.differs and (patient := settle(sides, ladder, explain=False)).proved:
         return patient
     return finding

@@ -23,6 +23,7 @@ from llfp.ir.model import Function
 from llfp.semantics.choices import Choices
 from llfp.semantics.execution import Limits, execute
 from llfp.semantics.machine import LOOP, Machine, Step
+from llfp.semantics.memory import BYTE
 from llfp.semantics.values import Float, Int, Lane, LaneType, Pointer
 from llfp.semantics.world import Known, World
 from llfp.terms import floats
@@ -34,15 +35,18 @@ _PASS_ON_VARIABLES = ("br", "switch", "invoke", "load", "call")
 
 
 class _WithoutUndef(Machine):
-    """`undef` is zero in the source, which is one of its values.
-
-    For a variable that is not yet assigned it is poison in the target, which covers them all. What is left is the
-    `undef` of an operand, which is mostly masked out at once."""
+    """A variable that is not yet assigned is zero in the source, which is one of the values of `undef`, and poison in
+    the target, which covers them all. The `undef` of an operand or of a single byte stays, and is mostly masked out."""
 
     def any_value(self, type_: LaneType, *context: Term, undef: bool = False) -> Lane:
-        if not undef or not (self.is_source or self.step.instruction.opcode in _PASS_ON_VARIABLES):
+        if not (undef and self.step.instruction.opcode in _PASS_ON_VARIABLES) or type_ == BYTE:
             return super().any_value(type_, *context, undef=undef)
         return self.filled(type_, FALSE if self.is_source else TRUE)[0]
+
+
+def _turn(machine: Machine) -> int:
+    """How many loops have been entered. A choice made before a loop holds throughout, so it may copy no later one."""
+    return len(machine.choices_before_loop)
 
 
 def _situation(role: str, context: tuple[Term, ...], width: int) -> tuple[object, ...]:
@@ -56,11 +60,11 @@ class _Leading(Choices):
         super().__init__(TARGET_CHOICE)
         self._machine = machine
         self.by_situation: dict[tuple[object, ...], list[tuple[Term, Term, int]]] = defaultdict(list)
-        """Each choice, where it is made, and how many loops had been entered by then."""
+        """Each choice, where it is made, and in which turn."""
 
     def make(self, role: str, *context: Term, width: int = 1, f: Format | None = None, undef: bool = False) -> Term:
         choice, machine = super().make(role, *context, width=width, f=f, undef=undef), self._machine
-        made = choice, machine.reach, len(machine.choices_before_loop)
+        made = choice, machine.reach, _turn(machine)
         if not choice.depends & UNDEF:
             self.by_situation[_situation(role, context, width)].append(made)
         return choice
@@ -71,13 +75,14 @@ class _Following(Choices):
         super().__init__(SOURCE_CHOICE)
         self._machine, self._leading = machine, leading
         self._copied: set[Term] = set()
+        self.turn: dict[Term, int] = {}
 
     def make(self, role: str, *context: Term, width: int = 1, f: Format | None = None, undef: bool = False) -> Term:
-        # A choice made before a loop is the same in every turn, so it may not copy one that is made later.
-        loops, here = len(self._machine.choices_before_loop), self._machine.reach
-        alike = [each for each in self._leading.by_situation[_situation(role, context, width)] if each[2] <= loops]
-        if not alike:
-            return super().make(role, *context, width=width, f=f)
+        turn, here = _turn(self._machine), self._machine.reach
+        alike = [each for each in self._leading.by_situation[_situation(role, context, width)] if each[2] <= turn]
+        if undef or not alike:
+            self.turn[own := super().make(role, *context, width=width, f=f, undef=undef)] = turn
+            return own
         path = set(conjuncts(here))
         choice, _, _ = min(
             alike,
@@ -97,28 +102,31 @@ class FollowingSides(Sides):
     def __init__(self, world: World, target: Function, limits: Limits, ladder: Ladder) -> None:
         self.world, self.limits, self.pinned, self._ladder = world, limits, {}, ladder
         scout = execute(world, world.source, SOURCE_CHOICE, limits, machine=self._machine(world.source, SOURCE_CHOICE))
+        self._floats: dict[Term, tuple[Float, int]] = {}
+        """The target's floats by their numbers, each with its turn."""
         self.target = self._machine(target, TARGET_CHOICE)
         self.target.choices = leading = _Leading(self.target)
         self.target.watch = self._watch_target
         execute(world, target, TARGET_CHOICE, limits, machine=self.target)
 
         self._lookalikes = Lookalikes((term, step.reach) for step in self.target.steps for term in _values(step))
-        self._floats = {lane.number: lane for step in self.target.steps for lane in step.lanes if type(lane) is Float}
         self._prover = LocalProver(self._lookalikes.common, ladder)
         self._equals: dict[Term, list[tuple[Term, Term]]] = defaultdict(list)
         """For a term of the source, where it has been looked into, and what it became there."""
         self._learnt = 0, 0
 
         self.source = self._machine(world.source, SOURCE_CHOICE)
-        self.source.choices, self.source.watch = _Following(self.source, leading), self._watch
+        self.source.choices = self._choices = _Following(self.source, leading)
+        self.source.watch = self._watch
         self.source.ignores_exceptions = scout.ignores_exceptions and scout.reads_flags
-        self._choice_count = 0
         execute(world, world.source, SOURCE_CHOICE, limits, machine=self.source)
         if _scene(self.source) != _scene(scout):
             raise UndecidedError("the source took another course")
 
     def _machine(self, function: Function, side: int) -> Machine:
-        return _WithoutUndef(self.world, function, side)
+        machine = _WithoutUndef(self.world, function, side)
+        machine.memory.initialises_shared = True
+        return machine
 
     def again(self, known: Known | None = None, limits: Limits | None = None) -> Sides:
         """A replay is of the source as it is."""
@@ -140,6 +148,9 @@ class FollowingSides(Sides):
         self.target.steps.append(step)
         if self.target.choices.has_undef:
             step.lanes = list(map(self._without_idle_undef, step.lanes))
+        for lane in step.lanes:
+            if isinstance(lane, Float):
+                self._floats.setdefault(lane.number, (lane, _turn(self.target)))
 
     def _without_idle_undef(self, lane: Lane) -> Lane:
         if not (isinstance(lane, Int) and lane.bits.depends & UNDEF):
@@ -155,30 +166,26 @@ class FollowingSides(Sides):
         self.source.steps.append(step)
         if step.lanes:
             step.lanes = [self._tied(lane, step.reach & ~lane.poison) for lane in step.lanes]
-        self._choice_count = len(self.source.choices.made)
 
     def _tied(self, lane: Lane, where: Term) -> Lane:
+        lane = self._without_idle_undef(lane)
         self._lookalikes.note(lane.terms())
         if isinstance(lane, Pointer):
             return replace(lane, offset=self._equal(lane.offset, where))
         if not isinstance(lane, Float):
             return replace(lane, bits=self._equal(lane.bits, where))
         number = self._equal(lane.number, where)
-        if (theirs := self._floats.get(number)) is None:
-            return lane
-        is_nan, sign, fraction = where & floats.is_nan(number), lane.nan_sign, lane.nan_fraction
-        return replace(
-            lane,
-            number=number,
-            nan_sign=sign if self._lookalikes.has(sign) else self._as_theirs(sign, theirs.nan_sign, is_nan),
-            nan_fraction=(
-                fraction if self._lookalikes.has(fraction) else self._as_theirs(fraction, theirs.nan_fraction, is_nan)
-            ),
-        )
+        theirs, turn = self._floats.get(number, (None, 0))
+        if theirs is None or turn > _turn(self.source):
+            return lane.with_number(number)
+        is_nan = where & floats.is_nan(number)
+        sign = self._as_theirs(lane.nan_sign, theirs.nan_sign, is_nan)
+        fraction = self._as_theirs(lane.nan_fraction, theirs.nan_fraction, is_nan)
+        return replace(lane, number=number, nan_sign=sign, nan_fraction=fraction)
 
     def _equal(self, term: Term, where: Term) -> Term:
         """A term of the target that is proved equal to this one wherever it counts, or else itself."""
-        if term.value is not None or self._lookalikes.has(term):
+        if self._lookalikes.has(term) or term.depends & UNDEF:
             return term
         path = set(conjuncts(where))
         for before, equal in self._equals[term]:
@@ -192,16 +199,19 @@ class FollowingSides(Sides):
         return equal
 
     def _as_theirs(self, bits: Term, wanted: Term, where: Term) -> Term:
-        """The target's bits of a NaN, if the choices that this instruction alone uses can make ours the same."""
-        made = self.source.choices.made
-        if bits.depends & SOURCE_CHOICE:
-            own = set(list(made)[self._choice_count :])
-            if not all(each in own and each.data.role.startswith("nan-") for each in variables([bits], SOURCE_CHOICE)):
-                return bits
-        guessed = Witness(Counterparts({}, ()), {}, [Wish(bits, wanted)], copies=False).resolve(bits)
-        self._learn()
-        if not self._prover.rules_out(~eq(guessed, wanted), where):
+        """The target's bits of a NaN, if the source can choose to have them. Those choices are then made for good."""
+        if self._lookalikes.has(bits) or (bits.depends | wanted.depends) & UNDEF:
             return bits
+        source, fresh = self.source, [each for each in variables([bits], SOURCE_CHOICE) if each not in self.pinned]
+        if any(
+            self._choices.turn.get(each) != _turn(source) or not each.data.role.startswith("nan-") for each in fresh
+        ):
+            return bits
+        witness = Witness(Counterparts({}, ()), self.pinned, [Wish(bits, wanted)], copies=False)
+        self._learn()
+        if not self._prover.rules_out(~eq(witness.resolve(bits), wanted), where):
+            return bits
+        self.pinned.update((each, witness.resolve(each)) for each in fresh)
         self._lookalikes.note([wanted])
         return wanted
 

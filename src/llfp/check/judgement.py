@@ -3,15 +3,15 @@
 import time
 from dataclasses import replace
 
-from llfp.check.exactness import FIRST_LOOK, Finding, find, follow, settle
+from llfp.check.exactness import FIRST_LOOK, Finding, find, settle
 from llfp.check.prover.ladder import Ladder
 from llfp.check.result import Options, Result, Verdict
 from llfp.check.sides import Sides, world_of
+from llfp.check.stepwise import find_stepwise, is_long
 from llfp.ir import display_name
 from llfp.ir.model import REWRITE_FLAGS, Function, Instruction
 from llfp.terms.term import FALSE
 
-_LONG = 16
 _EXACT_SECONDS = 2.0  # for showing that an allowed pair is bit-exact too
 
 
@@ -47,12 +47,6 @@ def _is_powi(instruction: Instruction) -> bool:
     return ".powi." in (instruction.callee_name or "")
 
 
-def _is_long(function: Function) -> bool:
-    """Whether it has many instructions, or may have once its callees are run."""
-    instructions = list(function.instructions())
-    return len(instructions) >= _LONG or any(function.module.defines(each.callee_name or "") for each in instructions)
-
-
 def _with_licences(source: Function, target: Function, options: Options, ladder: Ladder) -> Result | None:
     """None if the exact verdict stands, and is yet to be found."""
     from llfp.check.rewrite.difference import shows_other_numbers
@@ -84,7 +78,7 @@ def judge(source: Function, target: Function, options: Options, ladder: Ladder, 
     source_is_free = any(map(_is_free, source.instructions()))
     target_has_powi = any(map(_is_powi, target.instructions()))
     has_licences = source_is_free or target_has_powi
-    finding = follow(source, target, options, ladder, explain and not has_licences) if _is_long(source) else None
+    finding = find_stepwise(source, target, options, ladder, explain and not has_licences) if is_long(source) else None
     if not finding and has_licences and (result := _with_licences(source, target, options, ladder)):
         return result
     result = result_of(finding or find(source, target, options, ladder, explain))

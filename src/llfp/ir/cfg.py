@@ -5,7 +5,9 @@ Each entry point takes a function or its blocks. An edge is listed as often as t
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass, field
+from heapq import heappop, heappush
 
 from llfp.ir.model import Block, Function
 
@@ -59,6 +61,22 @@ def _search(edges: Edges) -> tuple[dict[Block, Block], list[Block]]:
 def reverse_postorder(body: Body) -> list[Block]:
     """The reachable blocks, each before its successors except along the edges that close cycles."""
     return _search(successors(body))[1][::-1]
+
+
+def topological_order(body: Body) -> list[Block]:
+    """As `reverse_postorder`, but otherwise in the order of the text, which swapping a branch's arms leaves alone."""
+    edges, rank = successors(body), {block: place for place, block in enumerate(reverse_postorder(body))}
+    forward = {block: [each for each in edges[block] if rank[each] > rank[block]] for block in rank}
+    waiting, blocks = Counter(each for targets in forward.values() for each in targets), _blocks(body)
+    written = {block: place for place, block in enumerate(blocks)}
+    order, ready = [], [0]
+    while ready:
+        order.append(blocks[heappop(ready)])
+        for target in forward[order[-1]]:
+            waiting[target] -= 1
+            if not waiting[target]:
+                heappush(ready, written[target])
+    return order
 
 
 class Dominators:

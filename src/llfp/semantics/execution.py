@@ -1,6 +1,6 @@
 """Running a function: its control flow, and each instruction by its definition.
 
-Blocks run in reverse postorder, each once for all the edges that lead to it. An edge that closes a cycle waits for
+Blocks run in topological order, each once for all the edges that lead to it. An edge that closes a cycle waits for
 the next pass, so loops unroll one pass at a time, and a loop with a known trip count simply runs.
 """
 
@@ -12,7 +12,7 @@ from heapq import heappop, heappush
 from typing import NamedTuple
 
 from llfp.errors import UnsupportedError
-from llfp.ir.cfg import natural_loops, reverse_postorder
+from llfp.ir.cfg import natural_loops
 from llfp.ir.model import Attributes, Block, Function, Instruction, Local, Value, Verbatim
 from llfp.ir.types import METADATA
 from llfp.semantics import calls, conversions, pointers, promises, structure  # noqa: F401 (they register their definitions)
@@ -61,7 +61,7 @@ class _Frame:
         self.returns: list[Edge] = []
         self.exception: Lanes = []
         """What the last `invoke` on this path has caught."""
-        self.order = reverse_postorder(function) if len(function.blocks) > 1 else function.blocks
+        self.order = machine.world.order_of(function)
         self.rank = {block.name: place for place, block in enumerate(self.order)}
         self.phis = [_phis(block) for block in self.order]
         self.cut: dict[int, CutLoop] = {}

@@ -95,7 +95,7 @@ def _ahead(lanes: Lanes, lead: int) -> Lanes:
 
 def _stem(name: str) -> str | None:
     """A name without what passes append to it."""
-    return None if name.isdigit() else re.sub(r"(\.addr)?(\.\d+)?$", "", name)
+    return None if name.isdigit() else re.sub(r"(?<=.)(\.addr)?(\.\d+)?(\.in)?$", "", name, count=1)
 
 
 class CutLoop:
@@ -218,7 +218,7 @@ class CutLoop:
             given = [each.operands[0] for each in own if each.opcode == "store"]
         makers = (self._makers.get(each.name) for each in given if isinstance(each, Local))
         uses = {
-            (user.callee_name or user.opcode, place)
+            (user.callee_name or user.opcode + user.predicate, place)
             for each in names
             for user in self._users[each]
             for place, operand in enumerate(user.operands)

@@ -67,6 +67,8 @@ class Memory(Blocks):
         self._joins: list[Join] = []
         self._read_at: dict[tuple[object, ...], Any] = {}
         self._nesting = 0
+        self.initialises_shared = False
+        """Whether a local that has been passed out holds no `undef`, as nothing else from outside does."""
         self._exposes_pointers = False
         """Whether a read has let a pointer out, as each read must then do anew."""
         self.accesses: list[promises.Access] = []
@@ -280,13 +282,17 @@ class Memory(Blocks):
             self.escape(lane)
         return self._machine.bits_of(lane)
 
+    def _is_undef(self, pointer: Pointer, entry: Overwrite | None) -> bool:
+        is_excused = self.initialises_shared and pointer.block.value in self.shared_numbers
+        return entry is not None and entry.position is None and not is_excused
+
     def _unknown_lane(self, pointer: Pointer, type_: LaneType, size: int, entry: Overwrite | None) -> Lane:
-        if entry and entry.position is None:
+        if self._is_undef(pointer, entry):
             return self._machine.any_value(type_, undef=True)
         return self._assemble(type_, [self._unknown_byte(moved(pointer, i), entry) for i in range(size)])
 
     def _unknown_byte(self, pointer: Pointer, entry: Overwrite | None) -> Int:
-        if entry and entry.position is None:
+        if self._is_undef(pointer, entry):
             undef = self._machine.any_value(BYTE, undef=True)
             assert isinstance(undef, Int)
             return undef

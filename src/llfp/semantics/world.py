@@ -11,8 +11,9 @@ from typing import NamedTuple, Protocol
 
 from llfp.ieee.formats import DOUBLE, DOUBLE_DOUBLE, NORM, X87, Format
 from llfp.ieee.targets import TARGETS, Target, target_of
+from llfp.ir.cfg import topological_order
 from llfp.ir.layout import DataLayout
-from llfp.ir.model import Function, Instruction, Local, Verbatim
+from llfp.ir.model import Block, Function, Instruction, Local, Verbatim
 from llfp.ir.types import IntType, PointerType, Type
 from llfp.semantics.behaviours import ruled_out
 from llfp.semantics.environment import Environment, Unknown
@@ -99,6 +100,7 @@ class World:
         self.shared_locals: dict[int, SharedLocal] = {}
         """The source's locals that the rest of the program has seen, by the numbers that it knows them by."""
         self.loops: dict[str, LoopScene] = {}
+        self._orders: dict[Function, list[Block]] = {}
         self._started_later: dict[Function, set[str]] = {}
         self.strict = "strictfp" in self.source.attributes or any(map(_rounds_otherwise, self.source.instructions()))
         self.tracks_flags = self.strict or self.always_flags
@@ -132,6 +134,11 @@ class World:
                 limit = ruled_out(instruction.call.attributes, declared.attributes if declared else {})
                 limits.setdefault(name, []).append(limit)
         return limits
+
+    def order_of(self, function: Function) -> list[Block]:
+        if function not in self._orders:
+            self._orders[function] = topological_order(function) if len(function.blocks) > 1 else function.blocks
+        return self._orders[function]
 
     def started_later(self, function: Function) -> set[str]:
         """The locals that are dead until their `lifetime.start`."""

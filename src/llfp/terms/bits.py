@@ -286,7 +286,11 @@ def equals(a: Term, value: int) -> Term:
 
 
 def ult(a: Term, b: Term) -> Term:
-    return FALSE if a is b or b.value == 0 or a.value == (1 << a.sort) - 1 else node("ult", 1, (a, b))
+    if a is b or b.value == 0 or a.value == (1 << a.sort) - 1:
+        return FALSE
+    if b.value == 1 or a.value == 0:
+        return equals(a, 0) if b.value == 1 else ~equals(b, 0)
+    return node("ult", 1, (a, b))
 
 
 def slt(a: Term, b: Term) -> Term:
@@ -325,7 +329,9 @@ def negate(a: Term) -> Term:
 
 def mul(a: Term, b: Term) -> Term:
     a, b = ordered(a, b)
-    return b if b.value == 0 else a if b.value == 1 else node("mul", a.sort, (a, b))
+    if b.value is not None and b.value.bit_count() < 2:
+        return shift("shl", a, constant(a.sort, b.value.bit_length() - 1)) if b.value else b
+    return node("mul", a.sort, (a, b))
 
 
 def divide(op: str, a: Term, b: Term) -> Term:

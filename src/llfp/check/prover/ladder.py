@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from llfp.check.prover.abstraction import Abstraction, is_hard
 from llfp.check.prover.context import simplify
@@ -34,6 +34,8 @@ class Ladder:
     """Whether to go on to exact circuits and sweeps."""
     method: str = METHODS[0]
     samples: int = 0
+    lemmas: dict[Term, bool] = field(default_factory=dict)
+    """The small formulas that have been tried, and whether each is proved to have no model."""
 
     @staticmethod
     def within(seconds: float, thorough: bool = True) -> "Ladder":
@@ -41,7 +43,7 @@ class Ladder:
 
     def part(self, share: float) -> "Ladder":
         """One with a share of the time that is left."""
-        return Ladder(time.monotonic() + share * self.remaining(), self.dump, self.thorough)
+        return Ladder(time.monotonic() + share * self.remaining(), self.dump, self.thorough, lemmas=self.lemmas)
 
     def used(self, method: str) -> None:
         self.method = max(self.method, method, key=METHODS.index)

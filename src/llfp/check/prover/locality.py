@@ -4,6 +4,7 @@ What the two sides compute alike, further down, becomes a variable. That only ad
 proves the step, and one with a model says nothing.
 """
 
+import time
 from collections import defaultdict
 from collections.abc import Container, Iterable
 from contextlib import suppress
@@ -18,8 +19,11 @@ from llfp.terms.term import FALSE, Symbol, Term, variable
 
 _SIZE_LIMIT = 600
 _FACT_DEPTH, _FACT_LIMIT = 7, 24
-_TRIES = ((0, False), (3, True), (8, True))
+_TRIES = ((0, False), (3, True), (7, True), (10, False))
 """How far to look into common terms, and whether to use facts."""
+_FREE = frozenset({"not", "and", "or", "fneg", "fabs", "extract", "concat"})
+_COSTLY = 8
+"""What looking into an operation counts for. Most count for 1."""
 _SECONDS = 0.5
 
 
@@ -69,9 +73,8 @@ class LocalProver:
         while pending and len(left) < _SIZE_LIMIT:
             term, depth = pending.pop()
             if all_common or term in self._common:
-                # Connectives cost little, and hide what matters.
-                depth -= term.op not in ("not", "and", "or", "fneg", "fabs", "extract", "concat")
-                if depth < 0 or _is_costly(term):
+                depth -= _COSTLY if _is_costly(term) else term.op not in _FREE
+                if depth < 0:
                     continue
             if term.args and left.get(term, -1) < depth:
                 left[term] = depth
@@ -100,20 +103,19 @@ class LocalProver:
         """Whether the goal is proved false wherever the condition and the facts hold."""
         if goal is FALSE or (goal & where) is FALSE:
             return True
-        given, tried = parts_of(where), set()
+        given, lemmas = parts_of(where), self._ladder.lemmas
         for depth, with_facts in _TRIES:
             opened = self._opened(goal, depth)
             facts = self._relevant(opened, given) if with_facts else []
-            opened = opened.union(*map(self._near_fact, facts))
-            if (formula := generalised([goal, *given, *facts], opened)) not in tried:
-                tried.add(formula)
-                if self._has_no_model(formula):
-                    return True
+            formula = generalised([goal, *given, *facts], opened.union(*map(self._near_fact, facts)))
+            if formula not in lemmas:
+                lemmas[formula] = self._has_no_model(formula)
+            if lemmas[formula]:
+                return True
         return False
 
     def _has_no_model(self, formula: Term) -> bool:
-        brief = Ladder.within(min(_SECONDS, self._ladder.remaining()), thorough=False)
-        brief.dump = self._ladder.dump
+        brief = Ladder(min(self._ladder.deadline, time.monotonic() + _SECONDS), self._ladder.dump, thorough=False)
         with suppress(UndecidedError):
             if brief.satisfy(formula) is None:
                 self._ladder.used(brief.method)

@@ -31,7 +31,7 @@ class Lookalikes:
         self._with_value: dict[Sort, dict[tuple[int, int], list[Term]]] = {}
 
     def has(self, term: Term) -> bool:
-        return term.value is not None or term in self._theirs
+        return term.value is not None or term in self._theirs or (term.sort == 1 and ~term in self._theirs)
 
     def note(self, ours: Iterable[Term]) -> None:
         pending = list(ours)
