@@ -125,7 +125,7 @@ class FollowingSides(Sides):
 
     def _machine(self, function: Function, side: int) -> Machine:
         machine = _WithoutUndef(self.world, function, side)
-        machine.memory.initialises_shared = True
+        machine.memory.initialises_shared = machine.memory.trusts_types = True
         return machine
 
     def again(self, known: Known | None = None, limits: Limits | None = None) -> Sides:
@@ -222,13 +222,16 @@ class FollowingSides(Sides):
         for fact in self.target.assumptions:
             self._prover.learn(fact)
         self._lookalikes.note(each.condition for each in self.source.undefined)
-        return [each for each in self._in_parts() if not self._prover.rules_out(~each.met, each.applies)]
+        return [each for each in self._in_parts() if not self._is_met(each.met, each.applies)]
+
+    def _is_met(self, claim: Term, where: Term) -> bool:
+        return self._prover.rules_out(~claim, where)
 
     def _in_parts(self) -> Iterator[Obligation]:
         ours = {each.condition for each in self.source.undefined}
         for condition in dict.fromkeys(each.condition for each in self.target.undefined if each.condition not in ours):
             yield Obligation("defined", TRUE, ~condition)
-        yield from (each for each in obligations(self.source, self.target) if each.kind != "defined")
+        yield from (each for each in obligations(self.source, self.target, self._is_met) if each.kind != "defined")
 
 
 def _values(step: Step) -> Iterator[Term]:

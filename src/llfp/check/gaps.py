@@ -9,10 +9,11 @@ from llfp.check.sides import Sides
 from llfp.engines.exact import Model
 from llfp.ir.model import Attributes, Function
 from llfp.semantics.attributes import ABOUT_ALIASING, unmodelled_promises
+from llfp.semantics.blocks import arms
 from llfp.semantics.libc import is_known_to_llvm
 from llfp.semantics.machine import RESUME, Machine, UnknownEffects
-from llfp.semantics.values import Float, Pointer
-from llfp.terms.bits import any_, eq, equals
+from llfp.semantics.values import Float
+from llfp.terms.bits import any_, eq
 from llfp.terms.term import FALSE, Term
 
 _OF_NO_USE_TO_A_BODY = frozenset({"speculatable", "nocreateundeforpoison", "byval"})
@@ -96,13 +97,12 @@ def _library_calls(sides: Sides) -> list[UnknownEffects]:
 
 
 def _pointers_alias(sides: Sides) -> Term:
-    """That two pointer arguments or globals are the same object, if the source makes promises about aliasing."""
+    """That two unrelated pointers are to the same object, if the source makes promises about aliasing."""
     promised = (name for name, _ in unmodelled_promises(sides.source.function))
     if not sides.source.memory.history or ABOUT_ALIASING.isdisjoint(promised):
         return FALSE
-    blocks = [lane.block for lanes in sides.world.arguments() for lane in lanes if isinstance(lane, Pointer)]
-    same = [eq(a, b) for a, b in combinations(blocks, 2)]
-    return any_([*same, *(equals(block, number) for block in blocks for number in sides.world.blocks.values())])
+    blocks = sorted({arm for each in sides.source.memory.accessed for arm in arms(each)}, key=lambda each: each.order)
+    return any_(eq(a, b) for a, b in combinations(blocks, 2))
 
 
 def _is_about_floats(obligation: Obligation) -> bool:

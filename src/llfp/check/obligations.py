@@ -1,8 +1,9 @@
 """What the target owes the source: the same events in the same order, each showing what the source could show."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -14,9 +15,12 @@ from llfp.semantics.environment import DENORMAL_NAMES, Environment
 from llfp.semantics.machine import LOOP, Event, Machine
 from llfp.semantics.memory import Fill, Overwrite, Write, moved, type_of
 from llfp.semantics.values import Float, Int, Lane, Pointer, has_several_encodings
-from llfp.semantics.world import ERRNO_BLOCK
+from llfp.semantics.world import BLOCK_WIDTH, ERRNO_BLOCK
 from llfp.terms.bits import add, all_, any_, eq, equals, extract, implies, ult
 from llfp.terms.term import CHOICE, FALSE, TRUE, UNDEF, Term, constant
+
+Prover = Callable[[Term, Term], bool]
+"""Whether a claim is proved wherever a condition holds."""
 
 
 class Obligation(NamedTuple):
@@ -70,8 +74,8 @@ def _kind(event: Event) -> object:
 
 
 class _Builder:
-    def __init__(self, source: Machine, target: Machine) -> None:
-        self.source, self.target = source, target
+    def __init__(self, source: Machine, target: Machine, is_met: Prover) -> None:
+        self.source, self.target, self._is_met = source, target, cache(is_met)
         self.world = source.world
 
     def all(self) -> Iterator[Obligation]:
@@ -98,11 +102,7 @@ class _Builder:
         self, kind: str, applies: Term, events: tuple[Event, Event], a: Lane, b: Lane, detail: int | Pointer
     ) -> Iterator[Obligation]:
         nan_bits = self.world.rules.nan_bits == "compare" or events[0].name.startswith(LOOP)
-        if isinstance(a, Pointer) and isinstance(b, Pointer):
-            a, b = (
-                replace(lane, block=side.memory.renumbered(lane.block, True))
-                for lane, side in ((a, self.source), (b, self.target))
-            )
+        a, b = self._as_shared(a, b)
         pairs = [(a, b)]
         if any(term.depends & UNDEF for term in b.terms()):
             # Two looks at an undef may differ, which the source must allow too.
@@ -123,7 +123,7 @@ class _Builder:
                     yield from self._values("value", applies, events, a, b, place)
         if first.environment and second.environment:
             yield from self._environment(applies, events, first.environment, second.environment)
-        if first.sees and second.sees:
+        if first.sees and second.sees and not self._write_alike(first, second):
             yield from self._memory(applies, events)
 
     def _environment(
@@ -146,6 +146,37 @@ class _Builder:
         for kind, fewer, more in sets:
             for name, x, y in zip(EXCEPTION_NAMES, fewer, more, strict=True):
                 yield Obligation(kind, applies, implies(x, y), events, detail=name)
+
+    def _seen(self, side: Machine, event: Event) -> Iterator[tuple[object, Write | None]]:
+        """The changes to the memory that an event sees, in order: where and when each is made, and what it writes."""
+        assert event.sees
+        locals_ = [(constant(BLOCK_WIDTH, own), shared) for own, shared in side.memory.shared_numbers.items()]
+        for entry in side.memory.history[: event.writes]:
+            if isinstance(entry, Overwrite) and entry.position is not None:
+                yield (entry.guard, entry.position), None
+            elif isinstance(entry, Overwrite):
+                if reset := {shared: when for own, shared in locals_ if (when := entry.covers(own)) is not FALSE}:
+                    yield (entry.guard, reset), None
+            elif (visible := event.sees(entry.pointer.block)) is not FALSE:
+                block = side.memory.renumbered(entry.pointer.block, to_shared=True)
+                if isinstance(entry, Fill):
+                    yield entry.byte_at, None
+                else:
+                    yield (entry.guard, visible, block, entry.pointer.offset, type_of(entry.lane)), entry
+
+    def _write_alike(self, first: Event, second: Event) -> bool:
+        """Whether both sides have made the same writes in the same order, which spares reading each place back."""
+        ours, theirs = list(self._seen(self.source, first)), list(self._seen(self.target, second))
+        if [where for where, _ in ours] != [where for where, _ in theirs]:
+            return False
+        pairs = ((a, b) for (_, a), (_, b) in zip(ours, theirs, strict=True) if a and b)
+        return all(self._is_met(refines(*self._as_shared(a.lane, b.lane))[0], a.guard) for a, b in pairs)
+
+    def _as_shared(self, a: Lane, b: Lane) -> tuple[Lane, Lane]:
+        if isinstance(a, Pointer) and isinstance(b, Pointer):
+            a = replace(a, block=self.source.memory.renumbered(a.block, to_shared=True))
+            b = replace(b, block=self.target.memory.renumbered(b.block, to_shared=True))
+        return a, b
 
     def _visible_writes(self, side: Machine, event: Event) -> dict[tuple[Term, Term, int], list[Write]]:
         """The writes that the event can see, by their place, with blocks numbered as both sides know them."""
@@ -190,8 +221,8 @@ class _Builder:
                 yield from self._values(kind, when & a.poison, events, x, y, moved(first.pointer, offset))
 
 
-def obligations(source: Machine, target: Machine) -> list[Obligation]:
-    return [each for each in _Builder(source, target).all() if each.met is not TRUE]
+def obligations(source: Machine, target: Machine, is_met: Prover = lambda claim, _: claim is TRUE) -> list[Obligation]:
+    return [each for each in _Builder(source, target, is_met).all() if each.met is not TRUE]
 
 
 def computed_by(side: Machine) -> list[Computed]:

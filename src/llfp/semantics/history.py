@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from llfp.semantics.blocks import BlockTest, Write
+from llfp.semantics.type_aliasing import AccessType
 from llfp.semantics.values import Int, Pointer
 from llfp.terms.term import Term
 
@@ -43,6 +44,7 @@ class After:
     place: int
     reach: Term
     before: Moment
+    access_type: AccessType
 
 
 @dataclass(slots=True, eq=False)

@@ -86,7 +86,8 @@ def _likeness(ours: Variable, theirs: Variable) -> float:
     if theirs.undefined and not (is_named_alike or starts_alike):
         return -1
     shared = len(ours.usage & theirs.usage) / max(1, len(ours.usage | theirs.usage))
-    return 4 * is_named_alike + starts_alike + bool(_lead(ours, theirs)) / 2 + 2 * shared
+    nearness = (1 - abs(ours.made_at - theirs.made_at)) / 4
+    return 4 * is_named_alike + starts_alike + bool(_lead(ours, theirs)) / 2 + 2 * shared + nearness
 
 
 def _ahead(lanes: Lanes, lead: int) -> Lanes:
@@ -122,6 +123,7 @@ class CutLoop:
         self.leads: dict[int, int] = {}
         """For a counter that runs ahead of its partner, by how much."""
         self._makers = {each.name: each for each in self.body}
+        self._computing = [each for each in self.body if each.name and each.opcode not in _COPIES]
         self._users: dict[str, list[Instruction]] = defaultdict(list)
         for each in self.body:
             for operand in (operand for operand in each.operands if isinstance(operand, Local)):
@@ -207,8 +209,8 @@ class CutLoop:
             for offset, each in lane_offsets(machine, type_)
         )
 
-    def _usage(self, variable: str | Place) -> frozenset[tuple[str, int]]:
-        """What the body does with a variable, and by what it gives it its next value."""
+    def _usage(self, variable: str | Place) -> tuple[frozenset[tuple[str, int]], float]:
+        """What the body does with a variable and by what it gives it its next value, and where it does that."""
         if isinstance(variable, str):
             names, given = {variable}, [each for phi in self.phis if phi.name == variable for each in phi.operands]
         else:
@@ -216,7 +218,8 @@ class CutLoop:
             own = [each for each in accesses if place_of(each.operands[-1], self.places) == variable]
             names = {each.name or "" for each in own if each.opcode == "load"}
             given = [each.operands[0] for each in own if each.opcode == "store"]
-        makers = (self._makers.get(each.name) for each in given if isinstance(each, Local))
+        found = (self._makers.get(each.name) for each in given if isinstance(each, Local))
+        makers = [each for each in found if each and each.opcode not in _COPIES]
         uses = {
             (user.callee_name or user.opcode + user.predicate, place)
             for each in names
@@ -224,7 +227,8 @@ class CutLoop:
             for place, operand in enumerate(user.operands)
             if isinstance(operand, Local) and operand.name == each and user.opcode not in _COPIES
         }
-        return frozenset(uses | {(m.callee_name or m.opcode, -1) for m in makers if m and m.opcode not in _COPIES})
+        made_at = max(map(self._computing.index, makers), default=0) / (len(self._computing) or 1)
+        return frozenset(uses | {(each.callee_name or each.opcode, -1) for each in makers}), made_at
 
     def enter(self, phis: list[Lanes], value_of: Callable[[str], Lanes], guesses: Guesses) -> list[Lanes]:
         """Arrive for the first time, and give the phis' values in any turn."""
@@ -241,7 +245,7 @@ class CutLoop:
                 type_,
                 [lane.terms()[1] for lane in lanes],
                 depends_on_undef(lanes) or poison_of(lanes) is TRUE,
-                self._usage(name),
+                *self._usage(name),
             )
             for place, ((name, type_), lanes) in enumerate(zip(named, state, strict=True))
             if place >= len(phis) or not self._is_unchanging(self.phis[place])

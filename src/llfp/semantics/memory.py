@@ -13,6 +13,7 @@ from llfp.semantics.blocks import (
     BlockTest,
     Object,
     Write,
+    arms,
     difference,
     is_shared,
     locals_in,
@@ -22,6 +23,7 @@ from llfp.semantics.blocks import (
     same_block,
 )
 from llfp.semantics.history import After, Entry, Fill, Join, Moment, Overwrite, Start
+from llfp.semantics.type_aliasing import AccessType, access_type, are_apart
 from llfp.semantics.values import Float, Int, L, Lane, LaneType, Pointer, choose
 from llfp.semantics.world import BLOCK_WIDTH, ERRNO_BLOCK, LOCAL_BLOCKS
 from llfp.terms.bits import (
@@ -48,6 +50,7 @@ if TYPE_CHECKING:
 __all__ = ["BYTE", "Fill", "Memory", "Object", "Overwrite", "Write", "moved", "type_of"]
 
 BYTE = IntType(8)
+_SELECTED_OFFSETS, _LONGEST_TABLE = 4, 32
 _NESTED_JOINS = 40  # beyond these a read starts from the oldest, which bounds its recursion
 _UNINITIALISED = Overwrite(TRUE, is_shared, None)
 
@@ -67,6 +70,10 @@ class Memory(Blocks):
         self._joins: list[Join] = []
         self._read_at: dict[tuple[object, ...], Any] = {}
         self._nesting = 0
+        self.trusts_types = False
+        """Whether a load passes over the stores that `!tbaa` says it does not see."""
+        self.accessed: set[Term] = set()
+        """The blocks."""
         self.initialises_shared = False
         """Whether a local that has been passed out holds no `undef`, as nothing else from outside does."""
         self._exposes_pointers = False
@@ -103,8 +110,13 @@ class Memory(Blocks):
 
     def enter(self, entry: Entry) -> None:
         if not self._world.program_start:
-            self.now = After(len(self.history), self._machine.step.reach, self.now)
+            type_ = self._access_type() if isinstance(entry, Write) else ()
+            self.now = After(len(self.history), self._machine.step.reach, self.now, type_)
         self.history.append(entry)
+
+    def _access_type(self) -> AccessType:
+        machine = self._machine
+        return access_type(machine.function.module, machine.step.instruction) if self.trusts_types else ()
 
     def join(self, condition: Term, a: Moment, b: Moment) -> Moment:
         if a is b:
@@ -133,7 +145,7 @@ class Memory(Blocks):
         if selected := _selected_from(pointer):
             return choose(selected[0], *(self.read(each, type_, size, align, reach, end) for each in selected[1:]))
         whole = self.read_whole(pointer, type_, size, align, reach, end)
-        return self._from_bytes(pointer, type_, size, reach, end) if whole is None else whole
+        return self._in_parts(pointer, type_, size, align, reach, end) if whole is None else whole
 
     def read_whole(
         self,
@@ -164,9 +176,16 @@ class Memory(Blocks):
                 distance = difference(pointer.offset, entry.pointer.offset)
                 if distance.value is not None and entry.size <= distance.value <= (1 << distance.sort) - size:
                     continue
-                if entry.size != size or not (distance.value == 0 or min(align, entry.align) >= size):
+                in_step = min(_alignment(pointer, align), _alignment(entry.pointer, entry.align)) >= size
+                in_step &= size.bit_count() == 1 or entry.size == size
+                if entry.size == size and (in_step or distance.value == 0):
+                    layers.append((guard & equals(distance, 0), self._reinterpret(entry.lane, type_, end)))
+                elif entry.size % size == 0 and in_step and not isinstance(type_, PointerType):
+                    part = self._part_of(entry, distance, size, end)
+                    inside = ult(distance, constant(distance.sort, entry.size))
+                    layers.append((guard & inside, self._assemble(type_, [part])))
+                else:
                     return None
-                layers.append((guard & equals(distance, 0), self._reinterpret(entry.lane, type_, end)))
                 if layers[-1][0] is TRUE:
                     break
             if only_written and not (layers and layers[-1][0] is TRUE):
@@ -177,7 +196,7 @@ class Memory(Blocks):
 
     def _at_join(self, join: Join, read: tuple[object, ...], read_from: Callable[[Moment, Term], L | None]) -> L | None:
         """What a read finds on both ways to a join, worked out once."""
-        key = (join, *read, self._machine.reach if self._exposes_pointers else None)
+        key = (join, *read, self._access_type(), self._machine.reach if self._exposes_pointers else None)
         if key not in self._read_at:
             self._nesting += 1
             if self._nesting == _NESTED_JOINS:
@@ -199,10 +218,11 @@ class Memory(Blocks):
         held = self.objects.get(-1 if block.value is None else block.value)
         return held.contents() if held and held.contents else ()
 
-    def _path_to(self, moment: Moment, block: Term) -> Iterator[tuple[Entry | Join, Term]]:
+    def _path_to(self, moment: Moment, block: Term, own_type: AccessType) -> Iterator[tuple[Entry | Join, Term]]:
         """The entries back to the last join or the start, each with what is known to hold wherever it counts."""
         while isinstance(moment, After):
-            yield self.history[moment.place], moment.reach
+            if not are_apart(own_type, moment.access_type):
+                yield self.history[moment.place], moment.reach
             moment = moment.before
         if isinstance(moment, Join):
             yield moment, TRUE
@@ -216,7 +236,8 @@ class Memory(Blocks):
     ) -> Iterator[tuple[Term, Entry | Join]]:
         """The entries that may touch the pointer's block, newest first, each with the condition on which it does."""
         known, block = set(conjuncts(reach)), pointer.block
-        for entry, taken in self._path_to(moment, block):
+        own_type = self._access_type() if is_own and not locals_in(block) else ()  # LLVM lets a local be punned
+        for entry, taken in self._path_to(moment, block, own_type):
             if isinstance(entry, Join):
                 yield TRUE, entry
                 return
@@ -236,10 +257,25 @@ class Memory(Blocks):
             return False
         return any(promises.based_on(self._machine, each, "noalias") is TRUE for each in (pointer, entry.pointer))
 
-    def _from_bytes(self, pointer: Pointer, type_: LaneType, size: int, reach: Term, end: Moment | None) -> Lane:
+    def _in_parts(
+        self, pointer: Pointer, type_: LaneType, size: int, align: int, reach: Term, end: Moment | None
+    ) -> Lane:
+        """A read that some write may cover in part: in aligned halves if the object is unknown, else as bytes."""
+        length = self.size_of(pointer.block).value if end is None and pointer.offset.value is None else None
+        if length and size <= length <= _LONGEST_TABLE * align:
+            # The access has been checked, so it is at one of these places.
+            places = [constant(pointer.offset.sort, each) for each in range(0, length - size + 1, align)]
+            lanes = [self.read(replace(pointer, offset=each), type_, size, align, reach) for each in places]
+            return _stack(
+                [(eq(pointer.offset, a), b) for a, b in zip(places[1:], lanes[1:], strict=True)], lambda: lanes[0]
+            )
         if isinstance(type_, PointerType):
             self._machine.refutation_gaps.add("a pointer is put together from bytes")
-        return self._assemble(type_, [self.read_byte(moved(pointer, i), reach, end) for i in range(size)])
+        half = size // 2
+        if half < 2 or size.bit_count() > 1 or align < half or pointer.block.value is not None:
+            return self._assemble(type_, [self.read_byte(moved(pointer, i), reach, end) for i in range(size)])
+        halves = (self.read(moved(pointer, i), IntType(8 * half), half, half, reach, end) for i in (0, half))
+        return self._assemble(type_, [each for each in halves if isinstance(each, Int)])
 
     def read_byte(self, pointer: Pointer, reach: Term, end: Moment | None) -> Int:
         if selected := _selected_from(pointer):
@@ -259,7 +295,9 @@ class Memory(Blocks):
                 distance = difference(pointer.offset, entry.pointer.offset)
                 length = entry.length if isinstance(entry, Fill) else constant(distance.sort, entry.size)
                 if (inside := ult(distance, length)) is not FALSE:
-                    byte = entry.byte_at(distance) if isinstance(entry, Fill) else self._byte_of(entry, distance, end)
+                    byte = (
+                        entry.byte_at(distance) if isinstance(entry, Fill) else self._part_of(entry, distance, 1, end)
+                    )
                     layers.append((guard & inside, byte))
                     if layers[-1][0] is TRUE:
                         break
@@ -267,12 +305,12 @@ class Memory(Blocks):
 
         return read_from(end or self.now, reach)
 
-    def _byte_of(self, write: Write, distance: Term, end: Moment | None) -> Int:
+    def _part_of(self, write: Write, distance: Term, size: int, end: Moment | None) -> Int:
         bits = resize(self._bits(write.lane, end), 8 * write.size)
         if self._world.layout.big_endian:
-            distance = sub(constant(distance.sort, write.size - 1), distance)
+            distance = sub(constant(distance.sort, write.size - size), distance)
         places = shift("shl", resize(distance, bits.sort), constant(bits.sort, 3))
-        return Int(extract(shift("lshr", bits, places), 0, 8), write.lane.poison)
+        return Int(extract(shift("lshr", bits, places), 0, 8 * size), write.lane.poison)
 
     def _bits(self, lane: Lane, end: Moment | None) -> Term:
         """A pointer that the running function reads as bits can go anywhere from there."""
@@ -325,6 +363,8 @@ class Memory(Blocks):
         [defined] = machine.well_defined([pointer], "accesses memory through a poison or undef pointer")
         assert isinstance(defined, Pointer)
         pointer = self.follow(defined)
+        if not self._world.program_start:
+            self.accessed.add(defined.block)
         machine.undefined_if(~self.dereferenceable(pointer, size), "accesses memory out of bounds")
         machine.undefined_if(self.is_freed(pointer.block), "accesses memory that a call has freed")
         machine.undefined_if(~self.aligned(pointer, align), "accesses memory at too low an alignment")
@@ -367,11 +407,18 @@ class Memory(Blocks):
         return outlives_return(block) | held
 
 
+def _alignment(pointer: Pointer, promised: int) -> int:
+    """That of the offset."""
+    offset = pointer.offset.value
+    return promised if offset is None else offset & -offset or 1 << 32
+
+
 def _selected_from(pointer: Pointer) -> tuple[Term, Pointer, Pointer] | None:
-    """A condition, and the two pointers into different blocks between which it chooses."""
-    if pointer.block.op != "ite":
+    """A condition, and the two pointers between which it chooses."""
+    base, distance = offset_of(pointer.offset)
+    if pointer.block.op != "ite" and (base.op != "ite" or len(arms(base)) > _SELECTED_OFFSETS):
         return None
-    condition, (base, distance) = pointer.block.args[0], offset_of(pointer.offset)
+    condition = (pointer.block if pointer.block.op == "ite" else base).args[0]
 
     def arm(place: int) -> Pointer:
         parts = (pointer.block, base, pointer.parameter)

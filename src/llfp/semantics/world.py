@@ -52,6 +52,8 @@ class Variable(NamedTuple):
     first: list[Term]
     undefined: bool
     usage: frozenset[tuple[str, int]]
+    made_at: float
+    """How far through the body it gets its next value."""
 
 
 class LoopScene(NamedTuple):
