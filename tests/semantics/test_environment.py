@@ -399,3 +399,13 @@ def test_a_static_rounding_mode_makes_a_function_strict():
     down = 'metadata !"round.downward", metadata !"fpexcept.ignore"'
     source = f"%r = call float @llvm.experimental.constrained.fsub.f32(float %x, float 0.0, {down})"
     assert twins.check("float (float nofpclass(nan) %x)", source, "ret float %x").verdict == "incorrect"
+
+
+def test_a_saved_environment_is_longer_than_its_first_word():
+    signature, module = "i32 (ptr %p) strictfp", "declare i32 @fegetenv(ptr)\ndeclare i32 @fesetenv(ptr)"
+    edit = "%a = getelementptr i8, ptr %p, i64 28; store i32 1, ptr %a"
+    save, restore = (f"call i32 @fe{each}env(ptr %p) strictfp" for each in ("get", "set"))
+    forwarded = twins.check(signature, f"{edit}; {save}; %r = load i32, ptr %a", f"{edit}; {save}; ret i32 1", module)
+    assert forwarded.verdict == "incorrect"
+    late = twins.check(signature, f"{edit}; {restore}; ret i32 0", f"{restore}; {edit}; ret i32 0", module)
+    assert late.verdict == "unknown"

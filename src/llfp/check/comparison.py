@@ -123,29 +123,7 @@ class ParsedPairs:
 def decide_timed(source: Function, target: Function, options: Options) -> Result:
     start = time.perf_counter()
     result = decide(source, target, options)
-    if result.verdict is Verdict.INCORRECT and (name := _renamed_symbol(source, target)):
-        reason = f"no verdict, since @{name} is another name of one symbol in only one of the modules"
-        result = replace(result, verdict=Verdict.UNKNOWN, reason=reason, counterexample=None, notes=())
     return replace(result, file=source.module.file, function=source.name, seconds=time.perf_counter() - start)
-
-
-def _renamed_symbol(source: Function, target: Function) -> str | None:
-    """An alias of something that a side reaches, if the other module gives that name to something else.
-
-    The model pairs symbols by name, so it would take one object for two."""
-    ours, theirs = source.module, target.module
-    moved = [
-        (alias, name)
-        for one, other in ((ours, theirs), (theirs, ours))
-        for alias, name in one.aliases.items()
-        if other.aliases.get(alias) != name and (alias in other.functions or f"@{alias}" in other.names_in_text)
-    ]
-    if not moved:
-        return None
-    from llfp.check.merging import standalone
-
-    reached = standalone([source]) + standalone([target])
-    return next((each[0] for each in moved if any(f"@{name}" in reached for name in each)), None)
 
 
 def hard_limit(options: Options) -> float:

@@ -21,7 +21,6 @@ from llfp.terms.term import forget
 
 _MARGIN = 0.95  # of the time-out, so that the answer can still say what was tried
 _REPAIR_SECONDS = 0.5
-_RIGHT = (Verdict.CORRECT, Verdict.ALLOWED)
 
 
 def _dumper(folder: str | None, function: Function) -> Callable[[str], None] | None:
@@ -63,7 +62,7 @@ def _with_advice(result: Result, source: Function, target: Function, options: Op
     def is_right(ours: Function, theirs: Function) -> bool:
         if time.monotonic() > deadline:
             raise TimeoutError
-        return judge(ours, theirs, options, Ladder(deadline, thorough=not is_wrong), explain=False).verdict in _RIGHT
+        return judge(ours, theirs, options, Ladder(deadline, thorough=not is_wrong), explain=False).verdict.is_right
 
     with suppress(TimeoutError):
         for note in (advice.repairs if is_wrong else advice.unneeded_flags)(source, target, is_right):

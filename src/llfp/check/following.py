@@ -21,9 +21,9 @@ from llfp.check.sides import Sides
 from llfp.ieee.formats import Format
 from llfp.ir.model import Function
 from llfp.semantics.choices import Choices
+from llfp.semantics.contents import BYTE
 from llfp.semantics.execution import Limits, execute
 from llfp.semantics.machine import LOOP, Machine, Step
-from llfp.semantics.memory import BYTE
 from llfp.semantics.values import Float, Int, Lane, LaneType, Pointer
 from llfp.semantics.world import Known, World
 from llfp.terms import floats

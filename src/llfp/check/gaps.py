@@ -2,11 +2,13 @@
 
 from itertools import combinations
 
+from llfp.check.merging import standalone
 from llfp.check.obligations import Obligation
 from llfp.check.prover.ladder import Ladder
 from llfp.check.prover.search import Search
 from llfp.check.sides import Sides
 from llfp.engines.exact import Model
+from llfp.ir import display_name
 from llfp.ir.model import Attributes, Function
 from llfp.semantics.attributes import ABOUT_ALIASING, unmodelled_promises
 from llfp.semantics.blocks import arms
@@ -68,19 +70,38 @@ def _promises(function: Function) -> list[Attributes]:
     return [function.attributes, function.return_attributes, *(each.attributes for each in function.parameters)]
 
 
+def _renamed_symbol(source: Function, target: Function) -> str | None:
+    """An alias of something that a side reaches, if the other module gives that name to something else.
+
+    The model pairs symbols by name, so it would take one object for two."""
+    ours, theirs = source.module, target.module
+    moved = [
+        (alias, name)
+        for one, other in ((ours, theirs), (theirs, ours))
+        for alias, name in one.aliases.items()
+        if other.aliases.get(alias) != name and (alias in other.functions or f"@{alias}" in other.names_in_text)
+    ]
+    if not moved:
+        return None
+    reached = standalone([source]) + standalone([target])
+    return next((each[0] for each in moved if any(f"@{name}" in reached for name in each)), None)
+
+
 def refutation_gaps(sides: Sides) -> list[str]:
     source, target = sides.source, sides.target
     gaps = sorted(source.refutation_gaps | target.refutation_gaps)
     for name in sorted(source.unknown_callees ^ target.unknown_callees):
         if _is_library(sides, name):
-            gaps.append(f"the library function @{name} is not modelled")
+            gaps.append(f"the library function {display_name(name)} is not modelled")
     for name in sorted({name for name, *_ in target.callee_promises - source.callee_promises}):
         if _is_library(sides, name):
-            gaps.append(f"the target promises more of @{name}, which LLVM may know to hold")
+            gaps.append(f"the target promises more of {display_name(name)}, which LLVM may know to hold")
     if len(source.memory.shared_numbers) != len(target.memory.shared_numbers):
         gaps.append("their locals do not correspond")
     if _may_know_its_callers(sides):
         gaps.append("the function is internal, and the target may rely on how it is called")
+    if alias := _renamed_symbol(source.function, target.function):
+        gaps.append(f"{display_name(alias)} is another name of one symbol in only one of the modules")
     if _resumes(source) != _resumes(target):
         gaps.append("an exception that is caught and thrown again is taken for a new one")
     if source.memory.history or target.memory.history:
@@ -114,15 +135,15 @@ class Doubts:
 
     def __init__(self, sides: Sides) -> None:
         self._sides = sides
-        library, gap = _library_calls(sides), "the library function @{} is not modelled"
+        library, gap = _library_calls(sides), "the library function {} is not modelled"
         self._always = [
             *sides.source.doubts,
             *sides.target.doubts,
             (_pointers_alias(sides), "only where pointers alias, which the source's metadata may rule out"),
-            *((each.changes_memory, gap.format(each.name)) for each in library),
+            *((each.changes_memory, gap.format(display_name(each.name))) for each in library),
         ]
         # LLVM may know a bound on a length or the alignment of an allocation, but nothing that decides a float.
-        self._unless_of_floats = [(each.reach, gap.format(each.name)) for each in library]
+        self._unless_of_floats = [(each.reach, gap.format(display_name(each.name))) for each in library]
 
     def __bool__(self) -> bool:
         return any(condition is not FALSE for condition, _ in self._always + self._unless_of_floats)

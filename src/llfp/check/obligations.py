@@ -11,9 +11,11 @@ from llfp.check.prover.search import Claim
 from llfp.check.prover.ties import Computed
 from llfp.check.prover.witness import Wish
 from llfp.ieee.targets import EXCEPTION_NAMES
+from llfp.semantics.blocks import Write, moved
+from llfp.semantics.contents import type_of
 from llfp.semantics.environment import DENORMAL_NAMES, Environment
+from llfp.semantics.history import Fill, Overwrite
 from llfp.semantics.machine import LOOP, Event, Machine
-from llfp.semantics.memory import Fill, Overwrite, Write, moved, type_of
 from llfp.semantics.values import Float, Int, Lane, Pointer, has_several_encodings
 from llfp.semantics.world import BLOCK_WIDTH, ERRNO_BLOCK
 from llfp.terms.bits import add, all_, any_, eq, equals, extract, implies, ult

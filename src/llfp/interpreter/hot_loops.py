@@ -11,7 +11,7 @@ from llfp.interpreter.runtime import RunMachine
 from llfp.interpreter.turn import Turn
 from llfp.interpreter.words import Cells, pointer_from, value_of
 from llfp.ir.model import Instruction
-from llfp.semantics.memory import type_of
+from llfp.semantics.contents import type_of
 from llfp.semantics.values import Lanes, Pointer
 from llfp.terms.term import TRUE, constant
 

@@ -6,9 +6,10 @@ from itertools import count
 
 from llfp.errors import UnsupportedError
 from llfp.ir.model import Keyword
+from llfp.semantics.blocks import Object, Write
 from llfp.semantics.history import Moment
 from llfp.semantics.machine import Machine
-from llfp.semantics.memory import Memory, Object, Write
+from llfp.semantics.memory import Memory
 from llfp.semantics.values import Int, Lane, LaneType, Pointer
 from llfp.semantics.world import BLOCK_WIDTH, LOCAL_BLOCKS
 from llfp.terms.bits import plus

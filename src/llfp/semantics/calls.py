@@ -9,14 +9,13 @@ from importlib import import_module
 from llfp.errors import UnsupportedError
 from llfp.ieee.rounding import MODE_NAMES
 from llfp.ir.intrinsics import intrinsic_name
-from llfp.ir.model import Attributes, Function, Scalar, Verbatim
+from llfp.ir.model import REPLACEABLE, Attributes, Function, Scalar, Verbatim
 from llfp.semantics import libc
 from llfp.semantics.accesses import the_pointer
 from llfp.semantics.arithmetic import FCMP_PREDICATES
 from llfp.semantics.attributes import constrain, is_same_value, passed_by_value
 from llfp.semantics.behaviours import ruled_out
 from llfp.semantics.blocks import moved
-from llfp.semantics.constants import REPLACEABLE
 from llfp.semantics.copies import private_copy
 from llfp.semantics.machine import Machine
 from llfp.semantics.operation import DEFINITIONS, Operation, whole

@@ -4,7 +4,18 @@ from collections.abc import Callable
 from functools import cache
 
 from llfp.errors import UnsupportedError
-from llfp.ir.model import Aggregate, ConstantExpression, Global, Instruction, Keyword, Module, Scalar, Splat, Value
+from llfp.ir.model import (
+    REPLACEABLE,
+    Aggregate,
+    ConstantExpression,
+    Global,
+    Instruction,
+    Keyword,
+    Module,
+    Scalar,
+    Splat,
+    Value,
+)
 from llfp.ir.types import FloatType, IntType
 from llfp.semantics.accesses import as_writes, padding
 from llfp.semantics.blocks import Object, Write, moved
@@ -13,8 +24,6 @@ from llfp.semantics.values import Int, Lanes, Pointer, from_bits, lane_types
 from llfp.terms.term import TRUE, constant
 
 Evaluate = Callable[[Instruction], Lanes]
-REPLACEABLE = ("weak", "linkonce", "extern_weak", "common")
-"""The linkages of definitions that the linker may replace with others."""
 
 
 def constant_lanes(machine: Machine, module: Module, value: Value, evaluate: Evaluate) -> Lanes:

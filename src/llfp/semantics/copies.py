@@ -5,9 +5,11 @@ from dataclasses import replace
 
 from llfp.errors import UnsupportedError
 from llfp.semantics.accesses import put, the_pointer
+from llfp.semantics.blocks import Write, moved
+from llfp.semantics.contents import BYTE, type_of
+from llfp.semantics.history import Fill
 from llfp.semantics.integers import loses_bits
 from llfp.semantics.machine import Machine
-from llfp.semantics.memory import BYTE, Fill, Write, moved, type_of
 from llfp.semantics.operation import Operation, whole
 from llfp.semantics.promises import Access
 from llfp.semantics.values import Int, Lane, Lanes, Pointer

@@ -7,7 +7,7 @@ from llfp.errors import UnsupportedError
 from llfp.ieee.formats import DOUBLE, DOUBLE_DOUBLE, NORM, SUB, ZERO
 from llfp.ieee.rounding import DOWNWARD, UPWARD
 from llfp.semantics.accesses import EDOM, ERANGE
-from llfp.semantics.memory import type_of
+from llfp.semantics.contents import type_of
 from llfp.semantics.operation import Operation
 from llfp.semantics.values import Float, Int, Lane, LaneType, choose, lane_types
 from llfp.terms import floats

@@ -20,12 +20,12 @@ from llfp.semantics.accesses import the_pointer
 from llfp.semantics.attributes import constrain, is_same_value, metadata_as_attributes, passed_by_value
 from llfp.semantics.behaviours import READS, WRITES, ruled_out
 from llfp.semantics.constants import constant_lanes
+from llfp.semantics.contents import type_of
 from llfp.semantics.copies import private_copy
 from llfp.semantics.edges import Edge, merge
 from llfp.semantics.history import Moment
 from llfp.semantics.loops import CutLoop, Guesses
 from llfp.semantics.machine import RESUME, RETURN, Machine, Step
-from llfp.semantics.memory import type_of
 from llfp.semantics.operation import DEFINITIONS, Operation
 from llfp.semantics.private import private_places
 from llfp.semantics.unknown_calls import EXCEPTION

@@ -7,6 +7,7 @@ from llfp.ir.model import ConstantExpression, Scalar, Value
 from llfp.ir.types import IntType
 from llfp.semantics.accesses import load, store, the_pointer
 from llfp.semantics.environment import DENORMAL_MODES, IEEE, NO_FLAGS, Environment, Flags, below, masked, split, union
+from llfp.semantics.history import Fill
 from llfp.semantics.machine import Machine
 from llfp.semantics.operation import Operation, whole
 from llfp.semantics.values import Int, Lanes, Pointer
@@ -220,9 +221,19 @@ def switch_traps(op: Operation, *which: Lanes) -> Lanes:
     return _from_flags(op, now.enabled)
 
 
+def _fill_the_rest(machine: Machine, pointer: Pointer, saved: Term) -> None:
+    """How long a saved state is depends on the target."""
+    pointer, respond = machine.memory.check_access(pointer, _SAVED.width // 8, 1, writes=True), machine.world.response
+    length = resize(respond("length of a saved state", 6), pointer.offset.sort)
+    machine.memory.enter(Fill(machine.reach, pointer, length, lambda at: Int(respond("saved byte", 8, saved, at))))
+
+
 @whole("fegetenv", "fegetmode", "feholdexcept")
 def save_to_memory(op: Operation, pointer: Lanes) -> Lanes:
-    store(op.machine, the_pointer(pointer), _SAVED, _save(op, _SAVED.width, op.name != "fegetmode"), 1)
+    machine, saved = op.machine, _save(op, _SAVED.width, op.name != "fegetmode")
+    if not machine.world.program_start:
+        _fill_the_rest(machine, the_pointer(pointer), machine.bits_of(saved[0]))
+    store(machine, the_pointer(pointer), _SAVED, saved, 1)
     if op.name == "feholdexcept":
         _change(op, op.machine.environment._replace(enabled=NO_FLAGS, must=NO_FLAGS, may=NO_FLAGS))
     return _success(op)
@@ -241,6 +252,8 @@ def restore_from_memory(op: Operation, operand: Lanes) -> Lanes:
     machine, pointer = op.machine, the_pointer(operand)
     state = _default_state(op.name != "fesetmode")
     if not _is_default(op.written[0], pointer):
+        if any(each.pointer.offset is not pointer.offset for each in machine.memory.writes_seen(pointer)):
+            machine.proof_gaps.add("a saved environment may be edited, and its layout is not modelled")
         state = _transparent(machine, _defined(op, load(machine, pointer, _SAVED, 1)), state.sort)
     pending = _read_flags(op) if op.name == "feupdateenv" else NO_FLAGS
     _raise(op, _unpack(state, machine.environment), pending)

@@ -10,7 +10,7 @@ from llfp.ir.model import Instruction
 from llfp.ir.types import VOID, FloatType, IntType, PointerType, StructType, Type
 from llfp.semantics import fenv, libm
 from llfp.semantics.accesses import store, the_pointer
-from llfp.semantics.memory import moved
+from llfp.semantics.blocks import moved
 from llfp.semantics.operation import DEFINITIONS, Operation, whole
 from llfp.semantics.value_flags import hold_to_flags
 from llfp.semantics.values import Float, Int, Lanes, lane_types

@@ -19,24 +19,22 @@ from llfp.errors import UnsupportedError
 from llfp.ieee.formats import ALL, NAN
 from llfp.ir.cfg import Loop
 from llfp.ir.model import Function, Instruction, Local
-from llfp.ir.types import IntType, PointerType, Type, VectorType, scalar_of
+from llfp.ir.types import PointerType, Type, VectorType, scalar_of
 from llfp.semantics import libc
 from llfp.semantics.accesses import as_writes, extent, fetch, lane_offsets, the_pointer
 from llfp.semantics.behaviours import WRITES, ruled_out
 from llfp.semantics.blocks import BlockTest, is_constant, map_blocks, moved
 from llfp.semantics.integers import overflows
+from llfp.semantics.loop_pairing import Body, pair
 from llfp.semantics.machine import LOOP, Invariant, Machine, depends_on_undef
 from llfp.semantics.private import LIFETIME, Place, place_of, written_through
-from llfp.semantics.values import Float, Int, Lane, Lanes, LaneType, Pointer, lane_types, poison_of
-from llfp.semantics.world import LOCAL_BLOCKS, LoopScene, Variable
-from llfp.terms.bits import boolean, concat, eq, extract, plus, sub, top_bit
-from llfp.terms.operations import signed
+from llfp.semantics.values import Float, Int, Lane, Lanes, LaneType, Pointer, lane_types
+from llfp.semantics.world import LOCAL_BLOCKS, LoopScene
+from llfp.terms.bits import boolean, concat, eq, extract, plus, top_bit
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
 _MAY_SPIN, _PROGRESSES, _ENDS = range(3)
 _CLASSES = (NAN, *(1 << bit for bit in range(NAN.bit_length(), ALL.bit_length())))
-_COPIES = ("load", "store", "phi")
-_LONGEST_LEAD = 16
 
 
 class Guesses(NamedTuple):
@@ -72,31 +70,8 @@ def _may_free(function: Function, instruction: Instruction) -> bool:
     return "frees memory" not in ruled_out(instruction.call.attributes, declared.attributes if declared else {})
 
 
-def _lead(ours: Variable, theirs: Variable) -> int:
-    """By how much a counter starts ahead of another, if that is a small constant."""
-    if not isinstance(ours.type, IntType) or ours.type.width < 8:
-        return 0
-    lead = signed(sub(ours.first[0], theirs.first[0]).value or 0, ours.type.width)
-    return lead if abs(lead) <= _LONGEST_LEAD else 0
-
-
-def _likeness(ours: Variable, theirs: Variable) -> float:
-    """By name, first value and use. Negative if they are no pair."""
-    is_named_alike, starts_alike = ours.stem is not None and ours.stem == theirs.stem, ours.first == theirs.first
-    if theirs.undefined and not (is_named_alike or starts_alike):
-        return -1
-    shared = len(ours.usage & theirs.usage) / max(1, len(ours.usage | theirs.usage))
-    nearness = (1 - abs(ours.made_at - theirs.made_at)) / 4
-    return 4 * is_named_alike + starts_alike + bool(_lead(ours, theirs)) / 2 + 2 * shared + nearness
-
-
 def _ahead(lanes: Lanes, lead: int) -> Lanes:
     return [Int(plus(each.bits, lead), each.poison) if lead and isinstance(each, Int) else each for each in lanes]
-
-
-def _stem(name: str) -> str | None:
-    """A name without what passes append to it."""
-    return None if name.isdigit() else re.sub(r"(?<=.)(\.addr)?(\.\d+)?(\.in)?$", "", name, count=1)
 
 
 class CutLoop:
@@ -122,12 +97,6 @@ class CutLoop:
         """For each variable that is compared, its place among the source's."""
         self.leads: dict[int, int] = {}
         """For a counter that runs ahead of its partner, by how much."""
-        self._makers = {each.name: each for each in self.body}
-        self._computing = [each for each in self.body if each.name and each.opcode not in _COPIES]
-        self._users: dict[str, list[Instruction]] = defaultdict(list)
-        for each in self.body:
-            for operand in (operand for operand in each.operands if isinstance(operand, Local)):
-                self._users[operand.name].append(each)
         self.guesses: list[tuple[str, int, int, Callable[[Lane], Term]]] = []
         """Each with its name, its variable, its lane and its test."""
         self.dead: dict[int, Term] = {}
@@ -158,21 +127,6 @@ class CutLoop:
             if not (each.callee_name or "").startswith("llvm.")
         )
         return _PROGRESSES if interacts else _ENDS
-
-    def _pair(self, variables: dict[int, Variable], scene: LoopScene) -> None:
-        """Pair those that are most alike first."""
-        scores = {
-            (own, place): _likeness(variable, other)
-            for own, variable in variables.items()
-            for place, other in scene.variables.items()
-            # Any value or poison covers an undef that may differ at each use, which no shared value does.
-            if other.type == variable.type and not variable.undefined
-        }
-        for own, place in sorted(scores, key=lambda pair: -scores[pair]):
-            if scores[own, place] >= 0 and own not in self.partners and place not in self.partners.values():
-                self.partners[own] = place
-                if lead := _lead(variables[own], scene.variables[place]):
-                    self.leads[own] = lead
 
     def _cells_of(self, local: str, start: Pointer) -> list[_Cell]:
         """What the loop assigns of a private local. One that is written in another way is given up as memory."""
@@ -209,27 +163,6 @@ class CutLoop:
             for offset, each in lane_offsets(machine, type_)
         )
 
-    def _usage(self, variable: str | Place) -> tuple[frozenset[tuple[str, int]], float]:
-        """What the body does with a variable and by what it gives it its next value, and where it does that."""
-        if isinstance(variable, str):
-            names, given = {variable}, [each for phi in self.phis if phi.name == variable for each in phi.operands]
-        else:
-            accesses = (each for each in self.body if each.opcode in ("load", "store"))
-            own = [each for each in accesses if place_of(each.operands[-1], self.places) == variable]
-            names = {each.name or "" for each in own if each.opcode == "load"}
-            given = [each.operands[0] for each in own if each.opcode == "store"]
-        found = (self._makers.get(each.name) for each in given if isinstance(each, Local))
-        makers = [each for each in found if each and each.opcode not in _COPIES]
-        uses = {
-            (user.callee_name or user.opcode + user.predicate, place)
-            for each in names
-            for user in self._users[each]
-            for place, operand in enumerate(user.operands)
-            if isinstance(operand, Local) and operand.name == each and user.opcode not in _COPIES
-        }
-        made_at = max(map(self._computing.index, makers), default=0) / (len(self._computing) or 1)
-        return frozenset(uses | {(each.callee_name or each.opcode, -1) for each in makers}), made_at
-
     def enter(self, phis: list[Lanes], value_of: Callable[[str], Lanes], guesses: Guesses) -> list[Lanes]:
         """Arrive for the first time, and give the phis' values in any turn."""
         machine, memory, world = self.machine, self.machine.memory, self.machine.world
@@ -239,14 +172,9 @@ class CutLoop:
         state, self.dead = self._state(phis), {block: memory.dead.get(block, FALSE) for block in memory.objects}
         named: list[tuple[str | Place, Type]] = [(phi.name or "", phi.type) for phi in self.phis]
         named += [(each.place, each.type) for each in self.cells]
+        body = Body(self.body, self.phis, self.places)
         variables = {
-            place: Variable(
-                _stem(name if isinstance(name, str) else name.local),
-                type_,
-                [lane.terms()[1] for lane in lanes],
-                depends_on_undef(lanes) or poison_of(lanes) is TRUE,
-                *self._usage(name),
-            )
+            place: body.variable(name, type_, lanes)
             for place, ((name, type_), lanes) in enumerate(zip(named, state, strict=True))
             if place >= len(phis) or not self._is_unchanging(self.phis[place])
         }
@@ -255,7 +183,7 @@ class CutLoop:
             self.partners = {place: place for place in variables}
         else:
             scene = world.loops.get(self.name, LoopScene({}, _MAY_SPIN))
-            self._pair(variables, scene)
+            self.partners, self.leads = pair(variables, scene.variables)
             if self._ending() > scene.ending:
                 machine.proof_gaps.add("the target promises that a loop ends")
             if self.writes_memory and not scene.writes_memory:

@@ -1,128 +1,39 @@
-"""The contents of memory, as the history of what was written. A read looks back through it."""
+"""Memory as a function uses it: which accesses are defined, and what the rest of the program can see."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from llfp.ir.types import FloatType, IntType, PointerType
 from llfp.semantics import promises
 from llfp.semantics.blocks import (
-    Blocks,
     BlockTest,
-    Object,
     Write,
-    arms,
-    difference,
-    is_shared,
     locals_in,
     map_blocks,
-    moved,
     outlives_return,
-    same_block,
 )
-from llfp.semantics.history import After, Entry, Fill, Join, Moment, Overwrite, Start
-from llfp.semantics.type_aliasing import AccessType, access_type, are_apart
-from llfp.semantics.values import Float, Int, L, Lane, LaneType, Pointer, choose
-from llfp.semantics.world import BLOCK_WIDTH, ERRNO_BLOCK, LOCAL_BLOCKS
+from llfp.semantics.contents import Contents
+from llfp.semantics.history import Overwrite
+from llfp.semantics.values import Pointer
+from llfp.semantics.world import BLOCK_WIDTH
 from llfp.terms.bits import (
-    all_,
     any_,
-    conjuncts,
-    eq,
     equals,
-    extract,
     ite,
-    join,
-    offset_of,
-    plus,
-    resize,
-    shift,
-    sub,
-    ult,
 )
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
 if TYPE_CHECKING:
     from llfp.semantics.machine import Machine
 
-__all__ = ["BYTE", "Fill", "Memory", "Object", "Overwrite", "Write", "moved", "type_of"]
 
-BYTE = IntType(8)
-_SELECTED_OFFSETS, _LONGEST_TABLE = 4, 32
-_NESTED_JOINS = 40  # beyond these a read starts from the oldest, which bounds its recursion
-_UNINITIALISED = Overwrite(TRUE, is_shared, None)
-
-
-def type_of(lane: Lane) -> LaneType:
-    if isinstance(lane, Float):
-        return FloatType(lane.format)
-    return IntType(lane.bits.sort) if isinstance(lane, Int) else PointerType()
-
-
-class Memory(Blocks):
+class Memory(Contents):
     def __init__(self, machine: Machine) -> None:
         super().__init__(machine)
-        self.history: list[Entry] = []
-        self.now: Moment = Start()
-        """The history as the running path has made it."""
-        self._joins: list[Join] = []
-        self._read_at: dict[tuple[object, ...], Any] = {}
-        self._nesting = 0
-        self.trusts_types = False
-        """Whether a load passes over the stores that `!tbaa` says it does not see."""
+        self.accesses: list[promises.Access] = []
         self.accessed: set[Term] = set()
         """The blocks."""
-        self.initialises_shared = False
-        """Whether a local that has been passed out holds no `undef`, as nothing else from outside does."""
-        self._exposes_pointers = False
-        """Whether a read has let a pointer out, as each read must then do anew."""
-        self.accesses: list[promises.Access] = []
-
-    def escape(self, pointer: Pointer, when: Term = TRUE) -> None:
-        """Let the rest of the program keep a pointer, and so every pointer that is stored behind it."""
-        self.mark_captured(pointer, self._machine.reach & when)
-        self.lend(pointer, when)
-
-    def lend(self, pointer: Pointer, when: Term = TRUE) -> Pointer:
-        """Show what a pointer points to. Gives the pointer as both sides know it."""
-        shared, pending, seen = self.share(pointer), locals_in(pointer.block), set()
-        while pending:
-            seen.add(block := pending.pop())
-            for guard, stored in self._pointers_in(block):
-                self.share(stored)
-                self.mark_captured(stored, self._machine.reach & when & guard)
-                promises.capture(self._machine, stored, when & guard)
-                pending += [each for each in locals_in(stored.block) if each not in seen]
-        return shared
-
-    def _pointers_in(self, local: int) -> Iterator[tuple[Term, Pointer]]:
-        for entry in self.history:
-            if isinstance(entry, Write) and isinstance(entry.lane, Pointer) and local in locals_in(entry.pointer.block):
-                yield entry.guard, entry.lane
-
-    def overwrite(self, guard: Term, covers: BlockTest, position: Term | None) -> None:
-        self.enter(Overwrite(guard, covers, position))
-
-    def write(self, guard: Term, pointer: Pointer, lane: Lane, size: int, align: int) -> None:
-        self.enter(Write(guard, pointer, lane, size, align))
-
-    def enter(self, entry: Entry) -> None:
-        if not self._world.program_start:
-            type_ = self._access_type() if isinstance(entry, Write) else ()
-            self.now = After(len(self.history), self._machine.step.reach, self.now, type_)
-        self.history.append(entry)
-
-    def _access_type(self) -> AccessType:
-        machine = self._machine
-        return access_type(machine.function.module, machine.step.instruction) if self.trusts_types else ()
-
-    def join(self, condition: Term, a: Moment, b: Moment) -> Moment:
-        if a is b:
-            return a
-        self._joins.append(Join(condition, a, b))
-        return self._joins[-1]
 
     def fingerprint(self, sees: BlockTest) -> Term:
         """A term that is equal on two sides that have made the same writes to these blocks in the same order."""
@@ -137,222 +48,6 @@ class Memory(Blocks):
                 place = (self.share(entry.pointer).block, entry.pointer.offset)
                 state = ite(seen, respond("memory state", 32, state, *place, *written), state)
         return state
-
-    def read(
-        self, pointer: Pointer, type_: LaneType, size: int, align: int, reach: Term, end: Moment | None = None
-    ) -> Lane:
-        """What an aligned read gives where `reach` holds: now, or at the moment `end`."""
-        if selected := _selected_from(pointer):
-            return choose(selected[0], *(self.read(each, type_, size, align, reach, end) for each in selected[1:]))
-        whole = self.read_whole(pointer, type_, size, align, reach, end)
-        return self._in_parts(pointer, type_, size, align, reach, end) if whole is None else whole
-
-    def read_whole(
-        self,
-        pointer: Pointer,
-        type_: LaneType,
-        size: int,
-        align: int,
-        reach: Term,
-        end: Moment | None,
-        only_written: bool = False,
-    ) -> Lane | None:
-        """The read, if every write that it may see covers it exactly or not at all. That keeps a float a float."""
-
-        def read_from(moment: Moment, reach: Term) -> Lane | None:
-            layers: list[tuple[Term, Lane]] = []
-            for guard, entry in self._look_back(pointer, reach, moment, is_own=end is None):
-                if isinstance(entry, Join):
-                    lane = self._at_join(entry, (*pointer.terms(), type_, align, only_written, end is None), read_from)
-                    if lane is None:
-                        return None
-                    layers.append((TRUE, lane))
-                    continue
-                if isinstance(entry, Fill) or (only_written and isinstance(entry, Overwrite)):
-                    return None
-                if isinstance(entry, Overwrite):
-                    layers.append((guard, self._unknown_lane(pointer, type_, size, entry)))
-                    continue
-                distance = difference(pointer.offset, entry.pointer.offset)
-                if distance.value is not None and entry.size <= distance.value <= (1 << distance.sort) - size:
-                    continue
-                in_step = min(_alignment(pointer, align), _alignment(entry.pointer, entry.align)) >= size
-                in_step &= size.bit_count() == 1 or entry.size == size
-                if entry.size == size and (in_step or distance.value == 0):
-                    layers.append((guard & equals(distance, 0), self._reinterpret(entry.lane, type_, end)))
-                elif entry.size % size == 0 and in_step and not isinstance(type_, PointerType):
-                    part = self._part_of(entry, distance, size, end)
-                    inside = ult(distance, constant(distance.sort, entry.size))
-                    layers.append((guard & inside, self._assemble(type_, [part])))
-                else:
-                    return None
-                if layers[-1][0] is TRUE:
-                    break
-            if only_written and not (layers and layers[-1][0] is TRUE):
-                return None
-            return _stack(layers, lambda: self._unknown_lane(pointer, type_, size, _first_contents(pointer)))
-
-        return read_from(end or self.now, reach)
-
-    def _at_join(self, join: Join, read: tuple[object, ...], read_from: Callable[[Moment, Term], L | None]) -> L | None:
-        """What a read finds on both ways to a join, worked out once."""
-        key = (join, *read, self._access_type(), self._machine.reach if self._exposes_pointers else None)
-        if key not in self._read_at:
-            self._nesting += 1
-            if self._nesting == _NESTED_JOINS:
-                for earlier in self._joins[: self._joins.index(join)]:
-                    self._at_join(earlier, read, read_from)
-            a, b = read_from(join.if_true, TRUE), read_from(join.if_false, TRUE)
-            self._read_at[key] = a and b and choose(join.condition, a, b)
-            self._nesting -= 1
-        found: L | None = self._read_at[key]
-        return found
-
-    def writes_seen(self, pointer: Pointer) -> Iterator[Write]:
-        """The writes that may be to the pointer's block, newest first."""
-        for entry in reversed([*self._initial_writes(pointer.block), *self.history]):
-            if isinstance(entry, Write) and same_block(pointer.block, entry.pointer.block) is not FALSE:
-                yield entry
-
-    def _initial_writes(self, block: Term) -> Sequence[Write]:
-        held = self.objects.get(-1 if block.value is None else block.value)
-        return held.contents() if held and held.contents else ()
-
-    def _path_to(self, moment: Moment, block: Term, own_type: AccessType) -> Iterator[tuple[Entry | Join, Term]]:
-        """The entries back to the last join or the start, each with what is known to hold wherever it counts."""
-        while isinstance(moment, After):
-            if not are_apart(own_type, moment.access_type):
-                yield self.history[moment.place], moment.reach
-            moment = moment.before
-        if isinstance(moment, Join):
-            yield moment, TRUE
-        else:
-            # A run keeps no paths, since it follows one at a time.
-            entries = [*self._initial_writes(block), *(self.history if self._world.program_start else ())]
-            yield from ((entry, TRUE) for entry in reversed(entries))
-
-    def _look_back(
-        self, pointer: Pointer, reach: Term, moment: Moment, is_own: bool
-    ) -> Iterator[tuple[Term, Entry | Join]]:
-        """The entries that may touch the pointer's block, newest first, each with the condition on which it does."""
-        known, block = set(conjuncts(reach)), pointer.block
-        own_type = self._access_type() if is_own and not locals_in(block) else ()  # LLVM lets a local be punned
-        for entry, taken in self._path_to(moment, block, own_type):
-            if isinstance(entry, Join):
-                yield TRUE, entry
-                return
-            guard = entry.covers(block) if isinstance(entry, Overwrite) else same_block(block, entry.pointer.block)
-            if guard is not FALSE and not (is_own and self._is_promised_apart(pointer, entry)):
-                if entry.guard is not taken:
-                    guard &= all_(set(conjuncts(entry.guard)).difference(known, conjuncts(taken)))
-                yield guard, entry
-                if guard is TRUE and isinstance(entry, Overwrite):
-                    return
-
-    def _is_promised_apart(self, pointer: Pointer, entry: Entry) -> bool:
-        """Whether a read of the running function would be undefined by `noalias` if it saw the entry."""
-        if isinstance(entry, Overwrite) or self._world.program_start:
-            return False
-        if eq(pointer.parameter, entry.pointer.parameter) is not FALSE:
-            return False
-        return any(promises.based_on(self._machine, each, "noalias") is TRUE for each in (pointer, entry.pointer))
-
-    def _in_parts(
-        self, pointer: Pointer, type_: LaneType, size: int, align: int, reach: Term, end: Moment | None
-    ) -> Lane:
-        """A read that some write may cover in part: in aligned halves if the object is unknown, else as bytes."""
-        length = self.size_of(pointer.block).value if end is None and pointer.offset.value is None else None
-        if length and size <= length <= _LONGEST_TABLE * align:
-            # The access has been checked, so it is at one of these places.
-            places = [constant(pointer.offset.sort, each) for each in range(0, length - size + 1, align)]
-            lanes = [self.read(replace(pointer, offset=each), type_, size, align, reach) for each in places]
-            return _stack(
-                [(eq(pointer.offset, a), b) for a, b in zip(places[1:], lanes[1:], strict=True)], lambda: lanes[0]
-            )
-        if isinstance(type_, PointerType):
-            self._machine.refutation_gaps.add("a pointer is put together from bytes")
-        half = size // 2
-        if half < 2 or size.bit_count() > 1 or align < half or pointer.block.value is not None:
-            return self._assemble(type_, [self.read_byte(moved(pointer, i), reach, end) for i in range(size)])
-        halves = (self.read(moved(pointer, i), IntType(8 * half), half, half, reach, end) for i in (0, half))
-        return self._assemble(type_, [each for each in halves if isinstance(each, Int)])
-
-    def read_byte(self, pointer: Pointer, reach: Term, end: Moment | None) -> Int:
-        if selected := _selected_from(pointer):
-            return choose(selected[0], *(self.read_byte(each, reach, end) for each in selected[1:]))
-
-        def read_from(moment: Moment, reach: Term) -> Int:
-            layers: list[tuple[Term, Int]] = []
-            for guard, entry in self._look_back(pointer, reach, moment, is_own=end is None):
-                if isinstance(entry, Join):
-                    byte = self._at_join(entry, (*pointer.terms(), end is None), read_from)
-                    assert byte
-                    layers.append((TRUE, byte))
-                    continue
-                if isinstance(entry, Overwrite):
-                    layers.append((guard, self._unknown_byte(pointer, entry)))
-                    continue
-                distance = difference(pointer.offset, entry.pointer.offset)
-                length = entry.length if isinstance(entry, Fill) else constant(distance.sort, entry.size)
-                if (inside := ult(distance, length)) is not FALSE:
-                    byte = (
-                        entry.byte_at(distance) if isinstance(entry, Fill) else self._part_of(entry, distance, 1, end)
-                    )
-                    layers.append((guard & inside, byte))
-                    if layers[-1][0] is TRUE:
-                        break
-            return _stack(layers, lambda: self._unknown_byte(pointer, _first_contents(pointer)))
-
-        return read_from(end or self.now, reach)
-
-    def _part_of(self, write: Write, distance: Term, size: int, end: Moment | None) -> Int:
-        bits = resize(self._bits(write.lane, end), 8 * write.size)
-        if self._world.layout.big_endian:
-            distance = sub(constant(distance.sort, write.size - size), distance)
-        places = shift("shl", resize(distance, bits.sort), constant(bits.sort, 3))
-        return Int(extract(shift("lshr", bits, places), 0, 8 * size), write.lane.poison)
-
-    def _bits(self, lane: Lane, end: Moment | None) -> Term:
-        """A pointer that the running function reads as bits can go anywhere from there."""
-        if isinstance(lane, Pointer) and end is None:
-            self._machine.refutation_gaps.add("a pointer is read as bits")
-            self._exposes_pointers = True
-            self.escape(lane)
-        return self._machine.bits_of(lane)
-
-    def _is_undef(self, pointer: Pointer, entry: Overwrite | None) -> bool:
-        is_excused = self.initialises_shared and pointer.block.value in self.shared_numbers
-        return entry is not None and entry.position is None and not is_excused
-
-    def _unknown_lane(self, pointer: Pointer, type_: LaneType, size: int, entry: Overwrite | None) -> Lane:
-        if self._is_undef(pointer, entry):
-            return self._machine.any_value(type_, undef=True)
-        return self._assemble(type_, [self._unknown_byte(moved(pointer, i), entry) for i in range(size)])
-
-    def _unknown_byte(self, pointer: Pointer, entry: Overwrite | None) -> Int:
-        if self._is_undef(pointer, entry):
-            undef = self._machine.any_value(BYTE, undef=True)
-            assert isinstance(undef, Int)
-            return undef
-        after = () if entry is None or entry.position is None else (entry.position,)
-        place = (*after, self.renumbered(pointer.block, to_shared=True), pointer.offset)
-        may_be_poison = self._world.poison_inputs and pointer.block.value != ERRNO_BLOCK
-        poison = self._world.response("memory poison", 1, *place, role="rare") if may_be_poison else FALSE
-        return Int(self._world.response("memory", 8, *place, role="byte"), poison)
-
-    def _assemble(self, type_: LaneType, parts: list[Int]) -> Lane:
-        bits = join(part.bits for part in (parts[::-1] if self._world.layout.big_endian else parts))
-        return self._machine.lane_from(
-            type_, resize(bits, self._machine.width_of(type_)), any_(p.poison for p in parts)
-        )
-
-    def _reinterpret(self, lane: Lane, type_: LaneType, end: Moment | None) -> Lane:
-        if type_of(lane) == type_ or (isinstance(lane, Pointer) and isinstance(type_, PointerType)):
-            return lane
-        if isinstance(type_, PointerType):
-            self._machine.refutation_gaps.add("an integer is read as a pointer")
-        bits = resize(self._bits(lane, end), self._machine.width_of(type_))
-        return self._machine.lane_from(type_, bits, lane.poison)
 
     def check_access(self, pointer: Pointer, size: int, align: int, writes: bool) -> Pointer:
         """Make a bad access undefined. Gives the pointer, which is then neither poison nor undef."""
@@ -377,64 +72,21 @@ class Memory(Blocks):
 
     def follow(self, pointer: Pointer) -> Pointer:
         """A pointer that is about to be used. One from memory or from a call may be to a local that has escaped."""
-        if not self.captured:
-            return pointer
+        return replace(pointer, block=map_blocks(pointer.block, self._or_escaped)) if self.captured else pointer
 
-        def followed(block: Term) -> Term:
-            if block.value is not None or not any(each.op == "apply" for each in (block, *block.args)):
-                return block
-            number, found = self._world.response("local at", BLOCK_WIDTH, block, role="rare"), block
-            for local, is_captured in sorted(
-                self.captured.items(), key=lambda each: self.shared_numbers.get(each[0], 0)
-            ):
-                if local < LOCAL_BLOCKS or local not in self.shared_numbers:
-                    self._machine.proof_gaps.add(
-                        "a pointer from memory or from a call may be a `noalias` one that has escaped"
-                    )
-                    continue
-                is_it = is_captured & equals(number, self.shared_numbers[local])
-                self._machine.doubts.append(
-                    (is_it, "only where a pointer from elsewhere is to a local that has escaped")
-                )
-                found = ite(is_it, constant(BLOCK_WIDTH, local), found)
-            return found
-
-        return replace(pointer, block=map_blocks(pointer.block, followed))
+    def _or_escaped(self, block: Term) -> Term:
+        if not any(each.op == "apply" for each in (block, *block.args)):
+            return block
+        machine, number = self._machine, self._world.response("local at", BLOCK_WIDTH, block, role="rare")
+        if not self.captured.keys() <= self.shared_numbers.keys():
+            machine.proof_gaps.add("a pointer from memory or from a call may be a `noalias` one that has escaped")
+        for shared, local in sorted((shared, local) for local, shared in self.shared_numbers.items()):
+            if (is_it := self.captured.get(local, FALSE) & equals(number, shared)) is not FALSE:
+                machine.doubts.append((is_it, "only where a pointer from elsewhere is to a local that has escaped"))
+                block = ite(is_it, constant(BLOCK_WIDTH, local), block)
+        return block
 
     def is_exposed(self, block: Term) -> Term:
         """Whether the rest of the program can find what is stored in the block."""
         held = any_(equals(block, each) & self.captured.get(each, FALSE) for each in locals_in(block))
         return outlives_return(block) | held
-
-
-def _alignment(pointer: Pointer, promised: int) -> int:
-    """That of the offset."""
-    offset = pointer.offset.value
-    return promised if offset is None else offset & -offset or 1 << 32
-
-
-def _selected_from(pointer: Pointer) -> tuple[Term, Pointer, Pointer] | None:
-    """A condition, and the two pointers between which it chooses."""
-    base, distance = offset_of(pointer.offset)
-    if pointer.block.op != "ite" and (base.op != "ite" or len(arms(base)) > _SELECTED_OFFSETS):
-        return None
-    condition = (pointer.block if pointer.block.op == "ite" else base).args[0]
-
-    def arm(place: int) -> Pointer:
-        parts = (pointer.block, base, pointer.parameter)
-        block, offset, parameter = (t.args[place] if t.op == "ite" and t.args[0] is condition else t for t in parts)
-        return Pointer(block, plus(offset, distance), parameter)
-
-    return condition, arm(1), arm(2)
-
-
-def _first_contents(pointer: Pointer) -> Overwrite | None:
-    return _UNINITIALISED if (pointer.block.value or 0) >= LOCAL_BLOCKS else None
-
-
-def _stack(layers: list[tuple[Term, L]], bottom: Callable[[], L]) -> L:
-    """The first layer whose condition holds."""
-    lane = layers.pop()[1] if layers and layers[-1][0] is TRUE else bottom()
-    for condition, above in reversed(layers):
-        lane = choose(condition, above, lane)
-    return lane

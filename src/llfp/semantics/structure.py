@@ -6,7 +6,7 @@ from dataclasses import replace
 from llfp.errors import UnsupportedError
 from llfp.ir.model import Aggregate, Keyword, Scalar, Splat, Value
 from llfp.ir.types import ArrayType, StructType, Type, VectorType
-from llfp.semantics.memory import type_of
+from llfp.semantics.contents import type_of
 from llfp.semantics.operation import DEFINITIONS, Operation, by_lane, whole
 from llfp.semantics.value_flags import flip_zero, hold_to_flags
 from llfp.semantics.values import Float, Int, Lane, Lanes, Origin, Pointer, choose, lane_types

@@ -12,8 +12,8 @@ from llfp.ir.types import POINTER, VOID, IntType, StructType
 from llfp.semantics import promises
 from llfp.semantics.behaviours import READS, SIDE_EFFECTS, WRITES, ruled_out
 from llfp.semantics.blocks import BlockTest, arms, is_constant, locals_in, moved, outlives_return, same_block
+from llfp.semantics.contents import type_of
 from llfp.semantics.machine import UNWINDING, UnknownEffects
-from llfp.semantics.memory import type_of
 from llfp.semantics.operation import Operation
 from llfp.semantics.promises import ADDRESS, PROVENANCE, WHOLLY, Access, may_capture
 from llfp.semantics.values import Lanes, Pointer, choose

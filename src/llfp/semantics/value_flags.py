@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from llfp.ieee.formats import ALL, INF, NAN, ZERO
 from llfp.ir.model import Aggregate, Keyword, Scalar, Splat
-from llfp.semantics.memory import type_of
+from llfp.semantics.contents import type_of
 from llfp.semantics.operation import Operation
 from llfp.semantics.values import Float, Lane, choose
 from llfp.terms import floats

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from llfp.errors import UnsupportedError
 from llfp.ieee.rounding import DOWNWARD, NEAREST, TOWARD_ZERO, UPWARD
 from llfp.ir.types import I1, IntType, Type
+from llfp.semantics.contents import type_of
 from llfp.semantics.environment import IEEE
-from llfp.semantics.memory import type_of
 from llfp.semantics.operation import DEFINITIONS, Operation, whole
 from llfp.semantics.value_flags import flip_zero, hold_to_flags
 from llfp.semantics.values import Float, Int, Lane, Lanes, choose

@@ -70,7 +70,9 @@ def reduce(
     whole = _Refuted(standalone(functions), original)
     _, best = first_success(whole, [_confirmation(Evidence.EITHER)], replace(options, advice=False))
     if best is None:
-        message = f"@{original.function} is not refuted once it is taken out of its module; try what it calls"
+        message = (
+            f"{ir.display_name(original.function)} is not refuted once it is taken out of its module; try what it calls"
+        )
         raise InputError(message, Span(original.file))
     failed: set[Hashable] = set()
     while True:

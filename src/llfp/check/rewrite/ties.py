@@ -22,9 +22,9 @@ from llfp.check.rewrite.region import Region
 from llfp.check.sides import Sides
 from llfp.ieee.formats import FINITE, INF, NAN
 from llfp.ir.model import Local
+from llfp.semantics.blocks import Write
 from llfp.semantics.execution import Limits, execute
 from llfp.semantics.machine import Machine, Step
-from llfp.semantics.memory import Write
 from llfp.semantics.values import Float
 from llfp.semantics.world import ERRNO_BLOCK, Known
 from llfp.terms.bits import any_, has_class
