@@ -30,7 +30,10 @@ void scale(float *p, float *end, float k) { for (; p != end; p++) *p *= k; }
 @needs_clang
 @pytest.mark.parametrize(
     ("before", "passes"),
-    [("", "sroa"), *(("sroa", each) for each in ("instcombine<no-verify-fixpoint>", "gvn,dse", "function-attrs"))],
+    [
+        ("", "sroa"),
+        *(("sroa", each) for each in ("instcombine", "gvn,dse", "function-attrs", "simplifycfg,loop(loop-rotate),gvn")),
+    ],
 )
 def test_every_change_is_proved(tmp_path, before, passes):
     file = tmp_path / "program.ll"

@@ -42,11 +42,11 @@ def twins(name, signature, source, module="", **targets):
     ]
 
 
-def table(module, *groups):
+def table(module, *groups, ways=(False, True)):
     """A test of all these cases, with `module` standing before each function."""
 
     @pytest.mark.parametrize(("case", "verdict"), [case for group in groups for case in group])
-    @pytest.mark.parametrize("stepwise", [False, True], ids=["whole", "stepwise"])
+    @pytest.mark.parametrize("stepwise", ways, ids=lambda each: "stepwise" if each else "whole")
     def test(case, verdict, stepwise, monkeypatch):
         monkeypatch.setattr(judgement, "is_long", lambda _: stepwise)
         *texts, own = case

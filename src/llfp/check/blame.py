@@ -1,42 +1,73 @@
-"""Naming the pass of a pipeline that first made a function wrong."""
+"""Checking a pipeline pass by pass: to name the one that made a function wrong, or to prove each change by itself."""
 
 import re
 import subprocess
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from llfp import ir
+from llfp.check.advice import gained_licences
 from llfp.check.decide import decide
 from llfp.check.pairing import named_globals
 from llfp.check.pipelines import split_passes
-from llfp.check.result import Options, Verdict
+from llfp.check.result import Options, Result, Verdict
 from llfp.ir.model import Function
 from llfp.ir.toolchain import find_tool
 
 _DUMP = re.compile(r"^(?:; )?\*\*\* IR (?:Dump|Deleted) After (.+?) on .*\*\*\*\n", re.MULTILINE)
 
 
+def _is_one_pass(arguments: Sequence[str]) -> bool:
+    pipelines, _ = split_passes(arguments)
+    return len(pipelines) == 1 and bool(re.fullmatch(r"(?!default|lto|thinlto|fatlto)[\w-]+(<[^<>]*>)?", pipelines[0]))
+
+
+def _after(name: str, module: str, source: Function) -> Function | None:
+    parsed = ir.parse(module, f"<after {name}>")
+    return parsed.functions[source.name] if parsed.defines(source.name) else None
+
+
 def blame(
     source: Function, arguments: Sequence[str], options: Options, restart_clock: Callable[[], None]
 ) -> tuple[str, ...]:
     """Check the function after each change that opt makes, and return a note on the first that is refuted."""
-    pipelines, _ = split_passes(arguments)
-    if len(pipelines) == 1 and re.fullmatch(r"(?!default|lto|thinlto|fatlto)[\w-]+(<[^<>]*>)?", pipelines[0]):
+    if _is_one_pass(arguments):
         return ()
     restart_clock()
     changes = _changes(source, arguments)
     undecided: list[str] = []
     for number, (name, module) in enumerate(changes, 1):
         restart_clock()
-        target = ir.parse(module, f"<after {name}>").functions.get(source.name)
-        verdict = (
-            decide(source, target, replace(options, advice=False)).verdict if target and target.is_definition else None
-        )
+        target = _after(name, module, source)
+        verdict = target and decide(source, target, replace(options, advice=False)).verdict
         if verdict is Verdict.INCORRECT:
             doubt = f", unless by {' or '.join(undecided)} before it, which is undecided" if undecided else ""
             return (f"first made wrong by {name} (change {number} of {len(changes)}){doubt}",)
         undecided = [] if verdict and verdict.is_right else [*undecided, name]
     return ("no single pass could be blamed",)
+
+
+def pass_by_pass(result: Result, pair: tuple[Function, Function], arguments: Sequence[str], options: Options) -> Result:
+    """A second try at an undecided pair, within one more time-out. If each change is right, so are all together."""
+    (source, target), deadline = pair, time.monotonic() + options.timeout
+    if _is_one_pass(arguments) or options.max_ulp is not None:  # errors would add up
+        return result
+    changes, found = _changes(source, arguments), list[Result]()
+    for number, (name, module) in enumerate([*changes, ("the end of the pipeline", "")], 1):
+        after = _after(name, module, target) if module else target
+        brief = replace(options, advice=False, unneeded_flags=False, timeout=deadline - time.monotonic())
+        if not (step := after and decide(source, after, brief)) or not step.verdict.is_right:
+            outcome = f"{step.verdict}: {step.reason}" if step else "a deletion"
+            return replace(result, notes=(*result.notes, f"change {number} of {len(changes)}, by {name}, is {outcome}"))
+        assert after
+        if step.verdict is Verdict.ALLOWED and gained_licences(pair[0], source):
+            return result  # it may rest on a flag that an earlier pass made up
+        source = after
+        found.append(step)
+    weakest = max(found, key=lambda each: (each.verdict is Verdict.ALLOWED, " if " in each.reason))
+    reason = f"each of {len(changes)} changes is right by itself; at the least, {weakest.reason}"
+    return replace(result, verdict=weakest.verdict, reason=reason, method="pass by pass")
 
 
 def _changes(source: Function, arguments: Sequence[str]) -> list[tuple[str, str]]:

@@ -71,6 +71,13 @@ class Comparison:
 
             notes = blame(source, self.opt_arguments, options, lambda: checkpoint(result))
             result = replace(result, notes=result.notes + notes)
+        elif result.verdict is Verdict.UNKNOWN and self.opt_arguments:
+            from llfp.check.blame import pass_by_pass
+
+            checkpoint(result)
+            started = time.perf_counter()
+            result = pass_by_pass(result, (source, target), self.opt_arguments, options)
+            result = replace(result, seconds=seconds + time.perf_counter() - started)
         if options is self.variants[-1]:
             for function in (source, target):
                 vars(function).pop("blocks", None)  # Parsed bodies would pile up over a large module.

@@ -119,7 +119,7 @@ def settle(sides: Sides, ladder: Ladder, explain: bool = True) -> Finding:
         if _runs_in_step(sides, ladder, Guesses()):
             return Finding(sides, "induction", proved=True)
         for bound in _UNROLLINGS:
-            if bound != sides.limits.unroll or _is_exhausted(sides):
+            if bound != sides.limits.unroll or (ladder.thorough and _is_exhausted(sides)):
                 sides = sides.again(limits=Limits(unroll=bound))
             finding = within_bounds(sides, ladder, explain)
             if not finding.proved or _always_finishes(sides, ladder):

@@ -31,6 +31,13 @@ def _has_fpmath(side: Machine) -> bool:
     return any("fpmath" in each.metadata for each in side.function.instructions())
 
 
+def _promises_made(side: Machine) -> set[tuple[str, str]]:
+    """Those that are not modelled. What a callee says of aliasing comes along if it is inlined."""
+    callees = side.functions_run - {side.function}
+    inherited = {each for callee in callees for each in unmodelled_promises(callee) if each[0] in ABOUT_ALIASING}
+    return unmodelled_promises(side.function) | inherited
+
+
 def proof_gaps(sides: Sides) -> list[str]:
     source, target = sides.source, sides.target
     gaps = sorted(source.proof_gaps | target.proof_gaps)
@@ -38,8 +45,8 @@ def proof_gaps(sides: Sides) -> list[str]:
         gaps.append("the target adds `noalias`, which is not checked across calls or turns of a loop")
     if _has_fpmath(target) and not _has_fpmath(source):
         gaps.append("the target adds `!fpmath`, whose error is not modelled")
-    if gained := unmodelled_promises(target.function):
-        gained -= unmodelled_promises(source.function)
+    if gained := _promises_made(target):
+        gained -= _promises_made(source)
     return gaps + [f"the target adds `{name}` to {what}, which is not modelled" for name, what in sorted(gained)]
 
 
@@ -119,7 +126,7 @@ def _library_calls(sides: Sides) -> list[UnknownEffects]:
 
 def _pointers_alias(sides: Sides) -> Term:
     """That two unrelated pointers are to the same object, if the source makes promises about aliasing."""
-    promised = (name for name, _ in unmodelled_promises(sides.source.function))
+    promised = (name for name, _ in _promises_made(sides.source))
     if not sides.source.memory.history or ABOUT_ALIASING.isdisjoint(promised):
         return FALSE
     blocks = sorted({arm for each in sides.source.memory.accessed for arm in arms(each)}, key=lambda each: each.order)

@@ -13,6 +13,7 @@ from llfp.check.sides import Sides, world_of
 from llfp.errors import UnsupportedError
 from llfp.ir.model import Function
 from llfp.semantics.execution import Limits
+from llfp.semantics.rotation import loops_that_test_at_top
 from llfp.semantics.world import World
 from llfp.terms.term import FALSE
 
@@ -20,9 +21,21 @@ _LONG = 16  # instructions
 
 
 def is_long(function: Function) -> bool:
-    """Whether it has many instructions, or may have once its callees are run."""
+    """Whether it has many instructions, or may have once its loops and callees are run."""
     instructions = list(function.instructions())
-    return len(instructions) >= _LONG or any(function.module.defines(each.callee_name or "") for each in instructions)
+    has_loop = len(function.blocks) > 2 and bool(loops_that_test_at_top(function))
+    return (
+        len(instructions) >= _LONG
+        or has_loop
+        or any(function.module.defines(each.callee_name or "") for each in instructions)
+    )
+
+
+def _seems_rotated(source: Function, target: Function) -> bool:
+    """Whether fewer loops test at their top, though some are left."""
+    if len(source.blocks) < 3 or len(target.blocks) < 3:
+        return False
+    return loops_that_test_at_top(source) > loops_that_test_at_top(target)
 
 
 def find_stepwise(
@@ -30,6 +43,7 @@ def find_stepwise(
 ) -> Finding | None:
     """A proof or, with `explain`, a counterexample. None if neither is found."""
     world, callees = world_of(source, target, options, ladder), shared_callees(source, target)
+    world.rotates = _seems_rotated(source, target) and options.rules.input_flush == "required"
     if callees and (finding := _with_some_libm(replace(world, opaque=callees), target, ladder.part(1 / 2), False)):
         pairs = ((source.module.functions[name], each) for name, each in callees.items())
         changed = [pair for pair in pairs if not is_unchanged(*pair)]

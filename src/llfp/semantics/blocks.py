@@ -65,7 +65,7 @@ def moved(pointer: Pointer, distance: int) -> Pointer:
 def difference(a: Term, b: Term) -> Term:
     """`a - b`, with the constants outside. Solvers then see one subtraction for all the fields of two objects."""
     (x, ahead), (y, behind) = offset_of(a), offset_of(b)
-    return plus(sub(x, y), ahead - behind)
+    return constant(a.sort, ahead - behind) if x is y else plus(sub(x, y), ahead - behind)
 
 
 def map_blocks(block: Term, change: Callable[[Term], Term]) -> Term:

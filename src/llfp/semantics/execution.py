@@ -31,7 +31,7 @@ from llfp.semantics.private import private_places
 from llfp.semantics.unknown_calls import EXCEPTION
 from llfp.semantics.values import Lanes, Pointer, choose_all, lane_types
 from llfp.semantics.world import LOCAL_BLOCKS, World
-from llfp.terms.bits import any_, eq
+from llfp.terms.bits import any_, conjuncts, eq
 from llfp.terms.term import FALSE, TRUE, Term
 
 
@@ -58,6 +58,8 @@ class _Frame:
         self.registers: dict[str, Lanes] = {}
         self.fresh: dict[str, Lanes] = {}
         """The values of the running block, without those of its earlier runs merged in."""
+        self.latest: dict[str, tuple[Term, Lanes]] = {}
+        """For a name with several values, the last one and the condition on which it was made."""
         self.returns: list[Edge] = []
         self.exception: Lanes = []
         """What the last `invoke` on this path has caught."""
@@ -68,7 +70,7 @@ class _Frame:
         """By the place of their headers."""
         self.places = private_places(function, machine.world.layout) if limits.cut_loops else {}
         if limits.cut_loops and len(self.order) > 1:
-            found = natural_loops(function)
+            found = natural_loops(self.order)
             if found.irreducible:
                 raise UnsupportedError("induction over an irreducible loop")
             self.cut = {
@@ -165,10 +167,17 @@ class _Frame:
             earlier = None if machine.reach is TRUE else self.registers.get(name)
             self.fresh[name] = lanes
             self.registers[name] = lanes if earlier is None else choose_all(machine.reach, lanes, earlier)
+            if earlier is not None or name in self.latest:
+                self.latest[name] = machine.reach, lanes
+
+    def _register(self, name: str) -> Lanes:
+        if name in self.latest and set(conjuncts(self.machine.reach)).issuperset(conjuncts(self.latest[name][0])):
+            return self.latest[name][1]
+        return self.registers[name]
 
     def _operand(self, value: Value) -> Lanes:
         if isinstance(value, Local):
-            lanes = self.fresh.get(value.name) or self.registers[value.name]
+            lanes = self.fresh.get(value.name) or self._register(value.name)
             return self.machine.choices.choose_again(lanes)
         return constant_lanes(self.machine, self.function.module, value, self._evaluate)
 
@@ -222,6 +231,7 @@ class _Frame:
         own = ruled_out(callee.attributes, machine.step.instruction.call.attributes) - {"returns"}
         # Which memory is "argmem" differs from frame to frame, so only a ban on all of it carries over.
         machine.ruled_out |= own.difference(*(kind for kind in (READS, WRITES) if not own >= kind))
+        machine.functions_run.add(callee)
         earlier = set(machine.memory.objects) if self.limits.cut_loops else None
         result = _Frame(machine, callee, self.limits, callers).run(arguments)
         if earlier is not None:

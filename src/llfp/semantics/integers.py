@@ -72,7 +72,7 @@ def bitwise(op: Operation, x: Int, y: Int) -> Int:
     return _flagged(op, combine(x.bits, y.bits), disjoint=lambda: ~equals(x.bits & y.bits, 0))
 
 
-def _compare(predicate: str, a: Term, b: Term) -> Term:
+def compare(predicate: str, a: Term, b: Term) -> Term:
     if predicate in ("eq", "ne"):
         return eq(a, b) if predicate == "eq" else ~eq(a, b)
     less = slt if predicate[0] == "s" else ult
@@ -88,12 +88,12 @@ def _compare_pointers(op: Operation, x: Pointer, y: Pointer) -> Term:
     if same_block.value and op.predicate[0] != "s":
         if op.predicate[0] == "u" and x.block.value is None:
             op.machine.refutation_gaps.add("pointers are ordered as if their object did not wrap around")
-        by_offset = _compare(op.predicate, x.offset, y.offset)
+        by_offset = compare(op.predicate, x.offset, y.offset)
         if op.predicate[0] == "u" and x.block.value:
-            return memory.unless_astray([x, y], by_offset, partial(_compare, op.predicate))
+            return memory.unless_astray([x, y], by_offset, partial(compare, op.predicate))
         return by_offset
     op.machine.refutation_gaps.add("the addresses of different objects are compared")
-    return _compare(op.predicate, op.machine.bits_of(x), op.machine.bits_of(y))
+    return compare(op.predicate, op.machine.bits_of(x), op.machine.bits_of(y))
 
 
 @lanewise("icmp")
@@ -102,7 +102,7 @@ def icmp(op: Operation, x: Lane, y: Lane) -> Int:
     if isinstance(x, Pointer) and isinstance(y, Pointer):
         value = _compare_pointers(op, x, y)
     else:
-        value = _compare(op.predicate, bits_of(x), bits_of(y))
+        value = compare(op.predicate, bits_of(x), bits_of(y))
     return _flagged(op, value, samesign=lambda: top_bit(bits_of(x)) ^ top_bit(bits_of(y)))
 
 
@@ -121,12 +121,12 @@ def extend(op: Operation, x: Int) -> Int:
 
 @lanewise("smin", "smax", "umin", "umax")
 def extremum(op: Operation, x: Int, y: Int) -> Int:
-    return Int(ite(_compare(op.name[0] + ("lt" if op.name.endswith("min") else "gt"), x.bits, y.bits), x.bits, y.bits))
+    return Int(ite(compare(op.name[0] + ("lt" if op.name.endswith("min") else "gt"), x.bits, y.bits), x.bits, y.bits))
 
 
 @lanewise("scmp", "ucmp")
 def three_way(op: Operation, x: Int, y: Int) -> Int:
-    less, greater = (_compare(op.name[0] + each, x.bits, y.bits) for each in ("lt", "gt"))
+    less, greater = (compare(op.name[0] + each, x.bits, y.bits) for each in ("lt", "gt"))
     return Int(ite(less, constant(op.width, -1), resize(greater, op.width)))
 
 

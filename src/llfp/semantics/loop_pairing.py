@@ -2,19 +2,38 @@
 
 import re
 from collections import defaultdict
+from typing import NamedTuple
 
 from llfp.ir.model import Instruction, Local
 from llfp.ir.types import IntType, Type
+from llfp.semantics.integers import loses_bits
 from llfp.semantics.machine import depends_on_undef
 from llfp.semantics.private import Place, place_of
-from llfp.semantics.values import Lanes, poison_of
+from llfp.semantics.values import Int, Lane, Lanes, poison_of
 from llfp.semantics.world import Variable
-from llfp.terms.bits import sub
+from llfp.terms.bits import plus, resize, sub
 from llfp.terms.operations import signed
 from llfp.terms.term import TRUE
 
 _COPIES = ("load", "store", "phi")
 _LONGEST_LEAD = 16
+
+
+class Partner(NamedTuple):
+    place: int
+    type: Type
+    """That of a counter may be narrower."""
+    lead: int = 0
+    """By how much a counter runs ahead of it."""
+    is_signed: bool = True
+
+    def seen(self, lane: Lane) -> Lane:
+        """A value of the target's variable, as the source's should be."""
+        if not (isinstance(lane, Int) and isinstance(self.type, IntType)):
+            return lane
+        # One that does not fit can stand only for poison.
+        does_not_fit = loses_bits(lane.bits, self.type.width, self.is_signed)
+        return Int(plus(resize(lane.bits, self.type.width), -self.lead), lane.poison | does_not_fit)
 
 
 def _kind(instruction: Instruction) -> str:
@@ -24,7 +43,7 @@ def _kind(instruction: Instruction) -> str:
 class Body:
     """The instructions of a loop, by what they make and use."""
 
-    def __init__(self, instructions: list[Instruction], phis: list[Instruction], places: dict[str, Place]) -> None:
+    def __init__(self, instructions: list[Instruction], places: dict[str, Place]) -> None:
         computing = [each for each in instructions if each.opcode not in _COPIES]
         self._makers = {each.name: (_kind(each), place / len(computing)) for place, each in enumerate(computing)}
         self._uses: dict[str, set[tuple[str, int]]] = defaultdict(set)
@@ -32,7 +51,7 @@ class Body:
             for place, operand in enumerate(each.operands):
                 if isinstance(operand, Local):
                     self._uses[operand.name].add((_kind(each), place))
-        self._phis = {each.name: each for each in phis}
+        self._phis = {each.name: each for each in instructions if each.opcode == "phi"}
         self._accesses: dict[Place | None, list[Instruction]] = defaultdict(list)
         for each in instructions:
             if each.opcode in ("load", "store"):
@@ -41,7 +60,8 @@ class Body:
     def variable(self, name: str | Place, type_: Type, first: Lanes) -> Variable:
         """A phi of the header, or a part of a local."""
         if isinstance(name, str):
-            read, given = [name], self._phis[name].operands
+            phis = (self._phis.get(getattr(each, "name", None)) for each in self._phis[name].operands)
+            read, given = [name], [each for phi in (self._phis[name], *phis) if phi for each in phi.operands]
         else:
             read = [each.name for each in self._accesses[name] if each.name]
             given = [each.operands[0] for each in self._accesses[name] if each.opcode == "store"]
@@ -56,9 +76,15 @@ class Body:
         )
 
 
+def _widens(ours: Variable, theirs: Variable) -> bool:
+    return (
+        isinstance(ours.type, IntType) and isinstance(theirs.type, IntType) and ours.type.width > theirs.type.width > 1
+    )
+
+
 def _lead(ours: Variable, theirs: Variable) -> int:
     """By how much a counter starts ahead of another, if that is a small constant."""
-    if not isinstance(ours.type, IntType) or ours.type.width < 8:
+    if not isinstance(ours.type, IntType) or ours.type.width < 8 or ours.type != theirs.type:
         return 0
     lead = signed(sub(ours.first[0], theirs.first[0]).value or 0, ours.type.width)
     return lead if abs(lead) <= _LONGEST_LEAD else 0
@@ -67,11 +93,20 @@ def _lead(ours: Variable, theirs: Variable) -> int:
 def _likeness(ours: Variable, theirs: Variable) -> float:
     """By name, first value and use. Negative if they are no pair."""
     is_named_alike, starts_alike = ours.stem is not None and ours.stem == theirs.stem, ours.first == theirs.first
+    if _widens(ours, theirs):
+        starts_alike = resize(ours.first[0], theirs.first[0].sort) is theirs.first[0]
     if theirs.undefined and not (is_named_alike or starts_alike):
         return -1
     shared = len(ours.usage & theirs.usage) / max(1, len(ours.usage | theirs.usage))
     nearness = (1 - abs(ours.made_at - theirs.made_at)) / 4
-    return 4 * is_named_alike + starts_alike + bool(_lead(ours, theirs)) / 2 + 2 * shared + nearness
+    return (
+        4 * is_named_alike
+        - _widens(ours, theirs) / 2
+        + starts_alike
+        + bool(_lead(ours, theirs)) / 2
+        + 2 * shared
+        + nearness
+    )
 
 
 def _stem(name: str) -> str | None:
@@ -79,17 +114,20 @@ def _stem(name: str) -> str | None:
     return None if name.isdigit() else re.sub(r"(?<=.)(\.addr)?(\.\d+)?(\.in)?$", "", name, count=1)
 
 
-def pair(ours: dict[int, Variable], theirs: dict[int, Variable]) -> tuple[dict[int, int], dict[int, int]]:
-    """Each variable's partner, those most alike first, and by how much a counter runs ahead of its partner."""
+def pair(ours: dict[int, Variable], theirs: dict[int, Variable]) -> dict[int, Partner]:
+    """Each variable's partner, those most alike first."""
     scores = {
         (own, place): _likeness(variable, other)
         for own, variable in ours.items()
         for place, other in theirs.items()
         # Any value or poison covers an undef that may differ at each use, which no shared value does.
-        if other.type == variable.type and not variable.undefined
+        if (other.type == variable.type or _widens(variable, other)) and not variable.undefined
     }
     partners: dict[int, int] = {}
     for own, place in sorted(scores, key=lambda pair: -scores[pair]):
         if scores[own, place] >= 0 and own not in partners and place not in partners.values():
             partners[own] = place
-    return partners, {own: lead for own, place in partners.items() if (lead := _lead(ours[own], theirs[place]))}
+    return {
+        own: Partner(place, theirs[place].type, _lead(ours[own], theirs[place]), ("zext", 0) not in theirs[place].usage)
+        for own, place in partners.items()
+    }

@@ -18,19 +18,19 @@ from typing import NamedTuple
 from llfp.errors import UnsupportedError
 from llfp.ieee.formats import ALL, NAN
 from llfp.ir.cfg import Loop
-from llfp.ir.model import Function, Instruction, Local
-from llfp.ir.types import PointerType, Type, VectorType, scalar_of
+from llfp.ir.model import Function, Instruction, Local, Scalar
+from llfp.ir.types import IntType, PointerType, Type, VectorType, scalar_of
 from llfp.semantics import libc
 from llfp.semantics.accesses import as_writes, extent, fetch, lane_offsets, the_pointer
 from llfp.semantics.behaviours import WRITES, ruled_out
 from llfp.semantics.blocks import BlockTest, is_constant, map_blocks, moved
-from llfp.semantics.integers import overflows
-from llfp.semantics.loop_pairing import Body, pair
+from llfp.semantics.integers import compare, overflows
+from llfp.semantics.loop_pairing import Body, Partner, pair
 from llfp.semantics.machine import LOOP, Invariant, Machine, depends_on_undef
 from llfp.semantics.private import LIFETIME, Place, place_of, written_through
 from llfp.semantics.values import Float, Int, Lane, Lanes, LaneType, Pointer, lane_types
 from llfp.semantics.world import LOCAL_BLOCKS, LoopScene
-from llfp.terms.bits import boolean, concat, eq, extract, plus, top_bit
+from llfp.terms.bits import boolean, concat, eq, extract, plus, resize, top_bit
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
 _MAY_SPIN, _PROGRESSES, _ENDS = range(3)
@@ -70,10 +70,6 @@ def _may_free(function: Function, instruction: Instruction) -> bool:
     return "frees memory" not in ruled_out(instruction.call.attributes, declared.attributes if declared else {})
 
 
-def _ahead(lanes: Lanes, lead: int) -> Lanes:
-    return [Int(plus(each.bits, lead), each.poison) if lead and isinstance(each, Int) else each for each in lanes]
-
-
 class CutLoop:
     def __init__(self, machine: Machine, function: Function, loop: Loop, places: dict[str, Place]) -> None:
         self.machine, self.function, self.loop, self.places = machine, function, loop, places
@@ -93,10 +89,8 @@ class CutLoop:
         self.name = ""
         self.given_up: set[str] = set()
         self.cells: list[_Cell] = []
-        self.partners: dict[int, int] = {}
-        """For each variable that is compared, its place among the source's."""
-        self.leads: dict[int, int] = {}
-        """For a counter that runs ahead of its partner, by how much."""
+        self.partners: dict[int, Partner] = {}
+        """For each variable that is compared, the source's."""
         self.guesses: list[tuple[str, int, int, Callable[[Lane], Term]]] = []
         """Each with its name, its variable, its lane and its test."""
         self.dead: dict[int, Term] = {}
@@ -107,9 +101,7 @@ class CutLoop:
         return all(isinstance(each, Local) and each.name == phi.name for each in again)
 
     def _state(self, phis: list[Lanes]) -> list[Lanes]:
-        """The variables, each as its partner should be."""
-        state = [*phis, *(fetch(self.machine, each.pointer, each.type) for each in self.cells)]
-        return [_ahead(lanes, -self.leads.get(place, 0)) for place, lanes in enumerate(state)]
+        return [*phis, *(fetch(self.machine, each.pointer, each.type) for each in self.cells)]
 
     def _ending(self) -> int:
         """What the function promises of this loop."""
@@ -166,13 +158,13 @@ class CutLoop:
     def enter(self, phis: list[Lanes], value_of: Callable[[str], Lanes], guesses: Guesses) -> list[Lanes]:
         """Arrive for the first time, and give the phis' values in any turn."""
         machine, memory, world = self.machine, self.machine.memory, self.machine.world
-        self.partners, self.leads, self.guesses = {}, {}, []
+        self.guesses = []
         self.name = f"{LOOP} {len(machine.choices_before_loop)}"
         self.cells = [cell for local in self.writers for cell in self._cells_of(local, the_pointer(value_of(local)))]
         state, self.dead = self._state(phis), {block: memory.dead.get(block, FALSE) for block in memory.objects}
         named: list[tuple[str | Place, Type]] = [(phi.name or "", phi.type) for phi in self.phis]
         named += [(each.place, each.type) for each in self.cells]
-        body = Body(self.body, self.phis, self.places)
+        body = Body(self.body, self.places)
         variables = {
             place: body.variable(name, type_, lanes)
             for place, ((name, type_), lanes) in enumerate(zip(named, state, strict=True))
@@ -180,10 +172,10 @@ class CutLoop:
         }
         if machine.is_source:
             world.loops[self.name] = LoopScene(variables, self._ending(), self.writes_memory, self.frees_memory)
-            self.partners = {place: place for place in variables}
+            self.partners = {place: Partner(place, each.type) for place, each in variables.items()}
         else:
             scene = world.loops.get(self.name, LoopScene({}, _MAY_SPIN))
-            self.partners, self.leads = pair(variables, scene.variables)
+            self.partners = pair(variables, scene.variables)
             if self._ending() > scene.ending:
                 machine.proof_gaps.add("the target promises that a loop ends")
             if self.writes_memory and not scene.writes_memory:
@@ -192,10 +184,9 @@ class CutLoop:
         memory.may_stray |= any(each.opcode == "getelementptr" and "inbounds" not in each.flags for each in self.body)
         if self.writes_memory:
             self._give_up_privacy()
-        anew = {}
-        for place, each in variables.items():
-            lead = self.leads.get(place, 0)
-            anew[place] = _ahead(self._any_value(place, each.type, _ahead(state[place], -lead), guesses), lead)
+        anew = {place: self._any_value(place, each.type, state[place], guesses) for place, each in variables.items()}
+        if machine.is_source:
+            self._assume_bound(state, anew, value_of)
         position = self.arrive(phis)
         machine.choices_before_loop.append(len(machine.choices.made))
         if self.writes_memory:
@@ -239,9 +230,9 @@ class CutLoop:
         """A variable in any turn. Its first value must plainly be among these, and the target may rule out none of the
         source's: otherwise undefined behaviour in turns that never happen would excuse the way into the loop."""
         own = f"{self.name} value {place} of the {'source' if self.machine.is_source else 'target'}"
-        shared = f"{self.name} value {self.partners[place]}" if place in self.partners else own
-        lanes = self.machine.world.unknown_value(shared, type_)
-        is_own = self.machine.is_source or place not in self.partners
+        shared = f"{self.name} value {partner.place}" if (partner := self.partners.get(place)) else own
+        lanes = self.machine.world.unknown_value(shared, partner.type if partner else type_)
+        is_own = self.machine.is_source or not partner
         for index, (start, lane) in enumerate(zip(first, lanes, strict=True)):
             name = f"{shared}.{index}"
             if isinstance(start, Pointer) and isinstance(lane, Pointer):
@@ -251,14 +242,7 @@ class CutLoop:
                     lanes[index] = replace(lane, block=start.block, parameter=start.parameter)
                     self.guesses.append((name, place, index, _stays_with(start)))
             elif isinstance(start, Int) and isinstance(lane, Int):
-                width = lane.bits.sort
-                if width > 1 and top_bit(start.bits) is FALSE and name not in guesses.refuted:
-                    lanes[index] = replace(lane, bits=concat(FALSE, extract(lane.bits, 0, width - 1)))
-                    self.guesses.append((name, place, index, lambda each: ~top_bit(each.terms()[1])))
-                if place in self.leads and (guess := f"{name} keeps its lead") not in guesses.refuted:
-                    test = partial(_leads_without_wrapping, self.leads[place])
-                    self.machine.assumptions.append(~(start.poison | test(start)) | lane.poison | test(lanes[index]))
-                    self.guesses.append((guess, place, index, test))
+                lanes[index] = self._any_count(name, (place, index), start, lane, guesses)
             elif isinstance(start, Float) and isinstance(lane, Float) and guesses.of_classes and is_own:
                 for mask in _CLASSES:
                     holds_at_first = (start.poison | ~start.has_class(mask)) is TRUE
@@ -266,6 +250,61 @@ class CutLoop:
                         self.machine.assumptions.append(lane.poison | ~lane.has_class(mask))
                         self.guesses.append((guess, place, index, partial(_is_outside, mask)))
         return lanes
+
+    def _any_count(self, name: str, where: tuple[int, int], start: Int, shared: Int, guesses: Guesses) -> Int:
+        """An integer variable, from the value that it shares with its partner."""
+        partner, width = self.partners.get(where[0]), shared.bits.sort
+
+        def guess(what: str, test: Callable[[Term], Term]) -> bool:
+            if f"{name}{what}" in guesses.refuted:
+                return False
+            self.guesses.append((f"{name}{what}", *where, lambda lane: test(lane.terms()[1])))
+            return True
+
+        def as_shared(bits: Term) -> Term:
+            return plus(resize(bits, width), -partner.lead) if partner else bits
+
+        bits = shared.bits
+        if width > 1 and top_bit(as_shared(start.bits)) is FALSE and guess("", lambda each: ~top_bit(as_shared(each))):
+            bits = concat(FALSE, extract(bits, 0, width - 1))
+        if partner and partner.lead:
+
+            def keeps_its_lead(own: Term) -> Term:
+                return ~overflows("add", as_shared(own), constant(width, partner.lead), signed=True)
+
+            bits = plus(bits, partner.lead)
+            if guess(" keeps its lead", keeps_its_lead):
+                # Only where it holds at first, so that the first value is not ruled out.
+                self.machine.assumptions.append(
+                    ~(start.poison | keeps_its_lead(start.bits)) | shared.poison | keeps_its_lead(bits)
+                )
+        return Int(resize(bits, start.bits.sort, signed=bool(partner and partner.is_signed)), shared.poison)
+
+    def _assume_bound(self, first: list[Lanes], anew: dict[int, Lanes], value_of: Callable[[str], Lanes]) -> None:
+        """A counter that the end of each turn compares with a bound stays within it, if it starts so."""
+        latch, made = self.loop.latches[0], {each.name: each for each in self.body}
+        branch = latch.instructions[-1]
+        test = made.get(getattr(branch.operands[0], "name", "")) if branch.opcode == "br" and branch.operands else None
+        if len(self.loop.latches) > 1 or not test or test.opcode != "icmp" or len(set(branch.labels)) < 2:
+            return
+        counted, bound = test.operands
+        if (
+            not isinstance(bound.type, IntType)
+            or not isinstance(bound, Local | Scalar)
+            or getattr(bound, "name", "") in made
+        ):
+            return
+        lanes = value_of(bound.name) if isinstance(bound, Local) else [Int(constant(bound.type.width, bound.bits))]
+        limit, goes_on = self.machine.bits_of(lanes[0]), boolean(branch.labels[0] == self.loop.header.name)
+
+        def is_within(lane: Lane) -> Term:
+            return eq(compare(test.predicate, self.machine.bits_of(lane), limit), goes_on)
+
+        for place, phi in enumerate(self.phis):
+            if place in anew and phi.operands[phi.labels.index(latch.name)] == counted:
+                [start], [now] = first[place], anew[place]
+                if not depends_on_undef([start, *lanes]):
+                    self.machine.assumptions.append(start.poison | ~is_within(start) | now.poison | is_within(now))
 
     def _carry_any_pointer(self) -> None:
         machine = self.machine
@@ -284,7 +323,7 @@ class CutLoop:
     def arrive(self, phis: list[Lanes]) -> Term:
         """Show the loop's state as an event, and give its position."""
         machine, state = self.machine, self._state(phis)
-        shown = {partner: state[own] for own, partner in self.partners.items()}
+        shown = {each.place: [each.seen(lane) for lane in state[own]] for own, each in self.partners.items()}
         if not machine.is_source and any(map(depends_on_undef, shown.values())):
             machine.proof_gaps.add("undef is carried round a loop")
         position = machine.emit(self.name, [], sees=self._what_may_change() if self.writes_memory else None)
@@ -295,11 +334,6 @@ class CutLoop:
 def _is_outside(mask: int, lane: Lane) -> Term:
     assert isinstance(lane, Float)
     return ~lane.has_class(mask)
-
-
-def _leads_without_wrapping(lead: int, lane: Lane) -> Term:
-    assert isinstance(lane, Int)
-    return ~overflows("add", lane.bits, constant(lane.bits.sort, lead), signed=True)
 
 
 def _stays_with(start: Pointer) -> Callable[[Lane], Term]:

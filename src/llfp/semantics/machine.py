@@ -130,6 +130,7 @@ class Machine:
         """Conditions on which the model is stricter than LLVM, so that an input that meets one refutes nothing."""
         self.callee_promises: set[tuple[str, int, str, str]] = set()
         """What is promised of each unknown callee: its name, the argument's number or 0, the attribute, its value."""
+        self.functions_run = {function}
         self.choices_before_loop: list[int] = []
         """For each loop that is cut at its header, how many choices had been made by then."""
 

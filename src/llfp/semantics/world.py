@@ -17,6 +17,7 @@ from llfp.ir.model import Block, Function, Instruction, Local, Verbatim
 from llfp.ir.types import IntType, PointerType, Type
 from llfp.semantics.behaviours import ruled_out
 from llfp.semantics.environment import Environment, Unknown
+from llfp.semantics.rotation import rotated
 from llfp.semantics.rules import Rules
 from llfp.semantics.values import Float, Int, Lane, Lanes, LaneType, Pointer, lane_types
 from llfp.terms import floats
@@ -94,6 +95,8 @@ class World:
     """Whether variables still hold their initializers."""
     deadline: float = math.inf
     """When to stop following loops, by `time.monotonic`."""
+    rotates: bool = False
+    """Whether loops that test at their top are run as if they tested at their bottom."""
     opaque: Mapping[str, Function] = field(default_factory=dict)
     """Functions of the modules that are not run. Both sides call the one given here, as if it were only declared."""
     blocks: dict[str, int] = field(default_factory=dict)
@@ -139,7 +142,10 @@ class World:
 
     def order_of(self, function: Function) -> list[Block]:
         if function not in self._orders:
-            self._orders[function] = topological_order(function) if len(function.blocks) > 1 else function.blocks
+            blocks = function.blocks
+            if len(blocks) > 1:
+                blocks = topological_order(rotated(function) if self.rotates else blocks)
+            self._orders[function] = blocks
         return self._orders[function]
 
     def started_later(self, function: Function) -> set[str]:
