@@ -62,7 +62,7 @@ PROMOTED = (
 test_loops = table(
     MODULE,
     twins("rotated", PN, WHILE, correct=[NARROW, do_while()],
-          incorrect=[do_while(guard="icmp sge i32 %n, 0"), do_while(result="%s"), do_while(step="2"),
+          incorrect=[do_while(guard="icmp sgt i32 %n, 1"), do_while(result="%s"), do_while(step="2"),
                      NARROW.replace("icmp slt", "icmp sle")],
           unproved=do_while(test="icmp ne i64 %j, %m; %d = icmp ne i64 %j, 999; %k = and i1 %c, %d").replace(
               "br i1 %c", "br i1 %k")),
@@ -70,7 +70,8 @@ test_loops = table(
     twins("wraps when narrow", PN, WRAPS, unproved=do_while(test="icmp ne i64 %j, 4294967291")),
     twins("starts beyond its bound", PN, NARROW.replace("icmp sgt i32 %n, 0", "icmp ne i32 %n, 77"),
           unproved=do_while(guard="icmp ne i32 %n, 77")),
-    twins("runs ahead", PN, DOWN.format("%k", "%j", "%u = add i32 %i, 0; %j = add nsw i32 %i, -1"),
+    twins("runs ahead", "float (i32 noundef range(i32 0, -2147483648) %n)",
+          DOWN.format("%k", "%j", "%u = add i32 %i, 0; %j = add nsw i32 %i, -1"),
           correct=DOWN.format("%n", "%u", "%u = add nsw i32 %i, -1"),
           incorrect=DOWN.format("%n", "%u", "%u = add nsw i32 %i, -2")),
     twins("a field", PN, FIELDS.format("%m"), correct=PROMOTED),

@@ -9,8 +9,12 @@ from llfp.check.prover.search import Search
 from llfp.check.sides import Sides
 from llfp.engines.exact import Model
 from llfp.ir import display_name
+from llfp.ir.layout import DataLayout
 from llfp.ir.model import Attributes, Function
+from llfp.ir.tidying import used_names
+from llfp.ir.types import IntType, PointerType, scalar_of
 from llfp.semantics.attributes import ABOUT_ALIASING, unmodelled_promises
+from llfp.semantics.behaviours import ruled_out
 from llfp.semantics.blocks import arms
 from llfp.semantics.libc import is_known_to_llvm
 from llfp.semantics.machine import RESUME, Machine, UnknownEffects
@@ -19,6 +23,7 @@ from llfp.terms.bits import any_, eq
 from llfp.terms.term import FALSE, Term
 
 _OF_NO_USE_TO_A_BODY = frozenset({"speculatable", "nocreateundeforpoison", "byval"})
+_LIMITS_USE = frozenset({"readnone", "readonly", "writeonly", "captures", "nocapture"})
 _ALLOCATES = frozenset({"allockind", "allocsize"})
 
 
@@ -38,11 +43,40 @@ def _promises_made(side: Machine) -> set[tuple[str, str]]:
     return unmodelled_promises(side.function) | inherited
 
 
+def _rests_on_lost_parameter(sides: Sides) -> bool:
+    """Whether the target limits the use of a parameter, when not every use of it is seen as one."""
+    source, target, lost = sides.source.function, sides.target.function, sides.target.memory.parameters_lost
+    if not lost:
+        return False
+    pairs = enumerate(zip(source.parameters, target.parameters, strict=True), 1)
+    gained = (theirs.attributes.items() - ours.attributes.items() for n, (ours, theirs) in pairs if {n, None} & lost)
+    return any(name in _LIMITS_USE for each in gained for name, _ in each) or any(
+        "argmem" in each for each in ruled_out(target.attributes) - ruled_out(source.attributes)
+    )
+
+
+def _other_layout(sides: Sides) -> list[str]:
+    """Both sides run under the source's layout."""
+    functions = sides.source.function, sides.target.function
+    ours, theirs = (each.module.data_layout for each in functions)
+    if ours == theirs:
+        return []
+    types = (operand.type for each in functions for one in each.instructions() for operand in one.operands)
+    matters = DataLayout(ours).big_endian != DataLayout(theirs).big_endian or any(
+        isinstance(scalar_of(each), PointerType) for each in types
+    )
+    return ["the two modules have different data layouts"] if matters else []
+
+
 def proof_gaps(sides: Sides) -> list[str]:
     source, target = sides.source, sides.target
-    gaps = sorted(source.proof_gaps | target.proof_gaps)
+    gaps = sorted(source.proof_gaps | target.proof_gaps) + _other_layout(sides)
     if (target.unknown_callees or target.choices_before_loop) and _adds_noalias(sides):
         gaps.append("the target adds `noalias`, which is not checked across calls or turns of a loop")
+    if (source.handlers, "cleanup" in target.handlers) == ({"catch"}, True):
+        gaps.append("a cleanup runs only if a caller catches the exception")
+    if _rests_on_lost_parameter(sides):
+        gaps.append("the target promises more of a pointer that has been let out, and may have come back")
     if _has_fpmath(target) and not _has_fpmath(source):
         gaps.append("the target adds `!fpmath`, whose error is not modelled")
     if gained := _promises_made(target):
@@ -96,7 +130,7 @@ def _renamed_symbol(source: Function, target: Function) -> str | None:
 
 def refutation_gaps(sides: Sides) -> list[str]:
     source, target = sides.source, sides.target
-    gaps = sorted(source.refutation_gaps | target.refutation_gaps)
+    gaps = sorted(source.refutation_gaps | target.refutation_gaps) + _other_layout(sides)
     for name in sorted(source.unknown_callees ^ target.unknown_callees):
         if _is_library(sides, name):
             gaps.append(f"the library function {display_name(name)} is not modelled")
@@ -124,6 +158,15 @@ def _library_calls(sides: Sides) -> list[UnknownEffects]:
     return [each for each in calls if each.name in known]
 
 
+def _may_decide_a_float(sides: Sides, call: UnknownEffects) -> bool:
+    """Whether the sides call it differently often, or use an integer that it gives, such as a length."""
+    ours, theirs = (
+        [each.name for each in side.unknown_calls].count(call.name) for side in (sides.source, sides.target)
+    )
+    is_used = isinstance(call.instruction.type, IntType) and call.instruction.name in used_names(call.caller)
+    return is_used or ours != theirs
+
+
 def _pointers_alias(sides: Sides) -> Term:
     """That two unrelated pointers are to the same object, if the source makes promises about aliasing."""
     promised = (name for name, _ in _promises_made(sides.source))
@@ -147,9 +190,15 @@ class Doubts:
             *sides.source.doubts,
             *sides.target.doubts,
             (_pointers_alias(sides), "only where pointers alias, which the source's metadata may rule out"),
-            *((each.changes_memory, gap.format(display_name(each.name))) for each in library),
+            *(
+                (
+                    each.reach if _may_decide_a_float(sides, each) else each.changes_memory,
+                    gap.format(display_name(each.name)),
+                )
+                for each in library
+            ),
         ]
-        # LLVM may know a bound on a length or the alignment of an allocation, but nothing that decides a float.
+        # LLVM may know the size or the alignment of an allocation, but that decides no float.
         self._unless_of_floats = [(each.reach, gap.format(display_name(each.name))) for each in library]
 
     def __bool__(self) -> bool:

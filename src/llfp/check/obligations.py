@@ -14,13 +14,14 @@ from llfp.ieee.targets import EXCEPTION_NAMES
 from llfp.semantics.blocks import Write, moved
 from llfp.semantics.contents import type_of
 from llfp.semantics.environment import DENORMAL_NAMES, Environment
-from llfp.semantics.history import Fill, Overwrite
+from llfp.semantics.history import Entry, Fill, Overwrite
 from llfp.semantics.machine import LOOP, Event, Machine
 from llfp.semantics.values import Float, Int, Lane, Pointer, has_several_encodings
 from llfp.semantics.world import BLOCK_WIDTH, ERRNO_BLOCK
 from llfp.terms.bits import add, all_, any_, eq, equals, extract, implies, ult
 from llfp.terms.term import CHOICE, FALSE, TRUE, UNDEF, Term, constant
 
+_ANY_BYTE = Int(constant(8, 0))
 Prover = Callable[[Term, Term], bool]
 """Whether a claim is proved wherever a condition holds."""
 
@@ -184,18 +185,31 @@ class _Builder:
         """The writes that the event can see, by their place, with blocks numbered as both sides know them."""
         assert event.sees
         found: dict[tuple[Term, Term, int], list[Write]] = {}
-        for entry in side.memory.history[: event.writes]:
-            if not isinstance(entry, Overwrite) and (visible := event.sees(entry.pointer.block)) is not FALSE:
+        for entry in chain.from_iterable(self._as_writes(side, each) for each in side.memory.history[: event.writes]):
+            if (visible := event.sees(entry.pointer.block)) is not FALSE:
                 write = self._any_byte_of(entry) if isinstance(entry, Fill) else entry
                 pointer = replace(write.pointer, block=side.memory.renumbered(write.pointer.block, to_shared=True))
                 shared = write._replace(guard=write.guard & visible, pointer=pointer)
                 found.setdefault((pointer.block, pointer.offset, write.size), []).append(shared)
         return found
 
+    def _as_writes(self, side: Machine, entry: Entry) -> list[Write | Fill]:
+        """A lifetime marker of the target's spoils any byte of its local. What a call writes, it does on both sides."""
+        if not isinstance(entry, Overwrite):
+            return [entry]
+        if side.is_source or entry.position is not None:
+            return []
+        starts = map(side.memory.pointer, side.memory.shared_numbers)
+        return [
+            Fill(entry.guard & reset, each, side.memory.size_of(each.block), lambda _: _ANY_BYTE)
+            for each in starts
+            if (reset := entry.covers(each.block)) is not FALSE
+        ]
+
     def _any_byte_of(self, fill: Fill) -> Write:
         distance = self.world.input("byte of a range", fill.length.sort, "offset")
         pointer = replace(fill.pointer, offset=add(fill.pointer.offset, distance))
-        return Write(fill.guard & ult(distance, fill.length), pointer, Int(constant(8, 0)), 1, 1)
+        return Write(fill.guard & ult(distance, fill.length), pointer, _ANY_BYTE, 1, 1)
 
     def _memory(self, applies: Term, events: tuple[Event, Event]) -> Iterator[Obligation]:
         sides = list(zip((self.source, self.target), events, strict=True))

@@ -44,15 +44,19 @@ def find_stepwise(
     """A proof or, with `explain`, a counterexample. None if neither is found."""
     world, callees = world_of(source, target, options, ladder), shared_callees(source, target)
     world.rotates = _seems_rotated(source, target) and options.rules.input_flush == "required"
-    if callees and (finding := _with_some_libm(replace(world, opaque=callees), target, ladder.part(1 / 2), False)):
+    if not callees:
+        return _with_some_libm(world, target, ladder.part(2 / 3), explain)
+    is_small = are_quick_to_run(source)
+    if is_small and (finding := _with_some_libm(world, target, ladder.part(1 / 3), explain)):
+        return finding
+    if finding := _with_some_libm(replace(world, opaque=callees), target, ladder.part(1 / 2), explain=False):
         pairs = ((source.module.functions[name], each) for name, each in callees.items())
         changed = [pair for pair in pairs if not is_unchanged(*pair)]
-        if not are_quick_to_run(source):
+        if not is_small:
             return replace(finding, relies_on=[each.name for each, _ in changed])
         theirs = (find_stepwise(*pair, options, ladder.part(1 / 2), explain=False) for pair in changed)
-        if all(each and not each.proviso for each in theirs):
-            return finding
-    return _with_some_libm(world, target, ladder.part(2 / 3), explain)
+        return finding if all(each and not each.proviso for each in theirs) else None
+    return None if is_small else _with_some_libm(world, target, ladder.part(2 / 3), explain)
 
 
 def _with_some_libm(world: World, target: Function, ladder: Ladder, explain: bool) -> Finding | None:

@@ -7,6 +7,7 @@ from llfp.ieee.formats import class_mask
 from llfp.ir import parse_type
 from llfp.ir.model import Attributes, Function, Instruction, Local, Module
 from llfp.ir.types import PointerType
+from llfp.semantics.behaviours import READS, WRITES, ruled_out
 from llfp.semantics.machine import Machine
 from llfp.semantics.values import Float, Int, Lane, Lanes, Pointer
 from llfp.terms.bits import all_, any_, eq, plus, ult
@@ -51,9 +52,8 @@ def constrain(
             lanes = machine.well_defined(lanes, f"has poison or undef against {name}{where}")
         if name.startswith("dereferenceable") and isinstance(pointer := lanes[0], Pointer):
             excused = pointer.is_null if name.endswith("null") else FALSE
-            machine.undefined_if(
-                ~excused & ~machine.memory.dereferenceable(pointer, int(argument)), f"breaks {name}{where}"
-            )
+            is_there = machine.memory.dereferenceable(pointer, int(argument)) & ~machine.memory.is_freed(pointer.block)
+            machine.undefined_if(~excused & ~is_there, f"breaks {name}{where}")
             if lasting and machine.is_source and not machine.world.program_start:
                 machine.assumptions.append(~(machine.reach & machine.memory.can_be_freed(pointer.block)))
             if any("writable" in each for each in attribute_sets):
@@ -106,6 +106,10 @@ def _promises_at_call(function: Function, instruction: Instruction) -> Iterator[
     if "noalias" in instruction.call.return_attributes or (declared and "noalias" in declared.return_attributes):
         yield "noalias", f"the result of @{name}"
     inlined = declared is not None and declared.is_definition
+    if declared and inlined:
+        for behaviour in ruled_out(instruction.call.attributes) - ruled_out(declared.attributes):
+            if behaviour in READS | WRITES:
+                yield "memory", f"a call of @{name} that never {behaviour}"
     for place, marks in enumerate(instruction.call.argument_attributes):
         if marks and isinstance(instruction.operands[place].type, PointerType) and not name.startswith("llvm."):
             own = declared.parameters[place].attributes if declared and place < len(declared.parameters) else {}

@@ -126,6 +126,8 @@ class Blocks:
         self.variable_sizes: dict[int | None, Term] = {}
         self.private: set[int] = set()
         """The locals that no loop changes unnoticed: those never exposed, and those of calls that are over."""
+        self.parameters_let_out: set[int | None] = set()
+        """By number, or None for one that is not known."""
         self.may_stray = False
         """Whether a pointer has been moved without `inbounds`."""
         self._frees: list[tuple[Term, BlockTest, Term]] = []
@@ -175,6 +177,8 @@ class Blocks:
 
     def mark_captured(self, pointer: Pointer, when: Term) -> None:
         """From now on calls can reach what the pointer points to."""
+        if when is not FALSE:
+            self.parameters_let_out.update(each.value for each in arms(pointer.parameter) if each.value != 0)
         found = [(block, equals(pointer.block, block)) for block in locals_in(pointer.block)]
         found += [(number, equals(pointer.parameter, number)) for number in self._world.restricted]
         for key, is_it in found:

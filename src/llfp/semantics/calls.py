@@ -15,13 +15,14 @@ from llfp.semantics.accesses import the_pointer
 from llfp.semantics.arithmetic import FCMP_PREDICATES
 from llfp.semantics.attributes import constrain, is_same_value, passed_by_value
 from llfp.semantics.behaviours import ruled_out
-from llfp.semantics.blocks import moved
+from llfp.semantics.blocks import locals_in, moved
 from llfp.semantics.copies import private_copy
 from llfp.semantics.machine import Machine
 from llfp.semantics.operation import DEFINITIONS, Operation, whole
 from llfp.semantics.unknown_calls import EXCEPTION, UnknownCall
 from llfp.semantics.value_flags import flip_zero, hold_to_flags
 from llfp.semantics.values import Int, Lanes, Pointer
+from llfp.semantics.world import LOCAL_BLOCKS
 from llfp.terms import floats
 from llfp.terms.term import TRUE
 
@@ -126,6 +127,21 @@ def _by_value(op: Operation, lanes: Lanes, marks: Attributes, inlines: bool) -> 
     return [machine.memory.read_byte(moved(pointer, offset), machine.reach, None) for offset in range(size)]
 
 
+def _note_what_running_it_misses(op: Operation, callee: Function, arguments: list[Lanes]) -> None:
+    machine, site = op.machine, op.instruction.call
+    assert site
+    own = [each for each in callee.qualifiers.split() if each.endswith("cc") and each != "ccc"]
+    if own != [each for each in site.convention.split() if each.endswith("cc") and each != "ccc"]:
+        machine.not_modelled("a call has another convention than its callee")
+    if site.tail in ("tail", "musttail") and op.function is machine.function:
+        passed = (
+            lanes for lanes, marks in zip(arguments, site.argument_attributes, strict=False) if "byval" not in marks
+        )
+        lent = (locals_in(lane.block) for lanes in passed for lane in lanes if isinstance(lane, Pointer))
+        if any(lent) or any(each >= LOCAL_BLOCKS for each in machine.memory.captured):
+            machine.not_modelled("a tail call may use a local of its caller")
+
+
 def _call_function(
     op: Operation,
     declared: Function | None,
@@ -144,6 +160,8 @@ def _call_function(
     ]
     if "nsz" in op.flags:
         given = [[flip_zero(op, lane) for lane in lanes] for lanes in given]
+    if declared and inlines:
+        _note_what_running_it_misses(op, declared, given)
     result = inline(declared, given) if declared and inlines else None
     if result is None:
         result = UnknownCall(op, op.instruction.call, declared).run(given, marks, [] if declared else callee)
@@ -218,6 +236,7 @@ def landing_pad(op: Operation, clauses: list[Lanes], exception: Lanes) -> Lanes:
     catches_all = any(isinstance(lane, Pointer) and lane.is_null is TRUE for each in clauses for lane in each)
     if clauses and not (catches_all and "filter" not in op.instruction.detail):
         op.machine.proof_gaps.add("which exceptions a `landingpad` catches is not modelled")
+    op.machine.handlers.add("catch" if clauses else "cleanup")
     return exception if op.type == EXCEPTION else op.machine.responses("exception", op.type, op.machine.event_count)
 
 

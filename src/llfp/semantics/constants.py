@@ -1,9 +1,11 @@
 """Constants and globals as run-time values."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import chain
 
 from llfp.errors import UnsupportedError
+from llfp.ir import print_value
 from llfp.ir.model import (
     REPLACEABLE,
     Aggregate,
@@ -47,6 +49,28 @@ def constant_lanes(machine: Machine, module: Module, value: Value, evaluate: Eva
     raise UnsupportedError(f"the operand `{getattr(value, 'text', value)}`")
 
 
+def _globals_in(value: Value | None) -> Iterator[str]:
+    match value:
+        case Global():
+            yield value.name
+        case Aggregate():
+            yield from chain.from_iterable(map(_globals_in, value.elements))
+        case Splat():
+            yield from _globals_in(value.element)
+        case ConstantExpression():
+            yield from chain.from_iterable(map(_globals_in, value.instruction.operands))
+
+
+def _with_contents(module: Module, name: str) -> str:
+    """A constant's name, with its value and those of the constants that it leads to."""
+    reached, values = [name], []
+    for each in reached:
+        if (variable := module.globals.get(each)) and variable.constant and variable.initializer:
+            values.append(print_value(variable.initializer))
+            reached += [other for other in dict.fromkeys(_globals_in(variable.initializer)) if other not in reached]
+    return " ".join([name, *values])
+
+
 def _address_of(machine: Machine, module: Module, name: str, evaluate: Evaluate) -> Pointer:
     memory, variable = machine.memory, module.globals.get(name)
     if variable is None and name not in module.functions:
@@ -61,7 +85,7 @@ def _address_of(machine: Machine, module: Module, name: str, evaluate: Evaluate)
     initializer = variable.initializer if is_final else None
     fixed = variable.constant and initializer is not None
     # Two constants of one name but other contents are different objects.
-    block = machine.world.block_of(f"{name} {initializer}" if fixed else name, variable.constant)
+    block = machine.world.block_of(_with_contents(module, name) if fixed else name, variable.constant)
     pointer, layout = memory.pointer(block), machine.world.layout
     if block not in memory.objects:
         align = variable.align or layout.alignment(variable.type)

@@ -30,7 +30,7 @@ from llfp.semantics.operation import DEFINITIONS, Operation
 from llfp.semantics.private import private_places
 from llfp.semantics.unknown_calls import EXCEPTION
 from llfp.semantics.values import Lanes, Pointer, choose_all, lane_types
-from llfp.semantics.world import LOCAL_BLOCKS, World
+from llfp.semantics.world import World
 from llfp.terms.bits import any_, conjuncts, eq
 from llfp.terms.term import FALSE, TRUE, Term
 
@@ -111,6 +111,8 @@ class _Frame:
                     if target <= place and target in self.cut:
                         machine.reach, machine.memory.now = edge.reach, edge.moment
                         self.cut[target].arrive(edge.values)
+                        if self.callers:
+                            machine.stop_if(TRUE)  # the caller goes on only from the loop's exits
                     elif target <= place:
                         waiting.setdefault(target, []).append(edge)
                     else:
@@ -232,14 +234,12 @@ class _Frame:
         # Which memory is "argmem" differs from frame to frame, so only a ban on all of it carries over.
         machine.ruled_out |= own.difference(*(kind for kind in (READS, WRITES) if not own >= kind))
         machine.functions_run.add(callee)
-        earlier = set(machine.memory.objects) if self.limits.cut_loops else None
+        earlier = len(machine.memory.objects)
         result = _Frame(machine, callee, self.limits, callers).run(arguments)
-        if earlier is not None:
-            machine.memory.private.update(
-                each for each in machine.memory.objects.keys() - earlier if each >= LOCAL_BLOCKS
-            )
         machine.step, machine.reach, machine.ruled_out = saved
         machine.instruction = machine.step.instruction
+        if not machine.world.program_start:
+            machine.memory.end_frame(earlier)
         if machine.caught:
             machine.reach &= ~any_(each.reach for each in machine.caught[caught:])
         return result

@@ -18,7 +18,7 @@ from typing import NamedTuple
 from llfp.errors import UnsupportedError
 from llfp.ieee.formats import ALL, NAN
 from llfp.ir.cfg import Loop
-from llfp.ir.model import Function, Instruction, Local, Scalar
+from llfp.ir.model import Function, Instruction, Local, Scalar, Verbatim
 from llfp.ir.types import IntType, PointerType, Type, VectorType, scalar_of
 from llfp.semantics import libc
 from llfp.semantics.accesses import as_writes, extent, fetch, lane_offsets, the_pointer
@@ -93,6 +93,7 @@ class CutLoop:
         """For each variable that is compared, the source's."""
         self.guesses: list[tuple[str, int, int, Callable[[Lane], Term]]] = []
         """Each with its name, its variable, its lane and its test."""
+        self.rounding = machine.environment.rounding
         self.dead: dict[int, Term] = {}
 
     def _is_unchanging(self, phi: Instruction) -> bool:
@@ -158,7 +159,7 @@ class CutLoop:
     def enter(self, phis: list[Lanes], value_of: Callable[[str], Lanes], guesses: Guesses) -> list[Lanes]:
         """Arrive for the first time, and give the phis' values in any turn."""
         machine, memory, world = self.machine, self.machine.memory, self.machine.world
-        self.guesses = []
+        self.guesses, self.rounding = [], machine.environment.rounding
         self.name = f"{LOOP} {len(machine.choices_before_loop)}"
         self.cells = [cell for local in self.writers for cell in self._cells_of(local, the_pointer(value_of(local)))]
         state, self.dead = self._state(phis), {block: memory.dead.get(block, FALSE) for block in memory.objects}
@@ -182,7 +183,7 @@ class CutLoop:
                 machine.proof_gaps.add("only the target's loop writes memory")
             self.writes_memory, self.frees_memory = scene.writes_memory, scene.frees_memory
         memory.may_stray |= any(each.opcode == "getelementptr" and "inbounds" not in each.flags for each in self.body)
-        if self.writes_memory:
+        if self.writes_memory or any(each.opcode == "ptrtoint" for each in self.body):
             self._give_up_privacy()
         anew = {place: self._any_value(place, each.type, state[place], guesses) for place, each in variables.items()}
         if machine.is_source:
@@ -211,16 +212,18 @@ class CutLoop:
         """Share the other locals. If the loop may let a pointer out, an earlier turn may have let out any."""
         memory, world = self.machine.memory, self.machine.world
         leaks = any(
-            isinstance(operand.type, PointerType)
+            isinstance(lane, PointerType)
             for each in self.body
             if each.call or each.opcode in ("store", "ptrtoint")
             if not (each.callee_name or "").startswith(LIFETIME) and not self._stays_private(each)
             for operand in (each.operands[:1] if each.opcode == "store" else each.operands)
+            for lane in (() if isinstance(operand, Verbatim) else lane_types(operand.type))
         )
         for block in self._exposed_locals():
-            memory.escape(memory.pointer(block), boolean(leaks))
+            memory.lose_track_of(block, leaks)
         if leaks:
             memory.captured.update(dict.fromkeys(world.restricted, TRUE))
+            memory.parameters_let_out.add(None)
 
     def _stays_private(self, instruction: Instruction) -> bool:
         place = place_of(written_through(instruction), self.places)
@@ -317,6 +320,8 @@ class CutLoop:
     def _invariants(self, state: list[Lanes]) -> Iterator[Invariant]:
         for name, place, index, test in self.guesses:
             yield Invariant(name, state[place][index].poison | test(state[place][index]))
+        if not self.machine.world.strict:
+            yield Invariant("", eq(self.rounding, self.machine.environment.rounding))
         for block, dead in self.dead.items():
             yield Invariant("", eq(dead, self.machine.memory.dead.get(block, FALSE)))
 

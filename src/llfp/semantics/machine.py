@@ -69,6 +69,8 @@ class UnknownEffects(NamedTuple):
     name: str
     reach: Term
     changes_memory: Term
+    caller: Function
+    instruction: Instruction
 
 
 @dataclass(slots=True, eq=False)
@@ -130,6 +132,8 @@ class Machine:
         """Conditions on which the model is stricter than LLVM, so that an input that meets one refutes nothing."""
         self.callee_promises: set[tuple[str, int, str, str]] = set()
         """What is promised of each unknown callee: its name, the argument's number or 0, the attribute, its value."""
+        self.handlers: set[str] = set()
+        """The kinds of `landingpad` that are reached."""
         self.functions_run = {function}
         self.choices_before_loop: list[int] = []
         """For each loop that is cut at its header, how many choices had been made by then."""

@@ -3,20 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from llfp.semantics import promises
-from llfp.semantics.blocks import (
-    BlockTest,
-    Write,
-    locals_in,
-    map_blocks,
-    outlives_return,
-)
+from llfp.semantics.blocks import BlockTest, Write, arms, locals_in, map_blocks, outlives_return, same_block
 from llfp.semantics.contents import Contents
 from llfp.semantics.history import Overwrite
 from llfp.semantics.values import Pointer
-from llfp.semantics.world import BLOCK_WIDTH
+from llfp.semantics.world import BLOCK_WIDTH, LOCAL_BLOCKS
 from llfp.terms.bits import (
     any_,
     equals,
@@ -28,16 +23,25 @@ if TYPE_CHECKING:
     from llfp.semantics.machine import Machine
 
 
+def _is_from_elsewhere(block: Term) -> bool:
+    """Whether a pointer has come from memory, from a call or from an integer."""
+    return any(each.op == "apply" for each in (block, *block.args))
+
+
 class Memory(Contents):
     def __init__(self, machine: Machine) -> None:
         super().__init__(machine)
         self.accesses: list[promises.Access] = []
         self.accessed: set[Term] = set()
         """The blocks."""
+        self.parameters_lost: set[int | None] = set()
+        """Those that had been let out when a pointer from elsewhere was used, which may be based on them."""
 
     def fingerprint(self, sees: BlockTest) -> Term:
         """A term that is equal on two sides that have made the same writes to these blocks in the same order."""
         state, respond = constant(32, 0), self._world.response
+        locals_ = [[constant(BLOCK_WIDTH, each) for each in pair] for pair in self.shared_numbers.items()]
+        filled: set[Term] = set()
         for entry in self.history:
             if not isinstance(entry, Overwrite) and (seen := entry.guard & sees(entry.pointer.block)) is not FALSE:
                 if isinstance(entry, Write):
@@ -47,6 +51,14 @@ class Memory(Contents):
                     written = (FALSE, entry.length)
                 place = (self.share(entry.pointer).block, entry.pointer.offset)
                 state = ite(seen, respond("memory state", 32, state, *place, *written), state)
+            elif isinstance(entry, Overwrite):
+                for own, shared in locals_:
+                    if (seen := entry.guard & entry.covers(own) & sees(own)) is FALSE:
+                        continue
+                    if entry.position is not None:
+                        filled.add(own)
+                    elif own in filled or state.value is None:
+                        state = ite(seen, respond("memory reset", 32, state, shared), state)
         return state
 
     def check_access(self, pointer: Pointer, size: int, align: int, writes: bool) -> Pointer:
@@ -72,10 +84,12 @@ class Memory(Contents):
 
     def follow(self, pointer: Pointer) -> Pointer:
         """A pointer that is about to be used. One from memory or from a call may be to a local that has escaped."""
+        if self.parameters_let_out and any(map(_is_from_elsewhere, arms(pointer.block))):
+            self.parameters_lost |= self.parameters_let_out
         return replace(pointer, block=map_blocks(pointer.block, self._or_escaped)) if self.captured else pointer
 
     def _or_escaped(self, block: Term) -> Term:
-        if not any(each.op == "apply" for each in (block, *block.args)):
+        if not _is_from_elsewhere(block):
             return block
         machine, number = self._machine, self._world.response("local at", BLOCK_WIDTH, block, role="rare")
         if not self.captured.keys() <= self.shared_numbers.keys():
@@ -85,6 +99,22 @@ class Memory(Contents):
                 machine.doubts.append((is_it, "only where a pointer from elsewhere is to a local that has escaped"))
                 block = ite(is_it, constant(BLOCK_WIDTH, local), block)
         return block
+
+    def end_frame(self, earlier: int) -> None:
+        """A callee has returned, and its locals are gone: all objects of that kind but so many earlier ones."""
+        for block in (each for each in list(self.objects)[earlier:] if each >= LOCAL_BLOCKS):
+            self.dead[block] = TRUE
+            self.private.add(block)
+            if block in self.shared_numbers:
+                self.overwrite(self._machine.reach, partial(same_block, constant(BLOCK_WIDTH, block)), None)
+
+    def lose_track_of(self, local: int, leaks: bool) -> None:
+        """A loop gives a local any contents, so a pointer that is read from it may be any that it held."""
+        self.mark_captured(pointer := self.pointer(local), self._machine.reach if leaks else FALSE)
+        self.share(pointer)
+        for guard, stored in self._pointers_in(local):
+            self.share(stored)
+            self.mark_captured(stored, guard)
 
     def is_exposed(self, block: Term) -> Term:
         """Whether the rest of the program can find what is stored in the block."""

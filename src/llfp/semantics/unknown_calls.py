@@ -17,12 +17,11 @@ from llfp.semantics.machine import UNWINDING, UnknownEffects
 from llfp.semantics.operation import Operation
 from llfp.semantics.promises import ADDRESS, PROVENANCE, WHOLLY, Access, may_capture
 from llfp.semantics.values import Lanes, Pointer, choose
-from llfp.semantics.world import CONSTANT_BLOCKS, ERRNO_BLOCK, LOCAL_BLOCKS
-from llfp.terms.bits import any_, equals
+from llfp.semantics.world import CONSTANT_BLOCKS, ERRNO_BLOCK, INDIRECT, LOCAL_BLOCKS
+from llfp.terms.bits import any_, equals, ite
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
 EXCEPTION = StructType((POINTER, IntType(32)))
-_INDIRECT = "(indirect)"
 _NOT_BY_INDUCTION = frozenset({"never returns", "recurses"})
 """A function keeps its other promises if it does whenever its recursive calls do."""
 _NEED_SHARED_MEMORY = frozenset({"frees memory", "synchronises"})
@@ -35,7 +34,7 @@ class UnknownCall:
         if isinstance(site.callee, Verbatim) and op.machine.world.program_start:
             raise UnsupportedError("inline assembly")
         self.op, self.machine, self.memory = op, op.machine, op.machine.memory
-        self.name = declared.name if declared else op.instruction.callee_name or _INDIRECT
+        self.name = declared.name if declared else op.instruction.callee_name or INDIRECT
         self.name = site.callee.text if isinstance(site.callee, Verbatim) else self.name
         if isinstance(site.callee, Verbatim) or self.name.startswith("llvm."):
             op.machine.refutation_gaps.add(f"`{self.name}` is taken for an unknown function")
@@ -58,7 +57,7 @@ class UnknownCall:
 
     def _possible_behaviours(self) -> frozenset[str]:
         """What the callee may do, as far as the source knows. Both sides must take it for the same function."""
-        limits = self.machine.world.callee_limits.get(self.name, [self.own])
+        limits = self.machine.world.callee_limits.setdefault(self.name, [self.own])
         if len(set(limits)) > 1:
             self.machine.refutation_gaps.add(f"the calls of @{self.name} differ in their attributes")
         possible = SIDE_EFFECTS - frozenset.intersection(*limits)
@@ -83,7 +82,7 @@ class UnknownCall:
     def run(self, arguments: list[Lanes], marks: list[Attributes], callee: Lanes) -> Lanes:
         """`marks` are the attributes of each argument, and `callee` is the pointer of an indirect call."""
         machine, memory = self.machine, self.memory
-        if self.name == _INDIRECT:
+        if self.name == INDIRECT:
             [pointer] = machine.well_defined(callee, "calls through poison or undef")
             assert isinstance(pointer, Pointer)
             if "null_pointer_is_valid" not in self.op.function.attributes:
@@ -117,7 +116,9 @@ class UnknownCall:
         if self.writes:
             self._leave_traces()
         changes = any_(each.guard for each in memory.history[written:])
-        machine.unknown_calls.append(UnknownEffects(self.name, machine.reach, changes))
+        machine.unknown_calls.append(
+            UnknownEffects(self.name, machine.reach, changes, self.op.function, self.op.instruction)
+        )
         self._end(call, values)
         return result
 
@@ -134,9 +135,13 @@ class UnknownCall:
     def _as_function_of(self, values: Lanes, sees: BlockTest | None) -> list[Term]:
         machine, key = self.machine, []
         for lane in machine.choices.choose_again(values, undef=False):
-            if lane.poison is not FALSE:
+            poison = lane.poison
+            if poison is not FALSE and machine.is_source:
+                # The source may pass any value for poison.
+                poison &= ~machine.choices.make("refines poison", lane.poison)
                 lane = choose(lane.poison, machine.any_value(type_of(lane), lane.poison), lane)
-            key.append(machine.bits_of(lane))
+            bits = machine.bits_of(lane)
+            key += [poison, ite(poison, constant(bits.sort, 0), bits)]
         if sees or self.possible & READS - {"reads argmem"}:
             key += [machine.event_count, self.memory.fingerprint(sees) if sees else constant(32, 0)]
             if machine.world.strict:

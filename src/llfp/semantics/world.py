@@ -28,6 +28,7 @@ BLOCK_WIDTH, PARAMETER_WIDTH = 24, 8
 # Memory blocks are numbered in ranges. 0 is null, and an unknown pointer points below ESCAPED_BLOCKS. Each side
 # numbers its own locals; one that escapes also gets a number that the sides share.
 ESCAPED_BLOCKS, ERRNO_BLOCK, CONSTANT_BLOCKS, LOCAL_BLOCKS = 1 << 20, 1 << 21, 1 << 22, 1 << 23
+INDIRECT = "(indirect)"
 _OTHER_MODE = re.compile(r"round\.(downward|upward|towardzero|tonearestaway)")
 
 
@@ -131,13 +132,19 @@ class World:
 
     @cached_property
     def callee_limits(self) -> dict[str, list[frozenset[str]]]:
-        """What the source rules out at each call of each callee."""
+        """What the source rules out at each call of each callee, in the functions that it runs too."""
         limits: dict[str, list[frozenset[str]]] = {}
-        for instruction in self.source.instructions():
-            if instruction.call and (name := instruction.callee_name) and not name.startswith("llvm."):
-                declared = self.opaque.get(name) or self.source.module.functions.get(name)
-                limit = ruled_out(instruction.call.attributes, declared.attributes if declared else {})
-                limits.setdefault(name, []).append(limit)
+        run, functions = {self.source.name: self.source}, self.source.module.functions
+        pending = [self.source]
+        while pending:
+            for instruction in pending.pop().instructions():
+                name = instruction.callee_name or INDIRECT
+                if instruction.call and not (name.startswith("llvm.") or isinstance(instruction.call.callee, Verbatim)):
+                    declared = self.opaque.get(name) or functions.get(name)
+                    limit = ruled_out(instruction.call.attributes, declared.attributes if declared else {})
+                    limits.setdefault(name, []).append(limit)
+                    if declared and name not in self.opaque and name not in run:
+                        pending.append(run.setdefault(name, declared))
         return limits
 
     def order_of(self, function: Function) -> list[Block]:

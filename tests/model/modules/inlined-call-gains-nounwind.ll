@@ -1,0 +1,19 @@
+declare void @ext()
+define void @g() {
+  call void @ext()
+  ret void
+}
+define void @f()  {
+  call void @g()
+  ret void
+}
+; ---- becomes
+declare void @ext()
+define void @g() {
+  call void @ext()
+  ret void
+}
+define void @f() nounwind {
+  call void @ext() nounwind
+  ret void
+}

@@ -1,0 +1,21 @@
+define void @g(ptr %p) {
+  store i32 1, ptr %p
+  ret void
+}
+define i32 @f() {
+  %a = alloca i32
+  call void @g(ptr %a) 
+  %r = load i32, ptr %a
+  ret i32 %r
+}
+; ---- becomes
+define void @g(ptr %p) {
+  store i32 1, ptr %p
+  ret void
+}
+define i32 @f() {
+  %a = alloca i32
+  call void @g(ptr %a) memory(none)
+  %r = load i32, ptr %a
+  ret i32 %r
+}

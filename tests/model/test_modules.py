@@ -1,0 +1,21 @@
+"""Pairs of whole modules, with callees, constants and layouts. A pair is wrong unless its name says that it is right.
+
+The labels are model-labelled."""
+
+from pathlib import Path
+
+import pytest
+
+from llfp import ir
+from llfp.check import judgement
+from llfp.check.decide import decide
+from llfp.check.result import Options
+
+
+@pytest.mark.parametrize("stepwise", [False, True], ids=["whole", "stepwise"])
+@pytest.mark.parametrize("file", sorted(Path(__file__).with_name("modules").glob("*.ll")), ids=lambda each: each.stem)
+def test_no_wrong_verdict(file, stepwise, monkeypatch):
+    monkeypatch.setattr(judgement, "is_long", lambda _: stepwise)
+    source, target = (ir.parse(text).functions["f"] for text in file.read_text().split("; ---- becomes"))
+    verdict = decide(source, target, Options(timeout=2)).verdict
+    assert verdict != "incorrect" if file.name.startswith("right-") else not verdict.is_right
