@@ -90,6 +90,21 @@ def through_locals(size, changed=False):
     yield f"ret float {value}"
 
 
+def rewritten_branches(size, changed=False):
+    """Arithmetic among branches, with each branch, sum and comparison respelled as a peephole pass would."""
+    value = "%x"
+    yield "%n = fptosi float %y to i32\nbr label %b0"
+    for i in range(size // 8):
+        yield f"b{i}:\n%k{i} = " + (f"add nsw i32 %n, -{i}" if changed else f"sub nsw i32 %n, {i}")
+        yield f"%c{i} = icmp slt i32 %k{i}, 8" if changed else f"%c{i} = icmp sgt i32 %k{i}, 7"
+        yield f"br i1 %c{i}, " + (f"label %j{i}, label %t{i}" if changed else f"label %t{i}, label %j{i}")
+        yield f"t{i}:\n%f{i} = sitofp i32 %k{i} to float"
+        yield f"%v{i} = call float @llvm.fmuladd.f32(float {value}, float %f{i}, float 1.5)\nbr label %j{i}"
+        yield f"j{i}:\n%p{i} = phi float [%v{i}, %t{i}], [{value}, %b{i}]\nbr label %b{i + 1}"
+        value = f"%p{i}"
+    yield f"b{size // 8}:\nret float {value}"
+
+
 def calls(size, changed=False):
     for i in range(size):
         yield f"%m{i} = fadd float %x, {i}.0" if changed else f"%m{i} = fadd float {i}.0, %x"
@@ -225,6 +240,7 @@ CASES = [
     Case("check, strict", 1000, "operations", partial(pair, STRICT, strict_sums), check),
     Case("check, vectors", 64, "lanes", vector_pair, check),
     Case("check, branches", 200, "branches", partial(pair, BINARY, branches), check),
+    Case("check, rewritten throughout", 2000, "instructions", partial(pair, BINARY, rewritten_branches), check),
     Case("check, stores", 128, "stores", partial(pair, "void @(ptr %p, ptr %q)", stores), check),
     Case("check, locals", 1000, "locals", partial(pair, BINARY, through_locals), check),
     Case("check, calls", 1000, "calls", partial(pair, "void @(float %x)", calls), check),
@@ -235,7 +251,7 @@ CASES = [
     Case("lint, module", 4, "MB", large_module, lint),
     Case("lint, one function", 5000, "instructions", one_function, lint),
     Case("deps, strict function", 5000, "operations", strict_function, deps),
-    Case("reduce", 100, "instructions", chain_pair(wrong=True), reduce),
+    Case("reduce", 1000, "instructions", chain_pair(wrong=True), reduce),
 ]
 
 

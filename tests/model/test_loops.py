@@ -83,6 +83,9 @@ test_choices = table(
     twins("frozen inside", XN, loop(f"%y = freeze float poison; {SHOW}"),
           correct=loop(SHOW, before="%y = freeze float poison")),
     twins("sunk NaN", XN, loop(SHOW, before=DOUBLE), incorrect=loop(f"{DOUBLE}; {SHOW}")),
+    twins("branches on undef", "void ()",
+          "br i1 undef, label %l, label %e; l: br i1 undef, label %l, label %e; e: ret void",
+          unrefuted="unreachable"),
     twins("undef start", XN, loop(ADD, "undef"), correct=loop(ADD, "0.0")),
     twins("defined start", XN, loop(ADD, "0.0"), incorrect=[loop(ADD, "undef"), loop(ADD, "poison")]),
 )  # fmt: skip

@@ -252,6 +252,7 @@ test_freeing = table(
 MOVED = "%a = getelementptr {} i8, ptr @g, i64 %n; %r = icmp {}"
 PAIR = "store { i8, float } zeroinitializer, ptr %p, align 4; ret void"
 FIELDS = "store i8 0, ptr %p, align 4; %a = getelementptr i8, ptr %p, i64 4; store float 0.0, ptr %a; ret void"
+PEEK = "%a = getelementptr i8, ptr %p, i64 1; %r = load i8, ptr %a"
 BYTE = "%b = zext i1 %c to i8; store i8 %b, ptr %p; ret void"
 
 test_what_is_left_open = table(
@@ -262,6 +263,7 @@ test_what_is_left_open = table(
     twins("stays above", "i1 (i64 %n)", MOVED.format("inbounds", "ult ptr %a, @g"), correct="ret i1 false"),
     twins("may be null", "ptr (i64 %n)", "%r = getelementptr i8, ptr @g, i64 %n", unproved="nonnull ptr (i64 %n) =>"),
     twins("padding is spoilt", "void (ptr %p)", PAIR, correct=[FIELDS, "store i64 0, ptr %p, align 4; ret void"]),
+    twins("padding is read", "i8 (ptr %p)", PAIR.replace("ret void", PEEK), correct=PAIR.replace("void", "i8 7")),
     twins("padding is kept", "void (ptr %p)", FIELDS, incorrect=PAIR),
     twins("spare bits are free", "void (ptr %p, i1 %c)", "store i1 %c, ptr %p; ret void", correct=BYTE),
     twins("spare bits are zero", "void (ptr %p, i1 %c)", BYTE, incorrect="store i1 %c, ptr %p; ret void"),

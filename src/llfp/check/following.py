@@ -129,9 +129,9 @@ class FollowingSides(Sides):
         return machine
 
     def again(self, known: Known | None = None, limits: Limits | None = None) -> Sides:
-        """A replay is of the source as it is."""
+        """A replay is of the source as it is, and a loop that it comes upon is run and not cut."""
         if known is not None:
-            return super().again(known, limits)
+            return super().again(known, Limits())
         world = replace(self.world, consulted={})
         return FollowingSides(world, self.target.function, limits or self.limits, self._ladder)
 

@@ -83,12 +83,15 @@ def put(machine: Machine, write: Write) -> None:
 def store(machine: Machine, pointer: Pointer, type_: Type, lanes: Lanes, align: int = 0) -> None:
     align = align or machine.world.layout.alignment(type_)
     pointer = machine.memory.check_access(pointer, extent(machine, type_), align, writes=True)
-    if gaps := list(padding(machine, type_)):
-        spoilt = machine.reach & machine.choices.make("padding", pointer.offset)
+    gaps, spoilt = list(padding(machine, type_)), machine.reach
+    if gaps and machine.is_source:
+        spoilt &= machine.choices.make("padding", pointer.offset)  # LLVM splits such a store, and so leaves the padding
     for offset in gaps:
         machine.memory.write(spoilt, moved(pointer, offset), machine.any_value(IntType(8), undef=True), 1, 1)
     for write in as_writes(machine, pointer, type_, lanes, align, machine.reach):
         if isinstance(lane := write.lane, Int) and (spare := 8 * write.size - lane.bits.sort):
+            if machine.world.layout.big_endian:
+                machine.refutation_gaps.add("which bits of its bytes hold a value of an odd width is not specified")
             unspecified = machine.choices.make("spare bits", lane.bits, width=spare)
             write = write._replace(lane=Int(concat(unspecified, lane.bits), lane.poison))
         put(machine, write)
