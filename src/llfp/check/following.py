@@ -27,10 +27,11 @@ from llfp.semantics.machine import LOOP, Machine, Step
 from llfp.semantics.values import Float, Int, Lane, LaneType, Pointer
 from llfp.semantics.world import Known, World
 from llfp.terms import floats
-from llfp.terms.bits import conjuncts, eq
+from llfp.terms.bits import conjuncts, eq, zero_flip_of
 from llfp.terms.rewriting import substitute
 from llfp.terms.term import FALSE, SOURCE_CHOICE, TARGET_CHOICE, TRUE, UNDEF, Term, constant, variables, walk
 
+_PATIENCE = 64
 _PASS_ON_VARIABLES = ("br", "switch", "invoke", "load", "call")
 
 
@@ -103,17 +104,17 @@ class FollowingSides(Sides):
         self.world, self.limits, self.pinned, self._ladder = world, limits, {}, ladder
         scout = execute(world, world.source, SOURCE_CHOICE, limits, machine=self._machine(world.source, SOURCE_CHOICE))
         self._floats: dict[Term, tuple[Float, int]] = {}
-        """The target's floats by their numbers, each with its turn."""
+        """The target's floats by their numbers, with and without a freed sign of zero, each with its turn."""
         self.target = self._machine(target, TARGET_CHOICE)
         self.target.choices = leading = _Leading(self.target)
         self.target.watch = self._watch_target
         execute(world, target, TARGET_CHOICE, limits, machine=self.target)
 
-        self._lookalikes = Lookalikes((term, step.reach) for step in self.target.steps for term in _values(step))
+        self._lookalikes = Lookalikes(term for step in self.target.steps for term in _values(step))
         self._prover = LocalProver(self._lookalikes.common, ladder)
         self._equals: dict[Term, list[tuple[Term, Term]]] = defaultdict(list)
         """For a term of the source, where it has been looked into, and what it became there."""
-        self._learnt = 0, 0
+        self._learnt, self._misses = (0, 0), 0
 
         self.source = self._machine(world.source, SOURCE_CHOICE)
         self.source.choices = self._choices = _Following(self.source, leading)
@@ -150,7 +151,8 @@ class FollowingSides(Sides):
             step.lanes = list(map(self._without_idle_undef, step.lanes))
         for lane in step.lanes:
             if isinstance(lane, Float):
-                self._floats.setdefault(lane.number, (lane, _turn(self.target)))
+                for number in (lane.number, zero_flip_of(lane.number)[1]):
+                    self._floats.setdefault(number, (lane, _turn(self.target)))
 
     def _without_idle_undef(self, lane: Lane) -> Lane:
         if not (isinstance(lane, Int) and lane.bits.depends & UNDEF):
@@ -174,10 +176,13 @@ class FollowingSides(Sides):
             return replace(lane, offset=self._equal(lane.offset, where))
         if not isinstance(lane, Float):
             return replace(lane, bits=self._equal(lane.bits, where))
-        number = self._equal(lane.number, where)
-        theirs, turn = self._floats.get(number, (None, 0))
+        number, unflipped = lane.number, zero_flip_of(lane.number)[1]
+        if not (number.depends & SOURCE_CHOICE and unflipped in self._floats):
+            number = self._equal(number, where)
+        theirs, turn = self._floats.get(number) or self._floats.get(unflipped) or (None, 0)
         if theirs is None or turn > _turn(self.source):
             return lane.with_number(number)
+        number = self._as_theirs(number, theirs.number, where) if number.depends & SOURCE_CHOICE else number
         is_nan = where & floats.is_nan(number)
         sign = self._as_theirs(lane.nan_sign, theirs.nan_sign, is_nan)
         fraction = self._as_theirs(lane.nan_fraction, theirs.nan_fraction, is_nan)
@@ -186,26 +191,29 @@ class FollowingSides(Sides):
     def _equal(self, term: Term, where: Term) -> Term:
         """A term of the target that is proved equal to this one wherever it counts, or else itself."""
         if self._lookalikes.has(term) or term.depends & UNDEF:
+            self._misses *= not term.classes or not term.args
             return term
         path = set(conjuncts(where))
         for before, equal in self._equals[term]:
             if path.issuperset(conjuncts(before)) and (equal is not term or before is where):
                 return equal
+        self._misses += 1
+        if self._misses > _PATIENCE and self._misses.bit_count() > 2:
+            return term  # the sides seem to have parted for good, so look less and less often
         self._learn()
         candidates = self._lookalikes.of(term, where)
         equal = next((each for each in candidates if self._prover.rules_out(~eq(term, each), where)), term)
+        self._misses *= equal is term
         self._equals[term].append((where, equal))
         self._lookalikes.note([equal])
         return equal
 
     def _as_theirs(self, bits: Term, wanted: Term, where: Term) -> Term:
-        """The target's bits of a NaN, if the source can choose to have them. Those choices are then made for good."""
+        """The target's NaN bits or zero, if the source can choose them. Those choices are then made for good."""
         if self._lookalikes.has(bits) or (bits.depends | wanted.depends) & UNDEF:
             return bits
         source, fresh = self.source, [each for each in variables([bits], SOURCE_CHOICE) if each not in self.pinned]
-        if any(
-            self._choices.turn.get(each) != _turn(source) or not each.data.role.startswith("nan-") for each in fresh
-        ):
+        if any(self._choices.turn.get(each) != _turn(source) for each in fresh):
             return bits
         witness = Witness(Counterparts({}, ()), self.pinned, [Wish(bits, wanted)], copies=False)
         self._learn()

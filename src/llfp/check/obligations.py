@@ -80,6 +80,8 @@ class _Builder:
     def __init__(self, source: Machine, target: Machine, is_met: Prover) -> None:
         self.source, self.target, self._is_met = source, target, cache(is_met)
         self.world = source.world
+        entries = chain(source.memory.history, target.memory.history)
+        self._writes_itself = not all(isinstance(each, Overwrite) and each.position is not None for each in entries)
 
     def all(self) -> Iterator[Obligation]:
         yield Obligation("defined", TRUE, ~any_(each.condition for each in self.target.undefined))
@@ -126,7 +128,7 @@ class _Builder:
                     yield from self._values("value", applies, events, a, b, place)
         if first.environment and second.environment:
             yield from self._environment(applies, events, first.environment, second.environment)
-        if first.sees and second.sees and not self._write_alike(first, second):
+        if first.sees and second.sees and self._writes_itself and not self._write_alike(first, second):
             yield from self._memory(applies, events)
 
     def _environment(

@@ -81,7 +81,9 @@ def map_blocks(block: Term, change: Callable[[Term], Term]) -> Term:
 
 
 def same_block(a: Term, b: Term) -> Term:
-    return map_blocks(a, lambda x: map_blocks(b, lambda y: eq(x, y))) if a is not b else TRUE
+    if a is b or "ite" not in (a.op, b.op):
+        return eq(a, b)
+    return map_blocks(a, lambda x: map_blocks(b, lambda y: eq(x, y)))
 
 
 def arms(block: Term) -> list[Term]:
