@@ -195,3 +195,24 @@ def test_instcombine_need_not_reach_a_fixpoint(tmp_path):
     with pytest.raises(llfp.InputError, match="fixpoint"):
         verdicts(file, passes="instcombine<verify-fixpoint>")
     assert verdicts(file, passes="instcombine") == [("sum", "correct")]
+
+
+@needs_llvm
+@pytest.mark.parametrize(
+    ("last", "verdict", "said"),
+    [
+        ("instcombine", "correct", "each of 2 changes is right by itself"),
+        ("loop-unroll<runtime;O3>", "unknown", "change 2 of 2, by LoopUnrollPass, is unknown"),
+    ],
+)
+def test_an_undecided_pipeline_is_checked_pass_by_pass(monkeypatch, last, verdict, said):
+    undecided = llfp.Result("", "", llfp.Verdict.UNKNOWN, "timed out", "smt")
+    monkeypatch.setattr("llfp.check.comparison.decide", lambda *_: undecided)
+    text = """define float @f(float %x, i32 %n) {
+    entry: %m = alloca float  store float %x, ptr %m  br label %l
+    l: %i = phi i32 [0, %entry], [%j, %l]  %s = load float, ptr %m  %t = fdiv float %s, 2.0  store float %t, ptr %m
+       %j = add nsw i32 %i, 1  %c = icmp slt i32 %j, %n  br i1 %c, label %l, label %e
+    e: %r = phi float [%t, %l]  ret float %r
+    }"""
+    [result] = llfp.check(text, passes=f"sroa,{last}", options=llfp.Options(timeout=3))
+    assert result.verdict == verdict and said in " ".join([result.reason, *result.notes])

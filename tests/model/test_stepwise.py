@@ -133,9 +133,10 @@ def caller(callee, padding=0):
     [
         ("fadd float %x, %x", 0, "correct", "proved for every input"),
         ("fmul float %x, 3.0", 0, "incorrect", "the result is -3.0 in the target and is -2.0 in the source"),
-        ("fadd float %x, %x", 400, "correct", "proved for every input, if the change to @g is right"),
+        ("fadd float %x, %x", 400, "correct", "proved for every input"),
+        ("fmul float %x, 3.0", 400, "unknown", "it is right if the change to @g is, which was not proved bit for bit"),
     ],
 )
-def test_a_caller_answers_for_a_small_callee(callee, padding, verdict, reason):
+def test_a_caller_answers_for_its_callee(callee, padding, verdict, reason):
     result = decide(caller("fmul float %x, 2.0", padding), caller(callee, padding), Options())
     assert (result.verdict, result.reason) == (verdict, reason)

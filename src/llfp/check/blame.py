@@ -65,9 +65,10 @@ def pass_by_pass(result: Result, pair: tuple[Function, Function], arguments: Seq
             return result  # it may rest on a flag that an earlier pass made up
         source = after
         found.append(step)
-    weakest = max(found, key=lambda each: (each.verdict is Verdict.ALLOWED, " if " in each.reason))
-    reason = f"each of {len(changes)} changes is right by itself; at the least, {weakest.reason}"
-    return replace(result, verdict=weakest.verdict, reason=reason, method="pass by pass")
+    licences = dict.fromkeys(each.reason for each in found if each.verdict is Verdict.ALLOWED)
+    reason = "; ".join([f"each of {len(changes)} changes is right by itself", *licences])
+    verdict = Verdict.ALLOWED if licences else Verdict.CORRECT
+    return replace(result, verdict=verdict, reason=reason, method="pass by pass")
 
 
 def _changes(source: Function, arguments: Sequence[str]) -> list[tuple[str, str]]:

@@ -1,4 +1,4 @@
-"""Comparing a function without running those that it calls, each of which has a verdict of its own.
+"""Comparing a function without running those that it calls, each of which is compared by itself.
 
 If a callee's target refines its source, the source may call the target's callee in place of its own. Both sides then
 call one function, whose body need not be known.

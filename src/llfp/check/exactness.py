@@ -1,7 +1,6 @@
 """Whether the target refines the source bit for bit, loops included."""
 
 import time
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -37,8 +36,6 @@ class Finding:
     doubt: str = ""
     differs: bool = False
     """A refutation was found, and was not explained."""
-    relies_on: Sequence[str] = ()
-    """The changed callees that a proof takes to be right."""
 
     @property
     def proviso(self) -> str:

@@ -8,7 +8,6 @@ from llfp.check.prover.ladder import Ladder
 from llfp.check.result import Options, Result, Verdict
 from llfp.check.sides import Sides, world_of
 from llfp.check.stepwise import find_stepwise, is_long
-from llfp.ir import display_name
 from llfp.ir.model import REWRITE_FLAGS, Function, Instruction
 from llfp.terms.term import FALSE
 
@@ -27,10 +26,6 @@ def result_of(finding: Finding) -> Result:
         return _result(Verdict.UNKNOWN, finding.doubt, finding.method)
     if finding.proviso:
         return _result(Verdict.ALLOWED, finding.proviso, finding.method)
-    if relied_on := " and ".join(map(display_name, finding.relies_on)):
-        return _result(
-            Verdict.CORRECT, f"proved for every input, if the change to {relied_on} is right", finding.method
-        )
     if finding.sides.source_is_undefined.value:
         return _result(Verdict.CORRECT, "the source always has undefined behaviour", finding.method)
     return _result(Verdict.CORRECT, "proved for every input", finding.method)
@@ -79,7 +74,11 @@ def judge(source: Function, target: Function, options: Options, ladder: Ladder, 
     target_has_powi = any(map(_is_powi, target.instructions()))
     has_licences = source_is_free or target_has_powi
     finding = find_stepwise(source, target, options, ladder, explain and not has_licences) if is_long(source) else None
-    if not finding and has_licences and (result := _with_licences(source, target, options, ladder)):
+    if (
+        not (finding and finding.proved)
+        and has_licences
+        and (result := _with_licences(source, target, options, ladder))
+    ):
         return result
     result = result_of(finding or find(source, target, options, ladder, explain))
     if result.verdict is Verdict.ALLOWED and not source_is_free and target_has_powi:

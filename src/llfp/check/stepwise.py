@@ -11,6 +11,7 @@ from llfp.check.prover.ladder import Ladder, UndecidedError
 from llfp.check.result import Options
 from llfp.check.sides import Sides, world_of
 from llfp.errors import UnsupportedError
+from llfp.ir import display_name
 from llfp.ir.model import Function
 from llfp.semantics.execution import Limits
 from llfp.semantics.rotation import loops_that_test_at_top
@@ -39,9 +40,11 @@ def _seems_rotated(source: Function, target: Function) -> bool:
 
 
 def find_stepwise(
-    source: Function, target: Function, options: Options, ladder: Ladder, explain: bool
+    source: Function, target: Function, options: Options, ladder: Ladder, explain: bool, met: set[str] | None = None
 ) -> Finding | None:
-    """A proof or, with `explain`, a counterexample. None if neither is found."""
+    """A proof, a counterexample if `explain`, or the callee that a proof waits for. None if there is none of these.
+
+    `met` are the functions that the whole proof has come upon. It needs them all, so each is taken as right."""
     world, callees = world_of(source, target, options, ladder), shared_callees(source, target)
     world.rotates = _seems_rotated(source, target) and options.rules.input_flush == "required"
     if not callees:
@@ -49,14 +52,18 @@ def find_stepwise(
     is_small = are_quick_to_run(source)
     if is_small and (finding := _with_some_libm(world, target, ladder.part(1 / 3), explain)):
         return finding
-    if finding := _with_some_libm(replace(world, opaque=callees), target, ladder.part(1 / 2), explain=False):
-        pairs = ((source.module.functions[name], each) for name, each in callees.items())
-        changed = [pair for pair in pairs if not is_unchanged(*pair)]
-        if not is_small:
-            return replace(finding, relies_on=[each.name for each, _ in changed])
-        theirs = (find_stepwise(*pair, options, ladder.part(1 / 2), explain=False) for pair in changed)
-        return finding if all(each and not each.proviso for each in theirs) else None
-    return None if is_small else _with_some_libm(world, target, ladder.part(2 / 3), explain)
+    if not (finding := _with_some_libm(replace(world, opaque=callees), target, ladder.part(1 / 2), explain=False)):
+        return None if is_small else _with_some_libm(world, target, ladder.part(2 / 3), explain)
+    met = met or {source.name}
+    for name, theirs in callees.items():
+        if name in met or is_unchanged(ours := source.module.functions[name], theirs):
+            continue
+        met.add(name)
+        callee = find_stepwise(ours, theirs, options, ladder, False, met) if ladder.remaining() > 0 else None
+        if not (callee and callee.proved and not callee.proviso):
+            doubt = f"it is right if the change to {display_name(name)} is, which was not proved bit for bit"
+            return None if is_small else Finding(finding.sides, finding.method, doubt=doubt)
+    return finding
 
 
 def _with_some_libm(world: World, target: Function, ladder: Ladder, explain: bool) -> Finding | None:
