@@ -55,10 +55,27 @@ def _rests_on_lost_parameter(sides: Sides) -> bool:
     )
 
 
+def _promises_more(ours: Function | None, theirs: Function) -> bool:
+    """Whether a callee has gained a limit on a pointer parameter, or a tail call that may use its locals."""
+
+    def promises(function: Function) -> set[object]:
+        limits = {
+            (number, *each)
+            for number, parameter in enumerate(function.parameters)
+            for each in parameter.attributes.items()
+            if each[0] in _LIMITS_USE or each[0] == "noalias"
+        }
+        has_locals = any(each.opcode == "alloca" for each in function.instructions())
+        tails = (each.callee_name for each in function.instructions() if has_locals and each.call and each.call.tail)
+        return {*limits, *tails}
+
+    return ours is not theirs and not promises(theirs) <= (promises(ours) if ours else set())
+
+
 def _other_layout(sides: Sides) -> list[str]:
     """Both sides run under the source's layout."""
-    functions = sides.source.function, sides.target.function
-    ours, theirs = (each.module.data_layout for each in functions)
+    functions = sides.source.functions_run | sides.target.functions_run
+    ours, theirs = (side.function.module.data_layout for side in (sides.source, sides.target))
     if ours == theirs:
         return []
     types = (operand.type for each in functions for one in each.instructions() for operand in one.operands)
@@ -73,8 +90,11 @@ def proof_gaps(sides: Sides) -> list[str]:
     gaps = sorted(source.proof_gaps | target.proof_gaps) + _other_layout(sides)
     if (target.unknown_callees or target.choices_before_loop) and _adds_noalias(sides):
         gaps.append("the target adds `noalias`, which is not checked across calls or turns of a loop")
-    if (source.handlers, "cleanup" in target.handlers) == ({"catch"}, True):
+    if target.handlers["catch"] < source.handlers["catch"] and target.handlers["cleanup"] > source.handlers["cleanup"]:
         gaps.append("a cleanup runs only if a caller catches the exception")
+    for callee in sorted(target.functions_run - {target.function}, key=lambda each: each.name):
+        if _promises_more(source.function.module.functions.get(callee.name), callee):
+            gaps.append(f"{display_name(callee.name)} gains a promise that is not checked when it is run")
     if _rests_on_lost_parameter(sides):
         gaps.append("the target promises more of a pointer that has been let out, and may have come back")
     if _has_fpmath(target) and not _has_fpmath(source):

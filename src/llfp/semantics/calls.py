@@ -127,12 +127,14 @@ def _by_value(op: Operation, lanes: Lanes, marks: Attributes, inlines: bool) -> 
     return [machine.memory.read_byte(moved(pointer, offset), machine.reach, None) for offset in range(size)]
 
 
-def _note_what_running_it_misses(op: Operation, callee: Function, arguments: list[Lanes]) -> None:
+def _convention(words: str) -> list[str]:
+    return [each for each in words.split() if each.endswith("cc") and each != "ccc"]
+
+
+def _note_tail_call(op: Operation, arguments: list[Lanes]) -> None:
+    """What a callee that is run does with its caller's locals is not watched."""
     machine, site = op.machine, op.instruction.call
     assert site
-    own = [each for each in callee.qualifiers.split() if each.endswith("cc") and each != "ccc"]
-    if own != [each for each in site.convention.split() if each.endswith("cc") and each != "ccc"]:
-        machine.not_modelled("a call has another convention than its callee")
     if site.tail in ("tail", "musttail") and op.function is machine.function:
         passed = (
             lanes for lanes, marks in zip(arguments, site.argument_attributes, strict=False) if "byval" not in marks
@@ -154,15 +156,24 @@ def _call_function(
     assert op.instruction.call
     inlines = bool(declared and declared.is_definition and declared.linkage not in REPLACEABLE)
     inlines &= not (declared and declared.name in op.machine.world.opaque)
+    earlier = len(op.machine.memory.objects)
     given = [
         _by_value(op, lanes, each, inlines) if "byval" in each else lanes
         for lanes, each in zip(arguments, marks, strict=False)
     ]
     if "nsz" in op.flags:
         given = [[flip_zero(op, lane) for lane in lanes] for lanes in given]
-    if declared and inlines:
-        _note_what_running_it_misses(op, declared, given)
+    if (
+        declared
+        and declared.is_definition
+        and _convention(declared.qualifiers) != _convention(op.instruction.call.convention)
+    ):
+        op.machine.not_modelled("a call has another convention than its callee")
+    if inlines:
+        _note_tail_call(op, given)
     result = inline(declared, given) if declared and inlines else None
+    if result is not None and not op.machine.world.program_start:
+        op.machine.memory.end_frame(earlier)
     if result is None:
         result = UnknownCall(op, op.instruction.call, declared).run(given, marks, [] if declared else callee)
         # An unknown pointer is never a local, so the model could not keep this promise.
@@ -236,7 +247,7 @@ def landing_pad(op: Operation, clauses: list[Lanes], exception: Lanes) -> Lanes:
     catches_all = any(isinstance(lane, Pointer) and lane.is_null is TRUE for each in clauses for lane in each)
     if clauses and not (catches_all and "filter" not in op.instruction.detail):
         op.machine.proof_gaps.add("which exceptions a `landingpad` catches is not modelled")
-    op.machine.handlers.add("catch" if clauses else "cleanup")
+    op.machine.handlers["catch" if clauses else "cleanup"] += 1
     return exception if op.type == EXCEPTION else op.machine.responses("exception", op.type, op.machine.event_count)
 
 

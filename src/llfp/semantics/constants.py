@@ -6,6 +6,7 @@ from itertools import chain
 
 from llfp.errors import UnsupportedError
 from llfp.ir import print_value
+from llfp.ir.layout import DataLayout
 from llfp.ir.model import (
     REPLACEABLE,
     Aggregate,
@@ -61,12 +62,12 @@ def _globals_in(value: Value | None) -> Iterator[str]:
             yield from chain.from_iterable(map(_globals_in, value.instruction.operands))
 
 
-def _with_contents(module: Module, name: str) -> str:
-    """A constant's name, with its value and those of the constants that it leads to."""
+def _with_contents(module: Module, name: str, layout: DataLayout) -> str:
+    """A constant's name, with its size and value and those of the constants that it leads to."""
     reached, values = [name], []
     for each in reached:
         if (variable := module.globals.get(each)) and variable.constant and variable.initializer:
-            values.append(print_value(variable.initializer))
+            values += [str(layout.alloc_size(variable.type)), print_value(variable.initializer)]
             reached += [other for other in dict.fromkeys(_globals_in(variable.initializer)) if other not in reached]
     return " ".join([name, *values])
 
@@ -85,7 +86,9 @@ def _address_of(machine: Machine, module: Module, name: str, evaluate: Evaluate)
     initializer = variable.initializer if is_final else None
     fixed = variable.constant and initializer is not None
     # Two constants of one name but other contents are different objects.
-    block = machine.world.block_of(_with_contents(module, name) if fixed else name, variable.constant)
+    block = machine.world.block_of(
+        _with_contents(module, name, machine.world.layout) if fixed else name, variable.constant
+    )
     pointer, layout = memory.pointer(block), machine.world.layout
     if block not in memory.objects:
         align = variable.align or layout.alignment(variable.type)

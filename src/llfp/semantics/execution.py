@@ -234,12 +234,9 @@ class _Frame:
         # Which memory is "argmem" differs from frame to frame, so only a ban on all of it carries over.
         machine.ruled_out |= own.difference(*(kind for kind in (READS, WRITES) if not own >= kind))
         machine.functions_run.add(callee)
-        earlier = len(machine.memory.objects)
         result = _Frame(machine, callee, self.limits, callers).run(arguments)
         machine.step, machine.reach, machine.ruled_out = saved
         machine.instruction = machine.step.instruction
-        if not machine.world.program_start:
-            machine.memory.end_frame(earlier)
         if machine.caught:
             machine.reach &= ~any_(each.reach for each in machine.caught[caught:])
         return result

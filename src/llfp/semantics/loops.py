@@ -18,7 +18,7 @@ from typing import NamedTuple
 from llfp.errors import UnsupportedError
 from llfp.ieee.formats import ALL, NAN
 from llfp.ir.cfg import Loop
-from llfp.ir.model import Function, Instruction, Local, Scalar, Verbatim
+from llfp.ir.model import Function, Instruction, Local, Scalar, Value, Verbatim
 from llfp.ir.types import IntType, PointerType, Type, VectorType, scalar_of
 from llfp.semantics import libc
 from llfp.semantics.accesses import as_writes, extent, fetch, lane_offsets, the_pointer
@@ -68,6 +68,24 @@ def _may_free(function: Function, instruction: Instruction) -> bool:
         return False
     declared = function.module.functions.get(name)
     return "frees memory" not in ruled_out(instruction.call.attributes, declared.attributes if declared else {})
+
+
+def _may_let_out(instruction: Instruction) -> bool:
+    """Whether it may turn a pointer into something else, as even a call that writes nothing may."""
+    if instruction.call and not (instruction.callee_name or "").startswith("llvm."):
+        return any(isinstance(each, PointerType) for operand in instruction.operands for each in _lanes_of(operand))
+    return instruction.opcode == "ptrtoint"
+
+
+def _lanes_of(operand: Value) -> tuple[LaneType, ...]:
+    return () if isinstance(operand, Verbatim) else lane_types(operand.type)
+
+
+def _may_stray(function: Function, instruction: Instruction) -> bool:
+    """Whether it may take a pointer out of its object."""
+    if instruction.call:
+        return function.module.defines(instruction.callee_name or "") or not instruction.callee_name
+    return instruction.opcode == "getelementptr" and "inbounds" not in instruction.flags
 
 
 class CutLoop:
@@ -182,8 +200,8 @@ class CutLoop:
             if self.writes_memory and not scene.writes_memory:
                 machine.proof_gaps.add("only the target's loop writes memory")
             self.writes_memory, self.frees_memory = scene.writes_memory, scene.frees_memory
-        memory.may_stray |= any(each.opcode == "getelementptr" and "inbounds" not in each.flags for each in self.body)
-        if self.writes_memory or any(each.opcode == "ptrtoint" for each in self.body):
+        memory.may_stray |= any(_may_stray(self.function, each) for each in self.body)
+        if self.writes_memory or any(map(_may_let_out, self.body)):
             self._give_up_privacy()
         anew = {place: self._any_value(place, each.type, state[place], guesses) for place, each in variables.items()}
         if machine.is_source:
@@ -217,7 +235,7 @@ class CutLoop:
             if each.call or each.opcode in ("store", "ptrtoint")
             if not (each.callee_name or "").startswith(LIFETIME) and not self._stays_private(each)
             for operand in (each.operands[:1] if each.opcode == "store" else each.operands)
-            for lane in (() if isinstance(operand, Verbatim) else lane_types(operand.type))
+            for lane in _lanes_of(operand)
         )
         for block in self._exposed_locals():
             memory.lose_track_of(block, leaks)
@@ -279,7 +297,7 @@ class CutLoop:
             if guess(" keeps its lead", keeps_its_lead):
                 # Only where it holds at first, so that the first value is not ruled out.
                 self.machine.assumptions.append(
-                    ~(start.poison | keeps_its_lead(start.bits)) | shared.poison | keeps_its_lead(bits)
+                    start.poison | ~keeps_its_lead(start.bits) | shared.poison | keeps_its_lead(bits)
                 )
         return Int(resize(bits, start.bits.sort, signed=bool(partner and partner.is_signed)), shared.poison)
 

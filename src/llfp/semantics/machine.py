@@ -5,6 +5,7 @@ There is one state for all paths: each effect is recorded under the condition on
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -132,8 +133,8 @@ class Machine:
         """Conditions on which the model is stricter than LLVM, so that an input that meets one refutes nothing."""
         self.callee_promises: set[tuple[str, int, str, str]] = set()
         """What is promised of each unknown callee: its name, the argument's number or 0, the attribute, its value."""
-        self.handlers: set[str] = set()
-        """The kinds of `landingpad` that are reached."""
+        self.handlers = Counter[str]()
+        """How many of each kind of `landingpad` are reached."""
         self.functions_run = {function}
         self.choices_before_loop: list[int] = []
         """For each loop that is cut at its header, how many choices had been made by then."""

@@ -35,7 +35,7 @@ class Memory(Contents):
         self.accessed: set[Term] = set()
         """The blocks."""
         self.parameters_lost: set[int | None] = set()
-        """Those that had been let out when a pointer from elsewhere was used, which may be based on them."""
+        """Those that have been let out, and may since have been used by a call or through a pointer from elsewhere."""
 
     def fingerprint(self, sees: BlockTest) -> Term:
         """A term that is equal on two sides that have made the same writes to these blocks in the same order."""
@@ -84,9 +84,15 @@ class Memory(Contents):
 
     def follow(self, pointer: Pointer) -> Pointer:
         """A pointer that is about to be used. One from memory or from a call may be to a local that has escaped."""
-        if self.parameters_let_out and any(map(_is_from_elsewhere, arms(pointer.block))):
-            self.parameters_lost |= self.parameters_let_out
+        self.may_be_parameter(pointer)
         return replace(pointer, block=map_blocks(pointer.block, self._or_escaped)) if self.captured else pointer
+
+    def may_be_parameter(self, pointer: Pointer) -> bool:
+        """Whether a pointer that is being used may be a parameter that has come back. If so, that is noted."""
+        if not (self.parameters_let_out and any(map(_is_from_elsewhere, arms(pointer.block)))):
+            return False
+        self.parameters_lost |= self.parameters_let_out
+        return True
 
     def _or_escaped(self, block: Term) -> Term:
         if not _is_from_elsewhere(block):

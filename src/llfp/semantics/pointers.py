@@ -64,6 +64,8 @@ def restore_stack(op: Operation, token: Lanes) -> Lanes:
     for local in machine.memory.objects:
         if local >= max(LOCAL_BLOCKS, first.value or local + 1):
             _set_dead(machine, local, TRUE, TRUE)
+            if local in machine.memory.shared_numbers:
+                machine.memory.overwrite(machine.reach, partial(same_block, machine.memory.pointer(local).block), None)
     return []
 
 

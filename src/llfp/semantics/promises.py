@@ -74,6 +74,7 @@ def capture(
     machine: Machine, pointer: Pointer, when: Term = TRUE, kept: frozenset[str] = WHOLLY, by_returning: bool = False
 ) -> None:
     """Hold it against a parameter's `captures` that these components of the pointer are kept."""
+    machine.memory.may_be_parameter(pointer)
     forbidden = any_(
         equals(pointer.parameter, number)
         for number, marks in _numbered(machine)
@@ -97,7 +98,9 @@ def touch(machine: Machine, pointer: Pointer, verb: str, condition: Term) -> Non
     if machine.ruled_out:
         through_parameter = ~equals(pointer.parameter, 0)
         machine.does(f"{verb} argmem", condition & through_parameter)
-        machine.does(f"{verb} other", condition & ~through_parameter & is_shared(pointer.block))
+        is_excused = machine.is_source and f"{verb} argmem" not in machine.ruled_out
+        if not (is_excused and machine.memory.may_be_parameter(pointer)):
+            machine.does(f"{verb} other", condition & ~through_parameter & is_shared(pointer.block))
         machine.does(f"{verb} errnomem", condition & equals(pointer.block, ERRNO_BLOCK))
     for attribute in ("readnone", "readonly" if verb == "writes" else "writeonly"):
         if (marked := based_on(machine, pointer, attribute)) is not FALSE:

@@ -23,8 +23,12 @@ def _is_repeatable(instruction: Instruction) -> bool:
 
 def _tests_at_top(loop: Loop) -> bool:
     inside, end = {block.name for block in loop.blocks}, loop.header.instructions[-1]
+    around = loop.parent
+    while around and around.header.name not in end.labels:
+        around = around.parent
     return (
         end.opcode == "br"
+        and not around  # its branch would be the end of that loop's turn too
         and sorted(label in inside for label in end.labels) == [False, True]
         and len(loop.latches) == 1
         and inside.issuperset(loop.latches[0].instructions[-1].labels)

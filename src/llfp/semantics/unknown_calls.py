@@ -99,6 +99,8 @@ class UnknownCall:
         lanes = [lane for each in (*arguments, callee) for lane in each]
         values = [memory.lend(lane) if isinstance(lane, Pointer) else lane for lane in lanes]
         self._note_promises(marks)
+        if self.possible & _OF_OTHERS:
+            memory.parameters_lost |= memory.parameters_let_out
         if not self.possible & WRITES - {"writes argmem"}:
             self.acts_outside = any_(outlives_return(each.block) & ~is_constant(each.block) for each, _ in pointers)
         written = len(memory.history)

@@ -1,0 +1,17 @@
+define void @g(ptr  %p) {
+  store i32 1, ptr %p
+  ret void
+}
+define void @f(ptr %p) {
+  call void @g(ptr %p)
+  ret void
+}
+; ---- becomes
+define void @g(ptr readonly %p) {
+  store i32 1, ptr %p
+  ret void
+}
+define void @f(ptr %p) {
+  call void @g(ptr %p)
+  ret void
+}

@@ -1,0 +1,13 @@
+@c = constant [4 x i32] zeroinitializer
+declare void @h(ptr)
+define void @f() {
+  call void @h(ptr @c)
+  ret void
+}
+; ---- becomes
+@c = constant [1 x i32] zeroinitializer
+declare void @h(ptr)
+define void @f() {
+  call void @h(ptr @c)
+  ret void
+}

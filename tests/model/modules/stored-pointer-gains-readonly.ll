@@ -1,0 +1,15 @@
+@v = global ptr null
+declare void @w()
+define void @f(ptr  %p) {
+  store ptr %p, ptr @v
+  call void @w()
+  ret void
+}
+; ---- becomes
+@v = global ptr null
+declare void @w()
+define void @f(ptr readonly %p) {
+  store ptr %p, ptr @v
+  call void @w()
+  ret void
+}
