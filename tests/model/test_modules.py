@@ -10,6 +10,14 @@ from llfp import ir
 from llfp.check import judgement
 from llfp.check.decide import decide
 from llfp.check.result import Options
+from llfp.semantics.rules import Rules
+
+OPTIONS = {
+    "nan-bits-argument": {"rules": Rules(nan_bits="ignore")},
+    "nan-bits-result": {"rules": Rules(nan_bits="ignore")},
+    "no-poison-callee": {"poison_inputs": False},
+    "ulp-fold": {"max_ulp": 0},
+}
 
 
 @pytest.mark.parametrize("stepwise", [False, True], ids=["whole", "stepwise"])
@@ -17,5 +25,5 @@ from llfp.check.result import Options
 def test_no_wrong_verdict(file, stepwise, monkeypatch):
     monkeypatch.setattr(judgement, "is_long", lambda _: stepwise)
     source, target = (ir.parse(text).functions["f"] for text in file.read_text().split("; ---- becomes"))
-    verdict = decide(source, target, Options(timeout=2)).verdict
+    verdict = decide(source, target, Options(timeout=2, **OPTIONS.get(file.stem, {}))).verdict
     assert verdict != "incorrect" if file.name.startswith("right-") else not verdict.is_right

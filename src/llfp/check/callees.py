@@ -4,9 +4,14 @@ If a callee's target refines its source, the source may call the target's callee
 call one function, whose body need not be known.
 """
 
+from llfp.ir.callgraph import reached_instructions
 from llfp.ir.model import Function
+from llfp.ir.types import FloatType
 from llfp.semantics.behaviours import ruled_out
 from llfp.semantics.environment import declared_denormal_modes
+from llfp.semantics.floating import MASK_SWITCHES
+from llfp.semantics.rules import Rules
+from llfp.semantics.values import has_several_encodings, lane_types
 
 _QUICK = 300  # instructions
 
@@ -29,16 +34,34 @@ def _may_recurse(function: Function) -> bool:
     return False
 
 
-def shared_callees(source: Function, target: Function) -> dict[str, Function]:
+def _is_like_unknown(callee: Function, caller: Function) -> bool:
+    """Whether it does no more than an unknown function may. That one uses the environment only as its attributes say,
+    and takes and gives only canonical numbers."""
+    is_strict = "strictfp" in callee.attributes or "strictfp" in caller.attributes
+    if is_strict and any("inaccessiblemem" in each for each in ruled_out(callee.attributes)):
+        return False
+    types = (callee.return_type, *(each.type for each in callee.parameters))
+    lanes = (lane for each in types for lane in lane_types(each))
+    return not any(isinstance(each, FloatType) and has_several_encodings(each.format) for each in lanes)
+
+
+def shared_callees(source: Function, target: Function, rules: Rules) -> dict[str, Function]:
     """The target's definitions of the functions that both sides call, and that have kept their types."""
+    if not (names := set(_defined_callees(source)) & set(_defined_callees(target)) - {source.name, target.name}):
+        return {}
+    if rules.nan_bits != "compare" or any(each.callee_name in MASK_SWITCHES for each in reached_instructions(source)):
+        return {}  # more of a callee's behaviour may then show than its own proof is about
     if declared_denormal_modes(source.attributes) != declared_denormal_modes(target.attributes):
         return {}  # a callee may inherit them
     gained = ruled_out(target.attributes) - ruled_out(source.attributes)
     if gained & {"never returns", "recurses"} and _may_recurse(target):
         return {}  # each function of a cycle would take it from the next
-    names = set(_defined_callees(source)) & set(_defined_callees(target)) - {source.name, target.name}
     pairs = ((source.module.functions[name], target.module.functions[name]) for name in sorted(names))
-    return {theirs.name: theirs for ours, theirs in pairs if _type(ours) == _type(theirs)}
+    return {
+        theirs.name: theirs
+        for ours, theirs in pairs
+        if _type(ours) == _type(theirs) and _is_like_unknown(theirs, source)
+    }
 
 
 def are_quick_to_run(function: Function) -> bool:

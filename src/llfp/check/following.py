@@ -181,7 +181,7 @@ class FollowingSides(Sides):
             number = self._equal(number, where)
         theirs, turn = self._floats.get(number) or self._floats.get(unflipped) or (None, 0)
         if theirs is None or turn > _turn(self.source):
-            return lane.with_number(number)
+            return replace(lane, number=number)
         number = self._as_theirs(number, theirs.number, where) if number.depends & SOURCE_CHOICE else number
         is_nan = where & floats.is_nan(number)
         sign = self._as_theirs(lane.nan_sign, theirs.nan_sign, is_nan)

@@ -2,6 +2,7 @@
 
 from itertools import combinations
 
+from llfp.check.identity import is_unchanged
 from llfp.check.merging import standalone
 from llfp.check.obligations import Obligation
 from llfp.check.prover.ladder import Ladder
@@ -33,7 +34,7 @@ def _adds_noalias(sides: Sides) -> bool:
 
 
 def _has_fpmath(side: Machine) -> bool:
-    return any("fpmath" in each.metadata for each in side.function.instructions())
+    return any("fpmath" in each.metadata for function in side.functions_run for each in function.instructions())
 
 
 def _promises_made(side: Machine) -> set[tuple[str, str]]:
@@ -85,9 +86,26 @@ def _other_layout(sides: Sides) -> list[str]:
     return ["the two modules have different data layouts"] if matters else []
 
 
+def _mixed_strictness(sides: Sides) -> list[str]:
+    """The environment is followed only if the function under check is strict."""
+    for side in () if sides.world.strict else (sides.source, sides.target):
+        if (side.reads_flags or side.unknown_calls) and any(
+            "strictfp" in each.attributes for each in side.functions_run - {side.function}
+        ):
+            return ["a function that is not strictfp runs one that is"]
+    return []
+
+
+def _changes_plain_callee(sides: Sides) -> bool:
+    """Whether strict code runs a changed function that is not strict, and so may raise what it likes."""
+    ours = {each.name: each for each in sides.source.functions_run}
+    plain = (each for each in sides.target.functions_run - {sides.target.function} if "strictfp" not in each.attributes)
+    return sides.world.strict and any(each.name in ours and not is_unchanged(ours[each.name], each) for each in plain)
+
+
 def proof_gaps(sides: Sides) -> list[str]:
     source, target = sides.source, sides.target
-    gaps = sorted(source.proof_gaps | target.proof_gaps) + _other_layout(sides)
+    gaps = sorted(source.proof_gaps | target.proof_gaps) + _other_layout(sides) + _mixed_strictness(sides)
     if (target.unknown_callees or target.choices_before_loop) and _adds_noalias(sides):
         gaps.append("the target adds `noalias`, which is not checked across calls or turns of a loop")
     if target.handlers["catch"] < source.handlers["catch"] and target.handlers["cleanup"] > source.handlers["cleanup"]:
@@ -150,7 +168,7 @@ def _renamed_symbol(source: Function, target: Function) -> str | None:
 
 def refutation_gaps(sides: Sides) -> list[str]:
     source, target = sides.source, sides.target
-    gaps = sorted(source.refutation_gaps | target.refutation_gaps) + _other_layout(sides)
+    gaps = sorted(source.refutation_gaps | target.refutation_gaps) + _other_layout(sides) + _mixed_strictness(sides)
     for name in sorted(source.unknown_callees ^ target.unknown_callees):
         if _is_library(sides, name):
             gaps.append(f"the library function {display_name(name)} is not modelled")
@@ -159,6 +177,8 @@ def refutation_gaps(sides: Sides) -> list[str]:
             gaps.append(f"the target promises more of {display_name(name)}, which LLVM may know to hold")
     if len(source.memory.shared_numbers) != len(target.memory.shared_numbers):
         gaps.append("their locals do not correspond")
+    if _changes_plain_callee(sides):
+        gaps.append("a callee that is not strictfp has changed, and promises nothing about its flags")
     if _may_know_its_callers(sides):
         gaps.append("the function is internal, and the target may rely on how it is called")
     if alias := _renamed_symbol(source.function, target.function):

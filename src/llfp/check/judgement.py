@@ -8,6 +8,7 @@ from llfp.check.prover.ladder import Ladder
 from llfp.check.result import Options, Result, Verdict
 from llfp.check.sides import Sides, world_of
 from llfp.check.stepwise import find_stepwise, is_long
+from llfp.ir.callgraph import reached_instructions
 from llfp.ir.model import REWRITE_FLAGS, Function, Instruction
 from llfp.terms.term import FALSE
 
@@ -70,10 +71,12 @@ def _with_licences(source: Function, target: Function, options: Options, ladder:
 
 def judge(source: Function, target: Function, options: Options, ladder: Ladder, explain: bool = True) -> Result:
     """Without `explain`, a wrong pair may be left as unknown."""
-    source_is_free = any(map(_is_free, source.instructions()))
-    target_has_powi = any(map(_is_powi, target.instructions()))
+    source_is_free = any(map(_is_free, reached_instructions(source)))
+    target_has_powi = any(map(_is_powi, reached_instructions(target)))
     has_licences = source_is_free or target_has_powi
     finding = find_stepwise(source, target, options, ladder, explain and not has_licences) if is_long(source) else None
+    if finding and has_licences and options.max_ulp is not None and finding.sides.world.folding_error:
+        finding = None  # the constants' errors are yet to be bounded
     if (
         not (finding and finding.proved)
         and has_licences
@@ -83,6 +86,6 @@ def judge(source: Function, target: Function, options: Options, ladder: Ladder, 
     result = result_of(finding or find(source, target, options, ladder, explain))
     if result.verdict is Verdict.ALLOWED and not source_is_free and target_has_powi:
         return _result(Verdict.UNKNOWN, "the target adds a `powi`, which need not be correctly rounded", result.method)
-    if result.verdict is Verdict.INCORRECT and any(each.flags & REWRITE_FLAGS for each in source.instructions()):
+    if result.verdict is Verdict.INCORRECT and any(each.flags & REWRITE_FLAGS for each in reached_instructions(source)):
         return replace(result, reason=f"{result.reason}; no rewrite flag licenses that")
     return result

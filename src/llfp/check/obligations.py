@@ -55,7 +55,7 @@ def refines(source: Lane, target: Lane, nan_bits: bool = True) -> tuple[Term, li
         if nan_bits and same is not FALSE:
             same &= implies(target.is_nan, all_(eq(a, b) for a, b, _ in wishes[1:]))
         if has_several_encodings(source.format) and not (source.stored is None and target.stored is None):
-            odd = (extract(each.bits, 63, 1 if each.format.width > 64 else 65) for each in (source, target))
+            odd = (extract(each.bits, 63, 2 if each.format.width > 64 else 65) for each in (source, target))
             same &= eq(*odd) | (FALSE if nan_bits else target.is_nan)
         if source.stored is not None and has_several_encodings(source.format):
             wishes.insert(0, Wish(source.stored, target.bits))
@@ -137,9 +137,7 @@ class _Builder:
         if a is b:
             return
         names = ("rounding mode", *DENORMAL_NAMES, *(f"{name} trap" for name in EXCEPTION_NAMES))
-        for name, x, y in zip(
-            names, (a.rounding, *a.denormals, *a.enabled), (b.rounding, *b.denormals, *b.enabled), strict=True
-        ):
+        for name, x, y in zip(names, a.modes, b.modes, strict=True):
             if x is not y:
                 yield Obligation("mode", applies, eq(x, y), events, detail=name)
         if not self.world.strict:

@@ -9,6 +9,7 @@ from llfp.check.prover.ladder import Ladder
 from llfp.check.prover.search import Search, pin
 from llfp.check.prover.witness import Counterparts, default_for
 from llfp.check.result import Options
+from llfp.ir.callgraph import reached_instructions
 from llfp.ir.model import Function
 from llfp.semantics.execution import Limits, execute
 from llfp.semantics.machine import Machine
@@ -18,7 +19,7 @@ from llfp.terms.term import FALSE, SOURCE_CHOICE, TARGET_CHOICE, Term
 
 
 def world_of(source: Function, target: Function, options: Options, ladder: Ladder | None = None) -> World:
-    callees = [each.callee_name or "" for side in (source, target) for each in side.instructions()]
+    callees = [each.callee_name or "" for side in (source, target) for each in reached_instructions(side)]
     canonicalises = any(name.startswith("llvm.canonicalize") for name in callees)
     deadline = (
         ladder.deadline - ladder.remaining() / 4 if ladder else math.inf

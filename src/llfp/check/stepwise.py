@@ -45,7 +45,7 @@ def find_stepwise(
     """A proof, a counterexample if `explain`, or the callee that a proof waits for. None if there is none of these.
 
     `met` are the functions that the whole proof has come upon. It needs them all, so each is taken as right."""
-    world, callees = world_of(source, target, options, ladder), shared_callees(source, target)
+    world, callees = world_of(source, target, options, ladder), shared_callees(source, target, options.rules)
     world.rotates = _seems_rotated(source, target) and options.rules.input_flush == "required"
     if not callees:
         return _with_some_libm(world, target, ladder.part(2 / 3), explain)
@@ -54,7 +54,7 @@ def find_stepwise(
         return finding
     if not (finding := _with_some_libm(replace(world, opaque=callees), target, ladder.part(1 / 2), explain=False)):
         return None if is_small else _with_some_libm(world, target, ladder.part(2 / 3), explain)
-    met = met or {source.name}
+    met, options = met or {source.name}, replace(options, poison_inputs=True)  # a caller may pass poison
     for name, theirs in callees.items():
         if name in met or is_unchanged(ours := source.module.functions[name], theirs):
             continue

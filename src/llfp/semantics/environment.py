@@ -59,6 +59,10 @@ class Environment(NamedTuple):
     """What is sure to have been raised with its trap enabled. Clearing a flag does not undo that."""
     may_trap: Flags = NO_FLAGS
 
+    @property
+    def modes(self) -> tuple[Term, ...]:
+        return self.rounding, *self.denormals, *self.enabled
+
     @staticmethod
     def default() -> Environment:
         ieee = (constant(2, IEEE),) * len(DENORMAL_NAMES)

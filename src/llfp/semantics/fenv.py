@@ -58,7 +58,7 @@ def _read_flags(op: Operation) -> Flags:
 
 
 def _pack(environment: Environment, flags: Flags | None) -> Term:
-    return join((environment.rounding, *environment.denormals, *environment.enabled, *(flags or ())))
+    return join((*environment.modes, *(flags or ())))
 
 
 def _unpack(state: Term, environment: Environment) -> Environment:

@@ -21,7 +21,7 @@ from llfp.terms import floats
 from llfp.terms.bits import any_, eq, equals, has_class, ite, zero_flip_of
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
-_MASK_SWITCHES = frozenset({"feenableexcept", "fedisableexcept", "feholdexcept"})
+MASK_SWITCHES = frozenset({"feenableexcept", "fedisableexcept", "feholdexcept"})
 _ZERO_SIGN_ONLY_IN_ZERO = ("fadd", "fsub", "fmul", "fma")
 
 
@@ -182,7 +182,7 @@ def _record_exceptions(arithmetic: Arithmetic, poison: Term, violated: Term) -> 
     certain = machine.reach & defined & ~violated if op.exceptions == "strict" or world.hardware else FALSE
     may = raised if poison is FALSE else tuple(each | poison for each in raised)
     machine.environment = machine.environment.raising(only_if(certain, raised), only_if(machine.reach, may))
-    if arithmetic.tiny is not FALSE and not _MASK_SWITCHES.isdisjoint(world.callee_limits):
+    if arithmetic.tiny is not FALSE and not MASK_SWITCHES.isdisjoint(world.callee_limits):
         # An exact tiny result sets no flag, so only code that switches traps is held to keep its trap.
         machine.environment = machine.environment.with_tiny(certain & arithmetic.tiny, machine.reach & arithmetic.tiny)
     if op.exceptions == "strict" and world.strict and _raises_into_memory(op):

@@ -30,7 +30,7 @@ from llfp.semantics.machine import LOOP, Invariant, Machine, depends_on_undef
 from llfp.semantics.private import LIFETIME, Place, place_of, written_through
 from llfp.semantics.values import Float, Int, Lane, Lanes, LaneType, Pointer, lane_types
 from llfp.semantics.world import LOCAL_BLOCKS, LoopScene
-from llfp.terms.bits import boolean, concat, eq, extract, plus, resize, top_bit
+from llfp.terms.bits import all_, boolean, concat, eq, extract, plus, resize, top_bit
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
 _MAY_SPIN, _PROGRESSES, _ENDS = range(3)
@@ -111,7 +111,7 @@ class CutLoop:
         """For each variable that is compared, the source's."""
         self.guesses: list[tuple[str, int, int, Callable[[Lane], Term]]] = []
         """Each with its name, its variable, its lane and its test."""
-        self.rounding = machine.environment.rounding
+        self.modes = machine.environment.modes
         self.dead: dict[int, Term] = {}
 
     def _is_unchanging(self, phi: Instruction) -> bool:
@@ -177,7 +177,7 @@ class CutLoop:
     def enter(self, phis: list[Lanes], value_of: Callable[[str], Lanes], guesses: Guesses) -> list[Lanes]:
         """Arrive for the first time, and give the phis' values in any turn."""
         machine, memory, world = self.machine, self.machine.memory, self.machine.world
-        self.guesses, self.rounding = [], machine.environment.rounding
+        self.guesses, self.modes = [], machine.environment.modes
         self.name = f"{LOOP} {len(machine.choices_before_loop)}"
         self.cells = [cell for local in self.writers for cell in self._cells_of(local, the_pointer(value_of(local)))]
         state, self.dead = self._state(phis), {block: memory.dead.get(block, FALSE) for block in memory.objects}
@@ -339,7 +339,7 @@ class CutLoop:
         for name, place, index, test in self.guesses:
             yield Invariant(name, state[place][index].poison | test(state[place][index]))
         if not self.machine.world.strict:
-            yield Invariant("", eq(self.rounding, self.machine.environment.rounding))
+            yield Invariant("", all_(map(eq, self.modes, self.machine.environment.modes)))
         for block, dead in self.dead.items():
             yield Invariant("", eq(dead, self.machine.memory.dead.get(block, FALSE)))
 

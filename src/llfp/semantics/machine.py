@@ -135,6 +135,8 @@ class Machine:
         """What is promised of each unknown callee: its name, the argument's number or 0, the attribute, its value."""
         self.handlers = Counter[str]()
         """How many of each kind of `landingpad` are reached."""
+        self.callers: tuple[Function, ...] = ()
+        """Of the running function, the outermost first."""
         self.functions_run = {function}
         self.choices_before_loop: list[int] = []
         """For each loop that is cut at its header, how many choices had been made by then."""

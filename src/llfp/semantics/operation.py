@@ -62,11 +62,11 @@ class Operation:
         return self.rules.langref == "22" and not is_as_in_c
 
     def denormal_mode(self, f: Format, of_input: bool) -> Term:
-        """A callee that is `dynamic` runs in the mode of the function under check."""
+        """A callee that is `dynamic` runs in the mode of its caller."""
         hardware = self.machine.world.hardware
         if hardware and f.name in hardware.never_flushes:
             return _DENORMAL_MODES["ieee"]
-        for function in (self.function, self.machine.function):
+        for function in (self.function, *reversed(self.machine.callers), self.machine.function):
             declared = declared_denormal_modes(function.attributes)
             place = of_input + (2 if f is FLOAT and declared[2] else 0)
             if declared[place] != "dynamic":

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from llfp.errors import UnsupportedError
+from llfp.ir.callgraph import reached_instructions
 from llfp.ir.model import Aggregate, Keyword, Scalar, Splat, Value
 from llfp.ir.types import ArrayType, StructType, Type, VectorType
 from llfp.semantics.contents import type_of
@@ -191,4 +192,4 @@ def _takes_a_new_liberty(op: Operation) -> bool:
     """Whether a target may reduce in any order, though nothing in the source may be regrouped."""
     source = op.machine.world.source
     is_free = "reassoc" in op.flags and not op.machine.is_source
-    return is_free and not any("reassoc" in each.flags for each in source.instructions())
+    return is_free and not any("reassoc" in each.flags for each in reached_instructions(source))

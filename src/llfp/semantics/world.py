@@ -11,6 +11,7 @@ from typing import NamedTuple, Protocol
 
 from llfp.ieee.formats import DOUBLE, DOUBLE_DOUBLE, NORM, X87, Format
 from llfp.ieee.targets import TARGETS, Target, target_of
+from llfp.ir.callgraph import reached_instructions
 from llfp.ir.cfg import topological_order
 from llfp.ir.layout import DataLayout
 from llfp.ir.model import Block, Function, Instruction, Local, Verbatim
@@ -128,23 +129,18 @@ class World:
 
     @cached_property
     def calls_c_extremum(self) -> bool:
-        return any(re.fullmatch("fm(in|ax)[fl]?", each.callee_name or "") for each in self.source.instructions())
+        return any(re.fullmatch("fm(in|ax)[fl]?", name) for name in self.callee_limits)
 
     @cached_property
     def callee_limits(self) -> dict[str, list[frozenset[str]]]:
         """What the source rules out at each call of each callee, in the functions that it runs too."""
         limits: dict[str, list[frozenset[str]]] = {}
-        run, functions = {self.source.name: self.source}, self.source.module.functions
-        pending = [self.source]
-        while pending:
-            for instruction in pending.pop().instructions():
-                name = instruction.callee_name or INDIRECT
-                if instruction.call and not (name.startswith("llvm.") or isinstance(instruction.call.callee, Verbatim)):
-                    declared = self.opaque.get(name) or functions.get(name)
-                    limit = ruled_out(instruction.call.attributes, declared.attributes if declared else {})
-                    limits.setdefault(name, []).append(limit)
-                    if declared and name not in self.opaque and name not in run:
-                        pending.append(run.setdefault(name, declared))
+        for instruction in reached_instructions(self.source, apart_from=self.opaque):
+            name = instruction.callee_name or INDIRECT
+            if instruction.call and not (name.startswith("llvm.") or isinstance(instruction.call.callee, Verbatim)):
+                declared = self.opaque.get(name) or self.source.module.functions.get(name)
+                limit = ruled_out(instruction.call.attributes, declared.attributes if declared else {})
+                limits.setdefault(name, []).append(limit)
         return limits
 
     def order_of(self, function: Function) -> list[Block]:
@@ -203,20 +199,24 @@ class World:
                 resize(block, BLOCK_WIDTH), unknown(" offset", self.layout.pointer_width(), "offset"), based_on
             )
         else:
-            lane = self.number(type_, lambda _, width: unknown("", width, "", getattr(type_, "format", None)))
+            lane = self.number(
+                type_,
+                lambda _, width: unknown("", width, "", getattr(type_, "format", None)),
+                is_outside=bool(parameter),
+            )
         return lane.poisoned(unknown(" poison", 1, "rare") if self.poison_inputs or not parameter else FALSE)
 
-    def number(self, type_: LaneType, unknown: Unknown) -> Int | Float:
-        """An arbitrary integer or float."""
+    def number(self, type_: LaneType, unknown: Unknown, is_outside: bool = True) -> Int | Float:
+        """An arbitrary integer or float. One from outside is canonical, but a loop may carry any encoding."""
         assert not isinstance(type_, PointerType)
         if isinstance(type_, IntType):
             return Int(unknown("", type_.width))
         f = type_.format
-        if f is X87 and not self.odd_encodings:
+        if f is X87 and is_outside and not self.odd_encodings:
             packed = unknown("", f.width)
             return Float(floats.from_bits(f, packed), top_bit(packed), extract(packed, 0, f.fraction_bits))
         stored = unknown("", f.stored_width)
-        if f is DOUBLE_DOUBLE:
+        if f is DOUBLE_DOUBLE and is_outside:
             # Only a normal double has room for a second one below its last place.
             high, low = extract(stored, 0, 64), extract(stored, 64, 63)
             low = ite(has_class(floats.from_bits(DOUBLE, high), NORM), low, constant(63, 0))

@@ -21,6 +21,7 @@ from llfp.check.rewrite.judge import Judge, Judgement, Kind
 from llfp.check.rewrite.region import Region
 from llfp.check.sides import Sides
 from llfp.ieee.formats import FINITE, INF, NAN
+from llfp.ir.callgraph import reached_instructions
 from llfp.ir.model import Local
 from llfp.semantics.blocks import Write
 from llfp.semantics.execution import Limits, execute
@@ -277,7 +278,7 @@ class TiedSides(Sides):
     @cached_property
     def _compared_freely(self) -> set[str]:
         """The values whose terms may move to the other side of a comparison."""
-        compares = [each for each in self.world.source.instructions() if each.opcode == "fcmp"]
+        compares = [each for each in reached_instructions(self.world.source) if each.opcode == "fcmp"]
         free = (each for each in compares if each.flags & {"reassoc", "arcp"})
         return {operand.name for each in free for operand in each.operands if isinstance(operand, Local)}
 

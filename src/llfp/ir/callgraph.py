@@ -1,0 +1,19 @@
+"""The functions of a module that a function may run."""
+
+from collections.abc import Container, Iterator
+
+from llfp.ir.model import Function, Global, Instruction
+from llfp.ir.tidying import used_values
+
+
+def reached_instructions(function: Function, apart_from: Container[str] = ()) -> Iterator[Instruction]:
+    """Its own, and those of each definition that it names, directly or not."""
+    pending, seen, module = [function], {function.name}, function.module
+    while pending:
+        for instruction in pending.pop().instructions():
+            yield instruction
+            for value in used_values(instruction):
+                if type(value) is Global and value.name not in seen:
+                    seen.add(value.name)
+                    if value.name not in apart_from and module.defines(value.name):
+                        pending.append(module.functions[value.name])
