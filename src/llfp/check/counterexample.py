@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from llfp.check.causes import Explanation
-from llfp.check.gaps import Doubts
+from llfp.check.doubts import Doubts
 from llfp.check.prover.ladder import Ladder, UndecidedError
 from llfp.check.prover.sampling import encoded, simple_floats
 from llfp.check.prover.search import Refutation, can_be_met

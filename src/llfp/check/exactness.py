@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 
 from llfp.check.causes import Explanation
 from llfp.check.counterexample import replay
-from llfp.check.gaps import Doubts, proof_gaps, refutation_gaps
+from llfp.check.doubts import Doubts
+from llfp.check.gaps import proof_gaps, refutation_gaps
 from llfp.check.prover.ladder import Ladder, UndecidedError
 from llfp.check.prover.witness import default_for
 from llfp.check.result import Options

@@ -191,7 +191,8 @@ class FollowingSides(Sides):
     def _equal(self, term: Term, where: Term) -> Term:
         """A term of the target that is proved equal to this one wherever it counts, or else itself."""
         if self._lookalikes.has(term) or term.depends & UNDEF:
-            self._misses *= not term.classes or not term.args
+            if term.classes and term.args:
+                self._misses = 0  # a float that both sides compute
             return term
         path = set(conjuncts(where))
         for before, equal in self._equals[term]:
@@ -203,7 +204,8 @@ class FollowingSides(Sides):
         self._learn()
         candidates = self._lookalikes.of(term, where)
         equal = next((each for each in candidates if self._prover.rules_out(~eq(term, each), where)), term)
-        self._misses *= equal is term
+        if equal is not term:
+            self._misses = 0
         self._equals[term].append((where, equal))
         self._lookalikes.note([equal])
         return equal

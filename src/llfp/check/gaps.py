@@ -1,27 +1,16 @@
 """Where the model of a pair falls short of its IR, so that a proof or a counterexample would not count."""
 
-from itertools import combinations
-
 from llfp.check.identity import is_unchanged
 from llfp.check.merging import standalone
-from llfp.check.obligations import Obligation
-from llfp.check.prover.ladder import Ladder
-from llfp.check.prover.search import Search
 from llfp.check.sides import Sides
-from llfp.engines.exact import Model
 from llfp.ir import display_name
 from llfp.ir.layout import DataLayout
 from llfp.ir.model import Attributes, Function
-from llfp.ir.tidying import used_names
-from llfp.ir.types import IntType, PointerType, scalar_of
+from llfp.ir.types import PointerType, scalar_of
 from llfp.semantics.attributes import ABOUT_ALIASING, unmodelled_promises
 from llfp.semantics.behaviours import ruled_out
-from llfp.semantics.blocks import arms
 from llfp.semantics.libc import is_known_to_llvm
-from llfp.semantics.machine import RESUME, Machine, UnknownEffects
-from llfp.semantics.values import Float
-from llfp.terms.bits import any_, eq
-from llfp.terms.term import FALSE, Term
+from llfp.semantics.machine import RESUME, Machine
 
 _OF_NO_USE_TO_A_BODY = frozenset({"speculatable", "nocreateundeforpoison", "byval"})
 _LIMITS_USE = frozenset({"readnone", "readonly", "writeonly", "captures", "nocapture"})
@@ -37,7 +26,7 @@ def _has_fpmath(side: Machine) -> bool:
     return any("fpmath" in each.metadata for function in side.functions_run for each in function.instructions())
 
 
-def _promises_made(side: Machine) -> set[tuple[str, str]]:
+def promises_made(side: Machine) -> set[tuple[str, str]]:
     """Those that are not modelled. What a callee says of aliasing comes along if it is inlined."""
     callees = side.functions_run - {side.function}
     inherited = {each for callee in callees for each in unmodelled_promises(callee) if each[0] in ABOUT_ALIASING}
@@ -117,8 +106,8 @@ def proof_gaps(sides: Sides) -> list[str]:
         gaps.append("the target promises more of a pointer that has been let out, and may have come back")
     if _has_fpmath(target) and not _has_fpmath(source):
         gaps.append("the target adds `!fpmath`, whose error is not modelled")
-    if gained := _promises_made(target):
-        gained -= _promises_made(source)
+    if gained := promises_made(target):
+        gained -= promises_made(source)
     return gaps + [f"the target adds `{name}` to {what}, which is not modelled" for name, what in sorted(gained)]
 
 
@@ -137,7 +126,7 @@ def _may_know_its_callers(sides: Sides) -> bool:
     return is_dropped or any(not theirs.attributes.items() <= ours.attributes.items() for ours, theirs in pairs)
 
 
-def _is_library(sides: Sides, name: str) -> bool:
+def is_library(sides: Sides, name: str) -> bool:
     """Whether LLVM may know more of a function than the source declares. Only then would it change a declaration."""
     ours, theirs = (side.function.module.functions.get(name) for side in (sides.source, sides.target))
     if is_known_to_llvm(name) or any(each and _ALLOCATES & each.attributes.keys() for each in (ours, theirs)):
@@ -170,10 +159,10 @@ def refutation_gaps(sides: Sides) -> list[str]:
     source, target = sides.source, sides.target
     gaps = sorted(source.refutation_gaps | target.refutation_gaps) + _other_layout(sides) + _mixed_strictness(sides)
     for name in sorted(source.unknown_callees ^ target.unknown_callees):
-        if _is_library(sides, name):
+        if is_library(sides, name):
             gaps.append(f"the library function {display_name(name)} is not modelled")
     for name in sorted({name for name, *_ in target.callee_promises - source.callee_promises}):
-        if _is_library(sides, name):
+        if is_library(sides, name):
             gaps.append(f"the target promises more of {display_name(name)}, which LLVM may know to hold")
     if len(source.memory.shared_numbers) != len(target.memory.shared_numbers):
         gaps.append("their locals do not correspond")
@@ -190,70 +179,3 @@ def refutation_gaps(sides: Sides) -> list[str]:
         ignored = sorted(each for each in unmodelled_promises(source.function) if each[0] not in harmless)
         gaps += [f"the source's `{name}` on {what} is not modelled" for name, what in ignored]
     return gaps
-
-
-def _library_calls(sides: Sides) -> list[UnknownEffects]:
-    calls = sides.source.unknown_calls + sides.target.unknown_calls
-    known = {name for name in {each.name for each in calls} if _is_library(sides, name)}
-    return [each for each in calls if each.name in known]
-
-
-def _may_decide_a_float(sides: Sides, call: UnknownEffects) -> bool:
-    """Whether the sides call it differently often, or use an integer that it gives, such as a length."""
-    ours, theirs = (
-        [each.name for each in side.unknown_calls].count(call.name) for side in (sides.source, sides.target)
-    )
-    is_used = isinstance(call.instruction.type, IntType) and call.instruction.name in used_names(call.caller)
-    return is_used or ours != theirs
-
-
-def _pointers_alias(sides: Sides) -> Term:
-    """That two unrelated pointers are to the same object, if the source makes promises about aliasing."""
-    promised = (name for name, _ in _promises_made(sides.source))
-    if not sides.source.memory.history or ABOUT_ALIASING.isdisjoint(promised):
-        return FALSE
-    blocks = sorted({arm for each in sides.source.memory.accessed for arm in arms(each)}, key=lambda each: each.order)
-    return any_(eq(a, b) for a, b in combinations(blocks, 2))
-
-
-def _is_about_floats(obligation: Obligation) -> bool:
-    return isinstance(obligation.lanes[0], Float) if obligation.lanes else obligation.kind not in ("defined", "event")
-
-
-class Doubts:
-    """The inputs on which the model may find a fault that the IR does not have."""
-
-    def __init__(self, sides: Sides) -> None:
-        self._sides = sides
-        library, gap = _library_calls(sides), "the library function {} is not modelled"
-        self._always = [
-            *sides.source.doubts,
-            *sides.target.doubts,
-            (_pointers_alias(sides), "only where pointers alias, which the source's metadata may rule out"),
-            *(
-                (
-                    each.reach if _may_decide_a_float(sides, each) else each.changes_memory,
-                    gap.format(display_name(each.name)),
-                )
-                for each in library
-            ),
-        ]
-        # LLVM may know the size or the alignment of an allocation, but that decides no float.
-        self._unless_of_floats = [(each.reach, gap.format(display_name(each.name))) for each in library]
-
-    def __bool__(self) -> bool:
-        return any(condition is not FALSE for condition, _ in self._always + self._unless_of_floats)
-
-    def search(self, ladder: Ladder, excuse: Term = FALSE) -> Search:
-        """The search for a refutation that is beyond doubt."""
-        plain = ~any_(condition for condition, _ in self._unless_of_floats)
-        owed = [
-            each if _is_about_floats(each) else each._replace(applies=each.applies & plain)
-            for each in self._sides.obligations
-        ]
-        return self._sides.search(ladder, owed, any_([excuse, *(condition for condition, _ in self._always)]))
-
-    def about(self, model: Model) -> str:
-        """Why a refutation is not beyond doubt."""
-        doubts = [each for each in self._always + self._unless_of_floats if each[0] is not FALSE]
-        return next((doubt for condition, doubt in doubts if model.holds(condition)), doubts[0][1])

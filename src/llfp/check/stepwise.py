@@ -24,11 +24,10 @@ _LONG = 16  # instructions
 def is_long(function: Function) -> bool:
     """Whether it has many instructions, or may have once its loops and callees are run."""
     instructions = list(function.instructions())
-    has_loop = len(function.blocks) > 2 and bool(loops_that_test_at_top(function))
     return (
         len(instructions) >= _LONG
-        or has_loop
         or any(function.module.defines(each.callee_name or "") for each in instructions)
+        or (len(function.blocks) > 2 and loops_that_test_at_top(function) > 0)
     )
 
 

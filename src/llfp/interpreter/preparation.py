@@ -10,6 +10,7 @@ from llfp.ir.cfg import natural_loops
 from llfp.ir.debug import source_location, subprogram
 from llfp.ir.lazy import LazyDict
 from llfp.ir.model import Block, Function, Instruction, Local
+from llfp.ir.tidying import used_values
 from llfp.ir.types import VOID
 
 
@@ -85,8 +86,6 @@ def _given_to(blocks: Sequence[Block]) -> list[Local]:
         if each.opcode == "phi":
             used += [value for value, label in zip(each.operands, each.labels, strict=True) if label in inside]
         else:
-            used += each.operands
-        if call := each.call:
-            used += [call.callee, *(value for _, values in call.bundles for value in values)]
+            used += used_values(each)
     own = {each.name for each in instructions}
     return [each for each in dict.fromkeys(used) if isinstance(each, Local) and each.name not in own]

@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from llfp.ir.model import Attributes
+from llfp.ir.model import Attributes, Call, Function
 
 LOCATIONS = ("argmem", "inaccessiblemem", "errnomem", "other")
 READS = frozenset(f"reads {location}" for location in LOCATIONS)
@@ -48,3 +48,8 @@ def ruled_out(*attribute_sets: Attributes) -> frozenset[str]:
     if found >= READS | WRITES:
         found.add("synchronises")
     return frozenset(found)
+
+
+def ruled_out_at(site: Call, callee: Function | None) -> frozenset[str]:
+    """By the attributes of a call and of its callee together."""
+    return ruled_out(site.attributes, callee.attributes if callee else {})

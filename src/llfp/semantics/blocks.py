@@ -206,11 +206,11 @@ class Blocks:
         if guard is not FALSE:
             self._frees.append((guard, covers, position))
 
-    def can_be_freed(self, block: Term) -> Term:
-        def on_heap(each: Term) -> Term:
-            return FALSE if each.value in self.objects else self._world.response("on the heap", 1, each, role="rare")
+    def _is_on_heap(self, block: Term) -> Term:
+        return self._world.response("on the heap", 1, block, role="rare")
 
-        return map_blocks(block, on_heap)
+    def can_be_freed(self, block: Term) -> Term:
+        return map_blocks(block, lambda each: FALSE if each.value in self.objects else self._is_on_heap(each))
 
     def is_freed(self, block: Term) -> Term:
         if not self._frees or (on_heap := self.can_be_freed(block)) is FALSE:
@@ -232,8 +232,7 @@ class Blocks:
         """A test of pointers that needs no addresses, unless arithmetic has taken one of them out of its object."""
         if not self.may_stray:
             return usual
-        given = {lane.offset for lanes in self._world.arguments() for lane in lanes if isinstance(lane, Pointer)}
-        suspects = [each for each in pointers if each.offset not in given]
+        suspects = [each for each in pointers if each.offset not in self._world.argument_offsets]
         astray = any_(~equals(each.block, 0) & ~self.dereferenceable(each, 0) for each in suspects)
         if astray is FALSE:
             return usual
@@ -276,7 +275,7 @@ class Blocks:
         if variable.size is not None and block < ESCAPED_BLOCKS and not self._world.program_start:
             number = constant(BLOCK_WIDTH, block)
             writable = eq(self._world.response("read-only", 1, number, role="rare"), boolean(not variable.writable))
-            stays = ~self._world.response("on the heap", 1, number, role="rare")
+            stays = ~self._is_on_heap(number)
             self._machine.assumptions += [equals(self._unknown_size(number), variable.size), writable, stays]
 
     def dereferenceable(self, pointer: Pointer, size: int | Term) -> Term:

@@ -14,7 +14,7 @@ from llfp.semantics import libc
 from llfp.semantics.accesses import the_pointer
 from llfp.semantics.arithmetic import FCMP_PREDICATES
 from llfp.semantics.attributes import constrain, is_same_value, passed_by_value
-from llfp.semantics.behaviours import ruled_out
+from llfp.semantics.behaviours import ruled_out_at
 from llfp.semantics.blocks import locals_in, moved
 from llfp.semantics.copies import private_copy
 from llfp.semantics.machine import Machine
@@ -96,7 +96,7 @@ def resolve(op: Operation) -> bool:
     if (defined := libc.definition_of(name, op.instruction, strict)) is None:
         return False
     op.name = defined
-    op.sets_errno = "writes errnomem" not in ruled_out(call.attributes, declared.attributes if declared else {})
+    op.sets_errno = "writes errnomem" not in ruled_out_at(call, declared)
     if strict:
         op.rounding, op.assumes_rounding = op.machine.environment.rounding, False
         op.exceptions, op.constrained = "strict", True
@@ -135,7 +135,7 @@ def _note_tail_call(op: Operation, arguments: list[Lanes]) -> None:
     """What a callee that is run does with its caller's locals is not watched."""
     machine, site = op.machine, op.instruction.call
     assert site
-    if site.tail in ("tail", "musttail") and op.function is machine.function:
+    if op.is_tail_call:
         passed = (
             lanes for lanes, marks in zip(arguments, site.argument_attributes, strict=False) if "byval" not in marks
         )

@@ -10,7 +10,7 @@ from llfp.ir.model import Function, Instruction, Value, Verbatim
 from llfp.ir.opcodes import FLOAT_BINARY, shape
 from llfp.ir.types import I1, FloatType, IntType, Type, scalar_of
 from llfp.semantics.arithmetic import CLASS_TESTS
-from llfp.semantics.behaviours import ruled_out
+from llfp.semantics.behaviours import ruled_out_at
 from llfp.semantics.calls import is_annotation
 
 
@@ -130,5 +130,5 @@ def may_touch_environment(function: Function, instruction: Instruction) -> bool:
     if is_annotation(name) or (name.startswith("llvm.") and intrinsic_name(name)[5:] in _HARMLESS):
         return False
     declared = function.module.functions.get(name)
-    excluded = ruled_out(call.attributes, declared.attributes if declared else {})
+    excluded = ruled_out_at(call, declared)
     return not excluded >= {"reads inaccessiblemem", "writes inaccessiblemem"}

@@ -10,7 +10,7 @@ from llfp.ieee.formats import INF, NAN, SUB, ZERO, Format
 from llfp.ieee.targets import INEXACT, INVALID, OVERFLOW, UNDERFLOW
 from llfp.semantics import double_double
 from llfp.semantics.accesses import ERANGE, set_errno
-from llfp.semantics.behaviours import ruled_out
+from llfp.semantics.behaviours import ruled_out_at
 from llfp.semantics.environment import IEEE, NO_FLAGS, PRESERVE_SIGN, only_if, union
 from llfp.semantics.exceptions import Build, Rounded
 from llfp.semantics.nans import NAN_RULES, NanResult, may_be_nan, signals_on
@@ -197,7 +197,7 @@ def _raises_into_memory(op: Operation) -> bool:
     declared = op.function.module.functions.get(name)
     if call is None or name.startswith("llvm."):
         return True
-    return "writes inaccessiblemem" not in ruled_out(call.attributes, declared.attributes if declared else {})
+    return "writes inaccessiblemem" not in ruled_out_at(call, declared)
 
 
 def floating(*names: str, **traits_given: Any) -> Callable[[F], F]:

@@ -22,7 +22,7 @@ from llfp.ir.model import Function, Instruction, Local, Scalar, Value, Verbatim
 from llfp.ir.types import IntType, PointerType, Type, VectorType, scalar_of
 from llfp.semantics import libc
 from llfp.semantics.accesses import as_writes, extent, fetch, lane_offsets, the_pointer
-from llfp.semantics.behaviours import WRITES, ruled_out
+from llfp.semantics.behaviours import WRITES, ruled_out_at
 from llfp.semantics.blocks import BlockTest, is_constant, map_blocks, moved
 from llfp.semantics.integers import compare, overflows
 from llfp.semantics.loop_pairing import Body, Partner, pair
@@ -58,16 +58,14 @@ def _may_write(function: Function, instruction: Instruction) -> bool:
     name = instruction.callee_name or ""
     if not instruction.call or name.startswith("llvm."):
         return name.startswith("llvm.") and any(isinstance(each.type, PointerType) for each in instruction.operands)
-    declared = function.module.functions.get(name)
-    return not ruled_out(instruction.call.attributes, declared.attributes if declared else {}) >= WRITES
+    return not ruled_out_at(instruction.call, function.module.functions.get(name)) >= WRITES
 
 
 def _may_free(function: Function, instruction: Instruction) -> bool:
     name = instruction.callee_name or ""
     if not instruction.call or name.startswith("llvm.") or libc.definition_of(name, instruction, False):
         return False
-    declared = function.module.functions.get(name)
-    return "frees memory" not in ruled_out(instruction.call.attributes, declared.attributes if declared else {})
+    return "frees memory" not in ruled_out_at(instruction.call, function.module.functions.get(name))
 
 
 def _may_let_out(instruction: Instruction) -> bool:
@@ -144,18 +142,19 @@ class CutLoop:
         machine, memory = self.machine, self.machine.memory
         if memory.is_dead(start.block) is TRUE:
             return []  # it stays so at the header, and gets new contents when it comes to life
-        stores = {
-            (place_of(each.operands[-1], self.places), each.operands[0].type) if each.opcode == "store" else None: each
-            for each in self.writers[local]
-        }
-        cells = [
-            _Cell(each[0], each[1], moved(start, each[0].offset))
-            for each in stores
-            if each and each[0] and each[0].offset is not None and self._is_whole(moved(start, each[0].offset), each[1])
-        ]
-        spans = sorted((each.place.offset or 0, extent(machine, each.type)) for each in cells)
-        if len(cells) == len(stores) and all(sum(a) <= b[0] for a, b in pairwise(spans)):
-            return cells
+        writers = self.writers[local]
+        if all(each.opcode == "store" for each in writers):
+            stored = dict.fromkeys(
+                (place_of(each.operands[-1], self.places), each.operands[0].type) for each in writers
+            )
+            cells = [
+                _Cell(place, type_, moved(start, place.offset))
+                for place, type_ in stored
+                if place and place.offset is not None and self._is_whole(moved(start, place.offset), type_)
+            ]
+            spans = sorted((each.place.offset or 0, extent(machine, each.type)) for each in cells)
+            if len(cells) == len(stored) and all(sum(a) <= b[0] for a, b in pairwise(spans)):
+                return cells
         memory.private.discard(start.block.value or 0)
         self.given_up.add(local)
         self.writes_memory = True

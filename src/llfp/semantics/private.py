@@ -5,6 +5,7 @@ from typing import NamedTuple
 from llfp.ir.cfg import reverse_postorder
 from llfp.ir.layout import DataLayout
 from llfp.ir.model import Function, Instruction, Local, Scalar, Value
+from llfp.ir.tidying import used_values
 from llfp.ir.types import ArrayType, StructType, VectorType
 
 LIFETIME = "llvm.lifetime."
@@ -60,8 +61,7 @@ def private_places(function: Function, layout: DataLayout) -> dict[str, Place]:
             offset = None if distance is None or base.offset is None else base.offset + distance
             places[each.name] = Place(base.local, offset)
     for each in function.instructions() if places else ():
-        bundled = [value for _, values in each.call.bundles for value in values] if each.call else []
-        for place, operand in enumerate([*each.operands, *bundled]):
+        for place, operand in enumerate(used_values(each)):
             if (found := place_of(operand, places)) and not _only_accesses(each, place):
                 exposed.add(found.local)
     return {name: place for name, place in places.items() if place.local not in exposed}

@@ -10,7 +10,7 @@ from llfp.errors import UnsupportedError
 from llfp.ir.model import Attributes, Call, Function, Verbatim
 from llfp.ir.types import POINTER, VOID, IntType, StructType
 from llfp.semantics import promises
-from llfp.semantics.behaviours import READS, SIDE_EFFECTS, WRITES, ruled_out
+from llfp.semantics.behaviours import READS, SIDE_EFFECTS, WRITES, ruled_out, ruled_out_at
 from llfp.semantics.blocks import BlockTest, arms, is_constant, locals_in, moved, outlives_return, same_block
 from llfp.semantics.contents import type_of
 from llfp.semantics.machine import UNWINDING, UnknownEffects
@@ -41,15 +41,13 @@ class UnknownCall:
         is_recursive = declared is op.machine.function and not op.machine.is_source
         self.label = f"{site.convention} call of @{self.name}".removeprefix("ccc").strip()
         self.attributes = (declared.attributes if declared else {}) | site.attributes
-        self.own = ruled_out(site.attributes, declared.attributes if declared else {})
+        self.own = ruled_out_at(site, declared)
         self.provable = ruled_out(op.machine.function.attributes) - _NOT_BY_INDUCTION if is_recursive else frozenset()
         if isinstance(site.callee, Verbatim) and "sideeffect" in site.callee.text:
             self.own -= WRITES
         self.possible = self._possible_behaviours()
         self.writes = bool(self.possible & WRITES)
         self.result_attributes = (declared.return_attributes if declared else {}) | site.return_attributes
-        self.is_tail = site.tail in ("tail", "musttail") and op.function is op.machine.function
-        """Then it may not touch its caller's locals."""
         self.acts_outside = TRUE
         """Whether it can write more than its caller's locals."""
         self.key: list[Term] = []
@@ -127,7 +125,7 @@ class UnknownCall:
     def _readable(self, pointers: list[Pointer]) -> BlockTest | None:
         tests: list[BlockTest] = []
         if "reads other" in self.possible:
-            tests.append(self.memory.within_reach(locals_too=not self.is_tail))
+            tests.append(self.memory.within_reach(locals_too=not self.op.is_tail_call))
         if "reads errnomem" in self.possible:
             tests.append(_is_errno)
         if "reads argmem" in self.possible:
@@ -164,7 +162,7 @@ class UnknownCall:
             elif behaviour in self.own or "argmem" not in behaviour:
                 reason = f"calls a function that {behaviour}, which an attribute rules out"
                 machine.undefined_if(self._does(behaviour), reason)
-        if self.is_tail and self.possible & {"reads other", "writes other"}:
+        if self.op.is_tail_call and self.possible & {"reads other", "writes other"}:
             held = any_(when for block, when in self.memory.captured.items() if block >= LOCAL_BLOCKS)
             if held is not FALSE:
                 doubt = "a tail call may use a local that has escaped"
@@ -186,7 +184,7 @@ class UnknownCall:
                 machine.undefined_if(accesses, f"calls a function that {verb} through an argument marked otherwise")
             elif accesses is not FALSE:
                 promises.touch(machine, pointer, verb, accesses)
-                if self.is_tail:
+                if self.op.is_tail_call:
                     machine.undefined_if(accesses & ~outlives_return(pointer.block), "is a tail call that uses a local")
                 if verb == "reads":
                     promises.require_initialised(machine, Access(accesses, pointer, constant(width, -1), False))
@@ -219,7 +217,7 @@ class UnknownCall:
         """What the callee may leave changed, besides the memory of its arguments."""
         machine, [position] = self.machine, self.key
         if "writes other" in self.possible:
-            self._change(self._does("writes other"), self.memory.within_reach(locals_too=not self.is_tail))
+            self._change(self._does("writes other"), self.memory.within_reach(locals_too=not self.op.is_tail_call))
         if "writes errnomem" in self.possible:
             self.memory.overwrite(machine.reach & self._does("writes errnomem"), _is_errno, position)
         if "writes inaccessiblemem" in self.possible:

@@ -16,7 +16,7 @@ from llfp.ir.cfg import topological_order
 from llfp.ir.layout import DataLayout
 from llfp.ir.model import Block, Function, Instruction, Local, Verbatim
 from llfp.ir.types import IntType, PointerType, Type
-from llfp.semantics.behaviours import ruled_out
+from llfp.semantics.behaviours import ruled_out_at
 from llfp.semantics.environment import Environment, Unknown
 from llfp.semantics.rotation import rotated
 from llfp.semantics.rules import Rules
@@ -128,6 +128,10 @@ class World:
         return {place + 1: lane.block for place in marked if isinstance(lane := arguments[place][0], Pointer)}
 
     @cached_property
+    def argument_offsets(self) -> set[Term]:
+        return {lane.offset for lanes in self.arguments() for lane in lanes if isinstance(lane, Pointer)}
+
+    @cached_property
     def calls_c_extremum(self) -> bool:
         return any(re.fullmatch("fm(in|ax)[fl]?", name) for name in self.callee_limits)
 
@@ -139,8 +143,7 @@ class World:
             name = instruction.callee_name or INDIRECT
             if instruction.call and not (name.startswith("llvm.") or isinstance(instruction.call.callee, Verbatim)):
                 declared = self.opaque.get(name) or self.source.module.functions.get(name)
-                limit = ruled_out(instruction.call.attributes, declared.attributes if declared else {})
-                limits.setdefault(name, []).append(limit)
+                limits.setdefault(name, []).append(ruled_out_at(instruction.call, declared))
         return limits
 
     def order_of(self, function: Function) -> list[Block]:

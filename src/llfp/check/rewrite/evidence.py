@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from llfp.check.causes import Explanation
 from llfp.check.counterexample import replay
-from llfp.check.gaps import Doubts, refutation_gaps
+from llfp.check.doubts import Doubts
+from llfp.check.gaps import refutation_gaps
 from llfp.check.obligations import Obligation
 from llfp.check.prover.ladder import Ladder, UndecidedError
 from llfp.check.rewrite.balls import Balls, of_float
