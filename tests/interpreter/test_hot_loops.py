@@ -69,3 +69,20 @@ def test_most_turns_are_compiled_and_agree_with_the_processor(native, monkeypatc
     prototype = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_int, ctypes.c_double)
     assert float(run.result.lanes[0].text) == prototype((name, native))(500, 0.3)
     assert len(watched) < run.steps / 4
+
+
+def test_a_dynamic_callee_flushes_as_its_own_caller_does():
+    text = """
+    define float @count(float %x) "denormal-fp-math"="dynamic" {
+    entry: br label %l
+    l: %i = phi i32 [0, %entry], [%j, %l]  %s = phi float [0.0, %entry], [%t, %l]
+       %zero = fcmp oeq float %x, 0.0  %one = uitofp i1 %zero to float  %t = fadd float %s, %one
+       %j = add i32 %i, 1  %c = icmp ult i32 %j, 500  br i1 %c, label %l, label %e
+    e: ret float %t
+    }
+    define float @flushing(float %x) "denormal-fp-math"="preserve-sign" {
+      %r = call float @count(float %x)  ret float %r
+    }
+    define float @f() { %r = call float @flushing(float 0x36A0000000000000)  ret float %r }
+    """
+    assert [lane.text for lane in llfp.run(text, function="f").result.lanes] == ["500.0"]

@@ -40,7 +40,7 @@ class _TurnMachine(RunMachine):
         super().__init__(outer.world, outer.function, SOURCE_CHOICE, outer.environment)
         self.inputs: dict[Term, int] = {}
         """Each with the value that it has now."""
-        self.choices = type(outer.choices)(SOURCE_CHOICE)
+        self.choices, self.callers = type(outer.choices)(SOURCE_CHOICE), outer.callers
 
     @property
     def step_count(self) -> int:

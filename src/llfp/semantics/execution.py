@@ -234,9 +234,9 @@ class _Frame:
         # Which memory is "argmem" differs from frame to frame, so only a ban on all of it carries over.
         machine.ruled_out |= own.difference(*(kind for kind in (READS, WRITES) if not own >= kind))
         machine.functions_run.add(callee)
-        machine.callers = callers
+        machine.callers += (self.function,)
         result = _Frame(machine, callee, self.limits, callers).run(arguments)
-        machine.callers = self.callers
+        machine.callers = machine.callers[:-1]
         machine.step, machine.reach, machine.ruled_out = saved
         machine.instruction = machine.step.instruction
         if machine.caught:
