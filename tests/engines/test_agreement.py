@@ -1,12 +1,12 @@
 """The exact engine, both solvers and the native engine, on the same seeded random terms."""
 
-import time
 from random import Random
 
 import pytest
 from ieee.samples import tiny
 from terms.expressions import Generator, Table
 
+from llfp import clock
 from llfp.engines import native, smt
 from llfp.engines.circuits import lower
 from llfp.ieee.formats import BFLOAT, DOUBLE, FLOAT, HALF, IEEE_FORMATS, QUAD, X87
@@ -19,7 +19,7 @@ both_solvers = pytest.mark.parametrize("z3", [False, True], ids=["bitwuzla", "z3
 
 
 def solve(formula, z3):
-    return smt.solve(lower([formula])[0], time.monotonic() + 120, z3=z3)
+    return smt.solve(lower([formula])[0], clock.now() + 120, z3=z3)
 
 
 def check_rows(table, expression, z3):
@@ -71,7 +71,7 @@ def test_all_agree_on_whether_there_is_a_model(formats, seed=8):
         if formula.value is not None:
             continue
         exists = any(Table.exhaustive(free=8).column(formula))
-        for model in (solve(formula, False), solve(formula, True), native.sweep(formula, time.monotonic() + 120)):
+        for model in (solve(formula, False), solve(formula, True), native.sweep(formula, clock.now() + 120)):
             assert model.holds(formula) if exists else model is None, formula
         answers.append(exists)
     assert set(answers) == {False, True}

@@ -2,7 +2,6 @@ import ctypes
 import platform
 import subprocess
 import sys
-import time
 from itertools import product
 from math import inf
 from random import Random
@@ -11,6 +10,7 @@ import pytest
 from ieee.samples import tiny
 from terms.expressions import Generator, Table
 
+from llfp import clock
 from llfp.engines import native
 from llfp.engines.circuits import lower
 from llfp.ieee.formats import BFLOAT, DOUBLE, FLOAT, HALF, QUAD, X87
@@ -127,7 +127,7 @@ def test_a_sweep_proves_and_refutes():
 def test_the_deadline_holds():
     n = variable(36, Symbol("n"))
     with pytest.raises(TimeoutError):
-        native.sweep(bits.equals(bits.mul(n, n), 2), time.monotonic() + 0.1)
+        native.sweep(bits.equals(bits.mul(n, n), 2), clock.now() + 0.1)
 
 
 def test_what_cannot_be_swept_is_refused():

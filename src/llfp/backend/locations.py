@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from llfp.errors import UnsupportedError
 from llfp.ir import intrinsic_name
-from llfp.ir.layout import DataLayout
+from llfp.ir.layout import layout_of
 from llfp.ir.model import ConstantExpression, Function, Global, Instruction, Local, Scalar, Value
 from llfp.ir.tidying import used_values
 from llfp.ir.types import ArrayType, PointerType, StructType, Type
@@ -60,7 +60,7 @@ class Locations:
     """The pointers of one function."""
 
     def __init__(self, function: Function) -> None:
-        self._module, self._layout = function.module, DataLayout(function.module.data_layout)
+        self._module, self._layout = function.module, layout_of(function.module)
         self._definitions = {each.name: each for each in function.instructions() if each.name}
         self._paths: dict[Instruction, _Path] = {}
         self._origins = {

@@ -2,11 +2,10 @@
 
 import re
 import subprocess
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from llfp import ir
+from llfp import clock, ir
 from llfp.check.advice import gained_licences
 from llfp.check.decide import decide
 from llfp.check.pairing import named_globals
@@ -50,13 +49,13 @@ def blame(
 
 def pass_by_pass(result: Result, pair: tuple[Function, Function], arguments: Sequence[str], options: Options) -> Result:
     """A second try at an undecided pair, within one more time-out. If each change is right, so are all together."""
-    (source, target), deadline = pair, time.monotonic() + options.timeout
+    (source, target), deadline = pair, clock.now() + options.timeout
     if _is_one_pass(arguments) or options.max_ulp is not None:  # errors would add up
         return result
     changes, found = _changes(source, arguments), list[Result]()
     for number, (name, module) in enumerate([*changes, ("the end of the pipeline", "")], 1):
         after = _after(name, module, target) if module else target
-        brief = replace(options, advice=False, unneeded_flags=False, timeout=deadline - time.monotonic())
+        brief = replace(options, advice=False, unneeded_flags=False, timeout=deadline - clock.now())
         if not (step := after and decide(source, after, brief)) or not step.verdict.is_right:
             outcome = f"{step.verdict}: {step.reason}" if step else "a deletion"
             return replace(result, notes=(*result.notes, f"change {number} of {len(changes)}, by {name}, is {outcome}"))

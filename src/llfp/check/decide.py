@@ -1,13 +1,13 @@
 """Checking one pair of functions: its verdict within the time-out, and the advice that goes with it."""
 
 import re
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
+from llfp import clock
 from llfp.check import advice
 from llfp.check.exactness import find
 from llfp.check.identity import is_unchanged
@@ -42,7 +42,7 @@ def _with_flush_caveat(result: Result, source: Function, target: Function, optio
     if input_modes <= {"", "ieee"} or options.rules.input_flush != "required":
         return result
     lenient = replace(options, rules=replace(options.rules, input_flush="optional"))
-    other = find(source, target, lenient, Ladder(min(deadline, time.monotonic() + 1), thorough=False))
+    other = find(source, target, lenient, Ladder(min(deadline, clock.now() + 1), thorough=False))
     if other.proved if result.verdict is Verdict.INCORRECT else other.explanation and result.verdict is Verdict.CORRECT:
         opposite = "right" if other.proved else "wrong"
         caveat = f"; this depends on input flushing being required: with --input-flush optional it is {opposite}"
@@ -57,10 +57,10 @@ def _with_advice(result: Result, source: Function, target: Function, options: Op
         result = replace(result, notes=(*result.notes, *advice.gained_licences(source, target)))
     if not (options.advice if is_wrong else options.unneeded_flags):
         return result
-    deadline = min(deadline, time.monotonic() + _REPAIR_SECONDS) if is_wrong else deadline
+    deadline = min(deadline, clock.now() + _REPAIR_SECONDS) if is_wrong else deadline
 
     def is_right(ours: Function, theirs: Function) -> bool:
-        if time.monotonic() > deadline:
+        if clock.now() > deadline:
             raise TimeoutError
         return judge(ours, theirs, options, Ladder(deadline, thorough=not is_wrong), explain=False).verdict.is_right
 
@@ -73,7 +73,7 @@ def _with_advice(result: Result, source: Function, target: Function, options: Op
 def decide(source: Function, target: Function, options: Options) -> Result:
     """Whether `target` may replace `source`. The result's `file`, `function` and `seconds` are left to the caller."""
     forget()
-    started = time.monotonic()
+    started = clock.now()
     deadline = started + options.timeout * _MARGIN
     try:
         # A bad header is reported when the body is read.
@@ -84,8 +84,8 @@ def decide(source: Function, target: Function, options: Options) -> Result:
             return Result("", "", Verdict.CORRECT, "it is unchanged, as is all that it uses", "identity")
         result = judge(source, target, options, Ladder(deadline, _dumper(options.dump_smt, source)))
         # A further look takes about as long as the first, and must not cost the verdict its time-out.
-        deadline -= 2 * (first_look := time.monotonic() - started)
-        if result.verdict is Verdict.UNKNOWN or time.monotonic() > deadline:
+        deadline -= 2 * (first_look := clock.now() - started)
+        if result.verdict is Verdict.UNKNOWN or clock.now() > deadline:
             return result
         result = _with_flush_caveat(result, source, target, options, deadline)
         if first_look > 4 * _REPAIR_SECONDS:

@@ -1,9 +1,9 @@
 """Whether the target refines the source bit for bit, loops included."""
 
-import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from llfp import clock
 from llfp.check.causes import Explanation
 from llfp.check.counterexample import replay
 from llfp.check.doubts import Doubts
@@ -124,7 +124,7 @@ def settle(sides: Sides, ladder: Ladder, explain: bool = True) -> Finding:
                 return finding
             extent = f"{max(sides.source.step_count, sides.target.step_count):,} steps" if _is_exhausted(sides) else ""
             covered = f"the loops do not run in step, and {extent or f'{bound} turns'} of them show no difference"
-            if extent or deadline - time.monotonic() < 0.75 * allowance or not ladder.thorough:
+            if extent or deadline - clock.now() < 0.75 * allowance or not ladder.thorough:
                 break
             # What is left to try seldom changes the answer, so it gets only part of the time.
             ladder.deadline = deadline - allowance / 2
@@ -145,7 +145,7 @@ def find(source: Function, target: Function, options: Options, ladder: Ladder, e
     if not (sides.source.uses_libm or sides.target.uses_libm):
         return settle(sides, ladder, explain)
     # Any libm may be so much harder that it gets its full time only once the ideal one has been proved.
-    quick = settle(sides, Ladder(min(ladder.deadline, time.monotonic() + _QUICK_SECONDS), ladder.dump), explain=False)
+    quick = settle(sides, Ladder(min(ladder.deadline, clock.now() + _QUICK_SECONDS), ladder.dump), explain=False)
     if quick.proved:
         return quick
     ideal = Sides(replace(world, ideal_libm=True), target, FIRST_LOOK)

@@ -1,5 +1,6 @@
 """Where the model of a pair falls short of its IR, so that a proof or a counterexample would not count."""
 
+from llfp.check.approximations import unchecked_promises
 from llfp.check.identity import is_unchanged
 from llfp.check.merging import standalone
 from llfp.check.sides import Sides
@@ -8,18 +9,11 @@ from llfp.ir.layout import DataLayout
 from llfp.ir.model import Attributes, Function
 from llfp.ir.types import PointerType, scalar_of
 from llfp.semantics.attributes import ABOUT_ALIASING, unmodelled_promises
-from llfp.semantics.behaviours import ruled_out
 from llfp.semantics.libc import is_known_to_llvm
 from llfp.semantics.machine import RESUME, Machine
 
 _OF_NO_USE_TO_A_BODY = frozenset({"speculatable", "nocreateundeforpoison", "byval"})
-_LIMITS_USE = frozenset({"readnone", "readonly", "writeonly", "captures", "nocapture"})
 _ALLOCATES = frozenset({"allockind", "allocsize"})
-
-
-def _adds_noalias(sides: Sides) -> bool:
-    pairs = zip(sides.source.function.parameters, sides.target.function.parameters, strict=True)
-    return any("noalias" in theirs.attributes and "noalias" not in ours.attributes for ours, theirs in pairs)
 
 
 def _has_fpmath(side: Machine) -> bool:
@@ -31,35 +25,6 @@ def promises_made(side: Machine) -> set[tuple[str, str]]:
     callees = side.functions_run - {side.function}
     inherited = {each for callee in callees for each in unmodelled_promises(callee) if each[0] in ABOUT_ALIASING}
     return unmodelled_promises(side.function) | inherited
-
-
-def _rests_on_lost_parameter(sides: Sides) -> bool:
-    """Whether the target limits the use of a parameter, when not every use of it is seen as one."""
-    source, target, lost = sides.source.function, sides.target.function, sides.target.memory.parameters_lost
-    if not lost:
-        return False
-    pairs = enumerate(zip(source.parameters, target.parameters, strict=True), 1)
-    gained = (theirs.attributes.items() - ours.attributes.items() for n, (ours, theirs) in pairs if {n, None} & lost)
-    return any(name in _LIMITS_USE for each in gained for name, _ in each) or any(
-        "argmem" in each for each in ruled_out(target.attributes) - ruled_out(source.attributes)
-    )
-
-
-def _promises_more(ours: Function | None, theirs: Function) -> bool:
-    """Whether a callee has gained a limit on a pointer parameter, or a tail call that may use its locals."""
-
-    def promises(function: Function) -> set[object]:
-        limits = {
-            (number, *each)
-            for number, parameter in enumerate(function.parameters)
-            for each in parameter.attributes.items()
-            if each[0] in _LIMITS_USE or each[0] == "noalias"
-        }
-        has_locals = any(each.opcode == "alloca" for each in function.instructions())
-        tails = (each.callee_name for each in function.instructions() if has_locals and each.call and each.call.tail)
-        return {*limits, *tails}
-
-    return ours is not theirs and not promises(theirs) <= (promises(ours) if ours else set())
 
 
 def _other_layout(sides: Sides) -> list[str]:
@@ -95,15 +60,9 @@ def _changes_plain_callee(sides: Sides) -> bool:
 def proof_gaps(sides: Sides) -> list[str]:
     source, target = sides.source, sides.target
     gaps = sorted(source.proof_gaps | target.proof_gaps) + _other_layout(sides) + _mixed_strictness(sides)
-    if (target.unknown_callees or target.choices_before_loop) and _adds_noalias(sides):
-        gaps.append("the target adds `noalias`, which is not checked across calls or turns of a loop")
+    gaps += unchecked_promises(sides)
     if target.handlers["catch"] < source.handlers["catch"] and target.handlers["cleanup"] > source.handlers["cleanup"]:
         gaps.append("a cleanup runs only if a caller catches the exception")
-    for callee in sorted(target.functions_run - {target.function}, key=lambda each: each.name):
-        if _promises_more(source.function.module.functions.get(callee.name), callee):
-            gaps.append(f"{display_name(callee.name)} gains a promise that is not checked when it is run")
-    if _rests_on_lost_parameter(sides):
-        gaps.append("the target promises more of a pointer that has been let out, and may have come back")
     if _has_fpmath(target) and not _has_fpmath(source):
         gaps.append("the target adds `!fpmath`, whose error is not modelled")
     if gained := promises_made(target):

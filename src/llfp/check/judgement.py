@@ -1,8 +1,8 @@
 """The verdict on one pair: exact if it can be, and otherwise under the licences that the source gives."""
 
-import time
 from dataclasses import replace
 
+from llfp import clock
 from llfp.check.exactness import FIRST_LOOK, Finding, find, settle
 from llfp.check.prover.ladder import Ladder
 from llfp.check.result import Options, Result, Verdict
@@ -64,7 +64,7 @@ def _with_licences(source: Function, target: Function, options: Options, ladder:
     if result and result.verdict is not Verdict.INCORRECT and not differ:
         # No input has told the sides apart, so they may be bit-exact after all.
         patience = ladder.remaining() if result.verdict is Verdict.UNKNOWN else min(ladder.remaining(), _EXACT_SECONDS)
-        if (exact := settle(sides, Ladder(time.monotonic() + patience, ladder.dump), explain=False)).proved:
+        if (exact := settle(sides, Ladder(clock.now() + patience, ladder.dump), explain=False)).proved:
             return result_of(exact)
     return result
 

@@ -5,11 +5,11 @@ Only LLVM's code generator is used, never its optimizer, and the exact engine co
 
 import ctypes
 import sys
-import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from math import inf
 
+from llfp import clock
 from llfp.engines.exact import Model
 from llfp.engines.host import CannotSweep as CannotSweep
 from llfp.engines.host import lower_for_host
@@ -127,7 +127,7 @@ none:
 def sweep(formula: Term, deadline: float) -> Model | None:
     """Values of the variables that make the formula true, or None if there are none.
 
-    Raises `TimeoutError` once `time.monotonic` passes the deadline, and `CannotSweep` unless `can_sweep`.
+    Raises `TimeoutError` once `clock.now` passes the deadline, and `CannotSweep` unless `can_sweep`.
     """
     terms, inputs = _prepare(formula)
     # An input is a number with a field for each variable. The lanes hold consecutive numbers, from a position.
@@ -139,7 +139,7 @@ def sweep(formula: Term, deadline: float) -> Model | None:
     block = Block()
     with _compiled(block, _search_text(block, terms, fields), *[ctypes.c_int64] * 3) as run:
         for visited in range(0, vectors, batch):
-            if time.monotonic() > deadline:
+            if clock.now() > deadline:
                 raise TimeoutError(f"swept {visited / vectors:.0%} of the inputs")
             position = run(visited * stride % vectors * LANES, stride * LANES, min(batch, vectors - visited))
             if position != -1:

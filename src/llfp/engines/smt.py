@@ -1,10 +1,10 @@
 """The SMT engine: Bitwuzla, and Z3 for arithmetic in the formats that Bitwuzla lacks. It takes lowered terms."""
 
-import time
 from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Any
 
+from llfp import clock
 from llfp.engines.circuits import ARITHMETIC
 from llfp.engines.exact import Model
 from llfp.engines.solvers import Z3, Bitwuzla, Solver
@@ -120,7 +120,7 @@ def solve(formula: Term, deadline: float, dump: Callable[[str], None] | None = N
     """A model of the formula, or None if it has none. Raises `TimeoutError` at the deadline, a monotonic time."""
     if formula.value is not None:
         return Model() if formula.value else None
-    milliseconds = int((deadline - time.monotonic()) * 1000)
+    milliseconds = int((deadline - clock.now()) * 1000)
     if milliseconds <= 0:
         raise TimeoutError
     terms = walk([formula])

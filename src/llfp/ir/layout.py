@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from llfp.errors import InputError, UnsupportedError
+from llfp.ir.model import Module
 from llfp.ir.types import ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType
 
 _SIZED = re.compile(r"(p[a-z]*|[ifva])([0-9]{0,8})(?:\(\w+\))?((?::[0-9]{1,8})+)")
@@ -115,3 +116,7 @@ class DataLayout:
                 largest = max(largest, alignment)
             known = self._structs[struct] = offsets, _aligned(size, largest), largest
         return known
+
+
+def layout_of(module: Module) -> DataLayout:
+    return DataLayout(module.data_layout)

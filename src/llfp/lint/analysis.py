@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from llfp.errors import InputError
-from llfp.ir.layout import DataLayout
+from llfp.ir.layout import layout_of
 from llfp.ir.model import Function, Instruction, Local, Module
 from llfp.ir.opcodes import CASTS, INTEGER_BINARY
 from llfp.lint import algebra, environment, nonfinite, signs, strict
@@ -41,7 +41,7 @@ class Analysis:
         self.silenced: list[Finding] = []
         self.errors: list[InputError] = []
         self._module, self._places, self._rules = module, places, rules
-        self._layout = DataLayout(module.data_layout)
+        self._layout = layout_of(module)
         self._wrappers: dict[str, Wrapper | None] = {}
         self._hits: dict[Function, list[Hit]] = {}
         self._for_callers: dict[Function, list[tuple[Hit, int | None]]] = {}

@@ -8,7 +8,7 @@ from itertools import groupby
 
 from llfp.backend.instructions import is_strict
 from llfp.ieee.formats import ALL, DOUBLE, DOUBLE_DOUBLE, FLOAT, INF, NORM, QNAN, QUAD, SNAN, SUB, X87, ZERO, Format
-from llfp.ir.layout import DataLayout
+from llfp.ir.layout import layout_of
 from llfp.ir.model import Function, Instruction, Local, Value
 from llfp.ir.spelling import print_value
 from llfp.ir.types import I1, IntType, VectorType
@@ -80,7 +80,7 @@ class _Tester:
         if f is not DOUBLE_DOUBLE:
             return bits
         module = editor.function.module
-        is_high = DataLayout(module.data_layout).big_endian or module.triple.startswith(("powerpc-", "powerpc64-"))
+        is_high = layout_of(module).big_endian or module.triple.startswith(("powerpc-", "powerpc64-"))
         return self._resized(editor.integer("lshr", bits, 64) if is_high else bits, 64)
 
     @cached_property

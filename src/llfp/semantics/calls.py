@@ -3,104 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cache
-from importlib import import_module
 
 from llfp.errors import UnsupportedError
-from llfp.ieee.rounding import MODE_NAMES
-from llfp.ir.intrinsics import intrinsic_name
-from llfp.ir.model import REPLACEABLE, Attributes, Function, Scalar, Verbatim
-from llfp.semantics import libc
+from llfp.ir.model import REPLACEABLE, Attributes, Function, Scalar
 from llfp.semantics.accesses import the_pointer
-from llfp.semantics.arithmetic import FCMP_PREDICATES
 from llfp.semantics.attributes import constrain, is_same_value, passed_by_value
-from llfp.semantics.behaviours import ruled_out_at
 from llfp.semantics.blocks import locals_in, moved
 from llfp.semantics.copies import private_copy
 from llfp.semantics.machine import Machine
 from llfp.semantics.operation import DEFINITIONS, Operation, whole
+from llfp.semantics.resolution import resolve
 from llfp.semantics.unknown_calls import EXCEPTION, UnknownCall
 from llfp.semantics.value_flags import flip_zero, hold_to_flags
 from llfp.semantics.values import Int, Lanes, Pointer
 from llfp.semantics.world import LOCAL_BLOCKS
-from llfp.terms import floats
 from llfp.terms.term import TRUE
 
 Inline = Callable[[Function, list[Lanes]], Lanes | None]
 """Runs a function of the module, or declines to."""
-
-_CONSTRAINED = "experimental.constrained."
-_TARGETS = ("x86.", "aarch64.", "arm.", "amdgcn.", "nvvm.", "ppc.", "riscv.", "s390.", "wasm.", "loongarch.", "mips.")
-_ONLY_INSTRUCTIONS = frozenset({"select", "freeze", "bitcast", "load", "store", "alloca", "add", "sub", "mul", "fneg"})
-
-
-@cache
-def _defined_name(callee: str) -> tuple[str, bool]:
-    """An intrinsic's name in the table, and whether it is the constrained form."""
-    name = intrinsic_name(callee).removeprefix("llvm.")
-    plain = name.removeprefix(_CONSTRAINED)
-    return "float trunc" if plain == "trunc" else plain, plain != name
 
 
 def is_annotation(callee: str) -> bool:
     return callee.startswith(
         ("llvm.dbg.", "llvm.donothing", "llvm.experimental.noalias.scope.decl", "llvm.pseudoprobe")
     )
-
-
-def _read_metadata_arguments(op: Operation) -> None:
-    for each in op.instruction.operands:
-        if not isinstance(each, Verbatim):
-            continue
-        word = each.text.strip('!"')
-        kind, _, value = word.partition(".")
-        if word == "round.dynamic" and op.constrained:
-            op.rounding, op.assumes_rounding = op.machine.environment.rounding, False
-        elif kind == "round" and value in MODE_NAMES:
-            op.rounding, op.assumes_rounding = floats.mode(MODE_NAMES.index(value)), op.constrained
-        elif kind == "fpexcept" and value in ("ignore", "maytrap", "strict"):
-            op.exceptions = value
-        elif word in FCMP_PREDICATES:
-            op.predicate = word
-        else:
-            raise UnsupportedError(f"the argument {each.text}")
-
-
-def _is_opaque_intrinsic(op: Operation, declared: Function | None) -> bool:
-    """Whether a target's intrinsic may be taken for an unknown function of its arguments."""
-    if not op.name.startswith(_TARGETS) or declared is None or op.machine.world.program_start:
-        return False
-    has_metadata = any(isinstance(each, Verbatim) for each in op.written)
-    return not has_metadata and "convergent" not in declared.attributes
-
-
-def resolve(op: Operation) -> bool:
-    """Set the operation up as the one in the table that its call stands for, if there is one."""
-    call, name = op.instruction.call, op.instruction.callee_name
-    if call is None or name is None:
-        return False
-    declared = op.function.module.functions.get(name)
-    if name.startswith("llvm."):
-        op.name, op.constrained = _defined_name(name)
-        if op.name.startswith("x86."):
-            import_module("llfp.semantics.x86")
-        if op.name not in DEFINITIONS and _is_opaque_intrinsic(op, declared):
-            return False
-        if op.name not in DEFINITIONS or op.name in _ONLY_INSTRUCTIONS:
-            raise UnsupportedError(f"`@{name}`")
-        _read_metadata_arguments(op)
-        return True
-    if (declared and declared.is_definition) or "nobuiltin" in call.attributes:
-        return False
-    strict = "strictfp" in op.function.attributes
-    if (defined := libc.definition_of(name, op.instruction, strict)) is None:
-        return False
-    op.name = defined
-    op.sets_errno = "writes errnomem" not in ruled_out_at(call, declared)
-    if strict:
-        op.rounding, op.assumes_rounding = op.machine.environment.rounding, False
-        op.exceptions, op.constrained = "strict", True
-    return True
 
 
 def _callee(op: Operation, pointer: Lanes) -> Function | None:

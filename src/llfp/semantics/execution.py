@@ -6,11 +6,11 @@ the next pass, so loops unroll one pass at a time, and a loop with a known trip 
 
 from __future__ import annotations
 
-import time
 from dataclasses import replace
 from heapq import heappop, heappush
 from typing import NamedTuple
 
+from llfp import clock
 from llfp.errors import UnsupportedError
 from llfp.ir.cfg import natural_loops
 from llfp.ir.model import Attributes, Block, Function, Instruction, Local, Value, Verbatim
@@ -127,7 +127,7 @@ class _Frame:
 
     def _is_exhausted(self) -> bool:
         machine = self.machine
-        machine.exhausted |= machine.step_count > self.limits.steps or time.monotonic() > machine.world.deadline
+        machine.exhausted |= machine.step_count > self.limits.steps or clock.now() > machine.world.deadline
         return machine.exhausted
 
     def _run_block(self, place: int, edge: Edge) -> list[tuple[int, Edge]]:

@@ -13,7 +13,7 @@ from llfp.ieee.formats import DOUBLE, DOUBLE_DOUBLE, NORM, X87, Format
 from llfp.ieee.targets import TARGETS, Target, target_of
 from llfp.ir.callgraph import reached_instructions
 from llfp.ir.cfg import topological_order
-from llfp.ir.layout import DataLayout
+from llfp.ir.layout import DataLayout, layout_of
 from llfp.ir.model import Block, Function, Instruction, Local, Verbatim
 from llfp.ir.types import IntType, PointerType, Type
 from llfp.semantics.behaviours import ruled_out_at
@@ -96,7 +96,7 @@ class World:
     program_start: bool = False
     """Whether variables still hold their initializers."""
     deadline: float = math.inf
-    """When to stop following loops, by `time.monotonic`."""
+    """When to stop following loops, by `clock.now`."""
     rotates: bool = False
     """Whether loops that test at their top are run as if they tested at their bottom."""
     opaque: Mapping[str, Function] = field(default_factory=dict)
@@ -116,7 +116,7 @@ class World:
 
     @cached_property
     def layout(self) -> DataLayout:
-        return DataLayout(self.source.module.data_layout)
+        return layout_of(self.source.module)
 
     @cached_property
     def restricted(self) -> dict[int, Term]:

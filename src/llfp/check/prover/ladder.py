@@ -1,10 +1,10 @@
 """Finding a model of a formula, by the cheapest means that settles it."""
 
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from llfp import clock
 from llfp.check.prover.abstraction import Abstraction, is_hard
 from llfp.check.prover.context import simplify
 from llfp.check.prover.sampling import Sampler
@@ -39,17 +39,17 @@ class Ladder:
 
     @staticmethod
     def within(seconds: float, thorough: bool = True) -> "Ladder":
-        return Ladder(time.monotonic() + seconds, thorough=thorough)
+        return Ladder(clock.now() + seconds, thorough=thorough)
 
     def part(self, share: float) -> "Ladder":
         """One with a share of the time that is left."""
-        return Ladder(time.monotonic() + share * self.remaining(), self.dump, self.thorough, lemmas=self.lemmas)
+        return Ladder(clock.now() + share * self.remaining(), self.dump, self.thorough, lemmas=self.lemmas)
 
     def used(self, method: str) -> None:
         self.method = max(self.method, method, key=METHODS.index)
 
     def remaining(self) -> float:
-        return self.deadline - time.monotonic()
+        return self.deadline - clock.now()
 
     def satisfy(self, formula: Term, splits: int = 3) -> Model | None:
         """A model, or None if there is none. Raises `UndecidedError`."""
@@ -69,14 +69,14 @@ class Ladder:
 
     def _solve(self, abstraction: Abstraction, seconds: float) -> Model | None:
         self.used("abstraction" if abstraction.operations and not abstraction.exact else "smt")
-        return solve(abstraction.query(), min(self.deadline, time.monotonic() + seconds), self.dump)
+        return solve(abstraction.query(), min(self.deadline, clock.now() + seconds), self.dump)
 
     def _sample(self, sampler: Sampler, rows: int, seconds: float = 0) -> Model | None:
         """Test at least so many inputs, and go on for so long."""
-        until = min(self.deadline, time.monotonic() + seconds)
+        until = min(self.deadline, clock.now() + seconds)
         while True:
             self.samples += rows
-            if (model := sampler.search(rows)) or time.monotonic() >= until:
+            if (model := sampler.search(rows)) or clock.now() >= until:
                 self.used("sampling")
                 return model
 
@@ -103,9 +103,9 @@ class Ladder:
         return self._exhaust(abstraction, sampler)
 
     def _with_lemmas(self, abstraction: Abstraction, sampler: Sampler | None, seconds: float) -> Model | None:
-        until = time.monotonic() + seconds
+        until = clock.now() + seconds
         for round_ in range(_LEMMA_ROUNDS):
-            model = self._solve(abstraction, until - time.monotonic())
+            model = self._solve(abstraction, until - clock.now())
             if model is None or model.holds(abstraction.formula):
                 return model
             if sampler and not round_ and (found := self._sample(sampler, 100)):
@@ -152,8 +152,8 @@ class Ladder:
 
     def _with_circuits(self, abstraction: Abstraction, sampler: Sampler, seconds: float) -> Model | None:
         """Give circuits to the operations that models get wrong, sums first, with more testing between the tries."""
-        until, patience = time.monotonic() + seconds, 0.25
-        while (left := until - time.monotonic()) > 0:
+        until, patience = clock.now() + seconds, 0.25
+        while (left := until - clock.now()) > 0:
             try:
                 model = self._solve(abstraction, min(left, patience))
             except TimeoutError:

@@ -4,11 +4,11 @@ What the two sides compute alike, further down, becomes a variable. That only ad
 proves the step, and one with a model says nothing.
 """
 
-import time
 from collections import defaultdict
 from collections.abc import Container, Iterable
 from contextlib import suppress
 
+from llfp import clock
 from llfp.check.prover.abstraction import SHIFTING, is_hard
 from llfp.check.prover.context import parts_of
 from llfp.check.prover.ladder import Ladder, UndecidedError
@@ -115,7 +115,7 @@ class LocalProver:
         return False
 
     def _has_no_model(self, formula: Term) -> bool:
-        brief = Ladder(min(self._ladder.deadline, time.monotonic() + _SECONDS), self._ladder.dump, thorough=False)
+        brief = Ladder(min(self._ladder.deadline, clock.now() + _SECONDS), self._ladder.dump, thorough=False)
         with suppress(UndecidedError):
             if brief.satisfy(formula) is None:
                 self._ladder.used(brief.method)

@@ -1,9 +1,9 @@
 """Refuting an edited pair with the values of the last counterexample, which spares the search for another."""
 
-import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from llfp import clock
 from llfp.check.judgement import judge
 from llfp.check.prover.ladder import Ladder, UndecidedError
 from llfp.check.result import Counterexample, Options, Result, Shown
@@ -39,7 +39,7 @@ def replay(source: Function, target: Function, arguments: Sequence[Lanes], optio
     forget()
     inputs = zip(world_of(source, target, options).arguments(), arguments, strict=True)
     given = dict(each for lanes, shown in inputs for pair in zip(lanes, shown, strict=False) for each in _bound(*pair))
-    return judge(source, target, options, _Narrowed(time.monotonic() + options.timeout, given=given))
+    return judge(source, target, options, _Narrowed(clock.now() + options.timeout, given=given))
 
 
 def _bound(lane: Lane, shown: Shown) -> Iterator[tuple[Term, int]]:
