@@ -208,6 +208,13 @@ class GlobalVariable:
     align: int
     linkage: str
     externally_initialized: bool = False
+    thread_local: str = ""
+    """As written: `thread_local`, or `thread_local(initialexec)`."""
+    address_space: int = 0
+    properties: dict[str, str] = field(default_factory=dict)
+    """The rest of the header, each word with its argument: `hidden` to "", `section` to its quoted name."""
+    attributes: Attributes = field(default_factory=dict)
+    metadata: list[tuple[str, str]] = field(default_factory=list)
 
 
 @dataclass(eq=False)

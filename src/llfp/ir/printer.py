@@ -66,6 +66,8 @@ def _variable(module: Module, variable: GlobalVariable) -> str:
     return words(
         f"@{variable.name} =",
         variable.linkage or (variable.initializer is None and "external"),
+        variable.thread_local,
+        variable.address_space and f"addrspace({variable.address_space})",
         variable.externally_initialized and "externally_initialized",
         "constant" if variable.constant else "global",
         variable.type,

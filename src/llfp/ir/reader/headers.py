@@ -115,13 +115,16 @@ class HeaderReader(OperationReader):
     def global_variable(self, name: str) -> GlobalVariable | str | None:
         """What follows `@name =`: a variable, or the symbol that an alias is bound to. Otherwise None."""
         linkage = self._linkage()
+        properties = {}
         while self.peek() in _QUALIFIERS:
-            self.position += 1
+            properties[self.one_of(_QUALIFIERS, "")] = ""
+        position = self.position
         if self.accept("thread_local") and self.peek() == "(":
             self.skip_parentheses()
+        thread_local = self.text_from(position)
         if self.peek() in _UNNAMED:
-            self.position += 1
-        self.address_space()
+            properties[self.one_of(_UNNAMED, "")] = ""
+        space = self.address_space()
         externally_initialized = self.accept("externally_initialized")
         kind = self.one_of(("global", "constant", "alias", "ifunc"), "'global' or 'constant'")
         if kind in ("alias", "ifunc"):
@@ -139,20 +142,30 @@ class HeaderReader(OperationReader):
         type_ = self.data_type()
         initializer = None if linkage in ("external", "extern_weak") else self.constant(type_)
         variable = GlobalVariable(name, type_, initializer, kind == "constant", 0, linkage, externally_initialized)
+        variable.thread_local, variable.address_space, variable.properties = thread_local, space, properties
+        self._variable_trailer(variable)
+        return variable
+
+    def _variable_trailer(self, variable: GlobalVariable) -> None:
         while self.accept(","):
+            word = self.peek()
             if self.accept("align"):
                 variable.align = self.alignment()
-            elif self.peek() in ("section", "partition", "code_model"):
+            elif word in ("section", "partition", "code_model"):
                 self.position += 1
-                self.string()
+                variable.properties[word] = self.string()
             elif self.accept("comdat"):
+                position = self.position
                 if self.peek() == "(":
                     self.skip_parentheses()
-            elif self.peek().startswith(("no_sanitize_", "sanitize_")):
+                variable.properties[word] = self.text_from(position) or f"(${variable.name})"
+            elif word.startswith(("no_sanitize_", "sanitize_")):
                 self.position += 1
-            elif not self._attachments():
+                variable.properties[word] = ""
+            elif attachments := self._attachments():
+                variable.metadata += attachments
+            else:
                 self.expected("a property of the variable")
         if self.peek() != END:
-            self.attributes()
+            variable.attributes = self.attributes()
         self.expect_end()
-        return variable
