@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from typing import NoReturn
 
 from llfp.errors import InputError, UnsupportedError
 from llfp.ir.model import Module
@@ -118,5 +119,25 @@ class DataLayout:
         return known
 
 
+class _UnknownLayout(DataLayout):
+    """That of a triple which is not known. Every question about it is refused."""
+
+    def __init__(self, triple: str) -> None:
+        self._triple = triple
+
+    def __getattr__(self, _: str) -> NoReturn:
+        raise UnsupportedError(f"the data layout of the triple {self._triple!a}, without a `target datalayout`")
+
+
+def layout_description(module: Module) -> str | None:
+    """The module's own, or else its triple's, as in LLVM. None if it has only a triple, and that is not known."""
+    if module.data_layout or not module.triple:
+        return module.data_layout
+    from llfp.ir.triples import default_layout  # most small modules have no triple
+
+    return default_layout(module.triple)
+
+
 def layout_of(module: Module) -> DataLayout:
-    return DataLayout(module.data_layout)
+    description = layout_description(module)
+    return _UnknownLayout(module.triple) if description is None else DataLayout(description)
