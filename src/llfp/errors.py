@@ -1,6 +1,11 @@
-"""The two ways in which llfp declines its input."""
+"""The two ways in which llfp declines its input, and how to tell them from a failure of the machine."""
 
+import errno
+import os
 from typing import NamedTuple
+
+_NEARLY_FULL = 1 << 18
+"""In bytes. A program that fails on a full disk may say nothing, and free a little as it goes."""
 
 
 class Span(NamedTuple):
@@ -35,3 +40,22 @@ class UnsupportedError(Exception):
 
     def __str__(self) -> str:
         return f"{self.construct} is not modelled" + (f" ({self.span})" if self.span else "")
+
+
+def is_machine_failure(error: Exception) -> bool:
+    """Whether the system refused something. Our own `TimeoutError` is an `OSError` too, but has no number."""
+    return isinstance(error, OSError) and error.errno is not None
+
+
+def raise_machine_failure(said: str, folder: str | os.PathLike[str] | None = None, known: str = "") -> None:
+    """After a program has failed, raise an `OSError` if that was for lack of disk space, and so shows nothing.
+
+    `said` is what it printed, `folder` is where it wrote, and `known` is what it prints even when all is well.
+    """
+    for number in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        # A shell tells of SIGXFSZ in other words.
+        words = [os.strerror(number), *["File size limit exceeded"] * (number == errno.EFBIG)]
+        if any(each in said and each not in known for each in words):
+            raise OSError(number, words[0], folder and os.fspath(folder))
+    if folder and (disk := os.statvfs(folder)).f_blocks and disk.f_bavail * disk.f_frsize < _NEARLY_FULL:
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), os.fspath(folder))

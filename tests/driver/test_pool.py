@@ -1,4 +1,3 @@
-import ctypes
 import os
 import random
 import signal
@@ -10,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from llfp import clock
 from llfp.check import pool
 from llfp.errors import InputError
 
@@ -36,7 +36,7 @@ class Script:
     def work(self, index, checkpoint):
         match deed := self.deeds[index]:
             case "hold the GIL":
-                ctypes.PyDLL(None).sleep(60)
+                sum(range(1 << 60))
             case "crash":
                 os.kill(os.getpid(), signal.SIGKILL)
             case "allocate":
@@ -49,7 +49,7 @@ class Script:
                 raise InputError("bad body")
             case "save, then hang":
                 checkpoint("saved")
-                time.sleep(60)
+                sum(range(1 << 60))
             case "pid":
                 return os.getpid()
             case float():
@@ -95,6 +95,16 @@ def test_nothing_is_lost_doubled_or_reordered(seed, monkeypatch):
 @pytest.mark.parametrize("workers", [1, 2])
 def test_the_time_out_holds_while_the_gil_is_held(workers):
     assert outcomes(File([1, "hold the GIL", 2]), seconds=0.3, workers=workers) == [1, "time-out", 2]
+
+
+def test_waiting_does_not_count_against_the_time_out():
+    assert outcomes(Script([0.5]), seconds=0.2) == [0.5]
+
+
+def test_a_wall_limit_ends_work_that_only_waits(monkeypatch):
+    monkeypatch.setattr(clock, "wall_limit", lambda seconds: 0.2)
+    (outcome,) = outcomes(Script([60.0]))
+    assert "limit of wall time" in outcome
 
 
 def test_a_slow_consumer_causes_no_time_out():

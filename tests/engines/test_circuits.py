@@ -7,11 +7,11 @@ from random import Random
 import pytest
 from ieee.samples import boundary_floats, some_float, some_integer, tiny
 
-from llfp.engines.circuits import circuit
+from llfp.engines.circuits import circuit, remainder
 from llfp.engines.exact import evaluate_columns
 from llfp.ieee.arithmetic import convert
 from llfp.ieee.formats import IEEE_FORMATS, NAN, QUAD, wider
-from llfp.ieee.rounding import MODES, NEAREST
+from llfp.ieee.rounding import MODES, NEAREST, TOWARD_ZERO
 from llfp.terms import floats
 from llfp.terms.operations import EXPONENT_WIDTH, meaning
 from llfp.terms.term import Symbol, constant, intern, variable, walk
@@ -35,7 +35,7 @@ def integers_of(width):
     return range(1 << width) if width <= 8 else [1 << width - 1, *(some_integer(random, width) for _ in range(150))]
 
 
-def check(op, sort, *operands, data=None, most=4000):
+def check(op, sort, *operands, data=None, most=4000, build=circuit):
     """An operand is a sort and its values; if there is only one, the circuit sees a constant."""
     sorts, ranges = zip(*operands, strict=True)
     if prod(map(len, ranges)) <= most or all(isinstance(each, range) for each in ranges):
@@ -52,7 +52,7 @@ def check(op, sort, *operands, data=None, most=4000):
         lowered.append(bits)
         columns[bits] = column
         canonical.append([each.nan if is_float and each.is_nan(x) else x for x in column])
-    built = circuit(intern(op, sort, tuple(args), data), lowered)
+    built = build(intern(op, sort, tuple(args), data), lowered)
     assert built.sort == (sort if isinstance(sort, int) else sort.width)
     found = evaluate_columns(walk([built]), len(rows), columns.get, None)[built]
     expected = map(meaning(op, sort, sorts, data), *canonical)
@@ -93,6 +93,15 @@ def test_comparisons(op, f):
 @every_format
 def test_rounding_to_integers(f):
     check("fround", f, MODE, (f, floats_of(f)))
+
+
+@every_format
+@pytest.mark.parametrize("mode", [NEAREST, TOWARD_ZERO])
+def test_remainders(f, mode):
+    def build(term, args):
+        return remainder(f, *args[1:], nearest=mode == NEAREST)
+
+    check("frem", f, (floats.MODE_WIDTH, [mode]), (f, floats_of(f)), (f, floats_of(f)), most=1500, build=build)
 
 
 @every_format

@@ -15,7 +15,7 @@ from enum import Enum, auto
 from typing import Any, Protocol, TypeVar
 
 from llfp.check.worker import Parent, Worker
-from llfp.errors import InputError, Span
+from llfp.errors import InputError, Span, is_machine_failure
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
@@ -23,7 +23,7 @@ OnProgress = Callable[[float, int], None]
 """Told how many files are done, in fractions, and how many there are."""
 
 OPENING_SECONDS = 600.0
-"""For reading a file and running clang or opt on it."""
+"""For reading a file. With clang or opt, whose time only the wall clock sees, it may take twice as long."""
 _WINDOW = 4096
 """How many outcomes may wait behind a slow one. It keeps memory flat."""
 _LARGEST_SHARE = 8
@@ -59,16 +59,21 @@ def all_cores() -> int:
 def run(
     jobs: Sequence[Job[T]], seconds: float, workers: int, on_progress: OnProgress | None = None
 ) -> Generator[T | InputError, None, None]:
-    """The outcome of every item, or the `InputError` that it or its job raised. Each item gets `seconds`."""
+    """The outcome of every item, or the `InputError` that it or its job raised.
+
+    Each item gets `seconds` of processor time. An `OSError` is the machine's failure, not the item's, and is raised.
+    """
     pool = _Pool(jobs, seconds, workers)
     try:
         while pool.assign():
             if on_progress:
                 on_progress(pool.progress, len(jobs))
-            if ready := pool.take_ready():
-                yield from ready
-            else:
+            if not (ready := pool.take_ready()):
                 pool.wait()
+            for outcome in ready:
+                if isinstance(outcome, OSError):
+                    raise outcome
+                yield outcome
     finally:
         pool.close()
 
@@ -249,13 +254,13 @@ class _Pool:
             job = self._jobs[number]
             if number != loaded:
                 batch, loaded = None, number
-                parent.allow(OPENING_SECONDS)
+                parent.allow(OPENING_SECONDS, 2 * OPENING_SECONDS)
                 try:
                     with parent.loading():
                         batch = job.open() if sent is None else sent
                         batch.load()
                 except Exception as error:
-                    parent.reply((_Reply.DONE if is_new else _Reply.DONE_AND_LEAVING, _as_input_error(error, job.file)))
+                    parent.reply((_Reply.DONE if is_new else _Reply.DONE_AND_LEAVING, _as_outcome(error, job.file)))
                     continue
             if is_new:
                 parent.reply((_Reply.OPENED, None if batch is job else batch))
@@ -267,7 +272,7 @@ class _Pool:
                 parent.reply((_Reply.DONE, outcome))
 
 
-def _attempt(batch: Batch[T], index: int, parent: Parent, seconds: float) -> T | InputError:
+def _attempt(batch: Batch[T], index: int, parent: Parent, seconds: float) -> T | Exception:
     saved: list[T] = []
 
     def checkpoint(outcome: T) -> None:
@@ -284,11 +289,17 @@ def _attempt(batch: Batch[T], index: int, parent: Parent, seconds: float) -> T |
     except InputError as error:
         return saved[0] if saved else error
     except Exception as error:
+        if is_machine_failure(error):
+            return error
         return saved[0] if saved else batch.lost(index, _describe(error), time.perf_counter() - start)
 
 
-def _as_input_error(error: Exception, file: str) -> InputError:
-    return error if isinstance(error, InputError) else InputError(f"reading it {_describe(error)}", Span(file))
+def _as_outcome(error: Exception, file: str) -> Exception:
+    if isinstance(error, InputError) or is_machine_failure(error):
+        return error
+    return InputError(
+        "reading it " + ("ran out of memory" if isinstance(error, MemoryError) else _describe(error)), Span(file)
+    )
 
 
 def _describe(error: Exception) -> str:

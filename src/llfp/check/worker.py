@@ -1,9 +1,9 @@
 """One forked process that does work which may overrun, crash or exhaust memory.
 
-A solver holds the GIL, so no limit can rest on Python code in the worker. The kernel enforces all three: SIGALRM ends a
-worker that overruns, RLIMIT_DATA bounds its memory, and SIGIO ends it when its parent is gone. Work must therefore
-leave SIGALRM alone. `multiprocessing` is not used because it is slow to import and refuses to run in a daemon process,
-which every Dask worker is.
+A solver holds the GIL, so no limit can rest on Python code in the worker. The kernel enforces all three: SIGPROF ends a
+worker that overruns its processor time (and SIGALRM one that only waits), RLIMIT_DATA bounds its memory, and SIGIO ends
+it when its parent is gone. Work must therefore leave those signals alone. `multiprocessing` is not used because it is
+slow to import and refuses to run in a daemon process, which every Dask worker is.
 """
 
 import contextlib
@@ -16,6 +16,8 @@ import signal
 import sys
 from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
+
+from llfp import clock
 
 MEMORY_LIMIT = 1 << 30
 """What work may allocate, on top of the program and its input."""
@@ -63,8 +65,10 @@ class Worker:
         for descriptor in (self._orders, self.replies, self._lifeline):
             os.close(descriptor)
         code = os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
-        if code == -signal.SIGALRM:
+        if code == -signal.SIGPROF:
             return None
+        if code == -signal.SIGALRM:
+            return "reached its limit of wall time: a tool hangs, or the machine is overloaded"
         if code == _OUT_OF_MEMORY:
             return f"ran out of memory (the limit is {MEMORY_LIMIT >> 20} MiB)"
         cause = signal.strsignal(-code) if code < 0 else f"exit status {code}"
@@ -83,9 +87,11 @@ class Parent:
         while self._orders.read(_HEADER):
             yield pickle.load(self._orders)
 
-    def allow(self, seconds: float) -> None:
-        """End this process in `seconds`, unless it replies first."""
-        signal.setitimer(signal.ITIMER_REAL, min(seconds, 1e8))
+    def allow(self, seconds: float, wall_seconds: float | None = None) -> None:
+        """End this process after `seconds` of its own processor time, unless it replies first. 0 is no limit."""
+        wall_seconds = seconds and (wall_seconds or clock.wall_limit(seconds))
+        signal.setitimer(signal.ITIMER_PROF, min(seconds, 1e8))
+        signal.setitimer(signal.ITIMER_REAL, min(wall_seconds, 1e8))
 
     def reply(self, message: object) -> None:
         self.allow(0)  # A slow reader is not the work's fault.
@@ -133,7 +139,7 @@ def _be_worker(serve: Callable[[Parent], None], orders: int, replies: int, lifel
         gc.set_threshold(50_000)  # Terms are many and hold no cycles, so frequent collections only waste time.
         os.setpgid(0, 0)  # Ctrl-C is for the parent alone, and one signal ends us together with any `opt` of ours.
         signal.set_wakeup_fd(-1)
-        for each in (signal.SIGALRM, signal.SIGIO, signal.SIGINT, signal.SIGTERM):
+        for each in (signal.SIGPROF, signal.SIGALRM, signal.SIGIO, signal.SIGINT, signal.SIGTERM):
             signal.signal(each, signal.SIG_DFL)
         signal.pthread_sigmask(signal.SIG_SETMASK, ())
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))

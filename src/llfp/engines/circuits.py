@@ -13,12 +13,14 @@ from llfp.terms.bits import (
     any_,
     clamp,
     concat,
+    divide,
     eq,
     equals,
     extract,
     first_of,
     ite,
     leading_zeros,
+    mul,
     negate,
     plus,
     resize,
@@ -28,6 +30,7 @@ from llfp.terms.bits import (
     top_bit,
     ult,
 )
+from llfp.terms.floats import MODE_WIDTH
 from llfp.terms.operations import EXPONENT_WIDTH, signed
 from llfp.terms.rewriting import rebuild
 from llfp.terms.term import FALSE, TRUE, Term, constant, intern, walk
@@ -213,6 +216,34 @@ def _exponent(f: Format, x: Term) -> Term:
     significand, exponent = _significand(f, x, _exponent_width(f))
     exponent = sub(exponent, leading_zeros(significand, exponent.sort))
     return resize(ite(_is_special(f, x) | _is_zero(f, x), constant(exponent.sort, 0), exponent), EXPONENT_WIDTH, True)
+
+
+def remainder(f: Format, x: Term, y: Term, nearest: bool) -> Term:
+    """`fmod`, or with `nearest` IEEE 754's remainder. It is integer arithmetic in units of half an ulp of `y`."""
+    width = f.precision + 2
+    (dividend, high), (divisor, low) = (_significand(f, each, _exponent_width(f)) for each in (x, y))
+    places, divisor = plus(sub(high, low), 1), resize(concat(divisor, FALSE), width)
+    modulus = add(divisor, divisor)  # Twice the divisor, which leaves the quotient's last bit to be seen.
+
+    def product(a: Term, b: Term) -> Term:
+        a, b, m = (resize(each, 2 * width + 1) for each in (a, b, modulus))
+        return resize(divide("urem", mul(a, b), m), width)
+
+    power = constant(width, 1)  # 2**places, by squaring
+    for bit in reversed(range(f.exponent_bits)):
+        power = product(power, ite(extract(places, bit, 1), concat(power, FALSE), concat(FALSE, power)))
+    rest = product(power, dividend)
+    odd = ~ult(rest, divisor)
+    rest = ite(odd, sub(rest, divisor), rest)
+    lack = sub(divisor, rest)
+    flips = ult(lack, rest) | (eq(lack, rest) & odd) if nearest else FALSE
+    size = _pack(f, constant(MODE_WIDTH, NEAREST), FALSE, *_normalise(ite(flips, lack, rest), plus(low, 1)))
+    return first_of(
+        (_is_special(f, x) | _is_nan(f, y) | _is_zero(f, y), constant(f.width, f.nan)),
+        (_is_special(f, y) | top_bit(places), x),
+        (equals(rest, 0), concat(top_bit(x), constant(f.width - 1, 0))),
+        otherwise=concat(top_bit(x) ^ flips, size),
+    )
 
 
 def _mirror(mode: Term) -> Term:

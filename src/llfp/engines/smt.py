@@ -5,7 +5,7 @@ from functools import reduce
 from typing import Any
 
 from llfp import clock
-from llfp.engines.circuits import ARITHMETIC
+from llfp.engines.circuits import ARITHMETIC, remainder
 from llfp.engines.exact import Model
 from llfp.engines.solvers import Z3, Bitwuzla, Solver
 from llfp.ieee.formats import DOUBLE, FLOAT, HALF, QUAD, Format
@@ -56,7 +56,15 @@ class _Translation:
 
     def add(self, term: Term) -> None:
         op, args, solver = term.op, term.args, self.solver
-        if term.sort == 1 and op in ("not", "and", "or", "xor", "ite"):
+        if term in self._as_bits or term in self._as_truth:
+            return
+        if op == "frem" and (isinstance(solver, Z3) or term.data not in _BITWUZLA_FORMATS):
+            # Z3's fp.rem is never used: before 5.3 it is wrong for a subnormal divisor.
+            own = remainder(term.data, args[1], args[2], nearest=args[0].value == NEAREST)
+            for each in walk([own]):
+                self.add(each)
+            self._as_bits[term] = self.bits(own)
+        elif term.sort == 1 and op in ("not", "and", "or", "xor", "ite"):
             self._as_truth[term] = solver.term(op.upper(), [self.truth(arg) for arg in args])
         elif op in ("eq", "ult", "slt"):
             self._as_truth[term] = solver.term(_ON_BITS[op], [self.bits(arg) for arg in args])
@@ -117,17 +125,16 @@ class _Translation:
 
 
 def solve(formula: Term, deadline: float, dump: Callable[[str], None] | None = None, z3: bool = False) -> Model | None:
-    """A model of the formula, or None if it has none. Raises `TimeoutError` at the deadline, a monotonic time."""
+    """A model of the formula, or None if it has none. Raises `TimeoutError` at the deadline, by `clock.now`."""
     if formula.value is not None:
         return Model() if formula.value else None
-    milliseconds = int((deadline - clock.now()) * 1000)
-    if milliseconds <= 0:
+    if clock.now() >= deadline:
         raise TimeoutError
     terms = walk([formula])
-    z3 = z3 or any(term.op in ARITHMETIC and term.data not in _BITWUZLA_FORMATS for term in terms)
+    z3 = z3 or any(term.op in _ON_FLOATS and term.data not in _BITWUZLA_FORMATS for term in terms)
     # Without multipliers or dividers, preprocessing a small query takes longer than solving it.
     preprocess = len(terms) > 2000 or any(term.op in ARITHMETIC or term.op in _MULTIPLYING for term in terms)
-    translation = _Translation(Z3(milliseconds) if z3 else Bitwuzla(milliseconds, preprocess))
+    translation = _Translation(Z3(deadline) if z3 else Bitwuzla(deadline, preprocess))
     for term in terms:
         translation.add(term)
     if not translation.solver.check([translation.truth(formula), *translation.definitions], dump):

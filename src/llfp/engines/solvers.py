@@ -1,7 +1,14 @@
-"""Bitwuzla and Z3 behind one interface. Each is imported on first use."""
+"""Bitwuzla and Z3 behind one interface. Each is imported on first use.
+
+Their own time limits count wall time, so each is instead stopped from outside, at a deadline of `clock.now`.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
+
+from llfp import clock
+
+_POLL_SECONDS = 0.002
 
 
 class Solver(Protocol):
@@ -17,14 +24,14 @@ class Solver(Protocol):
 
 
 class Bitwuzla:
-    def __init__(self, milliseconds: int, preprocess: bool) -> None:
+    def __init__(self, deadline: float, preprocess: bool) -> None:
         import bitwuzla
 
         self._api, self._terms, options = bitwuzla, bitwuzla.TermManager(), bitwuzla.Options()
         options.set(bitwuzla.Option.PRODUCE_MODELS, True)
         options.set(bitwuzla.Option.PREPROCESS, preprocess)
-        options.set(bitwuzla.Option.TIME_LIMIT_PER, milliseconds)
         self._solver = bitwuzla.Bitwuzla(self._terms, options)
+        self._solver.configure_terminator(lambda: clock.now() > deadline)
         self._kinds = bitwuzla.Kind.__members__
         self._functions: dict[str, Any] = {}
 
@@ -62,16 +69,15 @@ class Bitwuzla:
 
 
 class Z3:
-    def __init__(self, milliseconds: int) -> None:
+    def __init__(self, deadline: float) -> None:
         import z3
 
-        self._api, self._milliseconds = z3, milliseconds
+        self._api, self._deadline = z3, deadline
         self._operators: dict[str, Callable[..., Any]] = {
             "NOT": z3.Not, "AND": z3.And, "OR": z3.Or, "XOR": z3.Xor, "ITE": z3.If, "BV_ULT": z3.ULT,
             "BV_UDIV": z3.UDiv, "BV_UREM": z3.URem, "BV_SREM": z3.SRem, "BV_SHR": z3.LShR, "BV_CONCAT": z3.Concat,
             "BV_EXTRACT": z3.Extract, "BV_SIGN_EXTEND": z3.SignExt, "FP_ADD": z3.fpAdd, "FP_MUL": z3.fpMul,
-            "FP_DIV": z3.fpDiv, "FP_FMA": z3.fpFMA, "FP_SQRT": z3.fpSqrt, "FP_REM": z3.fpRem, "FP_ABS": z3.fpAbs,
-            "FP_NEG": z3.fpNeg, "FP_IS_NEG": z3.fpIsNegative, "FP_IS_ZERO": z3.fpIsZero,
+            "FP_DIV": z3.fpDiv, "FP_FMA": z3.fpFMA, "FP_SQRT": z3.fpSqrt,
             "FP_TO_FP_FROM_BV": lambda e, p, a: z3.fpBVToFP(a, z3.FPSort(e, p)),
             "EQUAL": lambda a, b: z3.BoolRef(z3.Z3_mk_eq(a.ctx_ref(), a.as_ast(), b.as_ast()), a.ctx),
             **{
@@ -100,15 +106,30 @@ class Z3:
 
     def check(self, assertions: Sequence[Any], dump: Callable[[str], None] | None) -> bool:
         solver = self._api.Solver()
-        solver.set(timeout=self._milliseconds)
         solver.add(*assertions)
         if dump:
             dump(solver.to_smt2())
-        answer = solver.check()
+        answer = self._check_in_time(solver)
         if answer == self._api.unknown:
             raise TimeoutError
         self._model = solver.model() if answer == self._api.sat else None
         return self._model is not None
+
+    def _check_in_time(self, solver: Any) -> Any:
+        from threading import Event, Thread
+
+        def watch() -> None:
+            while not finished.wait(min(max(self._deadline - clock.now(), _POLL_SECONDS), 1)):
+                if clock.now() > self._deadline:
+                    solver.interrupt()
+
+        finished, watcher = Event(), Thread(target=watch)
+        watcher.start()
+        try:
+            return solver.check()
+        finally:
+            finished.set()
+            watcher.join()
 
     def value(self, term: Any) -> int:
         assert self._model is not None
