@@ -1,6 +1,7 @@
 """Invalid IR is refused with its cause and place. `^` marks the place in each case."""
 
 import random
+import re
 import subprocess
 
 import pytest
@@ -166,14 +167,17 @@ def intrinsic_call(name, types):
 def test_the_signatures_of_intrinsics_are_llvms():
     rng, calls = random.Random(0), []
     retired = ("llvm.flt.rounds", "llvm.convert.to.fp16", "llvm.convert.from.fp16")
-    for name, signature in _SIGNATURES.items():
-        kinds = TYPES | {"G": "double" if "fpext" in name else "half", "e": "i32" if "W" in signature else "float"}
+    proposed = re.compile(r"llvm\.(is[a-z]+|signbit|fpclassify|ssa\.copy)")
+    for name, (signature, *_) in (each for each in _SIGNATURES.items() if not proposed.fullmatch(each[0])):
+        kinds = TYPES | dict.fromkeys("AZ", "<2 x float>") | {"M": "<2 x i1>", "T": "i32", "f": "float"}
+        kinds |= {"G": "double" if "fpext" in name else "half", "e": "i32" if "W" in signature else "float"}
         types = [kinds.get(each, each.lstrip("#")) for each in signature]
         if name not in retired:
             calls.append(intrinsic_call(name, types))
             types[rng.randrange(len(types))] = "[1 x i8]"
             assert fault(f"define void @f() {{ {intrinsic_call(name, types)} ret void }}"), name
     body = "".join(calls).replace("address(ptr zeroinitializer", "address(ptr @t")
+    body = re.sub(r"(lifetime.\w+\(ptr) zeroinitializer", r"\1 poison", body)
     text = f"@t = thread_local global i8 0\ndefine void @f() {{ {body} ret void }}"
     assert not fault(text)
     assert llvm_accepts(text)

@@ -11,10 +11,10 @@ from llfp.ir.opcodes import PREDICATES, can_cast, shape
 from llfp.ir.types import (
     I1,
     METADATA,
-    VOID,
     ArrayType,
     FloatType,
     IntType,
+    OtherType,
     PointerType,
     StructType,
     Type,
@@ -70,6 +70,7 @@ _LONGER_NAMES = {
     "llvm.memmove": ("element",),
     "llvm.memset": ("element", "inline"),
     "llvm.expect": ("with",),
+    "llvm.vector.extract": ("last",),
 }
 
 # A signature is the result and then the parameters. Each letter stands for one type throughout:
@@ -77,8 +78,10 @@ _LONGER_NAMES = {
 #   V    vector of floats               W    vector of integers                 e  element of that vector
 #   n    scalar integer                 p q  pointer                            {..}  struct
 #   k    integer, or vector of integers in the shape of the others
+#   f    scalar float                   A Z  vectors of one element type        M  i1 in the shape of A
+#   T    any value
 #   R X C  metadata: rounding mode, exception behaviour, predicate.
-# F, G, I, J and B have one shape. A `#` marks an argument that must be a constant.
+# F, G, I, J and B have one shape. A `#` marks an argument that must be a constant, and `|` parts two forms.
 _LIBM = "sqrt sin cos tan asin acos atan sinh cosh tanh exp exp2 log log2 log10 rint nearbyint"
 _EXTREMES = ("smin", "smax", "umin", "umax")
 _TABLE = {
@@ -105,10 +108,26 @@ _TABLE = {
     "{I,B} I I": " ".join(f"{name}.with.overflow" for name in ("sadd", "uadd", "ssub", "usub", "smul", "umul")),
     "p p": "threadlocal.address",
     "void i1": "assume",
-    "void": "trap debugtrap donothing reset.fpenv reset.fpmode",
+    "void": "trap debugtrap sideeffect donothing reset.fpenv reset.fpmode",
     "i32": "get.rounding flt.rounds",
     "void i32": "set.rounding",
-    "n": "get.fpenv get.fpmode",
+    "n": "get.fpenv get.fpmode vscale",
+    "W": "stepvector experimental.stepvector",
+    "T T": "ssa.copy",
+    "A A": "vector.reverse",
+    "A Z #i64": "vector.extract",
+    "A A Z #i64": "vector.insert",
+    "A p M A | A p #i32 M A": "masked.load",
+    "void A p M | void A p #i32 M": "masked.store",
+    "void p | void #i64 p": "lifetime.start lifetime.end",
+    "p": "stacksave",
+    "void p": "stackrestore",
+    "i1 T": "is.constant",
+    "void #i8": "ubsantrap",
+    "I I I double": "expect.with.probability",
+    "B F": "isnan issignaling isinf isfinite isnormal issubnormal iszero signbit",
+    "I I I I I I I F": "fpclassify",
+    "i32 f i64": "s390.tdc",
     "void n": "set.fpenv set.fpmode",
     "void p q n #i1": "memcpy memmove memcpy.inline",
     "void p i8 n #i1": "memset memset.inline",
@@ -129,12 +148,13 @@ _CONSTRAINED = {
     "B F F C X": "fcmp fcmps",
 }
 _SIGNATURES = {
-    prefix + name: signature.split()
+    prefix + name: [form.split() for form in signature.split("|")]
     for prefix, table in (("llvm.", _TABLE), ("llvm.experimental.constrained.", _CONSTRAINED))
     for signature, names in table.items()
     for name in names.split()
 }
 _LANE_KINDS = {"F": FloatType, "G": FloatType, "I": IntType, "J": IntType, "B": IntType}
+_KINDS = {"n": IntType, "f": FloatType, "p": PointerType, "q": PointerType, **dict.fromkeys("AZM", VectorType)}
 _STRINGS = {
     "R": [f"round.{mode}" for mode in ("dynamic", "tonearest", "downward", "upward", "towardzero", "tonearestaway")],
     "X": ["fpexcept.ignore", "fpexcept.maytrap", "fpexcept.strict"],
@@ -143,7 +163,7 @@ _STRINGS = {
 _DESCRIPTIONS = {
     **dict.fromkeys("FG", "float"), **dict.fromkeys("IJk", "integer"), **dict.fromkeys("RXC", "metadata"),
     **dict.fromkeys("pq", "ptr"), "B": "i1", "V": "float vector", "W": "integer vector", "e": "element",
-    "n": "scalar integer",
+    "n": "scalar integer", "f": "scalar float", "A": "vector", "Z": "vector", "M": "i1 vector", "T": "value",
 }  # fmt: skip
 
 
@@ -158,9 +178,9 @@ def call_fault(call: Instruction, callee_name: str, declaration: Function | None
     name = intrinsic_name(callee_name)
     if name not in _SIGNATURES:
         return None
-    signature = _SIGNATURES[name]
-    if not _fits(name, (call.type, *types)):
-        result, *parameters = (_described(pattern) for pattern in signature)
+    signature = _matching_form(name, (call.type, *types))
+    if signature is None:
+        result, *parameters = (_described(pattern) for pattern in _SIGNATURES[name][0])
         return (
             f"{name} has the form {result} ({', '.join(parameters)}) with matching types, "
             f"not {call.type} ({', '.join(map(str, types))})"
@@ -168,6 +188,22 @@ def call_fault(call: Instruction, callee_name: str, declaration: Function | None
     for number, operand in enumerate(call.operands, 1):
         if signature[number][0] in "#RXC" and (wanted := _unmet(name, signature[number], operand)):
             return f"argument {number} of {name} must be {wanted}"
+    return _index_fault(name, call) if name in ("llvm.vector.extract", "llvm.vector.insert") else None
+
+
+def has_signature(name: str) -> bool:
+    """Whether the reader holds the calls of an intrinsic to its types."""
+    return name in _SIGNATURES
+
+
+def _index_fault(name: str, call: Instruction) -> str | None:
+    whole, index = call.operands[0].type, call.operands[-1]
+    part = call.type if name.endswith("extract") else call.operands[1].type
+    assert isinstance(whole, VectorType) and isinstance(part, VectorType) and isinstance(index, Scalar)
+    if part.scalable and not whole.scalable:
+        return f"{name} cannot have a scalable part of a fixed vector"
+    if index.bits % part.count or (part.scalable == whole.scalable and index.bits + part.count > whole.count):
+        return f"the index of {name} must be a multiple of {part.count}, with the part inside the vector"
     return None
 
 
@@ -184,17 +220,26 @@ def _unmet(name: str, pattern: str, operand: Value) -> str | None:
         return None if met else "one of " + ", ".join(strings)
     if not isinstance(operand, Scalar):
         return "an integer constant"
-    return f"a mask of classes, at most {ALL}" if operand.bits > ALL else None
+    if name.startswith("llvm.masked.") and operand.bits.bit_count() != 1:
+        return "a power of two"
+    return f"a mask of classes, at most {ALL}" if name == "llvm.is.fpclass" and operand.bits > ALL else None
 
 
 @lru_cache(maxsize=4096)
-def _fits(name: str, types: tuple[Type, ...]) -> bool:
-    signature = _SIGNATURES[name]
+def _matching_form(name: str, types: tuple[Type, ...]) -> list[str] | None:
+    return next((form for form in _SIGNATURES[name] if _fits(name, form, types)), None)
+
+
+def _fits(name: str, signature: list[str], types: tuple[Type, ...]) -> bool:
     bound: dict[str, Type] = {}
     if len(types) != len(signature) or not all(map(_binds, signature, types, [bound] * len(types))):
         return False
     if len({shape(type_) for letter, type_ in bound.items() if letter in _LANE_KINDS}) > 1:
         return False
+    if "Z" in bound:
+        return scalar_of(bound["A"]) == scalar_of(bound["Z"])
+    if "M" in bound:
+        return scalar_of(bound["M"]) == I1 and shape(bound["M"]) == shape(bound["A"])
     if "e" in bound:
         return bound["e"] == scalar_of(types[-1])
     if "G" in bound:
@@ -222,4 +267,4 @@ def _binds(pattern: str, type_: Type, bound: dict[str, Type]) -> bool:
         return isinstance(type_, VectorType) and isinstance(type_.element, FloatType if pattern == "V" else IntType)
     if pattern in _STRINGS:
         return type_ == METADATA
-    return type_ != VOID if pattern == "e" else isinstance(type_, IntType if pattern == "n" else PointerType)
+    return isinstance(type_, _KINDS[pattern]) if pattern in _KINDS else not isinstance(type_, OtherType)
