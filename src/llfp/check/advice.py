@@ -4,29 +4,22 @@ from collections.abc import Callable, Collection, Iterator
 from itertools import combinations
 
 from llfp.ir import copy_function, print_instruction
-from llfp.ir.model import REWRITE_FLAGS, Function, Instruction
-from llfp.ir.types import FloatType, StructType, scalar_of
+from llfp.ir.model import REWRITE_FLAGS, Function
+from llfp.semantics.function_flags import can_carry_flags
 
 IsRight = Callable[[Function, Function], bool]
 """Whether a pair is proved correct or allowed. It raises `TimeoutError` when the time for advice is up."""
 
 _VALUE_FLAGS = ("nnan", "nsz", "ninf")
 _FLAGS = (*_VALUE_FLAGS, "contract", "arcp", "reassoc", "afn")
-_CARRIERS = frozenset({"fneg", "fadd", "fsub", "fmul", "fdiv", "frem", "fptrunc", "fpext", "select", "phi", "call"})
 
 _Site = tuple[int, str]
 """The place of an instruction in its function, and one of its flags."""
 
 
-def _can_carry_flags(instruction: Instruction) -> bool:
-    fields = instruction.type.fields if isinstance(instruction.type, StructType) else (instruction.type,)
-    is_float = len(set(fields)) == 1 and isinstance(scalar_of(fields[0]), FloatType)
-    return instruction.opcode == "fcmp" or (instruction.opcode in _CARRIERS and is_float)
-
-
 def _with(function: Function, flags: Collection[str]) -> Function:
     copy = copy_function(function)
-    for instruction in filter(_can_carry_flags, copy.instructions()):
+    for instruction in filter(can_carry_flags, copy.instructions()):
         instruction.flags = instruction.flags.union(flags)
     return copy
 
@@ -53,7 +46,7 @@ def _spelled(function: Function, sites: Collection[_Site]) -> str:
 
 
 def _smallest_addition(source: Function, target: Function, is_right: IsRight) -> tuple[str, ...] | None:
-    carriers = list(filter(_can_carry_flags, source.instructions()))
+    carriers = list(filter(can_carry_flags, source.instructions()))
     missing = [flag for flag in _FLAGS if any(flag not in each.flags for each in carriers)]
     if not missing or not is_right(_with(source, missing), target):
         return None

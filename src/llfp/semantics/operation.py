@@ -11,6 +11,7 @@ from llfp.ieee.rounding import NEAREST
 from llfp.ir.model import Function, Instruction, Value
 from llfp.ir.types import FloatType, IntType, Type
 from llfp.semantics.environment import DENORMAL_MODES, declared_denormal_modes
+from llfp.semantics.function_flags import flags_in_force
 from llfp.semantics.machine import Machine
 from llfp.semantics.values import Lane, Lanes, lane_types, poison_of
 from llfp.terms import floats
@@ -27,7 +28,7 @@ class Operation:
         self.machine, self.function, self.instruction, self.name = machine, function, instruction, name
         self.rules = machine.world.rules
         self.type: Type = instruction.type
-        self.flags = instruction.flags
+        self.flags = flags_in_force(machine, function, instruction) if function.attributes else instruction.flags
         self.predicate = instruction.predicate
         self.written: Sequence[Value] = instruction.operands
         """The operands as the text has them."""

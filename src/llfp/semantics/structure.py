@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from llfp.errors import UnsupportedError
-from llfp.ir.callgraph import reached_instructions
+from llfp.ieee.formats import NAN
 from llfp.ir.model import Aggregate, Keyword, Scalar, Splat, Value
 from llfp.ir.types import ArrayType, StructType, Type, VectorType
 from llfp.semantics.contents import type_of
 from llfp.semantics.operation import DEFINITIONS, Operation, by_lane, whole
 from llfp.semantics.value_flags import flip_zero, hold_to_flags
 from llfp.semantics.values import Float, Int, Lane, Lanes, Origin, Pointer, choose, lane_types
-from llfp.terms.bits import equals, resize, ult
+from llfp.terms.bits import any_, equals, resize, ult
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
 
@@ -166,30 +166,31 @@ _REDUCTIONS = {
 
 @whole(*(f"vector.reduce.{name}" for name in _REDUCTIONS))
 def reduce(op: Operation, *operands: Lanes) -> Lanes:
-    """From the start value, if there is one, through the lanes in ascending order."""
+    """From the start value, if there is one, through the lanes in ascending order. Minima and maxima have no order."""
     _crosses_lanes(op)
     op.name, op.written = _REDUCTIONS[op.name.removeprefix("vector.reduce.")], ()
-    lanes = [lane for operand in operands for lane in operand]
-    if len(lanes) == 1:
-        return [flag_chosen(op, lanes[0])]
-    total = _fold(op, lanes)
-    if op.name in ("fadd", "fmul") and len(lanes) > 2 and _takes_a_new_liberty(op):
-        if len(lanes) > 3:
-            op.machine.proof_gaps.add("the target's reduction gains `reassoc`, and only three of its orders are tried")
-        for order in (lanes[::-1], [*lanes[::2], *lanes[1::2]]):
-            total = choose(op.machine.choices.make("order"), _fold(op, order), total)
+    total, *rest = lanes = [lane for operand in operands for lane in operand]
+    if not rest:
+        return [flag_chosen(op, total)]
+    for lane in rest:
+        [total] = DEFINITIONS[op.name](op, [total], [lane])
+    if len(lanes) > 2 and op.name.startswith(("min", "max")) and "nnan" not in op.flags:
+        return [_in_any_order(op, [lane for lane in lanes if isinstance(lane, Float)], total)]
     return [total]
 
 
-def _fold(op: Operation, lanes: Lanes) -> Lane:
-    total, *rest = lanes
-    for lane in rest:
-        [total] = DEFINITIONS[op.name](op, [total], [lane])
-    return total
+def _in_any_order(op: Operation, lanes: Sequence[Float], in_order: Lane) -> Lane:
+    """Add what other orders of a minimum or maximum give.
 
-
-def _takes_a_new_liberty(op: Operation) -> bool:
-    """Whether a target may reduce in any order, though nothing in the source may be regrouped."""
-    source = op.machine.world.source
-    is_free = "reassoc" in op.flags and not op.machine.is_source
-    return is_free and not any("reassoc" in each.flags for each in reached_instructions(source))
+    Any order may pass on any NaN's payload, so only a signalling NaN tells them apart: `minnum` may turn it and the
+    minimum of any other lanes into a quiet NaN, which the next step ignores. Then any lane may be the result."""
+    ignores_nans, machine = op.name.endswith("num"), op.machine
+    if machine.world.nan_target or (ignores_nans and op.rules.nan == "ieee"):
+        if any(lane.number.classes & NAN for lane in lanes):
+            machine.not_modelled("under this NaN rule only one order of a reduction is modelled")
+        return in_order
+    signals, result = any_(lane.is_signalling for lane in lanes), in_order
+    for lane in lanes if ignores_nans and signals is not FALSE else ():
+        [alone] = DEFINITIONS[op.name](op, [lane], [lane])
+        result = choose(signals & machine.choices.make("order", lane.number), alone, result)
+    return replace(result, poison=in_order.poison)

@@ -1,0 +1,41 @@
+"""The function attributes that act as a fast-math flag on every operation."""
+
+from llfp.ir.model import Function, Instruction
+from llfp.ir.types import ArrayType, FloatType, StructType, scalar_of
+from llfp.semantics.machine import Machine
+
+FLAG_ATTRIBUTES = {'"no-nans-fp-math"': "nnan", '"no-infs-fp-math"': "ninf", '"no-signed-zeros-fp-math"': "nsz"}
+_CARRIERS = frozenset({"fneg", "fadd", "fsub", "fmul", "fdiv", "frem", "fptrunc", "fpext", "select", "phi", "call"})
+_BITWISE_INTRINSICS = ("llvm.fabs", "llvm.copysign", "llvm.arithmetic.fence")
+
+
+def can_carry_flags(instruction: Instruction) -> bool:
+    if instruction.opcode not in _CARRIERS:
+        return instruction.opcode == "fcmp"
+    type_ = instruction.type
+    while isinstance(type_, ArrayType):
+        type_ = type_.element
+    fields = type_.fields if isinstance(type_, StructType) else (type_,)
+    return len(set(fields)) == 1 and isinstance(scalar_of(fields[0]), FloatType)
+
+
+def implied_flags(function: Function) -> set[str]:
+    return {flag for name, flag in FLAG_ATTRIBUTES.items() if function.attributes.get(name) == "true"}
+
+
+def flags_in_force(machine: Machine, function: Function, instruction: Instruction) -> frozenset[str]:
+    """An instruction's own flags, and those that its function's attributes stand for.
+
+    Passes freely turn memory, branches and integer masks, which carry no flag, into `phi`, `select` and bitwise
+    operations. So an attribute that the source has too is not held against those in the target, and nor is the `nsz`
+    that SROA copies from it to a `phi`."""
+    if not (can_carry_flags(instruction) and (implied := implied_flags(function))):
+        return instruction.flags
+    chooses = instruction.opcode in ("phi", "select")
+    is_bitwise = instruction.opcode == "fneg" or (instruction.callee_name or "").startswith(_BITWISE_INTRINSICS)
+    if machine.is_source or not (chooses or is_bitwise):
+        return instruction.flags | implied
+    source = machine.world.source
+    before = source if function is machine.function else source.module.functions.get(function.name)
+    kept = implied & implied_flags(before) if before else set()
+    return (instruction.flags - (kept & {"nsz"}) if chooses else instruction.flags) | (implied - kept)
