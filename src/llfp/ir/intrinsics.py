@@ -112,7 +112,7 @@ _TABLE = {
     "i32": "get.rounding flt.rounds",
     "void i32": "set.rounding",
     "n": "get.fpenv get.fpmode vscale",
-    "W": "stepvector experimental.stepvector",
+    "W": "stepvector",
     "T T": "ssa.copy",
     "A A": "vector.reverse",
     "A Z #i64": "vector.extract",

@@ -138,7 +138,7 @@ class _Instance:
         if name == "llvm.vscale":
             assert isinstance(type_, IntType)
             return Keyword(type_, "poison") if self._vscale >> type_.width else Scalar(type_, self._vscale)
-        if name in ("llvm.stepvector", "llvm.experimental.stepvector") and isinstance(type_, VectorType):
+        if name == "llvm.stepvector" and isinstance(type_, VectorType):
             element = scalar_of(type_)
             assert isinstance(element, IntType)
             return Aggregate(type_, tuple(Scalar(element, lane % (1 << element.width)) for lane in range(type_.count)))

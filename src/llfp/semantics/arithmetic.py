@@ -5,9 +5,9 @@ from functools import partial
 
 from llfp.ieee.formats import ALL, DOUBLE_DOUBLE, INF, NAN, NORM, QNAN, SNAN, SUB, ZERO
 from llfp.ieee.rounding import DOWNWARD, NEAREST, NEAREST_AWAY, TOWARD_ZERO, UPWARD
-from llfp.ieee.targets import DIVIDE_BY_ZERO, INEXACT, INVALID
+from llfp.ieee.targets import DIVIDE_BY_ZERO, INEXACT, INVALID, OVERFLOW, Target
 from llfp.ir.types import IntType
-from llfp.semantics.accesses import EDOM, ERANGE
+from llfp.semantics.accesses import EDOM
 from llfp.semantics.double_double import is_one_double
 from llfp.semantics.environment import IEEE
 from llfp.semantics.floating import Arithmetic, floating
@@ -85,12 +85,15 @@ def fma(a: Arithmetic, x: Float, y: Float, z: Float) -> Float:
     is_sum = x.format.one in (floats.abs_(x.number).value, floats.abs_(y.number).value)  # a tiny sum is exact
     order = (z, x, y) if platform.fma_addend_first else ()
     result = a.compute(floats.fma, x, y, z, order=order, underflows=not is_sum)
-    if not platform.fma_invalid_with_quiet_addend:
-        return result
-    undefined_product = (is_zero(x.number) & is_inf(y.number)) | (is_inf(x.number) & is_zero(y.number))
-    a.signal(INVALID, lambda: undefined_product)
+
+    def undefined_product(processor: Target) -> Term:
+        if not processor.fma_invalid_with_quiet_addend:
+            return FALSE
+        return (is_zero(x.number) & is_inf(y.number)) | (is_inf(x.number) & is_zero(y.number))
+
+    a.signal(INVALID, lambda: a.on_this_processor("invalid fma", undefined_product))
     if a.world.nan_target and platform.fma_invalid_drops_addend:
-        return choose(undefined_product & ~z.is_signalling, Float.of(result.number), result)
+        return choose(undefined_product(platform) & ~z.is_signalling, Float.of(result.number), result)
     return result
 
 
@@ -104,7 +107,8 @@ def fmuladd(a: Arithmetic, x: Float, y: Float, z: Float) -> Float:
 
 def _range_checked(a: Arithmetic, result: Float, *operands: Float) -> Float:
     if a.op.sets_errno:
-        a.errno.append((is_inf(result.number) & ~any_(is_inf(each.number) for each in operands), ERANGE))
+        infinite = is_inf(result.number) & ~any_(is_inf(each.number) for each in operands)
+        a.report_overflow(result.number, infinite if a.mode.value == NEAREST else infinite | a.raised[OVERFLOW])
     return result
 
 

@@ -2,18 +2,29 @@
 
 from llfp.errors import UnsupportedError
 from llfp.ieee.rounding import MODES, NEAREST, NEAREST_AWAY
-from llfp.ieee.targets import Target, target_of
-from llfp.ir.model import ConstantExpression, Scalar, Value
+from llfp.ieee.targets import INEXACT, OVERFLOW, UNDERFLOW, target_of
+from llfp.ir.model import ConstantExpression, Global, Scalar, Value
 from llfp.ir.types import IntType
 from llfp.semantics.accesses import load, store, the_pointer
-from llfp.semantics.environment import DENORMAL_MODES, IEEE, NO_FLAGS, Environment, Flags, below, masked, split, union
-from llfp.semantics.history import Fill
+from llfp.semantics.c_library import Fenv, c_library, glibc_fenv
+from llfp.semantics.environment import (
+    DENORMAL_MODES,
+    IEEE,
+    NO_FLAGS,
+    Environment,
+    Flags,
+    below,
+    masked,
+    only_if,
+    split,
+    union,
+)
 from llfp.semantics.machine import Machine
 from llfp.semantics.operation import Operation, whole
-from llfp.semantics.values import Int, Lanes, Pointer
+from llfp.semantics.values import Int, Lanes, Pointer, choose
 from llfp.terms import floats
-from llfp.terms.bits import any_, eq, equals, extract, first_of, ite, join, resize, ult
-from llfp.terms.term import FALSE, Term, constant
+from llfp.terms.bits import any_, boolean, eq, equals, extract, first_of, ite, join, resize, ult
+from llfp.terms.term import FALSE, TRUE, Term, constant
 
 C_FUNCTIONS = {
     "fegetround": "i:", "fesetround": "i:i", "fetestexcept": "i:i", "feclearexcept": "i:i", "feraiseexcept": "i:i",
@@ -21,8 +32,8 @@ C_FUNCTIONS = {
     "feupdateenv": "i:p", "feenableexcept": "i:i", "fedisableexcept": "i:i", "fegetexcept": "i:",
     "fegetexceptflag": "i:pi", "fesetexceptflag": "i:pi", "fesetexcept": "i:i",
 }  # fmt: skip
-_SAVED = IntType(32)  # no target's fenv_t or femode_t is smaller
-_SAVED_FLAGS = IntType(16)
+_UNNAMED_MODE = "only where `fegetround` is called in a mode for which C has no name"
+_OTHER_FLAG = "it depends on the flag for subnormal operands, which is not modelled"
 
 
 def _current(op: Operation) -> Environment:
@@ -92,13 +103,18 @@ def _opaque(machine: Machine, state: Term, width: int) -> Term:
     return saved
 
 
-def _transparent(machine: Machine, saved: Term, width: int) -> Term:
+def _alternatives(term: Term) -> list[Term]:
+    return [each for arm in term.args[1:] for each in _alternatives(arm)] if term.op == "ite" else [term]
+
+
+def _transparent(machine: Machine, saved: Term, width: int, is_foreign: bool = False) -> Term:
+    """The state that an integer restores. One that `is_foreign` comes whole from the rest of the program."""
     if machine.world.program_start:
         return resize(saved, width)
     if saved.op == "apply" and saved.data.name.startswith("saved state") and saved.args[0].sort == width:
         return saved.args[0]
-    if saved.value is not None:
-        machine.refutation_gaps.add("the meaning of a constant as a floating-point environment depends on the target")
+    if any(each.op not in ("apply", "var") for each in _alternatives(saved)) and not is_foreign:
+        machine.refutation_gaps.add("what a made or edited floating-point environment means depends on the target")
     return machine.world.response("restored state", width, saved)
 
 
@@ -140,12 +156,33 @@ def set_state(op: Operation, *saved: Lanes) -> Lanes:
     return []
 
 
-def _constants(op: Operation) -> Target:
+def _library(op: Operation) -> Fenv | None:
+    """A module's constants are its triple's. With no triple, they are those of the processor that it is run on."""
+    triple, hardware = op.function.module.triple, op.machine.world.hardware
+    if op.function.attributes.get('"use-soft-float"') == "true" or (hardware and not hardware.exception_bits):
+        return None
+    return glibc_fenv(hardware.name) if hardware and not triple else c_library(triple).fenv
+
+
+def is_modelled(op: Operation, name: str) -> bool:
+    """Whether the library is known, and has this function."""
+    if (library := _library(op)) is None:
+        return False
+    if name in ("fegetmode", "fesetmode", "fesetexcept"):
+        return bool(library.femode_t)
+    return bool(library.traps) or name not in ("feenableexcept", "fedisableexcept", "fegetexcept")
+
+
+def _constants(op: Operation) -> Fenv:
+    library = _library(op)
+    assert library
+    return library
+
+
+def _is_glibc_on_x86(op: Operation) -> bool:
+    """What C leaves open has been measured there."""
     triple = op.function.module.triple
-    target = op.machine.world.hardware or target_of(triple)
-    if target is None or not target.exception_bits or "windows" in triple:
-        raise UnsupportedError(f"`{op.name}` on {triple or 'this target'}")
-    return target
+    return c_library(triple).name == "glibc" and getattr(target_of(triple), "name", "") == "x86"
 
 
 def _success(op: Operation) -> Lanes:
@@ -163,28 +200,41 @@ def _from_flags(op: Operation, flags: Flags) -> Lanes:
 
 
 def _mode_codes(op: Operation) -> list[Term]:
-    # C has no name for rounding ties away, but a mode that is saved and restored must survive.
     return [constant(op.width, code) for code in (*_constants(op).mode_codes, NEAREST_AWAY)]
 
 
 @whole("fegetround")
 def fegetround(op: Operation) -> Lanes:
-    rounding, (*codes, last) = _current(op).rounding, _mode_codes(op)
+    machine, rounding, (*codes, last) = op.machine, _current(op).rounding, _mode_codes(op)
+    machine.doubts.append((machine.reach & equals(rounding, NEAREST_AWAY), _UNNAMED_MODE))
     return [Int(first_of(*((equals(rounding, mode), code) for mode, code in enumerate(codes)), otherwise=last))]
 
 
 @whole("fesetround")
 def fesetround(op: Operation, code: Lanes) -> Lanes:
-    value, now = _defined(op, code), op.machine.environment
-    codes = _mode_codes(op)[: NEAREST_AWAY if op.machine.world.hardware else None]
-    cases = [(eq(value, each), floats.mode(mode)) for mode, each in enumerate(codes)]
+    """No library rounds ties away on request, but code that saves and restores the mode must keep even that."""
+    machine, value, now = op.machine, _defined(op, code), op.machine.environment
+    cases = [(eq(value, each), floats.mode(mode)) for mode, each in enumerate(_mode_codes(op))]
+    was_saved = any_(when for when, doubt in machine.doubts if doubt == _UNNAMED_MODE)
+    cases[NEAREST_AWAY] = cases[NEAREST_AWAY][0] & was_saved, cases[NEAREST_AWAY][1]
     _change(op, now._replace(rounding=first_of(*cases, otherwise=now.rounding)))
-    return [Int(resize(~any_(matches for matches, _ in cases), op.width))]
+    failure = constant(op.width, 1)
+    if not (_is_glibc_on_x86(op) or machine.world.program_start):
+        other = machine.world.response("failure of fesetround", op.width, value)
+        failure = ite(equals(other, 0), failure, other)
+    return [Int(ite(any_(matches for matches, _ in cases), constant(op.width, 0), failure))]
 
 
 @whole("fetestexcept")
 def fetestexcept(op: Operation, wanted: Lanes) -> Lanes:
-    return _from_flags(op, masked(_to_flags(op, wanted), _read_flags(op)))
+    machine, [result] = op.machine, _from_flags(op, masked(_to_flags(op, wanted), _read_flags(op)))
+    other = _defined(op, wanted) & constant(op.width, _constants(op).other_flags)
+    if other.value == 0 or machine.world.program_start:
+        return [result]
+    earlier = constant(32, sum(doubt == _OTHER_FLAG for _, doubt in machine.doubts))
+    is_set = machine.world.response("other flag", 1, earlier, machine.event_count, role="rare")
+    machine.doubts.append((machine.reach & is_set, _OTHER_FLAG))
+    return [Int(machine.bits_of(result) | ite(is_set, other, constant(op.width, 0)))]
 
 
 def _assign_flags(op: Operation, which: Flags, values: Flags) -> None:
@@ -201,6 +251,11 @@ def clear_or_set(op: Operation, which: Lanes) -> Lanes:
 
 
 def _raise(op: Operation, environment: Environment, flags: Flags) -> None:
+    world = op.machine.world
+    if not (_is_glibc_on_x86(op) or world.program_start):
+        # C leaves it to the library whether overflow and underflow bring inexact along.
+        brought = world.response("raising brings inexact", 1) & (flags[OVERFLOW] | flags[UNDERFLOW])
+        flags = (*flags[:INEXACT], flags[INEXACT] | brought)
     op.machine.step.raises = flags
     _change(op, environment.raising(flags, flags))
 
@@ -213,48 +268,73 @@ def feraiseexcept(op: Operation, which: Lanes) -> Lanes:
 
 @whole("fegetexcept", "feenableexcept", "fedisableexcept")
 def switch_traps(op: Operation, *which: Lanes) -> Lanes:
-    now = _current(op)
-    if which:
-        flags = _to_flags(op, which[0])
-        enabled = union(now.enabled, flags) if op.name == "feenableexcept" else masked(now.enabled, [~f for f in flags])
-        _change(op, now._replace(enabled=enabled))
-    return _from_flags(op, now.enabled)
+    """Enabling gives -1 on a processor that cannot trap."""
+    now, world, traps = _current(op), op.machine.world, _constants(op).traps
+    can_trap = FALSE if traps == "never" else TRUE
+    if traps == "sometimes" and not world.program_start:
+        can_trap = world.response("the processor can trap", 1)
+    [before] = _from_flags(op, only_if(can_trap, now.enabled))
+    if not which:
+        return [before]
+    flags = _to_flags(op, which[0])
+    if op.name == "fedisableexcept":
+        _change(op, now._replace(enabled=masked(now.enabled, [~(each & can_trap) for each in flags])))
+        return [before]
+    _change(op, now._replace(enabled=union(now.enabled, only_if(can_trap, flags))))
+    return [choose(any_(flags) & ~can_trap, Int(constant(op.width, -1)), before)]
 
 
-def _fill_the_rest(machine: Machine, pointer: Pointer, saved: Term) -> None:
-    """How long a saved state is depends on the target."""
-    pointer, respond = machine.memory.check_access(pointer, _SAVED.width // 8, 1, writes=True), machine.world.response
-    length = resize(respond("length of a saved state", 6), pointer.offset.sort)
-    machine.memory.enter(Fill(machine.reach, pointer, length, lambda at: Int(respond("saved byte", 8, saved, at))))
+def _saved_type(op: Operation) -> IntType:
+    """All the bytes of the `fenv_t`, `femode_t` or `fexcept_t` that a function takes."""
+    library = _constants(op)
+    sizes = {"mode": library.femode_t, "flag": library.fexcept_t}
+    return IntType(8 * sizes.get(op.name[-4:], library.fenv_t))
 
 
 @whole("fegetenv", "fegetmode", "feholdexcept")
 def save_to_memory(op: Operation, pointer: Lanes) -> Lanes:
-    machine, saved = op.machine, _save(op, _SAVED.width, op.name != "fegetmode")
-    if not machine.world.program_start:
-        _fill_the_rest(machine, the_pointer(pointer), machine.bits_of(saved[0]))
-    store(machine, the_pointer(pointer), _SAVED, saved, 1)
+    machine, type_ = op.machine, _saved_type(op)
+    store(machine, the_pointer(pointer), type_, _save(op, type_.width, op.name != "fegetmode"), 1)
     if op.name == "feholdexcept":
-        _change(op, op.machine.environment._replace(enabled=NO_FLAGS, must=NO_FLAGS, may=NO_FLAGS))
+        now, masks_traps = machine.environment, c_library(op.function.module.triple).name != "musl"
+        _change(op, now._replace(enabled=NO_FLAGS if masks_traps else now.enabled, must=NO_FLAGS, may=NO_FLAGS))
     return _success(op)
 
 
-def _is_default(written: Value, pointer: Pointer) -> bool:
-    """`FE_DFL_ENV` and `FE_DFL_MODE` are the address -1."""
+def _restored(op: Operation, pointer: Pointer, width: int) -> Term:
+    machine = op.machine
+    saved = _defined(op, load(machine, pointer, _saved_type(op), 1))
+    return _transparent(machine, saved, width, is_foreign=not any(True for _ in machine.memory.writes_seen(pointer)))
+
+
+def _is_address(written: Value, pointer: Pointer, address: int) -> Term:
     if isinstance(written, ConstantExpression) and written.instruction.opcode == "inttoptr":
-        [address] = written.instruction.operands
-        return isinstance(address, Scalar) and address.bits + 1 == 1 << pointer.offset.sort
-    return (equals(pointer.block, 0) & equals(pointer.offset, -1)).value == 1
+        [number] = written.instruction.operands
+        if isinstance(number, Scalar):
+            return boolean(number.bits == address % (1 << pointer.offset.sort))
+    return equals(pointer.block, 0) & equals(pointer.offset, address) & ~pointer.poison
 
 
 @whole("fesetenv", "fesetmode", "feupdateenv")
 def restore_from_memory(op: Operation, operand: Lanes) -> Lanes:
-    machine, pointer = op.machine, the_pointer(operand)
-    state = _default_state(op.name != "fesetmode")
-    if not _is_default(op.written[0], pointer):
-        if any(each.pointer.offset is not pointer.offset for each in machine.memory.writes_seen(pointer)):
-            machine.proof_gaps.add("a saved environment may be edited, and its layout is not modelled")
-        state = _transparent(machine, _defined(op, load(machine, pointer, _SAVED, 1)), state.sort)
+    """`FE_DFL_ENV` is a variable or the address -1. glibc's `FE_NOMASK_ENV`, which enables the traps, is -2."""
+    machine, pointer, written, library = op.machine, the_pointer(operand), op.written[0], _constants(op)
+    state, reach, is_unmasked = _default_state(op.name != "fesetmode"), machine.reach, FALSE
+    if library.default:
+        is_default = boolean(isinstance(written, Global) and written.name == library.default)
+    else:
+        is_default = _is_address(written, pointer, -1)
+        is_unmasked = _is_address(written, pointer, -2) & boolean(bool(library.traps) and op.name != "fesetmode")
+    if is_unmasked is not FALSE:
+        unmasked = _pack(Environment.default()._replace(enabled=(TRUE,) * len(NO_FLAGS)), NO_FLAGS)
+        if library.traps != "always":
+            unmasked = machine.world.response("FE_NOMASK_ENV", state.sort)
+            machine.doubts.append((reach & is_unmasked, "what `FE_NOMASK_ENV` does depends on the processor"))
+        state = ite(is_unmasked, unmasked, state)
+    if (is_in_memory := ~is_default & ~is_unmasked) is not FALSE:
+        machine.reach &= is_in_memory
+        state = ite(is_in_memory, _restored(op, pointer, state.sort), state)
+        machine.reach = reach
     pending = _read_flags(op) if op.name == "feupdateenv" else NO_FLAGS
     _raise(op, _unpack(state, machine.environment), pending)
     return _success(op)
@@ -262,13 +342,13 @@ def restore_from_memory(op: Operation, operand: Lanes) -> Lanes:
 
 @whole("fegetexceptflag")
 def save_flags(op: Operation, pointer: Lanes, which: Lanes) -> Lanes:
-    saved = _opaque(op.machine, join(masked(_to_flags(op, which), _read_flags(op))), _SAVED_FLAGS.width)
-    store(op.machine, the_pointer(pointer), _SAVED_FLAGS, [Int(saved)], 1)
+    type_ = _saved_type(op)
+    saved = _opaque(op.machine, join(masked(_to_flags(op, which), _read_flags(op))), type_.width)
+    store(op.machine, the_pointer(pointer), type_, [Int(saved)], 1)
     return _success(op)
 
 
 @whole("fesetexceptflag")
 def restore_flags(op: Operation, pointer: Lanes, which: Lanes) -> Lanes:
-    saved = _defined(op, load(op.machine, the_pointer(pointer), _SAVED_FLAGS, 1))
-    _assign_flags(op, _to_flags(op, which), split(_transparent(op.machine, saved, len(NO_FLAGS))))
+    _assign_flags(op, _to_flags(op, which), split(_restored(op, the_pointer(pointer), len(NO_FLAGS))))
     return _success(op)

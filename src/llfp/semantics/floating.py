@@ -7,10 +7,12 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from llfp.ieee.formats import INF, NAN, SUB, ZERO, Format
-from llfp.ieee.targets import INEXACT, INVALID, OVERFLOW, UNDERFLOW
+from llfp.ieee.rounding import NEAREST
+from llfp.ieee.targets import INEXACT, INVALID, OVERFLOW, TARGETS, UNDERFLOW, Target, target_of
 from llfp.semantics import double_double
-from llfp.semantics.accesses import ERANGE, set_errno
+from llfp.semantics.accesses import EDOM, ERANGE, set_errno
 from llfp.semantics.behaviours import ruled_out_at
+from llfp.semantics.c_library import c_library
 from llfp.semantics.environment import IEEE, NO_FLAGS, PRESERVE_SIGN, only_if, union
 from llfp.semantics.exceptions import Build, Rounded
 from llfp.semantics.nans import NAN_RULES, NanResult, may_be_nan, signals_on
@@ -57,10 +59,31 @@ class Arithmetic:
             return signalling
         return signalling & self.choice("signalling", context)
 
+    def left_to_library(self, question: str, usually: Term) -> Term:
+        """What C leaves to the library: unknown, but the same on both sides. A run takes the usual answer."""
+        return usually if self.world.program_start else self.world.response(question, 1)
+
     def may_report_underflow(self, result: Term, *operands: Term) -> None:
-        """C leaves it to the library whether underflow sets `errno`."""
+        """C leaves it to the library whether underflow sets `errno`. Many do for zero; LLVM ignores subnormals."""
+        reports = self.choice("errno", result)
+        if not (self.op.flags or self.world.program_start):
+            reports = ite(floats.is_zero(result), self.world.response("underflow sets errno", 1), reports)
         underflows = has_class(result, SUB | ZERO) & ~any_(has_class(each, ZERO | INF) for each in operands)
-        self.errno.append((underflows & self.choice("errno", result), ERANGE))
+        self.errno.append((underflows & reports, ERANGE))
+
+    def report_overflow(self, result: Term, overflows: Term) -> None:
+        """C asks for `ERANGE` in every mode, but some of glibc's functions look only for an infinite result."""
+        if self.mode.value != NEAREST:
+            overflows &= floats.is_inf(result) | self.left_to_library(f"finite overflow of {self.op.name}", TRUE)
+        self.errno.append((overflows, ERANGE))
+
+    def on_this_processor(self, question: str, answer: Callable[[Target], Term]) -> Term:
+        """What depends on the processor. For one that has no record, x86 and ARM stand for the two answers."""
+        if self.world.nan_target or target_of(self.world.source.module.triple):
+            return answer(self.world.platform)
+        one, other = answer(TARGETS["x86"]), answer(TARGETS["arm"])
+        self.machine.doubts.append((self.machine.reach & (one ^ other), "it depends on a processor that is not known"))
+        return ite(self.left_to_library(question, TRUE), one, other)
 
     def flushed(self, x: Term, mode: Term, condition: Term) -> Term:
         zero = floats.negate_if(equals(mode, PRESERVE_SIGN) & floats.is_negative(x), constant(x.sort, 0))
@@ -126,7 +149,7 @@ class Arithmetic:
         if overflows and inexact is not FALSE:
             self.signal(OVERFLOW, lambda: inexact & rounded.huge())
         if underflows and inexact is not FALSE:
-            underflow = inexact & rounded.tiny(self.world.platform.tiny_before_rounding)
+            underflow = inexact & self.on_this_processor("tininess", lambda it: rounded.tiny(it.tiny_before_rounding))
             self.signal(UNDERFLOW, lambda: underflow)
             tiny |= underflow
         flush = self._flushes(rounded.number, tiny)
@@ -200,6 +223,19 @@ def _raises_into_memory(op: Operation) -> bool:
     return "writes inaccessiblemem" not in ruled_out_at(call, declared)
 
 
+def _reports(a: Arithmetic) -> list[tuple[Term, int]]:
+    """What a call writes to `errno`, in its library's codes. Only some libraries are sure to write anything."""
+    if not a.errno:
+        return []
+    library, name, sets = c_library(a.op.function.module.triple), a.op.instruction.callee_name or "", TRUE
+    if name.endswith("_finite") or name.startswith("remquo"):
+        sets = a.left_to_library(f"{name} sets errno", FALSE)
+    elif not library.sets_errno:
+        sets = a.left_to_library("the library sets errno", FALSE if library.name else TRUE)
+    codes = dict(zip((EDOM, ERANGE), library.errno_codes, strict=True))
+    return [(condition & sets, codes[code]) for condition, code in a.errno]
+
+
 def floating(*names: str, **traits_given: Any) -> Callable[[F], F]:
     """Define a lanewise floating-point operation from its bare arithmetic. See `Traits`."""
     traits = Traits(**traits_given)
@@ -223,7 +259,7 @@ def floating(*names: str, **traits_given: Any) -> Callable[[F], F]:
             if not traits.bitwise and machine.world.tracks_flags:
                 _record_exceptions(arithmetic, poison_of(given), violated)
             if op.sets_errno:
-                set_errno(op, arithmetic.errno, given, violated)
+                set_errno(op, _reports(arithmetic), given, violated)
             for place, each in enumerate(results):
                 if isinstance(each, Float):
                     origin = Origin(

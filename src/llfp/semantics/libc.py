@@ -1,91 +1,29 @@
-"""What the model knows of C's run time: library functions, by name and signature, and thread-local variables."""
+"""The functions of the C library that take pointers or complex numbers, and thread-local variables."""
 
 import re
 from fractions import Fraction
-from functools import cache
 
 from llfp.errors import UnsupportedError
-from llfp.ieee.formats import DOUBLE, FINITE, FLOAT, HALF, QUAD, ZERO
-from llfp.ir.model import Instruction
-from llfp.ir.types import VOID, FloatType, IntType, PointerType, StructType, Type
-from llfp.semantics import fenv, libm
+from llfp.ieee.formats import FINITE, ZERO
+from llfp.ir.types import VOID, IntType, StructType, Type
 from llfp.semantics.accesses import store, the_pointer
 from llfp.semantics.blocks import moved
+from llfp.semantics.c_library import c_library
+from llfp.semantics.library_calls import definition_of as definition_of
+from llfp.semantics.library_calls import is_known_to_llvm as is_known_to_llvm
 from llfp.semantics.operation import DEFINITIONS, Operation, whole
 from llfp.semantics.value_flags import hold_to_flags
-from llfp.semantics.values import Float, Int, Lanes, lane_types
+from llfp.semantics.values import Float, Int, Lanes, choose
 from llfp.terms.bits import concat, ite, negate
+from llfp.terms.floats import is_inf
 from llfp.terms.term import constant
 
-_INT = IntType(32)
-
-# Signatures are the result's lanes and the arguments', as f for float, i for integer and p for pointer.
-_MATH = {
-    **dict.fromkeys((*libm.UNARY, "sqrt", "fabs", "floor", "ceil", "trunc", "round", "roundeven"), "f:f"),
-    **dict.fromkeys(("rint", "nearbyint", "logb"), "f:f"),
-    **dict.fromkeys(("pow", "atan2", "hypot", "cabs", "copysign", "fmin", "fmax", "fmod", "remainder", "fdim"), "f:ff"),
-    **dict.fromkeys(("fminimum", "fmaximum", "fminimum_num", "fmaximum_num"), "f:ff"),
-    **dict.fromkeys(("lrint", "llrint", "lround", "llround", "ilogb"), "i:f"),
-    **dict.fromkeys(("ldexp", "scalbn", "scalbln"), "f:fi"),
-    **dict.fromkeys(("frexp", "modf"), "f:fp"),
-    "fma": "f:fff",
-    "sincos": ":fpp",
-    "remquo": "f:ffp",
-    "nan": "f:p",
-    "sincospi_stret": "ff:f",
-}
-_DEFINED_AS = {
-    "trunc": "float trunc", "fmod": "frem", "scalbn": "ldexp", "scalbln": "ldexp",
-    "fminimum": "minimum", "fmaximum": "maximum", "fminimum_num": "minimumnum", "fmaximum_num": "maximumnum",
-    "frexp": "C frexp", "modf": "C modf", "sincos": "C sincos", "sincospi_stret": "sincospi",
-}  # fmt: skip
-_OTHERS = {"__errno_location": "p:"}
-
-# LLVM knows more of these than their declarations say, and trades one for another.
-_KNOWN_TO_LLVM = re.compile(
-    r"_[^ZR].*|_Z(n[wa]|d[la]|GV|\d+(native_|half_)?(pow|root|sin|cos|tan|exp|log|sqrt|fma|mad|ldexp)).*"
-    r"|(str|stp|mem|wcs|ato|ffs|fls|f?put[cs]|f?get[cs]|v?[sf]?n?i?printf|f?write|f?read)\w*"
-    r"|bcmp|bcopy|bzero|isdigit|isascii|toascii"
-    r"|[mc]alloc|realloc|aligned_alloc|free|l*abs|exit|abort|(c?(sqrt|exp|log|pow|sin|cos|tan)|[lt]gamma|next\w+|[jy][01n])[fl]?"
-)
+_QUOTIENT_GAP = "the quotient of `remquo` is modelled only for constants"
+_POISONING_FLAGS = frozenset({"nnan", "ninf"})
 
 
-def is_known_to_llvm(name: str) -> bool:
-    return bool(_KNOWN_TO_LLVM.fullmatch(name)) or _math_function(name) is not None or name in fenv.C_FUNCTIONS
-
-
-@cache
-def _math_function(name: str) -> tuple[str, str] | None:
-    """A name as that of the `double` function, and the suffix that it had."""
-    name = re.sub(r"^__(sinpi|cospi|exp10|\w+(?=_finite$))(f?)(_finite)?$", r"\1\2", name)
-    if stret := re.fullmatch(r"__sincospi(f?)_stret", name):
-        return "sincospi_stret", stret[1]
-    for suffix in ("", "f", "l", "f128", "f16"):
-        if name.endswith(suffix) and (base := name.removesuffix(suffix)) in _MATH:
-            return base, suffix
-    return None
-
-
-def _letters(types: list[Type]) -> str:
-    kinds = {FloatType: "f", IntType: "i", PointerType: "p"}
-    return "".join(kinds[type(lane)] for each in types for lane in lane_types(each))
-
-
-def definition_of(name: str, call: Instruction, strict: bool) -> str | None:
-    """The name under which a library function is defined, if the call has the right types for it."""
-    math = _math_function(name)
-    expected = _MATH[math[0]] if math else _OTHERS.get(name) or (fenv.C_FUNCTIONS.get(name) if strict else None)
-    types = [each.type for each in call.operands]
-    if expected is None or expected != f"{_letters([call.type])}:{_letters(types)}":
-        return None
-    if math is None:
-        return name
-    base, suffix = math
-    formats = {lane.format for each in (call.type, *types) for lane in lane_types(each) if isinstance(lane, FloatType)}
-    wanted = {"": DOUBLE, "f": FLOAT, "f16": HALF, "f128": QUAD}.get(suffix)
-    if len(formats) > 1 or (wanted and formats != {wanted}):
-        return None
-    return _DEFINED_AS.get(base, base)
+def _int(op: Operation) -> IntType:
+    return IntType(c_library(op.function.module.triple).int_width)
 
 
 def _as(op: Operation, name: str, type_: Type, *operands: Lanes) -> Lanes:
@@ -101,16 +39,18 @@ def complex_magnitude(op: Operation, *operands: Lanes) -> Lanes:
 @whole("C frexp", "C modf", "C sincos")
 def with_results_in_memory(op: Operation, x: Lanes, *pointers: Lanes) -> Lanes:
     name, first, returns = op.name.removeprefix("C "), op.written[0].type, op.type != VOID
-    fields = (first, _INT if name == "frexp" else first)
+    fields, flags = (first, _int(op) if name == "frexp" else first), op.flags
+    op.flags -= _POISONING_FLAGS  # they make the result poison, and not what is stored
     results = _as(op, name, StructType(fields), x)
     for pointer, type_, lane in zip(pointers, fields[returns:], results[returns:], strict=True):
         store(op.machine, the_pointer(pointer), type_, [lane])
-    return results[:returns]
+    op.flags = flags
+    return hold_to_flags(op, x, results[:returns])[0]
 
 
 @whole("remquo")
 def remquo(op: Operation, x: Lanes, y: Lanes, pointer: Lanes) -> Lanes:
-    """The quotient has the right sign and its last three bits right; C promises no more."""
+    """The quotient has the right sign and its last three bits right; C promises no more, and nothing for a NaN."""
     machine, (a, b), f = op.machine, (x[0], y[0]), op.format
     assert isinstance(a, Float) and isinstance(b, Float)
     [result] = _as(op, "remainder", op.type, x, y)
@@ -120,12 +60,14 @@ def remquo(op: Operation, x: Lanes, y: Lanes, pointer: Lanes) -> Lanes:
         p, q = (m * Fraction(2) ** e for _, m, e in map(f.unpack, known))
         last = constant(3, round(p / q))
     else:
-        machine.refutation_gaps.add("the quotient of `remquo` is modelled only for constants")
-        last = machine.world.response(f"remquo {f}", 3, a.bits, b.bits)
-    size = concat(machine.choices.make("quotient", last, width=28), last)
+        last = ite(is_inf(b.number), constant(3, 0), machine.world.response(f"remquo {f}", 3, a.bits, b.bits))
+        if machine.world.known:  # a replay that has constants gives the true quotient
+            machine.doubts.append((machine.reach & ~result.is_nan & ~is_inf(b.number), _QUOTIENT_GAP))
+    type_, fails = _int(op), result.is_nan
+    size = concat(machine.choices.make("quotient", last, width=type_.width - 4), last)
     size = concat(constant(1, 0), size)
-    quotient = Int(ite(a.sign ^ b.sign, negate(size), size), a.poison | b.poison | result.is_nan)
-    store(machine, the_pointer(pointer), _INT, [quotient])
+    quotient = choose(fails, machine.any_value(type_, fails), Int(ite(a.sign ^ b.sign, negate(size), size)))
+    store(machine, the_pointer(pointer), type_, [quotient.poisoned(a.poison | b.poison)])
     return [result]
 
 

@@ -9,15 +9,15 @@ from functools import cache
 from typing import NamedTuple
 
 from llfp.ieee import arithmetic
-from llfp.ieee.formats import DOUBLE, FINITE, INF, NINF, NORM, PINF, POSITIVE, PZERO, SUB, ZERO, Format
-from llfp.ieee.rounding import DOWNWARD, NEAREST, TOWARD_ZERO, UPWARD, round_ratio
+from llfp.ieee.formats import DOUBLE, FINITE, INF, NINF, NORM, PINF, POSITIVE, PZERO, SUB, ZERO, Format, wider
+from llfp.ieee.rounding import DOWNWARD, MODES, NEAREST, TOWARD_ZERO, UPWARD, round_ratio
 from llfp.ieee.targets import DIVIDE_BY_ZERO, INEXACT, OVERFLOW, UNDERFLOW
 from llfp.semantics.accesses import EDOM, ERANGE
 from llfp.semantics.arithmetic import has_fraction
 from llfp.semantics.floating import Arithmetic, floating
 from llfp.semantics.values import Float, Int
 from llfp.terms import floats
-from llfp.terms.bits import any_, equals, extract, first_of, has_class, ite, zero_flip_of
+from llfp.terms.bits import any_, boolean, equals, extract, first_of, has_class, ite, plus, sub, ult, zero_flip_of
 from llfp.terms.floats import abs_, at_most, is_inf, is_nan, is_negative, is_zero, less, neg, negate_if
 from llfp.terms.operations import signed
 from llfp.terms.term import FALSE, TRUE, Term, constant
@@ -137,22 +137,41 @@ def _unknown(a: Arithmetic, name: str, mode: Term, *args: Term) -> Term:
     unknown = floats.from_bits(f, bits)
     if not a.world.ideal_libm:
         return unknown
-    if mode.value != NEAREST:
-        a.machine.refutation_gaps.add("a library function is used in a directed rounding mode")
-    return ite(equals(mode, NEAREST), _as_folded(a, name, _ideal(name, *args), args), unknown)
+    nearest = _as_folded(a, name, _ideal(name, *args), args)
+    if mode.value == NEAREST:
+        return nearest
+    if (given := _constants(args)) is not None:
+        cases = ((equals(mode, each), _evaluated(name, f, given, each)) for each in MODES if each != NEAREST)
+        return first_of(*cases, otherwise=nearest)
+    if a.world.known:
+        a.machine.doubts.append((~equals(mode, NEAREST), "a library function is used in a directed rounding mode"))
+    # A replay has constants, and so the true value. Until then it is one that a replay is likely to confirm.
+    is_near = ult(plus(sub(floats.to_bits(unknown), floats.to_bits(nearest)), 1), constant(f.width, 3))
+    return ite(equals(mode, NEAREST) | ~is_near, nearest, unknown)
+
+
+def _constants(args: Sequence[Term]) -> list[int] | None:
+    given = [each.value for each in args if each.value is not None]
+    return given if len(given) == len(args) else None
+
+
+def _evaluated(name: str, f: Format, given: Sequence[int], mode: int) -> Term:
+    from llfp.ieee.libm import evaluate  # MPFR is slow to import
+
+    return constant(f, evaluate(name, f, *given, mode=mode))
+
+
+def _is_exact(name: str, f: Format, given: Sequence[int]) -> bool:
+    return floats.equal(_evaluated(name, f, given, UPWARD), _evaluated(name, f, given, DOWNWARD)) is TRUE
 
 
 def _as_folded(a: Arithmetic, name: str, value: Term, args: Sequence[Term]) -> Term:
     """LLVM folds with its host's library, in double or wider. Only narrower results come out correctly rounded."""
-    f, given = value.sort, [each.value for each in args if each.value is not None]
-    if not (a.machine.is_source and len(given) == len(args) and f.width >= DOUBLE.width and value.classes & NORM):
+    f, given = value.sort, _constants(args)
+    if not (a.machine.is_source and given and f.width >= DOUBLE.width and value.classes & NORM):
         return value
     a.machine.folds_libm = True
-    if not a.world.folding_error or value.value is None:
-        return value
-    from llfp.ieee.libm import evaluate  # MPFR is slow to import
-
-    if evaluate(name, f, *given, mode=UPWARD) == evaluate(name, f, *given, mode=DOWNWARD):
+    if not a.world.folding_error or value.value is None or _is_exact(name, f, given):
         return value
     near = [constant(f, value.value + step * side) for step in range(1, a.world.folding_error + 1) for side in (-1, 1)]
     return first_of(*((a.choice("fold", each), each) for each in near if each.classes & NORM), otherwise=value)
@@ -193,26 +212,48 @@ def _within(value: Term, least: Term, most: Term) -> Term:
     return ite(at_most(least, value) & at_most(value, most) & ~wrong_zero, value, least)
 
 
-def _deliver(a: Arithmetic, name: str, shape: Shape, general: Term, negative: Term, *operands: Float) -> Float:
-    """The result, with its exceptions and `errno`."""
-    numbers_given = [each.number for each in operands]
+def _rounding_facts(a: Arithmetic, name: str, size: Term, args: Sequence[Term]) -> tuple[Term, Term, Term]:
+    """Whether a result is exact, and what its size does not tell: whether the largest number came of an overflow, and
+    the least normal one of an underflow."""
+    f, respond, given = size.sort, a.world.response, _constants(args)
+    if a.world.ideal_libm and given:
+        wide = wider(f)
+        widened = [arithmetic.convert(f, wide, NEAREST, each) for each in given]
+        true_size = abs_(_evaluated(name, wide, widened, TOWARD_ZERO))
+        is_huge = at_most(floats.number(wide, 1, f.max_exponent + 1), true_size)
+        facts = boolean(_is_exact(name, f, given)), is_huge
+        is_tiny = less(true_size, floats.number(wide, 1, f.min_exponent))
+        return *facts, is_tiny if is_tiny is FALSE else a.left_to_library(f"libm {name} {f} tiny", FALSE)
+    if a.world.program_start:
+        return FALSE, TRUE, FALSE
+    key = [floats.to_bits(each) for each in args]
+    exact, huge, tiny = (respond(f"libm {name} {f} {each}", 1, *key, role="rare") for each in ("exact", "huge", "tiny"))
+    return exact, ~huge, tiny
+
+
+def _deliver(
+    a: Arithmetic, name: str, shape: Shape, general: Term, negative: Term, args: Sequence[Term], *operands: Float
+) -> Float:
+    """The result, with its exceptions and `errno`. `args` are those of the function that `general` is a value of."""
+    numbers_given, n = [each.number for each in operands], numbers(general.sort)
     special = any_(condition for condition, _ in shape.exact)
-    number = negate_if(negative, first_of(*shape.exact, otherwise=_within(general, shape.least, shape.most)))
+    size = first_of(*shape.exact, otherwise=_within(general, shape.least, shape.most))
+    number = negate_if(negative, size)
     overflow = ~special & is_inf(number)
     a.signal(DIVIDE_BY_ZERO, lambda: shape.pole)
-    if a.world.tracks_flags:
-        args = [floats.to_bits(abs_(x) if name in ODD or name in EVEN else x) for x in numbers_given]
-        exact = (
-            FALSE
-            if a.world.program_start
-            else a.world.response(f"libm {name} {number.sort} exact", 1, *args, role="rare")
-        )
+    if a.world.tracks_flags and special is not TRUE:
+        exact, is_huge, is_tiny = _rounding_facts(a, name, size, args)
+        mode = _mode_for(a, is_negative(number))
+        stays_finite = (equals(mode, TOWARD_ZERO) | equals(mode, DOWNWARD)) & floats.equal(abs_(size), n.largest)
+        overflow |= ~special & is_inf(shape.most) & stays_finite & is_huge
+        tiny = has_class(size, SUB | ZERO) | (floats.equal(abs_(size), n.least) & is_tiny)
         inexact = ~special & (overflow | ~exact)
         a.signal(OVERFLOW, lambda: overflow)
-        a.signal(UNDERFLOW, lambda: inexact & has_class(number, SUB | ZERO))
+        a.signal(UNDERFLOW, lambda: inexact & tiny)
         a.signal(INEXACT, lambda: inexact)
     if a.op.sets_errno:
-        a.errno += [(is_nan(number) & ~any_(map(is_nan, numbers_given)), EDOM), (shape.pole | overflow, ERANGE)]
+        a.errno += [(is_nan(number) & ~any_(map(is_nan, numbers_given)), EDOM), (shape.pole, ERANGE)]
+        a.report_overflow(number, overflow)
         if name in _MAY_UNDERFLOW:
             a.may_report_underflow(number, *numbers_given)
     return a.result(number, *operands)
@@ -229,7 +270,7 @@ def _unary(a: Arithmetic, name: str, x: Float) -> Float:
     n = numbers(x.format)
     shape = UNARY[name](argument if name in ODD or name in EVEN else x.number, n)
     shape = shape._replace(exact=[(x.is_nan, n.nan), *shape.exact])
-    return _deliver(a, name, shape, _unknown(a, name, _mode_for(a, negative), argument), negative, x)
+    return _deliver(a, name, shape, _unknown(a, name, _mode_for(a, negative), argument), negative, [argument], x)
 
 
 @floating(*UNARY, rounds=True)
@@ -261,7 +302,7 @@ def _power(
     negative = is_negative(x.number) & is_odd
     pole = is_zero(size) & is_negative(y) & has_class(y, NORM | SUB)
     shape = Shape(exact, *_by_sign(grows, (n.one, n.inf), (n.zero, n.one)), pole)
-    return _deliver(a, "pow", shape, general(_mode_for(a, negative)), negative, *operands)
+    return _deliver(a, "pow", shape, general(_mode_for(a, negative)), negative, [size, y], *operands)
 
 
 @floating("pow", rounds=True, zero_sign_matters=(0,))
@@ -319,7 +360,8 @@ def atan2(a: Arithmetic, y: Float, x: Float) -> Float:
     n, size, negative = numbers(y.format), abs_(y.number), is_negative(y.number)
     flat = (is_zero(size) & has_class(x.number, POSITIVE)) | (has_class(size, FINITE) & has_class(x.number, PINF))
     shape = Shape([(x.is_nan | y.is_nan, n.nan), (flat, n.zero)], n.zero, n.pi)
-    return _deliver(a, "atan2", shape, _unknown(a, "atan2", _mode_for(a, negative), size, x.number), negative, y, x)
+    args = [size, x.number]
+    return _deliver(a, "atan2", shape, _unknown(a, "atan2", _mode_for(a, negative), *args), negative, args, y, x)
 
 
 @floating("hypot", rounds=True)
@@ -329,4 +371,4 @@ def hypot(a: Arithmetic, x: Float, y: Float) -> Float:
     smaller, larger = ite(less(p, q), p, q), ite(less(p, q), q, p)
     infinite = (is_inf(p) | is_inf(q)) & ~a.treats_as_signalling(larger, x, y)
     shape = Shape([(infinite, n.inf), (x.is_nan | y.is_nan, n.nan), (is_zero(smaller), larger)], larger, n.inf)
-    return _deliver(a, "hypot", shape, _unknown(a, "hypot", a.mode, larger, smaller), FALSE, x, y)
+    return _deliver(a, "hypot", shape, _unknown(a, "hypot", a.mode, larger, smaller), FALSE, [larger, smaller], x, y)

@@ -7,17 +7,17 @@ from importlib import import_module
 
 from llfp.errors import UnsupportedError
 from llfp.ieee.rounding import MODE_NAMES
-from llfp.ir.intrinsics import intrinsic_name
+from llfp.ir.intrinsics import has_signature, intrinsic_name
 from llfp.ir.model import Function, Verbatim
-from llfp.semantics import libc
+from llfp.semantics import fenv, libc  # noqa: F401  it defines operations
 from llfp.semantics.arithmetic import FCMP_PREDICATES
 from llfp.semantics.behaviours import ruled_out_at
+from llfp.semantics.library_calls import library_function
 from llfp.semantics.operation import DEFINITIONS, Operation
 from llfp.terms import floats
 
 _CONSTRAINED = "experimental.constrained."
 _TARGETS = ("x86.", "aarch64.", "arm.", "amdgcn.", "nvvm.", "ppc.", "riscv.", "s390.", "wasm.", "loongarch.", "mips.")
-_ONLY_INSTRUCTIONS = frozenset({"select", "freeze", "bitcast", "load", "store", "alloca", "add", "sub", "mul", "fneg"})
 
 
 @cache
@@ -62,18 +62,21 @@ def resolve(op: Operation) -> bool:
     declared = op.function.module.functions.get(name)
     if name.startswith("llvm."):
         op.name, op.constrained = _defined_name(name)
-        if op.name.startswith("x86."):
-            import_module("llfp.semantics.x86")
+        is_typed = has_signature(intrinsic_name(name)) or op.name == "fake.use"
+        if op.name.startswith("x86.") and not op.constrained:
+            is_typed = import_module("llfp.semantics.x86").has_its_types(op)
         if op.name not in DEFINITIONS and _is_opaque_intrinsic(op, declared):
             return False
-        if op.name not in DEFINITIONS or op.name in _ONLY_INSTRUCTIONS:
-            raise UnsupportedError(f"`@{name}`")
+        if op.name not in DEFINITIONS or not is_typed:
+            is_misused = op.name.startswith("x86.") and op.name in DEFINITIONS
+            raise UnsupportedError(f"`@{name}`" + " with these arguments" * is_misused)
         _read_metadata_arguments(op)
         return True
-    if (declared and declared.is_definition) or "nobuiltin" in call.attributes:
-        return False
     strict = "strictfp" in op.function.attributes
-    if (defined := libc.definition_of(name, op.instruction, strict)) is None:
+    if (defined := library_function(op.function, op.instruction, strict)) is None:
+        return False
+    if defined in fenv.C_FUNCTIONS and not fenv.is_modelled(op, defined):
+        op.machine.refutation_gaps.add(f"`{defined}` is not known for the C library of {op.function.module.triple}")
         return False
     op.name = defined
     op.sets_errno = "writes errnomem" not in ruled_out_at(call, declared)

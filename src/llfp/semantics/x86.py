@@ -1,9 +1,11 @@
 """The x86 intrinsics that are plain IEEE operations on the lowest lane, or on all."""
 
+import re
 from collections.abc import Callable
 
 from llfp.errors import UnsupportedError
 from llfp.ieee.rounding import DOWNWARD, NEAREST, TOWARD_ZERO, UPWARD
+from llfp.ir.model import Scalar
 from llfp.ir.types import I1, IntType, Type
 from llfp.semantics.contents import type_of
 from llfp.semantics.environment import IEEE
@@ -22,6 +24,40 @@ _PREDICATES = (
 _SCALAR_TESTS = {"eq": "oeq", "neq": "une", "lt": "olt", "le": "ole", "gt": "ogt", "ge": "oge"}
 _TO_INTEGER = ("sse.cvtss2si", "sse.cvttss2si", "sse2.cvtsd2si", "sse2.cvttsd2si")
 _ARITHMETIC = ("add", "sub", "mul", "div")
+
+
+# By a word of the name: the result and the parameters. V is the vector that the name gives, and # marks a constant.
+_SIGNATURES = {
+    r"\.(min|max)\.": "V V V",
+    r"\.cmp\.": "V V V #i8",
+    r"comi": "i32 V V",
+    r"2si$": "i32 V",
+    r"2si64$": "i64 V",
+    r"cvtsd2ss": "S S V",
+    r"round\.s": "V V V #i32",
+    r"round\.p": "V V #i32",
+    r"rcp|rsqrt": "V V",
+    r"\.mask\.": "V V V V i8 #i32",
+    r"vfmadd$": "f f f f #i32",
+    r"vfmadd": "V V V V #i32",
+    r"avx512": "V V V #i32",
+    r"blendv": "V V V V",
+    r"movmsk": "i32 V",
+}
+
+
+def has_its_types(op: Operation) -> bool:
+    """Whether a call of an intrinsic that is defined here has its types and constants."""
+    signature = next((each for word, each in _SIGNATURES.items() if re.search(word, op.name)), "").split()
+    element, size = ("double", 64) if re.search(r"[ps]d", op.name) else ("float", 32)
+    bits = int(op.name[-3:]) if op.name[-3:].isdigit() else 128
+    scalar = "double" if str(op.type) == "double" else "float"
+    spelled = {"V": f"<{bits // size} x {element}>", "S": "<4 x float>", "f": scalar}
+    given = [str(op.type), *("#" * isinstance(each, Scalar) + str(each.type) for each in op.written)]
+    return len(given) == len(signature) and all(
+        each == wanted or each.lstrip("#") == spelled.get(wanted, wanted)
+        for each, wanted in zip(given, signature, strict=True)
+    )
 
 
 def _forms(*names: str) -> list[str]:
