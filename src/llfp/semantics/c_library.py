@@ -6,7 +6,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from llfp.ieee.formats import DOUBLE, DOUBLE_DOUBLE, FLOAT, QUAD, X87, Format
+from llfp.ieee.formats import DOUBLE, DOUBLE_DOUBLE, FLOAT, FORMATS, QUAD, X87, Format
 from llfp.ieee.targets import TARGETS
 from llfp.ir.triples import DARWIN, default_layout, parse_triple
 
@@ -38,7 +38,7 @@ class CLibrary(NamedTuple):
     int_width: int = 32
     long_widths: tuple[int, ...] = (32, 64)
     double: Format = DOUBLE
-    long_doubles: tuple[Format, ...] = (DOUBLE, X87, QUAD, DOUBLE_DOUBLE)
+    long_doubles: tuple[Format, ...] = tuple(FORMATS.values())
     conventions: tuple[str, ...] = ("",)
     """The spellings of C's calling convention."""
     errno_function: str = "__errno_location"

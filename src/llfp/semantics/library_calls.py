@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-from llfp.ieee.formats import FLOAT, FORMATS, HALF, QUAD, Format
+from llfp.ieee.formats import FLOAT, HALF, QUAD, Format
 from llfp.ir.model import Function, Instruction
 from llfp.ir.types import POINTER, VOID, FloatType, IntType, Type
 from llfp.semantics import fenv, libm
@@ -150,7 +150,7 @@ def _llvm_may_know(caller: Function, call: Instruction) -> bool:
         return False
     if _math_function(name) is None or name.startswith("cabs"):
         return True
-    lenient = CLibrary(int_width=library.int_width, long_widths=(16, 32, 64), long_doubles=tuple(FORMATS.values()))
+    lenient = CLibrary(int_width=library.int_width, long_widths=(16, 32, 64))
     return bool(definition_of(name, call, False, lenient) or definition_of(name, call, False, library))
 
 
