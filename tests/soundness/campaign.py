@@ -1,19 +1,36 @@
-"""Mutate pairs, ask llfp about each mutant, and hold its verdict against the oracle."""
+"""Make pairs, mutate them, ask llfp about the mutants, and hold its verdicts against the oracle."""
 
+import subprocess
+import time
+import traceback
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass, field
 from random import Random
 from typing import NamedTuple
 
 from soundness.lanes import Unsupported
 from soundness.mutants import mutate
-from soundness.oracle import Oracle
+from soundness.oracle import Oracle, reached
+from soundness.programs import program
+from soundness.routines import PREAMBLE, routine
+from soundness.units import unit
+from support import tool
 
 import llfp
 from llfp.check import pairing
-from llfp.check.merging import standalone
+from llfp.check.decide import decide
 from llfp.ir.model import Function
+
+_INSTCOMBINE = "instcombine<no-verify-fixpoint>"
+PIPELINES = [
+    f"sroa,early-cse<memssa>,{_INSTCOMBINE}", "function(gvn,dse,memcpyopt)", "function-attrs", "default<O1>",
+    "default<O2>", "function(loop-mssa(licm),gvn,simplifycfg)", "cgscc(inline,function-attrs),function(sroa,adce)",
+    f"reassociate,{_INSTCOMBINE},early-cse", "function(loop(indvars,loop-deletion,loop-unroll-full),sccp,sink)",
+    f"inferattrs,function({_INSTCOMBINE},jump-threading,correlated-propagation,slp-vectorizer,tailcallelim)",
+]  # fmt: skip
+_UNDECIDED = ("unknown", "unsupported")
+_WORLDS, _STEPS, _RUNS = 12, 300, 4
+"""What the oracle spends on a mutant before llfp sees it. One that llfp accepts gets several times as much."""
 
 
 class Pair(NamedTuple):
@@ -21,36 +38,38 @@ class Pair(NamedTuple):
     source: Function
     target: Function
 
-    @property
-    def text(self):
-        return standalone([self.source, self.target])
-
 
 class Finding(NamedTuple):
     kind: str
-    pair: Pair
+    name: str
     detail: str
+    source: str
+    target: str
 
     def __str__(self):
-        return f"; {self.kind}: {self.pair.name}\n; {self.detail}\n{self.pair.text}"
+        return f"; {self.kind}: {self.name}\n; {self.detail}\n{self.source}\n; The target:\n{self.target}"
 
 
 @dataclass
 class Report:
     counts: Counter = field(default_factory=Counter)
+    """By group and name, such as ("verdict", "correct")."""
     faults: list = field(default_factory=list)
     """Wrong verdicts and crashes."""
-    undecided: list = field(default_factory=list)
+    doubts: list = field(default_factory=list)
+    """Pairs from opt that either party takes for wrong. LLVM may be at fault."""
+
+    def add(self, other):
+        self.counts.update(other.counts)
+        self.faults += other.faults
+        self.doubts += other.doubts
 
 
 def pairs_of(module, after=None):
-    """The pairs of one module, or the functions that differ in two."""
+    """The pairs of one module, or the functions of the same name in two."""
     selection = pairing.Selection()
-    names = pairing.same_name_pairs(module, after, selection) if after else pairing.own_pairs(module, selection)
-    for each in names:
-        source, target = module.functions[each[0]], (after or module).functions[each[1]]
-        if not after or pairing.fingerprint(source) != pairing.fingerprint(target):
-            yield Pair(f"{module.file} @{source.name}", source, target)
+    for each in pairing.same_name_pairs(module, after, selection) if after else pairing.own_pairs(module, selection):
+        yield Pair(f"{module.file} @{each[0]}", module.functions[each[0]], (after or module).functions[each[1]])
 
 
 def read_pairs(folder):
@@ -61,61 +80,143 @@ def read_pairs(folder):
             yield from pairs_of(llfp.read(path))
 
 
-def can_run(pair):
-    with suppress(Unsupported, llfp.InputError):
-        Oracle(pair.source, pair.target).search(Random(0), 3)
-        return True
-    return False
+def optimized(text, passes):
+    command = [tool("opt"), "-S", f"-passes={passes}"]
+    return subprocess.run(command, input=text, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
-def mutants(pairs, seed, count):
-    """Mutants that are the same for a seed, whatever the count. Most have one change, in the target."""
-    for number in range(count):
-        random = Random(f"{seed} {number}")
-        name, *sides = random.choice(pairs)
-        for _ in range(random.choice((1, 1, 1, 2))):
-            side = random.random() < 0.65
-            sides[side], change = mutate(random, sides[side])
-            name += f", {change} in the {('source', 'target')[side]}"
-        yield Pair(f"{name} (seed {seed}, mutant {number})", *sides)
+def generated_pairs(seed, how_many):
+    """Random functions before and after one run of opt. Some are paired with themselves, before it or after."""
+    random = Random(f"programs {seed}")
+    texts = [(program if random.random() < 0.1 else routine)(random, f"f{n}") for n in range(how_many)]
+    text = 'target triple = "x86_64-unknown-linux-gnu"\n' + PREAMBLE + "".join(texts)
+    passes = random.choice(PIPELINES)
+    # The first run only spells out the data layout, as the second will.
+    before, after = (llfp.parse(optimized(text, each)) for each in ("verify", passes))
+    for number in range(how_many):
+        modules = random.choice([(before, after)] * 4 + [(after, after), (before, before)])
+        yield Pair(
+            f"seed {seed}, function {number}, {passes}", *(unit(each.functions[f"f{number}"]) for each in modules)
+        )
 
 
-def _shown(trial):
-    arguments, environment = trial
-    lanes = [[hex(lane) if isinstance(lane, int) else lane for lane in each] for each in arguments]
-    return f"the sides differ on {lanes} in {environment}"
+def features(pair):
+    found = set()
+    for function in (*reached(pair.source), *reached(pair.target)):
+        earlier = set()
+        for block in function.blocks:
+            earlier.add(block.name)
+            for each in block.instructions:
+                name = each.callee_name or ""
+                is_there = {
+                    "memory": each.opcode in ("load", "store") or name.startswith("llvm.mem"),
+                    "calls": each.call and not name.startswith("llvm."),
+                    "loops": each.opcode == "br" and earlier.intersection(each.labels),
+                    "rewrite flags": each.flags & {"reassoc", "contract"},
+                    "the environment": "strictfp" in function.attributes,
+                }
+                found |= {feature for feature, holds in is_there.items() if holds}
+    combined = found & {"memory", "calls", "loops"}
+    return (
+        found
+        | ({"memory, calls or loops"} if combined else set())
+        | ({"memory, calls and loops"} if len(combined) == 3 else set())
+    )
 
 
-def _examine(pair, result, tries, report):
-    oracle, random, counts = Oracle(pair.source, pair.target), Random(pair.name.rpartition("(")[2]), report.counts
-    if result.verdict == "incorrect":
-        confirmed = oracle.reproduces(result.counterexample)
-        counts[{True: "reproduced", False: "not reproduced", None: "beyond the oracle"}[confirmed]] += 1
-        if confirmed is False:
-            shown = [[lane.bits or lane.text for lane in each.lanes] for each in result.counterexample.inputs]
-            detail = f"{result.reason}; on {shown} in {result.counterexample.environment}"
-            report.faults.append(Finding("false counterexample", pair, detail))
-        # How often the oracle finds a difference unaided is how often it would notice a wrong proof.
-        counts["found unaided"] += oracle.search(random, tries) is not None
-    elif result.verdict in ("correct", "allowed"):
-        is_excused = result.verdict == "allowed" and oracle.is_licensed
-        if trial := oracle.differs_grossly(random) if is_excused else oracle.search(random, tries):
-            report.faults.append(Finding(f"wrongly {result.verdict}", pair, _shown(trial)))
+def _fault(oracle, target, result, difference):
+    """The kind of fault that a result shows, and the evidence."""
+    if getattr(result, "vacuous", None) and (world := oracle.defined_world()):
+        return "wrongly vacuous", f"the source is defined with {world}"
+    if result.verdict.is_right:
+        is_exact = result.verdict == "correct"
+        difference = difference or oracle.search(target, 3 * _WORLDS, is_exact, 2 * _STEPS, 4 * _RUNS)
+        difference = difference or (not is_exact and oracle.differs_grossly(target))
+        return difference and (f"wrongly {result.verdict}", difference)
+    if result.verdict != "incorrect":
+        return None
+    if oracle.source.module.text == target.module.text and oracle.source.name == target.name:
+        return "identity refuted", result.reason
+    if not difference and result.counterexample and oracle.reproduces(target, result.counterexample) is False:
+        shown = [[lane.bits or lane.text for lane in each.lanes] for each in result.counterexample.inputs]
+        return "false counterexample", f"{result.reason}; on {shown} in {result.counterexample.environment}"
+    return None
 
 
-def judge(pairs, tries=100, timeout=2.0):
-    """Check each pair, and try so many inputs on it."""
-    report, pairs = Report(), list(pairs)
-    sides = [(each.source, each.target) for each in pairs]
-    results = list(llfp.check_functions(sides, options=llfp.Options(timeout=timeout), jobs=1))
-    for pair, result in zip(pairs, results, strict=True):
-        report.counts[str(result.verdict)] += 1
-        if result.verdict in ("unknown", "unsupported"):
-            # A counterexample that its own replay denies is the mark of a wrong normalisation.
-            is_fault = result.method == "crash" or "replay" in result.reason
-            (report.faults if is_fault else report.undecided).append(Finding(str(result.verdict), pair, result.reason))
+def judge(pair, report, timeout, oracle=None, difference=None):
+    """Ask llfp, and note any fault. Gives the verdict."""
+    try:
+        result = decide(pair.source, pair.target, llfp.Options(timeout=timeout, advice=False))
+    except Exception:
+        verdict, fault = "crash", ("crash", " ".join(traceback.format_exc(limit=-2).split()))
+    else:
         try:
-            _examine(pair, result, tries, report)
+            verdict, fault = str(result.verdict), _fault(oracle or Oracle(pair.source), pair.target, result, difference)
         except Unsupported:
-            report.counts["not run"] += 1
+            verdict, fault = str(result.verdict), None
+    if fault:
+        report.faults.append(Finding(fault[0], pair.name, fault[1], pair.source.module.text, pair.target.module.text))
+    return verdict
+
+
+def _mutants(random, pair, oracle, how_many):
+    """Distinct mutants, each with its kind of change and an oracle for its source."""
+    seen = {pair.target.module.text}
+    for _ in range(how_many):
+        (name, source, target), own = pair, oracle
+        target, change = mutate(random, target)
+        if random.random() < 0.06:  # A promise in the source must excuse no more than it says.
+            source, other = mutate(random, source)
+            own, name = Oracle(source), f"{name}, {other} in the source"
+        if target.module.text not in seen:
+            seen.add(target.module.text)
+            yield Pair(f"{name}, {change} in the target", source, target), change, own
+
+
+def run(pairs, seed, per_pair=20, timeout=0.1, share=0.1, limit=10**9):
+    """Judge each pair, and up to `limit` mutants in all.
+
+    A mutant that the oracle cannot tell from its source seldom shows a fault, so llfp sees only a `share` of those.
+    """
+    report = Report()
+    counts = report.counts
+    for number, pair in enumerate(pairs):
+        random, pair = Random(f"mutants {seed} {number}"), Pair(pair.name, unit(pair.source), unit(pair.target))
+        try:
+            oracle = Oracle(pair.source, seed)
+            if not any(oracle.worlds(_WORLDS)):
+                counts["pairs", "never defined for the oracle"] += 1
+                continue
+            difference = oracle.search(pair.target, _WORLDS, steps=_STEPS, runs=_RUNS)
+            verdict = judge(pair, report, timeout, oracle, difference)
+            counts["pairs", verdict] += 1
+            if difference or verdict == "incorrect":
+                texts = pair.source.module.text, pair.target.module.text
+                report.doubts.append(
+                    Finding(f"{verdict} from opt", pair.name, difference or "the oracle sees none", *texts)
+                )
+            if difference:
+                continue  # Its mutants would all be wrong for that one reason.
+            # Where llfp cannot decide a pair it will accept few mutants either, and take long over them.
+            patience = 1 if verdict in _UNDECIDED else 4
+            for mutant, change, own in _mutants(random, pair, oracle, per_pair):
+                difference = own.search(mutant.target, _WORLDS, steps=_STEPS, runs=_RUNS)
+                outcome = "wrong" if difference else "no difference"
+                counts["oracle", outcome] += 1
+                if difference or random.random() < share:
+                    start = time.process_time()
+                    answer = judge(mutant, report, timeout, own, difference)
+                    counts["milliseconds", answer] += round(1000 * (time.process_time() - start))
+                    counts.update(
+                        [("judged", "mutants"), ("verdict", answer), ("oracle and verdict", f"{outcome}, {answer}")]
+                    )
+                    counts.update([("change", change), *(("feature", each) for each in features(mutant))])
+                    counts.update([("difference", difference.partition(":")[0])] if difference else [])
+                    patience -= answer in _UNDECIDED
+                if counts["judged", "mutants"] >= limit:
+                    return report
+                if not patience:
+                    break
+        except Unsupported:
+            counts["pairs", "beyond the oracle"] += 1
     return report

@@ -60,7 +60,9 @@ def apply(run, operation, to, kinds, operands):
     if POISON in operands:
         run.may |= 0 if is_bitwise else ALL_FLAGS
         return POISON
-    checked = [flagged(run, operation.flags, *each) for each in zip(kinds, operands, strict=True)]
+    # These pass the sign of a zero operand on to a zero result at most, which is free anyway.
+    flags = operation.flags - {"nsz"} if operation.name in ("fadd", "fsub", "fmul", "fcmp") else operation.flags
+    checked = [flagged(run, flags, *each) for each in zip(kinds, operands, strict=True)]
     operands = [old if new is POISON else new for old, new in zip(operands, checked, strict=True)]
     if is_bitwise:
         result, raised = _bitwise(operation.name, kinds[0], *operands), 0
@@ -69,7 +71,9 @@ def apply(run, operation, to, kinds, operands):
     final = POISON if POISON in checked else flagged(run, operation.flags, to, result)
     run.may |= raised
     if operation.exceptions == "strict" and POISON not in checked and (final is not POISON or result is POISON):
-        run.must |= raised
+        run.must_raise(raised)
+    if not is_bitwise:
+        run.saw(operation, [*kinds, to], [*operands, result], raised)
     return final
 
 
@@ -132,7 +136,6 @@ def _compute(run, operation, to, kinds, operands):
             raise Inconclusive  # pow(1, sNaN) has two answers
     if is_nan(to, result):
         return _new_nan(run, to, nans, quiet=bool(operation.exceptions)), raised | invalid
-    run.saw(to, result)
     return _flush(run, to, result, output=True), raised | invalid
 
 

@@ -3,12 +3,13 @@
 from functools import cache
 
 from soundness import processor
-from soundness.lanes import POISON, is_nan, lane_types, signed
+from soundness.lanes import is_nan, lane_types, signed
 from soundness.processor import Format
 
 from llfp.ir.model import Aggregate, Scalar, Splat
 
 
+@cache
 def number(f, whole, exponent=0):
     """The value nearest to whole * 2**exponent."""
     bits = processor.compute("sitofp", f.name, ["i64"], [whole])[0]
@@ -36,6 +37,13 @@ def ordinary(random, kind):
     return (
         kind.power(random.randint(-1, 1)) | random.getrandbits(kind.fraction_bits) | kind.sign * (random.random() < 0.3)
     )
+
+
+def small(random, kind):
+    """A small whole number. Sums and products of a few are exact however they are grouped."""
+    if isinstance(kind, Format):
+        return number(kind, random.choice((0, 1, 1, 2, 2, 3, 4, 4, 5, 6, 7, 8, -1, -2, -3, -4)))
+    return random.choice((0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 7)) % (1 << kind)
 
 
 def near(random, kind, bits):
@@ -83,13 +91,3 @@ def scalar(random, kind, known):
     if style < 0.85:
         return ordinary(random, kind)
     return kind.canonical(random.getrandbits(kind.width)) if isinstance(kind, Format) else random.getrandbits(kind)
-
-
-def arguments(random, function, constants):
-    known, values = list(constants), []
-    for parameter in function.parameters:
-        kinds = lane_types(parameter.type)
-        lanes = [scalar(random, kind, known) for kind in kinds]
-        known += list(zip(kinds, lanes, strict=True)) * 2
-        values.append([POISON if random.random() < 0.02 else each for each in lanes])
-    return values

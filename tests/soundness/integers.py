@@ -2,7 +2,7 @@
 
 import operator
 
-from soundness.lanes import POISON, Undefined, signed
+from soundness.lanes import POISON, Loose, Undefined, signed
 
 _PLAIN = {
     "add": operator.add, "sub": operator.sub, "mul": operator.mul, "and": operator.and_, "or": operator.or_,
@@ -57,3 +57,19 @@ def integer(name, instruction, to, width, operands):
     result = (as_signed if name in ("ashr", "smin", "smax") else as_unsigned) % (1 << width)
     broken = {"nuw": result != as_unsigned, "nsw": signed(result, width) != as_signed, "disjoint": a & b}
     return POISON if any(broken.get(flag) for flag in flags) else result
+
+
+def partly(name, width, a, b):
+    """What stays known of an operation without flags on a `Loose` value and a number, or None."""
+    if isinstance(b, Loose) and name != "shl":
+        a, b = b, a
+    if not isinstance(b, int):
+        return None
+    everything = (1 << width) - 1
+    if name == "shl" and b < width:
+        name, b = "mul", 1 << b
+    known = {"and": a.known | everything & ~b, "or": a.known | b, "xor": a.known, "mul": (b & -b) - 1 & everything}
+    if name not in known:
+        return None
+    bits = _PLAIN[name](a.bits, b) & known[name]
+    return bits if known[name] == everything else Loose(known[name], bits)

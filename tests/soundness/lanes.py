@@ -1,13 +1,38 @@
-"""The oracle's scalars: bits, poison, an arbitrary value, or a NaN whose bits are chosen only if someone looks."""
+"""The oracle's scalars: bits, poison, a pointer, undef bits, or a NaN whose bits are chosen only if someone looks."""
 
 from functools import cache
+from typing import NamedTuple
 
 from soundness.processor import FORMATS
 
-from llfp.ir.types import ArrayType, FloatType, IntType, StructType, VectorType
+from llfp.ir.types import ArrayType, FloatType, IntType, PointerType, StructType, VectorType
 
 POISON = "poison"
-ANY = "any value"  # only in the source: undef, or frozen poison
+POINTER = "ptr"  # the kind of a lane that holds a `Pointer`
+
+
+class Loose(NamedTuple):
+    """A value of which only the bits in `known` are fixed. In the source it also stands for frozen poison."""
+
+    known: int
+    bits: int
+
+
+UNDEF = Loose(0, 0)
+
+
+class Pointer(NamedTuple):
+    object: object
+    offset: int = 0
+    tags: tuple = ()
+    """The parameters that it is based on."""
+
+    @property
+    def address(self):
+        return (self.object.address + self.offset) % 2**64
+
+    def moved(self, distance):
+        return Pointer(self.object, signed((self.offset + distance) % 2**64, 64), self.tags)
 
 
 class Unsupported(Exception):
@@ -42,7 +67,7 @@ def once(thunk):
 
 @cache
 def lane_types(type_):
-    """The `Format`, or the width of the integer, of each scalar in a value."""
+    """The kind of each scalar in a value: a `Format`, the width of an integer, or `POINTER`."""
     if isinstance(type_, IntType):
         return (type_.width,)
     if isinstance(type_, FloatType) and str(type_) in FORMATS:
@@ -51,13 +76,15 @@ def lane_types(type_):
         return lane_types(type_.element) * type_.count
     if isinstance(type_, StructType):
         return sum(map(lane_types, type_.fields), ())
+    if type_ == PointerType():
+        return (POINTER,)
     if str(type_) == "void":
         return ()
     raise Unsupported(str(type_))
 
 
 def width_of(kind):
-    return kind if isinstance(kind, int) else kind.width
+    return kind if isinstance(kind, int) else 64 if kind is POINTER else kind.width
 
 
 def signed(bits, width):

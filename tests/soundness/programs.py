@@ -1,8 +1,8 @@
 """Small random functions, as text. Few inputs and telling constants make their parts meet and cancel."""
 
 from soundness import floats, inputs
-from soundness.execution import CLASSES
 from soundness.processor import FORMATS, MODES
+from soundness.promises import CLASSES
 
 from llfp.ieee.formats import FORMATS as SPELLED
 from llfp.ir import print_value

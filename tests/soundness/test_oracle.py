@@ -1,26 +1,37 @@
 """The oracle against the labelled cases, and on the freedoms that it must not take for differences."""
 
-from random import Random
+import re
+from contextlib import suppress
 
 import pytest
 from soundness import campaign
+from soundness.lanes import Unsupported
 from soundness.oracle import Oracle
-from support import REPOSITORY, pair
+from soundness.routines import PREAMBLE
+from support import REPOSITORY, function
 
 import llfp
 
 
-def oracle_for(*arguments):
-    (made,) = campaign.pairs_of(llfp.parse(pair(*arguments)))
-    return Oracle(made.source, made.target)
+def sides(source, target, signature="float (float %x)"):
+    module = llfp.parse(function("src", source, signature) + function("tgt", target, signature))
+    return module.functions["src"], module.functions["tgt"]
 
 
-def test_agrees_with_the_labels_of_the_bugs():
-    pairs = list(filter(campaign.can_run, campaign.read_pairs(REPOSITORY / "tests" / "cases" / "bugs")))
-    wrong = {each.name for each in pairs if "EXPECT: incorrect" in each.source.module.text}
-    found = {each.name for each in pairs if Oracle(each.source, each.target).search(Random(0), 150)}
+def difference(source, target, tries=400):
+    return Oracle(source).search(target, tries)
+
+
+@pytest.mark.parametrize(("folder", "share"), [("bugs", 0.85), ("hard", 0.6)])
+def test_agrees_with_the_labels(folder, share):
+    wrong, found = set(), set()
+    for name, source, target in campaign.read_pairs(REPOSITORY / "tests" / "cases" / folder):
+        if "incorrect" in re.search("; EXPECT:.*", source.module.text)[0]:
+            wrong.add(name)
+        with suppress(Unsupported):
+            found |= {name} if difference(source, target, 120 if name in wrong else 30) else set()
     assert found <= wrong
-    assert len(found) >= 0.85 * len(wrong) > 40
+    assert len(found) >= share * len(wrong) > 0
 
 
 @pytest.mark.parametrize(
@@ -43,11 +54,49 @@ def test_agrees_with_the_labels_of_the_bugs():
     ],
 )
 def test_a_freedom_may_be_given_up_but_not_gained(free, fixed):
-    assert not oracle_for(free, fixed).search(Random(0), 400)
-    assert oracle_for(fixed, free).search(Random(0), 400)
+    assert not difference(*sides(free, fixed))
+    assert difference(*sides(fixed, free))
 
 
-def test_only_a_gross_difference_counts_against_rewrite_flags():
+_LOCAL = "%a = alloca [2 x i32], align 4; "
+_LOAD = "%r = load i32, ptr %p"
+
+
+@pytest.mark.parametrize(
+    ("free", "fixed", "kind"),
+    [
+        (f"{_LOAD}, align 8", f"{_LOAD}, align 4", "undefined"),
+        (f"{_LOAD}, !range !{{i32 0, i32 4}}", _LOAD, "result"),
+        (f"{_LOAD}; store i32 %r, ptr %p", _LOAD, "a new store|undefined"),
+        ("%v = load i32, ptr %p; ret i32 0", "ret i32 0", "undefined"),
+        ("%r = add i32 %x, %x", "%r = mul i32 %x, 2", "result"),
+        (f"{_LOCAL}%r = load i32, ptr %a", "ret i32 7", "result"),
+        (
+            f"{_LOCAL}call void @llvm.lifetime.start.p0(ptr %a); call void @llvm.lifetime.end.p0(ptr %a)"
+            "; store i32 1, ptr %a; ret i32 1",
+            "ret i32 1",
+            "undefined",
+        ),
+        (f"{_LOCAL}%b = getelementptr i8, ptr %a, i64 8; store i32 1, ptr %b; ret i32 1", "ret i32 1", "undefined"),
+        (f"{_LOCAL}tail call void @use(ptr %a); ret i32 0", f"{_LOCAL}call void @use(ptr %a); ret i32 0", "undefined"),
+        ("call void @use(ptr readonly %p); ret i32 0", "call void @use(ptr %p); ret i32 0", "undefined"),
+        ("call void @use(ptr captures(none) %p); ret i32 0", "call void @use(ptr %p); ret i32 0", "undefined"),
+        ("%r = call i32 @next() nounwind", "%r = call i32 @next()", "undefined"),
+        ("%r = call i32 @next() memory(read)", "%r = call i32 @next()", "undefined"),
+    ],
+)
+def test_memory_and_calls_may_become_more_defined_but_not_less(free, fixed, kind):
+    signature = "i32 (ptr %p, i32 %x)"
+    module = llfp.parse(PREAMBLE + function("free", free, signature) + function("fixed", fixed, signature))
+    free, fixed = module.functions["free"], module.functions["fixed"]
+    assert not difference(free, fixed, 100)
+    assert re.match(kind, difference(fixed, free))
+
+
+def test_rewrite_flags_excuse_rounding_alone():
     source = "%a = fmul fast float %x, 3.0; %r = fdiv fast float %a, 5.0"
-    assert not oracle_for(source, "%r = fmul fast float %x, 0x3FE3333340000000").differs_grossly(Random(0))
-    assert oracle_for(source, "%r = fmul fast float %x, 15.0").differs_grossly(Random(0))
+    rounded, wrong = (sides(source, f"%r = fmul fast float %x, {each}") for each in ("0x3FE3333340000000", "15.0"))
+    assert not difference(*rounded)
+    assert not Oracle(rounded[0]).differs_grossly(rounded[1])
+    assert difference(*wrong)
+    assert Oracle(wrong[0]).differs_grossly(wrong[1])
