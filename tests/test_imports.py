@@ -6,7 +6,7 @@ import sys
 
 from support import REPOSITORY, pair
 
-LAYERS = "errors clock ieee ir terms semantics engines check interpreter backend opt triage lint cli".split()  # noqa: SIM905
+LAYERS = "errors clock files ieee ir terms semantics engines check interpreter backend opt triage lint cli".split()  # noqa: SIM905
 PACKAGE = REPOSITORY / "src" / "llfp"
 
 

@@ -47,15 +47,19 @@ def is_machine_failure(error: Exception) -> bool:
     return isinstance(error, OSError) and error.errno is not None
 
 
-def raise_machine_failure(said: str, folder: str | os.PathLike[str] | None = None, known: str = "") -> None:
+def raise_machine_failure(
+    said: str, status: int, folder: str | os.PathLike[str] | None = None, known: str = ""
+) -> None:
     """After a program has failed, raise an `OSError` if that was for lack of disk space, and so shows nothing.
 
     `said` is what it printed, `folder` is where it wrote, and `known` is what it prints even when all is well.
     """
+    from signal import SIGXFSZ
+
+    if status in (-SIGXFSZ, 128 + SIGXFSZ) or ("File size limit exceeded" in said):  # as a shell or make tells of it
+        said += os.strerror(errno.EFBIG)
     for number in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-        # A shell tells of SIGXFSZ in other words.
-        words = [os.strerror(number), *["File size limit exceeded"] * (number == errno.EFBIG)]
-        if any(each in said and each not in known for each in words):
-            raise OSError(number, words[0], folder and os.fspath(folder))
+        if (cause := os.strerror(number)) in said and cause not in known:
+            raise OSError(number, cause, folder and os.fspath(folder))
     if folder and (disk := os.statvfs(folder)).f_blocks and disk.f_bavail * disk.f_frsize < _NEARLY_FULL:
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), os.fspath(folder))

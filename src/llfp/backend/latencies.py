@@ -39,7 +39,7 @@ class Latencies:
         """The generic table, with the entries of a JSON object in place of its own."""
         file = os.fspath(path)
         try:
-            given = json.loads(read_text(file))
+            given = json.loads(read_text(file).removeprefix("\ufeff"))
         except json.JSONDecodeError as error:
             raise InputError(f"this is not JSON: {error.msg}", Span(file, error.lineno, error.colno)) from None
         if not isinstance(given, dict) or not all(type(each) is int and each >= 0 for each in given.values()):

@@ -1,24 +1,23 @@
 """Checking a pipeline pass by pass: to name the one that made a function wrong, or to prove each change by itself."""
 
 import re
-import subprocess
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 
 from llfp import clock, ir
 from llfp.check.advice import gained_licences
 from llfp.check.decide import decide
 from llfp.check.pairing import named_globals
-from llfp.check.pipelines import split_passes
+from llfp.check.pipelines import Pipeline, split_passes
 from llfp.check.result import Options, Result, Verdict
 from llfp.ir.model import Function
-from llfp.ir.toolchain import find_tool
+from llfp.ir.toolchain import as_bytes, as_text, call_tool
 
 _DUMP = re.compile(r"^(?:; )?\*\*\* IR (?:Dump|Deleted) After (.+?) on .*\*\*\*\n", re.MULTILINE)
 
 
-def _is_one_pass(arguments: Sequence[str]) -> bool:
-    pipelines, _ = split_passes(arguments)
+def _is_one_pass(pipeline: Pipeline) -> bool:
+    pipelines, _ = split_passes(pipeline.arguments)
     return len(pipelines) == 1 and bool(re.fullmatch(r"(?!default|lto|thinlto|fatlto)[\w-]+(<[^<>]*>)?", pipelines[0]))
 
 
@@ -27,14 +26,12 @@ def _after(name: str, module: str, source: Function) -> Function | None:
     return parsed.functions[source.name] if parsed.defines(source.name) else None
 
 
-def blame(
-    source: Function, arguments: Sequence[str], options: Options, restart_clock: Callable[[], None]
-) -> tuple[str, ...]:
+def blame(source: Function, pipeline: Pipeline, options: Options, restart_clock: Callable[[], None]) -> tuple[str, ...]:
     """Check the function after each change that opt makes, and return a note on the first that is refuted."""
-    if _is_one_pass(arguments):
+    if _is_one_pass(pipeline):
         return ()
     restart_clock()
-    changes = _changes(source, arguments)
+    changes = _changes(source, pipeline)
     undecided: list[str] = []
     for number, (name, module) in enumerate(changes, 1):
         restart_clock()
@@ -47,12 +44,12 @@ def blame(
     return ("no single pass could be blamed",)
 
 
-def pass_by_pass(result: Result, pair: tuple[Function, Function], arguments: Sequence[str], options: Options) -> Result:
+def pass_by_pass(result: Result, pair: tuple[Function, Function], pipeline: Pipeline, options: Options) -> Result:
     """A second try at an undecided pair, within one more time-out. If each change is right, so are all together."""
     (source, target), deadline = pair, clock.now() + options.timeout
-    if _is_one_pass(arguments) or options.max_ulp is not None:  # errors would add up
+    if _is_one_pass(pipeline) or options.max_ulp is not None:  # errors would add up
         return result
-    changes, found = _changes(source, arguments), list[Result]()
+    changes, found = _changes(source, pipeline), list[Result]()
     for number, (name, module) in enumerate([*changes, ("the end of the pipeline", "")], 1):
         after = _after(name, module, target) if module else target
         brief = replace(options, advice=False, unneeded_flags=False, timeout=deadline - clock.now())
@@ -70,7 +67,7 @@ def pass_by_pass(result: Result, pair: tuple[Function, Function], arguments: Seq
     return replace(result, verdict=verdict, reason=reason, method="pass by pass")
 
 
-def _changes(source: Function, arguments: Sequence[str]) -> list[tuple[str, str]]:
+def _changes(source: Function, pipeline: Pipeline) -> list[tuple[str, str]]:
     """Each pass that changed the function or one that it calls, with the whole module afterwards."""
     watched, functions = [source.name], source.module.functions
     for name in watched:
@@ -80,7 +77,7 @@ def _changes(source: Function, arguments: Sequence[str]) -> list[tuple[str, str]
         ]
     can_be_listed = not any(name.startswith('"') or name.isdecimal() for name in watched)
     only = [f"-filter-print-funcs={','.join(watched)}"] if can_be_listed else []
-    command = [find_tool("opt"), *arguments, "-disable-output", "-print-changed=quiet", "-print-module-scope", *only]
-    dumps = subprocess.run(command, input=source.module.text.encode(), capture_output=True).stderr
-    _, *parts = _DUMP.split(dumps.decode(errors="replace"))
+    arguments = [*pipeline.arguments, "-disable-output", "-print-changed=quiet", "-print-module-scope", *only]
+    _, dumps = call_tool("opt", arguments, source.module.file, as_bytes(source.module.text), pipeline.confined)
+    _, *parts = _DUMP.split(as_text(dumps))
     return list(zip(parts[::2], parts[1::2], strict=True))

@@ -17,6 +17,8 @@ from llfp.errors import InputError, Span
 
 _SHARE = 16
 _TASKS_AHEAD_PER_THREAD = 8
+_SECONDS_WITHOUT_WORKERS = 15
+"""Enough for Dask to replace a worker that has died."""
 
 
 @dataclass
@@ -67,13 +69,31 @@ def run(
                 yield share
                 continue
             try:
-                yield from future.result()
+                yield from _result(client, future, address)
             except distributed.KilledWorker:
                 yield from (share.lost(index, "took down several Dask workers", 0.0) for index in range(len(share)))
+            except InputError:
+                raise
             except Exception as error:
                 raise InputError(f"the cluster failed: {error!r}", Span(share.file)) from error
             if on_progress:
                 on_progress(done, len(jobs))
+
+
+def _result(client: Any, future: Any, address: str) -> Any:
+    """Dask itself would wait for ever for a worker."""
+    idle = 0
+    while True:
+        try:
+            return future.result(timeout=1)
+        except TimeoutError:
+            if future.status == "error":
+                raise
+        idle = 0 if client.nthreads() else idle + 1
+        if idle >= _SECONDS_WITHOUT_WORKERS:
+            raise InputError(
+                f"the scheduler at {address} has had no workers for {idle} s: start some with `dask worker`"
+            )
 
 
 def _submit(

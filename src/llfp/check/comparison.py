@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 from llfp import ir
 from llfp.check.decide import decide
 from llfp.check.pairing import Pair
+from llfp.check.pipelines import Pipeline
 from llfp.check.result import Options, Result, Verdict
 from llfp.errors import InputError
 from llfp.ir.model import Function, Module
@@ -33,7 +34,7 @@ class Comparison:
     after: Text
     variants: Sequence[Options]
     pairs: Sequence[Pair | InputError] = ()
-    opt_arguments: tuple[str, ...] = ()
+    pipeline: Pipeline | None = None
     """How `after` was made, if by opt."""
     notes: tuple[str, ...] = ()
     reading_seconds: float = 0.0
@@ -66,17 +67,17 @@ class Comparison:
         result = decide_timed(source, target, options)
         seconds = result.seconds + self.reading_seconds / len(self)
         result = replace(result, seconds=seconds, notes=result.notes + self.notes)
-        if result.verdict is Verdict.INCORRECT and self.opt_arguments and len(self.variants) == 1:
+        if result.verdict is Verdict.INCORRECT and self.pipeline and len(self.variants) == 1:
             from llfp.check.blame import blame
 
-            notes = blame(source, self.opt_arguments, options, lambda: checkpoint(result))
+            notes = blame(source, self.pipeline, options, lambda: checkpoint(result))
             result = replace(result, notes=result.notes + notes)
-        elif result.verdict is Verdict.UNKNOWN and self.opt_arguments:
+        elif result.verdict is Verdict.UNKNOWN and self.pipeline:
             from llfp.check.blame import pass_by_pass
 
             checkpoint(result)
             started = time.perf_counter()
-            result = pass_by_pass(result, (source, target), self.opt_arguments, options)
+            result = pass_by_pass(result, (source, target), self.pipeline, options)
             result = replace(result, seconds=seconds + time.perf_counter() - started)
         if options is self.variants[-1]:
             for function in (source, target):
@@ -105,7 +106,7 @@ class ParsedPairs:
     pairs: Sequence[tuple[Function, Function]]
     variants: Sequence[Options]
     file: str = "<functions>"
-    opt_arguments: tuple[str, ...] = ()
+    pipeline: Pipeline | None = None
 
     def __len__(self) -> int:
         return len(self.pairs) * len(self.variants)

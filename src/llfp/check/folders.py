@@ -2,11 +2,15 @@
 
 import heapq
 import os
+import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 
 from llfp.check.packed import Packed
+from llfp.ir.suffixes import is_ir_file, suffix_of
 
+_HALF = re.compile(r"(.*\.)(src|tgt)(\.ll|\.bc)", re.DOTALL | re.IGNORECASE)
+_CASES = (str.lower, str.upper, str.title)
 _SORTED_AT_ONCE = 8192
 
 
@@ -18,11 +22,27 @@ def ir_files(folder: str) -> Iterator[str | OSError]:
         try:
             for name in _sorted(_names(folder, subfolders)):
                 path = os.path.join(folder, name)
-                if name.endswith(".ll") or not os.path.lexists(path.removesuffix(".bc") + ".ll"):
+                if suffix_of(name) == ".ll" or not any(os.path.lexists(path[:-2] + each) for each in ("ll", "LL")):
                     yield path
         except OSError as error:
             yield error
         pending += sorted(subfolders, reverse=True)
+
+
+def half_of(file: str) -> str | None:
+    """`src` for `X.src.ll`, and `tgt` for `X.tgt.ll`."""
+    return match[2].lower() if (match := _HALF.fullmatch(file)) else None
+
+
+def other_half(file: str) -> str | None:
+    """`X.tgt.ll` for `X.src.ll` and the reverse, in the case that is there, or else in that of `file`."""
+    if not (match := _HALF.fullmatch(file)):
+        return None
+    stem, half, suffix = match.groups()
+    other = "src" if half.lower() == "tgt" else "tgt"
+    alike = stem + (other.upper() if half.isupper() else other) + suffix
+    cases = (stem + each(other) + ending(suffix) for each in _CASES for ending in _CASES)
+    return next(filter(os.path.lexists, chain([alike], cases)), alike)
 
 
 def _names(folder: str, subfolders: list[str]) -> Iterator[str]:
@@ -31,7 +51,7 @@ def _names(folder: str, subfolders: list[str]) -> Iterator[str]:
             if entry.is_dir(follow_symlinks=False):
                 if not entry.name.startswith("."):
                     subfolders.append(entry.path)
-            elif entry.name.endswith((".ll", ".bc")):
+            elif is_ir_file(entry.name):
                 yield entry.name
 
 

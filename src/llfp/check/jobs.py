@@ -8,10 +8,10 @@ from typing import NoReturn
 from llfp.check.comparison import Comparison, Text
 from llfp.check.packed import Packed
 from llfp.check.pairing import Selection, fingerprint, own_pairs, same_name_pairs, shared_pairs
-from llfp.check.pipelines import split_passes
+from llfp.check.pipelines import Pipeline, split_passes
 from llfp.check.result import Options
 from llfp.errors import InputError, Span
-from llfp.ir import read_text, toolchain
+from llfp.ir import read_text
 from llfp.ir.files import is_converted, shown_name
 
 Source = str | Text
@@ -63,7 +63,7 @@ class OptJob:
 
     request: Request
     source: Source
-    arguments: tuple[str, ...]
+    pipeline: Pipeline
     notes: tuple[str, ...] = ()
     must_have_pairs: bool = True
 
@@ -74,10 +74,10 @@ class OptJob:
     def open(self) -> Comparison:
         file, text, _ = read_source(self.source, self.request.clang_arguments)
         # Both sides go through opt, so that its upgrades and its way of printing are not taken for changes.
-        before = toolchain.run_opt(text, split_passes(self.arguments)[1], file)
-        after, arguments = self._optimized(text, file)
+        before = self.pipeline._replace(arguments=tuple(split_passes(self.pipeline.arguments)[1])).run(text, file)
+        after, pipeline = self._optimized(text, file)
         sides = Text(file, before, "before opt"), Text(file, after, "after opt")
-        comparison = Comparison(*sides, self.request.variants, opt_arguments=arguments, notes=self.notes)
+        comparison = Comparison(*sides, self.request.variants, pipeline=pipeline, notes=self.notes)
         comparison.load()
         old, new = comparison.modules
         if self.must_have_pairs and not any(old.definition_names()):
@@ -89,16 +89,17 @@ class OptJob:
         )
         return comparison
 
-    def _optimized(self, text: str, file: str) -> tuple[str, tuple[str, ...]]:
+    def _optimized(self, text: str, file: str) -> tuple[str, Pipeline]:
         """What opt gives, and the arguments with which it did."""
         try:
-            return toolchain.run_opt(text, self.arguments, file), self.arguments
+            return self.pipeline.run(text, file), self.pipeline
         except InputError as error:
             if "did not reach a fixpoint" not in error.message:
                 raise
         # Named alone, instcombine tests itself in a way that real code fails. Before LLVM 18 it takes no such option.
-        lenient = tuple(_BARE_INSTCOMBINE.sub("instcombine<no-verify-fixpoint>", each) for each in self.arguments)
-        return toolchain.run_opt(text, lenient, file), lenient
+        arguments = (_BARE_INSTCOMBINE.sub("instcombine<no-verify-fixpoint>", each) for each in self.pipeline.arguments)
+        lenient = self.pipeline._replace(arguments=tuple(arguments))
+        return lenient.run(text, file), lenient
 
 
 @dataclass(frozen=True, slots=True)

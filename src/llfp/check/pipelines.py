@@ -1,11 +1,14 @@
 """Arguments of opt: those of a lit test's RUN lines, and those that choose passes."""
 
+import os
 import re
 import shlex
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
+from typing import NamedTuple, Self
 
 from llfp.errors import InputError, Span
+from llfp.ir.toolchain import run_opt
 
 _RUN_LINE = re.compile(r"^.*?\bRUN:((?:.*\\[ \t]*\r?\n.*?\bRUN:)*.*)", re.MULTILINE)
 _CONTINUATION = re.compile(r"\\[ \t]*\r?\n.*?\bRUN:")
@@ -17,7 +20,33 @@ _ABOUT_OUTPUT = re.compile(r"--?(S|f|disable-output|stats|debug|debug-only=.*|de
 _REACHES_OUTSIDE = re.compile(
     r"--?(load[\w-]*|[\w-]*(output|-file|filename|-dir|directory|-path|exec[\w-]*))(=.*)?|@.*"
 )
-_RUNS_OR_WRITES = re.compile(r"\b(dot|view)-")
+_RUNS_OR_WRITES = re.compile(r"\b(dot|view)-|\binsert-gcov-profiling\b")
+_LEAVES_ITS_FOLDER = re.compile(r"(^|[=,;<])/|(^|[=,;</])\.\.(/|$)")
+_PATH_AT_END = re.compile(r"(@|-[^=]*=|(?!-))(.+)", re.DOTALL)
+
+
+class Pipeline(NamedTuple):
+    """How to run opt."""
+
+    arguments: tuple[str, ...]
+    confined: bool = False
+    """Whether it runs in a scratch folder: a RUN line has too many ways to write a file for all to be refused."""
+
+    @classmethod
+    def of_run_line(cls, line: Sequence[str], trusted: Sequence[str]) -> Self:
+        """The paths in the user's own arguments still lead from the current folder."""
+        anchored = []
+        for previous, word in zip(["", *trusted], trusted, strict=False):
+            if match := _PATH_AT_END.fullmatch(word):
+                option, value = match[1] or previous, match[2]
+                names_path = _REACHES_OUTSIDE.fullmatch(option) and (match[1] or "=" not in previous)
+                if names_path or (os.path.isfile(value) and not _CHOOSES_PASSES.fullmatch(option)):
+                    word = match[1] + (value if value == "-" else os.path.abspath(value))
+            anchored.append(word)
+        return cls((*line, *anchored), confined=True)
+
+    def run(self, text: str, file: str) -> str:
+        return run_opt(text, self.arguments, file, self.confined)
 
 
 def run_lines(text: str, file: str) -> list[tuple[str, ...]]:
@@ -37,7 +66,7 @@ def run_lines(text: str, file: str) -> list[tuple[str, ...]]:
         if "%s" in words:
             arguments = tuple(_without_files(words))
             for word in arguments:
-                if _REACHES_OUTSIDE.fullmatch(word) or _RUNS_OR_WRITES.search(word):
+                if _REACHES_OUTSIDE.fullmatch(word) or _RUNS_OR_WRITES.search(word) or _LEAVES_ITS_FOLDER.search(word):
                     raise InputError(f"{word} would let a RUN line load or write files; use --opt-args for it", span)
             found[arguments] = None
     return list(found)

@@ -8,10 +8,11 @@ from shlex import join
 from llfp import ir
 from llfp.check import pipelines
 from llfp.check.comparison import ParsedPairs, Text
-from llfp.check.folders import ir_files
+from llfp.check.folders import half_of, ir_files, other_half
 from llfp.check.jobs import BadJob, OptJob, PairJob, Request, Source, name_of, read_source
 from llfp.check.packed import Packed
 from llfp.check.pairing import Selection, own_pairs, same_name_pairs
+from llfp.check.pipelines import Pipeline
 from llfp.check.result import Options
 from llfp.errors import InputError, Span
 from llfp.ir.model import Function, Module
@@ -23,7 +24,6 @@ Input = str | os.PathLike[str] | Module | Function
 FileJob = PairJob | OptJob | BadJob
 
 _LEVEL = re.compile("O[0-3sz]")
-_HALF = re.compile(r"(.*)\.(src|tgt)\.(ll|bc)", re.DOTALL)
 
 
 def plan(
@@ -101,11 +101,11 @@ def _pair_jobs(sources: Sequence[Source], request: Request) -> Iterator[FileJob]
     for source, is_named in _expand(sources):
         if isinstance(source, BadJob):
             yield source
-        elif isinstance(source, Text) or not (half := _HALF.fullmatch(source)):
+        elif isinstance(source, Text) or not (other := other_half(source)):
             yield PairJob(request, source, None, is_named)
         else:
-            before, after = half.expand(r"\1.src.\3"), half.expand(r"\1.tgt.\3")
-            if not os.path.lexists(other := after if source == before else before) and os.path.lexists(source):
+            before, after = (source, other) if half_of(source) == "src" else (other, source)
+            if not os.path.lexists(other) and os.path.lexists(source):
                 yield PairJob(request, source, hint=f"and there is no {other}")
             elif source == before or (is_named and before not in listed):
                 yield PairJob(request, before, after)
@@ -118,7 +118,7 @@ def _opt_jobs(
         if isinstance(source, BadJob):
             yield source
         elif not from_run_lines:
-            yield OptJob(request, source, arguments, (), is_named)
+            yield OptJob(request, source, Pipeline(arguments), (), is_named)
         else:
             try:
                 file, text, _ = read_source(source)
@@ -129,7 +129,7 @@ def _opt_jobs(
                 continue
             for line in lines:
                 notes = (f"with opt {join(line)}",) if len(lines) > 1 else ()
-                yield OptJob(request, source, line + arguments, notes, is_named)
+                yield OptJob(request, source, Pipeline.of_run_line(line, arguments), notes, is_named)
 
 
 def _hold(path: str) -> Source:
@@ -156,4 +156,4 @@ def _is_folder(source: Source) -> bool:
 
 
 def _is_source_half(source: Source) -> bool:
-    return isinstance(source, str) and source.endswith((".src.ll", ".src.bc"))
+    return isinstance(source, str) and half_of(source) == "src"

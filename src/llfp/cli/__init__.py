@@ -10,7 +10,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from llfp.cli.output import Exit, report_error
-from llfp.errors import InputError
+from llfp.errors import InputError, Span, is_machine_failure
 
 COMMANDS = {
     "check": "prove a transformation right, or find the input that breaks it",
@@ -26,24 +26,61 @@ COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run one command, and return its exit status."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    """Run one command, and return its exit status. Whatever goes wrong, that is not the status of a finding."""
     words = list(sys.argv[1:] if argv is None else argv)
     try:
-        status = _dispatch(words)
-        sys.stdout.flush()
-        return status
-    except InputError as error:
-        report_error(error)
+        try:
+            _prepare_streams()
+            try:
+                return _dispatch(words)
+            finally:
+                sys.stdout.flush()
+        except BrokenPipeError:
+            raise
+        except Exception as error:
+            if sys.stderr:
+                report_error(_explained(error))
+            return Exit.BAD_INPUT
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more as it exits.
         return 128 + signal.SIGPIPE
-    except OSError as error:
-        report_error(InputError(f"{error.filename}: {error.strerror}" if error.filename else str(error)))
-    return Exit.BAD_INPUT
+    except OSError:  # Standard error has failed too.
+        return Exit.BAD_INPUT
+    finally:
+        _drop_unwritable()
+
+
+def _prepare_streams() -> None:
+    for name, stream in (("output", sys.stdout), ("error", sys.stderr)):
+        if stream is None:
+            raise InputError(f"standard {name} is closed")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        if sys.stdout is sys.__stdout__ and isinstance(sys.stdout.buffer, io.RawIOBase):
+            # Unbuffered, Python silently drops the rest of a write that was cut short. We flush each line anyway.
+            sys.stdout = io.TextIOWrapper(open(sys.stdout.fileno(), "wb", closefd=False), sys.stdout.encoding)  # noqa: SIM115
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def _drop_unwritable() -> None:
+    """Python flushes once more as it exits, and would change the status if that failed."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def _explained(error: Exception) -> InputError:
+    if isinstance(error, InputError):
+        return error
+    if isinstance(error, OSError) and is_machine_failure(error):
+        return InputError(str(error.strerror), Span(str(error.filename)) if error.filename else None)
+    if isinstance(error, MemoryError):
+        return InputError("out of memory")
+    from traceback import format_exception
+
+    return InputError("this is a fault in llfp:\n" + "".join(format_exception(error)).rstrip())
 
 
 class _Parser(ArgumentParser):
@@ -92,7 +129,7 @@ def _dispatch(words: list[str]) -> int:
 
 def _stands_in_for_alive_tv(words: list[str]) -> bool:
     """Whether the words are options and files of IR with no command, as `alive-tv` takes them."""
-    files = [word for word in words if word.endswith((".ll", ".bc"))]
+    files = [word for word in words if word.lower().endswith((".ll", ".bc"))]
     return bool(files) and COMMANDS.keys().isdisjoint(words) and (words[0] == files[0] or words[0].startswith("-"))
 
 

@@ -1,6 +1,7 @@
 """`llfp check`."""
 
 import shutil
+import sys
 import time
 from argparse import ArgumentParser, Namespace
 from collections import Counter
@@ -11,14 +12,13 @@ from typing import Any
 import llfp
 from llfp.check.result import Options, Result, Verdict
 from llfp.cli.check_options import add_check_options, keywords_from, options_from
-from llfp.cli.files import check_writable, write_whole
+from llfp.cli.files import BASELINE, JUNIT, Output
 from llfp.cli.options import add_json_option
 from llfp.cli.output import Exit, count, paint, report_error, safe, say, say_json
 from llfp.cli.progress import Progress
 from llfp.cli.verdicts import STYLES, Layout, render
 from llfp.errors import InputError, Span
 from llfp.ir import readable_name
-from llfp.ir.files import is_converted
 
 _USAGE = """\
 llfp check [options] FILE.ll                 @src against @tgt (also @src_NAME, @src1)
@@ -58,10 +58,15 @@ class _Report:
     """What is kept of the results as they go by."""
 
     def __init__(self, arguments: Namespace) -> None:
-        for path in filter(None, (arguments.junit, arguments.write_baseline)):
-            if path.endswith(".ll") or is_converted(path):
-                raise InputError("this looks like an input, so no report is written over it", Span(path))
-            check_writable(path)
+        inputs = [*arguments.inputs, arguments.baseline]
+        junit = Output(arguments.junit, JUNIT, inputs) if arguments.junit else None
+        accepted = arguments.write_baseline
+        self._accepted = Output(accepted, BASELINE, inputs, beside=junit) if accepted else None
+        outputs = [each for each in (junit, self._accepted) if each]
+        for output in outputs:
+            output.refuse_beside_json(arguments.json)
+        self.stream = sys.stderr if any(each.is_standard for each in outputs) else sys.stdout
+        """Where the text for people goes."""
         self._arguments, self._start = arguments, time.perf_counter()
         self._verdicts: Counter[Verdict] = Counter()
         self._known: Counter[Verdict] = Counter()
@@ -69,10 +74,10 @@ class _Report:
         self._baseline = llfp.Baseline.read(arguments.baseline) if arguments.baseline else None
         self._new_baseline = llfp.Baseline(arguments.write_baseline) if arguments.write_baseline else None
         self._junit = None
-        if arguments.junit:
+        if junit:
             from llfp.cli.junit import JUnitReport
 
-            self._junit = JUnitReport(arguments.junit)
+            self._junit = JUnitReport(junit)
 
     def add(self, result: Result) -> bool:
         """Returns whether it is a known finding."""
@@ -95,9 +100,9 @@ class _Report:
         if self._junit:
             self._junit.write()
         if not self._arguments.json and (self._verdicts or not self._errors):
-            say(self._summary())
-        if self._new_baseline is not None:
-            return self._write_baseline(self._new_baseline, self._arguments.write_baseline)
+            say(self._summary(), self.stream)
+        if self._new_baseline is not None and self._accepted:
+            return self._write_baseline(self._new_baseline, self._accepted)
         new = self._verdicts - self._known
         if self._errors:
             return Exit.BAD_INPUT
@@ -105,12 +110,12 @@ class _Report:
             return Exit.FINDINGS
         return Exit.UNDECIDED if new[Verdict.UNKNOWN] or new[Verdict.UNSUPPORTED] else Exit.OK
 
-    def _write_baseline(self, baseline: "llfp.Baseline", path: str) -> Exit:
+    def _write_baseline(self, baseline: "llfp.Baseline", output: Output) -> Exit:
         if self._errors:
-            raise InputError("not written, because bad input has left the findings incomplete", Span(path))
-        write_whole(path, [baseline.text()])
+            raise InputError("not written, because bad input has left the findings incomplete", Span(output.path))
+        output.write([baseline.text()])
         if not self._arguments.json:
-            say(f"wrote {count(len(baseline), 'finding')} to {safe(path)}")
+            say(f"wrote {count(len(baseline), 'finding')} to {safe(output.path)}", self.stream)
         return Exit.OK
 
     def _summary(self) -> str:
@@ -135,13 +140,13 @@ def _check(arguments: Namespace, options: Options, keywords: dict[str, Any], rep
             if arguments.json:
                 say_json(_record(result, known, arguments))
             elif not (arguments.quiet and (known or result.verdict.is_right)):
-                say(render(result, layout, known))
+                say(render(result, layout, known), report.stream)
 
 
 def _compare(arguments: Namespace, options: Options, keywords: dict[str, Any], report: _Report) -> None:
     from llfp.cli.rivals import RivalsTable
 
-    table = RivalsTable()
+    table = RivalsTable(report.stream)
     with closing(llfp.compare(*arguments.inputs, options=options, **keywords)) as comparisons:
         for compared in comparisons:
             known = report.add(compared.result)

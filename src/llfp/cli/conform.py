@@ -9,7 +9,7 @@ from contextlib import closing
 from llfp.backend import Conformance, Mismatch, Severity, conform
 from llfp.backend.conformance.api import LEVELS
 from llfp.backend.conformance.platforms import PLATFORMS
-from llfp.cli.files import write_whole
+from llfp.cli.files import IR, Output, is_same_file
 from llfp.cli.options import (
     add_arguments_option,
     add_functions_option,
@@ -77,7 +77,7 @@ def execute(arguments: Namespace) -> int:
         with closing(results):
             for result in results:
                 done.append(result)
-                paths = [_save(arguments.reproducers, result, each, taken) for each in result.findings]
+                paths = [_save(arguments, result, each, taken) for each in result.findings]
                 if arguments.json:
                     say_json(result)
                 else:
@@ -92,15 +92,17 @@ def execute(arguments: Namespace) -> int:
     return Exit.UNDECIDED if idle else Exit.OK
 
 
-def _save(folder: str | None, result: Conformance, mismatch: Mismatch, taken: set[str]) -> str:
-    if not folder:
+def _save(arguments: Namespace, result: Conformance, mismatch: Mismatch, taken: set[str]) -> str:
+    if not arguments.reproducers:
         return ""
     words = (result.target, result.operation[:80], result.format, mismatch.variants[0], mismatch.symptom)
     name = re.sub(r"[^A-Za-z0-9_]+", "-", " ".join(words))
-    while name in taken:
-        name += "_"
-    taken.add(name)
-    write_whole(path := os.path.join(folder, f"{name}.ll"), [mismatch.reproducer])
+    path = os.path.join(arguments.reproducers, f"{name}.ll")
+    # An earlier reproducer may be this run's input.
+    while path in taken or (arguments.file and is_same_file(path, arguments.file)):
+        path = f"{path.removesuffix('.ll')}_.ll"
+    taken.add(path)
+    Output(path, IR, [arguments.file]).write([mismatch.reproducer])
     return path
 
 

@@ -1,7 +1,5 @@
 """`llfp deps`."""
 
-import json
-import os
 from argparse import ArgumentParser, Namespace
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -11,11 +9,12 @@ from llfp.backend import Edge, Graph, Kind, deps
 from llfp.backend.drawing import to_dot, to_svg
 from llfp.backend.latencies import GENERIC, Latencies
 from llfp.backend.schedule import block_timings
-from llfp.cli.files import write_whole
+from llfp.cli.files import GRAPH, Output
 from llfp.cli.options import FILE_HELP, add_arguments_option, add_functions_option, add_json_option
-from llfp.cli.output import Exit, count, report_error, safe, say
+from llfp.cli.output import Exit, as_json, count, report_error, safe
 from llfp.errors import InputError, Span
 from llfp.ir import display_name, find_definition, read, readable_name
+from llfp.ir.suffixes import suffix_of
 
 _FORMATS = ("text", "json", "dot", "svg")
 _PICTURES = ("png", "pdf", "jpg", "jpeg", "gif", "ps")
@@ -29,13 +28,13 @@ def configure(parser: ArgumentParser) -> None:
     add_json_option(parser)
     for name in ("dot", "svg"):
         parser.add_argument(f"--{name}", dest="format", action="store_const", const=name, help=f"--format {name}")
-    parser.add_argument("-o", "--output", metavar="FILE", help="write there")
+    parser.add_argument("-o", "--output", metavar="FILE", default="-", help="write there")
     parser.add_argument("--latencies", metavar="FILE", help="a JSON object of cycles, for the critical paths")
     add_arguments_option(parser, "clang", "-O2 -ffp-model=strict")
 
 
 def execute(arguments: Namespace) -> int:
-    suffix = os.path.splitext(arguments.output or "")[1][1:]
+    suffix = suffix_of(arguments.output)[1:]
     format_ = arguments.format or ("json" if arguments.json else suffix if suffix in _FORMATS else "text")
     if suffix in _PICTURES and not (arguments.format or arguments.json):
         raise InputError(
@@ -43,6 +42,7 @@ def execute(arguments: Namespace) -> int:
         )
     if arguments.json and format_ != "json":
         raise InputError(f"--json and the format {format_} exclude each other")
+    output = Output(arguments.output, GRAPH, [arguments.file, arguments.latencies])
     latencies = Latencies.read(arguments.latencies) if arguments.latencies else GENERIC
     module = read(arguments.file, arguments.clang_args)
     functions = [find_definition(module, name) for name in arguments.function]
@@ -65,17 +65,15 @@ def execute(arguments: Namespace) -> int:
         paths = {name: each.critical_path() for name, each in block_timings(function, latencies).items()}
         parts.append(_json(module.file, graph, paths) if format_ == "json" else "\n".join(_text(graph, paths)))
     text = ("\n\n" if format_ == "text" else "\n").join(parts)
-    if parts and arguments.output:
-        write_whole(arguments.output, [text, "\n"])
-    elif parts:
-        say(text)
+    if parts:
+        output.write([text + "\n"])
     return status
 
 
 def _json(file: str, graph: Graph, paths: dict[str, int]) -> str:
     nodes, edges = list(map(asdict, graph.nodes)), [each._asdict() for each in graph.edges]
     name = readable_name(graph.function)
-    return json.dumps({"file": file, "function": name, "nodes": nodes, "edges": edges, "critical_paths": paths})
+    return as_json({"file": file, "function": name, "nodes": nodes, "edges": edges, "critical_paths": paths})
 
 
 def _text(graph: Graph, paths: dict[str, int]) -> Iterator[str]:

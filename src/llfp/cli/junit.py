@@ -6,18 +6,19 @@ from itertools import chain
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from llfp.check.result import Result, Verdict
-from llfp.cli.files import write_whole
+from llfp.cli.files import Output
 from llfp.cli.output import safe
 from llfp.cli.verdicts import Layout, details
 from llfp.errors import InputError
+from llfp.files import naming
 from llfp.ir import full_name
 
 
 class JUnitReport:
     """Incorrect is a failure, bad input an error, and undecided or known is skipped."""
 
-    def __init__(self, path: str) -> None:
-        self._path = path
+    def __init__(self, output: Output) -> None:
+        self._output = output
         self._cases = tempfile.TemporaryFile("w+", encoding="utf-8")  # noqa: SIM115  (the totals have to come first)
         self._counts: Counter[str] = Counter()
         self._seconds = 0.0
@@ -50,8 +51,10 @@ class JUnitReport:
         )
         with self._cases:
             self._cases.seek(0)
-            write_whole(self._path, chain([head], self._cases, ["</testsuite>\n</testsuites>\n"]))
+            self._output.write(chain([head], self._cases, ["</testsuite>\n</testsuites>\n"]))
 
     def _keep(self, case: Element) -> None:
         self._counts.update(element.tag for element in case.iter())
-        self._cases.write(tostring(case, encoding="unicode") + "\n")
+        with naming(tempfile.gettempdir()):
+            self._cases.write(tostring(case, encoding="unicode") + "\n")
+            self._cases.flush()

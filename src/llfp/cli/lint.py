@@ -1,19 +1,18 @@
 """`llfp lint`."""
 
-import json
 import sys
 from argparse import ArgumentParser, Namespace
 
-from llfp.cli.files import check_writable, write_whole
+from llfp.cli.files import SARIF, Output
 from llfp.cli.options import (
     add_arguments_option,
     add_jobs_option,
     add_json_option,
 )
-from llfp.cli.output import Exit, count, paint, report_error, safe, say, say_json
+from llfp.cli.output import Exit, as_json, count, paint, report_error, safe, say, say_json
 from llfp.cli.progress import Progress
 from llfp.errors import InputError
-from llfp.ir.toolchain import C_SUFFIXES, CXX_SUFFIXES
+from llfp.ir.suffixes import language_of
 from llfp.lint import RULES, Finding, Report, as_sarif, lint
 
 _EXCERPT_WIDTH = 160
@@ -54,11 +53,10 @@ def execute(arguments: Namespace) -> int:
     if arguments.list_rules:
         _list_rules(arguments.json)
         return Exit.OK
-    prints_sarif = arguments.sarif and not arguments.output
-    if prints_sarif and arguments.json:
+    path = arguments.output or ("-" if arguments.sarif else None)
+    log = Output(path, SARIF, [*arguments.inputs, arguments.database]) if path else None
+    if log and log.is_standard and arguments.json:
         raise InputError("--json and --sarif cannot share standard output: give the log a file with -o")
-    if arguments.output:
-        check_writable(arguments.output)
     with Progress("linting") as progress:
         report = lint(
             *arguments.inputs,
@@ -72,24 +70,22 @@ def execute(arguments: Namespace) -> int:
         )
     for error in report.errors:
         report_error(error)
-    if arguments.output:
-        write_whole(arguments.output, [json.dumps(as_sarif(report), indent=2), "\n"])
-    if prints_sarif:
-        say(json.dumps(as_sarif(report), indent=2))
-    elif arguments.json:
+    if log:
+        log.write([as_json(as_sarif(report), indent=2) + "\n"])
+    if arguments.json:
         for finding in report:
             say_json(finding)
-    else:
+    elif not (log and log.is_standard):
         _print_text(report)
         is_bare = not (arguments.clang_args or arguments.passed_on or arguments.database)
-        if is_bare and report.files and any(each.endswith(C_SUFFIXES + CXX_SUFFIXES) for each in arguments.inputs):
+        if is_bare and report.files and any(map(language_of, arguments.inputs)):
             say("note: the fast-math rules apply only with your compiler's options, as in `-- -ffast-math`", sys.stderr)
     return Exit.BAD_INPUT if report.errors else Exit.FINDINGS if report.findings else Exit.OK
 
 
-def _list_rules(as_json: bool) -> None:
+def _list_rules(in_json: bool) -> None:
     for rule in RULES.values():
-        if as_json:
+        if in_json:
             say_json(rule._asdict())
         else:
             say(f"{rule.name:21}{rule.group:11}{rule.summary}{'' if rule.by_default else ' (off by default)'}")

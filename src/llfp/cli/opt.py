@@ -7,7 +7,7 @@ from pathlib import Path
 
 from llfp.backend.latencies import GENERIC, Latencies
 from llfp.check.result import Options, Verdict
-from llfp.cli.files import check_writable, write_whole
+from llfp.cli.files import IR, Output
 from llfp.cli.options import (
     FILE_HELP,
     add_arguments_option,
@@ -52,10 +52,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace) -> int:
-    to_file = arguments.output != "-"
-    if to_file:
-        check_writable(arguments.output)
-    elif arguments.json:
+    output = Output(arguments.output, IR, [arguments.latencies])  # IR may be rewritten in place.
+    if output.is_standard and arguments.json:
         raise InputError("--json takes standard output, so the module needs -o FILE")
     errors: list[InputError] = []
     with Progress("optimizing") as progress:
@@ -76,12 +74,7 @@ def execute(arguments: Namespace) -> int:
             on_error=errors.append,
             on_progress=progress.update,
         )
-    if to_file:
-        write_whole(arguments.output, [result.text])
-    elif sys.stdout.isatty():
-        say("\n".join(safe(line.expandtabs()) for line in result.text.splitlines()))
-    else:
-        sys.stdout.write(result.text)
+    output.write([result.text])
     for each in errors:
         report_error(each)
     for remark in result.remarks:

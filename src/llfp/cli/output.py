@@ -4,14 +4,17 @@ import os
 import re
 import sys
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from enum import IntEnum
 from typing import Any, TextIO
 
 from llfp.errors import InputError
+from llfp.files import naming
 
 _STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "blue": 34, "magenta": 35, "cyan": 36}
 _EXCERPT_WIDTH = 160
 _ESCAPED_BYTES = re.compile(r"\\\\|((?:\\[89A-F][0-9A-F])+)")
+_LONE_BYTE = re.compile(r'"file": "(?:[^"\\]|\\.)*"|\\\\|\\ud[89ab]..\\u....|\\udc(..)')
 
 before_writing: list[Callable[[], None]] = []
 """How to take each live progress bar off the screen."""
@@ -33,7 +36,7 @@ def safe(text: str) -> str:
         text = _ESCAPED_BYTES.sub(_as_letters, text)
     if text.isprintable():
         return text
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+    return "".join(each if each.isprintable() else ascii(each)[1:-1].replace("\\udc", "\\x") for each in text)
 
 
 def _as_letters(escapes: re.Match[str]) -> str:
@@ -59,15 +62,36 @@ def say(text: str = "", stream: TextIO | None = None) -> None:
     if before_writing and stream.isatty():
         for hide in before_writing:
             hide()
-    stream.write(text + "\n")
-    stream.flush()
+    with _naming(stream):
+        stream.write(text + "\n")
+        stream.flush()
+
+
+def say_verbatim(text: str) -> None:
+    """Print what a file would hold, byte for byte, unless it is for a terminal."""
+    if sys.stdout.isatty():
+        say("\n".join(safe(line.expandtabs()) for line in text.splitlines()))
+        return
+    with _naming(sys.stdout):
+        sys.stdout.buffer.write(text.encode(errors="surrogateescape"))
+        sys.stdout.flush()
+
+
+def _naming(stream: TextIO) -> AbstractContextManager[None]:
+    return naming("standard error" if stream is sys.stderr else "standard output")
 
 
 def say_json(record: object) -> None:
     """Print one JSON line. Dataclasses become objects, sets sorted lists and paths strings."""
+    say(as_json(record))
+
+
+def as_json(record: object, indent: int | None = None) -> str:
+    """Strict readers refuse a byte that is not UTF-8, so it is spelled as in IR, `\\E9`, except in a file's name."""
     import json
 
-    say(json.dumps(record, default=_as_json))
+    text = json.dumps(record, default=_as_json, indent=indent)
+    return _LONE_BYTE.sub(lambda m: rf"\\{m[1].upper()}" if m[1] else m[0], text) if "\\udc" in text else text
 
 
 def _as_json(value: Any) -> object:

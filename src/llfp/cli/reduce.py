@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 
 import llfp
 from llfp.cli.check_options import add_check_options, keywords_from, options_from
-from llfp.cli.files import check_writable, write_whole
+from llfp.cli.files import IR, Output
 from llfp.cli.options import add_json_option
 from llfp.cli.output import Exit, count, safe, say, say_json
 from llfp.cli.progress import Progress
@@ -24,8 +24,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace) -> int:
-    if arguments.output:
-        check_writable(arguments.output)
+    output = Output(arguments.output or "-", IR, arguments.inputs)
     with Progress("reducing") as progress:
         reduction = llfp.reduce(
             *arguments.inputs,
@@ -38,13 +37,11 @@ def execute(arguments: Namespace) -> int:
     )
     comments += [line[2:] for line in details(reduction.result, Layout(118, colour=False))]
     text = "".join(f"; {safe(line)}".rstrip() + "\n" for line in comments) + reduction.text
-    if arguments.output:
-        write_whole(arguments.output, [text])
+    if not (arguments.json and output.is_standard):
+        output.write([text])
     if arguments.json:
         say_json(reduction)
         return Exit.OK
-    if not arguments.output:
-        say("\n".join(map(safe, text.rstrip().split("\n"))))
     before, after = reduction.instructions
     say(f"{title(reduction.original)}: reduced from {count(before, 'instruction')} to {after}", sys.stderr)
     return Exit.OK

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
+from typing import TextIO
 
 from llfp.check.compare import Compared
 from llfp.check.result import Verdict
@@ -21,7 +23,8 @@ _GIVEN = "as given"
 class RivalsTable:
     """One pair gets a row for each semantics. Several get a row each, and then the effect of each semantics."""
 
-    def __init__(self) -> None:
+    def __init__(self, stream: TextIO) -> None:
+        self._say = partial(say, stream=stream)
         self._first: Compared | None = None
         self._pairs = self._right = 0
         self._outlaws: dict[str, list[str]] = defaultdict(list)
@@ -32,10 +35,10 @@ class RivalsTable:
         self._pairs += 1
         self._first = self._first or compared
         if self._pairs == 2:
-            say("\n".join(_heading([_GIVEN, *compared.rivals])))
-            say(_row(self._first))
+            self._say("\n".join(_heading([_GIVEN, *compared.rivals])))
+            self._say(_row(self._first))
         if self._pairs > 1:
-            say(_row(compared))
+            self._say(_row(compared))
         for name in compared.outlawed_by:
             self._outlaws[name].append(title(compared.result))
         for name in compared.permitted_by:
@@ -47,7 +50,9 @@ class RivalsTable:
 
     def finish(self) -> None:
         if self._first:
-            say("\n".join(_alone(self._first) if self._pairs == 1 else self._effects(list(self._first.rivals))) + "\n")
+            self._say(
+                "\n".join(_alone(self._first) if self._pairs == 1 else self._effects(list(self._first.rivals))) + "\n"
+            )
 
     def _effects(self, names: list[str]) -> Iterator[str]:
         width = max(map(len, names))

@@ -4,6 +4,7 @@ Their own time limits count wall time, so each is instead stopped from outside, 
 """
 
 from collections.abc import Callable, Sequence
+from time import monotonic
 from typing import Any, Protocol
 
 from llfp import clock
@@ -31,7 +32,9 @@ class Bitwuzla:
         options.set(bitwuzla.Option.PRODUCE_MODELS, True)
         options.set(bitwuzla.Option.PREPROCESS, preprocess)
         self._solver = bitwuzla.Bitwuzla(self._terms, options)
-        self._solver.configure_terminator(lambda: clock.now() > deadline)
+        # It asks very often, and the wall clock, which cannot run slower, is the cheaper to read.
+        earliest = monotonic() + deadline - clock.now()
+        self._solver.configure_terminator(lambda: monotonic() > earliest and clock.now() > deadline)
         self._kinds = bitwuzla.Kind.__members__
         self._functions: dict[str, Any] = {}
 

@@ -12,7 +12,8 @@ from llfp.errors import InputError, Span
 from llfp.ir import limits
 from llfp.ir.model import Module
 from llfp.ir.reader.module import parse
-from llfp.ir.toolchain import C_SUFFIXES, CXX_SUFFIXES, compile_to_ir, disassemble
+from llfp.ir.suffixes import language_of, suffix_of
+from llfp.ir.toolchain import as_text, compile_to_ir, disassemble
 
 _BITCODE_MAGIC = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
 _SIGN_OF_TEXT = re.compile(r"\n|\bdefine\s.*\{")
@@ -29,7 +30,11 @@ def read(path: str | os.PathLike[str], compiler_arguments: Sequence[str] = (), d
     Spans count the lines of the IR, so for IR that a tool made they name `FILE (as IR)`.
     """
     file = os.fspath(path)
-    text = read_text(file, compiler_arguments, debug)
+    return parse_read(read_text(file, compiler_arguments, debug), file)
+
+
+def parse_read(text: str, file: str) -> Module:
+    """Parse what `read_text` gave for the file."""
     if is_converted(file):
         return parse(text, file, f"{file} (as IR)")
     return parse(text, shown_name(file))
@@ -39,20 +44,18 @@ def read_text(path: str | os.PathLike[str], compiler_arguments: Sequence[str] = 
     """The textual IR that `read` would parse."""
     file = os.fspath(path)
     content = _content(file)
-    if file.endswith(C_SUFFIXES + CXX_SUFFIXES):
+    if language_of(file):
         return compile_to_ir(file, compiler_arguments, debug)
-    if content.startswith(_BITCODE_MAGIC):
-        return disassemble(content, shown_name(file))
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError("the input is neither UTF-8 text nor bitcode", Span(shown_name(file), line)) from None
+    return disassemble(content, shown_name(file)) if is_bitcode(content) else as_text(content)
+
+
+def is_bitcode(content: bytes) -> bool:
+    return content.startswith(_BITCODE_MAGIC)
 
 
 def is_converted(file: str) -> bool:
     """Whether a tool makes IR of this file, whose lines are then not its own."""
-    return file.endswith((".bc", *C_SUFFIXES, *CXX_SUFFIXES))
+    return suffix_of(file) == ".bc" or bool(language_of(file))
 
 
 def shown_name(file: str) -> str:
@@ -63,6 +66,8 @@ def _content(file: str) -> bytes:
     too_large = InputError(f"the input is larger than the limit of {limits.FILE_BYTES} bytes", Span(shown_name(file)))
     try:
         if file == "-":
+            if sys.stdin is None:
+                raise InputError("cannot read it: it is closed", Span(shown_name(file)))
             content = sys.stdin.buffer.read(limits.FILE_BYTES + 1)
         else:
             with open(file, "rb") as stream:

@@ -10,7 +10,7 @@ _ESCAPED[92] = "\\\\"
 
 def unescape(text: str) -> bytes:
     """The bytes that the inside of a quoted string stands for."""
-    raw = text.encode(errors="surrogatepass")
+    raw = text.encode(errors="surrogateescape")
     return _ESCAPE.sub(lambda match: b"\\" if match[1] == b"\\" else bytes([int(match[1], 16)]), raw)
 
 

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import lru_cache
 
-from llfp.errors import InputError, Span
+from llfp.errors import InputError, Span, raise_machine_failure
+from llfp.ir.suffixes import language_of, suffix_of
 
-C_SUFFIXES = (".c", ".i")
-CXX_SUFFIXES = (".cc", ".cpp", ".cxx", ".c++", ".C", ".ii")
 FOLDER_VARIABLE = "LLFP_LLVM"
 """The environment variable that names the bin folder of an LLVM build."""
-_UNDER_TEST = ("opt", "clang", "llvm-dis", "llc")
+_UNDER_TEST = ("opt", "clang", "llvm-as", "llvm-dis", "llc")
 
 
 def find_tool(name: str) -> str:
@@ -48,33 +48,92 @@ def _search(name: str, search_path: str) -> str | None:
         if os.access(folder, os.R_OK):
             versions.update(int(match[1]) for match in map(pattern.fullmatch, os.listdir(folder)) if match)
     candidates = [*(f"{name}-{version}" for version in sorted(versions, reverse=True)), name]
-    return next(filter(None, (shutil.which(candidate, path=search_path) for candidate in candidates)), None)
+    found = filter(None, (shutil.which(candidate, path=search_path) for candidate in candidates))
+    return next(map(os.path.abspath, found), None)
 
 
-def run_tool(name: str, arguments: Sequence[str], file: str, given: bytes = b"", timeout: float | None = None) -> str:
-    """A tool's standard output. A failure is an `InputError` about `file`, with what the tool said."""
+class _Terminated(BaseException):
+    """Unwinds the wait for a tool, which ends the tool."""
+
+
+@contextmanager
+def _ending_tools_first() -> Iterator[None]:
+    """A signal that would end this process at once, and leave its tool running, ends it only after the block."""
+    import signal
+    import threading
+
+    def unwind(number: int, frame: object) -> None:
+        raise _Terminated(number)
+
+    stops = (signal.SIGTERM, signal.SIGHUP) if threading.current_thread() is threading.main_thread() else ()
+    caught = [each for each in stops if signal.getsignal(each) is signal.SIG_DFL]
+    try:
+        try:
+            for each in caught:
+                signal.signal(each, unwind)
+            yield
+        finally:
+            for each in caught:
+                signal.signal(each, signal.SIG_DFL)
+    except _Terminated as stop:
+        signal.raise_signal(stop.args[0])
+
+
+def call_tool(
+    name: str, arguments: Sequence[str], file: str, given: bytes = b"", confined: bool = False
+) -> tuple[bytes, bytes]:
+    """A tool's standard output and error. A failure is an `InputError` about `file`, with what the tool said.
+
+    If `confined`, it runs in a scratch folder, with which goes whatever it writes there.
+    """
+    import signal
     import subprocess
 
     path = find_tool(name)
     tool = os.path.basename(path)
-    try:
-        done = subprocess.run([path, *arguments], input=given, capture_output=True, timeout=timeout, check=False)
-    except subprocess.TimeoutExpired:
-        raise InputError(f"{tool} did not finish in {timeout:g} s", Span(file)) from None
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot run {tool}: {error}", Span(file)) from None
+    with _ending_tools_first(), _scratch() if confined else nullcontext() as folder:
+        try:
+            done = subprocess.run([path, *arguments], input=given, capture_output=True, cwd=folder, check=False)
+        except (OSError, ValueError) as error:
+            raise InputError(f"cannot run {tool}: {error}", Span(file)) from None
     if done.returncode:
         said = done.stderr.decode(errors="replace").replace("<stdin>", file).replace(f"{path}: ", "")
+        if done.returncode == -signal.SIGXFSZ or "IO failure on output stream" in said:
+            raise_machine_failure(said, done.returncode)
         lines = ["".join(filter(str.isprintable, line.expandtabs())) for line in said.strip().splitlines()[:20]]
         outcome = "crashed" if done.returncode < 0 else "failed"
         raise InputError(f"{tool} {outcome}" + (": " if lines else "") + "\n".join(lines), Span(file))
-    return done.stdout.decode(errors="replace")
+    return done.stdout, done.stderr
 
 
-def run_opt(text: str, arguments: Sequence[str], file: str = "<string>", timeout: float | None = None) -> str:
+def _scratch() -> AbstractContextManager[str]:
+    from tempfile import TemporaryDirectory
+
+    return TemporaryDirectory(prefix="llfp-")
+
+
+def run_tool(name: str, arguments: Sequence[str], file: str, given: bytes = b"", confined: bool = False) -> str:
+    """The standard output of `call_tool`, as text."""
+    return as_text(call_tool(name, arguments, file, given, confined)[0])
+
+
+def as_text(content: bytes) -> str:
+    """IR is bytes: those that are not UTF-8 come back unchanged from `as_bytes`."""
+    return content.decode(errors="surrogateescape")
+
+
+def as_bytes(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
+def run_opt(text: str, arguments: Sequence[str], file: str = "<string>", confined: bool = False) -> str:
     """IR after `opt -S` with the given arguments, such as `["-passes=instcombine"]`."""
     options = arguments if "-S" in arguments else ["-S", *arguments]
-    return run_tool("opt", options, file, text.encode(), timeout)
+    return run_tool("opt", options, file, as_bytes(text), confined)
+
+
+def assemble(text: str, file: str) -> bytes:
+    return call_tool("llvm-as", ["-o", "-"], file, as_bytes(text))[0]
 
 
 def disassemble(bitcode: bytes, file: str) -> str:
@@ -88,6 +147,8 @@ def compile_to_ir(path: str | os.PathLike[str], compiler_arguments: Sequence[str
     """
     file = os.fspath(path)
     options = ["-S", "-emit-llvm", "-fno-discard-value-names", "-Xclang", "-disable-O0-optnone", *["-g"] * debug]
+    if not file.endswith(suffix_of(file)) and (language := language_of(file)):
+        options += ["-x", language]  # Clang knows only some suffixes in capitals.
     # Clang has no way to end its options, and takes a leading @ for a file of them.
     source = os.path.join(os.curdir, file) if file.startswith(("-", "@")) else file
     return run_tool("clang", [*options, *compiler_arguments, source, "-o", "-"], file)

@@ -69,7 +69,7 @@ class StructType:
 
 @dataclass(frozen=True, slots=True)
 class OtherType:
-    """`void`, `label`, `metadata`, `token`, an opaque struct, a target type: known by spelling alone."""
+    """`void`, `label`, `metadata`, `token`, an opaque struct, a target type, a byte type: known by spelling alone."""
 
     spelling: str
 
@@ -85,6 +85,11 @@ TOKEN = OtherType("token")
 LABEL = OtherType("label")
 I1 = IntType(1)
 POINTER = PointerType()
+
+
+def byte_width(type_: Type) -> int:
+    """The N of LLVM main's byte type `bN`, and 0 for any other type."""
+    return int(type_.spelling[1:]) if isinstance(type_, OtherType) and type_.spelling[0] == "b" else 0
 
 
 def scalar_of(type_: Type) -> Type:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from llfp.errors import InputError
+from llfp.errors import InputError, Span
 from llfp.ir.model import Module
 from llfp.ir.reader.module import collector_paused
 from llfp.lint.analysis import Analysis
@@ -68,21 +68,42 @@ def _distinct(findings: list[Finding]) -> list[Finding]:
 
 
 def _outcomes(work: list[Unit | Module], rules: frozenset[str], jobs: int | None) -> Iterator[_Outcome]:
-    task = partial(_lint_one, rules)
     if len(work) < 2 or jobs == 1 or any(isinstance(each, Module) or each.file == "-" for each in work):
-        yield from map(task, work)
+        yield from (_lint_one(rules, each) for each in work)
         return
-    import signal
-    from concurrent.futures import ProcessPoolExecutor
+    from llfp.check import pool
 
-    from llfp.check.pool import all_cores
+    tasks = [_Task(each, rules) for each in work]
+    for outcome in pool.run(tasks, pool.OPENING_SECONDS, jobs or pool.all_cores()):
+        yield _Outcome([], [], [outcome], was_read=False) if isinstance(outcome, InputError) else outcome
 
-    workers = min(jobs or all_cores(), len(work))
-    pool = ProcessPoolExecutor(workers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN))
-    try:
-        yield from pool.map(task, work)
-    finally:
-        pool.shutdown(cancel_futures=True)
+
+@dataclass
+class _Task:
+    """One input, as a job of the pool. It is linted as it is loaded, where the pool does not limit memory."""
+
+    given: Unit | Module
+    rules: frozenset[str]
+    outcomes: list[_Outcome] = field(default_factory=list)
+
+    @property
+    def file(self) -> str:
+        return self.given.file
+
+    def open(self) -> _Task:
+        return self
+
+    def __len__(self) -> int:
+        return 1
+
+    def load(self) -> None:
+        self.outcomes.append(_lint_one(self.rules, self.given))
+
+    def work(self, index: int, checkpoint: Callable[[_Outcome], None]) -> _Outcome:
+        return self.outcomes.pop()
+
+    def lost(self, index: int, failure: str | None, seconds: float) -> _Outcome:
+        return _Outcome([], [], [InputError(f"linting it {failure or 'timed out'}", Span(self.file))], was_read=False)
 
 
 @collector_paused()

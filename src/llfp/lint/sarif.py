@@ -10,6 +10,8 @@ from urllib.parse import quote
 from llfp.lint.result import Finding, Report
 from llfp.lint.rules import RULES
 
+_ESCAPES = str.maketrans({"[": "\\[", "]": "\\]", "{": "{{", "}": "}}"})
+
 
 def as_sarif(report: Report) -> dict[str, Any]:
     """Relative paths are from the current folder, which the log names as `SRCROOT`."""
@@ -18,8 +20,8 @@ def as_sarif(report: Report) -> dict[str, Any]:
     rules = [
         {
             "id": rule.name,
-            "shortDescription": {"text": rule.summary},
-            "help": {"text": f"To fix it, {rule.fix}. To silence it, comment the line with llfp-ignore: {rule.name}"},
+            "shortDescription": _message(rule.summary),
+            "help": _message(f"To fix it, {rule.fix}. To silence it, comment the line with llfp-ignore: {rule.name}"),
             "defaultConfiguration": {"level": rule.level, "enabled": rule.by_default},
             "properties": {"tags": [rule.group]},
         }
@@ -37,8 +39,8 @@ def as_sarif(report: Report) -> dict[str, Any]:
 
 
 def _message(text: str) -> dict[str, str]:
-    """SARIF reads brackets as links, and a file's name may have some."""
-    return {"text": text.replace("[", "\\[").replace("]", "\\]")}
+    """SARIF reads brackets as links and braces as placeholders, and a name or a type may have either."""
+    return {"text": text.translate(_ESCAPES)}
 
 
 def _result(finding: Finding) -> dict[str, Any]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import re
-import shlex
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -13,22 +12,30 @@ from typing import NamedTuple
 from llfp.errors import InputError, Span
 from llfp.ir import parse, read, read_text
 from llfp.ir.model import Module
-from llfp.ir.toolchain import C_SUFFIXES, CXX_SUFFIXES, compile_to_ir
+from llfp.ir.suffixes import header_language, is_ir_file, language_of, suffix_of
+from llfp.ir.toolchain import compile_to_ir
 from llfp.lint.places import shown_path
 
 DATABASE = "compile_commands.json"
-_SOURCES = C_SUFFIXES + CXX_SUFFIXES
-_HEADERS = {".h": "c", ".hh": "c++", ".hpp": "c++", ".hxx": "c++"}
 
 # The optimization level stays, since headers read it, but no pass runs: the passes are what erases the evidence.
 _UNOPTIMIZED = ("-Xclang", "-disable-llvm-passes", "-gline-tables-only", "-gcolumn-info", "-fno-sanitize=all", "-w")
 _DROPPED = re.compile(
     r"-c|-S|-E|-MM?D?|-MP|-Wp,-M.*|--?save-temps.*|-ftime-trace.*|--coverage|-f(test-coverage|syntax-only|stack-usage)"
     r"|-f(debug|file)-(prefix-map|compilation-dir)=.*|-f(save-optimization-record|discard-value-names).*|-gsplit-dwarf.*"
-    r"|-M[FTQJ].+|-o[^b].*"
+    r"|-M[FTQJ].+|-o[^b].*|--output=.*|--write(-user)?-dependencies|--?save-stats.*|-flto.*|-Werror.*"
+    r"|-f(proc-stat-report|optimization-record-file|module-output|profile-(arcs|(instr-)?use)|plugin|pass-plugin).*"
 )
-_DROPPED_WITH_VALUE = ("-o", "-MF", "-MT", "-MQ", "-MJ", "--serialize-diagnostics")
-_UNKNOWN_OPTION = re.compile(r"unknown argument:? '([^']+)'")
+_DROPPED_WITH_VALUE = (
+    "-o",
+    "-MF",
+    "-MT",
+    "-MQ",
+    "-MJ",
+    "--output",
+    "--serialize-diagnostics",
+    "-serialize-diagnostics",
+)
 
 
 class Unit(NamedTuple):
@@ -44,28 +51,28 @@ class Unit(NamedTuple):
 
     @property
     def is_source(self) -> bool:
-        return bool(self.folder) or self.file.endswith((*_SOURCES, *_HEADERS))
+        return bool(self.folder or language_of(self.file) or header_language(self.file))
 
     def read(self) -> Module:
         if not self.is_source:
             return read(self.file)
-        suffix = os.path.splitext(self.file)[1]
         if not os.path.isfile(self.file):
             raise InputError("cannot read it: there is no such file", Span(self.file))
         # A header's inline functions are compiled only if something asks for them.
-        header = ["-x", _HEADERS[suffix], "-femit-all-decls"] if suffix in _HEADERS else []
+        header = ["-x", language, "-femit-all-decls"] if (language := header_language(self.file)) else []
         options = [*header, *_without_outputs(self.options), *_UNOPTIMIZED]
         if not self.folder:
             return parse(compile_to_ir(self.file, options), self.file, f"{self.file} (as IR)")
         options += ["-working-directory", self.folder, f"-fdebug-compilation-dir={self.folder}"]
-        try:
-            text = compile_to_ir(os.path.abspath(self.file), options)
-        except InputError as error:
-            foreign = _UNKNOWN_OPTION.findall(error.message)  # The database may be of a build with GCC.
-            if not foreign:
-                raise
-            text = compile_to_ir(os.path.abspath(self.file), [each for each in options if each not in foreign])
-        return parse(text, self.file, f"{self.file} (as IR)")
+        while True:
+            try:
+                return parse(compile_to_ir(os.path.abspath(self.file), options), self.file, f"{self.file} (as IR)")
+            except InputError as error:
+                from llfp.lint.commands import refused
+
+                if not (foreign := refused(options, error.message)):
+                    raise
+                options = [each for each in options if each not in foreign]
 
 
 def _without_outputs(options: Sequence[str]) -> Iterator[str]:
@@ -92,13 +99,13 @@ def find_units(
     found: list[Unit] = []
     for path in paths:
         try:
-            if path.endswith(".json") or os.path.isfile(os.path.join(path, DATABASE)):
+            if suffix_of(path) == ".json" or os.path.isfile(os.path.join(path, DATABASE)):
                 found += _read_database(_database_path(path), options, errors)
                 continue
             for file in _files_in(path) if os.path.isdir(path) else [path]:
                 if listed := known.get(os.path.realpath(file)):
                     found += [each._replace(file=file) for each in listed]
-                elif database and file.endswith(_SOURCES):
+                elif database and language_of(file):
                     errors.append(InputError(f"{_database_path(database)} has no command for it", Span(file)))
                 else:
                     found.append(Unit(file, tuple(options)))
@@ -115,7 +122,7 @@ def _files_in(folder: str) -> list[str]:
     found = []
     for parent, folders, names in os.walk(folder):
         folders[:] = [each for each in folders if not each.startswith(".")]
-        found += [os.path.join(parent, name) for name in names if name.endswith((".ll", ".bc", *_SOURCES))]
+        found += [os.path.join(parent, name) for name in names if is_ir_file(name) or language_of(name)]
     if not found:
         raise InputError("this folder has no IR, C or C++ file", Span(folder))
     return sorted(found)
@@ -123,7 +130,7 @@ def _files_in(folder: str) -> list[str]:
 
 def _read_database(path: str, extra: Sequence[str], errors: list[InputError]) -> list[Unit]:
     try:
-        entries = json.loads(read_text(path))
+        entries = json.loads(read_text(path).removeprefix("\ufeff"))
     except json.JSONDecodeError as error:
         raise InputError(f"this is not JSON: {error.msg}", Span(path, error.lineno, error.colno)) from None
     except RecursionError:
@@ -142,20 +149,22 @@ def _read_database(path: str, extra: Sequence[str], errors: list[InputError]) ->
 
 
 def _units_of(entry: object, home: str, extra: Sequence[str]) -> list[Unit]:
-    from llfp.triage.command import parse_command
+    from llfp.lint.commands import as_clang, split_command
+    from llfp.triage.command import is_source, parse_command
 
     fields = entry if isinstance(entry, dict) else {}
-    command = fields.get("command")
-    words = fields.get("arguments") or (shlex.split(command) if isinstance(command, str) else None)
+    line = fields.get("command")
+    words = fields.get("arguments") or (split_command(line) if isinstance(line, str) else None)
     if not (words and isinstance(words, list)) or not all(
         isinstance(each, str) and "\0" not in each for each in (fields.get("directory"), fields.get("file"), *words)
     ):
         raise ValueError('it needs "directory", "file", and "arguments" or "command"')
     folder = os.path.abspath(os.path.join(home, fields["directory"]))
     path = os.path.realpath(os.path.join(folder, fields["file"]))
-    driver = ["--driver-mode=g++"] if "++" in os.path.basename(words[0]) else []
-    return [
-        Unit(shown_path(path), (*driver, *each.options, *extra), folder)
-        for each in parse_command(words[0], folder, words[1:]).units
-        if each.path == path and not any(option.startswith("assembler") for option in each.options)
-    ]
+    if any(word.removeprefix("-x").startswith("assembler") for word in words):
+        return []
+    command = parse_command(words[0], folder, as_clang(words, folder, path))
+    units = [Unit(shown_path(path), (*each.options, *extra), folder) for each in command.units if each.path == path]
+    if not units and is_source(fields["file"]):
+        raise ValueError(f"its command does not compile {fields['file']}")
+    return units

@@ -13,10 +13,13 @@ from llfp.backend.schedule import schedule_function
 from llfp.check.result import Options, Result
 from llfp.errors import InputError, Span
 from llfp.ieee.rounding import MODE_NAMES
+from llfp.ir.files import parse_read
 from llfp.ir.lookup import find_definition
 from llfp.ir.model import FAST_MATH_FLAGS, Function, Module
 from llfp.ir.reader.module import collector_paused
-from llfp.ir.toolchain import C_SUFFIXES, CXX_SUFFIXES, run_opt
+from llfp.ir.suffixes import language_of
+from llfp.ir.toolchain import run_opt
+from llfp.opt.annotations import with_annotations
 from llfp.opt.context import Context, Remark
 from llfp.opt.dialect import is_spelled_as_in_22
 from llfp.opt.editor import operations
@@ -124,7 +127,7 @@ def optimize(
         raise InputError(f"of the rival semantics, the optimizer follows only {' and '.join(RIVALS)}")
 
     with collector_paused():
-        module = _read(source, clang_arguments, debug=remarks)
+        module, original = _read(source, clang_arguments, debug=remarks)
         context = Context(
             module, options.rules, rounding, exceptions, frozenset(stripped), fpclass_as, latencies, remarks
         )
@@ -135,7 +138,7 @@ def optimize(
     accepted = [name for name in as_read if name in changed]
     with collector_paused():
         _commit(context, as_read, accepted)
-        text = ir.print_module(module)
+        text = with_annotations(ir.print_module(module), original)
     kept = set(accepted)
     made = tuple(each for each in context.remarks if each.declined or each.function in kept)
     return Optimized(text, tuple(accepted), made, tuple(left_alone))
@@ -151,19 +154,20 @@ def _require(what: str, given: Iterable[str], known: Collection[str]) -> None:
             raise InputError(f"{each!r} is no {what}; choose from {', '.join(known)}")
 
 
-def _read(source: str | os.PathLike[str] | Module, clang_arguments: Sequence[str], debug: bool) -> Module:
+def _read(source: str | os.PathLike[str] | Module, clang_arguments: Sequence[str], debug: bool) -> tuple[Module, str]:
+    """The module, and its text with the line ends that it had."""
     if isinstance(source, Module):
-        return ir.parse(ir.print_module(source), source.file)
+        return ir.parse(text := ir.print_module(source), source.file), text
     if ir.is_ir_text(source):
-        return ir.parse(source, "<text>")
+        return ir.parse(source, "<text>"), source
     file = os.fspath(source)
-    if not file.endswith(C_SUFFIXES + CXX_SUFFIXES):
-        return ir.read(file)
+    if not language_of(file):
+        return parse_read(text := ir.read_text(file), file), text
     if not any(each.startswith("-O") for each in clang_arguments):
         clang_arguments = ["-O1", "-Xclang", "-disable-llvm-passes", *clang_arguments]  # At -O0 all is `noinline`.
     # Clang keeps every variable in memory, where no rule can see its value.
     text = run_opt(ir.read_text(file, clang_arguments, debug), ["-passes=mem2reg"], file)
-    return ir.parse(text, file, f"{file} (as IR)")
+    return parse_read(text, file), text
 
 
 def _selected(context: Context, wanted: Collection[str], report: OnError) -> list[str]:

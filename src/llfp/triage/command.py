@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".c++", ".C", ".cp", ".CPP")
+from llfp.ir.suffixes import language_of
 
 _TAKES_VALUE = frozenset(
     {
@@ -67,8 +67,16 @@ class Command:
         return os.path.splitext(os.path.basename(unit.source))[0] + ".o"
 
 
+def is_source(file: str) -> bool:
+    return language_of(file) in ("c", "c++")
+
+
 def parse_command(compiler: str, folder: str, arguments: Sequence[str]) -> Command:
-    command = Command(compiler, folder, list(_expand(arguments, folder)))
+    words = list(expand_response_files(arguments, folder))
+    if "--" in words:  # Only files follow it, and options are to be added after them.
+        at = words.index("--")
+        words[at:] = [os.path.join(os.curdir, word) if word.startswith("-") else word for word in words[at + 1 :]]
+    command = Command(compiler, folder, words)
     options: list[str] = []
     sources: list[tuple[str, tuple[str, ...]]] = []
     language = "none"
@@ -88,7 +96,7 @@ def parse_command(compiler: str, folder: str, arguments: Sequence[str]) -> Comma
             command.dependency_file = value[0]
         elif word in ("-MT", "-MQ"):
             command.dependency_target = value[0]
-        elif not word.startswith("-") and (language != "none" or word.endswith(SOURCE_SUFFIXES)):
+        elif not word.startswith("-") and (language != "none" or is_source(word)):
             command.link_words.append(len(sources))
             sources.append((word, () if language == "none" else ("-x", language)))
         elif word != "-MP":
@@ -108,11 +116,11 @@ def parse_command(compiler: str, folder: str, arguments: Sequence[str]) -> Comma
     return command
 
 
-def _expand(arguments: Sequence[str], folder: str) -> Iterator[str]:
+def expand_response_files(arguments: Sequence[str], folder: str) -> Iterator[str]:
     for word in arguments:
         if word.startswith("@") and os.path.isfile(path := os.path.join(folder, word[1:])):
             with open(path, errors="surrogateescape") as file:
-                yield from _expand(shlex.split(file.read()), folder)
+                yield from expand_response_files(shlex.split(file.read()), folder)
         else:
             yield word
 

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from llfp.triage.command import SOURCE_SUFFIXES
+from llfp.triage.command import is_source
 
 _VERSION_CONTROL = (".git", ".hg", ".svn")
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
@@ -72,7 +72,7 @@ class Workspace:
             elif entry.is_file() and os.access(entry.path, os.R_OK):
                 shutil.copy2(entry.path, target)
                 target.chmod(entry.stat().st_mode | 0o200)
-                if entry.name.endswith(SOURCE_SUFFIXES):
+                if is_source(entry.name):
                     self._sources.append(target)
         self.folder.mkdir(parents=True, exist_ok=True)
 

@@ -10,10 +10,12 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from llfp import clock
 from llfp.backend.conformance.harness import ENTRY, Table
 from llfp.backend.conformance.platforms import Tools
 from llfp.backend.conformance.subject import Case, Seen, Subject
-from llfp.errors import InputError
+from llfp.errors import InputError, raise_machine_failure
+from llfp.ir.toolchain import as_bytes
 
 _TOOL_SECONDS = 120
 _RUN_SECONDS = 30
@@ -46,6 +48,7 @@ def _tool(command: Sequence[str], folder: Path) -> str:
         raise InputError(f"cannot run {command[0]}: {error.strerror}") from None
     said = done.stderr.decode(errors="replace")
     if done.returncode:
+        raise_machine_failure(said, done.returncode, folder)
         lines = said.replace(f"{command[0]}: ", "").strip().splitlines()
         cause = next(
             (each for each in lines if "error" in each.lower()), "" if done.returncode < 0 else " ".join(lines)
@@ -53,6 +56,11 @@ def _tool(command: Sequence[str], folder: Path) -> str:
         cause = _ADDRESS.sub("", cause)[:200]
         raise BuildError(f"{name} {'crashed' if done.returncode < 0 else 'failed'}" + (f": {cause}" if cause else ""))
     return said
+
+
+def _limit_processor_time() -> None:
+    """Run in the child. The timer outlasts `exec`."""
+    signal.setitimer(signal.ITIMER_PROF, _RUN_SECONDS)
 
 
 def try_llc(tools: Tools) -> None:
@@ -84,7 +92,7 @@ class Program:
         self.subjects, self._tools, self._table = list(subjects), tools, Table(tools.platform, subjects)
         self._folder = folder = Path(tempfile.mkdtemp(dir=scratch))
         source, assembly = folder / "test.ll", folder / "test.s"
-        source.write_text(self._table.module(), "utf-8")
+        source.write_bytes(as_bytes(self._table.module()))
         _tool([tools.llc, level, *tools.llc_arguments, "-function-sections", str(source), "-o", str(assembly)], folder)
         triple = f"-triple={tools.platform.triple}"
         _tool(
@@ -137,22 +145,33 @@ class Program:
     def _run(self, table: bytes) -> tuple[list[Seen], str]:
         if not table:
             return [], ""
-        with tempfile.TemporaryFile(dir=self._folder, buffering=0) as file:
+        with tempfile.TemporaryFile(dir=self._folder) as file:
             file.write(table)
+            file.flush()
             command = [*self._tools.emulator, str(self._folder / "test")]
             try:
                 done = subprocess.run(
-                    command, stdin=file, capture_output=True, cwd=self._folder, timeout=_RUN_SECONDS, check=False
+                    command,
+                    stdin=file,
+                    capture_output=True,
+                    cwd=self._folder,
+                    timeout=clock.wall_limit(_RUN_SECONDS),
+                    check=False,
+                    preexec_fn=_limit_processor_time,
                 )
             except subprocess.TimeoutExpired:
                 failure = f"does not finish in {_RUN_SECONDS} s"
             except OSError as error:
                 raise InputError(f"cannot run {command[0]}: {error.strerror}") from None
             else:
+                if done.returncode:
+                    raise_machine_failure("", done.returncode, self._folder)
                 if done.returncode > 0:
                     raise BuildError(f"the program did not start: {done.stderr.decode(errors='replace').strip()[:200]}")
                 if done.returncode == -signal.SIGILL:
                     raise BuildError("the code has an instruction that the processor lacks")
                 failure = f"dies ({signal.strsignal(-done.returncode) if done.returncode else 'exit'})"
+                if done.returncode == -signal.SIGPROF:
+                    failure = f"does not finish in {_RUN_SECONDS} s"
             file.seek(0)
             return list(self._table.unpack(file.read())), failure

@@ -1,5 +1,6 @@
 """`llfp.reduce`: shrinking a refuted pair until no edit keeps it refuted."""
 
+import re
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -12,6 +13,7 @@ from llfp.check.api import validate
 from llfp.check.comparison import decide_timed, hard_limit
 from llfp.check.judgement import judge
 from llfp.check.merging import standalone
+from llfp.check.pipelines import Pipeline
 from llfp.check.planning import Input, plan
 from llfp.check.prover.ladder import Ladder
 from llfp.check.reduction.correspondence import Sides
@@ -19,14 +21,16 @@ from llfp.check.reduction.draft import Draft, size
 from llfp.check.reduction.edits import Edit, Evidence, edits
 from llfp.check.reduction.normal_forms import normal_forms, still_agree
 from llfp.check.reduction.replay import replay, values_by_side
-from llfp.check.result import Counterexample, Options, Result, Verdict
+from llfp.check.result import Counterexample, Options, Result, Trace, Verdict
 from llfp.errors import InputError, Span
 from llfp.ir.model import Function
-from llfp.ir.toolchain import run_opt
 from llfp.terms.term import forget
 
 _FILE = "<reduced>"
 _SMALL = 40  # instructions
+_NO_EXAMPLE = Counterexample((), {}, Trace((), None), Trace((), None), (None, None))
+"""For a fault that no input shows, such as a changed ABI."""
+_PLACES = re.compile(r'[%@](?:"[^"]*"|[-\w$.]+)|\d+')
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,7 @@ class Reduction:
     text: str
     """A module with `@src`, `@tgt` and only what they need."""
     result: Result
-    """Its verdict, which is `incorrect`, and its counterexample."""
+    """Its verdict, which is `incorrect`, and any counterexample."""
     original: Result
     instructions: tuple[int, int]
     """How many both sides had before, and have now."""
@@ -54,12 +58,12 @@ def reduce(
     `on_progress` is told how many instructions are left.
     """
     (options,), workers = validate(options or Options(), jobs), jobs or pool.all_cores()
-    original, functions, opt_arguments = _first_refuted(inputs, options, workers, keywords)
+    original, functions, pipeline = _first_refuted(inputs, options, workers, keywords)
     # A smaller pair that takes much longer to refute is no better.
     hasty = replace(options, advice=False, timeout=min(options.timeout, 1 + 4 * original.seconds))
 
     def first_success(pair: _Refuted, tried: Sequence[Edit], options: Options) -> tuple[int, _Refuted | None]:
-        step = _Step(pair, tried, opt_arguments, options)
+        step = _Step(pair, tried, pipeline, options)
         report = (lambda *_: on_progress(pair.instructions)) if on_progress else None
         job: pool.Job[_Refuted | None] = step
         with closing(pool.run([job], hard_limit(options), workers, report)) as outcomes:
@@ -77,7 +81,7 @@ def reduce(
     failed: set[Hashable] = set()
     while True:
         # What has failed once seldom works later, so it waits until nothing else does.
-        tried = sorted(edits(best.sides(opt_arguments), best.example), key=lambda each: each.key in failed)
+        tried = sorted(edits(best.sides(pipeline), best.example), key=lambda each: each.key in failed)
         place, smaller = first_success(best, tried, hasty)
         if smaller is None:
             break
@@ -85,12 +89,18 @@ def reduce(
         failed.update(each.key for each in tried[:place])
     # What `check` says of the result is what the user will see, should a search find it too.
     best = first_success(best, [_confirmation(Evidence.SEARCH)], hasty)[1] or best
-    return Reduction(best.text, best.result, original, (size(functions).instructions, best.instructions), opt_arguments)
+    return Reduction(
+        best.text,
+        best.result,
+        original,
+        (size(functions).instructions, best.instructions),
+        pipeline.arguments if pipeline else (),
+    )
 
 
 def _first_refuted(
     inputs: tuple[Input, ...], options: Options, workers: int, keywords: dict[str, Any]
-) -> tuple[Result, tuple[Function, Function], tuple[str, ...]]:
+) -> tuple[Result, tuple[Function, Function], Pipeline | None]:
     jobs, lack = plan(inputs, [options], **keywords)
     errors, undecided = [], 0
     for job in jobs:
@@ -105,7 +115,7 @@ def _first_refuted(
                 if isinstance(outcome, InputError):
                     errors.append(outcome)
                 elif outcome.verdict is Verdict.INCORRECT:
-                    return outcome, batch.functions(index), batch.opt_arguments
+                    return outcome, batch.functions(index), batch.pipeline
                 else:
                     undecided += not outcome.verdict.is_right
     if undecided:
@@ -128,12 +138,11 @@ class _Refuted:
 
     @property
     def example(self) -> Counterexample:
-        assert self.result.counterexample
-        return self.result.counterexample
+        return self.result.counterexample or _NO_EXAMPLE
 
-    def sides(self, opt_arguments: tuple[str, ...]) -> Sides:
+    def sides(self, pipeline: Pipeline | None) -> Sides:
         """What is edited. Opt makes its own target."""
-        return self.functions[: 1 if opt_arguments else 2]
+        return self.functions[: 1 if pipeline else 2]
 
 
 def _confirmation(evidence: Evidence) -> Edit:
@@ -145,10 +154,10 @@ class _Step:
 
     file = _FILE
 
-    def __init__(self, pair: _Refuted, tried: Sequence[Edit], opt_arguments: tuple[str, ...], options: Options) -> None:
-        self._edits, self._opt_arguments, self._options = tried, opt_arguments, options
-        self._sides, self._values = pair.sides(opt_arguments), values_by_side(pair.example)[0]
-        self._size = size(self._sides)
+    def __init__(self, pair: _Refuted, tried: Sequence[Edit], pipeline: Pipeline | None, options: Options) -> None:
+        self._edits, self._pipeline, self._options = tried, pipeline, options
+        self._sides, self._values = pair.sides(pipeline), values_by_side(pair.example)[0]
+        self._size, self._result = size(self._sides), pair.result
 
     def __len__(self) -> int:
         return len(self._edits)
@@ -176,7 +185,7 @@ class _Step:
                 result = decide_timed(*functions, self._options)
             if result.verdict is Verdict.INCORRECT:
                 found = _Refuted(text, result)
-                return found if self._is_same_fault(edit, draft, found.example) else None
+                return found if self._is_same_fault(edit, draft, result) else None
             if result.verdict is Verdict.CORRECT:
                 break
         return None
@@ -191,12 +200,15 @@ class _Step:
             draft.tidy()
         return draft
 
-    def _is_same_fault(self, edit: Edit, draft: Draft, example: Counterexample) -> bool:
+    def _is_same_fault(self, edit: Edit, draft: Draft, result: Result) -> bool:
+        if not ((example := result.counterexample) and self._result.counterexample):
+            # With no input to go by, the reason must stay, though its names and lines may not.
+            return not edit.apply or _PLACES.sub("", result.reason) == _PLACES.sub("", self._result.reason)
         new, old = size(draft.sides), self._size
         only_returns_earlier = new.instructions == old.instructions and new.behind_the_result < old.behind_the_result
         if only_returns_earlier and example.source.result == example.target.result:
             return False  # The fault is in the effects, so this would only make the pair odder.
-        if self._opt_arguments or not edit.apply:
+        if self._pipeline or not edit.apply:
             return True
         if edit.is_same_fault and not edit.is_same_fault(example):
             return False
@@ -210,8 +222,8 @@ class _Step:
         return judge(*_parse(standalone(draft.sides)), self._options, ladder, explain=False).verdict is Verdict.CORRECT
 
     def _with_target(self, sides: Sides) -> str:
-        if self._opt_arguments:
-            optimized = ir.parse(run_opt(standalone(sides), self._opt_arguments, _FILE), _FILE)
+        if self._pipeline:
+            optimized = ir.parse(self._pipeline.run(standalone(sides), _FILE), _FILE)
             sides = [*sides, optimized.functions["src"]]
         return standalone(sides)
 

@@ -14,7 +14,7 @@ from llfp.ir.names import canonical_name
 from llfp.ir.reader.functions import FunctionTable, Row
 from llfp.ir.reader.functions import collector_paused as collector_paused
 from llfp.ir.reader.headers import HeaderReader
-from llfp.ir.reader.tokens import COMMENT, Cursor, Source, shown, unclosed_comment, without_comments
+from llfp.ir.reader.tokens import COMMENT, Cursor, Source, shown, unclosed_comment, with_line_ends, without_comments
 from llfp.ir.reader.types import Scope, Stretch, TypeReader, define_type
 from llfp.ir.types import Type
 
@@ -52,7 +52,7 @@ def parse(text: str, file: str = "<string>", file_in_spans: str = "") -> Module:
         raise InputError("the input is binary, not LLVM IR as text", Span(file))
     text = text.removeprefix("\ufeff")
     if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
+        text = with_line_ends(text, "\n")
     with collector_paused():
         return _Scanner(file, Source(file_in_spans or file, text)).read()
 

@@ -21,6 +21,7 @@ _WORD = r"[-+a-zA-Z0-9_$.\\\w]*+"
 _TOKEN = re.compile(rf'([%@!#](?:"[^"]*+"|{_WORD})|\$?+"[^"]*+":?|[-+a-zA-Z0-9_$.\w]{_WORD}:?|\S)')
 _CODE_THEN_COMMENT = re.compile(r'((?:[^";]++|"[^"]*+"?)*+)(?:;[^\n]*+)?')
 _STRING_OR_COMMENT = re.compile(rf'"[^"]*+"|{COMMENT}')
+_LINE_END = re.compile(r"\r\n?|\n")
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 
 
@@ -29,6 +30,11 @@ def without_comments(text: str) -> str:
     if "/*" in text:
         return _STRING_OR_COMMENT.sub(lambda m: m[0] if m[0][0] == '"' else re.sub(".", " ", m[0]), text)
     return "".join(_CODE_THEN_COMMENT.findall(text)) if ";" in text else text
+
+
+def with_line_ends(text: str, end: str) -> str:
+    """Every line ends with `end`. What a string holds is data, and stays."""
+    return re.sub(r'("[^"]*+"|;[^\r\n]*+)|/\*(?s:.*?)\*/|\r\n?|\n', lambda m: m[1] or _LINE_END.sub(end, m[0]), text)
 
 
 def unclosed_comment(text: str) -> int | None:

@@ -22,6 +22,7 @@ from llfp.ir.types import (
     StructType,
     Type,
     VectorType,
+    byte_width,
 )
 
 Stretch = tuple[int, int, Span]
@@ -38,7 +39,7 @@ _NOT_DATA = ("void", "label", "metadata")
 
 def is_sized(type_: Type) -> bool:
     if isinstance(type_, OtherType):
-        return type_.spelling.startswith(("target(", "x86_"))
+        return type_.spelling.startswith(("target(", "x86_", "b"))
     if isinstance(type_, StructType):
         return all(map(is_sized, type_.fields))
     return is_sized(type_.element) if isinstance(type_, ArrayType) else True
@@ -100,12 +101,12 @@ class TypeReader(Cursor):
             self.skip_parentheses()
             return OtherType(self.text_from(position))
         self.position = position
-        if not (token[0] == "i" and token[1:].isdigit() and token.isascii()):
+        if not (token[0] in "ib" and token[1:].isdigit() and token.isascii()):
             self.expected("a type")
         if len(token) > 9 or not 0 < int(token[1:]) <= limits.INTEGER_WIDTH:
             self.fail(f"an integer's width must be from 1 to the limit of {limits.INTEGER_WIDTH}")
         self.position += 1
-        return self.types.setdefault(token, IntType(int(token[1:])))
+        return self.types.setdefault(token, IntType(int(token[1:])) if token[0] == "i" else OtherType(token))
 
     def data_type(self) -> Type:
         """A type that a value in a register or in memory can have."""
@@ -144,7 +145,7 @@ class TypeReader(Cursor):
         token = tokens[position]
         if token in ("{", "[", "<"):
             position = self.after_brackets(position)
-        elif token in self.types or token in self.scope.type_definitions or (token[0] == "i" and token[1:].isdigit()):
+        elif token in self.types or token in self.scope.type_definitions or (token[0] in "ib" and token[1:].isdigit()):
             position += 1
         else:
             return None
@@ -172,7 +173,9 @@ class TypeReader(Cursor):
         self.descend()
         element = self.type()
         self.depth -= 1
-        if not isinstance(element, (FloatType, IntType, PointerType)) and self.tokens[position] != "target":
+        if not isinstance(element, (FloatType, IntType, PointerType)) and not (
+            self.tokens[position] == "target" or byte_width(element)
+        ):
             self.fail("a vector's elements must be integers, floats or pointers", position)
         self.expect(">")
         return self.scope.vector(count, element, scalable)

@@ -19,6 +19,7 @@ from llfp.ir.types import (
     StructType,
     Type,
     VectorType,
+    byte_width,
 )
 
 _BYTE = IntType(8)
@@ -112,6 +113,8 @@ class ValueReader(TypeReader):
                 return Scalar(type_, read_float(token, type_.format))
             if isinstance(type_, IntType):
                 return Scalar(type_, read_integer(token, type_.width))
+            if width := byte_width(type_):
+                return Verbatim(type_, str(read_integer(token, width)))
             cause = ""
         except ValueError as error:
             cause = f": {error}"
@@ -123,6 +126,8 @@ class ValueReader(TypeReader):
             return self._aggregate(type_)
         if self.accept("c"):
             raw = unescape(self.string()[1:-1])
+            if isinstance(type_, ArrayType) and byte_width(type_.element) == 8:
+                return Verbatim(ArrayType(len(raw), type_.element), self.text_from(position))
             return Aggregate(ArrayType(len(raw), _BYTE), tuple(map(_BYTES.__getitem__, raw)))
         if self.accept("splat"):
             self.expect("(")
