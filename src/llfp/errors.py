@@ -42,6 +42,11 @@ class UnsupportedError(Exception):
         return f"{self.construct} is not modelled" + (f" ({self.span})" if self.span else "")
 
 
+def escaped(text: str) -> str:
+    """Text in ASCII, for a message. A byte that is not UTF-8 is shown as that byte."""
+    return ascii(text)[1:-1].replace("\\udc", "\\x")
+
+
 def is_machine_failure(error: Exception) -> bool:
     """Whether the system refused something. Our own `TimeoutError` is an `OSError` too, but has no number."""
     return isinstance(error, OSError) and error.errno is not None

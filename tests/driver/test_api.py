@@ -2,7 +2,6 @@ import ast
 import inspect
 import subprocess
 import sys
-import time
 
 import pytest
 from support import function, needs_clang, needs_llvm, pair, tool
@@ -118,7 +117,7 @@ def test_nothing_to_compare(inputs):
 
 
 def test_the_time_out_holds_for_one_pair(monkeypatch):
-    monkeypatch.setattr(comparison, "decide", lambda *_: time.sleep(60))
+    monkeypatch.setattr(comparison, "decide", lambda *_: sum(range(1 << 60)))
     (result,) = llfp.check(RIGHT, options=llfp.Options(timeout=0.1), jobs=1)
     assert (result.function, result.verdict, result.reason) == ("src", "unknown", "timed out after 0.1 s")
 

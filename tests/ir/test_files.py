@@ -24,7 +24,7 @@ def test_windows_text_and_standard_input(tmp_path, monkeypatch):
 
 def test_unreadable_files(tmp_path, monkeypatch):
     (tmp_path / "binary.ll").write_bytes(b"\n\xff\xfe")
-    for name, cause in (("absent.ll", "No such file"), ("", "directory"), ("binary.ll", ":2: .* neither UTF-8")):
+    for name, cause in (("absent.ll", "No such file"), ("", "directory"), ("binary.ll", r":2:1: .*xff")):
         with pytest.raises(InputError, match=cause):
             read(tmp_path / name)
     monkeypatch.setattr(limits, "FILE_BYTES", 100)

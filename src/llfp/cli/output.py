@@ -1,5 +1,6 @@
 """What every command prints with: safe text, colour, JSON Lines, errors and exit statuses."""
 
+import io
 import os
 import re
 import sys
@@ -8,7 +9,7 @@ from contextlib import AbstractContextManager
 from enum import IntEnum
 from typing import Any, TextIO
 
-from llfp.errors import InputError
+from llfp.errors import InputError, escaped
 from llfp.files import naming
 
 _STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "blue": 34, "magenta": 35, "cyan": 36}
@@ -36,7 +37,7 @@ def safe(text: str) -> str:
         text = _ESCAPED_BYTES.sub(_as_letters, text)
     if text.isprintable():
         return text
-    return "".join(each if each.isprintable() else ascii(each)[1:-1].replace("\\udc", "\\x") for each in text)
+    return "".join(each if each.isprintable() else escaped(each) for each in text)
 
 
 def _as_letters(escapes: re.Match[str]) -> str:
@@ -71,6 +72,9 @@ def say_verbatim(text: str) -> None:
     """Print what a file would hold, byte for byte, unless it is for a terminal."""
     if sys.stdout.isatty():
         say("\n".join(safe(line.expandtabs()) for line in text.splitlines()))
+        return
+    if not isinstance(sys.stdout, io.TextIOWrapper):  # A caller collects it as text.
+        sys.stdout.write(text)
         return
     with _naming(sys.stdout):
         sys.stdout.buffer.write(text.encode(errors="surrogateescape"))

@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import NoReturn
 
-from llfp.errors import InputError, Span
+from llfp.errors import InputError, Span, escaped
 from llfp.ir import limits
 from llfp.ir.names import canonical_name
 
@@ -50,7 +50,7 @@ def shown(text: str) -> str:
     """A piece of the input, made short and harmless for a message."""
     if len(text) > 60:
         text = text[:57] + "..."
-    return text if text.isprintable() else ascii(text)[1:-1]
+    return text if text.isprintable() else escaped(text)
 
 
 @lru_cache(maxsize=4096)
