@@ -13,6 +13,10 @@ SUFFIXES = {"half": "f16", "float": "f32", "double": "f64"}
 LIBRARY = {"cbrt", "hypot", "asinh", "acosh", "atanh", "expm1", "log1p"}
 
 
+def table(text):
+    return [tuple(map(str.strip, line.split("|"))) for line in text.strip().splitlines()]
+
+
 def literal(text, type_):
     code = {"half": "e", "float": "f", "double": "d"}[type_]
     [rounded] = struct.unpack(code, struct.pack(code, float(text)))
@@ -52,7 +56,7 @@ def body(expression, flags, type_, declarations):
             return tokens.pop()
         if name in ("powi", "ldexp"):
             return emit(f"call {marks} {type_} @llvm.{name}.{SUFFIXES[type_]}.i32({type_} {read()}, i32 {read()})")
-        count = 3 if name.startswith("fm") else 2 if re.match("pow|hypot|min|max|copysign", name) else 1
+        count = 3 if name.startswith("fm") else 2 if re.match("@?pow|hypot|min|max|copysign", name) else 1
         callee = f"llvm.{name.replace('fence', 'arithmetic.fence')}.{SUFFIXES[type_]}"
         if name in LIBRARY or name.startswith("@"):
             callee = name.lstrip("@") + "f" * (type_ == "float")

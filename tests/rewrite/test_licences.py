@@ -1,12 +1,7 @@
 """Each kind of step, with the flags that license it and with near misses."""
 
 import pytest
-from rewrite.cases import judge, module
-
-
-def table(text):
-    return [tuple(map(str.strip, line.split("|"))) for line in text.strip().splitlines()]
-
+from rewrite.cases import judge, module, table
 
 ALLOWED = table("""
 contract | + * x y z | fma x y z
@@ -39,7 +34,7 @@ reassoc | floor{} + + x y z | floor{} + x + y z
 reassoc | +{} w neg{} * * x 3 5 | -{} w * x 15
 reassoc | select less + + x y z w x y | select less + x + y z w x y
 reassoc | * select c + x 1 y 3 | select c + * x 3 3 * y 3
-reassoc | + + minnum x y z maxnum x y | + + x z y
+reassoc | + + minimum x y z maximum x y | + + x z y
 reassoc | * * fabs x y fabs x | * * x x y
 reassoc nnan nsz | * * select less x y x y z w | * minnum x y * z w
 reassoc nnan ninf | * + x y z | + * x z * y z
@@ -55,7 +50,7 @@ fast | exp2 log2 x | x
 fast | log10 exp x | * x 0.4342944819
 fast | + log x log y | log * x y
 fast | * sqrt x sqrt y | sqrt * x y
-fast | sqrt * * x x y | * fabs x sqrt y
+fast | sqrt * * x x fabs y | * fabs x sqrt fabs y
 fast | / x sqrt x | sqrt x
 fast | sqrt exp x | exp * x 0.5
 fast | * sqrt + x y sqrt + x y | + x y
@@ -65,15 +60,15 @@ fast | * pow x z pow y z | pow * x y z
 fast | / z pow x y | * z pow x neg y
 fast | pow exp x y | exp * x y
 fast | pow 7 x | exp2 * x 2.807354922
-fast | pow x 0.33333333333 | cbrt x
+fast | @pow x 0.33333333333 | cbrt x
 fast | pow x 3.5 | * powi x int 3 sqrt x
 fast | pow x float n | powi x n
 fast | pow 2 float n | ldexp 1 n
-fast | log pow fabs x y | * y log fabs x
+fast | log pow exp x y | * y x
 fast | * powi x n x | powi x add.nsw n int 1 | n is small
 fast | * powi x int 5 powi x int -2 | powi x int 3
 fast | * * * x x x x | powi x int 4
-reassoc | ldexp ldexp x n m | ldexp x add n m
+reassoc | ldexp ldexp x n int 3 | ldexp x add n int 3 | n is small
 fast | / sin x cos x | tan x
 fast | / cos x sin x | / 1 tan x
 fast | + * sin x sin x * cos x cos x | 1
@@ -85,8 +80,8 @@ fast | sinh asinh x | x
 fast | asinh sinh x | x
 fast | cosh acosh x | x
 fast | atanh tanh x | x
-fast | - exp x 1 | expm1 x
-fast | log + 1 x | log1p x
+fast | - @exp x 1 | expm1 x
+fast | @log + 1 x | log1p x
 fast | hypot x y | sqrt + * x x * y y
 fast | * * cbrt x cbrt x cbrt x | x
 | powi x int 5 | * * * * x x x x x

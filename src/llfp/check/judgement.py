@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from llfp import clock
 from llfp.check.exactness import FIRST_LOOK, Finding, find, settle
+from llfp.check.gains import unless_it_gains
 from llfp.check.prover.ladder import Ladder
 from llfp.check.result import Options, Result, Verdict
 from llfp.check.sides import Sides, world_of
@@ -20,6 +21,10 @@ def _result(verdict: Verdict, reason: str, method: str) -> Result:
 
 
 def result_of(finding: Finding) -> Result:
+    return unless_it_gains(_as_found(finding), finding)
+
+
+def _as_found(finding: Finding) -> Result:
     if finding.explanation:
         refuted = _result(Verdict.INCORRECT, finding.explanation.cause, finding.method)
         return replace(refuted, counterexample=finding.explanation.counterexample())
@@ -84,8 +89,6 @@ def judge(source: Function, target: Function, options: Options, ladder: Ladder, 
     ):
         return result
     result = result_of(finding or find(source, target, options, ladder, explain))
-    if result.verdict is Verdict.ALLOWED and not source_is_free and target_has_powi:
-        return _result(Verdict.UNKNOWN, "the target adds a `powi`, which need not be correctly rounded", result.method)
-    if result.verdict is Verdict.INCORRECT and any(each.flags & REWRITE_FLAGS for each in reached_instructions(source)):
+    if result.counterexample and any(each.flags & REWRITE_FLAGS for each in reached_instructions(source)):
         return replace(result, reason=f"{result.reason}; no rewrite flag licenses that")
     return result

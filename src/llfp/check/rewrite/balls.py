@@ -6,9 +6,9 @@ from typing import Any
 
 from flint import arb, fmpq
 
-from llfp.check.rewrite.graph import EXTREMA, FENCE, MINIMA, SAME, Atom, Expression, below
+from llfp.check.rewrite.graph import EXTREMA, FENCE, IGNORE_NANS, MINIMA, SAME, Atom, Expression, below
 from llfp.check.rewrite.points import Point
-from llfp.ieee.formats import FINITE, SUB, Format
+from llfp.ieee.formats import FINITE, NAN, SUB, Format
 from llfp.terms.operations import signed
 
 PRECISION = 256
@@ -37,7 +37,7 @@ _MEANINGS: dict[str, Callable[..., Ball]] = {
     **{name: arb.min if name in MINIMA else arb.max for name in EXTREMA},
     "fneg": lambda x: -x,
     "fabs": abs,
-    "copysign": lambda x, y: abs(x) * (1 if y.is_zero() else y.sgn()),
+    "copysign": lambda x, y: abs(x) * y.sgn(),
     **dict.fromkeys(("pow", "powi"), lambda x, y: x**y),
     "ldexp": lambda x, n: x * arb(2) ** n,
     "hypot": lambda x, y: (x * x + y * y).sqrt(),
@@ -104,6 +104,12 @@ class Balls:
             args.append(arb(bits if each.name == "uitofp" else signed(bits, each.integer.bits.sort)))
         if not args:
             return of_float(each.format, self.point[each.term])
+        if each.name in IGNORE_NANS:
+            numbers = [self._values[arg] for arg in each.args if not arg.format.classify(self.point[arg.term]) & NAN]
+            if len(numbers) == 1:
+                return numbers[0]
+        if each.name == "copysign" and args[1].is_zero():
+            args[1] = arb(-1 if self.point[each.args[1].term] & each.args[1].format.sign_bit else 1)
         if each.name == "pow" and args[0] < 0 and (whole := args[1].unique_fmpz()) is not None:
             args[1] = arb(whole)
         return operate(each.name, *args)

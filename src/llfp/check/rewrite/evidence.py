@@ -15,19 +15,20 @@ from llfp.check.prover.ladder import Ladder, UndecidedError
 from llfp.check.rewrite.balls import Balls, of_float
 from llfp.check.rewrite.graph import ROUNDING, Expression, below
 from llfp.check.rewrite.judge import Kind
-from llfp.check.rewrite.points import DECIMAL, GENERIC, NEAR_ONE, SIMPLE, SPREAD, Point
+from llfp.check.rewrite.points import DECIMAL, GENERIC, NEAR_ONE, SIMPLE, SPECIAL, SPREAD, Point
 from llfp.check.rewrite.region import Region
 from llfp.check.rewrite.ties import TiedSides, gained_flags
 from llfp.engines.exact import Model
-from llfp.ieee.formats import FINITE, NAN, NORM, SUB
+from llfp.ieee.formats import FINITE, NORM, SUB
 from llfp.semantics.libm import POWI_GAP
 from llfp.semantics.values import Float
 from llfp.terms import floats
 from llfp.terms.bits import all_, eq
-from llfp.terms.term import FALSE, Term, walk
+from llfp.terms.term import FALSE, TRUE, Term, walk
 
 UNLICENSED = "no rewrite flag licenses that"
 _NOT_EQUAL = "the two are not equal over the reals, so no flag licenses it"
+_NOT_REAL = "only the source is a real number there, so no flag licenses it"
 _GROSS = "the two are not equal over the reals, and not even the leading bit is right, so no flag licenses it"
 _ORDINARY = (SIMPLE, DECIMAL, GENERIC, NEAR_ONE)
 _OBLIGATION_LIMIT = 32
@@ -67,15 +68,10 @@ def _differs_over_the_reals(source: Expression, target: Expression, point: Point
     if not (balls[source].is_finite() and f.classify(point[source.term]) & FINITE):
         return False
     if balls[target].is_finite():
-        return not balls[source].overlaps(balls[target])
-    # A licensed step may change what zeros give.
-    zeros = (
-        balls[each].is_finite() and balls[each].contains(0)
-        for side in whole.all
-        for each in side
-        if each.constant is None
-    )
-    return bool(f.classify(point[target.term]) & NAN) and not any(zeros)
+        # The sign that a zero hands to `copysign` is no matter of the reals.
+        signs = (balls[each.args[1]] for each in whole.source + whole.target if each.name == "copysign")
+        return not balls[source].overlaps(balls[target]) and not any(each.contains(0) for each in signs)
+    return not f.classify(point[target.term]) & FINITE and not Balls(point, Fraction(0))[target].is_finite()
 
 
 def _is_exact(expressions: Iterable[Expression], point: Point) -> bool:
@@ -95,11 +91,13 @@ class Evidence:
         self._sides = sides
         self._has_powi = POWI_GAP in sides.source.refutation_gaps  # the target may multiply as it likes
 
-    def _failure(self, obligation: Obligation) -> Term:
+    def _failure(self, obligation: Obligation, special: bool) -> Term:
+        """Only with `special` do the sign of a zero and a NaN of the source count."""
         sides, pair, lanes = self._sides, self._sides.shown(obligation), obligation.lanes
         fails = ~obligation.met
         if pair and lanes:
-            fails = ~lanes[0].poison & ~floats.equal(pair[0].term, pair[1].term) & ~floats.is_nan(pair[0].term)
+            fails = ~lanes[0].poison & ~(eq if special else floats.equal)(pair[0].term, pair[1].term)
+            fails &= TRUE if special else ~floats.is_nan(pair[0].term)
         return sides.plain(obligation.applies & fails & ~sides.excuse)
 
     def _needs_gross_difference(self, involved: list[Expression], region: Region | None) -> bool:
@@ -133,6 +131,8 @@ class Evidence:
                 and not (hidden and (judged or gross_only or not self._nothing_rounds(hidden, point)))
             ):
                 if judgement.kind is not Kind.REFUSED and _differs_over_the_reals(*pair, point):
+                    if point.row in SPECIAL and not pair[1].format.classify(point[pair[1].term]) & FINITE:
+                        return "" if gross_only and judgement.kind is Kind.DIFFERENT else _NOT_REAL
                     if gross_only:
                         return _GROSS if is_gross(*pair, point) else ""
                     if not self._has_powi or not _is_rounding_error(*pair, point):
@@ -141,8 +141,9 @@ class Evidence:
                     return (
                         "" if self._has_powi or gross_only or not self._nothing_rounds(involved, point) else UNLICENSED
                     )
-            if refusals and not doubtful and explained.issuperset(involved):
-                return refusals[0].reason
+            reason = next((each.reason for each in refusals if each.shows(point)), "")
+            if reason and not doubtful and explained.issuperset(involved):
+                return reason
             if gross_only or self._has_powi or not self._nothing_rounds(involved, point):
                 return ""
             if involved:
@@ -168,16 +169,25 @@ class Evidence:
         sides = self._sides
         if not (sides.loose or self._has_powi):
             return None
-        for obligation in sides.obligations[:_OBLIGATION_LIMIT]:
-            if (failure := self._failure(obligation)) is FALSE:
-                continue
-            test, pair, tries = self._test_for(obligation), sides.shown(obligation), 3
-            for point in sides.judge.points.rows(*_ORDINARY, SPREAD):
-                if point[failure] and (reason := test(point)) and not (reason is _GROSS and point.row in SPREAD):
-                    if found := replayed(sides, self._completed(point), pair and point[pair[1].term]):
-                        return Refuted(found, reason)
-                    if not (tries := tries - 1):
-                        break
+        for rows in ((*_ORDINARY, SPREAD), (SPECIAL,)):
+            for obligation in sides.obligations[:_OBLIGATION_LIMIT]:
+                if refuted := self._on_rows(obligation, rows):
+                    return refuted
+        return None
+
+    def _on_rows(self, obligation: Obligation, rows: tuple[range, ...]) -> Refuted | None:
+        sides = self._sides
+        if (failure := self._failure(obligation, SPECIAL in rows)) is FALSE:
+            return None
+        test, pair, tries = self._test_for(obligation), sides.shown(obligation), 3
+        for point in sides.judge.points.rows(*rows):
+            if point[failure] and (reason := test(point)):
+                if reason is _GROSS and point.row in (*SPREAD, *SPECIAL):
+                    continue
+                if found := replayed(sides, self._completed(point), pair and point[pair[1].term]):
+                    return Refuted(found, reason)
+                if not (tries := tries - 1):
+                    break
         return None
 
     def _completed(self, point: Point) -> Model:

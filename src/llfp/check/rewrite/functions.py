@@ -7,7 +7,6 @@ from flint import arb, fmpq
 
 from llfp.check.rewrite.balls import operate
 from llfp.check.rewrite.reals import NotRealError, Ratio, Rational, Reals
-from llfp.check.rewrite.region import TooHardError
 
 INTEGER = "integer"
 """The first part of the name of an atom that is an integer."""
@@ -27,7 +26,7 @@ class Functions:
 
     def __call__(self, name: str, *args: Ratio) -> Ratio:
         reals, constants = self.reals, [each.constant for each in args]
-        if None not in constants and name not in ("powi", "ldexp"):
+        if None not in constants and name not in ("powi", "ldexp") and not (name == "pow" and not constants[0]):
             value = operate(name, *map(arb, constants))
             if not value.is_finite():
                 raise NotRealError
@@ -52,7 +51,9 @@ class Functions:
             raise ImpossibleError from None
 
     def root(self, x: Ratio, degree: int = 2) -> Ratio:
-        return x if x.top.is_zero() else self.reals.exp(self.reals.log(x) / self.reals.number(degree))
+        return (
+            self.reals.zero if self.reals.is_zero(x) else self.reals.exp(self.reals.log(x) / self.reals.number(degree))
+        )
 
     def cube_root(self, x: Ratio) -> Ratio:
         return self.root(self.magnitude(x), 3) * self.reals.number(self.reals.sign(x))
@@ -60,9 +61,12 @@ class Functions:
     def power(self, x: Ratio, y: Ratio) -> Ratio:
         reals, count = self.reals, y.constant
         if count is not None and count.q == 1 and abs(count) <= 64:
-            return x ** int(count.p)
-        if x.top.is_zero():
-            raise TooHardError
+            return x ** int(count.p) if count >= 0 else reals.divide(self.one, x ** -int(count.p))
+        if reals.is_zero(x):
+            if reals.is_zero(y):
+                return self.one
+            self.require(reals.reduced(y))
+            return reals.zero
         odd = reals.sign(x) < 0 and self._is_odd(y)
         size = reals.exp(y * reals.log(self.magnitude(x)))
         return -size if odd else size
@@ -123,6 +127,10 @@ class Functions:
                 sine, cosine = sine * c + cosine * s, cosine * c - sine * s
         return sine, cosine
 
+    def tangent(self, x: Ratio) -> Ratio:
+        """No float is at a pole, so the target may take one anywhere."""
+        return self.reals.divide(*self.circular(x)) if self.in_source else _quotient(self.circular(x))
+
     def _simple_angle(self, coefficient: Rational, powers: dict[int, int], divisor: Ratio) -> tuple[Ratio, Ratio]:
         reals, one = self.reals, self.one
         meaning = reals.lone_atom(powers) if coefficient == fmpq(1) and divisor.top.is_one() else None
@@ -161,10 +169,10 @@ _DEFINITIONS: dict[str, Callable[..., Ratio]] = {
     "tanh": lambda f, x: _quotient(f.hyperbolic(x)),
     "asinh": Functions.area_sine,
     "acosh": Functions.area_cosine,
-    "atanh": lambda f, x: f.reals.log((f.one + x) / (f.one - x)) / f.two,
+    "atanh": lambda f, x: f.reals.log(f.reals.divide(f.one + x, f.one - x)) / f.two,
     "sin": lambda f, x: f.circular(x)[0],
     "cos": lambda f, x: f.circular(x)[1],
-    "tan": lambda f, x: _quotient(f.circular(x)),
+    "tan": Functions.tangent,
     "sinpi": lambda f, x: f.circular(x * f.reals.approximately(arb.pi()))[0],
     "cospi": lambda f, x: f.circular(x * f.reals.approximately(arb.pi()))[1],
     "asin": lambda f, x: f.odd_function("asin", x),

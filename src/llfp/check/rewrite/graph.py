@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
 
-from llfp.ieee.formats import DOUBLE_DOUBLE, FINITE, Format
+from llfp.ieee.formats import DOUBLE, DOUBLE_DOUBLE, FINITE, Format
 from llfp.ir import print_instruction
-from llfp.ir.model import REWRITE_FLAGS, Instruction
+from llfp.ir.model import REWRITE_FLAGS, Instruction, Module
 from llfp.semantics.choices import ANY_VALUE
 from llfp.semantics.libm import UNARY
 from llfp.semantics.machine import Machine
@@ -26,6 +27,7 @@ FUNCTIONS = frozenset({*UNARY, "sqrt", "pow", "powi", "ldexp", "hypot", "atan2"}
 ROUNDING = ARITHMETIC | FUNCTIONS | {"fptrunc"}
 MINIMA = frozenset({"minnum", "minimum", "minimumnum"})
 EXTREMA = MINIMA | {"maxnum", "maximum", "maximumnum"}
+IGNORE_NANS = frozenset(name for name in EXTREMA if name.endswith("num"))
 FENCE, SAME, LEAF = "arithmetic.fence", "same", "leaf"
 _KNOWN = ROUNDING | EXTREMA | {"fneg", "fabs", "copysign", "select", "sitofp", "uitofp", FENCE, SAME}
 _SYNONYMS = {
@@ -72,10 +74,7 @@ class Expression:
 
     @property
     def label(self) -> str:
-        instruction = self.instruction
-        if instruction is None:
-            return "the value"
-        return f"`%{instruction.name}`" if instruction.name else f"`{print_instruction(instruction, brief=True)}`"
+        return label_of(self.instruction) if self.instruction else "the value"
 
     def negated(self) -> Expression:
         lane = self.lane.with_sign(
@@ -89,6 +88,18 @@ def value_of(f: Format, bits: int) -> Fraction:
     negative, mantissa, exponent = f.unpack(bits)
     mantissa = -mantissa if negative else mantissa
     return Fraction(mantissa << exponent) if exponent >= 0 else Fraction(mantissa, 1 << -exponent)
+
+
+def label_of(instruction: Instruction) -> str:
+    return f"`%{instruction.name}`" if instruction.name else f"`{print_instruction(instruction, brief=True)}`"
+
+
+def fpmath_of(instruction: Instruction, module: Module) -> Fraction | None:
+    """The error in ULPs that its `!fpmath` allows."""
+    node = module.metadata.get(reference := instruction.metadata.get("fpmath", ""), reference)
+    if not (literal := re.search(r"float\s+(0x[0-9A-Fa-f]+|[0-9.]+(?:[eE][-+]?[0-9]+)?)", node)):
+        return None
+    return value_of(DOUBLE, int(literal[1], 16)) if literal[1].startswith("0x") else Fraction(literal[1])
 
 
 def below(roots: Iterable[Expression], stops: Callable[[Expression], object] = lambda _: False) -> list[Expression]:

@@ -4,19 +4,23 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from fractions import Fraction
+from functools import partial
 from itertools import islice
 
 from llfp.check.prover.ladder import Ladder
 from llfp.check.rewrite import licence
 from llfp.check.rewrite.algebra import equal_over_the_reals
-from llfp.check.rewrite.balls import Ball, Balls
+from llfp.check.rewrite.balls import Ball, Balls, of_float
 from llfp.check.rewrite.graph import EXTREMA, FENCE, FUNCTIONS, ROUNDING, Atom, Expression, below
-from llfp.check.rewrite.points import DECIMAL, GENERIC, SIMPLE, Point, Points
+from llfp.check.rewrite.points import DECIMAL, GENERIC, SIMPLE, SPECIAL, Point, Points
 from llfp.check.rewrite.region import Region, TooHardError, is_power_of_two
 from llfp.check.rewrite.skeleton import same_but_for
+from llfp.ieee.formats import NAN, Format
 from llfp.semantics.rules import Rules
 
 _SEARCH_LIMIT = 200  # operations among which the smallest region is looked for
+_CONVERSIONS = {"sitofp", "uitofp"}
 _NO_ROUNDING = "no rewrite flag helps with a step that changes no rounding: the value flags must justify it"
 
 
@@ -37,6 +41,8 @@ class Judgement:
     region: Region
     reason: str = ""
     steps: list[str] = field(default_factory=list)
+    shows: Callable[[Point], object] = lambda _: True
+    """Whether a difference on this input is due to what is refused, and not only to a licensed step beside it."""
 
 
 class Judge:
@@ -120,7 +126,7 @@ class Judge:
         with suppress(TooHardError, RecursionError):
             if same_but_for(region):
                 return Judgement(Kind.EXACT_OR_WRONG, region, _NO_ROUNDING)
-            if (needs := licence.for_one_kind(region)) is None:
+            if (needs := licence.for_one_kind(region, strict=True)) is None:
                 equal = equal_over_the_reals(region, self._ladder)
                 if _is_lone_operation(region) and (equal or not any(each.name in ROUNDING for each in region.atoms)):
                     return Judgement(Kind.EXACT_OR_WRONG, region, _NO_ROUNDING)
@@ -134,18 +140,34 @@ class Judge:
                     ]
                     smaller = self._without(region, odd) if narrow else None
                     return self._assess(smaller, narrow=False) if smaller else unproved
-            unlisted = "" if needs else _unlisted_step(region)
-            needs = needs or licence.in_general(region, self._rules)
+            is_one_kind, needs = needs is not None, needs or licence.in_general(region, self._rules)
             outermost = self._rules.rewrite_flags == "outermost"
             if reason := licence.refusal(region, needs, outermost):
                 culprits = licence.fences(region) + [each for each, _ in licence.lacking(region, needs, outermost)]
                 smaller = self._without(region, culprits) if narrow else None
                 other = self._assess(smaller, narrow=False) if smaller else unproved
-                return Judgement(Kind.REFUSED, region, reason) if other.kind is Kind.UNPROVED else other
-            if unlisted:
-                return Judgement(Kind.UNPROVED, region, f"it is equal over the reals, but {unlisted}")
+                if other.kind is not Kind.UNPROVED:
+                    return other
+                looser = None if is_one_kind else licence.for_one_kind(region, strict=False)
+                if looser and not licence.refusal(region, looser, outermost):
+                    return Judgement(Kind.REFUSED, region, _NO_ROUNDING, shows=partial(_special_values_differ, region))
+                return Judgement(Kind.REFUSED, region, reason)
+            if objection := (None if is_one_kind else _of_unlisted_step(region)) or self._of_zeros(region, needs):
+                return objection
             return Judgement(Kind.LICENSED, region, steps=licence.permission(region, needs))
         return unproved
+
+    def _of_zeros(self, region: Region, needs: licence.Needs) -> Judgement | None:
+        """The objection to a rewrite that changes the sign of a zero, with neither `nsz` nor `reassoc`."""
+        if region.frees_zero or licence.regroups(region, needs):
+            return None
+        if any("nsz" in each.flags for each in region.target):
+            return Judgement(Kind.UNPROVED, region, "the target has `nsz`, which the source's result lacks")
+        if any(step is licence.MULTIPLYING or step.what == licence.IDENTITY.what for _, step in needs):
+            shows = partial(_zeros_differ, region)
+            if any(map(shows, self.points.rows(SPECIAL))):
+                return Judgement(Kind.REFUSED, region, "only `nsz` or `reassoc` frees the sign of a zero", shows=shows)
+        return None
 
     def _without(self, region: Region, culprits: list[Expression]) -> Region | None:
         """A smaller region, if some of these operations only cancel out or have an exact equal in the target."""
@@ -189,14 +211,65 @@ def _is_lone_operation(region: Region) -> bool:
     )
 
 
-def _unlisted_step(region: Region) -> str:
-    """A step that holds over the reals, and of which no flag speaks."""
+def _zeros_differ(region: Region, point: Point) -> bool:
+    source, target = region.roots
+    return {point[source.term], point[target.term]} == {0, source.format.sign_bit} and not any(
+        "nsz" in each.flags for each in below([source])
+    )
+
+
+def _special_values_differ(region: Region, point: Point) -> bool:
+    """Whether just one side gives NaN, or the zeros differ, on an input that no rounding has a part in."""
+    source, target = (each.format.classify(point[each.term]) & NAN != 0 for each in region.roots)
+    return point.row in SPECIAL and (source != target or _zeros_differ(region, point))
+
+
+def _holds(wide: Format, narrow: Format) -> bool:
+    return wide.precision >= narrow.precision and wide.max_exponent >= narrow.max_exponent
+
+
+def _narrowed(region: Region) -> list[Expression]:
+    """The target's operations that round some inputs to a format narrower than any that the source rounds them to.
+
+    The last may round as the source's last does."""
+
+    def inputs(root: Expression) -> set[object]:
+        beneath = below([root], region.atoms.__contains__)
+        return {region.atoms[each][0] for each in beneath if each in region.atoms and each.constant is None}
+
+    ours, theirs = ([e for e in side if e.name in ROUNDING | _CONVERSIONS] for side in (region.source, region.target))
+    if all(_holds(each.format, f) for f in {region.roots[0].format, *(e.format for e in ours)} for each in theirs):
+        return []
+    last = region.roots[0] if region.roots[0].name == "fptrunc" else None
+    is_inner = {inner for each in theirs for inner in below(each.args)}.__contains__
+    return [
+        each
+        for each in theirs
+        if not any(
+            _holds(each.format, other.format) and inputs(each) <= inputs(other)
+            for other in (*ours, region.roots[0])
+            if other is not last or not is_inner(each)
+        )
+    ]
+
+
+def _rounds_coarsely(narrowed: list[Expression], point: Point) -> bool:
+    balls = Balls(point, Fraction(0))
+    return any(not balls[each].contains(of_float(each.format, point[each.term])) for each in narrowed)
+
+
+def _of_unlisted_step(region: Region) -> Judgement | None:
+    """The objection to a step that holds over the reals, and of which no flag speaks."""
     ours, theirs = ({each.name[3:] for each in side if each.name in EXTREMA} for side in (region.source, region.target))
     if ours and theirs - ours:
-        return "it trades one kind of minimum or maximum for another"
-    least = min(each.format.precision for each in (region.roots[0], *region.rounded))
-    if any(each.format.precision < least for each in region.target if each.name in ROUNDING):
-        return "the target computes in a narrower format than any of the source's"
-    if not any(each.name in FUNCTIONS for each in region.source) and same_but_for(region, "precision"):
-        return "it only changes the formats in which the arithmetic is done"
-    return ""
+        step = "it trades one kind of minimum or maximum for another"
+    elif not any(each.name in FUNCTIONS for each in region.source) and same_but_for(region, "precision"):
+        step = "it only changes the formats in which the arithmetic is done"
+    elif narrowed := _narrowed(region):
+        step = f"the target's {narrowed[0].label} rounds to a narrower format than the source does"
+        if not any("afn" in each.flags and each.name in FUNCTIONS for each in region.rounded):
+            reason = f"it is equal over the reals, but {step}, which no flag licenses"
+            return Judgement(Kind.REFUSED, region, reason, shows=partial(_rounds_coarsely, narrowed))
+    else:
+        return None
+    return Judgement(Kind.UNPROVED, region, f"it is equal over the reals, but {step}")

@@ -2,10 +2,12 @@
 
 from typing import NamedTuple
 
-from llfp.check.rewrite.graph import ARITHMETIC, FENCE, FUNCTIONS, FUSED, ROUNDING, SUMS, Expression, below
+from llfp.check.rewrite.graph import ARITHMETIC, EXTREMA, FENCE, FUNCTIONS, FUSED, ROUNDING, SUMS, Expression, below
 from llfp.check.rewrite.region import Region, is_power_of_two
 from llfp.check.rewrite.skeleton import rounded_reciprocal, same_but_for
 from llfp.semantics.rules import Rules
+from llfp.terms.bits import top_bit
+from llfp.terms.term import FALSE
 
 
 class Step(NamedTuple):
@@ -23,19 +25,19 @@ MULTIPLYING = Step("multiplying out `powi`", ())
 Needs = list[tuple[Expression, Step]]
 
 
-def for_one_kind(region: Region) -> Needs | None:
-    """The needs of a rewrite that only fuses or trades reciprocals, which makes it right over the reals too."""
-    if same_but_for(region, "contract"):
+def for_one_kind(region: Region, strict: bool) -> Needs | None:
+    """The needs of a rewrite that only fuses or trades reciprocals. A `strict` one is right over the reals too."""
+    if same_but_for(region, "contract", strict=strict):
         return [(each, FUSING) for each in region.rounded]
     if not any(each.name == "fdiv" for each in region.source + region.target):
         return None
-    if same_but_for(region, "arcp"):
+    if same_but_for(region, "arcp", strict=strict):
         # Regrouping alone turns x * (1 / y) into (x * 1) / y.
         undoes = _reciprocal_factors(region, region.source) and not _reciprocal_factors(region, region.target)
         return [
             (each, RECIPROCAL._replace(flags=("arcp", "reassoc")) if undoes else RECIPROCAL) for each in region.rounded
         ]
-    if same_but_for(region, "arcp", "contract"):
+    if same_but_for(region, "arcp", "contract", strict=strict):
         return [(each, FUSING) for each in region.rounded] + _on_divisions(region)
     return None
 
@@ -87,21 +89,40 @@ def _on_fusing(region: Region) -> Needs:
     return [(each, FUSING) for each in [each for pair in pairs for each in pair] or sums or region.rounded]
 
 
+def _multiplies_out(region: Region) -> bool:
+    """Whether a lone `powi` becomes products of its base, with reciprocals only if the exponent may be negative."""
+    if [each.name for each in region.rounded] != ["powi"] or not (count := region.rounded[0].integer):
+        return False
+    names = {"fmul", "powi"} | (set() if top_bit(count.bits) is FALSE else {"fdiv"})
+    inputs = {region.atoms[each][0] for each in region.all[0] if each in region.atoms}
+    return all(
+        (each.constant in (1, -1) or region.atoms[each][0] in inputs)
+        if each in region.atoms
+        else each.name in names or each.name not in ROUNDING | EXTREMA
+        for each in region.all[1]
+    )
+
+
+def _nests_sums(region: Region) -> bool:
+    sums = (each for each in region.target if each.name in SUMS | FUSED)
+    return any(inner.name in SUMS | FUSED for each in sums for inner in region.inner(each))
+
+
 def in_general(region: Region, rules: Rules) -> Needs:
     """The needs of any rewrite that is right over the reals."""
     rounded, root = region.rounded, region.roots[0]
-    if [each.name for each in rounded] == ["powi"] and all(
-        each.name in ("fmul", "fdiv", "powi") for each in region.target if each.name in ROUNDING
-    ):
+    if _multiplies_out(region):
         return [(rounded[0], MULTIPLYING)]
     identity = IDENTITY._replace(flags=("afn",)) if rules.afn == "algebraic" else IDENTITY
-    # Products and scalings by powers of two are regrouped like any arithmetic.
-    calls = {each for each in region.source + region.target if each.name in FUNCTIONS}
-    if all(each.name in ("powi", "ldexp") for each in calls):
-        identity = IDENTITY if calls & set(rounded) else REGROUPING
-    calls = calls & set(rounded) or set(rounded if calls else ())
-    beside = {inner for each in calls for inner in region.inner(each)}
-    beside.update(each for each in rounded if not calls.isdisjoint(region.inner(each)))
+    calls = {each for each in rounded if each.name in FUNCTIONS}
+    if all(each.name in ("powi", "ldexp") for each in region.source + region.target if each.name in FUNCTIONS):
+        identity = IDENTITY  # products and scalings by powers of two are regrouped like any arithmetic
+    # An identity takes in the arithmetic on one side of its functions. Any more is regrouped.
+    beside = {each for each in rounded if each.name in ARITHMETIC and not calls.isdisjoint(region.inner(each))}
+    inside = {inner for each in calls for inner in region.inner(each)}
+    beside = beside or inside
+    if _nests_sums(region):
+        identity = REGROUPING
     needs = [
         (each, identity if each in calls or each in beside else REGROUPING)
         for each in rounded
@@ -123,6 +144,12 @@ def lacking(region: Region, needs: Needs, outermost: bool) -> Needs:
     else:
         outer = list(region.inner(root)) or [root]
     return [(each, step) for each in outer for step in steps if not _meets(each, step)]
+
+
+def regroups(region: Region, needs: Needs) -> bool:
+    """Whether `reassoc` licenses a step, which may then change the sign of a zero."""
+    flags = frozenset().union(*(each.flags for each in region.rounded))
+    return "reassoc" in flags and any("reassoc" in step.flags for _, step in needs)
 
 
 def _meets(each: Expression, step: Step) -> bool:

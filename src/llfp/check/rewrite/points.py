@@ -14,6 +14,8 @@ from llfp.terms.term import CHOICE, Term, walk
 
 GENERIC, SIMPLE, DECIMAL, NEAR_ONE, SPREAD = range(10), range(10, 34), range(34, 50), range(50, 54), range(54, 70)
 """Kinds of row: full significands, small round numbers, short decimals, huge powers of nearly 1, mixed magnitudes."""
+SPECIAL = range(70, 190)
+"""Small whole numbers, which make parts of an expression zero. The later rows also have an infinity or a NaN."""
 _FIRST_BLOCK = 1000  # above the globals
 
 
@@ -31,6 +33,15 @@ def _float(f: Format, row: int, place: int) -> int:
     elif row in DECIMAL:
         negative &= row >= DECIMAL[6]
         ratio = random.choice((1, 3, 7, 9, 11, 13, 17, 23, 37)), random.choice((10, 10, 100, 1))
+    elif row in SPECIAL:
+        if row >= SPECIAL[96] and place % 6 == row % 6:
+            return (f.infinity, f.nan, f.infinity | f.sign_bit, f.nan)[row // 6 % 4]
+        if row < SPECIAL[64] and place < 3:  # every combination
+            return (f.one, 0, f.one | f.sign_bit, f.sign_bit)[row - SPECIAL[0] >> 2 * place & 3]
+        negative = random.random() < 0.4
+        if not (size := random.choice((0, 1, 1, 2, 3) if row < SPECIAL[96] else (1, 2, 3))):
+            return f.sign_bit * negative
+        ratio = size, 1
     elif row in NEAR_ONE:
         return f.one + (1 if row & 1 else -1)
     else:

@@ -1,6 +1,5 @@
 """How far the target's floats are from the source's: the worst error that is quickly found, and proved bounds."""
 
-import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fractions import Fraction
@@ -9,12 +8,12 @@ from typing import NamedTuple
 from llfp.check.display import show, terms_shown
 from llfp.check.prover.context import simplify
 from llfp.check.prover.ladder import Ladder, UndecidedError
-from llfp.check.rewrite.graph import Expression, Graph, Plain, below, value_of
+from llfp.check.rewrite.graph import Expression, Graph, Plain, below, fpmath_of, value_of
 from llfp.check.rewrite.points import GENERIC, SPREAD, Point, Points
 from llfp.check.rewrite.ties import Tie, TiedSides
 from llfp.check.sides import Sides
 from llfp.engines.exact import Model
-from llfp.ieee.formats import DOUBLE, FINITE, NORM, Format, wider
+from llfp.ieee.formats import FINITE, NORM, Format, wider
 from llfp.ieee.rounding import NEAREST, round_ratio
 from llfp.semantics.libm import UNARY
 from llfp.semantics.values import Float, Pointer
@@ -136,15 +135,11 @@ class Precision:
     def _within_fpmath(self, compared: Compared) -> Bound:
         source, target, when = compared
         assert source.instruction
-        node = self._sides.world.source.module.metadata.get(
-            reference := source.instruction.metadata["fpmath"], reference
-        )
-        literal = re.search(r"float\s+(0x[0-9A-Fa-f]+|[0-9.]+(?:[eE][-+]?[0-9]+)?)", node)
+        limit = fpmath_of(source.instruction, self._sides.world.source.module)
         f, wide = source.format, wider(source.format)
         operands = [floats.convert(_NEAREST, each.term, wide) for each in source.args]
-        if not literal or not (source.name in _EXACT or source.name in (*UNARY, "pow", "atan2", "hypot")):
+        if limit is None or not (source.name in _EXACT or source.name in (*UNARY, "pow", "atan2", "hypot")):
             raise UndecidedError(f"the `!fpmath` of {source.label} is not modelled")
-        limit = value_of(DOUBLE, int(literal[1], 16)) if literal[1].startswith("0x") else Fraction(literal[1])
         true = (
             _EXACT[source.name](_NEAREST, *operands)
             if source.name in _EXACT

@@ -1,4 +1,4 @@
-"""Real functions as ratios of polynomials in atoms, within one case of their signs.
+"""Real functions as ratios of polynomials in atoms, within one case of their signs and zeros.
 
 Roots and powers become exponentials of logarithms, and a logarithm is split over the irreducible factors of its
 argument. The relations that are left, those between exponentials, are applied when two values are compared.
@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
 from fractions import Fraction
+from math import prod
 from typing import Any, NamedTuple
 
 from flint import arb, ctx, fmpq, fmpq_mpoly_ctx
@@ -21,6 +22,10 @@ _TERM_LIMIT, _DEPTH_LIMIT, _EXPONENT_LIMIT = 3000, 6, 30_000
 
 class NotRealError(Exception):
     """In this case the value is not a real number."""
+
+
+class NewZeroError(Exception):
+    """A polynomial has turned out to be zero in this case, so what has been computed must be computed again."""
 
 
 class OutOfAtomsError(Exception):
@@ -100,6 +105,8 @@ class Reals:
         self._places: dict[Hashable, list[int]] = {}
         self._signs: dict[int, int] = {}
         self._factors: list[Polynomial] = []
+        self._zeros: list[Polynomial] = []
+        self._nonzero: list[Polynomial] = []
         self.zero, self.one, self.two = map(self.number, range(3))
 
     def whole(self, polynomial: Polynomial) -> Ratio:
@@ -170,8 +177,55 @@ class Reals:
             sign *= self._factor_sign(factor) if power & 1 else 1
         return sign
 
+    def reduced(self, x: Ratio) -> Ratio:
+        """The same value, without the multiples of what is zero in this case."""
+        top, bottom = x.top, x.bottom
+        for zero in self._zeros:
+            top, bottom = top % zero, bottom % zero
+        return Ratio(top, bottom) if self._zeros else x
+
+    def take_as_nonzero(self, atom: Ratio) -> None:
+        self._nonzero.append(atom.top)
+
+    def is_zero(self, x: Ratio, goes_on: bool = True) -> bool:
+        """Each factor that can be zero is so in a case of its own. Without `goes_on`, a zero ends the evaluation."""
+        if (x := self.reduced(x)).top.is_zero():
+            return True
+        for factor in (each / each.leading_coefficient() for each, _ in x.top.factor()[1]):
+            if any(self._close(factor, each) for each in self._zeros):
+                return True
+            if self._is_never_zero(factor):
+                continue
+            if not self.case.ask(("zero", len(self._zeros), len(self._nonzero))):
+                self._nonzero.append(factor)
+                continue
+            self._zeros.append(factor)
+            if goes_on:
+                raise NewZeroError if len(self._zeros) <= _DEPTH_LIMIT else TooHardError
+            return True
+        return False
+
+    def _is_never_zero(self, factor: Polynomial) -> bool:
+        """Whether that is known, or its terms have one sign and cannot all vanish."""
+        if any(self._close(factor, each) for each in self._nonzero):
+            return True
+        terms = list(self.terms(factor))
+        signs = {
+            prod((self._signs.get(place, 0) for place, power in powers.items() if power & 1), start=1 if c > 0 else -1)
+            for c, powers in terms
+        }
+        return signs in ({1}, {-1}) and any(
+            all(self.meanings[place].name == "exp" or self._ring.gen(place) in self._nonzero for place in powers)
+            for _, powers in terms
+        )
+
+    def divide(self, x: Ratio, y: Ratio) -> Ratio:
+        if self.is_zero(y, goes_on=False):
+            raise NotRealError
+        return x / y
+
     def log(self, x: Ratio) -> Ratio:
-        if self.sign(x) <= 0:
+        if self.is_zero(x, goes_on=False) or self.sign(x) < 0:
             raise NotRealError
         content, factors = self._factored(x)
         total = self.approximately(arb(abs(content)).log())

@@ -5,11 +5,12 @@ from fractions import Fraction
 from functools import cached_property
 from typing import TypeVar
 
-from llfp.check.rewrite.graph import FUNCTIONS, ROUNDING, Atom, Expression, below
-from llfp.ieee.formats import FINITE, SUB
+from llfp.check.rewrite.graph import EXTREMA, FUNCTIONS, IGNORE_NANS, ROUNDING, SAME, Atom, Expression, below
+from llfp.ieee.formats import FINITE, NAN, SUB, Format
+from llfp.terms import floats
 from llfp.terms.term import Term
 
-_CASE_LIMIT = 256
+_CASE_LIMIT = 1024
 T = TypeVar("T")
 
 
@@ -51,17 +52,18 @@ class Region:
     @cached_property
     def slack(self) -> Fraction:
         """The relative error that folding the source's constants may have left in the target's."""
-        tiny = (each for each in self.all[1] if each.constant and each.term.classes & SUB)
-        coarse = [Fraction(1, 2 * each.format.unpack(each.term.value or 0)[1] - 1) for each in tiny]
-        return max(
-            [self._slack_of_normals, *(each for each in coarse if each < Fraction(1, 16) and self._constants[0][1:])]
-        )
+        uses = [arg for each in self.target for arg in each.args if self.constant(arg)]
+        if len(uses) == 1 and uses[0].term.classes & SUB and self._constants[0][1:]:
+            # A subnormal has fewer digits, which excuses no other constant.
+            coarse = Fraction(1, 2 * uses[0].format.unpack(uses[0].term.value or 0)[1] - 1)
+            return max(self._slack_of_normals, coarse if coarse < Fraction(1, 16) else Fraction(0))
+        return self._slack_of_normals
 
     @cached_property
     def _slack_of_normals(self) -> Fraction:
         unit = Fraction(1, 1 << min(each.format.precision for each in (*self.roots, *self.rounded)))
         folds, divisions = self._constants
-        if any(each.name in FUNCTIONS - {"powi", "ldexp"} for each in self.source + self.target):
+        if any(each.name in FUNCTIONS - {"powi", "ldexp"} for each in self.source):
             return 4 * (len(folds) + 1) * unit
         digits = sum((value.numerator * value.denominator).bit_length() for value in folds) + len(self.rounded)
         if not divisions and (Fraction(1, 1 << digits) >= unit or not folds):
@@ -79,8 +81,54 @@ class Region:
     def _constants(self) -> tuple[list[Fraction], int]:
         """Each use of a constant in the source, and how many divisions may have an inexact constant quotient."""
         uses = [value for each in self.source for arg in each.args if (value := self.constant(arg))]
-        divides = any(each.name in ("fdiv", "powi") for each in self.source + self.target)
+        divides = any(each.name in ("fdiv", "powi") for each in self.source)
+        divisors = (self.constant(each.args[1]) for each in self.target if each.name == "fdiv")
+        divides |= any(
+            each and abs(each) not in map(abs, uses) and _is_long(each, self.roots[0].format) for each in divisors
+        )
         return uses, int(divides and any(not is_power_of_two(value) for value in uses))
+
+    @cached_property
+    def may_be_nan(self) -> set[Hashable]:
+        """The inputs whose NaN the source may drop in a minimum or maximum, and so still be real."""
+        dropping = (each for each in self.source if each.name in IGNORE_NANS and "nnan" not in each.flags)
+        beneath = below(dropping, lambda each: each in self.atoms or "nnan" in each.flags)
+        inputs = (each for each in beneath if each in self.atoms and "nnan" not in each.flags)
+        return {self.atoms[each][0] for each in inputs if each.term.classes & NAN}
+
+    @cached_property
+    def guards(self) -> frozenset[Term]:
+        """The tests for infinity or NaN with which a target mends an identity of functions.
+
+        No real number meets them, so they count only on a value without which the source is never real."""
+        if not any(each.name in FUNCTIONS for each in self.source):
+            return frozenset()
+        needed = below(self.roots[:1], lambda each: each in self.atoms or each.name in EXTREMA | {"select", "copysign"})
+        real = {term for each in needed for term in (each.term, floats.neg(each.term), floats.abs_(each.term))}
+        ours, theirs = (
+            {each.integer.bits for each in side if each.name == "select" and each.integer}
+            for side in (self.source, self.target)
+        )
+        tests = (each.args[0] if each.op == "not" else each for each in theirs - ours)
+        return frozenset(
+            each for each in tests if each.op == "class" and each.data & FINITE in (0, FINITE) and each.args[0] in real
+        )
+
+    @cached_property
+    def frees_zero(self) -> bool:
+        """Whether `nsz` frees the sign of the source's result, if that is zero."""
+
+        def is_free(each: Expression) -> bool:
+            if "nsz" in each.flags or each in self.atoms or not each.args:
+                return "nsz" in each.flags
+            return each.name in (SAME, "fneg", "fptrunc", "select") and all(map(is_free, each.args))
+
+        return is_free(self.roots[0])
+
+
+def _is_long(value: Fraction, f: Format) -> bool:
+    """Whether a constant has so many digits that it may be a rounded one."""
+    return 2 * (value.numerator // (value.numerator & -value.numerator)).bit_length() > f.precision
 
 
 def is_power_of_two(value: Fraction) -> bool:
@@ -111,10 +159,9 @@ class Case:
         return bool(condition.data & FINITE) if condition in self._finite else self.ask(condition)
 
 
-def in_each_case(region: Region, evaluate: Callable[[Case], T]) -> Iterator[T]:
+def in_each_case(evaluate: Callable[[Case], T], guards: frozenset[Term] = frozenset()) -> Iterator[T]:
     """The evaluation under every combination of answers that it can meet."""
     script: list[bool] = []
-    guards = _guards_of_special_values(region)
     for _ in range(_CASE_LIMIT):
         yield evaluate(Case(script, guards))
         while script and not script[-1]:
@@ -123,15 +170,3 @@ def in_each_case(region: Region, evaluate: Callable[[Case], T]) -> Iterator[T]:
             return
         script[-1] = False
     raise TooHardError
-
-
-def _guards_of_special_values(region: Region) -> frozenset[Term]:
-    """The tests for infinity or NaN with which a target mends an identity of functions. No real number meets them."""
-    if not any(each.name in FUNCTIONS for each in region.source):
-        return frozenset()
-    ours, theirs = (
-        {each.integer.bits for each in side if each.name == "select" and each.integer}
-        for side in (region.source, region.target)
-    )
-    tests = (each.args[0] if each.op == "not" else each for each in theirs - ours)
-    return frozenset(each for each in tests if each.op == "class" and each.data & FINITE in (0, FINITE))

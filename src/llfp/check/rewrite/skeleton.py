@@ -20,11 +20,13 @@ def rounded_reciprocal(f: Format, value: Fraction) -> Fraction | None:
 class _Skeleton:
     """Shapes that are equal where only steps that change no rounding, and those named in `blind_to`, tell them apart.
 
-    Those are "contract" (fusing), "arcp" (reciprocals) and "precision" (formats).
+    Those are "contract" (fusing), "arcp" (reciprocals) and "precision" (formats). If it is `strict`, a step that
+    changes no rounding must also keep zeros, infinities and NaNs, as far as the source's value flags do not free them.
     """
 
-    def __init__(self, region: Region, case: Case, blind_to: tuple[str, ...]) -> None:
-        self._region, self._case, self._blind_to = region, case, blind_to
+    def __init__(self, region: Region, case: Case, blind_to: tuple[str, ...], strict: bool) -> None:
+        self._region, self._case, self._blind_to, self._strict = region, case, blind_to, strict
+        self._signed_zeros = strict and not region.frees_zero
         self._numbers: dict[tuple[Hashable, ...], int] = {}
         self._shapes: list[tuple[Hashable, ...]] = []
         self._forms: dict[Expression, Form] = {}
@@ -51,7 +53,7 @@ class _Skeleton:
 
     def agree(self) -> bool:
         a, b = map(self._form, self._region.roots)
-        return a == b or a[1] == b[1] == self._zero
+        return a == b or (a[1] == b[1] == self._zero and not self._signed_zeros)
 
     def _form(self, each: Expression) -> Form:
         if each not in self._forms:
@@ -64,7 +66,7 @@ class _Skeleton:
         if (value := region.constant(each)) is not None:
             if (divisor := self._reciprocals.get(abs(value))) is not None:
                 return value < 0, self._shape("reciprocal", f, self._shape("constant", divisor))
-            return value < 0, self._shape("constant", abs(value))
+            return value < 0 if value else bool(each.term.value), self._shape("constant", abs(value))
         if each in region.atoms:
             return region.atoms[each][1], self._shape("atom", region.atoms[each][0])
         if name == "select" and each.integer:
@@ -75,20 +77,24 @@ class _Skeleton:
         if name == "fneg":
             return _negated(args[0])
         if name in SUMS:
-            return self._sum(f, args[0], args[1] if name == "fadd" else _negated(args[1]))
+            return self._sum(each, f, args[0], args[1] if name == "fadd" else _negated(args[1]))
         if name == "fdiv":
-            return self._quotient(f, *args)
+            return self._quotient(each, f, *args)
         if name == "fmul" or name in FUSED:
-            product = self._product(f, args[0], args[1], vanishes=self._vanishes(each))
+            product = self._product(
+                f, args[0], args[1], vanishes=self._is_free_of(each, "nnan", "nsz") and self._vanishes(each)
+            )
             if name == "fmul":
                 return product
             fused = "contract" not in self._blind_to and not {self._zero, self._one} & {shape for _, shape in args}
-            return self._sum(f, (product[0], self._shape("unrounded", product[1])) if fused else product, args[2])
+            return self._sum(each, f, (product[0], self._shape("unrounded", product[1])) if fused else product, args[2])
         if name == "fabs":
             return False, self._shape(name, args[0][1])
         if name in EXTREMA:
             least = name in MINIMA
-            return least, self._shape("greatest", frozenset(map(_negated, args) if least else args))
+            return least, self._shape(
+                "greatest", self._strict and name[3:], frozenset(map(_negated, args) if least else args)
+            )
         return False, self._shape(name, f, each.integer and each.integer.bits, *args)
 
     def _vanishes(self, product: Expression) -> bool:
@@ -101,15 +107,20 @@ class _Skeleton:
             atoms[each][0] in self._kept for each in inputs
         )
 
-    def _sum(self, f: Format | None, a: Form, b: Form) -> Form:
-        a, b = sorted((a, b), key=lambda each: each[1])
-        if a[1] == self._zero:
+    def _is_free_of(self, each: Expression, *flags: str) -> bool:
+        """Whether an operation need not keep the special values of which these flags speak."""
+        own = each.flags if each in self._region.rounded else frozenset()
+        return not self._strict or all(flag in own or (flag == "nsz" and not self._signed_zeros) for flag in flags)
+
+    def _sum(self, each: Expression, f: Format | None, a: Form, b: Form) -> Form:
+        a, b = sorted((a, b), key=lambda form: form[::-1])
+        if a[1] == self._zero and (a[0] or self._is_free_of(each, "nsz")):
             return b
         if a == b:
             return self._product(f, a, (False, self._shape("constant", Fraction(2))))
-        if a[1] == b[1] and self._lone_sum:
+        if a[1] == b[1] and self._lone_sum and self._is_free_of(each, "nnan"):
             return False, self._zero
-        if self._lone_sum or self._blind_to:
+        if (self._lone_sum or self._blind_to) and not self._signed_zeros:
             return a[0], self._shape("sum", f, a[1], b[1], a[0] ^ b[0])
         return False, self._shape("sum", f, a, b)
 
@@ -119,9 +130,12 @@ class _Skeleton:
             return False, low
         return a[0] ^ b[0], high if low == self._one else self._shape("product", f, low, high)
 
-    def _quotient(self, f: Format | None, a: Form, b: Form) -> Form:
-        if a[1] == self._zero or (a[1] == b[1] and self._lone_product):
-            return a[0] ^ b[0], self._zero if a[1] == self._zero else self._one
+    def _quotient(self, each: Expression, f: Format | None, a: Form, b: Form) -> Form:
+        if self._is_free_of(each, "nnan"):
+            if a[1] == self._zero and self._is_free_of(each, "nsz"):
+                return a[0] ^ b[0], self._zero
+            if a[1] == b[1] and self._lone_product:
+                return a[0] ^ b[0], self._one
         kind, divisor, *_ = self._shapes[b[1]]
         if kind == "constant" and isinstance(divisor, Fraction) and is_power_of_two(divisor):
             return self._product(f, a, (b[0], self._shape(kind, 1 / divisor)))
@@ -144,6 +158,7 @@ def _negated(form: Form) -> Form:
     return not form[0], form[1]
 
 
-def same_but_for(region: Region, *blind_to: str) -> bool:
+def same_but_for(region: Region, *blind_to: str, strict: bool = False) -> bool:
     """Whether the two expressions round alike, apart from the named kinds of step."""
-    return all(in_each_case(region, lambda case: _Skeleton(region, case, blind_to).agree()))
+    guards = frozenset() if strict else region.guards
+    return all(in_each_case(lambda case: _Skeleton(region, case, blind_to, strict).agree(), guards))

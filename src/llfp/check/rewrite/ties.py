@@ -171,7 +171,8 @@ class TiedSides(Sides):
         judgement = self.judged.get(source)
         if source.constant is not None and self.options.max_ulp is None and not source.has_fpmath:
             return False
-        if judgement and judgement.kind is Kind.REFUSED and self.options.max_ulp is None and not source.has_fpmath:
+        is_equal = judgement and judgement.kind in (Kind.REFUSED, Kind.UNPROVED)
+        if judgement and is_equal and self.options.max_ulp is None and not source.has_fpmath:
             # A refined estimate can be exact over the reals.
             return judgement.region.rounded == [source] and source.name == "fdiv" and "arcp" in source.flags
         return self.may_be_approximated(source) and not (judgement and judgement.kind is Kind.EXACT_OR_WRONG)
@@ -208,8 +209,10 @@ class TiedSides(Sides):
         return tied
 
     def _waive_errno(self) -> None:
-        """What becomes of `errno` in a call that a rewrite removes or adds is no one's concern."""
+        """A rewrite of calls that set `errno` need not keep what they leave there."""
         for tie in self.ties[self._first_tie :]:
+            if self._writes.keys().isdisjoint(tie.region.source):
+                continue
             for calls, others in ((tie.region.source, self.theirs), (tie.region.target, None)):
                 for each in calls:
                     kept = others.keys if others else self._source_calls

@@ -5,6 +5,7 @@ from dataclasses import replace
 from flint import ctx
 
 from llfp.check.exactness import Finding, settle
+from llfp.check.gains import unless_it_gains
 from llfp.check.prover.ladder import Ladder, UndecidedError
 from llfp.check.result import Options, Result, Verdict
 from llfp.check.rewrite.balls import PRECISION
@@ -89,7 +90,7 @@ def _judge(exact: Sides, options: Options, ladder: Ladder) -> Result | None:
         return _incorrect(refuted, "sampling")
     finding = settle(sides, ladder, explain=False)
     if finding.proved:
-        return _allowed(sides, ladder) if sides.ties else None
+        return unless_it_gains(_allowed(sides, ladder), finding) if sides.ties else None
     assert isinstance(finding.sides, TiedSides)
     if finding.differs:
         evidence = Evidence(finding.sides)

@@ -1,4 +1,4 @@
-"""Freedoms that only the target has, and comparisons that are rewritten as a whole."""
+"""Comparisons that are rewritten as a whole, and values that come of undef."""
 
 import pytest
 from support import pair
@@ -8,18 +8,8 @@ from llfp.check.decide import decide
 
 
 def verdict(source, target, signature):
-    module = llfp.parse(pair(source, target, signature) + "!0 = !{float 2.5}")
+    module = llfp.parse(pair(source, target, signature))
     return decide(module.functions["src"], module.functions["tgt"], llfp.Options()).verdict
-
-
-@pytest.mark.parametrize(("count", "expected"), [(2, "correct"), (4, "incorrect")])
-def test_a_reduction_that_gains_reassoc_may_go_in_any_order(count, expected):
-    call = f"%r = call nnan {{}} float @llvm.vector.reduce.fadd(float -0.0, <{count} x float> %v)"
-    assert verdict(call.format(""), call.format("reassoc"), f"float (<{count} x float> %v)") == expected
-
-
-def test_an_error_bound_that_only_the_target_has_is_not_proved():
-    assert verdict("%r = fdiv float %x, 3.0", "%r = fdiv float %x, 3.0, !fpmath !0", "float (float %x)") == "unknown"
 
 
 @pytest.mark.parametrize(
