@@ -1,54 +1,65 @@
-"""Promises about pointers that the semantics can check only in part."""
+"""Where the semantics of memory and calls is approximate, so that a proof or a counterexample would not count."""
 
+from collections.abc import Iterator
+
+from llfp.check.prover.ladder import Ladder, UndecidedError
 from llfp.check.sides import Sides
 from llfp.ir import display_name
-from llfp.ir.model import Function
-from llfp.semantics.behaviours import ruled_out
+from llfp.semantics.behaviours import WRITES, ruled_out_at
+from llfp.semantics.machine import Machine
+from llfp.semantics.world import LOCAL_BLOCKS
+from llfp.terms.term import FALSE, TRUE, Term
 
-_LIMITS_USE = frozenset({"readnone", "readonly", "writeonly", "captures", "nocapture"})
-
-
-def _adds_noalias(sides: Sides) -> bool:
-    pairs = zip(sides.source.function.parameters, sides.target.function.parameters, strict=True)
-    return any("noalias" in theirs.attributes and "noalias" not in ours.attributes for ours, theirs in pairs)
+_SECONDS = 1.0
 
 
-def _rests_on_lost_parameter(sides: Sides) -> bool:
-    """Whether the target limits the use of a parameter, when not every use of it is seen as one."""
-    source, target, lost = sides.source.function, sides.target.function, sides.target.memory.parameters_lost
-    if not lost:
-        return False
-    pairs = enumerate(zip(source.parameters, target.parameters, strict=True), 1)
-    gained = (theirs.attributes.items() - ours.attributes.items() for n, (ours, theirs) in pairs if {n, None} & lost)
-    return any(name in _LIMITS_USE for each in gained for name, _ in each) or any(
-        "argmem" in each for each in ruled_out(target.attributes) - ruled_out(source.attributes)
-    )
+def _can_happen(condition: Term, sides: Sides) -> bool:
+    try:
+        return condition is not FALSE and Ladder.within(_SECONDS).satisfy(condition & ~sides.excuse) is not None
+    except UndecidedError:
+        return True
 
 
-def _promises_more(ours: Function | None, theirs: Function) -> bool:
-    """Whether a callee has gained a limit on a pointer parameter, or a tail call that may use its locals."""
-
-    def promises(function: Function) -> set[object]:
-        limits = {
-            (number, *each)
-            for number, parameter in enumerate(function.parameters)
-            for each in parameter.attributes.items()
-            if each[0] in _LIMITS_USE or each[0] == "noalias"
-        }
-        has_locals = any(each.opcode == "alloca" for each in function.instructions())
-        tails = (each.callee_name for each in function.instructions() if has_locals and each.call and each.call.tail)
-        return {*limits, *tails}
-
-    return ours is not theirs and not promises(theirs) <= (promises(ours) if ours else set())
+def _other_objects(sides: Sides) -> Iterator[str]:
+    """Each side assumes what it declares of a variable, so the two must not contradict each other."""
+    ours, theirs = sides.source.memory.objects, sides.target.memory.objects
+    for block in sorted(each for each in ours.keys() & theirs.keys() if each < LOCAL_BLOCKS):
+        a, b = ours[block], theirs[block]
+        is_aligned = a.align == b.align or (a.align < b.align and b.size is not None)
+        if not is_aligned or (a.size, a.least_size, a.writable) != (b.size, b.least_size, b.writable):
+            yield f"the two modules declare {display_name(a.name)} differently"
 
 
 def unchecked_promises(sides: Sides) -> list[str]:
-    source, target, gaps = sides.source, sides.target, []
-    if (target.unknown_callees or target.choices_before_loop) and _adds_noalias(sides):
-        gaps.append("the target adds `noalias`, which is not checked across calls or turns of a loop")
-    for callee in sorted(target.functions_run - {target.function}, key=lambda each: each.name):
-        if _promises_more(source.function.module.functions.get(callee.name), callee):
-            gaps.append(f"{display_name(callee.name)} gains a promise that is not checked when it is run")
-    if _rests_on_lost_parameter(sides):
-        gaps.append("the target promises more of a pointer that has been let out, and may have come back")
-    return gaps
+    """The promises that the target may break, and the source does not make. One that both make is about behaviour
+    that the rest of the program sees, so the target keeps it by refining the source."""
+    unsure: dict[str, Term] = {}
+    for each in sides.target.breaches:
+        if not each.is_sure and (inherited := sides.source.promised.get(each.promise, FALSE)) is not TRUE:
+            unsure[each.reason] = unsure.get(each.reason, FALSE) | (each.condition & ~inherited)
+    gaps = [f"the target {reason}" for reason, condition in unsure.items() if _can_happen(condition, sides)]
+    return [*_other_objects(sides), *gaps]
+
+
+def _only_writes(side: Machine) -> bool:
+    """Whether it makes a call that shows by nothing but the memory that it writes."""
+    needed = {"unwinds", "never returns"} | {each for each in WRITES if not each.endswith(("argmem", "other"))}
+    for call in side.calls:
+        assert call.instruction.call
+        if call.events and ruled_out_at(call.instruction.call, call.callee) >= needed - {"writes errnomem"}:
+            return True
+    return False
+
+
+def unobservable_differences(sides: Sides) -> list[str]:
+    """Why the events may differ where no program could tell."""
+    source, target = sides.source, sides.target
+    ours, theirs = (
+        [(each.name, *(lane.terms()[1] for lane in each.values)) for each in side.events[:-1]]
+        for side in (source, target)
+    )
+    is_alone = len(ours) + len(theirs) == 1 and not any(each.writes for each in source.memory.accesses)
+    is_moved = len(ours) != len(theirs) or (ours != theirs and set(ours) == set(theirs))
+    if is_moved and not is_alone and (_only_writes(source) or _only_writes(target)):
+        return ["a call that only writes memory may be dead, or commute with another"]
+    return []

@@ -135,6 +135,12 @@ class Explanation(Replay):
             return (
                 f"{named(instruction)} {reason}{origin}, so the target has undefined behaviour and the source has none"
             )
+        if obligation.blame and isinstance(at := obligation.detail, Pointer):
+            where = place_name(self.world, self._value(at.block), self._value(at.offset))
+            store = named(obligation.blame.instruction)
+            return f"{store} in the target writes {where} when the source does not, which may race with another thread"
+        if obligation.blame:
+            return f"{named(obligation.blame.instruction)} in the target {obligation.blame.reason}"
         assert obligation.events
         if obligation.kind == "event":
             return self._event_cause(obligation.events[0])

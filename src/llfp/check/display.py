@@ -11,7 +11,7 @@ from llfp.ir import display_name, print_instruction
 from llfp.ir.types import VOID
 from llfp.semantics.machine import Step
 from llfp.semantics.values import Float, Int, Lane
-from llfp.semantics.world import ERRNO_BLOCK, ESCAPED_BLOCKS, LOCAL_BLOCKS, World
+from llfp.semantics.world import CONSTANT_BLOCKS, ERRNO_BLOCK, ESCAPED_BLOCKS, LOCAL_BLOCKS, World
 from llfp.terms.operations import signed
 from llfp.terms.term import UNDEF, Term
 
@@ -34,9 +34,8 @@ def place_name(world: World, block: int, offset: int) -> str:
         return "null" if not offset else f"address {offset:#x}"
     symbols = (_SYMBOL.match(name) for name, number in world.blocks.items() if number == block)
     known = "errno" if block == ERRNO_BLOCK else next((display_name(each[0]) for each in symbols if each), None)
-    local = (
-        f"local {block % ESCAPED_BLOCKS}" if block >= LOCAL_BLOCKS or ESCAPED_BLOCKS <= block < ERRNO_BLOCK else None
-    )
+    is_local = block >= LOCAL_BLOCKS or ESCAPED_BLOCKS <= block < CONSTANT_BLOCKS
+    local = f"local {block % ESCAPED_BLOCKS}" if is_local else None
     name = known or local or f"object {block}"
     return f"{name}{signed(offset, world.layout.pointer_width()):+d}" if offset else name
 

@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from llfp import clock
+from llfp.check.approximations import unobservable_differences
 from llfp.check.causes import Explanation
 from llfp.check.counterexample import replay
 from llfp.check.doubts import Doubts
@@ -70,7 +71,7 @@ def within_bounds(sides: Sides, ladder: Ladder, explain: bool) -> Finding:
         return Finding(
             sides, method, doubt="the sides differ on an input that no licence was shown to cover", differs=True
         )
-    if gaps := refutation_gaps(sides):
+    if gaps := refutation_gaps(sides) + unobservable_differences(sides):
         return Finding(sides, method, doubt=f"the sides may differ, but {gaps[0]}")
     ladder.thorough, thorough = True, ladder.thorough
     try:
@@ -104,7 +105,7 @@ def _runs_in_step(sides: Sides, ladder: Ladder, guesses: Guesses) -> bool:
     return False
 
 
-def _is_exhausted(sides: Sides) -> bool:
+def _exhausted(sides: Sides) -> str:
     return sides.source.exhausted or sides.target.exhausted
 
 
@@ -117,13 +118,15 @@ def settle(sides: Sides, ladder: Ladder, explain: bool = True) -> Finding:
         if _runs_in_step(sides, ladder, Guesses()):
             return Finding(sides, "induction", proved=True)
         for bound in _UNROLLINGS:
-            if bound != sides.limits.unroll or (ladder.thorough and _is_exhausted(sides)):
+            if bound != sides.limits.unroll or (ladder.thorough and _exhausted(sides)):
                 sides = sides.again(limits=Limits(unroll=bound))
             finding = within_bounds(sides, ladder, explain)
             if not finding.proved or _always_finishes(sides, ladder):
                 return finding
-            extent = f"{max(sides.source.step_count, sides.target.step_count):,} steps" if _is_exhausted(sides) else ""
-            covered = f"the loops do not run in step, and {extent or f'{bound} turns'} of them show no difference"
+            if extent := _exhausted(sides):
+                covered = f"the sides were followed for {extent}, which show no difference"
+            else:
+                covered = f"the loops do not run in step, and {bound} turns of them show no difference"
             if extent or deadline - clock.now() < 0.75 * allowance or not ladder.thorough:
                 break
             # What is left to try seldom changes the answer, so it gets only part of the time.

@@ -126,7 +126,7 @@ class FollowingSides(Sides):
 
     def _machine(self, function: Function, side: int) -> Machine:
         machine = _WithoutUndef(self.world, function, side)
-        machine.memory.initialises_shared = machine.memory.trusts_types = True
+        machine.memory.trusts_types = True
         return machine
 
     def again(self, known: Known | None = None, limits: Limits | None = None) -> Sides:

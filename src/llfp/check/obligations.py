@@ -11,24 +11,27 @@ from llfp.check.prover.search import Claim
 from llfp.check.prover.ties import Computed
 from llfp.check.prover.witness import Wish
 from llfp.ieee.targets import EXCEPTION_NAMES
-from llfp.semantics.blocks import Write, moved
+from llfp.semantics.blocks import Write, map_blocks, moved, same_block
 from llfp.semantics.contents import type_of
 from llfp.semantics.environment import DENORMAL_NAMES, Environment
 from llfp.semantics.history import Entry, Fill, Overwrite
-from llfp.semantics.machine import LOOP, Event, Machine
+from llfp.semantics.machine import LOOP, Breach, Event, Machine, Undefined
+from llfp.semantics.promises import Access
 from llfp.semantics.values import Float, Int, Lane, Pointer, has_several_encodings
 from llfp.semantics.world import BLOCK_WIDTH, ERRNO_BLOCK
-from llfp.terms.bits import add, all_, any_, eq, equals, extract, implies, ult
+from llfp.terms.bits import add, all_, any_, conjuncts, eq, equals, extract, implies, plus, ult
 from llfp.terms.term import CHOICE, FALSE, TRUE, UNDEF, Term, constant
 
 _ANY_BYTE = Int(constant(8, 0))
+_WIDEST = 64  # bytes of a store that are looked at one by one
 Prover = Callable[[Term, Term], bool]
 """Whether a claim is proved wherever a condition holds."""
 
 
 class Obligation(NamedTuple):
     kind: str
-    """Is "defined", "event", "value", "memory", "errno", "mode", "invariant", or a flag or trap "lost" or "added"."""
+    """Is "defined", "event", "value", "memory", "errno", "mode", "invariant", "promise", "race", or a flag or trap
+    "lost" or "added"."""
     applies: Term
     met: Term
     events: tuple[Event, Event | None] | None = None
@@ -37,6 +40,8 @@ class Obligation(NamedTuple):
     detail: str | int | Pointer = 0
     """The lane's place among the event's values, the place in memory, or the name of the flag or mode."""
     wishes: Sequence[Wish] = ()
+    blame: Breach | Undefined | None = None
+    """The instruction that breaks a promise, or that makes a new store."""
 
     @property
     def holds(self) -> Term:
@@ -76,6 +81,10 @@ def _kind(event: Event) -> object:
     return event.name, *map(type_of, event.values)
 
 
+def _is_stored(stores: Sequence[tuple[Access, Term]], offset: Term) -> Term:
+    return any_(when & each.covers(offset) for each, when in stores if when is not FALSE)
+
+
 class _Builder:
     def __init__(self, source: Machine, target: Machine, is_met: Prover) -> None:
         self.source, self.target, self._is_met = source, target, cache(is_met)
@@ -102,6 +111,57 @@ class _Builder:
                     matches.append(match)
                     yield from self._shown(event.guard & match, (event, other))
             yield Obligation("event", event.guard, any_(matches), (event, None))
+        yield from self._promises()
+        yield from self._stores()
+
+    def _promises(self) -> Iterator[Obligation]:
+        """The target may break a promise only where the source breaks it too."""
+        for each in self.target.breaches:
+            if each.is_sure:
+                ours = any_(other.condition for other in self.source.breaches if other.promise == each.promise)
+                yield Obligation("promise", each.condition, implies(each.condition, ours), blame=each)
+
+    def _stores(self) -> Iterator[Obligation]:
+        """A store that the source does not make could race with another thread."""
+        if not (self.target.memory.accesses or self.target.memory.stored_back):
+            return
+        if not (theirs := list(self._shared_stores(self.target))):
+            return
+        ours = list(self._shared_stores(self.source))
+        made = {(each.guard, each.pointer.block, each.pointer.offset, each.size, each.epoch) for each, _ in ours}
+        for store, is_alone in theirs:
+            pointer = store.pointer
+            if (store.guard, pointer.block, pointer.offset, store.size, store.epoch) in made:
+                continue
+            path, near = set(conjuncts(store.guard)), []
+            for other, other_is_alone in ours:
+                when = all_(set(conjuncts(other.guard)) - path) & same_block(pointer.block, other.pointer.block)
+                near.append((other, when & (TRUE if is_alone or other_is_alone else eq(store.epoch, other.epoch))))
+            size = store.size.value
+            offsets = [plus(pointer.offset, each) for each in range(size or 0)] if (size or 0) <= _WIDEST else []
+            if offsets and all(_is_stored(near, each) is TRUE for each in offsets):
+                continue
+            distance = self.world.input("byte of a store", store.size.sort, "offset")
+            applies, at = store.guard & ult(distance, store.size), add(pointer.offset, distance)
+            blame = Undefined(applies, "stores", store.instruction)
+            yield Obligation("race", applies, _is_stored(near, at), detail=replace(pointer, offset=at), blame=blame)
+
+    def _shared_stores(self, side: Machine) -> Iterator[tuple[Access, bool]]:
+        """Those that another thread could see, each with whether `noalias` lets it move across synchronisation."""
+        memory = side.memory
+        restricted = [each for each in side.frames[0].parameters if each.number in self.world.restricted]
+
+        def is_visible(block: Term) -> Term:
+            held = memory.objects.get(block.value or 0)
+            return FALSE if held and held.thread_local else memory.is_exposed(block)
+
+        for store, is_alone in (*((each, False) for each in memory.accesses if each.writes), *memory.stored_back):
+            pointer = store.pointer
+            if side.is_source or (visible := map_blocks(pointer.block, is_visible)) is not FALSE:
+                guard = store.guard if side.is_source else store.guard & visible
+                shared = replace(pointer, block=memory.renumbered(pointer.block, to_shared=True))
+                is_alone = is_alone or any(memory.is_based_on(pointer, each) is TRUE for each in restricted)
+                yield store._replace(guard=guard, pointer=shared), is_alone
 
     def _values(
         self, kind: str, applies: Term, events: tuple[Event, Event], a: Lane, b: Lane, detail: int | Pointer

@@ -23,7 +23,6 @@ from llfp.semantics.environment import Environment, declared_denormal_modes
 from llfp.semantics.machine import Machine, Step
 from llfp.semantics.rules import Rules
 from llfp.semantics.values import Lanes, Pointer
-from llfp.semantics.world import ERRNO_BLOCK
 from llfp.terms.term import INPUT, TRUE, Term
 
 DEFAULT_STEPS = 1_000_000
@@ -133,7 +132,7 @@ def _memory(execution: Execution, where: Term) -> tuple[Variable, ...]:
         if block in execution.memory.written and name in machine.function.module.globals
     ]
     small = [each for each in variables if machine.world.layout.alloc_size(each.type) <= _VARIABLE_BYTES_SHOWN]
-    places = [*execution.buffers, *small, Buffer("errno", machine.memory.pointer(ERRNO_BLOCK), IntType(32))]
+    places = [*execution.buffers, *small, Buffer("errno", machine.memory.errno(), IntType(32))]
     shown = [_variable(machine, name, type_, _contents(machine, at, type_), where) for name, at, type_ in places]
     return tuple(shown[:-1] if shown[-1].lanes[0].text == "0" else shown)
 

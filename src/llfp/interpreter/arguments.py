@@ -154,8 +154,7 @@ def pass_arguments(machine: Machine, arguments: Sequence[Argument]) -> tuple[lis
             text = _spelled(argument)
             if isinstance(parameter.type, PointerType) and (buffer := _buffer(machine, parameter, text)):
                 buffers.append(buffer)
-                based_on = constant(buffer.pointer.parameter.sort, min(number, 255))
-                values.append(list[Lane]([Pointer(buffer.pointer.block, buffer.pointer.offset, based_on)]))
+                values.append(list[Lane]([buffer.pointer]))
             else:
                 values.append(_lanes(machine, _words(text), parameter.type))
         except ValueError as error:

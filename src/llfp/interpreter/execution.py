@@ -1,7 +1,7 @@
 """One execution on constant arguments, watched step by step."""
 
-import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from llfp.errors import InputError, UnsupportedError
@@ -22,12 +22,11 @@ from llfp.semantics.environment import NO_FLAGS, Environment
 from llfp.semantics.execution import Limits, execute
 from llfp.semantics.machine import Machine, Step
 from llfp.semantics.values import Float, Int, Lanes
-from llfp.semantics.world import ERRNO_BLOCK, World
+from llfp.semantics.world import World
 from llfp.terms.bits import any_
 from llfp.terms.term import FALSE, SOURCE_CHOICE, TRUE, Term, constant, forget, variables, walk
 
 CALL_DEPTH = 2_000
-_PYTHON_FRAMES_A_CALL = 10
 _UNROLL = 32
 _TERMS_KEPT = 20_000
 _TERMS_FOLLOWED = 3_000
@@ -102,7 +101,7 @@ class Execution:
         self.memory = machine.memory = FlatMemory(machine)
         machine.choices = (Choices if every_choice else _FirstChoices)(SOURCE_CHOICE)
         machine.choices.made, machine.watch = _Unrecorded(), self._watch
-        self.memory.write(TRUE, self.memory.pointer(ERRNO_BLOCK), Int(constant(32, 0)), 4, 4)
+        self.memory.write(TRUE, self.memory.errno(), Int(constant(32, 0)), 4, 4)
         self.every_choice = every_choice
         self.on_step: Callable[[Step], None] | None = None
         self.stops: list[Stop] = []
@@ -117,16 +116,11 @@ class Execution:
         self.arguments, self.buffers = pass_arguments(machine, arguments)
         if not self.on_step:
             machine.at_header = HotLoops(machine, self.prepared.loops, self._step_limit).at_header
-        limits, python_limit = Limits(_UNROLL, self._step_limit, CALL_DEPTH), sys.getrecursionlimit()
-        sys.setrecursionlimit(python_limit + CALL_DEPTH * _PYTHON_FRAMES_A_CALL)
-        try:
+        limits = Limits(_UNROLL, self._step_limit, CALL_DEPTH)
+        with suppress(_EndedError):
             execute(machine.world, machine.function, SOURCE_CHOICE, limits, self.arguments, machine)
             self._look_for_stops()
             self.result = machine.events[-1].values
-        except _EndedError:
-            pass
-        finally:
-            sys.setrecursionlimit(python_limit)
 
     def _stop(self, ending: Ending, condition: Term, reason: str, instruction: Instruction | None) -> None:
         self.stops.append(Stop(ending, condition, reason, instruction))

@@ -67,7 +67,7 @@ class HotLoops:
         machine = self._machine
         if machine.reach is not TRUE or machine.running is not TRUE or machine.memory.history:
             return
-        tags = [(lane.block, lane.parameter) for lanes in values for lane in lanes if isinstance(lane, Pointer)]
+        tags = [(lane.block, lane.basis) for lanes in values for lane in lanes if isinstance(lane, Pointer)]
         setting = machine.environment, machine.ruled_out, machine.callers, machine.precedents, *tags
         watched = self._watched.get(marker)
         if watched is None or watched.setting != setting:

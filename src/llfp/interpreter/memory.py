@@ -102,11 +102,14 @@ class FlatMemory(Memory):
             self._next_address = (self._addresses[block].stop // _PAGE + 1) * _PAGE
         return plus(pointer.offset, self._addresses[block].start)
 
-    def pointer_at(self, address: Term) -> Pointer:
+    def unshared_address(self, pointer: Pointer) -> Term:
+        return self.address(pointer)
+
+    def pointer_at(self, address: Term, origin: Term) -> Pointer:
         for block, addresses in self._addresses.items():
             if address.value is not None and address.value in addresses:
                 return self.pointer(block, address.value - addresses.start)
-        return super().pointer_at(address)
+        return super().pointer_at(address, origin)
 
     def _bytes_of(self, block: int) -> dict[int, tuple[int, Write]]:
         if block not in self._bytes:

@@ -41,6 +41,7 @@ class _TurnMachine(RunMachine):
         self.inputs: dict[Term, int] = {}
         """Each with the value that it has now."""
         self.choices, self.callers = type(outer.choices)(SOURCE_CHOICE), outer.callers
+        self.frames = list(outer.frames)
 
     @property
     def step_count(self) -> int:
@@ -107,7 +108,7 @@ class _TurnMemory(FlatMemory):
             return apply(pointer.offset.sort, Symbol("address not yet given out"), pointer.block, pointer.offset)
         return super().address(pointer)
 
-    def pointer_at(self, address: Term) -> Pointer:
+    def pointer_at(self, address: Term, origin: Term) -> Pointer:
         self._turn.give_up_if(~equals(address, 0))
         return self.pointer(0)
 
@@ -231,7 +232,7 @@ class Turn:
         if machine.step_count > MOST_STEPS:
             raise UnsupportedError("so long a turn")
         if instruction is self._function.blocks[0].instructions[0]:
-            machine.ruled_out = outer.ruled_out
+            machine.ruled_out, machine.frames = outer.ruled_out, list(outer.frames)
         elif instruction in self._phis:
             self._phis[instruction] = choose_all(step.reach, step.lanes, self._phis[instruction] or step.lanes)
         machine.give_up_if(any_(machine.trapping(step)))

@@ -8,11 +8,11 @@ from llfp.interpreter.runtime import RunMachine
 from llfp.ir.types import POINTER, IntType, PointerType
 from llfp.semantics.machine import Machine
 from llfp.semantics.values import Int, Lane, LaneType, Pointer
-from llfp.semantics.world import BLOCK_WIDTH, PARAMETER_WIDTH
+from llfp.semantics.world import BASIS_WIDTH, BLOCK_WIDTH
 from llfp.terms.bits import extract, join
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
-TAG_WIDTH = BLOCK_WIDTH + PARAMETER_WIDTH
+TAG_WIDTH = BLOCK_WIDTH + BASIS_WIDTH
 """That of the low part of a pointer's word, which says what it points into."""
 
 
@@ -21,7 +21,7 @@ def kind_of(machine: Machine, type_: LaneType) -> int:
 
 
 def word_of(machine: Machine, lane: Lane) -> Term:
-    return join((lane.block, lane.parameter, lane.offset)) if isinstance(lane, Pointer) else machine.bits_of(lane)
+    return join((lane.block, lane.basis, lane.offset)) if isinstance(lane, Pointer) else machine.bits_of(lane)
 
 
 def value_of(machine: Machine, lane: Lane) -> int:
@@ -32,8 +32,8 @@ def value_of(machine: Machine, lane: Lane) -> int:
 
 
 def pointer_from(word: Term) -> Pointer:
-    block, parameter = extract(word, 0, BLOCK_WIDTH), extract(word, BLOCK_WIDTH, PARAMETER_WIDTH)
-    return Pointer(block, extract(word, TAG_WIDTH, word.sort - TAG_WIDTH), parameter)
+    block, basis = extract(word, 0, BLOCK_WIDTH), extract(word, BLOCK_WIDTH, BASIS_WIDTH)
+    return Pointer(block, extract(word, TAG_WIDTH, word.sort - TAG_WIDTH), basis)
 
 
 class Cells:

@@ -1,7 +1,6 @@
 """Loads and stores, and `errno`."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from llfp.errors import UnsupportedError
 from llfp.ir.types import ArrayType, IntType, StructType, Type, VectorType, scalar_of
@@ -9,10 +8,9 @@ from llfp.semantics import promises
 from llfp.semantics.blocks import Write, moved
 from llfp.semantics.machine import Machine, depends_on_undef
 from llfp.semantics.operation import Operation, whole
-from llfp.semantics.values import Int, Lane, Lanes, LaneType, Pointer, choose, count_of, lane_types
-from llfp.semantics.world import BLOCK_WIDTH, ERRNO_BLOCK
-from llfp.terms.bits import any_, concat, equals, ite
-from llfp.terms.term import FALSE, TRUE, Term, constant
+from llfp.semantics.values import Int, Lane, Lanes, LaneType, Pointer, choose, choose_all, count_of, lane_types
+from llfp.terms.bits import any_, boolean, concat, plus
+from llfp.terms.term import FALSE, Term, constant
 
 EDOM, ERANGE = 33, 34
 
@@ -75,7 +73,6 @@ def the_pointer(lanes: Lanes) -> Pointer:
 def put(machine: Machine, write: Write) -> None:
     """Make a write that has been checked."""
     if isinstance(write.lane, Pointer) and (exposed := machine.memory.is_exposed(write.pointer.block)) is not FALSE:
-        promises.capture(machine, write.lane, exposed)
         machine.memory.escape(write.lane, exposed)
     machine.memory.write(*write)
 
@@ -100,10 +97,13 @@ def store(machine: Machine, pointer: Pointer, type_: Type, lanes: Lanes, align: 
 def fetch(machine: Machine, pointer: Pointer, type_: Type, align: int = 1) -> Lanes:
     """Make a read that has been checked. A local outside its lifetime holds poison."""
     memory, size, dead = machine.memory, machine.world.layout.store_size, machine.memory.is_dead(pointer.block)
-    lanes = [
-        memory.read(moved(pointer, offset), each, size(each), _alignment_at(align, offset), machine.reach)
-        for offset, each in lane_offsets(machine, type_)
-    ]
+    is_unreadable, lanes = promises.unreadable(machine, pointer), []
+    for offset, each in lane_offsets(machine, type_):
+        lane = memory.read(moved(pointer, offset), each, size(each), _alignment_at(align, offset), machine.reach)
+        if is_unreadable:
+            early = any_(is_unreadable(plus(pointer.offset, offset + byte)) for byte in range(size(each)))
+            lane = lane.poisoned(machine.poison_cause(early, "reads what an attribute says is written first"))
+        lanes.append(lane)
     if dead is FALSE:
         return lanes
     return [lane.poisoned(machine.poison_cause(dead, "reads a local outside its lifetime")) for lane in lanes]
@@ -123,32 +123,48 @@ def address_space(op: Operation, type_: Type) -> int:
     return space
 
 
-def null_is_valid(op: Operation, type_: Type) -> bool:
-    return bool(address_space(op, type_)) or "null_pointer_is_valid" in op.function.attributes
+def _volatile(op: Operation, pointer: Pointer, type_: Type, stored: Lanes | None) -> Lanes:
+    """A volatile access is an event. It may be of a device, and may change the memory that it names."""
+    machine, memory, reach = op.machine, op.machine.memory, op.machine.reach
+    align, size = op.instruction.align or machine.world.layout.alignment(type_), extent(machine, type_)
+    pointer = the_pointer(machine.well_defined([pointer], "accesses memory through a poison or undef pointer"))
+    machine.undefined_if(~memory.aligned(pointer, align), "accesses memory at too low an alignment")
+    place = memory.follow(memory.located(pointer))
+    is_memory = memory.dereferenceable(place, size) & ~memory.is_freed(place.block)
+    is_writable = is_memory & ~memory.is_read_only(place.block)
+    machine.reach &= is_memory if stored is None else is_writable
+    if stored is None:
+        shown = [lane.poisoned(~is_memory) for lane in load(machine, pointer, type_, align)]
+    else:
+        store(machine, pointer, type_, shown := stored, align)
+    machine.reach = reach
+    promises.capture(machine, pointer, kept=promises.ADDRESS, is_sure=True)
+    for lane in (each for each in shown if isinstance(each, Pointer)):
+        memory.expose(lane)
+    values = [memory.share(each) if isinstance(each, Pointer) else each for each in (*shown, pointer)]
+    position = machine.emit(f"volatile {op.name} of {type_}", values, sees_environment=False, sees=None)
+
+    def does(what: str) -> Term:
+        return machine.world.response(f"volatile access {what}", 1, position, role="rare")
+
+    for behaviour in ("synchronises", "reads inaccessiblemem", "writes inaccessiblemem"):
+        machine.does(behaviour, does(behaviour) if behaviour in machine.ruled_out else FALSE)
+    if stored is not None:
+        machine.does("never returns", does("never returns"))
+        machine.stop_if(does("never returns"))
+    changes, answer = does("changes memory"), machine.responses("volatile access", type_, position)
+    machine.doubts.append((reach & changes, "only where a volatile access changes the memory that it names"))
+    for write in as_writes(machine, place, type_, answer, align, reach & is_writable & changes):
+        memory.write(*write)
+    return choose_all(changes | ~is_memory, answer, shown)
 
 
-def _accessed(op: Operation, lanes: Lanes) -> Pointer:
-    """The pointer of a load or store. Where null may be accessed, an object of unknown size lies there."""
-    pointer, world = the_pointer(lanes), op.machine.world
-    is_device = "volatile" in op.flags and pointer.block.value == 0
-    if world.program_start or depends_on_undef(lanes) or not (is_device or null_is_valid(op, op.written[-1].type)):
-        return pointer
-    at_null = constant(BLOCK_WIDTH, world.block_of("null", is_constant=False))
-    return replace(pointer, block=ite(equals(pointer.block, 0), at_null, pointer.block))
-
-
-def _volatile(op: Operation, name: str, values: Lanes) -> Term | None:
-    """Make a volatile access an event, and give its position."""
+def _is_volatile(op: Operation) -> bool:
+    """In a run it is an access like any other."""
     if "atomic" in op.flags:
         raise UnsupportedError("an atomic access")
-    if "volatile" not in op.flags:
-        return None
-    machine = op.machine
-    for pointer in (each for each in values if isinstance(each, Pointer)):
-        promises.capture(machine, pointer, kept=promises.ADDRESS)
-    machine.does("synchronises")
-    shown = [machine.memory.share(each) if isinstance(each, Pointer) else each for each in values]
-    return machine.emit(f"volatile {name}", shown, sees_environment=False, sees=None)
+    address_space(op, op.written[-1].type)
+    return "volatile" in op.flags and not op.machine.world.program_start
 
 
 def _packed(type_: Type) -> IntType | None:
@@ -162,18 +178,21 @@ def _packed(type_: Type) -> IntType | None:
 def store_instruction(op: Operation, lanes: Lanes, pointer: Lanes) -> Lanes:
     packed = _packed(op.written[0].type)
     stored = op.machine.repack(lanes, packed) if packed else lanes
-    store(op.machine, _accessed(op, pointer), packed or op.written[0].type, stored, op.instruction.align)
-    _volatile(op, f"store of {op.written[0].type}", lanes + pointer)
+    if _is_volatile(op):
+        _volatile(op, the_pointer(pointer), packed or op.written[0].type, stored)
+    else:
+        store(op.machine, the_pointer(pointer), packed or op.written[0].type, stored, op.instruction.align)
     return []
 
 
 @whole("load")
 def load_instruction(op: Operation, pointer: Lanes) -> Lanes:
     packed = _packed(op.type)
-    lanes = load(op.machine, _accessed(op, pointer), packed or op.type, op.instruction.align)
-    lanes = op.machine.repack(lanes, op.type) if packed else lanes
-    position = _volatile(op, f"load of {op.type}", pointer)
-    return lanes if position is None else op.machine.responses("volatile load", op.type, position)
+    if _is_volatile(op):
+        lanes = _volatile(op, the_pointer(pointer), packed or op.type, None)
+    else:
+        lanes = load(op.machine, the_pointer(pointer), packed or op.type, op.instruction.align)
+    return op.machine.repack(lanes, op.type) if packed else lanes
 
 
 def _masked_lanes(op: Operation, type_: Type, pointer: Lanes, mask: Lanes) -> Iterator[tuple[Pointer, LaneType, int]]:
@@ -210,18 +229,22 @@ def masked_store(op: Operation, lanes: Lanes, pointer: Lanes, *rest: Lanes) -> L
 
 @whole("__errno_location")
 def errno_location(op: Operation) -> Lanes:
-    return [op.machine.memory.pointer(ERRNO_BLOCK)]
+    return [op.machine.memory.errno()]
 
 
 def set_errno(op: Operation, reports: Sequence[tuple[Term, int]], operands: Sequence[Lane], violated: Term) -> None:
     """Record what a library call does to `errno`. A source whose flags are violated promises nothing about it."""
     machine = op.machine
+    memory, unspecified = machine.memory, any_(each.poison for each in operands)
     if "writes errnomem" in machine.ruled_out:
+        if "writes errnomem" not in machine.frames[0].ruled_out:
+            reported = machine.reach & any_(condition for condition, _ in reports)
+            machine.doubts.append((reported, "a callee sets `errno`, which its attributes rule out"))
         return
-    pointer, unspecified = machine.memory.pointer(ERRNO_BLOCK), any_(each.poison for each in operands)
+    pointer = memory.errno()
     if machine.is_source:
         unspecified |= violated
     for condition, code in (*reports, (unspecified, None)):
         if condition is not FALSE:
-            value = Int(constant(32, code or 0), TRUE if code is None else FALSE)
-            machine.memory.write(machine.reach & condition, pointer, value, 4, 4)
+            write = Write(machine.reach & condition, pointer, Int(constant(32, code or 0), boolean(code is None)), 4, 4)
+            memory.set_errno(write)

@@ -33,6 +33,16 @@ def _broken(machine: Machine, lane: Lane, name: str, argument: str) -> Term:
     return machine.memory.is_null(lane) if name == "nonnull" else FALSE
 
 
+_POINTEES = ("sret", "byref", "inalloca", "preallocated")
+
+
+def _dereferenceable_bytes(machine: Machine, name: str, argument: str) -> int:
+    if name in _POINTEES:
+        function = machine.frames[-1].function
+        return machine.world.layout.store_size(parse_type(argument, function.module, function.span))
+    return int(argument) if name.startswith("dereferenceable") else 0
+
+
 def constrain(
     machine: Machine, lanes: Lanes, attribute_sets: Sequence[Attributes], where: str = "", lasting: bool = True
 ) -> Lanes:
@@ -48,16 +58,21 @@ def constrain(
                 lane.poisoned(machine.poison_cause(_broken(machine, lane, name, argument), cause)) for lane in lanes
             ]
     for name, argument in promises:
-        if name == "noundef" or name.startswith("dereferenceable"):
+        size, memory = _dereferenceable_bytes(machine, name, argument), machine.memory
+        if name == "noundef" or size:
             lanes = machine.well_defined(lanes, f"has poison or undef against {name}{where}")
-        if name.startswith("dereferenceable") and isinstance(pointer := lanes[0], Pointer):
-            excused = pointer.is_null if name.endswith("null") else FALSE
-            is_there = machine.memory.dereferenceable(pointer, int(argument)) & ~machine.memory.is_freed(pointer.block)
+        if size and isinstance(lane := lanes[0], Pointer):
+            pointer, excused = memory.follow(memory.located(lane)), lane.is_null if name.endswith("null") else FALSE
+            is_there = memory.dereferenceable(pointer, size) & ~memory.is_freed(pointer.block)
             machine.undefined_if(~excused & ~is_there, f"breaks {name}{where}")
             if lasting and machine.is_source and not machine.world.program_start:
-                machine.assumptions.append(~(machine.reach & machine.memory.can_be_freed(pointer.block)))
-            if any("writable" in each for each in attribute_sets):
-                machine.undefined_if(~excused & machine.memory.is_read_only(pointer.block), f"breaks writable{where}")
+                machine.assumptions.append(~(machine.reach & memory.can_be_freed(pointer.block)))
+            is_writable = any("writable" in each for each in attribute_sets)
+            if is_writable or name == "sret":
+                machine.undefined_if(~excused & memory.is_read_only(pointer.block), f"is read-only{where}")
+            if is_writable:
+                is_alone = any("noalias" in each for each in attribute_sets)
+                memory.store_back(~excused, pointer, size, is_alone)
     return lanes
 
 

@@ -7,20 +7,23 @@ from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from llfp.errors import UnsupportedError
 from llfp.semantics.values import Lane, Pointer
 from llfp.semantics.world import (
+    BASIS_WIDTH,
     BLOCK_WIDTH,
     CONSTANT_BLOCKS,
+    ELSEWHERE,
     ERRNO_BLOCK,
     ESCAPED_BLOCKS,
     LOCAL_BLOCKS,
-    PARAMETER_WIDTH,
     SharedLocal,
 )
 from llfp.terms.bits import (
     add,
     any_,
     boolean,
+    concat,
     eq,
     equals,
     extract,
@@ -36,10 +39,12 @@ from llfp.terms.bits import (
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
 if TYPE_CHECKING:
+    from llfp.semantics.frames import PointerParameter
     from llfp.semantics.machine import Machine
 
 BlockTest = Callable[[Term], Term]
 _UNKNOWN_BLOCK_BITS = ESCAPED_BLOCKS.bit_length() - 1
+_FIRST_INNER_BASIS = 1 << 12
 
 
 class Write(NamedTuple):
@@ -56,6 +61,9 @@ class Object(NamedTuple):
     writable: bool = True
     contents: Callable[[], Sequence[Write]] | None = None
     name: str = ""
+    least_size: int = 0
+    """Where the size is not known, since another module may define the object."""
+    thread_local: bool = False
 
 
 def moved(pointer: Pointer, distance: int) -> Pointer:
@@ -101,7 +109,7 @@ def locals_in(block: Term) -> list[int]:
 
 
 def is_shared(block: Term) -> Term:
-    """Whether the block is a variable or unknown: no local, no constant and not `errno`."""
+    """Whether the block is a variable or unknown: no local and no constant."""
     return map_blocks(
         block, lambda each: equals(extract(each, _UNKNOWN_BLOCK_BITS, BLOCK_WIDTH - _UNKNOWN_BLOCK_BITS), 0)
     )
@@ -115,21 +123,31 @@ def outlives_return(block: Term) -> Term:
     return map_blocks(block, lambda each: boolean((each.value or 0) < LOCAL_BLOCKS))
 
 
+def _is_multiple(number: Term, power_of_two: int) -> Term:
+    bits = min(power_of_two.bit_length() - 1, number.sort)
+    return equals(extract(number, 0, bits), 0) if bits else TRUE
+
+
 class Blocks:
     def __init__(self, machine: Machine) -> None:
         self._machine, self._world = machine, machine.world
-        self.objects: dict[int, Object] = {0: Object(0, 1 << 32), ERRNO_BLOCK: Object(4, 4)}
+        self.objects: dict[int, Object] = {0: Object(0, 1 << 32)}
         self.shared_numbers: dict[int, int] = {}
         """For each local that has been shown to the rest of the program, its number there."""
         self.captured: dict[int, Term] = {}
-        """By local, and by the number of a parameter: the condition on which the rest of the program holds it."""
+        """By local, the condition on which the rest of the program holds it."""
         self.dead: dict[int, Term] = {}
         """By local, the condition on which it is outside its lifetime."""
         self.variable_sizes: dict[int | None, Term] = {}
         self.private: set[int] = set()
         """The locals that no loop changes unnoticed: those never exposed, and those of calls that are over."""
-        self.parameters_let_out: set[int | None] = set()
-        """By number, or None for one that is not known."""
+        self.let_out: dict[int, Term] = {}
+        """By the basis of a parameter, the condition on which the rest of the program holds it."""
+        self._outer_bases: list[Term] = []
+        """For each basis that a callee's parameter has been given, that of its argument."""
+        self._placed: set[Term] = set()
+        """The blocks whose addresses have been used."""
+        self._inspected: list[Term] = []
         self.may_stray = False
         """Whether a pointer has been moved without `inbounds`."""
         self._frees: list[tuple[Term, BlockTest, Term]] = []
@@ -138,7 +156,7 @@ class Blocks:
 
     def pointer(self, block: int, offset: int = 0) -> Pointer:
         width = self._world.layout.pointer_width()
-        return Pointer(constant(BLOCK_WIDTH, block), constant(width, offset), constant(PARAMETER_WIDTH, 0))
+        return Pointer(constant(BLOCK_WIDTH, block), constant(width, offset), constant(BASIS_WIDTH, 0))
 
     def allocate(self, size: int, align: int) -> Pointer:
         block, instruction = LOCAL_BLOCKS + len(self.objects), self._machine.instruction
@@ -166,7 +184,17 @@ class Blocks:
                 original = self._world.shared_locals.setdefault(number, local)
                 if ult(local.size, original.size) is not FALSE or local.align < original.align:
                     self._machine.proof_gaps.add("a local that escapes may be smaller or less aligned in the target")
+                self._note_shared_slots(block)
         return replace(pointer, block=self.renumbered(pointer.block, to_shared=True))
+
+    def _note_shared_slots(self, local: int) -> None:
+        """A local may take the address of one that is dead, which shows if the rest of the program has seen both."""
+        machine = self._machine
+        for other, number in self.shared_numbers.items():
+            if other != local and (dead := machine.reach & self.dead.get(other, FALSE)) is not FALSE:
+                pair = frozenset((number, self.shared_numbers[local]))
+                machine.promised[pair] = machine.promised.get(pair, FALSE) | dead
+                machine.breach(pair, dead, "may give one address to two locals that escape", is_sure=False)
 
     def renumbered(self, block: Term, to_shared: bool) -> Term:
         numbers = self.shared_numbers if to_shared else {shared: own for own, shared in self.shared_numbers.items()}
@@ -177,27 +205,67 @@ class Blocks:
     def as_own(self, pointer: Pointer) -> Pointer:
         return replace(pointer, block=self.renumbered(pointer.block, to_shared=False))
 
+    def new_basis(self, outer: Term) -> int:
+        self._outer_bases.append(outer)
+        if (basis := _FIRST_INNER_BASIS + len(self._outer_bases) - 1) >= ELSEWHERE:
+            raise UnsupportedError("so many calls with promises about pointers")
+        return basis
+
+    def is_based_on(self, pointer: Pointer, parameter: PointerParameter) -> Term:
+        if pointer.basis.value in (0, parameter.basis):
+            return boolean(pointer.basis.value)
+
+        def descends(basis: Term) -> Term:
+            if basis.value == ELSEWHERE:
+                return self._came_back(pointer, parameter)
+            if basis.value is not None and basis.value >= _FIRST_INNER_BASIS and basis.value > parameter.basis:
+                return map_blocks(self._outer_bases[basis.value - _FIRST_INNER_BASIS], descends)
+            return equals(basis, parameter.basis)
+
+        return map_blocks(pointer.basis, descends)
+
+    def _came_back(self, pointer: Pointer, parameter: PointerParameter) -> Term:
+        """Whether a pointer from elsewhere is a parameter that was let out. The rest of the program decides."""
+        if (let_out := self.let_out.get(parameter.basis, FALSE)) is FALSE:
+            return FALSE
+        start = parameter.start
+        is_it = self._world.response("comes back", 1, self.renumbered(start.block, to_shared=True), role="rare")
+        if (came_back := let_out & same_block(pointer.block, start.block) & is_it) is not FALSE:
+            self._machine.doubts.append((came_back, "only where a pointer from elsewhere is a parameter that escaped"))
+        return came_back
+
     def mark_captured(self, pointer: Pointer, when: Term) -> None:
         """From now on calls can reach what the pointer points to."""
-        if when is not FALSE:
-            self.parameters_let_out.update(each.value for each in arms(pointer.parameter) if each.value != 0)
-        found = [(block, equals(pointer.block, block)) for block in locals_in(pointer.block)]
-        found += [(number, equals(pointer.parameter, number)) for number in self._world.restricted]
-        for key, is_it in found:
-            if (condition := when & is_it) is not FALSE:
-                self.captured[key] = self.captured.get(key, FALSE) | condition
+        for block in locals_in(pointer.block):
+            if (condition := when & equals(pointer.block, block)) is not FALSE:
+                self.captured[block] = self.captured.get(block, FALSE) | condition
+        if pointer.basis.value not in (0, ELSEWHERE):
+            for parameter in (each for frame in self._machine.frames for each in frame.parameters):
+                if (condition := when & self.is_based_on(pointer, parameter)) is not FALSE:
+                    self.let_out[parameter.basis] = self.let_out.get(parameter.basis, FALSE) | condition
+
+    def _restricted(self) -> list[PointerParameter]:
+        return [each for each in self._machine.frames[0].parameters if each.number in self._world.restricted]
 
     def within_reach(self, locals_too: bool = True) -> BlockTest:
-        """The blocks that a callee can now reach without its arguments, `errno` aside."""
-        captured, restricted = dict(self.captured), self._world.restricted
+        """The blocks that a callee can now reach without its arguments."""
+        captured = dict(self.captured)
+        restricted = [(each.start.block, self.let_out.get(each.basis, FALSE)) for each in self._restricted()]
 
         def reaches(block: Term) -> Term:
             if (block.value or 0) >= LOCAL_BLOCKS:
                 return captured.get(block.value or 0, FALSE) if locals_too else FALSE
-            hidden = (eq(block, each) & ~captured.get(number, FALSE) for number, each in restricted.items())
-            return is_shared(block) & ~any_(hidden)
+            hidden = any_(eq(block, each) & ~let_out for each, let_out in restricted)
+            return is_shared(block) & ~hidden
 
         return lambda block: map_blocks(block, reaches)
+
+    def reached_through(self, pointer: Pointer) -> BlockTest:
+        """The block that a callee can use through an argument. Another pointer's `noalias` keeps it out."""
+        is_barred = any_(
+            eq(pointer.block, each.start.block) & ~self.is_based_on(pointer, each) for each in self._restricted()
+        )
+        return lambda block: same_block(pointer.block, block) & ~is_barred
 
     def is_dead(self, block: Term) -> Term:
         return map_blocks(block, lambda each: self.dead.get(each.value or 0, FALSE)) if self.dead else FALSE
@@ -222,39 +290,101 @@ class Blocks:
         return on_heap & freed
 
     def _base(self, block: Term) -> Term:
+        """The address of a block, by its shared number. The simplest answers lay all objects apart."""
         width = self._world.layout.pointer_width()
-        return ite(equals(block, 0), constant(width, 0), self._world.response("address", width, block))
+
+        def base(each: Term) -> Term:
+            held = self.objects.get(each.value or 0) if (each.value or 0) >= LOCAL_BLOCKS else None
+            name = f"address of a local {held.size} {held.align}" if held else "address"
+            unknown, half = self._world.response(name, width, each, role="rare"), width // 2
+            spread = concat(
+                extract(unknown, half, width - half) ^ resize(each, width - half), extract(unknown, 0, half)
+            )
+            return ite(equals(each, 0), constant(width, 0), spread)
+
+        return map_blocks(block, base)
+
+    def placed(self, block: Term) -> Term:
+        """The address of one of this side's blocks. No object wraps around, and each is aligned as declared."""
+        for each in arms(block):
+            shared = self.renumbered(each, to_shared=True)
+            if each.value != 0 and shared not in self._placed and not self._world.program_start:
+                self._placed.add(shared)
+                base, held = self._base(shared), self.objects.get(-1 if each.value is None else each.value)
+                facts = [~ult(add(base, self.size_of(each)), base), _is_multiple(base, held.align if held else 1)]
+                self._machine.assumptions += facts
+        return self._base(self.renumbered(block, to_shared=True))
 
     def address(self, pointer: Pointer) -> Term:
-        return add(self._base(self.share(pointer).block), pointer.offset)
+        self.share(pointer)
+        return add(self.placed(pointer.block), pointer.offset)
 
-    def unless_astray(self, pointers: Sequence[Pointer], usual: Term, by_address: Callable[..., Term]) -> Term:
-        """A test of pointers that needs no addresses, unless arithmetic has taken one of them out of its object."""
-        if not self.may_stray:
-            return usual
-        suspects = [each for each in pointers if each.offset not in self._world.argument_offsets]
-        astray = any_(~equals(each.block, 0) & ~self.dereferenceable(each, 0) for each in suspects)
-        if astray is FALSE:
-            return usual
-        exact = by_address(*map(self.address, pointers))
-        self._machine.doubts.append((astray & (exact ^ usual), "it depends on the address of an object"))
-        return ite(astray, exact, usual)
+    def inspect(self, pointer: Pointer) -> Term:
+        """An address that the function looks at. A counterexample then needs a layout that memory can have."""
+        machine, address = self._machine, self.address(pointer)
+        if self._world.program_start:
+            return address
+        if not self.null_is_valid(pointer):
+            machine.assumptions.append(pointer.poison | eq(self.is_null(pointer), equals(address, 0)))
+        for block in arms(pointer.block):
+            if (block.value or 0) >= LOCAL_BLOCKS:
+                machine.doubts.append((machine.reach & eq(pointer.block, block), "a local may have any address"))
+            elif block.value != 0 and block not in self._inspected:
+                overlaps = any_(self._overlap(block, other) for other in self._inspected)
+                machine.doubts.append((overlaps, "only where two objects would overlap or touch"))
+                self._inspected.append(block)
+        return address
+
+    def _overlap(self, a: Term, b: Term) -> Term:
+        ends_before = (ult(add(self.placed(x), self.size_of(x)), self.placed(y)) for x, y in ((a, b), (b, a)))
+        return ~eq(a, b) & ~equals(a, 0) & ~equals(b, 0) & ~any_(ends_before)
+
+    def is_astray(self, pointer: Pointer) -> Term:
+        """Whether arithmetic has taken the pointer out of its object."""
+        if not self.may_stray or pointer.offset in self._world.argument_offsets:
+            return FALSE
+        return ~equals(pointer.block, 0) & ~self.dereferenceable(pointer, 0)
+
+    def null_is_valid(self, pointer: Pointer) -> bool:
+        return bool(pointer.space) or "null_pointer_is_valid" in self._machine.frames[-1].function.attributes
 
     def is_null(self, pointer: Pointer) -> Term:
-        return self.unless_astray([pointer], pointer.is_null, lambda address: equals(address, 0))
+        """Whether its address is 0. A pointer from outside that has that address is null itself."""
+        may_be_anywhere = self.is_astray(pointer)
+        if self.null_is_valid(pointer) and not self._world.program_start:
+            may_be_anywhere |= map_blocks(pointer.block, lambda each: boolean(each.value))
+        if may_be_anywhere is FALSE:
+            return pointer.is_null
+        exact = equals(self.unshared_address(pointer), 0)
+        self._machine.doubts.append((may_be_anywhere & exact, "it depends on the address of an object"))
+        return ite(may_be_anywhere, exact, pointer.is_null)
 
-    def pointer_at(self, address: Term) -> Pointer:
+    def unshared_address(self, pointer: Pointer) -> Term:
+        """The address, for a test that shows nothing to the rest of the program."""
+        return add(self.placed(pointer.block), pointer.offset)
+
+    def located(self, pointer: Pointer) -> Pointer:
+        """A pointer that is about to be dereferenced. Where null may be, an object of unknown size lies there."""
+        if self._world.program_start or not self.null_is_valid(pointer):
+            return pointer
+        at_null = constant(BLOCK_WIDTH, self._world.block_of(f"null {pointer.space}", is_constant=False))
+        self._machine.assumptions.append(equals(self._base(at_null), 0))
+        return replace(pointer, block=ite(equals(pointer.block, 0), at_null, pointer.block))
+
+    def pointer_at(self, address: Term, origin: Term) -> Pointer:
+        """A pointer with an address. Those of another `origin` may belong to another object."""
         # No object can hold the last address, which C libraries use as a token.
         if address.value is not None and (address.value in (0, (1 << address.sort) - 1) or self._world.program_start):
             return self.pointer(0, address.value)
-        unknown = self._world.response("block at", _UNKNOWN_BLOCK_BITS, address, role="block")
+        unknown = self._world.response("block at", _UNKNOWN_BLOCK_BITS, address, origin, role="block")
         block = ite(equals(address, 0), constant(BLOCK_WIDTH, 0), resize(unknown, BLOCK_WIDTH))
-        return Pointer(block, sub(address, self._base(block)), constant(PARAMETER_WIDTH, 0))
+        return Pointer(block, sub(address, self._base(block)), constant(BASIS_WIDTH, ELSEWHERE))
 
     def _unknown_size(self, block: Term) -> Term:
-        """It is complemented, so that the simplest answer is the roomiest."""
+        """The simplest answer fills the room that `_base` leaves."""
         width = self._world.layout.pointer_width()
-        return resize(~self._world.response("object size", width - 1, block, role="rare"), width)
+        unknown = self._world.response("object size", width - 1, block, role="rare")
+        return resize(unknown ^ constant(width - 1, (1 << width // 2) - 1), width)
 
     def size_of(self, block: Term) -> Term:
         width = self._world.layout.pointer_width()
@@ -272,31 +402,47 @@ class Blocks:
     def declare(self, block: int, variable: Object) -> None:
         """Add a global variable. An unknown pointer may point to it, and then meets the same bounds."""
         self.objects[block] = variable
-        if variable.size is not None and block < ESCAPED_BLOCKS and not self._world.program_start:
-            number = constant(BLOCK_WIDTH, block)
+        if self._world.program_start:
+            return
+        number, facts = constant(BLOCK_WIDTH, block), self._machine.assumptions
+        size = self._unknown_size(number)
+        if variable.size is None:
+            facts.append(~ult(size, constant(size.sort, variable.least_size)))
+        if block < ESCAPED_BLOCKS:
             writable = eq(self._world.response("read-only", 1, number, role="rare"), boolean(not variable.writable))
-            stays = ~self._is_on_heap(number)
-            self._machine.assumptions += [equals(self._unknown_size(number), variable.size), writable, stays]
+            facts += [writable, ~self._is_on_heap(number), _is_multiple(self._base(number), variable.align)]
+            facts += [] if variable.size is None else [equals(size, variable.size)]
+
+    def errno(self) -> Pointer:
+        if ERRNO_BLOCK not in self.objects:
+            self.declare(ERRNO_BLOCK, Object(4, 4, thread_local=True))
+        return self.pointer(ERRNO_BLOCK)
 
     def dereferenceable(self, pointer: Pointer, size: int | Term) -> Term:
         """No object takes half the address space, so the room that is left is a signed number."""
         size = constant(pointer.offset.sort, size) if isinstance(size, int) else size
+        held, start = self.objects.get(pointer.block.value or 0), pointer.offset.value
+        if held and start is not None and size.value is not None and 0 < start + size.value <= held.least_size:
+            return TRUE
         room = difference(self.size_of(pointer.block), pointer.offset)
         return ~top_bit(pointer.offset) & ~top_bit(size) & ~slt(room, size)
 
+    def known_alignment(self, block: Term) -> int:
+        held = self.objects.get(-1 if block.value is None else block.value)
+        return held.align if held else 1
+
     def aligned(self, pointer: Pointer, align: int) -> Term:
+        """Whether the address is a multiple. An object may happen to be more aligned than it is declared."""
         if align < 2:
             return TRUE
-        bits = align.bit_length() - 1
+        bits = min(align.bit_length() - 1, pointer.offset.sort)
 
-        def base_is_aligned(block: Term) -> Term:
-            known = self.objects.get(-1 if block.value is None else block.value)
-            if known is None or known.align >= align:
-                return TRUE
-            # An optimizer may raise an object's alignment, but only by declaring it.
-            return equals(extract(self._base(block), 0, bits), 0)
+        def low_bits(block: Term) -> Term:
+            is_aligned = self.known_alignment(block) >= align
+            return constant(bits, 0) if is_aligned else extract(self._base(self.renumbered(block, True)), 0, bits)
 
-        return equals(extract(pointer.offset, 0, bits), 0) & map_blocks(pointer.block, base_is_aligned)
+        variable, distance = offset_of(pointer.offset)
+        return equals(plus(add(map_blocks(pointer.block, low_bits), extract(variable, 0, bits)), distance), 0)
 
     def is_read_only(self, block: Term) -> Term:
         def read_only(each: Term) -> Term:

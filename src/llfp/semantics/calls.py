@@ -6,17 +6,20 @@ from collections.abc import Callable
 
 from llfp.errors import UnsupportedError
 from llfp.ir.model import REPLACEABLE, Attributes, Function, Scalar
-from llfp.semantics.accesses import the_pointer
+from llfp.semantics import promises
+from llfp.semantics.accesses import fetch, the_pointer
 from llfp.semantics.attributes import constrain, is_same_value, passed_by_value
+from llfp.semantics.behaviours import ruled_out_at
 from llfp.semantics.blocks import locals_in, moved
+from llfp.semantics.contents import BYTE
 from llfp.semantics.copies import private_copy
-from llfp.semantics.machine import Machine
+from llfp.semantics.frames import Frame
+from llfp.semantics.machine import Called, Machine
 from llfp.semantics.operation import DEFINITIONS, Operation, whole
 from llfp.semantics.resolution import resolve
 from llfp.semantics.unknown_calls import EXCEPTION, UnknownCall
 from llfp.semantics.value_flags import flip_zero, hold_to_flags
 from llfp.semantics.values import Int, Lanes, Pointer
-from llfp.semantics.world import LOCAL_BLOCKS
 from llfp.terms.term import TRUE
 
 Inline = Callable[[Function, list[Lanes]], Lanes | None]
@@ -50,7 +53,7 @@ def _by_value(op: Operation, lanes: Lanes, marks: Attributes, inlines: bool) -> 
     pointer = machine.memory.check_access(the_pointer(lanes), size, 1, writes=False)
     if inlines:
         return [private_copy(machine, pointer, size, align)]
-    return [machine.memory.read_byte(moved(pointer, offset), machine.reach, None) for offset in range(size)]
+    return [fetch(machine, moved(pointer, offset), BYTE)[0] for offset in range(size)]
 
 
 def _convention(words: str) -> list[str]:
@@ -66,7 +69,7 @@ def _note_tail_call(op: Operation, arguments: list[Lanes]) -> None:
             lanes for lanes, marks in zip(arguments, site.argument_attributes, strict=False) if "byval" not in marks
         )
         lent = (locals_in(lane.block) for lanes in passed for lane in lanes if isinstance(lane, Pointer))
-        if any(lent) or any(each >= LOCAL_BLOCKS for each in machine.memory.captured):
+        if any(lent) or machine.memory.captured:
             machine.not_modelled("a tail call may use a local of its caller")
 
 
@@ -116,24 +119,50 @@ def call(op: Operation, arguments: list[Lanes], callee: Lanes, inline: Inline) -
     declared, is_known = _callee(op, callee), resolve(op)
     if site.bundles and op.name != "assume":
         raise UnsupportedError("an operand bundle")
-    promises = [[each] for each in site.argument_attributes]
-    for sets, parameter in zip(promises, declared.parameters if declared else (), strict=False):
+    reach, before = machine.reach & machine.running, _progress(machine)
+    attributes = [[each] for each in site.argument_attributes]
+    for sets, parameter in zip(attributes, declared.parameters if declared else (), strict=False):
         sets.append(parameter.attributes)
     arguments = [
         constrain(machine, lanes, sets, f"argument {number}", lasting=False) if any(sets) else lanes
-        for number, (lanes, sets) in enumerate(zip(arguments, promises, strict=False), 1)
+        for number, (lanes, sets) in enumerate(zip(arguments, attributes, strict=False), 1)
     ]
     if is_known:
-        result = DEFINITIONS[op.name](op, *arguments)
+        result = _call_operation(op, declared, arguments, attributes)
     else:
-        result = _call_function(op, declared, arguments, [sets[-1] | sets[0] for sets in promises], callee, inline)
+        result = _call_function(op, declared, arguments, [sets[-1] | sets[0] for sets in attributes], callee, inline)
+    if not machine.world.program_start:
+        spans = map(range, before, _progress(machine))
+        machine.calls.append(Called(op.instruction, op.function, declared, reach, arguments, is_known, *spans))
     if "noreturn" in site.attributes or (declared and "noreturn" in declared.attributes):
         machine.undefined_if(TRUE, "returns from a noreturn call")
-    for lanes, sets in zip(arguments, promises, strict=False):
+    for lanes, sets in zip(arguments, attributes, strict=False):
         if any("returned" in each for each in sets):
             machine.undefined_if(~is_same_value(machine, lanes, result), "does not return its `returned` argument")
     sets = [site.return_attributes, declared.return_attributes if declared else {}]
     return constrain(machine, result, sets, "its result") if any(sets) else result
+
+
+def _progress(machine: Machine) -> tuple[int, int, int]:
+    return len(machine.steps), len(machine.events), len(machine.memory.accesses)
+
+
+def _call_operation(
+    op: Operation, declared: Function | None, arguments: list[Lanes], attributes: list[list[Attributes]]
+) -> Lanes:
+    """An intrinsic or a library function, held to its attributes. Those that an intrinsic declares are LLVM's own."""
+    machine, site, name = op.machine, op.instruction.call, op.instruction.callee_name or ""
+    assert site
+    if name.startswith("llvm."):
+        declared, attributes = None, [sets[:1] for sets in attributes]
+    if not (declared or site.attributes or any(site.argument_attributes)) or op.name.startswith("lifetime."):
+        return DEFINITIONS[op.name](op, *arguments)
+    around = machine.ruled_out
+    frame = Frame(name, op.function, ruled_out_at(site, declared) - {"returns"})
+    result = DEFINITIONS[op.name](op, *promises.enter(machine, frame, arguments, attributes))
+    promises.leave(machine, result)
+    machine.ruled_out = around
+    return result
 
 
 def _matches(op: Operation, declared: Function) -> bool:
@@ -157,7 +186,7 @@ def assume_bundle(machine: Machine, tag: str, operands: list[Lanes]) -> None:
     elif (
         len(numbers) == 1 and numbers[0] and (tag == "dereferenceable" or (tag, numbers[0].bit_count()) == ("align", 1))
     ):
-        constrain(machine, operands[0], [{tag: str(numbers[0]), "noundef": ""}], "what it assumes")
+        constrain(machine, operands[0], [{tag: str(numbers[0]), "noundef": ""}], "what it assumes", lasting=False)
     elif tag not in ("ignore", "cold"):
         machine.not_modelled(f"the bundle `{tag}` of `llvm.assume` is not modelled in this form")
 
@@ -180,6 +209,8 @@ def landing_pad(op: Operation, clauses: list[Lanes], exception: Lanes) -> Lanes:
 @whole("trap", "debugtrap", "ubsantrap", "sideeffect", "fake.use")
 def visible_effect(op: Operation, *operands: Lanes) -> Lanes:
     op.machine.emit(f"call of @llvm.{op.name}", [lane for each in operands for lane in each], False, None)
+    op.machine.does("writes inaccessiblemem")
     if op.name in ("trap", "ubsantrap"):
+        op.machine.does("never returns")
         op.machine.stop_if(TRUE)
     return []

@@ -1,6 +1,7 @@
 """Constants and globals as run-time values."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cache
 from itertools import chain
 
@@ -44,7 +45,9 @@ def constant_lanes(machine: Machine, module: Module, value: Value, evaluate: Eva
             return [machine.any_value(each, undef=True) for each in lane_types(value.type)]
         return machine.filled(value.type, TRUE) if value.word == "poison" else machine.filled(value.type)
     if isinstance(value, Global):
-        return [_address_of(machine, module, value.name, evaluate)]
+        return [
+            replace(_address_of(machine, module, value.name, evaluate), space=getattr(value.type, "address_space", 0))
+        ]
     if isinstance(value, ConstantExpression):
         return evaluate(value.instruction)
     raise UnsupportedError(f"the operand `{getattr(value, 'text', value)}`")
@@ -103,9 +106,12 @@ def _address_of(machine: Machine, module: Module, name: str, evaluate: Evaluate)
 
         known = fixed or (initializer is not None and machine.world.program_start)
         size = layout.alloc_size(variable.type)
-        # `[0 x T]` declares an array of unknown length.
-        bound = size if size or initializer is not None else None
-        memory.declare(block, Object(bound, align, not variable.constant, contents if known else None))
+        # Another module's definition may be larger, as one that ends in a flexible array is.
+        is_exact = (variable.initializer is not None and variable.linkage not in REPLACEABLE) or (
+            machine.world.program_start and size > 0
+        )
+        held = Object(size if is_exact else None, align, not variable.constant, contents if known else None, name, size)
+        memory.declare(block, held._replace(thread_local=bool(variable.thread_local)))
         if initializer is not None and not (variable.align or machine.world.program_start):
             machine.doubts.append((~memory.aligned(pointer, 16), f"LLVM may align @{name} more than its type needs"))
     return pointer

@@ -20,9 +20,9 @@ from llfp.semantics.blocks import (
     same_block,
 )
 from llfp.semantics.history import After, Entry, Fill, Join, Moment, Overwrite, Start
-from llfp.semantics.type_aliasing import AccessType, access_type, are_apart
-from llfp.semantics.values import Float, Int, L, Lane, LaneType, Pointer, choose
-from llfp.semantics.world import ERRNO_BLOCK, LOCAL_BLOCKS
+from llfp.semantics.type_aliasing import AccessType, access_type, are_apart, errno_type
+from llfp.semantics.values import PROVENANCE_WIDTH, Float, Int, L, Lane, LaneType, Pointer, choose
+from llfp.semantics.world import LOCAL_BLOCKS
 from llfp.terms.bits import (
     all_,
     any_,
@@ -52,7 +52,7 @@ _UNINITIALISED = Overwrite(TRUE, is_shared, None)
 def type_of(lane: Lane) -> LaneType:
     if isinstance(lane, Float):
         return FloatType(lane.format)
-    return IntType(lane.bits.sort) if isinstance(lane, Int) else PointerType()
+    return IntType(lane.bits.sort) if isinstance(lane, Int) else lane.type
 
 
 class Contents(Blocks):
@@ -66,8 +66,6 @@ class Contents(Blocks):
         self._nesting = 0
         self.trusts_types = False
         """Whether a load passes over the stores that `!tbaa` says it does not see."""
-        self.initialises_shared = False
-        """Whether a local that has been passed out holds no `undef`, as nothing else from outside does."""
         self._exposes_pointers = False
         """Whether a read has let a pointer out, as each read must then do anew."""
 
@@ -75,6 +73,11 @@ class Contents(Blocks):
         """Let the rest of the program keep a pointer, and so every pointer that is stored behind it."""
         self.mark_captured(pointer, self._machine.reach & when)
         self.lend(pointer, when)
+
+    def expose(self, pointer: Pointer) -> None:
+        """The pointer becomes bits, which can go anywhere."""
+        promises.capture(self._machine, pointer)
+        self.escape(pointer)
 
     def lend(self, pointer: Pointer, when: Term = TRUE) -> Pointer:
         """Show what a pointer points to. Gives the pointer as both sides know it."""
@@ -84,7 +87,6 @@ class Contents(Blocks):
             for guard, stored in self._pointers_in(block):
                 self.share(stored)
                 self.mark_captured(stored, self._machine.reach & when & guard)
-                promises.capture(self._machine, stored, when & guard)
                 pending += [each for each in locals_in(stored.block) if each not in seen]
         return shared
 
@@ -99,9 +101,12 @@ class Contents(Blocks):
     def write(self, guard: Term, pointer: Pointer, lane: Lane, size: int, align: int) -> None:
         self.enter(Write(guard, pointer, lane, size, align))
 
-    def enter(self, entry: Entry) -> None:
+    def enter(self, entry: Entry, of_errno: bool = False) -> None:
+        """With `of_errno`, the entry is a library's write of that `int`, whatever the running instruction says."""
         if not self._world.program_start:
             type_ = self._access_type() if isinstance(entry, Write) else ()
+            if of_errno:
+                type_ = errno_type(self._machine.function.module) if self.trusts_types else ()
             self.now = After(len(self.history), self._machine.step.reach, self.now, type_)
         self.history.append(entry)
 
@@ -153,8 +158,11 @@ class Contents(Blocks):
                 distance = difference(pointer.offset, entry.pointer.offset)
                 if distance.value is not None and entry.size <= distance.value <= (1 << distance.sort) - size:
                     continue
-                in_step = min(_alignment(pointer, align), _alignment(entry.pointer, entry.align)) >= size
-                in_step &= size.bit_count() == 1 or entry.size == size
+                if distance.value is None:
+                    alignments = self._alignment(pointer, align), self._alignment(entry.pointer, entry.align)
+                    in_step = min(alignments) >= size and (size.bit_count() == 1 or entry.size == size)
+                else:
+                    in_step = distance.value % size == 0 and size.bit_count() == 1
                 if entry.size == size and (in_step or distance.value == 0):
                     layers.append((guard & equals(distance, 0), self._reinterpret(entry.lane, type_, end)))
                 elif entry.size % size == 0 and in_step and not isinstance(type_, PointerType):
@@ -170,6 +178,12 @@ class Contents(Blocks):
             return _stack(layers, lambda: self._unknown_lane(pointer, type_, size, _first_contents(pointer)))
 
         return read_from(end or self.now, reach)
+
+    def _alignment(self, pointer: Pointer, promised: int) -> int:
+        """That of the address."""
+        offset = pointer.offset.value
+        known = 1 if offset is None else min(self.known_alignment(pointer.block), offset & -offset or 1 << 32)
+        return max(promised, known)
 
     def _at_join(self, join: Join, read: tuple[object, ...], read_from: Callable[[Moment, Term], L | None]) -> L | None:
         """What a read finds on both ways to a join, worked out once."""
@@ -230,19 +244,20 @@ class Contents(Blocks):
         """Whether a read of the running function would be undefined by `noalias` if it saw the entry."""
         if isinstance(entry, Overwrite) or self._world.program_start:
             return False
-        if eq(pointer.parameter, entry.pointer.parameter) is not FALSE:
-            return False
-        return any(promises.based_on(self._machine, each, "noalias") is TRUE for each in (pointer, entry.pointer))
+        return any(
+            (self.is_based_on(pointer, each) ^ self.is_based_on(entry.pointer, each)) is TRUE
+            for each in self._machine.frames[0].parameters_with("noalias")
+        )
 
     def _in_parts(
         self, pointer: Pointer, type_: LaneType, size: int, align: int, reach: Term, end: Moment | None
     ) -> Lane:
         """A read that some write may cover in part: in aligned halves if the object is unknown, else as bytes."""
         length = self.size_of(pointer.block).value if end is None and pointer.offset.value is None else None
-        if length and size <= length <= _LONGEST_TABLE * align:
+        if length and size <= length <= _LONGEST_TABLE * (step := min(align, self.known_alignment(pointer.block))):
             # The access has been checked, so it is at one of these places.
-            places = [constant(pointer.offset.sort, each) for each in range(0, length - size + 1, align)]
-            lanes = [self.read(replace(pointer, offset=each), type_, size, align, reach) for each in places]
+            places = [constant(pointer.offset.sort, each) for each in range(0, length - size + 1, step)]
+            lanes = [self.read(replace(pointer, offset=each), type_, size, step, reach) for each in places]
             return _stack(
                 [(eq(pointer.offset, a), b) for a, b in zip(places[1:], lanes[1:], strict=True)], lambda: lanes[0]
             )
@@ -252,7 +267,10 @@ class Contents(Blocks):
         if half < 2 or size.bit_count() > 1 or align < half or pointer.block.value is not None:
             return self._assemble(type_, [self.read_byte(moved(pointer, i), reach, end) for i in range(size)])
         halves = (self.read(moved(pointer, i), IntType(8 * half), half, half, reach, end) for i in (0, half))
-        return self._assemble(type_, [each for each in halves if isinstance(each, Int)])
+        first, *rest = (each for each in halves if isinstance(each, Int))
+        if isinstance(type_, PointerType):
+            first = replace(first, provenance=self.read_byte(pointer, reach, end).provenance)
+        return self._assemble(type_, [first, *rest])
 
     def read_byte(self, pointer: Pointer, reach: Term, end: Moment | None) -> Int:
         if selected := _selected_from(pointer):
@@ -294,48 +312,43 @@ class Contents(Blocks):
         if isinstance(lane, Pointer) and end is None:
             self._machine.refutation_gaps.add("a pointer is read as bits")
             self._exposes_pointers = True
-            self.escape(lane)
+            self.expose(lane)
         return self._machine.bits_of(lane)
 
-    def _is_undef(self, pointer: Pointer, entry: Overwrite | None) -> bool:
-        is_excused = self.initialises_shared and pointer.block.value in self.shared_numbers
-        return entry is not None and entry.position is None and not is_excused
-
     def _unknown_lane(self, pointer: Pointer, type_: LaneType, size: int, entry: Overwrite | None) -> Lane:
-        if self._is_undef(pointer, entry):
+        if _is_undef(entry):
             return self._machine.any_value(type_, undef=True)
-        return self._assemble(type_, [self._unknown_byte(moved(pointer, i), entry) for i in range(size)])
+        may_point = isinstance(type_, PointerType) or type_ == BYTE
+        parts = [self._unknown_byte(moved(pointer, i), entry, may_point and not i) for i in range(size)]
+        return self._assemble(type_, parts)
 
-    def _unknown_byte(self, pointer: Pointer, entry: Overwrite | None) -> Int:
-        if self._is_undef(pointer, entry):
+    def _unknown_byte(self, pointer: Pointer, entry: Overwrite | None, may_point: bool = True) -> Int:
+        if _is_undef(entry):
             undef = self._machine.any_value(BYTE, undef=True)
             assert isinstance(undef, Int)
             return undef
-        after = () if entry is None or entry.position is None else (entry.position,)
+        after, respond = () if entry is None or entry.position is None else (entry.position,), self._world.response
         place = (*after, self.renumbered(pointer.block, to_shared=True), pointer.offset)
-        may_be_poison = self._world.poison_inputs and pointer.block.value != ERRNO_BLOCK
-        poison = self._world.response("memory poison", 1, *place, role="rare") if may_be_poison else FALSE
-        return Int(self._world.response("memory", 8, *place, role="byte"), poison)
+        poison = respond("memory poison", 1, *place, role="rare") if self._world.poison_inputs else FALSE
+        provenance = respond("memory provenance", PROVENANCE_WIDTH, *place, role="rare") if may_point else None
+        return Int(respond("memory", 8, *place, role="byte"), poison, provenance)
 
     def _assemble(self, type_: LaneType, parts: list[Int]) -> Lane:
         bits = join(part.bits for part in (parts[::-1] if self._world.layout.big_endian else parts))
-        return self._machine.lane_from(
-            type_, resize(bits, self._machine.width_of(type_)), any_(p.poison for p in parts)
-        )
+        if type_ == BYTE:
+            return parts[0]
+        bits = resize(bits, self._machine.width_of(type_))
+        return self._machine.lane_from(type_, bits, any_(each.poison for each in parts), parts[0].provenance)
 
     def _reinterpret(self, lane: Lane, type_: LaneType, end: Moment | None) -> Lane:
-        if type_of(lane) == type_ or (isinstance(lane, Pointer) and isinstance(type_, PointerType)):
+        if type_of(lane) == type_:
             return lane
+        if self._world.program_start and isinstance(lane, Pointer) and isinstance(type_, PointerType):
+            return lane  # a run has one address space
         if isinstance(type_, PointerType):
             self._machine.refutation_gaps.add("an integer is read as a pointer")
         bits = resize(self._bits(lane, end), self._machine.width_of(type_))
         return self._machine.lane_from(type_, bits, lane.poison)
-
-
-def _alignment(pointer: Pointer, promised: int) -> int:
-    """That of the offset."""
-    offset = pointer.offset.value
-    return promised if offset is None else offset & -offset or 1 << 32
 
 
 def _selected_from(pointer: Pointer) -> tuple[Term, Pointer, Pointer] | None:
@@ -346,11 +359,15 @@ def _selected_from(pointer: Pointer) -> tuple[Term, Pointer, Pointer] | None:
     condition = (pointer.block if pointer.block.op == "ite" else base).args[0]
 
     def arm(place: int) -> Pointer:
-        parts = (pointer.block, base, pointer.parameter)
-        block, offset, parameter = (t.args[place] if t.op == "ite" and t.args[0] is condition else t for t in parts)
-        return Pointer(block, plus(offset, distance), parameter)
+        parts = (pointer.block, base, pointer.basis)
+        block, offset, basis = (t.args[place] if t.op == "ite" and t.args[0] is condition else t for t in parts)
+        return Pointer(block, plus(offset, distance), basis, space=pointer.space)
 
     return condition, arm(1), arm(2)
+
+
+def _is_undef(entry: Overwrite | None) -> bool:
+    return entry is not None and entry.position is None
 
 
 def _first_contents(pointer: Pointer) -> Overwrite | None:

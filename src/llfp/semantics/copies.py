@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from llfp.errors import UnsupportedError
-from llfp.semantics.accesses import put, the_pointer
+from llfp.semantics import promises
+from llfp.semantics.accesses import address_space, put, the_pointer
 from llfp.semantics.blocks import Write, moved
 from llfp.semantics.contents import BYTE, type_of
 from llfp.semantics.history import Fill
@@ -13,7 +14,7 @@ from llfp.semantics.machine import Machine
 from llfp.semantics.operation import Operation, whole
 from llfp.semantics.promises import Access
 from llfp.semantics.values import Int, Lane, Lanes, Pointer
-from llfp.terms.bits import add, eq, equals, resize, sub
+from llfp.terms.bits import add, any_, eq, equals, plus, resize, sub
 from llfp.terms.term import FALSE, Term, constant
 
 _BYTE_BY_BYTE = 256
@@ -46,24 +47,27 @@ def copy(machine: Machine, destination: Pointer, source: Pointer, length: Term) 
     """Copy a range that has been checked."""
     memory, reach = machine.memory, machine.reach
     dead, count = memory.is_dead(source.block), _known_count(machine, length)
+    is_unreadable = promises.unreadable(machine, source) or (lambda _: FALSE)
     if count is not None:
         for offset, lane, size in list(pieces(machine, source, count)):
-            put(machine, Write(reach, moved(destination, offset), lane.poisoned(dead), size, 1))
+            early = any_(is_unreadable(plus(source.offset, offset + byte)) for byte in range(size))
+            put(machine, Write(reach, moved(destination, offset), lane.poisoned(dead | early), size, 1))
         return
-    for write in memory.writes_seen(source):
+    for write in list(memory.writes_seen(source)):
         if isinstance(write.lane, Pointer):
-            memory.escape(write.lane)
+            memory.expose(write.lane)
     end = memory.now
 
     def byte_at(distance: Term) -> Int:
-        return memory.read_byte(replace(source, offset=add(source.offset, distance)), reach, end).poisoned(dead)
+        at = replace(source, offset=add(source.offset, distance))
+        return memory.read_byte(at, reach, end).poisoned(dead | is_unreadable(at.offset))
 
     memory.enter(Fill(reach, destination, length, byte_at))
 
 
 def private_copy(machine: Machine, source: Pointer, size: int, align: int) -> Pointer:
     """What the callee gets for a `byval` argument."""
-    local = machine.memory.allocate(size, align)
+    local = replace(machine.memory.allocate(size, align), space=source.space)
     copy(machine, local, source, constant(source.offset.sort, size))
     return local
 
@@ -87,6 +91,8 @@ def fill_or_copy(op: Operation, destination: Lanes, source: Lanes, count: Lanes,
     machine, reach = op.machine, op.machine.reach
     if op.immediate(volatile[0]):
         raise UnsupportedError(f"a volatile `{op.name}`")
+    for each in op.written[:2]:
+        address_space(op, each.type)
     [defined] = machine.well_defined(count, "has a length that is poison or undef")
     wide, width = machine.bits_of(defined), machine.world.layout.pointer_width()
     if wide.sort > width:

@@ -6,6 +6,7 @@ the next pass, so loops unroll one pass at a time, and a loop with a known trip 
 
 from __future__ import annotations
 
+import sys
 from dataclasses import replace
 from heapq import heappop, heappush
 from typing import NamedTuple
@@ -13,16 +14,17 @@ from typing import NamedTuple
 from llfp import clock
 from llfp.errors import UnsupportedError
 from llfp.ir.cfg import natural_loops
-from llfp.ir.model import Attributes, Block, Function, Instruction, Local, Value, Verbatim
+from llfp.ir.model import Attributes, Block, Call, Function, Instruction, Local, Value, Verbatim
 from llfp.ir.types import METADATA
 from llfp.semantics import calls, conversions, pointers, promises, structure  # noqa: F401 (they register their definitions)
 from llfp.semantics.accesses import the_pointer
 from llfp.semantics.attributes import constrain, is_same_value, metadata_as_attributes, passed_by_value
-from llfp.semantics.behaviours import READS, WRITES, ruled_out
+from llfp.semantics.behaviours import ruled_out, ruled_out_at
 from llfp.semantics.constants import constant_lanes
 from llfp.semantics.contents import type_of
 from llfp.semantics.copies import private_copy
 from llfp.semantics.edges import Edge, merge
+from llfp.semantics.frames import Frame
 from llfp.semantics.history import Moment
 from llfp.semantics.loops import CutLoop, Guesses
 from llfp.semantics.machine import RESUME, RETURN, Machine, Step
@@ -39,20 +41,21 @@ class Limits(NamedTuple):
     unroll: int = 2
     """How often cycles are followed where that depends on the input."""
     steps: int = 20_000
-    depth: int = 16
+    depth: int = 200
     cut_loops: bool = False
     """Run each loop's body once, from any state, and make each arrival at its header an event."""
     guesses: Guesses = Guesses()
 
 
 DEFAULT_LIMITS = Limits()
+_PYTHON_FRAMES_A_CALL = 10
 
 
 def _phis(block: Block) -> list[Instruction]:
     return [each for each in block.instructions if each.opcode == "phi"]
 
 
-class _Frame:
+class _Activation:
     def __init__(self, machine: Machine, function: Function, limits: Limits, callers: tuple[Function, ...]) -> None:
         self.machine, self.function, self.limits, self.callers = machine, function, limits, callers
         self.registers: dict[str, Lanes] = {}
@@ -77,28 +80,44 @@ class _Frame:
                 self.rank[each.header.name]: CutLoop(machine, function, each, self.places) for each in found.loops
             }
 
-    def run(self, arguments: list[Lanes]) -> Lanes:
+    def run(self, arguments: list[Lanes], site: Call | None = None) -> Lanes:
         machine, function, entry = self.machine, self.function, self.machine.reach
+        marks = [[each.attributes] for each in function.parameters]
+        for attributes, at_call in zip(marks, site.argument_attributes if site else (), strict=False):
+            attributes.append(at_call)
+        banned = ruled_out_at(site, function) - {"returns"} if site else ruled_out(function.attributes)
+        frame = Frame(function.name if site else "", function, banned)
+        arguments = promises.enter(machine, frame, arguments, marks)
         for parameter, lanes in zip(function.parameters, arguments, strict=False):
             self._begin(Instruction("argument", parameter.type, [], parameter.name, span=function.span))
             if parameter.attributes:
-                lanes = constrain(machine, lanes, [parameter.attributes])
-            if "byval" in parameter.attributes and not self.callers:
-                lanes = [self._own_copy(lanes, parameter.attributes)]
+                lanes = constrain(machine, lanes, [parameter.attributes], lasting=not site)
+            if "byval" in parameter.attributes and not site:
+                lanes = [self._own_copy(frame, lanes, parameter.attributes)]
             self._define(parameter.name, lanes)
         self._run_blocks(entry)
-        if not self.returns:
-            machine.reach = FALSE
-            return machine.filled(function.return_type)
-        machine.reach, [result], machine.memory.now = merge(machine.memory, self.returns)
+        if self.returns:
+            machine.reach, [result], machine.memory.now = merge(machine.memory, self.returns)
+        else:
+            machine.reach, result = FALSE, machine.filled(function.return_type)
+        for parameter, lanes in zip(function.parameters, arguments if site else (), strict=False):
+            if "dereferenceable" in parameter.attributes and isinstance(pointer := lanes[0], Pointer):
+                machine.undefined_if(machine.memory.is_freed(pointer.block), "frees a dereferenceable parameter")
+        promises.leave(machine, result)
         return result
 
-    def _own_copy(self, lanes: Lanes, attributes: Attributes) -> Pointer:
-        """The caller has copied a `byval` argument from valid memory."""
+    def _own_copy(self, frame: Frame, lanes: Lanes, attributes: Attributes) -> Pointer:
+        """The caller has copied a `byval` argument from valid memory, before the function's promises began."""
         machine, (size, align) = self.machine, passed_by_value(self.machine, self.function, attributes)
         pointer = the_pointer(machine.well_defined(lanes, "is poison, and is passed by value"))
         machine.undefined_if(~machine.memory.dereferenceable(pointer, size), "is passed by value from out of bounds")
-        return replace(private_copy(machine, pointer, size, align), parameter=pointer.parameter)
+        machine.frames[-1] = Frame("", self.function)
+        copy = replace(private_copy(machine, pointer, size, align), basis=pointer.basis)
+        machine.frames[-1] = frame
+        frame.parameters = [
+            each._replace(start=copy) if each.basis == copy.basis.value else each for each in frame.parameters
+        ]
+        return copy
 
     def _run_blocks(self, entry: Term) -> None:
         machine, waiting, unrolled, last = self.machine, {0: [Edge(entry, [], self.machine.memory.now)]}, 0, entry
@@ -122,13 +141,16 @@ class _Frame:
             again = any_(edge.reach for edges in waiting.values() for edge in edges)
             unrolled, last = unrolled + (again is not last), again
             if waiting and (unrolled > self.limits.unroll or self._is_exhausted()):
-                machine.unfinished |= again & machine.running
+                machine.cut_short(again)
                 return
 
     def _is_exhausted(self) -> bool:
         machine = self.machine
-        machine.exhausted |= machine.step_count > self.limits.steps or clock.now() > machine.world.deadline
-        return machine.exhausted
+        if machine.step_count > self.limits.steps:
+            machine.exhausted = f"{self.limits.steps:,} steps"
+        elif clock.now() > machine.world.deadline:
+            machine.exhausted = "the steps that there was time for"
+        return bool(machine.exhausted)
 
     def _run_block(self, place: int, edge: Edge) -> list[tuple[int, Edge]]:
         machine, block, phis = self.machine, self.order[place], self.phis[place]
@@ -225,17 +247,15 @@ class _Frame:
             return None
         if callee.variadic:
             raise UnsupportedError("a variadic call of a function in the module")
-        if len(callers) > self.limits.depth or self._is_exhausted():
-            machine.unfinished |= machine.reach & machine.running
+        if len(callers) > self.limits.depth:
+            machine.exhausted = f"calls to a depth of {self.limits.depth}"
+        if self._is_exhausted():
+            machine.cut_short(machine.reach)
             return machine.filled(callee.return_type)
         saved, caught = (machine.step, machine.reach, machine.ruled_out), len(machine.caught or ())
-        assert machine.step.instruction.call
-        own = ruled_out(callee.attributes, machine.step.instruction.call.attributes) - {"returns"}
-        # Which memory is "argmem" differs from frame to frame, so only a ban on all of it carries over.
-        machine.ruled_out |= own.difference(*(kind for kind in (READS, WRITES) if not own >= kind))
         machine.functions_run.add(callee)
         machine.callers += (self.function,)
-        result = _Frame(machine, callee, self.limits, callers).run(arguments)
+        result = _Activation(machine, callee, self.limits, callers).run(arguments, machine.step.instruction.call)
         machine.callers = machine.callers[:-1]
         machine.step, machine.reach, machine.ruled_out = saved
         machine.instruction = machine.step.instruction
@@ -316,15 +336,16 @@ def execute(
 ) -> Machine:
     """Run one side, on the world's arguments unless others are given. Its last event is its return."""
     running = machine or Machine(world, function, side)
-    running.ruled_out = ruled_out(function.attributes)
-    result = _Frame(running, function, limits, ()).run(world.arguments() if arguments is None else arguments)
+    python_limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(python_limit + limits.depth * _PYTHON_FRAMES_A_CALL)
+    try:
+        result = _Activation(running, function, limits, ()).run(world.arguments() if arguments is None else arguments)
+    finally:
+        sys.setrecursionlimit(python_limit)
     if machine is None and running.is_source and running.reads_flags and running.ignores_exceptions:
         # An `fpexcept.ignore` operation frees the flags at earlier reads too.
         again = Machine(world, function, side)
         again.ignores_exceptions = True
         return execute(world, function, side, limits, arguments, again)
-    for pointer in (lane for lane in result if isinstance(lane, Pointer)):
-        promises.capture(running, pointer, by_returning=True)
-    promises.require_initialised(running)
     running.emit(RETURN, [running.memory.share(lane) if isinstance(lane, Pointer) else lane for lane in result])
     return running

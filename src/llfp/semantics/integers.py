@@ -1,13 +1,12 @@
 """Integer operations, with the flags that make them poison."""
 
 from collections.abc import Callable
-from functools import partial
 
 from llfp.semantics.operation import Operation, lanewise
 from llfp.semantics.values import Int, Lane, Pointer
 from llfp.terms import bits
 from llfp.terms.bits import concat, eq, equals, extract, ite, join, resize, shift, slt, top_bit, ult
-from llfp.terms.term import FALSE, Term, constant
+from llfp.terms.term import FALSE, TRUE, Term, constant
 
 _WRAPPING: dict[str, Callable[[Term, Term], Term]] = {"add": bits.add, "sub": bits.sub, "mul": bits.mul}
 
@@ -84,16 +83,16 @@ def _compare_pointers(op: Operation, x: Pointer, y: Pointer) -> Term:
     memory = op.machine.memory
     if op.predicate in ("eq", "ne") and (x.is_null.value or y.is_null.value):
         return memory.is_null(y if x.is_null.value else x) ^ constant(1, op.predicate == "ne")
-    same_block = eq(x.block, y.block)
-    if same_block.value and op.predicate[0] != "s":
-        if op.predicate[0] == "u" and x.block.value is None:
-            op.machine.refutation_gaps.add("pointers are ordered as if their object did not wrap around")
-        by_offset = compare(op.predicate, x.offset, y.offset)
-        if op.predicate[0] == "u" and x.block.value:
-            return memory.unless_astray([x, y], by_offset, partial(compare, op.predicate))
+    by_offset = compare(op.predicate, x.offset, y.offset)
+    if x.block is not y.block or op.predicate[0] == "s":
+        return compare(op.predicate, memory.inspect(x), memory.inspect(y))
+    if op.predicate[0] != "u" or x.block.value == 0:
         return by_offset
-    op.machine.refutation_gaps.add("the addresses of different objects are compared")
-    return compare(op.predicate, op.machine.bits_of(x), op.machine.bits_of(y))
+    # No object wraps around, so pointers within one are ordered as their offsets are.
+    inside = memory.dereferenceable(x, 0) & memory.dereferenceable(y, 0)
+    if inside is TRUE:
+        return by_offset
+    return ite(inside, by_offset, compare(op.predicate, memory.unshared_address(x), memory.unshared_address(y)))
 
 
 @lanewise("icmp")

@@ -18,11 +18,12 @@ from typing import NamedTuple
 from llfp.errors import UnsupportedError
 from llfp.ieee.formats import ALL, NAN
 from llfp.ir.cfg import Loop
+from llfp.ir.intrinsics import intrinsic_name
 from llfp.ir.model import Function, Instruction, Local, Scalar, Value, Verbatim
 from llfp.ir.types import IntType, PointerType, Type, VectorType, scalar_of
-from llfp.semantics import libc
+from llfp.semantics import libc, promises
 from llfp.semantics.accesses import as_writes, extent, fetch, lane_offsets, the_pointer
-from llfp.semantics.behaviours import WRITES, ruled_out_at
+from llfp.semantics.behaviours import READS, WRITES, ruled_out_at
 from llfp.semantics.blocks import BlockTest, is_constant, map_blocks, moved
 from llfp.semantics.integers import compare, overflows
 from llfp.semantics.loop_pairing import Body, Partner, pair
@@ -34,6 +35,7 @@ from llfp.terms.bits import all_, boolean, concat, eq, extract, plus, resize, to
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
 _MAY_SPIN, _PROGRESSES, _ENDS = range(3)
+_INTERACTIONS = frozenset({"llvm.sideeffect", "llvm.debugtrap", "llvm.fake.use"})
 _CLASSES = (NAN, *(1 << bit for bit in range(NAN.bit_length(), ALL.bit_length())))
 
 
@@ -135,6 +137,7 @@ class CutLoop:
             for each in self.body
             if not (each.callee_name or "").startswith("llvm.")
         )
+        interacts |= any(intrinsic_name(each.callee_name or "") in _INTERACTIONS for each in self.body)
         return _PROGRESSES if interacts else _ENDS
 
     def _cells_of(self, local: str, start: Pointer) -> list[_Cell]:
@@ -212,6 +215,7 @@ class CutLoop:
         if self.frees_memory:
             memory.may_free(machine.reach, memory.within_reach(), position)
         machine.scramble_environment(position)
+        machine.synchronise()
         for place, cell in enumerate(self.cells, len(phis)):
             for write in as_writes(machine, cell.pointer, cell.type, anew[place], 1, machine.reach):
                 memory.write(*write)
@@ -227,7 +231,7 @@ class CutLoop:
 
     def _give_up_privacy(self) -> None:
         """Share the other locals. If the loop may let a pointer out, an earlier turn may have let out any."""
-        memory, world = self.machine.memory, self.machine.world
+        memory = self.machine.memory
         leaks = any(
             isinstance(lane, PointerType)
             for each in self.body
@@ -239,8 +243,8 @@ class CutLoop:
         for block in self._exposed_locals():
             memory.lose_track_of(block, leaks)
         if leaks:
-            memory.captured.update(dict.fromkeys(world.restricted, TRUE))
-            memory.parameters_let_out.add(None)
+            frames = self.machine.frames
+            memory.let_out.update((each.basis, TRUE) for frame in frames for each in frame.parameters)
 
     def _stays_private(self, instruction: Instruction) -> bool:
         place = place_of(written_through(instruction), self.places)
@@ -259,7 +263,7 @@ class CutLoop:
                 if name in guesses.refuted:
                     self._carry_any_pointer()
                 else:
-                    lanes[index] = replace(lane, block=start.block, parameter=start.parameter)
+                    lanes[index] = replace(lane, block=start.block, basis=start.basis)
                     self.guesses.append((name, place, index, _stays_with(start)))
             elif isinstance(start, Int) and isinstance(lane, Int):
                 lanes[index] = self._any_count(name, (place, index), start, lane, guesses)
@@ -328,10 +332,11 @@ class CutLoop:
 
     def _carry_any_pointer(self) -> None:
         machine = self.machine
-        has_locals = bool(self._exposed_locals())
-        if has_locals or any(
-            each.attributes for each in machine.function.parameters if isinstance(each.type, PointerType)
-        ):
+        is_watched = any(
+            frame.ruled_out & (READS | WRITES) or any(any(each.attributes) for each in frame.parameters)
+            for frame in machine.frames
+        )
+        if is_watched or self._exposed_locals():
             machine.proof_gaps.add("a loop carries a pointer that may come from a local or a marked parameter")
 
     def _invariants(self, state: list[Lanes]) -> Iterator[Invariant]:
@@ -348,6 +353,7 @@ class CutLoop:
         shown = {each.place: [each.seen(lane) for lane in state[own]] for own, each in self.partners.items()}
         if not machine.is_source and any(map(depends_on_undef, shown.values())):
             machine.proof_gaps.add("undef is carried round a loop")
+        promises.lose_sight(machine, of_accesses=True)
         position = machine.emit(self.name, [], sees=self._what_may_change() if self.writes_memory else None)
         machine.events[-1] = machine.events[-1]._replace(variables=shown, invariants=list(self._invariants(state)))
         return position
@@ -361,6 +367,6 @@ def _is_outside(mask: int, lane: Lane) -> Term:
 def _stays_with(start: Pointer) -> Callable[[Lane], Term]:
     def test(lane: Lane) -> Term:
         assert isinstance(lane, Pointer)
-        return eq(lane.block, start.block) & eq(lane.parameter, start.parameter)
+        return eq(lane.block, start.block) & eq(lane.basis, start.basis)
 
     return test

@@ -6,7 +6,7 @@ There is one state for all paths: each effect is recorded under the condition on
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -17,11 +17,22 @@ from llfp.semantics.blocks import BlockTest, outlives_return
 from llfp.semantics.choices import ANY_VALUE, Choices
 from llfp.semantics.edges import Edge
 from llfp.semantics.environment import NO_FLAGS, Environment, Flags
+from llfp.semantics.frames import Frame
 from llfp.semantics.history import Moment
 from llfp.semantics.memory import Memory
-from llfp.semantics.values import Float, Lane, Lanes, LaneType, Pointer, from_bits, lane_types, poison_of
+from llfp.semantics.values import (
+    PROVENANCE_WIDTH,
+    Float,
+    Lane,
+    Lanes,
+    LaneType,
+    Pointer,
+    from_bits,
+    lane_types,
+    poison_of,
+)
 from llfp.semantics.world import World
-from llfp.terms.bits import add, any_, eq, extract, ite, join, resize
+from llfp.terms.bits import add, any_, concat, eq, extract, ite, join, resize
 from llfp.terms.term import FALSE, SOURCE_CHOICE, TRUE, UNDEF, Term, constant
 
 RETURN, UNWINDING, RESUME, LOOP = "return", "unwinding", "exception", "loop"
@@ -35,6 +46,33 @@ class Undefined(NamedTuple):
     condition: Term
     reason: str
     instruction: Instruction | None
+
+
+class Breach(NamedTuple):
+    """A promise is broken, with a consequence that LangRef does not make undefined behaviour. It excuses nothing."""
+
+    promise: Hashable
+    condition: Term
+    reason: str
+    instruction: Instruction | None
+    is_sure: bool
+    """Otherwise the model cannot tell whether the promise is kept."""
+
+
+class Called(NamedTuple):
+    """One execution of a call that is no annotation. It is listed once it has ended, so after those that it made."""
+
+    instruction: Instruction
+    function: Function
+    """The caller."""
+    callee: Function | None
+    reach: Term
+    arguments: list[Lanes]
+    is_known: bool
+    """Whether it is an operation of the table."""
+    steps: range
+    events: range
+    accesses: range
 
 
 class Invariant(NamedTuple):
@@ -102,21 +140,28 @@ class Machine:
         self.undefined: list[Undefined] = []
         self.steps_before: dict[Undefined, int] = {}
         """For each of those, how many steps had been done."""
+        self.breaches: list[Breach] = []
+        self.promised: dict[Hashable, Term] = {}
+        """Where each promise that may be breached is made."""
         self.events: list[Event] = []
+        self.calls: list[Called] = []
+        self.epoch = constant(16, 0)
+        """How often another thread may have taken its turn: at a call that synchronises, or in a loop."""
         self.event_count = constant(16, 0)
         self.step_count = 0
         self.steps: list[Step] = []
         self.watch: Callable[[Step], None] = self.steps.append
         """Is told of each step once it is done, and may put other lanes in it."""
         self.step = Step(Instruction("", function.return_type, []), TRUE, [])
+        self.frames: list[Frame] = []
         self.ruled_out: frozenset[str] = frozenset()
         """What the attributes of the running functions, and of the calls that led here, forbid."""
         self.assumptions: list[Term] = []
         """Facts about the world's unknown functions."""
         self.unfinished = FALSE
         """The condition on which execution was cut short at a bound."""
-        self.exhausted = False
-        """Whether that bound was of steps or time, so that more turns of a loop would not get further."""
+        self.exhausted = ""
+        """The budget that ran out, if it was not that of a loop's iterations."""
         self.ignores_exceptions = False
         self.manages_exceptions = False
         """Whether flags are cleared or traps switched, so that traps may differ where the flags agree."""
@@ -154,18 +199,36 @@ class Machine:
             self.undefined.append(Undefined(condition, reason, self.instruction))
             self.steps_before.setdefault(self.undefined[-1], len(self.steps))
 
-    def perhaps_undefined_if(self, condition: Term, doubt: str) -> None:
-        """Forbid something whose true consequence is milder."""
-        self.undefined_if(condition, doubt)
-        self.doubts.append((condition & self.reach, doubt))
+    def breach(self, promise: Hashable, condition: Term, reason: str, is_sure: bool = True) -> None:
+        if self.world.program_start or (condition := condition & self.reach & self.running) is FALSE:
+            return
+        self.breaches.append(Breach(promise, condition, reason, self.instruction, is_sure))
+        if is_sure and self.is_source:
+            self.doubts.append((condition, f"the source {reason}"))
+
+    def cut_short(self, condition: Term) -> None:
+        """Stop at a bound. What would follow is not known, so none of it counts."""
+        self.unfinished |= condition & self.running
+        self.running &= ~condition
+
+    def synchronise(self, when: Term = TRUE) -> None:
+        self.epoch = add(self.epoch, resize(self.reach & when, self.epoch.sort))
 
     def not_modelled(self, gap: str) -> None:
         """Note that this side may do more than its terms say, or be undefined more often."""
         (self.refutation_gaps if self.is_source else self.proof_gaps).add(gap)
 
     def does(self, behaviour: str, condition: Term = TRUE) -> None:
-        if behaviour in self.ruled_out:
-            self.undefined_if(condition, f"{behaviour}, which an attribute rules out")
+        if behaviour not in self.ruled_out:
+            return
+        reason = f"{behaviour}, which an attribute rules out"
+        if self.world.program_start or not behaviour.endswith("inaccessiblemem"):
+            self.undefined_if(condition, reason)
+            return
+        # LangRef does not say which state is in that memory, so the source is not held to it.
+        for frame in self.frames:
+            if behaviour in frame.ruled_out:
+                self.breach((frame.name, behaviour), condition, reason)
 
     def poison_cause(self, condition: Term, reason: str) -> Term:
         """The condition, noted as the reason why the current instruction gives poison."""
@@ -199,9 +262,11 @@ class Machine:
             return self.world.layout.pointer_width()
         return type_.width if isinstance(type_, IntType) else type_.format.stored_width
 
-    def lane_from(self, type_: LaneType, bits: Term, poison: Term = FALSE) -> Lane:
+    def lane_from(self, type_: LaneType, bits: Term, poison: Term = FALSE, provenance: Term | None = None) -> Lane:
         if isinstance(type_, PointerType):
-            return self.memory.pointer_at(bits).poisoned(poison)
+            space, origin = type_.address_space, constant(PROVENANCE_WIDTH, 0) if provenance is None else provenance
+            pointer = self.memory.pointer_at(bits, concat(constant(24, space), origin))
+            return replace(pointer, poison=poison, space=space)
         return from_bits(
             type_, bits if isinstance(type_, IntType) else self._in_target_order(type_.format, bits), poison
         )
@@ -237,8 +302,11 @@ class Machine:
             def unknown(_: str, width: int, label: str = label, f: Format | None = f) -> Term:
                 return world.response(label, width, *args, f=f)
 
-            pointer = isinstance(each, PointerType)
-            lane = self.lane_from(each, unknown("", self.width_of(each))) if pointer else world.number(each, unknown)
+            if isinstance(each, PointerType):
+                provenance = world.response(f"{label} provenance", PROVENANCE_WIDTH, *args, role="rare")
+                lane = self.lane_from(each, unknown("", self.width_of(each)), FALSE, provenance)
+            else:
+                lane = world.number(each, unknown)
             lanes.append(lane.poisoned(world.response(f"{label} poison", 1, *args, role="rare")))
         return lanes
 

@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from llfp.semantics import promises
-from llfp.semantics.blocks import BlockTest, Write, arms, locals_in, map_blocks, outlives_return, same_block
+from llfp.semantics.blocks import BlockTest, Write, locals_in, map_blocks, outlives_return, same_block
 from llfp.semantics.contents import Contents
 from llfp.semantics.history import Overwrite
 from llfp.semantics.values import Pointer
@@ -32,10 +32,10 @@ class Memory(Contents):
     def __init__(self, machine: Machine) -> None:
         super().__init__(machine)
         self.accesses: list[promises.Access] = []
+        self.stored_back: list[tuple[promises.Access, bool]] = []
+        """What `writable` stores back on entry, and whether `noalias` keeps other threads from it throughout."""
         self.accessed: set[Term] = set()
         """The blocks."""
-        self.parameters_lost: set[int | None] = set()
-        """Those that have been let out, and may since have been used by a call or through a pointer from elsewhere."""
 
     def fingerprint(self, sees: BlockTest) -> Term:
         """A term that is equal on two sides that have made the same writes to these blocks in the same order."""
@@ -69,7 +69,7 @@ class Memory(Contents):
         machine = self._machine
         [defined] = machine.well_defined([pointer], "accesses memory through a poison or undef pointer")
         assert isinstance(defined, Pointer)
-        pointer = self.follow(defined)
+        pointer = self.follow(self.located(defined))
         if not self._world.program_start:
             self.accessed.add(defined.block)
         machine.undefined_if(~self.dereferenceable(pointer, size), "accesses memory out of bounds")
@@ -79,27 +79,33 @@ class Memory(Contents):
             machine.undefined_if(self.is_read_only(pointer.block), "writes to read-only memory")
             machine.undefined_if(self.is_dead(pointer.block), "writes to a local outside its lifetime")
         promises.touch(machine, pointer, "writes" if writes else "reads", TRUE)
-        promises.record(machine, promises.Access(machine.reach, pointer, size, writes))
+        promises.record(machine, pointer, size, writes)
         return pointer
+
+    def store_back(self, when: Term, pointer: Pointer, size: int, is_alone: bool) -> None:
+        machine, length = self._machine, constant(pointer.offset.sort, size)
+        if not self._world.program_start:
+            guard = when & machine.reach & machine.running
+            access = promises.Access(guard, pointer, length, True, machine.instruction, epoch=machine.epoch)
+            self.stored_back.append((access, is_alone))
+
+    def set_errno(self, entry: Write | Overwrite) -> None:
+        """A library's write, which is no access of the function's own."""
+        block = self.errno().block
+        if self._world.program_start and isinstance(entry, Write):
+            self.write(*entry)
+        else:
+            self.accessed.add(block)
+            self.enter(entry, of_errno=True)
 
     def follow(self, pointer: Pointer) -> Pointer:
         """A pointer that is about to be used. One from memory or from a call may be to a local that has escaped."""
-        self.may_be_parameter(pointer)
         return replace(pointer, block=map_blocks(pointer.block, self._or_escaped)) if self.captured else pointer
-
-    def may_be_parameter(self, pointer: Pointer) -> bool:
-        """Whether a pointer that is being used may be a parameter that has come back. If so, that is noted."""
-        if not (self.parameters_let_out and any(map(_is_from_elsewhere, arms(pointer.block)))):
-            return False
-        self.parameters_lost |= self.parameters_let_out
-        return True
 
     def _or_escaped(self, block: Term) -> Term:
         if not _is_from_elsewhere(block):
             return block
         machine, number = self._machine, self._world.response("local at", BLOCK_WIDTH, block, role="rare")
-        if not self.captured.keys() <= self.shared_numbers.keys():
-            machine.proof_gaps.add("a pointer from memory or from a call may be a `noalias` one that has escaped")
         for shared, local in sorted((shared, local) for local, shared in self.shared_numbers.items()):
             if (is_it := self.captured.get(local, FALSE) & equals(number, shared)) is not FALSE:
                 machine.doubts.append((is_it, "only where a pointer from elsewhere is to a local that has escaped"))

@@ -6,14 +6,14 @@ from functools import partial
 from llfp.errors import UnsupportedError
 from llfp.ir.types import ArrayType, PointerType, StructType, VectorType
 from llfp.semantics import promises
-from llfp.semantics.accesses import address_space, extent, null_is_valid, the_pointer
+from llfp.semantics.accesses import address_space, extent, the_pointer
 from llfp.semantics.blocks import locals_in, same_block
 from llfp.semantics.integers import loses_bits, overflows
 from llfp.semantics.machine import Machine, depends_on_undef
 from llfp.semantics.operation import Operation, lanewise, whole
 from llfp.semantics.values import Int, Lane, Lanes, Pointer
 from llfp.semantics.world import LOCAL_BLOCKS
-from llfp.terms.bits import add, any_, equals, ite, mul, plus, resize, top_bit, ult
+from llfp.terms.bits import add, any_, equals, ite, mul, resize, top_bit, ult
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
 
@@ -32,7 +32,7 @@ def alloca(op: Operation, *count: Lanes) -> Lanes:
         machine.memory.variable_sizes[pointer.block.value] = mul(resize(times, width), constant(width, size))
     if not machine.world.program_start and op.instruction.name in machine.world.started_later(op.function):
         machine.memory.dead[pointer.block.value or 0] = TRUE
-    return [pointer]
+    return [replace(pointer, space=address_space(op, op.type))]
 
 
 def _set_dead(machine: Machine, local: int, when: Term, dead: Term) -> None:
@@ -69,9 +69,10 @@ def restore_stack(op: Operation, token: Lanes) -> Lanes:
     return []
 
 
-def _address_wraps(pointer: Pointer, offset: Term, step: Term, signed: bool) -> Term:
-    """Offsets stand for addresses. An object is put well inside the address space, and null at its start."""
-    address = ite(equals(pointer.block, 0), offset, plus(offset, 1 << offset.sort - 2))
+def _address_wraps(machine: Machine, pointer: Pointer, step: Term, signed: bool) -> Term:
+    if step.value == 0:
+        return FALSE
+    address = machine.memory.unshared_address(pointer)
     carries = ult(add(address, step), address)
     return carries ^ top_bit(step) if signed else carries
 
@@ -83,7 +84,8 @@ def element_pointer(op: Operation, base: Pointer, *indices: Int) -> Pointer:
     offset, width, broken = base.offset, base.offset.sort, FALSE
     signs = [signed for signed, flags in ((True, {"inbounds", "nusw"}), (False, {"nuw"})) if flags & op.flags]
     in_bounds, moves, total = machine.memory.dereferenceable, FALSE, constant(width, 0)
-    is_unbounded = equals(base.block, 0) if null_is_valid(op, op.type) else FALSE
+    address_space(op, op.type)
+    is_unbounded = equals(base.block, 0) if machine.memory.null_is_valid(base) else FALSE
     for place, index in enumerate(indices):
         if place and isinstance(type_, StructType):
             field = op.immediate(index)
@@ -100,7 +102,7 @@ def element_pointer(op: Operation, base: Pointer, *indices: Int) -> Pointer:
         if place:
             broken |= any_(overflows("add", total, step, signed) for signed in signs)
         if "inbounds" not in op.flags:
-            broken |= any_(_address_wraps(base, offset, step, signed) for signed in signs)
+            broken |= any_(_address_wraps(machine, replace(base, offset=offset), step, signed) for signed in signs)
         elif "nuw" in op.flags:
             broken |= top_bit(step)
         offset, total, moves = add(offset, step), add(total, step), moves | ~equals(step, 0)
@@ -109,22 +111,22 @@ def element_pointer(op: Operation, base: Pointer, *indices: Int) -> Pointer:
     if machine.is_source and moves is not FALSE and depends_on_undef([base]):
         machine.refutation_gaps.add("an undef pointer is moved")
     machine.memory.may_stray |= "inbounds" not in op.flags and not machine.world.program_start
-    return Pointer(base.block, offset, base.parameter, machine.poison_cause(broken, "leaves its object or wraps"))
+    return replace(base, offset=offset, poison=machine.poison_cause(broken, "leaves its object or wraps"))
 
 
 @lanewise("ptrtoint", "ptrtoaddr")
 def to_address(op: Operation, pointer: Pointer) -> Int:
     address_space(op, op.written[0].type)
-    op.machine.refutation_gaps.add("the addresses of objects are not modelled")
-    promises.capture(op.machine, pointer, kept=promises.WHOLLY if op.name == "ptrtoint" else promises.ADDRESS)
     if op.name == "ptrtoint":
-        op.machine.memory.escape(pointer)
-    return Int(resize(op.machine.memory.address(pointer), op.width))
+        op.machine.memory.expose(pointer)
+    else:
+        promises.capture(op.machine, pointer, kept=promises.ADDRESS)
+    return Int(resize(op.machine.memory.inspect(pointer), op.width))
 
 
 @lanewise("inttoptr")
 def from_address(op: Operation, address: Int) -> Lane:
-    address_space(op, op.type)
+    type_ = PointerType(address_space(op, op.type))
     if address.bits.value not in (0, (1 << address.bits.sort) - 1):
         op.machine.refutation_gaps.add("a pointer is made from an integer")
-    return op.machine.lane_from(PointerType(), resize(address.bits, op.machine.world.layout.pointer_width()))
+    return op.machine.lane_from(type_, resize(address.bits, op.machine.world.layout.pointer_width()))

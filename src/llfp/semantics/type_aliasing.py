@@ -13,7 +13,15 @@ _DEPTH_LIMIT = 32
 
 
 def access_type(module: Module, instruction: Instruction) -> AccessType:
-    reference = instruction.metadata.get("tbaa", "") if instruction.opcode in ("load", "store") else ""
+    return _type_of(module, instruction.metadata.get("tbaa", "") if instruction.opcode in ("load", "store") else "")
+
+
+def errno_type(module: Module) -> AccessType:
+    tags = re.findall(r"!\d+", module.metadata.get("!llvm.errno.tbaa", ""))
+    return _type_of(module, tags[0]) if len(tags) == 1 else ()
+
+
+def _type_of(module: Module, reference: str) -> AccessType:
     if not (tag := _TAG.fullmatch(module.metadata.get(reference, ""))):
         return ()
     names, parent = list[str](), tag[1]

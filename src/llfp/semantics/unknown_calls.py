@@ -11,13 +11,14 @@ from llfp.ir.model import Attributes, Call, Function, Verbatim
 from llfp.ir.types import POINTER, VOID, IntType, StructType
 from llfp.semantics import promises
 from llfp.semantics.behaviours import READS, SIDE_EFFECTS, WRITES, ruled_out, ruled_out_at
-from llfp.semantics.blocks import BlockTest, arms, is_constant, locals_in, moved, outlives_return, same_block
+from llfp.semantics.blocks import BlockTest, arms, is_constant, locals_in, moved, outlives_return
 from llfp.semantics.contents import type_of
+from llfp.semantics.history import Overwrite
 from llfp.semantics.machine import UNWINDING, UnknownEffects
 from llfp.semantics.operation import Operation
-from llfp.semantics.promises import ADDRESS, PROVENANCE, WHOLLY, Access, may_capture
+from llfp.semantics.promises import ADDRESS, PROVENANCE, WHOLLY, may_capture
 from llfp.semantics.values import Lanes, Pointer, choose
-from llfp.semantics.world import CONSTANT_BLOCKS, ERRNO_BLOCK, INDIRECT, LOCAL_BLOCKS
+from llfp.semantics.world import CONSTANT_BLOCKS, ERRNO_BLOCK, INDIRECT
 from llfp.terms.bits import any_, equals, ite
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
@@ -89,7 +90,7 @@ class UnknownCall:
             if is_known or "callees" in self.op.instruction.metadata:
                 machine.refutation_gaps.add("an indirect call may be a direct one")
         pointers = [
-            (memory.follow(lane) if self.possible & _OF_ARGUMENTS and not self.possible >= _OF_OTHERS else lane, each)
+            (self._followed(lane), each)
             for lanes, each in zip(arguments, marks, strict=False)
             for lane in lanes
             if isinstance(lane, Pointer)
@@ -97,8 +98,8 @@ class UnknownCall:
         lanes = [lane for each in (*arguments, callee) for lane in each]
         values = [memory.lend(lane) if isinstance(lane, Pointer) else lane for lane in lanes]
         self._note_promises(marks)
-        if self.possible & _OF_OTHERS:
-            memory.parameters_lost |= memory.parameters_let_out
+        if self.possible & (READS | WRITES):
+            promises.lose_sight(machine, bool(self.possible & (_OF_ARGUMENTS | _OF_OTHERS)))
         if not self.possible & WRITES - {"writes argmem"}:
             self.acts_outside = any_(outlives_return(each.block) & ~is_constant(each.block) for each, _ in pointers)
         written = len(memory.history)
@@ -122,6 +123,13 @@ class UnknownCall:
         self._end(call, values)
         return result
 
+    def _followed(self, pointer: Pointer) -> Pointer:
+        """The argument as the callee dereferences it. One that reaches all memory reaches escaped locals anyway."""
+        if not self.possible & _OF_ARGUMENTS:
+            return pointer
+        pointer = self.memory.located(pointer)
+        return pointer if self.possible >= _OF_OTHERS else self.memory.follow(pointer)
+
     def _readable(self, pointers: list[Pointer]) -> BlockTest | None:
         tests: list[BlockTest] = []
         if "reads other" in self.possible:
@@ -129,7 +137,7 @@ class UnknownCall:
         if "reads errnomem" in self.possible:
             tests.append(_is_errno)
         if "reads argmem" in self.possible:
-            tests += [partial(same_block, each.block) for each in pointers]
+            tests += map(self.memory.reached_through, pointers)
         return (lambda block: any_(test(block) for test in tests)) if tests else None
 
     def _as_function_of(self, values: Lanes, sees: BlockTest | None) -> list[Term]:
@@ -154,43 +162,54 @@ class UnknownCall:
     def _hold_to_attributes(self) -> None:
         machine = self.machine
         around = machine.ruled_out
-        if not self.writes and "mustprogress" in self.op.function.attributes:
+        if not self.writes and "mustprogress" in self.op.function.attributes and "mustprogress" in self.attributes:
             around |= {"never returns"}
+        elif not self.writes and "mustprogress" in self.op.function.attributes:
+            doubt = "LLVM takes a call that writes nothing to return, in a function that must make progress"
+            machine.doubts.append((machine.reach & self._does("never returns"), doubt))
         for behaviour in sorted(self.possible & (self.own | around)):
+            reason = f"calls a function that {behaviour}, which an attribute rules out"
             if behaviour in self.provable:
                 machine.assumptions.append(~(machine.reach & self._does(behaviour)))
+            elif behaviour == "recurses" and behaviour not in self.own:
+                # It may call back into one running function and not into another.
+                callers = (each.name for each in machine.frames if behaviour in each.ruled_out)
+                machine.undefined_if(any_(self._ask(f"recurses {each}".strip()) for each in callers), reason)
             elif behaviour in self.own or "argmem" not in behaviour:
-                reason = f"calls a function that {behaviour}, which an attribute rules out"
                 machine.undefined_if(self._does(behaviour), reason)
-        if self.op.is_tail_call and self.possible & {"reads other", "writes other"}:
-            held = any_(when for block, when in self.memory.captured.items() if block >= LOCAL_BLOCKS)
-            if held is not FALSE:
-                doubt = "a tail call may use a local that has escaped"
-                machine.perhaps_undefined_if(held & self._ask("uses an escaped local"), doubt)
+        if self.op.is_tail_call and self.possible & _OF_OTHERS and self.memory.captured:
+            held = any_(self.memory.captured.values())
+            self._undefined_in_doubt(held & self._ask("uses an escaped local"), "is a tail call that uses a local")
         if self.name == machine.function.name:
             machine.does("recurses")
         if not (self.writes or "speculatable" in self.attributes):
             machine.undefined_if(self._ask("is undefined"), "calls a function that is undefined for these arguments")
+
+    def _undefined_in_doubt(self, condition: Term, reason: str) -> None:
+        """The callee breaks a promise. LLVM may know that it does not, so no counterexample rests on that."""
+        self.machine.undefined_if(condition, reason)
+        self.machine.doubts.append((self.machine.reach & condition, f"only where the call of @{self.name} {reason}"))
 
     def _use(self, pointer: Pointer, marks: Attributes, place: Term) -> None:
         """What the callee does with one pointer argument."""
         machine, memory, width = self.machine, self.memory, pointer.offset.sort
         for low, high in promises.initialised_ranges(marks):
             machine.refutation_gaps.add("a callee's `initializes` is not modelled")
-            promises.record(machine, Access(machine.reach, moved(pointer, low), constant(width, high - low), True))
+            self._undefined_in_doubt(self._ask(f"leaves {low} to {high}", place), "breaks `initializes`")
+            promises.record(machine, moved(pointer, low), constant(width, high - low), writes=True)
+        if "noalias" in marks and self.writes:
+            self._undefined_in_doubt(self._ask("aliases an argument", place), "breaks `noalias`")
         for verb, excluded in (("reads", "writeonly"), ("writes", "readonly")):
             accesses = self._does(f"{verb} argmem", place)
             if excluded in marks or "readnone" in marks:
                 machine.undefined_if(accesses, f"calls a function that {verb} through an argument marked otherwise")
             elif accesses is not FALSE:
-                promises.touch(machine, pointer, verb, accesses)
+                promises.touch(machine, pointer, verb, accesses, by_callee=True)
                 if self.op.is_tail_call:
                     machine.undefined_if(accesses & ~outlives_return(pointer.block), "is a tail call that uses a local")
-                if verb == "reads":
-                    promises.require_initialised(machine, Access(accesses, pointer, constant(width, -1), False))
-                else:
+                if verb == "writes":
                     machine.undefined_if(accesses & memory.is_dead(pointer.block), "is given a local that is dead")
-                    self._change(accesses & ~is_constant(pointer.block), partial(same_block, pointer.block))
+                    self._change(accesses & ~is_constant(pointer.block), memory.reached_through(pointer))
         if self.writes or self.op.type != VOID or self.possible & {"unwinds", "never returns"}:
             self._keep(pointer, marks, self._ask("keeps an argument", place))
 
@@ -207,7 +226,7 @@ class UnknownCall:
             return
         if not self.writes and self.op.type == VOID:
             kept &= ADDRESS  # all that can show is whether it returns
-        promises.capture(self.machine, pointer, keeps, kept & may_capture(marks))
+        promises.capture(self.machine, pointer, keeps, kept & may_capture(marks), is_sure=True)
         if kept & PROVENANCE:
             self.memory.mark_captured(pointer, self.machine.reach & keeps)
             if kept != WHOLLY and (locals_in(pointer.block) or self.machine.world.restricted):
@@ -216,10 +235,20 @@ class UnknownCall:
     def _leave_traces(self) -> None:
         """What the callee may leave changed, besides the memory of its arguments."""
         machine, [position] = self.machine, self.key
+        memory = self.memory
         if "writes other" in self.possible:
-            self._change(self._does("writes other"), self.memory.within_reach(locals_too=not self.op.is_tail_call))
-        if "writes errnomem" in self.possible:
-            self.memory.overwrite(machine.reach & self._does("writes errnomem"), _is_errno, position)
+            reachable, writes = memory.within_reach(locals_too=not self.op.is_tail_call), self._does("writes other")
+            if "writes errnomem" not in self.possible:
+                memory.errno()
+                reachable = partial(_but_for_errno, reachable)
+            self._change(writes, reachable)
+            for local, is_held in memory.captured.items():
+                if (is_dead := is_held & memory.dead.get(local, FALSE)) is not FALSE:
+                    uses = self._ask("writes an escaped local", memory.share(memory.pointer(local)).block)
+                    machine.undefined_if(writes & is_dead & uses, "may write a local that has escaped, and is dead")
+            machine.synchronise(TRUE if "synchronises" in self.possible else FALSE)
+        elif "writes errnomem" in self.possible:
+            memory.set_errno(Overwrite(machine.reach & self._does("writes errnomem"), _is_errno, position))
         if "writes inaccessiblemem" in self.possible:
             machine.scramble_environment(position)
 
@@ -239,3 +268,7 @@ class UnknownCall:
 
 def _is_errno(block: Term) -> Term:
     return equals(block, ERRNO_BLOCK)
+
+
+def _but_for_errno(test: BlockTest, block: Term) -> Term:
+    return test(block) & ~_is_errno(block)

@@ -18,6 +18,7 @@ from llfp.terms.term import FALSE, Term, constant
 VSCALE = 2
 """The `vscale` that stands for all: it has a lane past every index that is sure to be in range."""
 LANE_LIMIT = 1 << 16
+PROVENANCE_WIDTH = 8
 
 LaneType = IntType | FloatType | PointerType
 
@@ -35,6 +36,8 @@ class Origin(NamedTuple):
 class Int:
     bits: Term
     poison: Term = FALSE
+    provenance: Term | None = None
+    """For a byte from outside, what tells apart the pointers of one address that it may be part of."""
 
     def terms(self) -> list[Term]:
         return [self.poison, self.bits]
@@ -43,25 +46,30 @@ class Int:
         return Int(terms[1], terms[0])
 
     def poisoned(self, condition: Term) -> Int:
-        return self if condition is FALSE else Int(self.bits, self.poison | condition)
+        return self if condition is FALSE else Int(self.bits, self.poison | condition, self.provenance)
 
 
 @dataclass(slots=True, eq=False)
 class Pointer:
     block: Term
     offset: Term
-    parameter: Term
-    """One more than the index of the parameter that it is based on, or 0."""
+    basis: Term
+    """The mark of the innermost parameter that it is based on, or 0. The outermost function's are numbered from 1."""
     poison: Term = FALSE
+    space: int = 0
 
     def terms(self) -> list[Term]:
-        return [self.poison, self.block, self.offset, self.parameter]
+        return [self.poison, self.block, self.offset, self.basis]
 
     def with_terms(self, terms: Sequence[Term]) -> Pointer:
-        return Pointer(terms[1], terms[2], terms[3], terms[0])
+        return Pointer(terms[1], terms[2], terms[3], terms[0], self.space)
 
     def poisoned(self, condition: Term) -> Pointer:
-        return Pointer(self.block, self.offset, self.parameter, self.poison | condition)
+        return Pointer(self.block, self.offset, self.basis, self.poison | condition, self.space)
+
+    @property
+    def type(self) -> PointerType:
+        return PointerType(self.space)
 
     @property
     def is_null(self) -> Term:
@@ -190,10 +198,17 @@ def _unpack_x87(stored: Term) -> Term:
     return concat(top_bit(stored), magnitude)
 
 
+def provenance_of(byte: Int) -> Term:
+    return constant(PROVENANCE_WIDTH, 0) if byte.provenance is None else byte.provenance
+
+
 def choose(condition: Term, a: L, b: L) -> L:
     """`a` if the condition holds, else `b`."""
     if condition.value is not None or a is b:
         return b if condition is FALSE else a
+    if isinstance(a, Int) and isinstance(b, Int) and not (a.provenance is None and b.provenance is None):
+        provenance = ite(condition, provenance_of(a), provenance_of(b))
+        return cast(L, Int(ite(condition, a.bits, b.bits), ite(condition, a.poison, b.poison), provenance))
     if not (isinstance(a, Float) and isinstance(b, Float)):
         return cast(L, a.with_terms([ite(condition, x, y) for x, y in zip(a.terms(), b.terms(), strict=True)]))
     known = [each.stored is not None for each in (a, b)]

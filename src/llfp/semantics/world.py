@@ -25,10 +25,13 @@ from llfp.terms import floats
 from llfp.terms.bits import concat, extract, has_class, ite, resize, top_bit
 from llfp.terms.term import FALSE, Symbol, Term, apply, constant, stable_hash, variable
 
-BLOCK_WIDTH, PARAMETER_WIDTH = 24, 8
-# Memory blocks are numbered in ranges. 0 is null, and an unknown pointer points below ESCAPED_BLOCKS. Each side
-# numbers its own locals; one that escapes also gets a number that the sides share.
-ESCAPED_BLOCKS, ERRNO_BLOCK, CONSTANT_BLOCKS, LOCAL_BLOCKS = 1 << 20, 1 << 21, 1 << 22, 1 << 23
+BLOCK_WIDTH, BASIS_WIDTH = 24, 16
+# Memory blocks are numbered in ranges. 0 is null, and an unknown pointer points below ESCAPED_BLOCKS, where the
+# variables and `errno` are. Each side numbers its own locals; one that escapes also gets a number that the sides share.
+ESCAPED_BLOCKS, CONSTANT_BLOCKS, LOCAL_BLOCKS = 1 << 20, 1 << 22, 1 << 23
+ERRNO_BLOCK = ESCAPED_BLOCKS - 1
+ELSEWHERE = (1 << BASIS_WIDTH) - 1
+"""The basis of a pointer from outside memory, an unknown call or an integer. It may be a parameter that came back."""
 INDIRECT = "(indirect)"
 _OTHER_MODE = re.compile(r"round\.(downward|upward|towardzero|tonearestaway)")
 
@@ -119,13 +122,10 @@ class World:
         return layout_of(self.source.module)
 
     @cached_property
-    def restricted(self) -> dict[int, Term]:
-        """The block of each `noalias` parameter of the source, by its number. No callee finds it unaided."""
-        marked = [place for place, each in enumerate(self.source.parameters) if "noalias" in each.attributes]
-        if self.program_start or not marked:
-            return {}
-        arguments = self.arguments()
-        return {place + 1: lane.block for place in marked if isinstance(lane := arguments[place][0], Pointer)}
+    def restricted(self) -> frozenset[int]:
+        """The numbers of the source's `noalias` parameters. No callee finds their objects unaided."""
+        numbered = () if self.program_start else enumerate(self.source.parameters, 1)
+        return frozenset(number for number, each in numbered if "noalias" in each.attributes)
 
     @cached_property
     def argument_offsets(self) -> set[Term]:
@@ -195,12 +195,9 @@ class World:
 
         if isinstance(type_, PointerType):
             block = unknown(" block", ESCAPED_BLOCKS.bit_length() - 1 if parameter else BLOCK_WIDTH, "block")
-            based_on = (
-                constant(PARAMETER_WIDTH, min(parameter, 255)) if parameter else unknown(" base", PARAMETER_WIDTH)
-            )
-            lane: Lane = Pointer(
-                resize(block, BLOCK_WIDTH), unknown(" offset", self.layout.pointer_width(), "offset"), based_on
-            )
+            offset = unknown(" offset", self.layout.pointer_width(), "offset")
+            basis = constant(BASIS_WIDTH, parameter or ELSEWHERE)
+            lane: Lane = Pointer(resize(block, BLOCK_WIDTH), offset, basis, space=type_.address_space)
         else:
             lane = self.number(
                 type_,
