@@ -23,7 +23,7 @@ from llfp.terms.term import CHOICE, FALSE, TRUE, variables
 _UNROLLINGS = (2, 4, 8, 16, 32)
 FOLDING_ERROR = 2  # ulps: glibc's `tanh` is that far off on ordinary arguments
 _QUICK_SECONDS = 0.25
-FIRST_LOOK = Limits(steps=500)
+FIRST_LOOK = Limits(loop_steps=500)
 """Induction is quicker than running a long loop to its end."""
 
 

@@ -56,7 +56,11 @@ class Sides:
     @property
     def excuse(self) -> Term:
         """Where the target owes nothing, or nothing that these runs can tell."""
-        return self.source_is_undefined | self.unfinished | ~all_(self.source.assumptions + self.target.assumptions)
+        unknown = self.unfinished
+        if self.source.diverges is not FALSE:
+            # All that such a source does is known, and none of it allows undefined behaviour.
+            unknown &= ~(self.source.diverges & any_(each.condition for each in self.target.undefined))
+        return self.source_is_undefined | unknown | ~all_(self.source.assumptions + self.target.assumptions)
 
     @property
     def contexts(self) -> dict[Term, tuple[Term, ...]]:

@@ -247,14 +247,15 @@ class Blocks:
     def _restricted(self) -> list[PointerParameter]:
         return [each for each in self._machine.frames[0].parameters if each.number in self._world.restricted]
 
-    def within_reach(self, locals_too: bool = True) -> BlockTest:
+    def within_reach(self, is_tail_call: bool = False) -> BlockTest:
         """The blocks that a callee can now reach without its arguments."""
-        captured = dict(self.captured)
+        first_barred = self._machine.frames[-1].first_local if is_tail_call else 1 << BLOCK_WIDTH
+        captured = {block: when for block, when in self.captured.items() if block < first_barred}
         restricted = [(each.start.block, self.let_out.get(each.basis, FALSE)) for each in self._restricted()]
 
         def reaches(block: Term) -> Term:
             if (block.value or 0) >= LOCAL_BLOCKS:
-                return captured.get(block.value or 0, FALSE) if locals_too else FALSE
+                return captured.get(block.value or 0, FALSE)
             hidden = any_(eq(block, each) & ~let_out for each, let_out in restricted)
             return is_shared(block) & ~hidden
 
@@ -317,7 +318,12 @@ class Blocks:
 
     def address(self, pointer: Pointer) -> Term:
         self.share(pointer)
-        return add(self.placed(pointer.block), pointer.offset)
+        return self._address_of(pointer)
+
+    def _address_of(self, pointer: Pointer) -> Term:
+        base, (offset, distance) = self.placed(pointer.block), offset_of(pointer.offset)
+        is_from_address = offset.op == "sub" and offset.args[1] is base
+        return plus(offset.args[0] if is_from_address else add(base, offset), distance)
 
     def inspect(self, pointer: Pointer) -> Term:
         """An address that the function looks at. A counterexample then needs a layout that memory can have."""
@@ -361,7 +367,7 @@ class Blocks:
 
     def unshared_address(self, pointer: Pointer) -> Term:
         """The address, for a test that shows nothing to the rest of the program."""
-        return add(self.placed(pointer.block), pointer.offset)
+        return self._address_of(pointer)
 
     def located(self, pointer: Pointer) -> Pointer:
         """A pointer that is about to be dereferenced. Where null may be, an object of unknown size lies there."""
@@ -442,6 +448,8 @@ class Blocks:
             return constant(bits, 0) if is_aligned else extract(self._base(self.renumbered(block, True)), 0, bits)
 
         variable, distance = offset_of(pointer.offset)
+        if variable.op == "sub" and variable.args[1] is self._base(pointer.block):
+            return equals(plus(extract(variable.args[0], 0, bits), distance), 0)
         return equals(plus(add(map_blocks(pointer.block, low_bits), extract(variable, 0, bits)), distance), 0)
 
     def is_read_only(self, block: Term) -> Term:

@@ -10,10 +10,10 @@ from llfp.semantics import promises
 from llfp.semantics.accesses import fetch, the_pointer
 from llfp.semantics.attributes import constrain, is_same_value, passed_by_value
 from llfp.semantics.behaviours import ruled_out_at
-from llfp.semantics.blocks import locals_in, moved
+from llfp.semantics.blocks import moved
 from llfp.semantics.contents import BYTE
 from llfp.semantics.copies import private_copy
-from llfp.semantics.frames import Frame
+from llfp.semantics.frames import Frame, is_tail_call
 from llfp.semantics.machine import Called, Machine
 from llfp.semantics.operation import DEFINITIONS, Operation, whole
 from llfp.semantics.resolution import resolve
@@ -60,19 +60,6 @@ def _convention(words: str) -> list[str]:
     return [each for each in words.split() if each.endswith("cc") and each != "ccc"]
 
 
-def _note_tail_call(op: Operation, arguments: list[Lanes]) -> None:
-    """What a callee that is run does with its caller's locals is not watched."""
-    machine, site = op.machine, op.instruction.call
-    assert site
-    if op.is_tail_call:
-        passed = (
-            lanes for lanes, marks in zip(arguments, site.argument_attributes, strict=False) if "byval" not in marks
-        )
-        lent = (locals_in(lane.block) for lanes in passed for lane in lanes if isinstance(lane, Pointer))
-        if any(lent) or machine.memory.captured:
-            machine.not_modelled("a tail call may use a local of its caller")
-
-
 def _call_function(
     op: Operation,
     declared: Function | None,
@@ -98,8 +85,6 @@ def _call_function(
         and _convention(declared.qualifiers) != _convention(op.instruction.call.convention)
     ):
         op.machine.not_modelled("a call has another convention than its callee")
-    if inlines:
-        _note_tail_call(op, given)
     result = inline(declared, given) if declared and inlines else None
     if result is not None and not op.machine.world.program_start:
         op.machine.memory.end_frame(earlier)
@@ -155,10 +140,11 @@ def _call_operation(
     assert site
     if name.startswith("llvm."):
         declared, attributes = None, [sets[:1] for sets in attributes]
-    if not (declared or site.attributes or any(site.argument_attributes)) or op.name.startswith("lifetime."):
+    has_pointers = any(Pointer in map(type, lanes) for lanes in arguments)
+    if not (declared or site.attributes or has_pointers) or op.name.startswith("lifetime."):
         return DEFINITIONS[op.name](op, *arguments)
     around = machine.ruled_out
-    frame = Frame(name, op.function, ruled_out_at(site, declared) - {"returns"})
+    frame = Frame(name, op.function, ruled_out_at(site, declared) - {"returns"}, is_tail_call=is_tail_call(site))
     result = DEFINITIONS[op.name](op, *promises.enter(machine, frame, arguments, attributes))
     promises.leave(machine, result)
     machine.ruled_out = around

@@ -24,7 +24,7 @@ from llfp.semantics.constants import constant_lanes
 from llfp.semantics.contents import type_of
 from llfp.semantics.copies import private_copy
 from llfp.semantics.edges import Edge, merge
-from llfp.semantics.frames import Frame
+from llfp.semantics.frames import Frame, is_tail_call
 from llfp.semantics.history import Moment
 from llfp.semantics.loops import CutLoop, Guesses
 from llfp.semantics.machine import RESUME, RETURN, Machine, Step
@@ -45,6 +45,8 @@ class Limits(NamedTuple):
     cut_loops: bool = False
     """Run each loop's body once, from any state, and make each arrival at its header an event."""
     guesses: Guesses = Guesses()
+    loop_steps: int | None = None
+    """After how many steps no further iteration is begun, if that is sooner."""
 
 
 DEFAULT_LIMITS = Limits()
@@ -86,7 +88,7 @@ class _Activation:
         for attributes, at_call in zip(marks, site.argument_attributes if site else (), strict=False):
             attributes.append(at_call)
         banned = ruled_out_at(site, function) - {"returns"} if site else ruled_out(function.attributes)
-        frame = Frame(function.name if site else "", function, banned)
+        frame = Frame(function.name if site else "", function, banned, is_tail_call=bool(site and is_tail_call(site)))
         arguments = promises.enter(machine, frame, arguments, marks)
         for parameter, lanes in zip(function.parameters, arguments, strict=False):
             self._begin(Instruction("argument", parameter.type, [], parameter.name, span=function.span))
@@ -121,6 +123,7 @@ class _Activation:
 
     def _run_blocks(self, entry: Term) -> None:
         machine, waiting, unrolled, last = self.machine, {0: [Edge(entry, [], self.machine.memory.now)]}, 0, entry
+        state, events = list[object](), 0
         while waiting:
             now, waiting = waiting, {}
             queue = sorted(now)
@@ -140,14 +143,42 @@ class _Activation:
                         now.setdefault(target, []).append(edge)
             again = any_(edge.reach for edges in waiting.values() for edge in edges)
             unrolled, last = unrolled + (again is not last), again
-            if waiting and (unrolled > self.limits.unroll or self._is_exhausted()):
+            if waiting and not machine.world.program_start:
+                earlier, (state, events) = (state, events), (self._state(waiting), len(machine.events))
+                if state == earlier[0]:
+                    self._diverge(again, interacts=events > earlier[1])
+                    return
+            if waiting and (unrolled > self.limits.unroll or self._is_exhausted(self.limits.loop_steps)):
                 machine.cut_short(again)
                 return
 
-    def _is_exhausted(self) -> bool:
+    def _state(self, waiting: dict[int, list[Edge]]) -> list[object]:
+        """All that the next iterations depend on."""
         machine = self.machine
-        if machine.step_count > self.limits.steps:
-            machine.exhausted = f"{self.limits.steps:,} steps"
+        arrivals = [
+            (place, edge.reach, *(term for lanes in edge.values for lane in lanes for term in lane.terms()))
+            for place, edges in waiting.items()
+            for edge in edges
+        ]
+        done = machine.memory.history, machine.memory.objects, machine.choices.made, machine.unknown_calls
+        return [*arrivals, machine.environment, machine.running, *map(len, done)]
+
+    def _diverge(self, when: Term, interacts: bool) -> None:
+        """An iteration has changed nothing, so the loop never ends."""
+        machine, function = self.machine, self.function
+        machine.reach = when
+        if "never returns" in machine.ruled_out or ("mustprogress" in function.attributes and not interacts):
+            machine.undefined_if(TRUE, "is in a loop that never ends, which an attribute rules out")
+            machine.stop_if(TRUE)
+            return
+        if interacts or not any("llvm.loop" in each.metadata for each in function.instructions()):
+            machine.diverges |= when & machine.running
+        machine.cut_short(when)
+
+    def _is_exhausted(self, steps: int | None = None) -> bool:
+        machine = self.machine
+        if machine.step_count > (steps := steps or self.limits.steps):
+            machine.exhausted = f"{steps:,} steps"
         elif clock.now() > machine.world.deadline:
             machine.exhausted = "the steps that there was time for"
         return bool(machine.exhausted)

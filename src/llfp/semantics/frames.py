@@ -6,8 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from llfp.ir.model import Attributes, Function
+from llfp.ir.model import Attributes, Call, Function
+from llfp.semantics.blocks import map_blocks
 from llfp.semantics.values import Pointer
+from llfp.semantics.world import LOCAL_BLOCKS
+from llfp.terms.bits import boolean
+from llfp.terms.term import Term
 
 
 class PointerParameter(NamedTuple):
@@ -31,7 +35,9 @@ class Frame:
     """Whose instructions run. For an intrinsic or a library function that is the caller."""
     ruled_out: frozenset[str] = frozenset()
     parameters: list[PointerParameter] = field(default_factory=list)
-    first_local: int = 0
+    is_tail_call: bool = False
+    """Whether it may not touch the locals of its caller."""
+    first_local: int = LOCAL_BLOCKS
     """The blocks from this number on are allocated within the call."""
     first_access: int = 0
     first_write: int = 0
@@ -39,3 +45,11 @@ class Frame:
 
     def parameters_with(self, *attributes: str) -> Iterator[PointerParameter]:
         return (each for each in self.parameters if any(map(each.has, attributes)))
+
+    def allocates(self, block: Term) -> Term:
+        """Whether the block is a local of this call, or of one that it has made."""
+        return map_blocks(block, lambda each: boolean((each.value or 0) >= self.first_local))
+
+
+def is_tail_call(site: Call) -> bool:
+    return site.tail in ("tail", "musttail")

@@ -160,6 +160,8 @@ class Machine:
         """Facts about the world's unknown functions."""
         self.unfinished = FALSE
         """The condition on which execution was cut short at a bound."""
+        self.diverges = FALSE
+        """Where it is cut short in a loop that is known to repeat itself for ever."""
         self.exhausted = ""
         """The budget that ran out, if it was not that of a loop's iterations."""
         self.ignores_exceptions = False
@@ -240,11 +242,16 @@ class Machine:
         """The lanes, which must be neither poison nor undef."""
         if depends_on_undef(lanes):
             lanes, again = (self.choices.choose_again(lanes, undef=False) for _ in range(2))
-            broken = any_([a.poison | ~eq(self.bits_of(a), self.bits_of(b)) for a, b in zip(lanes, again, strict=True)])
+            broken = any_(a.poison | self._may_differ(a, b) for a, b in zip(lanes, again, strict=True))
         else:
             broken = poison_of(lanes)
         self.undefined_if(broken, reason)
         return [lane if lane.poison is FALSE else replace(lane, poison=FALSE) for lane in lanes]
+
+    def _may_differ(self, a: Lane, b: Lane) -> Term:
+        """Two looks at one value. Those at a plain `undef` always can."""
+        x, y = (self.memory.unshared_address(each) if isinstance(each, Pointer) else each.bits for each in (a, b))
+        return TRUE if x.op == y.op == "var" and x is not y else ~eq(x, y)
 
     def bits_of(self, lane: Lane) -> Term:
         if isinstance(lane, Pointer):

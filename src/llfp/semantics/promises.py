@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from llfp.ir.model import Attributes, Function, Instruction
@@ -27,7 +28,7 @@ PROVENANCE = frozenset({"read_provenance", "provenance"})
 WHOLLY = ADDRESS | PROVENANCE
 _COMPONENTS = {"address_is_null": NULLNESS, "address": ADDRESS, "read_provenance": {"read_provenance"}}
 _CAPTURES = ("captures", "nocapture")
-_OF_POINTERS = frozenset({"readnone", "readonly", "writeonly", "noalias", "initializes", *_CAPTURES})
+_OF_POINTERS = frozenset({"readnone", "readonly", "writeonly", "noalias", "initializes", "byval", *_CAPTURES})
 _OF_VISIBLE_MEMORY = frozenset(each for each in READS | WRITES if each.endswith(("argmem", "errnomem", "other")))
 
 
@@ -161,15 +162,11 @@ def _stored_pointers(machine: Machine, frame: Frame) -> Iterator[tuple[Write, Po
                 yield entry, entry.lane
 
 
-def _predates(frame: Frame, block: Term) -> Term:
-    return map_blocks(block, lambda each: boolean((each.value or 0) < max(frame.first_local, LOCAL_BLOCKS)))
-
-
 def _capture_what_is_left(machine: Machine, frame: Frame) -> None:
     """A stored pointer is captured if the caller can still read it."""
     memory = machine.memory
     for write, pointer in list(_stored_pointers(machine, frame)):
-        if (stored := write.guard & _predates(frame, write.pointer.block)) is not FALSE:
+        if (stored := write.guard & ~frame.allocates(write.pointer.block)) is not FALSE:
             left = memory.read_whole(write.pointer, pointer.type, write.size, write.align, stored, memory.now)
             is_whole = isinstance(left, Pointer)
             _capture(machine, [frame], left if isinstance(left, Pointer) else pointer, stored, WHOLLY, is_whole)
@@ -184,7 +181,7 @@ def lose_sight(machine: Machine, of_accesses: bool) -> None:
 
     for frame in machine.frames:
         for write, pointer in _stored_pointers(machine, frame):
-            shown = write.guard & (map_blocks(write.pointer.block, is_shown) | _predates(frame, write.pointer.block))
+            shown = write.guard & (map_blocks(write.pointer.block, is_shown) | ~frame.allocates(write.pointer.block))
             _capture(machine, [frame], pointer, shown, WHOLLY, is_sure=False)
         for parameter in frame.parameters_with("noalias") if of_accesses else ():
             reason = f"adds `noalias` to {_named(frame, parameter)}, which is not checked across calls or iterations"
@@ -217,6 +214,11 @@ class _Ban(NamedTuple):
 def _bans(machine: Machine, pointer: Pointer, verb: str) -> Iterator[_Ban]:
     """What `memory` and the attributes of parameters forbid of a read or a write through the pointer."""
     memory, is_read = machine.memory, verb == "reads"
+    for caller, frame in pairwise(machine.frames):
+        if frame.is_tail_call and not machine.world.program_start:
+            is_copy = any_(memory.is_based_on(pointer, each) for each in frame.parameters_with("byval"))
+            is_callers = caller.allocates(pointer.block) & ~frame.allocates(pointer.block) & ~is_copy
+            yield _Ban(frame, is_callers, "uses a local of the function that made a tail call", False)
     for frame in machine.frames:
         for attribute in ("readnone", "writeonly" if is_read else "readonly"):
             for parameter in frame.parameters_with(attribute):
@@ -229,7 +231,7 @@ def _bans(machine: Machine, pointer: Pointer, verb: str) -> Iterator[_Ban]:
         places = {
             "argmem": is_argument,
             "errnomem": ~is_argument & is_errno,
-            "other": ~is_argument & ~is_errno & _predates(frame, pointer.block),
+            "other": ~is_argument & ~is_errno & ~frame.allocates(pointer.block),
         }
         for location, applies in places.items():
             if applies is not FALSE and f"{verb} {location}" in frame.ruled_out:
@@ -248,6 +250,17 @@ def touch(machine: Machine, pointer: Pointer, verb: str, condition: Term, by_cal
     for frame in machine.frames if by_callee and verb == "reads" else ():
         for parameter in frame.parameters_with("initializes"):
             _require_initialised(machine, frame, parameter, condition & machine.memory.is_based_on(pointer, parameter))
+
+
+def use_escaped(machine: Machine, verb: str, does: Callable[[Term], Term]) -> Term:
+    """The condition on which a callee that `does` so to a block breaks a promise of a parameter that has escaped."""
+    memory, banned = machine.memory, ("readnone", "writeonly" if verb == "reads" else "readonly")
+    return any_(
+        let_out & does(memory.renumbered(parameter.start.block, to_shared=True))
+        for frame in machine.frames
+        for parameter in frame.parameters_with(*banned)
+        if (let_out := memory.let_out.get(parameter.basis, FALSE)) is not FALSE
+    )
 
 
 def record(machine: Machine, pointer: Pointer, size: Term, writes: bool) -> None:

@@ -13,6 +13,7 @@ from llfp.semantics import promises
 from llfp.semantics.behaviours import READS, SIDE_EFFECTS, WRITES, ruled_out, ruled_out_at
 from llfp.semantics.blocks import BlockTest, arms, is_constant, locals_in, moved, outlives_return
 from llfp.semantics.contents import type_of
+from llfp.semantics.frames import is_tail_call
 from llfp.semantics.history import Overwrite
 from llfp.semantics.machine import UNWINDING, UnknownEffects
 from llfp.semantics.operation import Operation
@@ -46,6 +47,7 @@ class UnknownCall:
         self.provable = ruled_out(op.machine.function.attributes) - _NOT_BY_INDUCTION if is_recursive else frozenset()
         if isinstance(site.callee, Verbatim) and "sideeffect" in site.callee.text:
             self.own -= WRITES
+        self.is_tail_call = is_tail_call(site)
         self.possible = self._possible_behaviours()
         self.writes = bool(self.possible & WRITES)
         self.result_attributes = (declared.return_attributes if declared else {}) | site.return_attributes
@@ -133,7 +135,7 @@ class UnknownCall:
     def _readable(self, pointers: list[Pointer]) -> BlockTest | None:
         tests: list[BlockTest] = []
         if "reads other" in self.possible:
-            tests.append(self.memory.within_reach(locals_too=not self.op.is_tail_call))
+            tests.append(self.memory.within_reach(self.is_tail_call))
         if "reads errnomem" in self.possible:
             tests.append(_is_errno)
         if "reads argmem" in self.possible:
@@ -177,9 +179,13 @@ class UnknownCall:
                 machine.undefined_if(any_(self._ask(f"recurses {each}".strip()) for each in callers), reason)
             elif behaviour in self.own or "argmem" not in behaviour:
                 machine.undefined_if(self._does(behaviour), reason)
-        if self.op.is_tail_call and self.possible & _OF_OTHERS and self.memory.captured:
-            held = any_(self.memory.captured.values())
+        if self.is_tail_call and self.possible & _OF_OTHERS:
+            held = any_(when for block, when in self.memory.captured.items() if block >= machine.frames[-1].first_local)
             self._undefined_in_doubt(held & self._ask("uses an escaped local"), "is a tail call that uses a local")
+        for verb in ("reads", "writes") if self.memory.let_out else ():
+            if (does := self._does(f"{verb} other")) is not FALSE:
+                breaks = promises.use_escaped(machine, verb, partial(self._ask, f"{verb} an escaped parameter"))
+                self._undefined_in_doubt(does & breaks, f"{verb} through a parameter that is marked otherwise")
         if self.name == machine.function.name:
             machine.does("recurses")
         if not (self.writes or "speculatable" in self.attributes):
@@ -205,8 +211,9 @@ class UnknownCall:
                 machine.undefined_if(accesses, f"calls a function that {verb} through an argument marked otherwise")
             elif accesses is not FALSE:
                 promises.touch(machine, pointer, verb, accesses, by_callee=True)
-                if self.op.is_tail_call:
-                    machine.undefined_if(accesses & ~outlives_return(pointer.block), "is a tail call that uses a local")
+                if self.is_tail_call:
+                    is_local = machine.frames[-1].allocates(pointer.block)
+                    machine.undefined_if(accesses & is_local, "is a tail call that uses a local")
                 if verb == "writes":
                     machine.undefined_if(accesses & memory.is_dead(pointer.block), "is given a local that is dead")
                     self._change(accesses & ~is_constant(pointer.block), memory.reached_through(pointer))
@@ -237,7 +244,7 @@ class UnknownCall:
         machine, [position] = self.machine, self.key
         memory = self.memory
         if "writes other" in self.possible:
-            reachable, writes = memory.within_reach(locals_too=not self.op.is_tail_call), self._does("writes other")
+            reachable, writes = memory.within_reach(self.is_tail_call), self._does("writes other")
             if "writes errnomem" not in self.possible:
                 memory.errno()
                 reachable = partial(_but_for_errno, reachable)
