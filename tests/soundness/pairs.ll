@@ -135,3 +135,11 @@ define double @src_neutral_zero(double %x) {
 define double @tgt_neutral_zero(double %x) {
   ret double %x
 }
+
+define float @src_own_sign(float %x) {
+  ret float %x
+}
+define float @tgt_own_sign(float %x) {
+  %r = call float @llvm.copysign.f32(float %x, float %x)
+  ret float %r
+}

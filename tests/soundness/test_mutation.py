@@ -48,7 +48,7 @@ PLANTED = {
     "rounding is symmetric": (floats, "mirror", lambda mode: mode, "quiet_negation"),
     "ninf promises nothing": (value_flags, "_FORBIDDEN", {"nnan": value_flags._FORBIDDEN["nnan"]}, "lanes"),
     "nothing raises a flag": (floating, "_record_exceptions", lambda *_: None, "strict_halving"),
-    "NaNs are all alike": (obligations, "refines", _nan_bits_ignored, "clamp"),
+    "NaNs are all alike": (obligations, "refines", _nan_bits_ignored, "own_sign"),
     "every claim holds": (search.Search, "refutation", lambda _: None, "integer_sum"),
 }  # fmt: skip
 
