@@ -5,11 +5,11 @@ import shlex
 import shutil
 import tempfile
 import time
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from llfp.errors import InputError, Span
+from llfp.errors import InputError, Span, is_machine_failure
 from llfp.ir.toolchain import find_tool
 from llfp.triage import patch
 from llfp.triage.cache import Cache, CompileError
@@ -17,8 +17,10 @@ from llfp.triage.compiler import Compiler, EditError
 from llfp.triage.html import render_html
 from llfp.triage.investigation import Investigation
 from llfp.triage.lab import Commands, Event, Lab
+from llfp.triage.outputs import Outputs
 from llfp.triage.result import Report, Status
 from llfp.triage.state import State
+from llfp.triage.strays import Strays
 from llfp.triage.workspace import Workspace, find_root
 from llfp.triage.wrappers import Wrappers
 
@@ -64,23 +66,24 @@ def triage(
     if not here.is_dir() or not here.is_relative_to(top):
         raise InputError(f"is no folder within {top}", Span(str(here)))
     compilers, fast_options = _find_compilers(cc, cxx), _split(fast_flags)
-    destination = (here / output).resolve() if output else None
-    if destination:
-        _check_writable(destination)
+    outputs = Outputs((here / output).resolve()) if output else None
     with ExitStack() as stack:
         state, resumable = State(here), True
         stack.callback(lambda: state.close(resumable))
-        written = [destination / name for name in ("report.html", "fix.patch")] if destination else []
-        workspace = Workspace(top, here, state.folder, [state.folder.parent, *written])
+        stack.enter_context(_blaming(state.folder))
+        left_out = [state.folder.parent, *(outputs.paths() if outputs else ())]
+        settings = [value for name, value in os.environ.items() if not name.endswith(("PATH", "PWD"))]
+        workspace = Workspace(top, here, state.folder, left_out, [*filter(None, commands), *settings])
         environment = sorted(item for item in os.environ.items() if item[0].endswith(_BUILD_VARIABLE_ENDINGS))
         state.keep_only_if(commands, compilers, fast_options, timeout, environment, workspace.fingerprint())
         compiler = Compiler(state.folder, workspace.contains)
         # A socket's path must be short, and a compiler's must have no spaces.
         short = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="llfp")))
-        wrappers = Wrappers(short, compilers, fast_options, compiler)
+        strays = Strays(workspace.is_private)
+        stack.callback(strays.restore)
+        wrappers = Wrappers(short, compilers, fast_options, compiler, strays)
         stack.callback(wrappers.close)
         lab = Lab(commands, workspace, wrappers, state.folder / "journal", on_event)
-        stack.callback(lab.remove_strays)
         lab.timeout = timeout
         investigation = Investigation(lab, compiler, harness)
         try:
@@ -92,10 +95,10 @@ def triage(
         report = investigation.report
         resumable = report.status is Status.OUT_OF_TIME
         report.seconds = time.monotonic() - start
-        if destination:
-            _write(report, workspace, destination, here)
+        if outputs:
+            _write(report, workspace, outputs, here)
         if apply and (repair := investigation.repair) and repair.verified and repair.edits:
-            patch.apply(repair.edits, workspace)
+            patch.apply(repair.edits, workspace, set().union(*compiler.reads.values()))
             report.applied = True
         return report
 
@@ -138,26 +141,22 @@ def _check_compiler(cache: Cache, cc: str, fast_options: Sequence[str]) -> None:
         raise InputError(f"{cc} must be clang, and must accept {options}:\n{str(error).strip()}") from None
 
 
-def _check_writable(folder: Path) -> None:
-    """Refuse now, and not after an hour."""
-    nearest = next(each for each in (folder, *folder.parents) if os.path.exists(each))
-    if not nearest.is_dir():
-        raise InputError("is not a folder", Span(str(nearest)))
-    if not os.access(nearest, os.W_OK | os.X_OK):
-        raise InputError("cannot write to this folder", Span(str(nearest)))
+@contextmanager
+def _blaming(folder: Path) -> Iterator[None]:
+    """A failed write names no file, and nearly all of ours are to this folder."""
+    try:
+        yield
+    except OSError as error:
+        if is_machine_failure(error) and (not error.filename or error.filename2):
+            raise OSError(error.errno, error.strerror, error.filename2 or str(folder)) from None
+        raise
 
 
-def _write(report: Report, workspace: Workspace, destination: Path, here: Path) -> None:
+def _write(report: Report, workspace: Workspace, outputs: Outputs, here: Path) -> None:
     files = {cause.file for cause in report.causes if cause.file} | {each.file for each in report.lucky + report.uses}
     sources = {name: workspace.text(os.path.normpath(workspace.folder / name)) for name in files}
-    texts = {
-        "report.html": render_html(report, sources, here.name),
-        "fix.patch": report.fix.patch if report.fix else "",
-    }
-    destination.mkdir(parents=True, exist_ok=True)
-    for name, text in texts.items():
-        if text:
-            (destination / name).write_bytes(os.fsencode(text))
-            report.written.append(os.path.relpath(destination / name, here))
-        else:
-            (destination / name).unlink(missing_ok=True)  # A patch from an earlier run would mislead.
+    patch_text, (_, earlier) = report.fix.patch if report.fix else "", outputs.paths()
+    if not patch_text and earlier.exists():
+        report.notes.append(f"{os.path.relpath(earlier, here)} is from an earlier run.")
+    written = outputs.write(render_html(report, sources, here.name), patch_text)
+    report.written += [os.path.relpath(path, here) for path in written]

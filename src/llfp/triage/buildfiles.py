@@ -6,8 +6,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from llfp.triage.command import Command
+from llfp.triage.layout import read_text
 from llfp.triage.plan import Plan
-from llfp.triage.workspace import Workspace, find_makefile, read_text
+from llfp.triage.workspace import Workspace, find_makefile
 
 _COMMENT = "# Where clang must not use all of fast-math (found by llfp triage)."
 _FLAGS_VARIABLE = re.compile(r"\$[({](\w*FLAGS)[)}]")

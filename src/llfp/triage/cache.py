@@ -1,9 +1,11 @@
 """Run clang once for each distinct input, and keep what it made."""
 
+import errno
 import hashlib
 import json
 import os
 import re
+import signal
 import subprocess
 import threading
 from collections import defaultdict
@@ -11,7 +13,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from llfp.triage.workspace import read_text
+from llfp.errors import raise_machine_failure
+from llfp.triage.layout import read_text
 
 Environment = Mapping[bytes, bytes] | None
 
@@ -86,8 +89,12 @@ def _digest(content: bytes) -> str:
 
 
 def _run(command: Sequence[str], folder: str, environment: Environment, content: bytes = b"") -> bytes:
+    """The command ends with the name of its output."""
     done = subprocess.run(command, cwd=folder, env=environment, input=content, capture_output=True)
+    if done.returncode == -signal.SIGKILL:
+        raise OSError(errno.ENOMEM, f"{command[0]} was killed, most likely for lack of memory")
     if done.returncode:
+        raise_machine_failure(os.fsdecode(done.stderr), done.returncode, os.path.dirname(command[-1]))
         raise CompileError(os.fsdecode(done.stderr))
     return done.stderr
 

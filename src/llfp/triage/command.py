@@ -66,6 +66,16 @@ class Command:
             return self.output or "a.out"
         return os.path.splitext(os.path.basename(unit.source))[0] + ".o"
 
+    def dependency_file_of(self, unit: Unit) -> str:
+        return self.dependency_file or os.path.splitext(self.output_of(unit))[0] + ".d"
+
+    def written(self) -> list[str]:
+        """The paths of its outputs."""
+        names = [self.output, *map(self.output_of, self.units), self.output_of(None) if self.links else None]
+        names = names if self.ordinary else [self.output]
+        names += map(self.dependency_file_of, self.units if self.wants_dependencies else ())
+        return [os.path.join(self.folder, name) for name in names if name and name != "-"]
+
 
 def is_source(file: str) -> bool:
     return language_of(file) in ("c", "c++")

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from llfp.triage.cache import Cache, CompileError, Environment, Product
 from llfp.triage.command import Unit
+from llfp.triage.layout import read_text
 from llfp.triage.licences import COMPLEX, ERRNO, FRONT_END, FTZ, MACROS, OTHER, withdrawing, without_fast_math
 from llfp.triage.module import Module
 from llfp.triage.plan import EVERYWHERE, Place, Plan
 from llfp.triage.rewrite import withdraw
 from llfp.triage.runtime import runtime_source
 from llfp.triage.watch import Watcher
-from llfp.triage.workspace import read_text
 
 _TO_IR = ("-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-fno-discard-value-names", "-w")
 _LINE_TABLES = ("-g0", "-gline-tables-only", "-gcolumn-info", "-gno-split-dwarf")

@@ -8,12 +8,12 @@ from functools import cache
 
 from llfp.triage.command import Unit
 from llfp.triage.compiler import Compiler
+from llfp.triage.layout import read_text
 from llfp.triage.licences import INSTRUCTION_LICENCES, LICENCES
 from llfp.triage.listing import HAS_FLOAT, Instruction, read_functions
 from llfp.triage.module import COMPLEX_HELPER, SETS_ERRNO
 from llfp.triage.plan import Place
 from llfp.triage.rewrite import ARITHMETIC
-from llfp.triage.workspace import read_text
 
 Census = dict[Place, Counter[str]]
 

@@ -5,11 +5,11 @@ import os
 import re
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from llfp.errors import raise_machine_failure
 from llfp.triage.command import Unit
 from llfp.triage.licences import FAST_MACRO, FINITE_MACRO, MACROS
 from llfp.triage.plan import Plan
@@ -78,7 +78,8 @@ class Lab:
     ) -> None:
         self.commands, self.workspace, self.wrappers = commands, workspace, wrappers
         self.trials, self.deadline = 0, math.inf
-        self.environment = os.environ | wrappers.paths | {"CCACHE_DISABLE": "1", "PWD": str(workspace.folder)}
+        self.environment = {name: workspace.to_copy(value) for name, value in os.environ.items()}
+        self.environment |= wrappers.paths | {"CCACHE_DISABLE": "1", "PWD": str(workspace.folder)}
         self.incremental = True
         """Whether newer sources are enough to rebuild everything, which saves configuring for each trial."""
         self.timeout: float | None = None
@@ -132,19 +133,15 @@ class Lab:
         finished = run_shell(workspace.to_copy(command), workspace.folder, self.environment, limit, self._clock)
         if fault := self.wrappers.activity.fault:
             raise fault
+        # A trial that failed for lack of room says nothing about fast-math.
+        known = "".join(stage.output for stage in self.reference.stages.values()) if self.reference else ""
+        raise_machine_failure("" if finished.succeeded else finished.output, finished.status, workspace.copy, known)
         return finished._replace(output=workspace.from_copy(finished.output))
-
-    def remove_strays(self) -> None:
-        """Delete what the wrappers made outside the copy, as a build with absolute paths has them do."""
-        for name in self.wrappers.outputs:
-            if not self.workspace.contains(os.path.realpath(name)) and os.path.isfile(name):
-                with suppress(OSError):
-                    os.unlink(name)
 
     def _prepare(self, plan: Plan, fresh: bool) -> None:
         commands = []
         if fresh:
-            self.remove_strays()
+            self.wrappers.strays.remove()
             self.workspace.reset()
             commands += self.workspace.configure_commands(f"{self.commands.build} {self.commands.test}")
         self.workspace.edit(dict(plan.edits) | self._macro_edits(plan))

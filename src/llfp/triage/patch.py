@@ -3,13 +3,11 @@
 import difflib
 import os
 import re
-import shutil
-import tempfile
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Iterable, Mapping
 
 from llfp.errors import InputError, Span
-from llfp.triage.workspace import Workspace, read_text
+from llfp.files import write_whole
+from llfp.triage.workspace import Workspace
 
 
 def unified_diff(edits: Mapping[str, str], workspace: Workspace) -> str:
@@ -20,24 +18,11 @@ def unified_diff(edits: Mapping[str, str], workspace: Workspace) -> str:
     return "".join(line if line.endswith("\n") else line + "\n\\ No newline at end of file\n" for line in lines)
 
 
-def apply(edits: Mapping[str, str], workspace: Workspace) -> None:
-    """Change all of the user's files, or none."""
-    for file in edits:
-        if read_text(workspace.original(file)) != workspace.text(file):
-            raise InputError("changed during the run, so the fix was not applied", Span(workspace.display(file)))
-    staged: dict[Path, Path] = {}
-    try:
-        for file, text in edits.items():
-            target = workspace.original(file)
-            with tempfile.NamedTemporaryFile(dir=target.parent, delete=False) as temporary:
-                staged[target] = Path(temporary.name)
-                temporary.write(os.fsencode(text))
-            shutil.copymode(target, staged[target])
-        for target, source in staged.items():
-            source.replace(target)
-    finally:
-        for source in staged.values():
-            source.unlink(missing_ok=True)
+def apply(edits: Mapping[str, str], workspace: Workspace, sources: Iterable[str] = ()) -> None:
+    """Change all of the user's files, or none. The fix was verified with these `sources`, as they were."""
+    for file in filter(workspace.has_changed, sorted({*edits, *sources, *workspace.build_files})):
+        raise InputError("changed during the run, so the fix was not applied", Span(workspace.display(file)))
+    write_whole({str(workspace.original(file)): [os.fsencode(text)] for file, text in edits.items()})
 
 
 def _lines(text: str) -> list[str]:

@@ -28,6 +28,7 @@ class Finished(NamedTuple):
     """The end of what it printed."""
     seconds: float
     cpu_seconds: float
+    status: int
 
     def limit(self, slack: float = 1, extra_seconds: float = 0) -> Limit:
         """When to give up on a command that took this long in the strict build."""
@@ -72,4 +73,4 @@ def run_shell(
         process.wait()
     cpu_seconds, succeeded = usage.ru_utime + usage.ru_stime, process.returncode == 0
     hung = not succeeded and (timed_out or cpu_seconds > limit.cpu_seconds / 2)  # The kernel counts roughly.
-    return Finished(succeeded, hung, output.decode(errors="replace"), clock() - start, cpu_seconds)
+    return Finished(succeeded, hung, output.decode(errors="replace"), clock() - start, cpu_seconds, process.returncode)

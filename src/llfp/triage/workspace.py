@@ -1,17 +1,20 @@
-"""A private copy of the project. Every build runs there, so the user's tree is never touched."""
+"""A private copy of the project. Every build runs there, so the user's tree is never touched.
+
+Each copy is made from a snapshot, so that the whole run is about one state of the project, whatever the user edits.
+"""
 
 import hashlib
 import os
 import re
 import shlex
 import shutil
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from llfp.triage.command import is_source
+from llfp.triage.layout import VERSION_CONTROL, Layout, is_build_file, read_text
 
-_VERSION_CONTROL = (".git", ".hg", ".svn")
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 _CMAKE_ENTRY = re.compile(r"^([\w.+-]+):([A-Z]+)=(.*)$", re.M)
 
@@ -22,8 +25,8 @@ def find_root(folder: Path, commands: str) -> Path:
     text = commands + "\n" + (read_text(makefile) if makefile else "")
     if re.search(r"(?<![\w./])\.\.(?![\w.])|-I\.\.", text) or (folder / "CMakeCache.txt").exists():
         around = [parent for parent in folder.parents[:-1] if parent != Path.home()]
-        for marks in (_VERSION_CONTROL, ("CMakeLists.txt", "configure", *_MAKEFILES)):
-            for parent in [folder, *around] if marks == _VERSION_CONTROL else around[:2]:
+        for marks in (VERSION_CONTROL, ("CMakeLists.txt", "configure", *_MAKEFILES)):
+            for parent in [folder, *around] if marks == VERSION_CONTROL else around[:2]:
                 if any((parent / mark).exists() for mark in marks):
                     return parent
     return folder
@@ -33,55 +36,50 @@ def find_makefile(folder: Path) -> Path | None:
     return next((folder / name for name in _MAKEFILES if (folder / name).is_file()), None)
 
 
-def read_text(path: Path | str) -> str:
-    """A file's text, such that writing it back gives the same bytes."""
-    return os.fsdecode(Path(path).read_bytes())
-
-
 class Workspace:
-    def __init__(self, root: Path, folder: Path, state: Path, left_out: Collection[Path]) -> None:
-        self.root, self.copy = root, state / "tree" / root.name
+    def __init__(
+        self, root: Path, folder: Path, state: Path, left_out: Collection[Path], commands: Iterable[str] = ()
+    ) -> None:
+        """`commands` are the texts, besides build files, whose paths a build may follow."""
+        self._tree, self._snapshot = state / "tree" / "built", state / "tree" / "snapshot"
+        self._layout = layout = Layout(root, self._tree, {state, *left_out}, commands)
+        self.root, self.copy, self._user_folder = root, layout.copy, folder
         self.folder = self.copy / folder.relative_to(root)
         """Where the commands run."""
-        self._user_folder, self._left_out = folder, {state, *left_out}
-        self._sources: list[Path] = []
-        self._cmake_caches: list[Path] = []
+        self.to_copy, self.from_copy = layout.to_copy, layout.from_copy
+        self._copies: list[Path] = []
+        self.build_files: list[str] = []
+        self._relocated: set[str] = set()
+        """The build files whose absolute paths are changed in the copy."""
         self._unedited: dict[str, str] = {}
 
     def fingerprint(self) -> str:
         """Changes whenever a file of the project does."""
-        stamps = [
-            (entry.path, entry.stat().st_size, entry.stat().st_mtime_ns)
-            for entry in self._walk(self.root)
-            if entry.is_file()
-        ]
+        files = filter(Path.is_file, self._layout.entries)
+        stamps = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in files]
         return hashlib.sha256(ascii(sorted(stamps)).encode()).hexdigest()
 
     def reset(self) -> None:
         """Make the copy afresh."""
-        shutil.rmtree(self.copy, ignore_errors=True)
-        self.copy.mkdir(parents=True, exist_ok=True)
-        self._sources, self._cmake_caches, self._unedited = [], [], {}
-        for entry in self._walk(self.root):
-            target = self._copy_of(Path(entry.path))
-            if entry.is_symlink():
-                real = Path(os.path.realpath(entry.path))
-                target.symlink_to(self._copy_of(real) if real.is_relative_to(self.root) else real)
-            elif entry.is_dir():
-                target.mkdir(exist_ok=True)
-            elif entry.is_file() and os.access(entry.path, os.R_OK):
-                shutil.copy2(entry.path, target)
-                target.chmod(entry.stat().st_mode | 0o200)
-                if is_source(entry.name):
-                    self._sources.append(target)
+        if not self._copies:
+            self._take_snapshot()
+        shutil.rmtree(self._tree, ignore_errors=True)
+        self._unedited = {}
+        for target in self._copies:
+            _copy(source := self._saved(target), target)
+            if str(target) in self._relocated:
+                self._put(str(target), read_text(source))
+                shutil.copystat(source, target)
         self.folder.mkdir(parents=True, exist_ok=True)
 
     def configure_commands(self, commands: str) -> list[str]:
         """Commands that configure again, with their old settings, the CMake build trees that `commands` use."""
+        words = set(re.findall(r"[\w.+@/-]+", commands))
+        named = {Path(os.path.realpath(self._user_folder / word)) for word in words}
         used = [
             cache
-            for cache in self._cmake_caches
-            if cache.parent == self._user_folder
+            for cache in self._layout.cmake_caches
+            if cache.parent in (self._user_folder, *named)
             or re.search(rf"(?<![\w-]){re.escape(cache.parent.name)}(?![\w-])", commands)
         ]
         return [command for cache in used if (command := self._configure_command(cache))]
@@ -92,20 +90,24 @@ class Workspace:
         for name, text in (restored | dict(texts)).items():
             if name in texts:
                 self._unedited[name] = self.text(name)
-            if self.contains(os.path.realpath(name)) and os.path.exists(name) and read_text(name) != text:
-                Path(name).write_bytes(os.fsencode(text))
+            if self.contains(os.path.realpath(name)) and os.path.exists(name):
+                self._put(name, text)
 
     def touch(self, others: Iterable[str] = ()) -> None:
         """Make every source newer than what was built from it."""
-        for name in {*map(str, self._sources), *filter(self.contains, others)}:
-            with suppress(FileNotFoundError):
-                os.utime(name)
+        for name in {*filter(is_source, map(str, self._copies)), *others}:
+            if self.is_private(os.path.realpath(name)):
+                with suppress(FileNotFoundError):
+                    os.utime(name)
 
     def text(self, name: str) -> str:
         """A file as the user wrote it, or nothing if it has gone."""
         if name in self._unedited:
             return self._unedited[name]
-        return read_text(name) if os.path.isfile(name) else ""
+        text = read_text(name) if os.path.isfile(name) else ""
+        if name in self._relocated and self.to_copy(saved := read_text(self._saved(name))) == text:
+            return saved
+        return text
 
     def line(self, name: str, number: int) -> str:
         return "".join(self.text(name).split("\n")[number - 1 : number]).strip() if number else ""
@@ -113,47 +115,58 @@ class Workspace:
     def contains(self, name: str) -> bool:
         return name.startswith(f"{self.copy}/")
 
+    def is_private(self, name: str) -> bool:
+        """Whether the file is in the copy, of the project or of a place outside it."""
+        return name.startswith(f"{self._tree}/")
+
     def original(self, name: str) -> Path:
-        return self.root / Path(name).relative_to(self.copy) if self.contains(name) else Path(name)
+        return Path(self.from_copy(name))
 
     def is_patchable(self, name: str) -> bool:
         """Whether the file is one of the user's, and not made by the build."""
-        original = self.original(name)
-        in_build_tree = any(original.is_relative_to(cache.parent) for cache in self._out_of_source_caches())
-        return (
-            self.contains(name) and original.is_file() and not in_build_tree and read_text(original) == self.text(name)
-        )
+        caches = (cache for cache in self._layout.cmake_caches if not cache.with_name("CMakeLists.txt").exists())
+        if not self.contains(name) or any(self.original(name).is_relative_to(cache.parent) for cache in caches):
+            return False
+        saved = self._saved(name)
+        return not saved.is_symlink() and saved.is_file() and read_text(saved) == self.text(name)
+
+    def has_changed(self, name: str) -> bool:
+        """Whether the user has changed or removed the original of this file since the run began."""
+        if not self.is_private(name) or (saved := self._saved(name)).is_symlink() or not saved.is_file():
+            return False
+        return not self.original(name).is_file() or self.original(name).read_bytes() != saved.read_bytes()
 
     def display(self, name: str) -> str:
-        return os.path.relpath(self.original(name), self._user_folder) if self.contains(name) else name
+        return os.path.relpath(self.original(name), self._user_folder) if self.contains(name) else self.from_copy(name)
 
-    def to_copy(self, text: str) -> str:
-        """Text in which the project's absolute paths lead into the copy."""
-        return re.sub(rf"{re.escape(str(self.root))}(?![\w.-])", lambda _: str(self.copy), text)
+    def _saved(self, name: str | Path) -> Path:
+        return self._snapshot / Path(name).relative_to(self._tree)
 
-    def from_copy(self, text: str) -> str:
-        return text.replace(str(self.copy), str(self.root))
+    def _put(self, name: str, text: str) -> None:
+        text = self.to_copy(text) if name in self._relocated else text
+        if read_text(name) != text:
+            Path(name).write_bytes(os.fsencode(text))
 
-    def _copy_of(self, path: Path) -> Path:
-        return self.copy / path.relative_to(self.root)
-
-    def _out_of_source_caches(self) -> list[Path]:
-        return [cache for cache in self._cmake_caches if not cache.with_name("CMakeLists.txt").exists()]
-
-    def _walk(self, folder: Path) -> Iterator[os.DirEntry[str]]:
-        """What to copy. CMake's output is left out: it names the user's tree and compiler, and would build there."""
-        skipped: tuple[str, ...] = _VERSION_CONTROL
-        if (cache := folder / "CMakeCache.txt").is_file():
-            self._cmake_caches.append(cache)
-            if not (folder / "CMakeLists.txt").exists():
-                return
-            skipped += ("CMakeCache.txt", "CMakeFiles")
-        with os.scandir(folder) as listing:
-            entries = [each for each in listing if each.name not in skipped and Path(each.path) not in self._left_out]
-        for entry in entries:
-            yield entry
-            if entry.is_dir(follow_symlinks=False) and os.access(entry.path, os.R_OK | os.X_OK):
-                yield from self._walk(Path(entry.path))
+    def _take_snapshot(self) -> None:
+        layout = self._layout
+        shutil.rmtree(self._snapshot, ignore_errors=True)
+        for path in filter(os.path.lexists, [self.root, *layout.entries]):
+            self._copies.append(target := layout.copy_of(path))
+            link = layout.copy_of(Path(os.path.realpath(path))) if path.is_symlink() else None
+            _copy(path, saved := self._saved(target), link)
+            if not link and saved.is_file() and is_build_file(saved):
+                self.build_files.append(str(target))
+                if self.to_copy(text := read_text(saved)) != text:
+                    self._relocated.add(str(target))
+        # Around what is copied from outside, `..` finds what it would have found.
+        around = {parent for path in layout.outside for parent in path.parents if parent.is_dir()}
+        for folder in sorted(around | set(self.root.parents).intersection(layout.entries)):
+            for path in folder.iterdir() if os.access(folder, os.R_OK) else ():
+                saved = self._saved(target := layout.mirrored(path))
+                is_missing = path not in around and not os.path.lexists(saved)
+                if is_missing and (link := layout.copy_of(Path(os.path.realpath(path)))) != target:
+                    self._copies.append(target)
+                    _copy(path, saved, link)
 
     def _configure_command(self, cache: Path) -> str | None:
         entries = _CMAKE_ENTRY.findall(self.to_copy(read_text(cache)))
@@ -165,5 +178,17 @@ class Workspace:
             for name, kind, value in entries
             if kind not in ("INTERNAL", "STATIC") and not re.match(r"CMAKE_\w+_COMPILER", name)
         ]
-        build = str(self._copy_of(cache.parent))
+        build = str(self._layout.copy_of(cache.parent))
         return shlex.join([values.get("CMAKE_COMMAND", "cmake"), "-S", source, "-B", build, "-G", generator, *settings])
+
+
+def _copy(source: Path, target: Path, link: Path | None = None) -> None:
+    """One file, link or empty folder, or in its place a link to `link`."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if link or source.is_symlink():
+        target.symlink_to(link or source.readlink())
+    elif source.is_dir():
+        target.mkdir(exist_ok=True)
+    else:
+        shutil.copy2(source, target)
+        target.chmod(source.stat().st_mode | 0o200)

@@ -20,6 +20,7 @@ from llfp.triage.command import Command, Unit, parse_command
 from llfp.triage.compiler import Compiler
 from llfp.triage.licences import COMPLEX, FRONT_END, FTZ, withdrawing, without_fast_math
 from llfp.triage.plan import EVERYWHERE, STRICT, Denial, Plan
+from llfp.triage.strays import Strays
 
 
 class Reply(NamedTuple):
@@ -55,14 +56,19 @@ class Wrappers:
     """The work is done here, where modules and digests stay in memory from one trial to the next."""
 
     def __init__(
-        self, folder: Path, compilers: Mapping[str, str], fast_options: Sequence[str], compiler: Compiler
+        self,
+        folder: Path,
+        compilers: Mapping[str, str],
+        fast_options: Sequence[str],
+        compiler: Compiler,
+        strays: Strays,
     ) -> None:
         """`compilers` maps `CC` and `CXX` to the real ones. Fast options go first, so a build can overrule them."""
         self.plan, self.activity = STRICT, Activity()
         self.outputs: set[str] = set()
         """Every file made through the wrappers."""
         self.paths = {"CC": str(folder / "clang"), "CXX": str(folder / "clang++")}
-        self.saw_probe = False
+        self.saw_probe, self.strays = False, strays
         self._compilers, self._fast_options, self._compiler = compilers, fast_options, compiler
         self._address = str(folder / "socket")
         self._lock = threading.Lock()
@@ -125,13 +131,15 @@ class Wrappers:
                 return self._serve(parse_command(compiler, folder, arguments), environment, plan, activity)
         except CompileError as error:
             return Reply(1, os.fsencode(str(error)))
-        except OSError as error:
+        except (FileNotFoundError, PermissionError, IsADirectoryError, NotADirectoryError) as error:  # a bad path
             return Reply(1, os.fsencode(f"clang: error: {error}\n"))
         except Exception as error:
             activity.fault = error  # Raised again in the main thread, once the build has stopped.
             return Reply(1)
 
     def _serve(self, command: Command, environment: Environment, plan: Plan, activity: Activity) -> Reply:
+        for name in command.written():
+            self.strays.claim(name)
         if command.is_probe:  # Every trial but the strict one must be configured as the real fast build is.
             self.saw_probe = True
             return Reply(
@@ -174,5 +182,5 @@ class Wrappers:
 def _write_dependencies(command: Command, unit: Unit, product: Product) -> None:
     output = command.output_of(unit)
     names = [name.replace("$", "$$").replace(" ", "\\ ").replace("#", "\\#") for name in product.dependencies]
-    path = Path(command.folder, command.dependency_file or os.path.splitext(output)[0] + ".d")
+    path = Path(command.folder, command.dependency_file_of(unit))
     path.write_bytes(os.fsencode(f"{command.dependency_target or output}: {' '.join(names)}\n"))
