@@ -1,6 +1,7 @@
 """A dependence graph for Graphviz."""
 
-from collections import defaultdict
+from collections.abc import Sequence
+from graphlib import CycleError, TopologicalSorter
 from itertools import groupby
 
 from llfp.backend.dependences import Kind
@@ -25,31 +26,29 @@ def _quoted(text: str) -> str:
     return '"' + "".join(each if each.isprintable() else "?" for each in text).translate(_ESCAPES) + '"'
 
 
-def _unimplied(graph: Graph) -> list[Edge]:
-    """The edges that no path implies. Only the blocks of an edge's ends are sure to run, so the path keeps to those."""
-    leaving: dict[int, list[Edge]] = defaultdict(list)
+def _unimplied(graph: Graph) -> Sequence[Edge]:
+    """The edges that no longer path implies. A carried edge is implied only by a path with one carried edge."""
+    leaving: dict[int, list[Edge]] = {node.id: [] for node in graph.nodes}
     for edge in graph.edges:
         leaving[edge.source].append(edge)
-    # Sets of nodes are masks. `later` is what must follow a node in its block, and `beyond` what must follow it
-    # elsewhere: in this iteration, and in a later one.
-    later, beyond = [0] * len(graph.nodes), [[0, 0] for _ in graph.nodes]
-
-    def is_inner(edge: Edge) -> bool:
-        same_block = graph.nodes[edge.source].block == graph.nodes[edge.target].block
-        return same_block and not edge.carried and edge.source < edge.target
-
-    for node in reversed(graph.nodes):
-        for edge in filter(is_inner, leaving[node.id]):
-            later[node.id] |= 1 << edge.target | later[edge.target]
+    forward = {node: [edge.target for edge in edges if not edge.carried] for node, edges in leaving.items()}
+    try:
+        last_first = list(TopologicalSorter(forward).static_order())
+    except CycleError:  # Unreachable code may use its own result.
+        return graph.edges
+    # For each node, masks of the nodes that must follow it: in this iteration, and in a later one.
+    later, reach = dict.fromkeys(leaving, 0), {node: [0, 0] for node in leaving}
+    for node in last_first:
+        for target in forward[node]:
+            later[node] |= 1 << target | later[target]
     kept = set()
-    for node in reversed(graph.nodes):
-        implied = beyond[node.id]
-        for edge in leaving[node.id]:
+    for node in last_first:
+        implied = reach[node]
+        for edge in leaving[node]:
             implied[edge.carried] |= later[edge.target]
-            for carried in (False, True) if is_inner(edge) else ():
-                implied[carried] |= beyond[edge.target][carried]
-        kept |= {edge for edge in leaving[node.id] if not implied[edge.carried] >> edge.target & 1}
-        for edge in leaving[node.id]:
+            implied[True] |= 0 if edge.carried else reach[edge.target][True]
+        kept |= {edge for edge in leaving[node] if not implied[edge.carried] >> edge.target & 1}
+        for edge in leaving[node]:
             implied[edge.carried] |= 1 << edge.target
     return [edge for edge in graph.edges if edge in kept]
 
@@ -59,6 +58,7 @@ def to_dot(graph: Graph) -> str:
     edges = _unimplied(graph)
     lines = [
         f"digraph {_quoted(display_name(graph.function).removeprefix('@'))} {{",
+        "  newrank=true;",  # The older ranking fails on many clusters.
         '  node [shape=box, fontname="monospace"];',
     ]
     for number, (block, nodes) in enumerate(groupby(graph.nodes, lambda each: each.block)):
