@@ -156,6 +156,19 @@ def test_a_drawing_has_the_order_of_the_graph_and_no_implied_edge():
 
 
 @needs("dot")
+def test_many_blocks_in_a_loop_are_drawn():
+    steps = (
+        f"%q{n} = getelementptr float, ptr %q, i64 {n}; %l{n} = load float, ptr %q{n};"
+        f"%p{n} = getelementptr float, ptr %p, i64 {n}; br i1 %c, label %s{n}, label %j{n};"
+        f"s{n}:; store float %l{n}, ptr %p{n}; br label %j{n}; j{n}:;"
+        for n in range(15)
+    )
+    body = f"br label %top; top:; {''.join(steps)} br i1 %c, label %top, label %end; end:; ret void"
+    done = run_cli("deps", "-", "--svg", input=function("f", body, "void (ptr %p, ptr %q, i1 %c)"))
+    assert done.returncode == 0 and done.stdout.count('class="edge"') < 150
+
+
+@needs("dot")
 def test_a_hundred_instructions_are_drawn(tmp_path):
     assert run_cli("deps", "-", "-o", "g.svg", input=copies(20), cwd=tmp_path).returncode == 0
     assert (tmp_path / "g.svg").read_text().count('class="edge"') < 150

@@ -20,11 +20,12 @@ from llfp.ir import intrinsic_name
 from llfp.ir.model import Function, Instruction, Scalar
 from llfp.ir.opcodes import TERMINATORS
 from llfp.ir.types import I1, FloatType, PointerType, scalar_of
-from llfp.semantics import fenv, libc
+from llfp.semantics import fenv
 from llfp.semantics.behaviours import READS, WRITES
 from llfp.semantics.calls import is_annotation
 from llfp.semantics.decoding import BITWISE, TAKES_ROUNDING, FloatOperation, decode
 from llfp.semantics.environment import declared_denormal_modes
+from llfp.semantics.library_calls import library_function
 from llfp.semantics.values import lane_types
 
 
@@ -121,6 +122,7 @@ class Effects:
     """The effects of the instructions of one function."""
 
     def __init__(self, function: Function) -> None:
+        self._function = function
         self._module, self._locations = function.module, Locations(function)
         self._is_strict = is_strict(function)
         self._reads_denormal_mode = "dynamic" in declared_denormal_modes(function.attributes)
@@ -178,10 +180,7 @@ class Effects:
         pointers = [
             self._locations.of(each) for each in instruction.operands if isinstance(scalar_of(each.type), PointerType)
         ]
-        is_builtin = not (declared and declared.is_definition) and "nobuiltin" not in instruction.call.attributes
-        known = (
-            libc.definition_of(name, instruction, self._is_strict) if is_builtin and _is_simple(instruction) else None
-        )
+        known = library_function(self._function, instruction, self._is_strict) if _is_simple(instruction) else None
         if is_annotation(name):
             yield from _writes(State.MEMORY) if "noalias.scope" in name else ()
         elif name in _PURE_INTRINSICS or known == "__errno_location":

@@ -86,7 +86,8 @@ def refuse_unknown_calls(machine: Machine) -> None:
             raise UnsupportedError("an indirect call of no function of the module", instruction.span)
         cause = "the module does not define it, and it is no library function that llfp knows"
         if name in fenv.C_FUNCTIONS:
-            cause = "it has a meaning only in a strictfp function, and with its usual type"
+            cause = "it has a meaning only in a strictfp function, with its usual type,"
+            cause += " and for a triple whose C library llfp knows"
         elif (callee := machine.function.module.functions.get(name)) and callee.is_definition:
             cause = f"its definition is {callee.linkage}, so another may replace it"
         raise InputError(f"cannot run a call of {display_name(name)}: {cause}", instruction.span)

@@ -76,7 +76,7 @@ def _follow(module: Module, reference: str, link: str) -> Iterator[dict[str, str
 
 
 def _string(fields: dict[str, str], key: str) -> str:
-    return unescape(fields.get(key, "").strip('"')).decode(errors="replace")
+    return unescape(fields.get(key, "").strip('"')).decode(errors="surrogateescape")
 
 
 def _fields(module: Module, reference: str) -> dict[str, str]:

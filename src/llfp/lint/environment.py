@@ -14,6 +14,7 @@ from llfp.ir.model import Block, ConstantExpression, Function, Instruction, Modu
 from llfp.lint.body import Body, Hit, math_function
 from llfp.lint.strict import is_plain_arithmetic
 from llfp.opt.values import format_of, uniform_bits, width_of
+from llfp.semantics.c_library import c_library, glibc_fenv
 from llfp.semantics.decoding import decode, may_touch_environment
 from llfp.semantics.fenv import C_FUNCTIONS
 
@@ -101,14 +102,16 @@ def _mode_set(module: Module, name: str, call: Instruction) -> int | None:
         return NEAREST
     if len(call.operands) != 1:
         return None
-    argument, target = call.operands[0], target_of(module.triple)
+    argument, library, target = call.operands[0], c_library(module.triple), target_of(module.triple)
+    # A triple that names no C library is taken to have the processor's usual codes.
+    header = glibc_fenv(target.name) if target and not library.name else library.fenv
     code = uniform_bits(argument)
     if name == "llvm.set.rounding":
         return code if code in MODES else None
-    if target is None or "windows" in module.triple:
+    if header is None:
         return None
     if name == "fesetround":
-        return target.mode_codes.index(code) if code in target.mode_codes else None
+        return header.mode_codes.index(code) if code in header.mode_codes else None
     if type(argument) is ConstantExpression and argument.instruction.opcode == "inttoptr":
         number = argument.instruction.operands[0]
         return NEAREST if uniform_bits(number) == (1 << width_of(number.type)) - 1 else None  # FE_DFL_ENV

@@ -80,7 +80,7 @@ _constants: dict[tuple[Sort, int], ref[Term]] = {}
 @cache
 def stable_hash(item: object) -> int:
     """A hash that is the same in every process, as Python's hash of a string is not."""
-    return crc32(str(item).encode())
+    return crc32(str(item).encode(errors="surrogateescape"))
 
 
 @cache

@@ -22,9 +22,9 @@ from llfp.ir.model import REWRITE_FLAGS, Function, Instruction, Local, Module
 from llfp.ir.spelling import print_attributes, words
 from llfp.ir.tidying import used_values
 from llfp.ir.types import VOID, ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType
-from llfp.semantics import libc
 from llfp.semantics.decoding import BITWISE, decode
 from llfp.semantics.environment import declared_denormal_modes
+from llfp.semantics.library_calls import definition_of
 from llfp.semantics.values import lane_types
 
 NAME = "llfp.subject"
@@ -69,7 +69,7 @@ def _own_module(function: Function, names: set[str], target: Platform) -> str:
 def _operation_name(instruction: Instruction) -> str:
     if op := decode(instruction):
         return op.name
-    return (instruction.callee_name and libc.definition_of(instruction.callee_name, instruction, True)) or ""
+    return (instruction.callee_name and definition_of(instruction.callee_name, instruction, True)) or ""
 
 
 def _refuse_what_has_no_one_answer(function: Function) -> None:
