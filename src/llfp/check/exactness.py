@@ -59,7 +59,10 @@ def _is_always_undefined(sides: Sides) -> bool:
 def within_bounds(sides: Sides, ladder: Ladder, explain: bool) -> Finding:
     if sides.source.choices.has_undef and _is_always_undefined(sides):
         return Finding(sides, ladder.method, proved=True)
-    if (refutation := sides.search(ladder).refutation()) and (doubts := Doubts(sides)):
+    refutation = sides.search(ladder).refutation()
+    if refutation and explain and (gaps := refutation_gaps(sides) + unobservable_differences(sides)):
+        return Finding(sides, ladder.method, doubt=f"the sides may differ, but {gaps[0]}")
+    if refutation and (doubts := Doubts(sides)):
         doubt = doubts.about(refutation.model)
         if not (refutation := doubts.search(ladder).refutation()):
             return Finding(sides, ladder.method, doubt=f"the sides may differ, but {doubt}")
@@ -71,8 +74,6 @@ def within_bounds(sides: Sides, ladder: Ladder, explain: bool) -> Finding:
         return Finding(
             sides, method, doubt="the sides differ on an input that no licence was shown to cover", differs=True
         )
-    if gaps := refutation_gaps(sides) + unobservable_differences(sides):
-        return Finding(sides, method, doubt=f"the sides may differ, but {gaps[0]}")
     ladder.thorough, thorough = True, ladder.thorough
     try:
         explanation = replay(sides, refutation, ladder)
