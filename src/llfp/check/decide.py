@@ -1,19 +1,19 @@
 """Checking one pair of functions: its verdict within the time-out, and the advice that goes with it."""
 
-import re
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count
-from pathlib import Path
 
 from llfp import clock
 from llfp.check import advice
+from llfp.check.dumps import dumper
 from llfp.check.exactness import find
 from llfp.check.identity import is_unchanged
 from llfp.check.judgement import judge
+from llfp.check.lengths import judge_at_each_length
 from llfp.check.prover.ladder import Ladder
 from llfp.check.result import Options, Result, Verdict
+from llfp.check.undef import with_undef
+from llfp.check.vacuity import keeps_its_flags, with_witness
 from llfp.errors import UnsupportedError
 from llfp.ir.model import Function
 from llfp.semantics.environment import declared_denormal_modes
@@ -23,17 +23,11 @@ _MARGIN = 0.95  # of the time-out, so that the answer can still say what was tri
 _REPAIR_SECONDS = 0.5
 
 
-def _dumper(folder: str | None, function: Function) -> Callable[[str], None] | None:
-    if folder is None:
-        return None
-    stem = re.sub(r"\W", "_", f"{Path(function.module.file).stem}_{function.name}")[-150:]
-    numbers = count()
-
-    def dump(query: str) -> None:
-        Path(folder).mkdir(parents=True, exist_ok=True)
-        Path(folder, f"{stem}.{next(numbers)}.smt2").write_text(query)
-
-    return dump
+def _judged(source: Function, target: Function, options: Options, ladder: Ladder, explain: bool = True) -> Result:
+    result = judge(source, target, options, ladder, explain)
+    if result.verdict.is_right and options.undef_inputs:
+        return with_undef(result, source, target, options, ladder)
+    return result
 
 
 def _with_flush_caveat(result: Result, source: Function, target: Function, options: Options, deadline: float) -> Result:
@@ -53,8 +47,6 @@ def _with_flush_caveat(result: Result, source: Function, target: Function, optio
 def _with_advice(result: Result, source: Function, target: Function, options: Options, deadline: float) -> Result:
     """Add what flag inference finds in the time that is left."""
     is_wrong = result.verdict is Verdict.INCORRECT
-    if not is_wrong:
-        result = replace(result, notes=(*result.notes, *advice.gained_licences(source, target)))
     if not (options.advice if is_wrong else options.unneeded_flags):
         return result
     deadline = min(deadline, clock.now() + _REPAIR_SECONDS) if is_wrong else deadline
@@ -62,7 +54,9 @@ def _with_advice(result: Result, source: Function, target: Function, options: Op
     def is_right(ours: Function, theirs: Function) -> bool:
         if clock.now() > deadline:
             raise TimeoutError
-        return judge(ours, theirs, options, Ladder(deadline, thorough=not is_wrong), explain=False).verdict.is_right
+        ladder = Ladder(deadline, thorough=not is_wrong)
+        is_proved = _judged(ours, theirs, options, ladder, explain=False).verdict.is_right
+        return is_proved and (ours is source or not is_wrong or keeps_its_flags(ours, options, ladder))
 
     with suppress(TimeoutError):
         for note in (advice.repairs if is_wrong else advice.unneeded_flags)(source, target, is_right):
@@ -81,8 +75,15 @@ def decide(source: Function, target: Function, options: Options) -> Result:
         if signatures[0] != signatures[1]:
             raise UnsupportedError("a change of the function's type", target.span)
         if not options.unneeded_flags and is_unchanged(source, target):
-            return Result("", "", Verdict.CORRECT, "it is unchanged, as is all that it uses", "identity")
-        result = judge(source, target, options, Ladder(deadline, _dumper(options.dump_smt, source)))
+            result = Result("", "", Verdict.CORRECT, "it is unchanged, as is all that it uses", "identity")
+            return with_witness(result, source, options, Ladder(deadline))
+        dump = dumper(options.dump_smt, source)
+
+        def judge_instance(ours: Function, theirs: Function) -> Result:
+            result = _judged(ours, theirs, options, ladder := Ladder(deadline, dump))
+            return with_witness(result, ours, options, ladder) if result.verdict.is_right else result
+
+        result = judge_at_each_length(source, target, judge_instance)
         # A further look takes about as long as the first, and must not cost the verdict its time-out.
         deadline -= 2 * (first_look := clock.now() - started)
         if result.verdict is Verdict.UNKNOWN or clock.now() > deadline:

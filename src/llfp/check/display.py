@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from llfp.check.result import Named, Shown
+from llfp.engines.exact import Model
 from llfp.ieee.decimals import kind_of, to_decimal
 from llfp.ieee.formats import DOUBLE_DOUBLE
 from llfp.ieee.targets import EXCEPTION_NAMES
@@ -60,6 +61,15 @@ def show(world: World, lane: Lane, values: Values) -> Shown:
     elif f.to_stored(bits) != stored:
         kind += ", not canonical"
     return Shown(text + chosen, _hexadecimal(stored, f.stored_width), kind)
+
+
+def show_inputs(world: World, model: Model) -> tuple[Named, ...]:
+    arguments = world.arguments()
+    values = model.evaluate(term for lanes in arguments for term in terms_shown(lanes))
+    return tuple(
+        Named(f"%{parameter.name}", str(parameter.type), tuple(show(world, lane, values) for lane in lanes))
+        for parameter, lanes in zip(world.source.parameters, arguments, strict=True)
+    )
 
 
 def flag_names(flags: Sequence[Term], values: Values) -> tuple[str, ...]:

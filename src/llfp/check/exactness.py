@@ -142,9 +142,17 @@ def settle(sides: Sides, ladder: Ladder, explain: bool = True) -> Finding:
         ladder.deadline = deadline
 
 
-def find(source: Function, target: Function, options: Options, ladder: Ladder, explain: bool = True) -> Finding:
+def find(
+    source: Function,
+    target: Function,
+    options: Options,
+    ladder: Ladder,
+    explain: bool = True,
+    undef_arguments: frozenset[int] = frozenset(),
+) -> Finding:
     """Compare the sides bit for bit under any libm, then under an ideal one, then with a real one's constants."""
     world = world_of(source, target, options, ladder)
+    world.undef_arguments = undef_arguments
     sides = Sides(world, target, FIRST_LOOK)
     if not (sides.source.uses_libm or sides.target.uses_libm):
         return settle(sides, ladder, explain)

@@ -20,6 +20,8 @@ class Options:
     """For a right pair, find the source's flags that it does not need."""
     dump_smt: str | None = None
     """A folder that receives every solver query."""
+    undef_inputs: bool = True
+    """Whether an argument without `noundef` may be undef."""
 
 
 class Verdict(StrEnum):
@@ -79,6 +81,16 @@ class Counterexample:
 
 
 @dataclass(frozen=True)
+class Witness:
+    """An input on which the source is defined."""
+
+    inputs: tuple[Named, ...]
+    environment: dict[str, str]
+    is_complete: bool = True
+    """False if the source was followed only through the first iterations of a loop."""
+
+
+@dataclass(frozen=True)
 class Result:
     file: str
     function: str
@@ -89,3 +101,7 @@ class Result:
     counterexample: Counterexample | None = None
     notes: tuple[str, ...] = ()
     """Advice beside the verdict: the flags that would repair it, the precision that it loses."""
+    vacuous: bool = False
+    """Whether the source is never defined, so that any target is right. The reason names the instruction."""
+    witness: Witness | None = None
+    """For a right pair."""

@@ -4,12 +4,13 @@ from contextlib import suppress
 from dataclasses import replace
 
 from llfp.check.callees import are_quick_to_run, shared_callees
-from llfp.check.exactness import FOLDING_ERROR, Finding, by_induction, within_bounds
+from llfp.check.exactness import FOLDING_ERROR, Finding, by_induction, find, within_bounds
 from llfp.check.following import FollowingSides
 from llfp.check.identity import is_unchanged
 from llfp.check.prover.ladder import Ladder, UndecidedError
 from llfp.check.result import Options
 from llfp.check.sides import Sides, world_of
+from llfp.check.undef_uses import UndefUses
 from llfp.errors import UnsupportedError
 from llfp.ir import display_name
 from llfp.ir.model import Function
@@ -59,6 +60,8 @@ def find_stepwise(
             continue
         met.add(name)
         callee = find_stepwise(ours, theirs, options, ladder, False, met) if ladder.remaining() > 0 else None
+        if callee and callee.proved and (places := UndefUses(ours, theirs).places):  # a caller may pass undef too
+            callee = find(ours, theirs, options, ladder.part(1 / 2), False, places)
         if not (callee and callee.proved and not callee.proviso):
             doubt = f"it is right if the change to {display_name(name)} is, which was not proved bit for bit"
             return None if is_small else Finding(finding.sides, finding.method, doubt=doubt)

@@ -1,6 +1,8 @@
 """A replayed failure as a user reads it: the inputs, the circumstances, and what each side did."""
 
-from llfp.check.display import flag_names, show, show_step, terms_shown
+from dataclasses import replace
+
+from llfp.check.display import flag_names, show, show_inputs, show_step, terms_shown
 from llfp.check.obligations import Obligation
 from llfp.check.result import Counterexample, Named, Shown, Trace
 from llfp.check.sides import Sides
@@ -9,16 +11,36 @@ from llfp.ieee.rounding import MODE_NAMES
 from llfp.ieee.targets import EXCEPTION_NAMES
 from llfp.ir import print_instruction
 from llfp.ir.model import Instruction
+from llfp.semantics.choices import SELECTOR_WIDTH, UNDEF_USE
 from llfp.semantics.environment import DENORMAL_MODES, DENORMAL_NAMES, declared_denormal_modes
 from llfp.semantics.machine import RETURN, Machine, Step, Undefined
 from llfp.semantics.values import Lane
-from llfp.terms.term import Term
+from llfp.semantics.world import World
+from llfp.terms.term import Term, constant
 
 
 def named(instruction: Instruction | None) -> str:
     if instruction is None:
         return "the function"
     return f"`%{instruction.name}`" if instruction.name else f"`{print_instruction(instruction, brief=True)}`"
+
+
+def circumstances(world: World, model: Model) -> dict[str, str]:
+    """The floating-point environment on entry, where it is not the default."""
+    found, declared = dict[str, str](), declared_denormal_modes(world.source.attributes)
+    if not world.strict and set(declared) <= {"", "ieee"}:
+        return found
+    start = world.environment()
+    values = model.evaluate([start.rounding, *start.must, *start.enabled, *start.denormals])
+    if world.strict:
+        found["rounding mode"] = MODE_NAMES[values[start.rounding]]
+        for name, flags in (("flags on entry", start.must), ("traps enabled", start.enabled)):
+            if names := flag_names(flags, values):
+                found[name] = ", ".join(names)
+    for name, mode, term in zip(DENORMAL_NAMES, declared, start.denormals, strict=True):
+        if mode not in ("", "ieee"):
+            found[name] = DENORMAL_MODES[values[term]] if mode == "dynamic" else mode
+    return found
 
 
 class Replay:
@@ -73,19 +95,6 @@ class Replay:
             tuple(steps), result, f"{named(undefined.instruction)}: {undefined.reason}" if undefined else "", raised
         )
 
-    def _environment(self) -> dict[str, str]:
-        found, start = {}, self.world.environment()
-        if self.world.strict:
-            found["rounding mode"] = MODE_NAMES[self._value(start.rounding)]
-            for name, flags in (("flags on entry", start.must), ("traps enabled", start.enabled)):
-                if names := flag_names(flags, self.model.evaluate(flags)):
-                    found[name] = ", ".join(names)
-        declared = declared_denormal_modes(self.world.source.attributes)
-        for name, mode, term in zip(DENORMAL_NAMES, declared, start.denormals, strict=True):
-            if mode not in ("", "ieee"):
-                found[name] = DENORMAL_MODES[self._value(term)] if mode == "dynamic" else mode
-        return found | self._what_callees_do()
-
     def _what_callees_do(self) -> dict[str, str]:
         found: dict[str, list[str]] = {}
         calls = {self.values[each.position]: each.name for each in self.sides.source.events if self.values[each.guard]}
@@ -100,17 +109,33 @@ class Replay:
                 found.setdefault(f"the {calls[args[0] or 0]}", []).append(doing)
         return {name: ", ".join(dict.fromkeys(doings)) for name, doings in found.items()}
 
+    def _with_undef(self, place: int, shown: Named) -> Named:
+        """An argument whose uses differ, as the values that the target's uses see."""
+        made = self.sides.target.choices.made
+        selectors = sorted({self._value(each) for each in made if each.data.role == UNDEF_USE})
+        seen = [self.world.argument(place, [constant(SELECTOR_WIDTH, each)] * len(shown.lanes)) for each in selectors]
+        texts = [dict.fromkeys(self.show(lanes[index]).text for lanes in seen) for index in range(len(shown.lanes))]
+        lanes = [
+            Shown(f"undef: {' or '.join(each)} at each use") if len(each) > 1 else self.show(seen[0][index])
+            for index, each in enumerate(texts if seen else ())
+        ]
+        return replace(shown, lanes=tuple(lanes) or shown.lanes)
+
     def counterexample(self) -> Counterexample:
         inputs = tuple(
-            Named(f"%{parameter.name}", str(parameter.type), tuple(map(self.show, lanes)))
-            for parameter, lanes in zip(self.world.source.parameters, self.world.arguments(), strict=True)
+            self._with_undef(place, each) if place in self.world.undef_arguments else each
+            for place, each in enumerate(show_inputs(self.world, self.model))
         )
         source, target = self._trace(self.sides.source), self._trace(self.sides.target)
-        return Counterexample(inputs, self._environment(), source, target, _parting(source, target))
+        environment = circumstances(self.world, self.model) | self._what_callees_do()
+        return Counterexample(inputs, environment, source, target, _parting(source, target))
 
 
 _UNSHOWN = (
     "result",
+    "argument",
+    "memory",
+    "comes back",
     "on the heap",
     "object size",
     "address",

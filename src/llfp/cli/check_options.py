@@ -37,7 +37,7 @@ def add_check_options(parser: ArgumentParser) -> None:
     add_jobs_option(group)
     add("--max-ulp", type=float, metavar="N", help="the error that a rewrite or an approximation may add")
     add("--disable-poison-input", "-disable-poison-input", action="store_true", help="arguments are never poison")
-    add("--disable-undef-input", "-disable-undef-input", action="store_true", help="no effect: they are never undef")
+    add("--disable-undef-input", "-disable-undef-input", action="store_true", help="arguments are never undef")
     add_rules_options(parser)
 
 
@@ -51,6 +51,7 @@ def options_from(arguments: Namespace) -> Options:
         timeout=arguments.timeout,
         max_ulp=arguments.max_ulp,
         poison_inputs=not arguments.disable_poison_input,
+        undef_inputs=not arguments.disable_undef_input,
     )
 
 

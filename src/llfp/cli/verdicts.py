@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby, zip_longest
 from typing import NamedTuple
 
-from llfp.check.result import Counterexample, Named, Result, Shown, Trace, Verdict
+from llfp.check.result import Counterexample, Named, Result, Shown, Trace, Verdict, Witness
 from llfp.cli.output import paint, safe
 from llfp.ir import display_name
 
@@ -43,6 +43,7 @@ class _Line(NamedTuple):
 
 def render(result: Result, layout: Layout, known: bool = False) -> str:
     verdict = layout.paint(result.verdict, STYLES[result.verdict])
+    verdict += layout.paint(" but vacuous", "bold yellow") if result.vacuous else ""
     if known:
         return f"{title(result)}: {verdict} (known)"
     cost = layout.paint(f"({safe(result.method)}, {result.seconds:.3f} s)", "dim")
@@ -54,20 +55,24 @@ def title(result: Result) -> str:
 
 
 def details(result: Result, layout: Layout) -> Iterator[str]:
-    if result.verdict is not Verdict.CORRECT:
+    if result.verdict is not Verdict.CORRECT or result.vacuous:
         yield from _wrap(result.reason, layout.width, "  ", "  ")
     if result.counterexample:
         yield ""
         yield from _given(result.counterexample, layout)
         yield from _both_sides(result.counterexample, layout)
         yield ""
+    if result.witness and layout.whole:
+        extent = "" if result.witness.is_complete else ", as far as its loops were followed"
+        yield f"  the source is defined{extent}{', given' if result.witness.inputs else ''}"
+        yield from _given(result.witness, layout)
     for note in result.notes:
         yield from _wrap(f"note: {note}", layout.width, "  ", "        ")
     if result.counterexample and result.notes:
         yield ""
 
 
-def _given(example: Counterexample, layout: Layout) -> Iterator[str]:
+def _given(example: Counterexample | Witness, layout: Layout) -> Iterator[str]:
     """Everything needed to reproduce it, so nothing here is left out."""
     for each in example.inputs:
         name, values = f"{each.type} {each.name}", list(_values(each, None))

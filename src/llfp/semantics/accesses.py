@@ -9,6 +9,7 @@ from llfp.semantics.blocks import Write, moved
 from llfp.semantics.machine import Machine, depends_on_undef
 from llfp.semantics.operation import Operation, whole
 from llfp.semantics.values import Int, Lane, Lanes, LaneType, Pointer, choose, choose_all, count_of, lane_types
+from llfp.semantics.world import ERRNO_BLOCK
 from llfp.terms.bits import any_, boolean, concat, plus
 from llfp.terms.term import FALSE, Term, constant
 
@@ -242,9 +243,12 @@ def set_errno(op: Operation, reports: Sequence[tuple[Term, int]], operands: Sequ
             machine.doubts.append((reported, "a callee sets `errno`, which its attributes rule out"))
         return
     pointer = memory.errno()
+    size = memory.objects[ERRNO_BLOCK].size or 0
     if machine.is_source:
         unspecified |= violated
     for condition, code in (*reports, (unspecified, None)):
         if condition is not FALSE:
-            write = Write(machine.reach & condition, pointer, Int(constant(32, code or 0), boolean(code is None)), 4, 4)
-            memory.set_errno(write)
+            value = Int(constant(8 * size, code or 0), boolean(code is None))
+            memory.set_errno(
+                Write(machine.reach & condition, pointer, value, size, memory.known_alignment(pointer.block))
+            )

@@ -8,6 +8,8 @@ from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from llfp.errors import UnsupportedError
+from llfp.ir.types import IntType
+from llfp.semantics.c_library import c_library
 from llfp.semantics.values import Lane, Pointer
 from llfp.semantics.world import (
     BASIS_WIDTH,
@@ -121,6 +123,11 @@ def is_constant(block: Term) -> Term:
 
 def outlives_return(block: Term) -> Term:
     return map_blocks(block, lambda each: boolean((each.value or 0) < LOCAL_BLOCKS))
+
+
+def is_token(address: Term) -> bool:
+    """Whether it is null, or one of the last two addresses, which C libraries use as tokens."""
+    return address.value is not None and (address.value + 2) % (1 << address.sort) <= 2
 
 
 def _is_multiple(number: Term, power_of_two: int) -> Term:
@@ -379,18 +386,20 @@ class Blocks:
 
     def pointer_at(self, address: Term, origin: Term) -> Pointer:
         """A pointer with an address. Those of another `origin` may belong to another object."""
-        # No object can hold the last address, which C libraries use as a token.
-        if address.value is not None and (address.value in (0, (1 << address.sort) - 1) or self._world.program_start):
+        if address.value is not None and (is_token(address) or self._world.program_start):
             return self.pointer(0, address.value)
         unknown = self._world.response("block at", _UNKNOWN_BLOCK_BITS, address, origin, role="block")
         block = ite(equals(address, 0), constant(BLOCK_WIDTH, 0), resize(unknown, BLOCK_WIDTH))
         return Pointer(block, sub(address, self._base(block)), constant(BASIS_WIDTH, ELSEWHERE))
 
-    def _unknown_size(self, block: Term) -> Term:
-        """The simplest answer fills the room that `_base` leaves."""
+    def _size_answer(self, block: Term) -> tuple[Term, int]:
+        """How an unknown size differs from the simplest, which fills the room that `_base` leaves."""
         width = self._world.layout.pointer_width()
-        unknown = self._world.response("object size", width - 1, block, role="rare")
-        return resize(unknown ^ constant(width - 1, (1 << width // 2) - 1), width)
+        return self._world.response("object size", width - 1, block, role="rare"), (1 << width // 2) - 1
+
+    def _unknown_size(self, block: Term) -> Term:
+        answer, simplest = self._size_answer(block)
+        return resize(answer ^ constant(answer.sort, simplest), answer.sort + 1)
 
     def size_of(self, block: Term) -> Term:
         width = self._world.layout.pointer_width()
@@ -407,6 +416,8 @@ class Blocks:
 
     def declare(self, block: int, variable: Object) -> None:
         """Add a global variable. An unknown pointer may point to it, and then meets the same bounds."""
+        if (variable.size or 0) >> self._world.layout.pointer_width() - 1:
+            raise UnsupportedError("a variable that takes half the address space")
         self.objects[block] = variable
         if self._world.program_start:
             return
@@ -414,14 +425,17 @@ class Blocks:
         size = self._unknown_size(number)
         if variable.size is None:
             facts.append(~ult(size, constant(size.sort, variable.least_size)))
+        elif block < ESCAPED_BLOCKS:
+            answer, simplest = self._size_answer(number)
+            facts.append(equals(answer, variable.size ^ simplest))
         if block < ESCAPED_BLOCKS:
             writable = eq(self._world.response("read-only", 1, number, role="rare"), boolean(not variable.writable))
             facts += [writable, ~self._is_on_heap(number), _is_multiple(self._base(number), variable.align)]
-            facts += [] if variable.size is None else [equals(size, variable.size)]
 
     def errno(self) -> Pointer:
         if ERRNO_BLOCK not in self.objects:
-            self.declare(ERRNO_BLOCK, Object(4, 4, thread_local=True))
+            size = c_library(self._world.source.module.triple).int_width // 8
+            self.declare(ERRNO_BLOCK, Object(size, self._world.layout.alignment(IntType(8 * size)), thread_local=True))
         return self.pointer(ERRNO_BLOCK)
 
     def dereferenceable(self, pointer: Pointer, size: int | Term) -> Term:

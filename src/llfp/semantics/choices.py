@@ -3,10 +3,11 @@
 from llfp.ieee.formats import Format
 from llfp.semantics.values import Lanes
 from llfp.terms.rewriting import substitute_all
-from llfp.terms.term import SOURCE_CHOICE, UNDEF, Symbol, Term, stable_hash, variable, variables
+from llfp.terms.term import SOURCE_CHOICE, UNDEF, Symbol, Term, constant, stable_hash, variable, variables
 
 # Roles that the search for the source's choices treats specially.
 NAN_OPERAND, NAN_QUIET, ANY_VALUE = "nan-operand", "nan-quiet", "any"
+UNDEF_USE, SELECTOR_WIDTH = "use", 16
 
 
 class Choices:
@@ -30,6 +31,11 @@ class Choices:
         self.made[choice] = context
         self.has_undef |= undef
         return choice
+
+    def selectors(self, name: str, count: int) -> list[Term]:
+        """For each lane of a set of values, the choice of a member. It is made anew at each use."""
+        lanes = (constant(32, stable_hash((name, each))) for each in range(count))
+        return [self.make(UNDEF_USE, each, width=SELECTOR_WIDTH, undef=True) for each in lanes]
 
     def choose_again(self, lanes: Lanes, undef: bool = True) -> Lanes:
         """The lanes with each `undef` in them chosen anew: for one more use, or once and for all."""

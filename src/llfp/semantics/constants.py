@@ -50,7 +50,7 @@ def constant_lanes(machine: Machine, module: Module, value: Value, evaluate: Eva
         ]
     if isinstance(value, ConstantExpression):
         return evaluate(value.instruction)
-    raise UnsupportedError(f"the operand `{getattr(value, 'text', value)}`")
+    raise UnsupportedError(f"the operand `{value.type} {getattr(value, 'text', value)}`")
 
 
 def _globals_in(value: Value | None) -> Iterator[str]:

@@ -357,6 +357,13 @@ class _Activation:
         self.returns.append(Edge(machine.reach, [lanes], machine.memory.now))
 
 
+def _arguments(machine: Machine) -> list[Lanes]:
+    world, arguments = machine.world, machine.world.arguments()
+    for place in sorted(world.undef_arguments):
+        arguments[place] = world.argument(place, machine.choices.selectors(f"argument {place}", len(arguments[place])))
+    return arguments
+
+
 def execute(
     world: World,
     function: Function,
@@ -370,7 +377,7 @@ def execute(
     python_limit = sys.getrecursionlimit()
     sys.setrecursionlimit(python_limit + limits.depth * _PYTHON_FRAMES_A_CALL)
     try:
-        result = _Activation(running, function, limits, ()).run(world.arguments() if arguments is None else arguments)
+        result = _Activation(running, function, limits, ()).run(_arguments(running) if arguments is None else arguments)
     finally:
         sys.setrecursionlimit(python_limit)
     if machine is None and running.is_source and running.reads_flags and running.ignores_exceptions:

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from llfp.ir.model import Instruction, Local
 from llfp.ir.types import IntType, Type
+from llfp.semantics.choices import ANY_VALUE
 from llfp.semantics.integers import loses_bits
-from llfp.semantics.machine import depends_on_undef
 from llfp.semantics.private import Place, place_of
 from llfp.semantics.values import Int, Lane, Lanes, poison_of
 from llfp.semantics.world import Variable
 from llfp.terms.bits import plus, resize, sub
 from llfp.terms.operations import signed
-from llfp.terms.term import TRUE
+from llfp.terms.term import TRUE, UNDEF, variables
 
 _COPIES = ("load", "store", "phi")
 _LONGEST_LEAD = 16
@@ -70,10 +70,16 @@ class Body:
             _stem(name if isinstance(name, str) else name.local),
             type_,
             [lane.terms()[1] for lane in first],
-            depends_on_undef(first) or poison_of(first) is TRUE,
+            _is_unassigned(first),
             frozenset((kind, -1) for kind, _ in makers).union(*(self._uses[each] for each in read)),
             max((made_at for _, made_at in makers), default=0),
         )
+
+
+def _is_unassigned(first: Lanes) -> bool:
+    """Whether it is poison or a constant `undef`, as against an argument that may be undef."""
+    choices = variables((term for lane in first for term in lane.terms()), UNDEF)
+    return poison_of(first) is TRUE or any(each.data.role == ANY_VALUE for each in choices)
 
 
 def _widens(ours: Variable, theirs: Variable) -> bool:

@@ -21,11 +21,12 @@ from llfp.ir.cfg import Loop
 from llfp.ir.intrinsics import intrinsic_name
 from llfp.ir.model import Function, Instruction, Local, Scalar, Value, Verbatim
 from llfp.ir.types import IntType, PointerType, Type, VectorType, scalar_of
-from llfp.semantics import libc, promises
+from llfp.semantics import promises
 from llfp.semantics.accesses import as_writes, extent, fetch, lane_offsets, the_pointer
 from llfp.semantics.behaviours import READS, WRITES, ruled_out_at
 from llfp.semantics.blocks import BlockTest, is_constant, map_blocks, moved
 from llfp.semantics.integers import compare, overflows
+from llfp.semantics.library_calls import library_function
 from llfp.semantics.loop_pairing import Body, Partner, pair
 from llfp.semantics.machine import LOOP, Invariant, Machine, depends_on_undef
 from llfp.semantics.private import LIFETIME, Place, place_of, written_through
@@ -65,7 +66,7 @@ def _may_write(function: Function, instruction: Instruction) -> bool:
 
 def _may_free(function: Function, instruction: Instruction) -> bool:
     name = instruction.callee_name or ""
-    if not instruction.call or name.startswith("llvm.") or libc.definition_of(name, instruction, False):
+    if not instruction.call or name.startswith("llvm.") or library_function(function, instruction, False):
         return False
     return "frees memory" not in ruled_out_at(instruction.call, function.module.functions.get(name))
 
@@ -109,8 +110,11 @@ class CutLoop:
         self.cells: list[_Cell] = []
         self.partners: dict[int, Partner] = {}
         """For each variable that is compared, the source's."""
+        self.sets: set[int] = set()
+        """The variables that are a set of values, since they are computed from an undef argument."""
         self.guesses: list[tuple[str, int, int, Callable[[Lane], Term]]] = []
         """Each with its name, its variable, its lane and its test."""
+        self.refuted: frozenset[str] = frozenset()
         self.modes = machine.environment.modes
         self.dead: dict[int, Term] = {}
 
@@ -133,7 +137,7 @@ class CutLoop:
             return _MAY_SPIN
         interacts = any(
             "volatile" in each.flags
-            or (_may_write(self.function, each) and not libc.definition_of(each.callee_name or "", each, False))
+            or (_may_write(self.function, each) and not library_function(self.function, each, False))
             for each in self.body
             if not (each.callee_name or "").startswith("llvm.")
         )
@@ -179,7 +183,7 @@ class CutLoop:
     def enter(self, phis: list[Lanes], value_of: Callable[[str], Lanes], guesses: Guesses) -> list[Lanes]:
         """Arrive for the first time, and give the phis' values in any turn."""
         machine, memory, world = self.machine, self.machine.memory, self.machine.world
-        self.guesses, self.modes = [], machine.environment.modes
+        self.guesses, self.modes, self.refuted = [], machine.environment.modes, guesses.refuted
         self.name = f"{LOOP} {len(machine.choices_before_loop)}"
         self.cells = [cell for local in self.writers for cell in self._cells_of(local, the_pointer(value_of(local)))]
         state, self.dead = self._state(phis), {block: memory.dead.get(block, FALSE) for block in memory.objects}
@@ -255,7 +259,14 @@ class CutLoop:
         source's: otherwise undefined behaviour in turns that never happen would excuse the way into the loop."""
         own = f"{self.name} value {place} of the {'source' if self.machine.is_source else 'target'}"
         shared = f"{self.name} value {partner.place}" if (partner := self.partners.get(place)) else own
-        lanes = self.machine.world.unknown_value(shared, partner.type if partner else type_)
+        world, is_fixed = self.machine.world, f"{shared} is not undef"
+        if is_fixed in guesses.refuted and partner and partner.type == type_ and not partner.lead:
+            selectors = self.machine.choices.selectors(shared, len(first))
+            if Pointer in map(type, first):
+                self._carry_any_pointer()
+            self.sets.add(place)
+            return world.unknown_value(shared, type_, selectors=selectors)
+        lanes = world.unknown_value(shared, partner.type if partner else type_)
         is_own = self.machine.is_source or not partner
         for index, (start, lane) in enumerate(zip(first, lanes, strict=True)):
             name = f"{shared}.{index}"
@@ -342,6 +353,13 @@ class CutLoop:
     def _invariants(self, state: list[Lanes]) -> Iterator[Invariant]:
         for name, place, index, test in self.guesses:
             yield Invariant(name, state[place][index].poison | test(state[place][index]))
+        for place, partner in () if self.machine.is_source else self.partners.items():
+            if place not in self.sets and depends_on_undef(state[place]):
+                is_new = (guess := f"{self.name} value {partner.place} is not undef") not in self.refuted
+                if is_new and self.machine.world.undef_arguments:
+                    yield Invariant(guess, FALSE)
+                else:
+                    self.machine.proof_gaps.add("undef is carried round a loop")
         if not self.machine.world.strict:
             yield Invariant("", all_(map(eq, self.modes, self.machine.environment.modes)))
         for block, dead in self.dead.items():
@@ -351,8 +369,6 @@ class CutLoop:
         """Show the loop's state as an event, and give its position."""
         machine, state = self.machine, self._state(phis)
         shown = {each.place: [each.seen(lane) for lane in state[own]] for own, each in self.partners.items()}
-        if not machine.is_source and any(map(depends_on_undef, shown.values())):
-            machine.proof_gaps.add("undef is carried round a loop")
         promises.lose_sight(machine, of_accesses=True)
         position = machine.emit(self.name, [], sees=self._what_may_change() if self.writes_memory else None)
         machine.events[-1] = machine.events[-1]._replace(variables=shown, invariants=list(self._invariants(state)))

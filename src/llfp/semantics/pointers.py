@@ -7,7 +7,7 @@ from llfp.errors import UnsupportedError
 from llfp.ir.types import ArrayType, PointerType, StructType, VectorType
 from llfp.semantics import promises
 from llfp.semantics.accesses import address_space, extent, the_pointer
-from llfp.semantics.blocks import locals_in, same_block
+from llfp.semantics.blocks import is_token, locals_in, same_block
 from llfp.semantics.integers import loses_bits, overflows
 from llfp.semantics.machine import Machine, depends_on_undef
 from llfp.semantics.operation import Operation, lanewise, whole
@@ -127,6 +127,6 @@ def to_address(op: Operation, pointer: Pointer) -> Int:
 @lanewise("inttoptr")
 def from_address(op: Operation, address: Int) -> Lane:
     type_ = PointerType(address_space(op, op.type))
-    if address.bits.value not in (0, (1 << address.bits.sort) - 1):
+    if not is_token(address.bits):
         op.machine.refutation_gaps.add("a pointer is made from an integer")
     return op.machine.lane_from(type_, resize(address.bits, op.machine.world.layout.pointer_width()))

@@ -86,6 +86,8 @@ class World:
     folding_error: int = 0
     """By how many ulps a result of the ideal library may be off where the source gives it constants."""
     poison_inputs: bool = True
+    undef_arguments: frozenset[int] = frozenset()
+    """The places of those that are a set of values, of which each use may see another."""
     known: Known | None = None
     """What everything is, for a replay."""
     consulted: dict[tuple[str, tuple[int | None, ...]], Term] = field(default_factory=dict)
@@ -183,15 +185,27 @@ class World:
         return arbitrary if self.strict else Environment.default()._replace(denormals=arbitrary.denormals)
 
     def arguments(self) -> list[Lanes]:
-        return [self.unknown_value(f"argument {i}", each.type, i + 1) for i, each in enumerate(self.source.parameters)]
+        return [self.argument(place) for place in range(len(self.source.parameters))]
 
-    def unknown_value(self, name: str, type_: Type, parameter: int = 0) -> Lanes:
-        """An input: the given parameter, counting from 1, or a loop's state."""
-        return [self._unknown_lane(name, place, each, parameter) for place, each in enumerate(lane_types(type_))]
+    def argument(self, place: int, selectors: Sequence[Term] = ()) -> Lanes:
+        return self.unknown_value(f"argument {place}", self.source.parameters[place].type, place + 1, selectors)
 
-    def _unknown_lane(self, name: str, place: int, type_: LaneType, parameter: int) -> Lane:
+    def unknown_value(self, name: str, type_: Type, parameter: int = 0, selectors: Sequence[Term] = ()) -> Lanes:
+        """An input: the given parameter, counting from 1, or a loop's state.
+
+        With a selector for each lane it is any set of values, as what is computed from `undef` can be."""
+        return [
+            self._unknown_lane(name, place, each, parameter, selectors[place] if selectors else None)
+            for place, each in enumerate(lane_types(type_))
+        ]
+
+    def _unknown_lane(self, name: str, place: int, type_: LaneType, parameter: int, selector: Term | None) -> Lane:
         def unknown(part: str, width: int, role: str = "", f: Format | None = None) -> Term:
-            return self.input(f"{name}.{place}{part}", width, role, f, name + part)
+            value = self.input(f"{name}.{place}{part}", width, role, f, name + part)
+            if selector is None or part == " poison":
+                return value
+            other = self.response(f"{name}.{place}{part} member", width, selector, role=role, f=f)
+            return ite(self.response(f"{name}.{place} varies", 1, selector), other, value)
 
         if isinstance(type_, PointerType):
             block = unknown(" block", ESCAPED_BLOCKS.bit_length() - 1 if parameter else BLOCK_WIDTH, "block")

@@ -1,0 +1,34 @@
+"""Carrying a verdict on fixed arguments over to those that are `undef`."""
+
+from dataclasses import replace
+
+from llfp.check.exactness import find
+from llfp.check.judgement import result_of
+from llfp.check.prover.ladder import Ladder
+from llfp.check.result import Options, Result, Verdict
+from llfp.check.undef_uses import UndefUses
+from llfp.ir.callgraph import reached_instructions
+from llfp.ir.model import REWRITE_FLAGS, Function
+from llfp.ir.types import FloatType, scalar_of
+
+
+def with_undef(result: Result, source: Function, target: Function, options: Options, ladder: Ladder) -> Result:
+    """The verdict on a pair that is right for arguments that are not undef."""
+    uses = UndefUses(source, target)
+    if not (places := uses.places):
+        return result
+    parameters = [source.parameters[place] for place in sorted(places)]
+    names = " or ".join(f"`%{each.name}`" for each in parameters)
+    advice = f"it is {result.verdict} unless {names} is undef: mark that `noundef`, or give --disable-undef-input"
+    if result.verdict is Verdict.ALLOWED and any(each.flags & REWRITE_FLAGS for each in reached_instructions(source)):
+        # The flags license algebra, which knows one value for each variable.
+        are_floats = all(isinstance(scalar_of(each.type), FloatType) for each in parameters)
+        if are_floats and uses.are_no_more_than_the_sources():
+            return result
+        return replace(result, verdict=Verdict.UNKNOWN, reason=advice, notes=())
+    second = result_of(find(source, target, options, ladder, undef_arguments=places))
+    if second.verdict is Verdict.UNKNOWN:
+        return replace(second, reason=f"{advice}; with undef, {second.reason}")
+    if second.verdict is Verdict.INCORRECT:
+        return replace(second, notes=(*second.notes, advice))
+    return second if result.verdict is Verdict.CORRECT else result
