@@ -11,7 +11,8 @@ from llfp.semantics.behaviours import READS, WRITES, ruled_out
 from llfp.semantics.machine import Machine
 from llfp.semantics.values import Float, Int, Lane, Lanes, Pointer
 from llfp.terms.bits import all_, any_, eq, plus, ult
-from llfp.terms.term import FALSE, TRUE, Term, constant
+from llfp.terms.rewriting import substitute
+from llfp.terms.term import FALSE, TRUE, UNDEF, Term, constant, variables
 
 _INTEGER = re.compile(r"(?<![\w-])-?\d+|true|false")
 
@@ -102,7 +103,9 @@ def is_same_value(machine: Machine, promised: Lanes, actual: Lanes) -> Term:
             return eq(a.block, b.block) & eq(a.offset, b.offset)
         return eq(machine.bits_of(a), machine.bits_of(b))
 
-    return all_(b.poison | (~a.poison & same(a, b)) for a, b in zip(promised, actual, strict=False))
+    is_same = all_(b.poison | (~a.poison & same(a, b)) for a, b in zip(promised, actual, strict=False))
+    # An undef argument is returned if the result has its value whenever all uses agree.
+    return substitute(is_same, {each: constant(each.sort, 0) for each in variables([is_same], UNDEF)}, UNDEF)
 
 
 # These can make behaviour undefined, and the model does not say when.
