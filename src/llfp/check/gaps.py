@@ -1,43 +1,16 @@
 """Where the model of a pair falls short of its IR, so that a proof or a counterexample would not count."""
 
 from llfp.check.approximations import unchecked_promises
+from llfp.check.contracts.comparison import Contracts, objection
 from llfp.check.identity import is_unchanged
 from llfp.check.merging import standalone
 from llfp.check.sides import Sides
 from llfp.ir import display_name
-from llfp.ir.layout import DataLayout
 from llfp.ir.model import Attributes, Function
-from llfp.ir.types import PointerType, scalar_of
-from llfp.semantics.attributes import ABOUT_ALIASING, unmodelled_promises
-from llfp.semantics.libc import is_known_to_llvm
+from llfp.semantics.library_calls import is_known_to_llvm
 from llfp.semantics.machine import RESUME, Machine
 
-_OF_NO_USE_TO_A_BODY = frozenset({"speculatable", "nocreateundeforpoison", "byval"})
 _ALLOCATES = frozenset({"allockind", "allocsize"})
-
-
-def _has_fpmath(side: Machine) -> bool:
-    return any("fpmath" in each.metadata for function in side.functions_run for each in function.instructions())
-
-
-def promises_made(side: Machine) -> set[tuple[str, str]]:
-    """Those that are not modelled. What a callee says of aliasing comes along if it is inlined."""
-    callees = side.functions_run - {side.function}
-    inherited = {each for callee in callees for each in unmodelled_promises(callee) if each[0] in ABOUT_ALIASING}
-    return unmodelled_promises(side.function) | inherited
-
-
-def _other_layout(sides: Sides) -> list[str]:
-    """Both sides run under the source's layout."""
-    functions = sides.source.functions_run | sides.target.functions_run
-    ours, theirs = (side.function.module.data_layout for side in (sides.source, sides.target))
-    if ours == theirs:
-        return []
-    types = (operand.type for each in functions for one in each.instructions() for operand in one.operands)
-    matters = DataLayout(ours).big_endian != DataLayout(theirs).big_endian or any(
-        isinstance(scalar_of(each), PointerType) for each in types
-    )
-    return ["the two modules have different data layouts"] if matters else []
 
 
 def _mixed_strictness(sides: Sides) -> list[str]:
@@ -59,15 +32,9 @@ def _changes_plain_callee(sides: Sides) -> bool:
 
 def proof_gaps(sides: Sides) -> list[str]:
     source, target = sides.source, sides.target
-    gaps = sorted(source.proof_gaps | target.proof_gaps) + _other_layout(sides) + _mixed_strictness(sides)
+    gaps = sorted(source.proof_gaps | target.proof_gaps) + _mixed_strictness(sides)
     gaps += unchecked_promises(sides)
-    if target.handlers["catch"] < source.handlers["catch"] and target.handlers["cleanup"] > source.handlers["cleanup"]:
-        gaps.append("a cleanup runs only if a caller catches the exception")
-    if _has_fpmath(target) and not _has_fpmath(source):
-        gaps.append("the target adds `!fpmath`, whose error is not modelled")
-    if gained := promises_made(target):
-        gained -= promises_made(source)
-    return gaps + [f"the target adds `{name}` to {what}, which is not modelled" for name, what in sorted(gained)]
+    return [found, *gaps] if (found := objection(sides)) else gaps
 
 
 def _resumes(side: Machine) -> bool:
@@ -88,7 +55,9 @@ def _may_know_its_callers(sides: Sides) -> bool:
 def is_library(sides: Sides, name: str) -> bool:
     """Whether LLVM may know more of a function than the source declares. Only then would it change a declaration."""
     ours, theirs = (side.function.module.functions.get(name) for side in (sides.source, sides.target))
-    if is_known_to_llvm(name) or any(each and _ALLOCATES & each.attributes.keys() for each in (ours, theirs)):
+    if is_known_to_llvm(name, sides.source.functions_run, sides.target.functions_run):
+        return True
+    if any(each and _ALLOCATES & each.attributes.keys() for each in (ours, theirs)):
         return True
     return bool(ours and theirs and not theirs.is_definition and _promises(ours) != _promises(theirs))
 
@@ -116,7 +85,7 @@ def _renamed_symbol(source: Function, target: Function) -> str | None:
 
 def refutation_gaps(sides: Sides) -> list[str]:
     source, target = sides.source, sides.target
-    gaps = sorted(source.refutation_gaps | target.refutation_gaps) + _other_layout(sides) + _mixed_strictness(sides)
+    gaps = sorted(source.refutation_gaps | target.refutation_gaps) + _mixed_strictness(sides)
     for name in sorted(source.unknown_callees ^ target.unknown_callees):
         if is_library(sides, name):
             gaps.append(f"the library function {display_name(name)} is not modelled")
@@ -133,8 +102,4 @@ def refutation_gaps(sides: Sides) -> list[str]:
         gaps.append(f"{display_name(alias)} is another name of one symbol in only one of the modules")
     if _resumes(source) != _resumes(target):
         gaps.append("an exception that is caught and thrown again is taken for a new one")
-    if source.memory.history or target.memory.history:
-        harmless = ABOUT_ALIASING | _OF_NO_USE_TO_A_BODY | (set() if source.unknown_callees else {"dead_on_unwind"})
-        ignored = sorted(each for each in unmodelled_promises(source.function) if each[0] not in harmless)
-        gaps += [f"the source's `{name}` on {what} is not modelled" for name, what in ignored]
-    return gaps
+    return gaps + Contracts(sides).against_refuting()

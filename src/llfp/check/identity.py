@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from llfp.ir import parse_type
+from llfp.check.contracts.headers import attached, module_fields, value_attributes
+from llfp.ir.catalogue.headers import function_fields, variable_fields
 from llfp.ir.model import (
     Aggregate,
-    Attributes,
     ConstantExpression,
     Function,
     Global,
@@ -14,12 +14,13 @@ from llfp.ir.model import (
     Module,
     Splat,
     Value,
+    Verbatim,
 )
+from llfp.ir.types import METADATA
 
 _REACH_LIMIT = 200  # symbols and nodes, so that each function of a large module does not read all the others
-_NODE = re.compile(r"!\d+")
+_NODE = re.compile(r'"[^"]*"|(!\d+)')
 _DEBUG_NODE = re.compile(r"(distinct )?!DI")
-_NAME_A_TYPE = frozenset({"byref", "byval", "inalloca", "preallocated", "sret"})
 
 
 class _Description:
@@ -33,7 +34,7 @@ class _Description:
 
     def __iter__(self) -> Iterator[object]:
         module = self._module
-        yield module.triple, module.data_layout
+        yield module_fields(module)
         for place, reference in enumerate(self._reached):
             name = reference[1:]
             if place > _REACH_LIMIT:
@@ -42,8 +43,8 @@ class _Description:
                 node = module.metadata.get(reference, "")
                 yield "" if _DEBUG_NODE.match(node) else self._renumbered(node)
             elif variable := module.globals.get(name):
-                yield variable.type, variable.constant, variable.align, variable.linkage
-                yield variable.externally_initialized, variable.initializer and self._value(variable.initializer)
+                yield variable_fields(variable), variable.attributes, attached(module, variable.metadata)
+                yield variable.initializer and self._value(variable.initializer)
             elif name in module.functions:
                 yield from self._of_function(module.functions[name] if place else self._function)
             else:
@@ -56,23 +57,20 @@ class _Description:
         return self._places[reference]
 
     def _renumbered(self, text: str) -> str:
-        return _NODE.sub(lambda node: f"!{self._place(node[0])}", text)
-
-    def _attributes(self, attributes: Attributes) -> object:
-        typed = _NAME_A_TYPE.intersection(attributes)
-        return attributes, {name: parse_type(attributes[name], self._module, self._function.span) for name in typed}
+        return _NODE.sub(lambda node: f"!{self._place(node[1])}" if node[1] else node[0], text)
 
     def _of_function(self, function: Function) -> Iterator[object]:
         yield [(block.name, len(block.instructions)) for block in function.blocks]
-        yield function.return_type, function.variadic, function.linkage, function.qualifiers, function.trailer
+        yield function_fields(function), attached(self._module, function.metadata)
         yield function.return_attributes, function.attributes
-        yield [(each.type, each.name, self._attributes(each.attributes)) for each in function.parameters]
+        yield [(each.name, value_attributes(each.attributes, function)) for each in function.parameters]
         yield from map(self._instruction, function.instructions())
 
     def _instruction(self, each: Instruction) -> object:
         call = each.call and (
             (self._value(each.call.callee), each.call.tail, each.call.convention, each.call.variadic_signature),
-            (each.call.attributes, each.call.return_attributes, *map(self._attributes, each.call.argument_attributes)),
+            (each.call.attributes, each.call.return_attributes),
+            [value_attributes(marks, self._function) for marks in each.call.argument_attributes],
             [(tag, *map(self._value, values)) for tag, values in each.call.bundles],
         )
         return (
@@ -87,6 +85,8 @@ class _Description:
                 self._place(f"@{value.name}")
             case Aggregate():
                 return value.type, *map(self._value, value.elements)
+            case Verbatim():
+                return value.type, self._renumbered(value.text) if value.type == METADATA else value.text
             case Splat():
                 return value.type, "splat", self._value(value.element)
             case ConstantExpression():

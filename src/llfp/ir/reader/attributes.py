@@ -3,33 +3,19 @@
 from __future__ import annotations
 
 from llfp.ieee.formats import ALL, CLASS_NAMES
+from llfp.ir.catalogue.attributes import KEYWORDS, NAME_A_TYPE
 from llfp.ir.literals import write_integer
 from llfp.ir.model import Attributes, Scalar
 from llfp.ir.opcodes import takes_fast_math_flags
 from llfp.ir.reader.values import ValueReader
 from llfp.ir.types import VOID, IntType, PointerType, Type, scalar_of
 
-_PLAIN = """
-    allocalign allocptr alwaysinline argmemonly builtin cold convergent coro_elide_safe coro_only_destroy_when_complete
-    dead_on_return dead_on_unwind disable_sanitizer_instrumentation flatten fn_ret_thunk_extern hot hybrid_patchable
-    immarg inaccessiblemem_or_argmemonly inaccessiblememonly inlinehint inreg jumptable minsize mustprogress naked nest
-    noalias nobuiltin nocallback nocapture nocf_check nocreateundeforpoison nodivergencesource noduplicate noext nofree
-    noimplicitfloat noinline noipa nomerge nonlazybind nonnull nooutline noprofile norecurse noredzone noreturn
-    nosanitize_bounds nosanitize_coverage nosync noundef nounwind null_pointer_is_valid optdebug optforfuzzing optnone
-    optsize presplitcoroutine readnone readonly returned returns_twice safestack sanitize_address sanitize_alloc_token
-    sanitize_hwaddress sanitize_memory sanitize_memtag sanitize_numerical_stability sanitize_realtime
-    sanitize_realtime_blocking sanitize_thread sanitize_type shadowcallstack signext skipprofile speculatable
-    speculative_load_hardening ssp sspreq sspstrong strictfp swiftasync swifterror swiftself uwtable willreturn
-    writable writeonly zeroext
-"""
 _WITH_ARGUMENT = """
     align alignstack allockind allocsize byref byval captures denormal_fpenv dereferenceable dereferenceable_or_null
     elementtype inalloca initializes memory nofpclass preallocated range sret vscale_range
 """
 _NEEDS_ARGUMENT = frozenset(_WITH_ARGUMENT.split())
-_WORDS = _NEEDS_ARGUMENT.union(_PLAIN.split())
 _MAY_HAVE_ARGUMENT = _NEEDS_ARGUMENT | {"uwtable", "dead_on_return"}
-_WITH_TYPE = frozenset({"byref", "byval", "inalloca", "preallocated", "sret"})
 _FOR_POINTERS = frozenset(
     {"byref", "byval", "dereferenceable", "dereferenceable_or_null", "noalias", "nonnull", "sret"}
 )
@@ -54,7 +40,7 @@ class AttributeReader(ValueReader):
         tokens = self.tokens
         while True:
             token = tokens[self.position]
-            if token in _WORDS:
+            if token in KEYWORDS:
                 self.position += 1
                 if token in _NEEDS_ARGUMENT or (token in _MAY_HAVE_ARGUMENT and tokens[self.position] == "("):
                     self._argument(token, found)
@@ -143,7 +129,7 @@ class AttributeReader(ValueReader):
             if not found[word]:
                 self.fail("expected a kind of access", position)
             return
-        elif word in _WITH_TYPE:
+        elif word in NAME_A_TYPE:
             found[word] = str(self.data_type())
         else:
             self.position = self.after_brackets(position - 1) - 1

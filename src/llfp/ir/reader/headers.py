@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from llfp.ir.catalogue.headers import UNNAMED, VISIBILITY
 from llfp.ir.model import REPLACEABLE, Function, Global, GlobalVariable, Parameter
 from llfp.ir.reader.operations import OPERATIONS, OperationReader
 from llfp.ir.reader.tokens import END, shown
@@ -11,8 +12,6 @@ _LINKAGES = frozenset({
     "private", "internal", "available_externally", "linkonce", "weak", "common", "appending", "extern_weak",
     "linkonce_odr", "weak_odr", "external",
 })  # fmt: skip
-_QUALIFIERS = frozenset({"dso_local", "dso_preemptable", "default", "hidden", "protected", "dllimport", "dllexport"})
-_UNNAMED = frozenset({"unnamed_addr", "local_unnamed_addr"})
 
 
 class HeaderReader(OperationReader):
@@ -22,7 +21,7 @@ class HeaderReader(OperationReader):
         metadata = [] if is_definition else self._attachments()
         linkage = self._linkage()
         position = self.position
-        while self.peek() in _QUALIFIERS:
+        while self.peek() in VISIBILITY:
             self.position += 1
         self.convention()
         qualifiers = self.text_from(position)
@@ -42,7 +41,7 @@ class HeaderReader(OperationReader):
         function.linkage, function.qualifiers = linkage, qualifiers
         self._parameters(function, name.startswith("@llvm."))
         position = self.position
-        if self.peek() in _UNNAMED:
+        if self.peek() in UNNAMED:
             self.position += 1
         self.address_space()
         function.address = self.text_from(position)
@@ -116,14 +115,14 @@ class HeaderReader(OperationReader):
         """What follows `@name =`: a variable, or the symbol that an alias is bound to. Otherwise None."""
         linkage = self._linkage()
         properties = {}
-        while self.peek() in _QUALIFIERS:
-            properties[self.one_of(_QUALIFIERS, "")] = ""
+        while self.peek() in VISIBILITY:
+            properties[self.one_of(VISIBILITY, "")] = ""
         position = self.position
         if self.accept("thread_local") and self.peek() == "(":
             self.skip_parentheses()
         thread_local = self.text_from(position)
-        if self.peek() in _UNNAMED:
-            properties[self.one_of(_UNNAMED, "")] = ""
+        if self.peek() in UNNAMED:
+            properties[self.one_of(UNNAMED, "")] = ""
         space = self.address_space()
         externally_initialized = self.accept("externally_initialized")
         kind = self.one_of(("global", "constant", "alias", "ifunc"), "'global' or 'constant'")

@@ -1,0 +1,43 @@
+"""A changed ABI, which is wrong whatever the inputs are."""
+
+from contextlib import suppress
+
+from llfp.check.contracts.calls import Calls
+from llfp.check.contracts.headers import header_differences
+from llfp.check.contracts.runs import Runs
+from llfp.check.doubts import Doubts
+from llfp.check.exactness import FIRST_LOOK
+from llfp.check.gaps import refutation_gaps
+from llfp.check.obligations import Obligation
+from llfp.check.prover.ladder import Ladder, UndecidedError
+from llfp.check.result import Options
+from llfp.check.sides import Sides, world_of
+from llfp.ir.callgraph import reached_instructions
+from llfp.ir.catalogue.headers import LOCAL_LINKAGES
+from llfp.ir.model import Function
+from llfp.terms.term import FALSE
+
+
+def changed_abi(source: Function, target: Function) -> str | None:
+    """How the target can no longer be called as the source is. The callers of a local function may change with it."""
+    if source.linkage in LOCAL_LINKAGES:
+        return None
+    found = next((each for each in header_differences(source, target) if each.breaks_abi), None)
+    return f"{found}, which changes its ABI" if found else None
+
+
+def changed_call(source: Function, target: Function, options: Options, deadline: float) -> str | None:
+    """A call that the target makes in a way that its callee does not expect, where the source is defined."""
+    ladder = Ladder(deadline, thorough=False)
+    calls = (each for each in reached_instructions(target) if each.call)
+    if ladder.remaining() <= 0 or all((each.callee_name or "").startswith("llvm.") for each in calls):
+        return None
+    with suppress(UndecidedError):
+        sides = Sides(world_of(source, target, options, ladder), target, FIRST_LOOK)
+        for where, reason in Calls(Runs(sides)).broken_abi():
+            if (
+                where is not FALSE
+                and Doubts(sides).search(ladder, owed=[Obligation("event", where, FALSE)]).refutation()
+            ):
+                return None if refutation_gaps(sides) else reason
+    return None

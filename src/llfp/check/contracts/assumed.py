@@ -1,0 +1,152 @@
+"""Where the source may break a promise of its own that is not modelled, so that a counterexample would not count."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import combinations, combinations_with_replacement, product
+from typing import Literal, NamedTuple
+
+from llfp.check.contracts.calls import Calls, described
+from llfp.check.contracts.comparison import Contracts
+from llfp.check.contracts.headers import at_line
+from llfp.check.contracts.metadata import tags_of
+from llfp.check.contracts.places import PADDING, PARALLEL, Place, Places
+from llfp.check.contracts.scopes import Scopes, separation
+from llfp.check.contracts.symbols import private_variables
+from llfp.check.sides import Sides
+from llfp.ir import display_name
+from llfp.ir.catalogue import attributes
+from llfp.ir.catalogue.treatment import Treatment
+from llfp.ir.model import ConstantExpression
+from llfp.semantics.blocks import arms
+from llfp.semantics.machine import Called, Machine
+from llfp.terms.bits import any_, eq, equals
+from llfp.terms.term import FALSE, TRUE, Term
+
+_PAIR_LIMIT = 2000
+
+
+class Doubt(NamedTuple):
+    condition: Term
+    reason: str
+    about: Literal["anything", "all but floats", "memory", "memory on unwinding"] = "anything"
+    """Which failures it casts doubt on."""
+
+
+def _changes_memory(side: Machine) -> Term:
+    return any_(each.changes_memory for each in side.unknown_calls)
+
+
+def _clash(ours: Iterable[Place], theirs: Iterable[Place]) -> Term:
+    """That a place of one kind may overlap one of the other. Unrelated pointers are compared by object."""
+    first, second = defaultdict[Term, list[Place]](list), defaultdict[Term, list[Place]](list)
+    for found, places in ((first, ours), (second, theirs)):
+        for each in places:
+            found[each.block].append(each)
+    within = [(first[block], second[block]) for block in first if block in second]
+    if sum(len(a) * len(b) for a, b in within) > _PAIR_LIMIT:
+        return TRUE
+    overlaps = (a.overlaps(b) for each in within for a, b in product(*each) if a is not b)
+    return any_([*(eq(a, b) for a, b in product(first, second) if a is not b), *overlaps])
+
+
+def _of_aliasing(side: Machine, places: Places) -> Iterator[Doubt]:
+    by_tag = defaultdict(list)
+    for place in places.all:
+        for tag in tags_of(place):
+            by_tag[tag, place.writes].append(place)
+    scoped = Scopes(places).classes()
+    apart = [(by_tag[a], by_tag[b]) for a, b in combinations(by_tag, 2) if (a[1] or b[1]) and a[0].is_apart_from(b[0])]
+    apart += [
+        (scoped[a], scoped[b])
+        for a, b in combinations_with_replacement(scoped, 2)
+        if (a[1] or b[1]) and separation(a[0], b[0]) is not None
+    ]
+    parallel = [each for each in places.all if any(kind == PARALLEL for kind, _ in each.facts)]
+    reason = "only where pointers alias, which the source's metadata may rule out"
+    for ours, theirs in apart:
+        if calls := [each for each in ours + theirs if each.call]:
+            yield Doubt(_changes_memory(side), reason)
+            yield Doubt(any_(each.guard for each in calls), reason, "memory")
+        yield Doubt(_clash(*([each for each in group if not each.call] for group in (ours, theirs))), reason)
+    accesses = [each for each in parallel if not each.call]
+    yield Doubt(_clash(accesses, (each for each in accesses if each.writes)), reason)
+
+
+def _of_facts(side: Machine, places: Places) -> Iterator[Doubt]:
+    written = {each.block for each in places.all if each.writes and not each.call}
+    for place in places.all:
+        for fact in place.facts:
+            kind = fact[0]
+            reason = f"the source's `!{kind}`{at_line(place.instruction.span)} is not modelled"
+            if kind.startswith("invariant.") or any(each.is_constant for each in tags_of(place)):
+                changes = _changes_memory(side) | any_(eq(place.block, each) for each in written if not place.call)
+                yield Doubt(place.guard & changes, reason)
+            elif fact is PADDING:
+                yield Doubt(place.guard, reason, "all but floats")
+            elif kind == "captures":
+                yield Doubt(place.guard & _changes_memory(side), reason)
+            elif kind == "noalias.addrspace":
+                yield Doubt(place.guard, reason)
+
+
+def _promises_at(call: Called) -> set[str]:
+    site, callee = call.instruction.call, call.callee
+    assert site
+    marks = site.argument_attributes + ([each.attributes for each in callee.parameters] if callee else [])
+    found = {name for each in marks for name in each if attributes.PARAMETER[name] is Treatment.PROMISE}
+    return found | ({"noalias"} & {*site.return_attributes, *(callee.return_attributes if callee else ())})
+
+
+def _of_attributes(contracts: Contracts) -> Iterator[Doubt]:
+    sides = contracts.runs.sides
+    side, uses_memory = sides.source, bool(sides.source.memory.accesses or sides.target.memory.accesses)
+    changes = _changes_memory(side)
+    written = any_(each.guard for each in side.memory.accesses if each.writes) | changes
+    for parameter in side.frames[0].parameters_with("dead_on_return", "dead_on_unwind", "nofree"):
+        writes = (each for each in side.memory.accesses if each.writes)
+        is_written = any_(each.guard & side.memory.is_based_on(each.pointer, parameter) for each in writes) | changes
+        reason = f"the source's `{{}}` on parameter {parameter.number} is not modelled"
+        if parameter.has("dead_on_return"):
+            yield Doubt(is_written, reason.format("dead_on_return"), "memory")
+        if parameter.has("dead_on_unwind"):
+            yield Doubt(is_written, reason.format("dead_on_unwind"), "memory on unwinding")
+        if parameter.has("nofree"):
+            yield Doubt(changes, reason.format("nofree"), "all but floats")
+    for call in side.calls:
+        for name in sorted(() if call.is_known else _promises_at(call)):
+            reason = f"the source's `{name}` on {described(call)} is not modelled"
+            if name == "noalias":
+                yield Doubt(call.reach, reason, "anything" if uses_memory else "all but floats")
+            elif name == "nofree":
+                yield Doubt(call.reach & changes, reason, "all but floats")
+            elif name.startswith("dead_on"):
+                yield Doubt(
+                    call.reach & written, reason, "anything" if name.endswith("return") else "memory on unwinding"
+                )
+    for call in Calls(contracts.runs).undefined_in_source():
+        yield Doubt(call.reach, f"in the source, {described(call)} has another convention than its callee")
+    if any(isinstance(each, ConstantExpression) and each.instruction.detail for each in contracts.source.constants):
+        yield Doubt(TRUE, "the source's `inrange` is not modelled", "all but floats")
+
+
+def _of_private_variables(contracts: Contracts) -> Iterator[Doubt]:
+    """LLVM may see that no pointer from elsewhere, and no function of another module, can reach one."""
+    sides = contracts.runs.sides
+    blocks = {arm for each in sides.source.memory.accesses for arm in arms(each.pointer.block) if arm.value is None}
+    for variable in private_variables(contracts.source):
+        if variable.name in sides.world.blocks and not contracts.source.address_matters(variable.name):
+            is_aliased = any_(equals(each, sides.world.blocks[variable.name]) for each in blocks)
+            reason = f"only where other code reaches {display_name(variable.name)}, which is internal"
+            yield Doubt(is_aliased | _changes_memory(sides.source), reason)
+
+
+def doubts_from_promises(sides: Sides) -> list[Doubt]:
+    contracts = Contracts(sides)
+    places = Places(contracts.runs.source)
+    found = [
+        *_of_aliasing(sides.source, places),
+        *_of_facts(sides.source, places),
+        *_of_attributes(contracts),
+        *_of_private_variables(contracts),
+    ]
+    return [each for each in found if each.condition is not FALSE]

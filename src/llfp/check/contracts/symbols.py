@@ -1,0 +1,168 @@
+"""Comparing the symbols that a pair reaches, and what only their whole module can tell of them."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from llfp.check.contracts.headers import Difference, attached, header_differences, own_promises
+from llfp.ir import display_name, print_value
+from llfp.ir.addresses import Addresses, Use, constants_in, symbols_in
+from llfp.ir.catalogue import attributes, headers, metadata
+from llfp.ir.catalogue.treatment import Change
+from llfp.ir.model import REPLACEABLE, ConstantExpression, Function, Global, GlobalVariable, Local, Scalar
+from llfp.ir.tidying import used_values
+from llfp.semantics.machine import Machine
+
+_CHANGE_THE_OBJECT = ("addrspace", "constant", "definition", "initializer", "thread_local", "type")
+
+
+class Reached:
+    """The symbols that one side's functions name, and that their initializers lead to."""
+
+    def __init__(self, side: Machine) -> None:
+        self.function, self.module = side.function, side.function.module
+        self.functions = sorted(side.functions_run, key=lambda each: (each is not side.function, each.name))
+        self.constants = [
+            each
+            for function in self.functions
+            for instruction in function.instructions()
+            for value in used_values(instruction)
+            if not isinstance(value, Local | Scalar)
+            for each in constants_in(value)
+        ]
+        self.mentions = [each.name for each in self.constants if isinstance(each, Global)]
+        self.names = dict.fromkeys(self.mentions)
+        self.stored: set[str] = set()
+        """Those in initializers."""
+        pending = list(self.names)
+        while pending:
+            if variable := self.module.globals.get(pending.pop()):
+                inner = dict.fromkeys(symbols_in(variable.initializer))
+                pending += [name for name in inner if name not in self.names]
+                self.names |= inner
+                self.stored.update(inner)
+        self.variables = [self.module.globals[name] for name in self.names if name in self.module.globals]
+
+    @cached_property
+    def _addresses(self) -> list[Addresses]:
+        return list(map(Addresses, self.functions))
+
+    def uses(self, name: str) -> list[Use]:
+        return [use for each in self._addresses for use in each.uses(f"@{name}")] if name in self.names else []
+
+    def address_matters(self, name: str) -> bool:
+        return name in self.stored or any(each.kind in ("compares", "escapes") for each in self.uses(name))
+
+
+def _is_literal(variable: GlobalVariable) -> bool:
+    """Whether it is known by its contents, so that its name means nothing in another module."""
+    return variable.constant and variable.linkage in headers.LOCAL_LINKAGES
+
+
+def _variable_changes(ours: GlobalVariable, theirs: GlobalVariable, sides: tuple[Reached, Reached]) -> Iterator[Change]:
+    fields = [headers.variable_fields(each) | {"initializer": each.initializer} for each in (ours, theirs)]
+    if ours.initializer != theirs.initializer:  # expressions are equal only in print
+        for each, variable in zip(fields, (ours, theirs), strict=True):
+            each["initializer"] = variable.initializer and print_value(variable.initializer)
+    if _is_literal(ours) and _is_literal(theirs) and fields[0]["initializer"] != fields[1]["initializer"]:
+        return
+    is_own = theirs.initializer is not None and theirs.linkage not in (*REPLACEABLE, "available_externally")
+    may_grow = is_own and "section" not in theirs.properties and theirs.align > ours.align
+    yield from (each for each in headers.SYMBOL.changes(*fields) if not (each.name == "align" and may_grow))
+    yield from attributes.VARIABLE.changes(ours.attributes, theirs.attributes)
+    nodes = (attached(side.module, each.metadata) for side, each in zip(sides, (ours, theirs), strict=True))
+    yield from (each._replace(name=f"!{each.name}") for each in metadata.SYMBOL.changes(*nodes))
+
+
+def _of_symbol(name: str, source: Reached, target: Reached) -> list[Difference]:
+    ours = source.module.globals.get(name) or source.module.functions.get(name)
+    theirs = target.module.globals.get(name) or target.module.functions.get(name)
+    # Nothing vouches for the promises of a body that the source does not depend on.
+    is_new = isinstance(theirs, Function) and (ours is None or (theirs.is_definition and name not in source.names))
+    found = own_promises(theirs) if isinstance(theirs, Function) and is_new else []
+    if ours is theirs or ours is None or theirs is None:
+        return found
+    if isinstance(ours, Function) and isinstance(theirs, Function):
+        return found + header_differences(ours, theirs)
+    if isinstance(ours, GlobalVariable) and isinstance(theirs, GlobalVariable):
+        return [Difference(each, display_name(name)) for each in _variable_changes(ours, theirs, (source, target))]
+    return [Difference(Change("type", headers.SYMBOL["type"], type(ours), type(theirs)), display_name(name))]
+
+
+def _without_idle_addresses(found: Iterable[Difference], name: str, target: Reached) -> Iterator[Difference]:
+    """An address may lose its meaning where nothing looks at it. Only a local symbol's can lose it everywhere."""
+    for each in found:
+        if each.change.name in headers.UNNAMED and not target.address_matters(name):
+            symbol = target.module.globals.get(name) or target.module.functions.get(name) or target.function
+            if each.change.name == "local_unnamed_addr" or symbol.linkage in headers.LOCAL_LINKAGES:
+                continue
+        yield each
+
+
+def symbol_differences(source: Reached, target: Reached) -> list[Difference]:
+    """Of the function under check, and of all that the target reaches. LLVM fixes the header of an intrinsic."""
+    own = target.function.name
+    found = list(_without_idle_addresses(header_differences(source.function, target.function), own, target))
+    for name in target.names:
+        if name != own and not name.startswith("llvm."):
+            found += _without_idle_addresses(_of_symbol(name, source, target), name, target)
+    return found
+
+
+def changes_an_object(difference: Difference) -> bool:
+    """Whether the sides cannot be run in one world, where a name stands for one thing."""
+    return difference.change.name in _CHANGE_THE_OBJECT
+
+
+def _ranges(side: Reached) -> dict[str, set[str]]:
+    """For each symbol, the expressions that limit it with `inrange`."""
+    found: dict[str, set[str]] = {}
+    for each in side.constants:
+        if isinstance(each, ConstantExpression) and each.instruction.detail:
+            for name in symbols_in(each):
+                found.setdefault(name, set()).add(print_value(each))
+    return found
+
+
+def gained_ranges(source: Reached, target: Reached) -> Iterator[str]:
+    """An `inrange` is kept only from a source that reaches the symbol by the same expressions and in no other way."""
+    for name, expressions in _ranges(target).items():
+        limited = (
+            each for each in source.constants if isinstance(each, ConstantExpression) and each.instruction.detail
+        )
+        is_always_limited = sum(name in symbols_in(each) for each in limited) == source.mentions.count(name)
+        if not (is_always_limited and expressions <= _ranges(source).get(name, set())):
+            yield f"the target adds `inrange` to an address in {display_name(name)}"
+
+
+def private_variables(side: Reached) -> list[GlobalVariable]:
+    """Those of which LLVM sees every use."""
+    return [each for each in side.variables if each.linkage in headers.LOCAL_LINKAGES and not each.constant]
+
+
+def _is_arbitrary(uses: list[Use]) -> bool:
+    """Whether these uses alone keep a variable from being dead, or from having a few known values."""
+    stores = (each.instruction for each in uses if each.kind == "writes")
+    is_given_data = any(each.call or isinstance(each.operands[0], Local) for each in stores)
+    return is_given_data and any(each.kind == "reads" for each in uses)
+
+
+def whole_module_knowledge(source: Reached, target: Reached) -> Iterator[str]:
+    """What LLVM may have learnt from the rest of the module, and used in this target."""
+    for name in sorted({each.name for side in (source, target) for each in private_variables(side)}):
+        ours, theirs = (Counter(each.kind for each in side.uses(name)) for side in (source, target))
+        is_in_both = name in source.module.globals and name in target.module.globals
+        if not is_in_both or (ours != theirs and not _is_arbitrary(source.uses(name))):
+            yield f"{display_name(name)} is internal, and the target may rely on how the module uses it"
+    constants = [(side, each) for side in (source, target) for each in side.variables if each.constant]
+    mergeable = {
+        each.name
+        for _, unnamed in constants
+        if unnamed.initializer and not headers.UNNAMED.isdisjoint(unnamed.properties)
+        for _, other in constants
+        if other.name != unnamed.name and other.initializer == unnamed.initializer
+        for each in (unnamed, other)
+    }
+    before, after = ([name for name in side.mentions if name in mergeable] for side in (source, target))
+    if before != after and any(side.address_matters(name) for side in (source, target) for name in mergeable):
+        yield f"{display_name(min(mergeable))} may have been merged with a constant of the same contents"
