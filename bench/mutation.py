@@ -6,6 +6,7 @@ undefined, or a crash. The exit status is 1 if there is one. Needs x86-64 Linux.
 """
 
 import argparse
+import gc
 import math
 import os
 import sys
@@ -32,7 +33,7 @@ def parse_arguments():
     parser.add_argument("--count", type=int, default=10_000, help="stop when llfp has judged so many mutants (10000)")
     parser.add_argument("--seconds", type=float, default=math.inf, help="stop after about so long")
     parser.add_argument("--jobs", type=int, default=1, help="processes (1)")
-    parser.add_argument("--timeout", type=float, default=0.1, help="seconds for one pair (0.1)")
+    parser.add_argument("--timeout", type=float, default=0.2, help="most seconds for one pair (0.2)")
     parser.add_argument("--share", type=float, default=0.1, help="judge this share of mutants that seem right (0.1)")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="write reproducers to FOLDER/faults and /doubts")
     arguments = parser.parse_args()
@@ -62,7 +63,7 @@ def keep(folder, number, finding):
 def main():
     arguments, start = parse_arguments(), time.monotonic()
     counts, batches, files, running = Counter(), count(), count(), set()
-    with ProcessPoolExecutor(arguments.jobs) as pool:
+    with ProcessPoolExecutor(arguments.jobs, initializer=gc.set_threshold, initargs=[100_000]) as pool:
         while True:
             left = arguments.count - counts["judged", "mutants"]
             while left > 0 and len(running) < arguments.jobs and time.monotonic() - start < arguments.seconds:

@@ -14,7 +14,6 @@ from soundness import promises
 from soundness.lanes import (
     POINTER,
     POISON,
-    UNDEF,
     Inconclusive,
     Loose,
     Pointer,
@@ -306,4 +305,4 @@ def set_errno(run, code):
         if code is None and not run.is_source:
             raise Inconclusive
         run.approximate = True
-        run.memory.write(Pointer(run.world.errno), to_bytes(32, code or UNDEF))
+        run.memory.write(Pointer(run.world.errno), to_bytes(32, code or POISON))

@@ -29,7 +29,7 @@ PIPELINES = [
     f"inferattrs,function({_INSTCOMBINE},jump-threading,correlated-propagation,slp-vectorizer,tailcallelim)",
 ]  # fmt: skip
 _UNDECIDED = ("unknown", "unsupported")
-_WORLDS, _STEPS, _RUNS = 12, 300, 4
+_WORLDS, _STEPS, _RUNS = 10, 200, 4
 """What the oracle spends on a mutant before llfp sees it. One that llfp accepts gets several times as much."""
 
 
@@ -88,16 +88,14 @@ def optimized(text, passes):
 def generated_pairs(seed, how_many):
     """Random functions before and after one run of opt. Some are paired with themselves, before it or after."""
     random = Random(f"programs {seed}")
-    texts = [(program if random.random() < 0.1 else routine)(random, f"f{n}") for n in range(how_many)]
+    texts = [(program if random.random() < 0.12 else routine)(random, f"f{n}") for n in range(how_many)]
     text = 'target triple = "x86_64-unknown-linux-gnu"\n' + PREAMBLE + "".join(texts)
     passes = random.choice(PIPELINES)
     # The first run only spells out the data layout, as the second will.
     before, after = (llfp.parse(optimized(text, each)) for each in ("verify", passes))
     for number in range(how_many):
         modules = random.choice([(before, after)] * 4 + [(after, after), (before, before)])
-        yield Pair(
-            f"seed {seed}, function {number}, {passes}", *(unit(each.functions[f"f{number}"]) for each in modules)
-        )
+        yield Pair(f"seed {seed}, function {number}, {passes}", *(each.functions[f"f{number}"] for each in modules))
 
 
 def features(pair):
@@ -173,50 +171,49 @@ def _mutants(random, pair, oracle, how_many):
             yield Pair(f"{name}, {change} in the target", source, target), change, own
 
 
-def run(pairs, seed, per_pair=20, timeout=0.1, share=0.1, limit=10**9):
+def _try_pair(random, pair, report, timeout, share, how_many, limit):
+    counts, oracle = report.counts, Oracle(pair.source, random.random())
+    if not any(oracle.worlds(_WORLDS // 2)):
+        counts["pairs", "never defined for the oracle"] += 1
+        return
+    difference, start = oracle.search(pair.target, _WORLDS, steps=_STEPS, runs=_RUNS), time.process_time()
+    verdict = judge(pair, report, timeout, oracle, difference)
+    counts["pairs", verdict] += 1
+    if difference or verdict == "incorrect":
+        texts = pair.source.module.text, pair.target.module.text
+        report.doubts.append(Finding(f"{verdict} as given", pair.name, difference or "the oracle sees none", *texts))
+        return  # Its mutants would all be wrong for that one reason.
+    # A wrong proof of a mutant takes about as long as the proof of its pair. Time-outs cost most, and show nothing.
+    patience = 1 if verdict in _UNDECIDED else 4
+    timeout = min(timeout, max(timeout / 4, 1.5 * (time.process_time() - start)))
+    for mutant, change, own in _mutants(random, pair, oracle, how_many):
+        if not patience or counts["judged", "mutants"] >= limit:
+            return
+        difference = own.search(mutant.target, _WORLDS, steps=_STEPS, runs=_RUNS)
+        outcome = "wrong" if difference else "no difference"
+        counts["oracle", outcome] += 1
+        if difference or random.random() < share:
+            verdict = judge(mutant, report, timeout, own, difference)
+            patience -= verdict in _UNDECIDED
+            counts.update([("judged", "mutants"), ("verdict", verdict), ("change", change)])
+            counts.update(
+                [("oracle and verdict", f"{outcome}, {verdict}"), *(("feature", f) for f in features(mutant))]
+            )
+            counts.update([("difference", difference.partition(":")[0])] if difference else [])
+
+
+def run(pairs, seed, per_pair=30, timeout=0.2, share=0.1, limit=10**9):
     """Judge each pair, and up to `limit` mutants in all.
 
     A mutant that the oracle cannot tell from its source seldom shows a fault, so llfp sees only a `share` of those.
     """
     report = Report()
-    counts = report.counts
-    for number, pair in enumerate(pairs):
-        random, pair = Random(f"mutants {seed} {number}"), Pair(pair.name, unit(pair.source), unit(pair.target))
+    for number, (name, *sides) in enumerate(pairs):
+        if report.counts["judged", "mutants"] >= limit:
+            break
         try:
-            oracle = Oracle(pair.source, seed)
-            if not any(oracle.worlds(_WORLDS)):
-                counts["pairs", "never defined for the oracle"] += 1
-                continue
-            difference = oracle.search(pair.target, _WORLDS, steps=_STEPS, runs=_RUNS)
-            verdict = judge(pair, report, timeout, oracle, difference)
-            counts["pairs", verdict] += 1
-            if difference or verdict == "incorrect":
-                texts = pair.source.module.text, pair.target.module.text
-                report.doubts.append(
-                    Finding(f"{verdict} from opt", pair.name, difference or "the oracle sees none", *texts)
-                )
-            if difference:
-                continue  # Its mutants would all be wrong for that one reason.
-            # Where llfp cannot decide a pair it will accept few mutants either, and take long over them.
-            patience = 1 if verdict in _UNDECIDED else 4
-            for mutant, change, own in _mutants(random, pair, oracle, per_pair):
-                difference = own.search(mutant.target, _WORLDS, steps=_STEPS, runs=_RUNS)
-                outcome = "wrong" if difference else "no difference"
-                counts["oracle", outcome] += 1
-                if difference or random.random() < share:
-                    start = time.process_time()
-                    answer = judge(mutant, report, timeout, own, difference)
-                    counts["milliseconds", answer] += round(1000 * (time.process_time() - start))
-                    counts.update(
-                        [("judged", "mutants"), ("verdict", answer), ("oracle and verdict", f"{outcome}, {answer}")]
-                    )
-                    counts.update([("change", change), *(("feature", each) for each in features(mutant))])
-                    counts.update([("difference", difference.partition(":")[0])] if difference else [])
-                    patience -= answer in _UNDECIDED
-                if counts["judged", "mutants"] >= limit:
-                    return report
-                if not patience:
-                    break
+            pair = Pair(name, *map(unit, sides))
+            _try_pair(Random(f"mutants {seed} {number}"), pair, report, timeout, share, per_pair, limit)
         except Unsupported:
-            counts["pairs", "beyond the oracle"] += 1
+            report.counts["pairs", "beyond the oracle"] += 1
     return report

@@ -259,6 +259,9 @@ class Run:
     def finish(self):
         """Run the function, and give this run."""
         function = self.function
+        for name, variable in self.module.globals.items():
+            if variable.constant and variable.linkage not in ("private", "internal"):
+                pointers.to_global(self, name)  # An argument may point to it, so it needs its contents now.
         try:
             if self.mode != "tonearest" and "strictfp" not in function.attributes:
                 raise Undefined

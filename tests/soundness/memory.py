@@ -210,10 +210,12 @@ class Memory:
             earlier = self.types.setdefault((pointer.object, offset), set())
             for other, was_field, other_kind in earlier:
                 if (kind | other_kind) & WRITE and path[-1] == other[-1]:
-                    if path[0] not in other and other[0] not in path:
-                        # Memory may change its type when it is written, though LLVM has no such rule.
+                    # In C a write may change the type of memory. LangRef has no such rule, so that is not sure.
+                    if path[0] not in other and other[0] not in path and (kind == READ or self.run.is_source):
                         raise Undefined if kind == READ else Inconclusive
-                    self.run.approximate |= is_field or was_field
+                    self.run.approximate |= is_field or was_field or kind == WRITE
+            if kind == WRITE and not self.run.is_source:
+                earlier.clear()
             earlier.add((path, is_field, kind))
 
     def free(self, pointer):

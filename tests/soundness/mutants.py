@@ -196,6 +196,17 @@ def use_twice(random, function, instruction):
         instruction.opcode, instruction.operands[1] = "add", instruction.operands[0]
 
 
+def detour(random, function, instruction):
+    """Do a step and undo it, which is right only under `reassoc`, and then only where it divides by no zero."""
+    type_, body = instruction.type, _body(function, instruction)
+    if instruction.opcode in _OPCODES[0] and (values := _available(function, instruction, type_)):
+        there, back = random.choice((("fmul", "fdiv"), ("fdiv", "fmul"), ("fadd", "fsub")))
+        other, name, place = random.choice(values), instruction.name, body.index(instruction) + 1
+        instruction.name = _fresh(function)
+        step = Instruction(there, type_, [Local(type_, instruction.name), other], _fresh(function), instruction.flags)
+        body[place:place] = step, Instruction(back, type_, [Local(type_, step.name), other], name, instruction.flags)
+
+
 def branch(random, function, instruction):
     if instruction.opcode == "br":
         instruction.labels = instruction.labels[::-1]
@@ -299,7 +310,7 @@ def interface(random, function, instruction):
 
 CHANGES = {
     constant: 6, flag: 6, predicate: 6, opcode: 3, operand: 4, forward: 8, drop: 6, duplicate: 3, move: 12, branch: 1,
-    write_back: 2, use_twice: 10, alignment: 3, metadata: 5, attribute: 4, effects: 2, interface: 0.5,
+    write_back: 3, use_twice: 30, detour: 4, alignment: 3, metadata: 6, attribute: 3, effects: 1.5, interface: 0.4,
 }  # fmt: skip
 
 

@@ -166,7 +166,9 @@ class Oracle:
         """What the target's run does that the source's does not allow, or an empty text."""
         if ours.is_undefined:
             return ""
-        if ours.used_licence and not (ours.is_exact and theirs.is_exact):
+        # Fusing exact steps changes nothing, but any other rewrite may bring in a step that rounds.
+        only_fuses = self._licences == {"contract"} and not self._accuracy
+        if ours.used_licence and not (ours.is_exact and (theirs.is_exact or only_fuses)):
             raise Inconclusive
         if theirs.is_undefined:
             return "undefined behaviour"

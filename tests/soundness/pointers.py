@@ -84,7 +84,7 @@ def write_back(run, pointer, size):
     """What `writable` does on entry."""
     if any(tag.uninitialized or "writeonly" in tag.attributes for tag in pointer.tags):
         raise Inconclusive
-    run.memory.write(pointer, run.memory.read(pointer, size))
+    run.memory.write(pointer, [run.memory.peek(pointer.object, pointer.offset + n) for n in range(size)])
 
 
 def _access(run, instruction, pointer, type_, kind, data=()):

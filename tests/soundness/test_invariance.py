@@ -1,4 +1,4 @@
-"""Tests that need no oracle: neither a disguise nor the choice of tactic turns `incorrect` into right, or the reverse."""
+"""These need no oracle: no disguise and no choice of tactic turns `incorrect` into right, or the reverse."""
 
 from functools import cache
 from random import Random
