@@ -159,16 +159,16 @@ def judge(pair, report, timeout, oracle=None, difference=None):
 
 def _mutants(random, pair, oracle, how_many):
     """Distinct mutants, each with its kind of change and an oracle for its source."""
-    seen = {pair.target.module.text}
+    seen = {(pair.source.module.text, pair.target.module.text)}
     for _ in range(how_many):
-        (name, source, target), own = pair, oracle
-        target, change = mutate(random, target)
-        if random.random() < 0.06:  # A promise in the source must excuse no more than it says.
-            source, other = mutate(random, source)
-            own, name = Oracle(source), f"{name}, {other} in the source"
-        if target.module.text not in seen:
-            seen.add(target.module.text)
-            yield Pair(f"{name}, {change} in the target", source, target), change, own
+        # Most change the target alone, since the runs of the source can then be kept.
+        (name, *sides), places = pair, random.choices(([1], [0], [0, 1]), (83, 12, 5))[0]
+        for place in places:
+            sides[place], change = mutate(random, sides[place])
+            name += f", {change} in the {('source', 'target')[place]}"
+        if (texts := tuple(each.module.text for each in sides)) not in seen:
+            seen.add(texts)
+            yield Pair(name, *sides), change, Oracle(sides[0]) if 0 in places else oracle
 
 
 def _try_pair(random, pair, report, timeout, share, how_many, limit):

@@ -82,6 +82,15 @@ the.end:
     return wrapped(function, 1, start + end) if has_effects else wrapped(function, 1, start, end)
 
 
+def after_idle_calls(function, calls, length=200):
+    """Steps without a loop, spent in a callee."""
+    lines = "".join(f"  store i32 {n}, ptr %slot\n" for n in range(length))
+    strict = " strictfp" * ("strictfp" in function.attributes)
+    made = wrapped(function, 1, f"  call void @idle(){strict}\n" * calls)
+    idle = f"define void @idle(){strict} {{\n  %slot = alloca i32\n{lines}  ret void\n}}\n"
+    return llfp.parse(made.module.text + idle).functions[NAME]
+
+
 CHEAP = {
     "padded": padded,
     "renamed": renamed,
@@ -90,5 +99,6 @@ CHEAP = {
 }
 DEAR = {
     "beyond the budget of steps": partial(repeated, turns=DEFAULT_LIMITS.steps // 200 + 1, padding=200),
+    "beyond the budget of steps in callees": partial(after_idle_calls, calls=DEFAULT_LIMITS.steps // 200 + 1),
     "beyond unrolling": partial(repeated, turns=70, is_fixed=False),
 }

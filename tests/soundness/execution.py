@@ -447,7 +447,11 @@ class Run:
         if operation.name in ("fabs", "copysign", *floats.ROUNDINGS):
             return result
         has_nan = any(isinstance(x, int) and is_nan(f, x) for (x,) in values)
-        if result == [POISON] or raised & UNDERFLOW or (raised & ~INEXACT and (has_nan or operation.flags)):
+        if (
+            result == [POISON]
+            or raised & UNDERFLOW
+            or (raised & ~INEXACT and (has_nan or operation.flags or self._flags))
+        ):
             callees.set_errno(self, None)
         elif raised & (INVALID | OVERFLOW | DIVIDE_BY_ZERO):
             callees.set_errno(self, _EDOM if raised & INVALID else _ERANGE)
