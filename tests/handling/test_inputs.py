@@ -55,7 +55,7 @@ def test_a_byte_in_a_string_is_that_byte():
 
 @needs_llvm
 def test_bytes_go_through_opt():
-    done = run_on(LATIN.replace(b"VALUE", b"0"), "check", "--passes=instcombine,gvn")
+    done = run_on(b"\xef\xbb\xbf; \0\n" + LATIN.replace(b"VALUE", b"0"), "check", "--passes=instcombine,gvn")
     assert done.returncode == 0 and b"@src: correct" in done.stdout
 
 

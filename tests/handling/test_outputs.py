@@ -129,6 +129,15 @@ def test_a_rewritten_file_keeps_its_owner_mode_and_links(tmp_path, link):
     assert set(os.listdir(tmp_path)) == {"a.ll", name}
 
 
+def test_an_edit_during_the_run_is_not_lost(tmp_path):
+    (path := tmp_path / "a.ll").write_text(FOLDS)
+    os.mkfifo(pipe := tmp_path / "input")
+    with subprocess.Popen([*LLFP, "opt", pipe, "-o", path]) as process, open(pipe, "w") as given:
+        path.write_text(WRONG)
+        given.write(FOLDS)
+    assert (process.returncode, path.read_text()) == (2, WRONG)
+
+
 @needs("llvm-as", "llvm-dis")
 @pytest.mark.parametrize(("given", "written"), [("a.bc", "a.bc"), ("a.bc", "new.bc"), ("module", "module")])
 def test_bitcode_stays_bitcode(tmp_path, given, written):

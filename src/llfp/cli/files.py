@@ -61,6 +61,7 @@ class Output:
                     raise InputError("this is an input, so no output is written over it", Span(path))
         if not self.is_standard:
             self._check()
+        self._stamp = _stamp(path)
 
     def refuse_beside_json(self, as_json: bool) -> None:
         if as_json and self.is_standard:
@@ -73,6 +74,8 @@ class Output:
                 say_verbatim(chunk)
             return
         self._check()
+        if self._kind is IR and _stamp(self.path) != self._stamp:
+            raise InputError("this file changed during the run, so it is not replaced", Span(self.path))
         head = _head(self.path)
         if self._kind is IR and (is_bitcode(head) if head else suffix_of(self.path) == ".bc"):
             write_whole({self.path: [assemble("".join(chunks), self.path)]})
@@ -104,6 +107,10 @@ class Output:
             is_named_so = suffix_of(real) in kind.suffixes and os.stat(real).st_nlink == 1
             if found is not kind and (found or not is_named_so):
                 raise InputError(f"this file is not {kind.name}, so it is not replaced: remove it first", Span(path))
+
+
+def _stamp(path: str) -> tuple[int, int] | None:
+    return ((status := os.stat(path)).st_size, status.st_mtime_ns) if os.path.isfile(path) else None
 
 
 def _head(path: str) -> bytes:

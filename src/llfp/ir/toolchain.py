@@ -126,14 +126,18 @@ def as_bytes(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
 
 
+def _for_llvm(text: str) -> bytes:
+    return as_bytes(text.removeprefix("\ufeff"))  # LLVM takes no byte order mark.
+
+
 def run_opt(text: str, arguments: Sequence[str], file: str = "<string>", confined: bool = False) -> str:
     """IR after `opt -S` with the given arguments, such as `["-passes=instcombine"]`."""
     options = arguments if "-S" in arguments else ["-S", *arguments]
-    return run_tool("opt", options, file, as_bytes(text), confined)
+    return run_tool("opt", options, file, _for_llvm(text), confined)
 
 
 def assemble(text: str, file: str) -> bytes:
-    return call_tool("llvm-as", ["-o", "-"], file, as_bytes(text))[0]
+    return call_tool("llvm-as", ["-o", "-"], file, _for_llvm(text))[0]
 
 
 def disassemble(bitcode: bytes, file: str) -> str:

@@ -48,7 +48,7 @@ def parse(text: str, file: str = "<string>", file_in_spans: str = "") -> Module:
     """
     if len(text) > limits.FILE_BYTES:
         raise InputError(f"the input is larger than the limit of {limits.FILE_BYTES} bytes", Span(file))
-    if "\0" in text:
+    if "\0" in text and "\0" in re.sub(f"{_STRING}|{COMMENT}", "", text):
         raise InputError("the input is binary, not LLVM IR as text", Span(file))
     text = text.removeprefix("\ufeff")
     if "\r" in text:
