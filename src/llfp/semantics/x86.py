@@ -46,18 +46,19 @@ _SIGNATURES = {
 }
 
 
-def has_its_types(op: Operation) -> bool:
-    """Whether a call of an intrinsic that is defined here has its types and constants."""
-    signature = next((each for word, each in _SIGNATURES.items() if re.search(word, op.name)), "").split()
-    element, size = ("double", 64) if re.search(r"[ps]d", op.name) else ("float", 32)
-    bits = int(op.name[-3:]) if op.name[-3:].isdigit() else 128
-    scalar = "double" if str(op.type) == "double" else "float"
+def signature_of(name: str, scalar: str = "float") -> list[str]:
+    """The types of the result and the parameters of an intrinsic that is defined here."""
+    letters = next((each for word, each in _SIGNATURES.items() if re.search(word, name)), "")
+    element, size = ("double", 64) if re.search(r"[ps]d", name) else ("float", 32)
+    bits = int(name[-3:]) if name[-3:].isdigit() else 128
     spelled = {"V": f"<{bits // size} x {element}>", "S": "<4 x float>", "f": scalar}
+    return [spelled.get(each, each) for each in letters.split()]
+
+
+def has_its_types(op: Operation) -> bool:
+    signature = signature_of(op.name, "double" if str(op.type) == "double" else "float")
     given = [str(op.type), *("#" * isinstance(each, Scalar) + str(each.type) for each in op.written)]
-    return len(given) == len(signature) and all(
-        each == wanted or each.lstrip("#") == spelled.get(wanted, wanted)
-        for each, wanted in zip(given, signature, strict=True)
-    )
+    return len(given) == len(signature) and all(b in (a, a.lstrip("#")) for a, b in zip(given, signature, strict=True))
 
 
 def _forms(*names: str) -> list[str]:

@@ -1,0 +1,96 @@
+"""A call with the wrong types is an input error, unsupported or of an unknown function, and never an internal error."""
+
+import re
+from random import Random
+
+import pytest
+from support import needs_llvm
+
+import llfp
+from llfp.check.decide import decide
+from llfp.errors import InputError
+from llfp.ir.intrinsics import _SIGNATURES
+from llfp.ir.toolchain import run_opt
+from llfp.semantics import x86
+from llfp.semantics.fenv import C_FUNCTIONS
+from llfp.semantics.library_calls import _MATH
+from llfp.semantics.operation import DEFINITIONS
+
+TYPES = [
+    *("i1", "i8", "i32", "i32", "i64", "half", "float", "float", "double", "double", "ppc_fp128", "ptr", "ptr"),
+    *("<1 x double>", "<2 x double>", "<4 x float>", "<2 x i1>", "<2 x i32>", "<2 x ptr>", "<vscale x 2 x float>"),
+    *("{ float, i32 }", "{ double, double }", "[2 x float]", "{}", "ptr addrspace(1)"),
+]
+WORDS = ("round.dynamic", "round.upward", "fpexcept.strict", "oeq", "nothing")
+INTRINSICS = {f"llvm.{name}" for name in DEFINITIONS if re.fullmatch(r"[\w.]+", name)} | set(_SIGNATURES)
+NAMES = {
+    "intrinsics": sorted(name for name in INTRINSICS if "x86" not in name),
+    "x86": sorted(name for name in INTRINSICS if "x86" in name),
+    "constrained": sorted(name.replace("llvm.", "llvm.experimental.constrained.") for name in INTRINSICS),
+    "unknown": ["llvm.nothing", "llvm.x86.nothing", "llvm.aarch64.neon.fmax", "llvm.dbg.value", "llvm.", "llvm.x86."],
+    "library": [*_MATH, *C_FUNCTIONS, "cabsf", "sinl", "__sincospi_stret", "__errno_location"],
+}
+
+
+def some_module(random, name):
+    palette = random.sample(TYPES, random.randint(1, 3))
+    result, types = (
+        random.choice([*palette, "void"]),
+        random.choices(palette, k=random.choice((0, 1, 1, 2, 2, 3, 4, 5))),
+    )
+    arguments = [
+        f"{type_} {random.choice(('0', '1')) if re.fullmatch(r'i[0-9]+', type_) and random.random() < 0.6 else f'%a{n}'}"
+        for n, type_ in enumerate(types)
+    ]
+    words = [f'metadata !"{each}"' for each in random.choices(WORDS, k=random.choice((0, 0, 0, 0, 1, 2)))]
+    header = f"({', '.join(f'{type_} %a{n}' for n, type_ in enumerate(types))}) {random.choice(('', 'strictfp'))}"
+    call = f"{'%r = ' * (result != 'void')}call {result} @{name}({', '.join(arguments + words)})"
+    end = "ret void" if result == "void" else f"ret {result} %r"
+    declaration = f"declare {result} @{name}({', '.join(types + ['metadata'] * len(words))})"
+    return (
+        f"define {result} @src{header} {{\n{call}\n{end}\n}}\n"
+        f"define {result} @tgt{header} {{\n{end.replace('%r', 'zeroinitializer')}\n}}\n{declaration}\n"
+    )
+
+
+@pytest.mark.parametrize("kind", NAMES)
+def test_no_call_is_an_internal_error(kind):
+    random, options = Random(0), llfp.Options(timeout=1, advice=False)
+    for _ in range(1000):
+        text = some_module(random, random.choice(NAMES[kind]))
+        try:
+            functions = llfp.parse(text, "call.ll").functions
+            decide(functions["src"], functions["tgt"], options)
+        except InputError as error:
+            assert str(error).startswith("call.ll:"), text
+        except Exception as error:
+            raise AssertionError(text) from error
+
+
+@needs_llvm
+def test_the_signatures_of_x86_intrinsics_are_llvms():
+    calls = []
+    for name in NAMES["x86"]:
+        result, *types = x86.signature_of(name.removeprefix("llvm."))
+        arguments = (f"{each[1:]} 4" if each[0] == "#" else f"{each} zeroinitializer" for each in types)
+        calls.append(f"call {result} @{name}({', '.join(arguments)})\n")
+    checked = run_opt(f"define void @f() {{\n{''.join(calls)}ret void\n}}", ["-passes=verify"])
+    assert checked.count("call ") == len(calls)
+
+
+@pytest.mark.parametrize(
+    ("call", "verdict"),
+    [
+        ("<4 x float> @llvm.x86.sse.min.ss(<4 x float> %x, <4 x float> %x)", "correct"),
+        ("<4 x float> @llvm.x86.sse.min.ss(<4 x float> %x)", "unsupported"),
+        ("<4 x float> @llvm.x86.sse2.min.sd(<4 x float> %x, <4 x float> %x)", "unsupported"),
+        ("<4 x float> @llvm.x86.sse.cmp.ps(<4 x float> %x, <4 x float> %x, i8 %n)", "unsupported"),
+        ("<4 x float> @llvm.experimental.constrained.fabs(<4 x float> %x)", "unsupported"),
+        ("<4 x float> @llvm.fadd(<4 x float> %x, <4 x float> %x)", "unsupported"),
+    ],
+)
+def test_only_a_real_intrinsic_has_a_meaning(call, verdict):
+    header = "(<4 x float> %x, i8 %n)"
+    text = f"define void @src{header} {{\ncall {call}\nret void\n}}\ndefine void @tgt{header} {{\nret void\n}}"
+    functions = llfp.parse(text).functions
+    assert decide(functions["src"], functions["tgt"], llfp.Options()).verdict == verdict
