@@ -73,7 +73,8 @@ def test_the_signatures_of_x86_intrinsics_are_llvms():
     for name in NAMES["x86"]:
         result, *types = x86.signature_of(name.removeprefix("llvm."))
         arguments = (f"{each[1:]} 4" if each[0] == "#" else f"{each} zeroinitializer" for each in types)
-        calls.append(f"call {result} @{name}({', '.join(arguments)})\n")
+        overloaded = f"{name}.f32" if result == "float" else name
+        calls.append(f"call {result} @{overloaded}({', '.join(arguments)})\n")
     checked = run_opt(f"define void @f() {{\n{''.join(calls)}ret void\n}}", ["-passes=verify"])
     assert checked.count("call ") == len(calls)
 

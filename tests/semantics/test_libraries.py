@@ -67,7 +67,7 @@ TYPES = [
     absolute("fabsl of fp128", "fp128 @fabsl(fp128 %x)", "fp128", correct=[ARM64, RISCV, S390], unknown=[X86, MAC]),
     absolute("fabs of float", "float @fabs(float %x)", "float", correct="avr", incorrect=["", X86]),
     absolute("fabs of a vector", "<1 x double> @fabs(<1 x double> %x)", "<1 x double>", incorrect=["", X86]),
-    absolute("no library", FABS, unknown=["nvptx64-nvidia-cuda", "amdgcn-amd-amdhsa"], correct=[BARE, "pdp11"]),
+    absolute("no library", FABS, unknown=["nvptx64-nvidia-cuda", "amdgcn-amd-amdhsa"], correct=BARE),
     cases("long", "i64 ()", "%r = call i64 @lround(double 2.5)", "ret i64 3", correct=[X86, MAC], unknown=[MSVC, I686, X32]),
     cases("long long", "i32 ()", "%r = call i32 @llround(double 2.5)", "ret i32 3", incorrect=["", I686]),
     cases("short int", "double ()", "%r = call double @ldexp(double 1.0, i16 2) memory(none)", "ret double 4.0",
@@ -190,6 +190,7 @@ def through_copy(size):
 
 
 MODES, RESET = ("fegetmode", "fesetmode"), "call void @llvm.reset.fpenv(); ret void"
+UNMASKED = "call i32 @fesetenv(ptr inttoptr (i64 -2 to ptr)); ret void"
 ENABLE = "%r = call i32 @feenableexcept(i32 16)"
 FENV = [
     sets_downward(0x400, correct=["", X86, MUSL, FREEBSD, "x86_64-linux-gnu"], incorrect=[MSVC, ARM64], unknown=[MINGW, BARE]),
@@ -243,7 +244,7 @@ FENV = [
     strict("default chosen", "void (i1 %c, ptr %p)",
            "%q = select i1 %c, ptr inttoptr (i64 -1 to ptr), ptr %p; call i32 @fesetenv(ptr %q); ret void",
            "call i32 @fesetenv(ptr %p); ret void", incorrect=X86),
-    strict("traps enabled", "void ()", "call i32 @fesetenv(ptr inttoptr (i64 -2 to ptr)); ret void", RESET, incorrect=X86),
+    strict("traps enabled", "void ()", UNMASKED, f"{RESET[:-10]}; call i32 @feenableexcept(i32 61); ret void", correct=X86),
 ]  # fmt: skip
 
 
@@ -252,3 +253,7 @@ FENV = [
 )
 def test_the_verdict_is_that_of_the_triple(case, expected):
     assert verdict(*case) == expected
+
+
+def test_enabling_every_trap_is_not_undefined():
+    assert not verdict(X86, "void ()", UNMASKED, RESET, "strictfp").is_right

@@ -65,9 +65,12 @@ class Arithmetic:
 
     def may_report_underflow(self, result: Term, *operands: Term) -> None:
         """C leaves it to the library whether underflow sets `errno`. Many do for zero; LLVM ignores subnormals."""
-        reports = self.choice("errno", result)
-        if not (self.op.flags or self.world.program_start):
-            reports = ite(floats.is_zero(result), self.world.response("underflow sets errno", 1), reports)
+        if self.op.flags or self.world.program_start:
+            reports = self.choice("errno", result)
+        else:
+            # Such calls keep their order, which pairs their choices even where one function replaces another.
+            if_subnormal = self.choice("errno", self.machine.event_count)
+            reports = ite(floats.is_zero(result), self.world.response("underflow sets errno", 1), if_subnormal)
         underflows = has_class(result, SUB | ZERO) & ~any_(has_class(each, ZERO | INF) for each in operands)
         self.errno.append((underflows & reports, ERANGE))
 

@@ -142,13 +142,14 @@ def library_function(caller: Function, call: Instruction, strict: bool) -> str |
 
 
 def _llvm_may_know(caller: Function, call: Instruction) -> bool:
-    """LLVM asks less than C does: it takes any `long` and `long double`, and any of ARM's conventions."""
+    """LLVM asks less than C does: it takes any `long` and `long double`, any of ARM's conventions, and any
+    format for `fmin` and `fmax`."""
     name, library = call.callee_name or "", c_library(caller.module.triple)
     if name in fenv.C_FUNCTIONS or name == library.errno_function:
         return True
     if not _may_be_built_in(caller, call, (*library.conventions, "arm_apcscc", "arm_aapcscc", "arm_aapcs_vfpcc")):
         return False
-    if _math_function(name) is None or name.startswith("cabs"):
+    if _math_function(name) is None or name.startswith(("cabs", "fmin", "fmax")):
         return True
     lenient = CLibrary(int_width=library.int_width, long_widths=(16, 32, 64))
     return bool(definition_of(name, call, False, lenient) or definition_of(name, call, False, library))
