@@ -39,7 +39,7 @@ def some_module(random, name):
         random.choices(palette, k=random.choice((0, 1, 1, 2, 2, 3, 4, 5))),
     )
     arguments = [
-        f"{type_} {random.choice(('0', '1')) if re.fullmatch(r'i[0-9]+', type_) and random.random() < 0.6 else f'%a{n}'}"
+        f"{type_} {random.randrange(2) if type_[0] == 'i' and random.random() < 0.6 else f'%a{n}'}"
         for n, type_ in enumerate(types)
     ]
     words = [f'metadata !"{each}"' for each in random.choices(WORDS, k=random.choice((0, 0, 0, 0, 1, 2)))]

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from semantics.strict import define
+from semantics.strict import constrained, define
 
 import llfp
 from llfp.check.decide import decide
@@ -24,11 +24,12 @@ def verdict(triple, signature, source, target, attributes="", prelude=""):
         types = [re.match(r"<[^>]+>|\S+", each)[0] for each in arguments.split(", ") if each]
         if f"@{name}(" not in prelude:
             declared.setdefault(name, f"declare {convention}{result} @{name}({', '.join(types)})\n")
+    if "strictfp" in attributes:
+        source, target = (re.sub(r"(@fe\w+\([^;]*\))", r"\1 strictfp", each) for each in (source, target))
     text = f'target triple = "{triple}"\n{prelude}\n{"".join(declared.values())}'
     text += define("src", source, signature, attributes) + define("tgt", target, signature, attributes)
     functions = llfp.parse(text).functions
     result = decide(functions["src"], functions["tgt"], llfp.Options(timeout=60, poison_inputs=False, advice=False))
-    print(result.reason)
     return result.verdict
 
 
@@ -68,18 +69,46 @@ TYPES = [
     absolute("fabs of float", "float @fabs(float %x)", "float", correct="avr", incorrect=["", X86]),
     absolute("fabs of a vector", "<1 x double> @fabs(<1 x double> %x)", "<1 x double>", incorrect=["", X86]),
     absolute("no library", FABS, unknown=["nvptx64-nvidia-cuda", "amdgcn-amd-amdhsa"], correct=BARE),
-    cases("long", "i64 ()", "%r = call i64 @lround(double 2.5)", "ret i64 3", correct=[X86, MAC], unknown=[MSVC, I686, X32]),
+    cases(
+        "long",
+        "i64 ()",
+        "%r = call i64 @lround(double 2.5)",
+        "ret i64 3",
+        correct=[X86, MAC],
+        unknown=[MSVC, I686, X32],
+    ),
     cases("long long", "i32 ()", "%r = call i32 @llround(double 2.5)", "ret i32 3", incorrect=["", I686]),
-    cases("short int", "double ()", "%r = call double @ldexp(double 1.0, i16 2) memory(none)", "ret double 4.0",
-          correct="msp430", incorrect=["", X86]),
-    cases("wide int", "double ()", "%r = call double @ldexp(double 1.0, i32 2) memory(none)", "ret double 4.0",
-          correct=["", X86], incorrect="msp430"),
-    cases("stored int", "i16 ()", "%p = alloca i16; call double @frexp(double 8.0, ptr %p); %r = load i16, ptr %p",
-          "ret i16 4", correct="msp430"),
-    cases("stored quotient", "i16 ()",
-          "%p = alloca i16; call double @remquo(double 7.0, double 2.0, ptr %p); %r = load i16, ptr %p", "ret i16 5",
-          incorrect="msp430"),
-]  # fmt: skip
+    cases(
+        "short int",
+        "double ()",
+        "%r = call double @ldexp(double 1.0, i16 2) memory(none)",
+        "ret double 4.0",
+        correct="msp430",
+        incorrect=["", X86],
+    ),
+    cases(
+        "wide int",
+        "double ()",
+        "%r = call double @ldexp(double 1.0, i32 2) memory(none)",
+        "ret double 4.0",
+        correct=["", X86],
+        incorrect="msp430",
+    ),
+    cases(
+        "stored int",
+        "i16 ()",
+        "%p = alloca i16; call double @frexp(double 8.0, ptr %p); %r = load i16, ptr %p",
+        "ret i16 4",
+        correct="msp430",
+    ),
+    cases(
+        "stored quotient",
+        "i16 ()",
+        "%p = alloca i16; call double @remquo(double 7.0, double 2.0, ptr %p); %r = load i16, ptr %p",
+        "ret i16 5",
+        incorrect="msp430",
+    ),
+]
 BUILT_IN = [
     absolute("nobuiltin call", f"{FABS} nobuiltin", incorrect=X86),
     absolute("nobuiltin", FABS, prelude="declare double @fabs(double) nobuiltin", incorrect=X86),
@@ -88,27 +117,43 @@ BUILT_IN = [
     absolute("no-builtins and builtin", f"{FABS} builtin", attributes='"no-builtins"', incorrect=X86),
     absolute("no-builtin-fabs", FABS, attributes='"no-builtin-fabs"', incorrect=X86),
     absolute("no-builtin-fabsf", FABS, attributes='"no-builtin-fabsf"', correct=X86),
-    absolute("in a callee", "double @helper(double %x)", incorrect=X86, prelude="declare double @fabs(double)\n"
-             + define("helper", f"%r = call {FABS}", "double (double %x)", '"no-builtins"')),
+    absolute(
+        "in a callee",
+        "double @helper(double %x)",
+        incorrect=X86,
+        prelude="declare double @fabs(double)\n"
+        + define("helper", f"%r = call {FABS}", "double (double %x)", '"no-builtins"'),
+    ),
     absolute("variadic", "double (...) @fabs(double %x)", prelude="declare double @fabs(...)", unknown=X86),
     absolute("fastcc", f"fastcc {FABS}", incorrect=["", X86]),
-    absolute("fastcc declaration", FABS, prelude="declare fastcc double @fabs(double)", incorrect=X86),
+    absolute("fastcc declaration", FABS, prelude="declare fastcc double @fabs(double)", unknown=X86),
     absolute("vfp", f"arm_aapcs_vfpcc {FABS}", correct=[HARD, "thumbv7-pc-windows-msvc"], unknown=SOFT),
-    absolute("vfp call", f"arm_aapcs_vfpcc {FABS}", prelude="declare double @fabs(double)", incorrect=HARD),
+    absolute("vfp call", f"arm_aapcs_vfpcc {FABS}", prelude="declare double @fabs(double)", unknown=HARD),
     absolute("win64", f"win64cc {FABS}", correct=MSVC, incorrect=X86),
     *(
-        cases(name, "<4 x float> (<4 x float> %x)", "%r = call <4 x float> @llvm.sin(<4 x float> %x)",
-              f"%r = call <4 x float> @{name}(<4 x float> %x) nounwind willreturn memory(none)", **{expected: X86})
+        cases(
+            name,
+            "<4 x float> (<4 x float> %x)",
+            "%r = call <4 x float> @llvm.sin(<4 x float> %x)",
+            f"%r = call <4 x float> @{name}(<4 x float> %x) nounwind willreturn memory(none)",
+            **{expected: X86},
+        )
         for expected, names in {
-            "unknown": "_ZGVbN4v_sinf __svml_sinf4 vsinf Sleef_sinfx_u10rvvm2 armpl_vsinq_f32 __sinf4 amd_vrs4_sinf _simd_sin_f4",
+            "unknown": "_ZGVbN4v_sinf __svml_sinf4 vsinf Sleef_sinfx_u10rvvm2 armpl_vsinq_f32 "
+            "__sinf4 amd_vrs4_sinf _simd_sin_f4",
             "incorrect": "my_sinf vsing",
         }.items()
         for name in names.split()
     ),
-    cases("declared variant", "float (<2 x float> %x)", "%a = extractelement <2 x float> %x, i32 0; %r = call float @g(float %a)",
-          "%v = call <2 x float> @g2(<2 x float> %x); %r = extractelement <2 x float> %v, i32 0", unknown=X86,
-          prelude='declare float @g(float) "vector-function-abi-variant"="_ZGV_LLVM_N2v_g(g2)"'),
-]  # fmt: skip
+    cases(
+        "declared variant",
+        "float (<2 x float> %x)",
+        "%a = extractelement <2 x float> %x, i32 0; %r = call float @g(float %a)",
+        "%v = call <2 x float> @g2(<2 x float> %x); %r = extractelement <2 x float> %v, i32 0",
+        unknown=X86,
+        prelude='declare float @g(float) "vector-function-abi-variant"="_ZGV_LLVM_N2v_g(g2)"',
+    ),
+]
 ERRNO = [
     cases("domain", "i32 ()", errno_after(LOG), stored_errno(33), correct=["", X86, ARM64], incorrect=[MUSL, BARE]),
     *(
@@ -121,51 +166,154 @@ ERRNO = [
             ("__errno", 0, {"incorrect": [NETBSD, ANDROID, NEWLIB]}),
         ]
     ),
-    cases("no error", "i32 ()", errno_after("call double @log(double 1.0)", "__error"), stored_errno(0, "__error"), correct=MAC),
-    cases("underflow to zero", "i32 ()", errno_after("call double @exp(double -1000.0)"), stored_errno(0), incorrect=X86),
-    cases("underflow assumed", "i32 ()", errno_after("call double @exp(double -1000.0)"), stored_errno(34), incorrect=X86),
-    cases("ldexp to zero", "i32 ()", errno_after("call double @ldexp(double 1.0, i32 -3000)"), stored_errno(0), incorrect=X86),
-    cases("finite form", "double (double %x)", "%r = call double @log(double %x)", "%r = call double @__log_finite(double %x)",
-          incorrect=X86),
-    cases("remquo", "i32 ()", errno_after("%p = alloca i32; call double @remquo(double 1.0, double 0.0, ptr %p)"),
-          stored_errno(33), incorrect=X86),
+    cases(
+        "no error",
+        "i32 ()",
+        errno_after("call double @log(double 1.0)", "__error"),
+        stored_errno(0, "__error"),
+        correct=MAC,
+    ),
+    cases(
+        "underflow to zero", "i32 ()", errno_after("call double @exp(double -1000.0)"), stored_errno(0), incorrect=X86
+    ),
+    cases(
+        "underflow assumed", "i32 ()", errno_after("call double @exp(double -1000.0)"), stored_errno(34), incorrect=X86
+    ),
+    cases(
+        "ldexp to zero",
+        "i32 ()",
+        errno_after("call double @ldexp(double 1.0, i32 -3000)"),
+        stored_errno(0),
+        incorrect=X86,
+    ),
+    cases(
+        "finite form",
+        "double (double %x)",
+        "%r = call double @log(double %x)",
+        "%r = call double @__log_finite(double %x)",
+        incorrect=X86,
+    ),
+    cases(
+        "remquo",
+        "i32 ()",
+        errno_after("%p = alloca i32; call double @remquo(double 1.0, double 0.0, ptr %p)"),
+        stored_errno(33),
+        incorrect=X86,
+    ),
     *(
-        strict(f"{call} {code}", "i32 ()", errno_after(f"{TO_ZERO}; call double @{call}"),
-               f"{TO_ZERO}; call double @{call}; {stored_errno(code)}", incorrect=X86)
-        for call in (f"exp({HUGE})", f"ldexp({HUGE}, i32 9)", f"pow({HUGE}, double 3.0)", f"fdim({HUGE}, double -1.0e308)")
+        strict(
+            f"{call} {code}",
+            "i32 ()",
+            errno_after(f"{TO_ZERO}; call double @{call}"),
+            f"{TO_ZERO}; call double @{call}; {stored_errno(code)}",
+            incorrect=X86,
+        )
+        for call in (
+            f"exp({HUGE})",
+            f"ldexp({HUGE}, i32 9)",
+            f"pow({HUGE}, double 3.0)",
+            f"fdim({HUGE}, double -1.0e308)",
+        )
         for code in (0, 34)
     ),
-]  # fmt: skip
+]
 
 
 def overflow_after(call, mode):
-    return f"call i32 @feclearexcept(i32 61); call void @llvm.set.rounding(i32 {mode}); {call}; %r = call i32 @fetestexcept(i32 8)"
+    start = f"call i32 @feclearexcept(i32 61); call void @llvm.set.rounding(i32 {mode})"
+    return f"{start}; {call}; %r = call i32 @fetestexcept(i32 8)"
 
 
 RESULTS = [
+    cases(
+        "Darwin's own",
+        "double ()",
+        "%r = call double @__sinpi(double 0.0)",
+        "ret double 0.0",
+        correct=["", MAC],
+        unknown=X86,
+    ),
+    cases(
+        "no such finite form", "double ()", "%r = call double @__fabs_finite(double 0.0)", "ret double 0.0", unknown=X86
+    ),
+    cases(
+        "ilogb of zero", "i32 ()", "%r = call i32 @ilogb(double 0.0) memory(none)", "ret i32 -2147483648", unknown=X86
+    ),
     *(
-        strict(f"{call} in {mode} raises {raised}", "i32 ()", body := overflow_after(f"call double @{call}", mode),
-               f"{body}; ret i32 {raised}", **{right if raised else "incorrect": X86})
+        cases(f"{call} reports", "i32 ()", errno_after(f"call {call}"), stored_errno(0), correct=X86, incorrect=MUSL)
+        for call in ("double @logb(double 0.0)", "i64 @lrint(double 1.0e300)", f"double @fma({HUGE}, {HUGE}, {HUGE})")
+    ),
+    strict(
+        "lround",
+        "i64 ()",
+        "%r = call i64 @lround(double 1.5)",
+        "call i32 @feraiseexcept(i32 32); ret i64 2",
+        incorrect=X86,
+    ),
+    strict(
+        "square",
+        "float (float noundef %x)",
+        f"%r = {constrained('powi', 'float', 'float %x, i32 2')}",
+        "%r = [fmul float %x, %x]",
+        correct=X86,
+    ),
+    *(
+        strict(
+            f"{call} in {mode} raises {raised}",
+            "i32 ()",
+            body := overflow_after(f"call double @{call}", mode),
+            f"{body}; ret i32 {raised}",
+            **{right if raised else "incorrect": X86},
+        )
         for call, mode, right in [
-            (f"exp({HUGE})", 0, "allowed"), (f"cosh({HUGE})", 3, "allowed"), ("sinh(double -1.0e308)", 2, "allowed"),
-            (f"pow({HUGE}, double 3.0)", 0, "allowed"), (f"hypot({HUGE}, double 1.7e308)", 3, "allowed"),
+            (f"exp({HUGE})", 0, "allowed"),
+            (f"cosh({HUGE})", 3, "allowed"),
+            ("sinh(double -1.0e308)", 2, "allowed"),
+            (f"pow({HUGE}, double 3.0)", 0, "allowed"),
+            (f"hypot({HUGE}, double 1.7e308)", 3, "allowed"),
             (f"scalbn({HUGE}, i32 9)", 0, "correct"),
         ]
         for raised in (0, 8)
     ),
-    strict("any huge argument", "i32 (double %x)",
-           body := overflow_after("%y = call double @exp(double %x)", 0), f"{body}; ret i32 0", incorrect=X86),
-    cases("quotient", "i32 (double %x, double %y)",
-          "%p = alloca i32; call double @remquo(double %x, double %y, ptr %p) memory(argmem: write); %r = load i32, ptr %p",
-          "ret i32 poison", incorrect=X86),
-    cases("nnan stores", "void (ptr %p)", "call nnan double @modf(double 0x7FF8000000000000, ptr %p); ret void",
-          "store double 1.0, ptr %p; ret void", incorrect=X86),
-    cases("nnan returns", "double ()", "%p = alloca double; %r = call nnan double @modf(double 0x7FF8000000000000, ptr %p)",
-          "ret double 1.0", correct=X86),
-    strict("tininess", "void ()", f"call void @llvm.set.rounding(i32 1); [fmul float 0x3810000020000000, 0x3FEFFFFFC0000000]; ret void",
-           "call void @llvm.set.rounding(i32 1); [fdiv float 1.0, 3.0]; ret void",
-           correct=[X86, RISCV], incorrect=ARM64, unknown="powerpc64le-unknown-linux-gnu"),
-]  # fmt: skip
+    strict(
+        "any huge argument",
+        "i32 (double %x)",
+        body := overflow_after("%y = call double @exp(double %x)", 0),
+        f"{body}; ret i32 0",
+        incorrect=X86,
+    ),
+    cases(
+        "quotient",
+        "i32 (double %x, double %y)",
+        "%p = alloca i32; call double @remquo(double %x, double %y, ptr %p) memory(argmem: write); "
+        "%r = load i32, ptr %p",
+        "ret i32 poison",
+        incorrect=X86,
+    ),
+    cases(
+        "nnan stores",
+        "void (ptr %p)",
+        "call nnan double @modf(double 0x7FF8000000000000, ptr %p); ret void",
+        "store double 1.0, ptr %p; ret void",
+        incorrect=X86,
+    ),
+    cases(
+        "nnan returns",
+        "double ()",
+        "%p = alloca double; %r = call nnan double @modf(double 0x7FF8000000000000, ptr %p)",
+        "ret double 1.0",
+        correct=X86,
+    ),
+    strict(
+        "tininess",
+        "void ()",
+        "call void @llvm.set.rounding(i32 1); [fmul float 0x3810000020000000, 0x3FEFFFFFC0000000]; ret void",
+        "call void @llvm.set.rounding(i32 1); [fdiv float 1.0, 3.0]; ret void",
+        correct=[X86, RISCV],
+        incorrect=ARM64,
+        unknown="powerpc64le-unknown-linux-gnu",
+    ),
+]
 
 
 def sets_downward(code, **triples):
@@ -174,7 +322,8 @@ def sets_downward(code, **triples):
 
 
 def saved_in(size, between="call void @g()", functions=("fegetenv", "fesetenv")):
-    return f"%p = alloca [{size} x i8]; call i32 @{functions[0]}(ptr %p); {between}; call i32 @{functions[1]}(ptr %p); ret void"
+    save, restore = functions
+    return f"%p = alloca [{size} x i8]; call i32 @{save}(ptr %p); {between}; call i32 @{restore}(ptr %p); ret void"
 
 
 def keeps_byte(function, place, **triples):
@@ -185,7 +334,8 @@ def keeps_byte(function, place, **triples):
 def through_copy(size):
     return saved_in(32).replace(
         "call i32 @fesetenv(ptr %p)",
-        f"%q = alloca [32 x i8]; call void @llvm.memcpy(ptr %q, ptr %p, i64 {size}, i1 false); call i32 @fesetenv(ptr %q)",
+        f"%q = alloca [32 x i8]; call void @llvm.memcpy(ptr %q, ptr %p, i64 {size}, i1 false); "
+        "call i32 @fesetenv(ptr %q)",
     )
 
 
@@ -193,30 +343,90 @@ MODES, RESET = ("fegetmode", "fesetmode"), "call void @llvm.reset.fpenv(); ret v
 UNMASKED = "call i32 @fesetenv(ptr inttoptr (i64 -2 to ptr)); ret void"
 ENABLE = "%r = call i32 @feenableexcept(i32 16)"
 FENV = [
-    sets_downward(0x400, correct=["", X86, MUSL, FREEBSD, "x86_64-linux-gnu"], incorrect=[MSVC, ARM64], unknown=[MINGW, BARE]),
+    sets_downward(
+        0x400, correct=["", X86, MUSL, FREEBSD, "x86_64-linux-gnu"], incorrect=[MSVC, ARM64], unknown=[MINGW, BARE]
+    ),
     sets_downward(0x800000, correct=[ARM64, MAC, HARD], incorrect=[NETBSD, ANDROID], unknown=[SOFT, NEWLIB, "aarch64"]),
     sets_downward(2, correct=[NETBSD, ANDROID, RISCV], incorrect=[S390, MAC]),
     sets_downward(0x100, correct=MSVC, incorrect="loongarch64-unknown-linux-gnu"),
-    strict("ties away", "void ()", "call i32 @fesetround(i32 4); ret void", "call void @llvm.set.rounding(i32 4); ret void",
-           incorrect=[X86, RISCV]),
+    strict(
+        "ties away",
+        "void ()",
+        "call i32 @fesetround(i32 4); ret void",
+        "call void @llvm.set.rounding(i32 4); ret void",
+        incorrect=[X86, RISCV],
+    ),
     strict("no such mode", "void ()", "call i32 @fesetround(i32 4); ret void", "ret void", correct=[X86, RISCV]),
-    strict("mode restored", "void ()", "%m = call i32 @fegetround(); call void @llvm.set.rounding(i32 2); call i32 @fesetround(i32 %m); ret void",
-           "ret void", correct=[X86, MAC]),
-    strict("failure is one", "i32 ()", "%r = call i32 @fesetround(i32 77)", "ret i32 1", correct=X86, incorrect=[MUSL, RISCV]),
-    strict("failure is nonzero", "i1 ()", "%c = call i32 @fesetround(i32 77); %r = icmp ne i32 %c, 0", "ret i1 true", correct=MUSL),
-    cases("soft float", "i32 ()", "%r = call i32 @fesetround(i32 0)", "call void @llvm.set.rounding(i32 1); ret i32 0",
-          'strictfp "use-soft-float"="true"', unknown=X86),
-    strict("enabling works", "i1 ()", f"{ENABLE}; %c = icmp eq i32 %r, -1; ret i1 %c", f"{ENABLE}; ret i1 false",
-           correct=[X86, S390, FREEBSD], incorrect=[ARM64, RISCV], unknown=[MUSL, MAC]),
+    strict(
+        "mode restored",
+        "void ()",
+        "%m = call i32 @fegetround(); call void @llvm.set.rounding(i32 2); call i32 @fesetround(i32 %m); ret void",
+        "ret void",
+        correct=[X86, MAC],
+    ),
+    strict(
+        "failure is one",
+        "i32 ()",
+        "%r = call i32 @fesetround(i32 77)",
+        "ret i32 1",
+        correct=X86,
+        incorrect=[MUSL, RISCV],
+    ),
+    strict(
+        "failure is nonzero",
+        "i1 ()",
+        "%c = call i32 @fesetround(i32 77); %r = icmp ne i32 %c, 0",
+        "ret i1 true",
+        correct=MUSL,
+    ),
+    cases(
+        "soft float",
+        "i32 ()",
+        "%r = call i32 @fesetround(i32 0)",
+        "call void @llvm.set.rounding(i32 1); ret i32 0",
+        'strictfp "use-soft-float"="true"',
+        unknown=X86,
+    ),
+    strict(
+        "enabling works",
+        "i1 ()",
+        f"{ENABLE}; %c = icmp eq i32 %r, -1; ret i1 %c",
+        f"{ENABLE}; ret i1 false",
+        correct=[X86, S390, FREEBSD],
+        incorrect=[ARM64, RISCV],
+        unknown=[MUSL, MAC],
+    ),
     strict("enabling fails", "i32 ()", ENABLE, "ret i32 -1", correct=RISCV, incorrect=[X86, ARM64]),
-    strict("raising", "i32 ()", body := "call i32 @feclearexcept(i32 63); call i32 @feraiseexcept(i32 8); %r = call i32 @fetestexcept(i32 48)",
-           f"{body}; ret i32 0", correct=X86, incorrect=[ARM64, MUSL]),
-    strict("subnormal flag", "i32 ()", "%r = call i32 @fetestexcept(i32 2)", "call i32 @fetestexcept(i32 2); ret i32 0",
-           correct=X86, unknown=[MUSL, FREEBSD]),
-    strict("flags read alike", "i32 ()", "%r = call i32 @fetestexcept(i32 63)",
-           "%a = call i32 @fetestexcept(i32 63); %r = and i32 %a, 63", correct=MUSL),
-    strict("holding masks traps", "void (ptr %p, float %x)", body := "call i32 @feholdexcept(ptr %p); [fdiv float %x, 3.0 | maytrap]; ret void",
-           body.replace("3.0 | maytrap", "3.0"), correct=[X86, MUSL]),
+    strict(
+        "raising",
+        "i32 ()",
+        body := "call i32 @feclearexcept(i32 63); call i32 @feraiseexcept(i32 8); %r = call i32 @fetestexcept(i32 48)",
+        f"{body}; ret i32 0",
+        correct=X86,
+        incorrect=[ARM64, MUSL],
+    ),
+    strict(
+        "subnormal flag",
+        "i32 ()",
+        "%r = call i32 @fetestexcept(i32 2)",
+        "call i32 @fetestexcept(i32 2); ret i32 0",
+        correct=X86,
+        unknown=[MUSL, FREEBSD],
+    ),
+    strict(
+        "flags read alike",
+        "i32 ()",
+        "%r = call i32 @fetestexcept(i32 63)",
+        "%a = call i32 @fetestexcept(i32 63); %r = and i32 %a, 63",
+        correct=MUSL,
+    ),
+    strict(
+        "holding masks traps",
+        "void (ptr %p, float %x)",
+        body := "call i32 @feholdexcept(ptr %p); [fdiv float %x, 3.0 | maytrap]; ret void",
+        body.replace("3.0 | maytrap", "3.0"),
+        correct=[X86, MUSL],
+    ),
     *(
         strict(f"saved in {size}", "void ()", saved_in(32), saved_in(size), **triples)
         for size, triples in [
@@ -225,27 +435,70 @@ FENV = [
             (4, {"correct": [RISCV, HARD], "incorrect": ARM64}),
         ]
     ),
-    strict("modes in 4", "void ()", saved_in(8, functions=MODES), saved_in(4, functions=MODES), correct=ARM64, incorrect=X86),
-    strict("restored", "void ()", saved_in(32, "call void @llvm.set.rounding(i32 2)"), "ret void", correct=[X86, MAC, MSVC]),
+    strict(
+        "modes in 4",
+        "void ()",
+        saved_in(8, functions=MODES),
+        saved_in(4, functions=MODES),
+        correct=ARM64,
+        incorrect=X86,
+    ),
+    strict(
+        "restored", "void ()", saved_in(32, "call void @llvm.set.rounding(i32 2)"), "ret void", correct=[X86, MAC, MSVC]
+    ),
     strict("whole copy", "void ()", saved_in(32), through_copy(32), correct=[X86, ARM64]),
     strict("partial copy", "void ()", saved_in(32), through_copy(8), correct=ARM64, unknown=[X86, MAC]),
-    strict("edited", "void ()", saved_in(32),
-           saved_in(32, "call void @g(); %q = getelementptr i8, ptr %p, i64 29; store i8 0, ptr %q"), unknown=X86, correct=I686),
-    strict("other slot", "void (ptr %p, ptr %q)", "call i32 @fesetenv(ptr %p); ret void", "call i32 @fesetenv(ptr %q); ret void",
-           incorrect=[X86, MAC]),
+    strict(
+        "edited",
+        "void ()",
+        saved_in(32),
+        saved_in(32, "call void @g(); %q = getelementptr i8, ptr %p, i64 29; store i8 0, ptr %q"),
+        unknown=X86,
+        correct=I686,
+    ),
+    strict(
+        "other slot",
+        "void (ptr %p, ptr %q)",
+        "call i32 @fesetenv(ptr %p); ret void",
+        "call i32 @fesetenv(ptr %q); ret void",
+        incorrect=[X86, MAC],
+    ),
     keeps_byte("fegetenv(ptr %p)", 31, incorrect=X86, correct=I686),
     keeps_byte("fegetenv(ptr %p)", 32, correct=X86),
     keeps_byte("fegetexceptflag(ptr %p, i32 1)", 3, correct=[X86, MAC], incorrect=[ARM64, MSVC]),
     keeps_byte("fegetexceptflag(ptr %p, i32 1)", 7, correct=ARM64, incorrect="aarch64-unknown-freebsd"),
-    strict("default address", "void ()", RESET, "call i32 @fesetenv(ptr inttoptr (i64 -1 to ptr)); ret void",
-           correct=[X86, MUSL], incorrect=[MAC, FREEBSD]),
-    strict("default variable", "void ()", "call i32 @fesetenv(ptr @_FE_DFL_ENV); ret void", RESET,
-           "@_FE_DFL_ENV = external constant [32 x i8]", correct=MAC, incorrect=X86),
-    strict("default chosen", "void (i1 %c, ptr %p)",
-           "%q = select i1 %c, ptr inttoptr (i64 -1 to ptr), ptr %p; call i32 @fesetenv(ptr %q); ret void",
-           "call i32 @fesetenv(ptr %p); ret void", incorrect=X86),
-    strict("traps enabled", "void ()", UNMASKED, f"{RESET[:-10]}; call i32 @feenableexcept(i32 61); ret void", correct=X86),
-]  # fmt: skip
+    strict(
+        "default address",
+        "void ()",
+        RESET,
+        "call i32 @fesetenv(ptr inttoptr (i64 -1 to ptr)); ret void",
+        correct=[X86, MUSL],
+        incorrect=[MAC, FREEBSD],
+    ),
+    strict(
+        "default variable",
+        "void ()",
+        "call i32 @fesetenv(ptr @_FE_DFL_ENV); ret void",
+        RESET,
+        "@_FE_DFL_ENV = external constant [32 x i8]",
+        correct=MAC,
+        incorrect=X86,
+    ),
+    strict(
+        "default chosen",
+        "void (i1 %c, ptr %p)",
+        "%q = select i1 %c, ptr inttoptr (i64 -1 to ptr), ptr %p; call i32 @fesetenv(ptr %q); ret void",
+        "call i32 @fesetenv(ptr %p); ret void",
+        incorrect=X86,
+    ),
+    strict(
+        "traps enabled",
+        "void ()",
+        UNMASKED,
+        RESET.replace("ret ", "call i32 @feenableexcept(i32 61); ret "),
+        correct=X86,
+    ),
+]
 
 
 @pytest.mark.parametrize(

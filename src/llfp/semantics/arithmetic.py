@@ -7,7 +7,7 @@ from llfp.ieee.formats import ALL, DOUBLE_DOUBLE, INF, NAN, NORM, QNAN, SNAN, SU
 from llfp.ieee.rounding import DOWNWARD, NEAREST, NEAREST_AWAY, TOWARD_ZERO, UPWARD
 from llfp.ieee.targets import DIVIDE_BY_ZERO, INEXACT, INVALID, OVERFLOW, Target
 from llfp.ir.types import IntType
-from llfp.semantics.accesses import EDOM
+from llfp.semantics.accesses import EDOM, ERANGE
 from llfp.semantics.double_double import is_one_double
 from llfp.semantics.environment import IEEE
 from llfp.semantics.floating import Arithmetic, floating
@@ -85,6 +85,8 @@ def fma(a: Arithmetic, x: Float, y: Float, z: Float) -> Float:
     is_sum = x.format.one in (floats.abs_(x.number).value, floats.abs_(y.number).value)  # a tiny sum is exact
     order = (z, x, y) if platform.fma_addend_first else ()
     result = a.compute(floats.fma, x, y, z, order=order, underflows=not is_sum)
+    if a.op.sets_errno:
+        a.may_report(has_class(result.number, INF | SUB) & ~any_(is_inf(each.number) for each in (x, y, z)), ERANGE)
 
     def undefined_product(processor: Target) -> Term:
         if not processor.fma_invalid_with_quiet_addend:
@@ -158,6 +160,7 @@ def ilogb(a: Arithmetic, x: Float) -> Int:
     special, width = has_class(x.number, NAN | INF | ZERO), a.op.width
     a.signal(INVALID, lambda: special)
     a.errno.append((special, EDOM))
+    a.machine.doubts.append((a.machine.reach & has_class(x.number, NAN | ZERO), "it depends on the library's `ilogb`"))
     value = first_of(
         (is_zero(x.number), a.world.response("FP_ILOGB0", width)),
         (x.is_nan, a.world.response("FP_ILOGBNAN", width)),

@@ -41,6 +41,8 @@ class CLibrary(NamedTuple):
     long_doubles: tuple[Format, ...] = tuple(FORMATS.values())
     conventions: tuple[str, ...] = ("",)
     """The spellings of C's calling convention."""
+    lacks: tuple[str, ...] = ()
+    """How the names start of those functions beyond C's that it does not have."""
     errno_function: str = "__errno_location"
     errno_codes: tuple[int, int] = (33, 34)
     """`EDOM` and `ERANGE`."""
@@ -150,6 +152,12 @@ def _convention(architecture: str, library: str, system: str) -> tuple[str, ...]
     return ()
 
 
+def _lacks(library: str) -> tuple[str, ...]:
+    if library in ("", "darwin"):
+        return ()
+    return ("__sinpi", "__cospi", "__sincospi", *(("exp10", "sincos") if library == "msvc" else ()))
+
+
 def _has_float_unit(architecture: str, library: str, system: str) -> bool:
     """Whether the triple promises one. Without it, the functions of `<fenv.h>` fail or do nothing."""
     if architecture == "arm" and library != "android":
@@ -181,6 +189,7 @@ def c_library(triple: str) -> CLibrary:
         double=FLOAT if architecture == "avr" else DOUBLE,
         long_doubles=_long_double(architecture, name, system),
         conventions=("", *_convention(architecture, name, system)),
+        lacks=_lacks(name),
         errno_function=_LIBRARIES[name][1] if name else "__errno_location",
         errno_codes=(18, 68) if name == "wasi" or "emscripten" in system else (33, 34),
         sets_errno=name in ("glibc", "msvc", "mingw"),

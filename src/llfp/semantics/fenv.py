@@ -128,7 +128,7 @@ def _default_state(with_flags: bool) -> Term:
 
 @whole("get.rounding", "flt.rounds")
 def get_rounding(op: Operation) -> Lanes:
-    return [Int(resize(op.machine.environment.rounding, op.width))]
+    return [Int(resize(_current(op).rounding, op.width))]
 
 
 @whole("set.rounding")

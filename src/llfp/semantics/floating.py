@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from llfp.ieee.formats import INF, NAN, SUB, ZERO, Format
 from llfp.ieee.rounding import NEAREST
-from llfp.ieee.targets import INEXACT, INVALID, OVERFLOW, TARGETS, UNDERFLOW, Target, target_of
+from llfp.ieee.targets import DIVIDE_BY_ZERO, INEXACT, INVALID, OVERFLOW, TARGETS, UNDERFLOW, Target, target_of
 from llfp.semantics import double_double
 from llfp.semantics.accesses import EDOM, ERANGE, set_errno
 from llfp.semantics.behaviours import ruled_out_at
@@ -24,6 +24,8 @@ from llfp.terms.bits import any_, eq, equals, has_class, ite, zero_flip_of
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
 MASK_SWITCHES = frozenset({"feenableexcept", "fedisableexcept", "feholdexcept"})
+_MAY_REPORT = frozenset({"logb", "fma", "lrint", "llrint", "lround", "llround"})
+_ERRNO_FOR = {INVALID: EDOM, DIVIDE_BY_ZERO: ERANGE}
 _ZERO_SIGN_ONLY_IN_ZERO = ("fadd", "fsub", "fmul", "fma")
 
 
@@ -43,8 +45,19 @@ class Arithmetic:
         return self.machine.choices.make(role, *context)
 
     def signal(self, exception: int, condition: Callable[[], Term]) -> None:
+        op = self.op
+        if op.sets_errno and op.name in _MAY_REPORT and exception in _ERRNO_FOR:
+            self.may_report(condition(), _ERRNO_FOR[exception])
         if self.world.tracks_flags:
-            self.raised[exception] |= self.when & condition()
+            raised = self.when & condition()
+            if exception == INEXACT and (op.instruction.callee_name or "").startswith(("lround", "llround")):
+                raised &= self.left_to_library("lround raises inexact", FALSE)
+            self.raised[exception] |= raised
+
+    def may_report(self, condition: Term, code: int) -> None:
+        """An error that C lets a library report, and glibc does not."""
+        if c_library(self.op.function.module.triple).name != "glibc":
+            self.errno.append((condition & self.left_to_library(f"{self.op.name} sets errno", FALSE), code))
 
     def signals(self, x: Float) -> Term:
         return signals_on(self.world.nan_target, x)

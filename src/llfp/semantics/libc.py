@@ -9,8 +9,6 @@ from llfp.ir.types import VOID, IntType, StructType, Type
 from llfp.semantics.accesses import store, the_pointer
 from llfp.semantics.blocks import moved
 from llfp.semantics.c_library import c_library
-from llfp.semantics.library_calls import definition_of as definition_of
-from llfp.semantics.library_calls import is_known_to_llvm as is_known_to_llvm
 from llfp.semantics.operation import DEFINITIONS, Operation, whole
 from llfp.semantics.value_flags import hold_to_flags
 from llfp.semantics.values import Float, Int, Lanes, choose

@@ -13,7 +13,7 @@ from llfp.ieee.formats import DOUBLE, FINITE, INF, NINF, NORM, PINF, POSITIVE, P
 from llfp.ieee.rounding import DOWNWARD, MODES, NEAREST, TOWARD_ZERO, UPWARD, round_ratio
 from llfp.ieee.targets import DIVIDE_BY_ZERO, INEXACT, OVERFLOW, UNDERFLOW
 from llfp.semantics.accesses import EDOM, ERANGE
-from llfp.semantics.arithmetic import has_fraction
+from llfp.semantics.arithmetic import fdiv, fmul, has_fraction
 from llfp.semantics.floating import Arithmetic, floating
 from llfp.semantics.values import Float, Int
 from llfp.terms import floats
@@ -329,6 +329,9 @@ def integer_power(a: Arithmetic, x: Float, n: Int) -> Float:
     size, f = abs_(x.number), x.format
     exponent = floats.from_int(_NEAREST, n.bits, f)
     count = None if n.bits.value is None else signed(n.bits.value, n.bits.sort)
+    if a.world.tracks_flags and count in (1, 2, -1):
+        one = Float.of(numbers(f).one)
+        return fdiv(a, one, x) if count == -1 else fmul(a, x, x if count == 2 else one)
 
     def general(mode: Term) -> Term:
         if count in (1, 2):  # every order of multiplying is the same

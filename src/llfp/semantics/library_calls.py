@@ -38,6 +38,10 @@ _DEFINED_AS = {
     "fminimum": "minimum", "fmaximum": "maximum", "fminimum_num": "minimumnum", "fmaximum_num": "maximumnum",
     "frexp": "C frexp", "modf": "C modf", "sincos": "C sincos", "sincospi_stret": "sincospi",
 }  # fmt: skip
+_OTHER_SPELLINGS = (
+    r"__((?:sinpi|cospi|exp10)f?)"
+    r"|__((?:a?cosh?|asin|sinh|atan[2h]|(?:exp|log)(?:2|10)?|pow|sqrt|fmod|hypot|remainder)(?:[fl]|f128)?)_finite"
+)
 ERRNO_LOCATION = "__errno_location"
 """The name under which any library's function for the address of `errno` is defined."""
 _ANY_LIBRARY = CLibrary()
@@ -62,7 +66,8 @@ _KNOWN_TO_LLVM = (
 @cache
 def _math_function(name: str) -> tuple[str, str] | None:
     """A name as that of the `double` function, and the suffix that it had."""
-    name = re.sub(r"^__(sinpi|cospi|exp10|\w+(?=_finite$))(f?)(_finite)?$", r"\1\2", name)
+    if other := re.fullmatch(_OTHER_SPELLINGS, name):
+        name = other[1] or other[2]
     if stret := re.fullmatch(r"__sincospi(f?)_stret", name):
         return "sincospi_stret", stret[1]
     for suffix in ("", "f", "l", "f128", "f16"):
@@ -135,7 +140,9 @@ def _is_as_declared(caller: Function, call: Instruction) -> bool:
 def library_function(caller: Function, call: Instruction, strict: bool) -> str | None:
     """The name under which the library function that a call means is defined, if it means one."""
     name, library = call.callee_name, c_library(caller.module.triple)
-    if name is None or library.name == "none" or (defined := definition_of(name, call, strict, library)) is None:
+    if name is None or library.name == "none" or name.startswith(library.lacks):
+        return None
+    if (defined := definition_of(name, call, strict, library)) is None:
         return None
     is_plain = _is_as_declared(caller, call) and _may_be_built_in(caller, call, library.conventions)
     return defined if is_plain and not caller.module.defines(name) else None
