@@ -59,7 +59,9 @@ def define(name, body, signature="float (float %x, float %y)", attributes=""):
 def checked_under(semantics, source, target, signature="float (float %x, float %y)", attributes="", prelude=""):
     """The results of `llfp.check` on two bodies, one for each dictionary of rules."""
     text = prelude + define("src", source, signature, attributes) + define("tgt", target, signature, attributes)
-    options = [llfp.Options(llfp.Rules(**rules), timeout=60, poison_inputs=False) for rules in semantics]
+    options = [
+        llfp.Options(llfp.Rules(**rules), timeout=60, poison_inputs=False, undef_inputs=False) for rules in semantics
+    ]
     return list(llfp.check(text, options=options, jobs=1))
 
 

@@ -29,7 +29,11 @@ def verdict(triple, signature, source, target, attributes="", prelude=""):
     text = f'target triple = "{triple}"\n{prelude}\n{"".join(declared.values())}'
     text += define("src", source, signature, attributes) + define("tgt", target, signature, attributes)
     functions = llfp.parse(text).functions
-    result = decide(functions["src"], functions["tgt"], llfp.Options(timeout=60, poison_inputs=False, advice=False))
+    result = decide(
+        functions["src"],
+        functions["tgt"],
+        llfp.Options(timeout=60, poison_inputs=False, undef_inputs=False, advice=False),
+    )
     return result.verdict
 
 
