@@ -120,6 +120,8 @@ PLACES = {
     "long": PADDING + "%a = fadd A float %x, %y; %r = fdiv B float %a, %x",
     "conversion": "%a = fmul A float %x, %y; %b = fmul B float %x, %x; %i = fptosi float %b to i32; store i32 %i, ptr %p; ret float %a",
     "bits": "%a = fmul A float %x, %y; %b = fmul B float %x, %x; %i = bitcast float %b to <2 x half>; store <2 x half> %i, ptr %p; ret float %a",
+    "exponent": "%a = fmul A float %x, %y; %b = fmul B float %x, %x; %f = call {float, i32} @llvm.frexp.f32.i32(float %b); %i = extractvalue {float, i32} %f, 1; store i32 %i, ptr %p; ret float %a",
+    "indirect call": "%a = fmul A float %x, %y; %r = call B float %p(float %a)",
     "local": "%m = alloca float; %b = fmul B float %x, %x; store float %b, ptr %m; %l = load float, ptr %m; %r = fmul A float %l, %y",
     "pure call": "%a = fmul A float %x, %y; %b = fmul B float %x, %x; %c = call float @pure(float %b); %r = fadd float %a, %c",
     "reduction": VECTOR + "%a = fadd A float %x, %y; %r = call B float @llvm.vector.reduce.fadd.v4f32(float %a, <4 x float> %v)",
@@ -165,6 +167,15 @@ def test_an_error_bound_may_only_tighten(operation, ours, theirs, expected):
     other = "%o = fdiv float %y, %x, !fpmath !1; store float %o, ptr %p; "
     source, target = (f"{other}%r = {operation}{node and ', !fpmath ' + node}" for node in (ours, theirs))
     assert of_bodies(source, target).verdict == expected
+
+
+def test_a_fence_may_move_past_a_freeze():
+    fence = "call float @llvm.arithmetic.fence.f32(float %b)"
+    source, target = (
+        f"%b = load float, ptr %p; %f = {fence}; %r = freeze float %f",
+        f"%l = load float, ptr %p; %b = freeze float %l; %r = {fence}",
+    )
+    assert of_bodies(source, target).verdict == "correct"
 
 
 def test_a_fence_in_a_loop_stays():

@@ -86,6 +86,22 @@ fast | hypot x y | sqrt + * x x * y y
 fast | * * cbrt x cbrt x cbrt x | x
 | powi x int 5 | * * * * x x x x x
 | powi x int -4 | / 1 * * x x * x x
+| powi x int -3 | / / / 1 x x x
+contract | + * x y 1 | fma x y 1
+contract | + * x y 0 | fma x y 0
+contract nsz | - z * x y | neg fma x y neg z
+contract nsz nnan | + * x y + z * w 0 | fma x y z
+arcp | * x / z y | / x / y z
+fast | + / x y / z w | / + * x w * z y * y w
+fast | / pow x y x | pow x - y 1
+fast | tan x | / sin x cos x
+fast | / 1 + 1 exp neg x | / exp x + 1 exp x
+fast | * * sqrt x sqrt y * sqrt z sqrt w | sqrt * * x y * z w
+reassoc | + + minnum{reassoc,nnan} x y z maxnum{reassoc,nnan} x y | + + x z y
+reassoc | maxnum + + x y z w | maxnum + x + y z w
+reassoc | * * x 3 5 | / x 0.0666666666667
+afn nsz | log exp x | x
+afn | exp2 log2 x | x
 """)
 
 INCORRECT = table("""
@@ -128,6 +144,27 @@ fast | atan tan x | x | not equal over the reals
 fast | acosh cosh x | x | not equal over the reals
 | powi x int 5 | * * x x * x x | not equal over the reals
 | * * x x x | powi x int 4 | not equal over the reals
+reassoc | + * x y * x z | * * x y + 1 / z y | only the source is a real number
+reassoc | - * x x * y y | / * - * x x * y y + x y + x y | only the source is a real number
+reassoc | + + x y z | - + + x w + y z w | only the source is a real number
+reassoc | + + select c x y z w | + + * select c 1 0 x * select c 0 1 y + z w | only the source is a real number
+reassoc | + + minnum x y z maxnum x y | + + x z y | only the source is a real number
+reassoc | pow fabs x + y z | * pow fabs x y pow fabs x z | only the source is a real number
+reassoc | hypot x y | * fabs x sqrt + 1 * / y x / y x | only the source is a real number
+fast | sqrt x | / x sqrt x | only the source is a real number
+arcp | / x y | * * x / 1 y / z z | no rewrite flag licenses that
+| powi x int 2 | / * * x x x x | not equal over the reals
+| powi x int -2 | / x * * x x x | needs `reassoc`
+contract | neg + * x y z | fma neg x y neg z | the value flags must justify it
+contract | + * x y * w 0 | * x y | the value flags must justify it
+contract | + * x y z | fma{contract,nsz} x y z | frees the sign of a zero
+arcp | / x y | + * x / 1 y 0 | no rewrite flag licenses that
+afn | log exp x | x | frees the sign of a zero
+afn | - log exp + x y y | x | needs `reassoc`
+afn | * exp x exp y | exp - + + x 1000 y 1000 | needs `reassoc`
+reassoc | * * x 3 5 | log exp * x 15.000002 | not equal over the reals
+reassoc | * * x 3 5 | select less x 1000000 * x 15 * x 15.5 | not equal over the reals
+reassoc | * exp x exp y | @exp + x y | no rewrite flag licenses that
 nnan ninf nsz | pow x 3.5 | * powi x int 3 sqrt x | no rewrite flag licenses that
 """)
 
@@ -138,6 +175,8 @@ contract | * tan x cos x | sin x | needs `reassoc` or `afn`
 fast | log pow x y | * y log x | is poison in the target
 fast | log powi x n | * float n log x | is poison in the target
 reassoc | * powi x n powi x m | powi x add n m | not equal over the reals
+reassoc | ldexp ldexp x n m | ldexp x add n m | not equal over the reals
+fast | sqrt * * x x y | * fabs x sqrt y | only the source is a real number
 reassoc ninf | * x *{reassoc} y x | * * x x y | a value flag that this input breaks
 """)
 
@@ -158,7 +197,8 @@ def test_other_steps_are_refuted_with_the_reason(case):
     result = judge(module(source, target, flags, "float" if "n" not in source.split() else "double"))
     assert result.verdict == "incorrect", result.reason
     assert reason in result.reason
-    assert result.counterexample.source.result.lanes != result.counterexample.target.result.lanes
+    shown = result.counterexample
+    assert "errno" in result.reason or shown.source.result.lanes != shown.target.result.lanes
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,7 @@ def operation_of(instruction: Instruction) -> str:
 def may_round(instruction: Instruction, function: Function) -> bool:
     """Whether a rewrite flag would license anything there."""
     if not (name := instruction.callee_name):
-        return instruction.opcode in _ROUNDING_OPCODES
+        return instruction.opcode in _ROUNDING_OPCODES or instruction.call is not None
     return operation_of(instruction) not in _EXACT_CALLS and not function.module.defines(name)
 
 

@@ -90,8 +90,8 @@ class Dataflow:
                     instruction.call or "fpmath" in instruction.metadata
                 ):
                     self._uses.append(Node(self._number(lane), [self._node(lane)], instruction))
-            is_traced = results and all(each.origin for each in results)
-            if step.lanes and not is_traced and instruction.opcode not in _PASS_ON:
+            is_traced = all(isinstance(each, Float) and each.origin for each in step.lanes)
+            if not is_traced and instruction.opcode not in _PASS_ON:
                 self._use((instruction.opcode, *(self._plain(each.terms()[1]) for each in step.lanes)), operands)
 
     def _use(self, key: Hashable, lanes: Lanes) -> None:

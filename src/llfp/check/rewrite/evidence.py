@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from llfp.check.causes import Explanation
@@ -24,7 +25,7 @@ from llfp.semantics.libm import POWI_GAP
 from llfp.semantics.values import Float
 from llfp.terms import floats
 from llfp.terms.bits import all_, eq
-from llfp.terms.term import FALSE, TRUE, Term, walk
+from llfp.terms.term import FALSE, Term
 
 UNLICENSED = "no rewrite flag licenses that"
 _NOT_EQUAL = "the two are not equal over the reals, so no flag licenses it"
@@ -64,7 +65,7 @@ def is_gross(source: Expression, target: Expression, point: Point) -> bool:
 
 def _differs_over_the_reals(source: Expression, target: Expression, point: Point) -> bool:
     whole = Region(source, target, lambda _: False)
-    balls, f = Balls(point, whole.slack * (4 if whole.folds_again else 1)), source.format
+    balls, f = Balls(point, whole.widest_slack * (4 if whole.folds_again else 1)), source.format
     if not (balls[source].is_finite() and f.classify(point[source.term]) & FINITE):
         return False
     if balls[target].is_finite():
@@ -97,7 +98,10 @@ class Evidence:
         fails = ~obligation.met
         if pair and lanes:
             fails = ~lanes[0].poison & ~(eq if special else floats.equal)(pair[0].term, pair[1].term)
-            fails &= TRUE if special else ~floats.is_nan(pair[0].term)
+            if not special:
+                fails &= ~floats.is_nan(pair[0].term)
+            elif sides.judge(*pair).shows:
+                fails |= floats.is_zero(pair[1].term)  # the target's `nsz` may flip it
         return sides.plain(obligation.applies & fails & ~sides.excuse)
 
     def _needs_gross_difference(self, involved: list[Expression], region: Region | None) -> bool:
@@ -141,7 +145,7 @@ class Evidence:
                     return (
                         "" if self._has_powi or gross_only or not self._nothing_rounds(involved, point) else UNLICENSED
                     )
-            reason = next((each.reason for each in refusals if each.shows(point)), "")
+            reason = next((each.reason for each in refusals if not each.shows or each.shows(point)), "")
             if reason and not doubtful and explained.issuperset(involved):
                 return reason
             if gross_only or self._has_powi or not self._nothing_rounds(involved, point):
@@ -204,14 +208,41 @@ class Evidence:
                 gross = is_gross(source, target, point) and not point[sides.plain(sides.excuse | ~tie.when)]
                 if gross and (found := replayed(sides, self._completed(point), point[target.term])):
                     return Refuted(found, _GROSS)
+            # What is equal over the reals is no estimate, and must be real where the source is.
+            for point in sides.judge.points.rows(SPECIAL) if sides.judge.seem_equal(source, target) else ():
+                is_lost = not target.format.classify(point[target.term]) & FINITE
+                if (
+                    is_lost
+                    and _differs_over_the_reals(source, target, point)
+                    and not point[sides.plain(sides.excuse | ~tie.when)]
+                    and (found := replayed(sides, self._completed(point), point[target.term]))
+                ):
+                    return Refuted(found, _NOT_REAL)
+        return None
+
+    @cached_property
+    def _unchanged(self) -> Term:
+        """Where the licensed rewrites change nothing."""
+        sides = self._sides
+        pairs = [[each.lane for each in tie.region.roots] for tie in sides.ties]
+        return all_(b.poison | eq(sides.plain(a.number), sides.plain(b.number)) for a, b in pairs)
+
+    def beside_rewrites(self) -> Refuted | None:
+        """A failure on a simple input on which the licensed rewrites change nothing."""
+        sides = self._sides
+        for obligation in sides.obligations[:_OBLIGATION_LIMIT] if sides.ties else ():
+            if sides.involved(obligation):
+                continue
+            failure = sides.plain(~obligation.holds & ~sides.excuse & self._unchanged)
+            for point in islice((each for each in sides.judge.points.rows(SIMPLE, SPECIAL) if each[failure]), 2):
+                if found := replayed(sides, self._completed(point)):
+                    return Refuted(found, self._gained(obligation, point) or UNLICENSED)
         return None
 
     def by_search(self) -> Refuted | None:
         """A failure on any input, if possible one on which the licensed rewrites change nothing."""
         sides, ladder = self._sides, self._sides.ladder
-        pairs = [[each.lane for each in tie.region.roots] for tie in sides.ties]
-        unchanged = all_(b.poison | eq(sides.plain(a.number), sides.plain(b.number)) for a, b in pairs)
-        for excuse in dict.fromkeys((~unchanged, FALSE)):
+        for excuse in dict.fromkeys((~self._unchanged, FALSE)):
             effort = ladder if excuse is FALSE else sides.ladder_for_lemmas
             with suppress(UndecidedError):
                 if (refutation := Doubts(sides).search(effort, excuse).refutation()) is None:
@@ -223,19 +254,18 @@ class Evidence:
                 reasons = (self._gained(each, point) or self._test_for(each)(point) for each in failed)
                 if not (reason := next(filter(None, reasons), "")) or set(refutation_gaps(sides)) - {POWI_GAP}:
                     continue
-                if excuse is FALSE and reason == UNLICENSED and any(map(self._sees_a_rewrite, failed)):
+                if (
+                    excuse is FALSE
+                    and reason == UNLICENSED
+                    and any(sides.sees_a_rewrite(each.holds) for each in failed)
+                ):
                     continue  # the replay would show a licensed difference
-                if any(map(sides.involved, failed)):
-                    found = replayed(sides, refutation.model)
-                else:
-                    found = replay(sides, refutation, Ladder(ladder.deadline))
-                if found:
+                simple = (
+                    None if any(map(sides.involved, failed)) else replay(sides, refutation, Ladder(ladder.deadline))
+                )
+                if found := simple or replayed(sides, refutation.model):
                     return Refuted(found, reason)
         return None
-
-    def _sees_a_rewrite(self, obligation: Obligation) -> bool:
-        terms = set(walk([self._sides.plain(obligation.holds)]))
-        return any(tie.region.roots[1].key in terms and tie.region.roots[1].args for tie in self._sides.ties)
 
     def _gained(self, obligation: Obligation, point: Point) -> str:
         """The reason for a failure in which the target's new operations give poison."""

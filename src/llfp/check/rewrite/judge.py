@@ -16,11 +16,12 @@ from llfp.check.rewrite.graph import EXTREMA, FENCE, FUNCTIONS, ROUNDING, Atom, 
 from llfp.check.rewrite.points import DECIMAL, GENERIC, SIMPLE, SPECIAL, Point, Points
 from llfp.check.rewrite.region import Region, TooHardError, is_power_of_two
 from llfp.check.rewrite.skeleton import same_but_for
-from llfp.ieee.formats import NAN, Format
+from llfp.ieee.formats import NAN, ZERO, Format
 from llfp.semantics.rules import Rules
 
 _SEARCH_LIMIT = 200  # operations among which the smallest region is looked for
 _CONVERSIONS = {"sitofp", "uitofp"}
+_SIGNED_ZERO = "only `nsz` or `reassoc` in the source frees the sign of a zero"
 _NO_ROUNDING = "no rewrite flag helps with a step that changes no rounding: the value flags must justify it"
 
 
@@ -41,8 +42,8 @@ class Judgement:
     region: Region
     reason: str = ""
     steps: list[str] = field(default_factory=list)
-    shows: Callable[[Point], object] = lambda _: True
-    """Whether a difference on this input is due to what is refused, and not only to a licensed step beside it."""
+    shows: Callable[[Point], bool] | None = None
+    """Where a licensed step stands beside what is refused: whether a difference on an input is due to the latter."""
 
 
 class Judge:
@@ -124,7 +125,10 @@ class Judge:
         if not any(each.is_free for each in region.source):
             return Judgement(Kind.EXACT_OR_WRONG, region)
         with suppress(TooHardError, RecursionError):
-            if same_but_for(region):
+            # Fusing with a zero changes no rounding but that of an underflow.
+            if same_but_for(region) and (
+                same_but_for(region, strict=True) or not same_but_for(region, "contract", strict=True)
+            ):
                 return Judgement(Kind.EXACT_OR_WRONG, region, _NO_ROUNDING)
             if (needs := licence.for_one_kind(region, strict=True)) is None:
                 equal = equal_over_the_reals(region, self._ladder)
@@ -162,11 +166,11 @@ class Judge:
         if region.frees_zero or licence.regroups(region, needs):
             return None
         if any("nsz" in each.flags for each in region.target):
-            return Judgement(Kind.UNPROVED, region, "the target has `nsz`, which the source's result lacks")
+            return Judgement(Kind.REFUSED, region, _SIGNED_ZERO, shows=partial(_both_are_zero, region))
         if any(step is licence.MULTIPLYING or step.what == licence.IDENTITY.what for _, step in needs):
             shows = partial(_zeros_differ, region)
             if any(map(shows, self.points.rows(SPECIAL))):
-                return Judgement(Kind.REFUSED, region, "only `nsz` or `reassoc` frees the sign of a zero", shows=shows)
+                return Judgement(Kind.REFUSED, region, _SIGNED_ZERO, shows=shows)
         return None
 
     def _without(self, region: Region, culprits: list[Expression]) -> Region | None:
@@ -211,11 +215,16 @@ def _is_lone_operation(region: Region) -> bool:
     )
 
 
+def _both_are_zero(region: Region, point: Point) -> bool:
+    """Whether they are, over the reals too, and no `nsz` has a part in the source's."""
+    source = region.roots[0]
+    if not all(each.format.classify(point[each.term]) & ZERO for each in region.roots):
+        return False
+    return Balls(point, Fraction(0))[source].is_zero() and not any("nsz" in each.flags for each in below([source]))
+
+
 def _zeros_differ(region: Region, point: Point) -> bool:
-    source, target = region.roots
-    return {point[source.term], point[target.term]} == {0, source.format.sign_bit} and not any(
-        "nsz" in each.flags for each in below([source])
-    )
+    return point[region.roots[0].term] != point[region.roots[1].term] and _both_are_zero(region, point)
 
 
 def _special_values_differ(region: Region, point: Point) -> bool:

@@ -7,7 +7,7 @@ from llfp.check.rewrite.region import Region, is_power_of_two
 from llfp.check.rewrite.skeleton import rounded_reciprocal, same_but_for
 from llfp.semantics.rules import Rules
 from llfp.terms.bits import top_bit
-from llfp.terms.term import FALSE
+from llfp.terms.term import TRUE
 
 
 class Step(NamedTuple):
@@ -90,17 +90,24 @@ def _on_fusing(region: Region) -> Needs:
 
 
 def _multiplies_out(region: Region) -> bool:
-    """Whether a lone `powi` becomes products of its base, with reciprocals only if the exponent may be negative."""
-    if [each.name for each in region.rounded] != ["powi"] or not (count := region.rounded[0].integer):
+    """Whether a lone `powi` becomes products of its base, or of its reciprocal, in which nothing cancels."""
+    if [each.name for each in region.rounded] != ["powi"]:
         return False
-    names = {"fmul", "powi"} | (set() if top_bit(count.bits) is FALSE else {"fdiv"})
     inputs = {region.atoms[each][0] for each in region.all[0] if each in region.atoms}
-    return all(
-        (each.constant in (1, -1) or region.atoms[each][0] in inputs)
-        if each in region.atoms
-        else each.name in names or each.name not in ROUNDING | EXTREMA
-        for each in region.all[1]
-    )
+    inverted: dict[Expression, set[bool]] = {}
+    for each in region.all[1]:
+        if each in region.atoms:
+            if each.constant not in (1, -1) and region.atoms[each][0] not in inputs:
+                return False
+            inverted[each] = set() if each.constant else {False}
+        elif each.name in (ROUNDING | EXTREMA) - {"fmul", "fdiv", "powi"}:
+            return False
+        else:
+            flips = [False, each.name == "fdiv"]
+            if each.name == "powi" and each.integer:
+                flips[0] = top_bit(each.integer.bits) is TRUE
+            inverted[each] = {way ^ flip for arg, flip in zip(each.args, flips, strict=False) for way in inverted[arg]}
+    return len(inverted[region.roots[1]]) < 2
 
 
 def _nests_sums(region: Region) -> bool:

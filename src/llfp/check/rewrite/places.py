@@ -140,7 +140,8 @@ class _Places:
     def fences(self) -> Iterator[Gain]:
         """A fence hides its operand, and all that this is computed from, from what uses it."""
         # A fence may move past what only hands its value on.
-        fenced = {each.key for each in self._target.nodes if _is_fence(each)}
+        fences = filter(_is_fence, self._target.nodes)
+        fenced = {e.key for e in reachable(fences, lambda each: () if self._rounds(self._target, each) else each.args)}
         fenced -= {each.key for each in self._source.nodes if self._rounds(self._source, each)}
         for fence in filter(_is_fence, self._source.nodes):
             label, bound = self._label(self._source, fence), _above([fence]) - fenced - {fence.key}

@@ -51,17 +51,31 @@ class Region:
 
     @cached_property
     def slack(self) -> Fraction:
-        """The relative error that folding the source's constants may have left in the target's."""
+        """The relative error that folding the source's constants may have left in the target's, in their own format."""
+        ours = {abs(each) for each in self._constants[0]}
+        new = (each for each in self.all[1] if (value := self.constant(each)) and abs(value) not in ours)
+        finest = max((each.format.precision for each in new), default=self.roots[0].format.precision)
+        return self._slack_at(max(finest, self._least_precision))
+
+    @cached_property
+    def widest_slack(self) -> Fraction:
+        """The same, if they were folded in the source's narrowest format."""
+        return self._slack_at(self._least_precision)
+
+    @property
+    def _least_precision(self) -> int:
+        return min(each.format.precision for each in (*self.roots, *self.rounded))
+
+    def _slack_at(self, precision: int) -> Fraction:
+        slack = self._slack_of_normals(Fraction(1, 1 << precision))
         uses = [arg for each in self.target for arg in each.args if self.constant(arg)]
         if len(uses) == 1 and uses[0].term.classes & SUB and self._constants[0][1:]:
             # A subnormal has fewer digits, which excuses no other constant.
             coarse = Fraction(1, 2 * uses[0].format.unpack(uses[0].term.value or 0)[1] - 1)
-            return max(self._slack_of_normals, coarse if coarse < Fraction(1, 16) else Fraction(0))
-        return self._slack_of_normals
+            return max(slack, coarse if coarse < Fraction(1, 16) else Fraction(0))
+        return slack
 
-    @cached_property
-    def _slack_of_normals(self) -> Fraction:
-        unit = Fraction(1, 1 << min(each.format.precision for each in (*self.roots, *self.rounded)))
+    def _slack_of_normals(self, unit: Fraction) -> Fraction:
         folds, divisions = self._constants
         if any(each.name in FUNCTIONS - {"powi", "ldexp"} for each in self.source):
             return 4 * (len(folds) + 1) * unit

@@ -86,7 +86,8 @@ class _Skeleton:
             )
             if name == "fmul":
                 return product
-            fused = "contract" not in self._blind_to and not {self._zero, self._one} & {shape for _, shape in args}
+            is_exact = {self._zero, self._one} & {shape for _, shape in args[:2]}
+            fused = "contract" not in self._blind_to and not is_exact and (self._strict or args[2][1] != self._zero)
             return self._sum(each, f, (product[0], self._shape("unrounded", product[1])) if fused else product, args[2])
         if name == "fabs":
             return False, self._shape(name, args[0][1])

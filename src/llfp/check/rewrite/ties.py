@@ -8,6 +8,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -28,6 +29,7 @@ from llfp.semantics.execution import Limits, execute
 from llfp.semantics.machine import Machine, Step
 from llfp.semantics.values import Float
 from llfp.semantics.world import ERRNO_BLOCK, Known
+from llfp.terms import floats
 from llfp.terms.bits import any_, has_class
 from llfp.terms.term import FALSE, SOURCE_CHOICE, TARGET_CHOICE, TRUE, Term, variables, walk
 
@@ -87,6 +89,28 @@ class TiedSides(Sides):
         if known is not None:
             return self.exact.again(known, limits or self.limits)
         return TiedSides(self.exact, self.options, self.ladder, self.approximate, limits or self.limits, self.ties)
+
+    def sees_a_rewrite(self, term: Term) -> bool:
+        terms = set(walk([self.plain(term)]))
+        return any(tie.region.roots[1].key in terms and tie.region.roots[1].args for tie in self.ties)
+
+    def apart_from_rewrites(self) -> TiedSides | None:
+        """What the target owes whatever the rewritten values are, if their overflow might have excused it.
+
+        A new operation may overflow, but the undefined behaviour which the tied source then has is not the source's."""
+        if self.source_is_undefined is FALSE:
+            return None
+        roots = [tie.region.roots for tie in self.ties]
+        lost = any_(~a.lane.poison & (b.lane.poison | ~floats.is_finite(b.term)) for a, b in roots)
+        conditions = [each.condition for each in self.source.undefined]
+        doubtful = set(filter(self.sees_a_rewrite, conditions))
+        owed = [each for each in self.obligations if not self.sees_a_rewrite(each.holds)] if doubtful else []
+        if not owed:
+            return None
+        apart = copy(self)
+        apart.obligations = owed
+        apart.source_is_undefined = ~self.plain(lost) | any_(each for each in conditions if each not in doubtful)
+        return apart
 
     def _is_shared(self, each: Expression) -> bool:
         return each.key in self.ours.keys and each.key in self.theirs.keys
@@ -174,7 +198,8 @@ class TiedSides(Sides):
         is_equal = judgement and judgement.kind in (Kind.REFUSED, Kind.UNPROVED)
         if judgement and is_equal and self.options.max_ulp is None and not source.has_fpmath:
             # A refined estimate can be exact over the reals.
-            return judgement.region.rounded == [source] and source.name == "fdiv" and "arcp" in source.flags
+            is_quotient = judgement.region.rounded == [source] and source.name == "fdiv" and "arcp" in source.flags
+            return is_quotient and not judgement.shows
         return self.may_be_approximated(source) and not (judgement and judgement.kind is Kind.EXACT_OR_WRONG)
 
     def may_be_approximated(self, each: Expression) -> bool:

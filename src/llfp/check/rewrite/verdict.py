@@ -67,6 +67,15 @@ def _allowed(sides: TiedSides, ladder: Ladder) -> Result:
     return Result("", "", Verdict.ALLOWED, reason, ladder.method if bounds else "algebra", notes=notes)
 
 
+def _hidden_by_overflow(sides: TiedSides, ladder: Ladder) -> Result | None:
+    """The verdict if the proof rests on undefined behaviour that only the target's overflow brings."""
+    if not ((apart := sides.apart_from_rewrites()) and (refutation := apart.search(ladder).refutation())):
+        return None
+    reason = "a new operation may overflow, but that excuses no difference in what does not depend on it"
+    found = replayed(sides, refutation.model)
+    return _incorrect(Refuted(found, reason), ladder.method) if found else _unknown(reason, ladder.method)
+
+
 def judge_rewrites(exact: Sides, options: Options, ladder: Ladder) -> Result | None:
     """None if no licence has a bearing on the pair, so that the exact verdict stands."""
     try:
@@ -89,12 +98,14 @@ def _judge(exact: Sides, options: Options, ladder: Ladder) -> Result | None:
     if refuted := Evidence(sides).on_ordinary_inputs():
         return _incorrect(refuted, "sampling")
     finding = settle(sides, ladder, explain=False)
-    if finding.proved:
-        return unless_it_gains(_allowed(sides, ladder), finding) if sides.ties else None
     assert isinstance(finding.sides, TiedSides)
+    if finding.proved and not sides.ties:
+        return None
+    if finding.proved:
+        return _hidden_by_overflow(finding.sides, ladder) or unless_it_gains(_allowed(sides, ladder), finding)
     if finding.differs:
         evidence = Evidence(finding.sides)
-        if refuted := evidence.in_approximations() or evidence.by_search():
+        if refuted := evidence.in_approximations() or evidence.by_search() or evidence.beside_rewrites():
             return _incorrect(refuted, ladder.method)
         if not (sides.ties or finding.sides.loose):
             return None
