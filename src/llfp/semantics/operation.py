@@ -62,12 +62,6 @@ class Operation:
         is_as_in_c = self.name in ("minnum", "maxnum") and self.machine.world.calls_c_extremum
         return self.rules.langref == "22" and not is_as_in_c
 
-    @property
-    def is_tail_call(self) -> bool:
-        """Whether it is one of the function under check, and so may not touch that function's locals."""
-        site = self.instruction.call
-        return site is not None and site.tail in ("tail", "musttail") and self.function is self.machine.function
-
     def denormal_mode(self, f: Format, of_input: bool) -> Term:
         """A callee that is `dynamic` runs in the mode of its caller."""
         hardware = self.machine.world.hardware

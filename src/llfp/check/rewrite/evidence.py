@@ -260,10 +260,11 @@ class Evidence:
                     and any(sides.sees_a_rewrite(each.holds) for each in failed)
                 ):
                     continue  # the replay would show a licensed difference
-                simple = (
-                    None if any(map(sides.involved, failed)) else replay(sides, refutation, Ladder(ladder.deadline))
-                )
-                if found := simple or replayed(sides, refutation.model):
+                found = None
+                if not any(map(sides.involved, failed)):
+                    with suppress(UndecidedError):  # a simpler input may fail only for the tied source
+                        found = replay(sides, refutation, Ladder(ladder.deadline))
+                if found := found or replayed(sides, refutation.model):
                     return Refuted(found, reason)
         return None
 
