@@ -80,4 +80,6 @@ def module(source, target, flags, type_="float"):
 
 def judge(text, max_ulp=None, **rules):
     functions = ir.parse(text, "pair.ll").functions
-    return decide(functions["src"], functions["tgt"], Options(Rules(**rules), timeout=60, max_ulp=max_ulp))
+    return decide(
+        functions["src"], functions["tgt"], Options(Rules(**rules), timeout=60, max_ulp=max_ulp, undef_inputs=False)
+    )
