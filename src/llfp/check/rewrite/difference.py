@@ -12,7 +12,7 @@ from llfp.terms.term import SOURCE_CHOICE
 
 def shows_other_numbers(sides: Sides) -> bool:
     """Whether, on one of a few ordinary inputs, the sides show normal numbers of different sizes."""
-    plain, points = Plain(sides.target, sides.source), Points()
+    plain, points = Plain(sides.target, sides.source), Points(sides.target, sides.source)
     for each in islice(sides.obligations, 8):
         source, target = each.lanes or (None, None)
         if isinstance(source, Float) and isinstance(target, Float):

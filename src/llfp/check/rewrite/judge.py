@@ -51,12 +51,13 @@ class Judge:
         self,
         rules: Rules,
         ladder: Ladder,
+        points: Points,
         is_shared: Callable[[Expression], bool],
         refines: Callable[[Expression, Expression], bool],
     ) -> None:
         """`is_shared` tells what both sides compute, and `refines` proves a target value exact."""
         self._rules, self._ladder, self._is_shared, self._refines = rules, ladder, is_shared, refines
-        self.points = Points()
+        self.points = points
         self._balls: dict[Point, Balls] = {}
         self._judged: dict[tuple[Expression, Expression], Judgement] = {}
 

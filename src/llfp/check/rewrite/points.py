@@ -9,6 +9,8 @@ from llfp.check.prover.sampling import encoded
 from llfp.engines.exact import Model
 from llfp.ieee.formats import Format
 from llfp.ieee.rounding import NEAREST, round_ratio
+from llfp.semantics.machine import Machine
+from llfp.terms.bits import conjuncts
 from llfp.terms.operations import Meaning, meaning
 from llfp.terms.term import CHOICE, Term, walk
 
@@ -66,7 +68,9 @@ def _integer(width: int, row: int, place: int) -> int:
 class Points:
     """A table of inputs whose columns appear as they are needed."""
 
-    def __init__(self) -> None:
+    def __init__(self, *machines: Machine) -> None:
+        """An input that an assumption of these runs fixes, such as the size of a global, gets that value."""
+        self._machines = machines
         self._programs: dict[Term, list[tuple[Term, Meaning | None]]] = {}
         self._rows: dict[int, Point] = {}
         self._places: dict[object, int] = {}
@@ -81,6 +85,11 @@ class Points:
 
     def at(self, model: Model) -> "Point":
         return Point(self, None, model)
+
+    def assumed(self, term: Term) -> int:
+        facts = (each for machine in self._machines for fact in machine.assumptions for each in conjuncts(fact))
+        others = (arg for each in facts if each.op == "eq" and term in each.args for arg in each.args)
+        return next((each.value for each in others if each.value is not None), 0)
 
     def place(self, column: object) -> int:
         return self._places.setdefault(column, len(self._places))
@@ -131,7 +140,7 @@ class Point:
     def _draw(self, term: Term) -> int:
         row, symbol, place = self.row, term.data, self._points.place
         if row is None or symbol.role in ("rare", "offset"):
-            return 0
+            return self._points.assumed(term)
         if symbol.format:
             return encoded(symbol.format, _float(symbol.format, row, place(term)), term.sort)
         if term in self._points.bytes:

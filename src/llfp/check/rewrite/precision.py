@@ -66,7 +66,7 @@ class Precision:
 
     def worst_found(self) -> str:
         """A note on the greatest distance between what the sides show, or else between the rewritten values."""
-        points, worst, tried = Points(), None, 0
+        points, worst, tried = Points(self._sides.target, self._sides.source), None, 0
         for compared in (self._shown, [Compared(*tie.region.roots, TRUE) for tie in self._tied.ties]):
             size = len(walk(term for each in compared[:4] for term in (each.source.term, each.target.term)))
             rows = list(points.rows(SPREAD[::2], SPREAD[1::2], GENERIC))[: max(6, _EVALUATIONS // (size + 1))]

@@ -19,6 +19,7 @@ from llfp.check.result import Options
 from llfp.check.rewrite.balls import Balls
 from llfp.check.rewrite.graph import FUNCTIONS, ROUNDING, SUMS, Expression, Graph, Plain, below
 from llfp.check.rewrite.judge import Judge, Judgement, Kind
+from llfp.check.rewrite.points import Points
 from llfp.check.rewrite.region import Region
 from llfp.check.sides import Sides
 from llfp.ieee.formats import FINITE, INF, NAN
@@ -72,7 +73,7 @@ class TiedSides(Sides):
         self.target = Machine(world, exact.target.function, TARGET_CHOICE)
         self.plain = Plain(self.target, self.source)
         self.ours, self.theirs = Graph(self.plain), Graph(self.plain)
-        self.judge = Judge(world.rules, ladder, self._is_shared, self._refines)
+        self.judge = Judge(world.rules, ladder, Points(self.target, self.source), self._is_shared, self._refines)
         self._changed: set[Expression] = set()
         self._settled: set[Expression] = set()
         self._writes: dict[Expression, tuple[Machine, range]] = {}
