@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator
 from itertools import combinations, combinations_with_replacement, product
 from typing import Literal, NamedTuple
 
-from llfp.check.contracts.calls import Calls, described
+from llfp.check.contracts.calls import Calls
 from llfp.check.contracts.comparison import Contracts
 from llfp.check.contracts.headers import at_line
 from llfp.check.contracts.metadata import tags_of
 from llfp.check.contracts.places import PADDING, PARALLEL, Place, Places
+from llfp.check.contracts.runs import described
 from llfp.check.contracts.scopes import Scopes, separation
 from llfp.check.contracts.symbols import private_variables
 from llfp.check.sides import Sides

@@ -3,31 +3,24 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from itertools import combinations
 from typing import NamedTuple
 
-from llfp.check.contracts.headers import Difference, at_line, is_convergent, value_attributes
-from llfp.check.contracts.runs import Claim, Level, Run, Runs, callee_of
-from llfp.ir import display_name, print_value
+from llfp.check.contracts.handlers import handler_of
+from llfp.check.contracts.headers import Difference, at_line, value_attributes
+from llfp.check.contracts.runs import Claim, Run, Runs, callee_of, described
 from llfp.ir.catalogue import attributes, headers
 from llfp.ir.catalogue.treatment import Change, Table, Treatment
-from llfp.ir.model import Attributes, Function, Instruction, Keyword
-from llfp.ir.tidying import used_names
-from llfp.ir.types import VOID
+from llfp.ir.model import Attributes, Function, Instruction
 from llfp.semantics.behaviours import ruled_out_at
 from llfp.semantics.machine import Called
-from llfp.semantics.world import INDIRECT
-from llfp.terms.bits import any_, eq, implies
-from llfp.terms.term import FALSE, TRUE, Term
+from llfp.semantics.values import Pointer
+from llfp.terms.bits import any_, implies
+from llfp.terms.term import FALSE, Term
 
 _SITE = Table(abi="convention types", restriction="musttail notail")
-_TIED_TO_CONTROL_FLOW = ("convergent", "noduplicate", "nomerge", "returns_twice")
-_TRUE_OF_INTRINSICS = ("nofree",)
-_TRUE_OF_LIBRARY = ("nofree", "nocreateundeforpoison", '"vector-function-abi-variant"')
+_TRUE_OF_INTRINSICS = ("mustprogress", "nofree")
+_TRUE_OF_LIBRARY = (*_TRUE_OF_INTRINSICS, "nocreateundeforpoison", '"vector-function-abi-variant"')
 """Of the functions that are modelled."""
-
-Handler = tuple[frozenset[object], tuple[tuple[str, str], ...]]
-"""The personalities and the clauses that an exception meets on its way out."""
 
 
 class _Part(NamedTuple):
@@ -37,11 +30,6 @@ class _Part(NamedTuple):
     table: Table
     own: Mapping[str, object]
     declared: Mapping[str, object]
-
-
-def described(call: Called) -> str:
-    name = callee_of(call)
-    return "an indirect call" if name == INDIRECT else f"a call of {display_name(name)}"
 
 
 def is_plain_intrinsic(call: Called) -> bool:
@@ -118,8 +106,10 @@ class _Site:
             found["differs from its callee in whether it is variadic"] = ""
         for part in self.parts[2 : 3 + len(self.callee.parameters)] if self.callee else ():
             own, declared = _abi(part.own, part.table), _abi(part.declared, part.table)
-            if "slot-alignment" not in own.keys() & declared.keys():
-                own.pop("slot-alignment", None), declared.pop("slot-alignment", None)
+            if ("slot-alignment" in own) != ("slot-alignment" in declared):
+                own, declared = (each | {"slot-alignment": ""} for each in (own, declared))
+            if self.call.is_known:  # LLVM puts the extension of a library call that it makes on the declaration only
+                own = declared | own
             for change in part.table.changes(declared, own):
                 found[f"differs from its callee in `{change.name}` on {part.place.removesuffix(' of ')}"] = change
         if "strictfp" in self.call.function.attributes and "strictfp" not in {
@@ -154,26 +144,6 @@ class _Site:
         return not is_idle
 
 
-def _pad_of(level: Level) -> Instruction | None:
-    if level.instruction.opcode != "invoke":
-        return None
-    block = next(each for each in level.function.blocks if each.name == level.instruction.labels[1])
-    return next(each for each in block.instructions if each.opcode != "phi")
-
-
-def _handler(run: Run, call: Called) -> Handler | None:
-    """None if no landing pad waits for the call."""
-    personalities, clauses = set(), list[tuple[str, str]]()
-    for level in reversed(run.stack_of(call)):
-        if pad := _pad_of(level):
-            personalities.add(headers.function_fields(level.function).get("personality"))
-            for kind, value in zip(pad.detail.split(), pad.operands, strict=False):
-                clauses.append((kind, print_value(value)))
-                if kind == "catch" and isinstance(value, Keyword):
-                    return frozenset(personalities), tuple(dict.fromkeys(clauses))
-    return (frozenset(personalities), tuple(dict.fromkeys(clauses))) if personalities else None
-
-
 class Calls:
     def __init__(self, runs: Runs) -> None:
         self._runs = runs
@@ -204,7 +174,7 @@ class Calls:
             if not (before and fault in before.faults and before.faults[fault] == detail):
                 return f"in the target, {place} {fault}"
         if after.is_unknown and "unwinds" not in ruled_out_at(after.site, after.callee):
-            handler, earlier = _handler(target, theirs), ours and _handler(source, ours)
+            handler, earlier = handler_of(target, theirs), ours and handler_of(source, ours)
             if handler and handler != earlier and (earlier or handler[1]):
                 return f"{place} unwinds to a landing pad with other clauses, or another personality"
         return ""
@@ -220,7 +190,24 @@ class Calls:
             if reason := next((objection for _, objection in judged if objection), alone):
                 is_needed = theirs.reach if alone else theirs.reach & any_(where for where, _ in judged)
                 yield Claim(implies(is_needed, any_(where for where, objection in judged if not objection)), reason)
-        yield from self._of_control_flow()
+
+    def dead_reads(self) -> Iterator[Claim]:
+        """What a callee that is run writes through a `dead_on_*` argument is poison afterwards, unseen by the model."""
+        run = self._runs.target
+        accesses = run.machine.memory.accesses
+        for call in (each for each in run.machine.calls if each.steps and each.accesses):
+            names = {"dead_on_return", "dead_on_unwind"} if handler_of(run, call) else {"dead_on_return"}
+            arguments = zip(self._site(run, call).parts[3:], call.arguments, strict=False)
+            marked = (lanes[0] for part, lanes in arguments if not names.isdisjoint({*part.own, *part.declared}))
+            if blocks := {each.block for each in marked if isinstance(each, Pointer)}:
+                written = [
+                    accesses[n] for n in call.accesses if accesses[n].writes and accesses[n].pointer.block in blocks
+                ]
+                read = [
+                    each for each in accesses[call.accesses.stop :] if not each.writes and each.pointer.block in blocks
+                ]
+                is_read = any_(a.guard & b.guard & a.overlaps(b) for a in read for b in written)
+                yield Claim(~is_read, f"the target reads what {described(call)} has left dead")
 
     def broken_abi(self) -> Iterator[tuple[Term, str]]:
         """Where a call of the target is surely made in a way that its callee does not expect."""
@@ -240,75 +227,3 @@ class Calls:
     def undefined_in_source(self) -> Iterator[Called]:
         run = self._runs.source
         return (each for each in run.machine.calls if self._site(run, each).has_other_convention)
-
-    def _ties(self, run: Run, call: Called) -> list[str]:
-        """The attributes that bind a call to the very paths on which it is made."""
-        if call.is_known:
-            return []
-        site = self._site(run, call)
-        marks = site.site.attributes | (site.callee.attributes if site.callee else {})
-        if not site.is_unknown:
-            return ["noduplicate"] if "noduplicate" in marks else []
-        return [
-            each
-            for each in _TIED_TO_CONTROL_FLOW
-            if each in marks and (each != "convergent" or is_convergent(call.function, call.instruction))
-        ]
-
-    def _together(self, ours: Called, theirs: Called) -> Term:
-        """That two calls are made on the same paths. One that is no event must also stay in its loop."""
-        runs = self._runs
-        is_event = runs.target.position(theirs) is not None
-        if not is_event and runs.source.depth(runs.source.stack_of(ours)) != runs.target.depth(
-            runs.target.stack_of(theirs)
-        ):
-            return FALSE
-        return eq(ours.reach, theirs.reach) & implies(theirs.reach, runs.stands_for(ours, theirs))
-
-    def _of_control_flow(self) -> Iterator[Claim]:
-        runs = self._runs
-        for name, calls in self._ours.items():
-            if tied := {number: ties for number, each in enumerate(calls) if (ties := self._ties(runs.source, each))}:
-                yield from self._of_tied(
-                    calls, tied, [each for each in runs.target.machine.calls if callee_of(each) == name]
-                )
-
-    def _of_tied(self, ours: list[Called], tied: dict[int, list[str]], theirs: list[Called]) -> Iterator[Claim]:
-        """Each call needs one partner for all inputs: the one that is plainly made with it, or else the next in order."""
-        source, partners = self._runs.source, set[int]()
-        is_duplicated = len({each.instruction for each in theirs}) > len({each.instruction for each in ours})
-        for number, ties in tied.items():
-            call = ours[number]
-            reason = f"{described(call)}{at_line(call.instruction.span)} is `{ties[0]}`, and the target"
-            if "noduplicate" in ties and is_duplicated:
-                yield Claim(FALSE, f"{reason} duplicates it")
-            if not source.is_unknown(call):
-                return
-            reason += " makes it on other paths"
-            plain = {
-                n for n, each in enumerate(theirs) if each.reach is call.reach and self._together(call, each) is TRUE
-            }
-            if not plain and len(ours) == len(theirs):
-                plain = {number}
-                yield Claim(self._together(call, theirs[number]), reason)
-            elif not plain and (source.position(call) is not None or _is_used(call)):
-                yield Claim(~call.reach, reason)
-            partners |= plain
-        if len(tied) == len(ours):
-            yield from (Claim(~each.reach, reason) for number, each in enumerate(theirs) if number not in partners)
-        # The model takes two calls that write nothing for one, but other threads may take part in each.
-        pure = [ours[each] for each in tied if "convergent" in tied[each] and source.position(ours[each]) is None]
-        for one, other in combinations(pure, 2):
-            if (
-                one.reach is not other.reach
-                and one.arguments == other.arguments
-                and one.instruction is not other.instruction
-            ):
-                yield Claim(
-                    ~(one.reach & other.reach),
-                    f"{described(one)} is `convergent`, so two alike may differ",
-                )
-
-
-def _is_used(call: Called) -> bool:
-    return call.instruction.type != VOID and call.instruction.name in used_names(call.function)

@@ -6,12 +6,14 @@ from itertools import chain
 from weakref import WeakKeyDictionary
 
 from llfp.check.contracts.calls import Calls, is_plain_intrinsic
+from llfp.check.contracts.convergence import convergence_claims
 from llfp.check.contracts.headers import Difference, module_differences
 from llfp.check.contracts.runs import Claim, Runs
 from llfp.check.contracts.symbols import (
     Reached,
     changes_an_object,
     gained_ranges,
+    hidden_code,
     symbol_differences,
     whole_module_knowledge,
 )
@@ -53,6 +55,7 @@ class Contracts:
     def _of_text(self, kinds: set[str]) -> Iterator[object]:
         yield from self._of_modules
         yield from symbol_differences(self.source, self.target)
+        yield from hidden_code(self.source, self.target)
         yield from gained_ranges(self.source, self.target)
         if "llvm.loop" in kinds:
             from llfp.check.contracts.loops import loop_differences
@@ -60,8 +63,10 @@ class Contracts:
             yield from loop_differences(self.source.functions, self.target.functions)
 
     def _claims(self, kinds: set[str]) -> Iterator[Claim]:
-        if not all(map(is_plain_intrinsic, self.runs.target.machine.calls)) or self.runs.source.machine.unknown_calls:
-            yield from Calls(self.runs).claims()
+        if not all(map(is_plain_intrinsic, self.runs.target.machine.calls)):
+            calls = Calls(self.runs)
+            yield from chain(calls.claims(), calls.dead_reads())
+        yield from convergence_claims(self.runs)
         if not all(map(metadata.INSTRUCTION.ignores, kinds)):
             from llfp.check.contracts.metadata import metadata_claims  # most small pairs have none
 

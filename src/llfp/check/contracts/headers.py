@@ -86,6 +86,13 @@ def _is_justified(change: Change, source: Function, target: Function) -> bool:
         # A function that names no processor is compiled for the command line's, which `opt -mattr` writes into it.
         is_unnamed = _PROCESSOR.isdisjoint(source.attributes)
         return is_unnamed and source.module is not target.module and bool(target.module.triple)
+    if change.name == "vscale_range" and change.before:
+        from llfp.ir.scalable import allows, vscale_range
+
+        least, most = vscale_range(source)
+        return allows(target, least) and allows(target, most or 1 << 32)
+    if change.name == "mustprogress":
+        return "willreturn" in target.attributes
     if not target.is_definition:
         return False
     if change.name == "convention":
@@ -106,7 +113,8 @@ def _is_justified(change: Change, source: Function, target: Function) -> bool:
 def _changes(source: Function, target: Function) -> Iterator[tuple[Change, str]]:
     for change in headers.SYMBOL.changes(headers.function_fields(source), headers.function_fields(target)):
         yield change, ""
-    for change in attributes.FUNCTION.changes(source.attributes, target.attributes):
+    table = attributes.FUNCTION if target.is_definition else attributes.CALL_SITE
+    for change in table.changes(source.attributes, target.attributes):
         yield change, ""
     for change in attributes.RESULT.changes(source.return_attributes, target.return_attributes):
         yield change, "the result of "

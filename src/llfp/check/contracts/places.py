@@ -118,6 +118,10 @@ class Places:
 
     def _calls(self) -> Iterator[Place]:
         run, errno = self.run, self.run.machine.memory.pointer(ERRNO_BLOCK)
+        module = run.machine.function.module
+        # The types of `errno` are compared with the module, so the target's need no further cover.
+        named = node_operands(module, module.metadata.get("!llvm.errno.tbaa", "")) if run.machine.is_source else []
+        of_errno = [("tbaa", self._contents(module, "tbaa", each)) for each in named]
         for call in run.machine.calls:
             stack, step = run.stack_of(call), call.steps.stop
             facts = self.facts_of(stack[-1], lambda kind: kind not in _OF_MEMORY)
@@ -127,7 +131,9 @@ class Places:
                 yield Place(call.reach, stack, step, facts, True, call=call, is_part=True)
             if call.is_known and not callee_of(call).startswith("llvm."):
                 size = constant(errno.offset.sort, 4)
-                yield Place(call.reach, stack, step, self._of_memory(stack), True, errno.block, errno.offset, size)
+                yield Place(
+                    call.reach, stack, step, [*self._of_memory(stack), *of_errno], True, errno.block, errno.offset, size
+                )
 
     @cached_property
     def all(self) -> list[Place]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from llfp.check.obligations import Obligation, refines
 from llfp.check.prover.ladder import Ladder, UndecidedError
 from llfp.check.sides import Sides
+from llfp.ir import display_name
 from llfp.ir.cfg import Loop, natural_loops
 from llfp.ir.model import Function, Instruction
 from llfp.semantics.blocks import locals_in, map_blocks
@@ -45,6 +46,11 @@ def surely_implies(condition: Term, consequence: Term) -> bool:
 def callee_of(call: Called) -> str:
     site = call.instruction.call
     return call.instruction.callee_name or getattr(site and site.callee, "text", INDIRECT)
+
+
+def described(call: Called) -> str:
+    name = callee_of(call)
+    return "an indirect call" if name == INDIRECT else f"a call of {display_name(name)}"
 
 
 class Run:

@@ -1,5 +1,6 @@
 """Comparing the symbols that a pair reaches, and what only their whole module can tell of them."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -9,11 +10,13 @@ from llfp.ir import display_name, print_value
 from llfp.ir.addresses import Addresses, Use, constants_in, symbols_in
 from llfp.ir.catalogue import attributes, headers, metadata
 from llfp.ir.catalogue.treatment import Change
+from llfp.ir.layout import layout_of
 from llfp.ir.model import REPLACEABLE, ConstantExpression, Function, Global, GlobalVariable, Local, Scalar
 from llfp.ir.tidying import used_values
 from llfp.semantics.machine import Machine
+from llfp.semantics.private import _distance
 
-_CHANGE_THE_OBJECT = ("addrspace", "constant", "definition", "initializer", "thread_local", "type")
+_CHANGE_THE_OBJECT = ("addrspace", "constant", "definition", "thread_local", "type")
 
 
 class Reached:
@@ -114,24 +117,34 @@ def changes_an_object(difference: Difference) -> bool:
     return difference.change.name in _CHANGE_THE_OBJECT
 
 
-def _ranges(side: Reached) -> dict[str, set[str]]:
-    """For each symbol, the expressions that limit it with `inrange`."""
-    found: dict[str, set[str]] = {}
+def hidden_code(source: Reached, target: Reached) -> Iterator[str]:
+    """A callee that has more code than its body shows cannot be inlined, or called anew."""
+    for one, other in ((source, target), (target, source)):
+        for callee in one.functions[1:]:
+            if callee.name not in other.names and (
+                "naked" in callee.attributes or "prologue" in headers.function_fields(callee)
+            ):
+                yield f"only one side calls {display_name(callee.name)}, which is `naked` or has a `prologue`"
+
+
+def _ranges(side: Reached) -> list[tuple[str, object]]:
+    """Each symbol that an expression limits with `inrange`, and the bounds, counted from its start if they can be."""
+    found: list[tuple[str, object]] = []
     for each in side.constants:
-        if isinstance(each, ConstantExpression) and each.instruction.detail:
-            for name in symbols_in(each):
-                found.setdefault(name, set()).add(print_value(each))
+        if isinstance(each, ConstantExpression) and (detail := each.instruction.detail):
+            is_direct = isinstance(each.instruction.operands[0], Global)
+            offset = _distance(each.instruction, layout_of(side.module)) if is_direct else None
+            ends = re.findall(r"-?\d+", detail)
+            bounds = print_value(each) if offset is None else tuple(offset + int(end) for end in ends)
+            found += [(name, bounds) for name in symbols_in(each)]
     return found
 
 
 def gained_ranges(source: Reached, target: Reached) -> Iterator[str]:
-    """An `inrange` is kept only from a source that reaches the symbol by the same expressions and in no other way."""
-    for name, expressions in _ranges(target).items():
-        limited = (
-            each for each in source.constants if isinstance(each, ConstantExpression) and each.instruction.detail
-        )
-        is_always_limited = sum(name in symbols_in(each) for each in limited) == source.mentions.count(name)
-        if not (is_always_limited and expressions <= _ranges(source).get(name, set())):
+    """An `inrange` is kept only from a source that has the same, and never reaches the symbol without one."""
+    for name, bounds in _ranges(target):
+        ours = [each for symbol, each in _ranges(source) if symbol == name]
+        if bounds not in ours or len(ours) < source.mentions.count(name):
             yield f"the target adds `inrange` to an address in {display_name(name)}"
 
 

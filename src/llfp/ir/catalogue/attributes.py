@@ -14,13 +14,9 @@ FUNCTION = Table(
         denormal_fpenv "denormal-fp-math" "denormal-fp-math-f32"
         {_LICENCES}
     """,
-    # Hints to the optimizer, and hardening or instrumentation that a defined execution does not notice.
     inert="""
         alwaysinline cold flatten hot inlinehint minsize noinline noipa nonlazybind nooutline optdebug optforfuzzing
-        optnone optsize noprofile skipprofile uwtable
-        disable_sanitizer_instrumentation nosanitize_bounds nosanitize_coverage safestack shadowcallstack
-        sanitize_address sanitize_alloc_token sanitize_hwaddress sanitize_memory sanitize_memtag
-        sanitize_numerical_stability sanitize_thread sanitize_type speculative_load_hardening ssp sspreq sspstrong
+        optnone optsize noprofile skipprofile nosanitize_bounds nosanitize_coverage ssp sspstrong uwtable
         "dontcall-warn" "frame-pointer" "function-inline-* "call-inline-* "inline-remark" "min-legal-vector-width"
         "no-inline-line-tables" "no-jump-tables" "nooutline" "prefer-vector-width" "profile-sample-accurate"
         "stack-probe-size" "stack-protector-buffer-size" "tune-cpu" "use-sample-profile" "warn-stack-size"
@@ -32,17 +28,26 @@ FUNCTION = Table(
     """,
     restriction="""
         convergent nobuiltin noduplicate noimplicitfloat nomerge noredzone null_pointer_is_valid returns_twice strictfp
+        safestack shadowcallstack speculative_load_hardening sspreq
         "no-builtins" "no-builtin-* "probe-stack"
     """,
     match="""
         alignstack builtin coro_elide_safe coro_only_destroy_when_complete fn_ret_thunk_extern hybrid_patchable
-        jumptable nocf_check preallocated presplitcoroutine sanitize_realtime sanitize_realtime_blocking
+        jumptable nocf_check preallocated presplitcoroutine
+        disable_sanitizer_instrumentation sanitize_address sanitize_alloc_token sanitize_hwaddress sanitize_memory
+        sanitize_memtag sanitize_numerical_stability sanitize_realtime sanitize_realtime_blocking sanitize_thread
+        sanitize_type
         "dontcall-error" "no-stack-arg-probe" "patchable-function" "target-cpu" "target-features" "thunk"
     """,
     abi="naked",
 )
 
-CALL_SITE = Table(base=FUNCTION, promise=_LICENCES)
+CALL_SITE = Table(
+    base=FUNCTION,
+    promise=f"mustprogress {_LICENCES}",
+    match='denormal_fpenv "denormal-fp-math" "denormal-fp-math-f32"',
+)
+"""Of a call or a declaration, where there is no body for these to act on."""
 
 _OF_VALUES = "align dereferenceable dereferenceable_or_null nofpclass nonnull noundef range"
 
