@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
-from llfp.check.contracts.handlers import handler_of
+from llfp.check.contracts.handlers import Handler, handler_of
 from llfp.check.contracts.headers import Difference, at_line, value_attributes
 from llfp.check.contracts.runs import Claim, Run, Runs, callee_of, described
 from llfp.ir.catalogue import attributes, headers
@@ -44,7 +44,7 @@ def is_plain_intrinsic(call: Called) -> bool:
 
 def _declared(call: Called) -> Function | None:
     """The callee as the caller's own module has it."""
-    return call.function.module.functions.get(call.callee.name if call.callee else callee_of(call))
+    return call.function.module.functions.get(callee_of(call))
 
 
 def _abi(part: Mapping[str, object], table: Table) -> dict[str, object]:
@@ -59,6 +59,9 @@ class _Site:
         self.call, self.site, self.callee = call, call.instruction.call, _declared(call)
         self.is_intrinsic = callee_of(call).startswith("llvm.")
         self.is_unknown = run.is_unknown(call)
+
+    def __str__(self) -> str:
+        return f"{described(self.call)}{at_line(self.call.instruction.span)}"
 
     @cached_property
     def parts(self) -> list[_Part]:
@@ -112,10 +115,8 @@ class _Site:
                 own = declared | own
             for change in part.table.changes(declared, own):
                 found[f"differs from its callee in `{change.name}` on {part.place.removesuffix(' of ')}"] = change
-        if "strictfp" in self.call.function.attributes and "strictfp" not in {
-            **self.parts[1].own,
-            **self.parts[1].declared,
-        }:
+        is_strict = "strictfp" in self.parts[1].own or "strictfp" in self.parts[1].declared
+        if "strictfp" in self.call.function.attributes and not is_strict:
             found["lacks `strictfp`, in a function that has it"] = ""
         return found
 
@@ -125,6 +126,7 @@ class _Site:
         is_opaque = bool(self.callee and self.callee.is_definition and source and not source.has_other_convention)
         for number, part in enumerate(self.parts):
             before = source.parts[number] if source and number < len(source.parts) else part._replace(own={})
+            # An attribute may move between a call and its callee, unless it is of the ABI.
             kept = {name for name in before.declared if part.table[name] is not Treatment.ABI}
             ours = {name: before.declared[name] for name in kept if name in part.own} | dict(before.own)
             theirs = {name: part.declared[name] for name in kept & part.declared.keys() if name in before.own}
@@ -144,11 +146,30 @@ class _Site:
         return not is_idle
 
 
+class _Made(NamedTuple):
+    """All that matters of one execution of a call, besides its arguments."""
+
+    site: _Site
+    handler: Handler | None
+
+
+def _objection(ours: _Made | None, theirs: _Made) -> str:
+    """Why the target's call may not stand for this one of the source, or stand alone."""
+    (before, earlier), (after, handler) = ours or (None, None), theirs
+    for difference in after.differences(before):
+        return str(difference)
+    for fault, detail in after.faults.items():
+        if not (before and (fault, detail) in before.faults.items()):
+            return f"in the target, {after} {fault}"
+    if handler and handler != earlier and (earlier or handler[1]):
+        return f"{after} unwinds to a landing pad with other clauses, or another personality"
+    return ""
+
+
 class Calls:
     def __init__(self, runs: Runs) -> None:
         self._runs = runs
         self._sites: dict[tuple[Run, Instruction, Function | None], _Site] = {}
-        self._differences: dict[tuple[_Site | None, _Site], list[Difference]] = {}
         self._ours: dict[str, list[Called]] = defaultdict(list)
         for call in runs.source.machine.calls:
             self._ours[callee_of(call)].append(call)
@@ -158,38 +179,28 @@ class Calls:
             self._sites[key] = _Site(run, call)
         return self._sites[key]
 
-    def _changes(self, ours: _Site | None, theirs: _Site) -> list[Difference]:
-        if (ours, theirs) not in self._differences:
-            self._differences[ours, theirs] = theirs.differences(ours)
-        return self._differences[ours, theirs]
-
-    def _objection(self, ours: Called | None, theirs: Called) -> str:
-        """Why the target's call may not stand for this one of the source, or stand alone."""
-        source, target = self._runs.source, self._runs.target
-        before, after = ours and self._site(source, ours), self._site(target, theirs)
-        place = f"{described(theirs)}{at_line(theirs.instruction.span)}"
-        for difference in self._changes(before, after):
-            return str(difference)
-        for fault, detail in after.faults.items():
-            if not (before and fault in before.faults and before.faults[fault] == detail):
-                return f"in the target, {place} {fault}"
-        if after.is_unknown and "unwinds" not in ruled_out_at(after.site, after.callee):
-            handler, earlier = handler_of(target, theirs), ours and handler_of(source, ours)
-            if handler and handler != earlier and (earlier or handler[1]):
-                return f"{place} unwinds to a landing pad with other clauses, or another personality"
-        return ""
+    def _made(self, run: Run, call: Called) -> _Made:
+        site = self._site(run, call)
+        may_unwind = site.is_unknown and "unwinds" not in ruled_out_at(site.site, site.callee)
+        return _Made(site, handler_of(run, call) if may_unwind else None)
 
     def claims(self) -> Iterator[Claim]:
-        runs = self._runs
+        runs, objection = self._runs, cache(_objection)
+        made = {name: [self._made(runs.source, each) for each in calls] for name, calls in self._ours.items()}
+        kinds = {name: set(each) for name, each in made.items()}
         for theirs in runs.target.machine.calls:
-            alone = self._objection(None, theirs)
-            if not (alone or runs.target.is_unknown(theirs)):
+            name, after = callee_of(theirs), self._made(runs.target, theirs)
+            alone = objection(None, after)
+            if not (alone or (after.site.is_unknown and any(objection(each, after) for each in kinds.get(name, ())))):
                 continue
-            matches = ((each, runs.stands_for(each, theirs)) for each in self._ours[callee_of(theirs)])
-            judged = [(where, self._objection(each, theirs)) for each, where in matches if where is not FALSE]
-            if reason := next((objection for _, objection in judged if objection), alone):
+            judged = [
+                (where, objection(before, after))
+                for ours, before in zip(self._ours[name], made.get(name, ()), strict=True)
+                if (where := runs.stands_for(ours, theirs)) is not FALSE
+            ]
+            if reason := next((each for _, each in judged if each), alone):
                 is_needed = theirs.reach if alone else theirs.reach & any_(where for where, _ in judged)
-                yield Claim(implies(is_needed, any_(where for where, objection in judged if not objection)), reason)
+                yield Claim(implies(is_needed, any_(where for where, each in judged if not each)), reason)
 
     def dead_reads(self) -> Iterator[Claim]:
         """What a callee that is run writes through a `dead_on_*` argument is poison afterwards, unseen by the model."""
@@ -211,14 +222,13 @@ class Calls:
 
     def broken_abi(self) -> Iterator[tuple[Term, str]]:
         """Where a call of the target is surely made in a way that its callee does not expect."""
-        runs = self._runs
+        runs, differences = self._runs, cache(_Site.differences)
         for theirs in runs.target.machine.calls:
             after = self._site(runs.target, theirs)
             if after.has_other_convention:
-                place = f"{described(theirs)}{at_line(theirs.instruction.span)}"
-                yield theirs.reach, f"in the target, {place} has another convention than its callee"
+                yield theirs.reach, f"in the target, {after} has another convention than its callee"
             for ours in self._ours[callee_of(theirs)] if runs.target.position(theirs) is not None else ():
-                for each in self._changes(self._site(runs.source, ours), after):
+                for each in differences(after, self._site(runs.source, ours)):
                     is_declared = any(each.change.name in part.declared for part in after.parts)
                     is_sure = each.change.name == "types" or (each.breaks_abi and not is_declared)
                     if is_sure and not (after.callee and after.callee.is_definition):

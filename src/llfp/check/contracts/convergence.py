@@ -19,7 +19,7 @@ def _bonds(run: Run, call: Called) -> list[str]:
     marks = {*call.instruction.call.attributes, *(call.callee.attributes if call.callee else ())}
     if call.is_known or marks.isdisjoint(_BINDING):
         return []
-    if not is_convergent(call.function, call.instruction):
+    if call.instruction.callee_name and not is_convergent(call.function, call.instruction):
         marks.discard("convergent")
     return [each for each in _BINDING if each in marks and (run.is_unknown(call) or each == "noduplicate")]
 

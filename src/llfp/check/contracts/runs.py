@@ -45,6 +45,8 @@ def surely_implies(condition: Term, consequence: Term) -> bool:
 
 def callee_of(call: Called) -> str:
     site = call.instruction.call
+    if call.callee:
+        return call.callee.name
     return call.instruction.callee_name or getattr(site and site.callee, "text", INDIRECT)
 
 
