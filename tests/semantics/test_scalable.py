@@ -4,10 +4,8 @@ import pytest
 from support import function
 
 import llfp
-from llfp import clock
-from llfp.check.judgement import judge
-from llfp.check.lengths import judge_at_each_length, vscales
-from llfp.check.prover.ladder import Ladder
+from llfp.check.decide import decide
+from llfp.check.lengths import vscales
 
 V = "<vscale x 2 x i32>"
 VSCALE = "%r = call i32 @llvm.vscale.i32()"
@@ -64,10 +62,14 @@ def read(source, target, source_range, target_range=None):
     ],
 )
 def test_the_verdict_covers_the_range(source, target, ranges, verdict):
-    def judged(ours, theirs):
-        return judge(ours, theirs, llfp.Options(), Ladder(clock.now() + 60))
+    assert decide(*read(source, target, *ranges), llfp.Options(timeout=60, advice=False)).verdict == verdict
 
-    assert judge_at_each_length(*read(source, target, *ranges), judged).verdict == verdict
+
+def test_a_scalable_argument_is_not_a_fixed_one():
+    scalable, fixed = (f"%r = call i32 %p({each} zeroinitializer)" for each in (V, "<2 x i32>"))
+    used = f"{scalable}; {VSCALE}".replace("%r", "%a", 1)
+    assert decide(*read(used, f"{scalable}; ret i32 1", "1"), llfp.Options()).verdict == "correct"
+    assert not decide(*read(scalable, fixed, "1"), llfp.Options()).verdict.is_right
 
 
 @pytest.mark.parametrize(

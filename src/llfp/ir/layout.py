@@ -7,6 +7,7 @@ from typing import NoReturn
 
 from llfp.errors import InputError, UnsupportedError
 from llfp.ir.model import Module
+from llfp.ir.triples import default_layout
 from llfp.ir.types import ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType
 
 _SIZED = re.compile(r"(p[a-z]*|[ifva])([0-9]{0,8})(?:\(\w+\))?((?::[0-9]{1,8})+)")
@@ -131,11 +132,7 @@ class _UnknownLayout(DataLayout):
 
 def layout_description(module: Module) -> str | None:
     """The module's own, or else its triple's, as in LLVM. None if it has only a triple, and that is not known."""
-    if module.data_layout or not module.triple:
-        return module.data_layout
-    from llfp.ir.triples import default_layout  # most small modules have no triple
-
-    return default_layout(module.triple)
+    return module.data_layout or (default_layout(module.triple) if module.triple else "")
 
 
 def layout_of(module: Module) -> DataLayout:

@@ -117,6 +117,11 @@ class _Instance:
             self._keep_layout(instruction, in_memory)
         if call := instruction.call:
             call.bundles = [(tag, list(map(self._value, values))) for tag, values in call.bundles]
+            places = [n for n, each in enumerate((given, *given.operands)) if is_scalable(each.type)]
+            name = given.callee_name or ""
+            if places and not (name.startswith("llvm.") or self._module.defines(name)):
+                # Scalable vectors travel in other registers than fixed ones, so the two calls must stay apart.
+                call.attributes['"scalable-values"'] = ",".join(map(str, places))
             if constant := self._intrinsic(instruction, given):
                 # Still a call, so that its attributes and metadata hold.
                 call.callee = Global(call.callee.type, f"llvm.ssa.copy.{intrinsic_suffix(constant.type)}")
