@@ -64,6 +64,7 @@ fast | fence fence + x y | fence + y x
 fast | - fence + x y y | + fence + y x neg y
 reassoc | + + x y z | + fence + x y z
 reassoc | neg fence + x y | * -1 fence + x y
+fast | + maxnum / fence - * z 2 * z 2 0.5 3 -5 | + maxnum * fence 0 2 3 -5
 reassoc | fence * * x 2 2 | fence * x 4
 """)
 

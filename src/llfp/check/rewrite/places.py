@@ -37,6 +37,12 @@ def _is_identity(node: Node) -> bool:
     return len(node.args) > 1 and any(arg.key is node.key for arg in node.args)
 
 
+def _has_place(side: dict[Hashable, list[Node]], node: Node) -> bool:
+    """Whether a side has that value or use. A literal does not stand for what is computed to be equal to it."""
+    is_constant = isinstance(node.key, Term) and node.key.value is not None
+    return any(each.args or not is_constant for each in side.get(node.key, ()))
+
+
 def _kind(node: Node) -> object:
     return node.operation, _is_identity(node)
 
@@ -88,10 +94,12 @@ class _Places:
 
     def _replaced_by(self, node: Node) -> list[Node]:
         """What the target has dropped beneath the nearest places at or above one of its nodes."""
-        upward = reachable([node], lambda each: () if each.key in self._ours else each.users)
-        places = {each.key for each in upward if each.key in self._ours}
+        upward = reachable([node], lambda each: () if _has_place(self._ours, each) else each.users)
+        places = {each.key for each in upward if _has_place(self._ours, each)}
         tops = [each for key, nodes in self._ours.items() if key in places for each in nodes]
-        return reachable(tops, lambda each: (e for e in each.args if e.key in places or e.key not in self._theirs))
+        return reachable(
+            tops, lambda each: (e for e in each.args if e.key in places or not _has_place(self._theirs, e))
+        )
 
     def _judge(self, node: Node, what: str, had: Has, has: Has) -> Gain | None:
         """One licence of one operation. It comes from the same operation, or else from those that it replaces."""
@@ -118,10 +126,12 @@ class _Places:
         lacking = [each for each in rounding if not had(each) and each.operation != "fptrunc"]
         if not any(map(had, rounding if lacking else replaced)):
             return gain(lacking)
-        # Passes copy the flags of the last operation, so of the others only one of the same kind is missed.
-        outer = [each for each in rounding if each.operation != "fptrunc"]
-        inner = set(reachable((arg for each in outer for arg in each.args), lambda each: each.args))
-        missed = [each for each in lacking if each not in inner or _family(each) == _family(node)]
+        # Operations of its own kind decide. Without any, the last one does, whose flags passes copy.
+        if not (deciding := [each for each in rounding if _family(each) == _family(node)]):
+            operands = (arg for each in rounding if each.operation != "fptrunc" for arg in each.args)
+            inner = set(reachable(operands, lambda each: each.args))
+            deciding = [each for each in rounding if each not in inner]
+        missed = [each for each in lacking if each in deciding]
         return gain(missed, is_certain=False) if missed else None
 
     def licences(self, with_powi: bool) -> Iterator[Gain | None]:
