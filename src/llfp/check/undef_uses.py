@@ -94,6 +94,7 @@ class _Flow:
         self._uses.update((name, Uses({(place, None): 1})) for name, place in self._arguments.items())
         self._stored = Uses()
         instructions = list(function.instructions())
+        self._copies_lanes = any(each.opcode == "shufflevector" for each in instructions)
         is_straight = len(function.blocks) == 1
         while sum(map(self._update, instructions)) and not is_straight:
             pass
@@ -121,7 +122,9 @@ class _Flow:
                 uses for each, uses in zip(operands, parts, strict=True) if not isinstance(each.type, PointerType)
             )
             return sum(values, self._stored) | _most(parts if instruction.call else [])
-        return sum(parts, Uses())
+        total = sum(parts, Uses())
+        combines_lanes = opcode == "bitcast" or ".vector.reduce." in (instruction.callee_name or "")
+        return total + total if combines_lanes and self._copies_lanes else total
 
     def _update(self, instruction: Instruction) -> bool:
         if instruction.name is None and instruction.opcode != "store" and not instruction.call:

@@ -116,7 +116,7 @@ class FlatMemory(Memory):
             self._bytes[block] = {}
             if (held := self.objects.get(block)) and held.contents:
                 self.objects[block] = held._replace(contents=None)
-                for write in held.contents():
+                for write in held.contents(None):
                     self._put(write)
         return self._bytes[block]
 

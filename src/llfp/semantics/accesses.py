@@ -36,13 +36,13 @@ def lane_offsets(machine: Machine, type_: Type, start: int = 0) -> Iterator[tupl
         yield start, lane_types(type_)[0]
 
 
-def _alignment_at(align: int, offset: int) -> int:
+def alignment_at(align: int, offset: int) -> int:
     return min(align, offset & -offset) if offset else align
 
 
 def as_writes(machine: Machine, pointer: Pointer, type_: Type, lanes: Lanes, align: int, guard: Term) -> list[Write]:
     return [
-        Write(guard, moved(pointer, offset), lane, machine.world.layout.store_size(each), _alignment_at(align, offset))
+        Write(guard, moved(pointer, offset), lane, machine.world.layout.store_size(each), alignment_at(align, offset))
         for (offset, each), lane in zip(lane_offsets(machine, type_), lanes, strict=True)
     ]
 
@@ -100,7 +100,7 @@ def fetch(machine: Machine, pointer: Pointer, type_: Type, align: int = 1) -> La
     memory, size, dead = machine.memory, machine.world.layout.store_size, machine.memory.is_dead(pointer.block)
     is_unreadable, lanes = promises.unreadable(machine, pointer), []
     for offset, each in lane_offsets(machine, type_):
-        lane = memory.read(moved(pointer, offset), each, size(each), _alignment_at(align, offset), machine.reach)
+        lane = memory.read(moved(pointer, offset), each, size(each), alignment_at(align, offset), machine.reach)
         if is_unreadable:
             early = any_(is_unreadable(plus(pointer.offset, offset + byte)) for byte in range(size(each)))
             lane = lane.poisoned(machine.poison_cause(early, "reads what an attribute says is written first"))
@@ -210,7 +210,7 @@ def _masked_lanes(op: Operation, type_: Type, pointer: Lanes, mask: Lanes) -> It
     enabled = machine.well_defined(mask, "has a mask that is poison")
     for (offset, each), bit in zip(lane_offsets(machine, type_), enabled, strict=True):
         machine.reach = reach & machine.bits_of(bit)
-        yield moved(the_pointer(pointer), offset), each, _alignment_at(int(align), offset)
+        yield moved(the_pointer(pointer), offset), each, alignment_at(int(align), offset)
     machine.reach = reach
 
 

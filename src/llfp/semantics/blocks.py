@@ -61,7 +61,8 @@ class Object(NamedTuple):
     size: int | None
     align: int
     writable: bool = True
-    contents: Callable[[], Sequence[Write]] | None = None
+    contents: Callable[[Term | None], Sequence[Write]] | None = None
+    """Gives the writes that a read at this offset may see, or else all. Those of a long table may be left out."""
     name: str = ""
     least_size: int = 0
     """Where the size is not known, since another module may define the object."""
@@ -338,8 +339,12 @@ class Blocks:
         if self._world.program_start:
             return address
         if not self.null_is_valid(pointer):
-            machine.assumptions.append(pointer.poison | eq(self.is_null(pointer), equals(address, 0)))
+            is_placed = equals(pointer.block, 0) | ~equals(self.placed(pointer.block), 0)
+            machine.assumptions.append(pointer.poison | (is_placed & eq(self.is_null(pointer), equals(address, 0))))
         for block in arms(pointer.block):
+            if CONSTANT_BLOCKS <= (block.value or 0) < LOCAL_BLOCKS:
+                # The model gives an unknown pointer an object of its own, even where it has this address.
+                machine.refutation_gaps.add("the address of a function or of a constant is inspected")
             if (block.value or 0) >= LOCAL_BLOCKS:
                 machine.doubts.append((machine.reach & eq(pointer.block, block), "a local may have any address"))
             elif block.value != 0 and block not in self._inspected:

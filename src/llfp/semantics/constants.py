@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain
 
 from llfp.errors import UnsupportedError
@@ -13,6 +13,7 @@ from llfp.ir.model import (
     Aggregate,
     ConstantExpression,
     Global,
+    GlobalVariable,
     Instruction,
     Keyword,
     Module,
@@ -20,14 +21,16 @@ from llfp.ir.model import (
     Splat,
     Value,
 )
-from llfp.ir.types import FloatType, IntType
-from llfp.semantics.accesses import as_writes, padding
+from llfp.ir.types import ArrayType, FloatType, IntType, StructType
+from llfp.semantics.accesses import alignment_at, as_writes, padding
 from llfp.semantics.blocks import Object, Write, moved
 from llfp.semantics.machine import Machine
 from llfp.semantics.values import Int, Lanes, Pointer, from_bits, lane_types
-from llfp.terms.term import TRUE, constant
+from llfp.terms.term import TRUE, Term, constant
 
 Evaluate = Callable[[Instruction], Lanes]
+
+_LONGEST_TABLE, _WINDOW = 1 << 13, 256  # bytes; a read of a longer table looks at a window
 
 
 def constant_lanes(machine: Machine, module: Module, value: Value, evaluate: Evaluate) -> Lanes:
@@ -65,14 +68,46 @@ def _globals_in(value: Value | None) -> Iterator[str]:
             yield from chain.from_iterable(map(_globals_in, value.instruction.operands))
 
 
+@lru_cache(maxsize=64)
+def _described(variable: GlobalVariable) -> tuple[str, list[str]]:
+    """A digest of a constant's value, and the symbols that it names."""
+    from hashlib import sha256  # it is slow to import
+
+    assert variable.initializer
+    text = print_value(variable.initializer).encode(errors="surrogateescape")
+    return sha256(text).hexdigest(), list(dict.fromkeys(_globals_in(variable.initializer)))
+
+
 def _with_contents(module: Module, name: str, layout: DataLayout) -> str:
     """A constant's name, with its size and value and those of the constants that it leads to."""
     reached, values = [name], []
     for each in reached:
         if (variable := module.globals.get(each)) and variable.constant and variable.initializer:
-            values += [str(layout.alloc_size(variable.type)), print_value(variable.initializer)]
-            reached += [other for other in dict.fromkeys(_globals_in(variable.initializer)) if other not in reached]
+            digest, named = _described(variable)
+            values += [str(layout.alloc_size(variable.type)), digest]
+            reached += [other for other in named if other not in reached]
     return " ".join([name, *values])
+
+
+def _parts(layout: DataLayout, value: Value, start: int, window: range) -> Iterator[tuple[int, Value]]:
+    """The parts of an initializer that lie in a window of offsets, each with its own offset."""
+    type_, size = value.type, layout.alloc_size(value.type)
+    if start >= window.stop or start + size <= window.start:
+        return
+    if size <= len(window) or not (
+        isinstance(value, Aggregate | Keyword) and isinstance(type_, ArrayType | StructType)
+    ):
+        yield start, value
+        return
+    if isinstance(type_, StructType):
+        fields = [(index, each, layout.field_offset(type_, index)) for index, each in enumerate(type_.fields)]
+    else:
+        stride = layout.alloc_size(type_.element)
+        indices = range(max(0, window.start - start) // stride, min(type_.count, (window.stop - start) // stride + 1))
+        fields = [(index, type_.element, index * stride) for index in indices]
+    for index, each, offset in fields:
+        part = value.elements[index] if isinstance(value, Aggregate) else Keyword(each, value.word)
+        yield from _parts(layout, part, start + offset, window)
 
 
 def _address_of(machine: Machine, module: Module, name: str, evaluate: Evaluate) -> Pointer:
@@ -97,12 +132,22 @@ def _address_of(machine: Machine, module: Module, name: str, evaluate: Evaluate)
         align = variable.align or layout.alignment(variable.type)
 
         @cache
-        def contents() -> list[Write]:
+        def writes_in(window: range) -> list[Write]:
             assert initializer is not None
-            lanes = constant_lanes(machine, module, initializer, evaluate)
-            zero = Int(constant(8, 0))  # as LLVM emits padding, and folds loads of it
-            gaps = [Write(TRUE, moved(pointer, each), zero, 1, 1) for each in padding(machine, variable.type)]
-            return gaps + as_writes(machine, pointer, variable.type, lanes, align, TRUE)
+            zero, writes = Int(constant(8, 0)), []  # as LLVM emits padding, and folds loads of it
+            for start, part in _parts(layout, initializer, 0, window):
+                at, lanes = moved(pointer, start), constant_lanes(machine, module, part, evaluate)
+                writes += [Write(TRUE, moved(at, each), zero, 1, 1) for each in padding(machine, part.type)]
+                writes += as_writes(machine, at, part.type, lanes, alignment_at(align, start), TRUE)
+            return writes
+
+        def contents(offset: Term | None) -> list[Write]:
+            if offset is None or size <= _LONGEST_TABLE or machine.world.program_start:
+                return writes_in(range(size))
+            if offset.value is None:
+                return []  # any contents stand for them, and a replay reads the true ones
+            first = offset.value - offset.value % _WINDOW
+            return writes_in(range(first, first + 2 * _WINDOW))
 
         known = fixed or (initializer is not None and machine.world.program_start)
         size = layout.alloc_size(variable.type)

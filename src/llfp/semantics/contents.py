@@ -201,15 +201,15 @@ class Contents(Blocks):
 
     def writes_seen(self, pointer: Pointer) -> Iterator[Write]:
         """The writes that may be to the pointer's block, newest first."""
-        for entry in reversed([*self._initial_writes(pointer.block), *self.history]):
+        for entry in reversed([*self._initial_writes(pointer), *self.history]):
             if isinstance(entry, Write) and same_block(pointer.block, entry.pointer.block) is not FALSE:
                 yield entry
 
-    def _initial_writes(self, block: Term) -> Sequence[Write]:
-        held = self.objects.get(-1 if block.value is None else block.value)
-        return held.contents() if held and held.contents else ()
+    def _initial_writes(self, pointer: Pointer) -> Sequence[Write]:
+        held = self.objects.get(-1 if pointer.block.value is None else pointer.block.value)
+        return held.contents(pointer.offset) if held and held.contents else ()
 
-    def _path_to(self, moment: Moment, block: Term, own_type: AccessType) -> Iterator[tuple[Entry | Join, Term]]:
+    def _path_to(self, moment: Moment, pointer: Pointer, own_type: AccessType) -> Iterator[tuple[Entry | Join, Term]]:
         """The entries back to the last join or the start, each with what is known to hold wherever it counts."""
         while isinstance(moment, After):
             if not are_apart(own_type, moment.access_type):
@@ -219,7 +219,7 @@ class Contents(Blocks):
             yield moment, TRUE
         else:
             # A run keeps no paths, since it follows one at a time.
-            entries = [*self._initial_writes(block), *(self.history if self._world.program_start else ())]
+            entries = [*self._initial_writes(pointer), *(self.history if self._world.program_start else ())]
             yield from ((entry, TRUE) for entry in reversed(entries))
 
     def _look_back(
@@ -228,7 +228,7 @@ class Contents(Blocks):
         """The entries that may touch the pointer's block, newest first, each with the condition on which it does."""
         known, block = set(conjuncts(reach)), pointer.block
         own_type = self._access_type() if is_own and not locals_in(block) else ()  # LLVM lets a local be punned
-        for entry, taken in self._path_to(moment, block, own_type):
+        for entry, taken in self._path_to(moment, pointer, own_type):
             if isinstance(entry, Join):
                 yield TRUE, entry
                 return

@@ -210,13 +210,14 @@ class UnknownCall:
             if excluded in marks or "readnone" in marks:
                 machine.undefined_if(accesses, f"calls a function that {verb} through an argument marked otherwise")
             elif accesses is not FALSE:
+                accesses &= ~is_constant(pointer.block) if verb == "writes" else TRUE
                 promises.touch(machine, pointer, verb, accesses, by_callee=True)
                 if self.is_tail_call:
                     is_local = machine.frames[-1].allocates(pointer.block)
                     machine.undefined_if(accesses & is_local, "is a tail call that uses a local")
                 if verb == "writes":
                     machine.undefined_if(accesses & memory.is_dead(pointer.block), "is given a local that is dead")
-                    self._change(accesses & ~is_constant(pointer.block), memory.reached_through(pointer))
+                    self._change(accesses, memory.reached_through(pointer))
         if self.writes or self.op.type != VOID or self.possible & {"unwinds", "never returns"}:
             self._keep(pointer, marks, self._ask("keeps an argument", place))
 
