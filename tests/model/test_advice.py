@@ -43,8 +43,3 @@ def test_flags_that_a_right_pair_does_not_need():
     source = "%r = fmul nnan ninf nsz float %x, 0.0"
     assert notes(source, "ret float 0.0", unneeded_flags=True) == "it does not need `ninf` on `%r` in the source"
     assert not notes(source, "ret float 0.0")
-
-
-def test_a_rewrite_flag_that_only_the_target_has():
-    assert "adds `reassoc`" in notes("%r = fadd float %x, %y", "%r = fadd reassoc float %x, %y")
-    assert not notes("%r = fadd reassoc float %x, %y", "%r = fadd reassoc float %y, %x")

@@ -25,12 +25,14 @@ def definition(body, signature):
     return f"define {result} @f({parameters} {{\n" + "\n".join(lines) + "\n}\n"
 
 
-def check(signature, source, target, module="", timeout=10):
+def check(signature, source, target, module="", timeout=10, undef=False):
     """The result for two bodies. A target may start with a `signature =>` of its own, and keep the source's body."""
     own, _, body = target.rpartition("=>")
     sides = ((source, signature), (body.strip() or source, own.strip() or signature))
     texts = [f"{module}\n{definition(*side)}" for side in sides]
-    return decide(*(ir.parse(text, "twin.ll").functions["f"] for text in texts), Options(timeout=timeout))
+    return decide(
+        *(ir.parse(text, "twin.ll").functions["f"] for text in texts), Options(timeout=timeout, undef_inputs=undef)
+    )
 
 
 def twins(name, signature, source, module="", **targets):
@@ -42,15 +44,15 @@ def twins(name, signature, source, module="", **targets):
     ]
 
 
-def table(module, *groups, ways=(False, True)):
-    """A test of all these cases, with `module` standing before each function."""
+def table(module, *groups, ways=(False, True), undef=False):
+    """A test of all these cases, with `module` standing before each function. Arguments are undef only if asked."""
 
     @pytest.mark.parametrize(("case", "verdict"), [case for group in groups for case in group])
     @pytest.mark.parametrize("stepwise", ways, ids=lambda each: "stepwise" if each else "whole")
     def test(case, verdict, stepwise, monkeypatch):
         monkeypatch.setattr(judgement, "is_long", lambda _: stepwise)
         *texts, own = case
-        result = check(*texts, f"{own}\n{module}")
+        result = check(*texts, f"{own}\n{module}", undef=undef)
         assert result.verdict in _ACCEPTED.get(verdict, {verdict}), f"{result.verdict}: {result.reason}"
 
     return test

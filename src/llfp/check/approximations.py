@@ -1,13 +1,9 @@
 """Where the semantics of memory and calls is approximate, so that a proof or a counterexample would not count."""
 
-from collections.abc import Iterator
-
 from llfp.check.prover.ladder import Ladder, UndecidedError
 from llfp.check.sides import Sides
-from llfp.ir import display_name
 from llfp.semantics.behaviours import WRITES, ruled_out_at
 from llfp.semantics.machine import Machine
-from llfp.semantics.world import LOCAL_BLOCKS
 from llfp.terms.term import FALSE, TRUE, Term
 
 _SECONDS = 1.0
@@ -20,16 +16,6 @@ def _can_happen(condition: Term, sides: Sides) -> bool:
         return True
 
 
-def _other_objects(sides: Sides) -> Iterator[str]:
-    """Each side assumes what it declares of a variable, so the two must not contradict each other."""
-    ours, theirs = sides.source.memory.objects, sides.target.memory.objects
-    for block in sorted(each for each in ours.keys() & theirs.keys() if each < LOCAL_BLOCKS):
-        a, b = ours[block], theirs[block]
-        is_aligned = a.align == b.align or (a.align < b.align and b.size is not None)
-        if not is_aligned or (a.size, a.least_size, a.writable) != (b.size, b.least_size, b.writable):
-            yield f"the two modules declare {display_name(a.name)} differently"
-
-
 def unchecked_promises(sides: Sides) -> list[str]:
     """The promises that the target may break, and the source does not make. One that both make is about behaviour
     that the rest of the program sees, so the target keeps it by refining the source."""
@@ -37,8 +23,7 @@ def unchecked_promises(sides: Sides) -> list[str]:
     for each in sides.target.breaches:
         if not each.is_sure and (inherited := sides.source.promised.get(each.promise, FALSE)) is not TRUE:
             unsure[each.reason] = unsure.get(each.reason, FALSE) | (each.condition & ~inherited)
-    gaps = [f"the target {reason}" for reason, condition in unsure.items() if _can_happen(condition, sides)]
-    return [*_other_objects(sides), *gaps]
+    return [f"the target {reason}" for reason, condition in unsure.items() if _can_happen(condition, sides)]
 
 
 def _only_writes(side: Machine) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from llfp import clock
 from llfp.check import advice
+from llfp.check.abi import changed_abi, changed_call
 from llfp.check.dumps import dumper
 from llfp.check.exactness import find
 from llfp.check.identity import is_unchanged
@@ -77,6 +78,8 @@ def decide(source: Function, target: Function, options: Options) -> Result:
         if not options.unneeded_flags and is_unchanged(source, target):
             result = Result("", "", Verdict.CORRECT, "it is unchanged, as is all that it uses", "identity")
             return with_witness(result, source, options, Ladder(deadline))
+        if reason := changed_abi(source, target):
+            return Result("", "", Verdict.INCORRECT, reason, "contract")
         dump = dumper(options.dump_smt, source)
 
         def judge_instance(ours: Function, theirs: Function) -> Result:
@@ -84,6 +87,8 @@ def decide(source: Function, target: Function, options: Options) -> Result:
             return with_witness(result, ours, options, ladder) if result.verdict.is_right else result
 
         result = judge_at_each_length(source, target, judge_instance)
+        if result.verdict is Verdict.UNKNOWN and (reason := changed_call(source, target, options, deadline)):
+            return Result("", "", Verdict.INCORRECT, reason, "contract")
         # A further look takes about as long as the first, and must not cost the verdict its time-out.
         deadline -= 2 * (first_look := clock.now() - started)
         if result.verdict is Verdict.UNKNOWN or clock.now() > deadline:

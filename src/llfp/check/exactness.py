@@ -4,7 +4,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from llfp import clock
-from llfp.check.approximations import unobservable_differences
 from llfp.check.causes import Explanation
 from llfp.check.counterexample import replay
 from llfp.check.doubts import Doubts
@@ -60,7 +59,7 @@ def within_bounds(sides: Sides, ladder: Ladder, explain: bool) -> Finding:
     if sides.source.choices.has_undef and _is_always_undefined(sides):
         return Finding(sides, ladder.method, proved=True)
     refutation = sides.search(ladder).refutation()
-    if refutation and explain and (gaps := refutation_gaps(sides) + unobservable_differences(sides)):
+    if refutation and explain and (gaps := refutation_gaps(sides)):
         return Finding(sides, ladder.method, doubt=f"the sides may differ, but {gaps[0]}")
     if refutation and (doubts := Doubts(sides)):
         doubt = doubts.about(refutation.model)

@@ -7,6 +7,7 @@ from llfp.check.judgement import result_of
 from llfp.check.prover.ladder import Ladder
 from llfp.check.result import Options, Result, Verdict
 from llfp.check.undef_uses import UndefUses
+from llfp.errors import UnsupportedError
 from llfp.ir.callgraph import reached_instructions
 from llfp.ir.model import REWRITE_FLAGS, Function
 from llfp.ir.types import FloatType, scalar_of
@@ -20,15 +21,20 @@ def with_undef(result: Result, source: Function, target: Function, options: Opti
     parameters = [source.parameters[place] for place in sorted(places)]
     names = " or ".join(f"`%{each.name}`" for each in parameters)
     advice = f"it is {result.verdict} unless {names} is undef: mark that `noundef`, or give --disable-undef-input"
-    if result.verdict is Verdict.ALLOWED and any(each.flags & REWRITE_FLAGS for each in reached_instructions(source)):
+    has_licences = any(each.flags & REWRITE_FLAGS for each in reached_instructions(source))
+    are_floats = [isinstance(scalar_of(each.type), FloatType) for each in parameters]
+    undecided = replace(result, verdict=Verdict.UNKNOWN, reason=advice, notes=())
+    if result.verdict is Verdict.ALLOWED and has_licences:
         # The flags license algebra, which knows one value for each variable.
-        are_floats = all(isinstance(scalar_of(each.type), FloatType) for each in parameters)
-        if are_floats and uses.are_no_more_than_the_sources():
-            return result
-        return replace(result, verdict=Verdict.UNKNOWN, reason=advice, notes=())
-    second = result_of(find(source, target, options, ladder, undef_arguments=places))
+        return result if all(are_floats) and uses.are_no_more_than_the_sources() else undecided
+    try:
+        second = result_of(find(source, target, options, ladder, undef_arguments=places))
+    except UnsupportedError:
+        return undecided
     if second.verdict is Verdict.UNKNOWN:
         return replace(second, reason=f"{advice}; with undef, {second.reason}")
+    if second.verdict is Verdict.INCORRECT and has_licences and any(are_floats):
+        return undecided
     if second.verdict is Verdict.INCORRECT:
         return replace(second, notes=(*second.notes, advice))
     return second if result.verdict is Verdict.CORRECT else result

@@ -1,13 +1,11 @@
 """Attributes and metadata that promise something of a value."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from llfp.ieee.formats import class_mask
 from llfp.ir import parse_type
-from llfp.ir.model import Attributes, Function, Instruction, Local, Module
-from llfp.ir.types import PointerType
-from llfp.semantics.behaviours import READS, WRITES, ruled_out
+from llfp.ir.model import Attributes, Function, Instruction, Module
 from llfp.semantics.machine import Machine
 from llfp.semantics.values import Float, Int, Lane, Lanes, Pointer
 from llfp.terms.bits import all_, any_, eq, plus, ult
@@ -106,49 +104,3 @@ def is_same_value(machine: Machine, promised: Lanes, actual: Lanes) -> Term:
     is_same = all_(b.poison | (~a.poison & same(a, b)) for a, b in zip(promised, actual, strict=False))
     # An undef argument is returned if the result has its value whenever all uses agree.
     return substitute(is_same, {each: constant(each.sort, 0) for each in variables([is_same], UNDEF)}, UNDEF)
-
-
-# These can make behaviour undefined, and the model does not say when.
-_OF_FUNCTIONS = frozenset({"speculatable", "nocreateundeforpoison"})
-_OF_PARAMETERS = frozenset({"dead_on_unwind", "dead_on_return", "byval"})
-_OF_ARGUMENTS = frozenset({"noalias", "dead_on_unwind", "dead_on_return", "initializes"})
-_OF_INLINED_ARGUMENTS = _OF_ARGUMENTS | {"readonly", "readnone", "writeonly", "captures", "nocapture"}
-ABOUT_ALIASING = frozenset({"!tbaa", "!alias.scope", "!noalias", "!noalias.addrspace"})
-_OF_ACCESSES = frozenset({"!invariant.load", "!invariant.group", "!captures", "!callees"})
-
-
-def _promises_at_call(function: Function, instruction: Instruction) -> Iterator[tuple[str, str]]:
-    assert instruction.call
-    name = instruction.callee_name or ""
-    declared = function.module.functions.get(name)
-    if "noalias" in instruction.call.return_attributes or (declared and "noalias" in declared.return_attributes):
-        yield "noalias", f"the result of @{name}"
-    inlined = declared is not None and declared.is_definition
-    if declared and inlined:
-        for behaviour in ruled_out(instruction.call.attributes) - ruled_out(declared.attributes):
-            if behaviour in READS | WRITES:
-                yield "memory", f"a call of @{name} that never {behaviour}"
-    for place, marks in enumerate(instruction.call.argument_attributes):
-        if marks and isinstance(instruction.operands[place].type, PointerType) and not name.startswith("llvm."):
-            own = declared.parameters[place].attributes if declared and place < len(declared.parameters) else {}
-            for each in (_OF_INLINED_ARGUMENTS if inlined else _OF_ARGUMENTS).intersection(marks):
-                if marks[each] != own.get(each):
-                    yield each, f"argument {place + 1} of @{name}"
-
-
-def unmodelled_promises(function: Function) -> set[tuple[str, str]]:
-    """The promises in a function that the model ignores, each with what it is about."""
-    found = {(name, "the function") for name in _OF_FUNCTIONS.intersection(function.attributes)}
-    found.update((name, "the result") for name in function.return_attributes if name == "noalias")
-    for number, parameter in enumerate(function.parameters, 1):
-        found.update((name, f"parameter {number}") for name in _OF_PARAMETERS.intersection(parameter.attributes))
-    for instruction in function.instructions():
-        if instruction.call:
-            found.update(_promises_at_call(function, instruction))
-        for kind in (f"!{each}" for each in instruction.metadata):
-            if kind in ABOUT_ALIASING:
-                found.add((kind, "an access"))
-            elif kind in _OF_ACCESSES:
-                pointer = instruction.operands[-1] if instruction.operands else None
-                found.add((kind, f"%{pointer.name}" if isinstance(pointer, Local) else "an access"))
-    return found

@@ -56,10 +56,6 @@ def _by_value(op: Operation, lanes: Lanes, marks: Attributes, inlines: bool) -> 
     return [fetch(machine, moved(pointer, offset), BYTE)[0] for offset in range(size)]
 
 
-def _convention(words: str) -> list[str]:
-    return [each for each in words.split() if each.endswith("cc") and each != "ccc"]
-
-
 def _call_function(
     op: Operation,
     declared: Function | None,
@@ -79,12 +75,6 @@ def _call_function(
     ]
     if "nsz" in op.flags:
         given = [[flip_zero(op, lane) for lane in lanes] for lanes in given]
-    if (
-        declared
-        and declared.is_definition
-        and _convention(declared.qualifiers) != _convention(op.instruction.call.convention)
-    ):
-        op.machine.not_modelled("a call has another convention than its callee")
     result = inline(declared, given) if declared and inlines else None
     if result is not None and not op.machine.world.program_start:
         op.machine.memory.end_frame(earlier)
@@ -188,7 +178,6 @@ def landing_pad(op: Operation, clauses: list[Lanes], exception: Lanes) -> Lanes:
     catches_all = any(isinstance(lane, Pointer) and lane.is_null is TRUE for each in clauses for lane in each)
     if clauses and not (catches_all and "filter" not in op.instruction.detail):
         op.machine.proof_gaps.add("which exceptions a `landingpad` catches is not modelled")
-    op.machine.handlers["catch" if clauses else "cleanup"] += 1
     return exception if op.type == EXCEPTION else op.machine.responses("exception", op.type, op.machine.event_count)
 
 

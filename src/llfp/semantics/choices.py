@@ -1,5 +1,6 @@
 """The free choices of one side: NaN bits, signs of zero, flushing, fusing, `freeze` and `undef`."""
 
+from llfp.errors import UnsupportedError
 from llfp.ieee.formats import Format
 from llfp.semantics.values import Lanes
 from llfp.terms.rewriting import substitute_all
@@ -8,6 +9,7 @@ from llfp.terms.term import SOURCE_CHOICE, UNDEF, Symbol, Term, constant, stable
 # Roles that the search for the source's choices treats specially.
 NAN_OPERAND, NAN_QUIET, ANY_VALUE = "nan-operand", "nan-quiet", "any"
 UNDEF_USE, SELECTOR_WIDTH = "use", 16
+_MOST_UNDEFS = 1000
 
 
 class Choices:
@@ -45,6 +47,8 @@ class Choices:
         stale = [each for each in variables(terms, UNDEF) if each in self.made]  # a tied value is the other side's
         if not stale:
             return lanes
+        if len(stale) > _MOST_UNDEFS * len(lanes):  # each reuse doubles them
+            raise UnsupportedError(f"a value made from more than {_MOST_UNDEFS} uses of undef")
         fresh: dict[Term, Term] = {}
         for old in sorted(stale, key=lambda each: each.order[1]):
             context = tuple(substitute_all(self.made[old], fresh, UNDEF))

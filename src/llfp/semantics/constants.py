@@ -120,6 +120,8 @@ def _address_of(machine: Machine, module: Module, name: str, evaluate: Evaluate)
         block = machine.world.block_of(name, True)
         memory.objects.setdefault(block, Object(0, 1, writable=False))
         return memory.pointer(block)
+    if name == "errno" and variable.initializer is None and not variable.constant:
+        return memory.errno()
     is_final = variable.linkage not in REPLACEABLE and not variable.externally_initialized
     initializer = variable.initializer if is_final else None
     fixed = variable.constant and initializer is not None

@@ -5,7 +5,6 @@ There is one state for all paths: each effect is recorded under the condition on
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -180,8 +179,6 @@ class Machine:
         """Conditions on which the model is stricter than LLVM, so that an input that meets one refutes nothing."""
         self.callee_promises: set[tuple[str, int, str, str]] = set()
         """What is promised of each unknown callee: its name, the argument's number or 0, the attribute, its value."""
-        self.handlers = Counter[str]()
-        """How many of each kind of `landingpad` are reached."""
         self.callers: tuple[Function, ...] = ()
         """Of the running function, the outermost first."""
         self.functions_run = {function}

@@ -34,8 +34,6 @@ class Memory(Contents):
         self.accesses: list[promises.Access] = []
         self.stored_back: list[tuple[promises.Access, bool]] = []
         """What `writable` stores back on entry, and whether `noalias` keeps other threads from it throughout."""
-        self.accessed: set[Term] = set()
-        """The blocks."""
 
     def fingerprint(self, sees: BlockTest) -> Term:
         """A term that is equal on two sides that have made the same writes to these blocks in the same order."""
@@ -70,8 +68,6 @@ class Memory(Contents):
         [defined] = machine.well_defined([pointer], "accesses memory through a poison or undef pointer")
         assert isinstance(defined, Pointer)
         pointer = self.follow(self.located(defined))
-        if not self._world.program_start:
-            self.accessed.add(defined.block)
         machine.undefined_if(~self.dereferenceable(pointer, size), "accesses memory out of bounds")
         machine.undefined_if(self.is_freed(pointer.block), "accesses memory that a call has freed")
         machine.undefined_if(~self.aligned(pointer, align), "accesses memory at too low an alignment")
@@ -91,11 +87,10 @@ class Memory(Contents):
 
     def set_errno(self, entry: Write | Overwrite) -> None:
         """A library's write, which is no access of the function's own."""
-        block = self.errno().block
+        self.errno()
         if self._world.program_start and isinstance(entry, Write):
             self.write(*entry)
         else:
-            self.accessed.add(block)
             self.enter(entry, of_errno=True)
 
     def follow(self, pointer: Pointer) -> Pointer:

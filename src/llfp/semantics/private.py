@@ -30,7 +30,7 @@ def written_through(instruction: Instruction) -> Value | None:
     return instruction.operands[0] if name.startswith(_RANGES) else None
 
 
-def _distance(step: Instruction, layout: DataLayout) -> int | None:
+def constant_offset(step: Instruction, layout: DataLayout) -> int | None:
     """How far a `getelementptr` moves, if that is a constant."""
     distance, type_ = 0, step.element_type
     for place, index in enumerate(step.operands[1:]):
@@ -57,7 +57,7 @@ def private_places(function: Function, layout: DataLayout) -> dict[str, Place]:
     exposed = set()
     for each in (each for block in reverse_postorder(function) for each in block.instructions) if places else ():
         if each.opcode == "getelementptr" and each.name and (base := place_of(each.operands[0], places)):
-            distance = _distance(each, layout)
+            distance = constant_offset(each, layout)
             offset = None if distance is None or base.offset is None else base.offset + distance
             places[each.name] = Place(base.local, offset)
     for each in function.instructions() if places else ():

@@ -28,6 +28,7 @@ _NOT_BY_INDUCTION = frozenset({"never returns", "recurses"})
 """A function keeps its other promises if it does whenever its recursive calls do."""
 _NEED_SHARED_MEMORY = frozenset({"frees memory", "synchronises"})
 _OF_ARGUMENTS, _OF_OTHERS = ({f"reads {each}", f"writes {each}"} for each in ("argmem", "other"))
+_OF_A_COPY = frozenset({"readnone", "readonly", "writeonly", "captures", "initializes"})
 _ENVIRONMENT = frozenset({"reads inaccessiblemem", "writes inaccessiblemem"})
 
 
@@ -41,7 +42,7 @@ class UnknownCall:
         if isinstance(site.callee, Verbatim) or self.name.startswith("llvm."):
             op.machine.refutation_gaps.add(f"`{self.name}` is taken for an unknown function")
         is_recursive = declared is op.machine.function and not op.machine.is_source
-        self.label = f"{site.convention} call of @{self.name}".removeprefix("ccc").strip()
+        self.label = f"call of @{self.name}"
         self.attributes = (declared.attributes if declared else {}) | site.attributes
         self.own = ruled_out_at(site, declared)
         self.provable = ruled_out(op.machine.function.attributes) - _NOT_BY_INDUCTION if is_recursive else frozenset()
@@ -116,6 +117,10 @@ class UnknownCall:
         self._hold_to_attributes()
         for place, (pointer, each) in enumerate(pointers):
             self._use(pointer, each, constant(16, place))
+        for place, each in enumerate(marks):
+            for promise in sorted(_OF_A_COPY & each.keys()) if "byval" in each else ():
+                breaks = self._ask(f"breaks {promise}({each[promise]})", constant(16, place))
+                self._undefined_in_doubt(breaks, f"breaks `{promise}` on its copy of an argument")
         if self.writes:
             self._leave_traces()
         changes = any_(each.guard for each in memory.history[written:])
@@ -219,7 +224,7 @@ class UnknownCall:
                     machine.undefined_if(accesses & memory.is_dead(pointer.block), "is given a local that is dead")
                     self._change(accesses, memory.reached_through(pointer))
         if self.writes or self.op.type != VOID or self.possible & {"unwinds", "never returns"}:
-            self._keep(pointer, marks, self._ask("keeps an argument", place))
+            self._keep(pointer, marks, place)
 
     def _change(self, when: Term, covers: BlockTest) -> None:
         """The callee writes these blocks, and may free them."""
@@ -227,13 +232,19 @@ class UnknownCall:
         self.memory.overwrite(guard, covers, position)
         self.memory.may_free(guard & self._does("frees memory"), covers, position)
 
-    def _keep(self, pointer: Pointer, marks: Attributes, keeps: Term) -> None:
+    def _keep(self, pointer: Pointer, marks: Attributes, place: Term) -> None:
+        keeps = self._ask("keeps an argument", place)
         kept = may_capture(marks) | may_capture(marks, by_returning=True)
         if not kept:
             self.machine.undefined_if(keeps, "calls a function that keeps an argument marked `captures(none)`")
             return
-        if not self.writes and self.op.type == VOID:
-            kept &= ADDRESS  # all that can show is whether it returns
+        # All that a call with no result and no writes can show is whether it returns.
+        can_keep = WHOLLY if self.writes or self.op.type != VOID else ADDRESS
+        for how, allowed in (("keeps", may_capture(marks)), ("returns", may_capture(marks, by_returning=True))):
+            for component in sorted(can_keep - allowed) if how == "keeps" or self.op.type != VOID else ():
+                reason = f"calls a function that {how} the {component} of an argument, which `captures` rules out"
+                self.machine.undefined_if(keeps & self._ask(f"{how} the {component}", place), reason)
+        kept &= can_keep
         promises.capture(self.machine, pointer, keeps, kept & may_capture(marks), is_sure=True)
         if kept & PROVENANCE:
             self.memory.mark_captured(pointer, self.machine.reach & keeps)

@@ -14,7 +14,7 @@ from llfp.ir.layout import layout_of
 from llfp.ir.model import REPLACEABLE, ConstantExpression, Function, Global, GlobalVariable, Local, Scalar
 from llfp.ir.tidying import used_values
 from llfp.semantics.machine import Machine
-from llfp.semantics.private import _distance
+from llfp.semantics.private import constant_offset
 
 _CHANGE_THE_OBJECT = ("addrspace", "constant", "definition", "thread_local", "type")
 
@@ -133,7 +133,7 @@ def _ranges(side: Reached) -> list[tuple[str, object]]:
     for each in side.constants:
         if isinstance(each, ConstantExpression) and (detail := each.instruction.detail):
             is_direct = isinstance(each.instruction.operands[0], Global)
-            offset = _distance(each.instruction, layout_of(side.module)) if is_direct else None
+            offset = constant_offset(each.instruction, layout_of(side.module)) if is_direct else None
             ends = re.findall(r"-?\d+", detail)
             bounds = print_value(each) if offset is None else tuple(offset + int(end) for end in ends)
             found += [(name, bounds) for name in symbols_in(each)]
