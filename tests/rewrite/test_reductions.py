@@ -1,4 +1,4 @@
-"""Reductions to a minimum or maximum, which have no order."""
+"""Reductions to a minimum or maximum, which have no order, and shuffles."""
 
 import pytest
 from rewrite.cases import judge
@@ -34,6 +34,13 @@ def test_a_new_reduction_must_be_right_in_every_order(name, flags, expected):
 
 def test_no_order_leaves_out_a_lane_unless_one_signals():
     assert judge(pair(reduction("maxnum"), steps("maxnum", "sab rsc"), SIGNATURE)).verdict == "incorrect"
+
+
+def test_each_lane_of_a_shuffle_is_a_use_of_its_own():
+    splat = "%r = shufflevector <2 x i8> {}, <2 x i8> poison, <2 x i32> zeroinitializer"
+    assert judge(pair(splat.format("undef"), "ret <2 x i8> undef", "<2 x i8> ()")).verdict == "correct"
+    frozen = "%f = freeze <2 x i8> undef; " + splat.format("%f")
+    assert judge(pair(frozen, "ret <2 x i8> <i8 0, i8 1>", "<2 x i8> ()")).verdict == "incorrect"
 
 
 def test_other_orders_are_not_guessed_under_a_processors_rule():

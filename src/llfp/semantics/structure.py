@@ -97,8 +97,10 @@ def _mask_entries(mask: Value, count: int) -> Sequence[int | None]:
 
 @whole("shufflevector")
 def shuffle(op: Operation, first: Lanes, second: Lanes, mask: Lanes) -> Lanes:
-    pool = first + second
-    return [first[0].poisoned(TRUE) if each is None else pool[each] for each in _mask_entries(op.written[2], len(mask))]
+    """Each lane that is picked is a use of its own, so a splat of `undef` is `undef`."""
+    pool, entries = first + second, _mask_entries(op.written[2], len(mask))
+    again = op.machine.choices.choose_again
+    return [first[0].poisoned(TRUE) if each is None else again([pool[each]])[0] for each in entries]
 
 
 def _crosses_lanes(op: Operation) -> None:
