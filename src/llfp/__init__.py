@@ -20,6 +20,7 @@ _HOMES = {
     "Options": "llfp.check.result",
     "Result": "llfp.check.result",
     "Verdict": "llfp.check.result",
+    "Witness": "llfp.check.result",
     "Rules": "llfp.semantics.rules",
     "InputError": "llfp.errors",
     "UnsupportedError": "llfp.errors",
@@ -49,6 +50,7 @@ if TYPE_CHECKING:  # The same table, for type checkers.
     from llfp.check.result import Options as Options
     from llfp.check.result import Result as Result
     from llfp.check.result import Verdict as Verdict
+    from llfp.check.result import Witness as Witness
     from llfp.errors import InputError as InputError
     from llfp.errors import UnsupportedError as UnsupportedError
     from llfp.interpreter import run as run

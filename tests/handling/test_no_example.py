@@ -1,4 +1,4 @@
-"""An `incorrect` with no counterexample goes through every report."""
+"""Verdicts that have no counterexample, or no witness, go through every report."""
 
 from xml.etree import ElementTree
 
@@ -30,3 +30,10 @@ esac
 """)
     (tmp_path / "opt").chmod(0o755)
     assert "first made wrong by Gain" in run_cli("check", "-", "--passes=a,b", "--llvm", tmp_path, input=GAINED).stdout
+
+
+def test_a_vacuous_verdict_is_counted_and_explained():
+    text = pair("store float %x, ptr null; ret float %x", "ret float 1.0")
+    done = run_cli("check", "-", "--junit=-", input=text)
+    assert done.returncode == 0 and "1 correct (1 vacuous)" in done.stderr
+    assert "store" in ElementTree.fromstring(done.stdout).find(".//system-out").text

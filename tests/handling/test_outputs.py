@@ -200,3 +200,12 @@ def test_lint_writes_nothing_that_a_command_names(folder):
     before = contents(folder)
     assert run_cli("lint", ".", cwd=folder).returncode == 0
     assert contents(folder) == before
+
+
+def test_the_queries_of_namesakes_do_not_replace_each_other(folder):
+    (folder / "cases/a.ll").write_text(WRONG)
+    counts = []
+    for name in ("a.ll", "cases/a.ll"):
+        run_cli("check", name, "--dump-smt=queries", cwd=folder)
+        counts.append(len(os.listdir(folder / "queries")))
+    assert counts[1] == 2 * counts[0] > 0

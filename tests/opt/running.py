@@ -43,9 +43,11 @@ def define(body, parameters="float %x, float %y", attributes="", name="f"):
 def run(text, passes="simplify", rules=Rules(), proved=True, **keywords):  # noqa: B008
     """The result, with every changed function proved."""
     options = Options(rules, timeout=60)
-    result = optimize(text, passes, options=options, check=False, remarks=True, **keywords)
+    is_restated = passes == "unstrictify"  # It changes the meaning, so only the optimizer's own check applies.
+    result = optimize(text, passes, options=options, check=is_restated, jobs=1, remarks=True, **keywords)
+    assert not result.left_alone
     before, after = (ir.parse(each, "test") for each in (text, result.text))
-    for name in result.changed if proved else ():
+    for name in result.changed if proved and not is_restated else ():
         found = decide(before.functions[name], after.functions[name], options)
         assert found.verdict is Verdict.CORRECT, f"{found.reason}\n{result.text}"
     outputs.append(result.text)

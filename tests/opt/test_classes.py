@@ -8,7 +8,7 @@ from llfp.ieee.formats import ALL, class_mask
 from llfp.opt.classes import Classes
 from llfp.semantics.decoding import decode
 
-FINITE_X = "float nofpclass(nan inf) %x, float %y, i16 %n"
+FINITE_X = "float noundef nofpclass(nan inf) %x, float noundef %y, i16 %n"
 
 
 def excluded_at_return(text):
@@ -39,6 +39,12 @@ def excluded_at_return(text):
 def test_classes_are_found_and_proved(code, excluded):
     text = define(f"{code};ret float %r", FINITE_X)
     assert excluded_at_return(text) == class_mask(excluded)
+    assert run(text, "infer-flags").changed
+
+
+def test_the_square_of_an_argument_that_may_be_undef_may_be_negative():
+    text = define("%r = fmul float %x, %x;ret float %r", "float nofpclass(nan inf) %x")
+    assert excluded_at_return(text) == class_mask("nan")
     assert run(text, "infer-flags").changed
 
 

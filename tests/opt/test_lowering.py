@@ -71,7 +71,7 @@ def test_every_lowered_mask_is_raised_again(form):
     triple, attributes = FORMS[form]
     call = "%r = call i1 @llvm.is.fpclass.f32(float %x, i32 {});ret i1 %r"
     text = f"{triple}\n" + "".join(
-        define(call.format(mask), "float %x", attributes, f"f{mask}") for mask in range(1, 1023)
+        define(call.format(mask), "float noundef %x", attributes, f"f{mask}") for mask in range(1, 1023)
     )
     raised = run(text, "lower-fpclass,raise-fpclass", proved=False)
     found = [line.split(")")[0].strip() for line in raised.text.splitlines() if " = " in line and "triple" not in line]

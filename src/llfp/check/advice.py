@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator
 from itertools import combinations
 
 from llfp.ir import copy_function, print_instruction
-from llfp.ir.model import REWRITE_FLAGS, Function
+from llfp.ir.model import Function
 from llfp.semantics.function_flags import can_carry_flags
 
 IsRight = Callable[[Function, Function], bool]
@@ -69,13 +69,6 @@ def repairs(source: Function, target: Function, is_right: IsRight) -> Iterator[s
         yield f"it would be right without {_spelled(target, dropped)} in the target"
     if added := _smallest_addition(source, target, is_right):
         yield f"it would be right with `{' '.join(added)}` on the source's floating-point instructions"
-
-
-def gained_licences(source: Function, target: Function) -> list[str]:
-    """A note on rewrite flags that only the target has. They change no value, so they change no verdict."""
-    ours, theirs = (frozenset().union(*(each.flags for each in side.instructions())) for side in (source, target))
-    gained = " ".join(sorted(REWRITE_FLAGS & theirs - ours))
-    return [f"the target adds `{gained}`, which lets later passes do what the source does not allow"] if gained else []
 
 
 def unneeded_flags(source: Function, target: Function, is_right: IsRight) -> Iterator[str]:

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from llfp import clock, ir
-from llfp.check.advice import gained_licences
 from llfp.check.decide import decide
 from llfp.check.pairing import named_globals
 from llfp.check.pipelines import Pipeline, split_passes
@@ -57,14 +56,16 @@ def pass_by_pass(result: Result, pair: tuple[Function, Function], pipeline: Pipe
             outcome = f"{step.verdict}: {step.reason}" if step else "a deletion"
             return replace(result, notes=(*result.notes, f"change {number} of {len(changes)}, by {name}, is {outcome}"))
         assert after
-        if step.verdict is Verdict.ALLOWED and gained_licences(pair[0], source):
-            return result  # it may rest on a flag that an earlier pass made up
         source = after
         found.append(step)
     licences = dict.fromkeys(each.reason for each in found if each.verdict is Verdict.ALLOWED)
     reason = "; ".join([f"each of {len(changes)} changes is right by itself", *licences])
     verdict = Verdict.ALLOWED if licences else Verdict.CORRECT
-    return replace(result, verdict=verdict, reason=reason, method="pass by pass")
+    first = found[0]  # Its source is the pair's.
+    reason = first.reason if first.vacuous else reason
+    return replace(
+        result, verdict=verdict, reason=reason, method="pass by pass", vacuous=first.vacuous, witness=first.witness
+    )
 
 
 def _changes(source: Function, pipeline: Pipeline) -> list[tuple[str, str]]:

@@ -70,6 +70,7 @@ class _Report:
         self._arguments, self._start = arguments, time.perf_counter()
         self._verdicts: Counter[Verdict] = Counter()
         self._known: Counter[Verdict] = Counter()
+        self._vacuous: Counter[Verdict] = Counter()
         self._errors = 0
         self._baseline = llfp.Baseline.read(arguments.baseline) if arguments.baseline else None
         self._new_baseline = llfp.Baseline(arguments.write_baseline) if arguments.write_baseline else None
@@ -84,6 +85,7 @@ class _Report:
         known = self._baseline is not None and self._baseline.covers(result)
         self._verdicts[result.verdict] += 1
         self._known[result.verdict] += known
+        self._vacuous[result.verdict] += result.vacuous
         if self._new_baseline is not None:
             self._new_baseline.add(result)
         if self._junit:
@@ -121,11 +123,12 @@ class _Report:
     def _summary(self) -> str:
         if not self._verdicts:
             return "opt changed no function"
+        remarks = {"known": self._known, "vacuous": self._vacuous}
         parts = [
-            paint(f"{number:,} {verdict}", STYLES[verdict]) + (f" ({known:,} known)" if known else "")
+            paint(f"{self._verdicts[verdict]:,} {verdict}", STYLES[verdict])
+            + "".join(f" ({counts[verdict]:,} {word})" for word, counts in remarks.items() if counts[verdict])
             for verdict in Verdict
-            for number, known in [(self._verdicts[verdict], self._known[verdict])]
-            if number
+            if self._verdicts[verdict]
         ]
         errors = f"; {paint(count(self._errors, 'error'), 'bold red')}" if self._errors else ""
         seconds = time.perf_counter() - self._start

@@ -34,6 +34,8 @@ class JUnitReport:
             tag = "failure" if result.verdict is Verdict.INCORRECT and not known else "skipped"
             message = f"{result.verdict}{' (known)' * known}: {safe(result.reason)}"
             SubElement(case, tag, message=message).text = "\n".join(details(result, Layout(120, colour=False)))
+        elif result.vacuous:
+            SubElement(case, "system-out").text = safe(result.reason)
         self._seconds += result.seconds
         self._keep(case)
 

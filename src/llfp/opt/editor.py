@@ -88,12 +88,23 @@ class Editor:
         """Replace the instruction by the value that `build` makes with the methods below."""
         self._origin, self._emitted = instruction, []
         value = build()
+        self._drop_needless_freeze()
         if self._emitted and value == Local(value.type, self._emitted[-1].name or ""):
             self._emitted[-1].name = instruction.name
             self.release(instruction)
         else:
             self.replace(instruction, value)
         self._rewritten[instruction] = self._emitted
+
+    def _drop_needless_freeze(self) -> None:
+        """An expansion that looks at each of its values once needs no `freeze` at its start."""
+        if len(self._emitted) < 2 or (first := self._emitted[0]).opcode != "freeze":
+            return
+        uses = Counter(name for each in self._emitted for name in used_names(each))
+        if all(uses[each.name or ""] <= 1 for each in self._emitted):
+            frozen, self._emitted = Local(first.type, first.name or ""), self._emitted[1:]
+            for each in self._emitted:
+                each.operands = [first.operands[0] if one == frozen else one for one in each.operands]
 
     def emit(self, opcode: str, type_: Type, *operands: Value, predicate: str = "") -> Local:
         origin, name = self._origin, self.fresh_name(self._origin.name)

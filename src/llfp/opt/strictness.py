@@ -131,11 +131,15 @@ def unstrictify(function: Function, context: Context) -> bool:
     if obstacle := obstacle or _passes_signalling_nan(function, context):
         context.remark(function, obstacle[0], "unstrictify", obstacle[1], declined=True)
         return False
-    function.attributes.pop("strictfp", None)
+
+    def assume_default_environment() -> None:
+        function.attributes.pop("strictfp", None)
+        for instruction in function.instructions():
+            if instruction.call:
+                instruction.call.attributes.pop("strictfp", None)
+
+    context.restate(function, assume_default_environment)
     for instruction, op in constrained:
         respell(function, instruction, replace(op, name=op.name.replace("fcmps", "fcmp"), constrained=False))
-    for instruction in function.instructions():
-        if instruction.call:
-            instruction.call.attributes.pop("strictfp", None)
     context.remark(function, None, "unstrictify", f"is plain, with {len(constrained)} fewer constrained")
     return True

@@ -100,13 +100,13 @@ class Definitions:
         return decode(instruction) if instruction else None
 
     def is_fixed(self, value: Value) -> bool:
-        """Whether all uses see one value, as they need not if it comes from `undef`. Arguments are never `undef`."""
+        """Whether all uses see one value, as they need not if it comes from `undef`, as an argument may."""
         return value.name not in self._unfixed if type(value) is Local else not _has_undef(value)
 
     @cached_property
     def _unfixed(self) -> set[str]:
         users: dict[str, list[str]] = {}
-        pending = []
+        pending = [each.name for each in self.function.parameters if "noundef" not in each.attributes]
         for name, each in self.by_name.items():
             promises = each.call.return_attributes if each.call else each.metadata
             if each.opcode == "freeze" or "noundef" in promises:
