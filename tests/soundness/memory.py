@@ -243,7 +243,9 @@ class Memory:
             for target, offset in tag.uninitialized if returns else ():
                 if target.is_constant or not 0 <= offset < target.size or target in self.dead:
                     raise Inconclusive
-                self.cells.setdefault(target, {})[offset] = UNDEF
+                # LangRef writes undef here, but also lets the attribute be dropped, which may leave poison.
+                self.cells.setdefault(target, {})[offset] = POISON if self.run.is_source else UNDEF
+                self.run.approximate = True
             if "captures" in tag.attributes:
                 self._check_captures(tag, result)
 
