@@ -13,7 +13,7 @@ from soundness.mutants import mutate
 from soundness.oracle import Oracle, reached
 from soundness.programs import program
 from soundness.routines import PREAMBLE, routine
-from soundness.units import unit
+from soundness.units import text_of, unit
 from support import tool
 
 import llfp
@@ -141,12 +141,16 @@ def _fault(oracle, target, result, difference):
     return None
 
 
+def _traceback():
+    return " ".join(traceback.format_exc(limit=-2).split())
+
+
 def judge(pair, report, timeout, oracle=None, difference=None):
     """Ask llfp, and note any fault. Gives the verdict."""
     try:
         result = decide(pair.source, pair.target, llfp.Options(timeout=timeout, advice=False))
     except Exception:
-        verdict, fault = "crash", ("crash", " ".join(traceback.format_exc(limit=-2).split()))
+        verdict, fault = "crash", ("crash", _traceback())
     else:
         try:
             verdict, fault = str(result.verdict), _fault(oracle or Oracle(pair.source), pair.target, result, difference)
@@ -216,4 +220,6 @@ def run(pairs, seed, per_pair=30, timeout=0.2, share=0.1, limit=10**9):
             _try_pair(Random(f"mutants {seed} {number}"), pair, report, timeout, share, per_pair, limit)
         except Unsupported:
             report.counts["pairs", "beyond the oracle"] += 1
+        except Exception:  # A long run goes on.
+            report.faults.append(Finding("error in the campaign", name, _traceback(), *map(text_of, sides)))
     return report

@@ -315,8 +315,9 @@ def _refines(world, a, b):
 
 
 def _lane(shown):
-    words = {"poison": POISON, "undef": UNDEF, "false": 0, "true": 1}
-    return int(shown.bits, 16) if shown.bits else words[shown.text]
+    if shown.text.startswith("undef"):
+        return UNDEF
+    return int(shown.bits, 16) if shown.bits else {"poison": POISON, "false": 0, "true": 1}[shown.text]
 
 
 def _far_apart(f, a, b):

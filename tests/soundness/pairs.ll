@@ -143,3 +143,15 @@ define float @tgt_own_sign(float %x) {
   %r = call float @llvm.copysign.f32(float %x, float %x)
   ret float %r
 }
+
+define float @src_spare_negation(float %x) strictfp {
+  %p = call float @llvm.experimental.constrained.fmul.f32(float %x, float 3.0, metadata !"round.dynamic", metadata !"fpexcept.ignore") strictfp
+  %r = fneg float %p
+  ret float %r
+}
+define float @tgt_spare_negation(float %x) strictfp {
+  %spare = call float @llvm.experimental.constrained.fmul.f32(float %x, float -3.0, metadata !"round.dynamic", metadata !"fpexcept.ignore") strictfp
+  %p = call float @llvm.experimental.constrained.fmul.f32(float %x, float 3.0, metadata !"round.dynamic", metadata !"fpexcept.ignore") strictfp
+  %r = fneg float %p
+  ret float %r
+}

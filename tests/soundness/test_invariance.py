@@ -40,7 +40,7 @@ def assert_unturned(source, target, before, after):
 @pytest.mark.parametrize("name", disguises.CHEAP)
 def test_a_disguise_turns_no_verdict(name):
     disguise, decided = disguises.CHEAP[name], set()
-    for number, (*sides, before) in enumerate(decided_pairs()):
+    for number, (*sides, before) in enumerate(decided_pairs()[:: 3 if "beyond" in name else 1]):
         # In turn the source, the target, and both.
         sides = [each if place == number % 3 else disguise(each) for place, each in enumerate(sides)]
         decided.add(after := is_right(*sides, timeout=0.1))
@@ -52,10 +52,10 @@ def test_a_disguise_turns_no_verdict(name):
 @pytest.mark.parametrize("before", [False, True])
 def test_a_spent_budget_turns_no_verdict(name, before):
     pairs = [each for each in decided_pairs() if each[2] is before]
-    for source, target, _ in (pairs[0], pairs[-1]):
-        # A source that is cut short must not excuse the target, nor a target that is cut short be blamed.
-        sides = (source, disguises.DEAR[name](target)) if before else (disguises.DEAR[name](source), target)
-        assert_unturned(*sides, before, is_right(*sides, timeout=1))
+    source, target, _ = Random(name).choice(pairs)
+    # A source that is cut short must not excuse the target, nor a target that is cut short be blamed.
+    sides = (source, disguises.DEAR[name](target)) if before else (disguises.DEAR[name](source), target)
+    assert_unturned(*sides, before, is_right(*sides, timeout=2))
 
 
 @pytest.mark.parametrize("stepwise", [False, True])

@@ -7,7 +7,7 @@ import pytest
 from soundness import campaign
 from soundness.mutants import mutate
 from soundness.units import NAME
-from support import REPOSITORY
+from support import REPOSITORY, needs
 
 import llfp
 from llfp.check import obligations
@@ -18,10 +18,32 @@ from llfp.terms import floats
 OWN = list(campaign.read_pairs(Path(__file__).parent))
 
 
+def assert_sound(report):
+    assert not report.faults, "\n".join(map(str, report.faults))
+    # A run in which either party had little to say would show little.
+    counts = report.counts
+    assert counts["oracle and verdict", "wrong, incorrect"] > counts["judged", "mutants"] / 3
+    assert counts["oracle and verdict", "no difference, correct"] > 0
+
+
 def test_own_pairs_are_right():
     report = campaign.Report()
     assert {campaign.judge(each, report, timeout=60) for each in OWN} == {"correct"}
     assert not report.faults
+
+
+def test_mutants_of_the_cases():
+    pairs = OWN + [each for name in ("bugs", "hard") for each in campaign.read_pairs(REPOSITORY / "tests/cases" / name)]
+    right = [each for each in pairs if "EXPECT: incorrect" not in each.source.module.text]
+    assert_sound(campaign.run(Random(2).sample(right, 40), 2, per_pair=6, share=0.5))
+
+
+@needs("opt")
+@pytest.mark.parametrize("seed", range(3))
+def test_mutants_of_random_functions(seed):
+    report = campaign.run(campaign.generated_pairs(seed, 12), seed, per_pair=15)
+    assert_sound(report)
+    assert all(report.counts["feature", each] for each in ("memory", "calls", "loops"))
 
 
 def test_a_seed_fixes_the_mutants():
@@ -45,7 +67,7 @@ def _nan_bits_ignored(source, target, nan_bits):
 
 PLANTED = {
     "either zero is neutral": (floats, "add", _zeros_are_neutral, "neutral_zero"),
-    "rounding is symmetric": (floats, "mirror", lambda mode: mode, "quiet_negation"),
+    "rounding is symmetric": (floats, "mirror", lambda mode: mode, "spare_negation"),
     "ninf promises nothing": (value_flags, "_FORBIDDEN", {"nnan": value_flags._FORBIDDEN["nnan"]}, "lanes"),
     "nothing raises a flag": (floating, "_record_exceptions", lambda *_: None, "strict_halving"),
     "NaNs are all alike": (obligations, "refines", _nan_bits_ignored, "own_sign"),
