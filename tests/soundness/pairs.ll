@@ -136,10 +136,10 @@ define double @tgt_neutral_zero(double %x) {
   ret double %x
 }
 
-define float @src_own_sign(float %x) {
+define float @src_own_sign(float noundef %x) {
   ret float %x
 }
-define float @tgt_own_sign(float %x) {
+define float @tgt_own_sign(float noundef %x) {
   %r = call float @llvm.copysign.f32(float %x, float %x)
   ret float %r
 }

@@ -22,7 +22,7 @@ def difference(source, target, tries=400):
     return Oracle(source).search(target, tries)
 
 
-@pytest.mark.parametrize(("folder", "share"), [("bugs", 0.85), ("hard", 0.6)])
+@pytest.mark.parametrize(("folder", "share"), [("bugs", 0.85), ("hard", 0.6), ("soundness", 0.58)])
 def test_agrees_with_the_labels(folder, share):
     wrong, found = set(), set()
     for name, source, target in campaign.read_pairs(REPOSITORY / "tests" / "cases" / folder):
