@@ -12,12 +12,13 @@ from llfp.ir.callgraph import reached_instructions
 from llfp.ir.catalogue import attributes, headers, metadata
 from llfp.ir.catalogue.treatment import Change, Treatment
 from llfp.ir.layout import layout_description
-from llfp.ir.model import Attributes, Function, Instruction, Module
+from llfp.ir.model import Attributes, Function, Instruction, Module, Verbatim
 from llfp.ir.nodes import node_contents, node_operands
 from llfp.semantics.behaviours import ruled_out
 
 _IN_MEMORY = frozenset({"byref", "byval", "inalloca", "preallocated"})
 _PROCESSOR = frozenset({'"target-cpu"', '"target-features"'})
+_USES_ENVIRONMENT = re.compile(r"\.(constrained|rounding|fpenv|fpmode)\b|xcsr")
 _ASSEMBLY = re.compile(r'^[ \t]*module\s+asm\s+("[^"]*")', re.MULTILINE)
 _NOT_CALLED = re.compile(r'@([-\w$.]++|"[^"]*")(?!\()')
 _module_fields: WeakKeyDictionary[Module, tuple[dict[str, object], dict[str, object]]] = WeakKeyDictionary()
@@ -80,6 +81,14 @@ def _is_only_called(function: Function) -> bool:
     return function.name not in _addresses_taken[module]
 
 
+def _assumes_default_environment(function: Function) -> bool:
+    """Whether it has constrained operations, and each says that it may be treated as an ordinary one."""
+    operands = (each for instruction in function.instructions() for each in instruction.operands)
+    words = {each.text.strip('!"') for each in operands if isinstance(each, Verbatim)}
+    settings = {each for each in words if each.startswith(("round.", "fpexcept."))}
+    return bool(settings) and settings <= {"round.tonearest", "fpexcept.ignore"}
+
+
 def _is_justified(change: Change, source: Function, target: Function) -> bool:
     """Whether the target's body shows the change to be right, as it does where LLVM infers one."""
     if change.name in _PROCESSOR:
@@ -101,6 +110,11 @@ def _is_justified(change: Change, source: Function, target: Function) -> bool:
     if change.name == "convergent":
         return not any(
             is_convergent(target, each) and not target.module.defines(each.callee_name or "") for each in calls
+        )
+    if change.name == "strictfp":
+        names = (each.callee_name or "" for each in calls)
+        return _assumes_default_environment(source) and all(
+            name.startswith("llvm.") and not _USES_ENVIRONMENT.search(name) for name in names
         )
     if change.name == "nofree":
         names = (each.callee_name or "" for each in calls)
