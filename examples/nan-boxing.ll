@@ -11,7 +11,7 @@ define i1 @is_box(double %x) {
   ret i1 %r
 }
 
-define i1 @src_payload(double %x, double %y) {
+define i1 @src_payload(double noundef %x, double noundef %y) {
   %x_is_box = call i1 @is_box(double %x)
   %y_is_box = call i1 @is_box(double %y)
   %either = or i1 %x_is_box, %y_is_box
@@ -20,7 +20,7 @@ define i1 @src_payload(double %x, double %y) {
   ret i1 false
 }
 
-define i1 @tgt_payload(double %x, double %y) {
+define i1 @tgt_payload(double noundef %x, double noundef %y) {
   %product = fmul double %x, %y
   %forged = call i1 @is_box(double %product)
   ret i1 %forged
@@ -31,7 +31,7 @@ define i1 @src_sign(double noundef nofpclass(nan) %x, double noundef nofpclass(n
   ret i1 false
 }
 
-define i1 @tgt_sign(double %x, double %y) {
+define i1 @tgt_sign(double noundef %x, double noundef %y) {
   %product = fmul double %x, %y
   %bits = bitcast double %product to i64
   %forged = icmp ugt i64 %bits, u0xFFF0000000000000

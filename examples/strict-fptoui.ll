@@ -9,13 +9,13 @@ define void @assume_in_range(float %x) strictfp {
 }
 
 ; Compute both arms, then select.
-define i32 @src_both_arms(float %x) strictfp {
+define i32 @src_both_arms(float noundef %x) strictfp {
   call void @assume_in_range(float %x) strictfp
   %r = call i32 @llvm.experimental.constrained.fptoui.i32.f32(float %x, metadata !"fpexcept.strict") strictfp
   ret i32 %r
 }
 
-define i32 @tgt_both_arms(float %x) strictfp {
+define i32 @tgt_both_arms(float noundef %x) strictfp {
   %small = call i1 @llvm.experimental.constrained.fcmps.f32(float %x, float 0x41E0000000000000, metadata !"olt", metadata !"fpexcept.strict") strictfp
   %direct = call i32 @llvm.experimental.constrained.fptosi.i32.f32(float %x, metadata !"fpexcept.strict") strictfp
   %reduced = call float @llvm.experimental.constrained.fsub.f32(float %x, float 0x41E0000000000000, metadata !"round.dynamic", metadata !"fpexcept.strict") strictfp
@@ -26,13 +26,13 @@ define i32 @tgt_both_arms(float %x) strictfp {
 }
 
 ; Branch, and compute one arm.
-define i32 @src_branch(float %x) strictfp {
+define i32 @src_branch(float noundef %x) strictfp {
   call void @assume_in_range(float %x) strictfp
   %r = call i32 @llvm.experimental.constrained.fptoui.i32.f32(float %x, metadata !"fpexcept.strict") strictfp
   ret i32 %r
 }
 
-define i32 @tgt_branch(float %x) strictfp {
+define i32 @tgt_branch(float noundef %x) strictfp {
   %small = call i1 @llvm.experimental.constrained.fcmps.f32(float %x, float 0x41E0000000000000, metadata !"olt", metadata !"fpexcept.strict") strictfp
   br i1 %small, label %below, label %above
 below:
@@ -46,13 +46,13 @@ above:
 }
 
 ; Select the offset, and convert once.
-define i32 @src_offset(float %x) strictfp {
+define i32 @src_offset(float noundef %x) strictfp {
   call void @assume_in_range(float %x) strictfp
   %r = call i32 @llvm.experimental.constrained.fptoui.i32.f32(float %x, metadata !"fpexcept.strict") strictfp
   ret i32 %r
 }
 
-define i32 @tgt_offset(float %x) strictfp {
+define i32 @tgt_offset(float noundef %x) strictfp {
   %small = call i1 @llvm.experimental.constrained.fcmps.f32(float %x, float 0x41E0000000000000, metadata !"olt", metadata !"fpexcept.strict") strictfp
   %offset = select i1 %small, float 0.0, float 0x41E0000000000000
   %top_bit = select i1 %small, i32 0, i32 -2147483648
@@ -63,12 +63,12 @@ define i32 @tgt_offset(float %x) strictfp {
 }
 
 ; The same, for every x.
-define i32 @src_offset_anywhere(float %x) strictfp {
+define i32 @src_offset_anywhere(float noundef %x) strictfp {
   %r = call i32 @llvm.experimental.constrained.fptoui.i32.f32(float %x, metadata !"fpexcept.strict") strictfp
   ret i32 %r
 }
 
-define i32 @tgt_offset_anywhere(float %x) strictfp {
+define i32 @tgt_offset_anywhere(float noundef %x) strictfp {
   %small = call i1 @llvm.experimental.constrained.fcmps.f32(float %x, float 0x41E0000000000000, metadata !"olt", metadata !"fpexcept.strict") strictfp
   %offset = select i1 %small, float 0.0, float 0x41E0000000000000
   %top_bit = select i1 %small, i32 0, i32 -2147483648
