@@ -7,7 +7,7 @@ INSTRUCTION = Table(
     modelled="align dereferenceable dereferenceable_or_null fpmath llvm.loop nofpclass nonnull noundef range",
     inert="""
         DIAssignID alloc_token annotation callsite dbg heapallocsite irr_loop memprof nontemporal nosanitize pcsections
-        prof srcloc stack-protector unpredictable
+        prof sandboxaux sandboxvec srcloc stack-protector unpredictable
     """,
     promise="""
         alias.scope callee_type callees captures invariant.group invariant.load llvm.access.group
