@@ -174,6 +174,15 @@ test_refutations = table(
     row(body(ACROSS_A_CALL.format(INVARIANT)), "unknown", "`!invariant.load`"),
     row(body(ACROSS_A_CALL.format(FIXED)), "unknown", "`!tbaa`"),
     row(body(f"%v = load i32, ptr %p{INVARIANT}; store i32 1, ptr %q; ret i32 «%v|0»"), "incorrect"),
+    *(
+        row(
+            body("%v = call i32 @k(ptr %p); ret i32 %v") + "declare void @g();"
+            f"define i32 @k(ptr {marks} %p) {{ store i32 1, ptr %p; call void @g(); %v = load i32, ptr %p;"
+            "ret i32 «%v|1» }",
+            verdict,
+        )
+        for marks, verdict in (("noalias", "unknown"), ("", "incorrect"))
+    ),
     row(body("«store i32 1, ptr %p|»", "ptr dead_on_return %p"), "unknown", "`dead_on_return`"),
     row(body("«store i32 1, ptr %p|»", "ptr dead_on_unwind %p"), "incorrect"),
     row(body("store i32 1, ptr %p; ret i32 «1|2»", "ptr dead_on_return %p"), "incorrect"),

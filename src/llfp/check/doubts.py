@@ -31,7 +31,7 @@ def _kinds_of_doubt(obligation: Obligation) -> list[str]:
     """Those that bear on it, besides the ones that bear on anything."""
     kinds = [] if _is_about_floats(obligation) else ["all but floats"]
     if obligation.kind == "memory" and obligation.events:
-        kinds += ["memory"] if obligation.events[0].name == RETURN else ["memory", "memory on unwinding"]
+        kinds += ["memory"] if obligation.events[0].name == RETURN else ["memory", "memory before the return"]
     return kinds
 
 

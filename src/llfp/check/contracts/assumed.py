@@ -10,14 +10,14 @@ from llfp.check.contracts.comparison import Contracts
 from llfp.check.contracts.headers import at_line
 from llfp.check.contracts.metadata import tags_of
 from llfp.check.contracts.places import PADDING, PARALLEL, Place, Places
-from llfp.check.contracts.runs import described
+from llfp.check.contracts.runs import Run, described
 from llfp.check.contracts.scopes import Scopes, separation
 from llfp.check.contracts.symbols import private_variables
 from llfp.check.sides import Sides
 from llfp.ir import display_name
 from llfp.ir.catalogue import attributes
 from llfp.ir.catalogue.treatment import Treatment
-from llfp.ir.model import ConstantExpression
+from llfp.ir.model import Attributes, ConstantExpression
 from llfp.semantics.blocks import arms
 from llfp.semantics.machine import Called, Machine
 from llfp.terms.bits import any_, eq, equals
@@ -29,7 +29,7 @@ _PAIR_LIMIT = 2000
 class Doubt(NamedTuple):
     condition: Term
     reason: str
-    about: Literal["anything", "all but floats", "memory", "memory on unwinding"] = "anything"
+    about: Literal["anything", "all but floats", "memory", "memory before the return"] = "anything"
     """Which failures it casts doubt on."""
 
 
@@ -90,10 +90,15 @@ def _of_facts(side: Machine, places: Places) -> Iterator[Doubt]:
                 yield Doubt(place.guard, reason)
 
 
+def _argument_attributes(call: Called) -> list[Attributes]:
+    assert call.instruction.call
+    declared = [each.attributes for each in call.callee.parameters] if call.callee else []
+    return call.instruction.call.argument_attributes + declared
+
+
 def _promises_at(call: Called) -> set[str]:
-    site, callee = call.instruction.call, call.callee
+    site, callee, marks = call.instruction.call, call.callee, _argument_attributes(call)
     assert site
-    marks = site.argument_attributes + ([each.attributes for each in callee.parameters] if callee else [])
     found = {name for each in marks for name in each if attributes.PARAMETER[name] is Treatment.PROMISE}
     return found | ({"noalias"} & {*site.return_attributes, *(callee.return_attributes if callee else ())})
 
@@ -110,7 +115,7 @@ def _of_attributes(contracts: Contracts) -> Iterator[Doubt]:
         if parameter.has("dead_on_return"):
             yield Doubt(is_written, reason.format("dead_on_return"), "memory")
         if parameter.has("dead_on_unwind"):
-            yield Doubt(is_written, reason.format("dead_on_unwind"), "memory on unwinding")
+            yield Doubt(is_written, reason.format("dead_on_unwind"), "memory before the return")
         if parameter.has("nofree"):
             yield Doubt(changes, reason.format("nofree"), "all but floats")
     for call in side.calls:
@@ -122,12 +127,25 @@ def _of_attributes(contracts: Contracts) -> Iterator[Doubt]:
                 yield Doubt(call.reach & changes, reason, "all but floats")
             elif name.startswith("dead_on"):
                 yield Doubt(
-                    call.reach & written, reason, "anything" if name.endswith("return") else "memory on unwinding"
+                    call.reach & written, reason, "anything" if name.endswith("return") else "memory before the return"
                 )
     for call in Calls(contracts.runs).undefined_in_source():
         yield Doubt(call.reach, f"in the source, {described(call)} has another convention than its callee")
     if any(isinstance(each, ConstantExpression) and each.instruction.detail for each in contracts.source.constants):
         yield Doubt(TRUE, "the source's `inrange` is not modelled", "all but floats")
+
+
+def _of_restricted_callees(run: Run) -> Iterator[Doubt]:
+    """Only the outermost function's `noalias` parameters are hidden from unknown calls."""
+    changes = defaultdict(list)
+    for effects in run.machine.unknown_calls:
+        changes[effects.instruction].append(effects.changes_memory)
+    for call in filter(run.is_unknown, run.machine.calls):
+        for outer in (each.call for each in run.stack_of(call) if each.call):
+            if any("noalias" in each for each in _argument_attributes(outer)):
+                reason = f"the source's `noalias` on {described(outer)} is not modelled across the calls that it makes"
+                yield Doubt(any_(changes[call.instruction]), reason)
+                yield Doubt(call.reach, reason, "memory before the return")
 
 
 def _of_private_variables(contracts: Contracts) -> Iterator[Doubt]:
@@ -148,6 +166,7 @@ def doubts_from_promises(sides: Sides) -> list[Doubt]:
         *_of_aliasing(sides.source, places),
         *_of_facts(sides.source, places),
         *_of_attributes(contracts),
+        *_of_restricted_callees(contracts.runs.source),
         *_of_private_variables(contracts),
     ]
     return [each for each in found if each.condition is not FALSE]
