@@ -91,6 +91,17 @@ def _outline(function):
     return blocks, {getattr(each.operands[-1], "name", None) for each in starts}, flags
 
 
+def own_abi(function):
+    return list(map(promises.abi_of, (function.return_attributes, *(each.attributes for each in function.parameters))))
+
+
+def _abi(call, declared):
+    """How the result and each argument are passed, by the words of the call and of the declaration together."""
+    theirs = [declared.return_attributes, *(each.attributes for each in declared.parameters)] if declared else []
+    ours = [call.return_attributes, *call.argument_attributes]
+    return [promises.abi_of(each, *theirs[n : n + 1]) for n, each in enumerate(ours)]
+
+
 class Run:
     """`gained` holds the instructions that have a licence which the source lacks: they use it, and are an ulp off."""
 
@@ -402,6 +413,8 @@ class Run:
 
         def body(values):
             if is_defined:
+                if declared.linkage in ("weak", "linkonce") or _abi(call, None) != own_abi(declared):
+                    raise Inconclusive
                 return self._body(declared, values)
             if is_builtin and operation.name in callees.KNOWN:
                 return callees.KNOWN[operation.name](self, *values) or []
@@ -409,34 +422,17 @@ class Run:
                 return (self._evaluate if is_intrinsic else self._library)(instruction, operation, values)
             if is_builtin and callees.is_in_c_library(name):
                 raise Unsupported(f"@{name}")
-            return callees.call_unknown(self, name, instruction, values, (convention, abi))
+            return callees.call_unknown(self, name, instruction, values, (convention, _abi(call, declared)))
 
         if is_intrinsic and not (call.attributes or call.return_attributes or any(call.argument_attributes)):
             return body(values)
-        if not is_intrinsic:
-            theirs = (
-                [declared.return_attributes, *(each.attributes for each in declared.parameters)] if declared else []
-            )
-            ours = [call.return_attributes, *call.argument_attributes]
-            abi = [promises.abi_of(each, *theirs[n : n + 1]) for n, each in enumerate(ours)]
-            if is_defined and (declared.linkage in ("weak", "linkonce") or any(
-                promises.abi_of(a) != promises.abi_of(b) for a, b in zip(ours, theirs, strict=True)
-            )):  # fmt: skip
-                raise Inconclusive
-            values = (
-                [
-                    self._flagged(instruction.flags, lane_types(each.type), lanes)
-                    for each, lanes in zip(instruction.operands, values, strict=True)
-                ]
-                if operation.name == "call"
-                else values
-            )
+        if operation.name != "call":
+            return self._activate(declared, instruction, values, body)
+        # The value flags of an unknown or defined callee look at its arguments and its result.
+        pairs = zip(instruction.operands, values, strict=True)
+        values = [self._flagged(instruction.flags, lane_types(each.type), lanes) for each, lanes in pairs]
         result = self._activate(declared, instruction, values, body)
-        return (
-            self._flagged(instruction.flags, lane_types(instruction.type), result)
-            if operation.name == "call"
-            else result
-        )
+        return self._flagged(instruction.flags, lane_types(instruction.type), result)
 
     def _library(self, instruction, operation, values):
         self._raised, self.approximate = 0, True

@@ -8,7 +8,7 @@ from itertools import count
 from random import Random
 
 from soundness import floats, inputs, promises
-from soundness.execution import Run, operation_of
+from soundness.execution import Run, operation_of, own_abi
 from soundness.lanes import (
     POINTER,
     POISON,
@@ -74,8 +74,7 @@ class Side:
             raise Unsupported("a callee with another denormal mode")
         if "null_pointer_is_valid" in self.unknown:
             raise Unsupported("null_pointer_is_valid")
-        lists = [function.return_attributes, *(each.attributes for each in function.parameters)]
-        self.abi = promises.convention_of(function.qualifiers), list(map(promises.abi_of, lists))
+        self.abi = promises.convention_of(function.qualifiers), own_abi(function)
         self.type = [function.return_type, *(each.type for each in function.parameters)]
         self.operations = [operation_of(each)[0] for _, each in self.instructions]
         self.uses_library = any(each.name in floats.LIBRARY for each in self.operations)
@@ -162,10 +161,12 @@ class Oracle:
                     return world
         return None
 
-    def _difference(self, ours, theirs):
+    def _difference(self, ours, theirs, abi):
         """What the target's run does that the source's does not allow, or an empty text."""
         if ours.is_undefined:
             return ""
+        if abi != self._side.abi and self.source.linkage not in ("internal", "private"):
+            return "ABI"
         # Fusing exact steps changes nothing, but any other rewrite may bring in a step that rounds.
         only_fuses = self._licences == {"contract"} and not self._accuracy
         if ours.used_licence and not (ours.is_exact and (theirs.is_exact or only_fuses)):
@@ -217,12 +218,7 @@ class Oracle:
                     return None
                 for ours in self._source_runs(world, is_licensed):
                     doubt |= ours.approximate or theirs.approximate
-                    is_outside = self.source.linkage not in ("internal", "private")
-                    if not (
-                        found := "ABI"
-                        if side.abi != self._side.abi and is_outside and not ours.is_undefined
-                        else self._difference(ours, theirs)
-                    ):
+                    if not (found := self._difference(ours, theirs, side.abi)):
                         break
                 else:
                     return found
@@ -283,12 +279,9 @@ class Oracle:
         return True if any(found) else None if None in found or is_partial or self._has_promises(side) else False
 
     def _has_promises(self, side):
-        """Whether the target claims something of which llfp may rightly be more wary than any run."""
-        return (
-            side.function.attributes != self.source.attributes
-            or side.gained
-            or (len(reached(side.function)) > 1 and any(each.is_definition for each in reached(side.function)[1:]))
-        )
+        """Whether the target may claim something of which llfp is rightly more wary than any run."""
+        has_callees = any(each.is_definition for each in reached(side.function)[1:])
+        return has_callees or side.gained or side.function.attributes != self.source.attributes
 
 
 def _refines(world, a, b):

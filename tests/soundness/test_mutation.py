@@ -1,5 +1,6 @@
 """A short mutation run, and proof that it notices wrong rules. `bench/mutation.py` is the long one."""
 
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 
@@ -99,3 +100,10 @@ def test_a_planted_wrong_licence_is_caught(monkeypatch):
     pairs = list(campaign.pairs_of(llfp.read(REPOSITORY / "tests" / "cases" / "hard" / "rewrite-regroup-sum.ll")))
     assert not campaign.run(pairs, 0, per_pair=0).faults
     assert any(fault.kind == "wrongly allowed" for fault in faults_in_mutants_of(pairs))
+
+
+def test_a_planted_claim_that_the_source_is_undefined_is_caught(monkeypatch):
+    real, report = campaign.decide, campaign.Report()
+    monkeypatch.setattr(campaign, "decide", lambda *arguments: replace(real(*arguments), vacuous="planted"))
+    campaign.judge(OWN[0], report, timeout=10)
+    assert [fault.kind for fault in report.faults] == ["wrongly vacuous"]
