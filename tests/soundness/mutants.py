@@ -282,7 +282,9 @@ def attribute(random, function, instruction):
 
 def effects(random, function, instruction):
     call = instruction and instruction.call
-    choices = [("memory", random.choice(_MEMORY))] * 6 + [(name, "") for name in ("nounwind", "willreturn", "nofree")]
+    choices = [(name, "") for name in ("nounwind", "willreturn", "nofree")]
+    if call or not any("writable" in each.attributes for each in function.parameters):  # LLVM would refuse most
+        choices += [("memory", random.choice(_MEMORY))] * 6
     choices += [("nobuiltin", "")] * bool(call and not (instruction.callee_name or "").startswith("llvm."))
     choices += [(name, "true") for name in AS_FLAGS if not call and function.is_definition]
     _toggle((call or function).attributes, *random.choice(choices))
