@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
+from llfp.check.fixed_undef import FixedUndef, Operations
 from llfp.check.obligations import Obligation, obligations
 from llfp.check.prover.ladder import Ladder, UndecidedError
 from llfp.check.prover.locality import LocalProver
@@ -21,28 +22,16 @@ from llfp.check.sides import Sides
 from llfp.ieee.formats import Format
 from llfp.ir.model import Function
 from llfp.semantics.choices import Choices
-from llfp.semantics.contents import BYTE
 from llfp.semantics.execution import Limits, execute
 from llfp.semantics.machine import LOOP, Machine, Step
-from llfp.semantics.values import Float, Int, Lane, LaneType, Pointer
+from llfp.semantics.values import Float, Int, Lane, Pointer
 from llfp.semantics.world import Known, World
 from llfp.terms import floats
 from llfp.terms.bits import conjuncts, eq, zero_flip_of
 from llfp.terms.rewriting import substitute
-from llfp.terms.term import FALSE, SOURCE_CHOICE, TARGET_CHOICE, TRUE, UNDEF, Term, constant, variables, walk
+from llfp.terms.term import SOURCE_CHOICE, TARGET_CHOICE, TRUE, UNDEF, Term, constant, variables, walk
 
 _PATIENCE = 64
-_PASS_ON_VARIABLES = ("br", "switch", "invoke", "load", "call")
-
-
-class _WithoutUndef(Machine):
-    """A variable that is not yet assigned is zero in the source, which is one of the values of `undef`, and poison in
-    the target, which covers them all. The `undef` of an operand or of a single byte stays, and is mostly masked out."""
-
-    def any_value(self, type_: LaneType, *context: Term, undef: bool = False) -> Lane:
-        if not (undef and self.step.instruction.opcode in _PASS_ON_VARIABLES) or type_ == BYTE:
-            return super().any_value(type_, *context, undef=undef)
-        return self.filled(type_, FALSE if self.is_source else TRUE)[0]
 
 
 def _turn(machine: Machine) -> int:
@@ -100,8 +89,12 @@ def _scene(source: Machine) -> object:
 
 
 class FollowingSides(Sides):
+    source: FixedUndef
+    target: FixedUndef
+
     def __init__(self, world: World, target: Function, limits: Limits, ladder: Ladder) -> None:
         self.world, self.limits, self.pinned, self._ladder = world, limits, {}, ladder
+        self._combined: Operations = {}
         scout = execute(world, world.source, SOURCE_CHOICE, limits, machine=self._machine(world.source, SOURCE_CHOICE))
         self._floats: dict[Term, tuple[Float, int]] = {}
         """The target's floats by their numbers, with and without a freed sign of zero, each with its turn."""
@@ -124,8 +117,8 @@ class FollowingSides(Sides):
         if _scene(self.source) != _scene(scout):
             raise UndecidedError("the source took another course")
 
-    def _machine(self, function: Function, side: int) -> Machine:
-        machine = _WithoutUndef(self.world, function, side)
+    def _machine(self, function: Function, side: int) -> FixedUndef:
+        machine = FixedUndef(self.world, function, side, self._combined)
         machine.memory.trusts_types = True
         return machine
 
@@ -147,6 +140,7 @@ class FollowingSides(Sides):
 
     def _watch_target(self, step: Step) -> None:
         self.target.steps.append(step)
+        self.target.combine_uses(step)
         if self.target.choices.has_undef:
             step.lanes = list(map(self._without_idle_undef, step.lanes))
         for lane in step.lanes:
@@ -166,6 +160,7 @@ class FollowingSides(Sides):
         if self._ladder.remaining() <= 0:
             raise UndecidedError("timed out")
         self.source.steps.append(step)
+        self.source.combine_uses(step)
         if step.lanes:
             step.lanes = [self._tied(lane, step.reach & ~lane.poison) for lane in step.lanes]
 

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from llfp.check.callees import are_quick_to_run, shared_callees
-from llfp.check.exactness import FOLDING_ERROR, Finding, by_induction, find, within_bounds
+from llfp.check.exactness import FOLDING_ERROR, Finding, by_induction, within_bounds
 from llfp.check.following import FollowingSides
 from llfp.check.identity import is_unchanged
 from llfp.check.prover.ladder import Ladder, UndecidedError
@@ -40,12 +40,19 @@ def _seems_rotated(source: Function, target: Function) -> bool:
 
 
 def find_stepwise(
-    source: Function, target: Function, options: Options, ladder: Ladder, explain: bool, met: set[str] | None = None
+    source: Function,
+    target: Function,
+    options: Options,
+    ladder: Ladder,
+    explain: bool,
+    met: set[str] | None = None,
+    undef_arguments: frozenset[int] = frozenset(),
 ) -> Finding | None:
     """A proof, a counterexample if `explain`, or the callee that a proof waits for. None if there is none of these.
 
     `met` are the functions that the whole proof has come upon. It needs them all, so each is taken as right."""
     world, callees = world_of(source, target, options, ladder), shared_callees(source, target, options.rules)
+    world.undef_arguments = undef_arguments
     world.rotates = _seems_rotated(source, target) and options.rules.input_flush == "required"
     if not callees:
         return _with_some_libm(world, target, ladder.part(2 / 3), explain)
@@ -59,9 +66,8 @@ def find_stepwise(
         if name in met or is_unchanged(ours := source.module.functions[name], theirs):
             continue
         met.add(name)
-        callee = find_stepwise(ours, theirs, options, ladder, False, met) if ladder.remaining() > 0 else None
-        if callee and callee.proved and (places := UndefUses(ours, theirs).places):  # a caller may pass undef too
-            callee = find(ours, theirs, options, ladder.part(1 / 2), False, places)
+        places = UndefUses(ours, theirs).places  # a caller may pass undef too
+        callee = find_stepwise(ours, theirs, options, ladder, False, met, places) if ladder.remaining() > 0 else None
         if not (callee and callee.proved and not callee.proviso):
             doubt = f"it is right if the change to {display_name(name)} is, which was not proved bit for bit"
             return None if is_small else Finding(finding.sides, finding.method, doubt=doubt)

@@ -6,6 +6,7 @@ from llfp.check.exactness import find
 from llfp.check.judgement import result_of
 from llfp.check.prover.ladder import Ladder
 from llfp.check.result import Options, Result, Verdict
+from llfp.check.stepwise import find_stepwise
 from llfp.check.undef_uses import UndefUses
 from llfp.errors import UnsupportedError
 from llfp.ir.callgraph import reached_instructions
@@ -27,6 +28,10 @@ def with_undef(result: Result, source: Function, target: Function, options: Opti
     if result.verdict is Verdict.ALLOWED and has_licences:
         # The flags license algebra, which knows one value for each variable.
         return result if all(are_floats) and uses.are_no_more_than_the_sources() else undecided
+    # A licence that the target gains has been looked for already.
+    stepwise = find_stepwise(source, target, options, ladder, explain=False, undef_arguments=places)
+    if stepwise and stepwise.proved and (result.verdict is Verdict.ALLOWED or not stepwise.proviso):
+        return result
     try:
         second = result_of(find(source, target, options, ladder, undef_arguments=places))
     except UnsupportedError:

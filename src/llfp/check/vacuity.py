@@ -6,7 +6,7 @@ from dataclasses import replace
 from llfp.check.display import show_inputs
 from llfp.check.exactness import FIRST_LOOK
 from llfp.check.prover.ladder import Ladder, UndecidedError
-from llfp.check.prover.sampling import encoded
+from llfp.check.prover.sampling import encoded, stated_answers
 from llfp.check.prover.search import Claim, Search, can_be_met
 from llfp.check.result import Options, Result, Verdict, Witness
 from llfp.check.sides import world_of
@@ -28,16 +28,12 @@ def _run(source: Function, options: Options, ladder: Ladder) -> Machine:
 
 def _plain_input(run: Machine) -> Model:
     """Every number is 1, and each pointer has an object of its own."""
-    model = Model()
+    model = Model(tables=stated_answers(run.assumptions))
     for place, term in enumerate(variables(t for lanes in run.world.arguments() for e in lanes for t in e.terms())):
         if f := term.data.format:
             model.values[term] = encoded(f, f.one, term.sort)
         elif term.data.role in ("", "block"):
             model.values[term] = len(run.world.blocks) + 1 + place if term.data.role else 1
-    for fact in run.assumptions:  # such as the size of a variable
-        answer, value = fact.args if fact.op == "eq" else (fact, TRUE)
-        if answer.op == "apply" and value.value is not None and all(each.value is not None for each in answer.args):
-            model.tables[answer.data, tuple(each.value or 0 for each in answer.args)] = value.value
     return model
 
 

@@ -22,7 +22,7 @@ from llfp.semantics.blocks import (
 from llfp.semantics.history import After, Entry, Fill, Join, Moment, Overwrite, Start
 from llfp.semantics.type_aliasing import AccessType, access_type, are_apart, errno_type
 from llfp.semantics.values import PROVENANCE_WIDTH, Float, Int, L, Lane, LaneType, Pointer, choose
-from llfp.semantics.world import LOCAL_BLOCKS
+from llfp.semantics.world import ERRNO_BLOCK, LOCAL_BLOCKS
 from llfp.terms.bits import (
     all_,
     any_,
@@ -150,6 +150,8 @@ class Contents(Blocks):
                         return None
                     layers.append((TRUE, lane))
                     continue
+                if self._is_too_small(entry, guard, pointer, size):
+                    continue
                 if isinstance(entry, Fill) or (only_written and isinstance(entry, Overwrite)):
                     return None
                 if isinstance(entry, Overwrite):
@@ -178,6 +180,15 @@ class Contents(Blocks):
             return _stack(layers, lambda: self._unknown_lane(pointer, type_, size, _first_contents(pointer)))
 
         return read_from(end or self.now, reach)
+
+    def _is_too_small(self, entry: Entry, guard: Term, pointer: Pointer, size: int) -> bool:
+        """Whether the entry is of an object that cannot hold a read of this size, as `errno` holds no double."""
+        if isinstance(entry, Overwrite):
+            is_errno = ERRNO_BLOCK in self.objects and equals(pointer.block, ERRNO_BLOCK) in conjuncts(guard)
+            held = self.objects[ERRNO_BLOCK] if is_errno else None
+        else:
+            held = self.objects.get(entry.pointer.block.value or 0) if pointer.block.value is None else None
+        return held is not None and bool(held.size) and (held.size or 0) < size
 
     def _alignment(self, pointer: Pointer, promised: int) -> int:
         """That of the address."""
@@ -316,7 +327,7 @@ class Contents(Blocks):
         return self._machine.bits_of(lane)
 
     def _unknown_lane(self, pointer: Pointer, type_: LaneType, size: int, entry: Overwrite | None) -> Lane:
-        if _is_undef(entry):
+        if _is_undef(entry) and not self._machine.uninitialised_byte(pointer):
             return self._machine.any_value(type_, undef=True)
         may_point = isinstance(type_, PointerType) or type_ == BYTE
         parts = [self._unknown_byte(moved(pointer, i), entry, may_point and not i) for i in range(size)]
@@ -324,7 +335,7 @@ class Contents(Blocks):
 
     def _unknown_byte(self, pointer: Pointer, entry: Overwrite | None, may_point: bool = True) -> Int:
         if _is_undef(entry):
-            undef = self._machine.any_value(BYTE, undef=True)
+            undef = self._machine.uninitialised_byte(pointer) or self._machine.any_value(BYTE, undef=True)
             assert isinstance(undef, Int)
             return undef
         after, respond = () if entry is None or entry.position is None else (entry.position,), self._world.response

@@ -249,13 +249,14 @@ class _Activation:
                 if instruction.callee_name or isinstance(instruction.call.callee, Verbatim)
                 else self._operand(instruction.call.callee)
             )
-            lanes = calls.call(op, list(map(self._operand, given)), pointer, self._inline)
+            machine.step.operands = arguments = list(map(self._operand, given))
+            lanes = calls.call(op, arguments, pointer, self._inline)
             for tag, values in instruction.call.bundles:
                 calls.assume_bundle(machine, tag.strip('"'), list(map(self._operand, values)))
         elif instruction.opcode == "landingpad":
             lanes = calls.landing_pad(op, list(map(self._operand, instruction.operands)), self.exception)
         elif instruction.opcode in DEFINITIONS:
-            operands = list(map(self._operand, instruction.operands))
+            machine.step.operands = operands = list(map(self._operand, instruction.operands))
             lanes = DEFINITIONS[instruction.opcode](op, *operands)
             if instruction.opcode == "alloca" and instruction.name in self.places:
                 machine.memory.private.add(the_pointer(lanes).block.value or 0)
@@ -360,7 +361,7 @@ class _Activation:
 def _arguments(machine: Machine) -> list[Lanes]:
     world, arguments = machine.world, machine.world.arguments()
     for place in sorted(world.undef_arguments):
-        arguments[place] = world.argument(place, machine.choices.selectors(f"argument {place}", len(arguments[place])))
+        arguments[place] = machine.as_set(f"argument {place}", world.source.parameters[place].type, place + 1)
     return arguments
 
 

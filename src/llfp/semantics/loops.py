@@ -111,7 +111,7 @@ class CutLoop:
         self.partners: dict[int, Partner] = {}
         """For each variable that is compared, the source's."""
         self.sets: set[int] = set()
-        """The variables that are a set of values, since they are computed from an undef argument."""
+        """The variables that are a set of values, since they are computed from undef."""
         self.guesses: list[tuple[str, int, int, Callable[[Lane], Term]]] = []
         """Each with its name, its variable, its lane and its test."""
         self.refuted: frozenset[str] = frozenset()
@@ -261,11 +261,10 @@ class CutLoop:
         shared = f"{self.name} value {partner.place}" if (partner := self.partners.get(place)) else own
         world, is_fixed = self.machine.world, f"{shared} is not undef"
         if is_fixed in guesses.refuted and partner and partner.type == type_ and not partner.lead:
-            selectors = self.machine.choices.selectors(shared, len(first))
             if Pointer in map(type, first):
                 self._carry_any_pointer()
             self.sets.add(place)
-            return world.unknown_value(shared, type_, selectors=selectors)
+            return self.machine.as_set(f"{shared} as a set", type_)
         lanes = world.unknown_value(shared, partner.type if partner else type_)
         is_own = self.machine.is_source or not partner
         for index, (start, lane) in enumerate(zip(first, lanes, strict=True)):
@@ -354,9 +353,9 @@ class CutLoop:
         for name, place, index, test in self.guesses:
             yield Invariant(name, state[place][index].poison | test(state[place][index]))
         for place, partner in () if self.machine.is_source else self.partners.items():
-            if place not in self.sets and depends_on_undef(state[place]):
+            if place not in self.sets and self.machine.may_be_undef(state[place]):
                 is_new = (guess := f"{self.name} value {partner.place} is not undef") not in self.refuted
-                if is_new and self.machine.world.undef_arguments:
+                if is_new and (self.machine.world.undef_arguments or not depends_on_undef(state[place])):
                     yield Invariant(guess, FALSE)
                 else:
                     self.machine.proof_gaps.add("undef is carried round a loop")

@@ -22,6 +22,7 @@ from llfp.semantics.memory import Memory
 from llfp.semantics.values import (
     PROVENANCE_WIDTH,
     Float,
+    Int,
     Lane,
     Lanes,
     LaneType,
@@ -122,6 +123,7 @@ class Step:
     tiny: Term = FALSE
     """A tiny result, which traps as underflow even if it is exact."""
     poison_causes: tuple[tuple[Term, str], ...] = ()
+    operands: Sequence[Lanes] = ()
 
 
 class Machine:
@@ -292,6 +294,17 @@ class Machine:
         return self.lane_from(
             type_, self.choices.make(ANY_VALUE, *context, width=self.width_of(type_), f=f, undef=undef)
         )
+
+    def uninitialised_byte(self, pointer: Pointer) -> Int | None:
+        """What stands for a byte of a local that was never written, if `undef` does not."""
+        return None
+
+    def as_set(self, name: str, type_: Type, parameter: int = 0) -> Lanes:
+        """An input that is any set of values, of which each use may see another."""
+        return self.world.unknown_value(name, type_, parameter, self.choices.selectors(name, len(lane_types(type_))))
+
+    def may_be_undef(self, lanes: Lanes) -> bool:
+        return depends_on_undef(lanes)
 
     def filled(self, type_: Type, poison: Term = FALSE) -> Lanes:
         """All bits zero."""

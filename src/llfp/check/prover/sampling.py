@@ -1,14 +1,15 @@
 """Refuting by testing: special values, the formula's constants and their neighbours, then random values."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from random import Random
 
+from llfp.check.prover.context import parts_of
 from llfp.engines.exact import Model, evaluate_columns
 from llfp.ieee import arithmetic
 from llfp.ieee.formats import FINITE, IEEE_FORMATS, X87, Format
 from llfp.ieee.rounding import NEAREST, round_ratio
-from llfp.terms.term import Symbol, Term, walk
+from llfp.terms.term import FALSE, TRUE, Symbol, Term, walk
 
 
 @cache
@@ -23,6 +24,16 @@ def simple_floats(f: Format) -> list[int]:
 def encoded(f: Format, bits: int, width: int) -> int:
     """A value for a variable, which holds an x87 number with or without its integer bit."""
     return f.to_stored(bits) if f is X87 and width == f.stored_width else bits
+
+
+def stated_answers(facts: Iterable[Term]) -> dict[tuple[Symbol, tuple[int, ...]], int]:
+    """The values that some facts give to unknown functions at constant arguments, such as the size of a variable."""
+    answers = {}
+    for fact in facts:
+        call, value = fact.args if fact.op == "eq" else (fact.args[0], FALSE) if fact.op == "not" else (fact, TRUE)
+        if call.op == "apply" and value.value is not None and all(each.value is not None for each in call.args):
+            answers[call.data, tuple(each.value or 0 for each in call.args)] = value.value
+    return answers
 
 
 class Sampler:
@@ -104,6 +115,9 @@ class Sampler:
     def search(self, rows: int) -> Model | None:
         """A model of the last term among some more samples."""
         samples = Samples(self, rows)
+        answers = stated_answers(parts_of(self.terms[-1]))
+        for table in samples.tables if answers else ():
+            table.update(answers)
         columns = evaluate_columns(self.terms, rows, samples.of_variable, samples.of_call)
         row = next((row for row, holds in enumerate(columns[self.terms[-1]]) if holds), None)
         if row is None:
