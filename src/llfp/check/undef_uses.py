@@ -8,7 +8,7 @@ source does needs no proof either. That leaves values made from several uses, an
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from llfp.ir.model import Attributes, Function, Instruction, Local, Scalar, Value
+from llfp.ir.model import Attributes, Function, Instruction, Local, Parameter, Scalar, Value
 from llfp.ir.tidying import used_values
 from llfp.ir.types import FloatType, IntType, PointerType, VectorType
 
@@ -71,6 +71,15 @@ def _surely_defined(source: Function) -> set[str]:
             elif maker and maker.opcode == "getelementptr":
                 pending += maker.operands[: 2 if _steps_one_to_one(maker) else 1]
     return found
+
+
+def _is_only_frozen(function: Function, parameter: Parameter) -> bool:
+    """Whether the function fixes one value at its start, and uses nothing else of the argument."""
+    value = Local(parameter.type, parameter.name)
+    if not any(each.opcode == "freeze" and value in each.operands for each in function.blocks[0].instructions):
+        return False
+    uses = sum(one == value for each in function.instructions() for one in used_values(each))
+    return uses == 1 and not _is_defined(parameter.attributes)
 
 
 def _steps_one_to_one(step: Instruction) -> bool:
@@ -204,7 +213,11 @@ class UndefUses:
         self._source, self._target = source, target
         places = [place for place, each in enumerate(source.parameters) if not _is_defined(each.attributes)]
         defined = _surely_defined(source) if places else set()
-        self._places = [place for place in places if source.parameters[place].name not in defined]
+        self._places = [
+            place
+            for place in places
+            if source.parameters[place].name not in defined and not _is_only_frozen(target, target.parameters[place])
+        ]
         self.demanded: set[int] = set()
         """The places of the arguments on whose values the target makes a demand that the source may not."""
         self.repeated = Counter[int]()

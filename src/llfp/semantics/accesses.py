@@ -1,11 +1,12 @@
 """Loads and stores, and `errno`."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from llfp.errors import UnsupportedError
 from llfp.ir.types import ArrayType, IntType, StructType, Type, VectorType, scalar_of
 from llfp.semantics import promises
-from llfp.semantics.blocks import Write, moved
+from llfp.semantics.blocks import Write, moved, outlives_return
 from llfp.semantics.machine import Machine, depends_on_undef
 from llfp.semantics.operation import Operation, whole
 from llfp.semantics.values import Int, Lane, Lanes, LaneType, Pointer, choose, choose_all, count_of, lane_types
@@ -142,7 +143,9 @@ def _volatile(op: Operation, pointer: Pointer, type_: Type, stored: Lanes | None
     promises.capture(machine, pointer, kept=promises.ADDRESS, is_sure=True)
     for lane in (each for each in shown if isinstance(each, Pointer)):
         memory.expose(lane)
-    values = [memory.share(each) if isinstance(each, Pointer) else each for each in (*shown, pointer)]
+    # A local may lie anywhere, so only its contents show.
+    named = choose(outlives_return(pointer.block), pointer, replace(memory.pointer(0), space=pointer.space))
+    values = [*(memory.share(each) if isinstance(each, Pointer) else each for each in shown), named]
     position = machine.emit(f"volatile {op.name} of {type_}", values, sees_environment=False, sees=None)
 
     def does(what: str) -> Term:

@@ -146,6 +146,8 @@ class Blocks:
         """By local, the condition on which the rest of the program holds it."""
         self.dead: dict[int, Term] = {}
         """By local, the condition on which it is outside its lifetime."""
+        self.released: set[int] = set()
+        """The locals of calls that have returned."""
         self.variable_sizes: dict[int | None, Term] = {}
         self.private: set[int] = set()
         """The locals that no loop changes unnoticed: those never exposed, and those of calls that are over."""
@@ -290,13 +292,14 @@ class Blocks:
         return map_blocks(block, lambda each: FALSE if each.value in self.objects else self._is_on_heap(each))
 
     def is_freed(self, block: Term) -> Term:
+        is_gone = map_blocks(block, lambda each: boolean(each.value in self.released)) if self.released else FALSE
         if not self._frees or (on_heap := self.can_be_freed(block)) is FALSE:
-            return FALSE
+            return is_gone
         done, freed = self._freed.get(block, (0, FALSE))
         for guard, covers, position in self._frees[done:]:
             freed |= guard & covers(block) & self._world.response("frees this", 1, position, block, role="rare")
         self._freed[block] = len(self._frees), freed
-        return on_heap & freed
+        return is_gone | (on_heap & freed)
 
     def _base(self, block: Term) -> Term:
         """The address of a block, by its shared number. The simplest answers lay all objects apart."""

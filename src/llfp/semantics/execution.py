@@ -350,6 +350,9 @@ class _Activation:
             machine.undefined_if(TRUE, "returns from a noreturn function")
         if function.return_attributes:
             lanes = constrain(machine, lanes, [function.return_attributes], "the result")
+        if any(each.startswith("dereferenceable") for each in function.return_attributes):
+            is_local = any_(machine.frames[-1].allocates(each.block) for each in lanes if isinstance(each, Pointer))
+            machine.undefined_if(is_local, "returns a local as dereferenceable")
         for parameter in function.parameters:
             if "returned" in parameter.attributes:
                 same = is_same_value(machine, self.registers[parameter.name], lanes)

@@ -69,7 +69,7 @@ class Memory(Contents):
         assert isinstance(defined, Pointer)
         pointer = self.follow(self.located(defined))
         machine.undefined_if(~self.dereferenceable(pointer, size), "accesses memory out of bounds")
-        machine.undefined_if(self.is_freed(pointer.block), "accesses memory that a call has freed")
+        machine.undefined_if(self.is_freed(pointer.block), "accesses memory that has been freed")
         machine.undefined_if(~self.aligned(pointer, align), "accesses memory at too low an alignment")
         if writes:
             machine.undefined_if(self.is_read_only(pointer.block), "writes to read-only memory")
@@ -112,6 +112,7 @@ class Memory(Contents):
         for block in (each for each in list(self.objects)[earlier:] if each >= LOCAL_BLOCKS):
             self.dead[block] = TRUE
             self.private.add(block)
+            self.released.add(block)
             if block in self.shared_numbers:
                 self.overwrite(self._machine.reach, partial(same_block, constant(BLOCK_WIDTH, block)), None)
 

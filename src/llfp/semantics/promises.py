@@ -27,6 +27,7 @@ ADDRESS = NULLNESS | {"address"}
 PROVENANCE = frozenset({"read_provenance", "provenance"})
 WHOLLY = ADDRESS | PROVENANCE
 _COMPONENTS = {"address_is_null": NULLNESS, "address": ADDRESS, "read_provenance": {"read_provenance"}}
+_BYTE_BY_BYTE = 64
 _CAPTURES = ("captures", "nocapture")
 _OF_POINTERS = frozenset({"readnone", "readonly", "writeonly", "noalias", "initializes", "byval", *_CAPTURES})
 _OF_VISIBLE_MEMORY = frozenset(each for each in READS | WRITES if each.endswith(("argmem", "errnomem", "other")))
@@ -284,6 +285,16 @@ def record(machine: Machine, pointer: Pointer, size: Term, writes: bool) -> None
     memory.accesses.append(access)
 
 
+def _unseen_writes(machine: Machine, frame: Frame, block: Term) -> list[tuple[Term, Term]]:
+    """The position of each call and loop that may have written the block within the frame, and the condition."""
+    return [
+        (each.position, when)
+        for each in machine.memory.history[frame.first_write :]
+        if isinstance(each, Overwrite) and each.position is not None
+        if (when := each.guard & each.covers(block)) is not FALSE
+    ]
+
+
 def _is_written(
     machine: Machine, frame: Frame, block: Term, through: PointerParameter | None
 ) -> Callable[[Term], Term]:
@@ -295,12 +306,7 @@ def _is_written(
         if each.writes
     ]
     writes = [(each, when & memory.is_based_on(each.pointer, through) if through else when) for each, when in writes]
-    unseen = [
-        (each.position, when)
-        for each in memory.history[frame.first_write :]
-        if isinstance(each, Overwrite) and each.position is not None
-        if (when := each.guard & each.covers(block)) is not FALSE
-    ]
+    unseen = _unseen_writes(machine, frame, block)
     shared, respond = memory.renumbered(block, to_shared=True), machine.world.response
 
     def is_written(offset: Term) -> Term:
@@ -324,17 +330,29 @@ def _is_uninitialised(machine: Machine, frame: Frame, parameter: PointerParamete
     return lambda at: FALSE if (due := _is_promised(parameter, ranges, at)) is FALSE else due & ~is_written(at)
 
 
-def _require_initialised(machine: Machine, frame: Frame, parameter: PointerParameter, when: Term = TRUE) -> None:
-    """What `initializes` promises, and is not written by now, reads as poison and is left undef."""
+def _require_initialised(machine: Machine, frame: Frame, parameter: PointerParameter, when: Term | None = None) -> None:
+    """What `initializes` promises and is not written by now reads as poison `when` a callee looks, or is left undef."""
     if when is FALSE:
         return
-    start = parameter.start
+    start, reason = (
+        parameter.start,
+        f"may not write in time all that `initializes` promises of {_named(frame, parameter)}",
+    )
     is_written = _is_written(machine, frame, start.block, parameter)
-    byte = add(start.offset, machine.world.input("initialised byte", start.offset.sort, "offset"))
-    reason = f"may not write in time all that `initializes` promises of {_named(frame, parameter)}"
-    for each in _ranges_of(parameter):
-        missed = when & _is_promised(parameter, [each], byte) & ~is_written(byte)
-        machine.breach((frame.name, parameter.number, each), missed, reason, is_sure=False)
+    for low, high in _ranges_of(parameter):
+        if high - low <= _BYTE_BY_BYTE:
+            missed = any_(~is_written(plus(start.offset, each)) for each in range(low, high))
+        else:
+            byte = add(start.offset, machine.world.input("initialised byte", start.offset.sort, "offset"))
+            missed = _is_promised(parameter, [(low, high)], byte) & ~is_written(byte)
+        missed &= TRUE if when is None else when
+        machine.breach((frame.name, parameter.number, (low, high)), missed, reason, is_sure=False)
+        if machine.is_source and when is None:
+            machine.doubts.append((machine.reach & missed, f"the source {reason}"))
+        if frame.name and when is None:
+            # The caller goes on with bytes that are not modelled, whatever the source's callee promises.
+            is_seen = ~any_(guard for _, guard in _unseen_writes(machine, frame, start.block))
+            machine.breach(None, missed & is_seen, reason, is_sure=False)
 
 
 def unreadable(machine: Machine, pointer: Pointer) -> Callable[[Term], Term] | None:
