@@ -312,6 +312,8 @@ class Contents(Blocks):
         return read_from(end or self.now, reach)
 
     def _part_of(self, write: Write, distance: Term, size: int, end: Moment | None) -> Int:
+        if isinstance(write.lane, Int) and write.lane.bits.sort == 8:
+            return write.lane
         bits = resize(self._bits(write.lane, end), 8 * write.size)
         if self._world.layout.big_endian:
             distance = sub(constant(distance.sort, write.size - size), distance)

@@ -22,7 +22,7 @@ from llfp.semantics.rotation import rotated
 from llfp.semantics.rules import Rules
 from llfp.semantics.values import Float, Int, Lane, Lanes, LaneType, Pointer, lane_types
 from llfp.terms import floats
-from llfp.terms.bits import concat, extract, has_class, ite, resize, top_bit
+from llfp.terms.bits import concat, equals, extract, has_class, ite, resize, top_bit
 from llfp.terms.term import FALSE, Symbol, Term, apply, constant, stable_hash, variable
 
 BLOCK_WIDTH, BASIS_WIDTH = 24, 16
@@ -205,7 +205,7 @@ class World:
             if selector is None or part == " poison":
                 return value
             other = self.response(f"{name}.{place}{part} member", width, selector, role=role, f=f)
-            return ite(self.response(f"{name}.{place} varies", 1, selector), other, value)
+            return ite(~equals(selector, 0) & self.response(f"{name}.{place} varies", 1, selector), other, value)
 
         if isinstance(type_, PointerType):
             block = unknown(" block", ESCAPED_BLOCKS.bit_length() - 1 if parameter else BLOCK_WIDTH, "block")
