@@ -11,6 +11,8 @@ from llfp.check.sides import Sides, world_of
 from llfp.check.stepwise import find_stepwise, is_long
 from llfp.ir.callgraph import reached_instructions
 from llfp.ir.model import REWRITE_FLAGS, Function, Instruction
+from llfp.semantics.environment import UNTOUCHED
+from llfp.semantics.fenv import OTHER_FLAG
 from llfp.terms.term import FALSE
 
 _EXACT_SECONDS = 2.0  # for showing that an allowed pair is bit-exact too
@@ -24,12 +26,23 @@ def result_of(finding: Finding) -> Result:
     return unless_it_gains(_as_found(finding), finding)
 
 
+def _differ_in_other_flag(sides: Sides) -> bool:
+    """Whether they may treat the flag for subnormal operands differently, which no obligation covers."""
+    ours, theirs = (
+        {(e.position, flag) for e in side.events if e.environment and (flag := e.environment.other_flag) != UNTOUCHED}
+        for side in (sides.source, sides.target)
+    )
+    return ours != theirs
+
+
 def _as_found(finding: Finding) -> Result:
     if finding.explanation:
         refuted = _result(Verdict.INCORRECT, finding.explanation.cause, finding.method)
         return replace(refuted, counterexample=finding.explanation.counterexample())
     if not finding.proved:
         return _result(Verdict.UNKNOWN, finding.doubt, finding.method)
+    if _differ_in_other_flag(finding.sides):
+        return _result(Verdict.UNKNOWN, OTHER_FLAG, finding.method)
     if finding.proviso:
         return _result(Verdict.ALLOWED, finding.proviso, finding.method)
     if finding.sides.source_is_undefined.value:
@@ -66,6 +79,8 @@ def _with_licences(source: Function, target: Function, options: Options, ladder:
     from llfp.check.rewrite.verdict import judge_rewrites  # FLINT is slow to import
 
     result = judge_rewrites(ideal, options, ladder)
+    if result and result.verdict.is_right and _differ_in_other_flag(ideal):
+        return _result(Verdict.UNKNOWN, OTHER_FLAG, result.method)
     if result and result.verdict is not Verdict.INCORRECT and not differ:
         # No input has told the sides apart, so they may be bit-exact after all.
         patience = ladder.remaining() if result.verdict is Verdict.UNKNOWN else min(ladder.remaining(), _EXACT_SECONDS)

@@ -21,6 +21,8 @@ DENORMAL_MODES = ("ieee", "preserve-sign", "positive-zero")
 IEEE, PRESERVE_SIGN = map(DENORMAL_MODES.index, ("ieee", "preserve-sign"))
 DENORMAL_NAMES = ("output denormals", "input denormals", "float output denormals", "float input denormals")
 
+UNTOUCHED = (constant(32, 0),)
+
 Unknown = Callable[[str, int], Term]
 """Gives an arbitrary value of a width, for a name."""
 
@@ -58,6 +60,8 @@ class Environment(NamedTuple):
     must_trap: Flags = NO_FLAGS
     """What is sure to have been raised with its trap enabled. Clearing a flag does not undo that."""
     may_trap: Flags = NO_FLAGS
+    other_flag: tuple[Term, ...] = UNTOUCHED
+    """One term for all that has been done to the flag for subnormal operands, whose value is not modelled."""
 
     @property
     def modes(self) -> tuple[Term, ...]:
@@ -89,6 +93,7 @@ class Environment(NamedTuple):
             union(self.may, may),
             union(self.must_trap, masked(must, self.enabled)),
             union(self.may_trap, masked(may, self.enabled)),
+            self.other_flag,
         )
 
     def with_tiny(self, must: Term, may: Term) -> Environment:

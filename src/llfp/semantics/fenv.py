@@ -11,6 +11,7 @@ from llfp.semantics.environment import (
     DENORMAL_MODES,
     IEEE,
     NO_FLAGS,
+    UNTOUCHED,
     Environment,
     Flags,
     below,
@@ -33,7 +34,7 @@ C_FUNCTIONS = {
     "fegetexceptflag": "i:pi", "fesetexceptflag": "i:pi", "fesetexcept": "i:i",
 }  # fmt: skip
 _UNNAMED_MODE = "only where `fegetround` is called in a mode for which C has no name"
-_OTHER_FLAG = "it depends on the flag for subnormal operands, which is not modelled"
+OTHER_FLAG = "it depends on the flag for subnormal operands, which is not modelled"
 
 
 def _current(op: Operation) -> Environment:
@@ -68,6 +69,22 @@ def _read_flags(op: Operation) -> Flags:
     return seen
 
 
+def _touch_other_flag(op: Operation, action: str, which: Lanes | None = None) -> None:
+    """Record an action on the flag for subnormal operands, if the library has one and `which` names it."""
+    machine, library = op.machine, _library(op)
+    if library and library.other_flags and not machine.world.program_start:
+        now, [before] = machine.environment, machine.environment.other_flag
+        is_named = TRUE if which is None else extract(_defined(op, which), library.other_flags.bit_length() - 1, 1)
+        after = machine.world.response(f"{action} the other flag", before.sort, before)
+        machine.set_environment(now._replace(other_flag=(ite(is_named, after, before),)))
+
+
+def _keep_in_order(op: Operation, which: Lanes | None = None) -> None:
+    """What reads or restores the flag for subnormal operands may not move across a change of it."""
+    if op.machine.environment.other_flag != UNTOUCHED:
+        _touch_other_flag(op, op.name, which)
+
+
 def _pack(environment: Environment, flags: Flags | None) -> Term:
     return join((*environment.modes, *(flags or ())))
 
@@ -92,12 +109,14 @@ def _unpack(state: Term, environment: Environment) -> Environment:
     return environment._replace(must=flags, may=flags)
 
 
-def _opaque(machine: Machine, state: Term, width: int) -> Term:
-    """The target-specific integer that stands for a state, of which only this is known: it restores the state."""
+def _opaque(machine: Machine, state: Term, width: int, is_whole: bool = True) -> Term:
+    """The target-specific integer that stands for a state, of which only this is known: all of it restores that."""
     if width < state.sort:
         raise UnsupportedError(f"a floating-point environment of {width} bits")
     if machine.world.program_start:
         return resize(state, width)
+    if not is_whole:
+        return machine.world.response("part of a saved state", width, state)
     saved = machine.world.response("saved state", width, state)
     machine.assumptions.append(eq(machine.world.response("restored state", state.sort, saved), state))
     return saved
@@ -118,8 +137,23 @@ def _transparent(machine: Machine, saved: Term, width: int, is_foreign: bool = F
     return machine.world.response("restored state", width, saved)
 
 
-def _save(op: Operation, width: int, with_flags: bool) -> Lanes:
-    return [Int(_opaque(op.machine, _pack(_current(op), _read_flags(op) if with_flags else None), width))]
+def _save(op: Operation, width: int, with_flags: bool, is_whole: bool = True) -> Lanes:
+    _keep_in_order(op)
+    state = _pack(_current(op), _read_flags(op) if with_flags else None)
+    return [Int(_opaque(op.machine, state, width, is_whole))]
+
+
+def _holds_the_state(op: Operation, width: int) -> bool:
+    """Whether an intrinsic's integer is as wide as the `fenv_t` or `femode_t` that the triple has, if it has one."""
+    triple = op.function.module.triple
+    if not (triple and (processor := target_of(triple))):
+        return True
+    libraries = filter(None, (c_library(triple).fenv, glibc_fenv(processor.name)))
+    sizes = (each.fenv_t if op.name.endswith("env") else each.femode_t for each in libraries)
+    if width < 8 * next(filter(None, sizes), 0):
+        op.machine.refutation_gaps.add(f"`llvm.{op.name}` has an integer that is too narrow for the target")
+        return False
+    return True
 
 
 def _default_state(with_flags: bool) -> Term:
@@ -144,14 +178,24 @@ def set_rounding(op: Operation, number: Lanes) -> Lanes:
 
 @whole("get.fpenv", "get.fpmode")
 def get_state(op: Operation) -> Lanes:
-    return _save(op, op.width, op.name.endswith("env"))
+    return _save(op, op.width, op.name.endswith("env"), _holds_the_state(op, op.width))
 
 
 @whole("set.fpenv", "set.fpmode", "reset.fpenv", "reset.fpmode")
 def set_state(op: Operation, *saved: Lanes) -> Lanes:
     state = _default_state(op.name.endswith("env"))
     if saved:
-        state = _transparent(op.machine, _defined(op, saved[0]), state.sort)
+        value = _defined(op, saved[0])
+        if _holds_the_state(op, value.sort) or op.machine.world.program_start:
+            state = _transparent(op.machine, value, state.sort)
+        else:  # what the integer lacks may be anything, or stay as it is
+            now = op.machine.environment
+            state = op.machine.world.response("partly restored state", state.sort, value, _pack(now, now.must))
+        _keep_in_order(op)
+    elif op.name == "reset.fpenv":
+        _touch_other_flag(op, "clear")
+    else:
+        _keep_in_order(op)
     _change(op, _unpack(state, op.machine.environment))
     return []
 
@@ -231,9 +275,10 @@ def fetestexcept(op: Operation, wanted: Lanes) -> Lanes:
     other = _defined(op, wanted) & constant(op.width, _constants(op).other_flags)
     if other.value == 0 or machine.world.program_start:
         return [result]
-    earlier = constant(32, sum(doubt == _OTHER_FLAG for _, doubt in machine.doubts))
+    _keep_in_order(op, wanted)
+    earlier = constant(32, sum(doubt == OTHER_FLAG for _, doubt in machine.doubts))
     is_set = machine.world.response("other flag", 1, earlier, machine.event_count, role="rare")
-    machine.doubts.append((machine.reach & is_set, _OTHER_FLAG))
+    machine.doubts.append((machine.reach & is_set, OTHER_FLAG))
     return [Int(machine.bits_of(result) | ite(is_set, other, constant(op.width, 0)))]
 
 
@@ -247,6 +292,7 @@ def _assign_flags(op: Operation, which: Flags, values: Flags) -> None:
 def clear_or_set(op: Operation, which: Lanes) -> Lanes:
     flags = _to_flags(op, which)
     _assign_flags(op, flags, NO_FLAGS if op.name == "feclearexcept" else flags)
+    _touch_other_flag(op, "clear" if op.name == "feclearexcept" else "set", which)
     return _success(op)
 
 
@@ -263,6 +309,7 @@ def _raise(op: Operation, environment: Environment, flags: Flags) -> None:
 @whole("feraiseexcept")
 def feraiseexcept(op: Operation, which: Lanes) -> Lanes:
     _raise(op, op.machine.environment, _to_flags(op, which))
+    _touch_other_flag(op, "raise", which)
     return _success(op)
 
 
@@ -276,7 +323,8 @@ def switch_traps(op: Operation, *which: Lanes) -> Lanes:
     [before] = _from_flags(op, only_if(can_trap, now.enabled))
     if not which:
         return [before]
-    flags = _to_flags(op, which[0])
+    _touch_other_flag(op, op.name, which[0])
+    now, flags = op.machine.environment, _to_flags(op, which[0])
     if op.name == "fedisableexcept":
         _change(op, now._replace(enabled=masked(now.enabled, [~(each & can_trap) for each in flags])))
         return [before]
@@ -298,6 +346,7 @@ def save_to_memory(op: Operation, pointer: Lanes) -> Lanes:
     if op.name == "feholdexcept":
         now, masks_traps = machine.environment, c_library(op.function.module.triple).name != "musl"
         _change(op, now._replace(enabled=NO_FLAGS if masks_traps else now.enabled, must=NO_FLAGS, may=NO_FLAGS))
+        _touch_other_flag(op, "clear")
     return _success(op)
 
 
@@ -337,12 +386,17 @@ def restore_from_memory(op: Operation, operand: Lanes) -> Lanes:
         machine.reach = reach
     pending = _read_flags(op) if op.name == "feupdateenv" else NO_FLAGS
     _raise(op, _unpack(state, machine.environment), pending)
+    if is_default is TRUE and op.name == "fesetenv":
+        _touch_other_flag(op, "clear")
+    else:
+        _keep_in_order(op)
     return _success(op)
 
 
 @whole("fegetexceptflag")
 def save_flags(op: Operation, pointer: Lanes, which: Lanes) -> Lanes:
     type_ = _saved_type(op)
+    _keep_in_order(op, which)
     saved = _opaque(op.machine, join(masked(_to_flags(op, which), _read_flags(op))), type_.width)
     store(op.machine, the_pointer(pointer), type_, [Int(saved)], 1)
     return _success(op)
@@ -351,4 +405,5 @@ def save_flags(op: Operation, pointer: Lanes, which: Lanes) -> Lanes:
 @whole("fesetexceptflag")
 def restore_flags(op: Operation, pointer: Lanes, which: Lanes) -> Lanes:
     _assign_flags(op, _to_flags(op, which), split(_restored(op, the_pointer(pointer), len(NO_FLAGS))))
+    _touch_other_flag(op, "restore", which)
     return _success(op)
