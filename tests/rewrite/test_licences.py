@@ -11,6 +11,12 @@ contract | + * x y z | fmuladd x y z
 contract | + * x y * z w | fma x y * z w
 contract | *{} w + * x y z | *{} w fma x y z
 contract | + * +{} x w y z | fma +{} x w y z
+contract | + fabs * x y z | fma fabs x fabs y z
+afn | / sin -{} x 7 cos -{} x 7 | tan -{} x 7
+afn | pow x float n | powi x n
+reassoc | sqrt + x x | * sqrt x 1.41421356237
+reassoc | log exp2 x | * x 0.69314718056
+arcp | * x / y z | / x / z y
 arcp | / x y | * x / 1 y
 arcp | * x / 1 y | / x y
 arcp | / x / y z | * x / z y
@@ -160,6 +166,14 @@ contract | + * x y * w 0 | * x y | the value flags must justify it
 contract | + * x y z | fma{contract,nsz} x y z | frees the sign of a zero
 arcp | / x y | + * x / 1 y 0 | no rewrite flag licenses that
 afn | log exp x | x | frees the sign of a zero
+afn | pow - x 7 3 | * neg - 7 x * - 7 x - 7 x | frees the sign of a zero
+afn | sqrt - x x | 0 | the result is
+reassoc | exp - x x | 1 | the result is
+reassoc | pow x / y y | x | the result is
+arcp | * x y | / x / 1 y | new divisor
+arcp contract | + * x y z | + / x / 1 y z | new divisor
+reassoc | + + / x 3 y 5 | + * x 0.333333333333 + y 5 | needs `arcp`
+reassoc | + + * x y z fma x w z | + fma x y + z z * x w | needs `contract`
 afn | - log exp + x y y | x | needs `reassoc`
 afn | * exp x exp y | exp - + + x 1000 y 1000 | needs `reassoc`
 reassoc | * * x 3 5 | log exp * x 15.000002 | not equal over the reals
@@ -207,6 +221,21 @@ def test_other_steps_are_refuted_with_the_reason(case):
 )
 def test_a_bit_exact_pair_is_correct(source, target):
     assert judge(module(source, target, "fast", "half")).verdict == "correct"
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "exact", "off"),
+    [
+        ("* exp2 x exp2 y", "* exp2 + x y {}", "1", "1.0000001"),
+        ("* * sqrt x sqrt x 3", "* x {}", "3", "3.0000005"),
+        ("* * pow x 3 pow x 2 3", "* pow x 5 {}", "3", "3.0000005"),
+        ("+ + sin x y 1", "+ sin x + y {}", "1", "1.0000002"),
+        ("+ + + x 0.1 * y 0.3 * z 0.7", "+ + x {} + * y 0.3 * z 0.7", "0.1", "0.10000003"),
+    ],
+)
+def test_a_constant_that_is_not_folded_has_no_tolerance(source, target, exact, off):
+    assert judge(module(source, target.format(exact), "reassoc")).verdict == "allowed"
+    assert not judge(module(source, target.format(off), "reassoc")).verdict.is_right
 
 
 def test_outermost_looks_at_the_last_operation_only():

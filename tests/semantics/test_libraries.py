@@ -346,7 +346,35 @@ def through_copy(size):
 MODES, RESET = ("fegetmode", "fesetmode"), "call void @llvm.reset.fpenv(); ret void"
 UNMASKED = "call i32 @fesetenv(ptr inttoptr (i64 -2 to ptr)); ret void"
 ENABLE = "%r = call i32 @feenableexcept(i32 16)"
+CLEAR = "call i32 @feclearexcept(i32 {}); ret void"
+TEST_OTHER, CLEAR_OTHER = "%r = call i32 @fetestexcept(i32 2)", "call i32 @feclearexcept(i32 2)"
+
+
+def snapshot(kind, width, **triples):
+    save = f"%e = call i{width} @llvm.get.{kind}.i{width}()"
+    source = f"{save}; {TO_ZERO}; call void @llvm.set.{kind}.i{width}(i{width} %e); ret void"
+    return strict(f"{kind} of {width} bits", "void ()", source, "ret void", **triples)
+
+
+def regrouped_in_mode(mode, **triples):
+    body = "call void @llvm.set.rounding(i32 {}); %a = [fadd float %x, {} | reassoc ignore]; "
+    body += "%r = [fadd float %a, {} | reassoc ignore]; call void @llvm.set.rounding(i32 1)"
+    sides = body.format(2, "%y", "1.0"), body.format(mode, "1.0", "%y")
+    return strict(f"regrouped in mode {mode}", "float (float %x, float %y)", *sides, **triples)
+
+
 FENV = [
+    strict("other flag cleared", "void ()", CLEAR.format(2), "ret void", correct=X86, unknown=[MUSL, FREEBSD]),
+    strict("other flag left out", "void ()", CLEAR.format(63), CLEAR.format(61), correct=X86, unknown=MUSL),
+    strict("all flags cleared", "void ()", CLEAR.format(63), CLEAR.format(127), correct=MUSL),
+    strict("one flag left out", "void ()", CLEAR.format(63), CLEAR.format(31), incorrect=MUSL),
+    strict("other flag raised", "void ()", "ret void", "call i32 @feraiseexcept(i32 2); ret void", unknown=MUSL),
+    strict("other flag read", "i32 ()", f"{CLEAR_OTHER}; {TEST_OTHER}", f"{TEST_OTHER}; {CLEAR_OTHER}", unknown=MUSL),
+    snapshot("fpenv", 32, correct=["", HARD, RISCV], unknown=[X86, ARM64]),
+    snapshot("fpenv", 256, correct=[X86, I686]),
+    snapshot("fpmode", 32, correct=ARM64, unknown=X86),
+    regrouped_in_mode(2, allowed=X86),
+    regrouped_in_mode(3, unknown=X86),
     sets_downward(
         0x400, correct=["", X86, MUSL, FREEBSD, "x86_64-linux-gnu"], incorrect=[MSVC, ARM64], unknown=[MINGW, BARE]
     ),

@@ -7,7 +7,7 @@ from functools import cache, partial
 
 from llfp.check.prover.ladder import Ladder, UndecidedError
 from llfp.check.rewrite.functions import INTEGER, Functions, ImpossibleError
-from llfp.check.rewrite.graph import EXTREMA, FUNCTIONS, FUSED, IGNORE_NANS, MINIMA, SUMS, Expression
+from llfp.check.rewrite.graph import CONVERSIONS, EXTREMA, FUNCTIONS, FUSED, IGNORE_NANS, MINIMA, SUMS, Expression
 from llfp.check.rewrite.reals import NewZeroError, NotRealError, OutOfAtomsError, Ratio, Reals, rational
 from llfp.check.rewrite.region import Case, Region, TooHardError, in_each_case
 from llfp.ieee.formats import FINITE, NEGATIVE, POSITIVE, ZERO
@@ -31,7 +31,7 @@ def _never_wraps(ladder: Ladder, term: Term, poison: Term) -> bool:
 class _Evaluation:
     def __init__(self, region: Region, never_wraps: Callable[[Term, Term], bool], atoms: int, case: Case) -> None:
         self._region, self._never_wraps, self._case = region, never_wraps, case
-        self._reals = Reals(case, atoms, region.slack)
+        self._reals = Reals(case, atoms, region.rational_slack, region.slack)
         self._functions = Functions(self._reals)
         self._values: dict[Expression, Ratio] = {}
         self._given: set[Hashable] = set()
@@ -69,7 +69,7 @@ class _Evaluation:
             raise NotRealError
         classes = each.term.classes & ~ZERO
         sign = 1 if not classes & NEGATIVE else -1 if not classes & POSITIVE else 0
-        if each.name in ("sitofp", "uitofp"):
+        if each.name in CONVERSIONS:
             key = INTEGER, key
         value = self._reals.atom(key, sign=-sign if negative else sign)
         if not each.term.classes & ZERO:
@@ -127,7 +127,7 @@ class _Evaluation:
         """Where coefficients nearly cancel, the error in one that was rounded grows in proportion."""
         if not (self._functions.in_source and a.bottom == b.bottom):
             return
-        slack, others = rational(self._region.slack), b.top.to_dict()
+        slack, others = rational(self._region.rational_slack), b.top.to_dict()
         for powers, x in a.top.terms():
             if (y := others.get(powers)) is not None and x + y:
                 grown = slack * min(max(abs(x), abs(y)) / abs(x + y), rational(_MAGNIFICATION_LIMIT))

@@ -34,7 +34,8 @@ class Functions:
         return _DEFINITIONS[name](self, *args) if name in _DEFINITIONS else reals.atom(name, *args)
 
     def log_of(self, base: int) -> Ratio:
-        return self.reals.log(self.reals.number(base))
+        """No constant of the target's has been rounded from it, unless the rewrite changes the base."""
+        return self.reals.number(arb(base).log().mid().fmpq())
 
     def magnitude(self, x: Ratio) -> Ratio:
         return -x if self.reals.sign(x) < 0 else x

@@ -24,12 +24,13 @@ SUMS = frozenset({"fadd", "fsub"})
 FUSED = frozenset({"fma", "fmuladd"})
 ARITHMETIC = SUMS | FUSED | {"fmul", "fdiv"}
 FUNCTIONS = frozenset({*UNARY, "sqrt", "pow", "powi", "ldexp", "hypot", "atan2"})
+CONVERSIONS = frozenset({"sitofp", "uitofp"})
 ROUNDING = ARITHMETIC | FUNCTIONS | {"fptrunc"}
 MINIMA = frozenset({"minnum", "minimum", "minimumnum"})
 EXTREMA = MINIMA | {"maxnum", "maximum", "maximumnum"}
 IGNORE_NANS = frozenset(name for name in EXTREMA if name.endswith("num"))
 FENCE, SAME, LEAF = "arithmetic.fence", "same", "leaf"
-_KNOWN = ROUNDING | EXTREMA | {"fneg", "fabs", "copysign", "select", "sitofp", "uitofp", FENCE, SAME}
+_KNOWN = ROUNDING | EXTREMA | CONVERSIONS | {"fneg", "fabs", "copysign", "select", FENCE, SAME}
 _SYNONYMS = {
     "fpext": SAME, "chosen": SAME, "fmin": "minnum", "fmax": "maxnum",
     "sincos.0": "sin", "sincos.1": "cos", "sincospi.0": "sinpi", "sincospi.1": "cospi",
@@ -52,6 +53,8 @@ class Expression:
     """The condition of a `select`, or an integer operand, with plain terms."""
     flags: frozenset[str] = frozenset()
     instruction: Instruction | None = None
+    mode: Term | None = None
+    """In strict code, the rounding mode in which it is computed."""
 
     @property
     def format(self) -> Format:

@@ -8,20 +8,21 @@ from fractions import Fraction
 from functools import partial
 from itertools import islice
 
-from llfp.check.prover.ladder import Ladder
+from llfp.check.prover.ladder import Ladder, UndecidedError
 from llfp.check.rewrite import licence
 from llfp.check.rewrite.algebra import equal_over_the_reals
 from llfp.check.rewrite.balls import Ball, Balls, of_float
-from llfp.check.rewrite.graph import EXTREMA, FENCE, FUNCTIONS, ROUNDING, Atom, Expression, below
+from llfp.check.rewrite.graph import CONVERSIONS, EXTREMA, FENCE, FUNCTIONS, ROUNDING, Atom, Expression, below
 from llfp.check.rewrite.points import DECIMAL, GENERIC, SIMPLE, SPECIAL, Point, Points
 from llfp.check.rewrite.region import Region, TooHardError, is_power_of_two
 from llfp.check.rewrite.skeleton import same_but_for
+from llfp.check.rewrite.zeros import opposite_zeros
 from llfp.ieee.formats import NAN, ZERO, Format
 from llfp.semantics.rules import Rules
 
 _SEARCH_LIMIT = 200  # operations among which the smallest region is looked for
-_CONVERSIONS = {"sitofp", "uitofp"}
 _SIGNED_ZERO = "only `nsz` or `reassoc` in the source frees the sign of a zero"
+_NEW_DIVISOR = "the target divides by a reciprocal, which is a new divisor, so no flag licenses it"
 _NO_ROUNDING = "no rewrite flag helps with a step that changes no rounding: the value flags must justify it"
 
 
@@ -145,6 +146,8 @@ class Judge:
                     ]
                     smaller = self._without(region, odd) if narrow else None
                     return self._assess(smaller, narrow=False) if smaller else unproved
+            elif licence.adds_a_divisor(region):
+                return Judgement(Kind.REFUSED, region, _NEW_DIVISOR)
             is_one_kind, needs = needs is not None, needs or licence.in_general(region, self._rules)
             outermost = self._rules.rewrite_flags == "outermost"
             if reason := licence.refusal(region, needs, outermost):
@@ -157,6 +160,8 @@ class Judge:
                 if looser and not licence.refusal(region, looser, outermost):
                     return Judgement(Kind.REFUSED, region, _NO_ROUNDING, shows=partial(_special_values_differ, region))
                 return Judgement(Kind.REFUSED, region, reason)
+            if len({each.mode for each in region.source + region.target if each.name in ROUNDING} - {None}) > 1:
+                return Judgement(Kind.UNPROVED, region, "it is equal over the reals, but the rounding mode may differ")
             if objection := (None if is_one_kind else _of_unlisted_step(region)) or self._of_zeros(region, needs):
                 return objection
             return Judgement(Kind.LICENSED, region, steps=licence.permission(region, needs))
@@ -168,11 +173,19 @@ class Judge:
             return None
         if any("nsz" in each.flags for each in region.target):
             return Judgement(Kind.REFUSED, region, _SIGNED_ZERO, shows=partial(_both_are_zero, region))
-        if any(step is licence.MULTIPLYING or step.what == licence.IDENTITY.what for _, step in needs):
-            shows = partial(_zeros_differ, region)
-            if any(map(shows, self.points.rows(SPECIAL))):
-                return Judgement(Kind.REFUSED, region, _SIGNED_ZERO, shows=shows)
-        return None
+        if not any(step is licence.MULTIPLYING or step.what == licence.IDENTITY.what for _, step in needs):
+            return None
+        shows = partial(_zeros_differ, region)
+        refused = Judgement(Kind.REFUSED, region, _SIGNED_ZERO, shows=shows)
+        if any(map(shows, self.points.rows(SPECIAL))):
+            return refused
+        with suppress(UndecidedError):
+            if (model := self._ladder.part(1 / 2).satisfy(opposite_zeros(region))) is None:
+                return None
+            if shows(point := self.points.at(model)):
+                self.points.found.append(point)
+                return refused
+        return Judgement(Kind.UNPROVED, region, "it is equal over the reals, but may change the sign of a zero")
 
     def _without(self, region: Region, culprits: list[Expression]) -> Region | None:
         """A smaller region, if some of these operations only cancel out or have an exact equal in the target."""
@@ -247,7 +260,7 @@ def _narrowed(region: Region) -> list[Expression]:
         beneath = below([root], region.atoms.__contains__)
         return {region.atoms[each][0] for each in beneath if each in region.atoms and each.constant is None}
 
-    ours, theirs = ([e for e in side if e.name in ROUNDING | _CONVERSIONS] for side in (region.source, region.target))
+    ours, theirs = ([e for e in side if e.name in ROUNDING | CONVERSIONS] for side in (region.source, region.target))
     if all(_holds(each.format, f) for f in {region.roots[0].format, *(e.format for e in ours)} for each in theirs):
         return []
     last = region.roots[0] if region.roots[0].name == "fptrunc" else None
@@ -271,8 +284,11 @@ def _rounds_coarsely(narrowed: list[Expression], point: Point) -> bool:
 def _of_unlisted_step(region: Region) -> Judgement | None:
     """The objection to a step that holds over the reals, and of which no flag speaks."""
     ours, theirs = ({each.name[3:] for each in side if each.name in EXTREMA} for side in (region.source, region.target))
+    had, has = ({each.format for each in side if each.name in CONVERSIONS} for side in (region.source, region.target))
     if ours and theirs - ours:
         step = "it trades one kind of minimum or maximum for another"
+    elif had and has - had and not _narrowed(region):
+        step = "it converts an integer to another format"
     elif not any(each.name in FUNCTIONS for each in region.source) and same_but_for(region, "precision"):
         step = "it only changes the formats in which the arithmetic is done"
     elif narrowed := _narrowed(region):

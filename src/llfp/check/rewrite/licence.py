@@ -1,5 +1,6 @@
 """Which flags a rewrite needs, on which of the source's instructions."""
 
+from collections.abc import Container
 from typing import NamedTuple
 
 from llfp.check.rewrite.graph import ARITHMETIC, EXTREMA, FENCE, FUNCTIONS, FUSED, ROUNDING, SUMS, Expression, below
@@ -56,33 +57,60 @@ def _reciprocal_factors(region: Region, side: list[Expression]) -> bool:
     return any(_is_reciprocal(region, each) for each in operands)
 
 
-def _divides_by_quotient(region: Region, side: list[Expression]) -> bool:
+def _quotients_divided_by(region: Region, side: list[Expression]) -> list[Expression]:
     def stops(each: Expression) -> bool:
         return each in region.atoms or each.name in ROUNDING - {"fmul"}
 
     divisors = below((each.args[1] for each in side if each.name == "fdiv"), stops)
-    return any(each.name == "fdiv" and each not in region.atoms and each.args[1].constant is None for each in divisors)
+    return [e for e in divisors if e.name == "fdiv" and e not in region.atoms and e.args[1].constant is None]
+
+
+def adds_a_divisor(region: Region) -> bool:
+    """Whether the target turns a factor into `1 / (1 / y)`. LangRef's `a * (c / b) → a / (b / c)` needs a quotient."""
+    ours = {each.args[1].key for each in region.all[0] if each.name == "fdiv"}
+    theirs = _quotients_divided_by(region, region.target)
+    return any(_is_reciprocal(region, each) and each.args[1].key not in ours for each in theirs)
+
+
+def _meets_no_constant(region: Region, division: Expression) -> bool:
+    """Whether the source has no other constant that its divisor could be combined with."""
+    part = below([division], region.atoms.__contains__)
+    inputs = {each.key for each in part if each in region.atoms and each.constant is None}
+    for each in (each for each in region.source if each is not division):
+        if each not in part and any(arg.key in inputs for arg in each.args):
+            return False
+        scales = each.name not in SUMS and any(region.constant(arg) for arg in each.args)
+        if scales and (each in part or division in below([each], region.atoms.__contains__)):
+            return False
+    return True
 
 
 def _trades_a_division(region: Region) -> bool:
     source, target = region.source, region.target
     if _reciprocal_factors(region, target) and not any(_is_reciprocal(region, each) for each in region.all[0]):
         return True
-    if _divides_by_quotient(region, source) and not _divides_by_quotient(region, target):
+    if _quotients_divided_by(region, source) and not _quotients_divided_by(region, target):
         return True
     ours, theirs = ({abs(value) for each in side if (value := region.constant(each))} for side in region.all)
-    divisions = ((each.format, region.constant(each.args[1])) for each in source if each.name == "fdiv")
-    return len(ours) == 1 and any(
-        value and not is_power_of_two(value) and rounded_reciprocal(f, value) in theirs for f, value in divisions
+    divisions = ((each, region.constant(each.args[1])) for each in source if each.name == "fdiv")
+    return any(
+        len(ours) == 1 or _meets_no_constant(region, each)
+        for each, value in divisions
+        if value and not is_power_of_two(value) and rounded_reciprocal(each.format, value) in theirs - ours
     )
 
 
+def _factors(side: list[Expression], names: Container[str]) -> set[frozenset[object]]:
+    return {frozenset(arg.key for arg in each.args[:2]) for each in side if each.name in names}
+
+
 def _on_fusing(region: Region) -> Needs:
-    """What it takes to end up with more fused operations, or fewer."""
+    """What it takes to end up with more fused operations, fewer, or other ones."""
     ours, theirs = ([each.name for each in side if each.name in FUSED] for side in (region.source, region.target))
     if ours.count("fma") > len(theirs):
         return [(each, FUSING) for each in region.rounded if each.name == "fma"]
-    if len(theirs) <= len(ours):
+    unfused = _factors(region.source, {"fmul"}) - _factors(region.source, FUSED)
+    if len(theirs) <= len(ours) and unfused.isdisjoint(_factors(region.target, FUSED)):
         return []
     sums = [each for each in region.rounded if each.name in SUMS]
     pairs = [(inner, each) for each in sums for inner in region.inner(each) if inner.name == "fmul"]

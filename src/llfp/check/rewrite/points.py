@@ -74,6 +74,8 @@ class Points:
         self._programs: dict[Term, list[tuple[Term, Meaning | None]]] = {}
         self._rows: dict[int, Point] = {}
         self._places: dict[object, int] = {}
+        self.found: list[Point] = []
+        """Special inputs that the solver has found."""
         self.bytes: dict[Term, tuple[Term, int]] = {}
         """For a byte of memory, the float that it is read as part of, and its lowest bit there."""
 
@@ -82,6 +84,8 @@ class Points:
             if row not in self._rows:
                 self._rows[row] = Point(self, row, Model())
             yield self._rows[row]
+        if SPECIAL in kinds:
+            yield from self.found
 
     def at(self, model: Model) -> "Point":
         return Point(self, None, model)

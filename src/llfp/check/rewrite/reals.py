@@ -96,9 +96,11 @@ def _nearest(ball: Any) -> Any:
 
 
 class Reals:
-    def __init__(self, case: Case, atoms: int, slack: Fraction) -> None:
-        """Coefficients are the same if they differ by `slack`, relatively. An irrational one has 256 bits."""
-        self.case, self.slack = case, rational(slack)
+    def __init__(self, case: Case, atoms: int, slack: Fraction, irrational_slack: Fraction) -> None:
+        """Coefficients are the same if they differ by `slack`, relatively, until an irrational one is met.
+
+        That has 256 bits."""
+        self.case, self.slack, self._irrational_slack = case, rational(slack), rational(irrational_slack)
         self._ring = fmpq_mpoly_ctx.get(("v", atoms))
         self._unit = self._ring.constant(1)
         self.meanings: list[Meaning] = []
@@ -118,6 +120,8 @@ class Reals:
     def approximately(self, ball: Any) -> Ratio:
         if not ball.is_finite() or abs(ball.mid().man_exp()[1]) > _EXPONENT_LIMIT:
             raise TooHardError
+        if not ball.is_exact():
+            self.slack = max(self.slack, self._irrational_slack)
         return self.number(ball.mid().fmpq())
 
     def atom(self, name: Hashable, *args: Ratio, sign: int = 0) -> Ratio:

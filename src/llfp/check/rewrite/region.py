@@ -1,5 +1,6 @@
 """The part of a source expression and of a target expression that a rewrite touches."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from fractions import Fraction
 from functools import cached_property
@@ -11,6 +12,11 @@ from llfp.terms import floats
 from llfp.terms.term import Term
 
 _CASE_LIMIT = 1024
+_BASES = {
+    "e": ("exp", "expm1", "log", "log1p", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh"),
+    "2": ("exp2", "log2"),
+    "10": ("exp10", "log10"),
+}
 T = TypeVar("T")
 
 
@@ -52,10 +58,26 @@ class Region:
     @cached_property
     def slack(self) -> Fraction:
         """The relative error that folding the source's constants may have left in the target's, in their own format."""
+        return self._slack_at(self._precision)
+
+    @cached_property
+    def rational_slack(self) -> Fraction:
+        """The same, if no function's value has been folded."""
+        opened = self.source + self.target
+        bases = {base for each in opened for base, names in _BASES.items() if each.name in names}
+        return self._slack_at(self._precision, folds_functions=len(bases) > 1 or any(map(self._takes_a_root, opened)))
+
+    def _takes_a_root(self, each: Expression) -> bool:
+        """Whether it has an exponent such as a third, which no float is."""
+        exponent = self.constant(each.args[1]) if each.name == "pow" else None
+        return each.name == "cbrt" or bool(exponent and _is_long(exponent, each.format))
+
+    @property
+    def _precision(self) -> int:
         ours = {abs(each) for each in self._constants[0]}
         new = (each for each in self.all[1] if (value := self.constant(each)) and abs(value) not in ours)
         finest = max((each.format.precision for each in new), default=self.roots[0].format.precision)
-        return self._slack_at(max(finest, self._least_precision))
+        return max(finest, self._least_precision)
 
     @cached_property
     def widest_slack(self) -> Fraction:
@@ -66,8 +88,8 @@ class Region:
     def _least_precision(self) -> int:
         return min(each.format.precision for each in (*self.roots, *self.rounded))
 
-    def _slack_at(self, precision: int) -> Fraction:
-        slack = self._slack_of_normals(Fraction(1, 1 << precision))
+    def _slack_at(self, precision: int, folds_functions: bool = True) -> Fraction:
+        slack = self._slack_of_normals(Fraction(1, 1 << precision), folds_functions)
         uses = [arg for each in self.target for arg in each.args if self.constant(arg)]
         if len(uses) == 1 and uses[0].term.classes & SUB and self._constants[0][1:]:
             # A subnormal has fewer digits, which excuses no other constant.
@@ -75,14 +97,15 @@ class Region:
             return max(slack, coarse if coarse < Fraction(1, 16) else Fraction(0))
         return slack
 
-    def _slack_of_normals(self, unit: Fraction) -> Fraction:
+    def _slack_of_normals(self, unit: Fraction, folds_functions: bool) -> Fraction:
         folds, divisions = self._constants
-        if any(each.name in FUNCTIONS - {"powi", "ldexp"} for each in self.source):
+        if folds_functions and any(each.name in FUNCTIONS - {"powi", "ldexp"} for each in self.source):
             return 4 * (len(folds) + 1) * unit
         digits = sum((value.numerator * value.denominator).bit_length() for value in folds) + len(self.rounded)
         if not divisions and (Fraction(1, 1 << digits) >= unit or not folds):
             return Fraction(0)
-        if len(folds) + divisions <= 2:
+        kept = Counter(abs(value) for each in self.target for arg in each.args if (value := self.constant(arg)))
+        if len(folds) + divisions <= 2 or (Counter(map(abs, folds)) - kept).total() + divisions <= 1:
             return unit * 65 / 64 if len(self.rounded) > 1 or divisions else Fraction(0)
         return 2 * (len(folds) + divisions) * unit
 

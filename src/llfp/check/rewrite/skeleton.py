@@ -3,7 +3,10 @@
 from collections.abc import Hashable
 from fractions import Fraction
 
-from llfp.check.rewrite.graph import EXTREMA, FUSED, MINIMA, SAME, SUMS, Expression, below, value_of
+from flint import arb
+
+from llfp.check.rewrite.balls import operate
+from llfp.check.rewrite.graph import EXTREMA, FUNCTIONS, FUSED, MINIMA, SAME, SUMS, Expression, below, value_of
 from llfp.check.rewrite.region import Case, Region, in_each_case, is_power_of_two
 from llfp.ieee.formats import FINITE, Format
 from llfp.ieee.rounding import NEAREST, round_ratio
@@ -90,13 +93,29 @@ class _Skeleton:
             fused = "contract" not in self._blind_to and not is_exact and (self._strict or args[2][1] != self._zero)
             return self._sum(each, f, (product[0], self._shape("unrounded", product[1])) if fused else product, args[2])
         if name == "fabs":
-            return False, self._shape(name, args[0][1])
+            return False, self._magnitude(args[0][1])
+        if name == "pow" and each.args[1] not in region.atoms and args[1] in ((False, self._zero), (False, self._one)):
+            return args[0] if args[1][1] == self._one else (False, self._one)
         if name in EXTREMA:
             least = name in MINIMA
             return least, self._shape(
                 "greatest", self._strict and name[3:], frozenset(map(_negated, args) if least else args)
             )
+        if name in FUNCTIONS and len(args) == 1 and not each.integer and args[0][1] in (self._zero, self._one):
+            negative, shape = args[0]
+            result = operate(name, arb(0 if shape == self._zero else -1 if negative else 1))
+            if result.is_zero() or result == 1:
+                return (negative, self._zero) if result.is_zero() else (False, self._one)
         return False, self._shape(name, f, each.integer and each.integer.bits, *args)
+
+    def _magnitude(self, shape: int) -> int:
+        """That of a product is the product of its factors', which rounds alike."""
+        kind, *parts = self._shapes[shape]
+        if kind in ("constant", "fabs"):
+            return shape
+        if kind not in ("product", "reciprocal"):
+            return self._shape("fabs", shape)
+        return self._shape(kind, parts[0], *sorted(self._magnitude(e) for e in parts[1:] if isinstance(e, int)))
 
     def _vanishes(self, product: Expression) -> bool:
         """Whether nothing of a product is left in the target, so that a zero factor cannot have been factored out."""

@@ -137,6 +137,8 @@ class TiedSides(Sides):
         for place, lane in enumerate(lanes):
             if isinstance(lane, Float):
                 each = graph.of(lane)
+                if self.world.strict and each.instruction is step.instruction:
+                    each.mode = side.environment.rounding
                 if written and each.instruction is step.instruction:
                     self._writes[each] = side, written
                 if side.is_source and self._is_changed(each) and each not in self.judged:
