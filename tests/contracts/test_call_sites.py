@@ -66,6 +66,13 @@ float %x, float 1.0, metadata !"round.{}", metadata !"fpexcept.ignore")|fadd flo
 test_strictfp = table(
     row(ADDS.format("tonearest"), "correct"),
     row(ADDS.format("dynamic"), "incorrect"),
+    row(
+        ADDS.format("tonearest")
+        .replace("%x) «", "%x, i1 %c) «")
+        .replace("{\n", "{ br i1 %c, label %a, label %b;a: ret float %x;b:"),
+        "unknown",
+        "`strictfp`",
+    ),
     row(ADDS.format("tonearest").replace("«call", "call").replace("|fadd float %x, 1.0»", ""), "unknown", "`strictfp`"),
     row(body("call void @g() «strictfp|»", "() strictfp") + "declare void @g()", "unknown", "`strictfp`", "correct"),
     row(body("call void @g() «strictfp|»", "() strictfp") + "declare void @g() strictfp", "correct"),
@@ -82,10 +89,88 @@ test_strictfp = table(
 )
 
 
+def inlined(callee, caller="", call="call void @g()"):
+    return (
+        f"declare void @g();declare void @wide(<8 x i32>);define void @h() {callee} {{ {call}; ret void }};"
+        f"define void @f() {caller} {{ «call void @h()|{call}»; ret void }}"
+    )
+
+
+AVX = '"target-features"="+avx"'
+WIDE = "call void @wide(<8 x i32> zeroinitializer)"
+test_inlining = table(
+    *(
+        each
+        for need in ("sspreq", "speculative_load_hardening", '"probe-stack"="inline-asm"')
+        for each in (row(inlined(need), "unknown", "its caller lacks"), row(inlined(need, f"«|{need}»"), "correct"))
+    ),
+    row(inlined('gc "shadow-stack"'), "unknown", "`gc`"),
+    row(inlined(AVX), "correct", back="unknown"),
+    row(inlined("", AVX), "correct", back="correct"),
+    row(inlined("", AVX, WIDE), "unknown", "`vector registers`", "unknown"),
+    row(inlined(AVX, AVX, WIDE), "correct", back="correct"),
+    row(
+        f"define void @wide(<8 x i32> %x) {{ ret void }};define void @f() {AVX} {{ «|{WIDE}»; ret void }}",
+        "unknown",
+        "other registers",
+        "correct",
+    ),
+    row(
+        "define void @h() { ret void };define void @f() { «musttail|» call void @h(); ret void }",
+        "unknown",
+        "`musttail`",
+    ),
+    row("define void @h() { ret void };define void @f() { «musttail call void @h()|»; ret void }", "correct"),
+    row("define tailcc void @f(ptr %p) { «tail|» call tailcc void %p(); ret void }", "unknown", "`musttail`"),
+)
+
+test_second_return = table(
+    *(
+        row(
+            f"define i8 @f(i8 noundef %x) {{ «|%p = alloca i8; store i8 %x, ptr %p»; call void @mark();"
+            f"«|%v = load i8, ptr %p; {store}»; call void @g(); ret i8 «%x|%v» }}",
+            verdict,
+        )
+        for store, verdict in (("store i8 1, ptr %p", "unknown"), ("", "correct"))
+    ),
+    row(
+        "define void @h() { call void @mark(); ret void };define void @f() { call void @«mark|h»(); ret void }",
+        "unknown",
+        "another function",
+    ),
+    module="declare void @mark() returns_twice;declare void @g()",
+)
+
+test_promises_of_the_source = table(
+    row("define void @f(ptr inalloca(i8) %p) { «store i8 1, ptr %p|»; ret void }", "unknown", "`inalloca`"),
+    row(
+        "define ptr @f(ptr swifterror %e, ptr %p) { store ptr null, ptr %e; call void %p();"
+        "«%v = load ptr, ptr %e|»; ret ptr «%v|null» }",
+        "unknown",
+        "`swifterror`",
+    ),
+    *(
+        row(text.format(mark), verdict)
+        for text, name in (
+            (
+                "declare ptr @g(i64 {});define ptr @f() {{ %r = call «|align 16» ptr @g(i64 16); ret ptr %r }}",
+                "allocalign",
+            ),
+            (
+                "declare i8 @g() {};define i8 @f() {{ %v = call i8 @g(); %r = freeze i8 %v; ret i8 «%r|%v» }}",
+                "nocreateundeforpoison",
+            ),
+        )
+        for mark, verdict in ((name, "unknown"), ("", "incorrect"))
+    ),
+)
+
+
 def duplicated(call):
     return body(f"«{call}|»;" + BRANCH.format(f"«|{call}»", f"«|{call}»") + "%y = add i8 %x, 1")
 
 
+BARRIER = "call void @llvm.amdgcn.s.barrier()"
 SUM = "call i8 @sum(i8 %x)"
 test_control_flow = table(
     row(duplicated("call void @plain()"), "correct", back="correct"),
@@ -103,6 +188,10 @@ test_control_flow = table(
         )
     ),
     row(duplicated("call void @plain() convergent"), "correct"),
+    *(
+        row(text + "declare void @llvm.amdgcn.s.barrier()", "unknown", "`convergent`")
+        for text in (duplicated(BARRIER), body(BARRIER, "() «convergent|»"))
+    ),
     row(
         body(
             f"«%v = {SUM}|»;br i1 %c, label %a, label %b;a: «|%v = {SUM}»;"

@@ -12,6 +12,7 @@ ARGUMENTS = {
     "allocsize": "(1)",
     **dict.fromkeys(['"denormal-fp-math"', '"denormal-fp-math-f32"'], '="dynamic"'),
     "denormal_fpenv": "(dynamic)",
+    '"stack-probe-size"': '="4096"',
     "vscale_range": "(1,1)",
     **dict.fromkeys([*attributes.NAME_A_TYPE, "elementtype"], "(i64)"),
 }
@@ -36,7 +37,9 @@ def spelled(name):
 
 
 def rows(table, *unlisted):
-    names = [name for name, each in table.rows.items() if each is not Treatment.MODELLED and name != "slot-alignment"]
+    names = [
+        name for name, each in table.rows.items() if each is not Treatment.MODELLED and name not in attributes.DERIVED
+    ]
     return [*names, *unlisted]
 
 

@@ -44,11 +44,114 @@ test_function = table(
     ),
     row("define void @f() prefix i32 1 prologue i8 «144|204» { ret void }", "unknown", "changes `prologue`"),
     row('define void @f() "target-features"="+«sse2|avx»" { ret void }', "unknown", 'changes `"target-features"`'),
-    row('target triple = "x86_64";define void @f() «|"target-cpu"="k8"» { ret void }', "correct", back="unknown"),
+    row('target triple = "x86_64";define void @f() «|"target-cpu"="k8"» { ret void }', "unknown", back="unknown"),
     row('define void @f() «|"no-trapping-math"="false"» { ret void }', "correct"),
     row("define void @f() «convergent|» { ret void }", "correct"),
     row("define void @f(ptr «|nofree» %p) { store i8 0, ptr %p; ret void }", "correct"),
     row("define void @f(ptr «|nofree» %p) nofree { call void %p(); ret void }", "correct"),
+)
+
+WIDE = 'define void @f(<{} x float> %x) "min-legal-vector-width"="«512|0»" {{ ret void }}'
+test_code_generation = table(
+    row('target triple = "x86_64";define void @f() «|"target-features"="+soft-float"» { ret void }', "unknown"),
+    row(WIDE.format(16), "unknown", "`vector registers`", "unknown"),
+    row(WIDE.format(8), "correct", back="correct"),
+    row('define void @f() "stack-probe-size"="«512|1024»" { ret void }', "unknown", "probe-size", "correct"),
+    row("define void @f(i8 «noundef|» %x) sanitize_memory { ret void }", "unknown", "`sanitized-noundef`"),
+    row("define «|noundef» i8 @f() sanitize_memory { ret i8 0 }", "unknown", "`sanitized-noundef`", "unknown"),
+    row('define void @f() «"no-builtin\\73"|"no-builtins"» { ret void }', "correct", back="correct"),
+)
+
+test_linkage = table(
+    row("$f = comdat «any|nodeduplicate»;define void @f() comdat { ret void }", "unknown", "`comdat`", "unknown"),
+    row('$f = comdat any;define void @f() comdat«|($"f")» { ret void }', "correct"),
+    row("$c = comdat «any|largest»;@g = global i32 0, comdat($c)" + LOADS_G, "unknown", "`comdat` of @g"),
+    *(
+        row(f"define {linkage} {header} {{ ret i8 1 }}", verdict, back="correct")
+        for linkage, verdict in (("weak", "unknown"), ("linkonce_odr", "unknown"), ("external", "correct"))
+        for header in (
+            "i8 @f() «|nounwind»",
+            "«|noundef» i8 @f()",
+            "i8 @f(ptr «|readnone» %p)",
+            "i8 @f(ptr «|nofree» %p)",
+        )
+    ),
+    row("define weak void @f() memory(none) «|nofree nosync» { ret void }", "correct"),
+    row("define weak void @f() «convergent|» { ret void }", "unknown", "`convergent`"),
+    row(
+        "define weak void @g() convergent { ret void };define void @f() «convergent|» { call void @g(); ret void }",
+        "unknown",
+    ),
+    row(
+        "define weak void @g(ptr %p) { ret void };define void @f(ptr «|nofree» %p) { call void @g(ptr %p); ret void }",
+        "unknown",
+    ),
+    row("declare void @g() «|noreturn»;define ptr @f() { ret ptr @g }", "unknown", "`noreturn` to @g", "correct"),
+    row("@g = linkonce_odr global i32 0, align «4|16»" + LOADS_G, "unknown", "`align`"),
+    row("@g = global i64 0«|, align 1»" + STORES_G, "unknown", "`align`"),
+    row("@g = global i64 0«|, align 16»" + STORES_G, "correct"),
+    *(
+        row(
+            f"define ptr @a() {{ ret ptr null }};define ptr @b() {{ ret ptr @a }};@g = {kind} ptr (), ptr @{name};"
+            "define void @f() { call ptr @g(); ret void }",
+            verdict,
+        )
+        for kind in ("ifunc", "weak alias")
+        for name, verdict in (("«a|b»", "unknown"), ("a", "correct"))
+    ),
+    *(
+        row(f'!llvm.module.flags = !{{!0}};!0 = !{{i32 1, !"SemanticInterposition", i32 1}};{text}', verdict)
+        for word, verdict in (("", "unknown"), ("dso_local", "correct"))
+        for text in (
+            f"define {word} i8 @g() {{ ret i8 1 }};define i8 @f() {{ «%r = call i8 @g()|»; ret i8 «%r|1» }}",
+            f"@g = {word} constant i8 1;define i8 @f() {{ «%r = load i8, ptr @g|»; ret i8 «%r|1» }}",
+        )
+    ),
+    row(
+        "@g = external global i8, !absolute_symbol !0;!0 = !{i64 0, i64 9};"
+        "define i1 @f() { %c = icmp ne ptr @g, null; ret i1 «%c|true» }",
+        "unknown",
+        "`!absolute_symbol`",
+    ),
+    row("@s = private constant i8 «1|2»;@g = global ptr @s" + LOADS_G, "unknown", "`initializer` of @s"),
+    row("@s = private constant i8 «1|2»;define void @f() prefix ptr @s { ret void }", "unknown", "of @s"),
+)
+
+test_other_functions = table(
+    row(
+        "@g = «|local_unnamed_addr» global i32 0" + COMPARES_G.replace("@f", "@h") + LOADS_G, "unknown", "unnamed_addr"
+    ),
+    row("@g = «|local_unnamed_addr» global i32 0" + STORES_G.replace("@f", "@h") + LOADS_G, "correct"),
+    row("@p = global ptr @f;define internal void @f() «|unnamed_addr» { ret void }", "unknown", "unnamed_addr"),
+    row('@p = global [2 x i8] c"@f";define internal void @f() «|unnamed_addr» { ret void }', "correct"),
+    *(
+        row(
+            f"define void @h() {{ call {site} void @f(); ret void }};"
+            "define internal «|fastcc» void @f() { ret void }",
+            verdict,
+        )
+        for site, verdict in (("«|fastcc»", "correct"), ("", "unknown"))
+    ),
+    row(f"define internal «|x86_intrcc» i8 @f{RETURNS}", "unknown", "`convention`"),
+    row(f"define «|x86_64_sysvcc» i8 @f{RETURNS}", "unknown", "`convention`"),
+    *(
+        row(f"{caller};define internal i8 @f(i8 %x) {{ %r = add i8 «%x|7», 1; ret i8 %r }}", verdict)
+        for caller, verdict in (("define void @h() { call i8 @f(i8 7); ret void }", "unknown"), ("", "incorrect"))
+    ),
+    row(
+        "define void @h(ptr %p) { «|%v = load ptr, ptr %p»; call ptr @f(ptr «%p|%v»); ret void };"
+        "define internal ptr @f(ptr %p) { «%v = load ptr, ptr %p|»; ret ptr «%v|%p» }",
+        "unknown",
+        "how it is called",
+    ),
+    *(
+        row(
+            f"@g = {linkage} global i8 0;"
+            "define «|noundef» i8 @f(i8 noundef %x) { %v = load i8, ptr @g; store i8 %x, ptr @g; ret i8 %v }",
+            verdict,
+        )
+        for linkage, verdict in (("internal", "unknown"), ("", "incorrect"))
+    ),
 )
 
 test_callee = table(
@@ -153,6 +256,13 @@ test_module = table(
     row('target triple = "«x86_64|aarch64»-unknown-linux-gnu"', "unknown", "`triple`"),
     row('«|target triple = "x86_64-unknown-linux-gnu"»', "correct", back="unknown"),
     row('target datalayout = "«e|E»"', "unknown", "`datalayout`"),
+    row('module asm "a" module asm "«b|c»"', "unknown", "`asm`"),
+    row(
+        "!llvm.module.flags = !{!0};!llvm.module.flags = !{!1};"
+        '!0 = !{i32 1, !"a", i32 «4|2»};!1 = !{i32 1, !"b", i32 1}',
+        "unknown",
+        "`a`",
+    ),
     row('«|module asm "nop"»', "unknown", "`asm`", "unknown"),
     row('!llvm.module.flags = !{!0};!0 = !{i32 1, !"wchar_size", i32 «4|2»}', "unknown", "`wchar_size`"),
     row('!llvm.module.flags = !{!«0|7»};!«0|7» = !{i32 1, !"wchar_size", i32 4}', "correct"),

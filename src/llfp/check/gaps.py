@@ -6,7 +6,10 @@ from llfp.check.identity import is_unchanged
 from llfp.check.merging import standalone
 from llfp.check.sides import Sides
 from llfp.ir import display_name
-from llfp.ir.model import Attributes, Function
+from llfp.ir.addresses import Addresses
+from llfp.ir.mentions import module_uses
+from llfp.ir.model import Attributes, Function, Parameter
+from llfp.ir.tidying import used_names
 from llfp.semantics.library_calls import is_known_to_llvm
 from llfp.semantics.machine import RESUME, Machine
 
@@ -41,15 +44,24 @@ def _resumes(side: Machine) -> bool:
     return any(event.name == RESUME for event in side.events)
 
 
+def _need_of(function: Function, parameter: Parameter) -> tuple[bool, bool]:
+    """Whether it is used, and read through. A pass may put a constant in its place, or what it points to."""
+    is_read = any(each.kind == "reads" for each in Addresses(function).uses(f"%{parameter.name}"))
+    return parameter.name in used_names(function), is_read
+
+
 def _may_know_its_callers(sides: Sides) -> bool:
-    """Whether an internal function has gained a promise about an argument, or has lost its result."""
+    """Whether an internal function has gained a promise about an argument, or has lost its result or an argument."""
     source, target = sides.source.function, sides.target.function
     if source.linkage not in ("internal", "private"):
         return False
     results = [each.operands[0] for each in target.instructions() if each.opcode == "ret" and each.operands]
     is_dropped = bool(results) and all(getattr(each, "word", "") in ("poison", "undef") for each in results)
-    pairs = zip(source.parameters, target.parameters, strict=True)
-    return is_dropped or any(not theirs.attributes.items() <= ours.attributes.items() for ours, theirs in pairs)
+    pairs = list(zip(source.parameters, target.parameters, strict=True))
+    if is_dropped or any(not theirs.attributes.items() <= ours.attributes.items() for ours, theirs in pairs):
+        return True
+    is_lost = any(_need_of(source, ours) > _need_of(target, theirs) for ours, theirs in pairs)
+    return is_lost and bool(module_uses(source.module, source.name))
 
 
 def is_library(sides: Sides, name: str) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from llfp.check.contracts.headers import attached, module_fields, value_attributes
-from llfp.ir.catalogue.headers import function_fields, variable_fields
+from llfp.ir.catalogue.headers import function_fields, symbols_in_header, variable_fields
 from llfp.ir.model import (
     Aggregate,
     ConstantExpression,
@@ -43,7 +43,7 @@ class _Description:
                 node = module.metadata.get(reference, "")
                 yield "" if _DEBUG_NODE.match(node) else self._renumbered(node)
             elif variable := module.globals.get(name):
-                yield variable_fields(variable), variable.attributes, attached(module, variable.metadata)
+                yield variable_fields(module, variable), variable.attributes, attached(module, variable.metadata)
                 yield variable.initializer and self._value(variable.initializer)
             elif name in module.functions:
                 yield from self._of_function(module.functions[name] if place else self._function)
@@ -62,6 +62,7 @@ class _Description:
     def _of_function(self, function: Function) -> Iterator[object]:
         yield [(block.name, len(block.instructions)) for block in function.blocks]
         yield function_fields(function), attached(self._module, function.metadata)
+        yield [self._place(f"@{name}") for name in symbols_in_header(function)]
         yield function.return_attributes, function.attributes
         yield [(each.name, value_attributes(each.attributes, function)) for each in function.parameters]
         yield from map(self._instruction, function.instructions())

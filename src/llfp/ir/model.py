@@ -235,6 +235,11 @@ class Module:
     """The variables, aliases and metadata nodes that the text defines, with their sigils."""
     aliases: dict[str, str] = field(default_factory=dict, repr=False)
     """The function or variable that each alias surely names. Operands name that instead of the alias."""
+    alias_texts: dict[str, str] = field(default_factory=dict, repr=False)
+    """What follows the name of each alias and ifunc."""
+    comdats: dict[str, str] = field(default_factory=dict, repr=False)
+    """The selection kind of each."""
+    assembly: list[str] = field(default_factory=list, repr=False)
     scope: object = field(default=None, repr=False)
     """The reader's own tables."""
 

@@ -24,6 +24,7 @@ from llfp.terms.bits import any_, eq, equals
 from llfp.terms.term import FALSE, TRUE, Term
 
 _PAIR_LIMIT = 2000
+_ENDS_WITH_THE_CALL = ("dead_on_return", "inalloca", "preallocated")
 
 
 class Doubt(NamedTuple):
@@ -108,12 +109,14 @@ def _of_attributes(contracts: Contracts) -> Iterator[Doubt]:
     side, uses_memory = sides.source, bool(sides.source.memory.accesses or sides.target.memory.accesses)
     changes = _changes_memory(side)
     written = any_(each.guard for each in side.memory.accesses if each.writes) | changes
-    for parameter in side.frames[0].parameters_with("dead_on_return", "dead_on_unwind", "nofree"):
+    for parameter in side.frames[0].parameters_with(*_ENDS_WITH_THE_CALL, "dead_on_unwind", "nofree", "swifterror"):
         writes = (each for each in side.memory.accesses if each.writes)
         is_written = any_(each.guard & side.memory.is_based_on(each.pointer, parameter) for each in writes) | changes
         reason = f"the source's `{{}}` on parameter {parameter.number} is not modelled"
-        if parameter.has("dead_on_return"):
-            yield Doubt(is_written, reason.format("dead_on_return"), "memory")
+        for name in filter(parameter.has, _ENDS_WITH_THE_CALL):
+            yield Doubt(is_written, reason.format(name), "memory")
+        if parameter.has("swifterror"):
+            yield Doubt(is_written, reason.format("swifterror"), "all but floats")
         if parameter.has("dead_on_unwind"):
             yield Doubt(is_written, reason.format("dead_on_unwind"), "memory before the return")
         if parameter.has("nofree"):
@@ -125,6 +128,8 @@ def _of_attributes(contracts: Contracts) -> Iterator[Doubt]:
                 yield Doubt(call.reach, reason, "anything" if uses_memory else "all but floats")
             elif name == "nofree":
                 yield Doubt(call.reach & changes, reason, "all but floats")
+            elif name == "allocalign":
+                yield Doubt(call.reach, reason, "all but floats")
             elif name.startswith("dead_on"):
                 yield Doubt(
                     call.reach & written, reason, "anything" if name.endswith("return") else "memory before the return"
@@ -133,6 +138,23 @@ def _of_attributes(contracts: Contracts) -> Iterator[Doubt]:
         yield Doubt(call.reach, f"in the source, {described(call)} has another convention than its callee")
     if any(isinstance(each, ConstantExpression) and each.instruction.detail for each in contracts.source.constants):
         yield Doubt(TRUE, "the source's `inrange` is not modelled", "all but floats")
+
+
+def _of_results(side: Machine) -> Iterator[Doubt]:
+    """Where a function that promises to create no poison gives some."""
+    name = "nocreateundeforpoison"
+    calls = (each for each in side.calls if not each.is_known)
+    marked = {
+        each.instruction
+        for each in calls
+        if any(one and name in one.attributes for one in (each.instruction.call, each.callee))
+    }
+    reason = f"the source's `{name}` is not modelled"
+    for step in side.steps if marked else ():
+        if step.instruction in marked:
+            yield Doubt(step.reach & any_(lane.poison for lane in step.lanes), reason)
+    if name in side.function.attributes:
+        yield Doubt(TRUE, reason, "all but floats")
 
 
 def _of_restricted_callees(run: Run) -> Iterator[Doubt]:
@@ -166,6 +188,7 @@ def doubts_from_promises(sides: Sides) -> list[Doubt]:
         *_of_aliasing(sides.source, places),
         *_of_facts(sides.source, places),
         *_of_attributes(contracts),
+        *_of_results(sides.source),
         *_of_restricted_callees(contracts.runs.source),
         *_of_private_variables(contracts),
     ]

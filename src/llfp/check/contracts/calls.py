@@ -6,7 +6,7 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from llfp.check.contracts.handlers import Handler, handler_of
-from llfp.check.contracts.headers import Difference, at_line, value_attributes
+from llfp.check.contracts.headers import Difference, at_line, value_attributes, vector_passing
 from llfp.check.contracts.runs import Claim, Run, Runs, callee_of, described
 from llfp.ir.catalogue import attributes, headers
 from llfp.ir.catalogue.treatment import Change, Table, Treatment
@@ -18,6 +18,7 @@ from llfp.terms.bits import any_, implies
 from llfp.terms.term import FALSE, Term
 
 _SITE = Table(abi="convention types", restriction="musttail notail")
+_ONLY_BETWEEN_CALLS = ("elementtype", "immarg", "noext", "vector registers")
 _TRUE_OF_INTRINSICS = ("mustprogress", "nofree")
 _TRUE_OF_LIBRARY = (*_TRUE_OF_INTRINSICS, "nocreateundeforpoison", '"vector-function-abi-variant"')
 """Of the functions that are modelled."""
@@ -59,9 +60,15 @@ class _Site:
         self.call, self.site, self.callee = call, call.instruction.call, _declared(call)
         self.is_intrinsic = callee_of(call).startswith("llvm.")
         self.is_unknown = run.is_unknown(call)
+        is_guaranteed = self.site.tail == "tail" and self.site.convention in ("tailcc", "swifttailcc")
+        self.must_be_last = self.site.tail == "musttail" or is_guaranteed
 
     def __str__(self) -> str:
         return f"{described(self.call)}{at_line(self.call.instruction.span)}"
+
+    def _passing(self, function: Function) -> object:
+        instruction = self.call.instruction
+        return vector_passing(function, [instruction.type, *(each.type for each in instruction.operands)])
 
     @cached_property
     def parts(self) -> list[_Part]:
@@ -74,13 +81,16 @@ class _Site:
                 *(a.type for a in self.call.instruction.operands),
             ),
         }
+        if self.is_unknown:
+            shape["vector registers"] = self._passing(caller)
+        if self.must_be_last:
+            shape["musttail"] = ""
         own = {name: value for name, value in site.attributes.items() if name != "convergent" or not callee}
+        results = site.return_attributes, callee.return_attributes if callee else {}
         found = [
             _Part("", _SITE, shape | dict.fromkeys({site.tail} - {"", "tail"}, ""), {}),
             _Part("", attributes.CALL_SITE, own, callee.attributes if callee else {}),
-            _Part(
-                "the result of ", attributes.RESULT, site.return_attributes, callee.return_attributes if callee else {}
-            ),
+            _Part("the result of ", attributes.RESULT, *(value_attributes(each, caller) for each in results)),
         ]
         for place, marks in enumerate(site.argument_attributes):
             declared: Attributes = (
@@ -107,6 +117,12 @@ class _Site:
             found["has another convention than its callee"] = self.site.convention
         if self.callee and self.callee.variadic != bool(self.site.variadic_signature):
             found["differs from its callee in whether it is variadic"] = ""
+        if (
+            self.callee
+            and self.callee.is_definition
+            and self._passing(self.callee) != self._passing(self.call.function)
+        ):
+            found["may pass a vector in other registers than its callee expects"] = ""
         for part in self.parts[2 : 3 + len(self.callee.parameters)] if self.callee else ():
             own, declared = _abi(part.own, part.table), _abi(part.declared, part.table)
             if ("slot-alignment" in own) != ("slot-alignment" in declared):
@@ -141,8 +157,8 @@ class _Site:
         if change.treatment is Treatment.ABI:
             return is_matched and self.is_unknown and not (is_opaque and change.name == "convention")
         if change.treatment is Treatment.RESTRICTION:
-            return self.is_unknown
-        is_idle = change.name in ("elementtype", "immarg", "noext") and not (is_matched and self.is_unknown)
+            return self.is_unknown or (change.name == "musttail" and not self.is_intrinsic)
+        is_idle = change.name in _ONLY_BETWEEN_CALLS and not (is_matched and self.is_unknown)
         return not is_idle
 
 
@@ -191,7 +207,8 @@ class Calls:
         for theirs in runs.target.machine.calls:
             name, after = callee_of(theirs), self._made(runs.target, theirs)
             alone = objection(None, after)
-            if not (alone or (after.site.is_unknown and any(objection(each, after) for each in kinds.get(name, ())))):
+            is_compared = after.site.is_unknown or any(each.site.must_be_last for each in kinds.get(name, ()))
+            if not (alone or (is_compared and any(objection(each, after) for each in kinds.get(name, ())))):
                 continue
             judged = [
                 (where, objection(before, after))

@@ -14,6 +14,7 @@ from llfp.check.contracts.symbols import (
     changes_an_object,
     gained_ranges,
     hidden_code,
+    left_to_the_linker,
     symbol_differences,
     whole_module_knowledge,
 )
@@ -56,6 +57,7 @@ class Contracts:
         yield from self._of_modules
         yield from symbol_differences(self.source, self.target)
         yield from hidden_code(self.source, self.target)
+        yield from chain(left_to_the_linker(self.source), left_to_the_linker(self.target))
         yield from gained_ranges(self.source, self.target)
         if "llvm.loop" in kinds:
             from llfp.check.contracts.loops import loop_differences
@@ -80,7 +82,10 @@ class Contracts:
         """Why the sides may differ in the model and not in a program."""
         platform = (each for each in self._of_modules if each.change.name in ("triple", "datalayout"))
         objects = filter(changes_an_object, symbol_differences(self.source, self.target))
-        return [*map(str, chain(platform, objects)), *whole_module_knowledge(self.source, self.target)]
+        return [
+            *map(str, chain(platform, objects, left_to_the_linker(self.source))),
+            *whole_module_knowledge(self.source, self.target),
+        ]
 
 
 def objection(sides: Sides) -> str | None:

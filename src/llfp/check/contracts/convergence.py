@@ -6,8 +6,9 @@ from itertools import combinations
 from llfp.check.contracts.headers import at_line, is_convergent
 from llfp.check.contracts.runs import Claim, Run, Runs, callee_of, described
 from llfp.ir.tidying import used_names
+from llfp.semantics.blocks import locals_in
 from llfp.semantics.machine import Called
-from llfp.terms.bits import eq, implies
+from llfp.terms.bits import any_, eq, implies
 from llfp.terms.term import FALSE, TRUE, Term
 
 _BINDING = ("convergent", "noduplicate", "nomerge", "returns_twice")
@@ -17,6 +18,8 @@ def _bonds(run: Run, call: Called) -> list[str]:
     """The attributes that bind it. A callee that is run may be inlined, and its own calls are bound instead."""
     assert call.instruction.call
     marks = {*call.instruction.call.attributes, *(call.callee.attributes if call.callee else ())}
+    if is_convergent(call.function, call.instruction):
+        marks.add("convergent")
     if call.is_known or marks.isdisjoint(_BINDING):
         return []
     if call.instruction.callee_name and not is_convergent(call.function, call.instruction):
@@ -66,8 +69,26 @@ def _taken_for_one(source: Run, calls: list[Called]) -> Iterator[Claim]:
             yield Claim(~(one.reach & other.reach), _reason(source, one, "may differ from another with its arguments"))
 
 
+def _second_returns(runs: Runs) -> Iterator[Claim]:
+    """The model returns once. A second return needs its caller's frame, and finds there what was stored since."""
+    target, memory = runs.target, runs.target.machine.memory
+    for call in (each for each in target.machine.calls if "returns_twice" in _bonds(target, each)):
+        callers = {each.function.name for each in runs.source.machine.calls if callee_of(each) == callee_of(call)}
+        if call.function is not target.machine.function and call.function.name not in callers:
+            yield Claim(~call.reach, _reason(target, call, "the target makes it in another function"))
+        later = [
+            each
+            for each in memory.accesses[call.accesses.stop :]
+            if any(block not in memory.shared_numbers for block in locals_in(each.pointer.block))
+            and not (each.instruction and "volatile" in each.instruction.flags)
+        ]
+        is_changed = any_(a.guard & a.overlaps(b) for a, b in combinations(later, 2) if b.writes and not a.writes)
+        yield Claim(~(call.reach & is_changed), _reason(target, call, "a local may have changed when it returns again"))
+
+
 def convergence_claims(runs: Runs) -> Iterator[Claim]:
     source = runs.source
+    yield from _second_returns(runs)
     for name, call in {callee_of(each): each for each in source.machine.calls if _bonds(source, each)}.items():
         ours, theirs = (
             [each for each in run.machine.calls if callee_of(each) == name] for run in (source, runs.target)

@@ -5,13 +5,21 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from llfp.check.contracts.headers import Difference, attached, header_differences, own_promises
+from llfp.check.contracts.headers import (
+    Difference,
+    attached,
+    header_differences,
+    module_fields,
+    own_promises,
+    untested_promises,
+)
 from llfp.ir import display_name, print_value
 from llfp.ir.addresses import Addresses, Use, constants_in, symbols_in
 from llfp.ir.catalogue import attributes, headers, metadata
 from llfp.ir.catalogue.treatment import Change
 from llfp.ir.layout import layout_of
-from llfp.ir.model import REPLACEABLE, ConstantExpression, Function, Global, GlobalVariable, Local, Scalar
+from llfp.ir.mentions import module_uses
+from llfp.ir.model import ConstantExpression, Function, Global, GlobalVariable, Local, Scalar
 from llfp.ir.tidying import used_values
 from llfp.semantics.machine import Machine
 from llfp.semantics.private import constant_offset
@@ -34,9 +42,10 @@ class Reached:
             for each in constants_in(value)
         ]
         self.mentions = [each.name for each in self.constants if isinstance(each, Global)]
-        self.names = dict.fromkeys(self.mentions)
-        self.stored: set[str] = set()
-        """Those in initializers."""
+        in_header = headers.symbols_in_header(self.function) if self.function.trailer else []
+        self.names = dict.fromkeys(self.mentions + in_header)
+        self.stored = set(in_header)
+        """Those in initializers, or in the function's header."""
         pending = list(self.names)
         while pending:
             if variable := self.module.globals.get(pending.pop()):
@@ -63,14 +72,24 @@ def _is_literal(variable: GlobalVariable) -> bool:
 
 
 def _variable_changes(ours: GlobalVariable, theirs: GlobalVariable, sides: tuple[Reached, Reached]) -> Iterator[Change]:
-    fields = [headers.variable_fields(each) | {"initializer": each.initializer} for each in (ours, theirs)]
+    fields = [
+        headers.variable_fields(side.module, each) | {"initializer": each.initializer}
+        for side, each in zip(sides, (ours, theirs), strict=True)
+    ]
     if ours.initializer != theirs.initializer:  # expressions are equal only in print
         for each, variable in zip(fields, (ours, theirs), strict=True):
             each["initializer"] = variable.initializer and print_value(variable.initializer)
-    if _is_literal(ours) and _is_literal(theirs) and fields[0]["initializer"] != fields[1]["initializer"]:
+    is_stored = all(ours.name in side.stored for side in sides)
+    if (
+        _is_literal(ours)
+        and _is_literal(theirs)
+        and not is_stored
+        and fields[0]["initializer"] != fields[1]["initializer"]
+    ):
         return
-    is_own = theirs.initializer is not None and theirs.linkage not in (*REPLACEABLE, "available_externally")
+    is_own = theirs.initializer is not None and theirs.linkage in headers.EXACT_LINKAGES
     may_grow = is_own and "section" not in theirs.properties and theirs.align > ours.align
+    may_grow = may_grow and bool(ours.align or theirs.align >= layout_of(sides[0].module).alignment(ours.type))
     yield from (each for each in headers.SYMBOL.changes(*fields) if not (each.name == "align" and may_grow))
     yield from attributes.VARIABLE.changes(ours.attributes, theirs.attributes)
     nodes = (attached(side.module, each.metadata) for side, each in zip(sides, (ours, theirs), strict=True))
@@ -83,19 +102,28 @@ def _of_symbol(name: str, source: Reached, target: Reached) -> list[Difference]:
     # Nothing vouches for the promises of a body that the source does not depend on.
     is_new = isinstance(theirs, Function) and (ours is None or (theirs.is_definition and name not in source.names))
     found = own_promises(theirs) if isinstance(theirs, Function) and is_new else []
+    before, after = (side.module.alias_texts.get(name) for side in (source, target))
+    if before != after and name in source.names:
+        return [Difference(Change("alias", headers.SYMBOL["alias"], before, after), display_name(name))]
     if ours is theirs or ours is None or theirs is None:
         return found
     if isinstance(ours, Function) and isinstance(theirs, Function):
-        return found + header_differences(ours, theirs)
+        is_tested = theirs.is_definition or any(each.kind == "calls" for each in target.uses(name))
+        return found + header_differences(ours, theirs) + ([] if is_tested else untested_promises(ours, theirs))
     if isinstance(ours, GlobalVariable) and isinstance(theirs, GlobalVariable):
         return [Difference(each, display_name(name)) for each in _variable_changes(ours, theirs, (source, target))]
     return [Difference(Change("type", headers.SYMBOL["type"], type(ours), type(theirs)), display_name(name))]
 
 
+def _is_looked_at(side: Reached, name: str) -> bool:
+    uses = module_uses(side.module, name)
+    return side.address_matters(name) or any(kind in ("compares", "escapes") for kind, _ in uses)
+
+
 def _without_idle_addresses(found: Iterable[Difference], name: str, target: Reached) -> Iterator[Difference]:
-    """An address may lose its meaning where nothing looks at it. Only a local symbol's can lose it everywhere."""
+    """An address may lose its meaning in a module that never looks at it, and a local symbol's everywhere."""
     for each in found:
-        if each.change.name in headers.UNNAMED and not target.address_matters(name):
+        if each.change.name in headers.UNNAMED and not _is_looked_at(target, name):
             symbol = target.module.globals.get(name) or target.module.functions.get(name) or target.function
             if each.change.name == "local_unnamed_addr" or symbol.linkage in headers.LOCAL_LINKAGES:
                 continue
@@ -125,6 +153,36 @@ def hidden_code(source: Reached, target: Reached) -> Iterator[str]:
                 "naked" in callee.attributes or "prologue" in headers.function_fields(callee)
             ):
                 yield f"only one side calls {display_name(callee.name)}, which is `naked` or has a `prologue`"
+            if callee.name not in other.names and (need := _unmet_need(callee, source.function, one is source, target)):
+                yield f"only one side calls {display_name(callee.name)}, whose `{need}` its caller lacks"
+
+
+def _features(function: Function) -> set[str]:
+    return {each for each in function.attributes.get('"target-features"', "").split(",") if each.startswith("+")}
+
+
+def _unmet_need(callee: Function, caller: Function, is_inlined: bool, target: Reached) -> str | None:
+    """What a callee asks of the processor if it is called anew, or of its caller's frame if it is inlined."""
+    if not is_inlined:
+        if callee.attributes.get('"target-cpu"') not in (None, caller.attributes.get('"target-cpu"')):
+            return '"target-cpu"'
+        return None if _features(callee) <= _features(caller) else '"target-features"'
+    if "gc" in headers.function_fields(callee).keys() - headers.function_fields(target.function).keys():
+        return "gc"
+    kept = {name for each in target.functions for name in each.attributes}
+    return next((name for name in attributes.INHERITED if name in callee.attributes and name not in kept), None)
+
+
+def left_to_the_linker(side: Reached) -> Iterator[str]:
+    """The symbols that the model takes for other than the linker may make them."""
+    for variable in side.variables:
+        if any(kind == "absolute_symbol" for kind, _ in variable.metadata) and side.address_matters(variable.name):
+            yield f"the `!absolute_symbol` of {display_name(variable.name)} is not modelled"
+    if "SemanticInterposition" in module_fields(side.module)[1]:
+        fields = {each.name: headers.function_fields(each) for each in side.functions[1:]}
+        fields |= {each.name: headers.variable_fields(side.module, each) for each in side.variables if each.constant}
+        for name in (name for name, each in fields.items() if "definition" in each and "dso_local" not in each):
+            yield f"{display_name(name)} may be interposed, which is not modelled"
 
 
 def _ranges(side: Reached) -> list[tuple[str, object]]:
@@ -160,6 +218,18 @@ def _is_arbitrary(uses: list[Use]) -> bool:
     return is_given_data and any(each.kind == "reads" for each in uses)
 
 
+def _value_promises(side: Reached) -> Counter[object]:
+    """Those on the results and arguments of its functions and calls, and on what it loads."""
+    found = Counter[object]()
+    for function in side.functions:
+        found.update(function.return_attributes.items())
+        for each in function.instructions():
+            found.update(kind for kind in each.metadata if kind in ("noundef", "nofpclass", "nonnull", "range"))
+            for marks in (each.call.return_attributes, *each.call.argument_attributes) if each.call else ():
+                found.update(marks.items())
+    return found
+
+
 def whole_module_knowledge(source: Reached, target: Reached) -> Iterator[str]:
     """What LLVM may have learnt from the rest of the module, and used in this target."""
     for name in sorted({each.name for side in (source, target) for each in private_variables(side)}):
@@ -167,6 +237,8 @@ def whole_module_knowledge(source: Reached, target: Reached) -> Iterator[str]:
         is_in_both = name in source.module.globals and name in target.module.globals
         if not is_in_both or (ours != theirs and not _is_arbitrary(source.uses(name))):
             yield f"{display_name(name)} is internal, and the target may rely on how the module uses it"
+        elif "reads" in ours and not _value_promises(target) <= _value_promises(source):
+            yield f"{display_name(name)} is internal, and the target may know which values the module gives it"
     constants = [(side, each) for side in (source, target) for each in side.variables if each.constant]
     mergeable = {
         each.name

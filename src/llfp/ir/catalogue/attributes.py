@@ -24,7 +24,7 @@ FUNCTION = Table(
     promise="""
         allockind allocsize nocreateundeforpoison nodivergencesource speculatable vscale_range
         "alloc-family" "alloc-variant-zeroed" "modular-format" "no-trapping-math"
-        "reciprocal-estimates" "vector-function-abi-variant"
+        "vector-function-abi-variant"
     """,
     restriction="""
         convergent nobuiltin noduplicate noimplicitfloat nomerge noredzone null_pointer_is_valid returns_twice strictfp
@@ -37,10 +37,12 @@ FUNCTION = Table(
         disable_sanitizer_instrumentation sanitize_address sanitize_alloc_token sanitize_hwaddress sanitize_memory
         sanitize_memtag sanitize_numerical_stability sanitize_realtime sanitize_realtime_blocking sanitize_thread
         sanitize_type
-        "dontcall-error" "no-stack-arg-probe" "patchable-function" "target-cpu" "target-features" "thunk"
+        "dontcall-error" "no-stack-arg-probe" "patchable-function" "reciprocal-estimates" "target-cpu" "target-features"
+        "thunk"
     """,
     abi="naked",
 )
+"""The vector widths must also match where they decide how a vector is passed, and the probe size may not grow."""
 
 CALL_SITE = Table(
     base=FUNCTION,
@@ -57,12 +59,16 @@ PARAMETER = Table(
     match="elementtype immarg noext",
     abi="""
         alignstack byref byval inalloca inreg nest preallocated signext sret swiftasync swifterror swiftself zeroext
-        slot-alignment
+        slot-alignment sanitized-noundef
     """,
 )
-"""Of a parameter, or of an argument. `slot-alignment` is the `align` of what is passed in memory."""
+"""Of a parameter, or of an argument. `slot-alignment` is the `align` of what is passed in memory.
 
-RESULT = Table(modelled=_OF_VALUES, promise="noalias", match="noext", abi="alignstack inreg signext zeroext")
+`sanitized-noundef` is a `noundef` under `sanitize_memory`, where it decides whether a shadow is passed."""
+
+RESULT = Table(
+    modelled=_OF_VALUES, promise="noalias", match="noext", abi="alignstack inreg signext zeroext sanitized-noundef"
+)
 
 VARIABLE = Table()
 """A global variable has only string attributes, which name sections."""
@@ -70,6 +76,9 @@ VARIABLE = Table()
 BUNDLE = Table(modelled="align dereferenceable nonnull noundef", inert="cold ignore")
 """The bundles of `llvm.assume`. Any other call with a bundle is unsupported."""
 
+INHERITED = ("safestack", "shadowcallstack", "speculative_load_hardening", "sspreq", '"probe-stack"')
+"""What a caller must take over with the body of its callee."""
+DERIVED = ("sanitized-noundef", "slot-alignment")
 NAME_A_TYPE = frozenset({"byref", "byval", "inalloca", "preallocated", "sret"})
 KEYWORDS = frozenset(name for each in (FUNCTION, PARAMETER, RESULT) for name in each.rows if name.isidentifier())
 """The reader's vocabulary."""

@@ -4,11 +4,15 @@ import re
 from functools import cache
 
 from llfp.ir.catalogue.treatment import Table
-from llfp.ir.model import Function, GlobalVariable
+from llfp.ir.mentions import symbols_in_text
+from llfp.ir.model import Function, GlobalVariable, Module
+from llfp.ir.names import canonical_name
 
 VISIBILITY = frozenset({"dso_local", "dso_preemptable", "default", "hidden", "protected", "dllimport", "dllexport"})
 UNNAMED = frozenset({"unnamed_addr", "local_unnamed_addr"})
 LOCAL_LINKAGES = ("internal", "private")
+EXACT_LINKAGES = ("", "external", *LOCAL_LINKAGES)
+"""Those of a definition that is the one that the linked program has."""
 
 SYMBOL = Table(
     modelled="personality",  # it is compared at each call that may unwind to a landing pad
@@ -38,7 +42,7 @@ def convention(words: str) -> str:
     return _CONVENTIONS.get(name, name)
 
 
-def _linked(symbol: Function | GlobalVariable, fields: dict[str, object]) -> dict[str, object]:
+def _linked(module: Module, symbol: Function | GlobalVariable, fields: dict[str, object]) -> dict[str, object]:
     """Without what a linkage implies, and what LLVM takes for absent."""
     if symbol.linkage not in ("", "external"):
         fields["linkage"] = symbol.linkage
@@ -46,8 +50,9 @@ def _linked(symbol: Function | GlobalVariable, fields: dict[str, object]) -> dic
         fields["dso_local"] = ""
     if "unnamed_addr" in fields:
         fields["local_unnamed_addr"] = ""
-    if fields.get("comdat") == f"(${symbol.name})":
-        fields["comdat"] = ""
+    if "comdat" in fields:
+        key = canonical_name(str(fields["comdat"]).strip("( )").removeprefix("$"))
+        fields["comdat"] = "" if key == symbol.name else key, module.comdats.get(key)
     return {name: value for name, value in fields.items() if value is not None}
 
 
@@ -63,10 +68,16 @@ def function_fields(function: Function) -> dict[str, object]:
     fields |= dict(re.findall(r"(\w+) ?(\(.*\))?", function.address.replace("addrspace(0)", "")))
     for each in _TRAILER.finditer(function.trailer):
         fields[each[1] or each[3]] = each[2] or each[4]
-    return _linked(function, fields)
+    return _linked(function.module, function, fields)
 
 
-def variable_fields(variable: GlobalVariable) -> dict[str, object]:
+def symbols_in_header(function: Function) -> list[str]:
+    """Those in its `prefix` and its `prologue`."""
+    constants = (each[4] for each in _TRAILER.finditer(function.trailer) if each[3] in ("prefix", "prologue"))
+    return [name for each in constants for name in symbols_in_text(each)]
+
+
+def variable_fields(module: Module, variable: GlobalVariable) -> dict[str, object]:
     """All but the initializer, which is compared by what it holds."""
     fields: dict[str, object] = {
         "addrspace": variable.address_space or None,
@@ -77,4 +88,4 @@ def variable_fields(variable: GlobalVariable) -> dict[str, object]:
         "thread_local": variable.thread_local or None,
         "type": variable.type,
     }
-    return _linked(variable, fields | variable.properties)
+    return _linked(module, variable, fields | variable.properties)

@@ -6,6 +6,7 @@ from llfp.ieee.formats import ALL, CLASS_NAMES
 from llfp.ir.catalogue.attributes import KEYWORDS, NAME_A_TYPE
 from llfp.ir.literals import write_integer
 from llfp.ir.model import Attributes, Scalar
+from llfp.ir.names import quote, unescape
 from llfp.ir.opcodes import takes_fast_math_flags
 from llfp.ir.reader.values import ValueReader
 from llfp.ir.types import VOID, IntType, PointerType, Type, scalar_of
@@ -96,6 +97,8 @@ class AttributeReader(ValueReader):
 
     def _string_attribute(self, found: Attributes) -> None:
         key = self.string()
+        if "\\" in key:
+            key = quote(unescape(key[1:-1]))
         found[key] = argument = self.string()[1:-1] if self.accept("=") else ""
         if key in _DENORMAL_KEYS:
             modes = argument.split(",")

@@ -9,8 +9,9 @@ from llfp.errors import InputError, Span
 from llfp.ir import limits
 from llfp.ir.layout import DataLayout
 from llfp.ir.lazy import LazyDict
-from llfp.ir.model import REPLACEABLE, Module
+from llfp.ir.model import REPLACEABLE, GlobalVariable, Module
 from llfp.ir.names import canonical_name
+from llfp.ir.nodes import node_operands
 from llfp.ir.reader.functions import FunctionTable, Row
 from llfp.ir.reader.functions import collector_paused as collector_paused
 from llfp.ir.reader.headers import HeaderReader
@@ -103,10 +104,12 @@ class _Scanner:
         for name, stretch in self.variables.items():
             reader = HeaderReader(self.scope, *stretch)
             reader.expect("=")
-            if isinstance(found := reader.global_variable(name), str):
-                aliases[name] = found
-            elif found:
+            if isinstance(found := reader.global_variable(name), GlobalVariable):
                 self.module.globals[name] = found
+                continue
+            self.module.alias_texts[name] = reader.text_from(1)
+            if found:
+                aliases[name] = found
         return aliases
 
     def _is_final(self, name: str) -> bool:
@@ -160,13 +163,16 @@ class _Scanner:
         elif opening in ("source_filename", "module"):
             cursor = Cursor(source, rest, end, source.span(rest))
             cursor.expect("asm" if opening == "module" else "=")
-            cursor.string()
+            text = cursor.string()
             cursor.expect_end()
+            if opening == "module":
+                self.module.assembly.append(text)
         elif sigil == "$":
             cursor = Cursor(source, rest, end, source.span(rest))
             cursor.expect("=")
             cursor.expect("comdat")
-            cursor.one_of(("any", "exactmatch", "largest", "nodeduplicate", "samesize"), "a kind of comdat")
+            kinds = ("any", "exactmatch", "largest", "nodeduplicate", "samesize")
+            self.module.comdats[canonical_name(opening[1:])] = cursor.one_of(kinds, "a kind of comdat")
             cursor.expect_end()
         elif sigil == "@":
             name = self._new_symbol(opening[1:], start)
@@ -189,7 +195,9 @@ class _Scanner:
             raise self.source.error(f"{shown(name)} must be a whole metadata node", start, len(name))
         if name in self.module.metadata and name[1].isdigit():
             raise self.source.error(f"{shown(name)} is already defined", start, len(name))
-        self.module.metadata[name] = node[1]
+        operands = [*node_operands(self.module, name), *node_operands(self.module, node[1])]
+        # Each definition of a named node adds to it.
+        self.module.metadata[name] = f"!{{{', '.join(operands)}}}" if name in self.module.metadata else node[1]
 
     def _target(self, cursor: Cursor) -> None:
         kind = cursor.one_of(("triple", "datalayout"), "'triple' or 'datalayout'")
