@@ -176,8 +176,8 @@ test_refutations = table(
     row(body(f"%v = load i32, ptr %p{INVARIANT}; store i32 1, ptr %q; ret i32 «%v|0»"), "incorrect"),
     *(
         row(
-            body("%v = call i32 @k(ptr %p); ret i32 %v") + "declare void @g();"
-            f"define i32 @k(ptr {marks} %p) {{ store i32 1, ptr %p; call void @g(); %v = load i32, ptr %p;"
+            body("%v = call i32 @«k|m»(ptr %p); ret i32 %v") + "declare void @g();"
+            f"define i32 @«k|m»(ptr {marks} %p) {{ store i32 1, ptr %p; call void @g(); %v = load i32, ptr %p;"
             "ret i32 «%v|1» }",
             verdict,
         )

@@ -122,6 +122,7 @@ test_other_functions = table(
         "@g = «|local_unnamed_addr» global i32 0" + COMPARES_G.replace("@f", "@h") + LOADS_G, "unknown", "unnamed_addr"
     ),
     row("@g = «|local_unnamed_addr» global i32 0" + STORES_G.replace("@f", "@h") + LOADS_G, "correct"),
+    row("@g = «|local_unnamed_addr» global i32 0;define void @h() { bad @g }" + LOADS_G, "unknown", "unnamed_addr"),
     row("@p = global ptr @f;define internal void @f() «|unnamed_addr» { ret void }", "unknown", "unnamed_addr"),
     row('@p = global [2 x i8] c"@f";define internal void @f() «|unnamed_addr» { ret void }', "correct"),
     *(

@@ -2,9 +2,11 @@
 
 import re
 from bisect import bisect
+from contextlib import suppress
 from weakref import WeakKeyDictionary
 
-from llfp.ir.addresses import Addresses
+from llfp.errors import InputError, UnsupportedError
+from llfp.ir.addresses import Addresses, Use
 from llfp.ir.model import Module
 from llfp.ir.names import canonical_name
 
@@ -32,17 +34,20 @@ def _index(module: Module) -> dict[str, set[str | None]]:
     return found
 
 
+def _uses_in(module: Module, user: str | None, name: str) -> set[tuple[str, str]]:
+    """A mention that is no operand, or is in a body that cannot be read, lets the address escape."""
+    uses: list[Use] = []
+    if user and user in module.functions:
+        with suppress(InputError, UnsupportedError):
+            uses = list(Addresses(module.peek(user)).uses(f"@{name}"))
+    found = {(kind, each.call.convention if each.call and kind == "calls" else "") for kind, each in uses}
+    return found or {("escapes", "")}
+
+
 def module_uses(module: Module, name: str) -> set[tuple[str, str]]:
-    """The kind of each `Use` of a symbol, with the convention if it is called. Outside a body it escapes."""
+    """The kind of each `Use` of a symbol, with the convention if it is called."""
     if module not in _users:
         _users[module], _kinds[module] = _index(module), {}
     if name not in _kinds[module]:
-        found = set()
-        for user in _users[module].get(name, ()):
-            if user is None or user not in module.functions:
-                found.add(("escapes", ""))
-                continue
-            for kind, instruction in Addresses(module.peek(user)).uses(f"@{name}"):
-                found.add((kind, instruction.call.convention if instruction.call and kind == "calls" else ""))
-        _kinds[module][name] = found
+        _kinds[module][name] = {use for user in _users[module].get(name, ()) for use in _uses_in(module, user, name)}
     return _kinds[module][name]
