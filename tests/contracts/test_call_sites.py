@@ -124,6 +124,32 @@ test_inlining = table(
     row("define tailcc void @f(ptr %p) { «tail|» call tailcc void %p(); ret void }", "unknown", "`musttail`"),
 )
 
+test_other_definitions = table(
+    *(
+        row(f"define {linkage} void @g(i8 %x, ptr %p) {{ ret void }};" + body(text), verdict)
+        for linkage, verdict in (("linkonce_odr", "unknown"), ("available_externally", "unknown"), ("", "correct"))
+        for text in (
+            "call void @g(i8 «%x|poison», ptr %p)",
+            "«|call void @g(i8 %x, ptr %p)»",
+            "call void @g(i8 %x, ptr %p) «|memory(none)»",
+        )
+    ),
+    *(
+        row("define linkonce_odr void @g(i8 %x, ptr %p) { ret void };" + body(text), "correct")
+        for text in (
+            "«call void @g(i8 %x, ptr %p)|»",
+            "%y = add i8 %x, 0; call void @g(i8 «%y|%x», ptr %p)",
+            "«%d = alloca i8|»; %a = alloca i8; call void @g(i8 %x, ptr %a)",
+        )
+    ),
+    row(
+        'define void @g() naked { call void asm sideeffect "ret", ""(); unreachable };'
+        "define i8 @f() { call void @g(); ret i8 «1|2» }",
+        "unknown",
+        "`naked`",
+    ),
+)
+
 test_second_return = table(
     *(
         row(

@@ -59,6 +59,7 @@ test_code_generation = table(
     row('define void @f() "stack-probe-size"="«512|1024»" { ret void }', "unknown", "probe-size", "correct"),
     row("define void @f(i8 «noundef|» %x) sanitize_memory { ret void }", "unknown", "`sanitized-noundef`"),
     row("define «|noundef» i8 @f() sanitize_memory { ret i8 0 }", "unknown", "`sanitized-noundef`", "unknown"),
+    row("define i8 @f(ptr %p) { %v = load i8, ptr %p, !«\\6E|n»oundef !{}; ret i8 %v }", "correct"),
     row('define void @f() «"no-builtin\\73"|"no-builtins"» { ret void }', "correct", back="correct"),
 )
 
@@ -112,6 +113,16 @@ test_linkage = table(
         "define i1 @f() { %c = icmp ne ptr @g, null; ret i1 «%c|true» }",
         "unknown",
         "`!absolute_symbol`",
+    ),
+    row(
+        "«|@g = external global i8»;define void @f() { «|%v = load i8, ptr @g»; ret void }", "unknown", "@g", "correct"
+    ),
+    row("declare «|hidden» void @g();define ptr @f() { ret ptr dso_local_equivalent @g }", "unsupported"),
+    row(
+        "define void @g() prefix i8 1 { ret void };"
+        "define i8 @f() { %p = getelementptr i8, ptr @g, i64 -1; %v = load i8, ptr %p; ret i8 «%v|2» }",
+        "unknown",
+        "`prefix`",
     ),
     row("@s = private constant i8 «1|2»;@g = global ptr @s" + LOADS_G, "unknown", "`initializer` of @s"),
     row("@s = private constant i8 «1|2»;define void @f() prefix ptr @s { ret void }", "unknown", "of @s"),

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from llfp.check.contracts.headers import attached, module_fields, value_attributes
 from llfp.ir.catalogue.headers import function_fields, symbols_in_header, variable_fields
+from llfp.ir.mentions import symbols_in_text
 from llfp.ir.model import (
     Aggregate,
     ConstantExpression,
@@ -87,6 +88,8 @@ class _Description:
             case Aggregate():
                 return value.type, *map(self._value, value.elements)
             case Verbatim():
+                for name in symbols_in_text(value.text):
+                    self._place(f"@{name}")
                 return value.type, self._renumbered(value.text) if value.type == METADATA else value.text
             case Splat():
                 return value.type, "splat", self._value(value.element)

@@ -7,15 +7,17 @@ from typing import NamedTuple
 
 from llfp.check.contracts.handlers import Handler, handler_of
 from llfp.check.contracts.headers import Difference, at_line, value_attributes, vector_passing
-from llfp.check.contracts.runs import Claim, Run, Runs, callee_of, described
+from llfp.check.contracts.runs import Claim, Run, Runs, callee_of, described, surely_implies
 from llfp.ir.catalogue import attributes, headers
 from llfp.ir.catalogue.treatment import Change, Table, Treatment
 from llfp.ir.model import Attributes, Function, Instruction
-from llfp.semantics.behaviours import ruled_out_at
+from llfp.ir.tidying import used_names
+from llfp.semantics.behaviours import READS, WRITES, ruled_out_at
+from llfp.semantics.blocks import locals_in
 from llfp.semantics.machine import Called
-from llfp.semantics.values import Pointer
-from llfp.terms.bits import any_, implies
-from llfp.terms.term import FALSE, Term
+from llfp.semantics.values import Lane, Pointer
+from llfp.terms.bits import all_, any_, implies
+from llfp.terms.term import FALSE, TRUE, Term
 
 _SITE = Table(abi="convention types", restriction="musttail notail")
 _ONLY_BETWEEN_CALLS = ("elementtype", "immarg", "noext", "vector registers")
@@ -182,6 +184,21 @@ def _objection(ours: _Made | None, theirs: _Made) -> str:
     return ""
 
 
+def _unused_parameters(function: Function) -> list[int]:
+    used = used_names(function)
+    return [place for place, each in enumerate(function.parameters) if each.name not in used]
+
+
+def _is_local(lane: Lane) -> bool:
+    return isinstance(lane, Pointer) and bool(locals_in(lane.block))
+
+
+def _spared(call: Called) -> frozenset[str]:
+    """The accesses to memory that its attributes rule out."""
+    assert call.instruction.call
+    return ruled_out_at(call.instruction.call, call.callee) & (READS | WRITES)
+
+
 class Calls:
     def __init__(self, runs: Runs) -> None:
         self._runs = runs
@@ -218,6 +235,22 @@ class Calls:
             if reason := next((each for _, each in judged if each), alone):
                 is_needed = theirs.reach if alone else theirs.reach & any_(where for where, _ in judged)
                 yield Claim(implies(is_needed, any_(where for where, each in judged if not each)), reason)
+
+    def other_definitions(self) -> Iterator[Claim]:
+        """An ODR callee may be another module's copy, which still uses what this one has optimised away."""
+        runs, unused = self._runs, cache(_unused_parameters)
+        for theirs in runs.target.machine.calls:
+            if not (theirs.steps and theirs.callee) or theirs.callee.linkage in headers.EXACT_LINKAGES:
+                continue
+            places = [n for n in unused(theirs.callee) if not any(map(_is_local, theirs.arguments[n]))]
+            alike = (
+                (TRUE if surely_implies(theirs.reach, ours.reach) else ours.reach)
+                & all_(runs.are_alike(ours.arguments[n], theirs.arguments[n]) for n in places)
+                for ours in self._ours[callee_of(theirs)]
+                if len(ours.arguments) == len(theirs.arguments) and _spared(theirs) <= _spared(ours)
+            )
+            reason = f"{self._site(runs.target, theirs)} relies on its body, which the linker may take from elsewhere"
+            yield Claim(implies(theirs.reach, any_(alike)), reason)
 
     def dead_reads(self) -> Iterator[Claim]:
         """What a callee that is run writes through a `dead_on_*` argument is poison afterwards, unseen by the model."""

@@ -71,6 +71,10 @@ def _is_literal(variable: GlobalVariable) -> bool:
     return variable.constant and variable.linkage in headers.LOCAL_LINKAGES
 
 
+def _is_own(variable: GlobalVariable) -> bool:
+    return variable.initializer is not None and variable.linkage in headers.EXACT_LINKAGES
+
+
 def _variable_changes(ours: GlobalVariable, theirs: GlobalVariable, sides: tuple[Reached, Reached]) -> Iterator[Change]:
     fields = [
         headers.variable_fields(side.module, each) | {"initializer": each.initializer}
@@ -87,8 +91,7 @@ def _variable_changes(ours: GlobalVariable, theirs: GlobalVariable, sides: tuple
         and fields[0]["initializer"] != fields[1]["initializer"]
     ):
         return
-    is_own = theirs.initializer is not None and theirs.linkage in headers.EXACT_LINKAGES
-    may_grow = is_own and "section" not in theirs.properties and theirs.align > ours.align
+    may_grow = _is_own(theirs) and "section" not in theirs.properties and theirs.align > ours.align
     may_grow = may_grow and bool(ours.align or theirs.align >= layout_of(sides[0].module).alignment(ours.type))
     yield from (each for each in headers.SYMBOL.changes(*fields) if not (each.name == "align" and may_grow))
     yield from attributes.VARIABLE.changes(ours.attributes, theirs.attributes)
@@ -105,6 +108,8 @@ def _of_symbol(name: str, source: Reached, target: Reached) -> list[Difference]:
     before, after = (side.module.alias_texts.get(name) for side in (source, target))
     if before != after and name in source.names:
         return [Difference(Change("alias", headers.SYMBOL["alias"], before, after), display_name(name))]
+    if ours is None and isinstance(theirs, GlobalVariable) and not _is_own(theirs):
+        return [Difference(Change("linkage", headers.SYMBOL["linkage"], None, theirs.linkage), display_name(name))]
     if ours is theirs or ours is None or theirs is None:
         return found
     if isinstance(ours, Function) and isinstance(theirs, Function):
@@ -146,13 +151,11 @@ def changes_an_object(difference: Difference) -> bool:
 
 
 def hidden_code(source: Reached, target: Reached) -> Iterator[str]:
-    """A callee that has more code than its body shows cannot be inlined, or called anew."""
+    """A callee may be more than its body shows, or need what its caller does not have."""
     for one, other in ((source, target), (target, source)):
         for callee in one.functions[1:]:
-            if callee.name not in other.names and (
-                "naked" in callee.attributes or "prologue" in headers.function_fields(callee)
-            ):
-                yield f"only one side calls {display_name(callee.name)}, which is `naked` or has a `prologue`"
+            if "naked" in callee.attributes or "prologue" in headers.function_fields(callee):
+                yield f"{display_name(callee.name)} is `naked` or has a `prologue`, which is not modelled"
             if callee.name not in other.names and (need := _unmet_need(callee, source.function, one is source, target)):
                 yield f"only one side calls {display_name(callee.name)}, whose `{need}` its caller lacks"
 
@@ -178,6 +181,9 @@ def left_to_the_linker(side: Reached) -> Iterator[str]:
     for variable in side.variables:
         if any(kind == "absolute_symbol" for kind, _ in variable.metadata) and side.address_matters(variable.name):
             yield f"the `!absolute_symbol` of {display_name(variable.name)} is not modelled"
+    for function in filter(None, map(side.module.functions.get, side.names)):
+        if "prefix" in function.trailer and any(each.kind == "reads" for each in side.uses(function.name)):
+            yield f"the `prefix` of {display_name(function.name)} is not modelled"
     if "SemanticInterposition" in module_fields(side.module)[1]:
         fields = {each.name: headers.function_fields(each) for each in side.functions[1:]}
         fields |= {each.name: headers.variable_fields(side.module, each) for each in side.variables if each.constant}

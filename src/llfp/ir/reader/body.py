@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from llfp.errors import Span
 from llfp.ir.model import Block, Instruction, Local
+from llfp.ir.names import canonical_name
 from llfp.ir.opcodes import FLAGS, TERMINATORS
 from llfp.ir.reader.attachments import SHAPES, attachment_fault
 from llfp.ir.reader.instructions import INSTRUCTIONS, InstructionReader
@@ -134,6 +135,8 @@ class BodyReader(InstructionReader):
                 self.expected("an attachment, such as !dbg")
             self.position += 1
             position, name = self.position, kind[1:]
+            if "\\" in name and not canonical_name(name).startswith('"'):  # a kind is never printed in quotes
+                name = canonical_name(name)
             instruction.metadata[name] = node = self.metadata_node()
             if name in SHAPES and (
                 fault := attachment_fault(name, self.scope.module.metadata.get(node, node), instruction.type)
