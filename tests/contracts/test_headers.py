@@ -117,6 +117,15 @@ test_linkage = table(
     row(
         "«|@g = external global i8»;define void @f() { «|%v = load i8, ptr @g»; ret void }", "unknown", "@g", "correct"
     ),
+    *(
+        row(f"@g = global i64 0;@a = {marks} alias i64, ptr @g;define ptr @f() {{ {text} }}", verdict, back="correct")
+        for marks, text, verdict in (
+            ("unnamed_addr", "ret ptr @«g|a»", "unknown"),
+            ("«|unnamed_addr»", "ret ptr @a", "unknown"),
+            ("unnamed_addr", "%v = load ptr, ptr @«g|a», align 1; ret ptr %v", "correct"),
+            ("", "ret ptr @«g|a»", "correct"),
+        )
+    ),
     row("declare «|hidden» void @g();define ptr @f() { ret ptr dso_local_equivalent @g }", "unsupported"),
     row(
         "define void @g() prefix i8 1 { ret void };"

@@ -85,6 +85,7 @@ class _Description:
         match value:
             case Global():
                 self._place(f"@{value.name}")
+                return value, "unnamed_addr" in self._module.alias_texts.get(value.alias, "").split() and value.alias
             case Aggregate():
                 return value.type, *map(self._value, value.elements)
             case Verbatim():

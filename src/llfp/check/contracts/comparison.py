@@ -16,6 +16,7 @@ from llfp.check.contracts.symbols import (
     hidden_code,
     left_to_the_linker,
     symbol_differences,
+    unnamed_aliases,
     whole_module_knowledge,
 )
 from llfp.check.sides import Sides
@@ -58,6 +59,7 @@ class Contracts:
         yield from symbol_differences(self.source, self.target)
         yield from hidden_code(self.source, self.target)
         yield from chain(left_to_the_linker(self.source), left_to_the_linker(self.target))
+        yield from unnamed_aliases(self.source, self.target)
         yield from gained_ranges(self.source, self.target)
         if "llvm.loop" in kinds:
             from llfp.check.contracts.loops import loop_differences

@@ -176,6 +176,16 @@ def _unmet_need(callee: Function, caller: Function, is_inlined: bool, target: Re
     return next((name for name in attributes.INHERITED if name in callee.attributes and name not in kept), None)
 
 
+def unnamed_aliases(source: Reached, target: Reached) -> Iterator[str]:
+    """The model takes an alias for what it names, but one that is `unnamed_addr` may be a copy."""
+    for each in target.constants if target.module.aliases else ():
+        if isinstance(each, Global) and each.alias and "unnamed_addr" in target.module.alias_texts[each.alias].split():
+            ours = {one.alias for one in source.constants if isinstance(one, Global) and one.name == each.name}
+            is_kept = ours == {each.alias} and "unnamed_addr" in source.module.alias_texts[each.alias].split()
+            if not is_kept and target.address_matters(each.name):
+                yield f"{display_name(each.alias)} need not have the address of {display_name(each.name)}"
+
+
 def left_to_the_linker(side: Reached) -> Iterator[str]:
     """The symbols that the model takes for other than the linker may make them."""
     for variable in side.variables:
