@@ -30,7 +30,7 @@ def circumstances(world: World, model: Model) -> dict[str, str]:
     found, declared = dict[str, str](), declared_denormal_modes(world.source.attributes)
     if not world.strict and set(declared) <= {"", "ieee"}:
         return found
-    start = world.environment()
+    start = world.environment
     values = model.evaluate([start.rounding, *start.must, *start.enabled, *start.denormals])
     if world.strict:
         found["rounding mode"] = MODE_NAMES[values[start.rounding]]

@@ -125,7 +125,7 @@ class Evaluator:
             attributes['"denormal-fp-math-f32"'] = ",".join(denormal_modes[2:])
         self._function = Function(Module("", triple, data_layout), "", VOID, [], Span(""), attributes=attributes)
         self._worlds = {strict: World(self._function, rules, always_flags=strict) for strict in (False, True)}
-        self._environment: Environment = self._worlds[False].environment()
+        self._environment: Environment = self._worlds[False].environment
         self._memory = Machine(self._worlds[False], self._function, SOURCE_CHOICE).memory
         self.classes = lru_cache(maxsize=1 << 16)(self._classes)
 

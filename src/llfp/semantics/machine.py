@@ -130,7 +130,7 @@ class Machine:
     def __init__(self, world: World, function: Function, side: int, environment: Environment | None = None) -> None:
         self.world, self.function, self.side = world, function, side
         self.choices = Choices(side)
-        self.environment = environment or world.environment()
+        self.environment = environment or world.environment
         self.memory = Memory(self)
         self.instruction: Instruction | None = None
         self.reach = TRUE

@@ -17,7 +17,7 @@ from llfp.ir.layout import DataLayout, layout_of
 from llfp.ir.model import Block, Function, Instruction, Local, Verbatim
 from llfp.ir.types import IntType, PointerType, Type
 from llfp.semantics.behaviours import ruled_out_at
-from llfp.semantics.environment import Environment, Unknown
+from llfp.semantics.environment import DENORMAL_NAMES, Environment, Unknown
 from llfp.semantics.rotation import rotated
 from llfp.semantics.rules import Rules
 from llfp.semantics.values import Float, Int, Lane, Lanes, LaneType, Pointer, lane_types
@@ -180,12 +180,21 @@ class World:
         self.consulted[name, tuple(arg.value for arg in args)] = value = self.known.lookup(symbol, width, args)
         return value
 
+    @cached_property
     def environment(self) -> Environment:
-        arbitrary = Environment.arbitrary(lambda name, width: self.input(name, width, "mode" if width > 1 else "rare"))
-        return arbitrary if self.strict else Environment.default()._replace(denormals=arbitrary.denormals)
+        def unknown(name: str, width: int) -> Term:
+            if not (self.strict or name in DENORMAL_NAMES):
+                return constant(width, 0)  # the default
+            return self.input(name, width, "mode" if width > 1 else "rare")
+
+        return Environment.arbitrary(unknown)
+
+    @cached_property
+    def _arguments(self) -> list[Lanes]:
+        return [self.argument(place) for place in range(len(self.source.parameters))]
 
     def arguments(self) -> list[Lanes]:
-        return [self.argument(place) for place in range(len(self.source.parameters))]
+        return list(map(list, self._arguments))
 
     def argument(self, place: int, selectors: Sequence[Term] = ()) -> Lanes:
         return self.unknown_value(f"argument {place}", self.source.parameters[place].type, place + 1, selectors)
