@@ -3,7 +3,10 @@
 from llfp.check.prover.ladder import Ladder, UndecidedError
 from llfp.check.sides import Sides
 from llfp.semantics.behaviours import WRITES, ruled_out_at
+from llfp.semantics.blocks import same_block
 from llfp.semantics.machine import Machine
+from llfp.semantics.promises import Access
+from llfp.terms.bits import add, any_, ult
 from llfp.terms.term import FALSE, TRUE, Term
 
 _SECONDS = 1.0
@@ -16,6 +19,28 @@ def _can_happen(condition: Term, sides: Sides) -> bool:
         return True
 
 
+def _place(access: Access) -> tuple[Term, ...]:
+    return access.guard, access.pointer.block, access.pointer.offset, access.size
+
+
+def _new_restricted_reads(sides: Sides) -> Term:
+    """That the target reads a byte through a `noalias` parameter, and the source does not access it."""
+    target, found = sides.target, FALSE
+    restricted = list(target.frames[0].parameters_with("noalias"))
+    if not restricted or all(each.changes_memory is FALSE for each in target.unknown_calls):
+        return FALSE
+    ours = [*sides.source.memory.accesses, *(each for each, _ in sides.source.memory.stored_back)]
+    places = set(map(_place, ours))
+    for read in target.memory.accesses:
+        is_based = any_(target.memory.is_based_on(read.pointer, each) for each in restricted)
+        if not read.writes and is_based is not FALSE and _place(read) not in places:
+            distance = sides.world.input("byte of a load", read.size.sort, "offset")
+            at, block = add(read.pointer.offset, distance), read.pointer.block
+            is_old = any_(each.guard & same_block(block, each.pointer.block) & each.covers(at) for each in ours)
+            found |= read.guard & is_based & ult(distance, read.size) & ~is_old
+    return found
+
+
 def unchecked_promises(sides: Sides) -> list[str]:
     """The promises that the target may break, and the source does not make. One that both make is about behaviour
     that the rest of the program sees, so the target keeps it by refining the source."""
@@ -23,6 +48,7 @@ def unchecked_promises(sides: Sides) -> list[str]:
     for each in sides.target.breaches:
         if not each.is_sure and (inherited := sides.source.promised.get(each.promise, FALSE)) is not TRUE:
             unsure[each.reason] = unsure.get(each.reason, FALSE) | (each.condition & ~inherited)
+    unsure["reads more through a `noalias` parameter, and a callee may write there"] = _new_restricted_reads(sides)
     return [f"the target {reason}" for reason, condition in unsure.items() if _can_happen(condition, sides)]
 
 

@@ -4,17 +4,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from llfp.errors import UnsupportedError
-from llfp.ir.types import ArrayType, IntType, StructType, Type, VectorType, scalar_of
+from llfp.ir.types import ArrayType, IntType, PointerType, StructType, Type, VectorType, scalar_of
 from llfp.semantics import promises
 from llfp.semantics.blocks import Write, moved, outlives_return
 from llfp.semantics.machine import Machine, depends_on_undef
 from llfp.semantics.operation import Operation, whole
 from llfp.semantics.values import Int, Lane, Lanes, LaneType, Pointer, choose, choose_all, count_of, lane_types
 from llfp.semantics.world import ERRNO_BLOCK
-from llfp.terms.bits import any_, boolean, concat, plus
-from llfp.terms.term import FALSE, Term, constant
+from llfp.terms.bits import any_, boolean, concat, extract, ite, plus
+from llfp.terms.term import FALSE, TRUE, Term, constant
 
 EDOM, ERANGE = 33, 34
+_SPARE_BITS = "spare bits"
 
 
 def lane_offsets(machine: Machine, type_: Type, start: int = 0) -> Iterator[tuple[int, LaneType]]:
@@ -28,12 +29,16 @@ def lane_offsets(machine: Machine, type_: Type, start: int = 0) -> Iterator[tupl
             yield from lane_offsets(machine, type_.element, start + index * layout.alloc_size(type_.element))
     elif isinstance(type_, VectorType):
         [element] = lane_types(type_.element)
+        if isinstance(element, PointerType):
+            machine.require_plain_pointers(element.address_space)
         if machine.width_of(element) % 8:
             raise UnsupportedError(f"{type_} inside an aggregate in memory")
         if type_.scalable:
             machine.proof_gaps.add("a scalable vector is in memory")
         yield from ((start + index * layout.store_size(element), element) for index in range(count_of(type_)))
     else:
+        if isinstance(type_, PointerType):
+            machine.require_plain_pointers(type_.address_space)
         yield start, lane_types(type_)[0]
 
 
@@ -91,9 +96,22 @@ def store(machine: Machine, pointer: Pointer, type_: Type, lanes: Lanes, align: 
         if isinstance(lane := write.lane, Int) and (spare := 8 * write.size - lane.bits.sort):
             if machine.world.layout.big_endian:
                 machine.refutation_gaps.add("which bits of its bytes hold a value of an odd width is not specified")
-            unspecified = machine.choices.make("spare bits", lane.bits, width=spare)
+            unspecified = machine.choices.make(_SPARE_BITS, lane.bits, width=spare)
             write = write._replace(lane=Int(concat(unspecified, lane.bits), lane.poison))
         put(machine, write)
+
+
+def _require_same_type(machine: Machine, pointer: Pointer, type_: IntType) -> None:
+    """A value that is not whole bytes is undefined unless a store of its own type wrote it."""
+    size = constant(pointer.offset.sort, machine.world.layout.store_size(type_))
+    for write in () if machine.world.program_start else machine.memory.writes_seen(pointer):
+        bits = write.lane.bits if isinstance(write.lane, Int) else None
+        if bits is not None and bits.op == "concat" and getattr(bits.args[0].data, "role", "") == _SPARE_BITS:
+            bits = extract(bits, 0, bits.sort - bits.args[0].sort)
+        written = promises.Access(TRUE, write.pointer, constant(size.sort, write.size), True)
+        is_other = bits is None or bits.sort != type_.width
+        if is_other and promises.Access(TRUE, pointer, size, False).overlaps(written) is not FALSE:
+            machine.not_modelled(f"a value of type {type_} may be loaded from a store of another type")
 
 
 def fetch(machine: Machine, pointer: Pointer, type_: Type, align: int = 1) -> Lanes:
@@ -102,6 +120,8 @@ def fetch(machine: Machine, pointer: Pointer, type_: Type, align: int = 1) -> La
     is_unreadable, lanes = promises.unreadable(machine, pointer), []
     for offset, each in lane_offsets(machine, type_):
         lane = memory.read(moved(pointer, offset), each, size(each), alignment_at(align, offset), machine.reach)
+        if isinstance(each, IntType) and each.width % 8:
+            _require_same_type(machine, moved(pointer, offset), each)
         if is_unreadable:
             early = any_(is_unreadable(plus(pointer.offset, offset + byte)) for byte in range(size(each)))
             lane = lane.poisoned(machine.poison_cause(early, "reads what an attribute says is written first"))
@@ -118,10 +138,8 @@ def load(machine: Machine, pointer: Pointer, type_: Type, align: int = 0) -> Lan
 
 
 def address_space(op: Operation, type_: Type) -> int:
-    space, layout = getattr(scalar_of(type_), "address_space", 0), op.machine.world.layout
-    if space and not layout.pointer_width(space) == layout.index_width(space) == layout.pointer_width():
-        op.machine.proof_gaps.add("pointers of another width are not modelled")
-        op.machine.refutation_gaps |= op.machine.proof_gaps
+    space = getattr(scalar_of(type_), "address_space", 0)
+    op.machine.require_plain_pointers(space)
     return space
 
 
@@ -210,9 +228,12 @@ def _masked_lanes(op: Operation, type_: Type, pointer: Lanes, mask: Lanes) -> It
     )
     if depends_on_undef(mask):
         raise UnsupportedError(f"`llvm.{op.name}` with undef in its mask")
-    enabled = machine.well_defined(mask, "has a mask that is poison")
-    for (offset, each), bit in zip(lane_offsets(machine, type_), enabled, strict=True):
-        machine.reach = reach & machine.bits_of(bit)
+    for (offset, each), bit in zip(lane_offsets(machine, type_), mask, strict=True):
+        is_on = machine.bits_of(bit)
+        if bit.poison is not FALSE:  # the lane may be accessed or not
+            machine.doubts.append((reach & bit.poison, "only where a mask is poison"))
+            is_on = ite(bit.poison, machine.choices.make("mask", bit.poison), is_on)
+        machine.reach = reach & is_on
         yield moved(the_pointer(pointer), offset), each, alignment_at(int(align), offset)
     machine.reach = reach
 
@@ -221,13 +242,17 @@ def _masked_lanes(op: Operation, type_: Type, pointer: Lanes, mask: Lanes) -> It
 def masked_load(op: Operation, pointer: Lanes, *rest: Lanes) -> Lanes:
     machine, (mask, otherwise) = op.machine, rest[-2:]
     loaded = [load(machine, *each)[0] for each in _masked_lanes(op, op.type, pointer, mask)]
-    return [choose(machine.bits_of(bit), a, b) for bit, a, b in zip(mask, loaded, otherwise, strict=True)]
+    return [
+        choose(machine.bits_of(bit), a, b).poisoned(bit.poison)
+        for bit, a, b in zip(mask, loaded, otherwise, strict=True)
+    ]
 
 
 @whole("masked.store")
 def masked_store(op: Operation, lanes: Lanes, pointer: Lanes, *rest: Lanes) -> Lanes:
-    for (at, type_, align), lane in zip(_masked_lanes(op, op.written[0].type, pointer, rest[-1]), lanes, strict=True):
-        store(op.machine, at, type_, [lane], align)
+    places = _masked_lanes(op, op.written[0].type, pointer, rest[-1])
+    for (at, type_, align), lane, bit in zip(places, lanes, rest[-1], strict=True):
+        store(op.machine, at, type_, [lane.poisoned(bit.poison)], align)
     return []
 
 

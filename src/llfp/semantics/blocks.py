@@ -67,6 +67,7 @@ class Object(NamedTuple):
     least_size: int = 0
     """Where the size is not known, since another module may define the object."""
     thread_local: bool = False
+    is_code: bool = False
 
 
 def moved(pointer: Pointer, distance: int) -> Pointer:
@@ -146,8 +147,8 @@ class Blocks:
         """By local, the condition on which the rest of the program holds it."""
         self.dead: dict[int, Term] = {}
         """By local, the condition on which it is outside its lifetime."""
-        self.released: set[int] = set()
-        """The locals of calls that have returned."""
+        self.released: dict[int, Term] = {}
+        """By local, the condition on which its stack has been popped."""
         self.variable_sizes: dict[int | None, Term] = {}
         self.private: set[int] = set()
         """The locals that no loop changes unnoticed: those never exposed, and those of calls that are over."""
@@ -292,10 +293,10 @@ class Blocks:
         return map_blocks(block, lambda each: FALSE if each.value in self.objects else self._is_on_heap(each))
 
     def is_freed(self, block: Term) -> Term:
-        is_gone = map_blocks(block, lambda each: boolean(each.value in self.released)) if self.released else FALSE
-        if not self._frees or (on_heap := self.can_be_freed(block)) is FALSE:
+        is_gone = map_blocks(block, lambda each: self.released.get(each.value or 0, FALSE)) if self.released else FALSE
+        if self._world.program_start or (on_heap := self.can_be_freed(block)) is FALSE:
             return is_gone
-        done, freed = self._freed.get(block, (0, FALSE))
+        done, freed = self._freed.get(block) or (0, self._world.response("freed before", 1, block, role="rare"))
         for guard, covers, position in self._frees[done:]:
             freed |= guard & covers(block) & self._world.response("frees this", 1, position, block, role="rare")
         self._freed[block] = len(self._frees), freed
@@ -450,6 +451,8 @@ class Blocks:
         """No object takes half the address space, so the room that is left is a signed number."""
         size = constant(pointer.offset.sort, size) if isinstance(size, int) else size
         held, start = self.objects.get(pointer.block.value or 0), pointer.offset.value
+        if held and held.is_code and (start, size.value) != (0, 0):
+            self._machine.cannot_decide("the code of a function is not modelled as memory")
         if held and start is not None and size.value is not None and 0 < start + size.value <= held.least_size:
             return TRUE
         room = difference(self.size_of(pointer.block), pointer.offset)

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from llfp.errors import UnsupportedError
-from llfp.ir.model import REPLACEABLE, Attributes, Function, Scalar
+from llfp.ir.linkage import may_be_replaced
+from llfp.ir.model import Aggregate, Attributes, Function, Global, Keyword, Scalar, Splat, Value
 from llfp.semantics import promises
 from llfp.semantics.accesses import fetch, the_pointer
 from llfp.semantics.attributes import constrain, is_same_value, passed_by_value
@@ -20,6 +21,7 @@ from llfp.semantics.resolution import resolve
 from llfp.semantics.unknown_calls import EXCEPTION, UnknownCall
 from llfp.semantics.value_flags import flip_zero, hold_to_flags
 from llfp.semantics.values import Int, Lanes, Pointer
+from llfp.terms.bits import boolean
 from llfp.terms.term import TRUE
 
 Inline = Callable[[Function, list[Lanes]], Lanes | None]
@@ -66,7 +68,7 @@ def _call_function(
 ) -> Lanes:
     """A call that is no operation of the table."""
     assert op.instruction.call
-    inlines = bool(declared and declared.is_definition and declared.linkage not in REPLACEABLE)
+    inlines = bool(declared and declared.is_definition and not may_be_replaced(declared.module, declared))
     inlines &= not (declared and declared.name in op.machine.world.opaque)
     earlier = len(op.machine.memory.objects)
     given = [
@@ -169,9 +171,17 @@ def assume_bundle(machine: Machine, tag: str, operands: list[Lanes]) -> None:
 
 @whole("is.constant")
 def is_constant(op: Operation, value: Lanes) -> Lanes:
-    """It may come true whenever an optimizer learns the value, and is true of a literal."""
-    is_literal = isinstance(op.written[0], Scalar)
-    return [Int(TRUE if is_literal else op.machine.choices.make("constant"))]
+    """It is true of a literal and false of a global. Otherwise it may come true as an optimizer learns more."""
+    written = op.written[0]
+    if _is_literal(written) or isinstance(written, Global):
+        return [Int(boolean(_is_literal(written)))]
+    return [Int(op.machine.choices.make("constant"))]
+
+
+def _is_literal(value: Value) -> bool:
+    if isinstance(value, Aggregate | Splat):
+        return all(map(_is_literal, value.elements if isinstance(value, Aggregate) else [value.element]))
+    return isinstance(value, Scalar) or (isinstance(value, Keyword) and value.word in ("null", "zeroinitializer"))
 
 
 def landing_pad(op: Operation, clauses: list[Lanes], exception: Lanes) -> Lanes:

@@ -8,8 +8,8 @@ from itertools import chain
 from llfp.errors import UnsupportedError
 from llfp.ir import print_value
 from llfp.ir.layout import DataLayout
+from llfp.ir.linkage import may_be_replaced
 from llfp.ir.model import (
-    REPLACEABLE,
     Aggregate,
     ConstantExpression,
     Global,
@@ -22,7 +22,7 @@ from llfp.ir.model import (
     Value,
 )
 from llfp.ir.types import ArrayType, FloatType, IntType, StructType
-from llfp.semantics.accesses import alignment_at, as_writes, padding
+from llfp.semantics.accesses import alignment_at, as_writes
 from llfp.semantics.blocks import Object, Write, moved
 from llfp.semantics.machine import Machine
 from llfp.semantics.values import Int, Lanes, Pointer, from_bits, lane_types
@@ -118,11 +118,11 @@ def _address_of(machine: Machine, module: Module, name: str, evaluate: Evaluate)
         raise UnsupportedError(f"the weak symbol @{name}")
     if variable is None:
         block = machine.world.block_of(name, True)
-        memory.objects.setdefault(block, Object(0, 1, writable=False))
+        memory.objects.setdefault(block, Object(0, 1, writable=False, is_code=True))
         return memory.pointer(block)
     if name == "errno" and variable.initializer is None and not variable.constant:
         return memory.errno()
-    is_final = variable.linkage not in REPLACEABLE and not variable.externally_initialized
+    is_final = not may_be_replaced(module, variable) and not variable.externally_initialized
     initializer = variable.initializer if is_final else None
     fixed = variable.constant and initializer is not None
     # Two constants of one name but other contents are different objects.
@@ -139,8 +139,11 @@ def _address_of(machine: Machine, module: Module, name: str, evaluate: Evaluate)
             zero, writes = Int(constant(8, 0)), []  # as LLVM emits padding, and folds loads of it
             for start, part in _parts(layout, initializer, 0, window):
                 at, lanes = moved(pointer, start), constant_lanes(machine, module, part, evaluate)
-                writes += [Write(TRUE, moved(at, each), zero, 1, 1) for each in padding(machine, part.type)]
-                writes += as_writes(machine, at, part.type, lanes, alignment_at(align, start), TRUE)
+                fields = as_writes(machine, at, part.type, lanes, alignment_at(align, start), TRUE)
+                starts = [each.pointer.offset.value or 0 for each in fields]
+                ends = [start, *(first + each.size for first, each in zip(starts, fields, strict=True))]
+                gaps = map(range, ends, [*starts, start + layout.alloc_size(part.type)])
+                writes += [*(Write(TRUE, moved(pointer, each), zero, 1, 1) for gap in gaps for each in gap), *fields]
             return writes
 
         def contents(offset: Term | None) -> list[Write]:
@@ -154,7 +157,7 @@ def _address_of(machine: Machine, module: Module, name: str, evaluate: Evaluate)
         known = fixed or (initializer is not None and machine.world.program_start)
         size = layout.alloc_size(variable.type)
         # Another module's definition may be larger, as one that ends in a flexible array is.
-        is_exact = (variable.initializer is not None and variable.linkage not in REPLACEABLE) or (
+        is_exact = (variable.initializer is not None and not may_be_replaced(module, variable)) or (
             machine.world.program_start and size > 0
         )
         held = Object(size if is_exact else None, align, not variable.constant, contents if known else None, name, size)

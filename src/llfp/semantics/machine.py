@@ -31,7 +31,7 @@ from llfp.semantics.values import (
     lane_types,
     poison_of,
 )
-from llfp.semantics.world import World
+from llfp.semantics.world import BASIS_WIDTH, BLOCK_WIDTH, ELSEWHERE, World
 from llfp.terms.bits import add, any_, concat, eq, extract, ite, join, resize
 from llfp.terms.term import FALSE, SOURCE_CHOICE, TRUE, UNDEF, Term, constant
 
@@ -219,6 +219,15 @@ class Machine:
         """Note that this side may do more than its terms say, or be undefined more often."""
         (self.refutation_gaps if self.is_source else self.proof_gaps).add(gap)
 
+    def cannot_decide(self, gap: str) -> None:
+        self.proof_gaps.add(gap)
+        self.refutation_gaps.add(gap)
+
+    def require_plain_pointers(self, space: int) -> None:
+        layout = self.world.layout
+        if not layout.pointer_width(space) == layout.index_width(space) == layout.pointer_width():
+            self.cannot_decide("pointers of another width, or with a narrower index, are not modelled")
+
     def does(self, behaviour: str, condition: Term = TRUE) -> None:
         if behaviour not in self.ruled_out:
             return
@@ -249,8 +258,12 @@ class Machine:
 
     def _may_differ(self, a: Lane, b: Lane) -> Term:
         """Two looks at one value. Those at a plain `undef` always can."""
-        x, y = (self.memory.unshared_address(each) if isinstance(each, Pointer) else each.bits for each in (a, b))
-        return TRUE if x.op == y.op == "var" and x is not y else ~eq(x, y)
+        x, y = (each.offset if isinstance(each, Pointer) else each.bits for each in (a, b))
+        if x.op == y.op == "var" and x is not y:
+            return TRUE
+        if isinstance(a, Pointer) and isinstance(b, Pointer) and a.block is not b.block:
+            x, y = map(self.memory.unshared_address, (a, b))
+        return ~eq(x, y)
 
     def bits_of(self, lane: Lane) -> Term:
         if isinstance(lane, Pointer):
@@ -291,6 +304,10 @@ class Machine:
 
     def any_value(self, type_: LaneType, *context: Term, undef: bool = False) -> Lane:
         f: Format | None = getattr(type_, "format", None)
+        if isinstance(type_, PointerType) and not self.world.program_start:
+            block = self.choices.make(f"{ANY_VALUE} block", *context, width=BLOCK_WIDTH, undef=undef)
+            offset = self.choices.make(ANY_VALUE, *context, width=self.width_of(type_), undef=undef)
+            return Pointer(block, offset, constant(BASIS_WIDTH, ELSEWHERE), space=type_.address_space)
         return self.lane_from(
             type_, self.choices.make(ANY_VALUE, *context, width=self.width_of(type_), f=f, undef=undef)
         )

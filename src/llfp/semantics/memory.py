@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from llfp.semantics import promises
-from llfp.semantics.blocks import BlockTest, Write, locals_in, map_blocks, outlives_return, same_block
+from llfp.semantics.blocks import BlockTest, Write, is_token, locals_in, map_blocks, outlives_return, same_block
 from llfp.semantics.contents import Contents
 from llfp.semantics.history import Overwrite
 from llfp.semantics.values import Pointer
@@ -68,6 +68,8 @@ class Memory(Contents):
         [defined] = machine.well_defined([pointer], "accesses memory through a poison or undef pointer")
         assert isinstance(defined, Pointer)
         pointer = self.follow(self.located(defined))
+        if pointer.block.value == 0 and pointer.offset.value and is_token(pointer.offset):
+            machine.cannot_decide("one of the last two addresses is accessed")
         machine.undefined_if(~self.dereferenceable(pointer, size), "accesses memory out of bounds")
         machine.undefined_if(self.is_freed(pointer.block), "accesses memory that has been freed")
         machine.undefined_if(~self.aligned(pointer, align), "accesses memory at too low an alignment")
@@ -82,7 +84,9 @@ class Memory(Contents):
         machine, length = self._machine, constant(pointer.offset.sort, size)
         if not self._world.program_start:
             guard = when & machine.reach & machine.running
-            access = promises.Access(guard, pointer, length, True, machine.instruction, epoch=machine.epoch)
+            access = promises.Access(
+                guard, pointer, length, True, machine.instruction, step=len(machine.steps), epoch=machine.epoch
+            )
             self.stored_back.append((access, is_alone))
 
     def set_errno(self, entry: Write | Overwrite) -> None:
@@ -112,7 +116,7 @@ class Memory(Contents):
         for block in (each for each in list(self.objects)[earlier:] if each >= LOCAL_BLOCKS):
             self.dead[block] = TRUE
             self.private.add(block)
-            self.released.add(block)
+            self.released[block] = TRUE
             if block in self.shared_numbers:
                 self.overwrite(self._machine.reach, partial(same_block, constant(BLOCK_WIDTH, block)), None)
 

@@ -42,30 +42,36 @@ def _set_dead(machine: Machine, local: int, when: Term, dead: Term) -> None:
 
 @whole("lifetime.start", "lifetime.end")
 def lifetime(op: Operation, *operands: Lanes) -> Lanes:
-    machine, block = op.machine, the_pointer(operands[-1]).block
+    machine, pointer = op.machine, the_pointer(operands[-1])
+    block, applies = pointer.block, ~pointer.poison
     for local in locals_in(block):
-        _set_dead(machine, local, equals(block, local), TRUE if op.name == "lifetime.end" else FALSE)
+        _set_dead(machine, local, applies & equals(block, local), TRUE if op.name == "lifetime.end" else FALSE)
     if locals_in(block):
-        machine.memory.overwrite(machine.reach, partial(same_block, block), None)
+        machine.memory.overwrite(machine.reach & applies, partial(same_block, block), None)
     return []
 
 
 @whole("stacksave")
 def save_stack(op: Operation) -> Lanes:
-    """The token is the number of the next local."""
-    return [op.machine.memory.pointer(0, LOCAL_BLOCKS + len(op.machine.memory.objects))]
+    """The token is an empty local, and those that are made later have higher numbers."""
+    memory = op.machine.memory
+    token = memory.pointer(0) if op.machine.world.program_start else memory.allocate(0, 1)
+    return [replace(token, space=getattr(op.type, "address_space", 0))]
 
 
 @whole("stackrestore")
 def restore_stack(op: Operation, token: Lanes) -> Lanes:
-    machine, first = op.machine, the_pointer(token).offset
-    if first.value is None:
-        machine.proof_gaps.add("`llvm.stackrestore` is given a pointer that is not known")
-    for local in machine.memory.objects:
-        if local >= max(LOCAL_BLOCKS, first.value or local + 1):
-            _set_dead(machine, local, TRUE, TRUE)
-            if local in machine.memory.shared_numbers:
-                machine.memory.overwrite(machine.reach, partial(same_block, machine.memory.pointer(local).block), None)
+    machine, memory, last = op.machine, op.machine.memory, the_pointer(token).block.value or 0
+    if machine.world.program_start:
+        return []
+    if last < LOCAL_BLOCKS:
+        machine.cannot_decide("`llvm.stackrestore` is given a pointer that is not known")
+        return []
+    for local in (each for each in memory.objects if each > last):
+        _set_dead(machine, local, TRUE, TRUE)
+        memory.released[local] = memory.released.get(local, FALSE) | machine.reach
+        if local in memory.shared_numbers:
+            memory.overwrite(machine.reach, partial(same_block, memory.pointer(local).block), None)
     return []
 
 

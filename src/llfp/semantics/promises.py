@@ -95,6 +95,7 @@ def enter(machine: Machine, frame: Frame, arguments: list[Lanes], marks: Sequenc
         return arguments
     frame.first_local = LOCAL_BLOCKS + (0 if is_outermost else len(memory.objects))
     frame.first_access, frame.first_write = len(memory.accesses), len(memory.history)
+    frame.first_step = len(machine.steps)
     marks_all = is_outermost or not frame.ruled_out.isdisjoint(_OF_VISIBLE_MEMORY)
     marked = list(arguments)
     for place, (lanes, attributes) in enumerate(zip(arguments, marks, strict=False)):
@@ -300,11 +301,10 @@ def _is_written(
 ) -> Callable[[Term], Term]:
     """A test of an offset: whether the call has by now written that byte of the block."""
     memory = machine.memory
-    writes = [
-        (each, each.guard & same_block(block, each.pointer.block))
-        for each in memory.accesses[frame.first_access :]
-        if each.writes
-    ]
+    stores = [each for each in memory.accesses[frame.first_access :] if each.writes]
+    if not through:
+        stores += [each for each, _ in memory.stored_back if each.step >= frame.first_step]
+    writes = [(each, each.guard & same_block(block, each.pointer.block)) for each in stores]
     writes = [(each, when & memory.is_based_on(each.pointer, through) if through else when) for each, when in writes]
     unseen = _unseen_writes(machine, frame, block)
     shared, respond = memory.renumbered(block, to_shared=True), machine.world.response
@@ -341,18 +341,22 @@ def _require_initialised(machine: Machine, frame: Frame, parameter: PointerParam
     is_written = _is_written(machine, frame, start.block, parameter)
     for low, high in _ranges_of(parameter):
         if high - low <= _BYTE_BY_BYTE:
-            missed = any_(~is_written(plus(start.offset, each)) for each in range(low, high))
+            missed = {each: ~is_written(plus(start.offset, each)) for each in range(low, high)}
         else:
             byte = add(start.offset, machine.world.input("initialised byte", start.offset.sort, "offset"))
-            missed = _is_promised(parameter, [(low, high)], byte) & ~is_written(byte)
-        missed &= TRUE if when is None else when
-        machine.breach((frame.name, parameter.number, (low, high)), missed, reason, is_sure=False)
-        if machine.is_source and when is None:
-            machine.doubts.append((machine.reach & missed, f"the source {reason}"))
-        if frame.name and when is None:
-            # The caller goes on with bytes that are not modelled, whatever the source's callee promises.
-            is_seen = ~any_(guard for _, guard in _unseen_writes(machine, frame, start.block))
-            machine.breach(None, missed & is_seen, reason, is_sure=False)
+            missed = {low: _is_promised(parameter, [(low, high)], byte) & ~is_written(byte)}
+        if when is not None:
+            machine.breach((frame.name, parameter.number, (low, high)), when & any_(missed.values()), reason, False)
+            continue
+        # Bytes that are left undef are not modelled, so they must be the same, and nothing may run after.
+        is_seen = ~any_(guard for _, guard in _unseen_writes(machine, frame, start.block))
+        for place, is_missed in ((place, each) for place, each in missed.items() if each is not FALSE):
+            key = frame.name, parameter.number, place
+            machine.promised[key] = machine.promised.get(key, FALSE) | (machine.reach & is_missed)
+            machine.breach(key, is_missed, reason, is_sure=False)
+            machine.breach(None, is_missed & is_seen if frame.name else FALSE, reason, is_sure=False)
+            if machine.is_source:
+                machine.doubts.append((machine.reach & is_missed, f"the source {reason}"))
 
 
 def unreadable(machine: Machine, pointer: Pointer) -> Callable[[Term], Term] | None:
