@@ -1,8 +1,11 @@
 """Where the semantics of memory and calls is approximate, so that a proof or a counterexample would not count."""
 
+from collections.abc import Iterator
+
 from llfp.check.prover.ladder import Ladder, UndecidedError
 from llfp.check.sides import Sides
-from llfp.semantics.behaviours import WRITES, ruled_out_at
+from llfp.ir import display_name
+from llfp.semantics.behaviours import WRITES, ruled_out, ruled_out_at
 from llfp.semantics.blocks import same_block
 from llfp.semantics.machine import Machine
 from llfp.semantics.promises import Access
@@ -41,6 +44,20 @@ def _new_restricted_reads(sides: Sides) -> Term:
     return found
 
 
+def _inferred_from_one_definition(sides: Sides) -> Iterator[str]:
+    """The linker may choose another definition of an `odr` function, which does more than this optimized one."""
+    for theirs in sides.target.functions_run:
+        is_main = theirs is sides.target.function
+        ours = sides.source.function if is_main else sides.source.function.module.functions.get(theirs.name)
+        if ours and ours is not theirs and theirs.linkage.endswith(("_odr", "available_externally")):
+            implied = {"never returns"} if "mustprogress" in ours.attributes else set()
+            pairs = zip(ours.parameters, theirs.parameters, strict=False)
+            gains = any(not b.attributes.items() <= a.attributes.items() for a, b in pairs)
+            gains |= not theirs.return_attributes.items() <= ours.return_attributes.items()
+            if gains or ruled_out(theirs.attributes) - ruled_out(ours.attributes) - implied:
+                yield f"promises more of {display_name(theirs.name)}, of which another definition may be linked"
+
+
 def unchecked_promises(sides: Sides) -> list[str]:
     """The promises that the target may break, and the source does not make. One that both make is about behaviour
     that the rest of the program sees, so the target keeps it by refining the source."""
@@ -49,6 +66,7 @@ def unchecked_promises(sides: Sides) -> list[str]:
         if not each.is_sure and (inherited := sides.source.promised.get(each.promise, FALSE)) is not TRUE:
             unsure[each.reason] = unsure.get(each.reason, FALSE) | (each.condition & ~inherited)
     unsure["reads more through a `noalias` parameter, and a callee may write there"] = _new_restricted_reads(sides)
+    unsure.update((reason, TRUE) for reason in _inferred_from_one_definition(sides))
     return [f"the target {reason}" for reason, condition in unsure.items() if _can_happen(condition, sides)]
 
 

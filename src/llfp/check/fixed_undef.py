@@ -5,6 +5,7 @@ such an input, its result becomes an unknown function of them, and so an undef i
 result if it does the same to the same operands; otherwise it lets all its uses agree, which it may.
 """
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import combinations
 
@@ -59,6 +60,11 @@ class FixedUndef(Machine):
         self._undefs.update(variables(term for lane in fixed for term in lane.terms()[1:]))
         return fixed
 
+    def hides_undef(self, terms: Iterable[Term]) -> None:
+        self._has_undef = True
+        for term in terms:
+            self._undefs.update(_outermost_unknowns(term))
+
     def may_be_undef(self, lanes: Lanes) -> bool:
         return super().may_be_undef(lanes) or any(map(self._made_from, lanes))
 
@@ -68,11 +74,11 @@ class FixedUndef(Machine):
     def _made_from(self, lane: Lane) -> frozenset[Term]:
         if not self._has_undef:
             return _NONE
-        known, roots = self._inputs, lane.terms()[1:]
+        known, roots = self._inputs, lane.terms()
         for term in walk(roots, known=known):
             if self._is_input(term):
-                is_memory = term.op == "apply" and term.data.name.startswith(_UNINITIALISED)
-                known[term] = frozenset([term.args[0] if is_memory else term])  # offsets may be equal unseen
+                is_memory = term.op == "apply" and term.data.role == "byte"
+                known[term] = frozenset([term.args[-2] if is_memory else term])  # offsets may be equal unseen
             else:
                 known[term] = _NONE.union(*(known[each] for each in term.args))
         return _NONE.union(*(known[each] for each in roots))
@@ -109,9 +115,24 @@ class FixedUndef(Machine):
             inputs = [inputs[0], inputs[1] | inputs[2]]
         return any(not a.isdisjoint(b) for a, b in combinations(inputs, 2))
 
+    def _joins_uses(self, lane: Lane) -> bool:
+        """Whether a loaded value is put together from parts that share an input other than memory itself."""
+        bits = lane.stored if isinstance(lane, Float) else lane.bits if isinstance(lane, Int) else None
+        if bits is None or bits.op != "concat":
+            return False
+        high, low = (self._made_from(Int(each)) & self._undefs for each in bits.args)
+        return not high.isdisjoint(low) or any(self._joins_uses(Int(each)) for each in bits.args)
+
     def combine_uses(self, step: Step) -> None:
         """Put an unknown function in place of each result that is made from several uses of an undef input."""
         instruction, rows = step.instruction, self._rows(step) if self._has_undef else []
+        if (
+            self._undefs
+            and instruction.opcode == "load"
+            and not self.is_source
+            and any(map(self._joins_uses, step.lanes))
+        ):
+            self.proof_gaps.add("a load joins several uses of undef")
         step.lanes = list(step.lanes) if rows else step.lanes
         for index, row in enumerate(rows):
             if not any(map(self._made_from, row)):
@@ -143,6 +164,13 @@ class FixedUndef(Machine):
         return (
             replace(unknown, origin=lane.origin) if isinstance(unknown, Float) and isinstance(lane, Float) else unknown
         )
+
+
+def _outermost_unknowns(term: Term) -> Iterator[Term]:
+    if term.op == "apply":
+        yield term
+    else:
+        yield from (each for arg in term.args for each in _outermost_unknowns(arg))
 
 
 def _is_lanewise(step: Step) -> bool:

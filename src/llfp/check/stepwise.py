@@ -28,6 +28,7 @@ def is_long(function: Function) -> bool:
     return (
         len(instructions) >= _LONG
         or any(function.module.defines(each.callee_name or "") for each in instructions)
+        or (len(function.blocks) > 1 and any(each.opcode == "alloca" for each in instructions))
         or (len(function.blocks) > 2 and loops_that_test_at_top(function) > 0)
     )
 
@@ -47,12 +48,13 @@ def find_stepwise(
     explain: bool,
     met: set[str] | None = None,
     undef_arguments: frozenset[int] = frozenset(),
+    undef_memory: bool = False,
 ) -> Finding | None:
     """A proof, a counterexample if `explain`, or the callee that a proof waits for. None if there is none of these.
 
     `met` are the functions that the whole proof has come upon. It needs them all, so each is taken as right."""
     world, callees = world_of(source, target, options, ladder), shared_callees(source, target, options.rules)
-    world.undef_arguments = undef_arguments
+    world.undef_arguments, world.undef_memory = undef_arguments, undef_memory
     world.rotates = _seems_rotated(source, target) and options.rules.input_flush == "required"
     if not callees:
         return _with_some_libm(world, target, ladder.part(2 / 3), explain)
@@ -62,12 +64,15 @@ def find_stepwise(
     if not (finding := _with_some_libm(replace(world, opaque=callees), target, ladder.part(1 / 2), explain=False)):
         return None if is_small else _with_some_libm(world, target, ladder.part(2 / 3), explain)
     met, options = met or {source.name}, replace(options, poison_inputs=True)  # a caller may pass poison
+    undef_memory |= finding.sides.target.lends_undef
     for name, theirs in callees.items():
         if name in met or is_unchanged(ours := source.module.functions[name], theirs):
             continue
         met.add(name)
         places = UndefUses(ours, theirs).places  # a caller may pass undef too
-        callee = find_stepwise(ours, theirs, options, ladder, False, met, places) if ladder.remaining() > 0 else None
+        callee = None
+        if ladder.remaining() > 0:
+            callee = find_stepwise(ours, theirs, options, ladder, False, met, places, undef_memory)
         if not (callee and callee.proved and not callee.proviso):
             doubt = f"it is right if the change to {display_name(name)} is, which was not proved bit for bit"
             return None if is_small else Finding(finding.sides, finding.method, doubt=doubt)

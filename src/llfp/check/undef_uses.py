@@ -31,6 +31,15 @@ def _is_pure(instruction: Instruction) -> bool:
     return (instruction.callee_name or "").startswith("llvm.") and instruction.name is not None and not takes_pointer
 
 
+def _may_use_memory(instruction: Instruction) -> bool:
+    return instruction.opcode in ("load", "store") or bool(instruction.call and not _is_pure(instruction))
+
+
+def _may_run_a_callee(function: Function, instruction: Instruction) -> bool:
+    name = instruction.callee_name
+    return instruction.call is not None and (name is None or function.module.defines(name))
+
+
 def _must_be_defined(function: Function, instruction: Instruction) -> list[Value]:
     """The operands for which undef is undefined behaviour."""
     operands, call = instruction.operands, instruction.call
@@ -103,6 +112,7 @@ class _Flow:
         self._uses.update((name, Uses({(place, None): 1})) for name, place in self._arguments.items())
         self._stored = Uses()
         instructions = list(function.instructions())
+        self._stored_types = {each.operands[0].type for each in instructions if each.opcode == "store"}
         self._copies_lanes = any(each.opcode == "shufflevector" for each in instructions)
         is_straight = len(function.blocks) == 1
         while sum(map(self._update, instructions)) and not is_straight:
@@ -121,16 +131,19 @@ class _Flow:
         parts = [self.of(each) for each in operands]
         if opcode == "phi":
             return _most(parts)
-        if opcode == "select":
+        if opcode == "select" and not isinstance(operands[0].type, VectorType):
             return parts[0] + _most(parts[1:])
         if opcode == "store" or (instruction.call and instruction.name is None):
-            return _most(parts)  # each operand is shown by itself
+            return _most([*parts, self._stored if instruction.call else Uses()])  # each is shown by itself
         if opcode == "load" or (instruction.call and not _is_pure(instruction)):
             # An address is the same at each use, or else the access is undefined.
             values = (
                 uses for each, uses in zip(operands, parts, strict=True) if not isinstance(each.type, PointerType)
             )
-            return sum(values, self._stored) | _most(parts if instruction.call else [])
+            is_pieced = opcode == "load" and not self._stored_types <= {instruction.type}
+            return sum(values, self._stored + self._stored if is_pieced else self._stored) | _most(
+                parts if instruction.call else []
+            )
         total = sum(parts, Uses())
         combines_lanes = opcode == "bitcast" or ".vector.reduce." in (instruction.callee_name or "")
         return total + total if combines_lanes and self._copies_lanes else total
@@ -163,16 +176,28 @@ def _by_argument(uses: Uses) -> Counter[int]:
     return counts
 
 
-def _is_alike(ours: Instruction, theirs: Instruction, renamed: dict[str, str]) -> bool:
+def _is_alike(pair: tuple[Function, Function], ours: Instruction, theirs: Instruction, renamed: dict[str, str]) -> bool:
     """Whether the target's instruction is the source's, with no more flags."""
 
-    def described(each: Instruction, names: dict[str, str]) -> object:
+    def described(function: Function, each: Instruction, names: dict[str, str]) -> object:
         values = [names.get(one.name, one.name) if isinstance(one, Local) else one for one in used_values(each)]
         call = each.call and (each.call.argument_attributes, each.call.return_attributes)
-        return each.opcode, each.type, each.predicate, each.labels, each.indices, each.element_type, values, call
+        callee = function.module.functions.get(each.callee_name or "")
+        declared = callee and ([one.attributes for one in callee.parameters], callee.return_attributes)
+        return (
+            declared,
+            each.opcode,
+            each.type,
+            each.predicate,
+            each.labels,
+            each.indices,
+            each.element_type,
+            values,
+            call,
+        )
 
     is_weaker = theirs.flags <= ours.flags and theirs.metadata.keys() <= ours.metadata.keys()
-    return is_weaker and described(ours, {}) == described(theirs, renamed)
+    return is_weaker and described(pair[0], ours, {}) == described(pair[1], theirs, renamed)
 
 
 def _changed(source: Function, flow: _Flow) -> set[Instruction]:
@@ -181,24 +206,30 @@ def _changed(source: Function, flow: _Flow) -> set[Instruction]:
     if [each.name for each in source.blocks] != [each.name for each in target.blocks]:
         return set(target.instructions())
     renamed = {b.name: a.name for a, b in zip(source.parameters, target.parameters, strict=True)}
-    changed, names = set[Instruction](), set[str | None]()
+    changed, names, stores_other = set[Instruction](), set[str | None](), False
+
+    def is_alike(ours: Instruction, theirs: Instruction) -> bool:
+        return _is_alike((source, target), ours, theirs, renamed)
+
     for ours, theirs in zip(source.blocks, target.blocks, strict=True):
         named = defaultdict(list)
         for each in ours.instructions:
             named[each.name].append(each)
-        changed.update(b for b in theirs.instructions if not any(_is_alike(a, b, renamed) for a in named[b.name]))
+        changed.update(b for b in theirs.instructions if not any(is_alike(a, b) for a in named[b.name]))
+        effects = [[each for each in block.instructions if _may_use_memory(each)] for block in (ours, theirs)]
+        stores_other |= len(effects[0]) != len(effects[1]) or not all(map(is_alike, *effects))
     pairs = zip(source.parameters, target.parameters, strict=True)
     names.update(b.name for a, b in pairs if not b.attributes.items() <= a.attributes.items())
     is_promised = target.return_attributes.items() <= source.return_attributes.items()
     while True:
         names.update(each.name for each in changed if each.name is not None)
-        stores_other = any(each.name is None and each.opcode in ("store", "call") for each in changed)
+        stores_other |= any(map(_may_use_memory, changed))
         more = {
             each
             for each in target.instructions()
             if each not in changed
             if any(getattr(one, "name", "") in names for one in used_values(each) if isinstance(one, Local))
-            or (each.opcode == "load" and stores_other and flow.joint(each))
+            or (stores_other and _may_use_memory(each) and flow.joint(each))
             or (each.opcode == "ret" and not is_promised)
         }
         if not more:
@@ -242,6 +273,8 @@ class UndefUses:
             found += [(each, [], _by_argument(together)) for each in target.instructions() if each.call]
         found = [(each, demands, uses) for each, demands, uses in found if demands or max(uses.values(), default=0) > 1]
         changed = _changed(source, flow) if found else set()
+        # The body of a callee is not looked into, so whether it has changed is not known.
+        changed.update(each for each, *_ in found if _may_run_a_callee(target, each))
         for _, demands, uses in (each for each in found if each[0] in changed):
             self.demanded.update(demands)
             self.repeated |= Counter({place: count for place, count in uses.items() if count > 1})
@@ -254,11 +287,11 @@ class UndefUses:
         return (each for each in self._target.instructions() if each.opcode in _SHOWN)
 
     def _fixes_a_value(self, instruction: Instruction) -> bool:
-        return instruction.opcode == "freeze" or self._source.module.defines(instruction.callee_name or "")
+        return instruction.opcode == "freeze" or _may_run_a_callee(self._source, instruction)
 
     def _demands(self, flow: _Flow, instruction: Instruction) -> Iterator[int]:
-        target, name = self._target, instruction.callee_name or ""
-        if instruction.opcode == "freeze" or target.module.defines(name):
+        target = self._target
+        if instruction.opcode == "freeze" or _may_run_a_callee(target, instruction):
             yield from (place for each in instruction.operands for place, _ in flow.of(each))
             yield from (place for place, _ in flow.joint(instruction))
         elif instruction.opcode != "ret" or not _is_defined(self._source.return_attributes):

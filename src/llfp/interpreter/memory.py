@@ -1,12 +1,12 @@
 """Memory for constant addresses, where a write replaces what it covers and a read costs the same at any time."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
 
 from llfp.errors import UnsupportedError
 from llfp.ir.model import Keyword
-from llfp.semantics.blocks import Object, Write
+from llfp.semantics.blocks import BlockTest, Object, Write
 from llfp.semantics.history import Moment
 from llfp.semantics.machine import Machine
 from llfp.semantics.memory import Memory
@@ -132,7 +132,9 @@ class FlatMemory(Memory):
         else:
             self._put(Write(guard, pointer, lane, size, align))
 
-    def overwrite(self, guard: Term, covers: Callable[[Term], Term], position: Term | None) -> None:
+    def overwrite(
+        self, guard: Term, covers: BlockTest, position: Term | None, hides_undef: BlockTest | None = None
+    ) -> None:
         covered = {block: covers(constant(BLOCK_WIDTH, block)).value for block in self._bytes}
         if self.history or guard is not TRUE or position is not None or None in covered.values():
             super().overwrite(guard, covers, position)

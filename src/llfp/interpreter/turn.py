@@ -17,7 +17,7 @@ from llfp.interpreter.runtime import HEADER, RunMachine
 from llfp.interpreter.words import TAG_WIDTH, Cells, kind_of, pointer_from, value_of, word_of
 from llfp.ir.model import Block, Function, Instruction, Local, Parameter
 from llfp.ir.types import VOID, PointerType
-from llfp.semantics.blocks import Object, Write, locals_in
+from llfp.semantics.blocks import BlockTest, Object, Write, locals_in
 from llfp.semantics.contents import BYTE, type_of
 from llfp.semantics.execution import Limits, execute
 from llfp.semantics.history import Moment, Overwrite
@@ -115,7 +115,9 @@ class _TurnMemory(FlatMemory):
     def write(self, guard: Term, pointer: Pointer, lane: Lane, size: int, align: int) -> None:
         self.history.append(Write(guard, pointer, lane, size, align))
 
-    def overwrite(self, guard: Term, covers: Callable[[Term], Term], position: Term | None) -> None:
+    def overwrite(
+        self, guard: Term, covers: BlockTest, position: Term | None, hides_undef: BlockTest | None = None
+    ) -> None:
         others = any_(covers(self.pointer(block).block) for block in self.objects if block not in self.own)
         self._turn.give_up_if(others)
         self.history += [Overwrite(guard, covers, position)] if others is FALSE else []

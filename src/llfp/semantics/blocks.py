@@ -127,6 +127,14 @@ def outlives_return(block: Term) -> Term:
     return map_blocks(block, lambda each: boolean((each.value or 0) < LOCAL_BLOCKS))
 
 
+def is_local(block: Term) -> Term:
+    return ~outlives_return(block)
+
+
+def anywhere(block: Term) -> Term:
+    return TRUE
+
+
 def is_token(address: Term) -> bool:
     """Whether it is null, or one of the last two addresses, which C libraries use as tokens."""
     return address.value is not None and (address.value + 2) % (1 << address.sort) <= 2
@@ -324,7 +332,8 @@ class Blocks:
             if each.value != 0 and shared not in self._placed and not self._world.program_start:
                 self._placed.add(shared)
                 base, held = self._base(shared), self.objects.get(-1 if each.value is None else each.value)
-                facts = [~ult(add(base, self.size_of(each)), base), _is_multiple(base, held.align if held else 1)]
+                size = self.size_of(each)
+                facts = [top_bit(size) | ~ult(add(base, size), base), _is_multiple(base, held.align if held else 1)]
                 self._machine.assumptions += facts
         return self._base(self.renumbered(block, to_shared=True))
 
@@ -425,7 +434,7 @@ class Blocks:
 
     def declare(self, block: int, variable: Object) -> None:
         """Add a global variable. An unknown pointer may point to it, and then meets the same bounds."""
-        if (variable.size or 0) >> self._world.layout.pointer_width() - 1:
+        if max(variable.least_size, variable.align) >> self._world.layout.pointer_width() - 1:
             raise UnsupportedError("a variable that takes half the address space")
         self.objects[block] = variable
         if self._world.program_start:

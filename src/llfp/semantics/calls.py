@@ -22,7 +22,7 @@ from llfp.semantics.unknown_calls import EXCEPTION, UnknownCall
 from llfp.semantics.value_flags import flip_zero, hold_to_flags
 from llfp.semantics.values import Int, Lanes, Pointer
 from llfp.terms.bits import boolean
-from llfp.terms.term import TRUE
+from llfp.terms.term import TRUE, constant
 
 Inline = Callable[[Function, list[Lanes]], Lanes | None]
 """Runs a function of the module, or declines to."""
@@ -54,7 +54,7 @@ def _by_value(op: Operation, lanes: Lanes, marks: Attributes, inlines: bool) -> 
     machine, (size, align) = op.machine, passed_by_value(op.machine, op.function, marks)
     pointer = machine.memory.check_access(the_pointer(lanes), size, 1, writes=False)
     if inlines:
-        return [private_copy(machine, pointer, size, align)]
+        return [private_copy(machine, pointer, size, align, constant(pointer.basis.sort, 0))]
     return [fetch(machine, moved(pointer, offset), BYTE)[0] for offset in range(size)]
 
 
@@ -84,7 +84,7 @@ def _call_function(
         result = UnknownCall(op, op.instruction.call, declared).run(given, marks, [] if declared else callee)
         # An unknown pointer is never a local, so the model could not keep this promise.
         handed_back = (lanes for lanes, each in zip(given, marks, strict=False) if "returned" in each)
-        result = next((lanes for lanes in handed_back if isinstance(lanes[0], Pointer)), result)
+        result = next((lanes for lanes in handed_back if lanes and isinstance(lanes[0], Pointer)), result)
     result = [flip_zero(op, lane) for lane in result] if "nsz" in op.flags else result
     return hold_to_flags(op, [lane for lanes in arguments for lane in lanes], result)[0]
 
@@ -191,11 +191,17 @@ def landing_pad(op: Operation, clauses: list[Lanes], exception: Lanes) -> Lanes:
     return exception if op.type == EXCEPTION else op.machine.responses("exception", op.type, op.machine.event_count)
 
 
-@whole("trap", "debugtrap", "ubsantrap", "sideeffect", "fake.use")
+@whole("trap", "debugtrap", "ubsantrap", "sideeffect")
 def visible_effect(op: Operation, *operands: Lanes) -> Lanes:
     op.machine.emit(f"call of @llvm.{op.name}", [lane for each in operands for lane in each], False, None)
     op.machine.does("writes inaccessiblemem")
     if op.name in ("trap", "ubsantrap"):
         op.machine.does("never returns")
         op.machine.stop_if(TRUE)
+    return []
+
+
+@whole("fake.use")
+def fake_use(op: Operation, *operands: Lanes) -> Lanes:
+    """It only keeps values alive for a debugger."""
     return []

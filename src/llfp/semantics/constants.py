@@ -118,7 +118,9 @@ def _address_of(machine: Machine, module: Module, name: str, evaluate: Evaluate)
         raise UnsupportedError(f"the weak symbol @{name}")
     if variable is None:
         block = machine.world.block_of(name, True)
-        memory.objects.setdefault(block, Object(0, 1, writable=False, is_code=True))
+        if block not in memory.objects:
+            memory.objects[block] = Object(0, module.functions[name].align or 1, writable=False, is_code=True)
+            machine.doubts.append((~memory.aligned(memory.pointer(block), 16), "the target may align its functions"))
         return memory.pointer(block)
     if name == "errno" and variable.initializer is None and not variable.constant:
         return memory.errno()

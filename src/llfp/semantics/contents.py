@@ -64,6 +64,8 @@ class Contents(Blocks):
         self._joins: list[Join] = []
         self._read_at: dict[tuple[object, ...], Any] = {}
         self._nesting = 0
+        self.is_finished = False
+        """Whether the function has run, so that reads are now those of a comparison."""
         self.trusts_types = False
         """Whether a load passes over the stores that `!tbaa` says it does not see."""
         self._exposes_pointers = False
@@ -95,8 +97,10 @@ class Contents(Blocks):
             if isinstance(entry, Write) and isinstance(entry.lane, Pointer) and local in locals_in(entry.pointer.block):
                 yield entry.guard, entry.lane
 
-    def overwrite(self, guard: Term, covers: BlockTest, position: Term | None) -> None:
-        self.enter(Overwrite(guard, covers, position))
+    def overwrite(
+        self, guard: Term, covers: BlockTest, position: Term | None, hides_undef: BlockTest | None = None
+    ) -> None:
+        self.enter(Overwrite(guard, covers, position, hides_undef))
 
     def write(self, guard: Term, pointer: Pointer, lane: Lane, size: int, align: int) -> None:
         self.enter(Write(guard, pointer, lane, size, align))
@@ -344,7 +348,11 @@ class Contents(Blocks):
         place = (*after, self.renumbered(pointer.block, to_shared=True), pointer.offset)
         poison = respond("memory poison", 1, *place, role="rare") if self._world.poison_inputs else FALSE
         provenance = respond("memory provenance", PROVENANCE_WIDTH, *place, role="rare") if may_point else None
-        return Int(respond("memory", 8, *place, role="byte"), poison, provenance)
+        bits = respond("memory", 8, *place, role="byte")
+        hides_undef = entry.hides_undef if entry else is_shared if self._world.undef_memory else None
+        if hides_undef and not self.is_finished and hides_undef(pointer.block) is not FALSE:
+            self._machine.hides_undef([bits])
+        return Int(bits, poison, provenance)
 
     def _assemble(self, type_: LaneType, parts: list[Int]) -> Lane:
         bits = join(part.bits for part in (parts[::-1] if self._world.layout.big_endian else parts))

@@ -65,9 +65,9 @@ def copy(machine: Machine, destination: Pointer, source: Pointer, length: Term) 
     memory.enter(Fill(reach, destination, length, byte_at))
 
 
-def private_copy(machine: Machine, source: Pointer, size: int, align: int) -> Pointer:
+def private_copy(machine: Machine, source: Pointer, size: int, align: int, basis: Term) -> Pointer:
     """What the callee gets for a `byval` argument."""
-    local = replace(machine.memory.allocate(size, align), space=source.space)
+    local = replace(machine.memory.allocate(size, align), space=source.space, basis=basis)
     copy(machine, local, source, constant(source.offset.sort, size))
     return local
 

@@ -7,7 +7,6 @@ the next pass, so loops unroll one pass at a time, and a loop with a known trip 
 from __future__ import annotations
 
 import sys
-from dataclasses import replace
 from heapq import heappop, heappush
 from typing import NamedTuple
 
@@ -114,7 +113,7 @@ class _Activation:
         pointer = the_pointer(machine.well_defined(lanes, "is poison, and is passed by value"))
         machine.undefined_if(~machine.memory.dereferenceable(pointer, size), "is passed by value from out of bounds")
         machine.frames[-1] = Frame("", self.function)
-        copy = replace(private_copy(machine, pointer, size, align), basis=pointer.basis)
+        copy = private_copy(machine, pointer, size, align, pointer.basis)
         machine.frames[-1] = frame
         frame.parameters = [
             each._replace(start=copy) if each.basis == copy.basis.value else each for each in frame.parameters
@@ -390,4 +389,5 @@ def execute(
         again.ignores_exceptions = True
         return execute(world, function, side, limits, arguments, again)
     running.emit(RETURN, [running.memory.share(lane) if isinstance(lane, Pointer) else lane for lane in result])
+    running.memory.is_finished = True
     return running

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from llfp.ir.model import Attributes, Call, Function
-from llfp.semantics.blocks import map_blocks
+from llfp.semantics.blocks import map_blocks, same_block
 from llfp.semantics.values import Pointer
 from llfp.semantics.world import LOCAL_BLOCKS
-from llfp.terms.bits import boolean
+from llfp.terms.bits import any_, boolean
 from llfp.terms.term import Term
 
 
@@ -50,6 +50,10 @@ class Frame:
     def allocates(self, block: Term) -> Term:
         """Whether the block is a local of this call, or of one that it has made."""
         return map_blocks(block, lambda each: boolean((each.value or 0) >= self.first_local))
+
+    def has_on_stack(self, block: Term) -> Term:
+        copies = (same_block(block, each.start.block) for each in self.parameters_with("byval"))
+        return self.allocates(block) | any_(copies)
 
 
 def is_tail_call(site: Call) -> bool:

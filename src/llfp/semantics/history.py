@@ -27,6 +27,8 @@ class Overwrite(NamedTuple):
     guard: Term
     covers: BlockTest
     position: Term | None
+    hides_undef: BlockTest | None = None
+    """The blocks in which the unknown contents may stand for undef, as what an outsider writes does not."""
 
 
 Entry = Write | Fill | Overwrite

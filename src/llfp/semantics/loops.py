@@ -24,19 +24,22 @@ from llfp.ir.types import IntType, PointerType, Type, VectorType, scalar_of
 from llfp.semantics import promises
 from llfp.semantics.accesses import as_writes, extent, fetch, lane_offsets, the_pointer
 from llfp.semantics.behaviours import READS, WRITES, ruled_out_at
-from llfp.semantics.blocks import BlockTest, is_constant, map_blocks, moved
+from llfp.semantics.blocks import BlockTest, anywhere, is_constant, is_local, map_blocks, moved
+from llfp.semantics.history import After, Entry, Join, Moment, Overwrite
 from llfp.semantics.integers import compare, overflows
 from llfp.semantics.library_calls import library_function
 from llfp.semantics.loop_pairing import Body, Partner, pair
 from llfp.semantics.machine import LOOP, Invariant, Machine, depends_on_undef
+from llfp.semantics.operation import DEFINITIONS
 from llfp.semantics.private import LIFETIME, Place, place_of, written_through
+from llfp.semantics.resolution import _TARGETS as TARGETS
 from llfp.semantics.values import Float, Int, Lane, Lanes, LaneType, Pointer, lane_types
 from llfp.semantics.world import LOCAL_BLOCKS, LoopScene
 from llfp.terms.bits import all_, boolean, concat, eq, extract, plus, resize, top_bit
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
 _MAY_SPIN, _PROGRESSES, _ENDS = range(3)
-_INTERACTIONS = frozenset({"llvm.sideeffect", "llvm.debugtrap", "llvm.fake.use"})
+_INTERACTIONS = frozenset({"llvm.sideeffect", "llvm.debugtrap"})
 _CLASSES = (NAN, *(1 << bit for bit in range(NAN.bit_length(), ALL.bit_length())))
 
 
@@ -56,24 +59,31 @@ class _Cell(NamedTuple):
     pointer: Pointer
 
 
+def _is_modelled_intrinsic(name: str) -> bool:
+    """A target's own may be taken for an unknown function."""
+    return name.startswith("llvm.") and (not name[5:].startswith(TARGETS) or intrinsic_name(name)[5:] in DEFINITIONS)
+
+
 def _may_write(function: Function, instruction: Instruction) -> bool:
     """Whether a call may write memory."""
     name = instruction.callee_name or ""
-    if not instruction.call or name.startswith("llvm."):
-        return name.startswith("llvm.") and any(isinstance(each.type, PointerType) for each in instruction.operands)
+    if not instruction.call:
+        return "volatile" in instruction.flags
+    if _is_modelled_intrinsic(name):
+        return any(isinstance(each.type, PointerType) for each in instruction.operands)
     return not ruled_out_at(instruction.call, function.module.functions.get(name)) >= WRITES
 
 
 def _may_free(function: Function, instruction: Instruction) -> bool:
     name = instruction.callee_name or ""
-    if not instruction.call or name.startswith("llvm.") or library_function(function, instruction, False):
+    if not instruction.call or _is_modelled_intrinsic(name) or library_function(function, instruction, False):
         return False
     return "frees memory" not in ruled_out_at(instruction.call, function.module.functions.get(name))
 
 
 def _may_let_out(instruction: Instruction) -> bool:
     """Whether it may turn a pointer into something else, as even a call that writes nothing may."""
-    if instruction.call and not (instruction.callee_name or "").startswith("llvm."):
+    if instruction.call and not _is_modelled_intrinsic(instruction.callee_name or ""):
         return any(isinstance(each, PointerType) for operand in instruction.operands for each in _lanes_of(operand))
     return instruction.opcode == "ptrtoint"
 
@@ -114,6 +124,8 @@ class CutLoop:
         """The variables that are a set of values, since they are computed from undef."""
         self.guesses: list[tuple[str, int, int, Callable[[Lane], Term]]] = []
         """Each with its name, its variable, its lane and its test."""
+        self._start: Moment | None = None
+        """Memory at the start of the iteration."""
         self.refuted: frozenset[str] = frozenset()
         self.modes = machine.environment.modes
         self.dead: dict[int, Term] = {}
@@ -139,7 +151,7 @@ class CutLoop:
             "volatile" in each.flags
             or (_may_write(self.function, each) and not library_function(self.function, each, False))
             for each in self.body
-            if not (each.callee_name or "").startswith("llvm.")
+            if not _is_modelled_intrinsic(each.callee_name or "")
         )
         interacts |= any(intrinsic_name(each.callee_name or "") in _INTERACTIONS for each in self.body)
         return _PROGRESSES if interacts else _ENDS
@@ -172,7 +184,7 @@ class CutLoop:
         machine = self.machine
         if not isinstance(scalar_of(type_), LaneType) or (isinstance(type_, VectorType) and type_.scalable):
             return False
-        if isinstance(type_, VectorType) and machine.width_of(lane_types(type_)[0]) % 8:
+        if machine.width_of(lane_types(type_)[0]) % 8:
             return False
         size = machine.world.layout.store_size
         return all(
@@ -183,6 +195,7 @@ class CutLoop:
     def enter(self, phis: list[Lanes], value_of: Callable[[str], Lanes], guesses: Guesses) -> list[Lanes]:
         """Arrive for the first time, and give the phis' values in any turn."""
         machine, memory, world = self.machine, self.machine.memory, self.machine.world
+        self._start = None
         self.guesses, self.modes, self.refuted = [], machine.environment.modes, guesses.refuted
         self.name = f"{LOOP} {len(machine.choices_before_loop)}"
         self.cells = [cell for local in self.writers for cell in self._cells_of(local, the_pointer(value_of(local)))]
@@ -215,7 +228,8 @@ class CutLoop:
         position = self.arrive(phis)
         machine.choices_before_loop.append(len(machine.choices.made))
         if self.writes_memory:
-            memory.overwrite(machine.reach, self._what_may_change(), position)
+            holds_undef = f"{self.name} stores no undef" in guesses.refuted
+            memory.overwrite(machine.reach, self._what_may_change(), position, anywhere if holds_undef else is_local)
         if self.frees_memory:
             memory.may_free(machine.reach, memory.within_reach(), position)
         machine.scramble_environment(position)
@@ -223,6 +237,7 @@ class CutLoop:
         for place, cell in enumerate(self.cells, len(phis)):
             for write in as_writes(machine, cell.pointer, cell.type, anew[place], 1, machine.reach):
                 memory.write(*write)
+        self._start = memory.now
         return [anew.get(place, lanes) for place, lanes in enumerate(phis)]
 
     def _what_may_change(self) -> BlockTest:
@@ -359,15 +374,37 @@ class CutLoop:
                     yield Invariant(guess, FALSE)
                 else:
                     self.machine.proof_gaps.add("undef is carried round a loop")
+        is_new = (guess := f"{self.name} stores no undef") not in self.refuted
+        if self.writes_memory and is_new and not self.machine.is_source and self.machine.has_stored_undef():
+            yield Invariant(guess, FALSE)
         if not self.machine.world.strict:
             yield Invariant("", all_(map(eq, self.modes, self.machine.environment.modes)))
         for block, dead in self.dead.items():
             yield Invariant("", eq(dead, self.machine.memory.dead.get(block, FALSE)))
 
+    def _entries_of_the_iteration(self) -> Iterator[Entry]:
+        memory, seen = self.machine.memory, {self._start}
+        pending = [memory.now] if self._start else []
+        while pending:
+            if (moment := pending.pop()) not in seen:
+                seen.add(moment)
+                if isinstance(moment, After):
+                    yield memory.history[moment.place]
+                    pending.append(moment.before)
+                elif isinstance(moment, Join):
+                    pending += moment.if_true, moment.if_false
+
+    def _outlasts_the_iteration(self, entry: Entry) -> bool:
+        if isinstance(entry, Overwrite):
+            return entry.position is not None and entry.guard is not FALSE
+        return self._what_may_change()(entry.pointer.block) is not FALSE
+
     def arrive(self, phis: list[Lanes]) -> Term:
         """Show the loop's state as an event, and give its position."""
         machine, state = self.machine, self._state(phis)
         shown = {each.place: [each.seen(lane) for lane in state[own]] for own, each in self.partners.items()}
+        if not self.writes_memory and any(map(self._outlasts_the_iteration, self._entries_of_the_iteration())):
+            machine.proof_gaps.add("a loop writes memory that it was taken to leave alone")
         promises.lose_sight(machine, of_accesses=True)
         position = machine.emit(self.name, [], sees=self._what_may_change() if self.writes_memory else None)
         machine.events[-1] = machine.events[-1]._replace(variables=shown, invariants=list(self._invariants(state)))

@@ -5,14 +5,14 @@ There is one state for all paths: each effect is recorded under the condition on
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from llfp.ieee.formats import DOUBLE_DOUBLE, Format
 from llfp.ir.model import Function, Instruction
 from llfp.ir.types import IntType, PointerType, Type
-from llfp.semantics.blocks import BlockTest, outlives_return
+from llfp.semantics.blocks import BlockTest, Write, outlives_return
 from llfp.semantics.choices import ANY_VALUE, Choices
 from llfp.semantics.edges import Edge
 from llfp.semantics.environment import NO_FLAGS, Environment, Flags
@@ -169,6 +169,8 @@ class Machine:
         self.manages_exceptions = False
         """Whether flags are cleared or traps switched, so that traps may differ where the flags agree."""
         self.reads_flags = False
+        self.lends_undef = False
+        """Whether a callee of the module that is not run may find undef in memory."""
         self.uses_libm = False
         self.folds_libm = False
         """Whether a library function is given constants, so that a compiler's own library may stand in for it."""
@@ -319,6 +321,14 @@ class Machine:
     def as_set(self, name: str, type_: Type, parameter: int = 0) -> Lanes:
         """An input that is any set of values, of which each use may see another."""
         return self.world.unknown_value(name, type_, parameter, self.choices.selectors(name, len(lane_types(type_))))
+
+    def hides_undef(self, terms: Iterable[Term]) -> None:
+        """These unknowns stand for what a loop or a callee of the module leaves, which may be undef."""
+        if not self.is_source:
+            self.proof_gaps.add("what a loop or a callee leaves may be undef")
+
+    def has_stored_undef(self) -> bool:
+        return any(isinstance(each, Write) and self.may_be_undef([each.lane]) for each in self.memory.history)
 
     def may_be_undef(self, lanes: Lanes) -> bool:
         return depends_on_undef(lanes)

@@ -1,5 +1,6 @@
 """Instructions that make pointers: locals and their lifetimes, `getelementptr` and casts."""
 
+import re
 from dataclasses import replace
 from functools import partial
 
@@ -23,12 +24,14 @@ def alloca(op: Operation, *count: Lanes) -> Lanes:
     assert type_ is not None
     size = max(layout.alloc_size(type_), extent(machine, type_) if isinstance(type_, VectorType) else 0)
     times = machine.bits_of(machine.well_defined(count[0], "has a count that is poison or undef")[0]) if count else TRUE
-    pointer = machine.memory.allocate(size * (times.value or 0), op.instruction.align or layout.alignment(type_))
+    align, width = op.instruction.align or layout.alignment(type_), layout.pointer_width()
+    if align >> width - 1:
+        raise UnsupportedError("an alignment of half the address space")
+    pointer = machine.memory.allocate(size * (times.value or 0), align)
+    times = resize(times, max(width, times.sort))
+    most = constant(times.sort, ((1 << width - 1) - 1) // size if size else -1)
+    machine.undefined_if(ult(most, times), "allocates more than half the address space")
     if times.value is None:
-        width = pointer.offset.sort
-        times = resize(times, max(width, times.sort))
-        most = constant(times.sort, ((1 << width - 1) - 1) // max(size, 1))
-        machine.undefined_if(ult(most, times), "allocates more than half the address space")
         machine.memory.variable_sizes[pointer.block.value] = mul(resize(times, width), constant(width, size))
     if not machine.world.program_start and op.instruction.name in machine.world.started_later(op.function):
         machine.memory.dead[pointer.block.value or 0] = TRUE
@@ -123,6 +126,8 @@ def element_pointer(op: Operation, base: Pointer, *indices: Int) -> Pointer:
 @lanewise("ptrtoint", "ptrtoaddr")
 def to_address(op: Operation, pointer: Pointer) -> Int:
     address_space(op, op.written[0].type)
+    if re.search(rf"\b(ni(:\d+)*:|p[a-z]*u[a-z]*){pointer.space}\b", op.function.module.data_layout):
+        op.machine.cannot_decide("the address of an unstable pointer is taken")
     if op.name == "ptrtoint":
         op.machine.memory.expose(pointer)
     else:

@@ -218,8 +218,7 @@ def _bans(machine: Machine, pointer: Pointer, verb: str) -> Iterator[_Ban]:
     memory, is_read = machine.memory, verb == "reads"
     for caller, frame in pairwise(machine.frames):
         if frame.is_tail_call and not machine.world.program_start:
-            is_copy = any_(memory.is_based_on(pointer, each) for each in frame.parameters_with("byval"))
-            is_callers = caller.allocates(pointer.block) & ~frame.allocates(pointer.block) & ~is_copy
+            is_callers = caller.has_on_stack(pointer.block) & ~frame.has_on_stack(pointer.block)
             yield _Ban(frame, is_callers, "uses a local of the function that made a tail call", False)
     for frame in machine.frames:
         for attribute in ("readnone", "writeonly" if is_read else "readonly"):

@@ -7,11 +7,13 @@ function of its arguments and of what it can read, so that it may be merged with
 from functools import partial
 
 from llfp.errors import UnsupportedError
-from llfp.ir.model import Attributes, Call, Function, Verbatim
+from llfp.ir.callgraph import reached_instructions
+from llfp.ir.linkage import may_be_replaced
+from llfp.ir.model import Aggregate, Attributes, Call, Function, Keyword, Splat, Value, Verbatim
 from llfp.ir.types import POINTER, VOID, IntType, StructType
 from llfp.semantics import promises
 from llfp.semantics.behaviours import READS, SIDE_EFFECTS, WRITES, ruled_out, ruled_out_at
-from llfp.semantics.blocks import BlockTest, arms, is_constant, locals_in, moved, outlives_return
+from llfp.semantics.blocks import BlockTest, anywhere, arms, is_constant, locals_in, moved, outlives_return
 from llfp.semantics.contents import type_of
 from llfp.semantics.frames import is_tail_call
 from llfp.semantics.history import Overwrite
@@ -30,6 +32,22 @@ _NEED_SHARED_MEMORY = frozenset({"frees memory", "synchronises"})
 _OF_ARGUMENTS, _OF_OTHERS = ({f"reads {each}", f"writes {each}"} for each in ("argmem", "other"))
 _OF_A_COPY = frozenset({"readnone", "readonly", "writeonly", "captures", "initializes"})
 _ENVIRONMENT = frozenset({"reads inaccessiblemem", "writes inaccessiblemem"})
+
+
+def _has_undef(value: Value) -> bool:
+    if isinstance(value, Aggregate | Splat):
+        return any(map(_has_undef, value.elements if isinstance(value, Aggregate) else [value.element]))
+    return isinstance(value, Keyword) and value.word == "undef"
+
+
+def _may_make_undef(function: Function) -> bool:
+    """By a constant, by a local that is not written, or by the padding of an aggregate."""
+    return any(
+        each.opcode == "alloca"
+        or any(map(_has_undef, each.operands))
+        or (each.opcode == "store" and isinstance(each.operands[0].type, StructType))
+        for each in reached_instructions(function)
+    )
 
 
 class UnknownCall:
@@ -52,6 +70,11 @@ class UnknownCall:
         self.possible = self._possible_behaviours()
         self.writes = bool(self.possible & WRITES)
         self.result_attributes = (declared.return_attributes if declared else {}) | site.return_attributes
+        self.body = (
+            declared if declared and declared.is_definition and not may_be_replaced(declared.module, declared) else None
+        )
+        """A callee that the module defines, though it is not run."""
+        self.hides_undef: BlockTest | None = None
         self.acts_outside = TRUE
         """Whether it can write more than its caller's locals."""
         self.key: list[Term] = []
@@ -87,7 +110,7 @@ class UnknownCall:
         if self.name == INDIRECT:
             [pointer] = machine.well_defined(callee, "calls through poison or undef")
             assert isinstance(pointer, Pointer)
-            if "null_pointer_is_valid" not in self.op.function.attributes:
+            if not memory.null_is_valid(pointer):
                 machine.undefined_if(pointer.is_null, "calls through null")
             is_known = any((each.value or 0) >= CONSTANT_BLOCKS for each in arms(pointer.block))
             if is_known or "callees" in self.op.instruction.metadata:
@@ -113,7 +136,15 @@ class UnknownCall:
         else:
             self.key = self._as_function_of(values, sees)
             self.label += f"({', '.join(str(type_of(each)) for each in values)})"
-        result = machine.responses("result" if self.writes else self.label, self.op.type, *self.key)
+        # Two calls with the same arguments may still choose different NaNs.
+        choice = [] if self.writes or self.op.type == VOID else [machine.choices.make("callee", *self.key, width=8)]
+        result = machine.responses("result" if self.writes else self.label, self.op.type, *self.key, *choice)
+        if self.body:
+            is_given_undef = machine.may_be_undef(lanes) or machine.has_stored_undef() or bool(memory.shared_numbers)
+            machine.lends_undef |= is_given_undef
+            self.hides_undef = anywhere if is_given_undef or _may_make_undef(self.body) else None
+        if self.hides_undef and "noundef" not in self.result_attributes:
+            machine.hides_undef(term for lane in result for term in lane.terms()[1:])
         self._hold_to_attributes()
         for place, (pointer, each) in enumerate(pointers):
             self._use(pointer, each, constant(16, place))
@@ -229,7 +260,7 @@ class UnknownCall:
     def _change(self, when: Term, covers: BlockTest) -> None:
         """The callee writes these blocks, and may free them."""
         guard, [position] = self.machine.reach & when, self.key
-        self.memory.overwrite(guard, covers, position)
+        self.memory.overwrite(guard, covers, position, self.hides_undef)
         self.memory.may_free(guard & self._does("frees memory"), covers, position)
 
     def _keep(self, pointer: Pointer, marks: Attributes, place: Term) -> None:

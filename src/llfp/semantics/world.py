@@ -88,6 +88,8 @@ class World:
     poison_inputs: bool = True
     undef_arguments: frozenset[int] = frozenset()
     """The places of those that are a set of values, of which each use may see another."""
+    undef_memory: bool = False
+    """Whether memory may hold undef on entry, as when a caller in the module has left it there."""
     known: Known | None = None
     """What everything is, for a replay."""
     consulted: dict[tuple[str, tuple[int | None, ...]], Term] = field(default_factory=dict)
