@@ -123,7 +123,7 @@ def test_a_long_function(wrong_at, verdict):
 def caller(callee, padding=0):
     idle = "".join(f"%z{i} = add i32 0, {i}\n" for i in range(padding))
     return ir.parse(
-        f"define float @g(float %x) {{ {idle} %r = {callee}  ret float %r }}\n"
+        f"define float @g(float noundef %x) {{ {idle} %r = {callee}  ret float %r }}\n"
         "define float @f(float %x) { %a = call float @g(float %x)  %r = fneg float %a  ret float %r }"
     ).functions["f"]
 

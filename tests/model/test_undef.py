@@ -78,7 +78,7 @@ def test_a_changed_callee_must_cope_with_undef_from_its_caller():
     [
         (ADDED, DOUBLED, I, set()),
         (DOUBLED, ADDED, I, {0}),
-        (SQUARE + "%r = fneg float %s", SQUARE + "%r = fneg float %s", F, set()),
+        (SQUARE + "%r = fneg float %s", SQUARE + "%r = fneg float %s", F, {0}),
         ("%r = load i32, ptr %p", "%a = load i32, ptr %p; %r = load i32, ptr %p", "i32 (ptr %p)", set()),
         ("%r = add i32 %x, %y", "%a = add i32 %x, %y; %b = add i32 %a, %y; %r = sub i32 %b, %y",
          "i32 (i32 %x, i32 %y)", {1}),

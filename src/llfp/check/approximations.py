@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from llfp.check.identity import is_unchanged
 from llfp.check.prover.ladder import Ladder, UndecidedError
 from llfp.check.sides import Sides
 from llfp.ir import display_name
@@ -9,6 +10,7 @@ from llfp.semantics.behaviours import WRITES, ruled_out, ruled_out_at
 from llfp.semantics.blocks import same_block
 from llfp.semantics.machine import Machine
 from llfp.semantics.promises import Access
+from llfp.semantics.world import INDIRECT
 from llfp.terms.bits import add, any_, ult
 from llfp.terms.term import FALSE, TRUE, Term
 
@@ -58,6 +60,16 @@ def _inferred_from_one_definition(sides: Sides) -> Iterator[str]:
                 yield f"promises more of {display_name(theirs.name)}, of which another definition may be linked"
 
 
+def _changed_behind_pointers(sides: Sides) -> Iterator[str]:
+    """An indirect call is taken for the same on both sides, so the functions that it may reach must be."""
+    if INDIRECT in sides.target.unknown_callees:
+        ours, theirs = (side.function.module for side in (sides.source, sides.target))
+        for name in sides.world.blocks:
+            is_other = ours.defines(name) and theirs.defines(name) and name != sides.target.function.name
+            if is_other and not is_unchanged(ours.functions[name], theirs.functions[name]):
+                yield f"may call {display_name(name)} through a pointer, and that has changed"
+
+
 def unchecked_promises(sides: Sides) -> list[str]:
     """The promises that the target may break, and the source does not make. One that both make is about behaviour
     that the rest of the program sees, so the target keeps it by refining the source."""
@@ -66,7 +78,7 @@ def unchecked_promises(sides: Sides) -> list[str]:
         if not each.is_sure and (inherited := sides.source.promised.get(each.promise, FALSE)) is not TRUE:
             unsure[each.reason] = unsure.get(each.reason, FALSE) | (each.condition & ~inherited)
     unsure["reads more through a `noalias` parameter, and a callee may write there"] = _new_restricted_reads(sides)
-    unsure.update((reason, TRUE) for reason in _inferred_from_one_definition(sides))
+    unsure.update((each, TRUE) for each in (*_inferred_from_one_definition(sides), *_changed_behind_pointers(sides)))
     return [f"the target {reason}" for reason, condition in unsure.items() if _can_happen(condition, sides)]
 
 

@@ -26,6 +26,7 @@ _UNINITIALISED, _COMBINED = "uninitialised", "from several uses"
 _PASS_ON_VARIABLES = ("br", "switch", "invoke", "load", "call")
 _ONLY_MOVE = frozenset({"phi", "load", "store", "ret", "argument", "extractvalue", "insertvalue", "shufflevector"})
 _COMMUTATIVE = frozenset({"fadd", "fmul", "add", "mul", "and", "or", "xor"})
+_DIVISIONS = frozenset({"sdiv", "srem"})
 _NONE = frozenset[Term]()
 
 
@@ -116,18 +117,18 @@ class FixedUndef(Machine):
         return any(not a.isdisjoint(b) for a, b in combinations(inputs, 2))
 
     def _joins_uses(self, lane: Lane) -> bool:
-        """Whether a loaded value is put together from parts that share an input other than memory itself."""
+        """Whether a loaded value is put together from parts that share an input."""
         bits = lane.stored if isinstance(lane, Float) else lane.bits if isinstance(lane, Int) else None
-        if bits is None or bits.op != "concat":
+        if bits is None or bits.op != "concat" or not self._made_from(Int(bits)):
             return False
-        high, low = (self._made_from(Int(each)) & self._undefs for each in bits.args)
+        high, low = (set(filter(self._is_input, walk([each]))) for each in bits.args)
         return not high.isdisjoint(low) or any(self._joins_uses(Int(each)) for each in bits.args)
 
     def combine_uses(self, step: Step) -> None:
         """Put an unknown function in place of each result that is made from several uses of an undef input."""
         instruction, rows = step.instruction, self._rows(step) if self._has_undef else []
         if (
-            self._undefs
+            self._has_undef
             and instruction.opcode == "load"
             and not self.is_source
             and any(map(self._joins_uses, step.lanes))
@@ -152,8 +153,16 @@ class FixedUndef(Machine):
                 step.lanes[index] = self._unknown(name, theirs, row, step.lanes[index])
 
     def _unknown(self, name: str, theirs: Instruction, row: Lanes, lane: Lane) -> Lane:
-        parts = [(each.block, each.offset) if isinstance(each, Pointer) else (each.bits,) for each in row]
+        parts = [
+            (each.poison, *((each.block, each.offset) if isinstance(each, Pointer) else (each.bits,))) for each in row
+        ]
         label = f"{_COMBINED} {name} {sorted(theirs.flags)} {[str(type_of(each)) for each in row]}"
+        if theirs.opcode in _DIVISIONS or (theirs.call and not (theirs.callee_name or "").startswith("llvm.")):
+            # Its uses may combine to an overflow, or to an `errno`, that no fixed value gives.
+            goes_wrong = self.world.response(
+                f"effect {label}", 1, *(term for each in parts for term in each), role="rare"
+            )
+            self.undefined_if(goes_wrong, "has an effect that depends on several uses of undef")
         if isinstance(lane, Pointer):
             if theirs.opcode != "getelementptr":
                 self.proof_gaps.add("a pointer is chosen by several uses of undef")

@@ -46,7 +46,7 @@ def find_stepwise(
     options: Options,
     ladder: Ladder,
     explain: bool,
-    met: set[str] | None = None,
+    met: set[tuple[str, bool]] | None = None,
     undef_arguments: frozenset[int] = frozenset(),
     undef_memory: bool = False,
 ) -> Finding | None:
@@ -54,6 +54,9 @@ def find_stepwise(
 
     `met` are the functions that the whole proof has come upon. It needs them all, so each is taken as right."""
     world, callees = world_of(source, target, options, ladder), shared_callees(source, target, options.rules)
+    undef_memory |= any(
+        each.callee_name == target.name for each in target.instructions()
+    )  # it may pass undef to itself
     world.undef_arguments, world.undef_memory = undef_arguments, undef_memory
     world.rotates = _seems_rotated(source, target) and options.rules.input_flush == "required"
     if not callees:
@@ -63,12 +66,14 @@ def find_stepwise(
         return finding
     if not (finding := _with_some_libm(replace(world, opaque=callees), target, ladder.part(1 / 2), explain=False)):
         return None if is_small else _with_some_libm(world, target, ladder.part(2 / 3), explain)
-    met, options = met or {source.name}, replace(options, poison_inputs=True)  # a caller may pass poison
+    met, options = met or {(source.name, False)}, replace(options, poison_inputs=True)  # a caller may pass poison
     undef_memory |= finding.sides.target.lends_undef
     for name, theirs in callees.items():
-        if name in met or is_unchanged(ours := source.module.functions[name], theirs):
+        if not met.isdisjoint([(name, True), (name, undef_memory)]) or is_unchanged(
+            ours := source.module.functions[name], theirs
+        ):
             continue
-        met.add(name)
+        met.add((name, undef_memory))
         places = UndefUses(ours, theirs).places  # a caller may pass undef too
         callee = None
         if ladder.remaining() > 0:

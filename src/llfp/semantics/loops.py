@@ -71,6 +71,8 @@ def _may_write(function: Function, instruction: Instruction) -> bool:
         return "volatile" in instruction.flags
     if _is_modelled_intrinsic(name):
         return any(isinstance(each.type, PointerType) for each in instruction.operands)
+    if isinstance(instruction.call.callee, Verbatim) and "sideeffect" in instruction.call.callee.text:
+        return True
     return not ruled_out_at(instruction.call, function.module.functions.get(name)) >= WRITES
 
 

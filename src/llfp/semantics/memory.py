@@ -57,6 +57,8 @@ class Memory(Contents):
                         filled.add(own)
                     elif own in filled or state.value is None:
                         state = ite(seen, respond("memory reset", 32, state, shared), state)
+        for own, shared in locals_:
+            state = ite(self.is_dead(own) & sees(own), respond("memory ended", 32, state, shared), state)
         return state
 
     def check_access(self, pointer: Pointer, size: int, align: int, writes: bool) -> Pointer:

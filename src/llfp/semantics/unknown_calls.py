@@ -10,7 +10,7 @@ from llfp.errors import UnsupportedError
 from llfp.ir.callgraph import reached_instructions
 from llfp.ir.linkage import may_be_replaced
 from llfp.ir.model import Aggregate, Attributes, Call, Function, Keyword, Splat, Value, Verbatim
-from llfp.ir.types import POINTER, VOID, IntType, StructType
+from llfp.ir.types import POINTER, VOID, IntType, PointerType, StructType
 from llfp.semantics import promises
 from llfp.semantics.behaviours import READS, SIDE_EFFECTS, WRITES, ruled_out, ruled_out_at
 from llfp.semantics.blocks import BlockTest, anywhere, arms, is_constant, locals_in, moved, outlives_return
@@ -22,7 +22,7 @@ from llfp.semantics.operation import Operation
 from llfp.semantics.promises import ADDRESS, PROVENANCE, WHOLLY, may_capture
 from llfp.semantics.values import Lanes, Pointer, choose
 from llfp.semantics.world import CONSTANT_BLOCKS, ERRNO_BLOCK, INDIRECT
-from llfp.terms.bits import any_, equals, ite
+from llfp.terms.bits import any_, eq, equals, ite
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
 EXCEPTION = StructType((POINTER, IntType(32)))
@@ -59,11 +59,12 @@ class UnknownCall:
         self.name = site.callee.text if isinstance(site.callee, Verbatim) else self.name
         if isinstance(site.callee, Verbatim) or self.name.startswith("llvm."):
             op.machine.refutation_gaps.add(f"`{self.name}` is taken for an unknown function")
-        is_recursive = declared is op.machine.function and not op.machine.is_source
+        self.is_recursive = any(declared is each.function for each in op.machine.frames)
+        by_induction = declared is op.machine.function and not op.machine.is_source
         self.label = f"call of @{self.name}"
         self.attributes = (declared.attributes if declared else {}) | site.attributes
         self.own = ruled_out_at(site, declared)
-        self.provable = ruled_out(op.machine.function.attributes) - _NOT_BY_INDUCTION if is_recursive else frozenset()
+        self.provable = ruled_out(op.machine.function.attributes) - _NOT_BY_INDUCTION if by_induction else frozenset()
         if isinstance(site.callee, Verbatim) and "sideeffect" in site.callee.text:
             self.own -= WRITES
         self.is_tail_call = is_tail_call(site)
@@ -137,11 +138,14 @@ class UnknownCall:
             self.key = self._as_function_of(values, sees)
             self.label += f"({', '.join(str(type_of(each)) for each in values)})"
         # Two calls with the same arguments may still choose different NaNs.
-        choice = [] if self.writes or self.op.type == VOID else [machine.choices.make("callee", *self.key, width=8)]
+        is_number = not (self.op.type == VOID or isinstance(self.op.type, PointerType))
+        choice = [] if self.writes or not is_number else [machine.choices.make("callee", *self.key, width=8)]
         result = machine.responses("result" if self.writes else self.label, self.op.type, *self.key, *choice)
         if self.body:
             is_given_undef = machine.may_be_undef(lanes) or machine.has_stored_undef() or bool(memory.shared_numbers)
             machine.lends_undef |= is_given_undef
+            if self.is_recursive and is_given_undef and not (machine.is_source or machine.world.undef_memory):
+                machine.proof_gaps.add("a recursive call may be given undef")
             self.hides_undef = anywhere if is_given_undef or _may_make_undef(self.body) else None
         if self.hides_undef and "noundef" not in self.result_attributes:
             machine.hides_undef(term for lane in result for term in lane.terms()[1:])
@@ -180,7 +184,8 @@ class UnknownCall:
 
     def _as_function_of(self, values: Lanes, sees: BlockTest | None) -> list[Term]:
         machine, key = self.machine, []
-        for lane in machine.choices.choose_again(values, undef=False):
+        for lane, again in zip(*(machine.choices.choose_again(values, undef=False) for _ in range(2)), strict=True):
+            key.append(FALSE if lane is again else ~lane.poison & ~eq(machine.bits_of(lane), machine.bits_of(again)))
             poison = lane.poison
             if poison is not FALSE and machine.is_source:
                 # The source may pass any value for poison.
@@ -224,7 +229,7 @@ class UnknownCall:
                 self._undefined_in_doubt(does & breaks, f"{verb} through a parameter that is marked otherwise")
         if self.name == machine.function.name:
             machine.does("recurses")
-        if not (self.writes or "speculatable" in self.attributes):
+        if not (self.writes or ("speculatable" in self.attributes and not self.is_recursive)):
             machine.undefined_if(self._ask("is undefined"), "calls a function that is undefined for these arguments")
 
     def _undefined_in_doubt(self, condition: Term, reason: str) -> None:
