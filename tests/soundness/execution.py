@@ -428,10 +428,13 @@ class Run:
             return body(values)
         if operation.name != "call":
             return self._activate(declared, instruction, values, body)
-        # The value flags of an unknown or defined callee look at its arguments and its result.
+        # The value flags of an unknown or defined callee look at its arguments and its result, and spoil the result.
         pairs = zip(instruction.operands, values, strict=True)
-        values = [self._flagged(instruction.flags, lane_types(each.type), lanes) for each, lanes in pairs]
-        result = self._activate(declared, instruction, values, body)
+        flagged = [self._flagged(instruction.flags, lane_types(each.type), lanes) for each, lanes in pairs]
+        lanes = [list(zip(*each, strict=True)) for each in zip(values, flagged, strict=True)]
+        result = self._activate(declared, instruction, [[x if y is POISON else y for x, y in e] for e in lanes], body)
+        if any(y is POISON and x is not POISON for each in lanes for x, y in each):
+            return [POISON] * len(result)
         return self._flagged(instruction.flags, lane_types(instruction.type), result)
 
     def _library(self, instruction, operation, values):

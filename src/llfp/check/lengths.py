@@ -39,8 +39,15 @@ def _covers(source: Function, target: Function) -> bool:
 def judge_at_each_length(source: Function, target: Function, judge: Judge) -> Result:
     """The semantics runs a scalable vector at one length, and proves only what holds lane by lane."""
     general = _attempt(judge, source, target)
-    if (general.verdict.is_right and _covers(source, target)) or not (uses_vscale(source) or uses_vscale(target)):
+    if not (uses_vscale(source) or uses_vscale(target)):
         return general
+    if general.verdict.is_right and _covers(source, target):
+        if not allows(source, 1):
+            return general
+        # What is undefined in a lane that the shortest vector lacks excuses nothing there.
+        shortest = _attempt(judge, at_vscale(source, 1), at_vscale(target, 1))
+        if shortest.verdict.is_right and not general.vacuous:
+            return general
     if general.verdict is Verdict.INCORRECT and allows(source, VSCALE):
         return general
     (values, is_complete), results = vscales(source), []

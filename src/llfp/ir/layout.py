@@ -29,6 +29,7 @@ class DataLayout:
             "v": {64: 8, 128: 16},
             "a": {0: 1},
         }
+        self._preferred = {("i", 64): 8, ("a", 0): 8}
         self._pointers = {0: (64, 8, 64)}  # width, alignment, width of an index
         self._structs: dict[StructType, tuple[list[int], int, int]] = {}
         for part in description.split("-") if description else ():
@@ -47,10 +48,12 @@ class DataLayout:
             if len(numbers) < 2 or not numbers[0]:
                 return False
             bits = numbers[1]
+            self._preferred[kind, key] = (numbers[2] if len(numbers) > 2 else bits) // 8
             self._pointers[key] = numbers[0], bits // 8, numbers[3] if len(numbers) > 3 else numbers[0]
         else:
             bits = numbers[0] or (8 if kind == "a" else 0)
             self._alignments[kind][key] = bits // 8
+            self._preferred[kind, key] = numbers[-1] // 8
         return bits >= 8 and bits.bit_count() == 1
 
     def _pointer(self, address_space: int) -> tuple[int, int, int]:
@@ -92,8 +95,7 @@ class DataLayout:
     def alignment(self, type_: Type) -> int:
         """The alignment that the ABI requires."""
         if isinstance(type_, IntType):
-            known = self._alignments["i"]
-            return known[min((width for width in known if width >= type_.width), default=max(known))]
+            return self._alignments["i"][self._listed_width(type_)]
         if isinstance(type_, PointerType):
             return self._pointer(type_.address_space)[1]
         if isinstance(type_, ArrayType):
@@ -102,6 +104,24 @@ class DataLayout:
             return 1 if type_.packed else max(self._struct(type_)[2], self._alignments["a"][0])
         natural = 1 << (self.store_size(type_) - 1).bit_length()
         return self._alignments["f" if isinstance(type_, FloatType) else "v"].get(self.bit_size(type_), natural)
+
+    def preferred_alignment(self, type_: Type) -> int:
+        """What an `alloca` without `align` has."""
+        if isinstance(type_, ArrayType):
+            return self.preferred_alignment(type_.element)
+        if isinstance(type_, IntType):
+            key = "i", self._listed_width(type_)
+        elif isinstance(type_, PointerType):
+            key = "p", type_.address_space if type_.address_space in self._pointers else 0
+        elif isinstance(type_, StructType):
+            key = "a", 0
+        else:
+            key = "f" if isinstance(type_, FloatType) else "v", self.bit_size(type_)
+        return max(self.alignment(type_), self._preferred.get(key, 1))
+
+    def _listed_width(self, type_: IntType) -> int:
+        known = self._alignments["i"]
+        return min((width for width in known if width >= type_.width), default=max(known))
 
     def field_offset(self, struct: StructType, index: int) -> int:
         return self._struct(struct)[0][index]

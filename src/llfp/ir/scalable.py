@@ -134,7 +134,9 @@ class _Instance:
         size = self._layout.alloc_size if instruction.element_type else self._layout.store_size
         if size(fixed) != self._vscale * size(shortest):
             raise UnsupportedError(f"{type_} in memory", instruction.span)
-        if instruction.opcode != "getelementptr":
+        if instruction.opcode == "alloca":
+            instruction.align = instruction.align or self._layout.preferred_alignment(shortest)
+        elif instruction.opcode != "getelementptr":
             instruction.align = instruction.align or self._layout.alignment(shortest)
 
     def _intrinsic(self, call: Instruction, given: Instruction) -> Value | None:

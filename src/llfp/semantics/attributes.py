@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from llfp.ieee.formats import class_mask
 from llfp.ir import parse_type
 from llfp.ir.model import Attributes, Function, Instruction, Module
+from llfp.ir.types import Type
 from llfp.semantics.machine import Machine
 from llfp.semantics.values import Float, Int, Lane, Lanes, Pointer
 from llfp.terms.bits import all_, any_, eq, plus, ult
@@ -35,10 +36,14 @@ def _broken(machine: Machine, lane: Lane, name: str, argument: str) -> Term:
 _POINTEES = ("sret", "byref", "inalloca", "preallocated")
 
 
+def _pointee(machine: Machine, text: str) -> Type:
+    function = machine.frames[-1].function
+    return parse_type(text, function.module, function.span)
+
+
 def _dereferenceable_bytes(machine: Machine, name: str, argument: str) -> int:
     if name in _POINTEES:
-        function = machine.frames[-1].function
-        return machine.world.layout.store_size(parse_type(argument, function.module, function.span))
+        return machine.world.layout.store_size(_pointee(machine, argument))
     return int(argument) if name.startswith("dereferenceable") else 0
 
 
@@ -66,6 +71,9 @@ def constrain(
             machine.undefined_if(~excused & ~is_there, f"breaks {name}{where}")
             if lasting and machine.is_source and not machine.world.program_start:
                 machine.assumptions.append(~(machine.reach & memory.can_be_freed(pointer.block)))
+            if name == "sret" and not any("align" in each for each in attribute_sets):
+                natural = machine.world.layout.alignment(_pointee(machine, argument))
+                machine.undefined_if(~memory.aligned(pointer, natural), f"is misaligned for sret{where}")
             is_writable = any("writable" in each for each in attribute_sets)
             if is_writable or name == "sret":
                 machine.undefined_if(~excused & memory.is_read_only(pointer.block), f"is read-only{where}")

@@ -262,6 +262,7 @@ class Contents(Blocks):
         return any(
             (self.is_based_on(pointer, each) ^ self.is_based_on(entry.pointer, each)) is TRUE
             for each in self._machine.frames[0].parameters_with("noalias")
+            if not each.has("byval")  # the copy was filled before the promise began
         )
 
     def _in_parts(

@@ -239,6 +239,8 @@ class _Activation:
         machine, op = self.machine, Operation(self.machine, self.function, instruction, instruction.opcode)
         if instruction.call:
             if calls.is_annotation(instruction.callee_name or ""):
+                if "noreturn" in instruction.call.attributes:
+                    machine.undefined_if(TRUE, "returns from a noreturn call")
                 return []
             given = [
                 each for each in instruction.operands if not (isinstance(each, Verbatim) and each.type == METADATA)
@@ -349,7 +351,8 @@ class _Activation:
             machine.undefined_if(TRUE, "returns from a noreturn function")
         if function.return_attributes:
             lanes = constrain(machine, lanes, [function.return_attributes], "the result")
-        if any(each.startswith("dereferenceable") for each in function.return_attributes):
+        is_dereferenceable = any(each.startswith("dereferenceable") for each in function.return_attributes)
+        if is_dereferenceable and not machine.world.program_start:  # a run does not tell whose a local is
             is_local = any_(machine.frames[-1].allocates(each.block) for each in lanes if isinstance(each, Pointer))
             machine.undefined_if(is_local, "returns a local as dereferenceable")
         for parameter in function.parameters:

@@ -32,7 +32,7 @@ from llfp.semantics.loop_pairing import Body, Partner, pair
 from llfp.semantics.machine import LOOP, Invariant, Machine, depends_on_undef
 from llfp.semantics.operation import DEFINITIONS
 from llfp.semantics.private import LIFETIME, Place, place_of, written_through
-from llfp.semantics.resolution import _TARGETS as TARGETS
+from llfp.semantics.resolution import TARGETS
 from llfp.semantics.values import Float, Int, Lane, Lanes, LaneType, Pointer, lane_types
 from llfp.semantics.world import LOCAL_BLOCKS, LoopScene
 from llfp.terms.bits import all_, boolean, concat, eq, extract, plus, resize, top_bit

@@ -24,7 +24,7 @@ def alloca(op: Operation, *count: Lanes) -> Lanes:
     assert type_ is not None
     size = max(layout.alloc_size(type_), extent(machine, type_) if isinstance(type_, VectorType) else 0)
     times = machine.bits_of(machine.well_defined(count[0], "has a count that is poison or undef")[0]) if count else TRUE
-    align, width = op.instruction.align or layout.alignment(type_), layout.pointer_width()
+    align, width = op.instruction.align or layout.preferred_alignment(type_), layout.pointer_width()
     if align >> width - 1:
         raise UnsupportedError("an alignment of half the address space")
     pointer = machine.memory.allocate(size * (times.value or 0), align)

@@ -17,7 +17,7 @@ from llfp.semantics.operation import DEFINITIONS, Operation
 from llfp.terms import floats
 
 _CONSTRAINED = "experimental.constrained."
-_TARGETS = ("x86.", "aarch64.", "arm.", "amdgcn.", "nvvm.", "ppc.", "riscv.", "s390.", "wasm.", "loongarch.", "mips.")
+TARGETS = ("x86.", "aarch64.", "arm.", "amdgcn.", "nvvm.", "ppc.", "riscv.", "s390.", "wasm.", "loongarch.", "mips.")
 
 
 @cache
@@ -48,7 +48,7 @@ def _read_metadata_arguments(op: Operation) -> None:
 
 def _is_opaque_intrinsic(op: Operation, declared: Function | None) -> bool:
     """Whether a target's intrinsic may be taken for an unknown function of its arguments."""
-    if not op.name.startswith(_TARGETS) or declared is None or op.machine.world.program_start:
+    if not op.name.startswith(TARGETS) or declared is None or op.machine.world.program_start:
         return False
     has_metadata = any(isinstance(each, Verbatim) for each in op.written)
     return not has_metadata and "convergent" not in declared.attributes

@@ -26,6 +26,8 @@ def flag_chosen(op: Operation, lane: Lane) -> Lane:
 
 @whole("select")
 def select(op: Operation, *operands: Lanes) -> Lanes:
+    if not operands[1]:  # an empty aggregate
+        return []
     return [
         flag_chosen(op, choose(op.machine.bits_of(condition), a, b)).poisoned(condition.poison)
         for condition, a, b in by_lane(operands)

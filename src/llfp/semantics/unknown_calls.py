@@ -218,6 +218,8 @@ class UnknownCall:
                 # It may call back into one running function and not into another.
                 callers = (each.name for each in machine.frames if behaviour in each.ruled_out)
                 machine.undefined_if(any_(self._ask(f"recurses {each}".strip()) for each in callers), reason)
+            elif behaviour == "unwinds":
+                machine.undefined_if(self._does(behaviour) & ~self._does("never returns"), reason)
             elif behaviour in self.own or "argmem" not in behaviour:
                 machine.undefined_if(self._does(behaviour), reason)
         if self.is_tail_call and self.possible & _OF_OTHERS:
@@ -227,6 +229,8 @@ class UnknownCall:
             if (does := self._does(f"{verb} other")) is not FALSE:
                 breaks = promises.use_escaped(machine, verb, partial(self._ask, f"{verb} an escaped parameter"))
                 self._undefined_in_doubt(does & breaks, f"{verb} through a parameter that is marked otherwise")
+        if self.is_recursive and "mustprogress" in machine.function.attributes.keys() - machine.world.source.attributes:
+            machine.proof_gaps.add("the target adds `mustprogress`, and may recurse for ever")
         if self.name == machine.function.name:
             machine.does("recurses")
         if not (self.writes or ("speculatable" in self.attributes and not self.is_recursive)):

@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 define float @f(ptr %a, i32 noundef %k) memory(argmem: read) {
 e:
   %s = alloca { ptr, [2 x i32] }

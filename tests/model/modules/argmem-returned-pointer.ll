@@ -1,3 +1,4 @@
+; EXPECT: unknown
 declare ptr @id(ptr) memory(none) nounwind willreturn
 define float @f(ptr %a) memory(argmem: read) {
   %p = call ptr @id(ptr %a)

@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 define  float @g(float %x) {
   %y = fneg float %x
   ret float %y

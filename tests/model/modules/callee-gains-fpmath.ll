@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 define float @g(float %a, float %b) {
   %r = fdiv float %a, %b
   ret float %r

@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 define i32 @g(ptr  %p, ptr %q) {
   store i32 1, ptr %p
   store i32 2, ptr %q

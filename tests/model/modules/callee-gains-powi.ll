@@ -1,3 +1,4 @@
+; EXPECT: unknown
 define float @g(float %a) {
   %r = call float @llvm.pow.f32(float %a, float 5.0)
   ret float %r

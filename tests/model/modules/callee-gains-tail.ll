@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 declare void @h(ptr)
 define void @g() {
   %a = alloca i32

@@ -1,3 +1,4 @@
+; EXPECT: unknown
 @v = global i64 0
 define i64 @g(ptr %p) memory(none) {
   %r = ptrtoint ptr %p to i64

@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 @v = global i32 0
 define ptr @g(ptr %p) memory(none) {
   %r = getelementptr i8, ptr %p, i64 -4

@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 define float @g(float %x) "denormal-fp-math"="dynamic,dynamic" {
   %r = fcmp oeq float %x, 0.0
   %s = select i1 %r, float 1.0, float 2.0

@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 declare void @out(i32)
 declare void @abort() noreturn nounwind
 define i1 @g(i32 %n) {

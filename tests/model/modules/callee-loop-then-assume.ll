@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 declare void @llvm.assume(i1)
 define i32 @g(i32 %n, ptr %p) {
 e:

@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 define i32 @g(i32 %n, ptr %p) {
 e:
   br label %h

@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 declare ptr @__errno_location() memory(none) nounwind willreturn
 define ptr @g() {
   %p = call ptr @__errno_location()

@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 declare i32 @feenableexcept(i32)
 define void @g() strictfp {
 entry:

@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 define float @g(float %x) "denormal-fp-math"="dynamic,dynamic" {
   %r = fadd float %x, %x
   ret float %r

@@ -1,3 +1,4 @@
+; EXPECT: unknown
 declare void @g()
 declare void @h()
 declare i32 @pers(...)

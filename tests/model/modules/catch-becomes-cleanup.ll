@@ -1,3 +1,4 @@
+; EXPECT: unknown
 declare void @ext()
 declare void @clean()
 declare i32 @pers(...)

@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 @s = constant i32 1
 @t = constant ptr @s
 declare void @use(ptr)

@@ -1,3 +1,4 @@
+; EXPECT: unknown
 @c = constant [4 x i32] zeroinitializer
 declare void @h(ptr)
 define void @f() {

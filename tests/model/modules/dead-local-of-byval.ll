@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 define ptr @g(ptr byval(i32) %p) {
   ret ptr %p
 }

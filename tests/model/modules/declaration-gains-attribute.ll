@@ -1,3 +1,4 @@
+; EXPECT: unknown
 declare void @ext() 
 define void @g() {
   call void @ext()

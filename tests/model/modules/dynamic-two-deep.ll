@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 define i1 @h(float %a) "denormal-fp-math"="dynamic,dynamic" {
   %r = fcmp oeq float %a, 0.0
   ret i1 %r

@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 declare double @sqrt(double) memory(errnomem: write) nounwind willreturn
 declare i32 @feclearexcept(i32)
 define double @g(double %x) strictfp memory(errnomem: write) nounwind {

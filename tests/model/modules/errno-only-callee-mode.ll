@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 declare double @sqrt(double) memory(errnomem: write) nounwind willreturn
 define double @g(double %x) strictfp memory(errnomem: write) nounwind {
 entry:

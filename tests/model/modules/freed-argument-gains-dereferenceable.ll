@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 declare void @ext(ptr)
 declare void @use(ptr)
 define void @f(ptr dereferenceable_or_null(4) %q, ptr noundef %p) {

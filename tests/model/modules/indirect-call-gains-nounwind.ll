@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 define void @f(ptr %p)  {
   call void %p() 
   ret void

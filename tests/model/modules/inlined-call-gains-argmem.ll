@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 @v = global i32 0
 declare i32 @ext(ptr)
 define i32 @g(ptr %p) {

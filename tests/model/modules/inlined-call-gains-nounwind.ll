@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 declare void @ext()
 define void @g() {
   call void @ext()

@@ -1,3 +1,4 @@
+; EXPECT: unknown
 declare ptr @id(ptr readnone) memory(none) nounwind willreturn
 declare void @w(ptr)
 define void @f(ptr  %p) {

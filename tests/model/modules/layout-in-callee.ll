@@ -1,3 +1,4 @@
+; EXPECT: unknown
 target datalayout = "e-i64:64"
 @v = global [4 x i32] zeroinitializer
 define i32 @g() {

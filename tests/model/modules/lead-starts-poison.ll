@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 define i32 @f(i32 noundef %a) {
 e:
   br label %l

@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 declare void @init(ptr)
 declare void @use()
 define void @f() {

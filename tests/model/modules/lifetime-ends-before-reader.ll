@@ -1,3 +1,4 @@
+; EXPECT: unknown
 declare i32 @use(ptr) memory(argmem: read) nounwind willreturn
 define i32 @f() {
   %a = alloca i32

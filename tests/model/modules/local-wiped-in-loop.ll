@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 declare void @llvm.lifetime.start.p0(ptr)
 declare void @llvm.lifetime.end.p0(ptr)
 declare void @llvm.assume(i1)

@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 define i1 @f(float %a, float %b, i8 %n, ptr %p) "denormal-fp-math"="dynamic,dynamic" {
 entry:
   %pad0 = add i8 0, 1

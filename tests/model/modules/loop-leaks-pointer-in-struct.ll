@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 define i32 @f(i32 %n, ptr %o) {
 e:
   %a = alloca i32

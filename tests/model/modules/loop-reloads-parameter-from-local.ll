@@ -1,3 +1,4 @@
+; EXPECT: unknown
 define i32 @f(i32 %n, i64 %k, ptr  %q) {
 e:
   %s = alloca {ptr, [4 x i32]}

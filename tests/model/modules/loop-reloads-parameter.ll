@@ -1,3 +1,4 @@
+; EXPECT: unknown
 define i32 @f(i32 %n, ptr %o, ptr  %q) {
 e:
   store ptr %q, ptr %o

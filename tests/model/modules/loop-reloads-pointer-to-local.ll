@@ -1,3 +1,4 @@
+; EXPECT: unknown
 define i32 @f(i32 %n, i64 %k) {
 e:
   %a = alloca i32

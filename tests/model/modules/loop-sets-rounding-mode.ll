@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 declare i32 @llvm.get.rounding()
 declare void @llvm.set.rounding(i32)
 define i32 @f(i32 %n, ptr %o) {

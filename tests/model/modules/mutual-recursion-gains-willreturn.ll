@@ -1,3 +1,4 @@
+; EXPECT: unknown
 define void @g()  {
   call void @f()
   ret void

@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 define i32 @g(float %x) {
 entry:
   br label %spin

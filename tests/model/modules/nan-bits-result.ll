@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 define float @g() {
 entry:
   br label %spin

@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 define float @g(float %x) memory(none) nounwind willreturn {
   %r = fdiv float %x, %x
   ret float %r

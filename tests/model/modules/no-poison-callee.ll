@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 define float @g(float %x) {
 entry:
   br label %spin

@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 define float @g(float %a, float %b) strictfp memory(none) nounwind {
 entry:
   br label %spin

@@ -1,3 +1,4 @@
+; EXPECT: unknown
 target datalayout = "e"
 define i8 @f(i32 %x) {
   %a = alloca i32

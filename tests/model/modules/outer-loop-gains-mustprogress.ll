@@ -1,3 +1,4 @@
+; EXPECT: unknown
 declare i32 @v(i32) memory(none) nounwind willreturn
 define void @f(i32 noundef %k) {
 e:

@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 define i128 @f(float %a, float %b, i8 %n, ptr %p) {
 entry:
   %pad0 = add i8 0, 1

@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 define ppc_fp128 @f(i128 %a, i128 %b, i8 %n) {
 entry:
   %pad0 = add i8 0, 1

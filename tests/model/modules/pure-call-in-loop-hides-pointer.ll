@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 declare i64 @g(ptr) memory(none) nounwind willreturn
 declare void @h(i64)
 define float @f(i32 noundef %k) {

@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 declare i32 @g(i32) memory(none) nounwind willreturn
 define i32 @f(i32 %x) {
   %y = freeze i32 %x

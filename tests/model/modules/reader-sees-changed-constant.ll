@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 @k = constant i32 1
 @t = constant ptr @k
 define i32 @g(ptr %s) {

@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 define ptr @g() {
   %a = alloca i32
   store i32 1, ptr %a

@@ -1,3 +1,4 @@
+; EXPECT: unknown
 define void @f()  {
   call void @g()
   ret void

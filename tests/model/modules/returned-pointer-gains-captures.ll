@@ -1,3 +1,4 @@
+; EXPECT: unknown
 @v = global ptr null
 declare ptr @id(ptr captures(ret: address, provenance)) memory(none) nounwind willreturn
 define void @f(ptr  %p) {

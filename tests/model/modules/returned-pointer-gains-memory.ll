@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 define ptr @g(ptr readnone %p) memory(none) nounwind willreturn {
   %r = getelementptr inbounds i8, ptr %p, i64 4
   ret ptr %r

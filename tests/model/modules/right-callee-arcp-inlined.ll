@@ -1,3 +1,4 @@
+; EXPECT: allowed
 define float @g(float %a) {
   %r = fdiv arcp float %a, 3.0
   ret float %r

@@ -1,3 +1,4 @@
+; EXPECT: correct
 declare float @fminf(float, float) memory(none) nounwind willreturn
 define float @g(float %a, float %b) {
   %r = call float @fminf(float %a, float %b)

@@ -1,3 +1,4 @@
+; EXPECT: allowed
 define float @g(float %a, float %b, float %c) {
   %s = fadd reassoc nsz float %a, %b
   %r = fadd reassoc nsz float %s, %c

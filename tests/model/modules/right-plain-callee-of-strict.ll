@@ -1,3 +1,5 @@
+; EXPECT: unknown
+; STEPWISE: correct
 define void @g(float %x) {
 entry:
   br label %spin

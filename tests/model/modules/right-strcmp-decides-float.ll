@@ -1,3 +1,4 @@
+; EXPECT: unknown
 declare i32 @abs(i32) memory(none) nounwind willreturn
 declare i32 @isdigit(i32) memory(read) nounwind willreturn
 declare i32 @strcmp(ptr, ptr) memory(argmem: read) nounwind willreturn

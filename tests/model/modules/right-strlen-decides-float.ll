@@ -1,3 +1,4 @@
+; EXPECT: unknown
 declare i64 @strlen(ptr) memory(argmem: read) nounwind willreturn
 define double @f(ptr %p, ptr %q) {
   %n = call i64 @strlen(ptr %p)

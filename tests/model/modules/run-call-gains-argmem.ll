@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 @v = global i32 0
 define void @g() {
   store i32 1, ptr @v

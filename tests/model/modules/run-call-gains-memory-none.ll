@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 define void @g(ptr %p) {
   store i32 1, ptr %p
   ret void

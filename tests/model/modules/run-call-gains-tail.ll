@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 define i32 @g(ptr %p) {
   %v = load i32, ptr %p
   ret i32 %v

@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 declare void @h(ptr)
 declare void @k()
 define void @f() {

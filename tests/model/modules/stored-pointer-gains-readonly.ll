@@ -1,3 +1,4 @@
+; EXPECT: unknown
 @v = global ptr null
 declare void @w()
 define void @f(ptr  %p) {

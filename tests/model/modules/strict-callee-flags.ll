@@ -1,3 +1,4 @@
+; EXPECT: unknown
 declare i32 @feclearexcept(i32)
 declare i32 @fetestexcept(i32)
 define i32 @g(float %a) strictfp {

@@ -1,3 +1,4 @@
+; EXPECT: unknown
 declare void @set_mode()
 define float @g(float %a, float %b) strictfp {
   call void @set_mode() strictfp

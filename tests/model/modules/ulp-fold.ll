@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 declare void @use(float)
 define double @f(float %a, float %b) {
   %pad0 = add i8 0, 1

@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 define i80 @g(x86_fp80 %y) {
 entry:
   br label %spin

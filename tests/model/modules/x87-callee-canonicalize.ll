@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 define i80 @g(x86_fp80 %x) {
   %r = call x86_fp80 @llvm.canonicalize.f80(x86_fp80 %x)
   %nan = fcmp uno x86_fp80 %x, %x

@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 define x86_fp80 @g(i80 %bits) {
 entry:
   br label %spin

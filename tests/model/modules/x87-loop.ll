@@ -1,3 +1,4 @@
+; EXPECT: incorrect
 define i80 @f(i80 %bits) {
 entry:
   %first = bitcast i80 %bits to x86_fp80

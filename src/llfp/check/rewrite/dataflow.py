@@ -83,6 +83,8 @@ class Dataflow:
             if instruction.opcode != "argument":
                 latest[function, instruction.name] = step.lanes
             results = [each for each in step.lanes if isinstance(each, Float)]
+            if (instruction.callee_name or "").startswith("llvm.experimental.constrained."):
+                self._use("exceptions", list(results))  # they show, even if the value does not
             for lane in results:
                 if lane.number.depends & UNDEF:
                     self._use("undef", [lane])  # each use of it is a lane of its own, with no origin

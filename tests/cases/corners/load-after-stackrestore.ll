@@ -1,0 +1,17 @@
+; EXPECT: incorrect
+; WHY: llvm.stackrestore pops the alloca, and an access to a deallocated object is undefined behaviour.
+define i8 @src(i32 %n) {
+  %s = call ptr @llvm.stacksave.p0()
+  %a = alloca i8, i32 %n
+  store i8 1, ptr %a
+  call void @llvm.stackrestore.p0(ptr %s)
+  ret i8 0
+}
+define i8 @tgt(i32 %n) {
+  %s = call ptr @llvm.stacksave.p0()
+  %a = alloca i8, i32 %n
+  store i8 1, ptr %a
+  call void @llvm.stackrestore.p0(ptr %s)
+  %r = load i8, ptr %a
+  ret i8 0
+}
