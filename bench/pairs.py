@@ -21,6 +21,7 @@ from llfp.check import pool
 from llfp.check.comparison import hard_limit
 from llfp.check.jobs import OptJob, Request
 from llfp.check.pairing import Selection
+from llfp.check.pipelines import Pipeline
 from llfp.check.planning import plan
 from llfp.check.result import Options, Result
 from llfp.cli.progress import Progress
@@ -38,6 +39,7 @@ def parse_arguments():
     parser.add_argument("--match", default="", metavar="REGEX", help="only the files whose path has this")
     parser.add_argument("--jobs", type=int, default=1, help="worker processes (1, as Alive2 has)")
     parser.add_argument("--timeout", type=float, default=Options.timeout, help="seconds for one function")
+    parser.add_argument("--undef", action="store_true", help="let arguments be undef, for llfp alone")
     parser.add_argument("--slowest", type=int, default=10, metavar="N", help="how many of the slowest pairs to list")
     parser.add_argument("--reasons", type=int, default=10, metavar="N", help="how many causes of indecision to list")
     parser.add_argument("--save", type=Path, metavar="FILE", help="write every result there as JSON Lines")
@@ -52,7 +54,7 @@ def find_jobs(arguments, options):
     else:
         folder = arguments.files or arguments.input.parent / "files"
         _, *rows = csv.reader(arguments.input.read_text().splitlines(), delimiter="\t")
-        jobs = (OptJob(request, str(folder / file), tuple(shlex.split(words))) for file, words, *_ in rows)
+        jobs = (OptJob(request, str(folder / file), Pipeline(tuple(shlex.split(words)))) for file, words, *_ in rows)
     return [job for job in jobs if re.search(arguments.match, job.file)]
 
 
@@ -147,7 +149,7 @@ def main():
         subprocess.run([arguments.alive_tv, "--version"], stdout=subprocess.DEVNULL, check=True)
     if not arguments.input.is_dir():
         toolchain.find_tool("opt")
-    options = Options(timeout=arguments.timeout)
+    options = Options(timeout=arguments.timeout, undef_inputs=arguments.undef)
     start = time.perf_counter()
     jobs = find_jobs(arguments, options)
     with Progress("llfp") as progress:

@@ -19,6 +19,41 @@ define double @logarithm_of_power(double %base, double %n) {
   ret double %r
 }
 
+define double @square_leaves_the_root(double %side, double %factor) {
+  %square = fmul fast double %side, %side
+  %scaled = fmul fast double %square, %factor
+  %r = call fast double @llvm.sqrt.f64(double %scaled)
+  ret double %r
+}
+
+define double @scalings_wrap(double %x, i32 %m, i32 %n) {
+  %p = call reassoc double @llvm.ldexp.f64.i32(double %x, i32 %m)
+  %r = call reassoc double @llvm.ldexp.f64.i32(double %p, i32 %n)
+  ret double %r
+}
+
+define float @exponent_not_rounded(float %base, i30 %n) {
+  %rounded = uitofp i30 %n to float
+  %r = call afn float @llvm.pow.f32(float %base, float %rounded)
+  ret float %r
+}
+
+define double @negation_lends_its_flags(double %x) {
+  %quotient = fdiv double 3.0, %x
+  %r = fneg fast double %quotient
+  ret double %r
+}
+
+define double @error_bound_moves_to_the_root(double %x, ptr %square, ptr %root) {
+  %s = call reassoc nnan ninf nsz double @llvm.sqrt.f64(double %x)
+  %r = fdiv reassoc ninf arcp double 1.0, %s, !fpmath !{float 2.5}
+  %product = fmul reassoc double %r, %r
+  store double %product, ptr %square
+  %quotient = fdiv reassoc double %x, %s, !fpmath !{float 4.0}
+  store double %quotient, ptr %root
+  ret double %r
+}
+
 define double @exponents_wrap(double %base, i32 %m, i32 %n) {
   %p = call reassoc double @llvm.powi.f64.i32(double %base, i32 %m)
   %q = call reassoc double @llvm.powi.f64.i32(double %base, i32 %n)

@@ -179,6 +179,14 @@ def test_the_benchmark_counts_verdicts(tmp_path):
     assert len((tmp_path / "all.jsonl").read_text().splitlines()) == 2
 
 
+@needs_llvm
+def test_the_benchmark_runs_a_table_of_passes(tmp_path):
+    (tmp_path / "t.ll").write_text("define float @f(float %x) { %r = fmul float %x, 1.0  ret float %r }")
+    (tmp_path / "t.tsv").write_text("file\targuments\nt.ll\t-passes=instsimplify\n")
+    command = [sys.executable, REPOSITORY / "bench/pairs.py", tmp_path / "t.tsv", "--files", tmp_path]
+    assert ["1", "correct"] in [line.split() for line in subprocess.check_output(command, text=True).splitlines()]
+
+
 def test_a_report_keeps_its_permissions_and_spares_inputs(tmp_path):
     (tmp_path / "a.ll").write_text(pair("ret float %x", "ret float %x"))
     (report := tmp_path / "report.xml").touch(mode=0o600)

@@ -14,7 +14,8 @@ FOLDER = REPOSITORY / "examples" / "llvm-faults"
 @pytest.mark.parametrize("passes", ["instcombine", "attributor"])
 def test_each_reproducer_is_refuted(passes):
     path = FOLDER / f"{passes}.ll"
-    verdicts = {each.function: each.verdict for each in llfp.check(path, passes=passes, jobs=1)}
+    results = llfp.check(path, passes=passes, options=llfp.Options(undef_inputs=False), jobs=1)
+    verdicts = {each.function: each.verdict for each in results}
     assert verdicts == {name: "incorrect" for name, each in llfp.read(path).functions.items() if each.is_definition}
 
 
