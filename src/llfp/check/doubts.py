@@ -41,6 +41,7 @@ class Doubts:
 
         self._sides = sides
         found = [Doubt(*each) for each in sides.source.doubts + sides.target.doubts] + doubts_from_promises(sides)
+        found.append(Doubt(sides.target.choices.varies_by_itself(), "only where uses of one value see two NaNs"))
         ours, theirs = (Counter(each.name for each in side.unknown_calls) for side in (sides.source, sides.target))
         library = {name for name in ours | theirs if is_library(sides, name)}
         for call in sides.source.unknown_calls + sides.target.unknown_calls:

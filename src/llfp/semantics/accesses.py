@@ -262,9 +262,11 @@ def errno_location(op: Operation) -> Lanes:
 
 
 def set_errno(op: Operation, reports: Sequence[tuple[Term, int]], operands: Sequence[Lane], violated: Term) -> None:
-    """Record what a library call does to `errno`. A source whose flags are violated promises nothing about it."""
+    """Record what a library call does to `errno`. A source whose flags are violated promises nothing about it.
+
+    Nor does a call with a poison operand, unless its function has no error to report."""
     machine = op.machine
-    memory, unspecified = machine.memory, any_(each.poison for each in operands)
+    memory, unspecified = machine.memory, any_(each.poison for each in operands if reports)
     if "writes errnomem" in machine.ruled_out:
         if "writes errnomem" not in machine.frames[0].ruled_out:
             reported = machine.reach & any_(condition for condition, _ in reports)

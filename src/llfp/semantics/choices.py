@@ -3,6 +3,7 @@
 from llfp.errors import UnsupportedError
 from llfp.ieee.formats import Format
 from llfp.semantics.values import Lanes
+from llfp.terms.bits import all_, any_, eq
 from llfp.terms.rewriting import substitute_all
 from llfp.terms.term import SOURCE_CHOICE, UNDEF, Symbol, Term, constant, stable_hash, variable, variables
 
@@ -18,6 +19,8 @@ class Choices:
         self.made: dict[Term, tuple[Term, ...]] = {}
         """Each choice with its context, in order."""
         self.has_undef = False
+        self._remade: list[tuple[Term, Term]] = []
+        """Each choice that was made again because its context may be undef, and the new one."""
 
     def make(self, role: str, *context: Term, width: int = 1, f: Format | None = None, undef: bool = False) -> Term:
         """A new choice. Those with the same role and context on the two sides are each other's counterparts."""
@@ -39,6 +42,10 @@ class Choices:
         lanes = (constant(32, stable_hash((name, each))) for each in range(count))
         return [self.make(UNDEF_USE, each, width=SELECTOR_WIDTH, undef=True) for each in lanes]
 
+    def varies_by_itself(self) -> Term:
+        """That a choice differs between two uses whose operands do not. Those may be a set of only one value."""
+        return any_(~eq(old, new) & all_(map(eq, self.made[old], self.made[new])) for old, new in self._remade)
+
     def choose_again(self, lanes: Lanes, undef: bool = True) -> Lanes:
         """The lanes with each `undef` in them chosen anew: for one more use, or once and for all."""
         if not self.has_undef:
@@ -53,6 +60,8 @@ class Choices:
         for old in sorted(stale, key=lambda each: each.order[1]):
             context = tuple(substitute_all(self.made[old], fresh, UNDEF))
             fresh[old] = self._make(old.data.role, context, old.sort, old.data.format, undef)
+            if any(each.depends & UNDEF for each in self.made[old]):
+                self._remade.append((old, fresh[old]))
         renewed = dict(zip(terms, substitute_all(terms, fresh, UNDEF), strict=True))
         return [
             lane.with_terms([renewed[term] for term in lane.terms()])

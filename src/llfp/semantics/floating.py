@@ -11,7 +11,7 @@ from llfp.ieee.rounding import NEAREST
 from llfp.ieee.targets import DIVIDE_BY_ZERO, INEXACT, INVALID, OVERFLOW, TARGETS, UNDERFLOW, Target, target_of
 from llfp.semantics import double_double
 from llfp.semantics.accesses import EDOM, ERANGE, set_errno
-from llfp.semantics.behaviours import ruled_out_at
+from llfp.semantics.behaviours import WRITES, ruled_out_at
 from llfp.semantics.c_library import c_library
 from llfp.semantics.environment import IEEE, NO_FLAGS, PRESERVE_SIGN, only_if, union
 from llfp.semantics.exceptions import Build, Rounded
@@ -228,6 +228,15 @@ def _record_exceptions(arithmetic: Arithmetic, poison: Term, violated: Term) -> 
         machine.does("writes inaccessiblemem", certain & any_(raised))
 
 
+def _note_deletable(op: Operation) -> None:
+    """A strict library call that is marked to write nothing may be deleted or moved, whatever it raises."""
+    machine, call, name = op.machine, op.instruction.call, op.instruction.callee_name or ""
+    if call and not name.startswith("llvm.") and ruled_out_at(call, None) >= WRITES:
+        machine.promised[name, "writes nothing"] = TRUE
+        reason = f"marks a strict call of @{name} to write nothing, so that it may be moved or deleted"
+        machine.breach((name, "writes nothing"), TRUE, reason, is_sure=False)
+
+
 def _raises_into_memory(op: Operation) -> bool:
     """LangRef does not place the flags in memory. They count as such unless a library call's own attributes say not.
 
@@ -274,6 +283,8 @@ def floating(*names: str, **traits_given: Any) -> Callable[[F], F]:
             results, violated = hold_to_flags(op, given, results) if op.flags else (results, FALSE)
             if not traits.bitwise and machine.world.tracks_flags:
                 _record_exceptions(arithmetic, poison_of(given), violated)
+            if not traits.bitwise and machine.world.strict:
+                _note_deletable(op)
             if op.sets_errno:
                 set_errno(op, _reports(arithmetic), given, violated)
             for place, each in enumerate(results):

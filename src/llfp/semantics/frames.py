@@ -43,6 +43,8 @@ class Frame:
     first_access: int = 0
     first_write: int = 0
     """How long the memory's history was at the start."""
+    allocations: list[tuple[Term, Term]] = field(default_factory=list)
+    """The blocks that unknown callees have returned, each with the condition on which it was inaccessible before."""
 
     def parameters_with(self, *attributes: str) -> Iterator[PointerParameter]:
         return (each for each in self.parameters if any(map(each.has, attributes)))

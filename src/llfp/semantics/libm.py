@@ -120,6 +120,7 @@ UNARY: dict[str, Callable[[Term, Numbers], Shape]] = {
     ),
     "erfc": lambda x, n: Shape([(has_class(x, NINF), n.two), (is_inf(x), n.zero)], n.zero, n.two),
 }
+_NEVER_FAIL = frozenset({"asinh", "atan", "cbrt", "erf", "tanh"})
 _MAY_UNDERFLOW = frozenset({"exp", "exp2", "exp10", "pow", "erfc", "atan2", "hypot"})
 
 
@@ -251,7 +252,7 @@ def _deliver(
         a.signal(OVERFLOW, lambda: overflow)
         a.signal(UNDERFLOW, lambda: inexact & tiny)
         a.signal(INEXACT, lambda: inexact)
-    if a.op.sets_errno:
+    if a.op.sets_errno and name not in _NEVER_FAIL:
         a.errno += [(is_nan(number) & ~any_(map(is_nan, numbers_given)), EDOM), (shape.pole, ERANGE)]
         a.report_overflow(number, overflow)
         if name in _MAY_UNDERFLOW:

@@ -236,6 +236,10 @@ def _bans(machine: Machine, pointer: Pointer, verb: str) -> Iterator[_Ban]:
         }
         for location, applies in places.items():
             if applies is not FALSE and f"{verb} {location}" in frame.ruled_out:
+                if location == "other" and frame.allocations:
+                    is_new = any_(when & same_block(pointer.block, block) for when, block in frame.allocations)
+                    machine.doubts.append((machine.reach & applies & is_new, "only where a callee allocates"))
+                    applies &= ~is_new
                 applies &= ~memory.is_read_only(pointer.block) if is_read else TRUE  # constants are always readable
                 may_write = is_read and f"writes {location}" not in frame.ruled_out
                 yield _Ban(frame, applies, f"{verb} {location}, which an attribute rules out", may_write)

@@ -10,7 +10,7 @@ from llfp.errors import UnsupportedError
 from llfp.ir.callgraph import reached_instructions
 from llfp.ir.linkage import may_be_replaced
 from llfp.ir.model import Aggregate, Attributes, Call, Function, Keyword, Splat, Value, Verbatim
-from llfp.ir.types import POINTER, VOID, IntType, PointerType, StructType
+from llfp.ir.types import POINTER, VOID, FloatType, IntType, PointerType, StructType, scalar_of
 from llfp.semantics import promises
 from llfp.semantics.behaviours import READS, SIDE_EFFECTS, WRITES, ruled_out, ruled_out_at
 from llfp.semantics.blocks import BlockTest, anywhere, arms, is_constant, locals_in, moved, outlives_return
@@ -87,6 +87,8 @@ class UnknownCall:
         if len(set(limits)) > 1:
             self.machine.refutation_gaps.add(f"the calls of @{self.name} differ in their attributes")
         possible = SIDE_EFFECTS - frozenset.intersection(*limits)
+        if all(isinstance(scalar_of(each.type), IntType | FloatType) for each in self.op.written):
+            possible -= _OF_ARGUMENTS
         # To LLVM, whatever synchronises writes memory.
         return possible if possible & WRITES or "convergent" in self.attributes else possible - {"synchronises"}
 
@@ -158,6 +160,7 @@ class UnknownCall:
                 self._undefined_in_doubt(breaks, f"breaks `{promise}` on its copy of an argument")
         if self.writes:
             self._leave_traces()
+            self._allocate(result)
         changes = any_(each.guard for each in memory.history[written:])
         machine.unknown_calls.append(
             UnknownEffects(self.name, machine.reach, changes, self.op.function, self.op.instruction)
@@ -310,6 +313,16 @@ class UnknownCall:
             memory.set_errno(Overwrite(machine.reach & self._does("writes errnomem"), _is_errno, position))
         if "writes inaccessiblemem" in self.possible:
             machine.scramble_environment(position)
+
+    def _allocate(self, result: Lanes) -> None:
+        """What an allocator returns counts as inaccessible memory, for each running call that may write that."""
+        for frame in self.machine.frames:
+            if "writes inaccessiblemem" not in frame.ruled_out:
+                frame.allocations += [
+                    (self.machine.reach & self._ask("allocates"), each.block)
+                    for each in result
+                    if isinstance(each, Pointer) and "writes inaccessiblemem" in self.possible
+                ]
 
     def _end(self, call: str, values: Lanes) -> None:
         """The callee returns, unwinds or stays."""

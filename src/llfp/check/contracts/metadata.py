@@ -68,6 +68,14 @@ def _harmless_locals(runs: Runs) -> set[tuple[int, Instruction]]:
     }
 
 
+def _moves_the_same(runs: Runs, ours: Place, theirs: Place) -> bool:
+    """Whether two accesses plainly load or store one value. The memory may hold another in between."""
+    if ours.call or theirs.call:
+        return True
+    steps = runs.source.machine.steps[ours.step], runs.target.machine.steps[theirs.step]
+    return runs.are_alike(*(each.lanes or each.operands[0] for each in steps)) is TRUE
+
+
 def _of_places(runs: Runs, target: Places, cover: Cover) -> Iterator[Claim]:
     harmless, padding = _harmless_locals(runs), defaultdict[tuple[int, bool], list[Term]](list)
     for place in target.all:
@@ -77,7 +85,9 @@ def _of_places(runs: Runs, target: Places, cover: Cover) -> Iterator[Claim]:
             if (is_local and fact[0] == "tbaa") or (is_fixed and fact[0] in _SAY_NOTHING_OF_CONSTANTS):
                 continue
 
-            def justifies(other: Place, fact: Fact = fact) -> bool:
+            def justifies(other: Place, fact: Fact = fact, place: Place = place) -> bool:
+                if fact[0] == "invariant.group" and not _moves_the_same(runs, other, place):
+                    return False
                 return any(_implies(each, fact) for each in other.facts)
 
             holds = cover.holds(place, justifies, plainly=fact[0] in _TIED_TO_THE_POINTER)

@@ -16,7 +16,7 @@ FUNCTION = Table(
     """,
     inert="""
         alwaysinline cold flatten hot inlinehint minsize noinline noipa nonlazybind nooutline optdebug optforfuzzing
-        optnone optsize noprofile skipprofile nosanitize_bounds nosanitize_coverage ssp sspstrong uwtable
+        optnone optsize noprofile skipprofile nosanitize_bounds nosanitize_coverage ssp sspstrong
         "dontcall-warn" "frame-pointer" "function-inline-* "call-inline-* "inline-remark" "min-legal-vector-width"
         "no-inline-line-tables" "no-jump-tables" "nooutline" "prefer-vector-width" "profile-sample-accurate"
         "stack-probe-size" "stack-protector-buffer-size" "tune-cpu" "use-sample-profile" "warn-stack-size"
@@ -28,7 +28,7 @@ FUNCTION = Table(
     """,
     restriction="""
         convergent nobuiltin noduplicate noimplicitfloat nomerge noredzone null_pointer_is_valid returns_twice strictfp
-        safestack shadowcallstack speculative_load_hardening sspreq
+        safestack shadowcallstack speculative_load_hardening sspreq uwtable
         "no-builtins" "no-builtin-* "probe-stack"
     """,
     match="""
