@@ -15,6 +15,7 @@ from llfp.terms.bits import add, any_, ult
 from llfp.terms.term import FALSE, TRUE, Term
 
 _SECONDS = 1.0
+_RANGES = ("llvm.memcpy.", "llvm.memmove.", "llvm.memset.")
 
 
 def _can_happen(condition: Term, sides: Sides) -> bool:
@@ -70,6 +71,18 @@ def _changed_behind_pointers(sides: Sides) -> Iterator[str]:
                 yield f"may call {display_name(name)} through a pointer, and that has changed"
 
 
+def _lost_inline_copies(sides: Sides) -> Iterator[str]:
+    """The `.inline` forms guarantee that no external function is called, which no input can test."""
+
+    def count(side: Machine, is_inline: bool) -> int:
+        names = (each.callee_name or "" for function in side.functions_run for each in function.instructions())
+        return sum(is_inline == (".inline." in each) for each in names if each.startswith(_RANGES))
+
+    source, target = sides.source, sides.target
+    if count(target, True) < count(source, True) and count(target, False) > count(source, False):
+        yield "may call a library function for a copy or a fill that must be inline"
+
+
 def unchecked_promises(sides: Sides) -> list[str]:
     """The promises that the target may break, and the source does not make. One that both make is about behaviour
     that the rest of the program sees, so the target keeps it by refining the source."""
@@ -78,7 +91,8 @@ def unchecked_promises(sides: Sides) -> list[str]:
         if not each.is_sure and (inherited := sides.source.promised.get(each.promise, FALSE)) is not TRUE:
             unsure[each.reason] = unsure.get(each.reason, FALSE) | (each.condition & ~inherited)
     unsure["reads more through a `noalias` parameter, and a callee may write there"] = _new_restricted_reads(sides)
-    unsure.update((each, TRUE) for each in (*_inferred_from_one_definition(sides), *_changed_behind_pointers(sides)))
+    for reasons in (_inferred_from_one_definition, _changed_behind_pointers, _lost_inline_copies):
+        unsure.update(dict.fromkeys(reasons(sides), TRUE))
     return [f"the target {reason}" for reason, condition in unsure.items() if _can_happen(condition, sides)]
 
 
@@ -101,6 +115,21 @@ def unobservable_differences(sides: Sides) -> list[str]:
     )
     is_alone = len(ours) + len(theirs) == 1 and not any(each.writes for each in source.memory.accesses)
     is_moved = len(ours) != len(theirs) or (ours != theirs and set(ours) == set(theirs))
-    if is_moved and not is_alone and (_only_writes(source) or _only_writes(target)):
+    if not (_only_writes(source) or _only_writes(target)):
+        return []
+    if not is_moved and (source.memory.shared_numbers or any(each.writes for each in source.memory.accesses)):
+        # It may be dead on some paths only.
+        paired = zip(source.events[:-1], target.events[:-1], strict=True)
+        is_moved = _can_happen(any_(a.guard & ~b.guard for a, b in paired), sides)
+    if is_moved and not is_alone:
         return ["a call that only writes memory may be dead, or commute with another"]
     return []
+
+
+def speculated_effects(sides: Sides) -> list[str]:
+    """`speculatable` rules out the effects that the other attributes leave, and LLVM needs no other to move a call."""
+    return [
+        f"the model gives effects to {display_name(call.callee.name)}, which is speculatable"
+        for call in sides.source.calls + sides.target.calls
+        if call.events and call.callee and "speculatable" in call.callee.attributes
+    ][:1]

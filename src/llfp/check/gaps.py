@@ -1,6 +1,6 @@
 """Where the model of a pair falls short of its IR, so that a proof or a counterexample would not count."""
 
-from llfp.check.approximations import unchecked_promises, unobservable_differences
+from llfp.check.approximations import speculated_effects, unchecked_promises, unobservable_differences
 from llfp.check.contracts.comparison import Contracts, objection
 from llfp.check.identity import is_unchanged
 from llfp.check.merging import standalone
@@ -114,4 +114,5 @@ def refutation_gaps(sides: Sides) -> list[str]:
         gaps.append(f"{display_name(alias)} is another name of one symbol in only one of the modules")
     if _resumes(source) != _resumes(target):
         gaps.append("an exception that is caught and thrown again is taken for a new one")
+    gaps += speculated_effects(sides)
     return gaps + unobservable_differences(sides) + Contracts(sides).against_refuting()

@@ -231,7 +231,11 @@ def _extremum(a: Arithmetic, x: Float, y: Float, greater: bool, gives_nan: Calla
 
 @floating("minnum", "maxnum", "fmin", "fmax", chooses_zero=True)
 def minnum(a: Arithmetic, x: Float, y: Float) -> Float:
-    return _extremum(a, x, y, "max" in a.op.name, lambda number: a.treats_as_signalling(number, x, y))
+    op = a.op
+    is_plain = not op.constrained or (op.rules.constrained_nan == "plain" and op.exceptions == "ignore")
+    if op.name.endswith("num") and not is_plain:  # IEEE 754-2008's, which never takes a signalling NaN for a quiet one
+        return _extremum(a, x, y, "max" in op.name, lambda _: a.signals(x) | a.signals(y))
+    return _extremum(a, x, y, "max" in op.name, lambda number: a.treats_as_signalling(number, x, y))
 
 
 @floating("minimum", "maximum", chooses_zero=True)

@@ -7,11 +7,12 @@ from collections.abc import Callable
 from llfp.errors import UnsupportedError
 from llfp.ir.linkage import may_be_replaced
 from llfp.ir.model import Aggregate, Attributes, Function, Global, Keyword, Scalar, Splat, Value
+from llfp.ir.types import VectorType
 from llfp.semantics import promises
 from llfp.semantics.accesses import fetch, the_pointer
 from llfp.semantics.attributes import constrain, is_same_value, passed_by_value
 from llfp.semantics.behaviours import ruled_out_at
-from llfp.semantics.blocks import moved
+from llfp.semantics.blocks import moved, outlives_return
 from llfp.semantics.contents import BYTE
 from llfp.semantics.copies import private_copy
 from llfp.semantics.frames import Frame, is_tail_call
@@ -22,7 +23,7 @@ from llfp.semantics.unknown_calls import EXCEPTION, UnknownCall
 from llfp.semantics.value_flags import flip_zero, hold_to_flags
 from llfp.semantics.values import Int, Lanes, Pointer
 from llfp.terms.bits import boolean
-from llfp.terms.term import TRUE, constant
+from llfp.terms.term import FALSE, TRUE, constant
 
 Inline = Callable[[Function, list[Lanes]], Lanes | None]
 """Runs a function of the module, or declines to."""
@@ -86,7 +87,13 @@ def _call_function(
         handed_back = (lanes for lanes, each in zip(given, marks, strict=False) if "returned" in each)
         result = next((lanes for lanes in handed_back if lanes and isinstance(lanes[0], Pointer)), result)
     result = [flip_zero(op, lane) for lane in result] if "nsz" in op.flags else result
-    return hold_to_flags(op, [lane for lanes in arguments for lane in lanes], result)[0]
+    if not isinstance(op.type, VectorType):
+        return hold_to_flags(op, [lane for lanes in arguments for lane in lanes], result)[0]
+    held = []
+    for place, lane in enumerate(result):
+        given_here = [each for lanes in arguments for each in ([lanes[place]] if len(lanes) == len(result) else lanes)]
+        held += hold_to_flags(op, given_here, [lane])[0]
+    return held
 
 
 def call(op: Operation, arguments: list[Lanes], callee: Lanes, inline: Inline) -> Lanes:
@@ -115,7 +122,8 @@ def call(op: Operation, arguments: list[Lanes], callee: Lanes, inline: Inline) -
         machine.undefined_if(TRUE, "returns from a noreturn call")
     for lanes, sets in zip(arguments, attributes, strict=False):
         if any("returned" in each for each in sets):
-            machine.undefined_if(~is_same_value(machine, lanes, result), "does not return its `returned` argument")
+            promised = lanes if len(lanes) == len(result) else machine.repack(lanes, op.type)
+            machine.undefined_if(~is_same_value(machine, promised, result), "does not return its `returned` argument")
     sets = [site.return_attributes, declared.return_attributes if declared else {}]
     return constrain(machine, result, sets, "its result") if any(sets) else result
 
@@ -193,11 +201,16 @@ def landing_pad(op: Operation, clauses: list[Lanes], exception: Lanes) -> Lanes:
 
 @whole("trap", "debugtrap", "ubsantrap", "sideeffect")
 def visible_effect(op: Operation, *operands: Lanes) -> Lanes:
-    op.machine.emit(f"call of @llvm.{op.name}", [lane for each in operands for lane in each], False, None)
-    op.machine.does("writes inaccessiblemem")
-    if op.name in ("trap", "ubsantrap"):
-        op.machine.does("never returns")
-        op.machine.stop_if(TRUE)
+    machine, values = op.machine, [lane for each in operands for lane in each]
+    sees = outlives_return if op.name == "debugtrap" else None  # a debugger may look, and need not go on
+    position = machine.emit(f"call of @llvm.{op.name}", values, op.name != "sideeffect", sees)
+    machine.does("writes inaccessiblemem")
+    stays = boolean(op.name in ("trap", "ubsantrap"))
+    if op.name == "debugtrap" and not machine.world.program_start:
+        stays = machine.world.response("never returns", 1, position, role="rare")
+    if stays is not FALSE:
+        machine.does("never returns", stays)
+        machine.stop_if(stays)
     return []
 
 

@@ -156,7 +156,7 @@ class Contents(Blocks):
                     continue
                 if self._is_too_small(entry, guard, pointer, size):
                     continue
-                if isinstance(entry, Fill) or (only_written and isinstance(entry, Overwrite)):
+                if isinstance(entry, Fill) or (isinstance(entry, Overwrite) and (only_written or entry.in_part)):
                     return None
                 if isinstance(entry, Overwrite):
                     layers.append((guard, self._unknown_lane(pointer, type_, size, entry)))
@@ -252,7 +252,7 @@ class Contents(Blocks):
                 if entry.guard is not taken:
                     guard &= all_(set(conjuncts(entry.guard)).difference(known, conjuncts(taken)))
                 yield guard, entry
-                if guard is TRUE and isinstance(entry, Overwrite):
+                if guard is TRUE and isinstance(entry, Overwrite) and not entry.in_part:
                     return
 
     def _is_promised_apart(self, pointer: Pointer, entry: Entry) -> bool:
@@ -301,7 +301,7 @@ class Contents(Blocks):
                     layers.append((TRUE, byte))
                     continue
                 if isinstance(entry, Overwrite):
-                    layers.append((guard, self._unknown_byte(pointer, entry)))
+                    layers.append((guard & ~self._leaves(entry, pointer), self._unknown_byte(pointer, entry)))
                     continue
                 distance = difference(pointer.offset, entry.pointer.offset)
                 length = entry.length if isinstance(entry, Fill) else constant(distance.sort, entry.size)
@@ -315,6 +315,12 @@ class Contents(Blocks):
             return _stack(layers, lambda: self._unknown_byte(pointer, _first_contents(pointer)))
 
         return read_from(end or self.now, reach)
+
+    def _leaves(self, entry: Overwrite, pointer: Pointer) -> Term:
+        if not entry.in_part or entry.position is None:
+            return FALSE
+        place = self.renumbered(pointer.block, to_shared=True), pointer.offset
+        return self._world.response("memory kept", 1, entry.position, *place, role="rare")
 
     def _part_of(self, write: Write, distance: Term, size: int, end: Moment | None) -> Int:
         if isinstance(write.lane, Int) and write.lane.bits.sort == 8:

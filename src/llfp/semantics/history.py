@@ -29,6 +29,8 @@ class Overwrite(NamedTuple):
     position: Term | None
     hides_undef: BlockTest | None = None
     """The blocks in which the unknown contents may stand for undef, as what an outsider writes does not."""
+    in_part: bool = False
+    """Whether each byte may keep its contents, which a callee that does not read them could not write back."""
 
 
 Entry = Write | Fill | Overwrite

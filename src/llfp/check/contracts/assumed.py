@@ -1,5 +1,6 @@
 """Where the source may break a promise of its own that is not modelled, so that a counterexample would not count."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import combinations, combinations_with_replacement, product
@@ -10,7 +11,7 @@ from llfp.check.contracts.comparison import Contracts
 from llfp.check.contracts.headers import at_line
 from llfp.check.contracts.metadata import tags_of
 from llfp.check.contracts.places import PADDING, PARALLEL, Place, Places
-from llfp.check.contracts.runs import Run, described
+from llfp.check.contracts.runs import Run, callee_of, described
 from llfp.check.contracts.scopes import Scopes, separation
 from llfp.check.contracts.symbols import private_variables
 from llfp.check.sides import Sides
@@ -19,11 +20,15 @@ from llfp.ir.catalogue import attributes
 from llfp.ir.catalogue.treatment import Treatment
 from llfp.ir.model import Attributes, ConstantExpression
 from llfp.semantics.blocks import arms
+from llfp.semantics.history import Overwrite
 from llfp.semantics.machine import Called, Machine
+from llfp.semantics.values import Pointer
+from llfp.semantics.world import ERRNO_BLOCK
 from llfp.terms.bits import any_, eq, equals
 from llfp.terms.term import FALSE, TRUE, Term
 
 _PAIR_LIMIT = 2000
+_FREES = re.compile(r"(vec_)?(free|realloc(f|array)?)|_Zd[la]Pv.*")
 _ENDS_WITH_THE_CALL = ("dead_on_return", "inalloca", "preallocated")
 
 
@@ -170,6 +175,33 @@ def _of_restricted_callees(run: Run) -> Iterator[Doubt]:
                 yield Doubt(call.reach, reason, "memory before the return")
 
 
+def _of_restricted_parameters(side: Machine) -> Iterator[Doubt]:
+    """The model lets a callee write what a `noalias` parameter points to once it has escaped, or if it is `errno`."""
+    for parameter in side.frames[0].parameters_with("noalias"):
+        block = parameter.start.block
+        is_barred = TRUE if parameter.has("readonly") else equals(block, ERRNO_BLOCK)
+        changes = (each.guard & each.covers(block) for each in side.memory.history if isinstance(each, Overwrite))
+        reason = f"only where a callee writes what the source's `noalias` parameter {parameter.number} points to"
+        yield Doubt(is_barred & any_(changes) & _changes_memory(side), reason)
+
+
+def _of_unknown_callees(run: Run) -> Iterator[Doubt]:
+    """The model shows a callee what all its arguments point to, and knows nothing of allocators."""
+    for call in filter(run.is_unknown, run.machine.calls):
+        if any("writeonly" in each or "readnone" in each for each in _argument_attributes(call)):
+            reason = f"{described(call)} does not read through one of its arguments"
+            yield Doubt(call.reach, reason, "memory before the return")
+        kind = "".join(each.attributes.get("allockind", "") for each in (call.instruction.call, call.callee) if each)
+        later = run.machine.memory.accesses[call.accesses.stop :]
+        if "alloc" in kind and later:
+            yield Doubt(call.reach, f"what {described(call)} allocates is not modelled")
+        if "free" in kind or "realloc" in kind or _FREES.fullmatch(callee_of(call)):
+            reason = f"what {described(call)} frees is not modelled"
+            blocks = [lane.block for lanes in call.arguments for lane in lanes if isinstance(lane, Pointer)]
+            yield Doubt(call.reach, reason, "memory")
+            yield Doubt(call.reach & any_(a.guard & eq(a.pointer.block, b) for a in later for b in blocks), reason)
+
+
 def _of_private_variables(contracts: Contracts) -> Iterator[Doubt]:
     """LLVM may see that no pointer from elsewhere, and no function of another module, can reach one."""
     sides = contracts.runs.sides
@@ -190,6 +222,8 @@ def doubts_from_promises(sides: Sides) -> list[Doubt]:
         *_of_attributes(contracts),
         *_of_results(sides.source),
         *_of_restricted_callees(contracts.runs.source),
+        *_of_restricted_parameters(sides.source),
+        *_of_unknown_callees(contracts.runs.source),
         *_of_private_variables(contracts),
     ]
     return [each for each in found if each.condition is not FALSE]

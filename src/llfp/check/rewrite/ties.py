@@ -202,14 +202,16 @@ class TiedSides(Sides):
         if judgement and is_equal and self.options.max_ulp is None and not source.has_fpmath:
             # A refined estimate can be exact over the reals.
             is_quotient = judgement.region.rounded == [source] and source.name == "fdiv" and "arcp" in source.flags
-            return is_quotient and not judgement.shows
+            is_fused = judgement.region.rounded == [source] and source.name == "fma" and self.may_be_approximated(source)
+            return (is_quotient or is_fused) and not judgement.shows
         return self.may_be_approximated(source) and not (judgement and judgement.kind is Kind.EXACT_OR_WRONG)
 
     def may_be_approximated(self, each: Expression) -> bool:
         afn = "afn" in each.flags and self.world.rules.afn == "approximate"
         if each.name == "fdiv":
             return afn or "arcp" in each.flags or each.has_fpmath
-        return (afn and each.name in FUNCTIONS - {"ldexp", "powi"}) or (each.has_fpmath and each.name in ROUNDING)
+        is_function = each.name == "fma" or each.name in FUNCTIONS - {"ldexp", "powi"}
+        return (afn and is_function) or (each.has_fpmath and each.name in ROUNDING)
 
     def _as_approximation(self, lane: Float, region: Region, when: Term) -> Float | None:
         if all(each.is_free for each in region.rounded) and any(map(self.may_be_approximated, region.rounded)):
