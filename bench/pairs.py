@@ -17,16 +17,16 @@ from collections import Counter, defaultdict
 from dataclasses import asdict
 from pathlib import Path
 
-from llfp.check import pool
-from llfp.check.comparison import hard_limit
-from llfp.check.jobs import OptJob, Request
-from llfp.check.pairing import Selection
-from llfp.check.pipelines import Pipeline
-from llfp.check.planning import plan
+from llfp.check.driver.comparison import hard_limit
+from llfp.check.driver.jobs import OptJob, Request
+from llfp.check.driver.pairing import Selection
+from llfp.check.driver.pipelines import Pipeline
+from llfp.check.driver.planning import plan
 from llfp.check.result import Options, Result
 from llfp.cli.progress import Progress
 from llfp.errors import InputError
 from llfp.ir import toolchain
+from llfp.workers import pool
 
 DECIDED = ("correct", "allowed", "incorrect")
 ALIVE_QUERY_MILLISECONDS, ALIVE_SECONDS = 10_000, 30

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any
 _HOMES = {
     "check": "llfp.check.api",
     "check_functions": "llfp.check.api",
-    "compare": "llfp.check.compare",
-    "reduce": "llfp.check.reduction.api",
-    "Baseline": "llfp.check.baseline",
-    "Compared": "llfp.check.compare",
-    "Reduction": "llfp.check.reduction.api",
+    "compare": "llfp.check.driver.compare",
+    "reduce": "llfp.reduction.api",
+    "Baseline": "llfp.check.driver.baseline",
+    "Compared": "llfp.check.driver.compare",
+    "Reduction": "llfp.reduction.api",
     "Counterexample": "llfp.check.result",
     "Options": "llfp.check.result",
     "Result": "llfp.check.result",
@@ -41,11 +41,9 @@ if TYPE_CHECKING:  # The same table, for type checkers.
     from llfp.backend import deps as deps
     from llfp.check.api import check as check
     from llfp.check.api import check_functions as check_functions
-    from llfp.check.baseline import Baseline as Baseline
-    from llfp.check.compare import Compared as Compared
-    from llfp.check.compare import compare as compare
-    from llfp.check.reduction.api import Reduction as Reduction
-    from llfp.check.reduction.api import reduce as reduce
+    from llfp.check.driver.baseline import Baseline as Baseline
+    from llfp.check.driver.compare import Compared as Compared
+    from llfp.check.driver.compare import compare as compare
     from llfp.check.result import Counterexample as Counterexample
     from llfp.check.result import Options as Options
     from llfp.check.result import Result as Result
@@ -59,6 +57,8 @@ if TYPE_CHECKING:  # The same table, for type checkers.
     from llfp.ir import read as read
     from llfp.lint import lint as lint
     from llfp.opt import optimize as optimize
+    from llfp.reduction.api import Reduction as Reduction
+    from llfp.reduction.api import reduce as reduce
     from llfp.semantics.rules import Rules as Rules
     from llfp.triage import triage as triage
 else:

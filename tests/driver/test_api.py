@@ -7,7 +7,7 @@ import pytest
 from support import function, needs_clang, needs_llvm, pair, tool
 
 import llfp
-from llfp.check import comparison
+from llfp.check.driver import comparison
 
 SAME, PLUS_ZERO, MINUS_ZERO = "ret float %x", "%r = fadd float %x, 0.0", "%r = fadd float %x, -0.0"
 RIGHT, WRONG = pair(MINUS_ZERO, SAME), pair(PLUS_ZERO, SAME)
@@ -206,7 +206,7 @@ def test_instcombine_need_not_reach_a_fixpoint(tmp_path):
 )
 def test_an_undecided_pipeline_is_checked_pass_by_pass(monkeypatch, last, verdict, said):
     undecided = llfp.Result("", "", llfp.Verdict.UNKNOWN, "timed out", "smt")
-    monkeypatch.setattr("llfp.check.comparison.decide", lambda *_: undecided)
+    monkeypatch.setattr("llfp.check.driver.comparison.decide", lambda *_: undecided)
     text = """define float @f(float %x, i32 %n) {
     entry: %m = alloca float  store float %x, ptr %m  br label %l
     l: %i = phi i32 [0, %entry], [%j, %l]  %s = load float, ptr %m  %t = fdiv float %s, 2.0  store float %t, ptr %m

@@ -6,13 +6,13 @@ import tracemalloc
 
 from support import function
 
-from llfp.check import folders
-from llfp.check.comparison import Text
-from llfp.check.jobs import PairJob, Request
-from llfp.check.packed import Packed
-from llfp.check.pairing import Selection
-from llfp.check.planning import plan
+from llfp.check.driver import folders
+from llfp.check.driver.comparison import Text
+from llfp.check.driver.jobs import PairJob, Request
+from llfp.check.driver.pairing import Selection
+from llfp.check.driver.planning import plan
 from llfp.check.result import Options
+from llfp.workers.packed import Packed
 
 COUNT = 3000
 

@@ -1,6 +1,6 @@
 import pytest
 
-from llfp.check.pipelines import run_lines, split_passes
+from llfp.check.driver.pipelines import run_lines, split_passes
 from llfp.errors import InputError
 
 

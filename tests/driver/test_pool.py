@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from llfp import clock
-from llfp.check import pool
 from llfp.errors import InputError
+from llfp.workers import pool
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 HOARD = []
@@ -164,7 +164,7 @@ def test_abandoning_the_results_ends_the_workers():
 
 BUSY_PARENT = """
 import ctypes, os, subprocess
-from llfp.check import pool
+from llfp.workers import pool
 
 class Busy:
     def open(self): return self

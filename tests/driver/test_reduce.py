@@ -5,8 +5,8 @@ import pytest
 from support import function, needs_llvm, pair, tool
 
 import llfp
-from llfp.check.reduction.replay import replay
 from llfp.check.result import Shown
+from llfp.reduction.replay import replay
 
 
 def instructions(reduction):

@@ -236,7 +236,7 @@ def test_too_many_choices_give_one_execution_and_say_so():
 
 
 def test_a_sum_with_many_choices_has_its_whole_set_without_a_solver(monkeypatch):
-    monkeypatch.delattr("llfp.check.prover.ladder.Ladder.satisfy")
+    monkeypatch.delattr("llfp.solver.ladder.Ladder.satisfy")
     text = LOOP.format("call double @llvm.fmuladd.f64(double %x, double 0.1, double %sum)")
     run, sums = llfp.run(text, 35, 0.3, function="f"), {0.3}
     for i in range(35):
@@ -346,7 +346,7 @@ def test_the_heap_volatile_variables_and_assertions_by_their_source_lines(tmp_pa
 @needs("clang")
 def test_branches_on_many_choices_give_one_execution_without_a_solver(tmp_path, monkeypatch):
     (source := tmp_path / "a.cpp").write_text(RUNTIME)
-    monkeypatch.delattr("llfp.check.prover.ladder.Ladder.satisfy")
+    monkeypatch.delattr("llfp.solver.ladder.Ladder.satisfy")
     run = llfp.run(source, 0.1, function="escapes")
     assert (texts(run.result), run.every_choice) == (["99"], False)
 

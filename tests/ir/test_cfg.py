@@ -2,7 +2,7 @@
 
 import random
 
-from llfp.ir.cfg import Dominators, natural_loops, predecessors, reverse_postorder, successors
+from llfp.ir.analysis.cfg import Dominators, natural_loops, predecessors, reverse_postorder, successors
 from llfp.ir.model import Block, Instruction
 from llfp.ir.types import VOID
 

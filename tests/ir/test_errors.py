@@ -9,7 +9,7 @@ from support import needs_llvm, tool
 
 from llfp.errors import InputError
 from llfp.ir import parse
-from llfp.ir.intrinsics import _SIGNATURES
+from llfp.ir.catalogue.intrinsics import _SIGNATURES
 
 BODIES = {
     "%a = fadd float %x, ^%nope": "%nope is not defined",

@@ -8,7 +8,7 @@ import pytest
 
 from llfp.errors import InputError
 from llfp.ir import parse, print_module
-from llfp.ir.cfg import natural_loops
+from llfp.ir.analysis.cfg import natural_loops
 from llfp.ir.debug import inlined_chain
 
 SEED_TEXT = (Path(__file__).parent / "everything.ll").read_text()

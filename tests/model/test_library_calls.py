@@ -3,7 +3,7 @@
 import pytest
 from model.twins import table, twins
 
-from llfp.semantics.library_calls import is_known_to_llvm
+from llfp.semantics.library.recognition import is_known_to_llvm
 
 STRICT = "double (double %x) strictfp"
 ONLY_ERRNO = f"{STRICT} memory(errnomem: write) =>"

@@ -7,7 +7,7 @@ from support import json_lines, pair, run_cli
 from llfp import ir
 from llfp.check.decide import decide
 from llfp.check.result import Options
-from llfp.check.undef_uses import UndefUses
+from llfp.kernel.undef.uses import UndefUses
 
 MODULE = """
 declare void @show(i32)

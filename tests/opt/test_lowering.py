@@ -9,7 +9,7 @@ from opt.running import body, define, run
 
 from llfp.ieee.formats import FORMATS, HALF
 from llfp.opt import segments
-from llfp.semantics.arithmetic import CLASS_TESTS
+from llfp.semantics.float.arithmetic import CLASS_TESTS
 
 
 @pytest.mark.parametrize("type_", ["half", "float", "double"])

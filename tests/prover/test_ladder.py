@@ -6,10 +6,10 @@ import pytest
 from ieee.samples import tiny
 from terms.expressions import Generator
 
-from llfp.check.prover.context import simplify
-from llfp.check.prover.ladder import Ladder, UndecidedError
-from llfp.check.prover.splitting import on_disjunction, on_equation, on_selected_operand
 from llfp.ieee.formats import DOUBLE, FLOAT, HALF
+from llfp.solver.ladder import Ladder, UndecidedError
+from llfp.solver.simplification import simplify
+from llfp.solver.splitting import on_disjunction, on_equation, on_selected_operand
 from llfp.terms import floats
 from llfp.terms.bits import all_, any_, eq, equals, ite
 from llfp.terms.term import Symbol, variable

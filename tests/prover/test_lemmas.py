@@ -7,10 +7,10 @@ import pytest
 from ieee.samples import all_floats, tiny
 from terms.expressions import Table
 
-from llfp.check.prover.lemmas import FACTS, agrees_with_scaling, canonical_form
-from llfp.check.prover.monotony import Landmarks, range_lemma
 from llfp.ieee.formats import BFLOAT, DOUBLE, FLOAT, HALF, QUAD, X87, ZERO
 from llfp.ieee.rounding import NEAREST, TOWARD_ZERO
+from llfp.solver.lemmas import FACTS, agrees_with_scaling, canonical_form
+from llfp.solver.monotony import Landmarks, range_lemma
 from llfp.terms import floats
 from llfp.terms.term import TRUE, constant, intern
 

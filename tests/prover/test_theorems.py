@@ -6,8 +6,8 @@ import pytest
 from ieee.samples import all_floats, tiny
 from terms.expressions import Table
 
-from llfp.check.prover.theorems import ON_ONE, ON_TWO, instances
 from llfp.ieee.rounding import DOWNWARD, NEAREST, TOWARD_ZERO, UPWARD
+from llfp.solver.theorems import ON_ONE, ON_TWO, instances
 from llfp.terms import floats
 from llfp.terms.bits import resize
 from llfp.terms.term import TRUE, constant, walk

@@ -13,8 +13,8 @@ from llfp.ieee.formats import DOUBLE, FORMATS, NORM, X87
 from llfp.interpreter import Batch
 from llfp.ir.literals import write_float, write_integer
 from llfp.ir.model import Aggregate, Keyword, Scalar
-from llfp.semantics.arithmetic import FCMP_PREDICATES
-from llfp.semantics.values import lane_types
+from llfp.semantics.float.arithmetic import FCMP_PREDICATES
+from llfp.semantics.state.values import lane_types
 
 pytestmark = needs("opt")
 ROWS = 40

@@ -11,11 +11,11 @@ import pytest
 from semantics.strict import DECLARATIONS, define
 
 import llfp
-from llfp.check.prover.ladder import Ladder
-from llfp.check.sides import Sides
 from llfp.ieee.targets import TARGETS
-from llfp.semantics.libm import UNARY
-from llfp.semantics.world import World
+from llfp.kernel.sides import Sides
+from llfp.semantics.library.libm import UNARY
+from llfp.semantics.state.world import World
+from llfp.solver.ladder import Ladder
 
 LARGEST, LEAST_NORMAL, LEAST = 1.7976931348623157e308, 2.2250738585072014e-308, 5e-324
 EDGES = [0.0, -0.0, LEAST, -LEAST_NORMAL, 0.5, 1.0, -1.0, 30.0, -740.0, 800.0, -2000.0, LARGEST, -math.inf, math.inf]

@@ -9,12 +9,12 @@ from support import needs_llvm
 import llfp
 from llfp.check.decide import decide
 from llfp.errors import InputError
-from llfp.ir.intrinsics import _SIGNATURES
+from llfp.ir.catalogue.intrinsics import _SIGNATURES
 from llfp.ir.toolchain import run_opt
-from llfp.semantics import x86
-from llfp.semantics.fenv import C_FUNCTIONS
-from llfp.semantics.library_calls import _MATH
+from llfp.semantics.library.fenv import C_FUNCTIONS
+from llfp.semantics.library.recognition import _MATH
 from llfp.semantics.operation import DEFINITIONS
+from llfp.semantics.targets import x86
 
 TYPES = [
     *("i1", "i8", "i32", "i32", "i64", "half", "float", "float", "double", "double", "ppc_fp128", "ptr", "ptr"),

@@ -17,8 +17,8 @@ from soundness.units import text_of, unit
 from support import tool
 
 import llfp
-from llfp.check import pairing
 from llfp.check.decide import decide
+from llfp.check.driver import pairing
 from llfp.ir.model import Function
 
 _INSTCOMBINE = "instcombine<no-verify-fixpoint>"

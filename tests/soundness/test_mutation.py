@@ -11,9 +11,9 @@ from soundness.units import NAME
 from support import REPOSITORY, needs
 
 import llfp
-from llfp.check import obligations
-from llfp.check.prover import search
-from llfp.semantics import floating, value_flags
+from llfp.kernel import obligations
+from llfp.semantics.float import floating, value_flags
+from llfp.solver import search
 from llfp.terms import floats
 
 OWN = list(campaign.read_pairs(Path(__file__).parent))

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from llfp.backend.effects import Effect, Effects, State, Use
 from llfp.backend.location_sets import LocationSets, members
-from llfp.ir.cfg import reverse_postorder, successors
+from llfp.ir.analysis.cfg import reverse_postorder, successors
 from llfp.ir.model import Block, Function, Instruction, Local
-from llfp.ir.tidying import names_read
+from llfp.ir.transform.tidying import names_read
 
 
 class Kind(StrEnum):

@@ -17,16 +17,16 @@ from llfp.backend.instructions import (
 from llfp.backend.locations import ACCESSING_INTRINSICS, ANYWHERE, ERRNO, PRIVATE, Location, Locations
 from llfp.errors import UnsupportedError
 from llfp.ir import intrinsic_name
+from llfp.ir.catalogue.effects import READS, WRITES
 from llfp.ir.model import Function, Instruction, Scalar
 from llfp.ir.opcodes import TERMINATORS
 from llfp.ir.types import I1, FloatType, PointerType, scalar_of
-from llfp.semantics import fenv
-from llfp.semantics.behaviours import READS, WRITES
-from llfp.semantics.calls import is_annotation
+from llfp.semantics.calls.dispatch import is_annotation
 from llfp.semantics.decoding import BITWISE, TAKES_ROUNDING, FloatOperation, decode
-from llfp.semantics.environment import declared_denormal_modes
-from llfp.semantics.library_calls import library_function
-from llfp.semantics.values import lane_types
+from llfp.semantics.library import fenv
+from llfp.semantics.library.recognition import library_function
+from llfp.semantics.state.environment import declared_denormal_modes
+from llfp.semantics.state.values import lane_types
 
 
 class State(Enum):

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from llfp.ir.catalogue.effects import ruled_out
 from llfp.ir.model import Attributes, Function, Instruction, Module
 from llfp.ir.opcodes import CASTS, INTEGER_BINARY
-from llfp.semantics.behaviours import ruled_out
 from llfp.semantics.decoding import decode
 
 PURE_OPCODES = CASTS | INTEGER_BINARY | {

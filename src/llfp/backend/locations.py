@@ -9,7 +9,7 @@ from llfp.errors import UnsupportedError
 from llfp.ir import intrinsic_name
 from llfp.ir.layout import layout_of
 from llfp.ir.model import ConstantExpression, Function, Global, Instruction, Local, Scalar, Value
-from llfp.ir.tidying import used_values
+from llfp.ir.transform.tidying import used_values
 from llfp.ir.types import ArrayType, PointerType, StructType, Type
 from llfp.terms.operations import signed
 

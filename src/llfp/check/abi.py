@@ -2,19 +2,19 @@
 
 from contextlib import suppress
 
-from llfp.check.contracts.calls import Calls
-from llfp.check.contracts.headers import header_differences
-from llfp.check.contracts.runs import Runs
-from llfp.check.doubts import Doubts
 from llfp.check.exactness import FIRST_LOOK
+from llfp.check.explain.doubts import Doubts
 from llfp.check.gaps import refutation_gaps
-from llfp.check.obligations import Obligation
-from llfp.check.prover.ladder import Ladder, UndecidedError
 from llfp.check.result import Options
-from llfp.check.sides import Sides, world_of
-from llfp.ir.callgraph import reached_instructions
+from llfp.ir.analysis.callgraph import reached_instructions
 from llfp.ir.catalogue.headers import LOCAL_LINKAGES
 from llfp.ir.model import Function
+from llfp.kernel.contracts.calls import Calls
+from llfp.kernel.contracts.headers import header_differences
+from llfp.kernel.contracts.runs import Runs
+from llfp.kernel.obligations import Obligation
+from llfp.kernel.sides import Sides, world_of
+from llfp.solver.ladder import Ladder, UndecidedError
 from llfp.terms.term import FALSE
 
 

@@ -5,12 +5,12 @@ import os
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
 
-from llfp.check import pool
-from llfp.check.comparison import ParsedPairs, hard_limit
-from llfp.check.planning import Input, plan
+from llfp.check.driver.comparison import ParsedPairs, hard_limit
+from llfp.check.driver.planning import Input, plan
 from llfp.check.result import Options, Result
 from llfp.errors import InputError
 from llfp.ir.model import Function
+from llfp.workers import pool
 
 OnError = Callable[[InputError], None]
 Results = Generator[Result, None, None]
@@ -102,7 +102,7 @@ def _run(
     seconds = max(map(hard_limit, variants))
     if scheduler is None:
         return pool.run(work, seconds, jobs or pool.all_cores(), on_progress)
-    from llfp.check import cluster
+    from llfp.workers import cluster
 
     return cluster.run(work, seconds, scheduler, on_progress)
 

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from llfp.check.identity import is_unchanged
-from llfp.check.prover.ladder import Ladder, UndecidedError
-from llfp.check.sides import Sides
 from llfp.ir import display_name
-from llfp.semantics.behaviours import WRITES, ruled_out, ruled_out_at
-from llfp.semantics.blocks import same_block
+from llfp.ir.catalogue.effects import WRITES, ruled_out, ruled_out_at
+from llfp.kernel.identity import is_unchanged
+from llfp.kernel.sides import Sides
 from llfp.semantics.machine import Machine
-from llfp.semantics.promises import Access
-from llfp.semantics.world import INDIRECT
+from llfp.semantics.memory.blocks import same_block
+from llfp.semantics.memory.promises import Access
+from llfp.semantics.state.world import INDIRECT
+from llfp.solver.ladder import Ladder, UndecidedError
 from llfp.terms.bits import add, any_, ult
 from llfp.terms.term import FALSE, TRUE, Term
 

@@ -4,20 +4,20 @@ from contextlib import suppress
 from dataclasses import replace
 
 from llfp import clock
-from llfp.check import advice
 from llfp.check.abi import changed_abi, changed_call
 from llfp.check.dumps import dumper
 from llfp.check.exactness import find
-from llfp.check.identity import is_unchanged
+from llfp.check.explain import advice
+from llfp.check.explain.vacuity import keeps_its_flags, with_witness
 from llfp.check.judgement import judge
 from llfp.check.lengths import judge_at_each_length
-from llfp.check.prover.ladder import Ladder
 from llfp.check.result import Options, Result, Verdict
 from llfp.check.undef import with_undef
-from llfp.check.vacuity import keeps_its_flags, with_witness
 from llfp.errors import UnsupportedError
 from llfp.ir.model import Function
-from llfp.semantics.environment import declared_denormal_modes
+from llfp.kernel.identity import is_unchanged
+from llfp.semantics.state.environment import declared_denormal_modes
+from llfp.solver.ladder import Ladder
 from llfp.terms.term import forget
 
 _MARGIN = 0.95  # of the time-out, so that the answer can still say what was tried

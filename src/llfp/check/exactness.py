@@ -4,18 +4,18 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from llfp import clock
-from llfp.check.causes import Explanation
-from llfp.check.counterexample import replay
-from llfp.check.doubts import Doubts
+from llfp.check.explain.causes import Explanation
+from llfp.check.explain.counterexample import replay
+from llfp.check.explain.doubts import Doubts
 from llfp.check.gaps import proof_gaps, refutation_gaps
-from llfp.check.prover.ladder import Ladder, UndecidedError
-from llfp.check.prover.witness import default_for
 from llfp.check.result import Options
-from llfp.check.sides import Sides, world_of
 from llfp.errors import UnsupportedError
 from llfp.ir.model import Function
+from llfp.kernel.sides import Sides, world_of
 from llfp.semantics.execution import Limits
 from llfp.semantics.loops import Guesses
+from llfp.solver.instantiation import default_for
+from llfp.solver.ladder import Ladder, UndecidedError
 from llfp.terms.rewriting import substitute
 from llfp.terms.term import CHOICE, FALSE, TRUE, variables
 

@@ -12,20 +12,20 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
-from llfp.check.fixed_undef import FixedUndef, Operations
-from llfp.check.obligations import Obligation, obligations
-from llfp.check.prover.ladder import Ladder, UndecidedError
-from llfp.check.prover.locality import LocalProver
-from llfp.check.prover.lookalikes import Lookalikes
-from llfp.check.prover.witness import Counterparts, Wish, Witness
-from llfp.check.sides import Sides
 from llfp.ieee.formats import Format
 from llfp.ir.model import Function
-from llfp.semantics.choices import Choices
+from llfp.kernel.obligations import Obligation, obligations
+from llfp.kernel.sides import Sides
+from llfp.kernel.undef.fixed import FixedUndef, Operations
 from llfp.semantics.execution import Limits, execute
 from llfp.semantics.machine import LOOP, Machine, Step
-from llfp.semantics.values import Float, Int, Lane, Pointer
-from llfp.semantics.world import Known, World
+from llfp.semantics.state.choices import Choices
+from llfp.semantics.state.values import Float, Int, Lane, Pointer
+from llfp.semantics.state.world import Known, World
+from llfp.solver.instantiation import Counterparts, Wish, Witness
+from llfp.solver.ladder import Ladder, UndecidedError
+from llfp.solver.locality import LocalProver
+from llfp.tactics.lookalikes import Lookalikes
 from llfp.terms import floats
 from llfp.terms.bits import conjuncts, eq, zero_flip_of
 from llfp.terms.rewriting import substitute

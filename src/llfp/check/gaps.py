@@ -1,16 +1,16 @@
 """Where the model of a pair falls short of its IR, so that a proof or a counterexample would not count."""
 
 from llfp.check.approximations import speculated_effects, unchecked_promises, unobservable_differences
-from llfp.check.contracts.comparison import Contracts, objection
-from llfp.check.identity import is_unchanged
-from llfp.check.merging import standalone
-from llfp.check.sides import Sides
 from llfp.ir import display_name
-from llfp.ir.addresses import Addresses
-from llfp.ir.mentions import module_uses
+from llfp.ir.analysis.addresses import Addresses
+from llfp.ir.analysis.mentions import module_uses
 from llfp.ir.model import Attributes, Function, Parameter
-from llfp.ir.tidying import used_names
-from llfp.semantics.library_calls import is_known_to_llvm
+from llfp.ir.transform.extraction import standalone
+from llfp.ir.transform.tidying import used_names
+from llfp.kernel.contracts.comparison import Contracts, objection
+from llfp.kernel.identity import is_unchanged
+from llfp.kernel.sides import Sides
+from llfp.semantics.library.recognition import is_known_to_llvm
 from llfp.semantics.machine import RESUME, Machine
 
 _ALLOCATES = frozenset({"allockind", "allocsize"})

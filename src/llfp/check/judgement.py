@@ -4,15 +4,15 @@ from dataclasses import replace
 
 from llfp import clock
 from llfp.check.exactness import FIRST_LOOK, Finding, find, settle
-from llfp.check.gains import unless_it_gains
-from llfp.check.prover.ladder import Ladder
 from llfp.check.result import Options, Result, Verdict
-from llfp.check.sides import Sides, world_of
 from llfp.check.stepwise import find_stepwise, is_long
-from llfp.ir.callgraph import reached_instructions
+from llfp.ir.analysis.callgraph import reached_instructions
 from llfp.ir.model import REWRITE_FLAGS, Function, Instruction
-from llfp.semantics.environment import UNTOUCHED
-from llfp.semantics.fenv import OTHER_FLAG
+from llfp.kernel.licences.gains import unless_it_gains
+from llfp.kernel.sides import Sides, world_of
+from llfp.semantics.library.fenv import OTHER_FLAG
+from llfp.semantics.state.environment import UNTOUCHED
+from llfp.solver.ladder import Ladder
 from llfp.terms.term import FALSE
 
 _EXACT_SECONDS = 2.0  # for showing that an allowed pair is bit-exact too
@@ -63,7 +63,7 @@ def _is_powi(instruction: Instruction) -> bool:
 
 def _with_licences(source: Function, target: Function, options: Options, ladder: Ladder) -> Result | None:
     """None if the exact verdict stands, and is yet to be found."""
-    from llfp.check.rewrite.difference import shows_other_numbers
+    from llfp.tactics.difference import shows_other_numbers
 
     world = world_of(source, target, options, ladder)
     sides = ideal = Sides(replace(world, ideal_libm=True), target, FIRST_LOOK)
@@ -76,7 +76,7 @@ def _with_licences(source: Function, target: Function, options: Options, ladder:
         if exact.proved:
             return result_of(exact)
         differ = exact.differs
-    from llfp.check.rewrite.verdict import judge_rewrites  # FLINT is slow to import
+    from llfp.check.rewrites import judge_rewrites  # FLINT is slow to import
 
     result = judge_rewrites(ideal, options, ladder)
     if result and result.verdict.is_right and _differ_in_other_flag(ideal):

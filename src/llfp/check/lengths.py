@@ -6,8 +6,8 @@ from dataclasses import replace
 from llfp.check.result import Result, Verdict
 from llfp.errors import UnsupportedError
 from llfp.ir.model import Function
-from llfp.ir.scalable import allows, at_vscale, uses_vscale, vscale_range
-from llfp.semantics.values import VSCALE
+from llfp.ir.transform.scalable import allows, at_vscale, uses_vscale, vscale_range
+from llfp.semantics.state.values import VSCALE
 
 Judge = Callable[[Function, Function], Result]
 

@@ -3,20 +3,20 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from llfp.check.callees import are_quick_to_run, shared_callees
 from llfp.check.exactness import FOLDING_ERROR, Finding, by_induction, within_bounds
 from llfp.check.following import FollowingSides
-from llfp.check.identity import is_unchanged
-from llfp.check.prover.ladder import Ladder, UndecidedError
 from llfp.check.result import Options
-from llfp.check.sides import Sides, world_of
-from llfp.check.undef_uses import UndefUses
 from llfp.errors import UnsupportedError
 from llfp.ir import display_name
 from llfp.ir.model import Function
+from llfp.kernel.callees import are_quick_to_run, shared_callees
+from llfp.kernel.identity import is_unchanged
+from llfp.kernel.sides import Sides, world_of
+from llfp.kernel.undef.uses import UndefUses
 from llfp.semantics.execution import Limits
 from llfp.semantics.rotation import loops_that_test_at_top
-from llfp.semantics.world import World
+from llfp.semantics.state.world import World
+from llfp.solver.ladder import Ladder, UndecidedError
 from llfp.terms.term import FALSE
 
 _LONG = 16  # instructions

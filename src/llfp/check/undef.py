@@ -4,14 +4,14 @@ from dataclasses import replace
 
 from llfp.check.exactness import find
 from llfp.check.judgement import result_of
-from llfp.check.prover.ladder import Ladder
 from llfp.check.result import Options, Result, Verdict
 from llfp.check.stepwise import find_stepwise
-from llfp.check.undef_uses import UndefUses
 from llfp.errors import UnsupportedError
-from llfp.ir.callgraph import reached_instructions
+from llfp.ir.analysis.callgraph import reached_instructions
 from llfp.ir.model import REWRITE_FLAGS, Function
 from llfp.ir.types import FloatType, scalar_of
+from llfp.kernel.undef.uses import UndefUses
+from llfp.solver.ladder import Ladder
 
 
 def with_undef(result: Result, source: Function, target: Function, options: Options, ladder: Ladder) -> Result:

@@ -17,12 +17,12 @@ from llfp.ir import print_instruction
 from llfp.ir.demangling import display_name
 from llfp.ir.model import REWRITE_FLAGS, Instruction
 from llfp.ir.types import VOID, IntType, Type
-from llfp.semantics.accesses import lane_offsets
-from llfp.semantics.blocks import moved
-from llfp.semantics.environment import Environment, declared_denormal_modes
+from llfp.semantics.instructions.accesses import lane_offsets
 from llfp.semantics.machine import Machine, Step
+from llfp.semantics.memory.blocks import moved
 from llfp.semantics.rules import Rules
-from llfp.semantics.values import Lanes, Pointer
+from llfp.semantics.state.environment import Environment, declared_denormal_modes
+from llfp.semantics.state.values import Lanes, Pointer
 from llfp.terms.term import INPUT, TRUE, Term
 
 DEFAULT_STEPS = 1_000_000

@@ -10,9 +10,9 @@ from llfp.ir.demangling import display_name
 from llfp.ir.literals import read_float
 from llfp.ir.model import Function, Local, Parameter
 from llfp.ir.types import ArrayType, FloatType, IntType, PointerType, Type, scalar_of
-from llfp.semantics.accesses import as_writes
+from llfp.semantics.instructions.accesses import as_writes
 from llfp.semantics.machine import Machine
-from llfp.semantics.values import Lane, Lanes, LaneType, Pointer, lane_types
+from llfp.semantics.state.values import Lane, Lanes, LaneType, Pointer, lane_types
 from llfp.terms.term import TRUE, constant
 
 Argument: TypeAlias = str | int | float | Sequence["Argument"]

@@ -15,8 +15,8 @@ from llfp.ir.types import PointerType
 from llfp.semantics.execution import execute
 from llfp.semantics.machine import Machine
 from llfp.semantics.rules import Rules
-from llfp.semantics.values import lane_types
-from llfp.semantics.world import World
+from llfp.semantics.state.values import lane_types
+from llfp.semantics.state.world import World
 from llfp.terms.bits import all_, any_, eq, implies
 from llfp.terms.rewriting import substitute
 from llfp.terms.term import FALSE, SOURCE_CHOICE, Symbol, Term, constant, variable, walk

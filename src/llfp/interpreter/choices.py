@@ -93,7 +93,7 @@ def values_of(terms: Sequence[Term], where: Term = TRUE, limit: int = 16) -> Fou
     examples, complete = _enumerated(terms, where) or _sampled(terms, where)
     if complete or len(examples) > limit:
         return Found(examples, complete)
-    from llfp.check.prover.ladder import Ladder, UndecidedError  # most runs need no solver
+    from llfp.solver.ladder import Ladder, UndecidedError  # most runs need no solver
 
     ladder = Ladder.within(_SOLVER_SECONDS)
     try:

@@ -16,13 +16,13 @@ from llfp.interpreter.result import Ending
 from llfp.interpreter.runtime import ABORT, HIDDEN, RunMachine
 from llfp.ir.demangling import display_name
 from llfp.ir.model import Instruction
-from llfp.semantics import fenv
-from llfp.semantics.choices import Choices
-from llfp.semantics.environment import NO_FLAGS, Environment
 from llfp.semantics.execution import Limits, execute
+from llfp.semantics.library import fenv
 from llfp.semantics.machine import Machine, Step
-from llfp.semantics.values import Float, Int, Lanes
-from llfp.semantics.world import World
+from llfp.semantics.state.choices import Choices
+from llfp.semantics.state.environment import NO_FLAGS, Environment
+from llfp.semantics.state.values import Float, Int, Lanes
+from llfp.semantics.state.world import World
 from llfp.terms.bits import any_
 from llfp.terms.term import FALSE, SOURCE_CHOICE, TRUE, Term, constant, forget, variables, walk
 

@@ -11,8 +11,8 @@ from llfp.interpreter.runtime import RunMachine
 from llfp.interpreter.turn import Turn
 from llfp.interpreter.words import Cells, pointer_from, value_of
 from llfp.ir.model import Instruction
-from llfp.semantics.contents import type_of
-from llfp.semantics.values import Lanes, Pointer
+from llfp.semantics.memory.contents import type_of
+from llfp.semantics.state.values import Lanes, Pointer
 from llfp.terms.term import TRUE, constant
 
 PATIENCE = 40

@@ -6,12 +6,12 @@ from itertools import count
 
 from llfp.errors import UnsupportedError
 from llfp.ir.model import Keyword
-from llfp.semantics.blocks import BlockTest, Object, Write
-from llfp.semantics.history import Moment
 from llfp.semantics.machine import Machine
-from llfp.semantics.memory import Memory
-from llfp.semantics.values import Int, Lane, LaneType, Pointer
-from llfp.semantics.world import BLOCK_WIDTH, LOCAL_BLOCKS
+from llfp.semantics.memory.blocks import BlockTest, Object, Write
+from llfp.semantics.memory.history import Moment
+from llfp.semantics.memory.model import Memory
+from llfp.semantics.state.values import Int, Lane, LaneType, Pointer
+from llfp.semantics.state.world import BLOCK_WIDTH, LOCAL_BLOCKS
 from llfp.terms.bits import plus
 from llfp.terms.term import TRUE, Term, constant
 

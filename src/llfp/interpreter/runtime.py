@@ -10,11 +10,11 @@ from llfp.ieee.targets import UNDERFLOW
 from llfp.interpreter.memory import FlatMemory
 from llfp.ir.model import Instruction, Module
 from llfp.ir.types import VOID, IntType, PointerType, Type
-from llfp.semantics.accesses import the_pointer
-from llfp.semantics.environment import Flags, masked
+from llfp.semantics.instructions.accesses import the_pointer
 from llfp.semantics.machine import Machine, Step
 from llfp.semantics.operation import Operation, whole
-from llfp.semantics.values import Lanes
+from llfp.semantics.state.environment import Flags, masked
+from llfp.semantics.state.values import Lanes
 from llfp.terms.term import TRUE
 
 HEADER, RELEASE, ABORT = "loop header", "release locals", "abort program"

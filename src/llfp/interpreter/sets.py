@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from llfp.check.display import show, terms_shown
+from llfp.check.explain.display import show, terms_shown
 from llfp.check.result import Shown
 from llfp.ieee.targets import EXCEPTION_NAMES
 from llfp.interpreter.choices import Found, can_hold, values_of
 from llfp.interpreter.result import Possible
-from llfp.semantics.values import Float, Int, Lane, Pointer, has_several_encodings
-from llfp.semantics.world import World
+from llfp.semantics.state.values import Float, Int, Lane, Pointer, has_several_encodings
+from llfp.semantics.state.world import World
 from llfp.terms.bits import eq, equals, top_bit
 from llfp.terms.operations import signed
 from llfp.terms.rewriting import substitute

@@ -8,7 +8,7 @@ from llfp.ieee.rounding import MODE_NAMES
 from llfp.ieee.targets import EXCEPTION_NAMES, TARGETS, Target, target_of
 from llfp.ir import find_definition, is_ir_text, parse, read
 from llfp.ir.model import Function, Module
-from llfp.semantics.environment import DENORMAL_MODES, Environment
+from llfp.semantics.state.environment import DENORMAL_MODES, Environment
 from llfp.terms import floats
 from llfp.terms.bits import boolean
 from llfp.terms.term import constant

@@ -17,13 +17,13 @@ from llfp.interpreter.runtime import HEADER, RunMachine
 from llfp.interpreter.words import TAG_WIDTH, Cells, kind_of, pointer_from, value_of, word_of
 from llfp.ir.model import Block, Function, Instruction, Local, Parameter
 from llfp.ir.types import VOID, PointerType
-from llfp.semantics.blocks import BlockTest, Object, Write, locals_in
-from llfp.semantics.contents import BYTE, type_of
 from llfp.semantics.execution import Limits, execute
-from llfp.semantics.history import Moment, Overwrite
 from llfp.semantics.machine import Step
-from llfp.semantics.memory import Memory
-from llfp.semantics.values import Int, Lane, Lanes, LaneType, Pointer, choose_all
+from llfp.semantics.memory.blocks import BlockTest, Object, Write, locals_in
+from llfp.semantics.memory.contents import BYTE, type_of
+from llfp.semantics.memory.history import Moment, Overwrite
+from llfp.semantics.memory.model import Memory
+from llfp.semantics.state.values import Int, Lane, Lanes, LaneType, Pointer, choose_all
 from llfp.terms.bits import add, any_, concat, eq, equals, extract, ite
 from llfp.terms.term import FALSE, SOURCE_CHOICE, TRUE, Symbol, Term, apply, constant, variable
 

@@ -7,8 +7,8 @@ from llfp.interpreter.compiled import UndeterminedError
 from llfp.interpreter.runtime import RunMachine
 from llfp.ir.types import POINTER, IntType, PointerType
 from llfp.semantics.machine import Machine
-from llfp.semantics.values import Int, Lane, LaneType, Pointer
-from llfp.semantics.world import BASIS_WIDTH, BLOCK_WIDTH
+from llfp.semantics.state.values import Int, Lane, LaneType, Pointer
+from llfp.semantics.state.world import BASIS_WIDTH, BLOCK_WIDTH
 from llfp.terms.bits import extract, join
 from llfp.terms.term import FALSE, TRUE, Term, constant
 

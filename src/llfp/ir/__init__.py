@@ -1,14 +1,14 @@
 """LLVM IR: its model, a reader that verifies, and a printer."""
 
+from llfp.ir.catalogue.intrinsics import intrinsic_name, intrinsic_suffix
 from llfp.ir.demangling import display_name, full_name
-from llfp.ir.edit import copy_function, copy_instruction, declare
 from llfp.ir.files import is_ir_text, read, read_text
-from llfp.ir.intrinsics import intrinsic_name, intrinsic_suffix
 from llfp.ir.lookup import find_definition
 from llfp.ir.names import canonical_name, plain_name, readable_name
 from llfp.ir.printer import print_function, print_module
 from llfp.ir.reader.module import parse, parse_type
 from llfp.ir.spelling import print_instruction, print_value
+from llfp.ir.transform.edit import copy_function, copy_instruction, declare
 
 __all__ = [
     "canonical_name",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from llfp.ir.cfg import Dominators
+from llfp.ir.analysis.cfg import Dominators
 from llfp.ir.model import Block, Global, Instruction, Local, Scalar, Value
 
 

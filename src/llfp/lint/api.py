@@ -71,7 +71,7 @@ def _outcomes(work: list[Unit | Module], rules: frozenset[str], jobs: int | None
     if len(work) < 2 or jobs == 1 or any(isinstance(each, Module) or each.file == "-" for each in work):
         yield from (_lint_one(rules, each) for each in work)
         return
-    from llfp.check import pool
+    from llfp.workers import pool
 
     tasks = [_Task(each, rules) for each in work]
     for outcome in pool.run(tasks, pool.OPENING_SECONDS, jobs or pool.all_cores()):

@@ -13,7 +13,7 @@ from llfp.opt.conditions import Conditions
 from llfp.opt.evaluation import evaluator_for
 from llfp.opt.values import Definitions, format_of, uniform_bits, width_of
 from llfp.semantics.decoding import FloatOperation, decode
-from llfp.semantics.library_calls import definition_of
+from llfp.semantics.library.recognition import definition_of
 from llfp.semantics.rules import Rules
 
 _MOST_USERS = 32

@@ -8,15 +8,15 @@ from heapq import heappop, heappush
 from llfp.backend.effects import SETS_ROUNDING
 from llfp.ieee.rounding import MODE_NAMES, MODES, NEAREST
 from llfp.ieee.targets import target_of
-from llfp.ir.cfg import reverse_postorder, successors
-from llfp.ir.intrinsics import intrinsic_name
+from llfp.ir.analysis.cfg import reverse_postorder, successors
+from llfp.ir.catalogue.c_library import c_library, glibc_fenv
+from llfp.ir.catalogue.intrinsics import intrinsic_name
 from llfp.ir.model import Block, ConstantExpression, Function, Instruction, Module
 from llfp.lint.body import Body, Hit, math_function
 from llfp.lint.strict import is_plain_arithmetic
 from llfp.opt.values import format_of, uniform_bits, width_of
-from llfp.semantics.c_library import c_library, glibc_fenv
 from llfp.semantics.decoding import decode, may_touch_environment
-from llfp.semantics.fenv import C_FUNCTIONS
+from llfp.semantics.library.fenv import C_FUNCTIONS
 
 _READS_FLAGS = {"fetestexcept", "fegetexceptflag"}
 _HARMLESS_ALONE = {"fegetround", "fegetmode", "fegetexcept", "feraiseexcept"}

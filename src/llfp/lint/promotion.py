@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 from llfp.backend.instructions import excluded_behaviours
 from llfp.errors import UnsupportedError
-from llfp.ir.cfg import Dominators
+from llfp.ir.analysis.cfg import Dominators
+from llfp.ir.catalogue.effects import WRITES
 from llfp.ir.layout import DataLayout
 from llfp.ir.model import Block, ConstantExpression, Function, Global, Instruction, Keyword, Local, Scalar, Value
 from llfp.ir.opcodes import can_cast
@@ -23,7 +24,6 @@ from llfp.lint.variables import COPIES, SHARED, Variables, is_marker
 from llfp.opt.classes import FORBIDDEN, allowed_by, dominator_preorder
 from llfp.opt.evaluation import evaluator_for
 from llfp.opt.values import format_of, width_of
-from llfp.semantics.behaviours import WRITES
 from llfp.semantics.decoding import BITWISE, CONSTRAINABLE, OPCODES, FloatOperation, decode
 from llfp.semantics.rules import Rules
 from llfp.terms.operations import signed

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from llfp.ir.cfg import Dominators
+from llfp.ir.analysis.cfg import Dominators
 from llfp.ir.model import Block, Instruction, Local
 from llfp.ir.types import Type
-from llfp.semantics.calls import is_annotation
+from llfp.semantics.calls.dispatch import is_annotation
 
 SHARED = ""
 """Stands for all memory but the private variables."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from llfp.ir.cfg import Dominators, reverse_postorder
+from llfp.ir.analysis.cfg import Dominators, reverse_postorder
 from llfp.ir.model import Block, Function, Instruction, Keyword, Scalar
 from llfp.opt.context import Context
 from llfp.opt.editor import Editor

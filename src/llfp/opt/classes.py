@@ -11,14 +11,14 @@ from collections.abc import Callable, Iterator
 
 from llfp.backend.instructions import result_attributes
 from llfp.ieee.formats import ALL, DOUBLE_DOUBLE, INF, NAN, QNAN, SNAN, ZERO, Format, class_mask
-from llfp.ir.cfg import Dominators
+from llfp.ir.analysis.cfg import Dominators
 from llfp.ir.model import Attributes, Block, Function, Instruction, Local, Scalar, Value
 from llfp.opt.conditions import Conditions
 from llfp.opt.evaluation import Known, evaluator_for
 from llfp.opt.segments import classes_of
 from llfp.opt.values import Definitions, constant_classes, format_of, uniform_bits, width_of
-from llfp.semantics.attributes import metadata_as_attributes
 from llfp.semantics.decoding import REDUCTIONS, FloatOperation, decode
+from llfp.semantics.instructions.attributes import metadata_as_attributes
 from llfp.semantics.rules import Rules
 
 FORBIDDEN = {"nnan": NAN, "ninf": INF}

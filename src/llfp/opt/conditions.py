@@ -12,8 +12,8 @@ from llfp.opt import segments
 from llfp.opt.evaluation import Evaluator
 from llfp.opt.segments import SIGN_SET, Interval, Test
 from llfp.opt.values import Definitions, constant_classes, format_of, uniform_bits, width_of
-from llfp.semantics.arithmetic import CLASS_TESTS
 from llfp.semantics.decoding import FloatOperation, decode
+from llfp.semantics.float.arithmetic import CLASS_TESTS
 
 Tests = dict[Local, Test]
 

@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 from llfp.backend.latencies import Latencies
 from llfp.errors import Span
 from llfp.ir.debug import source_location, subprogram
-from llfp.ir.edit import copy_function
 from llfp.ir.model import Function, Instruction, Module
 from llfp.ir.spelling import print_instruction
+from llfp.ir.transform.edit import copy_function
 from llfp.semantics.rules import Rules
 
 T = TypeVar("T")

@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 
 from llfp.backend.instructions import PURE_OPCODES, is_debug_call
-from llfp.ir.edit import declare
-from llfp.ir.intrinsics import intrinsic_suffix
+from llfp.ir.catalogue.intrinsics import intrinsic_suffix
 from llfp.ir.model import FAST_MATH_FLAGS, Call, Function, Global, Instruction, Keyword, Local, Value, Verbatim
 from llfp.ir.opcodes import FLAGS, takes_fast_math_flags
 from llfp.ir.spelling import print_value
+from llfp.ir.transform.edit import declare
 from llfp.ir.types import I1, METADATA, POINTER, Type
 from llfp.opt.values import format_of, shaped_like, uniform, used_names
 from llfp.semantics.decoding import CONSTRAINED_PREFIX, OPCODES, TAKES_ROUNDING, FloatOperation, decode

@@ -21,8 +21,8 @@ from llfp.opt.evaluation import evaluator_for
 from llfp.opt.flags import spelled
 from llfp.opt.segments import COUNT, EVERY, SIGN_CLEAR, SIGN_SET, Interval, Test, segments_of
 from llfp.opt.values import Definitions, format_of, shaped_like, uniform, uniform_bits, uniform_float, used_names
-from llfp.semantics.arithmetic import FCMP_PREDICATES
 from llfp.semantics.decoding import PROPOSED, FloatOperation, decode
+from llfp.semantics.float.arithmetic import FCMP_PREDICATES
 
 FORMS = ("auto", "integer")
 _ANSWERED_CLASSES = (SNAN, QNAN, INF, NORM, SUB, ZERO)

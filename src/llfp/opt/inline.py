@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 from llfp.backend.instructions import is_strict
 from llfp.ir.demangling import display_name
-from llfp.ir.edit import copy_function, copy_instruction
 from llfp.ir.model import REPLACEABLE, Block, Function, Instruction, Keyword, Local, Value
+from llfp.ir.transform.edit import copy_function, copy_instruction
 from llfp.ir.types import VOID
 from llfp.opt.context import Context
 from llfp.opt.editor import Editor, map_operands
 from llfp.opt.flags import FUNCTION_ATTRIBUTES
 from llfp.opt.strictness import constrain
-from llfp.semantics.calls import is_annotation
-from llfp.semantics.environment import declared_denormal_modes
+from llfp.semantics.calls.dispatch import is_annotation
+from llfp.semantics.state.environment import declared_denormal_modes
 
 _LARGEST_CALLEE, _DEEPEST = 1000, 16
 _GROWTH, _LEAST_ALLOWANCE = 10, 2000

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
-from llfp.ir.cfg import Dominators, natural_loops
+from llfp.ir.analysis.cfg import Dominators, natural_loops
 from llfp.ir.model import Block, Function, Instruction, Local
 from llfp.ir.spelling import print_value
 from llfp.opt.classes import dominator_preorder
@@ -12,7 +12,7 @@ from llfp.opt.context import Context
 from llfp.opt.editor import Editor
 from llfp.opt.identities import COMMUTATIVE
 from llfp.semantics.decoding import BITWISE, FloatOperation, decode, may_touch_environment
-from llfp.semantics.environment import declared_denormal_modes
+from llfp.semantics.state.environment import declared_denormal_modes
 
 Epoch = Instruction | Block
 """The last call that may have touched the environment, or the block where paths with different ones met."""

@@ -12,12 +12,12 @@ from typing import NamedTuple
 from llfp.ieee.arithmetic import convert
 from llfp.ieee.formats import DOUBLE_DOUBLE, QUAD
 from llfp.ieee.rounding import NEAREST
-from llfp.ir.cfg import Dominators
+from llfp.ir.analysis.cfg import Dominators
 from llfp.ir.model import Block, Instruction, Local, Value
 from llfp.opt.segments import swapped
 from llfp.opt.values import Definitions, format_of, uniform_bits
-from llfp.semantics.arithmetic import FCMP_PREDICATES
 from llfp.semantics.decoding import decode
+from llfp.semantics.float.arithmetic import FCMP_PREDICATES
 
 _NAN, _EVERYWHERE = 1, -1
 _MOST_SUBJECTS = 8

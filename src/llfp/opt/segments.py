@@ -12,7 +12,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from llfp.ieee.formats import DOUBLE_DOUBLE, NAN, SUB, Format
-from llfp.semantics.arithmetic import FCMP_PREDICATES
+from llfp.semantics.float.arithmetic import FCMP_PREDICATES
 
 COUNT, EVERY, SIGN_CLEAR, SIGN_SET = 12, 0xFFF, 0x03F, 0xFC0
 _CLASS = (64, 128, 256, 512, 1, 2, 32, 16, 8, 4, 1, 2)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 
 from llfp.backend.instructions import PURE_OPCODES
-from llfp.ir.cfg import Dominators
+from llfp.ir.analysis.cfg import Dominators
 from llfp.ir.model import Block, Function, Instruction, Local, Value
 from llfp.ir.spelling import print_value
 from llfp.opt import folds, matching

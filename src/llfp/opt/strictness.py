@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from llfp.ieee.formats import SNAN
+from llfp.ir.catalogue.effects import LOCATIONS, ruled_out
 from llfp.ir.model import REPLACEABLE, Attributes, Function, Instruction
 from llfp.ir.types import IntType, VectorType
 from llfp.opt.classes import Classes
 from llfp.opt.context import Context
 from llfp.opt.editor import Editor, operations, respell
 from llfp.opt.values import format_of, uniform
-from llfp.semantics.behaviours import LOCATIONS, ruled_out
 from llfp.semantics.decoding import CONSTRAINABLE, FloatOperation, decode, may_touch_environment
 
 _SCALAR_ONLY = ("lrint", "llrint", "lround", "llround")

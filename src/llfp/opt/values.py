@@ -7,7 +7,7 @@ from functools import cached_property
 
 from llfp.ieee.formats import ALL, X87, Format
 from llfp.ir.model import Aggregate, Function, Instruction, Keyword, Local, Scalar, Splat, Value
-from llfp.ir.tidying import used_values
+from llfp.ir.transform.tidying import used_values
 from llfp.ir.types import FloatType, IntType, Type, VectorType, scalar_of
 from llfp.semantics.decoding import FloatOperation, decode
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import lru_cache
 
-from llfp.ir.intrinsics import intrinsic_name
+from llfp.ir.catalogue.effects import ruled_out_at
+from llfp.ir.catalogue.intrinsics import intrinsic_name
 from llfp.ir.model import Function, Instruction, Value, Verbatim
 from llfp.ir.opcodes import FLOAT_BINARY, shape
 from llfp.ir.types import I1, FloatType, IntType, Type, scalar_of
-from llfp.semantics.arithmetic import CLASS_TESTS
-from llfp.semantics.behaviours import ruled_out_at
-from llfp.semantics.calls import is_annotation
+from llfp.semantics.calls.dispatch import is_annotation
+from llfp.semantics.float.arithmetic import CLASS_TESTS
 
 
 def _names(text: str) -> frozenset[str]:

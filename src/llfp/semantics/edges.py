@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from llfp.semantics.history import Moment
-from llfp.semantics.memory import Memory
-from llfp.semantics.values import Lanes, choose_all
+from llfp.semantics.memory.history import Moment
+from llfp.semantics.memory.model import Memory
+from llfp.semantics.state.values import Lanes, choose_all
 from llfp.terms.bits import all_, conjuncts
 from llfp.terms.term import Term
 

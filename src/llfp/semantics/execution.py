@@ -12,26 +12,32 @@ from typing import NamedTuple
 
 from llfp import clock
 from llfp.errors import UnsupportedError
-from llfp.ir.cfg import natural_loops
+from llfp.ir.analysis.cfg import natural_loops
+from llfp.ir.analysis.locals import private_places
+from llfp.ir.catalogue.effects import ruled_out, ruled_out_at
 from llfp.ir.model import Attributes, Block, Call, Function, Instruction, Local, Value, Verbatim
 from llfp.ir.types import METADATA
-from llfp.semantics import calls, conversions, pointers, promises, structure  # noqa: F401 (they register their definitions)
-from llfp.semantics.accesses import the_pointer
-from llfp.semantics.attributes import constrain, is_same_value, metadata_as_attributes, passed_by_value
-from llfp.semantics.behaviours import ruled_out, ruled_out_at
-from llfp.semantics.constants import constant_lanes
-from llfp.semantics.contents import type_of
-from llfp.semantics.copies import private_copy
+from llfp.semantics.calls import dispatch as calls
+from llfp.semantics.calls.unknown import EXCEPTION
 from llfp.semantics.edges import Edge, merge
-from llfp.semantics.frames import Frame, is_tail_call
-from llfp.semantics.history import Moment
+from llfp.semantics.float import conversions  # noqa: F401 (they register their definitions)
+from llfp.semantics.instructions import (
+    pointers,  # noqa: F401 (they register their definitions)
+    structure,
+)
+from llfp.semantics.instructions.accesses import the_pointer
+from llfp.semantics.instructions.attributes import constrain, is_same_value, metadata_as_attributes, passed_by_value
+from llfp.semantics.instructions.constants import constant_lanes
+from llfp.semantics.instructions.copies import private_copy
 from llfp.semantics.loops import CutLoop, Guesses
 from llfp.semantics.machine import RESUME, RETURN, Machine, Step
+from llfp.semantics.memory import promises
+from llfp.semantics.memory.contents import type_of
+from llfp.semantics.memory.history import Moment
 from llfp.semantics.operation import DEFINITIONS, Operation
-from llfp.semantics.private import private_places
-from llfp.semantics.unknown_calls import EXCEPTION
-from llfp.semantics.values import Lanes, Pointer, choose_all, lane_types
-from llfp.semantics.world import World
+from llfp.semantics.state.frames import Frame, is_tail_call
+from llfp.semantics.state.values import Lanes, Pointer, choose_all, lane_types
+from llfp.semantics.state.world import World
 from llfp.terms.bits import any_, conjuncts, eq
 from llfp.terms.term import FALSE, TRUE, Term
 

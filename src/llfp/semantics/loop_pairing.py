@@ -4,13 +4,13 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
+from llfp.ir.analysis.locals import Place, place_of
 from llfp.ir.model import Instruction, Local
 from llfp.ir.types import IntType, Type
-from llfp.semantics.choices import ANY_VALUE
-from llfp.semantics.integers import loses_bits
-from llfp.semantics.private import Place, place_of
-from llfp.semantics.values import Int, Lane, Lanes, poison_of
-from llfp.semantics.world import Variable
+from llfp.semantics.instructions.integers import loses_bits
+from llfp.semantics.state.choices import ANY_VALUE
+from llfp.semantics.state.values import Int, Lane, Lanes, poison_of
+from llfp.semantics.state.world import Variable
 from llfp.terms.bits import plus, resize, sub
 from llfp.terms.operations import signed
 from llfp.terms.term import TRUE, UNDEF, variables

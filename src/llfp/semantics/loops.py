@@ -17,24 +17,24 @@ from typing import NamedTuple
 
 from llfp.errors import UnsupportedError
 from llfp.ieee.formats import ALL, NAN
-from llfp.ir.cfg import Loop
-from llfp.ir.intrinsics import intrinsic_name
+from llfp.ir.analysis.cfg import Loop
+from llfp.ir.analysis.locals import LIFETIME, Place, place_of, written_through
+from llfp.ir.catalogue.effects import READS, WRITES, ruled_out_at
+from llfp.ir.catalogue.intrinsics import intrinsic_name
 from llfp.ir.model import Function, Instruction, Local, Scalar, Value, Verbatim
 from llfp.ir.types import IntType, PointerType, Type, VectorType, scalar_of
-from llfp.semantics import promises
-from llfp.semantics.accesses import as_writes, extent, fetch, lane_offsets, the_pointer
-from llfp.semantics.behaviours import READS, WRITES, ruled_out_at
-from llfp.semantics.blocks import BlockTest, anywhere, is_constant, is_local, map_blocks, moved
-from llfp.semantics.history import After, Entry, Join, Moment, Overwrite
-from llfp.semantics.integers import compare, overflows
-from llfp.semantics.library_calls import library_function
+from llfp.semantics.calls.resolution import TARGETS
+from llfp.semantics.instructions.accesses import as_writes, extent, fetch, lane_offsets, the_pointer
+from llfp.semantics.instructions.integers import compare, overflows
+from llfp.semantics.library.recognition import library_function
 from llfp.semantics.loop_pairing import Body, Partner, pair
 from llfp.semantics.machine import LOOP, Invariant, Machine, depends_on_undef
+from llfp.semantics.memory import promises
+from llfp.semantics.memory.blocks import BlockTest, anywhere, is_constant, is_local, map_blocks, moved
+from llfp.semantics.memory.history import After, Entry, Join, Moment, Overwrite
 from llfp.semantics.operation import DEFINITIONS
-from llfp.semantics.private import LIFETIME, Place, place_of, written_through
-from llfp.semantics.resolution import TARGETS
-from llfp.semantics.values import Float, Int, Lane, Lanes, LaneType, Pointer, lane_types
-from llfp.semantics.world import LOCAL_BLOCKS, LoopScene
+from llfp.semantics.state.values import Float, Int, Lane, Lanes, LaneType, Pointer, lane_types
+from llfp.semantics.state.world import LOCAL_BLOCKS, LoopScene
 from llfp.terms.bits import all_, boolean, concat, eq, extract, plus, resize, top_bit
 from llfp.terms.term import FALSE, TRUE, Term, constant
 

@@ -12,14 +12,14 @@ from typing import NamedTuple
 from llfp.ieee.formats import DOUBLE_DOUBLE, Format
 from llfp.ir.model import Function, Instruction
 from llfp.ir.types import IntType, PointerType, Type
-from llfp.semantics.blocks import BlockTest, Write, outlives_return
-from llfp.semantics.choices import ANY_VALUE, Choices
 from llfp.semantics.edges import Edge
-from llfp.semantics.environment import NO_FLAGS, Environment, Flags
-from llfp.semantics.frames import Frame
-from llfp.semantics.history import Moment
-from llfp.semantics.memory import Memory
-from llfp.semantics.values import (
+from llfp.semantics.memory.blocks import BlockTest, Write, outlives_return
+from llfp.semantics.memory.history import Moment
+from llfp.semantics.memory.model import Memory
+from llfp.semantics.state.choices import ANY_VALUE, Choices
+from llfp.semantics.state.environment import NO_FLAGS, Environment, Flags
+from llfp.semantics.state.frames import Frame
+from llfp.semantics.state.values import (
     PROVENANCE_WIDTH,
     Float,
     Int,
@@ -31,7 +31,7 @@ from llfp.semantics.values import (
     lane_types,
     poison_of,
 )
-from llfp.semantics.world import BASIS_WIDTH, BLOCK_WIDTH, ELSEWHERE, World
+from llfp.semantics.state.world import BASIS_WIDTH, BLOCK_WIDTH, ELSEWHERE, World
 from llfp.terms.bits import add, any_, concat, eq, extract, ite, join, resize
 from llfp.terms.term import FALSE, SOURCE_CHOICE, TRUE, UNDEF, Term, constant
 

@@ -6,7 +6,7 @@ is known to be "go on"; so it must give the same answer twice, and do nothing el
 
 from dataclasses import replace
 
-from llfp.ir.cfg import Dominators, Loop, natural_loops
+from llfp.ir.analysis.cfg import Dominators, Loop, natural_loops
 from llfp.ir.model import Block, Function, Instruction, Local, Value
 from llfp.ir.types import VOID
 

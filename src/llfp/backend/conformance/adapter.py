@@ -20,12 +20,12 @@ from llfp.ir import intrinsic_name, print_module
 from llfp.ir.layout import DataLayout
 from llfp.ir.model import REWRITE_FLAGS, Function, Instruction, Local, Module
 from llfp.ir.spelling import print_attributes, words
-from llfp.ir.tidying import used_values
+from llfp.ir.transform.tidying import used_values
 from llfp.ir.types import VOID, ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType
 from llfp.semantics.decoding import BITWISE, decode
-from llfp.semantics.environment import declared_denormal_modes
-from llfp.semantics.library_calls import definition_of
-from llfp.semantics.values import lane_types
+from llfp.semantics.library.recognition import definition_of
+from llfp.semantics.state.environment import declared_denormal_modes
+from llfp.semantics.state.values import lane_types
 
 NAME = "llfp.subject"
 ARRAY_LENGTH = 8

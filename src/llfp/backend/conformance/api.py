@@ -13,12 +13,12 @@ from llfp.backend.conformance.platforms import Platform, find_platform, find_too
 from llfp.backend.conformance.program import llc_version, try_llc
 from llfp.backend.conformance.result import Conformance
 from llfp.backend.conformance.trial import Setup, Trial
-from llfp.check import pool
 from llfp.errors import InputError, Span
 from llfp.ieee.formats import IEEE_FORMATS, Format
 from llfp.interpreter.setting import Program, function_in
 from llfp.ir import is_ir_text, parse, read
 from llfp.ir.model import Function, Module
+from llfp.workers import pool
 
 LEVELS = ("-O0", "-O2")
 _TRIAL_SECONDS = 900

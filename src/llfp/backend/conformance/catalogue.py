@@ -13,8 +13,8 @@ from llfp.ieee.rounding import MODE_NAMES, NEAREST, NEAREST_AWAY
 from llfp.ir import intrinsic_name, intrinsic_suffix
 from llfp.ir.opcodes import PREDICATES
 from llfp.ir.types import I1, FloatType, IntType
-from llfp.semantics import libm
 from llfp.semantics.decoding import CONSTRAINABLE, CONSTRAINED_PREFIX, OPCODES, TAKES_ROUNDING
+from llfp.semantics.library import libm
 
 ARITHMETIC = ("fadd", "fsub", "fmul", "fdiv", "sqrt", "fma")
 APPROXIMATE = frozenset({*libm.UNARY, "pow", "powi", "atan2", "hypot", "sincos", "sincospi"})

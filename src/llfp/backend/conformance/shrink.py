@@ -9,7 +9,7 @@ from llfp.backend.conformance.cases import complexity, simple_values
 from llfp.backend.conformance.subject import Case, Subject, width_of
 from llfp.ir import copy_function, parse, print_module
 from llfp.ir.model import Function, Local, Scalar
-from llfp.ir.tidying import remove, substitute, tidy, used_names
+from llfp.ir.transform.tidying import remove, substitute, tidy, used_names
 from llfp.ir.types import I1
 
 _ROUNDS = 12

@@ -3,8 +3,8 @@
 import re
 from functools import cache
 
+from llfp.ir.analysis.mentions import symbols_in_text
 from llfp.ir.catalogue.treatment import Table
-from llfp.ir.mentions import symbols_in_text
 from llfp.ir.model import Function, GlobalVariable, Module
 from llfp.ir.names import canonical_name
 

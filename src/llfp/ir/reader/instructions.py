@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from llfp.ir.intrinsics import call_fault
+from llfp.ir.catalogue.intrinsics import call_fault
 from llfp.ir.model import Attributes, Call, Global, Instruction, Scalar, Value
 from llfp.ir.reader.operations import OPERATIONS, Flags, OperationReader, Readers
 from llfp.ir.reader.tokens import shown

@@ -1,0 +1,84 @@
+"""Checking a pipeline pass by pass: to name the one that made a function wrong, or to prove each change by itself."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+from llfp import clock, ir
+from llfp.check.decide import decide
+from llfp.check.driver.pairing import named_globals
+from llfp.check.driver.pipelines import Pipeline, split_passes
+from llfp.check.result import Options, Result, Verdict
+from llfp.ir.model import Function
+from llfp.ir.toolchain import as_bytes, as_text, call_tool
+
+_DUMP = re.compile(r"^(?:; )?\*\*\* IR (?:Dump|Deleted) After (.+?) on .*\*\*\*\n", re.MULTILINE)
+
+
+def _is_one_pass(pipeline: Pipeline) -> bool:
+    pipelines, _ = split_passes(pipeline.arguments)
+    return len(pipelines) == 1 and bool(re.fullmatch(r"(?!default|lto|thinlto|fatlto)[\w-]+(<[^<>]*>)?", pipelines[0]))
+
+
+def _after(name: str, module: str, source: Function) -> Function | None:
+    parsed = ir.parse(module, f"<after {name}>")
+    return parsed.functions[source.name] if parsed.defines(source.name) else None
+
+
+def blame(source: Function, pipeline: Pipeline, options: Options, restart_clock: Callable[[], None]) -> tuple[str, ...]:
+    """Check the function after each change that opt makes, and return a note on the first that is refuted."""
+    if _is_one_pass(pipeline):
+        return ()
+    restart_clock()
+    changes = _changes(source, pipeline)
+    undecided: list[str] = []
+    for number, (name, module) in enumerate(changes, 1):
+        restart_clock()
+        target = _after(name, module, source)
+        verdict = target and decide(source, target, replace(options, advice=False)).verdict
+        if verdict is Verdict.INCORRECT:
+            doubt = f", unless by {' or '.join(undecided)} before it, which is undecided" if undecided else ""
+            return (f"first made wrong by {name} (change {number} of {len(changes)}){doubt}",)
+        undecided = [] if verdict and verdict.is_right else [*undecided, name]
+    return ("no single pass could be blamed",)
+
+
+def pass_by_pass(result: Result, pair: tuple[Function, Function], pipeline: Pipeline, options: Options) -> Result:
+    """A second try at an undecided pair, within one more time-out. If each change is right, so are all together."""
+    (source, target), deadline = pair, clock.now() + options.timeout
+    if _is_one_pass(pipeline) or options.max_ulp is not None:  # errors would add up
+        return result
+    changes, found = _changes(source, pipeline), list[Result]()
+    for number, (name, module) in enumerate([*changes, ("the end of the pipeline", "")], 1):
+        after = _after(name, module, target) if module else target
+        brief = replace(options, advice=False, unneeded_flags=False, timeout=deadline - clock.now())
+        if not (step := after and decide(source, after, brief)) or not step.verdict.is_right:
+            outcome = f"{step.verdict}: {step.reason}" if step else "a deletion"
+            return replace(result, notes=(*result.notes, f"change {number} of {len(changes)}, by {name}, is {outcome}"))
+        assert after
+        source = after
+        found.append(step)
+    licences = dict.fromkeys(each.reason for each in found if each.verdict is Verdict.ALLOWED)
+    reason = "; ".join([f"each of {len(changes)} changes is right by itself", *licences])
+    verdict = Verdict.ALLOWED if licences else Verdict.CORRECT
+    first = found[0]  # Its source is the pair's.
+    reason = first.reason if first.vacuous else reason
+    return replace(
+        result, verdict=verdict, reason=reason, method="pass by pass", vacuous=first.vacuous, witness=first.witness
+    )
+
+
+def _changes(source: Function, pipeline: Pipeline) -> list[tuple[str, str]]:
+    """Each pass that changed the function or one that it calls, with the whole module afterwards."""
+    watched, functions = [source.name], source.module.functions
+    for name in watched:
+        named = dict.fromkeys(named_globals(functions[name]))
+        watched += [
+            each for each in named if each in functions and functions[each].is_definition and each not in watched
+        ]
+    can_be_listed = not any(name.startswith('"') or name.isdecimal() for name in watched)
+    only = [f"-filter-print-funcs={','.join(watched)}"] if can_be_listed else []
+    arguments = [*pipeline.arguments, "-disable-output", "-print-changed=quiet", "-print-module-scope", *only]
+    _, dumps = call_tool("opt", arguments, source.module.file, as_bytes(source.module.text), pipeline.confined)
+    _, *parts = _DUMP.split(as_text(dumps))
+    return list(zip(parts[::2], parts[1::2], strict=True))

@@ -1,0 +1,144 @@
+"""Two modules and the pairs of their functions: the batch that a worker decides."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
+
+from llfp import ir
+from llfp.check.decide import decide
+from llfp.check.driver.pairing import Pair
+from llfp.check.driver.pipelines import Pipeline
+from llfp.check.result import Options, Result, Verdict
+from llfp.errors import InputError
+from llfp.ir.model import Function, Module
+
+_FUNCTIONS_KEPT = 64
+
+
+class Text(NamedTuple):
+    file: str
+    text: str
+    made_by: str = ""
+    """How a tool made this from the file, whose lines are then not its own."""
+
+    def parse(self) -> Module:
+        return ir.parse(self.text, self.file, f"{self.file} ({self.made_by})" if self.made_by else self.file)
+
+
+@dataclass
+class Comparison:
+    """Its items are each pair under each of `variants`. It travels as text, and each worker parses it once."""
+
+    before: Text
+    after: Text
+    variants: Sequence[Options]
+    pairs: Sequence[Pair | InputError] = ()
+    pipeline: Pipeline | None = None
+    """How `after` was made, if by opt."""
+    notes: tuple[str, ...] = ()
+    reading_seconds: float = 0.0
+    modules: tuple[Module, ...] = field(default=(), repr=False)
+
+    @property
+    def file(self) -> str:
+        return self.before.file
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"modules": ()}
+
+    def __len__(self) -> int:
+        return len(self.pairs) * len(self.variants)
+
+    def open(self) -> Self:
+        return self
+
+    def load(self) -> None:
+        if not self.modules:
+            start = time.perf_counter()
+            before = self.before.parse()
+            self.modules = before, before if self.after == self.before else self.after.parse()
+            self.reading_seconds = time.perf_counter() - start
+
+    def work(self, index: int, checkpoint: Callable[[Result], None]) -> Result:
+        for module in self.modules:
+            module.forget_functions(_FUNCTIONS_KEPT)  # Nothing changes them, so they can be read again.
+        (source, target), options = self.functions(index), self._item(index)[1]
+        result = decide_timed(source, target, options)
+        seconds = result.seconds + self.reading_seconds / len(self)
+        result = replace(result, seconds=seconds, notes=result.notes + self.notes)
+        if result.verdict is Verdict.INCORRECT and self.pipeline and len(self.variants) == 1:
+            from llfp.check.driver.blame import blame
+
+            notes = blame(source, self.pipeline, options, lambda: checkpoint(result))
+            result = replace(result, notes=result.notes + notes)
+        elif result.verdict is Verdict.UNKNOWN and self.pipeline:
+            from llfp.check.driver.blame import pass_by_pass
+
+            checkpoint(result)
+            started = time.perf_counter()
+            result = pass_by_pass(result, (source, target), self.pipeline, options)
+            result = replace(result, seconds=seconds + time.perf_counter() - started)
+        if options is self.variants[-1]:
+            for function in (source, target):
+                vars(function).pop("blocks", None)  # Parsed bodies would pile up over a large module.
+        return result
+
+    def lost(self, index: int, failure: str | None, seconds: float) -> Result:
+        (name, _), options = self._item(index)
+        return _lost(self.file, name, options, failure, seconds)
+
+    def functions(self, index: int) -> tuple[Function, Function]:
+        (source, target), _ = self._item(index)
+        return self.modules[0].functions[source], self.modules[1].functions[target]
+
+    def _item(self, index: int) -> tuple[Pair, Options]:
+        number, variant = divmod(index, len(self.variants))
+        if isinstance(pair := self.pairs[number], InputError):
+            raise pair
+        return pair, self.variants[variant]
+
+
+@dataclass
+class ParsedPairs:
+    """Functions that the caller has parsed, and perhaps changed. Workers inherit them as they are."""
+
+    pairs: Sequence[tuple[Function, Function]]
+    variants: Sequence[Options]
+    file: str = "<functions>"
+    pipeline: Pipeline | None = None
+
+    def __len__(self) -> int:
+        return len(self.pairs) * len(self.variants)
+
+    def open(self) -> Self:
+        return self
+
+    def load(self) -> None:
+        pass
+
+    def work(self, index: int, checkpoint: Callable[[Result], None]) -> Result:
+        return decide_timed(*self.functions(index), self.variants[index % len(self.variants)])
+
+    def lost(self, index: int, failure: str | None, seconds: float) -> Result:
+        source, _ = self.functions(index)
+        return _lost(source.module.file, source.name, self.variants[index % len(self.variants)], failure, seconds)
+
+    def functions(self, index: int) -> tuple[Function, Function]:
+        return self.pairs[index // len(self.variants)]
+
+
+def decide_timed(source: Function, target: Function, options: Options) -> Result:
+    start = time.perf_counter()
+    result = decide(source, target, options)
+    return replace(result, file=source.module.file, function=source.name, seconds=time.perf_counter() - start)
+
+
+def hard_limit(options: Options) -> float:
+    """When a worker is ended. The grace lets a check that keeps to its time-out say what it has tried."""
+    return options.timeout + 0.25 + min(0.05 * options.timeout, 1.0)
+
+
+def _lost(file: str, function: str, options: Options, failure: str | None, seconds: float) -> Result:
+    reason = f"the check {failure}" if failure else f"timed out after {options.timeout:g} s"
+    return Result(file, function, Verdict.UNKNOWN, reason, "crash" if failure else "timeout", seconds)

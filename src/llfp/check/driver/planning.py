@@ -1,0 +1,159 @@
+"""From what the caller names (files, folders, text, parsed IR) to jobs."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from shlex import join
+
+from llfp import ir
+from llfp.check.driver import pipelines
+from llfp.check.driver.comparison import ParsedPairs, Text
+from llfp.check.driver.folders import half_of, ir_files, other_half
+from llfp.check.driver.jobs import BadJob, OptJob, PairJob, Request, Source, name_of, read_source
+from llfp.check.driver.pairing import Selection, own_pairs, same_name_pairs
+from llfp.check.driver.pipelines import Pipeline
+from llfp.check.result import Options
+from llfp.errors import InputError, Span
+from llfp.ir.model import Function, Module
+from llfp.ir.toolchain import find_tool
+from llfp.workers.packed import Packed
+
+Input = str | os.PathLike[str] | Module | Function
+"""A file, a folder, "-" for standard input, IR text, or something that `llfp.parse` made."""
+
+FileJob = PairJob | OptJob | BadJob
+
+_LEVEL = re.compile("O[0-3sz]")
+
+
+def plan(
+    inputs: Sequence[Input],
+    variants: Sequence[Options],
+    *,
+    passes: str | None = None,
+    opt_arguments: Sequence[str] = (),
+    run_lines: bool = False,
+    clang_arguments: Sequence[str] = (),
+    functions: Iterable[str] = (),
+    source_function: str = Selection.source,
+    target_function: str = Selection.target,
+) -> tuple[Sequence[FileJob | ParsedPairs], str]:
+    """The jobs, and what is lacking if they turn out to hold no pair. That is empty if it is no fault."""
+    names = [functions] if isinstance(functions, str) else functions
+    selection = Selection(
+        frozenset(name.removeprefix("@") for name in names),
+        source_function.removeprefix("@"),
+        target_function.removeprefix("@"),
+    )
+    request, wanted = Request(variants, selection, clang_arguments), " or @".join(sorted(selection.functions))
+    if passes is not None and _LEVEL.fullmatch(passes):
+        passes = f"default<{passes}>"
+    arguments = (*([] if passes is None else [f"-passes={passes}"]), *opt_arguments)
+    if not inputs:
+        raise InputError("nothing to compare: no input was given")
+    if passes is not None and run_lines:
+        raise InputError("the passes come either from --passes or from --run-lines")
+    if arguments or run_lines:
+        find_tool("opt")
+        jobs = Packed(_opt_jobs([_as_source(each) for each in inputs], request, arguments, run_lines))
+        if not jobs:
+            return jobs, f"found no IR file{' with a RUN line for opt' * run_lines}"
+        return jobs, wanted and f"opt changes no function named @{wanted}"
+    lack = f"found no X.src.ll with X.tgt.ll, and no @{selection.source} with @{selection.target}"
+    lack = f"no pair of functions is named @{wanted}" if wanted else lack
+    if (parsed := _parsed_pairs(inputs, selection)) is not None:
+        return [ParsedPairs(parsed, variants)], lack
+    return Packed(_pair_jobs([_as_source(each) for each in inputs], request)), lack
+
+
+def _parsed_pairs(inputs: Sequence[Input], selection: Selection) -> list[tuple[Function, Function]] | None:
+    match inputs:
+        case [Function() as source, Function() as target]:
+            return [(source, target)]
+        case [Module() as before, Module() as after]:
+            pairs = list(same_name_pairs(before, after, selection))
+        case [Module() as before]:
+            after, pairs = before, []
+            for pair in own_pairs(before, selection):
+                if isinstance(pair, InputError):
+                    raise pair
+                pairs.append(pair)
+        case _:
+            return None
+    return [(before.functions[source], after.functions[target]) for source, target in pairs]
+
+
+def _as_source(given: Input) -> Source:
+    if isinstance(given, Function):
+        raise InputError("a parsed function can be compared only with one other parsed function")
+    if isinstance(given, Module):
+        return Text(given.file, ir.print_module(given, exact=True))
+    if ir.is_ir_text(given):
+        return Text("<text>", given)
+    return _hold(os.fspath(given))
+
+
+def _pair_jobs(sources: Sequence[Source], request: Request) -> Iterator[FileJob]:
+    if len(sources) == 2 and not any(map(_is_folder, sources)) and not all(map(_is_source_half, sources)):
+        yield PairJob(request, sources[0], sources[1])
+        return
+    listed = {source for source in sources if isinstance(source, str)}
+    for source, is_named in _expand(sources):
+        if isinstance(source, BadJob):
+            yield source
+        elif isinstance(source, Text) or not (other := other_half(source)):
+            yield PairJob(request, source, None, is_named)
+        else:
+            before, after = (source, other) if half_of(source) == "src" else (other, source)
+            if not os.path.lexists(other) and os.path.lexists(source):
+                yield PairJob(request, source, hint=f"and there is no {other}")
+            elif source == before or (is_named and before not in listed):
+                yield PairJob(request, before, after)
+
+
+def _opt_jobs(
+    sources: Sequence[Source], request: Request, arguments: tuple[str, ...], from_run_lines: bool
+) -> Iterator[FileJob]:
+    for source, is_named in _expand(sources):
+        if isinstance(source, BadJob):
+            yield source
+        elif not from_run_lines:
+            yield OptJob(request, source, Pipeline(arguments), (), is_named)
+        else:
+            try:
+                file, text, _ = read_source(source)
+                if not (lines := pipelines.run_lines(text, file)) and is_named:
+                    raise InputError("no RUN line runs opt on this file", Span(file))
+            except InputError as error:
+                yield BadJob(name_of(source), error)
+                continue
+            for line in lines:
+                notes = (f"with opt {join(line)}",) if len(lines) > 1 else ()
+                yield OptJob(request, source, Pipeline.of_run_line(line, arguments), notes, is_named)
+
+
+def _hold(path: str) -> Source:
+    """Standard input and pipes can be read only once, and only here."""
+    is_stream = path == "-" or (os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path))
+    return read_source(path) if is_stream else path
+
+
+def _expand(sources: Sequence[Source]) -> Iterator[tuple[Source | BadJob, bool]]:
+    """Each file, and whether it was named and not merely found in a folder."""
+    for source in sources:
+        if isinstance(source, Text) or not os.path.isdir(source):
+            yield source, True
+            continue
+        for found in ir_files(source):
+            if isinstance(found, OSError):
+                yield BadJob(found.filename, InputError(str(found.strerror), Span(found.filename))), False
+            else:
+                yield found, False
+
+
+def _is_folder(source: Source) -> bool:
+    return isinstance(source, str) and os.path.isdir(source)
+
+
+def _is_source_half(source: Source) -> bool:
+    return isinstance(source, str) and half_of(source) == "src"

@@ -1,0 +1,1 @@
+"""Counterexamples, their causes, and advice."""

@@ -1,0 +1,229 @@
+"""Where the source may break a promise of its own that is not modelled, so that a counterexample would not count."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import combinations, combinations_with_replacement, product
+from typing import Literal, NamedTuple
+
+from llfp.ir import display_name
+from llfp.ir.catalogue import attributes
+from llfp.ir.catalogue.treatment import Treatment
+from llfp.ir.model import Attributes, ConstantExpression
+from llfp.kernel.contracts.calls import Calls
+from llfp.kernel.contracts.comparison import Contracts
+from llfp.kernel.contracts.headers import at_line
+from llfp.kernel.contracts.metadata import tags_of
+from llfp.kernel.contracts.places import PADDING, PARALLEL, Place, Places
+from llfp.kernel.contracts.runs import Run, callee_of, described
+from llfp.kernel.contracts.scopes import Scopes, separation
+from llfp.kernel.contracts.symbols import private_variables
+from llfp.kernel.sides import Sides
+from llfp.semantics.machine import Called, Machine
+from llfp.semantics.memory.blocks import arms
+from llfp.semantics.memory.history import Overwrite
+from llfp.semantics.state.values import Pointer
+from llfp.semantics.state.world import ERRNO_BLOCK
+from llfp.terms.bits import any_, eq, equals
+from llfp.terms.term import FALSE, TRUE, Term
+
+_PAIR_LIMIT = 2000
+_FREES = re.compile(r"(vec_)?(free|realloc(f|array)?)|_Zd[la]Pv.*")
+_ENDS_WITH_THE_CALL = ("dead_on_return", "inalloca", "preallocated")
+
+
+class Doubt(NamedTuple):
+    condition: Term
+    reason: str
+    about: Literal["anything", "all but floats", "memory", "memory before the return"] = "anything"
+    """Which failures it casts doubt on."""
+
+
+def _changes_memory(side: Machine) -> Term:
+    return any_(each.changes_memory for each in side.unknown_calls)
+
+
+def _clash(ours: Iterable[Place], theirs: Iterable[Place]) -> Term:
+    """That a place of one kind may overlap one of the other. Unrelated pointers are compared by object."""
+    first, second = defaultdict[Term, list[Place]](list), defaultdict[Term, list[Place]](list)
+    for found, places in ((first, ours), (second, theirs)):
+        for each in places:
+            found[each.block].append(each)
+    within = [(first[block], second[block]) for block in first if block in second]
+    if sum(len(a) * len(b) for a, b in within) > _PAIR_LIMIT:
+        return TRUE
+    overlaps = (a.overlaps(b) for each in within for a, b in product(*each) if a is not b)
+    return any_([*(eq(a, b) for a, b in product(first, second) if a is not b), *overlaps])
+
+
+def _of_aliasing(side: Machine, places: Places) -> Iterator[Doubt]:
+    by_tag = defaultdict(list)
+    for place in places.all:
+        for tag in tags_of(place):
+            by_tag[tag, place.writes].append(place)
+    scoped = Scopes(places).classes()
+    apart = [(by_tag[a], by_tag[b]) for a, b in combinations(by_tag, 2) if (a[1] or b[1]) and a[0].is_apart_from(b[0])]
+    apart += [
+        (scoped[a], scoped[b])
+        for a, b in combinations_with_replacement(scoped, 2)
+        if (a[1] or b[1]) and separation(a[0], b[0]) is not None
+    ]
+    parallel = [each for each in places.all if any(kind == PARALLEL for kind, _ in each.facts)]
+    reason = "only where pointers alias, which the source's metadata may rule out"
+    for ours, theirs in apart:
+        if calls := [each for each in ours + theirs if each.call]:
+            yield Doubt(_changes_memory(side), reason)
+            yield Doubt(any_(each.guard for each in calls), reason, "memory")
+        yield Doubt(_clash(*([each for each in group if not each.call] for group in (ours, theirs))), reason)
+    accesses = [each for each in parallel if not each.call]
+    yield Doubt(_clash(accesses, (each for each in accesses if each.writes)), reason)
+
+
+def _of_facts(side: Machine, places: Places) -> Iterator[Doubt]:
+    written = {each.block for each in places.all if each.writes and not each.call}
+    for place in places.all:
+        for fact in place.facts:
+            kind = fact[0]
+            reason = f"the source's `!{kind}`{at_line(place.instruction.span)} is not modelled"
+            if kind.startswith("invariant.") or any(each.is_constant for each in tags_of(place)):
+                changes = _changes_memory(side) | any_(eq(place.block, each) for each in written if not place.call)
+                yield Doubt(place.guard & changes, reason)
+            elif fact is PADDING:
+                yield Doubt(place.guard, reason, "all but floats")
+            elif kind == "captures":
+                yield Doubt(place.guard & _changes_memory(side), reason)
+            elif kind == "noalias.addrspace":
+                yield Doubt(place.guard, reason)
+
+
+def _argument_attributes(call: Called) -> list[Attributes]:
+    assert call.instruction.call
+    declared = [each.attributes for each in call.callee.parameters] if call.callee else []
+    return call.instruction.call.argument_attributes + declared
+
+
+def _promises_at(call: Called) -> set[str]:
+    site, callee, marks = call.instruction.call, call.callee, _argument_attributes(call)
+    assert site
+    found = {name for each in marks for name in each if attributes.PARAMETER[name] is Treatment.PROMISE}
+    return found | ({"noalias"} & {*site.return_attributes, *(callee.return_attributes if callee else ())})
+
+
+def _of_attributes(contracts: Contracts) -> Iterator[Doubt]:
+    sides = contracts.runs.sides
+    side, uses_memory = sides.source, bool(sides.source.memory.accesses or sides.target.memory.accesses)
+    changes = _changes_memory(side)
+    written = any_(each.guard for each in side.memory.accesses if each.writes) | changes
+    for parameter in side.frames[0].parameters_with(*_ENDS_WITH_THE_CALL, "dead_on_unwind", "nofree", "swifterror"):
+        writes = (each for each in side.memory.accesses if each.writes)
+        is_written = any_(each.guard & side.memory.is_based_on(each.pointer, parameter) for each in writes) | changes
+        reason = f"the source's `{{}}` on parameter {parameter.number} is not modelled"
+        for name in filter(parameter.has, _ENDS_WITH_THE_CALL):
+            yield Doubt(is_written, reason.format(name), "memory")
+        if parameter.has("swifterror"):
+            yield Doubt(is_written, reason.format("swifterror"), "all but floats")
+        if parameter.has("dead_on_unwind"):
+            yield Doubt(is_written, reason.format("dead_on_unwind"), "memory before the return")
+        if parameter.has("nofree"):
+            yield Doubt(changes, reason.format("nofree"), "all but floats")
+    for call in side.calls:
+        for name in sorted(() if call.is_known else _promises_at(call)):
+            reason = f"the source's `{name}` on {described(call)} is not modelled"
+            if name == "noalias":
+                yield Doubt(call.reach, reason, "anything" if uses_memory else "all but floats")
+            elif name == "nofree":
+                yield Doubt(call.reach & changes, reason, "all but floats")
+            elif name == "allocalign":
+                yield Doubt(call.reach, reason, "all but floats")
+            elif name.startswith("dead_on"):
+                yield Doubt(
+                    call.reach & written, reason, "anything" if name.endswith("return") else "memory before the return"
+                )
+    for call in Calls(contracts.runs).undefined_in_source():
+        yield Doubt(call.reach, f"in the source, {described(call)} has another convention than its callee")
+    if any(isinstance(each, ConstantExpression) and each.instruction.detail for each in contracts.source.constants):
+        yield Doubt(TRUE, "the source's `inrange` is not modelled", "all but floats")
+
+
+def _of_results(side: Machine) -> Iterator[Doubt]:
+    """Where a function that promises to create no poison gives some."""
+    name = "nocreateundeforpoison"
+    calls = (each for each in side.calls if not each.is_known)
+    marked = {
+        each.instruction
+        for each in calls
+        if any(one and name in one.attributes for one in (each.instruction.call, each.callee))
+    }
+    reason = f"the source's `{name}` is not modelled"
+    for step in side.steps if marked else ():
+        if step.instruction in marked:
+            yield Doubt(step.reach & any_(lane.poison for lane in step.lanes), reason)
+    if name in side.function.attributes:
+        yield Doubt(TRUE, reason, "all but floats")
+
+
+def _of_restricted_callees(run: Run) -> Iterator[Doubt]:
+    """Only the outermost function's `noalias` parameters are hidden from unknown calls."""
+    changes = defaultdict(list)
+    for effects in run.machine.unknown_calls:
+        changes[effects.instruction].append(effects.changes_memory)
+    for call in filter(run.is_unknown, run.machine.calls):
+        for outer in (each.call for each in run.stack_of(call) if each.call):
+            if any("noalias" in each for each in _argument_attributes(outer)):
+                reason = f"the source's `noalias` on {described(outer)} is not modelled across the calls that it makes"
+                yield Doubt(any_(changes[call.instruction]), reason)
+                yield Doubt(call.reach, reason, "memory before the return")
+
+
+def _of_restricted_parameters(side: Machine) -> Iterator[Doubt]:
+    """The model lets a callee write what a `noalias` parameter points to once it has escaped, or if it is `errno`."""
+    for parameter in side.frames[0].parameters_with("noalias"):
+        block = parameter.start.block
+        is_barred = TRUE if parameter.has("readonly") else equals(block, ERRNO_BLOCK)
+        changes = (each.guard & each.covers(block) for each in side.memory.history if isinstance(each, Overwrite))
+        reason = f"only where a callee writes what the source's `noalias` parameter {parameter.number} points to"
+        yield Doubt(is_barred & any_(changes) & _changes_memory(side), reason)
+
+
+def _of_unknown_callees(run: Run) -> Iterator[Doubt]:
+    """The model shows a callee what all its arguments point to, and knows nothing of allocators."""
+    for call in filter(run.is_unknown, run.machine.calls):
+        if any("writeonly" in each or "readnone" in each for each in _argument_attributes(call)):
+            reason = f"{described(call)} does not read through one of its arguments"
+            yield Doubt(call.reach, reason, "memory before the return")
+        kind = "".join(each.attributes.get("allockind", "") for each in (call.instruction.call, call.callee) if each)
+        later = run.machine.memory.accesses[call.accesses.stop :]
+        if "alloc" in kind and later:
+            yield Doubt(call.reach, f"what {described(call)} allocates is not modelled")
+        if "free" in kind or "realloc" in kind or _FREES.fullmatch(callee_of(call)):
+            reason = f"what {described(call)} frees is not modelled"
+            blocks = [lane.block for lanes in call.arguments for lane in lanes if isinstance(lane, Pointer)]
+            yield Doubt(call.reach, reason, "memory")
+            yield Doubt(call.reach & any_(a.guard & eq(a.pointer.block, b) for a in later for b in blocks), reason)
+
+
+def _of_private_variables(contracts: Contracts) -> Iterator[Doubt]:
+    """LLVM may see that no pointer from elsewhere, and no function of another module, can reach one."""
+    sides = contracts.runs.sides
+    blocks = {arm for each in sides.source.memory.accesses for arm in arms(each.pointer.block) if arm.value is None}
+    for variable in private_variables(contracts.source):
+        if variable.name in sides.world.blocks and not contracts.source.address_matters(variable.name):
+            is_aliased = any_(equals(each, sides.world.blocks[variable.name]) for each in blocks)
+            reason = f"only where other code reaches {display_name(variable.name)}, which is internal"
+            yield Doubt(is_aliased | _changes_memory(sides.source), reason)
+
+
+def doubts_from_promises(sides: Sides) -> list[Doubt]:
+    contracts = Contracts(sides)
+    places = Places(contracts.runs.source)
+    found = [
+        *_of_aliasing(sides.source, places),
+        *_of_facts(sides.source, places),
+        *_of_attributes(contracts),
+        *_of_results(sides.source),
+        *_of_restricted_callees(contracts.runs.source),
+        *_of_restricted_parameters(sides.source),
+        *_of_unknown_callees(contracts.runs.source),
+        *_of_private_variables(contracts),
+    ]
+    return [each for each in found if each.condition is not FALSE]

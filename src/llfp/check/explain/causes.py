@@ -1,0 +1,153 @@
+"""Why a replayed failure fails, in a sentence."""
+
+from functools import cached_property
+
+from llfp.check.explain.display import flag_names, place_name, terms_shown
+from llfp.check.explain.traces import Replay, named
+from llfp.check.result import Shown
+from llfp.ir.model import Instruction, Local
+from llfp.kernel.obligations import Obligation
+from llfp.semantics.machine import RETURN, Event, Machine, Step
+from llfp.semantics.state.values import Float, Pointer
+from llfp.solver.ladder import Ladder, UndecidedError
+from llfp.solver.search import can_be_met
+from llfp.terms.term import SOURCE_CHOICE, TARGET_CHOICE, TRUE
+
+
+def _spelled(shown: Shown) -> str:
+    return f"{shown.text} ({shown.bits})" if "NaN" in shown.kind or "canonical" in shown.kind else shown.text
+
+
+class Explanation(Replay):
+    def _poison_origin(self, instruction: Instruction | None) -> str:
+        """Follow poison back from an instruction of the target to where it arose."""
+        steps = self.steps(self.sides.target)
+        if instruction and all(step.instruction is not instruction for step in steps):
+            steps.append(Step(instruction, TRUE, []))  # A branch leaves no step.
+        place = max((i for i, step in enumerate(steps) if step.instruction is instruction), default=-1)
+        while place >= 0:
+            step = steps[place]
+            used = {each.name for each in step.instruction.operands if isinstance(each, Local)}
+            earlier = [
+                i
+                for i in range(place)
+                if steps[i].instruction.name in used and any(self.values[lane.poison] for lane in steps[i].lanes)
+            ]
+            cause = next((reason for condition, reason in step.poison_causes if self.values[condition]), None)
+            name = named(step.instruction)
+            if cause and not (earlier and step.instruction.opcode != "select"):
+                return f"{name} {cause} here"
+            if not earlier and step.instruction.opcode == "load":
+                return f"{name} reads memory in which a byte is poison"
+            if not earlier:
+                return (
+                    f"the argument {name} is poison"
+                    if step.instruction.opcode == "argument"
+                    else f"{name} takes up poison"
+                )
+            place = earlier[-1]
+        return "poison is stored or left in memory"
+
+    def _place(self, obligation: Obligation) -> str:
+        assert obligation.events
+        event, detail = obligation.events[0], obligation.detail
+        if isinstance(detail, Pointer):
+            where = place_name(self.world, self._value(detail.block), self._value(detail.offset))
+            return f"{where if obligation.kind == 'errno' else f'the memory at {where}'} {_when(event)}"
+        if event.name == RETURN:
+            return "the result" if len(event.values) == 1 else f"element {detail} of the result"
+        return f"{'the argument' if len(event.values) == 1 else f'argument element {detail}'} of the {event.name}"
+
+    def _value_cause(self, obligation: Obligation) -> str:
+        assert obligation.lanes and obligation.events and obligation.events[1]
+        source, target = obligation.lanes
+        ours, theirs, place = self.show(source), self.show(target), self._place(obligation)
+        if theirs.text == "poison":
+            instruction = obligation.events[1].instruction if obligation.kind == "value" else self._last_store()
+            origin = self._poison_origin(instruction)
+            return f"{origin}, so {place} is poison in the target, where the source has {_spelled(ours)}"
+        may = "may be" if any(term.depends & TARGET_CHOICE for term in terms_shown([target])) else "is"
+        sentence = f"{place} {may} {_spelled(theirs)} in the target"
+        if not any(term.depends & SOURCE_CHOICE for term in terms_shown([source])):
+            return f"{sentence} and is {_spelled(ours)} in the source"
+        if self._alone_could_be_met(obligation):
+            return f"{sentence}; the source can give that, but not together with the rest of what the target gives"
+        if isinstance(source, Float) and "NaN" in ours.kind and "NaN" in theirs.kind:
+            return f"{sentence}, a NaN whose bits the source cannot give"
+        return f"{sentence}, which the source cannot give: it gives {_spelled(ours)}, for one"
+
+    def _alone_could_be_met(self, obligation: Obligation) -> bool:
+        try:
+            return can_be_met(obligation.met, self.model, Ladder.within(0.5))
+        except UndecidedError:
+            return False
+
+    def _last_store(self) -> Instruction | None:
+        steps = self.steps(self.sides.target)
+        poisoned = {step.instruction.name for step in steps if any(self.values[lane.poison] for lane in step.lanes)}
+        stores = [step.instruction for step in steps if step.instruction.opcode == "store"]
+        return next((each for each in reversed(stores) if getattr(each.operands[0], "name", None) in poisoned), None)
+
+    def _raiser(self, side: Machine, flag: object) -> str:
+        return named(
+            next((step.instruction for step in self.steps(side) if flag in flag_names(step.raises, self.values)), None)
+        )
+
+    def _flag_cause(self, obligation: Obligation) -> str:
+        assert obligation.events
+        source, target, flag, when = (
+            self.sides.source,
+            self.sides.target,
+            obligation.detail,
+            _when(obligation.events[0]),
+        )
+        (one, side), other = (
+            (("source", source), "target") if "lost" in obligation.kind else (("target", target), "source")
+        )
+        raiser, certainly = self._raiser(side, flag), "need not" if one == "source" else "does not"
+        if "trap" in obligation.kind:
+            return f"{raiser} in the {one} raises {flag} while its trap is enabled, and the {other} {certainly} trap"
+        if raiser == named(None):
+            return f"the {flag} flag is set {when} in the {one}, and the {other} {certainly} leave it set"
+        return f"{raiser} in the {one} raises {flag}, and the {other} {certainly} have that flag set {when}"
+
+    def _event_cause(self, event: Event) -> str:
+        position = self.values[event.position]
+        instead = next(
+            (
+                each
+                for each in self.sides.target.events
+                if self.values[each.guard] and self.values[each.position] == position
+            ),
+            None,
+        )
+        if instead and instead.name == event.name:
+            return f"the {event.name} has arguments of other types in the target"
+        theirs = f"the {instead.name}" if instead else "none"
+        return f"the source's next effect is the {event.name}, and the target's is {theirs}"
+
+    @cached_property
+    def cause(self) -> str:
+        obligation = self.failed
+        if obligation.kind == "defined":
+            _, reason, instruction = self._undefined(self.sides.target) or (None, "", None)
+            origin = f" ({self._poison_origin(instruction)})" if "poison or undef" in reason else ""
+            return (
+                f"{named(instruction)} {reason}{origin}, so the target has undefined behaviour and the source has none"
+            )
+        if obligation.blame and isinstance(at := obligation.detail, Pointer):
+            where = place_name(self.world, self._value(at.block), self._value(at.offset))
+            store = named(obligation.blame.instruction)
+            return f"{store} in the target writes {where} when the source does not, which may race with another thread"
+        if obligation.blame:
+            return f"{named(obligation.blame.instruction)} in the target {obligation.blame.reason}"
+        assert obligation.events
+        if obligation.kind == "event":
+            return self._event_cause(obligation.events[0])
+        if obligation.kind == "mode":
+            return f"the two sides leave the {obligation.detail} set differently {_when(obligation.events[0])}"
+        return self._value_cause(obligation) if obligation.lanes else self._flag_cause(obligation)
+
+
+def _when(event: Event) -> str:
+    return "at the return" if event.name == RETURN else f"at the {event.name}"

@@ -1,0 +1,74 @@
+"""The inputs on which the model may find a fault that the IR does not have."""
+
+from collections import Counter
+from functools import cache
+
+from llfp.check.gaps import is_library
+from llfp.engines.exact import Model
+from llfp.ir import display_name
+from llfp.ir.transform.tidying import used_names
+from llfp.ir.types import IntType
+from llfp.kernel.obligations import Obligation
+from llfp.kernel.sides import Sides
+from llfp.semantics.machine import RETURN, UnknownEffects
+from llfp.semantics.state.values import Float
+from llfp.solver.ladder import Ladder
+from llfp.solver.search import Search
+from llfp.terms.bits import any_
+from llfp.terms.term import FALSE, Term
+
+
+def _gives_a_used_integer(call: UnknownEffects) -> bool:
+    """Such as a length, of which LLVM may know more."""
+    return isinstance(call.instruction.type, IntType) and call.instruction.name in used_names(call.caller)
+
+
+def _is_about_floats(obligation: Obligation) -> bool:
+    return isinstance(obligation.lanes[0], Float) if obligation.lanes else obligation.kind not in ("defined", "event")
+
+
+def _kinds_of_doubt(obligation: Obligation) -> list[str]:
+    """Those that bear on it, besides the ones that bear on anything."""
+    kinds = [] if _is_about_floats(obligation) else ["all but floats"]
+    if obligation.kind == "memory" and obligation.events:
+        kinds += ["memory"] if obligation.events[0].name == RETURN else ["memory", "memory before the return"]
+    return kinds
+
+
+class Doubts:
+    def __init__(self, sides: Sides) -> None:
+        from llfp.check.explain.assumed import Doubt, doubts_from_promises  # a proof needs none of it
+
+        self._sides = sides
+        found = [Doubt(*each) for each in sides.source.doubts + sides.target.doubts] + doubts_from_promises(sides)
+        found.append(Doubt(sides.target.choices.varies_by_itself(), "only where uses of one value see two NaNs"))
+        ours, theirs = (Counter(each.name for each in side.unknown_calls) for side in (sides.source, sides.target))
+        library = {name for name in ours | theirs if is_library(sides, name)}
+        for call in sides.source.unknown_calls + sides.target.unknown_calls:
+            if call.name in library:
+                reason = f"the library function {display_name(call.name)} is not modelled"
+                may_decide_a_float = ours[call.name] != theirs[call.name] or _gives_a_used_integer(call)
+                found.append(Doubt(call.reach if may_decide_a_float else call.changes_memory, reason))
+                # LLVM may know the size or the alignment of an allocation, but that decides no float.
+                found.append(Doubt(call.reach, reason, "all but floats"))
+        self._doubts = [each for each in found if each.condition is not FALSE]
+
+    def __bool__(self) -> bool:
+        return bool(self._doubts)
+
+    def _about(self, kind: str) -> Term:
+        return any_(each.condition for each in self._doubts if each.about == kind)
+
+    def search(self, ladder: Ladder, excuse: Term = FALSE, owed: list[Obligation] | None = None) -> Search:
+        """The search for a refutation that is beyond doubt, of all the obligations or the given ones."""
+        about = cache(self._about)
+        certain = [
+            each._replace(applies=each.applies & ~any_(map(about, _kinds_of_doubt(each))))
+            for each in (self._sides.obligations if owed is None else owed)
+        ]
+        return self._sides.search(ladder, certain, excuse | about("anything"))
+
+    def about(self, model: Model) -> str:
+        """Why a refutation is not beyond doubt."""
+        doubts = sorted(self._doubts, key=lambda each: each.about != "anything")
+        return next((each.reason for each in doubts if model.holds(each.condition)), doubts[0].reason)

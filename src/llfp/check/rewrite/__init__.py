@@ -1,1 +1,0 @@
-"""Rewrite flags: whether a pair that is not bit-exact is licensed, and what precision it loses."""

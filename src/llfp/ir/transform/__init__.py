@@ -1,0 +1,1 @@
+"""Changing, copying and extracting IR."""

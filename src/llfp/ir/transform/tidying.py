@@ -1,0 +1,114 @@
+"""What a function uses, and dropping what it does not need. Each takes linear time."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+
+from llfp.ir.analysis import cfg
+from llfp.ir.model import Block, Function, Instruction, Local, Scalar, Value
+from llfp.ir.types import VOID
+
+_HAS_EFFECTS = ("call", "invoke", "callbr", "atomicrmw", "cmpxchg", "va_arg", "landingpad")
+
+
+def used_values(instruction: Instruction) -> list[Value]:
+    """The operands, with a call's callee and bundles."""
+    if not (call := instruction.call):
+        return instruction.operands
+    return [*instruction.operands, call.callee, *(value for _, values in call.bundles for value in values)]
+
+
+def names_read(instruction: Instruction) -> Iterator[str]:
+    return (each.name for each in used_values(instruction) if isinstance(each, Local))
+
+
+def used_names(function: Function) -> set[str]:
+    return {name for user in function.instructions() for name in names_read(user)}
+
+
+def substitute(function: Function, values: Mapping[str, Value]) -> None:
+    """Replace every use of each name."""
+
+    def new(value: Value) -> Value:
+        return values.get(value.name, value) if isinstance(value, Local) else value
+
+    for instruction in function.instructions():
+        instruction.operands = list(map(new, instruction.operands))
+        if call := instruction.call:
+            call.callee, call.bundles = new(call.callee), [(tag, list(map(new, each))) for tag, each in call.bundles]
+
+
+def remove(function: Function, instructions: Collection[Instruction]) -> None:
+    for block in function.blocks:
+        block.instructions = [each for each in block.instructions if each not in instructions]
+
+
+def has_effects(instruction: Instruction) -> bool:
+    if (callee := instruction.callee_name or "").startswith("llvm.") and instruction.type != VOID:
+        return "constrained" in callee
+    return instruction.type == VOID or instruction.opcode in _HAS_EFFECTS or "volatile" in instruction.flags
+
+
+def tidy(function: Function) -> None:
+    """Fold decided branches, join blocks, and drop what nothing uses."""
+    while _fold_choices(function):
+        pass
+    _join_blocks(function)
+    live = needed_by(function, filter(has_effects, function.instructions()))
+    remove(function, set(function.instructions()) - live)
+
+
+def needed_by(function: Function, users: Iterable[Instruction]) -> set[Instruction]:
+    """These instructions, and all whose values lead to them."""
+    definitions = {each.name: each for each in function.instructions() if each.name}
+    found = list(users)
+    for user in found:
+        found += [definitions.pop(name) for name in names_read(user) if name in definitions]
+    return set(found)
+
+
+def _fold_choices(function: Function) -> bool:
+    for block in function.blocks:
+        last = block.instructions[-1]
+        if last.opcode in ("br", "switch") and last.operands and isinstance(chosen := last.operands[0], Scalar):
+            if last.opcode == "br":
+                label = last.labels[1 - chosen.bits]
+            else:
+                label = dict(zip(last.operands[1:], last.labels[1:], strict=True)).get(chosen, last.labels[0])
+            block.instructions[-1] = Instruction("br", VOID, [], labels=(label,))
+    order = cfg.reverse_postorder(function)
+    reachable = set(order)
+    function.blocks = [block for block in function.blocks if block in reachable]
+    sources = cfg.predecessors(function)
+    outcomes: dict[str, Value] = {}
+    for block in order:
+        for each in block.instructions:
+            if each.opcode == "phi":
+                incoming = dict(zip(each.labels, each.operands, strict=True))
+                each.labels = tuple(source.name for source in sources[block])
+                each.operands = [incoming[label] for label in each.labels]
+            if each.name and (value := _only_outcome(each)):
+                outcomes[each.name] = outcomes.get(value.name, value) if isinstance(value, Local) else value
+        block.instructions = [each for each in block.instructions if each.name not in outcomes]
+    substitute(function, outcomes)
+    return bool(outcomes)
+
+
+def _only_outcome(instruction: Instruction) -> Value | None:
+    if instruction.flags:
+        return None
+    if instruction.opcode == "select" and isinstance(condition := instruction.operands[0], Scalar):
+        return instruction.operands[2 - condition.bits]
+    return instruction.operands[0] if instruction.opcode == "phi" and len(instruction.operands) == 1 else None
+
+
+def _join_blocks(function: Function) -> None:
+    sources = cfg.predecessors(function)
+    hosts: dict[str, Block] = {}
+    for block in cfg.reverse_postorder(function):
+        if len(sources[block]) == 1 and block.instructions[0].opcode != "phi":
+            host = hosts.get(sources[block][0].name, sources[block][0])
+            if host.instructions[-1].opcode == "br" and not host.instructions[-1].operands:
+                host.instructions[-1:] = block.instructions
+                hosts[block.name] = host
+    function.blocks = [block for block in function.blocks if block.name not in hosts]
+    for each in function.instructions():
+        each.labels = tuple(hosts[label].name if label in hosts else label for label in each.labels)

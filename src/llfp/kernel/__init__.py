@@ -1,0 +1,1 @@
+"""The rules of proof. Only this package makes a `Proof`."""

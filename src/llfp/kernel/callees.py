@@ -1,0 +1,74 @@
+"""Comparing a function without running those that it calls, each of which is compared by itself.
+
+If a callee's target refines its source, the source may call the target's callee in place of its own. Both sides then
+call one function, whose body need not be known.
+"""
+
+from llfp.ir.analysis.callgraph import reached_instructions
+from llfp.ir.catalogue.effects import ruled_out
+from llfp.ir.model import Function
+from llfp.ir.types import FloatType
+from llfp.semantics.float.floating import MASK_SWITCHES
+from llfp.semantics.rules import Rules
+from llfp.semantics.state.environment import declared_denormal_modes
+from llfp.semantics.state.values import has_several_encodings, lane_types
+
+_QUICK = 300  # instructions
+
+
+def _defined_callees(function: Function) -> list[str]:
+    names = (each.callee_name for each in function.instructions())
+    return [name for name in names if name and function.module.defines(name)]
+
+
+def _type(function: Function) -> object:
+    return function.return_type, function.variadic, [each.type for each in function.parameters]
+
+
+def _may_recurse(function: Function) -> bool:
+    reached = list(dict.fromkeys(_defined_callees(function)))
+    for name in reached:
+        if name == function.name or len(reached) > _QUICK:
+            return True
+        reached += set(_defined_callees(function.module.functions[name])).difference(reached)
+    return False
+
+
+def _is_like_unknown(callee: Function, caller: Function) -> bool:
+    """Whether it does no more than an unknown function may. That one uses the environment only as its attributes say,
+    and takes and gives only canonical numbers."""
+    is_strict = "strictfp" in callee.attributes or "strictfp" in caller.attributes
+    if is_strict and any("inaccessiblemem" in each for each in ruled_out(callee.attributes)):
+        return False
+    types = (callee.return_type, *(each.type for each in callee.parameters))
+    lanes = (lane for each in types for lane in lane_types(each))
+    return not any(isinstance(each, FloatType) and has_several_encodings(each.format) for each in lanes)
+
+
+def shared_callees(source: Function, target: Function, rules: Rules) -> dict[str, Function]:
+    """The target's definitions of the functions that both sides call, and that have kept their types."""
+    if not (names := set(_defined_callees(source)) & set(_defined_callees(target)) - {source.name, target.name}):
+        return {}
+    if rules.nan_bits != "compare" or any(each.callee_name in MASK_SWITCHES for each in reached_instructions(source)):
+        return {}  # more of a callee's behaviour may then show than its own proof is about
+    if declared_denormal_modes(source.attributes) != declared_denormal_modes(target.attributes):
+        return {}  # a callee may inherit them
+    gained = ruled_out(target.attributes) - ruled_out(source.attributes)
+    if gained & {"never returns", "recurses"} and _may_recurse(target):
+        return {}  # each function of a cycle would take it from the next
+    pairs = ((source.module.functions[name], target.module.functions[name]) for name in sorted(names))
+    return {
+        theirs.name: theirs
+        for ours, theirs in pairs
+        if _type(ours) == _type(theirs) and _is_like_unknown(theirs, source)
+    }
+
+
+def are_quick_to_run(function: Function) -> bool:
+    """Whether the function stays small when all its calls are run."""
+    pending, size = _defined_callees(function), 0
+    while pending and size <= _QUICK:
+        callee = function.module.functions[pending.pop()]
+        size += sum(len(block.instructions) for block in callee.blocks)
+        pending += _defined_callees(callee)
+    return size <= _QUICK

@@ -1,0 +1,289 @@
+"""Comparing each call of the target with the call of the source that it stands for."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from llfp.ir.catalogue import attributes, headers
+from llfp.ir.catalogue.effects import READS, WRITES, ruled_out_at
+from llfp.ir.catalogue.treatment import Change, Table, Treatment
+from llfp.ir.model import Attributes, Function, Instruction
+from llfp.ir.transform.tidying import used_names
+from llfp.kernel.contracts.handlers import Handler, handler_of
+from llfp.kernel.contracts.headers import Difference, at_line, value_attributes, vector_passing
+from llfp.kernel.contracts.runs import Claim, Run, Runs, callee_of, described, surely_implies
+from llfp.semantics.machine import Called
+from llfp.semantics.memory.blocks import locals_in
+from llfp.semantics.state.values import Lane, Pointer
+from llfp.terms.bits import all_, any_, implies
+from llfp.terms.term import FALSE, TRUE, Term
+
+_SITE = Table(abi="convention types", restriction="musttail notail")
+_ONLY_BETWEEN_CALLS = ("elementtype", "immarg", "noext", "vector registers")
+_TRUE_OF_INTRINSICS = ("mustprogress", "nofree")
+_TRUE_OF_LIBRARY = (*_TRUE_OF_INTRINSICS, "nocreateundeforpoison", '"vector-function-abi-variant"')
+"""Of the functions that are modelled."""
+
+
+class _Part(NamedTuple):
+    """A call, its result or an argument."""
+
+    place: str
+    table: Table
+    own: Mapping[str, object]
+    declared: Mapping[str, object]
+
+
+def is_plain_intrinsic(call: Called) -> bool:
+    """Whether there is nothing in it to compare, as in most calls."""
+    site = call.instruction.call
+    assert site
+    marks = [(attributes.CALL_SITE, site.attributes), (attributes.RESULT, site.return_attributes)]
+    marks += [(attributes.PARAMETER, each) for each in site.argument_attributes if each]
+    is_intrinsic = call.is_known and callee_of(call).startswith("llvm.")
+    return is_intrinsic and all(table.ignores(name) for table, each in marks for name in each)
+
+
+def _declared(call: Called) -> Function | None:
+    """The callee as the caller's own module has it."""
+    return call.function.module.functions.get(callee_of(call))
+
+
+def _abi(part: Mapping[str, object], table: Table) -> dict[str, object]:
+    return {name: value for name, value in part.items() if table[name] is Treatment.ABI}
+
+
+class _Site:
+    """One call instruction."""
+
+    def __init__(self, run: Run, call: Called) -> None:
+        assert call.instruction.call
+        self.call, self.site, self.callee = call, call.instruction.call, _declared(call)
+        self.is_intrinsic = callee_of(call).startswith("llvm.")
+        self.is_unknown = run.is_unknown(call)
+        is_guaranteed = self.site.tail == "tail" and self.site.convention in ("tailcc", "swifttailcc")
+        self.must_be_last = self.site.tail == "musttail" or is_guaranteed
+
+    def __str__(self) -> str:
+        return f"{described(self.call)}{at_line(self.call.instruction.span)}"
+
+    def _passing(self, function: Function) -> object:
+        instruction = self.call.instruction
+        return vector_passing(function, [instruction.type, *(each.type for each in instruction.operands)])
+
+    @cached_property
+    def parts(self) -> list[_Part]:
+        site, callee, caller = self.site, self.callee, self.call.function
+        shape: dict[str, object] = {
+            "convention": headers.convention(site.convention),
+            "types": (
+                self.call.instruction.type,
+                site.variadic_signature,
+                *(a.type for a in self.call.instruction.operands),
+            ),
+        }
+        if self.is_unknown:
+            shape["vector registers"] = self._passing(caller)
+        if self.must_be_last:
+            shape["musttail"] = ""
+        own = {name: value for name, value in site.attributes.items() if name != "convergent" or not callee}
+        results = site.return_attributes, callee.return_attributes if callee else {}
+        found = [
+            _Part("", _SITE, shape | dict.fromkeys({site.tail} - {"", "tail"}, ""), {}),
+            _Part("", attributes.CALL_SITE, own, callee.attributes if callee else {}),
+            _Part("the result of ", attributes.RESULT, *(value_attributes(each, caller) for each in results)),
+        ]
+        for place, marks in enumerate(site.argument_attributes):
+            declared: Attributes = (
+                callee.parameters[place].attributes if callee and place < len(callee.parameters) else {}
+            )
+            both = (value_attributes(each, caller) for each in (marks, declared))
+            found.append(_Part(f"argument {place + 1} of ", attributes.PARAMETER, *both))
+        return found
+
+    @cached_property
+    def has_other_convention(self) -> bool:
+        """Whether the call is undefined for that reason. Which conventions a library accepts is decided with it."""
+        if self.callee is None or self.call.is_known:
+            return False
+        return headers.convention(self.site.convention) != headers.convention(self.callee.qualifiers)
+
+    @cached_property
+    def faults(self) -> dict[str, object]:
+        """What is wrong with the call in itself, which only the same fault in the source excuses."""
+        found: dict[str, object] = {}
+        if self.is_intrinsic:
+            return found
+        if self.has_other_convention:
+            found["has another convention than its callee"] = self.site.convention
+        if self.callee and self.callee.variadic != bool(self.site.variadic_signature):
+            found["differs from its callee in whether it is variadic"] = ""
+        if (
+            self.callee
+            and self.callee.is_definition
+            and self._passing(self.callee) != self._passing(self.call.function)
+        ):
+            found["may pass a vector in other registers than its callee expects"] = ""
+        for part in self.parts[2 : 3 + len(self.callee.parameters)] if self.callee else ():
+            own, declared = _abi(part.own, part.table), _abi(part.declared, part.table)
+            if ("slot-alignment" in own) != ("slot-alignment" in declared):
+                own, declared = (each | {"slot-alignment": ""} for each in (own, declared))
+            if self.call.is_known:  # LLVM puts the extension of a library call that it makes on the declaration only
+                own = declared | own
+            for change in part.table.changes(declared, own):
+                found[f"differs from its callee in `{change.name}` on {part.place.removesuffix(' of ')}"] = change
+        is_strict = "strictfp" in self.parts[1].own or "strictfp" in self.parts[1].declared
+        if "strictfp" in self.call.function.attributes and not is_strict:
+            found["lacks `strictfp`, in a function that has it"] = ""
+        return found
+
+    def differences(self, source: "_Site | None") -> list[Difference]:
+        """From a call of the source, or from none. Declarations are compared by themselves."""
+        found = []
+        is_opaque = bool(self.callee and self.callee.is_definition and source and not source.has_other_convention)
+        for number, part in enumerate(self.parts):
+            before = source.parts[number] if source and number < len(source.parts) else part._replace(own={})
+            # An attribute may move between a call and its callee, unless it is of the ABI.
+            kept = {name for name in before.declared if part.table[name] is not Treatment.ABI}
+            ours = {name: before.declared[name] for name in kept if name in part.own} | dict(before.own)
+            theirs = {name: part.declared[name] for name in kept & part.declared.keys() if name in before.own}
+            for change in part.table.changes(ours, theirs | dict(part.own)):
+                if self._counts(change, source is not None, is_opaque):
+                    found.append(Difference(change, part.place + described(self.call), self.call.instruction.span))
+        return found
+
+    def _counts(self, change: Change, is_matched: bool, is_opaque: bool) -> bool:
+        if self.call.is_known and change.name in (_TRUE_OF_INTRINSICS if self.is_intrinsic else _TRUE_OF_LIBRARY):
+            return False
+        if change.treatment is Treatment.ABI:
+            return is_matched and self.is_unknown and not (is_opaque and change.name == "convention")
+        if change.treatment is Treatment.RESTRICTION:
+            return self.is_unknown or (change.name == "musttail" and not self.is_intrinsic)
+        is_idle = change.name in _ONLY_BETWEEN_CALLS and not (is_matched and self.is_unknown)
+        return not is_idle
+
+
+class _Made(NamedTuple):
+    """All that matters of one execution of a call, besides its arguments."""
+
+    site: _Site
+    handler: Handler | None
+
+
+def _objection(ours: _Made | None, theirs: _Made) -> str:
+    """Why the target's call may not stand for this one of the source, or stand alone."""
+    (before, earlier), (after, handler) = ours or (None, None), theirs
+    for difference in after.differences(before):
+        return str(difference)
+    for fault, detail in after.faults.items():
+        if not (before and (fault, detail) in before.faults.items()):
+            return f"in the target, {after} {fault}"
+    if handler and handler != earlier and (earlier or handler[1]):
+        return f"{after} unwinds to a landing pad with other clauses, or another personality"
+    return ""
+
+
+def _unused_parameters(function: Function) -> list[int]:
+    used = used_names(function)
+    return [place for place, each in enumerate(function.parameters) if each.name not in used]
+
+
+def _is_local(lane: Lane) -> bool:
+    return isinstance(lane, Pointer) and bool(locals_in(lane.block))
+
+
+def _spared(call: Called) -> frozenset[str]:
+    """The accesses to memory that its attributes rule out."""
+    assert call.instruction.call
+    return ruled_out_at(call.instruction.call, call.callee) & (READS | WRITES)
+
+
+class Calls:
+    def __init__(self, runs: Runs) -> None:
+        self._runs = runs
+        self._sites: dict[tuple[Run, Instruction, Function | None], _Site] = {}
+        self._ours: dict[str, list[Called]] = defaultdict(list)
+        for call in runs.source.machine.calls:
+            self._ours[callee_of(call)].append(call)
+
+    def _site(self, run: Run, call: Called) -> _Site:
+        if (key := (run, call.instruction, call.callee)) not in self._sites:
+            self._sites[key] = _Site(run, call)
+        return self._sites[key]
+
+    def _made(self, run: Run, call: Called) -> _Made:
+        site = self._site(run, call)
+        may_unwind = site.is_unknown and "unwinds" not in ruled_out_at(site.site, site.callee)
+        return _Made(site, handler_of(run, call) if may_unwind else None)
+
+    def claims(self) -> Iterator[Claim]:
+        runs, objection = self._runs, cache(_objection)
+        made = {name: [self._made(runs.source, each) for each in calls] for name, calls in self._ours.items()}
+        kinds = {name: set(each) for name, each in made.items()}
+        for theirs in runs.target.machine.calls:
+            name, after = callee_of(theirs), self._made(runs.target, theirs)
+            alone = objection(None, after)
+            is_compared = after.site.is_unknown or any(each.site.must_be_last for each in kinds.get(name, ()))
+            if not (alone or (is_compared and any(objection(each, after) for each in kinds.get(name, ())))):
+                continue
+            judged = [
+                (where, objection(before, after))
+                for ours, before in zip(self._ours[name], made.get(name, ()), strict=True)
+                if (where := runs.stands_for(ours, theirs)) is not FALSE
+            ]
+            if reason := next((each for _, each in judged if each), alone):
+                is_needed = theirs.reach if alone else theirs.reach & any_(where for where, _ in judged)
+                yield Claim(implies(is_needed, any_(where for where, each in judged if not each)), reason)
+
+    def other_definitions(self) -> Iterator[Claim]:
+        """An ODR callee may be another module's copy, which still uses what this one has optimised away."""
+        runs, unused = self._runs, cache(_unused_parameters)
+        for theirs in runs.target.machine.calls:
+            if not (theirs.steps and theirs.callee) or theirs.callee.linkage in headers.EXACT_LINKAGES:
+                continue
+            places = [n for n in unused(theirs.callee) if not any(map(_is_local, theirs.arguments[n]))]
+            alike = (
+                (TRUE if surely_implies(theirs.reach, ours.reach) else ours.reach)
+                & all_(runs.are_alike(ours.arguments[n], theirs.arguments[n]) for n in places)
+                for ours in self._ours[callee_of(theirs)]
+                if len(ours.arguments) == len(theirs.arguments) and _spared(theirs) <= _spared(ours)
+            )
+            reason = f"{self._site(runs.target, theirs)} relies on its body, which the linker may take from elsewhere"
+            yield Claim(implies(theirs.reach, any_(alike)), reason)
+
+    def dead_reads(self) -> Iterator[Claim]:
+        """What a callee that is run writes through a `dead_on_*` argument is poison afterwards, unseen by the model."""
+        run = self._runs.target
+        accesses = run.machine.memory.accesses
+        for call in (each for each in run.machine.calls if each.steps and each.accesses):
+            names = {"dead_on_return", "dead_on_unwind"} if handler_of(run, call) else {"dead_on_return"}
+            arguments = zip(self._site(run, call).parts[3:], call.arguments, strict=False)
+            marked = (lanes[0] for part, lanes in arguments if not names.isdisjoint({*part.own, *part.declared}))
+            if blocks := {each.block for each in marked if isinstance(each, Pointer)}:
+                written = [
+                    accesses[n] for n in call.accesses if accesses[n].writes and accesses[n].pointer.block in blocks
+                ]
+                read = [
+                    each for each in accesses[call.accesses.stop :] if not each.writes and each.pointer.block in blocks
+                ]
+                is_read = any_(a.guard & b.guard & a.overlaps(b) for a in read for b in written)
+                yield Claim(~is_read, f"the target reads what {described(call)} has left dead")
+
+    def broken_abi(self) -> Iterator[tuple[Term, str]]:
+        """Where a call of the target is surely made in a way that its callee does not expect."""
+        runs, differences = self._runs, cache(_Site.differences)
+        for theirs in runs.target.machine.calls:
+            after = self._site(runs.target, theirs)
+            if after.has_other_convention:
+                yield theirs.reach, f"in the target, {after} has another convention than its callee"
+            for ours in self._ours[callee_of(theirs)] if runs.target.position(theirs) is not None else ():
+                for each in differences(after, self._site(runs.source, ours)):
+                    is_declared = any(each.change.name in part.declared for part in after.parts)
+                    is_sure = each.change.name == "types" or (each.breaks_abi and not is_declared)
+                    if is_sure and not (after.callee and after.callee.is_definition):
+                        yield theirs.reach & runs.stands_for(ours, theirs), f"{each}, which changes its ABI"
+
+    def undefined_in_source(self) -> Iterator[Called]:
+        run = self._runs.source
+        return (each for each in run.machine.calls if self._site(run, each).has_other_convention)

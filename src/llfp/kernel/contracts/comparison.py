@@ -1,0 +1,97 @@
+"""All that a target promises and its source does not, or that it no longer keeps to."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import chain
+from weakref import WeakKeyDictionary
+
+from llfp.ir.catalogue import metadata
+from llfp.ir.layout import layout_of
+from llfp.ir.types import PointerType, scalar_of
+from llfp.kernel.contracts.calls import Calls, is_plain_intrinsic
+from llfp.kernel.contracts.convergence import convergence_claims
+from llfp.kernel.contracts.headers import Difference, module_differences
+from llfp.kernel.contracts.runs import Claim, Runs
+from llfp.kernel.contracts.symbols import (
+    Reached,
+    changes_an_object,
+    gained_ranges,
+    hidden_code,
+    left_to_the_linker,
+    symbol_differences,
+    unnamed_aliases,
+    whole_module_knowledge,
+)
+from llfp.kernel.sides import Sides
+
+_objections: WeakKeyDictionary[Sides, str | None] = WeakKeyDictionary()
+
+
+def attached_kinds(side: Reached) -> set[str]:
+    return {kind for function in side.functions for each in function.instructions() for kind in each.metadata}
+
+
+class Contracts:
+    def __init__(self, sides: Sides) -> None:
+        self.runs = Runs(sides)
+        self.source, self.target = Reached(sides.source), Reached(sides.target)
+
+    def _layout_matters(self) -> bool:
+        """Both sides run under the source's."""
+        functions = self.source.functions + self.target.functions
+        types = (operand.type for each in functions for one in each.instructions() for operand in one.operands)
+        return any(isinstance(scalar_of(each), PointerType) for each in types) or (
+            layout_of(self.source.module).big_endian != layout_of(self.target.module).big_endian
+        )
+
+    @cached_property
+    def _of_modules(self) -> list[Difference]:
+        """opt gives a triple to a module that has none."""
+        return [
+            each
+            for each in module_differences(self.source.module, self.target.module)
+            if (each.change.name != "triple" or each.change.before)
+            and (each.change.name != "datalayout" or self._layout_matters())
+        ]
+
+    def _of_text(self, kinds: set[str]) -> Iterator[object]:
+        yield from self._of_modules
+        yield from symbol_differences(self.source, self.target)
+        yield from hidden_code(self.source, self.target)
+        yield from chain(left_to_the_linker(self.source), left_to_the_linker(self.target))
+        yield from unnamed_aliases(self.source, self.target)
+        yield from gained_ranges(self.source, self.target)
+        if "llvm.loop" in kinds:
+            from llfp.kernel.contracts.loops import loop_differences
+
+            yield from loop_differences(self.source.functions, self.target.functions)
+
+    def _claims(self, kinds: set[str]) -> Iterator[Claim]:
+        if not all(map(is_plain_intrinsic, self.runs.target.machine.calls)):
+            calls = Calls(self.runs)
+            yield from chain(calls.claims(), calls.other_definitions(), calls.dead_reads())
+        yield from convergence_claims(self.runs)
+        if not all(map(metadata.INSTRUCTION.ignores, kinds)):
+            from llfp.kernel.contracts.metadata import metadata_claims  # most small pairs have none
+
+            yield from metadata_claims(self.runs)
+
+    def objection(self) -> str | None:
+        kinds = attached_kinds(self.target)
+        return next(map(str, self._of_text(kinds)), None) or self.runs.first_unproved(self._claims(kinds))
+
+    def against_refuting(self) -> list[str]:
+        """Why the sides may differ in the model and not in a program."""
+        platform = (each for each in self._of_modules if each.change.name in ("triple", "datalayout"))
+        objects = filter(changes_an_object, symbol_differences(self.source, self.target))
+        return [
+            *map(str, chain(platform, objects, left_to_the_linker(self.source))),
+            *whole_module_knowledge(self.source, self.target),
+        ]
+
+
+def objection(sides: Sides) -> str | None:
+    """Why the target may not be accepted, even if it behaves as the source does."""
+    if sides not in _objections:
+        _objections[sides] = Contracts(sides).objection()
+    return _objections[sides]

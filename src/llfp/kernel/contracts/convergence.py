@@ -1,0 +1,101 @@
+"""Calls that are bound to the very paths on which they are made."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+from llfp.ir.transform.tidying import used_names
+from llfp.kernel.contracts.headers import at_line, is_convergent
+from llfp.kernel.contracts.runs import Claim, Run, Runs, callee_of, described
+from llfp.semantics.machine import Called
+from llfp.semantics.memory.blocks import locals_in
+from llfp.terms.bits import any_, eq, implies
+from llfp.terms.term import FALSE, TRUE, Term
+
+_BINDING = ("convergent", "noduplicate", "nomerge", "returns_twice")
+
+
+def _bonds(run: Run, call: Called) -> list[str]:
+    """The attributes that bind it. A callee that is run may be inlined, and its own calls are bound instead."""
+    assert call.instruction.call
+    marks = {*call.instruction.call.attributes, *(call.callee.attributes if call.callee else ())}
+    if is_convergent(call.function, call.instruction):
+        marks.add("convergent")
+    if call.is_known or marks.isdisjoint(_BINDING):
+        return []
+    if call.instruction.callee_name and not is_convergent(call.function, call.instruction):
+        marks.discard("convergent")
+    return [each for each in _BINDING if each in marks and (run.is_unknown(call) or each == "noduplicate")]
+
+
+def _together(runs: Runs, ours: Called, theirs: Called) -> Term:
+    """That two calls are made on the same paths. One that is no event must also stay in its loop."""
+    source, target = runs.source, runs.target
+    if target.position(theirs) is None and source.depth(source.stack_of(ours)) != target.depth(target.stack_of(theirs)):
+        return FALSE
+    return eq(ours.reach, theirs.reach) & implies(theirs.reach, runs.stands_for(ours, theirs))
+
+
+def _reason(run: Run, call: Called, fault: str) -> str:
+    return f"{described(call)}{at_line(call.instruction.span)} is `{_bonds(run, call)[0]}`, and {fault}"
+
+
+def _partners(runs: Runs, ours: list[Called], theirs: list[Called]) -> Iterator[Claim]:
+    """Each call needs one partner for all inputs: the one plainly made with it, or else the next in order."""
+    source, taken = runs.source, set[int]()
+    bound = [(number, each) for number, each in enumerate(ours) if _bonds(source, each)]
+    for number, call in bound:
+        reason = _reason(source, call, "the target makes it on other paths")
+        alike = (n for n, each in enumerate(theirs) if each.reach is call.reach)
+        if plain := {n for n in alike if _together(runs, call, theirs[n]) is TRUE}:
+            taken |= plain
+        elif len(ours) == len(theirs):
+            taken.add(number)
+            yield Claim(_together(runs, call, theirs[number]), reason)
+        elif source.position(call) is not None or call.instruction.name in used_names(call.function):
+            yield Claim(~call.reach, reason)
+    if len(bound) == len(ours):
+        yield from (Claim(~each.reach, reason) for number, each in enumerate(theirs) if number not in taken)
+
+
+def _taken_for_one(source: Run, calls: list[Called]) -> Iterator[Claim]:
+    """The model merges calls that write nothing and have equal arguments, but other threads may take part in each."""
+    pure = [each for each in calls if "convergent" in _bonds(source, each) and source.position(each) is None]
+    for one, other in combinations(pure, 2):
+        if (
+            one.reach is not other.reach
+            and one.instruction is not other.instruction
+            and one.arguments == other.arguments
+        ):
+            yield Claim(~(one.reach & other.reach), _reason(source, one, "may differ from another with its arguments"))
+
+
+def _second_returns(runs: Runs) -> Iterator[Claim]:
+    """The model returns once. A second return needs its caller's frame, and finds there what was stored since."""
+    target, memory = runs.target, runs.target.machine.memory
+    for call in (each for each in target.machine.calls if "returns_twice" in _bonds(target, each)):
+        callers = {each.function.name for each in runs.source.machine.calls if callee_of(each) == callee_of(call)}
+        if call.function is not target.machine.function and call.function.name not in callers:
+            yield Claim(~call.reach, _reason(target, call, "the target makes it in another function"))
+        later = [
+            each
+            for each in memory.accesses[call.accesses.stop :]
+            if any(block not in memory.shared_numbers for block in locals_in(each.pointer.block))
+            and not (each.instruction and "volatile" in each.instruction.flags)
+        ]
+        is_changed = any_(a.guard & a.overlaps(b) for a, b in combinations(later, 2) if b.writes and not a.writes)
+        yield Claim(~(call.reach & is_changed), _reason(target, call, "a local may have changed when it returns again"))
+
+
+def convergence_claims(runs: Runs) -> Iterator[Claim]:
+    source = runs.source
+    yield from _second_returns(runs)
+    for name, call in {callee_of(each): each for each in source.machine.calls if _bonds(source, each)}.items():
+        ours, theirs = (
+            [each for each in run.machine.calls if callee_of(each) == name] for run in (source, runs.target)
+        )
+        before, after = (len({each.instruction for each in calls}) for calls in (ours, theirs))
+        if after > before and any("noduplicate" in _bonds(source, each) for each in ours):
+            yield Claim(FALSE, f"the target duplicates {described(call)}, which is `noduplicate`")
+        if source.is_unknown(call):
+            yield from _partners(runs, ours, theirs)
+            yield from _taken_for_one(source, ours)

@@ -1,0 +1,30 @@
+"""What an exception from a call meets on its way out of the function under check."""
+
+from llfp.ir import print_value
+from llfp.ir.catalogue import headers
+from llfp.ir.model import Instruction, Keyword
+from llfp.kernel.contracts.runs import Level, Run
+from llfp.semantics.machine import Called
+
+Handler = tuple[frozenset[object], tuple[tuple[str, str], ...]]
+"""The personalities, and the clauses up to one that catches everything. Inlining keeps both."""
+
+
+def _pad_of(level: Level) -> Instruction | None:
+    if level.instruction.opcode != "invoke":
+        return None
+    block = next(each for each in level.function.blocks if each.name == level.instruction.labels[1])
+    return next(each for each in block.instructions if each.opcode != "phi")
+
+
+def handler_of(run: Run, call: Called) -> Handler | None:
+    """None if no landing pad waits for the call."""
+    personalities, clauses = set(), list[tuple[str, str]]()
+    for level in reversed(run.stack_of(call)):
+        if pad := _pad_of(level):
+            personalities.add(headers.function_fields(level.function).get("personality"))
+            for kind, value in zip(pad.detail.split(), pad.operands, strict=False):
+                clauses.append((kind, print_value(value)))
+                if kind == "catch" and isinstance(value, Keyword):
+                    return frozenset(personalities), tuple(dict.fromkeys(clauses))
+    return (frozenset(personalities), tuple(dict.fromkeys(clauses))) if personalities else None

@@ -1,0 +1,194 @@
+"""Which accesses `!alias.scope` and `!noalias` keep apart. Scopes have no names, so only that relation is compared."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache, cached_property
+from itertools import combinations_with_replacement, product
+from typing import NamedTuple
+
+from llfp.ir.analysis.addresses import Addresses
+from llfp.ir.analysis.cfg import Loop
+from llfp.ir.catalogue.effects import ruled_out_at
+from llfp.ir.model import Function, Instruction
+from llfp.ir.nodes import node_operands
+from llfp.ir.types import PointerType, scalar_of
+from llfp.kernel.contracts.headers import at_line
+from llfp.kernel.contracts.places import SCOPES, Cover, Place, Places
+from llfp.kernel.contracts.runs import Claim, Level
+from llfp.semantics.state.world import ERRNO_BLOCK
+from llfp.terms.bits import all_, any_, eq
+from llfp.terms.term import FALSE, TRUE, Term
+
+_ANYWHERE, _ELSEWHERE = "anywhere", "elsewhere"
+"""Roots of a pointer that are no parameters: one that is loaded or returned, and a local or a global."""
+_PAIR_LIMIT = 400
+
+
+class Label(NamedTuple):
+    """The scopes of one domain that an access is in, and those that it is kept from."""
+
+    domain: tuple[int, str]
+    """With the step at which its function was entered."""
+    inside: frozenset[str]
+    outside: frozenset[str]
+    depth: int
+    """How many loops are around the call of its function."""
+    iterations: tuple[tuple[Loop, int, frozenset[str]], ...] = ()
+    """The loops around it that declare scopes anew, each with its iteration and those scopes."""
+
+    def excludes(self, other: "Label") -> int | None:
+        """If it does, how many loops deep they must be in one iteration."""
+        if self.domain != other.domain or not self.inside or not self.inside <= other.outside:
+            return None
+        theirs, depth = {loop: count for loop, count, _ in other.iterations}, 0
+        for loop, count, declared in self.iterations:
+            if loop in theirs and declared & self.inside:
+                if theirs[loop] != count:
+                    return None
+                depth = loop.depth
+        return self.depth + depth
+
+
+Labels = frozenset[Label]
+
+
+def separation(ours: Labels, theirs: Labels) -> int | None:
+    """None unless they are kept apart. Otherwise as `Label.excludes`."""
+    depths = (each for a, b in product(ours, theirs) for each in (a.excludes(b), b.excludes(a)))
+    return min((each for each in depths if each is not None), default=None)
+
+
+def _entry(level: Level) -> int:
+    return level.call.steps.start if level.call else -1
+
+
+class Scopes:
+    def __init__(self, places: Places) -> None:
+        self._places, self._run = places, places.run
+        self._declared, self._addresses = cache(self._find_declared), cache(Addresses)
+
+    def _find_declared(self, function: Function) -> dict[Loop, frozenset[str]]:
+        found: dict[Loop, frozenset[str]] = defaultdict(frozenset)
+        for each, loops in self._run.loops(function).items():
+            if (each.callee_name or "").startswith("llvm.experimental.noalias.scope.decl"):
+                found[loops[-1]] |= set(node_operands(function.module, getattr(each.operands[0], "text", "")))
+        return found
+
+    @cached_property
+    def _steps(self) -> dict[Instruction, list[int]]:
+        found = defaultdict(list)
+        for number, step in enumerate(self._run.machine.steps):
+            found[step.instruction].append(number)
+        return found
+
+    def written(self, place: Place) -> Iterator[Label]:
+        for number, level in enumerate(place.stack):
+            module, attached = level.function.module, level.instruction.metadata
+            domains: dict[str, tuple[set[str], set[str]]] = defaultdict(lambda: (set(), set()))
+            for side, kind in enumerate(SCOPES):
+                for scope in node_operands(module, attached.get(kind, "")):
+                    domains["".join(node_operands(module, scope)[1:2])][side].add(scope)
+            for domain, (inside, outside) in domains.items():
+                declared = self._declared(level.function)
+                iterations = tuple(
+                    (loop, bisect_right(self._steps[loop.header.instructions[0]], place.step), declared[loop])
+                    for loop in self._run.loops_around(level)
+                    if loop in declared
+                )
+                depth = self._run.depth(place.stack[:number])
+                yield Label((_entry(level), domain), frozenset(inside), frozenset(outside), depth, iterations)
+
+    def _roots(self, level: Level, operands: list[int]) -> set[str]:
+        function, addresses = level.function, self._addresses(level.function)
+        pointers = (level.instruction.operands[each] for each in operands)
+        roots = {
+            name for each in pointers if isinstance(scalar_of(each.type), PointerType) for name in addresses.roots(each)
+        }
+        parameters = {f"%{each.name}" for each in function.parameters}
+        return {
+            name if name in parameters else _ELSEWHERE if name[0] == "@" or name in addresses.locals else _ANYWHERE
+            for name in roots
+        }
+
+    def implied(self, place: Place) -> Iterator[Label]:
+        """What the `noalias` parameters of the running functions say, which the inliner writes as scopes."""
+        instruction, call = place.instruction, place.call
+        operands = list(range(len(instruction.operands)))[instruction.opcode == "store" :]
+        only_arguments = {"reads other", "writes other"}
+        is_vague = call and instruction.call and not ruled_out_at(instruction.call, call.callee) >= only_arguments
+        others = {_ANYWHERE} if is_vague else {_ELSEWHERE} if place.block.value == ERRNO_BLOCK else set()
+        for number, level in reversed(list(enumerate(place.stack))):
+            function, roots = level.function, self._roots(level, operands) | others
+            site = level.call.instruction.call if level.call else None
+            names = [f"%{each.name}" for each in function.parameters]
+            restricted = {
+                names[n]
+                for n, each in enumerate(function.parameters)
+                if "noalias" in each.attributes or (site and "noalias" in site.argument_attributes[n])
+            }
+            if restricted:
+                uses = self._addresses(function).uses
+                lost = {
+                    name
+                    for name in restricted
+                    if _ANYWHERE in roots and any(each.kind == "escapes" for each in uses(name))
+                }
+                inside = frozenset(roots if roots <= restricted else ())
+                depth = self._run.depth(place.stack[:number])
+                yield Label((_entry(level), ""), inside, frozenset(restricted - roots - lost), depth)
+            operands, others = [n for n, name in enumerate(names) if name in roots], roots.difference(names)
+
+    def classes(self, with_parameters: bool = False) -> dict[tuple[Labels, bool], list[Place]]:
+        """The places by their labels, and by whether they write."""
+        found = defaultdict(list)
+        for place in self._places.all:
+            if not place.is_part and (
+                labels := frozenset((*self.written(place), *(self.implied(place) if with_parameters else ())))
+            ):
+                found[labels, place.writes].append(place)
+        return found
+
+
+def scope_claims(source: Places, target: Places, cover: Cover, loops_are_cut: bool) -> Iterator[Claim]:
+    """Any two accesses that the target keeps apart are kept apart in the source, or never overlap."""
+    theirs = Scopes(target).classes()
+    labels = (
+        {place: each for (each, _), places in Scopes(source).classes(True).items() for place in places}
+        if theirs
+        else {}
+    )
+    near = {
+        key: list(dict.fromkeys(labels[each] for place in places for each in cover.candidates(place) if each in labels))
+        for key, places in theirs.items()
+    }
+
+    @cache
+    def is_covered(key: tuple[Labels, bool], by: frozenset[Labels]) -> Term:
+        return all_(cover.holds(place, lambda each: labels.get(each) in by) for place in theirs[key])
+
+    for first, second in combinations_with_replacement(theirs, 2):
+        if not (first[1] or second[1]) or (depth := separation(first[0], second[0])) is None:
+            continue
+
+        def is_apart(a: Labels, b: Labels, depth: int = depth) -> bool:
+            return (own := separation(a, b)) is not None and (own <= depth or not loops_are_cut)
+
+        ways = []
+        for seed in near[first]:
+            if right := frozenset(each for each in near[second] if is_apart(seed, each)):
+                left = frozenset(each for each in near[first] if all(is_apart(each, other) for other in right))
+                ways.append((len(left) * len(right), is_covered(first, left) & is_covered(second, right)))
+        # In a cut loop, one way must serve for all iterations.
+        holds = max(ways, key=lambda each: (each[1] is TRUE, each[1] is not FALSE, each[0]), default=(0, FALSE))[1]
+        if holds is not TRUE and len(theirs[first]) * len(theirs[second]) <= _PAIR_LIMIT:
+            pairs = list(product(theirs[first], theirs[second]))
+            if not loops_are_cut or all(target.run.depth(each.stack) <= depth for pair in pairs for each in pair):
+                holds |= ~any_(a.overlaps(b) for a, b in pairs)
+            elif all(not (a.call or b.call) and eq(a.block, b.block) is FALSE for a, b in pairs):
+                holds = TRUE
+        lines = "".join(at_line(theirs[each][0].instruction.span) for each in (first, second)).replace(") (", " and ")
+        yield Claim(
+            holds,
+            f"the target's `!alias.scope` and `!noalias` keep apart two accesses{lines} that the source's may not",
+        )

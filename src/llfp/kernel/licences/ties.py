@@ -1,0 +1,364 @@
+"""The source with its licensed rewrites carried out, which the target must then refine exactly.
+
+The target runs first. Where a float of the source has a licensed equal in the target, it takes that value.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from contextlib import suppress
+from copy import copy
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from llfp.check.result import Options
+from llfp.ieee.formats import FINITE, INF, NAN
+from llfp.ir.analysis.callgraph import reached_instructions
+from llfp.ir.model import Local
+from llfp.kernel.obligations import Obligation, obligations, refines
+from llfp.kernel.sides import Sides
+from llfp.reals.balls import Balls
+from llfp.reals.expressions import FUNCTIONS, ROUNDING, SUMS, Expression, Graph, Plain, below
+from llfp.reals.judge import Judge, Judgement, Kind
+from llfp.reals.points import Points
+from llfp.reals.region import Region
+from llfp.semantics.execution import Limits, execute
+from llfp.semantics.machine import Machine, Step
+from llfp.semantics.memory.blocks import Write
+from llfp.semantics.state.values import Float
+from llfp.semantics.state.world import ERRNO_BLOCK, Known
+from llfp.solver.ladder import Ladder, UndecidedError
+from llfp.solver.search import Claim, Search
+from llfp.terms import floats
+from llfp.terms.bits import any_, has_class
+from llfp.terms.term import FALSE, SOURCE_CHOICE, TARGET_CHOICE, TRUE, Term, variables, walk
+
+_VALUE_FLAGS = {"nnan": NAN, "ninf": INF}
+_CANDIDATES = 4
+
+
+@dataclass
+class Tie:
+    region: Region
+    steps: list[str]
+    """The kinds of licensed step. An approximation has none, and its error is yet to be bounded."""
+    when: Term
+
+
+class TiedSides(Sides):
+    def __init__(
+        self,
+        exact: Sides,
+        options: Options,
+        ladder: Ladder,
+        approximate: bool = False,
+        limits: Limits | None = None,
+        ties: list[Tie] | None = None,
+    ) -> None:
+        """With `approximate`, a value that may be approximated is also tied to one that is merely near it."""
+        limits = limits or exact.limits
+        self.exact, self.options, self.ladder, self.approximate = exact, options, ladder, approximate
+        self.world = world = replace(exact.world, consulted={})
+        world.shared_locals.update(exact.world.shared_locals)
+        if limits.cut_loops:
+            execute(world, world.source, SOURCE_CHOICE, limits)  # the target's loops are paired with the source's
+        self.limits, self.pinned = limits, {}
+        self.ties = [] if ties is None else ties
+        """Those of every run of this pair."""
+        self.judged: dict[Expression, Judgement] = {}
+        """What kept a source value from being tied to its seeming equal."""
+        self.source = Machine(world, world.source, SOURCE_CHOICE)
+        self.source.ignores_exceptions = exact.source.ignores_exceptions
+        self.target = Machine(world, exact.target.function, TARGET_CHOICE)
+        self.plain = Plain(self.target, self.source)
+        self.ours, self.theirs = Graph(self.plain), Graph(self.plain)
+        self.judge = Judge(world.rules, ladder, Points(self.target, self.source), self._is_shared, self._refines)
+        self._changed: set[Expression] = set()
+        self._settled: set[Expression] = set()
+        self._writes: dict[Expression, tuple[Machine, range]] = {}
+        self._by_size: dict[Balls, list[tuple[float, int, Expression]]] = {}
+        self._first_tie = len(self.ties)
+        for side, graph in ((self.target, self.theirs), (self.source, self.ours)):
+            self._written = 0
+            side.watch = lambda step, side=side, graph=graph: self._watch(side, graph, step)  # type: ignore[misc]
+            execute(world, side.function, side.side, limits, machine=side)
+        self.obligations = self._tied_obligations()
+
+    def again(self, known: Known | None = None, limits: Limits | None = None) -> Sides:
+        """A replay is of the source as it is."""
+        if known is not None:
+            return self.exact.again(known, limits or self.limits)
+        return TiedSides(self.exact, self.options, self.ladder, self.approximate, limits or self.limits, self.ties)
+
+    def sees_a_rewrite(self, term: Term) -> bool:
+        terms = set(walk([self.plain(term)]))
+        return any(tie.region.roots[1].key in terms and tie.region.roots[1].args for tie in self.ties)
+
+    def apart_from_rewrites(self) -> TiedSides | None:
+        """What the target owes whatever the rewritten values are, if their overflow might have excused it.
+
+        A new operation may overflow, but the undefined behaviour which the tied source then has is not the source's."""
+        if self.source_is_undefined is FALSE:
+            return None
+        roots = [tie.region.roots for tie in self.ties]
+        lost = any_(~a.lane.poison & (b.lane.poison | ~floats.is_finite(b.term)) for a, b in roots)
+        conditions = [each.condition for each in self.source.undefined]
+        doubtful = set(filter(self.sees_a_rewrite, conditions))
+        owed = [each for each in self.obligations if not self.sees_a_rewrite(each.holds)] if doubtful else []
+        if not owed:
+            return None
+        apart = copy(self)
+        apart.obligations = owed
+        apart.source_is_undefined = ~self.plain(lost) | any_(each for each in conditions if each not in doubtful)
+        return apart
+
+    def _is_shared(self, each: Expression) -> bool:
+        return each.key in self.ours.keys and each.key in self.theirs.keys
+
+    def _refines(self, source: Expression, target: Expression) -> bool:
+        if any(balls.point[source.term] != balls.point[target.term] for balls in self.judge.real_at(source, 8)):
+            return False
+        claim = Claim(*refines(source.lane, replace(target.lane, poison=FALSE), nan_bits=False))
+        with suppress(UndecidedError):
+            return Search([claim], FALSE, self.contexts, self.ladder_for_lemmas).refutation() is None
+        return False
+
+    @property
+    def ladder_for_lemmas(self) -> Ladder:
+        return Ladder.within(min(1, self.ladder.remaining()), thorough=False)
+
+    def _watch(self, side: Machine, graph: Graph, step: Step) -> None:
+        if self.ladder.remaining() <= 0:
+            raise UndecidedError("timed out")
+        side.steps.append(step)
+        written, self._written = range(self._written, len(side.memory.history)), len(side.memory.history)
+        lanes = list(step.lanes)
+        for place, lane in enumerate(lanes):
+            if isinstance(lane, Float):
+                each = graph.of(lane)
+                if self.world.strict and each.instruction is step.instruction:
+                    each.mode = side.environment.rounding
+                if written and each.instruction is step.instruction:
+                    self._writes[each] = side, written
+                if side.is_source and self._is_changed(each) and each not in self.judged:
+                    lanes[place] = self._tie_to_an_equal(each, lane, step.reach) or lane
+        step.lanes = lanes
+
+    def _is_changed(self, root: Expression) -> bool:
+        """Whether the target lacks it, and a rewrite may be why."""
+        for each in below([root], lambda each: each in self._changed or each.key in self.theirs.keys):
+            operands = (arg.is_free or arg in self._changed for arg in each.args)
+            if each.key not in self.theirs.keys and (each.is_free or any(operands)):
+                self._changed.add(each)
+        return root in self._changed
+
+    def _near(self, source: Expression, tolerance: float) -> Iterator[Expression]:
+        """The target's values of about the same size at one input, with the same sign. The likeliest come first."""
+        for balls in self.judge.real_at(source, 1):
+            if balls not in self._by_size:
+                finite = ((place, e) for place, e in enumerate(self.theirs.expressions()) if balls[e].is_finite())
+                self._by_size[balls] = sorted((abs(float(balls[e].mid())), place, e) for place, e in finite)
+            value, table = balls[source], self._by_size[balls]
+            size, radius = abs(float(value.mid())), min(4 * float(value.rad()), 1e300)
+            low, high = (
+                bisect_left(table, (size * (1 + side * tolerance) + side * radius, side * len(table)))
+                for side in (-1, 1)
+            )
+            name = source.instruction and source.instruction.name
+            found = [
+                (
+                    bool((balls[each] * value).mid() < 0),
+                    not each.instruction or each.instruction.name != name,
+                    -place,
+                    each,
+                )
+                for _, place, each in table[low:high]
+                if each.format is source.format
+            ]
+            yield from (each.negated() if opposite else each for opposite, _, _, each in sorted(found))
+
+    def _tie_to_an_equal(self, source: Expression, lane: Float, when: Term) -> Float | None:
+        tried: set[object] = set()
+        for target in self._near(source, 2.0 ** -(min(source.format.precision, 40) // 2)):
+            if len(tried) < _CANDIDATES and target.key not in tried and self.judge.seem_equal(source, target):
+                tried.add(target.key)
+                judgement = self.judge(source, target)
+                if judgement.kind is Kind.LICENSED:
+                    return self._tie(lane, Tie(judgement.region, judgement.steps, when))
+                self.judged.setdefault(source, judgement)
+        if self.approximate and self._invites_approximation(source):
+            for target in sorted(self._near(source, 0.25), key=lambda each: -each.term.order[1]):
+                points = self.judge.real_at(source, 4)
+                if all(abs(balls[target] - balls[source]) <= abs(balls[source]) / 4 for balls in points):
+                    return self._as_approximation(lane, self.judge.changed(source, target), when)
+        return None
+
+    def _invites_approximation(self, source: Expression) -> bool:
+        judgement = self.judged.get(source)
+        if source.constant is not None and self.options.max_ulp is None and not source.has_fpmath:
+            return False
+        is_equal = judgement and judgement.kind in (Kind.REFUSED, Kind.UNPROVED)
+        if judgement and is_equal and self.options.max_ulp is None and not source.has_fpmath:
+            # A refined estimate can be exact over the reals.
+            is_quotient = judgement.region.rounded == [source] and source.name == "fdiv" and "arcp" in source.flags
+            is_fused = (
+                judgement.region.rounded == [source] and source.name == "fma" and self.may_be_approximated(source)
+            )
+            return (is_quotient or is_fused) and not judgement.shows
+        return self.may_be_approximated(source) and not (judgement and judgement.kind is Kind.EXACT_OR_WRONG)
+
+    def may_be_approximated(self, each: Expression) -> bool:
+        afn = "afn" in each.flags and self.world.rules.afn == "approximate"
+        if each.name == "fdiv":
+            return afn or "arcp" in each.flags or each.has_fpmath
+        is_function = each.name == "fma" or each.name in FUNCTIONS - {"ldexp", "powi"}
+        return (afn and is_function) or (each.has_fpmath and each.name in ROUNDING)
+
+    def _as_approximation(self, lane: Float, region: Region, when: Term) -> Float | None:
+        if all(each.is_free for each in region.rounded) and any(map(self.may_be_approximated, region.rounded)):
+            return self._tie(lane, Tie(region, [], when))
+        return None
+
+    def _tie(self, lane: Float, tie: Tie) -> Float | None:
+        region = tie.region
+        target = region.roots[1]
+        if self.world.rules.value_flags not in ("poison", "strip") and gained_flags(region):
+            return None  # the target's number would carry along what a violated flag yields
+        self.ties.append(tie)
+        self._settled.update(region.source, below(each for each in region.all[0] if each.constant is not None))
+        kept = [each.lane.number for each in region.all[0] if each in region.atoms]
+        self.pinned |= {
+            choice: self.plain(choice)
+            for choice in variables(kept, SOURCE_CHOICE)
+            if choice.data.role == "any" and self.plain(choice) is not choice
+        }
+        # An approximation is not the source's expression over the reals, so no later rewrite may look into it.
+        origin = lane.origin._replace() if lane.origin and tie.steps else None
+        poison = lane.poison | _excused(region)
+        tied = replace(target.lane, poison=poison, origin=origin)
+        self._settled.add(self.ours.of(tied))
+        return tied
+
+    def _waive_errno(self) -> None:
+        """A rewrite of calls that set `errno` need not keep what they leave there."""
+        for tie in self.ties[self._first_tie :]:
+            if self._writes.keys().isdisjoint(tie.region.source):
+                continue
+            for calls, others in ((tie.region.source, self.theirs), (tie.region.target, None)):
+                for each in calls:
+                    kept = others.keys if others else self._source_calls
+                    if each in self._writes and each.key not in kept:
+                        side, places = self._writes[each]
+                        history = side.memory.history
+                        for place in places:
+                            if isinstance(entry := history[place], Write) and entry.pointer.block.value == ERRNO_BLOCK:
+                                history[place] = entry._replace(guard=FALSE)
+
+    @cached_property
+    def _source_calls(self) -> set[object]:
+        return {each.key for each, (side, _) in self._writes.items() if side.is_source}
+
+    def _tied_obligations(self) -> list[Obligation]:
+        """One use of a value may be rewritten while another is not, so each float that is shown is looked at too."""
+        self._waive_errno()
+        count, owed = len(self.ties), list(map(self._tie_shown, obligations(self.source, self.target)))
+        if len(self.ties) > count and self._writes:
+            self._waive_errno()
+            others = [each for each in owed if each.kind != "errno"]
+            owed = others + [each for each in obligations(self.source, self.target) if each.kind == "errno"]
+        return [each for each in owed if each.holds is not TRUE]
+
+    def shown(self, obligation: Obligation) -> tuple[Expression, Expression] | None:
+        source, target = obligation.lanes or (None, None)
+        if isinstance(source, Float) and isinstance(target, Float):
+            return self.ours.of(source), self.theirs.of(target)
+        return None
+
+    def _tie_shown(self, obligation: Obligation) -> Obligation:
+        pair = self.shown(obligation)
+        if self.ladder.remaining() <= 0:
+            raise UndecidedError("timed out")
+        if not (pair and obligation.lanes) or pair[0].atom == pair[1].atom:
+            return obligation
+        (ours, theirs), judgement, tied = obligation.lanes, self.judge(*pair), None
+        assert isinstance(ours, Float) and isinstance(theirs, Float)
+        if judgement.kind is Kind.LICENSED:
+            tied = self._tie(ours, Tie(judgement.region, judgement.steps, obligation.applies))
+        elif judgement.kind is not Kind.EXACT_OR_WRONG and self.approximate and self.options.max_ulp is not None:
+            tied = self._as_approximation(ours, self.judge.changed(*pair), obligation.applies)
+        if tied is None:
+            if judgement.kind is not Kind.DIFFERENT:
+                self.judged[pair[0]] = judgement
+            return obligation
+        tied = replace(theirs, poison=tied.poison, origin=tied.origin)
+        met, wishes = refines(tied, theirs, self.world.rules.nan_bits == "compare")
+        return obligation._replace(met=met, lanes=(tied, theirs), wishes=wishes)
+
+    @cached_property
+    def loose(self) -> list[Expression]:
+        """The source's values that a rewrite may have changed, and that are not tied."""
+        exact = {each for j in self.judged.values() if j.kind is Kind.EXACT_OR_WRONG for each in j.region.source}
+        return [
+            each
+            for each in self.ours.expressions()
+            if each not in self._settled
+            and (
+                self.judged[each].kind is not Kind.EXACT_OR_WRONG
+                if each in self.judged
+                else each.is_free and each.key not in self.theirs.keys and each not in exact and self._has_room(each)
+            )
+        ]
+
+    @cached_property
+    def _compared_freely(self) -> set[str]:
+        """The values whose terms may move to the other side of a comparison."""
+        compares = [each for each in reached_instructions(self.world.source) if each.opcode == "fcmp"]
+        free = (each for each in compares if each.flags & {"reassoc", "arcp"})
+        return {operand.name for each in free for operand in each.operands if isinstance(operand, Local)}
+
+    def _has_room(self, each: Expression) -> bool:
+        """A lone sum or product has nothing to be regrouped with, and one of a NaN or an infinity is never real."""
+        if any(not arg.term.classes & FINITE for arg in each.args):
+            return False
+        if each.name not in SUMS | {"fmul"} or each.has_fpmath:
+            return True
+        if each.instruction and each.instruction.name in self._compared_freely:
+            return True
+        return any(arg.name in ROUNDING and arg.key not in self.theirs.keys for arg in below(each.args))
+
+    def involved(self, obligation: Obligation) -> list[Expression]:
+        """The loose values that an obligation may depend on."""
+        pair, terms = self.shown(obligation), set(walk([self.plain(obligation.holds)]))
+        inside = set(below(pair[:1] if pair else ()))
+        doubtful = {each for each, judgement in self.judged.items() if judgement.kind is Kind.UNPROVED}
+        return [each for each in self.loose if each in inside or each.key in terms or (not pair and each in doubtful)]
+
+
+def gained_flags(region: Region) -> list[str]:
+    """The value flags of the target's new operations that no operation of the source's has."""
+    ours, theirs = (frozenset().union(*(each.flags for each in side)) for side in (region.source, region.target))
+    return [flag for flag in _VALUE_FLAGS if flag in theirs - ours]
+
+
+def _excused(region: Region) -> Term:
+    """Where a new operation breaks a value flag of the source's only since it rounds, and not through its inputs."""
+    source, target = region.roots
+    selects = any(each.name == "select" for each in region.source + region.target)
+    inputs = {region.atoms[each][0] for each in region.all[0] if each in region.atoms}
+    known = [each for each in region.all[1] if each not in region.atoms or region.atoms[each][0] in inputs]
+    certain, conditions = [], []
+    for flag, mask in _VALUE_FLAGS.items():
+        carried = [flag in each.flags for each in region.source if each.args]
+        if all(carried) and not selects and len(known) == len(region.all[1]):
+            # Such an input makes the source poison anyway, and said this way it needs no solver.
+            certain += [has_class(each.lane.number, mask) for each in known]
+        elif any(carried):
+            given = {each: has_class(each.lane.number, mask) for each in region.all[1] if each in region.atoms}
+            is_real = ~source.lane.is_nan if mask == NAN else TRUE
+            for each in region.target:
+                given[each] = any_(given[arg] for arg in each.args)
+                if flag in each.flags:
+                    broken = any_(has_class(one.lane.number, mask) for one in (each, *each.args))
+                    conditions.append(broken & ~given[each] & is_real)
+    return any_(certain) | (target.lane.poison & any_(conditions))

@@ -1,0 +1,1 @@
+"""Carrying a proof over to arguments that are undef."""

@@ -1,0 +1,196 @@
+"""A run in which `undef` has one value, so that its uses do not multiply. It serves proofs, and refutes nothing.
+
+A value that uses each undef input once has the outcomes that it has for fixed inputs. Where the target's operands share
+such an input, its result becomes an unknown function of them, and so an undef input in its turn. The source takes that
+result if it does the same to the same operands; otherwise it lets all its uses agree, which it may.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import combinations
+
+from llfp.ir.model import Function, Instruction, Scalar
+from llfp.ir.types import Type
+from llfp.semantics.machine import Machine, Step
+from llfp.semantics.memory.contents import BYTE, type_of
+from llfp.semantics.state.values import Float, Int, Lane, Lanes, LaneType, Pointer
+from llfp.semantics.state.world import World
+from llfp.terms.bits import any_, eq
+from llfp.terms.rewriting import rebuild
+from llfp.terms.term import FALSE, TRUE, Term, apply, variables, walk
+
+Operations = dict[tuple[object, ...], Instruction]
+"""The target's operations on operands that share an undef input."""
+
+_UNINITIALISED, _COMBINED = "uninitialised", "from several uses"
+_PASS_ON_VARIABLES = ("br", "switch", "invoke", "load", "call")
+_ONLY_MOVE = frozenset({"phi", "load", "store", "ret", "argument", "extractvalue", "insertvalue", "shufflevector"})
+_COMMUTATIVE = frozenset({"fadd", "fmul", "add", "mul", "and", "or", "xor"})
+_DIVISIONS = frozenset({"sdiv", "srem"})
+_NONE = frozenset[Term]()
+
+
+class FixedUndef(Machine):
+    def __init__(self, world: World, function: Function, side: int, combined: Operations) -> None:
+        super().__init__(world, function, side)
+        self._combined = combined
+        self._inputs: dict[Term, frozenset[Term]] = {}
+        """For each term, the undef inputs that it is made from."""
+        self._other_use: dict[Term, Term] = {}
+        """Each term as another use may see it."""
+        self._undefs: set[Term] = set()
+        self._has_undef = False
+
+    def any_value(self, type_: LaneType, *context: Term, undef: bool = False) -> Lane:
+        """A variable that is not yet assigned is zero in the source, which is one of the values of `undef`, and poison
+        in the target, which covers them all. The `undef` of an operand or of a byte stays, and is mostly masked out."""
+        if not (undef and self.step.instruction.opcode in _PASS_ON_VARIABLES) or type_ == BYTE:
+            return super().any_value(type_, *context, undef=undef)
+        return self.filled(type_, FALSE if self.is_source else TRUE)[0]
+
+    def uninitialised_byte(self, pointer: Pointer) -> Int | None:
+        """A local that a callee may have filled is too often used for poison to stand in."""
+        if pointer.block.value not in self.memory.shared_numbers:
+            return None
+        self._has_undef = True
+        block = self.memory.renumbered(pointer.block, to_shared=True)
+        return Int(self.world.response(_UNINITIALISED, 8, block, pointer.offset, role="byte"))
+
+    def as_set(self, name: str, type_: Type, parameter: int = 0) -> Lanes:
+        self._has_undef, fixed = True, self.world.unknown_value(name, type_, parameter)
+        self._undefs.update(variables(term for lane in fixed for term in lane.terms()[1:]))
+        return fixed
+
+    def hides_undef(self, terms: Iterable[Term]) -> None:
+        self._has_undef = True
+        for term in terms:
+            self._undefs.update(_outermost_unknowns(term))
+
+    def may_be_undef(self, lanes: Lanes) -> bool:
+        return super().may_be_undef(lanes) or any(map(self._made_from, lanes))
+
+    def _is_input(self, term: Term) -> bool:
+        return term in self._undefs or (term.op == "apply" and term.data.name.startswith((_UNINITIALISED, _COMBINED)))
+
+    def _made_from(self, lane: Lane) -> frozenset[Term]:
+        if not self._has_undef:
+            return _NONE
+        known, roots = self._inputs, lane.terms()
+        for term in walk(roots, known=known):
+            if self._is_input(term):
+                is_memory = term.op == "apply" and term.data.role == "byte"
+                known[term] = frozenset([term.args[-2] if is_memory else term])  # offsets may be equal unseen
+            else:
+                known[term] = _NONE.union(*(known[each] for each in term.args))
+        return _NONE.union(*(known[each] for each in roots))
+
+    def _at_another_use(self, root: Term) -> Term:
+        seen = self._other_use
+        for term in walk([root], known=seen):
+            if self._is_input(term):
+                seen[term] = apply(term.sort, term.data._replace(name=f"again {term.data.name}"), *term.args)
+            else:
+                seen[term] = rebuild(term, [seen[each] for each in term.args]) if term.args else term
+        return seen[root]
+
+    def well_defined(self, lanes: Lanes, reason: str) -> Lanes:
+        shown = (term for lane in lanes if self._made_from(lane) for term in lane.terms()[1:4])
+        self.undefined_if(any_(~eq(each, self._at_another_use(each)) for each in shown), reason)
+        return super().well_defined(lanes, reason)
+
+    def _rows(self, step: Step) -> list[Lanes]:
+        """For each lane of the result, the lanes that are combined in it."""
+        instruction, count = step.instruction, len(step.lanes)
+        opcode = instruction.opcode
+        if opcode in _ONLY_MOVE or (opcode.endswith("element") and isinstance(instruction.operands[-1], Scalar)):
+            return []
+        if instruction.call and not (self.calls and self.calls[-1].is_known):
+            return []  # each argument is shown by itself
+        if _is_lanewise(step):
+            return [[each[index % len(each)] for each in step.operands] for index in range(count)]
+        return [[lane for each in step.operands for lane in each]] * count
+
+    def _share_an_input(self, opcode: str, row: Lanes) -> bool:
+        inputs = list(map(self._made_from, row))
+        if opcode == "select" and len(row) == 3:
+            inputs = [inputs[0], inputs[1] | inputs[2]]
+        return any(not a.isdisjoint(b) for a, b in combinations(inputs, 2))
+
+    def _joins_uses(self, lane: Lane) -> bool:
+        """Whether a loaded value is put together from parts that share an input."""
+        bits = lane.stored if isinstance(lane, Float) else lane.bits if isinstance(lane, Int) else None
+        if bits is None or bits.op != "concat" or not self._made_from(Int(bits)):
+            return False
+        high, low = (set(filter(self._is_input, walk([each]))) for each in bits.args)
+        return not high.isdisjoint(low) or any(self._joins_uses(Int(each)) for each in bits.args)
+
+    def combine_uses(self, step: Step) -> None:
+        """Put an unknown function in place of each result that is made from several uses of an undef input."""
+        instruction, rows = step.instruction, self._rows(step) if self._has_undef else []
+        if (
+            self._has_undef
+            and instruction.opcode == "load"
+            and not self.is_source
+            and any(map(self._joins_uses, step.lanes))
+        ):
+            self.proof_gaps.add("a load joins several uses of undef")
+        step.lanes = list(step.lanes) if rows else step.lanes
+        for index, row in enumerate(rows):
+            if not any(map(self._made_from, row)):
+                continue
+            if instruction.opcode == "freeze" or (self.world.strict and instruction.call):
+                self.proof_gaps.add("undef is frozen, or raises exceptions")
+            if instruction.opcode in _COMMUTATIVE and self.world.rules.nan == "langref":
+                row = sorted(row, key=lambda lane: lane.terms()[1].order)
+            name = f"{instruction.callee_name or instruction.opcode} {instruction.predicate} {instruction.element_type}"
+            name += "" if _is_lanewise(step) else f" lane {index}"
+            key = name, *(term for lane in row for term in lane.terms()[1 : 3 if isinstance(lane, Pointer) else 2])
+            if self.is_source:
+                theirs = self._combined.get(key)
+            elif theirs := instruction if self._share_an_input(instruction.opcode, row) else None:
+                self._combined.setdefault(key, theirs)
+            if theirs and _is_as_weak(theirs, instruction):
+                step.lanes[index] = self._unknown(name, theirs, row, step.lanes[index])
+
+    def _unknown(self, name: str, theirs: Instruction, row: Lanes, lane: Lane) -> Lane:
+        parts = [
+            (each.poison, *((each.block, each.offset) if isinstance(each, Pointer) else (each.bits,))) for each in row
+        ]
+        label = f"{_COMBINED} {name} {sorted(theirs.flags)} {[str(type_of(each)) for each in row]}"
+        if theirs.opcode in _DIVISIONS or (theirs.call and not (theirs.callee_name or "").startswith("llvm.")):
+            # Its uses may combine to an overflow, or to an `errno`, that no fixed value gives.
+            goes_wrong = self.world.response(
+                f"effect {label}", 1, *(term for each in parts for term in each), role="rare"
+            )
+            self.undefined_if(goes_wrong, "has an effect that depends on several uses of undef")
+        if isinstance(lane, Pointer):
+            if theirs.opcode != "getelementptr":
+                self.proof_gaps.add("a pointer is chosen by several uses of undef")
+            [offset] = self.responses(label, type_of(Int(lane.offset)), *(term for each in parts for term in each))
+            return replace(lane, offset=self.bits_of(offset)).poisoned(offset.poison)
+        [unknown] = self.responses(label, type_of(lane), *(term for each in parts for term in each))
+        unknown = unknown.poisoned(lane.poison)
+        return (
+            replace(unknown, origin=lane.origin) if isinstance(unknown, Float) and isinstance(lane, Float) else unknown
+        )
+
+
+def _outermost_unknowns(term: Term) -> Iterator[Term]:
+    if term.op == "apply":
+        yield term
+    else:
+        yield from (each for arg in term.args for each in _outermost_unknowns(arg))
+
+
+def _is_lanewise(step: Step) -> bool:
+    lengths = {len(each) for each in step.operands}
+    crosses = step.instruction.opcode == "insertelement" or ".vector." in (step.instruction.callee_name or "")
+    return not crosses and lengths - {1} <= {len(step.lanes)} and max(lengths, default=0) == len(step.lanes)
+
+
+def _is_as_weak(theirs: Instruction, ours: Instruction) -> bool:
+    """Whether the target's instruction promises no more than the source's."""
+    attributes = [each.call and (each.call.argument_attributes, each.call.return_attributes) for each in (ours, theirs)]
+    return (
+        theirs.flags <= ours.flags and theirs.metadata.keys() <= ours.metadata.keys() and attributes[0] == attributes[1]
+    )

@@ -1,0 +1,195 @@
+"""The arguments for which a proof on fixed values may not cover `undef`.
+
+An undef argument is a set of values, and each use may see another. Where all that the target shows comes from one use,
+each of its outcomes is that of a fixed value, which the source can choose at all its uses. An argument is cleared only
+if it goes through plain computation to such places. Whatever else it meets needs a second proof.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from functools import reduce
+from operator import or_
+
+from llfp.ir.model import Attributes, Function, Instruction, Local, Parameter, Scalar, Value
+from llfp.ir.opcodes import FLOAT_BINARY
+from llfp.ir.transform.tidying import used_values
+from llfp.ir.types import FloatType, IntType, PointerType, VectorType
+
+Uses = Counter[tuple[int, int | None]]
+"""How often an argument is used to make a value, by its place and by its lane if only one is taken."""
+
+_MANY = 64
+_NEVER_UNDEF = frozenset({"noundef", "dereferenceable", "dereferenceable_or_null", "byval", "sret", "byref"})
+_ONE_TO_ONE = frozenset({"add", "sub", "xor", "zext", "sext", "bitcast", "fneg"})
+_PLAIN = FLOAT_BINARY | _ONE_TO_ONE | {
+    "mul", "and", "or", "shl", "lshr", "ashr", "icmp", "fcmp", "select", "phi", "trunc", "fptrunc", "fpext", "fptosi",
+    "fptoui", "sitofp", "uitofp", "getelementptr", "extractelement", "insertelement", "shufflevector", "extractvalue",
+    "insertvalue",
+}  # fmt: skip
+
+
+def _is_defined(*attribute_sets: Attributes) -> bool:
+    return any(not _NEVER_UNDEF.isdisjoint(each) for each in attribute_sets)
+
+
+def _demands_nothing(function: Function, call: Instruction) -> bool:
+    """Whether it is a call of something declared, that takes and gives undef."""
+    assert call.call
+    name, site = call.callee_name, call.call
+    callee = function.module.functions.get(name or "")
+    declared = [callee.return_attributes, *(each.attributes for each in callee.parameters)] if callee else []
+    is_marked = _is_defined(site.return_attributes, *site.argument_attributes, *declared)
+    return name is not None and not (is_marked or site.bundles or function.module.defines(name))
+
+
+def _is_plain(function: Function, instruction: Instruction) -> bool:
+    """Whether it only computes its result, and is defined for any operands."""
+    if not instruction.call:
+        return instruction.opcode in _PLAIN
+    takes_pointer = any(isinstance(each.type, PointerType) for each in instruction.operands)
+    is_intrinsic = (instruction.callee_name or "").startswith("llvm.") and instruction.name is not None
+    return is_intrinsic and not takes_pointer and _demands_nothing(function, instruction)
+
+
+def _surely_defined(source: Function) -> set[str]:
+    """The values that make the source undefined at once if they are undef."""
+    made, pending = dict[str | None, Instruction](), list[Value]()
+    for each in source.blocks[0].instructions:
+        made[each.name] = each
+        if each.call and not _is_plain(source, each):
+            break
+        pending += each.operands[-1:] if each.opcode in ("br", "load", "store") else []
+        if "volatile" in each.flags:
+            break
+    found = set()
+    for value in pending:
+        if isinstance(value, Local) and value.name not in found and not isinstance(value.type, VectorType):
+            found.add(value.name)
+            maker = made.get(value.name)
+            if maker and maker.opcode in _ONE_TO_ONE and not maker.flags & {"nsz"}:
+                pending += maker.operands
+            elif maker and maker.opcode == "getelementptr":
+                steps = "inbounds" in maker.flags and isinstance(maker.element_type, IntType | FloatType | PointerType)
+                pending += maker.operands[: 2 if steps else 1]
+    return found
+
+
+def _is_only_frozen(function: Function, parameter: Parameter) -> bool:
+    """Whether the function fixes one value at its start, and uses nothing else of the argument."""
+    value = Local(parameter.type, parameter.name)
+    if not any(each.opcode == "freeze" and value in each.operands for each in function.blocks[0].instructions):
+        return False
+    uses = sum(one == value for each in function.instructions() for one in used_values(each))
+    return uses == 1 and not _is_defined(parameter.attributes)
+
+
+def _by_argument(uses: Uses) -> Counter[int]:
+    """The uses of the lane that has most."""
+    counts = Counter[int]()
+    for (place, lane), count in uses.items():
+        counts[place] = max(counts[place], count + (0 if lane is None else uses[place, None]))
+    return counts
+
+
+class _Flow:
+    """How often each value of a function uses the arguments that may be undef."""
+
+    def __init__(self, function: Function, places: list[int]) -> None:
+        self._function, self._instructions = function, list(function.instructions())
+        self._arguments = {function.parameters[place].name: place for place in places}
+        self._uses: dict[str | None, Uses] = defaultdict(Uses)
+        self._uses.update((name, Uses({(place, None): 1})) for name, place in self._arguments.items())
+        self._copies_lanes = any(each.opcode == "shufflevector" for each in self._instructions)
+        computing = [each for each in self._instructions if each.name and (each.call or each.opcode in _PLAIN)]
+        while sum(map(self._update, computing)) and len(function.blocks) > 1:
+            pass
+
+    def of(self, value: Value) -> Uses:
+        return self._uses[value.name] if isinstance(value, Local) else Uses()
+
+    def _joint(self, instruction: Instruction) -> Uses:
+        operands, opcode = instruction.operands, instruction.opcode
+        if opcode == "extractelement" and isinstance(lane := operands[1], Scalar):
+            place = self._arguments.get(getattr(operands[0], "name", ""))
+            if place is not None:
+                return Uses({(place, lane.bits): 1})
+        parts = [self.of(each) for each in operands]
+        if opcode == "phi":
+            return reduce(or_, parts, Uses())
+        if opcode == "select" and not isinstance(operands[0].type, VectorType):
+            return parts[0] + (parts[1] | parts[2])
+        total = sum(parts, Uses())
+        combines_lanes = opcode == "bitcast" or (instruction.call and not isinstance(instruction.type, VectorType))
+        is_of_vectors = any(isinstance(each.type, VectorType) for each in operands)
+        return total + total if self._copies_lanes and combines_lanes and is_of_vectors else total
+
+    def _update(self, instruction: Instruction) -> bool:
+        uses, before = self._joint(instruction), self._uses[instruction.name]
+        self._uses[instruction.name] = uses = Uses({key: min(count, _MANY) for key, count in uses.items()})
+        return uses != before
+
+    def most_shown(self) -> Counter[int]:
+        """The most uses that go into one value that the rest of the program may see."""
+        shown = [each for each in self._instructions if each.opcode not in _PLAIN]
+        parts = [self.of(one) for each in shown for one in each.operands]
+        calls = [self._joint(each) for each in shown if each.call]
+        if "strictfp" in self._function.attributes:  # the flags of all its operations show together
+            calls = [sum(calls, Uses())]
+        return _by_argument(reduce(or_, [*parts, *calls], Uses()))
+
+    def fixed(self) -> Iterator[int]:
+        """The places of those that are frozen, or may be in a callee or after they are stored."""
+        runs_callees = any(each.call and not _demands_nothing(self._function, each) for each in self._instructions)
+        freezes = runs_callees or any(each.opcode == "freeze" for each in self._instructions)
+        for each in self._instructions if freezes else ():
+            if each.opcode in ("freeze", "store") or (each.call and not _demands_nothing(self._function, each)):
+                yield from (place for one in each.operands for place, _ in self.of(one))
+
+    def demanded(self, result_is_defined: bool) -> Iterator[int]:
+        """The places of those that meet anything but plain computation, a return, or an outsider."""
+        function = self._function
+        reads = any(
+            each.opcode == "load" or (each.call and not _is_plain(function, each)) for each in self._instructions
+        )
+        for each in self._instructions:
+            if _is_plain(function, each) or (each.call and self._is_outsider(each)):
+                continue
+            operands = list(used_values(each))
+            if each.opcode == "ret" and (result_is_defined or not _is_defined(function.return_attributes)):
+                continue
+            if each.opcode == "store" and not (reads or each.flags):
+                operands = operands[1:]
+            yield from (place for one in operands for place, _ in self.of(one))
+
+    def _is_outsider(self, call: Instruction) -> bool:
+        """Whether it calls an unknown function or one of the library, which shows its arguments as they are."""
+        takes_pointer = any(isinstance(each.type, PointerType) for each in call.operands)
+        is_intrinsic = (call.callee_name or "").startswith("llvm.")
+        return _demands_nothing(self._function, call) and not (is_intrinsic or takes_pointer)
+
+
+class UndefUses:
+    def __init__(self, source: Function, target: Function) -> None:
+        self._source = source
+        places = [place for place, each in enumerate(source.parameters) if not _is_defined(each.attributes)]
+        defined = _surely_defined(source) if places else set()
+        self._places = places = [
+            place
+            for place in places
+            if source.parameters[place].name not in defined and not _is_only_frozen(target, target.parameters[place])
+        ]
+        self._demanded: set[int] = set()
+        self._repeated = Counter[int]()
+        if places:
+            flow = _Flow(target, places)
+            self._demanded.update(flow.demanded(_is_defined(source.return_attributes)))
+            self._demanded.update(place for place in places if _is_defined(target.parameters[place].attributes))
+            self._demanded.update(_Flow(source, places).fixed())
+            self._repeated.update({place: count for place, count in flow.most_shown().items() if count > 1})
+
+    @property
+    def places(self) -> frozenset[int]:
+        return frozenset((*self._demanded, *self._repeated))
+
+    def are_no_more_than_the_sources(self) -> bool:
+        return not self._demanded and self._repeated <= _Flow(self._source, self._places).most_shown()

@@ -1,0 +1,1 @@
+"""Calls of intrinsics, of library functions, of definitions and of unknown functions."""

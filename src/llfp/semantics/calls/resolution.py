@@ -1,0 +1,89 @@
+"""Which operation of the table a call stands for: an intrinsic, or a function of the C library."""
+
+from __future__ import annotations
+
+from functools import cache
+from importlib import import_module
+
+from llfp.errors import UnsupportedError
+from llfp.ieee.rounding import MODE_NAMES
+from llfp.ir.catalogue.effects import ruled_out_at
+from llfp.ir.catalogue.intrinsics import has_signature, intrinsic_name
+from llfp.ir.model import Function, Verbatim
+from llfp.semantics.float.arithmetic import FCMP_PREDICATES
+from llfp.semantics.library import (
+    fenv,
+    libc,  # noqa: F401  it defines operations
+)
+from llfp.semantics.library.recognition import library_function
+from llfp.semantics.operation import DEFINITIONS, Operation
+from llfp.terms import floats
+
+_CONSTRAINED = "experimental.constrained."
+TARGETS = ("x86.", "aarch64.", "arm.", "amdgcn.", "nvvm.", "ppc.", "riscv.", "s390.", "wasm.", "loongarch.", "mips.")
+
+
+@cache
+def _defined_name(callee: str) -> tuple[str, bool]:
+    """An intrinsic's name in the table, and whether it is the constrained form."""
+    name = intrinsic_name(callee).removeprefix("llvm.")
+    plain = name.removeprefix(_CONSTRAINED)
+    return "float trunc" if plain == "trunc" else plain, plain != name
+
+
+def _read_metadata_arguments(op: Operation) -> None:
+    for each in op.instruction.operands:
+        if not isinstance(each, Verbatim):
+            continue
+        word = each.text.strip('!"')
+        kind, _, value = word.partition(".")
+        if word == "round.dynamic" and op.constrained:
+            op.rounding, op.assumes_rounding = op.machine.environment.rounding, False
+        elif kind == "round" and value in MODE_NAMES:
+            op.rounding, op.assumes_rounding = floats.mode(MODE_NAMES.index(value)), op.constrained
+        elif kind == "fpexcept" and value in ("ignore", "maytrap", "strict"):
+            op.exceptions = value
+        elif word in FCMP_PREDICATES:
+            op.predicate = word
+        else:
+            raise UnsupportedError(f"the argument {each.text}")
+
+
+def _is_opaque_intrinsic(op: Operation, declared: Function | None) -> bool:
+    """Whether a target's intrinsic may be taken for an unknown function of its arguments."""
+    if not op.name.startswith(TARGETS) or declared is None or op.machine.world.program_start:
+        return False
+    has_metadata = any(isinstance(each, Verbatim) for each in op.written)
+    return not has_metadata and "convergent" not in declared.attributes
+
+
+def resolve(op: Operation) -> bool:
+    """Set the operation up as the one in the table that its call stands for, if there is one."""
+    call, name = op.instruction.call, op.instruction.callee_name
+    if call is None or name is None:
+        return False
+    declared = op.function.module.functions.get(name)
+    if name.startswith("llvm."):
+        op.name, op.constrained = _defined_name(name)
+        is_typed = has_signature(intrinsic_name(name)) or op.name == "fake.use"
+        if op.name.startswith("x86.") and not op.constrained:
+            is_typed = import_module("llfp.semantics.targets.x86").has_its_types(op)
+        if op.name not in DEFINITIONS and _is_opaque_intrinsic(op, declared):
+            return False
+        if op.name not in DEFINITIONS or not is_typed:
+            is_misused = op.name.startswith("x86.") and op.name in DEFINITIONS
+            raise UnsupportedError(f"`@{name}`" + " with these arguments" * is_misused)
+        _read_metadata_arguments(op)
+        return True
+    strict = "strictfp" in op.function.attributes
+    if (defined := library_function(op.function, op.instruction, strict)) is None:
+        return False
+    if defined in fenv.C_FUNCTIONS and not fenv.is_modelled(op, defined):
+        op.machine.refutation_gaps.add(f"`{defined}` is not known for the C library of {op.function.module.triple}")
+        return False
+    op.name = defined
+    op.sets_errno = "writes errnomem" not in ruled_out_at(call, declared)
+    if strict:
+        op.rounding, op.assumes_rounding = op.machine.environment.rounding, False
+        op.exceptions, op.constrained = "strict", True
+    return True

@@ -1,0 +1,346 @@
+"""A call of a function whose body is not known. It may do whatever the source's attributes do not rule out.
+
+One that may write is an event, and what it does depends on its place among the events. One that writes nothing is a
+function of its arguments and of what it can read, so that it may be merged with another or deleted.
+"""
+
+from functools import partial
+
+from llfp.errors import UnsupportedError
+from llfp.ir.analysis.callgraph import reached_instructions
+from llfp.ir.analysis.linkage import may_be_replaced
+from llfp.ir.catalogue.effects import READS, SIDE_EFFECTS, WRITES, ruled_out, ruled_out_at
+from llfp.ir.model import Aggregate, Attributes, Call, Function, Keyword, Splat, Value, Verbatim
+from llfp.ir.types import POINTER, VOID, FloatType, IntType, PointerType, StructType, scalar_of
+from llfp.semantics.machine import UNWINDING, UnknownEffects
+from llfp.semantics.memory import promises
+from llfp.semantics.memory.blocks import BlockTest, anywhere, arms, is_constant, locals_in, moved, outlives_return
+from llfp.semantics.memory.contents import type_of
+from llfp.semantics.memory.history import Overwrite
+from llfp.semantics.memory.promises import ADDRESS, PROVENANCE, WHOLLY, may_capture
+from llfp.semantics.operation import Operation
+from llfp.semantics.state.frames import is_tail_call
+from llfp.semantics.state.values import Lanes, Pointer, choose
+from llfp.semantics.state.world import CONSTANT_BLOCKS, ERRNO_BLOCK, INDIRECT
+from llfp.terms.bits import any_, eq, equals, ite
+from llfp.terms.term import FALSE, TRUE, Term, constant
+
+EXCEPTION = StructType((POINTER, IntType(32)))
+_NOT_BY_INDUCTION = frozenset({"never returns", "recurses"})
+"""A function keeps its other promises if it does whenever its recursive calls do."""
+_NEED_SHARED_MEMORY = frozenset({"frees memory", "synchronises"})
+_OF_ARGUMENTS, _OF_OTHERS = ({f"reads {each}", f"writes {each}"} for each in ("argmem", "other"))
+_OF_A_COPY = frozenset({"readnone", "readonly", "writeonly", "captures", "initializes"})
+_ENVIRONMENT = frozenset({"reads inaccessiblemem", "writes inaccessiblemem"})
+
+
+def _has_undef(value: Value) -> bool:
+    if isinstance(value, Aggregate | Splat):
+        return any(map(_has_undef, value.elements if isinstance(value, Aggregate) else [value.element]))
+    return isinstance(value, Keyword) and value.word == "undef"
+
+
+def _may_make_undef(function: Function) -> bool:
+    """By a constant, by a local that is not written, or by the padding of an aggregate."""
+    return any(
+        each.opcode == "alloca"
+        or any(map(_has_undef, each.operands))
+        or (each.opcode == "store" and isinstance(each.operands[0].type, StructType))
+        for each in reached_instructions(function)
+    )
+
+
+class UnknownCall:
+    def __init__(self, op: Operation, site: Call, declared: Function | None) -> None:
+        if isinstance(site.callee, Verbatim) and op.machine.world.program_start:
+            raise UnsupportedError("inline assembly")
+        self.op, self.machine, self.memory = op, op.machine, op.machine.memory
+        self.name = declared.name if declared else op.instruction.callee_name or INDIRECT
+        self.name = site.callee.text if isinstance(site.callee, Verbatim) else self.name
+        if isinstance(site.callee, Verbatim) or self.name.startswith("llvm."):
+            op.machine.refutation_gaps.add(f"`{self.name}` is taken for an unknown function")
+        self.is_recursive = any(declared is each.function for each in op.machine.frames)
+        by_induction = declared is op.machine.function and not op.machine.is_source
+        self.label = f"call of @{self.name}"
+        self.attributes = (declared.attributes if declared else {}) | site.attributes
+        self.own = ruled_out_at(site, declared)
+        self.provable = ruled_out(op.machine.function.attributes) - _NOT_BY_INDUCTION if by_induction else frozenset()
+        if isinstance(site.callee, Verbatim) and "sideeffect" in site.callee.text:
+            self.own -= WRITES
+        self.is_tail_call = is_tail_call(site)
+        self.possible = self._possible_behaviours()
+        self.writes = bool(self.possible & WRITES)
+        self.result_attributes = (declared.return_attributes if declared else {}) | site.return_attributes
+        self.body = (
+            declared if declared and declared.is_definition and not may_be_replaced(declared.module, declared) else None
+        )
+        """A callee that the module defines, though it is not run."""
+        self.hides_undef: BlockTest | None = None
+        self.acts_outside = TRUE
+        """Whether it can write more than its caller's locals."""
+        self.key: list[Term] = []
+        """What all that the callee does depends on."""
+
+    def _possible_behaviours(self) -> frozenset[str]:
+        """What the callee may do, as far as the source knows. Both sides must take it for the same function."""
+        limits = self.machine.world.callee_limits.setdefault(self.name, [self.own])
+        if len(set(limits)) > 1:
+            self.machine.refutation_gaps.add(f"the calls of @{self.name} differ in their attributes")
+        possible = SIDE_EFFECTS - frozenset.intersection(*limits)
+        if all(isinstance(scalar_of(each.type), IntType | FloatType) for each in self.op.written):
+            possible -= _OF_ARGUMENTS
+        # To LLVM, whatever synchronises writes memory.
+        return possible if possible & WRITES or "convergent" in self.attributes else possible - {"synchronises"}
+
+    def _ask(self, behaviour: str, *detail: Term) -> Term:
+        asked = behaviour if self.writes else f"{self.label} {behaviour}"
+        return self.machine.world.response(asked, 1, *self.key, *detail, role="rare")
+
+    def _does(self, behaviour: str, *detail: Term) -> Term:
+        if behaviour not in self.possible:
+            return FALSE
+        return self._ask(behaviour, *detail) & (self.acts_outside if behaviour in _NEED_SHARED_MEMORY else TRUE)
+
+    def _note_promises(self, marks: list[Attributes]) -> None:
+        promised = self.machine.callee_promises
+        promised.update((self.name, 0, f"not {behaviour}", "") for behaviour in self.own)
+        for number, each in enumerate([self.result_attributes, *marks]):
+            promised.update((self.name, number, *promise) for promise in each.items())
+
+    def run(self, arguments: list[Lanes], marks: list[Attributes], callee: Lanes) -> Lanes:
+        """`marks` are the attributes of each argument, and `callee` is the pointer of an indirect call."""
+        machine, memory = self.machine, self.memory
+        if self.name == INDIRECT:
+            [pointer] = machine.well_defined(callee, "calls through poison or undef")
+            assert isinstance(pointer, Pointer)
+            if not memory.null_is_valid(pointer):
+                machine.undefined_if(pointer.is_null, "calls through null")
+            is_known = any((each.value or 0) >= CONSTANT_BLOCKS for each in arms(pointer.block))
+            if is_known or "callees" in self.op.instruction.metadata:
+                machine.refutation_gaps.add("an indirect call may be a direct one")
+        pointers = [
+            (self._followed(lane), each)
+            for lanes, each in zip(arguments, marks, strict=False)
+            for lane in lanes
+            if isinstance(lane, Pointer)
+        ]
+        lanes = [lane for each in (*arguments, callee) for lane in each]
+        values = [memory.lend(lane) if isinstance(lane, Pointer) else lane for lane in lanes]
+        self._note_promises(marks)
+        if self.possible & (READS | WRITES):
+            promises.lose_sight(machine, bool(self.possible & (_OF_ARGUMENTS | _OF_OTHERS)))
+        if not self.possible & WRITES - {"writes argmem"}:
+            self.acts_outside = any_(outlives_return(each.block) & ~is_constant(each.block) for each, _ in pointers)
+        written = len(memory.history)
+        sees = self._readable([pointer for pointer, _ in pointers])
+        call = self.label
+        if self.writes:
+            self.key = [machine.emit(call, values, bool(self.possible & _ENVIRONMENT), sees)]
+        else:
+            self.key = self._as_function_of(values, sees)
+            self.label += f"({', '.join(str(type_of(each)) for each in values)})"
+        # Two calls with the same arguments may still choose different NaNs.
+        is_number = not (self.op.type == VOID or isinstance(self.op.type, PointerType))
+        choice = [] if self.writes or not is_number else [machine.choices.make("callee", *self.key, width=8)]
+        result = machine.responses("result" if self.writes else self.label, self.op.type, *self.key, *choice)
+        if self.body:
+            is_given_undef = machine.may_be_undef(lanes) or machine.has_stored_undef() or bool(memory.shared_numbers)
+            machine.lends_undef |= is_given_undef
+            if self.is_recursive and is_given_undef and not (machine.is_source or machine.world.undef_memory):
+                machine.proof_gaps.add("a recursive call may be given undef")
+            self.hides_undef = anywhere if is_given_undef or _may_make_undef(self.body) else None
+        if self.hides_undef and "noundef" not in self.result_attributes:
+            machine.hides_undef(term for lane in result for term in lane.terms()[1:])
+        self._hold_to_attributes()
+        for place, (pointer, each) in enumerate(pointers):
+            self._use(pointer, each, constant(16, place))
+        for place, each in enumerate(marks):
+            for promise in sorted(_OF_A_COPY & each.keys()) if "byval" in each else ():
+                breaks = self._ask(f"breaks {promise}({each[promise]})", constant(16, place))
+                self._undefined_in_doubt(breaks, f"breaks `{promise}` on its copy of an argument")
+        if self.writes:
+            self._leave_traces()
+            self._allocate(result)
+        changes = any_(each.guard for each in memory.history[written:])
+        machine.unknown_calls.append(
+            UnknownEffects(self.name, machine.reach, changes, self.op.function, self.op.instruction)
+        )
+        self._end(call, values)
+        return result
+
+    def _followed(self, pointer: Pointer) -> Pointer:
+        """The argument as the callee dereferences it. One that reaches all memory reaches escaped locals anyway."""
+        if not self.possible & _OF_ARGUMENTS:
+            return pointer
+        pointer = self.memory.located(pointer)
+        return pointer if self.possible >= _OF_OTHERS else self.memory.follow(pointer)
+
+    def _readable(self, pointers: list[Pointer]) -> BlockTest | None:
+        tests: list[BlockTest] = []
+        if "reads other" in self.possible:
+            tests.append(self.memory.within_reach(self.is_tail_call))
+        if "reads errnomem" in self.possible:
+            tests.append(_is_errno)
+        if "reads argmem" in self.possible:
+            tests += map(self.memory.reached_through, pointers)
+        return (lambda block: any_(test(block) for test in tests)) if tests else None
+
+    def _as_function_of(self, values: Lanes, sees: BlockTest | None) -> list[Term]:
+        machine, key = self.machine, []
+        for lane, again in zip(*(machine.choices.choose_again(values, undef=False) for _ in range(2)), strict=True):
+            key.append(FALSE if lane is again else ~lane.poison & ~eq(machine.bits_of(lane), machine.bits_of(again)))
+            poison = lane.poison
+            if poison is not FALSE and machine.is_source:
+                # The source may pass any value for poison.
+                poison &= ~machine.choices.make("refines poison", lane.poison)
+                lane = choose(lane.poison, machine.any_value(type_of(lane), lane.poison), lane)
+            bits = machine.bits_of(lane)
+            key += [poison, ite(poison, constant(bits.sort, 0), bits)]
+        if sees or self.possible & READS - {"reads argmem"}:
+            key += [machine.event_count, self.memory.fingerprint(sees) if sees else constant(32, 0)]
+            if machine.world.strict:
+                key += [machine.environment.rounding, *machine.environment.must, *machine.environment.may]
+            if machine.world.strict or any(each.value != 0 for each in key[-2:]):
+                # Equal histories stand for equal memory, though different ones need not differ.
+                machine.refutation_gaps.add("a call that only reads memory is compared by what was written before it")
+        return key
+
+    def _hold_to_attributes(self) -> None:
+        machine = self.machine
+        around = machine.ruled_out
+        if not self.writes and "mustprogress" in self.op.function.attributes and "mustprogress" in self.attributes:
+            around |= {"never returns"}
+        elif not self.writes and "mustprogress" in self.op.function.attributes:
+            doubt = "LLVM takes a call that writes nothing to return, in a function that must make progress"
+            machine.doubts.append((machine.reach & self._does("never returns"), doubt))
+        for behaviour in sorted(self.possible & (self.own | around)):
+            reason = f"calls a function that {behaviour}, which an attribute rules out"
+            if behaviour in self.provable:
+                machine.assumptions.append(~(machine.reach & self._does(behaviour)))
+            elif behaviour == "recurses" and behaviour not in self.own:
+                # It may call back into one running function and not into another.
+                callers = (each.name for each in machine.frames if behaviour in each.ruled_out)
+                machine.undefined_if(any_(self._ask(f"recurses {each}".strip()) for each in callers), reason)
+            elif behaviour == "unwinds":
+                machine.undefined_if(self._does(behaviour) & ~self._does("never returns"), reason)
+            elif behaviour in self.own or "argmem" not in behaviour:
+                machine.undefined_if(self._does(behaviour), reason)
+        if self.is_tail_call and self.possible & _OF_OTHERS:
+            held = any_(when for block, when in self.memory.captured.items() if block >= machine.frames[-1].first_local)
+            self._undefined_in_doubt(held & self._ask("uses an escaped local"), "is a tail call that uses a local")
+        for verb in ("reads", "writes") if self.memory.let_out else ():
+            if (does := self._does(f"{verb} other")) is not FALSE:
+                breaks = promises.use_escaped(machine, verb, partial(self._ask, f"{verb} an escaped parameter"))
+                self._undefined_in_doubt(does & breaks, f"{verb} through a parameter that is marked otherwise")
+        if self.is_recursive and "mustprogress" in machine.function.attributes.keys() - machine.world.source.attributes:
+            machine.proof_gaps.add("the target adds `mustprogress`, and may recurse for ever")
+        if self.name == machine.function.name:
+            machine.does("recurses")
+        if not (self.writes or ("speculatable" in self.attributes and not self.is_recursive)):
+            machine.undefined_if(self._ask("is undefined"), "calls a function that is undefined for these arguments")
+
+    def _undefined_in_doubt(self, condition: Term, reason: str) -> None:
+        """The callee breaks a promise. LLVM may know that it does not, so no counterexample rests on that."""
+        self.machine.undefined_if(condition, reason)
+        self.machine.doubts.append((self.machine.reach & condition, f"only where the call of @{self.name} {reason}"))
+
+    def _use(self, pointer: Pointer, marks: Attributes, place: Term) -> None:
+        """What the callee does with one pointer argument."""
+        machine, memory, width = self.machine, self.memory, pointer.offset.sort
+        for low, high in promises.initialised_ranges(marks):
+            machine.refutation_gaps.add("a callee's `initializes` is not modelled")
+            self._undefined_in_doubt(self._ask(f"leaves {low} to {high}", place), "breaks `initializes`")
+            promises.record(machine, moved(pointer, low), constant(width, high - low), writes=True)
+        if "noalias" in marks and self.writes:
+            self._undefined_in_doubt(self._ask("aliases an argument", place), "breaks `noalias`")
+        for verb, excluded in (("reads", "writeonly"), ("writes", "readonly")):
+            accesses = self._does(f"{verb} argmem", place)
+            if excluded in marks or "readnone" in marks:
+                machine.undefined_if(accesses, f"calls a function that {verb} through an argument marked otherwise")
+            elif accesses is not FALSE:
+                accesses &= ~is_constant(pointer.block) if verb == "writes" else TRUE
+                promises.touch(machine, pointer, verb, accesses, by_callee=True)
+                if self.is_tail_call:
+                    is_local = machine.frames[-1].allocates(pointer.block)
+                    machine.undefined_if(accesses & is_local, "is a tail call that uses a local")
+                if verb == "writes":
+                    machine.undefined_if(accesses & memory.is_dead(pointer.block), "is given a local that is dead")
+                    self._change(accesses, memory.reached_through(pointer))
+        if self.writes or self.op.type != VOID or self.possible & {"unwinds", "never returns"}:
+            self._keep(pointer, marks, place)
+
+    def _change(self, when: Term, covers: BlockTest) -> None:
+        """The callee writes these blocks, and may free them."""
+        guard, [position] = self.machine.reach & when, self.key
+        self.memory.overwrite(guard, covers, position, self.hides_undef)
+        self.memory.may_free(guard & self._does("frees memory"), covers, position)
+
+    def _keep(self, pointer: Pointer, marks: Attributes, place: Term) -> None:
+        keeps = self._ask("keeps an argument", place)
+        kept = may_capture(marks) | may_capture(marks, by_returning=True)
+        if not kept:
+            self.machine.undefined_if(keeps, "calls a function that keeps an argument marked `captures(none)`")
+            return
+        # All that a call with no result and no writes can show is whether it returns.
+        can_keep = WHOLLY if self.writes or self.op.type != VOID else ADDRESS
+        for how, allowed in (("keeps", may_capture(marks)), ("returns", may_capture(marks, by_returning=True))):
+            for component in sorted(can_keep - allowed) if how == "keeps" or self.op.type != VOID else ():
+                reason = f"calls a function that {how} the {component} of an argument, which `captures` rules out"
+                self.machine.undefined_if(keeps & self._ask(f"{how} the {component}", place), reason)
+        kept &= can_keep
+        promises.capture(self.machine, pointer, keeps, kept & may_capture(marks), is_sure=True)
+        if kept & PROVENANCE:
+            self.memory.mark_captured(pointer, self.machine.reach & keeps)
+            if kept != WHOLLY and (locals_in(pointer.block) or self.machine.world.restricted):
+                self.machine.refutation_gaps.add("a pointer that is captured in part is taken as wholly captured")
+
+    def _leave_traces(self) -> None:
+        """What the callee may leave changed, besides the memory of its arguments."""
+        machine, [position] = self.machine, self.key
+        memory = self.memory
+        if "writes other" in self.possible:
+            reachable, writes = memory.within_reach(self.is_tail_call), self._does("writes other")
+            if "writes errnomem" not in self.possible:
+                memory.errno()
+                reachable = partial(_but_for_errno, reachable)
+            self._change(writes, reachable)
+            for local, is_held in memory.captured.items():
+                if (is_dead := is_held & memory.dead.get(local, FALSE)) is not FALSE:
+                    uses = self._ask("writes an escaped local", memory.share(memory.pointer(local)).block)
+                    machine.undefined_if(writes & is_dead & uses, "may write a local that has escaped, and is dead")
+            machine.synchronise(TRUE if "synchronises" in self.possible else FALSE)
+        elif "writes errnomem" in self.possible:
+            memory.set_errno(Overwrite(machine.reach & self._does("writes errnomem"), _is_errno, position))
+        if "writes inaccessiblemem" in self.possible:
+            machine.scramble_environment(position)
+
+    def _allocate(self, result: Lanes) -> None:
+        """What an allocator returns counts as inaccessible memory, for each running call that may write that."""
+        for frame in self.machine.frames:
+            if "writes inaccessiblemem" not in frame.ruled_out:
+                frame.allocations += [
+                    (self.machine.reach & self._ask("allocates"), each.block)
+                    for each in result
+                    if isinstance(each, Pointer) and "writes inaccessiblemem" in self.possible
+                ]
+
+    def _end(self, call: str, values: Lanes) -> None:
+        """The callee returns, unwinds or stays."""
+        machine, stays, unwinds = self.machine, self._does("never returns"), self._does("unwinds")
+        caught, unwinds = (FALSE, unwinds) if machine.caught is None else (unwinds & ~stays, FALSE)
+        if not self.writes and (stays | unwinds) is not FALSE:
+            machine.emit(call, values, False, None, when=stays | unwinds)
+        if unwinds is not FALSE and ("reads other" not in self.possible or not self.writes or machine.world.restricted):
+            # The caller's handler sees the memory that the callee did not.
+            machine.emit(UNWINDING, [], False, outlives_return, when=unwinds & ~stays)
+        machine.stop_if(stays | unwinds)
+        if caught is not FALSE:
+            machine.throw(caught, machine.responses("exception", EXCEPTION, machine.event_count))
+
+
+def _is_errno(block: Term) -> Term:
+    return equals(block, ERRNO_BLOCK)
+
+
+def _but_for_errno(test: BlockTest, block: Term) -> Term:
+    return test(block) & ~_is_errno(block)

@@ -1,0 +1,1 @@
+"""Floating-point operations, and the flags, NaN rules and exceptions around them."""

@@ -1,0 +1,1 @@
+"""The instructions and intrinsics that do no floating-point arithmetic."""

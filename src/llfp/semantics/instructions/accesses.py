@@ -1,0 +1,284 @@
+"""Loads and stores, and `errno`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from llfp.errors import UnsupportedError
+from llfp.ir.types import ArrayType, IntType, PointerType, StructType, Type, VectorType, scalar_of
+from llfp.semantics.machine import Machine, depends_on_undef
+from llfp.semantics.memory import promises
+from llfp.semantics.memory.blocks import Write, moved, outlives_return
+from llfp.semantics.operation import Operation, whole
+from llfp.semantics.state.values import Int, Lane, Lanes, LaneType, Pointer, choose, choose_all, count_of, lane_types
+from llfp.semantics.state.world import ERRNO_BLOCK
+from llfp.terms.bits import any_, boolean, concat, extract, ite, plus
+from llfp.terms.term import FALSE, TRUE, Term, constant
+
+EDOM, ERANGE = 33, 34
+_SPARE_BITS = "spare bits"
+
+
+def lane_offsets(machine: Machine, type_: Type, start: int = 0) -> Iterator[tuple[int, LaneType]]:
+    """Where each lane of a value lies in memory."""
+    layout = machine.world.layout
+    if isinstance(type_, StructType):
+        for index, field in enumerate(type_.fields):
+            yield from lane_offsets(machine, field, start + layout.field_offset(type_, index))
+    elif isinstance(type_, ArrayType):
+        for index in range(type_.count):
+            yield from lane_offsets(machine, type_.element, start + index * layout.alloc_size(type_.element))
+    elif isinstance(type_, VectorType):
+        [element] = lane_types(type_.element)
+        if isinstance(element, PointerType):
+            machine.require_plain_pointers(element.address_space)
+        if machine.width_of(element) % 8:
+            raise UnsupportedError(f"{type_} inside an aggregate in memory")
+        if type_.scalable:
+            machine.proof_gaps.add("a scalable vector is in memory")
+        yield from ((start + index * layout.store_size(element), element) for index in range(count_of(type_)))
+    else:
+        if isinstance(type_, PointerType):
+            machine.require_plain_pointers(type_.address_space)
+        yield start, lane_types(type_)[0]
+
+
+def alignment_at(align: int, offset: int) -> int:
+    return min(align, offset & -offset) if offset else align
+
+
+def as_writes(machine: Machine, pointer: Pointer, type_: Type, lanes: Lanes, align: int, guard: Term) -> list[Write]:
+    return [
+        Write(guard, moved(pointer, offset), lane, machine.world.layout.store_size(each), alignment_at(align, offset))
+        for (offset, each), lane in zip(lane_offsets(machine, type_), lanes, strict=True)
+    ]
+
+
+def extent(machine: Machine, type_: Type) -> int:
+    size = machine.world.layout.store_size
+    if isinstance(type_, LaneType):
+        return size(type_)
+    whole = size(type_) if isinstance(type_, StructType | ArrayType) else 0
+    return max([whole, *(offset + size(each) for offset, each in lane_offsets(machine, type_))])
+
+
+def padding(machine: Machine, type_: Type) -> Iterator[int]:
+    """The offsets of the bytes of an aggregate that belong to no field."""
+    if isinstance(type_, StructType | ArrayType):
+        end, size = 0, machine.world.layout.store_size
+        for offset, each in lane_offsets(machine, type_):
+            yield from range(end, offset)
+            end = offset + size(each)
+        yield from range(end, size(type_))
+
+
+def the_pointer(lanes: Lanes) -> Pointer:
+    [pointer] = lanes
+    assert isinstance(pointer, Pointer)
+    return pointer
+
+
+def put(machine: Machine, write: Write) -> None:
+    """Make a write that has been checked."""
+    if isinstance(write.lane, Pointer) and (exposed := machine.memory.is_exposed(write.pointer.block)) is not FALSE:
+        machine.memory.escape(write.lane, exposed)
+    machine.memory.write(*write)
+
+
+def store(machine: Machine, pointer: Pointer, type_: Type, lanes: Lanes, align: int = 0) -> None:
+    align = align or machine.world.layout.alignment(type_)
+    pointer = machine.memory.check_access(pointer, extent(machine, type_), align, writes=True)
+    gaps, spoilt = list(padding(machine, type_)), machine.reach
+    if gaps and machine.is_source:
+        spoilt &= machine.choices.make("padding", pointer.offset)  # LLVM splits such a store, and so leaves the padding
+    for offset in gaps:
+        machine.memory.write(spoilt, moved(pointer, offset), machine.any_value(IntType(8), undef=True), 1, 1)
+    for write in as_writes(machine, pointer, type_, lanes, align, machine.reach):
+        if isinstance(lane := write.lane, Int) and (spare := 8 * write.size - lane.bits.sort):
+            if machine.world.layout.big_endian:
+                machine.refutation_gaps.add("which bits of its bytes hold a value of an odd width is not specified")
+            unspecified = machine.choices.make(_SPARE_BITS, lane.bits, width=spare)
+            write = write._replace(lane=Int(concat(unspecified, lane.bits), lane.poison))
+        put(machine, write)
+
+
+def _require_same_type(machine: Machine, pointer: Pointer, type_: IntType) -> None:
+    """A value that is not whole bytes is undefined unless a store of its own type wrote it."""
+    size = constant(pointer.offset.sort, machine.world.layout.store_size(type_))
+    for write in () if machine.world.program_start else machine.memory.writes_seen(pointer):
+        bits = write.lane.bits if isinstance(write.lane, Int) else None
+        if bits is not None and bits.op == "concat" and getattr(bits.args[0].data, "role", "") == _SPARE_BITS:
+            bits = extract(bits, 0, bits.sort - bits.args[0].sort)
+        written = promises.Access(TRUE, write.pointer, constant(size.sort, write.size), True)
+        is_other = bits is None or bits.sort != type_.width
+        if is_other and promises.Access(TRUE, pointer, size, False).overlaps(written) is not FALSE:
+            machine.not_modelled(f"a value of type {type_} may be loaded from a store of another type")
+
+
+def fetch(machine: Machine, pointer: Pointer, type_: Type, align: int = 1) -> Lanes:
+    """Make a read that has been checked. A local outside its lifetime holds poison."""
+    memory, size, dead = machine.memory, machine.world.layout.store_size, machine.memory.is_dead(pointer.block)
+    is_unreadable, lanes = promises.unreadable(machine, pointer), []
+    for offset, each in lane_offsets(machine, type_):
+        lane = memory.read(moved(pointer, offset), each, size(each), alignment_at(align, offset), machine.reach)
+        if isinstance(each, IntType) and each.width % 8:
+            _require_same_type(machine, moved(pointer, offset), each)
+        if is_unreadable:
+            early = any_(is_unreadable(plus(pointer.offset, offset + byte)) for byte in range(size(each)))
+            lane = lane.poisoned(machine.poison_cause(early, "reads what an attribute says is written first"))
+        lanes.append(lane)
+    if dead is FALSE:
+        return lanes
+    return [lane.poisoned(machine.poison_cause(dead, "reads a local outside its lifetime")) for lane in lanes]
+
+
+def load(machine: Machine, pointer: Pointer, type_: Type, align: int = 0) -> Lanes:
+    align = align or machine.world.layout.alignment(type_)
+    pointer = machine.memory.check_access(pointer, extent(machine, type_), align, writes=False)
+    return fetch(machine, pointer, type_, align)
+
+
+def address_space(op: Operation, type_: Type) -> int:
+    space = getattr(scalar_of(type_), "address_space", 0)
+    op.machine.require_plain_pointers(space)
+    return space
+
+
+def _volatile(op: Operation, pointer: Pointer, type_: Type, stored: Lanes | None) -> Lanes:
+    """A volatile access is an event. It may be of a device, and may change the memory that it names."""
+    machine, memory, reach = op.machine, op.machine.memory, op.machine.reach
+    align, size = op.instruction.align or machine.world.layout.alignment(type_), extent(machine, type_)
+    pointer = the_pointer(machine.well_defined([pointer], "accesses memory through a poison or undef pointer"))
+    machine.undefined_if(~memory.aligned(pointer, align), "accesses memory at too low an alignment")
+    place = memory.follow(memory.located(pointer))
+    is_memory = memory.dereferenceable(place, size) & ~memory.is_freed(place.block)
+    is_writable = is_memory & ~memory.is_read_only(place.block)
+    machine.reach &= is_memory if stored is None else is_writable
+    if stored is None:
+        shown = [lane.poisoned(~is_memory) for lane in load(machine, pointer, type_, align)]
+    else:
+        store(machine, pointer, type_, shown := stored, align)
+    machine.reach = reach
+    promises.capture(machine, pointer, kept=promises.ADDRESS, is_sure=True)
+    for lane in (each for each in shown if isinstance(each, Pointer)):
+        memory.expose(lane)
+    # A local may lie anywhere, so only its contents show.
+    named = choose(outlives_return(pointer.block), pointer, replace(memory.pointer(0), space=pointer.space))
+    values = [*(memory.share(each) if isinstance(each, Pointer) else each for each in shown), named]
+    position = machine.emit(f"volatile {op.name} of {type_}", values, sees_environment=False, sees=None)
+
+    def does(what: str) -> Term:
+        return machine.world.response(f"volatile access {what}", 1, position, role="rare")
+
+    for behaviour in ("synchronises", "reads inaccessiblemem", "writes inaccessiblemem"):
+        machine.does(behaviour, does(behaviour) if behaviour in machine.ruled_out else FALSE)
+    if stored is not None:
+        machine.does("never returns", does("never returns"))
+        machine.stop_if(does("never returns"))
+    changes, answer = does("changes memory"), machine.responses("volatile access", type_, position)
+    machine.doubts.append((reach & changes, "only where a volatile access changes the memory that it names"))
+    for write in as_writes(machine, place, type_, answer, align, reach & is_writable & changes):
+        memory.write(*write)
+    return choose_all(changes | ~is_memory, answer, shown)
+
+
+def _is_volatile(op: Operation) -> bool:
+    """In a run it is an access like any other."""
+    if "atomic" in op.flags:
+        raise UnsupportedError("an atomic access")
+    address_space(op, op.written[-1].type)
+    return "volatile" in op.flags and not op.machine.world.program_start
+
+
+def _packed(type_: Type) -> IntType | None:
+    """The integer that holds a vector of elements smaller than whole bytes."""
+    if isinstance(type_, VectorType) and isinstance(type_.element, IntType) and type_.element.width % 8:
+        return None if type_.scalable else IntType(type_.count * type_.element.width)
+    return None
+
+
+@whole("store")
+def store_instruction(op: Operation, lanes: Lanes, pointer: Lanes) -> Lanes:
+    packed = _packed(op.written[0].type)
+    stored = op.machine.repack(lanes, packed) if packed else lanes
+    if _is_volatile(op):
+        _volatile(op, the_pointer(pointer), packed or op.written[0].type, stored)
+    else:
+        store(op.machine, the_pointer(pointer), packed or op.written[0].type, stored, op.instruction.align)
+    return []
+
+
+@whole("load")
+def load_instruction(op: Operation, pointer: Lanes) -> Lanes:
+    packed = _packed(op.type)
+    if _is_volatile(op):
+        lanes = _volatile(op, the_pointer(pointer), packed or op.type, None)
+    else:
+        lanes = load(op.machine, the_pointer(pointer), packed or op.type, op.instruction.align)
+    return op.machine.repack(lanes, op.type) if packed else lanes
+
+
+def _masked_lanes(op: Operation, type_: Type, pointer: Lanes, mask: Lanes) -> Iterator[tuple[Pointer, LaneType, int]]:
+    """The place, type and alignment of each lane. While one is in hand, only its part of the mask is reached."""
+    machine, reach, site = op.machine, op.machine.reach, op.instruction.call
+    assert site
+    place = op.name == "masked.store"
+    is_old_form = len(op.written) == 4
+    align = (
+        getattr(op.written[place + 1], "bits", 1) if is_old_form else site.argument_attributes[place].get("align", 1)
+    )
+    if depends_on_undef(mask):
+        raise UnsupportedError(f"`llvm.{op.name}` with undef in its mask")
+    for (offset, each), bit in zip(lane_offsets(machine, type_), mask, strict=True):
+        is_on = machine.bits_of(bit)
+        if bit.poison is not FALSE:  # the lane may be accessed or not
+            machine.doubts.append((reach & bit.poison, "only where a mask is poison"))
+            is_on = ite(bit.poison, machine.choices.make("mask", bit.poison), is_on)
+        machine.reach = reach & is_on
+        yield moved(the_pointer(pointer), offset), each, alignment_at(int(align), offset)
+    machine.reach = reach
+
+
+@whole("masked.load")
+def masked_load(op: Operation, pointer: Lanes, *rest: Lanes) -> Lanes:
+    machine, (mask, otherwise) = op.machine, rest[-2:]
+    loaded = [load(machine, *each)[0] for each in _masked_lanes(op, op.type, pointer, mask)]
+    return [
+        choose(machine.bits_of(bit), a, b).poisoned(bit.poison)
+        for bit, a, b in zip(mask, loaded, otherwise, strict=True)
+    ]
+
+
+@whole("masked.store")
+def masked_store(op: Operation, lanes: Lanes, pointer: Lanes, *rest: Lanes) -> Lanes:
+    places = _masked_lanes(op, op.written[0].type, pointer, rest[-1])
+    for (at, type_, align), lane, bit in zip(places, lanes, rest[-1], strict=True):
+        store(op.machine, at, type_, [lane.poisoned(bit.poison)], align)
+    return []
+
+
+@whole("__errno_location")
+def errno_location(op: Operation) -> Lanes:
+    return [op.machine.memory.errno()]
+
+
+def set_errno(op: Operation, reports: Sequence[tuple[Term, int]], operands: Sequence[Lane], violated: Term) -> None:
+    """Record what a library call does to `errno`. A source whose flags are violated promises nothing about it.
+
+    Nor does a call with a poison operand, unless its function has no error to report."""
+    machine = op.machine
+    memory, unspecified = machine.memory, any_(each.poison for each in operands if reports)
+    if "writes errnomem" in machine.ruled_out:
+        if "writes errnomem" not in machine.frames[0].ruled_out:
+            reported = machine.reach & any_(condition for condition, _ in reports)
+            machine.doubts.append((reported, "a callee sets `errno`, which its attributes rule out"))
+        return
+    pointer = memory.errno()
+    size = memory.objects[ERRNO_BLOCK].size or 0
+    if machine.is_source:
+        unspecified |= violated
+    for condition, code in (*reports, (unspecified, None)):
+        if condition is not FALSE:
+            value = Int(constant(8 * size, code or 0), boolean(code is None))
+            memory.set_errno(
+                Write(machine.reach & condition, pointer, value, size, memory.known_alignment(pointer.block))
+            )

@@ -1,0 +1,111 @@
+"""Filling and copying ranges of memory: `memset`, `memcpy`, `memmove` and `byval`."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from llfp.errors import UnsupportedError
+from llfp.semantics.instructions.accesses import address_space, put, the_pointer
+from llfp.semantics.instructions.integers import loses_bits
+from llfp.semantics.machine import Machine
+from llfp.semantics.memory import promises
+from llfp.semantics.memory.blocks import Write, moved
+from llfp.semantics.memory.contents import BYTE, type_of
+from llfp.semantics.memory.history import Fill
+from llfp.semantics.memory.promises import Access
+from llfp.semantics.operation import Operation, whole
+from llfp.semantics.state.values import Int, Lane, Lanes, Pointer
+from llfp.terms.bits import add, any_, eq, equals, plus, resize, sub
+from llfp.terms.term import FALSE, Term, constant
+
+_BYTE_BY_BYTE = 256
+"""A longer range is one entry of the history, except in a run."""
+
+
+def _known_count(machine: Machine, length: Term) -> int | None:
+    if length.value is not None and length.value <= _BYTE_BY_BYTE:
+        return length.value
+    if machine.world.program_start and length.value is None:
+        raise UnsupportedError("a fill or copy whose length is not known")
+    return length.value if machine.world.program_start else None
+
+
+def pieces(machine: Machine, source: Pointer, count: int) -> Iterator[tuple[int, Lane, int]]:
+    """The contents of a range, as offsets, lanes and sizes. What was surely written whole stays whole."""
+    memory, shapes, offset = machine.memory, dict[int | None, Write](), 0
+    for write in memory.writes_seen(source):
+        shapes.setdefault(sub(write.pointer.offset, source.offset).value, write)
+    while offset < count:
+        at, shape, lane = moved(source, offset), shapes.get(offset), None
+        if shape and offset + shape.size <= count:
+            lane = memory.read_whole(at, type_of(shape.lane), shape.size, 1, machine.reach, None, only_written=True)
+        size = shape.size if shape and lane else 1
+        yield offset, lane or memory.read_byte(at, machine.reach, None), size
+        offset += size
+
+
+def copy(machine: Machine, destination: Pointer, source: Pointer, length: Term) -> None:
+    """Copy a range that has been checked."""
+    memory, reach = machine.memory, machine.reach
+    dead, count = memory.is_dead(source.block), _known_count(machine, length)
+    is_unreadable = promises.unreadable(machine, source) or (lambda _: FALSE)
+    if count is not None:
+        for offset, lane, size in list(pieces(machine, source, count)):
+            early = any_(is_unreadable(plus(source.offset, offset + byte)) for byte in range(size))
+            put(machine, Write(reach, moved(destination, offset), lane.poisoned(dead | early), size, 1))
+        return
+    for write in list(memory.writes_seen(source)):
+        if isinstance(write.lane, Pointer):
+            memory.expose(write.lane)
+    end = memory.now
+
+    def byte_at(distance: Term) -> Int:
+        at = replace(source, offset=add(source.offset, distance))
+        return memory.read_byte(at, reach, end).poisoned(dead | is_unreadable(at.offset))
+
+    memory.enter(Fill(reach, destination, length, byte_at))
+
+
+def private_copy(machine: Machine, source: Pointer, size: int, align: int, basis: Term) -> Pointer:
+    """What the callee gets for a `byval` argument."""
+    local = replace(machine.memory.allocate(size, align), space=source.space, basis=basis)
+    copy(machine, local, source, constant(source.offset.sort, size))
+    return local
+
+
+def _fill(machine: Machine, destination: Pointer, byte: Lane, length: Term) -> None:
+    assert isinstance(byte, Int) and type_of(byte) == BYTE
+    if (count := _known_count(machine, length)) is None:
+        machine.memory.enter(Fill(machine.reach, destination, length, lambda _: byte))
+    for offset in range(count or 0):
+        machine.memory.write(machine.reach, moved(destination, offset), byte, 1, 1)
+
+
+def _checked(machine: Machine, pointer: Lanes, length: Term, writes: bool) -> Pointer:
+    if length.value is not None:
+        return machine.memory.check_access(the_pointer(pointer), length.value, 1, writes)
+    return machine.memory.check_range(the_pointer(pointer), length, 1, writes)
+
+
+@whole("memcpy", "memmove", "memset", "memcpy.inline", "memset.inline")
+def fill_or_copy(op: Operation, destination: Lanes, source: Lanes, count: Lanes, volatile: Lanes) -> Lanes:
+    machine, reach = op.machine, op.machine.reach
+    if op.immediate(volatile[0]):
+        raise UnsupportedError(f"a volatile `{op.name}`")
+    for each in op.written[:2]:
+        address_space(op, each.type)
+    [defined] = machine.well_defined(count, "has a length that is poison or undef")
+    wide, width = machine.bits_of(defined), machine.world.layout.pointer_width()
+    if wide.sort > width:
+        machine.undefined_if(loses_bits(wide, width, signed=False), "is longer than the address space")
+    length = resize(wide, width)
+    machine.reach &= ~equals(length, 0)
+    if machine.reach is not FALSE and op.name.startswith("memset"):
+        _fill(machine, _checked(machine, destination, length, writes=True), source[0], length)
+    elif machine.reach is not FALSE:
+        start, end = _checked(machine, source, length, False), _checked(machine, destination, length, True)
+        if op.name != "memmove":
+            overlap = Access(reach, start, length, False).overlaps(Access(reach, end, length, True))
+            machine.undefined_if(overlap & ~eq(start.offset, end.offset), "copies between ranges that overlap")
+        copy(machine, end, start, length)
+    machine.reach = reach
+    return []

@@ -1,0 +1,186 @@
+"""Integer operations, with the flags that make them poison."""
+
+from collections.abc import Callable
+
+from llfp.semantics.operation import Operation, lanewise
+from llfp.semantics.state.values import Int, Lane, Pointer
+from llfp.terms import bits
+from llfp.terms.bits import concat, eq, equals, extract, ite, join, resize, shift, slt, top_bit, ult
+from llfp.terms.term import FALSE, TRUE, Term, constant
+
+_WRAPPING: dict[str, Callable[[Term, Term], Term]] = {"add": bits.add, "sub": bits.sub, "mul": bits.mul}
+
+
+def overflows(name: str, a: Term, b: Term, signed: bool) -> Term:
+    """Whether `add`, `sub` or `mul` wraps."""
+    width = 2 * a.sort if name == "mul" else a.sort + 1
+    exact = _WRAPPING[name](resize(a, width, signed), resize(b, width, signed))
+    return loses_bits(exact, a.sort, signed)
+
+
+def loses_bits(a: Term, width: int, signed: bool) -> Term:
+    return ~eq(resize(resize(a, width), a.sort, signed), a)
+
+
+def _flagged(op: Operation, value: Term, **violations: Callable[[], Term]) -> Int:
+    poison = FALSE
+    for flag, violated in violations.items():
+        if flag in op.flags:
+            poison |= op.machine.poison_cause(violated(), f"has {flag}, which does not hold")
+    return Int(value, poison)
+
+
+@lanewise(*_WRAPPING)
+def wrapping(op: Operation, x: Int, y: Int) -> Int:
+    a, b = x.bits, y.bits
+    return _flagged(
+        op,
+        _WRAPPING[op.name](a, b),
+        nsw=lambda: overflows(op.name, a, b, True),
+        nuw=lambda: overflows(op.name, a, b, False),
+    )
+
+
+@lanewise("udiv", "sdiv", "urem", "srem")
+def divide(op: Operation, x: Int, y: Int) -> Int:
+    a, b = x.bits, y.bits
+    op.machine.undefined_if(y.poison | equals(b, 0), "divides by zero or poison")
+    if op.name[0] == "s":
+        op.machine.undefined_if((x.poison | equals(a, 1 << a.sort - 1)) & equals(b, -1), "overflows")
+    return _flagged(op, bits.divide(op.name, a, b), exact=lambda: ~equals(bits.divide(op.name[0] + "rem", a, b), 0))
+
+
+def _shifts_too_far(op: Operation, amount: Term) -> Term:
+    return op.machine.poison_cause(~ult(amount, constant(amount.sort, amount.sort)), "shifts too far")
+
+
+@lanewise("shl", "lshr", "ashr")
+def shift_by(op: Operation, x: Int, y: Int) -> Int:
+    value = shift(op.name, x.bits, y.bits)
+
+    def not_undone_by(back: str) -> Callable[[], Term]:
+        return lambda: ~eq(shift(back, value, y.bits), x.bits)
+
+    result = _flagged(op, value, nsw=not_undone_by("ashr"), nuw=not_undone_by("lshr"), exact=not_undone_by("shl"))
+    return result.poisoned(_shifts_too_far(op, y.bits))
+
+
+@lanewise("and", "or", "xor")
+def bitwise(op: Operation, x: Int, y: Int) -> Int:
+    combine = {"and": bits.and_, "or": bits.or_, "xor": bits.xor}[op.name]
+    return _flagged(op, combine(x.bits, y.bits), disjoint=lambda: ~equals(x.bits & y.bits, 0))
+
+
+def compare(predicate: str, a: Term, b: Term) -> Term:
+    if predicate in ("eq", "ne"):
+        return eq(a, b) if predicate == "eq" else ~eq(a, b)
+    less = slt if predicate[0] == "s" else ult
+    outcome = less(a, b) if predicate[1:] in ("lt", "ge") else less(b, a)
+    return outcome if predicate[2] == "t" else ~outcome
+
+
+def _compare_pointers(op: Operation, x: Pointer, y: Pointer) -> Term:
+    memory = op.machine.memory
+    if op.predicate not in ("eq", "ne") or not (x.is_null.value or y.is_null.value):
+        op.machine.require_plain_pointers(x.space)
+    if op.predicate in ("eq", "ne") and (x.is_null.value or y.is_null.value):
+        return memory.is_null(y if x.is_null.value else x) ^ constant(1, op.predicate == "ne")
+    by_offset = compare(op.predicate, x.offset, y.offset)
+    if x.block is not y.block or op.predicate[0] == "s":
+        return compare(op.predicate, memory.inspect(x), memory.inspect(y))
+    if op.predicate[0] != "u" or x.block.value == 0:
+        return by_offset
+    # No object wraps around, so pointers within one are ordered as their offsets are.
+    inside = memory.dereferenceable(x, 0) & memory.dereferenceable(y, 0)
+    if inside is TRUE:
+        return by_offset
+    return ite(inside, by_offset, compare(op.predicate, memory.unshared_address(x), memory.unshared_address(y)))
+
+
+@lanewise("icmp")
+def icmp(op: Operation, x: Lane, y: Lane) -> Int:
+    bits_of = op.machine.bits_of
+    if isinstance(x, Pointer) and isinstance(y, Pointer):
+        value = _compare_pointers(op, x, y)
+    else:
+        value = compare(op.predicate, bits_of(x), bits_of(y))
+    return _flagged(op, value, samesign=lambda: top_bit(bits_of(x)) ^ top_bit(bits_of(y)))
+
+
+@lanewise("trunc")
+def truncate(op: Operation, x: Int) -> Int:
+    a, width = x.bits, op.width
+    return _flagged(
+        op, resize(a, width), nsw=lambda: loses_bits(a, width, True), nuw=lambda: loses_bits(a, width, False)
+    )
+
+
+@lanewise("zext", "sext")
+def extend(op: Operation, x: Int) -> Int:
+    return _flagged(op, resize(x.bits, op.width, op.name == "sext"), nneg=lambda: top_bit(x.bits))
+
+
+@lanewise("smin", "smax", "umin", "umax")
+def extremum(op: Operation, x: Int, y: Int) -> Int:
+    return Int(ite(compare(op.name[0] + ("lt" if op.name.endswith("min") else "gt"), x.bits, y.bits), x.bits, y.bits))
+
+
+@lanewise("scmp", "ucmp")
+def three_way(op: Operation, x: Int, y: Int) -> Int:
+    less, greater = (compare(op.name[0] + each, x.bits, y.bits) for each in ("lt", "gt"))
+    return Int(ite(less, constant(op.width, -1), resize(greater, op.width)))
+
+
+@lanewise("abs")
+def absolute(op: Operation, x: Int, least_is_poison: Int) -> Int:
+    a = x.bits
+    poison = op.machine.poison_cause(least_is_poison.bits & equals(a, 1 << a.sort - 1), "overflows")
+    return Int(ite(top_bit(a), bits.negate(a), a), poison)
+
+
+@lanewise(*(f"{sign}{name}.with.overflow" for sign in "su" for name in _WRAPPING))
+def with_overflow(op: Operation, x: Int, y: Int) -> tuple[Int, Int]:
+    name = op.name[1:4]
+    return Int(_WRAPPING[name](x.bits, y.bits)), Int(overflows(name, x.bits, y.bits, op.name[0] == "s"))
+
+
+@lanewise("sadd.sat", "ssub.sat", "uadd.sat", "usub.sat")
+def saturating(op: Operation, x: Int, y: Int) -> Int:
+    name, signed, width = op.name[1:4], op.name[0] == "s", x.bits.sort
+    if signed:
+        limit = ite(top_bit(x.bits), constant(width, 1 << width - 1), constant(width, (1 << width - 1) - 1))
+    else:
+        limit = constant(width, -1 if name == "add" else 0)
+    return Int(ite(overflows(name, x.bits, y.bits, signed), limit, _WRAPPING[name](x.bits, y.bits)))
+
+
+def _reversed(a: Term, unit: int) -> Term:
+    return join(extract(a, low, unit) for low in reversed(range(0, a.sort, unit)))
+
+
+@lanewise("bswap", "bitreverse")
+def reverse(op: Operation, x: Int) -> Int:
+    return Int(_reversed(x.bits, 8 if op.name == "bswap" else 1))
+
+
+@lanewise("ctlz", "cttz")
+def count_zeros(op: Operation, x: Int, zero_is_poison: Int) -> Int:
+    count = bits.leading_zeros(x.bits if op.name == "ctlz" else _reversed(x.bits, 1), x.bits.sort)
+    return Int(count, op.machine.poison_cause(zero_is_poison.bits & equals(x.bits, 0), "is given zero"))
+
+
+@lanewise("ctpop")
+def count_ones(_: Operation, x: Int) -> Int:
+    total = constant(x.bits.sort, 0)
+    for place in range(x.bits.sort):
+        total = bits.add(total, resize(extract(x.bits, place, 1), total.sort))
+    return Int(total)
+
+
+@lanewise("fshl", "fshr")
+def funnel_shift(op: Operation, x: Int, y: Int, amount: Int) -> Int:
+    width = x.bits.sort
+    places = resize(bits.divide("urem", amount.bits, constant(width, width)), 2 * width)
+    if op.name == "fshl":
+        return Int(extract(shift("shl", concat(x.bits, y.bits), places), width, width))
+    return Int(extract(shift("lshr", concat(x.bits, y.bits), places), 0, width))

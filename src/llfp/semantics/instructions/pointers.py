@@ -1,0 +1,143 @@
+"""Instructions that make pointers: locals and their lifetimes, `getelementptr` and casts."""
+
+import re
+from dataclasses import replace
+from functools import partial
+
+from llfp.errors import UnsupportedError
+from llfp.ir.types import ArrayType, PointerType, StructType, VectorType
+from llfp.semantics.instructions.accesses import address_space, extent, the_pointer
+from llfp.semantics.instructions.integers import loses_bits, overflows
+from llfp.semantics.machine import Machine, depends_on_undef
+from llfp.semantics.memory import promises
+from llfp.semantics.memory.blocks import is_token, locals_in, same_block
+from llfp.semantics.operation import Operation, lanewise, whole
+from llfp.semantics.state.values import Int, Lane, Lanes, Pointer
+from llfp.semantics.state.world import LOCAL_BLOCKS
+from llfp.terms.bits import add, any_, equals, ite, mul, resize, top_bit, ult
+from llfp.terms.term import FALSE, TRUE, Term, constant
+
+
+@whole("alloca")
+def alloca(op: Operation, *count: Lanes) -> Lanes:
+    machine, type_, layout = op.machine, op.instruction.element_type, op.machine.world.layout
+    assert type_ is not None
+    size = max(layout.alloc_size(type_), extent(machine, type_) if isinstance(type_, VectorType) else 0)
+    times = machine.bits_of(machine.well_defined(count[0], "has a count that is poison or undef")[0]) if count else TRUE
+    align, width = op.instruction.align or layout.preferred_alignment(type_), layout.pointer_width()
+    if align >> width - 1:
+        raise UnsupportedError("an alignment of half the address space")
+    pointer = machine.memory.allocate(size * (times.value or 0), align)
+    times = resize(times, max(width, times.sort))
+    most = constant(times.sort, ((1 << width - 1) - 1) // size if size else -1)
+    machine.undefined_if(ult(most, times), "allocates more than half the address space")
+    if times.value is None:
+        machine.memory.variable_sizes[pointer.block.value] = mul(resize(times, width), constant(width, size))
+    if not machine.world.program_start and op.instruction.name in machine.world.started_later(op.function):
+        machine.memory.dead[pointer.block.value or 0] = TRUE
+    return [replace(pointer, space=address_space(op, op.type))]
+
+
+def _set_dead(machine: Machine, local: int, when: Term, dead: Term) -> None:
+    if not machine.world.program_start:
+        machine.memory.dead[local] = ite(machine.reach & when, dead, machine.memory.dead.get(local, FALSE))
+
+
+@whole("lifetime.start", "lifetime.end")
+def lifetime(op: Operation, *operands: Lanes) -> Lanes:
+    machine, pointer = op.machine, the_pointer(operands[-1])
+    block, applies = pointer.block, ~pointer.poison
+    for local in locals_in(block):
+        _set_dead(machine, local, applies & equals(block, local), TRUE if op.name == "lifetime.end" else FALSE)
+    if locals_in(block):
+        machine.memory.overwrite(machine.reach & applies, partial(same_block, block), None)
+    return []
+
+
+@whole("stacksave")
+def save_stack(op: Operation) -> Lanes:
+    """The token is an empty local, and those that are made later have higher numbers."""
+    memory = op.machine.memory
+    token = memory.pointer(0) if op.machine.world.program_start else memory.allocate(0, 1)
+    return [replace(token, space=getattr(op.type, "address_space", 0))]
+
+
+@whole("stackrestore")
+def restore_stack(op: Operation, token: Lanes) -> Lanes:
+    machine, memory, last = op.machine, op.machine.memory, the_pointer(token).block.value or 0
+    if machine.world.program_start:
+        return []
+    if last < LOCAL_BLOCKS:
+        machine.cannot_decide("`llvm.stackrestore` is given a pointer that is not known")
+        return []
+    for local in (each for each in memory.objects if each > last):
+        _set_dead(machine, local, TRUE, TRUE)
+        memory.released[local] = memory.released.get(local, FALSE) | machine.reach
+        if local in memory.shared_numbers:
+            memory.overwrite(machine.reach, partial(same_block, memory.pointer(local).block), None)
+    return []
+
+
+def _address_wraps(machine: Machine, pointer: Pointer, step: Term, signed: bool) -> Term:
+    if step.value == 0:
+        return FALSE
+    address = machine.memory.unshared_address(pointer)
+    carries = ult(add(address, step), address)
+    return carries ^ top_bit(step) if signed else carries
+
+
+@lanewise("getelementptr")
+def element_pointer(op: Operation, base: Pointer, *indices: Int) -> Pointer:
+    machine, layout, type_ = op.machine, op.machine.world.layout, op.instruction.element_type
+    assert type_ is not None
+    offset, width, broken = base.offset, base.offset.sort, FALSE
+    signs = [signed for signed, flags in ((True, {"inbounds", "nusw"}), (False, {"nuw"})) if flags & op.flags]
+    in_bounds, moves, total = machine.memory.dereferenceable, FALSE, constant(width, 0)
+    address_space(op, op.type)
+    is_unbounded = equals(base.block, 0) if machine.memory.null_is_valid(base) else FALSE
+    for place, index in enumerate(indices):
+        if place and isinstance(type_, StructType):
+            field = op.immediate(index)
+            step, type_ = constant(width, layout.field_offset(type_, field)), type_.fields[field]
+        else:
+            size_of = layout.store_size if place and isinstance(type_, VectorType) else layout.alloc_size
+            type_ = type_.element if place and isinstance(type_, ArrayType | VectorType) else type_
+            if isinstance(type_, VectorType) and type_.scalable:
+                raise UnsupportedError("a step over a scalable vector")
+            count, stride = resize(index.bits, width, signed=True), constant(width, size_of(type_))
+            step = mul(count, stride)
+            broken |= any_(overflows("mul", count, stride, signed) for signed in signs)
+            broken |= any_(loses_bits(index.bits, width, signed) for signed in signs if index.bits.sort > width)
+        if place:
+            broken |= any_(overflows("add", total, step, signed) for signed in signs)
+        if "inbounds" not in op.flags:
+            broken |= any_(_address_wraps(machine, replace(base, offset=offset), step, signed) for signed in signs)
+        elif "nuw" in op.flags:
+            broken |= top_bit(step)
+        offset, total, moves = add(offset, step), add(total, step), moves | ~equals(step, 0)
+        if "inbounds" in op.flags:
+            broken |= moves & ~is_unbounded & ~(in_bounds(base, 0) & in_bounds(replace(base, offset=offset), 0))
+    if machine.is_source and moves is not FALSE and depends_on_undef([base]):
+        machine.refutation_gaps.add("an undef pointer is moved")
+    machine.memory.may_stray |= "inbounds" not in op.flags and not machine.world.program_start
+    return replace(base, offset=offset, poison=machine.poison_cause(broken, "leaves its object or wraps"))
+
+
+@lanewise("ptrtoint", "ptrtoaddr")
+def to_address(op: Operation, pointer: Pointer) -> Int:
+    address_space(op, op.written[0].type)
+    if re.search(rf"\b(ni(:\d+)*:|p[a-z]*u[a-z]*){pointer.space}\b", op.function.module.data_layout):
+        op.machine.cannot_decide("the address of an unstable pointer is taken")
+    if op.name == "ptrtoint":
+        op.machine.memory.expose(pointer)
+    else:
+        promises.capture(op.machine, pointer, kept=promises.ADDRESS)
+    return Int(resize(op.machine.memory.inspect(pointer), op.width))
+
+
+@lanewise("inttoptr")
+def from_address(op: Operation, address: Int) -> Lane:
+    type_ = PointerType(address_space(op, op.type))
+    if not is_token(address.bits):
+        op.machine.refutation_gaps.add("a pointer is made from an integer")
+    return op.machine.lane_from(type_, resize(address.bits, op.machine.world.layout.pointer_width()))

@@ -1,0 +1,200 @@
+"""Operations that move values about: `select`, `freeze`, `bitcast`, vectors, aggregates and reductions."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from llfp.errors import UnsupportedError
+from llfp.ieee.formats import NAN
+from llfp.ir.model import Aggregate, Keyword, Scalar, Splat, Value
+from llfp.ir.types import ArrayType, StructType, Type, VectorType
+from llfp.semantics.float.value_flags import flip_zero, hold_to_flags
+from llfp.semantics.memory.contents import type_of
+from llfp.semantics.operation import DEFINITIONS, Operation, by_lane, whole
+from llfp.semantics.state.values import Float, Int, Lane, Lanes, Origin, Pointer, choose, lane_types
+from llfp.terms.bits import any_, equals, resize, ult
+from llfp.terms.term import FALSE, TRUE, Term, constant
+
+
+def flag_chosen(op: Operation, lane: Lane) -> Lane:
+    """The fast-math flags of a `select` or `phi`, which look only at the value chosen."""
+    if not (op.flags and isinstance(lane, Float)):
+        return lane
+    [flagged], _ = hold_to_flags(op, (), [flip_zero(op, lane) if "nsz" in op.flags else lane])
+    assert isinstance(flagged, Float)
+    return replace(flagged, origin=Origin("chosen", (lane,), op.flags, op.instruction))
+
+
+@whole("select")
+def select(op: Operation, *operands: Lanes) -> Lanes:
+    if not operands[1]:  # an empty aggregate
+        return []
+    return [
+        flag_chosen(op, choose(op.machine.bits_of(condition), a, b)).poisoned(condition.poison)
+        for condition, a, b in by_lane(operands)
+    ]
+
+
+@whole("freeze")
+def freeze(op: Operation, lanes: Lanes) -> Lanes:
+    machine, frozen = op.machine, []
+    for lane in machine.choices.choose_again(lanes, undef=False):
+        if lane.poison is not FALSE:
+            lane = choose(lane.poison, machine.any_value(type_of(lane), lane.poison), replace(lane, poison=FALSE))
+        frozen.append(lane)
+    return frozen
+
+
+@whole("bitcast")
+def bitcast(op: Operation, lanes: Lanes) -> Lanes:
+    unchanged = isinstance(lanes[0], Pointer) or lane_types(op.type) == lane_types(op.written[0].type)
+    return lanes if unchanged else op.machine.repack(lanes, op.type)
+
+
+@whole("ssa.copy", "expect", "expect.with.probability")
+def identity(_: Operation, lanes: Lanes, *hints: Lanes) -> Lanes:
+    return lanes
+
+
+def _lane_index(op: Operation, index: Lane, count: int) -> tuple[Term, Term]:
+    """The index, and whether it makes the result poison."""
+    assert isinstance(index, Int)
+    type_ = op.written[0].type
+    if (
+        isinstance(type_, VectorType)
+        and type_.scalable
+        and (index.bits.value is None or index.bits.value >= type_.count)
+    ):
+        op.machine.proof_gaps.add("a scalable vector is indexed past its least length")
+    wide = resize(index.bits, max(index.bits.sort, 32))
+    outside = op.machine.poison_cause(~ult(wide, constant(wide.sort, count)), "has an index out of range")
+    return wide, index.poison | outside
+
+
+@whole("extractelement")
+def extract_element(op: Operation, vector: Lanes, index: Lanes) -> Lanes:
+    place, poison = _lane_index(op, index[0], len(vector))
+    chosen = vector[0]
+    for number, lane in enumerate(vector[1:], 1):
+        chosen = choose(equals(place, number), lane, chosen)
+    return [chosen.poisoned(poison)]
+
+
+@whole("insertelement")
+def insert_element(op: Operation, vector: Lanes, element: Lanes, index: Lanes) -> Lanes:
+    place, poison = _lane_index(op, index[0], len(vector))
+    return [choose(equals(place, number), element[0], lane).poisoned(poison) for number, lane in enumerate(vector)]
+
+
+def _mask_entries(mask: Value, count: int) -> Sequence[int | None]:
+    if isinstance(mask, Aggregate):
+        return [_mask_entries(each, 1)[0] for each in mask.elements]
+    if isinstance(mask, Splat):
+        return _mask_entries(mask.element, count)
+    if isinstance(mask, Keyword):
+        return [0 if mask.word == "zeroinitializer" else None] * count
+    if isinstance(mask, Scalar):
+        return [mask.bits] * count
+    raise UnsupportedError("a shuffle mask that is no plain constant")
+
+
+@whole("shufflevector")
+def shuffle(op: Operation, first: Lanes, second: Lanes, mask: Lanes) -> Lanes:
+    """Each lane that is picked is a use of its own, so a splat of `undef` is `undef`."""
+    pool, entries = first + second, _mask_entries(op.written[2], len(mask))
+    again = op.machine.choices.choose_again
+    return [first[0].poisoned(TRUE) if each is None else again([pool[each]])[0] for each in entries]
+
+
+def _crosses_lanes(op: Operation) -> None:
+    if isinstance(type_ := op.written[-1].type, VectorType) and type_.scalable:
+        op.machine.proof_gaps.add(f"`llvm.{op.name}` depends on the length of a scalable vector")
+
+
+@whole("vector.reverse")
+def reverse(op: Operation, vector: Lanes) -> Lanes:
+    _crosses_lanes(op)
+    return vector[::-1]
+
+
+@whole("vector.extract")
+def extract_vector(op: Operation, vector: Lanes, index: Lanes) -> Lanes:
+    start = _fixed_start(op, index)
+    return vector[start : start + len(lane_types(op.type))]
+
+
+@whole("vector.insert")
+def insert_vector(op: Operation, vector: Lanes, part: Lanes, index: Lanes) -> Lanes:
+    start = _fixed_start(op, index)
+    return vector[:start] + part + vector[start + len(part) :]
+
+
+def _fixed_start(op: Operation, index: Lanes) -> int:
+    if any(isinstance(each, VectorType) and each.scalable for each in (op.type, *(value.type for value in op.written))):
+        raise UnsupportedError(f"`llvm.{op.name}` on scalable vectors")
+    return op.immediate(index[0])
+
+
+def _field_start(type_: Type, indices: Sequence[int]) -> int:
+    start = 0
+    for index in indices:
+        if isinstance(type_, StructType):
+            start += sum(len(lane_types(field)) for field in type_.fields[:index])
+            type_ = type_.fields[index]
+        else:
+            assert isinstance(type_, ArrayType)
+            type_ = type_.element
+            start += index * len(lane_types(type_))
+    return start
+
+
+@whole("extractvalue")
+def extract_value(op: Operation, aggregate: Lanes) -> Lanes:
+    start = _field_start(op.written[0].type, op.instruction.indices)
+    return aggregate[start : start + len(lane_types(op.type))]
+
+
+@whole("insertvalue")
+def insert_value(op: Operation, aggregate: Lanes, field: Lanes) -> Lanes:
+    start = _field_start(op.type, op.instruction.indices)
+    return aggregate[:start] + field + aggregate[start + len(field) :]
+
+
+_REDUCTIONS = {
+    **{name: name for name in ("fadd", "fmul", "add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax")},
+    "fmin": "minnum",
+    "fmax": "maxnum",
+    "fminimum": "minimum",
+    "fmaximum": "maximum",
+}
+
+
+@whole(*(f"vector.reduce.{name}" for name in _REDUCTIONS))
+def reduce(op: Operation, *operands: Lanes) -> Lanes:
+    """From the start value, if there is one, through the lanes in ascending order. Minima and maxima have no order."""
+    _crosses_lanes(op)
+    op.name, op.written = _REDUCTIONS[op.name.removeprefix("vector.reduce.")], ()
+    total, *rest = lanes = [lane for operand in operands for lane in operand]
+    if not rest:
+        return [flag_chosen(op, total)]
+    for lane in rest:
+        [total] = DEFINITIONS[op.name](op, [total], [lane])
+    if len(lanes) > 2 and op.name.startswith(("min", "max")) and "nnan" not in op.flags:
+        return [_in_any_order(op, [lane for lane in lanes if isinstance(lane, Float)], total)]
+    return [total]
+
+
+def _in_any_order(op: Operation, lanes: Sequence[Float], in_order: Lane) -> Lane:
+    """Add what other orders of a minimum or maximum give.
+
+    Any order may pass on any NaN's payload, so only a signalling NaN tells them apart: `minnum` may turn it and the
+    minimum of any other lanes into a quiet NaN, which the next step ignores. Then any lane may be the result."""
+    ignores_nans, machine = op.name.endswith("num"), op.machine
+    if machine.world.nan_target or (ignores_nans and op.rules.nan == "ieee"):
+        if any(lane.number.classes & NAN for lane in lanes):
+            machine.not_modelled("under this NaN rule only one order of a reduction is modelled")
+        return in_order
+    signals, result = any_(lane.is_signalling for lane in lanes), in_order
+    for lane in lanes if ignores_nans and signals is not FALSE else ():
+        [alone] = DEFINITIONS[op.name](op, [lane], [lane])
+        result = choose(signals & machine.choices.make("order", lane.number), alone, result)
+    return replace(result, poison=in_order.poison)

@@ -1,0 +1,1 @@
+"""The C library: `<math.h>`, `<fenv.h>` and a few more functions."""

@@ -1,0 +1,187 @@
+"""Which calls are of the C library: those with the right name, types and convention, that may be built in."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+from llfp.ieee.formats import FLOAT, HALF, QUAD, Format
+from llfp.ir.catalogue.c_library import CLibrary, c_library
+from llfp.ir.model import Function, Instruction
+from llfp.ir.types import POINTER, VOID, FloatType, IntType, Type
+from llfp.semantics.library import fenv, libm
+from llfp.semantics.state.values import lane_types
+
+# Signatures are the result and the parameters: f float, i int, l long, L long long, p pointer, v void, and c two
+# floats, however the ABI bundles them.
+_MATH = {
+    **dict.fromkeys((*libm.UNARY, "sqrt", "fabs", "floor", "ceil", "trunc", "round", "roundeven"), "f:f"),
+    **dict.fromkeys(("rint", "nearbyint", "logb"), "f:f"),
+    **dict.fromkeys(("pow", "atan2", "hypot", "copysign", "fmin", "fmax", "fmod", "remainder", "fdim"), "f:ff"),
+    **dict.fromkeys(("fminimum", "fmaximum", "fminimum_num", "fmaximum_num"), "f:ff"),
+    **dict.fromkeys(("lrint", "lround"), "l:f"),
+    **dict.fromkeys(("llrint", "llround"), "L:f"),
+    **dict.fromkeys(("ldexp", "scalbn"), "f:fi"),
+    **dict.fromkeys(("frexp", "modf"), "f:fp"),
+    "ilogb": "i:f",
+    "scalbln": "f:fl",
+    "cabs": "f:c",
+    "fma": "f:fff",
+    "sincos": "v:fpp",
+    "remquo": "f:ffp",
+    "nan": "f:p",
+    "sincospi_stret": "c:f",
+}
+_DEFINED_AS = {
+    "trunc": "float trunc", "fmod": "frem", "scalbn": "ldexp", "scalbln": "ldexp",
+    "fminimum": "minimum", "fmaximum": "maximum", "fminimum_num": "minimumnum", "fmaximum_num": "maximumnum",
+    "frexp": "C frexp", "modf": "C modf", "sincos": "C sincos", "sincospi_stret": "sincospi",
+}  # fmt: skip
+_OTHER_SPELLINGS = (
+    r"__((?:sinpi|cospi|exp10)f?)"
+    r"|__((?:a?cosh?|asin|sinh|atan[2h]|(?:exp|log)(?:2|10)?|pow|sqrt|fmod|hypot|remainder)(?:[fl]|f128)?)_finite"
+)
+ERRNO_LOCATION = "__errno_location"
+"""The name under which any library's function for the address of `errno` is defined."""
+_ANY_LIBRARY = CLibrary()
+_IN_MEMORY = frozenset({"byval", "byref", "sret", "inalloca", "preallocated"})
+
+# LLVM knows more of these than their declarations say, and trades one for another.
+_KNOWN_TO_LLVM = (
+    r'_[^ZR].*|"\?\?.*|_Z(n[wa]|d[la]|GV|St9terminate|\d+(native_|half_)?(pow|root|sin|cos|tan|exp|log|sqrt|fma|mad|ldexp)).*'
+    r"|(str|stp|mem|wcs|ato|ffs|fls|f?put[cs]|f?get[cs]|v?[sf]?n?i?printf|v?[sf]?scanf|[fp]?write|[fp]?read)\w*"
+    r"|bcmp|bcopy|bzero|isdigit|isascii|toascii|hton[ls]|ntoh[ls]|qsort|l*abs|exit|abort|atexit"
+    r"|(vec_)?([mc]alloc|realloc|free)|p?valloc|realloc(f|array)|aligned_alloc|posix_memalign"
+    r"|([fp]|fd)?(open|close)(64|dir)?|f(eof|error|flush|ileno|[gs]etpos|seeko?|tello?|(try|un)?lockfile)(64)?"
+    r"|[fl]?stat(vfs)?(64)?|tmpfile(64)?|l?ch(mod|own)|exec[lv][epP]*|(mk|rm)dir|[gs]etitimer|setv?buf|(get|unset)env"
+    r"|access|clearerr|ctermid|fork|getlogin_r|getpwnam|gettimeofday|mktime|perror|realpath|remove|rename|rewind"
+    r"|system|times|uname|ungetc|unlink|utimes?"
+    r"|(c?(sqrt|exp|log|pow|sin|cos|tan)|[lt]gamma|next\w+|[jy][01n])[fl]?"
+    # The vector libraries whose names are not reserved ones: SLEEF, AMD's, Arm's and Accelerate.
+    r"|(Sleef_|amd_vr[sd]|armpl_)\w+|v(a?(sin|cos|tan)h?|atan2|ceil|floor|fabs|sqrt|exp(m1)?|log(10|1p|b)?)f"
+)
+
+
+@cache
+def _math_function(name: str) -> tuple[str, str] | None:
+    """A name as that of the `double` function, and the suffix that it had."""
+    if other := re.fullmatch(_OTHER_SPELLINGS, name):
+        name = other[1] or other[2]
+    if stret := re.fullmatch(r"__sincospi(f?)_stret", name):
+        return "sincospi_stret", stret[1]
+    for suffix in ("", "f", "l", "f128", "f16"):
+        if name.endswith(suffix) and (base := name.removesuffix(suffix)) in _MATH and base != "sincospi_stret":
+            return base, suffix
+    return None
+
+
+def _has_types(letters: str, types: Sequence[Type], f: Format | None, library: CLibrary) -> bool:
+    if letters == "c":
+        return f is not None and [lane for each in types for lane in lane_types(each)] == [FloatType(f)] * 2
+    widths = {"i": (library.int_width,), "l": library.long_widths, "L": (64,)}
+    others = {"f": f and FloatType(f), "p": POINTER, "v": VOID}
+    return len(letters) == len(types) and all(
+        isinstance(each, IntType) and each.width in widths[letter] if letter in widths else each == others[letter]
+        for letter, each in zip(letters, types, strict=True)
+    )
+
+
+def _has_signature(call: Instruction, signature: str, f: Format | None, library: CLibrary) -> bool:
+    result, _, parameters = signature.partition(":")
+    types = [each.type for each in call.operands]
+    return _has_types(result, [call.type], f, library) and _has_types(parameters, types, f, library)
+
+
+def definition_of(name: str, call: Instruction, strict: bool, library: CLibrary = _ANY_LIBRARY) -> str | None:
+    """The name under which a library function is defined, if the call has the right types for it."""
+    if math := _math_function(name):
+        base, suffix = math
+        formats = {"": (library.double,), "f": (FLOAT,), "l": library.long_doubles, "f16": (HALF,), "f128": (QUAD,)}
+        fits = any(_has_signature(call, _MATH[base], f, library) for f in formats[suffix])
+        return _DEFINED_AS.get(base, base) if fits else None
+    if name == library.errno_function:
+        return ERRNO_LOCATION if _has_signature(call, "p:", None, library) else None
+    signature = fenv.C_FUNCTIONS.get(name) if strict else None
+    return name if signature and _has_signature(call, signature, None, library) else None
+
+
+def _convention(words: str) -> str:
+    found = re.search(r"\bcc ?\d+|\b\w+cc\b|\b(aarch64|amdgpu|ptx|spir)_\w+", words) if words else None
+    return found[0] if found and found[0].replace(" ", "") not in ("ccc", "cc0") else ""
+
+
+def _may_be_built_in(caller: Function, call: Instruction, conventions: Sequence[str]) -> bool:
+    """Whether a call means the library's function of that name, and not one of the program's own."""
+    site, name = call.call, call.callee_name or ""
+    assert site
+    declared = caller.module.functions.get(name)
+    is_marked = "nobuiltin" in site.attributes or (declared and "nobuiltin" in declared.attributes)
+    if is_marked and "builtin" not in site.attributes:
+        return False
+    if '"no-builtins"' in caller.attributes or f'"no-builtin-{name}"' in caller.attributes:
+        return False
+    convention = _convention(site.convention)
+    return convention in conventions and (not declared or _convention(declared.qualifiers) == convention)
+
+
+def _is_as_declared(caller: Function, call: Instruction) -> bool:
+    site, name, module = call.call, call.callee_name or "", caller.module
+    assert site
+    if site.variadic_signature or any(not _IN_MEMORY.isdisjoint(each) for each in site.argument_attributes):
+        return False
+    if (declared := module.functions.get(name)) is None:
+        return f"@{name}" not in module.names_in_text
+    types = [each.type for each in declared.parameters]
+    has_types = declared.return_type == call.type and types == [each.type for each in call.operands]
+    return has_types and not declared.variadic and all(_IN_MEMORY.isdisjoint(p.attributes) for p in declared.parameters)
+
+
+def library_function(caller: Function, call: Instruction, strict: bool) -> str | None:
+    """The name under which the library function that a call means is defined, if it means one."""
+    name, library = call.callee_name, c_library(caller.module.triple)
+    if name is None or library.name == "none" or name.startswith(library.lacks):
+        return None
+    if (defined := definition_of(name, call, strict, library)) is None:
+        return None
+    is_plain = _is_as_declared(caller, call) and _may_be_built_in(caller, call, library.conventions)
+    return defined if is_plain and not caller.module.defines(name) else None
+
+
+def _llvm_may_know(caller: Function, call: Instruction) -> bool:
+    """LLVM asks less than C does: it takes any `long` and `long double`, any of ARM's conventions, and any
+    format for `fmin` and `fmax`."""
+    name, library = call.callee_name or "", c_library(caller.module.triple)
+    if name in fenv.C_FUNCTIONS or name == library.errno_function:
+        return True
+    if not _may_be_built_in(caller, call, (*library.conventions, "arm_apcscc", "arm_aapcscc", "arm_aapcs_vfpcc")):
+        return False
+    if _math_function(name) is None or name.startswith(("cabs", "fmin", "fmax")):
+        return True
+    lenient = CLibrary(int_width=library.int_width, long_widths=(16, 32, 64))
+    return bool(definition_of(name, call, False, lenient) or definition_of(name, call, False, library))
+
+
+def _is_vector_variant(name: str, callers: Iterable[Function]) -> bool:
+    """Whether a call offers it to the vectorizers in place of its callee."""
+    sites = ((caller, each) for caller in callers for each in caller.instructions() if each.call)
+    for caller, each in sites:
+        declared = caller.module.functions.get(each.callee_name or "")
+        for holder in (each.call, declared):
+            if holder and f"({name})" in holder.attributes.get('"vector-function-abi-variant"', ""):
+                return True
+    return False
+
+
+def is_known_to_llvm(name: str, *sides: Iterable[Function]) -> bool:
+    """Whether LLVM may know what a function does, though the model does not.
+
+    `sides` are the functions that the source runs, then the target. The first that calls it shows how it is meant."""
+    groups = [list(each) for each in sides]
+    if not (re.fullmatch(_KNOWN_TO_LLVM, name) or _math_function(name) or name in fenv.C_FUNCTIONS):
+        return any(_is_vector_variant(name, callers) for callers in groups)
+    for callers in groups:
+        calls = [(caller, each) for caller in callers for each in caller.instructions() if each.callee_name == name]
+        if calls:
+            return any(_llvm_may_know(*each) for each in calls)
+    return True

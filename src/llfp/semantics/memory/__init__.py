@@ -1,0 +1,1 @@
+"""Objects, their contents, and what attributes promise of them."""

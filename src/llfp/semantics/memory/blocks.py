@@ -1,0 +1,495 @@
+"""The objects in memory: their numbers, sizes and addresses, and who can reach them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from llfp.errors import UnsupportedError
+from llfp.ir.catalogue.c_library import c_library
+from llfp.ir.types import IntType
+from llfp.semantics.state.values import Lane, Pointer
+from llfp.semantics.state.world import (
+    BASIS_WIDTH,
+    BLOCK_WIDTH,
+    CONSTANT_BLOCKS,
+    ELSEWHERE,
+    ERRNO_BLOCK,
+    ESCAPED_BLOCKS,
+    LOCAL_BLOCKS,
+    SharedLocal,
+)
+from llfp.terms.bits import (
+    add,
+    any_,
+    boolean,
+    concat,
+    eq,
+    equals,
+    extract,
+    ite,
+    offset_of,
+    plus,
+    resize,
+    slt,
+    sub,
+    top_bit,
+    ult,
+)
+from llfp.terms.term import FALSE, TRUE, Term, constant
+
+if TYPE_CHECKING:
+    from llfp.semantics.machine import Machine
+    from llfp.semantics.state.frames import PointerParameter
+
+BlockTest = Callable[[Term], Term]
+_UNKNOWN_BLOCK_BITS = ESCAPED_BLOCKS.bit_length() - 1
+_FIRST_INNER_BASIS = 1 << 12
+
+
+class Write(NamedTuple):
+    guard: Term
+    pointer: Pointer
+    lane: Lane
+    size: int
+    align: int
+
+
+class Object(NamedTuple):
+    size: int | None
+    align: int
+    writable: bool = True
+    contents: Callable[[Term | None], Sequence[Write]] | None = None
+    """Gives the writes that a read at this offset may see, or else all. Those of a long table may be left out."""
+    name: str = ""
+    least_size: int = 0
+    """Where the size is not known, since another module may define the object."""
+    thread_local: bool = False
+    is_code: bool = False
+
+
+def moved(pointer: Pointer, distance: int) -> Pointer:
+    return replace(pointer, offset=plus(pointer.offset, distance)) if distance else pointer
+
+
+def difference(a: Term, b: Term) -> Term:
+    """`a - b`, with the constants outside. Solvers then see one subtraction for all the fields of two objects."""
+    (x, ahead), (y, behind) = offset_of(a), offset_of(b)
+    return constant(a.sort, ahead - behind) if x is y else plus(sub(x, y), ahead - behind)
+
+
+def map_blocks(block: Term, change: Callable[[Term], Term]) -> Term:
+    """Apply a function to each block that a pointer may have been selected from."""
+    if block.op != "ite":
+        return change(block)
+
+    @cache  # selections share their arms, so a plain walk would be exponential
+    def mapped(each: Term) -> Term:
+        return ite(each.args[0], mapped(each.args[1]), mapped(each.args[2])) if each.op == "ite" else change(each)
+
+    return mapped(block)
+
+
+def same_block(a: Term, b: Term) -> Term:
+    if a is b or "ite" not in (a.op, b.op):
+        return eq(a, b)
+    return map_blocks(a, lambda x: map_blocks(b, lambda y: eq(x, y)))
+
+
+def arms(block: Term) -> list[Term]:
+    """The blocks that a pointer may have been selected from."""
+    found, pending = dict[Term, None](), [block]
+    while pending:
+        if (each := pending.pop()) not in found:
+            found[each] = None
+            pending += each.args[:0:-1] if each.op == "ite" else ()
+    return [each for each in found if each.op != "ite"]
+
+
+def locals_in(block: Term) -> list[int]:
+    return [each.value for each in arms(block) if each.value is not None and each.value >= LOCAL_BLOCKS]
+
+
+def is_shared(block: Term) -> Term:
+    """Whether the block is a variable or unknown: no local and no constant."""
+    return map_blocks(
+        block, lambda each: equals(extract(each, _UNKNOWN_BLOCK_BITS, BLOCK_WIDTH - _UNKNOWN_BLOCK_BITS), 0)
+    )
+
+
+def is_constant(block: Term) -> Term:
+    return map_blocks(block, lambda each: boolean(CONSTANT_BLOCKS <= (each.value or 0) < LOCAL_BLOCKS))
+
+
+def outlives_return(block: Term) -> Term:
+    return map_blocks(block, lambda each: boolean((each.value or 0) < LOCAL_BLOCKS))
+
+
+def is_local(block: Term) -> Term:
+    return ~outlives_return(block)
+
+
+def anywhere(block: Term) -> Term:
+    return TRUE
+
+
+def is_token(address: Term) -> bool:
+    """Whether it is null, or one of the last two addresses, which C libraries use as tokens."""
+    return address.value is not None and (address.value + 2) % (1 << address.sort) <= 2
+
+
+def _is_multiple(number: Term, power_of_two: int) -> Term:
+    bits = min(power_of_two.bit_length() - 1, number.sort)
+    return equals(extract(number, 0, bits), 0) if bits else TRUE
+
+
+class Blocks:
+    def __init__(self, machine: Machine) -> None:
+        self._machine, self._world = machine, machine.world
+        self.objects: dict[int, Object] = {0: Object(0, 1 << 32)}
+        self.shared_numbers: dict[int, int] = {}
+        """For each local that has been shown to the rest of the program, its number there."""
+        self.captured: dict[int, Term] = {}
+        """By local, the condition on which the rest of the program holds it."""
+        self.dead: dict[int, Term] = {}
+        """By local, the condition on which it is outside its lifetime."""
+        self.released: dict[int, Term] = {}
+        """By local, the condition on which its stack has been popped."""
+        self.variable_sizes: dict[int | None, Term] = {}
+        self.private: set[int] = set()
+        """The locals that no loop changes unnoticed: those never exposed, and those of calls that are over."""
+        self.let_out: dict[int, Term] = {}
+        """By the basis of a parameter, the condition on which the rest of the program holds it."""
+        self._outer_bases: list[Term] = []
+        """For each basis that a callee's parameter has been given, that of its argument."""
+        self._placed: set[Term] = set()
+        """The blocks whose addresses have been used."""
+        self._inspected: list[Term] = []
+        self.may_stray = False
+        """Whether a pointer has been moved without `inbounds`."""
+        self._frees: list[tuple[Term, BlockTest, Term]] = []
+        self._freed: dict[Term, tuple[int, Term]] = {}
+        """By block: how many of `_frees` have been looked at, and the condition on which one has freed it."""
+
+    def pointer(self, block: int, offset: int = 0) -> Pointer:
+        width = self._world.layout.pointer_width()
+        return Pointer(constant(BLOCK_WIDTH, block), constant(width, offset), constant(BASIS_WIDTH, 0))
+
+    def allocate(self, size: int, align: int) -> Pointer:
+        block, instruction = LOCAL_BLOCKS + len(self.objects), self._machine.instruction
+        self.objects[block] = Object(size, align, name=(instruction and instruction.name) or "")
+        return self.pointer(block)
+
+    def _counterpart(self, local: SharedLocal) -> int:
+        """The number of the source's local that one of the target most likely stands for, or else a new number."""
+        known, taken = self._world.shared_locals, set(self.shared_numbers.values())
+        free = [] if self._machine.is_source else [number for number in known if number not in taken]
+        named = not local.name.isdigit()
+        return max(
+            free,
+            key=lambda number: (named and known[number].name == local.name, known[number].size is local.size),
+            default=ESCAPED_BLOCKS + len(taken),
+        )
+
+    def share(self, pointer: Pointer) -> Pointer:
+        """The pointer as both sides know it."""
+        for block in locals_in(pointer.block):
+            if block not in self.shared_numbers:
+                held = self.objects[block]
+                local = SharedLocal(held.name, self.size_of(constant(BLOCK_WIDTH, block)), held.align)
+                self.shared_numbers[block] = number = self._counterpart(local)
+                original = self._world.shared_locals.setdefault(number, local)
+                if ult(local.size, original.size) is not FALSE or local.align < original.align:
+                    self._machine.proof_gaps.add("a local that escapes may be smaller or less aligned in the target")
+                self._note_shared_slots(block)
+        return replace(pointer, block=self.renumbered(pointer.block, to_shared=True))
+
+    def _note_shared_slots(self, local: int) -> None:
+        """A local may take the address of one that is dead, which shows if the rest of the program has seen both."""
+        machine = self._machine
+        for other, number in self.shared_numbers.items():
+            if other != local and (dead := machine.reach & self.dead.get(other, FALSE)) is not FALSE:
+                pair = frozenset((number, self.shared_numbers[local]))
+                machine.promised[pair] = machine.promised.get(pair, FALSE) | dead
+                machine.breach(pair, dead, "may give one address to two locals that escape", is_sure=False)
+
+    def renumbered(self, block: Term, to_shared: bool) -> Term:
+        numbers = self.shared_numbers if to_shared else {shared: own for own, shared in self.shared_numbers.items()}
+        return map_blocks(
+            block, lambda each: constant(BLOCK_WIDTH, numbers[each.value]) if each.value in numbers else each
+        )
+
+    def as_own(self, pointer: Pointer) -> Pointer:
+        return replace(pointer, block=self.renumbered(pointer.block, to_shared=False))
+
+    def new_basis(self, outer: Term) -> int:
+        self._outer_bases.append(outer)
+        if (basis := _FIRST_INNER_BASIS + len(self._outer_bases) - 1) >= ELSEWHERE:
+            raise UnsupportedError("so many calls with promises about pointers")
+        return basis
+
+    def is_based_on(self, pointer: Pointer, parameter: PointerParameter) -> Term:
+        if pointer.basis.value in (0, parameter.basis):
+            return boolean(pointer.basis.value)
+
+        def descends(basis: Term) -> Term:
+            if basis.value == ELSEWHERE:
+                return self._came_back(pointer, parameter)
+            if basis.value is not None and basis.value >= _FIRST_INNER_BASIS and basis.value > parameter.basis:
+                return map_blocks(self._outer_bases[basis.value - _FIRST_INNER_BASIS], descends)
+            return equals(basis, parameter.basis)
+
+        return map_blocks(pointer.basis, descends)
+
+    def _came_back(self, pointer: Pointer, parameter: PointerParameter) -> Term:
+        """Whether a pointer from elsewhere is a parameter that was let out. The rest of the program decides."""
+        if (let_out := self.let_out.get(parameter.basis, FALSE)) is FALSE:
+            return FALSE
+        start = parameter.start
+        is_it = self._world.response("comes back", 1, self.renumbered(start.block, to_shared=True), role="rare")
+        if (came_back := let_out & same_block(pointer.block, start.block) & is_it) is not FALSE:
+            self._machine.doubts.append((came_back, "only where a pointer from elsewhere is a parameter that escaped"))
+        return came_back
+
+    def mark_captured(self, pointer: Pointer, when: Term) -> None:
+        """From now on calls can reach what the pointer points to."""
+        for block in locals_in(pointer.block):
+            if (condition := when & equals(pointer.block, block)) is not FALSE:
+                self.captured[block] = self.captured.get(block, FALSE) | condition
+        if pointer.basis.value not in (0, ELSEWHERE):
+            for parameter in (each for frame in self._machine.frames for each in frame.parameters):
+                if (condition := when & self.is_based_on(pointer, parameter)) is not FALSE:
+                    self.let_out[parameter.basis] = self.let_out.get(parameter.basis, FALSE) | condition
+
+    def _restricted(self) -> list[PointerParameter]:
+        return [each for each in self._machine.frames[0].parameters if each.number in self._world.restricted]
+
+    def within_reach(self, is_tail_call: bool = False) -> BlockTest:
+        """The blocks that a callee can now reach without its arguments."""
+        first_barred = self._machine.frames[-1].first_local if is_tail_call else 1 << BLOCK_WIDTH
+        captured = {block: when for block, when in self.captured.items() if block < first_barred}
+        restricted = [(each.start.block, self.let_out.get(each.basis, FALSE)) for each in self._restricted()]
+
+        def reaches(block: Term) -> Term:
+            if (block.value or 0) >= LOCAL_BLOCKS:
+                return captured.get(block.value or 0, FALSE)
+            hidden = any_(eq(block, each) & ~let_out for each, let_out in restricted)
+            return is_shared(block) & ~hidden
+
+        return lambda block: map_blocks(block, reaches)
+
+    def reached_through(self, pointer: Pointer) -> BlockTest:
+        """The block that a callee can use through an argument. Another pointer's `noalias` keeps it out."""
+        is_barred = any_(
+            eq(pointer.block, each.start.block) & ~self.is_based_on(pointer, each) for each in self._restricted()
+        )
+        return lambda block: same_block(pointer.block, block) & ~is_barred
+
+    def is_dead(self, block: Term) -> Term:
+        return map_blocks(block, lambda each: self.dead.get(each.value or 0, FALSE)) if self.dead else FALSE
+
+    def may_free(self, guard: Term, covers: BlockTest, position: Term) -> None:
+        if guard is not FALSE:
+            self._frees.append((guard, covers, position))
+
+    def _is_on_heap(self, block: Term) -> Term:
+        return self._world.response("on the heap", 1, block, role="rare")
+
+    def can_be_freed(self, block: Term) -> Term:
+        return map_blocks(block, lambda each: FALSE if each.value in self.objects else self._is_on_heap(each))
+
+    def is_freed(self, block: Term) -> Term:
+        is_gone = map_blocks(block, lambda each: self.released.get(each.value or 0, FALSE)) if self.released else FALSE
+        if self._world.program_start or (on_heap := self.can_be_freed(block)) is FALSE:
+            return is_gone
+        done, freed = self._freed.get(block) or (0, self._world.response("freed before", 1, block, role="rare"))
+        for guard, covers, position in self._frees[done:]:
+            freed |= guard & covers(block) & self._world.response("frees this", 1, position, block, role="rare")
+        self._freed[block] = len(self._frees), freed
+        return is_gone | (on_heap & freed)
+
+    def _base(self, block: Term) -> Term:
+        """The address of a block, by its shared number. The simplest answers lay all objects apart."""
+        width = self._world.layout.pointer_width()
+
+        def base(each: Term) -> Term:
+            held = self.objects.get(each.value or 0) if (each.value or 0) >= LOCAL_BLOCKS else None
+            name = f"address of a local {held.size} {held.align}" if held else "address"
+            unknown, half = self._world.response(name, width, each, role="rare"), width // 2
+            spread = concat(
+                extract(unknown, half, width - half) ^ resize(each, width - half), extract(unknown, 0, half)
+            )
+            return ite(equals(each, 0), constant(width, 0), spread)
+
+        return map_blocks(block, base)
+
+    def placed(self, block: Term) -> Term:
+        """The address of one of this side's blocks. No object wraps around, and each is aligned as declared."""
+        for each in arms(block):
+            shared = self.renumbered(each, to_shared=True)
+            if each.value != 0 and shared not in self._placed and not self._world.program_start:
+                self._placed.add(shared)
+                base, held = self._base(shared), self.objects.get(-1 if each.value is None else each.value)
+                size = self.size_of(each)
+                facts = [top_bit(size) | ~ult(add(base, size), base), _is_multiple(base, held.align if held else 1)]
+                self._machine.assumptions += facts
+        return self._base(self.renumbered(block, to_shared=True))
+
+    def address(self, pointer: Pointer) -> Term:
+        self.share(pointer)
+        return self._address_of(pointer)
+
+    def _address_of(self, pointer: Pointer) -> Term:
+        base, (offset, distance) = self.placed(pointer.block), offset_of(pointer.offset)
+        is_from_address = offset.op == "sub" and offset.args[1] is base
+        return plus(offset.args[0] if is_from_address else add(base, offset), distance)
+
+    def inspect(self, pointer: Pointer) -> Term:
+        """An address that the function looks at. A counterexample then needs a layout that memory can have."""
+        machine, address = self._machine, self.address(pointer)
+        if self._world.program_start:
+            return address
+        if not self.null_is_valid(pointer):
+            is_placed = equals(pointer.block, 0) | ~equals(self.placed(pointer.block), 0)
+            machine.assumptions.append(pointer.poison | (is_placed & eq(self.is_null(pointer), equals(address, 0))))
+        for block in arms(pointer.block):
+            if CONSTANT_BLOCKS <= (block.value or 0) < LOCAL_BLOCKS:
+                # The model gives an unknown pointer an object of its own, even where it has this address.
+                machine.refutation_gaps.add("the address of a function or of a constant is inspected")
+            if (block.value or 0) >= LOCAL_BLOCKS:
+                machine.doubts.append((machine.reach & eq(pointer.block, block), "a local may have any address"))
+            elif block.value != 0 and block not in self._inspected:
+                overlaps = any_(self._overlap(block, other) for other in self._inspected)
+                machine.doubts.append((overlaps, "only where two objects would overlap or touch"))
+                self._inspected.append(block)
+        return address
+
+    def _overlap(self, a: Term, b: Term) -> Term:
+        ends_before = (ult(add(self.placed(x), self.size_of(x)), self.placed(y)) for x, y in ((a, b), (b, a)))
+        return ~eq(a, b) & ~equals(a, 0) & ~equals(b, 0) & ~any_(ends_before)
+
+    def is_astray(self, pointer: Pointer) -> Term:
+        """Whether arithmetic has taken the pointer out of its object."""
+        if not self.may_stray or pointer.offset in self._world.argument_offsets:
+            return FALSE
+        return ~equals(pointer.block, 0) & ~self.dereferenceable(pointer, 0)
+
+    def null_is_valid(self, pointer: Pointer) -> bool:
+        return bool(pointer.space) or "null_pointer_is_valid" in self._machine.frames[-1].function.attributes
+
+    def is_null(self, pointer: Pointer) -> Term:
+        """Whether its address is 0. A pointer from outside that has that address is null itself."""
+        may_be_anywhere = self.is_astray(pointer)
+        if self.null_is_valid(pointer) and not self._world.program_start:
+            may_be_anywhere |= map_blocks(pointer.block, lambda each: boolean(each.value))
+        if may_be_anywhere is FALSE:
+            return pointer.is_null
+        exact = equals(self.unshared_address(pointer), 0)
+        self._machine.doubts.append((may_be_anywhere & exact, "it depends on the address of an object"))
+        return ite(may_be_anywhere, exact, pointer.is_null)
+
+    def unshared_address(self, pointer: Pointer) -> Term:
+        """The address, for a test that shows nothing to the rest of the program."""
+        return self._address_of(pointer)
+
+    def located(self, pointer: Pointer) -> Pointer:
+        """A pointer that is about to be dereferenced. Where null may be, an object of unknown size lies there."""
+        if self._world.program_start or not self.null_is_valid(pointer):
+            return pointer
+        at_null = constant(BLOCK_WIDTH, self._world.block_of(f"null {pointer.space}", is_constant=False))
+        self._machine.assumptions.append(equals(self._base(at_null), 0))
+        return replace(pointer, block=ite(equals(pointer.block, 0), at_null, pointer.block))
+
+    def pointer_at(self, address: Term, origin: Term) -> Pointer:
+        """A pointer with an address. Those of another `origin` may belong to another object."""
+        if address.value is not None and (is_token(address) or self._world.program_start):
+            return self.pointer(0, address.value)
+        unknown = self._world.response("block at", _UNKNOWN_BLOCK_BITS, address, origin, role="block")
+        block = ite(equals(address, 0), constant(BLOCK_WIDTH, 0), resize(unknown, BLOCK_WIDTH))
+        return Pointer(block, sub(address, self._base(block)), constant(BASIS_WIDTH, ELSEWHERE))
+
+    def _size_answer(self, block: Term) -> tuple[Term, int]:
+        """How an unknown size differs from the simplest, which fills the room that `_base` leaves."""
+        width = self._world.layout.pointer_width()
+        return self._world.response("object size", width - 1, block, role="rare"), (1 << width // 2) - 1
+
+    def _unknown_size(self, block: Term) -> Term:
+        answer, simplest = self._size_answer(block)
+        return resize(answer ^ constant(answer.sort, simplest), answer.sort + 1)
+
+    def size_of(self, block: Term) -> Term:
+        width = self._world.layout.pointer_width()
+
+        def size(each: Term) -> Term:
+            known = self.objects.get(-1 if each.value is None else each.value)
+            if each.value in self.variable_sizes:
+                return self.variable_sizes[each.value]
+            if known and known.size is not None:
+                return constant(width, known.size)
+            return ite(equals(each, 0), constant(width, 0), self._unknown_size(each))
+
+        return map_blocks(block, size)
+
+    def declare(self, block: int, variable: Object) -> None:
+        """Add a global variable. An unknown pointer may point to it, and then meets the same bounds."""
+        if max(variable.least_size, variable.align) >> self._world.layout.pointer_width() - 1:
+            raise UnsupportedError("a variable that takes half the address space")
+        self.objects[block] = variable
+        if self._world.program_start:
+            return
+        number, facts = constant(BLOCK_WIDTH, block), self._machine.assumptions
+        size = self._unknown_size(number)
+        if variable.size is None:
+            facts.append(~ult(size, constant(size.sort, variable.least_size)))
+        elif block < ESCAPED_BLOCKS:
+            answer, simplest = self._size_answer(number)
+            facts.append(equals(answer, variable.size ^ simplest))
+        if block < ESCAPED_BLOCKS:
+            writable = eq(self._world.response("read-only", 1, number, role="rare"), boolean(not variable.writable))
+            facts += [writable, ~self._is_on_heap(number), _is_multiple(self._base(number), variable.align)]
+
+    def errno(self) -> Pointer:
+        if ERRNO_BLOCK not in self.objects:
+            size = c_library(self._world.source.module.triple).int_width // 8
+            self.declare(ERRNO_BLOCK, Object(size, self._world.layout.alignment(IntType(8 * size)), thread_local=True))
+        return self.pointer(ERRNO_BLOCK)
+
+    def dereferenceable(self, pointer: Pointer, size: int | Term) -> Term:
+        """No object takes half the address space, so the room that is left is a signed number."""
+        size = constant(pointer.offset.sort, size) if isinstance(size, int) else size
+        held, start = self.objects.get(pointer.block.value or 0), pointer.offset.value
+        if held and held.is_code and (start, size.value) != (0, 0):
+            self._machine.cannot_decide("the code of a function is not modelled as memory")
+        if held and start is not None and size.value is not None and 0 < start + size.value <= held.least_size:
+            return TRUE
+        room = difference(self.size_of(pointer.block), pointer.offset)
+        return ~top_bit(pointer.offset) & ~top_bit(size) & ~slt(room, size)
+
+    def known_alignment(self, block: Term) -> int:
+        held = self.objects.get(-1 if block.value is None else block.value)
+        return held.align if held else 1
+
+    def aligned(self, pointer: Pointer, align: int) -> Term:
+        """Whether the address is a multiple. An object may happen to be more aligned than it is declared."""
+        if align < 2:
+            return TRUE
+        bits = min(align.bit_length() - 1, pointer.offset.sort)
+
+        def low_bits(block: Term) -> Term:
+            is_aligned = self.known_alignment(block) >= align
+            return constant(bits, 0) if is_aligned else extract(self._base(self.renumbered(block, True)), 0, bits)
+
+        variable, distance = offset_of(pointer.offset)
+        if variable.op == "sub" and variable.args[1] is self._base(pointer.block):
+            return equals(plus(extract(variable.args[0], 0, bits), distance), 0)
+        return equals(plus(add(map_blocks(pointer.block, low_bits), extract(variable, 0, bits)), distance), 0)
+
+    def is_read_only(self, block: Term) -> Term:
+        def read_only(each: Term) -> Term:
+            if each.value in self.objects:
+                return boolean(not self.objects[each.value or 0].writable)
+            return self._world.response("read-only", 1, each, role="rare")
+
+        return map_blocks(block, read_only)

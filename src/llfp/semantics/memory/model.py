@@ -1,0 +1,136 @@
+"""Memory as a function uses it: which accesses are defined, and what the rest of the program can see."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from llfp.semantics.memory import promises
+from llfp.semantics.memory.blocks import BlockTest, Write, is_token, locals_in, map_blocks, outlives_return, same_block
+from llfp.semantics.memory.contents import Contents
+from llfp.semantics.memory.history import Overwrite
+from llfp.semantics.state.values import Pointer
+from llfp.semantics.state.world import BLOCK_WIDTH, LOCAL_BLOCKS
+from llfp.terms.bits import (
+    any_,
+    equals,
+    ite,
+)
+from llfp.terms.term import FALSE, TRUE, Term, constant
+
+if TYPE_CHECKING:
+    from llfp.semantics.machine import Machine
+
+
+def _is_from_elsewhere(block: Term) -> bool:
+    """Whether a pointer has come from memory, from a call or from an integer."""
+    return any(each.op == "apply" for each in (block, *block.args))
+
+
+class Memory(Contents):
+    def __init__(self, machine: Machine) -> None:
+        super().__init__(machine)
+        self.accesses: list[promises.Access] = []
+        self.stored_back: list[tuple[promises.Access, bool]] = []
+        """What `writable` stores back on entry, and whether `noalias` keeps other threads from it throughout."""
+
+    def fingerprint(self, sees: BlockTest) -> Term:
+        """A term that is equal on two sides that have made the same writes to these blocks in the same order."""
+        state, respond = constant(32, 0), self._world.response
+        locals_ = [[constant(BLOCK_WIDTH, each) for each in pair] for pair in self.shared_numbers.items()]
+        filled: set[Term] = set()
+        for entry in self.history:
+            if not isinstance(entry, Overwrite) and (seen := entry.guard & sees(entry.pointer.block)) is not FALSE:
+                if isinstance(entry, Write):
+                    written = (entry.lane.poison, self._machine.bits_of(entry.lane))
+                else:
+                    self._machine.proof_gaps.add("a call that only reads memory follows a long fill or copy")
+                    written = (FALSE, entry.length)
+                place = (self.share(entry.pointer).block, entry.pointer.offset)
+                state = ite(seen, respond("memory state", 32, state, *place, *written), state)
+            elif isinstance(entry, Overwrite):
+                for own, shared in locals_:
+                    if (seen := entry.guard & entry.covers(own) & sees(own)) is FALSE:
+                        continue
+                    if entry.position is not None:
+                        filled.add(own)
+                    elif own in filled or state.value is None:
+                        state = ite(seen, respond("memory reset", 32, state, shared), state)
+        for own, shared in locals_:
+            state = ite(self.is_dead(own) & sees(own), respond("memory ended", 32, state, shared), state)
+        return state
+
+    def check_access(self, pointer: Pointer, size: int, align: int, writes: bool) -> Pointer:
+        """Make a bad access undefined. Gives the pointer, which is then neither poison nor undef."""
+        return self.check_range(pointer, constant(pointer.offset.sort, size), align, writes)
+
+    def check_range(self, pointer: Pointer, size: Term, align: int, writes: bool) -> Pointer:
+        machine = self._machine
+        [defined] = machine.well_defined([pointer], "accesses memory through a poison or undef pointer")
+        assert isinstance(defined, Pointer)
+        pointer = self.follow(self.located(defined))
+        if pointer.block.value == 0 and pointer.offset.value and is_token(pointer.offset):
+            machine.cannot_decide("one of the last two addresses is accessed")
+        machine.undefined_if(~self.dereferenceable(pointer, size), "accesses memory out of bounds")
+        machine.undefined_if(self.is_freed(pointer.block), "accesses memory that has been freed")
+        machine.undefined_if(~self.aligned(pointer, align), "accesses memory at too low an alignment")
+        if writes:
+            machine.undefined_if(self.is_read_only(pointer.block), "writes to read-only memory")
+            machine.undefined_if(self.is_dead(pointer.block), "writes to a local outside its lifetime")
+        promises.touch(machine, pointer, "writes" if writes else "reads", TRUE)
+        promises.record(machine, pointer, size, writes)
+        return pointer
+
+    def store_back(self, when: Term, pointer: Pointer, size: int, is_alone: bool) -> None:
+        machine, length = self._machine, constant(pointer.offset.sort, size)
+        if not self._world.program_start:
+            guard = when & machine.reach & machine.running
+            access = promises.Access(
+                guard, pointer, length, True, machine.instruction, step=len(machine.steps), epoch=machine.epoch
+            )
+            self.stored_back.append((access, is_alone))
+
+    def set_errno(self, entry: Write | Overwrite) -> None:
+        """A library's write, which is no access of the function's own."""
+        self.errno()
+        if self._world.program_start and isinstance(entry, Write):
+            self.write(*entry)
+        else:
+            self.enter(entry, of_errno=True)
+
+    def follow(self, pointer: Pointer) -> Pointer:
+        """A pointer that is about to be used. One from memory or from a call may be to a local that has escaped."""
+        return replace(pointer, block=map_blocks(pointer.block, self._or_escaped)) if self.captured else pointer
+
+    def _or_escaped(self, block: Term) -> Term:
+        if not _is_from_elsewhere(block):
+            return block
+        machine, number = self._machine, self._world.response("local at", BLOCK_WIDTH, block, role="rare")
+        for shared, local in sorted((shared, local) for local, shared in self.shared_numbers.items()):
+            if (is_it := self.captured.get(local, FALSE) & equals(number, shared)) is not FALSE:
+                machine.doubts.append((is_it, "only where a pointer from elsewhere is to a local that has escaped"))
+                block = ite(is_it, constant(BLOCK_WIDTH, local), block)
+        return block
+
+    def end_frame(self, earlier: int) -> None:
+        """A callee has returned, and its locals are gone: all objects of that kind but so many earlier ones."""
+        for block in (each for each in list(self.objects)[earlier:] if each >= LOCAL_BLOCKS):
+            self.dead[block] = TRUE
+            self.private.add(block)
+            self.released[block] = TRUE
+            if block in self.shared_numbers:
+                self.overwrite(self._machine.reach, partial(same_block, constant(BLOCK_WIDTH, block)), None)
+
+    def lose_track_of(self, local: int, leaks: bool) -> None:
+        """A loop gives a local any contents, so a pointer that is read from it may be any that it held."""
+        self.mark_captured(pointer := self.pointer(local), self._machine.reach if leaks else FALSE)
+        self.share(pointer)
+        for guard, stored in self._pointers_in(local):
+            self.share(stored)
+            self.mark_captured(stored, guard)
+
+    def is_exposed(self, block: Term) -> Term:
+        """Whether the rest of the program can find what is stored in the block."""
+        held = any_(equals(block, each) & self.captured.get(each, FALSE) for each in locals_in(block))
+        return outlives_return(block) | held

@@ -1,0 +1,71 @@
+"""The free choices of one side: NaN bits, signs of zero, flushing, fusing, `freeze` and `undef`."""
+
+from llfp.errors import UnsupportedError
+from llfp.ieee.formats import Format
+from llfp.semantics.state.values import Lanes
+from llfp.terms.bits import all_, any_, eq
+from llfp.terms.rewriting import substitute_all
+from llfp.terms.term import SOURCE_CHOICE, UNDEF, Symbol, Term, constant, stable_hash, variable, variables
+
+# Roles that the search for the source's choices treats specially.
+NAN_OPERAND, NAN_QUIET, ANY_VALUE = "nan-operand", "nan-quiet", "any"
+UNDEF_USE, SELECTOR_WIDTH = "use", 16
+_MOST_UNDEFS = 1000
+
+
+class Choices:
+    def __init__(self, side: int) -> None:
+        self.side = side
+        self.made: dict[Term, tuple[Term, ...]] = {}
+        """Each choice with its context, in order."""
+        self.has_undef = False
+        self._remade: list[tuple[Term, Term]] = []
+        """Each choice that was made again because its context may be undef, and the new one."""
+
+    def make(self, role: str, *context: Term, width: int = 1, f: Format | None = None, undef: bool = False) -> Term:
+        """A new choice. Those with the same role and context on the two sides are each other's counterparts."""
+        # What is computed from undef is computed anew at each use, choices and all.
+        for each in context:
+            undef |= each.depends & UNDEF != 0
+        return self._make(role, context, width, f, undef)
+
+    def _make(self, role: str, context: tuple[Term, ...], width: int, f: Format | None, undef: bool) -> Term:
+        name = f"{'source' if self.side == SOURCE_CHOICE else 'target'}.{role}.{len(self.made)}"
+        family = hash((stable_hash(role), *[each.shape for each in context]))
+        choice = variable(width, Symbol(name, self.side | (UNDEF if undef else 0), role, f), family)
+        self.made[choice] = context
+        self.has_undef |= undef
+        return choice
+
+    def selectors(self, name: str, count: int) -> list[Term]:
+        """For each lane of a set of values, the choice of a member. It is made anew at each use."""
+        lanes = (constant(32, stable_hash((name, each))) for each in range(count))
+        return [self.make(UNDEF_USE, each, width=SELECTOR_WIDTH, undef=True) for each in lanes]
+
+    def varies_by_itself(self) -> Term:
+        """That a choice differs between two uses whose operands do not. Those may be a set of only one value."""
+        return any_(~eq(old, new) & all_(map(eq, self.made[old], self.made[new])) for old, new in self._remade)
+
+    def choose_again(self, lanes: Lanes, undef: bool = True) -> Lanes:
+        """The lanes with each `undef` in them chosen anew: for one more use, or once and for all."""
+        if not self.has_undef:
+            return lanes
+        terms = [term for lane in lanes for term in lane.terms()]
+        stale = [each for each in variables(terms, UNDEF) if each in self.made]  # a tied value is the other side's
+        if not stale:
+            return lanes
+        if len(stale) > _MOST_UNDEFS * len(lanes):  # each reuse doubles them
+            raise UnsupportedError(f"a value made from more than {_MOST_UNDEFS} uses of undef")
+        fresh: dict[Term, Term] = {}
+        for old in sorted(stale, key=lambda each: each.order[1]):
+            context = tuple(substitute_all(self.made[old], fresh, UNDEF))
+            fresh[old] = self._make(old.data.role, context, old.sort, old.data.format, undef)
+            if any(each.depends & UNDEF for each in self.made[old]):
+                self._remade.append((old, fresh[old]))
+        renewed = dict(zip(terms, substitute_all(terms, fresh, UNDEF), strict=True))
+        return [
+            lane.with_terms([renewed[term] for term in lane.terms()])
+            if any(term.depends & UNDEF for term in lane.terms())
+            else lane
+            for lane in lanes
+        ]

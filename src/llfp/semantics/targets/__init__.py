@@ -1,0 +1,1 @@
+"""The intrinsics of particular processors."""

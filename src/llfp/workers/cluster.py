@@ -1,0 +1,122 @@
+"""The pool's work on a Dask cluster.
+
+Files are read, and opt is run, here: the cluster needs llfp but neither LLVM nor our file system. Each task forks a
+worker of the pool, so the limits on time and memory hold there too. Dask repeats the task of a worker that dies, and
+only a finished task is delivered, so no result is lost or doubled.
+"""
+
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any, Self
+
+from llfp.check.result import Result
+from llfp.errors import InputError, Span
+from llfp.workers import pool
+
+_SHARE = 16
+_TASKS_AHEAD_PER_THREAD = 8
+_SECONDS_WITHOUT_WORKERS = 15
+"""Enough for Dask to replace a worker that has died."""
+
+
+@dataclass
+class _Share:
+    """Some items of a batch."""
+
+    batch: pool.Batch[Result]
+    items: range
+    file: str
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def open(self) -> Self:
+        return self
+
+    def load(self) -> None:
+        self.batch.load()
+
+    def work(self, index: int, checkpoint: Callable[[Result], None]) -> Result:
+        return self.batch.work(self.items[index], checkpoint)
+
+    def lost(self, index: int, failure: str | None, seconds: float) -> Result:
+        return self.batch.lost(self.items[index], failure, seconds)
+
+
+def run(
+    jobs: Sequence[pool.Job[Result]], seconds: float, address: str, on_progress: pool.OnProgress | None
+) -> Generator[Result | InputError, None, None]:
+    try:
+        distributed = import_module("distributed")
+    except ImportError:
+        raise InputError("a scheduler needs Dask: pip install 'llfp[dask]'") from None
+    try:
+        client = distributed.Client(address, set_as_default=False, timeout=10)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot reach the scheduler at {address}: {error}") from None
+    with client:
+        ahead = _TASKS_AHEAD_PER_THREAD * max(4, sum(client.nthreads().values()))
+        tasks, running = _submit(client, jobs, seconds), deque[tuple[Any, _Share | InputError, float]]()
+        while True:
+            while len(running) < ahead and (task := next(tasks, None)):
+                running.append(task)
+            if not running:
+                return
+            future, share, done = running.popleft()
+            if isinstance(share, InputError):
+                yield share
+                continue
+            try:
+                yield from _result(client, future, address)
+            except distributed.KilledWorker:
+                yield from (share.lost(index, "took down several Dask workers", 0.0) for index in range(len(share)))
+            except InputError:
+                raise
+            except Exception as error:
+                raise InputError(f"the cluster failed: {error!r}", Span(share.file)) from error
+            if on_progress:
+                on_progress(done, len(jobs))
+
+
+def _result(client: Any, future: Any, address: str) -> Any:
+    """Dask itself would wait for ever for a worker."""
+    idle = 0
+    while True:
+        try:
+            return future.result(timeout=1)
+        except TimeoutError:
+            if future.status == "error":
+                raise
+        idle = 0 if client.nthreads() else idle + 1
+        if idle >= _SECONDS_WITHOUT_WORKERS:
+            raise InputError(
+                f"the scheduler at {address} has had no workers for {idle} s: start some with `dask worker`"
+            )
+
+
+def _submit(
+    client: Any, jobs: Sequence[pool.Job[Result]], seconds: float
+) -> Iterator[tuple[Any, _Share | InputError, float]]:
+    for number, job in enumerate(jobs):
+        try:
+            batch = job.open()
+        except InputError as error:
+            yield None, error, number + 1
+            continue
+        # As a task of its own, a large module travels once, and Dask can make it again after a worker's death.
+        held = client.submit(_identity, batch, pure=False) if len(batch) > _SHARE else batch
+        for start in range(0, len(batch), _SHARE):
+            items = range(len(batch))[start : start + _SHARE]
+            future = client.submit(_work, held, items, job.file, seconds, pure=False, priority=-number)
+            yield future, _Share(batch, items, job.file), number + items.stop / len(batch)
+
+
+def _identity(batch: pool.Batch[Result]) -> pool.Batch[Result]:
+    return batch
+
+
+def _work(batch: pool.Batch[Result], items: range, file: str, seconds: float) -> list[Result | InputError]:
+    batch.load()  # Before the fork, so that later shares on this machine find it parsed.
+    return list(pool.run([_Share(batch, items, file)], seconds, 1))
