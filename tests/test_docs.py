@@ -11,6 +11,7 @@ import re
 import shlex
 import shutil
 from contextlib import redirect_stderr, redirect_stdout
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -45,7 +46,9 @@ def scratch(tmp_path, monkeypatch):
     shutil.copytree(REPOSITORY / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("COLUMNS", "100")
-    monkeypatch.setattr("llfp.check.decide._REPAIR_SECONDS", 60)  # A busy machine must not lose a note.
+    monkeypatch.setattr(
+        import_module("llfp.check.decide"), "_REPAIR_SECONDS", 60
+    )  # A busy machine must not lose a note.
 
 
 def output_of(command):

@@ -6,7 +6,10 @@ import sys
 
 from support import REPOSITORY, pair
 
-LAYERS = "errors clock files ieee ir terms semantics engines check interpreter backend opt triage lint cli".split()  # noqa: SIM905
+LAYERS = """
+    exports errors clock files workers ieee ir terms engines semantics solver reals kernel tactics check interpreter
+    reduction backend opt triage lint cli
+""".split()  # noqa: SIM905
 PACKAGE = REPOSITORY / "src" / "llfp"
 
 

@@ -1,12 +1,9 @@
-"""An executable model of floating point in LLVM IR, and the tools built on it.
+"""An executable model of floating point in LLVM IR, and the tools built on it."""
 
-Each public name is imported on first use, so that a program pays only for the tools that it calls.
-"""
-
-import sys
 from importlib import import_module
-from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from llfp.exports import on_first_use
 
 _HOMES = {
     "check": "llfp.check.api",
@@ -65,33 +62,13 @@ else:
     __all__ = list(_HOMES)
 
 
-class _Tool(ModuleType):
-    """A subpackage named like its main function. `llfp.check` has to be both, so calling it calls the function."""
+__getattr__ = on_first_use(__name__, _HOMES)
 
-    @property
-    def __wrapped__(self) -> Any:
-        name = self.__name__.rpartition(".")[2]
-        return getattr(import_module(_HOMES[name]), name)
-
-    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
-        return self.__wrapped__(*arguments, **keywords)
+# Three functions are named like their packages, and Python binds a package here when it first imports it.
+for _name in ("check", "lint", "triage"):
+    import_module(f"llfp.{_name}")
+    del globals()[_name]
 
 
-class _Package(ModuleType):
-    def __getattr__(self, name: str) -> Any:
-        if name not in _HOMES:
-            raise AttributeError(f"module 'llfp' has no attribute {name!r}")
-        home = import_module(_HOMES[name])
-        return vars(self).setdefault(name, getattr(home, name))
-
-    def __setattr__(self, name: str, value: object) -> None:
-        """Python binds each subpackage here as it imports it."""
-        if name in _HOMES and isinstance(value, ModuleType):
-            value.__class__ = _Tool
-        super().__setattr__(name, value)
-
-    def __dir__(self) -> list[str]:
-        return sorted({*vars(self), *_HOMES})
-
-
-sys.modules[__name__].__class__ = _Package
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})

@@ -2,6 +2,7 @@ import ast
 import inspect
 import subprocess
 import sys
+from importlib import import_module
 
 import pytest
 from support import function, needs_clang, needs_llvm, pair, tool
@@ -24,7 +25,7 @@ def write(folder, files):
     return [folder / name for name in files]
 
 
-@pytest.mark.parametrize("first", ["", "import llfp.check.result as result", "from llfp.check import pool"])
+@pytest.mark.parametrize("first", ["", "import llfp.check.result", "from llfp.lint import as_sarif"])
 def test_check_is_a_function_and_a_package_whatever_came_first(first):
     script = f"""
 {first}
@@ -32,7 +33,8 @@ import llfp
 from llfp import check
 import llfp.check.result
 assert [each.verdict for each in (*check({RIGHT!r}), *llfp.check({WRONG!r}))] == ["correct", "incorrect"]
-assert llfp.check.result.Result is llfp.Result
+from llfp.check.result import Result
+assert Result is llfp.Result and callable(llfp.lint.as_sarif) and callable(llfp.triage)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
 
@@ -41,9 +43,11 @@ def test_check_has_its_signature():
     assert "passes" in inspect.signature(llfp.check).parameters
 
 
-def test_importing_the_package_imports_nothing_of_it():
-    script = "import llfp, sys; print([name for name in sys.modules if name.startswith('llfp')])"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "['llfp']\n"
+def test_importing_the_package_imports_no_tool():
+    script = (
+        "import llfp, sys; print([name for name in sys.modules if name.startswith('llfp') and name.count('.') > 1])"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
 
 
 def test_the_names_of_pairs():
@@ -206,7 +210,7 @@ def test_instcombine_need_not_reach_a_fixpoint(tmp_path):
 )
 def test_an_undecided_pipeline_is_checked_pass_by_pass(monkeypatch, last, verdict, said):
     undecided = llfp.Result("", "", llfp.Verdict.UNKNOWN, "timed out", "smt")
-    monkeypatch.setattr("llfp.check.driver.comparison.decide", lambda *_: undecided)
+    monkeypatch.setattr(import_module("llfp.check.driver.comparison"), "decide", lambda *_: undecided)
     text = """define float @f(float %x, i32 %n) {
     entry: %m = alloca float  store float %x, ptr %m  br label %l
     l: %i = phi i32 [0, %entry], [%j, %l]  %s = load float, ptr %m  %t = fdiv float %s, 2.0  store float %t, ptr %m

@@ -1,5 +1,7 @@
 """Flag inference."""
 
+from importlib import import_module
+
 import pytest
 from support import pair
 
@@ -14,7 +16,7 @@ def notes(source, target, **options):
 
 @pytest.fixture(autouse=True)
 def _ample_time(monkeypatch):
-    monkeypatch.setattr("llfp.check.decide._REPAIR_SECONDS", 10)
+    monkeypatch.setattr(import_module("llfp.check.decide"), "_REPAIR_SECONDS", 10)
 
 
 @pytest.mark.parametrize(

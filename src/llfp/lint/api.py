@@ -14,6 +14,7 @@ from llfp.lint.analysis import Analysis
 from llfp.lint.places import Places
 from llfp.lint.result import Finding, Report
 from llfp.lint.rules import chosen_rules
+from llfp.lint.sarif import as_sarif
 from llfp.lint.units import Unit, find_units
 
 
@@ -116,3 +117,6 @@ def _lint_one(rules: frozenset[str], given: Unit | Module) -> _Outcome:
         return _Outcome(analysis.findings, analysis.silenced, analysis.errors)
     except InputError as error:
         return _Outcome([], [], [error], was_read=False)
+
+
+vars(lint)["as_sarif"] = as_sarif  # `llfp.lint` is this function

@@ -9,12 +9,12 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any, Self
+from typing import Any, Generic, Self, TypeVar
 
-from llfp.check.result import Result
 from llfp.errors import InputError, Span
 from llfp.workers import pool
 
+T = TypeVar("T")
 _SHARE = 16
 _TASKS_AHEAD_PER_THREAD = 8
 _SECONDS_WITHOUT_WORKERS = 15
@@ -22,10 +22,10 @@ _SECONDS_WITHOUT_WORKERS = 15
 
 
 @dataclass
-class _Share:
+class _Share(Generic[T]):
     """Some items of a batch."""
 
-    batch: pool.Batch[Result]
+    batch: pool.Batch[T]
     items: range
     file: str
 
@@ -38,16 +38,16 @@ class _Share:
     def load(self) -> None:
         self.batch.load()
 
-    def work(self, index: int, checkpoint: Callable[[Result], None]) -> Result:
+    def work(self, index: int, checkpoint: Callable[[T], None]) -> T:
         return self.batch.work(self.items[index], checkpoint)
 
-    def lost(self, index: int, failure: str | None, seconds: float) -> Result:
+    def lost(self, index: int, failure: str | None, seconds: float) -> T:
         return self.batch.lost(self.items[index], failure, seconds)
 
 
 def run(
-    jobs: Sequence[pool.Job[Result]], seconds: float, address: str, on_progress: pool.OnProgress | None
-) -> Generator[Result | InputError, None, None]:
+    jobs: Sequence[pool.Job[T]], seconds: float, address: str, on_progress: pool.OnProgress | None
+) -> Generator[T | InputError, None, None]:
     try:
         distributed = import_module("distributed")
     except ImportError:
@@ -58,7 +58,7 @@ def run(
         raise InputError(f"cannot reach the scheduler at {address}: {error}") from None
     with client:
         ahead = _TASKS_AHEAD_PER_THREAD * max(4, sum(client.nthreads().values()))
-        tasks, running = _submit(client, jobs, seconds), deque[tuple[Any, _Share | InputError, float]]()
+        tasks, running = _submit(client, jobs, seconds), deque[tuple[Any, _Share[T] | InputError, float]]()
         while True:
             while len(running) < ahead and (task := next(tasks, None)):
                 running.append(task)
@@ -97,8 +97,8 @@ def _result(client: Any, future: Any, address: str) -> Any:
 
 
 def _submit(
-    client: Any, jobs: Sequence[pool.Job[Result]], seconds: float
-) -> Iterator[tuple[Any, _Share | InputError, float]]:
+    client: Any, jobs: Sequence[pool.Job[T]], seconds: float
+) -> Iterator[tuple[Any, _Share[T] | InputError, float]]:
     for number, job in enumerate(jobs):
         try:
             batch = job.open()
@@ -113,10 +113,10 @@ def _submit(
             yield future, _Share(batch, items, job.file), number + items.stop / len(batch)
 
 
-def _identity(batch: pool.Batch[Result]) -> pool.Batch[Result]:
+def _identity(batch: pool.Batch[T]) -> pool.Batch[T]:
     return batch
 
 
-def _work(batch: pool.Batch[Result], items: range, file: str, seconds: float) -> list[Result | InputError]:
+def _work(batch: pool.Batch[T], items: range, file: str, seconds: float) -> list[T | InputError]:
     batch.load()  # Before the fork, so that later shares on this machine find it parsed.
     return list(pool.run([_Share(batch, items, file)], seconds, 1))
