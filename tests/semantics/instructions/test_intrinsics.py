@@ -1,0 +1,129 @@
+"""Target intrinsics, masked accesses, assumptions and scalable vectors."""
+
+import platform
+import random
+import subprocess
+
+import pytest
+from support import needs_clang, tool
+from twins import check, table, twins
+
+V4, V2 = "<4 x float>", "<2 x double>"
+SPECIAL = {
+    V4: (0, 1 << 31, 0x7FC00000, 0x7FA00001, 0x7F800000, 0x3FC00000, 0x40200000, 0x4F000000, 0xCF000000, 0xBF000000, 1),
+    V2: (
+        0,
+        1 << 63,
+        0x7FF8 << 48,
+        0x7FF << 52,
+        0x3FF8 << 48,
+        0x4004 << 48,
+        0x41DFFFFFFFE00000,
+        0xC3E << 52,
+        0x43E << 52,
+    ),
+}
+# A name, the result, and the operands: a vector type for each that varies.
+ON_THE_PROCESSOR = [
+    *((f"sse.{name}", V4, [V4, V4]) for name in ("min.ss", "max.ps")),
+    ("sse2.min.pd", V2, [V2, V2]),
+    *(("sse.cmp.ps", V4, [V4, V4, f"i8 {kind}"]) for kind in range(8)),
+    *((f"sse.{name}.ss", "i32", [V4, V4]) for name in ("comieq", "ucomineq", "comilt", "ucomige")),
+    *((f"sse2.{name}", "i64" if "64" in name else "i32", [V2]) for name in ("cvtsd2si", "cvttsd2si", "cvtsd2si64")),
+    ("sse.cvttss2si", "i32", [V4]),
+    ("sse.movmsk.ps", "i32", [V4]),
+    ("sse41.blendvps", V4, [V4, V4, V4]),
+    *(("sse41.round.sd", V2, [V2, V2, f"i32 {control}"]) for control in (4, 8, 9, 10, 11)),
+]
+
+
+def on_constants(generator, name, result, operands):
+    """Instructions that leave the result's bits in an `i128`."""
+
+    def operand(each):
+        if each not in SPECIAL:
+            return each
+        count, width = (4, 32) if each == V4 else (2, 64)
+        values = [x for x in SPECIAL[each] if "round" not in name or x != 0x7FF8 << 48]  # its NaN's bits are free
+        return f"{each} bitcast (i128 {sum(generator.choice(values) << width * i for i in range(count))} to {each})"
+
+    call = f"%v = call {result} @llvm.x86.{name}({', '.join(map(operand, operands))})"
+    return f"{call}; %r = {'bitcast' if result in SPECIAL else 'zext'} {result} %v to i128"
+
+
+@needs_clang
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86-64 processor")
+def test_sse_agrees_with_the_processor(tmp_path):
+    generator = random.Random(1)
+    bodies = [on_constants(generator, *each) for each in ON_THE_PROCESSOR for _ in range(8)]
+    text = "".join(
+        f"define i128 @f{i}() {{\n{each.replace(';', '')}\nret i128 %r\n}}\n" for i, each in enumerate(bodies)
+    )
+    (tmp_path / "cases.ll").write_text(text)
+    declarations = "".join(f"unsigned __int128 f{i}(void);\n" for i in range(len(bodies)))
+    calls = "".join(f'r = f{i}(); printf("%lx%016lx\\n", (long)(r >> 64), (long)r);\n' for i in range(len(bodies)))
+    (tmp_path / "main.c").write_text(f"#include <stdio.h>\n{declarations}int main() {{ unsigned __int128 r; {calls} }}")
+    subprocess.run([tool("clang"), "-w", "-msse4.1", "main.c", "cases.ll"], cwd=tmp_path, check=True)
+    printed = subprocess.run([tmp_path / "a.out"], capture_output=True, text=True, check=True).stdout.split()
+    for body, bits in zip(bodies, printed, strict=True):
+        assert check("i128 ()", body, f"ret i128 {int(bits, 16)}").verdict == "correct", body
+
+
+MODULE = """
+declare float @llvm.amdgcn.rcp.f32(float) memory(none) nounwind willreturn speculatable
+declare float @llvm.amdgcn.readfirstlane.f32(float) convergent memory(none) nounwind willreturn
+"""
+X, AB = "float (float %x)", f"{V4} ({V4} %a, {V4} %b)"
+WIDE = "<16 x float>"
+ADD = f"%r = call {WIDE} @llvm.x86.avx512.add.ps.512({WIDE} %a, {WIDE} %a, i32 {{}})"
+RCP = "%r = call float @llvm.amdgcn.rcp.f32(float {})"
+MASKED = f"%r = call {V2} @llvm.masked.load.v2f64.p0(ptr align 8 %p, <2 x i1> <i1 1, i1 {{}}>, {V2} zeroinitializer)"
+STORE = f"call void @llvm.masked.store.v2f64.p0({V2} %v, ptr align 8 %p, <2 x i1> <i1 1, i1 0>); ret void"
+SCALABLE = "<vscale x 2 x float>"
+ASSUME = 'call void @llvm.assume(i1 true) ["align"(ptr %p, i64 16)]; %r = load float, ptr %p'
+BLEND = f"%r = call {{}} {V4} @llvm.x86.sse41.blendvps({V4} %a, {V4} %b, {V4} %b)"
+BY_MASK = BLEND.replace("%a", "zeroinitializer").replace("%b", "splat (float 1.0)", 1)
+ESTIMATE = f"%r = call {{}} {V4} @llvm.x86.sse.rcp.ps({V4} %a)"
+UPPER = f"%r = call {{}} {V4} @llvm.x86.sse41.round.ss({V4} %a, {V4} zeroinitializer, i32 1)"
+ORDERED = f"%r = call {{}} {V4} @llvm.x86.sse.cmp.ps({V4} zeroinitializer, {V4} zeroinitializer, i8 7)"
+NAN = "%r = call {} double @nan(ptr @empty)"
+NAN_MODULE = "@empty = constant i8 0\ndeclare double @nan(ptr)"
+THREAD_LOCAL = "%p = call ptr @llvm.threadlocal.address.p0(ptr @t); store float %x, ptr %p; %r = load float, ptr @t"
+
+test_intrinsics = table(
+    MODULE,
+    twins("min", AB, f"%r = call {V4} @llvm.x86.sse.min.ps({V4} %a, {V4} %b)",
+          correct=f"%c = fcmp olt {V4} %a, %b; %r = select <4 x i1> %c, {V4} %a, {V4} %b",
+          incorrect=f"%r = call {V4} @llvm.minnum.v4f32({V4} %a, {V4} %b)"),
+    twins("flags on a blend", AB, BLEND.format(""), incorrect=[BLEND.format(flag) for flag in ("nnan", "ninf", "nsz")]),
+    twins("a blend's mask may be a NaN", AB, BY_MASK.format(""), incorrect=BY_MASK.format("nnan")),
+    twins("flagged blend", AB, BLEND.format("nnan nsz"), correct=BLEND.format("nsz")),
+    twins("flags on an estimate", AB, ESTIMATE.format(""), unproved=ESTIMATE.format("nnan")),
+    twins("flags on upper lanes", AB, UPPER.format(""), incorrect=UPPER.format("nnan")),
+    twins("a mask is a NaN", AB, ORDERED.format(""), incorrect=ORDERED.format("nnan")),
+    twins("flags on nan()", "double ()", NAN.format(""), NAN_MODULE, unproved=NAN.format("nnan")),
+    twins("thread-local", X, THREAD_LOCAL, "@t = thread_local global float 0.0",
+          correct="store float %x, ptr @t; ret float %x", incorrect="ret float %x"),
+    twins("current mode", f"{WIDE} ({WIDE} %a)", ADD.format(4), correct=f"%r = fadd {WIDE} %a, %a"),
+    twins("toward zero", f"{WIDE} ({WIDE} %a)", ADD.format(11), incorrect=f"%r = fadd {WIDE} %a, %a"),
+    twins("opaque", X, f"%y = fmul float %x, 1.0; {RCP.format('%y')}",
+          correct=RCP.format("%x"), unknown="%r = fdiv float 1.0, %x"),
+    twins("convergent", X, "%r = call float @llvm.amdgcn.readfirstlane.f32(float %x)", unsupported="ret float %x"),
+    twins("assembly", X, '%y = fmul float %x, 1.0; %r = call float asm "", "=x,0"(float %y)',
+          correct='%r = call float asm "", "=x,0"(float %x)', unknown='%r = call float asm "nop", "=x,0"(float %x)'),
+    twins("whole mask", f"{V2} (ptr %p)", MASKED.format(1), correct=f"%r = load {V2}, ptr %p, align 8",
+          incorrect=MASKED.format(0)),
+    twins("half mask", f"{V2} (ptr %p)", MASKED.format(0),
+          correct=f"%x = load double, ptr %p; %r = insertelement {V2} zeroinitializer, double %x, i32 0",
+          incorrect=f"%v = load {V2}, ptr %p, align 8; %r = insertelement {V2} %v, double 0.0, i32 1"),
+    twins("masked store", f"void (ptr %p, {V2} %v)", STORE,
+          correct=f"%x = extractelement {V2} %v, i32 0; store double %x, ptr %p; ret void",
+          incorrect=f"store {V2} %v, ptr %p, align 8; ret void"),
+    twins("assumed alignment", "float (ptr %p)", ASSUME,
+          correct="%r = load float, ptr %p, align 16", incorrect=ASSUME.replace("16", "32")),
+    twins("is constant", "i1 (float %x)", "%r = call i1 @llvm.is.constant.f32(float %x)", correct="ret i1 false"),
+    twins("scalable", f"{SCALABLE} ({SCALABLE} %v)", f"%r = fmul {SCALABLE} %v, splat (float 2.0)",
+          correct=f"%r = fadd {SCALABLE} %v, %v", incorrect=f"%r = fmul {SCALABLE} %v, %v"),
+    twins("far lane", f"float ({SCALABLE} %v)", f"%r = extractelement {SCALABLE} %v, i32 9",
+          unproved="ret float poison"),
+)  # fmt: skip
