@@ -9,9 +9,10 @@ from terms.expressions import Table
 
 from llfp.ieee.formats import BFLOAT, DOUBLE, FLOAT, HALF, QUAD, X87, ZERO
 from llfp.ieee.rounding import NEAREST, TOWARD_ZERO
-from llfp.solver.lemmas import FACTS, agrees_with_scaling, canonical_form
+from llfp.solver.lemmas import FACTS, agrees_with_scaling, canonical_form, formulas
 from llfp.solver.monotony import Landmarks, range_lemma
 from llfp.terms import floats
+from llfp.terms.bits import implies
 from llfp.terms.term import TRUE, constant, intern
 
 ARITY = {"fadd": 2, "fmul": 2, "fdiv": 2, "frem": 2, "fsqrt": 1, "fma": 3}
@@ -39,8 +40,8 @@ def bare(op, table):
 def test_facts_hold(op):
     for table in tables(op):
         for term in bare(op, table):
-            for number, fact in enumerate(FACTS[op](term, *term.args)):
-                assert all(table.column(fact)), f"fact {number} in {term.sort}"
+            for name, premise, conclusion in FACTS[op](term, *term.args):
+                assert all(table.column(implies(premise, conclusion))), f"{name} in {term.sort}"
 
 
 @pytest.mark.parametrize("op", FACTS)
@@ -62,7 +63,7 @@ def test_an_operation_that_is_a_scaling_agrees_with_it(op):
     [term], found = bare(op, table), 0
     for mode, operand, n in product((term.args[0], floats.mode(NEAREST)), term.args[1:], range(-6, 7)):
         if (scaling := floats.scale(mode, operand, constant(32, n))).op == "scale":
-            for fact in agrees_with_scaling(term, term, scaling):
+            for fact in formulas(agrees_with_scaling(term, term, scaling)):
                 found += fact is not TRUE
                 assert all(table.column(fact))
     assert found
@@ -81,7 +82,7 @@ def test_range_lemmas_hold(op):
         row = random.randrange(table.size)
         values = [table.column(arg)[row] for arg in term.args]
         landmarks = Landmarks([constant(f, random.choice(all_floats(f))) for _ in range(2)])
-        lemma = range_lemma(term, term, values, landmarks)
-        found += lemma is not TRUE
-        assert all(table.column(lemma)), (term, values)
+        for lemma in formulas(range_lemma(term, term, values, landmarks)):
+            found += lemma is not TRUE
+            assert all(table.column(lemma)), (term, values)
     assert found > 3

@@ -7,6 +7,7 @@ from ieee.samples import all_floats, tiny
 from terms.expressions import Table
 
 from llfp.ieee.rounding import DOWNWARD, NEAREST, TOWARD_ZERO, UPWARD
+from llfp.solver.lemmas import formulas
 from llfp.solver.theorems import ON_ONE, ON_TWO, instances
 from llfp.terms import floats
 from llfp.terms.bits import resize
@@ -31,7 +32,7 @@ def assert_true(table, facts):
 
 
 def on_each(table, op, roots):
-    assert_true(table, (fact for term in walk(roots) if term.op == op for fact in ON_ONE[op](term)))
+    assert_true(table, (fact for term in walk(roots) if term.op == op for fact in formulas(ON_ONE[op](term))))
 
 
 @pytest.mark.parametrize("theorem", ON_TWO)
@@ -47,7 +48,7 @@ def test_pairs_of_operations(theorem):
     terms += [floats.add(m, x, b) for m in (mode, floats.mode(UPWARD), floats.mode(DOWNWARD)) for b in ys[:2]]
     hard = [each for each in walk(terms) if each.op in ("fadd", "fmul", "fdiv")]
     pairs = [(a, b) for a, b in permutations(hard, 2) if a.op == b.op][:: 5 if theorem.__name__ == "_monotonic" else 2]
-    assert_true(table, (fact for a, b in pairs for fact in theorem(a, b)))
+    assert_true(table, (fact for a, b in pairs for fact in formulas(theorem(a, b))))
 
 
 @pytest.mark.parametrize("f", [tiny(3, 5), tiny(4, 4), tiny(5, 3), tiny(3, 8)], ids=str)

@@ -5,8 +5,7 @@ from itertools import combinations, product
 
 from llfp.engines.circuits import ARITHMETIC, circuit, lower
 from llfp.engines.exact import Model
-from llfp.ieee.formats import ZERO
-from llfp.solver.lemmas import FACTS, agrees_with_scaling, canonical_form
+from llfp.solver.lemmas import FACTS, Facts, agrees_with_scaling, canonical_form, congruence, formulas
 from llfp.solver.monotony import Landmarks, range_lemma
 from llfp.terms import floats
 from llfp.terms.bits import all_, eq, has_class, implies, resize
@@ -21,7 +20,7 @@ def is_hard(term: Term) -> bool:
     return term.op in ARITHMETIC or term.op == "library"
 
 
-def _shortcuts(terms: list[Term]) -> list[Term]:
+def shortcuts(terms: list[Term]) -> Facts:
     """That two circuits agree on equal operands, which a solver is slow to see for itself."""
     kinds = defaultdict(list)
     for term in terms:
@@ -31,8 +30,8 @@ def _shortcuts(terms: list[Term]) -> list[Term]:
     def same(a: Term, b: Term) -> Term:
         return eq(a, b) if a.classes else eq(*(resize(each, max(a.sort, b.sort), signed=True) for each in (a, b)))
 
-    pairs = (pair for each in kinds.values() if len(each) <= _PAIRWISE_LIMIT for pair in combinations(each, 2))
-    return [implies(all_(map(same, a.args, b.args)), eq(a, b)) for a, b in pairs]
+    for a, b in (pair for each in kinds.values() if len(each) <= _PAIRWISE_LIMIT for pair in combinations(each, 2)):
+        yield "equal operands", all_(map(same, a.args, b.args)), eq(a, b)
 
 
 class Abstraction:
@@ -55,12 +54,12 @@ class Abstraction:
         for each in kinds.values():
             if len(each) <= _PAIRWISE_LIMIT:
                 self._lemmas += [self._congruence(a, b) for a, b in combinations(each, 2)]
-        self._lemmas += _shortcuts(terms)
+        self._lemmas += formulas(shortcuts(terms))
         scalings = [term for term in terms if term.op == "scale" and term.args[2].value is not None]
         if len(scalings) * len(self.operations) <= _PAIRWISE_LIMIT**2:
             for term, scaling in product(self.operations, scalings):
                 if term.sort is scaling.sort and term.op != "library" and term is not scaling.args[1]:
-                    self._lemmas += agrees_with_scaling(self._unknown(term), term, scaling)
+                    self._lemmas += formulas(agrees_with_scaling(self._unknown(term), term, scaling))
 
     def _unknown(self, term: Term) -> Term:
         """The operation's result as a float of which nothing is known, not even its class."""
@@ -69,7 +68,7 @@ class Abstraction:
     def _facts(self, term: Term) -> list[Term]:
         result = self._unknown(term)
         known = [has_class(result, term.classes)]
-        return known if term.op == "library" else [*known, *FACTS[term.op](result, *term.args)]
+        return known if term.op == "library" else [*known, *formulas(FACTS[term.op](result, *term.args))]
 
     def _key(self, term: Term) -> tuple[Term, ...]:
         return tuple(map(floats.to_bits, term.args)) if term.op == "library" else canonical_form(term.op, *term.args)[1]
@@ -77,11 +76,8 @@ class Abstraction:
     def _congruence(self, a: Term, b: Term) -> Term:
         x, y = self._unknown(a), self._unknown(b)
         if a.op == "library":
-            agree = eq(x, y)
-        else:
-            opposite = canonical_form(a.op, *a.args)[0] ^ canonical_form(b.op, *b.args)[0]
-            agree = (has_class(x, ZERO) & has_class(y, ZERO)) | eq(x, floats.negate_if(opposite, y))
-        return implies(all_(map(eq, self._key(a), self._key(b))), agree)
+            return implies(all_(map(eq, self._key(a), self._key(b))), eq(x, y))
+        return all_(formulas(congruence(a, b, x, y)))
 
     def query(self) -> Term:
         """The formula and what is known, as bit-vectors."""
@@ -120,7 +116,7 @@ class Abstraction:
                     candidates.append(self._congruence(earlier, term))
         for term, operands in self.mistaken(model).items():
             if term.op not in ("frem", "library"):
-                candidates.append(range_lemma(term, self._unknown(term), operands, self._landmarks))
+                candidates += formulas(range_lemma(term, self._unknown(term), operands, self._landmarks))
         broken = [lemma for lemma, holds in zip(candidates, self._values(model, candidates), strict=True) if not holds]
         self._lemmas += broken
         return bool(broken)

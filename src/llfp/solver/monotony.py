@@ -5,10 +5,11 @@ from collections.abc import Callable, Sequence
 from itertools import product
 
 from llfp.ieee.formats import NORM, SUB, Format
+from llfp.solver.lemmas import Facts
 from llfp.terms import floats
-from llfp.terms.bits import all_, equals, implies
+from llfp.terms.bits import all_, equals
 from llfp.terms.operations import meaning
-from llfp.terms.term import TRUE, Term, constant
+from llfp.terms.term import Term, constant
 
 
 class Landmarks:
@@ -45,13 +46,13 @@ def _between(x: Term, ends: Sequence[int]) -> Term:
     return floats.at_most(constant(x.sort, least), x) & floats.at_most(x, constant(x.sort, most))
 
 
-def range_lemma(term: Term, result: Term, values: Sequence[int], landmarks: Landmarks) -> Term:
+def range_lemma(term: Term, result: Term, values: Sequence[int], landmarks: Landmarks) -> Facts:
     """A true bound on `result`, the value of `term`, for operands around the given ones."""
     f: Format = term.sort
     compute = meaning(term.op, f, [arg.sort for arg in term.args])
     (mode, *operands), given = values, term.args[1:]
     if not all(f.classify(each) & (NORM | SUB) for each in operands) or f.is_nan(exact := compute(*values)):
-        return TRUE
+        return
     signs = [each & f.sign_bit for each in operands]
     box = [landmarks.cell(f, each & ~f.sign_bit) for each in operands]
     free = [place for place, each in enumerate(given) if each.value is None]
@@ -70,4 +71,4 @@ def range_lemma(term: Term, result: Term, values: Sequence[int], landmarks: Land
         box = [reach if place in free else each for place, each in enumerate(box)]
     ends = [[sign | each for each in cell] for sign, cell in zip(signs, box, strict=True)]
     inside = all_(map(_between, given, ends)) & equals(term.args[0], mode)
-    return implies(inside, _between(result, [compute(mode, *corner) for corner in product(*ends)]))
+    yield "range", inside, _between(result, [compute(mode, *corner) for corner in product(*ends)])

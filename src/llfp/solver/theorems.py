@@ -1,10 +1,10 @@
-"""Theorems that relate hard operations to each other. The test suite proves each on every input of small formats.
+"""Theorems that relate hard operations to each other. `bench/theorems.py` proves them.
 
 An instance is a true formula, which may bring in operations that were not there before.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import combinations, islice, permutations
 from typing import NamedTuple
 
@@ -12,8 +12,9 @@ from llfp.engines.circuits import ARITHMETIC
 from llfp.ieee import arithmetic
 from llfp.ieee.formats import INF, NAN, NORM, SUB, ZERO, Format
 from llfp.ieee.rounding import DOWNWARD, NEAREST, TOWARD_ZERO, UPWARD
+from llfp.solver.lemmas import Facts, formulas
 from llfp.terms import bits, floats
-from llfp.terms.bits import all_, eq, equals, has_class, implies, ite, resize, zero_flip_of
+from llfp.terms.bits import all_, eq, equals, has_class, ite, resize, zero_flip_of
 from llfp.terms.classes import result_classes
 from llfp.terms.floats import abs_, at_most, equal, is_nan, is_negative, less, neg
 from llfp.terms.operations import EXPONENT_WIDTH, signed
@@ -21,7 +22,6 @@ from llfp.terms.ranges import signed_range
 from llfp.terms.term import FALSE, TRUE, Term, constant, intern
 
 _PAIR_LIMIT = 64
-Instances = Iterator[Term]
 
 
 def _scale(mode: Term, x: Term, n: int) -> Term:
@@ -58,7 +58,7 @@ def _as_scaled(x: Term) -> _Scaled:
     return _Scaled(abs_(base), n, fits | has_class(base, NAN | INF | ZERO))
 
 
-def _same_but_for_scale(a: Term, b: Term) -> Instances:
+def _same_but_for_scale(a: Term, b: Term) -> Facts:
     """Products, quotients and roots of the same significands."""
     if a.op not in ("fmul", "fdiv", "fsqrt"):
         return
@@ -72,13 +72,13 @@ def _same_but_for_scale(a: Term, b: Term) -> Instances:
         if a.op == "fsqrt":
             given &= eq(is_negative(a.args[1]), is_negative(b.args[1]))
         if not n:
-            yield implies(given, eq(abs_(a), abs_(b)))
+            yield "same significands", given, eq(abs_(a), abs_(b))
         for x, y, by in ((a, b, n), (b, a, -n)) if n else ():
             scaled = _scale(mode, abs_(y), by)
-            yield implies(given & _is_inside(y) & _is_inside(scaled), eq(abs_(x), scaled))
+            yield "scaled significands", given & _is_inside(y) & _is_inside(scaled), eq(abs_(x), scaled)
 
 
-def _monotonic(a: Term, b: Term) -> Instances:
+def _monotonic(a: Term, b: Term) -> Facts:
     if a.op not in ("fadd", "fmul", "fdiv", "fsqrt"):
         return
     same_mode = eq(a.args[0], b.args[0])
@@ -86,11 +86,11 @@ def _monotonic(a: Term, b: Term) -> Instances:
         xs = low.args[1:]
         for ys in (high.args[1:], high.args[:0:-1]) if a.op in ("fadd", "fmul") else (high.args[1:],):
             if a.op in ("fadd", "fsqrt"):
-                yield implies(same_mode & all_(map(at_most, xs, ys)), ~less(high, low))
+                yield "monotonic", same_mode & all_(map(at_most, xs, ys)), ~less(high, low)
                 continue
             second = (xs[1], ys[1]) if a.op == "fmul" else (ys[1], xs[1])
             grows = at_most(abs_(xs[0]), abs_(ys[0])) & at_most(*map(abs_, second))
-            yield implies(same_mode & eq(a.args[0], floats.mirror(a.args[0])) & grows, ~less(abs_(high), abs_(low)))
+            yield "monotonic", same_mode & eq(a.args[0], floats.mirror(a.args[0])) & grows, ~less(abs_(high), abs_(low))
 
 
 def _cancels_exactly(x: Term, y: Term) -> Term:
@@ -100,17 +100,17 @@ def _cancels_exactly(x: Term, y: Term) -> Term:
     return (is_negative(x) ^ is_negative(y)) & floats.is_finite(x) & floats.is_finite(y) & (near | evenly_spaced)
 
 
-def _exact_in_any_mode(a: Term, b: Term) -> Instances:
+def _exact_in_any_mode(a: Term, b: Term) -> Facts:
     if a.op == "fadd" and a.args[0] is not b.args[0] and a.args[1:] == b.args[1:]:
         tiny = has_class(a, SUB | ZERO) | has_class(b, SUB | ZERO)
-        yield implies(tiny | _cancels_exactly(*a.args[1:]), equal(a, b))
+        yield "exact in any mode", tiny | _cancels_exactly(*a.args[1:]), equal(a, b)
 
 
-def _in_two_modes(a: Term, b: Term) -> Instances:
+def _in_two_modes(a: Term, b: Term) -> Facts:
     """Every mode gives one of the two floats around the exact result, which rounding down and up give."""
     for down, up in ((a, b), (b, a)) if a.op != "frem" and a.args[1:] == b.args[1:] else ():
         if down.args[0].value == DOWNWARD or up.args[0].value == UPWARD:
-            yield eq(is_nan(down), is_nan(up)) & (is_nan(down) | equal(down, up) | _is_next(down, up))
+            yield "adjacent", TRUE, eq(is_nan(down), is_nan(up)) & (is_nan(down) | equal(down, up) | _is_next(down, up))
 
 
 def _is_next(low: Term, high: Term) -> Term:
@@ -118,7 +118,7 @@ def _is_next(low: Term, high: Term) -> Term:
     return less(low, high) & ite(is_negative(low), eq(a, bits.plus(b, 1)), eq(bits.plus(a, 1), b))
 
 
-def _same_in_a_narrow_format(narrow: Term, wide: Term) -> Instances:
+def same_in_a_narrow_format(narrow: Term, wide: Term) -> Facts:
     """Where double rounding is harmless, the narrow operation is the wide one rounded again."""
     f, mode = narrow.sort, wide.args[0]
     if wide.op == narrow.op != "frem" and wide.sort is not f and wide.sort.holds(f):
@@ -127,7 +127,7 @@ def _same_in_a_narrow_format(narrow: Term, wide: Term) -> Instances:
             # Built bare, since its constructor would make it the narrow operation again.
             again = intern("convert", f, (mode, wide))
             again.classes = again.classes or result_classes(again, (0, wide.classes))
-            yield eq(rounded_once, again)
+            yield "double rounding", TRUE, eq(rounded_once, again)
 
 
 def _signed_part(x: Term) -> tuple[bool, Term]:
@@ -135,7 +135,7 @@ def _signed_part(x: Term) -> tuple[bool, Term]:
     return (True, x.args[0]) if x.op == "fneg" else (False, x)
 
 
-def _sum(term: Term) -> Instances:
+def _sum(term: Term) -> Facts:
     mode, f = term.args[0], term.sort
     for first, second in permutations(term.args[1:]):
         negated, inner = _signed_part(first)
@@ -143,13 +143,13 @@ def _sum(term: Term) -> Instances:
             # Adding back what an exact difference took away.
             for x, y in permutations(inner.args[1:]):
                 if second is (y if negated else neg(y)):
-                    yield implies(_cancels_exactly(x, y), equal(term, neg(x) if negated else x))
+                    yield "adding back", _cancels_exactly(x, y), equal(term, neg(x) if negated else x)
         scaled = _as_scaled(inner)
         if inner.op == "scale" and 0 < scaled.n < min(f.precision, f.max_exponent):
             x = neg(inner.args[1]) if negated else inner.args[1]
             if second is x or second is neg(x):
                 product = floats.multiply(mode, x, floats.number(f, (1 << scaled.n) + (1 if second is x else -1)))
-                yield implies(scaled.exact & has_class(x, NORM | SUB), eq(term, product))
+                yield "repeated sum", scaled.exact & has_class(x, NORM | SUB), eq(term, product)
 
 
 def _is_exact_product(x: Term, y: Term) -> bool:
@@ -167,24 +167,24 @@ def _is_exact_product(x: Term, y: Term) -> bool:
     )
 
 
-def _fused(term: Term) -> Instances:
+def _fused(term: Term) -> Facts:
     """With an exact product, fusing changes nothing."""
     mode, x, y, z = term.args
     product = floats.multiply(mode, x, y)
     by_power_of_two = y.value is not None and arithmetic.power_of_two(y.sort, y.value) is not None
     exact = TRUE if _is_exact_product(x, y) else _as_scaled(product).exact if by_power_of_two else FALSE
     if exact is not FALSE and (not by_power_of_two or _signed_part(product)[1].op == "scale"):
-        yield implies(exact, eq(term, floats.add(mode, product, z)))
+        yield "exact product", exact, eq(term, floats.add(mode, product, z))
 
 
-def _root(term: Term) -> Instances:
+def _root(term: Term) -> Facts:
     """S. Boldo, "Stupid is as stupid does: taking the square root of the square of a floating-point number", 2015."""
     mode, square = term.args
     square = square.args[0] if square.op == "fabs" else square
     if square.op == "fmul" and square.args[1] is square.args[2]:
         nearest = equals(mode, NEAREST) & equals(square.args[0], NEAREST)
         fits = TRUE if _is_exact_product(*square.args[1:]) else nearest & has_class(square, NORM)
-        yield implies(fits, eq(term, abs_(square.args[1])))
+        yield "root of a square", fits, eq(term, abs_(square.args[1]))
 
 
 def _integer_division(op: str, x: Term, y: Term, room: int) -> tuple[Term, Term] | None:
@@ -199,36 +199,34 @@ def _integer_division(op: str, x: Term, y: Term, room: int) -> tuple[Term, Term]
     return ~equals(b, 0), floats.from_int(floats.mode(NEAREST), whole, x.sort)
 
 
-def _quotient(term: Term) -> Instances:
+def _quotient(term: Term) -> Facts:
     _, x, y = term.args
     if x.op == "fmul" and _is_exact_product(*x.args[1:]):
         for a, b in permutations(x.args[1:]):
             if b is y:
-                yield implies(has_class(y, NORM | SUB), eq(term, a))
+                yield "cancelled factor", has_class(y, NORM | SUB), eq(term, a)
     if found := _integer_division("div", x, y, room=1):
         # The quotient is at least 1/y from the next integer, too far to round up to it.
-        yield implies(found[0], equal(abs_(floats.round_(floats.mode(TOWARD_ZERO), term)), abs_(found[1])))
+        yield "integer quotient", found[0], equal(abs_(floats.round_(floats.mode(TOWARD_ZERO), term)), abs_(found[1]))
 
 
-def _modulus(term: Term) -> Instances:
+def _modulus(term: Term) -> Facts:
     mode, x, y = term.args
-    if mode.value != TOWARD_ZERO:
-        return
-    if found := _integer_division("rem", x, y, room=0):
-        yield implies(found[0], equal(abs_(term), abs_(found[1])))
-    if y.value is None or not y.classes & (NORM | SUB):
+    if mode.value == TOWARD_ZERO and (found := _integer_division("rem", x, y, room=0)):
+        yield "integer remainder", found[0], equal(abs_(term), abs_(found[1]))
+    if mode.value != TOWARD_ZERO or y.value is None or not y.classes & (NORM | SUB):
         return
     if x.op == "frem" and x.args[0] is mode and x.args[2].value is not None:
         if floats.remainder(mode, x.args[2], y).classes & ZERO and x.args[2].classes & (NORM | SUB):
-            yield eq(term, floats.remainder(mode, x.args[1], y))
+            yield "nested remainders", TRUE, eq(term, floats.remainder(mode, x.args[1], y))
     elif (n := arithmetic.power_of_two(y.sort, y.value)) is not None and y.sort.max_exponent >= y.sort.precision:
         nearest = floats.mode(NEAREST)
         ratio = _scale(nearest, x, -n)
         left = floats.subtract(nearest, x, _scale(nearest, floats.round_(mode, ratio), n))
-        yield is_nan(term) | ite(floats.is_inf(ratio), floats.is_zero(term), equal(term, left))
+        yield "power of two", ~is_nan(term), ite(floats.is_inf(ratio), floats.is_zero(term), equal(term, left))
 
 
-def _round_trip(term: Term) -> Instances:
+def _round_trip(term: Term) -> Facts:
     """A float that is cut to an integer and converted back."""
     whole = term.args[1]
     while whole.op in ("extract", "concat", "sext"):
@@ -240,10 +238,10 @@ def _round_trip(term: Term) -> Instances:
             fits = less(x, limit) & at_most(neg(limit), x) & floats.is_finite(x)
             unchanged = eq(resize(whole, width, True), resize(term.args[1], width, True))
             truncated = floats.convert(term.args[0], floats.round_(floats.mode(TOWARD_ZERO), x), term.sort)
-            yield implies(fits & unchanged, equal(term, truncated))
+            yield "round trip", fits & unchanged, equal(term, truncated)
 
 
-ON_ONE: dict[str, Callable[[Term], Instances]] = {
+ON_ONE: dict[str, Callable[[Term], Facts]] = {
     "fadd": _sum, "fma": _fused, "fsqrt": _root, "fdiv": _quotient, "frem": _modulus, "from_int": _round_trip,
 }  # fmt: skip
 ON_TWO = (_same_but_for_scale, _monotonic, _exact_in_any_mode, _in_two_modes)
@@ -252,15 +250,12 @@ ON_TWO = (_same_but_for_scale, _monotonic, _exact_in_any_mode, _in_two_modes)
 
 def instances(terms: Sequence[Term]) -> list[Term]:
     """What the theorems say of the operations among the terms."""
-    found: list[Term] = []
+    found = [ON_ONE[term.op](term) for term in terms if term.op in ON_ONE]
     kinds = defaultdict(list)
-    for term in terms:
-        if term.op in ARITHMETIC:
-            kinds[term.op, term.sort].append(term)
-        found += ON_ONE[term.op](term) if term.op in ON_ONE else ()
+    for term in (each for each in terms if each.op in ARITHMETIC):
+        kinds[term.op, term.sort].append(term)
     for a, b in islice((pair for each in kinds.values() for pair in combinations(each, 2)), _PAIR_LIMIT):
-        found += [each for theorem in ON_TWO for each in theorem(a, b)]
-    hard = [term for each in kinds.values() for term in each]
-    for narrow, wide in permutations(hard, 2) if len(hard) <= 16 else ():
-        found += _same_in_a_narrow_format(narrow, wide)
-    return [each for each in found if each is not TRUE]
+        found += [theorem(a, b) for theorem in ON_TWO]
+    if len(hard := [term for each in kinds.values() for term in each]) <= 16:
+        found += [same_in_a_narrow_format(narrow, wide) for narrow, wide in permutations(hard, 2)]
+    return [each for facts in found for each in formulas(facts) if each is not TRUE]
