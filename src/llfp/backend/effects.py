@@ -17,7 +17,8 @@ from llfp.backend.instructions import (
 from llfp.backend.locations import ACCESSING_INTRINSICS, ANYWHERE, ERRNO, PRIVATE, Location, Locations
 from llfp.errors import UnsupportedError
 from llfp.ir import intrinsic_name
-from llfp.ir.catalogue.effects import READS, WRITES
+from llfp.ir.catalogue import effects as ir_effects
+from llfp.ir.catalogue.effects import ACCESSES, WRITES, AccessKind, MemoryKind, access
 from llfp.ir.model import Function, Instruction, Scalar
 from llfp.ir.opcodes import TERMINATORS
 from llfp.ir.types import I1, FloatType, PointerType, scalar_of
@@ -196,7 +197,7 @@ class Effects:
             for location in pointers:
                 yield from _access(Use.WRITE if name.startswith(("feget", "fehold")) else Use.READ, location)
         elif known:
-            yield from self._of_library_function(known, "writes errnomem" not in excluded, pointers)
+            yield from self._of_library_function(known, ir_effects.Effect.WRITES_ERRNO not in excluded, pointers)
         else:
             yield from self._of_unknown_call(instruction, declared, excluded, pointers)
 
@@ -211,20 +212,25 @@ class Effects:
         yield from _access(Use.WRITE, ERRNO) if sets_errno else ()
 
     def _of_unknown_call(
-        self, instruction: Instruction, declared: Function | None, excluded: frozenset[str], pointers: list[Location]
+        self,
+        instruction: Instruction,
+        declared: Function | None,
+        excluded: ir_effects.Effects,
+        pointers: list[Location],
     ) -> Iterator[Effect]:
         assert instruction.call
         is_intrinsic = (instruction.callee_name or "").startswith("llvm.")
         has_unlisted_effects = bool(instruction.call.bundles) or "sideeffect" in getattr(
             instruction.call.callee, "text", ""
         )
-        possible = READS | WRITES if has_unlisted_effects else (READS | WRITES) - excluded
-        for verb, use in (("reads", Use.READ), ("writes", Use.WRITE)):
-            narrow = pointers * (f"{verb} argmem" in possible) + [ERRNO] * (f"{verb} errnomem" in possible)
-            for location in [ANYWHERE] if f"{verb} other" in possible else narrow:
+        possible = ACCESSES if has_unlisted_effects else ACCESSES - excluded
+        for kind, use in ((AccessKind.READ, Use.READ), (AccessKind.WRITE, Use.WRITE)):
+            reached = {each for each in MemoryKind if access(kind, each) in possible}
+            narrow = pointers * (MemoryKind.ARGUMENT in reached) + [ERRNO] * (MemoryKind.ERRNO in reached)
+            for location in [ANYWHERE] if MemoryKind.OTHER in reached else narrow:
                 yield from _access(use, location)
         yield from _writes(State.OUTSIDE) if possible & WRITES else _reads(State.OUTSIDE) if possible else ()
-        if has_unlisted_effects or not excluded >= {"unwinds", "never returns"}:
+        if has_unlisted_effects or not excluded >= {ir_effects.Effect.UNWINDS, ir_effects.Effect.NEVER_RETURNS}:
             yield from _writes(State.CONTROL)
         else:
             yield _IS_SEEN if possible & WRITES else _MAY_BE_UNDEFINED
@@ -233,10 +239,12 @@ class Effects:
         # Outside strict code, a callee is trusted to leave the environment alone unless it is strict itself.
         if not (self._is_strict or (declared and declared.is_definition and "strictfp" in declared.attributes)):
             yield from _reads(State.ROUNDING, State.DENORMALS)
-        elif "writes inaccessiblemem" in possible or (is_intrinsic and possible & WRITES):
+        elif ir_effects.Effect.WRITES_INACCESSIBLE in possible or (is_intrinsic and possible & WRITES):
             yield from _writes(*_ENVIRONMENT)
         else:
-            yield from _reads(*_ENVIRONMENT) if "reads inaccessiblemem" in possible else _reads(*_MODES[:2])
+            yield from (
+                _reads(*_ENVIRONMENT) if ir_effects.Effect.READS_INACCESSIBLE in possible else _reads(*_MODES[:2])
+            )
             has_floats = any(isinstance(scalar_of(each.type), FloatType) for each in instruction.operands)
             yield from _RAISES if is_intrinsic and has_floats else ()
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from llfp.ir.catalogue.effects import ruled_out
+from llfp.ir.catalogue.effects import Effects, ruled_out
 from llfp.ir.model import Attributes, Function, Instruction, Module
 from llfp.ir.opcodes import CASTS, INTEGER_BINARY
 from llfp.semantics.decoding import decode
@@ -44,7 +44,7 @@ def argument_attributes(module: Module, instruction: Instruction, place: int) ->
     return [*call.argument_attributes[place : place + 1], *declared]
 
 
-def excluded_behaviours(module: Module, instruction: Instruction) -> frozenset[str]:
+def excluded_behaviours(module: Module, instruction: Instruction) -> Effects:
     """What a call is promised not to do."""
     assert instruction.call
     callee = callee_of(module, instruction)

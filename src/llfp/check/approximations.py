@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from llfp.ir import display_name
-from llfp.ir.catalogue.effects import WRITES, ruled_out, ruled_out_at
+from llfp.ir.catalogue.effects import VISIBLE_ACCESSES, WRITES, Effect, ruled_out, ruled_out_at
 from llfp.kernel.identity import is_unchanged
 from llfp.kernel.sides import Sides
 from llfp.semantics.machine import Machine
@@ -53,7 +53,7 @@ def _inferred_from_one_definition(sides: Sides) -> Iterator[str]:
         is_main = theirs is sides.target.function
         ours = sides.source.function if is_main else sides.source.function.module.functions.get(theirs.name)
         if ours and ours is not theirs and theirs.linkage.endswith(("_odr", "available_externally")):
-            implied = {"never returns"} if "mustprogress" in ours.attributes else set()
+            implied = {Effect.NEVER_RETURNS} if "mustprogress" in ours.attributes else set()
             pairs = zip(ours.parameters, theirs.parameters, strict=False)
             gains = any(not b.attributes.items() <= a.attributes.items() for a, b in pairs)
             gains |= not theirs.return_attributes.items() <= ours.return_attributes.items()
@@ -98,10 +98,10 @@ def unchecked_promises(sides: Sides) -> list[str]:
 
 def _only_writes(side: Machine) -> bool:
     """Whether it makes a call that shows by nothing but the memory that it writes."""
-    needed = {"unwinds", "never returns"} | {each for each in WRITES if not each.endswith(("argmem", "other"))}
+    needed = {Effect.UNWINDS, Effect.NEVER_RETURNS} | WRITES - VISIBLE_ACCESSES
     for call in side.calls:
         assert call.instruction.call
-        if call.events and ruled_out_at(call.instruction.call, call.callee) >= needed - {"writes errnomem"}:
+        if call.events and ruled_out_at(call.instruction.call, call.callee) >= needed:
             return True
     return False
 

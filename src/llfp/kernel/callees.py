@@ -5,7 +5,7 @@ call one function, whose body need not be known.
 """
 
 from llfp.ir.analysis.callgraph import reached_instructions
-from llfp.ir.catalogue.effects import ruled_out
+from llfp.ir.catalogue.effects import INACCESSIBLE_ACCESSES, Effect, ruled_out
 from llfp.ir.model import Function
 from llfp.ir.types import FloatType
 from llfp.semantics.float.floating import MASK_SWITCHES
@@ -38,7 +38,7 @@ def _is_like_unknown(callee: Function, caller: Function) -> bool:
     """Whether it does no more than an unknown function may. That one uses the environment only as its attributes say,
     and takes and gives only canonical numbers."""
     is_strict = "strictfp" in callee.attributes or "strictfp" in caller.attributes
-    if is_strict and any("inaccessiblemem" in each for each in ruled_out(callee.attributes)):
+    if is_strict and ruled_out(callee.attributes) & INACCESSIBLE_ACCESSES:
         return False
     types = (callee.return_type, *(each.type for each in callee.parameters))
     lanes = (lane for each in types for lane in lane_types(each))
@@ -54,7 +54,7 @@ def shared_callees(source: Function, target: Function, rules: Rules) -> dict[str
     if declared_denormal_modes(source.attributes) != declared_denormal_modes(target.attributes):
         return {}  # a callee may inherit them
     gained = ruled_out(target.attributes) - ruled_out(source.attributes)
-    if gained & {"never returns", "recurses"} and _may_recurse(target):
+    if gained & {Effect.NEVER_RETURNS, Effect.RECURSES} and _may_recurse(target):
         return {}  # each function of a cycle would take it from the next
     pairs = ((source.module.functions[name], target.module.functions[name]) for name in sorted(names))
     return {

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from llfp.ieee.formats import SNAN
-from llfp.ir.catalogue.effects import LOCATIONS, ruled_out
+from llfp.ir.catalogue.effects import INACCESSIBLE_ACCESSES, AccessKind, MemoryKind, access, ruled_out
 from llfp.ir.model import REPLACEABLE, Attributes, Function, Instruction
 from llfp.ir.types import IntType, VectorType
 from llfp.opt.classes import Classes
@@ -49,16 +49,16 @@ def _admit_environment(attributes: Attributes) -> None:
     """LLVM counts the environment as memory, which constrained operations read and write."""
     attributes.pop("speculatable", None)
     excluded = ruled_out(attributes)
-    if not excluded & {"reads inaccessiblemem", "writes inaccessiblemem"}:
+    if not excluded & INACCESSIBLE_ACCESSES:
         return
-    access = {
-        place: "".join(verb for verb in ("read", "write") if f"{verb}s {place}" not in excluded) or "none"
-        for place in LOCATIONS
-    } | {"inaccessiblemem": "readwrite"}
+    allowed = {
+        place: "".join(kind.name.lower() for kind in AccessKind if access(kind, place) not in excluded) or "none"
+        for place in list(MemoryKind)[:4]
+    } | {MemoryKind.INACCESSIBLE: "readwrite"}
     for name in _OLDER_MEMORY_ATTRIBUTES:
         attributes.pop(name, None)
-    apart = [f"{place}: {verbs}" for place, verbs in access.items() if verbs != access["other"]]
-    attributes["memory"] = ", ".join([access["other"], *apart])
+    apart = [f"{place}: {verbs}" for place, verbs in allowed.items() if verbs != allowed[MemoryKind.OTHER]]
+    attributes["memory"] = ", ".join([allowed[MemoryKind.OTHER], *apart])
 
 
 def strictify(function: Function, context: Context) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import lru_cache
 
-from llfp.ir.catalogue.effects import ruled_out_at
+from llfp.ir.catalogue.effects import INACCESSIBLE_ACCESSES, ruled_out_at
 from llfp.ir.catalogue.intrinsics import intrinsic_name
 from llfp.ir.model import Function, Instruction, Value, Verbatim
 from llfp.ir.opcodes import FLOAT_BINARY, shape
@@ -131,4 +131,4 @@ def may_touch_environment(function: Function, instruction: Instruction) -> bool:
         return False
     declared = function.module.functions.get(name)
     excluded = ruled_out_at(call, declared)
-    return not excluded >= {"reads inaccessiblemem", "writes inaccessiblemem"}
+    return not excluded >= INACCESSIBLE_ACCESSES

@@ -14,7 +14,7 @@ from llfp import clock
 from llfp.errors import UnsupportedError
 from llfp.ir.analysis.cfg import natural_loops
 from llfp.ir.analysis.locals import private_places
-from llfp.ir.catalogue.effects import ruled_out, ruled_out_at
+from llfp.ir.catalogue.effects import Effect, ruled_out, ruled_out_at
 from llfp.ir.model import Attributes, Block, Call, Function, Instruction, Local, Value, Verbatim
 from llfp.ir.types import METADATA
 from llfp.semantics.calls import dispatch as calls
@@ -92,7 +92,7 @@ class _Activation:
         marks = [[each.attributes] for each in function.parameters]
         for attributes, at_call in zip(marks, site.argument_attributes if site else (), strict=False):
             attributes.append(at_call)
-        banned = ruled_out_at(site, function) - {"returns"} if site else ruled_out(function.attributes)
+        banned = ruled_out_at(site, function) - {Effect.RETURNS} if site else ruled_out(function.attributes)
         frame = Frame(function.name if site else "", function, banned, is_tail_call=bool(site and is_tail_call(site)))
         arguments = promises.enter(machine, frame, arguments, marks)
         for parameter, lanes in zip(function.parameters, arguments, strict=False):
@@ -172,7 +172,7 @@ class _Activation:
         """An iteration has changed nothing, so the loop never ends."""
         machine, function = self.machine, self.function
         machine.reach = when
-        if "never returns" in machine.ruled_out or ("mustprogress" in function.attributes and not interacts):
+        if Effect.NEVER_RETURNS in machine.ruled_out or ("mustprogress" in function.attributes and not interacts):
             machine.undefined_if(TRUE, "is in a loop that never ends, which an attribute rules out")
             machine.stop_if(TRUE)
             return
@@ -330,7 +330,7 @@ class _Activation:
     def _invoke(self, instruction: Instruction) -> list[tuple[str, Term, Moment]]:
         machine = self.machine
         saved, caught = (machine.caught, machine.ruled_out), list[Edge]()
-        machine.caught, machine.ruled_out = caught, machine.ruled_out - {"unwinds"}
+        machine.caught, machine.ruled_out = caught, machine.ruled_out - {Effect.UNWINDS}
         self._define(instruction.name, self._evaluate(instruction))
         machine.caught, machine.ruled_out = saved
         normal = instruction.labels[0], machine.reach, machine.memory.now
@@ -342,7 +342,7 @@ class _Activation:
 
     def _resume(self, exception: Lanes) -> None:
         machine = self.machine
-        machine.does("unwinds")
+        machine.does(Effect.UNWINDS)
         if machine.caught is not None:
             if tuple(map(type_of, exception)) != lane_types(EXCEPTION):
                 raise UnsupportedError("a `resume` of an unusual type")

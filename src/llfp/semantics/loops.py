@@ -19,7 +19,7 @@ from llfp.errors import UnsupportedError
 from llfp.ieee.formats import ALL, NAN
 from llfp.ir.analysis.cfg import Loop
 from llfp.ir.analysis.locals import LIFETIME, Place, place_of, written_through
-from llfp.ir.catalogue.effects import READS, WRITES, ruled_out_at
+from llfp.ir.catalogue.effects import ACCESSES, WRITES, Effect, ruled_out_at
 from llfp.ir.catalogue.intrinsics import intrinsic_name
 from llfp.ir.model import Function, Instruction, Local, Scalar, Value, Verbatim
 from llfp.ir.types import IntType, PointerType, Type, VectorType, scalar_of
@@ -80,7 +80,7 @@ def _may_free(function: Function, instruction: Instruction) -> bool:
     name = instruction.callee_name or ""
     if not instruction.call or _is_modelled_intrinsic(name) or library_function(function, instruction, False):
         return False
-    return "frees memory" not in ruled_out_at(instruction.call, function.module.functions.get(name))
+    return Effect.FREES not in ruled_out_at(instruction.call, function.module.functions.get(name))
 
 
 def _may_let_out(instruction: Instruction) -> bool:
@@ -142,7 +142,7 @@ class CutLoop:
 
     def _ending(self) -> int:
         """What the function promises of this loop."""
-        if "never returns" in self.machine.ruled_out:
+        if Effect.NEVER_RETURNS in self.machine.ruled_out:
             return _ENDS
         nodes = self.function.module.metadata
         marks = [nodes.get(latch.instructions[-1].metadata.get("llvm.loop", ""), "") for latch in self.loop.latches]
@@ -360,7 +360,7 @@ class CutLoop:
     def _carry_any_pointer(self) -> None:
         machine = self.machine
         is_watched = any(
-            frame.ruled_out & (READS | WRITES) or any(any(each.attributes) for each in frame.parameters)
+            frame.ruled_out & ACCESSES or any(any(each.attributes) for each in frame.parameters)
             for frame in machine.frames
         )
         if is_watched or self._exposed_locals():

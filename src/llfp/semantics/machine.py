@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from llfp.ieee.formats import DOUBLE_DOUBLE, Format
+from llfp.ir.catalogue.effects import INACCESSIBLE_ACCESSES, Effect, Effects
 from llfp.ir.model import Function, Instruction
 from llfp.ir.types import IntType, PointerType, Type
 from llfp.semantics.edges import Edge
@@ -155,7 +156,7 @@ class Machine:
         """Is told of each step once it is done, and may put other lanes in it."""
         self.step = Step(Instruction("", function.return_type, []), TRUE, [])
         self.frames: list[Frame] = []
-        self.ruled_out: frozenset[str] = frozenset()
+        self.ruled_out: Effects = frozenset()
         """What the attributes of the running functions, and of the calls that led here, forbid."""
         self.assumptions: list[Term] = []
         """Facts about the world's unknown functions."""
@@ -230,17 +231,17 @@ class Machine:
         if not layout.pointer_width(space) == layout.index_width(space) == layout.pointer_width():
             self.cannot_decide("pointers of another width, or with a narrower index, are not modelled")
 
-    def does(self, behaviour: str, condition: Term = TRUE) -> None:
-        if behaviour not in self.ruled_out:
+    def does(self, effect: Effect, condition: Term = TRUE) -> None:
+        if effect not in self.ruled_out:
             return
-        reason = f"{behaviour}, which an attribute rules out"
-        if self.world.program_start or not behaviour.endswith("inaccessiblemem"):
+        reason = f"{effect}, which an attribute rules out"
+        if self.world.program_start or effect not in INACCESSIBLE_ACCESSES:
             self.undefined_if(condition, reason)
             return
         # LangRef does not say which state is in that memory, so the source is not held to it.
         for frame in self.frames:
-            if behaviour in frame.ruled_out:
-                self.breach((frame.name, behaviour), condition, reason)
+            if effect in frame.ruled_out:
+                self.breach((frame.name, effect), condition, reason)
 
     def poison_cause(self, condition: Term, reason: str) -> Term:
         """The condition, noted as the reason why the current instruction gives poison."""

@@ -6,7 +6,7 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from llfp.ir.catalogue import attributes, headers
-from llfp.ir.catalogue.effects import READS, WRITES, ruled_out_at
+from llfp.ir.catalogue.effects import ACCESSES, Effect, ruled_out_at
 from llfp.ir.catalogue.treatment import Change, Table, Treatment
 from llfp.ir.model import Attributes, Function, Instruction
 from llfp.ir.transform.tidying import used_names
@@ -196,7 +196,7 @@ def _is_local(lane: Lane) -> bool:
 def _spared(call: Called) -> frozenset[str]:
     """The accesses to memory that its attributes rule out."""
     assert call.instruction.call
-    return ruled_out_at(call.instruction.call, call.callee) & (READS | WRITES)
+    return ruled_out_at(call.instruction.call, call.callee) & ACCESSES
 
 
 class Calls:
@@ -214,7 +214,7 @@ class Calls:
 
     def _made(self, run: Run, call: Called) -> _Made:
         site = self._site(run, call)
-        may_unwind = site.is_unknown and "unwinds" not in ruled_out_at(site.site, site.callee)
+        may_unwind = site.is_unknown and Effect.UNWINDS not in ruled_out_at(site.site, site.callee)
         return _Made(site, handler_of(run, call) if may_unwind else None)
 
     def claims(self) -> Iterator[Claim]:

@@ -11,7 +11,7 @@ from llfp.ir import display_name, parse_type
 from llfp.ir.analysis.callgraph import reached_instructions
 from llfp.ir.analysis.mentions import module_uses
 from llfp.ir.catalogue import attributes, headers, metadata
-from llfp.ir.catalogue.effects import ruled_out
+from llfp.ir.catalogue.effects import Effect, ruled_out
 from llfp.ir.catalogue.treatment import Change, Treatment
 from llfp.ir.layout import DataLayout, layout_description
 from llfp.ir.model import REPLACEABLE, Attributes, Function, Instruction, Module, Verbatim
@@ -151,7 +151,7 @@ def _is_justified(change: Change, source: Function, target: Function) -> bool:
         )
     if change.name == "nofree":
         names = (each.callee_name or "" for each in calls)
-        return "frees memory" in ruled_out(target.attributes) or (
+        return Effect.FREES in ruled_out(target.attributes) or (
             target.linkage in headers.EXACT_LINKAGES
             and all(name.startswith("llvm.") or _is_seen_whole(target.module, name) for name in names)
         )

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from llfp.ir.analysis.addresses import Addresses
 from llfp.ir.analysis.cfg import Loop
-from llfp.ir.catalogue.effects import ruled_out_at
+from llfp.ir.catalogue.effects import OTHER_ACCESSES, ruled_out_at
 from llfp.ir.model import Function, Instruction
 from llfp.ir.nodes import node_operands
 from llfp.ir.types import PointerType, scalar_of
@@ -115,8 +115,7 @@ class Scopes:
         """What the `noalias` parameters of the running functions say, which the inliner writes as scopes."""
         instruction, call = place.instruction, place.call
         operands = list(range(len(instruction.operands)))[instruction.opcode == "store" :]
-        only_arguments = {"reads other", "writes other"}
-        is_vague = call and instruction.call and not ruled_out_at(instruction.call, call.callee) >= only_arguments
+        is_vague = call and instruction.call and not ruled_out_at(instruction.call, call.callee) >= OTHER_ACCESSES
         others = {_ANYWHERE} if is_vague else {_ELSEWHERE} if place.block.value == ERRNO_BLOCK else set()
         for number, level in reversed(list(enumerate(place.stack))):
             function, roots = level.function, self._roots(level, operands) | others

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from llfp.errors import UnsupportedError
 from llfp.ir.analysis.linkage import may_be_replaced
-from llfp.ir.catalogue.effects import ruled_out_at
+from llfp.ir.catalogue.effects import Effect, ruled_out_at
 from llfp.ir.model import Aggregate, Attributes, Function, Global, Keyword, Scalar, Splat, Value
 from llfp.ir.types import VectorType
 from llfp.semantics.calls.resolution import resolve
@@ -144,7 +144,7 @@ def _call_operation(
     if not (declared or site.attributes or has_pointers) or op.name.startswith("lifetime."):
         return DEFINITIONS[op.name](op, *arguments)
     around = machine.ruled_out
-    frame = Frame(name, op.function, ruled_out_at(site, declared) - {"returns"}, is_tail_call=is_tail_call(site))
+    frame = Frame(name, op.function, ruled_out_at(site, declared) - {Effect.RETURNS}, is_tail_call=is_tail_call(site))
     result = DEFINITIONS[op.name](op, *promises.enter(machine, frame, arguments, attributes))
     promises.leave(machine, result)
     machine.ruled_out = around
@@ -204,12 +204,12 @@ def visible_effect(op: Operation, *operands: Lanes) -> Lanes:
     machine, values = op.machine, [lane for each in operands for lane in each]
     sees = outlives_return if op.name == "debugtrap" else None  # a debugger may look, and need not go on
     position = machine.emit(f"call of @llvm.{op.name}", values, op.name != "sideeffect", sees)
-    machine.does("writes inaccessiblemem")
+    machine.does(Effect.WRITES_INACCESSIBLE)
     stays = boolean(op.name in ("trap", "ubsantrap"))
     if op.name == "debugtrap" and not machine.world.program_start:
-        stays = machine.world.response("never returns", 1, position, role="rare")
+        stays = machine.world.response(Effect.NEVER_RETURNS, 1, position, role="rare")
     if stays is not FALSE:
-        machine.does("never returns", stays)
+        machine.does(Effect.NEVER_RETURNS, stays)
         machine.stop_if(stays)
     return []
 

@@ -7,7 +7,7 @@ from importlib import import_module
 
 from llfp.errors import UnsupportedError
 from llfp.ieee.rounding import MODE_NAMES
-from llfp.ir.catalogue.effects import ruled_out_at
+from llfp.ir.catalogue.effects import Effect, ruled_out_at
 from llfp.ir.catalogue.intrinsics import has_signature, intrinsic_name
 from llfp.ir.model import Function, Verbatim
 from llfp.semantics.float.arithmetic import FCMP_PREDICATES
@@ -82,7 +82,7 @@ def resolve(op: Operation) -> bool:
         op.machine.refutation_gaps.add(f"`{defined}` is not known for the C library of {op.function.module.triple}")
         return False
     op.name = defined
-    op.sets_errno = "writes errnomem" not in ruled_out_at(call, declared)
+    op.sets_errno = Effect.WRITES_ERRNO not in ruled_out_at(call, declared)
     if strict:
         op.rounding, op.assumes_rounding = op.machine.environment.rounding, False
         op.exceptions, op.constrained = "strict", True

@@ -9,7 +9,22 @@ from functools import partial
 from llfp.errors import UnsupportedError
 from llfp.ir.analysis.callgraph import reached_instructions
 from llfp.ir.analysis.linkage import may_be_replaced
-from llfp.ir.catalogue.effects import READS, SIDE_EFFECTS, WRITES, ruled_out, ruled_out_at
+from llfp.ir.catalogue.effects import (
+    ACCESSES,
+    ARGUMENT_ACCESSES,
+    INACCESSIBLE_ACCESSES,
+    OTHER_ACCESSES,
+    READS,
+    SIDE_EFFECTS,
+    WRITES,
+    AccessKind,
+    Effect,
+    Effects,
+    MemoryKind,
+    access,
+    ruled_out,
+    ruled_out_at,
+)
 from llfp.ir.model import Aggregate, Attributes, Call, Function, Keyword, Splat, Value, Verbatim
 from llfp.ir.types import POINTER, VOID, FloatType, IntType, PointerType, StructType, scalar_of
 from llfp.semantics.machine import UNWINDING, UnknownEffects
@@ -26,12 +41,10 @@ from llfp.terms.bits import any_, eq, equals, ite
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
 EXCEPTION = StructType((POINTER, IntType(32)))
-_NOT_BY_INDUCTION = frozenset({"never returns", "recurses"})
+_NOT_BY_INDUCTION = frozenset({Effect.NEVER_RETURNS, Effect.RECURSES})
 """A function keeps its other promises if it does whenever its recursive calls do."""
-_NEED_SHARED_MEMORY = frozenset({"frees memory", "synchronises"})
-_OF_ARGUMENTS, _OF_OTHERS = ({f"reads {each}", f"writes {each}"} for each in ("argmem", "other"))
+_NEED_SHARED_MEMORY = frozenset({Effect.FREES, Effect.SYNCHRONISES})
 _OF_A_COPY = frozenset({"readnone", "readonly", "writeonly", "captures", "initializes"})
-_ENVIRONMENT = frozenset({"reads inaccessiblemem", "writes inaccessiblemem"})
 
 
 def _has_undef(value: Value) -> bool:
@@ -81,22 +94,22 @@ class UnknownCall:
         self.key: list[Term] = []
         """What all that the callee does depends on."""
 
-    def _possible_behaviours(self) -> frozenset[str]:
+    def _possible_behaviours(self) -> Effects:
         """What the callee may do, as far as the source knows. Both sides must take it for the same function."""
         limits = self.machine.world.callee_limits.setdefault(self.name, [self.own])
         if len(set(limits)) > 1:
             self.machine.refutation_gaps.add(f"the calls of @{self.name} differ in their attributes")
         possible = SIDE_EFFECTS - frozenset.intersection(*limits)
         if all(isinstance(scalar_of(each.type), IntType | FloatType) for each in self.op.written):
-            possible -= _OF_ARGUMENTS
+            possible -= ARGUMENT_ACCESSES
         # To LLVM, whatever synchronises writes memory.
-        return possible if possible & WRITES or "convergent" in self.attributes else possible - {"synchronises"}
+        return possible if possible & WRITES or "convergent" in self.attributes else possible - {Effect.SYNCHRONISES}
 
     def _ask(self, behaviour: str, *detail: Term) -> Term:
         asked = behaviour if self.writes else f"{self.label} {behaviour}"
         return self.machine.world.response(asked, 1, *self.key, *detail, role="rare")
 
-    def _does(self, behaviour: str, *detail: Term) -> Term:
+    def _does(self, behaviour: Effect, *detail: Term) -> Term:
         if behaviour not in self.possible:
             return FALSE
         return self._ask(behaviour, *detail) & (self.acts_outside if behaviour in _NEED_SHARED_MEMORY else TRUE)
@@ -127,15 +140,15 @@ class UnknownCall:
         lanes = [lane for each in (*arguments, callee) for lane in each]
         values = [memory.lend(lane) if isinstance(lane, Pointer) else lane for lane in lanes]
         self._note_promises(marks)
-        if self.possible & (READS | WRITES):
-            promises.lose_sight(machine, bool(self.possible & (_OF_ARGUMENTS | _OF_OTHERS)))
-        if not self.possible & WRITES - {"writes argmem"}:
+        if self.possible & ACCESSES:
+            promises.lose_sight(machine, bool(self.possible & (ARGUMENT_ACCESSES | OTHER_ACCESSES)))
+        if not self.possible & WRITES - {Effect.WRITES_ARGUMENT}:
             self.acts_outside = any_(outlives_return(each.block) & ~is_constant(each.block) for each, _ in pointers)
         written = len(memory.history)
         sees = self._readable([pointer for pointer, _ in pointers])
         call = self.label
         if self.writes:
-            self.key = [machine.emit(call, values, bool(self.possible & _ENVIRONMENT), sees)]
+            self.key = [machine.emit(call, values, bool(self.possible & INACCESSIBLE_ACCESSES), sees)]
         else:
             self.key = self._as_function_of(values, sees)
             self.label += f"({', '.join(str(type_of(each)) for each in values)})"
@@ -170,18 +183,18 @@ class UnknownCall:
 
     def _followed(self, pointer: Pointer) -> Pointer:
         """The argument as the callee dereferences it. One that reaches all memory reaches escaped locals anyway."""
-        if not self.possible & _OF_ARGUMENTS:
+        if not self.possible & ARGUMENT_ACCESSES:
             return pointer
         pointer = self.memory.located(pointer)
-        return pointer if self.possible >= _OF_OTHERS else self.memory.follow(pointer)
+        return pointer if self.possible >= OTHER_ACCESSES else self.memory.follow(pointer)
 
     def _readable(self, pointers: list[Pointer]) -> BlockTest | None:
         tests: list[BlockTest] = []
-        if "reads other" in self.possible:
+        if Effect.READS_OTHER in self.possible:
             tests.append(self.memory.within_reach(self.is_tail_call))
-        if "reads errnomem" in self.possible:
+        if Effect.READS_ERRNO in self.possible:
             tests.append(_is_errno)
-        if "reads argmem" in self.possible:
+        if Effect.READS_ARGUMENT in self.possible:
             tests += map(self.memory.reached_through, pointers)
         return (lambda block: any_(test(block) for test in tests)) if tests else None
 
@@ -196,7 +209,7 @@ class UnknownCall:
                 lane = choose(lane.poison, machine.any_value(type_of(lane), lane.poison), lane)
             bits = machine.bits_of(lane)
             key += [poison, ite(poison, constant(bits.sort, 0), bits)]
-        if sees or self.possible & READS - {"reads argmem"}:
+        if sees or self.possible & READS - {Effect.READS_ARGUMENT}:
             key += [machine.event_count, self.memory.fingerprint(sees) if sees else constant(32, 0)]
             if machine.world.strict:
                 key += [machine.environment.rounding, *machine.environment.must, *machine.environment.may]
@@ -209,33 +222,33 @@ class UnknownCall:
         machine = self.machine
         around = machine.ruled_out
         if not self.writes and "mustprogress" in self.op.function.attributes and "mustprogress" in self.attributes:
-            around |= {"never returns"}
+            around |= {Effect.NEVER_RETURNS}
         elif not self.writes and "mustprogress" in self.op.function.attributes:
             doubt = "LLVM takes a call that writes nothing to return, in a function that must make progress"
-            machine.doubts.append((machine.reach & self._does("never returns"), doubt))
+            machine.doubts.append((machine.reach & self._does(Effect.NEVER_RETURNS), doubt))
         for behaviour in sorted(self.possible & (self.own | around)):
             reason = f"calls a function that {behaviour}, which an attribute rules out"
             if behaviour in self.provable:
                 machine.assumptions.append(~(machine.reach & self._does(behaviour)))
-            elif behaviour == "recurses" and behaviour not in self.own:
+            elif behaviour is Effect.RECURSES and behaviour not in self.own:
                 # It may call back into one running function and not into another.
                 callers = (each.name for each in machine.frames if behaviour in each.ruled_out)
                 machine.undefined_if(any_(self._ask(f"recurses {each}".strip()) for each in callers), reason)
-            elif behaviour == "unwinds":
-                machine.undefined_if(self._does(behaviour) & ~self._does("never returns"), reason)
-            elif behaviour in self.own or "argmem" not in behaviour:
+            elif behaviour is Effect.UNWINDS:
+                machine.undefined_if(self._does(behaviour) & ~self._does(Effect.NEVER_RETURNS), reason)
+            elif behaviour in self.own or behaviour not in ARGUMENT_ACCESSES:
                 machine.undefined_if(self._does(behaviour), reason)
-        if self.is_tail_call and self.possible & _OF_OTHERS:
+        if self.is_tail_call and self.possible & OTHER_ACCESSES:
             held = any_(when for block, when in self.memory.captured.items() if block >= machine.frames[-1].first_local)
             self._undefined_in_doubt(held & self._ask("uses an escaped local"), "is a tail call that uses a local")
-        for verb in ("reads", "writes") if self.memory.let_out else ():
-            if (does := self._does(f"{verb} other")) is not FALSE:
-                breaks = promises.use_escaped(machine, verb, partial(self._ask, f"{verb} an escaped parameter"))
-                self._undefined_in_doubt(does & breaks, f"{verb} through a parameter that is marked otherwise")
+        for kind in AccessKind if self.memory.let_out else ():
+            if (does := self._does(access(kind, MemoryKind.OTHER))) is not FALSE:
+                breaks = promises.use_escaped(machine, kind, partial(self._ask, f"{kind} an escaped parameter"))
+                self._undefined_in_doubt(does & breaks, f"{kind} through a parameter that is marked otherwise")
         if self.is_recursive and "mustprogress" in machine.function.attributes.keys() - machine.world.source.attributes:
             machine.proof_gaps.add("the target adds `mustprogress`, and may recurse for ever")
         if self.name == machine.function.name:
-            machine.does("recurses")
+            machine.does(Effect.RECURSES)
         if not (self.writes or ("speculatable" in self.attributes and not self.is_recursive)):
             machine.undefined_if(self._ask("is undefined"), "calls a function that is undefined for these arguments")
 
@@ -253,27 +266,27 @@ class UnknownCall:
             promises.record(machine, moved(pointer, low), constant(width, high - low), writes=True)
         if "noalias" in marks and self.writes:
             self._undefined_in_doubt(self._ask("aliases an argument", place), "breaks `noalias`")
-        for verb, excluded in (("reads", "writeonly"), ("writes", "readonly")):
-            accesses = self._does(f"{verb} argmem", place)
+        for kind, excluded in ((AccessKind.READ, "writeonly"), (AccessKind.WRITE, "readonly")):
+            accesses = self._does(access(kind, MemoryKind.ARGUMENT), place)
             if excluded in marks or "readnone" in marks:
-                machine.undefined_if(accesses, f"calls a function that {verb} through an argument marked otherwise")
+                machine.undefined_if(accesses, f"calls a function that {kind} through an argument marked otherwise")
             elif accesses is not FALSE:
-                accesses &= ~is_constant(pointer.block) if verb == "writes" else TRUE
-                promises.touch(machine, pointer, verb, accesses, by_callee=True)
+                accesses &= ~is_constant(pointer.block) if kind is AccessKind.WRITE else TRUE
+                promises.touch(machine, pointer, kind, accesses, by_callee=True)
                 if self.is_tail_call:
                     is_local = machine.frames[-1].allocates(pointer.block)
                     machine.undefined_if(accesses & is_local, "is a tail call that uses a local")
-                if verb == "writes":
+                if kind is AccessKind.WRITE:
                     machine.undefined_if(accesses & memory.is_dead(pointer.block), "is given a local that is dead")
                     self._change(accesses, memory.reached_through(pointer))
-        if self.writes or self.op.type != VOID or self.possible & {"unwinds", "never returns"}:
+        if self.writes or self.op.type != VOID or self.possible & {Effect.UNWINDS, Effect.NEVER_RETURNS}:
             self._keep(pointer, marks, place)
 
     def _change(self, when: Term, covers: BlockTest) -> None:
         """The callee writes these blocks, and may free them."""
         guard, [position] = self.machine.reach & when, self.key
         self.memory.overwrite(guard, covers, position, self.hides_undef)
-        self.memory.may_free(guard & self._does("frees memory"), covers, position)
+        self.memory.may_free(guard & self._does(Effect.FREES), covers, position)
 
     def _keep(self, pointer: Pointer, marks: Attributes, place: Term) -> None:
         keeps = self._ask("keeps an argument", place)
@@ -298,9 +311,9 @@ class UnknownCall:
         """What the callee may leave changed, besides the memory of its arguments."""
         machine, [position] = self.machine, self.key
         memory = self.memory
-        if "writes other" in self.possible:
-            reachable, writes = memory.within_reach(self.is_tail_call), self._does("writes other")
-            if "writes errnomem" not in self.possible:
+        if Effect.WRITES_OTHER in self.possible:
+            reachable, writes = memory.within_reach(self.is_tail_call), self._does(Effect.WRITES_OTHER)
+            if Effect.WRITES_ERRNO not in self.possible:
                 memory.errno()
                 reachable = partial(_but_for_errno, reachable)
             self._change(writes, reachable)
@@ -308,29 +321,31 @@ class UnknownCall:
                 if (is_dead := is_held & memory.dead.get(local, FALSE)) is not FALSE:
                     uses = self._ask("writes an escaped local", memory.share(memory.pointer(local)).block)
                     machine.undefined_if(writes & is_dead & uses, "may write a local that has escaped, and is dead")
-            machine.synchronise(TRUE if "synchronises" in self.possible else FALSE)
-        elif "writes errnomem" in self.possible:
-            memory.set_errno(Overwrite(machine.reach & self._does("writes errnomem"), _is_errno, position))
-        if "writes inaccessiblemem" in self.possible:
+            machine.synchronise(TRUE if Effect.SYNCHRONISES in self.possible else FALSE)
+        elif Effect.WRITES_ERRNO in self.possible:
+            memory.set_errno(Overwrite(machine.reach & self._does(Effect.WRITES_ERRNO), _is_errno, position))
+        if Effect.WRITES_INACCESSIBLE in self.possible:
             machine.scramble_environment(position)
 
     def _allocate(self, result: Lanes) -> None:
         """What an allocator returns counts as inaccessible memory, for each running call that may write that."""
         for frame in self.machine.frames:
-            if "writes inaccessiblemem" not in frame.ruled_out:
+            if Effect.WRITES_INACCESSIBLE not in frame.ruled_out:
                 frame.allocations += [
                     (self.machine.reach & self._ask("allocates"), each.block)
                     for each in result
-                    if isinstance(each, Pointer) and "writes inaccessiblemem" in self.possible
+                    if isinstance(each, Pointer) and Effect.WRITES_INACCESSIBLE in self.possible
                 ]
 
     def _end(self, call: str, values: Lanes) -> None:
         """The callee returns, unwinds or stays."""
-        machine, stays, unwinds = self.machine, self._does("never returns"), self._does("unwinds")
+        machine, stays, unwinds = self.machine, self._does(Effect.NEVER_RETURNS), self._does(Effect.UNWINDS)
         caught, unwinds = (FALSE, unwinds) if machine.caught is None else (unwinds & ~stays, FALSE)
         if not self.writes and (stays | unwinds) is not FALSE:
             machine.emit(call, values, False, None, when=stays | unwinds)
-        if unwinds is not FALSE and ("reads other" not in self.possible or not self.writes or machine.world.restricted):
+        if unwinds is not FALSE and (
+            Effect.READS_OTHER not in self.possible or not self.writes or machine.world.restricted
+        ):
             # The caller's handler sees the memory that the callee did not.
             machine.emit(UNWINDING, [], False, outlives_return, when=unwinds & ~stays)
         machine.stop_if(stays | unwinds)

@@ -10,7 +10,7 @@ from llfp.ieee.formats import INF, NAN, SUB, ZERO, Format
 from llfp.ieee.rounding import NEAREST
 from llfp.ieee.targets import DIVIDE_BY_ZERO, INEXACT, INVALID, OVERFLOW, TARGETS, UNDERFLOW, Target, target_of
 from llfp.ir.catalogue.c_library import c_library
-from llfp.ir.catalogue.effects import WRITES, ruled_out_at
+from llfp.ir.catalogue.effects import WRITES, Effect, ruled_out_at
 from llfp.semantics.float import double_double
 from llfp.semantics.float.exceptions import Build, Rounded
 from llfp.semantics.float.nans import NAN_RULES, NanResult, may_be_nan, signals_on
@@ -225,7 +225,7 @@ def _record_exceptions(arithmetic: Arithmetic, poison: Term, violated: Term) -> 
         # An exact tiny result sets no flag, so only code that switches traps is held to keep its trap.
         machine.environment = machine.environment.with_tiny(certain & arithmetic.tiny, machine.reach & arithmetic.tiny)
     if op.exceptions == "strict" and world.strict and _raises_into_memory(op):
-        machine.does("writes inaccessiblemem", certain & any_(raised))
+        machine.does(Effect.WRITES_INACCESSIBLE, certain & any_(raised))
 
 
 def _note_deletable(op: Operation) -> None:
@@ -245,7 +245,7 @@ def _raises_into_memory(op: Operation) -> bool:
     declared = op.function.module.functions.get(name)
     if call is None or name.startswith("llvm."):
         return True
-    return "writes inaccessiblemem" not in ruled_out_at(call, declared)
+    return Effect.WRITES_INACCESSIBLE not in ruled_out_at(call, declared)
 
 
 def _reports(a: Arithmetic) -> list[tuple[Term, int]]:

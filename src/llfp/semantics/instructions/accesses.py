@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from llfp.errors import UnsupportedError
+from llfp.ir.catalogue.effects import Effect
 from llfp.ir.types import ArrayType, IntType, PointerType, StructType, Type, VectorType, scalar_of
 from llfp.semantics.machine import Machine, depends_on_undef
 from llfp.semantics.memory import promises
@@ -169,11 +170,11 @@ def _volatile(op: Operation, pointer: Pointer, type_: Type, stored: Lanes | None
     def does(what: str) -> Term:
         return machine.world.response(f"volatile access {what}", 1, position, role="rare")
 
-    for behaviour in ("synchronises", "reads inaccessiblemem", "writes inaccessiblemem"):
-        machine.does(behaviour, does(behaviour) if behaviour in machine.ruled_out else FALSE)
+    for effect in (Effect.SYNCHRONISES, Effect.READS_INACCESSIBLE, Effect.WRITES_INACCESSIBLE):
+        machine.does(effect, does(effect) if effect in machine.ruled_out else FALSE)
     if stored is not None:
-        machine.does("never returns", does("never returns"))
-        machine.stop_if(does("never returns"))
+        machine.does(Effect.NEVER_RETURNS, does(Effect.NEVER_RETURNS))
+        machine.stop_if(does(Effect.NEVER_RETURNS))
     changes, answer = does("changes memory"), machine.responses("volatile access", type_, position)
     machine.doubts.append((reach & changes, "only where a volatile access changes the memory that it names"))
     for write in as_writes(machine, place, type_, answer, align, reach & is_writable & changes):
@@ -267,8 +268,8 @@ def set_errno(op: Operation, reports: Sequence[tuple[Term, int]], operands: Sequ
     Nor does a call with a poison operand, unless its function has no error to report."""
     machine = op.machine
     memory, unspecified = machine.memory, any_(each.poison for each in operands if reports)
-    if "writes errnomem" in machine.ruled_out:
-        if "writes errnomem" not in machine.frames[0].ruled_out:
+    if Effect.WRITES_ERRNO in machine.ruled_out:
+        if Effect.WRITES_ERRNO not in machine.frames[0].ruled_out:
             reported = machine.reach & any_(condition for condition, _ in reports)
             machine.doubts.append((reported, "a callee sets `errno`, which its attributes rule out"))
         return

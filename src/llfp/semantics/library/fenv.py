@@ -4,6 +4,7 @@ from llfp.errors import UnsupportedError
 from llfp.ieee.rounding import MODES, NEAREST, NEAREST_AWAY
 from llfp.ieee.targets import INEXACT, OVERFLOW, UNDERFLOW, target_of
 from llfp.ir.catalogue.c_library import Fenv, c_library, glibc_fenv
+from llfp.ir.catalogue.effects import Effect
 from llfp.ir.model import ConstantExpression, Global, Scalar, Value
 from llfp.ir.types import IntType
 from llfp.semantics.instructions.accesses import load, store, the_pointer
@@ -38,13 +39,13 @@ OTHER_FLAG = "it depends on the flag for subnormal operands, which is not modell
 
 
 def _current(op: Operation) -> Environment:
-    op.machine.does("reads inaccessiblemem")
+    op.machine.does(Effect.READS_INACCESSIBLE)
     return op.machine.environment
 
 
 def _change(op: Operation, environment: Environment) -> None:
     machine = op.machine
-    machine.does("writes inaccessiblemem")
+    machine.does(Effect.WRITES_INACCESSIBLE)
     before = machine.environment
     machine.manages_exceptions |= environment.enabled != before.enabled or environment.may != before.may
     machine.set_environment(environment)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+from llfp.ir.catalogue.effects import AccessKind
 from llfp.semantics.memory import promises
 from llfp.semantics.memory.blocks import BlockTest, Write, is_token, locals_in, map_blocks, outlives_return, same_block
 from llfp.semantics.memory.contents import Contents
@@ -78,7 +79,7 @@ class Memory(Contents):
         if writes:
             machine.undefined_if(self.is_read_only(pointer.block), "writes to read-only memory")
             machine.undefined_if(self.is_dead(pointer.block), "writes to a local outside its lifetime")
-        promises.touch(machine, pointer, "writes" if writes else "reads", TRUE)
+        promises.touch(machine, pointer, AccessKind.WRITE if writes else AccessKind.READ, TRUE)
         promises.record(machine, pointer, size, writes)
         return pointer
 

@@ -9,7 +9,7 @@ from functools import cache, partial
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
-from llfp.ir.catalogue.effects import READS, WRITES
+from llfp.ir.catalogue.effects import READS, VISIBLE_ACCESSES, WRITES, AccessKind, MemoryKind, access
 from llfp.ir.model import Attributes, Function, Instruction
 from llfp.semantics.memory.blocks import Write, difference, map_blocks, outlives_return, same_block
 from llfp.semantics.memory.history import Overwrite
@@ -30,7 +30,6 @@ _COMPONENTS = {"address_is_null": NULLNESS, "address": ADDRESS, "read_provenance
 _BYTE_BY_BYTE = 64
 _CAPTURES = ("captures", "nocapture")
 _OF_POINTERS = frozenset({"readnone", "readonly", "writeonly", "noalias", "initializes", "byval", *_CAPTURES})
-_OF_VISIBLE_MEMORY = frozenset(each for each in READS | WRITES if each.endswith(("argmem", "errnomem", "other")))
 
 
 class Access(NamedTuple):
@@ -96,7 +95,7 @@ def enter(machine: Machine, frame: Frame, arguments: list[Lanes], marks: Sequenc
     frame.first_local = LOCAL_BLOCKS + (0 if is_outermost else len(memory.objects))
     frame.first_access, frame.first_write = len(memory.accesses), len(memory.history)
     frame.first_step = len(machine.steps)
-    marks_all = is_outermost or not frame.ruled_out.isdisjoint(_OF_VISIBLE_MEMORY)
+    marks_all = is_outermost or not frame.ruled_out.isdisjoint(VISIBLE_ACCESSES)
     marked = list(arguments)
     for place, (lanes, attributes) in enumerate(zip(arguments, marks, strict=False)):
         if Pointer not in map(type, lanes) or not (marks_all or any(_OF_POINTERS & each.keys() for each in attributes)):
@@ -213,9 +212,9 @@ class _Ban(NamedTuple):
     """Whether it bans only reads, which are then allowed of what the call has written."""
 
 
-def _bans(machine: Machine, pointer: Pointer, verb: str) -> Iterator[_Ban]:
+def _bans(machine: Machine, pointer: Pointer, kind: AccessKind) -> Iterator[_Ban]:
     """What `memory` and the attributes of parameters forbid of a read or a write through the pointer."""
-    memory, is_read = machine.memory, verb == "reads"
+    memory, is_read = machine.memory, kind is AccessKind.READ
     for caller, frame in pairwise(machine.frames):
         if frame.is_tail_call and not machine.world.program_start:
             is_callers = caller.has_on_stack(pointer.block) & ~frame.has_on_stack(pointer.block)
@@ -223,43 +222,43 @@ def _bans(machine: Machine, pointer: Pointer, verb: str) -> Iterator[_Ban]:
     for frame in machine.frames:
         for attribute in ("readnone", "writeonly" if is_read else "readonly"):
             for parameter in frame.parameters_with(attribute):
-                reason = f"{verb} through a {attribute} parameter"
+                reason = f"{kind} through a {attribute} parameter"
                 yield _Ban(frame, memory.is_based_on(pointer, parameter), reason, attribute == "writeonly")
-        if frame.ruled_out.isdisjoint(_OF_VISIBLE_MEMORY):
+        if frame.ruled_out.isdisjoint(VISIBLE_ACCESSES):
             continue
         is_argument = any_(memory.is_based_on(pointer, each) for each in frame.parameters)
         is_errno = equals(pointer.block, ERRNO_BLOCK)
         places = {
-            "argmem": is_argument,
-            "errnomem": ~is_argument & is_errno,
-            "other": ~is_argument & ~is_errno & ~frame.allocates(pointer.block),
+            MemoryKind.ARGUMENT: is_argument,
+            MemoryKind.ERRNO: ~is_argument & is_errno,
+            MemoryKind.OTHER: ~is_argument & ~is_errno & ~frame.allocates(pointer.block),
         }
         for location, applies in places.items():
-            if applies is not FALSE and f"{verb} {location}" in frame.ruled_out:
-                if location == "other" and frame.allocations:
+            if applies is not FALSE and access(kind, location) in frame.ruled_out:
+                if location is MemoryKind.OTHER and frame.allocations:
                     is_new = any_(when & same_block(pointer.block, block) for when, block in frame.allocations)
                     machine.doubts.append((machine.reach & applies & is_new, "only where a callee allocates"))
                     applies &= ~is_new
                 applies &= ~memory.is_read_only(pointer.block) if is_read else TRUE  # constants are always readable
-                may_write = is_read and f"writes {location}" not in frame.ruled_out
-                yield _Ban(frame, applies, f"{verb} {location}, which an attribute rules out", may_write)
+                may_write = is_read and access(AccessKind.WRITE, location) not in frame.ruled_out
+                yield _Ban(frame, applies, f"{kind} {location}, which an attribute rules out", may_write)
 
 
-def touch(machine: Machine, pointer: Pointer, verb: str, condition: Term, by_callee: bool = False) -> None:
+def touch(machine: Machine, pointer: Pointer, kind: AccessKind, condition: Term, by_callee: bool = False) -> None:
     """Hold a read or a write against the attributes. An unknown callee's is of any extent."""
-    for ban in _bans(machine, pointer, verb):
+    for ban in _bans(machine, pointer, kind):
         if by_callee or not ban.may_write:
             machine.undefined_if(condition & ban.applies, ban.reason)
         if by_callee and ban.may_write and len(machine.memory.history) > ban.frame.first_write:
             machine.doubts.append((condition & ban.applies, "a callee may read only what has just been written"))
-    for frame in machine.frames if by_callee and verb == "reads" else ():
+    for frame in machine.frames if by_callee and kind is AccessKind.READ else ():
         for parameter in frame.parameters_with("initializes"):
             _require_initialised(machine, frame, parameter, condition & machine.memory.is_based_on(pointer, parameter))
 
 
-def use_escaped(machine: Machine, verb: str, does: Callable[[Term], Term]) -> Term:
+def use_escaped(machine: Machine, kind: AccessKind, does: Callable[[Term], Term]) -> Term:
     """The condition on which a callee that `does` so to a block breaks a promise of a parameter that has escaped."""
-    memory, banned = machine.memory, ("readnone", "writeonly" if verb == "reads" else "readonly")
+    memory, banned = machine.memory, ("readnone", "writeonly" if kind is AccessKind.READ else "readonly")
     return any_(
         let_out & does(memory.renumbered(parameter.start.block, to_shared=True))
         for frame in machine.frames
@@ -367,7 +366,7 @@ def unreadable(machine: Machine, pointer: Pointer) -> Callable[[Term], Term] | N
     if machine.world.program_start:
         return None
     tests: list[tuple[Term, Callable[[Term], Term]]] = []
-    for ban in _bans(machine, pointer, "reads"):
+    for ban in _bans(machine, pointer, AccessKind.READ):
         if ban.may_write and ban.applies is not FALSE:
             tests.append((ban.applies, partial(_fails, _is_written(machine, ban.frame, pointer.block, None))))
     for frame in machine.frames:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from llfp.ir.catalogue.effects import Effects
 from llfp.ir.model import Attributes, Call, Function
 from llfp.semantics.memory.blocks import map_blocks, same_block
 from llfp.semantics.state.values import Pointer
@@ -33,7 +34,7 @@ class Frame:
     """The callee's, and empty for the outermost function. The sides' frames correspond by it."""
     function: Function
     """Whose instructions run. For an intrinsic or a library function that is the caller."""
-    ruled_out: frozenset[str] = frozenset()
+    ruled_out: Effects = frozenset()
     parameters: list[PointerParameter] = field(default_factory=list)
     is_tail_call: bool = False
     """Whether it may not touch the locals of its caller."""

@@ -13,7 +13,7 @@ from llfp.ieee.formats import DOUBLE, DOUBLE_DOUBLE, NORM, X87, Format
 from llfp.ieee.targets import TARGETS, Target, target_of
 from llfp.ir.analysis.callgraph import reached_instructions
 from llfp.ir.analysis.cfg import topological_order
-from llfp.ir.catalogue.effects import ruled_out_at
+from llfp.ir.catalogue.effects import Effects, ruled_out_at
 from llfp.ir.layout import DataLayout, layout_of
 from llfp.ir.model import Block, Function, Instruction, Local, Verbatim
 from llfp.ir.types import IntType, PointerType, Type
@@ -140,9 +140,9 @@ class World:
         return any(re.fullmatch("fm(in|ax)[fl]?", name) for name in self.callee_limits)
 
     @cached_property
-    def callee_limits(self) -> dict[str, list[frozenset[str]]]:
+    def callee_limits(self) -> dict[str, list[Effects]]:
         """What the source rules out at each call of each callee, in the functions that it runs too."""
-        limits: dict[str, list[frozenset[str]]] = {}
+        limits: dict[str, list[Effects]] = {}
         for instruction in reached_instructions(self.source, apart_from=self.opaque):
             name = instruction.callee_name or INDIRECT
             if instruction.call and not (name.startswith("llvm.") or isinstance(instruction.call.callee, Verbatim)):
