@@ -12,11 +12,12 @@ from llfp.ir.model import Instruction, Module
 from llfp.ir.types import VOID, IntType, PointerType, Type
 from llfp.semantics.instructions.accesses import the_pointer
 from llfp.semantics.machine import Machine, Step
-from llfp.semantics.operation import Operation, whole
+from llfp.semantics.operation import Definitions, Operation
 from llfp.semantics.state.environment import Flags, masked
 from llfp.semantics.state.values import Lanes
 from llfp.terms.term import TRUE
 
+DEFINITIONS = Definitions()
 HEADER, RELEASE, ABORT = "loop header", "release locals", "abort program"
 HIDDEN = frozenset({HEADER, RELEASE})
 """These are no steps of the program."""
@@ -35,6 +36,7 @@ _FUNCTIONS = {
 
 
 class RunMachine(Machine):
+    pseudo_opcodes = DEFINITIONS
     memory: FlatMemory
     at_header: Callable[[Instruction, Sequence[Lanes]], None] | None = None
     """Is given a `HEADER` and its operands, and may change the lanes of the phis among them."""
@@ -72,7 +74,7 @@ def _machine(op: Operation) -> RunMachine:
     return op.machine
 
 
-@whole(HEADER)
+@DEFINITIONS.whole(HEADER)
 def _header(op: Operation, *values: Lanes) -> Lanes:
     machine = _machine(op)
     machine.step_count -= 1
@@ -81,7 +83,7 @@ def _header(op: Operation, *values: Lanes) -> Lanes:
     return []
 
 
-@whole(RELEASE)
+@DEFINITIONS.whole(RELEASE)
 def _release(op: Operation, *allocas: Lanes) -> Lanes:
     machine = _machine(op)
     machine.step_count -= 1
@@ -90,14 +92,14 @@ def _release(op: Operation, *allocas: Lanes) -> Lanes:
     return []
 
 
-@whole(ABORT)
+@DEFINITIONS.whole(ABORT)
 def _abort(op: Operation, *_: Lanes) -> Lanes:
     op.machine.emit(ABORT, [], False, None)
     op.machine.stop_if(TRUE)
     return []
 
 
-@whole(_MALLOC, _CALLOC)
+@DEFINITIONS.whole(_MALLOC, _CALLOC)
 def _allocate(op: Operation, *factors: Lanes) -> Lanes:
     machine, size = _machine(op), 1
     for each in factors:
@@ -110,7 +112,7 @@ def _allocate(op: Operation, *factors: Lanes) -> Lanes:
     return [machine.memory.allocate_on_heap(size, _HEAP_ALIGNMENT, zeroed=op.name == _CALLOC)]
 
 
-@whole(_FREE)
+@DEFINITIONS.whole(_FREE)
 def _free(op: Operation, pointer: Lanes, *_: Lanes) -> Lanes:
     machine = _machine(op)
     machine.memory.free(the_pointer(machine.well_defined(pointer, "is given poison or undef")))

@@ -29,12 +29,12 @@ from llfp.ieee.rounding import MODE_NAMES
 from llfp.ir.model import Aggregate, Function, Instruction, Keyword, Module, Scalar, Splat, Value
 from llfp.ir.types import VOID, ArrayType, FloatType, IntType, StructType, Type, VectorType
 from llfp.opt.values import elements, format_of
-from llfp.semantics import execution  # noqa: F401 (`execution` fills the table of definitions)
 from llfp.semantics.decoding import BITWISE, FloatOperation
+from llfp.semantics.definitions import DEFINITIONS
 from llfp.semantics.instructions.constants import constant_lanes
 from llfp.semantics.library import libm
 from llfp.semantics.machine import Machine
-from llfp.semantics.operation import DEFINITIONS, Operation
+from llfp.semantics.operation import Operation
 from llfp.semantics.rules import Rules
 from llfp.semantics.state.choices import NAN_OPERAND, NAN_QUIET, Choices
 from llfp.semantics.state.environment import NO_FLAGS, Environment, declared_denormal_modes

@@ -19,12 +19,9 @@ from llfp.ir.model import Attributes, Block, Call, Function, Instruction, Local,
 from llfp.ir.types import METADATA
 from llfp.semantics.calls import dispatch as calls
 from llfp.semantics.calls.unknown import EXCEPTION
+from llfp.semantics.definitions import DEFINITIONS
 from llfp.semantics.edges import Edge, merge
-from llfp.semantics.float import conversions  # noqa: F401 (they register their definitions)
-from llfp.semantics.instructions import (
-    pointers,  # noqa: F401 (they register their definitions)
-    structure,
-)
+from llfp.semantics.instructions import structure
 from llfp.semantics.instructions.accesses import the_pointer
 from llfp.semantics.instructions.attributes import constrain, is_same_value, metadata_as_attributes, passed_by_value
 from llfp.semantics.instructions.constants import constant_lanes
@@ -34,7 +31,7 @@ from llfp.semantics.machine import RESUME, RETURN, Machine, Step
 from llfp.semantics.memory import promises
 from llfp.semantics.memory.contents import type_of
 from llfp.semantics.memory.history import Moment
-from llfp.semantics.operation import DEFINITIONS, Operation
+from llfp.semantics.operation import Operation
 from llfp.semantics.state.frames import Frame, is_tail_call
 from llfp.semantics.state.values import Lanes, Pointer, choose_all, lane_types
 from llfp.semantics.state.world import World
@@ -262,9 +259,9 @@ class _Activation:
                 calls.assume_bundle(machine, tag.strip('"'), list(map(self._operand, values)))
         elif instruction.opcode == "landingpad":
             lanes = calls.landing_pad(op, list(map(self._operand, instruction.operands)), self.exception)
-        elif instruction.opcode in DEFINITIONS:
+        elif define := DEFINITIONS.get(instruction.opcode) or machine.pseudo_opcodes.get(instruction.opcode):
             machine.step.operands = operands = list(map(self._operand, instruction.operands))
-            lanes = DEFINITIONS[instruction.opcode](op, *operands)
+            lanes = define(op, *operands)
             if instruction.opcode == "alloca" and instruction.name in self.places:
                 machine.memory.private.add(the_pointer(lanes).block.value or 0)
             for x, y in zip(*operands, strict=True) if instruction.opcode == "icmp" else ():

@@ -24,6 +24,7 @@ from llfp.ir.catalogue.intrinsics import intrinsic_name
 from llfp.ir.model import Function, Instruction, Local, Scalar, Value, Verbatim
 from llfp.ir.types import IntType, PointerType, Type, VectorType, scalar_of
 from llfp.semantics.calls.resolution import TARGETS
+from llfp.semantics.definitions import table_of
 from llfp.semantics.instructions.accesses import as_writes, extent, fetch, lane_offsets, the_pointer
 from llfp.semantics.instructions.integers import compare, overflows
 from llfp.semantics.library.recognition import library_function
@@ -32,7 +33,6 @@ from llfp.semantics.machine import LOOP, Invariant, Machine, depends_on_undef
 from llfp.semantics.memory import promises
 from llfp.semantics.memory.blocks import BlockTest, anywhere, is_constant, is_local, map_blocks, moved
 from llfp.semantics.memory.history import After, Entry, Join, Moment, Overwrite
-from llfp.semantics.operation import DEFINITIONS
 from llfp.semantics.state.values import Float, Int, Lane, Lanes, LaneType, Pointer, lane_types
 from llfp.semantics.state.world import LOCAL_BLOCKS, LoopScene
 from llfp.terms.bits import all_, boolean, concat, eq, extract, plus, resize, top_bit
@@ -61,7 +61,8 @@ class _Cell(NamedTuple):
 
 def _is_modelled_intrinsic(name: str) -> bool:
     """A target's own may be taken for an unknown function."""
-    return name.startswith("llvm.") and (not name[5:].startswith(TARGETS) or intrinsic_name(name)[5:] in DEFINITIONS)
+    short = intrinsic_name(name)[5:]
+    return name.startswith("llvm.") and (not short.startswith(TARGETS) or short in table_of(short))
 
 
 def _may_write(function: Function, instruction: Instruction) -> bool:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from llfp.ieee.formats import DOUBLE_DOUBLE, Format
 from llfp.ir.catalogue.effects import INACCESSIBLE_ACCESSES, Effect, Effects
@@ -128,6 +128,9 @@ class Step:
 
 
 class Machine:
+    pseudo_opcodes: ClassVar[Mapping[str, Callable[..., Lanes]]] = {}
+    """The definitions of opcodes that a subclass inserts, and that no IR can spell."""
+
     def __init__(self, world: World, function: Function, side: int, environment: Environment | None = None) -> None:
         self.world, self.function, self.side = world, function, side
         self.choices = Choices(side)

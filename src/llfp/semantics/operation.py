@@ -1,4 +1,4 @@
-"""One instruction or call being executed, and the table of what each one means."""
+"""One instruction or call being executed, and the tables that give operations their meaning."""
 
 from __future__ import annotations
 
@@ -81,22 +81,9 @@ class Operation:
         return value
 
 
-DEFINITIONS: dict[str, Callable[..., Lanes]] = {}
-"""By opcode, or by an intrinsic's name without `llvm.`, `experimental.constrained.` and its types.
-
-Each takes the operation and the lanes of each operand."""
-
+Definition = Callable[..., Lanes]
+"""Takes the operation and the lanes of each operand."""
 F = TypeVar("F", bound=Callable[..., Any])
-
-
-def whole(*names: str) -> Callable[[F], F]:
-    """Define an operation on whole values."""
-
-    def register(compute: F) -> F:
-        DEFINITIONS.update(dict.fromkeys(names, compute))
-        return compute
-
-    return register
 
 
 def by_lane(operands: Sequence[Lanes]) -> list[tuple[Lane, ...]]:
@@ -107,24 +94,36 @@ def by_lane(operands: Sequence[Lanes]) -> list[tuple[Lane, ...]]:
     return list(zip(*[each * count if len(each) == 1 else each for each in operands], strict=True))
 
 
-def lanewise(*names: str) -> Callable[[F], F]:
-    """Define an operation on single lanes, which gives poison for a poison operand. It may return several fields."""
+class Definitions(dict[str, Definition]):
+    """One module's operations, by opcode or by an intrinsic's name without its prefix and types."""
 
-    def register(compute: F) -> F:
-        def on_lanes(op: Operation, *operands: Lanes) -> Lanes:
-            results: Lanes = []
-            rows = by_lane(operands)
-            for lanes in rows:
-                result = compute(op, *lanes)
-                fields = result if type(result) is tuple else (result,)
-                poison = poison_of(lanes)
-                results += fields if poison is FALSE else [each.poisoned(poison) for each in fields]
-            if len(results) == len(rows):
-                return results
-            count = len(results) // len(rows)
-            return [lane for field in range(count) for lane in results[field::count]]
+    def whole(self, *names: str) -> Callable[[F], F]:
+        """Define an operation on whole values."""
 
-        whole(*names)(on_lanes)
-        return compute
+        def register(compute: F) -> F:
+            self.update(dict.fromkeys(names, compute))
+            return compute
 
-    return register
+        return register
+
+    def lanewise(self, *names: str) -> Callable[[F], F]:
+        """Define an operation on single lanes, which gives poison for a poison operand. It may return a tuple."""
+
+        def register(compute: F) -> F:
+            def on_lanes(op: Operation, *operands: Lanes) -> Lanes:
+                results: Lanes = []
+                rows = by_lane(operands)
+                for lanes in rows:
+                    result = compute(op, *lanes)
+                    fields = result if type(result) is tuple else (result,)
+                    poison = poison_of(lanes)
+                    results += fields if poison is FALSE else [each.poisoned(poison) for each in fields]
+                if len(results) == len(rows):
+                    return results
+                count = len(results) // len(rows)
+                return [lane for field in range(count) for lane in results[field::count]]
+
+            self.whole(*names)(on_lanes)
+            return compute
+
+        return register

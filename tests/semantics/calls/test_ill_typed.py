@@ -11,9 +11,9 @@ from llfp.check.decide import decide
 from llfp.errors import InputError
 from llfp.ir.catalogue.intrinsics import _SIGNATURES
 from llfp.ir.toolchain import run_opt
+from llfp.semantics.definitions import DEFINITIONS
 from llfp.semantics.library.fenv import C_FUNCTIONS
 from llfp.semantics.library.recognition import _MATH
-from llfp.semantics.operation import DEFINITIONS
 from llfp.semantics.targets import x86
 
 TYPES = [
@@ -22,7 +22,9 @@ TYPES = [
     *("{ float, i32 }", "{ double, double }", "[2 x float]", "{}", "ptr addrspace(1)"),
 ]
 WORDS = ("round.dynamic", "round.upward", "fpexcept.strict", "oeq", "nothing")
-INTRINSICS = {f"llvm.{name}" for name in DEFINITIONS if re.fullmatch(r"[\w.]+", name)} | set(_SIGNATURES)
+INTRINSICS = {f"llvm.{name}" for name in (*DEFINITIONS, *x86.DEFINITIONS) if re.fullmatch(r"[\w.]+", name)} | set(
+    _SIGNATURES
+)
 NAMES = {
     "intrinsics": sorted(name for name in INTRINSICS if "x86" not in name),
     "x86": sorted(name for name in INTRINSICS if "x86" in name),

@@ -17,10 +17,11 @@ from llfp.engines.exact import Model
 from llfp.ieee import libm as mpfr
 from llfp.ieee.formats import BFLOAT, DOUBLE, FLOAT, HALF, QUAD, X87
 from llfp.ieee.rounding import NEAREST, round_ratio
+from llfp.semantics.definitions import DEFINITIONS
 from llfp.semantics.execution import execute
 from llfp.semantics.library import libm
 from llfp.semantics.machine import Machine
-from llfp.semantics.operation import DEFINITIONS, Operation
+from llfp.semantics.operation import Operation
 from llfp.semantics.state.values import Float, Int
 from llfp.semantics.state.world import ERRNO_BLOCK, World
 from llfp.terms.term import SOURCE_CHOICE, TRUE, constant

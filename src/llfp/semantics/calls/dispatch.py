@@ -7,23 +7,23 @@ from collections.abc import Callable
 from llfp.errors import UnsupportedError
 from llfp.ir.analysis.linkage import may_be_replaced
 from llfp.ir.catalogue.effects import Effect, ruled_out_at
-from llfp.ir.model import Aggregate, Attributes, Function, Global, Keyword, Scalar, Splat, Value
+from llfp.ir.model import Attributes, Function
 from llfp.ir.types import VectorType
 from llfp.semantics.calls.resolution import resolve
 from llfp.semantics.calls.unknown import EXCEPTION, UnknownCall
+from llfp.semantics.definitions import table_of
 from llfp.semantics.float.value_flags import flip_zero, hold_to_flags
 from llfp.semantics.instructions.accesses import fetch, the_pointer
 from llfp.semantics.instructions.attributes import constrain, is_same_value, passed_by_value
 from llfp.semantics.instructions.copies import private_copy
 from llfp.semantics.machine import Called, Machine
 from llfp.semantics.memory import promises
-from llfp.semantics.memory.blocks import moved, outlives_return
+from llfp.semantics.memory.blocks import moved
 from llfp.semantics.memory.contents import BYTE
-from llfp.semantics.operation import DEFINITIONS, Operation, whole
+from llfp.semantics.operation import Operation
 from llfp.semantics.state.frames import Frame, is_tail_call
-from llfp.semantics.state.values import Int, Lanes, Pointer
-from llfp.terms.bits import boolean
-from llfp.terms.term import FALSE, TRUE, constant
+from llfp.semantics.state.values import Lanes, Pointer
+from llfp.terms.term import TRUE, constant
 
 Inline = Callable[[Function, list[Lanes]], Lanes | None]
 """Runs a function of the module, or declines to."""
@@ -140,12 +140,13 @@ def _call_operation(
     assert site
     if name.startswith("llvm."):
         declared, attributes = None, [sets[:1] for sets in attributes]
+    define = table_of(op.name)[op.name]
     has_pointers = any(Pointer in map(type, lanes) for lanes in arguments)
     if not (declared or site.attributes or has_pointers) or op.name.startswith("lifetime."):
-        return DEFINITIONS[op.name](op, *arguments)
+        return define(op, *arguments)
     around = machine.ruled_out
     frame = Frame(name, op.function, ruled_out_at(site, declared) - {Effect.RETURNS}, is_tail_call=is_tail_call(site))
-    result = DEFINITIONS[op.name](op, *promises.enter(machine, frame, arguments, attributes))
+    result = define(op, *promises.enter(machine, frame, arguments, attributes))
     promises.leave(machine, result)
     machine.ruled_out = around
     return result
@@ -155,13 +156,6 @@ def _matches(op: Operation, declared: Function) -> bool:
     given = [each.type for each in op.written]
     wanted = [each.type for each in declared.parameters]
     return declared.return_type == op.type and wanted == (given[: len(wanted)] if declared.variadic else given)
-
-
-@whole("assume")
-def assume(op: Operation, condition: Lanes) -> Lanes:
-    [lane] = op.machine.well_defined(condition, "assumes poison or undef")
-    op.machine.undefined_if(~op.machine.bits_of(lane), "assumes something false")
-    return []
 
 
 def assume_bundle(machine: Machine, tag: str, operands: list[Lanes]) -> None:
@@ -177,44 +171,8 @@ def assume_bundle(machine: Machine, tag: str, operands: list[Lanes]) -> None:
         machine.not_modelled(f"the bundle `{tag}` of `llvm.assume` is not modelled in this form")
 
 
-@whole("is.constant")
-def is_constant(op: Operation, value: Lanes) -> Lanes:
-    """It is true of a literal and false of a global. Otherwise it may come true as an optimizer learns more."""
-    written = op.written[0]
-    if _is_literal(written) or isinstance(written, Global):
-        return [Int(boolean(_is_literal(written)))]
-    return [Int(op.machine.choices.make("constant"))]
-
-
-def _is_literal(value: Value) -> bool:
-    if isinstance(value, Aggregate | Splat):
-        return all(map(_is_literal, value.elements if isinstance(value, Aggregate) else [value.element]))
-    return isinstance(value, Scalar) or (isinstance(value, Keyword) and value.word in ("null", "zeroinitializer"))
-
-
 def landing_pad(op: Operation, clauses: list[Lanes], exception: Lanes) -> Lanes:
     catches_all = any(isinstance(lane, Pointer) and lane.is_null is TRUE for each in clauses for lane in each)
     if clauses and not (catches_all and "filter" not in op.instruction.detail):
         op.machine.proof_gaps.add("which exceptions a `landingpad` catches is not modelled")
     return exception if op.type == EXCEPTION else op.machine.responses("exception", op.type, op.machine.event_count)
-
-
-@whole("trap", "debugtrap", "ubsantrap", "sideeffect")
-def visible_effect(op: Operation, *operands: Lanes) -> Lanes:
-    machine, values = op.machine, [lane for each in operands for lane in each]
-    sees = outlives_return if op.name == "debugtrap" else None  # a debugger may look, and need not go on
-    position = machine.emit(f"call of @llvm.{op.name}", values, op.name != "sideeffect", sees)
-    machine.does(Effect.WRITES_INACCESSIBLE)
-    stays = boolean(op.name in ("trap", "ubsantrap"))
-    if op.name == "debugtrap" and not machine.world.program_start:
-        stays = machine.world.response(Effect.NEVER_RETURNS, 1, position, role="rare")
-    if stays is not FALSE:
-        machine.does(Effect.NEVER_RETURNS, stays)
-        machine.stop_if(stays)
-    return []
-
-
-@whole("fake.use")
-def fake_use(op: Operation, *operands: Lanes) -> Lanes:
-    """It only keeps values alive for a debugger."""
-    return []

@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 from functools import cache
-from importlib import import_module
 
 from llfp.errors import UnsupportedError
 from llfp.ieee.rounding import MODE_NAMES
 from llfp.ir.catalogue.effects import Effect, ruled_out_at
 from llfp.ir.catalogue.intrinsics import has_signature, intrinsic_name
 from llfp.ir.model import Function, Verbatim
+from llfp.semantics.definitions import table_of
 from llfp.semantics.float.arithmetic import FCMP_PREDICATES
-from llfp.semantics.library import (
-    fenv,
-    libc,  # noqa: F401  it defines operations
-)
+from llfp.semantics.library import fenv
 from llfp.semantics.library.recognition import library_function
-from llfp.semantics.operation import DEFINITIONS, Operation
+from llfp.semantics.operation import Operation
 from llfp.terms import floats
 
 _CONSTRAINED = "experimental.constrained."
@@ -67,11 +64,14 @@ def resolve(op: Operation) -> bool:
         op.name, op.constrained = _defined_name(name)
         is_typed = has_signature(intrinsic_name(name)) or op.name == "fake.use"
         if op.name.startswith("x86.") and not op.constrained:
-            is_typed = import_module("llfp.semantics.targets.x86").has_its_types(op)
-        if op.name not in DEFINITIONS and _is_opaque_intrinsic(op, declared):
+            from llfp.semantics.targets import x86
+
+            is_typed = x86.has_its_types(op)
+        is_defined = op.name in table_of(op.name)
+        if not is_defined and _is_opaque_intrinsic(op, declared):
             return False
-        if op.name not in DEFINITIONS or not is_typed:
-            is_misused = op.name.startswith("x86.") and op.name in DEFINITIONS
+        if not (is_defined and is_typed):
+            is_misused = op.name.startswith("x86.") and is_defined
             raise UnsupportedError(f"`@{name}`" + " with these arguments" * is_misused)
         _read_metadata_arguments(op)
         return True

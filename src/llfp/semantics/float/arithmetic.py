@@ -8,9 +8,9 @@ from llfp.ieee.rounding import DOWNWARD, NEAREST, NEAREST_AWAY, TOWARD_ZERO, UPW
 from llfp.ieee.targets import DIVIDE_BY_ZERO, INEXACT, INVALID, OVERFLOW, Target
 from llfp.ir.types import IntType
 from llfp.semantics.float.double_double import is_one_double
-from llfp.semantics.float.floating import Arithmetic, floating
+from llfp.semantics.float.floating import Arithmetic, FloatDefinitions
 from llfp.semantics.instructions.accesses import EDOM, ERANGE
-from llfp.semantics.operation import Operation, lanewise
+from llfp.semantics.operation import Operation
 from llfp.semantics.state.environment import IEEE
 from llfp.semantics.state.values import Float, Int, Lane, choose
 from llfp.terms import floats
@@ -18,45 +18,47 @@ from llfp.terms.bits import any_, boolean, equals, first_of, has_class, ite, neg
 from llfp.terms.floats import is_inf, is_negative, is_zero
 from llfp.terms.term import FALSE, Term, constant
 
+DEFINITIONS = FloatDefinitions()
 
-@floating("fneg", bitwise=True)
+
+@DEFINITIONS.floating("fneg", bitwise=True)
 def fneg(_: Arithmetic, x: Float) -> Float:
     # Without stored bits, `with_sign` keeps the sign only for a NaN.
     sign = x.nan_sign if x.stored is None and x.format is not DOUBLE_DOUBLE else x.sign
     return x.with_sign(floats.neg(x.number), ~sign)
 
 
-@floating("fabs", bitwise=True)
+@DEFINITIONS.floating("fabs", bitwise=True)
 def fabs(_: Arithmetic, x: Float) -> Float:
     return x.with_sign(floats.abs_(x.number), FALSE)
 
 
-@floating("copysign", bitwise=True, zero_sign_matters=(1,))
+@DEFINITIONS.floating("copysign", bitwise=True, zero_sign_matters=(1,))
 def copysign(_: Arithmetic, x: Float, y: Float) -> Float:
     return x.with_sign(floats.with_sign(y.sign, x.number), y.sign)
 
 
-@floating("arithmetic.fence", bitwise=True)
+@DEFINITIONS.floating("arithmetic.fence", bitwise=True)
 def fence(_: Arithmetic, x: Float) -> Float:
     return x
 
 
-@floating("fadd", rounds=True)
+@DEFINITIONS.floating("fadd", rounds=True)
 def fadd(a: Arithmetic, x: Float, y: Float) -> Float:
     return a.compute(floats.add, x, y, underflows=False)
 
 
-@floating("fsub", rounds=True)
+@DEFINITIONS.floating("fsub", rounds=True)
 def fsub(a: Arithmetic, x: Float, y: Float) -> Float:
     return a.compute(floats.subtract, x, y, underflows=False)
 
 
-@floating("fmul", rounds=True)
+@DEFINITIONS.floating("fmul", rounds=True)
 def fmul(a: Arithmetic, x: Float, y: Float) -> Float:
     return a.compute(floats.multiply, x, y)
 
 
-@floating("fdiv", rounds=True, zero_sign_matters=(1,))
+@DEFINITIONS.floating("fdiv", rounds=True, zero_sign_matters=(1,))
 def fdiv(a: Arithmetic, x: Float, y: Float) -> Float:
     a.signal(DIVIDE_BY_ZERO, lambda: has_class(x.number, NORM | SUB) & is_zero(y.number))
     return a.compute(floats.divide, x, y)
@@ -68,18 +70,18 @@ def _domain_checked(a: Arithmetic, result: Float, *operands: Float) -> Float:
     return result
 
 
-@floating("frem", "remainder", rounds=True)
+@DEFINITIONS.floating("frem", "remainder", rounds=True)
 def frem(a: Arithmetic, x: Float, y: Float) -> Float:
     quotient_rounding = floats.mode(TOWARD_ZERO if a.op.name == "frem" else NEAREST)
     return _domain_checked(a, a.result(floats.remainder(quotient_rounding, x.number, y.number), x, y), x, y)
 
 
-@floating("sqrt", rounds=True)
+@DEFINITIONS.floating("sqrt", rounds=True)
 def sqrt(a: Arithmetic, x: Float) -> Float:
     return _domain_checked(a, a.compute(floats.sqrt, x, overflows=False, underflows=False), x)
 
 
-@floating("fma", rounds=True)
+@DEFINITIONS.floating("fma", rounds=True)
 def fma(a: Arithmetic, x: Float, y: Float, z: Float) -> Float:
     platform = a.world.platform
     is_sum = x.format.one in (floats.abs_(x.number).value, floats.abs_(y.number).value)  # a tiny sum is exact
@@ -99,7 +101,7 @@ def fma(a: Arithmetic, x: Float, y: Float, z: Float) -> Float:
     return result
 
 
-@floating("fmuladd", rounds=True)
+@DEFINITIONS.floating("fmuladd", rounds=True)
 def fmuladd(a: Arithmetic, x: Float, y: Float, z: Float) -> Float:
     a.when = fuse = a.choice("fuse", floats.fma(a.mode, x.number, y.number, z.number))
     fused = fma(a, x, y, z)
@@ -114,13 +116,13 @@ def _range_checked(a: Arithmetic, result: Float, *operands: Float) -> Float:
     return result
 
 
-@floating("fdim", rounds=True)
+@DEFINITIONS.floating("fdim", rounds=True)
 def fdim(a: Arithmetic, x: Float, y: Float) -> Float:
     a.when = ~floats.at_most(x.number, y.number)
     return _range_checked(a, choose(a.when, fsub(a, x, y), Float.of(constant(x.format, 0))), x, y)
 
 
-@floating("ldexp", rounds=True)
+@DEFINITIONS.floating("ldexp", rounds=True)
 def ldexp(a: Arithmetic, x: Float, n: Int) -> Float:
     result = a.compute(lambda mode, number: floats.scale(mode, number, n.bits), x)
     if a.op.sets_errno:
@@ -137,14 +139,14 @@ def unspecified_if(a: Arithmetic, condition: Term, value: Term) -> Int:
     return choose(condition, unspecified, Int(value))
 
 
-@floating("frexp")
+@DEFINITIONS.floating("frexp")
 def frexp(a: Arithmetic, x: Float) -> tuple[Lane, ...]:
     exponent = ite(is_zero(x.number), constant(32, 0), plus(floats.exponent(x.number), 1))
     mantissa = floats.scale(floats.mode(NEAREST), x.number, negate(exponent))
     return a.result(mantissa, x), unspecified_if(a, has_class(x.number, NAN | INF), resize(exponent, a.op.width, True))
 
 
-@floating("logb")
+@DEFINITIONS.floating("logb")
 def logb(a: Arithmetic, x: Float) -> Float:
     a.signal(DIVIDE_BY_ZERO, lambda: is_zero(x.number))
     number = first_of(
@@ -155,7 +157,7 @@ def logb(a: Arithmetic, x: Float) -> Float:
     return a.result(number, x)
 
 
-@floating("ilogb")
+@DEFINITIONS.floating("ilogb")
 def ilogb(a: Arithmetic, x: Float) -> Int:
     special, width = has_class(x.number, NAN | INF | ZERO), a.op.width
     a.signal(INVALID, lambda: special)
@@ -170,7 +172,7 @@ def ilogb(a: Arithmetic, x: Float) -> Int:
     return Int(value)
 
 
-@floating("modf")
+@DEFINITIONS.floating("modf")
 def modf(a: Arithmetic, x: Float) -> tuple[Lane, ...]:
     whole = floats.round_(floats.mode(TOWARD_ZERO), x.number)
     fraction = ite(is_inf(x.number), constant(x.format, 0), floats.subtract(floats.mode(NEAREST), x.number, whole))
@@ -180,7 +182,7 @@ def modf(a: Arithmetic, x: Float) -> tuple[Lane, ...]:
 FIXED_ROUNDINGS = {"floor": DOWNWARD, "ceil": UPWARD, "trunc": TOWARD_ZERO, "round": NEAREST_AWAY, "roundeven": NEAREST}
 
 
-@floating(*(f"float {name}" if name == "trunc" else name for name in FIXED_ROUNDINGS))
+@DEFINITIONS.floating(*(f"float {name}" if name == "trunc" else name for name in FIXED_ROUNDINGS))
 def round_in_fixed_mode(a: Arithmetic, x: Float) -> Float:
     return a.result(floats.round_(floats.mode(FIXED_ROUNDINGS[a.op.name.split()[-1]]), x.number), x)
 
@@ -189,14 +191,14 @@ def has_fraction(x: Term) -> Term:
     return floats.less(floats.round_(floats.mode(DOWNWARD), x), floats.round_(floats.mode(UPWARD), x))
 
 
-@floating("rint", "nearbyint", rounds=True)
+@DEFINITIONS.floating("rint", "nearbyint", rounds=True)
 def round_in_current_mode(a: Arithmetic, x: Float) -> Float:
     if a.op.name == "rint":
         a.signal(INEXACT, lambda: has_fraction(x.number))
     return a.result(floats.round_(a.mode, x.number), x)
 
 
-@floating("canonicalize", bitwise=True)
+@DEFINITIONS.floating("canonicalize", bitwise=True)
 def canonicalize(a: Arithmetic, x: Float) -> Float:
     """Bitwise only in that it flushes by its own rule, and has no constrained form to raise in."""
     number = x.number
@@ -229,7 +231,7 @@ def _extremum(a: Arithmetic, x: Float, y: Float, greater: bool, gives_nan: Calla
     return a.result(ite(gives_nan(number), floats.nan(x.format), number), x, y, exact=True)
 
 
-@floating("minnum", "maxnum", "fmin", "fmax", chooses_zero=True)
+@DEFINITIONS.floating("minnum", "maxnum", "fmin", "fmax", chooses_zero=True)
 def minnum(a: Arithmetic, x: Float, y: Float) -> Float:
     op = a.op
     is_plain = not op.constrained or (op.rules.constrained_nan == "plain" and op.exceptions == "ignore")
@@ -238,12 +240,12 @@ def minnum(a: Arithmetic, x: Float, y: Float) -> Float:
     return _extremum(a, x, y, "max" in op.name, lambda number: a.treats_as_signalling(number, x, y))
 
 
-@floating("minimum", "maximum", chooses_zero=True)
+@DEFINITIONS.floating("minimum", "maximum", chooses_zero=True)
 def minimum(a: Arithmetic, x: Float, y: Float) -> Float:
     return _extremum(a, x, y, "max" in a.op.name, lambda _: x.is_nan | y.is_nan)
 
 
-@floating("minimumnum", "maximumnum", chooses_zero=True)
+@DEFINITIONS.floating("minimumnum", "maximumnum", chooses_zero=True)
 def minimumnum(a: Arithmetic, x: Float, y: Float) -> Float:
     return _extremum(a, x, y, "max" in a.op.name, lambda _: FALSE)
 
@@ -262,7 +264,7 @@ def compare(predicate: str, x: Term, y: Term) -> Term:
     return any_([outcome() for bit, outcome in enumerate(outcomes) if accepted >> bit & 1])
 
 
-@floating("fcmp", "fcmps")
+@DEFINITIONS.floating("fcmp", "fcmps")
 def fcmp(a: Arithmetic, x: Float, y: Float) -> Int:
     a.quiet_compare(x, y)
     if a.op.name == "fcmps":
@@ -270,7 +272,7 @@ def fcmp(a: Arithmetic, x: Float, y: Float) -> Int:
     return Int(compare(a.op.predicate, x.number, y.number))
 
 
-@lanewise("is.fpclass")
+@DEFINITIONS.lanewise("is.fpclass")
 def is_fpclass(op: Operation, x: Float, mask: Int) -> Int:
     return Int(x.has_class(op.immediate(mask) & ALL))
 
@@ -282,17 +284,17 @@ CLASS_TESTS = {
 }  # fmt: skip
 
 
-@lanewise(*CLASS_TESTS)
+@DEFINITIONS.lanewise(*CLASS_TESTS)
 def class_test(op: Operation, x: Float) -> Int:
     return Int(x.has_class(CLASS_TESTS[op.name]))
 
 
-@lanewise("signbit")
+@DEFINITIONS.lanewise("signbit")
 def signbit(_: Operation, x: Float) -> Int:
     return Int(x.sign)
 
 
-@lanewise("fpclassify")
+@DEFINITIONS.lanewise("fpclassify")
 def fpclassify(_: Operation, *operands: Lane) -> Int:
     *answers, zero, x = operands
     assert isinstance(x, Float) and isinstance(zero, Int)
@@ -303,7 +305,7 @@ def fpclassify(_: Operation, *operands: Lane) -> Int:
     return Int(first_of(*cases, otherwise=zero.bits))
 
 
-@lanewise("s390.tdc")
+@DEFINITIONS.lanewise("s390.tdc")
 def test_data_class(op: Operation, x: Float, mask: Int) -> Int:
     """SystemZ's mask has a bit for each sign of each class, the negative one first, from signalling NaN to zero."""
     wanted, tests = op.immediate(mask), []

@@ -4,34 +4,36 @@ from llfp.ieee.formats import HALF, Format
 from llfp.ieee.rounding import NEAREST_AWAY, TOWARD_ZERO, UPWARD
 from llfp.ieee.targets import INEXACT, INVALID
 from llfp.semantics.float.arithmetic import has_fraction, unspecified_if
-from llfp.semantics.float.floating import Arithmetic, floating
+from llfp.semantics.float.floating import Arithmetic, FloatDefinitions
 from llfp.semantics.state.values import Float, Int
 from llfp.terms import floats
 from llfp.terms.bits import first_of, resize, top_bit
 from llfp.terms.term import Term, constant
+
+DEFINITIONS = FloatDefinitions()
 
 
 def _to_format(a: Arithmetic, x: Float, f: Format) -> Float:
     return a.rounded(lambda mode, to: floats.convert(mode, x.number, to), f, x)
 
 
-@floating("fptrunc", "fptrunc.round", rounds=True)
-@floating("fpext")
+@DEFINITIONS.floating("fptrunc", "fptrunc.round", rounds=True)
+@DEFINITIONS.floating("fpext")
 def to_other_format(a: Arithmetic, x: Float) -> Float:
     return _to_format(a, x, a.op.format)
 
 
-@floating("convert.to.fp16", rounds=True)
+@DEFINITIONS.floating("convert.to.fp16", rounds=True)
 def to_half_bits(a: Arithmetic, x: Float) -> Int:
     return Int(_to_format(a, x, HALF).bits)
 
 
-@floating("convert.from.fp16")
+@DEFINITIONS.floating("convert.from.fp16")
 def from_half_bits(a: Arithmetic, bits: Int) -> Float:
     return _to_format(a, a.read(Float.from_bits(HALF, bits.bits)), a.op.format)
 
 
-@floating("sitofp", "uitofp", rounds=True)
+@DEFINITIONS.floating("sitofp", "uitofp", rounds=True)
 def from_integer(a: Arithmetic, n: Int) -> Float:
     value, f = n.bits if a.op.name == "sitofp" else resize(n.bits, n.bits.sort + 1), a.op.format
     result = a.rounded(
@@ -60,14 +62,14 @@ def _raise_for(a: Arithmetic, x: Float, truncation: _Truncation) -> None:
     a.signal(INEXACT, lambda: ~truncation.fails & has_fraction(x.number))
 
 
-@floating("fptosi", "fptoui")
+@DEFINITIONS.floating("fptosi", "fptoui")
 def to_integer(a: Arithmetic, x: Float) -> Int:
     truncation = _Truncation(x.number, a.op.width, a.op.name == "fptosi")
     _raise_for(a, x, truncation)
     return Int(truncation.value, a.machine.poison_cause(truncation.fails, "is given a number that does not fit"))
 
 
-@floating("fptosi.sat", "fptoui.sat")
+@DEFINITIONS.floating("fptosi.sat", "fptoui.sat")
 def to_integer_saturating(a: Arithmetic, x: Float) -> Int:
     width = a.op.width
     truncation = _Truncation(x.number, width, a.op.name == "fptosi.sat")
@@ -87,11 +89,11 @@ def _round_to_integer(a: Arithmetic, x: Float, mode: Term) -> Int:
     return unspecified_if(a, truncation.fails, truncation.value)
 
 
-@floating("lrint", "llrint", rounds=True)
+@DEFINITIONS.floating("lrint", "llrint", rounds=True)
 def lrint(a: Arithmetic, x: Float) -> Int:
     return _round_to_integer(a, x, a.mode)
 
 
-@floating("lround", "llround")
+@DEFINITIONS.floating("lround", "llround")
 def lround(a: Arithmetic, x: Float) -> Int:
     return _round_to_integer(a, x, floats.mode(NEAREST_AWAY))

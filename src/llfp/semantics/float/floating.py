@@ -16,7 +16,7 @@ from llfp.semantics.float.exceptions import Build, Rounded
 from llfp.semantics.float.nans import NAN_RULES, NanResult, may_be_nan, signals_on
 from llfp.semantics.float.value_flags import flip_zero, hold_to_flags
 from llfp.semantics.instructions.accesses import EDOM, ERANGE, set_errno
-from llfp.semantics.operation import F, Operation, lanewise
+from llfp.semantics.operation import Definitions, F, Operation
 from llfp.semantics.state.environment import IEEE, NO_FLAGS, PRESERVE_SIGN, only_if, union
 from llfp.semantics.state.values import Float, Lane, Origin, poison_of
 from llfp.terms import floats
@@ -261,43 +261,46 @@ def _reports(a: Arithmetic) -> list[tuple[Term, int]]:
     return [(condition & sets, codes[code]) for condition, code in a.errno]
 
 
-def floating(*names: str, **traits_given: Any) -> Callable[[F], F]:
-    """Define a lanewise floating-point operation from its bare arithmetic. See `Traits`."""
-    traits = Traits(**traits_given)
+class FloatDefinitions(Definitions):
+    def floating(self, *names: str, **traits_given: Any) -> Callable[[F], F]:
+        """Define a lanewise floating-point operation from its bare arithmetic. See `Traits`."""
+        traits = Traits(**traits_given)
 
-    def register(compute: F) -> F:
-        def surrounded(op: Operation, *given: Lane) -> tuple[Lane, ...]:
-            machine, arithmetic = op.machine, Arithmetic(op)
-            if traits.rounds and op.assumes_rounding:
-                machine.undefined_if(~eq(machine.environment.rounding, op.rounding), "assumes another rounding mode")
-            operands = _without_signed_zeros(op, traits, given) if "nsz" in op.flags else given
-            if not traits.bitwise:
-                operands = [arithmetic.read(each) if isinstance(each, Float) else each for each in operands]
-            if traits.bitwise or not double_double.is_involved(op, given):
-                computed = compute(arithmetic, *operands)
-            else:
-                computed = double_double.compute(op, operands, partial(compute, arithmetic), arithmetic.errno)
-            results = list(computed) if isinstance(computed, tuple) else [computed]
-            if "nsz" in op.flags and op.nsz_frees_result:
-                results = [flip_zero(op, each) for each in results]
-            results, violated = hold_to_flags(op, given, results) if op.flags else (results, FALSE)
-            if not traits.bitwise and machine.world.tracks_flags:
-                _record_exceptions(arithmetic, poison_of(given), violated)
-            if not traits.bitwise and machine.world.strict:
-                _note_deletable(op)
-            if op.sets_errno:
-                set_errno(op, _reports(arithmetic), given, violated)
-            for place, each in enumerate(results):
-                if isinstance(each, Float):
-                    origin = Origin(
-                        f"{op.name}.{place}" if len(results) > 1 else op.name, given, op.flags, op.instruction
+        def register(compute: F) -> F:
+            def surrounded(op: Operation, *given: Lane) -> tuple[Lane, ...]:
+                machine, arithmetic = op.machine, Arithmetic(op)
+                if traits.rounds and op.assumes_rounding:
+                    machine.undefined_if(
+                        ~eq(machine.environment.rounding, op.rounding), "assumes another rounding mode"
                     )
-                    results[place] = Float(
-                        each.number, each.nan_sign, each.nan_fraction, each.poison, each.stored, origin
-                    )
-            return tuple(results)
+                operands = _without_signed_zeros(op, traits, given) if "nsz" in op.flags else given
+                if not traits.bitwise:
+                    operands = [arithmetic.read(each) if isinstance(each, Float) else each for each in operands]
+                if traits.bitwise or not double_double.is_involved(op, given):
+                    computed = compute(arithmetic, *operands)
+                else:
+                    computed = double_double.compute(op, operands, partial(compute, arithmetic), arithmetic.errno)
+                results = list(computed) if isinstance(computed, tuple) else [computed]
+                if "nsz" in op.flags and op.nsz_frees_result:
+                    results = [flip_zero(op, each) for each in results]
+                results, violated = hold_to_flags(op, given, results) if op.flags else (results, FALSE)
+                if not traits.bitwise and machine.world.tracks_flags:
+                    _record_exceptions(arithmetic, poison_of(given), violated)
+                if not traits.bitwise and machine.world.strict:
+                    _note_deletable(op)
+                if op.sets_errno:
+                    set_errno(op, _reports(arithmetic), given, violated)
+                for place, each in enumerate(results):
+                    if isinstance(each, Float):
+                        origin = Origin(
+                            f"{op.name}.{place}" if len(results) > 1 else op.name, given, op.flags, op.instruction
+                        )
+                        results[place] = Float(
+                            each.number, each.nan_sign, each.nan_fraction, each.poison, each.stored, origin
+                        )
+                return tuple(results)
 
-        lanewise(*names)(surrounded)
-        return compute
+            self.lanewise(*names)(surrounded)
+            return compute
 
-    return register
+        return register

@@ -9,12 +9,13 @@ from llfp.ir.types import ArrayType, IntType, PointerType, StructType, Type, Vec
 from llfp.semantics.machine import Machine, depends_on_undef
 from llfp.semantics.memory import promises
 from llfp.semantics.memory.blocks import Write, moved, outlives_return
-from llfp.semantics.operation import Operation, whole
+from llfp.semantics.operation import Definitions, Operation
 from llfp.semantics.state.values import Int, Lane, Lanes, LaneType, Pointer, choose, choose_all, count_of, lane_types
 from llfp.semantics.state.world import ERRNO_BLOCK
 from llfp.terms.bits import any_, boolean, concat, extract, ite, plus
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
+DEFINITIONS = Definitions()
 EDOM, ERANGE = 33, 34
 _SPARE_BITS = "spare bits"
 
@@ -197,7 +198,7 @@ def _packed(type_: Type) -> IntType | None:
     return None
 
 
-@whole("store")
+@DEFINITIONS.whole("store")
 def store_instruction(op: Operation, lanes: Lanes, pointer: Lanes) -> Lanes:
     packed = _packed(op.written[0].type)
     stored = op.machine.repack(lanes, packed) if packed else lanes
@@ -208,7 +209,7 @@ def store_instruction(op: Operation, lanes: Lanes, pointer: Lanes) -> Lanes:
     return []
 
 
-@whole("load")
+@DEFINITIONS.whole("load")
 def load_instruction(op: Operation, pointer: Lanes) -> Lanes:
     packed = _packed(op.type)
     if _is_volatile(op):
@@ -239,7 +240,7 @@ def _masked_lanes(op: Operation, type_: Type, pointer: Lanes, mask: Lanes) -> It
     machine.reach = reach
 
 
-@whole("masked.load")
+@DEFINITIONS.whole("masked.load")
 def masked_load(op: Operation, pointer: Lanes, *rest: Lanes) -> Lanes:
     machine, (mask, otherwise) = op.machine, rest[-2:]
     loaded = [load(machine, *each)[0] for each in _masked_lanes(op, op.type, pointer, mask)]
@@ -249,7 +250,7 @@ def masked_load(op: Operation, pointer: Lanes, *rest: Lanes) -> Lanes:
     ]
 
 
-@whole("masked.store")
+@DEFINITIONS.whole("masked.store")
 def masked_store(op: Operation, lanes: Lanes, pointer: Lanes, *rest: Lanes) -> Lanes:
     places = _masked_lanes(op, op.written[0].type, pointer, rest[-1])
     for (at, type_, align), lane, bit in zip(places, lanes, rest[-1], strict=True):
@@ -257,7 +258,7 @@ def masked_store(op: Operation, lanes: Lanes, pointer: Lanes, *rest: Lanes) -> L
     return []
 
 
-@whole("__errno_location")
+@DEFINITIONS.whole("__errno_location")
 def errno_location(op: Operation) -> Lanes:
     return [op.machine.memory.errno()]
 

@@ -12,11 +12,12 @@ from llfp.semantics.memory.blocks import Write, moved
 from llfp.semantics.memory.contents import BYTE, type_of
 from llfp.semantics.memory.history import Fill
 from llfp.semantics.memory.promises import Access
-from llfp.semantics.operation import Operation, whole
+from llfp.semantics.operation import Definitions, Operation
 from llfp.semantics.state.values import Int, Lane, Lanes, Pointer
 from llfp.terms.bits import add, any_, eq, equals, plus, resize, sub
 from llfp.terms.term import FALSE, Term, constant
 
+DEFINITIONS = Definitions()
 _BYTE_BY_BYTE = 256
 """A longer range is one entry of the history, except in a run."""
 
@@ -86,7 +87,7 @@ def _checked(machine: Machine, pointer: Lanes, length: Term, writes: bool) -> Po
     return machine.memory.check_range(the_pointer(pointer), length, 1, writes)
 
 
-@whole("memcpy", "memmove", "memset", "memcpy.inline", "memset.inline")
+@DEFINITIONS.whole("memcpy", "memmove", "memset", "memcpy.inline", "memset.inline")
 def fill_or_copy(op: Operation, destination: Lanes, source: Lanes, count: Lanes, volatile: Lanes) -> Lanes:
     machine, reach = op.machine, op.machine.reach
     if op.immediate(volatile[0]):

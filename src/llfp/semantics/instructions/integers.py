@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 
-from llfp.semantics.operation import Operation, lanewise
+from llfp.semantics.operation import Definitions, Operation
 from llfp.semantics.state.values import Int, Lane, Pointer
 from llfp.terms import bits
 from llfp.terms.bits import concat, eq, equals, extract, ite, join, resize, shift, slt, top_bit, ult
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
+DEFINITIONS = Definitions()
 _WRAPPING: dict[str, Callable[[Term, Term], Term]] = {"add": bits.add, "sub": bits.sub, "mul": bits.mul}
 
 
@@ -30,7 +31,7 @@ def _flagged(op: Operation, value: Term, **violations: Callable[[], Term]) -> In
     return Int(value, poison)
 
 
-@lanewise(*_WRAPPING)
+@DEFINITIONS.lanewise(*_WRAPPING)
 def wrapping(op: Operation, x: Int, y: Int) -> Int:
     a, b = x.bits, y.bits
     return _flagged(
@@ -41,7 +42,7 @@ def wrapping(op: Operation, x: Int, y: Int) -> Int:
     )
 
 
-@lanewise("udiv", "sdiv", "urem", "srem")
+@DEFINITIONS.lanewise("udiv", "sdiv", "urem", "srem")
 def divide(op: Operation, x: Int, y: Int) -> Int:
     a, b = x.bits, y.bits
     op.machine.undefined_if(y.poison | equals(b, 0), "divides by zero or poison")
@@ -54,7 +55,7 @@ def _shifts_too_far(op: Operation, amount: Term) -> Term:
     return op.machine.poison_cause(~ult(amount, constant(amount.sort, amount.sort)), "shifts too far")
 
 
-@lanewise("shl", "lshr", "ashr")
+@DEFINITIONS.lanewise("shl", "lshr", "ashr")
 def shift_by(op: Operation, x: Int, y: Int) -> Int:
     value = shift(op.name, x.bits, y.bits)
 
@@ -65,7 +66,7 @@ def shift_by(op: Operation, x: Int, y: Int) -> Int:
     return result.poisoned(_shifts_too_far(op, y.bits))
 
 
-@lanewise("and", "or", "xor")
+@DEFINITIONS.lanewise("and", "or", "xor")
 def bitwise(op: Operation, x: Int, y: Int) -> Int:
     combine = {"and": bits.and_, "or": bits.or_, "xor": bits.xor}[op.name]
     return _flagged(op, combine(x.bits, y.bits), disjoint=lambda: ~equals(x.bits & y.bits, 0))
@@ -97,7 +98,7 @@ def _compare_pointers(op: Operation, x: Pointer, y: Pointer) -> Term:
     return ite(inside, by_offset, compare(op.predicate, memory.unshared_address(x), memory.unshared_address(y)))
 
 
-@lanewise("icmp")
+@DEFINITIONS.lanewise("icmp")
 def icmp(op: Operation, x: Lane, y: Lane) -> Int:
     bits_of = op.machine.bits_of
     if isinstance(x, Pointer) and isinstance(y, Pointer):
@@ -107,7 +108,7 @@ def icmp(op: Operation, x: Lane, y: Lane) -> Int:
     return _flagged(op, value, samesign=lambda: top_bit(bits_of(x)) ^ top_bit(bits_of(y)))
 
 
-@lanewise("trunc")
+@DEFINITIONS.lanewise("trunc")
 def truncate(op: Operation, x: Int) -> Int:
     a, width = x.bits, op.width
     return _flagged(
@@ -115,36 +116,36 @@ def truncate(op: Operation, x: Int) -> Int:
     )
 
 
-@lanewise("zext", "sext")
+@DEFINITIONS.lanewise("zext", "sext")
 def extend(op: Operation, x: Int) -> Int:
     return _flagged(op, resize(x.bits, op.width, op.name == "sext"), nneg=lambda: top_bit(x.bits))
 
 
-@lanewise("smin", "smax", "umin", "umax")
+@DEFINITIONS.lanewise("smin", "smax", "umin", "umax")
 def extremum(op: Operation, x: Int, y: Int) -> Int:
     return Int(ite(compare(op.name[0] + ("lt" if op.name.endswith("min") else "gt"), x.bits, y.bits), x.bits, y.bits))
 
 
-@lanewise("scmp", "ucmp")
+@DEFINITIONS.lanewise("scmp", "ucmp")
 def three_way(op: Operation, x: Int, y: Int) -> Int:
     less, greater = (compare(op.name[0] + each, x.bits, y.bits) for each in ("lt", "gt"))
     return Int(ite(less, constant(op.width, -1), resize(greater, op.width)))
 
 
-@lanewise("abs")
+@DEFINITIONS.lanewise("abs")
 def absolute(op: Operation, x: Int, least_is_poison: Int) -> Int:
     a = x.bits
     poison = op.machine.poison_cause(least_is_poison.bits & equals(a, 1 << a.sort - 1), "overflows")
     return Int(ite(top_bit(a), bits.negate(a), a), poison)
 
 
-@lanewise(*(f"{sign}{name}.with.overflow" for sign in "su" for name in _WRAPPING))
+@DEFINITIONS.lanewise(*(f"{sign}{name}.with.overflow" for sign in "su" for name in _WRAPPING))
 def with_overflow(op: Operation, x: Int, y: Int) -> tuple[Int, Int]:
     name = op.name[1:4]
     return Int(_WRAPPING[name](x.bits, y.bits)), Int(overflows(name, x.bits, y.bits, op.name[0] == "s"))
 
 
-@lanewise("sadd.sat", "ssub.sat", "uadd.sat", "usub.sat")
+@DEFINITIONS.lanewise("sadd.sat", "ssub.sat", "uadd.sat", "usub.sat")
 def saturating(op: Operation, x: Int, y: Int) -> Int:
     name, signed, width = op.name[1:4], op.name[0] == "s", x.bits.sort
     if signed:
@@ -158,18 +159,18 @@ def _reversed(a: Term, unit: int) -> Term:
     return join(extract(a, low, unit) for low in reversed(range(0, a.sort, unit)))
 
 
-@lanewise("bswap", "bitreverse")
+@DEFINITIONS.lanewise("bswap", "bitreverse")
 def reverse(op: Operation, x: Int) -> Int:
     return Int(_reversed(x.bits, 8 if op.name == "bswap" else 1))
 
 
-@lanewise("ctlz", "cttz")
+@DEFINITIONS.lanewise("ctlz", "cttz")
 def count_zeros(op: Operation, x: Int, zero_is_poison: Int) -> Int:
     count = bits.leading_zeros(x.bits if op.name == "ctlz" else _reversed(x.bits, 1), x.bits.sort)
     return Int(count, op.machine.poison_cause(zero_is_poison.bits & equals(x.bits, 0), "is given zero"))
 
 
-@lanewise("ctpop")
+@DEFINITIONS.lanewise("ctpop")
 def count_ones(_: Operation, x: Int) -> Int:
     total = constant(x.bits.sort, 0)
     for place in range(x.bits.sort):
@@ -177,7 +178,7 @@ def count_ones(_: Operation, x: Int) -> Int:
     return Int(total)
 
 
-@lanewise("fshl", "fshr")
+@DEFINITIONS.lanewise("fshl", "fshr")
 def funnel_shift(op: Operation, x: Int, y: Int, amount: Int) -> Int:
     width = x.bits.sort
     places = resize(bits.divide("urem", amount.bits, constant(width, width)), 2 * width)

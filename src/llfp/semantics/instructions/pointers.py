@@ -11,14 +11,16 @@ from llfp.semantics.instructions.integers import loses_bits, overflows
 from llfp.semantics.machine import Machine, depends_on_undef
 from llfp.semantics.memory import promises
 from llfp.semantics.memory.blocks import is_token, locals_in, same_block
-from llfp.semantics.operation import Operation, lanewise, whole
+from llfp.semantics.operation import Definitions, Operation
 from llfp.semantics.state.values import Int, Lane, Lanes, Pointer
 from llfp.semantics.state.world import LOCAL_BLOCKS
 from llfp.terms.bits import add, any_, equals, ite, mul, resize, top_bit, ult
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
+DEFINITIONS = Definitions()
 
-@whole("alloca")
+
+@DEFINITIONS.whole("alloca")
 def alloca(op: Operation, *count: Lanes) -> Lanes:
     machine, type_, layout = op.machine, op.instruction.element_type, op.machine.world.layout
     assert type_ is not None
@@ -43,7 +45,7 @@ def _set_dead(machine: Machine, local: int, when: Term, dead: Term) -> None:
         machine.memory.dead[local] = ite(machine.reach & when, dead, machine.memory.dead.get(local, FALSE))
 
 
-@whole("lifetime.start", "lifetime.end")
+@DEFINITIONS.whole("lifetime.start", "lifetime.end")
 def lifetime(op: Operation, *operands: Lanes) -> Lanes:
     machine, pointer = op.machine, the_pointer(operands[-1])
     block, applies = pointer.block, ~pointer.poison
@@ -54,7 +56,7 @@ def lifetime(op: Operation, *operands: Lanes) -> Lanes:
     return []
 
 
-@whole("stacksave")
+@DEFINITIONS.whole("stacksave")
 def save_stack(op: Operation) -> Lanes:
     """The token is an empty local, and those that are made later have higher numbers."""
     memory = op.machine.memory
@@ -62,7 +64,7 @@ def save_stack(op: Operation) -> Lanes:
     return [replace(token, space=getattr(op.type, "address_space", 0))]
 
 
-@whole("stackrestore")
+@DEFINITIONS.whole("stackrestore")
 def restore_stack(op: Operation, token: Lanes) -> Lanes:
     machine, memory, last = op.machine, op.machine.memory, the_pointer(token).block.value or 0
     if machine.world.program_start:
@@ -86,7 +88,7 @@ def _address_wraps(machine: Machine, pointer: Pointer, step: Term, signed: bool)
     return carries ^ top_bit(step) if signed else carries
 
 
-@lanewise("getelementptr")
+@DEFINITIONS.lanewise("getelementptr")
 def element_pointer(op: Operation, base: Pointer, *indices: Int) -> Pointer:
     machine, layout, type_ = op.machine, op.machine.world.layout, op.instruction.element_type
     assert type_ is not None
@@ -123,7 +125,7 @@ def element_pointer(op: Operation, base: Pointer, *indices: Int) -> Pointer:
     return replace(base, offset=offset, poison=machine.poison_cause(broken, "leaves its object or wraps"))
 
 
-@lanewise("ptrtoint", "ptrtoaddr")
+@DEFINITIONS.lanewise("ptrtoint", "ptrtoaddr")
 def to_address(op: Operation, pointer: Pointer) -> Int:
     address_space(op, op.written[0].type)
     if re.search(rf"\b(ni(:\d+)*:|p[a-z]*u[a-z]*){pointer.space}\b", op.function.module.data_layout):
@@ -135,7 +137,7 @@ def to_address(op: Operation, pointer: Pointer) -> Int:
     return Int(resize(op.machine.memory.inspect(pointer), op.width))
 
 
-@lanewise("inttoptr")
+@DEFINITIONS.lanewise("inttoptr")
 def from_address(op: Operation, address: Int) -> Lane:
     type_ = PointerType(address_space(op, op.type))
     if not is_token(address.bits):

@@ -7,12 +7,16 @@ from llfp.errors import UnsupportedError
 from llfp.ieee.formats import NAN
 from llfp.ir.model import Aggregate, Keyword, Scalar, Splat, Value
 from llfp.ir.types import ArrayType, StructType, Type, VectorType
+from llfp.semantics.float import arithmetic
 from llfp.semantics.float.value_flags import flip_zero, hold_to_flags
+from llfp.semantics.instructions import integers
 from llfp.semantics.memory.contents import type_of
-from llfp.semantics.operation import DEFINITIONS, Operation, by_lane, whole
+from llfp.semantics.operation import Definitions, Operation, by_lane
 from llfp.semantics.state.values import Float, Int, Lane, Lanes, Origin, Pointer, choose, lane_types
 from llfp.terms.bits import any_, equals, resize, ult
 from llfp.terms.term import FALSE, TRUE, Term, constant
+
+DEFINITIONS = Definitions()
 
 
 def flag_chosen(op: Operation, lane: Lane) -> Lane:
@@ -24,7 +28,7 @@ def flag_chosen(op: Operation, lane: Lane) -> Lane:
     return replace(flagged, origin=Origin("chosen", (lane,), op.flags, op.instruction))
 
 
-@whole("select")
+@DEFINITIONS.whole("select")
 def select(op: Operation, *operands: Lanes) -> Lanes:
     if not operands[1]:  # an empty aggregate
         return []
@@ -34,7 +38,7 @@ def select(op: Operation, *operands: Lanes) -> Lanes:
     ]
 
 
-@whole("freeze")
+@DEFINITIONS.whole("freeze")
 def freeze(op: Operation, lanes: Lanes) -> Lanes:
     machine, frozen = op.machine, []
     for lane in machine.choices.choose_again(lanes, undef=False):
@@ -44,13 +48,13 @@ def freeze(op: Operation, lanes: Lanes) -> Lanes:
     return frozen
 
 
-@whole("bitcast")
+@DEFINITIONS.whole("bitcast")
 def bitcast(op: Operation, lanes: Lanes) -> Lanes:
     unchanged = isinstance(lanes[0], Pointer) or lane_types(op.type) == lane_types(op.written[0].type)
     return lanes if unchanged else op.machine.repack(lanes, op.type)
 
 
-@whole("ssa.copy", "expect", "expect.with.probability")
+@DEFINITIONS.whole("ssa.copy", "expect", "expect.with.probability")
 def identity(_: Operation, lanes: Lanes, *hints: Lanes) -> Lanes:
     return lanes
 
@@ -70,7 +74,7 @@ def _lane_index(op: Operation, index: Lane, count: int) -> tuple[Term, Term]:
     return wide, index.poison | outside
 
 
-@whole("extractelement")
+@DEFINITIONS.whole("extractelement")
 def extract_element(op: Operation, vector: Lanes, index: Lanes) -> Lanes:
     place, poison = _lane_index(op, index[0], len(vector))
     chosen = vector[0]
@@ -79,7 +83,7 @@ def extract_element(op: Operation, vector: Lanes, index: Lanes) -> Lanes:
     return [chosen.poisoned(poison)]
 
 
-@whole("insertelement")
+@DEFINITIONS.whole("insertelement")
 def insert_element(op: Operation, vector: Lanes, element: Lanes, index: Lanes) -> Lanes:
     place, poison = _lane_index(op, index[0], len(vector))
     return [choose(equals(place, number), element[0], lane).poisoned(poison) for number, lane in enumerate(vector)]
@@ -97,7 +101,7 @@ def _mask_entries(mask: Value, count: int) -> Sequence[int | None]:
     raise UnsupportedError("a shuffle mask that is no plain constant")
 
 
-@whole("shufflevector")
+@DEFINITIONS.whole("shufflevector")
 def shuffle(op: Operation, first: Lanes, second: Lanes, mask: Lanes) -> Lanes:
     """Each lane that is picked is a use of its own, so a splat of `undef` is `undef`."""
     pool, entries = first + second, _mask_entries(op.written[2], len(mask))
@@ -110,19 +114,19 @@ def _crosses_lanes(op: Operation) -> None:
         op.machine.proof_gaps.add(f"`llvm.{op.name}` depends on the length of a scalable vector")
 
 
-@whole("vector.reverse")
+@DEFINITIONS.whole("vector.reverse")
 def reverse(op: Operation, vector: Lanes) -> Lanes:
     _crosses_lanes(op)
     return vector[::-1]
 
 
-@whole("vector.extract")
+@DEFINITIONS.whole("vector.extract")
 def extract_vector(op: Operation, vector: Lanes, index: Lanes) -> Lanes:
     start = _fixed_start(op, index)
     return vector[start : start + len(lane_types(op.type))]
 
 
-@whole("vector.insert")
+@DEFINITIONS.whole("vector.insert")
 def insert_vector(op: Operation, vector: Lanes, part: Lanes, index: Lanes) -> Lanes:
     start = _fixed_start(op, index)
     return vector[:start] + part + vector[start + len(part) :]
@@ -147,18 +151,19 @@ def _field_start(type_: Type, indices: Sequence[int]) -> int:
     return start
 
 
-@whole("extractvalue")
+@DEFINITIONS.whole("extractvalue")
 def extract_value(op: Operation, aggregate: Lanes) -> Lanes:
     start = _field_start(op.written[0].type, op.instruction.indices)
     return aggregate[start : start + len(lane_types(op.type))]
 
 
-@whole("insertvalue")
+@DEFINITIONS.whole("insertvalue")
 def insert_value(op: Operation, aggregate: Lanes, field: Lanes) -> Lanes:
     start = _field_start(op.type, op.instruction.indices)
     return aggregate[:start] + field + aggregate[start + len(field) :]
 
 
+_STEPS = arithmetic.DEFINITIONS | integers.DEFINITIONS
 _REDUCTIONS = {
     **{name: name for name in ("fadd", "fmul", "add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax")},
     "fmin": "minnum",
@@ -168,7 +173,7 @@ _REDUCTIONS = {
 }
 
 
-@whole(*(f"vector.reduce.{name}" for name in _REDUCTIONS))
+@DEFINITIONS.whole(*(f"vector.reduce.{name}" for name in _REDUCTIONS))
 def reduce(op: Operation, *operands: Lanes) -> Lanes:
     """From the start value, if there is one, through the lanes in ascending order. Minima and maxima have no order."""
     _crosses_lanes(op)
@@ -177,7 +182,7 @@ def reduce(op: Operation, *operands: Lanes) -> Lanes:
     if not rest:
         return [flag_chosen(op, total)]
     for lane in rest:
-        [total] = DEFINITIONS[op.name](op, [total], [lane])
+        [total] = _STEPS[op.name](op, [total], [lane])
     if len(lanes) > 2 and op.name.startswith(("min", "max")) and "nnan" not in op.flags:
         return [_in_any_order(op, [lane for lane in lanes if isinstance(lane, Float)], total)]
     return [total]
@@ -195,6 +200,6 @@ def _in_any_order(op: Operation, lanes: Sequence[Float], in_order: Lane) -> Lane
         return in_order
     signals, result = any_(lane.is_signalling for lane in lanes), in_order
     for lane in lanes if ignores_nans and signals is not FALSE else ():
-        [alone] = DEFINITIONS[op.name](op, [lane], [lane])
+        [alone] = _STEPS[op.name](op, [lane], [lane])
         result = choose(signals & machine.choices.make("order", lane.number), alone, result)
     return replace(result, poison=in_order.poison)

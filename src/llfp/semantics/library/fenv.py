@@ -9,7 +9,7 @@ from llfp.ir.model import ConstantExpression, Global, Scalar, Value
 from llfp.ir.types import IntType
 from llfp.semantics.instructions.accesses import load, store, the_pointer
 from llfp.semantics.machine import Machine
-from llfp.semantics.operation import Operation, whole
+from llfp.semantics.operation import Definitions, Operation
 from llfp.semantics.state.environment import (
     DENORMAL_MODES,
     IEEE,
@@ -28,6 +28,7 @@ from llfp.terms import floats
 from llfp.terms.bits import any_, boolean, eq, equals, extract, first_of, ite, join, resize, ult
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
+DEFINITIONS = Definitions()
 C_FUNCTIONS = {
     "fegetround": "i:", "fesetround": "i:i", "fetestexcept": "i:i", "feclearexcept": "i:i", "feraiseexcept": "i:i",
     "fegetenv": "i:p", "fesetenv": "i:p", "fegetmode": "i:p", "fesetmode": "i:p", "feholdexcept": "i:p",
@@ -161,12 +162,12 @@ def _default_state(with_flags: bool) -> Term:
     return _pack(Environment.default(), NO_FLAGS if with_flags else None)
 
 
-@whole("get.rounding", "flt.rounds")
+@DEFINITIONS.whole("get.rounding", "flt.rounds")
 def get_rounding(op: Operation) -> Lanes:
     return [Int(resize(_current(op).rounding, op.width))]
 
 
-@whole("set.rounding")
+@DEFINITIONS.whole("set.rounding")
 def set_rounding(op: Operation, number: Lanes) -> Lanes:
     value = _defined(op, number)
     known = ult(value, constant(value.sort, len(MODES)))
@@ -177,12 +178,12 @@ def set_rounding(op: Operation, number: Lanes) -> Lanes:
     return []
 
 
-@whole("get.fpenv", "get.fpmode")
+@DEFINITIONS.whole("get.fpenv", "get.fpmode")
 def get_state(op: Operation) -> Lanes:
     return _save(op, op.width, op.name.endswith("env"), _holds_the_state(op, op.width))
 
 
-@whole("set.fpenv", "set.fpmode", "reset.fpenv", "reset.fpmode")
+@DEFINITIONS.whole("set.fpenv", "set.fpmode", "reset.fpenv", "reset.fpmode")
 def set_state(op: Operation, *saved: Lanes) -> Lanes:
     state = _default_state(op.name.endswith("env"))
     if saved:
@@ -248,14 +249,14 @@ def _mode_codes(op: Operation) -> list[Term]:
     return [constant(op.width, code) for code in (*_constants(op).mode_codes, NEAREST_AWAY)]
 
 
-@whole("fegetround")
+@DEFINITIONS.whole("fegetround")
 def fegetround(op: Operation) -> Lanes:
     machine, rounding, (*codes, last) = op.machine, _current(op).rounding, _mode_codes(op)
     machine.doubts.append((machine.reach & equals(rounding, NEAREST_AWAY), _UNNAMED_MODE))
     return [Int(first_of(*((equals(rounding, mode), code) for mode, code in enumerate(codes)), otherwise=last))]
 
 
-@whole("fesetround")
+@DEFINITIONS.whole("fesetround")
 def fesetround(op: Operation, code: Lanes) -> Lanes:
     """No library rounds ties away on request, but code that saves and restores the mode must keep even that."""
     machine, value, now = op.machine, _defined(op, code), op.machine.environment
@@ -270,7 +271,7 @@ def fesetround(op: Operation, code: Lanes) -> Lanes:
     return [Int(ite(any_(matches for matches, _ in cases), constant(op.width, 0), failure))]
 
 
-@whole("fetestexcept")
+@DEFINITIONS.whole("fetestexcept")
 def fetestexcept(op: Operation, wanted: Lanes) -> Lanes:
     machine, [result] = op.machine, _from_flags(op, masked(_to_flags(op, wanted), _read_flags(op)))
     other = _defined(op, wanted) & constant(op.width, _constants(op).other_flags)
@@ -289,7 +290,7 @@ def _assign_flags(op: Operation, which: Flags, values: Flags) -> None:
     _change(op, now._replace(must=must, may=may))
 
 
-@whole("feclearexcept", "fesetexcept")
+@DEFINITIONS.whole("feclearexcept", "fesetexcept")
 def clear_or_set(op: Operation, which: Lanes) -> Lanes:
     flags = _to_flags(op, which)
     _assign_flags(op, flags, NO_FLAGS if op.name == "feclearexcept" else flags)
@@ -307,14 +308,14 @@ def _raise(op: Operation, environment: Environment, flags: Flags) -> None:
     _change(op, environment.raising(flags, flags))
 
 
-@whole("feraiseexcept")
+@DEFINITIONS.whole("feraiseexcept")
 def feraiseexcept(op: Operation, which: Lanes) -> Lanes:
     _raise(op, op.machine.environment, _to_flags(op, which))
     _touch_other_flag(op, "raise", which)
     return _success(op)
 
 
-@whole("fegetexcept", "feenableexcept", "fedisableexcept")
+@DEFINITIONS.whole("fegetexcept", "feenableexcept", "fedisableexcept")
 def switch_traps(op: Operation, *which: Lanes) -> Lanes:
     """Enabling gives -1 on a processor that cannot trap."""
     now, world, traps = _current(op), op.machine.world, _constants(op).traps
@@ -340,7 +341,7 @@ def _saved_type(op: Operation) -> IntType:
     return IntType(8 * sizes.get(op.name[-4:], library.fenv_t))
 
 
-@whole("fegetenv", "fegetmode", "feholdexcept")
+@DEFINITIONS.whole("fegetenv", "fegetmode", "feholdexcept")
 def save_to_memory(op: Operation, pointer: Lanes) -> Lanes:
     machine, type_ = op.machine, _saved_type(op)
     store(machine, the_pointer(pointer), type_, _save(op, type_.width, op.name != "fegetmode"), 1)
@@ -365,7 +366,7 @@ def _is_address(written: Value, pointer: Pointer, address: int) -> Term:
     return equals(pointer.block, 0) & equals(pointer.offset, address) & ~pointer.poison
 
 
-@whole("fesetenv", "fesetmode", "feupdateenv")
+@DEFINITIONS.whole("fesetenv", "fesetmode", "feupdateenv")
 def restore_from_memory(op: Operation, operand: Lanes) -> Lanes:
     """`FE_DFL_ENV` is a variable or the address -1. glibc's `FE_NOMASK_ENV`, which enables the traps, is -2."""
     machine, pointer, written, library = op.machine, the_pointer(operand), op.written[0], _constants(op)
@@ -394,7 +395,7 @@ def restore_from_memory(op: Operation, operand: Lanes) -> Lanes:
     return _success(op)
 
 
-@whole("fegetexceptflag")
+@DEFINITIONS.whole("fegetexceptflag")
 def save_flags(op: Operation, pointer: Lanes, which: Lanes) -> Lanes:
     type_ = _saved_type(op)
     _keep_in_order(op, which)
@@ -403,7 +404,7 @@ def save_flags(op: Operation, pointer: Lanes, which: Lanes) -> Lanes:
     return _success(op)
 
 
-@whole("fesetexceptflag")
+@DEFINITIONS.whole("fesetexceptflag")
 def restore_flags(op: Operation, pointer: Lanes, which: Lanes) -> Lanes:
     _assign_flags(op, _to_flags(op, which), split(_restored(op, the_pointer(pointer), len(NO_FLAGS))))
     _touch_other_flag(op, "restore", which)

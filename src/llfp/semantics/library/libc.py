@@ -7,15 +7,18 @@ from llfp.errors import UnsupportedError
 from llfp.ieee.formats import FINITE, ZERO
 from llfp.ir.catalogue.c_library import c_library
 from llfp.ir.types import VOID, IntType, StructType, Type
+from llfp.semantics.float import arithmetic
 from llfp.semantics.float.value_flags import hold_to_flags
 from llfp.semantics.instructions.accesses import store, the_pointer
+from llfp.semantics.library import libm
 from llfp.semantics.memory.blocks import moved
-from llfp.semantics.operation import DEFINITIONS, Operation, whole
+from llfp.semantics.operation import Definitions, Operation
 from llfp.semantics.state.values import Float, Int, Lanes, choose
 from llfp.terms.bits import concat, ite, negate
 from llfp.terms.floats import is_inf
 from llfp.terms.term import constant
 
+DEFINITIONS = Definitions()
 _QUOTIENT_GAP = "the quotient of `remquo` is modelled only for constants"
 _POISONING_FLAGS = frozenset({"nnan", "ninf"})
 
@@ -26,15 +29,15 @@ def _int(op: Operation) -> IntType:
 
 def _as(op: Operation, name: str, type_: Type, *operands: Lanes) -> Lanes:
     op.name, op.type = name, type_
-    return DEFINITIONS[name](op, *operands)
+    return (arithmetic.DEFINITIONS.get(name) or libm.DEFINITIONS[name])(op, *operands)
 
 
-@whole("cabs")
+@DEFINITIONS.whole("cabs")
 def complex_magnitude(op: Operation, *operands: Lanes) -> Lanes:
     return _as(op, "hypot", op.type, *([lane] for operand in operands for lane in operand))
 
 
-@whole("C frexp", "C modf", "C sincos")
+@DEFINITIONS.whole("C frexp", "C modf", "C sincos")
 def with_results_in_memory(op: Operation, x: Lanes, *pointers: Lanes) -> Lanes:
     name, first, returns = op.name.removeprefix("C "), op.written[0].type, op.type != VOID
     fields, flags = (first, _int(op) if name == "frexp" else first), op.flags
@@ -46,7 +49,7 @@ def with_results_in_memory(op: Operation, x: Lanes, *pointers: Lanes) -> Lanes:
     return hold_to_flags(op, x, results[:returns])[0]
 
 
-@whole("remquo")
+@DEFINITIONS.whole("remquo")
 def remquo(op: Operation, x: Lanes, y: Lanes, pointer: Lanes) -> Lanes:
     """The quotient has the right sign and its last three bits right; C promises no more, and nothing for a NaN."""
     machine, (a, b), f = op.machine, (x[0], y[0]), op.format
@@ -69,7 +72,7 @@ def remquo(op: Operation, x: Lanes, y: Lanes, pointer: Lanes) -> Lanes:
     return [result]
 
 
-@whole("nan")
+@DEFINITIONS.whole("nan")
 def nan_from_text(op: Operation, operand: Lanes) -> Lanes:
     """Some quiet NaN. An ideal library reads the text as the payload."""
     machine, pointer, f, text = op.machine, the_pointer(operand), op.format, ""
@@ -88,7 +91,7 @@ def nan_from_text(op: Operation, operand: Lanes) -> Lanes:
     return hold_to_flags(op, [], [result])[0]
 
 
-@whole("threadlocal.address")
+@DEFINITIONS.whole("threadlocal.address")
 def in_this_thread(op: Operation, variable: Lanes) -> Lanes:
     """A function runs in one thread, so it sees one copy of the variable."""
     if "presplitcoroutine" in op.function.attributes:

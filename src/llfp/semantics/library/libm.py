@@ -13,7 +13,7 @@ from llfp.ieee.formats import DOUBLE, FINITE, INF, NINF, NORM, PINF, POSITIVE, P
 from llfp.ieee.rounding import DOWNWARD, MODES, NEAREST, TOWARD_ZERO, UPWARD, round_ratio
 from llfp.ieee.targets import DIVIDE_BY_ZERO, INEXACT, OVERFLOW, UNDERFLOW
 from llfp.semantics.float.arithmetic import fdiv, fmul, has_fraction
-from llfp.semantics.float.floating import Arithmetic, floating
+from llfp.semantics.float.floating import Arithmetic, FloatDefinitions
 from llfp.semantics.instructions.accesses import EDOM, ERANGE
 from llfp.semantics.state.values import Float, Int
 from llfp.terms import floats
@@ -22,6 +22,7 @@ from llfp.terms.floats import abs_, at_most, is_inf, is_nan, is_negative, is_zer
 from llfp.terms.operations import signed
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
+DEFINITIONS = FloatDefinitions()
 _NEAREST = floats.mode(NEAREST)
 
 
@@ -274,12 +275,12 @@ def _unary(a: Arithmetic, name: str, x: Float) -> Float:
     return _deliver(a, name, shape, _unknown(a, name, _mode_for(a, negative), argument), negative, [argument], x)
 
 
-@floating(*UNARY, rounds=True)
+@DEFINITIONS.floating(*UNARY, rounds=True)
 def unary(a: Arithmetic, x: Float) -> Float:
     return _unary(a, a.op.name, x)
 
 
-@floating("sincos", "sincospi", rounds=True)
+@DEFINITIONS.floating("sincos", "sincospi", rounds=True)
 def sincos(a: Arithmetic, x: Float) -> tuple[Float, Float]:
     suffix = a.op.name.removeprefix("sincos")
     return _unary(a, f"sin{suffix}", x), _unary(a, f"cos{suffix}", x)
@@ -306,7 +307,7 @@ def _power(
     return _deliver(a, "pow", shape, general(_mode_for(a, negative)), negative, [size, y], *operands)
 
 
-@floating("pow", rounds=True, zero_sign_matters=(0,))
+@DEFINITIONS.floating("pow", rounds=True, zero_sign_matters=(0,))
 def power(a: Arithmetic, x: Float, y: Float) -> Float:
     exponent = zero_flip_of(y.number)[1]
     is_integer = has_class(exponent, FINITE) & ~has_fraction(exponent)
@@ -325,7 +326,7 @@ def _by_squaring(mode: Term, x: Term, count: int) -> Term:
     return result
 
 
-@floating("powi", rounds=True, zero_sign_matters=(0,))
+@DEFINITIONS.floating("powi", rounds=True, zero_sign_matters=(0,))
 def integer_power(a: Arithmetic, x: Float, n: Int) -> Float:
     size, f = abs_(x.number), x.format
     exponent = floats.from_int(_NEAREST, n.bits, f)
@@ -359,7 +360,7 @@ def integer_power(a: Arithmetic, x: Float, n: Int) -> Float:
 POWI_GAP = "`powi` multiplies in an unspecified order"
 
 
-@floating("atan2", rounds=True, zero_sign_matters=(0, 1))
+@DEFINITIONS.floating("atan2", rounds=True, zero_sign_matters=(0, 1))
 def atan2(a: Arithmetic, y: Float, x: Float) -> Float:
     n, size, negative = numbers(y.format), abs_(y.number), is_negative(y.number)
     flat = (is_zero(size) & has_class(x.number, POSITIVE)) | (has_class(size, FINITE) & has_class(x.number, PINF))
@@ -368,7 +369,7 @@ def atan2(a: Arithmetic, y: Float, x: Float) -> Float:
     return _deliver(a, "atan2", shape, _unknown(a, "atan2", _mode_for(a, negative), *args), negative, args, y, x)
 
 
-@floating("hypot", rounds=True)
+@DEFINITIONS.floating("hypot", rounds=True)
 def hypot(a: Arithmetic, x: Float, y: Float) -> Float:
     n = numbers(x.format)
     p, q = sorted((abs_(x.number), abs_(y.number)), key=lambda each: each.order)

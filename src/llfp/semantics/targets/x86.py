@@ -7,15 +7,18 @@ from llfp.errors import UnsupportedError
 from llfp.ieee.rounding import DOWNWARD, NEAREST, TOWARD_ZERO, UPWARD
 from llfp.ir.model import Scalar
 from llfp.ir.types import I1, IntType, Type
+from llfp.semantics.float import arithmetic, conversions
 from llfp.semantics.float.value_flags import flip_zero, hold_to_flags
 from llfp.semantics.memory.contents import type_of
-from llfp.semantics.operation import DEFINITIONS, Operation, whole
+from llfp.semantics.operation import Definitions, Operation
 from llfp.semantics.state.environment import IEEE
 from llfp.semantics.state.values import Float, Int, Lane, Lanes, choose
 from llfp.terms import floats
 from llfp.terms.bits import any_, extract, ite, join, resize
 from llfp.terms.term import Term, constant
 
+DEFINITIONS = Definitions()
+_GENERIC = arithmetic.DEFINITIONS | conversions.DEFINITIONS
 _MODES = (NEAREST, DOWNWARD, UPWARD, TOWARD_ZERO)
 _CURRENT_MODE = 4
 _PREDICATES = (
@@ -77,7 +80,7 @@ def _apply(
     generic.type, generic.predicate, generic.written = type_, predicate, ()
     if not control & _CURRENT_MODE:
         generic.rounding, generic.assumes_rounding = floats.mode(_MODES[control & 3]), False
-    return DEFINITIONS[name](generic, *([lane] for lane in lanes))[0]
+    return _GENERIC[name](generic, *([lane] for lane in lanes))[0]
 
 
 def _test(op: Operation, predicate: str, x: Lane, y: Lane) -> tuple[Term, Term]:
@@ -100,7 +103,7 @@ def _each_lane(op: Operation, compute: Callable[[Lane, Lane], Lane], a: Lanes, b
     return _with_lowest(op, compute(a[0], b[0]), a) if op.name.endswith((".ss", ".sd")) else list(map(compute, a, b))
 
 
-@whole(*_forms("min", "max"))
+@DEFINITIONS.whole(*_forms("min", "max"))
 def extremum(op: Operation, a: Lanes, b: Lanes) -> Lanes:
     """The second operand, unless the first is strictly beyond it."""
     if op.denormal_mode(op.format, of_input=True).value != IEEE:
@@ -113,7 +116,7 @@ def extremum(op: Operation, a: Lanes, b: Lanes) -> Lanes:
     return _each_lane(op, pick, a, b)
 
 
-@whole(*_forms("cmp"))
+@DEFINITIONS.whole(*_forms("cmp"))
 def compare_to_mask(op: Operation, a: Lanes, b: Lanes, kind: Lanes) -> Lanes:
     def mask(x: Lane, y: Lane) -> Lane:
         holds, poison = _test(op, _PREDICATES[op.immediate(kind[0]) % 16], x, y)
@@ -122,13 +125,15 @@ def compare_to_mask(op: Operation, a: Lanes, b: Lanes, kind: Lanes) -> Lanes:
     return _each_lane(op, mask, a, b)
 
 
-@whole(*(each for test in _SCALAR_TESTS for each in _forms(f"comi{test}", f"ucomi{test}") if each[-2] == "s"))
+@DEFINITIONS.whole(
+    *(each for test in _SCALAR_TESTS for each in _forms(f"comi{test}", f"ucomi{test}") if each[-2] == "s")
+)
 def compare_lowest(op: Operation, a: Lanes, b: Lanes) -> Lanes:
     holds, poison = _test(op, _SCALAR_TESTS[op.name.split(".")[2].partition("comi")[2]], a[0], b[0])
     return [Int(resize(holds, op.width), poison)]
 
 
-@whole(*(f"x86.{name}{size}" for name in _TO_INTEGER for size in ("", "64")))
+@DEFINITIONS.whole(*(f"x86.{name}{size}" for name in _TO_INTEGER for size in ("", "64")))
 def to_integer(op: Operation, a: Lanes) -> Lanes:
     """What does not fit gives the least integer."""
     whole_number = a[0] if ".cvtt" in op.name else _apply(op, "roundeven", type_of(a[0]), a[0])
@@ -138,13 +143,15 @@ def to_integer(op: Operation, a: Lanes) -> Lanes:
     return [Int(ite(fails, constant(op.width, 1 << op.width - 1), resize(clamped.bits, op.width)), clamped.poison)]
 
 
-@whole("x86.sse2.cvtsd2ss")
+@DEFINITIONS.whole("x86.sse2.cvtsd2ss")
 def narrow_lowest(op: Operation, a: Lanes, b: Lanes) -> Lanes:
     return _with_lowest(op, _apply(op, "fptrunc", type_of(a[0]), b[0]), a)
 
 
-@whole(*(f"x86.{form}" for form in ("sse41.round.ss", "sse41.round.sd", "sse41.round.ps", "sse41.round.pd")))
-@whole("x86.avx.round.ps.256", "x86.avx.round.pd.256")
+@DEFINITIONS.whole(
+    *(f"x86.{form}" for form in ("sse41.round.ss", "sse41.round.sd", "sse41.round.ps", "sse41.round.pd"))
+)
+@DEFINITIONS.whole("x86.avx.round.ps.256", "x86.avx.round.pd.256")
 def to_integral(op: Operation, *operands: Lanes) -> Lanes:
     control = op.immediate(operands[-1][0])
     return _each_lane(
@@ -152,7 +159,7 @@ def to_integral(op: Operation, *operands: Lanes) -> Lanes:
     )
 
 
-@whole("x86.sse.rcp.ss", "x86.sse.rcp.ps", "x86.sse.rsqrt.ss", "x86.sse.rsqrt.ps")
+@DEFINITIONS.whole("x86.sse.rcp.ss", "x86.sse.rcp.ps", "x86.sse.rsqrt.ss", "x86.sse.rsqrt.ps")
 def estimate(op: Operation, a: Lanes) -> Lanes:
     """Some function of each lane, which differs from processor to processor."""
     machine, name = op.machine, op.name.rpartition(".")[0]
@@ -166,20 +173,20 @@ def estimate(op: Operation, a: Lanes) -> Lanes:
     return _each_lane(op, unknown, a, a)
 
 
-@whole(*(f"x86.avx512.{name}.{kind}.512" for name in _ARITHMETIC for kind in ("ps", "pd")))
+@DEFINITIONS.whole(*(f"x86.avx512.{name}.{kind}.512" for name in _ARITHMETIC for kind in ("ps", "pd")))
 def rounded_arithmetic(op: Operation, a: Lanes, b: Lanes, control: Lanes) -> Lanes:
     name, word = f"f{op.name.split('.')[2]}", op.immediate(control[0])
     return [_apply(op, name, type_of(x), x, y, control=word) for x, y in zip(a, b, strict=True)]
 
 
-@whole(*(f"x86.avx512.mask.{name}.{kind}.round" for name in _ARITHMETIC for kind in ("ss", "sd")))
+@DEFINITIONS.whole(*(f"x86.avx512.mask.{name}.{kind}.round" for name in _ARITHMETIC for kind in ("ss", "sd")))
 def masked_arithmetic(op: Operation, a: Lanes, b: Lanes, otherwise: Lanes, mask: Lanes, control: Lanes) -> Lanes:
     result = _apply(op, f"f{op.name.split('.')[3]}", type_of(a[0]), a[0], b[0], control=op.immediate(control[0]))
     chosen = choose(extract(op.machine.bits_of(mask[0]), 0, 1), result, _flagged(op, otherwise[0]))
     return _with_lowest(op, chosen.poisoned(mask[0].poison), a)
 
 
-@whole("x86.avx512.vfmadd", "x86.avx512.vfmadd.ps.512", "x86.avx512.vfmadd.pd.512")
+@DEFINITIONS.whole("x86.avx512.vfmadd", "x86.avx512.vfmadd.ps.512", "x86.avx512.vfmadd.pd.512")
 def rounded_fma(op: Operation, a: Lanes, b: Lanes, c: Lanes, control: Lanes) -> Lanes:
     word = op.immediate(control[0])
     return [_apply(op, "fma", type_of(lanes[0]), *lanes, control=word) for lanes in zip(a, b, c, strict=True)]
@@ -190,7 +197,7 @@ def _sign(lane: Lane) -> Term:
     return lane.sign
 
 
-@whole("x86.sse41.blendvps", "x86.sse41.blendvpd", "x86.avx.blendv.ps.256", "x86.avx.blendv.pd.256")
+@DEFINITIONS.whole("x86.sse41.blendvps", "x86.sse41.blendvpd", "x86.avx.blendv.ps.256", "x86.avx.blendv.pd.256")
 def blend(op: Operation, a: Lanes, b: Lanes, mask: Lanes) -> Lanes:
     def pick(*given: Lane) -> Lane:
         x, y, each = (flip_zero(op, lane) if "nsz" in op.flags else lane for lane in given)
@@ -199,6 +206,6 @@ def blend(op: Operation, a: Lanes, b: Lanes, mask: Lanes) -> Lanes:
     return list(map(pick, a, b, mask))
 
 
-@whole("x86.sse.movmsk.ps", "x86.sse2.movmsk.pd", "x86.avx.movmsk.ps.256", "x86.avx.movmsk.pd.256")
+@DEFINITIONS.whole("x86.sse.movmsk.ps", "x86.sse2.movmsk.pd", "x86.avx.movmsk.ps.256", "x86.avx.movmsk.pd.256")
 def signs(op: Operation, a: Lanes) -> Lanes:
     return [Int(resize(join(map(_sign, a)), op.width), any_(each.poison for each in a))]

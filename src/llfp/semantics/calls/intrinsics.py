@@ -1,0 +1,54 @@
+"""The intrinsics that compute nothing: assumptions, hints and traps."""
+
+from llfp.ir.catalogue.effects import Effect
+from llfp.ir.model import Aggregate, Global, Keyword, Scalar, Splat, Value
+from llfp.semantics.memory.blocks import outlives_return
+from llfp.semantics.operation import Definitions, Operation
+from llfp.semantics.state.values import Int, Lanes
+from llfp.terms.bits import boolean
+from llfp.terms.term import FALSE
+
+DEFINITIONS = Definitions()
+
+
+@DEFINITIONS.whole("assume")
+def assume(op: Operation, condition: Lanes) -> Lanes:
+    [lane] = op.machine.well_defined(condition, "assumes poison or undef")
+    op.machine.undefined_if(~op.machine.bits_of(lane), "assumes something false")
+    return []
+
+
+@DEFINITIONS.whole("is.constant")
+def is_constant(op: Operation, value: Lanes) -> Lanes:
+    """It is true of a literal and false of a global. Otherwise it may come true as an optimizer learns more."""
+    written = op.written[0]
+    if _is_literal(written) or isinstance(written, Global):
+        return [Int(boolean(_is_literal(written)))]
+    return [Int(op.machine.choices.make("constant"))]
+
+
+def _is_literal(value: Value) -> bool:
+    if isinstance(value, Aggregate | Splat):
+        return all(map(_is_literal, value.elements if isinstance(value, Aggregate) else [value.element]))
+    return isinstance(value, Scalar) or (isinstance(value, Keyword) and value.word in ("null", "zeroinitializer"))
+
+
+@DEFINITIONS.whole("trap", "debugtrap", "ubsantrap", "sideeffect")
+def visible_effect(op: Operation, *operands: Lanes) -> Lanes:
+    machine, values = op.machine, [lane for each in operands for lane in each]
+    sees = outlives_return if op.name == "debugtrap" else None  # a debugger may look, and need not go on
+    position = machine.emit(f"call of @llvm.{op.name}", values, op.name != "sideeffect", sees)
+    machine.does(Effect.WRITES_INACCESSIBLE)
+    stays = boolean(op.name in ("trap", "ubsantrap"))
+    if op.name == "debugtrap" and not machine.world.program_start:
+        stays = machine.world.response(Effect.NEVER_RETURNS, 1, position, role="rare")
+    if stays is not FALSE:
+        machine.does(Effect.NEVER_RETURNS, stays)
+        machine.stop_if(stays)
+    return []
+
+
+@DEFINITIONS.whole("fake.use")
+def fake_use(op: Operation, *operands: Lanes) -> Lanes:
+    """It only keeps values alive for a debugger."""
+    return []

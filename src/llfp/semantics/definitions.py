@@ -1,0 +1,22 @@
+"""The table of every operation that has a meaning, merged from the modules that define them."""
+
+from collections.abc import Mapping
+
+from llfp.semantics.calls import intrinsics
+from llfp.semantics.float import arithmetic, conversions
+from llfp.semantics.instructions import accesses, copies, integers, pointers, structure
+from llfp.semantics.library import fenv, libc, libm
+from llfp.semantics.operation import Definition
+
+MODULES = arithmetic, conversions, integers, pointers, structure, accesses, copies, intrinsics, libm, libc, fenv
+DEFINITIONS: Mapping[str, Definition] = {name: each for module in MODULES for name, each in module.DEFINITIONS.items()}
+"""Without the intrinsics of targets."""
+
+
+def table_of(name: str) -> Mapping[str, Definition]:
+    """The table in which to look a name up. Few modules need a target's, so it is loaded on demand."""
+    if name.startswith("x86."):
+        from llfp.semantics.targets import x86
+
+        return x86.DEFINITIONS
+    return DEFINITIONS
