@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -49,10 +50,11 @@ def json_lines(done):
 
 
 def function(name, body, signature="float (float %x)"):
-    """The text of a definition. `body` has `;` between instructions, and unless it ends in a `ret`, returns `%r`."""
+    """The text of a definition. `body` has `;` between instructions, and without a terminator returns `%r`."""
     result, parameters = signature.split(" (", 1)
-    lines = [line.strip() for line in body.split(";")]
-    lines += [] if lines[-1].startswith("ret ") else [f"ret {result} %r"]
+    lines = [line.strip() for line in body.rstrip("; \n").split(";")]
+    if not re.match(r"(\w+: )?(ret|br|unreachable|resume)\b", lines[-1]):
+        lines.append(f"ret {re.sub(r'noundef |nonnull |nofpclass[(].*?[)] ', '', result)} %r")
     return f"define {result} @{name}({parameters} {{\n" + "".join(f"  {line}\n" for line in lines) + "}\n"
 
 

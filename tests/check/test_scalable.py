@@ -1,10 +1,9 @@
 """Scalable vectors are checked at each length that the source's `vscale_range` allows."""
 
 import pytest
+from case import case, check
 from support import function
 
-import llfp
-from llfp.check.decide import decide
 from llfp.check.lengths import vscales
 
 V = "<vscale x 2 x i32>"
@@ -20,13 +19,12 @@ PAST = f"%h = call <2 x i32> @llvm.vector.extract({V} %v, i64 2); %r = extractel
 CALLEE = f"define i32 @sum({V} %v) {{\n{SUM}\nret i32 %r\n}}\n"
 
 
-def read(source, target, source_range, target_range=None):
+def module(source, target, source_range, target_range=None):
     text = CALLEE
     for name, body, bounds in (("src", source, source_range), ("tgt", target, target_range or source_range)):
         header = f") vscale_range({bounds}) {{" if bounds else ") {"
         text += function(name, body, f"i32 ({V} noundef %v, ptr noundef %p)").replace(") {", header, 1)
-    functions = llfp.parse(text).functions
-    return functions["src"], functions["tgt"]
+    return text
 
 
 @pytest.mark.parametrize(
@@ -62,14 +60,14 @@ def read(source, target, source_range, target_range=None):
     ],
 )
 def test_the_verdict_covers_the_range(source, target, ranges, verdict):
-    assert decide(*read(source, target, *ranges), llfp.Options(timeout=60, advice=False)).verdict == verdict
+    assert check(module(source, target, *ranges), undef_inputs=True, advice=False).verdict == verdict
 
 
 def test_a_scalable_argument_is_not_a_fixed_one():
     scalable, fixed = (f"%r = call i32 %p({each} zeroinitializer)" for each in (V, "<2 x i32>"))
     used = f"{scalable}; {VSCALE}".replace("%r", "%a", 1)
-    assert decide(*read(used, f"{scalable}; ret i32 1", "1"), llfp.Options()).verdict == "correct"
-    assert not decide(*read(scalable, fixed, "1"), llfp.Options()).verdict.is_right
+    assert check(module(used, f"{scalable}; ret i32 1", "1"), undef_inputs=True).verdict == "correct"
+    assert not check(module(scalable, fixed, "1"), undef_inputs=True).verdict.is_right
 
 
 @pytest.mark.parametrize(
@@ -77,4 +75,4 @@ def test_a_scalable_argument_is_not_a_fixed_one():
     [("2,8", ([2, 4, 8], True)), ("64", ([64], True)), ("2,1024", ([2, 4, 8], False)), ("", ([1, 2, 4], False))],
 )
 def test_the_lengths_that_are_checked(bounds, listed):
-    assert vscales(read(TWO, TWO, bounds)[0]) == listed
+    assert vscales(case(module(TWO, TWO, bounds)).functions()[0]) == listed

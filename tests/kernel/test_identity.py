@@ -1,10 +1,7 @@
 """A function that two modules define alike is right at once, and a change to anything that it uses is seen."""
 
 import pytest
-
-from llfp import ir
-from llfp.check.decide import decide
-from llfp.check.result import Options
+from case import check
 
 MODULE = """
 %pair = type { float, float }
@@ -30,7 +27,7 @@ def result(*changes):
     for old, new in changes:
         assert old in after
         after = after.replace(old, new)
-    return decide(*(ir.parse(text, "same.ll").functions["f"] for text in (MODULE, after)), Options())
+    return check((MODULE, after), undef_inputs=True)
 
 
 def test_numbering_and_other_functions_do_not_count():

@@ -1,6 +1,6 @@
 """Loops: proved where they run in step, refuted by unrolling, and never proved by a bound."""
 
-from twins import table, twins
+from case import table, twins
 
 MODULE = """
 declare void @tick()
@@ -43,7 +43,6 @@ IN_MEMORY = (
 )
 
 test_in_step = table(
-    MODULE,
     twins("sum", XN, loop(ADD),
           correct=[loop("%t = fadd float %x, %s"), loop(ADD, test="icmp ugt i32 %n, %j"),
                    loop(ADD).replace("%s", "%acc").replace("%i ", "%count ").replace("%i,", "%count,")],
@@ -73,10 +72,10 @@ test_in_step = table(
           loop("%t = fneg float %s", "%x", "%n = select i1 %b, i32 2, i32 4"), correct="ret float %x"),
     twins("calls", XN, loop(f"call void @tick(); {ADD}"), correct=loop(f"{ADD}; call void @tick()"),
           incorrect=loop(ADD, before="call void @tick()")),
+    module=MODULE,
 )  # fmt: skip
 
 test_choices = table(
-    MODULE,
     twins("frozen before", XN, loop(SHOW, before="%y = freeze float poison"),
           correct=loop(SHOW.replace("%y", "0.0")),
           incorrect=[loop(f"%y = freeze float poison; {SHOW}"), loop(f"%y = uitofp i32 %i to float; {SHOW}")]),
@@ -85,9 +84,10 @@ test_choices = table(
     twins("sunk NaN", XN, loop(SHOW, before=DOUBLE), incorrect=loop(f"{DOUBLE}; {SHOW}")),
     twins("branches on undef", "void ()",
           "br i1 undef, label %l, label %e; l: br i1 undef, label %l, label %e; e: ret void",
-          unrefuted="unreachable"),
+          vacuous="unreachable"),
     twins("undef start", XN, loop(ADD, "undef"), correct=loop(ADD, "0.0")),
     twins("defined start", XN, loop(ADD, "0.0"), incorrect=[loop(ADD, "undef"), loop(ADD, "poison")]),
+    module=MODULE,
 )  # fmt: skip
 
 WHILE = (
@@ -99,7 +99,6 @@ STORING = WHILE.format("store float 0.0, ptr %p")
 COUNTING = loop(ELEMENT.replace("i32 %i", "i64 %w").replace("%a =", "%w = {} i32 %i to i64; %a =") + "; " + NEGATE)
 
 test_memory = table(
-    MODULE,
     twins("store after the exit", PN, STORING, incorrect=WHILE.format(""),
           unknown=WHILE.format("store float %v, ptr %p")),
     twins("no store", PN, WHILE.format(""), incorrect=STORING),
@@ -123,13 +122,13 @@ test_memory = table(
     twins("aliasing across turns", "float (ptr %p, ptr %q, i32 %n)",
           loop("%k = icmp eq i32 %i, 77; %a = select i1 %k, ptr %p, ptr %q; store float %s, ptr %a;" + NEGATE),
           unproved="float (ptr noalias %p, ptr %q, i32 %n) =>"),
+    module=MODULE,
 )  # fmt: skip
 
 SPIN = loop(ADD, test="fcmp une float %t, 1.0")
 NOISY = loop(f"call void @tick() nounwind willreturn; {ADD}", test="fcmp une float %t, 1.0")
 
 test_ending = table(
-    MODULE,
     twins("may spin", XN, SPIN,
           unproved=[f"{XN} willreturn =>", f"{XN} mustprogress =>",
                     SPIN.replace("label %e", "label %e, !llvm.loop !0")]),
@@ -137,4 +136,5 @@ test_ending = table(
     twins("progresses for ever", f"{XN} mustprogress", NOISY, unproved=f"{XN} mustprogress willreturn =>"),
     twins("deleted", XN, loop(ADD, test="fcmp une float %t, 1.0", after="ret float %x"), unproved="ret float %x"),
     twins("endless", "void ()", "ret void", unproved="br label %l; l: br label %l"),
+    module=MODULE,
 )  # fmt: skip

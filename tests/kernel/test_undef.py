@@ -1,12 +1,10 @@
 """Arguments that are undef, and locals that are never written."""
 
 import pytest
-from support import json_lines, pair, run_cli
-from twins import check, table, twins
+from case import bodies, check, table, twins
+from support import function, json_lines, pair, run_cli
 
 from llfp import ir
-from llfp.check.decide import decide
-from llfp.check.result import Options
 from llfp.kernel.undef.uses import UndefUses
 
 MODULE = """
@@ -28,7 +26,6 @@ SPLAT = "%v = insertelement <2 x i32> poison, i32 %x, i32 0;"
 TOWER = "".join(f"%v{i + 1} = fmul float %v{i}, %v{i};" for i in range(30))
 
 test_undef = table(
-    MODULE,
     twins("used twice", I, DOUBLED, correct=["%r = shl i32 %x, 1", "%f = freeze i32 %x; %r = add i32 %f, %f"],
           incorrect=[ADDED, STORED, "%r = call i32 @twice(i32 %x)"]),
     twins("noundef", "i32 (i32 noundef %x)", DOUBLED, correct=ADDED),
@@ -59,18 +56,16 @@ test_undef = table(
           allowed="%s = fmul reassoc float %x, 3.0; %r = fmul reassoc float %s, %x"),
     twins("distributed", "float (float %x, float %y)", "%s = fadd fast float %y, 3.0; %r = fmul fast float %x, %s",
           unknown="%a = fmul fast float %x, %y; %b = fmul fast float %x, 3.0; %r = fadd fast float %a, %b"),
-    undef=True,
+    undef_inputs=True,
+    module=MODULE,
 )  # fmt: skip
 
 
 def test_a_changed_callee_must_cope_with_undef_from_its_caller():
     padding = "".join(f"%p{i} = add i32 %x, {i}\n" for i in range(400))
-    source, target = (
-        ir.parse(f"""define i32 @g(i32 %x) {{\n{padding}{body}\nret i32 %r }}
-                     define i32 @f() {{ %r = call i32 @g(i32 undef)  ret i32 %r }}""").functions["f"]
-        for body in (DOUBLED, ADDED)
-    )
-    assert decide(source, target, Options(undef_inputs=False)).verdict == "incorrect"
+    caller = function("f", "%r = call i32 @g(i32 undef)", "i32 ()")
+    modules = [function("g", padding + body, I) + caller for body in (DOUBLED, ADDED)]
+    assert check(modules).verdict == "incorrect"
 
 
 @pytest.mark.parametrize(
@@ -90,7 +85,7 @@ def test_only_some_arguments_need_a_second_proof(source, target, signature, plac
 
 
 def test_a_counterexample_shows_the_values_of_an_undef_argument():
-    result = check(I, DOUBLED, ADDED, undef=True)
+    result = check(bodies(I, DOUBLED, ADDED), undef_inputs=True)
     first, second = result.counterexample.inputs[0].lanes[0].text.split()[1:4:2]
     assert (int(first) + int(second)) % 2 == 1
     assert "--disable-undef-input" in result.notes[0]

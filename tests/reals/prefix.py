@@ -1,12 +1,7 @@
-"""A short way to write a pair, and its verdict."""
+"""Pairs of expressions in prefix notation, as text for a case."""
 
 import re
 import struct
-
-from llfp import ir
-from llfp.check.decide import decide
-from llfp.check.result import Options
-from llfp.semantics.rules import Rules
 
 OPCODES = {"+": "fadd", "-": "fsub", "*": "fmul", "/": "fdiv"}
 SUFFIXES = {"half": "f16", "float": "f32", "double": "f64"}
@@ -76,10 +71,3 @@ def module(source, target, flags, type_="float"):
         for name, expression in (("src", source), ("tgt", target))
     ]
     return "".join(functions + sorted(declarations))
-
-
-def judge(text, max_ulp=None, **rules):
-    functions = ir.parse(text, "pair.ll").functions
-    return decide(
-        functions["src"], functions["tgt"], Options(Rules(**rules), timeout=60, max_ulp=max_ulp, undef_inputs=False)
-    )

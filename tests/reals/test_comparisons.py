@@ -1,15 +1,12 @@
 """Comparisons that are rewritten as a whole, and values that come of undef."""
 
 import pytest
+from case import check
 from support import pair
-
-import llfp
-from llfp.check.decide import decide
 
 
 def verdict(source, target, signature):
-    module = llfp.parse(pair(source, target, signature))
-    return decide(module.functions["src"], module.functions["tgt"], llfp.Options()).verdict
+    return check(pair(source, target, signature), undef_inputs=True).verdict
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,8 @@
 """Each kind of step, with the flags that license it and with near misses."""
 
 import pytest
-from reals.prefix import judge, module, table
+from case import check
+from reals.prefix import module, table
 
 ALLOWED = table("""
 contract | + * x y z | fma x y z
@@ -201,14 +202,14 @@ def test_licensed_steps_are_allowed(case):
     text = module(source, target, flags)
     if restricted:
         text = text.replace(", i32 %n, i32 %m", ", i32 range(i32 -9, 9) %n, i32 %m")
-    result = judge(text)
+    result = check(text)
     assert result.verdict == "allowed", result.reason
 
 
 @pytest.mark.parametrize("case", INCORRECT + LLVM_FAULTS, ids=" | ".join)
 def test_other_steps_are_refuted_with_the_reason(case):
     flags, source, target, reason = case
-    result = judge(module(source, target, flags, "float" if "n" not in source.split() else "double"))
+    result = check(module(source, target, flags, "float" if "n" not in source.split() else "double"))
     assert result.verdict == "incorrect", result.reason
     assert reason in result.reason
     shown = result.counterexample
@@ -220,7 +221,7 @@ def test_other_steps_are_refuted_with_the_reason(case):
     [("/ x 4", "* x 0.25"), ("* x 0", "0"), ("/ x x", "1"), ("fmuladd x y z", "fma x y z"), ("+ + x x x", "* x 3")],
 )
 def test_a_bit_exact_pair_is_correct(source, target):
-    assert judge(module(source, target, "fast", "half")).verdict == "correct"
+    assert check(module(source, target, "fast", "half")).verdict == "correct"
 
 
 @pytest.mark.parametrize(
@@ -234,32 +235,32 @@ def test_a_bit_exact_pair_is_correct(source, target):
     ],
 )
 def test_a_constant_that_is_not_folded_has_no_tolerance(source, target, exact, off):
-    assert judge(module(source, target.format(exact), "reassoc")).verdict == "allowed"
-    assert not judge(module(source, target.format(off), "reassoc")).verdict.is_right
+    assert check(module(source, target.format(exact), "reassoc")).verdict == "allowed"
+    assert not check(module(source, target.format(off), "reassoc")).verdict.is_right
 
 
 def test_outermost_looks_at_the_last_operation_only():
-    assert judge(module("* *{} x 3 5", "* x 15", "reassoc"), rewrite_flags="outermost").verdict == "allowed"
-    assert judge(module("*{} * x 3 5", "* x 15", "reassoc"), rewrite_flags="outermost").verdict == "incorrect"
-    assert judge(module("* fence * x 3 5", "* x 15", "reassoc"), rewrite_flags="outermost").verdict == "incorrect"
+    assert check(module("* *{} x 3 5", "* x 15", "reassoc"), rewrite_flags="outermost").verdict == "allowed"
+    assert check(module("*{} * x 3 5", "* x 15", "reassoc"), rewrite_flags="outermost").verdict == "incorrect"
+    assert check(module("* fence * x 3 5", "* x 15", "reassoc"), rewrite_flags="outermost").verdict == "incorrect"
 
 
 @pytest.mark.parametrize(("flag", "verdict"), [("afn", "allowed"), ("reassoc", "incorrect")])
 def test_algebraic_afn_alone_licenses_identities(flag, verdict):
-    assert judge(module("/ sin x cos x", "tan x", flag), afn="algebraic").verdict == verdict
+    assert check(module("/ sin x cos x", "tan x", flag), afn="algebraic").verdict == verdict
 
 
 def test_a_failed_proof_is_no_refutation():
-    result = judge(module("* 2 * sin * x 0.5 cos * x 0.5", "sin x", "fast"))
+    result = check(module("* 2 * sin * x 0.5 cos * x 0.5", "sin x", "fast"))
     assert result.verdict == "unknown"
     assert "the algebra did not show" in result.reason
 
 
 @pytest.mark.parametrize("rule", ["freeze", "strip"])
 def test_a_gained_flag_is_never_allowed_under_a_rival_rule(rule):
-    assert judge(module("+ + x y z", "+ x + y z", "fast"), value_flags=rule).verdict == "allowed"
-    assert judge(module("+ + x y z", "+{nnan} x + y z", "reassoc"), value_flags=rule).verdict != "allowed"
+    assert check(module("+ + x y z", "+ x + y z", "fast"), value_flags=rule).verdict == "allowed"
+    assert check(module("+ + x y z", "+{nnan} x + y z", "reassoc"), value_flags=rule).verdict != "allowed"
 
 
 def test_pow_does_not_become_powi_without_a_flag():
-    assert judge(module("pow x float n", "powi x n", "", "double")).verdict in ("unknown", "incorrect")
+    assert check(module("pow x float n", "powi x n", "", "double")).verdict in ("unknown", "incorrect")

@@ -5,7 +5,8 @@ from operator import add, mul, sub, truediv
 from random import Random
 
 import pytest
-from reals.prefix import judge, module
+from case import check
+from reals.prefix import module
 
 MEANINGS = {"+": add, "-": sub, "*": mul, "/": truediv}
 LEAVES = ["x", "y", "z", "w", "3", "5", "0.75"]
@@ -58,7 +59,7 @@ def test_only_what_is_equal_over_the_rationals_is_accepted(seed):
             equal = value(source, inputs) == value(candidate, inputs)
         except ZeroDivisionError:
             continue
-        result = judge(module(" ".join(source), " ".join(candidate), "reassoc arcp nsz nnan ninf", "double"))
+        result = check(module(" ".join(source), " ".join(candidate), "reassoc arcp nsz nnan ninf", "double"))
         if candidate is target:
             assert result.verdict in ("allowed", "correct"), result.reason
         assert equal or result.verdict in ("incorrect", "unknown"), result.reason

@@ -1,7 +1,7 @@
 """Rewritten values among vectors, memory, calls and loops."""
 
 import pytest
-from reals.prefix import judge
+from case import check
 from support import pair
 
 SUM = "%a = fadd reassoc float %x, %y; %s = fadd reassoc float %a, %z"
@@ -20,12 +20,12 @@ USES = [
 @pytest.mark.parametrize("use", USES)
 @pytest.mark.parametrize(("target", "verdict"), [(REGROUPED, "allowed"), (WRONG, "incorrect")])
 def test_a_rewritten_value_may_feed_anything(use, target, verdict):
-    result = judge(pair(f"{SUM}; {use}", f"{target}; {use}", SIGNATURE) + "declare void @use(float)")
+    result = check(pair(f"{SUM}; {use}", f"{target}; {use}", SIGNATURE) + "declare void @use(float)")
     assert result.verdict == verdict, result.reason
 
 
 def test_all_else_must_refine_exactly():
-    result = judge(pair(f"{SUM}; store float %x, ptr %p; ret float %s", f"{REGROUPED}; ret float %s", SIGNATURE))
+    result = check(pair(f"{SUM}; store float %x, ptr %p; ret float %s", f"{REGROUPED}; ret float %s", SIGNATURE))
     assert result.verdict == "incorrect"
     assert "the memory at" in result.reason
 
@@ -39,7 +39,7 @@ def loop(step):
 
 @pytest.mark.parametrize(("target", "verdict"), [(REGROUPED, "allowed"), (WRONG, "incorrect")])
 def test_a_loop_body(target, verdict):
-    result = judge(pair(loop(SUM), loop(target), "float (float %y, float %z, i32 %n)"))
+    result = check(pair(loop(SUM), loop(target), "float (float %y, float %z, i32 %n)"))
     assert result.verdict == verdict, result.reason
 
 
@@ -53,7 +53,7 @@ def test_a_reduction_as_a_tree(flag, last, verdict):
         "%s = fadd <4 x float> %v, %h; %a = extractelement <4 x float> %s, i32 0;"
         f"%b = extractelement <4 x float> %s, i32 {last}; %r = fadd float %a, %b"
     )
-    assert judge(pair(source, target, "float (<4 x float> %v)")).verdict == verdict
+    assert check(pair(source, target, "float (<4 x float> %v)")).verdict == verdict
 
 
 def test_the_wrong_lane_is_shown_and_not_the_rounded_one():
@@ -62,7 +62,7 @@ def test_the_wrong_lane_is_shown_and_not_the_rounded_one():
         "%r = fmul fast <2 x float> %a, splat (float 7.0)"
     )
     target = "%r = fmul fast <2 x float> %x, <float 0x4020CCCCE0000000, float 9.0>"
-    result = judge(pair(source, target, "<2 x float> (<2 x float> %x)"))
+    result = check(pair(source, target, "<2 x float> (<2 x float> %x)"))
     assert result.verdict == "incorrect"
     assert result.reason.startswith("element 1 ")
 
@@ -73,17 +73,17 @@ def test_the_wrong_lane_is_shown_and_not_the_rounded_one():
 def test_narrowing_a_library_call(flag, narrow, verdict):
     source = f"%w = fpext float %x to double; %e = call {flag} double @exp(double %w); %r = fptrunc double %e to float"
     declarations = f"declare double @exp(double)\ndeclare float @{narrow}f(float)"
-    assert judge(pair(source, f"%r = call {flag} float @{narrow}f(float %x)") + declarations).verdict == verdict
+    assert check(pair(source, f"%r = call {flag} float @{narrow}f(float %x)") + declarations).verdict == verdict
 
 
 def test_two_freezes_in_the_target_are_two_values():
     source = "%f = freeze float poison; %a = fadd reassoc float %f, %x; %r = fsub reassoc float %a, %f"
     target = "%f = freeze float poison; %g = freeze float poison; %a = fsub float %f, %g; %r = fadd float %a, %x"
-    assert judge(pair(source, target)).verdict in ("incorrect", "unknown")
+    assert check(pair(source, target)).verdict in ("incorrect", "unknown")
 
 
 def test_a_rewritten_value_in_a_local_that_escapes():
     use = "%l = alloca float; store float %s, ptr %l; call void @take(ptr %l); %r = load float, ptr %l"
     assert (
-        judge(pair(f"{SUM}; {use}", f"{REGROUPED}; {use}", SIGNATURE) + "declare void @take(ptr)").verdict == "allowed"
+        check(pair(f"{SUM}; {use}", f"{REGROUPED}; {use}", SIGNATURE) + "declare void @take(ptr)").verdict == "allowed"
     )

@@ -1,7 +1,7 @@
 """Reductions to a minimum or maximum, which have no order, and shuffles."""
 
 import pytest
-from reals.prefix import judge
+from case import check
 from support import pair
 
 SIGNATURE = "float (<4 x float> noundef %v)"
@@ -21,7 +21,7 @@ def steps(name, order, flags=""):
 @pytest.mark.parametrize("order", ["sab tsc rtd", "sac tbd rst"])
 @pytest.mark.parametrize("name", ["maxnum", "minimum"])
 def test_a_reduction_may_be_expanded_in_any_order(name, order):
-    assert judge(pair(reduction(name), steps(name, order), SIGNATURE)).verdict == "correct"
+    assert check(pair(reduction(name), steps(name, order), SIGNATURE)).verdict == "correct"
 
 
 @pytest.mark.parametrize(
@@ -29,20 +29,20 @@ def test_a_reduction_may_be_expanded_in_any_order(name, order):
     [("minnum", "", "incorrect"), ("minnum", "nnan", "correct"), ("maximum", "", "correct")],
 )
 def test_a_new_reduction_must_be_right_in_every_order(name, flags, expected):
-    assert judge(pair(steps(name, "sab tsc rtd", flags), reduction(name, flags), SIGNATURE)).verdict == expected
+    assert check(pair(steps(name, "sab tsc rtd", flags), reduction(name, flags), SIGNATURE)).verdict == expected
 
 
 def test_no_order_leaves_out_a_lane_unless_one_signals():
-    assert judge(pair(reduction("maxnum"), steps("maxnum", "sab rsc"), SIGNATURE)).verdict == "incorrect"
+    assert check(pair(reduction("maxnum"), steps("maxnum", "sab rsc"), SIGNATURE)).verdict == "incorrect"
 
 
 def test_each_lane_of_a_shuffle_is_a_use_of_its_own():
     splat = "%r = shufflevector <2 x i8> {}, <2 x i8> poison, <2 x i32> zeroinitializer"
-    assert judge(pair(splat.format("undef"), "ret <2 x i8> undef", "<2 x i8> ()")).verdict == "correct"
+    assert check(pair(splat.format("undef"), "ret <2 x i8> undef", "<2 x i8> ()")).verdict == "correct"
     frozen = "%f = freeze <2 x i8> undef; " + splat.format("%f")
-    assert judge(pair(frozen, "ret <2 x i8> <i8 0, i8 1>", "<2 x i8> ()")).verdict == "incorrect"
+    assert check(pair(frozen, "ret <2 x i8> <i8 0, i8 1>", "<2 x i8> ()")).verdict == "incorrect"
 
 
 def test_other_orders_are_not_guessed_under_a_processors_rule():
     text = pair(steps("maximum", "sab tsc rtd"), reduction("maximum"), SIGNATURE)
-    assert judge(text, nan="x86").verdict == "unknown"
+    assert check(text, nan="x86").verdict == "unknown"

@@ -1,7 +1,7 @@
 """What is equal over the reals at first sight: other formats, guards, and poison that a rewrite brings."""
 
 import pytest
-from reals.prefix import judge
+from case import check
 from support import pair
 
 SIGNATURE = (
@@ -12,7 +12,7 @@ WIDENED = "; ".join(f"%{name.upper()} = fpext float %{name} to double" for name 
 
 
 def verdict(source, target):
-    return judge(pair(source, target, SIGNATURE)).verdict
+    return check(pair(source, target, SIGNATURE)).verdict
 
 
 def added(operands, flags="reassoc", type_="float", name="r"):

@@ -2,9 +2,10 @@
 
 import re
 
+from case import check
 from ieee.samples import boundary_floats, some_float, some_integer
+from support import function
 
-import llfp
 from llfp.ieee import arithmetic
 from llfp.ieee.formats import FORMATS
 from llfp.ieee.rounding import NEAREST
@@ -49,24 +50,13 @@ DECLARATIONS = "declare void @opaque()\ndeclare i32 @fegetround()\ndeclare i32 @
 
 
 def define(name, body, signature="float (float %x, float %y)", attributes=""):
-    """`body` has `;` between instructions, and unless it has a `ret`, returns `%r`."""
-    result, parameters = signature.split(" (", 1)
-    lines = [line.strip() for line in spelled_out(body).split(";") if line.strip()]
-    lines += [] if any(line.startswith("ret ") for line in lines) else [f"ret {result} %r"]
-    return f"define {result} @{name}({parameters} {attributes} {{\n" + "".join(f"  {line}\n" for line in lines) + "}\n"
+    return function(name, spelled_out(body), f"{signature} {attributes}")
 
 
-def checked_under(semantics, source, target, signature="float (float %x, float %y)", attributes="", prelude=""):
-    """The results of `llfp.check` on two bodies, one for each dictionary of rules."""
+def checked(source, target, signature="float (float %x, float %y)", attributes="", prelude="", **options):
+    """The result for two bodies of strict code, on arguments that are not poison."""
     text = prelude + define("src", source, signature, attributes) + define("tgt", target, signature, attributes)
-    options = [
-        llfp.Options(llfp.Rules(**rules), timeout=60, poison_inputs=False, undef_inputs=False) for rules in semantics
-    ]
-    return list(llfp.check(text, options=options, jobs=1))
-
-
-def checked(*bodies, **keywords):
-    return checked_under([{}], *bodies, **keywords)[0]
+    return check(text, poison_inputs=False, **options)
 
 
 def strict_function(name, result, types):

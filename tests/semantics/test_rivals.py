@@ -1,7 +1,7 @@
 """The transformation that tells each rival semantics from the others."""
 
 import pytest
-from semantics.strict import checked, checked_under
+from semantics.strict import checked
 
 from llfp.ieee.targets import TARGETS
 
@@ -18,8 +18,7 @@ def twice(a, b):
 
 
 def right_under(option, choices, source, target, *rest, **keywords):
-    results = checked_under([{option: each} for each in choices], source, target, *rest, **keywords)
-    verdicts = {each: result.verdict for each, result in zip(choices, results, strict=True)}
+    verdicts = {each: checked(source, target, *rest, **keywords, **{option: each}).verdict for each in choices}
     assert set(verdicts.values()) <= {"correct", "incorrect"}, verdicts
     return {each for each, verdict in verdicts.items() if verdict == "correct"}
 

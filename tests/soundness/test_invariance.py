@@ -4,14 +4,13 @@ from functools import cache
 from random import Random
 
 import pytest
+from case import WAYS, load_all, proving
 from soundness import disguises
 from soundness.mutants import mutate
 from soundness.routines import PREAMBLE, routine
 from soundness.units import unit
-from support import REPOSITORY
 
 import llfp
-from llfp.check import judgement
 from llfp.check.decide import decide
 
 
@@ -25,8 +24,7 @@ def is_right(source, target, timeout=0.3):
 def decided_pairs(seed=0, count=24):
     """Labelled cases, and random functions with a mutant each."""
     random = Random(seed)
-    paths = random.sample(sorted((REPOSITORY / "tests" / "cases" / "bugs").glob("*.ll")), count // 3)
-    pairs = [[unit(llfp.read(path).functions[name]) for name in ("src", "tgt")] for path in paths]
+    pairs = [[*map(unit, each.functions())] for each in random.sample(load_all("bugs"), count // 3)]
     for _ in range(count):
         source = unit(llfp.parse(PREAMBLE + routine(random, "f")).functions["f"])
         pairs.append([source, mutate(random, source)[0]])
@@ -58,11 +56,11 @@ def test_a_spent_budget_turns_no_verdict(name, before):
     assert_unturned(*sides, before, is_right(*sides, timeout=2))
 
 
-@pytest.mark.parametrize("stepwise", [False, True])
-def test_the_tactic_turns_no_verdict(stepwise, monkeypatch):
+@pytest.mark.parametrize("way", WAYS)
+def test_the_tactic_turns_no_verdict(way):
     pairs, decided = decided_pairs(), set()
-    monkeypatch.setattr(judgement, "is_long", lambda _: stepwise)
     for *sides, before in pairs:
-        decided.add(after := is_right(*sides, timeout=0.1))
+        with proving(way):
+            decided.add(after := is_right(*sides, timeout=0.1))
         assert_unturned(*sides, before, after)
     assert decided >= {True, False}

@@ -4,11 +4,11 @@ import re
 from contextlib import suppress
 
 import pytest
-from soundness import campaign
+from case import load_all
 from soundness.lanes import Unsupported
 from soundness.oracle import Oracle
 from soundness.routines import PREAMBLE
-from support import REPOSITORY, function
+from support import function
 
 import llfp
 
@@ -25,8 +25,9 @@ def difference(source, target, tries=400):
 @pytest.mark.parametrize(("folder", "share"), [("bugs", 0.85), ("hard", 0.6), ("soundness", 0.58)])
 def test_agrees_with_the_labels(folder, share):
     wrong, found = set(), set()
-    for name, source, target in campaign.read_pairs(REPOSITORY / "tests" / "cases" / folder):
-        if "incorrect" in re.search("; EXPECT:.*", source.module.text)[0]:
+    for case in load_all(folder):
+        name, (source, target) = case.name, case.functions()
+        if "incorrect" in case.expected:
             wrong.add(name)
         with suppress(Unsupported):
             found |= {name} if difference(source, target, 120 if name in wrong else 30) else set()

@@ -1,13 +1,10 @@
 """What only the stepwise prover decides: long functions, rotated and widened loops, and changed callees."""
 
+from dataclasses import replace
 from random import Random
 
 import pytest
-from twins import check, table, twins
-
-from llfp import ir
-from llfp.check.decide import decide
-from llfp.check.result import Options
+from case import FOLDER, bodies, check, load, table, twins
 
 MODULE = """
 declare void @show(float)
@@ -60,7 +57,6 @@ PROMOTED = (
 )
 
 test_loops = table(
-    MODULE,
     twins("rotated", PN, WHILE, correct=[NARROW, do_while()],
           incorrect=[do_while(guard="icmp sgt i32 %n, 1"), do_while(result="%s"), do_while(step="2"),
                      NARROW.replace("icmp slt", "icmp sle")],
@@ -76,7 +72,8 @@ test_loops = table(
           incorrect=DOWN.format("%n", "%u", "%u = add nsw i32 %i, -2")),
     twins("a field", PN, FIELDS.format("%m"), correct=PROMOTED),
     twins("the other field", PN, FIELDS.format("%q"), incorrect=PROMOTED),
-    ways=[True],
+    ways=["stepwise"],
+    module=MODULE,
 )  # fmt: skip
 
 PQ = "float (ptr %p, ptr %q)"
@@ -85,14 +82,17 @@ RELOAD = "%r = load float, ptr %p, !tbaa !12"
 ESCAPED = "%l = alloca float; call void @fill(ptr %l); store float 1.0, ptr %l; %u = call ptr @get() memory(read);"
 
 test_memory = table(
-    MODULE,
     twins("another type", PQ, AGAIN.format(13) + RELOAD, correct=AGAIN.format(13) + "ret float %a"),
     twins("the same type", PQ, AGAIN.format(12) + RELOAD, unproved=AGAIN.format(12) + "ret float %a"),
     twins("any type", PQ, AGAIN.format(11) + RELOAD, unproved=AGAIN.format(11) + "ret float %a"),
     twins("may be the local", PQ, ESCAPED + "store float 2.0, ptr %u; %r = load float, ptr %l",
           correct=f"{PQ} =>", unproved=ESCAPED + "store float 2.0, ptr %u; ret float 1.0"),
-    ways=[True],
+    ways=["stepwise"],
+    module=MODULE,
 )  # fmt: skip
+
+PLAIN_CALLEE = load(FOLDER / "modules" / "right-plain-callee-of-strict.src.ll")
+test_callees = table(replace(PLAIN_CALLEE, expected={"correct"}), ways=["stepwise"])
 
 
 def branching_chain(size, rewritten=False, wrong_at=None):
@@ -117,15 +117,15 @@ def branching_chain(size, rewritten=False, wrong_at=None):
 @pytest.mark.parametrize(("wrong_at", "verdict"), [(None, "correct"), (38, "incorrect")])
 def test_a_long_function(wrong_at, verdict):
     target = branching_chain(40, rewritten=True, wrong_at=wrong_at)
-    assert check("float (float %x, i32 %n)", branching_chain(40), target, timeout=60).verdict == verdict
+    assert check(bodies("float (float %x, i32 %n)", branching_chain(40), target)).verdict == verdict
 
 
 def caller(callee, padding=0):
     idle = "".join(f"%z{i} = add i32 0, {i}\n" for i in range(padding))
-    return ir.parse(
+    return (
         f"define float @g(float noundef %x) {{ {idle} %r = {callee}  ret float %r }}\n"
         "define float @f(float %x) { %a = call float @g(float %x)  %r = fneg float %a  ret float %r }"
-    ).functions["f"]
+    )
 
 
 @pytest.mark.parametrize(
@@ -138,5 +138,5 @@ def caller(callee, padding=0):
     ],
 )
 def test_a_caller_answers_for_its_callee(callee, padding, verdict, reason):
-    result = decide(caller("fmul float %x, 2.0", padding), caller(callee, padding), Options())
+    result = check((caller("fmul float %x, 2.0", padding), caller(callee, padding)), undef_inputs=True)
     assert (result.verdict, result.reason) == (verdict, reason)

@@ -3,15 +3,12 @@
 from importlib import import_module
 
 import pytest
+from case import check
 from support import pair
-
-import llfp
-from llfp.check.decide import decide
 
 
 def notes(source, target, **options):
-    module = llfp.parse(pair(source, target, "float (float %x, float %y)"))
-    return "\n".join(decide(module.functions["src"], module.functions["tgt"], llfp.Options(**options)).notes)
+    return "\n".join(check(pair(source, target, "float (float %x, float %y)"), undef_inputs=True, **options).notes)
 
 
 @pytest.fixture(autouse=True)

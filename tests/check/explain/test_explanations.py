@@ -1,7 +1,7 @@
 """What a counterexample says."""
 
 import pytest
-from twins import check
+from case import bodies, check
 
 MODULE = "declare void @tick()\ndeclare double @sqrt(double)\n@g = global float 0.0"
 BRANCH = "%p = fmul nnan float %x, %x; %c = fcmp uno float %p, %p; {}, label %t, label %t; t: ret float %x"
@@ -21,16 +21,16 @@ TICK = "call void @tick()"
     ],
 )  # fmt: skip
 def test_the_reason_names_the_cause(signature, source, target, words):
-    assert words in check(signature, source, target, MODULE).reason
+    assert words in check(bodies(signature, source, target, MODULE)).reason
 
 
 def test_a_trace_ends_at_undefined_behaviour():
-    trace = check("float (float noundef %x)", "ret float %x", BRANCH.format("br i1 %c")).counterexample.target
+    trace = check(bodies("float (float noundef %x)", "ret float %x", BRANCH.format("br i1 %c"))).counterexample.target
     assert [step.name for step in trace.steps] == ["%p", "%c"]
     assert "branches on poison" in trace.undefined
 
 
 def test_what_a_callee_does_is_shown():
     load = "%r = load float, ptr @g"
-    found = check("float ()", f"{TICK}; {load}", f"{load}; {TICK}", MODULE).counterexample
+    found = check(bodies("float ()", f"{TICK}; {load}", f"{load}; {TICK}", MODULE)).counterexample
     assert "writes other" in found.environment["the call of @tick"]

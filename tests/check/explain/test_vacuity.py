@@ -1,8 +1,8 @@
 """An acceptance shows an input on which the source is defined, and no budget stands in for undefined behaviour."""
 
 import pytest
+from case import bodies, check
 from support import json_lines, needs_clang, pair, run_cli
-from twins import check
 
 CONTRADICTION = (
     "%n = fcmp olt float %x, 0.0; call void @llvm.assume(i1 %n); %p = fcmp ogt float %x, 0.0;"
@@ -16,7 +16,7 @@ def shown(result):
 
 def test_the_witness_meets_what_the_source_assumes():
     source = "%c = fcmp oeq float %x, -2.5; call void @llvm.assume(i1 %c); %q = udiv i8 1, %n; ret float %x"
-    result = check("float (float %x, i8 %n)", source, "ret float -2.5")
+    result = check(bodies("float (float %x, i8 %n)", source, "ret float -2.5"))
     assert (result.verdict, result.vacuous) == ("correct", False)
     assert shown(result)[0] == "-2.5" and shown(result)[1] != "0"
 
@@ -26,14 +26,14 @@ def test_the_witness_has_the_rounding_mode_that_the_source_promises():
         "%r = call float @llvm.experimental.constrained.fadd.f32(float %x, float 1.0, "
         'metadata !"round.upward", metadata !"fpexcept.strict") strictfp'
     )
-    result = check("float (float %x) strictfp", source, source.replace("%x, float 1.0", "1.0, float %x"))
+    result = check(bodies("float (float %x) strictfp", source, source.replace("%x, float 1.0", "1.0, float %x")))
     assert result.witness.environment["rounding mode"] == "upward"
 
 
 def test_a_witness_says_whether_it_was_followed_to_the_end():
     loop = "br label %l; l: %i = phi i32 [0, %0], [%j, %l]; %j = add i32 %i, 1; %c = icmp ult i32 %j, {};"
     loop += "br i1 %c, label %l, label %e; e: ret i32 %j"
-    results = [check("i32 (i32 %n)", loop.format(bound), loop.format(bound)) for bound in ("%n", 1_000_000)]
+    results = [check(bodies("i32 (i32 %n)", loop.format(bound), loop.format(bound))) for bound in ("%n", 1_000_000)]
     assert [each.witness.is_complete for each in results] == [True, False]
 
 
@@ -46,7 +46,7 @@ def test_a_witness_says_whether_it_was_followed_to_the_end():
     ],
 )
 def test_a_source_that_is_never_defined_is_named(source, culprit):
-    result = check("float (float %x)", source, "ret float 42.0")
+    result = check(bodies("float (float %x)", source, "ret float 42.0"))
     assert (result.verdict, result.vacuous, result.witness) == ("correct", True, None)
     assert culprit in result.reason
 
@@ -67,7 +67,7 @@ def test_advice_does_not_make_the_source_poison():
     source = (
         "%c = fcmp oeq float %x, 0x7FF0000000000000; %a = fadd float %x, 1.0; %r = select i1 %c, float 0.0, float %a"
     )
-    result = check("float (float %x)", source, "ret float 42.0")
+    result = check(bodies("float (float %x)", source, "ret float 42.0"))
     assert (result.verdict, result.notes) == ("incorrect", ())
 
 

@@ -1,6 +1,10 @@
 """The metadata of each access and loop of the target, against that of the source where it runs."""
 
-from edits import row, table
+from functools import partial
+
+from case import case, table
+
+row = partial(case, undef_inputs=True, advice=False)
 
 NODES = """
 !0 = !{!"root"};!1 = !{!"char", !0, i64 0};!2 = !{!"int", !1, i64 0};!3 = !{!"float", !1, i64 0}

@@ -1,6 +1,10 @@
 """Each call of the target against the call of the source that it stands for."""
 
-from edits import row, table
+from functools import partial
+
+from case import case, table
+
+row = partial(case, undef_inputs=True, advice=False)
 
 
 def body(text, header="(i8 noundef %x, ptr %p, i1 noundef %c)"):

@@ -1,7 +1,7 @@
 """Each row of the catalogue has the effect that its class says, and what has no row must match."""
 
 import pytest
-from edits import check
+from case import case, check
 
 from llfp.ir.catalogue import attributes, metadata
 from llfp.ir.catalogue.treatment import Treatment
@@ -44,7 +44,8 @@ def rows(table, *unlisted):
 
 
 def verdicts(text):
-    return check(text).verdict, check(text, reverse=True).verdict
+    modules = case(text).modules
+    return tuple(check(each, undef_inputs=True, advice=False).verdict for each in (modules, modules[::-1]))
 
 
 @pytest.mark.parametrize(

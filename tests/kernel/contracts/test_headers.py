@@ -1,6 +1,10 @@
 """The headers of functions, variables and modules."""
 
-from edits import row, table
+from functools import partial
+
+from case import case, table
+
+row = partial(case, undef_inputs=True, advice=False)
 
 RETURNS = "(i8 %x) { ret i8 %x }"
 CALLS_H = "define i8 @f(i8 %x) { %r = call i8 @h(i8 %x); ret i8 %r };"

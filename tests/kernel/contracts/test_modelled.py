@@ -1,11 +1,14 @@
 """What the catalogue leaves to the model is not accepted unchecked, and every way to a verdict consults the rest."""
 
+from functools import partial
+
 import pytest
-from edits import check, row, table
+from case import case, check, table
 
 from llfp.ir.catalogue import attributes, metadata
 from llfp.ir.catalogue.treatment import Treatment
 
+row = partial(case, undef_inputs=True, advice=False)
 ARGUMENTS = {
     "align": " 8",
     "captures": "(none)",
@@ -26,7 +29,7 @@ def modelled(rows):
 
 
 def is_accepted(text):
-    return check(text).verdict.is_right
+    return check(text, undef_inputs=True, advice=False).verdict.is_right
 
 
 def gained(name):
@@ -100,7 +103,8 @@ def test_a_bundle_of_assume(tag):
 
 
 def test_a_bundle_of_another_call_is_unsupported():
-    assert check('define void @f(ptr %p) { call void %p() «["deopt"()]|»; ret void }').verdict == "unsupported"
+    text = 'define void @f(ptr %p) { call void %p() «["deopt"()]|»; ret void }'
+    assert check(text, undef_inputs=True).verdict == "unsupported"
 
 
 REGROUPED = (

@@ -3,12 +3,9 @@
 # ruff: noqa: E501 (a case is one line)
 
 import pytest
-from reals.prefix import judge, module, table
+from case import check
+from reals.prefix import module, table
 from support import function
-
-from llfp import ir
-from llfp.check.decide import decide
-from llfp.check.result import Options
 
 # Flags, source, target, and a part of the reason.
 GAINED = table("""
@@ -80,7 +77,7 @@ reassoc arcp | / x sqrt /{reassoc} y z | * x sqrt /{reassoc} z y
 @pytest.mark.parametrize("case", GAINED, ids=" | ".join)
 def test_a_gained_licence_is_refuted_with_its_place(case):
     flags, source, target, reason = case
-    result = judge(module(source, target, flags))
+    result = check(module(source, target, flags))
     assert (result.verdict, result.counterexample) == ("incorrect", None), result.reason
     assert reason in result.reason
 
@@ -88,7 +85,7 @@ def test_a_gained_licence_is_refuted_with_its_place(case):
 @pytest.mark.parametrize("case", INHERITED + INHERITED_IN_A_REWRITE, ids=" | ".join)
 def test_an_inherited_or_idle_flag_is_no_gain(case):
     flags, source, target, *own = case
-    result = judge(module(source, target, own[0] if own else flags))
+    result = check(module(source, target, own[0] if own else flags))
     assert result.verdict == ("correct" if case in INHERITED else "allowed"), result.reason
 
 
@@ -100,12 +97,12 @@ def test_an_inherited_or_idle_flag_is_no_gain(case):
     ],
 )
 def test_a_flag_of_only_some_replaced_operations_is_not_accepted(source, target):
-    assert judge(module(source, target, "")).verdict == "unknown"
+    assert check(module(source, target, "")).verdict == "unknown"
 
 
 def test_outermost_lets_the_last_operation_hand_on_its_flags():
-    assert judge(module("neg{arcp} / 3 x", "/{arcp} -3 x", ""), rewrite_flags="outermost").verdict == "correct"
-    assert judge(module("/ 3 x", "/{arcp} 3 x", ""), rewrite_flags="outermost").verdict == "incorrect"
+    assert check(module("neg{arcp} / 3 x", "/{arcp} -3 x", ""), rewrite_flags="outermost").verdict == "correct"
+    assert check(module("/ 3 x", "/{arcp} 3 x", ""), rewrite_flags="outermost").verdict == "incorrect"
 
 
 PADDING = "".join(f"%pad{n} = fmul fast float %y, {n}.5; call void @use(float %pad{n}); " for n in range(12))
@@ -139,7 +136,7 @@ REST += "!0 = !{float 1.0}\n!1 = !{float 2.5}\n!2 = !{float 2.5}\n"
 
 
 def of_bodies(source, target, attributes=""):
-    return judge(function("src", source, SIGNATURE) + function("tgt", target, f"{SIGNATURE} {attributes}") + REST)
+    return check(function("src", source, SIGNATURE) + function("tgt", target, f"{SIGNATURE} {attributes}") + REST)
 
 
 @pytest.mark.parametrize("place", PLACES)
@@ -208,12 +205,12 @@ def test_a_callee_gains_nothing(flag, attribute, expected, size):
             "inner", f"{padding}%m = fmul float {operands}; %r = fdiv {flag} float %m, %y", f"{SIGNATURE} {attribute}"
         )
         call = "%r = call float @{}(float %a, float %y, ptr %p, ptr %q, i32 %n)"
-        callers = (("middle", "inner"), ("outer", "middle"))
+        callers = (("middle", "inner"), ("f", "middle"))
         texts = (
             function(name, "%a = fdiv arcp float %y, %x; " + call.format(callee), SIGNATURE) for name, callee in callers
         )
-        return ir.parse(inner + "".join(texts), "side.ll").functions["outer"]
+        return inner + "".join(texts)
 
-    result = decide(side("%x, %y", "", ""), side("%y, %x", flag, attribute), Options(timeout=60))
+    result = check((side("%x, %y", "", ""), side("%y, %x", flag, attribute)), undef_inputs=True)
     assert result.verdict == expected, result.reason
     assert expected == "correct" or "@inner" in result.reason

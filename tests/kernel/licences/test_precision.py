@@ -4,7 +4,8 @@ import re
 import struct
 
 import pytest
-from reals.prefix import judge, module
+from case import check
+from reals.prefix import module
 from support import pair
 
 
@@ -17,7 +18,7 @@ def place(value, code):
 
 
 def test_the_worst_error_is_one_that_its_input_gives():
-    [note] = judge(module("- + x y y", "x", "reassoc")).notes
+    [note] = check(module("- + x y y", "x", "reassoc")).notes
     error, x, y = re.search(r"is ([\d,.]+) ULPs, at %x = (\S+), %y = (\S+)", note).groups()
     x, y = rounded(float(x)), rounded(float(y))
     assert float(error.replace(",", "")) == abs(place(rounded(rounded(x + y) - y), "f") - place(x, "f")) > 1
@@ -51,37 +52,37 @@ def reciprocal(steps, flag="arcp", metadata=""):
 @pytest.mark.parametrize("steps", [1, 2])
 def test_the_bound_on_an_estimate_is_sharp(steps):
     worst = worst_of_newton(steps)
-    assert judge(reciprocal(steps), max_ulp=worst).verdict == "allowed"
-    refuted = judge(reciprocal(steps), max_ulp=worst - 1)
+    assert check(reciprocal(steps), max_ulp=worst).verdict == "allowed"
+    refuted = check(reciprocal(steps), max_ulp=worst - 1)
     assert refuted.verdict == "incorrect"
     assert "that --max-ulp allows" in refuted.reason
 
 
 def test_an_estimate_needs_a_flag_and_a_bound():
-    assert "give --max-ulp" in judge(reciprocal(2)).reason
-    assert judge(reciprocal(2)).verdict == "unknown"
-    assert judge(reciprocal(2, "reassoc"), max_ulp=100).verdict == "incorrect"
-    assert judge(reciprocal(2, "afn"), max_ulp=100).verdict == "allowed"
-    assert judge(reciprocal(2, "afn"), max_ulp=100, afn="algebraic").verdict == "incorrect"
+    assert "give --max-ulp" in check(reciprocal(2)).reason
+    assert check(reciprocal(2)).verdict == "unknown"
+    assert check(reciprocal(2, "reassoc"), max_ulp=100).verdict == "incorrect"
+    assert check(reciprocal(2, "afn"), max_ulp=100).verdict == "allowed"
+    assert check(reciprocal(2, "afn"), max_ulp=100, afn="algebraic").verdict == "incorrect"
 
 
 def test_an_estimate_may_feed_plain_arithmetic():
     text = module("*{} 0.5 / x 3", "*{} 0.5 *{} x 0.3335", "arcp", "half")
-    assert [judge(text, max_ulp=limit).verdict for limit in (None, 4, 0)] == ["unknown", "allowed", "incorrect"]
+    assert [check(text, max_ulp=limit).verdict for limit in (None, 4, 0)] == ["unknown", "allowed", "incorrect"]
 
 
 @pytest.mark.parametrize(("limit", "verdict"), [(1, "allowed"), (0, "incorrect")])
 def test_max_ulp_bounds_an_algebraic_rewrite_too(limit, verdict):
-    assert judge(module("/ x 3", "* x 0.3333333", "arcp", "half"), max_ulp=limit).verdict == verdict
+    assert check(module("/ x 3", "* x 0.3333333", "arcp", "half"), max_ulp=limit).verdict == verdict
 
 
 @pytest.mark.parametrize(("bound", "verdict"), [("2.5", "allowed"), ("0.5", "incorrect")])
 def test_fpmath_is_a_licence_and_a_bound(bound, verdict):
     text = pair("%r = fdiv half %x, 3.0, !fpmath !0", "%r = fmul half %x, 0xH3555", "half (half %x)")
-    result = judge(f"{text}!0 = !{{float {bound}}}")
+    result = check(f"{text}!0 = !{{float {bound}}}")
     assert result.verdict == verdict
     assert f"{bound} ULPs that the `!fpmath`" in result.reason
 
 
 def test_fpmath_alone_keeps_the_special_values():
-    assert judge(reciprocal(2, "", ", !fpmath !0")).verdict == "incorrect"
+    assert check(reciprocal(2, "", ", !fpmath !0")).verdict == "incorrect"

@@ -1,6 +1,6 @@
 """Unknown calls, what attributes promise of them, and callees in the module."""
 
-from twins import table, twins
+from case import table, twins
 
 MODULE = """
 @g = global float 1.0
@@ -55,7 +55,6 @@ def guarded(callee):
 
 
 test_unknown_calls = table(
-    MODULE,
     twins("order", "void ()", "call void @tick(); call void @tock(); ret void",
           incorrect=["call void @tock(); call void @tick(); ret void", "call void @tick(); ret void",
                      "call void @tick(); call void @tock(); call void @tock(); ret void"]),
@@ -95,7 +94,7 @@ test_unknown_calls = table(
     twins("undefined after a call", "void ()", "call void @tick(); unreachable",
           correct="call void @tick(); call void @tock(); ret void", incorrect="unreachable"),
     twins("undefined after a call that returns", "void ()", "call void @log_it(); unreachable",
-          correct="unreachable"),
+          vacuous="unreachable"),
     twins("division hoisted", "i8 (i8 %n)", "call void @tick(); %r = udiv i8 1, %n",
           incorrect="%r = udiv i8 1, %n; call void @tick()"),
     twins("no return", X, "call void @die(); ret float %x", correct="call void @die(); unreachable"),
@@ -110,10 +109,10 @@ test_unknown_calls = table(
     twins("indirect", "float (ptr %p, ptr %q)", "%r = call float %p(float 1.0)",
           incorrect="%r = call float %q(float 1.0)", correct="float (ptr nonnull %p, ptr %q) =>"),
     twins("convention", X, "%r = call float @any(float %x)", unproved="%r = call fastcc float @any(float %x)"),
+    module=MODULE,
 )  # fmt: skip
 
 test_inferred_attributes = table(
-    MODULE,
     twins("unknown callee", X, "%r = call float @any(float %x)",
           incorrect=[*(f"{X} {each} =>" for each in ("nounwind", "willreturn", "nofree", "nosync", "norecurse",
                                                       "noreturn", "memory(read)", "memory(argmem: readwrite)")),
@@ -135,6 +134,7 @@ test_inferred_attributes = table(
     twins("spinning callee", X, "%r = call float @spins(float %x)", incorrect=f"{X} willreturn =>"),
     twins("progress", f"{X} mustprogress memory(none)", "%r = call float @spins(float %x)",
           unrefuted=f"{X} mustprogress memory(none) willreturn =>"),
+    module=MODULE,
 )  # fmt: skip
 
 CATCHES = f"{X} personality ptr @personality"
@@ -148,7 +148,6 @@ RECURSIVE = (
 )
 
 test_callees_and_exceptions = table(
-    MODULE,
     twins("inlining", X, "%r = call float @square(float %x)",
           correct=["%r = fmul float %x, %x", f"{X} memory(none) nounwind willreturn =>"],
           incorrect="%r = fadd float %x, %x"),
@@ -181,6 +180,7 @@ test_callees_and_exceptions = table(
     twins("cannot throw", CATCHES, INVOKE.format("pure", "ret float 1.0"), correct="%r = call float @pure(float %x)"),
     twins("rethrown", CATCHES, INVOKE.format("any", "resume { ptr, i32 } %e"),
           unrefuted="%r = call float @any(float %x)", unproved=f"{X} nounwind personality ptr @personality =>"),
+    module=MODULE,
 )  # fmt: skip
 
 THROWERS = """
@@ -201,7 +201,6 @@ INLINED = (
 RETHROW = "resume { ptr, i32 } %e"
 
 test_invoking_a_function_of_the_module = table(
-    MODULE + THROWERS,
     twins("cannot throw", CATCHES, INVOKE.format("square", "ret float 1.0"), correct="%r = fmul float %x, %x"),
     twins("passes it on", CATCHES, INVOKE.format("passes", "ret float 1.0"),
           correct=[INLINED, f"{X} nounwind personality ptr @personality =>"],
@@ -214,6 +213,7 @@ test_invoking_a_function_of_the_module = table(
     twins("cleans up", CATCHES, INVOKE.format("cleans", RETHROW),
           correct=INVOKE.format("any", f"call void @tock() nounwind; {RETHROW}"),
           incorrect=INVOKE.format("any", RETHROW)),
+    module=MODULE + THROWERS,
 )  # fmt: skip
 
 LENT = "%l = alloca float; store float %x, ptr %l; {} call void @poke(ptr %l); ret float %x"
@@ -221,7 +221,6 @@ ESCAPED = "%l = alloca float; call float @through(ptr %l); {} call void @tick();
 LENGTH = "%n = call i64 @strlen(ptr %p); call i32 (ptr, ...) @printf(ptr %p); "
 
 test_what_llvm_knows_of_a_call = table(
-    MODULE,
     twins("lends a local", X, LENT.format(""), incorrect=LENT.format("tail"), correct=f"{X} memory(none) =>"),
     twins("has let a local out", X, ESCAPED.format(""), unproved=ESCAPED.format("tail")),
     twins("has no local", X, "%r = call float @any(float %x)", correct="%r = tail call float @any(float %x)"),
@@ -235,4 +234,5 @@ test_what_llvm_knows_of_a_call = table(
     twins("other types", X, "%r = call float @tick()", unrefuted="unreachable"),
     twins("listed callees", "void (ptr %p)", "call void %p(), !callees !0; ret void", "!0 = !{ptr @tick}",
           unrefuted="call void @tick(); ret void"),
+    module=MODULE,
 )  # fmt: skip

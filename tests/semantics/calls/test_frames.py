@@ -1,6 +1,6 @@
 """The promises of calls: those of the function, of callees that are run, of intrinsics and of unknown callees."""
 
-from twins import table, twins
+from case import table, twins
 
 MODULE = """
 @g = global i32 0
@@ -36,7 +36,6 @@ def marks(name, signature, call, **verdicts):
 
 
 test_callees_that_are_run = table(
-    MODULE,
     marks("argument", V, "@set(ptr {} %p)", correct=["writeonly", "captures(none)", "noalias", "initializes((0, 4))"],
           incorrect=["readonly", "readnone"], unknown=["initializes((0, 8))"]),
     marks("memory", V, "@set(ptr %p) {}", correct=["memory(argmem: write)"],
@@ -53,10 +52,10 @@ test_callees_that_are_run = table(
           unknown=f"{STORE}; call void @lazy(ptr %p); ret void"),
     twins("a local ends with its call", "i32 ()", "%p = call ptr @dangling(); ret i32 0",
           incorrect=f"%p = call ptr @dangling(); {LOAD}; ret i32 0"),
+    module=MODULE,
 )  # fmt: skip
 
 test_intrinsics_and_library_calls = table(
-    MODULE,
     twins("overlap", PQ, MOVE.format(""), correct=MOVE.format("captures(none)"),
           incorrect=[MOVE.format(each) for each in ("noalias", "readonly")]),
     twins("tail", "i32 ()", FILL.format(""), correct="ret i32 0", incorrect=FILL.format("tail")),
@@ -68,10 +67,10 @@ test_intrinsics_and_library_calls = table(
           incorrect=["void () willreturn =>", "void () memory(none) =>"]),
     twins("inaccessible memory excuses nothing", "i32 () memory(none)", "call void @llvm.sideeffect(); ret i32 1",
           unknown="call void @llvm.sideeffect(); ret i32 2"),
+    module=MODULE,
 )  # fmt: skip
 
 test_unknown_callees = table(
-    MODULE,
     marks("captures", V, "@use(ptr {} %p)", incorrect=["captures(address)", "captures(ret: address, provenance)"],
           unknown=["noalias", "initializes((0, 4))"]),
     marks("its own copy", V, "@by_value(ptr byval(i32) {} %p)", unknown=["readnone"]),
@@ -85,12 +84,12 @@ test_unknown_callees = table(
           correct=f"{STORE}; call void @use(ptr %q); ret i32 1"),
     twins("the same pointer", "i32 (ptr noalias %p)", f"{STORE}; call void @use(ptr %p); {LOAD}",
           incorrect=f"{STORE}; call void @use(ptr %p); ret i32 1"),
+    module=MODULE,
 )  # fmt: skip
 
 HALF = "store i16 1, ptr %p; " + LOAD
 SAME = "%e = icmp eq ptr %p, %q; %r = select i1 %e, i32 1, i32 {}"
 test_nothing_milder_than_undefined_behaviour_excuses_the_source = table(
-    MODULE,
     twins("read back", "i32 (ptr writeonly %p)", f"{STORE}; {LOAD}",
           correct=f"{STORE}; ret i32 1", incorrect=f"{STORE}; ret i32 2"),
     twins("read first", "i32 (ptr writeonly %p)", f"{LOAD}; {STORE}",
@@ -103,13 +102,14 @@ test_nothing_milder_than_undefined_behaviour_excuses_the_source = table(
     twins("returned for poison", "ptr (ptr captures(none) %p)", "ret ptr poison",
           correct="ret ptr null", incorrect="ret ptr %p"),
     twins("no callback", "void () nocallback", "call void @tick(); ret void", incorrect="void () norecurse =>"),
+    module=MODULE,
 )  # fmt: skip
 
 SPIN = "br label %l; l: {} br i1 %c, label %l, label %x; x: ret void"
 test_loops_that_never_end = table(
-    MODULE,
     twins("may spin", "void (i1 %c)", SPIN.format(""), incorrect="void (i1 %c) willreturn =>"),
     twins("must progress", "void (i1 %c) mustprogress", SPIN.format(""), correct="ret void"),
     twins("interacts", "void (i1 %c) mustprogress", SPIN.format("call void @llvm.sideeffect();"),
           incorrect=["void (i1 %c) mustprogress willreturn =>", "ret void"]),
+    module=MODULE,
 )  # fmt: skip

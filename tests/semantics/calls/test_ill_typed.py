@@ -4,10 +4,9 @@ import re
 from random import Random
 
 import pytest
+from case import check
 from support import needs_llvm
 
-import llfp
-from llfp.check.decide import decide
 from llfp.errors import InputError
 from llfp.ir.catalogue.intrinsics import _SIGNATURES
 from llfp.ir.toolchain import run_opt
@@ -57,14 +56,13 @@ def some_module(random, name):
 
 @pytest.mark.parametrize("kind", NAMES)
 def test_no_call_is_an_internal_error(kind):
-    random, options = Random(0), llfp.Options(timeout=1, advice=False)
+    random = Random(0)
     for _ in range(1000):
         text = some_module(random, random.choice(NAMES[kind]))
         try:
-            functions = llfp.parse(text, "call.ll").functions
-            decide(functions["src"], functions["tgt"], options)
+            check(text, timeout=1, advice=False, undef_inputs=True)
         except InputError as error:
-            assert str(error).startswith("call.ll:"), text
+            assert str(error).startswith("case.ll:"), text
         except Exception as error:
             raise AssertionError(text) from error
 
@@ -95,5 +93,4 @@ def test_the_signatures_of_x86_intrinsics_are_llvms():
 def test_only_a_real_intrinsic_has_a_meaning(call, verdict):
     header = "(<4 x float> %x, i8 %n)"
     text = f"define void @src{header} {{\ncall {call}\nret void\n}}\ndefine void @tgt{header} {{\nret void\n}}"
-    functions = llfp.parse(text).functions
-    assert decide(functions["src"], functions["tgt"], llfp.Options()).verdict == verdict
+    assert check(text, undef_inputs=True).verdict == verdict

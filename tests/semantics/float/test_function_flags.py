@@ -1,7 +1,7 @@
 """The function attributes that act as a flag on every operation."""
 
 import pytest
-from reals.prefix import judge
+from case import check
 from support import function, run_cli
 
 NANS, INFS, ZEROS = (f'"no-{what}-fp-math"="true"' for what in ("nans", "infs", "signed-zeros"))
@@ -15,7 +15,7 @@ THROUGH_PHI = "e:; br i1 %c, label %a, label %b; a:; br label %b; b:; %r = phi {
 
 def verdict(source, target, ours, theirs=None, rest=""):
     theirs = ours if theirs is None else theirs
-    return judge(function("src", source, SIGNATURE + ours) + function("tgt", target, SIGNATURE + theirs) + rest).verdict
+    return check(function("src", source, SIGNATURE + ours) + function("tgt", target, SIGNATURE + theirs) + rest).verdict
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,8 @@
 """`ppc_fp128` values that are one double, and C's `fmin` beside `minnum nsz`."""
 
 import pytest
+from case import check
 from support import pair
-
-import llfp
-from llfp.check.decide import decide
 
 ONE, TWO, THREE = (
     f"0xM{high}0000000000000000" for high in ("3FF0000000000000", "4000000000000000", "4008000000000000")
@@ -13,8 +11,7 @@ TINY = "0xM3AF00000000000000000000000000000"  # 2**-80, which only the lower hal
 
 
 def verdict(source, target, signature):
-    module = llfp.parse(pair(source, target, signature) + "declare double @fmin(double, double)")
-    return decide(module.functions["src"], module.functions["tgt"], llfp.Options()).verdict
+    return check(pair(source, target, signature) + "declare double @fmin(double, double)", undef_inputs=True).verdict
 
 
 @pytest.mark.parametrize(
@@ -44,5 +41,5 @@ def test_fmin_is_minnum_with_nsz():
 @pytest.mark.parametrize(("name", "expected"), [("sqrtl", "unknown"), ("floorl", "correct")])
 def test_a_library_call_that_may_set_errno_must_stay(name, expected):
     call = f"%r = call ppc_fp128 @{name}(ppc_fp128 %x); ret void"
-    module = llfp.parse(pair(call, "ret void", "void (ppc_fp128 %x)") + f"declare ppc_fp128 @{name}(ppc_fp128)")
-    assert decide(*map(module.functions.get, ("src", "tgt")), llfp.Options()).verdict == expected
+    text = pair(call, "ret void", "void (ppc_fp128 %x)") + f"declare ppc_fp128 @{name}(ppc_fp128)"
+    assert check(text, undef_inputs=True).verdict == expected

@@ -5,8 +5,8 @@ import random
 import subprocess
 
 import pytest
+from case import bodies, check, table, twins
 from support import needs_clang, tool
-from twins import check, table, twins
 
 V4, V2 = "<4 x float>", "<2 x double>"
 SPECIAL = {
@@ -55,18 +55,18 @@ def on_constants(generator, name, result, operands):
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86-64 processor")
 def test_sse_agrees_with_the_processor(tmp_path):
     generator = random.Random(1)
-    bodies = [on_constants(generator, *each) for each in ON_THE_PROCESSOR for _ in range(8)]
+    sources = [on_constants(generator, *each) for each in ON_THE_PROCESSOR for _ in range(8)]
     text = "".join(
-        f"define i128 @f{i}() {{\n{each.replace(';', '')}\nret i128 %r\n}}\n" for i, each in enumerate(bodies)
+        f"define i128 @f{i}() {{\n{each.replace(';', '')}\nret i128 %r\n}}\n" for i, each in enumerate(sources)
     )
     (tmp_path / "cases.ll").write_text(text)
-    declarations = "".join(f"unsigned __int128 f{i}(void);\n" for i in range(len(bodies)))
-    calls = "".join(f'r = f{i}(); printf("%lx%016lx\\n", (long)(r >> 64), (long)r);\n' for i in range(len(bodies)))
+    declarations = "".join(f"unsigned __int128 f{i}(void);\n" for i in range(len(sources)))
+    calls = "".join(f'r = f{i}(); printf("%lx%016lx\\n", (long)(r >> 64), (long)r);\n' for i in range(len(sources)))
     (tmp_path / "main.c").write_text(f"#include <stdio.h>\n{declarations}int main() {{ unsigned __int128 r; {calls} }}")
     subprocess.run([tool("clang"), "-w", "-msse4.1", "main.c", "cases.ll"], cwd=tmp_path, check=True)
     printed = subprocess.run([tmp_path / "a.out"], capture_output=True, text=True, check=True).stdout.split()
-    for body, bits in zip(bodies, printed, strict=True):
-        assert check("i128 ()", body, f"ret i128 {int(bits, 16)}").verdict == "correct", body
+    for body, bits in zip(sources, printed, strict=True):
+        assert check(bodies("i128 ()", body, f"ret i128 {int(bits, 16)}")).verdict == "correct", body
 
 
 MODULE = """
@@ -91,7 +91,6 @@ NAN_MODULE = "@empty = constant i8 0\ndeclare double @nan(ptr)"
 THREAD_LOCAL = "%p = call ptr @llvm.threadlocal.address.p0(ptr @t); store float %x, ptr %p; %r = load float, ptr @t"
 
 test_intrinsics = table(
-    MODULE,
     twins("min", AB, f"%r = call {V4} @llvm.x86.sse.min.ps({V4} %a, {V4} %b)",
           correct=f"%c = fcmp olt {V4} %a, %b; %r = select <4 x i1> %c, {V4} %a, {V4} %b",
           incorrect=f"%r = call {V4} @llvm.minnum.v4f32({V4} %a, {V4} %b)"),
@@ -126,4 +125,5 @@ test_intrinsics = table(
           correct=f"%r = fadd {SCALABLE} %v, %v", incorrect=f"%r = fmul {SCALABLE} %v, %v"),
     twins("far lane", f"float ({SCALABLE} %v)", f"%r = extractelement {SCALABLE} %v, i32 9",
           unproved="ret float poison"),
+    module=MODULE,
 )  # fmt: skip

@@ -1,7 +1,7 @@
 """Strict code through `llfp.check`. Each source has a right target and a wrong one."""
 
 import pytest
-import twins
+from case import bodies, check
 from semantics.strict import DECLARATIONS, checked, define
 from support import needs_llvm
 
@@ -398,14 +398,14 @@ def test_a_static_rounding_mode_makes_a_function_strict():
     """Without `strictfp` the mode would be nearest, the source always undefined, and any target right."""
     down = 'metadata !"round.downward", metadata !"fpexcept.ignore"'
     source = f"%r = call float @llvm.experimental.constrained.fsub.f32(float %x, float 0.0, {down})"
-    assert twins.check("float (float nofpclass(nan) %x)", source, "ret float %x").verdict == "incorrect"
+    assert check(bodies("float (float nofpclass(nan) %x)", source, "ret float %x")).verdict == "incorrect"
 
 
 def test_a_saved_environment_is_longer_than_its_first_word():
     signature, module = "i32 (ptr %p) strictfp", "declare i32 @fegetenv(ptr)\ndeclare i32 @fesetenv(ptr)"
     edit = "%a = getelementptr i8, ptr %p, i64 28; store i32 1, ptr %a"
     save, restore = (f"call i32 @fe{each}env(ptr %p) strictfp" for each in ("get", "set"))
-    forwarded = twins.check(signature, f"{edit}; {save}; %r = load i32, ptr %a", f"{edit}; {save}; ret i32 1", module)
+    forwarded = check(bodies(signature, f"{edit}; {save}; %r = load i32, ptr %a", f"{edit}; {save}; ret i32 1", module))
     assert forwarded.verdict == "incorrect"
-    late = twins.check(signature, f"{edit}; {restore}; ret i32 0", f"{restore}; {edit}; ret i32 0", module)
+    late = check(bodies(signature, f"{edit}; {restore}; ret i32 0", f"{restore}; {edit}; ret i32 0", module))
     assert late.verdict == "unknown"

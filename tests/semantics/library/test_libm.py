@@ -8,8 +8,8 @@ import random
 import struct
 
 import pytest
+from case import bodies, check, table, twins
 from support import needs_llvm
-from twins import check, table, twins
 
 import llfp
 from llfp import ir
@@ -115,7 +115,7 @@ def test_how_far_a_folded_double_may_be_off(ulps, verdict):
     exact = mpfr.evaluate("sin", DOUBLE, DOUBLE.one)
     assert as_float(exact) == pytest.approx(math.sin(1))
     source = "%r = call double @llvm.sin.f64(double 1.0)"
-    assert check("double ()", source, f"ret double 0x{exact + ulps:X}").verdict == verdict
+    assert check(bodies("double ()", source, f"ret double 0x{exact + ulps:X}")).verdict == verdict
 
 
 MODULE = """
@@ -136,7 +136,6 @@ def of(name, *arguments, result="%r"):
 
 
 test_folds = table(
-    MODULE,
     twins("even", X, f"%n = fneg double %x; {of('cos', '%n')}", correct=of("cos", "%x"), incorrect=of("sin", "%x")),
     twins("odd", X, f"%n = fneg double %x; {of('sin', '%n')}",
           correct=f"{of('sin', '%x', result='%s')}; %r = fneg double %s", incorrect=of("sin", "%x")),
@@ -171,4 +170,5 @@ test_folds = table(
           unproved="ret half 0xH7C00"),
     twins("larger double first", "i128 ()", "%r = bitcast ppc_fp128 0xM3FF00000000000000000000000000000 to i128",
           'target datalayout = "E"', correct=f"ret i128 {0x3FF << 116}", incorrect=f"ret i128 {0x3FF << 52}"),
+    module=MODULE,
 )  # fmt: skip

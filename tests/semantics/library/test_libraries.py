@@ -2,11 +2,8 @@
 
 import re
 
-import pytest
+from case import case, check, table
 from semantics.strict import constrained, define
-
-import llfp
-from llfp.check.decide import decide
 
 X86, I686, X32 = "x86_64-unknown-linux-gnu", "i686-unknown-linux-gnu", "x86_64-unknown-linux-gnux32"
 ARM64, RISCV, S390 = "aarch64-unknown-linux-gnu", "riscv64-unknown-linux-gnu", "s390x-unknown-linux-gnu"
@@ -17,7 +14,7 @@ NEWLIB, MINGW, BARE = "thumbv7em-none-eabihf", "x86_64-w64-windows-gnu", "x86_64
 _CALL = re.compile(r"call ((?:\w+cc )?)(?:nnan )?(<[^>]+>|\S+) @(?!llvm\.|helper)(\w+)\(((?:[^()]|\([^()]*\))*)\)")
 
 
-def verdict(triple, signature, source, target, attributes="", prelude=""):
+def module(triple, signature, source, target, attributes="", prelude=""):
     """Whatever is called and not in the `prelude` is declared as its first call suggests."""
     declared = {}
     for convention, result, name, arguments in _CALL.findall(f"{source};{target}"):
@@ -27,20 +24,13 @@ def verdict(triple, signature, source, target, attributes="", prelude=""):
     if "strictfp" in attributes:
         source, target = (re.sub(r"(@fe\w+\([^;]*\))", r"\1 strictfp", each) for each in (source, target))
     text = f'target triple = "{triple}"\n{prelude}\n{"".join(declared.values())}'
-    text += define("src", source, signature, attributes) + define("tgt", target, signature, attributes)
-    functions = llfp.parse(text).functions
-    result = decide(
-        functions["src"],
-        functions["tgt"],
-        llfp.Options(timeout=60, poison_inputs=False, undef_inputs=False, advice=False),
-    )
-    return result.verdict
+    return text + define("src", source, signature, attributes) + define("tgt", target, signature, attributes)
 
 
 def cases(name, signature, source, target, attributes="", prelude="", **triples):
     """Each keyword is a verdict, with the triples that give it."""
     return [
-        pytest.param((triple, signature, source, target, attributes, prelude), expected, id=f"{name}-{triple}")
+        case(module(triple, signature, source, target, attributes, prelude), expected, name=f"{name}-{triple}")
         for expected, listed in triples.items()
         for triple in ([listed] if isinstance(listed, str) else listed)
     ]
@@ -532,13 +522,10 @@ FENV = [
     ),
 ]
 
-
-@pytest.mark.parametrize(
-    ("case", "expected"), [each for group in TYPES + BUILT_IN + ERRNO + RESULTS + FENV for each in group]
+test_the_verdict_is_that_of_the_triple = table(
+    *TYPES, *BUILT_IN, *ERRNO, *RESULTS, *FENV, ways=["default"], poison_inputs=False, advice=False
 )
-def test_the_verdict_is_that_of_the_triple(case, expected):
-    assert verdict(*case) == expected
 
 
 def test_enabling_every_trap_is_not_undefined():
-    assert not verdict(X86, "void ()", UNMASKED, RESET, "strictfp").is_right
+    assert not check(module(X86, "void ()", UNMASKED, RESET, "strictfp"), poison_inputs=False).verdict.is_right

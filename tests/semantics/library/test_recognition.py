@@ -1,7 +1,7 @@
 """Calls of the C library: which names LLVM knows, and what a strict call does to its caller's attributes."""
 
 import pytest
-from twins import table, twins
+from case import table, twins
 
 from llfp.semantics.library.recognition import is_known_to_llvm
 
@@ -14,7 +14,6 @@ CONSTRAINED = (
 )
 
 test_where_flags_are_kept = table(
-    "",
     twins("declared as LLVM does", STRICT, SQRT, "declare double @sqrt(double) memory(errnomem: write)",
           correct=ONLY_ERRNO),
     twins("declared bare", STRICT, SQRT, "declare double @sqrt(double)", incorrect=ONLY_ERRNO),

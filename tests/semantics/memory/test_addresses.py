@@ -1,6 +1,6 @@
 """Addresses and provenance, volatile accesses, `errno`, and stores that other threads can see."""
 
-from twins import table, twins
+from case import table, twins
 
 MODULE = """
 @g = global i32 0
@@ -20,7 +20,6 @@ BEFORE = "%q = getelementptr {} i8, ptr %p, i64 %n; %r = icmp ult ptr %q, %p"
 IS_NULL = "%r = icmp eq ptr %p, null"
 
 test_addresses = table(
-    MODULE,
     twins("aligned", "i64 (ptr align 8 %p)", LOW, correct="ret i64 0"),
     twins("less aligned", "i64 (ptr align 4 %p)", LOW, incorrect="ret i64 0"),
     twins("aligned by chance", "i64 ()", "%p = getelementptr i8, ptr @odd, i64 4; %r = load i64, ptr %p, align 8",
@@ -50,12 +49,12 @@ test_addresses = table(
           incorrect="%r = load i32, ptr addrspace(3) null"),
     twins("a result's place", "void (ptr sret(i64) align 8 %p)", "ret void",
           correct="%v = load i64, ptr %p, align 8; ret void", incorrect="%v = load i128, ptr %p, align 8; ret void"),
+    module=MODULE,
 )  # fmt: skip
 
 LOCAL = "%a = alloca [4 x i32]; %p = getelementptr inbounds i8, ptr %a, i64 8; store i32 {}, ptr %p;"
 VOLATILE = "%r = load volatile i32, ptr %p"
 test_volatile = table(
-    MODULE,
     twins("reads memory", "i32 ()", LOCAL.format(1) + VOLATILE,
           correct=f"%p = alloca i32; store i32 1, ptr %p; {VOLATILE}",
           incorrect=[LOCAL.format(2) + VOLATILE, "ret i32 1"], unknown=f"{LOCAL.format(1)}{VOLATILE}; ret i32 1"),
@@ -63,6 +62,7 @@ test_volatile = table(
     twins("may not return", "i32 (ptr %p, i32 %n)", "store volatile i32 0, ptr %p; %r = udiv i32 1, %n",
           incorrect="%r = udiv i32 1, %n; store volatile i32 0, ptr %p"),
     twins("a load returns", P, VOLATILE, correct=f"{P} willreturn memory(argmem: read, inaccessiblemem: readwrite) =>"),
+    module=MODULE,
 )  # fmt: skip
 
 
@@ -74,11 +74,11 @@ def across_log(type_, name, again="%b"):
 
 
 test_errno = table(
-    MODULE,
     twins("too small for a double", "double (ptr %p, double %x)", across_log("double", "log"),
           correct=across_log("double", "log", "%a")),
     twins("as large as a float", "float (ptr %p, float %x)", across_log("float", "logf"),
           incorrect=across_log("float", "logf", "%a")),
+    module=MODULE,
 )  # fmt: skip
 
 MAYBE = "%o = load i8, ptr {0}; br i1 %c, label %t, label %e; t: store i8 1, ptr {0}; br label %e; e: ret void"
@@ -86,7 +86,6 @@ ALWAYS = "%o = load i8, ptr {0}; %n = select i1 %c, i8 1, i8 %o; store i8 %n, pt
 ROOMY = "void (ptr {} dereferenceable(4) align 4 %p, i1 %c)"
 UNLOCKED = "store i8 1, ptr @g; call void @tick();"
 test_new_stores = table(
-    MODULE,
     twins("shared", "void (i1 %c)", MAYBE.format("@g"), incorrect=ALWAYS.format("@g")),
     twins("thread-local", "void (i1 %c)", MAYBE.format("@own"), correct=ALWAYS.format("@own")),
     twins("writable", ROOMY.format("writable"), MAYBE.format("%p"), correct=ALWAYS.format("%p")),
@@ -95,4 +94,5 @@ test_new_stores = table(
           correct="%n = zext i1 %c to i8; store i8 %n, ptr @g; ret void"),
     twins("after a call that may unlock", "void ()", f"{UNLOCKED} ret void",
           incorrect=f"{UNLOCKED} %v = load i8, ptr @g; store i8 %v, ptr @g; ret void"),
+    module=MODULE,
 )  # fmt: skip

@@ -1,6 +1,6 @@
 """Loads, stores, locals, globals and the promises of pointer parameters."""
 
-from twins import table, twins
+from case import table, twins
 
 MODULE = """
 @g = global float 1.0
@@ -23,7 +23,6 @@ BOTH = "store float 1.0, ptr %p; store float 2.0, ptr %q"
 LOAD = "%r = load float, ptr %p"
 
 test_aliasing = table(
-    MODULE,
     twins("forwarding", PX, f"store float %x, ptr %p; {LOAD}",
           correct="store float %x, ptr %p; ret float %x", incorrect="ret float %x"),
     twins("may alias", PQ, f"{BOTH}; {LOAD}", incorrect=f"{BOTH}; ret float 1.0"),
@@ -50,11 +49,11 @@ test_aliasing = table(
           incorrect="%a = call ptr @get(); store float %x, ptr %a; ret float 2.0"),
     twins("fixed address", X, "store float %x, ptr inttoptr (i64 4096 to ptr); ret float %x",
           unproved="ret float %x"),
-    twins("null", X, "store float %x, ptr null; ret float %x", correct="ret float 0.0"),
+    twins("null", X, "store float %x, ptr null; ret float %x", vacuous="ret float 0.0"),
     twins("valid null", f"{X} null_pointer_is_valid", "store float %x, ptr null; ret float %x",
           incorrect="ret float %x"),
     twins("other null", X, "store float %x, ptr addrspace(3) null; ret float %x", incorrect="ret float %x"),
-    twins("undef pointer", X, "store volatile float %x, ptr addrspace(1) undef; ret float %x", correct="ret float 0.0"),
+    twins("undef pointer", X, "store volatile float %x, ptr addrspace(1) undef; ret float %x", vacuous="ret float 0.0"),
     twins("fresh memory", PX,
           "%a = call ptr @fresh(); store float %x, ptr %a; store float 1.0, ptr %p; %r = load float, ptr %a",
           unrefuted="%a = call ptr @fresh(); store float %x, ptr %a; store float 1.0, ptr %p; ret float %x"),
@@ -62,6 +61,7 @@ test_aliasing = table(
           "call void @free(ptr %a)", unrefuted="ret float %x"),
     twins("low bits", "i64 (ptr align 8 %p)", "%a = ptrtoint ptr %p to i64; %r = and i64 %a, 7",
           unrefuted="ret i64 0"),
+    module=MODULE,
 )  # fmt: skip
 
 LOCAL = "%a = alloca float; store float %x, ptr %a"
@@ -70,7 +70,6 @@ RESTORE = "call void @llvm.stackrestore(ptr %t)"
 START, END = (f"call void @llvm.lifetime.{each}.p0(ptr %a)" for each in ("start", "end"))
 
 test_locals = table(
-    MODULE,
     twins("promotion", X, f"{LOCAL}; call void @tick(); {RELOAD}", correct="call void @tick(); ret float %x"),
     twins("escaped", X, f"{LOCAL}; call void @use(ptr %a); store float 1.0, ptr %a; call void @tick(); {RELOAD}",
           incorrect=[f"{LOCAL}; call void @use(ptr %a); store float 1.0, ptr %a; call void @tick(); ret float 1.0",
@@ -121,10 +120,10 @@ test_locals = table(
           correct=LOAD, incorrect="%r = load float, ptr %q"),
     twins("initialised by the callee", X, f"{LOCAL}; call void @fill(ptr %a); {RELOAD}",
           unrefuted=f"%a = alloca float; call void @fill(ptr %a); {RELOAD}"),
+    module=MODULE,
 )  # fmt: skip
 
 test_globals = table(
-    MODULE,
     twins("variable", "float ()", "%r = load float, ptr @g", incorrect=["ret float 1.0", "%r = load float, ptr @h"]),
     twins("constant", "float ()", "call void @tick(); %r = load float, ptr getelementptr (i8, ptr @c, i64 4)",
           correct="call void @tick(); ret float 2.5", incorrect="call void @tick(); ret float 1.5"),
@@ -137,6 +136,7 @@ test_globals = table(
           incorrect="store float 3.0, ptr @g; store float 4.0, ptr %p; ret float 3.0"),
     twins("too small to alias", P, "store float 3.0, ptr @g; store double 4.0, ptr %p; %r = load float, ptr @g",
           correct="store float 3.0, ptr @g; store double 4.0, ptr %p; ret float 3.0"),
+    module=MODULE,
 )  # fmt: skip
 
 GEP = "ptr (ptr %p, i64 %i)"
@@ -146,7 +146,6 @@ SET = "call void @llvm.memset.p0.i64(ptr %p, i8 {}, i64 {}, i1 false)"
 SIZED = "void (ptr %p, ptr %q, i64 %n)"
 
 test_addresses_and_ranges = table(
-    MODULE,
     twins("inbounds", GEP, "%r = getelementptr inbounds float, ptr %p, i64 %i",
           correct=["%r = getelementptr nusw float, ptr %p, i64 %i",
                    "%j = shl nsw i64 %i, 2; %r = getelementptr inbounds i8, ptr %p, i64 %j"],
@@ -184,12 +183,12 @@ test_addresses_and_ranges = table(
           correct=f"%m = add i64 %n, 0; {SET.format(0, '%m')}; ret void",
           incorrect=[f"{SET.format(1, '%n')}; ret void", f"%m = lshr i64 %n, 1; {SET.format(0, '%m')}; ret void"]),
     twins("copy of any length", SIZED, COPY.format("%n"), correct=MOVE.format("%n"), incorrect="ret void"),
+    module=MODULE,
 )  # fmt: skip
 
 KEEP = "store ptr %p, ptr %q; ret void"
 
 test_parameter_promises = table(
-    MODULE,
     twins("reader", P, LOAD,
           correct=["float (ptr readonly captures(none) %p) memory(argmem: read) nounwind willreturn nofree nosync =>",
                    "float (ptr noundef nonnull align 4 dereferenceable(4) %p) =>"],
@@ -221,6 +220,7 @@ test_parameter_promises = table(
           unrefuted="ret void"),
     twins("promise moved", PQ, f"{LOAD}; %s = load float, ptr %q, !invariant.load !0", "!0 = !{}",
           unproved=f"{LOAD}, !invariant.load !0; %s = load float, ptr %q"),
+    module=MODULE,
 )  # fmt: skip
 
 SOMETIMES = "br i1 %c, label %t, label %e; t: %r = load float, ptr %p; ret float %r; e: ret float 0.0"
@@ -234,7 +234,6 @@ def speculation(name, verdict, between, marks=""):
 
 
 test_freeing = table(
-    MODULE,
     speculation("any call", "incorrect", "call void @tick()"),
     speculation("nofree", "correct", "call void @tick() nofree"),
     speculation("dereferenceable", "correct", "call void @tick()", "dereferenceable(4)"),
@@ -247,6 +246,7 @@ test_freeing = table(
                 "s: %d = load volatile i1, ptr @g; br i1 %d, label %l, label %x; x: %z = add i32 0, 0"),
     twins("variable", "float (i1 %c)", "call void @tick(); " + SOMETIMES.replace("%p", "@g"),
           correct="call void @tick(); " + ALWAYS.replace("%p", "@g")),
+    module=MODULE,
 )  # fmt: skip
 
 MOVED = "%a = getelementptr {} i8, ptr @g, i64 %n; %r = icmp {}"
@@ -256,7 +256,6 @@ PEEK = "%a = getelementptr i8, ptr %p, i64 1; %r = load i8, ptr %a"
 BYTE = "%b = zext i1 %c to i8; store i8 %b, ptr %p; ret void"
 
 test_what_is_left_open = table(
-    MODULE,
     twins("wraps to null", "i1 (i64 %n)", MOVED.format("", "eq ptr %a, null"), unproved="ret i1 false"),
     twins("stays inside", "i1 (i64 %n)", MOVED.format("inbounds", "eq ptr %a, null"), correct="ret i1 false"),
     twins("wraps below", "i1 (i64 %n)", MOVED.format("", "ult ptr %a, @g"), unproved="ret i1 false"),
@@ -274,9 +273,10 @@ test_what_is_left_open = table(
     twins("reads a constant", "float ()", "%r = load float, ptr @k", "@k = external constant float",
           correct="float () memory(none) =>"),
     twins("empty", "float ()", "%r = load float, ptr @e", "@e = constant {} zeroinitializer",
-          correct="ret float poison"),
+          vacuous="ret float poison"),
     twins("preferred alignment", "float ()", "%r = load float, ptr @a", "@a = global [8 x float] zeroinitializer",
           unrefuted="%r = load float, ptr @a, align 16"),
     twins("own copy", "void (ptr byval(float) %p)", "store float 1.0, ptr %p; ret void",
           incorrect=["void (ptr readonly byval(float) %p) =>", "void (ptr byval(float) %p) memory(read) =>"]),
+    module=MODULE,
 )  # fmt: skip

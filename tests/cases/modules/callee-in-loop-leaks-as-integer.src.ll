@@ -1,0 +1,28 @@
+; EXPECT: incorrect unknown unsupported
+; WHY: The local's address leaves the loop as an integer, so `@h` may write the local.
+; OPTIONS: --disable-undef-input --timeout 1
+@v = global i64 0
+define i64 @g(ptr %p) memory(none) {
+  %r = ptrtoint ptr %p to i64
+  ret i64 %r
+}
+declare void @h(i64)
+define float @f(i32 noundef %k) {
+e:
+  %a = alloca float
+  br label %l
+l:
+  %i = phi i32 [ 0, %e ], [ %n, %b ]
+  %s = phi i64 [ 0, %e ], [ %t, %b ]
+  %c = icmp ult i32 %i, %k
+  br i1 %c, label %b, label %x
+b:
+  %t = call i64 @g(ptr %a)
+  %n = add i32 %i, 1
+  br label %l
+x:
+  store float 1.0, ptr %a
+  call void @h(i64 %s)
+  %v = load float, ptr %a
+  ret float %v
+}

@@ -1,0 +1,9 @@
+define float @g(float %x) "denormal-fp-math"="dynamic,dynamic" {
+  %r = fcmp oeq float %x, 0.0
+  %s = select i1 %r, float 1.0, float 2.0
+  ret float %s
+}
+define float @f(float %x) "denormal-fp-math"="preserve-sign,preserve-sign" {
+  %r = call float @g(float %x)
+  ret float %r
+}

@@ -1,0 +1,24 @@
+; EXPECT: incorrect
+; WHY: The assumption holds once the callee's loop has ended, so it does not excuse storing another value.
+; OPTIONS: --disable-undef-input
+declare void @llvm.assume(i1)
+define i32 @g(i32 %n, ptr %p) {
+e:
+  br label %h
+h:
+  %i = phi i32 [0, %e], [%j, %b]
+  %c = icmp slt i32 %i, %n
+  br i1 %c, label %b, label %x
+b:
+  store i32 1, ptr %p
+  %j = add i32 %i, 1
+  br label %h
+x:
+  ret i32 %i
+}
+define i32 @f(i32 %n, ptr %p) {
+  %r = call i32 @g(i32 %n, ptr %p)
+  %ok = icmp sge i32 %r, %n
+  call void @llvm.assume(i1 %ok)
+  ret i32 %r
+}

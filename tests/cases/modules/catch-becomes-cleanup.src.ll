@@ -1,0 +1,14 @@
+; EXPECT: incorrect unknown unsupported
+; WHY: A `cleanup` clause does not catch, so the pad need not be entered.
+; OPTIONS: --disable-undef-input --timeout 1
+declare void @ext()
+declare void @clean()
+declare i32 @pers(...)
+define i32 @f() personality ptr @pers {
+  invoke void @ext() to label %ok unwind label %l
+ok:
+  ret i32 2
+l:
+  %e = landingpad {ptr, i32} catch ptr null
+  ret i32 1
+}

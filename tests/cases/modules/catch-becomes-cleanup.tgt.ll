@@ -1,0 +1,11 @@
+declare void @ext()
+declare void @clean()
+declare i32 @pers(...)
+define i32 @f() personality ptr @pers {
+  invoke void @ext() to label %ok unwind label %l
+ok:
+  ret i32 2
+l:
+  %e = landingpad {ptr, i32} cleanup
+  ret i32 1
+}

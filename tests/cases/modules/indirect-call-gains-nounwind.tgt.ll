@@ -1,0 +1,4 @@
+define void @f(ptr %p) nounwind willreturn {
+  call void %p() nounwind willreturn
+  ret void
+}

@@ -1,0 +1,9 @@
+define ptr @g(ptr readnone %p) memory(none) nounwind willreturn {
+  %r = getelementptr inbounds i8, ptr %p, i64 4
+  ret ptr %r
+}
+define void @f(ptr readonly %q) {
+  %p = call ptr @g(ptr %q)
+  store i32 1, ptr %p
+  ret void
+}

@@ -1,0 +1,12 @@
+define i1 @h(float %a) "denormal-fp-math"="dynamic,dynamic" {
+  %r = fcmp oeq float %a, 0.0
+  ret i1 %r
+}
+define i1 @g(float %a) "denormal-fp-math"="preserve-sign,preserve-sign" {
+  %r = fcmp oeq float %a, 0.0
+  ret i1 %r
+}
+define i1 @f(float %a) {
+  %r = call i1 @g(float %a)
+  ret i1 %r
+}

@@ -1,0 +1,9 @@
+declare i32 @abs(i32) memory(none) nounwind willreturn
+declare i32 @isdigit(i32) memory(read) nounwind willreturn
+declare i32 @strcmp(ptr, ptr) memory(argmem: read) nounwind willreturn
+define double @f(ptr %p, ptr %q) {
+  %m = call i32 @strcmp(ptr %p, ptr %q)
+  %k = add i32 %m, 0
+  %d = sitofp i32 %k to double
+  ret double %d
+}
