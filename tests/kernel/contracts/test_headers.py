@@ -106,10 +106,10 @@ test_linkage = table(
     ),
     *(
         row(f'!llvm.module.flags = !{{!0}};!0 = !{{i32 1, !"SemanticInterposition", i32 1}};{text}', verdict)
-        for word, verdict in (("", "unknown"), ("dso_local", "correct"))
-        for text in (
-            f"define {word} i8 @g() {{ ret i8 1 }};define i8 @f() {{ «%r = call i8 @g()|»; ret i8 «%r|1» }}",
-            f"@g = {word} constant i8 1;define i8 @f() {{ «%r = load i8, ptr @g|»; ret i8 «%r|1» }}",
+        for word, of_call, of_load in (("", "incorrect", "unknown"), ("dso_local", "correct", "correct"))
+        for text, verdict in (
+            (f"define {word} i8 @g() {{ ret i8 1 }};define i8 @f() {{ «%r = call i8 @g()|»; ret i8 «%r|1» }}", of_call),
+            (f"@g = {word} constant i8 1;define i8 @f() {{ «%r = load i8, ptr @g|»; ret i8 «%r|1» }}", of_load),
         )
     ),
     row(
