@@ -13,12 +13,12 @@ from math import prod
 from pathlib import Path
 
 import llfp
+from llfp.analysis.dependences import block_dependences
+from llfp.analysis.effects import FunctionEffects
+from llfp.analysis.schedule import Timing, schedule_function
 from llfp.backend import Kind, deps
-from llfp.backend.dependences import block_dependences
-from llfp.backend.effects import Effects
 from llfp.backend.latencies import GENERIC
-from llfp.backend.schedule import Timing, schedule_function
-from llfp.semantics.decoding import decode
+from llfp.ir.analysis.operations import decode
 
 KERNELS = r"""
 #include <fenv.h>
@@ -86,7 +86,7 @@ def timings(block, effects):
 
 
 def measure(function):
-    effects = Effects(function)
+    effects = FunctionEffects(function)
     by_column = list(zip(*(timings(block, effects) for block in function.blocks), strict=True))
     paths = [sum(each.critical_path() for each in column) for column in by_column]
     width = GENERIC.width
@@ -109,7 +109,7 @@ def scaling():
             ]
         text = "define void @f(ptr %p, double %d) strictfp {\n" + "\n".join(lines) + "\nret void\n}"
         function, seconds = llfp.parse(text).functions["f"], []
-        for step in (lambda f: f.blocks, deps, schedule_function):
+        for step in (lambda f: f.blocks, deps, lambda f: schedule_function(f, GENERIC)):
             started = time.process_time()
             step(function)
             seconds.append(time.process_time() - started)

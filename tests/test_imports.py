@@ -8,7 +8,7 @@ from support import REPOSITORY, pair
 
 LAYERS = """
     exports errors clock files workers ieee ir terms engines semantics solver reals kernel tactics check interpreter
-    reduction backend opt triage lint cli
+    reduction analysis compilers backend opt triage lint cli
 """.split()  # noqa: SIM905
 PACKAGE = REPOSITORY / "src" / "llfp"
 

@@ -9,13 +9,13 @@ from support import function, json_lines, needs, run_cli, tool
 import llfp
 from llfp.backend import Severity, conform
 from llfp.backend.conformance.catalogue import OPERATIONS, subjects_of
-from llfp.backend.conformance.judge import Judge
+from llfp.backend.conformance.judge import RunJudge
 from llfp.backend.conformance.platforms import PLATFORMS, find_tools
-from llfp.backend.conformance.subject import Case, Seen
+from llfp.backend.conformance.subject import InputCase, Seen
 from llfp.ieee.formats import FLOAT
 from llfp.ieee.rounding import NEAREST, UPWARD
+from llfp.ir.analysis.operations import CONSTRAINABLE
 from llfp.ir.toolchain import run_opt
-from llfp.semantics.decoding import CONSTRAINABLE
 
 
 def runs(target):
@@ -77,8 +77,8 @@ def test_every_operation_is_valid_ir():
 def test_langref_is_told_from_the_record(operation, row, mode, bits, flags, expected):
     target = PLATFORMS["x86-64"]
     judge, run = (
-        Judge(subjects_of(operation, FLOAT, target)[0], target),
-        (Case(row, mode), Seen((bits,), frozenset(flags.split()))),
+        RunJudge(subjects_of(operation, FLOAT, target)[0], target),
+        (InputCase(row, mode), Seen((bits,), frozenset(flags.split()))),
     )
     judge.defined([run[0]])
     assert judge.faults([run]).get(run) == expected

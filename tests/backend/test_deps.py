@@ -7,9 +7,9 @@ import pytest
 from support import function, needs, needs_llvm, run_cli
 
 import llfp
+from llfp.analysis.schedule import block_timings, schedule_function
 from llfp.backend import Kind, deps
 from llfp.backend.latencies import GENERIC, Latencies
-from llfp.backend.schedule import block_timings, schedule_function
 from llfp.ir import copy_function, parse, print_module
 from llfp.ir.toolchain import run_opt
 
@@ -226,7 +226,7 @@ def test_the_graph_is_enough():
         source = random_function(rng)
         graph, scheduled = deps(source), copy_function(source)
         pairs += [(source, reordered(source, random_order(graph, rng))) for _ in range(2)]
-        pairs += [(source, scheduled)] * bool(schedule_function(scheduled))
+        pairs += [(source, scheduled)] * bool(schedule_function(scheduled, GENERIC))
     assert len(pairs) > 60
     assert set(verdicts(pairs)) == {"correct"}
 
@@ -279,10 +279,10 @@ CHAIN = (op("fadd"), op("fadd", "%b", "float %a, float %y"), op("fdiv", "%d"))
 def test_schedule_starts_the_slow_operation_first_and_then_rests():
     f = built(*CHAIN)
     assert cycles(f) == 4 + 11
-    assert schedule_function(f) == 4
+    assert schedule_function(f, GENERIC) == 4
     assert [each.name for each in f.instructions()] == ["d", "a", "b", None]
     assert cycles(f) == 11
-    assert not schedule_function(f)
+    assert not schedule_function(f, GENERIC)
 
 
 def test_a_long_block_is_scheduled_in_regions_that_keep_every_edge():
@@ -297,7 +297,7 @@ def test_a_long_block_is_scheduled_in_regions_that_keep_every_edge():
         ]
     f = built(*lines)
     graph, before = deps(f), list(f.instructions())
-    assert schedule_function(f)
+    assert schedule_function(f, GENERIC)
     place = {each: at for at, each in enumerate(f.instructions())}
     assert all(place[before[each.source]] < place[before[each.target]] for each in graph.edges)
     assert list(place)[-50:] != before[-50:]
@@ -306,7 +306,7 @@ def test_a_long_block_is_scheduled_in_regions_that_keep_every_edge():
 def test_schedule_follows_the_latencies_and_the_edges(tmp_path):
     (tmp_path / "l.json").write_text('{"fdiv.float": 0}')
     assert not schedule_function(built(*CHAIN), Latencies.read(tmp_path / "l.json"))
-    assert not schedule_function(built(*CHAIN[:2], SET_ROUND, CHAIN[2]))
+    assert not schedule_function(built(*CHAIN[:2], SET_ROUND, CHAIN[2]), GENERIC)
 
 
 @needs("clang", "opt")
@@ -321,7 +321,7 @@ def test_scheduled_c_with_debug_information_is_valid(tmp_path):
     )
     module = llfp.read(tmp_path / "k.c", ["-O1", "-ffp-model=strict", "-fno-discard-value-names"], debug=True)
     records = lambda text: re.findall(r"#dbg_value\(.*?, (![0-9]+)", text)  # noqa: E731
-    assert all(schedule_function(module.functions[name]) for name in "fg")
+    assert all(schedule_function(module.functions[name], GENERIC) for name in "fg")
     assert records(print_module(module)) == records(module.text) != []
     assert "musttail" in run_opt(print_module(module), ["-passes=verify"])
 
@@ -331,7 +331,7 @@ def test_scheduled_numbered_values_are_valid():
     module = parse(
         function("f", "%1 = fadd float %x, %x; %2 = fadd float %1, %x; %3 = fdiv float %x, %x; ret float %3")
     )
-    assert schedule_function(module.functions["f"])
+    assert schedule_function(module.functions["f"], GENERIC)
     assert "%1 = fdiv" in run_opt(print_module(module), ["-passes=verify"])
 
 

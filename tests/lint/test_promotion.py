@@ -6,7 +6,7 @@ import pytest
 
 import llfp
 from llfp.ir.layout import DataLayout
-from llfp.lint.promotion import promote
+from llfp.lint.ssa.promotion import promote
 
 
 def random_program(generator):

@@ -5,18 +5,18 @@ from itertools import product
 from typing import NamedTuple
 
 from llfp import ir
+from llfp.analysis.evaluation import evaluator_for
 from llfp.check.decide import decide
 from llfp.check.result import Options
 from llfp.ieee.formats import ALL, DOUBLE, DOUBLE_DOUBLE, FLOAT, FORMATS, QUAD, X87
+from llfp.ir.analysis.operations import CONSTRAINABLE, OPCODES, TAKES_ROUNDING, decode
 from llfp.ir.model import Scalar
 from llfp.ir.types import FloatType
 from llfp.opt import optimize
 from llfp.opt.api import EXCEPTIONS, ROUNDINGS
-from llfp.opt.evaluation import evaluator_for
-from llfp.opt.flags import spelled
-from llfp.opt.identities import MadeBy, Node
-from llfp.opt.matching import applies_to, circumstances, literals
-from llfp.semantics.decoding import CONSTRAINABLE, OPCODES, TAKES_ROUNDING, decode
+from llfp.opt.identities import Applied, MadeBy
+from llfp.opt.passes.flags import spelled
+from llfp.opt.simplify.matching import applies_to, circumstances, literals
 from llfp.semantics.rules import Rules
 
 
@@ -93,7 +93,7 @@ def _body(pattern, f, setting, maker, lines, flags=""):
     return f"{result} %t{len(lines) - 1}"
 
 
-def instance(identity, f, setting, maker="", match: Node | None = None, guarded=True):
+def instance(identity, f, setting, maker="", match: Applied | None = None, guarded=True):
     """The text of a function with the weakest promises under which the rule fires, or None if it cannot fire."""
     lines = []
     result = _body(match or identity.match, f, setting, maker, lines, setting.flags)

@@ -4,9 +4,9 @@ import pytest
 from opt.running import body, define, run
 
 from llfp import ir
+from llfp.analysis.classes import Classes
 from llfp.ieee.formats import ALL, class_mask
-from llfp.opt.classes import Classes
-from llfp.semantics.decoding import decode
+from llfp.ir.analysis.operations import decode
 
 FINITE_X = "float noundef nofpclass(nan inf) %x, float noundef %y, i16 %n"
 

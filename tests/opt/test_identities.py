@@ -7,7 +7,7 @@ from opt.instances import SETTINGS, Setting, formats_of, instance, makers_of, si
 
 from llfp.check.result import Verdict
 from llfp.ieee.formats import HALF
-from llfp.opt.identities import COMMUTATIVE, IDENTITIES, Identity, Node
+from llfp.opt.identities import COMMUTATIVE, IDENTITIES, Applied, Identity
 
 USUAL = (
     Setting(),
@@ -49,7 +49,7 @@ def test_each_spelling_matches(identity):
     )
     for order in orders:
         for maker in makers_of(identity):
-            rules, result = simplified(instance(identity, HALF, setting, maker, Node(name, order)))
+            rules, result = simplified(instance(identity, HALF, setting, maker, Applied(name, order)))
             assert identity.name in rules and result.verdict is Verdict.CORRECT
 
 

@@ -7,9 +7,9 @@ from opt.instances import Setting, spell, suffix
 from opt.masks import FORMS, wrong_masks
 from opt.running import body, define, run
 
+from llfp.analysis import segments
 from llfp.ieee.formats import FORMATS, HALF
-from llfp.opt import segments
-from llfp.semantics.float.arithmetic import CLASS_TESTS
+from llfp.ir.analysis.operations import CLASS_TESTS
 
 
 @pytest.mark.parametrize("type_", ["half", "float", "double"])

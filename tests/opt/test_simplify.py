@@ -9,8 +9,8 @@ from opt.running import body, define, lines, run
 import llfp
 from llfp.check.result import Verdict
 from llfp.ieee.formats import HALF, IEEE_FORMATS
-from llfp.opt.flags import spelled
-from llfp.opt.matching import literals
+from llfp.opt.passes.flags import spelled
+from llfp.opt.simplify.matching import literals
 from llfp.semantics.rules import Rules
 
 PLAIN_NAN = Rules(constrained_nan="plain")

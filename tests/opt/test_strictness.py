@@ -4,8 +4,8 @@ import pytest
 from opt.instances import Setting, spell
 from opt.running import body, define, run
 
+from llfp.ir.analysis.operations import CONSTRAINABLE
 from llfp.opt import optimize
-from llfp.semantics.decoding import CONSTRAINABLE
 from llfp.semantics.rules import Rules
 
 PLAIN_NAN = Rules(constrained_nan="plain")

@@ -9,7 +9,7 @@ import subprocess
 from support import needs, tool
 
 from llfp.triage import Cause, Fix, Remark, Report, Speed, Status
-from llfp.triage.html import render_html
+from llfp.triage.report.html import render_html
 
 MARKUP = "</div><img src=x><script>document.title='changed'</script>"
 SOURCE = "".join(f"int line{number};\n" for number in range(1, 200)) + f"x != x; // {MARKUP}\n"

@@ -9,15 +9,16 @@ import time
 import pytest
 from support import needs
 
+from llfp.compilers.command_line import parse_command
 from llfp.errors import InputError
-from llfp.triage import Speed, patch
-from llfp.triage.command import parse_command
+from llfp.triage import Speed
+from llfp.triage.editing.pragmas import Insertion, enclosing_blocks, insert, loop_around
+from llfp.triage.fix import patch
 from llfp.triage.licences import without_fast_math
-from llfp.triage.pragmas import Insertion, enclosing_blocks, insert, loop_around
-from llfp.triage.process import Limit, run_shell
-from llfp.triage.search import narrow
-from llfp.triage.speed import recommend
-from llfp.triage.workspace import Workspace, find_root
+from llfp.triage.project.shell import Limit, run_shell
+from llfp.triage.project.workspace import Workspace, find_root
+from llfp.triage.search.bisection import narrow
+from llfp.triage.search.timing import recommend
 
 
 def test_narrow_finds_a_minimal_repair_in_few_trials():

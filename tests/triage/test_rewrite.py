@@ -7,10 +7,10 @@ import pytest
 from support import needs_clang, tool
 from triage_projects import Project
 
+from llfp.triage.editing.instrumentation import Watcher
+from llfp.triage.editing.sites import TextModule
+from llfp.triage.editing.withdrawal import withdraw
 from llfp.triage.licences import IR_FLAGS
-from llfp.triage.module import Module
-from llfp.triage.rewrite import withdraw
-from llfp.triage.watch import Watcher
 
 pytestmark = needs_clang
 
@@ -46,7 +46,7 @@ def module_of(source, *options):
         "-gline-tables-only",
     ]
     text = run("clang", *front_end, *options, "-fno-discard-value-names", "-x", "c++", "-", "-o", "-", text=source)
-    return Module(text, lambda file: file.endswith("<stdin>"))
+    return TextModule(text, lambda file: file.endswith("<stdin>"))
 
 
 @pytest.fixture(scope="module")

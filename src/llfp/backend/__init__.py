@@ -2,13 +2,21 @@
 
 from typing import TYPE_CHECKING
 
+from llfp.analysis.dependences import Kind
 from llfp.backend.conformance.result import Conformance, Mismatch, Severity
-from llfp.backend.dependences import Kind
+from llfp.backend.drawing import to_dot, to_svg
 from llfp.backend.graph import Edge, Graph, Node, deps
+from llfp.backend.latencies import GENERIC, Latencies
 from llfp.exports import on_first_use
 
 if TYPE_CHECKING:
-    from llfp.backend.conformance.api import conform
+    from llfp.backend.conformance.api import LEVELS, conform
+    from llfp.backend.conformance.platforms import PLATFORMS
 
-__all__ = ["Conformance", "Edge", "Graph", "Kind", "Mismatch", "Node", "Severity", "conform", "deps"]
-__getattr__ = on_first_use(__name__, {"conform": "llfp.backend.conformance.api"})
+__all__ = [
+    "GENERIC", "LEVELS", "PLATFORMS", "Conformance", "Edge", "Graph", "Kind", "Latencies", "Mismatch", "Node",
+    "Severity", "conform", "deps", "to_dot", "to_svg",
+]  # fmt: skip
+_HOMES = dict.fromkeys(("LEVELS", "conform"), "llfp.backend.conformance.api")
+_HOMES["PLATFORMS"] = "llfp.backend.conformance.platforms"
+__getattr__ = on_first_use(__name__, _HOMES)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
 from itertools import groupby
 
-from llfp.backend.dependences import Kind
+from llfp.analysis.dependences import Kind
 from llfp.backend.graph import Edge, Graph
 from llfp.errors import InputError
 from llfp.ir.demangling import display_name

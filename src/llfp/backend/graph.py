@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from llfp.backend.dependences import Dependence, Kind, function_dependences
-from llfp.backend.effects import Effect, Effects, State, Use
-from llfp.interpreter.setting import Program, function_in
+from llfp.analysis.dependences import Dependence, Kind, function_dependences
+from llfp.analysis.effects import FunctionEffects, State, StateAccess, StateUse
 from llfp.ir import print_instruction
 from llfp.ir.demangling import display_name
+from llfp.ir.files import Program, function_in
 from llfp.ir.model import Instruction
 from llfp.ir.opcodes import TERMINATORS
 
@@ -52,17 +52,19 @@ def _name(instruction: Instruction) -> str:
     return display_name(instruction.callee_name) if instruction.callee_name else instruction.opcode
 
 
-def _action(instruction: Instruction, effect: Effect) -> str:
+def _action(instruction: Instruction, effect: StateAccess) -> str:
     if effect.may_trap:
         return "may trap"
     if effect.state is State.CONTROL:
         exits = "branches" if instruction.opcode in TERMINATORS else "may not return"
-        return {Use.WRITE: exits, Use.READ: "has a side effect", Use.FOLLOW: "may be undefined"}[effect.use]
+        return {StateUse.WRITE: exits, StateUse.READ: "has a side effect", StateUse.FOLLOW: "may be undefined"}[
+            effect.use
+        ]
     if effect.state is State.MEMORY:
-        return f"{'reads' if effect.use is Use.READ else 'writes'} {effect.location}"
-    if effect.use is Use.ACCUMULATE:
+        return f"{'reads' if effect.use is StateUse.READ else 'writes'} {effect.location}"
+    if effect.use is StateUse.ACCUMULATE:
         return "raises flags"
-    if effect.use is Use.READ:
+    if effect.use is StateUse.READ:
         return f"reads {effect.state.value}"
     return f"may {'clear' if effect.state is State.FLAGS else 'change'} {effect.state.value}"
 
@@ -77,7 +79,7 @@ def _reason(dependence: Dependence) -> str:
 def deps(program: Program, function: str | None = None) -> Graph:
     """The dependence graph of a function: a parsed one, or one of a file or module, by name if there are several."""
     chosen = function_in(program, function)
-    analysis = Effects(chosen)
+    analysis = FunctionEffects(chosen)
     effects = {each: analysis.of(each) for each in chosen.instructions()}
     ids = {instruction: at for at, instruction in enumerate(effects)}
     nodes = [

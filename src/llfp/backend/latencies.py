@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 from llfp.errors import InputError, Span
 from llfp.ir import intrinsic_name, read_text
+from llfp.ir.analysis.operations import decode
 from llfp.ir.model import Instruction
 from llfp.ir.types import scalar_of
-from llfp.semantics.decoding import decode
 
 
 def _table(groups: Mapping[str, int]) -> dict[str, int]:

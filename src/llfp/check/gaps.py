@@ -4,9 +4,9 @@ from llfp.check.approximations import speculated_effects, unchecked_promises, un
 from llfp.ir import display_name
 from llfp.ir.analysis.addresses import Addresses
 from llfp.ir.analysis.mentions import module_uses
+from llfp.ir.analysis.uses import used_names
 from llfp.ir.model import Attributes, Function, Parameter
 from llfp.ir.transform.extraction import standalone
-from llfp.ir.transform.tidying import used_names
 from llfp.kernel.contracts.comparison import Contracts, objection
 from llfp.kernel.identity import is_unchanged
 from llfp.kernel.sides import Sides

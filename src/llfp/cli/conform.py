@@ -6,9 +6,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 
-from llfp.backend import Conformance, Mismatch, Severity, conform
-from llfp.backend.conformance.api import LEVELS
-from llfp.backend.conformance.platforms import PLATFORMS
+from llfp.backend import LEVELS, PLATFORMS, Conformance, Mismatch, Severity, conform
 from llfp.cli.files import IR, Output, is_same_file
 from llfp.cli.options import (
     add_arguments_option,

@@ -5,10 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict
 
-from llfp.backend import Edge, Graph, Kind, deps
-from llfp.backend.drawing import to_dot, to_svg
-from llfp.backend.latencies import GENERIC, Latencies
-from llfp.backend.schedule import block_timings
+from llfp.analysis.schedule import block_timings
+from llfp.backend import GENERIC, Edge, Graph, Kind, Latencies, deps, to_dot, to_svg
 from llfp.cli.files import GRAPH, Output
 from llfp.cli.options import FILE_HELP, add_arguments_option, add_functions_option, add_json_option
 from llfp.cli.output import Exit, as_json, count, report_error, safe

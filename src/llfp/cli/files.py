@@ -16,7 +16,7 @@ from llfp.ir.toolchain import assemble
 _HEAD_BYTES = 1 << 20
 
 
-class Kind(NamedTuple):
+class FileKind(NamedTuple):
     name: str
     opening: bytes
     """A pattern for how such a file begins."""
@@ -24,17 +24,17 @@ class Kind(NamedTuple):
     """Those that no other kind of file has."""
 
 
-IR = Kind(
+IR = FileKind(
     "LLVM IR",
     rb"(?:\s|;[^\n]*+|/\*(?s:.*?)\*/)*+"
     rb'(?:(?:define|declare)\s.*@|(?:source_filename|target \w+|[@%$!](?:[-\w$.]+|"[^"]*")) *='
     rb"|module asm |attributes #)",
     IR_SUFFIXES,
 )
-SARIF = Kind("a SARIF log", rb'\s*\{(?s:.{0,400}?)"\$schema"\s*:\s*"[^"]*sarif', (".sarif",))
-JUNIT = Kind("a JUnit report", rb"\s*(?:<\?xml[^>]*>\s*)?<testsuite")
-BASELINE = Kind("a baseline", rb'\s*\{\s*(?:"format"\s*:\s*\d+\s*,\s*"findings"|"findings"(?s:.*)"format")\s*:')
-GRAPH = Kind(
+SARIF = FileKind("a SARIF log", rb'\s*\{(?s:.{0,400}?)"\$schema"\s*:\s*"[^"]*sarif', (".sarif",))
+JUNIT = FileKind("a JUnit report", rb"\s*(?:<\?xml[^>]*>\s*)?<testsuite")
+BASELINE = FileKind("a baseline", rb'\s*\{\s*(?:"format"\s*:\s*\d+\s*,\s*"findings"|"findings"(?s:.*)"format")\s*:')
+GRAPH = FileKind(
     "a dependence graph",
     rb'.*: [\d,]+ instructions?, [\d,]+ edge|\{"file": .*?, "nodes": \[|digraph |<\?xml(?s:.{0,400}?)by graphviz',
     (".dot", ".gv", ".svg"),
@@ -49,7 +49,7 @@ class Output:
     """
 
     def __init__(
-        self, path: str, kind: Kind, inputs: Iterable[str | None] = (), beside: "Output | None" = None
+        self, path: str, kind: FileKind, inputs: Iterable[str | None] = (), beside: "Output | None" = None
     ) -> None:
         self.path, self._kind = path, kind
         self.is_standard = path == "-" or is_same_file(path, 1)

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from pathlib import Path
 
-from llfp.backend.latencies import GENERIC, Latencies
+from llfp.backend import GENERIC, Latencies
 from llfp.check.result import Options, Verdict
 from llfp.cli.files import IR, Output
 from llfp.cli.options import (
@@ -22,9 +22,7 @@ from llfp.cli.output import Exit, paint, report_error, safe, say, say_json
 from llfp.cli.progress import Progress
 from llfp.errors import InputError, Span
 from llfp.ir import display_name
-from llfp.opt import PASSES, LeftAlone, Remark, optimize
-from llfp.opt.api import EXCEPTIONS, RIVALS, ROUNDINGS
-from llfp.opt.fpclass import FORMS
+from llfp.opt import EXCEPTIONS, FORMS, PASSES, RIVALS, ROUNDINGS, LeftAlone, Remark, optimize
 
 _STATUSES = "exit status: 0 done, 1 a change was refuted, 2 bad input or usage, 3 a change was undecided"
 

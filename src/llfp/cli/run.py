@@ -19,8 +19,7 @@ from llfp.cli.output import Exit, paint, report_error, safe, say, say_json
 from llfp.errors import InputError, UnsupportedError
 from llfp.ieee.rounding import MODE_NAMES
 from llfp.ieee.targets import EXCEPTION_NAMES, TARGETS
-from llfp.interpreter import Ending, Interruption, Possible, Run, Variable, run
-from llfp.interpreter.api import DEFAULT_STEPS, SOURCE_LINES
+from llfp.interpreter import DEFAULT_STEPS, SOURCE_LINES, Ending, Interruption, Possible, Run, Variable, run
 from llfp.ir import read, readable_name
 
 _EPILOG = """\

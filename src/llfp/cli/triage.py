@@ -8,9 +8,19 @@ from collections.abc import Sequence
 from llfp.cli.options import add_json_option, positive_number
 from llfp.cli.output import Exit, count, paint, safe, say, say_json
 from llfp.cli.progress import Progress
-from llfp.triage import Cause, Event, Remark, Report, Status, triage
-from llfp.triage.api import DEFAULT_BUDGET, DEFAULT_OUTPUT
-from llfp.triage.wording import details, headline, timing
+from llfp.triage import (
+    DEFAULT_BUDGET,
+    DEFAULT_OUTPUT,
+    Cause,
+    Event,
+    Remark,
+    Report,
+    Status,
+    details,
+    headline,
+    timing,
+    triage,
+)
 
 _EXITS = {Status.FIXED: Exit.FINDINGS, Status.PASSES: Exit.OK, Status.REPORTED: Exit.OK}
 _MOST_LUCKY_LINES = 10

@@ -12,9 +12,10 @@ from llfp.interpreter.execution import Execution, RunWorld, TooManyChoicesError
 from llfp.interpreter.preparation import Prepared
 from llfp.interpreter.result import Ending, Interruption, Run, Variable
 from llfp.interpreter.sets import flags_raised, possible, share_choices
-from llfp.interpreter.setting import Program, function_in, hardware_named, starting_environment
+from llfp.interpreter.setting import hardware_named, starting_environment
 from llfp.ir import print_instruction
 from llfp.ir.demangling import display_name
+from llfp.ir.files import Program, function_in
 from llfp.ir.model import REWRITE_FLAGS, Instruction
 from llfp.ir.types import VOID, IntType, Type
 from llfp.semantics.instructions.accesses import lane_offsets

@@ -10,7 +10,8 @@ from llfp.errors import InputError, UnsupportedError
 from llfp.ieee.targets import EXCEPTION_NAMES, Target
 from llfp.interpreter.choices import can_hold
 from llfp.interpreter.execution import refuse_unknown_calls
-from llfp.interpreter.setting import Program, function_in, hardware_named, rounding_mode, starting_environment
+from llfp.interpreter.setting import hardware_named, rounding_mode, starting_environment
+from llfp.ir.files import Program, function_in
 from llfp.ir.types import PointerType
 from llfp.semantics.execution import execute
 from llfp.semantics.machine import Machine

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from llfp.interpreter.runtime import HEADER, RELEASE, runtime_opcode
 from llfp.ir.analysis.cfg import natural_loops
+from llfp.ir.analysis.uses import used_values
 from llfp.ir.debug import source_location, subprogram
 from llfp.ir.lazy import LazyDict
 from llfp.ir.model import Block, Function, Instruction, Local
-from llfp.ir.transform.tidying import used_values
 from llfp.ir.types import VOID
 
 

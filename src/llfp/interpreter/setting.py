@@ -1,20 +1,14 @@
 """From a user's words to the function, the target and the environment of a run."""
 
-import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from llfp.errors import InputError
 from llfp.ieee.rounding import MODE_NAMES
 from llfp.ieee.targets import EXCEPTION_NAMES, TARGETS, Target, target_of
-from llfp.ir import find_definition, is_ir_text, parse, read
-from llfp.ir.model import Function, Module
 from llfp.semantics.state.environment import DENORMAL_MODES, Environment
 from llfp.terms import floats
 from llfp.terms.bits import boolean
 from llfp.terms.term import constant
-
-Program = str | os.PathLike[str] | Module | Function
-"""A path, the text of a module, or parsed IR."""
 
 _SYNONYMS = {
     "nearest": "tonearest", "nearesteven": "tonearest", "rne": "tonearest", "zero": "towardzero", "rtz": "towardzero",
@@ -22,18 +16,6 @@ _SYNONYMS = {
     "nearestaway": "tonearestaway", "away": "tonearestaway", "rna": "tonearestaway",
     "divbyzero": "dividebyzero", "divzero": "dividebyzero",
 }  # fmt: skip
-
-
-def function_in(program: Program, name: str | None = None, clang_arguments: Sequence[str] = ()) -> Function:
-    """The named definition, or else the only one."""
-    if isinstance(program, Function):
-        if program.is_definition and name is None:
-            return program
-        name = name or program.name
-        program = program.module
-    if not isinstance(program, Module):
-        program = parse(program) if is_ir_text(program) else read(program, clang_arguments)
-    return find_definition(program, name)
 
 
 def _place_of(word: str, names: tuple[str, ...], what: str) -> int:

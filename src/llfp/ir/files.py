@@ -10,11 +10,14 @@ from typing import TypeGuard
 
 from llfp.errors import InputError, Span
 from llfp.ir import limits
-from llfp.ir.model import Module
+from llfp.ir.lookup import find_definition
+from llfp.ir.model import Function, Module
 from llfp.ir.reader.module import parse
 from llfp.ir.suffixes import language_of, suffix_of
 from llfp.ir.toolchain import as_text, compile_to_ir, disassemble
 
+Program = str | os.PathLike[str] | Module | Function
+"""A path, the text of a module, or parsed IR."""
 _BITCODE_MAGIC = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
 _SIGN_OF_TEXT = re.compile(r"\n|\bdefine\s.*\{")
 
@@ -80,3 +83,15 @@ def _content(file: str) -> bytes:
     if len(content) > limits.FILE_BYTES:
         raise too_large
     return content
+
+
+def function_in(program: Program, name: str | None = None, clang_arguments: Sequence[str] = ()) -> Function:
+    """The named definition, or else the only one."""
+    if isinstance(program, Function):
+        if program.is_definition and name is None:
+            return program
+        name = name or program.name
+        program = program.module
+    if not isinstance(program, Module):
+        program = parse(program) if is_ir_text(program) else read(program, clang_arguments)
+    return find_definition(program, name)

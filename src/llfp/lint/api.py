@@ -10,12 +10,12 @@ from typing import NamedTuple
 from llfp.errors import InputError, Span
 from llfp.ir.model import Module
 from llfp.ir.reader.module import collector_paused
-from llfp.lint.analysis import Analysis
-from llfp.lint.places import Places
+from llfp.lint.inputs import Input, find_inputs
+from llfp.lint.linter import Linter
 from llfp.lint.result import Finding, Report
 from llfp.lint.rules import chosen_rules
 from llfp.lint.sarif import as_sarif
-from llfp.lint.units import Unit, find_units
+from llfp.lint.source_map import SourceMap
 
 
 class _Outcome(NamedTuple):
@@ -45,8 +45,8 @@ def lint(
     if not inputs and database is None:
         raise InputError("give a file to lint, or a compilation database")
     paths = [os.fspath(each) for each in inputs if not isinstance(each, Module)]
-    units = find_units(paths, compiler_arguments, None if database is None else os.fspath(database), report.errors)
-    work: list[Unit | Module] = [*units, *(each for each in inputs if isinstance(each, Module))]
+    units = find_inputs(paths, compiler_arguments, None if database is None else os.fspath(database), report.errors)
+    work: list[Input | Module] = [*units, *(each for each in inputs if isinstance(each, Module))]
     findings, silenced = [], []
     for done, outcome in enumerate(_outcomes(work, rules, jobs), 1):
         findings += outcome.findings
@@ -68,7 +68,7 @@ def _distinct(findings: list[Finding]) -> list[Finding]:
     return list(first.values())
 
 
-def _outcomes(work: list[Unit | Module], rules: frozenset[str], jobs: int | None) -> Iterator[_Outcome]:
+def _outcomes(work: list[Input | Module], rules: frozenset[str], jobs: int | None) -> Iterator[_Outcome]:
     if len(work) < 2 or jobs == 1 or any(isinstance(each, Module) or each.file == "-" for each in work):
         yield from (_lint_one(rules, each) for each in work)
         return
@@ -83,7 +83,7 @@ def _outcomes(work: list[Unit | Module], rules: frozenset[str], jobs: int | None
 class _Task:
     """One input, as a job of the pool. It is linted as it is loaded, where the pool does not limit memory."""
 
-    given: Unit | Module
+    given: Input | Module
     rules: frozenset[str]
     outcomes: list[_Outcome] = field(default_factory=list)
 
@@ -108,13 +108,13 @@ class _Task:
 
 
 @collector_paused()
-def _lint_one(rules: frozenset[str], given: Unit | Module) -> _Outcome:
+def _lint_one(rules: frozenset[str], given: Input | Module) -> _Outcome:
     try:
         module, folders = (given, []) if isinstance(given, Module) else (given.read(), given.system_folders)
-        if isinstance(given, Unit) and given.is_source:
+        if isinstance(given, Input) and given.is_source:
             rules -= {"missing-strictfp"}  # Clang omits it in code of its own making, which no user can mend.
-        analysis = Analysis(module, Places(module, given.file, folders), rules)
-        return _Outcome(analysis.findings, analysis.silenced, analysis.errors)
+        linter = Linter(module, SourceMap(module, given.file, folders), rules)
+        return _Outcome(linter.findings, linter.silenced, linter.errors)
     except InputError as error:
         return _Outcome([], [], [error], was_read=False)
 

@@ -8,29 +8,28 @@ from contextlib import closing
 from dataclasses import dataclass
 
 from llfp import ir
-from llfp.backend.latencies import GENERIC, Latencies
-from llfp.backend.schedule import schedule_function
+from llfp.analysis.schedule import schedule_function
+from llfp.backend import GENERIC, Latencies
 from llfp.check.result import Options, Result
 from llfp.errors import InputError, Span
 from llfp.ieee.rounding import MODE_NAMES
+from llfp.ir.analysis.operations import PROPOSED, operations
 from llfp.ir.files import parse_read
 from llfp.ir.lookup import find_definition
 from llfp.ir.model import FAST_MATH_FLAGS, Function, Module
 from llfp.ir.reader.module import collector_paused
 from llfp.ir.suffixes import language_of
 from llfp.ir.toolchain import run_opt
-from llfp.opt.annotations import with_annotations
+from llfp.opt.comments import with_annotations
 from llfp.opt.context import Context, Remark
 from llfp.opt.dialect import is_spelled_as_in_22
-from llfp.opt.editor import operations
-from llfp.opt.flags import infer_flags, strip_flags
-from llfp.opt.fpclass import FORMS, lower_fpclass, raise_fpclass
-from llfp.opt.inline import inline
-from llfp.opt.keep_checks import keep_checks
-from llfp.opt.simplify import simplify
-from llfp.opt.strictness import strictify, unstrictify
-from llfp.opt.unsigned import lower_fptoui, lower_uitofp
-from llfp.semantics.decoding import PROPOSED
+from llfp.opt.passes.flags import infer_flags, strip_flags
+from llfp.opt.passes.fpclass import FORMS, lower_fpclass, raise_fpclass
+from llfp.opt.passes.inline import inline
+from llfp.opt.passes.keep_checks import keep_checks
+from llfp.opt.passes.strictness import strictify, unstrictify
+from llfp.opt.passes.unsigned import lower_fptoui, lower_uitofp
+from llfp.opt.simplify.rounds import simplify
 from llfp.semantics.rules import Rules
 from llfp.terms.term import forget
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from llfp.backend.latencies import Latencies
+from llfp.backend import Latencies
 from llfp.errors import Span
 from llfp.ir.debug import source_location, subprogram
 from llfp.ir.model import Function, Instruction, Module

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cached_property
 
-from llfp.backend.instructions import PURE_OPCODES, is_debug_call
+from llfp.ir.analysis.constants import format_of, shaped_like, uniform
+from llfp.ir.analysis.effects import is_debug_call, is_removable
+from llfp.ir.analysis.operations import CONSTRAINED_PREFIX, OPCODES, TAKES_ROUNDING, FloatOperation, decode
+from llfp.ir.analysis.uses import names_read
 from llfp.ir.catalogue.intrinsics import intrinsic_suffix
 from llfp.ir.model import FAST_MATH_FLAGS, Call, Function, Global, Instruction, Keyword, Local, Value, Verbatim
 from llfp.ir.opcodes import FLAGS, takes_fast_math_flags
 from llfp.ir.spelling import print_value
 from llfp.ir.transform.edit import declare
 from llfp.ir.types import I1, METADATA, POINTER, Type
-from llfp.opt.values import format_of, shaped_like, uniform, used_names
-from llfp.semantics.decoding import CONSTRAINED_PREFIX, OPCODES, TAKES_ROUNDING, FloatOperation, decode
 
 _NAMED_BY_BOTH_TYPES = frozenset(
     {"fptrunc", "fpext", "fptosi", "fptoui", "sitofp", "uitofp", "lrint", "llrint", "lround", "llround"}
@@ -52,11 +53,6 @@ def respell(function: Function, instruction: Instruction, op: FloatOperation) ->
     instruction.call = Call(Global(POINTER, callee.name), [{} for _ in instruction.operands], attributes=attributes)
     instruction.opcode = "call"
     instruction.flags = op.flags & FAST_MATH_FLAGS if takes_fast_math_flags(op.type) else frozenset()
-
-
-def is_removable(instruction: Instruction) -> bool:
-    op = decode(instruction)
-    return not op.is_strict if op else instruction.opcode in PURE_OPCODES
 
 
 class Editor:
@@ -100,7 +96,7 @@ class Editor:
         """An expansion that looks at each of its values once needs no `freeze` at its start."""
         if len(self._emitted) < 2 or (first := self._emitted[0]).opcode != "freeze":
             return
-        uses = Counter(name for each in self._emitted for name in used_names(each))
+        uses = Counter(name for each in self._emitted for name in names_read(each))
         if all(uses[each.name or ""] <= 1 for each in self._emitted):
             frozen, self._emitted = Local(first.type, first.name or ""), self._emitted[1:]
             for each in self._emitted:
@@ -137,11 +133,11 @@ class Editor:
 
     def release(self, instruction: Instruction) -> None:
         """Note that its operands may lose their last use."""
-        self._orphans += used_names(instruction)
+        self._orphans += names_read(instruction)
 
     def substitute(self, instruction: Instruction) -> bool:
         """Put the replacements so far into the instruction, and say whether there were any."""
-        if not self.replacements or self.replacements.keys().isdisjoint(used_names(instruction)):
+        if not self.replacements or self.replacements.keys().isdisjoint(names_read(instruction)):
             return False
         map_operands(instruction, self._resolved)
         return True
@@ -198,7 +194,7 @@ class Editor:
 
     def _dead(self, sweep_all: bool) -> list[Instruction]:
         instructions = list(self.function.instructions())
-        uses = Counter(name for each in instructions for name in used_names(each))
+        uses = Counter(name for each in instructions for name in names_read(each))
         defining = {each.name: each for each in instructions if each.name is not None}
         pending = [defining[name] for name in self._orphans if name in defining and not uses[name]]
         if sweep_all:
@@ -208,7 +204,7 @@ class Editor:
         while pending:
             if (instruction := pending.pop()) not in dead and is_removable(instruction):
                 dead[instruction] = None
-                for name in used_names(instruction):
+                for name in names_read(instruction):
                     uses[name] -= 1
                     if not uses[name] and name in defining:
                         pending.append(defining[name])
@@ -220,10 +216,3 @@ def map_operands(instruction: Instruction, change: Callable[[Value], Value]) -> 
     if call := instruction.call:
         call.callee = change(call.callee)
         call.bundles = [(tag, list(map(change, values))) for tag, values in call.bundles]
-
-
-def operations(function: Function, names: Iterable[str] | None = None) -> list[tuple[Instruction, FloatOperation]]:
-    """The function's floating-point operations, or those with these names, unreachable ones included."""
-    wanted = None if names is None else frozenset(names)
-    decoded = ((each, decode(each)) for each in function.instructions())
-    return [(each, op) for each, op in decoded if op and (wanted is None or op.name in wanted)]

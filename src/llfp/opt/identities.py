@@ -34,7 +34,7 @@ class When(Flag):
     """There is no `nnan`."""
 
 
-class Node(NamedTuple):
+class Applied(NamedTuple):
     name: str
     operands: tuple[Pattern, ...]
 
@@ -46,7 +46,7 @@ class MadeBy(NamedTuple):
     names: tuple[str, ...]
 
 
-Pattern = Node | MadeBy | str | float
+Pattern = Applied | MadeBy | str | float
 
 
 class Guard(NamedTuple):
@@ -56,7 +56,7 @@ class Guard(NamedTuple):
 
 
 class Identity:
-    def __init__(self, name: str, match: Node, into: Node | str | float, *guards: Guard) -> None:
+    def __init__(self, name: str, match: Applied, into: Applied | str | float, *guards: Guard) -> None:
         self.name, self.match, self.into, self.guards = name, match, into, guards
 
     def excluded(self, circumstances: When) -> dict[str, int]:
@@ -68,8 +68,8 @@ class Identity:
         return found
 
 
-def _op(name: str) -> Callable[..., Node]:
-    return lambda *operands: Node(name, operands)
+def _op(name: str) -> Callable[..., Applied]:
+    return lambda *operands: Applied(name, operands)
 
 
 x, y, z = "xyz"
@@ -116,9 +116,9 @@ IDENTITIES = (
     Identity("zero_rem", frem(0.0, x), 0.0, *_X_DIVIDES),
     Identity("minus_zero_rem", frem(-0.0, x), -0.0, *_X_DIVIDES),
     Identity("rem_infinity", frem(x, inf), x, *_X_PASSES, Guard(x, INF, When.NANS)),
-    *(Identity(f"{name}_one", Node(name, (x, 1.0, z)), fadd(x, z)) for name in ("fma", "fmuladd")),
+    *(Identity(f"{name}_one", Applied(name, (x, 1.0, z)), fadd(x, z)) for name in ("fma", "fmuladd")),
     *(
-        Identity(f"{name}_minus_zero", Node(name, (x, y, -0.0)), fmul(x, y), Guard(x, ALL, _DOWN))
+        Identity(f"{name}_minus_zero", Applied(name, (x, y, -0.0)), fmul(x, y), Guard(x, ALL, _DOWN))
         for name in ("fma", "fmuladd")
     ),
     Identity("neg_neg", fneg(fneg(x)), x),
@@ -130,12 +130,12 @@ IDENTITIES = (
     Identity("copysign_positive", copysign(x, y), fabs(x), Guard(y, NAN | NEGATIVE)),
     Identity("copysign_of_neg", copysign(fneg(x), y), copysign(x, y)),
     Identity("copysign_of_abs", copysign(fabs(x), y), copysign(x, y)),
-    *(Identity(f"{name}_self", Node(name, (x, x)), x, *_X_PASSES) for name in _EXTREMA),
-    *(Identity(f"{name}_nan", Node(name, (x, nan)), x, *_X_PASSES) for name in _EXTREMA if name.endswith("num")),
+    *(Identity(f"{name}_self", Applied(name, (x, x)), x, *_X_PASSES) for name in _EXTREMA),
+    *(Identity(f"{name}_nan", Applied(name, (x, nan)), x, *_X_PASSES) for name in _EXTREMA if name.endswith("num")),
     *(
-        Identity(f"{name}_of_integer", Node(name, (MadeBy(x, (*_ROUNDINGS, "sitofp", "uitofp")),)), x, _X_PASSES[0])
+        Identity(f"{name}_of_integer", Applied(name, (MadeBy(x, (*_ROUNDINGS, "sitofp", "uitofp")),)), x, _X_PASSES[0])
         for name in _ROUNDINGS
     ),
     Identity("narrow_widened", fptrunc(fpext(x)), x, *_X_PASSES),
-    Identity("already_canonical", Node("canonicalize", (x,)), x, Guard(x, SNAN), Guard(x, SUB, When.NOT_IEEE)),
+    Identity("already_canonical", Applied("canonicalize", (x,)), x, Guard(x, SNAN), Guard(x, SUB, When.NOT_IEEE)),
 )

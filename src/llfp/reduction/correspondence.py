@@ -6,8 +6,9 @@ from functools import cached_property
 from itertools import chain, islice, product
 
 from llfp.ir.analysis import cfg
+from llfp.ir.analysis.effects import has_effects
+from llfp.ir.analysis.uses import names_read, needed_by
 from llfp.ir.model import Function, Instruction, Local, Value
-from llfp.ir.transform.tidying import has_effects, names_read, needed_by
 from llfp.reduction.normal_forms import normal_forms
 
 Sides = Sequence[Function]

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from llfp import ir
 from llfp.ir.analysis import cfg
+from llfp.ir.analysis.effects import has_effects
+from llfp.ir.analysis.uses import needed_by, used_names
 from llfp.ir.model import (
     Aggregate,
     Attributes,
@@ -21,7 +23,7 @@ from llfp.ir.model import (
     Splat,
     Value,
 )
-from llfp.ir.transform.tidying import has_effects, needed_by, remove, substitute, tidy, used_names
+from llfp.ir.transform.tidying import remove, substitute, tidy
 from llfp.ir.types import VOID, StructType, VectorType, scalar_of
 from llfp.reduction.correspondence import Counterparts, Sides, value_of
 from llfp.reduction.replay import Lanes

@@ -14,13 +14,13 @@ from operator import gt
 from typing import NamedTuple, TypeVar
 
 from llfp.check.result import Counterexample
+from llfp.ir.analysis.operations import CONSTRAINED_PREFIX
+from llfp.ir.analysis.uses import names_read, used_names
 from llfp.ir.model import Function, Instruction, Local, Scalar, Value
-from llfp.ir.transform.tidying import names_read, used_names
 from llfp.ir.types import I1, PointerType, VectorType
 from llfp.reduction.correspondence import Correspondence, Counterparts, Sides, value_of, values_of
 from llfp.reduction.draft import Draft, attribute_tables, size
 from llfp.reduction.replay import Lanes, bits_of, values_by_side
-from llfp.semantics.decoding import CONSTRAINED_PREFIX
 
 T = TypeVar("T")
 

@@ -5,21 +5,15 @@ from typing import TYPE_CHECKING
 from llfp.exports import on_first_use
 
 if TYPE_CHECKING:
-    from llfp.triage.api import triage
-    from llfp.triage.lab import Event
-    from llfp.triage.result import Cause, Fix, Remark, Report, Speed, Status
+    from llfp.triage.api import DEFAULT_BUDGET, DEFAULT_OUTPUT, triage
+    from llfp.triage.report.wording import details, headline, timing
+    from llfp.triage.result import Cause, Event, Fix, Remark, Report, Speed, Status
 
-__all__ = ["Cause", "Event", "Fix", "Remark", "Report", "Speed", "Status", "triage"]
-__getattr__ = on_first_use(
-    __name__,
-    {
-        "triage": "llfp.triage.api",
-        "Event": "llfp.triage.lab",
-        "Cause": "llfp.triage.result",
-        "Fix": "llfp.triage.result",
-        "Remark": "llfp.triage.result",
-        "Report": "llfp.triage.result",
-        "Speed": "llfp.triage.result",
-        "Status": "llfp.triage.result",
-    },
-)
+__all__ = [
+    "DEFAULT_BUDGET", "DEFAULT_OUTPUT", "Cause", "Event", "Fix", "Remark", "Report", "Speed", "Status", "details",
+    "headline", "timing", "triage",
+]  # fmt: skip
+_HOMES = dict.fromkeys(__all__, "llfp.triage.result")
+_HOMES |= dict.fromkeys(("DEFAULT_BUDGET", "DEFAULT_OUTPUT", "triage"), "llfp.triage.api")
+_HOMES |= dict.fromkeys(("details", "headline", "timing"), "llfp.triage.report.wording")
+__getattr__ = on_first_use(__name__, _HOMES)

@@ -11,18 +11,18 @@ from pathlib import Path
 
 from llfp.errors import InputError, Span, is_machine_failure
 from llfp.ir.toolchain import find_tool
-from llfp.triage import patch
-from llfp.triage.cache import Cache, CompileError
-from llfp.triage.compiler import Compiler, EditError
-from llfp.triage.html import render_html
+from llfp.triage.compiling.cache import Cache, CompileError
+from llfp.triage.compiling.compiler import Compiler, EditError
+from llfp.triage.compiling.wrappers import Wrappers
+from llfp.triage.fix import patch
 from llfp.triage.investigation import Investigation
-from llfp.triage.lab import Commands, Event, Lab
-from llfp.triage.outputs import Outputs
-from llfp.triage.result import Report, Status
-from llfp.triage.state import State
-from llfp.triage.strays import Strays
-from llfp.triage.workspace import Workspace, find_root
-from llfp.triage.wrappers import Wrappers
+from llfp.triage.project.external_outputs import ExternalOutputs
+from llfp.triage.project.run_folder import RunFolder
+from llfp.triage.project.workspace import Workspace, find_root
+from llfp.triage.report.html import render_html
+from llfp.triage.report.outputs import Outputs
+from llfp.triage.result import Event, Report, Status
+from llfp.triage.search.trials import Commands, TrialRunner
 
 DEFAULT_BUDGET, DEFAULT_OUTPUT = 3600.0, "llfp-triage"
 
@@ -68,7 +68,7 @@ def triage(
     compilers, fast_options = _find_compilers(cc, cxx), _split(fast_flags)
     outputs = Outputs((here / output).resolve()) if output else None
     with ExitStack() as stack:
-        state, resumable = State(here), True
+        state, resumable = RunFolder(here), True
         stack.callback(lambda: state.close(resumable))
         stack.enter_context(_blaming(state.folder))
         left_out = [state.folder.parent, *(outputs.paths() if outputs else ())]
@@ -79,13 +79,13 @@ def triage(
         compiler = Compiler(state.folder, workspace.contains)
         # A socket's path must be short, and a compiler's must have no spaces.
         short = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="llfp")))
-        strays = Strays(workspace.is_private)
-        stack.callback(strays.restore)
-        wrappers = Wrappers(short, compilers, fast_options, compiler, strays)
+        external_outputs = ExternalOutputs(workspace.is_private)
+        stack.callback(external_outputs.restore)
+        wrappers = Wrappers(short, compilers, fast_options, compiler, external_outputs)
         stack.callback(wrappers.close)
-        lab = Lab(commands, workspace, wrappers, state.folder / "journal", on_event)
-        lab.timeout = timeout
-        investigation = Investigation(lab, compiler, harness)
+        runner = TrialRunner(commands, workspace, wrappers, state.folder / "journal", on_event)
+        runner.timeout = timeout
+        investigation = Investigation(runner, compiler, harness)
         try:
             _check_compiler(compiler.cache, compilers["CC"], fast_options)
             investigation.run(budget, report_only)

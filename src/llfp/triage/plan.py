@@ -6,21 +6,21 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 
-class Place(NamedTuple):
+class Extent(NamedTuple):
     """A line of a file; with line 0, the translation unit of that source file; with no file, the whole build."""
 
     file: str = ""
     line: int = 0
 
 
-EVERYWHERE = Place()
+EVERYWHERE = Extent()
 
 
 class Denial(NamedTuple):
     """One licence withdrawn in one place."""
 
     licence: str
-    place: Place = EVERYWHERE
+    place: Extent = EVERYWHERE
 
 
 @dataclass(frozen=True)

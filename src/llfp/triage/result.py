@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Literal, NamedTuple
 
 
 class Status(StrEnum):
@@ -91,3 +92,10 @@ class Report:
     notes: list[str] = field(default_factory=list)
     written: list[str] = field(default_factory=list)
     seconds: float = 0.0
+
+
+class Event(NamedTuple):
+    kind: Literal["working", "answer"]
+    """`working` repeats while a trial runs; an `answer` comes once."""
+    message: str
+    trials: int

@@ -11,18 +11,18 @@ from llfp.backend.conformance.catalogue import APPROXIMATE, INEXACT_IS_OPEN
 from llfp.backend.conformance.judge import STEPS, applied, modelled
 from llfp.backend.conformance.platforms import Platform, find_platform
 from llfp.backend.conformance.subject import C_MODES, Number, Subject, return_type
-from llfp.backend.locations import Locations
 from llfp.errors import UnsupportedError
 from llfp.ieee.formats import DOUBLE_DOUBLE
 from llfp.ieee.rounding import NEAREST
 from llfp.interpreter import Batch, run
 from llfp.ir import intrinsic_name, print_module
+from llfp.ir.analysis.aliasing import Locations
+from llfp.ir.analysis.operations import BITWISE, decode
+from llfp.ir.analysis.uses import used_values
 from llfp.ir.layout import DataLayout
 from llfp.ir.model import REWRITE_FLAGS, Function, Instruction, Local, Module
 from llfp.ir.spelling import print_attributes, words
-from llfp.ir.transform.tidying import used_values
 from llfp.ir.types import VOID, ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType
-from llfp.semantics.decoding import BITWISE, decode
 from llfp.semantics.library.recognition import definition_of
 from llfp.semantics.state.environment import declared_denormal_modes
 from llfp.semantics.state.values import lane_types

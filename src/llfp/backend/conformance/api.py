@@ -9,14 +9,14 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 
 from llfp.backend.conformance.catalogue import OPERATIONS, operation_named, subjects_of
+from llfp.backend.conformance.executable import llc_version, try_llc
 from llfp.backend.conformance.platforms import Platform, find_platform, find_tools, platform_named
-from llfp.backend.conformance.program import llc_version, try_llc
 from llfp.backend.conformance.result import Conformance
 from llfp.backend.conformance.trial import Setup, Trial
 from llfp.errors import InputError, Span
 from llfp.ieee.formats import IEEE_FORMATS, Format
-from llfp.interpreter.setting import Program, function_in
 from llfp.ir import is_ir_text, parse, read
+from llfp.ir.files import Program, function_in
 from llfp.ir.model import Function, Module
 from llfp.workers import pool
 

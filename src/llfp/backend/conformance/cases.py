@@ -7,7 +7,7 @@ from functools import cache
 from itertools import cycle, product
 from random import Random
 
-from llfp.backend.conformance.subject import Case, Number, Row, Subject
+from llfp.backend.conformance.subject import InputCase, Number, Row, Subject
 from llfp.ieee.formats import FINITE, IEEE_FORMATS, Format
 from llfp.ieee.rounding import NEAREST, round_ratio, round_scaled
 from llfp.ir.types import FloatType, IntType
@@ -77,7 +77,7 @@ def simple_values(type_: Number) -> dict[int, int]:
     return {_stored([type_], [each])[0]: rank for rank, each in enumerate(_boundaries(type_))}
 
 
-def complexity(types: Sequence[Number], case: Case) -> tuple[int, bool, int]:
+def complexity(types: Sequence[Number], case: InputCase) -> tuple[int, bool, int]:
     ranks = (simple_values(t).get(bits, 1000 + bits.bit_count()) for t, bits in zip(types, case.row, strict=True))
     return sum(ranks), case.mode != NEAREST, case.mode
 
@@ -152,16 +152,16 @@ def _corners(types: Sequence[Number]) -> list[Row]:
     return [_stored(types, each) for each in product(*columns)]
 
 
-def cases_for(subject: Subject, count: int, seed: str) -> list[Case]:
+def cases_for(subject: Subject, count: int, seed: str) -> list[InputCase]:
     """The corners in every rounding mode, then random cases up to `count`, but at least half as many as that."""
     types, modes, source = subject.parameters, cycle(subject.modes), _Source(Random(seed))
     corners = _corners(types) if subject.runs_whole else []
-    cases = dict.fromkeys(Case(row, mode) for row in corners for mode in subject.modes)
+    cases = dict.fromkeys(InputCase(row, mode) for row in corners for mode in subject.modes)
     wanted = max(count, len(cases) + count // 2)
     # Beside other operands an integer is often an exponent, an index or a count.
     small_integers = 0.95 if not subject.runs_whole else 0.5 if len(types) > 1 else 0
     for _ in range(4 * count):  # a narrow type runs out of values
         if len(cases) >= wanted:
             break
-        cases[Case(source.row(types, small_integers), next(modes))] = None
+        cases[InputCase(source.row(types, small_integers), next(modes))] = None
     return list(cases)

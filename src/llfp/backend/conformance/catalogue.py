@@ -11,9 +11,9 @@ from llfp.errors import InputError
 from llfp.ieee.formats import CLASS_NAMES, FINITE, NAN, NEGATIVE, POSITIVE, QUAD, Format
 from llfp.ieee.rounding import MODE_NAMES, NEAREST, NEAREST_AWAY
 from llfp.ir import intrinsic_name, intrinsic_suffix
+from llfp.ir.analysis.operations import CONSTRAINABLE, CONSTRAINED_PREFIX, OPCODES, TAKES_ROUNDING
 from llfp.ir.opcodes import PREDICATES
 from llfp.ir.types import I1, FloatType, IntType
-from llfp.semantics.decoding import CONSTRAINABLE, CONSTRAINED_PREFIX, OPCODES, TAKES_ROUNDING
 from llfp.semantics.library import libm
 
 ARITHMETIC = ("fadd", "fsub", "fmul", "fdiv", "sqrt", "fma")

@@ -12,7 +12,7 @@ from itertools import compress
 from typing import Literal
 
 from llfp.backend.conformance.platforms import Platform
-from llfp.backend.conformance.subject import Case, Number, Seen, Subject, width_of
+from llfp.backend.conformance.subject import InputCase, Number, Seen, Subject, width_of
 from llfp.ieee.rounding import NEAREST, NEAREST_AWAY
 from llfp.ieee.targets import EXCEPTION_NAMES
 from llfp.ir import parse, print_value
@@ -42,7 +42,7 @@ def _in_memory(type_: Number) -> str:
     return f"i{8 * _bytes(type_)}" if isinstance(type_, IntType) else str(type_)
 
 
-class Table:
+class CaseTable:
     def __init__(self, target: Platform, subjects: Sequence[Subject]) -> None:
         self._target, self._subjects = target, subjects
         lanes = [each.parameters + each.results for each in subjects]
@@ -52,7 +52,7 @@ class Table:
         self._header = struct.Struct(">4I" if self._order == "big" else "<4I")
         self._all_flags = sum(target.hardware.exception_bits)
 
-    def pack(self, number: int, cases: Sequence[Case]) -> bytes:
+    def pack(self, number: int, cases: Sequence[InputCase]) -> bytes:
         sizes, order, slot = list(map(_bytes, self._subjects[number].parameters)), self._order, self._slot
         codes = (*self._target.hardware.mode_codes, NEAREST_AWAY)
         headers = [self._header.pack(number, code, 0, 0) for code in codes]

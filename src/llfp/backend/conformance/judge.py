@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from llfp.backend.conformance.platforms import Platform
 from llfp.backend.conformance.result import Severity
-from llfp.backend.conformance.subject import Case, Row, Seen, Subject
+from llfp.backend.conformance.subject import InputCase, Row, Seen, Subject
 from llfp.ieee.formats import NORM, SNAN, ZERO
 from llfp.ieee.rounding import MODE_NAMES, NEAREST
 from llfp.ieee.targets import EXCEPTION_NAMES, Target
@@ -29,7 +29,7 @@ _ROUNDING_FLAGS = frozenset({"inexact", "underflow"})
 _NEVER = Outcome((), (), frozenset(), frozenset(), undefined=True)
 
 
-class Fault(NamedTuple):
+class Discrepancy(NamedTuple):
     severity: Severity
     symptom: str
 
@@ -62,10 +62,10 @@ class _Oracle:
             self._batches[row] = Batch(function, target=self._hardware)
         return self._batches[row]
 
-    def _modes(self, cases: Sequence[Case]) -> list[int]:
+    def _modes(self, cases: Sequence[InputCase]) -> list[int]:
         return [NEAREST if self._subject.approximate else each.mode for each in cases]
 
-    def evaluate(self, cases: Sequence[Case]) -> list[Outcome]:
+    def evaluate(self, cases: Sequence[InputCase]) -> list[Outcome]:
         if self._subject.runs_whole:
             return self._batch(()).evaluate([each.row for each in cases], self._modes(cases))
         outcomes: list[Outcome] = []
@@ -80,7 +80,7 @@ class _Oracle:
         function = self._batch(row).function
         return run(function, rounding=MODE_NAMES[mode], target=self._hardware, steps=STEPS).ending is Ending.RETURNS
 
-    def accepts(self, pairs: Sequence[tuple[Case, Seen]], by_langref: bool, with_flags: bool) -> list[bool]:
+    def accepts(self, pairs: Sequence[tuple[InputCase, Seen]], by_langref: bool, with_flags: bool) -> list[bool]:
         ask = Batch.allows if by_langref else Batch.matches
         observed = [(seen.bits, seen.flags if with_flags and self._subject.keeps_flags else None) for _, seen in pairs]
         cases = [case for case, _ in pairs]
@@ -89,13 +89,13 @@ class _Oracle:
         return [ask(self._batch(row), [()], [seen], mode)[0] for (row, mode), seen in zip(cases, observed, strict=True)]
 
 
-class Judge:
+class RunJudge:
     def __init__(self, subject: Subject, target: Platform) -> None:
         self.subject, self._target = subject, target
         self._record = _Oracle(subject, target, target.hardware)
-        self.expected: dict[Case, Outcome] = {}
+        self.expected: dict[InputCase, Outcome] = {}
 
-    def defined(self, cases: Sequence[Case]) -> list[Case]:
+    def defined(self, cases: Sequence[InputCase]) -> list[InputCase]:
         """Those without undefined behaviour, which alone are run."""
         new = [each for each in cases if each not in self.expected]
         self.expected.update(zip(new, self._record.evaluate(new), strict=True))
@@ -112,20 +112,20 @@ class Judge:
         ]
         return [_Oracle(self.subject, self._target, each) for each in choices if each != own]
 
-    def faults(self, pairs: Sequence[tuple[Case, Seen]]) -> dict[tuple[Case, Seen], Fault]:
+    def faults(self, pairs: Sequence[tuple[InputCase, Seen]]) -> dict[tuple[InputCase, Seen], Discrepancy]:
         """The runs that disagree with the record."""
         faults, odd = {}, {}
         for case, seen in dict.fromkeys(pairs):
             expected = self.expected[case]
             if seen.failure:
-                faults[case, seen] = Fault(Severity.BREAKS, seen.failure)
+                faults[case, seen] = Discrepancy(Severity.BREAKS, seen.failure)
             elif not self._is_as_expected(expected, seen) and not self._is_as_expected(
                 expected, relevant := self._relevant(expected, seen)
             ):
                 odd[case, seen] = case, relevant
         for order in permutations(range(self.subject.commuting)):
             exchanged = {
-                key: (Case((*(case.row[at] for at in order), *case.row[len(order) :]), case.mode), seen)
+                key: (InputCase((*(case.row[at] for at in order), *case.row[len(order) :]), case.mode), seen)
                 for key, (case, seen) in odd.items()
                 if order == tuple(sorted(order)) or self._nans_among(case) > 1
             }
@@ -143,7 +143,7 @@ class Judge:
             severity = Severity.BREAKS if key in unexplained else Severity.ALLOWED
             expected = self.expected[case]
             symptom = self._symptom(expected, seen, key in only_flags) or self._symptom(expected, seen, False)
-            faults[key] = Fault(severity, symptom)
+            faults[key] = Discrepancy(severity, symptom)
         return faults
 
     def _is_as_expected(self, expected: Outcome, seen: Seen) -> bool:
@@ -183,7 +183,7 @@ class Judge:
         type_ = self.subject.results[place]
         return isinstance(type_, FloatType) and type_.format.is_nan(type_.format.from_stored(bits))
 
-    def _nans_among(self, case: Case) -> int:
+    def _nans_among(self, case: InputCase) -> int:
         return sum(self._is_nan(0, each) for each in case.row)
 
     def _symptom(self, expected: Outcome, seen: Seen, only_flags: bool) -> str:
@@ -222,7 +222,10 @@ def _flags_as_expected(expected: Outcome, seen: Seen, free: frozenset[str]) -> S
 
 
 def _accepted(
-    oracle: _Oracle, runs: dict[tuple[Case, Seen], tuple[Case, Seen]], by_langref: bool, with_flags: bool = True
-) -> list[tuple[Case, Seen]]:
+    oracle: _Oracle,
+    runs: dict[tuple[InputCase, Seen], tuple[InputCase, Seen]],
+    by_langref: bool,
+    with_flags: bool = True,
+) -> list[tuple[InputCase, Seen]]:
     verdicts = oracle.accepts(list(runs.values()), by_langref, with_flags) if runs else []
     return [key for key, accepted in zip(runs, verdicts, strict=True) if accepted]

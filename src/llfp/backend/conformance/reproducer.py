@@ -10,7 +10,7 @@ from llfp.backend.conformance.harness import declarations
 from llfp.backend.conformance.judge import differing, listed
 from llfp.backend.conformance.platforms import Tools
 from llfp.backend.conformance.result import Mismatch, Severity
-from llfp.backend.conformance.subject import Case, Number, Seen, Subject, width_of
+from llfp.backend.conformance.subject import InputCase, Number, Seen, Subject, width_of
 from llfp.ieee.decimals import to_decimal
 from llfp.ieee.rounding import NEAREST_AWAY
 from llfp.ieee.targets import EXCEPTION_NAMES
@@ -34,7 +34,7 @@ def _labelled(texts: Sequence[str], labels: Sequence[str]) -> list[str]:
     return [f"{label} = {text}" for label, text in zip(labels, texts, strict=False)] or list(texts)
 
 
-def shown_inputs(subject: Subject, case: Case, with_bits: bool = True) -> tuple[str, ...]:
+def shown_inputs(subject: Subject, case: InputCase, with_bits: bool = True) -> tuple[str, ...]:
     texts = [shown(type_, bits, with_bits) for type_, bits in zip(subject.parameters, case.row, strict=True)]
     return tuple(_labelled(texts, subject.labels))
 
@@ -54,7 +54,7 @@ def shown_outcomes(subject: Subject, expected: Outcome, seen: Seen) -> tuple[str
     return outcome(expected.bits, expected.poison, wanted), given
 
 
-def _main(subject: Subject, case: Case, tools: Tools) -> str:
+def _main(subject: Subject, case: InputCase, tools: Tools) -> str:
     """Prints the bits of each result, then each flag."""
     hardware = tools.platform.hardware
     everything, lines, arguments, formats = sum(hardware.exception_bits), [], [], []
@@ -89,7 +89,7 @@ def _main(subject: Subject, case: Case, tools: Tools) -> str:
     )
 
 
-def reproducer(title: str, mismatch: Mismatch, subject: Subject, case: Case, tools: Tools, version: str) -> str:
+def reproducer(title: str, mismatch: Mismatch, subject: Subject, case: InputCase, tools: Tools, version: str) -> str:
     target = tools.platform
     multiarch = f"{target.architecture}-linux-gnu"
     run = "" if target.is_native else f"qemu-{target.architecture} -cpu {target.emulated_cpu} -L /usr/{multiarch} "

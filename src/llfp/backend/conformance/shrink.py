@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 
 from llfp.backend.conformance.cases import complexity, simple_values
-from llfp.backend.conformance.subject import Case, Subject, width_of
+from llfp.backend.conformance.subject import InputCase, Subject, width_of
 from llfp.ir import copy_function, parse, print_module
+from llfp.ir.analysis.uses import used_names
 from llfp.ir.model import Function, Local, Scalar
-from llfp.ir.transform.tidying import remove, substitute, tidy, used_names
+from llfp.ir.transform.tidying import remove, substitute, tidy
 from llfp.ir.types import I1
 
 _ROUNDS = 12
@@ -17,7 +18,7 @@ _SIMPLE_VALUES = 24
 _FUNCTION_TRIALS = 40
 
 
-def _simpler(subject: Subject, case: Case) -> Iterator[Case]:
+def _simpler(subject: Subject, case: InputCase) -> Iterator[InputCase]:
     for mode in subject.modes:
         yield case._replace(mode=mode)
     for at, (type_, bits) in enumerate(zip(subject.parameters, case.row, strict=True)):
@@ -29,7 +30,7 @@ def _simpler(subject: Subject, case: Case) -> Iterator[Case]:
             yield case._replace(row=(*case.row[:at], value, *case.row[at + 1 :]))
 
 
-def shrink_case(subject: Subject, case: Case, failing: Callable[[list[Case]], list[Case]]) -> Case:
+def shrink_case(subject: Subject, case: InputCase, failing: Callable[[list[InputCase]], list[InputCase]]) -> InputCase:
     """`failing` picks out the cases that go wrong in the same way."""
     types = subject.parameters
     for _ in range(_ROUNDS):

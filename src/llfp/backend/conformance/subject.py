@@ -18,7 +18,7 @@ Row = tuple[int, ...]
 C_MODES = (NEAREST, UPWARD, DOWNWARD, TOWARD_ZERO)
 
 
-class Case(NamedTuple):
+class InputCase(NamedTuple):
     row: Row
     mode: int
 

@@ -14,13 +14,13 @@ from typing import NamedTuple
 from llfp.backend.conformance.adapter import adapted
 from llfp.backend.conformance.cases import cases_for, complexity
 from llfp.backend.conformance.catalogue import default_cases, subjects_of
-from llfp.backend.conformance.judge import MODELLED, Fault, Judge
+from llfp.backend.conformance.executable import BuildError, Executable
+from llfp.backend.conformance.judge import MODELLED, Discrepancy, RunJudge
 from llfp.backend.conformance.platforms import Tools
-from llfp.backend.conformance.program import BuildError, Program
 from llfp.backend.conformance.reproducer import reproducer, shown_inputs, shown_outcomes
 from llfp.backend.conformance.result import Conformance, Mismatch, Severity
 from llfp.backend.conformance.shrink import shrink_case, shrink_function
-from llfp.backend.conformance.subject import Case, Seen, Subject
+from llfp.backend.conformance.subject import InputCase, Seen, Subject
 from llfp.errors import InputError, UnsupportedError
 from llfp.ieee.formats import FORMATS, Format
 from llfp.ieee.rounding import MODE_NAMES
@@ -43,13 +43,13 @@ class Setup:
 
 
 class _Example(NamedTuple):
-    judge: Judge
-    program: Program
-    case: Case
+    judge: RunJudge
+    program: Executable
+    case: InputCase
     seen: Seen
 
 
-_Failures = dict[Subject, dict[Case, list[str]]]
+_Failures = dict[Subject, dict[InputCase, list[str]]]
 """For each form and case, the levels at which it fails."""
 
 
@@ -91,10 +91,10 @@ class Trial:
     def _skip(self, subject: Subject, reason: object) -> None:
         self._untested[str(reason)].append(subject.variant)
 
-    def _programs(self, subjects: Sequence[Subject], level: str) -> list[Program]:
+    def _programs(self, subjects: Sequence[Subject], level: str) -> list[Executable]:
         """One for all, or where a tool refuses that, one for each half."""
         try:
-            return [Program(self._setup.tools, subjects, level, self._scratch)]
+            return [Executable(self._setup.tools, subjects, level, self._scratch)]
         except BuildError as error:
             if len(subjects) == 1:
                 self._skip(subjects[0], error)
@@ -104,9 +104,9 @@ class Trial:
 
     def _run(self) -> Conformance:
         plan = self._plan()
-        judges = {each: Judge(each, self._target) for each in plan}
-        cases: dict[Subject, list[Case]] = {}
-        runs: dict[Subject, dict[str, tuple[Program, list[tuple[Case, Seen]]]]] = defaultdict(dict)
+        judges = {each: RunJudge(each, self._target) for each in plan}
+        cases: dict[Subject, list[InputCase]] = {}
+        runs: dict[Subject, dict[str, tuple[Executable, list[tuple[InputCase, Seen]]]]] = defaultdict(dict)
         for level in self._setup.levels:
             for program in self._programs(list(plan), level) if plan else ():
                 work = []
@@ -127,7 +127,7 @@ class Trial:
                 except BuildError as error:
                     for subject, _ in work:
                         self._skip(subject, error)
-        groups: dict[tuple[Fault, bool], _Failures] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
+        groups: dict[tuple[Discrepancy, bool], _Failures] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
         for subject in (each for each in plan if each in runs):
             faults = judges[subject].faults([pair for _, pairs in runs[subject].values() for pair in pairs])
             for level, (_, pairs) in runs[subject].items() if faults else ():
@@ -156,15 +156,17 @@ class Trial:
             untested=tuple(_with_variants(reason, variants, len(plan)) for reason, variants in self._untested.items()),
         )
 
-    def _failing(self, judge: Judge, program: Program, cases: list[Case], fault: Fault) -> dict[Case, Seen]:
+    def _failing(
+        self, judge: RunJudge, program: Executable, cases: list[InputCase], fault: Discrepancy
+    ) -> dict[InputCase, Seen]:
         cases = judge.defined(cases)
         pairs = list(zip(cases, program.run([(judge.subject, cases)])[0], strict=False))
         return {case: seen for (case, seen), found in judge.faults(pairs).items() if found == fault}
 
-    def _shrunk(self, example: _Example, fault: Fault, level: str) -> _Example:
+    def _shrunk(self, example: _Example, fault: Discrepancy, level: str) -> _Example:
         seen = {example.case: example.seen}
 
-        def failing(cases: list[Case]) -> list[Case]:
+        def failing(cases: list[InputCase]) -> list[InputCase]:
             seen.update(found := self._failing(example.judge, example.program, cases, fault))
             return list(found)
 
@@ -175,8 +177,8 @@ class Trial:
                 if subject.parameters != example.judge.subject.parameters:
                     return False
                 judge, program = (
-                    Judge(subject, self._target),
-                    Program(self._setup.tools, [subject], level, self._scratch),
+                    RunJudge(subject, self._target),
+                    Executable(self._setup.tools, [subject], level, self._scratch),
                 )
                 # Taking an instruction out changes what the next is given, so other operands get their chance too.
                 others = cases_for(subject, 100, "") if subject.runs_whole else []
@@ -197,7 +199,9 @@ class Trial:
         case = shrink_case(example.judge.subject, example.case, failing)
         return example._replace(case=case, seen=seen[case])
 
-    def _report(self, fault: Fault, failures: _Failures, example: _Example, simplest: list[Case]) -> Mismatch:
+    def _report(
+        self, fault: Discrepancy, failures: _Failures, example: _Example, simplest: list[InputCase]
+    ) -> Mismatch:
         original = example.judge.subject
         levels = failures[original][example.case]
         judge, program, case, seen = self._shrunk(example, fault, levels[0])

@@ -6,7 +6,7 @@ from functools import cache
 from llfp.check.gaps import is_library
 from llfp.engines.exact import Model
 from llfp.ir import display_name
-from llfp.ir.transform.tidying import used_names
+from llfp.ir.analysis.uses import used_names
 from llfp.ir.types import IntType
 from llfp.kernel.obligations import Obligation
 from llfp.kernel.sides import Sides

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from llfp.ir.analysis.uses import used_values
 from llfp.ir.model import Aggregate, ConstantExpression, Function, Global, Instruction, Local, Splat, Value
-from llfp.ir.transform.tidying import used_values
 
 _DERIVES = ("getelementptr", "bitcast", "addrspacecast", "phi", "select")
 _ONLY_ACCESSES = ("llvm.mem", "llvm.lifetime.")

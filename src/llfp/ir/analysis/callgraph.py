@@ -2,8 +2,8 @@
 
 from collections.abc import Container, Iterator
 
+from llfp.ir.analysis.uses import used_values
 from llfp.ir.model import Function, Global, Instruction
-from llfp.ir.transform.tidying import used_values
 
 
 def reached_functions(function: Function, apart_from: Container[str] = ()) -> Iterator[Function]:

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from llfp.ir.analysis.cfg import reverse_postorder
+from llfp.ir.analysis.uses import used_values
 from llfp.ir.layout import DataLayout
 from llfp.ir.model import Function, Instruction, Local, Scalar, Value
-from llfp.ir.transform.tidying import used_values
 from llfp.ir.types import ArrayType, StructType, VectorType
 
 LIFETIME = "llvm.lifetime."

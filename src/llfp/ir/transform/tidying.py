@@ -1,27 +1,12 @@
 """What a function uses, and dropping what it does not need. Each takes linear time."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Mapping
 
 from llfp.ir.analysis import cfg
+from llfp.ir.analysis.effects import has_effects
+from llfp.ir.analysis.uses import needed_by
 from llfp.ir.model import Block, Function, Instruction, Local, Scalar, Value
 from llfp.ir.types import VOID
-
-_HAS_EFFECTS = ("call", "invoke", "callbr", "atomicrmw", "cmpxchg", "va_arg", "landingpad")
-
-
-def used_values(instruction: Instruction) -> list[Value]:
-    """The operands, with a call's callee and bundles."""
-    if not (call := instruction.call):
-        return instruction.operands
-    return [*instruction.operands, call.callee, *(value for _, values in call.bundles for value in values)]
-
-
-def names_read(instruction: Instruction) -> Iterator[str]:
-    return (each.name for each in used_values(instruction) if isinstance(each, Local))
-
-
-def used_names(function: Function) -> set[str]:
-    return {name for user in function.instructions() for name in names_read(user)}
 
 
 def substitute(function: Function, values: Mapping[str, Value]) -> None:
@@ -41,12 +26,6 @@ def remove(function: Function, instructions: Collection[Instruction]) -> None:
         block.instructions = [each for each in block.instructions if each not in instructions]
 
 
-def has_effects(instruction: Instruction) -> bool:
-    if (callee := instruction.callee_name or "").startswith("llvm.") and instruction.type != VOID:
-        return "constrained" in callee
-    return instruction.type == VOID or instruction.opcode in _HAS_EFFECTS or "volatile" in instruction.flags
-
-
 def tidy(function: Function) -> None:
     """Fold decided branches, join blocks, and drop what nothing uses."""
     while _fold_choices(function):
@@ -54,15 +33,6 @@ def tidy(function: Function) -> None:
     _join_blocks(function)
     live = needed_by(function, filter(has_effects, function.instructions()))
     remove(function, set(function.instructions()) - live)
-
-
-def needed_by(function: Function, users: Iterable[Instruction]) -> set[Instruction]:
-    """These instructions, and all whose values lead to them."""
-    definitions = {each.name: each for each in function.instructions() if each.name}
-    found = list(users)
-    for user in found:
-        found += [definitions.pop(name) for name in names_read(user) if name in definitions]
-    return set(found)
 
 
 def _fold_choices(function: Function) -> bool:

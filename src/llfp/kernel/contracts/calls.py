@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 from functools import cache, cached_property
 from typing import NamedTuple
 
+from llfp.ir.analysis.uses import used_names
 from llfp.ir.catalogue import attributes, headers
 from llfp.ir.catalogue.effects import ACCESSES, Effect, ruled_out_at
 from llfp.ir.catalogue.treatment import Change, Table, Treatment
 from llfp.ir.model import Attributes, Function, Instruction
-from llfp.ir.transform.tidying import used_names
 from llfp.kernel.contracts.handlers import Handler, handler_of
 from llfp.kernel.contracts.headers import Difference, at_line, value_attributes, vector_passing
 from llfp.kernel.contracts.runs import Claim, Run, Runs, callee_of, described, surely_implies

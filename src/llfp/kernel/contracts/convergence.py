@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import combinations
 
-from llfp.ir.transform.tidying import used_names
+from llfp.ir.analysis.uses import used_names
 from llfp.kernel.contracts.headers import at_line, is_convergent
 from llfp.kernel.contracts.runs import Claim, Run, Runs, callee_of, described
 from llfp.semantics.machine import Called

@@ -9,11 +9,11 @@ from llfp.ir import display_name, print_value
 from llfp.ir.analysis.addresses import Addresses, Use, constants_in, symbols_in
 from llfp.ir.analysis.locals import constant_offset
 from llfp.ir.analysis.mentions import module_uses
+from llfp.ir.analysis.uses import used_values
 from llfp.ir.catalogue import attributes, headers, metadata
 from llfp.ir.catalogue.treatment import Change
 from llfp.ir.layout import layout_of
 from llfp.ir.model import ConstantExpression, Function, Global, GlobalVariable, Local, Scalar
-from llfp.ir.transform.tidying import used_values
 from llfp.kernel.contracts.headers import (
     Difference,
     attached,

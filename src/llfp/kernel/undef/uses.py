@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from functools import reduce
 from operator import or_
 
+from llfp.ir.analysis.uses import used_values
 from llfp.ir.model import Attributes, Function, Instruction, Local, Parameter, Scalar, Value
 from llfp.ir.opcodes import FLOAT_BINARY
-from llfp.ir.transform.tidying import used_values
 from llfp.ir.types import FloatType, IntType, PointerType, VectorType
 
 Uses = Counter[tuple[int, int | None]]

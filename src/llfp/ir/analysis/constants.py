@@ -1,0 +1,74 @@
+"""Reading and making constants, be they scalars or vectors."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from llfp.ieee.formats import ALL, X87, Format
+from llfp.ir.model import Aggregate, Keyword, Local, Scalar, Splat, Value
+from llfp.ir.types import FloatType, IntType, Type, VectorType, scalar_of
+
+
+def format_of(type_: Type) -> Format | None:
+    """That of a float, or of a vector of floats."""
+    if type(type_) is VectorType:
+        type_ = type_.element
+    return type_.format if type(type_) is FloatType else None
+
+
+def width_of(type_: Type) -> int:
+    """That of an integer, or of a vector's integers; otherwise 0."""
+    scalar = scalar_of(type_)
+    return scalar.width if isinstance(scalar, IntType) else 0
+
+
+def shaped_like(model: Type, scalar: Type) -> Type:
+    return VectorType(model.count, scalar, model.scalable) if isinstance(model, VectorType) else scalar
+
+
+def uniform(type_: Type, bits: int) -> Value:
+    """The constant with these bits in every lane. An integer wraps."""
+    width = width_of(type_)
+    element = Scalar(scalar_of(type_), bits % (1 << width) if width else bits)
+    return Splat(type_, element) if isinstance(type_, VectorType) else element
+
+
+def uniform_float(type_: Type, value: int) -> Value:
+    """The same for a float in interchange layout."""
+    f = format_of(type_)
+    assert f
+    return uniform(type_, f.to_stored(value))
+
+
+def is_keyword(value: Value, word: str) -> bool:
+    return type(value) is Keyword and value.word == word
+
+
+def elements(value: Value) -> Sequence[Value]:
+    """The lanes of a constant vector, equal ones perhaps only once. Any other value is its own one element."""
+    if type(value) is Aggregate:
+        return value.elements
+    if type(value) is Splat:
+        return (value.element,)
+    return (Scalar(scalar_of(value.type), 0),) if is_keyword(value, "zeroinitializer") else (value,)
+
+
+def uniform_bits(value: Value, ignoring: Sequence[str] = ("poison",)) -> int | None:
+    """The bits that all lanes of a constant have, apart from those that are one of the keywords."""
+    if type(value) is Scalar:
+        return value.bits
+    if type(value) is Local:
+        return None
+    lanes = {each for each in elements(value) if not (type(each) is Keyword and each.word in ignoring)}
+    return lane.bits if len(lanes) == 1 and type(lane := lanes.pop()) is Scalar else None
+
+
+def constant_classes(value: Value, f: Format) -> int:
+    found = 0
+    for each in elements(value):
+        if type(each) is Scalar:
+            number = f.from_stored(each.bits)
+            found |= ALL if f is X87 and f.to_stored(number) != each.bits else f.classify(number)
+        elif not is_keyword(each, "poison"):
+            return ALL
+    return found

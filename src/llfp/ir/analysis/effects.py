@@ -1,0 +1,66 @@
+"""What an instruction may do besides computing its result."""
+
+from llfp.ir.analysis.calls import excluded_behaviours
+from llfp.ir.analysis.operations import decode
+from llfp.ir.catalogue.effects import INACCESSIBLE_ACCESSES
+from llfp.ir.catalogue.intrinsics import intrinsic_name
+from llfp.ir.model import Function, Instruction
+from llfp.ir.opcodes import CASTS, INTEGER_BINARY
+from llfp.ir.types import VOID
+
+PURE_OPCODES = CASTS | INTEGER_BINARY | {
+    "icmp", "select", "phi", "freeze", "extractelement", "insertelement", "shufflevector", "extractvalue", "insertvalue"
+}  # fmt: skip
+"""These compute a value from values. Of them, only a division can be undefined."""
+PURE_INTRINSICS = frozenset(
+    f"llvm.{name}"
+    for name in (
+        *("abs", "smin", "smax", "umin", "umax", "ctlz", "cttz", "ctpop", "bswap", "bitreverse", "fshl", "fshr"),
+        *("scmp", "ucmp", "expect", "expect.with.probability", "ssa.copy", "arithmetic.fence", "assume"),
+        "threadlocal.address",
+        *(f"{sign}{name}.sat" for sign in "su" for name in ("add", "sub")),
+        *(f"{sign}{name}.with.overflow" for sign in "su" for name in ("add", "sub", "mul")),
+    )
+)
+ACCESSING_INTRINSICS = frozenset(
+    f"llvm.{name}"
+    for name in ("memcpy", "memcpy.inline", "memmove", "memset", "memset.inline", "lifetime.start", "lifetime.end")
+)
+"""These only access memory through their pointer arguments, and keep no copy of one."""
+_HAS_EFFECTS = ("call", "invoke", "callbr", "atomicrmw", "cmpxchg", "va_arg", "landingpad")
+_ANNOTATIONS = ("llvm.dbg.", "llvm.donothing", "llvm.experimental.noalias.scope.decl", "llvm.pseudoprobe")
+
+
+def is_annotation(callee: str) -> bool:
+    return callee.startswith(_ANNOTATIONS)
+
+
+def is_marker(callee: str) -> bool:
+    return is_annotation(callee) or callee.startswith("llvm.lifetime.")
+
+
+def is_debug_call(instruction: Instruction) -> bool:
+    return (instruction.callee_name or "").startswith("llvm.dbg.")
+
+
+def has_effects(instruction: Instruction) -> bool:
+    if (callee := instruction.callee_name or "").startswith("llvm.") and instruction.type != VOID:
+        return "constrained" in callee
+    return instruction.type == VOID or instruction.opcode in _HAS_EFFECTS or "volatile" in instruction.flags
+
+
+def is_removable(instruction: Instruction) -> bool:
+    op = decode(instruction)
+    return not op.is_strict if op else instruction.opcode in PURE_OPCODES
+
+
+def may_touch_environment(function: Function, instruction: Instruction) -> bool:
+    """Whether it is a call, other than an operation, that may read or change the modes, flags or traps."""
+    if instruction.call is None or decode(instruction):
+        return False
+    if instruction.callee_name is None:
+        return True
+    name = intrinsic_name(instruction.callee_name)
+    if is_annotation(name) or name in PURE_INTRINSICS or name in ACCESSING_INTRINSICS:
+        return False
+    return not excluded_behaviours(function.module, instruction) >= INACCESSIBLE_ACCESSES

@@ -1,0 +1,1 @@
+"""The code that finds what each rule describes."""

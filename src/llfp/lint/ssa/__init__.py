@@ -1,0 +1,1 @@
+"""Unoptimized code in SSA form, which is how the checks see it."""

@@ -1,0 +1,1 @@
+"""The passes other than `simplify`."""

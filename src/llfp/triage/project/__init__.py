@@ -1,0 +1,1 @@
+"""The private copy of the user's project, and commands that run in it."""

@@ -1,0 +1,1 @@
+"""From the causes to what the user reads."""

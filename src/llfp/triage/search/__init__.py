@@ -1,0 +1,1 @@
+"""Trial builds, and the search that they drive."""
