@@ -12,14 +12,15 @@ from collections.abc import Callable, Iterator
 from llfp.analysis.conditions import Conditions
 from llfp.analysis.evaluation import KnownLane, evaluator_for
 from llfp.analysis.segments import classes_of
-from llfp.ieee.formats import ALL, DOUBLE_DOUBLE, INF, NAN, QNAN, SNAN, ZERO, Format, class_mask
+from llfp.ieee.formats import ALL, DOUBLE_DOUBLE, INF, NAN, QNAN, SNAN, ZERO, Format
 from llfp.ir.analysis.calls import result_attributes
 from llfp.ir.analysis.cfg import Dominators
 from llfp.ir.analysis.constants import constant_classes, format_of, uniform_bits, width_of
 from llfp.ir.analysis.definitions import Definitions
 from llfp.ir.analysis.operations import REDUCTIONS, FloatOperation, decode
+from llfp.ir.attachments import metadata_as_attributes
+from llfp.ir.attributes import excluded_classes
 from llfp.ir.model import Attributes, Block, Function, Instruction, Local, Scalar, Value
-from llfp.semantics.instructions.attributes import metadata_as_attributes
 from llfp.semantics.rules import Rules
 
 FORBIDDEN = {"nnan": NAN, "ninf": INF}
@@ -31,7 +32,7 @@ _DEFAULT_RULES = Rules()
 
 
 def allowed_by(attributes: Attributes) -> int:
-    return ALL & ~class_mask(attributes["nofpclass"]) if "nofpclass" in attributes else ALL
+    return ALL & ~excluded_classes(attributes)
 
 
 def allowed_by_flags(flags: frozenset[str]) -> int:

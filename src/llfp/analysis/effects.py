@@ -12,13 +12,13 @@ from llfp.ir.analysis.aliasing import ANYWHERE, ERRNO, PRIVATE, Location, Locati
 from llfp.ir.analysis.calls import argument_attributes, callee_of, excluded_behaviours, result_attributes
 from llfp.ir.analysis.effects import ACCESSING_INTRINSICS, PURE_INTRINSICS, PURE_OPCODES, is_annotation
 from llfp.ir.analysis.operations import BITWISE, TAKES_ROUNDING, FloatOperation, decode, is_strict
+from llfp.ir.attributes import declared_denormal_modes
 from llfp.ir.catalogue.effects import ACCESSES, WRITES, AccessKind, Effect, Effects, MemoryKind, access
 from llfp.ir.model import Function, Instruction, Scalar
 from llfp.ir.opcodes import TERMINATORS
 from llfp.ir.types import I1, FloatType, PointerType, scalar_of
 from llfp.semantics.library import fenv
 from llfp.semantics.library.recognition import library_function
-from llfp.semantics.state.environment import declared_denormal_modes
 from llfp.semantics.state.values import lane_types
 
 

@@ -28,6 +28,7 @@ from llfp.ieee.formats import (
 from llfp.ieee.rounding import MODE_NAMES
 from llfp.ir.analysis.constants import elements, format_of
 from llfp.ir.analysis.operations import BITWISE, FloatOperation
+from llfp.ir.attributes import declared_denormal_modes
 from llfp.ir.model import Aggregate, Function, Instruction, Keyword, Module, Scalar, Splat, Value
 from llfp.ir.types import VOID, ArrayType, FloatType, IntType, StructType, Type, VectorType
 from llfp.semantics.definitions import DEFINITIONS
@@ -37,7 +38,7 @@ from llfp.semantics.machine import Machine
 from llfp.semantics.operation import Operation
 from llfp.semantics.rules import Rules
 from llfp.semantics.state.choices import NAN_OPERAND, NAN_QUIET, Choices
-from llfp.semantics.state.environment import NO_FLAGS, Environment, declared_denormal_modes
+from llfp.semantics.state.environment import NO_FLAGS, Environment
 from llfp.semantics.state.values import Float, Int, Lane, Lanes, count_of
 from llfp.semantics.state.world import World
 from llfp.terms import floats

@@ -14,9 +14,9 @@ from llfp.check.lengths import judge_at_each_length
 from llfp.check.result import Options, Result, Verdict
 from llfp.check.undef import with_undef
 from llfp.errors import UnsupportedError
+from llfp.ir.attributes import declared_denormal_modes
 from llfp.ir.model import Function
 from llfp.kernel.identity import is_unchanged
-from llfp.semantics.state.environment import declared_denormal_modes
 from llfp.solver.ladder import Ladder
 from llfp.terms.term import forget
 

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from llfp.check.result import Result, Verdict
 from llfp.errors import UnsupportedError
+from llfp.ir.attributes import allows_vscale, vscale_range
 from llfp.ir.model import Function
-from llfp.ir.transform.scalable import allows, at_vscale, uses_vscale, vscale_range
+from llfp.ir.transform.scalable import at_vscale, uses_vscale
 from llfp.semantics.state.values import VSCALE
 
 Judge = Callable[[Function, Function], Result]
@@ -20,7 +21,7 @@ def vscales(source: Function) -> tuple[list[int], bool]:
     least, most = vscale_range(source)
     if most is not None and (least == most or most <= _LONGEST):
         return [least << step for step in range((most // least).bit_length())], True
-    return [each for step in range(_SAMPLES) if allows(source, each := least << step)], False
+    return [each for step in range(_SAMPLES) if allows_vscale(source, each := least << step)], False
 
 
 def _attempt(judge: Judge, source: Function, target: Function) -> Result:
@@ -42,13 +43,13 @@ def judge_at_each_length(source: Function, target: Function, judge: Judge) -> Re
     if not (uses_vscale(source) or uses_vscale(target)):
         return general
     if general.verdict.is_right and _covers(source, target):
-        if not allows(source, 1):
+        if not allows_vscale(source, 1):
             return general
         # What is undefined in a lane that the shortest vector lacks excuses nothing there.
         shortest = _attempt(judge, at_vscale(source, 1), at_vscale(target, 1))
         if shortest.verdict.is_right and not general.vacuous:
             return general
-    if general.verdict is Verdict.INCORRECT and allows(source, VSCALE):
+    if general.verdict is Verdict.INCORRECT and allows_vscale(source, VSCALE):
         return general
     (values, is_complete), results = vscales(source), []
     for vscale in values:

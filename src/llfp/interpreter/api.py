@@ -14,6 +14,7 @@ from llfp.interpreter.result import Ending, Interruption, Run, Variable
 from llfp.interpreter.sets import flags_raised, possible, share_choices
 from llfp.interpreter.setting import hardware_named, starting_environment
 from llfp.ir import print_instruction
+from llfp.ir.attributes import declared_denormal_modes
 from llfp.ir.demangling import display_name
 from llfp.ir.files import Program, function_in
 from llfp.ir.model import REWRITE_FLAGS, Instruction
@@ -22,7 +23,7 @@ from llfp.semantics.instructions.accesses import lane_offsets
 from llfp.semantics.machine import Machine, Step
 from llfp.semantics.memory.blocks import moved
 from llfp.semantics.rules import Rules
-from llfp.semantics.state.environment import Environment, declared_denormal_modes
+from llfp.semantics.state.environment import Environment
 from llfp.semantics.state.values import Lanes, Pointer
 from llfp.terms.term import INPUT, TRUE, Term
 

@@ -5,15 +5,13 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import NamedTuple
 
 from llfp.errors import Span
 from llfp.ir.model import Function, Instruction, Module
 from llfp.ir.names import unescape
+from llfp.ir.nodes import node_fields
 
-_HEAD = re.compile(r"(?:distinct\s*)?!(\w+)\s*\(")
-_PIECE = re.compile(r'"[^"]*"|[(){},]|[^"(){},]+')
 _NUMBER = re.compile(r"[0-9]{1,10}")
 
 
@@ -44,7 +42,7 @@ def inlined_chain(module: Module, instruction: Instruction) -> list[Frame]:
 def subprogram(function: Function) -> Frame | None:
     """The name and the first line that a function has in the source."""
     reference = dict(function.metadata).get("dbg", "")
-    return _frame(function.module, reference, _fields(function.module, reference))
+    return _frame(function.module, reference, node_fields(function.module, reference))
 
 
 def _frames(module: Module, instruction: Instruction) -> Iterator[Frame]:
@@ -56,7 +54,7 @@ def _frames(module: Module, instruction: Instruction) -> Iterator[Frame]:
 def _frame(module: Module, scope_reference: str, place: dict[str, str]) -> Frame | None:
     file: dict[str, str] = {}
     for scope in _follow(module, scope_reference, "scope"):
-        file = file or _fields(module, scope.get("file", ""))
+        file = file or node_fields(module, scope.get("file", ""))
         if scope[""] == "DISubprogram":
             line, column = (
                 int(text) if _NUMBER.fullmatch(text := place.get(key, "")) else 0 for key in ("line", "column")
@@ -69,7 +67,7 @@ def _frame(module: Module, scope_reference: str, place: dict[str, str]) -> Frame
 
 def _follow(module: Module, reference: str, link: str) -> Iterator[dict[str, str]]:
     seen = set()
-    while reference not in seen and (fields := _fields(module, reference)):
+    while reference not in seen and (fields := node_fields(module, reference)):
         yield fields
         seen.add(reference)
         reference = fields.get(link, "")
@@ -77,26 +75,3 @@ def _follow(module: Module, reference: str, link: str) -> Iterator[dict[str, str
 
 def _string(fields: dict[str, str], key: str) -> str:
     return unescape(fields.get(key, "").strip('"')).decode(errors="surrogateescape")
-
-
-def _fields(module: Module, reference: str) -> dict[str, str]:
-    return _split(module.metadata.get(reference, reference))
-
-
-@lru_cache(maxsize=4096)
-def _split(node: str) -> dict[str, str]:
-    """The fields of a specialized node, with its kind under the empty key. Empty for any other text."""
-    head = _HEAD.match(node)
-    if not head:
-        return {}
-    fields, depth, start = {"": head[1]}, 0, head.end()
-    for piece in _PIECE.finditer(node, start):
-        if piece[0] in ("(", "{"):
-            depth += 1
-        elif depth and piece[0] in (")", "}"):
-            depth -= 1
-        elif not depth and piece[0] in (",", ")"):
-            key, _, value = node[start : piece.start()].partition(":")
-            fields.setdefault(key.strip(), value.strip())
-            start = piece.end()
-    return fields

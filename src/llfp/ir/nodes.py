@@ -1,47 +1,96 @@
-"""Metadata nodes by their contents. A node is given by its number (`!3`) or written in place (`!{i32 1}`)."""
+"""The structure of metadata nodes. A node is given by its number (`!3`) or written in place (`!{i32 1}`).
+
+A module keeps only their text, since most are debug information that is never looked at. Each is parsed on first use.
+"""
 
 import re
+from collections.abc import Callable, Iterator
+from functools import lru_cache
 
 from llfp.ir.model import Module
 
-_PART = re.compile(r'"[^"]*"|[({\[<]|[)}\]>]|,')
-_TOKEN = re.compile(r'"[^"]*"|![0-9]+|\s+')
-_DEBUG = re.compile(r"(distinct\s*)?!DI")
+_HEAD = re.compile(r"\s*(?:distinct\s*)?!(\w*)\s*[({]")
+_DELIMITER = re.compile(r'"[^"]*"|([({\[<])|([)}\]>])|,')
+_TOKEN = re.compile(r'"[^"]*"|![0-9]+|(?<!\w)\s+|\s+(?!\w)')
+_INTEGER = re.compile(r"i\d+\s+(-?[0-9]{1,4000})|i1\s+(true|false)")
 
 Contents = tuple[str, ...]
 
 
-def node_operands(module: Module, node: str) -> list[str]:
+@lru_cache(maxsize=4096)
+def _parsed(text: str) -> tuple[str, tuple[str, ...]]:
+    """The kind of a node, which is empty for a tuple, and its parts. Malformed text has none."""
+    if head := _HEAD.match(text):
+        parts, depth, start = [], 1, head.end()
+        for each in _DELIMITER.finditer(text, start):
+            depth += bool(each[1]) - bool(each[2])
+            if not depth or (depth == 1 and each[0] == ","):
+                parts.append(text[start : each.start()].strip())
+                start = each.end()
+            if not depth:
+                return head[1], () if parts == [""] or text[start:].strip() else tuple(parts)
+    return "", ()
+
+
+def node_operands(module: Module, node: str) -> tuple[str, ...]:
     """The operands of a tuple, as written. Any other node has none."""
-    text = module.metadata.get(node, node).removeprefix("distinct").strip()
-    if not text[1:].lstrip().startswith("{"):
-        return []
-    found, depth, start = [], 0, text.index("{") + 1
-    for part in _PART.finditer(text):
-        depth += (part[0] in "({[<") - (part[0] in ")}]>")
-        if (part[0], depth) in ((",", 1), ("}", 0)):
-            found.append(text[start : part.start()].strip())
-            start = part.end()
-    return [each for each in found if each]
+    kind, parts = _parsed(module.metadata.get(node, node))
+    return () if kind else parts
+
+
+def node_fields(module: Module, node: str) -> dict[str, str]:
+    """The fields of a specialized node, with its kind under the empty key. Empty for any other node."""
+    return _fields(module.metadata.get(node, node))
+
+
+@lru_cache(maxsize=4096)
+def _fields(text: str) -> dict[str, str]:
+    kind, parts = _parsed(text)
+    pairs = (each.partition(":") for each in reversed(parts))
+    return {key.strip(): value.strip() for key, _, value in pairs} | {"": kind} if kind else {}
 
 
 def node_integer(operand: str) -> int | None:
     """The value of an operand such as `i64 4`."""
-    match = re.fullmatch(r"i\d+\s+(-?\d{1,20})", operand)
-    return int(match[1]) if match else None
+    match = _INTEGER.fullmatch(operand)
+    return match and int(match[1] or match[2] == "true")
+
+
+def node_string(operand: str) -> str | None:
+    """The text of an operand such as `!"int"`."""
+    return operand[2:-1] if operand.startswith('!"') else None
+
+
+def is_distinct(module: Module, node: str) -> bool:
+    return module.metadata.get(node, node).startswith("distinct")
+
+
+def renumbered(text: str, number: Callable[[str], int]) -> str:
+    """A node's text without optional spaces, and with a new number for each node that it names."""
+    return _TOKEN.sub(lambda token: f"!{number(token[0])}" if token[0][0] == "!" else token[0].strip(), text)
+
+
+def node_text(module: Module, node: str) -> str:
+    """Empty for debug information, which has no meaning."""
+    text = module.metadata.get(node, node)
+    return "" if text.removeprefix("distinct").lstrip().startswith("!DI") else text
 
 
 def node_contents(module: Module, node: str) -> Contents:
     """Equal for nodes that are alike but for their numbers and for debug information, in whichever modules."""
     reached, places = [node], {node: 0}
 
-    def renumbered(token: re.Match[str]) -> str:
-        if token[0][0] != "!":
-            return token[0].strip()
-        if token[0] not in places:
-            places[token[0]] = len(reached)
-            reached.append(token[0])
-        return f"!{places[token[0]]}"
+    def number(each: str) -> int:
+        if each not in places:
+            places[each] = len(reached)
+            reached.append(each)
+        return places[each]
 
-    texts = (module.metadata.get(each, each) for each in reached)
-    return tuple("" if _DEBUG.match(each) else _TOKEN.sub(renumbered, each) for each in texts)
+    return tuple(renumbered(node_text(module, each), number) for each in reached)
+
+
+def module_flags(module: Module) -> Iterator[tuple[str, str, str]]:
+    """The name, the value and the whole node of each."""
+    for node in node_operands(module, module.metadata.get("!llvm.module.flags", "")):
+        _, name, value, *_ = *node_operands(module, node), "", "", ""
+        yield node_string(name) or name, value, node

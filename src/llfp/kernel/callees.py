@@ -5,12 +5,12 @@ call one function, whose body need not be known.
 """
 
 from llfp.ir.analysis.callgraph import reached_instructions
+from llfp.ir.attributes import declared_denormal_modes
 from llfp.ir.catalogue.effects import INACCESSIBLE_ACCESSES, Effect, ruled_out
 from llfp.ir.model import Function
 from llfp.ir.types import FloatType
 from llfp.semantics.float.floating import MASK_SWITCHES
 from llfp.semantics.rules import Rules
-from llfp.semantics.state.environment import declared_denormal_modes
 from llfp.semantics.state.values import has_several_encodings, lane_types
 
 _QUICK = 300  # instructions

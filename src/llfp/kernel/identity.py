@@ -1,6 +1,5 @@
 """Whether two modules define a function alike, along with all that it can reach. It then refines itself."""
 
-import re
 from collections.abc import Iterator
 
 from llfp.ir.analysis.mentions import symbols_in_text
@@ -16,12 +15,11 @@ from llfp.ir.model import (
     Value,
     Verbatim,
 )
+from llfp.ir.nodes import node_text, renumbered
 from llfp.ir.types import METADATA
 from llfp.kernel.contracts.headers import attached, module_fields, value_attributes
 
 _REACH_LIMIT = 200  # symbols and nodes, so that each function of a large module does not read all the others
-_NODE = re.compile(r'"[^"]*"|(!\d+)')
-_DEBUG_NODE = re.compile(r"(distinct )?!DI")
 
 
 class _Description:
@@ -41,8 +39,7 @@ class _Description:
             if place > _REACH_LIMIT:
                 yield object()
             elif reference.startswith("!"):
-                node = module.metadata.get(reference, "")
-                yield "" if _DEBUG_NODE.match(node) else self._renumbered(node)
+                yield renumbered(node_text(module, reference), self._place)
             elif variable := module.globals.get(name):
                 yield variable_fields(module, variable), variable.attributes, attached(module, variable.metadata)
                 yield variable.initializer and self._value(variable.initializer)
@@ -56,9 +53,6 @@ class _Description:
             self._places[reference] = len(self._reached)
             self._reached.append(reference)
         return self._places[reference]
-
-    def _renumbered(self, text: str) -> str:
-        return _NODE.sub(lambda node: f"!{self._place(node[1])}" if node[1] else node[0], text)
 
     def _of_function(self, function: Function) -> Iterator[object]:
         yield [(block.name, len(block.instructions)) for block in function.blocks]
@@ -78,7 +72,7 @@ class _Description:
         return (
             (each.opcode, each.type, each.name, each.flags, each.predicate, each.labels, each.indices),
             (each.element_type, each.align, each.detail, call, *map(self._value, each.operands)),
-            {kind: self._renumbered(node) for kind, node in each.metadata.items() if kind != "dbg"},
+            {kind: renumbered(node, self._place) for kind, node in each.metadata.items() if kind != "dbg"},
         )
 
     def _value(self, value: Value) -> object:
@@ -91,7 +85,7 @@ class _Description:
             case Verbatim():
                 for name in symbols_in_text(value.text):
                     self._place(f"@{name}")
-                return value.type, self._renumbered(value.text) if value.type == METADATA else value.text
+                return value.type, renumbered(value.text, self._place) if value.type == METADATA else value.text
             case Splat():
                 return value.type, "splat", self._value(value.element)
             case ConstantExpression():

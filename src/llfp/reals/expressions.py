@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
 
-from llfp.ieee.formats import DOUBLE, DOUBLE_DOUBLE, FINITE, Format
+from llfp.ieee.formats import DOUBLE_DOUBLE, FINITE, Format
 from llfp.ir import print_instruction
-from llfp.ir.model import REWRITE_FLAGS, Instruction, Module
+from llfp.ir.model import REWRITE_FLAGS, Instruction
 from llfp.semantics.library.libm import UNARY
 from llfp.semantics.machine import Machine
 from llfp.semantics.state.choices import ANY_VALUE
@@ -95,14 +94,6 @@ def value_of(f: Format, bits: int) -> Fraction:
 
 def label_of(instruction: Instruction) -> str:
     return f"`%{instruction.name}`" if instruction.name else f"`{print_instruction(instruction, brief=True)}`"
-
-
-def fpmath_of(instruction: Instruction, module: Module) -> Fraction | None:
-    """The error in ULPs that its `!fpmath` allows."""
-    node = module.metadata.get(reference := instruction.metadata.get("fpmath", ""), reference)
-    if not (literal := re.search(r"float\s+(0x[0-9A-Fa-f]+|[0-9.]+(?:[eE][-+]?[0-9]+)?)", node)):
-        return None
-    return value_of(DOUBLE, int(literal[1], 16)) if literal[1].startswith("0x") else Fraction(literal[1])
 
 
 def below(roots: Iterable[Expression], stops: Callable[[Expression], object] = lambda _: False) -> list[Expression]:

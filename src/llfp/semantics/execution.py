@@ -14,6 +14,7 @@ from llfp import clock
 from llfp.errors import UnsupportedError
 from llfp.ir.analysis.cfg import natural_loops
 from llfp.ir.analysis.locals import private_places
+from llfp.ir.attachments import metadata_as_attributes
 from llfp.ir.catalogue.effects import Effect, ruled_out, ruled_out_at
 from llfp.ir.model import Attributes, Block, Call, Function, Instruction, Local, Value, Verbatim
 from llfp.ir.types import METADATA
@@ -23,7 +24,7 @@ from llfp.semantics.definitions import DEFINITIONS
 from llfp.semantics.edges import Edge, merge
 from llfp.semantics.instructions import structure
 from llfp.semantics.instructions.accesses import the_pointer
-from llfp.semantics.instructions.attributes import constrain, is_same_value, metadata_as_attributes, passed_by_value
+from llfp.semantics.instructions.attributes import constrain, is_same_value, passed_by_value
 from llfp.semantics.instructions.constants import constant_lanes
 from llfp.semantics.instructions.copies import private_copy
 from llfp.semantics.loops import CutLoop, Guesses

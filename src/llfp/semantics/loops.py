@@ -7,7 +7,6 @@ and the body runs once, from any values. Guessed invariants narrow those values,
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -19,6 +18,7 @@ from llfp.errors import UnsupportedError
 from llfp.ieee.formats import ALL, NAN
 from llfp.ir.analysis.cfg import Loop
 from llfp.ir.analysis.locals import LIFETIME, Place, place_of, written_through
+from llfp.ir.attachments import must_progress
 from llfp.ir.catalogue.effects import ACCESSES, WRITES, Effect, ruled_out_at
 from llfp.ir.catalogue.intrinsics import intrinsic_name
 from llfp.ir.model import Function, Instruction, Local, Scalar, Value, Verbatim
@@ -145,9 +145,7 @@ class CutLoop:
         """What the function promises of this loop."""
         if Effect.NEVER_RETURNS in self.machine.ruled_out:
             return _ENDS
-        nodes = self.function.module.metadata
-        marks = [nodes.get(latch.instructions[-1].metadata.get("llvm.loop", ""), "") for latch in self.loop.latches]
-        marked = all(any("mustprogress" in nodes.get(name, "") for name in re.findall(r"!\d+", each)) for each in marks)
+        marked = all(must_progress(self.function.module, latch.instructions[-1]) for latch in self.loop.latches)
         if not (marked or "mustprogress" in self.function.attributes):
             return _MAY_SPIN
         interacts = any(

@@ -8,11 +8,12 @@ from typing import Any, TypeVar
 from llfp.errors import UnsupportedError
 from llfp.ieee.formats import FLOAT, Format
 from llfp.ieee.rounding import NEAREST
+from llfp.ir.attributes import declared_denormal_modes
 from llfp.ir.model import Function, Instruction, Value
 from llfp.ir.types import FloatType, IntType, Type
 from llfp.semantics.float.function_flags import flags_in_force
 from llfp.semantics.machine import Machine
-from llfp.semantics.state.environment import DENORMAL_MODES, declared_denormal_modes
+from llfp.semantics.state.environment import DENORMAL_MODES
 from llfp.semantics.state.values import Lane, Lanes, lane_types, poison_of
 from llfp.terms import floats
 from llfp.terms.term import FALSE, Term, constant

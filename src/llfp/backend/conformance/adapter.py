@@ -19,12 +19,12 @@ from llfp.ir import intrinsic_name, print_module
 from llfp.ir.analysis.aliasing import Locations
 from llfp.ir.analysis.operations import BITWISE, decode
 from llfp.ir.analysis.uses import used_values
+from llfp.ir.attributes import byte_count, declared_denormal_modes
 from llfp.ir.layout import DataLayout
 from llfp.ir.model import REWRITE_FLAGS, Function, Instruction, Local, Module
 from llfp.ir.spelling import print_attributes, words
 from llfp.ir.types import VOID, ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType
 from llfp.semantics.library.recognition import definition_of
-from llfp.semantics.state.environment import declared_denormal_modes
 from llfp.semantics.state.values import lane_types
 
 NAME = "llfp.subject"
@@ -204,7 +204,7 @@ def adapted(function: Function, target: Platform) -> Subject:
         if isinstance(parameter.type, PointerType):
             fields = _pointee(functions, parameter.name, layout)
             size = max([64, *(offset + layout.store_size(each) for offset, each in fields.items())])
-            size = max(size, int(parameter.attributes.get("dereferenceable", 0)))
+            size = max(size, byte_count(parameter.attributes, "dereferenceable"))
             value = builder.emit(f"alloca [{size} x i8], align 64")
             for offset, type_ in fields.items():
                 cell = (f"*({label}+{offset})", type_, builder.emit(f"getelementptr i8, ptr {value}, i64 {offset}"))

@@ -7,6 +7,7 @@ from itertools import combinations, combinations_with_replacement, product
 from typing import Literal, NamedTuple
 
 from llfp.ir import display_name
+from llfp.ir.attributes import allocation_kinds
 from llfp.ir.catalogue import attributes
 from llfp.ir.catalogue.treatment import Treatment
 from llfp.ir.model import Attributes, ConstantExpression
@@ -191,11 +192,12 @@ def _of_unknown_callees(run: Run) -> Iterator[Doubt]:
         if any("writeonly" in each or "readnone" in each for each in _argument_attributes(call)):
             reason = f"{described(call)} does not read through one of its arguments"
             yield Doubt(call.reach, reason, "memory before the return")
-        kind = "".join(each.attributes.get("allockind", "") for each in (call.instruction.call, call.callee) if each)
+        marks = (each.attributes for each in (call.instruction.call, call.callee) if each)
+        kinds = {kind for each in marks for kind in allocation_kinds(each)}
         later = run.machine.memory.accesses[call.accesses.stop :]
-        if "alloc" in kind and later:
+        if kinds & {"alloc", "realloc"} and later:
             yield Doubt(call.reach, f"what {described(call)} allocates is not modelled")
-        if "free" in kind or "realloc" in kind or _FREES.fullmatch(callee_of(call)):
+        if kinds & {"free", "realloc"} or _FREES.fullmatch(callee_of(call)):
             reason = f"what {described(call)} frees is not modelled"
             blocks = [lane.block for lanes in call.arguments for lane in lanes if isinstance(lane, Pointer)]
             yield Doubt(call.reach, reason, "memory")

@@ -8,12 +8,13 @@ from llfp.engines.exact import Model
 from llfp.ieee.rounding import MODE_NAMES
 from llfp.ieee.targets import EXCEPTION_NAMES
 from llfp.ir import print_instruction
+from llfp.ir.attributes import declared_denormal_modes
 from llfp.ir.model import Instruction
 from llfp.kernel.obligations import Obligation
 from llfp.kernel.sides import Sides
 from llfp.semantics.machine import RETURN, Machine, Step, Undefined
 from llfp.semantics.state.choices import SELECTOR_WIDTH, UNDEF_USE
-from llfp.semantics.state.environment import DENORMAL_MODES, DENORMAL_NAMES, declared_denormal_modes
+from llfp.semantics.state.environment import DENORMAL_MODES, DENORMAL_NAMES
 from llfp.semantics.state.values import Lane
 from llfp.semantics.state.world import World
 from llfp.terms.term import Term, constant

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from llfp.ieee.formats import INF, NAN, NORM, SNAN, SUB, ZERO
-from llfp.ir.catalogue.intrinsics import intrinsic_name
+from llfp.ir.catalogue.intrinsics import constraints, intrinsic_name
 from llfp.ir.model import Function, Instruction, Value, Verbatim
 from llfp.ir.opcodes import FLOAT_BINARY, shape
 from llfp.ir.types import I1, FloatType, IntType, Type, scalar_of
@@ -88,18 +88,11 @@ def decode(instruction: Instruction) -> FloatOperation | None:
     ):
         return None
     name, constrained = found
-    op = FloatOperation(name, instruction.type, [], instruction.flags, constrained=constrained)
-    if constrained:
-        op.rounding = ""
-    for operand in instruction.operands:
-        if not (type(operand) is Verbatim and operand.text[0] == "!"):
-            op.operands.append(operand)
-        elif (word := operand.text[2:-1]).startswith("round."):
-            op.rounding = word[6:]
-        elif word.startswith("fpexcept."):
-            op.exceptions = word[9:]
-        else:
-            op.predicate = word
+    operands = [each for each in instruction.operands if not (type(each) is Verbatim and each.text[0] == "!")]
+    op = FloatOperation(name, instruction.type, operands, instruction.flags, constrained=constrained)
+    if constrained or len(operands) < len(instruction.operands):
+        op.rounding, exceptions, op.predicate = constraints(instruction)
+        op.exceptions = exceptions or op.exceptions
     return None if name in CLASSIFIERS and not _is_well_typed(op) else op
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Set
 from enum import StrEnum
 from functools import cache
 
@@ -59,7 +60,7 @@ VISIBLE_ACCESSES = ARGUMENT_ACCESSES | OTHER_ACCESSES | {Effect.READS_ERRNO, Eff
 """Those to memory that the module's own loads and stores can reach."""
 SIDE_EFFECTS = frozenset(Effect) - {Effect.RETURNS}
 
-_RULED_OUT = {
+_RULED_OUT: dict[str, Set[Effect]] = {
     "nounwind": {Effect.UNWINDS},
     "willreturn": {Effect.NEVER_RETURNS},
     "noreturn": {Effect.RETURNS},
@@ -96,6 +97,21 @@ def ruled_out(*attribute_sets: Attributes) -> Effects:
     if found >= ACCESSES:
         found.add(Effect.SYNCHRONISES)
     return frozenset(found)
+
+
+def allow(attributes: Attributes, effects: Effects) -> None:
+    """Weaken what a function's attributes say of memory, so that they rule out none of these accesses."""
+    if not effects & (excluded := ruled_out(attributes)):
+        return
+    for name in [name for name, each in _RULED_OUT.items() if each <= ACCESSES]:
+        attributes.pop(name, None)
+    allowed = {
+        memory: "".join(kind.name.lower() for kind in AccessKind if access(kind, memory) not in excluded - effects)
+        or "none"
+        for memory in (MemoryKind.ARGUMENT, MemoryKind.INACCESSIBLE, MemoryKind.ERRNO, MemoryKind.OTHER)
+    }
+    default = allowed[MemoryKind.OTHER]
+    attributes["memory"] = ", ".join([default, *(f"{key}: {each}" for key, each in allowed.items() if each != default)])
 
 
 def ruled_out_at(site: Call, callee: Function | None) -> Effects:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
+from typing import NamedTuple
 
 from llfp.ieee.formats import ALL
 from llfp.ir.model import Function, Instruction, Scalar, Value, Verbatim
@@ -189,6 +190,23 @@ def call_fault(call: Instruction, callee_name: str, declaration: Function | None
         if signature[number][0] in "#RXC" and (wanted := _unmet(name, signature[number], operand)):
             return f"argument {number} of {name} must be {wanted}"
     return _index_fault(name, call) if name in ("llvm.vector.extract", "llvm.vector.insert") else None
+
+
+class Constraints(NamedTuple):
+    """The metadata arguments of an intrinsic, without `round.` and `fpexcept.`. One that it lacks is empty."""
+
+    rounding: str = ""
+    exceptions: str = ""
+    predicate: str = ""
+
+
+def constraints(call: Instruction) -> Constraints:
+    found = {}
+    for operand in call.operands:
+        if type(operand) is Verbatim and operand.type == METADATA:
+            kind, _, word = operand.text[2:-1].rpartition(".")
+            found[kind] = word
+    return Constraints(found.get("round", ""), found.get("fpexcept", ""), found.get("", ""))
 
 
 def has_signature(name: str) -> bool:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from llfp.errors import Span
+from llfp.ir.attachments import VERIFIED, attachment_fault
 from llfp.ir.model import Block, Instruction, Local
 from llfp.ir.names import canonical_name
 from llfp.ir.opcodes import FLAGS, TERMINATORS
-from llfp.ir.reader.attachments import SHAPES, attachment_fault
 from llfp.ir.reader.instructions import INSTRUCTIONS, InstructionReader
 from llfp.ir.reader.operations import NO_FLAGS
 from llfp.ir.reader.tokens import END, shown
@@ -137,10 +137,8 @@ class BodyReader(InstructionReader):
             position, name = self.position, kind[1:]
             if "\\" in name and not canonical_name(name).startswith('"'):  # a kind is never printed in quotes
                 name = canonical_name(name)
-            instruction.metadata[name] = node = self.metadata_node()
-            if name in SHAPES and (
-                fault := attachment_fault(name, self.scope.module.metadata.get(node, node), instruction.type)
-            ):
+            instruction.metadata[name] = self.metadata_node()
+            if name in VERIFIED and (fault := attachment_fault(self.scope.module, instruction, name)):
                 self.fail(fault, position)
 
     def _debug_records(self) -> tuple[str, ...]:

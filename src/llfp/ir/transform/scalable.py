@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import replace
 
 from llfp.errors import UnsupportedError
 from llfp.ir.analysis.callgraph import reached_instructions
+from llfp.ir.attributes import allows_vscale
 from llfp.ir.catalogue.intrinsics import intrinsic_name, intrinsic_suffix
 from llfp.ir.layout import layout_of
 from llfp.ir.lazy import LazyDict
@@ -25,17 +25,6 @@ from llfp.ir.model import (
 )
 from llfp.ir.transform.edit import copy_instruction
 from llfp.ir.types import VOID, ArrayType, IntType, StructType, Type, VectorType, scalar_of
-
-
-def vscale_range(function: Function) -> tuple[int, int | None]:
-    """The least and the greatest `vscale` that a function allows."""
-    bounds = list(map(int, re.findall(r"\d+", function.attributes.get("vscale_range", "1,0")))) or [1, 0]
-    return max(bounds[0], 1), bounds[-1] or None
-
-
-def allows(function: Function, vscale: int) -> bool:
-    least, most = vscale_range(function)
-    return least <= vscale <= (most or vscale)
 
 
 def _fixed(type_: Type, vscale: int) -> Type:
@@ -70,7 +59,7 @@ def at_vscale(function: Function, vscale: int) -> Function:
 
     If its `vscale_range` rules that value out, it is undefined."""
     instance = _Instance(function.module, vscale).function(function)
-    if not allows(function, vscale):
+    if not allows_vscale(function, vscale):
         instance.blocks = [Block("entry", [Instruction("unreachable", VOID, [], span=function.span)])]
     instance.module.functions[function.name] = instance
     return instance
@@ -84,7 +73,7 @@ class _Instance:
 
     def function(self, function: Function) -> Function:
         def read_body() -> list[Block]:
-            if not allows(function, self._vscale):
+            if not allows_vscale(function, self._vscale):
                 raise UnsupportedError("a callee whose `vscale_range` is narrower than its caller's", function.span)
             return [Block(each.name, list(map(self._instruction, each.instructions))) for each in function.blocks]
 

@@ -7,25 +7,30 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from llfp.errors import Span
-from llfp.ir import display_name, parse_type
+from llfp.ir import display_name
 from llfp.ir.analysis.callgraph import reached_instructions
 from llfp.ir.analysis.mentions import module_uses
+from llfp.ir.attributes import allows_vscale, named_type, stack_probe_size, vscale_range
 from llfp.ir.catalogue import attributes, headers, metadata
 from llfp.ir.catalogue.effects import Effect, ruled_out
+from llfp.ir.catalogue.intrinsics import constraints
 from llfp.ir.catalogue.treatment import Change, Treatment
 from llfp.ir.layout import DataLayout, layout_description
-from llfp.ir.model import REPLACEABLE, Attributes, Function, Instruction, Module, Verbatim
-from llfp.ir.nodes import node_contents, node_operands
+from llfp.ir.model import REPLACEABLE, Attributes, Function, Instruction, Module
+from llfp.ir.nodes import module_flags, node_contents
 from llfp.ir.types import ArrayType, StructType, Type, VectorType
 
-_IN_MEMORY = frozenset({"byref", "byval", "inalloca", "preallocated"})
+Fields = Mapping[str, object]
+
+_IN_MEMORY = attributes.NAME_A_TYPE - {"sret"}
 _VECTOR_WIDTHS = ('"min-legal-vector-width"', '"prefer-vector-width"')
+_PROBE = '"stack-probe-size"'
 _MAY_BE_NATIVE = re.compile(r"cc\d+|arm_\w+|x86_64_sysvcc")
 _CHOSEN_BY_PASSES = ("", "fastcc", "coldcc")
 _GPU_INTRINSICS = tuple(f"llvm.{each}." for each in ("amdgcn", "dx", "nvvm", "r600", "spv"))
-_DEFAULT_ENVIRONMENT = {"round.tonearest", "fpexcept.ignore"}
+_DEFAULT_ENVIRONMENT = {"tonearest", "ignore"}
 _USES_ENVIRONMENT = re.compile(r"\.(constrained|rounding|fpenv|fpmode)\b|xcsr")
-_module_fields: WeakKeyDictionary[Module, tuple[dict[str, object], dict[str, object]]] = WeakKeyDictionary()
+_module_fields: WeakKeyDictionary[Module, tuple[Fields, Fields]] = WeakKeyDictionary()
 
 
 class Difference(NamedTuple):
@@ -58,7 +63,7 @@ def value_attributes(marks: Attributes, function: Function) -> Mapping[str, obje
     if is_sanitized:
         found["sanitized-noundef"] = ""
     for name in attributes.NAME_A_TYPE.intersection(marks):
-        found[name] = parse_type(marks[name], function.module, function.span)
+        found[name] = named_type(marks, name, function)
     if "align" in marks and not _IN_MEMORY.isdisjoint(marks):
         found["slot-alignment"] = marks["align"]
     return found
@@ -115,9 +120,8 @@ def vector_passing(function: Function, types: Iterable[Type]) -> object:
 
 
 def _settings(instructions: Iterable[Instruction]) -> set[str]:
-    operands = (each for instruction in instructions for each in instruction.operands)
-    words = {each.text.strip('!"') for each in operands if isinstance(each, Verbatim)}
-    return {each for each in words if each.startswith(("round.", "fpexcept."))}
+    """The rounding modes and exception behaviours that they name."""
+    return {word for each in map(constraints, instructions) for word in (each.rounding, each.exceptions) if word}
 
 
 def _assumes_default_environment(function: Function) -> bool:
@@ -129,10 +133,8 @@ def _assumes_default_environment(function: Function) -> bool:
 def _is_justified(change: Change, source: Function, target: Function) -> bool:
     """Whether the target's body shows the change to be right, as it does where LLVM infers one."""
     if change.name == "vscale_range" and change.before:
-        from llfp.ir.transform.scalable import allows, vscale_range
-
         least, most = vscale_range(source)
-        return allows(target, least) and allows(target, most or 1 << 32)
+        return allows_vscale(target, least) and allows_vscale(target, most or 1 << 32)
     if change.name == "mustprogress":
         return "willreturn" in target.attributes
     if not target.is_definition or target.linkage in REPLACEABLE:
@@ -162,9 +164,9 @@ def _of_code_generation(source: Function, target: Function) -> Iterator[Change]:
     before, after = (vector_passing(each, _signature(each)) for each in (source, target))
     if before != after:
         yield Change("vector registers", Treatment.MATCH, before, after)
-    ours, theirs = (each.attributes.get('"stack-probe-size"', "4096") for each in (source, target))
-    if (len(theirs), theirs) > (len(ours), ours):
-        yield Change('"stack-probe-size"', Treatment.MATCH, ours, theirs)
+    (ours, old), (theirs, new) = ((each.attributes.get(_PROBE), stack_probe_size(each)) for each in (source, target))
+    if ours != theirs and (old is None or new is None or new > old):
+        yield Change(_PROBE, Treatment.MATCH, ours or old, theirs or new)
 
 
 def untested_promises(source: Function, target: Function) -> list[Difference]:
@@ -233,7 +235,7 @@ def own_promises(function: Function) -> list[Difference]:
     return [each for each in _unjustified(bare, function) if each.change.treatment is Treatment.PROMISE]
 
 
-def module_fields(module: Module) -> tuple[dict[str, object], dict[str, object]]:
+def module_fields(module: Module) -> tuple[Fields, Fields]:
     """Its header, and its flags."""
     if module not in _module_fields:
         errno = module.metadata.get("!llvm.errno.tbaa")
@@ -243,11 +245,10 @@ def module_fields(module: Module) -> tuple[dict[str, object], dict[str, object]]
             "asm": module.assembly or None,
             "llvm.errno.tbaa": errno and node_contents(module, errno),
         }
-        flags: dict[str, object] = {}
-        for node in node_operands(module, module.metadata.get("!llvm.module.flags", "")):
-            name = "".join(node_operands(module, node)[1:2]).strip('!"').replace(" ", "-")
-            if not metadata.MODULE_FLAG.ignores(name):
-                flags[name] = node_contents(module, node)
+        named = {name.replace(" ", "-"): node for name, _, node in module_flags(module)}
+        flags = {
+            name: node_contents(module, node) for name, node in named.items() if not metadata.MODULE_FLAG.ignores(name)
+        }
         _module_fields[module] = fields, flags
     return _module_fields[module]
 

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
 
+from llfp.ir.analysis.type_aliasing import Tag
 from llfp.ir.model import Instruction
 from llfp.kernel.contracts.headers import at_line
 from llfp.kernel.contracts.places import PADDING, PARALLEL, Cover, Fact, Place, Places
 from llfp.kernel.contracts.runs import Claim, Level, Runs
 from llfp.kernel.contracts.scopes import scope_claims
-from llfp.kernel.contracts.tbaa import Tag
 from llfp.semantics.machine import Step
 from llfp.semantics.memory.blocks import is_constant, locals_in
 from llfp.terms.bits import any_, implies

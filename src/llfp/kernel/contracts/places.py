@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 from llfp.ir.analysis.cfg import Loop
+from llfp.ir.analysis.type_aliasing import errno_tags, read_tag, struct_fields
+from llfp.ir.attachments import access_groups, parallel_groups
 from llfp.ir.catalogue import metadata
 from llfp.ir.model import Instruction, Module
 from llfp.ir.nodes import node_contents, node_operands
-from llfp.kernel.contracts.loops import access_groups, parallel_groups
 from llfp.kernel.contracts.runs import Level, Run, Runs, callee_of, surely_implies
-from llfp.kernel.contracts.tbaa import read_tag, struct_fields
 from llfp.semantics.machine import Called
 from llfp.semantics.memory.blocks import difference
 from llfp.semantics.state.world import ERRNO_BLOCK
@@ -60,7 +60,7 @@ class Places:
     def __init__(self, run: Run, as_in_source: Callable[[Term], Term] = lambda block: block) -> None:
         self.run, self._as_in_source = run, as_in_source
         self._contents = cache(self._read)
-        self._groups = cache(parallel_groups)
+        self._groups = cache(self._parallel_groups)
         self._parallel_loops: dict[Loop, int] = {}
         """In the order in which they are met."""
 
@@ -68,6 +68,11 @@ class Places:
         if kind == "callees":
             return frozenset(node_operands(module, node))
         return read_tag(module, node) if kind == "tbaa" else node_contents(module, node)
+
+    def _parallel_groups(self, module: Module, loop: Loop) -> set[str]:
+        """The source needs a group at every latch, while in the target one latch may be enough to promise it."""
+        groups = [parallel_groups(module, each.instructions[-1]) for each in loop.latches]
+        return set.intersection(*groups) if self.run.machine.is_source else set.union(*groups)
 
     def facts_of(self, level: Level, wanted: Callable[[str], bool]) -> list[Fact]:
         return [
@@ -84,9 +89,9 @@ class Places:
             module, attached = level.function.module, level.instruction.metadata
             is_call = level.instruction.call is not None
             found += self.facts_of(level, _OF_MEMORY.__contains__ if is_call else bool) if attached else ()
-            groups |= access_groups(module, attached[PARALLEL]) if PARALLEL in attached else set()
+            groups |= access_groups(module, level.instruction)
             for loop in self.run.loops_around(level) if groups else ():
-                if groups & self._groups(module, loop, self.run.machine.is_source):
+                if groups & self._groups(module, loop):
                     found.append((PARALLEL, self._parallel_loops.setdefault(loop, len(self._parallel_loops))))
         return found
 
@@ -120,8 +125,9 @@ class Places:
         run, errno = self.run, self.run.machine.memory.pointer(ERRNO_BLOCK)
         module = run.machine.function.module
         # The types of `errno` are compared with the module, so the target's need no further cover.
-        named = node_operands(module, module.metadata.get("!llvm.errno.tbaa", "")) if run.machine.is_source else []
-        of_errno = [("tbaa", self._contents(module, "tbaa", each)) for each in named]
+        of_errno = [
+            ("tbaa", self._contents(module, "tbaa", each)) for each in errno_tags(module) if run.machine.is_source
+        ]
         for call in run.machine.calls:
             stack, step = run.stack_of(call), call.steps.stop
             facts = self.facts_of(stack[-1], lambda kind: kind not in _OF_MEMORY)

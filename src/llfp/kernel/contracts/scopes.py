@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 from llfp.ir.analysis.addresses import Addresses
 from llfp.ir.analysis.cfg import Loop
+from llfp.ir.attachments import alias_scopes
 from llfp.ir.catalogue.effects import OTHER_ACCESSES, ruled_out_at
 from llfp.ir.model import Function, Instruction
 from llfp.ir.nodes import node_operands
 from llfp.ir.types import PointerType, scalar_of
 from llfp.kernel.contracts.headers import at_line
-from llfp.kernel.contracts.places import SCOPES, Cover, Place, Places
+from llfp.kernel.contracts.places import Cover, Place, Places
 from llfp.kernel.contracts.runs import Claim, Level
 from llfp.semantics.state.world import ERRNO_BLOCK
 from llfp.terms.bits import all_, any_, eq
@@ -84,12 +85,7 @@ class Scopes:
 
     def written(self, place: Place) -> Iterator[Label]:
         for number, level in enumerate(place.stack):
-            module, attached = level.function.module, level.instruction.metadata
-            domains: dict[str, tuple[set[str], set[str]]] = defaultdict(lambda: (set(), set()))
-            for side, kind in enumerate(SCOPES):
-                for scope in node_operands(module, attached.get(kind, "")):
-                    domains["".join(node_operands(module, scope)[1:2])][side].add(scope)
-            for domain, (inside, outside) in domains.items():
+            for domain, (inside, outside) in alias_scopes(level.function.module, level.instruction).items():
                 declared = self._declared(level.function)
                 iterations = tuple(
                     (loop, bisect_right(self._steps[loop.header.instructions[0]], place.step), declared[loop])

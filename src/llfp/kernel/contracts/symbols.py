@@ -10,6 +10,7 @@ from llfp.ir.analysis.addresses import Addresses, Use, constants_in, symbols_in
 from llfp.ir.analysis.locals import constant_offset
 from llfp.ir.analysis.mentions import module_uses
 from llfp.ir.analysis.uses import used_values
+from llfp.ir.attributes import enabled_features
 from llfp.ir.catalogue import attributes, headers, metadata
 from llfp.ir.catalogue.treatment import Change
 from llfp.ir.layout import layout_of
@@ -160,16 +161,12 @@ def hidden_code(source: Reached, target: Reached) -> Iterator[str]:
                 yield f"only one side calls {display_name(callee.name)}, whose `{need}` its caller lacks"
 
 
-def _features(function: Function) -> set[str]:
-    return {each for each in function.attributes.get('"target-features"', "").split(",") if each.startswith("+")}
-
-
 def _unmet_need(callee: Function, caller: Function, is_inlined: bool, target: Reached) -> str | None:
     """What a callee asks of the processor if it is called anew, or of its caller's frame if it is inlined."""
     if not is_inlined:
         if callee.attributes.get('"target-cpu"') not in (None, caller.attributes.get('"target-cpu"')):
             return '"target-cpu"'
-        return None if _features(callee) <= _features(caller) else '"target-features"'
+        return None if enabled_features(callee) <= enabled_features(caller) else '"target-features"'
     if "gc" in headers.function_fields(callee).keys() - headers.function_fields(target.function).keys():
         return "gc"
     kept = {name for each in target.functions for name in each.attributes}

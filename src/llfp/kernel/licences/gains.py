@@ -11,6 +11,7 @@ from llfp.check.result import Options, Result, Verdict
 from llfp.errors import UnsupportedError
 from llfp.ir import display_name
 from llfp.ir.analysis.callgraph import reached_functions
+from llfp.ir.attributes import is_true
 from llfp.ir.catalogue.intrinsics import intrinsic_name
 from llfp.ir.model import REWRITE_FLAGS, Function, Instruction
 from llfp.kernel.callees import shared_callees
@@ -79,9 +80,9 @@ def _places_matter(ours: Iterable[Function], theirs: list[Function], with_powi: 
 
 def _gained_attributes(source: Function, theirs: list[Function]) -> Iterator[Gain]:
     for function in theirs:
-        for name in (name for name in _ATTRIBUTES if function.attributes.get(name) == "true"):
+        for name in (name for name in _ATTRIBUTES if is_true(function.attributes, name)):
             before = source if function is theirs[0] else source.module.functions.get(function.name, source)
-            if before.attributes.get(name) != "true":
+            if not is_true(before.attributes, name):
                 whose = "the target" if function is theirs[0] else f"the target's {display_name(function.name)}"
                 yield Gain(f"{whose} gains {name}")
 

@@ -12,11 +12,12 @@ from functools import partial
 
 from llfp.ieee.formats import NORM
 from llfp.ir import display_name
+from llfp.ir.attachments import fpmath_of
 from llfp.ir.model import REWRITE_FLAGS, Module
 from llfp.kernel.licences.dataflow import Dataflow, Node, reachable
 from llfp.kernel.licences.gains import Gain, may_round
 from llfp.kernel.sides import Sides
-from llfp.reals.expressions import FENCE, Plain, fpmath_of, label_of
+from llfp.reals.expressions import FENCE, Plain, label_of
 from llfp.reals.points import GENERIC, Points
 from llfp.terms.term import Term
 

@@ -9,9 +9,10 @@ from llfp.check.explain.display import show, terms_shown
 from llfp.engines.exact import Model
 from llfp.ieee.formats import FINITE, NORM, Format, wider
 from llfp.ieee.rounding import NEAREST, round_ratio
+from llfp.ir.attachments import fpmath_of
 from llfp.kernel.licences.ties import Tie, TiedSides
 from llfp.kernel.sides import Sides
-from llfp.reals.expressions import Expression, Graph, Plain, below, fpmath_of, value_of
+from llfp.reals.expressions import Expression, Graph, Plain, below, value_of
 from llfp.reals.points import GENERIC, SPREAD, Point, Points
 from llfp.semantics.library.libm import UNARY
 from llfp.semantics.state.values import Float, Pointer

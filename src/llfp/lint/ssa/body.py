@@ -13,6 +13,7 @@ from llfp.ieee.formats import Format
 from llfp.ir.analysis.constants import format_of, uniform_bits, width_of
 from llfp.ir.analysis.definitions import Definitions
 from llfp.ir.analysis.operations import FloatOperation, decode
+from llfp.ir.attributes import is_true
 from llfp.ir.model import Function, Instruction, Local, Module, Value
 from llfp.semantics.library.recognition import definition_of
 from llfp.semantics.rules import Rules
@@ -80,7 +81,7 @@ class SsaBody:
         return found.instruction if found else None
 
     def has(self, attribute: str) -> bool:
-        return self.function.attributes.get(f'"{attribute}"') == "true"
+        return is_true(self.function.attributes, f'"{attribute}"')
 
     @cached_property
     def instructions(self) -> list[Instruction]:

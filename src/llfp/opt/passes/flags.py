@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from llfp.analysis.classes import FORBIDDEN, Classes, allowed_by
-from llfp.ieee.formats import ALL, CLASS_NAMES, class_mask
+from llfp.ieee.formats import ALL, CLASS_NAMES
 from llfp.ir.analysis.constants import format_of
+from llfp.ir.attributes import excluded_classes, is_true
 from llfp.ir.model import REWRITE_FLAGS, Attributes, Function, Instruction, Local
 from llfp.opt.context import Context
 
@@ -35,13 +36,13 @@ def spelled(classes: int) -> str:
 def drop_promises(attributes: Attributes, flags: Iterable[str]) -> bool:
     """Remove what says the same as the flags from the attributes of a value or a function."""
     before, dropped = dict(attributes), frozenset(flags)
-    excluded = class_mask(attributes.get("nofpclass", ""))
+    excluded = excluded_classes(attributes)
     if (kept := excluded & ~sum(FORBIDDEN.get(flag, 0) for flag in dropped)) != excluded:
         attributes["nofpclass"] = spelled(kept)
         if not kept:
             del attributes["nofpclass"]
     for name, meaning in FUNCTION_ATTRIBUTES.items():
-        if meaning & dropped and attributes.get(name) == "true":
+        if meaning & dropped and is_true(attributes, name):
             del attributes[name]
     return attributes != before
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from llfp.ir.analysis.effects import is_annotation
 from llfp.ir.analysis.operations import is_strict
+from llfp.ir.attributes import declared_denormal_modes, is_true
 from llfp.ir.demangling import display_name
 from llfp.ir.model import REPLACEABLE, Block, Function, Instruction, Keyword, Local, Value
 from llfp.ir.transform.edit import copy_function, copy_instruction
@@ -15,7 +16,6 @@ from llfp.opt.context import Context
 from llfp.opt.editor import Editor, map_operands
 from llfp.opt.passes.flags import FUNCTION_ATTRIBUTES
 from llfp.opt.passes.strictness import constrain
-from llfp.semantics.state.environment import declared_denormal_modes
 
 _LARGEST_CALLEE, _DEEPEST = 1000, 16
 _GROWTH, _LEAST_ALLOWANCE = 10, 2000
@@ -130,7 +130,7 @@ class _Inliner:
         self.context.remark(self.caller, call, "inline", "is inlined")
         self.changed = True
         for name in FUNCTION_ATTRIBUTES:
-            if callee.attributes.get(name) != "true" and self.caller.attributes.get(name) == "true":
+            if not is_true(callee.attributes, name) and is_true(self.caller.attributes, name):
                 del self.caller.attributes[name]
         body = self._expanded(self._copied(call, callee, blocks[-1].name), (*chain, callee.name))
         # The entry block has no predecessor, so it can go on from the caller's block, whose name it has.

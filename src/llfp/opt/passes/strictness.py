@@ -10,16 +10,13 @@ from llfp.ieee.formats import SNAN
 from llfp.ir.analysis.constants import format_of, uniform
 from llfp.ir.analysis.effects import may_touch_environment
 from llfp.ir.analysis.operations import CONSTRAINABLE, FloatOperation, decode, operations
-from llfp.ir.catalogue.effects import INACCESSIBLE_ACCESSES, AccessKind, MemoryKind, access, ruled_out
+from llfp.ir.catalogue.effects import INACCESSIBLE_ACCESSES, allow
 from llfp.ir.model import REPLACEABLE, Attributes, Function, Instruction
 from llfp.ir.types import IntType, VectorType
 from llfp.opt.context import Context
 from llfp.opt.editor import Editor, respell
 
 _SCALAR_ONLY = ("lrint", "llrint", "lround", "llround")
-_OLDER_MEMORY_ATTRIBUTES = (
-    "readnone", "readonly", "writeonly", "argmemonly", "inaccessiblememonly", "inaccessiblemem_or_argmemonly",
-)  # fmt: skip
 
 
 def _has_constrained_form(op: FloatOperation) -> bool:
@@ -49,17 +46,7 @@ def constrain(function: Function, instructions: Iterable[Instruction], editor: E
 def _admit_environment(attributes: Attributes) -> None:
     """LLVM counts the environment as memory, which constrained operations read and write."""
     attributes.pop("speculatable", None)
-    excluded = ruled_out(attributes)
-    if not excluded & INACCESSIBLE_ACCESSES:
-        return
-    allowed = {
-        place: "".join(kind.name.lower() for kind in AccessKind if access(kind, place) not in excluded) or "none"
-        for place in list(MemoryKind)[:4]
-    } | {MemoryKind.INACCESSIBLE: "readwrite"}
-    for name in _OLDER_MEMORY_ATTRIBUTES:
-        attributes.pop(name, None)
-    apart = [f"{place}: {verbs}" for place, verbs in allowed.items() if verbs != allowed[MemoryKind.OTHER]]
-    attributes["memory"] = ", ".join([allowed[MemoryKind.OTHER], *apart])
+    allow(attributes, INACCESSIBLE_ACCESSES)
 
 
 def strictify(function: Function, context: Context) -> bool:

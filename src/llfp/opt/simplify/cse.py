@@ -8,12 +8,12 @@ from llfp.analysis.classes import dominator_preorder
 from llfp.ir.analysis.cfg import Dominators, natural_loops
 from llfp.ir.analysis.effects import may_touch_environment
 from llfp.ir.analysis.operations import BITWISE, FloatOperation, decode
+from llfp.ir.attributes import declared_denormal_modes
 from llfp.ir.model import Block, Function, Instruction, Local
 from llfp.ir.spelling import print_value
 from llfp.opt.context import Context
 from llfp.opt.editor import Editor
 from llfp.opt.identities import COMMUTATIVE
-from llfp.semantics.state.environment import declared_denormal_modes
 
 Epoch = Instruction | Block
 """The last call that may have touched the environment, or the block where paths with different ones met."""

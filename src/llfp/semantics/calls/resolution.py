@@ -7,10 +7,9 @@ from functools import cache
 from llfp.errors import UnsupportedError
 from llfp.ieee.rounding import MODE_NAMES
 from llfp.ir.catalogue.effects import Effect, ruled_out_at
-from llfp.ir.catalogue.intrinsics import has_signature, intrinsic_name
+from llfp.ir.catalogue.intrinsics import constraints, has_signature, intrinsic_name
 from llfp.ir.model import Function, Verbatim
 from llfp.semantics.definitions import table_of
-from llfp.semantics.float.arithmetic import FCMP_PREDICATES
 from llfp.semantics.library import fenv
 from llfp.semantics.library.recognition import library_function
 from llfp.semantics.operation import Operation
@@ -29,29 +28,24 @@ def _defined_name(callee: str) -> tuple[str, bool]:
 
 
 def _read_metadata_arguments(op: Operation) -> None:
-    for each in op.instruction.operands:
-        if not isinstance(each, Verbatim):
-            continue
-        word = each.text.strip('!"')
-        kind, _, value = word.partition(".")
-        if word == "round.dynamic" and op.constrained:
-            op.rounding, op.assumes_rounding = op.machine.environment.rounding, False
-        elif kind == "round" and value in MODE_NAMES:
-            op.rounding, op.assumes_rounding = floats.mode(MODE_NAMES.index(value)), op.constrained
-        elif kind == "fpexcept" and value in ("ignore", "maytrap", "strict"):
-            op.exceptions = value
-        elif word in FCMP_PREDICATES:
-            op.predicate = word
-        else:
-            raise UnsupportedError(f"the argument {each.text}")
+    """The reader has checked them against the intrinsic's signature."""
+    rounding, exceptions, op.predicate = constraints(op.instruction)
+    op.exceptions = exceptions or op.exceptions
+    if rounding == "dynamic":
+        op.rounding, op.assumes_rounding = op.machine.environment.rounding, False
+    elif rounding:
+        op.rounding, op.assumes_rounding = floats.mode(MODE_NAMES.index(rounding)), op.constrained
+
+
+def _has_verbatim(op: Operation) -> bool:
+    return Verbatim in map(type, op.written)
 
 
 def _is_opaque_intrinsic(op: Operation, declared: Function | None) -> bool:
     """Whether a target's intrinsic may be taken for an unknown function of its arguments."""
     if not op.name.startswith(TARGETS) or declared is None or op.machine.world.program_start:
         return False
-    has_metadata = any(isinstance(each, Verbatim) for each in op.written)
-    return not has_metadata and "convergent" not in declared.attributes
+    return not _has_verbatim(op) and "convergent" not in declared.attributes
 
 
 def resolve(op: Operation) -> bool:
@@ -62,7 +56,7 @@ def resolve(op: Operation) -> bool:
     declared = op.function.module.functions.get(name)
     if name.startswith("llvm."):
         op.name, op.constrained = _defined_name(name)
-        is_typed = has_signature(intrinsic_name(name)) or op.name == "fake.use"
+        is_typed = has_signature(intrinsic_name(name)) or (op.name == "fake.use" and not _has_verbatim(op))
         if op.name.startswith("x86.") and not op.constrained:
             from llfp.semantics.targets import x86
 
@@ -73,7 +67,8 @@ def resolve(op: Operation) -> bool:
         if not (is_defined and is_typed):
             is_misused = op.name.startswith("x86.") and is_defined
             raise UnsupportedError(f"`@{name}`" + " with these arguments" * is_misused)
-        _read_metadata_arguments(op)
+        if _has_verbatim(op):
+            _read_metadata_arguments(op)
         return True
     strict = "strictfp" in op.function.attributes
     if (defined := library_function(op.function, op.instruction, strict)) is None:

@@ -9,6 +9,7 @@ from functools import partial
 from llfp.errors import UnsupportedError
 from llfp.ir.analysis.callgraph import reached_instructions
 from llfp.ir.analysis.linkage import may_be_replaced
+from llfp.ir.attributes import ADDRESS, PROVENANCE, WHOLLY, may_capture, ranges
 from llfp.ir.catalogue.effects import (
     ACCESSES,
     ARGUMENT_ACCESSES,
@@ -32,7 +33,6 @@ from llfp.semantics.memory import promises
 from llfp.semantics.memory.blocks import BlockTest, anywhere, arms, is_constant, locals_in, moved, outlives_return
 from llfp.semantics.memory.contents import type_of
 from llfp.semantics.memory.history import Overwrite
-from llfp.semantics.memory.promises import ADDRESS, PROVENANCE, WHOLLY, may_capture
 from llfp.semantics.operation import Operation
 from llfp.semantics.state.frames import is_tail_call
 from llfp.semantics.state.values import Lanes, Pointer, choose
@@ -260,7 +260,7 @@ class UnknownCall:
     def _use(self, pointer: Pointer, marks: Attributes, place: Term) -> None:
         """What the callee does with one pointer argument."""
         machine, memory, width = self.machine, self.memory, pointer.offset.sort
-        for low, high in promises.initialised_ranges(marks):
+        for low, high in ranges(marks, "initializes"):
             machine.refutation_gaps.add("a callee's `initializes` is not modelled")
             self._undefined_in_doubt(self._ask(f"leaves {low} to {high}", place), "breaks `initializes`")
             promises.record(machine, moved(pointer, low), constant(width, high - low), writes=True)

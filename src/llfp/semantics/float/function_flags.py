@@ -1,5 +1,6 @@
 """The function attributes that act as a fast-math flag on every operation."""
 
+from llfp.ir.attributes import is_true
 from llfp.ir.model import Function, Instruction
 from llfp.ir.types import ArrayType, FloatType, StructType, scalar_of
 from llfp.semantics.machine import Machine
@@ -20,7 +21,7 @@ def can_carry_flags(instruction: Instruction) -> bool:
 
 
 def implied_flags(function: Function) -> set[str]:
-    return {flag for name, flag in FLAG_ATTRIBUTES.items() if function.attributes.get(name) == "true"}
+    return {flag for name, flag in FLAG_ATTRIBUTES.items() if is_true(function.attributes, name)}
 
 
 def flags_in_force(machine: Machine, function: Function, instruction: Instruction) -> frozenset[str]:

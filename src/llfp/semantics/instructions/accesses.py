@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from llfp.errors import UnsupportedError
+from llfp.ir.attributes import ADDRESS, byte_count
 from llfp.ir.catalogue.effects import Effect
 from llfp.ir.types import ArrayType, IntType, PointerType, StructType, Type, VectorType, scalar_of
 from llfp.semantics.machine import Machine, depends_on_undef
@@ -160,7 +161,7 @@ def _volatile(op: Operation, pointer: Pointer, type_: Type, stored: Lanes | None
     else:
         store(machine, pointer, type_, shown := stored, align)
     machine.reach = reach
-    promises.capture(machine, pointer, kept=promises.ADDRESS, is_sure=True)
+    promises.capture(machine, pointer, kept=ADDRESS, is_sure=True)
     for lane in (each for each in shown if isinstance(each, Pointer)):
         memory.expose(lane)
     # A local may lie anywhere, so only its contents show.
@@ -225,9 +226,8 @@ def _masked_lanes(op: Operation, type_: Type, pointer: Lanes, mask: Lanes) -> It
     assert site
     place = op.name == "masked.store"
     is_old_form = len(op.written) == 4
-    align = (
-        getattr(op.written[place + 1], "bits", 1) if is_old_form else site.argument_attributes[place].get("align", 1)
-    )
+    marked = byte_count(site.argument_attributes[place], "align") or 1
+    align = getattr(op.written[place + 1], "bits", 1) if is_old_form else marked
     if depends_on_undef(mask):
         raise UnsupportedError(f"`llvm.{op.name}` with undef in its mask")
     for (offset, each), bit in zip(lane_offsets(machine, type_), mask, strict=True):
@@ -236,7 +236,7 @@ def _masked_lanes(op: Operation, type_: Type, pointer: Lanes, mask: Lanes) -> It
             machine.doubts.append((reach & bit.poison, "only where a mask is poison"))
             is_on = ite(bit.poison, machine.choices.make("mask", bit.poison), is_on)
         machine.reach = reach & is_on
-        yield moved(the_pointer(pointer), offset), each, alignment_at(int(align), offset)
+        yield moved(the_pointer(pointer), offset), each, alignment_at(align, offset)
     machine.reach = reach
 
 

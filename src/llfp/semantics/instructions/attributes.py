@@ -1,50 +1,35 @@
 """Attributes and metadata that promise something of a value."""
 
-import re
 from collections.abc import Sequence
 
-from llfp.ieee.formats import class_mask
-from llfp.ir import parse_type
-from llfp.ir.model import Attributes, Function, Instruction, Module
-from llfp.ir.types import Type
+from llfp.ir.attributes import byte_count, excluded_classes, named_type, ranges
+from llfp.ir.model import Attributes, Function
 from llfp.semantics.machine import Machine
 from llfp.semantics.state.values import Float, Int, Lane, Lanes, Pointer
 from llfp.terms.bits import all_, any_, eq, plus, ult
 from llfp.terms.rewriting import substitute
 from llfp.terms.term import FALSE, TRUE, UNDEF, Term, constant, variables
 
-_INTEGER = re.compile(r"(?<![\w-])-?\d+|true|false")
-
-
-def _outside(lane: Int, ranges: str) -> Term:
-    """Whether an integer is in none of the half-open, wrapping ranges that the text lists."""
-    ends = [int({"true": "1", "false": "0"}.get(each, each)) for each in _INTEGER.findall(ranges)]
-    pairs = zip(ends[::2], ends[1::2], strict=True)
-    return ~any_(ult(plus(lane.bits, -low), constant(lane.bits.sort, high - low)) for low, high in pairs)
-
-
-def _broken(machine: Machine, lane: Lane, name: str, argument: str) -> Term:
-    if isinstance(lane, Float):
-        return lane.has_class(class_mask(argument)) if name == "nofpclass" else FALSE
-    if isinstance(lane, Int):
-        return _outside(lane, argument) if name == "range" else FALSE
-    if name == "align":
-        return ~machine.memory.aligned(lane, int(argument))
-    return machine.memory.is_null(lane) if name == "nonnull" else FALSE
-
-
 _POINTEES = ("sret", "byref", "inalloca", "preallocated")
 
 
-def _pointee(machine: Machine, text: str) -> Type:
-    function = machine.frames[-1].function
-    return parse_type(text, function.module, function.span)
+def _broken(machine: Machine, lane: Lane, name: str, attributes: Attributes) -> Term:
+    if isinstance(lane, Float):
+        return lane.has_class(excluded_classes(attributes)) if name == "nofpclass" else FALSE
+    if isinstance(lane, Int):
+        if name != "range":
+            return FALSE
+        bits = lane.bits
+        return ~any_(ult(plus(bits, -low), constant(bits.sort, high - low)) for low, high in ranges(attributes, name))
+    if name == "align":
+        return ~machine.memory.aligned(lane, byte_count(attributes, name))
+    return machine.memory.is_null(lane) if name == "nonnull" else FALSE
 
 
-def _dereferenceable_bytes(machine: Machine, name: str, argument: str) -> int:
+def _dereferenceable_bytes(machine: Machine, name: str, attributes: Attributes) -> int:
     if name in _POINTEES:
-        return machine.world.layout.store_size(_pointee(machine, argument))
-    return int(argument) if name.startswith("dereferenceable") else 0
+        return machine.world.layout.store_size(named_type(attributes, name, machine.frames[-1].function))
+    return byte_count(attributes, name) if name.startswith("dereferenceable") else 0
 
 
 def constrain(
@@ -53,16 +38,16 @@ def constrain(
     """The lanes under their attributes: poison where one is broken, and undefined behaviour with `noundef`.
 
     LLVM takes a `dereferenceable` parameter or result to stay so, whatever is called later; that is `lasting`."""
-    promises = [each for attributes in attribute_sets for each in attributes.items()]
+    promises = [(name, attributes) for attributes in attribute_sets for name in attributes]
     where = f" on {where}" if where else ""
-    for name, argument in promises:
+    for name, attributes in promises:
         if name in ("nofpclass", "range", "nonnull", "align"):
-            cause = f"breaks {name}{f'({argument})' if argument else ''}{where}"
+            cause = f"breaks {name}{f'({attributes[name]})' if attributes[name] else ''}{where}"
             lanes = [
-                lane.poisoned(machine.poison_cause(_broken(machine, lane, name, argument), cause)) for lane in lanes
+                lane.poisoned(machine.poison_cause(_broken(machine, lane, name, attributes), cause)) for lane in lanes
             ]
-    for name, argument in promises:
-        size, memory = _dereferenceable_bytes(machine, name, argument), machine.memory
+    for name, attributes in promises:
+        size, memory = _dereferenceable_bytes(machine, name, attributes), machine.memory
         if name == "noundef" or size:
             lanes = machine.well_defined(lanes, f"has poison or undef against {name}{where}")
         if size and isinstance(lane := lanes[0], Pointer):
@@ -72,7 +57,7 @@ def constrain(
             if lasting and machine.is_source and not machine.world.program_start:
                 machine.assumptions.append(~(machine.reach & memory.can_be_freed(pointer.block)))
             if name == "sret" and not any("align" in each for each in attribute_sets):
-                natural = machine.world.layout.alignment(_pointee(machine, argument))
+                natural = machine.world.layout.alignment(named_type(attributes, name, machine.frames[-1].function))
                 machine.undefined_if(~memory.aligned(pointer, natural), f"is misaligned for sret{where}")
             is_writable = any("writable" in each for each in attribute_sets)
             if is_writable or name == "sret":
@@ -85,18 +70,8 @@ def constrain(
 
 def passed_by_value(machine: Machine, function: Function, attributes: Attributes) -> tuple[int, int]:
     """The size and the alignment of a `byval` argument in a function."""
-    type_, layout = parse_type(attributes["byval"], function.module, function.span), machine.world.layout
-    return layout.alloc_size(type_), int(attributes.get("align") or layout.alignment(type_))
-
-
-def metadata_as_attributes(module: Module, instruction: Instruction) -> Attributes:
-    """The attachments that say of a result what an attribute could."""
-    found = {}
-    for kind, reference in instruction.metadata.items():
-        if kind in ("range", "nofpclass", "align", "dereferenceable", "dereferenceable_or_null", "noundef", "nonnull"):
-            node = module.metadata.get(reference, reference)
-            found[kind] = node if kind == "range" else "".join(_INTEGER.findall(node)[:1])
-    return found
+    type_, layout = named_type(attributes, "byval", function), machine.world.layout
+    return layout.alloc_size(type_), byte_count(attributes, "align") or layout.alignment(type_)
 
 
 def is_same_value(machine: Machine, promised: Lanes, actual: Lanes) -> Term:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from llfp.errors import UnsupportedError
+from llfp.ir.attributes import ADDRESS
 from llfp.ir.types import ArrayType, PointerType, StructType, VectorType
 from llfp.semantics.instructions.accesses import address_space, extent, the_pointer
 from llfp.semantics.instructions.integers import loses_bits, overflows
@@ -133,7 +134,7 @@ def to_address(op: Operation, pointer: Pointer) -> Int:
     if op.name == "ptrtoint":
         op.machine.memory.expose(pointer)
     else:
-        promises.capture(op.machine, pointer, kept=promises.ADDRESS)
+        promises.capture(op.machine, pointer, kept=ADDRESS)
     return Int(resize(op.machine.memory.inspect(pointer), op.width))
 
 

@@ -3,6 +3,7 @@
 from llfp.errors import UnsupportedError
 from llfp.ieee.rounding import MODES, NEAREST, NEAREST_AWAY
 from llfp.ieee.targets import INEXACT, OVERFLOW, UNDERFLOW, target_of
+from llfp.ir.attributes import is_true
 from llfp.ir.catalogue.c_library import Fenv, c_library, glibc_fenv
 from llfp.ir.catalogue.effects import Effect
 from llfp.ir.model import ConstantExpression, Global, Scalar, Value
@@ -205,7 +206,7 @@ def set_state(op: Operation, *saved: Lanes) -> Lanes:
 def _library(op: Operation) -> Fenv | None:
     """A module's constants are its triple's. With no triple, they are those of the processor that it is run on."""
     triple, hardware = op.function.module.triple, op.machine.world.hardware
-    if op.function.attributes.get('"use-soft-float"') == "true" or (hardware and not hardware.exception_bits):
+    if is_true(op.function.attributes, '"use-soft-float"') or (hardware and not hardware.exception_bits):
         return None
     return glibc_fenv(hardware.name) if hardware and not triple else c_library(triple).fenv
 

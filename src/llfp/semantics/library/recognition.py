@@ -7,7 +7,10 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 
 from llfp.ieee.formats import FLOAT, HALF, QUAD, Format
+from llfp.ir.attributes import vector_variants
+from llfp.ir.catalogue.attributes import NAME_A_TYPE
 from llfp.ir.catalogue.c_library import CLibrary, c_library
+from llfp.ir.catalogue.headers import convention
 from llfp.ir.model import Function, Instruction
 from llfp.ir.types import POINTER, VOID, FloatType, IntType, Type
 from llfp.semantics.library import fenv, libm
@@ -45,7 +48,6 @@ _OTHER_SPELLINGS = (
 ERRNO_LOCATION = "__errno_location"
 """The name under which any library's function for the address of `errno` is defined."""
 _ANY_LIBRARY = CLibrary()
-_IN_MEMORY = frozenset({"byval", "byref", "sret", "inalloca", "preallocated"})
 
 # LLVM knows more of these than their declarations say, and trades one for another.
 _KNOWN_TO_LLVM = (
@@ -106,11 +108,6 @@ def definition_of(name: str, call: Instruction, strict: bool, library: CLibrary 
     return name if signature and _has_signature(call, signature, None, library) else None
 
 
-def _convention(words: str) -> str:
-    found = re.search(r"\bcc ?\d+|\b\w+cc\b|\b(aarch64|amdgpu|ptx|spir)_\w+", words) if words else None
-    return found[0] if found and found[0].replace(" ", "") not in ("ccc", "cc0") else ""
-
-
 def _may_be_built_in(caller: Function, call: Instruction, conventions: Sequence[str]) -> bool:
     """Whether a call means the library's function of that name, and not one of the program's own."""
     site, name = call.call, call.callee_name or ""
@@ -121,20 +118,22 @@ def _may_be_built_in(caller: Function, call: Instruction, conventions: Sequence[
         return False
     if '"no-builtins"' in caller.attributes or f'"no-builtin-{name}"' in caller.attributes:
         return False
-    convention = _convention(site.convention)
-    return convention in conventions and (not declared or _convention(declared.qualifiers) == convention)
+    used = convention(site.convention)
+    return used in conventions and (not declared or convention(declared.qualifiers) == used)
 
 
 def _is_as_declared(caller: Function, call: Instruction) -> bool:
     site, name, module = call.call, call.callee_name or "", caller.module
     assert site
-    if site.variadic_signature or any(not _IN_MEMORY.isdisjoint(each) for each in site.argument_attributes):
+    if site.variadic_signature or any(not NAME_A_TYPE.isdisjoint(each) for each in site.argument_attributes):
         return False
     if (declared := module.functions.get(name)) is None:
         return f"@{name}" not in module.names_in_text
     types = [each.type for each in declared.parameters]
     has_types = declared.return_type == call.type and types == [each.type for each in call.operands]
-    return has_types and not declared.variadic and all(_IN_MEMORY.isdisjoint(p.attributes) for p in declared.parameters)
+    return (
+        has_types and not declared.variadic and all(NAME_A_TYPE.isdisjoint(p.attributes) for p in declared.parameters)
+    )
 
 
 def library_function(caller: Function, call: Instruction, strict: bool) -> str | None:
@@ -168,7 +167,7 @@ def _is_vector_variant(name: str, callers: Iterable[Function]) -> bool:
     for caller, each in sites:
         declared = caller.module.functions.get(each.callee_name or "")
         for holder in (each.call, declared):
-            if holder and f"({name})" in holder.attributes.get('"vector-function-abi-variant"', ""):
+            if holder and name in vector_variants(holder.attributes):
                 return True
     return False
 

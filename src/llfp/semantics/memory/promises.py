@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
+from llfp.ir.attributes import ADDRESS, NULLNESS, WHOLLY, Capture, may_capture, ranges
 from llfp.ir.catalogue.effects import READS, VISIBLE_ACCESSES, WRITES, AccessKind, MemoryKind, access
 from llfp.ir.model import Attributes, Function, Instruction
 from llfp.semantics.memory.blocks import Write, difference, map_blocks, outlives_return, same_block
@@ -22,11 +22,6 @@ from llfp.terms.term import FALSE, TRUE, Term, constant
 if TYPE_CHECKING:
     from llfp.semantics.machine import Machine
 
-NULLNESS = frozenset({"address_is_null"})
-ADDRESS = NULLNESS | {"address"}
-PROVENANCE = frozenset({"read_provenance", "provenance"})
-WHOLLY = ADDRESS | PROVENANCE
-_COMPONENTS = {"address_is_null": NULLNESS, "address": ADDRESS, "read_provenance": {"read_provenance"}}
 _BYTE_BY_BYTE = 64
 _CAPTURES = ("captures", "nocapture")
 _OF_POINTERS = frozenset({"readnone", "readonly", "writeonly", "noalias", "initializes", "byval", *_CAPTURES})
@@ -54,32 +49,11 @@ class Access(NamedTuple):
         return eq(self.pointer.block, other.pointer.block) & ult(distance, plus(add(self.size, other.size), -1))
 
 
-@cache
-def _components(text: str) -> frozenset[str]:
-    words = re.findall(r"\w+", text)
-    return frozenset().union(*(_COMPONENTS.get(each, PROVENANCE) for each in words if each != "none"))
-
-
-def may_capture(attributes: Attributes, by_returning: bool = False) -> frozenset[str]:
-    """The components of a pointer that its attributes let the callee keep."""
-    if "nocapture" in attributes:
-        return frozenset()
-    if "captures" not in attributes:
-        return WHOLLY
-    otherwise, special, returned = re.sub(r"ret\s*:", ":", attributes["captures"]).partition(":")
-    return _components(returned if special and by_returning else otherwise)
-
-
-def initialised_ranges(attributes: Attributes) -> list[tuple[int, int]]:
-    ends = [int(each) for each in re.findall(r"-?\d+", attributes.get("initializes", ""))]
-    return list(zip(ends[::2], ends[1::2], strict=True))
-
-
 def _ranges_of(parameter: PointerParameter) -> list[tuple[int, int]]:
-    return [each for attributes in parameter.attributes for each in initialised_ranges(attributes)]
+    return [each for attributes in parameter.attributes for each in ranges(attributes, "initializes")]
 
 
-def _not_captured(parameter: PointerParameter, by_returning: bool = False) -> list[str]:
+def _not_captured(parameter: PointerParameter, by_returning: bool = False) -> list[Capture]:
     return sorted(WHOLLY - WHOLLY.intersection(*(may_capture(each, by_returning) for each in parameter.attributes)))
 
 
@@ -130,7 +104,7 @@ def _capture(
     frames: Sequence[Frame],
     pointer: Pointer,
     when: Term,
-    kept: frozenset[str],
+    kept: frozenset[Capture],
     is_sure: bool,
     by_returning: bool = False,
 ) -> None:
@@ -149,7 +123,7 @@ def _named(frame: Frame, parameter: PointerParameter) -> str:
 
 
 def capture(
-    machine: Machine, pointer: Pointer, when: Term = TRUE, kept: frozenset[str] = WHOLLY, is_sure: bool = False
+    machine: Machine, pointer: Pointer, when: Term = TRUE, kept: frozenset[Capture] = WHOLLY, is_sure: bool = False
 ) -> None:
     """Hold it against `captures` that these components of the pointer are kept, or may be."""
     _capture(machine, machine.frames, pointer, when, kept, is_sure)
@@ -322,14 +296,14 @@ def _is_written(
     return is_written
 
 
-def _is_promised(parameter: PointerParameter, ranges: list[tuple[int, int]], offset: Term) -> Term:
+def _is_promised(parameter: PointerParameter, spans: list[tuple[int, int]], offset: Term) -> Term:
     distance = difference(offset, parameter.start.offset)
-    return any_(ult(plus(distance, -low), constant(offset.sort, high - low)) for low, high in ranges)
+    return any_(ult(plus(distance, -low), constant(offset.sort, high - low)) for low, high in spans)
 
 
 def _is_uninitialised(machine: Machine, frame: Frame, parameter: PointerParameter) -> Callable[[Term], Term]:
-    is_written, ranges = _is_written(machine, frame, parameter.start.block, parameter), _ranges_of(parameter)
-    return lambda at: FALSE if (due := _is_promised(parameter, ranges, at)) is FALSE else due & ~is_written(at)
+    is_written, spans = _is_written(machine, frame, parameter.start.block, parameter), _ranges_of(parameter)
+    return lambda at: FALSE if (due := _is_promised(parameter, spans, at)) is FALSE else due & ~is_written(at)
 
 
 def _require_initialised(machine: Machine, frame: Frame, parameter: PointerParameter, when: Term | None = None) -> None:

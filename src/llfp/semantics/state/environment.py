@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cache
 from typing import NamedTuple
 
 from llfp.ieee.rounding import MODES, NEAREST
 from llfp.ieee.targets import EXCEPTION_NAMES, UNDERFLOW
-from llfp.ir.model import Attributes
 from llfp.terms.bits import and_, extract, ite, or_, ult
 from llfp.terms.floats import MODE_WIDTH
 from llfp.terms.term import FALSE, TRUE, Term, constant
@@ -112,17 +110,3 @@ class Environment(NamedTuple):
             for a, b in zip(self[1:], other[1:], strict=True)
         )
         return Environment(ite(condition, self.rounding, other.rounding), *rest)
-
-
-def declared_denormal_modes(attributes: Attributes) -> tuple[str, ...]:
-    """The four modes, by name, and "" for a `float` mode that is not given apart."""
-    return _parse_modes(attributes.get('"denormal-fp-math"', ""), attributes.get('"denormal-fp-math-f32"', ""))
-
-
-@cache
-def _parse_modes(general: str, single: str) -> tuple[str, ...]:
-    def pair(text: str) -> list[str]:
-        output, _, given = text.partition(",")
-        return [output or "ieee", given or output or "ieee"]
-
-    return (*pair(general), *(pair(single) if single else ("", "")))

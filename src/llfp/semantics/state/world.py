@@ -14,6 +14,7 @@ from llfp.ieee.targets import TARGETS, Target, target_of
 from llfp.ir.analysis.callgraph import reached_instructions
 from llfp.ir.analysis.cfg import topological_order
 from llfp.ir.catalogue.effects import Effects, ruled_out_at
+from llfp.ir.catalogue.intrinsics import constraints
 from llfp.ir.layout import DataLayout, layout_of
 from llfp.ir.model import Block, Function, Instruction, Local, Verbatim
 from llfp.ir.types import IntType, PointerType, Type
@@ -33,7 +34,6 @@ ERRNO_BLOCK = ESCAPED_BLOCKS - 1
 ELSEWHERE = (1 << BASIS_WIDTH) - 1
 """The basis of a pointer from outside memory, an unknown call or an integer. It may be a parameter that came back."""
 INDIRECT = "(indirect)"
-_OTHER_MODE = re.compile(r"round\.(downward|upward|towardzero|tonearestaway)")
 
 
 class Known(Protocol):
@@ -72,8 +72,8 @@ class LoopScene(NamedTuple):
 
 def _rounds_otherwise(instruction: Instruction) -> bool:
     """Whether it promises a mode that the default environment does not have, so that all its runs there are void."""
-    modes = (each.text for each in instruction.operands if isinstance(each, Verbatim))
-    return ".constrained." in (instruction.callee_name or "") and any(map(_OTHER_MODE.search, modes))
+    is_constrained = ".constrained." in (instruction.callee_name or "")
+    return is_constrained and constraints(instruction).rounding not in ("", "dynamic", "tonearest")
 
 
 @dataclass(eq=False)
