@@ -4,7 +4,8 @@ import pkgutil
 from importlib import import_module
 
 import llfp.semantics
-from llfp.semantics.definitions import table_of
+from llfp.ir.catalogue.operations import C_FUNCTIONS, OPERATIONS
+from llfp.semantics.definitions import DEFINITIONS, table_of
 from llfp.semantics.operation import Definitions
 
 
@@ -13,3 +14,9 @@ def test_every_definition_is_found_and_none_hides_another():
     tables = [table for each in modules for table in vars(each).values() if isinstance(table, Definitions)]
     assert len(tables) > 10
     assert [name for table in tables for name, each in table.items() if table_of(name).get(name) is not each] == []
+
+
+def test_every_row_of_the_catalogue_has_a_meaning():
+    """But for those that are skipped, or are replaced when `vscale` is fixed."""
+    assert OPERATIONS.keys() - DEFINITIONS.keys() == {"donothing", "stepvector", "vscale", "sshl.sat", "ushl.sat"}
+    assert {each.operation for each in C_FUNCTIONS.values()} <= DEFINITIONS.keys()

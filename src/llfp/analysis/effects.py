@@ -11,13 +11,13 @@ from llfp.ir import intrinsic_name
 from llfp.ir.analysis.aliasing import ANYWHERE, ERRNO, PRIVATE, Location, Locations
 from llfp.ir.analysis.calls import argument_attributes, callee_of, excluded_behaviours, result_attributes
 from llfp.ir.analysis.effects import ACCESSING_INTRINSICS, PURE_INTRINSICS, PURE_OPCODES, is_annotation
-from llfp.ir.analysis.operations import BITWISE, TAKES_ROUNDING, FloatOperation, decode, is_strict
+from llfp.ir.analysis.operations import BITWISE, FloatOperation, decode, is_strict
 from llfp.ir.attributes import declared_denormal_modes
 from llfp.ir.catalogue.effects import ACCESSES, WRITES, AccessKind, Effect, Effects, MemoryKind, access
+from llfp.ir.catalogue.operations import FENV_FUNCTIONS, Trait, operations_with
 from llfp.ir.model import Function, Instruction, Scalar
 from llfp.ir.opcodes import TERMINATORS
 from llfp.ir.types import I1, FloatType, PointerType, scalar_of
-from llfp.semantics.library import fenv
 from llfp.semantics.library.recognition import library_function
 from llfp.semantics.state.values import lane_types
 
@@ -88,17 +88,12 @@ _ON_ENVIRONMENT = {
     }.items()
     for name in names.split()
 }
-assert _ON_ENVIRONMENT.keys() >= fenv.C_FUNCTIONS.keys()
+assert _ON_ENVIRONMENT.keys() >= FENV_FUNCTIONS
 SETS_ROUNDING = frozenset(
     name for name, own in _ON_ENVIRONMENT.items() if StateAccess(State.ROUNDING, StateUse.WRITE) in own
 )
 
-_ALSO_ROUND = frozenset({"exp10", "sincos", "sincospi", "fptrunc.round", "vector.reduce.fadd", "vector.reduce.fmul"})
-"""The plain intrinsics that round, and have no constrained form to say so."""
-_EXACT_IN_C = frozenset(
-    {"floor", "ceil", "float trunc", "round", "roundeven", "lround", "llround", "fmin", "fmax", "minimum", "maximum"}
-    | {"minimumnum", "maximumnum", "logb", "ilogb", "C frexp", "C modf"}
-)
+_ROUNDS = operations_with(Trait.ROUNDS)
 _UNDEFINED_IF_BROKEN = frozenset({"noundef", "dereferenceable", "dereferenceable_or_null"})
 _DIVISIONS = frozenset({"udiv", "sdiv", "urem", "srem"})
 
@@ -150,7 +145,7 @@ class FunctionEffects:
             return
         if self._reads_denormal_mode:
             yield from _reads(State.DENORMALS)
-        if op.name in TAKES_ROUNDING or op.name in _ALSO_ROUND:
+        if op.name in _ROUNDS:
             # A named mode is a promise about the current one, so it binds as firmly as `round.dynamic`.
             yield from _reads(State.ROUNDING)
             if self._is_strict and op.rounding != "dynamic":
@@ -191,7 +186,7 @@ class FunctionEffects:
         if name in BITWISE:
             return
         yield from _reads(State.DENORMALS) if self._reads_denormal_mode else ()
-        yield from _reads(State.ROUNDING) if name not in _EXACT_IN_C else ()
+        yield from _reads(State.ROUNDING) if name.split()[-1] in _ROUNDS else ()
         yield from _RAISES if self._is_strict else ()
         yield from _access(StateUse.WRITE, ERRNO) if sets_errno else ()
 

@@ -14,10 +14,10 @@ from llfp.interpreter.memory import FlatMemory
 from llfp.interpreter.preparation import Prepared
 from llfp.interpreter.result import Ending
 from llfp.interpreter.runtime import ABORT, HIDDEN, RunMachine
+from llfp.ir.catalogue.operations import FENV_FUNCTIONS
 from llfp.ir.demangling import display_name
 from llfp.ir.model import Instruction
 from llfp.semantics.execution import Limits, execute
-from llfp.semantics.library import fenv
 from llfp.semantics.machine import Machine, Step
 from llfp.semantics.state.choices import Choices
 from llfp.semantics.state.environment import NO_FLAGS, Environment
@@ -85,7 +85,7 @@ def refuse_unknown_calls(machine: Machine) -> None:
         if instruction.callee_name is None:
             raise UnsupportedError("an indirect call of no function of the module", instruction.span)
         cause = "the module does not define it, and it is no library function that llfp knows"
-        if name in fenv.C_FUNCTIONS:
+        if name in FENV_FUNCTIONS:
             cause = "it has a meaning only in a strictfp function, with its usual type,"
             cause += " and for a triple whose C library llfp knows"
         elif (callee := machine.function.module.functions.get(name)) and callee.is_definition:

@@ -9,9 +9,9 @@ from functools import cached_property
 
 from llfp.ir.analysis.constants import format_of, shaped_like, uniform
 from llfp.ir.analysis.effects import is_debug_call, is_removable
-from llfp.ir.analysis.operations import CONSTRAINED_PREFIX, OPCODES, TAKES_ROUNDING, FloatOperation, decode
+from llfp.ir.analysis.operations import OPCODES, TAKES_ROUNDING, FloatOperation, decode
 from llfp.ir.analysis.uses import names_read
-from llfp.ir.catalogue.intrinsics import intrinsic_suffix
+from llfp.ir.catalogue.intrinsics import CONSTRAINED_PREFIX, intrinsic_suffix
 from llfp.ir.model import FAST_MATH_FLAGS, Call, Function, Global, Instruction, Keyword, Local, Value, Verbatim
 from llfp.ir.opcodes import FLAGS, takes_fast_math_flags
 from llfp.ir.spelling import print_value

@@ -13,6 +13,7 @@ from math import inf, nan
 from typing import NamedTuple
 
 from llfp.ieee.formats import ALL, INF, NAN, NEGATIVE, NZERO, PZERO, SNAN, SUB, ZERO
+from llfp.ir.catalogue.operations import Trait, intrinsics_with
 
 
 class When(Flag):
@@ -76,8 +77,7 @@ x, y, z = "xyz"
 fadd, fsub, fmul, fdiv, frem = map(_op, ("fadd", "fsub", "fmul", "fdiv", "frem"))
 fneg, fabs, copysign, fpext, fptrunc = map(_op, ("fneg", "fabs", "copysign", "fpext", "fptrunc"))
 
-_EXTREMA = ("minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum")
-_ROUNDINGS = ("floor", "ceil", "trunc", "round", "roundeven", "rint", "nearbyint")
+_EXTREMA, _ROUNDINGS = intrinsics_with(Trait.EXTREMUM), intrinsics_with(Trait.TO_INTEGRAL)
 COMMUTATIVE = frozenset({"fadd", "fmul", "fma", "fmuladd", *_EXTREMA})
 """In their first two operands. A pattern matches in either order."""
 

@@ -10,6 +10,7 @@ from itertools import islice
 
 from llfp.ieee.formats import DOUBLE_DOUBLE, FINITE, Format
 from llfp.ir import print_instruction
+from llfp.ir.catalogue.operations import Trait, intrinsics_with
 from llfp.ir.model import REWRITE_FLAGS, Instruction
 from llfp.semantics.library.libm import UNARY
 from llfp.semantics.machine import Machine
@@ -26,7 +27,7 @@ FUNCTIONS = frozenset({*UNARY, "sqrt", "pow", "powi", "ldexp", "hypot", "atan2"}
 CONVERSIONS = frozenset({"sitofp", "uitofp"})
 ROUNDING = ARITHMETIC | FUNCTIONS | {"fptrunc"}
 MINIMA = frozenset({"minnum", "minimum", "minimumnum"})
-EXTREMA = MINIMA | {"maxnum", "maximum", "maximumnum"}
+EXTREMA = frozenset(intrinsics_with(Trait.EXTREMUM))
 IGNORE_NANS = frozenset(name for name in EXTREMA if name.endswith("num"))
 FENCE, SAME, LEAF = "arithmetic.fence", "same", "leaf"
 _KNOWN = ROUNDING | EXTREMA | CONVERSIONS | {"fneg", "fabs", "copysign", "select", FENCE, SAME}

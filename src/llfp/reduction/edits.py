@@ -14,8 +14,8 @@ from operator import gt
 from typing import NamedTuple, TypeVar
 
 from llfp.check.result import Counterexample
-from llfp.ir.analysis.operations import CONSTRAINED_PREFIX
 from llfp.ir.analysis.uses import names_read, used_names
+from llfp.ir.catalogue.intrinsics import CONSTRAINED_PREFIX
 from llfp.ir.model import Function, Instruction, Local, Scalar, Value
 from llfp.ir.types import I1, PointerType, VectorType
 from llfp.reduction.correspondence import Correspondence, Counterparts, Sides, value_of, values_of

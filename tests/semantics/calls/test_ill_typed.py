@@ -9,10 +9,9 @@ from support import needs_llvm
 
 from llfp.errors import InputError
 from llfp.ir.catalogue.intrinsics import _SIGNATURES
+from llfp.ir.catalogue.operations import C_FUNCTIONS
 from llfp.ir.toolchain import run_opt
 from llfp.semantics.definitions import DEFINITIONS
-from llfp.semantics.library.fenv import C_FUNCTIONS
-from llfp.semantics.library.recognition import _MATH
 from llfp.semantics.targets import x86
 
 TYPES = [
@@ -21,15 +20,14 @@ TYPES = [
     *("{ float, i32 }", "{ double, double }", "[2 x float]", "{}", "ptr addrspace(1)"),
 ]
 WORDS = ("round.dynamic", "round.upward", "fpexcept.strict", "oeq", "nothing")
-INTRINSICS = {f"llvm.{name}" for name in (*DEFINITIONS, *x86.DEFINITIONS) if re.fullmatch(r"[\w.]+", name)} | set(
-    _SIGNATURES
-)
+DEFINED = {f"llvm.{name}" for name in (*DEFINITIONS, *x86.DEFINITIONS) if re.fullmatch(r"[\w.]+", name)}
+INTRINSICS = DEFINED | set(_SIGNATURES)
 NAMES = {
     "intrinsics": sorted(name for name in INTRINSICS if "x86" not in name),
     "x86": sorted(name for name in INTRINSICS if "x86" in name),
     "constrained": sorted(name.replace("llvm.", "llvm.experimental.constrained.") for name in INTRINSICS),
     "unknown": ["llvm.nothing", "llvm.x86.nothing", "llvm.aarch64.neon.fmax", "llvm.dbg.value", "llvm.", "llvm.x86."],
-    "library": [*_MATH, *C_FUNCTIONS, "cabsf", "sinl", "__sincospi_stret", "__errno_location"],
+    "library": [*C_FUNCTIONS, "cabsf", "sinl", "__sincospi_stret", "__errno_location"],
 }
 
 

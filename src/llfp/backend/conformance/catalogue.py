@@ -11,7 +11,9 @@ from llfp.errors import InputError
 from llfp.ieee.formats import CLASS_NAMES, FINITE, NAN, NEGATIVE, POSITIVE, QUAD, Format
 from llfp.ieee.rounding import MODE_NAMES, NEAREST, NEAREST_AWAY
 from llfp.ir import intrinsic_name, intrinsic_suffix
-from llfp.ir.analysis.operations import CONSTRAINABLE, CONSTRAINED_PREFIX, OPCODES, TAKES_ROUNDING
+from llfp.ir.analysis.operations import CONSTRAINABLE, OPCODES, TAKES_ROUNDING
+from llfp.ir.catalogue.intrinsics import CONSTRAINED_PREFIX
+from llfp.ir.catalogue.operations import Trait, intrinsics_with
 from llfp.ir.opcodes import PREDICATES
 from llfp.ir.types import I1, FloatType, IntType
 from llfp.semantics.library import libm
@@ -19,7 +21,7 @@ from llfp.semantics.library import libm
 ARITHMETIC = ("fadd", "fsub", "fmul", "fdiv", "sqrt", "fma")
 APPROXIMATE = frozenset({*libm.UNARY, "pow", "powi", "atan2", "hypot", "sincos", "sincospi"})
 _CONVERSIONS = ("fptrunc", "fpext", "fptosi", "fptoui", "sitofp", "uitofp")
-_EXTREMES = ("minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum")
+_EXTREMES = intrinsics_with(Trait.EXTREMUM)
 _FIRST = (*ARITHMETIC, "fmuladd", "frem", "fcmp", "fcmps", *_CONVERSIONS, "fptosi.sat", "fptoui.sat", *_EXTREMES)
 OPERATIONS = (
     *_FIRST,

@@ -4,6 +4,7 @@ from llfp.ir.analysis.calls import excluded_behaviours
 from llfp.ir.analysis.operations import decode
 from llfp.ir.catalogue.effects import INACCESSIBLE_ACCESSES
 from llfp.ir.catalogue.intrinsics import intrinsic_name
+from llfp.ir.catalogue.operations import Trait, intrinsics_with
 from llfp.ir.model import Function, Instruction
 from llfp.ir.opcodes import CASTS, INTEGER_BINARY
 from llfp.ir.types import VOID
@@ -12,20 +13,8 @@ PURE_OPCODES = CASTS | INTEGER_BINARY | {
     "icmp", "select", "phi", "freeze", "extractelement", "insertelement", "shufflevector", "extractvalue", "insertvalue"
 }  # fmt: skip
 """These compute a value from values. Of them, only a division can be undefined."""
-PURE_INTRINSICS = frozenset(
-    f"llvm.{name}"
-    for name in (
-        *("abs", "smin", "smax", "umin", "umax", "ctlz", "cttz", "ctpop", "bswap", "bitreverse", "fshl", "fshr"),
-        *("scmp", "ucmp", "expect", "expect.with.probability", "ssa.copy", "arithmetic.fence", "assume"),
-        "threadlocal.address",
-        *(f"{sign}{name}.sat" for sign in "su" for name in ("add", "sub")),
-        *(f"{sign}{name}.with.overflow" for sign in "su" for name in ("add", "sub", "mul")),
-    )
-)
-ACCESSING_INTRINSICS = frozenset(
-    f"llvm.{name}"
-    for name in ("memcpy", "memcpy.inline", "memmove", "memset", "memset.inline", "lifetime.start", "lifetime.end")
-)
+PURE_INTRINSICS = frozenset(f"llvm.{name}" for name in intrinsics_with(Trait.PURE))
+ACCESSING_INTRINSICS = frozenset(f"llvm.{name}" for name in intrinsics_with(Trait.ACCESSES))
 """These only access memory through their pointer arguments, and keep no copy of one."""
 _HAS_EFFECTS = ("call", "invoke", "callbr", "atomicrmw", "cmpxchg", "va_arg", "landingpad")
 _ANNOTATIONS = ("llvm.dbg.", "llvm.donothing", "llvm.experimental.noalias.scope.decl", "llvm.pseudoprobe")

@@ -7,39 +7,25 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from llfp.ieee.formats import INF, NAN, NORM, SNAN, SUB, ZERO
-from llfp.ir.catalogue.intrinsics import constraints, intrinsic_name
+from llfp.ir.catalogue.intrinsics import CONSTRAINED_PREFIX, constraints, intrinsic_name
+from llfp.ir.catalogue.operations import OPERATIONS, Trait, intrinsics_with, operations_with
 from llfp.ir.model import Function, Instruction, Value, Verbatim
 from llfp.ir.opcodes import FLOAT_BINARY, shape
 from llfp.ir.types import I1, FloatType, IntType, Type, scalar_of
 
-
-def _names(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-CONSTRAINED_PREFIX = "llvm.experimental.constrained."
-OPCODES = FLOAT_BINARY | _names("fneg fcmp fptrunc fpext fptosi fptoui sitofp uitofp")
-TAKES_ROUNDING = FLOAT_BINARY | _names(
-    "fma fmuladd sqrt fptrunc sitofp uitofp rint nearbyint lrint llrint ldexp powi pow "
-    "sin cos tan asin acos atan atan2 sinh cosh tanh exp exp2 log log2 log10"
-)
-CONSTRAINABLE = TAKES_ROUNDING | _names(
-    "fcmp fcmps fpext fptosi fptoui floor ceil trunc round roundeven lround llround minnum maxnum minimum maximum"
-)
-"""The operations that have a constrained form."""
+OPCODES = FLOAT_BINARY | {"fneg", "fcmp", "fptrunc", "fpext", "fptosi", "fptoui", "sitofp", "uitofp"}
+CONSTRAINABLE = frozenset(name for name, row in OPERATIONS.items() if row.constrained)
+TAKES_ROUNDING = CONSTRAINABLE & operations_with(Trait.ROUNDS)
 CLASS_TESTS = {
     "isnan": NAN, "issignaling": SNAN, "isinf": INF, "isfinite": NORM | SUB | ZERO,
     "isnormal": NORM, "issubnormal": SUB, "iszero": ZERO,
 }  # fmt: skip
 """Proposed intrinsics, which LLVM 22 spells with `is.fpclass`."""
 PROPOSED = frozenset({*CLASS_TESTS, "signbit", "fpclassify"})
-CLASSIFIERS = PROPOSED | {"is.fpclass", "s390.tdc"}
-BITWISE = CLASSIFIERS | _names("fneg fabs copysign")
-"""These neither round, flush, raise nor change a NaN."""
-REDUCTIONS = frozenset(f"vector.reduce.{name}" for name in ("fadd", "fmul", "fmin", "fmax", "fminimum", "fmaximum"))
-_INTRINSICS = (CONSTRAINABLE | BITWISE | REDUCTIONS) - OPCODES - {"fcmps"} | _names(
-    "exp10 canonicalize minimumnum maximumnum frexp modf sincos sincospi fptosi.sat fptoui.sat fptrunc.round"
-)
+CLASSIFIERS = operations_with(Trait.CLASSIFIES)
+BITWISE = operations_with(Trait.BITWISE) | {"fneg"}
+_INTRINSICS = frozenset(intrinsics_with(Trait.FLOAT))
+REDUCTIONS = frozenset(name for name in _INTRINSICS if name.startswith("vector.reduce."))
 
 
 @dataclass(slots=True)

@@ -1,4 +1,4 @@
-"""The names and signatures of intrinsics."""
+"""The names of intrinsics, and the check of a call against its signature in `operations`."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from llfp.ieee.formats import ALL
+from llfp.ir.catalogue.operations import OPERATIONS
 from llfp.ir.model import Function, Instruction, Scalar, Value, Verbatim
 from llfp.ir.opcodes import PREDICATES, can_cast, shape
 from llfp.ir.types import (
@@ -74,85 +75,12 @@ _LONGER_NAMES = {
     "llvm.vector.extract": ("last",),
 }
 
-# A signature is the result and then the parameters. Each letter stands for one type throughout:
-#   F G  float or vector of floats      I J  integer or vector of integers      B  i1 in the shape of the others
-#   V    vector of floats               W    vector of integers                 e  element of that vector
-#   n    scalar integer                 p q  pointer                            {..}  struct
-#   k    integer, or vector of integers in the shape of the others
-#   f    scalar float                   A Z  vectors of one element type        M  i1 in the shape of A
-#   T    any value
-#   R X C  metadata: rounding mode, exception behaviour, predicate.
-# F, G, I, J and B have one shape. A `#` marks an argument that must be a constant, and `|` parts two forms.
-_LIBM = "sqrt sin cos tan asin acos atan sinh cosh tanh exp exp2 log log2 log10 rint nearbyint"
-_EXTREMES = ("smin", "smax", "umin", "umax")
-_TABLE = {
-    "F F": f"{_LIBM} exp10 fabs floor ceil trunc round roundeven canonicalize arithmetic.fence",
-    "F F F": "pow atan2 copysign minnum maxnum minimum maximum minimumnum maximumnum",
-    "F F F F": "fma fmuladd",
-    "F F I": "ldexp",
-    "F F k": "powi",
-    "{F,I} F": "frexp",
-    "{F,F} F": "modf sincos sincospi",
-    "I F": "lrint llrint lround llround fptosi.sat fptoui.sat",
-    "B F #i32": "is.fpclass",
-    "G F R": "fptrunc.round",
-    "i16 F": "convert.to.fp16",
-    "F i16": "convert.from.fp16",
-    "e e V": "vector.reduce.fadd vector.reduce.fmul",
-    "e V": "vector.reduce.fmin vector.reduce.fmax vector.reduce.fminimum vector.reduce.fmaximum",
-    "e W": " ".join(f"vector.reduce.{name}" for name in ("add", "mul", "and", "or", "xor", *_EXTREMES)),
-    "I I": "ctpop bswap bitreverse",
-    "I I I": "smin smax umin umax sadd.sat uadd.sat ssub.sat usub.sat sshl.sat ushl.sat expect",
-    "I I I I": "fshl fshr",
-    "I I #i1": "abs ctlz cttz",
-    "J I I": "scmp ucmp",
-    "{I,B} I I": " ".join(f"{name}.with.overflow" for name in ("sadd", "uadd", "ssub", "usub", "smul", "umul")),
-    "p p": "threadlocal.address",
-    "void i1": "assume",
-    "void": "trap debugtrap sideeffect donothing reset.fpenv reset.fpmode",
-    "i32": "get.rounding flt.rounds",
-    "void i32": "set.rounding",
-    "n": "get.fpenv get.fpmode vscale",
-    "W": "stepvector",
-    "T T": "ssa.copy",
-    "A A": "vector.reverse",
-    "A Z #i64": "vector.extract",
-    "A A Z #i64": "vector.insert",
-    "A p M A | A p #i32 M A": "masked.load",
-    "void A p M | void A p #i32 M": "masked.store",
-    "void p | void #i64 p": "lifetime.start lifetime.end",
-    "p": "stacksave",
-    "void p": "stackrestore",
-    "i1 T": "is.constant",
-    "void #i8": "ubsantrap",
-    "I I I double": "expect.with.probability",
-    "B F": "isnan issignaling isinf isfinite isnormal issubnormal iszero signbit",
-    "I I I I I I I F": "fpclassify",
-    "i32 f i64": "s390.tdc",
-    "void n": "set.fpenv set.fpmode",
-    "void p q n #i1": "memcpy memmove memcpy.inline",
-    "void p i8 n #i1": "memset memset.inline",
-}
-_CONSTRAINED = {
-    "F F R X": _LIBM,
-    "F F X": "floor ceil trunc round roundeven",
-    "F F F R X": "fadd fsub fmul fdiv frem pow atan2",
-    "F F F X": "minnum maxnum minimum maximum",
-    "F F F F R X": "fma fmuladd",
-    "F F I R X": "ldexp",
-    "F F i32 R X": "powi",
-    "I F X": "fptosi fptoui lround llround",
-    "I F R X": "lrint llrint",
-    "F I R X": "sitofp uitofp",
-    "G F R X": "fptrunc",
-    "G F X": "fpext",
-    "B F F C X": "fcmp fcmps",
-}
+CONSTRAINED_PREFIX = "llvm.experimental.constrained."
 _SIGNATURES = {
     prefix + name: [form.split() for form in signature.split("|")]
-    for prefix, table in (("llvm.", _TABLE), ("llvm.experimental.constrained.", _CONSTRAINED))
-    for signature, names in table.items()
-    for name in names.split()
+    for name, row in OPERATIONS.items()
+    for prefix, signature in (("llvm.", row.intrinsic), (CONSTRAINED_PREFIX, row.constrained))
+    if signature
 }
 _LANE_KINDS = {"F": FloatType, "G": FloatType, "I": IntType, "J": IntType, "B": IntType}
 _KINDS = {"n": IntType, "f": FloatType, "p": PointerType, "q": PointerType, **dict.fromkeys("AZM", VectorType)}

@@ -13,6 +13,7 @@ from llfp.ir import display_name
 from llfp.ir.analysis.callgraph import reached_functions
 from llfp.ir.attributes import is_true
 from llfp.ir.catalogue.intrinsics import intrinsic_name
+from llfp.ir.catalogue.operations import Trait, operations_with
 from llfp.ir.model import REWRITE_FLAGS, Function, Instruction
 from llfp.kernel.callees import shared_callees
 from llfp.kernel.identity import is_unchanged
@@ -24,11 +25,10 @@ from llfp.terms.term import FALSE, TRUE
 
 _ATTRIBUTES = (*FLAG_ATTRIBUTES, '"unsafe-fp-math"', '"approx-func-fp-math"', '"less-precise-fpmad"')
 _ROUNDING_OPCODES = frozenset({"fadd", "fsub", "fmul", "fdiv", "frem", "fptrunc"})
-_EXACT_CALLS = frozenset(
-    """fabs copysign arithmetic.fence canonicalize floor ceil trunc round roundeven rint nearbyint
-    minnum maxnum minimum maximum minimumnum maximumnum fmin fmax fminimum fmaximum
-    masked.load masked.gather vector.reverse vector.extract vector.insert ssa.copy""".split()  # noqa: SIM905
-)
+_EXACT_CALLS = operations_with(Trait.TO_INTEGRAL | Trait.EXTREMUM) | {
+    "fabs", "copysign", "arithmetic.fence", "canonicalize", "fminimum", "fmaximum",
+    "masked.load", "masked.gather", "vector.reverse", "vector.extract", "vector.insert", "ssa.copy",
+}  # fmt: skip
 
 
 class Gain(NamedTuple):

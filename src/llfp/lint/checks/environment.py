@@ -14,15 +14,15 @@ from llfp.ir.analysis.effects import may_touch_environment
 from llfp.ir.analysis.operations import decode
 from llfp.ir.catalogue.c_library import c_library, glibc_fenv
 from llfp.ir.catalogue.intrinsics import intrinsic_name
+from llfp.ir.catalogue.operations import FENV_FUNCTIONS
 from llfp.ir.model import Block, ConstantExpression, Function, Instruction, Module
 from llfp.lint.checks.strict import is_plain_arithmetic
 from llfp.lint.ssa.body import Hit, SsaBody, math_function
-from llfp.semantics.library.fenv import C_FUNCTIONS
 
 _READS_FLAGS = {"fetestexcept", "fegetexceptflag"}
 _HARMLESS_ALONE = {"fegetround", "fegetmode", "fegetexcept", "feraiseexcept"}
 """C allows these without `FENV_ACCESS`. They matter only as a sign that nearby arithmetic expects more."""
-_ACCESSES = {*C_FUNCTIONS, *SETS_ROUNDING, "llvm.get.fpenv"}
+_ACCESSES = {*FENV_FUNCTIONS, *SETS_ROUNDING, "llvm.get.fpenv"}
 
 Modes = dict[int, Instruction] | None
 """The modes that may be in force, each with a call that sets it; or None if it may be any."""

@@ -7,7 +7,8 @@ from functools import cache
 from llfp.errors import UnsupportedError
 from llfp.ieee.rounding import MODE_NAMES
 from llfp.ir.catalogue.effects import Effect, ruled_out_at
-from llfp.ir.catalogue.intrinsics import constraints, has_signature, intrinsic_name
+from llfp.ir.catalogue.intrinsics import CONSTRAINED_PREFIX, constraints, has_signature, intrinsic_name
+from llfp.ir.catalogue.operations import FENV_FUNCTIONS
 from llfp.ir.model import Function, Verbatim
 from llfp.semantics.definitions import table_of
 from llfp.semantics.library import fenv
@@ -15,16 +16,16 @@ from llfp.semantics.library.recognition import library_function
 from llfp.semantics.operation import Operation
 from llfp.terms import floats
 
-_CONSTRAINED = "experimental.constrained."
 TARGETS = ("x86.", "aarch64.", "arm.", "amdgcn.", "nvvm.", "ppc.", "riscv.", "s390.", "wasm.", "loongarch.", "mips.")
 
 
 @cache
 def _defined_name(callee: str) -> tuple[str, bool]:
     """An intrinsic's name in the table, and whether it is the constrained form."""
-    name = intrinsic_name(callee).removeprefix("llvm.")
-    plain = name.removeprefix(_CONSTRAINED)
-    return "float trunc" if plain == "trunc" else plain, plain != name
+    name = intrinsic_name(callee)
+    is_constrained = name.startswith(CONSTRAINED_PREFIX)
+    name = name.removeprefix(CONSTRAINED_PREFIX if is_constrained else "llvm.")
+    return "float trunc" if name == "trunc" else name, is_constrained
 
 
 def _read_metadata_arguments(op: Operation) -> None:
@@ -73,7 +74,7 @@ def resolve(op: Operation) -> bool:
     strict = "strictfp" in op.function.attributes
     if (defined := library_function(op.function, op.instruction, strict)) is None:
         return False
-    if defined in fenv.C_FUNCTIONS and not fenv.is_modelled(op, defined):
+    if defined in FENV_FUNCTIONS and not fenv.is_modelled(op, defined):
         op.machine.refutation_gaps.add(f"`{defined}` is not known for the C library of {op.function.module.triple}")
         return False
     op.name = defined

@@ -30,12 +30,6 @@ from llfp.terms.bits import any_, boolean, eq, equals, extract, first_of, ite, j
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
 DEFINITIONS = Definitions()
-C_FUNCTIONS = {
-    "fegetround": "i:", "fesetround": "i:i", "fetestexcept": "i:i", "feclearexcept": "i:i", "feraiseexcept": "i:i",
-    "fegetenv": "i:p", "fesetenv": "i:p", "fegetmode": "i:p", "fesetmode": "i:p", "feholdexcept": "i:p",
-    "feupdateenv": "i:p", "feenableexcept": "i:i", "fedisableexcept": "i:i", "fegetexcept": "i:",
-    "fegetexceptflag": "i:pi", "fesetexceptflag": "i:pi", "fesetexcept": "i:i",
-}  # fmt: skip
 _UNNAMED_MODE = "only where `fegetround` is called in a mode for which C has no name"
 OTHER_FLAG = "it depends on the flag for subnormal operands, which is not modelled"
 

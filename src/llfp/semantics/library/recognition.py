@@ -11,36 +11,14 @@ from llfp.ir.attributes import vector_variants
 from llfp.ir.catalogue.attributes import NAME_A_TYPE
 from llfp.ir.catalogue.c_library import CLibrary, c_library
 from llfp.ir.catalogue.headers import convention
+from llfp.ir.catalogue.operations import C_FUNCTIONS, FENV_FUNCTIONS
 from llfp.ir.model import Function, Instruction
 from llfp.ir.types import POINTER, VOID, FloatType, IntType, Type
-from llfp.semantics.library import fenv, libm
 from llfp.semantics.state.values import lane_types
 
-# Signatures are the result and the parameters: f float, i int, l long, L long long, p pointer, v void, and c two
-# floats, however the ABI bundles them.
-_MATH = {
-    **dict.fromkeys((*libm.UNARY, "sqrt", "fabs", "floor", "ceil", "trunc", "round", "roundeven"), "f:f"),
-    **dict.fromkeys(("rint", "nearbyint", "logb"), "f:f"),
-    **dict.fromkeys(("pow", "atan2", "hypot", "copysign", "fmin", "fmax", "fmod", "remainder", "fdim"), "f:ff"),
-    **dict.fromkeys(("fminimum", "fmaximum", "fminimum_num", "fmaximum_num"), "f:ff"),
-    **dict.fromkeys(("lrint", "lround"), "l:f"),
-    **dict.fromkeys(("llrint", "llround"), "L:f"),
-    **dict.fromkeys(("ldexp", "scalbn"), "f:fi"),
-    **dict.fromkeys(("frexp", "modf"), "f:fp"),
-    "ilogb": "i:f",
-    "scalbln": "f:fl",
-    "cabs": "f:c",
-    "fma": "f:fff",
-    "sincos": "v:fpp",
-    "remquo": "f:ffp",
-    "nan": "f:p",
-    "sincospi_stret": "c:f",
-}
-_DEFINED_AS = {
-    "trunc": "float trunc", "fmod": "frem", "scalbn": "ldexp", "scalbln": "ldexp",
-    "fminimum": "minimum", "fmaximum": "maximum", "fminimum_num": "minimumnum", "fmaximum_num": "maximumnum",
-    "frexp": "C frexp", "modf": "C modf", "sincos": "C sincos", "sincospi_stret": "sincospi",
-}  # fmt: skip
+_DEFINED_AS = {"trunc": "float trunc", "frexp": "C frexp", "modf": "C modf", "sincos": "C sincos"}
+"""Where the operation's name is taken by an instruction, or by an intrinsic that returns its results."""
+_MATH = C_FUNCTIONS.keys() - FENV_FUNCTIONS
 _OTHER_SPELLINGS = (
     r"__((?:sinpi|cospi|exp10)f?)"
     r"|__((?:a?cosh?|asin|sinh|atan[2h]|(?:exp|log)(?:2|10)?|pow|sqrt|fmod|hypot|remainder)(?:[fl]|f128)?)_finite"
@@ -100,12 +78,13 @@ def definition_of(name: str, call: Instruction, strict: bool, library: CLibrary 
     if math := _math_function(name):
         base, suffix = math
         formats = {"": (library.double,), "f": (FLOAT,), "l": library.long_doubles, "f16": (HALF,), "f128": (QUAD,)}
-        fits = any(_has_signature(call, _MATH[base], f, library) for f in formats[suffix])
-        return _DEFINED_AS.get(base, base) if fits else None
+        operation, signature = C_FUNCTIONS[base]
+        fits = any(_has_signature(call, signature, f, library) for f in formats[suffix])
+        return _DEFINED_AS.get(operation, operation) if fits else None
     if name == library.errno_function:
         return ERRNO_LOCATION if _has_signature(call, "p:", None, library) else None
-    signature = fenv.C_FUNCTIONS.get(name) if strict else None
-    return name if signature and _has_signature(call, signature, None, library) else None
+    is_fenv = strict and name in FENV_FUNCTIONS
+    return name if is_fenv and _has_signature(call, C_FUNCTIONS[name].signature, None, library) else None
 
 
 def _may_be_built_in(caller: Function, call: Instruction, conventions: Sequence[str]) -> bool:
@@ -151,7 +130,7 @@ def _llvm_may_know(caller: Function, call: Instruction) -> bool:
     """LLVM asks less than C does: it takes any `long` and `long double`, any of ARM's conventions, and any
     format for `fmin` and `fmax`."""
     name, library = call.callee_name or "", c_library(caller.module.triple)
-    if name in fenv.C_FUNCTIONS or name == library.errno_function:
+    if name in FENV_FUNCTIONS or name == library.errno_function:
         return True
     if not _may_be_built_in(caller, call, (*library.conventions, "arm_apcscc", "arm_aapcscc", "arm_aapcs_vfpcc")):
         return False
@@ -177,7 +156,7 @@ def is_known_to_llvm(name: str, *sides: Iterable[Function]) -> bool:
 
     `sides` are the functions that the source runs, then the target. The first that calls it shows how it is meant."""
     groups = [list(each) for each in sides]
-    if not (re.fullmatch(_KNOWN_TO_LLVM, name) or _math_function(name) or name in fenv.C_FUNCTIONS):
+    if not (re.fullmatch(_KNOWN_TO_LLVM, name) or _math_function(name) or name in FENV_FUNCTIONS):
         return any(_is_vector_variant(name, callers) for callers in groups)
     for callers in groups:
         calls = [(caller, each) for caller in callers for each in caller.instructions() if each.callee_name == name]

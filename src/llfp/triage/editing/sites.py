@@ -4,15 +4,13 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
+from llfp.ir.catalogue.operations import Trait, c_functions_with
 from llfp.triage.editing.listing import HAS_FLOAT, SourceFunction, TextFunction, TextInstruction, read_functions
 from llfp.triage.licences import COMPLEX, ERRNO, INSTRUCTION_LICENCES, IR_FLAGS, VALUE_FLAGS
 from llfp.triage.plan import Extent
 
 COMPLEX_HELPER = re.compile(r"__(div|mul)[sdx]c3")
-SETS_ERRNO = re.compile(
-    r"(a?(sin|cos|tan)h?|atan2|exp(2|10|m1)?|log(2|10|1p|b)?|ilogb|pow|sqrt|hypot|fmod|remainder|ldexp|scalbl?n"
-    r"|[lt]gamma|erfc|fdim|nextafter|l?lr(int|ound))[fl]?"
-)
+SETS_ERRNO = re.compile(f"({'|'.join(c_functions_with(Trait.ERRNO))}|[lt]gamma|nextafter)[fl]?")
 NOT_FINITE = re.compile(r"0x(?:[7F]FF[0-9A-F]{13}|K[7F]FFF[0-9A-F]{16})\b|(?<=[ +-])(?:inf|[qs]?nan)\b(?![ )])")
 _CLASS_TEST = re.compile(r"llvm\.is\.fpclass\..*|_*(isnan|isinf|finite|fpclassify)[fl]?")
 _LOAD = re.compile(r"= load [^,]*, ptr ([^,]+)")
