@@ -68,6 +68,7 @@ BODIES = {
     "%a = load ptr, ptr %p, !dereferenceable ^!{}": "one i64",
 }
 MODULES = {
+    "define void @f(ptr initializes(^(0)) %p) { ret void }": "expected intervals of bytes",
     "define void @f(float nofpclass(^nans) %x) { ret void }": "expected a floating-point class",
     "declare void @f(float nofpclass(^0))": "from 1 to 1023",
     "declare void @f(^i32 nofpclass(nan))": "nofpclass does not apply to i32",

@@ -1,6 +1,7 @@
 """Where the model of a pair falls short of its IR, so that a proof or a counterexample would not count."""
 
 from llfp.check.approximations import speculated_effects, unchecked_promises, unobservable_differences
+from llfp.check.explain.whole_module import module_doubts
 from llfp.ir import display_name
 from llfp.ir.analysis.addresses import Addresses
 from llfp.ir.analysis.mentions import module_uses
@@ -115,4 +116,4 @@ def refutation_gaps(sides: Sides) -> list[str]:
     if _resumes(source) != _resumes(target):
         gaps.append("an exception that is caught and thrown again is taken for a new one")
     gaps += speculated_effects(sides)
-    return gaps + unobservable_differences(sides) + Contracts(sides).against_refuting()
+    return gaps + unobservable_differences(sides) + module_doubts(Contracts(sides))

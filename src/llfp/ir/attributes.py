@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from llfp.ieee.formats import class_mask
-from llfp.ir.model import Attributes, Function
+from llfp.ir.model import Attributes, Function, Instruction
 from llfp.ir.reader.module import parse_type
 from llfp.ir.types import Type
 
@@ -44,6 +44,11 @@ def _ranges(text: str) -> tuple[tuple[int, int], ...]:
     words = re.findall(r"(?<![\w-])-?\d+|true|false", text)
     ends = [int({"true": "1", "false": "0"}.get(each, each)) for each in words]
     return tuple(zip(ends[::2], ends[1::2], strict=True))
+
+
+def in_range(address: Instruction) -> list[int]:
+    """The bounds of a constant `getelementptr`'s `inrange`."""
+    return list(map(int, re.findall(r"-?\d+", address.detail)))
 
 
 class Capture(StrEnum):

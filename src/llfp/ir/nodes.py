@@ -11,7 +11,7 @@ from llfp.ir.model import Module
 
 _HEAD = re.compile(r"\s*(?:distinct\s*)?!(\w*)\s*[({]")
 _DELIMITER = re.compile(r'"[^"]*"|([({\[<])|([)}\]>])|,')
-_TOKEN = re.compile(r'"[^"]*"|![0-9]+|(?<!\w)\s+|\s+(?!\w)')
+_TOKEN = re.compile(r'"[^"]*"|![0-9]+|(?<![\w\s])\s+|\s+(?!\w)')
 _INTEGER = re.compile(r"i\d+\s+(-?[0-9]{1,4000})|i1\s+(true|false)")
 
 Contents = tuple[str, ...]

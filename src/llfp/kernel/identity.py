@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from llfp.ir.analysis.mentions import symbols_in_text
-from llfp.ir.catalogue.headers import function_fields, symbols_in_header, variable_fields
+from llfp.ir.catalogue.headers import function_fields, is_unnamed_alias, symbols_in_header, variable_fields
 from llfp.ir.model import (
     Aggregate,
     ConstantExpression,
@@ -79,7 +79,7 @@ class _Description:
         match value:
             case Global():
                 self._place(f"@{value.name}")
-                return value, "unnamed_addr" in self._module.alias_texts.get(value.alias, "").split() and value.alias
+                return value, is_unnamed_alias(self._module, value.alias) and value.alias
             case Aggregate():
                 return value.type, *map(self._value, value.elements)
             case Verbatim():

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import combinations, combinations_with_replacement, product
 from typing import Literal, NamedTuple
 
+from llfp.check.explain.whole_module import private_variables
 from llfp.ir import display_name
 from llfp.ir.attributes import allocation_kinds
 from llfp.ir.catalogue import attributes
@@ -18,7 +19,6 @@ from llfp.kernel.contracts.metadata import tags_of
 from llfp.kernel.contracts.places import PADDING, PARALLEL, Place, Places
 from llfp.kernel.contracts.runs import Run, callee_of, described
 from llfp.kernel.contracts.scopes import Scopes, separation
-from llfp.kernel.contracts.symbols import private_variables
 from llfp.kernel.sides import Sides
 from llfp.semantics.machine import Called, Machine
 from llfp.semantics.memory.blocks import arms

@@ -77,6 +77,10 @@ def symbols_in_header(function: Function) -> list[str]:
     return [name for each in constants for name in symbols_in_text(each)]
 
 
+def is_unnamed_alias(module: Module, name: str) -> bool:
+    return "unnamed_addr" in module.alias_texts.get(name, "").split()
+
+
 def variable_fields(module: Module, variable: GlobalVariable) -> dict[str, object]:
     """All but the initializer, which is compared by what it holds."""
     fields: dict[str, object] = {

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from llfp.ieee.formats import ALL, CLASS_NAMES
 from llfp.ir.catalogue.attributes import KEYWORDS, NAME_A_TYPE
 from llfp.ir.literals import write_integer
@@ -24,6 +26,7 @@ _FOR_VALUES = _FOR_POINTERS | {"immarg", "nofpclass", "noundef", "range", "retur
 _ACCESSES = ("none", "read", "write", "readwrite")
 _ALIGNMENTS = {str(1 << power): 1 << power for power in range(8)}
 """The usual ones, which nearly every load and store has."""
+_INTERVALS = re.compile(r"(\(-?[0-9]{1,20},-?[0-9]{1,20}\),?)+")
 _CONVENTION_PREFIXES = ("aarch64_", "amdgpu_", "ptx_", "spir_")
 
 _DENORMAL_KEYS = ('"denormal-fp-math"', '"denormal-fp-math-f32"')
@@ -132,6 +135,11 @@ class AttributeReader(ValueReader):
             if not found[word]:
                 self.fail("expected a kind of access", position)
             return
+        elif word == "initializes":
+            self.position = self.after_brackets(position - 1) - 1
+            if not _INTERVALS.fullmatch("".join(self.tokens[position : self.position])):
+                self.fail("expected intervals of bytes, such as (0, 4)", position)
+            found[word] = self.text_from(position)
         elif word in NAME_A_TYPE:
             found[word] = str(self.data_type())
         else:

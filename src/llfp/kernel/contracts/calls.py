@@ -9,7 +9,7 @@ from llfp.ir.analysis.uses import used_names
 from llfp.ir.catalogue import attributes, headers
 from llfp.ir.catalogue.effects import ACCESSES, Effect, ruled_out_at
 from llfp.ir.catalogue.treatment import Change, Table, Treatment
-from llfp.ir.model import Attributes, Function, Instruction
+from llfp.ir.model import Function, Instruction
 from llfp.kernel.contracts.handlers import Handler, handler_of
 from llfp.kernel.contracts.headers import Difference, at_line, value_attributes, vector_passing
 from llfp.kernel.contracts.runs import Claim, Run, Runs, callee_of, described, surely_implies
@@ -23,7 +23,7 @@ _SITE = Table(abi="convention types", restriction="musttail notail")
 _ONLY_BETWEEN_CALLS = ("elementtype", "immarg", "noext", "vector registers")
 _TRUE_OF_INTRINSICS = ("mustprogress", "nofree")
 _TRUE_OF_LIBRARY = (*_TRUE_OF_INTRINSICS, "nocreateundeforpoison", '"vector-function-abi-variant"')
-"""Of the functions that are modelled."""
+"""Promises that hold of every modelled function, and so may be gained."""
 
 
 class _Part(NamedTuple):
@@ -36,7 +36,7 @@ class _Part(NamedTuple):
 
 
 def is_plain_intrinsic(call: Called) -> bool:
-    """Whether there is nothing in it to compare, as in most calls."""
+    """Whether it calls a modelled intrinsic with no attribute to compare, as most calls do."""
     site = call.instruction.call
     assert site
     marks = [(attributes.CALL_SITE, site.attributes), (attributes.RESULT, site.return_attributes)]
@@ -74,15 +74,9 @@ class _Site:
 
     @cached_property
     def parts(self) -> list[_Part]:
-        site, callee, caller = self.site, self.callee, self.call.function
-        shape: dict[str, object] = {
-            "convention": headers.convention(site.convention),
-            "types": (
-                self.call.instruction.type,
-                site.variadic_signature,
-                *(a.type for a in self.call.instruction.operands),
-            ),
-        }
+        site, callee, caller, instruction = self.site, self.callee, self.call.function, self.call.instruction
+        types = instruction.type, site.variadic_signature, *(each.type for each in instruction.operands)
+        shape: dict[str, object] = {"convention": headers.convention(site.convention), "types": types}
         if self.is_unknown:
             shape["vector registers"] = self._passing(caller)
         if self.must_be_last:
@@ -95,23 +89,21 @@ class _Site:
             _Part("the result of ", attributes.RESULT, *(value_attributes(each, caller) for each in results)),
         ]
         for place, marks in enumerate(site.argument_attributes):
-            declared: Attributes = (
-                callee.parameters[place].attributes if callee and place < len(callee.parameters) else {}
-            )
+            declared = callee.parameters[place].attributes if callee and place < len(callee.parameters) else {}
             both = (value_attributes(each, caller) for each in (marks, declared))
             found.append(_Part(f"argument {place + 1} of ", attributes.PARAMETER, *both))
         return found
 
     @cached_property
     def has_other_convention(self) -> bool:
-        """Whether the call is undefined for that reason. Which conventions a library accepts is decided with it."""
+        """Whether it differs from its callee's, which is undefined. Recognition checks that of a library call."""
         if self.callee is None or self.call.is_known:
             return False
         return headers.convention(self.site.convention) != headers.convention(self.callee.qualifiers)
 
     @cached_property
     def faults(self) -> dict[str, object]:
-        """What is wrong with the call in itself, which only the same fault in the source excuses."""
+        """Mismatches with its callee or its caller. The target may have one only where the source has the same."""
         found: dict[str, object] = {}
         if self.is_intrinsic:
             return found
@@ -119,11 +111,8 @@ class _Site:
             found["has another convention than its callee"] = self.site.convention
         if self.callee and self.callee.variadic != bool(self.site.variadic_signature):
             found["differs from its callee in whether it is variadic"] = ""
-        if (
-            self.callee
-            and self.callee.is_definition
-            and self._passing(self.callee) != self._passing(self.call.function)
-        ):
+        is_defined = self.callee and self.callee.is_definition
+        if self.callee and is_defined and self._passing(self.callee) != self._passing(self.call.function):
             found["may pass a vector in other registers than its callee expects"] = ""
         for part in self.parts[2 : 3 + len(self.callee.parameters)] if self.callee else ():
             own, declared = _abi(part.own, part.table), _abi(part.declared, part.table)
@@ -139,7 +128,7 @@ class _Site:
         return found
 
     def differences(self, source: "_Site | None") -> list[Difference]:
-        """From a call of the source, or from none. Declarations are compared by themselves."""
+        """From a call of the source, or from a bare call if there is none. Declarations are compared elsewhere."""
         found = []
         is_opaque = bool(self.callee and self.callee.is_definition and source and not source.has_other_convention)
         for number, part in enumerate(self.parts):
@@ -160,19 +149,18 @@ class _Site:
             return is_matched and self.is_unknown and not (is_opaque and change.name == "convention")
         if change.treatment is Treatment.RESTRICTION:
             return self.is_unknown or (change.name == "musttail" and not self.is_intrinsic)
-        is_idle = change.name in _ONLY_BETWEEN_CALLS and not (is_matched and self.is_unknown)
-        return not is_idle
+        return change.name not in _ONLY_BETWEEN_CALLS or (is_matched and self.is_unknown)
 
 
-class _Made(NamedTuple):
-    """All that matters of one execution of a call, besides its arguments."""
+class _Execution(NamedTuple):
+    """One execution of a call, without its arguments."""
 
     site: _Site
     handler: Handler | None
 
 
-def _objection(ours: _Made | None, theirs: _Made) -> str:
-    """Why the target's call may not stand for this one of the source, or stand alone."""
+def _objection(ours: _Execution | None, theirs: _Execution) -> str:
+    """Why the target's call may not replace this call of the source or, without one, be new."""
     (before, earlier), (after, handler) = ours or (None, None), theirs
     for difference in after.differences(before):
         return str(difference)
@@ -193,8 +181,7 @@ def _is_local(lane: Lane) -> bool:
     return isinstance(lane, Pointer) and bool(locals_in(lane.block))
 
 
-def _spared(call: Called) -> frozenset[str]:
-    """The accesses to memory that its attributes rule out."""
+def _excluded_accesses(call: Called) -> frozenset[str]:
     assert call.instruction.call
     return ruled_out_at(call.instruction.call, call.callee) & ACCESSES
 
@@ -212,10 +199,10 @@ class Calls:
             self._sites[key] = _Site(run, call)
         return self._sites[key]
 
-    def _made(self, run: Run, call: Called) -> _Made:
+    def _made(self, run: Run, call: Called) -> _Execution:
         site = self._site(run, call)
         may_unwind = site.is_unknown and Effect.UNWINDS not in ruled_out_at(site.site, site.callee)
-        return _Made(site, handler_of(run, call) if may_unwind else None)
+        return _Execution(site, handler_of(run, call) if may_unwind else None)
 
     def claims(self) -> Iterator[Claim]:
         runs, objection = self._runs, cache(_objection)
@@ -237,7 +224,7 @@ class Calls:
                 yield Claim(implies(is_needed, any_(where for where, each in judged if not each)), reason)
 
     def other_definitions(self) -> Iterator[Claim]:
-        """An ODR callee may be another module's copy, which still uses what this one has optimised away."""
+        """The linker may pick another copy of an ODR callee, which still uses the arguments that this copy ignores."""
         runs, unused = self._runs, cache(_unused_parameters)
         for theirs in runs.target.machine.calls:
             if not (theirs.steps and theirs.callee) or theirs.callee.linkage in headers.EXACT_LINKAGES:
@@ -247,13 +234,14 @@ class Calls:
                 (TRUE if surely_implies(theirs.reach, ours.reach) else ours.reach)
                 & all_(runs.are_alike(ours.arguments[n], theirs.arguments[n]) for n in places)
                 for ours in self._ours[callee_of(theirs)]
-                if len(ours.arguments) == len(theirs.arguments) and _spared(theirs) <= _spared(ours)
+                if len(ours.arguments) == len(theirs.arguments)
+                and _excluded_accesses(theirs) <= _excluded_accesses(ours)
             )
             reason = f"{self._site(runs.target, theirs)} relies on its body, which the linker may take from elsewhere"
             yield Claim(implies(theirs.reach, any_(alike)), reason)
 
     def dead_reads(self) -> Iterator[Claim]:
-        """What a callee that is run writes through a `dead_on_*` argument is poison afterwards, unseen by the model."""
+        """What an inlined callee writes through a `dead_on_*` argument is poison afterwards, which is not modelled."""
         run = self._runs.target
         accesses = run.machine.memory.accesses
         for call in (each for each in run.machine.calls if each.steps and each.accesses):
@@ -261,12 +249,9 @@ class Calls:
             arguments = zip(self._site(run, call).parts[3:], call.arguments, strict=False)
             marked = (lanes[0] for part, lanes in arguments if not names.isdisjoint({*part.own, *part.declared}))
             if blocks := {each.block for each in marked if isinstance(each, Pointer)}:
-                written = [
-                    accesses[n] for n in call.accesses if accesses[n].writes and accesses[n].pointer.block in blocks
-                ]
-                read = [
-                    each for each in accesses[call.accesses.stop :] if not each.writes and each.pointer.block in blocks
-                ]
+                during, later = (accesses[n] for n in call.accesses), accesses[call.accesses.stop :]
+                written = [each for each in during if each.writes and each.pointer.block in blocks]
+                read = [each for each in later if not each.writes and each.pointer.block in blocks]
                 is_read = any_(a.guard & b.guard & a.overlaps(b) for a in read for b in written)
                 yield Claim(~is_read, f"the target reads what {described(call)} has left dead")
 

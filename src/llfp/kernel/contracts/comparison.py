@@ -1,4 +1,4 @@
-"""All that a target promises and its source does not, or that it no longer keeps to."""
+"""The entry to the contracts: the first promise that a target gains, or restriction that it drops."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -14,13 +14,11 @@ from llfp.kernel.contracts.headers import Difference, module_differences
 from llfp.kernel.contracts.runs import Claim, Runs
 from llfp.kernel.contracts.symbols import (
     Reached,
-    changes_an_object,
     gained_ranges,
     hidden_code,
     left_to_the_linker,
     symbol_differences,
     unnamed_aliases,
-    whole_module_knowledge,
 )
 from llfp.kernel.sides import Sides
 
@@ -37,7 +35,7 @@ class Contracts:
         self.source, self.target = Reached(sides.source), Reached(sides.target)
 
     def _layout_matters(self) -> bool:
-        """Both sides run under the source's."""
+        """Whether a change of data layout would show. Both sides run under the source's."""
         functions = self.source.functions + self.target.functions
         types = (operand.type for each in functions for one in each.instructions() for operand in one.operands)
         return any(isinstance(scalar_of(each), PointerType) for each in types) or (
@@ -45,7 +43,7 @@ class Contracts:
         )
 
     @cached_property
-    def _of_modules(self) -> list[Difference]:
+    def of_modules(self) -> list[Difference]:
         """opt gives a triple to a module that has none."""
         return [
             each
@@ -55,7 +53,7 @@ class Contracts:
         ]
 
     def _of_text(self, kinds: set[str]) -> Iterator[object]:
-        yield from self._of_modules
+        yield from self.of_modules
         yield from symbol_differences(self.source, self.target)
         yield from hidden_code(self.source, self.target)
         yield from chain(left_to_the_linker(self.source), left_to_the_linker(self.target))
@@ -79,15 +77,6 @@ class Contracts:
     def objection(self) -> str | None:
         kinds = attached_kinds(self.target)
         return next(map(str, self._of_text(kinds)), None) or self.runs.first_unproved(self._claims(kinds))
-
-    def against_refuting(self) -> list[str]:
-        """Why the sides may differ in the model and not in a program."""
-        platform = (each for each in self._of_modules if each.change.name in ("triple", "datalayout"))
-        objects = filter(changes_an_object, symbol_differences(self.source, self.target))
-        return [
-            *map(str, chain(platform, objects, left_to_the_linker(self.source))),
-            *whole_module_knowledge(self.source, self.target),
-        ]
 
 
 def objection(sides: Sides) -> str | None:

@@ -1,4 +1,4 @@
-"""Calls that are bound to the very paths on which they are made."""
+"""Calls whose control dependence must not change: `convergent`, `noduplicate`, `nomerge` and `returns_twice`."""
 
 from collections.abc import Iterator
 from itertools import combinations
@@ -15,7 +15,7 @@ _BINDING = ("convergent", "noduplicate", "nomerge", "returns_twice")
 
 
 def _bonds(run: Run, call: Called) -> list[str]:
-    """The attributes that bind it. A callee that is run may be inlined, and its own calls are bound instead."""
+    """Those of these attributes that hold of it. A callee that is run may be inlined, so its own calls count."""
     assert call.instruction.call
     marks = {*call.instruction.call.attributes, *(call.callee.attributes if call.callee else ())}
     if is_convergent(call.function, call.instruction):
@@ -28,7 +28,7 @@ def _bonds(run: Run, call: Called) -> list[str]:
 
 
 def _together(runs: Runs, ours: Called, theirs: Called) -> Term:
-    """That two calls are made on the same paths. One that is no event must also stay in its loop."""
+    """That two calls have one path condition. A call that is not an event must also keep its loop depth."""
     source, target = runs.source, runs.target
     if target.position(theirs) is None and source.depth(source.stack_of(ours)) != target.depth(target.stack_of(theirs)):
         return FALSE
@@ -40,7 +40,7 @@ def _reason(run: Run, call: Called, fault: str) -> str:
 
 
 def _partners(runs: Runs, ours: list[Called], theirs: list[Called]) -> Iterator[Claim]:
-    """Each call needs one partner for all inputs: the one plainly made with it, or else the next in order."""
+    """Each call needs one partner for all inputs: one with the same path condition, or else the next in order."""
     source, taken = runs.source, set[int]()
     bound = [(number, each) for number, each in enumerate(ours) if _bonds(source, each)]
     for number, call in bound:
@@ -70,7 +70,7 @@ def _taken_for_one(source: Run, calls: list[Called]) -> Iterator[Claim]:
 
 
 def _second_returns(runs: Runs) -> Iterator[Claim]:
-    """The model returns once. A second return needs its caller's frame, and finds there what was stored since."""
+    """The model returns once. A second return needs its caller's frame, and sees the locals as changed since."""
     target, memory = runs.target, runs.target.machine.memory
     for call in (each for each in target.machine.calls if "returns_twice" in _bonds(target, each)):
         callers = {each.function.name for each in runs.source.machine.calls if callee_of(each) == callee_of(call)}

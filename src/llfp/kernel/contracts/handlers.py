@@ -1,4 +1,4 @@
-"""What an exception from a call meets on its way out of the function under check."""
+"""The landing pads that an exception from a call would pass, within the function under check."""
 
 from llfp.ir import print_value
 from llfp.ir.catalogue import headers
@@ -18,7 +18,7 @@ def _pad_of(level: Level) -> Instruction | None:
 
 
 def handler_of(run: Run, call: Called) -> Handler | None:
-    """None if no landing pad waits for the call."""
+    """None if neither the call nor any that encloses it is an `invoke`."""
     personalities, clauses = set(), list[tuple[str, str]]()
     for level in reversed(run.stack_of(call)):
         if pad := _pad_of(level):

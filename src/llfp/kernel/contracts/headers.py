@@ -14,7 +14,7 @@ from llfp.ir.attributes import allows_vscale, named_type, stack_probe_size, vsca
 from llfp.ir.catalogue import attributes, headers, metadata
 from llfp.ir.catalogue.effects import Effect, ruled_out
 from llfp.ir.catalogue.intrinsics import constraints
-from llfp.ir.catalogue.treatment import Change, Treatment
+from llfp.ir.catalogue.treatment import Change, Table, Treatment
 from llfp.ir.layout import DataLayout, layout_description
 from llfp.ir.model import REPLACEABLE, Attributes, Function, Instruction, Module
 from llfp.ir.nodes import module_flags, node_contents
@@ -55,7 +55,7 @@ def at_line(span: Span | None) -> str:
 
 
 def value_attributes(marks: Attributes, function: Function) -> Mapping[str, object]:
-    """With types by their structure, since a name may mean another type in another module."""
+    """With derived entries, and with types resolved, since a name may mean another type in another module."""
     is_sanitized = "noundef" in marks and "sanitize_memory" in function.attributes
     if attributes.NAME_A_TYPE.isdisjoint(marks) and not is_sanitized:
         return marks
@@ -76,7 +76,7 @@ def attached(module: Module, attachments: list[tuple[str, str]]) -> dict[str, ob
 
 
 def is_convergent(function: Function, instruction: Instruction) -> bool:
-    """As in LLVM, a known callee has the last word. An intrinsic has its attributes even if they are not written."""
+    """As in LLVM, a callee's attribute overrides the call's, and an intrinsic has it even if it is not written."""
     callee = function.module.functions.get(name := instruction.callee_name or "")
     if name.startswith(_GPU_INTRINSICS) and not (callee and "nounwind" in callee.attributes):
         return True
@@ -92,7 +92,7 @@ def _is_only_called(function: Function) -> bool:
     )
 
 
-def _is_seen_whole(module: Module, name: str) -> bool:
+def _has_final_body(module: Module, name: str) -> bool:
     return module.defines(name) and module.peek(name).linkage not in REPLACEABLE
 
 
@@ -112,7 +112,7 @@ def _signature(function: Function) -> list[Type]:
 
 
 def vector_passing(function: Function, types: Iterable[Type]) -> object:
-    """What decides in which registers a function passes these types, if anything but their types does."""
+    """The attributes that decide in which registers a function passes these types. None if no attribute does."""
     if (width := _widest_vector(types)) <= 128:
         return None
     names = ('"target-cpu"', '"target-features"', *(_VECTOR_WIDTHS if width > 256 else ()))
@@ -125,7 +125,7 @@ def _settings(instructions: Iterable[Instruction]) -> set[str]:
 
 
 def _assumes_default_environment(function: Function) -> bool:
-    """Whether its constrained operations promise on every path that it is called in no other."""
+    """Whether all its constrained operations assume the default environment, and some do so on every path."""
     entry = (each for block in function.blocks[:1] for each in block.instructions)
     return _settings(entry) == _settings(function.instructions()) == _DEFAULT_ENVIRONMENT
 
@@ -142,20 +142,19 @@ def _is_justified(change: Change, source: Function, target: Function) -> bool:
     if change.name == "convention":
         return source.module is not target.module and change.after in _CHOSEN_BY_PASSES and _is_only_called(target)
     calls = (each for each in reached_instructions(target) if each.call)
+    names = (each.callee_name or "" for each in calls)
     if change.name == "convergent":
         return not any(
-            is_convergent(target, each) and not _is_seen_whole(target.module, each.callee_name or "") for each in calls
+            is_convergent(target, each) and not _has_final_body(target.module, each.callee_name or "") for each in calls
         )
     if change.name == "strictfp":
-        names = (each.callee_name or "" for each in calls)
         return _assumes_default_environment(source) and all(
             name.startswith("llvm.") and not _USES_ENVIRONMENT.search(name) for name in names
         )
     if change.name == "nofree":
-        names = (each.callee_name or "" for each in calls)
         return Effect.FREES in ruled_out(target.attributes) or (
             target.linkage in headers.EXACT_LINKAGES
-            and all(name.startswith("llvm.") or _is_seen_whole(target.module, name) for name in names)
+            and all(name.startswith("llvm.") or _has_final_body(target.module, name) for name in names)
         )
     return False
 
@@ -170,7 +169,7 @@ def _of_code_generation(source: Function, target: Function) -> Iterator[Change]:
 
 
 def untested_promises(source: Function, target: Function) -> list[Difference]:
-    """The modelled attributes that a function gains, for one whose real body is not run."""
+    """The modelled attributes that a function gains. They are not proved if its linked body is not the one run."""
     known = ruled_out(source.attributes)
     names = [name for name, value in target.attributes.items() if not ruled_out({name: value}) <= known]
     names += sorted({"mustprogress", "nocallback"} & target.attributes.keys() - source.attributes.keys())
@@ -180,33 +179,32 @@ def untested_promises(source: Function, target: Function) -> list[Difference]:
     return [Difference(Change(name, Treatment.PROMISE, None, ""), place, target.span) for name in names]
 
 
-def _changes(source: Function, target: Function) -> Iterator[tuple[Change, str]]:
-    for change in headers.SYMBOL.changes(headers.function_fields(source), headers.function_fields(target)):
-        yield change, ""
+def metadata_changes(source: Fields, target: Fields) -> Iterator[Change]:
+    return (each._replace(name=f"!{each.name}") for each in metadata.SYMBOL.changes(source, target))
+
+
+def _changes(source: Function, target: Function) -> Iterator[tuple[str, Iterable[Change]]]:
+    """By the part of the header, as a message names it."""
+
+    def of_value(table: Table, ours: Attributes, theirs: Attributes) -> Iterator[Change]:
+        return table.changes(value_attributes(ours, source), value_attributes(theirs, target))
+
     table = attributes.FUNCTION if target.is_definition else attributes.CALL_SITE
-    for change in table.changes(source.attributes, target.attributes):
-        yield change, ""
-    for change in _of_code_generation(source, target):
-        yield change, ""
-    for change in attributes.RESULT.changes(
-        *(value_attributes(each.return_attributes, each) for each in (source, target))
-    ):
-        yield change, "the result of "
-    for number, (ours, theirs) in enumerate(zip_longest(source.parameters, target.parameters), 1):
-        marks = value_attributes(ours.attributes if ours else {}, source)
-        for change in attributes.PARAMETER.changes(
-            marks, value_attributes(theirs.attributes if theirs else {}, target)
-        ):
-            yield change, f"parameter {number} of "
-    if source.metadata or target.metadata:
-        for change in metadata.SYMBOL.changes(*(attached(each.module, each.metadata) for each in (source, target))):
-            yield change._replace(name=f"!{change.name}"), ""
+    yield "", headers.SYMBOL.changes(headers.function_fields(source), headers.function_fields(target))
+    yield "", table.changes(source.attributes, target.attributes)
+    yield "", _of_code_generation(source, target)
+    yield "the result of ", of_value(attributes.RESULT, source.return_attributes, target.return_attributes)
+    marks = ([each.attributes for each in side.parameters] for side in (source, target))
+    for number, (ours, theirs) in enumerate(zip_longest(*marks, fillvalue=Attributes()), 1):
+        yield f"parameter {number} of ", of_value(attributes.PARAMETER, ours, theirs)
+    yield "", metadata_changes(*(attached(each.module, each.metadata) for each in (source, target)))
 
 
 def _unjustified(source: Function, target: Function) -> list[Difference]:
+    found = ((change, part) for part, changes in _changes(source, target) for change in changes)
     return [
-        Difference(change, place + display_name(target.name), target.span)
-        for change, place in _changes(source, target)
+        Difference(change, part + display_name(target.name), target.span)
+        for change, part in found
         if not _is_justified(change, source, target)
     ]
 
@@ -218,6 +216,7 @@ def _as_written(function: Function) -> object:
 
 
 def header_differences(source: Function, target: Function) -> list[Difference]:
+    # Most headers are unchanged, which the text shows unless it names nodes, types or comdats.
     is_plain = not (source.metadata or target.metadata or source.trailer) and all(
         attributes.NAME_A_TYPE.isdisjoint(each.attributes) for each in source.parameters
     )
@@ -229,7 +228,7 @@ def header_differences(source: Function, target: Function) -> list[Difference]:
 
 
 def own_promises(function: Function) -> list[Difference]:
-    """Those of a function that the source has no counterpart of."""
+    """The unproved promises of a function that has no counterpart in the source."""
     bare = Function(function.module, function.name, function.return_type, [], function.span)
     bare.qualifiers, bare.linkage, bare.address = function.qualifiers, function.linkage, function.address
     return [each for each in _unjustified(bare, function) if each.change.treatment is Treatment.PROMISE]

@@ -38,7 +38,7 @@ def tags_of(place: Place) -> list[Tag]:
 
 
 def _may_clash(places: list[Place]) -> bool:
-    """Whether the tags of some accesses to one local may make any iteration of them undefined."""
+    """Whether the TBAA tags of these accesses to one local may cause undefined behaviour in any iteration."""
     by_tag = defaultdict(list)
     for place in places:
         for tag in tags_of(place):
@@ -53,7 +53,7 @@ def _may_clash(places: list[Place]) -> bool:
 
 
 def _harmless_locals(runs: Runs) -> set[tuple[int, Instruction]]:
-    """The accesses to locals that nothing else sees and whose tags all agree, by step and instruction."""
+    """The accesses to locals that do not escape and whose tags are compatible, by step and instruction."""
     by_local = defaultdict(list)
     for place in Places(runs.target).all:
         for block in () if place.call else locals_in(place.block):
@@ -69,7 +69,7 @@ def _harmless_locals(runs: Runs) -> set[tuple[int, Instruction]]:
 
 
 def _moves_the_same(runs: Runs, ours: Place, theirs: Place) -> bool:
-    """Whether two accesses plainly load or store one value. The memory may hold another in between."""
+    """Whether two accesses load or store the same value, by simplification alone."""
     if ours.call or theirs.call:
         return True
     steps = runs.source.machine.steps[ours.step], runs.target.machine.steps[theirs.step]
@@ -103,7 +103,7 @@ def _of_places(runs: Runs, target: Places, cover: Cover) -> Iterator[Claim]:
 
 
 def _marked_steps(places: Places) -> list[tuple[Step, list[Fact]]]:
-    """Those that neither access memory nor call."""
+    """The steps that have metadata to compare, other than loads, stores and calls."""
     machine = places.run.machine
     facts = {
         each: found

@@ -110,13 +110,9 @@ class Places:
         for each in self.run.machine.memory.accesses:
             if not (each.instruction and each.function):
                 continue  # an access that an attribute implies
-            stack, block = (
-                self.run.stack(each.instruction, each.function, each.step),
-                self._as_in_source(each.pointer.block),
-            )
-            place = Place(
-                each.guard, stack, each.step, self._of_memory(stack), each.writes, block, each.pointer.offset, each.size
-            )
+            stack = self.run.stack(each.instruction, each.function, each.step)
+            bytes_ = self._as_in_source(each.pointer.block), each.pointer.offset, each.size
+            place = Place(each.guard, stack, each.step, self._of_memory(stack), each.writes, *bytes_)
             if "tbaa.struct" in each.instruction.metadata:
                 yield from self._parts(place)
             yield place
@@ -136,10 +132,8 @@ class Places:
             elif facts:
                 yield Place(call.reach, stack, step, facts, True, call=call, is_part=True)
             if call.is_known and not callee_of(call).startswith("llvm."):
-                size = constant(errno.offset.sort, 4)
-                yield Place(
-                    call.reach, stack, step, [*self._of_memory(stack), *of_errno], True, errno.block, errno.offset, size
-                )
+                bytes_ = errno.block, errno.offset, constant(errno.offset.sort, 4)
+                yield Place(call.reach, stack, step, self._of_memory(stack) + of_errno, True, *bytes_)
 
     @cached_property
     def all(self) -> list[Place]:
@@ -147,7 +141,7 @@ class Places:
 
 
 class Cover:
-    """Finds the places of the source that answer for one of the target."""
+    """Finds the places of the source that justify the metadata on one of the target."""
 
     def __init__(self, runs: Runs, source: Iterable[Place]) -> None:
         self._runs = runs
@@ -164,7 +158,7 @@ class Cover:
                 self._by_base[each.block, _split(each)[0]].append(each)
 
     def _beside(self, place: Place) -> list[tuple[int, int, Place]]:
-        """Those at a constant distance that overlap it, each with its start and its end, counted from this one's."""
+        """The places that overlap it at a constant distance, each with its start and end relative to it."""
         found, half = [], 1 << (place.offset.sort - 1)
         for each in self._by_base[place.block, _split(place)[0]]:
             if each.size is place.size and each.offset is place.offset:
@@ -183,7 +177,7 @@ class Cover:
     def holds(self, place: Place, justifies: Callable[[Place], bool], plainly: bool = False) -> Term:
         """That wherever the place is reached, each of its bytes is accessed by one that justifies it.
 
-        A read answers only for a read. With `plainly`, the addresses must be computed alike."""
+        A load justifies no store. With `plainly`, the addresses must differ only by a constant."""
         if place.call:
             calls = (each.call for each in self.candidates(place) if each.call and justifies(each))
             return implies(place.guard, any_(self._runs.stands_for(each, place.call) for each in calls))

@@ -39,7 +39,7 @@ class Label(NamedTuple):
     """The loops around it that declare scopes anew, each with its iteration and those scopes."""
 
     def excludes(self, other: "Label") -> int | None:
-        """If it does, how many loops deep they must be in one iteration."""
+        """None if they may alias. Otherwise they do not, within one iteration of so many enclosing loops."""
         if self.domain != other.domain or not self.inside or not self.inside <= other.outside:
             return None
         theirs, depth = {loop: count for loop, count, _ in other.iterations}, 0
@@ -123,15 +123,11 @@ class Scopes:
                 if "noalias" in each.attributes or (site and "noalias" in site.argument_attributes[n])
             }
             if restricted:
-                uses = self._addresses(function).uses
-                lost = {
-                    name
-                    for name in restricted
-                    if _ANYWHERE in roots and any(each.kind == "escapes" for each in uses(name))
-                }
+                uses, at_risk = self._addresses(function).uses, restricted if _ANYWHERE in roots else ()
+                escaped = {name for name in at_risk if any(each.kind == "escapes" for each in uses(name))}
                 inside = frozenset(roots if roots <= restricted else ())
                 depth = self._run.depth(place.stack[:number])
-                yield Label((_entry(level), ""), inside, frozenset(restricted - roots - lost), depth)
+                yield Label((_entry(level), ""), inside, frozenset(restricted - roots - escaped), depth)
             operands, others = [n for n, name in enumerate(names) if name in roots], roots.difference(names)
 
     def classes(self, with_parameters: bool = False) -> dict[tuple[Labels, bool], list[Place]]:
@@ -148,11 +144,8 @@ class Scopes:
 def scope_claims(source: Places, target: Places, cover: Cover, loops_are_cut: bool) -> Iterator[Claim]:
     """Any two accesses that the target keeps apart are kept apart in the source, or never overlap."""
     theirs = Scopes(target).classes()
-    labels = (
-        {place: each for (each, _), places in Scopes(source).classes(True).items() for place in places}
-        if theirs
-        else {}
-    )
+    ours = Scopes(source).classes(with_parameters=True) if theirs else {}
+    labels = {place: each for (each, _), places in ours.items() for place in places}
     near = {
         key: list(dict.fromkeys(labels[each] for place in places for each in cover.candidates(place) if each in labels))
         for key, places in theirs.items()
@@ -174,7 +167,7 @@ def scope_claims(source: Places, target: Places, cover: Cover, loops_are_cut: bo
             if right := frozenset(each for each in near[second] if is_apart(seed, each)):
                 left = frozenset(each for each in near[first] if all(is_apart(each, other) for other in right))
                 ways.append((len(left) * len(right), is_covered(first, left) & is_covered(second, right)))
-        # In a cut loop, one way must serve for all iterations.
+        # Under induction a disjunction could pick another way in each iteration, so only the best is used.
         holds = max(ways, key=lambda each: (each[1] is TRUE, each[1] is not FALSE, each[0]), default=(0, FALSE))[1]
         if holds is not TRUE and len(theirs[first]) * len(theirs[second]) <= _PAIR_LIMIT:
             pairs = list(product(theirs[first], theirs[second]))

@@ -1,7 +1,5 @@
-"""Comparing the symbols that a pair reaches, and what only their whole module can tell of them."""
+"""Comparing the symbols that a pair reaches."""
 
-import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
@@ -10,22 +8,21 @@ from llfp.ir.analysis.addresses import Addresses, Use, constants_in, symbols_in
 from llfp.ir.analysis.locals import constant_offset
 from llfp.ir.analysis.mentions import module_uses
 from llfp.ir.analysis.uses import used_values
-from llfp.ir.attributes import enabled_features
-from llfp.ir.catalogue import attributes, headers, metadata
-from llfp.ir.catalogue.treatment import Change
+from llfp.ir.attributes import enabled_features, in_range
+from llfp.ir.catalogue import attributes, headers
+from llfp.ir.catalogue.treatment import Change, Treatment
 from llfp.ir.layout import layout_of
 from llfp.ir.model import ConstantExpression, Function, Global, GlobalVariable, Local, Scalar
 from llfp.kernel.contracts.headers import (
     Difference,
     attached,
     header_differences,
+    metadata_changes,
     module_fields,
     own_promises,
     untested_promises,
 )
 from llfp.semantics.machine import Machine
-
-_CHANGE_THE_OBJECT = ("addrspace", "constant", "definition", "thread_local", "type")
 
 
 class Reached:
@@ -46,7 +43,7 @@ class Reached:
         in_header = headers.symbols_in_header(self.function) if self.function.trailer else []
         self.names = dict.fromkeys(self.mentions + in_header)
         self.stored = set(in_header)
-        """Those in initializers, or in the function's header."""
+        """Those whose addresses are in initializers, or in the function's header."""
         pending = list(self.names)
         while pending:
             if variable := self.module.globals.get(pending.pop()):
@@ -60,6 +57,9 @@ class Reached:
     def _addresses(self) -> list[Addresses]:
         return list(map(Addresses, self.functions))
 
+    def symbol(self, name: str) -> GlobalVariable | Function | None:
+        return self.module.globals.get(name) or self.module.functions.get(name)
+
     def uses(self, name: str) -> list[Use]:
         return [use for each in self._addresses for use in each.uses(f"@{name}")] if name in self.names else []
 
@@ -68,7 +68,7 @@ class Reached:
 
 
 def _is_literal(variable: GlobalVariable) -> bool:
-    """Whether it is known by its contents, so that its name means nothing in another module."""
+    """Whether it is a local constant, whose name means nothing in another module."""
     return variable.constant and variable.linkage in headers.LOCAL_LINKAGES
 
 
@@ -76,61 +76,62 @@ def _is_own(variable: GlobalVariable) -> bool:
     return variable.initializer is not None and variable.linkage in headers.EXACT_LINKAGES
 
 
-def _variable_changes(ours: GlobalVariable, theirs: GlobalVariable, sides: tuple[Reached, Reached]) -> Iterator[Change]:
-    fields = [
-        headers.variable_fields(side.module, each) | {"initializer": each.initializer}
-        for side, each in zip(sides, (ours, theirs), strict=True)
-    ]
-    if ours.initializer != theirs.initializer:  # expressions are equal only in print
-        for each, variable in zip(fields, (ours, theirs), strict=True):
-            each["initializer"] = variable.initializer and print_value(variable.initializer)
-    is_stored = all(ours.name in side.stored for side in sides)
-    if (
-        _is_literal(ours)
-        and _is_literal(theirs)
-        and not is_stored
-        and fields[0]["initializer"] != fields[1]["initializer"]
-    ):
-        return
+def _variable_fields(side: Reached, variable: GlobalVariable, as_text: bool) -> dict[str, object]:
+    value = variable.initializer
+    return headers.variable_fields(side.module, variable) | {
+        "initializer": print_value(value) if value and as_text else value
+    }
+
+
+def _variable_changes(
+    ours: GlobalVariable, theirs: GlobalVariable, source: Reached, target: Reached
+) -> Iterator[Change]:
+    as_text = ours.initializer != theirs.initializer  # constant expressions compare by identity
+    before, after = _variable_fields(source, ours, as_text), _variable_fields(target, theirs, as_text)
+    is_stored = ours.name in source.stored and ours.name in target.stored
+    if _is_literal(ours) and _is_literal(theirs) and not is_stored and before["initializer"] != after["initializer"]:
+        return  # two literals that share a name by chance
     may_grow = _is_own(theirs) and "section" not in theirs.properties and theirs.align > ours.align
-    may_grow = may_grow and bool(ours.align or theirs.align >= layout_of(sides[0].module).alignment(ours.type))
-    yield from (each for each in headers.SYMBOL.changes(*fields) if not (each.name == "align" and may_grow))
+    may_grow = may_grow and bool(ours.align or theirs.align >= layout_of(source.module).alignment(ours.type))
+    yield from (each for each in headers.SYMBOL.changes(before, after) if not (each.name == "align" and may_grow))
     yield from attributes.VARIABLE.changes(ours.attributes, theirs.attributes)
-    nodes = (attached(side.module, each.metadata) for side, each in zip(sides, (ours, theirs), strict=True))
-    yield from (each._replace(name=f"!{each.name}") for each in metadata.SYMBOL.changes(*nodes))
+    yield from metadata_changes(attached(source.module, ours.metadata), attached(target.module, theirs.metadata))
 
 
 def _of_symbol(name: str, source: Reached, target: Reached) -> list[Difference]:
-    ours = source.module.globals.get(name) or source.module.functions.get(name)
-    theirs = target.module.globals.get(name) or target.module.functions.get(name)
-    # Nothing vouches for the promises of a body that the source does not depend on.
-    is_new = isinstance(theirs, Function) and (ours is None or (theirs.is_definition and name not in source.names))
-    found = own_promises(theirs) if isinstance(theirs, Function) and is_new else []
+    def differences(changes: Iterable[Change]) -> list[Difference]:
+        return [Difference(each, display_name(name)) for each in changes]
+
+    ours, theirs = source.symbol(name), target.symbol(name)
     before, after = (side.module.alias_texts.get(name) for side in (source, target))
     if before != after and name in source.names:
-        return [Difference(Change("alias", headers.SYMBOL["alias"], before, after), display_name(name))]
-    if ours is None and isinstance(theirs, GlobalVariable) and not _is_own(theirs):
-        return [Difference(Change("linkage", headers.SYMBOL["linkage"], None, theirs.linkage), display_name(name))]
-    if ours is theirs or ours is None or theirs is None:
-        return found
-    if isinstance(ours, Function) and isinstance(theirs, Function):
+        return differences([Change("alias", Treatment.MATCH, before, after)])
+    if isinstance(theirs, Function) and not isinstance(ours, GlobalVariable):
+        # Nothing has proved the attributes of a function that the source does not reach.
+        found = own_promises(theirs) if ours is None or (theirs.is_definition and name not in source.names) else []
+        if ours is None or ours is theirs:
+            return found
         is_tested = theirs.is_definition or any(each.kind == "calls" for each in target.uses(name))
         return found + header_differences(ours, theirs) + ([] if is_tested else untested_promises(ours, theirs))
-    if isinstance(ours, GlobalVariable) and isinstance(theirs, GlobalVariable):
-        return [Difference(each, display_name(name)) for each in _variable_changes(ours, theirs, (source, target))]
-    return [Difference(Change("type", headers.SYMBOL["type"], type(ours), type(theirs)), display_name(name))]
+    if theirs is None or ours is theirs:
+        return []
+    if isinstance(theirs, GlobalVariable) and not isinstance(ours, Function):
+        if ours:
+            return differences(_variable_changes(ours, theirs, source, target))
+        return [] if _is_own(theirs) else differences([Change("linkage", Treatment.MATCH, None, theirs.linkage)])
+    return differences([Change("type", Treatment.MATCH, type(ours), type(theirs))])
 
 
-def _is_looked_at(side: Reached, name: str) -> bool:
+def _is_address_significant(side: Reached, name: str) -> bool:
     uses = module_uses(side.module, name)
     return side.address_matters(name) or any(kind in ("compares", "escapes") for kind, _ in uses)
 
 
-def _without_idle_addresses(found: Iterable[Difference], name: str, target: Reached) -> Iterator[Difference]:
-    """An address may lose its meaning in a module that never looks at it, and a local symbol's everywhere."""
+def _without_inferred_unnamed(found: Iterable[Difference], name: str, target: Reached) -> Iterator[Difference]:
+    """If the module never uses the address, `local_unnamed_addr` holds, and `unnamed_addr` of a local symbol."""
     for each in found:
-        if each.change.name in headers.UNNAMED and not _is_looked_at(target, name):
-            symbol = target.module.globals.get(name) or target.module.functions.get(name) or target.function
+        if each.change.name in headers.UNNAMED and not _is_address_significant(target, name):
+            symbol = target.symbol(name) or target.function
             if each.change.name == "local_unnamed_addr" or symbol.linkage in headers.LOCAL_LINKAGES:
                 continue
         yield each
@@ -139,20 +140,15 @@ def _without_idle_addresses(found: Iterable[Difference], name: str, target: Reac
 def symbol_differences(source: Reached, target: Reached) -> list[Difference]:
     """Of the function under check, and of all that the target reaches. LLVM fixes the header of an intrinsic."""
     own = target.function.name
-    found = list(_without_idle_addresses(header_differences(source.function, target.function), own, target))
+    found = list(_without_inferred_unnamed(header_differences(source.function, target.function), own, target))
     for name in target.names:
         if name != own and not name.startswith("llvm."):
-            found += _without_idle_addresses(_of_symbol(name, source, target), name, target)
+            found += _without_inferred_unnamed(_of_symbol(name, source, target), name, target)
     return found
 
 
-def changes_an_object(difference: Difference) -> bool:
-    """Whether the sides cannot be run in one world, where a name stands for one thing."""
-    return difference.change.name in _CHANGE_THE_OBJECT
-
-
 def hidden_code(source: Reached, target: Reached) -> Iterator[str]:
-    """A callee may be more than its body shows, or need what its caller does not have."""
+    """Callees that run code outside their bodies, or that one side inlines into a caller with other attributes."""
     for one, other in ((source, target), (target, source)):
         for callee in one.functions[1:]:
             if "naked" in callee.attributes or "prologue" in headers.function_fields(callee):
@@ -162,7 +158,7 @@ def hidden_code(source: Reached, target: Reached) -> Iterator[str]:
 
 
 def _unmet_need(callee: Function, caller: Function, is_inlined: bool, target: Reached) -> str | None:
-    """What a callee asks of the processor if it is called anew, or of its caller's frame if it is inlined."""
+    """The attribute that a caller lacks: of the processor for a new call, or of the frame for an inlined one."""
     if not is_inlined:
         if callee.attributes.get('"target-cpu"') not in (None, caller.attributes.get('"target-cpu"')):
             return '"target-cpu"'
@@ -174,17 +170,17 @@ def _unmet_need(callee: Function, caller: Function, is_inlined: bool, target: Re
 
 
 def unnamed_aliases(source: Reached, target: Reached) -> Iterator[str]:
-    """The model takes an alias for what it names, but one that is `unnamed_addr` may be a copy."""
+    """The model resolves an alias to its aliasee, but an `unnamed_addr` alias may have another address."""
     for each in target.constants if target.module.aliases else ():
-        if isinstance(each, Global) and each.alias and "unnamed_addr" in target.module.alias_texts[each.alias].split():
+        if isinstance(each, Global) and headers.is_unnamed_alias(target.module, each.alias):
             ours = {one.alias for one in source.constants if isinstance(one, Global) and one.name == each.name}
-            is_kept = ours == {each.alias} and "unnamed_addr" in source.module.alias_texts[each.alias].split()
+            is_kept = ours == {each.alias} and headers.is_unnamed_alias(source.module, each.alias)
             if not is_kept and target.address_matters(each.name):
                 yield f"{display_name(each.alias)} need not have the address of {display_name(each.name)}"
 
 
 def left_to_the_linker(side: Reached) -> Iterator[str]:
-    """The symbols that the model takes for other than the linker may make them."""
+    """The symbols whose addresses or contents the linker decides in ways that are not modelled."""
     for variable in side.variables:
         if any(kind == "absolute_symbol" for kind, _ in variable.metadata) and side.address_matters(variable.name):
             yield f"the `!absolute_symbol` of {display_name(variable.name)} is not modelled"
@@ -202,65 +198,17 @@ def _ranges(side: Reached) -> list[tuple[str, object]]:
     """Each symbol that an expression limits with `inrange`, and the bounds, counted from its start if they can be."""
     found: list[tuple[str, object]] = []
     for each in side.constants:
-        if isinstance(each, ConstantExpression) and (detail := each.instruction.detail):
+        if isinstance(each, ConstantExpression) and each.instruction.detail:
             is_direct = isinstance(each.instruction.operands[0], Global)
             offset = constant_offset(each.instruction, layout_of(side.module)) if is_direct else None
-            ends = re.findall(r"-?\d+", detail)
-            bounds = print_value(each) if offset is None else tuple(offset + int(end) for end in ends)
+            bounds = print_value(each) if offset is None else tuple(offset + end for end in in_range(each.instruction))
             found += [(name, bounds) for name in symbols_in(each)]
     return found
 
 
 def gained_ranges(source: Reached, target: Reached) -> Iterator[str]:
-    """An `inrange` is kept only from a source that has the same, and never reaches the symbol without one."""
+    """An `inrange` needs the same bounds in the source, and one on each of the source's uses of the symbol."""
     for name, bounds in _ranges(target):
         ours = [each for symbol, each in _ranges(source) if symbol == name]
         if bounds not in ours or len(ours) < source.mentions.count(name):
             yield f"the target adds `inrange` to an address in {display_name(name)}"
-
-
-def private_variables(side: Reached) -> list[GlobalVariable]:
-    """Those of which LLVM sees every use."""
-    return [each for each in side.variables if each.linkage in headers.LOCAL_LINKAGES and not each.constant]
-
-
-def _is_arbitrary(uses: list[Use]) -> bool:
-    """Whether these uses alone keep a variable from being dead, or from having a few known values."""
-    stores = (each.instruction for each in uses if each.kind == "writes")
-    is_given_data = any(each.call or isinstance(each.operands[0], Local) for each in stores)
-    return is_given_data and any(each.kind == "reads" for each in uses)
-
-
-def _value_promises(side: Reached) -> Counter[object]:
-    """Those on the results and arguments of its functions and calls, and on what it loads."""
-    found = Counter[object]()
-    for function in side.functions:
-        found.update(function.return_attributes.items())
-        for each in function.instructions():
-            found.update(kind for kind in each.metadata if kind in ("noundef", "nofpclass", "nonnull", "range"))
-            for marks in (each.call.return_attributes, *each.call.argument_attributes) if each.call else ():
-                found.update(marks.items())
-    return found
-
-
-def whole_module_knowledge(source: Reached, target: Reached) -> Iterator[str]:
-    """What LLVM may have learnt from the rest of the module, and used in this target."""
-    for name in sorted({each.name for side in (source, target) for each in private_variables(side)}):
-        ours, theirs = (Counter(each.kind for each in side.uses(name)) for side in (source, target))
-        is_in_both = name in source.module.globals and name in target.module.globals
-        if not is_in_both or (ours != theirs and not _is_arbitrary(source.uses(name))):
-            yield f"{display_name(name)} is internal, and the target may rely on how the module uses it"
-        elif "reads" in ours and not _value_promises(target) <= _value_promises(source):
-            yield f"{display_name(name)} is internal, and the target may know which values the module gives it"
-    constants = [(side, each) for side in (source, target) for each in side.variables if each.constant]
-    mergeable = {
-        each.name
-        for _, unnamed in constants
-        if unnamed.initializer and not headers.UNNAMED.isdisjoint(unnamed.properties)
-        for _, other in constants
-        if other.name != unnamed.name and other.initializer == unnamed.initializer
-        for each in (unnamed, other)
-    }
-    before, after = ([name for name in side.mentions if name in mergeable] for side in (source, target))
-    if before != after and any(side.address_matters(name) for side in (source, target) for name in mergeable):
-        yield f"{display_name(min(mergeable))} may have been merged with a constant of the same contents"
