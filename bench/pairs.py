@@ -22,10 +22,11 @@ from llfp.check.driver.jobs import OptJob, Request
 from llfp.check.driver.pairing import Selection
 from llfp.check.driver.pipelines import Pipeline
 from llfp.check.driver.planning import plan
-from llfp.check.result import Options, Result
+from llfp.check.result import Result
 from llfp.cli.progress import Progress
 from llfp.errors import InputError
 from llfp.ir import toolchain
+from llfp.kernel.options import Options
 from llfp.workers import pool
 
 DECIDED = ("correct", "allowed", "incorrect")

@@ -18,8 +18,9 @@ from support import function
 from llfp import ir
 from llfp.check import judgement
 from llfp.check.decide import decide
-from llfp.check.result import Options, Verdict
+from llfp.check.result import Verdict
 from llfp.cli.check_options import add_check_options, options_from
+from llfp.kernel.options import Options
 from llfp.semantics.rules import Rules
 
 FOLDER = Path(__file__).with_name("cases")

@@ -42,7 +42,6 @@ if TYPE_CHECKING:  # The same table, for type checkers.
     from llfp.check.driver.compare import Compared as Compared
     from llfp.check.driver.compare import compare as compare
     from llfp.check.result import Counterexample as Counterexample
-    from llfp.check.result import Options as Options
     from llfp.check.result import Result as Result
     from llfp.check.result import Verdict as Verdict
     from llfp.check.result import Witness as Witness
@@ -52,6 +51,7 @@ if TYPE_CHECKING:  # The same table, for type checkers.
     from llfp.ir import parse as parse
     from llfp.ir import print_module as print_module
     from llfp.ir import read as read
+    from llfp.kernel.options import Options as Options
     from llfp.lint import lint as lint
     from llfp.opt import optimize as optimize
     from llfp.reduction.api import Reduction as Reduction

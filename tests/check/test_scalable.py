@@ -4,7 +4,7 @@ import pytest
 from case import case, check
 from support import function
 
-from llfp.check.lengths import vscales
+from llfp.ir.transform.scalable import vscales
 
 V = "<vscale x 2 x i32>"
 VSCALE = "%r = call i32 @llvm.vscale.i32()"

@@ -7,11 +7,11 @@ from typing import NamedTuple
 from llfp import ir
 from llfp.analysis.evaluation import evaluator_for
 from llfp.check.decide import decide
-from llfp.check.result import Options
 from llfp.ieee.formats import ALL, DOUBLE, DOUBLE_DOUBLE, FLOAT, FORMATS, QUAD, X87
 from llfp.ir.analysis.operations import CONSTRAINABLE, OPCODES, TAKES_ROUNDING, decode
 from llfp.ir.model import Scalar
 from llfp.ir.types import FloatType
+from llfp.kernel.options import Options
 from llfp.opt import optimize
 from llfp.opt.api import EXCEPTIONS, ROUNDINGS
 from llfp.opt.identities import Applied, MadeBy

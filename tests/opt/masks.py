@@ -4,8 +4,9 @@ from opt.instances import suffix
 
 from llfp import ir
 from llfp.check.decide import decide
-from llfp.check.result import Options, Verdict
+from llfp.check.result import Verdict
 from llfp.ieee.formats import FORMATS
+from llfp.kernel.options import Options
 from llfp.opt import optimize
 
 FORMS = {

@@ -6,8 +6,9 @@ from support import tool
 
 from llfp import ir
 from llfp.check.decide import decide
-from llfp.check.result import Options, Verdict
+from llfp.check.result import Verdict
 from llfp.ir.toolchain import run_opt
+from llfp.kernel.options import Options
 from llfp.opt import optimize
 from llfp.semantics.rules import Rules
 

@@ -9,7 +9,7 @@ from support import needs_clang, tool
 
 from llfp import ir
 from llfp.check.decide import decide
-from llfp.check.result import Options
+from llfp.kernel.options import Options
 
 PLACES = ("s", "t", "p[0]", "p[1]", "q[0]", "p[i & 3]", "a[0]", "a[i & 1]", "*(u8 *)q", "((u8 *)a)[1]")
 PASSES = ("sroa", "sroa,gvn,dse", "sroa,instcombine<no-verify-fixpoint>", "function(sroa,early-cse),function-attrs")

@@ -128,7 +128,7 @@ class Evaluator:
         self._function = Function(Module("", triple, data_layout), "", VOID, [], Span(""), attributes=attributes)
         self._worlds = {strict: World(self._function, rules, always_flags=strict) for strict in (False, True)}
         self._environment: Environment = self._worlds[False].environment
-        self._memory = Machine(self._worlds[False], self._function, SOURCE_CHOICE).memory
+        self._memory = Machine(self._worlds[False], self._function, Choices(SOURCE_CHOICE)).memory
         self.classes = lru_cache(maxsize=1 << 16)(self._classes)
 
     def denormal_modes(self, f: Format) -> tuple[str, str]:
@@ -140,9 +140,9 @@ class Evaluator:
         """Whether no signalling NaN can come out of it."""
         return op.constrained and not (self.rules.constrained_nan == "plain" and op.exceptions == "ignore")
 
-    def _machine(self, op: FloatOperation) -> Machine:
-        machine = Machine(self._worlds[op.is_strict], self._function, SOURCE_CHOICE, self._environment)
-        machine.memory = self._memory  # Its own makes a cycle, and so would outlive it while the collector is paused.
+    def _machine(self, op: FloatOperation, choices: type[Choices] = Choices) -> Machine:
+        machine = Machine(self._worlds[op.is_strict], self._function, choices(SOURCE_CHOICE), self._environment)
+        machine.memory = machine.behaviour.memory = self._memory  # Its own would make a cycle, and outlive it.
         return machine
 
     def _run(self, machine: Machine, op: FloatOperation, rounding: str, operands: Sequence[Lanes]) -> Lanes:
@@ -160,8 +160,7 @@ class Evaluator:
         """The result on constants, if all possible rounding modes agree on it and no flag would be lost."""
         # A result that is rounded once lies between its upward and its downward rounding in any mode.
         deciding = MODE_NAMES if op.name == "powi" else ("upward", "downward")
-        machine = self._machine(op)
-        machine.choices = _UsualChoices(SOURCE_CHOICE)
+        machine = self._machine(op, _UsualChoices)
         try:
             given = [constant_lanes(machine, self._function.module, each, lambda _: []) for each in op.operands]
             first, *others = [
@@ -170,7 +169,7 @@ class Evaluator:
             ]
         except UnsupportedError:
             return None
-        if machine.undefined or machine.proof_gaps or machine.environment.must != NO_FLAGS:
+        if machine.behaviour.undefined or machine.behaviour.proof_gaps or machine.environment.must != NO_FLAGS:
             return None
         agree = all(a.terms() == b.terms() for other in others for a, b in zip(first, other, strict=True))
         return _as_constant(op.type, iter(first)) if agree else None

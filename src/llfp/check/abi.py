@@ -3,9 +3,8 @@
 from contextlib import suppress
 
 from llfp.check.exactness import FIRST_LOOK
+from llfp.check.explain.conditions import refutation_gaps
 from llfp.check.explain.doubts import Doubts
-from llfp.check.gaps import refutation_gaps
-from llfp.check.result import Options
 from llfp.ir.analysis.callgraph import reached_instructions
 from llfp.ir.catalogue.headers import LOCAL_LINKAGES
 from llfp.ir.model import Function
@@ -13,7 +12,7 @@ from llfp.kernel.contracts.calls import Calls
 from llfp.kernel.contracts.headers import header_differences
 from llfp.kernel.contracts.runs import Runs
 from llfp.kernel.obligations import Obligation
-from llfp.kernel.sides import Sides, world_of
+from llfp.kernel.sides import Goal, Sides
 from llfp.solver.ladder import Ladder, UndecidedError
 from llfp.terms.term import FALSE
 
@@ -26,14 +25,14 @@ def changed_abi(source: Function, target: Function) -> str | None:
     return f"{found}, which changes its ABI" if found else None
 
 
-def changed_call(source: Function, target: Function, options: Options, deadline: float) -> str | None:
+def changed_call(goal: Goal, deadline: float) -> str | None:
     """A call that the target makes in a way that its callee does not expect, where the source is defined."""
     ladder = Ladder(deadline, thorough=False)
-    calls = (each for each in reached_instructions(target) if each.call)
+    calls = (each for each in reached_instructions(goal.target) if each.call)
     if ladder.remaining() <= 0 or all((each.callee_name or "").startswith("llvm.") for each in calls):
         return None
     with suppress(UndecidedError):
-        sides = Sides(world_of(source, target, options, ladder), target, FIRST_LOOK)
+        sides = Sides(goal, ladder, FIRST_LOOK)
         for where, reason in Calls(Runs(sides)).broken_abi():
             if (
                 where is not FALSE

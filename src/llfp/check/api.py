@@ -7,9 +7,10 @@ from contextlib import closing
 
 from llfp.check.driver.comparison import ParsedPairs, hard_limit
 from llfp.check.driver.planning import Input, plan
-from llfp.check.result import Options, Result
+from llfp.check.result import Result
 from llfp.errors import InputError
 from llfp.ir.model import Function
+from llfp.kernel.options import Options
 from llfp.workers import pool
 
 OnError = Callable[[InputError], None]

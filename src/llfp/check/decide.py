@@ -11,12 +11,15 @@ from llfp.check.explain import advice
 from llfp.check.explain.vacuity import keeps_its_flags, with_witness
 from llfp.check.judgement import judge
 from llfp.check.lengths import judge_at_each_length
-from llfp.check.result import Options, Result, Verdict
+from llfp.check.result import Result, Verdict, incorrect, unknown, unsupported
 from llfp.check.undef import with_undef
 from llfp.errors import UnsupportedError
 from llfp.ir.attributes import declared_denormal_modes
 from llfp.ir.model import Function
-from llfp.kernel.identity import is_unchanged
+from llfp.kernel import proof as rules
+from llfp.kernel.options import Options
+from llfp.kernel.proof import Proof
+from llfp.kernel.sides import Goal
 from llfp.solver.ladder import Ladder
 from llfp.terms.term import forget
 
@@ -24,22 +27,44 @@ _MARGIN = 0.95  # of the time-out, so that the answer can still say what was tri
 _REPAIR_SECONDS = 0.5
 
 
-def _judged(source: Function, target: Function, options: Options, ladder: Ladder, explain: bool = True) -> Result:
-    result = judge(source, target, options, ladder, explain)
-    if result.verdict.is_right and options.undef_inputs:
-        return with_undef(result, source, target, options, ladder)
-    return result
+def _judged(goal: Goal, ladder: Ladder, explain: bool = True) -> Proof | Result:
+    try:
+        found = judge(goal, ladder, explain)
+        return with_undef(found, ladder) if isinstance(found, Proof) and goal.options.undef_inputs else found
+    except UnsupportedError as error:
+        return unsupported(error, goal.source)
 
 
-def _with_flush_caveat(result: Result, source: Function, target: Function, options: Options, deadline: float) -> Result:
+def accepted(proof: Proof) -> Result:
+    """The only way to a right verdict."""
+    if not proof.is_closed:
+        return unknown("its proof rests on a hypothesis that was not discharged", proof.method)
+    reason = "; ".join(proof.provisos) or (
+        "it is unchanged, as is all that it uses" if proof.method == "identity" else "proved for every input"
+    )
+    verdict = Verdict.ALLOWED if proof.provisos else Verdict.CORRECT
+    return Result("", "", verdict, reason + proof.scope, proof.method)
+
+
+def _with_notes(proof: Proof, ladder: Ladder) -> Result:
+    result, run = accepted(proof), next(iter(proof.runs), None)
+    if run and run.is_rewritten:
+        from llfp.check.explain.precision import worst_error
+
+        result = replace(result, notes=worst_error(run))
+    return with_witness(result, (run or proof).goal.source, proof.goal.options, ladder) if proof.is_closed else result
+
+
+def _with_flush_caveat(result: Result, goal: Goal, deadline: float) -> Result:
     """Say so where the verdict would change if subnormal operands only might be flushed."""
+    source, target, options = goal.source, goal.target, goal.options
     input_modes = {mode for side in (source, target) for mode in declared_denormal_modes(side.attributes)[1::2]}
     if input_modes <= {"", "ieee"} or options.rules.input_flush != "required":
         return result
     lenient = replace(options, rules=replace(options.rules, input_flush="optional"))
-    other = find(source, target, lenient, Ladder(min(deadline, clock.now() + 1), thorough=False))
-    if other.proved if result.verdict is Verdict.INCORRECT else other.explanation and result.verdict is Verdict.CORRECT:
-        opposite = "right" if other.proved else "wrong"
+    other = find(Goal(source, target, lenient), Ladder(min(deadline, clock.now() + 1), thorough=False))
+    if other.proof if result.verdict is Verdict.INCORRECT else other.explanation and result.verdict is Verdict.CORRECT:
+        opposite = "right" if other.proof else "wrong"
         caveat = f"; this depends on input flushing being required: with --input-flush optional it is {opposite}"
         return replace(result, reason=result.reason + caveat)
     return result
@@ -56,7 +81,7 @@ def _with_advice(result: Result, source: Function, target: Function, options: Op
         if clock.now() > deadline:
             raise TimeoutError
         ladder = Ladder(deadline, thorough=not is_wrong)
-        is_proved = _judged(ours, theirs, options, ladder, explain=False).verdict.is_right
+        is_proved = isinstance(_judged(Goal(ours, theirs, options), ladder, explain=False), Proof)
         return is_proved and (ours is source or not is_wrong or keeps_its_flags(ours, options, ladder))
 
     with suppress(TimeoutError):
@@ -65,38 +90,40 @@ def _with_advice(result: Result, source: Function, target: Function, options: Op
     return result
 
 
-def decide(source: Function, target: Function, options: Options) -> Result:
-    """Whether `target` may replace `source`. The result's `file`, `function` and `seconds` are left to the caller."""
+def _decided(goal: Goal, deadline: float) -> Proof | Result:
+    source, target, options = goal.source, goal.target, goal.options
+    goal.require_one_type()
+    if not options.unneeded_flags and (proof := rules.identity(goal)):
+        return proof
+    if reason := changed_abi(source, target):
+        return incorrect(reason, "contract")
+    dump = dumper(options.dump_smt, source)
+    found = judge_at_each_length(goal, lambda instance: _judged(instance, Ladder(deadline, dump)))
+    if isinstance(found, Result) and found.verdict is Verdict.UNKNOWN and (reason := changed_call(goal, deadline)):
+        return incorrect(reason, "contract")
+    return found
+
+
+def decide_with_proof(source: Function, target: Function, options: Options) -> tuple[Result, Proof | None]:
     forget()
-    started = clock.now()
+    started, goal = clock.now(), Goal(source, target, options)
     deadline = started + options.timeout * _MARGIN
     try:
-        # A bad header is reported when the body is read.
-        signatures = [(f.blocks and f.return_type, [each.type for each in f.parameters]) for f in (source, target)]
-        if signatures[0] != signatures[1]:
-            raise UnsupportedError("a change of the function's type", target.span)
-        if not options.unneeded_flags and is_unchanged(source, target):
-            result = Result("", "", Verdict.CORRECT, "it is unchanged, as is all that it uses", "identity")
-            return with_witness(result, source, options, Ladder(deadline))
-        if reason := changed_abi(source, target):
-            return Result("", "", Verdict.INCORRECT, reason, "contract")
-        dump = dumper(options.dump_smt, source)
-
-        def judge_instance(ours: Function, theirs: Function) -> Result:
-            result = _judged(ours, theirs, options, ladder := Ladder(deadline, dump))
-            return with_witness(result, ours, options, ladder) if result.verdict.is_right else result
-
-        result = judge_at_each_length(source, target, judge_instance)
-        if result.verdict is Verdict.UNKNOWN and (reason := changed_call(source, target, options, deadline)):
-            return Result("", "", Verdict.INCORRECT, reason, "contract")
+        found = _decided(goal, deadline)
+        result = _with_notes(found, Ladder(deadline)) if isinstance(found, Proof) else found
         # A further look takes about as long as the first, and must not cost the verdict its time-out.
         deadline -= 2 * (first_look := clock.now() - started)
-        if result.verdict is Verdict.UNKNOWN or clock.now() > deadline:
-            return result
-        result = _with_flush_caveat(result, source, target, options, deadline)
-        if first_look > 4 * _REPAIR_SECONDS:
-            options = replace(options, advice=False)
-        return _with_advice(result, source, target, options, deadline)
+        is_decided = result.verdict.is_right or result.verdict is Verdict.INCORRECT
+        if is_decided and result.method not in ("identity", "contract") and clock.now() <= deadline:
+            result = _with_flush_caveat(result, goal, deadline)
+            if first_look > 4 * _REPAIR_SECONDS:
+                options = replace(options, advice=False)
+            result = _with_advice(result, source, target, options, deadline)
     except UnsupportedError as error:
-        reason = str(UnsupportedError(error.construct, error.span or source.span))
-        return Result("", "", Verdict.UNSUPPORTED, reason, "none")
+        return unsupported(error, source), None
+    return result, found if isinstance(found, Proof) and result.verdict.is_right else None
+
+
+def decide(source: Function, target: Function, options: Options) -> Result:
+    """Whether `target` may replace `source`. The result's `file`, `function` and `seconds` are left to the caller."""
+    return decide_with_proof(source, target, options)[0]

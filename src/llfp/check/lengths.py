@@ -3,65 +3,45 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from llfp.check.result import Result, Verdict
-from llfp.errors import UnsupportedError
-from llfp.ir.attributes import allows_vscale, vscale_range
-from llfp.ir.model import Function
-from llfp.ir.transform.scalable import at_vscale, uses_vscale
+from llfp.check.explain.vacuity import is_ever_defined
+from llfp.check.result import Result, Verdict, unknown
+from llfp.ir.attributes import allows_vscale
+from llfp.ir.transform.scalable import LONGEST, uses_vscale
+from llfp.kernel import proof as rules
+from llfp.kernel.proof import Pending, Proof
+from llfp.kernel.sides import Goal
 from llfp.semantics.state.values import VSCALE
 
-Judge = Callable[[Function, Function], Result]
-
-_LONGEST = 16  # that of SVE
-_SAMPLES = 3
+Judge = Callable[[Goal], Proof | Result]
 
 
-def vscales(source: Function) -> tuple[list[int], bool]:
-    """The values that are worth checking, and whether they are all that the source allows."""
-    least, most = vscale_range(source)
-    if most is not None and (least == most or most <= _LONGEST):
-        return [least << step for step in range((most // least).bit_length())], True
-    return [each for step in range(_SAMPLES) if allows_vscale(source, each := least << step)], False
-
-
-def _attempt(judge: Judge, source: Function, target: Function) -> Result:
-    try:
-        return judge(source, target)
-    except UnsupportedError as error:
-        reason = str(UnsupportedError(error.construct, error.span or source.span))
-        return Result("", "", Verdict.UNSUPPORTED, reason, "none")
-
-
-def _covers(source: Function, target: Function) -> bool:
-    (least, most), (lowest, highest) = vscale_range(source), vscale_range(target)
-    return lowest <= least and (highest is None or (most is not None and most <= highest))
-
-
-def judge_at_each_length(source: Function, target: Function, judge: Judge) -> Result:
+def judge_at_each_length(goal: Goal, judge: Judge) -> Proof | Result:
     """The semantics runs a scalable vector at one length, and proves only what holds lane by lane."""
-    general = _attempt(judge, source, target)
-    if not (uses_vscale(source) or uses_vscale(target)):
+    general, source = judge(goal), goal.source
+    if isinstance(general, Proof) and Pending.ONE_VSCALE not in general.hypotheses:
         return general
-    if general.verdict.is_right and _covers(source, target):
-        if not allows_vscale(source, 1):
-            return general
-        # What is undefined in a lane that the shortest vector lacks excuses nothing there.
-        shortest = _attempt(judge, at_vscale(source, 1), at_vscale(target, 1))
-        if shortest.verdict.is_right and not general.vacuous:
-            return general
-    if general.verdict is Verdict.INCORRECT and allows_vscale(source, VSCALE):
+    if not (uses_vscale(source) or uses_vscale(goal.target)):
         return general
-    (values, is_complete), results = vscales(source), []
-    for vscale in values:
-        result = _attempt(judge, at_vscale(source, vscale), at_vscale(target, vscale))
-        results.append(replace(result, reason=f"{result.reason}, where vscale is {vscale}"))
-        if result.verdict is Verdict.INCORRECT:
-            return results[-1]
-    if undecided := [each for each in results if not each.verdict.is_right]:
-        return undecided[0]
-    listed = ", ".join(map(str, values))
-    if not is_complete:
-        reason = f"it is right where vscale is {listed}; a `vscale_range` up to {_LONGEST} would let each be checked"
-        return Result("", "", Verdict.UNKNOWN, reason, result.method)
-    weakest = next((each for each in results if each.verdict is Verdict.ALLOWED), results[-1])
-    return replace(weakest, reason=f"{weakest.reason.rpartition(', where')[0]}, where vscale is {listed}")
+    outcomes: dict[int, Proof | Result] = {}
+
+    def prove(vscale: int, instance: Goal) -> Proof | None:
+        if any(isinstance(each, Result) and each.verdict is Verdict.INCORRECT for each in outcomes.values()):
+            return None
+        outcomes[vscale] = found = judge(instance)
+        return found if isinstance(found, Proof) else None
+
+    if isinstance(general, Proof) and is_ever_defined(goal) and (proof := rules.lane_by_lane(general, prove)):
+        return proof
+    if isinstance(general, Result) and general.verdict is Verdict.INCORRECT and allows_vscale(source, VSCALE):
+        return general
+    if proof := rules.at_each_vscale(goal, prove):
+        return proof
+    failures = [
+        replace(e, reason=f"{e.reason}, where vscale is {v}") for v, e in outcomes.items() if isinstance(e, Result)
+    ]
+    if failures:
+        return max(failures, key=lambda each: each.verdict is Verdict.INCORRECT)
+    listed, method = ", ".join(map(str, outcomes)), list(outcomes.values())[-1].method
+    return unknown(
+        f"it is right where vscale is {listed}; a `vscale_range` up to {LONGEST} would let each be checked", method
+    )

@@ -1,27 +1,10 @@
-"""What a check is asked, and what it answers. All of it is plain data that pickles."""
+"""What a check answers. All of it is plain data that pickles."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum
 
-from llfp.semantics.rules import Rules
-
-
-@dataclass(frozen=True)
-class Options:
-    rules: Rules = field(default_factory=Rules)
-    timeout: float = 10.0
-    """Seconds for one function."""
-    max_ulp: float | None = None
-    """The error that a rewrite or an approximation may add."""
-    poison_inputs: bool = True
-    advice: bool = True
-    """For a wrong pair, look for the flags that would make it right."""
-    unneeded_flags: bool = False
-    """For a right pair, find the source's flags that it does not need."""
-    dump_smt: str | None = None
-    """A folder that receives every solver query."""
-    undef_inputs: bool = True
-    """Whether an argument without `noundef` may be undef."""
+from llfp.errors import UnsupportedError
+from llfp.ir.model import Function
 
 
 class Verdict(StrEnum):
@@ -105,3 +88,17 @@ class Result:
     """Whether the source is never defined, so that any target is right. The reason names the instruction."""
     witness: Witness | None = None
     """For a right pair."""
+
+
+def unknown(reason: str, method: str) -> Result:
+    return Result("", "", Verdict.UNKNOWN, reason, method)
+
+
+def incorrect(reason: str, method: str, counterexample: Counterexample | None = None) -> Result:
+    return Result("", "", Verdict.INCORRECT, reason, method, counterexample=counterexample)
+
+
+def unsupported(error: UnsupportedError, source: Function) -> Result:
+    return Result(
+        "", "", Verdict.UNSUPPORTED, str(UnsupportedError(error.construct, error.span or source.span)), "none"
+    )

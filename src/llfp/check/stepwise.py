@@ -3,23 +3,23 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from llfp.check.exactness import FOLDING_ERROR, Finding, by_induction, within_bounds
-from llfp.check.following import FollowingSides
-from llfp.check.result import Options
+from llfp.check.exactness import FOLDING_ERROR, Finding, within_bounds
 from llfp.errors import UnsupportedError
 from llfp.ir import display_name
 from llfp.ir.model import Function
-from llfp.kernel.callees import are_quick_to_run, shared_callees
-from llfp.kernel.identity import is_unchanged
-from llfp.kernel.sides import Sides, world_of
+from llfp.kernel import proof as rules
+from llfp.kernel.callees import defined_callees, shared_callees
+from llfp.kernel.proof import Proof, RightCallee
+from llfp.kernel.sides import Goal, Sides
+from llfp.kernel.stepwise import StepwiseSides
 from llfp.kernel.undef.uses import UndefUses
-from llfp.semantics.execution import Limits
-from llfp.semantics.rotation import loops_that_test_at_top
-from llfp.semantics.state.world import World
 from llfp.solver.ladder import Ladder, UndecidedError
+from llfp.tactics.induction import by_induction
+from llfp.tactics.lookalikes import Lookalikes
+from llfp.tactics.loops import InStep, loops_that_test_at_top
 from llfp.terms.term import FALSE
 
-_LONG = 16  # instructions
+_LONG, _QUICK = 16, 300  # instructions
 
 
 def is_long(function: Function) -> bool:
@@ -29,69 +29,30 @@ def is_long(function: Function) -> bool:
         len(instructions) >= _LONG
         or any(function.module.defines(each.callee_name or "") for each in instructions)
         or (len(function.blocks) > 1 and any(each.opcode == "alloca" for each in instructions))
-        or (len(function.blocks) > 2 and loops_that_test_at_top(function) > 0)
+        or loops_that_test_at_top(function) > 0
     )
 
 
-def _seems_rotated(source: Function, target: Function) -> bool:
-    """Whether fewer loops test at their top, though some are left."""
-    if len(source.blocks) < 3 or len(target.blocks) < 3:
-        return False
-    return loops_that_test_at_top(source) > loops_that_test_at_top(target)
+def _is_quick_to_run(function: Function) -> bool:
+    """Whether the function stays small when all its calls are run."""
+    pending, size = defined_callees(function), 0
+    while pending and size <= _QUICK:
+        callee = function.module.functions[pending.pop()]
+        size += sum(len(block.instructions) for block in callee.blocks)
+        pending += defined_callees(callee)
+    return size <= _QUICK
 
 
-def find_stepwise(
-    source: Function,
-    target: Function,
-    options: Options,
-    ladder: Ladder,
-    explain: bool,
-    met: set[tuple[str, bool]] | None = None,
-    undef_arguments: frozenset[int] = frozenset(),
-    undef_memory: bool = False,
-) -> Finding | None:
-    """A proof, a counterexample if `explain`, or the callee that a proof waits for. None if there is none of these.
-
-    `met` are the functions that the whole proof has come upon. It needs them all, so each is taken as right."""
-    world, callees = world_of(source, target, options, ladder), shared_callees(source, target, options.rules)
-    undef_memory |= any(
-        each.callee_name == target.name for each in target.instructions()
-    )  # it may pass undef to itself
-    world.undef_arguments, world.undef_memory = undef_arguments, undef_memory
-    world.rotates = _seems_rotated(source, target) and options.rules.input_flush == "required"
-    if not callees:
-        return _with_some_libm(world, target, ladder.part(2 / 3), explain)
-    is_small = are_quick_to_run(source)
-    if is_small and (finding := _with_some_libm(world, target, ladder.part(1 / 3), explain)):
-        return finding
-    if not (finding := _with_some_libm(replace(world, opaque=callees), target, ladder.part(1 / 2), explain=False)):
-        return None if is_small else _with_some_libm(world, target, ladder.part(2 / 3), explain)
-    met, options = met or {(source.name, False)}, replace(options, poison_inputs=True)  # a caller may pass poison
-    undef_memory |= finding.sides.target.lends_undef
-    for name, theirs in callees.items():
-        if not met.isdisjoint([(name, True), (name, undef_memory)]) or is_unchanged(
-            ours := source.module.functions[name], theirs
-        ):
-            continue
-        met.add((name, undef_memory))
-        places = UndefUses(ours, theirs).places  # a caller may pass undef too
-        callee = None
-        if ladder.remaining() > 0:
-            callee = find_stepwise(ours, theirs, options, ladder, False, met, places, undef_memory)
-        if not (callee and callee.proved and not callee.proviso):
-            doubt = f"it is right if the change to {display_name(name)} is, which was not proved bit for bit"
-            return None if is_small else Finding(finding.sides, finding.method, doubt=doubt)
-    return finding
-
-
-def _with_some_libm(world: World, target: Function, ladder: Ladder, explain: bool) -> Finding | None:
+def _stepwise(goal: Goal, ladder: Ladder, explain: bool) -> Finding | None:
     """Under any libm, then under an ideal one, then with a real one's constants."""
-    ideal = replace(world, ideal_libm=True)
+    source, target = goal.source, goal.target
+    seems_rotated = len(target.blocks) > 2 and loops_that_test_at_top(source) > loops_that_test_at_top(target)
+    rotates = seems_rotated and goal.options.rules.input_flush == "required"
+    ideal = replace(goal, ideal_libm=True)
     with suppress(UndecidedError, UnsupportedError):
-        for each in (world, ideal, replace(ideal, folding_error=FOLDING_ERROR)):
-            sides = FollowingSides(each, target, Limits(cut_loops=True), ladder)
-            uses_libm = sides.source.uses_libm or sides.target.uses_libm
-            is_last = not (uses_libm if each is world else sides.source.folds_libm and each is ideal)
+        for each in (goal, ideal, replace(ideal, folding_error=FOLDING_ERROR)):
+            sides = StepwiseSides(each, ladder, InStep(rotates), Lookalikes)
+            is_last = not (sides.uses_libm if each is goal else sides.source.trace.folds_libm and each is ideal)
             with suppress(UndecidedError):
                 if finding := _settle(sides, ladder if is_last else ladder.part(1 / 2), explain and is_last):
                     return finding
@@ -101,9 +62,48 @@ def _with_some_libm(world: World, target: Function, ladder: Ladder, explain: boo
 
 
 def _settle(sides: Sides, ladder: Ladder, explain: bool) -> Finding | None:
-    if sides.source.choices_before_loop or sides.target.choices_before_loop:
-        return Finding(sides, "induction", proved=True) if by_induction(sides, ladder) else None
+    if sides.induction.source or sides.induction.target:
+        return Finding(sides, proof.method, proof) if (proof := by_induction(sides, ladder)) else None
     if sides.unfinished is not FALSE:
         return None
     finding = within_bounds(sides, ladder, explain)
-    return finding if finding.proved or finding.explanation else None
+    return finding if finding.proof or finding.explanation else None
+
+
+def _with_callees_open(goal: Goal, ladder: Ladder, explain: bool) -> Finding | None:
+    """A proof may have the callees that both sides share as its hypotheses."""
+    passes_undef = any(each.callee_name == goal.target.name for each in goal.target.instructions())  # to itself
+    goal = replace(goal, strict_aliasing=True, undef_memory=goal.undef_memory or passes_undef)
+    if not shared_callees(goal.source, goal.target, goal.options.rules):
+        return _stepwise(goal, ladder.part(2 / 3), explain)
+    is_small = _is_quick_to_run(goal.source)
+    return (
+        (_stepwise(goal, ladder.part(1 / 3), explain) if is_small else None)
+        or _stepwise(replace(goal, opaque_callees=True), ladder.part(1 / 2), explain=False)
+        or (None if is_small else _stepwise(goal, ladder.part(2 / 3), explain))
+    )
+
+
+def _callee(caller: Goal, needed: RightCallee, ladder: Ladder) -> Proof | None:
+    """Its caller may pass poison and undef."""
+    ours, theirs = (each.module.functions[needed.name] for each in (caller.source, caller.target))
+    goal = Goal(ours, theirs, replace(caller.options, poison_inputs=True), undef_memory=needed.undef_memory)
+    if (proof := rules.identity(goal)) or ladder.remaining() <= 0:
+        return proof
+    finding = _with_callees_open(replace(goal, undef_arguments=UndefUses(ours, theirs).places), ladder, explain=False)
+    return (
+        rules.with_harmless_undef(finding.proof) if finding and finding.proof and not finding.proof.provisos else None
+    )
+
+
+def find_stepwise(goal: Goal, ladder: Ladder, explain: bool) -> Finding | None:
+    """A proof, a counterexample if `explain`, or the callee that a proof waits for. None if there is none of these."""
+    if not ((finding := _with_callees_open(goal, ladder, explain)) and (first := finding.proof)):
+        return finding
+    proof, callees = first, list[Proof]()
+    while needed := max((each for each in proof.hypotheses if isinstance(each, RightCallee)), default=None):
+        if not (callee := _callee(goal, needed, ladder)):
+            doubt = f"it is right if the change to {display_name(needed.name)} is, which was not proved bit for bit"
+            return None if _is_quick_to_run(goal.source) else Finding(finding.sides, finding.method, doubt=doubt)
+        proof = rules.with_callees(first, callees := [*callees, callee])
+    return replace(finding, proof=proof)

@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 import llfp
-from llfp.check.result import Options, Result, Verdict
+from llfp.check.result import Result, Verdict
 from llfp.cli.check_options import add_check_options, keywords_from, options_from
 from llfp.cli.files import BASELINE, JUNIT, Output
 from llfp.cli.options import add_json_option
@@ -19,6 +19,7 @@ from llfp.cli.progress import Progress
 from llfp.cli.verdicts import STYLES, Layout, render
 from llfp.errors import InputError, Span
 from llfp.ir import readable_name
+from llfp.kernel.options import Options
 
 _USAGE = """\
 llfp check [options] FILE.ll                 @src against @tgt (also @src_NAME, @src1)

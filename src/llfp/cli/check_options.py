@@ -3,7 +3,6 @@
 from argparse import SUPPRESS, ArgumentParser, Namespace
 from typing import Any
 
-from llfp.check.result import Options
 from llfp.cli.options import (
     add_arguments_option,
     add_functions_option,
@@ -12,6 +11,7 @@ from llfp.cli.options import (
     positive_number,
     rules_from,
 )
+from llfp.kernel.options import Options
 
 
 def add_check_options(parser: ArgumentParser) -> None:

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from llfp.backend import GENERIC, Latencies
-from llfp.check.result import Options, Verdict
+from llfp.check.result import Verdict
 from llfp.cli.files import IR, Output
 from llfp.cli.options import (
     FILE_HELP,
@@ -22,6 +22,7 @@ from llfp.cli.output import Exit, paint, report_error, safe, say, say_json
 from llfp.cli.progress import Progress
 from llfp.errors import InputError, Span
 from llfp.ir import display_name
+from llfp.kernel.options import Options
 from llfp.opt import EXCEPTIONS, FORMS, PASSES, RIVALS, ROUNDINGS, LeftAlone, Remark, optimize
 
 _STATUSES = "exit status: 0 done, 1 a change was refuted, 2 bad input or usage, 3 a change was undecided"

@@ -20,10 +20,11 @@ from llfp.ir.files import Program, function_in
 from llfp.ir.model import REWRITE_FLAGS, Instruction
 from llfp.ir.types import VOID, IntType, Type
 from llfp.semantics.instructions.accesses import lane_offsets
-from llfp.semantics.machine import Machine, Step
-from llfp.semantics.memory.blocks import moved
+from llfp.semantics.machine import Machine
 from llfp.semantics.rules import Rules
+from llfp.semantics.state.blocks import moved
 from llfp.semantics.state.environment import Environment
+from llfp.semantics.state.records import Step
 from llfp.semantics.state.values import Lanes, Pointer
 from llfp.terms.term import INPUT, TRUE, Term
 
@@ -148,8 +149,8 @@ def _notes(execution: Execution, start: Environment) -> Iterable[str]:
         yield "some lanes depend on the same choice, so not every combination of their values need occur"
     if any(term.depends & INPUT for lane in result for term in lane.terms()):
         yield "the result depends on something that the module does not determine"
-        yield from sorted(machine.refutation_gaps)
-    if machine.uses_libm:
+        yield from sorted(machine.behaviour.refutation_gaps)
+    if machine.trace.uses_libm:
         yield "library functions are taken as correctly rounded, which no C library promises"
     if any(each.flags & REWRITE_FLAGS for each in function.instructions()):
         yield "this is the code as written; reassoc, arcp, contract and afn let an optimizer change its result"

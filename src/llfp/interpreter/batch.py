@@ -16,6 +16,7 @@ from llfp.ir.types import PointerType
 from llfp.semantics.execution import execute
 from llfp.semantics.machine import Machine
 from llfp.semantics.rules import Rules
+from llfp.semantics.state.choices import Choices
 from llfp.semantics.state.values import lane_types
 from llfp.semantics.state.world import World
 from llfp.terms.bits import all_, any_, eq, implies
@@ -131,7 +132,7 @@ class Batch:
         function, hardware = self.function, self.target if on_hardware else None
         world = World(function, self._rules, ideal_libm=True, hardware=hardware, always_flags=True, program_start=True)
         world.platform = self.target or world.platform
-        machine = Machine(world, function, SOURCE_CHOICE, starting_environment(mode, self._denormals))
+        machine = Machine(world, function, Choices(SOURCE_CHOICE), starting_environment(mode, self._denormals))
         machine.watch = lambda _: refuse_unknown_calls(machine)
         unknowns: list[Term] = []
 
@@ -143,10 +144,10 @@ class Batch:
             [machine.lane_from(lane, unknown(machine.width_of(lane))) for lane in lane_types(each.type)]
             for each in function.parameters
         ]
-        lanes = execute(world, function, SOURCE_CHOICE, arguments=arguments, machine=machine).events[-1].values
-        if machine.unfinished is not FALSE:
+        lanes = execute(machine, arguments=arguments).events[-1].values
+        if machine.behaviour.unfinished is not FALSE:
             raise UnsupportedError("a loop that depends on the arguments, in a batch", function.span)
-        end, undefined = machine.environment, any_(each.condition for each in machine.undefined)
+        end, undefined = machine.environment, any_(each.condition for each in machine.behaviour.undefined)
         terms = _Terms(
             unknowns, list(map(machine.bits_of, lanes)), [each.poison for each in lanes], end.must, end.may, undefined
         )

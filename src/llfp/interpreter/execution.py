@@ -18,9 +18,10 @@ from llfp.ir.catalogue.operations import FENV_FUNCTIONS
 from llfp.ir.demangling import display_name
 from llfp.ir.model import Instruction
 from llfp.semantics.execution import Limits, execute
-from llfp.semantics.machine import Machine, Step
+from llfp.semantics.machine import Machine
 from llfp.semantics.state.choices import Choices
 from llfp.semantics.state.environment import NO_FLAGS, Environment
+from llfp.semantics.state.records import Step
 from llfp.semantics.state.values import Float, Int, Lanes
 from llfp.semantics.state.world import World
 from llfp.terms.bits import any_
@@ -80,7 +81,7 @@ class RunWorld(World):
 
 
 def refuse_unknown_calls(machine: Machine) -> None:
-    for name in machine.unknown_callees:
+    for name in machine.trace.unknown_callees:
         instruction = machine.step.instruction
         if instruction.callee_name is None:
             raise UnsupportedError("an indirect call of no function of the module", instruction.span)
@@ -98,9 +99,9 @@ class Execution:
         self, world: World, prepared: Prepared, environment: Environment, steps: int, every_choice: bool
     ) -> None:
         self.prepared = prepared
-        self.machine = machine = RunMachine(world, prepared.function, SOURCE_CHOICE, environment)
+        choices = (Choices if every_choice else _FirstChoices)(SOURCE_CHOICE)
+        self.machine = machine = RunMachine(world, prepared.function, choices, environment)
         self.memory = machine.memory = FlatMemory(machine)
-        machine.choices = (Choices if every_choice else _FirstChoices)(SOURCE_CHOICE)
         machine.choices.made, machine.watch = _Unrecorded(), self._watch
         self.memory.write(TRUE, self.memory.errno(), Int(constant(32, 0)), 4, 4)
         self.every_choice = every_choice
@@ -119,9 +120,9 @@ class Execution:
             machine.at_header = HotLoops(machine, self.prepared.loops, self._step_limit).at_header
         limits = Limits(_UNROLL, self._step_limit, CALL_DEPTH)
         with suppress(_EndedError):
-            execute(machine.world, machine.function, SOURCE_CHOICE, limits, self.arguments, machine)
+            execute(machine, limits, self.arguments)
             self._look_for_stops()
-            self.result = machine.events[-1].values
+            self.result = machine.behaviour.events[-1].values
 
     def _stop(self, ending: Ending, condition: Term, reason: str, instruction: Instruction | None) -> None:
         self.stops.append(Stop(ending, condition, reason, instruction))
@@ -131,18 +132,18 @@ class Execution:
 
     def _look_for_stops(self) -> None:
         machine = self.machine
-        undefined, machine.undefined = machine.undefined, []
+        undefined, machine.behaviour.undefined = machine.behaviour.undefined, []
         for each in undefined:
-            self._stop(Ending.UNDEFINED, *each)
+            self._stop(Ending.UNDEFINED, *each[:3])
             if not are_few(each.condition) and can_hold(each.condition):
                 raise _EndedError  # anything may happen now, and the other outcomes are too costly to list
         if machine.step_count > self._step_limit:
             self._stop(
                 Ending.UNFINISHED, TRUE, f"the limit of {self._step_limit:,} steps is reached", machine.instruction
             )
-        if machine.unfinished is TRUE:
+        if machine.behaviour.unfinished is TRUE:
             self._stop(Ending.UNFINISHED, TRUE, f"calls are nested {CALL_DEPTH:,} deep", machine.instruction)
-        if machine.unfinished is not FALSE:
+        if machine.behaviour.unfinished is not FALSE:
             raise TooManyChoicesError if self.every_choice else UnsupportedError("a loop on values that are unknown")
 
     def _watch(self, step: Step) -> None:
@@ -155,17 +156,21 @@ class Execution:
             self._reach = step.reach
             if len(variables([step.reach], SOURCE_CHOICE)) > _CHOICES_IN_A_PATH:
                 raise TooManyChoicesError
-        if machine.undefined or machine.unfinished is not FALSE or machine.step_count > self._step_limit:
+        if (
+            machine.behaviour.undefined
+            or machine.behaviour.unfinished is not FALSE
+            or machine.step_count > self._step_limit
+        ):
             self._look_for_stops()
         if self.on_step:
             self.on_step(step)
         if machine.environment.enabled != NO_FLAGS:
             self._take_traps(step)
-        if machine.events:
-            for event in machine.events:
+        if machine.behaviour.events:
+            for event in machine.behaviour.events:
                 if event.name in ("call of @llvm.trap", "call of @llvm.ubsantrap", ABORT):
                     self._stop(Ending.TRAPS, event.guard, "is reached", event.instruction)
-            machine.events.clear()
+            machine.behaviour.events.clear()
         for lane in step.lanes:
             self._recent += [term for term in lane.terms() if term.depends]
             if isinstance(lane, Float):

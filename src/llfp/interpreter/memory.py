@@ -7,9 +7,10 @@ from itertools import count
 from llfp.errors import UnsupportedError
 from llfp.ir.model import Keyword
 from llfp.semantics.machine import Machine
-from llfp.semantics.memory.blocks import BlockTest, Object, Write
-from llfp.semantics.memory.history import Moment
 from llfp.semantics.memory.model import Memory
+from llfp.semantics.memory.objects import Object
+from llfp.semantics.state.blocks import BlockTest
+from llfp.semantics.state.history import Moment, Write
 from llfp.semantics.state.values import Int, Lane, LaneType, Pointer
 from llfp.semantics.state.world import BLOCK_WIDTH, LOCAL_BLOCKS
 from llfp.terms.bits import plus
@@ -45,7 +46,7 @@ class FlatMemory(Memory):
     def declare(self, block: int, variable: Object) -> None:
         if variable.contents and (variable.size or 0) > _PAGE:
             name = next(name for name, each in self._world.blocks.items() if each == block)
-            declared = self._machine.function.module.globals.get(name)
+            declared = self.state.function.module.globals.get(name)
             if declared and declared.initializer == Keyword(declared.type, "zeroinitializer"):
                 self._zeroed.add(block)
                 variable = variable._replace(contents=None)
@@ -53,7 +54,7 @@ class FlatMemory(Memory):
 
     def release(self, block: int) -> None:
         """If that depends on a choice, the object stays."""
-        if self._machine.reach is TRUE:
+        if self.state.reach is TRUE:
             for table in (self.objects, self._bytes, self._addresses):
                 table.pop(block, None)
             for blocks in (self.written, self._zeroed, self._heap):
@@ -72,7 +73,7 @@ class FlatMemory(Memory):
         if block in self._heap and not offset:
             self.release(block)
         elif block or offset:
-            self._machine.undefined_if(TRUE, "frees what is not allocated on the heap")
+            self.state.undefined_if(TRUE, "frees what is not allocated on the heap")
 
     def size_of(self, block: Term) -> Term:
         is_released = (block.value or 0) >= LOCAL_BLOCKS and block.value not in self.objects

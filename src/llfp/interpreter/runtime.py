@@ -11,9 +11,10 @@ from llfp.interpreter.memory import FlatMemory
 from llfp.ir.model import Instruction, Module
 from llfp.ir.types import VOID, IntType, PointerType, Type
 from llfp.semantics.instructions.accesses import the_pointer
-from llfp.semantics.machine import Machine, Step
+from llfp.semantics.machine import Machine
 from llfp.semantics.operation import Definitions, Operation
 from llfp.semantics.state.environment import Flags, masked
+from llfp.semantics.state.records import Step
 from llfp.semantics.state.values import Lanes
 from llfp.terms.term import TRUE
 
@@ -43,12 +44,12 @@ class RunMachine(Machine):
 
     @property
     def precedents(self) -> tuple[bool, bool, bool]:
-        """What the semantics remembers to have happened at all."""
-        return self.uses_libm, self.ignores_exceptions, self.memory.may_stray
+        """The flags that stay set once some instruction has set them."""
+        return self.trace.uses_libm, self.behaviour.ignores_exceptions, self.memory.may_stray
 
     @precedents.setter
     def precedents(self, values: tuple[bool, bool, bool]) -> None:
-        self.uses_libm, self.ignores_exceptions, self.memory.may_stray = values
+        self.trace.uses_libm, self.behaviour.ignores_exceptions, self.memory.may_stray = values
 
     def trapping(self, step: Step) -> Flags:
         """The exceptions on which a step traps."""

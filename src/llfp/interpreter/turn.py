@@ -18,11 +18,12 @@ from llfp.interpreter.words import TAG_WIDTH, Cells, kind_of, pointer_from, valu
 from llfp.ir.model import Block, Function, Instruction, Local, Parameter
 from llfp.ir.types import VOID, PointerType
 from llfp.semantics.execution import Limits, execute
-from llfp.semantics.machine import Step
-from llfp.semantics.memory.blocks import BlockTest, Object, Write, locals_in
 from llfp.semantics.memory.contents import BYTE, type_of
-from llfp.semantics.memory.history import Moment, Overwrite
 from llfp.semantics.memory.model import Memory
+from llfp.semantics.memory.objects import Object
+from llfp.semantics.state.blocks import BlockTest, locals_in
+from llfp.semantics.state.history import Moment, Overwrite, Write
+from llfp.semantics.state.records import Step
 from llfp.semantics.state.values import Int, Lane, Lanes, LaneType, Pointer, choose_all
 from llfp.terms.bits import add, any_, concat, eq, equals, extract, ite
 from llfp.terms.term import FALSE, SOURCE_CHOICE, TRUE, Symbol, Term, apply, constant, variable
@@ -37,10 +38,10 @@ class _TurnMachine(RunMachine):
 
     def __init__(self, outer: RunMachine) -> None:
         self.counts, self.reach = Counter[Term](), TRUE
-        super().__init__(outer.world, outer.function, SOURCE_CHOICE, outer.environment)
+        super().__init__(outer.world, outer.function, type(outer.choices)(SOURCE_CHOICE), outer.environment)
         self.inputs: dict[Term, int] = {}
         """Each with the value that it has now."""
-        self.choices, self.callers = type(outer.choices)(SOURCE_CHOICE), outer.callers
+        self.callers = outer.callers
         self.frames = list(outer.frames)
 
     @property
@@ -192,7 +193,7 @@ class Turn:
         ]
         self.inputs = list(machine.inputs)
         """A word for each lane of the marker's operands."""
-        execute(outer.world, self._function, SOURCE_CHOICE, Limits(steps=MOST_STEPS), arguments, machine)
+        execute(machine, Limits(steps=MOST_STEPS), arguments, function=self._function)
 
         carried = [lane for lanes in self._phis.values() for lane in lanes]
         self.carried = [word_of(machine, lane) for lane in carried]
@@ -208,8 +209,8 @@ class Turn:
         changes = zip(_terms_of(outer), _terms_of(machine), strict=True)
         self.fails = any_(
             [
-                ~machine.reach | machine.unfinished,
-                *(each.condition for each in machine.undefined),
+                ~machine.reach | machine.behaviour.unfinished,
+                *(each.condition for each in machine.behaviour.undefined),
                 *(~eq(before, after) for before, after in changes),
                 *(lane.poison for lane in carried),
                 *(each.guard & each.lane.poison for each in writes),
@@ -238,9 +239,9 @@ class Turn:
         elif instruction in self._phis:
             self._phis[instruction] = choose_all(step.reach, step.lanes, self._phis[instruction] or step.lanes)
         machine.give_up_if(any_(machine.trapping(step)))
-        if machine.precedents != outer.precedents or machine.events or machine.unknown_calls:
+        if machine.precedents != outer.precedents or machine.behaviour.events or machine.trace.unknown_calls:
             machine.precedents = outer.precedents
-            machine.events, machine.unknown_calls, machine.running = [], [], TRUE
+            machine.behaviour.events, machine.trace.unknown_calls, machine.running = [], [], TRUE
             machine.give_up_if()
 
 

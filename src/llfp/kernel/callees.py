@@ -13,10 +13,10 @@ from llfp.semantics.float.floating import MASK_SWITCHES
 from llfp.semantics.rules import Rules
 from llfp.semantics.state.values import has_several_encodings, lane_types
 
-_QUICK = 300  # instructions
+_MOST_CALLEES = 300
 
 
-def _defined_callees(function: Function) -> list[str]:
+def defined_callees(function: Function) -> list[str]:
     names = (each.callee_name for each in function.instructions())
     return [name for name in names if name and function.module.defines(name)]
 
@@ -26,11 +26,11 @@ def _type(function: Function) -> object:
 
 
 def _may_recurse(function: Function) -> bool:
-    reached = list(dict.fromkeys(_defined_callees(function)))
+    reached = list(dict.fromkeys(defined_callees(function)))
     for name in reached:
-        if name == function.name or len(reached) > _QUICK:
+        if name == function.name or len(reached) > _MOST_CALLEES:
             return True
-        reached += set(_defined_callees(function.module.functions[name])).difference(reached)
+        reached += set(defined_callees(function.module.functions[name])).difference(reached)
     return False
 
 
@@ -47,7 +47,7 @@ def _is_like_unknown(callee: Function, caller: Function) -> bool:
 
 def shared_callees(source: Function, target: Function, rules: Rules) -> dict[str, Function]:
     """The target's definitions of the functions that both sides call, and that have kept their types."""
-    if not (names := set(_defined_callees(source)) & set(_defined_callees(target)) - {source.name, target.name}):
+    if not (names := set(defined_callees(source)) & set(defined_callees(target)) - {source.name, target.name}):
         return {}
     if rules.nan_bits != "compare" or any(each.callee_name in MASK_SWITCHES for each in reached_instructions(source)):
         return {}  # more of a callee's behaviour may then show than its own proof is about
@@ -62,13 +62,3 @@ def shared_callees(source: Function, target: Function, rules: Rules) -> dict[str
         for ours, theirs in pairs
         if _type(ours) == _type(theirs) and _is_like_unknown(theirs, source)
     }
-
-
-def are_quick_to_run(function: Function) -> bool:
-    """Whether the function stays small when all its calls are run."""
-    pending, size = _defined_callees(function), 0
-    while pending and size <= _QUICK:
-        callee = function.module.functions[pending.pop()]
-        size += sum(len(block.instructions) for block in callee.blocks)
-        pending += _defined_callees(callee)
-    return size <= _QUICK

@@ -8,19 +8,17 @@ from itertools import chain
 from typing import NamedTuple
 
 from llfp.ieee.targets import EXCEPTION_NAMES
-from llfp.semantics.machine import LOOP, Breach, Event, Machine, Undefined
-from llfp.semantics.memory.blocks import Write, map_blocks, moved, same_block
+from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.memory.contents import type_of
-from llfp.semantics.memory.history import Entry, Fill, Overwrite
-from llfp.semantics.memory.promises import Access
+from llfp.semantics.state.blocks import map_blocks, moved, same_block
 from llfp.semantics.state.environment import DENORMAL_NAMES, Environment
-from llfp.semantics.state.values import Float, Int, Lane, Pointer, has_several_encodings
+from llfp.semantics.state.history import Access, Entry, Fill, Overwrite, Write
+from llfp.semantics.state.records import Breach, Event, Undefined
+from llfp.semantics.state.values import Float, Int, Lane, Lanes, Pointer, depends_on_undef, has_several_encodings
 from llfp.semantics.state.world import BLOCK_WIDTH, ERRNO_BLOCK
 from llfp.solver.instantiation import Wish
-from llfp.solver.nan_matching import Computed
-from llfp.solver.search import Claim
 from llfp.terms.bits import add, all_, any_, conjuncts, eq, equals, extract, implies, plus, ult
-from llfp.terms.term import CHOICE, FALSE, TRUE, UNDEF, Term, constant
+from llfp.terms.term import FALSE, TRUE, UNDEF, Term, constant
 
 _ANY_BYTE = Int(constant(8, 0))
 _WIDEST = 64  # bytes of a store that are looked at one by one
@@ -85,8 +83,37 @@ def _is_stored(stores: Sequence[tuple[Access, Term]], offset: Term) -> Term:
     return any_(when & each.covers(offset) for each, when in stores if when is not FALSE)
 
 
+def _as_shared(source: Behaviour, target: Behaviour, a: Lane, b: Lane) -> tuple[Lane, Lane]:
+    if isinstance(a, Pointer) and isinstance(b, Pointer):
+        a = replace(a, block=source.memory.renumbered(a.block, to_shared=True))
+        b = replace(b, block=target.memory.renumbered(b.block, to_shared=True))
+    return a, b
+
+
+def _looks(source: Behaviour, target: Behaviour, a: Lane, b: Lane) -> list[tuple[Lane, Lane]]:
+    """Two looks at an undef may differ, which the source must allow too."""
+    a, b = _as_shared(source, target, a, b)
+    if not depends_on_undef([b]):
+        return [(a, b)]
+    return [(a, b), (source.choices.choose_again([a])[0], target.choices.choose_again([b])[0])]
+
+
+def carried_value(
+    source: Behaviour, target: Behaviour, events: tuple[Event, Event], ours: Lanes, theirs: Lanes, place: int
+) -> Iterator[Obligation]:
+    """That a variable of a loop is the same on both sides, NaN bits included."""
+    applies = events[0].guard & events[1].guard
+    for a, b in zip(ours, theirs, strict=True):
+        if len(ours) == 1 and _is_plain_undef(a):
+            yield Obligation("value", applies, ~b.poison, events, (a, b), place)
+            continue
+        for lanes in _looks(source, target, a, b):
+            met, wishes = refines(*lanes)
+            yield Obligation("value", applies, met, events, lanes, place, wishes)
+
+
 class _Builder:
-    def __init__(self, source: Machine, target: Machine, is_met: Prover) -> None:
+    def __init__(self, source: Behaviour, target: Behaviour, is_met: Prover) -> None:
         self.source, self.target, self._is_met = source, target, cache(is_met)
         self.world = source.world
         entries = chain(source.memory.history, target.memory.history)
@@ -94,8 +121,6 @@ class _Builder:
 
     def all(self) -> Iterator[Obligation]:
         yield Obligation("defined", TRUE, ~any_(each.condition for each in self.target.undefined))
-        for event in (*self.source.events, *self.target.events):
-            yield from (Obligation("invariant", event.guard, met, detail=guess) for guess, met in event.invariants)
         theirs: dict[object, dict[int | None, list[Event]]] = defaultdict(lambda: defaultdict(list))
         for other in self.target.events:
             theirs[_kind(other)][other.position.value].append(other)
@@ -146,10 +171,10 @@ class _Builder:
             blame = Undefined(applies, "stores", store.instruction)
             yield Obligation("race", applies, _is_stored(near, at), detail=replace(pointer, offset=at), blame=blame)
 
-    def _shared_stores(self, side: Machine) -> Iterator[tuple[Access, bool]]:
+    def _shared_stores(self, side: Behaviour) -> Iterator[tuple[Access, bool]]:
         """Those that another thread could see, each with whether `noalias` lets it move across synchronisation."""
         memory = side.memory
-        restricted = [each for each in side.frames[0].parameters if each.number in self.world.restricted]
+        restricted = [each for each in memory.outermost.parameters if each.number in self.world.restricted]
 
         def is_visible(block: Term) -> Term:
             held = memory.objects.get(block.value or 0)
@@ -157,8 +182,8 @@ class _Builder:
 
         for store, is_alone in (*((each, False) for each in memory.accesses if each.writes), *memory.stored_back):
             pointer = store.pointer
-            if side.is_source or (visible := map_blocks(pointer.block, is_visible)) is not FALSE:
-                guard = store.guard if side.is_source else store.guard & visible
+            if side is self.source or (visible := map_blocks(pointer.block, is_visible)) is not FALSE:
+                guard = store.guard if side is self.source else store.guard & visible
                 shared = replace(pointer, block=memory.renumbered(pointer.block, to_shared=True))
                 is_alone = is_alone or any(memory.is_based_on(pointer, each) is TRUE for each in restricted)
                 yield store._replace(guard=guard, pointer=shared), is_alone
@@ -166,26 +191,14 @@ class _Builder:
     def _values(
         self, kind: str, applies: Term, events: tuple[Event, Event], a: Lane, b: Lane, detail: int | Pointer
     ) -> Iterator[Obligation]:
-        nan_bits = self.world.rules.nan_bits == "compare" or events[0].name.startswith(LOOP)
-        a, b = self._as_shared(a, b)
-        pairs = [(a, b)]
-        if any(term.depends & UNDEF for term in b.terms()):
-            # Two looks at an undef may differ, which the source must allow too.
-            pairs.append((self.source.choices.choose_again([a])[0], self.target.choices.choose_again([b])[0]))
-        for lanes in pairs:
-            met, wishes = refines(*lanes, nan_bits)
+        for lanes in _looks(self.source, self.target, a, b):
+            met, wishes = refines(*lanes, self.world.rules.nan_bits == "compare")
             yield Obligation(kind, applies, met, events, lanes, detail, wishes)
 
     def _shown(self, applies: Term, events: tuple[Event, Event]) -> Iterator[Obligation]:
         first, second = events
         for place, (a, b) in enumerate(zip(first.values, second.values, strict=True)):
             yield from self._values("value", applies, events, a, b, place)
-        for place, lanes in second.variables.items():
-            for a, b in zip(first.variables[place], lanes, strict=True):
-                if len(lanes) == 1 and _is_plain_undef(a):
-                    yield Obligation("value", applies, ~b.poison, events, (a, b), place)
-                else:
-                    yield from self._values("value", applies, events, a, b, place)
         if first.environment and second.environment:
             yield from self._environment(applies, events, first.environment, second.environment)
         if first.sees and second.sees and self._writes_itself and not self._write_alike(first, second):
@@ -210,7 +223,7 @@ class _Builder:
             for name, x, y in zip(EXCEPTION_NAMES, fewer, more, strict=True):
                 yield Obligation(kind, applies, implies(x, y), events, detail=name)
 
-    def _seen(self, side: Machine, event: Event) -> Iterator[tuple[object, Write | None]]:
+    def _seen(self, side: Behaviour, event: Event) -> Iterator[tuple[object, Write | None]]:
         """The changes to the memory that an event sees, in order: where and when each is made, and what it writes."""
         assert event.sees
         locals_ = [(constant(BLOCK_WIDTH, own), shared) for own, shared in side.memory.shared_numbers.items()]
@@ -233,15 +246,11 @@ class _Builder:
         if [where for where, _ in ours] != [where for where, _ in theirs]:
             return False
         pairs = ((a, b) for (_, a), (_, b) in zip(ours, theirs, strict=True) if a and b)
-        return all(self._is_met(refines(*self._as_shared(a.lane, b.lane))[0], a.guard) for a, b in pairs)
+        return all(
+            self._is_met(refines(*_as_shared(self.source, self.target, a.lane, b.lane))[0], a.guard) for a, b in pairs
+        )
 
-    def _as_shared(self, a: Lane, b: Lane) -> tuple[Lane, Lane]:
-        if isinstance(a, Pointer) and isinstance(b, Pointer):
-            a = replace(a, block=self.source.memory.renumbered(a.block, to_shared=True))
-            b = replace(b, block=self.target.memory.renumbered(b.block, to_shared=True))
-        return a, b
-
-    def _visible_writes(self, side: Machine, event: Event) -> dict[tuple[Term, Term, int], list[Write]]:
+    def _visible_writes(self, side: Behaviour, event: Event) -> dict[tuple[Term, Term, int], list[Write]]:
         """The writes that the event can see, by their place, with blocks numbered as both sides know them."""
         assert event.sees
         found: dict[tuple[Term, Term, int], list[Write]] = {}
@@ -253,11 +262,11 @@ class _Builder:
                 found.setdefault((pointer.block, pointer.offset, write.size), []).append(shared)
         return found
 
-    def _as_writes(self, side: Machine, entry: Entry) -> list[Write | Fill]:
+    def _as_writes(self, side: Behaviour, entry: Entry) -> list[Write | Fill]:
         """A lifetime marker of the target's spoils any byte of its local. What a call writes, it does on both sides."""
         if not isinstance(entry, Overwrite):
             return [entry]
-        if side.is_source or entry.position is not None:
+        if side is self.source or entry.position is not None:
             return []
         starts = map(side.memory.pointer, side.memory.shared_numbers)
         return [
@@ -297,24 +306,5 @@ class _Builder:
                 yield from self._values(kind, when & a.poison, events, x, y, moved(first.pointer, offset))
 
 
-def obligations(source: Machine, target: Machine, is_met: Prover = lambda claim, _: claim is TRUE) -> list[Obligation]:
-    return [each for each in _Builder(source, target, is_met).all() if each.met is not TRUE]
-
-
-def computed_by(side: Machine) -> list[Computed]:
-    """The results of the side's operations that choose a NaN, each as it first appears."""
-    found: dict[Term, Computed | None] = {}
-    for step in side.steps:
-        for lane in step.lanes:
-            if isinstance(lane, Float) and lane.nan_sign.op == "var" and lane.nan_sign.depends & CHOICE:
-                # `canonicalize` chooses a sign only, and may share its fraction with another value.
-                is_own = lane.origin is not None and lane.origin.name != "canonicalize"
-                found.setdefault(lane.nan_sign, Computed(lane.number, lane.nan_fraction) if is_own else None)
-            elif isinstance(lane, Float) and not side.is_source and lane.origin is None and lane.number.value is None:
-                # An argument or a load may stand for an operation that the target has dropped.
-                found.setdefault(lane.number, Computed(lane.number, lane.nan_fraction))
-    return [each for each in found.values() if each]
-
-
-def as_claims(owed: Sequence[Obligation]) -> list[Claim]:
-    return [Claim(each.holds, each.wishes) for each in owed]
+def obligations(source: Behaviour, target: Behaviour, is_met: Prover) -> Iterator[Obligation]:
+    return _Builder(source, target, is_met).all()

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from llfp.errors import InputError, Span
 from llfp.ir.model import Module
-from llfp.ir.reader.module import collector_paused
+from llfp.ir.reader.functions import collector_paused
 from llfp.lint.inputs import Input, find_inputs
 from llfp.lint.linter import Linter
 from llfp.lint.result import Finding, Report
-from llfp.lint.rules import chosen_rules
+from llfp.lint.rules import RULES, Rule, chosen_rules
 from llfp.lint.sarif import as_sarif
 from llfp.lint.source_map import SourceMap
 
@@ -119,4 +119,6 @@ def _lint_one(rules: frozenset[str], given: Input | Module) -> _Outcome:
         return _Outcome([], [], [error], was_read=False)
 
 
-vars(lint)["as_sarif"] = as_sarif  # `llfp.lint` is this function
+vars(lint).update(
+    as_sarif=as_sarif, RULES=RULES, Finding=Finding, Report=Report, Rule=Rule
+)  # `llfp.lint` is this function

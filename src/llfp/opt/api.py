@@ -10,16 +10,17 @@ from dataclasses import dataclass
 from llfp import ir
 from llfp.analysis.schedule import schedule_function
 from llfp.backend import GENERIC, Latencies
-from llfp.check.result import Options, Result
+from llfp.check.result import Result
 from llfp.errors import InputError, Span
 from llfp.ieee.rounding import MODE_NAMES
 from llfp.ir.analysis.operations import PROPOSED, operations
 from llfp.ir.files import parse_read
 from llfp.ir.lookup import find_definition
 from llfp.ir.model import FAST_MATH_FLAGS, Function, Module
-from llfp.ir.reader.module import collector_paused
+from llfp.ir.reader.functions import collector_paused
 from llfp.ir.suffixes import language_of
 from llfp.ir.toolchain import run_opt
+from llfp.kernel.options import Options
 from llfp.opt.comments import with_annotations
 from llfp.opt.context import Context, Remark
 from llfp.opt.dialect import is_spelled_as_in_22

@@ -12,8 +12,8 @@ from llfp.ieee.formats import DOUBLE_DOUBLE, FINITE, Format
 from llfp.ir import print_instruction
 from llfp.ir.catalogue.operations import Trait, intrinsics_with
 from llfp.ir.model import REWRITE_FLAGS, Instruction
+from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.library.libm import UNARY
-from llfp.semantics.machine import Machine
 from llfp.semantics.state.choices import ANY_VALUE
 from llfp.semantics.state.values import Float, Int
 from llfp.terms import floats
@@ -116,7 +116,7 @@ def below(roots: Iterable[Expression], stops: Callable[[Expression], object] = l
 class Plain:
     """Terms without the choices of zero signs and NaN bits, so that equal computations of the sides are one term."""
 
-    def __init__(self, *machines: Machine) -> None:
+    def __init__(self, *machines: Behaviour) -> None:
         self._machines, self._read = machines, [0] * len(machines)
         self._done: dict[Term, Term] = {}
         self._first: dict[Hashable, Term] = {}

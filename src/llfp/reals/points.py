@@ -8,7 +8,7 @@ from random import Random
 from llfp.engines.exact import Model
 from llfp.ieee.formats import Format
 from llfp.ieee.rounding import NEAREST, round_ratio
-from llfp.semantics.machine import Machine
+from llfp.semantics.behaviour import Behaviour
 from llfp.solver.sampling import encoded
 from llfp.terms.bits import conjuncts
 from llfp.terms.operations import Meaning, meaning
@@ -68,7 +68,7 @@ def _integer(width: int, row: int, place: int) -> int:
 class Points:
     """A table of inputs whose columns appear as they are needed."""
 
-    def __init__(self, *machines: Machine) -> None:
+    def __init__(self, *machines: Behaviour) -> None:
         """An input that an assumption of these runs fixes, such as the size of a global, gets that value."""
         self._machines = machines
         self._programs: dict[Term, list[tuple[Term, Meaning | None]]] = {}

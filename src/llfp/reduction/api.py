@@ -13,10 +13,13 @@ from llfp.check.driver.comparison import decide_timed, hard_limit
 from llfp.check.driver.pipelines import Pipeline
 from llfp.check.driver.planning import Input, plan
 from llfp.check.judgement import judge
-from llfp.check.result import Counterexample, Options, Result, Trace, Verdict
+from llfp.check.result import Counterexample, Result, Trace, Verdict
 from llfp.errors import InputError, Span
 from llfp.ir.model import Function
 from llfp.ir.transform.extraction import standalone
+from llfp.kernel.options import Options
+from llfp.kernel.proof import Proof
+from llfp.kernel.sides import Goal
 from llfp.reduction.correspondence import Sides
 from llfp.reduction.draft import Draft, size
 from llfp.reduction.edits import Edit, Evidence, edits
@@ -183,10 +186,10 @@ class _Step:
                 result = replay(*functions, draft.arguments, self._options)
             else:
                 result = decide_timed(*functions, self._options)
-            if result.verdict is Verdict.INCORRECT:
+            if isinstance(result, Result) and result.verdict is Verdict.INCORRECT:
                 found = _Refuted(text, result)
                 return found if self._is_same_fault(edit, draft, result) else None
-            if result.verdict is Verdict.CORRECT:
+            if not result.provisos if isinstance(result, Proof) else result.verdict is Verdict.CORRECT:
                 break
         return None
 
@@ -219,7 +222,8 @@ class _Step:
         forget()
         # Exact circuits are too slow to try on each of many values.
         ladder = Ladder.within(self._options.timeout, thorough=self._size.instructions <= _SMALL)
-        return judge(*_parse(standalone(draft.sides)), self._options, ladder, explain=False).verdict is Verdict.CORRECT
+        found = judge(Goal(*_parse(standalone(draft.sides)), self._options), ladder, explain=False)
+        return isinstance(found, Proof) and not found.provisos
 
     def _with_target(self, sides: Sides) -> str:
         if self._pipeline:

@@ -3,10 +3,10 @@
 from collections.abc import Hashable, Sequence
 
 from llfp.check.exactness import FIRST_LOOK
-from llfp.check.result import Options
 from llfp.errors import UnsupportedError
 from llfp.ir.model import Function
-from llfp.kernel.sides import Sides, world_of
+from llfp.kernel.options import Options
+from llfp.kernel.sides import Goal, Sides
 from llfp.semantics.state.values import Float, Lane
 from llfp.terms.term import forget
 
@@ -18,11 +18,11 @@ def normal_forms(sides: Sequence[Function]) -> Forms:
     source, target = sides
     forget()
     try:
-        run = Sides(world_of(source, target, Options()), target, FIRST_LOOK)
+        run = Sides(Goal(source, target, Options()), limits=FIRST_LOOK)
     except UnsupportedError:
         return [{}, {}]
     return [
-        {step.instruction.name: tuple(map(_form, step.lanes)) for step in machine.steps if step.instruction.name}
+        {step.instruction.name: tuple(map(_form, step.lanes)) for step in machine.trace.steps if step.instruction.name}
         for machine in (run.source, run.target)
     ]
 

@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 
 from llfp import clock
 from llfp.check.judgement import judge
-from llfp.check.result import Counterexample, Options, Result, Shown
+from llfp.check.result import Counterexample, Result, Shown
 from llfp.engines.exact import Model
 from llfp.ir.model import Function
-from llfp.kernel.sides import world_of
+from llfp.kernel.options import Options
+from llfp.kernel.proof import Proof
+from llfp.kernel.sides import Goal
 from llfp.semantics.state.values import Lane, Pointer
 from llfp.solver.ladder import Ladder, UndecidedError
 from llfp.terms.rewriting import substitute
@@ -30,16 +32,17 @@ def bits_of(shown: Shown) -> int | None:
     return int(shown.bits, 16) if shown.bits else {"false": 0, "true": 1}.get(shown.text)
 
 
-def replay(source: Function, target: Function, arguments: Sequence[Lanes], options: Options) -> Result:
+def replay(source: Function, target: Function, arguments: Sequence[Lanes], options: Options) -> Proof | Result:
     """The verdict of a check that looks for a counterexample only where the arguments have these values.
 
     An argument with no lanes is left free, as are pointers, memory and the environment. The values only steer the
     search, so `incorrect` means what it always does.
     """
     forget()
-    inputs = zip(world_of(source, target, options).arguments(), arguments, strict=True)
+    goal = Goal(source, target, options)
+    inputs = zip(goal.world().arguments(), arguments, strict=True)
     given = dict(each for lanes, shown in inputs for pair in zip(lanes, shown, strict=False) for each in _bound(*pair))
-    return judge(source, target, options, _Narrowed(clock.now() + options.timeout, given=given))
+    return judge(goal, _Narrowed(clock.now() + options.timeout, given=given))
 
 
 def _bound(lane: Lane, shown: Shown) -> Iterator[tuple[Term, int]]:

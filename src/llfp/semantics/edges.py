@@ -1,18 +1,10 @@
 """Merging the paths that lead to one place."""
 
-from typing import NamedTuple
-
-from llfp.semantics.memory.history import Moment
 from llfp.semantics.memory.model import Memory
-from llfp.semantics.state.values import Lanes, choose_all
+from llfp.semantics.state.path import Edge
+from llfp.semantics.state.values import choose_all
 from llfp.terms.bits import all_, conjuncts
 from llfp.terms.term import Term
-
-
-class Edge(NamedTuple):
-    reach: Term
-    values: list[Lanes]
-    moment: Moment
 
 
 def merge(memory: Memory, edges: list[Edge]) -> Edge:

@@ -7,35 +7,37 @@ the next pass, so loops unroll one pass at a time, and a loop with a known trip 
 from __future__ import annotations
 
 import sys
+from collections.abc import Callable, Container
 from heapq import heappop, heappush
 from typing import NamedTuple
 
 from llfp import clock
 from llfp.errors import UnsupportedError
-from llfp.ir.analysis.cfg import natural_loops
-from llfp.ir.analysis.locals import private_places
+from llfp.ir.analysis.cfg import Dominators, Loop, natural_loops
+from llfp.ir.analysis.uses import used_values
 from llfp.ir.attachments import metadata_as_attributes
 from llfp.ir.catalogue.effects import Effect, ruled_out, ruled_out_at
 from llfp.ir.model import Attributes, Block, Call, Function, Instruction, Local, Value, Verbatim
 from llfp.ir.types import METADATA
+from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.calls import dispatch as calls
 from llfp.semantics.calls.unknown import EXCEPTION
 from llfp.semantics.definitions import DEFINITIONS
-from llfp.semantics.edges import Edge, merge
+from llfp.semantics.edges import merge
 from llfp.semantics.instructions import structure
 from llfp.semantics.instructions.accesses import the_pointer
 from llfp.semantics.instructions.attributes import constrain, is_same_value, passed_by_value
 from llfp.semantics.instructions.constants import constant_lanes
 from llfp.semantics.instructions.copies import private_copy
-from llfp.semantics.loops import CutLoop, Guesses
-from llfp.semantics.machine import RESUME, RETURN, Machine, Step
+from llfp.semantics.machine import Machine
 from llfp.semantics.memory import promises
 from llfp.semantics.memory.contents import type_of
-from llfp.semantics.memory.history import Moment
 from llfp.semantics.operation import Operation
 from llfp.semantics.state.frames import Frame, is_tail_call
+from llfp.semantics.state.history import Moment
+from llfp.semantics.state.path import Edge
+from llfp.semantics.state.records import RESUME, RETURN, Step
 from llfp.semantics.state.values import Lanes, Pointer, choose_all, lane_types
-from llfp.semantics.state.world import World
 from llfp.terms.bits import any_, conjuncts, eq
 from llfp.terms.term import FALSE, TRUE, Term
 
@@ -45,15 +47,72 @@ class Limits(NamedTuple):
     """How often cycles are followed where that depends on the input."""
     steps: int = 20_000
     depth: int = 200
-    cut_loops: bool = False
-    """Run each loop's body once, from any state, and make each arrival at its header an event."""
-    guesses: Guesses = Guesses()
     loop_steps: int | None = None
     """After how many steps no further iteration is begun, if that is sooner."""
 
 
 DEFAULT_LIMITS = Limits()
-_PYTHON_FRAMES_A_CALL = 10
+_PYTHON_FRAMES_A_CALL = 12
+
+
+class OpenLoop:
+    """A natural loop that control has come to, and whose iterations a rule of proof runs as it needs them."""
+
+    def __init__(self, activation: _Activation, loop: Loop) -> None:
+        self._activation, self.loop = activation, loop
+        self._header = activation.rank[loop.header.name]
+        self._inside = {activation.rank[each.name] for each in loop.blocks}
+        self.phis = activation.phis[self._header]
+        self.exits: Edges = []
+
+    def value_of(self, name: str) -> Lanes:
+        return self._activation.registers.get(name, [])
+
+    def begin(self) -> None:
+        """What happens next is put down to the header."""
+        self._activation.begin(self.loop.header.instructions[0])
+
+    def _staying(self, edges: Edges) -> Edges:
+        self.exits += (each for each in edges if each[0] not in self._inside)
+        return [each for each in edges if each[0] in self._inside]
+
+    def test(self, arrival: Edge) -> Edge:
+        """Run the header alone. Gives the same arrival, on the paths that stay in the loop."""
+        onward = self._staying(self._activation.run_block(self._header, arrival)) if arrival.reach is not FALSE else []
+        return arrival._replace(reach=any_(edge.reach for _, edge in onward))
+
+    def iterate(self, arrival: Edge, has_passed: bool = False) -> Edge:
+        """Run the body once, and give the next arrival. One that has passed the header's test may not fail it."""
+        activation, machine = self._activation, self._activation.machine
+        edges = activation.run_block(self._header, arrival) if arrival.reach is not FALSE else []
+        for _, edge in (each for each in edges if has_passed and each[0] not in self._inside):
+            machine.reach = edge.reach
+            machine.undefined_if(TRUE, "fails a test that it has passed")
+        edges = [each for each in edges if not has_passed or each[0] in self._inside]
+        back = self._staying(activation.sweep(edges, self._header, self._inside))
+        return merge(machine.memory, [edge for _, edge in back]) if back else arrival._replace(reach=FALSE)
+
+    def merge_at_exits(self) -> None:
+        """Give each value that outlives the loop a phi at the exits, as LCSSA form has. That changes only its term."""
+        activation, blocks = self._activation, self.loop.blocks
+        tree = Dominators(activation.function)
+        outside = (each for block in activation.order if block not in blocks for each in block.instructions)
+        used = {value.name for each in outside for value in used_values(each) if isinstance(value, Local)}
+        for way_out in {each for block in blocks for each in tree.successors[block]}.difference(blocks):
+            place, labels = activation.rank[way_out.name], tuple(each.name for each in tree.predecessors[way_out])
+            phis = activation.phis[place]
+            made = (each for block in blocks if tree.dominates(block, way_out) for each in block.instructions[:-1])
+            phis += [
+                Instruction("phi", each.type, [Local(each.type, each.name)] * len(labels), each.name, labels=labels)
+                for each in made
+                if each.name and each.name in used and place not in activation.loops
+                if all(phi.name != each.name for phi in phis)
+            ]
+
+
+Edges = list[tuple[int, Edge]]
+"""Each with the place of the block that it leads to."""
+LoopRule = Callable[[OpenLoop, Edge], None]
 
 
 def _phis(block: Block) -> list[Instruction]:
@@ -61,8 +120,8 @@ def _phis(block: Block) -> list[Instruction]:
 
 
 class _Activation:
-    def __init__(self, machine: Machine, function: Function, limits: Limits, callers: tuple[Function, ...]) -> None:
-        self.machine, self.function, self.limits, self.callers = machine, function, limits, callers
+    def __init__(self, machine: Machine, function: Function, limits: Limits, at_loop: LoopRule | None) -> None:
+        self.machine, self.function, self.limits, self._at_loop = machine, function, limits, at_loop
         self.registers: dict[str, Lanes] = {}
         self.fresh: dict[str, Lanes] = {}
         """The values of the running block, without those of its earlier runs merged in."""
@@ -74,16 +133,13 @@ class _Activation:
         self.order = machine.world.order_of(function)
         self.rank = {block.name: place for place, block in enumerate(self.order)}
         self.phis = [_phis(block) for block in self.order]
-        self.cut: dict[int, CutLoop] = {}
-        """By the place of their headers."""
-        self.places = private_places(function, machine.world.layout) if limits.cut_loops else {}
-        if limits.cut_loops and len(self.order) > 1:
-            found = natural_loops(self.order)
-            if found.irreducible:
+        self._first_others = list(map(len, self.phis))
+        self.loops: dict[int, Loop] = {}
+        """Those that are handed to the rule, by the places of their headers."""
+        if at_loop and len(self.order) > 1:
+            if (found := natural_loops(self.order)).irreducible:
                 raise UnsupportedError("induction over an irreducible loop")
-            self.cut = {
-                self.rank[each.header.name]: CutLoop(machine, function, each, self.places) for each in found.loops
-            }
+            self.loops = {self.rank[each.header.name]: each for each in found.loops}
 
     def run(self, arguments: list[Lanes], site: Call | None = None) -> Lanes:
         machine, function, entry = self.machine, self.function, self.machine.reach
@@ -92,9 +148,9 @@ class _Activation:
             attributes.append(at_call)
         banned = ruled_out_at(site, function) - {Effect.RETURNS} if site else ruled_out(function.attributes)
         frame = Frame(function.name if site else "", function, banned, is_tail_call=bool(site and is_tail_call(site)))
-        arguments = promises.enter(machine, frame, arguments, marks)
+        arguments = promises.enter(machine.memory, frame, arguments, marks)
         for parameter, lanes in zip(function.parameters, arguments, strict=False):
-            self._begin(Instruction("argument", parameter.type, [], parameter.name, span=function.span))
+            self.begin(Instruction("argument", parameter.type, [], parameter.name, span=function.span))
             if parameter.attributes:
                 lanes = constrain(machine, lanes, [parameter.attributes], lasting=not site)
             if "byval" in parameter.attributes and not site:
@@ -108,7 +164,7 @@ class _Activation:
         for parameter, lanes in zip(function.parameters, arguments if site else (), strict=False):
             if "dereferenceable" in parameter.attributes and isinstance(pointer := lanes[0], Pointer):
                 machine.undefined_if(machine.memory.is_freed(pointer.block), "frees a dereferenceable parameter")
-        promises.leave(machine, result)
+        promises.leave(machine.memory, result)
         return result
 
     def _own_copy(self, frame: Frame, lanes: Lanes, attributes: Attributes) -> Pointer:
@@ -124,46 +180,50 @@ class _Activation:
         ]
         return copy
 
+    def sweep(self, edges: Edges, done: int = -1, inside: Container[int] | None = None) -> Edges:
+        """Run each block that the edges lead to once, in order. Gives the edges that go back, or do not stay inside."""
+        pending, queue, left = dict[int, list[Edge]](), list[int](), Edges()
+        while True:
+            for target, edge in edges:
+                if target <= done or (inside and target not in inside):
+                    left.append((target, edge))
+                elif target in pending:
+                    pending[target].append(edge)
+                else:
+                    pending[target] = [edge]
+                    heappush(queue, target)
+            if not queue:
+                return left
+            edge = merge(self.machine.memory, pending.pop(done := heappop(queue)))
+            if self._at_loop and done in self.loops:
+                self._at_loop(loop := OpenLoop(self, self.loops[done]), edge)
+                edges = loop.exits
+            else:
+                edges = self.run_block(done, edge)
+
     def _run_blocks(self, entry: Term) -> None:
-        machine, waiting, unrolled, last = self.machine, {0: [Edge(entry, [], self.machine.memory.now)]}, 0, entry
+        machine, waiting, unrolled, last = self.machine, [(0, Edge(entry, [], self.machine.memory.now))], 0, entry
         state, events = list[object](), 0
-        while waiting:
-            now, waiting = waiting, {}
-            queue = sorted(now)
-            while queue:
-                place = heappop(queue)
-                for target, edge in self._run_block(place, merge(machine.memory, now.pop(place))):
-                    if target <= place and target in self.cut:
-                        machine.reach, machine.memory.now = edge.reach, edge.moment
-                        self.cut[target].arrive(edge.values)
-                        if self.callers:
-                            machine.stop_if(TRUE)  # the caller goes on only from the loop's exits
-                    elif target <= place:
-                        waiting.setdefault(target, []).append(edge)
-                    else:
-                        if target not in now:
-                            heappush(queue, target)
-                        now.setdefault(target, []).append(edge)
-            again = any_(edge.reach for edges in waiting.values() for edge in edges)
+        while waiting := self.sweep(waiting):
+            again = any_(edge.reach for _, edge in waiting)
             unrolled, last = unrolled + (again is not last), again
-            if waiting and not machine.world.program_start:
-                earlier, (state, events) = (state, events), (self._state(waiting), len(machine.events))
+            if not machine.world.program_start:
+                earlier, (state, events) = (state, events), (self._state(waiting), len(machine.behaviour.events))
                 if state == earlier[0]:
                     self._diverge(again, interacts=events > earlier[1])
                     return
-            if waiting and (unrolled > self.limits.unroll or self._is_exhausted(self.limits.loop_steps)):
+            if unrolled > self.limits.unroll or self._is_exhausted(self.limits.loop_steps):
                 machine.cut_short(again)
                 return
 
-    def _state(self, waiting: dict[int, list[Edge]]) -> list[object]:
+    def _state(self, waiting: Edges) -> list[object]:
         """All that the next iterations depend on."""
         machine = self.machine
         arrivals = [
             (place, edge.reach, *(term for lanes in edge.values for lane in lanes for term in lane.terms()))
-            for place, edges in waiting.items()
-            for edge in edges
+            for place, edge in waiting
         ]
-        done = machine.memory.history, machine.memory.objects, machine.choices.made, machine.unknown_calls
+        done = machine.memory.history, machine.memory.objects, machine.choices.made, machine.trace.unknown_calls
         return [*arrivals, machine.environment, machine.running, *map(len, done)]
 
     def _diverge(self, when: Term, interacts: bool) -> None:
@@ -175,32 +235,29 @@ class _Activation:
             machine.stop_if(TRUE)
             return
         if interacts or not any("llvm.loop" in each.metadata for each in function.instructions()):
-            machine.diverges |= when & machine.running
+            machine.behaviour.diverges |= when & machine.running
         machine.cut_short(when)
 
     def _is_exhausted(self, steps: int | None = None) -> bool:
         machine = self.machine
         if machine.step_count > (steps := steps or self.limits.steps):
-            machine.exhausted = f"{steps:,} steps"
+            machine.trace.exhausted = f"{steps:,} steps"
         elif clock.now() > machine.world.deadline:
-            machine.exhausted = "the steps that there was time for"
-        return bool(machine.exhausted)
+            machine.trace.exhausted = "the steps that there was time for"
+        return bool(machine.trace.exhausted)
 
-    def _run_block(self, place: int, edge: Edge) -> list[tuple[int, Edge]]:
+    def run_block(self, place: int, edge: Edge) -> Edges:
         machine, block, phis = self.machine, self.order[place], self.phis[place]
         (machine.reach, values, machine.memory.now), self.fresh = edge, {}
-        if place in self.cut:
-            self._begin(block.instructions[0])
-            values = self.cut[place].enter(values, self.registers.__getitem__, self.limits.guesses)
         for phi, lanes in zip(phis, values, strict=True):
-            self._begin(phi)
+            self.begin(phi)
             op = Operation(machine, self.function, phi, "phi")
             self._define(phi.name, [structure.flag_chosen(op, lane) for lane in lanes])
         try:
-            for instruction in block.instructions[len(phis) : -1]:
-                self._begin(instruction)
+            for instruction in block.instructions[self._first_others[place] : -1]:
+                self.begin(instruction)
                 self._define(instruction.name, self._evaluate(instruction))
-            self._begin(block.instructions[-1])
+            self.begin(block.instructions[-1])
             branches = self._branch(block.instructions[-1])
         except UnsupportedError as error:
             raise UnsupportedError(error.construct, error.span or machine.step.instruction.span) from None
@@ -211,9 +268,9 @@ class _Activation:
                 edges.append((self.rank[label], Edge(reach, list(map(self._operand, incoming)), moment)))
         return edges
 
-    def _begin(self, instruction: Instruction) -> None:
+    def begin(self, instruction: Instruction) -> None:
         machine = self.machine
-        machine.instruction, machine.step = instruction, Step(instruction, machine.reach, [])
+        machine.step = Step(instruction, machine.reach, [])
         machine.step_count += 1
 
     def _define(self, name: str | None, lanes: Lanes) -> None:
@@ -263,11 +320,9 @@ class _Activation:
         elif define := DEFINITIONS.get(instruction.opcode) or machine.pseudo_opcodes.get(instruction.opcode):
             machine.step.operands = operands = list(map(self._operand, instruction.operands))
             lanes = define(op, *operands)
-            if instruction.opcode == "alloca" and instruction.name in self.places:
-                machine.memory.private.add(the_pointer(lanes).block.value or 0)
             for x, y in zip(*operands, strict=True) if instruction.opcode == "icmp" else ():
                 if isinstance(x, Pointer) and isinstance(y, Pointer):
-                    promises.compare(machine, x, y)
+                    promises.compare(machine.memory, x, y)
         else:
             raise UnsupportedError(f"`{instruction.opcode}`")
         if instruction.metadata and (attached := metadata_as_attributes(self.function.module, instruction)):
@@ -275,27 +330,26 @@ class _Activation:
         return lanes
 
     def _inline(self, callee: Function, arguments: list[Lanes]) -> Lanes | None:
-        machine, callers = self.machine, (*self.callers, self.function)
+        machine, callers = self.machine, (*self.machine.callers, self.function)
         if callee in callers and not machine.world.program_start:
-            machine.refutation_gaps.add("a recursive call is taken for an unknown one")
-            machine.proof_gaps.update(
+            machine.cannot_refute("a recursive call is taken for an unknown one")
+            machine.behaviour.proof_gaps.update(
                 ["a recursive call of another function"] if callee is not machine.function else []
             )
             return None
         if callee.variadic:
             raise UnsupportedError("a variadic call of a function in the module")
         if len(callers) > self.limits.depth:
-            machine.exhausted = f"calls to a depth of {self.limits.depth}"
+            machine.trace.exhausted = f"calls to a depth of {self.limits.depth}"
         if self._is_exhausted():
             machine.cut_short(machine.reach)
             return machine.filled(callee.return_type)
         saved, caught = (machine.step, machine.reach, machine.ruled_out), len(machine.caught or ())
-        machine.functions_run.add(callee)
+        machine.trace.functions_run.add(callee)
         machine.callers += (self.function,)
-        result = _Activation(machine, callee, self.limits, callers).run(arguments, machine.step.instruction.call)
+        result = _Activation(machine, callee, self.limits, self._at_loop).run(arguments, machine.step.instruction.call)
         machine.callers = machine.callers[:-1]
         machine.step, machine.reach, machine.ruled_out = saved
-        machine.instruction = machine.step.instruction
         if machine.caught:
             machine.reach &= ~any_(each.reach for each in machine.caught[caught:])
         return result
@@ -375,26 +429,23 @@ def _arguments(machine: Machine) -> list[Lanes]:
 
 
 def execute(
-    world: World,
-    function: Function,
-    side: int,
+    machine: Machine,
     limits: Limits = DEFAULT_LIMITS,
     arguments: list[Lanes] | None = None,
-    machine: Machine | None = None,
-) -> Machine:
-    """Run one side, on the world's arguments unless others are given. Its last event is its return."""
-    running = machine or Machine(world, function, side)
-    python_limit = sys.getrecursionlimit()
+    at_loop: LoopRule | None = None,
+    function: Function | None = None,
+) -> Behaviour:
+    """Run the machine's function on the world's arguments, unless others are given. Its last event is its return."""
+    python_limit, memory, trace = sys.getrecursionlimit(), machine.memory, machine.trace
     sys.setrecursionlimit(python_limit + limits.depth * _PYTHON_FRAMES_A_CALL)
     try:
-        result = _Activation(running, function, limits, ()).run(_arguments(running) if arguments is None else arguments)
+        activation = _Activation(machine, function or machine.function, limits, at_loop)
+        result = activation.run(_arguments(machine) if arguments is None else arguments)
     finally:
         sys.setrecursionlimit(python_limit)
-    if machine is None and running.is_source and running.reads_flags and running.ignores_exceptions:
-        # An `fpexcept.ignore` operation frees the flags at earlier reads too.
-        again = Machine(world, function, side)
-        again.ignores_exceptions = True
-        return execute(world, function, side, limits, arguments, again)
-    running.emit(RETURN, [running.memory.share(lane) if isinstance(lane, Pointer) else lane for lane in result])
-    running.memory.is_finished = True
-    return running
+    runs_strict = any("strictfp" in each.attributes for each in trace.functions_run - {machine.function})
+    if runs_strict and not machine.world.strict and (trace.reads_flags or trace.unknown_calls):
+        machine.cannot_decide("a function that is not strictfp runs one that is")  # its environment is not followed
+    machine.emit(RETURN, [memory.share(lane) if isinstance(lane, Pointer) else lane for lane in result])
+    memory.is_finished, machine.behaviour.running = True, machine.running
+    return machine.behaviour

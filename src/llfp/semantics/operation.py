@@ -11,7 +11,7 @@ from llfp.ieee.rounding import NEAREST
 from llfp.ir.attributes import declared_denormal_modes
 from llfp.ir.model import Function, Instruction, Value
 from llfp.ir.types import FloatType, IntType, Type
-from llfp.semantics.float.function_flags import flags_in_force
+from llfp.semantics.function_flags import flags_in_force
 from llfp.semantics.machine import Machine
 from llfp.semantics.state.environment import DENORMAL_MODES
 from llfp.semantics.state.values import Lane, Lanes, lane_types, poison_of

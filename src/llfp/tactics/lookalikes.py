@@ -1,15 +1,19 @@
-"""Finding the terms of the target that a term of the source may equal. Nothing here is trusted."""
+"""The guide of a stepwise proof: which of the target's terms one of the source may equal, and which choice to copy."""
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import compress
 from operator import eq
 
+from llfp.kernel.stepwise import Situation
+from llfp.semantics.behaviour import Behaviour
 from llfp.solver.sampling import Sampler, Samples
+from llfp.terms import floats
+from llfp.terms.bits import conjuncts
 from llfp.terms.term import Sort, Term, walk
 
-_ROWS = 24
+_ROWS, _PATIENCE = 24, 64
 _WINDOW, _CANDIDATES = 80, 3
 
 
@@ -21,10 +25,21 @@ def _surroundings(term: Term) -> set[Term]:
     return found
 
 
+def _key(situation: Situation) -> object:
+    """Which NaN is passed on does not depend on signs."""
+    role, context, width, *_ = situation
+    is_unsigned = role.startswith("nan-") and role != "nan-sign"
+    return role, width, *(floats.abs_(each) if is_unsigned and each.classes else each for each in context)
+
+
 class Lookalikes:
-    def __init__(self, values: Iterable[Term]) -> None:
-        """The target's values, in the order in which it makes them."""
-        values = dict.fromkeys(values)
+    def __init__(self, target: Behaviour, choices: Mapping[Term, Situation]) -> None:
+        values = dict.fromkeys(term for step in target.trace.steps for lane in step.lanes for term in lane.terms())
+        self._choices: dict[object, list[tuple[Term, Situation]]] = defaultdict(list)
+        for choice, situation in choices.items():
+            self._choices[_key(situation)].append((choice, situation))
+        self._copied: set[Term] = set()
+        self._misses = 0
         self._terms = walk(values)
         self._place = {term: place for place, term in enumerate(self._terms)}
         self._by_sort: dict[Sort, list[Term]] = defaultdict(list)
@@ -36,8 +51,30 @@ class Lookalikes:
         """The terms that both sides have so far."""
         self._samples: Samples | None = None
 
+    def choice(self, situation: Situation) -> Term | None:
+        if not (alike := [each for each in self._choices[_key(situation)] if each[1].stage <= situation.stage]):
+            return None
+        here, path = situation.reach, set(conjuncts(situation.reach))
+        choice, _ = min(
+            alike,
+            key=lambda e: (not path.issuperset(conjuncts(e[1].reach)), e[0] in self._copied, e[1].reach is not here),
+        )
+        self._copied.add(choice)
+        return choice
+
     def has(self, term: Term) -> bool:
-        return term.value is not None or term in self._place or (term.sort == 1 and ~term in self._place)
+        is_common = term.value is not None or term in self._place or (term.sort == 1 and ~term in self._place)
+        if is_common and term.classes and term.args:
+            self._misses = 0  # a float that both sides compute
+        return is_common
+
+    def equal(self, term: Term, where: Term, is_proved: Callable[[Term], bool]) -> None:
+        self._misses += 1
+        if self._misses > _PATIENCE and self._misses.bit_count() > 2:
+            return  # the sides seem to have parted for good, so look less and less often
+        if (equal := next(filter(is_proved, self._candidates(term, where)), None)) is not None:
+            self._misses = 0
+            self.note([equal])
 
     def note(self, ours: Iterable[Term]) -> None:
         pending, latest = list(ours), 0
@@ -61,7 +98,7 @@ class Lookalikes:
         window = values[max(0, middle - _WINDOW) : middle + _WINDOW]
         return list(dict.fromkeys([*window, *(~each for each in window if sort == 1)]))
 
-    def of(self, term: Term, where: Term) -> list[Term]:
+    def _candidates(self, term: Term, where: Term) -> list[Term]:
         """The likeliest equals: those that agree on every sample that meets the condition, and on most others."""
         ours, counted, near = self._column(term), self._column(where), _surroundings(term)
         ranked = {}

@@ -11,7 +11,7 @@ from llfp.check.driver.comparison import Text
 from llfp.check.driver.jobs import PairJob, Request
 from llfp.check.driver.pairing import Selection
 from llfp.check.driver.planning import plan
-from llfp.check.result import Options
+from llfp.kernel.options import Options
 from llfp.workers.packed import Packed
 
 COUNT = 3000

@@ -5,12 +5,14 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from llfp import clock, ir
-from llfp.check.decide import decide
+from llfp.check.decide import accepted, decide, decide_with_proof
 from llfp.check.driver.pairing import named_globals
 from llfp.check.driver.pipelines import Pipeline, split_passes
-from llfp.check.result import Options, Result, Verdict
+from llfp.check.result import Result, Verdict
 from llfp.ir.model import Function
 from llfp.ir.toolchain import as_bytes, as_text, call_tool
+from llfp.kernel.options import Options
+from llfp.kernel.proof import composition
 
 _DUMP = re.compile(r"^(?:; )?\*\*\* IR (?:Dump|Deleted) After (.+?) on .*\*\*\*\n", re.MULTILINE)
 
@@ -48,21 +50,27 @@ def pass_by_pass(result: Result, pair: tuple[Function, Function], pipeline: Pipe
     (source, target), deadline = pair, clock.now() + options.timeout
     if _is_one_pass(pipeline) or options.max_ulp is not None:  # errors would add up
         return result
-    changes, found = _changes(source, pipeline), list[Result]()
+    changes, so_far, first = _changes(source, pipeline), None, result
     for number, (name, module) in enumerate([*changes, ("the end of the pipeline", "")], 1):
         after = _after(name, module, target) if module else target
         brief = replace(options, advice=False, unneeded_flags=False, timeout=deadline - clock.now())
-        if not (step := after and decide(source, after, brief)) or not step.verdict.is_right:
+        step, proof = decide_with_proof(source, after, brief) if after else (None, None)
+        if not (step and proof):
             outcome = f"{step.verdict}: {step.reason}" if step else "a deletion"
             return replace(result, notes=(*result.notes, f"change {number} of {len(changes)}, by {name}, is {outcome}"))
-        assert after
-        source = after
-        found.append(step)
-    licences = dict.fromkeys(each.reason for each in found if each.verdict is Verdict.ALLOWED)
-    reason = "; ".join([f"each of {len(changes)} changes is right by itself", *licences])
-    verdict = Verdict.ALLOWED if licences else Verdict.CORRECT
-    first = found[0]  # Its source is the pair's.
-    reason = first.reason if first.vacuous else reason
+        # The first step's source is the pair's.
+        source, first, so_far = (
+            proof.goal.target,
+            first if so_far else step,
+            composition(so_far, proof) if so_far else proof,
+        )
+    assert so_far
+    reason = (
+        first.reason
+        if first.vacuous
+        else "; ".join([f"each of {len(changes)} changes is right by itself", *so_far.provisos])
+    )
+    verdict = accepted(so_far).verdict
     return replace(
         result, verdict=verdict, reason=reason, method="pass by pass", vacuous=first.vacuous, witness=first.witness
     )

@@ -7,7 +7,8 @@ from typing import Any
 
 from llfp.check.api import check
 from llfp.check.driver.planning import Input
-from llfp.check.result import Options, Result, Verdict
+from llfp.check.result import Result, Verdict
+from llfp.kernel.options import Options
 from llfp.semantics.rules import Rules
 
 

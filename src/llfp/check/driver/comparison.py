@@ -9,9 +9,10 @@ from llfp import ir
 from llfp.check.decide import decide
 from llfp.check.driver.pairing import Pair
 from llfp.check.driver.pipelines import Pipeline
-from llfp.check.result import Options, Result, Verdict
+from llfp.check.result import Result, Verdict
 from llfp.errors import InputError
 from llfp.ir.model import Function, Module
+from llfp.kernel.options import Options
 
 _FUNCTIONS_KEPT = 64
 

@@ -8,10 +8,10 @@ from typing import NoReturn
 from llfp.check.driver.comparison import Comparison, Text
 from llfp.check.driver.pairing import Selection, fingerprint, own_pairs, same_name_pairs, shared_pairs
 from llfp.check.driver.pipelines import Pipeline, split_passes
-from llfp.check.result import Options
 from llfp.errors import InputError, Span
 from llfp.ir import read_text
 from llfp.ir.files import is_converted, shown_name
+from llfp.kernel.options import Options
 from llfp.workers.packed import Packed
 
 Source = str | Text

@@ -12,10 +12,10 @@ from llfp.check.driver.folders import half_of, ir_files, other_half
 from llfp.check.driver.jobs import BadJob, OptJob, PairJob, Request, Source, name_of, read_source
 from llfp.check.driver.pairing import Selection, own_pairs, same_name_pairs
 from llfp.check.driver.pipelines import Pipeline
-from llfp.check.result import Options
 from llfp.errors import InputError, Span
 from llfp.ir.model import Function, Module
 from llfp.ir.toolchain import find_tool
+from llfp.kernel.options import Options
 from llfp.workers.packed import Packed
 
 Input = str | os.PathLike[str] | Module | Function

@@ -5,7 +5,7 @@ from itertools import combinations
 
 from llfp.ir import copy_function, print_instruction
 from llfp.ir.model import Function
-from llfp.semantics.float.function_flags import can_carry_flags
+from llfp.semantics.function_flags import can_carry_flags
 
 IsRight = Callable[[Function, Function], bool]
 """Whether a pair is proved correct or allowed. It raises `TimeoutError` when the time for advice is up."""

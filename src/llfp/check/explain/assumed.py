@@ -20,9 +20,10 @@ from llfp.kernel.contracts.places import PADDING, PARALLEL, Place, Places
 from llfp.kernel.contracts.runs import Run, callee_of, described
 from llfp.kernel.contracts.scopes import Scopes, separation
 from llfp.kernel.sides import Sides
-from llfp.semantics.machine import Called, Machine
-from llfp.semantics.memory.blocks import arms
-from llfp.semantics.memory.history import Overwrite
+from llfp.semantics.behaviour import Behaviour
+from llfp.semantics.state.blocks import arms
+from llfp.semantics.state.history import Overwrite
+from llfp.semantics.state.records import Called
 from llfp.semantics.state.values import Pointer
 from llfp.semantics.state.world import ERRNO_BLOCK
 from llfp.terms.bits import any_, eq, equals
@@ -40,8 +41,8 @@ class Doubt(NamedTuple):
     """Which failures it casts doubt on."""
 
 
-def _changes_memory(side: Machine) -> Term:
-    return any_(each.changes_memory for each in side.unknown_calls)
+def _changes_memory(side: Behaviour) -> Term:
+    return any_(each.changes_memory for each in side.trace.unknown_calls)
 
 
 def _clash(ours: Iterable[Place], theirs: Iterable[Place]) -> Term:
@@ -57,7 +58,7 @@ def _clash(ours: Iterable[Place], theirs: Iterable[Place]) -> Term:
     return any_([*(eq(a, b) for a, b in product(first, second) if a is not b), *overlaps])
 
 
-def _of_aliasing(side: Machine, places: Places) -> Iterator[Doubt]:
+def _of_aliasing(side: Behaviour, places: Places) -> Iterator[Doubt]:
     by_tag = defaultdict(list)
     for place in places.all:
         for tag in tags_of(place):
@@ -80,7 +81,7 @@ def _of_aliasing(side: Machine, places: Places) -> Iterator[Doubt]:
     yield Doubt(_clash(accesses, (each for each in accesses if each.writes)), reason)
 
 
-def _of_facts(side: Machine, places: Places) -> Iterator[Doubt]:
+def _of_facts(side: Behaviour, places: Places) -> Iterator[Doubt]:
     written = {each.block for each in places.all if each.writes and not each.call}
     for place in places.all:
         for fact in place.facts:
@@ -115,7 +116,9 @@ def _of_attributes(contracts: Contracts) -> Iterator[Doubt]:
     side, uses_memory = sides.source, bool(sides.source.memory.accesses or sides.target.memory.accesses)
     changes = _changes_memory(side)
     written = any_(each.guard for each in side.memory.accesses if each.writes) | changes
-    for parameter in side.frames[0].parameters_with(*_ENDS_WITH_THE_CALL, "dead_on_unwind", "nofree", "swifterror"):
+    for parameter in side.memory.outermost.parameters_with(
+        *_ENDS_WITH_THE_CALL, "dead_on_unwind", "nofree", "swifterror"
+    ):
         writes = (each for each in side.memory.accesses if each.writes)
         is_written = any_(each.guard & side.memory.is_based_on(each.pointer, parameter) for each in writes) | changes
         reason = f"the source's `{{}}` on parameter {parameter.number} is not modelled"
@@ -127,7 +130,7 @@ def _of_attributes(contracts: Contracts) -> Iterator[Doubt]:
             yield Doubt(is_written, reason.format("dead_on_unwind"), "memory before the return")
         if parameter.has("nofree"):
             yield Doubt(changes, reason.format("nofree"), "all but floats")
-    for call in side.calls:
+    for call in side.trace.calls:
         for name in sorted(() if call.is_known else _promises_at(call)):
             reason = f"the source's `{name}` on {described(call)} is not modelled"
             if name == "noalias":
@@ -146,29 +149,29 @@ def _of_attributes(contracts: Contracts) -> Iterator[Doubt]:
         yield Doubt(TRUE, "the source's `inrange` is not modelled", "all but floats")
 
 
-def _of_results(side: Machine) -> Iterator[Doubt]:
+def _of_results(side: Behaviour) -> Iterator[Doubt]:
     """Where a function that promises to create no poison gives some."""
     name = "nocreateundeforpoison"
-    calls = (each for each in side.calls if not each.is_known)
+    calls = (each for each in side.trace.calls if not each.is_known)
     marked = {
         each.instruction
         for each in calls
         if any(one and name in one.attributes for one in (each.instruction.call, each.callee))
     }
     reason = f"the source's `{name}` is not modelled"
-    for step in side.steps if marked else ():
+    for step in side.trace.steps if marked else ():
         if step.instruction in marked:
             yield Doubt(step.reach & any_(lane.poison for lane in step.lanes), reason)
-    if name in side.function.attributes:
+    if name in side.trace.function.attributes:
         yield Doubt(TRUE, reason, "all but floats")
 
 
 def _of_restricted_callees(run: Run) -> Iterator[Doubt]:
     """Only the outermost function's `noalias` parameters are hidden from unknown calls."""
     changes = defaultdict(list)
-    for effects in run.machine.unknown_calls:
+    for effects in run.machine.trace.unknown_calls:
         changes[effects.instruction].append(effects.changes_memory)
-    for call in filter(run.is_unknown, run.machine.calls):
+    for call in filter(run.is_unknown, run.machine.trace.calls):
         for outer in (each.call for each in run.stack_of(call) if each.call):
             if any("noalias" in each for each in _argument_attributes(outer)):
                 reason = f"the source's `noalias` on {described(outer)} is not modelled across the calls that it makes"
@@ -176,9 +179,9 @@ def _of_restricted_callees(run: Run) -> Iterator[Doubt]:
                 yield Doubt(call.reach, reason, "memory before the return")
 
 
-def _of_restricted_parameters(side: Machine) -> Iterator[Doubt]:
+def _of_restricted_parameters(side: Behaviour) -> Iterator[Doubt]:
     """The model lets a callee write what a `noalias` parameter points to once it has escaped, or if it is `errno`."""
-    for parameter in side.frames[0].parameters_with("noalias"):
+    for parameter in side.memory.outermost.parameters_with("noalias"):
         block = parameter.start.block
         is_barred = TRUE if parameter.has("readonly") else equals(block, ERRNO_BLOCK)
         changes = (each.guard & each.covers(block) for each in side.memory.history if isinstance(each, Overwrite))
@@ -188,7 +191,7 @@ def _of_restricted_parameters(side: Machine) -> Iterator[Doubt]:
 
 def _of_unknown_callees(run: Run) -> Iterator[Doubt]:
     """The model shows a callee what all its arguments point to, and knows nothing of allocators."""
-    for call in filter(run.is_unknown, run.machine.calls):
+    for call in filter(run.is_unknown, run.machine.trace.calls):
         if any("writeonly" in each or "readnone" in each for each in _argument_attributes(call)):
             reason = f"{described(call)} does not read through one of its arguments"
             yield Doubt(call.reach, reason, "memory before the return")

@@ -7,7 +7,8 @@ from llfp.check.explain.traces import Replay, named
 from llfp.check.result import Shown
 from llfp.ir.model import Instruction, Local
 from llfp.kernel.obligations import Obligation
-from llfp.semantics.machine import RETURN, Event, Machine, Step
+from llfp.semantics.behaviour import Behaviour
+from llfp.semantics.state.records import RETURN, Event, Step
 from llfp.semantics.state.values import Float, Pointer
 from llfp.solver.ladder import Ladder, UndecidedError
 from llfp.solver.search import can_be_met
@@ -88,7 +89,7 @@ class Explanation(Replay):
         stores = [step.instruction for step in steps if step.instruction.opcode == "store"]
         return next((each for each in reversed(stores) if getattr(each.operands[0], "name", None) in poisoned), None)
 
-    def _raiser(self, side: Machine, flag: object) -> str:
+    def _raiser(self, side: Behaviour, flag: object) -> str:
         return named(
             next((step.instruction for step in self.steps(side) if flag in flag_names(step.raises, self.values)), None)
         )
@@ -130,7 +131,7 @@ class Explanation(Replay):
     def cause(self) -> str:
         obligation = self.failed
         if obligation.kind == "defined":
-            _, reason, instruction = self._undefined(self.sides.target) or (None, "", None)
+            _, reason, instruction, _ = self._undefined(self.sides.target) or (None, "", None, 0)
             origin = f" ({self._poison_origin(instruction)})" if "poison or undef" in reason else ""
             return (
                 f"{named(instruction)} {reason}{origin}, so the target has undefined behaviour and the source has none"

@@ -75,7 +75,7 @@ def replay(sides: Sides, refutation: Refutation, ladder: Ladder) -> Explanation:
     for term in variables(term for lanes in sides.world.arguments() for lane in lanes for term in lane.terms()):
         if term not in relevant and (f := term.data.format):
             model.values[term] = encoded(f, f.one, term.sort)
-    replayed = sides.again(known=model)
+    replayed = sides.replayed(model)
     confirmed = Doubts(replayed).search(ladder).refutation()
     if confirmed is None:
         raise UndecidedError("a counterexample was found, but its replay did not confirm it")

@@ -10,7 +10,7 @@ from llfp.ieee.formats import DOUBLE_DOUBLE
 from llfp.ieee.targets import EXCEPTION_NAMES
 from llfp.ir import display_name, print_instruction
 from llfp.ir.types import VOID
-from llfp.semantics.machine import Step
+from llfp.semantics.state.records import Step
 from llfp.semantics.state.values import Float, Int, Lane
 from llfp.semantics.state.world import CONSTANT_BLOCKS, ERRNO_BLOCK, ESCAPED_BLOCKS, LOCAL_BLOCKS, World
 from llfp.terms.operations import signed

@@ -3,14 +3,14 @@
 from collections import Counter
 from functools import cache
 
-from llfp.check.gaps import is_library
+from llfp.check.explain.conditions import is_library
 from llfp.engines.exact import Model
 from llfp.ir import display_name
 from llfp.ir.analysis.uses import used_names
 from llfp.ir.types import IntType
 from llfp.kernel.obligations import Obligation
 from llfp.kernel.sides import Sides
-from llfp.semantics.machine import RETURN, UnknownEffects
+from llfp.semantics.state.records import RETURN, UnknownEffects
 from llfp.semantics.state.values import Float
 from llfp.solver.ladder import Ladder
 from llfp.solver.search import Search
@@ -41,10 +41,15 @@ class Doubts:
 
         self._sides = sides
         found = [Doubt(*each) for each in sides.source.doubts + sides.target.doubts] + doubts_from_promises(sides)
+        found += (
+            Doubt(each.condition, f"the source {each.reason}") for each in sides.source.breaches if each.casts_doubt
+        )
         found.append(Doubt(sides.target.choices.varies_by_itself(), "only where uses of one value see two NaNs"))
-        ours, theirs = (Counter(each.name for each in side.unknown_calls) for side in (sides.source, sides.target))
+        ours, theirs = (
+            Counter(each.name for each in side.trace.unknown_calls) for side in (sides.source, sides.target)
+        )
         library = {name for name in ours | theirs if is_library(sides, name)}
-        for call in sides.source.unknown_calls + sides.target.unknown_calls:
+        for call in sides.source.trace.unknown_calls + sides.target.trace.unknown_calls:
             if call.name in library:
                 reason = f"the library function {display_name(call.name)} is not modelled"
                 may_decide_a_float = ours[call.name] != theirs[call.name] or _gives_a_used_integer(call)

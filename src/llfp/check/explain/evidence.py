@@ -8,9 +8,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from llfp.check.explain.causes import Explanation
+from llfp.check.explain.conditions import refutation_gaps
 from llfp.check.explain.counterexample import replay
 from llfp.check.explain.doubts import Doubts
-from llfp.check.gaps import refutation_gaps
 from llfp.engines.exact import Model
 from llfp.ieee.formats import FINITE, NORM, SUB
 from llfp.kernel.licences.ties import TiedSides, gained_flags
@@ -42,7 +42,7 @@ class Refuted(NamedTuple):
 
 def replayed(sides: TiedSides, model: Model, wanted: int | None = None) -> Explanation | None:
     """The failure of the real pair on these inputs. Of several, that in which the target shows the wanted number."""
-    concrete = sides.again(known=model)
+    concrete = sides.replayed(model)
     if set(refutation_gaps(concrete)) - {POWI_GAP}:
         return None
     with suppress(UndecidedError):

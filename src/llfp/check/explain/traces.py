@@ -12,9 +12,10 @@ from llfp.ir.attributes import declared_denormal_modes
 from llfp.ir.model import Instruction
 from llfp.kernel.obligations import Obligation
 from llfp.kernel.sides import Sides
-from llfp.semantics.machine import RETURN, Machine, Step, Undefined
+from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.state.choices import SELECTOR_WIDTH, UNDEF_USE
 from llfp.semantics.state.environment import DENORMAL_MODES, DENORMAL_NAMES
+from llfp.semantics.state.records import RETURN, Step, Undefined
 from llfp.semantics.state.values import Lane
 from llfp.semantics.state.world import World
 from llfp.terms.term import Term, constant
@@ -51,7 +52,7 @@ class Replay:
         self.sides, self.world, self.model = sides, sides.world, model
         roots: list[Term] = [each.holds for each in sides.obligations]
         for side in (sides.source, sides.target):
-            for step in side.steps:
+            for step in side.trace.steps:
                 roots += [step.reach, *step.raises, *terms_shown(step.lanes), *(c for c, _ in step.poison_causes)]
             roots += [each.condition for each in side.undefined] + [side.running]
             for event in side.events:
@@ -66,29 +67,29 @@ class Replay:
     def show(self, lane: Lane) -> Shown:
         return show(self.world, lane, self.model.evaluate(terms_shown([lane])))
 
-    def _undefined(self, side: Machine) -> Undefined | None:
+    def _undefined(self, side: Behaviour) -> Undefined | None:
         return next((each for each in side.undefined if self.values[each.condition]), None)
 
-    def steps(self, side: Machine) -> list[Step]:
+    def steps(self, side: Behaviour) -> list[Step]:
         """What the side executed, up to its undefined behaviour or a call that did not return."""
         if undefined := self._undefined(side):
-            done = side.steps_before[undefined]
-            culprit = [step for step in side.steps[done : done + 1] if step.instruction is undefined.instruction]
-            return [step for step in side.steps[:done] + culprit if self.values[step.reach]]
-        steps = [step for step in side.steps if self.values[step.reach]]
+            done = undefined.step
+            culprit = [step for step in side.trace.steps[done : done + 1] if step.instruction is undefined.instruction]
+            return [step for step in side.trace.steps[:done] + culprit if self.values[step.reach]]
+        steps = [step for step in side.trace.steps if self.values[step.reach]]
         events = [event for event in side.events if self.values[event.guard]]
         last = events[-1].instruction if events and events[-1].name != RETURN else None
         ends = [place for place, step in enumerate(steps) if step.instruction is last]
         return steps[: ends[-1] + 1] if ends else steps
 
-    def _trace(self, side: Machine) -> Trace:
+    def _trace(self, side: Behaviour) -> Trace:
         steps = [show_step(self.world, step, self.values) for step in self.steps(side) if _is_shown(step)]
         undefined, end = self._undefined(side), side.events[-1]
         result = None
         if self.values[end.guard] and end.values and not undefined:
             result = Named(
                 "result",
-                str(side.function.return_type),
+                str(side.trace.function.return_type),
                 tuple(show(self.world, each, self.values) for each in end.values),
             )
         raised = tuple(name for name in EXCEPTION_NAMES if any(name in step.raises for step in steps))

@@ -6,13 +6,17 @@ from dataclasses import replace
 from llfp.check.exactness import FIRST_LOOK
 from llfp.check.explain.display import show_inputs
 from llfp.check.explain.traces import circumstances, named
-from llfp.check.result import Options, Result, Verdict, Witness
+from llfp.check.result import Result, Witness, unknown
 from llfp.engines.exact import Model
 from llfp.errors import UnsupportedError
 from llfp.ir.model import Function
-from llfp.kernel.sides import world_of
+from llfp.kernel.options import Options
+from llfp.kernel.sides import Goal
+from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.execution import execute
-from llfp.semantics.machine import Machine, Undefined
+from llfp.semantics.machine import Machine
+from llfp.semantics.state.choices import Choices
+from llfp.semantics.state.records import Undefined
 from llfp.solver.ladder import Ladder, UndecidedError
 from llfp.solver.sampling import encoded, stated_answers
 from llfp.solver.search import Claim, Search, can_be_met
@@ -22,11 +26,11 @@ from llfp.terms.term import FALSE, SOURCE_CHOICE, TRUE, Term, variables
 _SECONDS = 1.0
 
 
-def _run(source: Function, options: Options, ladder: Ladder) -> Machine:
-    return execute(world_of(source, source, options, ladder), source, SOURCE_CHOICE, FIRST_LOOK)
+def _run(source: Function, options: Options, ladder: Ladder) -> Behaviour:
+    return execute(Machine(Goal(source, source, options).world(ladder), source, Choices(SOURCE_CHOICE)), FIRST_LOOK)
 
 
-def _plain_input(run: Machine) -> Model:
+def _plain_input(run: Behaviour) -> Model:
     """Every number is 1, and each pointer has an object of its own."""
     model = Model(tables=stated_answers(run.assumptions))
     for place, term in enumerate(variables(t for lanes in run.world.arguments() for e in lanes for t in e.terms())):
@@ -37,9 +41,9 @@ def _plain_input(run: Machine) -> Model:
     return model
 
 
-def _input_without(run: Machine, excuse: Term, ladder: Ladder) -> Model | None:
+def _input_without(run: Behaviour, excuse: Term, ladder: Ladder) -> Model | None:
     """An input on which no choices of the run meet the condition."""
-    excuse |= ~all_(run.assumptions)
+    excuse |= ~all_(run.assumptions + run.preconditions)
     plain = _plain_input(run)
     if not (can_be_met(excuse, plain, ladder) if excuse.depends & SOURCE_CHOICE else plain.holds(excuse)):
         return plain
@@ -51,7 +55,7 @@ def _undefined(places: list[Undefined]) -> Term:
     return any_(each.condition for each in places)
 
 
-def _always_undefined(run: Machine, ladder: Ladder) -> Undefined:
+def _always_undefined(run: Behaviour, ladder: Ladder) -> Undefined:
     """The instruction by which every input has met undefined behaviour."""
     low, high = 0, len(run.undefined) - 1
     with suppress(UndecidedError):
@@ -78,13 +82,21 @@ def with_witness(result: Result, source: Function, options: Options, ladder: Lad
             witness = Witness(show_inputs(run.world, model), circumstances(run.world, model), is_complete)
             return replace(result, witness=witness)
         if not _input_without(run, FALSE, ladder):
-            return Result("", "", Verdict.UNKNOWN, "what is assumed of the source contradicts itself", result.method)
+            return unknown("what is assumed of the source contradicts itself", result.method)
     except (UndecidedError, UnsupportedError):
         return replace(result, notes=(*result.notes, "no input was found on which the source is defined"))
-    _, reason, instruction = _always_undefined(run, ladder)
+    _, reason, instruction, _ = _always_undefined(run, ladder)
     line = f" on line {instruction.span.line}" if instruction and instruction.span else ""
     reason = f"the source always has undefined behaviour, at the latest where {named(instruction)}{line} {reason}"
     return replace(result, reason=reason, vacuous=True)
+
+
+def is_ever_defined(goal: Goal) -> bool:
+    """False only if the source is known never to be."""
+    with suppress(UndecidedError, UnsupportedError):
+        run = _run(goal.source, goal.options, ladder := Ladder.within(_SECONDS))
+        return _input_without(run, _undefined(run.undefined), ladder) is not None
+    return True
 
 
 def keeps_its_flags(source: Function, options: Options, ladder: Ladder) -> bool:
@@ -92,7 +104,7 @@ def keeps_its_flags(source: Function, options: Options, ladder: Ladder) -> bool:
     with suppress(UndecidedError):
         run = _run(source, options, ladder)
         broken = any_(
-            step.reach & cause for step in run.steps if step.instruction.flags for cause, _ in step.poison_causes
+            step.reach & cause for step in run.trace.steps if step.instruction.flags for cause, _ in step.poison_causes
         )
         return _input_without(run, _undefined(run.undefined) | broken, ladder) is not None
     return False

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from llfp.errors import UnsupportedError
 from llfp.ir.analysis.callgraph import reached_instructions
-from llfp.ir.attributes import allows_vscale
+from llfp.ir.attributes import allows_vscale, vscale_range
 from llfp.ir.catalogue.intrinsics import intrinsic_name, intrinsic_suffix
 from llfp.ir.layout import layout_of
 from llfp.ir.lazy import LazyDict
@@ -25,6 +25,22 @@ from llfp.ir.model import (
 )
 from llfp.ir.transform.edit import copy_instruction
 from llfp.ir.types import VOID, ArrayType, IntType, StructType, Type, VectorType, scalar_of
+
+LONGEST = 16  # that of SVE
+_SAMPLES = 3
+
+
+def vscales(source: Function) -> tuple[list[int], bool]:
+    """The values that are worth checking, and whether they are all that the source allows."""
+    least, most = vscale_range(source)
+    if most is not None and (least == most or most <= LONGEST):
+        return [least << step for step in range((most // least).bit_length())], True
+    return [each for step in range(_SAMPLES) if allows_vscale(source, each := least << step)], False
+
+
+def covers_vscales(source: Function, target: Function) -> bool:
+    (least, most), (lowest, highest) = vscale_range(source), vscale_range(target)
+    return lowest <= least and (highest is None or (most is not None and most <= highest))
 
 
 def _fixed(type_: Type, vscale: int) -> Type:

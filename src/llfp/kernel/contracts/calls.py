@@ -13,8 +13,8 @@ from llfp.ir.model import Function, Instruction
 from llfp.kernel.contracts.handlers import Handler, handler_of
 from llfp.kernel.contracts.headers import Difference, at_line, value_attributes, vector_passing
 from llfp.kernel.contracts.runs import Claim, Run, Runs, callee_of, described, surely_implies
-from llfp.semantics.machine import Called
-from llfp.semantics.memory.blocks import locals_in
+from llfp.semantics.state.blocks import locals_in
+from llfp.semantics.state.records import Called
 from llfp.semantics.state.values import Lane, Pointer
 from llfp.terms.bits import all_, any_, implies
 from llfp.terms.term import FALSE, TRUE, Term
@@ -191,7 +191,7 @@ class Calls:
         self._runs = runs
         self._sites: dict[tuple[Run, Instruction, Function | None], _Site] = {}
         self._ours: dict[str, list[Called]] = defaultdict(list)
-        for call in runs.source.machine.calls:
+        for call in runs.source.machine.trace.calls:
             self._ours[callee_of(call)].append(call)
 
     def _site(self, run: Run, call: Called) -> _Site:
@@ -208,7 +208,7 @@ class Calls:
         runs, objection = self._runs, cache(_objection)
         made = {name: [self._made(runs.source, each) for each in calls] for name, calls in self._ours.items()}
         kinds = {name: set(each) for name, each in made.items()}
-        for theirs in runs.target.machine.calls:
+        for theirs in runs.target.machine.trace.calls:
             name, after = callee_of(theirs), self._made(runs.target, theirs)
             alone = objection(None, after)
             is_compared = after.site.is_unknown or any(each.site.must_be_last for each in kinds.get(name, ()))
@@ -226,7 +226,7 @@ class Calls:
     def other_definitions(self) -> Iterator[Claim]:
         """The linker may pick another copy of an ODR callee, which still uses the arguments that this copy ignores."""
         runs, unused = self._runs, cache(_unused_parameters)
-        for theirs in runs.target.machine.calls:
+        for theirs in runs.target.machine.trace.calls:
             if not (theirs.steps and theirs.callee) or theirs.callee.linkage in headers.EXACT_LINKAGES:
                 continue
             places = [n for n in unused(theirs.callee) if not any(map(_is_local, theirs.arguments[n]))]
@@ -244,7 +244,7 @@ class Calls:
         """What an inlined callee writes through a `dead_on_*` argument is poison afterwards, which is not modelled."""
         run = self._runs.target
         accesses = run.machine.memory.accesses
-        for call in (each for each in run.machine.calls if each.steps and each.accesses):
+        for call in (each for each in run.machine.trace.calls if each.steps and each.accesses):
             names = {"dead_on_return", "dead_on_unwind"} if handler_of(run, call) else {"dead_on_return"}
             arguments = zip(self._site(run, call).parts[3:], call.arguments, strict=False)
             marked = (lanes[0] for part, lanes in arguments if not names.isdisjoint({*part.own, *part.declared}))
@@ -258,7 +258,7 @@ class Calls:
     def broken_abi(self) -> Iterator[tuple[Term, str]]:
         """Where a call of the target is surely made in a way that its callee does not expect."""
         runs, differences = self._runs, cache(_Site.differences)
-        for theirs in runs.target.machine.calls:
+        for theirs in runs.target.machine.trace.calls:
             after = self._site(runs.target, theirs)
             if after.has_other_convention:
                 yield theirs.reach, f"in the target, {after} has another convention than its callee"
@@ -271,4 +271,4 @@ class Calls:
 
     def undefined_in_source(self) -> Iterator[Called]:
         run = self._runs.source
-        return (each for each in run.machine.calls if self._site(run, each).has_other_convention)
+        return (each for each in run.machine.trace.calls if self._site(run, each).has_other_convention)

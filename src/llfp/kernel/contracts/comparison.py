@@ -20,9 +20,13 @@ from llfp.kernel.contracts.symbols import (
     symbol_differences,
     unnamed_aliases,
 )
+from llfp.kernel.contracts.unchecked import shrunk_locals, unchecked_promises
 from llfp.kernel.sides import Sides
+from llfp.semantics.behaviour import Behaviour
+from llfp.semantics.library.fenv import OTHER_FLAG
+from llfp.semantics.state.environment import UNTOUCHED
 
-_objections: WeakKeyDictionary[Sides, str | None] = WeakKeyDictionary()
+_objections: WeakKeyDictionary[Sides, tuple[list[str], list[str]]] = WeakKeyDictionary()
 
 
 def attached_kinds(side: Reached) -> set[str]:
@@ -65,7 +69,7 @@ class Contracts:
             yield from loop_differences(self.source.functions, self.target.functions)
 
     def _claims(self, kinds: set[str]) -> Iterator[Claim]:
-        if not all(map(is_plain_intrinsic, self.runs.target.machine.calls)):
+        if not all(map(is_plain_intrinsic, self.runs.target.machine.trace.calls)):
             calls = Calls(self.runs)
             yield from chain(calls.claims(), calls.other_definitions(), calls.dead_reads())
         yield from convergence_claims(self.runs)
@@ -79,8 +83,19 @@ class Contracts:
         return next(map(str, self._of_text(kinds)), None) or self.runs.first_unproved(self._claims(kinds))
 
 
-def objection(sides: Sides) -> str | None:
-    """Why the target may not be accepted, even if it behaves as the source does."""
+def _other_flag(side: Behaviour) -> object:
+    """What has been done to the flag for subnormal operands at each event, which no obligation covers."""
+    return {
+        (e.position, flag) for e in side.events if e.environment and (flag := e.environment.other_flag) != UNTOUCHED
+    }
+
+
+def unmet_conditions(sides: Sides) -> list[str]:
+    """Why the target may not be accepted, even if it meets its obligations."""
+    source, target = sides.source, sides.target
     if sides not in _objections:
-        _objections[sides] = Contracts(sides).objection()
-    return _objections[sides]
+        _objections[sides] = [*filter(None, [Contracts(sides).objection()])], unchecked_promises(sides)
+    contracts, promises = _objections[sides]
+    gaps = sorted(source.proof_gaps | target.proof_gaps | target.omissions)
+    flag = [OTHER_FLAG] * (_other_flag(source) != _other_flag(target))
+    return [*contracts, *gaps, *shrunk_locals(sides), *sides.induction.gaps(target), *promises, *flag]

@@ -6,8 +6,8 @@ from itertools import combinations
 from llfp.ir.analysis.uses import used_names
 from llfp.kernel.contracts.headers import at_line, is_convergent
 from llfp.kernel.contracts.runs import Claim, Run, Runs, callee_of, described
-from llfp.semantics.machine import Called
-from llfp.semantics.memory.blocks import locals_in
+from llfp.semantics.state.blocks import locals_in
+from llfp.semantics.state.records import Called
 from llfp.terms.bits import any_, eq, implies
 from llfp.terms.term import FALSE, TRUE, Term
 
@@ -72,9 +72,9 @@ def _taken_for_one(source: Run, calls: list[Called]) -> Iterator[Claim]:
 def _second_returns(runs: Runs) -> Iterator[Claim]:
     """The model returns once. A second return needs its caller's frame, and sees the locals as changed since."""
     target, memory = runs.target, runs.target.machine.memory
-    for call in (each for each in target.machine.calls if "returns_twice" in _bonds(target, each)):
-        callers = {each.function.name for each in runs.source.machine.calls if callee_of(each) == callee_of(call)}
-        if call.function is not target.machine.function and call.function.name not in callers:
+    for call in (each for each in target.machine.trace.calls if "returns_twice" in _bonds(target, each)):
+        callers = {each.function.name for each in runs.source.machine.trace.calls if callee_of(each) == callee_of(call)}
+        if call.function is not target.machine.trace.function and call.function.name not in callers:
             yield Claim(~call.reach, _reason(target, call, "the target makes it in another function"))
         later = [
             each
@@ -89,9 +89,9 @@ def _second_returns(runs: Runs) -> Iterator[Claim]:
 def convergence_claims(runs: Runs) -> Iterator[Claim]:
     source = runs.source
     yield from _second_returns(runs)
-    for name, call in {callee_of(each): each for each in source.machine.calls if _bonds(source, each)}.items():
+    for name, call in {callee_of(each): each for each in source.machine.trace.calls if _bonds(source, each)}.items():
         ours, theirs = (
-            [each for each in run.machine.calls if callee_of(each) == name] for run in (source, runs.target)
+            [each for each in run.machine.trace.calls if callee_of(each) == name] for run in (source, runs.target)
         )
         before, after = (len({each.instruction for each in calls}) for calls in (ours, theirs))
         if after > before and any("noduplicate" in _bonds(source, each) for each in ours):

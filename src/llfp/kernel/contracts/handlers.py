@@ -4,7 +4,7 @@ from llfp.ir import print_value
 from llfp.ir.catalogue import headers
 from llfp.ir.model import Instruction, Keyword
 from llfp.kernel.contracts.runs import Level, Run
-from llfp.semantics.machine import Called
+from llfp.semantics.state.records import Called
 
 Handler = tuple[frozenset[object], tuple[tuple[str, str], ...]]
 """The personalities, and the clauses up to one that catches everything. Inlining keeps both."""

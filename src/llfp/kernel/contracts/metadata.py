@@ -10,8 +10,8 @@ from llfp.kernel.contracts.headers import at_line
 from llfp.kernel.contracts.places import PADDING, PARALLEL, Cover, Fact, Place, Places
 from llfp.kernel.contracts.runs import Claim, Level, Runs
 from llfp.kernel.contracts.scopes import scope_claims
-from llfp.semantics.machine import Step
-from llfp.semantics.memory.blocks import is_constant, locals_in
+from llfp.semantics.state.blocks import is_constant, locals_in
+from llfp.semantics.state.records import Step
 from llfp.terms.bits import any_, implies
 from llfp.terms.term import FALSE, TRUE, Term
 
@@ -72,7 +72,7 @@ def _moves_the_same(runs: Runs, ours: Place, theirs: Place) -> bool:
     """Whether two accesses load or store the same value, by simplification alone."""
     if ours.call or theirs.call:
         return True
-    steps = runs.source.machine.steps[ours.step], runs.target.machine.steps[theirs.step]
+    steps = runs.source.machine.trace.steps[ours.step], runs.target.machine.trace.steps[theirs.step]
     return runs.are_alike(*(each.lanes or each.operands[0] for each in steps)) is TRUE
 
 
@@ -99,7 +99,7 @@ def _of_places(runs: Runs, target: Places, cover: Cover) -> Iterator[Claim]:
     for step in sorted({step for step, _ in padding}):
         reads, writes = padding[step, False], padding[step, True]
         for each in zip(reads, writes, strict=True) if len(reads) == len(writes) else zip(reads + writes):
-            yield Claim(any_(each), _reason("tbaa.struct", runs.target.machine.steps[step].instruction))
+            yield Claim(any_(each), _reason("tbaa.struct", runs.target.machine.trace.steps[step].instruction))
 
 
 def _marked_steps(places: Places) -> list[tuple[Step, list[Fact]]]:
@@ -107,12 +107,14 @@ def _marked_steps(places: Places) -> list[tuple[Step, list[Fact]]]:
     machine = places.run.machine
     facts = {
         each: found
-        for function in machine.functions_run
+        for function in machine.trace.functions_run
         for each in function.instructions()
         if each.metadata and not each.call and each.opcode not in ("load", "store")
         if (found := places.facts_of(Level(each, function, None), bool))
     }
-    return [(step, facts[step.instruction]) for step in machine.steps if step.instruction in facts] if facts else []
+    return (
+        [(step, facts[step.instruction]) for step in machine.trace.steps if step.instruction in facts] if facts else []
+    )
 
 
 def _of_steps(runs: Runs, source: Places, target: Places) -> Iterator[Claim]:
@@ -129,5 +131,5 @@ def metadata_claims(runs: Runs) -> Iterator[Claim]:
     source, target = Places(runs.source), Places(runs.target, runs.as_in_source)
     cover = Cover(runs, source.all)
     yield from _of_places(runs, target, cover)
-    yield from scope_claims(source, target, cover, bool(runs.target.machine.choices_before_loop))
+    yield from scope_claims(source, target, cover, bool(runs.sides.induction.target))
     yield from _of_steps(runs, source, target)

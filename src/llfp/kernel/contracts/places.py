@@ -12,8 +12,8 @@ from llfp.ir.catalogue import metadata
 from llfp.ir.model import Instruction, Module
 from llfp.ir.nodes import node_contents, node_operands
 from llfp.kernel.contracts.runs import Level, Run, Runs, callee_of, surely_implies
-from llfp.semantics.machine import Called
-from llfp.semantics.memory.blocks import difference
+from llfp.semantics.state.blocks import difference
+from llfp.semantics.state.records import Called
 from llfp.semantics.state.world import ERRNO_BLOCK
 from llfp.terms.bits import add, any_, eq, implies, offset_of, plus, ult
 from llfp.terms.term import FALSE, TRUE, Term, constant
@@ -72,7 +72,7 @@ class Places:
     def _parallel_groups(self, module: Module, loop: Loop) -> set[str]:
         """The source needs a group at every latch, while in the target one latch may be enough to promise it."""
         groups = [parallel_groups(module, each.instructions[-1]) for each in loop.latches]
-        return set.intersection(*groups) if self.run.machine.is_source else set.union(*groups)
+        return set.intersection(*groups) if self.run.is_source else set.union(*groups)
 
     def facts_of(self, level: Level, wanted: Callable[[str], bool]) -> list[Fact]:
         return [
@@ -119,12 +119,10 @@ class Places:
 
     def _calls(self) -> Iterator[Place]:
         run, errno = self.run, self.run.machine.memory.pointer(ERRNO_BLOCK)
-        module = run.machine.function.module
+        module = run.machine.trace.function.module
         # The types of `errno` are compared with the module, so the target's need no further cover.
-        of_errno = [
-            ("tbaa", self._contents(module, "tbaa", each)) for each in errno_tags(module) if run.machine.is_source
-        ]
-        for call in run.machine.calls:
+        of_errno = [("tbaa", self._contents(module, "tbaa", each)) for each in errno_tags(module) if run.is_source]
+        for call in run.machine.trace.calls:
             stack, step = run.stack_of(call), call.steps.stop
             facts = self.facts_of(stack[-1], lambda kind: kind not in _OF_MEMORY)
             if run.is_unknown(call):

@@ -11,9 +11,10 @@ from llfp.ir.analysis.cfg import Loop, natural_loops
 from llfp.ir.model import Function, Instruction
 from llfp.kernel.obligations import Obligation, refines
 from llfp.kernel.sides import Sides
-from llfp.semantics.machine import Called, Machine
-from llfp.semantics.memory.blocks import locals_in, map_blocks
+from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.memory.contents import type_of
+from llfp.semantics.state.blocks import locals_in, map_blocks
+from llfp.semantics.state.records import Called
 from llfp.semantics.state.values import Lane, Pointer
 from llfp.semantics.state.world import INDIRECT
 from llfp.solver.ladder import Ladder, UndecidedError
@@ -56,10 +57,10 @@ def described(call: Called) -> str:
 
 
 class Run:
-    def __init__(self, machine: Machine) -> None:
-        self.machine = machine
+    def __init__(self, machine: Behaviour) -> None:
+        self.machine, self.is_source = machine, machine.choices.side == SOURCE_CHOICE
         self._loops: dict[Function, dict[Instruction, list[Loop]]] = {}
-        self._unknown = {each.instruction for each in machine.unknown_calls}
+        self._unknown = {each.instruction for each in machine.trace.unknown_calls}
 
     def is_unknown(self, call: Called) -> bool:
         return call.instruction in self._unknown and not call.steps
@@ -67,7 +68,7 @@ class Run:
     @cached_property
     def _enclosing(self) -> dict[int, tuple[Called, ...]]:
         found: dict[int, tuple[Called, ...]] = {}
-        for call in reversed(self.machine.calls):
+        for call in reversed(self.machine.trace.calls):
             if call.steps:
                 found.update(dict.fromkeys(call.steps, (*found.get(call.steps.stop, ()), call)))
         return found

@@ -79,7 +79,7 @@ class Scopes:
     @cached_property
     def _steps(self) -> dict[Instruction, list[int]]:
         found = defaultdict(list)
-        for number, step in enumerate(self._run.machine.steps):
+        for number, step in enumerate(self._run.machine.trace.steps):
             found[step.instruction].append(number)
         return found
 

@@ -22,15 +22,15 @@ from llfp.kernel.contracts.headers import (
     own_promises,
     untested_promises,
 )
-from llfp.semantics.machine import Machine
+from llfp.semantics.behaviour import Behaviour
 
 
 class Reached:
     """The symbols that one side's functions name, and that their initializers lead to."""
 
-    def __init__(self, side: Machine) -> None:
-        self.function, self.module = side.function, side.function.module
-        self.functions = sorted(side.functions_run, key=lambda each: (each is not side.function, each.name))
+    def __init__(self, side: Behaviour) -> None:
+        self.function, self.module = side.trace.function, side.trace.function.module
+        self.functions = sorted(side.trace.functions_run, key=lambda each: (each is not side.trace.function, each.name))
         self.constants = [
             each
             for function in self.functions

@@ -7,10 +7,10 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 
 from llfp.ir.model import Function, Instruction, Local
-from llfp.kernel.licences.gains import operation_of
+from llfp.kernel.licences.operations import operation_of
+from llfp.kernel.sides import Sides
 from llfp.reals.expressions import Plain
-from llfp.semantics.machine import Machine
-from llfp.semantics.memory.blocks import Write
+from llfp.semantics.state.history import Write
 from llfp.semantics.state.values import Float, Int, Lanes
 from llfp.terms import floats
 from llfp.terms.term import UNDEF, Term
@@ -52,16 +52,19 @@ def reachable(starts: Iterable[Node], step: Callable[[Node], Iterable[Node]]) ->
 class Dataflow:
     """Only what reaches a use that is no floating-point operation: an event, a store, a comparison, a conversion."""
 
-    def __init__(self, machine: Machine, plain: Plain) -> None:
-        self._plain = plain
+    def __init__(self, sides: Sides, is_source: bool, plain: Plain) -> None:
+        self._plain, machine = plain, sides.source if is_source else sides.target
         self._nodes: dict[int, tuple[object, Node]] = {}
         self._uses: list[Node] = []
-        self._function_of = {each: function for function in machine.functions_run for each in function.instructions()}
+        self._function_of = {
+            each: function for function in machine.trace.functions_run for each in function.instructions()
+        }
         self._machine = machine
         self._read_steps()
         for event in machine.events:
-            for variable, lanes in (("values", event.values), *event.variables.items()):
-                self._use((event.name, plain(event.position), variable), lanes)
+            self._use((event.name, plain(event.position), "values"), event.values)
+        for event, variable, lanes in sides.induction.carried(is_source):
+            self._use((event.name, plain(event.position), variable), lanes)
         for entry in machine.memory.history:
             if isinstance(entry, Write):
                 self._use(("store", plain(entry.pointer.block), plain(entry.pointer.offset)), [entry.lane])
@@ -72,11 +75,11 @@ class Dataflow:
                 arg.users.append(each)
 
     def function_of(self, instruction: Instruction) -> Function:
-        return self._function_of.get(instruction, self._machine.function)
+        return self._function_of.get(instruction, self._machine.trace.function)
 
     def _read_steps(self) -> None:
         latest: dict[tuple[Function, str | None], Lanes] = {}
-        for step in self._machine.steps:
+        for step in self._machine.trace.steps:
             instruction, function = step.instruction, self.function_of(step.instruction)
             names = (each.name for each in instruction.operands if isinstance(each, Local))
             operands = [lane for name in names for lane in latest.get((function, name), ())]

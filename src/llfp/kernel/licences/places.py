@@ -15,7 +15,8 @@ from llfp.ir import display_name
 from llfp.ir.attachments import fpmath_of
 from llfp.ir.model import REWRITE_FLAGS, Module
 from llfp.kernel.licences.dataflow import Dataflow, Node, reachable
-from llfp.kernel.licences.gains import Gain, may_round
+from llfp.kernel.licences.operations import may_round
+from llfp.kernel.objection import Objection
 from llfp.kernel.sides import Sides
 from llfp.reals.expressions import FENCE, Plain, label_of
 from llfp.reals.points import GENERIC, Points
@@ -61,9 +62,9 @@ def _is_freed(bound: set[Hashable], free: set[Hashable], now_bound: set[Hashable
 
 class _Places:
     def __init__(self, sides: Sides, is_callee: bool) -> None:
-        self._checked = () if is_callee else (sides.source.function, sides.target.function)
+        self._checked = () if is_callee else (sides.goal.source, sides.goal.target)
         self._sides, plain = sides, Plain(sides.target, sides.source)
-        self._source, self._target = Dataflow(sides.source, plain), Dataflow(sides.target, plain)
+        self._source, self._target = (Dataflow(sides, is_source, plain) for is_source in (True, False))
         self._ours, self._theirs = self._source.by_key(), self._target.by_key()
 
     def match_by_samples(self) -> None:
@@ -102,7 +103,7 @@ class _Places:
             tops, lambda each: (e for e in each.args if e.key in places or not _has_place(self._theirs, e))
         )
 
-    def _judge(self, node: Node, what: str, had: Has, has: Has) -> Gain | None:
+    def _judge(self, node: Node, what: str, had: Has, has: Has) -> Objection | None:
         """One licence of one operation. It comes from the same operation, or else from those that it replaces."""
 
         def twins(side: dict[Hashable, list[Node]], test: Has) -> tuple[list[Node], list[Node]]:
@@ -110,10 +111,10 @@ class _Places:
             alike = [each for each in side.get(node.key, ()) if _kind(each) == _kind(node)]
             return [each for each in alike if not test(each)], [each for each in alike if test(each)]
 
-        def gain(lacking: list[Node], is_certain: bool = True) -> Gain:
+        def gain(lacking: list[Node], is_certain: bool = True) -> Objection:
             lacks = self._label(self._source, lacking[0]) if lacking else "expression"
             label = self._label(self._target, node)
-            return Gain(f"the target's {label} has {what}, which the source's {lacks} lacks", is_certain)
+            return Objection(f"the target's {label} has {what}, which the source's {lacks} lacks", is_certain)
 
         bound, free = twins(self._ours, had)
         if self._sides.world.rules.rewrite_flags == "outermost" and any(map(had, self._replaced_by(node))):
@@ -135,8 +136,8 @@ class _Places:
         missed = [each for each in lacking if each in deciding]
         return gain(missed, is_certain=False) if missed else None
 
-    def licences(self, with_powi: bool) -> Iterator[Gain | None]:
-        ours, theirs = (side.function.module for side in (self._sides.source, self._sides.target))
+    def licences(self, with_powi: bool) -> Iterator[Objection | None]:
+        ours, theirs = (side.trace.function.module for side in (self._sides.source, self._sides.target))
         for node in self._target.nodes:
             for flag in sorted(node.flags & REWRITE_FLAGS) if self._rounds(self._target, node) else ():
                 has = partial(_has_flag, flag, node)
@@ -146,9 +147,9 @@ class _Places:
                 had, has = (partial(_allows_error, limit, module) for module in (ours, theirs))
                 yield self._judge(node, f"an `!fpmath` of {float(limit):g} ULPs", had, has)
             if with_powi and node.operation == "powi" and self._judge(node, "", _may_be_powi, _may_be_powi):
-                yield Gain("the target adds a `powi`, which need not be correctly rounded", is_certain=False)
+                yield Objection("the target adds a `powi`, which need not be correctly rounded", is_certain=False)
 
-    def fences(self) -> Iterator[Gain]:
+    def fences(self) -> Iterator[Objection]:
         """A fence hides its operand, and all that this is computed from, from what uses it."""
         # A fence may move past what only hands its value on.
         fences = filter(_is_fence, self._target.nodes)
@@ -166,7 +167,7 @@ class _Places:
                     for side in (self._ours, self._theirs)
                 )
                 if _is_freed(bound, free, kept if key is fence.key else bound, now_free):
-                    yield Gain(f"the target drops or bypasses the fence {label}")
+                    yield Objection(f"the target drops or bypasses the fence {label}", is_certain=True)
                     break
 
     def _is_behind(self, node: Node) -> bool:
@@ -187,7 +188,7 @@ def _may_be_powi(node: Node) -> bool:
     return node.operation == "powi" or not node.flags.isdisjoint(("reassoc", "afn"))
 
 
-def gains_by_place(sides: Sides, with_powi: bool, is_callee: bool) -> list[Gain]:
+def gains_by_place(sides: Sides, with_powi: bool, is_callee: bool) -> list[Objection]:
     places = _Places(sides, is_callee)
     if any(places.licences(with_powi)) or any(places.fences()):
         places.match_by_samples()

@@ -10,29 +10,31 @@ from collections.abc import Iterator
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
-from llfp.check.result import Options
 from llfp.ieee.formats import FINITE, INF, NAN
 from llfp.ir.analysis.callgraph import reached_instructions
 from llfp.ir.model import Local
-from llfp.kernel.obligations import Obligation, obligations, refines
+from llfp.kernel.obligations import Obligation, refines
+from llfp.kernel.plans import Planner
 from llfp.kernel.sides import Sides
 from llfp.reals.balls import Balls
 from llfp.reals.expressions import FUNCTIONS, ROUNDING, SUMS, Expression, Graph, Plain, below
 from llfp.reals.judge import Judge, Judgement, Kind
 from llfp.reals.points import Points
 from llfp.reals.region import Region
-from llfp.semantics.execution import Limits, execute
-from llfp.semantics.machine import Machine, Step
-from llfp.semantics.memory.blocks import Write
+from llfp.semantics.behaviour import Behaviour
+from llfp.semantics.execution import DEFAULT_LIMITS, Limits
+from llfp.semantics.machine import Machine
+from llfp.semantics.state.history import Write
+from llfp.semantics.state.records import Step
 from llfp.semantics.state.values import Float
-from llfp.semantics.state.world import ERRNO_BLOCK, Known
+from llfp.semantics.state.world import ERRNO_BLOCK
 from llfp.solver.ladder import Ladder, UndecidedError
 from llfp.solver.search import Claim, Search
 from llfp.terms import floats
 from llfp.terms.bits import any_, has_class
-from llfp.terms.term import FALSE, SOURCE_CHOICE, TARGET_CHOICE, TRUE, Term, variables, walk
+from llfp.terms.term import FALSE, SOURCE_CHOICE, TRUE, Term, variables, walk
 
 _VALUE_FLAGS = {"nnan": NAN, "ninf": INF}
 _CANDIDATES = 4
@@ -50,46 +52,46 @@ class TiedSides(Sides):
     def __init__(
         self,
         exact: Sides,
-        options: Options,
         ladder: Ladder,
         approximate: bool = False,
         limits: Limits | None = None,
-        ties: list[Tie] | None = None,
+        planner: Planner | None = None,
+        first: TiedSides | None = None,
     ) -> None:
         """With `approximate`, a value that may be approximated is also tied to one that is merely near it."""
-        limits = limits or exact.limits
-        self.exact, self.options, self.ladder, self.approximate = exact, options, ladder, approximate
-        self.world = world = replace(exact.world, consulted={})
-        world.shared_locals.update(exact.world.shared_locals)
-        if limits.cut_loops:
-            execute(world, world.source, SOURCE_CHOICE, limits)  # the target's loops are paired with the source's
-        self.limits, self.pinned = limits, {}
-        self.ties = [] if ties is None else ties
+        self.exact, self.options, self.ladder, self.approximate = exact, exact.goal.options, ladder, approximate
+        self.first: TiedSides = first or self
+        self.ties: list[Tie] = first.ties if first else []
         """Those of every run of this pair."""
         self.judged: dict[Expression, Judgement] = {}
         """What kept a source value from being tied to its seeming equal."""
-        self.source = Machine(world, world.source, SOURCE_CHOICE)
-        self.source.ignores_exceptions = exact.source.ignores_exceptions
-        self.target = Machine(world, exact.target.function, TARGET_CHOICE)
-        self.plain = Plain(self.target, self.source)
-        self.ours, self.theirs = Graph(self.plain), Graph(self.plain)
-        self.judge = Judge(world.rules, ladder, Points(self.target, self.source), self._is_shared, self._refines)
         self._changed: set[Expression] = set()
         self._settled: set[Expression] = set()
-        self._writes: dict[Expression, tuple[Machine, range]] = {}
+        self._writes: dict[Expression, tuple[Behaviour, range]] = {}
         self._by_size: dict[Balls, list[tuple[float, int, Expression]]] = {}
         self._first_tie = len(self.ties)
-        for side, graph in ((self.target, self.theirs), (self.source, self.ours)):
-            self._written = 0
-            side.watch = lambda step, side=side, graph=graph: self._watch(side, graph, step)  # type: ignore[misc]
-            execute(world, side.function, side.side, limits, machine=side)
+        super().__init__(exact, ladder, limits or exact.limits, planner)
         self.obligations = self._tied_obligations()
+        self.is_rewritten = bool(self.ties)
 
-    def again(self, known: Known | None = None, limits: Limits | None = None) -> Sides:
-        """A replay is of the source as it is."""
-        if known is not None:
-            return self.exact.again(known, limits or self.limits)
-        return TiedSides(self.exact, self.options, self.ladder, self.approximate, limits or self.limits, self.ties)
+    def _run_both(self) -> tuple[Behaviour, Behaviour]:
+        self.world.shared_locals.update(self.exact.world.shared_locals)
+        self._frees_flags = self.exact.source.ignores_exceptions
+        if self.planner:
+            self._run(self._machine(is_source=True))  # the target's loops are paired with the source's
+        source, target = self._machine(is_source=True), self._machine(is_source=False)
+        self.source, self.target = source.behaviour, target.behaviour
+        self.plain = Plain(self.target, self.source)
+        self.ours, self.theirs = Graph(self.plain), Graph(self.plain)
+        points = Points(self.target, self.source)
+        self.judge = Judge(self.world.rules, self.ladder, points, self._is_shared, self._refines)
+        for machine, graph in ((target, self.theirs), (source, self.ours)):
+            self._written, machine.watch = 0, partial(self._watch, machine, graph)
+            self._run(machine)
+        return self.source, self.target
+
+    def again(self, limits: Limits = DEFAULT_LIMITS, planner: Planner | None = None) -> Sides:
+        return TiedSides(self.exact, self.ladder, self.approximate, limits, planner, self.first)
 
     def sees_a_rewrite(self, term: Term) -> bool:
         terms = set(walk([self.plain(term)]))
@@ -128,20 +130,21 @@ class TiedSides(Sides):
     def ladder_for_lemmas(self) -> Ladder:
         return Ladder.within(min(1, self.ladder.remaining()), thorough=False)
 
-    def _watch(self, side: Machine, graph: Graph, step: Step) -> None:
+    def _watch(self, machine: Machine, graph: Graph, step: Step) -> None:
+        side = machine.behaviour
         if self.ladder.remaining() <= 0:
             raise UndecidedError("timed out")
-        side.steps.append(step)
+        side.trace.steps.append(step)
         written, self._written = range(self._written, len(side.memory.history)), len(side.memory.history)
         lanes = list(step.lanes)
         for place, lane in enumerate(lanes):
             if isinstance(lane, Float):
                 each = graph.of(lane)
                 if self.world.strict and each.instruction is step.instruction:
-                    each.mode = side.environment.rounding
+                    each.mode = machine.environment.rounding
                 if written and each.instruction is step.instruction:
                     self._writes[each] = side, written
-                if side.is_source and self._is_changed(each) and each not in self.judged:
+                if side is self.source and self._is_changed(each) and each not in self.judged:
                     lanes[place] = self._tie_to_an_equal(each, lane, step.reach) or lane
         step.lanes = lanes
 
@@ -257,16 +260,16 @@ class TiedSides(Sides):
 
     @cached_property
     def _source_calls(self) -> set[object]:
-        return {each.key for each, (side, _) in self._writes.items() if side.is_source}
+        return {each.key for each, (side, _) in self._writes.items() if side is self.source}
 
     def _tied_obligations(self) -> list[Obligation]:
         """One use of a value may be rewritten while another is not, so each float that is shown is looked at too."""
         self._waive_errno()
-        count, owed = len(self.ties), list(map(self._tie_shown, obligations(self.source, self.target)))
+        count, owed = len(self.ties), list(map(self._tie_shown, self._owed()))
         if len(self.ties) > count and self._writes:
             self._waive_errno()
             others = [each for each in owed if each.kind != "errno"]
-            owed = others + [each for each in obligations(self.source, self.target) if each.kind == "errno"]
+            owed = others + [each for each in self._owed() if each.kind == "errno"]
         return [each for each in owed if each.holds is not TRUE]
 
     def shown(self, obligation: Obligation) -> tuple[Expression, Expression] | None:

@@ -11,13 +11,16 @@ from itertools import combinations
 
 from llfp.ir.model import Function, Instruction, Scalar
 from llfp.ir.types import Type
-from llfp.semantics.machine import Machine, Step
+from llfp.semantics.machine import Machine
 from llfp.semantics.memory.contents import BYTE, type_of
+from llfp.semantics.state.choices import Choices
+from llfp.semantics.state.path import FULL_LATITUDE, Latitude
+from llfp.semantics.state.records import Step
 from llfp.semantics.state.values import Float, Int, Lane, Lanes, LaneType, Pointer
 from llfp.semantics.state.world import World
 from llfp.terms.bits import any_, eq
 from llfp.terms.rewriting import rebuild
-from llfp.terms.term import FALSE, TRUE, Term, apply, variables, walk
+from llfp.terms.term import FALSE, SOURCE_CHOICE, TRUE, Term, apply, variables, walk
 
 Operations = dict[tuple[object, ...], Instruction]
 """The target's operations on operands that share an undef input."""
@@ -31,9 +34,16 @@ _NONE = frozenset[Term]()
 
 
 class FixedUndef(Machine):
-    def __init__(self, world: World, function: Function, side: int, combined: Operations) -> None:
-        super().__init__(world, function, side)
-        self._combined = combined
+    def __init__(
+        self,
+        combined: Operations,
+        world: World,
+        function: Function,
+        choices: Choices,
+        latitude: Latitude = FULL_LATITUDE,
+    ) -> None:
+        super().__init__(world, function, choices, latitude=latitude)
+        self._combined, self.is_source = combined, choices.side == SOURCE_CHOICE
         self._inputs: dict[Term, frozenset[Term]] = {}
         """For each term, the undef inputs that it is made from."""
         self._other_use: dict[Term, Term] = {}
@@ -104,7 +114,7 @@ class FixedUndef(Machine):
         opcode = instruction.opcode
         if opcode in _ONLY_MOVE or (opcode.endswith("element") and isinstance(instruction.operands[-1], Scalar)):
             return []
-        if instruction.call and not (self.calls and self.calls[-1].is_known):
+        if instruction.call and not (self.trace.calls and self.trace.calls[-1].is_known):
             return []  # each argument is shown by itself
         if _is_lanewise(step):
             return [[each[index % len(each)] for each in step.operands] for index in range(count)]
@@ -133,13 +143,13 @@ class FixedUndef(Machine):
             and not self.is_source
             and any(map(self._joins_uses, step.lanes))
         ):
-            self.proof_gaps.add("a load joins several uses of undef")
+            self.cannot_prove("a load joins several uses of undef")
         step.lanes = list(step.lanes) if rows else step.lanes
         for index, row in enumerate(rows):
             if not any(map(self._made_from, row)):
                 continue
             if instruction.opcode == "freeze" or (self.world.strict and instruction.call):
-                self.proof_gaps.add("undef is frozen, or raises exceptions")
+                self.cannot_prove("undef is frozen, or raises exceptions")
             if instruction.opcode in _COMMUTATIVE and self.world.rules.nan == "langref":
                 row = sorted(row, key=lambda lane: lane.terms()[1].order)
             name = f"{instruction.callee_name or instruction.opcode} {instruction.predicate} {instruction.element_type}"
@@ -165,7 +175,7 @@ class FixedUndef(Machine):
             self.undefined_if(goes_wrong, "has an effect that depends on several uses of undef")
         if isinstance(lane, Pointer):
             if theirs.opcode != "getelementptr":
-                self.proof_gaps.add("a pointer is chosen by several uses of undef")
+                self.cannot_prove("a pointer is chosen by several uses of undef")
             [offset] = self.responses(label, type_of(Int(lane.offset)), *(term for each in parts for term in each))
             return replace(lane, offset=self.bits_of(offset)).poisoned(offset.poison)
         [unknown] = self.responses(label, type_of(lane), *(term for each in parts for term in each))

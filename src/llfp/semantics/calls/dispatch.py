@@ -16,12 +16,13 @@ from llfp.semantics.float.value_flags import flip_zero, hold_to_flags
 from llfp.semantics.instructions.accesses import fetch, the_pointer
 from llfp.semantics.instructions.attributes import constrain, is_same_value, passed_by_value
 from llfp.semantics.instructions.copies import private_copy
-from llfp.semantics.machine import Called, Machine
+from llfp.semantics.machine import Machine
 from llfp.semantics.memory import promises
-from llfp.semantics.memory.blocks import moved
 from llfp.semantics.memory.contents import BYTE
 from llfp.semantics.operation import Operation
+from llfp.semantics.state.blocks import moved
 from llfp.semantics.state.frames import Frame, is_tail_call
+from llfp.semantics.state.records import Called
 from llfp.semantics.state.values import Lanes, Pointer
 from llfp.terms.term import TRUE, constant
 
@@ -46,7 +47,7 @@ def _callee(op: Operation, pointer: Lanes) -> Function | None:
         return declared
     if declared.is_definition:
         raise UnsupportedError("a call whose types differ from its callee's")
-    op.machine.refutation_gaps.add("a call's types differ from its callee's")
+    op.machine.cannot_refute("a call's types differ from its callee's")
     return None
 
 
@@ -117,7 +118,7 @@ def call(op: Operation, arguments: list[Lanes], callee: Lanes, inline: Inline) -
         result = _call_function(op, declared, arguments, [sets[-1] | sets[0] for sets in attributes], callee, inline)
     if not machine.world.program_start:
         spans = map(range, before, _progress(machine))
-        machine.calls.append(Called(op.instruction, op.function, declared, reach, arguments, is_known, *spans))
+        machine.trace.calls.append(Called(op.instruction, op.function, declared, reach, arguments, is_known, *spans))
     if "noreturn" in site.attributes or (declared and "noreturn" in declared.attributes):
         machine.undefined_if(TRUE, "returns from a noreturn call")
     for lanes, sets in zip(arguments, attributes, strict=False):
@@ -129,7 +130,7 @@ def call(op: Operation, arguments: list[Lanes], callee: Lanes, inline: Inline) -
 
 
 def _progress(machine: Machine) -> tuple[int, int, int]:
-    return len(machine.steps), len(machine.events), len(machine.memory.accesses)
+    return len(machine.trace.steps), len(machine.behaviour.events), len(machine.memory.accesses)
 
 
 def _call_operation(
@@ -146,8 +147,8 @@ def _call_operation(
         return define(op, *arguments)
     around = machine.ruled_out
     frame = Frame(name, op.function, ruled_out_at(site, declared) - {Effect.RETURNS}, is_tail_call=is_tail_call(site))
-    result = define(op, *promises.enter(machine, frame, arguments, attributes))
-    promises.leave(machine, result)
+    result = define(op, *promises.enter(machine.memory, frame, arguments, attributes))
+    promises.leave(machine.memory, result)
     machine.ruled_out = around
     return result
 
@@ -174,5 +175,5 @@ def assume_bundle(machine: Machine, tag: str, operands: list[Lanes]) -> None:
 def landing_pad(op: Operation, clauses: list[Lanes], exception: Lanes) -> Lanes:
     catches_all = any(isinstance(lane, Pointer) and lane.is_null is TRUE for each in clauses for lane in each)
     if clauses and not (catches_all and "filter" not in op.instruction.detail):
-        op.machine.proof_gaps.add("which exceptions a `landingpad` catches is not modelled")
+        op.machine.cannot_prove("which exceptions a `landingpad` catches is not modelled")
     return exception if op.type == EXCEPTION else op.machine.responses("exception", op.type, op.machine.event_count)

@@ -2,8 +2,8 @@
 
 from llfp.ir.catalogue.effects import Effect
 from llfp.ir.model import Aggregate, Global, Keyword, Scalar, Splat, Value
-from llfp.semantics.memory.blocks import outlives_return
 from llfp.semantics.operation import Definitions, Operation
+from llfp.semantics.state.blocks import outlives_return
 from llfp.semantics.state.values import Int, Lanes
 from llfp.terms.bits import boolean
 from llfp.terms.term import FALSE

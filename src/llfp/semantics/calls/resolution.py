@@ -75,7 +75,7 @@ def resolve(op: Operation) -> bool:
     if (defined := library_function(op.function, op.instruction, strict)) is None:
         return False
     if defined in FENV_FUNCTIONS and not fenv.is_modelled(op, defined):
-        op.machine.refutation_gaps.add(f"`{defined}` is not known for the C library of {op.function.module.triple}")
+        op.machine.cannot_refute(f"`{defined}` is not known for the C library of {op.function.module.triple}")
         return False
     op.name = defined
     op.sets_errno = Effect.WRITES_ERRNO not in ruled_out_at(call, declared)

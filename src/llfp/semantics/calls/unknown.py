@@ -28,13 +28,13 @@ from llfp.ir.catalogue.effects import (
 )
 from llfp.ir.model import Aggregate, Attributes, Call, Function, Keyword, Splat, Value, Verbatim
 from llfp.ir.types import POINTER, VOID, FloatType, IntType, PointerType, StructType, scalar_of
-from llfp.semantics.machine import UNWINDING, UnknownEffects
 from llfp.semantics.memory import promises
-from llfp.semantics.memory.blocks import BlockTest, anywhere, arms, is_constant, locals_in, moved, outlives_return
 from llfp.semantics.memory.contents import type_of
-from llfp.semantics.memory.history import Overwrite
 from llfp.semantics.operation import Operation
+from llfp.semantics.state.blocks import BlockTest, anywhere, arms, is_constant, locals_in, moved, outlives_return
 from llfp.semantics.state.frames import is_tail_call
+from llfp.semantics.state.history import Overwrite
+from llfp.semantics.state.records import UNWINDING, UnknownEffects
 from llfp.semantics.state.values import Lanes, Pointer, choose
 from llfp.semantics.state.world import CONSTANT_BLOCKS, ERRNO_BLOCK, INDIRECT
 from llfp.terms.bits import any_, eq, equals, ite
@@ -71,9 +71,9 @@ class UnknownCall:
         self.name = declared.name if declared else op.instruction.callee_name or INDIRECT
         self.name = site.callee.text if isinstance(site.callee, Verbatim) else self.name
         if isinstance(site.callee, Verbatim) or self.name.startswith("llvm."):
-            op.machine.refutation_gaps.add(f"`{self.name}` is taken for an unknown function")
+            op.machine.cannot_refute(f"`{self.name}` is taken for an unknown function")
         self.is_recursive = any(declared is each.function for each in op.machine.frames)
-        by_induction = declared is op.machine.function and not op.machine.is_source
+        by_induction = declared is op.machine.function
         self.label = f"call of @{self.name}"
         self.attributes = (declared.attributes if declared else {}) | site.attributes
         self.own = ruled_out_at(site, declared)
@@ -98,7 +98,7 @@ class UnknownCall:
         """What the callee may do, as far as the source knows. Both sides must take it for the same function."""
         limits = self.machine.world.callee_limits.setdefault(self.name, [self.own])
         if len(set(limits)) > 1:
-            self.machine.refutation_gaps.add(f"the calls of @{self.name} differ in their attributes")
+            self.machine.cannot_refute(f"the calls of @{self.name} differ in their attributes")
         possible = SIDE_EFFECTS - frozenset.intersection(*limits)
         if all(isinstance(scalar_of(each.type), IntType | FloatType) for each in self.op.written):
             possible -= ARGUMENT_ACCESSES
@@ -115,7 +115,7 @@ class UnknownCall:
         return self._ask(behaviour, *detail) & (self.acts_outside if behaviour in _NEED_SHARED_MEMORY else TRUE)
 
     def _note_promises(self, marks: list[Attributes]) -> None:
-        promised = self.machine.callee_promises
+        promised = self.machine.trace.callee_promises
         promised.update((self.name, 0, f"not {behaviour}", "") for behaviour in self.own)
         for number, each in enumerate([self.result_attributes, *marks]):
             promised.update((self.name, number, *promise) for promise in each.items())
@@ -130,7 +130,7 @@ class UnknownCall:
                 machine.undefined_if(pointer.is_null, "calls through null")
             is_known = any((each.value or 0) >= CONSTANT_BLOCKS for each in arms(pointer.block))
             if is_known or "callees" in self.op.instruction.metadata:
-                machine.refutation_gaps.add("an indirect call may be a direct one")
+                machine.cannot_refute("an indirect call may be a direct one")
         pointers = [
             (self._followed(lane), each)
             for lanes, each in zip(arguments, marks, strict=False)
@@ -141,7 +141,7 @@ class UnknownCall:
         values = [memory.lend(lane) if isinstance(lane, Pointer) else lane for lane in lanes]
         self._note_promises(marks)
         if self.possible & ACCESSES:
-            promises.lose_sight(machine, bool(self.possible & (ARGUMENT_ACCESSES | OTHER_ACCESSES)))
+            promises.lose_sight(machine.memory, bool(self.possible & (ARGUMENT_ACCESSES | OTHER_ACCESSES)))
         if not self.possible & WRITES - {Effect.WRITES_ARGUMENT}:
             self.acts_outside = any_(outlives_return(each.block) & ~is_constant(each.block) for each, _ in pointers)
         written = len(memory.history)
@@ -158,9 +158,9 @@ class UnknownCall:
         result = machine.responses("result" if self.writes else self.label, self.op.type, *self.key, *choice)
         if self.body:
             is_given_undef = machine.may_be_undef(lanes) or machine.has_stored_undef() or bool(memory.shared_numbers)
-            machine.lends_undef |= is_given_undef
-            if self.is_recursive and is_given_undef and not (machine.is_source or machine.world.undef_memory):
-                machine.proof_gaps.add("a recursive call may be given undef")
+            machine.trace.lends_undef |= is_given_undef
+            if self.is_recursive and is_given_undef and not machine.world.undef_memory:
+                machine.not_modelled("a recursive call may be given undef")
             self.hides_undef = anywhere if is_given_undef or _may_make_undef(self.body) else None
         if self.hides_undef and "noundef" not in self.result_attributes:
             machine.hides_undef(term for lane in result for term in lane.terms()[1:])
@@ -175,7 +175,7 @@ class UnknownCall:
             self._leave_traces()
             self._allocate(result)
         changes = any_(each.guard for each in memory.history[written:])
-        machine.unknown_calls.append(
+        machine.trace.unknown_calls.append(
             UnknownEffects(self.name, machine.reach, changes, self.op.function, self.op.instruction)
         )
         self._end(call, values)
@@ -203,8 +203,8 @@ class UnknownCall:
         for lane, again in zip(*(machine.choices.choose_again(values, undef=False) for _ in range(2)), strict=True):
             key.append(FALSE if lane is again else ~lane.poison & ~eq(machine.bits_of(lane), machine.bits_of(again)))
             poison = lane.poison
-            if poison is not FALSE and machine.is_source:
-                # The source may pass any value for poison.
+            if poison is not FALSE and machine.latitude.is_unspecified:
+                # It may pass any value for poison.
                 poison &= ~machine.choices.make("refines poison", lane.poison)
                 lane = choose(lane.poison, machine.any_value(type_of(lane), lane.poison), lane)
             bits = machine.bits_of(lane)
@@ -215,7 +215,7 @@ class UnknownCall:
                 key += [machine.environment.rounding, *machine.environment.must, *machine.environment.may]
             if machine.world.strict or any(each.value != 0 for each in key[-2:]):
                 # Equal histories stand for equal memory, though different ones need not differ.
-                machine.refutation_gaps.add("a call that only reads memory is compared by what was written before it")
+                machine.cannot_refute("a call that only reads memory is compared by what was written before it")
         return key
 
     def _hold_to_attributes(self) -> None:
@@ -225,12 +225,12 @@ class UnknownCall:
             around |= {Effect.NEVER_RETURNS}
         elif not self.writes and "mustprogress" in self.op.function.attributes:
             doubt = "LLVM takes a call that writes nothing to return, in a function that must make progress"
-            machine.doubts.append((machine.reach & self._does(Effect.NEVER_RETURNS), doubt))
+            machine.doubt(machine.reach & self._does(Effect.NEVER_RETURNS), doubt)
         for behaviour in sorted(self.possible & (self.own | around)):
             reason = f"calls a function that {behaviour}, which an attribute rules out"
             if behaviour in self.provable:
-                machine.assumptions.append(~(machine.reach & self._does(behaviour)))
-            elif behaviour is Effect.RECURSES and behaviour not in self.own:
+                machine.behaviour.by_recursion.append(~(machine.reach & self._does(behaviour)))
+            if behaviour is Effect.RECURSES and behaviour not in self.own:
                 # It may call back into one running function and not into another.
                 callers = (each.name for each in machine.frames if behaviour in each.ruled_out)
                 machine.undefined_if(any_(self._ask(f"recurses {each}".strip()) for each in callers), reason)
@@ -243,10 +243,10 @@ class UnknownCall:
             self._undefined_in_doubt(held & self._ask("uses an escaped local"), "is a tail call that uses a local")
         for kind in AccessKind if self.memory.let_out else ():
             if (does := self._does(access(kind, MemoryKind.OTHER))) is not FALSE:
-                breaks = promises.use_escaped(machine, kind, partial(self._ask, f"{kind} an escaped parameter"))
+                breaks = promises.use_escaped(machine.memory, kind, partial(self._ask, f"{kind} an escaped parameter"))
                 self._undefined_in_doubt(does & breaks, f"{kind} through a parameter that is marked otherwise")
         if self.is_recursive and "mustprogress" in machine.function.attributes.keys() - machine.world.source.attributes:
-            machine.proof_gaps.add("the target adds `mustprogress`, and may recurse for ever")
+            machine.cannot_prove("the target adds `mustprogress`, and may recurse for ever")
         if self.name == machine.function.name:
             machine.does(Effect.RECURSES)
         if not (self.writes or ("speculatable" in self.attributes and not self.is_recursive)):
@@ -255,15 +255,15 @@ class UnknownCall:
     def _undefined_in_doubt(self, condition: Term, reason: str) -> None:
         """The callee breaks a promise. LLVM may know that it does not, so no counterexample rests on that."""
         self.machine.undefined_if(condition, reason)
-        self.machine.doubts.append((self.machine.reach & condition, f"only where the call of @{self.name} {reason}"))
+        self.machine.doubt(self.machine.reach & condition, f"only where the call of @{self.name} {reason}")
 
     def _use(self, pointer: Pointer, marks: Attributes, place: Term) -> None:
         """What the callee does with one pointer argument."""
         machine, memory, width = self.machine, self.memory, pointer.offset.sort
         for low, high in ranges(marks, "initializes"):
-            machine.refutation_gaps.add("a callee's `initializes` is not modelled")
+            machine.cannot_refute("a callee's `initializes` is not modelled")
             self._undefined_in_doubt(self._ask(f"leaves {low} to {high}", place), "breaks `initializes`")
-            promises.record(machine, moved(pointer, low), constant(width, high - low), writes=True)
+            promises.record(machine.memory, moved(pointer, low), constant(width, high - low), writes=True)
         if "noalias" in marks and self.writes:
             self._undefined_in_doubt(self._ask("aliases an argument", place), "breaks `noalias`")
         for kind, excluded in ((AccessKind.READ, "writeonly"), (AccessKind.WRITE, "readonly")):
@@ -272,7 +272,7 @@ class UnknownCall:
                 machine.undefined_if(accesses, f"calls a function that {kind} through an argument marked otherwise")
             elif accesses is not FALSE:
                 accesses &= ~is_constant(pointer.block) if kind is AccessKind.WRITE else TRUE
-                promises.touch(machine, pointer, kind, accesses, by_callee=True)
+                promises.touch(machine.memory, pointer, kind, accesses, by_callee=True)
                 if self.is_tail_call:
                     is_local = machine.frames[-1].allocates(pointer.block)
                     machine.undefined_if(accesses & is_local, "is a tail call that uses a local")
@@ -301,11 +301,11 @@ class UnknownCall:
                 reason = f"calls a function that {how} the {component} of an argument, which `captures` rules out"
                 self.machine.undefined_if(keeps & self._ask(f"{how} the {component}", place), reason)
         kept &= can_keep
-        promises.capture(self.machine, pointer, keeps, kept & may_capture(marks), is_sure=True)
+        promises.capture(self.machine.memory, pointer, keeps, kept & may_capture(marks), is_sure=True)
         if kept & PROVENANCE:
             self.memory.mark_captured(pointer, self.machine.reach & keeps)
             if kept != WHOLLY and (locals_in(pointer.block) or self.machine.world.restricted):
-                self.machine.refutation_gaps.add("a pointer that is captured in part is taken as wholly captured")
+                self.machine.cannot_refute("a pointer that is captured in part is taken as wholly captured")
 
     def _leave_traces(self) -> None:
         """What the callee may leave changed, besides the memory of its arguments."""
@@ -330,7 +330,7 @@ class UnknownCall:
     def _allocate(self, result: Lanes) -> None:
         """What an allocator returns counts as inaccessible memory, for each running call that may write that."""
         for frame in self.machine.frames:
-            if Effect.WRITES_INACCESSIBLE not in frame.ruled_out:
+            if Effect.WRITES_INACCESSIBLE not in frame.ruled_out and frame.ruled_out & OTHER_ACCESSES:
                 frame.allocations += [
                     (self.machine.reach & self._ask("allocates"), each.block)
                     for each in result

@@ -162,7 +162,7 @@ def ilogb(a: Arithmetic, x: Float) -> Int:
     special, width = has_class(x.number, NAN | INF | ZERO), a.op.width
     a.signal(INVALID, lambda: special)
     a.errno.append((special, EDOM))
-    a.machine.doubts.append((a.machine.reach & has_class(x.number, NAN | ZERO), "it depends on the library's `ilogb`"))
+    a.machine.doubt(a.machine.reach & has_class(x.number, NAN | ZERO), "it depends on the library's `ilogb`")
     value = first_of(
         (is_zero(x.number), a.world.response("FP_ILOGB0", width)),
         (x.is_nan, a.world.response("FP_ILOGBNAN", width)),
@@ -207,8 +207,8 @@ def canonicalize(a: Arithmetic, x: Float) -> Float:
         number = a.flushed(number, mode, ~equals(mode, IEEE) & has_class(number, SUB))
     if x.format is DOUBLE_DOUBLE:
         gap = "the canonical encodings of ppc_fp128 are not modelled"
-        a.machine.refutation_gaps.add(gap)
-        a.machine.proof_gaps.update(() if is_one_double(x) else [gap])
+        a.machine.cannot_refute(gap)
+        a.machine.behaviour.proof_gaps.update(() if is_one_double(x) else [gap])
     if a.world.nan_target:
         nan = a.result(x.number, x)
         return Float(number, nan.nan_sign, nan.nan_fraction)

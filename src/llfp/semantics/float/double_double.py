@@ -57,7 +57,7 @@ def _halves(x: Lane) -> tuple[Float, Float]:
 
 def _unspecified(op: Operation, operands: Sequence[Lane], errno: list[tuple[Term, int]]) -> list[Lane]:
     machine = op.machine
-    machine.refutation_gaps.add(_UNSPECIFIED)
+    machine.cannot_refute(_UNSPECIFIED)
     if op.name in ("modf", "sincos", "sincospi") or machine.world.strict:
         raise UnsupportedError(f"`{op.name}` in ppc_fp128")
     name, args = f"ppc_fp128 {op.name} of {[str(type_of(x)) for x in operands]}", [machine.bits_of(x) for x in operands]
@@ -90,7 +90,7 @@ def compute(op: Operation, operands: Sequence[Lane], in_ieee: Callable[..., Any]
     if op.name == "fptrunc" and op.format is DOUBLE:
         return in_ieee(_halves(operands[0])[0])
     if _is_exact_in_double(op, operands):
-        op.machine.refutation_gaps.add(_UNSPECIFIED)  # the sign of a zero lower half is anyone's guess
+        op.machine.cannot_refute(_UNSPECIFIED)  # the sign of a zero lower half is anyone's guess
         return in_ieee(*(Float(x.number, x.nan_sign, x.nan_fraction) if isinstance(x, Float) else x for x in operands))
     results = _unspecified(op, operands, errno)
     if op.name in _TO_INTEGRAL and isinstance(x := operands[0], Float) and isinstance(r := results[0], Float):

@@ -98,7 +98,7 @@ class Arithmetic:
         if self.world.nan_target or target_of(self.world.source.module.triple):
             return answer(self.world.platform)
         one, other = answer(TARGETS["x86"]), answer(TARGETS["arm"])
-        self.machine.doubts.append((self.machine.reach & (one ^ other), "it depends on a processor that is not known"))
+        self.machine.doubt(self.machine.reach & (one ^ other), "it depends on a processor that is not known")
         return ite(self.left_to_library(question, TRUE), one, other)
 
     def flushed(self, x: Term, mode: Term, condition: Term) -> Term:
@@ -212,7 +212,9 @@ def _record_exceptions(arithmetic: Arithmetic, poison: Term, violated: Term) -> 
     if world.hardware and not world.hardware.exception_bits:
         return
     # Hardware raises what it raises, whatever the IR promises.
-    machine.ignores_exceptions |= op.exceptions == "ignore" and not world.hardware
+    machine.behaviour.ignores_exceptions |= (
+        op.exceptions == "ignore" and machine.latitude.is_unspecified and not world.hardware
+    )
     if poison is FALSE and arithmetic.tiny is FALSE and raised == NO_FLAGS:
         return
     defined = ~poison
@@ -232,7 +234,7 @@ def _note_deletable(op: Operation) -> None:
     """A strict library call that is marked to write nothing may be deleted or moved, whatever it raises."""
     machine, call, name = op.machine, op.instruction.call, op.instruction.callee_name or ""
     if call and not name.startswith("llvm.") and ruled_out_at(call, None) >= WRITES:
-        machine.promised[name, "writes nothing"] = TRUE
+        machine.promise((name, "writes nothing"))
         reason = f"marks a strict call of @{name} to write nothing, so that it may be moved or deleted"
         machine.breach((name, "writes nothing"), TRUE, reason, is_sure=False)
 

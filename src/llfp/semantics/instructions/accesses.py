@@ -7,11 +7,23 @@ from llfp.errors import UnsupportedError
 from llfp.ir.attributes import ADDRESS, byte_count
 from llfp.ir.catalogue.effects import Effect
 from llfp.ir.types import ArrayType, IntType, PointerType, StructType, Type, VectorType, scalar_of
-from llfp.semantics.machine import Machine, depends_on_undef
+from llfp.semantics.machine import Machine
 from llfp.semantics.memory import promises
-from llfp.semantics.memory.blocks import Write, moved, outlives_return
 from llfp.semantics.operation import Definitions, Operation
-from llfp.semantics.state.values import Int, Lane, Lanes, LaneType, Pointer, choose, choose_all, count_of, lane_types
+from llfp.semantics.state.blocks import moved, outlives_return
+from llfp.semantics.state.history import Access, Write
+from llfp.semantics.state.values import (
+    Int,
+    Lane,
+    Lanes,
+    LaneType,
+    Pointer,
+    choose,
+    choose_all,
+    count_of,
+    depends_on_undef,
+    lane_types,
+)
 from llfp.semantics.state.world import ERRNO_BLOCK
 from llfp.terms.bits import any_, boolean, concat, extract, ite, plus
 from llfp.terms.term import FALSE, TRUE, Term, constant
@@ -37,7 +49,7 @@ def lane_offsets(machine: Machine, type_: Type, start: int = 0) -> Iterator[tupl
         if machine.width_of(element) % 8:
             raise UnsupportedError(f"{type_} inside an aggregate in memory")
         if type_.scalable:
-            machine.proof_gaps.add("a scalable vector is in memory")
+            machine.cannot_prove("a scalable vector is in memory")
         yield from ((start + index * layout.store_size(element), element) for index in range(count_of(type_)))
     else:
         if isinstance(type_, PointerType):
@@ -91,14 +103,14 @@ def store(machine: Machine, pointer: Pointer, type_: Type, lanes: Lanes, align: 
     align = align or machine.world.layout.alignment(type_)
     pointer = machine.memory.check_access(pointer, extent(machine, type_), align, writes=True)
     gaps, spoilt = list(padding(machine, type_)), machine.reach
-    if gaps and machine.is_source:
+    if gaps and machine.latitude.is_unspecified:
         spoilt &= machine.choices.make("padding", pointer.offset)  # LLVM splits such a store, and so leaves the padding
     for offset in gaps:
         machine.memory.write(spoilt, moved(pointer, offset), machine.any_value(IntType(8), undef=True), 1, 1)
     for write in as_writes(machine, pointer, type_, lanes, align, machine.reach):
         if isinstance(lane := write.lane, Int) and (spare := 8 * write.size - lane.bits.sort):
             if machine.world.layout.big_endian:
-                machine.refutation_gaps.add("which bits of its bytes hold a value of an odd width is not specified")
+                machine.cannot_refute("which bits of its bytes hold a value of an odd width is not specified")
             unspecified = machine.choices.make(_SPARE_BITS, lane.bits, width=spare)
             write = write._replace(lane=Int(concat(unspecified, lane.bits), lane.poison))
         put(machine, write)
@@ -111,16 +123,16 @@ def _require_same_type(machine: Machine, pointer: Pointer, type_: IntType) -> No
         bits = write.lane.bits if isinstance(write.lane, Int) else None
         if bits is not None and bits.op == "concat" and getattr(bits.args[0].data, "role", "") == _SPARE_BITS:
             bits = extract(bits, 0, bits.sort - bits.args[0].sort)
-        written = promises.Access(TRUE, write.pointer, constant(size.sort, write.size), True)
+        written = Access(TRUE, write.pointer, constant(size.sort, write.size), True)
         is_other = bits is None or bits.sort != type_.width
-        if is_other and promises.Access(TRUE, pointer, size, False).overlaps(written) is not FALSE:
+        if is_other and Access(TRUE, pointer, size, False).overlaps(written) is not FALSE:
             machine.not_modelled(f"a value of type {type_} may be loaded from a store of another type")
 
 
 def fetch(machine: Machine, pointer: Pointer, type_: Type, align: int = 1) -> Lanes:
     """Make a read that has been checked. A local outside its lifetime holds poison."""
     memory, size, dead = machine.memory, machine.world.layout.store_size, machine.memory.is_dead(pointer.block)
-    is_unreadable, lanes = promises.unreadable(machine, pointer), []
+    is_unreadable, lanes = promises.unreadable(machine.memory, pointer), []
     for offset, each in lane_offsets(machine, type_):
         lane = memory.read(moved(pointer, offset), each, size(each), alignment_at(align, offset), machine.reach)
         if isinstance(each, IntType) and each.width % 8:
@@ -161,7 +173,7 @@ def _volatile(op: Operation, pointer: Pointer, type_: Type, stored: Lanes | None
     else:
         store(machine, pointer, type_, shown := stored, align)
     machine.reach = reach
-    promises.capture(machine, pointer, kept=ADDRESS, is_sure=True)
+    promises.capture(machine.memory, pointer, kept=ADDRESS, is_sure=True)
     for lane in (each for each in shown if isinstance(each, Pointer)):
         memory.expose(lane)
     # A local may lie anywhere, so only its contents show.
@@ -178,7 +190,7 @@ def _volatile(op: Operation, pointer: Pointer, type_: Type, stored: Lanes | None
         machine.does(Effect.NEVER_RETURNS, does(Effect.NEVER_RETURNS))
         machine.stop_if(does(Effect.NEVER_RETURNS))
     changes, answer = does("changes memory"), machine.responses("volatile access", type_, position)
-    machine.doubts.append((reach & changes, "only where a volatile access changes the memory that it names"))
+    machine.doubt(reach & changes, "only where a volatile access changes the memory that it names")
     for write in as_writes(machine, place, type_, answer, align, reach & is_writable & changes):
         memory.write(*write)
     return choose_all(changes | ~is_memory, answer, shown)
@@ -233,7 +245,7 @@ def _masked_lanes(op: Operation, type_: Type, pointer: Lanes, mask: Lanes) -> It
     for (offset, each), bit in zip(lane_offsets(machine, type_), mask, strict=True):
         is_on = machine.bits_of(bit)
         if bit.poison is not FALSE:  # the lane may be accessed or not
-            machine.doubts.append((reach & bit.poison, "only where a mask is poison"))
+            machine.doubt(reach & bit.poison, "only where a mask is poison")
             is_on = ite(bit.poison, machine.choices.make("mask", bit.poison), is_on)
         machine.reach = reach & is_on
         yield moved(the_pointer(pointer), offset), each, alignment_at(align, offset)
@@ -264,7 +276,7 @@ def errno_location(op: Operation) -> Lanes:
 
 
 def set_errno(op: Operation, reports: Sequence[tuple[Term, int]], operands: Sequence[Lane], violated: Term) -> None:
-    """Record what a library call does to `errno`. A source whose flags are violated promises nothing about it.
+    """Record what a library call does to `errno`. A call whose flags are violated promises nothing about it.
 
     Nor does a call with a poison operand, unless its function has no error to report."""
     machine = op.machine
@@ -272,11 +284,11 @@ def set_errno(op: Operation, reports: Sequence[tuple[Term, int]], operands: Sequ
     if Effect.WRITES_ERRNO in machine.ruled_out:
         if Effect.WRITES_ERRNO not in machine.frames[0].ruled_out:
             reported = machine.reach & any_(condition for condition, _ in reports)
-            machine.doubts.append((reported, "a callee sets `errno`, which its attributes rule out"))
+            machine.doubt(reported, "a callee sets `errno`, which its attributes rule out")
         return
     pointer = memory.errno()
     size = memory.objects[ERRNO_BLOCK].size or 0
-    if machine.is_source:
+    if machine.latitude.is_unspecified:
         unspecified |= violated
     for condition, code in (*reports, (unspecified, None)):
         if condition is not FALSE:

@@ -24,7 +24,9 @@ from llfp.ir.model import (
 from llfp.ir.types import ArrayType, FloatType, IntType, StructType
 from llfp.semantics.instructions.accesses import alignment_at, as_writes
 from llfp.semantics.machine import Machine
-from llfp.semantics.memory.blocks import Object, Write, moved
+from llfp.semantics.memory.objects import Object
+from llfp.semantics.state.blocks import moved
+from llfp.semantics.state.history import Write
 from llfp.semantics.state.values import Int, Lanes, Pointer, from_bits, lane_types
 from llfp.terms.term import TRUE, Term, constant
 
@@ -120,7 +122,7 @@ def _address_of(machine: Machine, module: Module, name: str, evaluate: Evaluate)
         block = machine.world.block_of(name, True)
         if block not in memory.objects:
             memory.objects[block] = Object(0, module.functions[name].align or 1, writable=False, is_code=True)
-            machine.doubts.append((~memory.aligned(memory.pointer(block), 16), "the target may align its functions"))
+            machine.doubt(~memory.aligned(memory.pointer(block), 16), "the target may align its functions")
         return memory.pointer(block)
     if name == "errno" and variable.initializer is None and not variable.constant:
         return memory.errno()
@@ -165,5 +167,5 @@ def _address_of(machine: Machine, module: Module, name: str, evaluate: Evaluate)
         held = Object(size if is_exact else None, align, not variable.constant, contents if known else None, name, size)
         memory.declare(block, held._replace(thread_local=bool(variable.thread_local)))
         if initializer is not None and not (variable.align or machine.world.program_start):
-            machine.doubts.append((~memory.aligned(pointer, 16), f"LLVM may align @{name} more than its type needs"))
+            machine.doubt(~memory.aligned(pointer, 16), f"LLVM may align @{name} more than its type needs")
     return pointer

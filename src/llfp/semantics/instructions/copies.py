@@ -8,11 +8,10 @@ from llfp.semantics.instructions.accesses import address_space, put, the_pointer
 from llfp.semantics.instructions.integers import loses_bits
 from llfp.semantics.machine import Machine
 from llfp.semantics.memory import promises
-from llfp.semantics.memory.blocks import Write, moved
 from llfp.semantics.memory.contents import BYTE, type_of
-from llfp.semantics.memory.history import Fill
-from llfp.semantics.memory.promises import Access
 from llfp.semantics.operation import Definitions, Operation
+from llfp.semantics.state.blocks import moved
+from llfp.semantics.state.history import Access, Fill, Write
 from llfp.semantics.state.values import Int, Lane, Lanes, Pointer
 from llfp.terms.bits import add, any_, eq, equals, plus, resize, sub
 from llfp.terms.term import FALSE, Term, constant
@@ -48,7 +47,7 @@ def copy(machine: Machine, destination: Pointer, source: Pointer, length: Term) 
     """Copy a range that has been checked."""
     memory, reach = machine.memory, machine.reach
     dead, count = memory.is_dead(source.block), _known_count(machine, length)
-    is_unreadable = promises.unreadable(machine, source) or (lambda _: FALSE)
+    is_unreadable = promises.unreadable(machine.memory, source) or (lambda _: FALSE)
     if count is not None:
         for offset, lane, size in list(pieces(machine, source, count)):
             early = any_(is_unreadable(plus(source.offset, offset + byte)) for byte in range(size))

@@ -9,11 +9,11 @@ from llfp.ir.attributes import ADDRESS
 from llfp.ir.types import ArrayType, PointerType, StructType, VectorType
 from llfp.semantics.instructions.accesses import address_space, extent, the_pointer
 from llfp.semantics.instructions.integers import loses_bits, overflows
-from llfp.semantics.machine import Machine, depends_on_undef
+from llfp.semantics.machine import Machine
 from llfp.semantics.memory import promises
-from llfp.semantics.memory.blocks import is_token, locals_in, same_block
 from llfp.semantics.operation import Definitions, Operation
-from llfp.semantics.state.values import Int, Lane, Lanes, Pointer
+from llfp.semantics.state.blocks import is_token, locals_in, same_block
+from llfp.semantics.state.values import Int, Lane, Lanes, Pointer, depends_on_undef
 from llfp.semantics.state.world import LOCAL_BLOCKS
 from llfp.terms.bits import add, any_, equals, ite, mul, resize, top_bit, ult
 from llfp.terms.term import FALSE, TRUE, Term, constant
@@ -120,8 +120,8 @@ def element_pointer(op: Operation, base: Pointer, *indices: Int) -> Pointer:
         offset, total, moves = add(offset, step), add(total, step), moves | ~equals(step, 0)
         if "inbounds" in op.flags:
             broken |= moves & ~is_unbounded & ~(in_bounds(base, 0) & in_bounds(replace(base, offset=offset), 0))
-    if machine.is_source and moves is not FALSE and depends_on_undef([base]):
-        machine.refutation_gaps.add("an undef pointer is moved")
+    if moves is not FALSE and depends_on_undef([base]):
+        machine.cannot_refute("an undef pointer is moved")
     machine.memory.may_stray |= "inbounds" not in op.flags and not machine.world.program_start
     return replace(base, offset=offset, poison=machine.poison_cause(broken, "leaves its object or wraps"))
 
@@ -134,7 +134,7 @@ def to_address(op: Operation, pointer: Pointer) -> Int:
     if op.name == "ptrtoint":
         op.machine.memory.expose(pointer)
     else:
-        promises.capture(op.machine, pointer, kept=ADDRESS)
+        promises.capture(op.machine.memory, pointer, kept=ADDRESS)
     return Int(resize(op.machine.memory.inspect(pointer), op.width))
 
 
@@ -142,5 +142,5 @@ def to_address(op: Operation, pointer: Pointer) -> Int:
 def from_address(op: Operation, address: Int) -> Lane:
     type_ = PointerType(address_space(op, op.type))
     if not is_token(address.bits):
-        op.machine.refutation_gaps.add("a pointer is made from an integer")
+        op.machine.cannot_refute("a pointer is made from an integer")
     return op.machine.lane_from(type_, resize(address.bits, op.machine.world.layout.pointer_width()))

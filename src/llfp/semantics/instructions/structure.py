@@ -68,7 +68,7 @@ def _lane_index(op: Operation, index: Lane, count: int) -> tuple[Term, Term]:
         and type_.scalable
         and (index.bits.value is None or index.bits.value >= type_.count)
     ):
-        op.machine.proof_gaps.add("a scalable vector is indexed past its least length")
+        op.machine.cannot_prove("a scalable vector is indexed past its least length")
     wide = resize(index.bits, max(index.bits.sort, 32))
     outside = op.machine.poison_cause(~ult(wide, constant(wide.sort, count)), "has an index out of range")
     return wide, index.poison | outside
@@ -111,7 +111,7 @@ def shuffle(op: Operation, first: Lanes, second: Lanes, mask: Lanes) -> Lanes:
 
 def _crosses_lanes(op: Operation) -> None:
     if isinstance(type_ := op.written[-1].type, VectorType) and type_.scalable:
-        op.machine.proof_gaps.add(f"`llvm.{op.name}` depends on the length of a scalable vector")
+        op.machine.cannot_prove(f"`llvm.{op.name}` depends on the length of a scalable vector")
 
 
 @DEFINITIONS.whole("vector.reverse")

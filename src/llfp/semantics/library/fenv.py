@@ -43,7 +43,7 @@ def _change(op: Operation, environment: Environment) -> None:
     machine = op.machine
     machine.does(Effect.WRITES_INACCESSIBLE)
     before = machine.environment
-    machine.manages_exceptions |= environment.enabled != before.enabled or environment.may != before.may
+    machine.behaviour.manages_exceptions |= environment.enabled != before.enabled or environment.may != before.may
     machine.set_environment(environment)
 
 
@@ -54,8 +54,10 @@ def _defined(op: Operation, operand: Lanes) -> Term:
 def _read_flags(op: Operation) -> Flags:
     """Any set between those that must and those that may be raised. Later reads agree with it."""
     machine, now = op.machine, _current(op)
-    machine.reads_flags = machine.manages_exceptions = True  # code may skip what would raise a flag that is set
-    possible = machine.flags_that_may_be_set(now).may
+    machine.trace.reads_flags = machine.behaviour.manages_exceptions = (
+        True  # code may skip what would raise a flag that is set
+    )
+    possible = machine.behaviour.flags_that_may_be_set(now).may
     seen = tuple(
         must if must is may else must | (may & machine.choices.make(f"flag {place}", machine.event_count))
         for place, (must, may) in enumerate(zip(now.must, possible, strict=True))
@@ -115,7 +117,7 @@ def _opaque(machine: Machine, state: Term, width: int, is_whole: bool = True) ->
     if not is_whole:
         return machine.world.response("part of a saved state", width, state)
     saved = machine.world.response("saved state", width, state)
-    machine.assumptions.append(eq(machine.world.response("restored state", state.sort, saved), state))
+    machine.assume(eq(machine.world.response("restored state", state.sort, saved), state))
     return saved
 
 
@@ -130,7 +132,7 @@ def _transparent(machine: Machine, saved: Term, width: int, is_foreign: bool = F
     if saved.op == "apply" and saved.data.name.startswith("saved state") and saved.args[0].sort == width:
         return saved.args[0]
     if any(each.op not in ("apply", "var") for each in _alternatives(saved)) and not is_foreign:
-        machine.refutation_gaps.add("what a made or edited floating-point environment means depends on the target")
+        machine.cannot_refute("what a made or edited floating-point environment means depends on the target")
     return machine.world.response("restored state", width, saved)
 
 
@@ -148,7 +150,7 @@ def _holds_the_state(op: Operation, width: int) -> bool:
     libraries = filter(None, (c_library(triple).fenv, glibc_fenv(processor.name)))
     sizes = (each.fenv_t if op.name.endswith("env") else each.femode_t for each in libraries)
     if width < 8 * next(filter(None, sizes), 0):
-        op.machine.refutation_gaps.add(f"`llvm.{op.name}` has an integer that is too narrow for the target")
+        op.machine.cannot_refute(f"`llvm.{op.name}` has an integer that is too narrow for the target")
         return False
     return True
 
@@ -247,7 +249,7 @@ def _mode_codes(op: Operation) -> list[Term]:
 @DEFINITIONS.whole("fegetround")
 def fegetround(op: Operation) -> Lanes:
     machine, rounding, (*codes, last) = op.machine, _current(op).rounding, _mode_codes(op)
-    machine.doubts.append((machine.reach & equals(rounding, NEAREST_AWAY), _UNNAMED_MODE))
+    machine.doubt(machine.reach & equals(rounding, NEAREST_AWAY), _UNNAMED_MODE)
     return [Int(first_of(*((equals(rounding, mode), code) for mode, code in enumerate(codes)), otherwise=last))]
 
 
@@ -256,7 +258,7 @@ def fesetround(op: Operation, code: Lanes) -> Lanes:
     """No library rounds ties away on request, but code that saves and restores the mode must keep even that."""
     machine, value, now = op.machine, _defined(op, code), op.machine.environment
     cases = [(eq(value, each), floats.mode(mode)) for mode, each in enumerate(_mode_codes(op))]
-    was_saved = any_(when for when, doubt in machine.doubts if doubt == _UNNAMED_MODE)
+    was_saved = any_(when for when, doubt in machine.behaviour.doubts if doubt == _UNNAMED_MODE)
     cases[NEAREST_AWAY] = cases[NEAREST_AWAY][0] & was_saved, cases[NEAREST_AWAY][1]
     _change(op, now._replace(rounding=first_of(*cases, otherwise=now.rounding)))
     failure = constant(op.width, 1)
@@ -273,9 +275,9 @@ def fetestexcept(op: Operation, wanted: Lanes) -> Lanes:
     if other.value == 0 or machine.world.program_start:
         return [result]
     _keep_in_order(op, wanted)
-    earlier = constant(32, sum(doubt == OTHER_FLAG for _, doubt in machine.doubts))
+    earlier = constant(32, sum(doubt == OTHER_FLAG for _, doubt in machine.behaviour.doubts))
     is_set = machine.world.response("other flag", 1, earlier, machine.event_count, role="rare")
-    machine.doubts.append((machine.reach & is_set, OTHER_FLAG))
+    machine.doubt(machine.reach & is_set, OTHER_FLAG)
     return [Int(machine.bits_of(result) | ite(is_set, other, constant(op.width, 0)))]
 
 
@@ -375,7 +377,7 @@ def restore_from_memory(op: Operation, operand: Lanes) -> Lanes:
         unmasked = _pack(Environment.default()._replace(enabled=(TRUE,) * len(NO_FLAGS)), NO_FLAGS)
         if library.traps != "always":
             unmasked = machine.world.response("FE_NOMASK_ENV", state.sort)
-            machine.doubts.append((reach & is_unmasked, "what `FE_NOMASK_ENV` does depends on the processor"))
+            machine.doubt(reach & is_unmasked, "what `FE_NOMASK_ENV` does depends on the processor")
         state = ite(is_unmasked, unmasked, state)
     if (is_in_memory := ~is_default & ~is_unmasked) is not FALSE:
         machine.reach &= is_in_memory

@@ -11,8 +11,8 @@ from llfp.semantics.float import arithmetic
 from llfp.semantics.float.value_flags import hold_to_flags
 from llfp.semantics.instructions.accesses import store, the_pointer
 from llfp.semantics.library import libm
-from llfp.semantics.memory.blocks import moved
 from llfp.semantics.operation import Definitions, Operation
+from llfp.semantics.state.blocks import moved
 from llfp.semantics.state.values import Float, Int, Lanes, choose
 from llfp.terms.bits import concat, ite, negate
 from llfp.terms.floats import is_inf
@@ -63,7 +63,7 @@ def remquo(op: Operation, x: Lanes, y: Lanes, pointer: Lanes) -> Lanes:
     else:
         last = ite(is_inf(b.number), constant(3, 0), machine.world.response(f"remquo {f}", 3, a.bits, b.bits))
         if machine.world.known:  # a replay that has constants gives the true quotient
-            machine.doubts.append((machine.reach & ~result.is_nan & ~is_inf(b.number), _QUOTIENT_GAP))
+            machine.doubt(machine.reach & ~result.is_nan & ~is_inf(b.number), _QUOTIENT_GAP)
     type_, fails = _int(op), result.is_nan
     size = concat(machine.choices.make("quotient", last, width=type_.width - 4), last)
     size = concat(constant(1, 0), size)
@@ -79,9 +79,9 @@ def nan_from_text(op: Operation, operand: Lanes) -> Lanes:
     while byte := machine.memory.read_byte(moved(pointer, len(text)), machine.reach, None).bits.value:
         text += chr(byte)
     machine.memory.check_access(pointer, len(text) + 1, 1, writes=False)
-    machine.uses_libm = True
+    machine.trace.uses_libm = True
     if byte is None:
-        machine.proof_gaps.add("`nan` is given a string that is not constant")
+        machine.cannot_prove("`nan` is given a string that is not constant")
     payload = machine.world.response(f"nan {text!r}", f.fraction_bits)
     if machine.world.ideal_libm and byte == 0 and re.fullmatch(r"|0[xX][0-9a-fA-F]+|[1-9][0-9]*|0[0-7]*", text):
         payload = constant(

@@ -134,7 +134,7 @@ def _tangent_bounds(x: Term, n: Numbers) -> tuple[Term, Term]:
 def _unknown(a: Arithmetic, name: str, mode: Term, *args: Term) -> Term:
     """The function where no special case settles it."""
     f = args[0].sort
-    a.machine.uses_libm = True
+    a.machine.trace.uses_libm = True
     bits = a.world.response(f"libm {name} {f}", f.width, mode, *map(floats.to_bits, args), f=f)
     unknown = floats.from_bits(f, bits)
     if not a.world.ideal_libm:
@@ -146,7 +146,7 @@ def _unknown(a: Arithmetic, name: str, mode: Term, *args: Term) -> Term:
         cases = ((equals(mode, each), _evaluated(name, f, given, each)) for each in MODES if each != NEAREST)
         return first_of(*cases, otherwise=nearest)
     if a.world.known:
-        a.machine.doubts.append((~equals(mode, NEAREST), "a library function is used in a directed rounding mode"))
+        a.machine.doubt(~equals(mode, NEAREST), "a library function is used in a directed rounding mode")
     # A replay has constants, and so the true value. Until then it is one that a replay is likely to confirm.
     is_near = ult(plus(sub(floats.to_bits(unknown), floats.to_bits(nearest)), 1), constant(f.width, 3))
     return ite(equals(mode, NEAREST) | ~is_near, nearest, unknown)
@@ -170,9 +170,9 @@ def _is_exact(name: str, f: Format, given: Sequence[int]) -> bool:
 def _as_folded(a: Arithmetic, name: str, value: Term, args: Sequence[Term]) -> Term:
     """LLVM folds with its host's library, in double or wider. Only narrower results come out correctly rounded."""
     f, given = value.sort, _constants(args)
-    if not (a.machine.is_source and given and f.width >= DOUBLE.width and value.classes & NORM):
+    if not (a.machine.latitude.is_unspecified and given and f.width >= DOUBLE.width and value.classes & NORM):
         return value
-    a.machine.folds_libm = True
+    a.machine.trace.folds_libm = True
     if not a.world.folding_error or value.value is None or _is_exact(name, f, given):
         return value
     near = [constant(f, value.value + step * side) for step in range(1, a.world.folding_error + 1) for side in (-1, 1)]
@@ -340,13 +340,13 @@ def integer_power(a: Arithmetic, x: Float, n: Int) -> Float:
             return _by_squaring(mode, size, count)
         if count == -1:
             return floats.divide(mode, numbers(f).one, size)
-        a.machine.uses_libm = True
-        a.machine.refutation_gaps.add(POWI_GAP)
+        a.machine.trace.uses_libm = True
+        a.machine.cannot_refute(POWI_GAP)
         if not a.world.ideal_libm:
             bits = a.world.response(f"libm powi {f}", f.width, mode, floats.to_bits(size), n.bits, f=f)
             return floats.from_bits(f, bits)
         rounded_once = _unknown(a, "pow", mode, size, exponent)
-        if count is None or not a.machine.is_source:
+        if count is None or not a.machine.latitude.is_unspecified:
             return rounded_once
         product = _by_squaring(mode, size, abs(count))
         product = product if count > 0 else floats.divide(mode, numbers(f).one, product)

@@ -4,23 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from llfp.ir.analysis.type_aliasing import AccessType, access_type, are_apart, errno_type
 from llfp.ir.types import FloatType, IntType, PointerType
-from llfp.semantics.memory import promises
-from llfp.semantics.memory.blocks import (
-    Blocks,
-    BlockTest,
-    Write,
-    arms,
-    difference,
-    is_shared,
-    locals_in,
-    moved,
-    same_block,
-)
-from llfp.semantics.memory.history import After, Entry, Fill, Join, Moment, Overwrite, Start
+from llfp.semantics.memory.objects import Objects
+from llfp.semantics.state.blocks import BlockTest, arms, difference, is_shared, locals_in, moved, same_block
+from llfp.semantics.state.history import Access, After, Entry, Fill, Join, Moment, Overwrite, Start, Write
+from llfp.semantics.state.path import PathState
 from llfp.semantics.state.values import PROVENANCE_WIDTH, Float, Int, L, Lane, LaneType, Pointer, choose
 from llfp.semantics.state.world import ERRNO_BLOCK, LOCAL_BLOCKS
 from llfp.terms.bits import (
@@ -40,9 +31,6 @@ from llfp.terms.bits import (
 )
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
-if TYPE_CHECKING:
-    from llfp.semantics.machine import Machine
-
 BYTE = IntType(8)
 _SELECTED_OFFSETS, _LONGEST_TABLE = 4, 32
 _NESTED_JOINS = 40  # beyond these a read starts from the oldest, which bounds its recursion
@@ -55,9 +43,9 @@ def type_of(lane: Lane) -> LaneType:
     return IntType(lane.bits.sort) if isinstance(lane, Int) else lane.type
 
 
-class Contents(Blocks):
-    def __init__(self, machine: Machine) -> None:
-        super().__init__(machine)
+class Contents(Objects):
+    def __init__(self, state: PathState) -> None:
+        super().__init__(state)
         self.history: list[Entry] = []
         self.now: Moment = Start()
         """The history as the running path has made it."""
@@ -66,19 +54,19 @@ class Contents(Blocks):
         self._nesting = 0
         self.is_finished = False
         """Whether the function has run, so that reads are now those of a comparison."""
-        self.trusts_types = False
-        """Whether a load passes over the stores that `!tbaa` says it does not see."""
+        self.accesses: list[Access] = []
+        self.stored_back: list[tuple[Access, bool]] = []
+        """What `writable` stores back on entry, and whether `noalias` keeps other threads from it throughout."""
         self._exposes_pointers = False
         """Whether a read has let a pointer out, as each read must then do anew."""
 
     def escape(self, pointer: Pointer, when: Term = TRUE) -> None:
         """Let the rest of the program keep a pointer, and so every pointer that is stored behind it."""
-        self.mark_captured(pointer, self._machine.reach & when)
+        self.mark_captured(pointer, self.state.reach & when)
         self.lend(pointer, when)
 
     def expose(self, pointer: Pointer) -> None:
         """The pointer becomes bits, which can go anywhere."""
-        promises.capture(self._machine, pointer)
         self.escape(pointer)
 
     def lend(self, pointer: Pointer, when: Term = TRUE) -> Pointer:
@@ -88,7 +76,7 @@ class Contents(Blocks):
             seen.add(block := pending.pop())
             for guard, stored in self._pointers_in(block):
                 self.share(stored)
-                self.mark_captured(stored, self._machine.reach & when & guard)
+                self.mark_captured(stored, self.state.reach & when & guard)
                 pending += [each for each in locals_in(stored.block) if each not in seen]
         return shared
 
@@ -110,13 +98,13 @@ class Contents(Blocks):
         if not self._world.program_start:
             type_ = self._access_type() if isinstance(entry, Write) else ()
             if of_errno:
-                type_ = errno_type(self._machine.function.module) if self.trusts_types else ()
-            self.now = After(len(self.history), self._machine.step.reach, self.now, type_)
+                type_ = errno_type(self.state.function.module) if self._world.strict_aliasing else ()
+            self.now = After(len(self.history), self.state.step.reach, self.now, type_)
         self.history.append(entry)
 
     def _access_type(self) -> AccessType:
-        machine = self._machine
-        return access_type(machine.function.module, machine.step.instruction) if self.trusts_types else ()
+        state = self.state
+        return access_type(state.function.module, state.step.instruction) if self._world.strict_aliasing else ()
 
     def join(self, condition: Term, a: Moment, b: Moment) -> Moment:
         if a is b:
@@ -202,7 +190,7 @@ class Contents(Blocks):
 
     def _at_join(self, join: Join, read: tuple[object, ...], read_from: Callable[[Moment, Term], L | None]) -> L | None:
         """What a read finds on both ways to a join, worked out once."""
-        key = (join, *read, self._access_type(), self._machine.reach if self._exposes_pointers else None)
+        key = (join, *read, self._access_type(), self.state.reach if self._exposes_pointers else None)
         if key not in self._read_at:
             self._nesting += 1
             if self._nesting == _NESTED_JOINS:
@@ -261,7 +249,7 @@ class Contents(Blocks):
             return False
         return any(
             (self.is_based_on(pointer, each) ^ self.is_based_on(entry.pointer, each)) is TRUE
-            for each in self._machine.frames[0].parameters_with("noalias")
+            for each in self.state.frames[0].parameters_with("noalias")
             if not each.has("byval")  # the copy was filled before the promise began
         )
 
@@ -278,7 +266,7 @@ class Contents(Blocks):
                 [(eq(pointer.offset, a), b) for a, b in zip(places[1:], lanes[1:], strict=True)], lambda: lanes[0]
             )
         if isinstance(type_, PointerType):
-            self._machine.refutation_gaps.add("a pointer is put together from bytes")
+            self.state.cannot_refute("a pointer is put together from bytes")
         half = size // 2
         if half < 2 or size.bit_count() > 1 or align < half or pointer.block.value is not None:
             return self._assemble(type_, [self.read_byte(moved(pointer, i), reach, end) for i in range(size)])
@@ -334,21 +322,21 @@ class Contents(Blocks):
     def _bits(self, lane: Lane, end: Moment | None) -> Term:
         """A pointer that the running function reads as bits can go anywhere from there."""
         if isinstance(lane, Pointer) and end is None:
-            self._machine.refutation_gaps.add("a pointer is read as bits")
+            self.state.cannot_refute("a pointer is read as bits")
             self._exposes_pointers = True
             self.expose(lane)
-        return self._machine.bits_of(lane)
+        return self.state.bits_of(lane)
 
     def _unknown_lane(self, pointer: Pointer, type_: LaneType, size: int, entry: Overwrite | None) -> Lane:
-        if _is_undef(entry) and not self._machine.uninitialised_byte(pointer):
-            return self._machine.any_value(type_, undef=True)
+        if _is_undef(entry) and not self.state.uninitialised_byte(pointer):
+            return self.state.any_value(type_, undef=True)
         may_point = isinstance(type_, PointerType) or type_ == BYTE
         parts = [self._unknown_byte(moved(pointer, i), entry, may_point and not i) for i in range(size)]
         return self._assemble(type_, parts)
 
     def _unknown_byte(self, pointer: Pointer, entry: Overwrite | None, may_point: bool = True) -> Int:
         if _is_undef(entry):
-            undef = self._machine.uninitialised_byte(pointer) or self._machine.any_value(BYTE, undef=True)
+            undef = self.state.uninitialised_byte(pointer) or self.state.any_value(BYTE, undef=True)
             assert isinstance(undef, Int)
             return undef
         after, respond = () if entry is None or entry.position is None else (entry.position,), self._world.response
@@ -358,15 +346,15 @@ class Contents(Blocks):
         bits = respond("memory", 8, *place, role="byte")
         hides_undef = entry.hides_undef if entry else is_shared if self._world.undef_memory else None
         if hides_undef and not self.is_finished and hides_undef(pointer.block) is not FALSE:
-            self._machine.hides_undef([bits])
+            self.state.hides_undef([bits])
         return Int(bits, poison, provenance)
 
     def _assemble(self, type_: LaneType, parts: list[Int]) -> Lane:
         bits = join(part.bits for part in (parts[::-1] if self._world.layout.big_endian else parts))
         if type_ == BYTE:
             return parts[0]
-        bits = resize(bits, self._machine.width_of(type_))
-        return self._machine.lane_from(type_, bits, any_(each.poison for each in parts), parts[0].provenance)
+        bits = resize(bits, self.state.width_of(type_))
+        return self.state.lane_from(type_, bits, any_(each.poison for each in parts), parts[0].provenance)
 
     def _reinterpret(self, lane: Lane, type_: LaneType, end: Moment | None) -> Lane:
         if type_of(lane) == type_:
@@ -374,9 +362,9 @@ class Contents(Blocks):
         if self._world.program_start and isinstance(lane, Pointer) and isinstance(type_, PointerType):
             return lane  # a run has one address space
         if isinstance(type_, PointerType):
-            self._machine.refutation_gaps.add("an integer is read as a pointer")
-        bits = resize(self._bits(lane, end), self._machine.width_of(type_))
-        return self._machine.lane_from(type_, bits, lane.poison)
+            self.state.cannot_refute("an integer is read as a pointer")
+        bits = resize(self._bits(lane, end), self.state.width_of(type_))
+        return self.state.lane_from(type_, bits, lane.poison)
 
 
 def _selected_from(pointer: Pointer) -> tuple[Term, Pointer, Pointer] | None:

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from llfp.ir.catalogue.effects import AccessKind
 from llfp.semantics.memory import promises
-from llfp.semantics.memory.blocks import BlockTest, Write, is_token, locals_in, map_blocks, outlives_return, same_block
 from llfp.semantics.memory.contents import Contents
-from llfp.semantics.memory.history import Overwrite
+from llfp.semantics.state.blocks import BlockTest, is_token, locals_in, map_blocks, outlives_return, same_block
+from llfp.semantics.state.history import Access, Overwrite, Write
 from llfp.semantics.state.values import Pointer
 from llfp.semantics.state.world import BLOCK_WIDTH, LOCAL_BLOCKS
 from llfp.terms.bits import (
@@ -20,9 +19,6 @@ from llfp.terms.bits import (
 )
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
-if TYPE_CHECKING:
-    from llfp.semantics.machine import Machine
-
 
 def _is_from_elsewhere(block: Term) -> bool:
     """Whether a pointer has come from memory, from a call or from an integer."""
@@ -30,11 +26,9 @@ def _is_from_elsewhere(block: Term) -> bool:
 
 
 class Memory(Contents):
-    def __init__(self, machine: Machine) -> None:
-        super().__init__(machine)
-        self.accesses: list[promises.Access] = []
-        self.stored_back: list[tuple[promises.Access, bool]] = []
-        """What `writable` stores back on entry, and whether `noalias` keeps other threads from it throughout."""
+    def expose(self, pointer: Pointer) -> None:
+        promises.capture(self, pointer)
+        super().expose(pointer)
 
     def fingerprint(self, sees: BlockTest) -> Term:
         """A term that is equal on two sides that have made the same writes to these blocks in the same order."""
@@ -44,9 +38,9 @@ class Memory(Contents):
         for entry in self.history:
             if not isinstance(entry, Overwrite) and (seen := entry.guard & sees(entry.pointer.block)) is not FALSE:
                 if isinstance(entry, Write):
-                    written = (entry.lane.poison, self._machine.bits_of(entry.lane))
+                    written = (entry.lane.poison, self.state.bits_of(entry.lane))
                 else:
-                    self._machine.proof_gaps.add("a call that only reads memory follows a long fill or copy")
+                    self.state.cannot_prove("a call that only reads memory follows a long fill or copy")
                     written = (FALSE, entry.length)
                 place = (self.share(entry.pointer).block, entry.pointer.offset)
                 state = ite(seen, respond("memory state", 32, state, *place, *written), state)
@@ -67,28 +61,28 @@ class Memory(Contents):
         return self.check_range(pointer, constant(pointer.offset.sort, size), align, writes)
 
     def check_range(self, pointer: Pointer, size: Term, align: int, writes: bool) -> Pointer:
-        machine = self._machine
-        [defined] = machine.well_defined([pointer], "accesses memory through a poison or undef pointer")
+        state = self.state
+        [defined] = state.well_defined([pointer], "accesses memory through a poison or undef pointer")
         assert isinstance(defined, Pointer)
         pointer = self.follow(self.located(defined))
         if pointer.block.value == 0 and pointer.offset.value and is_token(pointer.offset):
-            machine.cannot_decide("one of the last two addresses is accessed")
-        machine.undefined_if(~self.dereferenceable(pointer, size), "accesses memory out of bounds")
-        machine.undefined_if(self.is_freed(pointer.block), "accesses memory that has been freed")
-        machine.undefined_if(~self.aligned(pointer, align), "accesses memory at too low an alignment")
+            state.cannot_decide("one of the last two addresses is accessed")
+        state.undefined_if(~self.dereferenceable(pointer, size), "accesses memory out of bounds")
+        state.undefined_if(self.is_freed(pointer.block), "accesses memory that has been freed")
+        state.undefined_if(~self.aligned(pointer, align), "accesses memory at too low an alignment")
         if writes:
-            machine.undefined_if(self.is_read_only(pointer.block), "writes to read-only memory")
-            machine.undefined_if(self.is_dead(pointer.block), "writes to a local outside its lifetime")
-        promises.touch(machine, pointer, AccessKind.WRITE if writes else AccessKind.READ, TRUE)
-        promises.record(machine, pointer, size, writes)
+            state.undefined_if(self.is_read_only(pointer.block), "writes to read-only memory")
+            state.undefined_if(self.is_dead(pointer.block), "writes to a local outside its lifetime")
+        promises.touch(self, pointer, AccessKind.WRITE if writes else AccessKind.READ, TRUE)
+        promises.record(self, pointer, size, writes)
         return pointer
 
     def store_back(self, when: Term, pointer: Pointer, size: int, is_alone: bool) -> None:
-        machine, length = self._machine, constant(pointer.offset.sort, size)
+        state, length = self.state, constant(pointer.offset.sort, size)
         if not self._world.program_start:
-            guard = when & machine.reach & machine.running
-            access = promises.Access(
-                guard, pointer, length, True, machine.instruction, step=len(machine.steps), epoch=machine.epoch
+            guard = when & state.reach & state.running
+            access = Access(
+                guard, pointer, length, True, state.instruction, step=len(state.trace.steps), epoch=state.epoch
             )
             self.stored_back.append((access, is_alone))
 
@@ -107,10 +101,10 @@ class Memory(Contents):
     def _or_escaped(self, block: Term) -> Term:
         if not _is_from_elsewhere(block):
             return block
-        machine, number = self._machine, self._world.response("local at", BLOCK_WIDTH, block, role="rare")
+        state, number = self.state, self._world.response("local at", BLOCK_WIDTH, block, role="rare")
         for shared, local in sorted((shared, local) for local, shared in self.shared_numbers.items()):
             if (is_it := self.captured.get(local, FALSE) & equals(number, shared)) is not FALSE:
-                machine.doubts.append((is_it, "only where a pointer from elsewhere is to a local that has escaped"))
+                state.doubt(is_it, "only where a pointer from elsewhere is to a local that has escaped")
                 block = ite(is_it, constant(BLOCK_WIDTH, local), block)
         return block
 
@@ -118,14 +112,13 @@ class Memory(Contents):
         """A callee has returned, and its locals are gone: all objects of that kind but so many earlier ones."""
         for block in (each for each in list(self.objects)[earlier:] if each >= LOCAL_BLOCKS):
             self.dead[block] = TRUE
-            self.private.add(block)
             self.released[block] = TRUE
             if block in self.shared_numbers:
-                self.overwrite(self._machine.reach, partial(same_block, constant(BLOCK_WIDTH, block)), None)
+                self.overwrite(self.state.reach, partial(same_block, constant(BLOCK_WIDTH, block)), None)
 
     def lose_track_of(self, local: int, leaks: bool) -> None:
         """A loop gives a local any contents, so a pointer that is read from it may be any that it held."""
-        self.mark_captured(pointer := self.pointer(local), self._machine.reach if leaks else FALSE)
+        self.mark_captured(pointer := self.pointer(local), self.state.reach if leaks else FALSE)
         self.share(pointer)
         for guard, stored in self._pointers_in(local):
             self.share(stored)

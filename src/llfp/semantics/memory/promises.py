@@ -6,47 +6,23 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from llfp.ir.attributes import ADDRESS, NULLNESS, WHOLLY, Capture, may_capture, ranges
 from llfp.ir.catalogue.effects import READS, VISIBLE_ACCESSES, WRITES, AccessKind, MemoryKind, access
-from llfp.ir.model import Attributes, Function, Instruction
-from llfp.semantics.memory.blocks import Write, difference, map_blocks, outlives_return, same_block
-from llfp.semantics.memory.history import Overwrite
+from llfp.ir.model import Attributes
+from llfp.semantics.memory.contents import Contents
+from llfp.semantics.state.blocks import difference, map_blocks, outlives_return, same_block
 from llfp.semantics.state.frames import Frame, PointerParameter
+from llfp.semantics.state.history import Access, Overwrite, Write
 from llfp.semantics.state.values import Lanes, Pointer
 from llfp.semantics.state.world import ERRNO_BLOCK, LOCAL_BLOCKS
 from llfp.terms.bits import add, any_, boolean, eq, equals, plus, ult
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
-if TYPE_CHECKING:
-    from llfp.semantics.machine import Machine
-
 _BYTE_BY_BYTE = 64
 _CAPTURES = ("captures", "nocapture")
 _OF_POINTERS = frozenset({"readnone", "readonly", "writeonly", "noalias", "initializes", "byval", *_CAPTURES})
-
-
-class Access(NamedTuple):
-    guard: Term
-    pointer: Pointer
-    size: Term
-    writes: bool
-    instruction: Instruction | None = None
-    function: Function | None = None
-    step: int = 0
-    """How many steps had been done."""
-    epoch: Term = FALSE
-    """How often another thread may have taken its turn before."""
-
-    def covers(self, offset: Term) -> Term:
-        return ult(difference(offset, self.pointer.offset), self.size)
-
-    def overlaps(self, other: Access) -> Term:
-        if (self.pointer.basis.value or 0) > (other.pointer.basis.value or 0):
-            return other.overlaps(self)  # One subtraction then serves both orders.
-        distance = plus(add(difference(self.pointer.offset, other.pointer.offset), self.size), -1)
-        return eq(self.pointer.block, other.pointer.block) & ult(distance, plus(add(self.size, other.size), -1))
 
 
 def _ranges_of(parameter: PointerParameter) -> list[tuple[int, int]]:
@@ -57,18 +33,18 @@ def _not_captured(parameter: PointerParameter, by_returning: bool = False) -> li
     return sorted(WHOLLY - WHOLLY.intersection(*(may_capture(each, by_returning) for each in parameter.attributes)))
 
 
-def enter(machine: Machine, frame: Frame, arguments: list[Lanes], marks: Sequence[Sequence[Attributes]]) -> list[Lanes]:
+def enter(memory: Contents, frame: Frame, arguments: list[Lanes], marks: Sequence[Sequence[Attributes]]) -> list[Lanes]:
     """Start a call. Gives the arguments, their pointers marked so that what is based on each can be told."""
-    memory, is_outermost = machine.memory, not machine.frames
-    machine.frames.append(frame)
-    machine.ruled_out |= frame.ruled_out
-    if machine.world.program_start and not is_outermost:
+    is_outermost = not memory.state.frames
+    memory.state.frames.append(frame)
+    memory.state.ruled_out |= frame.ruled_out
+    if memory.state.world.program_start and not is_outermost:
         # A run marks no pointer anew, so of a callee's bans on memory only one on all of it holds.
         frame.ruled_out -= frozenset().union(*(kind for kind in (READS, WRITES) if not frame.ruled_out >= kind))
         return arguments
     frame.first_local = LOCAL_BLOCKS + (0 if is_outermost else len(memory.objects))
     frame.first_access, frame.first_write = len(memory.accesses), len(memory.history)
-    frame.first_step = len(machine.steps)
+    frame.first_step = len(memory.state.trace.steps)
     marks_all = is_outermost or not frame.ruled_out.isdisjoint(VISIBLE_ACCESSES)
     marked = list(arguments)
     for place, (lanes, attributes) in enumerate(zip(arguments, marks, strict=False)):
@@ -82,25 +58,25 @@ def enter(machine: Machine, frame: Frame, arguments: list[Lanes], marks: Sequenc
                 frame.parameters.append(parameter := PointerParameter(place + 1, basis, start, attributes))
                 restricted = ["noalias"] * parameter.has("noalias")
                 for each in (*_not_captured(parameter), *_ranges_of(parameter), *restricted):
-                    machine.promised[frame.name, place + 1, each] = TRUE
+                    memory.state.promise((frame.name, place + 1, each))
     return marked
 
 
-def leave(machine: Machine, result: Lanes) -> None:
+def leave(memory: Contents, result: Lanes) -> None:
     """End the innermost call, where it returns."""
-    frame = machine.frames[-1]
-    if frame.parameters and not machine.world.program_start:
+    frame = memory.state.frames[-1]
+    if frame.parameters and not memory.state.world.program_start:
         for pointer in (lane for lane in result if isinstance(lane, Pointer)):
-            _capture(machine, [frame], pointer, TRUE, WHOLLY, is_sure=True, by_returning=True)
-        _capture_what_is_left(machine, frame)
+            _capture(memory, [frame], pointer, TRUE, WHOLLY, is_sure=True, by_returning=True)
+        _capture_what_is_left(memory, frame)
         for parameter in frame.parameters_with("initializes"):
-            _require_initialised(machine, frame, parameter)
-    if len(machine.frames) > 1:  # the outermost stays, for those who read memory afterwards
-        machine.frames.pop()
+            _require_initialised(memory, frame, parameter)
+    if len(memory.state.frames) > 1:  # the outermost stays, for those who read memory afterwards
+        memory.state.frames.pop()
 
 
 def _capture(
-    machine: Machine,
+    memory: Contents,
     frames: Sequence[Frame],
     pointer: Pointer,
     when: Term,
@@ -111,11 +87,11 @@ def _capture(
     for frame in frames:
         for parameter in frame.parameters_with(*_CAPTURES):
             if forbidden := [each for each in _not_captured(parameter, by_returning) if each in kept]:
-                condition = when & ~pointer.poison & machine.memory.is_based_on(pointer, parameter)
+                condition = when & ~pointer.poison & memory.is_based_on(pointer, parameter)
                 verb = "captures" if is_sure else "may capture"
                 reason = f"{verb} {_named(frame, parameter)}, which its attributes rule out"
                 for each in forbidden:
-                    machine.breach((frame.name, parameter.number, each), condition, reason, is_sure)
+                    memory.state.breach((frame.name, parameter.number, each), condition, reason, is_sure)
 
 
 def _named(frame: Frame, parameter: PointerParameter) -> str:
@@ -123,59 +99,57 @@ def _named(frame: Frame, parameter: PointerParameter) -> str:
 
 
 def capture(
-    machine: Machine, pointer: Pointer, when: Term = TRUE, kept: frozenset[Capture] = WHOLLY, is_sure: bool = False
+    memory: Contents, pointer: Pointer, when: Term = TRUE, kept: frozenset[Capture] = WHOLLY, is_sure: bool = False
 ) -> None:
     """Hold it against `captures` that these components of the pointer are kept, or may be."""
-    _capture(machine, machine.frames, pointer, when, kept, is_sure)
+    _capture(memory, memory.state.frames, pointer, when, kept, is_sure)
 
 
-def _stored_pointers(machine: Machine, frame: Frame) -> Iterator[tuple[Write, Pointer]]:
+def _stored_pointers(memory: Contents, frame: Frame) -> Iterator[tuple[Write, Pointer]]:
     """Those that a call which promises not to capture has written to memory."""
     if any(frame.parameters_with(*_CAPTURES)):
-        for entry in machine.memory.history[frame.first_write :]:
+        for entry in memory.history[frame.first_write :]:
             if isinstance(entry, Write) and isinstance(entry.lane, Pointer):
                 yield entry, entry.lane
 
 
-def _capture_what_is_left(machine: Machine, frame: Frame) -> None:
+def _capture_what_is_left(memory: Contents, frame: Frame) -> None:
     """A stored pointer is captured if the caller can still read it."""
-    memory = machine.memory
-    for write, pointer in list(_stored_pointers(machine, frame)):
+    for write, pointer in list(_stored_pointers(memory, frame)):
         if (stored := write.guard & ~frame.allocates(write.pointer.block)) is not FALSE:
             left = memory.read_whole(write.pointer, pointer.type, write.size, write.align, stored, memory.now)
             is_whole = isinstance(left, Pointer)
-            _capture(machine, [frame], left if isinstance(left, Pointer) else pointer, stored, WHOLLY, is_whole)
+            _capture(memory, [frame], left if isinstance(left, Pointer) else pointer, stored, WHOLLY, is_whole)
 
 
-def lose_sight(machine: Machine, of_accesses: bool) -> None:
+def lose_sight(memory: Contents, of_accesses: bool) -> None:
     """Code runs that the model does not follow: an unknown callee, or the other iterations of a loop."""
-    memory = machine.memory
 
     def is_shown(block: Term) -> Term:
         return outlives_return(block) | boolean(block.value in memory.shared_numbers)
 
-    for frame in machine.frames:
-        for write, pointer in _stored_pointers(machine, frame):
+    for frame in memory.state.frames:
+        for write, pointer in _stored_pointers(memory, frame):
             shown = write.guard & (map_blocks(write.pointer.block, is_shown) | ~frame.allocates(write.pointer.block))
-            _capture(machine, [frame], pointer, shown, WHOLLY, is_sure=False)
+            _capture(memory, [frame], pointer, shown, WHOLLY, is_sure=False)
         for parameter in frame.parameters_with("noalias") if of_accesses else ():
             reason = f"adds `noalias` to {_named(frame, parameter)}, which is not checked across calls or iterations"
-            machine.breach((frame.name, parameter.number, "noalias"), TRUE, reason, is_sure=False)
+            memory.state.breach((frame.name, parameter.number, "noalias"), TRUE, reason, is_sure=False)
 
 
-def compare(machine: Machine, x: Pointer, y: Pointer) -> None:
+def compare(memory: Contents, x: Pointer, y: Pointer) -> None:
     """Comparing unrelated pointers may capture their addresses."""
-    parameters = [each for frame in machine.frames for each in frame.parameters_with(*_CAPTURES)]
+    parameters = [each for frame in memory.state.frames for each in frame.parameters_with(*_CAPTURES)]
     for one, other in ((x, y), (y, x)) if parameters else ():
         if other.is_null is not TRUE:
-            capture(machine, one, ~eq(x.basis, y.basis) & ~other.poison, ADDRESS)
+            capture(memory, one, ~eq(x.basis, y.basis) & ~other.poison, ADDRESS)
             continue
         known = (
-            machine.memory.is_based_on(one, each)
+            memory.is_based_on(one, each)
             for each in parameters
             if any(map(each.has, ("nonnull", "dereferenceable", "dereferenceable_or_null")))
         )
-        capture(machine, one, ~any_(known), NULLNESS)
+        capture(memory, one, ~any_(known), NULLNESS)
 
 
 class _Ban(NamedTuple):
@@ -186,14 +160,14 @@ class _Ban(NamedTuple):
     """Whether it bans only reads, which are then allowed of what the call has written."""
 
 
-def _bans(machine: Machine, pointer: Pointer, kind: AccessKind) -> Iterator[_Ban]:
+def _bans(memory: Contents, pointer: Pointer, kind: AccessKind) -> Iterator[_Ban]:
     """What `memory` and the attributes of parameters forbid of a read or a write through the pointer."""
-    memory, is_read = machine.memory, kind is AccessKind.READ
-    for caller, frame in pairwise(machine.frames):
-        if frame.is_tail_call and not machine.world.program_start:
+    is_read = kind is AccessKind.READ
+    for caller, frame in pairwise(memory.state.frames):
+        if frame.is_tail_call and not memory.state.world.program_start:
             is_callers = caller.has_on_stack(pointer.block) & ~frame.has_on_stack(pointer.block)
             yield _Ban(frame, is_callers, "uses a local of the function that made a tail call", False)
-    for frame in machine.frames:
+    for frame in memory.state.frames:
         for attribute in ("readnone", "writeonly" if is_read else "readonly"):
             for parameter in frame.parameters_with(attribute):
                 reason = f"{kind} through a {attribute} parameter"
@@ -211,86 +185,89 @@ def _bans(machine: Machine, pointer: Pointer, kind: AccessKind) -> Iterator[_Ban
             if applies is not FALSE and access(kind, location) in frame.ruled_out:
                 if location is MemoryKind.OTHER and frame.allocations:
                     is_new = any_(when & same_block(pointer.block, block) for when, block in frame.allocations)
-                    machine.doubts.append((machine.reach & applies & is_new, "only where a callee allocates"))
+                    memory.state.doubt(memory.state.reach & applies & is_new, "only where a callee allocates")
                     applies &= ~is_new
                 applies &= ~memory.is_read_only(pointer.block) if is_read else TRUE  # constants are always readable
                 may_write = is_read and access(AccessKind.WRITE, location) not in frame.ruled_out
                 yield _Ban(frame, applies, f"{kind} {location}, which an attribute rules out", may_write)
 
 
-def touch(machine: Machine, pointer: Pointer, kind: AccessKind, condition: Term, by_callee: bool = False) -> None:
+def touch(memory: Contents, pointer: Pointer, kind: AccessKind, condition: Term, by_callee: bool = False) -> None:
     """Hold a read or a write against the attributes. An unknown callee's is of any extent."""
-    for ban in _bans(machine, pointer, kind):
+    for ban in _bans(memory, pointer, kind):
         if by_callee or not ban.may_write:
-            machine.undefined_if(condition & ban.applies, ban.reason)
-        if by_callee and ban.may_write and len(machine.memory.history) > ban.frame.first_write:
-            machine.doubts.append((condition & ban.applies, "a callee may read only what has just been written"))
-    for frame in machine.frames if by_callee and kind is AccessKind.READ else ():
+            memory.state.undefined_if(condition & ban.applies, ban.reason)
+        if by_callee and ban.may_write and len(memory.history) > ban.frame.first_write:
+            memory.state.doubt(condition & ban.applies, "a callee may read only what has just been written")
+    for frame in memory.state.frames if by_callee and kind is AccessKind.READ else ():
         for parameter in frame.parameters_with("initializes"):
-            _require_initialised(machine, frame, parameter, condition & machine.memory.is_based_on(pointer, parameter))
+            _require_initialised(memory, frame, parameter, condition & memory.is_based_on(pointer, parameter))
 
 
-def use_escaped(machine: Machine, kind: AccessKind, does: Callable[[Term], Term]) -> Term:
+def use_escaped(memory: Contents, kind: AccessKind, does: Callable[[Term], Term]) -> Term:
     """The condition on which a callee that `does` so to a block breaks a promise of a parameter that has escaped."""
-    memory, banned = machine.memory, ("readnone", "writeonly" if kind is AccessKind.READ else "readonly")
+    banned = ("readnone", "writeonly" if kind is AccessKind.READ else "readonly")
     return any_(
         let_out & does(memory.renumbered(parameter.start.block, to_shared=True))
-        for frame in machine.frames
+        for frame in memory.state.frames
         for parameter in frame.parameters_with(*banned)
         if (let_out := memory.let_out.get(parameter.basis, FALSE)) is not FALSE
     )
 
 
-def record(machine: Machine, pointer: Pointer, size: Term, writes: bool) -> None:
+def record(memory: Contents, pointer: Pointer, size: Term, writes: bool) -> None:
     """Note an access of known extent, and hold it against `noalias` and `initializes`."""
-    memory, instruction, guard = machine.memory, machine.step.instruction, machine.reach & machine.running
-    function = machine.frames[-1].function
-    access = Access(guard, pointer, size, writes, instruction, function, len(machine.steps), machine.epoch)
-    for frame in machine.frames:
+    instruction, guard = memory.state.step.instruction, memory.state.reach & memory.state.running
+    function = memory.state.frames[-1].function
+    access = Access(
+        guard, pointer, size, writes, instruction, function, len(memory.state.trace.steps), memory.state.epoch
+    )
+    for frame in memory.state.frames:
         for parameter in frame.parameters_with("noalias"):
             is_based = memory.is_based_on(pointer, parameter)
             for other in memory.accesses[frame.first_access :]:
                 if writes or other.writes:
                     apart = is_based ^ memory.is_based_on(other.pointer, parameter)
                     if apart is not FALSE and (clash := other.guard & apart) is not FALSE:
-                        machine.undefined_if(clash & access.overlaps(other), "accesses what a noalias parameter does")
+                        memory.state.undefined_if(
+                            clash & access.overlaps(other), "accesses what a noalias parameter does"
+                        )
         for parameter in frame.parameters_with("initializes") if writes and "volatile" in instruction.flags else ():
-            is_uninitialised = _is_uninitialised(machine, frame, parameter)
+            is_uninitialised = _is_uninitialised(memory, frame, parameter)
             is_first = any_(is_uninitialised(plus(pointer.offset, byte)) for byte in range(size.value or 0))
             reason = "is a volatile first write of what `initializes` promises"
-            machine.undefined_if(memory.is_based_on(pointer, parameter) & is_first, reason)
+            memory.state.undefined_if(memory.is_based_on(pointer, parameter) & is_first, reason)
     memory.accesses.append(access)
 
 
-def _unseen_writes(machine: Machine, frame: Frame, block: Term) -> list[tuple[Term, Term]]:
+def _unseen_writes(memory: Contents, frame: Frame, block: Term) -> list[tuple[Term, Term]]:
     """The position of each call and loop that may have written the block within the frame, and the condition."""
     return [
         (each.position, when)
-        for each in machine.memory.history[frame.first_write :]
+        for each in memory.history[frame.first_write :]
         if isinstance(each, Overwrite) and each.position is not None
         if (when := each.guard & each.covers(block)) is not FALSE
     ]
 
 
 def _is_written(
-    machine: Machine, frame: Frame, block: Term, through: PointerParameter | None
+    memory: Contents, frame: Frame, block: Term, through: PointerParameter | None
 ) -> Callable[[Term], Term]:
     """A test of an offset: whether the call has by now written that byte of the block."""
-    memory = machine.memory
     stores = [each for each in memory.accesses[frame.first_access :] if each.writes]
     if not through:
         stores += [each for each, _ in memory.stored_back if each.step >= frame.first_step]
     writes = [(each, each.guard & same_block(block, each.pointer.block)) for each in stores]
     writes = [(each, when & memory.is_based_on(each.pointer, through) if through else when) for each, when in writes]
-    unseen = _unseen_writes(machine, frame, block)
-    shared, respond = memory.renumbered(block, to_shared=True), machine.world.response
+    unseen = _unseen_writes(memory, frame, block)
+    shared, respond = memory.renumbered(block, to_shared=True), memory.state.world.response
 
     def is_written(offset: Term) -> Term:
         surely = any_(when & each.covers(offset) for each, when in writes if when is not FALSE)
         # Which bytes a callee or an earlier iteration has written is not known.
         perhaps = any_(when & ~respond("leaves unwritten", 1, at, shared, role="rare") for at, when in unseen)
         if (unsure := ~surely & any_(when for _, when in unseen)) is not FALSE:
-            machine.doubts.append((unsure & ~perhaps, "a callee or a loop may have written what is read"))
+            memory.state.doubt(unsure & ~perhaps, "a callee or a loop may have written what is read")
         return surely | perhaps
 
     return is_written
@@ -301,12 +278,12 @@ def _is_promised(parameter: PointerParameter, spans: list[tuple[int, int]], offs
     return any_(ult(plus(distance, -low), constant(offset.sort, high - low)) for low, high in spans)
 
 
-def _is_uninitialised(machine: Machine, frame: Frame, parameter: PointerParameter) -> Callable[[Term], Term]:
-    is_written, spans = _is_written(machine, frame, parameter.start.block, parameter), _ranges_of(parameter)
+def _is_uninitialised(memory: Contents, frame: Frame, parameter: PointerParameter) -> Callable[[Term], Term]:
+    is_written, spans = _is_written(memory, frame, parameter.start.block, parameter), _ranges_of(parameter)
     return lambda at: FALSE if (due := _is_promised(parameter, spans, at)) is FALSE else due & ~is_written(at)
 
 
-def _require_initialised(machine: Machine, frame: Frame, parameter: PointerParameter, when: Term | None = None) -> None:
+def _require_initialised(memory: Contents, frame: Frame, parameter: PointerParameter, when: Term | None = None) -> None:
     """What `initializes` promises and is not written by now reads as poison `when` a callee looks, or is left undef."""
     if when is FALSE:
         return
@@ -314,39 +291,39 @@ def _require_initialised(machine: Machine, frame: Frame, parameter: PointerParam
         parameter.start,
         f"may not write in time all that `initializes` promises of {_named(frame, parameter)}",
     )
-    is_written = _is_written(machine, frame, start.block, parameter)
+    is_written = _is_written(memory, frame, start.block, parameter)
     for low, high in _ranges_of(parameter):
         if high - low <= _BYTE_BY_BYTE:
             missed = {each: ~is_written(plus(start.offset, each)) for each in range(low, high)}
         else:
-            byte = add(start.offset, machine.world.input("initialised byte", start.offset.sort, "offset"))
+            byte = add(start.offset, memory.state.world.input("initialised byte", start.offset.sort, "offset"))
             missed = {low: _is_promised(parameter, [(low, high)], byte) & ~is_written(byte)}
         if when is not None:
-            machine.breach((frame.name, parameter.number, (low, high)), when & any_(missed.values()), reason, False)
+            memory.state.breach(
+                (frame.name, parameter.number, (low, high)), when & any_(missed.values()), reason, False
+            )
             continue
         # Bytes that are left undef are not modelled, so they must be the same, and nothing may run after.
-        is_seen = ~any_(guard for _, guard in _unseen_writes(machine, frame, start.block))
+        is_seen = ~any_(guard for _, guard in _unseen_writes(memory, frame, start.block))
         for place, is_missed in ((place, each) for place, each in missed.items() if each is not FALSE):
             key = frame.name, parameter.number, place
-            machine.promised[key] = machine.promised.get(key, FALSE) | (machine.reach & is_missed)
-            machine.breach(key, is_missed, reason, is_sure=False)
-            machine.breach(None, is_missed & is_seen if frame.name else FALSE, reason, is_sure=False)
-            if machine.is_source:
-                machine.doubts.append((machine.reach & is_missed, f"the source {reason}"))
+            memory.state.promise(key, memory.state.reach & is_missed)
+            memory.state.breach(key, is_missed, reason, is_sure=False, casts_doubt=True)
+            memory.state.breach(None, is_missed & is_seen if frame.name else FALSE, reason, is_sure=False)
 
 
-def unreadable(machine: Machine, pointer: Pointer) -> Callable[[Term], Term] | None:
+def unreadable(memory: Contents, pointer: Pointer) -> Callable[[Term], Term] | None:
     """A test of an offset: whether that byte now reads as poison through the pointer, since it is yet to be written."""
-    if machine.world.program_start:
+    if memory.state.world.program_start:
         return None
     tests: list[tuple[Term, Callable[[Term], Term]]] = []
-    for ban in _bans(machine, pointer, AccessKind.READ):
+    for ban in _bans(memory, pointer, AccessKind.READ):
         if ban.may_write and ban.applies is not FALSE:
-            tests.append((ban.applies, partial(_fails, _is_written(machine, ban.frame, pointer.block, None))))
-    for frame in machine.frames:
+            tests.append((ban.applies, partial(_fails, _is_written(memory, ban.frame, pointer.block, None))))
+    for frame in memory.state.frames:
         for parameter in frame.parameters_with("initializes"):
-            if (is_based := machine.memory.is_based_on(pointer, parameter)) is not FALSE:
-                tests.append((is_based, _is_uninitialised(machine, frame, parameter)))
+            if (is_based := memory.is_based_on(pointer, parameter)) is not FALSE:
+                tests.append((is_based, _is_uninitialised(memory, frame, parameter)))
     return (lambda offset: any_(applies & test(offset) for applies, test in tests)) if tests else None
 
 

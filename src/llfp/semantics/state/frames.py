@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from llfp.ir.catalogue.effects import Effects
 from llfp.ir.model import Attributes, Call, Function
-from llfp.semantics.memory.blocks import map_blocks, same_block
+from llfp.semantics.state.blocks import map_blocks, same_block
 from llfp.semantics.state.values import Pointer
 from llfp.semantics.state.world import LOCAL_BLOCKS
 from llfp.terms.bits import any_, boolean

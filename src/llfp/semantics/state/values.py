@@ -13,7 +13,7 @@ from llfp.ir.model import Instruction
 from llfp.ir.types import VOID, ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType
 from llfp.terms import floats
 from llfp.terms.bits import any_, boolean, concat, eq, equals, extract, factored_ite, has_class, ite, join, top_bit
-from llfp.terms.term import FALSE, Term, constant
+from llfp.terms.term import FALSE, UNDEF, Term, constant
 
 VSCALE = 2
 """The `vscale` that stands for all: it has a lane past every index that is sure to be in range."""
@@ -180,6 +180,10 @@ def poison_of(lanes: Sequence[Lane]) -> Term:
         if lane.poison is not FALSE:
             return any_([each.poison for each in lanes])
     return FALSE
+
+
+def depends_on_undef(lanes: Lanes) -> bool:
+    return any(term.depends & UNDEF for lane in lanes for term in lane.terms())
 
 
 def has_several_encodings(f: Format) -> bool:

@@ -18,7 +18,6 @@ from llfp.ir.catalogue.intrinsics import constraints
 from llfp.ir.layout import DataLayout, layout_of
 from llfp.ir.model import Block, Function, Instruction, Local, Verbatim
 from llfp.ir.types import IntType, PointerType, Type
-from llfp.semantics.rotation import rotated
 from llfp.semantics.rules import Rules
 from llfp.semantics.state.environment import DENORMAL_NAMES, Environment, Unknown
 from llfp.semantics.state.values import Float, Int, Lane, Lanes, LaneType, Pointer, lane_types
@@ -47,27 +46,6 @@ class Known(Protocol):
 class SharedLocal(NamedTuple):
     name: str
     size: Term
-    align: int
-
-
-class Variable(NamedTuple):
-    """Something that a loop changes, as far as pairing it goes."""
-
-    stem: str | None
-    type: Type
-    first: list[Term]
-    undefined: bool
-    usage: frozenset[tuple[str, int]]
-    made_at: float
-    """How far through the body it gets its next value."""
-
-
-class LoopScene(NamedTuple):
-    variables: dict[int, Variable]
-    ending: int
-    """How firmly the source promises that the loop ends."""
-    writes_memory: bool = False
-    frees_memory: bool = False
 
 
 def _rounds_otherwise(instruction: Instruction) -> bool:
@@ -104,16 +82,15 @@ class World:
     """Whether variables still hold their initializers."""
     deadline: float = math.inf
     """When to stop following loops, by `clock.now`."""
-    rotates: bool = False
-    """Whether loops that test at their top are run as if they tested at their bottom."""
+    strict_aliasing: bool = False
+    """Whether a load passes over the stores that `!tbaa` says it does not see. Both readings are sound."""
     opaque: Mapping[str, Function] = field(default_factory=dict)
     """Functions of the modules that are not run. Both sides call the one given here, as if it were only declared."""
     blocks: dict[str, int] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.shared_locals: dict[int, SharedLocal] = {}
-        """The source's locals that the rest of the program has seen, by the numbers that it knows them by."""
-        self.loops: dict[str, LoopScene] = {}
+        """The locals that the rest of the program has seen, by the numbers that it knows them by."""
         self._orders: dict[Function, list[Block]] = {}
         self._started_later: dict[Function, set[str]] = {}
         self.strict = "strictfp" in self.source.attributes or any(map(_rounds_otherwise, self.source.instructions()))
@@ -152,10 +129,7 @@ class World:
 
     def order_of(self, function: Function) -> list[Block]:
         if function not in self._orders:
-            blocks = function.blocks
-            if len(blocks) > 1:
-                blocks = topological_order(rotated(function) if self.rotates else blocks)
-            self._orders[function] = blocks
+            self._orders[function] = topological_order(function) if len(function.blocks) > 1 else function.blocks
         return self._orders[function]
 
     def started_later(self, function: Function) -> set[str]:

@@ -163,7 +163,7 @@ def to_integral(op: Operation, *operands: Lanes) -> Lanes:
 def estimate(op: Operation, a: Lanes) -> Lanes:
     """Some function of each lane, which differs from processor to processor."""
     machine, name = op.machine, op.name.rpartition(".")[0]
-    machine.refutation_gaps.add(f"the values of `@llvm.{op.name}` are not modelled")
+    machine.cannot_refute(f"the values of `@llvm.{op.name}` are not modelled")
 
     def unknown(x: Lane, _: Lane) -> Lane:
         x = _flagged(op, x)

@@ -1,4 +1,4 @@
-"""What has been written to memory, and along which paths."""
+"""What has been done to memory, and along which paths."""
 
 from __future__ import annotations
 
@@ -7,9 +7,19 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from llfp.ir.analysis.type_aliasing import AccessType
-from llfp.semantics.memory.blocks import BlockTest, Write
-from llfp.semantics.state.values import Int, Pointer
-from llfp.terms.term import Term
+from llfp.ir.model import Function, Instruction
+from llfp.semantics.state.blocks import BlockTest, difference
+from llfp.semantics.state.values import Int, Lane, Pointer
+from llfp.terms.bits import add, eq, plus, ult
+from llfp.terms.term import FALSE, Term
+
+
+class Write(NamedTuple):
+    guard: Term
+    pointer: Pointer
+    lane: Lane
+    size: int
+    align: int
 
 
 class Fill(NamedTuple):
@@ -31,6 +41,28 @@ class Overwrite(NamedTuple):
     """The blocks in which the unknown contents may stand for undef, as what an outsider writes does not."""
     in_part: bool = False
     """Whether each byte may keep its contents, which a callee that does not read them could not write back."""
+
+
+class Access(NamedTuple):
+    guard: Term
+    pointer: Pointer
+    size: Term
+    writes: bool
+    instruction: Instruction | None = None
+    function: Function | None = None
+    step: int = 0
+    """How many steps had been done."""
+    epoch: Term = FALSE
+    """How often another thread may have taken its turn before."""
+
+    def covers(self, offset: Term) -> Term:
+        return ult(difference(offset, self.pointer.offset), self.size)
+
+    def overlaps(self, other: Access) -> Term:
+        if (self.pointer.basis.value or 0) > (other.pointer.basis.value or 0):
+            return other.overlaps(self)  # One subtraction then serves both orders.
+        distance = plus(add(difference(self.pointer.offset, other.pointer.offset), self.size), -1)
+        return eq(self.pointer.block, other.pointer.block) & ult(distance, plus(add(self.size, other.size), -1))
 
 
 Entry = Write | Fill | Overwrite

@@ -1,47 +1,35 @@
-"""Where the model of a pair falls short of its IR, so that a proof or a counterexample would not count."""
+"""Why the sides may differ in the model and not in a program, so that no counterexample would count."""
 
-from llfp.check.approximations import speculated_effects, unchecked_promises, unobservable_differences
 from llfp.check.explain.whole_module import module_doubts
 from llfp.ir import display_name
 from llfp.ir.analysis.addresses import Addresses
 from llfp.ir.analysis.mentions import module_uses
 from llfp.ir.analysis.uses import used_names
+from llfp.ir.catalogue.effects import VISIBLE_ACCESSES, WRITES, Effect, ruled_out_at
 from llfp.ir.model import Attributes, Function, Parameter
 from llfp.ir.transform.extraction import standalone
-from llfp.kernel.contracts.comparison import Contracts, objection
+from llfp.kernel.contracts.comparison import Contracts
+from llfp.kernel.contracts.unchecked import can_happen
 from llfp.kernel.identity import is_unchanged
 from llfp.kernel.sides import Sides
+from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.library.recognition import is_known_to_llvm
-from llfp.semantics.machine import RESUME, Machine
+from llfp.semantics.state.records import RESUME
+from llfp.terms.bits import any_
 
 _ALLOCATES = frozenset({"allockind", "allocsize"})
 
 
-def _mixed_strictness(sides: Sides) -> list[str]:
-    """The environment is followed only if the function under check is strict."""
-    for side in () if sides.world.strict else (sides.source, sides.target):
-        if (side.reads_flags or side.unknown_calls) and any(
-            "strictfp" in each.attributes for each in side.functions_run - {side.function}
-        ):
-            return ["a function that is not strictfp runs one that is"]
-    return []
-
-
 def _changes_plain_callee(sides: Sides) -> bool:
     """Whether strict code runs a changed function that is not strict, and so may raise what it likes."""
-    ours = {each.name: each for each in sides.source.functions_run}
-    plain = (each for each in sides.target.functions_run - {sides.target.function} if "strictfp" not in each.attributes)
+    ours = {each.name: each for each in sides.source.trace.functions_run}
+    plain = (
+        each for each in sides.target.trace.functions_run - {sides.goal.target} if "strictfp" not in each.attributes
+    )
     return sides.world.strict and any(each.name in ours and not is_unchanged(ours[each.name], each) for each in plain)
 
 
-def proof_gaps(sides: Sides) -> list[str]:
-    source, target = sides.source, sides.target
-    gaps = sorted(source.proof_gaps | target.proof_gaps) + _mixed_strictness(sides)
-    gaps += unchecked_promises(sides)
-    return [found, *gaps] if (found := objection(sides)) else gaps
-
-
-def _resumes(side: Machine) -> bool:
+def _resumes(side: Behaviour) -> bool:
     return any(event.name == RESUME for event in side.events)
 
 
@@ -53,7 +41,7 @@ def _need_of(function: Function, parameter: Parameter) -> tuple[bool, bool]:
 
 def _may_know_its_callers(sides: Sides) -> bool:
     """Whether an internal function has gained a promise about an argument, or has lost its result or an argument."""
-    source, target = sides.source.function, sides.target.function
+    source, target = sides.goal.source, sides.goal.target
     if source.linkage not in ("internal", "private"):
         return False
     results = [each.operands[0] for each in target.instructions() if each.opcode == "ret" and each.operands]
@@ -67,8 +55,8 @@ def _may_know_its_callers(sides: Sides) -> bool:
 
 def is_library(sides: Sides, name: str) -> bool:
     """Whether LLVM may know more of a function than the source declares. Only then would it change a declaration."""
-    ours, theirs = (side.function.module.functions.get(name) for side in (sides.source, sides.target))
-    if is_known_to_llvm(name, sides.source.functions_run, sides.target.functions_run):
+    ours, theirs = (side.trace.function.module.functions.get(name) for side in (sides.source, sides.target))
+    if is_known_to_llvm(name, sides.source.trace.functions_run, sides.target.trace.functions_run):
         return True
     if any(each and _ALLOCATES & each.attributes.keys() for each in (ours, theirs)):
         return True
@@ -96,13 +84,52 @@ def _renamed_symbol(source: Function, target: Function) -> str | None:
     return next((each[0] for each in moved if any(f"@{name}" in reached for name in each)), None)
 
 
+def _only_writes(side: Behaviour) -> bool:
+    """Whether it makes a call that shows by nothing but the memory that it writes."""
+    needed = {Effect.UNWINDS, Effect.NEVER_RETURNS} | WRITES - VISIBLE_ACCESSES
+    for call in side.trace.calls:
+        assert call.instruction.call
+        if call.events and ruled_out_at(call.instruction.call, call.callee) >= needed:
+            return True
+    return False
+
+
+def _unobservable_differences(sides: Sides) -> list[str]:
+    """Why the events may differ where no program could tell."""
+    source, target = sides.source, sides.target
+    ours, theirs = (
+        [(each.name, *(lane.terms()[1] for lane in each.values)) for each in side.events[:-1]]
+        for side in (source, target)
+    )
+    is_alone = len(ours) + len(theirs) == 1 and not any(each.writes for each in source.memory.accesses)
+    is_moved = len(ours) != len(theirs) or (ours != theirs and set(ours) == set(theirs))
+    if not (_only_writes(source) or _only_writes(target)):
+        return []
+    if not is_moved and (source.memory.shared_numbers or any(each.writes for each in source.memory.accesses)):
+        # It may be dead on some paths only.
+        paired = zip(source.events[:-1], target.events[:-1], strict=True)
+        is_moved = can_happen(any_(a.guard & ~b.guard for a, b in paired), sides)
+    if is_moved and not is_alone:
+        return ["a call that only writes memory may be dead, or commute with another"]
+    return []
+
+
+def _speculated_effects(sides: Sides) -> list[str]:
+    """`speculatable` rules out the effects that the other attributes leave, and LLVM needs no other to move a call."""
+    return [
+        f"the model gives effects to {display_name(call.callee.name)}, which is speculatable"
+        for call in sides.source.trace.calls + sides.target.trace.calls
+        if call.events and call.callee and "speculatable" in call.callee.attributes
+    ][:1]
+
+
 def refutation_gaps(sides: Sides) -> list[str]:
     source, target = sides.source, sides.target
-    gaps = sorted(source.refutation_gaps | target.refutation_gaps) + _mixed_strictness(sides)
-    for name in sorted(source.unknown_callees ^ target.unknown_callees):
+    gaps = sorted(source.refutation_gaps | target.refutation_gaps | source.omissions)
+    for name in sorted(source.trace.unknown_callees ^ target.trace.unknown_callees):
         if is_library(sides, name):
             gaps.append(f"the library function {display_name(name)} is not modelled")
-    for name in sorted({name for name, *_ in target.callee_promises - source.callee_promises}):
+    for name in sorted({name for name, *_ in target.trace.callee_promises - source.trace.callee_promises}):
         if is_library(sides, name):
             gaps.append(f"the target promises more of {display_name(name)}, which LLVM may know to hold")
     if len(source.memory.shared_numbers) != len(target.memory.shared_numbers):
@@ -111,9 +138,9 @@ def refutation_gaps(sides: Sides) -> list[str]:
         gaps.append("a callee that is not strictfp has changed, and promises nothing about its flags")
     if _may_know_its_callers(sides):
         gaps.append("the function is internal, and the target may rely on how it is called")
-    if alias := _renamed_symbol(source.function, target.function):
+    if alias := _renamed_symbol(source.trace.function, target.trace.function):
         gaps.append(f"{display_name(alias)} is another name of one symbol in only one of the modules")
     if _resumes(source) != _resumes(target):
         gaps.append("an exception that is caught and thrown again is taken for a new one")
-    gaps += speculated_effects(sides)
-    return gaps + unobservable_differences(sides) + module_doubts(Contracts(sides))
+    gaps += _speculated_effects(sides)
+    return gaps + _unobservable_differences(sides) + module_doubts(Contracts(sides))

@@ -28,16 +28,14 @@ def flags_in_force(machine: Machine, function: Function, instruction: Instructio
     """An instruction's own flags, and those that its function's attributes stand for.
 
     Passes freely turn memory, branches and integer masks, which carry no flag, into `phi`, `select`, bitwise
-    operations and calls of outlined code. So an attribute that the source has too is not held against those in the
-    target, and nor is the `nsz` that SROA copies from it to a `phi`."""
+    operations and calls of outlined code. So a waived attribute is not held against those, and nor is the `nsz` that
+    SROA copies from it to a `phi`."""
     if not (can_carry_flags(instruction) and (implied := implied_flags(function))):
         return instruction.flags
     chooses = instruction.opcode in ("phi", "select")
     is_bitwise = instruction.opcode == "fneg" or (instruction.callee_name or "").startswith(_BITWISE_INTRINSICS)
     is_outlined = function.module.defines(instruction.callee_name or "")
-    if machine.is_source or not (chooses or is_bitwise or is_outlined):
+    if not (chooses or is_bitwise or is_outlined):
         return instruction.flags | implied
-    source = machine.world.source
-    before = source if function is machine.function else source.module.functions.get(function.name, source)
-    kept = implied & implied_flags(before)
+    kept = machine.latitude.waived_flags(function)
     return (instruction.flags - (kept & {"nsz"}) if chooses else instruction.flags) | (implied - kept)

@@ -7,33 +7,27 @@ from typing import NamedTuple
 from llfp.ir.analysis.locals import Place, place_of
 from llfp.ir.model import Instruction, Local
 from llfp.ir.types import IntType, Type
-from llfp.semantics.instructions.integers import loses_bits
+from llfp.kernel.plans import Copy
 from llfp.semantics.state.choices import ANY_VALUE
-from llfp.semantics.state.values import Int, Lane, Lanes, poison_of
-from llfp.semantics.state.world import Variable
-from llfp.terms.bits import plus, resize, sub
+from llfp.semantics.state.values import Lanes, poison_of
+from llfp.terms.bits import resize, sub
 from llfp.terms.operations import signed
-from llfp.terms.term import TRUE, UNDEF, variables
+from llfp.terms.term import TRUE, UNDEF, Term, variables
 
 _COPIES = ("load", "store", "phi")
 _LONGEST_LEAD = 16
 
 
-class Partner(NamedTuple):
-    place: int
-    type: Type
-    """That of a counter may be narrower."""
-    lead: int = 0
-    """By how much a counter runs ahead of it."""
-    is_signed: bool = True
+class Description(NamedTuple):
+    """A variable of a loop, as far as pairing it goes."""
 
-    def seen(self, lane: Lane) -> Lane:
-        """A value of the target's variable, as the source's should be."""
-        if not (isinstance(lane, Int) and isinstance(self.type, IntType)):
-            return lane
-        # One that does not fit can stand only for poison.
-        does_not_fit = loses_bits(lane.bits, self.type.width, self.is_signed)
-        return Int(plus(resize(lane.bits, self.type.width), -self.lead), lane.poison | does_not_fit)
+    stem: str | None
+    type: Type
+    first: list[Term]
+    undefined: bool
+    usage: frozenset[tuple[str, int]]
+    made_at: float
+    """How far through the body it gets its next value."""
 
 
 def _kind(instruction: Instruction) -> str:
@@ -57,7 +51,7 @@ class Body:
             if each.opcode in ("load", "store"):
                 self._accesses[place_of(each.operands[-1], places)].append(each)
 
-    def variable(self, name: str | Place, type_: Type, first: Lanes) -> Variable:
+    def describe(self, name: str | Place, type_: Type, first: Lanes) -> Description:
         """A phi of the header, or a part of a local."""
         if isinstance(name, str):
             phis = (self._phis.get(getattr(each, "name", None)) for each in self._phis[name].operands)
@@ -66,7 +60,7 @@ class Body:
             read = [each.name for each in self._accesses[name] if each.name]
             given = [each.operands[0] for each in self._accesses[name] if each.opcode == "store"]
         makers = [self._makers[each.name] for each in given if isinstance(each, Local) and each.name in self._makers]
-        return Variable(
+        return Description(
             _stem(name if isinstance(name, str) else name.local),
             type_,
             [lane.terms()[1] for lane in first],
@@ -82,13 +76,13 @@ def _is_unassigned(first: Lanes) -> bool:
     return poison_of(first) is TRUE or any(each.data.role == ANY_VALUE for each in choices)
 
 
-def _widens(ours: Variable, theirs: Variable) -> bool:
+def _widens(ours: Description, theirs: Description) -> bool:
     return (
         isinstance(ours.type, IntType) and isinstance(theirs.type, IntType) and ours.type.width > theirs.type.width > 1
     )
 
 
-def _lead(ours: Variable, theirs: Variable) -> int:
+def _lead(ours: Description, theirs: Description) -> int:
     """By how much a counter starts ahead of another, if that is a small constant."""
     if not isinstance(ours.type, IntType) or ours.type.width < 8 or ours.type != theirs.type:
         return 0
@@ -96,7 +90,7 @@ def _lead(ours: Variable, theirs: Variable) -> int:
     return lead if abs(lead) <= _LONGEST_LEAD else 0
 
 
-def _likeness(ours: Variable, theirs: Variable) -> float:
+def _likeness(ours: Description, theirs: Description) -> float:
     """By name, first value and use. Negative if they are no pair."""
     is_named_alike, starts_alike = ours.stem is not None and ours.stem == theirs.stem, ours.first == theirs.first
     if _widens(ours, theirs):
@@ -120,7 +114,7 @@ def _stem(name: str) -> str | None:
     return None if name.isdigit() else re.sub(r"(?<=.)(\.addr)?(\.\d+)?(\.in)?$", "", name, count=1)
 
 
-def pair(ours: dict[int, Variable], theirs: dict[int, Variable]) -> dict[int, Partner]:
+def pair(ours: dict[int, Description], theirs: dict[int, Description]) -> dict[int, Copy]:
     """Each variable's partner, those most alike first."""
     scores = {
         (own, place): _likeness(variable, other)
@@ -134,6 +128,6 @@ def pair(ours: dict[int, Variable], theirs: dict[int, Variable]) -> dict[int, Pa
         if scores[own, place] >= 0 and own not in partners and place not in partners.values():
             partners[own] = place
     return {
-        own: Partner(place, theirs[place].type, _lead(ours[own], theirs[place]), ("zext", 0) not in theirs[place].usage)
+        own: Copy(place, _lead(ours[own], theirs[place]), ("zext", 0) not in theirs[place].usage)
         for own, place in partners.items()
     }

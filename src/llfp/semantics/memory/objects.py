@@ -2,15 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from llfp.errors import UnsupportedError
 from llfp.ir.catalogue.c_library import c_library
+from llfp.ir.model import Instruction
 from llfp.ir.types import IntType
-from llfp.semantics.state.values import Lane, Pointer
+from llfp.semantics.state.blocks import (
+    UNKNOWN_BLOCK_BITS,
+    BlockTest,
+    arms,
+    difference,
+    is_shared,
+    is_token,
+    locals_in,
+    map_blocks,
+    same_block,
+)
+from llfp.semantics.state.frames import Frame, PointerParameter
+from llfp.semantics.state.history import Write
+from llfp.semantics.state.path import PathState
+from llfp.semantics.state.values import Pointer
 from llfp.semantics.state.world import (
     BASIS_WIDTH,
     BLOCK_WIDTH,
@@ -40,21 +54,7 @@ from llfp.terms.bits import (
 )
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
-if TYPE_CHECKING:
-    from llfp.semantics.machine import Machine
-    from llfp.semantics.state.frames import PointerParameter
-
-BlockTest = Callable[[Term], Term]
-_UNKNOWN_BLOCK_BITS = ESCAPED_BLOCKS.bit_length() - 1
 _FIRST_INNER_BASIS = 1 << 12
-
-
-class Write(NamedTuple):
-    guard: Term
-    pointer: Pointer
-    lane: Lane
-    size: int
-    align: int
 
 
 class Object(NamedTuple):
@@ -68,76 +68,7 @@ class Object(NamedTuple):
     """Where the size is not known, since another module may define the object."""
     thread_local: bool = False
     is_code: bool = False
-
-
-def moved(pointer: Pointer, distance: int) -> Pointer:
-    return replace(pointer, offset=plus(pointer.offset, distance)) if distance else pointer
-
-
-def difference(a: Term, b: Term) -> Term:
-    """`a - b`, with the constants outside. Solvers then see one subtraction for all the fields of two objects."""
-    (x, ahead), (y, behind) = offset_of(a), offset_of(b)
-    return constant(a.sort, ahead - behind) if x is y else plus(sub(x, y), ahead - behind)
-
-
-def map_blocks(block: Term, change: Callable[[Term], Term]) -> Term:
-    """Apply a function to each block that a pointer may have been selected from."""
-    if block.op != "ite":
-        return change(block)
-
-    @cache  # selections share their arms, so a plain walk would be exponential
-    def mapped(each: Term) -> Term:
-        return ite(each.args[0], mapped(each.args[1]), mapped(each.args[2])) if each.op == "ite" else change(each)
-
-    return mapped(block)
-
-
-def same_block(a: Term, b: Term) -> Term:
-    if a is b or "ite" not in (a.op, b.op):
-        return eq(a, b)
-    return map_blocks(a, lambda x: map_blocks(b, lambda y: eq(x, y)))
-
-
-def arms(block: Term) -> list[Term]:
-    """The blocks that a pointer may have been selected from."""
-    found, pending = dict[Term, None](), [block]
-    while pending:
-        if (each := pending.pop()) not in found:
-            found[each] = None
-            pending += each.args[:0:-1] if each.op == "ite" else ()
-    return [each for each in found if each.op != "ite"]
-
-
-def locals_in(block: Term) -> list[int]:
-    return [each.value for each in arms(block) if each.value is not None and each.value >= LOCAL_BLOCKS]
-
-
-def is_shared(block: Term) -> Term:
-    """Whether the block is a variable or unknown: no local and no constant."""
-    return map_blocks(
-        block, lambda each: equals(extract(each, _UNKNOWN_BLOCK_BITS, BLOCK_WIDTH - _UNKNOWN_BLOCK_BITS), 0)
-    )
-
-
-def is_constant(block: Term) -> Term:
-    return map_blocks(block, lambda each: boolean(CONSTANT_BLOCKS <= (each.value or 0) < LOCAL_BLOCKS))
-
-
-def outlives_return(block: Term) -> Term:
-    return map_blocks(block, lambda each: boolean((each.value or 0) < LOCAL_BLOCKS))
-
-
-def is_local(block: Term) -> Term:
-    return ~outlives_return(block)
-
-
-def anywhere(block: Term) -> Term:
-    return TRUE
-
-
-def is_token(address: Term) -> bool:
-    """Whether it is null, or one of the last two addresses, which C libraries use as tokens."""
-    return address.value is not None and (address.value + 2) % (1 << address.sort) <= 2
+    made_by: Instruction | None = None
 
 
 def _is_multiple(number: Term, power_of_two: int) -> Term:
@@ -145,9 +76,9 @@ def _is_multiple(number: Term, power_of_two: int) -> Term:
     return equals(extract(number, 0, bits), 0) if bits else TRUE
 
 
-class Blocks:
-    def __init__(self, machine: Machine) -> None:
-        self._machine, self._world = machine, machine.world
+class Objects:
+    def __init__(self, state: PathState) -> None:
+        self.state, self._world = state, state.world
         self.objects: dict[int, Object] = {0: Object(0, 1 << 32)}
         self.shared_numbers: dict[int, int] = {}
         """For each local that has been shown to the rest of the program, its number there."""
@@ -158,8 +89,6 @@ class Blocks:
         self.released: dict[int, Term] = {}
         """By local, the condition on which its stack has been popped."""
         self.variable_sizes: dict[int | None, Term] = {}
-        self.private: set[int] = set()
-        """The locals that no loop changes unnoticed: those never exposed, and those of calls that are over."""
         self.let_out: dict[int, Term] = {}
         """By the basis of a parameter, the condition on which the rest of the program holds it."""
         self._outer_bases: list[Term] = []
@@ -169,51 +98,60 @@ class Blocks:
         self._inspected: list[Term] = []
         self.may_stray = False
         """Whether a pointer has been moved without `inbounds`."""
-        self._frees: list[tuple[Term, BlockTest, Term]] = []
+        self.frees: list[tuple[Term, BlockTest, Term]] = []
         self._freed: dict[Term, tuple[int, Term]] = {}
-        """By block: how many of `_frees` have been looked at, and the condition on which one has freed it."""
+        """By block: how many of `frees` have been looked at, and the condition on which one has freed it."""
 
     def pointer(self, block: int, offset: int = 0) -> Pointer:
         width = self._world.layout.pointer_width()
         return Pointer(constant(BLOCK_WIDTH, block), constant(width, offset), constant(BASIS_WIDTH, 0))
 
     def allocate(self, size: int, align: int) -> Pointer:
-        block, instruction = LOCAL_BLOCKS + len(self.objects), self._machine.instruction
-        self.objects[block] = Object(size, align, name=(instruction and instruction.name) or "")
+        block, instruction = LOCAL_BLOCKS + len(self.objects), self.state.instruction
+        self.objects[block] = Object(size, align, name=(instruction and instruction.name) or "", made_by=instruction)
         return self.pointer(block)
 
-    def _counterpart(self, local: SharedLocal) -> int:
-        """The number of the source's local that one of the target most likely stands for, or else a new number."""
+    def live_locals(self) -> Iterator[int]:
+        return (each for each in self.objects if each >= LOCAL_BLOCKS and self.released.get(each) is not TRUE)
+
+    def marks(self) -> dict[tuple[str, int], Term]:
+        """All that has happened to the locals and to the parameters, apart from their contents."""
+        tables = {"captured": self.captured, "dead": self.dead, "released": self.released, "escaped": self.let_out}
+        return {(name, key): when for name, table in tables.items() for key, when in table.items()}
+
+    @property
+    def outermost(self) -> Frame:
+        return self.state.frames[0]
+
+    def _shared_number(self, local: SharedLocal) -> int:
+        """That of the likest local of an earlier run in this world, or else a new one. Any number would be sound."""
         known, taken = self._world.shared_locals, set(self.shared_numbers.values())
-        free = [] if self._machine.is_source else [number for number in known if number not in taken]
         named = not local.name.isdigit()
-        return max(
-            free,
-            key=lambda number: (named and known[number].name == local.name, known[number].size is local.size),
-            default=ESCAPED_BLOCKS + len(taken),
+        number = max(
+            (each for each in known if each not in taken),
+            key=lambda each: (named and known[each].name == local.name, known[each].size is local.size),
+            default=ESCAPED_BLOCKS + len(known),
         )
+        known.setdefault(number, local)
+        return number
 
     def share(self, pointer: Pointer) -> Pointer:
-        """The pointer as both sides know it."""
+        """The pointer as the rest of the program knows it."""
         for block in locals_in(pointer.block):
             if block not in self.shared_numbers:
-                held = self.objects[block]
-                local = SharedLocal(held.name, self.size_of(constant(BLOCK_WIDTH, block)), held.align)
-                self.shared_numbers[block] = number = self._counterpart(local)
-                original = self._world.shared_locals.setdefault(number, local)
-                if ult(local.size, original.size) is not FALSE or local.align < original.align:
-                    self._machine.proof_gaps.add("a local that escapes may be smaller or less aligned in the target")
+                local = SharedLocal(self.objects[block].name, self.size_of(constant(BLOCK_WIDTH, block)))
+                self.shared_numbers[block] = self._shared_number(local)
                 self._note_shared_slots(block)
         return replace(pointer, block=self.renumbered(pointer.block, to_shared=True))
 
     def _note_shared_slots(self, local: int) -> None:
         """A local may take the address of one that is dead, which shows if the rest of the program has seen both."""
-        machine = self._machine
+        state = self.state
         for other, number in self.shared_numbers.items():
-            if other != local and (dead := machine.reach & self.dead.get(other, FALSE)) is not FALSE:
+            if other != local and (dead := state.reach & self.dead.get(other, FALSE)) is not FALSE:
                 pair = frozenset((number, self.shared_numbers[local]))
-                machine.promised[pair] = machine.promised.get(pair, FALSE) | dead
-                machine.breach(pair, dead, "may give one address to two locals that escape", is_sure=False)
+                state.promise(pair, dead)
+                state.breach(pair, dead, "may give one address to two locals that escape", is_sure=False)
 
     def renumbered(self, block: Term, to_shared: bool) -> Term:
         numbers = self.shared_numbers if to_shared else {shared: own for own, shared in self.shared_numbers.items()}
@@ -250,7 +188,7 @@ class Blocks:
         start = parameter.start
         is_it = self._world.response("comes back", 1, self.renumbered(start.block, to_shared=True), role="rare")
         if (came_back := let_out & same_block(pointer.block, start.block) & is_it) is not FALSE:
-            self._machine.doubts.append((came_back, "only where a pointer from elsewhere is a parameter that escaped"))
+            self.state.doubt(came_back, "only where a pointer from elsewhere is a parameter that escaped")
         return came_back
 
     def mark_captured(self, pointer: Pointer, when: Term) -> None:
@@ -259,16 +197,16 @@ class Blocks:
             if (condition := when & equals(pointer.block, block)) is not FALSE:
                 self.captured[block] = self.captured.get(block, FALSE) | condition
         if pointer.basis.value not in (0, ELSEWHERE):
-            for parameter in (each for frame in self._machine.frames for each in frame.parameters):
+            for parameter in (each for frame in self.state.frames for each in frame.parameters):
                 if (condition := when & self.is_based_on(pointer, parameter)) is not FALSE:
                     self.let_out[parameter.basis] = self.let_out.get(parameter.basis, FALSE) | condition
 
     def _restricted(self) -> list[PointerParameter]:
-        return [each for each in self._machine.frames[0].parameters if each.number in self._world.restricted]
+        return [each for each in self.state.frames[0].parameters if each.number in self._world.restricted]
 
     def within_reach(self, is_tail_call: bool = False) -> BlockTest:
         """The blocks that a callee can now reach without its arguments."""
-        first_barred = self._machine.frames[-1].first_local if is_tail_call else 1 << BLOCK_WIDTH
+        first_barred = self.state.frames[-1].first_local if is_tail_call else 1 << BLOCK_WIDTH
         captured = {block: when for block, when in self.captured.items() if block < first_barred}
         restricted = [(each.start.block, self.let_out.get(each.basis, FALSE)) for each in self._restricted()]
 
@@ -292,7 +230,7 @@ class Blocks:
 
     def may_free(self, guard: Term, covers: BlockTest, position: Term) -> None:
         if guard is not FALSE:
-            self._frees.append((guard, covers, position))
+            self.frees.append((guard, covers, position))
 
     def _is_on_heap(self, block: Term) -> Term:
         return self._world.response("on the heap", 1, block, role="rare")
@@ -305,9 +243,9 @@ class Blocks:
         if self._world.program_start or (on_heap := self.can_be_freed(block)) is FALSE:
             return is_gone
         done, freed = self._freed.get(block) or (0, self._world.response("freed before", 1, block, role="rare"))
-        for guard, covers, position in self._frees[done:]:
+        for guard, covers, position in self.frees[done:]:
             freed |= guard & covers(block) & self._world.response("frees this", 1, position, block, role="rare")
-        self._freed[block] = len(self._frees), freed
+        self._freed[block] = len(self.frees), freed
         return is_gone | (on_heap & freed)
 
     def _base(self, block: Term) -> Term:
@@ -334,7 +272,7 @@ class Blocks:
                 base, held = self._base(shared), self.objects.get(-1 if each.value is None else each.value)
                 size = self.size_of(each)
                 facts = [top_bit(size) | ~ult(add(base, size), base), _is_multiple(base, held.align if held else 1)]
-                self._machine.assumptions += facts
+                self.state.behaviour.assumptions += facts
         return self._base(self.renumbered(block, to_shared=True))
 
     def address(self, pointer: Pointer) -> Term:
@@ -348,21 +286,21 @@ class Blocks:
 
     def inspect(self, pointer: Pointer) -> Term:
         """An address that the function looks at. A counterexample then needs a layout that memory can have."""
-        machine, address = self._machine, self.address(pointer)
+        state, address = self.state, self.address(pointer)
         if self._world.program_start:
             return address
         if not self.null_is_valid(pointer):
             is_placed = equals(pointer.block, 0) | ~equals(self.placed(pointer.block), 0)
-            machine.assumptions.append(pointer.poison | (is_placed & eq(self.is_null(pointer), equals(address, 0))))
+            state.assume(pointer.poison | (is_placed & eq(self.is_null(pointer), equals(address, 0))))
         for block in arms(pointer.block):
             if CONSTANT_BLOCKS <= (block.value or 0) < LOCAL_BLOCKS:
                 # The model gives an unknown pointer an object of its own, even where it has this address.
-                machine.refutation_gaps.add("the address of a function or of a constant is inspected")
+                state.cannot_refute("the address of a function or of a constant is inspected")
             if (block.value or 0) >= LOCAL_BLOCKS:
-                machine.doubts.append((machine.reach & eq(pointer.block, block), "a local may have any address"))
+                state.doubt(state.reach & eq(pointer.block, block), "a local may have any address")
             elif block.value != 0 and block not in self._inspected:
                 overlaps = any_(self._overlap(block, other) for other in self._inspected)
-                machine.doubts.append((overlaps, "only where two objects would overlap or touch"))
+                state.doubt(overlaps, "only where two objects would overlap or touch")
                 self._inspected.append(block)
         return address
 
@@ -377,7 +315,7 @@ class Blocks:
         return ~equals(pointer.block, 0) & ~self.dereferenceable(pointer, 0)
 
     def null_is_valid(self, pointer: Pointer) -> bool:
-        return bool(pointer.space) or "null_pointer_is_valid" in self._machine.frames[-1].function.attributes
+        return bool(pointer.space) or "null_pointer_is_valid" in self.state.frames[-1].function.attributes
 
     def is_null(self, pointer: Pointer) -> Term:
         """Whether its address is 0. A pointer from outside that has that address is null itself."""
@@ -387,7 +325,7 @@ class Blocks:
         if may_be_anywhere is FALSE:
             return pointer.is_null
         exact = equals(self.unshared_address(pointer), 0)
-        self._machine.doubts.append((may_be_anywhere & exact, "it depends on the address of an object"))
+        self.state.doubt(may_be_anywhere & exact, "it depends on the address of an object")
         return ite(may_be_anywhere, exact, pointer.is_null)
 
     def unshared_address(self, pointer: Pointer) -> Term:
@@ -399,14 +337,14 @@ class Blocks:
         if self._world.program_start or not self.null_is_valid(pointer):
             return pointer
         at_null = constant(BLOCK_WIDTH, self._world.block_of(f"null {pointer.space}", is_constant=False))
-        self._machine.assumptions.append(equals(self._base(at_null), 0))
+        self.state.assume(equals(self._base(at_null), 0))
         return replace(pointer, block=ite(equals(pointer.block, 0), at_null, pointer.block))
 
     def pointer_at(self, address: Term, origin: Term) -> Pointer:
         """A pointer with an address. Those of another `origin` may belong to another object."""
         if address.value is not None and (is_token(address) or self._world.program_start):
             return self.pointer(0, address.value)
-        unknown = self._world.response("block at", _UNKNOWN_BLOCK_BITS, address, origin, role="block")
+        unknown = self._world.response("block at", UNKNOWN_BLOCK_BITS, address, origin, role="block")
         block = ite(equals(address, 0), constant(BLOCK_WIDTH, 0), resize(unknown, BLOCK_WIDTH))
         return Pointer(block, sub(address, self._base(block)), constant(BASIS_WIDTH, ELSEWHERE))
 
@@ -439,7 +377,7 @@ class Blocks:
         self.objects[block] = variable
         if self._world.program_start:
             return
-        number, facts = constant(BLOCK_WIDTH, block), self._machine.assumptions
+        number, facts = constant(BLOCK_WIDTH, block), self.state.behaviour.assumptions
         size = self._unknown_size(number)
         if variable.size is None:
             facts.append(~ult(size, constant(size.sort, variable.least_size)))
@@ -461,7 +399,7 @@ class Blocks:
         size = constant(pointer.offset.sort, size) if isinstance(size, int) else size
         held, start = self.objects.get(pointer.block.value or 0), pointer.offset.value
         if held and held.is_code and (start, size.value) != (0, 0):
-            self._machine.cannot_decide("the code of a function is not modelled as memory")
+            self.state.cannot_decide("the code of a function is not modelled as memory")
         if held and start is not None and size.value is not None and 0 < start + size.value <= held.least_size:
             return TRUE
         room = difference(self.size_of(pointer.block), pointer.offset)

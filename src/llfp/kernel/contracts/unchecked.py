@@ -1,14 +1,14 @@
-"""Where the semantics of memory and calls is approximate, so that a proof or a counterexample would not count."""
+"""The promises of a target that the model cannot check. One that the source does not make too rules out a proof."""
 
 from collections.abc import Iterator
 
 from llfp.ir import display_name
-from llfp.ir.catalogue.effects import VISIBLE_ACCESSES, WRITES, Effect, ruled_out, ruled_out_at
+from llfp.ir.catalogue.effects import Effect, ruled_out
 from llfp.kernel.identity import is_unchanged
 from llfp.kernel.sides import Sides
-from llfp.semantics.machine import Machine
-from llfp.semantics.memory.blocks import same_block
-from llfp.semantics.memory.promises import Access
+from llfp.semantics.behaviour import Behaviour
+from llfp.semantics.state.blocks import same_block
+from llfp.semantics.state.history import Access
 from llfp.semantics.state.world import INDIRECT
 from llfp.solver.ladder import Ladder, UndecidedError
 from llfp.terms.bits import add, any_, ult
@@ -18,7 +18,7 @@ _SECONDS = 1.0
 _RANGES = ("llvm.memcpy.", "llvm.memmove.", "llvm.memset.")
 
 
-def _can_happen(condition: Term, sides: Sides) -> bool:
+def can_happen(condition: Term, sides: Sides) -> bool:
     try:
         return condition is not FALSE and Ladder.within(_SECONDS).satisfy(condition & ~sides.excuse) is not None
     except UndecidedError:
@@ -32,8 +32,8 @@ def _place(access: Access) -> tuple[Term, ...]:
 def _new_restricted_reads(sides: Sides) -> Term:
     """That the target reads a byte through a `noalias` parameter, and the source does not access it."""
     target, found = sides.target, FALSE
-    restricted = list(target.frames[0].parameters_with("noalias"))
-    if not restricted or all(each.changes_memory is FALSE for each in target.unknown_calls):
+    restricted = list(target.memory.outermost.parameters_with("noalias"))
+    if not restricted or all(each.changes_memory is FALSE for each in target.trace.unknown_calls):
         return FALSE
     ours = [*sides.source.memory.accesses, *(each for each, _ in sides.source.memory.stored_back)]
     places = set(map(_place, ours))
@@ -49,9 +49,9 @@ def _new_restricted_reads(sides: Sides) -> Term:
 
 def _inferred_from_one_definition(sides: Sides) -> Iterator[str]:
     """The linker may choose another definition of an `odr` function, which does more than this optimized one."""
-    for theirs in sides.target.functions_run:
-        is_main = theirs is sides.target.function
-        ours = sides.source.function if is_main else sides.source.function.module.functions.get(theirs.name)
+    for theirs in sides.target.trace.functions_run:
+        is_main = theirs is sides.goal.target
+        ours = sides.goal.source if is_main else sides.goal.source.module.functions.get(theirs.name)
         if ours and ours is not theirs and theirs.linkage.endswith(("_odr", "available_externally")):
             implied = {Effect.NEVER_RETURNS} if "mustprogress" in ours.attributes else set()
             pairs = zip(ours.parameters, theirs.parameters, strict=False)
@@ -63,10 +63,10 @@ def _inferred_from_one_definition(sides: Sides) -> Iterator[str]:
 
 def _changed_behind_pointers(sides: Sides) -> Iterator[str]:
     """An indirect call is taken for the same on both sides, so the functions that it may reach must be."""
-    if INDIRECT in sides.target.unknown_callees:
-        ours, theirs = (side.function.module for side in (sides.source, sides.target))
+    if INDIRECT in sides.target.trace.unknown_callees:
+        ours, theirs = (side.trace.function.module for side in (sides.source, sides.target))
         for name in sides.world.blocks:
-            is_other = ours.defines(name) and theirs.defines(name) and name != sides.target.function.name
+            is_other = ours.defines(name) and theirs.defines(name) and name != sides.goal.target.name
             if is_other and not is_unchanged(ours.functions[name], theirs.functions[name]):
                 yield f"may call {display_name(name)} through a pointer, and that has changed"
 
@@ -74,13 +74,23 @@ def _changed_behind_pointers(sides: Sides) -> Iterator[str]:
 def _lost_inline_copies(sides: Sides) -> Iterator[str]:
     """The `.inline` forms guarantee that no external function is called, which no input can test."""
 
-    def count(side: Machine, is_inline: bool) -> int:
-        names = (each.callee_name or "" for function in side.functions_run for each in function.instructions())
+    def count(side: Behaviour, is_inline: bool) -> int:
+        names = (each.callee_name or "" for function in side.trace.functions_run for each in function.instructions())
         return sum(is_inline == (".inline." in each) for each in names if each.startswith(_RANGES))
 
     source, target = sides.source, sides.target
     if count(target, True) < count(source, True) and count(target, False) > count(source, False):
         yield "may call a library function for a copy or a fill that must be inline"
+
+
+def shrunk_locals(sides: Sides) -> Iterator[str]:
+    ours, theirs = sides.source.memory, sides.target.memory
+    owners = {number: block for block, number in ours.shared_numbers.items()}
+    for block, number in theirs.shared_numbers.items():
+        if (own := owners.get(number)) is not None:
+            smaller = ult(theirs.size_of(theirs.pointer(block).block), ours.size_of(ours.pointer(own).block))
+            if smaller is not FALSE or theirs.objects[block].align < ours.objects[own].align:
+                yield "a local that escapes may be smaller or less aligned in the target"
 
 
 def unchecked_promises(sides: Sides) -> list[str]:
@@ -93,43 +103,4 @@ def unchecked_promises(sides: Sides) -> list[str]:
     unsure["reads more through a `noalias` parameter, and a callee may write there"] = _new_restricted_reads(sides)
     for reasons in (_inferred_from_one_definition, _changed_behind_pointers, _lost_inline_copies):
         unsure.update(dict.fromkeys(reasons(sides), TRUE))
-    return [f"the target {reason}" for reason, condition in unsure.items() if _can_happen(condition, sides)]
-
-
-def _only_writes(side: Machine) -> bool:
-    """Whether it makes a call that shows by nothing but the memory that it writes."""
-    needed = {Effect.UNWINDS, Effect.NEVER_RETURNS} | WRITES - VISIBLE_ACCESSES
-    for call in side.calls:
-        assert call.instruction.call
-        if call.events and ruled_out_at(call.instruction.call, call.callee) >= needed:
-            return True
-    return False
-
-
-def unobservable_differences(sides: Sides) -> list[str]:
-    """Why the events may differ where no program could tell."""
-    source, target = sides.source, sides.target
-    ours, theirs = (
-        [(each.name, *(lane.terms()[1] for lane in each.values)) for each in side.events[:-1]]
-        for side in (source, target)
-    )
-    is_alone = len(ours) + len(theirs) == 1 and not any(each.writes for each in source.memory.accesses)
-    is_moved = len(ours) != len(theirs) or (ours != theirs and set(ours) == set(theirs))
-    if not (_only_writes(source) or _only_writes(target)):
-        return []
-    if not is_moved and (source.memory.shared_numbers or any(each.writes for each in source.memory.accesses)):
-        # It may be dead on some paths only.
-        paired = zip(source.events[:-1], target.events[:-1], strict=True)
-        is_moved = _can_happen(any_(a.guard & ~b.guard for a, b in paired), sides)
-    if is_moved and not is_alone:
-        return ["a call that only writes memory may be dead, or commute with another"]
-    return []
-
-
-def speculated_effects(sides: Sides) -> list[str]:
-    """`speculatable` rules out the effects that the other attributes leave, and LLVM needs no other to move a call."""
-    return [
-        f"the model gives effects to {display_name(call.callee.name)}, which is speculatable"
-        for call in sides.source.calls + sides.target.calls
-        if call.events and call.callee and "speculatable" in call.callee.attributes
-    ][:1]
+    return [f"the target {reason}" for reason, condition in unsure.items() if can_happen(condition, sides)]

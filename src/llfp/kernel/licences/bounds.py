@@ -1,28 +1,29 @@
-"""How far the target's floats are from the source's: the worst error that is quickly found, and proved bounds."""
+"""What a refinement of the rewritten source leaves to prove: that no overflow excuses it, and each stated error."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from fractions import Fraction
 from typing import NamedTuple
 
-from llfp.check.explain.display import show, terms_shown
+from flint import ctx
+
 from llfp.engines.exact import Model
-from llfp.ieee.formats import FINITE, NORM, Format, wider
+from llfp.ieee.formats import NORM, wider
 from llfp.ieee.rounding import NEAREST, round_ratio
 from llfp.ir.attachments import fpmath_of
 from llfp.kernel.licences.ties import Tie, TiedSides
+from llfp.kernel.objection import Objection
 from llfp.kernel.sides import Sides
-from llfp.reals.expressions import Expression, Graph, Plain, below, value_of
-from llfp.reals.points import GENERIC, SPREAD, Point, Points
+from llfp.reals.balls import PRECISION
+from llfp.reals.expressions import Expression, Graph, Plain, below
+from llfp.reals.points import GENERIC, SPREAD, Points
 from llfp.semantics.library.libm import UNARY
-from llfp.semantics.state.values import Float, Pointer
+from llfp.semantics.state.values import Float
 from llfp.solver.ladder import Ladder, UndecidedError
 from llfp.solver.simplification import simplify
 from llfp.terms import bits, floats
 from llfp.terms.bits import all_, any_, eq, has_class, ite
-from llfp.terms.term import FALSE, TRUE, Term, constant, walk
+from llfp.terms.term import FALSE, Term, constant
 
-_EVALUATIONS = 600  # of a term, for the worst error
 _NEAREST = floats.mode(NEAREST)
 _EXACT: dict[str, Callable[..., Term]] = {
     "fadd": floats.add,
@@ -38,7 +39,7 @@ def ulps(count: float) -> str:
     return f"{count:,.10g} ULP{'' if count == 1 else 's'}" if count < 1e10 else f"{count:.2g} ULPs"
 
 
-class Compared(NamedTuple):
+class FloatPair(NamedTuple):
     source: Expression
     target: Expression
     when: Term
@@ -56,54 +57,14 @@ class Precision:
     def __init__(self, tied: TiedSides) -> None:
         self._tied, self._sides = tied, tied.exact
         self._plain = Plain(self._sides.target, self._sides.source)
-        self._shown = list(self._floats_shown(self._sides))
+        self.shown = list(self._floats_shown(self._sides))
 
-    def _floats_shown(self, sides: Sides) -> Iterator[Compared]:
+    def _floats_shown(self, sides: Sides) -> Iterator[FloatPair]:
         graph = Graph(self._plain)
         for each in sides.obligations:
             a, b = each.lanes or (None, None)
             if isinstance(a, Float) and isinstance(b, Float) and graph.of(a).term is not graph.of(b).term:
-                yield Compared(graph.of(a), graph.of(b), self._plain(each.applies & ~a.poison & ~sides.excuse))
-
-    def worst_found(self) -> str:
-        """A note on the greatest distance between what the sides show, or else between the rewritten values."""
-        points, worst, tried = Points(self._sides.target, self._sides.source), None, 0
-        for compared in (self._shown, [Compared(*tie.region.roots, TRUE) for tie in self._tied.ties]):
-            size = len(walk(term for each in compared[:4] for term in (each.source.term, each.target.term)))
-            rows = list(points.rows(SPREAD[::2], SPREAD[1::2], GENERIC))[: max(6, _EVALUATIONS // (size + 1))]
-            for source, target, when in compared[:4]:
-                f, errors = source.format, []
-                for point in rows:
-                    a, b = point[source.term], point[target.term]
-                    if f.classify(a) & FINITE and f.classify(b) & FINITE:
-                        errors.append((_distance(f, a, b), point))
-                errors.sort(key=lambda each: -each[0])
-                found = next(((error, point, source) for error, point in errors if point[when]), None)
-                if found and (worst is None or found[0] > worst[0]):
-                    worst, tried = found, len(rows)
-            if worst:
-                if not worst[0]:
-                    return f"no precision is lost on the {tried} ordinary inputs tried"
-                return f"the worst error on {tried} ordinary inputs is {ulps(worst[0])}{self._at(*worst[1:])}"
-        return ""
-
-    def _at(self, point: Point, source: Expression) -> str:
-        used = set(walk([source.term]))
-        parts: dict[str, str] = {}
-        for step in self._sides.source.steps:
-            instruction = step.instruction
-            for place, lane in enumerate(step.lanes if instruction.opcode in ("argument", "load", "call") else ()):
-                terms = [self._plain(each) for each in lane.terms()]
-                if (
-                    not isinstance(lane, Pointer)
-                    and not getattr(lane, "origin", None)
-                    and terms[1] in used
-                    and terms[1].value is None
-                ):
-                    values = {each: point[self._plain(each)] for each in terms_shown([lane])}
-                    name = f"%{instruction.name}" + (f"[{place}]" if len(step.lanes) > 1 else "")
-                    parts.setdefault(name, show(self._sides.world, lane, values).text)
-        return ", at " + ", ".join(f"{name} = {value}" for name, value in parts.items()) if parts else ""
+                yield FloatPair(graph.of(a), graph.of(b), self._plain(each.applies & ~a.poison & ~sides.excuse))
 
     def bounds(self) -> list[Bound]:
         """All that `--max-ulp` and `!fpmath` ask. Raises `UndecidedError` for an error that cannot be bounded."""
@@ -112,16 +73,16 @@ class Precision:
             source, target = tie.region.roots
             if any(each.has_fpmath for each in tie.region.target):
                 raise UndecidedError(f"the approximation of {source.label} has an `!fpmath` error of its own")
-            compared = Compared(source, target, self._observed(tie))
+            compared = FloatPair(source, target, self._observed(tie))
             if source.has_fpmath and tie.region.rounded == [source] and not (limit is not None and _is_loose(source)):
                 found.append(self._within_fpmath(compared))
             elif limit is None:
                 raise UndecidedError(
                     f"{source.label} may be approximated, but no error bound is stated: give --max-ulp"
                 )
-            elif not any((source.term, target.term) == (each.source.term, each.target.term) for each in self._shown):
+            elif not any((source.term, target.term) == (each.source.term, each.target.term) for each in self.shown):
                 found.append(_within(compared, limit))
-        return found + [_within(each, limit) for each in self._shown if limit is not None]
+        return found + [_within(each, limit) for each in self.shown if limit is not None]
 
     def _observed(self, tie: Tie) -> Term:
         """Where the value is computed and the sides show any difference at all."""
@@ -130,13 +91,13 @@ class Precision:
         if sides.unfinished is not FALSE:
             return when
         others = (~each.holds for each in sides.obligations if not (each.lanes and isinstance(each.lanes[0], Float)))
-        shown = (each.when & ~eq(each.source.term, each.target.term) for each in self._shown)
+        shown = (each.when & ~eq(each.source.term, each.target.term) for each in self.shown)
         return when & any_([*map(self._plain, others), *shown]) & ~self._plain(sides.excuse)
 
-    def _within_fpmath(self, compared: Compared) -> Bound:
+    def _within_fpmath(self, compared: FloatPair) -> Bound:
         source, target, when = compared
         assert source.instruction
-        limit = fpmath_of(source.instruction, self._sides.world.source.module)
+        limit = fpmath_of(source.instruction, self._sides.goal.source.module)
         f, wide = source.format, wider(source.format)
         operands = [floats.convert(_NEAREST, each.term, wide) for each in source.args]
         if limit is None or not (source.name in _EXACT or source.name in (*UNARY, "pow", "atan2", "hypot")):
@@ -165,12 +126,6 @@ def _is_loose(each: Expression) -> bool:
     return not each.flags.isdisjoint(("afn", "arcp"))
 
 
-def _distance(f: Format, a: int, b: int) -> float:
-    """In units of the last place of `a`."""
-    error = abs(value_of(f, a) - value_of(f, b)) / Fraction(2) ** f.unpack(a)[2] if a != b else Fraction(0)
-    return round(float(min(error, Fraction(10**300))), 1)
-
-
 def _is_ordinary(source: Expression) -> Term:
     inputs = (each.term for each in below([source]) if not (each.args or each.integer) and each.term.value is None)
     return all_(has_class(each, NORM) for each in (*inputs, source.term))
@@ -181,7 +136,7 @@ def _rank(x: Term) -> Term:
     return ite(floats.is_negative(x), bits.negate(size), size)
 
 
-def _within(compared: Compared, limit: float) -> Bound:
+def _within(compared: FloatPair, limit: float) -> Bound:
     source, target, when = compared
     steps = int(min(limit, source.format.infinity - 1))
     distance = bits.plus(bits.sub(_rank(source.term), _rank(target.term)), steps)
@@ -189,7 +144,7 @@ def _within(compared: Compared, limit: float) -> Bound:
     return Bound(when & _is_ordinary(source) & beyond, f"the {ulps(limit)} that --max-ulp allows", target.term)
 
 
-def breach(bound: Bound, ladder: Ladder) -> Model | None:
+def _breach(bound: Bound, ladder: Ladder) -> Model | None:
     """An input on which the error is too great, or None if there is none. Raises `UndecidedError`."""
     from llfp.engines import native  # it is slow to import
 
@@ -206,3 +161,37 @@ def breach(bound: Bound, ladder: Ladder) -> Model | None:
             model.values.update(fixed)
         return model
     raise UndecidedError("the sweep timed out")
+
+
+def _unbounded(sides: TiedSides, bounds: list[Bound], ladder: Ladder) -> Objection | None:
+    """An input that breaks a bound comes before a bound that is only undecided."""
+    found = None
+    if sides.options.max_ulp is not None and sides.unfinished is not FALSE:
+        found = Objection("the error is not bounded over every iteration of a loop")
+    for bound in bounds:
+        try:
+            if (model := _breach(bound, ladder)) is not None:
+                value = model.evaluate([bound.target])[bound.target]
+                return Objection(f"the error is more than {bound.claim}", model=model, value=value)
+        except UndecidedError as error:
+            found = Objection(f"the error was not proved to be within {bound.claim}: {error}")
+    return found
+
+
+def licences_used(sides: Sides, ladder: Ladder) -> tuple[str, str] | Objection:
+    """How the rewrites are licensed, and the method that showed it."""
+    assert isinstance(sides, TiedSides)
+    with ctx.workprec(PRECISION):
+        if (apart := sides.apart_from_rewrites()) and (refutation := apart.search(ladder).refutation()):
+            reason = "a new operation may overflow, but that excuses no difference in what does not depend on it"
+            return Objection(reason, model=refutation.model)
+        try:
+            bounds = Precision(sides.first).bounds()
+        except UndecidedError as error:
+            return Objection(str(error))
+        if objection := _unbounded(sides.first, bounds, ladder):
+            return objection
+    steps = list(dict.fromkeys(step for tie in sides.ties for step in tie.steps))
+    reasons = [f"equal over the reals, by {' and '.join(steps)}"] if steps else []
+    reasons += [f"the error is proved to be within {claim}" for claim in dict.fromkeys(each.claim for each in bounds)]
+    return "; ".join(reasons) or "the approximation is never seen", ladder.method if bounds else "algebra"

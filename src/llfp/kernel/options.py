@@ -1,0 +1,23 @@
+"""What a check is asked."""
+
+from dataclasses import dataclass, field
+
+from llfp.semantics.rules import Rules
+
+
+@dataclass(frozen=True)
+class Options:
+    rules: Rules = field(default_factory=Rules)
+    timeout: float = 10.0
+    """Seconds for one function."""
+    max_ulp: float | None = None
+    """The error that a rewrite or an approximation may add."""
+    poison_inputs: bool = True
+    advice: bool = True
+    """For a wrong pair, look for the flags that would make it right."""
+    unneeded_flags: bool = False
+    """For a right pair, find the source's flags that it does not need."""
+    dump_smt: str | None = None
+    """A folder that receives every solver query."""
+    undef_inputs: bool = True
+    """Whether an argument without `noundef` may be undef."""

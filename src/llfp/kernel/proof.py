@@ -1,0 +1,248 @@
+"""Proofs, and the only rules that make them. An acceptance is a proof with no hypothesis left.
+
+Each rule checks its own premises, so whoever calls them in the wrong order, or with a wrong plan, gets no proof.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from enum import Enum, auto
+from typing import Any, NamedTuple, NoReturn, final
+
+from llfp.ir.attributes import allows_vscale
+from llfp.ir.model import Function
+from llfp.ir.transform.scalable import at_vscale, covers_vscales, uses_vscale, vscales
+from llfp.ir.types import FloatType, scalar_of
+from llfp.kernel.contracts.comparison import unmet_conditions
+from llfp.kernel.identity import is_unchanged
+from llfp.kernel.licences.gains import gained_licence
+from llfp.kernel.licences.operations import has_rewrite_flags
+from llfp.kernel.objection import Objection
+from llfp.kernel.options import Options
+from llfp.kernel.sides import Goal, Sides
+from llfp.kernel.undef.uses import UndefUses
+from llfp.solver.instantiation import default_for
+from llfp.solver.ladder import Ladder
+from llfp.solver.search import Refutation
+from llfp.terms.rewriting import substitute
+from llfp.terms.term import CHOICE, FALSE, TRUE, variables
+
+UNFINISHED = Objection("the sides were not followed to their ends")
+
+
+class NotUndef(NamedTuple):
+    """The hypothesis that an argument is not undef."""
+
+    place: int
+
+
+class RightCallee(NamedTuple):
+    """The hypothesis that a callee refines its source, whatever it is passed."""
+
+    name: str
+    undef_memory: bool
+
+
+class Pending(Enum):
+    NO_LICENCE_GAINED = auto()
+    ERRORS_BOUNDED = auto()
+    ONE_VSCALE = auto()
+
+
+Hypothesis = NotUndef | RightCallee | Pending
+
+
+@final
+class Proof:
+    """That `goal.target` refines `goal.source` under the hypotheses."""
+
+    goal: Goal
+    hypotheses: frozenset[Hypothesis]
+    provisos: tuple[str, ...]
+    """The licences that it rests on. It is bit-exact if there are none."""
+    scope: str
+    """The cases that it was made for one by one, as the end of a sentence."""
+    method: str
+    runs: tuple[Sides, ...]
+    """Those that it was made from, the function's own first."""
+
+    def __init__(self) -> None:
+        raise TypeError("only the kernel's rules make a proof")
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        raise TypeError("a proof cannot be changed")
+
+    @property
+    def is_closed(self) -> bool:
+        return all(isinstance(each, NotUndef) and not self.goal.options.undef_inputs for each in self.hypotheses)
+
+    @property
+    def undef_places(self) -> frozenset[int]:
+        return frozenset(each.place for each in self.hypotheses if isinstance(each, NotUndef))
+
+
+def _seal(like: Proof | None = None, **fields: Any) -> Proof:
+    proof = object.__new__(Proof)
+    vars(proof).update(vars(like) if like else {"hypotheses": frozenset(), "provisos": (), "scope": "", "runs": ()})
+    vars(proof).update(fields)
+    return proof
+
+
+def _without(proof: Proof, hypotheses: Iterable[Hypothesis], **fields: Any) -> Proof:
+    return _seal(proof, hypotheses=proof.hypotheses.difference(hypotheses), **fields)
+
+
+def _require(premise: object) -> None:
+    if not premise:
+        raise ValueError("a rule of the kernel was given what it does not apply to")
+
+
+def _is_about(proof: Proof, source: Function, target: Function, options: Options) -> bool:
+    goal, own = proof.goal, proof.goal.options
+    is_as_general = own.poison_inputs >= options.poison_inputs and own.max_ulp == options.max_ulp
+    return goal.source is source and goal.target is target and own.rules == options.rules and is_as_general
+
+
+def identity(goal: Goal) -> Proof | None:
+    """A function that two modules define alike refines itself."""
+    if not is_unchanged(goal.source, goal.target):
+        return None
+    return _seal(goal=goal, method="identity")
+
+
+def _is_always_undefined(sides: Sides) -> bool:
+    """Whether the source is undefined with the plainest choices, as when it stores through an undef pointer."""
+    undefined = sides.source_is_undefined
+    return substitute(undefined, {each: default_for(each) for each in variables([undefined], CHOICE)}, CHOICE) is TRUE
+
+
+def refinement(sides: Sides, ladder: Ladder) -> Proof | Refutation | Objection:
+    """Each behaviour of the target is one of the source. Where loops are cut, this is induction.
+
+    Raises `UndecidedError`."""
+    goal, world, is_cut = sides.goal, sides.world, bool(sides.induction.source or sides.induction.target)
+    _require(world.known is None)
+    if is_cut or not (sides.source.choices.has_undef and _is_always_undefined(sides)):
+        if refutation := sides.search(ladder).refutation():
+            return refutation
+        if unmet := unmet_conditions(sides):
+            return Objection(f"no counterexample was found, but {unmet[0]}")
+        is_bounded = sides.unfinished is not FALSE
+        if is_bounded and (is_cut or ladder.satisfy(sides.unfinished & ~sides.source_is_undefined)):
+            return UNFINISHED
+    hypotheses: set[Hypothesis] = {Pending.NO_LICENCE_GAINED}
+    hypotheses.update(NotUndef(each) for each in range(len(goal.source.parameters)) if each not in goal.undef_arguments)
+    hypotheses.update(RightCallee(each, goal.undef_memory or sides.target.trace.lends_undef) for each in world.opaque)
+    if uses_vscale(goal.source) or uses_vscale(goal.target):
+        hypotheses.add(Pending.ONE_VSCALE)
+    provisos = []
+    if sides.is_rewritten:
+        hypotheses.add(Pending.ERRORS_BOUNDED)
+        provisos = ["it is rewritten under its flags"]
+    elif goal.folding_error and sides.source.trace.folds_libm:
+        provisos = [
+            f"its constants are within {goal.folding_error} ulp of the library functions' correctly rounded values"
+        ]
+    elif goal.ideal_libm and sides.uses_libm:
+        provisos = ["it is exact if the library's functions are correctly rounded"]
+    method = "induction" if is_cut else ladder.method
+    return _seal(goal=goal, hypotheses=frozenset(hypotheses), provisos=tuple(provisos), method=method, runs=(sides,))
+
+
+def with_errors_bounded(proof: Proof, ladder: Ladder) -> Proof | Objection:
+    """A refinement of the rewritten source is licensed if each approximation is within its stated error."""
+    from llfp.kernel.licences.bounds import licences_used  # FLINT is slow to import
+
+    _require(Pending.ERRORS_BOUNDED in proof.hypotheses)
+    if isinstance(found := licences_used(proof.runs[0], ladder), Objection):
+        return found
+    return _without(proof, [Pending.ERRORS_BOUNDED], provisos=(found[0],), method=found[1])
+
+
+def with_licences_compared(proof: Proof) -> Proof | Objection:
+    """The target may have no licence that the source lacks, since later passes would use it."""
+    if Pending.NO_LICENCE_GAINED not in proof.hypotheses:
+        return proof
+    _require(not any(isinstance(each, RightCallee) for each in proof.hypotheses))
+    # A `powi` whose order of products shows has been proved only as if it were correctly rounded.
+    is_vacuous = proof.runs[0].source_is_undefined is TRUE
+    gain = None if is_vacuous else gained_licence(proof.runs, with_powi=bool(proof.provisos))
+    return gain or _without(proof, [Pending.NO_LICENCE_GAINED])
+
+
+def with_callees(proof: Proof, callees: Sequence[Proof]) -> Proof:
+    """The callee rule. The callees' proofs may rest on each other, by induction over the depth of calls."""
+    theirs, ours = proof.goal.target.module.functions, proof.goal.source.module.functions
+    options = Options(proof.goal.options.rules, max_ulp=proof.goal.options.max_ulp)
+    proved = set[Hypothesis]()
+    for each in callees:
+        name = each.goal.source.name
+        _require(name in ours and name in theirs and _is_about(each, ours[name], theirs[name], options))
+        _require(not each.provisos and not each.undef_places)
+        proved |= {RightCallee(name, False), RightCallee(name, each.goal.undef_memory or each.method == "identity")}
+    hypotheses = proof.hypotheses.union(*(each.hypotheses for each in callees)) - proved
+    return _seal(proof, hypotheses=hypotheses, runs=(*proof.runs, *(run for each in callees for run in each.runs)))
+
+
+def with_harmless_undef(proof: Proof) -> Proof:
+    """A proof on fixed values covers an undef argument of which the target shows only one use at a time."""
+    source = proof.goal.source
+    left = (uses := UndefUses(source, proof.goal.target)).places
+    if left and proof.provisos and has_rewrite_flags(source):
+        # The flags license algebra, which knows one value for each variable.
+        are_floats = all(isinstance(scalar_of(source.parameters[each].type), FloatType) for each in left)
+        left = frozenset() if are_floats and uses.are_no_more_than_the_sources() else left
+    return _without(proof, map(NotUndef, proof.undef_places - left))
+
+
+def with_undef_proved(proof: Proof, other: Proof) -> Proof:
+    """Carry a proof on fixed values over, by one of the same pair in which arguments may be undef."""
+    _require(_is_about(other, proof.goal.source, proof.goal.target, proof.goal.options))
+    hypotheses = set(with_harmless_undef(other).hypotheses)
+    if Pending.NO_LICENCE_GAINED not in proof.hypotheses and (proof.provisos or not other.provisos):
+        hypotheses.discard(Pending.NO_LICENCE_GAINED)  # they have been compared already
+    return _seal(proof if proof.provisos or not other.provisos else other, hypotheses=frozenset(hypotheses))
+
+
+Instance = Callable[[int, Goal], Proof | None]
+"""Tries to prove a pair at one value of `vscale`."""
+
+
+def _at_vscale(goal: Goal, vscale: int, prove: Instance) -> Proof | None:
+    instance = Goal(at_vscale(goal.source, vscale), at_vscale(goal.target, vscale), goal.options)
+    if proof := prove(vscale, instance):
+        _require(_is_about(proof, instance.source, instance.target, goal.options))
+    return proof
+
+
+def lane_by_lane(proof: Proof, prove: Instance) -> Proof | None:
+    """The semantics runs scalable vectors at one length, and what it proves there holds for every longer one."""
+    goal, hypotheses = proof.goal, proof.hypotheses
+    if not covers_vscales(goal.source, goal.target):
+        return None
+    if allows_vscale(goal.source, 1):
+        # What is undefined in a lane that the shortest vector lacks excuses nothing there.
+        if not (shortest := _at_vscale(goal, 1, prove)):
+            return None
+        proof = _seal(proof, provisos=proof.provisos or shortest.provisos, hypotheses=hypotheses | shortest.hypotheses)
+    return _without(proof, [Pending.ONE_VSCALE])
+
+
+def at_each_vscale(goal: Goal, prove: Instance) -> Proof | None:
+    values, is_complete = vscales(goal.source)
+    proofs = [proof for each in values if (proof := _at_vscale(goal, each, prove))]
+    if not is_complete or len(proofs) < len(values):
+        return None
+    weakest = next((each for each in proofs if each.provisos), proofs[0])
+    hypotheses = frozenset().union(*(each.hypotheses for each in proofs))
+    return _seal(weakest, goal=goal, hypotheses=hypotheses, scope=f", where vscale is {', '.join(map(str, values))}")
+
+
+def composition(first: Proof, second: Proof) -> Proof:
+    """Refinement is transitive. Stated errors are not, since they add up."""
+    options = first.goal.options
+    _require(first.is_closed and second.is_closed and second.goal.options.undef_inputs >= options.undef_inputs)
+    _require(_is_about(second, first.goal.target, second.goal.target, options) and options.max_ulp is None)
+    provisos = tuple(dict.fromkeys(first.provisos + second.provisos))
+    goal = Goal(first.goal.source, second.goal.target, options)
+    return _seal(goal=goal, hypotheses=first.hypotheses, provisos=provisos, method="pass by pass")

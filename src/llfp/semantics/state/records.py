@@ -1,0 +1,155 @@
+"""What an execution records: what the rest of the program can observe, and how the IR came to do that."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from llfp.ir.model import Function, Instruction
+from llfp.semantics.state.blocks import BlockTest
+from llfp.semantics.state.choices import Choices
+from llfp.semantics.state.environment import NO_FLAGS, Environment, Flags
+from llfp.semantics.state.history import Moment
+from llfp.semantics.state.values import Lanes
+from llfp.terms.term import FALSE, TRUE, Term
+
+RETURN, UNWINDING, RESUME = "return", "unwinding", "exception"
+
+
+class Undefined(NamedTuple):
+    condition: Term
+    reason: str
+    instruction: Instruction | None
+    step: int = 0
+    """How many steps had been done."""
+
+
+class Breach(NamedTuple):
+    """A promise is broken, with a consequence that LangRef does not make undefined behaviour. It excuses nothing."""
+
+    promise: Hashable
+    condition: Term
+    reason: str
+    instruction: Instruction | None
+    is_sure: bool
+    """Otherwise the model cannot tell whether the promise is kept."""
+    casts_doubt: bool = False
+    """Whether a function that commits it may have more freedom than the model gives it."""
+
+
+class Called(NamedTuple):
+    """One execution of a call that is no annotation. It is listed once it has ended, so after those that it made."""
+
+    instruction: Instruction
+    function: Function
+    """The caller."""
+    callee: Function | None
+    reach: Term
+    arguments: list[Lanes]
+    is_known: bool
+    """Whether it is an operation of the table."""
+    steps: range
+    events: range
+    accesses: range
+
+
+class Event(NamedTuple):
+    """A point where the rest of the program sees the function: a call, a volatile access, the return."""
+
+    name: str
+    guard: Term
+    position: Term
+    """How many events came before."""
+    values: Lanes
+    environment: Environment | None
+    """None if it is not seen."""
+    writes: int
+    """How long the memory's history is."""
+    moment: Moment
+    instruction: Instruction | None
+    sees: BlockTest | None = None
+    """Which blocks are seen, if any."""
+
+
+class UnknownEffects(NamedTuple):
+    """A call of a function whose body is not known."""
+
+    name: str
+    reach: Term
+    changes_memory: Term
+    caller: Function
+    instruction: Instruction
+
+
+@dataclass(slots=True, eq=False)
+class Step:
+    """One execution of an instruction."""
+
+    instruction: Instruction
+    reach: Term
+    lanes: Lanes
+    raises: Flags = NO_FLAGS
+    tiny: Term = FALSE
+    """A tiny result, which traps as underflow even if it is exact."""
+    poison_causes: tuple[tuple[Term, str], ...] = ()
+    operands: Sequence[Lanes] = ()
+
+
+@dataclass(eq=False)
+class Observations:
+    """Each is recorded under its path condition."""
+
+    choices: Choices
+    events: list[Event] = field(default_factory=list)
+    undefined: list[Undefined] = field(default_factory=list)
+    breaches: list[Breach] = field(default_factory=list)
+    promised: dict[Hashable, Term] = field(default_factory=dict)
+    """Where each promise that may be breached is made."""
+    assumptions: list[Term] = field(default_factory=list)
+    """Facts about the world's unknown functions."""
+    preconditions: list[Term] = field(default_factory=list)
+    """What the function's attributes ask of the rest of the program, besides what is undefined otherwise."""
+    by_recursion: list[Term] = field(default_factory=list)
+    """What holds of its calls of itself, if it keeps its own promises."""
+    ignores_exceptions: bool = False
+    """Whether it promises nothing about which flags stay clear, as after an `fpexcept.ignore` operation."""
+    manages_exceptions: bool = False
+    """Whether flags are cleared or traps switched, so that traps may differ where the flags agree."""
+    unfinished: Term = FALSE
+    """The condition on which execution was cut short at a bound."""
+    diverges: Term = FALSE
+    """Where it is cut short in a loop that is known to repeat itself for ever."""
+    proof_gaps: set[str] = field(default_factory=set)
+    """Why these terms can prove nothing."""
+    refutation_gaps: set[str] = field(default_factory=set)
+    """Why they can refute nothing."""
+    omissions: set[str] = field(default_factory=set)
+    """Why the function may do more than they say, or be undefined more often."""
+    doubts: list[tuple[Term, str]] = field(default_factory=list)
+    """Conditions on which the model is stricter than LLVM, so that an input that meets one refutes nothing."""
+
+    def flags_that_may_be_set(self, environment: Environment) -> Environment:
+        everything = (TRUE,) * len(NO_FLAGS)
+        return environment._replace(may=everything, may_trap=everything) if self.ignores_exceptions else environment
+
+
+@dataclass(eq=False)
+class Trace:
+    function: Function
+    functions_run: set[Function]
+    steps: list[Step] = field(default_factory=list)
+    calls: list[Called] = field(default_factory=list)
+    unknown_calls: list[UnknownEffects] = field(default_factory=list)
+    callee_promises: set[tuple[str, int, str, str]] = field(default_factory=set)
+    """What is promised of each unknown callee: its name, the argument's number or 0, the attribute, its value."""
+    exhausted: str = ""
+    """The budget that ran out, if it was not that of a loop's iterations."""
+    reads_flags: bool = False
+    lends_undef: bool = False
+    """Whether a callee of the module that is not run may find undef in memory."""
+    uses_libm: bool = False
+    folds_libm: bool = False
+    """Whether a library function is given constants, so that a compiler's own library may stand in for it."""
+
+    @property
+    def unknown_callees(self) -> set[str]:
+        return {each.name for each in self.unknown_calls}
