@@ -14,7 +14,7 @@ _HOMES = {
     "Compared": "llfp.check.driver.compare",
     "Reduction": "llfp.reduction.api",
     "Counterexample": "llfp.check.result",
-    "Options": "llfp.check.result",
+    "Options": "llfp.kernel.options",
     "Result": "llfp.check.result",
     "Verdict": "llfp.check.result",
     "Witness": "llfp.check.result",

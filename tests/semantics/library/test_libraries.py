@@ -495,7 +495,7 @@ FENV = [
         RESET,
         "call i32 @fesetenv(ptr inttoptr (i64 -1 to ptr)); ret void",
         correct=[X86, MUSL],
-        incorrect=[MAC, FREEBSD],
+        unknown=[MAC, FREEBSD],  # it is an address like any other there
     ),
     strict(
         "default variable",

@@ -18,7 +18,7 @@ from llfp.semantics.state.path import FULL_LATITUDE, Latitude
 from llfp.semantics.state.records import Step
 from llfp.semantics.state.values import Float, Int, Lane, Lanes, LaneType, Pointer
 from llfp.semantics.state.world import World
-from llfp.terms.bits import any_, eq
+from llfp.terms.bits import any_, conjuncts, eq
 from llfp.terms.rewriting import rebuild
 from llfp.terms.term import FALSE, SOURCE_CHOICE, TRUE, Term, apply, variables, walk
 
@@ -49,6 +49,8 @@ class FixedUndef(Machine):
         self._other_use: dict[Term, Term] = {}
         """Each term as another use may see it."""
         self._undefs: set[Term] = set()
+        self._settled: list[tuple[set[Term], Term]] = []
+        """The inputs that the target has required to have one value, each after the conjuncts of its path."""
         self._has_undef = False
 
     def any_value(self, type_: LaneType, *context: Term, undef: bool = False) -> Lane:
@@ -92,7 +94,18 @@ class FixedUndef(Machine):
                 known[term] = frozenset([term.args[-2] if is_memory else term])  # offsets may be equal unseen
             else:
                 known[term] = _NONE.union(*(known[each] for each in term.args))
-        return _NONE.union(*(known[each] for each in roots))
+        return _NONE.union(*(known[each] for each in roots)) - self._settled_here()
+
+    def _settled_here(self) -> set[Term]:
+        path = set(conjuncts(self.reach)) if self._settled else set()
+        return {each for before, each in self._settled if before <= path}
+
+    def _determined_by(self, term: Term) -> Iterator[Term]:
+        """The input that has only one value if the term has."""
+        if term.op == "var":
+            yield term
+        elif term.op in ("add", "concat") and len(open_ := [e for e in term.args if self._made_from(Int(e))]) == 1:
+            yield from self._determined_by(open_[0])
 
     def _at_another_use(self, root: Term) -> Term:
         seen = self._other_use
@@ -104,8 +117,12 @@ class FixedUndef(Machine):
         return seen[root]
 
     def well_defined(self, lanes: Lanes, reason: str) -> Lanes:
-        shown = (term for lane in lanes if self._made_from(lane) for term in lane.terms()[1:4])
+        shown = [term for lane in lanes if self._made_from(lane) for term in lane.terms()[1:4]]
         self.undefined_if(any_(~eq(each, self._at_another_use(each)) for each in shown), reason)
+        if not self.is_source:
+            self._settled += [
+                (set(conjuncts(self.reach)), each) for term in shown for each in self._determined_by(term)
+            ]
         return super().well_defined(lanes, reason)
 
     def _rows(self, step: Step) -> list[Lanes]:
@@ -131,7 +148,7 @@ class FixedUndef(Machine):
         bits = lane.stored if isinstance(lane, Float) else lane.bits if isinstance(lane, Int) else None
         if bits is None or bits.op != "concat" or not self._made_from(Int(bits)):
             return False
-        high, low = (set(filter(self._is_input, walk([each]))) for each in bits.args)
+        high, low = (set(filter(self._is_input, walk([each]))) - self._settled_here() for each in bits.args)
         return not high.isdisjoint(low) or any(self._joins_uses(Int(each)) for each in bits.args)
 
     def combine_uses(self, step: Step) -> None:
