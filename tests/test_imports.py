@@ -3,6 +3,8 @@
 import ast
 import subprocess
 import sys
+from functools import cache
+from graphlib import TopologicalSorter
 
 from support import REPOSITORY, pair
 
@@ -13,26 +15,51 @@ LAYERS = """
 PACKAGE = REPOSITORY / "src" / "llfp"
 
 
-def imported_layers(path):
-    for node in ast.walk(ast.parse(path.read_text())):
+MODULES = {
+    ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in PACKAGE.rglob("*.py")
+}
+
+
+@cache
+def imports(module):
+    """Those within functions and for type checkers too."""
+    found = set()
+    for node in ast.walk(ast.parse(MODULES[module].read_text())):
         if isinstance(node, ast.ImportFrom):
-            assert not node.level, f"{path} has a relative import"
-            names = [f"{node.module}.{each.name}" for each in node.names]
-        else:
-            names = [each.name for each in node.names] if isinstance(node, ast.Import) else []
-        yield from (name.split(".")[1] for name in names if name.startswith("llfp."))
+            assert not node.level, f"{module} has a relative import"
+            found |= {name if (name := f"{node.module}.{each.name}") in MODULES else node.module for each in node.names}
+        elif isinstance(node, ast.Import):
+            found |= {each.name for each in node.names}
+    return found & MODULES.keys()
+
+
+def layer(module):
+    return module.split(".")[1]
+
+
+def trusted():
+    """All that the kernel's rules import, and the reader."""
+    found = ["llfp.kernel.proof", "llfp.ir.reader.module"]
+    for module in found:
+        found += imports(module).difference(found)
+    return found
 
 
 def test_each_package_imports_only_those_below_it():
-    assert {path.stem for path in PACKAGE.iterdir() if not path.name.startswith(("_", "py."))} == set(LAYERS)
-    upward = [
-        (str(path.relative_to(PACKAGE)), used)
-        for place, layer in enumerate(LAYERS)
-        for path in (PACKAGE / layer).rglob("*.py")
-        for used in imported_layers(path)
-        if used in LAYERS[place + 1 :]
-    ]
-    assert not upward
+    inside = [each for each in MODULES if each.count(".") and not each.endswith("__main__")]
+    assert set(map(layer, inside)) == set(LAYERS)
+    used = ((each, other) for each in inside for other in imports(each) if other != "llfp")
+    assert not [(each, other) for each, other in used if LAYERS.index(layer(other)) > LAYERS.index(layer(each))]
+
+
+def test_there_is_no_cycle():
+    TopologicalSorter({each: imports(each) for each in MODULES}).prepare()
+
+
+def test_nothing_trusted_imports_a_tactic():
+    layers = set(map(layer, trusted()))
+    assert {"kernel", "semantics", "solver"} <= layers <= set(LAYERS[: LAYERS.index("tactics")])
 
 
 def test_a_pair_that_normalises_loads_no_engine():

@@ -55,7 +55,10 @@ def kinds(graph, source, target):
 
 
 def verdicts(pairs):
-    return [str(each.verdict) for each in llfp.check_functions(pairs, options=llfp.Options(timeout=60, undef_inputs=False), jobs=1)]
+    return [
+        str(each.verdict)
+        for each in llfp.check_functions(pairs, options=llfp.Options(timeout=60, undef_inputs=False), jobs=1)
+    ]
 
 
 def reordered(source, order):

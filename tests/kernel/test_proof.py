@@ -1,0 +1,125 @@
+"""Only the kernel makes a proof, only a closed proof is a right verdict, and each rule checks its premises."""
+
+import ast
+from dataclasses import replace
+
+import pytest
+from support import REPOSITORY, function
+
+from llfp import ir
+from llfp.check.decide import accepted, decide_with_proof
+from llfp.engines.exact import Model
+from llfp.kernel import proof as rules
+from llfp.kernel.options import Options
+from llfp.kernel.proof import Proof
+from llfp.kernel.sides import Goal, Sides
+from llfp.semantics.rules import Rules
+from llfp.solver.ladder import Ladder
+
+PACKAGE = REPOSITORY / "src" / "llfp"
+TREES = {str(path.relative_to(PACKAGE)): ast.parse(path.read_text()) for path in PACKAGE.rglob("*.py")}
+TWICE, SUM, THRICE = "%r = fmul float %x, 2.0", "%r = fadd float %x, %x", "%r = fmul float %x, 3.0"
+FIXED = Options(undef_inputs=False)
+
+
+def read(body, callee=""):
+    return ir.parse(function("f", body) + (callee and function("g", callee))).functions["f"]
+
+
+def refined(source, target, options=FIXED, **fields):
+    return rules.refinement(Sides(Goal(source, target, options, **fields)), Ladder.within(20))
+
+
+def files_with(test):
+    return {name for name, tree in TREES.items() if any(map(test, ast.walk(tree)))}
+
+
+def test_a_proof_can_be_neither_made_nor_changed():
+    proof = refined(read(TWICE), read(SUM))
+    for forge in (Proof, lambda: replace(proof), lambda: setattr(proof, "hypotheses", frozenset())):
+        with pytest.raises(TypeError):
+            forge()
+
+
+def test_only_the_kernel_names_what_makes_one():
+    def is_a_way_round(node):
+        is_seal = "_seal" in (getattr(node, field, None) for field in ("id", "attr", "name"))
+        return is_seal or (isinstance(node, ast.Call) and "__new__(Proof" in ast.unparse(node))
+
+    assert files_with(is_a_way_round) == {"kernel/proof.py"}
+
+
+def test_one_function_gives_a_right_verdict():
+    def givers(tree):
+        compared = {
+            each for node in ast.walk(tree) if isinstance(node, ast.Compare | ast.Dict) for each in ast.walk(node)
+        }
+        for definition in (each for each in ast.walk(tree) if isinstance(each, ast.FunctionDef)):
+            for node in set(ast.walk(definition)) - compared:
+                if isinstance(node, ast.Attribute) and ast.unparse(node) in ("Verdict.CORRECT", "Verdict.ALLOWED"):
+                    yield definition.name
+
+    checker = {name: tree for name, tree in TREES.items() if not name.startswith("cli/")}
+    assert {(name, each) for name, tree in checker.items() for each in givers(tree)} == {
+        ("check/decide.py", "accepted")
+    }
+
+
+def test_no_tactic_changes_how_the_sides_are_run():
+    def extends(node):
+        return isinstance(node, ast.ClassDef) and any(
+            ast.unparse(e).endswith(("Sides", "Machine", "World")) for e in node.bases
+        )
+
+    assert {name.partition("/")[0] for name in files_with(extends)} == {"kernel", "interpreter"}
+
+
+def test_a_proof_with_a_hypothesis_is_no_verdict():
+    proof = refined(read(TWICE), read(SUM), Options())
+    assert accepted(proof).verdict == "unknown"
+    proof = rules.with_harmless_undef(rules.with_licences_compared(proof))
+    assert proof.undef_places == {0} and accepted(proof).verdict == "unknown"
+    proof = rules.with_harmless_undef(rules.with_licences_compared(refined(read(SUM), read(TWICE), Options())))
+    assert accepted(proof).verdict == "correct"
+
+
+def test_a_replay_proves_nothing():
+    zeros = Sides(Goal(read(TWICE), read(THRICE), FIXED)).replayed(Model())
+    with pytest.raises(ValueError, match="does not apply"):
+        rules.refinement(zeros, Ladder.within(20))
+
+
+def test_an_unrolling_proves_nothing():
+    spin = "e: br label %l; l: %r = phi float [%x, %e], [%y, %l]; %y = fmul float %r, %x;"
+    spin += "%c = fcmp olt float %y, 9.0; br i1 %c, label %l, label %d; d: ret float %r"
+    assert refined(read(spin), read(spin)) is rules.UNFINISHED
+
+
+def test_composition_joins_only_what_meets():
+    a, b, c = read(TWICE), read(SUM), read(TWICE)
+    first, second = (decide_with_proof(*each, FIXED)[1] for each in ((a, b), (b, c)))
+    whole = rules.composition(first, second)
+    assert (whole.goal.source, whole.goal.target, accepted(whole).verdict) == (a, c, "correct")
+    other_rules = decide_with_proof(b, c, replace(FIXED, rules=Rules(nan_bits="ignore")))[1]
+    for pair in ((second, first), (first, first), (first, other_rules), (first, refined(b, c))):
+        with pytest.raises(ValueError, match="does not apply"):
+            rules.composition(*pair)
+
+
+def test_a_callee_is_answered_for_only_by_its_own_proof():
+    source, target = (read("%r = call float @g(float %x)", each) for each in (SUM, TWICE))
+    caller, (ours, theirs) = (
+        refined(source, target, opaque_callees=True),
+        (e.module.functions["g"] for e in (source, target)),
+    )
+    assert accepted(caller).verdict == accepted(rules.with_callees(caller, [])).verdict == "unknown"
+    right = rules.with_harmless_undef(refined(ours, theirs))
+    assert accepted(rules.with_licences_compared(rules.with_callees(caller, [right]))).verdict == "correct"
+    without_poison = rules.with_harmless_undef(refined(ours, theirs, replace(FIXED, poison_inputs=False)))
+    for wrong in (
+        refined(ours, theirs),
+        rules.with_harmless_undef(refined(ours, ours, undef_arguments={0})),
+        without_poison,
+    ):
+        with pytest.raises(ValueError, match="does not apply"):
+            rules.with_callees(caller, [wrong])
