@@ -9,6 +9,7 @@ import pytest
 from support import needs, tool
 
 import llfp
+from llfp.lint import RULES
 
 pytestmark = needs("clang")
 SOURCES = Path(__file__).parent / "sources"
@@ -57,7 +58,7 @@ def test_without_fast_math_its_rules_are_silent(options):
 def test_the_suggested_option_mends_its_rules(fix, mended):
     left = {rule for _, _, rule in found(SOURCES / "fast.c", options=["-ffast-math", fix])}
     assert left and not left & mended
-    assert all(fix in llfp.lint.RULES[rule].fix for rule in mended)
+    assert all(fix in RULES[rule].fix for rule in mended)
 
 
 @pytest.mark.parametrize(

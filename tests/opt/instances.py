@@ -8,6 +8,7 @@ from llfp import ir
 from llfp.analysis.evaluation import evaluator_for
 from llfp.check.decide import decide
 from llfp.ieee.formats import ALL, DOUBLE, DOUBLE_DOUBLE, FLOAT, FORMATS, QUAD, X87
+from llfp.ir.analysis.fast_math import spelled
 from llfp.ir.analysis.operations import CONSTRAINABLE, OPCODES, TAKES_ROUNDING, decode
 from llfp.ir.model import Scalar
 from llfp.ir.types import FloatType
@@ -15,7 +16,6 @@ from llfp.kernel.options import Options
 from llfp.opt import optimize
 from llfp.opt.api import EXCEPTIONS, ROUNDINGS
 from llfp.opt.identities import Applied, MadeBy
-from llfp.opt.passes.flags import spelled
 from llfp.opt.simplify.matching import applies_to, circumstances, literals
 from llfp.semantics.rules import Rules
 

@@ -9,7 +9,7 @@ from opt.running import body, define, lines, run
 import llfp
 from llfp.check.result import Verdict
 from llfp.ieee.formats import HALF, IEEE_FORMATS
-from llfp.opt.passes.flags import spelled
+from llfp.ir.analysis.fast_math import spelled
 from llfp.opt.simplify.matching import literals
 from llfp.semantics.rules import Rules
 

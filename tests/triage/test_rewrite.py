@@ -7,10 +7,10 @@ import pytest
 from support import needs_clang, tool
 from triage_projects import Project
 
+from llfp.ir.model import FAST_MATH_FLAGS
 from llfp.triage.editing.instrumentation import Watcher
 from llfp.triage.editing.sites import TextModule
 from llfp.triage.editing.withdrawal import withdraw
-from llfp.triage.licences import IR_FLAGS
 
 pytestmark = needs_clang
 
@@ -62,7 +62,7 @@ def test_withdrawing_nothing_changes_nothing(awkward):
 def test_withdrawing_everything_leaves_no_licence(awkward):
     licence = re.compile(r' (fast|nnan|ninf|nsz|arcp|contract|afn|reassoc) |nofpclass|-fp-math"="true"')
     assert licence.search(awkward.text)
-    assert not licence.search(withdraw(awkward, IR_FLAGS, {}))
+    assert not licence.search(withdraw(awkward, FAST_MATH_FLAGS, {}))
 
 
 @pytest.mark.parametrize("step", [1, 2])
@@ -74,7 +74,7 @@ def test_shields_and_clones_are_valid_ir(awkward, step):
 
 
 def test_probes_are_valid_ir(awkward):
-    text = withdraw(awkward, IR_FLAGS, {}, observer=Watcher())
+    text = withdraw(awkward, FAST_MATH_FLAGS, {}, observer=Watcher())
     assert "llfp.watch" in text
     run("opt", "-passes=verify", "-disable-output", text=text)
 

@@ -12,43 +12,21 @@ from collections.abc import Callable, Iterator
 from llfp.analysis.conditions import Conditions
 from llfp.analysis.evaluation import KnownLane, evaluator_for
 from llfp.analysis.segments import classes_of
-from llfp.ieee.formats import ALL, DOUBLE_DOUBLE, INF, NAN, QNAN, SNAN, ZERO, Format
+from llfp.ieee.formats import ALL, DOUBLE_DOUBLE, NAN, QNAN, SNAN, ZERO, Format
 from llfp.ir.analysis.calls import result_attributes
 from llfp.ir.analysis.cfg import Dominators
 from llfp.ir.analysis.constants import constant_classes, format_of, uniform_bits, width_of
 from llfp.ir.analysis.definitions import Definitions
+from llfp.ir.analysis.dominator_walk import ScopedTable, dominator_preorder, edge_condition, entering_blocks
+from llfp.ir.analysis.fast_math import allowed_by, allowed_by_flags
 from llfp.ir.analysis.operations import REDUCTIONS, FloatOperation, decode
 from llfp.ir.attachments import metadata_as_attributes
-from llfp.ir.attributes import excluded_classes
 from llfp.ir.model import Attributes, Block, Function, Instruction, Local, Scalar, Value
 from llfp.semantics.rules import Rules
-
-FORBIDDEN = {"nnan": NAN, "ninf": INF}
-"""The classes that each flag turns into poison."""
 
 _LOOP_WALKS = 5
 _LANE_MOVES = {"extractelement": 1, "insertelement": 2, "shufflevector": 2}
 _DEFAULT_RULES = Rules()
-
-
-def allowed_by(attributes: Attributes) -> int:
-    return ALL & ~excluded_classes(attributes)
-
-
-def allowed_by_flags(flags: frozenset[str]) -> int:
-    return ALL & ~(NAN if "nnan" in flags else 0) & ~(INF if "ninf" in flags else 0)
-
-
-def dominator_preorder(tree: Dominators) -> Iterator[tuple[Block, int]]:
-    """Each reachable block with its depth: after its dominators and, but for cycles, after its predecessors."""
-    children: dict[Block, list[Block]] = {block: [] for block in tree.order}
-    for block in reversed(tree.order[1:]):
-        children[tree.immediate[block]].append(block)
-    stack = [(block, 0) for block in tree.order[:1]]
-    while stack:
-        block, depth = stack.pop()
-        yield block, depth
-        stack += [(child, depth + 1) for child in children[block]]
 
 
 class Classes:
@@ -63,8 +41,8 @@ class Classes:
         self.conditions = Conditions(self.definitions, self.evaluator)
         self.tree = Dominators(function)
         self._defined = {each.name: self._promised(each.attributes) for each in function.parameters}
-        self._narrowed: dict[str, int] = {}
-        self._undo: list[tuple[str, int]] = []
+        self._excluded = ScopedTable()
+        """By name, the classes that dominating tests rule out."""
         self._arriving: dict[Instruction, int] = {}
         self._feeds: dict[str, list[tuple[Instruction, int, Block]]] = {}
         self.block = function.blocks[0]
@@ -76,19 +54,15 @@ class Classes:
     def of(self, value: Value) -> int:
         """The classes of a float, or of any lane of a vector, where the walk now stands."""
         if type(value) is Local:
-            return self._defined.get(value.name, ALL) & self._narrowed.get(value.name, ALL)
-        f = format_of(value.type)
-        return constant_classes(value, f) if f else ALL
+            return self._defined.get(value.name, ALL) & ~(self._excluded.get(value.name) or 0)
+        return constant_classes(value)
 
     def walk(self, prepare: Callable[[Instruction], None] | None = None) -> Iterator[Instruction]:
         """Each reachable instruction, after those that dominate it. `prepare` may first change its operands."""
-        marks: list[int] = []
         for block, depth in dominator_preorder(self.tree):
-            if depth < len(marks):
-                self._forget(marks[depth])
-            marks[depth:], self.block = [len(self._undo)], block
-            entries = [each for each in self.tree.predecessors[block] if not self.tree.dominates(block, each)]
-            if len(entries) == 1:
+            self._excluded.enter(depth)
+            self.block = block
+            if len(entries := entering_blocks(self.tree, block)) == 1:
                 self._take_edge(entries[0], block)
             for instruction in block.instructions:
                 if prepare:
@@ -98,11 +72,10 @@ class Classes:
                 if instruction.call and instruction.callee_name == "llvm.assume":
                     self._assume(instruction.operands[0], True)
             for phi, place, target in self._feeds.get(block.name, ()):
-                mark = len(self._undo)
+                self._excluded.enter(depth + 1)
                 self._take_edge(block, target)
                 self._arriving[phi] |= self.of(phi.operands[place])
-                self._forget(mark)
-        self._forget(0)
+        self._excluded.enter(0)
 
     def _define(self, instruction: Instruction) -> None:
         self.operation = op = decode(instruction)
@@ -173,19 +146,12 @@ class Classes:
 
     def _assume(self, condition: Value, truth: bool) -> None:
         for value, test in self.conditions.of(condition).items():
-            before = self._narrowed.get(value.name, ALL)
-            self._undo.append((value.name, before))
-            self._narrowed[value.name] = before & classes_of(test.if_true if truth else test.if_false)
+            excluded = ALL & ~classes_of(test.if_true if truth else test.if_false)
+            self._excluded.put(value.name, excluded | (self._excluded.get(value.name) or 0))
 
     def _take_edge(self, source: Block, target: Block) -> None:
-        branch = source.instructions[-1]
-        if branch.opcode == "br" and len(set(branch.labels)) == 2:
-            self._assume(branch.operands[0], branch.labels[0] == target.name)
-
-    def _forget(self, mark: int) -> None:
-        while len(self._undo) > mark:
-            name, before = self._undo.pop()
-            self._narrowed[name] = before
+        if condition := edge_condition(source, target):
+            self._assume(*condition)
 
     def _settle_phis(self) -> None:
         """Find what the phis of loops may hold, starting from nothing. After a few walks, take it to be anything."""

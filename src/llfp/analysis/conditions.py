@@ -39,11 +39,6 @@ def flushing(evaluator: Evaluator, value: Value) -> tuple[bool, ...]:
     return (False, True) if mode == "dynamic" or evaluator.rules.input_flush == "optional" else (True,)
 
 
-def _classes_anywhere(value: Value) -> int:
-    f = format_of(value.type)
-    return constant_classes(value, f) if f else ALL
-
-
 def _negated(tests: Tests) -> Tests:
     return {value: test.negated for value, test in tests.items()}
 
@@ -76,7 +71,7 @@ class Conditions:
             self._found[instruction] = self.of_operation(op) if op else self._of_logic(instruction, depth - 1)
         return self._found[instruction]
 
-    def of_operation(self, op: FloatOperation, classes_of: Callable[[Value], int] = _classes_anywhere) -> Tests:
+    def of_operation(self, op: FloatOperation, classes_of: Callable[[Value], int] = constant_classes) -> Tests:
         """The same for a comparison or classification, where its operands have these classes."""
         x = op.operands[0]
         if op.name == "signbit":

@@ -16,6 +16,7 @@ from llfp.ieee.rounding import NEAREST
 from llfp.ir.analysis.cfg import Dominators
 from llfp.ir.analysis.constants import format_of, uniform_bits
 from llfp.ir.analysis.definitions import Definitions
+from llfp.ir.analysis.dominator_walk import edge_condition, entering_blocks
 from llfp.ir.analysis.operations import decode
 from llfp.ir.model import Block, Instruction, Local, Value
 from llfp.semantics.float.arithmetic import FCMP_PREDICATES
@@ -141,11 +142,10 @@ def _of_logic(instruction: Instruction, conditions: dict[str, _Condition]) -> _C
 def _facts_at(block: Block, tree: Dominators, leaving: dict[Block, Facts], conditions: dict[str, _Condition]) -> Facts:
     """What every path to the block has shown. A back edge can only have shown more."""
     arriving = []
-    for source in (each for each in tree.predecessors[block] if not tree.dominates(block, each)):
-        facts, branch = dict(leaving.get(source, {})), source.instructions[-1]
-        tested = branch.operands[0] if branch.opcode == "br" and len(set(branch.labels)) == 2 else None
+    for source in entering_blocks(tree, block):
+        facts, (tested, truth) = dict(leaving.get(source, {})), edge_condition(source, block) or (None, False)
         if type(tested) is Local and (found := conditions.get(tested.name)):
-            regions = found.regions if branch.labels[0] == block.name else ~found.regions
+            regions = found.regions if truth else ~found.regions
             facts[found.subject] = facts.pop(found.subject, _EVERYWHERE) & regions
         arriving.append(facts)
     joined = dict(list(arriving[0].items())[-_MOST_SUBJECTS:]) if arriving else {}

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from llfp.errors import InputError
+from llfp.ir.analysis.effects import PURE_OPCODES
+from llfp.ir.analysis.uses import names_read
 from llfp.ir.layout import layout_of
 from llfp.ir.model import Function, Instruction, Local, Module
-from llfp.ir.opcodes import CASTS, INTEGER_BINARY
 from llfp.lint.checks import algebra, environment, nonfinite, signs, strict
 from llfp.lint.result import Finding
 from llfp.lint.rules import RULES
@@ -31,7 +32,7 @@ _TESTS = frozenset({"erased-nan-test", "erased-inf-test", "class-by-compare"})
 _FLOATS = re.compile(r"double|float|half|fp80|fp128")
 _ENVIRONMENT = re.compile(r"@(?:fe[a-z]+|llvm\.[gsre]+t\.(?:rounding|fpenv|fpmode)[\w.]*)\(")
 _CALLED = re.compile(r"(?:call|invoke) [^@\n]*@([\w.$]+)\(")
-_PURE = CASTS | INTEGER_BINARY | {"icmp", "select", "getelementptr", "load", "extractvalue"}
+_PURE = PURE_OPCODES | {"getelementptr", "load"}
 _WRAPPER_TEXT, _WRAPPER_STEPS, _CALL_DEPTH = 4000, 12, 6
 
 
@@ -172,7 +173,7 @@ def _as_wrapper(function: Function, body: SsaBody) -> Wrapper | None:
     end = body.instructions[-1]
     if not (body.is_pure and end.opcode == "ret" and end.operands):
         return None
-    needed = {each.name for each in end.operands if type(each) is Local}
+    needed = set(names_read(end))
     steps: list[Instruction] = []
     for each in reversed(body.instructions):
         if each.name in needed:
@@ -180,5 +181,5 @@ def _as_wrapper(function: Function, body: SsaBody) -> Wrapper | None:
             if not (op or each.opcode in _PURE) or "volatile" in each.flags or len(steps) == _WRAPPER_STEPS:
                 return None
             steps.append(each)
-            needed.update(operand.name for operand in each.operands if type(operand) is Local)
+            needed.update(names_read(each))
     return Wrapper(function, steps[::-1], end.operands[0])

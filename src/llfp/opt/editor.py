@@ -10,12 +10,12 @@ from functools import cached_property
 from llfp.ir.analysis.constants import format_of, shaped_like, uniform
 from llfp.ir.analysis.effects import is_debug_call, is_removable
 from llfp.ir.analysis.operations import OPCODES, TAKES_ROUNDING, FloatOperation, decode
-from llfp.ir.analysis.uses import names_read
+from llfp.ir.analysis.uses import names_read, result_of
 from llfp.ir.catalogue.intrinsics import CONSTRAINED_PREFIX, intrinsic_suffix
 from llfp.ir.model import FAST_MATH_FLAGS, Call, Function, Global, Instruction, Keyword, Local, Value, Verbatim
 from llfp.ir.opcodes import FLAGS, takes_fast_math_flags
 from llfp.ir.spelling import print_value
-from llfp.ir.transform.edit import declare
+from llfp.ir.transform.edit import declare, map_operands
 from llfp.ir.types import I1, METADATA, POINTER, Type
 
 _NAMED_BY_BOTH_TYPES = frozenset(
@@ -98,7 +98,7 @@ class Editor:
             return
         uses = Counter(name for each in self._emitted for name in names_read(each))
         if all(uses[each.name or ""] <= 1 for each in self._emitted):
-            frozen, self._emitted = Local(first.type, first.name or ""), self._emitted[1:]
+            frozen, self._emitted = result_of(first), self._emitted[1:]
             for each in self._emitted:
                 each.operands = [first.operands[0] if one == frozen else one for one in each.operands]
 
@@ -209,10 +209,3 @@ class Editor:
                     if not uses[name] and name in defining:
                         pending.append(defining[name])
         return list(dead)
-
-
-def map_operands(instruction: Instruction, change: Callable[[Value], Value]) -> None:
-    instruction.operands = list(map(change, instruction.operands))
-    if call := instruction.call:
-        call.callee = change(call.callee)
-        call.bundles = [(tag, list(map(change, values))) for tag, values in call.bundles]

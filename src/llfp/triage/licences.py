@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from llfp.ir.model import FAST_MATH_FLAGS
+
 
 class Licence(NamedTuple):
     meaning: str
@@ -16,10 +18,9 @@ FTZ, COMPLEX, ERRNO, OTHER = "ftz", "complex-range", "errno", "other"
 FAST_MACRO, FINITE_MACRO = "__FAST_MATH__", "__FINITE_MATH_ONLY__"
 
 VALUE_FLAGS = frozenset({"nnan", "ninf"})
-UNSAFE_MATH_FLAGS = frozenset({"reassoc", "nsz", "arcp", "contract", "afn"})
+UNSAFE_MATH_FLAGS = FAST_MATH_FLAGS - VALUE_FLAGS
 """What `-funsafe-math-optimizations` puts on an instruction."""
-IR_FLAGS = VALUE_FLAGS | UNSAFE_MATH_FLAGS
-INSTRUCTION_LICENCES = IR_FLAGS | {COMPLEX, ERRNO}
+INSTRUCTION_LICENCES = FAST_MATH_FLAGS | {COMPLEX, ERRNO}
 MACROS = frozenset({FAST_MACRO, FINITE_MACRO})
 
 LICENCES = {

@@ -17,6 +17,7 @@ from llfp.ieee.rounding import NEAREST
 from llfp.interpreter import Batch, run
 from llfp.ir import intrinsic_name, print_module
 from llfp.ir.analysis.aliasing import Locations
+from llfp.ir.analysis.mentions import symbols_in_text
 from llfp.ir.analysis.operations import BITWISE, decode
 from llfp.ir.analysis.uses import used_values
 from llfp.ir.attributes import byte_count, declared_denormal_modes
@@ -32,7 +33,6 @@ ARRAY_LENGTH = 8
 """How many elements stand behind a pointer that is indexed by a variable."""
 _LANE_LIMIT = 256
 _PASSING = frozenset({"signext", "zeroext", "inreg", "byval", "sret", "align"})
-_SYMBOL = re.compile(r'@("[^"]*"|[-\w.$]+)')
 _TARGET_LINE = re.compile(r"^(?:target (?:triple|datalayout)|source_filename) *=.*\n|^;.*\n", re.MULTILINE)
 _TARGET_ATTRIBUTE = re.compile(r'"(?:target-cpu|target-features|tune-cpu|target-abi)"="[^"]*"')
 _UNTESTABLE_CALLS = {
@@ -46,7 +46,7 @@ def _mentioned(function: Function) -> tuple[list[Function], set[str]]:
     """The function with those that it may call, and every symbol that they name."""
     functions, names = [function], {function.name}
     for each in functions:
-        for name in sorted(set(_SYMBOL.findall(each.text)) - names):
+        for name in sorted(set(symbols_in_text(each.text)) - names):
             names.add(name)
             functions += [each.module.functions[name]] if name in each.module.functions else []
     return functions, names
@@ -57,7 +57,7 @@ def _own_module(function: Function, names: set[str], target: Platform) -> str:
     module = function.module
     outside = print_module(replace(module, functions={}))
     kept = set(names)
-    for name in set(_SYMBOL.findall(outside)) & module.functions.keys():
+    for name in set(symbols_in_text(outside)) & module.functions.keys():
         kept |= _mentioned(module.functions[name])[1]
     text = print_module(replace(module, functions={name: f for name, f in module.functions.items() if name in kept}))
     if find_platform(module.triple) is not target:

@@ -12,7 +12,7 @@ from itertools import compress
 from typing import Literal
 
 from llfp.backend.conformance.platforms import Platform
-from llfp.backend.conformance.subject import InputCase, Number, Seen, Subject, width_of
+from llfp.backend.conformance.subject import InputCase, Number, Seen, Subject, stored_width
 from llfp.ieee.rounding import NEAREST, NEAREST_AWAY
 from llfp.ieee.targets import EXCEPTION_NAMES
 from llfp.ir import parse, print_value
@@ -35,7 +35,7 @@ def declarations(text: str, names: Sequence[str]) -> str:
 
 
 def _bytes(type_: Number) -> int:
-    return -(-width_of(type_) // 8)
+    return -(-stored_width(type_) // 8)
 
 
 def _in_memory(type_: Number) -> str:

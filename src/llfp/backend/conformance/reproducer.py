@@ -10,7 +10,7 @@ from llfp.backend.conformance.harness import declarations
 from llfp.backend.conformance.judge import differing, listed
 from llfp.backend.conformance.platforms import Tools
 from llfp.backend.conformance.result import Mismatch, Severity
-from llfp.backend.conformance.subject import InputCase, Number, Seen, Subject, width_of
+from llfp.backend.conformance.subject import InputCase, Number, Seen, Subject, stored_width
 from llfp.ieee.decimals import to_decimal
 from llfp.ieee.rounding import NEAREST_AWAY
 from llfp.ieee.targets import EXCEPTION_NAMES
@@ -20,7 +20,7 @@ from llfp.terms.operations import signed
 
 
 def shown(type_: Number, bits: int, with_bits: bool = True) -> str:
-    width = width_of(type_)
+    width = stored_width(type_)
     if width == 1:
         return ("false", "true")[bits]
     if isinstance(type_, IntType):
@@ -59,7 +59,7 @@ def _main(subject: Subject, case: InputCase, tools: Tools) -> str:
     hardware = tools.platform.hardware
     everything, lines, arguments, formats = sum(hardware.exception_bits), [], [], []
     for at, type_ in enumerate(subject.results):
-        width = width_of(type_)
+        width = stored_width(type_)
         words = -(-width // 64)
         lines.append(f"%b{at} = bitcast {type_} %r{at} to i{width}")
         lines.append(f"%z{at} = zext i{width} %b{at} to i{64 * words + 64}")

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 
 from llfp.backend.conformance.cases import complexity, simple_values
-from llfp.backend.conformance.subject import InputCase, Subject, width_of
+from llfp.backend.conformance.subject import InputCase, Subject, stored_width
 from llfp.ir import copy_function, parse, print_module
 from llfp.ir.analysis.uses import used_names
 from llfp.ir.model import Function, Local, Scalar
@@ -22,7 +22,7 @@ def _simpler(subject: Subject, case: InputCase) -> Iterator[InputCase]:
     for mode in subject.modes:
         yield case._replace(mode=mode)
     for at, (type_, bits) in enumerate(zip(subject.parameters, case.row, strict=True)):
-        rounder = (bits >> low << low for low in range(1, width_of(type_) * 3 // 4))
+        rounder = (bits >> low << low for low in range(1, stored_width(type_) * 3 // 4))
         for value in (
             *islice(simple_values(type_), _SIMPLE_VALUES if subject.runs_whole else 2),
             *(rounder if subject.runs_whole else ()),

@@ -84,5 +84,5 @@ def return_type(results: Sequence[Number]) -> str:
     return str(results[0]) if len(results) == 1 else "{ " + ", ".join(map(str, results)) + " }"
 
 
-def width_of(type_: Number) -> int:
+def stored_width(type_: Number) -> int:
     return type_.width if isinstance(type_, IntType) else type_.format.stored_width

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from llfp.ir.analysis.effects import operand_access
+from llfp.ir.analysis.reachability import reachable
 from llfp.ir.analysis.uses import used_values
 from llfp.ir.model import Aggregate, ConstantExpression, Function, Global, Instruction, Local, Splat, Value
 
 _DERIVES = ("getelementptr", "bitcast", "addrspacecast", "phi", "select")
-_ONLY_ACCESSES = ("llvm.mem", "llvm.lifetime.")
 
 
 def constants_in(value: Value | None) -> Iterator[Global | ConstantExpression]:
@@ -62,9 +63,7 @@ class Addresses:
 
     def roots(self, pointer: Value) -> set[str]:
         """The parameters, symbols, and results of loads and calls that a pointer may be derived from."""
-        reached = list(_sources(pointer))
-        for name in reached:
-            reached += set(self._made_from.get(name, ())).difference(reached)
+        reached = reachable(_sources(pointer), lambda name: self._made_from.get(name, ()))
         return {name for name in reached if name not in self._made_from}
 
     def uses(self, root: str) -> Iterator[Use]:
@@ -86,7 +85,4 @@ def _kind(instruction: Instruction, place: int) -> str:
         return "escapes"
     if instruction.call and place == len(instruction.operands):
         return "calls"
-    if (instruction.callee_name or "").startswith(_ONLY_ACCESSES):
-        return "reads" if place else "writes"
-    kinds = {("load", 0): "reads", ("store", 1): "writes", ("icmp", 0): "compares", ("icmp", 1): "compares"}
-    return kinds.get((instruction.opcode, place), "escapes")
+    return operand_access(instruction, place) or ("compares" if instruction.opcode == "icmp" else "escapes")

@@ -1,4 +1,4 @@
-"""Where a pointer points."""
+"""Alias analysis: the object that a pointer is based on, and its offset there."""
 
 from __future__ import annotations
 
@@ -6,15 +6,14 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from llfp.errors import UnsupportedError
-from llfp.ir import intrinsic_name
-from llfp.ir.analysis.effects import ACCESSING_INTRINSICS
-from llfp.ir.analysis.uses import used_values
+from llfp.ir.analysis.locals import is_address_step, unescaped_locals
+from llfp.ir.analysis.offsets import constant_offset
 from llfp.ir.layout import layout_of
 from llfp.ir.model import ConstantExpression, Function, Global, Instruction, Local, Scalar, Value
-from llfp.ir.types import ArrayType, PointerType, StructType, Type
+from llfp.ir.types import Type
 
 UNKNOWN, ARGUMENT, NOALIAS, VARIABLE, ESCAPED, PRIVATE = ORIGINS = range(6)
-"""What a pointer is based on. The last two are an `alloca` whose address is handed on, and one whose is not."""
+"""What a pointer is based on. The last two are an `alloca` whose address escapes, and one whose does not."""
 
 
 class Location(NamedTuple):
@@ -61,15 +60,12 @@ class Locations:
         self._origins = {
             f"%{each.name}": NOALIAS if "noalias" in each.attributes else ARGUMENT for each in function.parameters
         }
+        unescaped = unescaped_locals(function)
         for block in function.blocks:
             for each in (each for each in block.instructions if each.opcode == "alloca"):
                 # `llvm.stackrestore` frees a dynamic one without being given its address.
                 is_static = block is function.blocks[0] and all(isinstance(size, Scalar) for size in each.operands)
-                self._origins[f"%{each.name}"] = PRIVATE if is_static else ESCAPED
-        for instruction in function.instructions():
-            for pointer in _handed_on(instruction):
-                if (place := self.of(pointer)).origin == PRIVATE:
-                    self._origins[place.object] = ESCAPED
+                self._origins[f"%{each.name}"] = PRIVATE if is_static and each.name in unescaped else ESCAPED
 
     def of(self, pointer: Value, accessed: Type | None = None) -> Location:
         """What an access of a type touches, or with no type, all that the pointer can reach."""
@@ -91,7 +87,7 @@ class Locations:
             steps[step], pointer = pointer, step.operands[0]
         path = self._paths[step] if step in self._paths else _Path(pointer, pointer, 0)
         for step, result in reversed(steps.items()):
-            distance = self._constant_offset(step)
+            distance = constant_offset(step, self._layout)
             path = _Path(path.root, result, 0) if distance is None else path._replace(offset=path.offset + distance)
             self._paths[step] = path
         return path
@@ -99,44 +95,10 @@ class Locations:
     def _address_step(self, pointer: Value) -> Instruction | None:
         step = self._definitions.get(pointer.name) if isinstance(pointer, Local) else None
         step = pointer.instruction if isinstance(pointer, ConstantExpression) else step
-        return step if step and _is_address_step(step) else None
-
-    def _constant_offset(self, step: Instruction) -> int | None:
-        type_, offset = step.element_type, 0
-        for place, index in enumerate(step.operands[1:]):
-            if type_ is None or not isinstance(index, Scalar):
-                return None
-            count = index.bits - (
-                index.bits >> self._layout.bit_size(index.type) - 1 << self._layout.bit_size(index.type)
-            )
-            try:
-                if place and isinstance(type_, StructType):
-                    offset, type_ = offset + self._layout.field_offset(type_, count), type_.fields[count]
-                    continue
-                if place and not isinstance(type_, ArrayType):
-                    return None
-                type_ = type_.element if place and isinstance(type_, ArrayType) else type_
-                offset += count * self._layout.alloc_size(type_)
-            except UnsupportedError:
-                return None
-        return offset
+        return step if step and is_address_step(step) else None
 
 
 def _name(pointer: Value) -> str:
     return (
         f"%{pointer.name}" if isinstance(pointer, Local) else f"@{pointer.name}" if isinstance(pointer, Global) else ""
     )
-
-
-def _is_address_step(instruction: Instruction) -> bool:
-    return instruction.opcode == "getelementptr" and isinstance(instruction.type, PointerType)
-
-
-def _handed_on(instruction: Instruction) -> list[Value]:
-    """The pointers that an instruction does more with than access them or step from them."""
-    if instruction.opcode == "load" or _is_address_step(instruction):
-        return []
-    if intrinsic_name(instruction.callee_name or "") in ACCESSING_INTRINSICS:
-        return []
-    values = instruction.operands[:1] if instruction.opcode == "store" else used_values(instruction)
-    return [each for each in values if isinstance(each.type, PointerType)]

@@ -1,6 +1,6 @@
-"""The functions of a module that a function may run."""
+"""The call graph: the functions that a function may run, and the calls of each."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 
 from llfp.ir.analysis.uses import used_values
 from llfp.ir.model import Function, Global, Instruction
@@ -22,3 +22,13 @@ def reached_functions(function: Function, apart_from: Container[str] = ()) -> It
 def reached_instructions(function: Function, apart_from: Container[str] = ()) -> Iterator[Instruction]:
     for each in reached_functions(function, apart_from):
         yield from each.instructions()
+
+
+def call_sites(functions: Iterable[Function]) -> dict[str, list[tuple[Function, Instruction]]]:
+    """For each name that these functions call directly, the calls, each with the function that makes it."""
+    found: dict[str, list[tuple[Function, Instruction]]] = {}
+    for function in functions:
+        for instruction in function.instructions():
+            if instruction.call and (name := instruction.callee_name):
+                found.setdefault(name, []).append((function, instruction))
+    return found

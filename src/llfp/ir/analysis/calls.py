@@ -31,3 +31,7 @@ def excluded_behaviours(module: Module, instruction: Instruction) -> Effects:
     """What a call is promised not to do."""
     assert instruction.call
     return ruled_out_at(instruction.call, callee_of(module, instruction))
+
+
+def has_types_of(call: Instruction, callee: Function) -> bool:
+    return call.type == callee.return_type and [i.type for i in call.operands] == [i.type for i in callee.parameters]

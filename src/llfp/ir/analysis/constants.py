@@ -63,12 +63,19 @@ def uniform_bits(value: Value, ignoring: Sequence[str] = ("poison",)) -> int | N
     return lane.bits if len(lanes) == 1 and type(lane := lanes.pop()) is Scalar else None
 
 
-def constant_classes(value: Value, f: Format) -> int:
+def constant_classes(value: Value) -> int:
+    """The classes that any lane may have: all, unless it is a float constant."""
+    is_known = format_of(value.type) and all(
+        type(each) is Scalar or is_keyword(each, "poison") for each in elements(value)
+    )
+    return literal_classes(value) if is_known else ALL
+
+
+def literal_classes(value: Value) -> int:
+    """The classes of the lanes that are float constants."""
     found = 0
-    for each in elements(value):
-        if type(each) is Scalar:
+    for each in elements(value) if type(value) is not Local else ():
+        if type(each) is Scalar and (f := format_of(each.type)):
             number = f.from_stored(each.bits)
             found |= ALL if f is X87 and f.to_stored(number) != each.bits else f.classify(number)
-        elif not is_keyword(each, "poison"):
-            return ALL
     return found

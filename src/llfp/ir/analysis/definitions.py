@@ -1,9 +1,11 @@
 """The instruction that defines each value of a function, and those that use it."""
 
+from collections.abc import Callable, Iterable
 from functools import cached_property
 
 from llfp.ir.analysis.constants import elements, is_keyword
 from llfp.ir.analysis.operations import FloatOperation, decode
+from llfp.ir.analysis.reachability import reachable
 from llfp.ir.analysis.uses import names_read
 from llfp.ir.model import Aggregate, Function, Instruction, Local, Splat, Value
 
@@ -25,27 +27,38 @@ class Definitions:
         return value.name not in self._unfixed if type(value) is Local else not _has_undef(value)
 
     @cached_property
-    def _unfixed(self) -> set[str]:
-        users: dict[str, list[str]] = {}
-        pending = [each.name for each in self.function.parameters if "noundef" not in each.attributes]
-        for name, each in self.by_name.items():
-            promises = each.call.return_attributes if each.call else each.metadata
-            if each.opcode == "freeze" or "noundef" in promises:
-                continue
-            from_outside = each.opcode in ("load", "va_arg", "atomicrmw", "cmpxchg") or (each.call and not decode(each))
-            if from_outside or any(_has_undef(operand) for operand in each.operands if type(operand) is not Local):
-                pending.append(name)
-            for used in names_read(each):
-                users.setdefault(used, []).append(name)
-        found = set(pending)
-        while pending:
-            fresh = set(users.pop(pending.pop(), ())) - found
-            found |= fresh
-            pending += fresh
+    def users(self) -> dict[str, list[Instruction]]:
+        found: dict[str, list[Instruction]] = {}
+        for each in self.function.instructions():
+            for name in names_read(each):
+                found.setdefault(name, []).append(each)
         return found
+
+    def flows_to(self, seeds: Iterable[str], passes: Callable[[Instruction], bool]) -> dict[str, str]:
+        """The seeds, and the names computed from them by instructions that `passes` accepts, each with its seed."""
+        return reachable(seeds, lambda name: (i.name for i in self.users.get(name, ()) if i.name and passes(i)))
+
+    @cached_property
+    def _unfixed(self) -> dict[str, str]:
+        seeds = [each.name for each in self.function.parameters if "noundef" not in each.attributes]
+        seeds += [name for name, each in self.by_name.items() if _may_be_undef(each) and _brings_undef(each)]
+        return self.flows_to(seeds, _may_be_undef)
 
 
 def _has_undef(value: Value) -> bool:
     if isinstance(value, Aggregate | Splat):
         return any(map(_has_undef, elements(value)))
     return is_keyword(value, "undef")
+
+
+def _may_be_undef(instruction: Instruction) -> bool:
+    promises = instruction.call.return_attributes if instruction.call else instruction.metadata
+    return instruction.opcode != "freeze" and "noundef" not in promises
+
+
+def _brings_undef(instruction: Instruction) -> bool:
+    if instruction.opcode in ("load", "va_arg", "atomicrmw", "cmpxchg") or (
+        instruction.call and not decode(instruction)
+    ):
+        return True
+    return any(_has_undef(each) for each in instruction.operands if type(each) is not Local)

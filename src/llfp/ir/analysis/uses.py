@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from llfp.ir.analysis.reachability import reachable
 from llfp.ir.model import Function, Instruction, Local, Value
 
 
@@ -23,7 +24,8 @@ def used_names(function: Function) -> set[str]:
 def needed_by(function: Function, users: Iterable[Instruction]) -> set[Instruction]:
     """These instructions, and all whose values lead to them."""
     definitions = {each.name: each for each in function.instructions() if each.name}
-    found = list(users)
-    for user in found:
-        found += [definitions.pop(name) for name in names_read(user) if name in definitions]
-    return set(found)
+    return set(reachable(users, lambda user: filter(None, map(definitions.get, names_read(user)))))
+
+
+def result_of(instruction: Instruction) -> Local:
+    return Local(instruction.type, instruction.name or "")

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from llfp.errors import InputError, Span
-from llfp.ir.model import Block, Call, Function, Instruction, Module, Parameter
+from llfp.ir.model import Block, Call, Function, Instruction, Module, Parameter, Value
 from llfp.ir.types import Type
 
 _DEBUG_ATTACHMENTS = ("dbg", "DIAssignID")
@@ -70,3 +70,10 @@ def _strip_debug_information(function: Function) -> None:
             instruction.debug_records = ()
             for kind in _DEBUG_ATTACHMENTS:
                 instruction.metadata.pop(kind, None)
+
+
+def map_operands(instruction: Instruction, change: Callable[[Value], Value]) -> None:
+    instruction.operands = list(map(change, instruction.operands))
+    if call := instruction.call:
+        call.callee = change(call.callee)
+        call.bundles = [(tag, list(map(change, values))) for tag, values in call.bundles]

@@ -1,4 +1,4 @@
-"""What a function uses, and dropping what it does not need. Each takes linear time."""
+"""Dropping what a function does not need. Each takes linear time."""
 
 from collections.abc import Collection, Mapping
 
@@ -6,19 +6,14 @@ from llfp.ir.analysis import cfg
 from llfp.ir.analysis.effects import has_effects
 from llfp.ir.analysis.uses import needed_by
 from llfp.ir.model import Block, Function, Instruction, Local, Scalar, Value
-from llfp.ir.types import VOID
+from llfp.ir.transform.branches import fold_branches, taken_label
+from llfp.ir.transform.edit import map_operands
 
 
 def substitute(function: Function, values: Mapping[str, Value]) -> None:
     """Replace every use of each name."""
-
-    def new(value: Value) -> Value:
-        return values.get(value.name, value) if isinstance(value, Local) else value
-
     for instruction in function.instructions():
-        instruction.operands = list(map(new, instruction.operands))
-        if call := instruction.call:
-            call.callee, call.bundles = new(call.callee), [(tag, list(map(new, each))) for tag, each in call.bundles]
+        map_operands(instruction, lambda value: values.get(value.name, value) if isinstance(value, Local) else value)
 
 
 def remove(function: Function, instructions: Collection[Instruction]) -> None:
@@ -36,25 +31,10 @@ def tidy(function: Function) -> None:
 
 
 def _fold_choices(function: Function) -> bool:
-    for block in function.blocks:
-        last = block.instructions[-1]
-        if last.opcode in ("br", "switch") and last.operands and isinstance(chosen := last.operands[0], Scalar):
-            if last.opcode == "br":
-                label = last.labels[1 - chosen.bits]
-            else:
-                label = dict(zip(last.operands[1:], last.labels[1:], strict=True)).get(chosen, last.labels[0])
-            block.instructions[-1] = Instruction("br", VOID, [], labels=(label,))
-    order = cfg.reverse_postorder(function)
-    reachable = set(order)
-    function.blocks = [block for block in function.blocks if block in reachable]
-    sources = cfg.predecessors(function)
+    fold_branches(function, {each.name: to for each in function.blocks if (to := taken_label(each.instructions[-1]))})
     outcomes: dict[str, Value] = {}
-    for block in order:
+    for block in cfg.reverse_postorder(function):
         for each in block.instructions:
-            if each.opcode == "phi":
-                incoming = dict(zip(each.labels, each.operands, strict=True))
-                each.labels = tuple(source.name for source in sources[block])
-                each.operands = [incoming[label] for label in each.labels]
             if each.name and (value := _only_outcome(each)):
                 outcomes[each.name] = outcomes.get(value.name, value) if isinstance(value, Local) else value
         block.instructions = [each for each in block.instructions if each.name not in outcomes]

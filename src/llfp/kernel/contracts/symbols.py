@@ -5,8 +5,8 @@ from functools import cached_property
 
 from llfp.ir import display_name, print_value
 from llfp.ir.analysis.addresses import Addresses, Use, constants_in, symbols_in
-from llfp.ir.analysis.locals import constant_offset
 from llfp.ir.analysis.mentions import module_uses
+from llfp.ir.analysis.offsets import constant_offset
 from llfp.ir.analysis.uses import used_values
 from llfp.ir.attributes import enabled_features, in_range
 from llfp.ir.catalogue import attributes, headers

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from llfp.ir.analysis.constants import format_of
 from llfp.ir.analysis.operations import FloatOperation
+from llfp.ir.analysis.uses import result_of
 from llfp.ir.debug import source_location
 from llfp.ir.model import Instruction, Local, Value
-from llfp.lint.ssa.body import Hit, SsaBody, constant_of, magnitude_of, result_of
+from llfp.lint.ssa.body import Hit, SsaBody, constant_of, magnitude_of
 
 _SHIFTING_EXPONENT = 10
 """A constant of 2 to this power or more is added to push low bits out."""

@@ -11,7 +11,7 @@ from llfp.ieee.targets import target_of
 from llfp.ir.analysis.cfg import reverse_postorder, successors
 from llfp.ir.analysis.constants import format_of, uniform_bits, width_of
 from llfp.ir.analysis.effects import may_touch_environment
-from llfp.ir.analysis.operations import decode
+from llfp.ir.analysis.operations import operations
 from llfp.ir.catalogue.c_library import c_library, glibc_fenv
 from llfp.ir.catalogue.intrinsics import intrinsic_name
 from llfp.ir.catalogue.operations import FENV_FUNCTIONS
@@ -56,9 +56,9 @@ def unannounced_accesses(function: Function, forwarders: dict[str, str]) -> Iter
     ]
     if not calls or function.name in forwarders:
         return
-    operations = [op for each in function.instructions() if (op := decode(each))]
-    constrained = [op for op in operations if op.constrained]
-    computes = any(map(is_plain_arithmetic, operations))
+    decoded = [op for _, op in operations(function)]
+    constrained = [op for op in decoded if op.constrained]
+    computes = any(map(is_plain_arithmetic, decoded))
     for call, name in calls:
         what = f"{name} is called" if _access(call) else f"this call reaches {name}"
         if "strictfp" not in function.attributes and not constrained:

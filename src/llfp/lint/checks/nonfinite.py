@@ -5,21 +5,21 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from llfp.analysis.classes import allowed_by, allowed_by_flags
 from llfp.analysis.nan_tests import combined_nan_tests
 from llfp.analysis.segments import Test, classes_of
 from llfp.ieee.formats import ALL, INF, NAN
 from llfp.ir.analysis.calls import argument_attributes, result_attributes
-from llfp.ir.analysis.constants import constant_classes, elements, format_of
+from llfp.ir.analysis.constants import format_of, literal_classes
+from llfp.ir.analysis.fast_math import allowed_by, allowed_by_flags, function_flags
 from llfp.ir.analysis.operations import CLASSIFIERS, FloatOperation
-from llfp.ir.model import Aggregate, Instruction, Local, Scalar, Splat, Value
-from llfp.lint.ssa.body import Hit, SsaBody, magnitude_of, result_of
+from llfp.ir.analysis.uses import result_of
+from llfp.ir.model import Instruction, Local, Value
+from llfp.lint.ssa.body import Hit, SsaBody, magnitude_of
 
 _SPECIAL = NAN | INF
 _KEEPS_CLASS = ("fabs", "fneg", "fpext", "fptrunc")
 _WORDS = {NAN: "NaN", INF: "infinity", _SPECIAL: "NaN or infinity"}
 _FLAGS = {NAN: "nnan", INF: "ninf", _SPECIAL: "nnan and ninf"}
-_ATTRIBUTES = {NAN: "no-nans-fp-math", INF: "no-infs-fp-math"}
 _NAN_MAKER = re.compile(r"nan(?:[fl]|f\d+x?)?")
 _EXTREMES_BY_REFERENCE = re.compile(r"_Z(St|NSt3__1)(3min|3max|5clamp)[IB]")
 
@@ -55,7 +55,7 @@ class _Promises:
 def erased_tests(body: SsaBody) -> Iterator[Hit]:
     tests = list(_special_tests(body))
     promises = _Promises(body) if tests else None
-    everywhere = sum(kind for kind, attribute in _ATTRIBUTES.items() if body.has(attribute))
+    everywhere = ALL & ~allowed_by_flags(function_flags(body.function))
     for instruction, value, sought in tests:
         assert promises
         ruled_out = promises.ruled_out(value) | ALL & ~allowed_by_flags(instruction.flags)
@@ -109,12 +109,7 @@ def _indirect_tests(body: SsaBody, compare: FloatOperation) -> Iterator[tuple[Va
 
 
 def _special_classes(value: Value) -> int:
-    if type(value) not in (Scalar, Splat, Aggregate) or (f := format_of(value.type)) is None:
-        return 0
-    found = 0
-    for each in elements(value):
-        found |= constant_classes(each, f) if type(each) is Scalar else 0
-    return found & _SPECIAL
+    return 0 if type(value) is Local else literal_classes(value) & _SPECIAL
 
 
 def forbidden_constants(body: SsaBody) -> Iterator[Hit]:
@@ -151,7 +146,7 @@ def forbidden_constants(body: SsaBody) -> Iterator[Hit]:
 def _compared_by_reference(body: SsaBody, store: Instruction) -> Iterator[Hit]:
     """`best = INFINITY; ... best = std::min(best, x)`, where the variable has to stay in memory."""
     kind = _kinds(_special_classes(store.operands[0]))
-    if kind in _ATTRIBUTES and body.has(_ATTRIBUTES[kind]):
+    if kind in (NAN, INF) and not kind & allowed_by_flags(function_flags(body.function)):
         for user in body.users(store.operands[1]):
             if _EXTREMES_BY_REFERENCE.match(user.callee_name or ""):
                 message = f"{_WORDS[kind]} ({{there}}) is compared here, and under {_FLAGS[kind]} that gives poison"

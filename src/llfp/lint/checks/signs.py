@@ -8,9 +8,11 @@ from llfp.analysis.conditions import tested_mask
 from llfp.analysis.segments import classes_of, segments_of
 from llfp.ieee.formats import INF, NAN, NEGATIVE, NZERO, QNAN, SNAN, ZERO
 from llfp.ir.analysis.constants import format_of, uniform_bits, width_of
+from llfp.ir.analysis.fast_math import function_flags
 from llfp.ir.analysis.operations import BITWISE, FloatOperation
+from llfp.ir.analysis.uses import result_of
 from llfp.ir.model import Instruction, Local, Scalar, Value
-from llfp.lint.ssa.body import Bits, Hit, SsaBody, constant_of, magnitude_of, math_function, result_of
+from llfp.lint.ssa.body import Bits, Hit, SsaBody, constant_of, magnitude_of, math_function
 
 _FREE_SIGN = "but under nsz a zero may have either sign"
 _COMPLEX_PARTS = ("add.r", "add.i", "mul_", "mul.rl", "mul.il", "mul.rr", "mul.ir")
@@ -59,7 +61,7 @@ def _is_sign_of_infinity(body: SsaBody, test: Instruction) -> bool:
 
 def signed_zeros(body: SsaBody) -> Iterator[Hit]:
     flagged = [each for each in body.instructions if "nsz" in each.flags]
-    everywhere = body.has("no-signed-zeros-fp-math")
+    everywhere = "nsz" in function_flags(body.function)
     if not (flagged or everywhere):
         return
     seeds = [each.name or "" for each in flagged if format_of(each.type)]

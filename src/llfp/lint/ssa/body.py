@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,8 +12,7 @@ from llfp.analysis.evaluation import evaluator_for
 from llfp.ieee.formats import Format
 from llfp.ir.analysis.constants import format_of, uniform_bits, width_of
 from llfp.ir.analysis.definitions import Definitions
-from llfp.ir.analysis.operations import FloatOperation, decode
-from llfp.ir.attributes import is_true
+from llfp.ir.analysis.operations import FloatOperation, operations
 from llfp.ir.model import Function, Instruction, Local, Module, Value
 from llfp.semantics.library.recognition import definition_of
 from llfp.semantics.rules import Rules
@@ -80,9 +79,6 @@ class SsaBody:
         found = self.origins.get(id(constant))
         return found.instruction if found else None
 
-    def has(self, attribute: str) -> bool:
-        return is_true(self.function.attributes, f'"{attribute}"')
-
     @cached_property
     def instructions(self) -> list[Instruction]:
         """Each after those that dominate it."""
@@ -90,7 +86,7 @@ class SsaBody:
 
     @cached_property
     def operations(self) -> dict[Instruction, FloatOperation]:
-        return {each: op for each in self.instructions if (op := decode(each))}
+        return dict(operations(self.function))
 
     @cached_property
     def definitions(self) -> Definitions:
@@ -119,29 +115,16 @@ class SsaBody:
 
     def users(self, value: Value) -> list[Instruction]:
         """The first few, so that a rule that asks this of every instruction stays linear."""
-        return self._users.get(value.name, [])[:_MOST_USERS] if type(value) is Local else []
+        return self.definitions.users.get(value.name, [])[:_MOST_USERS] if type(value) is Local else []
 
-    @cached_property
-    def _users(self) -> dict[str, list[Instruction]]:
-        found: dict[str, list[Instruction]] = {}
-        for each in self.instructions:
-            for operand in each.operands:
-                if type(operand) is Local:
-                    found.setdefault(operand.name, []).append(each)
-        return found
-
-    def reached_from(self, seeds: Iterable[str], through: Iterable[str]) -> dict[str, str]:
+    def reached_from(self, seeds: Iterable[str], through: Container[str]) -> dict[str, str]:
         """The names that the seeds' values flow to by `phi`, `select` and the given operations, each with a seed."""
-        found, names = {name: name for name in seeds}, frozenset(through)
-        pending = list(found)
-        for name in pending:
-            for user in self._users.get(name, ()):
-                op = self.operations.get(user)
-                passes = op.name in names if op else user.opcode in ("phi", "select", "freeze")
-                if passes and user.name is not None and user.name not in found:
-                    found[user.name] = found[name]
-                    pending.append(user.name)
-        return found
+
+        def passes(user: Instruction) -> bool:
+            op = self.operations.get(user)
+            return op.name in through if op else user.opcode in ("phi", "select", "freeze")
+
+        return self.definitions.flows_to(seeds, passes)
 
     @cached_property
     def bits(self) -> dict[str, Bits]:
@@ -185,10 +168,6 @@ def _bit_step(instruction: Instruction, known: dict[str, Bits]) -> Bits | None:
     shift = before.shift + {"lshr": amount, "ashr": amount, "shl": -amount}.get(opcode, 0)
     window = amount if opcode == "and" else (1 << width) - 1
     return before._replace(kept=before.kept & (window << shift if shift >= 0 else window >> -shift), shift=shift)
-
-
-def result_of(instruction: Instruction) -> Local:
-    return Local(instruction.type, instruction.name or "")
 
 
 def constant_of(value: Value) -> tuple[Format, int] | None:

@@ -3,30 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from llfp.ir.analysis.dominator_walk import ScopedTable
 from llfp.ir.model import Value
 from llfp.lint.ssa.variables import SHARED
 
 _CELL = 16
 _POINTERS = " pointers"
-
-
-class Scoped(dict[Hashable, Any]):
-    """A table that forgets what was `put` in a subtree when the walk leaves it."""
-
-    def __init__(self) -> None:
-        self._undo: list[tuple[Hashable, Any]] = []
-        self._marks: list[int] = []
-
-    def put(self, key: Hashable, value: object) -> None:
-        self._undo.append((key, self.get(key)))
-        self[key] = value
-
-    def enter(self, depth: int) -> None:
-        while depth < len(self._marks) and len(self._undo) > self._marks[depth]:
-            key, self[key] = self._undo.pop()
-        self._marks[depth:] = [len(self._undo)]
 
 
 class Address(NamedTuple):
@@ -58,7 +42,7 @@ _NEVER = _Writes()
 class KnownMemory:
     """A store of a number is taken to leave shared pointers alone, as C's aliasing rules promise."""
 
-    def __init__(self, table: Scoped) -> None:
+    def __init__(self, table: ScopedTable) -> None:
         self._table, self._time = table, 0
 
     def forget(self, region: str) -> None:

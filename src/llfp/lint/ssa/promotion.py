@@ -6,28 +6,30 @@ expanded, and library functions become intrinsics. No test is folded, so each st
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from llfp.analysis.classes import FORBIDDEN, allowed_by, dominator_preorder
 from llfp.analysis.evaluation import evaluator_for
 from llfp.errors import UnsupportedError
-from llfp.ir.analysis.calls import excluded_behaviours
+from llfp.ir.analysis.calls import excluded_behaviours, has_types_of
 from llfp.ir.analysis.cfg import Dominators
 from llfp.ir.analysis.constants import format_of, width_of
-from llfp.ir.analysis.effects import is_marker
+from llfp.ir.analysis.dominator_walk import ScopedTable, dominator_preorder
+from llfp.ir.analysis.effects import is_marker, operand_access
+from llfp.ir.analysis.fast_math import FORBIDDEN, allowed_by
+from llfp.ir.analysis.offsets import gep_offset
 from llfp.ir.analysis.operations import BITWISE, CONSTRAINABLE, OPCODES, FloatOperation, decode
+from llfp.ir.analysis.uses import result_of
 from llfp.ir.catalogue.effects import WRITES
 from llfp.ir.layout import DataLayout
 from llfp.ir.model import Block, ConstantExpression, Function, Global, Instruction, Keyword, Local, Scalar, Value
 from llfp.ir.opcodes import can_cast
-from llfp.ir.types import ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType
+from llfp.ir.types import FloatType, IntType, PointerType, Type
 from llfp.lint.ssa.body import ConstantOrigin, SsaBody, math_function
-from llfp.lint.ssa.memory import Address, KnownMemory, Scoped
-from llfp.lint.ssa.variables import COPIES, SHARED, Variables
+from llfp.lint.ssa.memory import Address, KnownMemory
+from llfp.lint.ssa.variables import SHARED, Variables
 from llfp.semantics.rules import Rules
-from llfp.terms.operations import signed
 
 _NUMBERED = frozenset({"add", "sub", "mul", "shl", "sext", "zext", "sdiv", "fneg", "fpext"})
 _INTRINSICS = (CONSTRAINABLE | BITWISE) - OPCODES
@@ -52,8 +54,8 @@ class _Promotion:
         self._module, self._layout, self._wrapper_of = function.module, layout, wrapper_of
         self._tree = tree = Dominators(function)
         walk = list(dominator_preorder(tree))
-        self._variables = Variables(tree, [block for block, _ in walk])
-        self._table = Scoped()
+        self._variables = Variables(function, tree, [block for block, _ in walk])
+        self._table = ScopedTable()
         self._memory = KnownMemory(self._table)
         self._replaced: dict[str, Value] = {}
         self._addresses: dict[str, Address] = {}
@@ -98,7 +100,7 @@ class _Promotion:
         self._out = list(own.values())
         for name in self._merges.get(block, ()):
             if name in self._variables.scalars:
-                self._table.put(name, Local(own[name].type, own[name].name or "") if name in own else None)
+                self._table.put(name, result_of(own[name]) if name in own else None)
             else:
                 self._memory.forget(name)
         for each in block.instructions:
@@ -171,36 +173,19 @@ class _Promotion:
                 return self._offset(pointer.instruction) or Address(SHARED, self._fresh(), 0)
             return Address(SHARED, pointer, 0)
         name = pointer.name
-        return self._addresses.get(name) or Address(name if name in self._variables.private else SHARED, name, 0)
+        return self._addresses.get(name) or Address(self._variables.private.get(name, SHARED), name, 0)
 
     def _step(self, instruction: Instruction) -> None:
         region, name = self._address(instruction.operands[0]).region, instruction.name or ""
         self._addresses[name] = self._offset(instruction) or Address(region, name, 0)
 
     def _offset(self, instruction: Instruction) -> Address | None:
-        if instruction.opcode != "getelementptr" or instruction.element_type is None:
+        if (found := gep_offset(instruction, self._layout)) is None:
             return None
         region, base, offset = self._address(instruction.operands[0])
-        type_: Type = ArrayType(0, instruction.element_type)
-        try:
-            for index in instruction.operands[1:]:
-                if isinstance(type_, StructType) and type(index) is Scalar:
-                    offset, type_ = offset + self._layout.field_offset(type_, index.bits), type_.fields[index.bits]
-                    continue
-                if not isinstance(type_, ArrayType | VectorType):
-                    return None
-                type_ = type_.element
-                if type(index) is Scalar and type(index.type) is IntType:
-                    offset += signed(index.bits, index.type.width) * self._layout.alloc_size(type_)
-                else:
-                    base = self._interned(("index", base, index, self._layout.alloc_size(type_)))
-        except UnsupportedError:
-            return None
-        return Address(region, base, offset)
-
-    def _interned(self, key: Hashable) -> Hashable:
-        name: Hashable = self._table.setdefault(key, self._fresh())
-        return name
+        for index, stride in found[1]:
+            base = self._table.setdefault(("index", base, index, stride), self._fresh())
+        return Address(region, base, offset + found[0])
 
     def _size(self, type_: Type) -> int:
         """That of an access which is followed, and otherwise 0."""
@@ -245,7 +230,7 @@ class _Promotion:
                 shift = Scalar(whole, 8 * (after if self._layout.big_endian else before))
                 bits = self._emit("lshr", whole, [self._emit("bitcast", whole, [known.value], load), shift], load)
                 return self._emit("trunc", load.type, [bits], load)
-        self._memory.remember(address, size, Local(load.type, load.name or ""), is_pointer)
+        self._memory.remember(address, size, result_of(load), is_pointer)
         return None
 
     def _emit(self, opcode: str, type_: Type, operands: list[Value], at: Instruction) -> Value:
@@ -285,14 +270,14 @@ class _Promotion:
             if instruction.labels:
                 self._out.append(instruction)
             return
-        if callee.startswith(COPIES):
+        if operand_access(instruction, 0):
             self._copy(instruction)
         elif name := math_function(self._module, instruction):
             if name in _INTRINSICS and instruction.opcode == "call":
                 instruction.call = replace(call, callee=Global(call.callee.type, f"llvm.{name}"))
             if any(_is_pointer(each.type) for each in instruction.operands):
                 self._memory.forget(SHARED)
-        elif (wrapper := self._wrapper_of(callee)) and _fits(wrapper.function, instruction):
+        elif (wrapper := self._wrapper_of(callee)) and has_types_of(instruction, wrapper.function):
             self._expand(wrapper, instruction)
         elif not (decode(instruction) or excluded_behaviours(self._module, instruction) >= WRITES):
             self._memory.forget(SHARED)
@@ -300,6 +285,7 @@ class _Promotion:
         self._out.append(instruction)
 
     def _copy(self, instruction: Instruction) -> None:
+        """`memcpy`, `memmove`, or `memset`, whose byte is taken for an address at which nothing is known."""
         target, source = map(self._address, instruction.operands[:2])
         length, volatile = instruction.operands[2], instruction.operands[-1]
         self.body.is_pure &= target.region != SHARED
@@ -346,8 +332,3 @@ def _copied(model: Instruction, name: str | None, operands: list[Value], at: Ins
 
 def _is_pointer(type_: Type) -> bool:
     return type(type_) is PointerType
-
-
-def _fits(function: Function, call: Instruction) -> bool:
-    types = [each.type for each in call.operands]
-    return call.type == function.return_type and types == [each.type for each in function.parameters]

@@ -5,75 +5,52 @@ from __future__ import annotations
 from collections import defaultdict
 
 from llfp.ir.analysis.cfg import Dominators
-from llfp.ir.analysis.effects import is_marker
-from llfp.ir.model import Block, Instruction, Local
+from llfp.ir.analysis.dominator_walk import dominance_frontiers
+from llfp.ir.analysis.effects import is_marker, operand_access
+from llfp.ir.analysis.locals import unescaped_locals
+from llfp.ir.catalogue.effects import AccessKind
+from llfp.ir.model import Block, Function, Instruction, Local
 from llfp.ir.types import Type
 
 SHARED = ""
 """Stands for all memory but the private variables."""
-COPIES = ("llvm.memcpy.", "llvm.memmove.")
 
 
 class Variables:
-    def __init__(self, tree: Dominators, preorder: list[Block]) -> None:
+    def __init__(self, function: Function, tree: Dominators, preorder: list[Block]) -> None:
+        self.private = unescaped_locals(function)
         self.scalars: dict[str, Type] = {}
-        """The allocas that are only loaded and stored, whole."""
-        self.private: set[str] = set()
-        """The allocas, scalars included, whose address goes nowhere."""
+        """The private allocas that are only loaded and stored, whole."""
         self._tree = tree
-        self._roots: dict[str, str] = {}
         self._writers: defaultdict[str, dict[Block, None]] = defaultdict(dict)
         self._first_user: dict[str, Block] = {}
         self._last_user: dict[str, Block] = {}
-        escaped: set[str] = set()
         for block in preorder:
             for instruction in block.instructions:
-                self._take(block, instruction, escaped)
-        for name in escaped & self._roots.keys():
-            self.scalars.pop(self._roots[name], None)
-            self.private.discard(self._roots[name])
-        for name in self._writers.keys() - self.private - {SHARED}:
-            self._writers[SHARED] |= self._writers.pop(name)
+                if instruction.opcode == "alloca" and instruction.name in self.private:
+                    self.scalars[instruction.name] = instruction.element_type or instruction.type
+                elif not (instruction.call and is_marker(instruction.callee_name or "")):
+                    self._note_uses(block, instruction)
 
-    def _take(self, block: Block, instruction: Instruction, escaped: set[str]) -> None:
-        opcode, name = instruction.opcode, instruction.name or ""
-        if opcode == "alloca":
-            self._roots[name] = name
-            self.private.add(name)
-            self.scalars[name] = instruction.element_type or instruction.type
-            return
-        callee = (instruction.callee_name or "") if instruction.call else ""
-        if callee and is_marker(callee):
-            return
-        addresses: tuple[int, ...] = ()
-        written, accessed = None, None
-        if opcode == "load":
-            addresses, accessed = (0,), instruction.type
-        elif opcode == "store":
-            addresses, written, accessed = (1,), 1, instruction.operands[0].type
-        elif opcode == "getelementptr":
-            addresses = (0,)
-        elif callee.startswith(COPIES):
-            addresses, written = (0, 1), 0
-        elif instruction.call or opcode in ("atomicrmw", "cmpxchg"):
+    def _note_uses(self, block: Block, instruction: Instruction) -> None:
+        opcode, operands = instruction.opcode, instruction.operands
+        if opcode in ("atomicrmw", "cmpxchg") or (instruction.call and not operand_access(instruction, 0)):
             self._writers[SHARED][block] = None
-        for place, operand in enumerate(instruction.operands):
-            root = self._roots.get(operand.name, SHARED) if type(operand) is Local else SHARED
-            if place == written:
+            return
+        accessed = instruction.type if opcode == "load" else operands[0].type if opcode == "store" else None
+        for place, operand in enumerate(operands if accessed or instruction.call or opcode == "getelementptr" else ()):
+            root = self.private.get(operand.name, SHARED) if type(operand) is Local else SHARED
+            if operand_access(instruction, place) is AccessKind.WRITE:
                 self._writers[root][block] = None
-            if type(operand) is Local and place not in addresses:
-                escaped.add(operand.name)
-            elif root:
+            if root:
                 self._first_user.setdefault(root, block)
                 self._last_user[root] = block
-                if opcode == "getelementptr":
-                    self._roots[name] = root
                 if instruction.flags or self.scalars.get(root) != accessed:
                     self.scalars.pop(root, None)
 
     def merges(self) -> dict[Block, list[str]]:
         """For each block, the variables that may reach it from different stores."""
-        frontiers, found = self._frontiers(), defaultdict(list)
+        frontiers, found = dominance_frontiers(self._tree), defaultdict(list)
         for name, writers in self._writers.items():
             scope, seen, pending = self._scope(name), set(), list(writers)
             while pending:
@@ -92,13 +69,3 @@ class Variables:
         while not self._tree.dominates(block, self._last_user[name]):
             block = self._tree.immediate[block]
         return block
-
-    def _frontiers(self) -> dict[Block, dict[Block, None]]:
-        tree = self._tree
-        found: defaultdict[Block, dict[Block, None]] = defaultdict(dict)
-        for join in tree.order[1:]:
-            for block in filter(tree.is_reachable, tree.predecessors[join]):
-                while block is not tree.immediate[join] and join not in found[block]:
-                    found[block][join] = None
-                    block = tree.immediate[block]
-        return found

@@ -4,33 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from llfp.analysis.classes import FORBIDDEN, Classes, allowed_by
-from llfp.ieee.formats import ALL, CLASS_NAMES
+from llfp.analysis.classes import Classes
+from llfp.ieee.formats import ALL
 from llfp.ir.analysis.constants import format_of
+from llfp.ir.analysis.fast_math import FORBIDDEN, FUNCTION_ATTRIBUTES, allowed_by, spelled
+from llfp.ir.analysis.uses import result_of
 from llfp.ir.attributes import excluded_classes, is_true
-from llfp.ir.model import REWRITE_FLAGS, Attributes, Function, Instruction, Local
+from llfp.ir.model import Attributes, Function, Instruction, Local
 from llfp.opt.context import Context
 
-FUNCTION_ATTRIBUTES = {
-    '"no-nans-fp-math"': frozenset({"nnan"}),
-    '"no-infs-fp-math"': frozenset({"ninf"}),
-    '"no-signed-zeros-fp-math"': frozenset({"nsz"}),
-    '"approx-func-fp-math"': frozenset({"afn"}),
-    '"unsafe-fp-math"': REWRITE_FLAGS | {"nsz"},
-}
-"""What each of these lets a back end assume of a whole function."""
-
 _EXACT_LINKAGES = ("", "external", "internal", "private")
-
-
-def spelled(classes: int) -> str:
-    """The argument of `nofpclass`."""
-    names = []
-    for name, mask in CLASS_NAMES.items():
-        if classes & mask == mask:
-            names.append(name)
-            classes &= ~mask
-    return " ".join(names)
 
 
 def drop_promises(attributes: Attributes, flags: Iterable[str]) -> bool:
@@ -74,7 +57,7 @@ def _classes_met(analysis: Classes, instruction: Instruction) -> int:
     """Those of all the values that the instruction's `nnan` and `ninf` would look at; all if it can have none."""
     f = format_of(instruction.type)
     if f and instruction.opcode in ("select", "phi"):
-        return analysis.of(Local(instruction.type, instruction.name or ""))
+        return analysis.of(result_of(instruction))
     op = analysis.operation
     if op is None or not (f or instruction.opcode == "fcmp") or instruction.opcode in ("sitofp", "uitofp"):
         return ALL

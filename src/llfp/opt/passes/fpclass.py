@@ -14,15 +14,15 @@ from llfp.analysis.segments import COUNT, EVERY, SIGN_CLEAR, SIGN_SET, Interval,
 from llfp.ieee.formats import ALL, DOUBLE, DOUBLE_DOUBLE, FLOAT, INF, NORM, QNAN, QUAD, SNAN, SUB, X87, ZERO, Format
 from llfp.ir.analysis.constants import format_of, shaped_like, uniform, uniform_bits, uniform_float
 from llfp.ir.analysis.definitions import Definitions
+from llfp.ir.analysis.fast_math import spelled
 from llfp.ir.analysis.operations import PROPOSED, FloatOperation, decode, is_strict, operations
-from llfp.ir.analysis.uses import names_read
+from llfp.ir.analysis.uses import names_read, result_of
 from llfp.ir.layout import layout_of
 from llfp.ir.model import Function, Instruction, Local, Value
 from llfp.ir.spelling import print_value
 from llfp.ir.types import I1, IntType, VectorType
 from llfp.opt.context import Context
 from llfp.opt.editor import Editor
-from llfp.opt.passes.flags import spelled
 from llfp.semantics.float.arithmetic import FCMP_PREDICATES
 
 FORMS = ("auto", "integer")
@@ -182,7 +182,7 @@ def lower_fpclass(function: Function, context: Context) -> bool:
 
 def _as_class_test(analysis: Classes, instruction: Instruction) -> tuple[Value, int] | None:
     """The value and the mask of the `is.fpclass` that may stand for the instruction."""
-    tests = analysis.conditions.of(Local(instruction.type, instruction.name or ""))
+    tests = analysis.conditions.of(result_of(instruction))
     exact = [(value, mask) for value, test in tests.items() if (mask := test.mask) not in (None, 0, ALL)]
     if not exact:
         return None

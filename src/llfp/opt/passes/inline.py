@@ -5,16 +5,17 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from llfp.ir.analysis.calls import has_types_of
 from llfp.ir.analysis.effects import is_annotation
+from llfp.ir.analysis.fast_math import FUNCTION_ATTRIBUTES
 from llfp.ir.analysis.operations import is_strict
 from llfp.ir.attributes import declared_denormal_modes, is_true
 from llfp.ir.demangling import display_name
 from llfp.ir.model import REPLACEABLE, Block, Function, Instruction, Keyword, Local, Value
-from llfp.ir.transform.edit import copy_function, copy_instruction
+from llfp.ir.transform.edit import copy_function, copy_instruction, map_operands
 from llfp.ir.types import VOID
 from llfp.opt.context import Context
-from llfp.opt.editor import Editor, map_operands
-from llfp.opt.passes.flags import FUNCTION_ATTRIBUTES
+from llfp.opt.editor import Editor
 from llfp.opt.passes.strictness import constrain
 
 _LARGEST_CALLEE, _DEEPEST = 1000, 16
@@ -69,8 +70,7 @@ def _fits(call: Instruction, callee: Function, caller: Function) -> bool:
     assert call.call
     features = callee.attributes.get('"target-features"')
     return (
-        [call.type, *(each.type for each in call.operands)]
-        == [callee.return_type, *(each.type for each in callee.parameters)]
+        has_types_of(call, callee)
         and not (call.call.bundles or call.call.tail == "musttail" or "noinline" in call.call.attributes)
         and features in (None, caller.attributes.get('"target-features"'))
         and ("dbg" in call.metadata or "dbg" not in dict(caller.metadata))

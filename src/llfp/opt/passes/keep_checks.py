@@ -10,15 +10,17 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from llfp.analysis.classes import FORBIDDEN
 from llfp.analysis.conditions import Conditions, tested_mask
 from llfp.analysis.evaluation import evaluator_for
 from llfp.analysis.nan_tests import combined_nan_tests
 from llfp.ieee.formats import ALL, FINITE, INF, NAN, NORM
-from llfp.ir.analysis.constants import constant_classes, elements, format_of
+from llfp.ir.analysis.callgraph import call_sites
+from llfp.ir.analysis.constants import format_of, literal_classes
 from llfp.ir.analysis.definitions import Definitions
+from llfp.ir.analysis.fast_math import FORBIDDEN
 from llfp.ir.analysis.operations import decode
-from llfp.ir.model import Attributes, Function, Instruction, Local, Scalar, Value
+from llfp.ir.analysis.uses import result_of
+from llfp.ir.model import Attributes, Function, Instruction, Local, Value
 from llfp.ir.types import I1, IntType, PointerType, scalar_of
 from llfp.opt.context import Context
 from llfp.opt.passes.flags import drop_promises
@@ -49,15 +51,9 @@ def _tested(conditions: Conditions, instruction: Instruction) -> Iterator[tuple[
     elif op and (mask := tested_mask(op)) is not None:
         yield op.operands[0], _singled_out(mask)
     elif scalar_of(instruction.type) == I1:
-        for value, test in conditions.of(Local(instruction.type, instruction.name or "")).items():
+        for value, test in conditions.of(result_of(instruction)).items():
             if (mask := test.mask) is not None and mask & FINITE in (0, FINITE):
                 yield value, _singled_out(mask)
-
-
-def _literal_classes(value: Value) -> int:
-    f = format_of(value.type)
-    lanes = [each for each in elements(value) if type(each) is Scalar] if f else []
-    return sum({constant_classes(each, f) for each in lanes if f}) if lanes else 0
 
 
 class _Trace:
@@ -70,7 +66,7 @@ class _Trace:
         self.promises: dict[str, list[tuple[Attributes, str]]] = defaultdict(list)
         self._definitions = {name: Definitions(each) for name, each in context.functions.items()}
         self._stored: dict[tuple[str, Value], list[tuple[Function, Value]]] = defaultdict(list)
-        self._calls: dict[str | None, list[tuple[Function, Instruction]]] = defaultdict(list)
+        self._calls = call_sites(context.functions.values())
         self._returned: dict[str, list[tuple[Function, Value]]] = defaultdict(list)
         self._pending: list[tuple[Function, Value, str]] = []
         self._followed: set[tuple[object, str]] = set()
@@ -93,18 +89,16 @@ class _Trace:
             operands = instruction.operands
             if instruction.opcode == "store":
                 self._stored[self._variable(function, operands[1])].append((function, operands[0]))
-            elif instruction.call:
-                self._calls[instruction.callee_name].append((function, instruction))
             elif instruction.opcode == "ret" and operands:
                 self._returned[function.name].append((function, operands[0]))
                 merged = definitions.instruction(operands[0])
                 for each in merged.operands if merged and merged.opcode in ("select", "phi") else operands:
-                    for flag in _flags_against(_literal_classes(each)):
+                    for flag in _flags_against(literal_classes(each)):
                         self._drop(function, flag, function.return_attributes)
             for tested, classes in _tested(conditions, instruction):
                 self._keep_test(function, instruction, tested, classes)
             for operand in (each for each in operands if type(each) is not Local):
-                for flag in _flags_against(_literal_classes(operand)):
+                for flag in _flags_against(literal_classes(operand)):
                     self._clear(function, instruction, flag, _FOR_CONSTANT)
 
     def _keep_test(self, function: Function, test: Instruction, value: Value, classes: int) -> None:
@@ -131,7 +125,7 @@ class _Trace:
             self._drop(function, flag, declared.return_attributes, *(each.attributes for each in declared.parameters))
         elif rule == _FOR_CONSTANT and (callee := self.context.functions.get(name)):
             for parameter, given in zip(callee.parameters, instruction.operands, strict=False):
-                if _literal_classes(given) & FORBIDDEN[flag]:
+                if literal_classes(given) & FORBIDDEN[flag]:
                     self._drop(callee, flag, parameter.attributes)
 
     def _follow(self, function: Function, value: Local, flag: str) -> None:
@@ -157,7 +151,7 @@ class _Trace:
     def _follow_parameter(self, function: Function, name: str, flag: str) -> None:
         place = [each.name for each in function.parameters].index(name)
         self._drop(function, flag, function.parameters[place].attributes)
-        for caller, instruction in self._calls[function.name]:
+        for caller, instruction in self._calls.get(function.name, ()):
             assert instruction.call
             self.flags[instruction].setdefault(flag, _FOR_TEST)
             self._drop(caller, flag, *instruction.call.argument_attributes[place : place + 1])

@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from llfp.ir.analysis.cfg import Dominators, reverse_postorder
-from llfp.ir.model import Block, Function, Instruction, Keyword, Scalar
+from llfp.ir.analysis.cfg import Dominators
+from llfp.ir.analysis.dominator_walk import entering_blocks
+from llfp.ir.model import Block, Function, Instruction, Keyword
+from llfp.ir.transform.branches import fold_branches, taken_label
 from llfp.opt.context import Context
 from llfp.opt.editor import Editor
 
@@ -31,8 +33,7 @@ class Branches:
 
     def enter(self, block: Block) -> bool:
         """Whether the block may still be reached."""
-        tree = self._tree
-        entries = [each for each in tree.predecessors[block] if not tree.dominates(block, each)] if self.taken else []
+        entries = entering_blocks(self._tree, block) if self.taken else []
         if entries and not any(self._is_live(each.name, block.name) for each in entries):
             self._dead.add(block.name)
         return block.name not in self._dead
@@ -46,36 +47,13 @@ class Branches:
 
     def decide(self, branch: Instruction, block: Block) -> str | None:
         """The label that a `br` or `switch` is now known to take."""
-        if not (branch.operands and type(condition := branch.operands[0]) is Scalar and self._may_fold):
-            return None
-        if branch.opcode == "br":
-            self.taken[block.name] = branch.labels[1 - condition.bits]
-        else:
-            cases = dict(zip(branch.operands[1:], branch.labels[1:], strict=True))
-            self.taken[block.name] = cases.get(condition, branch.labels[0])
-        return self.taken[block.name]
+        if label := taken_label(branch) if self._may_fold else None:
+            self.taken[block.name] = label
+        return label
 
     def fold(self, editor: Editor) -> None:
-        """Make the decided branches plain, and remove what no path reaches."""
-        function = self._function
-        for block in (each for each in function.blocks if each.name in self.taken):
-            branch = block.instructions[-1]
-            branch.opcode, branch.operands, branch.labels = "br", [], (self.taken[block.name],)
-            branch.metadata = {kind: node for kind, node in branch.metadata.items() if kind in ("dbg", "llvm.loop")}
-        reachable = set(reverse_postorder(function))
-        for block in (each for each in function.blocks if each not in reachable):
-            self._dead.add(block.name)
+        for phi in (each for each in self._function.instructions() if each.opcode == "phi"):
+            editor.release(phi)
+        for block in fold_branches(self._function, self.taken):
             for each in block.instructions:
                 editor.replace(each, Keyword(each.type, "poison"))
-        function.blocks = [each for each in function.blocks if each in reachable]
-        for block in function.blocks:
-            for phi in (each for each in block.instructions if each.opcode == "phi"):
-                editor.release(phi)
-                live = self.narrowed(phi, block)
-                # A phi has an entry for each edge, and a decided branch has one edge left.
-                kept = [
-                    place
-                    for place, label in enumerate(live.labels)
-                    if label not in self.taken or live.labels.index(label) == place
-                ]
-                phi.operands, phi.labels = [live.operands[at] for at in kept], tuple(live.labels[at] for at in kept)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
-from llfp.analysis.classes import dominator_preorder
 from llfp.ir.analysis.cfg import Dominators, natural_loops
+from llfp.ir.analysis.dominator_walk import dominator_preorder
 from llfp.ir.analysis.effects import may_touch_environment
 from llfp.ir.analysis.operations import BITWISE, FloatOperation, decode
 from llfp.ir.attributes import declared_denormal_modes

@@ -12,7 +12,8 @@ from llfp.ieee.formats import NAN, QNAN, ZERO
 from llfp.ir.analysis.constants import format_of, is_keyword, uniform, uniform_bits, uniform_float, width_of
 from llfp.ir.analysis.effects import PURE_OPCODES
 from llfp.ir.analysis.operations import BITWISE, PROPOSED, FloatOperation
-from llfp.ir.model import Aggregate, Instruction, Keyword, Local, Value
+from llfp.ir.analysis.uses import result_of
+from llfp.ir.model import Aggregate, Instruction, Keyword, Value
 from llfp.ir.types import I1, IntType, scalar_of
 from llfp.opt.simplify.matching import OperationSite, Rewrite
 
@@ -93,7 +94,7 @@ def follow_through(instruction: Instruction, evaluator: Evaluator) -> Value | No
     """The value of a `select`, `phi`, cast or integer instruction that a fold has made trivial."""
     opcode, operands = instruction.opcode, instruction.operands
     if opcode == "phi":
-        distinct = set(operands) - {Local(instruction.type, instruction.name or "")}
+        distinct = set(operands) - {result_of(instruction)}
         return distinct.pop() if len(distinct) == 1 else None
     if opcode == "select":
         if (condition := uniform_bits(operands[0])) is not None:

@@ -8,11 +8,12 @@ from dataclasses import replace
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from llfp.analysis.classes import Classes, allowed_by_flags
+from llfp.analysis.classes import Classes
 from llfp.analysis.conditions import flushing
 from llfp.analysis.evaluation import Evaluator
 from llfp.ieee.formats import ALL, DOUBLE_DOUBLE, X87, Format
 from llfp.ir.analysis.constants import format_of, uniform, uniform_bits
+from llfp.ir.analysis.fast_math import allowed_by_flags
 from llfp.ir.analysis.operations import BITWISE, CONSTRAINABLE, FloatOperation
 from llfp.ir.model import Local, Value
 from llfp.opt.identities import COMMUTATIVE, IDENTITIES, Applied, Identity, MadeBy, Pattern, When

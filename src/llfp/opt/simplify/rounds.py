@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from llfp.analysis.classes import FORBIDDEN, Classes
+from llfp.analysis.classes import Classes
 from llfp.ir.analysis.cfg import Dominators
 from llfp.ir.analysis.constants import format_of
 from llfp.ir.analysis.effects import PURE_OPCODES
+from llfp.ir.analysis.fast_math import FORBIDDEN
 from llfp.ir.analysis.operations import FloatOperation
 from llfp.ir.analysis.uses import names_read
 from llfp.ir.model import Block, Function, Instruction, Local, Value

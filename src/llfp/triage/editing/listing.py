@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
+from llfp.ir.names import unescape
 from llfp.triage.plan import Extent
 
 SCALAR = r"(?:half|bfloat|float|double|x86_fp80|fp128|ppc_fp128)"
@@ -86,14 +87,6 @@ def read_functions(text: str, is_own: Callable[[str], bool]) -> dict[str, TextFu
     return functions
 
 
-def unescape(text: str) -> str:
-    return os.fsdecode(re.sub(rb"\\([0-9A-F]{2}|\\)", _unescape_byte, os.fsencode(text)))
-
-
-def _unescape_byte(match: re.Match[bytes]) -> bytes:
-    return b"\\" if match[1] == b"\\" else bytes.fromhex(match[1].decode())
-
-
 class _DebugInfo:
     def __init__(self, text: str, is_own: Callable[[str], bool]) -> None:
         self._nodes = {number: (kind, fields) for number, kind, fields in _NODE.findall(text)}
@@ -107,13 +100,14 @@ class _DebugInfo:
         """The file of a scope."""
         file = self._fields(number).get("file", "")
         fields = self._fields(file) if file in self._nodes else {}
-        return os.path.realpath(unescape(os.path.join(fields.get("directory", ""), fields.get("filename", "/"))))
+        path = unescape(os.path.join(fields.get("directory", ""), fields.get("filename", "/")))
+        return os.path.realpath(os.fsdecode(path))
 
     def _scope(self, number: str) -> SourceFunction:
         fields = self._fields(number)
         if self._nodes[number][0] != "Subprogram":
             return self.scope(fields["scope"])
-        name = unescape(fields.get("name", fields.get("linkageName", "")))
+        name = os.fsdecode(unescape(fields.get("name", fields.get("linkageName", ""))))
         name = name if name.startswith("operator") else name.partition("<")[0]
         return SourceFunction(self._file(number), name, int(fields.get("line", 0)), int(fields.get("scopeLine", 0)))
 

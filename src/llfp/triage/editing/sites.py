@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from llfp.ir.catalogue.operations import Trait, c_functions_with
+from llfp.ir.model import FAST_MATH_FLAGS
 from llfp.triage.editing.listing import HAS_FLOAT, SourceFunction, TextFunction, TextInstruction, read_functions
-from llfp.triage.licences import COMPLEX, ERRNO, INSTRUCTION_LICENCES, IR_FLAGS, VALUE_FLAGS
+from llfp.triage.licences import COMPLEX, ERRNO, INSTRUCTION_LICENCES, VALUE_FLAGS
 from llfp.triage.plan import Extent
 
 COMPLEX_HELPER = re.compile(r"__(div|mul)[sdx]c3")
@@ -89,7 +90,7 @@ class TextModule:
 
 def flags_of(instruction: TextInstruction) -> set[str]:
     flags = set(instruction.text[slice(*instruction.flags)].split())
-    return set(IR_FLAGS) if "fast" in flags else flags
+    return set(FAST_MATH_FLAGS) if "fast" in flags else flags
 
 
 def is_class_test(instruction: TextInstruction) -> bool:

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Callable, Mapping, Set
 
+from llfp.ir.analysis.fast_math import FUNCTION_ATTRIBUTES
+from llfp.ir.model import FAST_MATH_FLAGS
 from llfp.triage.editing.listing import FLOAT_TYPE, TextFunction, TextInstruction
 from llfp.triage.editing.sites import COMPLEX_HELPER, SETS_ERRNO, TextModule, flags_of
-from llfp.triage.licences import COMPLEX, ERRNO, IR_FLAGS, UNSAFE_MATH_FLAGS, VALUE_FLAGS
+from llfp.triage.licences import COMPLEX, ERRNO, VALUE_FLAGS
 from llfp.triage.plan import Extent
 
 ARITHMETIC = {"fadd": "+", "fsub": "-", "fmul": "*", "fdiv": "/", "frem": "%"}
@@ -15,13 +17,6 @@ _HAS_OPERANDS = {*ARITHMETIC, "fcmp", "fneg", "select", "store", "ret", "call", 
 _VALUE = r'(%[\w.$-]+|%"[^"]*"|0x[0-9A-Z]+|-?\d[\d.e+-]*)(?![\w.$(-])'
 _OPERAND = re.compile(rf"(?<=[ (])({FLOAT_TYPE})(?: noundef| inreg| nofpclass\([^)]*\))* {_VALUE}(?:, {_VALUE})?")
 _HAS_AGGREGATE_CONSTANT = re.compile(rf"(?:[<\[]|{{ |splat \(){FLOAT_TYPE} [-\d]")
-_ATTRIBUTES = {
-    "no-nans-fp-math": {"nnan"},
-    "no-infs-fp-math": {"ninf"},
-    "no-signed-zeros-fp-math": {"nsz"},
-    "approx-func-fp-math": {"afn"},
-    "unsafe-fp-math": UNSAFE_MATH_FLAGS,
-}
 _GROUP = re.compile(r"^attributes #(\d+) = (.*)$", re.M)
 _LINKAGE = re.compile(
     r" (?:linkonce\w*|weak\w*|available_externally|internal|private|dso_local|hidden|protected)(?= )"
@@ -93,7 +88,7 @@ class Withdrawal:
             header = _LINKAGE.sub("", header).replace(f"@{function.name}(", f"@{name}(")
             pieces.append(f"define internal{header.removeprefix('define')}\n{body}")
         text = "".join([*pieces, *self.additions])
-        if self._everywhere & IR_FLAGS:
+        if self._everywhere & FAST_MATH_FLAGS:
             text = _GROUP.sub(lambda group: _without_attributes(group[0], self._everywhere), text)
         return _without_promises(text, self._everywhere)
 
@@ -125,7 +120,7 @@ class Withdrawal:
     def _instruction(self, instruction: TextInstruction, denied: frozenset[str]) -> str:
         text, (start, end), callee = instruction.text, instruction.flags, instruction.callee
         granted, flags = self._regrant - denied, flags_of(instruction)
-        if flags and (kept := (flags | granted & IR_FLAGS) - denied - self._everywhere) != flags:
+        if flags and (kept := (flags | granted & FAST_MATH_FLAGS) - denied - self._everywhere) != flags:
             text = text[:start] + "".join(f" {flag}" for flag in sorted(kept)) + text[end:]
         if callee is None:
             return text
@@ -178,9 +173,9 @@ class Withdrawal:
 
 
 def _without_attributes(group: str, denied: Set[str]) -> str:
-    for attribute, licences in _ATTRIBUTES.items():
+    for attribute, licences in FUNCTION_ATTRIBUTES.items():
         if denied & licences:
-            group = group.replace(f'"{attribute}"="true"', f'"{attribute}"="false"')
+            group = group.replace(f'{attribute}="true"', f'{attribute}="false"')
     return group
 
 

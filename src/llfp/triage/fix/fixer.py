@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from llfp.ir.model import FAST_MATH_FLAGS
 from llfp.triage.compiling.code_changes import CodeChanges
 from llfp.triage.editing.listing import SourceFunction
 from llfp.triage.editing.pragmas import Insertion, enclosing_blocks, insert, loop_around
 from llfp.triage.fix.build_files import build_file_edits
 from llfp.triage.fix.patch import unified_diff
-from llfp.triage.licences import COMPLEX, FAST_MACRO, FTZ, IR_FLAGS, OTHER, VALUE_FLAGS, withdrawing
+from llfp.triage.licences import COMPLEX, FAST_MACRO, FTZ, OTHER, VALUE_FLAGS, withdrawing
 from llfp.triage.plan import Extent, Plan
 from llfp.triage.result import Fix
 from llfp.triage.search.bisection import Suspect, narrow
@@ -17,7 +18,7 @@ from llfp.triage.search.survey import Survey
 from llfp.triage.search.trials import TrialRunner
 
 _PRECISE, _FAST = "float_control(precise, on)", "float_control(precise, off)"
-_PRAGMAS = dict.fromkeys(IR_FLAGS, _PRECISE) | {
+_PRAGMAS = dict.fromkeys(FAST_MATH_FLAGS, _PRECISE) | {
     "reassoc": "clang fp reassociate(off)",
     "arcp": "clang fp reciprocal(off)",
     "contract": "clang fp contract(off)",
@@ -134,7 +135,7 @@ class Fixer:
             step += f", with {' '.join(options)}" if options else ""
             insertions = tuple(Insertion(place.file, offset, pragma) for pragma in pragmas)
             if not (reach and blocks[-1 if innermost else 0] == blocks[0] and _PRAGMAS[licence] == _PRECISE):
-                withdraws = IR_FLAGS if _PRECISE in pragmas else IR_FLAGS & {licence}
+                withdraws = FAST_MATH_FLAGS if _PRECISE in pragmas else FAST_MATH_FLAGS & {licence}
                 yield Remedy(reach, step, insertions, sources, options, scope=scope, withdraws=withdraws)
 
     def _keep_vector_loops(self, chosen: Sequence[Remedy], suspects: Sequence[Suspect]) -> list[Remedy]:
@@ -142,7 +143,7 @@ class Fixer:
         survey, remedies = self._survey, {}
         guilty = {suspect.place for suspect in suspects} | {place for place, _ in survey.sightings}
         for place, site in sorted(survey.sites.items()):
-            sources = self._sources([place]) if site.licences >= IR_FLAGS else []
+            sources = self._sources([place]) if site.licences >= FAST_MATH_FLAGS else []
             by_options = [each for each in chosen if not each.insertions and set(each.sources) & set(sources)]
             by_pragma = [each for each in chosen if each.scope == site.scope and sources]
             if not by_options and not by_pragma:
@@ -185,7 +186,9 @@ class Fixer:
     def _with_options(self, reach: int, source: str, options: tuple[str, ...]) -> Remedy:
         name = self._workspace.display(source) if source else "every file"
         step = f"{name}: compile with {' '.join(options)}"
-        withdraws = frozenset(flag for flag in IR_FLAGS if list(options) in (withdrawing([flag]), withdrawing([OTHER])))
+        withdraws = frozenset(
+            flag for flag in FAST_MATH_FLAGS if list(options) in (withdrawing([flag]), withdrawing([OTHER]))
+        )
         return Remedy(reach, step, sources=(source,), options=options, withdraws=withdraws)
 
     def _passes(self, remedies: Sequence[Remedy]) -> bool:
