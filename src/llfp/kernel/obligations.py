@@ -177,8 +177,7 @@ class _Builder:
         restricted = [each for each in memory.outermost.parameters if each.number in self.world.restricted]
 
         def is_visible(block: Term) -> Term:
-            held = memory.objects.get(block.value or 0)
-            return FALSE if held and held.thread_local else memory.is_exposed(block)
+            return FALSE if block.value == ERRNO_BLOCK else memory.is_exposed(block)
 
         for store, is_alone in (*((each, False) for each in memory.accesses if each.writes), *memory.stored_back):
             pointer = store.pointer

@@ -87,7 +87,7 @@ ROOMY = "void (ptr {} dereferenceable(4) align 4 %p, i1 %c)"
 UNLOCKED = "store i8 1, ptr @g; call void @tick();"
 test_new_stores = table(
     twins("shared", "void (i1 %c)", MAYBE.format("@g"), incorrect=ALWAYS.format("@g")),
-    twins("thread-local", "void (i1 %c)", MAYBE.format("@own"), correct=ALWAYS.format("@own")),
+    twins("thread-local", "void (i1 %c)", MAYBE.format("@own"), incorrect=ALWAYS.format("@own")),
     twins("writable", ROOMY.format("writable"), MAYBE.format("%p"), correct=ALWAYS.format("%p")),
     twins("only dereferenceable", ROOMY.format(""), MAYBE.format("%p"), incorrect=ALWAYS.format("%p")),
     twins("stored anyway", "void (i1 %c)", "store i8 0, ptr @g;" + MAYBE.format("@g"),

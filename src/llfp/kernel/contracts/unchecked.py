@@ -1,5 +1,6 @@
 """The promises of a target that the model cannot check. One that the source does not make too rules out a proof."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from llfp.ir import display_name
@@ -16,6 +17,10 @@ from llfp.terms.term import FALSE, TRUE, Term
 
 _SECONDS = 1.0
 _RANGES = ("llvm.memcpy.", "llvm.memmove.", "llvm.memset.")
+_TRADES = (
+    ("inline", "library", "may call a library function for a copy or a fill that must be inline"),
+    ("ptrtoint", "ptrtoaddr", "may not expose the provenance of a pointer that the source does"),
+)
 
 
 def can_happen(condition: Term, sides: Sides) -> bool:
@@ -71,16 +76,18 @@ def _changed_behind_pointers(sides: Sides) -> Iterator[str]:
                 yield f"may call {display_name(name)} through a pointer, and that has changed"
 
 
-def _lost_inline_copies(sides: Sides) -> Iterator[str]:
-    """The `.inline` forms guarantee that no external function is called, which no input can test."""
+def _lost_guarantees(sides: Sides) -> Iterator[str]:
+    """The target has traded one form of an instruction for another, by a difference that no input can test."""
 
-    def count(side: Behaviour, is_inline: bool) -> int:
-        names = (each.callee_name or "" for function in side.trace.functions_run for each in function.instructions())
-        return sum(is_inline == (".inline." in each) for each in names if each.startswith(_RANGES))
+    def forms(side: Behaviour) -> Counter[str]:
+        instructions = (each for function in side.trace.functions_run for each in function.instructions())
+        names = (each.callee_name or each.opcode for each in instructions)
+        return Counter(("inline" if ".inline." in e else "library") if e.startswith(_RANGES) else e for e in names)
 
-    source, target = sides.source, sides.target
-    if count(target, True) < count(source, True) and count(target, False) > count(source, False):
-        yield "may call a library function for a copy or a fill that must be inline"
+    ours, theirs = forms(sides.source), forms(sides.target)
+    for lost, gained, reason in _TRADES:
+        if theirs[lost] < ours[lost] and theirs[gained] > ours[gained]:
+            yield reason
 
 
 def shrunk_locals(sides: Sides) -> Iterator[str]:
@@ -101,6 +108,6 @@ def unchecked_promises(sides: Sides) -> list[str]:
         if not each.is_sure and (inherited := sides.source.promised.get(each.promise, FALSE)) is not TRUE:
             unsure[each.reason] = unsure.get(each.reason, FALSE) | (each.condition & ~inherited)
     unsure["reads more through a `noalias` parameter, and a callee may write there"] = _new_restricted_reads(sides)
-    for reasons in (_inferred_from_one_definition, _changed_behind_pointers, _lost_inline_copies):
+    for reasons in (_inferred_from_one_definition, _changed_behind_pointers, _lost_guarantees):
         unsure.update(dict.fromkeys(reasons(sides), TRUE))
     return [f"the target {reason}" for reason, condition in unsure.items() if can_happen(condition, sides)]

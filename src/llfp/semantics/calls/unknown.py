@@ -7,6 +7,7 @@ function of its arguments and of what it can read, so that it may be merged with
 from functools import partial
 
 from llfp.errors import UnsupportedError
+from llfp.ieee.formats import DOUBLE, FLOAT
 from llfp.ir.analysis.callgraph import reached_instructions
 from llfp.ir.analysis.linkage import may_be_replaced
 from llfp.ir.attributes import ADDRESS, PROVENANCE, WHOLLY, may_capture, ranges
@@ -28,6 +29,7 @@ from llfp.ir.catalogue.effects import (
 )
 from llfp.ir.model import Aggregate, Attributes, Call, Function, Keyword, Splat, Value, Verbatim
 from llfp.ir.types import POINTER, VOID, FloatType, IntType, PointerType, StructType, scalar_of
+from llfp.semantics.library.recognition import is_known_to_llvm
 from llfp.semantics.memory import promises
 from llfp.semantics.memory.contents import type_of
 from llfp.semantics.operation import Operation
@@ -70,7 +72,8 @@ class UnknownCall:
         self.op, self.machine, self.memory = op, op.machine, op.machine.memory
         self.name = declared.name if declared else op.instruction.callee_name or INDIRECT
         self.name = site.callee.text if isinstance(site.callee, Verbatim) else self.name
-        if isinstance(site.callee, Verbatim) or self.name.startswith("llvm."):
+        self.is_inline = isinstance(site.callee, Verbatim) or self.name.startswith("llvm.")
+        if self.is_inline:
             op.machine.cannot_refute(f"`{self.name}` is taken for an unknown function")
         self.is_recursive = any(declared is each.function for each in op.machine.frames)
         by_induction = declared is op.machine.function
@@ -148,14 +151,16 @@ class UnknownCall:
         sees = self._readable([pointer for pointer, _ in pointers])
         call = self.label
         if self.writes:
-            self.key = [machine.emit(call, values, bool(self.possible & INACCESSIBLE_ACCESSES), sees)]
+            self.key = [machine.emit(call, values, self.is_inline or bool(self.possible & INACCESSIBLE_ACCESSES), sees)]
         else:
             self.key = self._as_function_of(values, sees)
             self.label += f"({', '.join(str(type_of(each)) for each in values)})"
         # Two calls with the same arguments may still choose different NaNs.
         is_number = not (self.op.type == VOID or isinstance(self.op.type, PointerType))
         choice = [] if self.writes or not is_number else [machine.choices.make("callee", *self.key, width=8)]
-        result = machine.responses("result" if self.writes else self.label, self.op.type, *self.key, *choice)
+        result = machine.responses(
+            "result" if self.writes else self.label, self.op.type, *self.key, *choice, *self._modes()
+        )
         if self.body:
             is_given_undef = machine.may_be_undef(lanes) or machine.has_stored_undef() or bool(memory.shared_numbers)
             machine.trace.lends_undef |= is_given_undef
@@ -180,6 +185,15 @@ class UnknownCall:
         )
         self._end(call, values)
         return result
+
+    def _modes(self) -> list[Term]:
+        """Those in which a target's instruction or a strict library function computes, whatever its attributes say."""
+        op, machine, types = self.op, self.machine, (self.op.type, *(each.type for each in self.op.written))
+        modes = [op.denormal_mode(f, each) for f in (FLOAT, DOUBLE) for each in (False, True)] if self.is_inline else []
+        is_numeric = any(isinstance(scalar_of(each), FloatType) for each in types)
+        if machine.world.strict and is_numeric and (self.is_inline or is_known_to_llvm(self.name)):
+            return [*modes, machine.environment.rounding]
+        return modes
 
     def _followed(self, pointer: Pointer) -> Pointer:
         """The argument as the callee dereferences it. One that reaches all memory reaches escaped locals anyway."""
@@ -278,14 +292,14 @@ class UnknownCall:
                     machine.undefined_if(accesses & is_local, "is a tail call that uses a local")
                 if kind is AccessKind.WRITE:
                     machine.undefined_if(accesses & memory.is_dead(pointer.block), "is given a local that is dead")
-                    self._change(accesses, memory.reached_through(pointer))
+                    self._change(accesses, memory.reached_through(pointer), Effect.READS_ARGUMENT)
         if self.writes or self.op.type != VOID or self.possible & {Effect.UNWINDS, Effect.NEVER_RETURNS}:
             self._keep(pointer, marks, place)
 
-    def _change(self, when: Term, covers: BlockTest) -> None:
+    def _change(self, when: Term, covers: BlockTest, reading: Effect) -> None:
         """The callee writes these blocks, and may free them."""
         guard, [position] = self.machine.reach & when, self.key
-        self.memory.overwrite(guard, covers, position, self.hides_undef)
+        self.memory.enter(Overwrite(guard, covers, position, self.hides_undef, in_part=reading not in self.possible))
         self.memory.may_free(guard & self._does(Effect.FREES), covers, position)
 
     def _keep(self, pointer: Pointer, marks: Attributes, place: Term) -> None:
@@ -316,7 +330,7 @@ class UnknownCall:
             if Effect.WRITES_ERRNO not in self.possible:
                 memory.errno()
                 reachable = partial(_but_for_errno, reachable)
-            self._change(writes, reachable)
+            self._change(writes, reachable, Effect.READS_OTHER)
             for local, is_held in memory.captured.items():
                 if (is_dead := is_held & memory.dead.get(local, FALSE)) is not FALSE:
                     uses = self._ask("writes an escaped local", memory.share(memory.pointer(local)).block)

@@ -165,7 +165,7 @@ def _address_of(machine: Machine, module: Module, name: str, evaluate: Evaluate)
             machine.world.program_start and size > 0
         )
         held = Object(size if is_exact else None, align, not variable.constant, contents if known else None, name, size)
-        memory.declare(block, held._replace(thread_local=bool(variable.thread_local)))
+        memory.declare(block, held)
         if initializer is not None and not (variable.align or machine.world.program_start):
             machine.doubt(~memory.aligned(pointer, 16), f"LLVM may align @{name} more than its type needs")
     return pointer

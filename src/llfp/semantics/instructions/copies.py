@@ -8,7 +8,7 @@ from llfp.semantics.instructions.accesses import address_space, put, the_pointer
 from llfp.semantics.instructions.integers import loses_bits
 from llfp.semantics.machine import Machine
 from llfp.semantics.memory import promises
-from llfp.semantics.memory.contents import BYTE, type_of
+from llfp.semantics.memory.contents import type_of
 from llfp.semantics.operation import Definitions, Operation
 from llfp.semantics.state.blocks import moved
 from llfp.semantics.state.history import Access, Fill, Write
@@ -73,11 +73,16 @@ def private_copy(machine: Machine, source: Pointer, size: int, align: int, basis
 
 
 def _fill(machine: Machine, destination: Pointer, byte: Lane, length: Term) -> None:
-    assert isinstance(byte, Int) and type_of(byte) == BYTE
+
+    def one_use() -> Int:
+        [again] = machine.choices.choose_again([byte])
+        assert isinstance(again, Int)
+        return again
+
     if (count := _known_count(machine, length)) is None:
-        machine.memory.enter(Fill(machine.reach, destination, length, lambda _: byte))
+        machine.memory.enter(Fill(machine.reach, destination, length, lambda _: one_use()))
     for offset in range(count or 0):
-        machine.memory.write(machine.reach, moved(destination, offset), byte, 1, 1)
+        machine.memory.write(machine.reach, moved(destination, offset), one_use(), 1, 1)
 
 
 def _checked(machine: Machine, pointer: Lanes, length: Term, writes: bool) -> Pointer:

@@ -66,7 +66,6 @@ class Object(NamedTuple):
     name: str = ""
     least_size: int = 0
     """Where the size is not known, since another module may define the object."""
-    thread_local: bool = False
     is_code: bool = False
     made_by: Instruction | None = None
 
@@ -391,7 +390,7 @@ class Objects:
     def errno(self) -> Pointer:
         if ERRNO_BLOCK not in self.objects:
             size = c_library(self._world.source.module.triple).int_width // 8
-            self.declare(ERRNO_BLOCK, Object(size, self._world.layout.alignment(IntType(8 * size)), thread_local=True))
+            self.declare(ERRNO_BLOCK, Object(size, self._world.layout.alignment(IntType(8 * size))))
         return self.pointer(ERRNO_BLOCK)
 
     def dereferenceable(self, pointer: Pointer, size: int | Term) -> Term:
