@@ -11,7 +11,7 @@ from llfp.backend import Severity, conform
 from llfp.backend.conformance.catalogue import OPERATIONS, subjects_of
 from llfp.backend.conformance.judge import RunJudge
 from llfp.backend.conformance.platforms import PLATFORMS, find_tools
-from llfp.backend.conformance.subject import InputCase, Seen
+from llfp.backend.conformance.subject import InputCase, Observed
 from llfp.ieee.formats import FLOAT
 from llfp.ieee.rounding import NEAREST, UPWARD
 from llfp.ir.analysis.operations import CONSTRAINABLE
@@ -78,7 +78,7 @@ def test_langref_is_told_from_the_record(operation, row, mode, bits, flags, expe
     target = PLATFORMS["x86-64"]
     judge, run = (
         RunJudge(subjects_of(operation, FLOAT, target)[0], target),
-        (InputCase(row, mode), Seen((bits,), frozenset(flags.split()))),
+        (InputCase(row, mode), Observed((bits,), frozenset(flags.split()))),
     )
     judge.defined([run[0]])
     assert judge.faults([run]).get(run) == expected

@@ -10,7 +10,7 @@ from triage_projects import Project
 from llfp.ir.model import FAST_MATH_FLAGS
 from llfp.triage.editing.instrumentation import Watcher
 from llfp.triage.editing.sites import TextModule
-from llfp.triage.editing.withdrawal import withdraw
+from llfp.triage.editing.withdrawal import Withdrawal
 
 pytestmark = needs_clang
 
@@ -56,25 +56,25 @@ def awkward():
 
 
 def test_withdrawing_nothing_changes_nothing(awkward):
-    assert withdraw(awkward, set(), {}) == awkward.text
+    assert Withdrawal(awkward, set(), {}).run() == awkward.text
 
 
 def test_withdrawing_everything_leaves_no_licence(awkward):
     licence = re.compile(r' (fast|nnan|ninf|nsz|arcp|contract|afn|reassoc) |nofpclass|-fp-math"="true"')
     assert licence.search(awkward.text)
-    assert not licence.search(withdraw(awkward, FAST_MATH_FLAGS, {}))
+    assert not licence.search(Withdrawal(awkward, FAST_MATH_FLAGS, {}).run())
 
 
 @pytest.mark.parametrize("step", [1, 2])
 def test_shields_and_clones_are_valid_ir(awkward, step):
     lines = {place: site.licences for place, site in sorted(awkward.sites.items())[::step]}
-    text = withdraw(awkward, set(), lines, {"complex-range", "errno"})
+    text = Withdrawal(awkward, set(), lines, {"complex-range", "errno"}).run()
     assert "llfp.opaque" in text
     run("opt", "-passes=verify", "-disable-output", text=text)
 
 
 def test_probes_are_valid_ir(awkward):
-    text = withdraw(awkward, FAST_MATH_FLAGS, {}, observer=Watcher())
+    text = Withdrawal(awkward, FAST_MATH_FLAGS, {}, observer=Watcher()).run()
     assert "llfp.watch" in text
     run("opt", "-passes=verify", "-disable-output", text=text)
 
@@ -86,7 +86,7 @@ def test_one_caller_of_a_library_function_loses_the_licence_and_the_other_keeps_
     )
     [line] = [place for place in module.sites if place.line == 3]
     assert "guard" in module.sites[line].traits
-    optimized = run("opt", "-O2", "-S", text=withdraw(module, set(), {line: {"nnan"}}))
+    optimized = run("opt", "-O2", "-S", text=Withdrawal(module, set(), {line: {"nnan"}}).run())
     bodies = dict(re.findall(r"^define .*@(kept|lost)\(.*\n((?:.*\n)+?)}", optimized, re.M))
     assert "ret i1 false" in bodies["kept"]
     assert "fcmp uno" in bodies["lost"]

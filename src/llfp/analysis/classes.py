@@ -172,7 +172,7 @@ class Classes:
 
 
 def _power_of_two(value: Value, f: Format) -> int | None:
-    """A constant that is one. Its size decides whether a product can overflow, and there are few of them."""
+    """Its bits, if it is a constant power of two. These decide overflow, and are few enough for the cache."""
     if type(value) is not Scalar or f.width != f.stored_width:
         return None
     return value.bits if not value.bits % f.least_normal and value.bits & f.infinity != f.infinity else None

@@ -61,7 +61,7 @@ class Conditions:
         self._found: dict[Instruction, Tests] = {}
 
     def of(self, condition: Value, depth: int = _DEPTH) -> Tests:
-        """A test for each value that the condition says something of. One that is poison says anything."""
+        """A test for each value that the condition says something of. The tests hold unless it is poison."""
         instruction = self.definitions.instruction(condition)
         if instruction is None or not depth or scalar_of(instruction.type) != I1:
             return {}
@@ -90,7 +90,7 @@ class Conditions:
     def _compared(self, x: Value, predicate: str, y: Value, y_classes: int) -> Tests:
         if type(x) is not Local or (f := format_of(x.type)) is None:
             return {}
-        # Two looks at an `undef` may agree, and a branch needs all looks to say the same.
+        # `x` against itself is one value even if undef: its two uses may agree, and a branch on undef is undefined.
         other = None if x == y else segments.encodings(f, y_classes, uniform_bits(y))
         return self._traced(x, segments.compare_test(f, predicate, other, flushing(self.evaluator, x)))
 

@@ -64,12 +64,12 @@ class _Group:
         self.sets = LocationSets([effect.location for _, effect in self.accesses])
 
 
-_Pending = dict[_Group, tuple[int, int]]
-"""The accesses that no later write has yet taken the place of: those of this iteration, and of earlier ones."""
+_Reaching = dict[_Group, tuple[int, int]]
+"""The reaching accesses, which no covering write has killed: a mask for this iteration and one for earlier ones."""
 
 
 class _Flow:
-    """Follows what is pending through instructions."""
+    """The transfer function of the reaching accesses."""
 
     def __init__(self, effects: Mapping[Instruction, Sequence[StateAccess]]) -> None:
         self._effects = effects
@@ -77,18 +77,18 @@ class _Flow:
         for instruction, own in effects.items():
             for effect in dict.fromkeys(own):
                 accesses.setdefault((effect.state, effect.use), []).append((instruction, effect))
-        # What nothing would wait for is not followed.
-        awaited = {(state, other) for state, use in accesses for other in _CONFLICTS[use]}
-        self._groups = {key: _Group(each) for key, each in accesses.items() if key in awaited}
-        self._rivals = {
+        # Accesses that conflict with nothing in this code need not be tracked.
+        conflicting = {(state, other) for state, use in accesses for other in _CONFLICTS[use]}
+        self._groups = {key: _Group(each) for key, each in accesses.items() if key in conflicting}
+        self._conflicting = {
             (state, use): [self._groups[state, other] for other in _CONFLICTS[use] if (state, other) in accesses]
             for state, use in accesses
         }
 
-    def through(self, block: Block, pending: _Pending) -> Iterator[Dependence]:
+    def through(self, block: Block, pending: _Reaching) -> Iterator[Dependence]:
         for instruction in block.instructions:
             for effect in self._effects[instruction]:
-                for group in self._rivals[effect.state, effect.use]:
+                for group in self._conflicting[effect.state, effect.use]:
                     for carried, mask in enumerate(pending.get(group, ())):
                         if mask:
                             location = effect.location.in_another_iteration() if carried else effect.location
@@ -97,10 +97,10 @@ class _Flow:
                                 yield Dependence(source, instruction, earlier, effect, bool(carried))
             self.record(instruction, pending)
 
-    def record(self, instruction: Instruction, pending: _Pending) -> None:
+    def record(self, instruction: Instruction, pending: _Reaching) -> None:
         effects = self._effects[instruction]
         for state, use, location, _ in effects:
-            for group in self._rivals[state, use] if use is StateUse.WRITE else ():
+            for group in self._conflicting[state, use] if use is StateUse.WRITE else ():
                 if group in pending:
                     (now, earlier), kept = pending[group], ~group.sets.covered_by(location)
                     pending[group] = (
@@ -113,7 +113,7 @@ class _Flow:
                 pending[own] = now | 1 << own.numbers[instruction, effect], earlier
 
 
-def _absorb(pending: _Pending, arriving: _Pending, round_loop: bool) -> bool:
+def _absorb(pending: _Reaching, arriving: _Reaching, round_loop: bool) -> bool:
     """Add what arrives along an edge, and say whether any of it is new."""
     before = dict(pending)
     for group, (now, earlier) in arriving.items():
@@ -132,7 +132,7 @@ def _of_data(instructions: Sequence[Instruction]) -> Iterator[Dependence]:
 
 
 def block_dependences(block: Block, effects: FunctionEffects) -> list[Dependence]:
-    """Those that bind the order of one block. Each leads forward."""
+    """The dependences within one block. Each leads from an earlier instruction to a later one."""
     place = {instruction: at for at, instruction in enumerate(block.instructions)}
     of_data = [each for each in _of_data(block.instructions) if place[each.source] < place[each.target]]
     return [*of_data, *_Flow({each: effects.of(each) for each in place}).through(block, {})]
@@ -141,10 +141,10 @@ def block_dependences(block: Block, effects: FunctionEffects) -> list[Dependence
 def function_dependences(
     function: Function, effects: Mapping[Instruction, Sequence[StateAccess]]
 ) -> Iterator[Dependence]:
-    """Those within blocks, across them and round loops."""
+    """The dependences within blocks, between blocks, and carried by loops."""
     rank = {block: at for at, block in enumerate(reverse_postorder(function))}
     flow, following = _Flow(effects), successors(function)
-    at_entry: dict[Block, _Pending] = {block: {} for block in function.blocks}
+    at_entry: dict[Block, _Reaching] = {block: {} for block in function.blocks}
     stale = set(rank)
     while stale:
         for block in (each for each in rank if each in stale):

@@ -31,14 +31,15 @@ class State(Enum):
     OUTSIDE = "the rest of the program"
     STACK = "the stack pointer"
     CONTROL = "control"
-    """Written by what may not go on to the next instruction, and read by what must run exactly when it ran before."""
+    """Control dependence as a piece of state. A branch, or a call that may not return, writes it. An instruction with a
+    visible side effect reads it, and one that may be undefined follows it."""
 
 
 class StateUse(Enum):
     READ = auto()
     WRITE = auto()
     ACCUMULATE = auto()
-    """Commutes with itself, as reading does, but not with reading."""
+    """As in raising a flag: two of these may be swapped, but neither with a read or a write."""
     FOLLOW = auto()
     """Stays after an earlier write, but may sink below a later one."""
 
@@ -67,7 +68,7 @@ _RAISES = [
     *(StateAccess(each, StateUse.READ, may_trap=True) for each in (State.MASKS, State.CONTROL)),
 ]
 _MAY_BE_UNDEFINED = StateAccess(State.CONTROL, StateUse.FOLLOW)
-_IS_SEEN = StateAccess(State.CONTROL, StateUse.READ)
+_HAS_SIDE_EFFECT = StateAccess(State.CONTROL, StateUse.READ)
 
 _ON_ENVIRONMENT = {
     name: effects
@@ -172,7 +173,11 @@ class FunctionEffects:
                 yield from _writes(State.OUTSIDE, State.CONTROL)
         elif name in _ON_ENVIRONMENT and (known or name.startswith("llvm.")):
             yield from _ON_ENVIRONMENT[name]
-            yield _MAY_BE_UNDEFINED if all(each.use is StateUse.READ for each in _ON_ENVIRONMENT[name]) else _IS_SEEN
+            yield (
+                _MAY_BE_UNDEFINED
+                if all(each.use is StateUse.READ for each in _ON_ENVIRONMENT[name])
+                else _HAS_SIDE_EFFECT
+            )
             for location in pointers:
                 yield from _access(StateUse.WRITE if name.startswith(("feget", "fehold")) else StateUse.READ, location)
         elif known:
@@ -212,7 +217,7 @@ class FunctionEffects:
         if has_unlisted_effects or not excluded >= {Effect.UNWINDS, Effect.NEVER_RETURNS}:
             yield from _writes(State.CONTROL)
         else:
-            yield _IS_SEEN if possible & WRITES else _MAY_BE_UNDEFINED
+            yield _HAS_SIDE_EFFECT if possible & WRITES else _MAY_BE_UNDEFINED
         if is_intrinsic and possible & WRITES:
             yield from _writes(State.STACK)
         # Outside strict code, a callee is trusted to leave the environment alone unless it is strict itself.
@@ -248,5 +253,5 @@ def _is_simple(call: Instruction) -> bool:
 
 
 def _access(use: StateUse, location: Location) -> list[StateAccess]:
-    is_seen = use is StateUse.WRITE and location.origin != PRIVATE
-    return [StateAccess(State.MEMORY, use, location), _IS_SEEN if is_seen else _MAY_BE_UNDEFINED]
+    is_visible = use is StateUse.WRITE and location.origin != PRIVATE
+    return [StateAccess(State.MEMORY, use, location), _HAS_SIDE_EFFECT if is_visible else _MAY_BE_UNDEFINED]

@@ -1,4 +1,4 @@
-"""Sets of locations as bit masks, so that finding those which overlap another takes no look at the rest."""
+"""Sets of locations as bit masks, so that the overlapping ones are found by bisection."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
@@ -31,7 +31,7 @@ class LocationSets:
         return found
 
     def covered_by(self, location: Location) -> int:
-        """Those of which all that overlaps them overlaps this."""
+        """The locations that a write here kills: whatever conflicts with one of them also conflicts with this."""
         if location == ANYWHERE:
             return self._visible
         return (

@@ -140,7 +140,7 @@ def _of_logic(instruction: Instruction, conditions: dict[str, _Condition]) -> _C
 
 
 def _facts_at(block: Block, tree: Dominators, leaving: dict[Block, Facts], conditions: dict[str, _Condition]) -> Facts:
-    """What every path to the block has shown. A back edge can only have shown more."""
+    """What every path to the block has shown. Back edges are left out, since they only add facts."""
     arriving = []
     for source in entering_blocks(tree, block):
         facts, (tested, truth) = dict(leaving.get(source, {})), edge_condition(source, block) or (None, False)

@@ -102,7 +102,7 @@ def deps(program: Program, function: str | None = None) -> Graph:
     edges = [
         Edge(source, target, kind, _reason(each), each.carried)
         for (target, source, kind), each in sorted(found.items(), key=lambda item: item[0])
-        # Where another edge orders the pair anyway, one of control says nothing.
+        # Where another edge orders the pair anyway, a control edge is redundant.
         if kind is not Kind.CONTROL or not any(_binds(found.get((target, source, other)), each) for other in _SPECIFIC)
     ]
     return Graph(chosen.name, tuple(nodes), tuple(edges))

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import json
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from llfp.errors import InputError, Span
-from llfp.ir import intrinsic_name, read_text
+from llfp.ir import intrinsic_name
 from llfp.ir.analysis.operations import decode
+from llfp.ir.files import read_json
 from llfp.ir.model import Instruction
 from llfp.ir.types import scalar_of
 
@@ -38,10 +38,7 @@ class Latencies:
     def read(path: str | os.PathLike[str]) -> Latencies:
         """The generic table, with the entries of a JSON object in place of its own."""
         file = os.fspath(path)
-        try:
-            given = json.loads(read_text(file).removeprefix("\ufeff"))
-        except json.JSONDecodeError as error:
-            raise InputError(f"this is not JSON: {error.msg}", Span(file, error.lineno, error.colno)) from None
+        given = read_json(file)
         if not isinstance(given, dict) or not all(type(each) is int and each >= 0 for each in given.values()):
             raise InputError('latencies are an object of whole numbers, such as {"fdiv": 20}', Span(file))
         if given.get("width") == 0:

@@ -11,7 +11,8 @@ from llfp.cli.files import GRAPH, Output
 from llfp.cli.options import FILE_HELP, add_arguments_option, add_functions_option, add_json_option
 from llfp.cli.output import Exit, as_json, count, report_error, safe
 from llfp.errors import InputError, Span
-from llfp.ir import display_name, find_definition, read, readable_name
+from llfp.ir import display_name, readable_name
+from llfp.ir.files import functions_in
 from llfp.ir.suffixes import suffix_of
 
 _FORMATS = ("text", "json", "dot", "svg")
@@ -42,13 +43,10 @@ def execute(arguments: Namespace) -> int:
         raise InputError(f"--json and the format {format_} exclude each other")
     output = Output(arguments.output, GRAPH, [arguments.file, arguments.latencies])
     latencies = Latencies.read(arguments.latencies) if arguments.latencies else GENERIC
-    module = read(arguments.file, arguments.clang_args)
-    functions = [find_definition(module, name) for name in arguments.function]
-    functions = functions or [each for each in module.functions.values() if each.is_definition]
-    if not functions:
-        raise InputError("the module defines no function", Span(module.file))
+    functions = functions_in(arguments.file, arguments.function, arguments.clang_args)
+    file = functions[0].module.file
     if format_ == "svg" and len(functions) > 1:
-        raise InputError("an SVG shows one function: choose it with --function", Span(module.file))
+        raise InputError("an SVG shows one function: choose it with --function", Span(file))
     status, parts = Exit.OK, []
     for function in functions:
         try:
@@ -61,7 +59,7 @@ def execute(arguments: Namespace) -> int:
             parts.append((to_dot if format_ == "dot" else to_svg)(graph).rstrip("\n"))
             continue
         paths = {name: each.critical_path() for name, each in block_timings(function, latencies).items()}
-        parts.append(_json(module.file, graph, paths) if format_ == "json" else "\n".join(_text(graph, paths)))
+        parts.append(_json(file, graph, paths) if format_ == "json" else "\n".join(_text(graph, paths)))
     text = ("\n\n" if format_ == "text" else "\n").join(parts)
     if parts:
         output.write([text + "\n"])

@@ -21,7 +21,7 @@ class FileKind(NamedTuple):
     opening: bytes
     """A pattern for how such a file begins."""
     suffixes: tuple[str, ...] = ()
-    """Those that no other kind of file has."""
+    """The suffixes that only this kind of file has."""
 
 
 IR = FileKind(
@@ -45,7 +45,7 @@ _KINDS = (IR, SARIF, JUNIT, BASELINE, GRAPH)
 class Output:
     """A file that may be written, or `-` for standard output. It is refused now, and not after a long run.
 
-    `inputs` may hold folders of IR and `-`. What is read on the way, such as a header, is safe by its kind.
+    `inputs` may hold folders of IR and `-`. Headers and the like are protected by their suffixes.
     """
 
     def __init__(

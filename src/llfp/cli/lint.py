@@ -9,13 +9,11 @@ from llfp.cli.options import (
     add_jobs_option,
     add_json_option,
 )
-from llfp.cli.output import Exit, as_json, count, paint, report_error, safe, say, say_json
+from llfp.cli.output import Exit, as_json, count, excerpt, paint, report_error, safe, say, say_json
 from llfp.cli.progress import Progress
-from llfp.errors import InputError
+from llfp.errors import InputError, Span
 from llfp.ir.suffixes import language_of
-from llfp.lint import RULES, Finding, Report, as_sarif, lint
-
-_EXCERPT_WIDTH = 160
+from llfp.lint import RULES, Report, as_sarif, lint
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -94,10 +92,10 @@ def _list_rules(in_json: bool) -> None:
 def _print_text(report: Report) -> None:
     advised = set()
     for finding in report:
-        place = ":".join(str(part) for part in (finding.file, finding.line, finding.column) if part)
+        place = str(Span(finding.file, finding.line, finding.column))
         level = paint(f"{finding.level}:", "bold red" if finding.level == "error" else "bold magenta")
         lines = [f"{paint(safe(place) + ':', 'bold')} {level} {safe(finding.message)} [{finding.rule}]"]
-        lines += _excerpt(finding)
+        lines += (f"  {line}" for line in excerpt(finding.source, finding.character_column))
         if (finding.file, finding.rule) not in advised:
             advised.add((finding.file, finding.rule))
             lines.append(f"  {paint('fix:', 'bold cyan')} {finding.fix}")
@@ -106,12 +104,3 @@ def _print_text(report: Report) -> None:
         silenced = f", {report.silenced:,} silenced" if report.silenced else ""
         errors = f"; {count(len(report.errors), 'error')}" if report.errors else ""
         say(f"{count(len(report), 'finding')} in {count(report.files, 'file')}{silenced}{errors}", sys.stderr)
-
-
-def _excerpt(finding: Finding) -> list[str]:
-    source, column = finding.source.replace("\t", " "), finding.character_column
-    start = max(0, column - _EXCERPT_WIDTH // 2) if len(source) > _EXCERPT_WIDTH else 0
-    lines = [f"  {safe(source[start : start + _EXCERPT_WIDTH])}"] if source else []
-    if source and column:
-        lines.append(" " * (2 + len(safe(source[start : column - 1]))) + paint("^", "bold green"))
-    return lines

@@ -4,7 +4,7 @@ import io
 import os
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from enum import IntEnum
 from typing import Any, TextIO
@@ -114,13 +114,16 @@ def report_error(error: InputError) -> None:
     place = paint(safe(f"{error.span or 'llfp'}:"), "bold", sys.stderr)
     message = "\n  ".join(map(safe, error.message.split("\n")))
     lines = [f"{place} {paint('error:', 'bold red', sys.stderr)} {message}"]
-    if source := error.source_line.rstrip("\r\n").replace("\t", " "):
-        column, length = (error.span.column, error.span.length) if error.span else (0, 0)
-        start = max(0, column - _EXCERPT_WIDTH // 2) if len(source) > _EXCERPT_WIDTH else 0
-        source = source[start : start + _EXCERPT_WIDTH]
-        lines.append(safe(source))
+    column, length = (error.span.column, error.span.length) if error.span else (0, 0)
+    say("\n".join([*lines, *excerpt(error.source_line.rstrip("\r\n"), column, length, sys.stderr)]), sys.stderr)
+
+
+def excerpt(source: str, column: int, length: int = 1, stream: TextIO | None = None) -> Iterator[str]:
+    """A line of source, cut to the part around a column, and then carets under that column if it is known."""
+    start = max(0, column - _EXCERPT_WIDTH // 2) if len(source) > _EXCERPT_WIDTH else 0
+    if source := source[start : start + _EXCERPT_WIDTH].replace("\t", " "):
+        yield safe(source)
         if column:
             at = column - 1 - start
             carets = "^" * max(1, len(safe(source[at : at + length])))
-            lines.append(" " * len(safe(source[:at])) + paint(carets, "bold green", sys.stderr))
-    say("\n".join(lines), sys.stderr)
+            yield " " * len(safe(source[:at])) + paint(carets, "bold green", stream)

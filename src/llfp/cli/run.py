@@ -4,7 +4,7 @@ import os
 import re
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 
 from llfp.cli.options import (
@@ -105,7 +105,7 @@ def execute(arguments: Namespace) -> int:
 
 
 def _step_as_json(step: Variable) -> None:
-    say_json({"step": asdict(step)})
+    say_json({"step": step})
 
 
 def _is_in(file: str, given: str) -> bool:

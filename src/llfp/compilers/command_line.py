@@ -19,6 +19,22 @@ _TAKES_VALUE = frozenset(
 )
 _MAKES_NO_OBJECT = frozenset({"-E", "-S", "-M", "-MM", "-fsyntax-only", "-###", "--precompile", "--version", "-"})
 _LINK_ONLY = ("-l", "-L", "-Wl,", "-Xlinker")
+_DROPPED = re.compile(
+    r"-c|-S|-E|-MM?D?|-MP|-Wp,-M.*|--?save-temps.*|-ftime-trace.*|--coverage|-f(test-coverage|syntax-only|stack-usage)"
+    r"|-f(debug|file)-(prefix-map|compilation-dir)=.*|-f(save-optimization-record|discard-value-names).*|-gsplit-dwarf.*"
+    r"|-M[FTQJ].+|-o[^b].*|--output=.*|--write(-user)?-dependencies|--?save-stats.*|-flto.*|-Werror.*"
+    r"|-f(proc-stat-report|optimization-record-file|module-output|profile-(arcs|(instr-)?use)|plugin|pass-plugin).*"
+)
+_DROPPED_WITH_VALUE = (
+    "-o",
+    "-MF",
+    "-MT",
+    "-MQ",
+    "-MJ",
+    "--output",
+    "--serialize-diagnostics",
+    "-serialize-diagnostics",
+)
 _PROBE = re.compile(r"/(CMakeTmp|CMakeScratch|CompilerId\w+|meson-private)/|/conftest[^/]*$")
 
 
@@ -132,6 +148,18 @@ def expand_response_files(arguments: Sequence[str], folder: str) -> Iterator[str
             with open(path, errors="surrogateescape") as file:
                 yield from expand_response_files(shlex.split(file.read()), folder)
         else:
+            yield word
+
+
+def without_outputs(options: Sequence[str]) -> Iterator[str]:
+    """Without the options that would write a file, or hide where the source is."""
+    remaining = iter(options)
+    for word in remaining:
+        if word in _DROPPED_WITH_VALUE:
+            next(remaining, None)
+        elif word in ("-Xclang", "-mllvm"):
+            yield from (word, next(remaining, ""))
+        elif not _DROPPED.fullmatch(word):
             yield word
 
 

@@ -85,13 +85,37 @@ def _content(file: str) -> bytes:
     return content
 
 
+def module_in(program: Program, clang_arguments: Sequence[str] = ()) -> Module:
+    if isinstance(program, Function | Module):
+        return program.module if isinstance(program, Function) else program
+    return parse(program) if is_ir_text(program) else read(program, clang_arguments)
+
+
 def function_in(program: Program, name: str | None = None, clang_arguments: Sequence[str] = ()) -> Function:
     """The named definition, or else the only one."""
     if isinstance(program, Function):
         if program.is_definition and name is None:
             return program
         name = name or program.name
-        program = program.module
-    if not isinstance(program, Module):
-        program = parse(program) if is_ir_text(program) else read(program, clang_arguments)
-    return find_definition(program, name)
+    return find_definition(module_in(program, clang_arguments), name)
+
+
+def functions_in(program: Program, names: Sequence[str], clang_arguments: Sequence[str] = ()) -> list[Function]:
+    """The named definitions, or else all."""
+    if isinstance(program, Function) and not names:
+        return [function_in(program)]
+    module = module_in(program, clang_arguments)
+    if not (names := names or list(module.definition_names())):
+        raise InputError("the module defines no function", Span(module.file))
+    return [find_definition(module, name) for name in names]
+
+
+def read_json(path: str) -> object:
+    import json
+
+    try:
+        return json.loads(read_text(path).removeprefix("\ufeff"))
+    except json.JSONDecodeError as error:
+        raise InputError(f"this is not JSON: {error.msg}", Span(path, error.lineno, error.colno)) from None
+    except RecursionError:
+        raise InputError("this JSON is nested too deeply", Span(path)) from None

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from llfp.compilers.command_line import is_source, parse_command, without_outputs
+from llfp.compilers.translation import as_clang, refused, split_command
 from llfp.errors import InputError, Span
-from llfp.ir import parse, read, read_text
+from llfp.ir import parse, read
+from llfp.ir.files import read_json
 from llfp.ir.model import Module
 from llfp.ir.suffixes import header_language, is_ir_file, language_of, suffix_of
 from llfp.ir.toolchain import compile_to_ir
@@ -20,22 +22,6 @@ DATABASE = "compile_commands.json"
 
 # The optimization level stays, since headers read it, but no pass runs: the passes are what erases the evidence.
 _UNOPTIMIZED = ("-Xclang", "-disable-llvm-passes", "-gline-tables-only", "-gcolumn-info", "-fno-sanitize=all", "-w")
-_DROPPED = re.compile(
-    r"-c|-S|-E|-MM?D?|-MP|-Wp,-M.*|--?save-temps.*|-ftime-trace.*|--coverage|-f(test-coverage|syntax-only|stack-usage)"
-    r"|-f(debug|file)-(prefix-map|compilation-dir)=.*|-f(save-optimization-record|discard-value-names).*|-gsplit-dwarf.*"
-    r"|-M[FTQJ].+|-o[^b].*|--output=.*|--write(-user)?-dependencies|--?save-stats.*|-flto.*|-Werror.*"
-    r"|-f(proc-stat-report|optimization-record-file|module-output|profile-(arcs|(instr-)?use)|plugin|pass-plugin).*"
-)
-_DROPPED_WITH_VALUE = (
-    "-o",
-    "-MF",
-    "-MT",
-    "-MQ",
-    "-MJ",
-    "--output",
-    "--serialize-diagnostics",
-    "-serialize-diagnostics",
-)
 
 
 class Input(NamedTuple):
@@ -60,7 +46,7 @@ class Input(NamedTuple):
             raise InputError("cannot read it: there is no such file", Span(self.file))
         # A header's inline functions are compiled only if something asks for them.
         header = ["-x", language, "-femit-all-decls"] if (language := header_language(self.file)) else []
-        options = [*header, *_without_outputs(self.options), *_UNOPTIMIZED]
+        options = [*header, *without_outputs(self.options), *_UNOPTIMIZED]
         if not self.folder:
             return parse(compile_to_ir(self.file, options), self.file, f"{self.file} (as IR)")
         options += ["-working-directory", self.folder, f"-fdebug-compilation-dir={self.folder}"]
@@ -68,23 +54,9 @@ class Input(NamedTuple):
             try:
                 return parse(compile_to_ir(os.path.abspath(self.file), options), self.file, f"{self.file} (as IR)")
             except InputError as error:
-                from llfp.compilers.translation import refused
-
                 if not (foreign := refused(options, error.message)):
                     raise
                 options = [each for each in options if each not in foreign]
-
-
-def _without_outputs(options: Sequence[str]) -> Iterator[str]:
-    """Without the options that would write a file, or hide where the source is."""
-    remaining = iter(options)
-    for word in remaining:
-        if word in _DROPPED_WITH_VALUE:
-            next(remaining, None)
-        elif word in ("-Xclang", "-mllvm"):
-            yield from (word, next(remaining, ""))
-        elif not _DROPPED.fullmatch(word):
-            yield word
 
 
 def find_inputs(
@@ -129,12 +101,7 @@ def _files_in(folder: str) -> list[str]:
 
 
 def _read_database(path: str, extra: Sequence[str], errors: list[InputError]) -> list[Input]:
-    try:
-        entries = json.loads(read_text(path).removeprefix("\ufeff"))
-    except json.JSONDecodeError as error:
-        raise InputError(f"this is not JSON: {error.msg}", Span(path, error.lineno, error.colno)) from None
-    except RecursionError:
-        entries = None
+    entries = read_json(path)
     if not isinstance(entries, list):
         raise InputError("a compilation database is a list of commands", Span(path))
     found = []
@@ -149,9 +116,6 @@ def _read_database(path: str, extra: Sequence[str], errors: list[InputError]) ->
 
 
 def _inputs_of(entry: object, home: str, extra: Sequence[str]) -> list[Input]:
-    from llfp.compilers.command_line import is_source, parse_command
-    from llfp.compilers.translation import as_clang, split_command
-
     fields = entry if isinstance(entry, dict) else {}
     line = fields.get("command")
     words = fields.get("arguments") or (split_command(line) if isinstance(line, str) else None)

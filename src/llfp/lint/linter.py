@@ -61,7 +61,7 @@ class Linter:
         found, called = {}, set(_CALLED.findall(self._module.text))
         for function in defined:
             if function.name in called and _ENVIRONMENT.search(function.text):
-                with suppress(InputError):  # It is reported in its turn.
+                with suppress(InputError):  # Linting that function reports it.
                     found[function.name] = environment.forwarded_access(function)
         return {name: access for name, access in found.items() if access}
 
@@ -83,7 +83,7 @@ class Linter:
             self._wrappers[name] = None
             function = self._module.functions.get(name)
             if function and function.is_definition and len(function.text) < _WRAPPER_TEXT:
-                with suppress(InputError):  # It is reported in its turn.
+                with suppress(InputError):  # Linting that function reports it.
                     is_final = function.linkage not in ("weak", "linkonce")
                     if is_final and len(function.blocks) == 1:
                         self._wrappers[name] = _as_wrapper(function, self._promote(function))
@@ -104,7 +104,7 @@ class Linter:
         hits += [hit for at in body.instructions if at.call for hit in self._from_library(at, at in body.expanded)]
         hits = list(body.confirmed([each for each in hits if each.rule in self._rules and self._is_new(body, each)]))
         if function in self._library:
-            self._for_callers[function] = list(_callers_share(body, hits))
+            self._for_callers[function] = list(_hits_for_callers(body, hits))
         return hits
 
     def _is_new(self, body: SsaBody, hit: Hit) -> bool:
@@ -158,8 +158,8 @@ def _relative(place: SourceLocation, start: SourceLocation) -> str:
     return f"line {place.line}" if place.file == start.file else f"{place.file}:{place.line}"
 
 
-def _callers_share(body: SsaBody, hits: list[Hit]) -> Iterator[tuple[Hit, int | None]]:
-    """A library's inner workings are not the user's to mend. Its tests of an argument are, with which one it is."""
+def _hits_for_callers(body: SsaBody, hits: list[Hit]) -> Iterator[tuple[Hit, int | None]]:
+    """The hits in a library's function that concern its callers. A test of a parameter comes with its index."""
     places = {each.name: place for place, each in enumerate(body.function.parameters)}
     for hit in hits:
         subject = body.beneath(hit.subject, "fabs", "fpext") if hit.subject else None

@@ -12,7 +12,7 @@ _DECIMAL = re.compile(r"[ ,]([+-]?\d+\.\d*(?:[eE][+-]?\d+)?)")
 
 
 def is_spelled_as_in_22(text: str) -> bool:
-    """It errs toward no, which costs only the function's comments."""
+    """A wrong no is harmless: the function is then printed anew."""
     code = re.sub(r";.*", "", text)
     formats = [f for name, f in FORMATS.items() if f is not DOUBLE and name in code]
     decimals = set(_DECIMAL.findall(code))

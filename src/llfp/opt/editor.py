@@ -1,4 +1,4 @@
-"""Changing a function: spelling operations, adding instructions, replacing values and sweeping up after them."""
+"""Changing a function: spelling operations, adding instructions, replacing values and deleting dead code."""
 
 from __future__ import annotations
 
@@ -93,7 +93,7 @@ class Editor:
         self._rewritten[instruction] = self._emitted
 
     def _drop_needless_freeze(self) -> None:
-        """An expansion that looks at each of its values once needs no `freeze` at its start."""
+        """An expansion that uses each of its values once needs no `freeze` at its start."""
         if len(self._emitted) < 2 or (first := self._emitted[0]).opcode != "freeze":
             return
         uses = Counter(name for each in self._emitted for name in names_read(each))

@@ -53,7 +53,7 @@ def _mentioned(function: Function) -> tuple[list[Function], set[str]]:
 
 
 def _own_module(function: Function, names: set[str], target: Platform) -> str:
-    """Without the other functions, whose faults are not its own, and without what ties it to another target."""
+    """Its module, cut down to what it reaches, and without the triple and attributes of another target."""
     module = function.module
     outside = print_module(replace(module, functions={}))
     kept = set(names)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import tempfile
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
@@ -13,11 +12,10 @@ from llfp.backend.conformance.executable import llc_version, try_llc
 from llfp.backend.conformance.platforms import Platform, find_platform, find_tools, platform_named
 from llfp.backend.conformance.result import Conformance
 from llfp.backend.conformance.trial import Setup, Trial
-from llfp.errors import InputError, Span
+from llfp.errors import InputError
 from llfp.ieee.formats import IEEE_FORMATS, Format
-from llfp.ir import is_ir_text, parse, read
-from llfp.ir.files import Program, function_in
-from llfp.ir.model import Function, Module
+from llfp.ir.files import Program, functions_in
+from llfp.ir.model import Function
 from llfp.workers import pool
 
 LEVELS = ("-O0", "-O2")
@@ -72,11 +70,8 @@ def conform(
 
     A bad function does not stop the rest. Its `InputError` goes to `on_error`, or else the first is raised at the end.
     """
-    names, wanted, functions = (
-        [operation_named(each) for each in operations],
-        list(map(_format, formats)),
-        list(functions),
-    )
+    names, wanted = list(map(operation_named, operations)), list(map(_format, formats))
+    functions = list(functions)
     if (program is None and functions) or (program is not None and (names or wanted)):
         raise InputError("choose operations and formats for a target alone, and functions for a file")
     if not levels or set(levels) - {"-O0", "-O1", "-O2", "-O3"}:
@@ -102,33 +97,19 @@ def _format(name: str) -> Format:
     raise InputError(f"the format must be one of {', '.join(map(str, IEEE_FORMATS))}, not {name!r}")
 
 
-def _read(path: str | os.PathLike[str], target: str | None, clang_arguments: Sequence[str]) -> Module:
-    """The target decides what `long double` and the constants of `<fenv.h>` are."""
+def _functions(
+    program: Program, names: Sequence[str], target: str | None, clang_arguments: Sequence[str]
+) -> list[Function]:
+    """C is compiled for the target, which decides what `long double` and the constants of `<fenv.h>` are."""
     if target is None or (platform := platform_named(target)).is_native:
-        return read(path, clang_arguments)
+        return functions_in(program, names, clang_arguments)
     try:
-        return read(path, [f"--target={platform.triple}", *clang_arguments])
+        return functions_in(program, names, [f"--target={platform.triple}", *clang_arguments])
     except InputError as error:
         if "file not found" not in error.message:
             raise
         advice = f"for {platform.name}'s C headers: `apt install libc6-dev-{platform.debian_name}-cross`"
         raise InputError(f"{error.message}\n{advice}", error.span) from None
-
-
-def _functions(
-    program: Program, names: Sequence[str], target: str | None, clang_arguments: Sequence[str]
-) -> list[Function]:
-    if isinstance(program, Function) and not names:
-        return [function_in(program)]
-    module = program.module if isinstance(program, Function) else program
-    if is_ir_text(module):
-        module = parse(module)
-    elif not isinstance(module, Module):
-        module = _read(module, target, clang_arguments)
-    chosen = [function_in(module, name) for name in names] or [f for f in module.functions.values() if f.is_definition]
-    if not chosen:
-        raise InputError("the module defines no function", Span(module.file))
-    return chosen
 
 
 def _operations(platform: Platform, names: Sequence[str], formats: Sequence[Format]) -> _Work:

@@ -13,7 +13,7 @@ from pathlib import Path
 from llfp import clock
 from llfp.backend.conformance.harness import ENTRY, CaseTable
 from llfp.backend.conformance.platforms import Tools
-from llfp.backend.conformance.subject import InputCase, Seen, Subject
+from llfp.backend.conformance.subject import InputCase, Observed, Subject
 from llfp.errors import InputError, raise_machine_failure
 from llfp.ir.toolchain import as_bytes
 
@@ -129,20 +129,20 @@ class Executable:
         """The symbols that it needs and the target's libraries do not have."""
         return sorted(self._unresolved.intersection(re.findall(r"[\w.]+", self.assembly(subject))))
 
-    def run(self, work: Sequence[tuple[Subject, Sequence[InputCase]]]) -> list[list[Seen]]:
+    def run(self, work: Sequence[tuple[Subject, Sequence[InputCase]]]) -> list[list[Observed]]:
         """What each subject did in each case. A subject's list ends early with the case in which the program died."""
-        results: list[list[Seen]] = []
+        results: list[list[Observed]] = []
         while rest := work[len(results) :]:
             seen, failure = self._run(b"".join(self._table.pack(self.subjects.index(s), cases) for s, cases in rest))
             for _, cases in rest:
                 own, seen = seen[: len(cases)], seen[len(cases) :]
                 results.append(own)
                 if len(own) < len(cases):
-                    own.append(Seen((), frozenset(), failure))
+                    own.append(Observed((), frozenset(), failure))
                     break
         return results
 
-    def _run(self, table: bytes) -> tuple[list[Seen], str]:
+    def _run(self, table: bytes) -> tuple[list[Observed], str]:
         if not table:
             return [], ""
         with tempfile.TemporaryFile(dir=self._folder) as file:

@@ -12,7 +12,7 @@ from itertools import compress
 from typing import Literal
 
 from llfp.backend.conformance.platforms import Platform
-from llfp.backend.conformance.subject import InputCase, Number, Seen, Subject, stored_width
+from llfp.backend.conformance.subject import InputCase, Number, Observed, Subject, stored_width
 from llfp.ieee.rounding import NEAREST, NEAREST_AWAY
 from llfp.ieee.targets import EXCEPTION_NAMES
 from llfp.ir import parse, print_value
@@ -64,7 +64,7 @@ class CaseTable:
             parts.append(rest)
         return b"".join(parts)
 
-    def unpack(self, table: bytes) -> Iterator[Seen]:
+    def unpack(self, table: bytes) -> Iterator[Observed]:
         """The rows that were done."""
         places = [
             [(_HEADER + self._slot * at, _bytes(each)) for at, each in enumerate(one.results, len(one.parameters))]
@@ -79,7 +79,7 @@ class CaseTable:
                 raised = (flags & bit for bit in self._target.hardware.exception_bits)
                 names[flags] = frozenset(compress(EXCEPTION_NAMES, raised))
             bits = [int.from_bytes(table[start + at : start + at + size], self._order) for at, size in places[number]]
-            yield Seen(tuple(bits), names[flags])
+            yield Observed(tuple(bits), names[flags])
 
     def module(self) -> str:
         text = "".join(each.text for each in self._subjects)

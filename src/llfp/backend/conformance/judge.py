@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from llfp.backend.conformance.platforms import Platform
 from llfp.backend.conformance.result import Severity
-from llfp.backend.conformance.subject import InputCase, Row, Seen, Subject
+from llfp.backend.conformance.subject import InputCase, Observed, Row, Subject
 from llfp.ieee.formats import NORM, SNAN, ZERO
 from llfp.ieee.rounding import MODE_NAMES, NEAREST
 from llfp.ieee.targets import EXCEPTION_NAMES, Target
@@ -24,7 +24,7 @@ STEPS = 2_000
 """How long one case of a looping function may run."""
 LIBM_ULPS = 16
 """How far a library function may be from the correctly rounded one before that is worth a line."""
-_PATIENCE = 32
+_UNDEFINED_CASES_TRIED = 32
 _ROUNDING_FLAGS = frozenset({"inexact", "underflow"})
 _NEVER = Outcome((), (), frozenset(), frozenset(), undefined=True)
 
@@ -70,7 +70,7 @@ class _Oracle:
             return self._batch(()).evaluate([each.row for each in cases], self._modes(cases))
         outcomes: list[Outcome] = []
         for row, mode in cases:
-            is_hopeless = len(outcomes) >= _PATIENCE and all(each.undefined for each in outcomes)
+            is_hopeless = len(outcomes) >= _UNDEFINED_CASES_TRIED and all(each.undefined for each in outcomes)
             returns = not is_hopeless and self._returns(row, mode)
             outcomes.append(self._batch(row).evaluate([()], mode)[0] if returns else _NEVER)
         return outcomes
@@ -80,7 +80,7 @@ class _Oracle:
         function = self._batch(row).function
         return run(function, rounding=MODE_NAMES[mode], target=self._hardware, steps=STEPS).ending is Ending.RETURNS
 
-    def accepts(self, pairs: Sequence[tuple[InputCase, Seen]], by_langref: bool, with_flags: bool) -> list[bool]:
+    def accepts(self, pairs: Sequence[tuple[InputCase, Observed]], by_langref: bool, with_flags: bool) -> list[bool]:
         ask = Batch.allows if by_langref else Batch.matches
         observed = [(seen.bits, seen.flags if with_flags and self._subject.keeps_flags else None) for _, seen in pairs]
         cases = [case for case, _ in pairs]
@@ -112,7 +112,7 @@ class RunJudge:
         ]
         return [_Oracle(self.subject, self._target, each) for each in choices if each != own]
 
-    def faults(self, pairs: Sequence[tuple[InputCase, Seen]]) -> dict[tuple[InputCase, Seen], Discrepancy]:
+    def faults(self, pairs: Sequence[tuple[InputCase, Observed]]) -> dict[tuple[InputCase, Observed], Discrepancy]:
         """The runs that disagree with the record."""
         faults, odd = {}, {}
         for case, seen in dict.fromkeys(pairs):
@@ -137,7 +137,7 @@ class RunJudge:
         for oracle in (self._record, *(self._others if unexplained and self.subject.keeps_flags else ())):
             for key in _accepted(oracle, unexplained, by_langref=True):
                 del unexplained[key]
-        # Where the record leaves a choice, bits that are not the expected ones need not be the fault.
+        # Where the record leaves a choice, differing bits may be right, and only the flags wrong.
         only_flags = set(_accepted(self._record, odd, by_langref=False, with_flags=False))
         for key, (case, seen) in odd.items():
             severity = Severity.BREAKS if key in unexplained else Severity.ALLOWED
@@ -146,12 +146,12 @@ class RunJudge:
             faults[key] = Discrepancy(severity, symptom)
         return faults
 
-    def _is_as_expected(self, expected: Outcome, seen: Seen) -> bool:
+    def _is_as_expected(self, expected: Outcome, seen: Observed) -> bool:
         if self.subject.keeps_flags and not expected.must_raise <= seen.flags <= expected.may_raise:
             return False
         return seen.bits == expected.bits or not differing(expected, seen)
 
-    def _relevant(self, expected: Outcome, seen: Seen) -> Seen:
+    def _relevant(self, expected: Outcome, seen: Observed) -> Observed:
         """The run, with the model's own answer wherever nothing is expected of the hardware."""
         if not self.subject.adds_no_flags:
             return seen._replace(flags=seen.flags & expected.may_raise)
@@ -167,7 +167,7 @@ class RunJudge:
             seen = seen._replace(bits=expected.bits) if abs(f.rank(wanted) - f.rank(given)) <= LIBM_ULPS else seen
         return _flags_as_expected(expected, seen, free)
 
-    def _with_open_parts(self, expected: Outcome, seen: Seen) -> Seen:
+    def _with_open_parts(self, expected: Outcome, seen: Observed) -> Observed:
         """The run, with the model's own answer wherever LangRef is silent and the model is not."""
         if self.subject.approximate and "inexact" in expected.must_raise and not self._is_nan(0, seen.bits[0]):
             return _flags_as_expected(expected, seen._replace(bits=expected.bits), self.subject.open_flags)
@@ -186,7 +186,7 @@ class RunJudge:
     def _nans_among(self, case: InputCase) -> int:
         return sum(self._is_nan(0, each) for each in case.row)
 
-    def _symptom(self, expected: Outcome, seen: Seen, only_flags: bool) -> str:
+    def _symptom(self, expected: Outcome, seen: Observed, only_flags: bool) -> str:
         parts = []
         for place in () if only_flags else differing(expected, seen)[:1]:
             wanted, given = self._class(place, expected.bits[place]), self._class(place, seen.bits[place])
@@ -207,7 +207,7 @@ class RunJudge:
         return ", ".join(parts)
 
 
-def differing(expected: Outcome, seen: Seen) -> list[int]:
+def differing(expected: Outcome, seen: Observed) -> list[int]:
     """The places of the results that are not as expected."""
     lanes = zip(expected.bits, seen.bits, expected.poison, strict=not seen.failure)
     return [place for place, (wanted, given, poison) in enumerate(lanes) if wanted != given and not poison]
@@ -217,15 +217,15 @@ def listed(flags: Collection[str]) -> str:
     return " and ".join(each for each in EXCEPTION_NAMES if each in flags)
 
 
-def _flags_as_expected(expected: Outcome, seen: Seen, free: frozenset[str]) -> Seen:
+def _flags_as_expected(expected: Outcome, seen: Observed, free: frozenset[str]) -> Observed:
     return seen._replace(flags=seen.flags - free | expected.must_raise & free)
 
 
 def _accepted(
     oracle: _Oracle,
-    runs: dict[tuple[InputCase, Seen], tuple[InputCase, Seen]],
+    runs: dict[tuple[InputCase, Observed], tuple[InputCase, Observed]],
     by_langref: bool,
     with_flags: bool = True,
-) -> list[tuple[InputCase, Seen]]:
+) -> list[tuple[InputCase, Observed]]:
     verdicts = oracle.accepts(list(runs.values()), by_langref, with_flags) if runs else []
     return [key for key, accepted in zip(runs, verdicts, strict=True) if accepted]

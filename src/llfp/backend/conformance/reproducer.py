@@ -10,7 +10,7 @@ from llfp.backend.conformance.harness import declarations
 from llfp.backend.conformance.judge import differing, listed
 from llfp.backend.conformance.platforms import Tools
 from llfp.backend.conformance.result import Mismatch, Severity
-from llfp.backend.conformance.subject import InputCase, Number, Seen, Subject, stored_width
+from llfp.backend.conformance.subject import InputCase, Number, Observed, Subject, stored_width
 from llfp.ieee.decimals import to_decimal
 from llfp.ieee.rounding import NEAREST_AWAY
 from llfp.ieee.targets import EXCEPTION_NAMES
@@ -39,7 +39,7 @@ def shown_inputs(subject: Subject, case: InputCase, with_bits: bool = True) -> t
     return tuple(_labelled(texts, subject.labels))
 
 
-def shown_outcomes(subject: Subject, expected: Outcome, seen: Seen) -> tuple[str, str]:
+def shown_outcomes(subject: Subject, expected: Outcome, seen: Observed) -> tuple[str, str]:
     """What was expected and what was seen. Of many results, only those that differ."""
     places = differing(expected, seen) if len(subject.results) > 4 else range(len(subject.results))
     labels = [subject.labels[len(subject.parameters) + at] for at in places] if subject.labels else []

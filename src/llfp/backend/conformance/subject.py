@@ -23,7 +23,7 @@ class InputCase(NamedTuple):
     mode: int
 
 
-class Seen(NamedTuple):
+class Observed(NamedTuple):
     bits: tuple[int, ...]
     flags: frozenset[str]
     failure: str = ""
@@ -61,7 +61,7 @@ class Subject:
     steps: int = 1
     """About how many instructions one case executes."""
     runs_whole: bool = True
-    """Whether the model can execute it once for all cases, which a loop on the arguments prevents."""
+    """Whether one symbolic execution serves all cases. A loop whose trip count depends on an argument prevents that."""
 
     @property
     def return_type(self) -> str:

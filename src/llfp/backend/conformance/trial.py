@@ -20,7 +20,7 @@ from llfp.backend.conformance.platforms import Tools
 from llfp.backend.conformance.reproducer import reproducer, shown_inputs, shown_outcomes
 from llfp.backend.conformance.result import Conformance, Mismatch, Severity
 from llfp.backend.conformance.shrink import shrink_case, shrink_function
-from llfp.backend.conformance.subject import InputCase, Seen, Subject
+from llfp.backend.conformance.subject import InputCase, Observed, Subject
 from llfp.errors import InputError, UnsupportedError
 from llfp.ieee.formats import FORMATS, Format
 from llfp.ieee.rounding import MODE_NAMES
@@ -46,7 +46,7 @@ class _Example(NamedTuple):
     judge: RunJudge
     program: Executable
     case: InputCase
-    seen: Seen
+    seen: Observed
 
 
 _Failures = dict[Subject, dict[InputCase, list[str]]]
@@ -106,7 +106,7 @@ class Trial:
         plan = self._plan()
         judges = {each: RunJudge(each, self._target) for each in plan}
         cases: dict[Subject, list[InputCase]] = {}
-        runs: dict[Subject, dict[str, tuple[Executable, list[tuple[InputCase, Seen]]]]] = defaultdict(dict)
+        runs: dict[Subject, dict[str, tuple[Executable, list[tuple[InputCase, Observed]]]]] = defaultdict(dict)
         for level in self._setup.levels:
             for program in self._programs(list(plan), level) if plan else ():
                 work = []
@@ -158,7 +158,7 @@ class Trial:
 
     def _failing(
         self, judge: RunJudge, program: Executable, cases: list[InputCase], fault: Discrepancy
-    ) -> dict[InputCase, Seen]:
+    ) -> dict[InputCase, Observed]:
         cases = judge.defined(cases)
         pairs = list(zip(cases, program.run([(judge.subject, cases)])[0], strict=False))
         return {case: seen for (case, seen), found in judge.faults(pairs).items() if found == fault}
@@ -180,7 +180,7 @@ class Trial:
                     RunJudge(subject, self._target),
                     Executable(self._setup.tools, [subject], level, self._scratch),
                 )
-                # Taking an instruction out changes what the next is given, so other operands get their chance too.
+                # With an instruction gone, the fault may need other operands, so try new ones too.
                 others = cases_for(subject, 100, "") if subject.runs_whole else []
                 found = self._failing(judge, program, [example.case, *others], fault)
             except (BuildError, InputError, UnsupportedError):

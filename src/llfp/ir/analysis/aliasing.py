@@ -28,7 +28,7 @@ class Location(NamedTuple):
         return self.object or "memory"
 
     def in_another_iteration(self) -> Location:
-        """A pointer that the loop computes has another value by then."""
+        """Without the offset, if the base is a pointer that a loop may compute anew."""
         return self if self.base == self.object and self.origin != UNKNOWN else Location(self.origin, self.object)
 
 

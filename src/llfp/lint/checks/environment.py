@@ -71,7 +71,7 @@ def unannounced_accesses(function: Function, forwarders: dict[str, str]) -> Iter
 
 
 def rounding_mismatches(body: SsaBody) -> Iterator[Hit]:
-    """Only where every path sets another mode: two branches on one condition would make a laxer rule cry wolf."""
+    """Only where every path sets another mode: correlated branches would give a laxer rule false positives."""
     function = body.function
     static = {each: op for each, op in body.operations.items() if op.constrained and op.rounding in MODE_NAMES}
     if not static or not any(_access(each) in SETS_ROUNDING for each in body.instructions):

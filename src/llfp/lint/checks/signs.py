@@ -213,7 +213,7 @@ def _nan_reads(body: SsaBody, at: Instruction) -> Iterator[tuple[Instruction, Va
 
 
 def _is_read_later(body: SsaBody, step: Instruction) -> bool:
-    """Bits that go into a `phi` are read before it, where the test that led there still holds."""
+    """Bits that go into a `phi` count as read here, since the path condition is lost after the join."""
     users = body.users(result_of(step))
     return bool(users) and all(each.opcode != "phi" for each in users)
 

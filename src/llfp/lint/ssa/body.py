@@ -35,7 +35,7 @@ class Hit(NamedTuple):
     related: Instruction | None = None
     """What `{there}` in the message refers to."""
     concerns_caller: bool = False
-    """Whether, in a library's function, it is the caller's business whatever the arguments."""
+    """Whether, in a library's function, it is reported at every call."""
 
 
 class ConstantOrigin(NamedTuple):

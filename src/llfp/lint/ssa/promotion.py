@@ -204,7 +204,7 @@ class _Promotion:
         elif not load.flags:
             value = self._constant(pointer, load.type) or self._forwarded(load)
         if value is None:
-            load.metadata = load.metadata | {"noundef": "!{}"}  # Source code means one value by each variable.
+            load.metadata = load.metadata | {"noundef": "!{}"}  # All uses of a C variable see one value.
             self._out.append(load)
         else:
             self._replaced[name] = value

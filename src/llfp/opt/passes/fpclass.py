@@ -66,7 +66,7 @@ class _Tester:
 
     @cached_property
     def x(self) -> Value:
-        """The value, frozen if several looks at it might differ."""
+        """The value, frozen if it may be undef."""
         is_fixed = self.lowering.definitions.is_fixed(self.given)
         return self.given if is_fixed else self.editor.emit("freeze", self.given.type, self.given)
 

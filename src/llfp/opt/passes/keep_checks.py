@@ -114,7 +114,7 @@ class _Trace:
         self.promises[function.name] += [(each, flag) for each in (function.attributes, *attribute_sets) if each]
 
     def _clear(self, function: Function, instruction: Instruction, flag: str, rule: str) -> None:
-        """Take the flag off an instruction, however it is said."""
+        """Take the flag off an instruction, with the attributes that promise the same."""
         self.flags[instruction].setdefault(flag, rule)
         self._drop(function, flag)
         if not (call := instruction.call):

@@ -19,7 +19,7 @@ def _with_addressed_blocks(context: Context) -> set[str]:
 
 
 class Branches:
-    """It is told of the blocks after their predecessors, but for cycles, so one folded branch can decide the next."""
+    """Sees each block after its forward predecessors, so that one folded branch can decide the next."""
 
     def __init__(self, function: Function, context: Context, tree: Dominators) -> None:
         self._function, self._tree = function, tree

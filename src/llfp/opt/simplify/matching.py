@@ -109,7 +109,7 @@ def apply(identity: Identity, patterns: Sequence[Pattern], site: OperationSite) 
         if type(pattern) is Applied:
             made = site.analysis.definitions.operation(operand)
             assert made and type(operand) is Local
-            # All uses of a result see the same choice of NaN, zero or flush, so one use cannot make it alone.
+            # All uses of a result share its choice of NaN, zero or flush, so it may not be fixed for just one.
             if (made.name not in BITWISE or "nsz" in made.flags) and site.uses[operand.name] > 1:
                 return None
             inner.append(made)

@@ -12,7 +12,7 @@ from llfp.triage.compiling.cache import Cache, CompileError, Environment, Produc
 from llfp.triage.compiling.runtime import runtime_source
 from llfp.triage.editing.instrumentation import Watcher
 from llfp.triage.editing.sites import TextModule
-from llfp.triage.editing.withdrawal import withdraw
+from llfp.triage.editing.withdrawal import Withdrawal
 from llfp.triage.licences import COMPLEX, ERRNO, FRONT_END, FTZ, MACROS, OTHER, withdrawing, without_fast_math
 from llfp.triage.plan import EVERYWHERE, Extent, Plan
 from llfp.triage.project.layout import read_text
@@ -119,7 +119,7 @@ class Compiler:
             lines[place].add(licence)
         withheld = {COMPLEX, ERRNO, "contract"} if fusing else {COMPLEX, ERRNO}
         regrant = (withdrawn.licences & withheld) - withdrawn.everywhere
-        return withdraw(module, withdrawn.everywhere, lines, regrant, self.watcher if watch else None)
+        return Withdrawal(module, withdrawn.everywhere, lines, regrant, self.watcher if watch else None).run()
 
     def _read(self, unit: Unit, ir: Path) -> TextModule:
         return TextModule(read_text(ir), self.ownership(unit))

@@ -9,13 +9,13 @@ _SOURCE = r"""
 #include <unistd.h>
 #define SUPPORT __attribute__((weak, visibility("hidden")))
 
-/* Append the first NaN and the first infinity of each probe to the log. */
-SUPPORT void __llfp_saw(unsigned probe, double value, double left, double right) {
+/* Append the first NaN and the first infinity of each watchpoint to the log. */
+SUPPORT void __llfp_saw(unsigned point, double value, double left, double right) {
     static unsigned char seen[1 << 22];
-    unsigned char *mark = &seen[(2 * probe + (value != value)) % sizeof seen];
+    unsigned char *mark = &seen[(2 * point + (value != value)) % sizeof seen];
     if (*mark) return;
     *mark = 1;
-    struct { unsigned long long probe; double value, left, right; } record = {probe, value, left, right};
+    struct { unsigned long long point; double value, left, right; } record = {point, value, left, right};
     int saved = errno, log = open(LOG, O_WRONLY | O_CREAT | O_APPEND, 0600);
     if (log >= 0) { write(log, &record, sizeof record); close(log); }
     errno = saved;

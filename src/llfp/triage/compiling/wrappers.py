@@ -27,7 +27,7 @@ class Reply(NamedTuple):
     status: int = 0
     messages: bytes = b""
     command: Sequence[str] = ()
-    """What the wrapper is to become."""
+    """What the wrapper then executes, in its own place."""
 
 
 @dataclass

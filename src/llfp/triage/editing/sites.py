@@ -74,7 +74,7 @@ class TextModule:
             elif instruction.opcode == "load":
                 loaded_from[instruction.result] = load[1] if (load := _LOAD.search(instruction.text)) else ""
             else:
-                # A promise made elsewhere reaches any line that handles a float, flagged or not.
+                # A promise made elsewhere can affect any line that handles a float, flagged or not.
                 licences = flags_of(instruction) | self._promises & VALUE_FLAGS
                 if COMPLEX_HELPER.fullmatch(instruction.callee or ""):
                     licences.add(COMPLEX)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Set
+from dataclasses import dataclass
 
 from llfp.ir.analysis.fast_math import FUNCTION_ATTRIBUTES
 from llfp.ir.model import FAST_MATH_FLAGS
@@ -28,21 +29,6 @@ Observer = Callable[["Withdrawal", TextFunction, TextInstruction, str], str]
 """Given an instruction and its new text, the text to use."""
 
 
-def withdraw(
-    module: TextModule,
-    everywhere: Set[str],
-    lines: Mapping[Extent, Set[str]],
-    regrant: Set[str] = frozenset(),
-    observer: Observer | None = None,
-) -> str:
-    """The module without the licences `everywhere`, nor those of `lines` at each line.
-
-    The front end knows no lines, so it withholds `errno`, complex range and fusing from the whole file. Those
-    in `regrant` are given back here, wherever `lines` does not name them.
-    """
-    return Withdrawal(module, everywhere, lines, regrant, observer).run()
-
-
 def operands(instruction: TextInstruction, text: str) -> list[tuple[str, int, int]]:
     """The type and span of each float operand in `text`."""
     if instruction.opcode not in _HAS_OPERANDS or " asm " in text or "musttail " in text:
@@ -57,18 +43,20 @@ def operands(instruction: TextInstruction, text: str) -> list[tuple[str, int, in
     ]
 
 
+@dataclass
 class Withdrawal:
-    def __init__(
-        self,
-        module: TextModule,
-        everywhere: Set[str],
-        lines: Mapping[Extent, Set[str]],
-        regrant: Set[str],
-        observer: Observer | None,
-    ) -> None:
-        self.module, self._everywhere, self._lines = module, frozenset(everywhere), lines
-        self._regrant, self._observer = regrant, observer
-        self._groups = {int(number): body for number, body in _GROUP.findall(module.text)}
+    """Gives the module's text without the licences `everywhere`, nor those of `lines` at each line."""
+
+    module: TextModule
+    everywhere: Set[str]
+    lines: Mapping[Extent, Set[str]]
+    regrant: Set[str] = frozenset()
+    """The front end withholds `errno`, complex range and fusing from a whole file or not at all. These are given back
+    wherever `lines` does not name them."""
+    observer: Observer | None = None
+
+    def __post_init__(self) -> None:
+        self._groups = {int(number): body for number, body in _GROUP.findall(self.module.text)}
         self._clones: set[str] = set()
         self._pending: list[tuple[str, TextFunction, frozenset[str]]] = []
         self._names = 0
@@ -88,9 +76,9 @@ class Withdrawal:
             header = _LINKAGE.sub("", header).replace(f"@{function.name}(", f"@{name}(")
             pieces.append(f"define internal{header.removeprefix('define')}\n{body}")
         text = "".join([*pieces, *self.additions])
-        if self._everywhere & FAST_MATH_FLAGS:
-            text = _GROUP.sub(lambda group: _without_attributes(group[0], self._everywhere), text)
-        return _without_promises(text, self._everywhere)
+        if self.everywhere & FAST_MATH_FLAGS:
+            text = _GROUP.sub(lambda group: _without_attributes(group[0], self.everywhere), text)
+        return _without_promises(text, self.everywhere)
 
     def new_name(self) -> str:
         self._names += 1
@@ -103,7 +91,7 @@ class Withdrawal:
         withdrawn: set[str] = set()
         for instruction in function.body:
             place = instruction.position.place if own and instruction.position else None
-            denied = throughout or frozenset(self._lines.get(place, ()) if place else ())
+            denied = throughout or frozenset(self.lines.get(place, ()) if place else ())
             if denied & VALUE_FLAGS:  # Shielding changes the code, and the other flag must not profit from that.
                 denied |= VALUE_FLAGS
             withdrawn |= denied
@@ -111,16 +99,16 @@ class Withdrawal:
             if not (body and "musttail " in body[-1]):  # Nothing may come between such a call and its `ret`.
                 if denied & VALUE_FLAGS:
                     text = self._shield(instruction, _without_promises(text, denied))
-                if self._observer and place:
-                    text = self._observer(self, function, instruction, text)
+                if self.observer and place:
+                    text = self.observer(self, function, instruction, text)
             body.append(text)
         header = re.sub(r" #(\d+)", lambda group: f" #{self._group_without(int(group[1]), withdrawn)}", function.header)
         return "\n".join([header, *body, "}\n"])
 
     def _instruction(self, instruction: TextInstruction, denied: frozenset[str]) -> str:
         text, (start, end), callee = instruction.text, instruction.flags, instruction.callee
-        granted, flags = self._regrant - denied, flags_of(instruction)
-        if flags and (kept := (flags | granted & FAST_MATH_FLAGS) - denied - self._everywhere) != flags:
+        granted, flags = self.regrant - denied, flags_of(instruction)
+        if flags and (kept := (flags | granted & FAST_MATH_FLAGS) - denied - self.everywhere) != flags:
             text = text[:start] + "".join(f" {flag}" for flag in sorted(kept)) + text[end:]
         if callee is None:
             return text
@@ -145,8 +133,8 @@ class Withdrawal:
     def _shield(self, instruction: TextInstruction, text: str) -> str:
         """Hide where the operands came from.
 
-        `isnan(x)` carries no flag: it is folded because some signature or operation on the way of `x` promised that
-        it is no NaN. Behind a volatile copy no such promise reaches the line, so one line stands for the whole way.
+        `isnan(x)` carries no flag: it is folded because a signature or an operation that `x` flows through promises
+        that it is no NaN. A volatile copy hides all those promises, so that withdrawing at this one line is enough.
         """
         copies = []
         for kind, start, end in reversed(operands(instruction, text)):

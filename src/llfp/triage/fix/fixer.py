@@ -31,7 +31,7 @@ _KEEP_FAST = "KEEP_FAST_MATH"
 @dataclass(frozen=True)
 class Remedy:
     reach: int
-    """0 a block; 1 a function; 2 a file with a cause; 3 a file on the way of a NaN; 4 all flags; 5 all files."""
+    """0 a block; 1 a function; 2 a file with a cause; 3 a file that a NaN passes; 4 all flags; 5 all files."""
     step: str
     insertions: tuple[Insertion, ...] = ()
     sources: tuple[str, ...] = ()

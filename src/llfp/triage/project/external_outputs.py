@@ -1,4 +1,4 @@
-"""What a build has the compiler write outside the copy, by a path that could not be led into it."""
+"""Files that the compiler writes outside the copy. The user's own are set aside, and put back after the run."""
 
 import os
 import tempfile

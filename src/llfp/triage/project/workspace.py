@@ -158,7 +158,7 @@ class Workspace:
                 self.build_files.append(str(target))
                 if self.to_copy(text := read_text(saved)) != text:
                     self._relocated.add(str(target))
-        # Around what is copied from outside, `..` finds what it would have found.
+        # Link the siblings of each outside folder too, so that a path through `..` still resolves.
         around = {parent for path in layout.outside for parent in path.parents if parent.is_dir()}
         for folder in sorted(around | set(self.root.parents).intersection(layout.entries)):
             for path in folder.iterdir() if os.access(folder, os.R_OK) else ():

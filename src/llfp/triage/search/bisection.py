@@ -36,7 +36,7 @@ def narrow(items: Sequence[Item], suffice: Callable[[list[Item]], bool]) -> list
 
 @dataclass(eq=False)
 class Suspect:
-    """Denials of which some are needed, and how far they have been narrowed."""
+    """Denials that include a cause, and the level to which the search has narrowed them."""
 
     denials: list[Denial]
     level: Level
@@ -139,7 +139,7 @@ class Bisection:
             seen = self._survey.saw(place)
             likeliest = sorted(suspect.licences, key=lambda flag: flag not in seen)
             flag = next((flag for flag in likeliest if self._passes([*rest, Denial(flag)], "which flag")), None)
-            if flag and seen and flag not in seen:  # Its shield helped by chance: the value itself is elsewhere.
+            if flag and seen and flag not in seen:  # The volatile copy helped by chance: look again.
                 suspect.denials, suspect.level = [Denial(flag)], "flag"
                 self._locate(suspect)
             elif flag:
@@ -170,7 +170,7 @@ class Bisection:
             )
 
     def _guards(self, suspect: Suspect) -> list[Denial]:
-        """Every promise on the way of a NaN has a part in its loss. Only a test that would catch it is a cause."""
+        """The lines that test for NaN or infinity. Those that merely pass the value on are not counted as causes."""
         guards = []
         for denial in self._sites_of(VALUE_FLAGS):
             traits = self._survey.sites[denial.place].traits
