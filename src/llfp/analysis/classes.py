@@ -5,8 +5,6 @@ for instruction in analysis.walk():
     analysis.of(instruction.operands[0])  # the classes that it may have here, unless it is poison
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 
 from llfp.analysis.conditions import Conditions

@@ -1,7 +1,5 @@
 """What a condition says of the classes of the values that it tests: by comparing, by classifying, or by their bits."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from llfp.analysis import segments

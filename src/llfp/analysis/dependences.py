@@ -1,7 +1,5 @@
 """Which instructions must stay in order: a value and its uses, and effects that conflict."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """What each instruction does to the state that no operand names: memory, the modes, the flags and the trap masks."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple

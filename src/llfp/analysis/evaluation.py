@@ -1,7 +1,5 @@
 """One operation run by the semantics: on constants to fold it, and on classes to learn what it may give and raise."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from functools import lru_cache, reduce
 from itertools import product

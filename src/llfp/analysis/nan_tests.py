@@ -4,8 +4,6 @@ The constants that a value is compared with cut the number line into regions. A 
 order each stretch and each constant. Two variables are ordered as their difference is against the one constant 0.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The dependence graph of a function, with a reason for each edge."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import NamedTuple
 

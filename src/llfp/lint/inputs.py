@@ -1,7 +1,5 @@
 """From the user's paths to things to read: IR, sources with their options, and compilation databases."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Run the rules on one module."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """A report as a SARIF 2.1.0 log."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 from typing import Any

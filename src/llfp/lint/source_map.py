@@ -1,7 +1,5 @@
 """From an instruction to the user's line, and the comments there that silence a rule."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """`llfp.optimize`: run the passes on copies, check each copy against its original, and keep those that are right."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import closing

@@ -1,7 +1,5 @@
 """Changing a function: spelling operations, adding instructions, replacing values and deleting dead code."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Callable

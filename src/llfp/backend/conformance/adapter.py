@@ -1,7 +1,5 @@
 """A user's function as a subject: a function of numbers that calls it, and returns all that it left behind."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Operands: the boundaries of each type, and seeded random ones that lean towards hard roundings."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cache
 from itertools import cycle, product

@@ -1,7 +1,5 @@
 """The operations that are tested, each as one small function for each of its forms."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Subjects as a program of the target: compiled, assembled, linked and run."""
 
-from __future__ import annotations
-
 import os
 import re
 import signal

@@ -4,8 +4,6 @@ The table is the program's standard input, mapped into memory and filled in plac
 Each row is four 32-bit words (subject, rounding mode, flags, done) and then a slot for each argument and result.
 """
 
-from __future__ import annotations
-
 import struct
 from collections.abc import Iterator, Sequence
 from itertools import compress

@@ -1,7 +1,5 @@
 """Comparing what a target did with the record of its hardware, and where they differ, with LangRef."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cached_property

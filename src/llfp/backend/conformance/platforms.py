@@ -1,7 +1,5 @@
 """The targets that code is run for, and the tools that each needs."""
 
-from __future__ import annotations
-
 import os
 import platform
 import re

@@ -1,7 +1,5 @@
 """A mismatch in words, and as a module that shows it when it is run."""
 
-from __future__ import annotations
-
 import os
 import shlex
 from collections.abc import Sequence

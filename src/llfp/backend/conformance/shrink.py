@@ -1,7 +1,5 @@
 """Making a failing case, and a user's failing function, as simple as they will go."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from itertools import islice
 

@@ -1,7 +1,5 @@
 """A function under test, and what is seen of one run of it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple

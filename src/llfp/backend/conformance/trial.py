@@ -1,7 +1,5 @@
 """Testing one operation in one format, or one function, from compiling it to the report."""
 
-from __future__ import annotations
-
 import re
 import tempfile
 import time

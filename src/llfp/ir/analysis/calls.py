@@ -1,7 +1,5 @@
 """What is promised of a call, at the call and at the declaration of its callee."""
 
-from __future__ import annotations
-
 from llfp.ir.catalogue.effects import Effects, ruled_out_at
 from llfp.ir.model import Attributes, Function, Instruction, Module
 

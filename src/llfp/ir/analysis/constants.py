@@ -1,7 +1,5 @@
 """Reading and making constants, be they scalars or vectors."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from llfp.ieee.formats import ALL, X87, Format

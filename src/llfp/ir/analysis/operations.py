@@ -1,7 +1,5 @@
 """One view of a floating-point operation, whether it is an instruction, an intrinsic or a constrained intrinsic."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache

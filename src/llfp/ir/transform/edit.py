@@ -1,7 +1,5 @@
 """Adding to a module, and copying functions."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 

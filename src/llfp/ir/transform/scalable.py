@@ -1,7 +1,5 @@
 """The instance of a function at one value of `vscale`, in which every vector has a fixed length."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from llfp.errors import UnsupportedError

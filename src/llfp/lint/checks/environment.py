@@ -1,7 +1,5 @@
 """Uses of the floating-point environment that the code around them was not compiled for."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from heapq import heappop, heappush
 

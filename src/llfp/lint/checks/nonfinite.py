@@ -1,7 +1,5 @@
 """Tests for NaN and infinity, and those constants, where `nnan`, `ninf` or `nofpclass` rules the values out."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """Code that depends on the sign of a zero under `nsz`, or on the bits of a NaN that arithmetic made."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from llfp.analysis.conditions import tested_mask

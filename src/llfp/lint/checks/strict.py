@@ -1,7 +1,5 @@
 """The rules of strict code that LLVM's verifier does not enforce, and classification that raises."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from llfp.ieee.formats import FINITE, INF, NAN, SNAN, ZERO, mirrored

@@ -1,7 +1,5 @@
 """A promoted function as the rules see it, and what they report."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Container, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple

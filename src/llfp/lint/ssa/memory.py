@@ -1,7 +1,5 @@
 """What memory is known to hold, along a walk of the dominator tree."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 

@@ -4,8 +4,6 @@ Variables become values, loads give what was stored, type puns become casts, cal
 expanded, and library functions become intrinsics. No test is folded, so each stays where the source has it.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The local variables of unoptimized code: which can become values, and where their stores meet."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 
 from llfp.ir.analysis.cfg import Dominators

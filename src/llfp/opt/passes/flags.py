@@ -1,7 +1,5 @@
 """The passes `infer-flags` and `strip-flags`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from llfp.analysis.classes import Classes

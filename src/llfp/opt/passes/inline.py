@@ -1,7 +1,5 @@
 """The pass `inline`. A plain callee's operations become constrained in a strict caller; the reverse is refused."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

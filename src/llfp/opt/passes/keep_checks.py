@@ -4,8 +4,6 @@ Poison spreads, so a flag erases a test from anywhere on the way to it. That way
 variables in memory, arguments and results.
 """
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterator

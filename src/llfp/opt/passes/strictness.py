@@ -1,7 +1,5 @@
 """The passes `strictify` and `unstrictify`, between plain operations and constrained ones."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """The passes `lower-fptoui` and `lower-uitofp`: unsigned conversions by signed ones, with the very same exceptions."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 

@@ -1,7 +1,5 @@
 """Branches on constants, and the blocks that they leave unreachable."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Merging an operation into an equal one that dominates it, where the environment cannot have changed between them."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 
 from llfp.ir.analysis.cfg import Dominators, natural_loops

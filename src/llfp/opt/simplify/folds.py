@@ -1,7 +1,5 @@
 """The rules of `simplify` that hold for every operation. They ask the semantics instead of matching a pattern."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 

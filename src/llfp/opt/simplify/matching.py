@@ -1,7 +1,5 @@
 """Applying an identity to an operation."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace

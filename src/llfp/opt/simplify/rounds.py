@@ -1,7 +1,5 @@
 """The pass `simplify`: the rules and the branches that they decide, then merging, then the removal of what is dead."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace

@@ -41,3 +41,27 @@ def test_the_interpreter_gets_the_same_result(seed):
     assert not [each for each in promoted.instructions() if each.opcode == "load" and each.operands[0].name in "ab"]
     for arguments in ((0, 0), (0, 1), (1, 0), (1, 1)):
         assert llfp.run(promoted, *arguments).result == llfp.run(original, *arguments).result is not None
+
+
+@pytest.mark.parametrize(("start", "length"), [(0, 8), (4, 4), (0, 4), (0, "%n")])
+def test_a_fill_replaces_what_a_private_local_held(start, length):
+    text = f"""define float @f(i1 %c, i64 %n) {{
+      %a = alloca [2 x float]
+      %second = getelementptr float, ptr %a, i32 1
+      %start = getelementptr i8, ptr %a, i32 {start}
+      store float 1.0, ptr %second
+      br i1 %c, label %fill, label %end
+    fill:
+      call void @llvm.memset.p0.i64(ptr %start, i8 0, i64 {length}, i1 false)
+      %filled = load float, ptr %second
+      br label %end
+    end:
+      %early = phi float [2.0, %0], [%filled, %fill]
+      %late = load float, ptr %second
+      %r = fadd float %early, %late
+      ret float %r
+    }}"""
+    original = llfp.parse(text).functions["f"]
+    promoted = promote(original, DataLayout(), lambda name: None).function
+    for fills in (0, 1):
+        assert llfp.run(promoted, fills, 8).result == llfp.run(original, fills, 8).result is not None
