@@ -102,7 +102,7 @@ def _place(execution: Execution, instruction: Instruction | None) -> tuple[str, 
 
 def _tell(execution: Execution, step: Step, on_step: Callable[[Variable], None]) -> None:
     machine, instruction = execution.machine, step.instruction
-    where = step.reach & machine.running
+    where = step.path & machine.running
     if can_hold(where) is not False:
         type_ = instruction.operands[0].type if instruction.opcode == "ret" and step.lanes else instruction.type
         value = _variable(machine, "" if instruction.name is None else f"%{instruction.name}", type_, step.lanes, where)

@@ -109,7 +109,7 @@ class Execution:
         self.stops: list[Stop] = []
         self.result: Lanes | None = None
         self._step_limit = steps
-        self._reach = TRUE
+        self._path = TRUE
         self._recent: list[Term] = []
         self._next_look = _STEPS_BETWEEN_LOOKS
 
@@ -152,9 +152,9 @@ class Execution:
             return
         if opcode == "call":
             refuse_unknown_calls(machine)
-        if step.reach is not self._reach:
-            self._reach = step.reach
-            if len(variables([step.reach], SOURCE_CHOICE)) > _CHOICES_IN_A_PATH:
+        if step.path is not self._path:
+            self._path = step.path
+            if len(variables([step.path], SOURCE_CHOICE)) > _CHOICES_IN_A_PATH:
                 raise TooManyChoicesError
         if (
             machine.behaviour.undefined
@@ -180,13 +180,13 @@ class Execution:
 
     def _take_traps(self, step: Step) -> None:
         machine, trapping = self.machine, self.machine.trapping(step)
-        if (condition := any_(trapping) & step.reach & machine.running) is not FALSE:
+        if (condition := any_(trapping) & step.path & machine.running) is not FALSE:
             names = [name for name, each in zip(EXCEPTION_NAMES, trapping, strict=True) if each is not FALSE]
             self._stop(Ending.TRAPS, condition, f"raises {' and '.join(names)}", step.instruction)
 
     def _keep_memory_flat(self) -> None:
         machine, environment = self.machine, self.machine.environment
-        live = [*self._recent, machine.running, machine.reach, *environment.must, *environment.may]
+        live = [*self._recent, machine.running, machine.path, *environment.must, *environment.may]
         if len(walk(live)) + len(self.memory.history) + len(self.stops) > _TERMS_FOLLOWED:
             raise (
                 TooManyChoicesError if self.every_choice else UnsupportedError("a long run on values that are unknown")

@@ -65,7 +65,7 @@ class HotLoops:
 
     def at_header(self, marker: Instruction, values: Sequence[Lanes]) -> None:
         machine = self._machine
-        if machine.reach is not TRUE or machine.running is not TRUE or machine.memory.history:
+        if machine.path is not TRUE or machine.running is not TRUE or machine.memory.history:
             return
         tags = [(lane.block, lane.basis) for lanes in values for lane in lanes if isinstance(lane, Pointer)]
         setting = machine.environment, machine.ruled_out, machine.callers, machine.precedents, *tags

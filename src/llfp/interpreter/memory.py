@@ -54,7 +54,7 @@ class FlatMemory(Memory):
 
     def release(self, block: int) -> None:
         """If that depends on a choice, the object stays."""
-        if self.state.reach is TRUE:
+        if self.state.path is TRUE:
             for table in (self.objects, self._bytes, self._addresses):
                 table.pop(block, None)
             for blocks in (self.written, self._zeroed, self._heap):
@@ -170,11 +170,11 @@ class FlatMemory(Memory):
             self.history, self._reading = before
 
     def read(
-        self, pointer: Pointer, type_: LaneType, size: int, align: int, reach: Term, end: Moment | None = None
+        self, pointer: Pointer, type_: LaneType, size: int, align: int, path: Term, end: Moment | None = None
     ) -> Lane:
         with self._showing(self._writes_under(pointer, size)):
-            return super().read(pointer, type_, size, align, reach, end)
+            return super().read(pointer, type_, size, align, path, end)
 
-    def read_byte(self, pointer: Pointer, reach: Term, end: Moment | None) -> Int:
+    def read_byte(self, pointer: Pointer, path: Term, end: Moment | None) -> Int:
         with self._showing(self._writes_under(pointer, 1)):
-            return super().read_byte(pointer, reach, end)
+            return super().read_byte(pointer, path, end)

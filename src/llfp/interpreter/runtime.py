@@ -45,11 +45,11 @@ class RunMachine(Machine):
     @property
     def precedents(self) -> tuple[bool, bool, bool]:
         """The flags that stay set once some instruction has set them."""
-        return self.trace.uses_libm, self.behaviour.ignores_exceptions, self.memory.may_stray
+        return self.trace.uses_libm, self.behaviour.ignores_exceptions, self.memory.may_leave_bounds
 
     @precedents.setter
     def precedents(self, values: tuple[bool, bool, bool]) -> None:
-        self.trace.uses_libm, self.behaviour.ignores_exceptions, self.memory.may_stray = values
+        self.trace.uses_libm, self.behaviour.ignores_exceptions, self.memory.may_leave_bounds = values
 
     def trapping(self, step: Step) -> Flags:
         """The exceptions on which a step traps."""

@@ -37,7 +37,7 @@ class _TurnMachine(RunMachine):
     """Counts the steps by the condition on which they are taken."""
 
     def __init__(self, outer: RunMachine) -> None:
-        self.counts, self.reach = Counter[Term](), TRUE
+        self.counts, self.path = Counter[Term](), TRUE
         super().__init__(outer.world, outer.function, type(outer.choices)(SOURCE_CHOICE), outer.environment)
         self.inputs: dict[Term, int] = {}
         """Each with the value that it has now."""
@@ -50,7 +50,7 @@ class _TurnMachine(RunMachine):
 
     @step_count.setter
     def step_count(self, count: int) -> None:
-        self.counts[self.reach] += count - self.counts.total()
+        self.counts[self.path] += count - self.counts.total()
 
     def give_up_if(self, condition: Term = TRUE) -> None:
         self.undefined_if(condition, "is left to the interpreter")
@@ -127,28 +127,28 @@ class _TurnMemory(FlatMemory):
         return not (self._reading or pointer.block.value is None or pointer.block.value in self.own)
 
     def read(
-        self, pointer: Pointer, type_: LaneType, size: int, align: int, reach: Term, end: Moment | None = None
+        self, pointer: Pointer, type_: LaneType, size: int, align: int, path: Term, end: Moment | None = None
     ) -> Lane:
         if not self._is_loaded(pointer):
-            return Memory.read(self, pointer, type_, size, align, reach, end)
-        if written := self.read_whole(pointer, type_, size, align, reach, end, only_written=True):
+            return Memory.read(self, pointer, type_, size, align, path, end)
+        if written := self.read_whole(pointer, type_, size, align, path, end, only_written=True):
             return written
-        with self._showing([Write(TRUE, pointer, self._loaded(pointer, type_, size, reach), size, align)]):
-            return Memory.read(self, pointer, type_, size, align, reach, end)
+        with self._showing([Write(TRUE, pointer, self._loaded(pointer, type_, size, path), size, align)]):
+            return Memory.read(self, pointer, type_, size, align, path, end)
 
-    def read_byte(self, pointer: Pointer, reach: Term, end: Moment | None) -> Int:
+    def read_byte(self, pointer: Pointer, path: Term, end: Moment | None) -> Int:
         if not self._is_loaded(pointer):
-            return Memory.read_byte(self, pointer, reach, end)
-        byte = self.read(pointer, BYTE, 1, 1, reach, end)
+            return Memory.read_byte(self, pointer, path, end)
+        byte = self.read(pointer, BYTE, 1, 1, path, end)
         assert isinstance(byte, Int)
         return byte
 
-    def _loaded(self, pointer: Pointer, type_: LaneType, size: int, reach: Term) -> Lane:
+    def _loaded(self, pointer: Pointer, type_: LaneType, size: int, path: Term) -> Lane:
         machine, kind = self._turn, kind_of(self._turn, type_)
         width = kind or TAG_WIDTH + pointer.offset.sort
         self.functions[symbol := Symbol(f"word of kind {kind} in memory")] = partial(self._cells.load, kind)
         held = apply(width, symbol, pointer.block, pointer.offset)
-        self.loads.append(word := ite(reach, held, constant(width, 0)))
+        self.loads.append(word := ite(path, held, constant(width, 0)))
         if not isinstance(type_, PointerType):
             return machine.lane_from(type_, word)
         model = 0
@@ -204,12 +204,12 @@ class Turn:
         """In order, each kind with whether it is stored, the block, the offset and the word."""
         self.loads, self.functions, self.relied_on = memory.loads, memory.functions, memory.relied_on
         self.steps = constant(32, -len(arguments) - 1)  # The arguments and the return are not the program's.
-        for reach, count in machine.counts.items():
-            self.steps = add(self.steps, ite(reach, constant(32, count), constant(32, 0)))
+        for path, count in machine.counts.items():
+            self.steps = add(self.steps, ite(path, constant(32, count), constant(32, 0)))
         changes = zip(_terms_of(outer), _terms_of(machine), strict=True)
         self.fails = any_(
             [
-                ~machine.reach | machine.behaviour.unfinished,
+                ~machine.path | machine.behaviour.unfinished,
                 *(each.condition for each in machine.behaviour.undefined),
                 *(~eq(before, after) for before, after in changes),
                 *(lane.poison for lane in carried),
@@ -237,7 +237,7 @@ class Turn:
         if instruction is self._function.blocks[0].instructions[0]:
             machine.ruled_out, machine.frames = outer.ruled_out, list(outer.frames)
         elif instruction in self._phis:
-            self._phis[instruction] = choose_all(step.reach, step.lanes, self._phis[instruction] or step.lanes)
+            self._phis[instruction] = choose_all(step.path, step.lanes, self._phis[instruction] or step.lanes)
         machine.give_up_if(any_(machine.trapping(step)))
         if machine.precedents != outer.precedents or machine.behaviour.events or machine.trace.unknown_calls:
             machine.precedents = outer.precedents

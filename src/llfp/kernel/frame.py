@@ -45,7 +45,7 @@ class LoopFrame:
             return False
         size = machine.world.layout.store_size
         return all(
-            memory.read_whole(moved(start, offset), each, size(each), 1, machine.reach, None)
+            memory.read_whole(moved(start, offset), each, size(each), 1, machine.path, None)
             for offset, each in lane_offsets(machine, type_)
         )
 
@@ -63,24 +63,24 @@ class LoopFrame:
     def expose(self) -> None:
         """Before the first arrival, let happen all that an earlier iteration may have done to pointers."""
         machine, memory, cut = self._machine, self._memory, self.cut
-        memory.may_stray |= cut.leaves_bounds
+        memory.may_leave_bounds |= cut.leaves_bounds
         for local in self._exposed if cut.writes or cut.escapes else ():
             memory.lose_track_of(local, cut.escapes)
         if cut.escapes:
-            memory.let_out.update((each.basis, TRUE) for frame in machine.frames for each in frame.parameters)
+            memory.escaped.update((each.basis, TRUE) for frame in machine.frames for each in frame.parameters)
 
     def forget(self, position: Term, cell_values: list[Lanes]) -> None:
         """Go on from any iteration. The unknowns depend on the arrival's position, so the two sides share them."""
         machine, memory, cut = self._machine, self._memory, self.cut
         if cut.writes:
-            memory.overwrite(machine.reach, self.may_change, position, anywhere if cut.stores_undef else is_local)
+            memory.overwrite(machine.path, self.may_change, position, anywhere if cut.stores_undef else is_local)
         if cut.frees:
-            memory.may_free(machine.reach, is_shared, position)
+            memory.may_free(machine.path, is_shared, position)
         machine.scramble_environment(position)
         machine.synchronise()
         first_cell = len(memory.history)
         for cell, lanes in zip(cut.cells, cell_values, strict=True):
-            for write in as_writes(machine, self._pointer(cell), cell.type, lanes, 1, machine.reach):
+            for write in as_writes(machine, self._pointer(cell), cell.type, lanes, 1, machine.path):
                 memory.write(*write)
         self._cells = set(map(_extent, memory.history[first_cell:]))
         self._first_entry, self._first_free = len(memory.history), len(memory.frees)
@@ -88,7 +88,7 @@ class LoopFrame:
         self._modes = machine.environment.modes
 
     def _counted(self) -> object:
-        return self._memory.may_stray, [len(each.allocations) for each in self._machine.frames]
+        return self._memory.may_leave_bounds, [len(each.allocations) for each in self._machine.frames]
 
     def _disturbs(self, entry: Entry, kept: list[Term]) -> Term:
         """Whether a change is to memory that was not forgotten."""

@@ -64,7 +64,7 @@ class _CutLoop:
         self._any_pointers: list[int] = []
 
     def _go_to(self, edge: Edge) -> None:
-        self._machine.reach, self._machine.memory.now = edge.reach, edge.moment
+        self._machine.path, self._machine.memory.now = edge.path, edge.moment
         self.loop.begin()
 
     def test(self, edge: Edge) -> Edge:
@@ -104,7 +104,7 @@ class _CutLoop:
         position = self._arrive(self.entry.name, self.first)
         self.choices_before, self._events_before = len(machine.choices.made), len(machine.behaviour.events)
         self._frame.forget(position, now[len(edge.values) :])
-        return Edge(edge.reach, now[: len(edge.values)], machine.memory.now)
+        return Edge(edge.path, now[: len(edge.values)], machine.memory.now)
 
     def come_back(self, edge: Edge) -> None:
         machine = self._machine
@@ -116,11 +116,11 @@ class _CutLoop:
         self._claim(self.entry.name, Claim.FRAME, ~any_(self._frame.violations()))
         self._arrive(f"{self.entry.name} again", values)
         if machine.callers:
-            machine.stop_if(edge.reach)  # the caller goes on only from the loop's exits
+            machine.stop_if(edge.path)  # the caller goes on only from the loop's exits
 
     def _claim(self, subject: str, claim: str, holds: Term) -> None:
         if (fails := ~holds) is not FALSE and (
-            guard := self._machine.reach & self._machine.running
+            guard := self._machine.path & self._machine.running
         ) & fails is not FALSE:
             self.claims.append(Obligation("invariant", guard, holds, detail=f"{subject} {claim}".strip()))
 
@@ -151,7 +151,7 @@ class _CutLoop:
         if not (marked or "mustprogress" in function.attributes):
             return _Ending.NOTHING
         events = (each for each in machine.behaviour.events[self._events_before :] if not each.name.startswith(LOOP))
-        interacts = any(each.guard & machine.reach & machine.running is not FALSE for each in events)
+        interacts = any(each.guard & machine.path & machine.running is not FALSE for each in events)
         return _Ending.ENDS_OR_INTERACTS if interacts else _Ending.ENDS
 
     def _copied(self, place: int, variable: Variable) -> Variable | None:
@@ -324,13 +324,13 @@ class Induction:
         cut = earlier.cut if earlier else planner.cut(entry)
         if cut.after_test or cut.steps > 1:
             loop.merge_at_exits()
-        if (edge := own.test(edge) if cut.after_test else edge).reach is FALSE:
+        if (edge := own.test(edge) if cut.after_test else edge).path is FALSE:
             return
         cuts.append(own)
         edge = own.enter(edge, cut, lambda *given: earlier.relation if earlier else planner.relation(entry, *given))
         for step in range(max(1, cut.steps)):
             edge = loop.iterate(edge, has_passed=cut.after_test and not step)
-        if (edge := own.test(edge) if cut.after_test else edge).reach is not FALSE:
+        if (edge := own.test(edge) if cut.after_test else edge).path is not FALSE:
             own.come_back(edge)
 
     def gaps(self, target: Behaviour) -> Iterator[str]:

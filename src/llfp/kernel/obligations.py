@@ -158,9 +158,9 @@ class _Builder:
             pointer = store.pointer
             if (store.guard, pointer.block, pointer.offset, store.size, store.epoch) in made:
                 continue
-            path, near = set(conjuncts(store.guard)), []
+            known, near = set(conjuncts(store.guard)), []
             for other, other_is_alone in ours:
-                when = all_(set(conjuncts(other.guard)) - path) & same_block(pointer.block, other.pointer.block)
+                when = all_(set(conjuncts(other.guard)) - known) & same_block(pointer.block, other.pointer.block)
                 near.append((other, when & (TRUE if is_alone or other_is_alone else eq(store.epoch, other.epoch))))
             size = store.size.value
             offsets = [plus(pointer.offset, each) for each in range(size or 0)] if (size or 0) <= _WIDEST else []

@@ -39,7 +39,7 @@ class Situation(NamedTuple):
     role: str
     context: tuple[Term, ...]
     width: int
-    reach: Term
+    path: Term
     stage: int
     """How many loops have been entered. A choice made before a loop holds throughout, so it may copy no later one."""
 
@@ -91,7 +91,7 @@ class StepwiseSides(Sides):
 
     def _watched(self, is_source: bool, combined: Operations) -> tuple[FixedUndef, _Watched]:
         def situated(role: str, context: tuple[Term, ...], width: int) -> Situation:
-            return Situation(role, context, width, machine.reach, self._stage(is_source))
+            return Situation(role, context, width, machine.path, self._stage(is_source))
 
         choices = (
             _Watched(SOURCE_CHOICE, situated, self._copy)
@@ -160,7 +160,7 @@ class StepwiseSides(Sides):
         self._follower.trace.steps.append(step)
         self._follower.combine_uses(step)
         if step.lanes:
-            step.lanes = [self._followed(lane, step.reach & ~lane.poison) for lane in step.lanes]
+            step.lanes = [self._followed(lane, step.path & ~lane.poison) for lane in step.lanes]
 
     def _followed(self, lane: Lane, where: Term) -> Lane:
         lane = self._without_idle_undef(lane)
@@ -185,9 +185,9 @@ class StepwiseSides(Sides):
         """A term that is proved equal to this one wherever it counts, or else itself."""
         if self._guide.has(term) or term.depends & UNDEF:
             return term
-        path = set(conjuncts(where))
+        known = set(conjuncts(where))
         for before, equal in self._equals[term]:
-            if path.issuperset(conjuncts(before)) and (equal is not term or before is where):
+            if known.issuperset(conjuncts(before)) and (equal is not term or before is where):
                 return equal
         proved = [term]
 

@@ -13,7 +13,7 @@ def merge(memory: Memory, edges: list[Edge]) -> Edge:
     It chooses by the branches that parted them, so it depends neither on their order nor on how those were reached."""
     if len(edges) == 1:
         return edges[0]
-    tests = [set(conjuncts(each.reach)) for each in edges]
+    tests = [set(conjuncts(each.path)) for each in edges]
     common = set.intersection(*tests)
     for test in sorted(tests[0] - common, key=lambda each: min(each.order, (~each).order)):
         if all(test in each or ~test in each for each in tests):
@@ -28,4 +28,4 @@ def merge(memory: Memory, edges: list[Edge]) -> Edge:
 
 def _either(memory: Memory, test: Term, a: Edge, b: Edge) -> Edge:
     values = [choose_all(test, x, y) for x, y in zip(a.values, b.values, strict=True)]
-    return Edge(a.reach | b.reach, values, memory.join(test, a.moment, b.moment))
+    return Edge(a.path | b.path, values, memory.join(test, a.moment, b.moment))

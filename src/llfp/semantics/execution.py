@@ -78,19 +78,19 @@ class OpenLoop:
 
     def test(self, arrival: Edge) -> Edge:
         """Run the header alone. Gives the same arrival, on the paths that stay in the loop."""
-        onward = self._staying(self._activation.run_block(self._header, arrival)) if arrival.reach is not FALSE else []
-        return arrival._replace(reach=any_(edge.reach for _, edge in onward))
+        onward = self._staying(self._activation.run_block(self._header, arrival)) if arrival.path is not FALSE else []
+        return arrival._replace(path=any_(edge.path for _, edge in onward))
 
     def iterate(self, arrival: Edge, has_passed: bool = False) -> Edge:
         """Run the body once, and give the next arrival. One that has passed the header's test may not fail it."""
         activation, machine = self._activation, self._activation.machine
-        edges = activation.run_block(self._header, arrival) if arrival.reach is not FALSE else []
+        edges = activation.run_block(self._header, arrival) if arrival.path is not FALSE else []
         for _, edge in (each for each in edges if has_passed and each[0] not in self._inside):
-            machine.reach = edge.reach
+            machine.path = edge.path
             machine.undefined_if(TRUE, "fails a test that it has passed")
         edges = [each for each in edges if not has_passed or each[0] in self._inside]
         back = self._staying(activation.sweep(edges, self._header, self._inside))
-        return merge(machine.memory, [edge for _, edge in back]) if back else arrival._replace(reach=FALSE)
+        return merge(machine.memory, [edge for _, edge in back]) if back else arrival._replace(path=FALSE)
 
     def merge_at_exits(self) -> None:
         """Give each value that outlives the loop a phi at the exits, as LCSSA form has. That changes only its term."""
@@ -142,7 +142,7 @@ class _Activation:
             self.loops = {self.rank[each.header.name]: each for each in found.loops}
 
     def run(self, arguments: list[Lanes], site: Call | None = None) -> Lanes:
-        machine, function, entry = self.machine, self.function, self.machine.reach
+        machine, function, entry = self.machine, self.function, self.machine.path
         marks = [[each.attributes] for each in function.parameters]
         for attributes, at_call in zip(marks, site.argument_attributes if site else (), strict=False):
             attributes.append(at_call)
@@ -158,9 +158,9 @@ class _Activation:
             self._define(parameter.name, lanes)
         self._run_blocks(entry)
         if self.returns:
-            machine.reach, [result], machine.memory.now = merge(machine.memory, self.returns)
+            machine.path, [result], machine.memory.now = merge(machine.memory, self.returns)
         else:
-            machine.reach, result = FALSE, machine.filled(function.return_type)
+            machine.path, result = FALSE, machine.filled(function.return_type)
         for parameter, lanes in zip(function.parameters, arguments if site else (), strict=False):
             if "dereferenceable" in parameter.attributes and isinstance(pointer := lanes[0], Pointer):
                 machine.undefined_if(machine.memory.is_freed(pointer.block), "frees a dereferenceable parameter")
@@ -205,7 +205,7 @@ class _Activation:
         machine, waiting, unrolled, last = self.machine, [(0, Edge(entry, [], self.machine.memory.now))], 0, entry
         state, events = list[object](), 0
         while waiting := self.sweep(waiting):
-            again = any_(edge.reach for _, edge in waiting)
+            again = any_(edge.path for _, edge in waiting)
             unrolled, last = unrolled + (again is not last), again
             if not machine.world.program_start:
                 earlier, (state, events) = (state, events), (self._state(waiting), len(machine.behaviour.events))
@@ -220,7 +220,7 @@ class _Activation:
         """All that the next iterations depend on."""
         machine = self.machine
         arrivals = [
-            (place, edge.reach, *(term for lanes in edge.values for lane in lanes for term in lane.terms()))
+            (place, edge.path, *(term for lanes in edge.values for lane in lanes for term in lane.terms()))
             for place, edge in waiting
         ]
         done = machine.memory.history, machine.memory.objects, machine.choices.made, machine.trace.unknown_calls
@@ -229,7 +229,7 @@ class _Activation:
     def _diverge(self, when: Term, interacts: bool) -> None:
         """An iteration has changed nothing, so the loop never ends."""
         machine, function = self.machine, self.function
-        machine.reach = when
+        machine.path = when
         if Effect.NEVER_RETURNS in machine.ruled_out or ("mustprogress" in function.attributes and not interacts):
             machine.undefined_if(TRUE, "is in a loop that never ends, which an attribute rules out")
             machine.stop_if(TRUE)
@@ -248,7 +248,7 @@ class _Activation:
 
     def run_block(self, place: int, edge: Edge) -> Edges:
         machine, block, phis = self.machine, self.order[place], self.phis[place]
-        (machine.reach, values, machine.memory.now), self.fresh = edge, {}
+        (machine.path, values, machine.memory.now), self.fresh = edge, {}
         for phi, lanes in zip(phis, values, strict=True):
             self.begin(phi)
             op = Operation(machine, self.function, phi, "phi")
@@ -262,15 +262,15 @@ class _Activation:
         except UnsupportedError as error:
             raise UnsupportedError(error.construct, error.span or machine.step.instruction.span) from None
         edges = []
-        for label, reach, moment in branches:
-            if reach is not FALSE:
+        for label, path, moment in branches:
+            if path is not FALSE:
                 incoming = (phi.operands[phi.labels.index(block.name)] for phi in self.phis[self.rank[label]])
-                edges.append((self.rank[label], Edge(reach, list(map(self._operand, incoming)), moment)))
+                edges.append((self.rank[label], Edge(path, list(map(self._operand, incoming)), moment)))
         return edges
 
     def begin(self, instruction: Instruction) -> None:
         machine = self.machine
-        machine.step = Step(instruction, machine.reach, [])
+        machine.step = Step(instruction, machine.path, [])
         machine.step_count += 1
 
     def _define(self, name: str | None, lanes: Lanes) -> None:
@@ -279,14 +279,14 @@ class _Activation:
         machine.watch(machine.step)
         lanes = machine.step.lanes
         if name is not None:
-            earlier = None if machine.reach is TRUE else self.registers.get(name)
+            earlier = None if machine.path is TRUE else self.registers.get(name)
             self.fresh[name] = lanes
-            self.registers[name] = lanes if earlier is None else choose_all(machine.reach, lanes, earlier)
+            self.registers[name] = lanes if earlier is None else choose_all(machine.path, lanes, earlier)
             if earlier is not None or name in self.latest:
-                self.latest[name] = machine.reach, lanes
+                self.latest[name] = machine.path, lanes
 
     def _register(self, name: str) -> Lanes:
-        if name in self.latest and set(conjuncts(self.machine.reach)).issuperset(conjuncts(self.latest[name][0])):
+        if name in self.latest and set(conjuncts(self.machine.path)).issuperset(conjuncts(self.latest[name][0])):
             return self.latest[name][1]
         return self.registers[name]
 
@@ -342,16 +342,16 @@ class _Activation:
         if len(callers) > self.limits.depth:
             machine.trace.exhausted = f"calls to a depth of {self.limits.depth}"
         if self._is_exhausted():
-            machine.cut_short(machine.reach)
+            machine.cut_short(machine.path)
             return machine.filled(callee.return_type)
-        saved, caught = (machine.step, machine.reach, machine.ruled_out), len(machine.caught or ())
+        saved, caught = (machine.step, machine.path, machine.ruled_out), len(machine.caught or ())
         machine.trace.functions_run.add(callee)
         machine.callers += (self.function,)
         result = _Activation(machine, callee, self.limits, self._at_loop).run(arguments, machine.step.instruction.call)
         machine.callers = machine.callers[:-1]
-        machine.step, machine.reach, machine.ruled_out = saved
+        machine.step, machine.path, machine.ruled_out = saved
         if machine.caught:
-            machine.reach &= ~any_(each.reach for each in machine.caught[caught:])
+            machine.path &= ~any_(each.path for each in machine.caught[caught:])
         return result
 
     def _branch(self, instruction: Instruction) -> list[tuple[str, Term, Moment]]:
@@ -368,7 +368,7 @@ class _Activation:
         elif instruction.opcode not in ("br", "switch"):
             raise UnsupportedError(f"`{instruction.opcode}`")
         if not (operands and labels):
-            return [(label, machine.reach, machine.memory.now) for label in labels]
+            return [(label, machine.path, machine.memory.now) for label in labels]
         value = machine.bits_of(machine.well_defined(operands[0], "branches on poison or undef")[0])
         if instruction.opcode == "br":
             conditions = [value, ~value]
@@ -376,7 +376,7 @@ class _Activation:
             cases = [eq(value, machine.bits_of(case)) for [case] in operands[1:]]
             conditions = [~any_(cases), *cases]
         return [
-            (label, machine.reach & each, machine.memory.now) for label, each in zip(labels, conditions, strict=True)
+            (label, machine.path & each, machine.memory.now) for label, each in zip(labels, conditions, strict=True)
         ]
 
     def _invoke(self, instruction: Instruction) -> list[tuple[str, Term, Moment]]:
@@ -385,12 +385,12 @@ class _Activation:
         machine.caught, machine.ruled_out = caught, machine.ruled_out - {Effect.UNWINDS}
         self._define(instruction.name, self._evaluate(instruction))
         machine.caught, machine.ruled_out = saved
-        normal = instruction.labels[0], machine.reach, machine.memory.now
+        normal = instruction.labels[0], machine.path, machine.memory.now
         if not caught:
             return [normal]
-        reach, [exception], moment = merge(machine.memory, caught)
-        self.exception = choose_all(reach, exception, self.exception or exception)
-        return [normal, (instruction.labels[1], reach, moment)]
+        path, [exception], moment = merge(machine.memory, caught)
+        self.exception = choose_all(path, exception, self.exception or exception)
+        return [normal, (instruction.labels[1], path, moment)]
 
     def _resume(self, exception: Lanes) -> None:
         machine = self.machine
@@ -418,7 +418,7 @@ class _Activation:
                 same = is_same_value(machine, self.registers[parameter.name], lanes)
                 machine.undefined_if(~same, "does not return the `returned` argument")
         self._define(None, lanes)
-        self.returns.append(Edge(machine.reach, [lanes], machine.memory.now))
+        self.returns.append(Edge(machine.path, [lanes], machine.memory.now))
 
 
 def _arguments(machine: Machine) -> list[Lanes]:

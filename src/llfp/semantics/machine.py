@@ -152,7 +152,7 @@ class Machine(PathState):
         return lanes
 
     def set_environment(self, environment: Environment) -> None:
-        self.environment = environment if self.reach is TRUE else environment.otherwise(self.reach, self.environment)
+        self.environment = environment if self.path is TRUE else environment.otherwise(self.path, self.environment)
 
     def emit(
         self,
@@ -163,7 +163,7 @@ class Machine(PathState):
         when: Term = TRUE,
     ) -> Term:
         """Record an event, and give its position."""
-        position, guard = self.event_count, self.reach & when
+        position, guard = self.event_count, self.path & when
         environment = self.environment if sees_environment else None
         writes = len(self.memory.history)
         self.behaviour.events.append(
@@ -192,8 +192,8 @@ class Machine(PathState):
     def throw(self, when: Term, exception: Lanes) -> None:
         """Unwind to the innermost running `invoke`."""
         assert self.caught is not None
-        self.caught.append(Edge(self.reach & when, [exception], self.memory.now))
-        self.reach &= ~when
+        self.caught.append(Edge(self.path & when, [exception], self.memory.now))
+        self.path &= ~when
 
     def stop_if(self, condition: Term) -> None:
-        self.running = ite(self.reach & condition, FALSE, self.running)
+        self.running = ite(self.path & condition, FALSE, self.running)

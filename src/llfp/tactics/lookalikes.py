@@ -54,10 +54,10 @@ class Lookalikes:
     def choice(self, situation: Situation) -> Term | None:
         if not (alike := [each for each in self._choices[_key(situation)] if each[1].stage <= situation.stage]):
             return None
-        here, path = situation.reach, set(conjuncts(situation.reach))
+        here, known = situation.path, set(conjuncts(situation.path))
         choice, _ = min(
             alike,
-            key=lambda e: (not path.issuperset(conjuncts(e[1].reach)), e[0] in self._copied, e[1].reach is not here),
+            key=lambda e: (not known.issuperset(conjuncts(e[1].path)), e[0] in self._copied, e[1].path is not here),
         )
         self._copied.add(choice)
         return choice

@@ -134,17 +134,17 @@ def _of_attributes(contracts: Contracts) -> Iterator[Doubt]:
         for name in sorted(() if call.is_known else _promises_at(call)):
             reason = f"the source's `{name}` on {described(call)} is not modelled"
             if name == "noalias":
-                yield Doubt(call.reach, reason, "anything" if uses_memory else "all but floats")
+                yield Doubt(call.path, reason, "anything" if uses_memory else "all but floats")
             elif name == "nofree":
-                yield Doubt(call.reach & changes, reason, "all but floats")
+                yield Doubt(call.path & changes, reason, "all but floats")
             elif name == "allocalign":
-                yield Doubt(call.reach, reason, "all but floats")
+                yield Doubt(call.path, reason, "all but floats")
             elif name.startswith("dead_on"):
                 yield Doubt(
-                    call.reach & written, reason, "anything" if name.endswith("return") else "memory before the return"
+                    call.path & written, reason, "anything" if name.endswith("return") else "memory before the return"
                 )
     for call in Calls(contracts.runs).undefined_in_source():
-        yield Doubt(call.reach, f"in the source, {described(call)} has another convention than its callee")
+        yield Doubt(call.path, f"in the source, {described(call)} has another convention than its callee")
     if any(isinstance(each, ConstantExpression) and each.instruction.detail for each in contracts.source.constants):
         yield Doubt(TRUE, "the source's `inrange` is not modelled", "all but floats")
 
@@ -161,7 +161,7 @@ def _of_results(side: Behaviour) -> Iterator[Doubt]:
     reason = f"the source's `{name}` is not modelled"
     for step in side.trace.steps if marked else ():
         if step.instruction in marked:
-            yield Doubt(step.reach & any_(lane.poison for lane in step.lanes), reason)
+            yield Doubt(step.path & any_(lane.poison for lane in step.lanes), reason)
     if name in side.trace.function.attributes:
         yield Doubt(TRUE, reason, "all but floats")
 
@@ -176,7 +176,7 @@ def _of_restricted_callees(run: Run) -> Iterator[Doubt]:
             if any("noalias" in each for each in _argument_attributes(outer)):
                 reason = f"the source's `noalias` on {described(outer)} is not modelled across the calls that it makes"
                 yield Doubt(any_(changes[call.instruction]), reason)
-                yield Doubt(call.reach, reason, "memory before the return")
+                yield Doubt(call.path, reason, "memory before the return")
 
 
 def _of_restricted_parameters(side: Behaviour) -> Iterator[Doubt]:
@@ -194,17 +194,17 @@ def _of_unknown_callees(run: Run) -> Iterator[Doubt]:
     for call in filter(run.is_unknown, run.machine.trace.calls):
         if any("writeonly" in each or "readnone" in each for each in _argument_attributes(call)):
             reason = f"{described(call)} does not read through one of its arguments"
-            yield Doubt(call.reach, reason, "memory before the return")
+            yield Doubt(call.path, reason, "memory before the return")
         marks = (each.attributes for each in (call.instruction.call, call.callee) if each)
         kinds = {kind for each in marks for kind in allocation_kinds(each)}
         later = run.machine.memory.accesses[call.accesses.stop :]
         if kinds & {"alloc", "realloc"} and later:
-            yield Doubt(call.reach, f"what {described(call)} allocates is not modelled")
+            yield Doubt(call.path, f"what {described(call)} allocates is not modelled")
         if kinds & {"free", "realloc"} or _FREES.fullmatch(callee_of(call)):
             reason = f"what {described(call)} frees is not modelled"
             blocks = [lane.block for lanes in call.arguments for lane in lanes if isinstance(lane, Pointer)]
-            yield Doubt(call.reach, reason, "memory")
-            yield Doubt(call.reach & any_(a.guard & eq(a.pointer.block, b) for a in later for b in blocks), reason)
+            yield Doubt(call.path, reason, "memory")
+            yield Doubt(call.path & any_(a.guard & eq(a.pointer.block, b) for a in later for b in blocks), reason)
 
 
 def _of_private_variables(contracts: Contracts) -> Iterator[Doubt]:

@@ -53,9 +53,9 @@ class Doubts:
             if call.name in library:
                 reason = f"the library function {display_name(call.name)} is not modelled"
                 may_decide_a_float = ours[call.name] != theirs[call.name] or _gives_a_used_integer(call)
-                found.append(Doubt(call.reach if may_decide_a_float else call.changes_memory, reason))
+                found.append(Doubt(call.path if may_decide_a_float else call.changes_memory, reason))
                 # LLVM may know the size or the alignment of an allocation, but that decides no float.
-                found.append(Doubt(call.reach, reason, "all but floats"))
+                found.append(Doubt(call.path, reason, "all but floats"))
         self._doubts = [each for each in found if each.condition is not FALSE]
 
     def __bool__(self) -> bool:

@@ -53,7 +53,7 @@ class Replay:
         roots: list[Term] = [each.holds for each in sides.obligations]
         for side in (sides.source, sides.target):
             for step in side.trace.steps:
-                roots += [step.reach, *step.raises, *terms_shown(step.lanes), *(c for c, _ in step.poison_causes)]
+                roots += [step.path, *step.raises, *terms_shown(step.lanes), *(c for c, _ in step.poison_causes)]
             roots += [each.condition for each in side.undefined] + [side.running]
             for event in side.events:
                 roots += [event.guard, event.position, *terms_shown(event.values)]
@@ -75,8 +75,8 @@ class Replay:
         if undefined := self._undefined(side):
             done = undefined.step
             culprit = [step for step in side.trace.steps[done : done + 1] if step.instruction is undefined.instruction]
-            return [step for step in side.trace.steps[:done] + culprit if self.values[step.reach]]
-        steps = [step for step in side.trace.steps if self.values[step.reach]]
+            return [step for step in side.trace.steps[:done] + culprit if self.values[step.path]]
+        steps = [step for step in side.trace.steps if self.values[step.path]]
         events = [event for event in side.events if self.values[event.guard]]
         last = events[-1].instruction if events and events[-1].name != RETURN else None
         ends = [place for place, step in enumerate(steps) if step.instruction is last]

@@ -220,7 +220,7 @@ class Calls:
                 if (where := runs.stands_for(ours, theirs)) is not FALSE
             ]
             if reason := next((each for _, each in judged if each), alone):
-                is_needed = theirs.reach if alone else theirs.reach & any_(where for where, _ in judged)
+                is_needed = theirs.path if alone else theirs.path & any_(where for where, _ in judged)
                 yield Claim(implies(is_needed, any_(where for where, each in judged if not each)), reason)
 
     def other_definitions(self) -> Iterator[Claim]:
@@ -231,14 +231,14 @@ class Calls:
                 continue
             places = [n for n in unused(theirs.callee) if not any(map(_is_local, theirs.arguments[n]))]
             alike = (
-                (TRUE if surely_implies(theirs.reach, ours.reach) else ours.reach)
+                (TRUE if surely_implies(theirs.path, ours.path) else ours.path)
                 & all_(runs.are_alike(ours.arguments[n], theirs.arguments[n]) for n in places)
                 for ours in self._ours[callee_of(theirs)]
                 if len(ours.arguments) == len(theirs.arguments)
                 and _excluded_accesses(theirs) <= _excluded_accesses(ours)
             )
             reason = f"{self._site(runs.target, theirs)} relies on its body, which the linker may take from elsewhere"
-            yield Claim(implies(theirs.reach, any_(alike)), reason)
+            yield Claim(implies(theirs.path, any_(alike)), reason)
 
     def dead_reads(self) -> Iterator[Claim]:
         """What an inlined callee writes through a `dead_on_*` argument is poison afterwards, which is not modelled."""
@@ -261,13 +261,13 @@ class Calls:
         for theirs in runs.target.machine.trace.calls:
             after = self._site(runs.target, theirs)
             if after.has_other_convention:
-                yield theirs.reach, f"in the target, {after} has another convention than its callee"
+                yield theirs.path, f"in the target, {after} has another convention than its callee"
             for ours in self._ours[callee_of(theirs)] if runs.target.position(theirs) is not None else ():
                 for each in differences(after, self._site(runs.source, ours)):
                     is_declared = any(each.change.name in part.declared for part in after.parts)
                     is_sure = each.change.name == "types" or (each.breaks_abi and not is_declared)
                     if is_sure and not (after.callee and after.callee.is_definition):
-                        yield theirs.reach & runs.stands_for(ours, theirs), f"{each}, which changes its ABI"
+                        yield theirs.path & runs.stands_for(ours, theirs), f"{each}, which changes its ABI"
 
     def undefined_in_source(self) -> Iterator[Called]:
         run = self._runs.source

@@ -32,7 +32,7 @@ def _together(runs: Runs, ours: Called, theirs: Called) -> Term:
     source, target = runs.source, runs.target
     if target.position(theirs) is None and source.depth(source.stack_of(ours)) != target.depth(target.stack_of(theirs)):
         return FALSE
-    return eq(ours.reach, theirs.reach) & implies(theirs.reach, runs.stands_for(ours, theirs))
+    return eq(ours.path, theirs.path) & implies(theirs.path, runs.stands_for(ours, theirs))
 
 
 def _reason(run: Run, call: Called, fault: str) -> str:
@@ -45,28 +45,24 @@ def _partners(runs: Runs, ours: list[Called], theirs: list[Called]) -> Iterator[
     bound = [(number, each) for number, each in enumerate(ours) if _bonds(source, each)]
     for number, call in bound:
         reason = _reason(source, call, "the target makes it on other paths")
-        alike = (n for n, each in enumerate(theirs) if each.reach is call.reach)
+        alike = (n for n, each in enumerate(theirs) if each.path is call.path)
         if plain := {n for n in alike if _together(runs, call, theirs[n]) is TRUE}:
             taken |= plain
         elif len(ours) == len(theirs):
             taken.add(number)
             yield Claim(_together(runs, call, theirs[number]), reason)
         elif source.position(call) is not None or call.instruction.name in used_names(call.function):
-            yield Claim(~call.reach, reason)
+            yield Claim(~call.path, reason)
     if len(bound) == len(ours):
-        yield from (Claim(~each.reach, reason) for number, each in enumerate(theirs) if number not in taken)
+        yield from (Claim(~each.path, reason) for number, each in enumerate(theirs) if number not in taken)
 
 
 def _taken_for_one(source: Run, calls: list[Called]) -> Iterator[Claim]:
     """The model merges calls that write nothing and have equal arguments, but other threads may take part in each."""
     pure = [each for each in calls if "convergent" in _bonds(source, each) and source.position(each) is None]
     for one, other in combinations(pure, 2):
-        if (
-            one.reach is not other.reach
-            and one.instruction is not other.instruction
-            and one.arguments == other.arguments
-        ):
-            yield Claim(~(one.reach & other.reach), _reason(source, one, "may differ from another with its arguments"))
+        if one.path is not other.path and one.instruction is not other.instruction and one.arguments == other.arguments:
+            yield Claim(~(one.path & other.path), _reason(source, one, "may differ from another with its arguments"))
 
 
 def _second_returns(runs: Runs) -> Iterator[Claim]:
@@ -75,7 +71,7 @@ def _second_returns(runs: Runs) -> Iterator[Claim]:
     for call in (each for each in target.machine.trace.calls if "returns_twice" in _bonds(target, each)):
         callers = {each.function.name for each in runs.source.machine.trace.calls if callee_of(each) == callee_of(call)}
         if call.function is not target.machine.trace.function and call.function.name not in callers:
-            yield Claim(~call.reach, _reason(target, call, "the target makes it in another function"))
+            yield Claim(~call.path, _reason(target, call, "the target makes it in another function"))
         later = [
             each
             for each in memory.accesses[call.accesses.stop :]
@@ -83,7 +79,7 @@ def _second_returns(runs: Runs) -> Iterator[Claim]:
             and not (each.instruction and "volatile" in each.instruction.flags)
         ]
         is_changed = any_(a.guard & a.overlaps(b) for a, b in combinations(later, 2) if b.writes and not a.writes)
-        yield Claim(~(call.reach & is_changed), _reason(target, call, "a local may have changed when it returns again"))
+        yield Claim(~(call.path & is_changed), _reason(target, call, "a local may have changed when it returns again"))
 
 
 def convergence_claims(runs: Runs) -> Iterator[Claim]:

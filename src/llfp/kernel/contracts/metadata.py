@@ -123,8 +123,8 @@ def _of_steps(runs: Runs, source: Places, target: Places) -> Iterator[Claim]:
     for step, facts in theirs:
         for fact in facts:
             alike = (each for each, own in ours if each.instruction.opcode == step.instruction.opcode and fact in own)
-            is_met = any_(each.reach & runs.are_alike(each.lanes, step.lanes) for each in alike)
-            yield Claim(implies(step.reach, is_met), _reason(fact[0], step.instruction))
+            is_met = any_(each.path & runs.are_alike(each.lanes, step.lanes) for each in alike)
+            yield Claim(implies(step.path, is_met), _reason(fact[0], step.instruction))
 
 
 def metadata_claims(runs: Runs) -> Iterator[Claim]:

@@ -126,12 +126,12 @@ class Places:
             stack, step = run.stack_of(call), call.steps.stop
             facts = self.facts_of(stack[-1], lambda kind: kind not in _OF_MEMORY)
             if run.is_unknown(call):
-                yield Place(call.reach, stack, step, facts + self._of_memory(stack), True, call=call)
+                yield Place(call.path, stack, step, facts + self._of_memory(stack), True, call=call)
             elif facts:
-                yield Place(call.reach, stack, step, facts, True, call=call, is_part=True)
+                yield Place(call.path, stack, step, facts, True, call=call, is_part=True)
             if call.is_known and not callee_of(call).startswith("llvm."):
                 bytes_ = errno.block, errno.offset, constant(errno.offset.sort, 4)
-                yield Place(call.reach, stack, step, self._of_memory(stack) + of_errno, True, *bytes_)
+                yield Place(call.path, stack, step, self._of_memory(stack) + of_errno, True, *bytes_)
 
     @cached_property
     def all(self) -> list[Place]:

@@ -100,7 +100,7 @@ class Run:
     def position(self, call: Called) -> Term | None:
         """Its place among the events, if it is one whenever it is made."""
         event = self.machine.events[call.events.start] if call.events and self.is_unknown(call) else None
-        return event.position if event and surely_implies(call.reach, event.guard) else None
+        return event.position if event and surely_implies(call.path, event.guard) else None
 
 
 class Runs:
@@ -154,7 +154,7 @@ class Runs:
             same = eq(first, second)
         else:
             same = self.are_alike(*([lane for lanes in each.arguments for lane in lanes] for each in (ours, theirs)))
-        return same if surely_implies(theirs.reach, ours.reach) else same & ours.reach
+        return same if surely_implies(theirs.path, ours.path) else same & ours.path
 
     def first_unproved(self, claims: Iterable[Claim]) -> str | None:
         """The reason of a claim that is not proved, if there is one."""

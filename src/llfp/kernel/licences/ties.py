@@ -145,7 +145,7 @@ class TiedSides(Sides):
                 if written and each.instruction is step.instruction:
                     self._writes[each] = side, written
                 if side is self.source and self._is_changed(each) and each not in self.judged:
-                    lanes[place] = self._tie_to_an_equal(each, lane, step.reach) or lane
+                    lanes[place] = self._tie_to_an_equal(each, lane, step.path) or lane
         step.lanes = lanes
 
     def _is_changed(self, root: Expression) -> bool:

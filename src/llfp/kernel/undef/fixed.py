@@ -97,8 +97,8 @@ class FixedUndef(Machine):
         return _NONE.union(*(known[each] for each in roots)) - self._settled_here()
 
     def _settled_here(self) -> set[Term]:
-        path = set(conjuncts(self.reach)) if self._settled else set()
-        return {each for before, each in self._settled if before <= path}
+        known = set(conjuncts(self.path)) if self._settled else set()
+        return {each for before, each in self._settled if before <= known}
 
     def _determined_by(self, term: Term) -> Iterator[Term]:
         """The input that has only one value if the term has."""
@@ -120,9 +120,7 @@ class FixedUndef(Machine):
         shown = [term for lane in lanes if self._made_from(lane) for term in lane.terms()[1:4]]
         self.undefined_if(any_(~eq(each, self._at_another_use(each)) for each in shown), reason)
         if not self.is_source:
-            self._settled += [
-                (set(conjuncts(self.reach)), each) for term in shown for each in self._determined_by(term)
-            ]
+            self._settled += [(set(conjuncts(self.path)), each) for term in shown for each in self._determined_by(term)]
         return super().well_defined(lanes, reason)
 
     def _rows(self, step: Step) -> list[Lanes]:

@@ -104,7 +104,7 @@ def call(op: Operation, arguments: list[Lanes], callee: Lanes, inline: Inline) -
     declared, is_known = _callee(op, callee), resolve(op)
     if site.bundles and op.name != "assume":
         raise UnsupportedError("an operand bundle")
-    reach, before = machine.reach & machine.running, _progress(machine)
+    path, before = machine.path & machine.running, _progress(machine)
     attributes = [[each] for each in site.argument_attributes]
     for sets, parameter in zip(attributes, declared.parameters if declared else (), strict=False):
         sets.append(parameter.attributes)
@@ -118,7 +118,7 @@ def call(op: Operation, arguments: list[Lanes], callee: Lanes, inline: Inline) -
         result = _call_function(op, declared, arguments, [sets[-1] | sets[0] for sets in attributes], callee, inline)
     if not machine.world.program_start:
         spans = map(range, before, _progress(machine))
-        machine.trace.calls.append(Called(op.instruction, op.function, declared, reach, arguments, is_known, *spans))
+        machine.trace.calls.append(Called(op.instruction, op.function, declared, path, arguments, is_known, *spans))
     if "noreturn" in site.attributes or (declared and "noreturn" in declared.attributes):
         machine.undefined_if(TRUE, "returns from a noreturn call")
     for lanes, sets in zip(arguments, attributes, strict=False):

@@ -181,7 +181,7 @@ class UnknownCall:
             self._allocate(result)
         changes = any_(each.guard for each in memory.history[written:])
         machine.trace.unknown_calls.append(
-            UnknownEffects(self.name, machine.reach, changes, self.op.function, self.op.instruction)
+            UnknownEffects(self.name, machine.path, changes, self.op.function, self.op.instruction)
         )
         self._end(call, values)
         return result
@@ -239,11 +239,11 @@ class UnknownCall:
             around |= {Effect.NEVER_RETURNS}
         elif not self.writes and "mustprogress" in self.op.function.attributes:
             doubt = "LLVM takes a call that writes nothing to return, in a function that must make progress"
-            machine.doubt(machine.reach & self._does(Effect.NEVER_RETURNS), doubt)
+            machine.doubt(machine.path & self._does(Effect.NEVER_RETURNS), doubt)
         for behaviour in sorted(self.possible & (self.own | around)):
             reason = f"calls a function that {behaviour}, which an attribute rules out"
             if behaviour in self.provable:
-                machine.behaviour.by_recursion.append(~(machine.reach & self._does(behaviour)))
+                machine.behaviour.by_recursion.append(~(machine.path & self._does(behaviour)))
             if behaviour is Effect.RECURSES and behaviour not in self.own:
                 # It may call back into one running function and not into another.
                 callers = (each.name for each in machine.frames if behaviour in each.ruled_out)
@@ -255,7 +255,7 @@ class UnknownCall:
         if self.is_tail_call and self.possible & OTHER_ACCESSES:
             held = any_(when for block, when in self.memory.captured.items() if block >= machine.frames[-1].first_local)
             self._undefined_in_doubt(held & self._ask("uses an escaped local"), "is a tail call that uses a local")
-        for kind in AccessKind if self.memory.let_out else ():
+        for kind in AccessKind if self.memory.escaped else ():
             if (does := self._does(access(kind, MemoryKind.OTHER))) is not FALSE:
                 breaks = promises.use_escaped(machine.memory, kind, partial(self._ask, f"{kind} an escaped parameter"))
                 self._undefined_in_doubt(does & breaks, f"{kind} through a parameter that is marked otherwise")
@@ -269,7 +269,7 @@ class UnknownCall:
     def _undefined_in_doubt(self, condition: Term, reason: str) -> None:
         """The callee breaks a promise. LLVM may know that it does not, so no counterexample rests on that."""
         self.machine.undefined_if(condition, reason)
-        self.machine.doubt(self.machine.reach & condition, f"only where the call of @{self.name} {reason}")
+        self.machine.doubt(self.machine.path & condition, f"only where the call of @{self.name} {reason}")
 
     def _use(self, pointer: Pointer, marks: Attributes, place: Term) -> None:
         """What the callee does with one pointer argument."""
@@ -298,7 +298,7 @@ class UnknownCall:
 
     def _change(self, when: Term, covers: BlockTest, reading: Effect) -> None:
         """The callee writes these blocks, and may free them."""
-        guard, [position] = self.machine.reach & when, self.key
+        guard, [position] = self.machine.path & when, self.key
         self.memory.enter(Overwrite(guard, covers, position, self.hides_undef, in_part=reading not in self.possible))
         self.memory.may_free(guard & self._does(Effect.FREES), covers, position)
 
@@ -317,7 +317,7 @@ class UnknownCall:
         kept &= can_keep
         promises.capture(self.machine.memory, pointer, keeps, kept & may_capture(marks), is_sure=True)
         if kept & PROVENANCE:
-            self.memory.mark_captured(pointer, self.machine.reach & keeps)
+            self.memory.mark_captured(pointer, self.machine.path & keeps)
             if kept != WHOLLY and (locals_in(pointer.block) or self.machine.world.restricted):
                 self.machine.cannot_refute("a pointer that is captured in part is taken as wholly captured")
 
@@ -337,7 +337,7 @@ class UnknownCall:
                     machine.undefined_if(writes & is_dead & uses, "may write a local that has escaped, and is dead")
             machine.synchronise(TRUE if Effect.SYNCHRONISES in self.possible else FALSE)
         elif Effect.WRITES_ERRNO in self.possible:
-            memory.set_errno(Overwrite(machine.reach & self._does(Effect.WRITES_ERRNO), _is_errno, position))
+            memory.set_errno(Overwrite(machine.path & self._does(Effect.WRITES_ERRNO), _is_errno, position))
         if Effect.WRITES_INACCESSIBLE in self.possible:
             machine.scramble_environment(position)
 
@@ -346,7 +346,7 @@ class UnknownCall:
         for frame in self.machine.frames:
             if Effect.WRITES_INACCESSIBLE not in frame.ruled_out and frame.ruled_out & OTHER_ACCESSES:
                 frame.allocations += [
-                    (self.machine.reach & self._ask("allocates"), each.block)
+                    (self.machine.path & self._ask("allocates"), each.block)
                     for each in result
                     if isinstance(each, Pointer) and Effect.WRITES_INACCESSIBLE in self.possible
                 ]

@@ -162,7 +162,7 @@ def ilogb(a: Arithmetic, x: Float) -> Int:
     special, width = has_class(x.number, NAN | INF | ZERO), a.op.width
     a.signal(INVALID, lambda: special)
     a.errno.append((special, EDOM))
-    a.machine.doubt(a.machine.reach & has_class(x.number, NAN | ZERO), "it depends on the library's `ilogb`")
+    a.machine.doubt(a.machine.path & has_class(x.number, NAN | ZERO), "it depends on the library's `ilogb`")
     value = first_of(
         (is_zero(x.number), a.world.response("FP_ILOGB0", width)),
         (x.is_nan, a.world.response("FP_ILOGBNAN", width)),

@@ -98,7 +98,7 @@ class Arithmetic:
         if self.world.nan_target or target_of(self.world.source.module.triple):
             return answer(self.world.platform)
         one, other = answer(TARGETS["x86"]), answer(TARGETS["arm"])
-        self.machine.doubt(self.machine.reach & (one ^ other), "it depends on a processor that is not known")
+        self.machine.doubt(self.machine.path & (one ^ other), "it depends on a processor that is not known")
         return ite(self.left_to_library(question, TRUE), one, other)
 
     def flushed(self, x: Term, mode: Term, condition: Term) -> Term:
@@ -220,12 +220,12 @@ def _record_exceptions(arithmetic: Arithmetic, poison: Term, violated: Term) -> 
     defined = ~poison
     machine.step.raises = union(machine.step.raises, only_if(defined, raised))
     machine.step.tiny |= arithmetic.tiny & defined
-    certain = machine.reach & defined & ~violated if op.exceptions == "strict" or world.hardware else FALSE
+    certain = machine.path & defined & ~violated if op.exceptions == "strict" or world.hardware else FALSE
     may = raised if poison is FALSE else tuple(each | poison for each in raised)
-    machine.environment = machine.environment.raising(only_if(certain, raised), only_if(machine.reach, may))
+    machine.environment = machine.environment.raising(only_if(certain, raised), only_if(machine.path, may))
     if arithmetic.tiny is not FALSE and not MASK_SWITCHES.isdisjoint(world.callee_limits):
         # An exact tiny result sets no flag, so only code that switches traps is held to keep its trap.
-        machine.environment = machine.environment.with_tiny(certain & arithmetic.tiny, machine.reach & arithmetic.tiny)
+        machine.environment = machine.environment.with_tiny(certain & arithmetic.tiny, machine.path & arithmetic.tiny)
     if op.exceptions == "strict" and world.strict and _raises_into_memory(op):
         machine.does(Effect.WRITES_INACCESSIBLE, certain & any_(raised))
 

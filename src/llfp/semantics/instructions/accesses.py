@@ -102,12 +102,12 @@ def put(machine: Machine, write: Write) -> None:
 def store(machine: Machine, pointer: Pointer, type_: Type, lanes: Lanes, align: int = 0) -> None:
     align = align or machine.world.layout.alignment(type_)
     pointer = machine.memory.check_access(pointer, extent(machine, type_), align, writes=True)
-    gaps, spoilt = list(padding(machine, type_)), machine.reach
+    gaps, spoilt = list(padding(machine, type_)), machine.path
     if gaps and machine.latitude.is_unspecified:
         spoilt &= machine.choices.make("padding", pointer.offset)  # LLVM splits such a store, and so leaves the padding
     for offset in gaps:
         machine.memory.write(spoilt, moved(pointer, offset), machine.any_value(IntType(8), undef=True), 1, 1)
-    for write in as_writes(machine, pointer, type_, lanes, align, machine.reach):
+    for write in as_writes(machine, pointer, type_, lanes, align, machine.path):
         if isinstance(lane := write.lane, Int) and (spare := 8 * write.size - lane.bits.sort):
             if machine.world.layout.big_endian:
                 machine.cannot_refute("which bits of its bytes hold a value of an odd width is not specified")
@@ -134,7 +134,7 @@ def fetch(machine: Machine, pointer: Pointer, type_: Type, align: int = 1) -> La
     memory, size, dead = machine.memory, machine.world.layout.store_size, machine.memory.is_dead(pointer.block)
     is_unreadable, lanes = promises.unreadable(machine.memory, pointer), []
     for offset, each in lane_offsets(machine, type_):
-        lane = memory.read(moved(pointer, offset), each, size(each), alignment_at(align, offset), machine.reach)
+        lane = memory.read(moved(pointer, offset), each, size(each), alignment_at(align, offset), machine.path)
         if isinstance(each, IntType) and each.width % 8:
             _require_same_type(machine, moved(pointer, offset), each)
         if is_unreadable:
@@ -160,19 +160,19 @@ def address_space(op: Operation, type_: Type) -> int:
 
 def _volatile(op: Operation, pointer: Pointer, type_: Type, stored: Lanes | None) -> Lanes:
     """A volatile access is an event. It may be of a device, and may change the memory that it names."""
-    machine, memory, reach = op.machine, op.machine.memory, op.machine.reach
+    machine, memory, path = op.machine, op.machine.memory, op.machine.path
     align, size = op.instruction.align or machine.world.layout.alignment(type_), extent(machine, type_)
     pointer = the_pointer(machine.well_defined([pointer], "accesses memory through a poison or undef pointer"))
     machine.undefined_if(~memory.aligned(pointer, align), "accesses memory at too low an alignment")
     place = memory.follow(memory.located(pointer))
     is_memory = memory.dereferenceable(place, size) & ~memory.is_freed(place.block)
     is_writable = is_memory & ~memory.is_read_only(place.block)
-    machine.reach &= is_memory if stored is None else is_writable
+    machine.path &= is_memory if stored is None else is_writable
     if stored is None:
         shown = [lane.poisoned(~is_memory) for lane in load(machine, pointer, type_, align)]
     else:
         store(machine, pointer, type_, shown := stored, align)
-    machine.reach = reach
+    machine.path = path
     promises.capture(machine.memory, pointer, kept=ADDRESS, is_sure=True)
     for lane in (each for each in shown if isinstance(each, Pointer)):
         memory.expose(lane)
@@ -190,8 +190,8 @@ def _volatile(op: Operation, pointer: Pointer, type_: Type, stored: Lanes | None
         machine.does(Effect.NEVER_RETURNS, does(Effect.NEVER_RETURNS))
         machine.stop_if(does(Effect.NEVER_RETURNS))
     changes, answer = does("changes memory"), machine.responses("volatile access", type_, position)
-    machine.doubt(reach & changes, "only where a volatile access changes the memory that it names")
-    for write in as_writes(machine, place, type_, answer, align, reach & is_writable & changes):
+    machine.doubt(path & changes, "only where a volatile access changes the memory that it names")
+    for write in as_writes(machine, place, type_, answer, align, path & is_writable & changes):
         memory.write(*write)
     return choose_all(changes | ~is_memory, answer, shown)
 
@@ -234,7 +234,7 @@ def load_instruction(op: Operation, pointer: Lanes) -> Lanes:
 
 def _masked_lanes(op: Operation, type_: Type, pointer: Lanes, mask: Lanes) -> Iterator[tuple[Pointer, LaneType, int]]:
     """The place, type and alignment of each lane. While one is in hand, only its part of the mask is reached."""
-    machine, reach, site = op.machine, op.machine.reach, op.instruction.call
+    machine, path, site = op.machine, op.machine.path, op.instruction.call
     assert site
     place = op.name == "masked.store"
     is_old_form = len(op.written) == 4
@@ -245,11 +245,11 @@ def _masked_lanes(op: Operation, type_: Type, pointer: Lanes, mask: Lanes) -> It
     for (offset, each), bit in zip(lane_offsets(machine, type_), mask, strict=True):
         is_on = machine.bits_of(bit)
         if bit.poison is not FALSE:  # the lane may be accessed or not
-            machine.doubt(reach & bit.poison, "only where a mask is poison")
+            machine.doubt(path & bit.poison, "only where a mask is poison")
             is_on = ite(bit.poison, machine.choices.make("mask", bit.poison), is_on)
-        machine.reach = reach & is_on
+        machine.path = path & is_on
         yield moved(the_pointer(pointer), offset), each, alignment_at(align, offset)
-    machine.reach = reach
+    machine.path = path
 
 
 @DEFINITIONS.whole("masked.load")
@@ -283,7 +283,7 @@ def set_errno(op: Operation, reports: Sequence[tuple[Term, int]], operands: Sequ
     memory, unspecified = machine.memory, any_(each.poison for each in operands if reports)
     if Effect.WRITES_ERRNO in machine.ruled_out:
         if Effect.WRITES_ERRNO not in machine.frames[0].ruled_out:
-            reported = machine.reach & any_(condition for condition, _ in reports)
+            reported = machine.path & any_(condition for condition, _ in reports)
             machine.doubt(reported, "a callee sets `errno`, which its attributes rule out")
         return
     pointer = memory.errno()
@@ -294,5 +294,5 @@ def set_errno(op: Operation, reports: Sequence[tuple[Term, int]], operands: Sequ
         if condition is not FALSE:
             value = Int(constant(8 * size, code or 0), boolean(code is None))
             memory.set_errno(
-                Write(machine.reach & condition, pointer, value, size, memory.known_alignment(pointer.block))
+                Write(machine.path & condition, pointer, value, size, memory.known_alignment(pointer.block))
             )

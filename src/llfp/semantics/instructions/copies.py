@@ -37,21 +37,21 @@ def pieces(machine: Machine, source: Pointer, count: int) -> Iterator[tuple[int,
     while offset < count:
         at, shape, lane = moved(source, offset), shapes.get(offset), None
         if shape and offset + shape.size <= count:
-            lane = memory.read_whole(at, type_of(shape.lane), shape.size, 1, machine.reach, None, only_written=True)
+            lane = memory.read_whole(at, type_of(shape.lane), shape.size, 1, machine.path, None, only_written=True)
         size = shape.size if shape and lane else 1
-        yield offset, lane or memory.read_byte(at, machine.reach, None), size
+        yield offset, lane or memory.read_byte(at, machine.path, None), size
         offset += size
 
 
 def copy(machine: Machine, destination: Pointer, source: Pointer, length: Term) -> None:
     """Copy a range that has been checked."""
-    memory, reach = machine.memory, machine.reach
+    memory, path = machine.memory, machine.path
     dead, count = memory.is_dead(source.block), _known_count(machine, length)
     is_unreadable = promises.unreadable(machine.memory, source) or (lambda _: FALSE)
     if count is not None:
         for offset, lane, size in list(pieces(machine, source, count)):
             early = any_(is_unreadable(plus(source.offset, offset + byte)) for byte in range(size))
-            put(machine, Write(reach, moved(destination, offset), lane.poisoned(dead | early), size, 1))
+            put(machine, Write(path, moved(destination, offset), lane.poisoned(dead | early), size, 1))
         return
     for write in list(memory.writes_seen(source)):
         if isinstance(write.lane, Pointer):
@@ -60,9 +60,9 @@ def copy(machine: Machine, destination: Pointer, source: Pointer, length: Term) 
 
     def byte_at(distance: Term) -> Int:
         at = replace(source, offset=add(source.offset, distance))
-        return memory.read_byte(at, reach, end).poisoned(dead | is_unreadable(at.offset))
+        return memory.read_byte(at, path, end).poisoned(dead | is_unreadable(at.offset))
 
-    memory.enter(Fill(reach, destination, length, byte_at))
+    memory.enter(Fill(path, destination, length, byte_at))
 
 
 def private_copy(machine: Machine, source: Pointer, size: int, align: int, basis: Term) -> Pointer:
@@ -80,9 +80,9 @@ def _fill(machine: Machine, destination: Pointer, byte: Lane, length: Term) -> N
         return again
 
     if (count := _known_count(machine, length)) is None:
-        machine.memory.enter(Fill(machine.reach, destination, length, lambda _: one_use()))
+        machine.memory.enter(Fill(machine.path, destination, length, lambda _: one_use()))
     for offset in range(count or 0):
-        machine.memory.write(machine.reach, moved(destination, offset), one_use(), 1, 1)
+        machine.memory.write(machine.path, moved(destination, offset), one_use(), 1, 1)
 
 
 def _checked(machine: Machine, pointer: Lanes, length: Term, writes: bool) -> Pointer:
@@ -93,7 +93,7 @@ def _checked(machine: Machine, pointer: Lanes, length: Term, writes: bool) -> Po
 
 @DEFINITIONS.whole("memcpy", "memmove", "memset", "memcpy.inline", "memset.inline")
 def fill_or_copy(op: Operation, destination: Lanes, source: Lanes, count: Lanes, volatile: Lanes) -> Lanes:
-    machine, reach = op.machine, op.machine.reach
+    machine, path = op.machine, op.machine.path
     if op.immediate(volatile[0]):
         raise UnsupportedError(f"a volatile `{op.name}`")
     for each in op.written[:2]:
@@ -103,14 +103,14 @@ def fill_or_copy(op: Operation, destination: Lanes, source: Lanes, count: Lanes,
     if wide.sort > width:
         machine.undefined_if(loses_bits(wide, width, signed=False), "is longer than the address space")
     length = resize(wide, width)
-    machine.reach &= ~equals(length, 0)
-    if machine.reach is not FALSE and op.name.startswith("memset"):
+    machine.path &= ~equals(length, 0)
+    if machine.path is not FALSE and op.name.startswith("memset"):
         _fill(machine, _checked(machine, destination, length, writes=True), source[0], length)
-    elif machine.reach is not FALSE:
+    elif machine.path is not FALSE:
         start, end = _checked(machine, source, length, False), _checked(machine, destination, length, True)
         if op.name != "memmove":
-            overlap = Access(reach, start, length, False).overlaps(Access(reach, end, length, True))
+            overlap = Access(path, start, length, False).overlaps(Access(path, end, length, True))
             machine.undefined_if(overlap & ~eq(start.offset, end.offset), "copies between ranges that overlap")
         copy(machine, end, start, length)
-    machine.reach = reach
+    machine.path = path
     return []

@@ -43,7 +43,7 @@ def alloca(op: Operation, *count: Lanes) -> Lanes:
 
 def _set_dead(machine: Machine, local: int, when: Term, dead: Term) -> None:
     if not machine.world.program_start:
-        machine.memory.dead[local] = ite(machine.reach & when, dead, machine.memory.dead.get(local, FALSE))
+        machine.memory.dead[local] = ite(machine.path & when, dead, machine.memory.dead.get(local, FALSE))
 
 
 @DEFINITIONS.whole("lifetime.start", "lifetime.end")
@@ -53,7 +53,7 @@ def lifetime(op: Operation, *operands: Lanes) -> Lanes:
     for local in locals_in(block):
         _set_dead(machine, local, applies & equals(block, local), TRUE if op.name == "lifetime.end" else FALSE)
     if locals_in(block):
-        machine.memory.overwrite(machine.reach & applies, partial(same_block, block), None)
+        machine.memory.overwrite(machine.path & applies, partial(same_block, block), None)
     return []
 
 
@@ -75,9 +75,9 @@ def restore_stack(op: Operation, token: Lanes) -> Lanes:
         return []
     for local in (each for each in memory.objects if each > last):
         _set_dead(machine, local, TRUE, TRUE)
-        memory.released[local] = memory.released.get(local, FALSE) | machine.reach
+        memory.released[local] = memory.released.get(local, FALSE) | machine.path
         if local in memory.shared_numbers:
-            memory.overwrite(machine.reach, partial(same_block, memory.pointer(local).block), None)
+            memory.overwrite(machine.path, partial(same_block, memory.pointer(local).block), None)
     return []
 
 
@@ -122,7 +122,7 @@ def element_pointer(op: Operation, base: Pointer, *indices: Int) -> Pointer:
             broken |= moves & ~is_unbounded & ~(in_bounds(base, 0) & in_bounds(replace(base, offset=offset), 0))
     if moves is not FALSE and depends_on_undef([base]):
         machine.cannot_refute("an undef pointer is moved")
-    machine.memory.may_stray |= "inbounds" not in op.flags and not machine.world.program_start
+    machine.memory.may_leave_bounds |= "inbounds" not in op.flags and not machine.world.program_start
     return replace(base, offset=offset, poison=machine.poison_cause(broken, "leaves its object or wraps"))
 
 

@@ -249,7 +249,7 @@ def _mode_codes(op: Operation) -> list[Term]:
 @DEFINITIONS.whole("fegetround")
 def fegetround(op: Operation) -> Lanes:
     machine, rounding, (*codes, last) = op.machine, _current(op).rounding, _mode_codes(op)
-    machine.doubt(machine.reach & equals(rounding, NEAREST_AWAY), _UNNAMED_MODE)
+    machine.doubt(machine.path & equals(rounding, NEAREST_AWAY), _UNNAMED_MODE)
     return [Int(first_of(*((equals(rounding, mode), code) for mode, code in enumerate(codes)), otherwise=last))]
 
 
@@ -277,7 +277,7 @@ def fetestexcept(op: Operation, wanted: Lanes) -> Lanes:
     _keep_in_order(op, wanted)
     earlier = constant(32, sum(doubt == OTHER_FLAG for _, doubt in machine.behaviour.doubts))
     is_set = machine.world.response("other flag", 1, earlier, machine.event_count, role="rare")
-    machine.doubt(machine.reach & is_set, OTHER_FLAG)
+    machine.doubt(machine.path & is_set, OTHER_FLAG)
     return [Int(machine.bits_of(result) | ite(is_set, other, constant(op.width, 0)))]
 
 
@@ -367,7 +367,7 @@ def _is_address(written: Value, pointer: Pointer, address: int) -> Term:
 def restore_from_memory(op: Operation, operand: Lanes) -> Lanes:
     """`FE_DFL_ENV` is a variable or the address -1. glibc's `FE_NOMASK_ENV`, which enables the traps, is -2."""
     machine, pointer, written, library = op.machine, the_pointer(operand), op.written[0], _constants(op)
-    state, reach, is_unmasked = _default_state(op.name != "fesetmode"), machine.reach, FALSE
+    state, path, is_unmasked = _default_state(op.name != "fesetmode"), machine.path, FALSE
     if library.default:
         is_default = boolean(isinstance(written, Global) and written.name == library.default)
     else:
@@ -377,12 +377,12 @@ def restore_from_memory(op: Operation, operand: Lanes) -> Lanes:
         unmasked = _pack(Environment.default()._replace(enabled=(TRUE,) * len(NO_FLAGS)), NO_FLAGS)
         if library.traps != "always":
             unmasked = machine.world.response("FE_NOMASK_ENV", state.sort)
-            machine.doubt(reach & is_unmasked, "what `FE_NOMASK_ENV` does depends on the processor")
+            machine.doubt(path & is_unmasked, "what `FE_NOMASK_ENV` does depends on the processor")
         state = ite(is_unmasked, unmasked, state)
     if (is_in_memory := ~is_default & ~is_unmasked) is not FALSE:
-        machine.reach &= is_in_memory
+        machine.path &= is_in_memory
         state = ite(is_in_memory, _restored(op, pointer, state.sort), state)
-        machine.reach = reach
+        machine.path = path
     pending = _read_flags(op) if op.name == "feupdateenv" else NO_FLAGS
     _raise(op, _unpack(state, machine.environment), pending)
     if is_default is TRUE and op.name == "fesetenv":

@@ -63,7 +63,7 @@ def remquo(op: Operation, x: Lanes, y: Lanes, pointer: Lanes) -> Lanes:
     else:
         last = ite(is_inf(b.number), constant(3, 0), machine.world.response(f"remquo {f}", 3, a.bits, b.bits))
         if machine.world.known:  # a replay that has constants gives the true quotient
-            machine.doubt(machine.reach & ~result.is_nan & ~is_inf(b.number), _QUOTIENT_GAP)
+            machine.doubt(machine.path & ~result.is_nan & ~is_inf(b.number), _QUOTIENT_GAP)
     type_, fails = _int(op), result.is_nan
     size = concat(machine.choices.make("quotient", last, width=type_.width - 4), last)
     size = concat(constant(1, 0), size)
@@ -76,7 +76,7 @@ def remquo(op: Operation, x: Lanes, y: Lanes, pointer: Lanes) -> Lanes:
 def nan_from_text(op: Operation, operand: Lanes) -> Lanes:
     """Some quiet NaN. An ideal library reads the text as the payload."""
     machine, pointer, f, text = op.machine, the_pointer(operand), op.format, ""
-    while byte := machine.memory.read_byte(moved(pointer, len(text)), machine.reach, None).bits.value:
+    while byte := machine.memory.read_byte(moved(pointer, len(text)), machine.path, None).bits.value:
         text += chr(byte)
     machine.memory.check_access(pointer, len(text) + 1, 1, writes=False)
     machine.trace.uses_libm = True

@@ -62,7 +62,7 @@ class Contents(Objects):
 
     def escape(self, pointer: Pointer, when: Term = TRUE) -> None:
         """Let the rest of the program keep a pointer, and so every pointer that is stored behind it."""
-        self.mark_captured(pointer, self.state.reach & when)
+        self.mark_captured(pointer, self.state.path & when)
         self.lend(pointer, when)
 
     def expose(self, pointer: Pointer) -> None:
@@ -76,7 +76,7 @@ class Contents(Objects):
             seen.add(block := pending.pop())
             for guard, stored in self._pointers_in(block):
                 self.share(stored)
-                self.mark_captured(stored, self.state.reach & when & guard)
+                self.mark_captured(stored, self.state.path & when & guard)
                 pending += [each for each in locals_in(stored.block) if each not in seen]
         return shared
 
@@ -99,7 +99,7 @@ class Contents(Objects):
             type_ = self._access_type() if isinstance(entry, Write) else ()
             if of_errno:
                 type_ = errno_type(self.state.function.module) if self._world.strict_aliasing else ()
-            self.now = After(len(self.history), self.state.step.reach, self.now, type_)
+            self.now = After(len(self.history), self.state.step.path, self.now, type_)
         self.history.append(entry)
 
     def _access_type(self) -> AccessType:
@@ -113,13 +113,13 @@ class Contents(Objects):
         return self._joins[-1]
 
     def read(
-        self, pointer: Pointer, type_: LaneType, size: int, align: int, reach: Term, end: Moment | None = None
+        self, pointer: Pointer, type_: LaneType, size: int, align: int, path: Term, end: Moment | None = None
     ) -> Lane:
-        """What an aligned read gives where `reach` holds: now, or at the moment `end`."""
+        """What an aligned read gives where `path` holds: now, or at the moment `end`."""
         if selected := _selected_from(pointer):
-            return choose(selected[0], *(self.read(each, type_, size, align, reach, end) for each in selected[1:]))
-        whole = self.read_whole(pointer, type_, size, align, reach, end)
-        return self._in_parts(pointer, type_, size, align, reach, end) if whole is None else whole
+            return choose(selected[0], *(self.read(each, type_, size, align, path, end) for each in selected[1:]))
+        whole = self.read_whole(pointer, type_, size, align, path, end)
+        return self._in_parts(pointer, type_, size, align, path, end) if whole is None else whole
 
     def read_whole(
         self,
@@ -127,15 +127,15 @@ class Contents(Objects):
         type_: LaneType,
         size: int,
         align: int,
-        reach: Term,
+        path: Term,
         end: Moment | None,
         only_written: bool = False,
     ) -> Lane | None:
         """The read, if every write that it may see covers it exactly or not at all. That keeps a float a float."""
 
-        def read_from(moment: Moment, reach: Term) -> Lane | None:
+        def read_from(moment: Moment, path: Term) -> Lane | None:
             layers: list[tuple[Term, Lane]] = []
-            for guard, entry in self._look_back(pointer, reach, moment, is_own=end is None):
+            for guard, entry in self._look_back(pointer, path, moment, is_own=end is None):
                 if isinstance(entry, Join):
                     lane = self._at_join(entry, (*pointer.terms(), type_, align, only_written, end is None), read_from)
                     if lane is None:
@@ -171,7 +171,7 @@ class Contents(Objects):
                 return None
             return _stack(layers, lambda: self._unknown_lane(pointer, type_, size, _first_contents(pointer)))
 
-        return read_from(end or self.now, reach)
+        return read_from(end or self.now, path)
 
     def _is_too_small(self, entry: Entry, guard: Term, pointer: Pointer, size: int) -> bool:
         """Whether the entry is of an object that cannot hold a read of this size, as `errno` holds no double."""
@@ -190,7 +190,7 @@ class Contents(Objects):
 
     def _at_join(self, join: Join, read: tuple[object, ...], read_from: Callable[[Moment, Term], L | None]) -> L | None:
         """What a read finds on both ways to a join, worked out once."""
-        key = (join, *read, self._access_type(), self.state.reach if self._exposes_pointers else None)
+        key = (join, *read, self._access_type(), self.state.path if self._exposes_pointers else None)
         if key not in self._read_at:
             self._nesting += 1
             if self._nesting == _NESTED_JOINS:
@@ -216,7 +216,7 @@ class Contents(Objects):
         """The entries back to the last join or the start, each with what is known to hold wherever it counts."""
         while isinstance(moment, After):
             if not are_apart(own_type, moment.access_type):
-                yield self.history[moment.place], moment.reach
+                yield self.history[moment.place], moment.path
             moment = moment.before
         if isinstance(moment, Join):
             yield moment, TRUE
@@ -226,10 +226,10 @@ class Contents(Objects):
             yield from ((entry, TRUE) for entry in reversed(entries))
 
     def _look_back(
-        self, pointer: Pointer, reach: Term, moment: Moment, is_own: bool
+        self, pointer: Pointer, path: Term, moment: Moment, is_own: bool
     ) -> Iterator[tuple[Term, Entry | Join]]:
         """The entries that may touch the pointer's block, newest first, each with the condition on which it does."""
-        known, block = set(conjuncts(reach)), pointer.block
+        known, block = set(conjuncts(path)), pointer.block
         own_type = self._access_type() if is_own and not locals_in(block) else ()  # LLVM lets a local be punned
         for entry, taken in self._path_to(moment, pointer, own_type):
             if isinstance(entry, Join):
@@ -254,14 +254,14 @@ class Contents(Objects):
         )
 
     def _in_parts(
-        self, pointer: Pointer, type_: LaneType, size: int, align: int, reach: Term, end: Moment | None
+        self, pointer: Pointer, type_: LaneType, size: int, align: int, path: Term, end: Moment | None
     ) -> Lane:
         """A read that some write may cover in part: in aligned halves if the object is unknown, else as bytes."""
         length = self.size_of(pointer.block).value if end is None and pointer.offset.value is None else None
         if length and size <= length <= _LONGEST_TABLE * (step := min(align, self.known_alignment(pointer.block))):
             # The access has been checked, so it is at one of these places.
             places = [constant(pointer.offset.sort, each) for each in range(0, length - size + 1, step)]
-            lanes = [self.read(replace(pointer, offset=each), type_, size, step, reach) for each in places]
+            lanes = [self.read(replace(pointer, offset=each), type_, size, step, path) for each in places]
             return _stack(
                 [(eq(pointer.offset, a), b) for a, b in zip(places[1:], lanes[1:], strict=True)], lambda: lanes[0]
             )
@@ -269,20 +269,20 @@ class Contents(Objects):
             self.state.cannot_refute("a pointer is put together from bytes")
         half = size // 2
         if half < 2 or size.bit_count() > 1 or align < half or pointer.block.value is not None:
-            return self._assemble(type_, [self.read_byte(moved(pointer, i), reach, end) for i in range(size)])
-        halves = (self.read(moved(pointer, i), IntType(8 * half), half, half, reach, end) for i in (0, half))
+            return self._assemble(type_, [self.read_byte(moved(pointer, i), path, end) for i in range(size)])
+        halves = (self.read(moved(pointer, i), IntType(8 * half), half, half, path, end) for i in (0, half))
         first, *rest = (each for each in halves if isinstance(each, Int))
         if isinstance(type_, PointerType):
-            first = replace(first, provenance=self.read_byte(pointer, reach, end).provenance)
+            first = replace(first, provenance=self.read_byte(pointer, path, end).provenance)
         return self._assemble(type_, [first, *rest])
 
-    def read_byte(self, pointer: Pointer, reach: Term, end: Moment | None) -> Int:
+    def read_byte(self, pointer: Pointer, path: Term, end: Moment | None) -> Int:
         if selected := _selected_from(pointer):
-            return choose(selected[0], *(self.read_byte(each, reach, end) for each in selected[1:]))
+            return choose(selected[0], *(self.read_byte(each, path, end) for each in selected[1:]))
 
-        def read_from(moment: Moment, reach: Term) -> Int:
+        def read_from(moment: Moment, path: Term) -> Int:
             layers: list[tuple[Term, Int]] = []
-            for guard, entry in self._look_back(pointer, reach, moment, is_own=end is None):
+            for guard, entry in self._look_back(pointer, path, moment, is_own=end is None):
                 if isinstance(entry, Join):
                     byte = self._at_join(entry, (*pointer.terms(), end is None), read_from)
                     assert byte
@@ -302,7 +302,7 @@ class Contents(Objects):
                         break
             return _stack(layers, lambda: self._unknown_byte(pointer, _first_contents(pointer)))
 
-        return read_from(end or self.now, reach)
+        return read_from(end or self.now, path)
 
     def _leaves(self, entry: Overwrite, pointer: Pointer) -> Term:
         if not entry.in_part or entry.position is None:

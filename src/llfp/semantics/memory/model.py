@@ -80,7 +80,7 @@ class Memory(Contents):
     def store_back(self, when: Term, pointer: Pointer, size: int, is_alone: bool) -> None:
         state, length = self.state, constant(pointer.offset.sort, size)
         if not self._world.program_start:
-            guard = when & state.reach & state.running
+            guard = when & state.path & state.running
             access = Access(
                 guard, pointer, length, True, state.instruction, step=len(state.trace.steps), epoch=state.epoch
             )
@@ -114,11 +114,11 @@ class Memory(Contents):
             self.dead[block] = TRUE
             self.released[block] = TRUE
             if block in self.shared_numbers:
-                self.overwrite(self.state.reach, partial(same_block, constant(BLOCK_WIDTH, block)), None)
+                self.overwrite(self.state.path, partial(same_block, constant(BLOCK_WIDTH, block)), None)
 
     def lose_track_of(self, local: int, leaks: bool) -> None:
         """A loop gives a local any contents, so a pointer that is read from it may be any that it held."""
-        self.mark_captured(pointer := self.pointer(local), self.state.reach if leaks else FALSE)
+        self.mark_captured(pointer := self.pointer(local), self.state.path if leaks else FALSE)
         self.share(pointer)
         for guard, stored in self._pointers_in(local):
             self.share(stored)

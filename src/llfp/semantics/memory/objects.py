@@ -88,14 +88,14 @@ class Objects:
         self.released: dict[int, Term] = {}
         """By local, the condition on which its stack has been popped."""
         self.variable_sizes: dict[int | None, Term] = {}
-        self.let_out: dict[int, Term] = {}
+        self.escaped: dict[int, Term] = {}
         """By the basis of a parameter, the condition on which the rest of the program holds it."""
         self._outer_bases: list[Term] = []
         """For each basis that a callee's parameter has been given, that of its argument."""
         self._placed: set[Term] = set()
         """The blocks whose addresses have been used."""
         self._inspected: list[Term] = []
-        self.may_stray = False
+        self.may_leave_bounds = False
         """Whether a pointer has been moved without `inbounds`."""
         self.frees: list[tuple[Term, BlockTest, Term]] = []
         self._freed: dict[Term, tuple[int, Term]] = {}
@@ -115,7 +115,7 @@ class Objects:
 
     def marks(self) -> dict[tuple[str, int], Term]:
         """All that has happened to the locals and to the parameters, apart from their contents."""
-        tables = {"captured": self.captured, "dead": self.dead, "released": self.released, "escaped": self.let_out}
+        tables = {"captured": self.captured, "dead": self.dead, "released": self.released, "escaped": self.escaped}
         return {(name, key): when for name, table in tables.items() for key, when in table.items()}
 
     @property
@@ -147,7 +147,7 @@ class Objects:
         """A local may take the address of one that is dead, which shows if the rest of the program has seen both."""
         state = self.state
         for other, number in self.shared_numbers.items():
-            if other != local and (dead := state.reach & self.dead.get(other, FALSE)) is not FALSE:
+            if other != local and (dead := state.path & self.dead.get(other, FALSE)) is not FALSE:
                 pair = frozenset((number, self.shared_numbers[local]))
                 state.promise(pair, dead)
                 state.breach(pair, dead, "may give one address to two locals that escape", is_sure=False)
@@ -181,12 +181,12 @@ class Objects:
         return map_blocks(pointer.basis, descends)
 
     def _came_back(self, pointer: Pointer, parameter: PointerParameter) -> Term:
-        """Whether a pointer from elsewhere is a parameter that was let out. The rest of the program decides."""
-        if (let_out := self.let_out.get(parameter.basis, FALSE)) is FALSE:
+        """Whether a pointer from elsewhere is a parameter that has escaped. The rest of the program decides."""
+        if (escaped := self.escaped.get(parameter.basis, FALSE)) is FALSE:
             return FALSE
         start = parameter.start
         is_it = self._world.response("comes back", 1, self.renumbered(start.block, to_shared=True), role="rare")
-        if (came_back := let_out & same_block(pointer.block, start.block) & is_it) is not FALSE:
+        if (came_back := escaped & same_block(pointer.block, start.block) & is_it) is not FALSE:
             self.state.doubt(came_back, "only where a pointer from elsewhere is a parameter that escaped")
         return came_back
 
@@ -198,7 +198,7 @@ class Objects:
         if pointer.basis.value not in (0, ELSEWHERE):
             for parameter in (each for frame in self.state.frames for each in frame.parameters):
                 if (condition := when & self.is_based_on(pointer, parameter)) is not FALSE:
-                    self.let_out[parameter.basis] = self.let_out.get(parameter.basis, FALSE) | condition
+                    self.escaped[parameter.basis] = self.escaped.get(parameter.basis, FALSE) | condition
 
     def _restricted(self) -> list[PointerParameter]:
         return [each for each in self.state.frames[0].parameters if each.number in self._world.restricted]
@@ -207,12 +207,12 @@ class Objects:
         """The blocks that a callee can now reach without its arguments."""
         first_barred = self.state.frames[-1].first_local if is_tail_call else 1 << BLOCK_WIDTH
         captured = {block: when for block, when in self.captured.items() if block < first_barred}
-        restricted = [(each.start.block, self.let_out.get(each.basis, FALSE)) for each in self._restricted()]
+        restricted = [(each.start.block, self.escaped.get(each.basis, FALSE)) for each in self._restricted()]
 
         def reaches(block: Term) -> Term:
             if (block.value or 0) >= LOCAL_BLOCKS:
                 return captured.get(block.value or 0, FALSE)
-            hidden = any_(eq(block, each) & ~let_out for each, let_out in restricted)
+            hidden = any_(eq(block, each) & ~escaped for each, escaped in restricted)
             return is_shared(block) & ~hidden
 
         return lambda block: map_blocks(block, reaches)
@@ -296,7 +296,7 @@ class Objects:
                 # The model gives an unknown pointer an object of its own, even where it has this address.
                 state.cannot_refute("the address of a function or of a constant is inspected")
             if (block.value or 0) >= LOCAL_BLOCKS:
-                state.doubt(state.reach & eq(pointer.block, block), "a local may have any address")
+                state.doubt(state.path & eq(pointer.block, block), "a local may have any address")
             elif block.value != 0 and block not in self._inspected:
                 overlaps = any_(self._overlap(block, other) for other in self._inspected)
                 state.doubt(overlaps, "only where two objects would overlap or touch")
@@ -307,9 +307,9 @@ class Objects:
         ends_before = (ult(add(self.placed(x), self.size_of(x)), self.placed(y)) for x, y in ((a, b), (b, a)))
         return ~eq(a, b) & ~equals(a, 0) & ~equals(b, 0) & ~any_(ends_before)
 
-    def is_astray(self, pointer: Pointer) -> Term:
+    def is_out_of_bounds(self, pointer: Pointer) -> Term:
         """Whether arithmetic has taken the pointer out of its object."""
-        if not self.may_stray or pointer.offset in self._world.argument_offsets:
+        if not self.may_leave_bounds or pointer.offset in self._world.argument_offsets:
             return FALSE
         return ~equals(pointer.block, 0) & ~self.dereferenceable(pointer, 0)
 
@@ -318,7 +318,7 @@ class Objects:
 
     def is_null(self, pointer: Pointer) -> Term:
         """Whether its address is 0. A pointer from outside that has that address is null itself."""
-        may_be_anywhere = self.is_astray(pointer)
+        may_be_anywhere = self.is_out_of_bounds(pointer)
         if self.null_is_valid(pointer) and not self._world.program_start:
             may_be_anywhere |= map_blocks(pointer.block, lambda each: boolean(each.value))
         if may_be_anywhere is FALSE:

@@ -185,7 +185,7 @@ def _bans(memory: Contents, pointer: Pointer, kind: AccessKind) -> Iterator[_Ban
             if applies is not FALSE and access(kind, location) in frame.ruled_out:
                 if location is MemoryKind.OTHER and frame.allocations:
                     is_new = any_(when & same_block(pointer.block, block) for when, block in frame.allocations)
-                    memory.state.doubt(memory.state.reach & applies & is_new, "only where a callee allocates")
+                    memory.state.doubt(memory.state.path & applies & is_new, "only where a callee allocates")
                     applies &= ~is_new
                 applies &= ~memory.is_read_only(pointer.block) if is_read else TRUE  # constants are always readable
                 may_write = is_read and access(AccessKind.WRITE, location) not in frame.ruled_out
@@ -208,16 +208,16 @@ def use_escaped(memory: Contents, kind: AccessKind, does: Callable[[Term], Term]
     """The condition on which a callee that `does` so to a block breaks a promise of a parameter that has escaped."""
     banned = ("readnone", "writeonly" if kind is AccessKind.READ else "readonly")
     return any_(
-        let_out & does(memory.renumbered(parameter.start.block, to_shared=True))
+        escaped & does(memory.renumbered(parameter.start.block, to_shared=True))
         for frame in memory.state.frames
         for parameter in frame.parameters_with(*banned)
-        if (let_out := memory.let_out.get(parameter.basis, FALSE)) is not FALSE
+        if (escaped := memory.escaped.get(parameter.basis, FALSE)) is not FALSE
     )
 
 
 def record(memory: Contents, pointer: Pointer, size: Term, writes: bool) -> None:
     """Note an access of known extent, and hold it against `noalias` and `initializes`."""
-    instruction, guard = memory.state.step.instruction, memory.state.reach & memory.state.running
+    instruction, guard = memory.state.step.instruction, memory.state.path & memory.state.running
     function = memory.state.frames[-1].function
     access = Access(
         guard, pointer, size, writes, instruction, function, len(memory.state.trace.steps), memory.state.epoch
@@ -307,7 +307,7 @@ def _require_initialised(memory: Contents, frame: Frame, parameter: PointerParam
         is_seen = ~any_(guard for _, guard in _unseen_writes(memory, frame, start.block))
         for place, is_missed in ((place, each) for place, each in missed.items() if each is not FALSE):
             key = frame.name, parameter.number, place
-            memory.state.promise(key, memory.state.reach & is_missed)
+            memory.state.promise(key, memory.state.path & is_missed)
             memory.state.breach(key, is_missed, reason, is_sure=False, casts_doubt=True)
             memory.state.breach(None, is_missed & is_seen if frame.name else FALSE, reason, is_sure=False)
 

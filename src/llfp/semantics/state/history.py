@@ -53,7 +53,7 @@ class Access(NamedTuple):
     step: int = 0
     """How many steps had been done."""
     epoch: Term = FALSE
-    """How often another thread may have taken its turn before."""
+    """How often another thread may have run before."""
 
     def covers(self, offset: Term) -> Term:
         return ult(difference(offset, self.pointer.offset), self.size)
@@ -75,10 +75,10 @@ class Start:
 
 @dataclass(slots=True, eq=False)
 class After:
-    """An entry has been made, at this place in the history, on a path on which `reach` holds."""
+    """An entry has been made, at this place in the history, on a path on which `path` holds."""
 
     place: int
-    reach: Term
+    path: Term
     before: Moment
     access_type: AccessType
 

@@ -20,7 +20,7 @@ from llfp.terms.term import FALSE, TRUE, Term, constant
 
 
 class Edge(NamedTuple):
-    reach: Term
+    path: Term
     values: list[Lanes]
     moment: Moment
 
@@ -42,7 +42,7 @@ class PathState(ABC):
     def __init__(self, world: World, function: Function, behaviour: Observations) -> None:
         self.world, self.function, self.behaviour, self.trace = world, function, behaviour, Trace(function, {function})
         self.choices = behaviour.choices
-        self.reach = TRUE
+        self.path = TRUE
         """The path condition."""
         self.running = TRUE
         """False once a call has not returned."""
@@ -58,13 +58,13 @@ class PathState(ABC):
         return self.step.instruction
 
     def undefined_if(self, condition: Term, reason: str) -> None:
-        if condition is not FALSE and (condition := condition & self.reach & self.running) is not FALSE:
+        if condition is not FALSE and (condition := condition & self.path & self.running) is not FALSE:
             self.behaviour.undefined.append(Undefined(condition, reason, self.instruction, len(self.trace.steps)))
 
     def breach(
         self, promise: Hashable, condition: Term, reason: str, is_sure: bool = True, casts_doubt: bool = False
     ) -> None:
-        if self.world.program_start or (condition := condition & self.reach & self.running) is FALSE:
+        if self.world.program_start or (condition := condition & self.path & self.running) is FALSE:
             return
         self.behaviour.breaches.append(
             Breach(promise, condition, reason, self.instruction, is_sure, is_sure or casts_doubt)
@@ -85,7 +85,7 @@ class PathState(ABC):
         self.running &= ~condition
 
     def synchronise(self, when: Term = TRUE) -> None:
-        self.epoch = add(self.epoch, resize(self.reach & when, self.epoch.sort))
+        self.epoch = add(self.epoch, resize(self.path & when, self.epoch.sort))
 
     def not_modelled(self, gap: str) -> None:
         self.behaviour.omissions.add(gap)

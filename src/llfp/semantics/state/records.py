@@ -43,7 +43,7 @@ class Called(NamedTuple):
     function: Function
     """The caller."""
     callee: Function | None
-    reach: Term
+    path: Term
     arguments: list[Lanes]
     is_known: bool
     """Whether it is an operation of the table."""
@@ -74,7 +74,7 @@ class UnknownEffects(NamedTuple):
     """A call of a function whose body is not known."""
 
     name: str
-    reach: Term
+    path: Term
     changes_memory: Term
     caller: Function
     instruction: Instruction
@@ -85,7 +85,7 @@ class Step:
     """One execution of an instruction."""
 
     instruction: Instruction
-    reach: Term
+    path: Term
     lanes: Lanes
     raises: Flags = NO_FLAGS
     tiny: Term = FALSE
