@@ -40,7 +40,7 @@ def layer(module):
 
 def trusted():
     """All that the kernel's rules import, and the reader."""
-    found = ["llfp.kernel.proof", "llfp.ir.reader.module"]
+    found = ["llfp.kernel.proof", "llfp.kernel.stepwise", "llfp.ir.reader.module"]
     for module in found:
         found += imports(module).difference(found)
     return found

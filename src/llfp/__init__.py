@@ -1,7 +1,7 @@
 """An executable model of floating point in LLVM IR, and the tools built on it."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from llfp.exports import on_first_use
 
@@ -62,12 +62,18 @@ else:
     __all__ = list(_HOMES)
 
 
-__getattr__ = on_first_use(__name__, _HOMES)
-
-# Three functions are named like their packages, and Python binds a package here when it first imports it.
-for _name in ("check", "lint", "triage"):
-    import_module(f"llfp.{_name}")
+_find = on_first_use(__name__, _HOMES)
+_ALSO_PACKAGES = {name: import_module(f"llfp.{name}") for name in ("check", "lint", "triage")}
+"""Functions that are named like their packages. Python binds a package here only when it first imports it."""
+for _name in _ALSO_PACKAGES:
     del globals()[_name]
+
+
+def __getattr__(name: str) -> Any:
+    found, package = _find(name), _ALSO_PACKAGES.get(name)
+    for each in getattr(package, "__all__", ()):
+        setattr(found, each, getattr(package, each))
+    return found
 
 
 def __dir__() -> list[str]:

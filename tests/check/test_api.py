@@ -34,7 +34,7 @@ from llfp import check
 import llfp.check.result
 assert [each.verdict for each in (*check({RIGHT!r}), *llfp.check({WRONG!r}))] == ["correct", "incorrect"]
 from llfp.check.result import Result
-assert Result is llfp.Result and callable(llfp.lint.as_sarif) and callable(llfp.triage)
+assert Result is llfp.Result and callable(llfp.lint.as_sarif) and callable(llfp.triage.Status)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
 

@@ -13,8 +13,7 @@ from llfp.ir.reader.functions import collector_paused
 from llfp.lint.inputs import Input, find_inputs
 from llfp.lint.linter import Linter
 from llfp.lint.result import Finding, Report
-from llfp.lint.rules import RULES, Rule, chosen_rules
-from llfp.lint.sarif import as_sarif
+from llfp.lint.rules import chosen_rules
 from llfp.lint.source_map import SourceMap
 
 
@@ -117,8 +116,3 @@ def _lint_one(rules: frozenset[str], given: Input | Module) -> _Outcome:
         return _Outcome(linter.findings, linter.silenced, linter.errors)
     except InputError as error:
         return _Outcome([], [], [error], was_read=False)
-
-
-vars(lint).update(
-    as_sarif=as_sarif, RULES=RULES, Finding=Finding, Report=Report, Rule=Rule
-)  # `llfp.lint` is this function
