@@ -9,8 +9,8 @@ from graphlib import TopologicalSorter
 from support import REPOSITORY, pair
 
 LAYERS = """
-    exports errors clock files workers ieee ir terms engines semantics solver reals kernel tactics check interpreter
-    reduction analysis compilers backend opt triage lint cli
+    exports errors clock files workers ieee ir terms engines semantics solver reals kernel tactics display check
+    interpreter reduction analysis compilers backend opt triage lint cli
 """.split()  # noqa: SIM905
 PACKAGE = REPOSITORY / "src" / "llfp"
 
@@ -60,6 +60,11 @@ def test_there_is_no_cycle():
 def test_nothing_trusted_imports_a_tactic():
     layers = set(map(layer, trusted()))
     assert {"kernel", "semantics", "solver"} <= layers <= set(LAYERS[: LAYERS.index("tactics")])
+
+
+def test_nothing_trusted_reads_files_runs_tools_or_prints_modules():
+    untrusted = {f"llfp.ir{each}" for each in ("", ".debug", ".files", ".lookup", ".printer", ".toolchain")}
+    assert untrusted <= MODULES.keys() and not untrusted.intersection(trusted())
 
 
 def test_a_pair_that_normalises_loads_no_engine():

@@ -1,4 +1,4 @@
-"""A tool uses another only through the names that its package exports."""
+"""A tool uses another only through the names that its package exports, and `check` through `api` and `result`."""
 
 import ast
 from importlib import import_module
@@ -17,11 +17,15 @@ def private_imports(source, own):
             for each in node.names:
                 name = f"{node.module}.{each.name}" if isinstance(node, ast.ImportFrom) else each.name
                 top, tool, inside = [*name.split(".", 2), "", ""][:3]
-                if top == "llfp" and tool in TOOLS and tool != own and inside and inside not in exported(tool):
+                if top == "llfp" and tool in (*TOOLS, "check") and tool != own and inside not in ("", *exported(tool)):
                     yield name
 
 
 def exported(tool):
+    if tool == "check":
+        api, result = import_module("llfp.check.api"), import_module("llfp.check.result")
+        classes = [name for name, each in vars(result).items() if getattr(each, "__module__", "") == result.__name__]
+        return [*(f"api.{name}" for name in api.__all__), *(f"result.{name}" for name in classes)]
     return getattr(import_module(f"llfp.{tool}"), "__all__", ())
 
 
@@ -43,6 +47,9 @@ def test_every_exported_name_exists(tool):
         ("from llfp.opt import optimize", []),
         ("from llfp.lint.rules import RULES", []),
         ("from llfp.opt.api import optimize", ["llfp.opt.api.optimize"]),
+        ("from llfp.check.api import judge\nfrom llfp.check.result import Verdict", []),
+        ("from llfp.check.api import ParsedPairs", ["llfp.check.api.ParsedPairs"]),
+        ("from llfp.check.judgement import judge", ["llfp.check.judgement.judge"]),
         ("from llfp.opt import editor", ["llfp.opt.editor"]),
         ("def f():\n    import llfp.triage.plan", ["llfp.triage.plan"]),
     ],

@@ -1,7 +1,8 @@
 import pytest
 
-from llfp.check.result import Counterexample, Named, Result, Shown, Trace, Verdict
+from llfp.check.result import Counterexample, Named, Result, Trace, Verdict
 from llfp.cli.verdicts import Layout, render
+from llfp.display import Shown
 
 ONE, INFINITY = Shown("1.0", "0x3f800000", "normal"), Shown("inf", "0x7f800000", "infinity")
 

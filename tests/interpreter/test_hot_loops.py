@@ -63,8 +63,8 @@ def native(tmp_path_factory):
 
 @pytest.mark.parametrize("name", DEFINED)
 def test_most_turns_are_compiled_and_agree_with_the_processor(native, monkeypatch, name):
-    watched, watch = [], execution.Execution._watch
-    monkeypatch.setattr(execution.Execution, "_watch", lambda *given: watched.append(watch(*given)))
+    watched, watch = [], execution.ConcreteExecution._watch
+    monkeypatch.setattr(execution.ConcreteExecution, "_watch", lambda *given: watched.append(watch(*given)))
     run = llfp.run(module("-O0 -ffp-contract=off"), 500, 0.3, function=name)
     prototype = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_int, ctypes.c_double)
     assert float(run.result.lanes[0].text) == prototype((name, native))(500, 0.3)

@@ -5,7 +5,7 @@ import pytest
 from support import function, needs_llvm, pair, tool
 
 import llfp
-from llfp.check.result import Shown
+from llfp.display import Shown
 from llfp.reduction.replay import replay
 
 

@@ -1,17 +1,23 @@
-"""`llfp.check`."""
+"""`llfp.check`, and the parts of it that other tools may use."""
 
 import math
 import os
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
 
-from llfp.check.driver.comparison import ParsedPairs, hard_limit
-from llfp.check.driver.planning import Input, plan
+from llfp.check.driver.comparison import ParsedPairs, decide_timed, hard_limit
+from llfp.check.driver.pipelines import Pipeline
+from llfp.check.driver.planning import Checkable, plan
+from llfp.check.exactness import FIRST_LOOK
+from llfp.check.judgement import judge
 from llfp.check.result import Result
 from llfp.errors import InputError
 from llfp.ir.model import Function
 from llfp.kernel.options import Options
 from llfp.workers import pool
+
+__all__ = ["check", "check_functions"]
+__all__ += ["FIRST_LOOK", "Checkable", "Pipeline", "decide_timed", "hard_limit", "judge", "plan", "validate"]
 
 OnError = Callable[[InputError], None]
 Results = Generator[Result, None, None]
@@ -20,7 +26,7 @@ _DEFAULT_OPTIONS = Options()
 
 
 def check(
-    *inputs: Input,
+    *inputs: Checkable,
     options: Options | Sequence[Options] = _DEFAULT_OPTIONS,
     passes: str | None = None,
     opt_arguments: Sequence[str] = (),

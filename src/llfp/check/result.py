@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from llfp.display import Shown
 from llfp.errors import UnsupportedError
 from llfp.ir.model import Function
 
@@ -17,15 +18,6 @@ class Verdict(StrEnum):
     @property
     def is_right(self) -> bool:
         return self in (Verdict.CORRECT, Verdict.ALLOWED)
-
-
-@dataclass(frozen=True)
-class Shown:
-    """One scalar as a user reads it. `bits` and `kind` (its class) are empty where they say nothing, as for poison."""
-
-    text: str
-    bits: str = ""
-    kind: str = ""
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from llfp.kernel.licences.ties import TiedSides
 from llfp.kernel.proof import Proof
 from llfp.kernel.sides import Sides
 from llfp.reals.balls import PRECISION
-from llfp.reals.judge import Kind
+from llfp.reals.judge import Ruling
 from llfp.semantics.library.libm import POWI_GAP
 from llfp.solver.ladder import Ladder, UndecidedError
 from llfp.terms.term import FALSE
@@ -26,7 +26,7 @@ def _incorrect(refuted: Refuted, method: str) -> Result:
 
 def _why_undecided(sides: TiedSides, finding: Finding) -> str:
     for each in sides.loose:
-        if each in sides.judged and sides.judged[each].kind is Kind.UNPROVED:
+        if each in sides.judged and sides.judged[each].kind is Ruling.UNPROVED:
             return f"{each.label} seems to be rewritten: {sides.judged[each].reason}"
     if not (sides.loose and finding.differs):
         return finding.doubt

@@ -121,7 +121,7 @@ def _head(path: str) -> bytes:
 
 
 def _files_of(inputs: Iterable[str | None]) -> Iterator[str]:
-    from llfp.check.driver.folders import ir_files, other_half
+    from llfp.ir.folders import ir_files, other_half
 
     for given in filter(None, inputs):
         if os.path.isdir(given):

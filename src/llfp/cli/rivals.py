@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import TextIO
 
-from llfp.check.driver.compare import Compared
+from llfp import Compared
 from llfp.check.result import Verdict
 from llfp.cli.output import count, paint, safe, say
 from llfp.cli.verdicts import STYLES, title

@@ -19,7 +19,7 @@ from llfp.cli.output import Exit, paint, report_error, safe, say, say_json
 from llfp.errors import InputError, UnsupportedError
 from llfp.ieee.rounding import MODE_NAMES
 from llfp.ieee.targets import EXCEPTION_NAMES, TARGETS
-from llfp.interpreter import DEFAULT_STEPS, SOURCE_LINES, Ending, Interruption, Possible, Run, Variable, run
+from llfp.interpreter import DEFAULT_STEPS, SOURCE_LINES, Interruption, NamedValue, Possible, Run, Termination, run
 from llfp.ir import read, readable_name
 
 _EPILOG = """\
@@ -30,11 +30,11 @@ arguments:
   pointer    '[1, 2, 3]'  'i32[1, 2]'  '[8 x double]' (zeros)  null
 
 exit status: 0 it returns, 1 it is undefined or traps, 2 bad input or usage, 3 not modelled or unfinished"""
-_STATUS = {Ending.RETURNS: Exit.OK, Ending.UNFINISHED: Exit.UNDECIDED}
+_STATUS = {Termination.RETURNS: Exit.OK, Termination.UNFINISHED: Exit.UNDECIDED}
 _HEADINGS = {
-    Ending.UNDEFINED: ("undefined behaviour", "undefined behaviour under some choices"),
-    Ending.TRAPS: ("trap", "trap under some choices"),
-    Ending.UNFINISHED: ("stopped", "stopped"),
+    Termination.UNDEFINED: ("undefined behaviour", "undefined behaviour under some choices"),
+    Termination.TRAPS: ("trap", "trap under some choices"),
+    Termination.UNFINISHED: ("stopped", "stopped"),
 }
 _BITS_LISTED = 8
 
@@ -104,7 +104,7 @@ def execute(arguments: Namespace) -> int:
     return _STATUS.get(answer.ending, Exit.FINDINGS)
 
 
-def _step_as_json(step: Variable) -> None:
+def _step_as_json(step: NamedValue) -> None:
     say_json({"step": step})
 
 
@@ -112,7 +112,7 @@ def _is_in(file: str, given: str) -> bool:
     return file.removesuffix(" (as IR)") == given or os.path.realpath(file) == os.path.realpath(given)
 
 
-def _step_as_text(given: str, step: Variable) -> None:
+def _step_as_text(given: str, step: NamedValue) -> None:
     texts = [each.text for each in step.lanes]
     value = f"<{', '.join(texts)}>" if len(texts) > 1 else "".join(texts)
     remark = ", ".join(filter(None, (value, f"raises {' and '.join(step.raises)}" if step.raises else "")))
@@ -132,7 +132,7 @@ def _lane(lane: Possible) -> str:
     return safe(lane.text) + (paint(f"  ({remark})", "dim") if remark else "")
 
 
-def _value(heading: str, value: Variable) -> Iterator[str]:
+def _value(heading: str, value: NamedValue) -> Iterator[str]:
     if len(value.lanes) == 1:
         yield f"{heading} {_lane(value.lanes[0])}"
     else:
@@ -143,7 +143,7 @@ def _value(heading: str, value: Variable) -> Iterator[str]:
 def _interruption(each: Interruption, given: str) -> str:
     heading = paint(_HEADINGS[each.ending][not each.always], "bold red")
     place = safe(f"{'line ' if _is_in(each.file, given) else f'{each.file}:'}{each.line}: `{each.instruction}`")
-    return f"{heading} at {place}{':' if each.ending is Ending.UNFINISHED else ''} {safe(each.reason)}"
+    return f"{heading} at {place}{':' if each.ending is Termination.UNFINISHED else ''} {safe(each.reason)}"
 
 
 def _lines(answer: Run) -> Iterator[str]:
@@ -156,7 +156,7 @@ def _lines(answer: Run) -> Iterator[str]:
         yield paint("returns", "bold")
     for each in answer.memory:
         yield from _value(safe(f"{each.name} holds {each.type}"), each)
-    if answer.ending is not Ending.UNDEFINED or answer.result:
+    if answer.ending is not Termination.UNDEFINED or answer.result:
         optional = [name for name in answer.may_raise if name not in answer.must_raise]
         if answer.must_raise or not optional:
             yield f"raises {', '.join(answer.must_raise) or 'nothing'}"

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from itertools import groupby, zip_longest
 from typing import NamedTuple
 
-from llfp.check.result import Counterexample, Named, Result, Shown, Trace, Verdict, Witness
+from llfp.check.result import Counterexample, Named, Result, Trace, Verdict, Witness
 from llfp.cli.output import paint, safe
+from llfp.display import Shown
 from llfp.ir import display_name
 
 STYLES = {

@@ -13,7 +13,7 @@ from llfp import clock
 from llfp.engines.exact import Model
 from llfp.engines.host import CannotSweep as CannotSweep
 from llfp.engines.host import lower_for_host
-from llfp.engines.vector_ir import DIVISIONS, LANES, MAX_WIDTH, Block, container, fmod_shifts, integers
+from llfp.engines.vector_ir import DIVISIONS, LANES, MAX_WIDTH, Emitter, container, fmod_shifts, integers
 from llfp.terms import floats
 from llfp.terms.term import Term, variables, walk
 
@@ -71,7 +71,7 @@ def sweep_seconds(formula: Term) -> float:
 
 
 @contextmanager
-def _compiled(block: Block, text: str, *parameters: type) -> Iterator[Callable[..., int]]:
+def _compiled(block: Emitter, text: str, *parameters: type) -> Iterator[Callable[..., int]]:
     """The function `@run` of the text, which returns an `i64`."""
     import llvmlite.binding as llvm
 
@@ -89,7 +89,7 @@ def _compiled(block: Block, text: str, *parameters: type) -> Iterator[Callable[.
             yield ctypes.CFUNCTYPE(ctypes.c_int64, *parameters)(engine.get_function_address("run"))
 
 
-def _search_text(block: Block, terms: Sequence[Term], fields: Mapping[Term, int]) -> str:
+def _search_text(block: Emitter, terms: Sequence[Term], fields: Mapping[Term, int]) -> str:
     """A loop that returns the first position at which the formula holds in some lane, or -1."""
     for term, offset in fields.items():
         size, ones = max(32, container(term.sort)), (1 << term.sort) - 1
@@ -136,7 +136,7 @@ def sweep(formula: Term, deadline: float) -> Model | None:
     # An odd stride visits every vector once, and this one spreads each run of visits evenly over them.
     stride = int(vectors * _GOLDEN_RATIO) | 1
     batch = max(1, int(0.005 / _vector_seconds(terms)))
-    block = Block()
+    block = Emitter()
     with _compiled(block, _search_text(block, terms, fields), *[ctypes.c_int64] * 3) as run:
         for visited in range(0, vectors, batch):
             if clock.now() > deadline:
@@ -158,7 +158,7 @@ def _confirmed(formula: Term, fields: Mapping[Term, int], position: int) -> Mode
 def evaluate(roots: Sequence[Term], rows: Sequence[Mapping[Term, int]]) -> list[list[int]]:
     """Each term's value in each row of values for the variables. A variable that a row lacks is 0."""
     lowered = lower_for_host(*(floats.to_bits(root) if root.classes else root for root in roots))
-    terms, block = walk(lowered), Block()
+    terms, block = walk(lowered), Emitter()
     inputs = [each for each in terms if each.op == "var"]
     cell, vector = MAX_WIDTH // 8, integers(MAX_WIDTH)
 

@@ -41,7 +41,7 @@ def fmod_shifts(f: Format) -> range:
     return range(0, f.max_exponent + 1 - f.least_exponent, digits)[::-1]
 
 
-class Block:
+class Emitter:
     """Straight-line code. `names` holds the operand that stands for each term; the caller puts the variables in."""
 
     def __init__(self) -> None:

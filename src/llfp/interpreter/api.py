@@ -8,9 +8,9 @@ from llfp.ieee.rounding import MODE_NAMES, NEAREST
 from llfp.ieee.targets import Target
 from llfp.interpreter.arguments import Argument, Buffer
 from llfp.interpreter.choices import can_hold, values_of
-from llfp.interpreter.execution import Execution, RunWorld, TooManyChoicesError
+from llfp.interpreter.execution import ConcreteExecution, RunWorld, TooManyChoicesError
 from llfp.interpreter.preparation import Prepared
-from llfp.interpreter.result import Ending, Interruption, Run, Variable
+from llfp.interpreter.result import Interruption, NamedValue, Run, Termination
 from llfp.interpreter.sets import flags_raised, possible, share_choices
 from llfp.interpreter.setting import hardware_named, starting_environment
 from llfp.ir import print_instruction
@@ -45,7 +45,7 @@ def run(
     traps: str | Iterable[str] = (),
     rules: Rules = _DEFAULT_RULES,
     steps: int = DEFAULT_STEPS,
-    on_step: Callable[[Variable], None] | None = None,
+    on_step: Callable[[NamedValue], None] | None = None,
 ) -> Run:
     """Show what a function may return and raise. `function` is needed if the module defines several.
 
@@ -62,7 +62,7 @@ def run(
     ):
         raise InputError(f"{hardware.name} has neither rounding modes nor traps")
 
-    def executed(every_choice: bool, on_step: Callable[[Variable], None] | None = None) -> Execution:
+    def executed(every_choice: bool, on_step: Callable[[NamedValue], None] | None = None) -> ConcreteExecution:
         world = RunWorld(
             prepared.function,
             rules,
@@ -72,7 +72,7 @@ def run(
             always_flags=True,
             program_start=True,
         )
-        execution = Execution(world, prepared, environment, steps, every_choice)
+        execution = ConcreteExecution(world, prepared, environment, steps, every_choice)
         if on_step:
             execution.on_step = lambda step: _tell(execution, step, on_step)
         execution.run(arguments)
@@ -87,11 +87,11 @@ def run(
     return _summary(execution, environment)
 
 
-def _variable(machine: Machine, name: str, type_: Type, lanes: Lanes, where: Term = TRUE) -> Variable:
-    return Variable(name, str(type_), tuple(possible(machine.world, lane, where) for lane in lanes))
+def _variable(machine: Machine, name: str, type_: Type, lanes: Lanes, where: Term = TRUE) -> NamedValue:
+    return NamedValue(name, str(type_), tuple(possible(machine.world, lane, where) for lane in lanes))
 
 
-def _place(execution: Execution, instruction: Instruction | None) -> tuple[str, Span]:
+def _place(execution: ConcreteExecution, instruction: Instruction | None) -> tuple[str, Span]:
     if instruction is None:
         return "", Span("")
     written, span = execution.prepared.originals.get(instruction, instruction), instruction.span or Span("")
@@ -100,7 +100,7 @@ def _place(execution: Execution, instruction: Instruction | None) -> tuple[str, 
     return print_instruction(written, brief=True), span
 
 
-def _tell(execution: Execution, step: Step, on_step: Callable[[Variable], None]) -> None:
+def _tell(execution: ConcreteExecution, step: Step, on_step: Callable[[NamedValue], None]) -> None:
     machine, instruction = execution.machine, step.instruction
     where = step.path & machine.running
     if can_hold(where) is not False:
@@ -112,7 +112,7 @@ def _tell(execution: Execution, step: Step, on_step: Callable[[Variable], None])
         )
 
 
-def _interruptions(execution: Execution) -> Iterator[Interruption]:
+def _interruptions(execution: ConcreteExecution) -> Iterator[Interruption]:
     for stop in execution.stops:
         if can_hold(stop.condition) is not False:
             text, span = _place(execution, stop.instruction)
@@ -127,7 +127,7 @@ def _contents(machine: Machine, pointer: Pointer, type_: Type) -> Lanes:
     ]
 
 
-def _memory(execution: Execution, where: Term) -> tuple[Variable, ...]:
+def _memory(execution: ConcreteExecution, where: Term) -> tuple[NamedValue, ...]:
     machine = execution.machine
     variables = [
         Buffer(display_name(name), machine.memory.pointer(block), machine.function.module.globals[name].type)
@@ -140,7 +140,7 @@ def _memory(execution: Execution, where: Term) -> tuple[Variable, ...]:
     return tuple(shown[:-1] if shown[-1].lanes[0].text == "0" else shown)
 
 
-def _notes(execution: Execution, start: Environment) -> Iterable[str]:
+def _notes(execution: ConcreteExecution, start: Environment) -> Iterable[str]:
     machine, result = execution.machine, execution.result or []
     function = machine.function
     if not execution.every_choice:
@@ -160,7 +160,7 @@ def _notes(execution: Execution, start: Environment) -> Iterable[str]:
         yield "only a constrained operation with round.dynamic follows the current rounding mode"
 
 
-def _summary(execution: Execution, start: Environment) -> Run:
+def _summary(execution: ConcreteExecution, start: Environment) -> Run:
     machine, interruptions = execution.machine, tuple(dict.fromkeys(_interruptions(execution)))
     function, environment, lanes = machine.function, machine.environment, execution.result
     returns = lanes is not None and can_hold(machine.running) is not False
@@ -174,7 +174,7 @@ def _summary(execution: Execution, start: Environment) -> Run:
     return Run(
         file=function.module.file,
         function=function.name,
-        ending=interruptions[0].ending if interruptions else Ending.RETURNS,
+        ending=interruptions[0].ending if interruptions else Termination.RETURNS,
         arguments=arguments,
         result=_variable(machine, "", function.return_type, lanes or [], where)
         if returns and function.return_type != VOID

@@ -23,7 +23,7 @@ from llfp.terms.bits import all_, any_, eq, implies
 from llfp.terms.rewriting import substitute
 from llfp.terms.term import FALSE, SOURCE_CHOICE, Symbol, Term, constant, variable, walk
 
-Row = Sequence[int]
+ArgumentBits = Sequence[int]
 """The stored bits of each lane of each argument, in order."""
 Observation = tuple[int | Sequence[int], Collection[str] | None]
 """The bits of the result, or of each of its lanes, and the names of the flags raised (None if they are not known)."""
@@ -34,7 +34,7 @@ _DEFAULT_RULES = Rules()
 _ROWS_AT_ONCE = 2048
 
 
-class Outcome(NamedTuple):
+class RowResult(NamedTuple):
     bits: tuple[int, ...]
     """For each lane of the result."""
     poison: tuple[bool, ...]
@@ -57,7 +57,9 @@ def _names(flags: tuple[int, ...]) -> frozenset[str]:
     return frozenset(compress(EXCEPTION_NAMES, flags))
 
 
-def _columns(roots: Sequence[Term], unknowns: Sequence[Term], rows: Sequence[Row]) -> Mapping[Term, Sequence[int]]:
+def _columns(
+    roots: Sequence[Term], unknowns: Sequence[Term], rows: Sequence[ArgumentBits]
+) -> Mapping[Term, Sequence[int]]:
     """Every choice is all zeros."""
     if any(len(row) != len(unknowns) for row in rows):
         raise InputError("each row must have one integer for each lane")
@@ -86,9 +88,9 @@ class Batch:
         if any(isinstance(lane, PointerType) for each in types for lane in lane_types(each)):
             raise UnsupportedError("a pointer in a batch", self.function.span)
 
-    def evaluate(self, rows: Sequence[Row], rounding: Rounding = "tonearest") -> list[Outcome]:
+    def evaluate(self, rows: Sequence[ArgumentBits], rounding: Rounding = "tonearest") -> list[RowResult]:
         """The target's outcome for each row. Where a choice is left, as it is without a target, this is one of them."""
-        outcomes: dict[int, Outcome] = {}
+        outcomes: dict[int, RowResult] = {}
         for terms, places in self._parts(len(rows), rounding, on_hardware=True):
             groups = (terms.bits, terms.poison, terms.must, terms.may, [terms.undefined])
             values = _columns(
@@ -98,19 +100,19 @@ class Batch:
                 zip(*[values[each] for each in group], strict=True) if group else [()] * len(places) for group in groups
             )
             for at, bits, poison, must, may, [undefined] in zip(places, *by_row, strict=True):
-                outcomes[at] = Outcome(
+                outcomes[at] = RowResult(
                     tuple(map(int, bits)), tuple(map(bool, poison)), _names(must), _names(may), bool(undefined)
                 )
         return [outcomes[at] for at in range(len(rows))]
 
     def allows(
-        self, rows: Sequence[Row], observed: Sequence[Observation], rounding: Rounding = "tonearest"
+        self, rows: Sequence[ArgumentBits], observed: Sequence[Observation], rounding: Rounding = "tonearest"
     ) -> list[bool]:
         """Whether the rules (LangRef's) allow each observation. The target gives only tininess and extra payloads."""
         return self._judge(rows, observed, rounding, on_hardware=False)
 
     def matches(
-        self, rows: Sequence[Row], observed: Sequence[Observation], rounding: Rounding = "tonearest"
+        self, rows: Sequence[ArgumentBits], observed: Sequence[Observation], rounding: Rounding = "tonearest"
     ) -> list[bool]:
         """Whether each observation is one that the target's hardware gives. Poison matches any bits."""
         return self._judge(rows, observed, rounding, on_hardware=True)
@@ -157,7 +159,7 @@ class Batch:
         return terms
 
     def _judge(
-        self, rows: Sequence[Row], observed: Sequence[Observation], rounding: Rounding, on_hardware: bool
+        self, rows: Sequence[ArgumentBits], observed: Sequence[Observation], rounding: Rounding, on_hardware: bool
     ) -> list[bool]:
         if len(observed) != len(rows) or not all(set(flags or ()) <= set(EXCEPTION_NAMES) for _, flags in observed):
             raise InputError(f"each row needs an observation, with flags among {', '.join(EXCEPTION_NAMES)}")

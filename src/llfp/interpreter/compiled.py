@@ -9,7 +9,7 @@ from llfp.ieee.formats import ZERO
 from llfp.terms.operations import meaning
 from llfp.terms.term import Symbol, Term, walk
 
-Functions = Mapping[Symbol, Callable[..., int]]
+Interpretations = Mapping[Symbol, Callable[..., int]]
 
 _DEEPEST = 16
 """Python's parser limits how deeply an expression nests."""
@@ -21,7 +21,7 @@ class UndeterminedError(Exception):
 
 
 def compile_terms(
-    inputs: Sequence[Term], results: Sequence[Term], unless: Term, functions: Functions
+    inputs: Sequence[Term], results: Sequence[Term], unless: Term, functions: Interpretations
 ) -> Callable[[Sequence[int]], tuple[int, ...]]:
     """The function from the inputs to the results. `functions` gives a meaning to uninterpreted ones.
 
@@ -51,7 +51,9 @@ def _agreed(a: int, b: int) -> int:
 
 
 class _Writer:
-    def __init__(self, inputs: Sequence[Term], results: Sequence[Term], unless: Term, functions: Functions) -> None:
+    def __init__(
+        self, inputs: Sequence[Term], results: Sequence[Term], unless: Term, functions: Interpretations
+    ) -> None:
         self.scope: dict[str, Any] = {"unknown": _unknown, "agreed": _agreed}
         self.texts = {each: f"x{place}" for place, each in enumerate(inputs)}
         self.kept: dict[str, str] = {}

@@ -12,7 +12,7 @@ from llfp.interpreter.choices import are_few, can_hold
 from llfp.interpreter.hot_loops import HotLoops
 from llfp.interpreter.memory import FlatMemory
 from llfp.interpreter.preparation import Prepared
-from llfp.interpreter.result import Ending
+from llfp.interpreter.result import Termination
 from llfp.interpreter.runtime import ABORT, HIDDEN, RunMachine
 from llfp.ir.catalogue.operations import FENV_FUNCTIONS
 from llfp.ir.demangling import display_name
@@ -46,7 +46,7 @@ class _EndedError(Exception):
 
 
 class Stop(NamedTuple):
-    ending: Ending
+    ending: Termination
     condition: Term
     reason: str
     instruction: Instruction | None
@@ -94,7 +94,7 @@ def refuse_unknown_calls(machine: Machine) -> None:
         raise InputError(f"cannot run a call of {display_name(name)}: {cause}", instruction.span)
 
 
-class Execution:
+class ConcreteExecution:
     def __init__(
         self, world: World, prepared: Prepared, environment: Environment, steps: int, every_choice: bool
     ) -> None:
@@ -124,7 +124,7 @@ class Execution:
             self._look_for_stops()
             self.result = machine.behaviour.events[-1].values
 
-    def _stop(self, ending: Ending, condition: Term, reason: str, instruction: Instruction | None) -> None:
+    def _stop(self, ending: Termination, condition: Term, reason: str, instruction: Instruction | None) -> None:
         self.stops.append(Stop(ending, condition, reason, instruction))
         self.machine.running &= ~condition
         if self.machine.running is FALSE:
@@ -134,15 +134,15 @@ class Execution:
         machine = self.machine
         undefined, machine.behaviour.undefined = machine.behaviour.undefined, []
         for each in undefined:
-            self._stop(Ending.UNDEFINED, *each[:3])
+            self._stop(Termination.UNDEFINED, *each[:3])
             if not are_few(each.condition) and can_hold(each.condition):
                 raise _EndedError  # anything may happen now, and the other outcomes are too costly to list
         if machine.step_count > self._step_limit:
             self._stop(
-                Ending.UNFINISHED, TRUE, f"the limit of {self._step_limit:,} steps is reached", machine.instruction
+                Termination.UNFINISHED, TRUE, f"the limit of {self._step_limit:,} steps is reached", machine.instruction
             )
         if machine.behaviour.unfinished is TRUE:
-            self._stop(Ending.UNFINISHED, TRUE, f"calls are nested {CALL_DEPTH:,} deep", machine.instruction)
+            self._stop(Termination.UNFINISHED, TRUE, f"calls are nested {CALL_DEPTH:,} deep", machine.instruction)
         if machine.behaviour.unfinished is not FALSE:
             raise TooManyChoicesError if self.every_choice else UnsupportedError("a loop on values that are unknown")
 
@@ -169,7 +169,7 @@ class Execution:
         if machine.behaviour.events:
             for event in machine.behaviour.events:
                 if event.name in ("call of @llvm.trap", "call of @llvm.ubsantrap", ABORT):
-                    self._stop(Ending.TRAPS, event.guard, "is reached", event.instruction)
+                    self._stop(Termination.TRAPS, event.guard, "is reached", event.instruction)
             machine.behaviour.events.clear()
         for lane in step.lanes:
             self._recent += [term for term in lane.terms() if term.depends]
@@ -182,7 +182,7 @@ class Execution:
         machine, trapping = self.machine, self.machine.trapping(step)
         if (condition := any_(trapping) & step.path & machine.running) is not FALSE:
             names = [name for name, each in zip(EXCEPTION_NAMES, trapping, strict=True) if each is not FALSE]
-            self._stop(Ending.TRAPS, condition, f"raises {' and '.join(names)}", step.instruction)
+            self._stop(Termination.TRAPS, condition, f"raises {' and '.join(names)}", step.instruction)
 
     def _keep_memory_flat(self) -> None:
         machine, environment = self.machine, self.machine.environment

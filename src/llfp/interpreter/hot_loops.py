@@ -50,7 +50,7 @@ class _Compiled:
 
 
 @dataclass
-class _Watched:
+class _Profile:
     setting: object
     """All that a compiled turn takes as constant."""
     next_attempt: int
@@ -61,7 +61,7 @@ class _Watched:
 class HotLoops:
     def __init__(self, machine: RunMachine, loops: Mapping[Instruction, MarkedLoop], step_limit: int) -> None:
         self._machine, self._loops, self._step_limit = machine, loops, step_limit
-        self._watched: dict[Instruction, _Watched] = {}
+        self._watched: dict[Instruction, _Profile] = {}
 
     def at_header(self, marker: Instruction, values: Sequence[Lanes]) -> None:
         machine = self._machine
@@ -71,7 +71,7 @@ class HotLoops:
         setting = machine.environment, machine.ruled_out, machine.callers, machine.precedents, *tags
         watched = self._watched.get(marker)
         if watched is None or watched.setting != setting:
-            watched = self._watched[marker] = _Watched(setting, PATIENCE)
+            watched = self._watched[marker] = _Profile(setting, PATIENCE)
         watched.turns += 1
         with suppress(UnsupportedError, UndeterminedError):
             if watched.turns == watched.next_attempt:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from llfp.check.result import Shown
+from llfp.display import Shown
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Possible:
 
 
 @dataclass(frozen=True)
-class Variable:
+class NamedValue:
     """An argument, a result, a buffer or the value of one executed instruction."""
 
     name: str
@@ -35,7 +35,7 @@ class Variable:
     raises: tuple[str, ...] = ()
 
 
-class Ending(StrEnum):
+class Termination(StrEnum):
     RETURNS = "returns"
     UNDEFINED = "undefined"
     TRAPS = "traps"
@@ -46,7 +46,7 @@ class Ending(StrEnum):
 class Interruption:
     """Why an execution does not return, and where."""
 
-    ending: Ending
+    ending: Termination
     reason: str
     instruction: str
     file: str
@@ -60,17 +60,17 @@ class Interruption:
 class Run:
     file: str
     function: str
-    ending: Ending
+    ending: Termination
     """That of the first interruption, if there is any."""
-    arguments: tuple[Variable, ...]
-    result: Variable | None
+    arguments: tuple[NamedValue, ...]
+    result: NamedValue | None
     """None if the function returns nothing, or never gets to return."""
     must_raise: tuple[str, ...]
     may_raise: tuple[str, ...]
     """The flags that may be set at the end, those of `must_raise` included."""
     rounding: tuple[str, ...]
     """The modes that may be current at the end."""
-    memory: tuple[Variable, ...]
+    memory: tuple[NamedValue, ...]
     """The buffers that were passed, the global variables of up to 4 KiB that were written, and `errno` if it is set."""
     interruptions: tuple[Interruption, ...]
     steps: int

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from llfp.check.explain.display import show, terms_shown
-from llfp.check.result import Shown
+from llfp.display import Shown, show, terms_shown
 from llfp.ieee.targets import EXCEPTION_NAMES
 from llfp.interpreter.choices import Found, can_hold, values_of
 from llfp.interpreter.result import Possible

@@ -1,9 +1,9 @@
 """LLVM IR: its model, a reader that verifies, and a printer."""
 
 from llfp.ir.catalogue.intrinsics import intrinsic_name, intrinsic_suffix
-from llfp.ir.demangling import display_name, full_name
+from llfp.ir.demangling import display_name
 from llfp.ir.files import is_ir_text, read, read_text
-from llfp.ir.lookup import find_definition
+from llfp.ir.lookup import find_definition, full_name
 from llfp.ir.names import canonical_name, plain_name, readable_name
 from llfp.ir.printer import print_function, print_module
 from llfp.ir.reader.module import parse, parse_type

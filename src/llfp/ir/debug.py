@@ -15,7 +15,7 @@ from llfp.ir.nodes import node_fields
 _NUMBER = re.compile(r"[0-9]{1,10}")
 
 
-class Frame(NamedTuple):
+class SourceFrame(NamedTuple):
     """A place in the source, and the function that it is in there."""
 
     span: Span
@@ -34,24 +34,24 @@ def source_location(module: Module, instruction: Instruction) -> Span | None:
     return next((frame.span for frame in _frames(module, instruction)), None)
 
 
-def inlined_chain(module: Module, instruction: Instruction) -> list[Frame]:
+def inlined_chain(module: Module, instruction: Instruction) -> list[SourceFrame]:
     """The instruction's own place, then each call that it was inlined at, outward. Empty without `!dbg`."""
     return list(_frames(module, instruction))
 
 
-def subprogram(function: Function) -> Frame | None:
+def subprogram(function: Function) -> SourceFrame | None:
     """The name and the first line that a function has in the source."""
     reference = dict(function.metadata).get("dbg", "")
     return _frame(function.module, reference, node_fields(function.module, reference))
 
 
-def _frames(module: Module, instruction: Instruction) -> Iterator[Frame]:
+def _frames(module: Module, instruction: Instruction) -> Iterator[SourceFrame]:
     for location in _follow(module, instruction.metadata.get("dbg", ""), "inlinedAt"):
         if frame := _frame(module, location.get("scope", ""), location):
             yield frame
 
 
-def _frame(module: Module, scope_reference: str, place: dict[str, str]) -> Frame | None:
+def _frame(module: Module, scope_reference: str, place: dict[str, str]) -> SourceFrame | None:
     file: dict[str, str] = {}
     for scope in _follow(module, scope_reference, "scope"):
         file = file or node_fields(module, scope.get("file", ""))
@@ -61,7 +61,7 @@ def _frame(module: Module, scope_reference: str, place: dict[str, str]) -> Frame
             )
             span = Span(_string(file, "filename") or "<unknown>", line, column)
             name = _string(scope, "name")
-            return Frame(span, name, _string(scope, "linkageName") or name, _string(file, "directory"))
+            return SourceFrame(span, name, _string(scope, "linkageName") or name, _string(file, "directory"))
     return None
 
 

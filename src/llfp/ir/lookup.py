@@ -1,13 +1,37 @@
-"""Finding the function that a user names."""
+"""The names by which a user may call a function, and finding the function that has one."""
 
-from collections.abc import Sequence
+import re
 
 from llfp.errors import InputError, Span
-from llfp.ir.demangling import aliases, full_name, source_name
+from llfp.ir.demangling import demangled, display_name
 from llfp.ir.model import Function, Module
-from llfp.ir.names import canonical_name
+from llfp.ir.names import canonical_name, plain_name, readable_name
 
 _NAMES_LISTED = 12
+_DECORATION = re.compile(r"<[^<>]*>|\[abi:\w+\]| (?:const|volatile|&&?)$")
+
+
+def full_name(name: str) -> str:
+    """The name for people, and the IR's too if that differs, since two functions may be shown alike."""
+    shown, in_ir = display_name(name), f"@{readable_name(name)}"
+    return shown if shown == in_ir else f"{shown} [{in_ir}]"
+
+
+def source_name(name: str) -> str:
+    """The name with its scopes alone, such as `std::max`. One that is not mangled is only made plain."""
+    if not (text := demangled(name, parameters=False)):
+        return plain_name(name)
+    while (shorter := _DECORATION.sub("", text)) != text:
+        text = shorter
+    return text.removeprefix("::").rstrip()
+
+
+def aliases(name: str) -> set[str]:
+    """What a user may call a function: as the IR or the linker spells it, as it is shown, or as its source does."""
+    plain, scopes = plain_name(name), source_name(name).split("::")
+    found = {name, name.strip('"'), plain, f'"{plain}"'}
+    found.update(demangled(name, parameters) or plain for parameters in (True, False))
+    return found.union("::".join(scopes[start:]) for start in range(len(scopes)))
 
 
 def find_definition(module: Module, name: str | None = None) -> Function:
@@ -26,9 +50,7 @@ def find_definition(module: Module, name: str | None = None) -> Function:
         found = [each for each in found if source_name(each) == name] or found
         problem = f"@{name} is {'ambiguous' if found else 'not defined'}"
     if len(found) != 1:
-        raise InputError(f"{problem}: the module defines {_listed(found or defined)}", Span(module.file))
+        names = found or defined
+        listed = ", ".join(map(full_name, names[:_NAMES_LISTED])) + ", ..." * (len(names) > _NAMES_LISTED)
+        raise InputError(f"{problem}: the module defines {listed}", Span(module.file))
     return module.functions[found[0]]
-
-
-def _listed(names: Sequence[str]) -> str:
-    return ", ".join(map(full_name, names[:_NAMES_LISTED])) + ", ..." * (len(names) > _NAMES_LISTED)

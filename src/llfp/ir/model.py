@@ -148,7 +148,7 @@ class Parameter:
     attributes: Attributes = field(default_factory=dict)
 
 
-class Origin(NamedTuple):
+class TextRange(NamedTuple):
     """Where a function stands in its module's text, by offsets. A declaration's `body` is its `end`."""
 
     start: int
@@ -179,7 +179,7 @@ class Function:
     """What follows the attributes: section, comdat, collector, prefix, prologue and personality."""
     metadata: list[tuple[str, str]] = field(default_factory=list)
     """Attachments, such as `("dbg", "!12")`. A kind may repeat."""
-    origin: Origin | None = field(default=None, repr=False)
+    origin: TextRange | None = field(default=None, repr=False)
 
     @property
     def text(self) -> str:
@@ -229,7 +229,7 @@ class Module:
     attribute_groups: dict[str, Attributes] = field(default_factory=dict, repr=False)
     text: str = field(default="", repr=False)
     """The text that was read. The printer copies from it whatever the model does not hold."""
-    origins: Mapping[str, Origin] = field(default_factory=dict, repr=False)
+    origins: Mapping[str, TextRange] = field(default_factory=dict, repr=False)
     """Where each function stood, in the order of the text, even if it has been replaced or removed since."""
     names_in_text: set[str] = field(default_factory=set, repr=False)
     """The variables, aliases and metadata nodes that the text defines, with their sigils."""

@@ -14,7 +14,7 @@ _DELIMITER = re.compile(r'"[^"]*"|([({\[<])|([)}\]>])|,')
 _TOKEN = re.compile(r'"[^"]*"|![0-9]+|(?<![\w\s])\s+|\s+(?!\w)')
 _INTEGER = re.compile(r"i\d+\s+(-?[0-9]{1,4000})|i1\s+(true|false)")
 
-Contents = tuple[str, ...]
+NodeContents = tuple[str, ...]
 
 
 @lru_cache(maxsize=4096)
@@ -76,7 +76,7 @@ def node_text(module: Module, node: str) -> str:
     return "" if text.removeprefix("distinct").lstrip().startswith("!DI") else text
 
 
-def node_contents(module: Module, node: str) -> Contents:
+def node_contents(module: Module, node: str) -> NodeContents:
     """Equal for nodes that are alike but for their numbers and for debug information, in whichever modules."""
     reached, places = [node], {node: 0}
 

@@ -26,7 +26,7 @@ from llfp.semantics.state.world import Known, World
 from llfp.solver.instantiation import Counterparts, default_for
 from llfp.solver.ladder import Ladder
 from llfp.solver.nan_matching import Computed
-from llfp.solver.search import Claim, Search, pin
+from llfp.solver.search import Conjecture, Search, pin
 from llfp.terms.bits import all_, any_
 from llfp.terms.term import CHOICE, FALSE, SOURCE_CHOICE, TARGET_CHOICE, TRUE, Term
 
@@ -176,7 +176,7 @@ class Sides:
 
     def search(self, ladder: Ladder, owed: list[Obligation] | None = None, excuse: Term = FALSE) -> Search:
         """The search for a refutation, of all the obligations or the given ones, and with a further excuse."""
-        claims = [Claim(each.holds, each.wishes) for each in (self.obligations if owed is None else owed)]
+        claims = [Conjecture(each.holds, each.wishes) for each in (self.obligations if owed is None else owed)]
         excuse |= self.excuse
         if self.pinned:
             claims, excuse = pin(claims, excuse, self.pinned)

@@ -24,7 +24,7 @@ from llfp.semantics.execution import DEFAULT_LIMITS, Limits
 from llfp.semantics.state.choices import Choices
 from llfp.semantics.state.records import Step
 from llfp.semantics.state.values import Float, Int, Lane, Pointer
-from llfp.solver.instantiation import Counterparts, Wish, Witness
+from llfp.solver.instantiation import Counterparts, Instantiation, Wish
 from llfp.solver.ladder import Ladder, UndecidedError
 from llfp.solver.locality import LocalProver
 from llfp.terms import floats
@@ -211,7 +211,7 @@ class StepwiseSides(Sides):
         )
         if any(each not in made or made[each].stage != self._stage(True) for each in fresh):
             return bits
-        witness = Witness(Counterparts({}, ()), self.pinned, [Wish(bits, wanted)], copies=False)
+        witness = Instantiation(Counterparts({}, ()), self.pinned, [Wish(bits, wanted)], copies=False)
         self._learn()
         if not self._prover.rules_out(~eq(witness.resolve(bits), wanted), where):
             return bits

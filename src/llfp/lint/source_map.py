@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from llfp.ir import limits
-from llfp.ir.debug import Frame, inlined_chain, subprogram
-from llfp.ir.demangling import source_name
+from llfp.ir.debug import SourceFrame, inlined_chain, subprogram
+from llfp.ir.lookup import source_name
 from llfp.ir.model import Function, Instruction, Module
 from llfp.lint.rules import RULES
 
@@ -41,7 +41,7 @@ class SourceMap:
         self._lines: dict[str, list[str]] = {}
         self._whole_file: dict[str, set[str]] = {}
 
-    def _file(self, frame: Frame) -> str | None:
+    def _file(self, frame: SourceFrame) -> str | None:
         """The name to show, or None for a library's file."""
         key = frame.directory, frame.span.file
         if key not in self._shown:

@@ -9,9 +9,9 @@ from fractions import Fraction
 from itertools import islice
 
 from llfp.ieee.formats import DOUBLE_DOUBLE, FINITE, Format
-from llfp.ir import print_instruction
 from llfp.ir.catalogue.operations import Trait, intrinsics_with
 from llfp.ir.model import REWRITE_FLAGS, Instruction
+from llfp.ir.spelling import print_instruction
 from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.library.libm import UNARY
 from llfp.semantics.state.choices import ANY_VALUE
@@ -144,7 +144,7 @@ class Plain:
         return resolve_symbols(root, self._done, CHOICE, self._plain_choice)
 
 
-class Graph:
+class Expressions:
     """The expressions of one side."""
 
     def __init__(self, plain: Plain) -> None:

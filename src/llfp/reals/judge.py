@@ -26,7 +26,7 @@ _NEW_DIVISOR = "the target divides by a reciprocal, which is a new divisor, so n
 _NO_ROUNDING = "no rewrite flag helps with a step that changes no rounding: the value flags must justify it"
 
 
-class Kind(Enum):
+class Ruling(Enum):
     LICENSED = auto()
     REFUSED = auto()
     """Equal over the reals, but a flag is lacking."""
@@ -39,7 +39,7 @@ class Kind(Enum):
 
 @dataclass
 class Judgement:
-    kind: Kind
+    kind: Ruling
     region: Region
     reason: str = ""
     steps: list[str] = field(default_factory=list)
@@ -47,7 +47,7 @@ class Judgement:
     """Where a licensed step stands beside what is refused: whether a difference on an input is due to the latter."""
 
 
-class Judge:
+class RewriteJudge:
     def __init__(
         self,
         rules: Rules,
@@ -114,28 +114,28 @@ class Judge:
         if not self.seem_equal(source, target):
             region = self.changed(source, target)
             is_free = any(each.is_free for each in region.source)
-            return Judgement(Kind.DIFFERENT if is_free else Kind.EXACT_OR_WRONG, region)
+            return Judgement(Ruling.DIFFERENT if is_free else Ruling.EXACT_OR_WRONG, region)
         judgement = self._assess(self._smallest(source, target))
-        if judgement.kind is Kind.UNPROVED:
+        if judgement.kind is Ruling.UNPROVED:
             # The sign or the domain of a shared operation may be what the proof lacks.
             whole = self._assess(Region(source, target, lambda _: False))
-            return whole if whole.kind is Kind.LICENSED else judgement
+            return whole if whole.kind is Ruling.LICENSED else judgement
         return judgement
 
     def _assess(self, region: Region, narrow: bool = True) -> Judgement:
-        unproved = Judgement(Kind.UNPROVED, region, "the algebra did not show that it is equal over the reals")
+        unproved = Judgement(Ruling.UNPROVED, region, "the algebra did not show that it is equal over the reals")
         if not any(each.is_free for each in region.source):
-            return Judgement(Kind.EXACT_OR_WRONG, region)
+            return Judgement(Ruling.EXACT_OR_WRONG, region)
         with suppress(TooHardError, RecursionError):
             # Fusing with a zero changes no rounding but that of an underflow.
             if same_but_for(region) and (
                 same_but_for(region, strict=True) or not same_but_for(region, "contract", strict=True)
             ):
-                return Judgement(Kind.EXACT_OR_WRONG, region, _NO_ROUNDING)
+                return Judgement(Ruling.EXACT_OR_WRONG, region, _NO_ROUNDING)
             if (needs := licence.for_one_kind(region, strict=True)) is None:
                 equal = equal_over_the_reals(region, self._ladder)
                 if _is_lone_operation(region) and (equal or not any(each.name in ROUNDING for each in region.atoms)):
-                    return Judgement(Kind.EXACT_OR_WRONG, region, _NO_ROUNDING)
+                    return Judgement(Ruling.EXACT_OR_WRONG, region, _NO_ROUNDING)
                 if not equal:
                     # The algebra knows nothing of comparisons or bits, but the exact prover does.
                     theirs = {each.key for each in region.all[1]}
@@ -147,24 +147,28 @@ class Judge:
                     smaller = self._without(region, odd) if narrow else None
                     return self._assess(smaller, narrow=False) if smaller else unproved
             elif licence.adds_a_divisor(region):
-                return Judgement(Kind.REFUSED, region, _NEW_DIVISOR)
+                return Judgement(Ruling.REFUSED, region, _NEW_DIVISOR)
             is_one_kind, needs = needs is not None, needs or licence.in_general(region, self._rules)
             outermost = self._rules.rewrite_flags == "outermost"
             if reason := licence.refusal(region, needs, outermost):
                 culprits = licence.fences(region) + [each for each, _ in licence.lacking(region, needs, outermost)]
                 smaller = self._without(region, culprits) if narrow else None
                 other = self._assess(smaller, narrow=False) if smaller else unproved
-                if other.kind is not Kind.UNPROVED:
+                if other.kind is not Ruling.UNPROVED:
                     return other
                 looser = None if is_one_kind else licence.for_one_kind(region, strict=False)
                 if looser and not licence.refusal(region, looser, outermost):
-                    return Judgement(Kind.REFUSED, region, _NO_ROUNDING, shows=partial(_special_values_differ, region))
-                return Judgement(Kind.REFUSED, region, reason)
+                    return Judgement(
+                        Ruling.REFUSED, region, _NO_ROUNDING, shows=partial(_special_values_differ, region)
+                    )
+                return Judgement(Ruling.REFUSED, region, reason)
             if len({each.mode for each in region.source + region.target if each.name in ROUNDING} - {None}) > 1:
-                return Judgement(Kind.UNPROVED, region, "it is equal over the reals, but the rounding mode may differ")
+                return Judgement(
+                    Ruling.UNPROVED, region, "it is equal over the reals, but the rounding mode may differ"
+                )
             if objection := (None if is_one_kind else _of_unlisted_step(region)) or self._of_zeros(region, needs):
                 return objection
-            return Judgement(Kind.LICENSED, region, steps=licence.permission(region, needs))
+            return Judgement(Ruling.LICENSED, region, steps=licence.permission(region, needs))
         return unproved
 
     def _of_zeros(self, region: Region, needs: licence.Needs) -> Judgement | None:
@@ -172,11 +176,11 @@ class Judge:
         if region.frees_zero or licence.regroups(region, needs):
             return None
         if any("nsz" in each.flags for each in region.target):
-            return Judgement(Kind.REFUSED, region, _SIGNED_ZERO, shows=partial(_both_are_zero, region))
+            return Judgement(Ruling.REFUSED, region, _SIGNED_ZERO, shows=partial(_both_are_zero, region))
         if not any(step is licence.MULTIPLYING or step.what == licence.IDENTITY.what for _, step in needs):
             return None
         shows = partial(_zeros_differ, region)
-        refused = Judgement(Kind.REFUSED, region, _SIGNED_ZERO, shows=shows)
+        refused = Judgement(Ruling.REFUSED, region, _SIGNED_ZERO, shows=shows)
         if any(map(shows, self.points.rows(SPECIAL))):
             return refused
         with suppress(UndecidedError):
@@ -185,7 +189,7 @@ class Judge:
             if shows(point := self.points.at(model)):
                 self.points.found.append(point)
                 return refused
-        return Judgement(Kind.UNPROVED, region, "it is equal over the reals, but may change the sign of a zero")
+        return Judgement(Ruling.UNPROVED, region, "it is equal over the reals, but may change the sign of a zero")
 
     def _without(self, region: Region, culprits: list[Expression]) -> Region | None:
         """A smaller region, if some of these operations only cancel out or have an exact equal in the target."""
@@ -295,7 +299,7 @@ def _of_unlisted_step(region: Region) -> Judgement | None:
         step = f"the target's {narrowed[0].label} rounds to a narrower format than the source does"
         if not any("afn" in each.flags and each.name in FUNCTIONS for each in region.rounded):
             reason = f"it is equal over the reals, but {step}, which no flag licenses"
-            return Judgement(Kind.REFUSED, region, reason, shows=partial(_rounds_coarsely, narrowed))
+            return Judgement(Ruling.REFUSED, region, reason, shows=partial(_rounds_coarsely, narrowed))
     else:
         return None
-    return Judgement(Kind.UNPROVED, region, f"it is equal over the reals, but {step}")
+    return Judgement(Ruling.UNPROVED, region, f"it is equal over the reals, but {step}")

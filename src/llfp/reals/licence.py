@@ -11,19 +11,19 @@ from llfp.terms.bits import top_bit
 from llfp.terms.term import TRUE
 
 
-class Step(NamedTuple):
+class RewriteStep(NamedTuple):
     what: str
     flags: tuple[str, ...]
     """Any one of these licenses it."""
 
 
-FUSING = Step("fusing or unfusing a product", ("contract",))
-RECIPROCAL = Step("trading a division for a reciprocal", ("arcp",))
-REGROUPING = Step("regrouping", ("reassoc",))
-IDENTITY = Step("an identity of library functions", ("reassoc", "afn"))
-MULTIPLYING = Step("multiplying out `powi`", ())
+FUSING = RewriteStep("fusing or unfusing a product", ("contract",))
+RECIPROCAL = RewriteStep("trading a division for a reciprocal", ("arcp",))
+REGROUPING = RewriteStep("regrouping", ("reassoc",))
+IDENTITY = RewriteStep("an identity of library functions", ("reassoc", "afn"))
+MULTIPLYING = RewriteStep("multiplying out `powi`", ())
 
-Needs = list[tuple[Expression, Step]]
+Needs = list[tuple[Expression, RewriteStep]]
 
 
 def for_one_kind(region: Region, strict: bool) -> Needs | None:
@@ -187,7 +187,7 @@ def regroups(region: Region, needs: Needs) -> bool:
     return "reassoc" in flags and any("reassoc" in step.flags for _, step in needs)
 
 
-def _meets(each: Expression, step: Step) -> bool:
+def _meets(each: Expression, step: RewriteStep) -> bool:
     return not step.flags or not each.flags.isdisjoint(step.flags)
 
 

@@ -77,7 +77,7 @@ class Ratio:
         return fmpq(0) if self.top.is_zero() else self.top.leading_coefficient()
 
 
-class Meaning(NamedTuple):
+class Application(NamedTuple):
     """What an atom stands for: a function, by name, of some values; or an input, which has none."""
 
     name: Hashable
@@ -103,7 +103,7 @@ class Reals:
         self.case, self.slack, self._irrational_slack = case, rational(slack), rational(irrational_slack)
         self._ring = fmpq_mpoly_ctx.get(("v", atoms))
         self._unit = self._ring.constant(1)
-        self.meanings: list[Meaning] = []
+        self.meanings: list[Application] = []
         self._places: dict[Hashable, list[int]] = {}
         self._signs: dict[int, int] = {}
         self._factors: list[Polynomial] = []
@@ -131,7 +131,7 @@ class Reals:
             if (place := len(self.meanings)) == self._ring.nvars():
                 raise OutOfAtomsError
             places.append(place)
-            self.meanings.append(Meaning(name, args))
+            self.meanings.append(Application(name, args))
         if sign:
             self._signs[place] = sign
         return self.whole(self._ring.gen(place))
@@ -144,7 +144,7 @@ class Reals:
     def monomial(self, coefficient: Rational, powers: dict[int, int]) -> Ratio:
         return self.whole(self._ring.term(coefficient, tuple(powers.get(i, 0) for i in range(self._ring.nvars()))))
 
-    def lone_atom(self, powers: dict[int, int]) -> Meaning | None:
+    def lone_atom(self, powers: dict[int, int]) -> Application | None:
         return self.meanings[next(iter(powers))] if list(powers.values()) == [1] else None
 
     def _factored(self, x: Ratio) -> tuple[Rational, list[tuple[Polynomial, int]]]:

@@ -8,11 +8,7 @@ from functools import cached_property
 from typing import Any, Self
 
 from llfp import ir
-from llfp.check.api import validate
-from llfp.check.driver.comparison import decide_timed, hard_limit
-from llfp.check.driver.pipelines import Pipeline
-from llfp.check.driver.planning import Input, plan
-from llfp.check.judgement import judge
+from llfp.check.api import Checkable, Pipeline, decide_timed, hard_limit, judge, plan, validate
 from llfp.check.result import Counterexample, Result, Trace, Verdict
 from llfp.errors import InputError, Span
 from llfp.ir.model import Function
@@ -20,9 +16,9 @@ from llfp.ir.transform.extraction import standalone
 from llfp.kernel.options import Options
 from llfp.kernel.proof import Proof
 from llfp.kernel.sides import Goal
-from llfp.reduction.correspondence import Sides
+from llfp.reduction.correspondence import Edited
 from llfp.reduction.draft import Draft, size
-from llfp.reduction.edits import Edit, Evidence, edits
+from llfp.reduction.edits import Edit, RefutedBy, edits
 from llfp.reduction.normal_forms import normal_forms, still_agree
 from llfp.reduction.replay import replay, values_by_side
 from llfp.solver.ladder import Ladder
@@ -50,7 +46,7 @@ class Reduction:
 
 
 def reduce(
-    *inputs: Input,
+    *inputs: Checkable,
     options: Options | None = None,
     jobs: int | None = None,
     on_progress: Callable[[int], None] | None = None,
@@ -65,17 +61,17 @@ def reduce(
     # A smaller pair that takes much longer to refute is no better.
     hasty = replace(options, advice=False, timeout=min(options.timeout, 1 + 4 * original.seconds))
 
-    def first_success(pair: _Refuted, tried: Sequence[Edit], options: Options) -> tuple[int, _Refuted | None]:
-        step = _Step(pair, tried, pipeline, options)
+    def first_success(pair: _WrongPair, tried: Sequence[Edit], options: Options) -> tuple[int, _WrongPair | None]:
+        step = _EditTrials(pair, tried, pipeline, options)
         report = (lambda *_: on_progress(pair.instructions)) if on_progress else None
-        job: pool.Job[_Refuted | None] = step
+        job: pool.Job[_WrongPair | None] = step
         with closing(pool.run([job], hard_limit(options), workers, report)) as outcomes:
             # An edit that gives invalid IR is an `InputError`, and so no success.
-            successes = ((place, each) for place, each in enumerate(outcomes) if isinstance(each, _Refuted))
+            successes = ((place, each) for place, each in enumerate(outcomes) if isinstance(each, _WrongPair))
             return next(successes, (len(tried), None))
 
-    whole = _Refuted(standalone(functions), original)
-    _, best = first_success(whole, [_confirmation(Evidence.EITHER)], replace(options, advice=False))
+    whole = _WrongPair(standalone(functions), original)
+    _, best = first_success(whole, [_confirmation(RefutedBy.EITHER)], replace(options, advice=False))
     if best is None:
         message = (
             f"{ir.display_name(original.function)} is not refuted once it is taken out of its module; try what it calls"
@@ -91,7 +87,7 @@ def reduce(
         best = smaller
         failed.update(each.key for each in tried[:place])
     # What `check` says of the result is what the user will see, should a search find it too.
-    best = first_success(best, [_confirmation(Evidence.SEARCH)], hasty)[1] or best
+    best = first_success(best, [_confirmation(RefutedBy.SEARCH)], hasty)[1] or best
     return Reduction(
         best.text,
         best.result,
@@ -102,7 +98,7 @@ def reduce(
 
 
 def _first_refuted(
-    inputs: tuple[Input, ...], options: Options, workers: int, keywords: dict[str, Any]
+    inputs: tuple[Checkable, ...], options: Options, workers: int, keywords: dict[str, Any]
 ) -> tuple[Result, tuple[Function, Function], Pipeline | None]:
     jobs, lack = plan(inputs, [options], **keywords)
     errors, undecided = [], 0
@@ -127,7 +123,7 @@ def _first_refuted(
 
 
 @dataclass(frozen=True)
-class _Refuted:
+class _WrongPair:
     text: str
     result: Result
 
@@ -143,21 +139,21 @@ class _Refuted:
     def example(self) -> Counterexample:
         return self.result.counterexample or _NO_EXAMPLE
 
-    def sides(self, pipeline: Pipeline | None) -> Sides:
+    def sides(self, pipeline: Pipeline | None) -> Edited:
         """What is edited. Opt makes its own target."""
         return self.functions[: 1 if pipeline else 2]
 
 
-def _confirmation(evidence: Evidence) -> Edit:
+def _confirmation(evidence: RefutedBy) -> Edit:
     return Edit(None, None, evidence)
 
 
-class _Step:
+class _EditTrials:
     """A batch whose items are edits of one pair. The outcome of each is the edited pair, if that is still refuted."""
 
     file = _FILE
 
-    def __init__(self, pair: _Refuted, tried: Sequence[Edit], pipeline: Pipeline | None, options: Options) -> None:
+    def __init__(self, pair: _WrongPair, tried: Sequence[Edit], pipeline: Pipeline | None, options: Options) -> None:
         self._edits, self._pipeline, self._options = tried, pipeline, options
         self._sides, self._values = pair.sides(pipeline), values_by_side(pair.example)[0]
         self._size, self._result = size(self._sides), pair.result
@@ -171,7 +167,7 @@ class _Step:
     def load(self) -> None:
         pass
 
-    def work(self, index: int, checkpoint: Callable[[_Refuted | None], None]) -> _Refuted | None:
+    def work(self, index: int, checkpoint: Callable[[_WrongPair | None], None]) -> _WrongPair | None:
         edit = self._edits[index]
         draft = self._draft(edit.apply)
         if edit.apply and size(draft.sides) >= self._size:
@@ -182,12 +178,12 @@ class _Step:
             return None
         for evidence in edit.evidence:
             checkpoint(None)
-            if evidence is Evidence.REPLAY:
+            if evidence is RefutedBy.REPLAY:
                 result = replay(*functions, draft.arguments, self._options)
             else:
                 result = decide_timed(*functions, self._options)
             if isinstance(result, Result) and result.verdict is Verdict.INCORRECT:
-                found = _Refuted(text, result)
+                found = _WrongPair(text, result)
                 return found if self._is_same_fault(edit, draft, result) else None
             if not result.provisos if isinstance(result, Proof) else result.verdict is Verdict.CORRECT:
                 break
@@ -225,7 +221,7 @@ class _Step:
         found = judge(Goal(*_parse(standalone(draft.sides)), self._options), ladder, explain=False)
         return isinstance(found, Proof) and not found.provisos
 
-    def _with_target(self, sides: Sides) -> str:
+    def _with_target(self, sides: Edited) -> str:
         if self._pipeline:
             optimized = ir.parse(self._pipeline.run(standalone(sides), _FILE), _FILE)
             sides = [*sides, optimized.functions["src"]]

@@ -11,8 +11,8 @@ from llfp.ir.analysis.uses import names_read, needed_by
 from llfp.ir.model import Function, Instruction, Local, Value
 from llfp.reduction.normal_forms import normal_forms
 
-Sides = Sequence[Function]
-Counterparts = tuple[Instruction, ...]
+Edited = Sequence[Function]
+Matched = tuple[Instruction, ...]
 """An instruction of each side."""
 
 _GUESSES = 3
@@ -21,7 +21,7 @@ _GUESSES = 3
 class Correspondence:
     """Gives one number to values that are computed alike, on whichever side."""
 
-    def __init__(self, sides: Sides) -> None:
+    def __init__(self, sides: Edited) -> None:
         self._sides = sides
         self._known: dict[Hashable, int] = {}
         self._numbers = [self._number(side) for side in sides]
@@ -48,7 +48,7 @@ class Correspondence:
         return len(set(keys)) == 1
 
     @cached_property
-    def common(self) -> list[Counterparts]:
+    def common(self) -> list[Matched]:
         tables = [
             {numbers[name]: each for name, each in definitions.items()}
             for numbers, definitions in zip(self._numbers, self._definitions, strict=True)
@@ -74,7 +74,7 @@ class Correspondence:
         return not any(isinstance(value, Local) and value.name in names for value, names in pairs)
 
     @cached_property
-    def rewritten(self) -> list[Counterparts]:
+    def rewritten(self) -> list[Matched]:
         """Instructions that are computed differently, but seem to stand for each other. Only a proof can say so.
 
         They have one name, or one normal form. A number is no name, since numbers shift with every change.
@@ -91,7 +91,7 @@ class Correspondence:
         pairs = ((each, theirs[partners[name]]) for name, each in ours.items() if name in partners)
         return [each for each in pairs if each[0].type == each[1].type and not self._agree(values_of(each))]
 
-    def first_unmatched(self) -> list[Counterparts]:
+    def first_unmatched(self) -> list[Matched]:
         """Guesses at where the sides part, for when names do not tell: early values that lead to no matched one."""
         if len(self._sides) == 1:
             return []
@@ -110,10 +110,10 @@ class Correspondence:
             [each for each in side.instructions() if has_effects(each) and each not in matched] for side in self._sides
         ]
 
-    def repeats(self) -> dict[Counterparts, list[Counterparts]]:
+    def repeats(self) -> dict[Matched, list[Matched]]:
         """For each of `rewritten`, all that replace the same kinds of instruction by the same others."""
         matched = set(chain(*self.rewritten, *self.common))
-        groups: dict[Hashable, list[Counterparts]] = {}
+        groups: dict[Hashable, list[Matched]] = {}
         found = {}
         for each in self.rewritten:
             ours, theirs = (
@@ -127,7 +127,7 @@ class Correspondence:
         return found
 
     @cached_property
-    def effects(self) -> list[Counterparts]:
+    def effects(self) -> list[Matched]:
         """Those of one name and kind; else the first store of each side, and so on, where kinds come equally often."""
         effects = [list(filter(has_effects, side.instructions())) for side in self._sides]
         names = set.intersection(
@@ -187,5 +187,5 @@ def value_of(instruction: Instruction) -> Local:
     return Local(instruction.type, instruction.name)
 
 
-def values_of(instructions: Counterparts) -> tuple[Local, ...]:
+def values_of(instructions: Matched) -> tuple[Local, ...]:
     return tuple(map(value_of, instructions))

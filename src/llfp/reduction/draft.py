@@ -25,21 +25,21 @@ from llfp.ir.model import (
 )
 from llfp.ir.transform.tidying import remove, substitute, tidy
 from llfp.ir.types import VOID, StructType, VectorType, scalar_of
-from llfp.reduction.correspondence import Counterparts, Sides, value_of
-from llfp.reduction.replay import Lanes
+from llfp.reduction.correspondence import Edited, Matched, value_of
+from llfp.reduction.replay import ShownLanes
 
 
 class Draft:
     """Its methods take the instructions of the sides that it was copied from. A change may leave invalid IR."""
 
-    def __init__(self, sides: Sides, values: Mapping[str, Lanes]) -> None:
+    def __init__(self, sides: Edited, values: Mapping[str, ShownLanes]) -> None:
         self._originals = sides
         self.sides = [ir.copy_function(side) for side in sides]
         self._copies = dict(zip(_instructions(sides), _instructions(self.sides), strict=True))
         self._values = dict(values)
 
     @property
-    def arguments(self) -> list[Lanes]:
+    def arguments(self) -> list[ShownLanes]:
         """What each parameter, or the instruction that it stands for, was in the counterexample."""
         return [self._values.get(each.name, ()) for each in self.sides[0].parameters]
 
@@ -66,7 +66,7 @@ class Draft:
                 if each.opcode == "ret":
                     each.operands = [value]
 
-    def isolate_needed(self, chosen: Sequence[Counterparts]) -> None:
+    def isolate_needed(self, chosen: Sequence[Matched]) -> None:
         """Isolate those of the values that would still be used if all were parameters."""
         cut = Draft(self._originals, {})
         names = cut.generalize(chosen)
@@ -74,7 +74,7 @@ class Draft:
         kept = {each.name for each in cut.sides[0].parameters}
         self.isolate([each for each, name in zip(chosen, names, strict=True) if name in kept])
 
-    def isolate(self, chosen: Sequence[Counterparts]) -> None:
+    def isolate(self, chosen: Sequence[Matched]) -> None:
         """Become a pair that is right only if the rewrites of these values are: return them all, and do no more."""
         type_, fresh = StructType(tuple(each[0].type for each in chosen)), self._fresh_names("all")
         for place, side in enumerate(self.sides):
@@ -89,7 +89,7 @@ class Draft:
                         block.instructions.insert(-1, insert)
                         last.operands = [value_of(insert)]
 
-    def generalize(self, chosen: Sequence[Counterparts]) -> list[str]:
+    def generalize(self, chosen: Sequence[Matched]) -> list[str]:
         """Take the instructions out, and make each value a new parameter. Returns the names of those."""
         fresh, names = self._fresh_names("in"), []
         replacements: list[dict[str, Value]] = [{} for _ in self.sides]
@@ -109,14 +109,14 @@ class Draft:
             substitute(side, table)
         return names
 
-    def delete(self, effects: Sequence[Counterparts]) -> None:
+    def delete(self, effects: Sequence[Matched]) -> None:
         """Delete those of the effects whose values nothing that stays would need."""
         going = {self._copies[each] for instructions in effects for each in instructions}
         staying = (needed_by(side, set(filter(has_effects, side.instructions())) - going) for side in self.sides)
         needed = set(chain(*staying))
         self.generalize([each for each in effects if needed.isdisjoint(map(self._copies.get, each))])
 
-    def bypass(self, instructions: Counterparts, place: int) -> None:
+    def bypass(self, instructions: Matched, place: int) -> None:
         for side, each in zip(self.sides, instructions, strict=True):
             substitute(side, {value_of(each).name: each.operands[place]})
 
@@ -180,7 +180,7 @@ class Size(NamedTuple):
     parameters: int
 
 
-def size(sides: Sides) -> Size:
+def size(sides: Edited) -> Size:
     instructions = list(_instructions(sides))
     vectors = sum(isinstance(each.type, VectorType) for each in instructions)
     attributes = sum(len(table) for side in sides for table in attribute_tables(side))
@@ -210,7 +210,7 @@ def attribute_tables(function: Function) -> list[Attributes]:
     return [function.attributes, function.return_attributes, *(each.attributes for each in function.parameters)]
 
 
-def _instructions(sides: Sides) -> Iterator[Instruction]:
+def _instructions(sides: Edited) -> Iterator[Instruction]:
     return (each for side in sides for each in side.instructions())
 
 

@@ -18,9 +18,9 @@ from llfp.ir.analysis.uses import names_read, used_names
 from llfp.ir.catalogue.intrinsics import CONSTRAINED_PREFIX
 from llfp.ir.model import Function, Instruction, Local, Scalar, Value
 from llfp.ir.types import I1, PointerType, VectorType
-from llfp.reduction.correspondence import Correspondence, Counterparts, Sides, value_of, values_of
+from llfp.reduction.correspondence import Correspondence, Edited, Matched, value_of, values_of
 from llfp.reduction.draft import Draft, attribute_tables, size
-from llfp.reduction.replay import Lanes, bits_of, values_by_side
+from llfp.reduction.replay import ShownLanes, bits_of, values_by_side
 
 T = TypeVar("T")
 
@@ -30,7 +30,7 @@ _LARGE = 200
 """With more instructions than this, a pair is not worth every edit."""
 
 
-class Evidence(Flag):
+class RefutedBy(Flag):
     """What may refute the edited pair."""
 
     REPLAY = auto()
@@ -43,16 +43,16 @@ class Edit(NamedTuple):
     """Equal for the same edit of a later pair."""
     apply: Callable[[Draft], object] | None
     """None leaves the pair as it is, untidied, to confirm it."""
-    evidence: Evidence = Evidence.EITHER
+    evidence: RefutedBy = RefutedBy.EITHER
     provided: Callable[[Draft], object] | None = None
     """Another change, which must give a right pair for this one to be made."""
     is_same_fault: Callable[[Counterexample], bool] | None = None
     """Asked of the new counterexample."""
 
 
-def edits(sides: Sides, example: Counterexample) -> list[Edit]:
+def edits(sides: Edited, example: Counterexample) -> list[Edit]:
     """The edits to try, the boldest first: those of many values, from coarse to fine, and then those of one."""
-    editor, instructions = _Editor(sides, example), size(sides).instructions
+    editor, instructions = _EditFinder(sides, example), size(sides).instructions
     # Each try costs a check of the whole pair, so a large one gets fewer.
     patience = None if instructions <= _LARGE else max(4, _LARGE**2 // 4 // instructions)
     kinds = (editor.returns, editor.deletions, editor.rewrites, editor.decisions, editor.context, editor.prunings)
@@ -62,8 +62,8 @@ def edits(sides: Sides, example: Counterexample) -> list[Edit]:
     return [Edit("tidy", lambda _: None), *first, *coarse, *fine]
 
 
-class _Editor:
-    def __init__(self, sides: Sides, example: Counterexample) -> None:
+class _EditFinder:
+    def __init__(self, sides: Edited, example: Counterexample) -> None:
         self._sides, self._example = sides, example
         self._values = values_by_side(example)
         self._matching = matching = Correspondence(sides)
@@ -89,7 +89,7 @@ class _Editor:
         tails = [*islice(self._returns_of_rewrites(), 4), *islice(suspects, 3)]
         yield from tails
         # Far from the inputs, the simplest counterexample is seldom like the old one, which is enough if it replays.
-        yield from (each._replace(key=(each.key,), evidence=Evidence.REPLAY, is_same_fault=None) for each in tails)
+        yield from (each._replace(key=(each.key,), evidence=RefutedBy.REPLAY, is_same_fault=None) for each in tails)
 
     def bulk(self) -> list[Iterator[Edit]]:
         """Edits of many values that the rewrite does not read. Each is kept only if the counterexample replays."""
@@ -109,7 +109,7 @@ class _Editor:
         suspects = [each for each in self._suspects if len(each) == 1 or self._differ(each)]
         return [
             (
-                Edit((part[0], part[-1]), partial(Draft.settle, decisions=part), Evidence.REPLAY)
+                Edit((part[0], part[-1]), partial(Draft.settle, decisions=part), RefutedBy.REPLAY)
                 for part in _parts(taken)
             ),
             (_cut(part)._replace(apply=partial(Draft.delete, effects=part)) for part in _parts(self._effects)),
@@ -120,7 +120,7 @@ class _Editor:
                 for part in _parts(self._harmless_rewrites())
             ),
             (
-                self._return(part[len(part) // 2])._replace(evidence=Evidence.REPLAY)
+                self._return(part[len(part) // 2])._replace(evidence=RefutedBy.REPLAY)
                 for part in _parts(suspects, 4 * _LEAST_BULK)
             ),
         ]
@@ -142,7 +142,7 @@ class _Editor:
         return Edit(
             key,
             lambda draft: draft.prune(side, instructions, turn),
-            Evidence.REPLAY,
+            RefutedBy.REPLAY,
             lambda draft: draft.prune_and_compare(side, instructions, turn),
         )
 
@@ -152,7 +152,7 @@ class _Editor:
                 for turn in (0, 1) if each.labels else (0,):
                     yield self._prune(side, [each], turn)._replace(is_same_fault=self._starts_alike)
 
-    def _harmless_rewrites(self) -> list[Counterparts]:
+    def _harmless_rewrites(self) -> list[Matched]:
         """Those that gave both sides one value, and that nothing reads where the traces part."""
         agreeing = [each for each in self._rewritten if not self._differ(values_of(each))]
         alike = set(chain(*agreeing, *self._common))
@@ -187,7 +187,7 @@ class _Editor:
                         is_same_fault=partial(self._returns_alike, values_of(wrong)),
                     )
 
-    def _end_at(self, last: Counterparts, draft: Draft) -> None:
+    def _end_at(self, last: Matched, draft: Draft) -> None:
         ends = [self._places[each] for each in last]
         draft.return_(values_of(last))
         draft.delete([each for each in self._effects if all(map(gt, map(self._places.__getitem__, each), ends))])
@@ -217,7 +217,7 @@ class _Editor:
             for constant in constants:
                 settle, is_same_fault = [(conditions, constant)], partial(self._settles_alike, conditions[0])
                 key = "settle", conditions[0], constant
-                yield Edit(key, partial(Draft.settle, decisions=settle), Evidence.SEARCH, is_same_fault=is_same_fault)
+                yield Edit(key, partial(Draft.settle, decisions=settle), RefutedBy.SEARCH, is_same_fault=is_same_fault)
 
     def context(self) -> Iterator[Edit]:
         for each in reversed(self._common):
@@ -231,10 +231,10 @@ class _Editor:
                 # Were an operand read too, the rewrite might rest on how the two are related.
                 yield self._cut_beside_the_rewrite(each)
 
-    def _cut_beside_the_rewrite(self, instructions: Counterparts) -> Edit:
+    def _cut_beside_the_rewrite(self, instructions: Matched) -> Edit:
         name, cut = instructions[0].name, partial(Draft.generalize, chosen=[instructions])
         is_same_fault = partial(self._takes_alike, value_of(instructions[0]))
-        return Edit(("generalize", name), cut, Evidence.SEARCH, is_same_fault=is_same_fault)
+        return Edit(("generalize", name), cut, RefutedBy.SEARCH, is_same_fault=is_same_fault)
 
     def lanes(self) -> Iterator[Edit]:
         if isinstance(vector := self._sides[0].return_type, VectorType):
@@ -263,7 +263,7 @@ class _Editor:
             if part:
                 yield Edit(part, partial(Draft.drop_attributes, places=part))
 
-    def _lanes_of(self, value: Value, side: int = 0) -> Lanes:
+    def _lanes_of(self, value: Value, side: int = 0) -> ShownLanes:
         return self._values[side].get(value.name, ()) if isinstance(value, Local) else ()
 
     def _differ(self, values: Sequence[Value]) -> bool:
@@ -288,12 +288,12 @@ class _Editor:
         return all(_are_alike(self._values[0].get(each.name[1:], ()), each.lanes) for each in new.inputs)
 
 
-def _cut(chosen: Sequence[Counterparts]) -> Edit:
+def _cut(chosen: Sequence[Matched]) -> Edit:
     key = _name_of(chosen[0]), _name_of(chosen[-1])
-    return Edit(key, partial(Draft.generalize, chosen=chosen), Evidence.REPLAY)
+    return Edit(key, partial(Draft.generalize, chosen=chosen), RefutedBy.REPLAY)
 
 
-def _are_alike(old: Lanes, new: Lanes) -> bool:
+def _are_alike(old: ShownLanes, new: ShownLanes) -> bool:
     return not (old and new) or not {lane.kind for lane in old}.isdisjoint(lane.kind for lane in new)
 
 

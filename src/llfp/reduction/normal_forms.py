@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 
-from llfp.check.exactness import FIRST_LOOK
+from llfp.check.api import FIRST_LOOK
 from llfp.errors import UnsupportedError
 from llfp.ir.model import Function
 from llfp.kernel.options import Options

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from llfp import clock
-from llfp.check.judgement import judge
-from llfp.check.result import Counterexample, Result, Shown
+from llfp.check.api import judge
+from llfp.check.result import Counterexample, Result
+from llfp.display import Shown
 from llfp.engines.exact import Model
 from llfp.ir.model import Function
 from llfp.kernel.options import Options
@@ -16,10 +17,10 @@ from llfp.solver.ladder import Ladder, UndecidedError
 from llfp.terms.rewriting import substitute
 from llfp.terms.term import Term, constant, forget, variables
 
-Lanes = tuple[Shown, ...]
+ShownLanes = tuple[Shown, ...]
 
 
-def values_by_side(example: Counterexample) -> list[dict[str, Lanes]]:
+def values_by_side(example: Counterexample) -> list[dict[str, ShownLanes]]:
     """The first value that each name had in the source, and in the target."""
     return [
         {each.name[1:]: each.lanes for each in reversed((*example.inputs, *trace.steps)) if each.name}
@@ -32,7 +33,7 @@ def bits_of(shown: Shown) -> int | None:
     return int(shown.bits, 16) if shown.bits else {"false": 0, "true": 1}.get(shown.text)
 
 
-def replay(source: Function, target: Function, arguments: Sequence[Lanes], options: Options) -> Proof | Result:
+def replay(source: Function, target: Function, arguments: Sequence[ShownLanes], options: Options) -> Proof | Result:
     """The verdict of a check that looks for a counterexample only where the arguments have these values.
 
     An argument with no lanes is left free, as are pointers, memory and the environment. The values only steer the

@@ -5,7 +5,7 @@ from itertools import combinations, product
 
 from llfp.engines.circuits import ARITHMETIC, circuit, lower
 from llfp.engines.exact import Model
-from llfp.solver.lemmas import FACTS, Facts, agrees_with_scaling, canonical_form, congruence, formulas
+from llfp.solver.lemmas import FACTS, Lemmas, agrees_with_scaling, canonical_form, congruence, formulas
 from llfp.solver.monotony import Landmarks, range_lemma
 from llfp.terms import floats
 from llfp.terms.bits import all_, eq, has_class, implies, resize
@@ -20,7 +20,7 @@ def is_hard(term: Term) -> bool:
     return term.op in ARITHMETIC or term.op == "library"
 
 
-def shortcuts(terms: list[Term]) -> Facts:
+def shortcuts(terms: list[Term]) -> Lemmas:
     """That two circuits agree on equal operands, which a solver is slow to see for itself."""
     kinds = defaultdict(list)
     for term in terms:

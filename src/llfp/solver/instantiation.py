@@ -111,7 +111,7 @@ def default_for(choice: Term) -> Term:
     return constant(choice.sort, encoded(f, f.nan, choice.sort) if f and choice.depends & UNDEF else 0)
 
 
-class Witness:
+class Instantiation:
     """One assignment of the source's choices, made as wishes ask and by counterpart where they do not."""
 
     def __init__(

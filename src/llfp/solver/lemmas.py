@@ -10,11 +10,11 @@ from llfp.terms.floats import abs_, at_most, is_finite, is_inf, is_nan, is_negat
 from llfp.terms.operations import signed
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
-Facts = Iterator[tuple[str, Term, Term]]
+Lemmas = Iterator[tuple[str, Term, Term]]
 """Each is a name, a premise and a conclusion."""
 
 
-def formulas(facts: Facts) -> list[Term]:
+def formulas(facts: Lemmas) -> list[Term]:
     return [implies(premise, conclusion) for _, premise, conclusion in facts]
 
 
@@ -22,13 +22,13 @@ def _one(x: Term) -> Term:
     return constant(x.sort, x.sort.one)
 
 
-def _grows_with(name: str, r: Term, x: Term, positive: Term, negative: Term) -> Facts:
+def _grows_with(name: str, r: Term, x: Term, positive: Term, negative: Term) -> Lemmas:
     """`r` is `x` plus something of a known sign, rounded."""
     yield name, positive, ~less(r, x)
     yield name, negative, ~less(x, r)
 
 
-def _add(r: Term, mode: Term, x: Term, y: Term) -> Facts:
+def _add(r: Term, mode: Term, x: Term, y: Term) -> Lemmas:
     cancels, zero_sign = floats.equal(x, neg(y)), floats.zero_sum_is_negative(mode, is_negative(x), is_negative(y))
     yield "nan", TRUE, eq(is_nan(r), is_nan(x) | is_nan(y) | (is_inf(x) & cancels))
     yield "zero", TRUE, eq(is_zero(r), cancels & ~is_inf(x))
@@ -39,7 +39,7 @@ def _add(r: Term, mode: Term, x: Term, y: Term) -> Facts:
         yield from _grows_with("order", r, a, ~is_negative(b), is_negative(b))
 
 
-def _multiply(r: Term, mode: Term, x: Term, y: Term) -> Facts:
+def _multiply(r: Term, mode: Term, x: Term, y: Term) -> Lemmas:
     yield "nan", TRUE, eq(is_nan(r), is_nan(x) | is_nan(y) | (is_zero(x) & is_inf(y)) | (is_inf(x) & is_zero(y)))
     yield "sign", ~is_nan(r), eq(is_negative(r), is_negative(x) ^ is_negative(y))
     for a, b in ((x, y), (y, x)):
@@ -47,7 +47,7 @@ def _multiply(r: Term, mode: Term, x: Term, y: Term) -> Facts:
         yield from _grows_with("order", abs_(r), abs_(a), at_most(_one(b), abs_(b)), at_most(abs_(b), _one(b)))
 
 
-def _divide(r: Term, mode: Term, x: Term, y: Term) -> Facts:
+def _divide(r: Term, mode: Term, x: Term, y: Term) -> Lemmas:
     yield "nan", TRUE, eq(is_nan(r), is_nan(x) | is_nan(y) | (is_zero(x) & is_zero(y)) | (is_inf(x) & is_inf(y)))
     yield "sign", ~is_nan(r), eq(is_negative(r), is_negative(x) ^ is_negative(y))
     yield "zero", is_zero(x) | is_inf(y), has_class(r, NAN | ZERO)
@@ -58,7 +58,7 @@ def _divide(r: Term, mode: Term, x: Term, y: Term) -> Facts:
     yield "above one", less(abs_(y), abs_(x)) & equals(mode, NEAREST), less(_one(r), abs_(r))
 
 
-def _root(r: Term, mode: Term, x: Term) -> Facts:
+def _root(r: Term, mode: Term, x: Term) -> Lemmas:
     yield "nan", TRUE, eq(is_nan(r), is_nan(x) | less(x, constant(x.sort, 0)))
     yield "unchanged", has_class(x, ZERO | PINF), eq(r, x)
     normal = x.sort.least_exponent >= 2 * x.sort.min_exponent
@@ -67,7 +67,7 @@ def _root(r: Term, mode: Term, x: Term) -> Facts:
     yield from _grows_with("side of one", r, _one(x), at_most(_one(x), x), at_most(x, _one(x)))
 
 
-def _fma(r: Term, mode: Term, x: Term, y: Term, z: Term) -> Facts:
+def _fma(r: Term, mode: Term, x: Term, y: Term, z: Term) -> Lemmas:
     infinite, zero, negative = is_inf(x) | is_inf(y), is_zero(x) | is_zero(y), is_negative(x) ^ is_negative(y)
     opposed, zero_sign = negative ^ is_negative(z), floats.zero_sum_is_negative(mode, negative, is_negative(z))
     yield "nan", TRUE, eq(is_nan(r), is_nan(x) | is_nan(y) | is_nan(z) | (infinite & (zero | (is_inf(z) & opposed))))
@@ -78,7 +78,7 @@ def _fma(r: Term, mode: Term, x: Term, y: Term, z: Term) -> Facts:
     yield from _grows_with("order", r, z, ~negative, negative)
 
 
-def _remainder(r: Term, mode: Term, x: Term, y: Term) -> Facts:
+def _remainder(r: Term, mode: Term, x: Term, y: Term) -> Lemmas:
     yield "nan", TRUE, eq(is_nan(r), ~is_finite(x) | has_class(y, NAN | ZERO))
     yield "size", ~is_nan(r), less(abs_(r), abs_(y)) & at_most(abs_(r), abs_(x))
     yield "sign", ~is_nan(r) & (is_zero(r) | equals(mode, TOWARD_ZERO)), eq(is_negative(r), is_negative(x))
@@ -86,7 +86,7 @@ def _remainder(r: Term, mode: Term, x: Term, y: Term) -> Facts:
     yield "zero", floats.equal(abs_(x), abs_(y)), has_class(r, NAN | ZERO)
 
 
-FACTS: dict[str, Callable[..., Facts]] = {
+FACTS: dict[str, Callable[..., Lemmas]] = {
     "fadd": _add, "fmul": _multiply, "fdiv": _divide, "fsqrt": _root, "fma": _fma, "frem": _remainder,
 }  # fmt: skip
 """Each takes the result, the mode and the operands."""
@@ -119,14 +119,14 @@ def canonical_form(op: str, mode: Term, *operands: Term) -> tuple[Term, tuple[Te
     return negative, (ite(negative, floats.mirror(mode), mode), *key)
 
 
-def congruence(a: Term, b: Term, x: Term, y: Term) -> Facts:
+def congruence(a: Term, b: Term, x: Term, y: Term) -> Lemmas:
     """Of two operations of one kind, whose results are `x` and `y`."""
     (a_negative, a_key), (b_negative, b_key) = canonical_form(a.op, *a.args), canonical_form(b.op, *b.args)
     agree = (is_zero(x) & is_zero(y)) | eq(x, floats.negate_if(a_negative ^ b_negative, y))
     yield "symmetry", all_(map(eq, a_key, b_key)), agree
 
 
-def agrees_with_scaling(r: Term, term: Term, scaling: Term) -> Facts:
+def agrees_with_scaling(r: Term, term: Term, scaling: Term) -> Lemmas:
     """Where the operation `term`, whose result is `r`, happens to be a given scaling by a constant power of two."""
     f, (mode, *operands), (scaling_mode, x, amount) = term.sort, term.args, scaling.args
     n = signed(amount.value or 0, amount.sort)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from itertools import product
 
 from llfp.ieee.formats import NORM, SUB, Format
-from llfp.solver.lemmas import Facts
+from llfp.solver.lemmas import Lemmas
 from llfp.terms import floats
 from llfp.terms.bits import all_, equals
 from llfp.terms.operations import meaning
@@ -46,7 +46,7 @@ def _between(x: Term, ends: Sequence[int]) -> Term:
     return floats.at_most(constant(x.sort, least), x) & floats.at_most(x, constant(x.sort, most))
 
 
-def range_lemma(term: Term, result: Term, values: Sequence[int], landmarks: Landmarks) -> Facts:
+def range_lemma(term: Term, result: Term, values: Sequence[int], landmarks: Landmarks) -> Lemmas:
     """A true bound on `result`, the value of `term`, for operands around the given ones."""
     f: Format = term.sort
     compute = meaning(term.op, f, [arg.sort for arg in term.args])

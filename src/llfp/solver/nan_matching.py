@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from llfp.solver.instantiation import Counterparts, Wish, Witness
+from llfp.solver.instantiation import Counterparts, Instantiation, Wish
 from llfp.terms import floats
 from llfp.terms.bits import eq, zero_flip_of
 from llfp.terms.rewriting import rebuild
@@ -43,7 +43,7 @@ def _local(formula: Term, tied: set[Term]) -> Term:
 
 
 def tie(
-    witness: Witness,
+    witness: Instantiation,
     counterparts: Counterparts,
     results: tuple[Sequence[Computed], Sequence[Computed]],
     has_no_model: Callable[[Term], bool],

@@ -10,7 +10,7 @@ from itertools import combinations, islice
 from typing import NamedTuple
 
 from llfp.engines.exact import Model, evaluate_columns
-from llfp.solver.instantiation import Contexts, Counterparts, Wish, Witness
+from llfp.solver.instantiation import Contexts, Counterparts, Instantiation, Wish
 from llfp.solver.ladder import Ladder, UndecidedError
 from llfp.solver.nan_matching import Computed, tie
 from llfp.solver.sampling import encoded, simple_floats
@@ -25,7 +25,7 @@ _CANDIDATES = 400
 _WORTH_TYING = 6  # operations, with those of equal lanes as one
 
 
-class Claim(NamedTuple):
+class Conjecture(NamedTuple):
     holds: Term
     wishes: Sequence[Wish] = ()
 
@@ -49,7 +49,7 @@ def _renamed(formula: Term) -> tuple[object, ...]:
 class Search:
     def __init__(
         self,
-        claims: Sequence[Claim],
+        claims: Sequence[Conjecture],
         excuse: Term,
         contexts: Contexts,
         ladder: Ladder,
@@ -62,10 +62,10 @@ class Search:
         self.counterparts = Counterparts(contexts, [excuse, *(claim.holds for claim in claims)])
         self._proved: set[tuple[object, ...]] = set()
 
-    def _witness(self, claims: Sequence[Claim], pinned: Mapping[Term, Term], copies: bool = True) -> Witness:
-        return Witness(self.counterparts, pinned, [wish for claim in claims for wish in claim.wishes], copies)
+    def _witness(self, claims: Sequence[Conjecture], pinned: Mapping[Term, Term], copies: bool = True) -> Instantiation:
+        return Instantiation(self.counterparts, pinned, [wish for claim in claims for wish in claim.wishes], copies)
 
-    def _fails(self, witness: Witness, holds: Term) -> Term:
+    def _fails(self, witness: Instantiation, holds: Term) -> Term:
         failure = ~witness.resolve(holds)
         return FALSE if failure is FALSE else failure & ~witness.resolve(self.excuse)
 
@@ -99,7 +99,7 @@ class Search:
             raise undecided
         return None
 
-    def _first_guess(self) -> Witness:
+    def _first_guess(self) -> Instantiation:
         witness = self._witness(self.claims, {})
         if not self._is_long or all(simplify(self._fails(witness, claim.holds))[0] is FALSE for claim in self.claims):
             return witness
@@ -108,7 +108,7 @@ class Search:
         witness.grant([wish for claim in self.claims for wish in claim.wishes])
         return witness
 
-    def _groups(self) -> list[list[Claim]]:
+    def _groups(self) -> list[list[Conjecture]]:
         """Claims that share no choice of the source can be met one at a time."""
         leader = list(range(len(self.claims)))
 
@@ -127,12 +127,12 @@ class Search:
                 elif term.depends & SOURCE_CHOICE:
                     owner[term] = place
                     pending += term.args
-        groups: dict[int, list[Claim]] = {}
+        groups: dict[int, list[Conjecture]] = {}
         for place, claim in enumerate(self.claims):
             groups.setdefault(find(place), []).append(claim)
         return list(groups.values())
 
-    def _settle(self, group: list[Claim], witness: Witness) -> Refutation | None:
+    def _settle(self, group: list[Conjecture], witness: Instantiation) -> Refutation | None:
         model = next(filter(None, (self._model_of(self._fails(witness, claim.holds)) for claim in group)), None)
         if model is None:
             return None
@@ -170,7 +170,7 @@ class Search:
                 pinned |= general
                 witness = self._witness(group, pinned)
                 if model.holds(failure := self._fails(witness, holds)):
-                    witness = Witness(self.counterparts, guessed | general, ())
+                    witness = Instantiation(self.counterparts, guessed | general, ())
                     failure = self._fails(witness, holds)
                 fails &= failure
             if (model := self._model_of(fails)) is None:
@@ -247,12 +247,13 @@ def _generalised(choice: Term, value: int, goal: Term, model: Model) -> Term:
     return constant(choice.sort, value)
 
 
-def pin(claims: Sequence[Claim], excuse: Term, pinned: Mapping[Term, Term]) -> tuple[list[Claim], Term]:
+def pin(claims: Sequence[Conjecture], excuse: Term, pinned: Mapping[Term, Term]) -> tuple[list[Conjecture], Term]:
     """The claims and the excuse with some of the source's choices made for good."""
 
     def fixed(term: Term) -> Term:
         return substitute(term, pinned, SOURCE_CHOICE)
 
     return [
-        Claim(fixed(claim.holds), [each._replace(term=fixed(each.term)) for each in claim.wishes]) for claim in claims
+        Conjecture(fixed(claim.holds), [each._replace(term=fixed(each.term)) for each in claim.wishes])
+        for claim in claims
     ], fixed(excuse)

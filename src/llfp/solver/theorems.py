@@ -12,7 +12,7 @@ from llfp.engines.circuits import ARITHMETIC
 from llfp.ieee import arithmetic
 from llfp.ieee.formats import INF, NAN, NORM, SUB, ZERO, Format
 from llfp.ieee.rounding import DOWNWARD, NEAREST, TOWARD_ZERO, UPWARD
-from llfp.solver.lemmas import Facts, formulas
+from llfp.solver.lemmas import Lemmas, formulas
 from llfp.terms import bits, floats
 from llfp.terms.bits import all_, eq, equals, has_class, ite, resize, zero_flip_of
 from llfp.terms.classes import result_classes
@@ -58,7 +58,7 @@ def _as_scaled(x: Term) -> _Scaled:
     return _Scaled(abs_(base), n, fits | has_class(base, NAN | INF | ZERO))
 
 
-def _same_but_for_scale(a: Term, b: Term) -> Facts:
+def _same_but_for_scale(a: Term, b: Term) -> Lemmas:
     """Products, quotients and roots of the same significands."""
     if a.op not in ("fmul", "fdiv", "fsqrt"):
         return
@@ -78,7 +78,7 @@ def _same_but_for_scale(a: Term, b: Term) -> Facts:
             yield "scaled significands", given & _is_inside(y) & _is_inside(scaled), eq(abs_(x), scaled)
 
 
-def _monotonic(a: Term, b: Term) -> Facts:
+def _monotonic(a: Term, b: Term) -> Lemmas:
     if a.op not in ("fadd", "fmul", "fdiv", "fsqrt"):
         return
     same_mode = eq(a.args[0], b.args[0])
@@ -100,13 +100,13 @@ def _cancels_exactly(x: Term, y: Term) -> Term:
     return (is_negative(x) ^ is_negative(y)) & floats.is_finite(x) & floats.is_finite(y) & (near | evenly_spaced)
 
 
-def _exact_in_any_mode(a: Term, b: Term) -> Facts:
+def _exact_in_any_mode(a: Term, b: Term) -> Lemmas:
     if a.op == "fadd" and a.args[0] is not b.args[0] and a.args[1:] == b.args[1:]:
         tiny = has_class(a, SUB | ZERO) | has_class(b, SUB | ZERO)
         yield "exact in any mode", tiny | _cancels_exactly(*a.args[1:]), equal(a, b)
 
 
-def _in_two_modes(a: Term, b: Term) -> Facts:
+def _in_two_modes(a: Term, b: Term) -> Lemmas:
     """Every mode gives one of the two floats around the exact result, which rounding down and up give."""
     for down, up in ((a, b), (b, a)) if a.op != "frem" and a.args[1:] == b.args[1:] else ():
         if down.args[0].value == DOWNWARD or up.args[0].value == UPWARD:
@@ -118,7 +118,7 @@ def _is_next(low: Term, high: Term) -> Term:
     return less(low, high) & ite(is_negative(low), eq(a, bits.plus(b, 1)), eq(bits.plus(a, 1), b))
 
 
-def same_in_a_narrow_format(narrow: Term, wide: Term) -> Facts:
+def same_in_a_narrow_format(narrow: Term, wide: Term) -> Lemmas:
     """Where double rounding is harmless, the narrow operation is the wide one rounded again."""
     f, mode = narrow.sort, wide.args[0]
     if wide.op == narrow.op != "frem" and wide.sort is not f and wide.sort.holds(f):
@@ -135,7 +135,7 @@ def _signed_part(x: Term) -> tuple[bool, Term]:
     return (True, x.args[0]) if x.op == "fneg" else (False, x)
 
 
-def _sum(term: Term) -> Facts:
+def _sum(term: Term) -> Lemmas:
     mode, f = term.args[0], term.sort
     for first, second in permutations(term.args[1:]):
         negated, inner = _signed_part(first)
@@ -167,7 +167,7 @@ def _is_exact_product(x: Term, y: Term) -> bool:
     )
 
 
-def _fused(term: Term) -> Facts:
+def _fused(term: Term) -> Lemmas:
     """With an exact product, fusing changes nothing."""
     mode, x, y, z = term.args
     product = floats.multiply(mode, x, y)
@@ -177,7 +177,7 @@ def _fused(term: Term) -> Facts:
         yield "exact product", exact, eq(term, floats.add(mode, product, z))
 
 
-def _root(term: Term) -> Facts:
+def _root(term: Term) -> Lemmas:
     """S. Boldo, "Stupid is as stupid does: taking the square root of the square of a floating-point number", 2015."""
     mode, square = term.args
     square = square.args[0] if square.op == "fabs" else square
@@ -199,7 +199,7 @@ def _integer_division(op: str, x: Term, y: Term, room: int) -> tuple[Term, Term]
     return ~equals(b, 0), floats.from_int(floats.mode(NEAREST), whole, x.sort)
 
 
-def _quotient(term: Term) -> Facts:
+def _quotient(term: Term) -> Lemmas:
     _, x, y = term.args
     if x.op == "fmul" and _is_exact_product(*x.args[1:]):
         for a, b in permutations(x.args[1:]):
@@ -210,7 +210,7 @@ def _quotient(term: Term) -> Facts:
         yield "integer quotient", found[0], equal(abs_(floats.round_(floats.mode(TOWARD_ZERO), term)), abs_(found[1]))
 
 
-def _modulus(term: Term) -> Facts:
+def _modulus(term: Term) -> Lemmas:
     mode, x, y = term.args
     if mode.value == TOWARD_ZERO and (found := _integer_division("rem", x, y, room=0)):
         yield "integer remainder", found[0], equal(abs_(term), abs_(found[1]))
@@ -226,7 +226,7 @@ def _modulus(term: Term) -> Facts:
         yield "power of two", ~is_nan(term), ite(floats.is_inf(ratio), floats.is_zero(term), equal(term, left))
 
 
-def _round_trip(term: Term) -> Facts:
+def _round_trip(term: Term) -> Lemmas:
     """A float that is cut to an integer and converted back."""
     whole = term.args[1]
     while whole.op in ("extract", "concat", "sext"):
@@ -241,7 +241,7 @@ def _round_trip(term: Term) -> Facts:
             yield "round trip", fits & unchanged, equal(term, truncated)
 
 
-ON_ONE: dict[str, Callable[[Term], Facts]] = {
+ON_ONE: dict[str, Callable[[Term], Lemmas]] = {
     "fadd": _sum, "fma": _fused, "fsqrt": _root, "fdiv": _quotient, "frem": _modulus, "from_int": _round_trip,
 }  # fmt: skip
 ON_TWO = (_same_but_for_scale, _monotonic, _exact_in_any_mode, _in_two_modes)

@@ -25,7 +25,7 @@ _SECONDS_WITHOUT_WORKERS = 15
 class _Share(Generic[T]):
     """Some items of a batch."""
 
-    batch: pool.Batch[T]
+    batch: pool.Workload[T]
     items: range
     file: str
 
@@ -113,10 +113,10 @@ def _submit(
             yield future, _Share(batch, items, job.file), number + items.stop / len(batch)
 
 
-def _identity(batch: pool.Batch[T]) -> pool.Batch[T]:
+def _identity(batch: pool.Workload[T]) -> pool.Workload[T]:
     return batch
 
 
-def _work(batch: pool.Batch[T], items: range, file: str, seconds: float) -> list[T | InputError]:
+def _work(batch: pool.Workload[T], items: range, file: str, seconds: float) -> list[T | InputError]:
     batch.load()  # Before the fork, so that later shares on this machine find it parsed.
     return list(pool.run([_Share(batch, items, file)], seconds, 1))

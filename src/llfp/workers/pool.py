@@ -30,7 +30,7 @@ _LARGEST_SHARE = 8
 _TICK_MILLISECONDS = 200
 
 
-class Batch(Protocol[T_co]):
+class Workload(Protocol[T_co]):
     """Items that share a costly preparation. It must pickle, unless it is its own job."""
 
     def __len__(self) -> int: ...
@@ -49,7 +49,7 @@ class Job(Protocol[T_co]):
     @property
     def file(self) -> str: ...
 
-    def open(self) -> Batch[T_co]: ...
+    def open(self) -> Workload[T_co]: ...
 
 
 def all_cores() -> int:
@@ -78,7 +78,7 @@ def run(
         pool.close()
 
 
-class _Reply(Enum):
+class _ReplyKind(Enum):
     OPENED = auto()
     CHECKPOINT = auto()
     DONE = auto()
@@ -86,11 +86,11 @@ class _Reply(Enum):
 
 
 @dataclass(eq=False)
-class _Unit:
+class _StartedJob:
     """A job that has been started. Until it is open, it counts as one item."""
 
     number: int
-    batch: Batch[Any] | None = None
+    batch: Workload[Any] | None = None
     size: int = 1
     waiting: list[range] = field(default_factory=list)
     outcomes: dict[int, Any] = field(default_factory=dict)
@@ -106,7 +106,7 @@ class _Seat:
     """A worker, the unit that it has loaded and the items that it owes."""
 
     worker: Worker
-    unit: _Unit | None = None
+    unit: _StartedJob | None = None
     owed: range = range(0)
     checkpoint: Any = None
     since: float = 0.0
@@ -116,8 +116,8 @@ class _Pool:
     def __init__(self, jobs: Sequence[Job[Any]], seconds: float, workers: int) -> None:
         self._jobs, self._seconds, self._workers = jobs, seconds, workers
         self._started = 0
-        self._units: deque[_Unit] = deque()
-        self._unassigned: list[_Unit] = []
+        self._units: deque[_StartedJob] = deque()
+        self._unassigned: list[_StartedJob] = []
         self._undelivered = 0
         self.progress = 0.0
         self._seats: dict[int, _Seat] = {}
@@ -162,14 +162,14 @@ class _Pool:
         while self._seats:
             self._seats.popitem()[1].worker.end()
 
-    def _next_share(self, loaded: _Unit | None) -> tuple[_Unit, range] | None:
+    def _next_share(self, loaded: _StartedJob | None) -> tuple[_StartedJob, range] | None:
         """Opening a new job beats loading another worker's batch, unless that has a long way to go."""
         open_to_work = [unit for unit in self._unassigned if self._has_room(unit)]
         long = [unit for unit in open_to_work if len(unit.waiting[-1]) > 4 * _LARGEST_SHARE]
         if loaded is not None and loaded in open_to_work:
             unit = loaded
         elif not long and self._started < len(self._jobs) and self._undelivered < _WINDOW:
-            self._units.append(_Unit(self._started))
+            self._units.append(_StartedJob(self._started))
             self._started += 1
             return self._units[-1], range(1)
         elif open_to_work:
@@ -183,37 +183,37 @@ class _Pool:
         self._queue(unit, items[size:])
         return unit, items[:size]
 
-    def _has_room(self, unit: _Unit) -> bool:
+    def _has_room(self, unit: _StartedJob) -> bool:
         if self._undelivered < _WINDOW:
             return True
         return unit is self._units[0] and unit.waiting[0].start < unit.delivered + _WINDOW
 
-    def _queue(self, unit: _Unit, items: range) -> None:
+    def _queue(self, unit: _StartedJob, items: range) -> None:
         if items:
             if not unit.waiting:
                 self._unassigned.append(unit)
             insort(unit.waiting, items, key=lambda each: each.start)
 
-    def _order(self, seat: _Seat, unit: _Unit, items: range) -> None:
+    def _order(self, seat: _Seat, unit: _StartedJob, items: range) -> None:
         job: object = self._jobs[unit.number]
         inherited = seat.unit is unit or unit.batch is job
         seat.worker.send((unit.number, unit.batch is None, None if inherited else unit.batch, items))
         seat.unit, seat.owed, seat.since = unit, items, time.perf_counter()
 
-    def _accept(self, seat: _Seat, kind: _Reply, value: Any) -> None:
+    def _accept(self, seat: _Seat, kind: _ReplyKind, value: Any) -> None:
         unit = seat.unit
         assert unit
-        if kind is _Reply.OPENED:
+        if kind is _ReplyKind.OPENED:
             unit.batch = batch = self._jobs[unit.number].open() if value is None else value
             unit.size, seat.since = len(batch), time.perf_counter()
             seat.owed = seat.owed[: unit.size]
             self.progress += unit.size == 0
             self._queue(unit, range(1, unit.size))
-        elif kind is _Reply.CHECKPOINT:
+        elif kind is _ReplyKind.CHECKPOINT:
             seat.checkpoint = value
         else:
             self._record(seat, value)
-            if kind is _Reply.DONE_AND_LEAVING:
+            if kind is _ReplyKind.DONE_AND_LEAVING:
                 self._dismiss(seat)
                 self._queue(unit, seat.owed)
 
@@ -260,24 +260,26 @@ class _Pool:
                         batch = job.open() if sent is None else sent
                         batch.load()
                 except Exception as error:
-                    parent.reply((_Reply.DONE if is_new else _Reply.DONE_AND_LEAVING, _as_outcome(error, job.file)))
+                    parent.reply(
+                        (_ReplyKind.DONE if is_new else _ReplyKind.DONE_AND_LEAVING, _as_outcome(error, job.file))
+                    )
                     continue
             if is_new:
-                parent.reply((_Reply.OPENED, None if batch is job else batch))
+                parent.reply((_ReplyKind.OPENED, None if batch is job else batch))
             for index in items[: len(batch)]:
                 outcome = _attempt(batch, index, parent, self._seconds)
                 if parent.is_bloated():
-                    parent.reply((_Reply.DONE_AND_LEAVING, outcome))
+                    parent.reply((_ReplyKind.DONE_AND_LEAVING, outcome))
                     return
-                parent.reply((_Reply.DONE, outcome))
+                parent.reply((_ReplyKind.DONE, outcome))
 
 
-def _attempt(batch: Batch[T], index: int, parent: Parent, seconds: float) -> T | Exception:
+def _attempt(batch: Workload[T], index: int, parent: Parent, seconds: float) -> T | Exception:
     saved: list[T] = []
 
     def checkpoint(outcome: T) -> None:
         saved[:] = [outcome]
-        parent.reply((_Reply.CHECKPOINT, outcome))
+        parent.reply((_ReplyKind.CHECKPOINT, outcome))
         parent.allow(seconds)
 
     start = time.perf_counter()

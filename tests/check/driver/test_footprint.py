@@ -6,11 +6,11 @@ import tracemalloc
 
 from support import function
 
-from llfp.check.driver import folders
 from llfp.check.driver.comparison import Text
 from llfp.check.driver.jobs import PairJob, Request
 from llfp.check.driver.pairing import Selection
 from llfp.check.driver.planning import plan
+from llfp.ir import folders
 from llfp.kernel.options import Options
 from llfp.workers.packed import Packed
 

@@ -12,7 +12,7 @@ from llfp.backend.conformance.subject import InputCase, Observed, Row, Subject
 from llfp.ieee.formats import NORM, SNAN, ZERO
 from llfp.ieee.rounding import MODE_NAMES, NEAREST
 from llfp.ieee.targets import EXCEPTION_NAMES, Target
-from llfp.interpreter import Batch, Ending, Outcome, run
+from llfp.interpreter import Batch, RowResult, Termination, run
 from llfp.ir import parse
 from llfp.ir.model import Function
 from llfp.ir.types import FloatType
@@ -24,7 +24,7 @@ LIBM_ULPS = 16
 """How far a library function may be from the correctly rounded one before that is worth a line."""
 _UNDEFINED_CASES_TRIED = 32
 _ROUNDING_FLAGS = frozenset({"inexact", "underflow"})
-_NEVER = Outcome((), (), frozenset(), frozenset(), undefined=True)
+_NEVER = RowResult((), (), frozenset(), frozenset(), undefined=True)
 
 
 class Discrepancy(NamedTuple):
@@ -63,10 +63,10 @@ class _Oracle:
     def _modes(self, cases: Sequence[InputCase]) -> list[int]:
         return [NEAREST if self._subject.approximate else each.mode for each in cases]
 
-    def evaluate(self, cases: Sequence[InputCase]) -> list[Outcome]:
+    def evaluate(self, cases: Sequence[InputCase]) -> list[RowResult]:
         if self._subject.runs_whole:
             return self._batch(()).evaluate([each.row for each in cases], self._modes(cases))
-        outcomes: list[Outcome] = []
+        outcomes: list[RowResult] = []
         for row, mode in cases:
             is_hopeless = len(outcomes) >= _UNDEFINED_CASES_TRIED and all(each.undefined for each in outcomes)
             returns = not is_hopeless and self._returns(row, mode)
@@ -76,7 +76,9 @@ class _Oracle:
     def _returns(self, row: Row, mode: int) -> bool:
         """The interpreter stops at undefined behaviour, where a batch would go on through all of a loop."""
         function = self._batch(row).function
-        return run(function, rounding=MODE_NAMES[mode], target=self._hardware, steps=STEPS).ending is Ending.RETURNS
+        return (
+            run(function, rounding=MODE_NAMES[mode], target=self._hardware, steps=STEPS).ending is Termination.RETURNS
+        )
 
     def accepts(self, pairs: Sequence[tuple[InputCase, Observed]], by_langref: bool, with_flags: bool) -> list[bool]:
         ask = Batch.allows if by_langref else Batch.matches
@@ -91,7 +93,7 @@ class RunJudge:
     def __init__(self, subject: Subject, target: Platform) -> None:
         self.subject, self._target = subject, target
         self._record = _Oracle(subject, target, target.hardware)
-        self.expected: dict[InputCase, Outcome] = {}
+        self.expected: dict[InputCase, RowResult] = {}
 
     def defined(self, cases: Sequence[InputCase]) -> list[InputCase]:
         """Those without undefined behaviour, which alone are run."""
@@ -144,12 +146,12 @@ class RunJudge:
             faults[key] = Discrepancy(severity, symptom)
         return faults
 
-    def _is_as_expected(self, expected: Outcome, seen: Observed) -> bool:
+    def _is_as_expected(self, expected: RowResult, seen: Observed) -> bool:
         if self.subject.keeps_flags and not expected.must_raise <= seen.flags <= expected.may_raise:
             return False
         return seen.bits == expected.bits or not differing(expected, seen)
 
-    def _relevant(self, expected: Outcome, seen: Observed) -> Observed:
+    def _relevant(self, expected: RowResult, seen: Observed) -> Observed:
         """The run, with the model's own answer wherever nothing is expected of the hardware."""
         if not self.subject.adds_no_flags:
             return seen._replace(flags=seen.flags & expected.may_raise)
@@ -165,7 +167,7 @@ class RunJudge:
             seen = seen._replace(bits=expected.bits) if abs(f.rank(wanted) - f.rank(given)) <= LIBM_ULPS else seen
         return _flags_as_expected(expected, seen, free)
 
-    def _with_open_parts(self, expected: Outcome, seen: Observed) -> Observed:
+    def _with_open_parts(self, expected: RowResult, seen: Observed) -> Observed:
         """The run, with the model's own answer wherever LangRef is silent and the model is not."""
         if self.subject.approximate and "inexact" in expected.must_raise and not self._is_nan(0, seen.bits[0]):
             return _flags_as_expected(expected, seen._replace(bits=expected.bits), self.subject.open_flags)
@@ -184,7 +186,7 @@ class RunJudge:
     def _nans_among(self, case: InputCase) -> int:
         return sum(self._is_nan(0, each) for each in case.row)
 
-    def _symptom(self, expected: Outcome, seen: Observed, only_flags: bool) -> str:
+    def _symptom(self, expected: RowResult, seen: Observed, only_flags: bool) -> str:
         parts = []
         for place in () if only_flags else differing(expected, seen)[:1]:
             wanted, given = self._class(place, expected.bits[place]), self._class(place, seen.bits[place])
@@ -205,7 +207,7 @@ class RunJudge:
         return ", ".join(parts)
 
 
-def differing(expected: Outcome, seen: Observed) -> list[int]:
+def differing(expected: RowResult, seen: Observed) -> list[int]:
     """The places of the results that are not as expected."""
     lanes = zip(expected.bits, seen.bits, expected.poison, strict=not seen.failure)
     return [place for place, (wanted, given, poison) in enumerate(lanes) if wanted != given and not poison]
@@ -215,7 +217,7 @@ def listed(flags: Collection[str]) -> str:
     return " and ".join(each for each in EXCEPTION_NAMES if each in flags)
 
 
-def _flags_as_expected(expected: Outcome, seen: Observed, free: frozenset[str]) -> Observed:
+def _flags_as_expected(expected: RowResult, seen: Observed, free: frozenset[str]) -> Observed:
     return seen._replace(flags=seen.flags - free | expected.must_raise & free)
 
 

@@ -12,7 +12,7 @@ from llfp.backend.conformance.subject import InputCase, Number, Observed, Subjec
 from llfp.ieee.decimals import to_decimal
 from llfp.ieee.rounding import NEAREST_AWAY
 from llfp.ieee.targets import EXCEPTION_NAMES
-from llfp.interpreter import Outcome
+from llfp.interpreter import RowResult
 from llfp.ir.types import IntType
 from llfp.terms.operations import signed
 
@@ -37,7 +37,7 @@ def shown_inputs(subject: Subject, case: InputCase, with_bits: bool = True) -> t
     return tuple(_labelled(texts, subject.labels))
 
 
-def shown_outcomes(subject: Subject, expected: Outcome, seen: Observed) -> tuple[str, str]:
+def shown_outcomes(subject: Subject, expected: RowResult, seen: Observed) -> tuple[str, str]:
     """What was expected and what was seen. Of many results, only those that differ."""
     places = differing(expected, seen) if len(subject.results) > 4 else range(len(subject.results))
     labels = [subject.labels[len(subject.parameters) + at] for at in places] if subject.labels else []

@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from llfp.check.api import check
-from llfp.check.driver.planning import Input
+from llfp.check.driver.planning import Checkable
 from llfp.check.result import Result, Verdict
 from llfp.kernel.options import Options
 from llfp.semantics.rules import Rules
@@ -41,7 +41,7 @@ def rivals_of(rules: Rules) -> dict[str, Rules]:
     }
 
 
-def compare(*inputs: Input, options: Options | None = None, **keywords: Any) -> Generator[Compared, None, None]:
+def compare(*inputs: Checkable, options: Options | None = None, **keywords: Any) -> Generator[Compared, None, None]:
     """Check each pair under `options.rules`, and under every other value of each field. The rest is as for `check`."""
     options = options or Options()
     rivals = rivals_of(options.rules)

@@ -14,7 +14,7 @@ from llfp.ir.files import is_converted, shown_name
 from llfp.kernel.options import Options
 from llfp.workers.packed import Packed
 
-Source = str | Text
+PathOrText = str | Text
 """A path, which a worker will read, or IR at hand."""
 
 _BARE_INSTCOMBINE = re.compile(r"(?<![\w-])instcombine(?![\w<-])")
@@ -32,8 +32,8 @@ class PairJob:
     """A before and an after, or without `after`, one module that holds both sides."""
 
     request: Request
-    before: Source
-    after: Source | None = None
+    before: PathOrText
+    after: PathOrText | None = None
     must_have_pairs: bool = True
     hint: str = "so give a second file, or --passes"
 
@@ -62,7 +62,7 @@ class OptJob:
     """A module against what opt makes of it."""
 
     request: Request
-    source: Source
+    source: PathOrText
     pipeline: Pipeline
     notes: tuple[str, ...] = ()
     must_have_pairs: bool = True
@@ -113,11 +113,11 @@ class BadJob:
         raise self.error
 
 
-def read_source(source: Source, clang_arguments: Sequence[str] = ()) -> Text:
+def read_source(source: PathOrText, clang_arguments: Sequence[str] = ()) -> Text:
     if isinstance(source, Text):
         return source
     return Text(name_of(source), read_text(source, clang_arguments), "as IR" if is_converted(source) else "")
 
 
-def name_of(source: Source) -> str:
+def name_of(source: PathOrText) -> str:
     return source.file if isinstance(source, Text) else shown_name(source)

@@ -8,7 +8,8 @@ from functools import cache
 from itertools import product
 
 from llfp.errors import InputError
-from llfp.ir.demangling import aliases, display_name, source_name
+from llfp.ir.demangling import display_name
+from llfp.ir.lookup import aliases, source_name
 from llfp.ir.model import Function, Module
 from llfp.ir.names import canonical_name, plain_name
 

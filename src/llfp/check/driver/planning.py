@@ -8,17 +8,17 @@ from shlex import join
 from llfp import ir
 from llfp.check.driver import pipelines
 from llfp.check.driver.comparison import ParsedPairs, Text
-from llfp.check.driver.folders import half_of, ir_files, other_half
-from llfp.check.driver.jobs import BadJob, OptJob, PairJob, Request, Source, name_of, read_source
+from llfp.check.driver.jobs import BadJob, OptJob, PairJob, PathOrText, Request, name_of, read_source
 from llfp.check.driver.pairing import Selection, own_pairs, same_name_pairs
 from llfp.check.driver.pipelines import Pipeline
 from llfp.errors import InputError, Span
+from llfp.ir.folders import half_of, ir_files, other_half
 from llfp.ir.model import Function, Module
 from llfp.ir.toolchain import find_tool
 from llfp.kernel.options import Options
 from llfp.workers.packed import Packed
 
-Input = str | os.PathLike[str] | Module | Function
+Checkable = str | os.PathLike[str] | Module | Function
 """A file, a folder, "-" for standard input, IR text, or something that `llfp.parse` made."""
 
 FileJob = PairJob | OptJob | BadJob
@@ -27,7 +27,7 @@ _LEVEL = re.compile("O[0-3sz]")
 
 
 def plan(
-    inputs: Sequence[Input],
+    inputs: Sequence[Checkable],
     variants: Sequence[Options],
     *,
     passes: str | None = None,
@@ -66,7 +66,7 @@ def plan(
     return Packed(_pair_jobs([_as_source(each) for each in inputs], request)), lack
 
 
-def _parsed_pairs(inputs: Sequence[Input], selection: Selection) -> list[tuple[Function, Function]] | None:
+def _parsed_pairs(inputs: Sequence[Checkable], selection: Selection) -> list[tuple[Function, Function]] | None:
     match inputs:
         case [Function() as source, Function() as target]:
             return [(source, target)]
@@ -83,7 +83,7 @@ def _parsed_pairs(inputs: Sequence[Input], selection: Selection) -> list[tuple[F
     return [(before.functions[source], after.functions[target]) for source, target in pairs]
 
 
-def _as_source(given: Input) -> Source:
+def _as_source(given: Checkable) -> PathOrText:
     if isinstance(given, Function):
         raise InputError("a parsed function can be compared only with one other parsed function")
     if isinstance(given, Module):
@@ -93,7 +93,7 @@ def _as_source(given: Input) -> Source:
     return _hold(os.fspath(given))
 
 
-def _pair_jobs(sources: Sequence[Source], request: Request) -> Iterator[FileJob]:
+def _pair_jobs(sources: Sequence[PathOrText], request: Request) -> Iterator[FileJob]:
     if len(sources) == 2 and not any(map(_is_folder, sources)) and not all(map(_is_source_half, sources)):
         yield PairJob(request, sources[0], sources[1])
         return
@@ -112,7 +112,7 @@ def _pair_jobs(sources: Sequence[Source], request: Request) -> Iterator[FileJob]
 
 
 def _opt_jobs(
-    sources: Sequence[Source], request: Request, arguments: tuple[str, ...], from_run_lines: bool
+    sources: Sequence[PathOrText], request: Request, arguments: tuple[str, ...], from_run_lines: bool
 ) -> Iterator[FileJob]:
     for source, is_named in _expand(sources):
         if isinstance(source, BadJob):
@@ -132,13 +132,13 @@ def _opt_jobs(
                 yield OptJob(request, source, Pipeline.of_run_line(line, arguments), notes, is_named)
 
 
-def _hold(path: str) -> Source:
+def _hold(path: str) -> PathOrText:
     """Standard input and pipes can be read only once, and only here."""
     is_stream = path == "-" or (os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path))
     return read_source(path) if is_stream else path
 
 
-def _expand(sources: Sequence[Source]) -> Iterator[tuple[Source | BadJob, bool]]:
+def _expand(sources: Sequence[PathOrText]) -> Iterator[tuple[PathOrText | BadJob, bool]]:
     """Each file, and whether it was named and not merely found in a folder."""
     for source in sources:
         if isinstance(source, Text) or not os.path.isdir(source):
@@ -151,9 +151,9 @@ def _expand(sources: Sequence[Source]) -> Iterator[tuple[Source | BadJob, bool]]
                 yield found, False
 
 
-def _is_folder(source: Source) -> bool:
+def _is_folder(source: PathOrText) -> bool:
     return isinstance(source, str) and os.path.isdir(source)
 
 
-def _is_source_half(source: Source) -> bool:
+def _is_source_half(source: PathOrText) -> bool:
     return isinstance(source, str) and half_of(source) == "src"

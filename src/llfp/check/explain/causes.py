@@ -2,9 +2,8 @@
 
 from functools import cached_property
 
-from llfp.check.explain.display import flag_names, place_name, terms_shown
 from llfp.check.explain.traces import Replay, named
-from llfp.check.result import Shown
+from llfp.display import Shown, flag_names, place_name, terms_shown
 from llfp.ir.model import Instruction, Local
 from llfp.kernel.obligations import Obligation
 from llfp.semantics.behaviour import Behaviour

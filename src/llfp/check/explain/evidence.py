@@ -17,7 +17,7 @@ from llfp.kernel.licences.ties import TiedSides, gained_flags
 from llfp.kernel.obligations import Obligation
 from llfp.reals.balls import Balls, of_float
 from llfp.reals.expressions import ROUNDING, Expression, below
-from llfp.reals.judge import Kind
+from llfp.reals.judge import Ruling
 from llfp.reals.points import DECIMAL, GENERIC, NEAR_ONE, SIMPLE, SPECIAL, SPREAD, Point
 from llfp.reals.region import Region
 from llfp.semantics.library.libm import POWI_GAP
@@ -120,8 +120,8 @@ class Evidence:
         involved, pair = sides.involved(obligation), sides.shown(obligation)
         judgement = sides.judge(*pair) if pair else None
         judged = [sides.judged[each] for each in involved if each in sides.judged]
-        refusals = [each for each in judged if each.kind is Kind.REFUSED]
-        doubtful = any(each.kind is Kind.UNPROVED for each in judged)
+        refusals = [each for each in judged if each.kind is Ruling.REFUSED]
+        doubtful = any(each.kind is Ruling.UNPROVED for each in judged)
         inside = set(below(pair[:1] if pair else ()))
         hidden = [each for each in involved if each not in inside]
         gross_only = self._needs_gross_difference(involved, judgement.region if judgement else None)
@@ -134,14 +134,14 @@ class Evidence:
                 and judgement
                 and not (hidden and (judged or gross_only or not self._nothing_rounds(hidden, point)))
             ):
-                if judgement.kind is not Kind.REFUSED and _differs_over_the_reals(*pair, point):
+                if judgement.kind is not Ruling.REFUSED and _differs_over_the_reals(*pair, point):
                     if point.row in SPECIAL and not pair[1].format.classify(point[pair[1].term]) & FINITE:
-                        return "" if gross_only and judgement.kind is Kind.DIFFERENT else _NOT_REAL
+                        return "" if gross_only and judgement.kind is Ruling.DIFFERENT else _NOT_REAL
                     if gross_only:
                         return _GROSS if is_gross(*pair, point) else ""
                     if not self._has_powi or not _is_rounding_error(*pair, point):
                         return _NOT_EQUAL
-                if judgement.kind is Kind.DIFFERENT:
+                if judgement.kind is Ruling.DIFFERENT:
                     return (
                         "" if self._has_powi or gross_only or not self._nothing_rounds(involved, point) else UNLICENSED
                     )

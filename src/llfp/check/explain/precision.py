@@ -4,7 +4,7 @@ from fractions import Fraction
 
 from flint import ctx
 
-from llfp.check.explain.display import show, terms_shown
+from llfp.display import show, terms_shown
 from llfp.ieee.formats import FINITE, Format
 from llfp.kernel.licences.bounds import FloatPair, Precision, ulps
 from llfp.kernel.licences.ties import TiedSides

@@ -2,14 +2,15 @@
 
 from dataclasses import replace
 
-from llfp.check.explain.display import flag_names, show, show_inputs, show_step, terms_shown
-from llfp.check.result import Counterexample, Named, Shown, Trace
+from llfp.check.result import Counterexample, Named, Trace
+from llfp.display import Shown, flag_names, show, terms_shown
 from llfp.engines.exact import Model
 from llfp.ieee.rounding import MODE_NAMES
 from llfp.ieee.targets import EXCEPTION_NAMES
 from llfp.ir import print_instruction
 from llfp.ir.attributes import declared_denormal_modes
 from llfp.ir.model import Instruction
+from llfp.ir.types import VOID
 from llfp.kernel.obligations import Obligation
 from llfp.kernel.sides import Sides
 from llfp.semantics.behaviour import Behaviour
@@ -25,6 +26,15 @@ def named(instruction: Instruction | None) -> str:
     if instruction is None:
         return "the function"
     return f"`%{instruction.name}`" if instruction.name else f"`{print_instruction(instruction, brief=True)}`"
+
+
+def show_inputs(world: World, model: Model) -> tuple[Named, ...]:
+    arguments = world.arguments()
+    values = model.evaluate(term for lanes in arguments for term in terms_shown(lanes))
+    return tuple(
+        Named(f"%{parameter.name}", str(parameter.type), tuple(show(world, lane, values) for lane in lanes))
+        for parameter, lanes in zip(world.source.parameters, arguments, strict=True)
+    )
 
 
 def circumstances(world: World, model: Model) -> dict[str, str]:
@@ -82,8 +92,20 @@ class Replay:
         ends = [place for place, step in enumerate(steps) if step.instruction is last]
         return steps[: ends[-1] + 1] if ends else steps
 
+    def _show_step(self, step: Step) -> Named:
+        instruction = step.instruction
+        type_ = (instruction.operands[0] if instruction.opcode == "ret" and instruction.operands else instruction).type
+        return Named(
+            "" if instruction.name is None else f"%{instruction.name}",
+            "" if type_ == VOID else str(type_),
+            tuple(show(self.world, lane, self.values) for lane in step.lanes),
+            print_instruction(instruction, brief=True),
+            instruction.span.line if instruction.span else 0,
+            flag_names(step.raises, self.values),
+        )
+
     def _trace(self, side: Behaviour) -> Trace:
-        steps = [show_step(self.world, step, self.values) for step in self.steps(side) if _is_shown(step)]
+        steps = [self._show_step(step) for step in self.steps(side) if _is_shown(step)]
         undefined, end = self._undefined(side), side.events[-1]
         result = None
         if self.values[end.guard] and end.values and not undefined:

@@ -4,8 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from llfp.check.exactness import FIRST_LOOK
-from llfp.check.explain.display import show_inputs
-from llfp.check.explain.traces import circumstances, named
+from llfp.check.explain.traces import circumstances, named, show_inputs
 from llfp.check.result import Result, Witness, unknown
 from llfp.engines.exact import Model
 from llfp.errors import UnsupportedError
@@ -19,7 +18,7 @@ from llfp.semantics.state.choices import Choices
 from llfp.semantics.state.records import Undefined
 from llfp.solver.ladder import Ladder, UndecidedError
 from llfp.solver.sampling import encoded, stated_answers
-from llfp.solver.search import Claim, Search, can_be_met
+from llfp.solver.search import Conjecture, Search, can_be_met
 from llfp.terms.bits import all_, any_
 from llfp.terms.term import FALSE, SOURCE_CHOICE, TRUE, Term, variables
 
@@ -47,7 +46,7 @@ def _input_without(run: Behaviour, excuse: Term, ladder: Ladder) -> Model | None
     plain = _plain_input(run)
     if not (can_be_met(excuse, plain, ladder) if excuse.depends & SOURCE_CHOICE else plain.holds(excuse)):
         return plain
-    refutation = Search([Claim(FALSE)], excuse, run.choices.made, ladder).refutation()
+    refutation = Search([Conjecture(FALSE)], excuse, run.choices.made, ladder).refutation()
     return refutation and Model(plain.values | refutation.model.values, refutation.model.tables)
 
 

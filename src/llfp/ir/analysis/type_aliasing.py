@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from llfp.ir.model import Instruction, Module
-from llfp.ir.nodes import Contents, is_distinct, node_contents, node_integer, node_operands, node_string
+from llfp.ir.nodes import NodeContents, is_distinct, node_contents, node_integer, node_operands, node_string
 
 AccessType = tuple[str, ...]
 """The names of a scalar type and its ancestors, from the root down. Empty if nothing is promised."""
@@ -12,7 +12,7 @@ _DEPTH_LIMIT = 64
 
 
 class Tag(NamedTuple):
-    path: tuple[tuple[Contents, int], ...]
+    path: tuple[tuple[NodeContents, int], ...]
     """Types with the offset in each, from the base type to the root. A tag that is not understood is its own root."""
     is_constant: bool = False
 

@@ -13,7 +13,7 @@ from functools import partial
 from typing import NamedTuple
 
 from llfp.errors import InputError, Span
-from llfp.ir.model import Block, Function, Origin, Parameter
+from llfp.ir.model import Block, Function, Parameter, TextRange
 from llfp.ir.reader.body import BodyReader
 from llfp.ir.reader.headers import HeaderReader
 from llfp.ir.reader.types import Scope, Stretch
@@ -23,7 +23,7 @@ _LARGE = 20_000
 _HEADERS_KEPT = 1024
 
 
-class Row(NamedTuple):
+class Offsets(NamedTuple):
     """Offsets in the text, then the place of `start`."""
 
     start: int
@@ -35,10 +35,10 @@ class Row(NamedTuple):
     column: int
 
 
-_WIDTH = len(Row._fields)
+_WIDTH = len(Offsets._fields)
 
 
-class FunctionTable(Mapping[str, Origin]):
+class FunctionTable(Mapping[str, TextRange]):
     """The origin of each function, in the order of the text."""
 
     def __init__(self, scope: Scope) -> None:
@@ -51,13 +51,13 @@ class FunctionTable(Mapping[str, Origin]):
         Only copies are handed out, since callers may change them.
         """
 
-    def add(self, name: str, row: Row) -> None:
+    def add(self, name: str, row: Offsets) -> None:
         self._starts[name] = len(self._rows)
         self._rows.extend(row)
 
-    def __getitem__(self, name: str) -> Origin:
+    def __getitem__(self, name: str) -> TextRange:
         start = self._starts[name]
-        return Origin._make(self._rows[start : start + 3])
+        return TextRange._make(self._rows[start : start + 3])
 
     def __contains__(self, name: object) -> bool:
         return name in self._starts
@@ -71,7 +71,7 @@ class FunctionTable(Mapping[str, Origin]):
     def read(self, name: str) -> Function:
         """A definition whose header is invalid raises its error when its body is asked for, and so fails alone."""
         scope, start = self._scope, self._starts[name]
-        row = Row._make(self._rows[start : start + _WIDTH])
+        row = Offsets._make(self._rows[start : start + _WIDTH])
         header, is_definition = self._text[row.start : row.body], row.body < row.end
         length = len(header.partition("\n")[0].rstrip() if is_definition else "declare")
         place = Span(scope.source.file, row.line, row.column, length)
@@ -89,10 +89,10 @@ class FunctionTable(Mapping[str, Origin]):
                 stretch = row.body, row.end, Span(place.file, row.line + breaks, column)
                 parameters = [(parameter.type, parameter.name) for parameter in function.parameters]
                 function.read_body = partial(_read_body, scope, stretch, function.return_type, parameters)
-        function.origin = Origin(row.start, row.body, row.end)
+        function.origin = TextRange(row.start, row.body, row.end)
         return function
 
-    def _header(self, name: str, row: Row, place: Span) -> Function:
+    def _header(self, name: str, row: Offsets, place: Span) -> Function:
         """Read a header, or copy an earlier one that differs only in its name and its debug information."""
         module, after = self._scope.module, self._text[row.name_end : row.body]
         shared, _, node = after.partition(" !dbg ")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from llfp.ir.catalogue.intrinsics import call_fault
 from llfp.ir.model import Attributes, Call, Global, Instruction, Scalar, Value
-from llfp.ir.reader.operations import OPERATIONS, Flags, OperationReader, Readers
+from llfp.ir.reader.operations import OPERATIONS, FlagSet, OperationReader, Readers
 from llfp.ir.reader.tokens import shown
 from llfp.ir.reader.types import is_sized
 from llfp.ir.types import I1, METADATA, TOKEN, VOID, IntType, PointerType, StructType, Type
@@ -19,7 +19,7 @@ _UPDATES = frozenset({
 class InstructionReader(OperationReader):
     return_type: Type
 
-    def alloca(self, opcode: str, flags: Flags) -> Instruction:
+    def alloca(self, opcode: str, flags: FlagSet) -> Instruction:
         element_type = self.sized_type()
         operands: list[Value] = []
         align = space = 0
@@ -32,12 +32,12 @@ class InstructionReader(OperationReader):
                 operands.append(self.operand(IntType))
         return Instruction(opcode, self.pointer(space), operands, None, flags, element_type=element_type, align=align)
 
-    def load(self, opcode: str, flags: Flags) -> Instruction:
+    def load(self, opcode: str, flags: FlagSet) -> Instruction:
         type_ = self.sized_type()
         self.expect(",")
         return self._access(Instruction(opcode, type_, [self.operand(PointerType)], None, flags), "atomic" in flags)
 
-    def store(self, opcode: str, flags: Flags) -> Instruction:
+    def store(self, opcode: str, flags: FlagSet) -> Instruction:
         position = self.position
         value = self.typed_value()
         if not is_sized(value.type):
@@ -46,10 +46,10 @@ class InstructionReader(OperationReader):
         operands = [value, self.operand(PointerType)]
         return self._access(Instruction(opcode, VOID, operands, None, flags), "atomic" in flags)
 
-    def fence(self, opcode: str, flags: Flags) -> Instruction:
+    def fence(self, opcode: str, flags: FlagSet) -> Instruction:
         return Instruction(opcode, VOID, [], detail=self._orderings(1))
 
-    def compare_exchange(self, opcode: str, flags: Flags) -> Instruction:
+    def compare_exchange(self, opcode: str, flags: FlagSet) -> Instruction:
         pointer = self.operand(PointerType)
         self.expect(",")
         old = self.typed_value()
@@ -57,7 +57,7 @@ class InstructionReader(OperationReader):
         operands = [pointer, old, self.operand_of(old.type)]
         return self._access(Instruction(opcode, StructType((old.type, I1)), operands, None, flags), 2)
 
-    def atomic_update(self, opcode: str, flags: Flags) -> Instruction:
+    def atomic_update(self, opcode: str, flags: FlagSet) -> Instruction:
         update = self.one_of(_UPDATES, "an atomic operation")
         pointer = self.operand(PointerType)
         self.expect(",")
@@ -83,16 +83,16 @@ class InstructionReader(OperationReader):
             instruction.align = self.alignment()
         return instruction
 
-    def variable_argument(self, opcode: str, flags: Flags) -> Instruction:
+    def variable_argument(self, opcode: str, flags: FlagSet) -> Instruction:
         arguments = self.typed_value()
         self.expect(",")
         return Instruction(opcode, self.data_type(), [arguments])
 
-    def tail_call(self, opcode: str, flags: Flags) -> Instruction:
+    def tail_call(self, opcode: str, flags: FlagSet) -> Instruction:
         self.expect("call")
         return self.call("call", self.flags("call"), opcode)
 
-    def call(self, opcode: str, flags: Flags, tail: str = "") -> Instruction:
+    def call(self, opcode: str, flags: FlagSet, tail: str = "") -> Instruction:
         start = self.position
         convention = self.convention()
         return_attributes = self.attributes()
@@ -141,7 +141,7 @@ class InstructionReader(OperationReader):
             instruction.labels = tuple(labels)
         return instruction
 
-    def _check_result(self, type_: Type, flags: Flags, attributes: Attributes, position: int) -> None:
+    def _check_result(self, type_: Type, flags: FlagSet, attributes: Attributes, position: int) -> None:
         if type_ is METADATA:
             self.fail("a call cannot return metadata", position)
         self.check_fast_math(flags, type_, position - 1)
@@ -193,7 +193,7 @@ class InstructionReader(OperationReader):
         self.expect("[")
         return [self.label() for _ in self.items("]")]
 
-    def phi(self, opcode: str, flags: Flags) -> Instruction:
+    def phi(self, opcode: str, flags: FlagSet) -> Instruction:
         position = self.position
         type_ = self.data_type()
         self.check_fast_math(flags, type_, position - 1)
@@ -208,7 +208,7 @@ class InstructionReader(OperationReader):
             more = self.more_operands()
         return Instruction(opcode, type_, values, None, flags, "", tuple(labels))
 
-    def ret(self, opcode: str, flags: Flags) -> Instruction:
+    def ret(self, opcode: str, flags: FlagSet) -> Instruction:
         position = self.position
         if self.tokens[position] == "void" and self.tokens[position + 1] != "(":
             self.position += 1
@@ -220,7 +220,7 @@ class InstructionReader(OperationReader):
             self.fail(f"the function returns {self.return_type}, not {type_}", position)
         return Instruction(opcode, VOID, operands)
 
-    def branch(self, opcode: str, flags: Flags) -> Instruction:
+    def branch(self, opcode: str, flags: FlagSet) -> Instruction:
         if self.peek() == "label":
             return Instruction(opcode, VOID, [], labels=(self.label(),))
         condition = self.operand_of(I1)
@@ -229,7 +229,7 @@ class InstructionReader(OperationReader):
         self.expect(",")
         return Instruction(opcode, VOID, [condition], labels=(taken, self.label()))
 
-    def switch(self, opcode: str, flags: Flags) -> Instruction:
+    def switch(self, opcode: str, flags: FlagSet) -> Instruction:
         operands = [self.operand(IntType)]
         self.expect(",")
         labels = [self.label()]
@@ -248,15 +248,15 @@ class InstructionReader(OperationReader):
             labels.append(self.label())
         return Instruction(opcode, VOID, operands, labels=tuple(labels))
 
-    def indirect_branch(self, opcode: str, flags: Flags) -> Instruction:
+    def indirect_branch(self, opcode: str, flags: FlagSet) -> Instruction:
         address = self.operand(PointerType)
         self.expect(",")
         return Instruction(opcode, VOID, [address], labels=tuple(self._label_list()))
 
-    def stop(self, opcode: str, flags: Flags) -> Instruction:
+    def stop(self, opcode: str, flags: FlagSet) -> Instruction:
         return Instruction(opcode, VOID, [self.typed_value()] if opcode == "resume" else [])
 
-    def landing_pad(self, opcode: str, flags: Flags) -> Instruction:
+    def landing_pad(self, opcode: str, flags: FlagSet) -> Instruction:
         type_ = self.data_type()
         flags = self.flags(opcode)
         kinds, clauses = [], []
@@ -266,13 +266,13 @@ class InstructionReader(OperationReader):
             clauses.append(self.typed_constant())
         return Instruction(opcode, type_, clauses, None, flags, detail=" ".join(kinds))
 
-    def funclet_pad(self, opcode: str, flags: Flags) -> Instruction:
+    def funclet_pad(self, opcode: str, flags: FlagSet) -> Instruction:
         self.expect("within")
         parent = self.value(TOKEN)
         self.expect("[")
         return Instruction(opcode, TOKEN, [parent, *(self._any_operand() for _ in self.items("]"))])
 
-    def funclet_exit(self, opcode: str, flags: Flags) -> Instruction:
+    def funclet_exit(self, opcode: str, flags: FlagSet) -> Instruction:
         self.expect("within" if opcode == "catchswitch" else "from")
         pad = self.value(TOKEN)
         labels = self._label_list() if opcode == "catchswitch" else []

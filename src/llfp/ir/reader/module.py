@@ -12,10 +12,10 @@ from llfp.ir.lazy import LazyDict
 from llfp.ir.model import REPLACEABLE, GlobalVariable, Module
 from llfp.ir.names import canonical_name
 from llfp.ir.nodes import node_operands
-from llfp.ir.reader.functions import FunctionTable, Row
+from llfp.ir.reader.functions import FunctionTable, Offsets
 from llfp.ir.reader.functions import collector_paused as collector_paused
 from llfp.ir.reader.headers import HeaderReader
-from llfp.ir.reader.tokens import COMMENT, Cursor, Source, shown, unclosed_comment, with_line_ends, without_comments
+from llfp.ir.reader.tokens import COMMENT, Cursor, SourceText, shown, unclosed_comment, with_line_ends, without_comments
 from llfp.ir.reader.types import Scope, Stretch, TypeReader, define_type
 from llfp.ir.types import Type
 
@@ -55,14 +55,14 @@ def parse(text: str, file: str = "<string>", file_in_spans: str = "") -> Module:
     if "\r" in text:
         text = with_line_ends(text, "\n")
     with collector_paused():
-        return _Scanner(file, Source(file_in_spans or file, text)).read()
+        return _Scanner(file, SourceText(file_in_spans or file, text)).read()
 
 
 def parse_type(text: str, module: Module, span: Span) -> Type:
     """A type that may name the module's structs, such as that of `byval(...)`. Errors are reported at `span`."""
     scope = copy(module.scope)
     assert isinstance(scope, Scope)
-    scope.source = Source(module.file, text)
+    scope.source = SourceText(module.file, text)
     try:
         return TypeReader(scope, 0, len(text), span).type()
     except InputError as error:
@@ -70,7 +70,7 @@ def parse_type(text: str, module: Module, span: Span) -> Type:
 
 
 class _Scanner:
-    def __init__(self, file: str, source: Source) -> None:
+    def __init__(self, file: str, source: SourceText) -> None:
         self.text, self.source = source.text, source
         self.module = Module(file, text=source.text)
         self.module.scope = self.scope = Scope(self.module, self.source)
@@ -154,7 +154,7 @@ class _Scanner:
         source, sigil = self.source, opening[0]
         if opening == "declare":
             name, name_start, name_end = self._function_name(start, end)
-            self.functions.add(name, Row(start, end, end, name_start, name_end, *source.span(start)[1:3]))
+            self.functions.add(name, Offsets(start, end, end, name_start, name_end, *source.span(start)[1:3]))
             self.declarations.append(name)
         elif opening == "attributes":
             self.groups.append((rest, end, source.span(rest)))
@@ -266,5 +266,5 @@ class _Scanner:
                 raise self.source.error(f"the body of @{shown(name)} is missing or not closed", start, len("define"))
             if not without_comments(text[start : body + 1]).endswith("{"):
                 body += 1  # that brace is in a comment
-        self.functions.add(name, Row(start, body, end, name_start, name_end, *self.source.span(start)[1:3]))
+        self.functions.add(name, Offsets(start, body, end, name_start, name_end, *self.source.span(start)[1:3]))
         return end

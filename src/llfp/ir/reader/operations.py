@@ -32,20 +32,10 @@ from llfp.ir.opcodes import (
 )
 from llfp.ir.reader.attributes import AttributeReader
 from llfp.ir.reader.types import is_sized
-from llfp.ir.types import (
-    I1,
-    ArrayType,
-    FloatType,
-    IntType,
-    PointerType,
-    StructType,
-    Type,
-    VectorType,
-    scalar_of,
-)
+from llfp.ir.types import I1, ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType, scalar_of
 
-Flags = frozenset[str]
-NO_FLAGS: Flags = frozenset()
+FlagSet = frozenset[str]
+NO_FLAGS: FlagSet = frozenset()
 _I32 = IntType(32)
 _KIND_NAMES = {
     FloatType: "a floating-point type",
@@ -56,12 +46,12 @@ _KIND_NAMES = {
 
 
 @cache
-def _flag_set(words: frozenset[str]) -> Flags:
+def _flag_set(words: frozenset[str]) -> FlagSet:
     return words - {"fast"} | FAST_MATH_FLAGS if "fast" in words else words
 
 
 class OperationReader(AttributeReader):
-    def flags(self, opcode: str) -> Flags:
+    def flags(self, opcode: str) -> FlagSet:
         allowed, tokens = FLAGS.get(opcode, NO_FLAGS), self.tokens
         start = end = self.position
         while tokens[end] in allowed:
@@ -94,7 +84,7 @@ class OperationReader(AttributeReader):
             return True
         return False
 
-    def check_fast_math(self, flags: Flags, type_: Type, position: int) -> None:
+    def check_fast_math(self, flags: FlagSet, type_: Type, position: int) -> None:
         if flags and not takes_fast_math_flags(type_):
             self.fail(f"fast-math flags do not apply to {type_}", position)
 
@@ -123,22 +113,22 @@ class OperationReader(AttributeReader):
         self.position = position + 1
         return self.operand_of(type_) if self.depth else self.value(type_)
 
-    def float_binary(self, opcode: str, flags: Flags) -> Instruction:
+    def float_binary(self, opcode: str, flags: FlagSet) -> Instruction:
         left = self.operand(FloatType, True)
         return Instruction(opcode, left.type, [left, self._second(left.type)], None, flags)
 
-    def integer_binary(self, opcode: str, flags: Flags) -> Instruction:
+    def integer_binary(self, opcode: str, flags: FlagSet) -> Instruction:
         left = self.operand(IntType, True)
         return Instruction(opcode, left.type, [left, self._second(left.type)], None, flags)
 
-    def unary(self, opcode: str, flags: Flags) -> Instruction:
+    def unary(self, opcode: str, flags: FlagSet) -> Instruction:
         value = self.operand(FloatType, True) if opcode == "fneg" else self.typed_value()
         return Instruction(opcode, value.type, [value], None, flags)
 
-    def comparison(self, opcode: str, flags: Flags) -> Instruction:
+    def comparison(self, opcode: str, flags: FlagSet) -> Instruction:
         return self._compared(opcode, flags, self.one_of(PREDICATES[opcode], f"a predicate of {opcode}"))
 
-    def _compared(self, opcode: str, flags: Flags, predicate: str) -> Instruction:
+    def _compared(self, opcode: str, flags: FlagSet, predicate: str) -> Instruction:
         position = self.position
         left = self.operand(FloatType, True) if opcode == "fcmp" else self.typed_value()
         type_ = left.type
@@ -147,7 +137,7 @@ class OperationReader(AttributeReader):
         result = self.scope.vector(type_.count, I1, type_.scalable) if isinstance(type_, VectorType) else I1
         return Instruction(opcode, result, [left, self._second(type_)], None, flags, predicate)
 
-    def cast(self, opcode: str, flags: Flags) -> Instruction:
+    def cast(self, opcode: str, flags: FlagSet) -> Instruction:
         value = self.typed_value()
         self.expect("to")
         position = self.position
@@ -156,7 +146,7 @@ class OperationReader(AttributeReader):
             self.fail(f"{opcode} cannot convert {value.type} to {type_}", position)
         return Instruction(opcode, type_, [value], None, flags)
 
-    def select(self, opcode: str, flags: Flags) -> Instruction:
+    def select(self, opcode: str, flags: FlagSet) -> Instruction:
         position = self.position
         condition = self.typed_value()
         self.expect(",")
@@ -171,7 +161,7 @@ class OperationReader(AttributeReader):
         self.check_fast_math(flags, type_, position - 1)
         return Instruction(opcode, type_, [condition, chosen, other], None, flags)
 
-    def lane_access(self, opcode: str, flags: Flags) -> Instruction:
+    def lane_access(self, opcode: str, flags: FlagSet) -> Instruction:
         operands = [self.operand(VectorType)]
         type_ = operands[0].type
         self.expect(",")
@@ -183,7 +173,7 @@ class OperationReader(AttributeReader):
         operands.append(self.operand(IntType))
         return Instruction(opcode, type_, operands)
 
-    def shuffle(self, opcode: str, flags: Flags) -> Instruction:
+    def shuffle(self, opcode: str, flags: FlagSet) -> Instruction:
         left = self.operand(VectorType)
         self.expect(",")
         right = self.operand_of(left.type)
@@ -202,7 +192,7 @@ class OperationReader(AttributeReader):
             self.fail(f"the mask must be a constant vector of i32 below {bound}", position)
         return Instruction(opcode, self.scope.vector(lanes.count, source.element, lanes.scalable), [left, right, mask])
 
-    def field_access(self, opcode: str, flags: Flags) -> Instruction:
+    def field_access(self, opcode: str, flags: FlagSet) -> Instruction:
         operands = [self.typed_value()]
         self.expect(",")
         position = self.position
@@ -224,7 +214,7 @@ class OperationReader(AttributeReader):
             self.fail(f"expected a value of type {part}, found {operands[1].type}", position)
         return Instruction(opcode, whole if opcode == "insertvalue" else part, operands, indices=tuple(indices))
 
-    def element_pointer(self, opcode: str, flags: Flags) -> Instruction:
+    def element_pointer(self, opcode: str, flags: FlagSet) -> Instruction:
         start = self.position
         part = element_type = self.type()
         self.expect(",")
@@ -261,7 +251,7 @@ class OperationReader(AttributeReader):
         return whole.fields[index.bits]
 
 
-Readers = dict[str, Callable[[Any, str, Flags], Instruction]]
+Readers = dict[str, Callable[[Any, str, FlagSet], Instruction]]
 
 OPERATIONS: Readers = {
     **dict.fromkeys(FLOAT_BINARY, OperationReader.float_binary),

@@ -60,7 +60,7 @@ def _canonical(token: str) -> str:
     return canonical_name(token[:-1]) + ":" if token[-1] == ":" and len(token) > 1 else token
 
 
-class Source:
+class SourceText:
     """A file's text. Finding places is linear if they are asked for in order."""
 
     def __init__(self, file: str, text: str) -> None:
@@ -89,7 +89,7 @@ def line_from(text: str, start: int) -> str:
 class Cursor:
     """The tokens of one stretch of a source, which begins at `place`, and a position among them."""
 
-    def __init__(self, source: Source, start: int, end: int, place: Span) -> None:
+    def __init__(self, source: SourceText, start: int, end: int, place: Span) -> None:
         self.source, self.start, self.place = source, start, place
         self.text = text = without_comments(source.text[start:end])
         parts = _TOKEN.split(text)

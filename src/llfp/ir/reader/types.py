@@ -6,7 +6,7 @@ from llfp.errors import InputError, Span
 from llfp.ieee.formats import FORMATS
 from llfp.ir import limits
 from llfp.ir.model import Local, Module
-from llfp.ir.reader.tokens import Cursor, Source, shown
+from llfp.ir.reader.tokens import Cursor, SourceText, shown
 from llfp.ir.types import (
     I1,
     LABEL,
@@ -48,7 +48,7 @@ def is_sized(type_: Type) -> bool:
 class Scope:
     """What the readers of one module share."""
 
-    def __init__(self, module: Module, source: Source) -> None:
+    def __init__(self, module: Module, source: SourceText) -> None:
         self.module, self.source = module, source
         self.type_definitions: dict[str, Stretch] = {}
         self.types = dict(_WORDS)

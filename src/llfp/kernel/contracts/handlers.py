@@ -1,8 +1,8 @@
 """The landing pads that an exception from a call would pass, within the function under check."""
 
-from llfp.ir import print_value
 from llfp.ir.catalogue import headers
 from llfp.ir.model import Instruction, Keyword
+from llfp.ir.spelling import print_value
 from llfp.kernel.contracts.runs import Level, Run
 from llfp.semantics.state.records import Called
 

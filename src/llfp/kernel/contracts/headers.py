@@ -7,7 +7,6 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from llfp.errors import Span
-from llfp.ir import display_name
 from llfp.ir.analysis.callgraph import reached_instructions
 from llfp.ir.analysis.mentions import module_uses
 from llfp.ir.attributes import allows_vscale, named_type, stack_probe_size, vscale_range
@@ -15,6 +14,7 @@ from llfp.ir.catalogue import attributes, headers, metadata
 from llfp.ir.catalogue.effects import Effect, ruled_out
 from llfp.ir.catalogue.intrinsics import constraints
 from llfp.ir.catalogue.treatment import Change, Table, Treatment
+from llfp.ir.demangling import display_name
 from llfp.ir.layout import DataLayout, layout_description
 from llfp.ir.model import REPLACEABLE, Attributes, Function, Instruction, Module
 from llfp.ir.nodes import module_flags, node_contents

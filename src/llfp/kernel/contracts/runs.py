@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
-from llfp.ir import display_name
 from llfp.ir.analysis.cfg import Loop, natural_loops
+from llfp.ir.demangling import display_name
 from llfp.ir.model import Function, Instruction
 from llfp.kernel.obligations import Obligation, refines
 from llfp.kernel.sides import Sides

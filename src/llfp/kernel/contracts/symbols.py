@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from llfp.ir import display_name, print_value
 from llfp.ir.analysis.addresses import Addresses, Use, constants_in, symbols_in
 from llfp.ir.analysis.mentions import module_uses
 from llfp.ir.analysis.offsets import constant_offset
@@ -11,8 +10,10 @@ from llfp.ir.analysis.uses import used_values
 from llfp.ir.attributes import enabled_features, in_range
 from llfp.ir.catalogue import attributes, headers
 from llfp.ir.catalogue.treatment import Change, Treatment
+from llfp.ir.demangling import display_name
 from llfp.ir.layout import layout_of
 from llfp.ir.model import ConstantExpression, Function, Global, GlobalVariable, Local, Scalar
+from llfp.ir.spelling import print_value
 from llfp.kernel.contracts.headers import (
     Difference,
     attached,

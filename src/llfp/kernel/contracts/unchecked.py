@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from llfp.ir import display_name
 from llfp.ir.catalogue.effects import Effect, ruled_out
+from llfp.ir.demangling import display_name
 from llfp.kernel.identity import is_unchanged
 from llfp.kernel.sides import Sides
 from llfp.semantics.behaviour import Behaviour

@@ -14,7 +14,7 @@ from llfp.kernel.licences.ties import Tie, TiedSides
 from llfp.kernel.objection import Objection
 from llfp.kernel.sides import Sides
 from llfp.reals.balls import PRECISION
-from llfp.reals.expressions import Expression, Graph, Plain, below
+from llfp.reals.expressions import Expression, Expressions, Plain, below
 from llfp.reals.points import GENERIC, SPREAD, Points
 from llfp.semantics.library.libm import UNARY
 from llfp.semantics.state.values import Float
@@ -60,7 +60,7 @@ class Precision:
         self.shown = list(self._floats_shown(self._sides))
 
     def _floats_shown(self, sides: Sides) -> Iterator[FloatPair]:
-        graph = Graph(self._plain)
+        graph = Expressions(self._plain)
         for each in sides.obligations:
             a, b = each.lanes or (None, None)
             if isinstance(a, Float) and isinstance(b, Float) and graph.of(a).term is not graph.of(b).term:

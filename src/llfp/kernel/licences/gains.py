@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from llfp.ir import display_name
 from llfp.ir.analysis.callgraph import reached_functions
 from llfp.ir.attributes import is_true
+from llfp.ir.demangling import display_name
 from llfp.ir.model import REWRITE_FLAGS, Function
 from llfp.kernel.licences.operations import is_fence, may_round, operation_of
 from llfp.kernel.objection import Objection

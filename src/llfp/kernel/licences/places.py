@@ -11,8 +11,8 @@ from fractions import Fraction
 from functools import partial
 
 from llfp.ieee.formats import NORM
-from llfp.ir import display_name
 from llfp.ir.attachments import fpmath_of
+from llfp.ir.demangling import display_name
 from llfp.ir.model import REWRITE_FLAGS, Module
 from llfp.kernel.licences.dataflow import Dataflow, Node, reachable
 from llfp.kernel.licences.operations import may_round

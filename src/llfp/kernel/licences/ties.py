@@ -19,8 +19,8 @@ from llfp.kernel.obligations import Obligation, refines
 from llfp.kernel.plans import Planner
 from llfp.kernel.sides import Sides
 from llfp.reals.balls import Balls
-from llfp.reals.expressions import FUNCTIONS, ROUNDING, SUMS, Expression, Graph, Plain, below
-from llfp.reals.judge import Judge, Judgement, Kind
+from llfp.reals.expressions import FUNCTIONS, ROUNDING, SUMS, Expression, Expressions, Plain, below
+from llfp.reals.judge import Judgement, RewriteJudge, Ruling
 from llfp.reals.points import Points
 from llfp.reals.region import Region
 from llfp.semantics.behaviour import Behaviour
@@ -31,7 +31,7 @@ from llfp.semantics.state.records import Step
 from llfp.semantics.state.values import Float
 from llfp.semantics.state.world import ERRNO_BLOCK
 from llfp.solver.ladder import Ladder, UndecidedError
-from llfp.solver.search import Claim, Search
+from llfp.solver.search import Conjecture, Search
 from llfp.terms import floats
 from llfp.terms.bits import any_, has_class
 from llfp.terms.term import FALSE, SOURCE_CHOICE, TRUE, Term, variables, walk
@@ -82,9 +82,9 @@ class TiedSides(Sides):
         source, target = self._machine(is_source=True), self._machine(is_source=False)
         self.source, self.target = source.behaviour, target.behaviour
         self.plain = Plain(self.target, self.source)
-        self.ours, self.theirs = Graph(self.plain), Graph(self.plain)
+        self.ours, self.theirs = Expressions(self.plain), Expressions(self.plain)
         points = Points(self.target, self.source)
-        self.judge = Judge(self.world.rules, self.ladder, points, self._is_shared, self._refines)
+        self.judge = RewriteJudge(self.world.rules, self.ladder, points, self._is_shared, self._refines)
         for machine, graph in ((target, self.theirs), (source, self.ours)):
             self._written, machine.watch = 0, partial(self._watch, machine, graph)
             self._run(machine)
@@ -121,7 +121,7 @@ class TiedSides(Sides):
     def _refines(self, source: Expression, target: Expression) -> bool:
         if any(balls.point[source.term] != balls.point[target.term] for balls in self.judge.real_at(source, 8)):
             return False
-        claim = Claim(*refines(source.lane, replace(target.lane, poison=FALSE), nan_bits=False))
+        claim = Conjecture(*refines(source.lane, replace(target.lane, poison=FALSE), nan_bits=False))
         with suppress(UndecidedError):
             return Search([claim], FALSE, self.contexts, self.ladder_for_lemmas).refutation() is None
         return False
@@ -130,7 +130,7 @@ class TiedSides(Sides):
     def ladder_for_lemmas(self) -> Ladder:
         return Ladder.within(min(1, self.ladder.remaining()), thorough=False)
 
-    def _watch(self, machine: Machine, graph: Graph, step: Step) -> None:
+    def _watch(self, machine: Machine, graph: Expressions, step: Step) -> None:
         side = machine.behaviour
         if self.ladder.remaining() <= 0:
             raise UndecidedError("timed out")
@@ -187,7 +187,7 @@ class TiedSides(Sides):
             if len(tried) < _CANDIDATES and target.key not in tried and self.judge.seem_equal(source, target):
                 tried.add(target.key)
                 judgement = self.judge(source, target)
-                if judgement.kind is Kind.LICENSED:
+                if judgement.kind is Ruling.LICENSED:
                     return self._tie(lane, Tie(judgement.region, judgement.steps, when))
                 self.judged.setdefault(source, judgement)
         if self.approximate and self._invites_approximation(source):
@@ -201,7 +201,7 @@ class TiedSides(Sides):
         judgement = self.judged.get(source)
         if source.constant is not None and self.options.max_ulp is None and not source.has_fpmath:
             return False
-        is_equal = judgement and judgement.kind in (Kind.REFUSED, Kind.UNPROVED)
+        is_equal = judgement and judgement.kind in (Ruling.REFUSED, Ruling.UNPROVED)
         if judgement and is_equal and self.options.max_ulp is None and not source.has_fpmath:
             # A refined estimate can be exact over the reals.
             is_quotient = judgement.region.rounded == [source] and source.name == "fdiv" and "arcp" in source.flags
@@ -209,7 +209,7 @@ class TiedSides(Sides):
                 judgement.region.rounded == [source] and source.name == "fma" and self.may_be_approximated(source)
             )
             return (is_quotient or is_fused) and not judgement.shows
-        return self.may_be_approximated(source) and not (judgement and judgement.kind is Kind.EXACT_OR_WRONG)
+        return self.may_be_approximated(source) and not (judgement and judgement.kind is Ruling.EXACT_OR_WRONG)
 
     def may_be_approximated(self, each: Expression) -> bool:
         afn = "afn" in each.flags and self.world.rules.afn == "approximate"
@@ -286,12 +286,12 @@ class TiedSides(Sides):
             return obligation
         (ours, theirs), judgement, tied = obligation.lanes, self.judge(*pair), None
         assert isinstance(ours, Float) and isinstance(theirs, Float)
-        if judgement.kind is Kind.LICENSED:
+        if judgement.kind is Ruling.LICENSED:
             tied = self._tie(ours, Tie(judgement.region, judgement.steps, obligation.applies))
-        elif judgement.kind is not Kind.EXACT_OR_WRONG and self.approximate and self.options.max_ulp is not None:
+        elif judgement.kind is not Ruling.EXACT_OR_WRONG and self.approximate and self.options.max_ulp is not None:
             tied = self._as_approximation(ours, self.judge.changed(*pair), obligation.applies)
         if tied is None:
-            if judgement.kind is not Kind.DIFFERENT:
+            if judgement.kind is not Ruling.DIFFERENT:
                 self.judged[pair[0]] = judgement
             return obligation
         tied = replace(theirs, poison=tied.poison, origin=tied.origin)
@@ -301,13 +301,13 @@ class TiedSides(Sides):
     @cached_property
     def loose(self) -> list[Expression]:
         """The source's values that a rewrite may have changed, and that are not tied."""
-        exact = {each for j in self.judged.values() if j.kind is Kind.EXACT_OR_WRONG for each in j.region.source}
+        exact = {each for j in self.judged.values() if j.kind is Ruling.EXACT_OR_WRONG for each in j.region.source}
         return [
             each
             for each in self.ours.expressions()
             if each not in self._settled
             and (
-                self.judged[each].kind is not Kind.EXACT_OR_WRONG
+                self.judged[each].kind is not Ruling.EXACT_OR_WRONG
                 if each in self.judged
                 else each.is_free and each.key not in self.theirs.keys and each not in exact and self._has_room(each)
             )
@@ -334,7 +334,7 @@ class TiedSides(Sides):
         """The loose values that an obligation may depend on."""
         pair, terms = self.shown(obligation), set(walk([self.plain(obligation.holds)]))
         inside = set(below(pair[:1] if pair else ()))
-        doubtful = {each for each, judgement in self.judged.items() if judgement.kind is Kind.UNPROVED}
+        doubtful = {each for each, judgement in self.judged.items() if judgement.kind is Ruling.UNPROVED}
         return [each for each in self.loose if each in inside or each.key in terms or (not pair and each in doubtful)]
 
 

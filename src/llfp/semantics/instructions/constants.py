@@ -6,7 +6,6 @@ from functools import cache, lru_cache
 from itertools import chain
 
 from llfp.errors import UnsupportedError
-from llfp.ir import print_value
 from llfp.ir.analysis.linkage import may_be_replaced
 from llfp.ir.layout import DataLayout
 from llfp.ir.model import (
@@ -21,6 +20,7 @@ from llfp.ir.model import (
     Splat,
     Value,
 )
+from llfp.ir.spelling import print_value
 from llfp.ir.types import ArrayType, FloatType, IntType, StructType
 from llfp.semantics.instructions.accesses import alignment_at, as_writes
 from llfp.semantics.machine import Machine

@@ -2,15 +2,12 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
-from llfp.check.result import Named, Shown
-from llfp.engines.exact import Model
 from llfp.ieee.decimals import kind_of, to_decimal
 from llfp.ieee.formats import DOUBLE_DOUBLE
 from llfp.ieee.targets import EXCEPTION_NAMES
-from llfp.ir import display_name, print_instruction
-from llfp.ir.types import VOID
-from llfp.semantics.state.records import Step
+from llfp.ir.demangling import display_name
 from llfp.semantics.state.values import Float, Int, Lane
 from llfp.semantics.state.world import CONSTANT_BLOCKS, ERRNO_BLOCK, ESCAPED_BLOCKS, LOCAL_BLOCKS, World
 from llfp.terms.operations import signed
@@ -19,6 +16,15 @@ from llfp.terms.term import UNDEF, Term
 Values = Mapping[Term, int]
 
 _SYMBOL = re.compile(r'"[^"]*"|\S+')  # A constant's block is named by its contents too.
+
+
+@dataclass(frozen=True)
+class Shown:
+    """One scalar as a user reads it. `bits` and `kind` (its class) are empty where they say nothing, as for poison."""
+
+    text: str
+    bits: str = ""
+    kind: str = ""
 
 
 def terms_shown(lanes: Sequence[Lane]) -> list[Term]:
@@ -63,28 +69,5 @@ def show(world: World, lane: Lane, values: Values) -> Shown:
     return Shown(text + chosen, _hexadecimal(stored, f.stored_width), kind)
 
 
-def show_inputs(world: World, model: Model) -> tuple[Named, ...]:
-    arguments = world.arguments()
-    values = model.evaluate(term for lanes in arguments for term in terms_shown(lanes))
-    return tuple(
-        Named(f"%{parameter.name}", str(parameter.type), tuple(show(world, lane, values) for lane in lanes))
-        for parameter, lanes in zip(world.source.parameters, arguments, strict=True)
-    )
-
-
 def flag_names(flags: Sequence[Term], values: Values) -> tuple[str, ...]:
     return tuple(name for name, flag in zip(EXCEPTION_NAMES, flags, strict=True) if values[flag])
-
-
-def show_step(world: World, step: Step, values: Values) -> Named:
-    instruction = step.instruction
-    is_argument = instruction.opcode == "argument"
-    type_ = instruction.operands[0].type if instruction.opcode == "ret" and instruction.operands else instruction.type
-    return Named(
-        "" if instruction.name is None else f"%{instruction.name}",
-        "" if type_ == VOID else str(type_),
-        tuple(show(world, lane, values) for lane in step.lanes),
-        "" if is_argument else print_instruction(instruction, brief=True),
-        instruction.span.line if instruction.span else 0,
-        flag_names(step.raises, values),
-    )
