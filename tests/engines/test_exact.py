@@ -14,5 +14,5 @@ def test_what_a_model_does_not_list_is_zero():
 
 def test_specialising_keeps_the_variables_of_one_kind():
     model = Model({x: 3, choice: 2}, {(f, (3,)): 7})
-    assert model.specialise([total], SOURCE_CHOICE) == [bits.plus(choice, 7)]
-    assert model.specialise([total], 0) == [constant(8, 9)]
+    assert model.specialise(total, SOURCE_CHOICE) is bits.plus(choice, 7)
+    assert model.specialise(total, 0) is constant(8, 9)

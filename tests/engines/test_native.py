@@ -7,6 +7,7 @@ from math import inf
 from random import Random
 
 import pytest
+from engines import native_rows
 from ieee.samples import tiny
 from terms.expressions import Generator, Table
 
@@ -28,7 +29,9 @@ def a_float(f, name="x"):
 def check(table, expressions):
     inputs = {term: column for term, column in table.columns.items() if term.op == "var"}
     rows = [{term: column[row] for term, column in inputs.items()} for row in range(table.size)]
-    for expression, found in zip(expressions, native.evaluate([each.term for each in expressions], rows), strict=True):
+    for expression, found in zip(
+        expressions, native_rows.evaluate([each.term for each in expressions], rows), strict=True
+    ):
         assert found == expression.values, expression.text
 
 

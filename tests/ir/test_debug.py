@@ -17,7 +17,7 @@ def test_places_and_the_chain_of_inlining():
         ("/src/café, (1).c", 4, "outer"),
     ]
     assert source_location(module, ret) is None
-    assert subprogram(function)[:3] == (Span("café, (1).c", 3), "outer", "debugged")
+    assert subprogram(function) == (Span("café, (1).c", 3), "outer", "/src")
     assert subprogram(module.functions["floats"]) is None
 
 

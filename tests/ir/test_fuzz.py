@@ -45,7 +45,7 @@ def read_whole(text):
     for function in module.functions.values():
         natural_loops(function)
         for instruction in function.instructions():
-            inlined_chain(module, instruction)
+            list(inlined_chain(module, instruction))
     return module
 
 

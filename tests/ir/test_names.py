@@ -4,8 +4,9 @@ import pytest
 from support import function
 
 from llfp.errors import InputError, Span
-from llfp.ir import display_name, find_definition, parse, parse_type, readable_name
+from llfp.ir import display_name, find_definition, parse, readable_name
 from llfp.ir.lookup import aliases, source_name
+from llfp.ir.reader.module import parse_type
 
 UMLAUT = r'"gr\C3\B6\C3\9Fe"'
 NAMES = ["norm", "_ZN3geo4normEdd", "_Z4halff", "_Z4halfd", UMLAUT]

@@ -62,7 +62,7 @@ def test_one_line_forms():
     multiply = functions["floats"].blocks[0].instructions[2]
     assert print_instruction(multiply) == "%c = fmul reassoc float %b, -0.000000e+00, !fpmath !1"
     assert print_instruction(multiply, brief=True) == "%c = fmul reassoc float %b, -0.000000e+00"
-    assert print_value(multiply.operands[0], typed=True) == "float %b"
+    assert print_value(multiply.operands[0]) == "%b"
     switch = functions["integers"].blocks[1].instructions[-1]
     assert print_instruction(switch) == "switch i8 %12, label %loop [ i8 0, label %done i8 -1, label %done ]"
 

@@ -6,8 +6,9 @@ import pytest
 
 from llfp.errors import InputError, Span
 from llfp.ieee.formats import FLOAT
-from llfp.ir import intrinsic_name, intrinsic_suffix, parse, plain_name, print_function, print_value, read
+from llfp.ir import intrinsic_name, intrinsic_suffix, parse, print_function, print_value, read
 from llfp.ir.model import FAST_MATH_FLAGS, Local, Scalar, Verbatim
+from llfp.ir.names import plain_name
 from llfp.ir.types import METADATA, POINTER, VOID, FloatType, IntType, StructType, VectorType
 
 EVERYTHING = Path(__file__).parent / "everything.ll"

@@ -8,10 +8,10 @@ from pathlib import Path
 from random import Random
 
 import pytest
+from engines import native_rows
 from support import REPOSITORY
 from terms.expressions import Table
 
-from llfp.engines import native
 from llfp.ieee.formats import FLOAT, HALF
 from llfp.ieee.rounding import MODE_NAMES, MODES
 from llfp.solver import abstraction, lemmas, monotony, theorems
@@ -80,7 +80,7 @@ def test_the_arithmetic_of_sweeps_agrees_with_the_exact_engine(op, f):
         assert swept == [None] * len(MODES)  # such a sum may be inexact in double
         return
     rows = [{each: table.column(each)[row] for each in variables(operands)} for row in range(table.size)]
-    assert native.evaluate(swept, rows) == [table.column(bench.bare(op, floats.mode(m), *operands)) for m in MODES]
+    assert native_rows.evaluate(swept, rows) == [table.column(bench.bare(op, floats.mode(m), *operands)) for m in MODES]
 
 
 def test_a_sweep_takes_over_from_a_solver_that_does_not_finish(monkeypatch):

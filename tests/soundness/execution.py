@@ -31,8 +31,9 @@ from soundness.memory import NULL, Memory, is_aligned, is_inside
 from soundness.processor import ALL_FLAGS, DIVIDE_BY_ZERO, INEXACT, INVALID, OVERFLOW, UNDERFLOW, Format
 from soundness.promises import WRITE
 
-from llfp.ir import intrinsic_name, parse_type
+from llfp.ir import intrinsic_name
 from llfp.ir.model import REWRITE_FLAGS, Aggregate, ConstantExpression, Global, Keyword, Local, Scalar, Splat, Verbatim
+from llfp.ir.reader.module import parse_type
 from llfp.ir.types import StructType
 
 _REDUCTIONS = {"fadd": "fadd", "fmul": "fmul", "fminimum": "minimum", "fmaximum": "maximum"}

@@ -11,9 +11,10 @@ from soundness.promises import AS_FLAGS, CLASSES
 from soundness.units import unit
 
 from llfp import InputError
-from llfp.ir import copy_function, copy_instruction, intrinsic_name
+from llfp.ir import copy_function, intrinsic_name
 from llfp.ir.model import FAST_MATH_FLAGS, Aggregate, Global, Instruction, Keyword, Local, Scalar, Splat, Verbatim
 from llfp.ir.opcodes import FLAGS, PREDICATES
+from llfp.ir.transform.edit import copy_instruction
 from llfp.ir.types import POINTER, VOID, FloatType, IntType, scalar_of
 
 _OPCODES = [

@@ -24,7 +24,8 @@ def _suffix(type_):
 
 
 def _spelled(type_, bits):
-    return print_value(Scalar(FloatType(SPELLED[type_]), bits), typed=True)
+    value = Scalar(FloatType(SPELLED[type_]), bits)
+    return f"{value.type} {print_value(value)}"
 
 
 class _Writer:

@@ -8,29 +8,8 @@ from collections.abc import Callable, Sequence
 
 from llfp.ieee.formats import NAN, NEGATIVE, NINF, NNORM, NSUB, NZERO, POSITIVE, Format, mirrored
 from llfp.ieee.rounding import DOWNWARD, NEAREST, NEAREST_AWAY, TOWARD_ZERO, UPWARD, round_scaled
-from llfp.terms.bits import (
-    add,
-    any_,
-    clamp,
-    concat,
-    divide,
-    eq,
-    equals,
-    extract,
-    first_of,
-    ite,
-    leading_zeros,
-    mul,
-    negate,
-    plus,
-    resize,
-    shift,
-    slt,
-    sub,
-    top_bit,
-    ult,
-)
-from llfp.terms.floats import MODE_WIDTH
+from llfp.terms import bits, floats
+from llfp.terms.bits import add, concat, eq, equals, extract, first_of, ite, plus, resize, shift, slt, sub, top_bit, ult
 from llfp.terms.operations import EXPONENT_WIDTH, signed
 from llfp.terms.rewriting import rebuild
 from llfp.terms.term import FALSE, TRUE, Term, constant, intern, walk
@@ -75,7 +54,7 @@ def _has_class(f: Format, x: Term, mask: int) -> Term:
 def _less(f: Format, x: Term, y: Term) -> Term:
     a, b = _magnitude(x), _magnitude(y)
     below = ite(top_bit(x), ~top_bit(y) | ult(b, a), ~top_bit(y) & ult(a, b))
-    return below & ~any_((_is_nan(f, x), _is_nan(f, y), _is_zero(f, x) & _is_zero(f, y)))
+    return below & ~bits.any_((_is_nan(f, x), _is_nan(f, y), _is_zero(f, x) & _is_zero(f, y)))
 
 
 def _rounds_up(mode: Term, negative: Term, odd: Term, half: Term, sticky: Term) -> Term:
@@ -97,15 +76,12 @@ def _by(amount: Term, width: int) -> Term:
 
 def _normalise(significand: Term, exponent: Term) -> tuple[Term, Term]:
     """Shift the leading one to the top, in stages. `exponent` is that of the top bit, before and after."""
-    width, steps = significand.sort, []
+    width, moved = significand.sort, constant(1, 0)
     for stage in reversed(range((width - 1).bit_length())):
         places = 1 << stage
         empty = equals(extract(significand, width - places, places), 0)
         significand = ite(empty, shift("shl", significand, constant(width, places)), significand)
-        steps.append(empty)
-    moved = constant(1, 0)
-    for step in steps:
-        moved = concat(moved, step)
+        moved = concat(moved, empty)
     return significand, sub(exponent, resize(moved, exponent.sort))
 
 
@@ -128,17 +104,13 @@ def _pack(f: Format, mode: Term, negative: Term, significand: Term, exponent: Te
     shifted_out = ~equals(significand & ~shift("shl", constant(width, -1), places), 0)
     significand = shift("lshr", significand, places)
     lost = width - f.precision
-    field = ite(
-        top_bit(significand), resize(plus(exponent, f.max_exponent), f.exponent_bits), constant(f.exponent_bits, 0)
-    )
+    biased = resize(plus(exponent, f.max_exponent), f.exponent_bits)
+    field = ite(top_bit(significand), biased, constant(f.exponent_bits, 0))
     truncated = concat(field, extract(significand, lost, f.fraction_bits))
     sticky = shifted_out | ~equals(extract(significand, 0, lost - 1), 0)
     up = _rounds_up(mode, negative, extract(significand, lost, 1), extract(significand, lost - 1, 1), sticky)
-    overflowed = ite(
-        _rounds_up(mode, negative, TRUE, TRUE, TRUE),
-        constant(f.width - 1, f.infinity),
-        constant(f.width - 1, f.largest),
-    )
+    to_infinity = _rounds_up(mode, negative, TRUE, TRUE, TRUE)
+    overflowed = ite(to_infinity, constant(f.width - 1, f.infinity), constant(f.width - 1, f.largest))
     too_large = slt(constant(exponent.sort, f.max_exponent), exponent)
     return ite(too_large, overflowed, add(truncated, resize(up, f.width - 1)))
 
@@ -156,7 +128,7 @@ def _convert(source: Format, to: Format, mode: Term, x: Term, scale: Term | None
     if not (shrinks and source.min_exponent <= to.min_exponent):
         significand, exponent = _normalise(significand, exponent)
     if scale is not None:
-        exponent = add(exponent, resize(clamp(resize(scale, max(width, scale.sort), True), -reach, reach), width))
+        exponent = add(exponent, resize(bits.clamp(resize(scale, max(width, scale.sort), True), -reach, reach), width))
     may_be_tiny = scale is not None or source.least_exponent < to.min_exponent
     magnitude = first_of(
         (_is_nan(source, x), constant(to.width - 1, to.nan)),
@@ -170,7 +142,7 @@ def _convert(source: Format, to: Format, mode: Term, x: Term, scale: Term | None
 def _from_int(f: Format, mode: Term, a: Term) -> Term:
     negative = top_bit(a)
     width = max(_exponent_width(f), a.sort.bit_length() + 2)
-    significand, exponent = _normalise(ite(negative, negate(a), a), constant(width, a.sort - 1))
+    significand, exponent = _normalise(ite(negative, bits.negate(a), a), constant(width, a.sort - 1))
     magnitude = _pack(f, mode, negative, significand, exponent, may_be_tiny=False)
     return concat(negative, ite(equals(a, 0), constant(f.width - 1, 0), magnitude))
 
@@ -183,7 +155,7 @@ def _to_int(f: Format, x: Term, width: int) -> Term:
         significand = concat(significand, constant(wide - f.precision, 0))
     places = sub(constant(exponent.sort, width - 1), exponent)
     whole = shift("lshr", extract(significand, wide - width, width), _by(places, width))
-    value = ite(top_bit(x), negate(whole), whole)
+    value = ite(top_bit(x), bits.negate(whole), whole)
     fits = ~_is_special(f, x) & ~top_bit(places) & eq(top_bit(value), top_bit(x))
     return ite(fits, value, constant(width, 0))
 
@@ -214,7 +186,7 @@ def _round(f: Format, mode: Term, x: Term) -> Term:
 
 def _exponent(f: Format, x: Term) -> Term:
     significand, exponent = _significand(f, x, _exponent_width(f))
-    exponent = sub(exponent, leading_zeros(significand, exponent.sort))
+    exponent = sub(exponent, bits.leading_zeros(significand, exponent.sort))
     return resize(ite(_is_special(f, x) | _is_zero(f, x), constant(exponent.sort, 0), exponent), EXPONENT_WIDTH, True)
 
 
@@ -227,7 +199,7 @@ def remainder(f: Format, x: Term, y: Term, nearest: bool) -> Term:
 
     def product(a: Term, b: Term) -> Term:
         a, b, m = (resize(each, 2 * width + 1) for each in (a, b, modulus))
-        return resize(divide("urem", mul(a, b), m), width)
+        return resize(bits.divide("urem", bits.mul(a, b), m), width)
 
     power = constant(width, 1)  # 2**places, by squaring
     for bit in reversed(range(f.exponent_bits)):
@@ -237,7 +209,7 @@ def remainder(f: Format, x: Term, y: Term, nearest: bool) -> Term:
     rest = ite(odd, sub(rest, divisor), rest)
     lack = sub(divisor, rest)
     flips = ult(lack, rest) | (eq(lack, rest) & odd) if nearest else FALSE
-    size = _pack(f, constant(MODE_WIDTH, NEAREST), FALSE, *_normalise(ite(flips, lack, rest), plus(low, 1)))
+    size = _pack(f, floats.mode(NEAREST), FALSE, *_normalise(ite(flips, lack, rest), plus(low, 1)))
     return first_of(
         (_is_special(f, x) | _is_nan(f, y) | _is_zero(f, y), constant(f.width, f.nan)),
         (_is_special(f, y) | top_bit(places), x),

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 
 from llfp.terms.bits import all_, equals, first_of
-from llfp.terms.operations import meaning
+from llfp.terms.operations import Meaning, meaning
 from llfp.terms.rewriting import rebuild
 from llfp.terms.term import Symbol, Term, constant, walk
 
@@ -18,13 +19,22 @@ class Model:
 
     def evaluate(self, roots: Iterable[Term]) -> dict[Term, int]:
         """The value of every subterm."""
-        columns = evaluate_columns(
-            walk(roots), 1, lambda term: [self.values.get(term, 0)], lambda term, _, args: self.call(term, args)
-        )
+        columns = evaluate_columns(walk(roots), 1, lambda term: [self.values.get(term, 0)], self._call)
         return {term: int(column[0]) for term, column in columns.items()}
 
-    def call(self, term: Term, args: tuple[int, ...]) -> int:
+    def value(self, term: Term) -> int:
+        return self.evaluate([term])[term]
+
+    def _call(self, term: Term, row: int, args: tuple[int, ...]) -> int:
         return self.tables.get((term.data, args), 0)
+
+    def first_change_for(self, terms: Sequence[Term], changes: Sequence[dict[Term, int]]) -> dict[Term, int] | None:
+        """The first of the changes to `values` under which the last of the terms holds. Operands are listed first."""
+
+        def column(term: Term) -> list[int]:
+            return [change.get(term, self.values.get(term, 0)) for change in changes]
+
+        return next(compress(changes, evaluate_columns(terms, len(changes), column, self._call)[terms[-1]]), None)
 
     def lookup(self, symbol: Symbol, width: int, args: Sequence[Term]) -> Term:
         """A function's table as a term, on arguments that need not be constant."""
@@ -36,12 +46,12 @@ class Model:
         return first_of(*cases, otherwise=constant(width, 0))
 
     def holds(self, formula: Term) -> bool:
-        return bool(self.evaluate([formula])[formula])
+        return bool(self.value(formula))
 
-    def specialise(self, roots: Sequence[Term], keep: int) -> list[Term]:
-        """The terms with the model's values put in, except for variables of the kinds in `keep`."""
+    def specialise(self, root: Term, keep: int) -> Term:
+        """The term with the model's values put in, except for variables of the kinds in `keep`."""
         done: dict[Term, Term] = {}
-        for term in walk(roots):
+        for term in walk([root]):
             args = [done[arg] for arg in term.args]
             if term.op == "var" and not term.depends & keep:
                 done[term] = constant(term.sort, self.values.get(term, 0))
@@ -49,14 +59,18 @@ class Model:
                 done[term] = self.lookup(term.data, term.sort, args)
             else:
                 done[term] = rebuild(term, args)
-        return [done[root] for root in roots]
+        return done[root]
+
+
+def meaning_of(term: Term) -> Meaning:
+    return meaning(term.op, term.sort, [arg.sort for arg in term.args], term.data)
 
 
 def evaluate_columns(
     terms: Sequence[Term],
     rows: int,
     variable: Callable[[Term], Sequence[int]],
-    function: Callable[[Term, int, tuple[int, ...]], int],
+    function: Callable[[Term, int, tuple[int, ...]], int] = lambda *_: 0,
     known: dict[Term, Sequence[int]] | None = None,
 ) -> Mapping[Term, Sequence[int]]:
     """Each term's value in each row. `terms` lists operands first; `function` gives an uninterpreted one in a row.
@@ -72,6 +86,5 @@ def evaluate_columns(
             calls = zip(*[columns[arg] for arg in term.args], strict=True)
             columns[term] = [function(term, row, args) for row, args in enumerate(calls)]
         else:
-            compute = meaning(term.op, term.sort, [arg.sort for arg in term.args], term.data)
-            columns[term] = list(map(compute, *[columns[arg] for arg in term.args]))
+            columns[term] = list(map(meaning_of(term), *[columns[arg] for arg in term.args]))
     return columns

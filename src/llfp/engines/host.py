@@ -67,7 +67,7 @@ def _narrowed(x: Term, host: Format, f: Format) -> Term:
     magnitude = x & constant(size, host.sign_bit - 1)
     rebiased = plus(magnitude, (f.max_exponent - host.max_exponent << host.fraction_bits) + (1 << lost - 1) - 1)
     normal = resize(extract(add(rebiased, resize(extract(x, lost, 1), size)), lost, size - lost), size)
-    # In a sum with this number, the last place is that of the subnormals of `f`.
+    # Adding this power of two rounds the magnitude to a multiple of the least subnormal of `f`.
     shifter = _power(host, f.least_exponent + host.fraction_bits)
     subnormal = sub(intern("fadd", size, (_NEAREST, magnitude, shifter), host), shifter)
     infinity = constant(size, f.infinity)

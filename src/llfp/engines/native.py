@@ -11,10 +11,8 @@ from math import inf
 
 from llfp import clock
 from llfp.engines.exact import Model
-from llfp.engines.host import CannotSweep as CannotSweep
-from llfp.engines.host import lower_for_host
-from llfp.engines.vector_ir import DIVISIONS, LANES, MAX_WIDTH, Emitter, container, fmod_shifts, integers
-from llfp.terms import floats
+from llfp.engines.host import CannotSweep, lower_for_host
+from llfp.engines.vector_ir import DIVISIONS, LANES, Emitter, container, fmod_shifts, integers
 from llfp.terms.term import Term, variables, walk
 
 MAX_INPUT_BITS = 36
@@ -71,7 +69,7 @@ def sweep_seconds(formula: Term) -> float:
 
 
 @contextmanager
-def _compiled(block: Emitter, text: str, *parameters: type) -> Iterator[Callable[..., int]]:
+def compiled(block: Emitter, text: str, *parameters: type) -> Iterator[Callable[..., int]]:
     """The function `@run` of the text, which returns an `i64`."""
     import llvmlite.binding as llvm
 
@@ -137,7 +135,7 @@ def sweep(formula: Term, deadline: float) -> Model | None:
     stride = int(vectors * _GOLDEN_RATIO) | 1
     batch = max(1, int(0.005 / _vector_seconds(terms)))
     block = Emitter()
-    with _compiled(block, _search_text(block, terms, fields), *[ctypes.c_int64] * 3) as run:
+    with compiled(block, _search_text(block, terms, fields), *[ctypes.c_int64] * 3) as run:
         for visited in range(0, vectors, batch):
             if clock.now() > deadline:
                 raise TimeoutError(f"swept {visited / vectors:.0%} of the inputs")
@@ -153,33 +151,3 @@ def _confirmed(formula: Term, fields: Mapping[Term, int], position: int) -> Mode
         if model.holds(formula):
             return model
     raise RuntimeError(f"the native and exact engines disagree on {formula}")
-
-
-def evaluate(roots: Sequence[Term], rows: Sequence[Mapping[Term, int]]) -> list[list[int]]:
-    """Each term's value in each row of values for the variables. A variable that a row lacks is 0."""
-    lowered = lower_for_host(*(floats.to_bits(root) if root.classes else root for root in roots))
-    terms, block = walk(lowered), Emitter()
-    inputs = [each for each in terms if each.op == "var"]
-    cell, vector = MAX_WIDTH // 8, integers(MAX_WIDTH)
-
-    def address(base: str, place: int) -> str:
-        return block.emit(f"getelementptr i8, ptr {base}, i64 {place * cell * LANES}")
-
-    for place, each in enumerate(inputs):
-        loaded = block.emit(f"load {vector}, ptr {address('%in', place)}, align 1")
-        block.names[each] = block.cast(loaded, MAX_WIDTH, container(each.sort))
-    block.compute(terms)
-    for place, each in enumerate(lowered):
-        value, pointer = block.cast(block.names[each], container(each.sort), MAX_WIDTH), address("%out", place)
-        block.lines.append(f"  store {vector} {value}, ptr {pointer}, align 1")
-    text = "\n".join(["define i64 @run(ptr %in, ptr %out) nounwind {", *block.lines, "  ret i64 0", "}"])
-    columns: list[list[int]] = [[] for _ in roots]
-    output = ctypes.create_string_buffer(len(roots) * LANES * cell)
-    with _compiled(block, text, ctypes.c_char_p, ctypes.c_char_p) as run:
-        for start in range(0, len(rows), LANES):
-            lanes = [rows[min(start + lane, len(rows) - 1)] for lane in range(LANES)]
-            run(b"".join(row.get(each, 0).to_bytes(cell, sys.byteorder) for each in inputs for row in lanes), output)
-            raw = output.raw
-            for place in range(len(roots) * LANES):
-                columns[place // LANES].append(int.from_bytes(raw[place * cell : (place + 1) * cell], sys.byteorder))
-    return [column[: len(rows)] for column in columns]

@@ -7,7 +7,7 @@ from typing import Any
 from llfp import clock
 from llfp.engines.circuits import ARITHMETIC, remainder
 from llfp.engines.exact import Model
-from llfp.engines.solvers import Z3, Bitwuzla, Solver
+from llfp.engines.solvers import Z3, Bitwuzla
 from llfp.ieee.formats import DOUBLE, FLOAT, HALF, QUAD, Format
 from llfp.ieee.rounding import NEAREST
 from llfp.terms.term import Symbol, Term, walk
@@ -28,7 +28,7 @@ _ON_FLOATS = {"fadd": "FP_ADD", "fmul": "FP_MUL", "fdiv": "FP_DIV", "fma": "FP_F
 class _Translation:
     """A one-bit term is a Boolean to the solver, a bit-vector, or both, as its uses ask."""
 
-    def __init__(self, solver: Solver) -> None:
+    def __init__(self, solver: Bitwuzla | Z3) -> None:
         self.solver = solver
         self.definitions: list[Any] = []
         self._as_bits: dict[Term, Any] = {}
@@ -49,9 +49,8 @@ class _Translation:
     def _name(self, symbol: Symbol) -> str:
         """A name that is a plain SMT-LIB symbol, whatever the user's functions are called."""
         if symbol not in self._names:
-            self._names[symbol] = (
-                "".join(c if c.isascii() and c.isalnum() else "_" for c in symbol.name) + f"_{len(self._names)}"
-            )
+            plain = "".join(c if c.isascii() and c.isalnum() else "_" for c in symbol.name)
+            self._names[symbol] = f"{plain}_{len(self._names)}"
         return self._names[symbol]
 
     def add(self, term: Term) -> None:
@@ -102,14 +101,11 @@ class _Translation:
         floats = [as_float(each) for each in operands]
         if term.op == "frem":
             value = solver.term("FP_REM", floats) if mode.value == NEAREST else self._fmod(*floats)
+        elif mode.value is None:
+            value = solver.term(_ON_FLOATS[term.op], (reduce(pick, range(4), solver.mode(_MODES[4])), *floats))
         else:
-            rounding = (
-                reduce(pick, range(4), solver.mode(_MODES[4]))
-                if mode.value is None
-                else solver.mode(_MODES[mode.value])
-            )
-            value = solver.term(_ON_FLOATS[term.op], (rounding, *floats))
-        # SMT-LIB has no way from a float to its bits, but the other way can define them.
+            value = solver.term(_ON_FLOATS[term.op], (solver.mode(_MODES[mode.value]), *floats))
+        # SMT-LIB cannot convert a float to its bits, so they are a new variable that converts to the float.
         result = solver.unknown(f"result.{len(self.definitions)}", f.width)
         self.definitions.append(solver.term("EQUAL", (as_float(result), value)))
         return result
@@ -118,9 +114,8 @@ class _Translation:
         make = self.solver.term
         divisor = make("FP_ABS", (y,))
         nearest = make("FP_REM", (make("FP_ABS", (x,)), divisor))
-        size = make(
-            "ITE", (make("FP_IS_NEG", (nearest,)), make("FP_ADD", (self.solver.mode("RNE"), nearest, divisor)), nearest)
-        )
+        wrapped = make("FP_ADD", (self.solver.mode("RNE"), nearest, divisor))
+        size = make("ITE", (make("FP_IS_NEG", (nearest,)), wrapped, nearest))
         return make("ITE", (make("FP_IS_NEG", (x,)), make("FP_NEG", (size,)), size))
 
 

@@ -1,27 +1,15 @@
-"""Bitwuzla and Z3 behind one interface. Each is imported on first use.
+"""Bitwuzla and Z3 behind one interface, in which operators go by Bitwuzla's names. Each is imported on first use.
 
 Their own time limits count wall time, so each is instead stopped from outside, at a deadline of `clock.now`.
 """
 
 from collections.abc import Callable, Sequence
 from time import monotonic
-from typing import Any, Protocol
+from typing import Any
 
 from llfp import clock
 
 _POLL_SECONDS = 0.002
-
-
-class Solver(Protocol):
-    """The little of SMT-LIB that the translation needs. Operators go by Bitwuzla's names."""
-
-    def term(self, operator: str, args: Sequence[Any], indices: Sequence[int] = ()) -> Any: ...
-    def bits(self, width: int, value: int) -> Any: ...
-    def unknown(self, name: str, width: int) -> Any: ...
-    def call(self, name: str, width: int, args: Sequence[Any], widths: Sequence[int]) -> Any: ...
-    def mode(self, name: str) -> Any: ...
-    def check(self, assertions: Sequence[Any], dump: Callable[[str], None] | None) -> bool: ...
-    def value(self, term: Any) -> int: ...
 
 
 class Bitwuzla:
@@ -32,7 +20,7 @@ class Bitwuzla:
         options.set(bitwuzla.Option.PRODUCE_MODELS, True)
         options.set(bitwuzla.Option.PREPROCESS, preprocess)
         self._solver = bitwuzla.Bitwuzla(self._terms, options)
-        # It asks very often, and the wall clock, which cannot run slower, is the cheaper to read.
+        # The terminator is called very often. Wall time is cheaper to read, and never lags processor time.
         earliest = monotonic() + deadline - clock.now()
         self._solver.configure_terminator(lambda: monotonic() > earliest and clock.now() > deadline)
         self._kinds = bitwuzla.Kind.__members__
@@ -50,9 +38,8 @@ class Bitwuzla:
     def call(self, name: str, width: int, args: Sequence[Any], widths: Sequence[int]) -> Any:
         if name not in self._functions:
             sort = self._terms.mk_bv_sort
-            self._functions[name] = self._terms.mk_const(
-                self._terms.mk_fun_sort(list(map(sort, widths)), sort(width)), name
-            )
+            signature = self._terms.mk_fun_sort(list(map(sort, widths)), sort(width))
+            self._functions[name] = self._terms.mk_const(signature, name)
         return self.term("APPLY", [self._functions[name], *args])
 
     def mode(self, name: str) -> Any:

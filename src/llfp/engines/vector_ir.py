@@ -167,6 +167,5 @@ class Emitter:
             quotient = self._call("trunc", size, self.emit(f"fdiv {vector} {left}, {scaled}"))
             left = self.emit(f"fsub {vector} {left}, {self.emit(f'fmul {vector} {quotient}, {scaled}')}")
         is_less = self.emit(f"fcmp olt {vector} {dividend}, {divisor}")  # as it is for an infinite divisor
-        return self.emit(
-            f"select {integers(1)} {is_less}, {vector} {x}, {vector} {self._call('copysign', size, left, x)}"
-        )
+        signed = self._call("copysign", size, left, x)
+        return self.emit(f"select {integers(1)} {is_less}, {vector} {x}, {vector} {signed}")

@@ -1,5 +1,6 @@
 """IEEE 754 operations, computed exactly and rounded once. Every NaN result is the format's preferred NaN."""
 
+from fractions import Fraction
 from math import isqrt
 
 from llfp.ieee.formats import Format
@@ -112,6 +113,12 @@ def convert(source: Format, to: Format, mode: int, x: int, scale: int = 0) -> in
 
 def from_integer(to: Format, mode: int, value: int) -> int:
     return round_scaled(to, mode, value < 0, abs(value), 0)
+
+
+def as_fraction(f: Format, x: int) -> Fraction:
+    """A finite value."""
+    negative, m, e = f.unpack(x)
+    return Fraction((-m if negative else m) << max(e, 0), 1 << max(-e, 0))
 
 
 def truncate(f: Format, x: int) -> int:

@@ -99,6 +99,10 @@ class Format:
         top, fraction = divmod(bits, self.least_normal)
         return top << 64 | (self.least_normal if bits & self.infinity else 0) | fraction
 
+    def encoded(self, bits: int, width: int) -> int:
+        """A value for a variable of this width, which holds an x87 number with or without its integer bit."""
+        return self.to_stored(bits) if width == self.stored_width else bits
+
     def from_stored(self, stored: int) -> int:
         """The value of an encoding, which must be canonical."""
         if self is X87:

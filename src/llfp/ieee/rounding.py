@@ -31,9 +31,8 @@ def round_scaled(to: Format, mode: int, negative: bool, magnitude: int, exponent
         return sign
     last_place = max(magnitude.bit_length() + exponent - to.precision, to.least_exponent)
     # A carry out of the significand lands in the exponent field, which is where it belongs.
-    bits = ((last_place - to.least_exponent) << to.fraction_bits) + shift_rounding(
-        mode, negative, magnitude, last_place - exponent
-    )
+    bits = (last_place - to.least_exponent) << to.fraction_bits
+    bits += shift_rounding(mode, negative, magnitude, last_place - exponent)
     if bits < to.infinity:
         return sign | bits
     stays_finite = mode in (TOWARD_ZERO, UPWARD if negative else DOWNWARD)

@@ -8,11 +8,11 @@ from llfp.ieee.rounding import MODE_NAMES, NEAREST
 from llfp.ieee.targets import Target
 from llfp.interpreter.arguments import Argument, Buffer
 from llfp.interpreter.choices import can_hold, values_of
-from llfp.interpreter.execution import ConcreteExecution, RunWorld, TooManyChoicesError
+from llfp.interpreter.execution import WHOLE_PROGRAM, ConcreteExecution, RunWorld, TooManyChoicesError
+from llfp.interpreter.options import hardware_named, starting_environment
 from llfp.interpreter.preparation import Prepared
 from llfp.interpreter.result import Interruption, NamedValue, Run, Termination
 from llfp.interpreter.sets import flags_raised, possible, share_choices
-from llfp.interpreter.setting import hardware_named, starting_environment
 from llfp.ir import print_instruction
 from llfp.ir.attributes import declared_denormal_modes
 from llfp.ir.demangling import display_name
@@ -30,7 +30,7 @@ from llfp.terms.term import INPUT, TRUE, Term
 
 DEFAULT_STEPS = 1_000_000
 SOURCE_LINES = ("-gline-tables-only",)
-"""What clang needs to be told, for a run to name the lines of C and C++."""
+"""The arguments for clang with which a run can name the lines of C and C++."""
 _DEFAULT_RULES = Rules()
 _VARIABLE_BYTES_SHOWN = 4096
 
@@ -55,23 +55,12 @@ def run(
     """
     prepared, hardware = Prepared(function_in(program, function, SOURCE_LINES)), hardware_named(target)
     environment = starting_environment(rounding, denormals, traps)
-    if (
-        hardware
-        and not hardware.exception_bits
-        and (environment.rounding.value != NEAREST or TRUE in environment.enabled)
-    ):
+    is_default = environment.rounding.value == NEAREST and TRUE not in environment.enabled
+    if hardware and not hardware.exception_bits and not is_default:
         raise InputError(f"{hardware.name} has neither rounding modes nor traps")
 
     def executed(every_choice: bool, on_step: Callable[[NamedValue], None] | None = None) -> ConcreteExecution:
-        world = RunWorld(
-            prepared.function,
-            rules,
-            ideal_libm=True,
-            poison_inputs=False,
-            hardware=hardware,
-            always_flags=True,
-            program_start=True,
-        )
+        world = RunWorld(prepared.function, rules, poison_inputs=False, hardware=hardware, **WHOLE_PROGRAM)
         execution = ConcreteExecution(world, prepared, environment, steps, every_choice)
         if on_step:
             execution.on_step = lambda step: _tell(execution, step, on_step)
@@ -107,9 +96,8 @@ def _tell(execution: ConcreteExecution, step: Step, on_step: Callable[[NamedValu
         type_ = instruction.operands[0].type if instruction.opcode == "ret" and step.lanes else instruction.type
         value = _variable(machine, "" if instruction.name is None else f"%{instruction.name}", type_, step.lanes, where)
         text, span = _place(execution, instruction)
-        on_step(
-            replace(value, instruction=text, file=span.file, line=span.line, raises=flags_raised(step.raises, where))
-        )
+        raises = flags_raised(step.raises, where)
+        on_step(replace(value, instruction=text, file=span.file, line=span.line, raises=raises))
 
 
 def _interruptions(execution: ConcreteExecution) -> Iterator[Interruption]:
@@ -120,11 +108,8 @@ def _interruptions(execution: ConcreteExecution) -> Iterator[Interruption]:
 
 
 def _contents(machine: Machine, pointer: Pointer, type_: Type) -> Lanes:
-    size = machine.world.layout.store_size
-    return [
-        machine.memory.read(moved(pointer, offset), each, size(each), 1, TRUE)
-        for offset, each in lane_offsets(machine, type_)
-    ]
+    size, lanes = machine.world.layout.store_size, lane_offsets(machine, type_)
+    return [machine.memory.read(moved(pointer, offset), each, size(each), 1, TRUE) for offset, each in lanes]
 
 
 def _memory(execution: ConcreteExecution, where: Term) -> tuple[NamedValue, ...]:
@@ -171,14 +156,13 @@ def _summary(execution: ConcreteExecution, start: Environment) -> Run:
         for parameter, value in zip(function.parameters, execution.arguments, strict=True)
         if f"%{parameter.name}" not in names
     )
+    has_result = returns and function.return_type != VOID
     return Run(
         file=function.module.file,
         function=function.name,
         ending=interruptions[0].ending if interruptions else Termination.RETURNS,
         arguments=arguments,
-        result=_variable(machine, "", function.return_type, lanes or [], where)
-        if returns and function.return_type != VOID
-        else None,
+        result=_variable(machine, "", function.return_type, lanes or [], where) if has_result else None,
         must_raise=flags_raised(environment.must, where, surely=True),
         may_raise=flags_raised(environment.may, where),
         rounding=tuple(MODE_NAMES[mode] for [mode] in sorted(values_of([environment.rounding], where).examples)),

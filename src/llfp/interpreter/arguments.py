@@ -130,9 +130,8 @@ def _buffer(machine: Machine, parameter: Parameter, text: str) -> Buffer | None:
         type_, words = ArrayType(int(blank[1]), _type_named(blank[2])), ["zeroinitializer"]
     elif listed := _BUFFER.fullmatch(text):
         words = _words(listed[2])
-        type_ = ArrayType(
-            len(words), _type_named(listed[1]) if listed[1] else _element_type(machine.function, parameter)
-        )
+        element = _type_named(listed[1]) if listed[1] else _element_type(machine.function, parameter)
+        type_ = ArrayType(len(words), element)
     else:
         return None
     lanes = _lanes(machine, words, type_)

@@ -2,15 +2,15 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache
-from itertools import compress
+from itertools import chain, compress
 from typing import NamedTuple
 
 from llfp.engines.exact import evaluate_columns
 from llfp.errors import InputError, UnsupportedError
 from llfp.ieee.targets import EXCEPTION_NAMES, Target
 from llfp.interpreter.choices import can_hold
-from llfp.interpreter.execution import refuse_unknown_calls
-from llfp.interpreter.setting import hardware_named, rounding_mode, starting_environment
+from llfp.interpreter.execution import WHOLE_PROGRAM, refuse_unknown_calls
+from llfp.interpreter.options import hardware_named, rounding_mode, starting_environment
 from llfp.ir.files import Program, function_in
 from llfp.ir.types import PointerType
 from llfp.semantics.execution import execute
@@ -60,13 +60,13 @@ def _names(flags: tuple[int, ...]) -> frozenset[str]:
 def _columns(
     roots: Sequence[Term], unknowns: Sequence[Term], rows: Sequence[ArgumentBits]
 ) -> Mapping[Term, Sequence[int]]:
-    """Every choice is all zeros."""
+    """The value of each term in each row, with 0 for every choice."""
     if any(len(row) != len(unknowns) for row in rows):
         raise InputError("each row must have one integer for each lane")
     given = dict(zip(unknowns, zip(*rows, strict=True), strict=True))
     if any(min(column) < 0 or max(column) >> each.sort for each, column in given.items()):
         raise InputError("the bits of a lane must be an unsigned integer of its width")
-    return evaluate_columns(walk(roots), len(rows), lambda each: given.get(each) or [0] * len(rows), lambda *_: 0)
+    return evaluate_columns(walk(roots), len(rows), lambda each: given.get(each) or [0] * len(rows))
 
 
 class Batch:
@@ -93,16 +93,12 @@ class Batch:
         outcomes: dict[int, RowResult] = {}
         for terms, places in self._parts(len(rows), rounding, on_hardware=True):
             groups = (terms.bits, terms.poison, terms.must, terms.may, [terms.undefined])
-            values = _columns(
-                [each for group in groups for each in group], terms.arguments, [rows[at] for at in places]
-            )
-            by_row = (
-                zip(*[values[each] for each in group], strict=True) if group else [()] * len(places) for group in groups
-            )
+            values = _columns(list(chain(*groups)), terms.arguments, [rows[at] for at in places])
+            columns = ([values[each] for each in group] for group in groups)
+            by_row = (zip(*each, strict=True) if each else [()] * len(places) for each in columns)
             for at, bits, poison, must, may, [undefined] in zip(places, *by_row, strict=True):
-                outcomes[at] = RowResult(
-                    tuple(map(int, bits)), tuple(map(bool, poison)), _names(must), _names(may), bool(undefined)
-                )
+                bits, poison = tuple(map(int, bits)), tuple(map(bool, poison))
+                outcomes[at] = RowResult(bits, poison, _names(must), _names(may), bool(undefined))
         return [outcomes[at] for at in range(len(rows))]
 
     def allows(
@@ -132,7 +128,7 @@ class Batch:
 
     def _execute(self, mode: int, on_hardware: bool) -> _Terms:
         function, hardware = self.function, self.target if on_hardware else None
-        world = World(function, self._rules, ideal_libm=True, hardware=hardware, always_flags=True, program_start=True)
+        world = World(function, self._rules, hardware=hardware, **WHOLE_PROGRAM)
         world.platform = self.target or world.platform
         machine = Machine(world, function, Choices(SOURCE_CHOICE), starting_environment(mode, self._denormals))
         machine.watch = lambda _: refuse_unknown_calls(machine)
@@ -150,13 +146,11 @@ class Batch:
         if machine.behaviour.unfinished is not FALSE:
             raise UnsupportedError("a loop that depends on the arguments, in a batch", function.span)
         end, undefined = machine.environment, any_(each.condition for each in machine.behaviour.undefined)
-        terms = _Terms(
-            unknowns, list(map(machine.bits_of, lanes)), [each.poison for each in lanes], end.must, end.may, undefined
-        )
-        for each in walk([*terms.bits, *terms.poison, undefined]):
+        bits, poison = list(map(machine.bits_of, lanes)), [each.poison for each in lanes]
+        for each in walk([*bits, *poison, undefined]):
             if each.op in ("var", "apply") and not each.data.kind & SOURCE_CHOICE and each not in unknowns:
                 raise UnsupportedError("a result that the arguments do not determine, in a batch", function.span)
-        return terms
+        return _Terms(unknowns, bits, poison, end.must, end.may, undefined)
 
     def _judge(
         self, rows: Sequence[ArgumentBits], observed: Sequence[Observation], rounding: Rounding, on_hardware: bool
@@ -168,10 +162,9 @@ class Batch:
         for terms, places in self._parts(len(rows), rounding, on_hardware):
             unknowns, claim = _claim(terms)
             values = _columns([claim], unknowns, [[*rows[at], *_as_row(observed[at])] for at in places])
-            # Where the first choice fails, what is left once the row's values are put in is a small question.
-            settled = {
-                arg for each in walk([claim], SOURCE_CHOICE) for arg in each.args if not arg.depends & SOURCE_CHOICE
-            }
+            # A row that fails with 0 for every choice leaves a small formula over the choices alone.
+            operands = (arg for each in walk([claim], SOURCE_CHOICE) for arg in each.args)
+            settled = {each for each in operands if not each.depends & SOURCE_CHOICE}
             for row in (row for row, holds in enumerate(values[claim]) if not holds):
                 known = {each: constant(each.sort, int(values[each][row])) for each in settled}
                 verdict = decided(substitute(claim, known, SOURCE_CHOICE)) if known else False

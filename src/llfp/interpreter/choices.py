@@ -1,23 +1,25 @@
-"""Questions about terms in which only choices are left: by trying them if they can be, else by a solver."""
+"""The values of terms whose only variables are choices: by enumeration where that is cheap, else by a solver."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from itertools import repeat
 from random import Random
 from typing import NamedTuple
 
-from llfp.engines.exact import Model, evaluate_columns
+from llfp.engines.exact import Model, evaluate_columns, meaning_of
 from llfp.terms.bits import all_, equals
-from llfp.terms.operations import meaning
 from llfp.terms.term import FALSE, TRUE, Term, variables, walk
 
 _ENUMERATED_BITS = 10
 _SAMPLES = 128
 _SOLVER_SECONDS = 3
 
+Examples = dict[tuple[int, ...], Model]
+"""Each combination of values, with choices that give it."""
+
 
 class Found(NamedTuple):
-    examples: dict[tuple[int, ...], Model]
-    """Each combination of values, with choices that give it."""
+    examples: Examples
     complete: bool
 
 
@@ -27,7 +29,7 @@ def are_few(term: Term) -> bool:
 
 
 def _in_order_of_choosing(roots: Sequence[Term]) -> list[Term]:
-    """Every subterm, each as soon after its last choice as can be. A choice's name ends in its number."""
+    """Every subterm, each right after the last choice that it depends on. A choice's name ends in its number."""
     times: dict[Term, int] = {}
     for term in walk(roots):
         number = term.data.name.rpartition(".")[2] if term.op == "var" else ""
@@ -36,7 +38,7 @@ def _in_order_of_choosing(roots: Sequence[Term]) -> list[Term]:
 
 
 def _enumerated(terms: Sequence[Term], where: Term) -> Found | None:
-    """Make each choice in every way, and merge the ways that agree on all that is still needed.
+    """Enumerate the choices one by one, merging the assignments that agree on all live terms.
 
     A long sum of `fmuladd` has many choices, but few values at any time. Gives None if those are too many too.
     """
@@ -56,8 +58,7 @@ def _enumerated(terms: Sequence[Term], where: Term) -> Found | None:
         elif term.op == "apply":
             return None
         elif term.value is None:
-            compute = meaning(term.op, term.sort, [arg.sort for arg in term.args], term.data)
-            columns[term] = list(map(compute, *[columns.get(arg) or repeat(arg.value) for arg in term.args]))
+            columns[term] = list(map(meaning_of(term), *[columns.get(arg) or repeat(arg.value) for arg in term.args]))
             for arg in term.args:
                 if last_user.get(arg) is term:
                     columns.pop(arg, None)
@@ -70,14 +71,12 @@ def _sampled(terms: Sequence[Term], where: Term) -> Found:
     unknowns = [each for each in everything if each.op == "var"]
     ways = [{}, {each: (1 << each.sort) - 1 for each in unknowns}]
     ways += [{each: random.getrandbits(each.sort) for each in unknowns} for _ in range(_SAMPLES)]
-    values = evaluate_columns(everything, len(ways), lambda each: [way.get(each, 0) for way in ways], lambda *_: 0)
+    values = evaluate_columns(everything, len(ways), lambda each: [way.get(each, 0) for way in ways])
     return Found(_examples(values[where], [values[each] for each in terms], ways), False)
 
 
-def _examples(
-    held: Sequence[int], columns: Sequence[Sequence[int]], ways: Sequence[dict[Term, int]]
-) -> dict[tuple[int, ...], Model]:
-    examples: dict[tuple[int, ...], Model] = {}
+def _examples(held: Sequence[int], columns: Sequence[Sequence[int]], ways: Sequence[dict[Term, int]]) -> Examples:
+    examples: Examples = {}
     for holds, way, *values in zip(held, ways, *columns, strict=True):
         if holds:
             examples.setdefault(tuple(map(int, values)), Model(way))
@@ -96,14 +95,12 @@ def values_of(terms: Sequence[Term], where: Term = TRUE, limit: int = 16) -> Fou
     from llfp.solver.ladder import Ladder, UndecidedError  # most runs need no solver
 
     ladder = Ladder.within(_SOLVER_SECONDS)
-    try:
+    with suppress(UndecidedError):
         while len(examples) <= limit:
             if (model := ladder.satisfy(where & all_(~all_(map(equals, terms, key)) for key in examples))) is None:
                 return Found(examples, True)
-            values: Mapping[Term, int] = model.evaluate(terms)
+            values = model.evaluate(terms)
             examples[tuple(values[each] for each in terms)] = model
-    except UndecidedError:
-        pass
     return Found(examples, False)
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from llfp.engines.exact import meaning_of
 from llfp.ieee.formats import ZERO
 from llfp.terms.operations import meaning
 from llfp.terms.term import Symbol, Term, walk
@@ -57,7 +58,7 @@ class _Writer:
         self.scope: dict[str, Any] = {"unknown": _unknown, "agreed": _agreed}
         self.texts = {each: f"x{place}" for place, each in enumerate(inputs)}
         self.kept: dict[str, str] = {}
-        """The expressions that are computed at their first use, by the variables that then hold them."""
+        """The shared subexpressions, each by the name of the variable that caches it once it is first needed."""
         self._functions, self._inputs = functions, set(inputs)
         self._costs: dict[Term, float] = {}
         terms, needed = walk([*results, unless]), set(walk(results))
@@ -101,7 +102,7 @@ class _Writer:
             return f"(not {args[0]})"
         if op == "apply":
             return f"{self._named(self._functions[term.data])}({', '.join(args)})"
-        compute = self._named(meaning(op, term.sort, [each.sort for each in term.args], term.data))
+        compute = self._named(meaning_of(term))
         if op == "flip_zero":  # Its condition is a choice, which matters only for a zero.
             is_zero, x = self._named(meaning("class", 1, [term.sort], ZERO)), f"v{len(self.scope)}"
             return f"({x} if not {is_zero}({x} := {args[1]}) else {compute}({args[0]}, {x}))"

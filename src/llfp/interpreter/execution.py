@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from llfp.errors import InputError, UnsupportedError
 from llfp.ieee.formats import Format
@@ -27,13 +27,15 @@ from llfp.semantics.state.world import World
 from llfp.terms.bits import any_
 from llfp.terms.term import FALSE, SOURCE_CHOICE, TRUE, Term, constant, forget, variables, walk
 
+WHOLE_PROGRAM: dict[str, Any] = {"ideal_libm": True, "always_flags": True, "program_start": True}
+"""The options of a `World` in which the function is all that runs."""
 CALL_DEPTH = 2_000
 _UNROLL = 32
 _TERMS_KEPT = 20_000
 _TERMS_FOLLOWED = 3_000
 """How large the terms of choices may grow before following them all is given up."""
 _CHOICES_IN_A_PATH = 10
-"""Past this, whatever happens on a path is a hard question for a solver."""
+"""With more choices than this in a path condition, queries about the path are too hard for a solver."""
 _STEPS_BETWEEN_LOOKS = 128
 
 
@@ -53,7 +55,7 @@ class Stop(NamedTuple):
 
 
 class _Unrecorded(dict[Term, tuple[Term, ...]]):
-    """Counts the choices, which names them, and keeps none: only a check needs their contexts."""
+    """Keeps only the number of choices, by which they are named. Only a check needs their contexts."""
 
     _count = 0
 
@@ -74,7 +76,7 @@ class _FirstChoices(Choices):
 
 class RunWorld(World):
     def response(self, name: str, width: int, *args: Term, role: str = "", f: Format | None = None) -> Term:
-        """On constants an unknown function is just an unknown value, of which more can be said."""
+        """An unknown function of constants becomes a variable, whose values can be enumerated."""
         if all(each.value is not None for each in args):
             return self.input(f"{name}{[each.value for each in args]}", width, role, f, name)
         return super().response(name, width, *args, role=role, f=f)
@@ -138,13 +140,15 @@ class ConcreteExecution:
             if not are_few(each.condition) and can_hold(each.condition):
                 raise _EndedError  # anything may happen now, and the other outcomes are too costly to list
         if machine.step_count > self._step_limit:
-            self._stop(
-                Termination.UNFINISHED, TRUE, f"the limit of {self._step_limit:,} steps is reached", machine.instruction
-            )
+            reason = f"the limit of {self._step_limit:,} steps is reached"
+            self._stop(Termination.UNFINISHED, TRUE, reason, machine.instruction)
         if machine.behaviour.unfinished is TRUE:
             self._stop(Termination.UNFINISHED, TRUE, f"calls are nested {CALL_DEPTH:,} deep", machine.instruction)
         if machine.behaviour.unfinished is not FALSE:
-            raise TooManyChoicesError if self.every_choice else UnsupportedError("a loop on values that are unknown")
+            raise self._too_symbolic("a loop")
+
+    def _too_symbolic(self, what: str) -> Exception:
+        return TooManyChoicesError() if self.every_choice else UnsupportedError(f"{what} on values that are unknown")
 
     def _watch(self, step: Step) -> None:
         machine, opcode = self.machine, step.instruction.opcode
@@ -156,21 +160,17 @@ class ConcreteExecution:
             self._path = step.path
             if len(variables([step.path], SOURCE_CHOICE)) > _CHOICES_IN_A_PATH:
                 raise TooManyChoicesError
-        if (
-            machine.behaviour.undefined
-            or machine.behaviour.unfinished is not FALSE
-            or machine.step_count > self._step_limit
-        ):
+        behaviour = machine.behaviour
+        if behaviour.undefined or behaviour.unfinished is not FALSE or machine.step_count > self._step_limit:
             self._look_for_stops()
         if self.on_step:
             self.on_step(step)
         if machine.environment.enabled != NO_FLAGS:
             self._take_traps(step)
-        if machine.behaviour.events:
-            for event in machine.behaviour.events:
-                if event.name in ("call of @llvm.trap", "call of @llvm.ubsantrap", ABORT):
-                    self._stop(Termination.TRAPS, event.guard, "is reached", event.instruction)
-            machine.behaviour.events.clear()
+        for event in behaviour.events:
+            if event.name in ("call of @llvm.trap", "call of @llvm.ubsantrap", ABORT):
+                self._stop(Termination.TRAPS, event.guard, "is reached", event.instruction)
+        behaviour.events.clear()
         for lane in step.lanes:
             self._recent += [term for term in lane.terms() if term.depends]
             if isinstance(lane, Float):
@@ -188,8 +188,6 @@ class ConcreteExecution:
         machine, environment = self.machine, self.machine.environment
         live = [*self._recent, machine.running, machine.path, *environment.must, *environment.may]
         if len(walk(live)) + len(self.memory.history) + len(self.stops) > _TERMS_FOLLOWED:
-            raise (
-                TooManyChoicesError if self.every_choice else UnsupportedError("a long run on values that are unknown")
-            )
+            raise self._too_symbolic("a long run")
         self._recent, self._next_look = [], machine.step_count + _STEPS_BETWEEN_LOOKS
         forget(_TERMS_KEPT)

@@ -22,7 +22,7 @@ _LONGEST_WRITE = 1 << 20
 
 
 class FlatMemory(Memory):
-    """Certain writes live in a table of bytes. From the first that depends on a choice, the history takes over."""
+    """Unconditional writes go in a table of bytes. From the first that depends on a choice, all go in the history."""
 
     def __init__(self, machine: Machine) -> None:
         super().__init__(machine)
@@ -53,7 +53,7 @@ class FlatMemory(Memory):
         super().declare(block, variable)
 
     def release(self, block: int) -> None:
-        """If that depends on a choice, the object stays."""
+        """On a path that depends on a choice, the object stays."""
         if self.state.path is TRUE:
             for table in (self.objects, self._bytes, self._addresses):
                 table.pop(block, None)
@@ -143,7 +143,7 @@ class FlatMemory(Memory):
             self._bytes = {block: {} if covered[block] else held for block, held in self._bytes.items()}
 
     def _writes_under(self, pointer: Pointer, size: int) -> list[Write]:
-        """Those in the table that a read may see, in order."""
+        """The writes in the table that a read may see, in order."""
         if self._reading:
             return []
         block, start = pointer.block.value, pointer.offset.value

@@ -1,4 +1,4 @@
-"""The copy of a module that a run executes: with nothing outside it, and with its places in the source."""
+"""The copy of a module that a run executes: with the opcodes of `runtime`, and with spans from debug information."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from llfp.interpreter.runtime import HEADER, RELEASE, runtime_opcode
 from llfp.ir.analysis.cfg import natural_loops
-from llfp.ir.analysis.uses import used_values
+from llfp.ir.analysis.uses import result_of, used_values
 from llfp.ir.debug import source_location, subprogram
 from llfp.ir.lazy import LazyDict
 from llfp.ir.model import Block, Function, Instruction, Local
@@ -19,7 +19,7 @@ class MarkedLoop(NamedTuple):
     blocks: list[Block]
     """The header is first."""
     marker: Instruction
-    """The `HEADER` that follows the phis. Its operands are those, then what the loop is given."""
+    """The `HEADER` that follows the phis. Its operands are the phis, then the loop's live-in values."""
 
 
 class Prepared:
@@ -47,19 +47,19 @@ class Prepared:
             Block(block.name, [new for each in block.instructions for new in self._translated(each, copy)])
             for block in function.blocks
         ]
-        allocas = [Local(each.type, each.name or "") for each in blocks[0].instructions if each.opcode == "alloca"]
+        allocas = [result_of(each) for each in blocks[0].instructions if each.opcode == "alloca"]
         for block in blocks:
             if allocas and block.instructions[-1].opcode == "ret":
                 block.instructions.insert(-1, Instruction(RELEASE, VOID, [*allocas]))
         for loop in natural_loops(blocks).loops if len(blocks) > 1 else ():
-            phis = [Local(each.type, each.name or "") for each in loop.header.instructions if each.opcode == "phi"]
-            marker = Instruction(HEADER, VOID, [*phis, *_given_to(loop.blocks)])
+            phis = [result_of(each) for each in loop.header.instructions if each.opcode == "phi"]
+            marker = Instruction(HEADER, VOID, [*phis, *_live_in(loop.blocks)])
             loop.header.instructions.insert(len(phis), marker)
             self.loops[marker] = MarkedLoop(copy, loop.blocks, marker)
         return blocks
 
     def _translated(self, written: Instruction, function: Function) -> Iterator[Instruction]:
-        """No one else changes what is volatile, and nothing that a run can call unwinds."""
+        """A run has no other observer and no callee that unwinds, so `volatile` goes and `invoke` becomes `call`."""
         new = written
         if "dbg" in dict(function.metadata):
             place = source_location(self._module, written)
@@ -77,8 +77,8 @@ class Prepared:
             yield Instruction("br", VOID, [], labels=written.labels[:1], span=new.span)
 
 
-def _given_to(blocks: Sequence[Block]) -> list[Local]:
-    """The values from outside that a turn of a loop uses."""
+def _live_in(blocks: Sequence[Block]) -> list[Local]:
+    """The values from outside that an iteration of a loop uses."""
     inside = {block.name for block in blocks}
     instructions = [each for block in blocks for each in block.instructions]
     used = []

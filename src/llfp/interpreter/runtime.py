@@ -1,4 +1,4 @@
-"""What a run has besides the semantics: a stack, a heap, `abort`, and a stop at the head of each loop.
+"""What a run has besides the semantics: a stack, a heap, `abort`, and a hook at the header of each loop.
 
 Each is an opcode that no IR can spell, which `preparation` puts in.
 """
@@ -21,7 +21,7 @@ from llfp.terms.term import TRUE
 DEFINITIONS = Definitions()
 HEADER, RELEASE, ABORT = "loop header", "release locals", "abort program"
 HIDDEN = frozenset({HEADER, RELEASE})
-"""These are no steps of the program."""
+"""These do not count as steps of the program."""
 
 _MALLOC, _CALLOC, _FREE = "heap block", "heap zeros", "heap free"
 _HEAP_ALIGNMENT = 16
@@ -40,15 +40,15 @@ class RunMachine(Machine):
     pseudo_opcodes = DEFINITIONS
     memory: FlatMemory
     at_header: Callable[[Instruction, Sequence[Lanes]], None] | None = None
-    """Is given a `HEADER` and its operands, and may change the lanes of the phis among them."""
+    """Called with a `HEADER` and its operands. It may change the lanes of the phis among them."""
 
     @property
-    def precedents(self) -> tuple[bool, bool, bool]:
-        """The flags that stay set once some instruction has set them."""
+    def sticky_flags(self) -> tuple[bool, bool, bool]:
+        """The machine's own flags that stay set once an instruction has set them."""
         return self.trace.uses_libm, self.behaviour.ignores_exceptions, self.memory.may_leave_bounds
 
-    @precedents.setter
-    def precedents(self, values: tuple[bool, bool, bool]) -> None:
+    @sticky_flags.setter
+    def sticky_flags(self, values: tuple[bool, bool, bool]) -> None:
         self.trace.uses_libm, self.behaviour.ignores_exceptions, self.memory.may_leave_bounds = values
 
     def trapping(self, step: Step) -> Flags:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from itertools import compress
 
 from llfp.display import Shown, show, terms_shown
 from llfp.ieee.targets import EXCEPTION_NAMES
@@ -19,12 +20,10 @@ _EXAMPLES = 4
 
 
 def flags_raised(flags: Sequence[Term], where: Term = TRUE, surely: bool = False) -> tuple[str, ...]:
-    """The flags that some choice raises, or that every choice does. A doubt counts against certainty."""
-    return tuple(
-        name
-        for name, flag in zip(EXCEPTION_NAMES, flags, strict=True)
-        if (flag is not FALSE and can_hold(where & ~flag) is False if surely else can_hold(where & flag) is not False)
-    )
+    """The flags that some choice raises, or with `surely` that every choice is proved to raise."""
+    if surely:
+        return tuple(compress(EXCEPTION_NAMES, (e is not FALSE and can_hold(where & ~e) is False for e in flags)))
+    return tuple(compress(EXCEPTION_NAMES, (can_hold(where & each) is not False for each in flags)))
 
 
 def _takes_every_value(term: Term, where: Term, found: Found, among: Callable[[Term], Term]) -> bool:
@@ -42,25 +41,22 @@ def _takes_every_value(term: Term, where: Term, found: Found, among: Callable[[T
 
 
 def _shown(world: World, lane: Lane, found: Found) -> list[Shown]:
-    shown = []
+    """In numeric order."""
+    ranked = []
     for model in found.examples.values():
         values = model.evaluate(terms_shown([lane]))
-        each = show(world, lane, values)
-        each = replace(each, text=each.text.removesuffix(" (from undef)"))
-        if isinstance(lane, Float):
-            is_nan = lane.format.is_nan(values[lane.number])
-            rank = (
-                values[lane.nan_fraction] ^ lane.format.quiet_bit if is_nan else lane.format.rank(values[lane.number])
-            )
-            shown.append((rank, each.text.startswith("-") == is_nan, each))
+        shown, rank = show(world, lane, values), (0, False)
+        shown = replace(shown, text=shown.text.removesuffix(" (from undef)"))
+        if isinstance(lane, Float) and lane.format.is_nan(values[lane.number]):
+            rank = values[lane.nan_fraction] ^ lane.format.quiet_bit, shown.text.startswith("-")
+        elif isinstance(lane, Float):
+            rank = lane.format.rank(values[lane.number]), not shown.text.startswith("-")
         elif isinstance(lane, Int):
             value, width = values[lane.bits], lane.bits.sort
-            shown.append(
-                (value if width == 1 else signed(value, width), False, replace(each, bits=each.bits or hex(value)))
-            )
-        else:
-            shown.append((0, False, each))
-    return [each for *_, each in sorted(shown, key=lambda entry: entry[:2])]
+            rank = value if width == 1 else signed(value, width), False
+            shown = replace(shown, bits=shown.bits or hex(value))
+        ranked.append((rank, shown))
+    return [shown for _, shown in sorted(ranked, key=lambda each: each[0])]
 
 
 def _with_signs_merged(values: Iterable[Shown]) -> list[str]:
@@ -81,11 +77,9 @@ def _in_words(values: Sequence[Shown], complete: bool, noun: str) -> list[str]:
 def _any_nan(lane: Float, where: Term) -> str | None:
     """The words for a set that is proved to be all NaNs, or all quiet ones, of both signs."""
     may_signal = can_hold(where & lane.is_signalling) is not False
-    for sign in (lane.nan_sign, ~lane.nan_sign):
-        found = values_of([lane.nan_fraction], where & sign)
-        if not _takes_every_value(
-            lane.nan_fraction, where & sign, found, (lambda bits: ~equals(bits, 0)) if may_signal else top_bit
-        ):
+    among = (lambda bits: ~equals(bits, 0)) if may_signal else top_bit
+    for signed_nan in (where & lane.nan_sign, where & ~lane.nan_sign):
+        if not _takes_every_value(lane.nan_fraction, signed_nan, values_of([lane.nan_fraction], signed_nan), among):
             return None
     return "any NaN" if may_signal else "any quiet NaN"
 
@@ -100,18 +94,15 @@ def possible(world: World, lane: Lane, where: Term = TRUE) -> Possible:
     numbers = values_of(number, defined & ~is_nan, 2 * _LISTED)
     nans = values_of(identity, FALSE if can_hold(defined & is_nan) is False else defined & is_nan, 2 * _LISTED)
     number_values, nan_values = _shown(world, lane, numbers), _shown(world, lane, nans)
-    if not (numbers.complete or isinstance(lane, Pointer)) and _takes_every_value(
-        lane.bits, defined, numbers, lambda _: TRUE
-    ):
+    is_listed = numbers.complete
+    if not (is_listed or isinstance(lane, Pointer)) and _takes_every_value(lane.bits, defined, numbers, lambda _: TRUE):
         words = ["any value"]
     else:
         words = _in_words(number_values, numbers.complete, "numbers")
         all_nans = _any_nan(lane, defined & is_nan) if isinstance(lane, Float) and not nans.complete else None
         words += [all_nans] if all_nans else _in_words(nan_values, nans.complete, "NaNs")
-    values = [
-        *(number_values if numbers.complete else number_values[:_EXAMPLES]),
-        *(nan_values if nans.complete else nan_values[:_EXAMPLES]),
-    ]
+    values = number_values if numbers.complete else number_values[:_EXAMPLES]
+    values += nan_values if nans.complete else nan_values[:_EXAMPLES]
     may_be_poison = can_hold(where & lane.poison)
     if may_be_poison:
         words, values = [*words, "poison"], [*values, Shown("poison")]

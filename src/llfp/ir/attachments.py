@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fractions import Fraction
 
+from llfp.ieee.arithmetic import as_fraction
 from llfp.ieee.formats import ALL, FLOAT
 from llfp.ir import limits
 from llfp.ir.literals import read_float
@@ -39,8 +40,7 @@ def _accuracy(operands: tuple[str, ...]) -> Fraction | None:
         [(type_, literal)] = map(str.split, operands)
         bits = read_float(literal, FLOAT) if type_ == "float" and len(literal) <= limits.LITERAL_LENGTH else 0
         if 0 < bits < FLOAT.infinity:
-            _, significand, exponent = FLOAT.unpack(bits)
-            return significand * Fraction(2) ** exponent
+            return as_fraction(FLOAT, bits)
     return None
 
 

@@ -7,7 +7,6 @@ text apart, and `catalogue.effects` for `memory`.
 import re
 from enum import StrEnum
 from functools import lru_cache
-from typing import NamedTuple
 
 from llfp.ieee.formats import class_mask
 from llfp.ir.model import Attributes, Function, Instruction
@@ -80,26 +79,18 @@ def _captures(text: str, by_returning: bool) -> frozenset[Capture]:
     return frozenset().union(*(_COMPONENTS.get(each, PROVENANCE) for each in words if each != "none"))
 
 
-class DenormalModes(NamedTuple):
-    """By their names in `"denormal-fp-math"`. Those of `float` are empty unless it has its own."""
-
-    output: str
-    input: str
-    float_output: str
-    float_input: str
-
-
-def declared_denormal_modes(attributes: Attributes) -> DenormalModes:
+def declared_denormal_modes(attributes: Attributes) -> tuple[str, str, str, str]:
+    """The output and input modes, then those for `float`, which are empty unless it has its own."""
     return _denormal_modes(attributes.get('"denormal-fp-math"', ""), attributes.get('"denormal-fp-math-f32"', ""))
 
 
 @lru_cache(maxsize=256)
-def _denormal_modes(general: str, single: str) -> DenormalModes:
+def _denormal_modes(general: str, single: str) -> tuple[str, str, str, str]:
     def pair(text: str) -> tuple[str, str]:
         output, _, input_ = text.partition(",")
         return output or "ieee", input_ or output or "ieee"
 
-    return DenormalModes(*pair(general), *(pair(single) if single else ("", "")))
+    return pair(general) + (pair(single) if single else ("", ""))
 
 
 def vscale_range(function: Function) -> tuple[int, int | None]:

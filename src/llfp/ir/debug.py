@@ -1,7 +1,5 @@
 """Where an instruction came from in the source, by its debug information."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator
@@ -21,7 +19,6 @@ class SourceFrame(NamedTuple):
     span: Span
     """With the file as the compiler was given it, which may be relative to `directory`."""
     function: str
-    linkage_name: str
     directory: str
 
     @property
@@ -31,12 +28,14 @@ class SourceFrame(NamedTuple):
 
 def source_location(module: Module, instruction: Instruction) -> Span | None:
     """The place of the instruction's own text, which may be in an inlined function. Line 0 is code without a line."""
-    return next((frame.span for frame in _frames(module, instruction)), None)
+    return next((frame.span for frame in inlined_chain(module, instruction)), None)
 
 
-def inlined_chain(module: Module, instruction: Instruction) -> list[SourceFrame]:
+def inlined_chain(module: Module, instruction: Instruction) -> Iterator[SourceFrame]:
     """The instruction's own place, then each call that it was inlined at, outward. Empty without `!dbg`."""
-    return list(_frames(module, instruction))
+    for location in _follow(module, instruction.metadata.get("dbg", ""), "inlinedAt"):
+        if frame := _frame(module, location.get("scope", ""), location):
+            yield frame
 
 
 def subprogram(function: Function) -> SourceFrame | None:
@@ -45,23 +44,14 @@ def subprogram(function: Function) -> SourceFrame | None:
     return _frame(function.module, reference, node_fields(function.module, reference))
 
 
-def _frames(module: Module, instruction: Instruction) -> Iterator[SourceFrame]:
-    for location in _follow(module, instruction.metadata.get("dbg", ""), "inlinedAt"):
-        if frame := _frame(module, location.get("scope", ""), location):
-            yield frame
-
-
 def _frame(module: Module, scope_reference: str, place: dict[str, str]) -> SourceFrame | None:
     file: dict[str, str] = {}
     for scope in _follow(module, scope_reference, "scope"):
         file = file or node_fields(module, scope.get("file", ""))
         if scope[""] == "DISubprogram":
-            line, column = (
-                int(text) if _NUMBER.fullmatch(text := place.get(key, "")) else 0 for key in ("line", "column")
-            )
+            line, column = (int(n) if _NUMBER.fullmatch(n := place.get(key, "")) else 0 for key in ("line", "column"))
             span = Span(_string(file, "filename") or "<unknown>", line, column)
-            name = _string(scope, "name")
-            return SourceFrame(span, name, _string(scope, "linkageName") or name, _string(file, "directory"))
+            return SourceFrame(span, _string(scope, "name"), _string(file, "directory"))
     return None
 
 

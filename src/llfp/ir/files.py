@@ -1,7 +1,5 @@
 """From a path to IR: text, bitcode, C and C++, or standard input."""
 
-from __future__ import annotations
-
 import os
 import re
 import sys
@@ -38,9 +36,7 @@ def read(path: str | os.PathLike[str], compiler_arguments: Sequence[str] = (), d
 
 def parse_read(text: str, file: str) -> Module:
     """Parse what `read_text` gave for the file."""
-    if is_converted(file):
-        return parse(text, file, f"{file} (as IR)")
-    return parse(text, shown_name(file))
+    return parse(text, file, f"{file} (as IR)") if is_converted(file) else parse(text, shown_name(file))
 
 
 def read_text(path: str | os.PathLike[str], compiler_arguments: Sequence[str] = (), debug: bool = False) -> str:

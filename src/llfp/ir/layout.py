@@ -1,7 +1,5 @@
 """Sizes, alignments and offsets, in bytes, under a module's data layout."""
 
-from __future__ import annotations
-
 import re
 from typing import NoReturn
 
@@ -23,12 +21,8 @@ class DataLayout:
 
     def __init__(self, description: str = "") -> None:
         self.big_endian = False
-        self._alignments = {
-            "i": {8: 1, 16: 2, 32: 4, 64: 4},
-            "f": {16: 2, 32: 4, 64: 8, 128: 16},
-            "v": {64: 8, 128: 16},
-            "a": {0: 1},
-        }
+        integers, floats = {8: 1, 16: 2, 32: 4, 64: 4}, {16: 2, 32: 4, 64: 8, 128: 16}
+        self._alignments = {"i": integers, "f": floats, "v": {64: 8, 128: 16}, "a": {0: 1}}
         self._preferred = {("i", 64): 8, ("a", 0): 8}
         self._pointers = {0: (64, 8, 64)}  # width, alignment, width of an index
         self._structs: dict[StructType, tuple[list[int], int, int]] = {}

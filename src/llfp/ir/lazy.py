@@ -1,13 +1,12 @@
 """A dictionary whose values are made when they are first asked for."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping
-from typing import Generic, TypeVar
+from collections.abc import Callable, Iterable, Iterator, MutableMapping
+from typing import TypeVar
 
 V = TypeVar("V")
-W = TypeVar("W")
 
 
-class LazyDict(MutableMapping[str, V], Generic[V]):
+class LazyDict(MutableMapping[str, V]):
     def __init__(self, keys: Iterable[str], make: Callable[[str], V]) -> None:
         self._values: dict[str, V | None] = dict.fromkeys(keys)
         self._make = make
@@ -35,9 +34,6 @@ class LazyDict(MutableMapping[str, V], Generic[V]):
 
     def __len__(self) -> int:
         return len(self._values)
-
-    def __or__(self, other: Mapping[str, W]) -> dict[str, V | W]:
-        return {**self, **other}
 
     def peek(self, key: str) -> V:
         """The value, which is not kept if it has to be made."""

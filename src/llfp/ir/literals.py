@@ -63,9 +63,8 @@ def read_float(text: str, to: Format) -> int:
                 return bits
         return _rounded(to, sign == "-", numerator, denominator)
     if match := _BITS.fullmatch(text):
-        return (
-            _own_bits(match[3], to) if match[1] and not match[2] else _prefixed_bits(match[1] + match[2], match[3], to)
-        )
+        f, prefix, digits = match.groups()
+        return _own_bits(digits, to) if f and not prefix else _prefixed_bits(f + prefix, digits, to)
     if match := _HEXADECIMAL.fullmatch(text):
         sign, whole, fraction, exponent = match.groups()
         power = _exponent(exponent, 4 * len(text) + 17_000) - 4 * len(fraction)

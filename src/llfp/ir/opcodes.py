@@ -1,17 +1,8 @@
 """Opcodes by family, the flags that each takes, and the rules for their types."""
 
+from llfp.ir import types
 from llfp.ir.model import FAST_MATH_FLAGS
-from llfp.ir.types import (
-    ArrayType,
-    FloatType,
-    IntType,
-    PointerType,
-    StructType,
-    Type,
-    VectorType,
-    byte_width,
-    scalar_of,
-)
+from llfp.ir.types import ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType, scalar_of
 
 FLOAT_BINARY = frozenset({"fadd", "fsub", "fmul", "fdiv", "frem"})
 INTEGER_BINARY = frozenset(
@@ -78,14 +69,17 @@ def _width(type_: Type) -> int:
         return type_.format.stored_width
     if isinstance(type_, VectorType):
         return type_.count * _width(type_.element)
-    return {"x86_mmx": 64, "x86_amx": 8192}.get(str(type_), byte_width(type_))
+    return {"x86_mmx": 64, "x86_amx": 8192}.get(str(type_), types.byte_width(type_))
 
 
 def can_cast(opcode: str, source: Type, to: Type) -> bool:
     before, after = scalar_of(source), scalar_of(to)
     if opcode == "bitcast":
         shapes = shape(source) or (1, False), shape(to) or (1, False)
-        if any(isinstance(one, PointerType) and byte_width(other) for one, other in ((before, after), (after, before))):
+        if any(
+            isinstance(one, PointerType) and types.byte_width(other)
+            for one, other in ((before, after), (after, before))
+        ):
             return True  # Their widths agree or not by the data layout.
         if isinstance(before, PointerType):
             return before == after and shapes[0] == shapes[1]

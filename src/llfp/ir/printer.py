@@ -1,13 +1,13 @@
 """Printing functions and modules. Whatever was never looked into is copied from the text that was read."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 from itertools import count, pairwise
 
+from llfp.errors import InputError
 from llfp.ir.model import FAST_MATH_FLAGS, Function, GlobalVariable, Instruction, Module
-from llfp.ir.reader.functions import reread_header
+from llfp.ir.reader.headers import HeaderReader
+from llfp.ir.reader.types import Scope
 from llfp.ir.spelling import Speller, print_attributes, words
 from llfp.ir.types import VOID
 
@@ -78,15 +78,17 @@ def _variable(module: Module, variable: GlobalVariable) -> str:
 def _function(module: Module, function: Function, groups: Groups, exact: bool) -> str:
     origin = function.origin
     is_unread = "blocks" not in vars(function) or not function.blocks
-    if not (
-        origin and is_unread and function.module is module and function.is_definition == (origin.body < origin.end)
-    ):
+    is_in_text = origin and function.module is module and function.is_definition == (origin.body < origin.end)
+    if not (origin and is_in_text and is_unread):
         return _from_model(module, function, groups, exact)
-    speller = Speller(groups=groups)
-    header, as_read = _header(function, speller), reread_header(function)
-    if as_read is None or (
-        header == _header(as_read, speller) and "denormal_fpenv" not in module.text[origin.start : origin.body]
-    ):
+    assert isinstance(module.scope, Scope)
+    try:
+        as_read = HeaderReader(module.scope, origin.start, origin.body, function.span).function()
+    except InputError:
+        return function.text
+    as_read.read_body, speller = function.read_body, Speller(groups=groups)
+    header = _header(function, speller)
+    if header == _header(as_read, speller) and "denormal_fpenv" not in module.text[origin.start : origin.body]:
         return function.text
     return words(header, module.text[origin.body : origin.end])
 
@@ -137,7 +139,7 @@ def _final_names(function: Function) -> tuple[dict[str, str], dict[Instruction, 
     kept: set[str] = set()
     fresh = (str(number) for number in count())
     if any(block.instructions[-1].opcode in ("indirectbr", "callbr") for block in function.blocks):
-        # A `blockaddress` elsewhere may hold the numbers of these blocks, so it is the values that give way.
+        # A `blockaddress` elsewhere may hold the numbers of these blocks, so the values are renamed instead.
         kept = {block.name for block in function.blocks}
         fresh = (f"v{number}" for number in count() if f"v{number}" not in names)
     unnamed = {}

@@ -1,25 +1,12 @@
 """Printing values, attributes and instructions, in the forms that LLVM 22 reads."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 
+from llfp.ir import model
 from llfp.ir.literals import write_float, write_integer
-from llfp.ir.model import (
-    FAST_MATH_FLAGS,
-    Aggregate,
-    Attributes,
-    Call,
-    ConstantExpression,
-    Global,
-    Instruction,
-    Keyword,
-    Local,
-    Scalar,
-    Splat,
-    Value,
-)
+from llfp.ir.model import Aggregate, Attributes, Call, Global, Instruction, Keyword, Local, Scalar, Splat, Value
 from llfp.ir.names import quote
 from llfp.ir.opcodes import CASTS, FLOAT_BINARY, INTEGER_BINARY
 from llfp.ir.types import METADATA, VOID, ArrayType, FloatType, IntType, PointerType, StructType, Type
@@ -40,8 +27,8 @@ def words(*parts: object) -> str:
 def print_flags(flags: frozenset[str]) -> str:
     if not flags:
         return ""
-    if flags >= FAST_MATH_FLAGS:
-        flags = flags - FAST_MATH_FLAGS | {"fast"}
+    if flags >= model.FAST_MATH_FLAGS:
+        flags = flags - model.FAST_MATH_FLAGS | {"fast"}
     return " ".join(sorted(flags, key=_FLAG_ORDER.index))
 
 
@@ -59,9 +46,9 @@ def print_attributes(attributes: Attributes, in_group: bool = False) -> str:
     return " ".join(parts)
 
 
-def print_value(value: Value, typed: bool = False) -> str:
-    """An operand: `%x`, or `float %x` if `typed`."""
-    return Speller().typed(value) if typed else Speller().value(value)
+def print_value(value: Value) -> str:
+    """An operand, without its type."""
+    return Speller().value(value)
 
 
 def print_instruction(instruction: Instruction, brief: bool = False) -> str:
@@ -69,17 +56,19 @@ def print_instruction(instruction: Instruction, brief: bool = False) -> str:
     return Speller(brief=brief).instruction(instruction)
 
 
+def label_of(instruction: Instruction) -> str:
+    """How a message names an instruction."""
+    return f"`%{instruction.name}`" if instruction.name else f"`{print_instruction(instruction, brief=True)}`"
+
+
+@dataclass
 class Speller:
     """Prints with a function's final names, and a module's attribute groups and aliases, where those are given."""
 
-    def __init__(
-        self,
-        names: Mapping[str, str] | None = None,
-        groups: Mapping[frozenset[tuple[str, str]], str] | None = None,
-        brief: bool = False,
-        aliases: Mapping[str, str] | None = None,
-    ) -> None:
-        self.names, self.groups, self.brief, self.aliases = names, groups or {}, brief, aliases
+    names: Mapping[str, str] | None = None
+    groups: Mapping[frozenset[tuple[str, str]], str] = field(default_factory=dict)
+    brief: bool = False
+    aliases: Mapping[str, str] | None = None
 
     def local(self, name: str) -> str:
         return "%" + (self.names.get(name, name) if self.names else name)
@@ -121,7 +110,7 @@ class Speller:
             return self._aggregate(value)
         if isinstance(value, Splat):
             return f"splat ({self.typed(value.element)})"
-        if isinstance(value, ConstantExpression):
+        if isinstance(value, model.ConstantExpression):
             inner = value.instruction
             head = words(inner.opcode, print_flags(inner.flags), inner.predicate, inner.detail)
             return f"{head} ({self._operands(inner)})"

@@ -1,7 +1,5 @@
 """Finding and running LLVM's tools."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -31,10 +29,8 @@ def find_tool(name: str) -> str:
     path = _search(name, os.environ.get("PATH", os.defpath))
     if path is None:
         package = "clang" if name.startswith("clang") else "llvm"
-        raise InputError(
-            f"this needs {name}, which is not on PATH: install LLVM 22 "
-            f"(`apt install {package}-22`, `dnf install {package}` or `brew install llvm`)"
-        )
+        ways = f"`apt install {package}-22`, `dnf install {package}` or `brew install llvm`"
+        raise InputError(f"this needs {name}, which is not on PATH: install LLVM 22 ({ways})")
     return path
 
 
@@ -58,7 +54,7 @@ class _Terminated(BaseException):
 
 @contextmanager
 def _ending_tools_first() -> Iterator[None]:
-    """A signal that would end this process at once, and leave its tool running, ends it only after the block."""
+    """Delay a fatal SIGTERM or SIGHUP until the block has unwound, so that no tool is left running."""
     import signal
     import threading
 
@@ -84,7 +80,7 @@ def call_tool(
 ) -> tuple[bytes, bytes]:
     """A tool's standard output and error. A failure is an `InputError` about `file`, with what the tool said.
 
-    If `confined`, it runs in a scratch folder, with which goes whatever it writes there.
+    If `confined`, it runs in a scratch folder, which is then deleted.
     """
     import signal
     import subprocess

@@ -1,7 +1,5 @@
 """Target triples, and the data layout that LLVM gives a module that has only a triple."""
 
-from __future__ import annotations
-
 import re
 from functools import cache
 from typing import NamedTuple

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from llfp.ir.analysis.cfg import Dominators
+from llfp.ir.analysis.uses import used_values
 from llfp.ir.model import Block, Global, Instruction, Local, Scalar, Value
 
 
@@ -75,18 +76,14 @@ def _dominance_faults(named: dict[str, Block], tree: Dominators, used_early: set
     for block in tree.order:
         defined: set[str | None] = set()
         for instruction in block.instructions:
-            operands = instruction.operands
             if instruction.opcode == "phi":
-                for value, label in zip(operands, instruction.labels, strict=True):
+                for value, label in zip(instruction.operands, instruction.labels, strict=True):
                     if isinstance(value, Local) and (home := homes.get(value.name)):
                         source = named[label]
                         on_edge = home is source and home.instructions[-1].labels[0] == block.name
                         if not on_edge and not reaches(value.name, home, source):
                             yield Fault(f"%{value.name} is not defined on every path through %{label}", instruction)
-                operands = []
-            elif call := instruction.call:
-                operands = [*operands, call.callee, *(value for _, values in call.bundles for value in values)]
-            for value in operands:
+            for value in () if instruction.opcode == "phi" else used_values(instruction):
                 if isinstance(value, Local) and (home := homes.get(value.name)):
                     if home is not block:
                         if not reaches(value.name, home, block):

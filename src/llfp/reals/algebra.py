@@ -20,9 +20,8 @@ _MAGNIFICATION_LIMIT = 64
 
 
 def _never_wraps(ladder: Ladder, term: Term, poison: Term) -> bool:
-    wide = [
-        bits.resize(each, term.sort * 2 if term.op == "mul" else term.sort + 1, True) for each in (term, *term.args)
-    ]
+    width = term.sort * 2 if term.op == "mul" else term.sort + 1
+    wide = [bits.resize(each, width, signed=True) for each in (term, *term.args)]
     with suppress(UndecidedError):
         return ladder.satisfy(~bits.eq(wide[0], getattr(bits, term.op)(*wide[1:])) & ~poison) is None
     return False
@@ -88,9 +87,8 @@ class _Evaluation:
                 return args[0] if args else self._value(each.args[0])
         args = list(map(self._value, each.args))
         if integer:
-            args.append(
-                self._integer(bits.resize(integer.bits, integer.bits.sort + (name == "uitofp")), integer.poison)
-            )
+            as_signed = bits.resize(integer.bits, integer.bits.sort + (name == "uitofp"))
+            args.append(self._integer(as_signed, integer.poison))
         if name == "fdiv":
             return reals.divide(*args)
         if name in FUSED:
@@ -115,13 +113,11 @@ class _Evaluation:
         return None
 
     def _has_sign_bit(self, each: Expression, value: Ratio) -> bool:
-        """The reals do not tell that of a zero."""
+        """The reals have no signed zero, so each sign of one is a case."""
         key, negative = self._region.atoms.get(each, each.atom)
-        return (
-            self._case.ask(("sign of zero", key)) ^ negative
-            if self._reals.is_zero(value)
-            else self._reals.sign(value) < 0
-        )
+        if self._reals.is_zero(value):
+            return self._case.ask(("sign of zero", key)) ^ negative
+        return self._reals.sign(value) < 0
 
     def _allow_for_cancellation(self, a: Ratio, b: Ratio) -> None:
         """Where coefficients nearly cancel, the error in one that was rounded grows in proportion."""

@@ -23,10 +23,6 @@ def of_float(f: Format, bits: int) -> Ball:
     return arb((-mantissa if negative else mantissa, exponent))
 
 
-def _cube_root(x: Ball) -> Ball:
-    return x.sgn() * abs(x).root(3)
-
-
 _MEANINGS: dict[str, Callable[..., Ball]] = {
     "fadd": lambda x, y: x + y,
     "fsub": lambda x, y: x - y,
@@ -45,7 +41,7 @@ _MEANINGS: dict[str, Callable[..., Ball]] = {
     "exp10": lambda x: arb(10) ** x,
     "log2": lambda x: x.log_base(2),
     "log10": lambda x: x.log_base(10),
-    "cbrt": _cube_root,
+    "cbrt": lambda x: x.sgn() * abs(x).root(3),
     "sinpi": arb.sin_pi,
     "cospi": arb.cos_pi,
 }
@@ -56,8 +52,9 @@ def operate(name: str, *args: Ball) -> Ball:
 
 
 class Balls:
-    """Values at one point. A constant stands for any number within `slack` of it, relatively, or else within a few
-    hundred ULPs. An expression among the `atoms` is moved off its value, as if it were an input of its own."""
+    """Values at one point. A constant has the relative error `slack`, or by default one of a few hundred ULPs.
+
+    Each of `atoms` is perturbed from its value in `opened`, as if it were an independent input."""
 
     def __init__(
         self,

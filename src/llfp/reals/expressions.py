@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
 
+from llfp.ieee.arithmetic import as_fraction
 from llfp.ieee.formats import DOUBLE_DOUBLE, FINITE, Format
 from llfp.ir.catalogue.operations import Trait, intrinsics_with
 from llfp.ir.model import REWRITE_FLAGS, Instruction
-from llfp.ir.spelling import print_instruction
+from llfp.ir.spelling import label_of
 from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.library.libm import UNARY
 from llfp.semantics.state.choices import ANY_VALUE
@@ -46,7 +47,7 @@ class Expression:
     args: tuple[Expression, ...]
     lane: Float
     term: Term
-    """Its number, with the choices that only concern zeros and NaNs made plainly."""
+    """Its number, with 0 for each choice that affects only the sign of a zero or the bits of a NaN."""
     atom: Atom
     constant: Fraction | None = None
     integer: Int | None = None
@@ -67,9 +68,7 @@ class Expression:
     @property
     def is_free(self) -> bool:
         """Whether anything lets it be computed in another way."""
-        if self.name not in ROUNDING:
-            return False
-        return bool(self.flags & REWRITE_FLAGS) or self.name == "powi" or self.has_fpmath
+        return self.name in ROUNDING and bool(self.flags & REWRITE_FLAGS or self.name == "powi" or self.has_fpmath)
 
     @property
     def has_fpmath(self) -> bool:
@@ -80,21 +79,10 @@ class Expression:
         return label_of(self.instruction) if self.instruction else "the value"
 
     def negated(self) -> Expression:
-        lane = self.lane.with_sign(
-            floats.neg(self.lane.number), ~(self.lane.nan_sign if self.lane.stored is None else self.lane.sign)
-        )
+        sign = self.lane.nan_sign if self.lane.stored is None else self.lane.sign
+        lane = self.lane.with_sign(floats.neg(self.lane.number), ~sign)
         value = None if self.constant is None else -self.constant
         return Expression("fneg", (self,), lane, floats.neg(self.term), (self.key, not self.atom[1]), value)
-
-
-def value_of(f: Format, bits: int) -> Fraction:
-    negative, mantissa, exponent = f.unpack(bits)
-    mantissa = -mantissa if negative else mantissa
-    return Fraction(mantissa << exponent) if exponent >= 0 else Fraction(mantissa, 1 << -exponent)
-
-
-def label_of(instruction: Instruction) -> str:
-    return f"`%{instruction.name}`" if instruction.name else f"`{print_instruction(instruction, brief=True)}`"
 
 
 def below(roots: Iterable[Expression], stops: Callable[[Expression], object] = lambda _: False) -> list[Expression]:
@@ -123,7 +111,7 @@ class Plain:
         self._counts: Counter[Hashable] = Counter()
 
     def _read_choices(self) -> None:
-        """A choice that changes a number is kept. The other side's, in the same situation, is taken for the same."""
+        """A choice that changes a number is kept. The other side's choice in the same situation maps to it."""
         for side, machine in enumerate(self._machines):
             made = list(islice(machine.choices.made.items(), self._read[side], None))
             self._read[side] += len(made)
@@ -174,7 +162,7 @@ class Expressions:
         term, origin, f = self._plain(lane.number), lane.origin, lane.format
         negative = term.op == "fneg" or (term.value is not None and term.value >= f.sign_bit)
         key: Hashable = floats.neg(term) if negative else term
-        value = value_of(f, term.value) if term.value is not None and term.classes & FINITE else None
+        value = as_fraction(f, term.value) if term.value is not None and term.classes & FINITE else None
         name = _SYNONYMS.get(origin.name, origin.name) if origin else LEAF
         if f is DOUBLE_DOUBLE and (bits := self._plain(lane.bits)).value != term.value:
             key, negative, value = bits, False, None

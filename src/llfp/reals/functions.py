@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from itertools import combinations_with_replacement
+from operator import truediv
 
 from flint import arb, fmpq
 
@@ -34,7 +35,7 @@ class Functions:
         return _DEFINITIONS[name](self, *args) if name in _DEFINITIONS else reals.atom(name, *args)
 
     def log_of(self, base: int) -> Ratio:
-        """No constant of the target's has been rounded from it, unless the rewrite changes the base."""
+        """It adds no slack: only a change of base folds it into a constant, and `rational_slack` allows for that."""
         return self.reals.number(arb(base).log().mid().fmpq())
 
     def magnitude(self, x: Ratio) -> Ratio:
@@ -52,9 +53,8 @@ class Functions:
             raise ImpossibleError from None
 
     def root(self, x: Ratio, degree: int = 2) -> Ratio:
-        return (
-            self.reals.zero if self.reals.is_zero(x) else self.reals.exp(self.reals.log(x) / self.reals.number(degree))
-        )
+        reals = self.reals
+        return reals.zero if reals.is_zero(x) else reals.exp(reals.log(x) / reals.number(degree))
 
     def cube_root(self, x: Ratio) -> Ratio:
         return self.root(self.magnitude(x), 3) * self.reals.number(self.reals.sign(x))
@@ -129,8 +129,9 @@ class Functions:
         return sine, cosine
 
     def tangent(self, x: Ratio) -> Ratio:
-        """No float is at a pole, so the target may take one anywhere."""
-        return self.reals.divide(*self.circular(x)) if self.in_source else _quotient(self.circular(x))
+        """No float is at a pole, so the target may take a tangent without a case for a zero cosine."""
+        sine, cosine = self.circular(x)
+        return self.reals.divide(sine, cosine) if self.in_source else sine / cosine
 
     def _simple_angle(self, coefficient: Rational, powers: dict[int, int], divisor: Ratio) -> tuple[Ratio, Ratio]:
         reals, one = self.reals, self.one
@@ -144,10 +145,6 @@ class Functions:
             return (x, other) if meaning.name == "asin" else (other, x)
         t = reals.atom("tangent of half", reals.monomial(coefficient, powers) / divisor)
         return (t + t) / (one + t * t), (one - t * t) / (one + t * t)
-
-
-def _quotient(pair: tuple[Ratio, Ratio]) -> Ratio:
-    return pair[0] / pair[1]
 
 
 _DEFINITIONS: dict[str, Callable[..., Ratio]] = {
@@ -167,7 +164,7 @@ _DEFINITIONS: dict[str, Callable[..., Ratio]] = {
     "log1p": lambda f, x: f.reals.log(x + f.one),
     "sinh": lambda f, x: f.hyperbolic(x)[0] / f.two,
     "cosh": lambda f, x: f.hyperbolic(x)[1] / f.two,
-    "tanh": lambda f, x: _quotient(f.hyperbolic(x)),
+    "tanh": lambda f, x: truediv(*f.hyperbolic(x)),
     "asinh": Functions.area_sine,
     "acosh": Functions.area_cosine,
     "atanh": lambda f, x: f.reals.log(f.reals.divide(f.one + x, f.one - x)) / f.two,

@@ -8,11 +8,11 @@ from fractions import Fraction
 from functools import partial
 from itertools import islice
 
-from llfp.ieee.formats import NAN, ZERO, Format
+from llfp.ieee.formats import NAN, ZERO
 from llfp.reals import licence
 from llfp.reals.algebra import equal_over_the_reals
 from llfp.reals.balls import Ball, Balls, of_float
-from llfp.reals.expressions import CONVERSIONS, EXTREMA, FENCE, FUNCTIONS, ROUNDING, Atom, Expression, below
+from llfp.reals.expressions import CONVERSIONS, EXTREMA, FENCE, FUNCTIONS, ROUNDING, SUMS, Atom, Expression, below
 from llfp.reals.points import DECIMAL, GENERIC, SIMPLE, SPECIAL, Point, Points
 from llfp.reals.region import Region, TooHardError, is_power_of_two
 from llfp.reals.skeleton import same_but_for
@@ -44,7 +44,7 @@ class Judgement:
     reason: str = ""
     steps: list[str] = field(default_factory=list)
     shows: Callable[[Point], bool] | None = None
-    """Where a licensed step stands beside what is refused: whether a difference on an input is due to the latter."""
+    """If only part of the rewrite is refused: whether the difference on an input is due to that part."""
 
 
 class RewriteJudge:
@@ -73,16 +73,15 @@ class RewriteJudge:
                     return
 
     def seem_equal(self, source: Expression, target: Expression) -> bool:
-        values = [(balls[source], balls[target]) for balls in self.real_at(source)]
-        return _all_overlap(values)
+        return _all_overlap([(balls[source], balls[target]) for balls in self.real_at(source)])
 
     def _suffices(self, region: Region) -> bool:
         """Whether the two seem equal whatever the atoms are."""
         source, target = region.roots
         count = 8 if any(each.integer for each in region.source + region.target) else 2
         moved = (Balls(balls.point, None, region.atoms, balls) for balls in self.real_at(source, count + 4))
-        values = list(islice(((each[source], each[target]) for each in moved if each[source].is_finite()), count))
-        return _all_overlap(values)
+        values = ((each[source], each[target]) for each in moved if each[source].is_finite())
+        return _all_overlap(list(islice(values, count)))
 
     def changed(self, source: Expression, target: Expression) -> Region:
         """Down to the first operations that the two have in common."""
@@ -90,9 +89,7 @@ class RewriteJudge:
         return Region(source, target, lambda each: each.key in ours and each.key in theirs and each is not source)
 
     def _smallest(self, source: Expression, target: Expression) -> Region:
-        region = Region(
-            source, target, lambda each: (self._is_shared(each) or each.constant is not None) and each is not source
-        )
+        region = Region(source, target, lambda e: (self._is_shared(e) or e.constant is not None) and e is not source)
         if self._suffices(region):
             return region
         closed: set[object] = set()
@@ -128,9 +125,8 @@ class RewriteJudge:
             return Judgement(Ruling.EXACT_OR_WRONG, region)
         with suppress(TooHardError, RecursionError):
             # Fusing with a zero changes no rounding but that of an underflow.
-            if same_but_for(region) and (
-                same_but_for(region, strict=True) or not same_but_for(region, "contract", strict=True)
-            ):
+            exact_but_for = partial(same_but_for, region, strict=True)
+            if same_but_for(region) and (exact_but_for() or not exact_but_for("contract")):
                 return Judgement(Ruling.EXACT_OR_WRONG, region, _NO_ROUNDING)
             if (needs := licence.for_one_kind(region, strict=True)) is None:
                 equal = equal_over_the_reals(region, self._ladder)
@@ -139,11 +135,8 @@ class RewriteJudge:
                 if not equal:
                     # The algebra knows nothing of comparisons or bits, but the exact prover does.
                     theirs = {each.key for each in region.all[1]}
-                    odd = [
-                        e
-                        for e in region.all[0]
-                        if e.name not in ROUNDING and e.key not in theirs and e.constant is None
-                    ]
+                    unshared = (each for each in region.all[0] if each.key not in theirs and each.constant is None)
+                    odd = [each for each in unshared if each.name not in ROUNDING]
                     smaller = self._without(region, odd) if narrow else None
                     return self._assess(smaller, narrow=False) if smaller else unproved
             elif licence.adds_a_divisor(region):
@@ -158,14 +151,11 @@ class RewriteJudge:
                     return other
                 looser = None if is_one_kind else licence.for_one_kind(region, strict=False)
                 if looser and not licence.refusal(region, looser, outermost):
-                    return Judgement(
-                        Ruling.REFUSED, region, _NO_ROUNDING, shows=partial(_special_values_differ, region)
-                    )
+                    shows = partial(_special_values_differ, region)
+                    return Judgement(Ruling.REFUSED, region, _NO_ROUNDING, shows=shows)
                 return Judgement(Ruling.REFUSED, region, reason)
             if len({each.mode for each in region.source + region.target if each.name in ROUNDING} - {None}) > 1:
-                return Judgement(
-                    Ruling.UNPROVED, region, "it is equal over the reals, but the rounding mode may differ"
-                )
+                return _unproved(region, "the rounding mode may differ")
             if objection := (None if is_one_kind else _of_unlisted_step(region)) or self._of_zeros(region, needs):
                 return objection
             return Judgement(Ruling.LICENSED, region, steps=licence.permission(region, needs))
@@ -189,7 +179,7 @@ class RewriteJudge:
             if shows(point := self.points.at(model)):
                 self.points.found.append(point)
                 return refused
-        return Judgement(Ruling.UNPROVED, region, "it is equal over the reals, but may change the sign of a zero")
+        return _unproved(region, "may change the sign of a zero")
 
     def _without(self, region: Region, culprits: list[Expression]) -> Region | None:
         """A smaller region, if some of these operations only cancel out or have an exact equal in the target."""
@@ -213,6 +203,10 @@ class RewriteJudge:
                         yield {each: (key, negative ^ (signed is not other)), other: (key, negative)}
 
 
+def _unproved(region: Region, doubt: str) -> Judgement:
+    return Judgement(Ruling.UNPROVED, region, f"it is equal over the reals, but {doubt}")
+
+
 def _all_overlap(values: list[tuple[Ball, Ball]]) -> bool:
     return bool(values) and all(b.is_finite() and a.overlaps(b) for a, b in values)
 
@@ -228,13 +222,11 @@ def _is_lone_operation(region: Region) -> bool:
     divisors = (region.constant(each.args[1]) for each in ours + theirs if each.name == "fdiv")
     if any(each and not is_power_of_two(each) for each in divisors):
         return False
-    return len(ours) == 1 >= len(theirs) and all(
-        each.name in ("fadd", "fsub", "fmul", "fdiv") for each in ours + theirs
-    )
+    return len(ours) == 1 >= len(theirs) and all(each.name in SUMS | {"fmul", "fdiv"} for each in ours + theirs)
 
 
 def _both_are_zero(region: Region, point: Point) -> bool:
-    """Whether they are, over the reals too, and no `nsz` has a part in the source's."""
+    """Whether both roots are zero, the source's exactly so, and no `nsz` of the source frees its sign."""
     source = region.roots[0]
     if not all(each.format.classify(point[each.term]) & ZERO for each in region.roots):
         return False
@@ -251,33 +243,26 @@ def _special_values_differ(region: Region, point: Point) -> bool:
     return point.row in SPECIAL and (source != target or _zeros_differ(region, point))
 
 
-def _holds(wide: Format, narrow: Format) -> bool:
-    return wide.precision >= narrow.precision and wide.max_exponent >= narrow.max_exponent
-
-
 def _narrowed(region: Region) -> list[Expression]:
     """The target's operations that round some inputs to a format narrower than any that the source rounds them to.
 
-    The last may round as the source's last does."""
+    The target's outermost operation may round as the source's outermost does."""
 
     def inputs(root: Expression) -> set[object]:
         beneath = below([root], region.atoms.__contains__)
         return {region.atoms[each][0] for each in beneath if each in region.atoms and each.constant is None}
 
     ours, theirs = ([e for e in side if e.name in ROUNDING | CONVERSIONS] for side in (region.source, region.target))
-    if all(_holds(each.format, f) for f in {region.roots[0].format, *(e.format for e in ours)} for each in theirs):
+    if all(each.format.holds(f) for f in {region.roots[0].format, *(e.format for e in ours)} for each in theirs):
         return []
     last = region.roots[0] if region.roots[0].name == "fptrunc" else None
     is_inner = {inner for each in theirs for inner in below(each.args)}.__contains__
-    return [
-        each
-        for each in theirs
-        if not any(
-            _holds(each.format, other.format) and inputs(each) <= inputs(other)
-            for other in (*ours, region.roots[0])
-            if other is not last or not is_inner(each)
-        )
-    ]
+
+    def is_as_wide_as_the_source(each: Expression) -> bool:
+        others = (other for other in (*ours, region.roots[0]) if other is not last or not is_inner(each))
+        return any(each.format.holds(other.format) and inputs(each) <= inputs(other) for other in others)
+
+    return [each for each in theirs if not is_as_wide_as_the_source(each)]
 
 
 def _rounds_coarsely(narrowed: list[Expression], point: Point) -> bool:
@@ -302,4 +287,4 @@ def _of_unlisted_step(region: Region) -> Judgement | None:
             return Judgement(Ruling.REFUSED, region, reason, shows=partial(_rounds_coarsely, narrowed))
     else:
         return None
-    return Judgement(Ruling.UNPROVED, region, f"it is equal over the reals, but {step}")
+    return _unproved(region, step)

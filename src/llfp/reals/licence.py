@@ -35,9 +35,8 @@ def for_one_kind(region: Region, strict: bool) -> Needs | None:
     if same_but_for(region, "arcp", strict=strict):
         # Regrouping alone turns x * (1 / y) into (x * 1) / y.
         undoes = _reciprocal_factors(region, region.source) and not _reciprocal_factors(region, region.target)
-        return [
-            (each, RECIPROCAL._replace(flags=("arcp", "reassoc")) if undoes else RECIPROCAL) for each in region.rounded
-        ]
+        step = RECIPROCAL._replace(flags=("arcp", "reassoc")) if undoes else RECIPROCAL
+        return [(each, step) for each in region.rounded]
     if same_but_for(region, "arcp", "contract", strict=strict):
         return [(each, FUSING) for each in region.rounded] + _on_divisions(region)
     return None
@@ -152,7 +151,7 @@ def in_general(region: Region, rules: Rules) -> Needs:
     calls = {each for each in rounded if each.name in FUNCTIONS}
     if all(each.name in ("powi", "ldexp") for each in region.source + region.target if each.name in FUNCTIONS):
         identity = IDENTITY  # products and scalings by powers of two are regrouped like any arithmetic
-    # An identity takes in the arithmetic on one side of its functions. Any more is regrouped.
+    # An identity covers the arithmetic on its functions' results, or else on their operands. The rest is regrouping.
     beside = {each for each in rounded if each.name in ARITHMETIC and not calls.isdisjoint(region.inner(each))}
     inside = {inner for each in calls for inner in region.inner(each)}
     beside = beside or inside

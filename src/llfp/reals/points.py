@@ -5,13 +5,12 @@ from functools import cache
 from math import ldexp
 from random import Random
 
-from llfp.engines.exact import Model
+from llfp.engines.exact import Model, meaning_of
 from llfp.ieee.formats import Format
 from llfp.ieee.rounding import NEAREST, round_ratio
 from llfp.semantics.behaviour import Behaviour
-from llfp.solver.sampling import encoded
 from llfp.terms.bits import conjuncts
-from llfp.terms.operations import Meaning, meaning
+from llfp.terms.operations import Meaning
 from llfp.terms.term import CHOICE, Term, walk
 
 GENERIC, SIMPLE, DECIMAL, NEAR_ONE, SPREAD = range(10), range(10, 34), range(34, 50), range(50, 54), range(54, 70)
@@ -49,9 +48,8 @@ def _float(f: Format, row: int, place: int) -> int:
     else:
         negative &= row >= SPREAD[6]
         reach = min(f.precision // 3, f.max_exponent // 4) * (row & 1) + 1
-        ratio = ldexp(
-            random.uniform(1, 1.05 if row % 4 == 0 else 2), random.randrange(-reach, reach)
-        ).as_integer_ratio()
+        significand = random.uniform(1, 1.05 if row % 4 == 0 else 2)
+        ratio = ldexp(significand, random.randrange(-reach, reach)).as_integer_ratio()
     return round_ratio(f, NEAREST, negative, *ratio)
 
 
@@ -102,10 +100,7 @@ class Points:
         if root not in self._programs:
             self._programs[root] = steps = []
             for term in walk([root]):
-                computed = term.args and term.op != "apply"
-                steps.append(
-                    (term, meaning(term.op, term.sort, [a.sort for a in term.args], term.data) if computed else None)
-                )
+                steps.append((term, meaning_of(term) if term.args and term.op != "apply" else None))
                 if term.op == "from_bits":
                     self._note_bytes(term, term.args[0], 0)
         return self._programs[root]
@@ -145,8 +140,8 @@ class Point:
         row, symbol, place = self.row, term.data, self._points.place
         if row is None or symbol.role in ("rare", "offset"):
             return self._points.assumed(term)
-        if symbol.format:
-            return encoded(symbol.format, _float(symbol.format, row, place(term)), term.sort)
+        if isinstance(f := symbol.format, Format):
+            return f.encoded(_float(f, row, place(term)), term.sort)
         if term in self._points.bytes:
             whole, low = self._points.bytes[term]
             return _float(whole.sort, row, place(whole)) >> low & 0xFF

@@ -97,9 +97,7 @@ def _nearest(ball: Any) -> Any:
 
 class Reals:
     def __init__(self, case: Case, atoms: int, slack: Fraction, irrational_slack: Fraction) -> None:
-        """Coefficients are the same if they differ by `slack`, relatively, until an irrational one is met.
-
-        That has 256 bits."""
+        """Coefficients within the relative error `slack` are equal, or `irrational_slack` once one is irrational."""
         self.case, self.slack, self._irrational_slack = case, rational(slack), rational(irrational_slack)
         self._ring = fmpq_mpoly_ctx.get(("v", atoms))
         self._unit = self._ring.constant(1)
@@ -168,7 +166,8 @@ class Reals:
         if signs in ({1}, {-1}) and factor not in self._factors:
             return signs.pop()
         place = next((i for i, each in enumerate(self._factors) if self._close(each, factor)), len(self._factors))
-        self._factors[place : place + 1] = self._factors[place : place + 1] or [factor]
+        if place == len(self._factors):
+            self._factors.append(factor)
         return 1 if self.case.ask(("factor", place)) else -1
 
     def sign(self, x: Ratio) -> int:
@@ -192,7 +191,7 @@ class Reals:
         self._nonzero.append(atom.top)
 
     def is_zero(self, x: Ratio, goes_on: bool = True) -> bool:
-        """Each factor that can be zero is so in a case of its own. Without `goes_on`, a zero ends the evaluation."""
+        """Each factor that can be zero gets a case in which it is. With `goes_on`, a new zero restarts the case."""
         if (x := self.reduced(x)).top.is_zero():
             return True
         for factor in (each / each.leading_coefficient() for each, _ in x.top.factor()[1]):

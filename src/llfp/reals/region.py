@@ -120,9 +120,8 @@ class Region:
         uses = [value for each in self.source for arg in each.args if (value := self.constant(arg))]
         divides = any(each.name in ("fdiv", "powi") for each in self.source)
         divisors = (self.constant(each.args[1]) for each in self.target if each.name == "fdiv")
-        divides |= any(
-            each and abs(each) not in map(abs, uses) and _is_long(each, self.roots[0].format) for each in divisors
-        )
+        new = (each for each in divisors if each and abs(each) not in map(abs, uses))
+        divides |= any(_is_long(each, self.roots[0].format) for each in new)
         return uses, int(divides and any(not is_power_of_two(value) for value in uses))
 
     @cached_property
@@ -135,9 +134,9 @@ class Region:
 
     @cached_property
     def guards(self) -> frozenset[Term]:
-        """The tests for infinity or NaN with which a target mends an identity of functions.
+        """The target's own tests for infinity or NaN, by which it handles the special cases of an identity.
 
-        No real number meets them, so they count only on a value without which the source is never real."""
+        The value tested must be finite wherever the source is real, so that the outcome of each test is known."""
         if not any(each.name in FUNCTIONS for each in self.source):
             return frozenset()
         needed = below(self.roots[:1], lambda each: each in self.atoms or each.name in EXTREMA | {"select", "copysign"})
@@ -147,9 +146,8 @@ class Region:
             for side in (self.source, self.target)
         )
         tests = (each.args[0] if each.op == "not" else each for each in theirs - ours)
-        return frozenset(
-            each for each in tests if each.op == "class" and each.data & FINITE in (0, FINITE) and each.args[0] in real
-        )
+        of_class = (each for each in tests if each.op == "class" and each.args[0] in real)
+        return frozenset(each for each in of_class if each.data & FINITE in (0, FINITE))
 
     @cached_property
     def frees_zero(self) -> bool:

@@ -5,10 +5,11 @@ from fractions import Fraction
 
 from flint import arb
 
+from llfp.ieee.arithmetic import as_fraction
 from llfp.ieee.formats import FINITE, Format
 from llfp.ieee.rounding import NEAREST, round_ratio
 from llfp.reals.balls import operate
-from llfp.reals.expressions import EXTREMA, FUNCTIONS, FUSED, MINIMA, SAME, SUMS, Expression, below, value_of
+from llfp.reals.expressions import EXTREMA, FUNCTIONS, FUSED, MINIMA, SAME, SUMS, Expression, below
 from llfp.reals.region import Case, Region, in_each_case, is_power_of_two
 
 Form = tuple[bool, int]
@@ -17,7 +18,7 @@ Form = tuple[bool, int]
 
 def rounded_reciprocal(f: Format, value: Fraction) -> Fraction | None:
     bits = round_ratio(f, NEAREST, False, value.denominator, abs(value.numerator))
-    return value_of(f, bits) if f.classify(bits) & FINITE else None
+    return as_fraction(f, bits) if f.classify(bits) & FINITE else None
 
 
 class _Skeleton:
@@ -84,9 +85,8 @@ class _Skeleton:
         if name == "fdiv":
             return self._quotient(each, f, *args)
         if name == "fmul" or name in FUSED:
-            product = self._product(
-                f, args[0], args[1], vanishes=self._is_free_of(each, "nnan", "nsz") and self._vanishes(each)
-            )
+            vanishes = self._is_free_of(each, "nnan", "nsz") and self._vanishes(each)
+            product = self._product(f, args[0], args[1], vanishes)
             if name == "fmul":
                 return product
             is_exact = {self._zero, self._one} & {shape for _, shape in args[:2]}
@@ -97,10 +97,8 @@ class _Skeleton:
         if name == "pow" and each.args[1] not in region.atoms and args[1] in ((False, self._zero), (False, self._one)):
             return args[0] if args[1][1] == self._one else (False, self._one)
         if name in EXTREMA:
-            least = name in MINIMA
-            return least, self._shape(
-                "greatest", self._strict and name[3:], frozenset(map(_negated, args) if least else args)
-            )
+            operands = frozenset(map(_negated, args) if name in MINIMA else args)  # min(x, y) is -max(-x, -y)
+            return name in MINIMA, self._shape("greatest", self._strict and name[3:], operands)
         if name in FUNCTIONS and len(args) == 1 and not each.integer and args[0][1] in (self._zero, self._one):
             negative, shape = args[0]
             result = operate(name, arb(0 if shape == self._zero else -1 if negative else 1))
@@ -109,7 +107,7 @@ class _Skeleton:
         return False, self._shape(name, f, each.integer and each.integer.bits, *args)
 
     def _magnitude(self, shape: int) -> int:
-        """That of a product is the product of its factors', which rounds alike."""
+        """The shape of the absolute value. |x * y| rounds as |x| * |y| does, so they get one shape."""
         kind, *parts = self._shapes[shape]
         if kind in ("constant", "fabs"):
             return shape
@@ -120,12 +118,9 @@ class _Skeleton:
     def _vanishes(self, product: Expression) -> bool:
         """Whether nothing of a product is left in the target, so that a zero factor cannot have been factored out."""
         atoms = self._region.atoms
-        inputs = (
-            each for each in below(product.args[:2], atoms.__contains__) if each in atoms and each.constant is None
-        )
-        return (self._lone_sum and len(self._region.rounded) == 1) or not any(
-            atoms[each][0] in self._kept for each in inputs
-        )
+        inputs = (e for e in below(product.args[:2], atoms.__contains__) if e in atoms and e.constant is None)
+        is_alone = self._lone_sum and len(self._region.rounded) == 1
+        return is_alone or not any(atoms[each][0] in self._kept for each in inputs)
 
     def _is_free_of(self, each: Expression, *flags: str) -> bool:
         """Whether an operation need not keep the special values of which these flags speak."""

@@ -29,11 +29,9 @@ def opposite_zeros(region: Region) -> Term:
     """Where the sides give zeros of different signs, though nothing overflows or vanishes, and integers stay exact."""
     source, target = (each.term for each in region.roots)
     rounded = [each for each in region.source + region.target if each.name in ROUNDING]
-    return all_(
-        [
-            floats.is_zero(source) & floats.is_zero(target) & (floats.is_negative(source) ^ floats.is_negative(target)),
-            *(floats.is_finite(part.term) for each in region.rounded for part in (each, *each.args)),
-            *(_is_converted_exactly(each) for each in region.source + region.target if each.name in CONVERSIONS),
-            *(implies(floats.is_zero(each.term), _may_be_zero(each)) for each in rounded),
-        ]
-    )
+    both_zero = floats.is_zero(source) & floats.is_zero(target)
+    conditions = [both_zero & (floats.is_negative(source) ^ floats.is_negative(target))]
+    conditions += [floats.is_finite(part.term) for each in region.rounded for part in (each, *each.args)]
+    conditions += [_is_converted_exactly(each) for each in region.source + region.target if each.name in CONVERSIONS]
+    conditions += [implies(floats.is_zero(each.term), _may_be_zero(each)) for each in rounded]
+    return all_(conditions)

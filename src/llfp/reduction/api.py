@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 from llfp import ir
 from llfp.check.api import Checkable, Pipeline, decide_timed, hard_limit, judge, plan, validate
@@ -62,20 +62,18 @@ def reduce(
     hasty = replace(options, advice=False, timeout=min(options.timeout, 1 + 4 * original.seconds))
 
     def first_success(pair: _WrongPair, tried: Sequence[Edit], options: Options) -> tuple[int, _WrongPair | None]:
-        step = _EditTrials(pair, tried, pipeline, options)
+        job: pool.Job[_WrongPair | None] = _EditTrials(pair, tried, pipeline, options)
         report = (lambda *_: on_progress(pair.instructions)) if on_progress else None
-        job: pool.Job[_WrongPair | None] = step
         with closing(pool.run([job], hard_limit(options), workers, report)) as outcomes:
             # An edit that gives invalid IR is an `InputError`, and so no success.
             successes = ((place, each) for place, each in enumerate(outcomes) if isinstance(each, _WrongPair))
             return next(successes, (len(tried), None))
 
     whole = _WrongPair(standalone(functions), original)
-    _, best = first_success(whole, [_confirmation(RefutedBy.EITHER)], replace(options, advice=False))
+    _, best = first_success(whole, [Edit(None, None)], replace(options, advice=False))
     if best is None:
-        message = (
-            f"{ir.display_name(original.function)} is not refuted once it is taken out of its module; try what it calls"
-        )
+        name = ir.display_name(original.function)
+        message = f"{name} is not refuted once it is taken out of its module; try what it calls"
         raise InputError(message, Span(original.file))
     failed: set[Hashable] = set()
     while True:
@@ -86,15 +84,10 @@ def reduce(
             break
         best = smaller
         failed.update(each.key for each in tried[:place])
-    # What `check` says of the result is what the user will see, should a search find it too.
-    best = first_success(best, [_confirmation(RefutedBy.SEARCH)], hasty)[1] or best
-    return Reduction(
-        best.text,
-        best.result,
-        original,
-        (size(functions).instructions, best.instructions),
-        pipeline.arguments if pipeline else (),
-    )
+    # Prefer the counterexample of a full search, since that is what `llfp check` will show for the reduced pair.
+    best = first_success(best, [Edit(None, None, RefutedBy.SEARCH)], hasty)[1] or best
+    instructions = size(functions).instructions, best.instructions
+    return Reduction(best.text, best.result, original, instructions, pipeline.arguments if pipeline else ())
 
 
 def _first_refuted(
@@ -144,12 +137,8 @@ class _WrongPair:
         return self.functions[: 1 if pipeline else 2]
 
 
-def _confirmation(evidence: RefutedBy) -> Edit:
-    return Edit(None, None, evidence)
-
-
-class _EditTrials:
-    """A batch whose items are edits of one pair. The outcome of each is the edited pair, if that is still refuted."""
+class _EditTrials(pool.Workload[_WrongPair | None]):
+    """A workload whose items are edits of one pair. The outcome of each is the edited pair, if still refuted."""
 
     file = _FILE
 
@@ -161,12 +150,6 @@ class _EditTrials:
     def __len__(self) -> int:
         return len(self._edits)
 
-    def open(self) -> Self:
-        return self
-
-    def load(self) -> None:
-        pass
-
     def work(self, index: int, checkpoint: Callable[[_WrongPair | None], None]) -> _WrongPair | None:
         edit = self._edits[index]
         draft = self._draft(edit.apply)
@@ -176,15 +159,14 @@ class _EditTrials:
         functions = _parse(text)
         if edit.provided and not self._is_right(self._draft(edit.provided)):
             return None
-        for evidence in edit.evidence:
+        for means in edit.refuted_by:
             checkpoint(None)
-            if evidence is RefutedBy.REPLAY:
+            if means is RefutedBy.REPLAY:
                 result = replay(*functions, draft.arguments, self._options)
             else:
                 result = decide_timed(*functions, self._options)
             if isinstance(result, Result) and result.verdict is Verdict.INCORRECT:
-                found = _WrongPair(text, result)
-                return found if self._is_same_fault(edit, draft, result) else None
+                return _WrongPair(text, result) if self._is_same_fault(edit, draft, result) else None
             if not result.provisos if isinstance(result, Proof) else result.verdict is Verdict.CORRECT:
                 break
         return None
@@ -201,7 +183,7 @@ class _EditTrials:
 
     def _is_same_fault(self, edit: Edit, draft: Draft, result: Result) -> bool:
         if not ((example := result.counterexample) and self._result.counterexample):
-            # With no input to go by, the reason must stay, though its names and lines may not.
+            # Without a counterexample, the reason must stay the same, apart from names and line numbers.
             return not edit.apply or _PLACES.sub("", result.reason) == _PLACES.sub("", self._result.reason)
         new, old = size(draft.sides), self._size
         only_returns_earlier = new.instructions == old.instructions and new.behind_the_result < old.behind_the_result
@@ -211,7 +193,7 @@ class _EditTrials:
             return True
         if edit.is_same_fault and not edit.is_same_fault(example):
             return False
-        # Taking away a store that the target forwards, say, would make a fault of a right rewrite.
+        # An edit may break a rewrite that was right, as by deleting a store whose value the target forwards.
         return still_agree(normal_forms(self._sides), normal_forms(draft.sides))
 
     def _is_right(self, draft: Draft) -> bool:

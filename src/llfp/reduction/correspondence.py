@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from functools import cached_property
-from itertools import chain, islice, product
+from itertools import chain, product
 
 from llfp.ir.analysis import cfg
 from llfp.ir.analysis.effects import has_effects
-from llfp.ir.analysis.uses import names_read, needed_by
+from llfp.ir.analysis.uses import names_read, needed_by, result_of
 from llfp.ir.model import Function, Instruction, Local, Value
 from llfp.reduction.normal_forms import normal_forms
 
@@ -19,7 +19,7 @@ _GUESSES = 3
 
 
 class Correspondence:
-    """Gives one number to values that are computed alike, on whichever side."""
+    """Value numbering over both sides at once."""
 
     def __init__(self, sides: Edited) -> None:
         self._sides = sides
@@ -28,6 +28,7 @@ class Correspondence:
         self._definitions = [{each.name: each for each in side.instructions() if each.name} for side in sides]
         self._shared = set.intersection(*(set(numbers.values()) for numbers in self._numbers))
         self._conditional = list(map(_conditional_names, sides))
+        self._effects_by_side = [list(filter(has_effects, side.instructions())) for side in sides]
 
     def _number(self, side: Function) -> dict[str, int]:
         numbers = {each.name: -1 - place for place, each in enumerate(side.parameters)}
@@ -41,18 +42,13 @@ class Correspondence:
         return numbers
 
     def _agree(self, values: Sequence[Value]) -> bool:
-        keys = (
-            numbers[one.name] if isinstance(one, Local) else one
-            for numbers, one in zip(self._numbers, values, strict=True)
-        )
-        return len(set(keys)) == 1
+        pairs = zip(self._numbers, values, strict=True)
+        return len({numbers[one.name] if isinstance(one, Local) else one for numbers, one in pairs}) == 1
 
     @cached_property
     def common(self) -> list[Matched]:
-        tables = [
-            {numbers[name]: each for name, each in definitions.items()}
-            for numbers, definitions in zip(self._numbers, self._definitions, strict=True)
-        ]
+        sides = zip(self._numbers, self._definitions, strict=True)
+        tables = [{numbers[name]: each for name, each in definitions.items()} for numbers, definitions in sides]
         return [tuple(table[key] for table in tables) for key in tables[0] if all(key in table for table in tables)]
 
     def read_by_the_rewrite(self) -> set[str]:
@@ -77,7 +73,7 @@ class Correspondence:
     def rewritten(self) -> list[Matched]:
         """Instructions that are computed differently, but seem to stand for each other. Only a proof can say so.
 
-        They have one name, or one normal form. A number is no name, since numbers shift with every change.
+        They have the same name or the same normal form. Numbers do not count as names, since they shift.
         """
         if len(self._sides) == 1:
             return []
@@ -92,23 +88,19 @@ class Correspondence:
         return [each for each in pairs if each[0].type == each[1].type and not self._agree(values_of(each))]
 
     def first_unmatched(self) -> list[Matched]:
-        """Guesses at where the sides part, for when names do not tell: early values that lead to no matched one."""
+        """Guesses at where the sides diverge, if names do not tell: early values that no matched value uses."""
         if len(self._sides) == 1:
             return []
         earliest = []
         for place, side in enumerate(self._sides):
             behind = needed_by(side, (each[place] for each in (*self.common, *self.rewritten)))
-            earliest.append(
-                list(islice((each for each in side.instructions() if each.name and each not in behind), _GUESSES))
-            )
+            earliest.append([each for each in side.instructions() if each.name and each not in behind][:_GUESSES])
         return [each for each in product(*earliest) if each[0].type == each[1].type]
 
     def lone_effects(self) -> list[list[Instruction]]:
         """The effects of each side that have no counterpart."""
         matched = set(chain(*self.effects))
-        return [
-            [each for each in side.instructions() if has_effects(each) and each not in matched] for side in self._sides
-        ]
+        return [[each for each in effects if each not in matched] for effects in self._effects_by_side]
 
     def repeats(self) -> dict[Matched, list[Matched]]:
         """For each of `rewritten`, all that replace the same kinds of instruction by the same others."""
@@ -128,11 +120,10 @@ class Correspondence:
 
     @cached_property
     def effects(self) -> list[Matched]:
-        """Those of one name and kind; else the first store of each side, and so on, where kinds come equally often."""
-        effects = [list(filter(has_effects, side.instructions())) for side in self._sides]
-        names = set.intersection(
-            *({each.name for each in side if each.name and not each.name.isdigit()} for side in effects)
-        )
+        """Effects matched by name and shape, or else in order, where the sides have equally many of a shape."""
+        effects = self._effects_by_side
+        named = ({each.name for each in side if each.name and not each.name.isdigit()} for side in effects)
+        names = set.intersection(*named)
         kinds: list[dict[Hashable, list[Instruction]]] = [{} for _ in self._sides]
         for side, table in zip(effects, kinds, strict=True):
             for each in side:
@@ -143,11 +134,9 @@ class Correspondence:
     def suspects(self) -> list[Sequence[Value]]:
         """Values worth returning, earliest first: those that reach the result or an effect through shared code."""
         if len(self._sides) == 1:
-            return [[value_of(each)] for each in self._definitions[0].values()]
+            return [[result_of(each)] for each in self._definitions[0].values()]
         found: dict[tuple[Value, ...], None] = {}
-        users = [
-            each for each in self.effects if not (each[0].name and (each[0].callee_name or "").startswith("llvm."))
-        ]
+        users = [e for e in self.effects if not (e[0].name and (e[0].callee_name or "").startswith("llvm."))]
         for user in users:
             differing = [each for each in zip(*(one.operands for one in user), strict=True) if not self._agree(each)]
             if len(differing) > 1 and not all(map(_is_named_alike, differing)):
@@ -156,9 +145,7 @@ class Correspondence:
                 if values not in found and values[0].type == values[1].type:
                     found[values] = None
                     tables = zip(self._definitions, values, strict=True)
-                    makers = tuple(
-                        table[one.name] for table, one in tables if isinstance(one, Local) and one.name in table
-                    )
+                    makers = tuple(t[one.name] for t, one in tables if isinstance(one, Local) and one.name in t)
                     if len(makers) == 2 and _shape(makers[0]) == _shape(makers[1]):
                         users.append(makers)
         return list(reversed(found))
@@ -182,10 +169,5 @@ def _is_named_alike(values: Sequence[Value]) -> bool:
     return values[0] == values[1] and isinstance(values[0], Local) and not values[0].name.isdigit()
 
 
-def value_of(instruction: Instruction) -> Local:
-    assert instruction.name
-    return Local(instruction.type, instruction.name)
-
-
 def values_of(instructions: Matched) -> tuple[Local, ...]:
-    return tuple(map(value_of, instructions))
+    return tuple(map(result_of, instructions))

@@ -7,25 +7,14 @@ from itertools import chain, count
 from typing import NamedTuple
 
 from llfp import ir
+from llfp.ir import model
 from llfp.ir.analysis import cfg
 from llfp.ir.analysis.effects import has_effects
-from llfp.ir.analysis.uses import needed_by, used_names
-from llfp.ir.model import (
-    Aggregate,
-    Attributes,
-    Function,
-    Global,
-    Instruction,
-    Keyword,
-    Local,
-    Parameter,
-    Scalar,
-    Splat,
-    Value,
-)
+from llfp.ir.analysis.uses import needed_by, result_of, used_names
+from llfp.ir.model import Aggregate, Attributes, Function, Instruction, Keyword, Local, Parameter, Scalar, Splat, Value
 from llfp.ir.transform.tidying import remove, substitute, tidy
 from llfp.ir.types import VOID, StructType, VectorType, scalar_of
-from llfp.reduction.correspondence import Edited, Matched, value_of
+from llfp.reduction.correspondence import Edited, Matched
 from llfp.reduction.replay import ShownLanes
 
 
@@ -47,12 +36,10 @@ class Draft:
         """Unused parameters with attributes stay, since the attributes may be what is wrong."""
         for side in self.sides:
             tidy(side)
-        needed = {
-            place
-            for side, used in zip(self.sides, map(used_names, self.sides), strict=True)
-            for place, each in enumerate(side.parameters)
-            if each.attributes or each.name in used
-        }
+        needed = set()
+        for side in self.sides:
+            used = used_names(side)
+            needed |= {place for place, each in enumerate(side.parameters) if each.attributes or each.name in used}
         for side in self.sides:
             side.parameters = [each for place, each in enumerate(side.parameters) if place in needed]
 
@@ -84,10 +71,10 @@ class Draft:
                 if (last := block.instructions[-1]).opcode == "ret":
                     last.operands = [Keyword(type_, "poison")]
                     for index, each in enumerate(chosen):
-                        operands = [last.operands[0], value_of(each[place])]
+                        operands = [last.operands[0], result_of(each[place])]
                         insert = Instruction("insertvalue", type_, operands, next(fresh), indices=(index,))
                         block.instructions.insert(-1, insert)
-                        last.operands = [value_of(insert)]
+                        last.operands = [result_of(insert)]
 
     def generalize(self, chosen: Sequence[Matched]) -> list[str]:
         """Take the instructions out, and make each value a new parameter. Returns the names of those."""
@@ -102,7 +89,7 @@ class Draft:
             names.append(name)
             for side, table, each in zip(self.sides, replacements, instructions, strict=True):
                 side.parameters.append(Parameter(each.type, name))
-                table[value_of(each).name] = Local(each.type, name)
+                table[result_of(each).name] = Local(each.type, name)
         gone = {self._copies[each] for instructions in chosen for each in instructions}
         for side, table in zip(self.sides, replacements, strict=True):
             remove(side, gone)
@@ -118,23 +105,23 @@ class Draft:
 
     def bypass(self, instructions: Matched, place: int) -> None:
         for side, each in zip(self.sides, instructions, strict=True):
-            substitute(side, {value_of(each).name: each.operands[place]})
+            substitute(side, {result_of(each).name: each.operands[place]})
 
     def settle(self, decisions: Sequence[tuple[Sequence[Local], Value]]) -> None:
         for place, side in enumerate(self.sides):
             substitute(side, {conditions[place].name: constant for conditions, constant in decisions})
 
-    def prune(self, side: int, instructions: Sequence[Instruction], turn: int) -> None:
+    def prune(self, side: int, instructions: Sequence[Instruction], condition: int) -> None:
         """In one side alone, delete these effects, and make these branches go one way."""
         copies = {self._copies[each] for each in instructions}
         for each in copies:
             if each.labels:
-                each.operands[0] = Scalar(each.operands[0].type, turn)
+                each.operands[0] = Scalar(each.operands[0].type, condition)
         remove(self.sides[side], {each for each in copies if not each.labels})
 
-    def prune_and_compare(self, side: int, instructions: Sequence[Instruction], turn: int) -> None:
+    def prune_and_compare(self, side: int, instructions: Sequence[Instruction], condition: int) -> None:
         """Become the pair of that side before `prune` and after it."""
-        self.prune(side, instructions, turn)
+        self.prune(side, instructions, condition)
         self.sides = [ir.copy_function(self._originals[side]), self.sides[side]]
 
     def take_lane(self, lane: int) -> None:
@@ -150,7 +137,7 @@ class Draft:
                 if one.call and (callee := one.callee_name or "").startswith("llvm."):
                     name = re.sub(r"\.v\d+(?=[a-z])", ".", callee)
                     ir.declare(side.module, name, one.type, [operand.type for operand in one.operands])
-                    one.call.callee = Global(one.call.callee.type, name)
+                    one.call.callee = model.Global(one.call.callee.type, name)
 
     def drop_flag(self, flag: str) -> None:
         for each in _instructions(self.sides):
@@ -174,9 +161,9 @@ class Size(NamedTuple):
 
     instructions: int
     behind_the_result: int
-    """Returning an earlier value is a gain even while effects and branches keep the later ones alive."""
+    """The instructions that the result depends on. Fewer is progress, even if effects keep the others alive."""
     vectors: int
-    marks: int
+    flags_and_attributes: int
     parameters: int
 
 
@@ -190,12 +177,8 @@ def size(sides: Edited) -> Size:
 
 def _stop_after(function: Function, instructions: set[Instruction]) -> None:
     """Return right after the last of them, unless a loop may come back to it."""
-    places = [
-        (block, place)
-        for block in cfg.reverse_postorder(function)
-        for place, each in enumerate(block.instructions)
-        if each in instructions
-    ]
+    blocks = cfg.reverse_postorder(function)
+    places = [(block, at) for block in blocks for at, each in enumerate(block.instructions) if each in instructions]
     cycles = cfg.natural_loops(function)
     for block, place in places[-1:]:
         if not (cycles.irreducible or block in cycles.innermost or block.instructions[place].labels):

@@ -2,8 +2,8 @@
 
 Changing one side alone would make any pair wrong, and hide the fault that it had. So each edit is made to the context
 that both sides share. The sides are the source and the target, or the source alone where opt makes the target anew.
-Losing context can still turn a rewrite that relied on it into a claim that nobody made, so the edits that touch the
-rewrite must also leave a counterexample with the same classes of values.
+Removing context can still invalidate a rewrite that relied on it, so an edit that touches the rewrite must also leave
+a counterexample with the same classes of values.
 """
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -14,11 +14,11 @@ from operator import gt
 from typing import NamedTuple, TypeVar
 
 from llfp.check.result import Counterexample
-from llfp.ir.analysis.uses import names_read, used_names
+from llfp.ir.analysis.uses import names_read, result_of, used_names
 from llfp.ir.catalogue.intrinsics import CONSTRAINED_PREFIX
 from llfp.ir.model import Function, Instruction, Local, Scalar, Value
 from llfp.ir.types import I1, PointerType, VectorType
-from llfp.reduction.correspondence import Correspondence, Edited, Matched, value_of, values_of
+from llfp.reduction.correspondence import Correspondence, Edited, Matched, values_of
 from llfp.reduction.draft import Draft, attribute_tables, size
 from llfp.reduction.replay import ShownLanes, bits_of, values_by_side
 
@@ -43,7 +43,7 @@ class Edit(NamedTuple):
     """Equal for the same edit of a later pair."""
     apply: Callable[[Draft], object] | None
     """None leaves the pair as it is, untidied, to confirm it."""
-    evidence: RefutedBy = RefutedBy.EITHER
+    refuted_by: RefutedBy = RefutedBy.EITHER
     provided: Callable[[Draft], object] | None = None
     """Another change, which must give a right pair for this one to be made."""
     is_same_fault: Callable[[Counterexample], bool] | None = None
@@ -67,7 +67,7 @@ class _EditFinder:
         self._sides, self._example = sides, example
         self._values = values_by_side(example)
         self._matching = matching = Correspondence(sides)
-        # Locals look alike whatever they hold, and a parameter in the place of one would be seen by the caller.
+        # Allocas match whatever they hold, and replacing one by a parameter would make its stores visible.
         self._common = [each for each in matching.common if each[0].opcode != "alloca"]
         self._rewritten = [each for each in matching.rewritten if each[0].opcode != "alloca"]
         locals_ = {each.name for each in sides[0].instructions() if each.opcode == "alloca"}
@@ -88,8 +88,8 @@ class _EditFinder:
         suspects = map(self._return, filter(self._differ, self._suspects))
         tails = [*islice(self._returns_of_rewrites(), 4), *islice(suspects, 3)]
         yield from tails
-        # Far from the inputs, the simplest counterexample is seldom like the old one, which is enough if it replays.
-        yield from (each._replace(key=(each.key,), evidence=RefutedBy.REPLAY, is_same_fault=None) for each in tails)
+        # Deep in a function, a new search seldom finds the old classes of values, so also accept a mere replay.
+        yield from (each._replace(key=(each.key,), refuted_by=RefutedBy.REPLAY, is_same_fault=None) for each in tails)
 
     def bulk(self) -> list[Iterator[Edit]]:
         """Edits of many values that the rewrite does not read. Each is kept only if the counterexample replays."""
@@ -100,29 +100,18 @@ class _EditFinder:
             and (lanes := self._values[0].get(each[0].name))
             and (bits := bits_of(lanes[0])) is not None
         ]
-        # Pointers go with their users. Made parameters, any two might alias, which is slow to check.
-        unread = [
-            each
-            for each in self._common
-            if each[0].name not in self._read and not isinstance(each[0].type, PointerType)
-        ]
+        # Pointers are left to die with their users: as parameters any two might alias, which is slow to check.
+        unread = [e for e in self._common if e[0].name not in self._read and not isinstance(e[0].type, PointerType)]
         suspects = [each for each in self._suspects if len(each) == 1 or self._differ(each)]
+        middles = (part[len(part) // 2] for part in _parts(suspects, 4 * _LEAST_BULK))
+        harmless = _parts(self._harmless_rewrites())
         return [
-            (
-                Edit((part[0], part[-1]), partial(Draft.settle, decisions=part), RefutedBy.REPLAY)
-                for part in _parts(taken)
-            ),
+            (Edit((p[0], p[-1]), partial(Draft.settle, decisions=p), RefutedBy.REPLAY) for p in _parts(taken)),
             (_cut(part)._replace(apply=partial(Draft.delete, effects=part)) for part in _parts(self._effects)),
             map(_cut, _parts(unread)),
             *(map(partial(self._prune, side), _parts(items)) for side, items in self._prunable()),
-            (
-                _cut(part)._replace(provided=partial(Draft.isolate_needed, chosen=part))
-                for part in _parts(self._harmless_rewrites())
-            ),
-            (
-                self._return(part[len(part) // 2])._replace(evidence=RefutedBy.REPLAY)
-                for part in _parts(suspects, 4 * _LEAST_BULK)
-            ),
+            (_cut(part)._replace(provided=partial(Draft.isolate_needed, chosen=part)) for part in harmless),
+            (self._return(each)._replace(refuted_by=RefutedBy.REPLAY) for each in middles),
         ]
 
     def _prunable(self) -> Iterator[tuple[int, list[Instruction]]]:
@@ -136,36 +125,28 @@ class _EditFinder:
             used = used_names(self._sides[side])
             yield side, [each for each in lone if not (_ends_block(each) or each.name in used)]
 
-    def _prune(self, side: int, instructions: Sequence[Instruction], turn: int = 0) -> Edit:
-        """The one edit of one side alone, and so it must be proved to change nothing."""
-        key = side, turn, _name_of(instructions), _name_of(instructions[-1:])
-        return Edit(
-            key,
-            lambda draft: draft.prune(side, instructions, turn),
-            RefutedBy.REPLAY,
-            lambda draft: draft.prune_and_compare(side, instructions, turn),
-        )
+    def _prune(self, side: int, instructions: Sequence[Instruction], condition: int = 0) -> Edit:
+        """The only edit of a single side, so it must be proved not to change that side's behaviour."""
+        key = side, condition, _name_of(instructions), _name_of(instructions[-1:])
+        prune = partial(Draft.prune, side=side, instructions=instructions, condition=condition)
+        return Edit(key, prune, RefutedBy.REPLAY, partial(Draft.prune_and_compare, **prune.keywords))
 
     def prunings(self) -> Iterator[Edit]:
         for side, instructions in self._prunable():
             for each in reversed(instructions):
-                for turn in (0, 1) if each.labels else (0,):
-                    yield self._prune(side, [each], turn)._replace(is_same_fault=self._starts_alike)
+                for condition in (0, 1) if each.labels else (0,):
+                    yield self._prune(side, [each], condition)._replace(is_same_fault=self._starts_alike)
 
     def _harmless_rewrites(self) -> list[Matched]:
-        """Those that gave both sides one value, and that nothing reads where the traces part."""
+        """The rewrites that gave both sides the same value, and that no diverging instruction uses."""
         agreeing = [each for each in self._rewritten if not self._differ(values_of(each))]
         alike = set(chain(*agreeing, *self._common))
         read = [
             {name for user in side.instructions() if user not in alike and not user.labels for name in names_read(user)}
             for side in self._sides
         ]
-        return [
-            each
-            for each in agreeing
-            if self._returnable(values_of(each))
-            and not any(one.name in names for one, names in zip(each, read, strict=True))
-        ]
+        unread = (e for e in agreeing if not any(one.name in names for one, names in zip(e, read, strict=True)))
+        return [each for each in unread if self._returnable(values_of(each))]
 
     def returns(self) -> Iterator[Edit]:
         suspects = sorted(self._suspects, key=lambda each: not self._differ(each))
@@ -180,12 +161,9 @@ class _EditFinder:
             # An earlier instance of the same rewrite has less behind it.
             for each in dict.fromkeys([alike[0], wrong]):
                 if self._can_return(returned := values_of(each)):
-                    yield Edit(
-                        ("return early", returned),
-                        partial(self._end_at, each),
-                        provided=partial(Draft.generalize, chosen=alike),
-                        is_same_fault=partial(self._returns_alike, values_of(wrong)),
-                    )
+                    end, rest = partial(self._end_at, each), partial(Draft.generalize, chosen=alike)
+                    is_same_fault = partial(self._returns_alike, values_of(wrong))
+                    yield Edit(("return early", returned), end, provided=rest, is_same_fault=is_same_fault)
 
     def _end_at(self, last: Matched, draft: Draft) -> None:
         ends = [self._places[each] for each in last]
@@ -233,7 +211,7 @@ class _EditFinder:
 
     def _cut_beside_the_rewrite(self, instructions: Matched) -> Edit:
         name, cut = instructions[0].name, partial(Draft.generalize, chosen=[instructions])
-        is_same_fault = partial(self._takes_alike, value_of(instructions[0]))
+        is_same_fault = partial(self._takes_alike, result_of(instructions[0]))
         return Edit(("generalize", name), cut, RefutedBy.SEARCH, is_same_fault=is_same_fault)
 
     def lanes(self) -> Iterator[Edit]:
@@ -251,14 +229,10 @@ class _EditFinder:
         # LangRef forbids constrained operations outside a `strictfp` function.
         callees = (each.callee_name or "" for side in self._sides for each in side.instructions())
         needed = {"strictfp"} if any(name.startswith(CONSTRAINED_PREFIX) for name in callees) else set()
-        shared = [
-            [
-                (number, name)
-                for name in first
-                if name not in needed and all(each.get(name) == first[name] for each in rest)
-            ]
-            for number, (first, *rest) in enumerate(zip(*map(attribute_tables, self._sides), strict=True))
-        ]
+        shared = []
+        for number, (first, *rest) in enumerate(zip(*map(attribute_tables, self._sides), strict=True)):
+            names = (name for name in first if all(each.get(name) == first[name] for each in rest))
+            shared.append([(number, name) for name in names if name not in needed])
         for part in dict.fromkeys(map(tuple, [list(chain(*shared)), *shared, *([each] for each in chain(*shared))])):
             if part:
                 yield Edit(part, partial(Draft.drop_attributes, places=part))

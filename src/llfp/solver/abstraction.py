@@ -1,15 +1,15 @@
 """Hard operations as unknown values that obey the lemmas. A formula with no such model has no real one."""
 
 from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
 from itertools import combinations, product
 
 from llfp.engines.circuits import ARITHMETIC, circuit, lower
-from llfp.engines.exact import Model
+from llfp.engines.exact import Model, meaning_of
 from llfp.solver.lemmas import FACTS, Lemmas, agrees_with_scaling, canonical_form, congruence, formulas
 from llfp.solver.monotony import Landmarks, range_lemma
 from llfp.terms import floats
 from llfp.terms.bits import all_, eq, has_class, implies, resize
-from llfp.terms.operations import meaning
 from llfp.terms.term import Symbol, Term, constant, variable, walk
 
 _PAIRWISE_LIMIT = 6  # above this many operations of one kind, only the pairs that a model breaks get their lemma
@@ -20,17 +20,26 @@ def is_hard(term: Term) -> bool:
     return term.op in ARITHMETIC or term.op == "library"
 
 
+def grouped(terms: Iterable[Term], key: Callable[[Term], Hashable]) -> list[list[Term]]:
+    groups = defaultdict(list)
+    for term in terms:
+        groups[key(term)].append(term)
+    return list(groups.values())
+
+
+def _few_pairs(kinds: list[list[Term]]) -> list[tuple[Term, Term]]:
+    return [pair for each in kinds if len(each) <= _PAIRWISE_LIMIT for pair in combinations(each, 2)]
+
+
 def shortcuts(terms: list[Term]) -> Lemmas:
     """That two circuits agree on equal operands, which a solver is slow to see for itself."""
-    kinds = defaultdict(list)
-    for term in terms:
-        if term.op in SHIFTING:
-            kinds[term.op, term.sort, *(arg.sort for arg in term.args if arg.classes)].append(term)
+    shifting = (term for term in terms if term.op in SHIFTING)
+    kinds = grouped(shifting, lambda term: (term.op, term.sort, *(arg.sort for arg in term.args if arg.classes)))
 
     def same(a: Term, b: Term) -> Term:
         return eq(a, b) if a.classes else eq(*(resize(each, max(a.sort, b.sort), signed=True) for each in (a, b)))
 
-    for a, b in (pair for each in kinds.values() if len(each) <= _PAIRWISE_LIMIT for pair in combinations(each, 2)):
+    for a, b in _few_pairs(kinds):
         yield "equal operands", all_(map(same, a.args, b.args)), eq(a, b)
 
 
@@ -47,13 +56,9 @@ class Abstraction:
             term: variable(term.sort.width, Symbol(f"operation {place}")) for place, term in enumerate(self.operations)
         }
         self._lemmas = [fact for term in self.operations for fact in self._facts(term)]
-        kinds = defaultdict(list)
-        for term in self.operations:
-            kinds[term.op, term.sort, term.data].append(term)
-        self._crowded = [each for each in kinds.values() if len(each) > _PAIRWISE_LIMIT]
-        for each in kinds.values():
-            if len(each) <= _PAIRWISE_LIMIT:
-                self._lemmas += [self._congruence(a, b) for a, b in combinations(each, 2)]
+        kinds = grouped(self.operations, lambda term: (term.op, term.sort, term.data))
+        self._crowded = [each for each in kinds if len(each) > _PAIRWISE_LIMIT]
+        self._lemmas += [self._congruence(a, b) for a, b in _few_pairs(kinds)]
         self._lemmas += formulas(shortcuts(terms))
         scalings = [term for term in terms if term.op == "scale" and term.args[2].value is not None]
         if len(scalings) * len(self.operations) <= _PAIRWISE_LIMIT**2:
@@ -98,11 +103,7 @@ class Abstraction:
         terms = list(dict.fromkeys(each for term in self.operations for each in (term, *term.args)))
         value = dict(zip(terms, self._values(model, terms), strict=True))
         operands = {term: [value[arg] for arg in term.args] for term in self.operations}
-        return {
-            term: given
-            for term, given in operands.items()
-            if meaning(term.op, term.sort, [arg.sort for arg in term.args], term.data)(*given) != value[term]
-        }
+        return {term: given for term, given in operands.items() if meaning_of(term)(*given) != value[term]}
 
     def refine(self, model: Model) -> bool:
         """Add cheap lemmas that rule the model out, if there are any."""

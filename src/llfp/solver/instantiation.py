@@ -9,11 +9,10 @@ from typing import NamedTuple
 
 from llfp.ieee.rounding import NEAREST
 from llfp.semantics.state.choices import ANY_VALUE, NAN_OPERAND, NAN_QUIET
-from llfp.solver.sampling import encoded
 from llfp.terms import floats
 from llfp.terms.bits import concat, conjuncts, eq, extract, ite, top_bit
 from llfp.terms.rewriting import resolve_symbols, substitute
-from llfp.terms.term import CHOICE, SOURCE_CHOICE, TARGET_CHOICE, UNDEF, Term, constant, walk
+from llfp.terms.term import CHOICE, SOURCE_CHOICE, TARGET_CHOICE, UNDEF, Term, constant, variables, walk
 
 
 class Wish(NamedTuple):
@@ -56,9 +55,8 @@ def _bits_with_nan(number: Term, nan: tuple[Term, Term] | None) -> Term:
         return floats.to_bits(number)
     padded = concat(nan[1], constant(f.fraction_bits, 0))
     fraction = extract(padded, padded.sort - f.fraction_bits, f.fraction_bits)
-    return ite(
-        floats.is_nan(number), concat(nan[0], concat(constant(f.exponent_bits, -1), fraction)), floats.to_bits(number)
-    )
+    nan_bits = concat(nan[0], concat(constant(f.exponent_bits, -1), fraction))
+    return ite(floats.is_nan(number), nan_bits, floats.to_bits(number))
 
 
 class Counterparts:
@@ -108,7 +106,7 @@ class Counterparts:
 def default_for(choice: Term) -> Term:
     """Most folds of `undef` take it for NaN; any other choice does the plain thing when it is 0."""
     f = choice.data.format
-    return constant(choice.sort, encoded(f, f.nan, choice.sort) if f and choice.depends & UNDEF else 0)
+    return constant(choice.sort, f.encoded(f.nan, choice.sort) if f and choice.depends & UNDEF else 0)
 
 
 class Instantiation:
@@ -156,9 +154,9 @@ class Instantiation:
     def grant(self, wishes: Sequence[Wish]) -> None:
         for term, wanted, self._nan in wishes:
             try:
-                self._wish(term, wanted, term.sort)
+                self._wish(term, wanted, 0 if term.classes else term.sort)
             except RecursionError:
-                continue  # what is left of so long a chain takes its counterparts
+                continue  # the choices that this wish did not reach take their counterparts
 
     def resolve(self, root: Term) -> Term:
         """The term without source choices."""
@@ -178,19 +176,15 @@ class Instantiation:
                     self._resolved[a] = b
                 pending += zip(a.args, b.args, strict=False)
 
-    def _wish(self, term: Term, wanted: Term, significant: object) -> None:
+    def _wish(self, term: Term, wanted: Term, significant: int) -> None:
         """Choose so that the term comes as near as it can to what is wanted, in its top `significant` bits."""
         if not self._is_open(term) or term in self._wished:
             return
         self._wished.add(term)
-        op, args = term.op, term.args
+        op, args, blind = term.op, term.args, self._counterparts.blind
         if op == "var":
             self._resolved[term] = wanted
-        elif (
-            self._copies
-            and term.shape == wanted.shape
-            and self._counterparts.blind(term) == self._counterparts.blind(wanted)
-        ):
+        elif self._copies and term.shape == wanted.shape and blind(term) == blind(wanted):
             self._mirror(term, wanted)
         elif op == "ite":
             self._wish(args[1], wanted, significant)
@@ -204,7 +198,7 @@ class Instantiation:
             self._wish(last, wanted ^ self.resolve(other), significant)
         elif op == "concat":
             high, low = args
-            self._wish(high, extract(wanted, low.sort, high.sort), min(high.sort, _count(significant)))
+            self._wish(high, extract(wanted, low.sort, high.sort), min(high.sort, significant))
             self._wish(low, extract(wanted, 0, low.sort), low.sort)
         elif op == "extract" and term.data + term.sort == args[0].sort and args[0].op != "var":
             self._wish(args[0], concat(wanted, constant(term.data, 0)), significant)
@@ -219,21 +213,17 @@ class Instantiation:
             self._nan = nan
         elif op in ("fadd", "fmul", "fdiv") and all(each.depends & UNDEF for each in args[1:]):
             self._wish(args[1], wanted, significant)
-            self._wish(
-                args[2], floats.neg(floats.number(term.sort, 0)) if op == "fadd" else floats.number(term.sort, 1), 0
-            )
+            neutral = floats.neg(floats.number(term.sort, 0)) if op == "fadd" else floats.number(term.sort, 1)
+            self._wish(args[2], neutral, 0)
         elif op in _INVERSES:
             inverse = _INVERSES[op](wanted, args[-1])
-            self._wish(args[-1], inverse, inverse.sort)
+            self._wish(args[-1], inverse, 0 if inverse.classes else inverse.sort)
 
     def _latest_open(self, term: Term) -> int:
         """How late the last open choice in a Boolean was made. The latest is the one that can undo the others."""
-        return max(
-            (each.order[1] for each in walk([term], SOURCE_CHOICE) if each.op == "var" and self._is_open(each)),
-            default=-1,
-        )
+        return max((each.order[1] for each in variables([term], SOURCE_CHOICE) if self._is_open(each)), default=-1)
 
-    def _steer(self, term: Term, wanted: Term, significant: object) -> None:
+    def _steer(self, term: Term, wanted: Term, significant: int) -> None:
         """Let a choice that guards an `ite` take the first arm where that is what is wanted."""
         condition = term.args[0]
         for choice in condition.args if condition.op == "or" else conjuncts(condition):
@@ -241,17 +231,13 @@ class Instantiation:
                 arm = self.resolve(term.args[1])
                 if choice.data.role == NAN_QUIET:
                     self._resolved[choice] = top_bit(wanted)
-                elif choice.data.role == NAN_OPERAND and (count := _count(significant)) > 1:
+                elif choice.data.role == NAN_OPERAND and significant > 1:
                     # A signalling operand will do for a quiet result, but not the reverse.
-                    payloads = (extract(each, each.sort - count, count - 1) for each in (arm, wanted))
+                    payloads = (extract(each, each.sort - significant, significant - 1) for each in (arm, wanted))
                     self._resolved[choice] = eq(*payloads) & (top_bit(wanted) | ~top_bit(arm))
                 else:
                     self._resolved[choice] = eq(arm, wanted)
                 return
-
-
-def _count(significant: object) -> int:
-    return significant if isinstance(significant, int) else 0
 
 
 _INVERSES: dict[str, Callable[[Term, Term], Term]] = {

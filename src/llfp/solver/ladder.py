@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from math import inf
 
 from llfp import clock
 from llfp.engines.exact import Model, evaluate_columns
@@ -115,7 +116,7 @@ class Ladder:
         raise UndecidedError("no quick proof was found")
 
     def _with_theorems(self, formula: Term, theorems: list[Term]) -> Model | None:
-        """The abstraction again, with more patience."""
+        """The abstraction again, with instances of theorems and more time."""
         formula, fixed = simplify(all_([formula, *theorems]))
         model = self._with_lemmas(Abstraction(formula), None, min(2, self.remaining() / 4))
         self.used("theorem" if theorems else self.method)
@@ -138,11 +139,11 @@ class Ladder:
 
         formula = abstraction.formula
         width = sum(each.sort for each in variables([formula]))
-        sweep_seconds = native.sweep_seconds(formula) if width <= _SWEEP_BITS and native.can_sweep(formula) else None
-        if sweep_seconds is None and width <= 16 and not any(each.op == "apply" for each in walk([formula])):
+        sweep_seconds = native.sweep_seconds(formula) if width <= _SWEEP_BITS else inf
+        if sweep_seconds == inf and width <= 16 and not any(each.op == "apply" for each in walk([formula])):
             self.used("sweep")
             return _enumerate(formula)
-        if sweep_seconds is not None and sweep_seconds < self.remaining():
+        if sweep_seconds < self.remaining():
             with suppress(TimeoutError, UndecidedError):
                 if sweep_seconds > 0.2:
                     return self._with_circuits(abstraction, sampler, sweep_seconds / 2)
@@ -181,6 +182,6 @@ def _enumerate(formula: Term) -> Model | None:
     def column(term: Term) -> list[int]:
         return [row // columns[term][0] % columns[term][1] for row in range(rows)]
 
-    values = evaluate_columns(terms, rows, column, lambda *_: 0)
+    values = evaluate_columns(terms, rows, column)
     row = next((row for row, holds in enumerate(values[formula]) if holds), None)
     return None if row is None else Model({each: values[each][row] for each in columns})

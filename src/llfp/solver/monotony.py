@@ -13,7 +13,7 @@ from llfp.terms.term import Term, constant
 
 
 class Landmarks:
-    """The magnitudes at which a formula may change its mind: its constants and the bounds of the classes."""
+    """The magnitudes at which a formula's value may change: its constants and the bounds of the classes."""
 
     def __init__(self, terms: Sequence[Term]) -> None:
         self._constants = [term for term in terms if term.value is not None and term.classes & (NORM | SUB)]

@@ -6,10 +6,12 @@ from random import Random
 
 from llfp.engines.exact import Model, evaluate_columns
 from llfp.ieee import arithmetic
-from llfp.ieee.formats import FINITE, IEEE_FORMATS, X87, Format
+from llfp.ieee.formats import FINITE, IEEE_FORMATS, Format
 from llfp.ieee.rounding import NEAREST, round_ratio
 from llfp.solver.simplification import parts_of
 from llfp.terms.term import FALSE, TRUE, Symbol, Term, walk
+
+_BYTES_OF_FLOATS = (0, 0, 0x3F, 0x40, 0x80, 0xBF, 0x7F, 0xFF)
 
 
 @cache
@@ -19,11 +21,6 @@ def simple_floats(f: Format) -> list[int]:
     ordinary = [round_ratio(f, NEAREST, False, *each) for each in ratios]
     extreme = [f.infinity, f.nan, f.largest, f.least_normal, 1, f.nan | 1, f.infinity | f.quiet_bit >> 1, f.one + 1]
     return [each | sign for each in (*ordinary, *extreme) for sign in (0, f.sign_bit)]
-
-
-def encoded(f: Format, bits: int, width: int) -> int:
-    """A value for a variable, which holds an x87 number with or without its integer bit."""
-    return f.to_stored(bits) if f is X87 and width == f.stored_width else bits
 
 
 def stated_answers(facts: Iterable[Term]) -> dict[tuple[Symbol, tuple[int, ...]], int]:
@@ -51,9 +48,8 @@ class Sampler:
             if each.classes & FINITE
         ]
         near += [each.value or 0 for each in self._constants if each.sort in (f.width, f.width - 1)]
-        return [
-            (bits + step) % f.sign_bit | sign for bits in near for step in (0, 0, 1, -1) for sign in (0, f.sign_bit)
-        ]
+        magnitudes = [(bits + step) % f.sign_bit for bits in near for step in (0, 0, 1, -1)]
+        return [each | sign for each in magnitudes for sign in (0, f.sign_bit)]
 
     def _float(self, f: Format) -> int:
         random = self.random
@@ -66,7 +62,7 @@ class Sampler:
             return random.choice(self._pools[f])
         if kind < 0.5:
             return random.getrandbits(f.width)
-        # Few bits make ties and exact cases; near exponents make sums interesting, and far ones make sticky bits.
+        # Few set bits give ties and exact results. Close exponents give cancellation, and distant ones sticky bits.
         fraction = random.getrandbits(f.fraction_bits)
         if kind < 0.75:
             fraction = 0
@@ -78,13 +74,10 @@ class Sampler:
 
     def near_a_tie(self, f: Format, other: int) -> int:
         """About half a unit in the last place of another value, in this format or a narrower one."""
-        places = self.random.choice(
-            [each.precision for each in IEEE_FORMATS if each.precision <= f.precision] or [f.precision]
-        )
-        exponent = max(0, (other & f.infinity) - (places << f.fraction_bits))
-        return (
-            exponent + self.random.choice((0, 1, -1, 1 << f.fraction_bits // 2))
-        ) % f.sign_bit | self.random.getrandbits(1) * f.sign_bit
+        precisions = [each.precision for each in IEEE_FORMATS if each.precision <= f.precision] or [f.precision]
+        exponent = max(0, (other & f.infinity) - (self.random.choice(precisions) << f.fraction_bits))
+        magnitude = (exponent + self.random.choice((0, 1, -1, 1 << f.fraction_bits // 2))) % f.sign_bit
+        return magnitude | self.random.getrandbits(1) * f.sign_bit
 
     def _integer(self, width: int) -> int:
         random = self.random
@@ -101,15 +94,13 @@ class Sampler:
     def value(self, symbol: Symbol, width: int) -> int:
         random = self.random
         if symbol.format:
-            return encoded(symbol.format, self._float(symbol.format), width)
+            return symbol.format.encoded(self._float(symbol.format), width)
         if symbol.role in ("rare", "offset"):
             return random.getrandbits(min(width, 4)) if random.random() < 0.03 else 0
         if symbol.role == "block":
             return random.randint(1, 40)
         if symbol.role == "byte":
-            return random.choice(
-                (0, 0, 0x3F, 0x40, 0x80, 0xBF, 0x7F, 0xFF, random.getrandbits(8), random.getrandbits(8))
-            )
+            return random.choice((*_BYTES_OF_FLOATS, random.getrandbits(8), random.getrandbits(8)))
         return random.getrandbits(width) if width <= 3 else self._integer(width) % (1 << width)
 
     def search(self, rows: int) -> Model | None:

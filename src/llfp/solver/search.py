@@ -9,11 +9,11 @@ from contextlib import suppress
 from itertools import combinations, islice
 from typing import NamedTuple
 
-from llfp.engines.exact import Model, evaluate_columns
+from llfp.engines.exact import Model
 from llfp.solver.instantiation import Contexts, Counterparts, Instantiation, Wish
 from llfp.solver.ladder import Ladder, UndecidedError
 from llfp.solver.nan_matching import Computed, tie
-from llfp.solver.sampling import encoded, simple_floats
+from llfp.solver.sampling import simple_floats
 from llfp.solver.simplification import simplify
 from llfp.terms.bits import all_
 from llfp.terms.rewriting import substitute
@@ -22,7 +22,7 @@ from llfp.terms.term import FALSE, INPUT, SOURCE_CHOICE, Term, constant, variabl
 _ROUNDS = 64
 _CONSTANT_GUESSES = 10  # trying the values of a wide choice one at a time never ends
 _CANDIDATES = 400
-_WORTH_TYING = 6  # operations, with those of equal lanes as one
+_WORTH_TYING = 6  # distinct operations, counting the lanes of a vector as one
 
 
 class Conjecture(NamedTuple):
@@ -141,11 +141,7 @@ class Search:
         choices = variables([goal], SOURCE_CHOICE)
         pinned: dict[Term, Term] = {}
         constants = 0
-        styles = [
-            (self.counterparts.of, True),
-            ({}, False),
-            *([({}, True)] if self._is_long else ()),
-        ]
+        styles = [(self.counterparts.of, True), ({}, False), *([({}, True)] if self._is_long else ())]
         spares = [self._fails(self._witness(group, *style), holds) for style in styles if 0 < len(choices) < 500]
         if any(each.sort > 1 for each in choices) and (extreme := self._on_extreme_inputs(goal, fails, model)):
             model = extreme
@@ -178,10 +174,10 @@ class Search:
         raise UndecidedError("the source's choices worked on every input tried, but no rule for them was found")
 
     def _on_extreme_inputs(self, goal: Term, fails: Term, model: Model) -> Model | None:
-        """A refuting model with all float inputs zero, or infinite, where an `undef` operand has least say."""
+        """A refuting model with all float inputs zero, or infinite, where an `undef` operand matters least."""
         inputs = [each for each in model.values if each.data.format and each.depends == INPUT]
         for infinite in (False, True) if inputs else ():
-            extreme = {each: encoded(f := each.data.format, f.infinity * infinite, each.sort) for each in inputs}
+            extreme = {each: (f := each.data.format).encoded(f.infinity * infinite, each.sort) for each in inputs}
             if (candidate := Model(model.values | extreme, model.tables)).holds(fails):
                 with suppress(UndecidedError):
                     if not can_be_met(goal, candidate, Ladder.within(0.1, thorough=False)):
@@ -192,17 +188,13 @@ class Search:
         """A small change to the source's choices that meets the goal on this input, or None if no choices do."""
         if not current:
             return None
-        [residue] = model.specialise([goal], keep=SOURCE_CHOICE)
-        if residue is FALSE:
+        if (residue := model.specialise(goal, keep=SOURCE_CHOICE)) is FALSE:
             return None
         terms = walk([residue])
         choices = [term for term in terms if term.op == "var"]
         tries = list(islice(_small_changes(choices, current, model), _CANDIDATES))
-        columns = evaluate_columns(
-            terms, len(tries), lambda c: [each.get(c, current[c]) for each in tries], lambda *_: 0
-        )
-        if (row := next((row for row, holds in enumerate(columns[residue]) if holds), None)) is not None:
-            return tries[row]
+        if change := Model(dict(current)).first_change_for(terms, tries):
+            return change
         if (found := self.ladder.satisfy(residue)) is None:
             return None
         changes = {c: found.values.get(c, 0) for c in choices if found.values.get(c, 0) != current[c]}
@@ -215,8 +207,7 @@ class Search:
 
 def can_be_met(goal: Term, model: Model, ladder: Ladder) -> bool:
     """Whether some choices of the source meet the goal, on the model's inputs and choices of the target."""
-    [residue] = model.specialise([goal], keep=SOURCE_CHOICE)
-    return ladder.satisfy(residue) is not None
+    return ladder.satisfy(model.specialise(goal, keep=SOURCE_CHOICE)) is not None
 
 
 def _small_changes(choices: Sequence[Term], current: Mapping[Term, int], model: Model) -> Iterator[dict[Term, int]]:
@@ -224,9 +215,7 @@ def _small_changes(choices: Sequence[Term], current: Mapping[Term, int], model: 
         f, width = choice.data.format, choice.sort
         if width == 1:
             return [1 - current[choice]]
-        plain = (
-            [encoded(f, each, width) for each in (0, f.sign_bit, *simple_floats(f))] if f else [0, 1, (1 << width) - 1]
-        )
+        plain = [f.encoded(e, width) for e in (0, f.sign_bit, *simple_floats(f))] if f else [0, 1, (1 << width) - 1]
         return list(dict.fromkeys([*plain[:2], *(v for each, v in model.values.items() if each.sort == width), *plain]))
 
     for choice in reversed(choices):
@@ -238,7 +227,7 @@ def _small_changes(choices: Sequence[Term], current: Mapping[Term, int], model: 
 def _generalised(choice: Term, value: int, goal: Term, model: Model) -> Term:
     """A term that has the value here: a plain constant if it is one, else an input or some value of the target."""
     f = choice.data.format
-    if value not in ([encoded(f, each, choice.sort) for each in simple_floats(f)[:4]] if f else (0,)):
+    if value not in ([f.encoded(each, choice.sort) for each in simple_floats(f)[:4]] if f else (0,)):
         candidates = [t for t in walk([goal]) if t.sort == choice.sort and t.depends and not t.depends & SOURCE_CHOICE]
         values = model.evaluate(candidates)
         for term in reversed(candidates):
@@ -253,7 +242,5 @@ def pin(claims: Sequence[Conjecture], excuse: Term, pinned: Mapping[Term, Term])
     def fixed(term: Term) -> Term:
         return substitute(term, pinned, SOURCE_CHOICE)
 
-    return [
-        Conjecture(fixed(claim.holds), [each._replace(term=fixed(each.term)) for each in claim.wishes])
-        for claim in claims
-    ], fixed(excuse)
+    wishes = ([wish._replace(term=fixed(wish.term)) for wish in claim.wishes] for claim in claims)
+    return list(map(Conjecture, (fixed(claim.holds) for claim in claims), wishes)), fixed(excuse)

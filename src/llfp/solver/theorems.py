@@ -3,7 +3,6 @@
 An instance is a true formula, which may bring in operations that were not there before.
 """
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from itertools import combinations, islice, permutations
 from typing import NamedTuple
@@ -12,6 +11,7 @@ from llfp.engines.circuits import ARITHMETIC
 from llfp.ieee import arithmetic
 from llfp.ieee.formats import INF, NAN, NORM, SUB, ZERO, Format
 from llfp.ieee.rounding import DOWNWARD, NEAREST, TOWARD_ZERO, UPWARD
+from llfp.solver.abstraction import grouped
 from llfp.solver.lemmas import Lemmas, formulas
 from llfp.terms import bits, floats
 from llfp.terms.bits import all_, eq, equals, has_class, ite, resize, zero_flip_of
@@ -156,15 +156,11 @@ def _is_exact_product(x: Term, y: Term) -> bool:
     """Whether both were widened from formats so narrow that their product needs no rounding."""
     f: Format = x.sort
     a, b = floats.origin(x), floats.origin(y)
-    return bool(
-        a
-        and b
-        and a.precision + b.precision <= f.precision
-        and a.max_exponent + b.max_exponent < f.max_exponent
-        and a.least_exponent + b.least_exponent >= f.least_exponent
-        and floats.narrowed(x, a) is not None
-        and floats.narrowed(y, b) is not None
-    )
+    if not (a and b) or a.precision + b.precision > f.precision:
+        return False
+    in_range = a.max_exponent + b.max_exponent < f.max_exponent
+    in_range &= a.least_exponent + b.least_exponent >= f.least_exponent
+    return in_range and floats.narrowed(x, a) is not None and floats.narrowed(y, b) is not None
 
 
 def _fused(term: Term) -> Lemmas:
@@ -251,11 +247,9 @@ ON_TWO = (_same_but_for_scale, _monotonic, _exact_in_any_mode, _in_two_modes)
 def instances(terms: Sequence[Term]) -> list[Term]:
     """What the theorems say of the operations among the terms."""
     found = [ON_ONE[term.op](term) for term in terms if term.op in ON_ONE]
-    kinds = defaultdict(list)
-    for term in (each for each in terms if each.op in ARITHMETIC):
-        kinds[term.op, term.sort].append(term)
-    for a, b in islice((pair for each in kinds.values() for pair in combinations(each, 2)), _PAIR_LIMIT):
+    kinds = grouped((each for each in terms if each.op in ARITHMETIC), lambda term: (term.op, term.sort))
+    for a, b in islice((pair for each in kinds for pair in combinations(each, 2)), _PAIR_LIMIT):
         found += [theorem(a, b) for theorem in ON_TWO]
-    if len(hard := [term for each in kinds.values() for term in each]) <= 16:
+    if len(hard := [term for each in kinds for term in each]) <= 16:
         found += [same_in_a_narrow_format(narrow, wide) for narrow, wide in permutations(hard, 2)]
     return [each for facts in found for each in formulas(facts) if each is not TRUE]

@@ -1,7 +1,5 @@
 """Constructors of Boolean and bit-vector terms, with their normalisation rules."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from operator import attrgetter
 from typing import Any
@@ -170,7 +168,7 @@ def or_(a: Term, b: Term) -> Term:
     if len(a.args) >= _FLATTEN_LIMIT and _added_to(a, b) is not None:
         return a
     if a.op == b.op == "and" and len(a.args) == len(b.args):
-        # The two arms of a branch, meeting again.
+        # (c & p) | (~c & p) is p, as where the two arms of a branch join.
         only_a, only_b = set(a.args) - set(b.args), set(b.args) - set(a.args)
         if len(only_a) == 1 and {~each for each in only_a} == only_b:
             return all_(each for each in a.args if each not in only_a)

@@ -8,33 +8,10 @@ from collections.abc import Callable
 from typing import Any
 
 from llfp.ieee import arithmetic
-from llfp.ieee.formats import (
-    FINITE,
-    INF,
-    NAN,
-    NEGATIVE,
-    NINF,
-    NORM,
-    NZERO,
-    PINF,
-    POSITIVE,
-    PZERO,
-    ZERO,
-    Format,
-)
+from llfp.ieee.formats import FINITE, INF, NAN, NEGATIVE, NINF, NORM, NZERO, PINF, POSITIVE, PZERO, ZERO, Format
 from llfp.ieee.rounding import DOWNWARD, NEAREST, TOWARD_ZERO, UPWARD, round_scaled
 from llfp.terms import bits
-from llfp.terms.bits import (
-    boolean,
-    equals,
-    has_class,
-    ite,
-    node,
-    ordered,
-    resize,
-    top_bit,
-    zero_flip_of,
-)
+from llfp.terms.bits import boolean, equals, has_class, ite, node, ordered, resize, top_bit, zero_flip_of
 from llfp.terms.classes import result_classes
 from llfp.terms.operations import EXPONENT_WIDTH, signed
 from llfp.terms.ranges import needed_width, signed_range
@@ -144,11 +121,6 @@ def _unsigned(x: Term) -> tuple[bool, Term]:
     if x.op == "fneg" or (x.value is not None and x.classes & NEGATIVE):
         return True, neg(x)
     return False, x
-
-
-def _signed(negative: bool, rounding: Term, build: Callable[[Term], Term]) -> Term:
-    """An odd operation on a negated operand, from the operation in a given mode on the operand itself."""
-    return neg(build(mirror(rounding))) if negative else build(rounding)
 
 
 def _is_symmetric(rounding: Term) -> bool:
@@ -265,7 +237,9 @@ def add(rounding: Term, x: Term, y: Term) -> Term:
     if y.classes in (PZERO, NZERO):
         return flip_zero(_prevails(rounding, y, x), x)
     if x.op == "fneg":
-        return _negated_sum(rounding, is_negative(x) ^ is_negative(y), add(mirror(rounding), neg(x), neg(y)))
+        # This is the negated sum of the negated terms, but for a zero that comes of opposite signs.
+        keeps_sign = (is_negative(x) ^ is_negative(y)) & ~equals(rounding, UPWARD) & ~equals(rounding, DOWNWARD)
+        return flip_zero(keeps_sign, neg(add(mirror(rounding), neg(x), neg(y))))
     for a, b in ((x, y), (y, x)) if rounding.value == NEAREST else ():
         if (count := _repeated_sum(a, b)) is not None:
             return multiply(rounding, b, number(x.sort, count))
@@ -285,11 +259,6 @@ def _repeated_sum(multiple: Term, x: Term) -> int | None:
         return (1 << factor) + 1 if factor and factor < min(f.precision, f.max_exponent) else None
     # The error of 3x is at most half a unit of 4x, and then the tie goes to 4x, whose last bit is even.
     return 4 if factor == number(f, 3).value and f.max_exponent >= 2 and f.precision >= 3 else None
-
-
-def _negated_sum(rounding: Term, opposed: Term, of_negations: Term) -> Term:
-    """A sum from that of the negated terms. Only a zero that comes of opposed signs is not simply negated."""
-    return flip_zero(opposed & ~equals(rounding, UPWARD) & ~equals(rounding, DOWNWARD), neg(of_negations))
 
 
 def as_integer(x: Term) -> Term | None:
@@ -324,8 +293,8 @@ def _product(op: str, rounding: Term, x: Term, y: Term) -> Term:
     if _are_constant(rounding, x, y):
         return node(op, x.sort, (rounding, x, y))
     (x_negative, x), (y_negative, y) = _unsigned(x), _unsigned(y)
-    if x_negative or y_negative:
-        return _signed(x_negative != y_negative, rounding, lambda each: _product(op, each, x, y))
+    if x_negative != y_negative:
+        return neg(_product(op, mirror(rounding), x, y))
     if op == "fmul":
         x, y = ordered(x, y)
     if y.classes in (PZERO, PINF):
@@ -385,9 +354,8 @@ def sqrt(rounding: Term, x: Term) -> Term:
 def remainder(quotient_rounding: Term, x: Term, y: Term) -> Term:
     """`fmod` if the constant mode is toward zero, IEEE's remainder if it is nearest."""
     y = abs_(y)
-    if (pulled := _odd(quotient_rounding, x, lambda each, a: remainder(each, a, y))) is not None and (
-        x.op != "fabs" or quotient_rounding.value == TOWARD_ZERO
-    ):
+    pulled = _odd(quotient_rounding, x, lambda each, a: remainder(each, a, y))
+    if pulled is not None and (x.op != "fabs" or quotient_rounding.value == TOWARD_ZERO):
         return pulled
     if pair := _both_narrowed(x, y):
         return convert(mode(NEAREST), remainder(quotient_rounding, *pair), x.sort)
@@ -444,6 +412,10 @@ def _digits(x: Term, f: Format) -> int:
     return narrow.precision if narrow and narrowed(x, narrow) is not None else f.precision
 
 
+_NARROWABLE: dict[str, Callable[..., Term]]
+_NARROWABLE = {"fadd": add, "fmul": multiply, "fdiv": divide, "fsqrt": sqrt, "fma": fma, "scale": scale}
+
+
 def _in_narrow_format(wide: Term, f: Format) -> Term | None:
     """An operation on values of `f`, done in `f`, if that is what rounding its result to `f` gives."""
     mode, *given = wide.args
@@ -470,12 +442,8 @@ def convert(rounding: Term, x: Term, f: Format) -> Term:
         return from_int(rounding, x.args[1], f)
     if x.op == "ite" and x.sort.holds(f) and (exact := narrowed(x, f)) is not None:
         return exact
-    if (
-        x.op in _NARROWABLE
-        and x.args[0] is rounding
-        and x.sort.holds(f)
-        and (once := _in_narrow_format(x, f)) is not None
-    ):
+    is_narrowable = x.op in _NARROWABLE and x.args[0] is rounding and x.sort.holds(f)
+    if is_narrowable and (once := _in_narrow_format(x, f)) is not None:
         return once
     return _float("convert", f, (rounding, x))
 
@@ -512,13 +480,3 @@ def exponent(x: Term) -> Term:
 def library(name: str, *operands: Term) -> Term:
     """A correctly rounded library function."""
     return _float("library", operands[0].sort, operands, name)
-
-
-_NARROWABLE: dict[str, Callable[..., Term]] = {
-    "fadd": add,
-    "fmul": multiply,
-    "fdiv": divide,
-    "fsqrt": sqrt,
-    "fma": fma,
-    "scale": scale,
-}

@@ -1,19 +1,32 @@
 """Rebuilding terms on new operands, which normalises them again."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 
 from llfp.ieee.formats import Format
 from llfp.terms import bits, floats
 from llfp.terms.term import Term, apply, walk
 
-_Builder = Callable[[Term, Sequence[Term]], Term]
-
-
-def _plain(build: Callable[..., Term]) -> _Builder:
-    return lambda _, args: build(*args)
-
-
-_BUILDERS: dict[str, _Builder] = {
+# The constructors that need only the operands.
+_CONSTRUCTORS: dict[str, Callable[..., Term]] = {
+    **{op: getattr(bits, op) for op in ("xor", "ite", "eq", "ult", "slt", "add", "sub", "mul", "concat")},
+    **{op: getattr(floats, op) for op in ("mirror", "to_bits", "flip_zero", "fma", "scale", "exponent")},
+    **{op: partial(bits.divide, op) for op in ("udiv", "urem", "sdiv", "srem")},
+    **{op: partial(bits.shift, op) for op in ("shl", "lshr", "ashr")},
+    "not": bits.not_,
+    "fneg": floats.neg,
+    "fabs": floats.abs_,
+    "flt": floats.less,
+    "feq": floats.equal,
+    "fadd": floats.add,
+    "fmul": floats.multiply,
+    "fdiv": floats.divide,
+    "fsqrt": floats.sqrt,
+    "frem": floats.remainder,
+    "fround": floats.round_,
+}
+# These also take the old term, for its sort or its data.
+_BUILDERS: dict[str, Callable[[Term, Sequence[Term]], Term]] = {
     "apply": lambda t, a: apply(t.sort, t.data, *a),
     "and": lambda t, a: bits.all_(a) if t.sort == 1 else bits.and_(*a),
     "or": lambda t, a: bits.any_(a) if t.sort == 1 else bits.or_(*a),
@@ -25,21 +38,6 @@ _BUILDERS: dict[str, _Builder] = {
     "from_int": lambda t, a: floats.from_int(a[0], a[1], t.sort),
     "to_int": lambda t, a: floats.to_int(a[0], t.sort),
     "library": lambda t, a: floats.library(t.data, *a),
-    **dict.fromkeys(("udiv", "urem", "sdiv", "srem"), lambda t, a: bits.divide(t.op, *a)),
-    **dict.fromkeys(("shl", "lshr", "ashr"), lambda t, a: bits.shift(t.op, *a)),
-    **{op: _plain(getattr(bits, op)) for op in ("xor", "ite", "eq", "ult", "slt", "add", "sub", "mul", "concat")},
-    **{op: _plain(getattr(floats, op)) for op in ("mirror", "to_bits", "flip_zero", "fma", "scale", "exponent")},
-    "not": _plain(bits.not_),
-    "fneg": _plain(floats.neg),
-    "fabs": _plain(floats.abs_),
-    "flt": _plain(floats.less),
-    "feq": _plain(floats.equal),
-    "fadd": _plain(floats.add),
-    "fmul": _plain(floats.multiply),
-    "fdiv": _plain(floats.divide),
-    "fsqrt": _plain(floats.sqrt),
-    "frem": _plain(floats.remainder),
-    "fround": _plain(floats.round_),
 }
 
 
@@ -49,7 +47,7 @@ def rebuild(term: Term, args: Sequence[Term]) -> Term:
         return term
     if isinstance(term.data, Format):  # lowered arithmetic, to which the rules for floats do not apply
         return bits.node(term.op, term.sort, tuple(args), term.data)
-    return _BUILDERS[term.op](term, args)
+    return _CONSTRUCTORS[term.op](*args) if term.op in _CONSTRUCTORS else _BUILDERS[term.op](term, args)
 
 
 def substitute_all(roots: Iterable[Term], replacements: Mapping[Term, Term], depends: int = 0) -> list[Term]:

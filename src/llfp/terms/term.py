@@ -44,7 +44,7 @@ class Term:
     """The classes that a float may have."""
     depends: int
     shape: int
-    """A hash that is blind to which lane or choice a variable is, so that alike terms order their operands alike."""
+    """A hash that ignores which lane or choice a variable is, so that similar terms order their operands alike."""
     order: tuple[int, int]
 
     def __bool__(self) -> bool:
@@ -63,9 +63,8 @@ class Term:
 def _spell(term: Term, depth: int) -> str:
     if term.value is not None:
         return f"{term.value:#x}"
-    label = (
-        term.data.name if isinstance(term.data, Symbol) else term.op + ("" if term.data is None else f":{term.data}")
-    )
+    operation = term.op if term.data is None else f"{term.op}:{term.data}"
+    label = term.data.name if isinstance(term.data, Symbol) else operation
     if not term.args:
         return label
     return f"{label}({', '.join(_spell(arg, depth - 1) for arg in term.args) if depth else '...'})"

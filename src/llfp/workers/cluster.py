@@ -9,7 +9,8 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any, Generic, Self, TypeVar
+from itertools import islice
+from typing import Any, TypeVar
 
 from llfp.errors import InputError, Span
 from llfp.workers import pool
@@ -22,8 +23,8 @@ _SECONDS_WITHOUT_WORKERS = 15
 
 
 @dataclass
-class _Share(Generic[T]):
-    """Some items of a batch."""
+class _Share(pool.Workload[T]):
+    """Some items of a workload."""
 
     batch: pool.Workload[T]
     items: range
@@ -31,9 +32,6 @@ class _Share(Generic[T]):
 
     def __len__(self) -> int:
         return len(self.items)
-
-    def open(self) -> Self:
-        return self
 
     def load(self) -> None:
         self.batch.load()
@@ -43,6 +41,10 @@ class _Share(Generic[T]):
 
     def lost(self, index: int, failure: str | None, seconds: float) -> T:
         return self.batch.lost(self.items[index], failure, seconds)
+
+
+_Task = tuple[Any, _Share[T] | InputError, float]
+"""A future, the items that it is for, and how many jobs are done when it is."""
 
 
 def run(
@@ -58,10 +60,9 @@ def run(
         raise InputError(f"cannot reach the scheduler at {address}: {error}") from None
     with client:
         ahead = _TASKS_AHEAD_PER_THREAD * max(4, sum(client.nthreads().values()))
-        tasks, running = _submit(client, jobs, seconds), deque[tuple[Any, _Share[T] | InputError, float]]()
+        tasks, running = _submit(client, jobs, seconds), deque[_Task[T]]()
         while True:
-            while len(running) < ahead and (task := next(tasks, None)):
-                running.append(task)
+            running.extend(islice(tasks, ahead - len(running)))
             if not running:
                 return
             future, share, done = running.popleft()
@@ -91,14 +92,11 @@ def _result(client: Any, future: Any, address: str) -> Any:
                 raise
         idle = 0 if client.nthreads() else idle + 1
         if idle >= _SECONDS_WITHOUT_WORKERS:
-            raise InputError(
-                f"the scheduler at {address} has had no workers for {idle} s: start some with `dask worker`"
-            )
+            advice = "start some with `dask worker`"
+            raise InputError(f"the scheduler at {address} has had no workers for {idle} s: {advice}")
 
 
-def _submit(
-    client: Any, jobs: Sequence[pool.Job[T]], seconds: float
-) -> Iterator[tuple[Any, _Share[T] | InputError, float]]:
+def _submit(client: Any, jobs: Sequence[pool.Job[T]], seconds: float) -> Iterator[_Task[T]]:
     for number, job in enumerate(jobs):
         try:
             batch = job.open()

@@ -1,7 +1,7 @@
 """Spreading work over forked workers, and handing back the outcomes in order.
 
-A job, such as a file, is opened in a worker and becomes a batch of items, such as its functions. Workers prefer the
-batch that they have already loaded. An item that takes its worker down is lost alone.
+A job, such as a file, is opened in a worker and becomes a workload of items, such as its functions. Workers prefer
+the workload that they have already loaded. An item that takes its worker down is lost alone.
 """
 
 import os
@@ -12,7 +12,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, Self, TypeVar
 
 from llfp.errors import InputError, Span, is_machine_failure
 from llfp.workers.worker import Parent, Worker
@@ -35,8 +35,12 @@ class Workload(Protocol[T_co]):
 
     def __len__(self) -> int: ...
 
+    def open(self) -> Self:
+        return self
+
     def load(self) -> None:
         """Prepare, if this process has not yet done so."""
+        return None
 
     def work(self, index: int, checkpoint: Callable[[T_co], None]) -> T_co:
         """Do one item. `checkpoint` saves an outcome that stands if the rest fails, and restarts the clock."""
@@ -78,7 +82,7 @@ def run(
         pool.close()
 
 
-class _ReplyKind(Enum):
+class _Message(Enum):
     OPENED = auto()
     CHECKPOINT = auto()
     DONE = auto()
@@ -103,7 +107,7 @@ class _StartedJob:
 
 @dataclass(eq=False)
 class _Seat:
-    """A worker, the unit that it has loaded and the items that it owes."""
+    """A worker, the job that it has loaded and the items that it has yet to finish."""
 
     worker: Worker
     unit: _StartedJob | None = None
@@ -163,7 +167,7 @@ class _Pool:
             self._seats.popitem()[1].worker.end()
 
     def _next_share(self, loaded: _StartedJob | None) -> tuple[_StartedJob, range] | None:
-        """Opening a new job beats loading another worker's batch, unless that has a long way to go."""
+        """Opening a new job beats loading one that another worker has opened, unless that has many items left."""
         open_to_work = [unit for unit in self._unassigned if self._has_room(unit)]
         long = [unit for unit in open_to_work if len(unit.waiting[-1]) > 4 * _LARGEST_SHARE]
         if loaded is not None and loaded in open_to_work:
@@ -200,20 +204,20 @@ class _Pool:
         seat.worker.send((unit.number, unit.batch is None, None if inherited else unit.batch, items))
         seat.unit, seat.owed, seat.since = unit, items, time.perf_counter()
 
-    def _accept(self, seat: _Seat, kind: _ReplyKind, value: Any) -> None:
+    def _accept(self, seat: _Seat, kind: _Message, value: Any) -> None:
         unit = seat.unit
         assert unit
-        if kind is _ReplyKind.OPENED:
+        if kind is _Message.OPENED:
             unit.batch = batch = self._jobs[unit.number].open() if value is None else value
             unit.size, seat.since = len(batch), time.perf_counter()
             seat.owed = seat.owed[: unit.size]
             self.progress += unit.size == 0
             self._queue(unit, range(1, unit.size))
-        elif kind is _ReplyKind.CHECKPOINT:
+        elif kind is _Message.CHECKPOINT:
             seat.checkpoint = value
         else:
             self._record(seat, value)
-            if kind is _ReplyKind.DONE_AND_LEAVING:
+            if kind is _Message.DONE_AND_LEAVING:
                 self._dismiss(seat)
                 self._queue(unit, seat.owed)
 
@@ -260,18 +264,16 @@ class _Pool:
                         batch = job.open() if sent is None else sent
                         batch.load()
                 except Exception as error:
-                    parent.reply(
-                        (_ReplyKind.DONE if is_new else _ReplyKind.DONE_AND_LEAVING, _as_outcome(error, job.file))
-                    )
+                    parent.reply((_Message.DONE if is_new else _Message.DONE_AND_LEAVING, _as_outcome(error, job.file)))
                     continue
             if is_new:
-                parent.reply((_ReplyKind.OPENED, None if batch is job else batch))
+                parent.reply((_Message.OPENED, None if batch is job else batch))
             for index in items[: len(batch)]:
                 outcome = _attempt(batch, index, parent, self._seconds)
                 if parent.is_bloated():
-                    parent.reply((_ReplyKind.DONE_AND_LEAVING, outcome))
+                    parent.reply((_Message.DONE_AND_LEAVING, outcome))
                     return
-                parent.reply((_ReplyKind.DONE, outcome))
+                parent.reply((_Message.DONE, outcome))
 
 
 def _attempt(batch: Workload[T], index: int, parent: Parent, seconds: float) -> T | Exception:
@@ -279,7 +281,7 @@ def _attempt(batch: Workload[T], index: int, parent: Parent, seconds: float) -> 
 
     def checkpoint(outcome: T) -> None:
         saved[:] = [outcome]
-        parent.reply((_ReplyKind.CHECKPOINT, outcome))
+        parent.reply((_Message.CHECKPOINT, outcome))
         parent.allow(seconds)
 
     start = time.perf_counter()
@@ -299,9 +301,8 @@ def _attempt(batch: Workload[T], index: int, parent: Parent, seconds: float) -> 
 def _as_outcome(error: Exception, file: str) -> Exception:
     if isinstance(error, InputError) or is_machine_failure(error):
         return error
-    return InputError(
-        "reading it " + ("ran out of memory" if isinstance(error, MemoryError) else _describe(error)), Span(file)
-    )
+    failure = "ran out of memory" if isinstance(error, MemoryError) else _describe(error)
+    return InputError(f"reading it {failure}", Span(file))
 
 
 def _describe(error: Exception) -> str:

@@ -9,6 +9,7 @@ from llfp.check.decide import accepted, decide, decide_with_proof
 from llfp.check.driver.pairing import named_globals
 from llfp.check.driver.pipelines import Pipeline, split_passes
 from llfp.check.result import Result, Verdict
+from llfp.ir.analysis.reachability import reachable
 from llfp.ir.model import Function
 from llfp.ir.toolchain import as_bytes, as_text, call_tool
 from llfp.kernel.options import Options
@@ -58,19 +59,12 @@ def pass_by_pass(result: Result, pair: tuple[Function, Function], pipeline: Pipe
         if not (step and proof):
             outcome = f"{step.verdict}: {step.reason}" if step else "a deletion"
             return replace(result, notes=(*result.notes, f"change {number} of {len(changes)}, by {name}, is {outcome}"))
-        # The first step's source is the pair's.
-        source, first, so_far = (
-            proof.goal.target,
-            first if so_far else step,
-            composition(so_far, proof) if so_far else proof,
-        )
+        if so_far is None:
+            first = step  # Its source is the pair's, so its witness is too.
+        source, so_far = proof.goal.target, composition(so_far, proof) if so_far else proof
     assert so_far
-    reason = (
-        first.reason
-        if first.vacuous
-        else "; ".join([f"each of {len(changes)} changes is right by itself", *so_far.provisos])
-    )
-    verdict = accepted(so_far).verdict
+    reason = "; ".join([f"each of {len(changes)} changes is right by itself", *so_far.provisos])
+    verdict, reason = accepted(so_far).verdict, first.reason if first.vacuous else reason
     return replace(
         result, verdict=verdict, reason=reason, method="pass by pass", vacuous=first.vacuous, witness=first.witness
     )
@@ -78,15 +72,11 @@ def pass_by_pass(result: Result, pair: tuple[Function, Function], pipeline: Pipe
 
 def _changes(source: Function, pipeline: Pipeline) -> list[tuple[str, str]]:
     """Each pass that changed the function or one that it calls, with the whole module afterwards."""
-    watched, functions = [source.name], source.module.functions
-    for name in watched:
-        named = dict.fromkeys(named_globals(functions[name]))
-        watched += [
-            each for each in named if each in functions and functions[each].is_definition and each not in watched
-        ]
+    module = source.module
+    watched = reachable([source.name], lambda name: filter(module.defines, named_globals(module.functions[name])))
     can_be_listed = not any(name.startswith('"') or name.isdecimal() for name in watched)
     only = [f"-filter-print-funcs={','.join(watched)}"] if can_be_listed else []
     arguments = [*pipeline.arguments, "-disable-output", "-print-changed=quiet", "-print-module-scope", *only]
-    _, dumps = call_tool("opt", arguments, source.module.file, as_bytes(source.module.text), pipeline.confined)
+    _, dumps = call_tool("opt", arguments, module.file, as_bytes(module.text), pipeline.confined)
     _, *parts = _DUMP.split(as_text(dumps))
     return list(zip(parts[::2], parts[1::2], strict=True))

@@ -45,15 +45,13 @@ def compare(*inputs: Checkable, options: Options | None = None, **keywords: Any)
     """Check each pair under `options.rules`, and under every other value of each field. The rest is as for `check`."""
     options = options or Options()
     rivals = rivals_of(options.rules)
-    variants = [
-        options,
-        *(replace(options, rules=rules, advice=False, unneeded_flags=False) for rules in rivals.values()),
-    ]
+    plain = replace(options, advice=False, unneeded_flags=False)
+    variants = [options, *(replace(plain, rules=rules) for rules in rivals.values())]
     group: list[Result] = []
     with closing(check(*inputs, options=variants, **keywords)) as results:
         for result in results:
             if group and (group[0].file, group[0].function) != (result.file, result.function):
-                group = []  # Bad input has cut it short, and has been reported.
+                group = []  # Bad input, which has been reported, left the last pair without all its results.
             group.append(result)
             if len(group) == len(variants):
                 yield Compared(group[0], dict(zip(rivals, group[1:], strict=True)))

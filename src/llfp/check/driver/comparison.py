@@ -1,9 +1,9 @@
-"""Two modules and the pairs of their functions: the batch that a worker decides."""
+"""Two modules and the pairs of their functions: the workload that a worker decides."""
 
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 from llfp import ir
 from llfp.check.decide import decide
@@ -13,6 +13,7 @@ from llfp.check.result import Result, Verdict
 from llfp.errors import InputError
 from llfp.ir.model import Function, Module
 from llfp.kernel.options import Options
+from llfp.workers.pool import Workload
 
 _FUNCTIONS_KEPT = 64
 
@@ -28,7 +29,7 @@ class Text(NamedTuple):
 
 
 @dataclass
-class Comparison:
+class Comparison(Workload[Result]):
     """Its items are each pair under each of `variants`. It travels as text, and each worker parses it once."""
 
     before: Text
@@ -50,9 +51,6 @@ class Comparison:
 
     def __len__(self) -> int:
         return len(self.pairs) * len(self.variants)
-
-    def open(self) -> Self:
-        return self
 
     def load(self) -> None:
         if not self.modules:
@@ -101,7 +99,7 @@ class Comparison:
 
 
 @dataclass
-class ParsedPairs:
+class ParsedPairs(Workload[Result]):
     """Functions that the caller has parsed, and perhaps changed. Workers inherit them as they are."""
 
     pairs: Sequence[tuple[Function, Function]]
@@ -111,12 +109,6 @@ class ParsedPairs:
 
     def __len__(self) -> int:
         return len(self.pairs) * len(self.variants)
-
-    def open(self) -> Self:
-        return self
-
-    def load(self) -> None:
-        pass
 
     def work(self, index: int, checkpoint: Callable[[Result], None]) -> Result:
         return decide_timed(*self.functions(index), self.variants[index % len(self.variants)])
@@ -136,7 +128,7 @@ def decide_timed(source: Function, target: Function, options: Options) -> Result
 
 
 def hard_limit(options: Options) -> float:
-    """When a worker is ended. The grace lets a check that keeps to its time-out say what it has tried."""
+    """The seconds after which a worker is killed. The margin lets a check that times out say what it has tried."""
     return options.timeout + 0.25 + min(0.05 * options.timeout, 1.0)
 
 

@@ -82,11 +82,8 @@ class OptJob:
         old, new = comparison.modules
         if self.must_have_pairs and not any(old.definition_names()):
             raise InputError("nothing to compare: it defines no function", Span(file))
-        comparison.pairs = Packed(
-            (source, target)
-            for source, target in shared_pairs(old, new, self.request.selection)
-            if fingerprint(old.peek(source)) != fingerprint(new.peek(target))
-        )
+        pairs = shared_pairs(old, new, self.request.selection)
+        comparison.pairs = Packed((a, b) for a, b in pairs if fingerprint(old.peek(a)) != fingerprint(new.peek(b)))
         return comparison
 
     def _optimized(self, text: str, file: str) -> tuple[str, Pipeline]:
@@ -104,7 +101,7 @@ class OptJob:
 
 @dataclass(frozen=True, slots=True)
 class BadJob:
-    """Reports bad input in its turn."""
+    """Bad input, to be reported in its place among the results."""
 
     file: str
     error: InputError

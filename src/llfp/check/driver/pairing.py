@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import product
 
 from llfp.errors import InputError
@@ -43,10 +43,7 @@ def named_globals(function: Function) -> list[str]:
 def own_pairs(module: Module, selection: Selection) -> Iterator[Pair | InputError]:
     """`@src` with `@tgt`, `@src_NAME` with `@tgt_NAME`, `@src1` with `@tgt1`; and so in C++ and Rust."""
     is_source = re.compile(rf"{re.escape(selection.source)}(\d*|_.*)").fullmatch
-    by_display_name = cache(lambda: _by_display_name(list(module.definition_names())))
-    called = cache(
-        lambda: {each for name in module.functions for each in named_globals(module.peek(name)) if each != name}
-    )
+    by_display_name, called = cache(partial(_by_display_name, module)), cache(partial(_mentioned_by_others, module))
     for name in module.functions:
         if match := is_source(name.strip('"')) or is_source(plain_name(name)):
             target = canonical_name(selection.target + match[1])
@@ -68,10 +65,15 @@ def own_pairs(module: Module, selection: Selection) -> Iterator[Pair | InputErro
             yield InputError(lack, module.peek(name).span._replace(column=0))
 
 
-def _by_display_name(names: Collection[str]) -> dict[str, str]:
+def _mentioned_by_others(module: Module) -> set[str]:
+    return {each for name in module.functions for each in named_globals(module.peek(name)) if each != name}
+
+
+def _by_display_name(module: Module) -> dict[str, str]:
     """Names that are shown alike, as the instances of a generic Rust function are, are left out."""
-    counts = Counter(shown := list(map(display_name, names)))
-    return {each: name for each, name in zip(shown, names, strict=True) if counts[each] == 1}
+    shown = {name: display_name(name) for name in module.definition_names()}
+    counts = Counter(shown.values())
+    return {each: name for name, each in shown.items() if counts[each] == 1}
 
 
 def same_name_pairs(before: Module, after: Module, selection: Selection) -> Iterator[Pair]:
@@ -90,9 +92,9 @@ def shared_pairs(before: Module, after: Module, selection: Selection) -> Iterato
 
 
 def _named(module: Module, wanted: str) -> list[str]:
-    return (
-        [wanted] if module.defines(wanted) else [name for name in module.definition_names() if wanted in aliases(name)]
-    )
+    if module.defines(wanted):
+        return [wanted]
+    return [name for name in module.definition_names() if wanted in aliases(name)]
 
 
 def fingerprint(function: Function) -> str:

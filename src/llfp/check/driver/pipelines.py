@@ -34,7 +34,7 @@ class Pipeline(NamedTuple):
 
     @classmethod
     def of_run_line(cls, line: Sequence[str], trusted: Sequence[str]) -> Self:
-        """The paths in the user's own arguments still lead from the current folder."""
+        """`trusted` are the user's own arguments. Their paths become absolute, since opt runs in another folder."""
         anchored = []
         for previous, word in zip(["", *trusted], trusted, strict=False):
             if match := _PATH_AT_END.fullmatch(word):

@@ -38,13 +38,10 @@ def plan(
     source_function: str = Selection.source,
     target_function: str = Selection.target,
 ) -> tuple[Sequence[FileJob | ParsedPairs], str]:
-    """The jobs, and what is lacking if they turn out to hold no pair. That is empty if it is no fault."""
+    """The jobs, and the error message in case they hold no pair. It is empty if that would be no error."""
     names = [functions] if isinstance(functions, str) else functions
-    selection = Selection(
-        frozenset(name.removeprefix("@") for name in names),
-        source_function.removeprefix("@"),
-        target_function.removeprefix("@"),
-    )
+    source, target = source_function.removeprefix("@"), target_function.removeprefix("@")
+    selection = Selection(frozenset(name.removeprefix("@") for name in names), source, target)
     request, wanted = Request(variants, selection, clang_arguments), " or @".join(sorted(selection.functions))
     if passes is not None and _LEVEL.fullmatch(passes):
         passes = f"default<{passes}>"
@@ -59,7 +56,7 @@ def plan(
         if not jobs:
             return jobs, f"found no IR file{' with a RUN line for opt' * run_lines}"
         return jobs, wanted and f"opt changes no function named @{wanted}"
-    lack = f"found no X.src.ll with X.tgt.ll, and no @{selection.source} with @{selection.target}"
+    lack = f"found no X.src.ll with X.tgt.ll, and no @{source} with @{target}"
     lack = f"no pair of functions is named @{wanted}" if wanted else lack
     if (parsed := _parsed_pairs(inputs, selection)) is not None:
         return [ParsedPairs(parsed, variants)], lack
@@ -90,14 +87,17 @@ def _as_source(given: Checkable) -> PathOrText:
         return Text(given.file, ir.print_module(given, exact=True))
     if ir.is_ir_text(given):
         return Text("<text>", given)
-    return _hold(os.fspath(given))
+    path = os.fspath(given)
+    is_stream = path == "-" or (os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path))
+    return read_source(path) if is_stream else path  # A pipe can be read only once, and not by a worker.
 
 
 def _pair_jobs(sources: Sequence[PathOrText], request: Request) -> Iterator[FileJob]:
-    if len(sources) == 2 and not any(map(_is_folder, sources)) and not all(map(_is_source_half, sources)):
+    paths = [source for source in sources if isinstance(source, str)]
+    if len(sources) == 2 and not any(map(os.path.isdir, paths)) and list(map(half_of, paths)) != ["src", "src"]:
         yield PairJob(request, sources[0], sources[1])
         return
-    listed = {source for source in sources if isinstance(source, str)}
+    listed = set(paths)
     for source, is_named in _expand(sources):
         if isinstance(source, BadJob):
             yield source
@@ -132,12 +132,6 @@ def _opt_jobs(
                 yield OptJob(request, source, Pipeline.of_run_line(line, arguments), notes, is_named)
 
 
-def _hold(path: str) -> PathOrText:
-    """Standard input and pipes can be read only once, and only here."""
-    is_stream = path == "-" or (os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path))
-    return read_source(path) if is_stream else path
-
-
 def _expand(sources: Sequence[PathOrText]) -> Iterator[tuple[PathOrText | BadJob, bool]]:
     """Each file, and whether it was named and not merely found in a folder."""
     for source in sources:
@@ -149,11 +143,3 @@ def _expand(sources: Sequence[PathOrText]) -> Iterator[tuple[PathOrText | BadJob
                 yield BadJob(found.filename, InputError(str(found.strerror), Span(found.filename))), False
             else:
                 yield found, False
-
-
-def _is_folder(source: PathOrText) -> bool:
-    return isinstance(source, str) and os.path.isdir(source)
-
-
-def _is_source_half(source: PathOrText) -> bool:
-    return isinstance(source, str) and half_of(source) == "src"

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Collection, Iterator
 from itertools import combinations
 
-from llfp.ir import copy_function, print_instruction
+from llfp.ir import copy_function
 from llfp.ir.model import Function
+from llfp.ir.spelling import label_of
 from llfp.semantics.function_flags import can_carry_flags
 
 IsRight = Callable[[Function, Function], bool]
@@ -40,8 +41,7 @@ def _spelled(function: Function, sites: Collection[_Site]) -> str:
     parts = []
     for place, each in enumerate(function.instructions()):
         if flags := [flag for at, flag in sites if at == place]:
-            name = f"%{each.name}" if each.name else print_instruction(each, brief=True)
-            parts.append(f"`{' '.join(flags)}` on `{name}`")
+            parts.append(f"`{' '.join(flags)}` on {label_of(each)}")
     return ", ".join(parts)
 
 
@@ -50,9 +50,9 @@ def _smallest_addition(source: Function, target: Function, is_right: IsRight) ->
     missing = [flag for flag in _FLAGS if any(flag not in each.flags for each in carriers)]
     if not missing or not is_right(_with(source, missing), target):
         return None
-    if is_right(_with(source, missing[:1]), target):  # far the most often it is `nnan`
+    if is_right(_with(source, missing[:1]), target):  # `nnan` alone is by far the commonest answer
         return (missing[0],)
-    # More flags never hurt, so one without which all the others fail is in every answer.
+    # Adding flags never makes a right pair wrong. So if all the others together do not suffice, a flag is needed.
     needed = [flag for flag in missing if not is_right(_with(source, set(missing) - {flag}), target)]
     optional = [flag for flag in missing if flag not in needed]
     sets = ((*needed, *extra) for size in range(len(optional) + 1) for extra in combinations(optional, size))

@@ -6,7 +6,6 @@ from llfp.check.explain.traces import Replay, named
 from llfp.display import Shown, flag_names, place_name, terms_shown
 from llfp.ir.model import Instruction, Local
 from llfp.kernel.obligations import Obligation
-from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.state.records import RETURN, Event, Step
 from llfp.semantics.state.values import Float, Pointer
 from llfp.solver.ladder import Ladder, UndecidedError
@@ -19,6 +18,12 @@ def _spelled(shown: Shown) -> str:
 
 
 class Explanation(Replay):
+    def _is_poison(self, step: Step) -> bool:
+        return any(self.values[lane.poison] for lane in step.lanes)
+
+    def _address(self, pointer: Pointer) -> str:
+        return place_name(self.world, self.model.value(pointer.block), self.model.value(pointer.offset))
+
     def _poison_origin(self, instruction: Instruction | None) -> str:
         """Follow poison back from an instruction of the target to where it arose."""
         steps = self.steps(self.sides.target)
@@ -28,11 +33,7 @@ class Explanation(Replay):
         while place >= 0:
             step = steps[place]
             used = {each.name for each in step.instruction.operands if isinstance(each, Local)}
-            earlier = [
-                i
-                for i in range(place)
-                if steps[i].instruction.name in used and any(self.values[lane.poison] for lane in steps[i].lanes)
-            ]
+            earlier = [i for i in range(place) if steps[i].instruction.name in used and self._is_poison(steps[i])]
             cause = next((reason for condition, reason in step.poison_causes if self.values[condition]), None)
             name = named(step.instruction)
             if cause and not (earlier and step.instruction.opcode != "select"):
@@ -40,11 +41,8 @@ class Explanation(Replay):
             if not earlier and step.instruction.opcode == "load":
                 return f"{name} reads memory in which a byte is poison"
             if not earlier:
-                return (
-                    f"the argument {name} is poison"
-                    if step.instruction.opcode == "argument"
-                    else f"{name} takes up poison"
-                )
+                is_argument = step.instruction.opcode == "argument"
+                return f"the argument {name} is poison" if is_argument else f"{name} takes up poison"
             place = earlier[-1]
         return "poison is stored or left in memory"
 
@@ -52,7 +50,7 @@ class Explanation(Replay):
         assert obligation.events
         event, detail = obligation.events[0], obligation.detail
         if isinstance(detail, Pointer):
-            where = place_name(self.world, self._value(detail.block), self._value(detail.offset))
+            where = self._address(detail)
             return f"{where if obligation.kind == 'errno' else f'the memory at {where}'} {_when(event)}"
         if event.name == RETURN:
             return "the result" if len(event.values) == 1 else f"element {detail} of the result"
@@ -84,27 +82,16 @@ class Explanation(Replay):
 
     def _last_store(self) -> Instruction | None:
         steps = self.steps(self.sides.target)
-        poisoned = {step.instruction.name for step in steps if any(self.values[lane.poison] for lane in step.lanes)}
+        poisoned = {step.instruction.name for step in steps if self._is_poison(step)}
         stores = [step.instruction for step in steps if step.instruction.opcode == "store"]
         return next((each for each in reversed(stores) if getattr(each.operands[0], "name", None) in poisoned), None)
 
-    def _raiser(self, side: Behaviour, flag: object) -> str:
-        return named(
-            next((step.instruction for step in self.steps(side) if flag in flag_names(step.raises, self.values)), None)
-        )
-
     def _flag_cause(self, obligation: Obligation) -> str:
         assert obligation.events
-        source, target, flag, when = (
-            self.sides.source,
-            self.sides.target,
-            obligation.detail,
-            _when(obligation.events[0]),
-        )
-        (one, side), other = (
-            (("source", source), "target") if "lost" in obligation.kind else (("target", target), "source")
-        )
-        raiser, certainly = self._raiser(side, flag), "need not" if one == "source" else "does not"
+        flag, when, is_lost = obligation.detail, _when(obligation.events[0]), "lost" in obligation.kind
+        one, other, certainly = ("source", "target", "need not") if is_lost else ("target", "source", "does not")
+        steps = self.steps(self.sides.source if is_lost else self.sides.target)
+        raiser = named(next((step.instruction for step in steps if flag in flag_names(step.raises, self.values)), None))
         if "trap" in obligation.kind:
             return f"{raiser} in the {one} raises {flag} while its trap is enabled, and the {other} {certainly} trap"
         if raiser == named(None):
@@ -112,15 +99,8 @@ class Explanation(Replay):
         return f"{raiser} in the {one} raises {flag}, and the {other} {certainly} have that flag set {when}"
 
     def _event_cause(self, event: Event) -> str:
-        position = self.values[event.position]
-        instead = next(
-            (
-                each
-                for each in self.sides.target.events
-                if self.values[each.guard] and self.values[each.position] == position
-            ),
-            None,
-        )
+        reached = (each for each in self.sides.target.events if self.values[each.guard])
+        instead = next((each for each in reached if self.values[each.position] == self.values[event.position]), None)
         if instead and instead.name == event.name:
             return f"the {event.name} has arguments of other types in the target"
         theirs = f"the {instead.name}" if instead else "none"
@@ -132,12 +112,10 @@ class Explanation(Replay):
         if obligation.kind == "defined":
             _, reason, instruction, _ = self._undefined(self.sides.target) or (None, "", None, 0)
             origin = f" ({self._poison_origin(instruction)})" if "poison or undef" in reason else ""
-            return (
-                f"{named(instruction)} {reason}{origin}, so the target has undefined behaviour and the source has none"
-            )
-        if obligation.blame and isinstance(at := obligation.detail, Pointer):
-            where = place_name(self.world, self._value(at.block), self._value(at.offset))
-            store = named(obligation.blame.instruction)
+            outcome = "the target has undefined behaviour and the source has none"
+            return f"{named(instruction)} {reason}{origin}, so {outcome}"
+        if obligation.blame and isinstance(obligation.detail, Pointer):
+            store, where = named(obligation.blame.instruction), self._address(obligation.detail)
             return f"{store} in the target writes {where} when the source does not, which may race with another thread"
         if obligation.blame:
             return f"{named(obligation.blame.instruction)} in the target {obligation.blame.reason}"

@@ -1,6 +1,6 @@
 """Counterexamples that no licence covers, each with the reason why."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
@@ -11,6 +11,7 @@ from llfp.check.explain.causes import Explanation
 from llfp.check.explain.conditions import refutation_gaps
 from llfp.check.explain.counterexample import replay
 from llfp.check.explain.doubts import Doubts
+from llfp.check.explain.traces import argument_terms
 from llfp.engines.exact import Model
 from llfp.ieee.formats import FINITE, NORM, SUB
 from llfp.kernel.licences.ties import TiedSides, gained_flags
@@ -31,6 +32,7 @@ UNLICENSED = "no rewrite flag licenses that"
 _NOT_EQUAL = "the two are not equal over the reals, so no flag licenses it"
 _NOT_REAL = "only the source is a real number there, so no flag licenses it"
 _GROSS = "the two are not equal over the reals, and not even the leading bit is right, so no flag licenses it"
+_BROKEN_FLAG = "a value flag that this input breaks"
 _ORDINARY = (SIMPLE, DECIMAL, GENERIC, NEAR_ONE)
 _OBLIGATION_LIMIT = 32
 
@@ -41,7 +43,7 @@ class Refuted(NamedTuple):
 
 
 def replayed(sides: TiedSides, model: Model, wanted: int | None = None) -> Explanation | None:
-    """The failure of the real pair on these inputs. Of several, that in which the target shows the wanted number."""
+    """The failure of the unrewritten pair on these inputs. Of several, the one where the target gives `wanted`."""
     concrete = sides.replayed(model)
     if set(refutation_gaps(concrete)) - {POWI_GAP}:
         return None
@@ -50,7 +52,7 @@ def replayed(sides: TiedSides, model: Model, wanted: int | None = None) -> Expla
             explanation = Explanation(concrete, confirmed.model)
             for each in concrete.obligations:
                 lane = each.lanes[1] if each.lanes and not explanation.values[each.holds] else None
-                if isinstance(lane, Float) and confirmed.model.evaluate([lane.number])[lane.number] == wanted:
+                if isinstance(lane, Float) and confirmed.model.value(lane.number) == wanted:
                     explanation.failed = each
                     break
             return explanation
@@ -69,7 +71,7 @@ def _differs_over_the_reals(source: Expression, target: Expression, point: Point
     if not (balls[source].is_finite() and f.classify(point[source.term]) & FINITE):
         return False
     if balls[target].is_finite():
-        # The sign that a zero hands to `copysign` is no matter of the reals.
+        # The reals have no signed zero, so they cannot say what `copysign` takes from one.
         signs = (balls[each.args[1]] for each in whole.source + whole.target if each.name == "copysign")
         return not balls[source].overlaps(balls[target]) and not any(each.contains(0) for each in signs)
     return not f.classify(point[target.term]) & FINITE and not Balls(point, Fraction(0))[target].is_finite()
@@ -105,7 +107,7 @@ class Evidence:
         return sides.plain(obligation.applies & fails & ~sides.excuse)
 
     def _needs_gross_difference(self, involved: list[Expression], region: Region | None) -> bool:
-        """A quotient by a constant among other arithmetic is a constant to fold, and not something to estimate."""
+        """Whether something may be approximated. Among other arithmetic, a division by a constant is only folded."""
         lone = region is not None and len(region.rounded) == 1
         candidates = [*involved, *(region.rounded if region else ())]
         return any(
@@ -115,7 +117,7 @@ class Evidence:
         )
 
     def _test_for(self, obligation: Obligation) -> Callable[[Point], str]:
-        """For an input on which the obligation fails, why no licence covers that; or nothing."""
+        """A function from a failing input to the reason why no licence covers it, which is empty if one may."""
         sides = self._sides
         involved, pair = sides.involved(obligation), sides.shown(obligation)
         judgement = sides.judge(*pair) if pair else None
@@ -129,11 +131,8 @@ class Evidence:
 
         def test(point: Point) -> str:
             # Operands that are not real expressions, such as a condition, may differ through rounding alone.
-            if (
-                pair
-                and judgement
-                and not (hidden and (judged or gross_only or not self._nothing_rounds(hidden, point)))
-            ):
+            is_comparable = pair and not (hidden and (judged or gross_only or not self._nothing_rounds(hidden, point)))
+            if pair and judgement and is_comparable:
                 if judgement.kind is not Ruling.REFUSED and _differs_over_the_reals(*pair, point):
                     if point.row in SPECIAL and not pair[1].format.classify(point[pair[1].term]) & FINITE:
                         return "" if gross_only and judgement.kind is Ruling.DIFFERENT else _NOT_REAL
@@ -142,9 +141,8 @@ class Evidence:
                     if not self._has_powi or not _is_rounding_error(*pair, point):
                         return _NOT_EQUAL
                 if judgement.kind is Ruling.DIFFERENT:
-                    return (
-                        "" if self._has_powi or gross_only or not self._nothing_rounds(involved, point) else UNLICENSED
-                    )
+                    is_exact = not (self._has_powi or gross_only) and self._nothing_rounds(involved, point)
+                    return UNLICENSED if is_exact else ""
             reason = next((each.reason for each in refusals if not each.shows or each.shows(point)), "")
             if reason and not doubtful and explained.issuperset(involved):
                 return reason
@@ -196,28 +194,27 @@ class Evidence:
 
     def _completed(self, point: Point) -> Model:
         """With every argument given a value."""
-        for term in (term for lanes in self._sides.world.arguments() for lane in lanes for term in lane.terms()):
+        for term in argument_terms(self._sides.world):
             point[term]
         return point.model
+
+    def _bad_approximations(self, source: Expression, target: Expression) -> Iterator[tuple[Point, str]]:
+        judge = self._sides.judge
+        yield from ((point, _GROSS) for point in judge.points.rows(*_ORDINARY[:3]) if is_gross(source, target, point))
+        # A target that is equal over the reals is no approximation, so it must be finite where the source is.
+        for point in judge.points.rows(SPECIAL) if judge.seem_equal(source, target) else ():
+            is_finite = target.format.classify(point[target.term]) & FINITE
+            if not is_finite and _differs_over_the_reals(source, target, point):
+                yield point, _NOT_REAL
 
     def in_approximations(self) -> Refuted | None:
         sides = self._sides
         for tie in (each for each in sides.ties if not each.steps):
             source, target = tie.region.roots
-            for point in sides.judge.points.rows(*_ORDINARY[:3]):
-                gross = is_gross(source, target, point) and not point[sides.plain(sides.excuse | ~tie.when)]
-                if gross and (found := replayed(sides, self._completed(point), point[target.term])):
-                    return Refuted(found, _GROSS)
-            # What is equal over the reals is no estimate, and must be real where the source is.
-            for point in sides.judge.points.rows(SPECIAL) if sides.judge.seem_equal(source, target) else ():
-                is_lost = not target.format.classify(point[target.term]) & FINITE
-                if (
-                    is_lost
-                    and _differs_over_the_reals(source, target, point)
-                    and not point[sides.plain(sides.excuse | ~tie.when)]
-                    and (found := replayed(sides, self._completed(point), point[target.term]))
-                ):
-                    return Refuted(found, _NOT_REAL)
+            for point, reason in self._bad_approximations(source, target):
+                is_owed = not point[sides.plain(sides.excuse | ~tie.when)]
+                if is_owed and (found := replayed(sides, self._completed(point), point[target.term])):
+                    return Refuted(found, reason)
         return None
 
     @cached_property
@@ -254,11 +251,8 @@ class Evidence:
                 reasons = (self._gained(each, point) or self._test_for(each)(point) for each in failed)
                 if not (reason := next(filter(None, reasons), "")) or set(refutation_gaps(sides)) - {POWI_GAP}:
                     continue
-                if (
-                    excuse is FALSE
-                    and reason == UNLICENSED
-                    and any(sides.sees_a_rewrite(each.holds) for each in failed)
-                ):
+                is_unexplained = excuse is FALSE and reason == UNLICENSED
+                if is_unexplained and any(sides.sees_a_rewrite(each.holds) for each in failed):
                     continue  # the replay would show a licensed difference
                 found = None
                 if not any(map(sides.involved, failed)):
@@ -277,9 +271,7 @@ class Evidence:
             source, target = (point[sides.plain(each.lane.poison)] for each in region.roots)
             if target and not source:
                 flags = " or ".join(f"`{flag}`" for flag in gained_flags(region))
-                lacks = (
-                    f"{flags}, which the source's expression lacks" if flags else "a value flag that this input breaks"
-                )
+                lacks = f"{flags}, which the source's expression lacks" if flags else _BROKEN_FLAG
                 return f"the rewrite itself is licensed, but it may not add {lacks}"
         poisoned = obligation.lanes and point[sides.plain(obligation.lanes[1].poison)]
         return UNLICENSED if poisoned or (not obligation.lanes and not self._has_powi) else ""

@@ -5,12 +5,13 @@ from fractions import Fraction
 from flint import ctx
 
 from llfp.display import show, terms_shown
+from llfp.ieee.arithmetic import as_fraction
 from llfp.ieee.formats import FINITE, Format
 from llfp.kernel.licences.bounds import FloatPair, Precision, ulps
 from llfp.kernel.licences.ties import TiedSides
 from llfp.kernel.sides import Sides
 from llfp.reals.balls import PRECISION
-from llfp.reals.expressions import Expression, Plain, value_of
+from llfp.reals.expressions import Expression, Plain
 from llfp.reals.points import GENERIC, SPREAD, Point, Points
 from llfp.semantics.state.values import Pointer
 from llfp.terms.term import TRUE, walk
@@ -20,7 +21,7 @@ _EVALUATIONS = 600  # of a term
 
 def _distance(f: Format, a: int, b: int) -> float:
     """In units of the last place of `a`."""
-    error = abs(value_of(f, a) - value_of(f, b)) / Fraction(2) ** f.unpack(a)[2] if a != b else Fraction(0)
+    error = abs(as_fraction(f, a) - as_fraction(f, b)) / Fraction(2) ** f.unpack(a)[2] if a != b else Fraction(0)
     return round(float(min(error, Fraction(10**300))), 1)
 
 
@@ -55,12 +56,8 @@ def _at(sides: Sides, point: Point, source: Expression) -> str:
         instruction = step.instruction
         for place, lane in enumerate(step.lanes if instruction.opcode in ("argument", "load", "call") else ()):
             terms = [plain(each) for each in lane.terms()]
-            if (
-                not isinstance(lane, Pointer)
-                and not getattr(lane, "origin", None)
-                and terms[1] in used
-                and terms[1].value is None
-            ):
+            is_input = not isinstance(lane, Pointer) and not getattr(lane, "origin", None)
+            if is_input and terms[1] in used and terms[1].value is None:
                 values = {each: point[plain(each)] for each in terms_shown([lane])}
                 name = f"%{instruction.name}" + (f"[{place}]" if len(step.lanes) > 1 else "")
                 parts.setdefault(name, show(sides.world, lane, values).text)

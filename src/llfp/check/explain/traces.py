@@ -1,5 +1,6 @@
 """A replayed failure as a user reads it: the inputs, the circumstances, and what each side did."""
 
+import re
 from dataclasses import replace
 
 from llfp.check.result import Counterexample, Named, Trace
@@ -10,6 +11,7 @@ from llfp.ieee.targets import EXCEPTION_NAMES
 from llfp.ir import print_instruction
 from llfp.ir.attributes import declared_denormal_modes
 from llfp.ir.model import Instruction
+from llfp.ir.spelling import label_of
 from llfp.ir.types import VOID
 from llfp.kernel.obligations import Obligation
 from llfp.kernel.sides import Sides
@@ -21,11 +23,19 @@ from llfp.semantics.state.values import Lane
 from llfp.semantics.state.world import World
 from llfp.terms.term import Term, constant
 
+_UNSHOWN = re.compile(
+    "result|argument|memory|comes back|on the heap|object size|address|read-only|block at|saved|restored|libm|volatile"
+    "|call"
+)
+"""The world's unknown functions that are not effects of a callee, by how their names start."""
+
 
 def named(instruction: Instruction | None) -> str:
-    if instruction is None:
-        return "the function"
-    return f"`%{instruction.name}`" if instruction.name else f"`{print_instruction(instruction, brief=True)}`"
+    return label_of(instruction) if instruction else "the function"
+
+
+def argument_terms(world: World) -> list[Term]:
+    return [term for lanes in world.arguments() for lane in lanes for term in lane.terms()]
 
 
 def show_inputs(world: World, model: Model) -> tuple[Named, ...]:
@@ -71,9 +81,6 @@ class Replay:
         self.failed: Obligation = next(each for each in sides.obligations if not self.values[each.holds])
         """The first obligation that is not met."""
 
-    def _value(self, term: Term) -> int:
-        return self.model.evaluate([term])[term]
-
     def show(self, lane: Lane) -> Shown:
         return show(self.world, lane, self.model.evaluate(terms_shown([lane])))
 
@@ -109,34 +116,27 @@ class Replay:
         undefined, end = self._undefined(side), side.events[-1]
         result = None
         if self.values[end.guard] and end.values and not undefined:
-            result = Named(
-                "result",
-                str(side.trace.function.return_type),
-                tuple(show(self.world, each, self.values) for each in end.values),
-            )
+            lanes = tuple(show(self.world, each, self.values) for each in end.values)
+            result = Named("result", str(side.trace.function.return_type), lanes)
         raised = tuple(name for name in EXCEPTION_NAMES if any(name in step.raises for step in steps))
-        return Trace(
-            tuple(steps), result, f"{named(undefined.instruction)}: {undefined.reason}" if undefined else "", raised
-        )
+        why_undefined = f"{named(undefined.instruction)}: {undefined.reason}" if undefined else ""
+        return Trace(tuple(steps), result, why_undefined, raised)
 
     def _what_callees_do(self) -> dict[str, str]:
         found: dict[str, list[str]] = {}
         calls = {self.values[each.position]: each.name for each in self.sides.source.events if self.values[each.guard]}
         for (name, args), value in self.world.consulted.items():
-            if (
-                value.value
-                and len(args) == (2 if name.endswith(("argmem", "an argument")) else 1)
-                and calls.get(args[0] or 0, "").startswith("call")
-                and not name.startswith(_UNSHOWN)
-            ):
+            arity = 2 if name.endswith(("argmem", "an argument")) else 1
+            call = calls.get(args[0] or 0, "") if len(args) == arity else ""
+            if value.value and call.startswith("call") and not _UNSHOWN.match(name):
                 doing = name if value.sort == 1 and not name.endswith(("flag", "trap")) else f"changes the {name}"
-                found.setdefault(f"the {calls[args[0] or 0]}", []).append(doing)
+                found.setdefault(f"the {call}", []).append(doing)
         return {name: ", ".join(dict.fromkeys(doings)) for name, doings in found.items()}
 
     def _with_undef(self, place: int, shown: Named) -> Named:
         """An argument whose uses differ, as the values that the target's uses see."""
         made = self.sides.target.choices.made
-        selectors = sorted({self._value(each) for each in made if each.data.role == UNDEF_USE})
+        selectors = sorted({self.model.value(each) for each in made if each.data.role == UNDEF_USE})
         seen = [self.world.argument(place, [constant(SELECTOR_WIDTH, each)] * len(shown.lanes)) for each in selectors]
         texts = [dict.fromkeys(self.show(lanes[index]).text for lanes in seen) for index in range(len(shown.lanes))]
         lanes = [
@@ -153,24 +153,6 @@ class Replay:
         source, target = self._trace(self.sides.source), self._trace(self.sides.target)
         environment = circumstances(self.world, self.model) | self._what_callees_do()
         return Counterexample(inputs, environment, source, target, _parting(source, target))
-
-
-_UNSHOWN = (
-    "result",
-    "argument",
-    "memory",
-    "comes back",
-    "on the heap",
-    "object size",
-    "address",
-    "read-only",
-    "block at",
-    "saved",
-    "restored",
-    "libm",
-    "volatile",
-    "call",
-)
 
 
 def _is_shown(step: Step) -> bool:

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from llfp.check.exactness import FIRST_LOOK
-from llfp.check.explain.traces import circumstances, named, show_inputs
+from llfp.check.explain.traces import argument_terms, circumstances, named, show_inputs
 from llfp.check.result import Result, Witness, unknown
 from llfp.engines.exact import Model
 from llfp.errors import UnsupportedError
@@ -17,7 +17,7 @@ from llfp.semantics.machine import Machine
 from llfp.semantics.state.choices import Choices
 from llfp.semantics.state.records import Undefined
 from llfp.solver.ladder import Ladder, UndecidedError
-from llfp.solver.sampling import encoded, stated_answers
+from llfp.solver.sampling import stated_answers
 from llfp.solver.search import Conjecture, Search, can_be_met
 from llfp.terms.bits import all_, any_
 from llfp.terms.term import FALSE, SOURCE_CHOICE, TRUE, Term, variables
@@ -32,9 +32,9 @@ def _run(source: Function, options: Options, ladder: Ladder) -> Behaviour:
 def _plain_input(run: Behaviour) -> Model:
     """Every number is 1, and each pointer has an object of its own."""
     model = Model(tables=stated_answers(run.assumptions))
-    for place, term in enumerate(variables(t for lanes in run.world.arguments() for e in lanes for t in e.terms())):
+    for place, term in enumerate(variables(argument_terms(run.world))):
         if f := term.data.format:
-            model.values[term] = encoded(f, f.one, term.sort)
+            model.values[term] = f.encoded(f.one, term.sort)
         elif term.data.role in ("", "block"):
             model.values[term] = len(run.world.blocks) + 1 + place if term.data.role else 1
     return model
@@ -55,7 +55,7 @@ def _undefined(places: list[Undefined]) -> Term:
 
 
 def _always_undefined(run: Behaviour, ladder: Ladder) -> Undefined:
-    """The instruction by which every input has met undefined behaviour."""
+    """The first place by which every input has met undefined behaviour."""
     low, high = 0, len(run.undefined) - 1
     with suppress(UndecidedError):
         while low < high:

@@ -1,7 +1,5 @@
 """Reading attributes and calling conventions."""
 
-from __future__ import annotations
-
 import re
 
 from llfp.ieee.formats import ALL, CLASS_NAMES
@@ -13,15 +11,13 @@ from llfp.ir.opcodes import takes_fast_math_flags
 from llfp.ir.reader.values import ValueReader
 from llfp.ir.types import VOID, IntType, PointerType, Type, scalar_of
 
-_WITH_ARGUMENT = """
-    align alignstack allockind allocsize byref byval captures denormal_fpenv dereferenceable dereferenceable_or_null
-    elementtype inalloca initializes memory nofpclass preallocated range sret vscale_range
-"""
-_NEEDS_ARGUMENT = frozenset(_WITH_ARGUMENT.split())
+_NEEDS_ARGUMENT = frozenset({
+    "align", "alignstack", "allockind", "allocsize", "byref", "byval", "captures", "denormal_fpenv", "dereferenceable",
+    "dereferenceable_or_null", "elementtype", "inalloca", "initializes", "memory", "nofpclass", "preallocated", "range",
+    "sret", "vscale_range",
+})  # fmt: skip
 _MAY_HAVE_ARGUMENT = _NEEDS_ARGUMENT | {"uwtable", "dead_on_return"}
-_FOR_POINTERS = frozenset(
-    {"byref", "byval", "dereferenceable", "dereferenceable_or_null", "noalias", "nonnull", "sret"}
-)
+_FOR_POINTERS = {"byref", "byval", "dereferenceable", "dereferenceable_or_null", "noalias", "nonnull", "sret"}
 _FOR_VALUES = _FOR_POINTERS | {"immarg", "nofpclass", "noundef", "range", "returned", "signext", "zeroext"}
 _ACCESSES = ("none", "read", "write", "readwrite")
 _ALIGNMENTS = {str(1 << power): 1 << power for power in range(8)}
@@ -30,12 +26,7 @@ _INTERVALS = re.compile(r"(\(-?[0-9]{1,20},-?[0-9]{1,20}\),?)+")
 _CONVENTION_PREFIXES = ("aarch64_", "amdgpu_", "ptx_", "spir_")
 
 _DENORMAL_KEYS = ('"denormal-fp-math"', '"denormal-fp-math-f32"')
-_DENORMAL_MODES = {
-    "ieee": "ieee",
-    "preservesign": "preserve-sign",
-    "positivezero": "positive-zero",
-    "dynamic": "dynamic",
-}
+_DENORMAL_MODES = {mode.replace("-", ""): mode for mode in ("ieee", "preserve-sign", "positive-zero", "dynamic")}
 
 
 class AttributeReader(ValueReader):
@@ -83,8 +74,8 @@ class AttributeReader(ValueReader):
             self.position += 1
             if token == "cc":
                 self.number("a calling convention")
-            elif token == "riscv_vls_cc" and self.peek() == "(":
-                self.skip_parentheses()
+            elif token == "riscv_vls_cc":
+                self.accept_parentheses()
         elif token[:2] == "cc" and token[2:].isdigit():
             self.position += 1
         return self.text_from(position)
@@ -135,15 +126,12 @@ class AttributeReader(ValueReader):
             if not found[word]:
                 self.fail("expected a kind of access", position)
             return
-        elif word == "initializes":
-            self.position = self.after_brackets(position - 1) - 1
-            if not _INTERVALS.fullmatch("".join(self.tokens[position : self.position])):
-                self.fail("expected intervals of bytes, such as (0, 4)", position)
-            found[word] = self.text_from(position)
         elif word in NAME_A_TYPE:
             found[word] = str(self.data_type())
         else:
             self.position = self.after_brackets(position - 1) - 1
+            if word == "initializes" and not _INTERVALS.fullmatch("".join(self.tokens[position : self.position])):
+                self.fail("expected intervals of bytes, such as (0, 4)", position)
             found[word] = self.text_from(position)
         self.expect(")")
 
@@ -188,13 +176,12 @@ class AttributeReader(ValueReader):
             self.fail("a bound of a range must be an integer", position)
         if type_.width == 1:
             return str(-bound.bits)
-        signed = write_integer(bound.bits, type_.width)
         if len(token) < 100 and token.lstrip("-").isdigit() and int(token).bit_length() > type_.width:
             self.fail(f"the bound does not fit {type_}", position)
-        return signed
+        return write_integer(bound.bits, type_.width)
 
     def _denormal_environment(self, found: Attributes) -> None:
-        """Main's attribute, read as the two string attributes of LLVM 22, which mean the same."""
+        """LLVM main's `denormal_fpenv`, read as the two string attributes of LLVM 22, which mean the same."""
         if self.peek() == ")":
             self.expected("a denormal mode")
         for _ in self.items(")"):

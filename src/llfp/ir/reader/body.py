@@ -1,7 +1,5 @@
 """Reading a function's body: blocks, names, numbering, attachments and debug records."""
 
-from __future__ import annotations
-
 from llfp.errors import Span
 from llfp.ir.attachments import VERIFIED, attachment_fault
 from llfp.ir.model import Block, Instruction, Local

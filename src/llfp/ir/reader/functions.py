@@ -3,12 +3,10 @@
 A module may have very many, so a function costs only its name and a row of numbers until it is asked for.
 """
 
-from __future__ import annotations
-
 import gc
 from array import array
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from typing import NamedTuple
 
@@ -127,23 +125,8 @@ def collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def reread_header(function: Function) -> Function | None:
-    """A function as its header was read, before any change. None if the header is invalid."""
-    assert function.origin is not None
-    scope = function.module.scope
-    assert isinstance(scope, Scope)
-    try:
-        as_read = HeaderReader(scope, function.origin.start, function.origin.body, function.span).function()
-    except InputError:
-        return None
-    as_read.read_body = function.read_body
-    return as_read
-
-
 def _read_body(scope: Scope, stretch: Stretch, return_type: Type, parameters: list[tuple[Type, str]]) -> list[Block]:
-    if stretch[1] - stretch[0] < _LARGE:
-        return BodyReader(scope, *stretch).body(return_type, parameters)
-    with collector_paused():
+    with collector_paused() if stretch[1] - stretch[0] >= _LARGE else nullcontext():
         return BodyReader(scope, *stretch).body(return_type, parameters)
 
 

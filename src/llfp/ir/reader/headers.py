@@ -1,11 +1,9 @@
 """Reading the headers of functions, and global variables."""
 
-from __future__ import annotations
-
 from llfp.ir.catalogue.headers import UNNAMED, VISIBILITY
 from llfp.ir.model import REPLACEABLE, Function, Global, GlobalVariable, Parameter
 from llfp.ir.reader.operations import OPERATIONS, OperationReader
-from llfp.ir.reader.tokens import END, shown
+from llfp.ir.reader.tokens import shown
 from llfp.ir.types import LABEL, METADATA
 
 _LINKAGES = frozenset({
@@ -90,10 +88,9 @@ class HeaderReader(OperationReader):
             if self.accept("section") or self.accept("partition") or self.accept("gc"):
                 self.string()
             elif self.accept("comdat"):
-                if self.peek() != "(":
-                    parts.append(f"comdat(${name})")  # spelled out, so that it outlasts a change of name
+                if not self.accept_parentheses():
+                    parts.append(f"comdat(${name})")  # spelled out, so that it survives a renaming
                     continue
-                self.skip_parentheses()
             elif self.accept("align"):
                 self.alignment()
             elif self.accept("prefalign"):
@@ -118,8 +115,8 @@ class HeaderReader(OperationReader):
         while self.peek() in VISIBILITY:
             properties[self.one_of(VISIBILITY, "")] = ""
         position = self.position
-        if self.accept("thread_local") and self.peek() == "(":
-            self.skip_parentheses()
+        if self.accept("thread_local"):
+            self.accept_parentheses()
         thread_local = self.text_from(position)
         if self.peek() in UNNAMED:
             properties[self.one_of(UNNAMED, "")] = ""
@@ -128,8 +125,7 @@ class HeaderReader(OperationReader):
         kind = self.one_of(("global", "constant", "alias", "ifunc"), "'global' or 'constant'")
         if kind in ("alias", "ifunc"):
             self.type()
-            if self.peek() == "(":
-                self.skip_parentheses()
+            self.accept_parentheses()
             self.expect(",")
             if self.peek() in OPERATIONS:
                 self.descend()
@@ -155,8 +151,7 @@ class HeaderReader(OperationReader):
                 variable.properties[word] = self.string()
             elif self.accept("comdat"):
                 position = self.position
-                if self.peek() == "(":
-                    self.skip_parentheses()
+                self.accept_parentheses()
                 variable.properties[word] = self.text_from(position) or f"(${variable.name})"
             elif word.startswith(("no_sanitize_", "sanitize_")):
                 self.position += 1
@@ -165,6 +160,5 @@ class HeaderReader(OperationReader):
                 variable.metadata += attachments
             else:
                 self.expected("a property of the variable")
-        if self.peek() != END:
-            variable.attributes = self.attributes()
+        variable.attributes = self.attributes()
         self.expect_end()

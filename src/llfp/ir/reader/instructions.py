@@ -1,7 +1,5 @@
 """Reading the instructions that are never constants: memory, calls, control flow and exception handling."""
 
-from __future__ import annotations
-
 from llfp.ir.catalogue.intrinsics import call_fault
 from llfp.ir.model import Attributes, Call, Global, Instruction, Scalar, Value
 from llfp.ir.reader.operations import OPERATIONS, FlagSet, OperationReader, Readers
@@ -98,8 +96,11 @@ class InstructionReader(OperationReader):
         return_attributes = self.attributes()
         space = self.address_space()
         type_ = self.type()
-        if type_ is METADATA or (flags or return_attributes):
-            self._check_result(type_, flags, return_attributes, start)
+        if type_ is METADATA:
+            self.fail("a call cannot return metadata", start)
+        if flags or return_attributes:
+            self.check_fast_math(flags, type_, start - 1)
+            self.check_attributes(return_attributes, type_, start)
         signature = self._signature() if self.peek() == "(" else None
         position = self.position
         callee = self._callee(space)
@@ -111,8 +112,7 @@ class InstructionReader(OperationReader):
                 continue
             argument_start = self.position
             argument_type = METADATA if self.accept("metadata") else self.data_type()
-            attributes = self.attributes()
-            if attributes:
+            if attributes := self.attributes():
                 self.check_attributes(attributes, argument_type, argument_start)
             argument_attributes.append(attributes)
             arguments.append(self.metadata_operand() if argument_type is METADATA else self.value(argument_type))
@@ -132,20 +132,11 @@ class InstructionReader(OperationReader):
             self._check_callee(callee.name, instruction, position)
         if opcode != "call":
             self.expect("to")
-            labels = [self.label()]
+            normal = self.label()
             if opcode == "invoke":
                 self.expect("unwind")
-                labels.append(self.label())
-            else:
-                labels += self._label_list()
-            instruction.labels = tuple(labels)
+            instruction.labels = (normal, self.label()) if opcode == "invoke" else (normal, *self._label_list())
         return instruction
-
-    def _check_result(self, type_: Type, flags: FlagSet, attributes: Attributes, position: int) -> None:
-        if type_ is METADATA:
-            self.fail("a call cannot return metadata", position)
-        self.check_fast_math(flags, type_, position - 1)
-        self.check_attributes(attributes, type_, position)
 
     def _callee(self, space: int) -> Value:
         # Without `addrspace`, a callee is in the program's address space, which its own type tells.

@@ -1,7 +1,5 @@
 """Reading a module: a scan that finds where each entity lies, then everything but the functions."""
 
-from __future__ import annotations
-
 import re
 from copy import copy
 
@@ -12,8 +10,7 @@ from llfp.ir.lazy import LazyDict
 from llfp.ir.model import REPLACEABLE, GlobalVariable, Module
 from llfp.ir.names import canonical_name
 from llfp.ir.nodes import node_operands
-from llfp.ir.reader.functions import FunctionTable, Offsets
-from llfp.ir.reader.functions import collector_paused as collector_paused
+from llfp.ir.reader.functions import FunctionTable, Offsets, collector_paused
 from llfp.ir.reader.headers import HeaderReader
 from llfp.ir.reader.tokens import COMMENT, Cursor, SourceText, shown, unclosed_comment, with_line_ends, without_comments
 from llfp.ir.reader.types import Scope, Stretch, TypeReader, define_type
@@ -113,7 +110,7 @@ class _Scanner:
         return aliases
 
     def _is_final(self, name: str) -> bool:
-        """Whether this is a definition that the linker cannot replace, and so part from its aliases."""
+        """Whether this is a definition that the linker cannot replace, so that its aliases surely name it."""
         if variable := self.module.globals.get(name):
             return variable.initializer is not None and variable.linkage not in REPLACEABLE
         return self.module.defines(name) and self.module.peek(name).linkage not in REPLACEABLE
@@ -125,8 +122,7 @@ class _Scanner:
         while True:
             match = _ENTITY.match(text, position)
             assert match is not None
-            opening = match[1]
-            if opening is None:
+            if (opening := match[1]) is None:
                 break
             start = match.start(1)
             if opening == "define":
@@ -259,7 +255,7 @@ class _Scanner:
                     end = position
                     break
         if not end:
-            # Brackets or quotes are amiss. If the layout shows where the function ends, it alone is lost.
+            # Brackets or quotes are unbalanced. If a `}` starts a line, end there, so that only this function fails.
             end = text.rfind("\n}", start, limit) + 2
             body = text.find("{\n", start, end)
             if end < start or body < 0:

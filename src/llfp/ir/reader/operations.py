@@ -3,33 +3,13 @@
 Each reader starts after the opcode and its flags, and checks the types of what it reads.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from llfp.ir.model import (
-    FAST_MATH_FLAGS,
-    Aggregate,
-    ConstantExpression,
-    Instruction,
-    Keyword,
-    Local,
-    Scalar,
-    Splat,
-    Value,
-)
-from llfp.ir.opcodes import (
-    CASTS,
-    FLAGS,
-    FLOAT_BINARY,
-    INTEGER_BINARY,
-    PREDICATES,
-    can_cast,
-    shape,
-    takes_fast_math_flags,
-)
+from llfp.ir import model, opcodes
+from llfp.ir.model import FAST_MATH_FLAGS, Aggregate, Instruction, Keyword, Local, Scalar, Splat, Value
+from llfp.ir.opcodes import FLAGS, PREDICATES, can_cast, shape, takes_fast_math_flags
 from llfp.ir.reader.attributes import AttributeReader
 from llfp.ir.reader.types import is_sized
 from llfp.ir.types import I1, ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType, scalar_of
@@ -103,22 +83,17 @@ class OperationReader(AttributeReader):
         instruction.detail = detail
         if any(isinstance(operand, Local) for operand in instruction.operands):
             self.fail("the operands of a constant expression must be constants", start)
-        return ConstantExpression(instruction.type, instruction)
+        return model.ConstantExpression(instruction.type, instruction)
 
     def _second(self, type_: Type) -> Value:
         """The second of two operands. Only within a constant does it repeat the type."""
-        position = self.position
-        if self.tokens[position] != ",":
+        if self.tokens[self.position] != ",":  # `expect`, inlined for speed
             self.expected("','")
-        self.position = position + 1
+        self.position += 1
         return self.operand_of(type_) if self.depth else self.value(type_)
 
-    def float_binary(self, opcode: str, flags: FlagSet) -> Instruction:
-        left = self.operand(FloatType, True)
-        return Instruction(opcode, left.type, [left, self._second(left.type)], None, flags)
-
-    def integer_binary(self, opcode: str, flags: FlagSet) -> Instruction:
-        left = self.operand(IntType, True)
+    def binary(self, opcode: str, flags: FlagSet) -> Instruction:
+        left = self.operand(FloatType if opcode[0] == "f" else IntType, True)
         return Instruction(opcode, left.type, [left, self._second(left.type)], None, flags)
 
     def unary(self, opcode: str, flags: FlagSet) -> Instruction:
@@ -154,9 +129,8 @@ class OperationReader(AttributeReader):
         self.expect(",")
         type_ = chosen.type
         other = self.operand_of(type_)
-        if condition.type is not I1 and (
-            scalar_of(condition.type) != I1 or shape(condition.type) not in (None, shape(type_))
-        ):
+        kind = condition.type
+        if kind is not I1 and (scalar_of(kind) != I1 or shape(kind) not in (None, shape(type_))):
             self.fail(f"a condition of type {condition.type} cannot select a {type_}", position)
         self.check_fast_math(flags, type_, position - 1)
         return Instruction(opcode, type_, [condition, chosen, other], None, flags)
@@ -184,11 +158,8 @@ class OperationReader(AttributeReader):
         assert isinstance(source, VectorType) and isinstance(lanes, VectorType)
         picks = mask.elements if isinstance(mask, Aggregate) else (mask.element if isinstance(mask, Splat) else mask,)
         bound = 1 if source.scalable else 2 * source.count
-        if (
-            lanes.element != _I32
-            or lanes.scalable != source.scalable
-            or not all(isinstance(pick, Keyword) or (isinstance(pick, Scalar) and pick.bits < bound) for pick in picks)
-        ):
+        in_range = all(isinstance(pick, Keyword) or (isinstance(pick, Scalar) and pick.bits < bound) for pick in picks)
+        if lanes.element != _I32 or lanes.scalable != source.scalable or not in_range:
             self.fail(f"the mask must be a constant vector of i32 below {bound}", position)
         return Instruction(opcode, self.scope.vector(lanes.count, source.element, lanes.scalable), [left, right, mask])
 
@@ -254,10 +225,9 @@ class OperationReader(AttributeReader):
 Readers = dict[str, Callable[[Any, str, FlagSet], Instruction]]
 
 OPERATIONS: Readers = {
-    **dict.fromkeys(FLOAT_BINARY, OperationReader.float_binary),
-    **dict.fromkeys(INTEGER_BINARY, OperationReader.integer_binary),
+    **dict.fromkeys(opcodes.FLOAT_BINARY | opcodes.INTEGER_BINARY, OperationReader.binary),
     **dict.fromkeys(PREDICATES, OperationReader.comparison),
-    **dict.fromkeys(CASTS, OperationReader.cast),
+    **dict.fromkeys(opcodes.CASTS, OperationReader.cast),
     **dict.fromkeys(("extractelement", "insertelement"), OperationReader.lane_access),
     **dict.fromkeys(("extractvalue", "insertvalue"), OperationReader.field_access),
     "fneg": OperationReader.unary,

@@ -1,7 +1,5 @@
 """Tokens, their places, and errors at them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Container, Iterator
 from functools import lru_cache
@@ -77,8 +75,7 @@ class SourceText:
         return Span(self.file, self._line, offset - self._line_start + 1, length)
 
     def error(self, message: str, offset: int, length: int = 1) -> InputError:
-        span = self.span(offset, length)
-        return InputError(message, span, line_from(self.text, self._line_start))
+        return InputError(message, self.span(offset, length), line_from(self.text, self._line_start))
 
 
 def line_from(text: str, start: int) -> str:
@@ -201,6 +198,11 @@ class Cursor:
     def skip_parentheses(self) -> None:
         self.expect("(")
         self.position = self.after_brackets(self.position - 1)
+
+    def accept_parentheses(self) -> bool:
+        if found := self.peek() == "(":
+            self.skip_parentheses()
+        return found
 
     def text_from(self, position: int) -> str:
         """What has been passed since `position`, on one line."""

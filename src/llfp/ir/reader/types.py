@@ -1,36 +1,18 @@
 """Reading types. Equal types of a module are mostly one object, so that `is` settles most comparisons."""
 
-from __future__ import annotations
-
 from llfp.errors import InputError, Span
 from llfp.ieee.formats import FORMATS
-from llfp.ir import limits
+from llfp.ir import limits, types
 from llfp.ir.model import Local, Module
 from llfp.ir.reader.tokens import Cursor, SourceText, shown
-from llfp.ir.types import (
-    I1,
-    LABEL,
-    METADATA,
-    POINTER,
-    TOKEN,
-    VOID,
-    ArrayType,
-    FloatType,
-    IntType,
-    OtherType,
-    PointerType,
-    StructType,
-    Type,
-    VectorType,
-    byte_width,
-)
+from llfp.ir.types import POINTER, ArrayType, FloatType, IntType, OtherType, PointerType, StructType, Type, VectorType
 
 Stretch = tuple[int, int, Span]
 
 _WORDS: dict[str, Type] = {
     **{name: FloatType(each) for name, each in FORMATS.items()},
     **{f"i{width}": IntType(width) for width in (8, 16, 32, 64, 128)},
-    **{str(each): each for each in (I1, POINTER, VOID, METADATA, TOKEN, LABEL)},
+    **{str(each): each for each in (types.I1, POINTER, types.VOID, types.METADATA, types.TOKEN, types.LABEL)},
     **{word: OtherType(word) for word in ("x86_mmx", "x86_amx")},
 }
 _SUFFIXES = frozenset({"*", "addrspace", "("})
@@ -173,9 +155,8 @@ class TypeReader(Cursor):
         self.descend()
         element = self.type()
         self.depth -= 1
-        if not isinstance(element, (FloatType, IntType, PointerType)) and not (
-            self.tokens[position] == "target" or byte_width(element)
-        ):
+        is_scalar = isinstance(element, (FloatType, IntType, PointerType))
+        if not (is_scalar or self.tokens[position] == "target" or types.byte_width(element)):
             self.fail("a vector's elements must be integers, floats or pointers", position)
         self.expect(">")
         return self.scope.vector(count, element, scalable)

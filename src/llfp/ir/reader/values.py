@@ -1,26 +1,13 @@
 """Reading operands: names, constants and metadata."""
 
-from __future__ import annotations
-
 from llfp.errors import Span
-from llfp.ir import limits
+from llfp.ir import limits, types
 from llfp.ir.literals import read_float, read_integer
 from llfp.ir.model import Aggregate, Global, Keyword, Local, Scalar, Splat, Value, Verbatim
 from llfp.ir.names import unescape
 from llfp.ir.reader.tokens import shown
 from llfp.ir.reader.types import Scope, TypeReader
-from llfp.ir.types import (
-    METADATA,
-    TOKEN,
-    ArrayType,
-    FloatType,
-    IntType,
-    PointerType,
-    StructType,
-    Type,
-    VectorType,
-    byte_width,
-)
+from llfp.ir.types import METADATA, ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType, byte_width
 
 _BYTE = IntType(8)
 _BYTES = [Scalar(_BYTE, byte) for byte in range(256)]
@@ -70,7 +57,7 @@ class ValueReader(TypeReader):
         if token == "zeroinitializer" and isinstance(type_, (IntType, FloatType)):
             value = Scalar(type_, 0)
         elif token in ("undef", "poison", "zeroinitializer", "null", "none"):
-            if (token == "null" and not isinstance(type_, PointerType)) or (token == "none" and type_ != TOKEN):
+            if (token == "null" and not isinstance(type_, PointerType)) or (token == "none" and type_ != types.TOKEN):
                 self.fail(f"{token} cannot have type {type_}")
             value = Keyword(type_, token)
         elif token[0] == "@":

@@ -20,7 +20,7 @@ def standalone(functions: Sequence[Function]) -> str:
         copy.linkage = ""
     while True:
         text = ir.print_module(module, exact=True)
-        missing = [name for name in _GLOBAL.findall(text) if name not in module.functions | module.globals]
+        missing = [name for name in _GLOBAL.findall(text) if not (name in module.functions or name in module.globals)]
         found = {
             name: home for name in missing for home in homes[::-1] if name in home.functions or name in home.globals
         }

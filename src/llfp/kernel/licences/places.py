@@ -14,11 +14,12 @@ from llfp.ieee.formats import NORM
 from llfp.ir.attachments import fpmath_of
 from llfp.ir.demangling import display_name
 from llfp.ir.model import REWRITE_FLAGS, Module
+from llfp.ir.spelling import label_of
 from llfp.kernel.licences.dataflow import Dataflow, Node, reachable
 from llfp.kernel.licences.operations import may_round
 from llfp.kernel.objection import Objection
 from llfp.kernel.sides import Sides
-from llfp.reals.expressions import FENCE, Plain, label_of
+from llfp.reals.expressions import FENCE, Plain
 from llfp.reals.points import GENERIC, Points
 from llfp.terms.term import Term
 

@@ -1,6 +1,6 @@
-"""One turn of a loop as terms: the semantics executes it once, on any values and any contents of memory.
+"""One iteration of a loop as terms: the semantics executes it once, on unknown values and unknown memory.
 
-Whatever the terms cannot stand for is made undefined behaviour. A turn that meets some is left to the interpreter.
+What the terms cannot express is marked as undefined behaviour, and an iteration that meets it is interpreted instead.
 """
 
 from collections import Counter
@@ -12,9 +12,9 @@ from functools import partial
 from llfp.errors import UnsupportedError
 from llfp.interpreter.compiled import UndeterminedError, compile_terms
 from llfp.interpreter.memory import FlatMemory
+from llfp.interpreter.packing import TAG_WIDTH, MemoryCache, cell_width, pack, packed_constant, unpack_pointer
 from llfp.interpreter.preparation import MarkedLoop
 from llfp.interpreter.runtime import HEADER, RunMachine
-from llfp.interpreter.words import TAG_WIDTH, Cells, kind_of, pointer_from, value_of, word_of
 from llfp.ir.model import Block, Function, Instruction, Local, Parameter
 from llfp.ir.types import VOID, PointerType
 from llfp.semantics.execution import Limits, execute
@@ -30,17 +30,17 @@ from llfp.terms.term import FALSE, SOURCE_CHOICE, TRUE, Symbol, Term, apply, con
 
 MOST_STEPS = 2_000
 _AGAIN = " again"
-"""No name that was read starts with a space."""
+"""The label of the back edge's target. No label in IR starts with a space."""
 
 
-class _TurnMachine(RunMachine):
-    """Counts the steps by the condition on which they are taken."""
+class _IterationMachine(RunMachine):
+    """Counts the steps under each path condition."""
 
     def __init__(self, outer: RunMachine) -> None:
         self.counts, self.path = Counter[Term](), TRUE
         super().__init__(outer.world, outer.function, type(outer.choices)(SOURCE_CHOICE), outer.environment)
         self.inputs: dict[Term, int] = {}
-        """Each with the value that it has now."""
+        """The variables, each with its value in the current iteration."""
         self.callers = outer.callers
         self.frames = list(outer.frames)
 
@@ -55,28 +55,28 @@ class _TurnMachine(RunMachine):
     def give_up_if(self, condition: Term = TRUE) -> None:
         self.undefined_if(condition, "is left to the interpreter")
 
-    def pointer_like(self, model: int, word: Term, fixed: int = TAG_WIDTH) -> Pointer:
-        """The word as a pointer whose low bits are the model's. Knowing its object tells which accesses are apart."""
+    def pointer_like(self, model: int, bits: Term, fixed: int = TAG_WIDTH) -> Pointer:
+        """Unpack a pointer, speculating that its low bits are the model's. A known block settles most aliasing."""
         low = constant(fixed, model)
-        self.give_up_if(~eq(extract(word, 0, fixed), low))
-        return pointer_from(low if fixed == word.sort else concat(extract(word, fixed, word.sort - fixed), low))
+        self.give_up_if(~eq(extract(bits, 0, fixed), low))
+        return unpack_pointer(low if fixed == bits.sort else concat(extract(bits, fixed, bits.sort - fixed), low))
 
 
-class _TurnMemory(FlatMemory):
-    """The history has the turn's writes. What lies under them is loaded when the turn runs."""
+class _IterationMemory(FlatMemory):
+    """The history holds the iteration's own writes. Any other byte is loaded when the compiled code runs."""
 
-    def __init__(self, machine: _TurnMachine, outer: FlatMemory, cells: Cells) -> None:
+    def __init__(self, machine: _IterationMachine, outer: FlatMemory, cache: MemoryCache) -> None:
         super().__init__(machine)
-        self._turn, self._outer, self._cells = machine, outer, cells
+        self._loop_machine, self._outer, self._cache = machine, outer, cache
         self.objects = {block: each._replace(contents=None) for block, each in outer.objects.items()}
         self._locals, self._addresses = outer._locals, dict(outer._addresses)
         self.own: set[int | None] = set()
-        """The locals of the functions that the turn calls."""
+        """The locals of the functions that the iteration calls."""
         self.relied_on: dict[int, Object] = {}
         """The other objects that it needs, and that may be released."""
         self.loads: list[Term] = []
         self.functions: dict[Symbol, Callable[[int, int], int]] = {}
-        """For each kind of word, the one that loads it by its block and offset."""
+        """For each `cell_width`, the function from a block and an offset to the value there."""
 
     def allocate(self, size: int, align: int) -> Pointer:
         pointer = super().allocate(size, align)
@@ -84,17 +84,17 @@ class _TurnMemory(FlatMemory):
         return pointer
 
     def allocate_on_heap(self, size: int, align: int, zeroed: bool) -> Pointer:
-        self._turn.give_up_if()
+        self._loop_machine.give_up_if()
         return self.pointer(0)
 
     def free(self, pointer: Pointer) -> None:
-        self._turn.give_up_if()
+        self._loop_machine.give_up_if()
 
     def release(self, block: int) -> None:
         self.objects.pop(block, None)
 
     def declare(self, block: int, variable: Object) -> None:
-        self._turn.give_up_if()
+        self._loop_machine.give_up_if()
 
     def _rely_on(self, block: Term) -> None:
         self.relied_on |= {each: self._outer.objects[each] for each in locals_in(block) if each in self._outer.objects}
@@ -110,7 +110,7 @@ class _TurnMemory(FlatMemory):
         return super().address(pointer)
 
     def pointer_at(self, address: Term, origin: Term) -> Pointer:
-        self._turn.give_up_if(~equals(address, 0))
+        self._loop_machine.give_up_if(~equals(address, 0))
         return self.pointer(0)
 
     def write(self, guard: Term, pointer: Pointer, lane: Lane, size: int, align: int) -> None:
@@ -120,7 +120,7 @@ class _TurnMemory(FlatMemory):
         self, guard: Term, covers: BlockTest, position: Term | None, hides_undef: BlockTest | None = None
     ) -> None:
         others = any_(covers(self.pointer(block).block) for block in self.objects if block not in self.own)
-        self._turn.give_up_if(others)
+        self._loop_machine.give_up_if(others)
         self.history += [Overwrite(guard, covers, position)] if others is FALSE else []
 
     def _is_loaded(self, pointer: Pointer) -> bool:
@@ -144,21 +144,20 @@ class _TurnMemory(FlatMemory):
         return byte
 
     def _loaded(self, pointer: Pointer, type_: LaneType, size: int, path: Term) -> Lane:
-        machine, kind = self._turn, kind_of(self._turn, type_)
-        width = kind or TAG_WIDTH + pointer.offset.sort
-        self.functions[symbol := Symbol(f"word of kind {kind} in memory")] = partial(self._cells.load, kind)
-        held = apply(width, symbol, pointer.block, pointer.offset)
-        self.loads.append(word := ite(path, held, constant(width, 0)))
+        machine, width = self._loop_machine, cell_width(self._loop_machine, type_)
+        self.functions[symbol := Symbol(f"cell of width {width}")] = partial(self._cache.load, width)
+        held = apply(width or TAG_WIDTH + pointer.offset.sort, symbol, pointer.block, pointer.offset)
+        self.loads.append(bits := ite(path, held, constant(held.sort, 0)))
         if not isinstance(type_, PointerType):
-            return machine.lane_from(type_, word)
+            return machine.lane_from(type_, bits)
         model = 0
         with suppress(UndeterminedError):
             [model] = compile_terms([*machine.inputs], [held], FALSE, self.functions)([*machine.inputs.values()])
-        return machine.pointer_like(model, word)
+        return machine.pointer_like(model, bits)
 
 
 def _as_function(loop: MarkedLoop) -> Function:
-    """From the marker to the end of the header's phis, which stand in a last block. An exit is `unreachable`."""
+    """The body as a function. The back edge leads to a last block with the header's phis; an exit is `unreachable`."""
     header, inside = loop.blocks[0], {block.name for block in loop.blocks}
     place = header.instructions.index(loop.marker)
     blocks = [Block(header.name, [Instruction(HEADER, VOID, []), *header.instructions[place + 1 :]])]
@@ -166,81 +165,74 @@ def _as_function(loop: MarkedLoop) -> Function:
     exits = dict.fromkeys(label for block in blocks for label in block.instructions[-1].labels if label not in inside)
     for block in blocks:
         if any(each.opcode == "alloca" for each in block.instructions):
-            raise UnsupportedError("a local that outlives its turn")
+            raise UnsupportedError("a local that outlives its iteration")
         end = block.instructions[-1]
         block.instructions[-1] = replace(end, labels=tuple(_AGAIN if to == header.name else to for to in end.labels))
     blocks += [Block(label, [Instruction("unreachable", VOID, [])]) for label in exits]
     blocks.append(Block(_AGAIN, [*map(replace, header.instructions[:place]), Instruction("ret", VOID, [])]))
     parameters = [Parameter(each.type, each.name) for each in loop.marker.operands if isinstance(each, Local)]
-    return replace(
-        loop.function, return_type=VOID, return_attributes={}, parameters=parameters, read_body=lambda: blocks
-    )
+    function = replace(loop.function, return_type=VOID, return_attributes={}, parameters=parameters)
+    function.read_body = lambda: blocks
+    return function
 
 
-class Turn:
-    """It holds while the environment is what it is now. Raises `UnsupportedError` and `UndeterminedError`."""
+class Iteration:
+    """Valid only while the environment stays as it is. Raises `UnsupportedError` and `UndeterminedError`."""
 
-    def __init__(self, outer: RunMachine, cells: Cells, loop: MarkedLoop, values: Sequence[Lanes]) -> None:
+    def __init__(self, outer: RunMachine, cache: MemoryCache, loop: MarkedLoop, values: Sequence[Lanes]) -> None:
         if any(each.value is None for each in _terms_of(outer)):
             raise UnsupportedError("an environment that depends on a choice")
         self._outer, self._function = outer, _as_function(loop)
-        self._machine = machine = _TurnMachine(outer)
-        machine.memory = memory = _TurnMemory(machine, outer.memory, cells)
-        machine.watch, machine.precedents = self._watch, outer.precedents
+        self._machine = machine = _IterationMachine(outer)
+        machine.memory = memory = _IterationMemory(machine, outer.memory, cache)
+        machine.watch, machine.sticky_flags = self._watch, outer.sticky_flags
         self._phis: dict[Instruction, Lanes] = {each: [] for each in self._function.blocks[-1].instructions[:-1]}
-        arguments = [
-            [self._input(lane, is_phi=place < len(self._phis)) for lane in lanes] for place, lanes in enumerate(values)
-        ]
+        arguments = [[self._input(lane, at < len(self._phis)) for lane in lanes] for at, lanes in enumerate(values)]
         self.inputs = list(machine.inputs)
-        """A word for each lane of the marker's operands."""
+        """A variable for each lane of the marker's operands."""
         execute(machine, Limits(steps=MOST_STEPS), arguments, function=self._function)
 
         carried = [lane for lanes in self._phis.values() for lane in lanes]
-        self.carried = [word_of(machine, lane) for lane in carried]
-        """The inputs of the next turn, as far as they change."""
+        self.carried = [pack(machine, lane) for lane in carried]
+        """The loop-carried values, which are the first inputs of the next iteration."""
         writes = [each for each in memory.history if isinstance(each, Write)]
         writes = [each for each in writes if each.pointer.block.value not in memory.own]
-        self.stores = [(kind_of(machine, type_of(each.lane)), self._stored(each)) for each in writes]
-        """In order, each kind with whether it is stored, the block, the offset and the word."""
+        self.stores = [(cell_width(machine, type_of(each.lane)), self._stored(each)) for each in writes]
+        """In order, each store's `cell_width`, with its guard, block, offset and value."""
         self.loads, self.functions, self.relied_on = memory.loads, memory.functions, memory.relied_on
         self.steps = constant(32, -len(arguments) - 1)  # The arguments and the return are not the program's.
         for path, count in machine.counts.items():
             self.steps = add(self.steps, ite(path, constant(32, count), constant(32, 0)))
-        changes = zip(_terms_of(outer), _terms_of(machine), strict=True)
-        self.fails = any_(
-            [
-                ~machine.path | machine.behaviour.unfinished,
-                *(each.condition for each in machine.behaviour.undefined),
-                *(~eq(before, after) for before, after in changes),
-                *(lane.poison for lane in carried),
-                *(each.guard & each.lane.poison for each in writes),
-            ]
-        )
+        failures = [~machine.path | machine.behaviour.unfinished]
+        failures += [each.condition for each in machine.behaviour.undefined]
+        failures += [~eq(before, after) for before, after in zip(_terms_of(outer), _terms_of(machine), strict=True)]
+        failures += [lane.poison for lane in carried] + [each.guard & each.lane.poison for each in writes]
+        self.fails = any_(failures)
 
     def _input(self, model: Lane, is_phi: bool) -> Lane:
-        machine, now = self._machine, value_of(self._outer, model)
-        word = variable(word_of(self._outer, model).sort, Symbol(f"word {len(machine.inputs)}"))
-        machine.inputs[word] = now
+        machine, now = self._machine, packed_constant(self._outer, model)
+        bits = variable(pack(self._outer, model).sort, Symbol(f"input {len(machine.inputs)}"))
+        machine.inputs[bits] = now
         if not isinstance(model, Pointer):
-            return machine.lane_from(type_of(model), word)
-        # The start of an object is most likely a variable's address, which stays.
-        return machine.pointer_like(now, word, TAG_WIDTH if is_phi or model.offset.value else word.sort)
+            return machine.lane_from(type_of(model), bits)
+        # An invariant pointer to the start of an object is likely a variable's address, so speculate on all of it.
+        return machine.pointer_like(now, bits, TAG_WIDTH if is_phi or model.offset.value else bits.sort)
 
     def _stored(self, write: Write) -> list[Term]:
-        parts = write.pointer.block, write.pointer.offset, word_of(self._machine, write.lane)
+        parts = write.pointer.block, write.pointer.offset, pack(self._machine, write.lane)
         return [write.guard, *(ite(write.guard, each, constant(each.sort, 0)) for each in parts)]
 
     def _watch(self, step: Step) -> None:
         machine, outer, instruction = self._machine, self._outer, step.instruction
         if machine.step_count > MOST_STEPS:
-            raise UnsupportedError("so long a turn")
+            raise UnsupportedError("a very long iteration")
         if instruction is self._function.blocks[0].instructions[0]:
             machine.ruled_out, machine.frames = outer.ruled_out, list(outer.frames)
         elif instruction in self._phis:
             self._phis[instruction] = choose_all(step.path, step.lanes, self._phis[instruction] or step.lanes)
         machine.give_up_if(any_(machine.trapping(step)))
-        if machine.precedents != outer.precedents or machine.behaviour.events or machine.trace.unknown_calls:
-            machine.precedents = outer.precedents
+        if machine.sticky_flags != outer.sticky_flags or machine.behaviour.events or machine.trace.unknown_calls:
+            machine.sticky_flags = outer.sticky_flags
             machine.behaviour.events, machine.trace.unknown_calls, machine.running = [], [], TRUE
             machine.give_up_if()
 

@@ -1,9 +1,9 @@
-"""From a user's words to the function, the target and the environment of a run."""
+"""From the options of a run to its target and its floating-point environment."""
 
 from collections.abc import Iterable
 
 from llfp.errors import InputError
-from llfp.ieee.rounding import MODE_NAMES
+from llfp.ieee.rounding import MODE_NAMES, MODES
 from llfp.ieee.targets import EXCEPTION_NAMES, TARGETS, Target, target_of
 from llfp.semantics.state.environment import DENORMAL_MODES, Environment
 from llfp.terms import floats
@@ -28,11 +28,7 @@ def _place_of(word: str, names: tuple[str, ...], what: str) -> int:
 
 def rounding_mode(word: str | int) -> int:
     """A mode by its name, or as `llvm.get.rounding` numbers it."""
-    return (
-        word
-        if isinstance(word, int) and 0 <= word < len(MODE_NAMES)
-        else _place_of(str(word), MODE_NAMES, "the rounding mode")
-    )
+    return word if isinstance(word, int) and word in MODES else _place_of(str(word), MODE_NAMES, "the rounding mode")
 
 
 def hardware_named(word: str | Target | None) -> Target | None:
