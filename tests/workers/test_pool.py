@@ -19,7 +19,7 @@ HOARD = []
 
 @dataclass
 class Script:
-    """A batch whose items are named deeds."""
+    """A workload whose items are named deeds."""
 
     deeds: list
     file: str = "script"
@@ -62,7 +62,7 @@ class Script:
 
 @dataclass
 class File:
-    """A job whose batch has to travel between the workers."""
+    """A job whose workload has to travel between the workers."""
 
     deeds: list | str
     file: str = "file.ll"

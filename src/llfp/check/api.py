@@ -38,7 +38,7 @@ def check(
     jobs: int | None = None,
     scheduler: str | None = None,
     on_error: OnError | None = None,
-    on_progress: pool.OnProgress | None = None,
+    on_progress: pool.OnJobsDone | None = None,
 ) -> Results:
     """Decide whether each target refines its source. Results come as they are found, in the order of the input.
 
@@ -74,7 +74,7 @@ def check_functions(
     options: Options | Sequence[Options] = _DEFAULT_OPTIONS,
     jobs: int | None = None,
     on_error: OnError | None = None,
-    on_progress: pool.OnProgress | None = None,
+    on_progress: pool.OnJobsDone | None = None,
 ) -> Results:
     """`check` for any number of parsed (source, target) pairs, which share one pool of workers.
 
@@ -104,7 +104,7 @@ def _run(
     variants: Sequence[Options],
     jobs: int | None,
     scheduler: str | None,
-    on_progress: pool.OnProgress | None,
+    on_progress: pool.OnJobsDone | None,
 ) -> Generator[Result | InputError, None, None]:
     seconds = max(map(hard_limit, variants))
     if scheduler is None:

@@ -97,17 +97,17 @@ def _first_refuted(
     errors, undecided = [], 0
     for job in jobs:
         try:
-            batch = job.open()
+            workload = job.open()
         except InputError as error:
             errors.append(error)
             continue
-        with closing(pool.run([batch], hard_limit(options), workers)) as outcomes:
+        with closing(pool.run([workload], hard_limit(options), workers)) as outcomes:
             for index, outcome in enumerate(outcomes):
                 lack = ""
                 if isinstance(outcome, InputError):
                     errors.append(outcome)
                 elif outcome.verdict is Verdict.INCORRECT:
-                    return outcome, batch.functions(index), batch.pipeline
+                    return outcome, workload.functions(index), workload.pipeline
                 else:
                     undecided += not outcome.verdict.is_right
     if undecided:

@@ -26,7 +26,7 @@ _SECONDS_WITHOUT_WORKERS = 15
 class _Share(pool.Workload[T]):
     """Some items of a workload."""
 
-    batch: pool.Workload[T]
+    workload: pool.Workload[T]
     items: range
     file: str
 
@@ -34,13 +34,13 @@ class _Share(pool.Workload[T]):
         return len(self.items)
 
     def load(self) -> None:
-        self.batch.load()
+        self.workload.load()
 
     def work(self, index: int, checkpoint: Callable[[T], None]) -> T:
-        return self.batch.work(self.items[index], checkpoint)
+        return self.workload.work(self.items[index], checkpoint)
 
     def lost(self, index: int, failure: str | None, seconds: float) -> T:
-        return self.batch.lost(self.items[index], failure, seconds)
+        return self.workload.lost(self.items[index], failure, seconds)
 
 
 _Task = tuple[Any, _Share[T] | InputError, float]
@@ -48,7 +48,7 @@ _Task = tuple[Any, _Share[T] | InputError, float]
 
 
 def run(
-    jobs: Sequence[pool.Job[T]], seconds: float, address: str, on_progress: pool.OnProgress | None
+    jobs: Sequence[pool.Job[T]], seconds: float, address: str, on_progress: pool.OnJobsDone | None
 ) -> Generator[T | InputError, None, None]:
     try:
         distributed = import_module("distributed")
@@ -99,22 +99,22 @@ def _result(client: Any, future: Any, address: str) -> Any:
 def _submit(client: Any, jobs: Sequence[pool.Job[T]], seconds: float) -> Iterator[_Task[T]]:
     for number, job in enumerate(jobs):
         try:
-            batch = job.open()
+            workload = job.open()
         except InputError as error:
             yield None, error, number + 1
             continue
         # As a task of its own, a large module travels once, and Dask can make it again after a worker's death.
-        held = client.submit(_identity, batch, pure=False) if len(batch) > _SHARE else batch
-        for start in range(0, len(batch), _SHARE):
-            items = range(len(batch))[start : start + _SHARE]
+        held = client.submit(_identity, workload, pure=False) if len(workload) > _SHARE else workload
+        for start in range(0, len(workload), _SHARE):
+            items = range(len(workload))[start : start + _SHARE]
             future = client.submit(_work, held, items, job.file, seconds, pure=False, priority=-number)
-            yield future, _Share(batch, items, job.file), number + items.stop / len(batch)
+            yield future, _Share(workload, items, job.file), number + items.stop / len(workload)
 
 
-def _identity(batch: pool.Workload[T]) -> pool.Workload[T]:
-    return batch
+def _identity(workload: pool.Workload[T]) -> pool.Workload[T]:
+    return workload
 
 
-def _work(batch: pool.Workload[T], items: range, file: str, seconds: float) -> list[T | InputError]:
-    batch.load()  # Before the fork, so that later shares on this machine find it parsed.
-    return list(pool.run([_Share(batch, items, file)], seconds, 1))
+def _work(workload: pool.Workload[T], items: range, file: str, seconds: float) -> list[T | InputError]:
+    workload.load()  # Before the fork, so that later shares on this machine find it parsed.
+    return list(pool.run([_Share(workload, items, file)], seconds, 1))

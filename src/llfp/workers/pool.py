@@ -19,8 +19,8 @@ from llfp.workers.worker import Parent, Worker
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
-OnProgress = Callable[[float, int], None]
-"""Told how many files are done, in fractions, and how many there are."""
+OnJobsDone = Callable[[float, int], None]
+"""Told how many jobs are done, in fractions, and how many there are."""
 
 OPENING_SECONDS = 600.0
 """For reading a file. With clang or opt, whose time only the wall clock sees, it may take twice as long."""
@@ -61,7 +61,7 @@ def all_cores() -> int:
 
 
 def run(
-    jobs: Sequence[Job[T]], seconds: float, workers: int, on_progress: OnProgress | None = None
+    jobs: Sequence[Job[T]], seconds: float, workers: int, on_progress: OnJobsDone | None = None
 ) -> Generator[T | InputError, None, None]:
     """The outcome of every item, or the `InputError` that it or its job raised.
 
@@ -94,7 +94,7 @@ class _StartedJob:
     """A job that has been started. Until it is open, it counts as one item."""
 
     number: int
-    batch: Workload[Any] | None = None
+    workload: Workload[Any] | None = None
     size: int = 1
     waiting: list[range] = field(default_factory=list)
     outcomes: dict[int, Any] = field(default_factory=dict)
@@ -200,16 +200,16 @@ class _Pool:
 
     def _order(self, seat: _Seat, unit: _StartedJob, items: range) -> None:
         job: object = self._jobs[unit.number]
-        inherited = seat.unit is unit or unit.batch is job
-        seat.worker.send((unit.number, unit.batch is None, None if inherited else unit.batch, items))
+        inherited = seat.unit is unit or unit.workload is job
+        seat.worker.send((unit.number, unit.workload is None, None if inherited else unit.workload, items))
         seat.unit, seat.owed, seat.since = unit, items, time.perf_counter()
 
     def _accept(self, seat: _Seat, kind: _Message, value: Any) -> None:
         unit = seat.unit
         assert unit
         if kind is _Message.OPENED:
-            unit.batch = batch = self._jobs[unit.number].open() if value is None else value
-            unit.size, seat.since = len(batch), time.perf_counter()
+            unit.workload = workload = self._jobs[unit.number].open() if value is None else value
+            unit.size, seat.since = len(workload), time.perf_counter()
             seat.owed = seat.owed[: unit.size]
             self.progress += unit.size == 0
             self._queue(unit, range(1, unit.size))
@@ -229,7 +229,7 @@ class _Pool:
         self._undelivered += 1
         self.progress += 1 / unit.size
         if unit.finished == unit.size:
-            unit.batch = None
+            unit.workload = None
 
     def _dismiss(self, seat: _Seat) -> str | None:
         self._poll.unregister(seat.worker.replies)
@@ -242,41 +242,41 @@ class _Pool:
             return
         if seat.checkpoint is not None:
             outcome = seat.checkpoint
-        elif unit.batch is None:
+        elif unit.workload is None:
             message = f"reading it {failure or f'took over {OPENING_SECONDS:g} s'}"
             outcome = InputError(message, Span(self._jobs[unit.number].file))
         else:
-            outcome = unit.batch.lost(seat.owed[0], failure, time.perf_counter() - seat.since)
+            outcome = unit.workload.lost(seat.owed[0], failure, time.perf_counter() - seat.since)
         self._record(seat, outcome)
         self._queue(unit, seat.owed)
 
     def _serve(self, parent: Parent) -> None:
         """The worker's side."""
-        batch: Any = None
+        workload: Any = None
         loaded = None
         for number, is_new, sent, items in parent.orders():
             job = self._jobs[number]
             if number != loaded:
-                batch, loaded = None, number
+                workload, loaded = None, number
                 parent.allow(OPENING_SECONDS, 2 * OPENING_SECONDS)
                 try:
                     with parent.loading():
-                        batch = job.open() if sent is None else sent
-                        batch.load()
+                        workload = job.open() if sent is None else sent
+                        workload.load()
                 except Exception as error:
                     parent.reply((_Message.DONE if is_new else _Message.DONE_AND_LEAVING, _as_outcome(error, job.file)))
                     continue
             if is_new:
-                parent.reply((_Message.OPENED, None if batch is job else batch))
-            for index in items[: len(batch)]:
-                outcome = _attempt(batch, index, parent, self._seconds)
+                parent.reply((_Message.OPENED, None if workload is job else workload))
+            for index in items[: len(workload)]:
+                outcome = _attempt(workload, index, parent, self._seconds)
                 if parent.is_bloated():
                     parent.reply((_Message.DONE_AND_LEAVING, outcome))
                     return
                 parent.reply((_Message.DONE, outcome))
 
 
-def _attempt(batch: Workload[T], index: int, parent: Parent, seconds: float) -> T | Exception:
+def _attempt(workload: Workload[T], index: int, parent: Parent, seconds: float) -> T | Exception:
     saved: list[T] = []
 
     def checkpoint(outcome: T) -> None:
@@ -287,7 +287,7 @@ def _attempt(batch: Workload[T], index: int, parent: Parent, seconds: float) -> 
     start = time.perf_counter()
     parent.allow(seconds)
     try:
-        return batch.work(index, checkpoint)
+        return workload.work(index, checkpoint)
     except MemoryError:
         raise
     except InputError as error:
@@ -295,7 +295,7 @@ def _attempt(batch: Workload[T], index: int, parent: Parent, seconds: float) -> 
     except Exception as error:
         if is_machine_failure(error):
             return error
-        return saved[0] if saved else batch.lost(index, _describe(error), time.perf_counter() - start)
+        return saved[0] if saved else workload.lost(index, _describe(error), time.perf_counter() - start)
 
 
 def _as_outcome(error: Exception, file: str) -> Exception:

@@ -60,7 +60,7 @@ def conform(
     clang_arguments: Sequence[str] = (),
     jobs: int | None = None,
     on_error: Callable[[InputError], None] | None = None,
-    on_progress: pool.OnProgress | None = None,
+    on_progress: pool.OnJobsDone | None = None,
 ) -> Generator[Conformance, None, None]:
     """Compile for a target, run, and compare bits and flags with the model. Results come in order as they are found.
 
@@ -126,7 +126,7 @@ def _run(
     work: _Work,
     jobs: int,
     on_error: Callable[[InputError], None] | None,
-    on_progress: pool.OnProgress | None,
+    on_progress: pool.OnJobsDone | None,
 ) -> Generator[Conformance, None, None]:
     errors: list[InputError] = []
     with tempfile.TemporaryDirectory(prefix="llfp-conform-") as scratch:
