@@ -323,6 +323,8 @@ class Run:
                 values[n] = [frame.tagged(lanes[0], own[n] or [{}])]
                 for size in (int(each.get("dereferenceable", 0)) for each in own[n] if "writable" in each):
                     pointers.write_back(self, values[n][0], size)
+            elif self.is_source and any("initializes" in each for each in own[n]):
+                raise Inconclusive  # LangRef does not say what it promises of a poison pointer
         try:
             result = body(values)
         except (Stop, Unwind) as end:

@@ -129,7 +129,7 @@ def _compute(run, operation, to, kinds, operands):
     if name == "canonicalize":
         return _canonicalize(run, f, *operands), invalid
     if name in EXTREMES:
-        result, raised = _extreme(run, name, f, *operands), 0
+        result, raised = _extreme(run, name, bool(operation.exceptions), f, *operands), 0
     else:
         result, raised = _on_processor(run, operation, to, kinds, operands)
         if name in LIBRARY and any(signals(*each) for each in nans) and not is_nan(to, result):
@@ -170,11 +170,13 @@ def _compare(predicate, f, x, y):
     return int((rank(f, x) > rank(f, y)) - (rank(f, x) < rank(f, y)) in _RELATIONS.get(predicate[1:], ()))
 
 
-def _extreme(run, name, f, x, y):
+def _extreme(run, name, is_constrained, f, x, y):
     if not (is_nan(f, x) or is_nan(f, y)):
         return (min if name.startswith("min") else max)(x, y, key=lambda each: (rank(f, each), -sign_of(f, each)))
     nan, other = (x, y) if is_nan(f, x) else (y, x)
-    if name.endswith("imum") or (name in ("minnum", "maxnum") and signals(f, nan) and run.choose(2)):
+    if name.endswith("imum") or (
+        name in ("minnum", "maxnum") and signals(f, nan) and (is_constrained or run.choose(2))
+    ):
         return nan
     return other
 

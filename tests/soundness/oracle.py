@@ -200,7 +200,7 @@ class Oracle:
                 if not _refines(world, mine.peek(target, offset), other.peek(target, offset)):
                     return "memory"
                 may_race = target is not world.errno and ours.events[-1].what == "return" and offset not in written
-                if may_race and target not in mine.pinned and "thread_local" not in self.source.module.text:
+                if may_race and target not in mine.pinned:
                     return "a new store"
         return ""
 

@@ -115,7 +115,7 @@ def decide_with_proof(source: Function, target: Function, options: Options) -> t
         deadline -= 2 * (first_look := clock.now() - started)
         is_decided = result.verdict.is_right or result.verdict is Verdict.INCORRECT
         if is_decided and result.method not in ("identity", "contract") and clock.now() <= deadline:
-            result = _with_flush_caveat(result, goal, deadline)
+            result = result if result.method == "licences" else _with_flush_caveat(result, goal, deadline)
             if first_look > 4 * _REPAIR_SECONDS:
                 options = replace(options, advice=False)
             result = _with_advice(result, source, target, options, deadline)

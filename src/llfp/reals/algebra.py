@@ -27,6 +27,10 @@ def _never_wraps(ladder: Ladder, term: Term, poison: Term) -> bool:
     return False
 
 
+def _is_dyadic(value: Ratio) -> bool:
+    return all(int(each.q).bit_count() == 1 for each in (*value.top.coeffs(), *value.bottom.coeffs()))
+
+
 class _Evaluation:
     def __init__(self, region: Region, never_wraps: Callable[[Term, Term], bool], atoms: int, case: Case) -> None:
         self._region, self._never_wraps, self._case = region, never_wraps, case
@@ -42,6 +46,8 @@ class _Evaluation:
             self._values.clear()
             try:
                 ours = self._value(self._region.roots[0])
+                if self._region.slack_of_sums == 0 and _is_dyadic(ours):
+                    self._reals.slack = rational(0)  # no fold can have rounded
                 self._functions.in_source = False
                 return self._reals.equal(ours, self._value(self._region.roots[1]))
             except NewZeroError:

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from llfp.ieee.formats import FINITE, NAN, SUB, Format
-from llfp.reals.expressions import EXTREMA, FUNCTIONS, IGNORE_NANS, ROUNDING, SAME, Atom, Expression, below
+from llfp.reals.expressions import EXTREMA, FUNCTIONS, IGNORE_NANS, ROUNDING, SAME, SUMS, Atom, Expression, below
 from llfp.terms import floats
 from llfp.terms.term import Term
 
@@ -67,6 +67,14 @@ class Region:
         bases = {base for each in opened for base, names in _BASES.items() if each.name in names}
         return self._slack_at(self._precision, folds_functions=len(bases) > 1 or any(map(self._takes_a_root, opened)))
 
+    @cached_property
+    def slack_of_sums(self) -> Fraction | None:
+        """The same, if the source only adds its constants or scales by powers of two, and no quotient is inexact."""
+        scales = (self.constant(arg) for each in self.source if each.name not in SUMS for arg in each.args)
+        if any(each.name in FUNCTIONS for each in self.source) or not all(map(is_power_of_two, filter(None, scales))):
+            return None
+        return self._slack_of_normals(Fraction(1, 1 << self._precision), folds_functions=False, divides=False)
+
     def _takes_a_root(self, each: Expression) -> bool:
         """Whether it has an exponent such as a third, which no float is."""
         exponent = self.constant(each.args[1]) if each.name == "pow" else None
@@ -97,8 +105,8 @@ class Region:
             return max(slack, coarse if coarse < Fraction(1, 16) else Fraction(0))
         return slack
 
-    def _slack_of_normals(self, unit: Fraction, folds_functions: bool) -> Fraction:
-        folds, divisions = self._constants
+    def _slack_of_normals(self, unit: Fraction, folds_functions: bool, divides: bool = True) -> Fraction:
+        folds, divisions = self._constants[0], self._constants[1] * divides
         if folds_functions and any(each.name in FUNCTIONS - {"powi", "ldexp"} for each in self.source):
             return 4 * (len(folds) + 1) * unit
         digits = sum((value.numerator * value.denominator).bit_length() for value in folds) + len(self.rounded)

@@ -122,7 +122,7 @@ class _Places:
             return None
         if bound and (not free or _is_freed(*map(_above, (bound, free, *twins(self._theirs, has))))):
             return gain(bound)
-        if free or (_is_identity(node) and "fpmath" not in what):
+        if free or (_is_identity(node) and "fpmath" not in what and any(map(had, self._source.nodes))):
             return None
         replaced = self._replaced_by(node)
         rounding = [each for each in replaced if self._rounds(self._source, each) and not _is_identity(each)]

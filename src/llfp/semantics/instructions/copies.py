@@ -1,6 +1,6 @@
 """Filling and copying ranges of memory: `memset`, `memcpy`, `memmove` and `byval`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from llfp.errors import UnsupportedError
@@ -43,11 +43,13 @@ def pieces(machine: Machine, source: Pointer, count: int) -> Iterator[tuple[int,
         offset += size
 
 
-def copy(machine: Machine, destination: Pointer, source: Pointer, length: Term) -> None:
-    """Copy a range that has been checked."""
+def copy(
+    machine: Machine, destination: Pointer, source: Pointer, length: Term, unreadable: Callable[[Term], Term] | None
+) -> None:
+    """Copy a range that has been checked. `unreadable` is from before the copy's own write was recorded."""
     memory, path = machine.memory, machine.path
     dead, count = memory.is_dead(source.block), _known_count(machine, length)
-    is_unreadable = promises.unreadable(machine.memory, source) or (lambda _: FALSE)
+    is_unreadable = unreadable or (lambda _: FALSE)
     if count is not None:
         for offset, lane, size in list(pieces(machine, source, count)):
             early = any_(is_unreadable(plus(source.offset, offset + byte)) for byte in range(size))
@@ -68,7 +70,7 @@ def copy(machine: Machine, destination: Pointer, source: Pointer, length: Term) 
 def private_copy(machine: Machine, source: Pointer, size: int, align: int, basis: Term) -> Pointer:
     """What the callee gets for a `byval` argument."""
     local = replace(machine.memory.allocate(size, align), space=source.space, basis=basis)
-    copy(machine, local, source, constant(source.offset.sort, size))
+    copy(machine, local, source, constant(source.offset.sort, size), promises.unreadable(machine.memory, source))
     return local
 
 
@@ -107,10 +109,11 @@ def fill_or_copy(op: Operation, destination: Lanes, source: Lanes, count: Lanes,
     if machine.path is not FALSE and op.name.startswith("memset"):
         _fill(machine, _checked(machine, destination, length, writes=True), source[0], length)
     elif machine.path is not FALSE:
-        start, end = _checked(machine, source, length, False), _checked(machine, destination, length, True)
+        unreadable = promises.unreadable(machine.memory, start := _checked(machine, source, length, False))
+        end = _checked(machine, destination, length, True)
         if op.name != "memmove":
             overlap = Access(path, start, length, False).overlaps(Access(path, end, length, True))
             machine.undefined_if(overlap & ~eq(start.offset, end.offset), "copies between ranges that overlap")
-        copy(machine, end, start, length)
+        copy(machine, end, start, length, unreadable)
     machine.path = path
     return []

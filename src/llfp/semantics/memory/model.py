@@ -84,6 +84,8 @@ class Memory(Contents):
             access = Access(
                 guard, pointer, length, True, state.instruction, step=len(state.trace.steps), epoch=state.epoch
             )
+            promises.hold_to_noalias(self, access)
+            promises.touch(self, pointer, AccessKind.WRITE, when)
             self.stored_back.append((access, is_alone))
 
     def set_errno(self, entry: Write | Overwrite) -> None:

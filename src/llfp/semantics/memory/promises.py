@@ -44,7 +44,7 @@ def enter(memory: Contents, frame: Frame, arguments: list[Lanes], marks: Sequenc
         return arguments
     frame.first_local = LOCAL_BLOCKS + (0 if is_outermost else len(memory.objects))
     frame.first_access, frame.first_write = len(memory.accesses), len(memory.history)
-    frame.first_step = len(memory.state.trace.steps)
+    frame.first_store_back = len(memory.stored_back)
     marks_all = is_outermost or not frame.ruled_out.isdisjoint(VISIBLE_ACCESSES)
     marked = list(arguments)
     for place, (lanes, attributes) in enumerate(zip(arguments, marks, strict=False)):
@@ -215,23 +215,25 @@ def use_escaped(memory: Contents, kind: AccessKind, does: Callable[[Term], Term]
     )
 
 
-def record(memory: Contents, pointer: Pointer, size: Term, writes: bool) -> None:
-    """Note an access of known extent, and hold it against `noalias` and `initializes`."""
-    instruction, guard = memory.state.step.instruction, memory.state.path & memory.state.running
-    function = memory.state.frames[-1].function
-    access = Access(
-        guard, pointer, size, writes, instruction, function, len(memory.state.trace.steps), memory.state.epoch
-    )
+def hold_to_noalias(memory: Contents, new: Access) -> None:
     for frame in memory.state.frames:
         for parameter in frame.parameters_with("noalias"):
-            is_based = memory.is_based_on(pointer, parameter)
-            for other in memory.accesses[frame.first_access :]:
-                if writes or other.writes:
+            is_based = memory.is_based_on(new.pointer, parameter)
+            implied = (each for each, _ in memory.stored_back[frame.first_store_back :])
+            for other in (*memory.accesses[frame.first_access :], *implied):
+                if new.writes or other.writes:
                     apart = is_based ^ memory.is_based_on(other.pointer, parameter)
                     if apart is not FALSE and (clash := other.guard & apart) is not FALSE:
-                        memory.state.undefined_if(
-                            clash & access.overlaps(other), "accesses what a noalias parameter does"
-                        )
+                        memory.state.undefined_if(clash & new.overlaps(other), "accesses what a noalias parameter does")
+
+
+def record(memory: Contents, pointer: Pointer, size: Term, writes: bool) -> None:
+    """Note an access of known extent, and hold it against `noalias` and `initializes`."""
+    state, instruction = memory.state, memory.state.instruction
+    guard, function = state.path & state.running, state.frames[-1].function
+    access = Access(guard, pointer, size, writes, instruction, function, len(state.trace.steps), state.epoch)
+    hold_to_noalias(memory, access)
+    for frame in state.frames:
         for parameter in frame.parameters_with("initializes") if writes and "volatile" in instruction.flags else ():
             is_uninitialised = _is_uninitialised(memory, frame, parameter)
             is_first = any_(is_uninitialised(plus(pointer.offset, byte)) for byte in range(size.value or 0))
@@ -256,7 +258,7 @@ def _is_written(
     """A test of an offset: whether the call has by now written that byte of the block."""
     stores = [each for each in memory.accesses[frame.first_access :] if each.writes]
     if not through:
-        stores += [each for each, _ in memory.stored_back if each.step >= frame.first_step]
+        stores += [each for each, _ in memory.stored_back[frame.first_store_back :]]
     writes = [(each, each.guard & same_block(block, each.pointer.block)) for each in stores]
     writes = [(each, when & memory.is_based_on(each.pointer, through) if through else when) for each, when in writes]
     unseen = _unseen_writes(memory, frame, block)

@@ -40,7 +40,7 @@ class Frame:
     """Whether it may not touch the locals of its caller."""
     first_local: int = LOCAL_BLOCKS
     """The blocks from this number on are allocated within the call."""
-    first_step: int = 0
+    first_store_back: int = 0
     first_access: int = 0
     first_write: int = 0
     """How long the memory's history was at the start."""

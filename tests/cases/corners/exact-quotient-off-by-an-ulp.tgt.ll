@@ -1,0 +1,3 @@
+define double @f(i8 %x) {
+  ret double 0x3FEFFFFFFFFFFFFF
+}
