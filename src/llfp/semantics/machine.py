@@ -76,6 +76,7 @@ class Machine(PathState):
             return TRUE
         if isinstance(a, Pointer) and isinstance(b, Pointer) and a.block is not b.block:
             x, y = map(self.memory.unshared_address, (a, b))
+            self.doubt(eq(x, y) & ~eq(a.block, b.block), "only where an undef pointer has two objects at one address")
         return ~eq(x, y)
 
     def bits_of(self, lane: Lane) -> Term:
