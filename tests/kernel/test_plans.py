@@ -47,6 +47,25 @@ class Edited:
         return Relation({**variables, **changed}, [*facts, *(each() for each in self.facts)])
 
 
+@dataclass
+class Related:
+    """The tactic's cuts, with only these claims about the variables of each side."""
+
+    source: dict
+    target: dict
+
+    def cut(self, entry):
+        return InStep().cut(entry)
+
+    def relation(self, entry, cut, first):
+        claims = self.source if entry.is_source else self.target
+        return Relation({place: Variable(**each) for place, each in claims.items()})
+
+
+def first_local(entry):
+    return (Cell(min(entry.locals), 0, IntType(32)),)
+
+
 def is_proved(pair, planner, guide=None, seconds=20):
     forget()
     goal, ladder = Goal(*pair.functions(), pair.options), Ladder.within(seconds)
@@ -139,6 +158,38 @@ WRONG |= {
     "a test that cannot be repeated": (
         pair(*(loop(result=each, phis="%f = freeze i32 poison").replace("%i, %n", "%f, %n") for each in "01")),
         Edited({"after_test": True}, UNSIGNED),
+    ),
+    "a test whose choices are copied": (
+        pair(
+            "entry: br label %h; h: %f = freeze i32 poison; %c = icmp ne i32 %f, 0; br i1 %c, label %b, label %e;"
+            "b: call void @show(i32 %f); br label %h; e: ret i32 0",
+            "entry: %f = freeze i32 poison; %c = icmp ne i32 %f, 0; br i1 %c, label %b, label %e;"
+            "b: %g = freeze i32 poison; call void @show(i32 %g);"
+            "%k = freeze i32 poison; %d = icmp ne i32 %k, 0; br i1 %d, label %b, label %e; e: ret i32 0",
+        ),
+        Edited({"after_test": True}, sides=[True]),
+    ),
+    "two copies of one undef": (
+        pair(
+            loop(result="%r = and i32 %s, 0; ret i32 %r", phis="%s = phi i32 [undef, %entry], [%s, %b]"),
+            loop(
+                result="%r = sub i32 %s, %t; ret i32 %r",
+                phis="%s = phi i32 [1, %entry], [%s, %b]; %t = phi i32 [2, %entry], [%t, %b]",
+            ),
+        ),
+        Related({}, {place: {"copy": Copy(min(place, 1))} for place in range(3)}),
+    ),
+    "a cell that a callee reads only once it has written it": (
+        case(
+            f"define i32 @f(i32 %n) {{; {LOCAL}; %a = alloca ptr; store ptr %m, ptr %a;"
+            "%r = call i32 @g(ptr %a, i32 %n); ret i32 %r };"
+            "define i32 @g(ptr %a, i32 %n) memory(write, argmem: read) {;"
+            + loop("store i32 1, ptr %m", f"«{READ}|ret i32 7»", before="%m = load ptr, ptr %a") + "}"
+        ),
+        Edited(
+            {"kept": lambda entry: frozenset(entry.locals), "cells": first_local, "writes": False},
+            planner=Related({}, {0: {"copy": Copy(0)}}),
+        ),
     ),
 }  # fmt: skip
 

@@ -1,20 +1,24 @@
 """Only the kernel makes a proof, only a closed proof is a right verdict, and each rule checks its premises."""
 
 import ast
+from contextlib import suppress
 from dataclasses import replace
 
 import pytest
+from case import case
 from support import REPOSITORY, function
 
 from llfp import ir
 from llfp.check.decide import accepted, decide_with_proof
 from llfp.engines.exact import Model
 from llfp.kernel import proof as rules
+from llfp.kernel.licences.ties import TiedSides
 from llfp.kernel.options import Options
 from llfp.kernel.proof import Proof
 from llfp.kernel.sides import Goal, Sides
 from llfp.semantics.rules import Rules
 from llfp.solver.ladder import Ladder
+from llfp.tactics.loops import InStep
 
 PACKAGE = REPOSITORY / "src" / "llfp"
 TREES = {str(path.relative_to(PACKAGE)): ast.parse(path.read_text()) for path in PACKAGE.rglob("*.py")}
@@ -123,3 +127,77 @@ def test_a_callee_is_answered_for_only_by_its_own_proof():
     ):
         with pytest.raises(ValueError, match="does not apply"):
             rules.with_callees(caller, [wrong])
+
+
+def closes(make):
+    """Whether the rules, called so and then in the usual order, close a proof."""
+    with suppress(ValueError):
+        if isinstance(found := make(), Proof):
+            found = rules.with_licences_compared(found)
+        return isinstance(found, Proof) and rules.with_harmless_undef(found).is_closed
+    return False
+
+
+def test_composition_keeps_the_hypotheses_of_both():
+    a, b, c = read(TWICE), read(TWICE), read(SUM)
+    first, second = (rules.with_licences_compared(refined(*each)) for each in ((a, b), (b, c)))
+    whole = rules.composition(rules.with_harmless_undef(first), second)
+    assert not closes(lambda: rules.with_undef_proved(refined(a, c, Options()), whole))
+
+
+def test_a_proof_with_undef_does_not_hide_the_licences_of_a_callee():
+    pair = [read("%r = call float @g(float %x)", each) for each in (SUM, SUM.replace("fadd", "fadd reassoc"))]
+    opaque, inlined = refined(*pair, Options(), opaque_callees=True), refined(*pair, undef_arguments=frozenset({0}))
+    assert not closes(lambda: rules.with_undef_proved(opaque, inlined))
+
+
+def test_a_proof_with_undef_arguments_says_nothing_of_undef_memory():
+    pair = read(TWICE), read(TWICE)
+    first = rules.with_licences_compared(refined(*pair, undef_memory=True))
+    assert not rules.with_undef_proved(first, refined(*pair, undef_arguments=frozenset({0}))).goal.undef_memory
+
+
+def instance(_, goal):
+    found = rules.refinement(Sides(goal), Ladder.within(20))
+    return found if isinstance(found, Proof) else None
+
+
+def test_the_licences_of_one_length_do_not_answer_for_another():
+    text = """define float @f(float %x) vscale_range(1, 2) {
+        %n = call i32 @llvm.vscale.i32(); %c = icmp eq i32 %n, 1; br i1 %c, label %a, label %b
+        a: unreachable; b: %r = fadd «|reassoc» float %x, %x; ret float %r }"""
+    assert not closes(lambda: rules.at_each_vscale(Goal(*case(text).functions(), FIXED), instance))
+
+
+def test_what_is_undefined_at_short_lengths_only_is_not_proved_lane_by_lane():
+    text = """define i8 @f() {
+        %u = and i8 undef, 1; %d = extractelement <vscale x 1 x i8> splat (i8 1), i32 3; %q = udiv i8 %u, %d
+        ret i8 «0|1» }"""
+    general = refined(*case(text).functions())
+
+    def closed(*given):
+        return rules.with_licences_compared(instance(*given))
+
+    assert not (isinstance(general, Proof) and closes(lambda: rules.lane_by_lane(general, closed)))
+
+
+def licensed(sides):
+    found = rules.refinement(sides, ladder := Ladder.within(20))
+    return rules.with_errors_bounded(found, ladder) if isinstance(found, Proof) else None
+
+
+def test_a_part_of_the_obligations_proves_nothing():
+    text = """declare void @show(i8); define float @f(float %x, i8 %a, i8 %b) {
+        %o = or i8 %a, %b; %n = and i8 %a, %b; %s = add i8 «%o, %n|%a, %b»; call void @show(i8 %s)
+        %q = «fdiv arcp float %x, 3.0|fmul arcp float %x, 0x3FD5555560000000»
+        %c = fcmp olt float %q, 9.0; call void @llvm.assume(i1 %c); %r = fadd float %q, «1.0|2.0»; ret float %r }"""
+    sides = TiedSides(Sides(Goal(*case(text).functions(), FIXED)), Ladder.within(20))
+    assert not closes(lambda: licensed(sides.apart_from_rewrites()))
+
+
+def test_an_error_is_not_bounded_by_one_iteration():
+    text = """declare void @show(half) memory(inaccessiblemem: write) nounwind willreturn; define void @f() {
+        e: br label %l; l: %s = phi half [1000.0, %e], [%t, %l]
+        %t = «fdiv arcp half %s, 0xH3C66|fmul arcp half %s, 0xH3B46»; call void @show(half %t); br label %l }"""
+    exact = Sides(Goal(*case(text).functions(), replace(FIXED, max_ulp=2)), planner=InStep())
+    assert not closes(lambda: licensed(TiedSides(exact, Ladder.within(20), planner=InStep())))

@@ -25,6 +25,9 @@ class LoopFrame:
             cut = cut._replace(kept=cut.kept - spoilt, cells=cells, writes=True, escapes=True)
         self.cut = cut
         self._exposed = [each for each in self._locals if each not in cut.kept]
+        self._alive = [each for each in self._locals if self._memory.dead.get(each) is not TRUE]
+        self._new: list[int] = []
+        """The locals that each iteration makes."""
 
     def _pointer(self, cell: Cell) -> Pointer:
         return self._memory.pointer(cell.local, cell.offset)
@@ -34,6 +37,10 @@ class LoopFrame:
         machine, memory, type_, start = self._machine, self._memory, cell.type, self._pointer(cell)
         if cell.local not in cut.kept or cell.local not in self._locals or memory.is_dead(start.block) is TRUE:
             return False
+        if machine.frames[-1].allocates(start.block) is FALSE or any(
+            each.start.block is start.block for each in machine.frames[-1].parameters
+        ):
+            return False  # a promise may make its contents depend on the writes of earlier iterations
         if not isinstance(scalar_of(type_), LaneType) or (isinstance(type_, VectorType) and type_.scalable):
             return False
         spans = sorted((each.offset, extent(machine, each.type)) for each in cut.cells if each.local == cell.local)
@@ -44,8 +51,10 @@ class LoopFrame:
         ):
             return False
         size = machine.world.layout.store_size
+        unseen = (each for each in memory.history if isinstance(each, Overwrite) and each.position is not None)
+        has_any_bytes = any(each.covers(start.block) is not FALSE for each in unseen)
         return all(
-            memory.read_whole(moved(start, offset), each, size(each), 1, machine.path, None)
+            memory.read_whole(moved(start, offset), each, size(each), 1, machine.path, None, has_any_bytes)
             for offset, each in lane_offsets(machine, type_)
         )
 
@@ -107,18 +116,22 @@ class LoopFrame:
         for local in self._exposed if cut.writes else ():
             memory.lose_track_of(local, False)
         # A local that is dead at each arrival gets new contents when it comes to life.
-        alive = (memory.pointer(each).block for each in self._locals if self._marks.get(("dead", each)) is not TRUE)
+        alive = (memory.pointer(each).block for each in self._alive)
         kept = [each for each in alive if self.may_change(each) is FALSE]
         yield from (each.guard & self._disturbs(each, kept) for each in memory.history[self._first_entry :])
         yield from (guard for guard, *_ in memory.frees[self._first_free :] if not cut.frees)
-        yield from (
-            ~memory.released.get(each, FALSE) for each in memory.objects.keys() - self._objects if each >= LOCAL_BLOCKS
-        )
+        self._new = [each for each in memory.objects.keys() - self._objects if each >= LOCAL_BLOCKS]
+        yield from (~memory.released.get(each, FALSE) for each in self._new)
         older = {*self._locals, *(each.basis for frame in machine.frames for each in frame.parameters)}
         yield from (~eq(now, self._marks.get(key, FALSE)) for key, now in memory.marks().items() if key[1] in older)
         yield boolean(self._counted() != self._counts)
         if not machine.world.strict:
             yield from (~eq(*each) for each in zip(self._modes, machine.environment.modes, strict=True))
+
+    def renews_a_local_of(self, source: "LoopFrame") -> bool:
+        """Whether the rest of the program takes a local of each iteration for one that lasts through the source's."""
+        lasting = set(map(source._memory.shared_numbers.get, source._alive))
+        return any(self._memory.shared_numbers.get(each, 0) in lasting for each in self._new)
 
 
 def _extent(entry: Entry) -> object:

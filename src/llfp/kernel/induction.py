@@ -85,16 +85,18 @@ class _CutLoop:
         """Arrive for the first time, and give the arrival of any iteration."""
         machine, source = self._machine, self._source
         self._go_to(edge)
+        if any(each.opcode == "landingpad" for each in self.entry.loop.header.instructions):
+            machine.cannot_prove("a loop carries an exception")
         if source:
             cut = cut._replace(writes=source.cut.writes, frees=source.cut.frees, stores_undef=source.cut.stores_undef)
-        self._frame = LoopFrame(machine, cut)
-        self.cut: Cut = self._frame.cut
+        self.frame = LoopFrame(machine, cut)
+        self.cut: Cut = self.frame.cut
         if source and self.cut.writes != source.cut.writes:
             self._claim(self.entry.name, Claim.FRAME, FALSE)
         self.types = [each.type for each in self.loop.phis] + [each.type for each in self.cut.cells]
-        self.first = [*edge.values, *self._frame.cell_values()]
+        self.first = [*edge.values, *self.frame.cell_values()]
         self.relation = relate(self.cut, self.first)
-        self._frame.expose()
+        self.frame.expose()
         self.variables: list[Variable] = []
         self.unknowns: dict[int, Lanes] = {}
         """The variables that are forgotten, as a copy takes them."""
@@ -103,17 +105,17 @@ class _CutLoop:
             self._assume(fact, now)
         position = self._arrive(self.entry.name, self.first)
         self.choices_before, self._events_before = len(machine.choices.made), len(machine.behaviour.events)
-        self._frame.forget(position, now[len(edge.values) :])
+        self.frame.forget(position, now[len(edge.values) :])
         return Edge(edge.path, now[: len(edge.values)], machine.memory.now)
 
     def come_back(self, edge: Edge) -> None:
         machine = self._machine
         self._go_to(edge)
-        values = [*edge.values, *self._frame.cell_values()]
+        values = [*edge.values, *self.frame.cell_values()]
         self.ending = self._ending()
         for name, holds in self._invariants:
             self._claim(name, "", holds(values))
-        self._claim(self.entry.name, Claim.FRAME, ~any_(self._frame.violations()))
+        self._claim(self.entry.name, Claim.FRAME, ~any_(self.frame.violations()))
         self._arrive(f"{self.entry.name} again", values)
         if machine.callers:
             machine.stop_if(edge.path)  # the caller goes on only from the loop's exits
@@ -139,7 +141,7 @@ class _CutLoop:
             if is_watched or memory.captured or any(map(locals_in, blocks)):
                 machine.cannot_prove("a loop carries a pointer that may come from a local or a marked parameter")
         promises.lose_sight(memory, of_accesses=True)
-        position = machine.emit(name, [], sees=self._frame.may_change if self.cut.writes else None)
+        position = machine.emit(name, [], sees=self.frame.may_change if self.cut.writes else None)
         self.arrivals.append(Arrival(machine.behaviour.events[-1], values))
         return position
 
@@ -338,8 +340,11 @@ class Induction:
             map(_as_copies_saw, self.source)
         ):
             yield "the source took another course"
-        if any(ours.ending < theirs.ending for ours, theirs in zip(self.source, self.target, strict=False)):
-            yield "the target promises that a loop ends"
+        for ours, theirs in zip(self.source, self.target, strict=False):
+            if ours.ending < theirs.ending:
+                yield "the target promises that a loop ends"
+            if theirs.frame.renews_a_local_of(ours.frame):
+                yield "the target shows a new local in each iteration, and the source the same one"
         if any(each.cut.steps > 1 for each in self.source + self.target):
             kinds = {kind for step in target.trace.steps for kind in step.instruction.metadata}
             if kinds & {"alias.scope", "llvm.access.group", "llvm.mem.parallel_loop_access"}:
@@ -353,13 +358,24 @@ class Induction:
             for a, b in zip(ours.arrivals, theirs.arrivals, strict=False):
                 for place, copy in theirs.copies.items():
                     wanted, lanes = a.values[copy.place], theirs.as_in_source(place, b.values[place])
-                    yield from carried_value(source, target, (a.event, b.event), wanted, lanes, copy.place)
+                    # A later value must also meet the source's claims, and one with two copies must equal both.
+                    is_alone = sum(each.place == copy.place for each in theirs.copies.values()) == 1
+                    if a is ours.arrivals[0] and is_alone and _is_plain_undef(wanted):
+                        yield Obligation("value", a.event.guard & b.event.guard, ~lanes[0].poison, (a.event, b.event))
+                    else:
+                        yield from carried_value(source, target, (a.event, b.event), wanted, lanes, copy.place)
 
     def carried(self, is_source: bool) -> Iterator[tuple[Event, int, Lanes]]:
         """The variables of a side at each arrival. The target's are its copies, by their places in the source."""
         for cut in self.source if is_source else self.target:
             places = {each: each for each in cut.unknowns} if is_source else {a: b.place for a, b in cut.copies.items()}
             yield from ((event, shown, values[own]) for event, values in cut.arrivals for own, shown in places.items())
+
+
+def _is_plain_undef(lanes: Lanes) -> bool:
+    lane = lanes[0] if len(lanes) == 1 else None
+    bits = lane.stored if isinstance(lane, Float) else lane.bits if isinstance(lane, Int) else None
+    return bits is not None and bits.op == "var" and bool(bits.depends & UNDEF)
 
 
 def _as_copies_saw(cut: _CutLoop) -> object:

@@ -18,7 +18,7 @@ from llfp.semantics.state.values import Float, Int, Lane, Lanes, Pointer, depend
 from llfp.semantics.state.world import BLOCK_WIDTH, ERRNO_BLOCK
 from llfp.solver.instantiation import Wish
 from llfp.terms.bits import add, all_, any_, conjuncts, eq, equals, extract, implies, plus, ult
-from llfp.terms.term import FALSE, TRUE, UNDEF, Term, constant
+from llfp.terms.term import FALSE, TRUE, Term, constant
 
 _ANY_BYTE = Int(constant(8, 0))
 _WIDEST = 64  # bytes of a store that are looked at one by one
@@ -70,11 +70,6 @@ def refines(source: Lane, target: Lane, nan_bits: bool = True) -> tuple[Term, li
     return source.poison | same, wishes
 
 
-def _is_plain_undef(lane: Lane) -> bool:
-    bits = lane.stored if isinstance(lane, Float) else lane.bits if isinstance(lane, Int) else None
-    return bits is not None and bits.op == "var" and bool(bits.depends & UNDEF)
-
-
 def _kind(event: Event) -> object:
     return event.name, *map(type_of, event.values)
 
@@ -104,9 +99,6 @@ def carried_value(
     """That a variable of a loop is the same on both sides, NaN bits included."""
     applies = events[0].guard & events[1].guard
     for a, b in zip(ours, theirs, strict=True):
-        if len(ours) == 1 and _is_plain_undef(a):
-            yield Obligation("value", applies, ~b.poison, events, (a, b), place)
-            continue
         for lanes in _looks(source, target, a, b):
             met, wishes = refines(*lanes)
             yield Obligation("value", applies, met, events, lanes, place, wishes)

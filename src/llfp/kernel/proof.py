@@ -6,6 +6,7 @@ Each rule checks its own premises, so whoever calls them in the wrong order, or 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from enum import Enum, auto
 from typing import Any, NamedTuple, NoReturn, final
 
@@ -14,16 +15,19 @@ from llfp.ir.model import Function
 from llfp.ir.transform.scalable import at_vscale, covers_vscales, uses_vscale, vscales
 from llfp.ir.types import FloatType, scalar_of
 from llfp.kernel.contracts.comparison import unmet_conditions
+from llfp.kernel.contracts.unchecked import can_happen
 from llfp.kernel.identity import is_unchanged
 from llfp.kernel.licences.gains import gained_licence
 from llfp.kernel.licences.operations import has_rewrite_flags
 from llfp.kernel.objection import Objection
 from llfp.kernel.options import Options
+from llfp.kernel.restricted import changed_bases
 from llfp.kernel.sides import Goal, Sides
 from llfp.kernel.undef.uses import UndefUses
 from llfp.solver.instantiation import default_for
 from llfp.solver.ladder import Ladder
 from llfp.solver.search import Refutation
+from llfp.terms.bits import any_
 from llfp.terms.rewriting import substitute
 from llfp.terms.term import CHOICE, FALSE, TRUE, variables
 
@@ -121,19 +125,22 @@ def refinement(sides: Sides, ladder: Ladder) -> Proof | Refutation | Objection:
 
     Raises `UndecidedError`."""
     goal, world, is_cut = sides.goal, sides.world, bool(sides.induction.source or sides.induction.target)
-    _require(world.known is None)
-    if is_cut or not (sides.source.choices.has_undef and _is_always_undefined(sides)):
+    _require(world.known is None and sides.is_whole)
+    is_scalable = uses_vscale(goal.source) or uses_vscale(goal.target)
+    if is_cut or is_scalable or not (sides.source.choices.has_undef and _is_always_undefined(sides)):
         if refutation := sides.search(ladder).refutation():
             return refutation
         if unmet := unmet_conditions(sides):
             return Objection(f"no counterexample was found, but {unmet[0]}")
+        if can_happen(any_(changed_bases(sides)), sides):
+            return Objection("the target changes which accesses are based on a `noalias` parameter")
         is_bounded = sides.unfinished is not FALSE
         if is_bounded and (is_cut or ladder.satisfy(sides.unfinished & ~sides.source_is_undefined)):
             return UNFINISHED
     hypotheses: set[Hypothesis] = {Pending.NO_LICENCE_GAINED}
     hypotheses.update(NotUndef(each) for each in range(len(goal.source.parameters)) if each not in goal.undef_arguments)
     hypotheses.update(RightCallee(each, goal.undef_memory or sides.target.trace.lends_undef) for each in world.opaque)
-    if uses_vscale(goal.source) or uses_vscale(goal.target):
+    if is_scalable:
         hypotheses.add(Pending.ONE_VSCALE)
     provisos = []
     if sides.is_rewritten:
@@ -198,10 +205,14 @@ def with_harmless_undef(proof: Proof) -> Proof:
 def with_undef_proved(proof: Proof, other: Proof) -> Proof:
     """Carry a proof on fixed values over, by one of the same pair in which arguments may be undef."""
     _require(_is_about(other, proof.goal.source, proof.goal.target, proof.goal.options))
+    # What is left to discharge is looked up in the runs of only one of them.
+    _require(all(isinstance(each, NotUndef) or each is Pending.ONE_VSCALE for each in proof.hypotheses))
+    _require(not any(isinstance(each, RightCallee) or each is Pending.ERRORS_BOUNDED for each in other.hypotheses))
     hypotheses = set(with_harmless_undef(other).hypotheses)
-    if Pending.NO_LICENCE_GAINED not in proof.hypotheses and (proof.provisos or not other.provisos):
-        hypotheses.discard(Pending.NO_LICENCE_GAINED)  # they have been compared already
-    return _seal(proof if proof.provisos or not other.provisos else other, hypotheses=frozenset(hypotheses))
+    if other.provisos and not proof.provisos:
+        return _seal(other, hypotheses=frozenset(hypotheses))
+    goal = replace(proof.goal, undef_memory=proof.goal.undef_memory and other.goal.undef_memory)
+    return _seal(proof, goal=goal, hypotheses=frozenset(hypotheses - {Pending.NO_LICENCE_GAINED}))  # compared already
 
 
 Instance = Callable[[int, Goal], Proof | None]
@@ -212,7 +223,7 @@ def _at_vscale(goal: Goal, vscale: int, prove: Instance) -> Proof | None:
     instance = Goal(at_vscale(goal.source, vscale), at_vscale(goal.target, vscale), goal.options)
     if proof := prove(vscale, instance):
         _require(_is_about(proof, instance.source, instance.target, goal.options))
-    return proof
+    return proof if proof and proof.is_closed else None
 
 
 def lane_by_lane(proof: Proof, prove: Instance) -> Proof | None:
@@ -225,7 +236,7 @@ def lane_by_lane(proof: Proof, prove: Instance) -> Proof | None:
         if not (shortest := _at_vscale(goal, 1, prove)):
             return None
         proof = _seal(proof, provisos=proof.provisos or shortest.provisos, hypotheses=hypotheses | shortest.hypotheses)
-    return _without(proof, [Pending.ONE_VSCALE])
+    return _without(proof, [Pending.ONE_VSCALE], goal=replace(goal, undef_memory=False))
 
 
 def at_each_vscale(goal: Goal, prove: Instance) -> Proof | None:
@@ -235,7 +246,8 @@ def at_each_vscale(goal: Goal, prove: Instance) -> Proof | None:
         return None
     weakest = next((each for each in proofs if each.provisos), proofs[0])
     hypotheses = frozenset().union(*(each.hypotheses for each in proofs))
-    return _seal(weakest, goal=goal, hypotheses=hypotheses, scope=f", where vscale is {', '.join(map(str, values))}")
+    scope = f", where vscale is {', '.join(map(str, values))}"
+    return _seal(weakest, goal=replace(goal, undef_memory=False), hypotheses=hypotheses, scope=scope)
 
 
 def composition(first: Proof, second: Proof) -> Proof:
@@ -245,4 +257,4 @@ def composition(first: Proof, second: Proof) -> Proof:
     _require(_is_about(second, first.goal.target, second.goal.target, options) and options.max_ulp is None)
     provisos = tuple(dict.fromkeys(first.provisos + second.provisos))
     goal = Goal(first.goal.source, second.goal.target, options)
-    return _seal(goal=goal, hypotheses=first.hypotheses, provisos=provisos, method="pass by pass")
+    return _seal(goal=goal, hypotheses=first.hypotheses | second.hypotheses, provisos=provisos, method="pass by pass")

@@ -8,9 +8,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from llfp.errors import UnsupportedError
+from llfp.ir.analysis.addresses import symbols_in
 from llfp.ir.analysis.callgraph import reached_instructions
+from llfp.ir.analysis.constants import has_undef
 from llfp.ir.model import Function
-from llfp.kernel.callees import shared_callees
+from llfp.kernel.callees import defined_callees, shared_callees
 from llfp.kernel.induction import Induction
 from llfp.kernel.obligations import Obligation, Prover, obligations
 from llfp.kernel.options import Options
@@ -29,6 +31,23 @@ from llfp.solver.nan_matching import Computed
 from llfp.solver.search import Conjecture, Search, pin
 from llfp.terms.bits import all_, any_
 from llfp.terms.term import CHOICE, FALSE, SOURCE_CHOICE, TARGET_CHOICE, TRUE, Term
+
+
+def _may_lose_an_undef_constant(function: Function) -> bool:
+    """Whether a loop or a callee that is not run may turn a pointer to such a constant into an unknown one."""
+    variables = function.module.globals
+    if not variables or not (len(function.blocks) > 1 or defined_callees(function)):
+        return False
+    values = [value for each in reached_instructions(function) for value in each.operands]
+    seen: set[str] = set()
+    for value in values:
+        for name in set(symbols_in(value)) - seen:
+            seen.add(name)
+            if (variable := variables.get(name)) and variable.constant and variable.initializer:
+                if has_undef(variable.initializer):
+                    return True
+                values.append(variable.initializer)
+    return False
 
 
 @dataclass(frozen=True)
@@ -63,7 +82,7 @@ class Goal:
             folding_error=self.folding_error,
             poison_inputs=self.options.poison_inputs,
             undef_arguments=self.undef_arguments,
-            undef_memory=self.undef_memory,
+            undef_memory=self.undef_memory or _may_lose_an_undef_constant(target),
             odd_encodings=any(name.startswith("llvm.canonicalize") for name in callees),
             strict_aliasing=self.strict_aliasing,
             opaque=shared_callees(source, target, rules) if self.opaque_callees else {},
@@ -81,6 +100,8 @@ class Goal:
 class Sides:
     is_rewritten = False
     """Whether the source has had licensed rewrites carried out."""
+    is_whole = True
+    """Whether it has all the obligations of its goal."""
 
     def __init__(
         self,
@@ -185,20 +206,23 @@ class Sides:
         results = _computed_by(self.source, with_inputs=False), _computed_by(self.target, with_inputs=True)
         return Search(claims, excuse, self.contexts, ladder, results)
 
-    def _choices_outside_loops(self, roots: list[Term]) -> dict[Term, Term]:
-        """A choice made before a loop holds in every iteration, so it may copy only what is made before it too."""
-        counterparts, induction = Counterparts(self.contexts, roots).of, self.induction
-        stage = {
+    def stages(self) -> dict[Term, int]:
+        """For each choice, how many loops had been entered when it was made."""
+        return {
             choice: sum(each.choices_before <= place for each in cuts)
-            for side, cuts in ((self.source, induction.source), (self.target, induction.target))
+            for side, cuts in ((self.source, self.induction.source), (self.target, self.induction.target))
             for place, choice in enumerate(side.choices.made)
         }
+
+    def _choices_outside_loops(self, roots: list[Term]) -> dict[Term, Term]:
+        """A choice made before a loop holds in every iteration, so it may copy only what is made before it too."""
+        counterparts, stage = Counterparts(self.contexts, roots).of, self.stages()
         return {
             choice: other
             if (other := counterparts.get(choice)) is not None and stage[other] <= stage[choice]
             else default_for(choice)
             for choice in self.source.choices.made
-            if stage[choice] < len(induction.source)
+            if stage[choice] < len(self.induction.source)
         }
 
 

@@ -107,7 +107,7 @@ class StepwiseSides(Sides):
 
     def _run_both(self) -> tuple[Behaviour, Behaviour]:
         combined: Operations = {}
-        self._run(self._machine(True, partial(FixedUndef, combined)))  # its locals and loops set the scene
+        first = self._run(self._machine(True, partial(FixedUndef, combined)))  # its locals and loops set the scene
         self._floats: dict[Term, tuple[Float, int]] = {}
         """The target's floats by their numbers, with and without a freed sign of zero, each with its stage."""
         leader, self._theirs = self._watched(False, combined)
@@ -121,6 +121,7 @@ class StepwiseSides(Sides):
         self._learnt = 0, 0, 0
         self._follower, self._ours = self._watched(True, combined)
         self._follower.watch = self._watch_source
+        self._follower.behaviour.proof_gaps |= first.proof_gaps  # a copied choice does not show as one
         return self._run(self._follower), target
 
     def _copy(self, situation: Situation) -> Term | None:

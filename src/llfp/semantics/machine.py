@@ -11,10 +11,10 @@ from llfp.ir.model import Function
 from llfp.ir.types import IntType, PointerType, Type
 from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.memory.model import Memory
-from llfp.semantics.state.blocks import BlockTest, outlives_return
+from llfp.semantics.state.blocks import BlockTest, anywhere, outlives_return
 from llfp.semantics.state.choices import ANY_VALUE, Choices
 from llfp.semantics.state.environment import Environment
-from llfp.semantics.state.history import Write
+from llfp.semantics.state.history import Entry, Fill, Write
 from llfp.semantics.state.path import FULL_LATITUDE, Edge, Latitude, PathState
 from llfp.semantics.state.records import RETURN, UNWINDING, Event, Step
 from llfp.semantics.state.values import (
@@ -126,7 +126,14 @@ class Machine(PathState):
         return self.world.unknown_value(name, type_, parameter, self.choices.selectors(name, len(lane_types(type_))))
 
     def has_stored_undef(self) -> bool:
-        return any(isinstance(each, Write) and self.may_be_undef([each.lane]) for each in self.memory.history)
+        """Whether memory that outlives the function may hold undef by now."""
+
+        def leaves_undef(entry: Entry) -> bool:
+            if isinstance(entry, Fill):
+                return self.may_be_undef([entry.byte_at(self.world.input("any byte", entry.length.sort, "offset"))])
+            return self.may_be_undef([entry.lane]) if isinstance(entry, Write) else entry.hides_undef is anywhere
+
+        return self.world.undef_memory or any(map(leaves_undef, self.memory.history))
 
     def may_be_undef(self, lanes: Lanes) -> bool:
         return depends_on_undef(lanes)

@@ -38,6 +38,12 @@ def uniform_float(type_: Type, value: int) -> Value:
     return uniform(type_, f.to_stored(value))
 
 
+def has_undef(value: Value) -> bool:
+    if isinstance(value, Aggregate | Splat):
+        return any(map(has_undef, elements(value)))
+    return is_keyword(value, "undef")
+
+
 def is_keyword(value: Value, word: str) -> bool:
     return type(value) is Keyword and value.word == word
 

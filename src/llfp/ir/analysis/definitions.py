@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable
 from functools import cached_property
 
-from llfp.ir.analysis.constants import elements, is_keyword
+from llfp.ir.analysis.constants import has_undef
 from llfp.ir.analysis.operations import FloatOperation, decode
 from llfp.ir.analysis.reachability import reachable
 from llfp.ir.analysis.uses import names_read
-from llfp.ir.model import Aggregate, Function, Instruction, Local, Splat, Value
+from llfp.ir.model import Function, Instruction, Local, Value
 
 
 class Definitions:
@@ -24,7 +24,7 @@ class Definitions:
 
     def is_fixed(self, value: Value) -> bool:
         """Whether all uses see one value, as they need not if it comes from `undef`, as an argument may."""
-        return value.name not in self._unfixed if type(value) is Local else not _has_undef(value)
+        return value.name not in self._unfixed if type(value) is Local else not has_undef(value)
 
     @cached_property
     def users(self) -> dict[str, list[Instruction]]:
@@ -45,12 +45,6 @@ class Definitions:
         return self.flows_to(seeds, _may_be_undef)
 
 
-def _has_undef(value: Value) -> bool:
-    if isinstance(value, Aggregate | Splat):
-        return any(map(_has_undef, elements(value)))
-    return is_keyword(value, "undef")
-
-
 def _may_be_undef(instruction: Instruction) -> bool:
     promises = instruction.call.return_attributes if instruction.call else instruction.metadata
     return instruction.opcode != "freeze" and "noundef" not in promises
@@ -61,4 +55,4 @@ def _brings_undef(instruction: Instruction) -> bool:
         instruction.call and not decode(instruction)
     ):
         return True
-    return any(_has_undef(each) for each in instruction.operands if type(each) is not Local)
+    return any(has_undef(each) for each in instruction.operands if type(each) is not Local)

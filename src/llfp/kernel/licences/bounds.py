@@ -166,7 +166,8 @@ def _breach(bound: Bound, ladder: Ladder) -> Model | None:
 def _unbounded(sides: TiedSides, bounds: list[Bound], ladder: Ladder) -> Objection | None:
     """An input that breaks a bound comes before a bound that is only undecided."""
     found = None
-    if sides.options.max_ulp is not None and sides.unfinished is not FALSE:
+    is_partial = sides.exact.planner or (sides.unfinished | sides.exact.unfinished) is not FALSE
+    if sides.options.max_ulp is not None and is_partial:
         found = Objection("the error is not bounded over every iteration of a loop")
     for bound in bounds:
         try:

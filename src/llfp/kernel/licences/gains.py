@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from llfp.ir.analysis.callgraph import reached_functions
+from llfp.ir.analysis.callgraph import reached_functions, reached_instructions
 from llfp.ir.attributes import is_true
+from llfp.ir.catalogue.intrinsics import constraints
 from llfp.ir.demangling import display_name
 from llfp.ir.model import REWRITE_FLAGS, Function
 from llfp.kernel.licences.operations import is_fence, may_round, operation_of
@@ -46,9 +47,16 @@ def _gained_attributes(source: Function, theirs: list[Function]) -> Iterator[Obj
                 yield Objection(f"{whose} gains {name}", is_certain=True)
 
 
+def _ignores_exceptions(function: Function) -> bool:
+    return any(each.call and constraints(each).exceptions == "ignore" for each in reached_instructions(function))
+
+
 def _gains(sides: Sides, with_powi: bool, is_callee: bool) -> Iterator[Objection]:
     source, theirs = sides.goal.source, list(reached_functions(sides.goal.target))
     yield from () if is_callee else _gained_attributes(source, theirs)
+    is_strict = sides.world.strict and not (sides.source.ignores_exceptions or _ignores_exceptions(source))
+    if is_strict and _ignores_exceptions(sides.goal.target):
+        yield Objection("the target gains `fpexcept.ignore`, so later passes may raise more", is_certain=False)
     if _places_matter(reached_functions(source), theirs, with_powi):
         from llfp.kernel.licences.places import gains_by_place  # it needs FLINT
 

@@ -34,7 +34,7 @@ from llfp.solver.ladder import Ladder, UndecidedError
 from llfp.solver.search import Conjecture, Search
 from llfp.terms import floats
 from llfp.terms.bits import any_, has_class
-from llfp.terms.term import FALSE, SOURCE_CHOICE, TRUE, Term, variables, walk
+from llfp.terms.term import FALSE, SOURCE_CHOICE, TARGET_CHOICE, TRUE, Term, variables, walk
 
 _VALUE_FLAGS = {"nnan": NAN, "ninf": INF}
 _CANDIDATES = 4
@@ -111,7 +111,7 @@ class TiedSides(Sides):
         if not owed:
             return None
         apart = copy(self)
-        apart.obligations = owed
+        apart.obligations, apart.is_whole = owed, False
         apart.source_is_undefined = ~self.plain(lost) | any_(each for each in conditions if each not in doubtful)
         return apart
 
@@ -228,14 +228,14 @@ class TiedSides(Sides):
         target = region.roots[1]
         if self.world.rules.value_flags not in ("poison", "strip") and gained_flags(region):
             return None  # the target's number would carry along what a violated flag yields
+        kept = variables([each.lane.number for each in region.all[0] if each in region.atoms], SOURCE_CHOICE)
+        copies = {each: theirs for each in kept if (theirs := self.plain(each)).depends & TARGET_CHOICE}
+        stage = self.stages() if copies else {}
+        if any(stage[ours] < stage[theirs] for ours, theirs in copies.items()):
+            return None  # the source chooses once, and the target in each iteration
         self.ties.append(tie)
         self._settled.update(region.source, below(each for each in region.all[0] if each.constant is not None))
-        kept = [each.lane.number for each in region.all[0] if each in region.atoms]
-        self.pinned |= {
-            choice: self.plain(choice)
-            for choice in variables(kept, SOURCE_CHOICE)
-            if choice.data.role == "any" and self.plain(choice) is not choice
-        }
+        self.pinned |= {ours: theirs for ours, theirs in copies.items() if ours.data.role == "any"}
         # An approximation is not the source's expression over the reals, so no later rewrite may look into it.
         origin = lane.origin._replace() if lane.origin and tie.steps else None
         poison = lane.poison | _excused(region)

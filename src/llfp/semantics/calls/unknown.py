@@ -9,6 +9,7 @@ from functools import partial
 from llfp.errors import UnsupportedError
 from llfp.ieee.formats import DOUBLE, FLOAT
 from llfp.ir.analysis.callgraph import reached_instructions
+from llfp.ir.analysis.constants import has_undef
 from llfp.ir.analysis.linkage import may_be_replaced
 from llfp.ir.attributes import ADDRESS, PROVENANCE, WHOLLY, may_capture, ranges
 from llfp.ir.catalogue.effects import (
@@ -27,8 +28,8 @@ from llfp.ir.catalogue.effects import (
     ruled_out,
     ruled_out_at,
 )
-from llfp.ir.model import Aggregate, Attributes, Call, Function, Keyword, Splat, Value, Verbatim
-from llfp.ir.types import POINTER, VOID, FloatType, IntType, PointerType, StructType, scalar_of
+from llfp.ir.model import Attributes, Call, Function, Verbatim
+from llfp.ir.types import POINTER, VOID, ArrayType, FloatType, IntType, PointerType, StructType, scalar_of
 from llfp.semantics.library.recognition import is_known_to_llvm
 from llfp.semantics.memory import promises
 from llfp.semantics.memory.contents import type_of
@@ -49,18 +50,12 @@ _NEED_SHARED_MEMORY = frozenset({Effect.FREES, Effect.SYNCHRONISES})
 _OF_A_COPY = frozenset({"readnone", "readonly", "writeonly", "captures", "initializes"})
 
 
-def _has_undef(value: Value) -> bool:
-    if isinstance(value, Aggregate | Splat):
-        return any(map(_has_undef, value.elements if isinstance(value, Aggregate) else [value.element]))
-    return isinstance(value, Keyword) and value.word == "undef"
-
-
 def _may_make_undef(function: Function) -> bool:
     """By a constant, by a local that is not written, or by the padding of an aggregate."""
     return any(
         each.opcode == "alloca"
-        or any(map(_has_undef, each.operands))
-        or (each.opcode == "store" and isinstance(each.operands[0].type, StructType))
+        or any(map(has_undef, each.operands))
+        or (each.opcode == "store" and isinstance(each.operands[0].type, StructType | ArrayType))
         for each in reached_instructions(function)
     )
 

@@ -341,7 +341,8 @@ class Contents(Objects):
             return undef
         after, respond = () if entry is None or entry.position is None else (entry.position,), self._world.response
         place = (*after, self.renumbered(pointer.block, to_shared=True), pointer.offset)
-        poison = respond("memory poison", 1, *place, role="rare") if self._world.poison_inputs else FALSE
+        is_own = entry and (entry.hides_undef or self._world.opaque)  # a loop or a callee of the module may leave it
+        poison = respond("memory poison", 1, *place, role="rare") if self._world.poison_inputs or is_own else FALSE
         provenance = respond("memory provenance", PROVENANCE_WIDTH, *place, role="rare") if may_point else None
         bits = respond("memory", 8, *place, role="byte")
         hides_undef = entry.hides_undef if entry else is_shared if self._world.undef_memory else None

@@ -57,6 +57,7 @@ def enter(memory: Contents, frame: Frame, arguments: list[Lanes], marks: Sequenc
                 lanes[index] = start = replace(lane, basis=constant(lane.basis.sort, basis))
                 frame.parameters.append(parameter := PointerParameter(place + 1, basis, start, attributes))
                 restricted = ["noalias"] * parameter.has("noalias")
+                memory.state.trace.restricted += [(frame, parameter)] * len(restricted)
                 for each in (*_not_captured(parameter), *_ranges_of(parameter), *restricted):
                     memory.state.promise((frame.name, place + 1, each))
     return marked

@@ -8,6 +8,7 @@ from llfp.ir.model import Function, Instruction
 from llfp.semantics.state.blocks import BlockTest
 from llfp.semantics.state.choices import Choices
 from llfp.semantics.state.environment import NO_FLAGS, Environment, Flags
+from llfp.semantics.state.frames import Frame, PointerParameter
 from llfp.semantics.state.history import Moment
 from llfp.semantics.state.values import Lanes
 from llfp.terms.term import FALSE, TRUE, Term
@@ -141,6 +142,8 @@ class Trace:
     unknown_calls: list[UnknownEffects] = field(default_factory=list)
     callee_promises: set[tuple[str, int, str, str]] = field(default_factory=set)
     """What is promised of each unknown callee: its name, the argument's number or 0, the attribute, its value."""
+    restricted: list[tuple[Frame, PointerParameter]] = field(default_factory=list)
+    """The `noalias` parameters of each call."""
     exhausted: str = ""
     """The budget that ran out, if it was not that of a loop's iterations."""
     reads_flags: bool = False

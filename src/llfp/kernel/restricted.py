@@ -1,0 +1,56 @@
+"""`noalias` across loops and unknown calls, whose accesses are not listed and so clash with none.
+
+The target keeps the source's promise if each of its accesses is based on the parameter just where the source's is.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+from llfp.kernel.sides import Sides
+from llfp.semantics.behaviour import Behaviour
+from llfp.semantics.state.blocks import same_block
+from llfp.semantics.state.frames import Frame, PointerParameter
+from llfp.semantics.state.history import Access
+from llfp.terms.bits import add, eq, ult
+from llfp.terms.term import FALSE, TRUE, Term
+
+
+def _accesses(side: Behaviour, frame: Frame, parameter: PointerParameter) -> Iterator[tuple[Access, Term]]:
+    """Those of one call, apart from its own locals, each with whether it is based on the parameter."""
+    first = frame.first_access
+    ends = (each.accesses.stop for each in side.trace.calls if each.callee is frame.function and first in each.accesses)
+    for each in side.memory.accesses[first : next(ends, first) if frame.name else None]:
+        is_based = side.memory.is_based_on(each.pointer, parameter)
+        if is_based is not FALSE or frame.allocates(each.pointer.block) is not TRUE:
+            block = side.memory.renumbered(each.pointer.block, to_shared=True)
+            yield each._replace(pointer=replace(each.pointer, block=block)), is_based
+
+
+def _place(access: Access, is_based: Term) -> tuple[Term, ...]:
+    return access.guard, access.pointer.block, access.pointer.offset, access.size, is_based
+
+
+def changed_bases(sides: Sides) -> Iterator[Term]:
+    """Where an access differs so from the source's. With loops, a new one through the parameter counts too."""
+    unseen, calls = {each.promise for each in sides.target.breaches}, defaultdict(list)
+    for frame, parameter in sides.source.trace.restricted:
+        calls[frame.name, parameter.number].append((frame, parameter))
+    for frame, parameter in sides.target.trace.restricted:
+        alike = calls[frame.name, parameter.number]
+        call = alike.pop(0) if alike else None
+        if (frame.name, parameter.number, "noalias") not in unseen:
+            continue
+        ours = list(_accesses(sides.source, *call)) if call else []
+        places = {_place(*each) for each in ours}
+        for access, is_based in _accesses(sides.target, frame, parameter):
+            if _place(access, is_based) in places:
+                continue
+            distance, block = sides.world.input("byte of an access", access.size.sort, "offset"), access.pointer.block
+            at, is_kept, is_changed = add(access.pointer.offset, distance), FALSE, FALSE if call else TRUE
+            for other, was_based in ours:
+                covers = other.guard & same_block(block, other.pointer.block) & other.covers(at)
+                is_kept |= covers & eq(is_based, was_based)
+                is_changed |= covers if other.pointer.block is block else FALSE
+            is_new = is_based if sides.induction.target else FALSE
+            yield access.guard & ult(distance, access.size) & ~is_kept & (is_changed | is_new)

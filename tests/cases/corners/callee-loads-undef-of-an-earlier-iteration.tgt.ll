@@ -1,0 +1,19 @@
+@m = global i8 0
+define i8 @g() {
+  %v = load i8, ptr @m
+  %r = add i8 %v, %v
+  ret i8 %r
+}
+define i8 @f(i8 noundef %n) {
+e:
+  br label %l
+l:
+  %i = phi i8 [0, %e], [%j, %l]
+  %v = call i8 @g()
+  store i8 undef, ptr @m
+  %j = add i8 %i, 1
+  %c = icmp ult i8 %j, %n
+  br i1 %c, label %l, label %d
+d:
+  ret i8 %v
+}

@@ -1,0 +1,25 @@
+; EXPECT: incorrect
+; WHY: @h leaves undef in @m for @g, so the source returns an even number, and the target any.
+@m = global i8 0
+define i8 @f(i8 noundef %n) {
+  call void @h()
+  %r = call i8 @g(i8 %n)
+  ret i8 %r
+}
+define void @h() {
+  store i8 undef, ptr @m
+  ret void
+}
+define i8 @g(i8 noundef %n) {
+e:
+  br label %l
+l:
+  %i = phi i8 [0, %e], [%j, %l]
+  %j = add i8 %i, 1
+  %c = icmp ult i8 %j, %n
+  br i1 %c, label %l, label %d
+d:
+  %v = load i8, ptr @m
+  %r = mul i8 %v, 2
+  ret i8 %r
+}

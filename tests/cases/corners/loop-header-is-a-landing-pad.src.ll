@@ -1,0 +1,20 @@
+; EXPECT: incorrect
+; WHY: When @t throws twice, the source returns the selector of the second exception, and the target that of the first.
+declare void @t()
+declare i1 @more() nounwind
+declare i32 @p(...)
+define i32 @f() personality ptr @p {
+e:
+  invoke void @t() to label %ok unwind label %h
+h:
+  %x = landingpad {ptr, i32} cleanup
+  %c = call i1 @more()
+  br i1 %c, label %b, label %d
+b:
+  invoke void @t() to label %ok unwind label %h
+d:
+  %r = extractvalue {ptr, i32} %x, 1
+  ret i32 %r
+ok:
+  ret i32 0
+}

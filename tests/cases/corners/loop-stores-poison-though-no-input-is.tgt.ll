@@ -1,0 +1,16 @@
+@m = global i8 0
+define i8 @f(i8 noundef %n) {
+e:
+  br label %h
+h:
+  %i = phi i8 [0, %e], [%j, %b]
+  %c = icmp ne i8 %i, %n
+  br i1 %c, label %b, label %d
+b:
+  store i8 poison, ptr @m
+  %j = add i8 %i, 1
+  br label %h
+d:
+  %v = load i8, ptr @m
+  ret i8 %v
+}
