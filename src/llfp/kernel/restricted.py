@@ -6,21 +6,32 @@ The target keeps the source's promise if each of its accesses is based on the pa
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
 from llfp.kernel.sides import Sides
 from llfp.semantics.behaviour import Behaviour
-from llfp.semantics.state.blocks import same_block
+from llfp.semantics.state.blocks import is_constant, same_block
 from llfp.semantics.state.frames import Frame, PointerParameter
 from llfp.semantics.state.history import Access
-from llfp.terms.bits import add, eq, ult
-from llfp.terms.term import FALSE, TRUE, Term
+from llfp.semantics.state.values import Pointer
+from llfp.terms.bits import add, any_, eq, ult
+from llfp.terms.term import FALSE, TRUE, Term, constant
 
 
 def _accesses(side: Behaviour, frame: Frame, parameter: PointerParameter) -> Iterator[tuple[Access, Term]]:
-    """Those of one call, apart from its own locals, each with whether it is based on the parameter."""
+    """Those of one call, apart from its own locals, each with whether it is based on the parameter.
+
+    A pointer that is passed to an unknown callee counts as a write."""
     first = frame.first_access
     ends = (each.accesses.stop for each in side.trace.calls if each.callee is frame.function and first in each.accesses)
-    for each in side.memory.accesses[first : next(ends, first) if frame.name else None]:
+    lent = (
+        Access(call.path, lane, constant(lane.offset.sort, 1), writes=True)
+        for call in side.trace.calls
+        if not (call.is_known or call.steps)
+        for lane in chain(*call.arguments)
+        if isinstance(lane, Pointer)
+    )
+    for each in chain(side.memory.accesses[first : next(ends, first) if frame.name else None], lent):
         is_based = side.memory.is_based_on(each.pointer, parameter)
         if is_based is not FALSE or frame.allocates(each.pointer.block) is not TRUE:
             block = side.memory.renumbered(each.pointer.block, to_shared=True)
@@ -32,7 +43,7 @@ def _place(access: Access, is_based: Term) -> tuple[Term, ...]:
 
 
 def changed_bases(sides: Sides) -> Iterator[Term]:
-    """Where an access differs so from the source's. With loops, a new one through the parameter counts too."""
+    """Where an access differs so from the source's. With loops, a new one that may clash counts too."""
     unseen, calls = {each.promise for each in sides.target.breaches}, defaultdict(list)
     for frame, parameter in sides.source.trace.restricted:
         calls[frame.name, parameter.number].append((frame, parameter))
@@ -43,7 +54,9 @@ def changed_bases(sides: Sides) -> Iterator[Term]:
             continue
         ours = list(_accesses(sides.source, *call)) if call else []
         places = {_place(*each) for each in ours}
-        for access, is_based in _accesses(sides.target, frame, parameter):
+        theirs = list(_accesses(sides.target, frame, parameter))
+        written = {each.pointer.block for each, is_based in theirs if each.writes and is_based is not FALSE}
+        for access, is_based in theirs:
             if _place(access, is_based) in places:
                 continue
             distance, block = sides.world.input("byte of an access", access.size.sort, "offset"), access.pointer.block
@@ -52,5 +65,6 @@ def changed_bases(sides: Sides) -> Iterator[Term]:
                 covers = other.guard & same_block(block, other.pointer.block) & other.covers(at)
                 is_kept |= covers & eq(is_based, was_based)
                 is_changed |= covers if other.pointer.block is block else FALSE
-            is_new = is_based if sides.induction.target else FALSE
+            may_clash = any_([is_based, *(same_block(block, each) & ~is_constant(block) for each in written)])
+            is_new = may_clash if sides.induction.target else FALSE
             yield access.guard & ult(distance, access.size) & ~is_kept & (is_changed | is_new)
