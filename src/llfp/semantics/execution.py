@@ -18,7 +18,7 @@ from llfp.ir.analysis.uses import used_values
 from llfp.ir.attachments import metadata_as_attributes
 from llfp.ir.catalogue.effects import Effect, ruled_out, ruled_out_at
 from llfp.ir.model import Attributes, Block, Call, Function, Instruction, Local, Value, Verbatim
-from llfp.ir.types import METADATA
+from llfp.ir.types import METADATA, ArrayType, StructType
 from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.calls import dispatch as calls
 from llfp.semantics.calls.unknown import EXCEPTION
@@ -148,7 +148,11 @@ class _Activation:
             attributes.append(at_call)
         banned = ruled_out_at(site, function) - {Effect.RETURNS} if site else ruled_out(function.attributes)
         frame = Frame(function.name if site else "", function, banned, is_tail_call=bool(site and is_tail_call(site)))
-        arguments = promises.enter(machine.memory, frame, arguments, marks)
+        # A pointer inside an aggregate is no pointer argument.
+        pairs = zip(function.parameters, arguments, strict=False)
+        plain = [[] if isinstance(each.type, ArrayType | StructType) else lanes for each, lanes in pairs]
+        marked = promises.enter(machine.memory, frame, plain, marks)
+        arguments = [new or old for new, old in zip(marked, arguments, strict=False)]
         for parameter, lanes in zip(function.parameters, arguments, strict=False):
             self.begin(Instruction("argument", parameter.type, [], parameter.name, span=function.span))
             if parameter.attributes:
@@ -322,7 +326,7 @@ class _Activation:
             lanes = define(op, *operands)
             for x, y in zip(*operands, strict=True) if instruction.opcode == "icmp" else ():
                 if isinstance(x, Pointer) and isinstance(y, Pointer):
-                    promises.compare(machine.memory, x, y)
+                    promises.compare(machine.memory, instruction.predicate, x, y)
         else:
             raise UnsupportedError(f"`{instruction.opcode}`")
         if instruction.metadata and (attached := metadata_as_attributes(self.function.module, instruction)):
@@ -395,6 +399,7 @@ class _Activation:
     def _resume(self, exception: Lanes) -> None:
         machine = self.machine
         machine.does(Effect.UNWINDS)
+        promises.unwind(machine.memory, exception)
         if machine.caught is not None:
             if tuple(map(type_of, exception)) != lane_types(EXCEPTION):
                 raise UnsupportedError("a `resume` of an unusual type")
@@ -415,7 +420,7 @@ class _Activation:
             machine.undefined_if(is_local, "returns a local as dereferenceable")
         for parameter in function.parameters:
             if "returned" in parameter.attributes:
-                same = is_same_value(machine, self.registers[parameter.name], lanes)
+                same = is_same_value(machine, self.registers[parameter.name], lanes, function.return_type)
                 machine.undefined_if(~same, "does not return the `returned` argument")
         self._define(None, lanes)
         self.returns.append(Edge(machine.path, [lanes], machine.memory.now))

@@ -73,7 +73,8 @@ class Operation:
             place = of_input + (2 if f is FLOAT and declared[2] else 0)
             if declared[place] != "dynamic":
                 return _DENORMAL_MODES[declared[place]]
-        return self.machine.environment.denormals[place]
+        has_own = f is FLOAT and declared_denormal_modes(self.machine.world.source.attributes)[2]
+        return self.machine.environment.denormals[of_input + (2 if has_own else 0)]
 
     def immediate(self, lane: Lane) -> int:
         value = self.machine.bits_of(lane).value

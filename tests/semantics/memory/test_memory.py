@@ -235,7 +235,8 @@ def speculation(name, verdict, between, marks=""):
 
 test_freeing = table(
     speculation("any call", "incorrect", "call void @tick()"),
-    speculation("nofree", "correct", "call void @tick() nofree"),
+    speculation("nofree", "correct", "call void @tick() nofree nosync"),
+    speculation("by another thread", "incorrect", "call void @tick() nofree"),
     speculation("dereferenceable", "correct", "call void @tick()", "dereferenceable(4)"),
     speculation("out of reach", "correct", "call void @tick()", "noalias"),
     speculation("handed over", "incorrect", "call void @use(ptr %p) memory(argmem: readwrite)"),

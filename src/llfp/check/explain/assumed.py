@@ -8,23 +8,25 @@ from typing import Literal, NamedTuple
 
 from llfp.check.explain.whole_module import private_variables
 from llfp.ir import display_name
+from llfp.ir.analysis.operations import BITWISE, decode
+from llfp.ir.analysis.uses import names_read
 from llfp.ir.attributes import allocation_kinds
 from llfp.ir.catalogue import attributes
 from llfp.ir.catalogue.treatment import Treatment
-from llfp.ir.model import Attributes, ConstantExpression
+from llfp.ir.model import ConstantExpression
 from llfp.kernel.contracts.calls import Calls
 from llfp.kernel.contracts.comparison import Contracts
 from llfp.kernel.contracts.headers import at_line
 from llfp.kernel.contracts.metadata import tags_of
 from llfp.kernel.contracts.places import PADDING, PARALLEL, Place, Places
-from llfp.kernel.contracts.runs import Run, callee_of, described
+from llfp.kernel.contracts.runs import Run, argument_attributes, callee_of, described
 from llfp.kernel.contracts.scopes import Scopes, separation
 from llfp.kernel.sides import Sides
 from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.state.blocks import arms
 from llfp.semantics.state.history import Overwrite
-from llfp.semantics.state.records import Called
-from llfp.semantics.state.values import Pointer
+from llfp.semantics.state.records import Called, Step
+from llfp.semantics.state.values import Float, Pointer
 from llfp.semantics.state.world import ERRNO_BLOCK
 from llfp.terms.bits import any_, eq, equals
 from llfp.terms.term import FALSE, TRUE, Term
@@ -92,20 +94,12 @@ def _of_facts(side: Behaviour, places: Places) -> Iterator[Doubt]:
                 yield Doubt(place.guard & changes, reason)
             elif fact is PADDING:
                 yield Doubt(place.guard, reason, "all but floats")
-            elif kind == "captures":
-                yield Doubt(place.guard & _changes_memory(side), reason)
-            elif kind == "noalias.addrspace":
+            elif kind in ("captures", "noalias.addrspace"):
                 yield Doubt(place.guard, reason)
 
 
-def _argument_attributes(call: Called) -> list[Attributes]:
-    assert call.instruction.call
-    declared = [each.attributes for each in call.callee.parameters] if call.callee else []
-    return call.instruction.call.argument_attributes + declared
-
-
 def _promises_at(call: Called) -> set[str]:
-    site, callee, marks = call.instruction.call, call.callee, _argument_attributes(call)
+    site, callee, marks = call.instruction.call, call.callee, argument_attributes(call)
     assert site
     found = {name for each in marks for name in each if attributes.PARAMETER[name] is Treatment.PROMISE}
     return found | ({"noalias"} & {*site.return_attributes, *(callee.return_attributes if callee else ())})
@@ -166,6 +160,25 @@ def _of_results(side: Behaviour) -> Iterator[Doubt]:
         yield Doubt(TRUE, reason, "all but floats")
 
 
+def _canonicalizations(side: Behaviour) -> list[Step]:
+    return [each for each in side.trace.steps if (each.instruction.callee_name or "").startswith("llvm.canonicalize.")]
+
+
+def _of_canonicalizations(sides: Sides) -> Iterator[Doubt]:
+    """LangRef lets one be dropped if only floating-point operations consume it."""
+    ours = _canonicalizations(sides.source)
+    for function in sides.source.trace.functions_run if len(ours) > len(_canonicalizations(sides.target)) else ():
+        others = (each for each in function.instructions() if not (op := decode(each)) or op.name in BITWISE)
+        examined = {name for each in others for name in names_read(each)}
+        droppable = {each for each in function.instructions() if each.name not in examined}
+        for step in (each for each in ours if each.instruction in droppable):
+            pairs = zip(step.operands[0], step.lanes, strict=True)
+            changes = (
+                a.is_signalling | ~eq(a.number, b.number) for a, b in pairs if type(a) is Float and type(b) is Float
+            )
+            yield Doubt(step.path & any_(changes), "a `canonicalize` that only arithmetic consumes may be dropped")
+
+
 def _of_restricted_callees(run: Run) -> Iterator[Doubt]:
     """Only the outermost function's `noalias` parameters are hidden from unknown calls."""
     changes = defaultdict(list)
@@ -173,7 +186,7 @@ def _of_restricted_callees(run: Run) -> Iterator[Doubt]:
         changes[effects.instruction].append(effects.changes_memory)
     for call in filter(run.is_unknown, run.machine.trace.calls):
         for outer in (each.call for each in run.stack_of(call) if each.call):
-            if any("noalias" in each for each in _argument_attributes(outer)):
+            if any("noalias" in each for each in argument_attributes(outer)):
                 reason = f"the source's `noalias` on {described(outer)} is not modelled across the calls that it makes"
                 yield Doubt(any_(changes[call.instruction]), reason)
                 yield Doubt(call.path, reason, "memory before the return")
@@ -192,7 +205,7 @@ def _of_restricted_parameters(side: Behaviour) -> Iterator[Doubt]:
 def _of_unknown_callees(run: Run) -> Iterator[Doubt]:
     """The model shows a callee what all its arguments point to, and knows nothing of allocators."""
     for call in filter(run.is_unknown, run.machine.trace.calls):
-        if any("writeonly" in each or "readnone" in each for each in _argument_attributes(call)):
+        if any("writeonly" in each or "readnone" in each for each in argument_attributes(call)):
             reason = f"{described(call)} does not read through one of its arguments"
             yield Doubt(call.path, reason, "memory before the return")
         marks = (each.attributes for each in (call.instruction.call, call.callee) if each)
@@ -226,6 +239,7 @@ def doubts_from_promises(sides: Sides) -> list[Doubt]:
         *_of_facts(sides.source, places),
         *_of_attributes(contracts),
         *_of_results(sides.source),
+        *_of_canonicalizations(sides),
         *_of_restricted_callees(contracts.runs.source),
         *_of_restricted_parameters(sides.source),
         *_of_unknown_callees(contracts.runs.source),

@@ -1,5 +1,7 @@
 """Why the sides may differ in the model and not in a program, so that no counterexample would count."""
 
+from collections.abc import Iterator
+
 from llfp.check.explain.whole_module import module_doubts
 from llfp.ir import display_name
 from llfp.ir.analysis.addresses import Addresses
@@ -8,7 +10,9 @@ from llfp.ir.analysis.uses import used_names
 from llfp.ir.catalogue.effects import VISIBLE_ACCESSES, WRITES, Effect, ruled_out_at
 from llfp.ir.model import Attributes, Function, Parameter
 from llfp.ir.transform.extraction import standalone
+from llfp.ir.types import PointerType, scalar_of
 from llfp.kernel.contracts.comparison import Contracts
+from llfp.kernel.contracts.runs import argument_attributes
 from llfp.kernel.contracts.unchecked import can_happen
 from llfp.kernel.identity import is_unchanged
 from llfp.kernel.sides import Sides
@@ -115,12 +119,33 @@ def _unobservable_differences(sides: Sides) -> list[str]:
 
 
 def _speculated_effects(sides: Sides) -> list[str]:
-    """`speculatable` rules out the effects that the other attributes leave, and LLVM needs no other to move a call."""
+    """`speculatable` rules out undefined behaviour and all effects, and LLVM needs nothing else to move a call."""
     return [
         f"the model gives effects to {display_name(call.callee.name)}, which is speculatable"
-        for call in sides.source.trace.calls + sides.target.trace.calls
-        if call.events and call.callee and "speculatable" in call.callee.attributes
+        for side in (sides.source, sides.target)
+        for call in side.trace.calls
+        if call.callee and "speculatable" in call.callee.attributes
+        if call.events or any(each.step in call.steps for each in side.undefined)
     ][:1]
+
+
+def _returned_pointers(side: Behaviour) -> int:
+    """How many unknown calls are known to return a pointer that they are given."""
+    calls = (each for each in side.trace.calls if not (each.is_known or each.steps))
+    return sum(
+        any("returned" in marks for marks in argument_attributes(each))
+        for each in calls
+        if isinstance(scalar_of(each.instruction.type), PointerType)
+    )
+
+
+def _misread_callees(sides: Sides) -> Iterator[str]:
+    """Where an attribute of one side makes the model take one callee for two."""
+    if _returned_pointers(sides.source) > _returned_pointers(sides.target):
+        yield "only the source knows that a callee returns its argument"
+    gained = sides.goal.target.attributes.keys() - sides.goal.source.attributes.keys()
+    if "null_pointer_is_valid" in gained and sides.target.trace.unknown_calls:
+        yield "only the target lets a callee dereference null"
 
 
 def refutation_gaps(sides: Sides) -> list[str]:
@@ -142,5 +167,5 @@ def refutation_gaps(sides: Sides) -> list[str]:
         gaps.append(f"{display_name(alias)} is another name of one symbol in only one of the modules")
     if _resumes(source) != _resumes(target):
         gaps.append("an exception that is caught and thrown again is taken for a new one")
-    gaps += _speculated_effects(sides)
+    gaps += [*_speculated_effects(sides), *_misread_callees(sides)]
     return gaps + _unobservable_differences(sides) + module_doubts(Contracts(sides))

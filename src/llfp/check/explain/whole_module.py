@@ -7,7 +7,7 @@ from itertools import chain
 from llfp.ir import display_name
 from llfp.ir.analysis.addresses import Use
 from llfp.ir.catalogue import headers
-from llfp.ir.model import GlobalVariable, Local
+from llfp.ir.model import Function, GlobalVariable, Local
 from llfp.kernel.contracts.comparison import Contracts
 from llfp.kernel.contracts.symbols import Reached, left_to_the_linker, symbol_differences
 
@@ -39,6 +39,23 @@ def _value_promises(side: Reached) -> Counter[object]:
     return found
 
 
+def _contents(symbol: GlobalVariable | Function) -> object:
+    """What two symbols must share to be merged, as far as is cheap to tell. None if this one never is."""
+    if isinstance(symbol, GlobalVariable):
+        return symbol.initializer if symbol.constant else None
+    return [each.opcode for each in symbol.instructions()] or None
+
+
+def _is_anonymous(side: Reached, name: str, other: Reached) -> bool:
+    """Whether its address is not significant, or it is local and may have another name in the other module."""
+    symbol = side.symbol(name)
+    assert symbol
+    fields = symbol.properties if isinstance(symbol, GlobalVariable) else headers.function_fields(symbol)
+    return not headers.UNNAMED.isdisjoint(fields) or (
+        symbol.linkage in headers.LOCAL_LINKAGES and not other.symbol(name)
+    )
+
+
 def _whole_module_knowledge(source: Reached, target: Reached) -> Iterator[str]:
     """What LLVM may have learnt from the rest of the module, and used in this target."""
     for name in sorted({each.name for side in (source, target) for each in private_variables(side)}):
@@ -48,18 +65,23 @@ def _whole_module_knowledge(source: Reached, target: Reached) -> Iterator[str]:
             yield f"{display_name(name)} is internal, and the target may rely on how the module uses it"
         elif "reads" in ours and not _value_promises(target) <= _value_promises(source):
             yield f"{display_name(name)} is internal, and the target may know which values the module gives it"
-    constants = [(side, each) for side in (source, target) for each in side.variables if each.constant]
+    symbols = [
+        (name, _contents(each), _is_anonymous(side, name, other))
+        for side, other in ((source, target), (target, source))
+        for name in side.names
+        if (each := side.symbol(name)) and _contents(each)
+    ]
     mergeable = {
-        each.name
-        for _, unnamed in constants
-        if unnamed.initializer and not headers.UNNAMED.isdisjoint(unnamed.properties)
-        for _, other in constants
-        if other.name != unnamed.name and other.initializer == unnamed.initializer
-        for each in (unnamed, other)
+        each
+        for name, contents, is_anonymous in symbols
+        if is_anonymous
+        for other, other_contents, _ in symbols
+        if other != name and other_contents == contents
+        for each in (name, other)
     }
     before, after = ([name for name in side.mentions if name in mergeable] for side in (source, target))
     if before != after and any(side.address_matters(name) for side in (source, target) for name in mergeable):
-        yield f"{display_name(min(mergeable))} may have been merged with a constant of the same contents"
+        yield f"{display_name(min(mergeable))} may have been renamed, or merged with a constant or function like it"
 
 
 def module_doubts(contracts: Contracts) -> list[str]:

@@ -33,6 +33,7 @@ class Effect(StrEnum):
     NEVER_RETURNS = "never returns"
     UNWINDS = "unwinds"
     RECURSES = "recurses"
+    CALLS_BACK = "calls back into the module"
     FREES = "frees memory"
     SYNCHRONISES = "synchronises"
     READS_ARGUMENT, WRITES_ARGUMENT = "reads argmem", "writes argmem"
@@ -94,7 +95,7 @@ def ruled_out(*attribute_sets: Attributes) -> Effects:
             found.update(_ruled_out_by_memory(argument) if name == "memory" else _RULED_OUT.get(name, ()))
     if found >= WRITES:
         found.add(Effect.FREES)
-    if found >= ACCESSES:
+    if found >= ACCESSES and not any("convergent" in each for each in attribute_sets):
         found.add(Effect.SYNCHRONISES)
     return frozenset(found)
 
@@ -119,5 +120,5 @@ def ruled_out_at(site: Call, callee: Function | None) -> Effects:
     attribute_sets = site.attributes, callee.attributes if callee else {}
     found = ruled_out(*attribute_sets)
     if any("nocallback" in each for each in attribute_sets) and not (callee and callee.is_definition):
-        return found | {Effect.RECURSES}
+        return found | {Effect.CALLS_BACK}
     return found

@@ -6,11 +6,11 @@ INSTRUCTION = Table(
     Treatment.PROMISE,  # LangRef lets any attachment of an instruction be dropped
     modelled="align dereferenceable dereferenceable_or_null fpmath llvm.loop nofpclass nonnull noundef range",
     inert="""
-        DIAssignID alloc_token annotation callsite dbg heapallocsite irr_loop memprof nontemporal nosanitize pcsections
+        DIAssignID alloc_token annotation callsite dbg heapallocsite memprof nontemporal nosanitize pcsections
         prof sandboxaux sandboxvec srcloc stack-protector unpredictable
     """,
     promise="""
-        alias.scope callee_type callees captures invariant.group invariant.load llvm.access.group
+        alias.scope callee_type callees captures invariant.group invariant.load irr_loop llvm.access.group
         llvm.mem.parallel_loop_access make.implicit mmra noalias noalias.addrspace nofree tbaa tbaa.struct
     """,
 )

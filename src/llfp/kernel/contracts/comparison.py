@@ -42,7 +42,8 @@ class Contracts:
         """Whether a change of data layout would show. Both sides run under the source's."""
         functions = self.source.functions + self.target.functions
         types = (operand.type for each in functions for one in each.instructions() for operand in one.operands)
-        return any(isinstance(scalar_of(each), PointerType) for each in types) or (
+        inner = (each.type for each in self.source.constants + self.target.constants)
+        return any(isinstance(scalar_of(each), PointerType) for each in chain(types, inner)) or (
             layout_of(self.source.module).big_endian != layout_of(self.target.module).big_endian
         )
 

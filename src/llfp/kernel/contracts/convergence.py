@@ -7,6 +7,7 @@ from llfp.ir.analysis.uses import used_names
 from llfp.kernel.contracts.headers import at_line, is_convergent
 from llfp.kernel.contracts.runs import Claim, Run, Runs, callee_of, described
 from llfp.semantics.state.blocks import locals_in
+from llfp.semantics.state.frames import is_tail_call
 from llfp.semantics.state.records import Called
 from llfp.terms.bits import any_, eq, implies
 from llfp.terms.term import FALSE, TRUE, Term
@@ -65,6 +66,11 @@ def _taken_for_one(source: Run, calls: list[Called]) -> Iterator[Claim]:
             yield Claim(~(one.path & other.path), _reason(source, one, "may differ from another with its arguments"))
 
 
+def _tail_callees(run: Run, caller: str) -> set[str]:
+    calls = (each for each in run.machine.trace.calls if each.function.name == caller and not each.is_known)
+    return {callee_of(each) for each in calls if each.instruction.call and is_tail_call(each.instruction.call)}
+
+
 def _second_returns(runs: Runs) -> Iterator[Claim]:
     """The model returns once. A second return needs its caller's frame, and sees the locals as changed since."""
     target, memory = runs.target, runs.target.machine.memory
@@ -72,6 +78,8 @@ def _second_returns(runs: Runs) -> Iterator[Claim]:
         callers = {each.function.name for each in runs.source.machine.trace.calls if callee_of(each) == callee_of(call)}
         if call.function is not target.machine.trace.function and call.function.name not in callers:
             yield Claim(~call.path, _reason(target, call, "the target makes it in another function"))
+        if not _tail_callees(target, call.function.name) <= _tail_callees(runs.source, call.function.name):
+            yield Claim(~call.path, _reason(target, call, "the target adds a tail call to its caller"))
         later = [
             each
             for each in memory.accesses[call.accesses.stop :]

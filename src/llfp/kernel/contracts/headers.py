@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 
 from llfp.errors import Span
 from llfp.ir.analysis.callgraph import reached_instructions
+from llfp.ir.analysis.linkage import may_be_replaced
 from llfp.ir.analysis.mentions import module_uses
 from llfp.ir.attributes import allows_vscale, named_type, stack_probe_size, vscale_range
 from llfp.ir.catalogue import attributes, headers, metadata
@@ -93,7 +94,8 @@ def _is_only_called(function: Function) -> bool:
 
 
 def _has_final_body(module: Module, name: str) -> bool:
-    return module.defines(name) and module.peek(name).linkage not in REPLACEABLE
+    callee = module.peek(name) if module.defines(name) else None
+    return bool(callee and callee.linkage in headers.EXACT_LINKAGES and not may_be_replaced(module, callee))
 
 
 def _widest_vector(types: Iterable[Type]) -> int:

@@ -76,6 +76,11 @@ def _moves_the_same(runs: Runs, ours: Place, theirs: Place) -> bool:
     return runs.are_alike(*(each.lanes or each.operands[0] for each in steps)) is TRUE
 
 
+def _stores_at(place: Place, places: list[Place]) -> Iterator[Place]:
+    """Those that are plainly to the same address."""
+    return (each for each in places if each.writes and each.block is place.block and each.offset is place.offset)
+
+
 def _of_places(runs: Runs, target: Places, cover: Cover) -> Iterator[Claim]:
     harmless, padding = _harmless_locals(runs), defaultdict[tuple[int, bool], list[Term]](list)
     for place in target.all:
@@ -86,11 +91,16 @@ def _of_places(runs: Runs, target: Places, cover: Cover) -> Iterator[Claim]:
                 continue
 
             def justifies(other: Place, fact: Fact = fact, place: Place = place) -> bool:
-                if fact[0] == "invariant.group" and not _moves_the_same(runs, other, place):
+                if fact[0] in ("invariant.group", "captures") and not _moves_the_same(runs, other, place):
+                    return False
+                stores = _stores_at(other, cover.candidates(place)) if fact[0] == "captures" else ()
+                if any(each.step > other.step and fact not in each.facts for each in stores):
                     return False
                 return any(_implies(each, fact) for each in other.facts)
 
             holds = cover.holds(place, justifies, plainly=fact[0] in _TIED_TO_THE_POINTER)
+            if fact[0] == "invariant.load" and not place.call:
+                holds &= ~any_(place.guard & each.guard for each in _stores_at(place, target.all))
             if fact is PADDING:
                 padding[place.step, place.writes].append(holds)
             else:
@@ -127,9 +137,24 @@ def _of_steps(runs: Runs, source: Places, target: Places) -> Iterator[Claim]:
             yield Claim(implies(step.path, is_met), _reason(fact[0], step.instruction))
 
 
+def _of_branches(source: Places, target: Places) -> Iterator[Claim]:
+    """A branch is no step, so some branch of its kind must have the same metadata."""
+
+    def marked(places: Places) -> Iterator[tuple[Instruction, Fact]]:
+        for function in places.run.machine.trace.functions_run:
+            for last in (block.instructions[-1] for block in function.blocks):
+                if last.metadata and not last.call:
+                    yield from ((last, fact) for fact in places.facts_of(Level(last, function, None), bool))
+
+    for branch, fact in marked(target):
+        if (branch.opcode, fact) not in ((each.opcode, own) for each, own in marked(source)):
+            yield Claim(FALSE, _reason(fact[0], branch))
+
+
 def metadata_claims(runs: Runs) -> Iterator[Claim]:
     source, target = Places(runs.source), Places(runs.target, runs.as_in_source)
     cover = Cover(runs, source.all)
     yield from _of_places(runs, target, cover)
     yield from scope_claims(source, target, cover, bool(runs.sides.induction.target))
     yield from _of_steps(runs, source, target)
+    yield from _of_branches(source, target)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from llfp.ir.analysis.cfg import Loop, natural_loops
 from llfp.ir.demangling import display_name
-from llfp.ir.model import Function, Instruction
+from llfp.ir.model import Attributes, Function, Instruction
 from llfp.kernel.obligations import Obligation, refines
 from llfp.kernel.sides import Sides
 from llfp.semantics.behaviour import Behaviour
@@ -49,6 +49,13 @@ def callee_of(call: Called) -> str:
     if call.callee:
         return call.callee.name
     return call.instruction.callee_name or getattr(site and site.callee, "text", INDIRECT)
+
+
+def argument_attributes(call: Called) -> list[Attributes]:
+    """Those at the call, and then those of the callee's parameters."""
+    assert call.instruction.call
+    declared = [each.attributes for each in call.callee.parameters] if call.callee else []
+    return call.instruction.call.argument_attributes + declared
 
 
 def described(call: Called) -> str:

@@ -93,6 +93,8 @@ def _variable_changes(
     if _is_literal(ours) and _is_literal(theirs) and not is_stored and before["initializer"] != after["initializer"]:
         return  # two literals that share a name by chance
     may_grow = _is_own(theirs) and "section" not in theirs.properties and theirs.align > ours.align
+    is_capped = theirs.thread_local and "MaxTLSAlign" in module_fields(target.module)[1]
+    may_grow = may_grow and not (is_capped or '"toc-data"' in theirs.attributes)
     may_grow = may_grow and bool(ours.align or theirs.align >= layout_of(source.module).alignment(ours.type))
     yield from (each for each in headers.SYMBOL.changes(before, after) if not (each.name == "align" and may_grow))
     yield from attributes.VARIABLE.changes(ours.attributes, theirs.attributes)

@@ -123,8 +123,8 @@ def call(op: Operation, arguments: list[Lanes], callee: Lanes, inline: Inline) -
         machine.undefined_if(TRUE, "returns from a noreturn call")
     for lanes, sets in zip(arguments, attributes, strict=False):
         if any("returned" in each for each in sets):
-            promised = lanes if len(lanes) == len(result) else machine.repack(lanes, op.type)
-            machine.undefined_if(~is_same_value(machine, promised, result), "does not return its `returned` argument")
+            is_same = is_same_value(machine, lanes, result, op.type)
+            machine.undefined_if(~is_same, "does not return its `returned` argument")
     sets = [site.return_attributes, declared.return_attributes if declared else {}]
     return constrain(machine, result, sets, "its result") if any(sets) else result
 

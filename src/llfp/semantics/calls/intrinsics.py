@@ -1,7 +1,8 @@
 """The intrinsics that compute nothing: assumptions, hints and traps."""
 
+from llfp.ir.analysis.addresses import symbols_in
 from llfp.ir.catalogue.effects import Effect
-from llfp.ir.model import Aggregate, Global, Keyword, Scalar, Splat, Value
+from llfp.ir.model import Aggregate, Keyword, Scalar, Splat, Value
 from llfp.semantics.operation import Definitions, Operation
 from llfp.semantics.state.blocks import outlives_return
 from llfp.semantics.state.values import Int, Lanes
@@ -20,9 +21,9 @@ def assume(op: Operation, condition: Lanes) -> Lanes:
 
 @DEFINITIONS.whole("is.constant")
 def is_constant(op: Operation, value: Lanes) -> Lanes:
-    """It is true of a literal and false of a global. Otherwise it may come true as an optimizer learns more."""
+    """True of a literal, and false of what names a global. Otherwise it may come true as an optimizer learns more."""
     written = op.written[0]
-    if _is_literal(written) or isinstance(written, Global):
+    if _is_literal(written) or any(symbols_in(written)):
         return [Int(boolean(_is_literal(written)))]
     return [Int(op.machine.choices.make("constant"))]
 

@@ -76,8 +76,7 @@ class UnknownCall:
         self.attributes = (declared.attributes if declared else {}) | site.attributes
         self.own = ruled_out_at(site, declared)
         self.provable = ruled_out(op.machine.function.attributes) - _NOT_BY_INDUCTION if by_induction else frozenset()
-        if isinstance(site.callee, Verbatim) and "sideeffect" in site.callee.text:
-            self.own -= WRITES
+        self.has_side_effects = isinstance(site.callee, Verbatim) and "sideeffect" in site.callee.text
         self.is_tail_call = is_tail_call(site)
         self.possible = self._possible_behaviours()
         self.writes = bool(self.possible & WRITES)
@@ -97,8 +96,8 @@ class UnknownCall:
         limits = self.machine.world.callee_limits.setdefault(self.name, [self.own])
         if len(set(limits)) > 1:
             self.machine.cannot_refute(f"the calls of @{self.name} differ in their attributes")
-        possible = SIDE_EFFECTS - frozenset.intersection(*limits)
-        if all(isinstance(scalar_of(each.type), IntType | FloatType) for each in self.op.written):
+        possible = SIDE_EFFECTS - frozenset.intersection(*limits) | (WRITES if self.has_side_effects else set())
+        if not any(isinstance(scalar_of(each.type), PointerType) for each in self.op.written):
             possible -= ARGUMENT_ACCESSES
         # To LLVM, whatever synchronises writes memory.
         return possible if possible & WRITES or "convergent" in self.attributes else possible - {Effect.SYNCHRONISES}
@@ -129,16 +128,17 @@ class UnknownCall:
             is_known = any((each.value or 0) >= CONSTANT_BLOCKS for each in arms(pointer.block))
             if is_known or "callees" in self.op.instruction.metadata:
                 machine.cannot_refute("an indirect call may be a direct one")
-        pointers = [
-            (self._followed(lane), each)
-            for lanes, each in zip(arguments, marks, strict=False)
-            for lane in lanes
-            if isinstance(lane, Pointer)
-        ]
+        pointers = []
+        for lanes, each, value in zip(arguments, marks, self.op.written, strict=False):
+            for lane in (lane for lane in lanes if isinstance(lane, Pointer)):
+                if isinstance(scalar_of(value.type), PointerType):
+                    pointers.append((self._followed(lane), each))
+                else:  # what a field points to is no argument memory
+                    memory.expose(lane)
         lanes = [lane for each in (*arguments, callee) for lane in each]
         values = [memory.lend(lane) if isinstance(lane, Pointer) else lane for lane in lanes]
         self._note_promises(marks)
-        if self.possible & ACCESSES:
+        if self.possible & ACCESSES or Effect.UNWINDS in self.possible:
             promises.lose_sight(machine.memory, bool(self.possible & (ARGUMENT_ACCESSES | OTHER_ACCESSES)))
         if not self.possible & WRITES - {Effect.WRITES_ARGUMENT}:
             self.acts_outside = any_(outlives_return(each.block) & ~is_constant(each.block) for each, _ in pointers)
@@ -242,7 +242,10 @@ class UnknownCall:
             if behaviour is Effect.RECURSES and behaviour not in self.own:
                 # It may call back into one running function and not into another.
                 callers = (each.name for each in machine.frames if behaviour in each.ruled_out)
-                machine.undefined_if(any_(self._ask(f"recurses {each}".strip()) for each in callers), reason)
+                enters = any_(self._does(Effect.CALLS_BACK) & self._ask(f"recurses {e}".strip()) for e in callers)
+                machine.undefined_if(self._does(behaviour) & enters, reason)
+            elif behaviour is Effect.SYNCHRONISES and not self.writes:  # a convergent operation may be `nosync` too
+                self._undefined_in_doubt(self._ask(behaviour), behaviour)
             elif behaviour is Effect.UNWINDS:
                 machine.undefined_if(self._does(behaviour) & ~self._does(Effect.NEVER_RETURNS), reason)
             elif behaviour in self.own or behaviour not in ARGUMENT_ACCESSES:
@@ -269,6 +272,8 @@ class UnknownCall:
     def _use(self, pointer: Pointer, marks: Attributes, place: Term) -> None:
         """What the callee does with one pointer argument."""
         machine, memory, width = self.machine, self.memory, pointer.offset.sort
+        if "returned" in marks:
+            self._undefined_in_doubt(self._ask("returns another pointer", place), "breaks `returned`")
         for low, high in ranges(marks, "initializes"):
             machine.cannot_refute("a callee's `initializes` is not modelled")
             self._undefined_in_doubt(self._ask(f"leaves {low} to {high}", place), "breaks `initializes`")
@@ -283,19 +288,22 @@ class UnknownCall:
                 accesses &= ~is_constant(pointer.block) if kind is AccessKind.WRITE else TRUE
                 promises.touch(machine.memory, pointer, kind, accesses, by_callee=True)
                 if self.is_tail_call:
-                    is_local = machine.frames[-1].allocates(pointer.block)
+                    is_local = machine.frames[-1].has_on_stack(pointer.block)
                     machine.undefined_if(accesses & is_local, "is a tail call that uses a local")
                 if kind is AccessKind.WRITE:
                     machine.undefined_if(accesses & memory.is_dead(pointer.block), "is given a local that is dead")
                     self._change(accesses, memory.reached_through(pointer), Effect.READS_ARGUMENT)
-        if self.writes or self.op.type != VOID or self.possible & {Effect.UNWINDS, Effect.NEVER_RETURNS}:
+        can_tell = self.writes or self.op.type != VOID or self.possible & {Effect.UNWINDS, Effect.NEVER_RETURNS}
+        if can_tell and "swifterror" not in marks:
             self._keep(pointer, marks, place)
 
     def _change(self, when: Term, covers: BlockTest, reading: Effect) -> None:
         """The callee writes these blocks, and may free them."""
         guard, [position] = self.machine.path & when, self.key
         self.memory.enter(Overwrite(guard, covers, position, self.hides_undef, in_part=reading not in self.possible))
-        self.memory.may_free(guard & self._does(Effect.FREES), covers, position)
+        # In spite of `nofree`, it may have another thread free what has escaped.
+        delegates = reading is Effect.READS_OTHER and Effect.FREES not in self.possible
+        self.memory.may_free(guard & self._does(Effect.SYNCHRONISES if delegates else Effect.FREES), covers, position)
 
     def _keep(self, pointer: Pointer, marks: Attributes, place: Term) -> None:
         keeps = self._ask("keeps an argument", place)
@@ -311,6 +319,8 @@ class UnknownCall:
                 self.machine.undefined_if(keeps & self._ask(f"{how} the {component}", place), reason)
         kept &= can_keep
         promises.capture(self.machine.memory, pointer, keeps, kept & may_capture(marks), is_sure=True)
+        if self.op.type != VOID and not (kept & PROVENANCE and isinstance(self.op.type, PointerType)):
+            promises.capture(self.machine.memory, pointer, keeps, kept - may_capture(marks))  # no result carries it
         if kept & PROVENANCE:
             self.memory.mark_captured(pointer, self.machine.path & keeps)
             if kept != WHOLLY and (locals_in(pointer.block) or self.machine.world.restricted):

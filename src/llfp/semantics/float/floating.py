@@ -275,9 +275,9 @@ class FloatDefinitions(Definitions):
                     machine.undefined_if(
                         ~eq(machine.environment.rounding, op.rounding), "assumes another rounding mode"
                     )
-                operands = _without_signed_zeros(op, traits, given) if "nsz" in op.flags else given
-                if not traits.bitwise:
-                    operands = [arithmetic.read(each) if isinstance(each, Float) else each for each in operands]
+                operands = [arithmetic.read(e) if isinstance(e, Float) and not traits.bitwise else e for e in given]
+                if "nsz" in op.flags:
+                    operands = _without_signed_zeros(op, traits, operands)
                 if traits.bitwise or not double_double.is_involved(op, given):
                     computed = compute(arithmetic, *operands)
                 else:

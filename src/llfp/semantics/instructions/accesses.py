@@ -10,7 +10,7 @@ from llfp.ir.types import ArrayType, IntType, PointerType, StructType, Type, Vec
 from llfp.semantics.machine import Machine
 from llfp.semantics.memory import promises
 from llfp.semantics.operation import Definitions, Operation
-from llfp.semantics.state.blocks import moved, outlives_return
+from llfp.semantics.state.blocks import is_shared, moved, outlives_return
 from llfp.semantics.state.history import Access, Write
 from llfp.semantics.state.values import (
     Int,
@@ -25,7 +25,7 @@ from llfp.semantics.state.values import (
     lane_types,
 )
 from llfp.semantics.state.world import ERRNO_BLOCK
-from llfp.terms.bits import any_, boolean, concat, extract, ite, plus
+from llfp.terms.bits import any_, boolean, concat, eq, extract, ite, plus
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
 DEFINITIONS = Definitions()
@@ -119,7 +119,14 @@ def store(machine: Machine, pointer: Pointer, type_: Type, lanes: Lanes, align: 
 def _require_same_type(machine: Machine, pointer: Pointer, type_: IntType) -> None:
     """A value that is not whole bytes is undefined unless a store of its own type wrote it."""
     size = constant(pointer.offset.sort, machine.world.layout.store_size(type_))
-    for write in () if machine.world.program_start else machine.memory.writes_seen(pointer):
+    if machine.world.program_start:
+        return
+    # What the rest of the program has stored is known to be of this type only where the source loads it so.
+    block, offset = (machine.world.input(f"odd load {n}", each.sort) for n, each in enumerate(pointer.terms()[1:3]))
+    is_here = is_shared(pointer.block) & eq(pointer.block, block) & eq(pointer.offset, offset)
+    machine.promise(type_, is_here)
+    machine.breach(type_, is_here, f"may load a value of type {type_} from a store of another type", is_sure=False)
+    for write in machine.memory.writes_seen(pointer):
         bits = write.lane.bits if isinstance(write.lane, Int) else None
         if bits is not None and bits.op == "concat" and getattr(bits.args[0].data, "role", "") == _SPARE_BITS:
             bits = extract(bits, 0, bits.sort - bits.args[0].sort)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from llfp.ir.attributes import byte_count, excluded_classes, named_type, ranges
 from llfp.ir.model import Attributes, Function
+from llfp.ir.types import Type
 from llfp.semantics.machine import Machine
 from llfp.semantics.state.values import Float, Int, Lane, Lanes, Pointer
 from llfp.terms.bits import all_, any_, eq, plus, ult
@@ -63,6 +64,7 @@ def constrain(
             if is_writable or name == "sret":
                 machine.undefined_if(~excused & memory.is_read_only(pointer.block), f"is read-only{where}")
             if is_writable:
+                machine.undefined_if(memory.is_dead(pointer.block), f"is outside its lifetime{where}")
                 is_alone = any("noalias" in each for each in attribute_sets)
                 memory.store_back(~excused, pointer, size, is_alone)
     return lanes
@@ -74,7 +76,7 @@ def passed_by_value(machine: Machine, function: Function, attributes: Attributes
     return layout.alloc_size(type_), byte_count(attributes, "align") or layout.alignment(type_)
 
 
-def is_same_value(machine: Machine, promised: Lanes, actual: Lanes) -> Term:
+def is_same_value(machine: Machine, promised: Lanes, actual: Lanes, type_: Type) -> Term:
     """For `returned`: whether the result may stand for the argument."""
 
     def same(a: Lane, b: Lane) -> Term:
@@ -84,6 +86,7 @@ def is_same_value(machine: Machine, promised: Lanes, actual: Lanes) -> Term:
             return eq(a.block, b.block) & eq(a.offset, b.offset)
         return eq(machine.bits_of(a), machine.bits_of(b))
 
+    promised = promised if len(promised) == len(actual) else machine.repack(promised, type_)
     is_same = all_(b.poison | (~a.poison & same(a, b)) for a, b in zip(promised, actual, strict=False))
     # An undef argument is returned if the result has its value whenever all uses agree.
     return substitute(is_same, {each: constant(each.sort, 0) for each in variables([is_same], UNDEF)}, UNDEF)

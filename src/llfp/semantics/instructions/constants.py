@@ -7,7 +7,7 @@ from itertools import chain
 
 from llfp.errors import UnsupportedError
 from llfp.ir.analysis.linkage import may_be_replaced
-from llfp.ir.layout import DataLayout
+from llfp.ir.layout import DataLayout, layout_description
 from llfp.ir.model import (
     Aggregate,
     ConstantExpression,
@@ -121,7 +121,10 @@ def _address_of(machine: Machine, module: Module, name: str, evaluate: Evaluate)
     if variable is None:
         block = machine.world.block_of(name, True)
         if block not in memory.objects:
-            memory.objects[block] = Object(0, module.functions[name].align or 1, writable=False, is_code=True)
+            function = module.functions[name]
+            # A pointer may lie past a prefix, or have a bit for the instruction set.
+            is_offset = "prefix" in function.trailer or "Fi" in (layout_description(module) or "")
+            memory.objects[block] = Object(0, 1 if is_offset else function.align or 1, writable=False, is_code=True)
             machine.doubt(~memory.aligned(memory.pointer(block), 16), "the target may align its functions")
         return memory.pointer(block)
     if name == "errno" and variable.initializer is None and not variable.constant:

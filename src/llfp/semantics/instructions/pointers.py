@@ -15,7 +15,7 @@ from llfp.semantics.operation import Definitions, Operation
 from llfp.semantics.state.blocks import is_token, locals_in, same_block
 from llfp.semantics.state.values import Int, Lane, Lanes, Pointer, depends_on_undef
 from llfp.semantics.state.world import LOCAL_BLOCKS
-from llfp.terms.bits import add, any_, equals, ite, mul, resize, top_bit, ult
+from llfp.terms.bits import add, any_, boolean, equals, ite, mul, resize, top_bit, ult
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
 DEFINITIONS = Definitions()
@@ -97,7 +97,8 @@ def element_pointer(op: Operation, base: Pointer, *indices: Int) -> Pointer:
     signs = [signed for signed, flags in ((True, {"inbounds", "nusw"}), (False, {"nuw"})) if flags & op.flags]
     in_bounds, moves, total = machine.memory.dereferenceable, FALSE, constant(width, 0)
     address_space(op, op.type)
-    is_unbounded = equals(base.block, 0) if machine.memory.null_is_valid(base) else FALSE
+    start = machine.memory.located(base) if "inbounds" in op.flags else base
+    is_unbounded = boolean(start.block.value == 0 and machine.memory.null_is_valid(base))  # only in a run
     for place, index in enumerate(indices):
         if place and isinstance(type_, StructType):
             field = op.immediate(index)
@@ -117,9 +118,9 @@ def element_pointer(op: Operation, base: Pointer, *indices: Int) -> Pointer:
             broken |= any_(_address_wraps(machine, replace(base, offset=offset), step, signed) for signed in signs)
         elif "nuw" in op.flags:
             broken |= top_bit(step)
-        offset, total, moves = add(offset, step), add(total, step), moves | ~equals(step, 0)
+        offset, total, moves = add(offset, step), add(total, step), moves | ~equals(index.bits, 0)
         if "inbounds" in op.flags:
-            broken |= moves & ~is_unbounded & ~(in_bounds(base, 0) & in_bounds(replace(base, offset=offset), 0))
+            broken |= moves & ~is_unbounded & ~(in_bounds(start, 0) & in_bounds(replace(start, offset=offset), 0))
     if moves is not FALSE and depends_on_undef([base]):
         machine.cannot_refute("an undef pointer is moved")
     machine.memory.may_leave_bounds |= "inbounds" not in op.flags and not machine.world.program_start

@@ -159,8 +159,14 @@ def _default_state(with_flags: bool) -> Term:
     return _pack(Environment.default(), NO_FLAGS if with_flags else None)
 
 
+def _require_standard_modes(op: Operation) -> None:
+    if op.function.module.triple.startswith("amdgcn"):
+        op.machine.cannot_prove("AMDGPU's further rounding modes are not modelled")
+
+
 @DEFINITIONS.whole("get.rounding", "flt.rounds")
 def get_rounding(op: Operation) -> Lanes:
+    _require_standard_modes(op)
     return [Int(resize(_current(op).rounding, op.width))]
 
 
@@ -170,6 +176,8 @@ def set_rounding(op: Operation, number: Lanes) -> Lanes:
     known = ult(value, constant(value.sort, len(MODES)))
     if known is FALSE:
         raise UnsupportedError("a target-specific rounding mode")
+    if known is not TRUE:
+        _require_standard_modes(op)
     op.machine.undefined_if(~known, "is given no rounding mode")
     _change(op, op.machine.environment._replace(rounding=below(resize(value, floats.MODE_WIDTH), len(MODES), 0)))
     return []

@@ -269,7 +269,7 @@ class Objects:
             if each.value != 0 and shared not in self._placed and not self._world.program_start:
                 self._placed.add(shared)
                 base, held = self._base(shared), self.objects.get(-1 if each.value is None else each.value)
-                size = self.size_of(each)
+                size = self._capacity(each)
                 facts = [top_bit(size) | ~ult(add(base, size), base), _is_multiple(base, held.align if held else 1)]
                 self.state.behaviour.assumptions += facts
         return self._base(self.renumbered(block, to_shared=True))
@@ -369,6 +369,19 @@ class Objects:
 
         return map_blocks(block, size)
 
+    def _growth(self, block: Term) -> Term:
+        width = self._world.layout.pointer_width()
+        return resize(self._world.response("object size to come", width - 1, block, role="rare"), width)
+
+    def _capacity(self, block: Term) -> Term:
+        """The size that it may grow to, as a mapping can. Pointers are in bounds that far."""
+
+        def capacity(each: Term) -> Term:
+            size, is_fixed = self.size_of(each), each.value in self.objects or self._world.program_start
+            return size if is_fixed else ite(equals(each, 0), size, size | self._growth(each))
+
+        return map_blocks(block, capacity)
+
     def declare(self, block: int, variable: Object) -> None:
         """Add a global variable. An unknown pointer may point to it, and then meets the same bounds."""
         if max(variable.least_size, variable.align) >> self._world.layout.pointer_width() - 1:
@@ -386,6 +399,7 @@ class Objects:
         if block < ESCAPED_BLOCKS:
             writable = eq(self._world.response("read-only", 1, number, role="rare"), boolean(not variable.writable))
             facts += [writable, ~self._is_on_heap(number), _is_multiple(self._base(number), variable.align)]
+            facts.append(equals(self._growth(number), 0))
 
     def errno(self) -> Pointer:
         if ERRNO_BLOCK not in self.objects:
@@ -394,14 +408,16 @@ class Objects:
         return self.pointer(ERRNO_BLOCK)
 
     def dereferenceable(self, pointer: Pointer, size: int | Term) -> Term:
-        """No object takes half the address space, so the room that is left is a signed number."""
+        """With a size of 0, whether it is in bounds. No object takes half the address space, so its room is signed."""
+        if isinstance(size, int) and size >> pointer.offset.sort:
+            return FALSE
         size = constant(pointer.offset.sort, size) if isinstance(size, int) else size
         held, start = self.objects.get(pointer.block.value or 0), pointer.offset.value
         if held and held.is_code and (start, size.value) != (0, 0):
             self.state.cannot_decide("the code of a function is not modelled as memory")
         if held and start is not None and size.value is not None and 0 < start + size.value <= held.least_size:
             return TRUE
-        room = difference(self.size_of(pointer.block), pointer.offset)
+        room = difference((self._capacity if size.value == 0 else self.size_of)(pointer.block), pointer.offset)
         return ~top_bit(pointer.offset) & ~top_bit(size) & ~slt(room, size)
 
     def known_alignment(self, block: Term) -> int:

@@ -138,19 +138,25 @@ def lose_sight(memory: Contents, of_accesses: bool) -> None:
             memory.state.breach((frame.name, parameter.number, "noalias"), TRUE, reason, is_sure=False)
 
 
-def compare(memory: Contents, x: Pointer, y: Pointer) -> None:
-    """Comparing unrelated pointers may capture their addresses."""
-    parameters = [each for frame in memory.state.frames for each in frame.parameters_with(*_CAPTURES)]
-    for one, other in ((x, y), (y, x)) if parameters else ():
-        if other.is_null is not TRUE:
-            capture(memory, one, ~eq(x.basis, y.basis) & ~other.poison, ADDRESS)
-            continue
-        known = (
-            memory.is_based_on(one, each)
-            for each in parameters
-            if any(map(each.has, ("nonnull", "dereferenceable", "dereferenceable_or_null")))
-        )
-        capture(memory, one, ~any_(known), NULLNESS)
+def unwind(memory: Contents, exception: Lanes) -> None:
+    """A handler may keep the exception, and what is left in memory."""
+    lose_sight(memory, of_accesses=False)
+    for pointer in (lane for lane in exception if isinstance(lane, Pointer)):
+        capture(memory, pointer)
+
+
+def compare(memory: Contents, predicate: str, x: Pointer, y: Pointer) -> None:
+    """A comparison captures an address, unless offsets or nullness alone decide it."""
+    if not any(any(frame.parameters_with(*_CAPTURES)) for frame in memory.state.frames):
+        return
+    for one, other in ((x, y), (y, x)):
+        if other.is_null is TRUE:
+            capture(memory, one, memory.is_null(one), NULLNESS)
+            shows = memory.is_out_of_bounds(one)
+        else:
+            shows = ~eq(x.basis, y.basis) | ~same_block(x.block, y.block)
+            shows |= memory.is_out_of_bounds(one) if predicate[0] == "u" else FALSE
+        capture(memory, one, (TRUE if predicate[0] == "s" else shows) & ~other.poison, ADDRESS)
 
 
 class _Ban(NamedTuple):

@@ -3,6 +3,7 @@
 There is one state for all paths: each effect is recorded under the path condition of its instruction.
 """
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable
 from typing import NamedTuple
@@ -104,6 +105,8 @@ class PathState(ABC):
         layout = self.world.layout
         if not layout.pointer_width(space) == layout.index_width(space) == layout.pointer_width():
             self.cannot_decide("pointers of another width, or with a narrower index, are not modelled")
+        if space and re.search(rf"\bp[a-z]*e[a-z]*{space}\b", self.function.module.data_layout):
+            self.cannot_decide("pointers with external state are not modelled")
 
     def does(self, effect: Effect, condition: Term = TRUE) -> None:
         if effect not in self.ruled_out:

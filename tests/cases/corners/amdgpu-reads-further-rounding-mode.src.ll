@@ -1,0 +1,8 @@
+; EXPECT: incorrect unknown
+; WHY: "Other values may be used to represent additional rounding modes, supported by a target."
+target triple = "amdgcn-amd-amdhsa"
+define i1 @f() strictfp {
+  %r = call i32 @llvm.get.rounding() strictfp
+  %c = icmp ult i32 %r, 5
+  ret i1 %c
+}

@@ -1,0 +1,4 @@
+define void @f() {
+  call void asm sideeffect "movl $$0, g", "~{memory}"() nofree memory(read)
+  ret void
+}

@@ -1,0 +1,8 @@
+declare ptr @g(ptr captures(ret: address, provenance)) memory(none) nounwind willreturn
+declare ptr @h()
+define i1 @f(ptr captures(none) %p) {
+  %q = call ptr @h()
+  %r = call ptr @g(ptr %p)
+  %c = icmp eq ptr %r, %q
+  ret i1 %c
+}

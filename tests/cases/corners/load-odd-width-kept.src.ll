@@ -1,0 +1,10 @@
+; EXPECT: correct
+; WHY: Both sides make the same loads.
+@b = internal global i1 false
+define i8 @f(ptr %p, i8 noundef %x) {
+  %v = load i1, ptr @b
+  %w = load i1, ptr %p
+  %c = and i1 %v, %w
+  %r = zext i1 %c to i8
+  ret i8 %r
+}

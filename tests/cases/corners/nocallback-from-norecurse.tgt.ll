@@ -1,0 +1,5 @@
+declare void @g() norecurse
+define void @f() {
+  call void @g() nocallback
+  ret void
+}

@@ -1,0 +1,5 @@
+declare void @g()
+define void @f() norecurse {
+  call void @g() norecurse
+  ret void
+}

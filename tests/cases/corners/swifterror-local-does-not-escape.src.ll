@@ -1,0 +1,13 @@
+; EXPECT: correct
+; WHY: LLVM may assume that "a swifterror alloca passed as an argument does not escape".
+declare void @g(ptr swifterror)
+declare void @h()
+define ptr @f() {
+  %a = alloca swifterror ptr
+  store ptr null, ptr %a
+  call void @g(ptr swifterror %a)
+  store ptr null, ptr %a
+  call void @h()
+  %v = load ptr, ptr %a
+  ret ptr %v
+}
