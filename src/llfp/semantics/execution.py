@@ -14,6 +14,7 @@ from typing import NamedTuple
 from llfp import clock
 from llfp.errors import UnsupportedError
 from llfp.ir.analysis.cfg import Dominators, Loop, natural_loops
+from llfp.ir.analysis.effects import is_annotation
 from llfp.ir.analysis.uses import used_values
 from llfp.ir.attachments import metadata_as_attributes
 from llfp.ir.catalogue.effects import Effect, ruled_out, ruled_out_at
@@ -303,7 +304,7 @@ class _Activation:
     def _evaluate(self, instruction: Instruction) -> Lanes:
         machine, op = self.machine, Operation(self.machine, self.function, instruction, instruction.opcode)
         if instruction.call:
-            if calls.is_annotation(instruction.callee_name or ""):
+            if is_annotation(instruction.callee_name or ""):
                 if "noreturn" in instruction.call.attributes:
                     machine.undefined_if(TRUE, "returns from a noreturn call")
                 return []

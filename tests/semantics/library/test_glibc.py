@@ -12,9 +12,9 @@ from semantics.strict import DECLARATIONS, define
 
 import llfp
 from llfp.ieee.targets import TARGETS
-from llfp.kernel.sides import Sides
+from llfp.kernel.options import Options
+from llfp.kernel.sides import Goal, Sides
 from llfp.semantics.library.libm import UNARY
-from llfp.semantics.state.world import World
 from llfp.solver.ladder import Ladder
 
 LARGEST, LEAST_NORMAL, LEAST = 1.7976931348623157e308, 2.2250738585072014e-308, 5e-324
@@ -46,7 +46,7 @@ def may_give(name, arguments, mode, value, flags, errno=None, ideal=False):
     ; %w = and i1 %v, %g; %r = and i1 %w, %m"""
     text = f"{DECLARATIONS}declare ptr @__errno_location()\ndeclare double @{name}({', '.join(types)})\n"
     function = llfp.parse(text + define("f", body, "i1 ()", "strictfp")).functions["f"]
-    sides = Sides(World(function, ideal_libm=ideal), function)
+    sides = Sides(Goal(function, function, Options(), ideal_libm=ideal))
     [result] = sides.source.events[-1].values
     return Ladder.within(60).satisfy(result.bits & ~result.poison & ~sides.excuse) is not None
 

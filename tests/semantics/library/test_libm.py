@@ -22,6 +22,7 @@ from llfp.semantics.execution import execute
 from llfp.semantics.library import libm
 from llfp.semantics.machine import Machine
 from llfp.semantics.operation import Operation
+from llfp.semantics.state.choices import Choices
 from llfp.semantics.state.values import Float, Int
 from llfp.semantics.state.world import ERRNO_BLOCK, World
 from llfp.terms.term import SOURCE_CHOICE, TRUE, constant
@@ -52,7 +53,7 @@ def modelled(name, f, arguments):
     function = ir.parse(f"define {f} @f({f} %x) {{\n%r = fneg {f} %x\nret {f} %r\n}}").functions["f"]
     world, instruction = World(function, ideal_libm=True), function.blocks[0].instructions[0]
     for each in arguments:
-        op = Operation(Machine(world, function, SOURCE_CHOICE), function, instruction, name)
+        op = Operation(Machine(world, function, Choices(SOURCE_CHOICE)), function, instruction, name)
         [result] = DEFINITIONS[name](op, *([Float.of(constant(f, x))] for x in each))
         yield Model().evaluate([result.number])[result.number]
 
@@ -75,11 +76,11 @@ def with_errno(name, arguments):
     text = f"declare double @{name}({parameters})\ndefine double @f({parameters}) {{\n"
     function = ir.parse(text + f"%r = call double @{name}({parameters})\nret double %r\n}}").functions["f"]
     world = World(function)
-    machine = Machine(world, function, SOURCE_CHOICE)
+    machine = Machine(world, function, Choices(SOURCE_CHOICE))
     errno = machine.memory.pointer(ERRNO_BLOCK)
     machine.memory.write(TRUE, errno, Int(constant(32, 0)), 4, 4)
     lanes = [[Float.of(constant(DOUBLE, x))] for x in arguments]
-    [result] = execute(world, function, SOURCE_CHOICE, arguments=lanes, machine=machine).events[-1].values
+    [result] = execute(machine, arguments=lanes).events[-1].values
     return result.number.value, machine.memory.read_byte(errno, TRUE, None).bits.value
 
 

@@ -11,7 +11,11 @@ def may_be_replaced(module: Module, symbol: Function | GlobalVariable) -> bool:
     if symbol.linkage in (*REPLACEABLE, "appending"):
         return True
     words = symbol.qualifiers.split() if isinstance(symbol, Function) else list(symbol.properties)
-    is_local = symbol.linkage.endswith("_odr") or not _BINDS_LOCALLY.isdisjoint([symbol.linkage, *words])
+    return may_be_interposed(module, [symbol.linkage, *words])
+
+
+def may_be_interposed(module: Module, qualifiers: list[str]) -> bool:
+    is_local = any(each.endswith("_odr") or each in _BINDS_LOCALLY for each in qualifiers)
     return not is_local and any(
         name == "SemanticInterposition" and node_integer(value) for name, value, _ in module_flags(module)
     )

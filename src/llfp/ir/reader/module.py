@@ -5,6 +5,7 @@ from copy import copy
 
 from llfp.errors import InputError, Span
 from llfp.ir import limits
+from llfp.ir.analysis.linkage import may_be_interposed
 from llfp.ir.layout import DataLayout
 from llfp.ir.lazy import LazyDict
 from llfp.ir.model import REPLACEABLE, GlobalVariable, Module
@@ -88,7 +89,7 @@ class _Scanner:
             self._attribute_group(HeaderReader(scope, *stretch))
         aliases = self._read_variables()
         module.functions = LazyDict(self.functions, self.functions.read)
-        module.aliases = {alias: name for alias, name in aliases.items() if self._is_final(name)}
+        module.aliases = {alias: name for alias, name in aliases.items() if self._is_final(alias, name)}
         if module.aliases:
             self._read_variables()  # Initializers may name them.
         for name in self.declarations:
@@ -109,8 +110,10 @@ class _Scanner:
                 aliases[name] = found
         return aliases
 
-    def _is_final(self, name: str) -> bool:
-        """Whether this is a definition that the linker cannot replace, so that its aliases surely name it."""
+    def _is_final(self, alias: str, name: str) -> bool:
+        """Whether an alias surely names this definition, since the linker can replace neither."""
+        if may_be_interposed(self.module, self.module.alias_texts[alias].partition("alias ")[0].split()):
+            return False
         if variable := self.module.globals.get(name):
             return variable.initializer is not None and variable.linkage not in REPLACEABLE
         return self.module.defines(name) and self.module.peek(name).linkage not in REPLACEABLE

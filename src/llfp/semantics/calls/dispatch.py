@@ -30,12 +30,6 @@ Inline = Callable[[Function, list[Lanes]], Lanes | None]
 """Runs a function of the module, or declines to."""
 
 
-def is_annotation(callee: str) -> bool:
-    return callee.startswith(
-        ("llvm.dbg.", "llvm.donothing", "llvm.experimental.noalias.scope.decl", "llvm.pseudoprobe")
-    )
-
-
 def _callee(op: Operation, pointer: Lanes) -> Function | None:
     """The function that a call names, or that its pointer surely points to, if the call has the right types for it."""
     name = op.instruction.callee_name

@@ -6,6 +6,7 @@ from functools import partial
 from llfp.ieee.formats import ALL, DOUBLE_DOUBLE, INF, NAN, NORM, QNAN, SNAN, SUB, ZERO
 from llfp.ieee.rounding import DOWNWARD, NEAREST, NEAREST_AWAY, TOWARD_ZERO, UPWARD
 from llfp.ieee.targets import DIVIDE_BY_ZERO, INEXACT, INVALID, OVERFLOW, Target
+from llfp.ir.analysis.operations import CLASS_TESTS
 from llfp.ir.types import IntType
 from llfp.semantics.float.double_double import is_one_double
 from llfp.semantics.float.floating import Arithmetic, FloatDefinitions
@@ -278,10 +279,6 @@ def is_fpclass(op: Operation, x: Float, mask: Int) -> Int:
 
 
 # Proposed intrinsics, which LLVM 22 spells with `is.fpclass`.
-CLASS_TESTS = {
-    "isnan": NAN, "issignaling": SNAN, "isinf": INF, "isfinite": NORM | SUB | ZERO,
-    "isnormal": NORM, "issubnormal": SUB, "iszero": ZERO,
-}  # fmt: skip
 
 
 @DEFINITIONS.lanewise(*CLASS_TESTS)

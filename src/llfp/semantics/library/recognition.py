@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 
 from llfp.ieee.formats import FLOAT, HALF, QUAD, Format
+from llfp.ir.analysis.calls import has_types_of
 from llfp.ir.attributes import vector_variants
 from llfp.ir.catalogue.attributes import NAME_A_TYPE
 from llfp.ir.catalogue.c_library import CLibrary, c_library
@@ -108,11 +109,8 @@ def _is_as_declared(caller: Function, call: Instruction) -> bool:
         return False
     if (declared := module.functions.get(name)) is None:
         return f"@{name}" not in module.names_in_text
-    types = [each.type for each in declared.parameters]
-    has_types = declared.return_type == call.type and types == [each.type for each in call.operands]
-    return (
-        has_types and not declared.variadic and all(NAME_A_TYPE.isdisjoint(p.attributes) for p in declared.parameters)
-    )
+    is_plain = not declared.variadic and all(NAME_A_TYPE.isdisjoint(each.attributes) for each in declared.parameters)
+    return is_plain and has_types_of(call, declared)
 
 
 def library_function(caller: Function, call: Instruction, strict: bool) -> str | None:
