@@ -19,7 +19,7 @@ from llfp.kernel.contracts.comparison import Contracts
 from llfp.kernel.contracts.headers import at_line
 from llfp.kernel.contracts.metadata import tags_of
 from llfp.kernel.contracts.places import PADDING, PARALLEL, Place, Places
-from llfp.kernel.contracts.runs import Run, argument_attributes, callee_of, described
+from llfp.kernel.contracts.runs import SideRun, argument_attributes, callee_of, described
 from llfp.kernel.contracts.scopes import Scopes, separation
 from llfp.kernel.sides import Sides
 from llfp.semantics.behaviour import Behaviour
@@ -179,12 +179,12 @@ def _of_canonicalizations(sides: Sides) -> Iterator[Doubt]:
             yield Doubt(step.path & any_(changes), "a `canonicalize` that only arithmetic consumes may be dropped")
 
 
-def _of_restricted_callees(run: Run) -> Iterator[Doubt]:
+def _of_restricted_callees(run: SideRun) -> Iterator[Doubt]:
     """Only the outermost function's `noalias` parameters are hidden from unknown calls."""
     changes = defaultdict(list)
-    for effects in run.machine.trace.unknown_calls:
+    for effects in run.trace.unknown_calls:
         changes[effects.instruction].append(effects.changes_memory)
-    for call in filter(run.is_unknown, run.machine.trace.calls):
+    for call in filter(run.is_unknown, run.trace.calls):
         for outer in (each.call for each in run.stack_of(call) if each.call):
             if any("noalias" in each for each in argument_attributes(outer)):
                 reason = f"the source's `noalias` on {described(outer)} is not modelled across the calls that it makes"
@@ -202,15 +202,15 @@ def _of_restricted_parameters(side: Behaviour) -> Iterator[Doubt]:
         yield Doubt(is_barred & any_(changes) & _changes_memory(side), reason)
 
 
-def _of_unknown_callees(run: Run) -> Iterator[Doubt]:
+def _of_unknown_callees(run: SideRun) -> Iterator[Doubt]:
     """The model shows a callee what all its arguments point to, and knows nothing of allocators."""
-    for call in filter(run.is_unknown, run.machine.trace.calls):
+    for call in filter(run.is_unknown, run.trace.calls):
         if any("writeonly" in each or "readnone" in each for each in argument_attributes(call)):
             reason = f"{described(call)} does not read through one of its arguments"
             yield Doubt(call.path, reason, "memory before the return")
         marks = (each.attributes for each in (call.instruction.call, call.callee) if each)
         kinds = {kind for each in marks for kind in allocation_kinds(each)}
-        later = run.machine.memory.accesses[call.accesses.stop :]
+        later = run.memory.accesses[call.accesses.stop :]
         if kinds & {"alloc", "realloc"} and later:
             yield Doubt(call.path, f"what {described(call)} allocates is not modelled")
         if kinds & {"free", "realloc"} or _FREES.fullmatch(callee_of(call)):

@@ -12,7 +12,7 @@ from llfp.ir.catalogue.treatment import Change, Table, Treatment
 from llfp.ir.model import Function, Instruction
 from llfp.kernel.contracts.handlers import Handler, handler_of
 from llfp.kernel.contracts.headers import Difference, at_line, value_attributes, vector_passing
-from llfp.kernel.contracts.runs import Claim, Run, Runs, callee_of, described, surely_implies
+from llfp.kernel.contracts.runs import Requirement, Runs, SideRun, callee_of, described, surely_implies
 from llfp.semantics.state.blocks import locals_in
 from llfp.semantics.state.records import Called
 from llfp.semantics.state.values import Lane, Pointer
@@ -57,7 +57,7 @@ def _abi(part: Mapping[str, object], table: Table) -> dict[str, object]:
 class _Site:
     """One call instruction."""
 
-    def __init__(self, run: Run, call: Called) -> None:
+    def __init__(self, run: SideRun, call: Called) -> None:
         assert call.instruction.call
         self.call, self.site, self.callee = call, call.instruction.call, _declared(call)
         self.is_intrinsic = callee_of(call).startswith("llvm.")
@@ -189,26 +189,26 @@ def _excluded_accesses(call: Called) -> frozenset[str]:
 class Calls:
     def __init__(self, runs: Runs) -> None:
         self._runs = runs
-        self._sites: dict[tuple[Run, Instruction, Function | None], _Site] = {}
+        self._sites: dict[tuple[SideRun, Instruction, Function | None], _Site] = {}
         self._ours: dict[str, list[Called]] = defaultdict(list)
-        for call in runs.source.machine.trace.calls:
+        for call in runs.source.trace.calls:
             self._ours[callee_of(call)].append(call)
 
-    def _site(self, run: Run, call: Called) -> _Site:
+    def _site(self, run: SideRun, call: Called) -> _Site:
         if (key := (run, call.instruction, call.callee)) not in self._sites:
             self._sites[key] = _Site(run, call)
         return self._sites[key]
 
-    def _made(self, run: Run, call: Called) -> _Execution:
+    def _made(self, run: SideRun, call: Called) -> _Execution:
         site = self._site(run, call)
         may_unwind = site.is_unknown and Effect.UNWINDS not in ruled_out_at(site.site, site.callee)
         return _Execution(site, handler_of(run, call) if may_unwind else None)
 
-    def claims(self) -> Iterator[Claim]:
+    def claims(self) -> Iterator[Requirement]:
         runs, objection = self._runs, cache(_objection)
         made = {name: [self._made(runs.source, each) for each in calls] for name, calls in self._ours.items()}
         kinds = {name: set(each) for name, each in made.items()}
-        for theirs in runs.target.machine.trace.calls:
+        for theirs in runs.target.trace.calls:
             name, after = callee_of(theirs), self._made(runs.target, theirs)
             alone = objection(None, after)
             is_compared = after.site.is_unknown or any(each.site.must_be_last for each in kinds.get(name, ()))
@@ -221,12 +221,12 @@ class Calls:
             ]
             if reason := next((each for _, each in judged if each), alone):
                 is_needed = theirs.path if alone else theirs.path & any_(where for where, _ in judged)
-                yield Claim(implies(is_needed, any_(where for where, each in judged if not each)), reason)
+                yield Requirement(implies(is_needed, any_(where for where, each in judged if not each)), reason)
 
-    def other_definitions(self) -> Iterator[Claim]:
+    def other_definitions(self) -> Iterator[Requirement]:
         """The linker may pick another copy of an ODR callee, which still uses the arguments that this copy ignores."""
         runs, unused = self._runs, cache(_unused_parameters)
-        for theirs in runs.target.machine.trace.calls:
+        for theirs in runs.target.trace.calls:
             if not (theirs.steps and theirs.callee) or theirs.callee.linkage in headers.EXACT_LINKAGES:
                 continue
             places = [n for n in unused(theirs.callee) if not any(map(_is_local, theirs.arguments[n]))]
@@ -238,13 +238,13 @@ class Calls:
                 and _excluded_accesses(theirs) <= _excluded_accesses(ours)
             )
             reason = f"{self._site(runs.target, theirs)} relies on its body, which the linker may take from elsewhere"
-            yield Claim(implies(theirs.path, any_(alike)), reason)
+            yield Requirement(implies(theirs.path, any_(alike)), reason)
 
-    def dead_reads(self) -> Iterator[Claim]:
+    def dead_reads(self) -> Iterator[Requirement]:
         """What an inlined callee writes through a `dead_on_*` argument is poison afterwards, which is not modelled."""
         run = self._runs.target
-        accesses = run.machine.memory.accesses
-        for call in (each for each in run.machine.trace.calls if each.steps and each.accesses):
+        accesses = run.memory.accesses
+        for call in (each for each in run.trace.calls if each.steps and each.accesses):
             names = {"dead_on_return", "dead_on_unwind"} if handler_of(run, call) else {"dead_on_return"}
             arguments = zip(self._site(run, call).parts[3:], call.arguments, strict=False)
             marked = (lanes[0] for part, lanes in arguments if not names.isdisjoint({*part.own, *part.declared}))
@@ -253,12 +253,12 @@ class Calls:
                 written = [each for each in during if each.writes and each.pointer.block in blocks]
                 read = [each for each in later if not each.writes and each.pointer.block in blocks]
                 is_read = any_(a.guard & b.guard & a.overlaps(b) for a in read for b in written)
-                yield Claim(~is_read, f"the target reads what {described(call)} has left dead")
+                yield Requirement(~is_read, f"the target reads what {described(call)} has left dead")
 
     def broken_abi(self) -> Iterator[tuple[Term, str]]:
         """Where a call of the target is surely made in a way that its callee does not expect."""
         runs, differences = self._runs, cache(_Site.differences)
-        for theirs in runs.target.machine.trace.calls:
+        for theirs in runs.target.trace.calls:
             after = self._site(runs.target, theirs)
             if after.has_other_convention:
                 yield theirs.path, f"in the target, {after} has another convention than its callee"
@@ -271,4 +271,4 @@ class Calls:
 
     def undefined_in_source(self) -> Iterator[Called]:
         run = self._runs.source
-        return (each for each in run.machine.trace.calls if self._site(run, each).has_other_convention)
+        return (each for each in run.trace.calls if self._site(run, each).has_other_convention)

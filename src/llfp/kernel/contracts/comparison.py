@@ -11,7 +11,7 @@ from llfp.ir.types import PointerType, scalar_of
 from llfp.kernel.contracts.calls import Calls, is_plain_intrinsic
 from llfp.kernel.contracts.convergence import convergence_claims
 from llfp.kernel.contracts.headers import Difference, module_differences
-from llfp.kernel.contracts.runs import Claim, Runs
+from llfp.kernel.contracts.runs import Requirement, Runs
 from llfp.kernel.contracts.symbols import (
     Reached,
     gained_ranges,
@@ -69,8 +69,8 @@ class Contracts:
 
             yield from loop_differences(self.source.functions, self.target.functions)
 
-    def _claims(self, kinds: set[str]) -> Iterator[Claim]:
-        if not all(map(is_plain_intrinsic, self.runs.target.machine.trace.calls)):
+    def _claims(self, kinds: set[str]) -> Iterator[Requirement]:
+        if not all(map(is_plain_intrinsic, self.runs.target.trace.calls)):
             calls = Calls(self.runs)
             yield from chain(calls.claims(), calls.other_definitions(), calls.dead_reads())
         yield from convergence_claims(self.runs)

@@ -3,7 +3,7 @@
 from llfp.ir.catalogue import headers
 from llfp.ir.model import Instruction, Keyword
 from llfp.ir.spelling import print_value
-from llfp.kernel.contracts.runs import Level, Run
+from llfp.kernel.contracts.runs import Level, SideRun
 from llfp.semantics.state.records import Called
 
 Handler = tuple[frozenset[object], tuple[tuple[str, str], ...]]
@@ -17,7 +17,7 @@ def _pad_of(level: Level) -> Instruction | None:
     return next(each for each in block.instructions if each.opcode != "phi")
 
 
-def handler_of(run: Run, call: Called) -> Handler | None:
+def handler_of(run: SideRun, call: Called) -> Handler | None:
     """None if neither the call nor any that encloses it is an `invoke`."""
     personalities, clauses = set(), list[tuple[str, str]]()
     for level in reversed(run.stack_of(call)):

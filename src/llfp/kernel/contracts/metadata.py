@@ -8,7 +8,7 @@ from llfp.ir.analysis.type_aliasing import Tag
 from llfp.ir.model import Instruction
 from llfp.kernel.contracts.headers import at_line
 from llfp.kernel.contracts.places import PADDING, PARALLEL, Cover, Fact, Place, Places
-from llfp.kernel.contracts.runs import Claim, Level, Runs
+from llfp.kernel.contracts.runs import Level, Requirement, Runs
 from llfp.kernel.contracts.scopes import scope_claims
 from llfp.semantics.state.blocks import is_constant, locals_in
 from llfp.semantics.state.records import Step
@@ -58,7 +58,7 @@ def _harmless_locals(runs: Runs) -> set[tuple[int, Instruction]]:
     for place in Places(runs.target).all:
         for block in () if place.call else locals_in(place.block):
             by_local[block].append(place)
-    private = (each for block, each in by_local.items() if block not in runs.target.machine.memory.shared_numbers)
+    private = (each for block, each in by_local.items() if block not in runs.target.memory.shared_numbers)
     return {
         (place.step, place.instruction)
         for each in private
@@ -72,7 +72,7 @@ def _moves_the_same(runs: Runs, ours: Place, theirs: Place) -> bool:
     """Whether two accesses load or store the same value, by simplification alone."""
     if ours.call or theirs.call:
         return True
-    steps = runs.source.machine.trace.steps[ours.step], runs.target.machine.trace.steps[theirs.step]
+    steps = runs.source.trace.steps[ours.step], runs.target.trace.steps[theirs.step]
     return runs.are_alike(*(each.lanes or each.operands[0] for each in steps)) is TRUE
 
 
@@ -81,7 +81,7 @@ def _stores_at(place: Place, places: list[Place]) -> Iterator[Place]:
     return (each for each in places if each.writes and each.block is place.block and each.offset is place.offset)
 
 
-def _of_places(runs: Runs, target: Places, cover: Cover) -> Iterator[Claim]:
+def _of_places(runs: Runs, target: Places, cover: Cover) -> Iterator[Requirement]:
     harmless, padding = _harmless_locals(runs), defaultdict[tuple[int, bool], list[Term]](list)
     for place in target.all:
         is_local = not place.call and bool(locals_in(place.block)) and (place.step, place.instruction) in harmless
@@ -104,54 +104,52 @@ def _of_places(runs: Runs, target: Places, cover: Cover) -> Iterator[Claim]:
             if fact is PADDING:
                 padding[place.step, place.writes].append(holds)
             else:
-                yield Claim(holds, _reason(fact[0], place.instruction))
+                yield Requirement(holds, _reason(fact[0], place.instruction))
     # Bytes need not be copied if they are padding where they come from, or where they go.
     for step in sorted({step for step, _ in padding}):
         reads, writes = padding[step, False], padding[step, True]
         for each in zip(reads, writes, strict=True) if len(reads) == len(writes) else zip(reads + writes):
-            yield Claim(any_(each), _reason("tbaa.struct", runs.target.machine.trace.steps[step].instruction))
+            yield Requirement(any_(each), _reason("tbaa.struct", runs.target.trace.steps[step].instruction))
 
 
 def _marked_steps(places: Places) -> list[tuple[Step, list[Fact]]]:
     """The steps that have metadata to compare, other than loads, stores and calls."""
-    machine = places.run.machine
+    trace = places.run.trace
     facts = {
         each: found
-        for function in machine.trace.functions_run
+        for function in trace.functions_run
         for each in function.instructions()
         if each.metadata and not each.call and each.opcode not in ("load", "store")
         if (found := places.facts_of(Level(each, function, None), bool))
     }
-    return (
-        [(step, facts[step.instruction]) for step in machine.trace.steps if step.instruction in facts] if facts else []
-    )
+    return [(step, facts[step.instruction]) for step in trace.steps if step.instruction in facts] if facts else []
 
 
-def _of_steps(runs: Runs, source: Places, target: Places) -> Iterator[Claim]:
+def _of_steps(runs: Runs, source: Places, target: Places) -> Iterator[Requirement]:
     theirs = _marked_steps(target)
     ours = _marked_steps(source) if theirs else []
     for step, facts in theirs:
         for fact in facts:
             alike = (each for each, own in ours if each.instruction.opcode == step.instruction.opcode and fact in own)
             is_met = any_(each.path & runs.are_alike(each.lanes, step.lanes) for each in alike)
-            yield Claim(implies(step.path, is_met), _reason(fact[0], step.instruction))
+            yield Requirement(implies(step.path, is_met), _reason(fact[0], step.instruction))
 
 
-def _of_branches(source: Places, target: Places) -> Iterator[Claim]:
+def _of_branches(source: Places, target: Places) -> Iterator[Requirement]:
     """A branch is no step, so some branch of its kind must have the same metadata."""
 
     def marked(places: Places) -> Iterator[tuple[Instruction, Fact]]:
-        for function in places.run.machine.trace.functions_run:
+        for function in places.run.trace.functions_run:
             for last in (block.instructions[-1] for block in function.blocks):
                 if last.metadata and not last.call:
                     yield from ((last, fact) for fact in places.facts_of(Level(last, function, None), bool))
 
     for branch, fact in marked(target):
         if (branch.opcode, fact) not in ((each.opcode, own) for each, own in marked(source)):
-            yield Claim(FALSE, _reason(fact[0], branch))
+            yield Requirement(FALSE, _reason(fact[0], branch))
 
 
-def metadata_claims(runs: Runs) -> Iterator[Claim]:
+def metadata_claims(runs: Runs) -> Iterator[Requirement]:
     source, target = Places(runs.source), Places(runs.target, runs.as_in_source)
     cover = Cover(runs, source.all)
     yield from _of_places(runs, target, cover)

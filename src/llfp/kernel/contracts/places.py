@@ -11,7 +11,7 @@ from llfp.ir.attachments import access_groups, parallel_groups
 from llfp.ir.catalogue import metadata
 from llfp.ir.model import Instruction, Module
 from llfp.ir.nodes import node_contents, node_operands
-from llfp.kernel.contracts.runs import Level, Run, Runs, callee_of, surely_implies
+from llfp.kernel.contracts.runs import Level, Runs, SideRun, callee_of, surely_implies
 from llfp.semantics.state.blocks import difference
 from llfp.semantics.state.records import Called
 from llfp.semantics.state.world import ERRNO_BLOCK
@@ -57,7 +57,7 @@ class Place:
 
 
 class Places:
-    def __init__(self, run: Run, as_in_source: Callable[[Term], Term] = lambda block: block) -> None:
+    def __init__(self, run: SideRun, as_in_source: Callable[[Term], Term] = lambda block: block) -> None:
         self.run, self._as_in_source = run, as_in_source
         self._contents = cache(self._read)
         self._groups = cache(self._parallel_groups)
@@ -107,7 +107,7 @@ class Places:
                 yield replace(whole, offset=plus(whole.offset, start), size=size, facts=facts, is_part=True)
 
     def _accesses(self) -> Iterator[Place]:
-        for each in self.run.machine.memory.accesses:
+        for each in self.run.memory.accesses:
             if not (each.instruction and each.function):
                 continue  # an access that an attribute implies
             stack = self.run.stack(each.instruction, each.function, each.step)
@@ -118,11 +118,11 @@ class Places:
             yield place
 
     def _calls(self) -> Iterator[Place]:
-        run, errno = self.run, self.run.machine.memory.pointer(ERRNO_BLOCK)
-        module = run.machine.trace.function.module
+        run, errno = self.run, self.run.memory.pointer(ERRNO_BLOCK)
+        module = run.trace.function.module
         # The types of `errno` are compared with the module, so the target's need no further cover.
         of_errno = [("tbaa", self._contents(module, "tbaa", each)) for each in errno_tags(module) if run.is_source]
-        for call in run.machine.trace.calls:
+        for call in run.trace.calls:
             stack, step = run.stack_of(call), call.steps.stop
             facts = self.facts_of(stack[-1], lambda kind: kind not in _OF_MEMORY)
             if run.is_unknown(call):

@@ -24,7 +24,7 @@ from llfp.terms.term import FALSE, SOURCE_CHOICE, TRUE, Term, constant
 _CLAIM_SECONDS = 2
 
 
-class Claim(NamedTuple):
+class Requirement(NamedTuple):
     """What must hold wherever the source is defined, and what is wrong if it does not."""
 
     holds: Term
@@ -63,11 +63,12 @@ def described(call: Called) -> str:
     return "an indirect call" if name == INDIRECT else f"a call of {display_name(name)}"
 
 
-class Run:
-    def __init__(self, machine: Behaviour) -> None:
-        self.machine, self.is_source = machine, machine.choices.side == SOURCE_CHOICE
+class SideRun:
+    def __init__(self, behaviour: Behaviour) -> None:
+        self.events, self.trace, self.memory = behaviour.events, behaviour.trace, behaviour.memory
+        self.is_source = behaviour.choices.side == SOURCE_CHOICE
         self._loops: dict[Function, dict[Instruction, list[Loop]]] = {}
-        self._unknown = {each.instruction for each in machine.trace.unknown_calls}
+        self._unknown = {each.instruction for each in behaviour.trace.unknown_calls}
 
     def is_unknown(self, call: Called) -> bool:
         return call.instruction in self._unknown and not call.steps
@@ -75,7 +76,7 @@ class Run:
     @cached_property
     def _enclosing(self) -> dict[int, tuple[Called, ...]]:
         found: dict[int, tuple[Called, ...]] = {}
-        for call in reversed(self.machine.trace.calls):
+        for call in reversed(self.trace.calls):
             if call.steps:
                 found.update(dict.fromkeys(call.steps, (*found.get(call.steps.stop, ()), call)))
         return found
@@ -106,13 +107,13 @@ class Run:
 
     def position(self, call: Called) -> Term | None:
         """Its place among the events, if it is one whenever it is made."""
-        event = self.machine.events[call.events.start] if call.events and self.is_unknown(call) else None
+        event = self.events[call.events.start] if call.events and self.is_unknown(call) else None
         return event.position if event and surely_implies(call.path, event.guard) else None
 
 
 class Runs:
     def __init__(self, sides: Sides) -> None:
-        self.sides, self.source, self.target = sides, Run(sides.source), Run(sides.target)
+        self.sides, self.source, self.target = sides, SideRun(sides.source), SideRun(sides.target)
 
     @cached_property
     def _counterparts(self) -> dict[int, int]:
@@ -163,7 +164,7 @@ class Runs:
             same = self.are_alike(*([lane for lanes in each.arguments for lane in lanes] for each in (ours, theirs)))
         return same if surely_implies(theirs.path, ours.path) else same & ours.path
 
-    def first_unproved(self, claims: Iterable[Claim]) -> str | None:
+    def first_unproved(self, claims: Iterable[Requirement]) -> str | None:
         """The reason of a claim that is not proved, if there is one."""
         if not (open_ := [each for each in claims if each.holds is not TRUE]):
             return None

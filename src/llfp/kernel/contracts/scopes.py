@@ -16,7 +16,7 @@ from llfp.ir.nodes import node_operands
 from llfp.ir.types import PointerType, scalar_of
 from llfp.kernel.contracts.headers import at_line
 from llfp.kernel.contracts.places import Cover, Place, Places
-from llfp.kernel.contracts.runs import Claim, Level
+from llfp.kernel.contracts.runs import Level, Requirement
 from llfp.semantics.state.world import ERRNO_BLOCK
 from llfp.terms.bits import all_, any_, eq
 from llfp.terms.term import FALSE, TRUE, Term
@@ -79,7 +79,7 @@ class Scopes:
     @cached_property
     def _steps(self) -> dict[Instruction, list[int]]:
         found = defaultdict(list)
-        for number, step in enumerate(self._run.machine.trace.steps):
+        for number, step in enumerate(self._run.trace.steps):
             found[step.instruction].append(number)
         return found
 
@@ -141,7 +141,7 @@ class Scopes:
         return found
 
 
-def scope_claims(source: Places, target: Places, cover: Cover, loops_are_cut: bool) -> Iterator[Claim]:
+def scope_claims(source: Places, target: Places, cover: Cover, loops_are_cut: bool) -> Iterator[Requirement]:
     """Any two accesses that the target keeps apart are kept apart in the source, or never overlap."""
     theirs = Scopes(target).classes()
     ours = Scopes(source).classes(with_parameters=True) if theirs else {}
@@ -176,7 +176,7 @@ def scope_claims(source: Places, target: Places, cover: Cover, loops_are_cut: bo
             elif all(not (a.call or b.call) and eq(a.block, b.block) is FALSE for a, b in pairs):
                 holds = TRUE
         lines = "".join(at_line(theirs[each][0].instruction.span) for each in (first, second)).replace(") (", " and ")
-        yield Claim(
+        yield Requirement(
             holds,
             f"the target's `!alias.scope` and `!noalias` keep apart two accesses{lines} that the source's may not",
         )
