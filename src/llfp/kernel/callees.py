@@ -54,7 +54,9 @@ def shared_callees(source: Function, target: Function, rules: Rules) -> dict[str
     if declared_denormal_modes(source.attributes) != declared_denormal_modes(target.attributes):
         return {}  # a callee may inherit them
     gained = ruled_out(target.attributes) - ruled_out(source.attributes)
-    if gained & {Effect.NEVER_RETURNS, Effect.RECURSES} and _may_recurse(target):
+    gains_progress = "mustprogress" in target.attributes.keys() - source.attributes
+    claims_an_end = gains_progress or "speculatable" in target.attributes or Effect.NEVER_RETURNS in gained
+    if (claims_an_end or Effect.RECURSES in gained) and _may_recurse(target):
         return {}  # each function of a cycle would take it from the next
     pairs = ((source.module.functions[name], target.module.functions[name]) for name in sorted(names))
     return {

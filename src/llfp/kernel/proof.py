@@ -23,6 +23,7 @@ from llfp.kernel.objection import Objection
 from llfp.kernel.options import Options
 from llfp.kernel.restricted import changed_bases
 from llfp.kernel.sides import Goal, Sides
+from llfp.kernel.undef.steering import steering_arguments
 from llfp.kernel.undef.uses import UndefUses
 from llfp.solver.instantiation import default_for
 from llfp.solver.ladder import Ladder
@@ -195,6 +196,8 @@ def with_harmless_undef(proof: Proof) -> Proof:
     """A proof on fixed values covers an undef argument of which the target shows only one use at a time."""
     source = proof.goal.source
     left = (uses := UndefUses(source, proof.goal.target)).places
+    if proof.runs and (cleared := sorted(proof.undef_places.intersection(uses.candidates) - left)):
+        left |= steering_arguments(proof.runs[0], cleared)
     if left and proof.provisos and has_rewrite_flags(source):
         # The flags license algebra, which knows one value for each variable.
         are_floats = all(isinstance(scalar_of(source.parameters[each].type), FloatType) for each in left)

@@ -6,14 +6,15 @@ The target keeps the source's promise if each of its accesses is based on the pa
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, product
 
 from llfp.kernel.sides import Sides
 from llfp.semantics.behaviour import Behaviour
-from llfp.semantics.state.blocks import is_constant, same_block
+from llfp.semantics.state.blocks import arms, is_constant, same_block
 from llfp.semantics.state.frames import Frame, PointerParameter
-from llfp.semantics.state.history import Access
+from llfp.semantics.state.history import Access, Write
 from llfp.semantics.state.values import Pointer
+from llfp.semantics.state.world import LOCAL_BLOCKS
 from llfp.terms.bits import add, any_, eq, ult
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
@@ -38,6 +39,29 @@ def _accesses(side: Behaviour, frame: Frame, parameter: PointerParameter) -> Ite
             yield each._replace(pointer=replace(each.pointer, block=block)), is_based
 
 
+def _handed_out(side: Behaviour, frame: Frame, parameter: PointerParameter) -> list[tuple[Term, ...]]:
+    """The pointers that unknown code is passed, or may find in memory: when, where to, and whether each is based."""
+    memory = side.memory
+    calls = (each for each in side.trace.calls if not (each.is_known or each.steps))
+    lanes = [(call.path, lane) for call in calls for lane in chain(*call.arguments)]
+    for entry in (each for each in memory.history[frame.first_write :] if isinstance(each, Write)):
+        is_private = (block := entry.pointer.block.value or 0) >= LOCAL_BLOCKS
+        if not is_private or block in memory.shared_numbers:
+            lanes.append((entry.guard, entry.lane))
+    return [
+        (when, memory.renumbered(lane.block, to_shared=True), lane.offset, memory.is_based_on(lane, parameter))
+        for when, lane in lanes
+        if isinstance(lane, Pointer)
+    ]
+
+
+def _exchanged(ours: list[tuple[Term, ...]], theirs: list[tuple[Term, ...]]) -> Iterator[Term]:
+    """Where the sides hand out equal pointers, of which only one is based on the parameter."""
+    for (a, block, offset, is_based), (b, other, at, was_based) in product(theirs, ours) if ours != theirs else ():
+        if is_based is not was_based and not set(arms(block)).isdisjoint(arms(other)):
+            yield a & b & same_block(block, other) & eq(offset, at) & (is_based ^ was_based)
+
+
 def _place(access: Access, is_based: Term) -> tuple[Term, ...]:
     return access.guard, access.pointer.block, access.pointer.offset, access.size, is_based
 
@@ -52,6 +76,8 @@ def changed_bases(sides: Sides) -> Iterator[Term]:
         call = alike.pop(0) if alike else None
         if (frame.name, parameter.number, "noalias") not in unseen:
             continue
+        if call:
+            yield from _exchanged(_handed_out(sides.source, *call), _handed_out(sides.target, frame, parameter))
         ours = list(_accesses(sides.source, *call)) if call else []
         places = {_place(*each) for each in ours}
         theirs = list(_accesses(sides.target, frame, parameter))

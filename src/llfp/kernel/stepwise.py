@@ -19,6 +19,7 @@ from llfp.kernel.obligations import Obligation
 from llfp.kernel.plans import Planner
 from llfp.kernel.sides import Goal, Sides
 from llfp.kernel.undef.fixed import FixedUndef, Operations
+from llfp.kernel.undef.steering import steering
 from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.execution import DEFAULT_LIMITS, Limits
 from llfp.semantics.state.choices import Choices
@@ -112,7 +113,7 @@ class StepwiseSides(Sides):
         """The target's floats by their numbers, with and without a freed sign of zero, each with its stage."""
         leader, self._theirs = self._watched(False, combined)
         leader.watch = partial(self._watch_target, leader)
-        target = self._run(leader)
+        self._leader, target = leader, self._run(leader)
 
         self._guide = self._make_guide(target, self._theirs.situations)
         self._prover = LocalProver(self._guide.common, self._ladder)
@@ -227,7 +228,10 @@ class StepwiseSides(Sides):
             self._prover.learn(fact)
         self._learn()
         self._guide.note(each.condition for each in self.source.undefined)
-        return [each for each in self._in_parts() if not self._is_met(each.met, each.applies)]
+        owed = [each for each in self._in_parts() if not self._is_met(each.met, each.applies)]
+        if self._leader.has_undef and set(steering(self, owed, lambda term: self._leader.made_from(Int(term)))):
+            self._follower.cannot_prove("a choice of the source may follow an undef")
+        return owed
 
     def _is_met(self, claim: Term, where: Term) -> bool:
         return self._prover.rules_out(~claim, where)

@@ -51,7 +51,7 @@ class FixedUndef(Machine):
         self._undefs: set[Term] = set()
         self._settled: list[tuple[set[Term], Term]] = []
         """The inputs that the target has required to have one value, each after the conjuncts of its path."""
-        self._has_undef = False
+        self.has_undef = False
 
     def any_value(self, type_: LaneType, *context: Term, undef: bool = False) -> Lane:
         """A variable that is not yet assigned is zero in the source, which is one of the values of `undef`, and poison
@@ -64,28 +64,28 @@ class FixedUndef(Machine):
         """A local that a callee may have filled is too often used for poison to stand in."""
         if pointer.block.value not in self.memory.shared_numbers:
             return None
-        self._has_undef = True
+        self.has_undef = True
         block = self.memory.renumbered(pointer.block, to_shared=True)
         return Int(self.world.response(_UNINITIALISED, 8, block, pointer.offset, role="byte"))
 
     def as_set(self, name: str, type_: Type, parameter: int = 0) -> Lanes:
-        self._has_undef, fixed = True, self.world.unknown_value(name, type_, parameter)
+        self.has_undef, fixed = True, self.world.unknown_value(name, type_, parameter)
         self._undefs.update(variables(term for lane in fixed for term in lane.terms()[1:]))
         return fixed
 
     def hides_undef(self, terms: Iterable[Term]) -> None:
-        self._has_undef = True
+        self.has_undef = True
         for term in terms:
             self._undefs.update(_outermost_unknowns(term))
 
     def may_be_undef(self, lanes: Lanes) -> bool:
-        return super().may_be_undef(lanes) or any(map(self._made_from, lanes))
+        return super().may_be_undef(lanes) or any(map(self.made_from, lanes))
 
     def _is_input(self, term: Term) -> bool:
         return term in self._undefs or (term.op == "apply" and term.data.name.startswith((_UNINITIALISED, _COMBINED)))
 
-    def _made_from(self, lane: Lane) -> frozenset[Term]:
-        if not self._has_undef:
+    def made_from(self, lane: Lane) -> frozenset[Term]:
+        if not self.has_undef:
             return _NONE
         known, roots = self._inputs, lane.terms()
         for term in walk(roots, known=known):
@@ -104,7 +104,7 @@ class FixedUndef(Machine):
         """The input that has only one value if the term has."""
         if term.op == "var":
             yield term
-        elif term.op in ("add", "concat") and len(open_ := [e for e in term.args if self._made_from(Int(e))]) == 1:
+        elif term.op in ("add", "concat") and len(open_ := [e for e in term.args if self.made_from(Int(e))]) == 1:
             yield from self._determined_by(open_[0])
 
     def _at_another_use(self, root: Term) -> Term:
@@ -117,7 +117,7 @@ class FixedUndef(Machine):
         return seen[root]
 
     def well_defined(self, lanes: Lanes, reason: str) -> Lanes:
-        shown = [term for lane in lanes if self._made_from(lane) for term in lane.terms()[1:4]]
+        shown = [term for lane in lanes if self.made_from(lane) for term in lane.terms()[1:4]]
         self.undefined_if(any_(~eq(each, self._at_another_use(each)) for each in shown), reason)
         if not self.is_source:
             self._settled += [(set(conjuncts(self.path)), each) for term in shown for each in self._determined_by(term)]
@@ -136,7 +136,7 @@ class FixedUndef(Machine):
         return [[lane for each in step.operands for lane in each]] * count
 
     def _share_an_input(self, opcode: str, row: Lanes) -> bool:
-        inputs = list(map(self._made_from, row))
+        inputs = list(map(self.made_from, row))
         if opcode == "select" and len(row) == 3:
             inputs = [inputs[0], inputs[1] | inputs[2]]
         return any(not a.isdisjoint(b) for a, b in combinations(inputs, 2))
@@ -144,16 +144,16 @@ class FixedUndef(Machine):
     def _joins_uses(self, lane: Lane) -> bool:
         """Whether a loaded value is put together from parts that share an input."""
         bits = lane.stored if isinstance(lane, Float) else lane.bits if isinstance(lane, Int) else None
-        if bits is None or bits.op != "concat" or not self._made_from(Int(bits)):
+        if bits is None or bits.op != "concat" or not self.made_from(Int(bits)):
             return False
         high, low = (set(filter(self._is_input, walk([each]))) - self._settled_here() for each in bits.args)
         return not high.isdisjoint(low) or any(self._joins_uses(Int(each)) for each in bits.args)
 
     def combine_uses(self, step: Step) -> None:
         """Put an unknown function in place of each result that is made from several uses of an undef input."""
-        instruction, rows = step.instruction, self._rows(step) if self._has_undef else []
+        instruction, rows = step.instruction, self._rows(step) if self.has_undef else []
         if (
-            self._has_undef
+            self.has_undef
             and instruction.opcode == "load"
             and not self.is_source
             and any(map(self._joins_uses, step.lanes))
@@ -161,7 +161,7 @@ class FixedUndef(Machine):
             self.cannot_prove("a load joins several uses of undef")
         step.lanes = list(step.lanes) if rows else step.lanes
         for index, row in enumerate(rows):
-            if not any(map(self._made_from, row)):
+            if not any(map(self.made_from, row)):
                 continue
             if instruction.opcode == "freeze" or (self.world.strict and instruction.call):
                 self.cannot_prove("undef is frozen, or raises exceptions")

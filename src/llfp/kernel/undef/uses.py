@@ -173,11 +173,12 @@ class UndefUses:
         self._source = source
         places = [place for place, each in enumerate(source.parameters) if not _is_defined(each.attributes)]
         defined = _surely_defined(source) if places else set()
-        self._places = places = [
+        self.candidates = places = [
             place
             for place in places
             if source.parameters[place].name not in defined and not _is_only_frozen(target, target.parameters[place])
         ]
+        """The arguments that may be undef where the source is defined, and that the target does not just freeze."""
         self._demanded: set[int] = set()
         self._repeated = Counter[int]()
         if places:
@@ -192,4 +193,4 @@ class UndefUses:
         return frozenset((*self._demanded, *self._repeated))
 
     def are_no_more_than_the_sources(self) -> bool:
-        return not self._demanded and self._repeated <= _Flow(self._source, self._places).most_shown()
+        return not self._demanded and self._repeated <= _Flow(self._source, self.candidates).most_shown()

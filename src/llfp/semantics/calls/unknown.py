@@ -150,9 +150,9 @@ class UnknownCall:
         else:
             self.key = self._as_function_of(values, sees)
             self.label += f"({', '.join(str(type_of(each)) for each in values)})"
-        # Two calls with the same arguments may still choose different NaNs.
-        is_number = not (self.op.type == VOID or isinstance(self.op.type, PointerType))
-        choice = [] if self.writes or not is_number else [machine.choices.make("callee", *self.key, width=8)]
+        # Two calls with the same arguments may still choose different NaNs, and one of the module may freeze a pointer.
+        may_choose = self.op.type != VOID and (self.body or not isinstance(self.op.type, PointerType))
+        choice = [] if self.writes or not may_choose else [machine.choices.make("callee", *self.key, width=8)]
         result = machine.responses(
             "result" if self.writes else self.label, self.op.type, *self.key, *choice, *self._modes()
         )
@@ -217,7 +217,8 @@ class UnknownCall:
                 poison &= ~machine.choices.make("refines poison", lane.poison)
                 lane = choose(lane.poison, machine.any_value(type_of(lane), lane.poison), lane)
             bits = machine.bits_of(lane)
-            key += [poison, ite(poison, constant(bits.sort, 0), bits)]
+            parts = (bits, lane.block) if isinstance(lane, Pointer) else (bits,)  # one address may be of two objects
+            key += [poison, *(ite(poison, constant(each.sort, 0), each) for each in parts)]
         if sees or self.possible & READS - {Effect.READS_ARGUMENT}:
             key += [machine.event_count, self.memory.fingerprint(sees) if sees else constant(32, 0)]
             if machine.world.strict:
@@ -257,7 +258,9 @@ class UnknownCall:
             if (does := self._does(access(kind, MemoryKind.OTHER))) is not FALSE:
                 breaks = promises.use_escaped(machine.memory, kind, partial(self._ask, f"{kind} an escaped parameter"))
                 self._undefined_in_doubt(does & breaks, f"{kind} through a parameter that is marked otherwise")
-        if self.is_recursive and "mustprogress" in machine.function.attributes.keys() - machine.world.source.attributes:
+        calls_back = Effect.RECURSES not in self.own and (self.name == INDIRECT or "mustprogress" in self.attributes)
+        may_spin = self.is_recursive or (calls_back and Effect.NEVER_RETURNS not in around)
+        if may_spin and "mustprogress" in machine.function.attributes.keys() - machine.world.source.attributes:
             machine.cannot_prove("the target adds `mustprogress`, and may recurse for ever")
         if self.name == machine.function.name:
             machine.does(Effect.RECURSES)

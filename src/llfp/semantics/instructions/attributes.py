@@ -56,7 +56,8 @@ def constrain(
             is_there = memory.dereferenceable(pointer, size) & ~memory.is_freed(pointer.block)
             machine.undefined_if(~excused & ~is_there, f"breaks {name}{where}")
             if lasting and not machine.world.program_start:
-                machine.behaviour.preconditions.append(~(machine.path & memory.can_be_freed(pointer.block)))
+                is_reached = machine.path & machine.running
+                machine.behaviour.preconditions.append(~(is_reached & memory.can_be_freed(pointer.block)))
             if name == "sret" and not any("align" in each for each in attribute_sets):
                 natural = machine.world.layout.alignment(named_type(attributes, name, machine.frames[-1].function))
                 machine.undefined_if(~memory.aligned(pointer, natural), f"is misaligned for sret{where}")

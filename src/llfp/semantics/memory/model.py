@@ -38,10 +38,11 @@ class Memory(Contents):
         for entry in self.history:
             if not isinstance(entry, Overwrite) and (seen := entry.guard & sees(entry.pointer.block)) is not FALSE:
                 if isinstance(entry, Write):
-                    written = (entry.lane.poison, self.state.bits_of(entry.lane))
+                    written = [entry.lane.poison, self.state.bits_of(entry.lane)]
+                    written += [self.share(entry.lane).block] if isinstance(entry.lane, Pointer) else []
                 else:
                     self.state.cannot_prove("a call that only reads memory follows a long fill or copy")
-                    written = (FALSE, entry.length)
+                    written = [FALSE, entry.length]
                 place = (self.share(entry.pointer).block, entry.pointer.offset)
                 state = ite(seen, respond("memory state", 32, state, *place, *written), state)
             elif isinstance(entry, Overwrite):

@@ -184,8 +184,8 @@ class Objects:
         """Whether a pointer from elsewhere is a parameter that has escaped. The rest of the program decides."""
         if (escaped := self.escaped.get(parameter.basis, FALSE)) is FALSE:
             return FALSE
-        start = parameter.start
-        is_it = self._world.response("comes back", 1, self.renumbered(start.block, to_shared=True), role="rare")
+        start, name = parameter.start, f"comes back as parameter {parameter.number}"  # two may share an object
+        is_it = self._world.response(name, 1, self.renumbered(start.block, to_shared=True), role="rare")
         if (came_back := escaped & same_block(pointer.block, start.block) & is_it) is not FALSE:
             self.state.doubt(came_back, "only where a pointer from elsewhere is a parameter that escaped")
         return came_back

@@ -1,0 +1,3 @@
+define void @f(ptr noundef %p) mustprogress {
+  call void %p(ptr %p)
+  ret void }

@@ -1,0 +1,10 @@
+declare void @w(ptr, ptr)
+define internal void @h(ptr noalias %a, ptr %b) {
+  call void @w(ptr %b, ptr %a)
+  %q = getelementptr i8, ptr %b, i64 8
+  store i8 0, ptr %q
+  ret void
+}
+define void @f(ptr noundef %p) {
+  call void @h(ptr %p, ptr %p)
+  ret void }
