@@ -301,7 +301,10 @@ def call_unknown(run, name, instruction, values, abi):
 
 def set_errno(run, code):
     """A library function does so only where the attributes of its own call let it. None leaves it unspecified."""
-    if run.memory.frames[-1].effects["errnomem"] & WRITE:
+    frames = run.memory.frames
+    if frames[-1].effects["errnomem"] & WRITE:
+        if not run.is_source and not all(each.effects["errnomem"] & WRITE for each in frames):
+            raise Inconclusive  # the source's declaration may promise that this library leaves `errno` alone
         if code is None and not run.is_source:
             raise Inconclusive
         run.approximate = True

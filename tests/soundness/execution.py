@@ -313,6 +313,8 @@ class Run:
                 values[n] = self.promised(attributes, type_, values[n])
             if copied := next((each for each in own[n] if "byval" in each), None):
                 align = int(copied.get("align", 1))
+                if "align" not in copied and any("align" in each for each in own[n]):
+                    raise Inconclusive  # the slot's alignment is then the target machine's choice
                 copies[n] = memory.read(values[n][0], self.layout.size(self._type(copied["byval"])), align), align
         frame = memory.enter([each.attributes for each in holders], bool(call and call.tail in ("tail", "musttail")))
         for n, (data, align) in copies.items():

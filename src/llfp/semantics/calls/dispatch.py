@@ -68,8 +68,8 @@ def _call_function(
     inlines &= not (declared and declared.name in op.machine.world.opaque)
     earlier = len(op.machine.memory.objects)
     given = [
-        _by_value(op, lanes, each, inlines) if "byval" in each else lanes
-        for lanes, each in zip(arguments, marks, strict=False)
+        _by_value(op, lanes, own if "byval" in own else each, inlines) if "byval" in each else lanes
+        for lanes, each, own in zip(arguments, marks, op.instruction.call.argument_attributes, strict=False)
     ]
     if "nsz" in op.flags:
         given = [[flip_zero(op, lane) for lane in lanes] for lanes in given]

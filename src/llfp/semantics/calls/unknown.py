@@ -296,6 +296,9 @@ class UnknownCall:
                 if kind is AccessKind.WRITE:
                     machine.undefined_if(accesses & memory.is_dead(pointer.block), "is given a local that is dead")
                     self._change(accesses, memory.reached_through(pointer), Effect.READS_ARGUMENT)
+                elif (is_dead := accesses & memory.is_dead(pointer.block)) is not FALSE:
+                    machine.promise(key := (self.name, place, "dead"), machine.path & is_dead)
+                    machine.breach(key, is_dead, "may show a callee a local outside its lifetime", is_sure=False)
         can_tell = self.writes or self.op.type != VOID or self.possible & {Effect.UNWINDS, Effect.NEVER_RETURNS}
         if can_tell and "swifterror" not in marks:
             self._keep(pointer, marks, place)
