@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import islice
 
 from llfp.ieee.arithmetic import as_fraction
-from llfp.ieee.formats import DOUBLE_DOUBLE, FINITE, Format
+from llfp.ieee.formats import DOUBLE_DOUBLE, FINITE, FLOAT, SUB, Format
+from llfp.ir.analysis.callgraph import reached_functions
+from llfp.ir.attributes import declared_denormal_modes
 from llfp.ir.catalogue.operations import Trait, intrinsics_with
-from llfp.ir.model import REWRITE_FLAGS, Instruction
+from llfp.ir.model import REWRITE_FLAGS, Function, Instruction
 from llfp.ir.spelling import label_of
 from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.library.libm import UNARY
@@ -54,6 +56,8 @@ class Expression:
     """The condition of a `select`, or an integer operand, with plain terms."""
     flags: frozenset[str] = frozenset()
     instruction: Instruction | None = None
+    denormals: tuple[str, ...] = ()
+    """The output and input denormal modes of its function."""
     mode: Term | None = None
     """In strict code, the rounding mode in which it is computed."""
 
@@ -135,8 +139,11 @@ class Plain:
 class Expressions:
     """The expressions of one side."""
 
-    def __init__(self, plain: Plain) -> None:
-        self._plain = plain
+    def __init__(self, plain: Plain, function: Function) -> None:
+        self._plain, self._function = plain, function
+        self._callee_of = {
+            each: f for f in reached_functions(function) if f is not function for each in f.instructions()
+        }
         self._built: dict[int, Expression] = {}
         self.keys: set[Hashable] = set()
 
@@ -174,4 +181,25 @@ class Expressions:
             return Expression(LEAF, (), lane, term, (key, negative), value)
         integers = [Int(*map(self._plain, (each.bits, each.poison))) for each in origin.operands if type(each) is Int]
         integer = integers[0] if integers else None
-        return Expression(name, args, lane, term, (key, negative), value, integer, origin.flags, origin.instruction)
+        modes = self._denormals(origin.instruction, args[0].format if args else f)
+        if modes[1] != "ieee" and (name in ROUNDING | EXTREMA or origin.name == "fpext"):
+            args = tuple(self._as_read(each, modes[1]) for each in args)
+        atom = key, negative
+        return Expression(name, args, lane, term, atom, value, integer, origin.flags, origin.instruction, modes)
+
+    def _denormals(self, instruction: Instruction | None, f: Format) -> tuple[str, ...]:
+        callee = self._callee_of.get(instruction) if instruction else None
+        declared = declared_denormal_modes((callee or self._function).attributes)
+        return tuple(declared[2:] if f is FLOAT and declared[2] else declared[:2])
+
+    def _as_read(self, operand: Expression, mode: str) -> Expression:
+        """A subnormal literal is zero where inputs are flushed, and no known number where they may be."""
+        if operand.name == "select":
+            arms = tuple(self._as_read(each, mode) for each in operand.args)
+            return operand if arms == operand.args else replace(operand, args=arms)
+        if operand.name in ROUNDING or operand.constant is None or not operand.term.classes & SUB:
+            return operand
+        if mode == "dynamic":
+            return Expression(LEAF, (), operand.lane, operand.term, ((mode, operand.term), False))
+        sign = operand.format.sign_bit if mode == "preserve-sign" and operand.constant < 0 else 0
+        return self._build(Float.of(constant(operand.format, sign)), ())

@@ -9,6 +9,7 @@ from functools import partial
 from itertools import islice
 
 from llfp.ieee.formats import NAN, ZERO
+from llfp.ieee.rounding import NEAREST
 from llfp.reals import licence
 from llfp.reals.algebra import equal_over_the_reals
 from llfp.reals.balls import Ball, Balls, of_float
@@ -154,8 +155,8 @@ class RewriteJudge:
                     shows = partial(_special_values_differ, region)
                     return Judgement(Ruling.REFUSED, region, _NO_ROUNDING, shows=shows)
                 return Judgement(Ruling.REFUSED, region, reason)
-            if len({each.mode for each in region.source + region.target if each.name in ROUNDING} - {None}) > 1:
-                return _unproved(region, "the rounding mode may differ")
+            if doubt := _of_modes(region, licence.regroups(region, needs)):
+                return _unproved(region, doubt)
             if objection := (None if is_one_kind else _of_unlisted_step(region)) or self._of_zeros(region, needs):
                 return objection
             return Judgement(Ruling.LICENSED, region, steps=licence.permission(region, needs))
@@ -205,6 +206,29 @@ class RewriteJudge:
 
 def _unproved(region: Region, doubt: str) -> Judgement:
     return Judgement(Ruling.UNPROVED, region, f"it is equal over the reals, but {doubt}")
+
+
+def _of_modes(region: Region, regroups: bool) -> str:
+    """Why the floating-point environment may keep a rewrite from being the licensed one."""
+    opened = region.source + region.target
+    modes = {each.mode for each in opened if each.mode is not None and each.name in ROUNDING | CONVERSIONS}
+    if len(modes) > 1:
+        return "the rounding mode may differ"
+    if not regroups and any(each.value != NEAREST for each in modes):
+        negated = [each.args[-1] for each in opened if each.name == "fneg"]
+        negated += [each.args[1] for each in opened if each.name == "fsub" and each.args[1].name != "fmul"]
+        if any(each.name in ROUNDING and each not in region.atoms for each in negated):
+            return "a negation may cross a directed rounding"
+    return "the denormal mode may differ" if _changes_denormal_mode(region) else ""
+
+
+def _changes_denormal_mode(region: Region) -> bool:
+    """Whether an operation of the target's may treat subnormals otherwise than the source's of that format."""
+    ours, theirs = ([each for each in side if each.name in ROUNDING] for side in (region.source, region.target))
+    had: dict[object, set[object]] = {}
+    for each in ours:
+        had.setdefault(each.args[0].format, set()).add(each.denormals)
+    return any(each.denormals not in had.get(each.args[0].format, {e.denormals for e in ours}) for each in theirs)
 
 
 def _all_overlap(values: list[tuple[Ball, Ball]]) -> bool:

@@ -106,7 +106,7 @@ def _factors(side: list[Expression], names: Container[str]) -> set[frozenset[obj
 def _on_fusing(region: Region) -> Needs:
     """What it takes to end up with more fused operations, fewer, or other ones."""
     ours, theirs = ([each.name for each in side if each.name in FUSED] for side in (region.source, region.target))
-    if ours.count("fma") > len(theirs):
+    if region.loses_fma:
         return [(each, FUSING) for each in region.rounded if each.name == "fma"]
     unfused = _factors(region.source, {"fmul"}) - _factors(region.source, FUSED)
     if len(theirs) <= len(ours) and unfused.isdisjoint(_factors(region.target, FUSED)):

@@ -110,12 +110,19 @@ class Region:
         if folds_functions and any(each.name in FUNCTIONS - {"powi", "ldexp"} for each in self.source):
             return 4 * (len(folds) + 1) * unit
         digits = sum((value.numerator * value.denominator).bit_length() for value in folds) + len(self.rounded)
-        if not divisions and (Fraction(1, 1 << digits) >= unit or not folds):
+        if not divisions and (Fraction(1, 1 << digits) >= unit or not folds or self._cannot_fold):
             return Fraction(0)
         kept = Counter(abs(value) for each in self.target for arg in each.args if (value := self.constant(arg)))
         if len(folds) + divisions <= 2 or (Counter(map(abs, folds)) - kept).total() + divisions <= 1:
             return unit * 65 / 64 if len(self.rounded) > 1 or divisions else Fraction(0)
         return 2 * (len(folds) + divisions) * unit
+
+    @cached_property
+    def _cannot_fold(self) -> bool:
+        """Whether the source has one constant and uses nothing twice, so that nothing can be folded into it."""
+        uses = Counter(self.atoms.get(arg, (arg,))[0] for each in self.source for arg in each.args)
+        has_integers = any(each.integer and each.name != "select" for each in self.source)
+        return len(self._constants[0]) == 1 and max(uses.values()) == 1 and not has_integers
 
     @property
     def folds_again(self) -> bool:
@@ -156,6 +163,12 @@ class Region:
         tests = (each.args[0] if each.op == "not" else each for each in theirs - ours)
         of_class = (each for each in tests if each.op == "class" and each.args[0] in real)
         return frozenset(each for each in of_class if each.data & FINITE in (0, FINITE))
+
+    @cached_property
+    def loses_fma(self) -> bool:
+        """Whether the target has fewer. An `fmuladd` is none, as it need not be fused."""
+        ours, theirs = (sum(each.name == "fma" for each in side) for side in (self.source, self.target))
+        return ours > theirs
 
     @cached_property
     def frees_zero(self) -> bool:

@@ -76,6 +76,9 @@ class _Skeleton:
         if name == "select" and each.integer:
             return self._form(each.args[0 if self._case.holds(each.integer.bits) else 1])
         args = list(map(self._form, each.args))
+        if name == SAME and self._is_fused_across(each):
+            a, b = map(self._form, each.args[0].args)
+            return self._product(f, a, b)
         if name == SAME or (name == "fptrunc" and f is None):
             return args[0]
         if name == "fneg":
@@ -91,7 +94,8 @@ class _Skeleton:
                 return product
             is_exact = {self._zero, self._one} & {shape for _, shape in args[:2]}
             fused = "contract" not in self._blind_to and not is_exact and (self._strict or args[2][1] != self._zero)
-            return self._sum(each, f, (product[0], self._shape("unrounded", product[1])) if fused else product, args[2])
+            kind = name if region.loses_fma else "unrounded"
+            return self._sum(each, f, (product[0], self._shape(kind, product[1])) if fused else product, args[2])
         if name == "fabs":
             return False, self._magnitude(args[0][1])
         if name == "pow" and each.args[1] not in region.atoms and args[1] in ((False, self._zero), (False, self._one)):
@@ -105,6 +109,17 @@ class _Skeleton:
             if result.is_zero() or result == 1:
                 return (negative, self._zero) if result.is_zero() else (False, self._one)
         return False, self._shape(name, f, each.integer and each.integer.bits, *args)
+
+    def _is_fused_across(self, extension: Expression) -> bool:
+        """Whether it widens a product of the source's that becomes part of a wider `fma`."""
+        region, product = self._region, extension.args[0]
+        if "contract" not in self._blind_to or product.name != "fmul" or product not in region.rounded:
+            return False
+        fused = (each for each in region.target if each.name in FUSED and each.format is not product.format)
+        return self._factors(product) in map(self._factors, fused)
+
+    def _factors(self, each: Expression) -> set[int]:
+        return {self._form(arg)[1] for arg in each.args[:2]}
 
     def _magnitude(self, shape: int) -> int:
         """The shape of the absolute value. |x * y| rounds as |x| * |y| does, so they get one shape."""

@@ -60,11 +60,11 @@ class Precision:
         self.shown = list(self._floats_shown(self._sides))
 
     def _floats_shown(self, sides: Sides) -> Iterator[FloatPair]:
-        graph = Expressions(self._plain)
+        ours, theirs = (Expressions(self._plain, each) for each in (sides.goal.source, sides.goal.target))
         for each in sides.obligations:
             a, b = each.lanes or (None, None)
-            if isinstance(a, Float) and isinstance(b, Float) and graph.of(a).term is not graph.of(b).term:
-                yield FloatPair(graph.of(a), graph.of(b), self._plain(each.applies & ~a.poison & ~sides.excuse))
+            if isinstance(a, Float) and isinstance(b, Float) and ours.of(a).term is not theirs.of(b).term:
+                yield FloatPair(ours.of(a), theirs.of(b), self._plain(each.applies & ~a.poison & ~sides.excuse))
 
     def bounds(self) -> list[Bound]:
         """All that `--max-ulp` and `!fpmath` ask. Raises `UndecidedError` for an error that cannot be bounded."""

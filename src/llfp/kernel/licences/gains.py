@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from llfp.ir.analysis.callgraph import reached_functions, reached_instructions
@@ -18,15 +19,16 @@ _ATTRIBUTES = (*FLAG_ATTRIBUTES, '"unsafe-fp-math"', '"approx-func-fp-math"', '"
 
 
 def _places_matter(ours: Iterable[Function], theirs: list[Function], with_powi: bool) -> bool:
-    """False if the target has no licence, or only flags that the source has wherever it may round."""
+    """False if the target has no licence, or adds no operation and only has flags that all of the source's have."""
     flags: set[str] = set()
+    added: Counter[str] = Counter()
     for function in theirs:
         for each in function.instructions():
             if "fpmath" in each.metadata or (with_powi and operation_of(each) == "powi"):
                 return True
             if not REWRITE_FLAGS.isdisjoint(each.flags) and may_round(each, function):
                 flags |= each.flags & REWRITE_FLAGS
-    is_carried = not flags
+                added[each.callee_name or each.opcode] += 1
     for function in ours:
         for each in function.instructions():
             if is_fence(each):
@@ -34,8 +36,8 @@ def _places_matter(ours: Iterable[Function], theirs: list[Function], with_powi: 
             if flags and can_carry_flags(each) and may_round(each, function):
                 if not flags <= each.flags:
                     return True
-                is_carried = True
-    return not is_carried
+                added[each.callee_name or each.opcode] -= 1
+    return bool(+added)
 
 
 def _gained_attributes(source: Function, theirs: list[Function]) -> Iterator[Objection]:

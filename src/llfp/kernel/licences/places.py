@@ -178,7 +178,11 @@ class _Places:
 
 
 def _has_flag(flag: str, wanted_on: Node, node: Node) -> bool:
-    return flag in node.flags or (flag == "contract" and node.operation == "fmuladd" != wanted_on.operation)
+    if flag != "contract" or flag in node.flags or not node.operation == "fmuladd" != wanted_on.operation:
+        return flag in node.flags
+    # `fmuladd` may fuse its own product, but a sum with `contract` could fuse the addend instead.
+    addend = reachable(node.args[2:], lambda each: each.args if each.operation in ("fneg", "fpext") else ())
+    return not any(each.operation == "fmul" and flag in each.flags for each in addend)
 
 
 def _allows_error(limit: Fraction | float, module: Module, node: Node) -> bool:

@@ -15,6 +15,7 @@ from functools import cached_property, partial
 from llfp.ieee.formats import FINITE, INF, NAN
 from llfp.ir.analysis.callgraph import reached_instructions
 from llfp.ir.model import Local
+from llfp.kernel.licences.inputs import SharedInputs
 from llfp.kernel.obligations import Obligation, refines
 from llfp.kernel.plans import Planner
 from llfp.kernel.sides import Sides
@@ -28,7 +29,7 @@ from llfp.semantics.execution import DEFAULT_LIMITS, Limits
 from llfp.semantics.machine import Machine
 from llfp.semantics.state.history import Write
 from llfp.semantics.state.records import Step
-from llfp.semantics.state.values import Float
+from llfp.semantics.state.values import Float, choose
 from llfp.semantics.state.world import ERRNO_BLOCK
 from llfp.solver.ladder import Ladder, UndecidedError
 from llfp.solver.search import Conjecture, Search
@@ -46,6 +47,7 @@ class Tie:
     steps: list[str]
     """The kinds of licensed step. An approximation has none, and its error is yet to be bounded."""
     when: Term
+    inputs_agree: Term = TRUE
 
 
 class TiedSides(Sides):
@@ -82,7 +84,8 @@ class TiedSides(Sides):
         source, target = self._machine(is_source=True), self._machine(is_source=False)
         self.source, self.target = source.behaviour, target.behaviour
         self.plain = Plain(self.target, self.source)
-        self.ours, self.theirs = Expressions(self.plain), Expressions(self.plain)
+        self.ours, self.theirs = Expressions(self.plain, self.goal.source), Expressions(self.plain, self.goal.target)
+        self._inputs = SharedInputs(self.plain, self.source, self.target, self.pinned)
         points = Points(self.target, self.source)
         self.judge = RewriteJudge(self.world.rules, self.ladder, points, self._is_shared, self._refines)
         for machine, graph in ((target, self.theirs), (source, self.ours)):
@@ -239,7 +242,8 @@ class TiedSides(Sides):
         # An approximation is not the source's expression over the reals, so no later rewrite may look into it.
         origin = lane.origin._replace() if lane.origin and tie.steps else None
         poison = lane.poison | _excused(region)
-        tied = replace(target.lane, poison=poison, origin=origin)
+        tie.inputs_agree = self._inputs.agree(region)
+        tied = replace(choose(tie.inputs_agree, target.lane, lane), poison=poison, origin=origin)
         self._settled.add(self.ours.of(tied))
         return tied
 
@@ -294,7 +298,7 @@ class TiedSides(Sides):
             if judgement.kind is not Ruling.DIFFERENT:
                 self.judged[pair[0]] = judgement
             return obligation
-        tied = replace(theirs, poison=tied.poison, origin=tied.origin)
+        tied = replace(choose(self.ties[-1].inputs_agree, theirs, ours), poison=tied.poison, origin=tied.origin)
         met, wishes = refines(tied, theirs, self.world.rules.nan_bits == "compare")
         return obligation._replace(met=met, lanes=(tied, theirs), wishes=wishes)
 
