@@ -323,6 +323,8 @@ class Run:
         for n, lanes in enumerate(values):
             if len(lanes) == 1 and isinstance(lanes[0], Pointer):
                 values[n] = [frame.tagged(lanes[0], own[n] or [{}])]
+        for n, lanes in enumerate(values):
+            if len(lanes) == 1 and isinstance(lanes[0], Pointer):
                 for size in (int(each.get("dereferenceable", 0)) for each in own[n] if "writable" in each):
                     pointers.write_back(self, values[n][0], size)
             elif self.is_source and any("initializes" in each for each in own[n]):
