@@ -330,9 +330,8 @@ class _Activation:
                     promises.compare(machine.memory, instruction.predicate, x, y)
         else:
             raise UnsupportedError(f"`{instruction.opcode}`")
-        if instruction.metadata and (attached := metadata_as_attributes(self.function.module, instruction)):
-            lanes = constrain(machine, lanes, [attached], "its result")
-        return lanes
+        attached = {} if instruction.call else metadata_as_attributes(self.function.module, instruction)
+        return constrain(machine, lanes, [attached], "its result") if attached else lanes
 
     def _inline(self, callee: Function, arguments: list[Lanes]) -> Lanes | None:
         machine, callers = self.machine, (*self.machine.callers, self.function)

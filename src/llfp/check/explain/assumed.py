@@ -12,20 +12,22 @@ from llfp.ir.analysis.operations import BITWISE, decode
 from llfp.ir.analysis.uses import names_read
 from llfp.ir.attributes import allocation_kinds
 from llfp.ir.catalogue import attributes
+from llfp.ir.catalogue.effects import Effect, ruled_out_at
 from llfp.ir.catalogue.treatment import Treatment
-from llfp.ir.model import ConstantExpression
+from llfp.ir.model import ConstantExpression, Instruction
 from llfp.kernel.contracts.calls import Calls
 from llfp.kernel.contracts.comparison import Contracts
+from llfp.kernel.contracts.handlers import handler_of
 from llfp.kernel.contracts.headers import at_line
 from llfp.kernel.contracts.metadata import tags_of
 from llfp.kernel.contracts.places import PADDING, PARALLEL, Place, Places
-from llfp.kernel.contracts.runs import SideRun, argument_attributes, callee_of, described
+from llfp.kernel.contracts.runs import Runs, SideRun, argument_attributes, callee_of, described
 from llfp.kernel.contracts.scopes import Scopes, separation
 from llfp.kernel.sides import Sides
 from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.state.blocks import arms
 from llfp.semantics.state.history import Overwrite
-from llfp.semantics.state.records import Called, Step
+from llfp.semantics.state.records import RESUME, Called, Step
 from llfp.semantics.state.values import Float, Pointer
 from llfp.semantics.state.world import ERRNO_BLOCK
 from llfp.terms.bits import any_, eq, equals
@@ -39,8 +41,8 @@ _ENDS_WITH_THE_CALL = ("dead_on_return", "inalloca", "preallocated")
 class Doubt(NamedTuple):
     condition: Term
     reason: str
-    about: Literal["anything", "all but floats", "memory", "memory before the return"] = "anything"
-    """Which failures it casts doubt on."""
+    about: Literal["anything", "all but floats", "memory", "memory before the return"] | Instruction = "anything"
+    """Which failures it casts doubt on. An instruction stands for the races of its store."""
 
 
 def _changes_memory(side: Behaviour) -> Term:
@@ -92,6 +94,7 @@ def _of_facts(side: Behaviour, places: Places) -> Iterator[Doubt]:
             if kind.startswith("invariant.") or any(each.is_constant for each in tags_of(place)):
                 changes = _changes_memory(side) | any_(eq(place.block, each) for each in written if not place.call)
                 yield Doubt(place.guard & changes, reason)
+                yield Doubt(place.guard if kind == "tbaa" else FALSE, reason, "all but floats")  # a constant
             elif fact is PADDING:
                 yield Doubt(place.guard, reason, "all but floats")
             elif kind in ("captures", "noalias.addrspace"):
@@ -193,13 +196,51 @@ def _of_restricted_callees(run: SideRun) -> Iterator[Doubt]:
 
 
 def _of_restricted_parameters(side: Behaviour) -> Iterator[Doubt]:
-    """The model lets a callee write what a `noalias` parameter points to once it has escaped, or if it is `errno`."""
+    """The model shows a callee the whole object of a `noalias` parameter, which may hold more, or be `errno`."""
+    calls = any_(each.path for each in side.trace.unknown_calls)
     for parameter in side.memory.outermost.parameters_with("noalias"):
         block = parameter.start.block
-        is_barred = TRUE if parameter.has("readonly") else equals(block, ERRNO_BLOCK)
+        others = {each.pointer for each in side.memory.accesses} if calls is not FALSE else ()
+        is_shared = any_(eq(each.block, block) & ~side.memory.is_based_on(each, parameter) for each in others)
+        reason = f"only where the object of the source's `noalias` parameter {parameter.number} has another use"
+        yield Doubt(calls & (is_shared | equals(block, ERRNO_BLOCK)), reason)
         changes = (each.guard & each.covers(block) for each in side.memory.history if isinstance(each, Overwrite))
         reason = f"only where a callee writes what the source's `noalias` parameter {parameter.number} points to"
-        yield Doubt(is_barred & any_(changes) & _changes_memory(side), reason)
+        yield Doubt(any_(changes) & _changes_memory(side) if parameter.has("readonly") else FALSE, reason)
+
+
+def _of_escapes(sides: Sides) -> Iterator[Doubt]:
+    """The model lets a pointer escape even by a use that is dead, so a callee may reach it on one side alone."""
+    source, target = sides.source, sides.target
+    blocks = [source.memory.share(source.memory.pointer(each)) for each in list(source.memory.shared_numbers)]
+    blocks += (each.start for each in source.memory.outermost.parameters_with("noalias"))
+    theirs = {(each.name, each.position): each for each in target.events}
+    reason = "only where a pointer escapes on one side alone, perhaps by a use that is dead"
+    for ours, pointer in product(source.events, blocks):
+        if (other := theirs.get((ours.name, ours.position))) and ours.sees and other.sees:
+            own = source.memory.as_own(pointer).block
+            differs = ours.guard & (ours.sees(own) ^ other.sees(target.memory.as_own(pointer).block))
+            written = any_(each.guard for each in source.memory.accesses if each.writes and each.pointer.block is own)
+            yield Doubt(differs & (_changes_memory(source) | _changes_memory(target)), reason)
+            yield Doubt(differs & written, reason, "memory before the return")
+    for each in target.memory.accesses if target.memory.captured else ():
+        if each.writes and each.instruction:
+            yield Doubt(each.guard & each.is_private, "no other thread sees a local until it escapes", each.instruction)
+
+
+def _of_exceptions(runs: Runs) -> Iterator[Doubt]:
+    """A landing pad that only resumes may be dropped, along with its `invoke`."""
+
+    def caught(run: SideRun) -> Iterator[str]:
+        for call in filter(run.is_unknown, run.trace.calls):
+            assert call.instruction.call
+            if Effect.UNWINDS not in ruled_out_at(call.instruction.call, call.callee) and handler_of(run, call):
+                yield callee_of(call)
+
+    ours, theirs = sorted(caught(runs.source)), sorted(caught(runs.target))
+    events = runs.sides.source.events + runs.sides.target.events if ours != theirs else []
+    reason = "an exception that is caught and thrown again is taken for a new one"
+    yield Doubt(any_(each.guard for each in events if each.name == RESUME), reason)
 
 
 def _of_unknown_callees(run: SideRun) -> Iterator[Doubt]:
@@ -242,6 +283,8 @@ def doubts_from_promises(sides: Sides) -> list[Doubt]:
         *_of_canonicalizations(sides),
         *_of_restricted_callees(contracts.runs.source),
         *_of_restricted_parameters(sides.source),
+        *_of_escapes(sides),
+        *_of_exceptions(contracts.runs),
         *_of_unknown_callees(contracts.runs.source),
         *_of_private_variables(contracts),
     ]

@@ -7,7 +7,7 @@ from llfp.ir import display_name
 from llfp.ir.analysis.addresses import Addresses
 from llfp.ir.analysis.mentions import module_uses
 from llfp.ir.analysis.uses import used_names
-from llfp.ir.catalogue.effects import VISIBLE_ACCESSES, WRITES, Effect, ruled_out_at
+from llfp.ir.catalogue.effects import READS, VISIBLE_ACCESSES, WRITES, Effect, ruled_out_at
 from llfp.ir.model import Attributes, Function, Parameter
 from llfp.ir.transform.extraction import standalone
 from llfp.ir.types import PointerType, scalar_of
@@ -18,7 +18,7 @@ from llfp.kernel.identity import is_unchanged
 from llfp.kernel.sides import Sides
 from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.library.recognition import is_known_to_llvm
-from llfp.semantics.state.records import RESUME
+from llfp.semantics.state.values import Pointer
 from llfp.terms.bits import any_
 
 _ALLOCATES = frozenset({"allockind", "allocsize"})
@@ -33,8 +33,18 @@ def _changes_plain_callee(sides: Sides) -> bool:
     return sides.world.strict and any(each.name in ours and not is_unchanged(ours[each.name], each) for each in plain)
 
 
-def _resumes(side: Behaviour) -> bool:
-    return any(event.name == RESUME for event in side.events)
+def _lends_another_copy(sides: Sides) -> bool:
+    """Whether a callee may be given the other end of a copy in place of a local, as by `memcpyopt`."""
+    source, target = sides.source, sides.target
+    sizes, lent = list[object](), list[object]()
+    for side in (source, target):
+        shared = side.memory.shared_numbers
+        sizes.append({number: side.memory.objects[block].size for block, number in shared.items()})
+        pointers = ((each.name, lane) for each in side.events for lane in each.values if isinstance(lane, Pointer))
+        lent.append([(name, each.block, each.offset) for name, each in pointers if each.block.value in shared.values()])
+    copies = (each for each in source.memory.accesses if each.instruction and each.instruction.call)
+    is_copied = any(each.pointer.block.value in source.memory.shared_numbers for each in copies)
+    return sizes[0] != sizes[1] or (is_copied and lent[0] != lent[1])
 
 
 def _need_of(function: Function, parameter: Parameter) -> tuple[bool, bool]:
@@ -90,10 +100,12 @@ def _renamed_symbol(source: Function, target: Function) -> str | None:
 
 def _only_writes(side: Behaviour) -> bool:
     """Whether it makes a call that shows by nothing but the memory that it writes."""
-    needed = {Effect.UNWINDS, Effect.NEVER_RETURNS} | WRITES - VISIBLE_ACCESSES
+    ends = {Effect.UNWINDS, Effect.NEVER_RETURNS}
     for call in side.trace.calls:
         assert call.instruction.call
-        if call.events and ruled_out_at(call.instruction.call, call.callee) >= needed:
+        excluded = ruled_out_at(call.instruction.call, call.callee)
+        # One that reads nothing ends as the same call did before.
+        if call.events and excluded >= WRITES - VISIBLE_ACCESSES and (excluded >= ends or excluded >= READS):
             return True
     return False
 
@@ -157,7 +169,7 @@ def refutation_gaps(sides: Sides) -> list[str]:
     for name in sorted({name for name, *_ in target.trace.callee_promises - source.trace.callee_promises}):
         if is_library(sides, name):
             gaps.append(f"the target promises more of {display_name(name)}, which LLVM may know to hold")
-    if len(source.memory.shared_numbers) != len(target.memory.shared_numbers):
+    if _lends_another_copy(sides):
         gaps.append("their locals do not correspond")
     if _changes_plain_callee(sides):
         gaps.append("a callee that is not strictfp has changed, and promises nothing about its flags")
@@ -165,7 +177,5 @@ def refutation_gaps(sides: Sides) -> list[str]:
         gaps.append("the function is internal, and the target may rely on how it is called")
     if alias := _renamed_symbol(source.trace.function, target.trace.function):
         gaps.append(f"{display_name(alias)} is another name of one symbol in only one of the modules")
-    if _resumes(source) != _resumes(target):
-        gaps.append("an exception that is caught and thrown again is taken for a new one")
     gaps += [*_speculated_effects(sides), *_misread_callees(sides)]
     return gaps + _unobservable_differences(sides) + module_doubts(Contracts(sides))

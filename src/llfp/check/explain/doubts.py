@@ -27,9 +27,11 @@ def _is_about_floats(obligation: Obligation) -> bool:
     return isinstance(obligation.lanes[0], Float) if obligation.lanes else obligation.kind not in ("defined", "event")
 
 
-def _kinds_of_doubt(obligation: Obligation) -> list[str]:
+def _kinds_of_doubt(obligation: Obligation) -> list[object]:
     """Those that bear on it, besides the ones that bear on anything."""
-    kinds = [] if _is_about_floats(obligation) else ["all but floats"]
+    if obligation.kind == "race" and obligation.blame:
+        return [obligation.blame.instruction]
+    kinds: list[object] = [] if _is_about_floats(obligation) else ["all but floats"]
     if obligation.kind == "memory" and obligation.events:
         kinds += ["memory"] if obligation.events[0].name == RETURN else ["memory", "memory before the return"]
     return kinds
@@ -61,7 +63,7 @@ class Doubts:
     def __bool__(self) -> bool:
         return bool(self._doubts)
 
-    def _about(self, kind: str) -> Term:
+    def _about(self, kind: object) -> Term:
         return any_(each.condition for each in self._doubts if each.about == kind)
 
     def search(self, ladder: Ladder, excuse: Term = FALSE, owed: list[Obligation] | None = None) -> Search:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from llfp.errors import UnsupportedError
 from llfp.ir.analysis.linkage import may_be_replaced
+from llfp.ir.attachments import metadata_as_attributes
 from llfp.ir.catalogue.effects import Effect, ruled_out_at
 from llfp.ir.model import Attributes, Function
 from llfp.ir.types import VectorType
@@ -120,6 +121,7 @@ def call(op: Operation, arguments: list[Lanes], callee: Lanes, inline: Inline) -
             is_same = is_same_value(machine, lanes, result, op.type)
             machine.undefined_if(~is_same, "does not return its `returned` argument")
     sets = [site.return_attributes, declared.return_attributes if declared else {}]
+    sets.append(metadata_as_attributes(op.function.module, op.instruction))  # its poison meets `noundef` too
     return constrain(machine, result, sets, "its result") if any(sets) else result
 
 

@@ -12,7 +12,7 @@ from llfp.ir.attributes import ADDRESS, NULLNESS, WHOLLY, Capture, may_capture, 
 from llfp.ir.catalogue.effects import READS, VISIBLE_ACCESSES, WRITES, AccessKind, MemoryKind, access
 from llfp.ir.model import Attributes
 from llfp.semantics.memory.contents import Contents
-from llfp.semantics.state.blocks import difference, map_blocks, outlives_return, same_block
+from llfp.semantics.state.blocks import difference, locals_in, map_blocks, outlives_return, same_block
 from llfp.semantics.state.frames import Frame, PointerParameter
 from llfp.semantics.state.history import Access, Overwrite, Write
 from llfp.semantics.state.values import Lanes, Pointer
@@ -214,12 +214,15 @@ def touch(memory: Contents, pointer: Pointer, kind: AccessKind, condition: Term,
 def use_escaped(memory: Contents, kind: AccessKind, does: Callable[[Term], Term]) -> Term:
     """The condition on which a callee that `does` so to a block breaks a promise of a parameter that has escaped."""
     banned = ("readnone", "writeonly" if kind is AccessKind.READ else "readonly")
-    return any_(
-        escaped & does(memory.renumbered(parameter.start.block, to_shared=True))
-        for frame in memory.state.frames
-        for parameter in frame.parameters_with(*banned)
-        if (escaped := memory.escaped.get(parameter.basis, FALSE)) is not FALSE
-    )
+    breaks = FALSE
+    for frame, parameter in ((one, each) for one in memory.state.frames for each in one.parameters):
+        escaped = memory.escaped.get(parameter.basis, FALSE)
+        if kind is AccessKind.READ and parameter.has("initializes"):
+            _require_initialised(memory, frame, parameter, escaped)
+        is_banned = any(map(parameter.has, banned)) or access(kind, MemoryKind.ARGUMENT) in frame.ruled_out
+        if is_banned and escaped is not FALSE:
+            breaks |= escaped & does(memory.renumbered(parameter.start.block, to_shared=True))
+    return breaks
 
 
 def hold_to_noalias(memory: Contents, new: Access) -> None:
@@ -238,7 +241,8 @@ def record(memory: Contents, pointer: Pointer, size: Term, writes: bool) -> None
     """Note an access of known extent, and hold it against `noalias` and `initializes`."""
     state, instruction = memory.state, memory.state.instruction
     guard, function = state.path & state.running, state.frames[-1].function
-    access = Access(guard, pointer, size, writes, instruction, function, len(state.trace.steps), state.epoch)
+    private = any_(equals(pointer.block, each) & ~memory.captured.get(each, FALSE) for each in locals_in(pointer.block))
+    access = Access(guard, pointer, size, writes, instruction, function, len(state.trace.steps), state.epoch, private)
     hold_to_noalias(memory, access)
     for frame in state.frames:
         for parameter in frame.parameters_with("initializes") if writes and "volatile" in instruction.flags else ():

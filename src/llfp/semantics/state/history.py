@@ -54,6 +54,8 @@ class Access(NamedTuple):
     """How many steps had been done."""
     epoch: Term = FALSE
     """How often another thread may have run before."""
+    is_private: Term = FALSE
+    """Whether it is of a local that has not yet escaped."""
 
     def covers(self, offset: Term) -> Term:
         return ult(difference(offset, self.pointer.offset), self.size)

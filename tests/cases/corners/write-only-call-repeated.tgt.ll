@@ -1,0 +1,6 @@
+declare void @k(ptr) #0
+define void @f(ptr %q) {
+  call void @k(ptr %q)
+  ret void
+}
+attributes #0 = { memory(argmem: write) }
