@@ -6,12 +6,22 @@ from llfp.check.exactness import find, with_licences_compared
 from llfp.check.result import Result, unknown
 from llfp.check.stepwise import find_stepwise
 from llfp.errors import UnsupportedError
-from llfp.ir.types import FloatType, scalar_of
+from llfp.ir.model import Function, Local, Parameter
+from llfp.ir.types import ArrayType, FloatType, StructType, scalar_of
 from llfp.kernel import proof as rules
 from llfp.kernel.licences.operations import has_rewrite_flags
 from llfp.kernel.proof import Proof
 from llfp.kernel.sides import Goal
 from llfp.solver.ladder import Ladder
+
+
+def _is_unpacked(function: Function, parameter: Parameter) -> bool:
+    """Whether it may be a small struct that is stored to be read by fields, each of which is then undef by itself."""
+    body = list(function.instructions())
+    stored = (each.operands[0] for each in body if each.opcode == "store")
+    return any(isinstance(each, Local) and each.name == parameter.name for each in stored) and any(
+        each.opcode == "alloca" and isinstance(each.element_type, StructType | ArrayType) for each in body
+    )
 
 
 def with_undef(proof: Proof, ladder: Ladder) -> Proof | Result:
@@ -35,6 +45,7 @@ def with_undef(proof: Proof, ladder: Ladder) -> Proof | Result:
         return undecided
     if not finding.explanation:
         return unknown(f"{advice}; with undef, {finding.doubt}", finding.method)
-    if has_licences and any(isinstance(scalar_of(each.type), FloatType) for each in parameters):
+    is_rewritten = has_licences and any(isinstance(scalar_of(each.type), FloatType) for each in parameters)
+    if is_rewritten or any(_is_unpacked(goal.source, each) for each in parameters):
         return undecided
     return replace(finding.failure(), notes=(advice,))

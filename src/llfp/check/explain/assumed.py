@@ -25,23 +25,26 @@ from llfp.kernel.contracts.runs import Runs, SideRun, argument_attributes, calle
 from llfp.kernel.contracts.scopes import Scopes, separation
 from llfp.kernel.sides import Sides
 from llfp.semantics.behaviour import Behaviour
+from llfp.semantics.function_flags import implied_flags
 from llfp.semantics.state.blocks import arms
 from llfp.semantics.state.history import Overwrite
 from llfp.semantics.state.records import RESUME, Called, Step
 from llfp.semantics.state.values import Float, Pointer
 from llfp.semantics.state.world import ERRNO_BLOCK
 from llfp.terms.bits import any_, eq, equals
+from llfp.terms.floats import is_zero
 from llfp.terms.term import FALSE, TRUE, Term
 
 _PAIR_LIMIT = 2000
 _FREES = re.compile(r"(vec_)?(free|realloc(f|array)?)|_Zd[la]Pv.*")
 _ENDS_WITH_THE_CALL = ("dead_on_return", "inalloca", "preallocated")
+_Failures = Literal["anything", "all but floats", "memory", "memory before the return", "errno", "zeros"]
 
 
 class Doubt(NamedTuple):
     condition: Term
     reason: str
-    about: Literal["anything", "all but floats", "memory", "memory before the return"] | Instruction = "anything"
+    about: _Failures | Instruction = "anything"
     """Which failures it casts doubt on. An instruction stands for the races of its store."""
 
 
@@ -108,6 +111,12 @@ def _promises_at(call: Called) -> set[str]:
     return found | ({"noalias"} & {*site.return_attributes, *(callee.return_attributes if callee else ())})
 
 
+def _may_set_errno(call: Called) -> bool:
+    assert call.instruction.call
+    is_library = call.is_known and not callee_of(call).startswith("llvm.")
+    return is_library and Effect.WRITES_ERRNO not in ruled_out_at(call.instruction.call, call.callee)
+
+
 def _of_attributes(contracts: Contracts) -> Iterator[Doubt]:
     sides = contracts.runs.sides
     side, uses_memory = sides.source, bool(sides.source.memory.accesses or sides.target.memory.accesses)
@@ -128,6 +137,8 @@ def _of_attributes(contracts: Contracts) -> Iterator[Doubt]:
         if parameter.has("nofree"):
             yield Doubt(changes, reason.format("nofree"), "all but floats")
     for call in side.trace.calls:
+        if Effect.WRITES_ERRNO in side.memory.outermost.ruled_out and _may_set_errno(call):
+            yield Doubt(call.path, f"{described(call)} may set `errno`, which the source rules out", "errno")
         for name in sorted(() if call.is_known else _promises_at(call)):
             reason = f"the source's `{name}` on {described(call)} is not modelled"
             if name == "noalias":
@@ -161,6 +172,17 @@ def _of_results(side: Behaviour) -> Iterator[Doubt]:
             yield Doubt(step.path & any_(lane.poison for lane in step.lanes), reason)
     if name in side.trace.function.attributes:
         yield Doubt(TRUE, reason, "all but floats")
+
+
+def _of_signed_zeros(side: Behaviour) -> Iterator[Doubt]:
+    """SROA makes a `phi nsz` of a local, although the model frees no sign in a load or a store."""
+    marked = (each for each in side.trace.functions_run if "nsz" in implied_flags(each))
+    if any(each.opcode == "alloca" for function in marked for each in function.instructions()):
+        reason = 'only in the sign of a zero, which `"no-signed-zeros-fp-math"` may free in a local'
+        yield Doubt(TRUE, reason, "zeros")
+        for step in (each for each in side.trace.steps if each.instruction.opcode == "bitcast"):
+            zeros = (is_zero(lane.number) for lanes in step.operands for lane in lanes if isinstance(lane, Float))
+            yield Doubt(step.path & any_(zeros), reason)
 
 
 def _canonicalizations(side: Behaviour) -> list[Step]:
@@ -280,6 +302,7 @@ def doubts_from_promises(sides: Sides) -> list[Doubt]:
         *_of_facts(sides.source, places),
         *_of_attributes(contracts),
         *_of_results(sides.source),
+        *_of_signed_zeros(sides.source),
         *_of_canonicalizations(sides),
         *_of_restricted_callees(contracts.runs.source),
         *_of_restricted_parameters(sides.source),

@@ -1,6 +1,7 @@
 """The inputs on which the model may find a fault that the IR does not have."""
 
 from collections import Counter
+from collections.abc import Callable
 from functools import cache
 
 from llfp.check.explain.conditions import is_library
@@ -14,7 +15,8 @@ from llfp.semantics.state.records import RETURN, UnknownEffects
 from llfp.semantics.state.values import Float
 from llfp.solver.ladder import Ladder
 from llfp.solver.search import Search
-from llfp.terms.bits import any_
+from llfp.terms.bits import all_, any_
+from llfp.terms.floats import is_zero
 from llfp.terms.term import FALSE, Term
 
 
@@ -27,14 +29,16 @@ def _is_about_floats(obligation: Obligation) -> bool:
     return isinstance(obligation.lanes[0], Float) if obligation.lanes else obligation.kind not in ("defined", "event")
 
 
-def _kinds_of_doubt(obligation: Obligation) -> list[object]:
-    """Those that bear on it, besides the ones that bear on anything."""
+def _doubt_on(obligation: Obligation, about: Callable[[object], Term]) -> Term:
+    """The doubts that bear on it, besides the ones that bear on anything."""
     if obligation.kind == "race" and obligation.blame:
-        return [obligation.blame.instruction]
-    kinds: list[object] = [] if _is_about_floats(obligation) else ["all but floats"]
+        return about(obligation.blame.instruction)
+    kinds = ["errno"] if obligation.kind == "errno" else []
+    kinds += [] if _is_about_floats(obligation) else ["all but floats"]
     if obligation.kind == "memory" and obligation.events:
         kinds += ["memory"] if obligation.events[0].name == RETURN else ["memory", "memory before the return"]
-    return kinds
+    zeros = [is_zero(each.number) & ~each.poison for each in obligation.lanes or () if isinstance(each, Float)]
+    return any_(map(about, kinds)) | (about("zeros") & all_(zeros) if zeros else FALSE)
 
 
 class Doubts:
@@ -70,7 +74,7 @@ class Doubts:
         """The search for a refutation that is beyond doubt, of all the obligations or the given ones."""
         about = cache(self._about)
         certain = [
-            each._replace(applies=each.applies & ~any_(map(about, _kinds_of_doubt(each))))
+            each._replace(applies=each.applies & ~_doubt_on(each, about))
             for each in (self._sides.obligations if owed is None else owed)
         ]
         return self._sides.search(ladder, certain, excuse | about("anything"))

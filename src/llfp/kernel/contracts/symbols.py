@@ -169,7 +169,9 @@ def _unmet_need(callee: Function, caller: Function, is_inlined: bool, target: Re
     if "gc" in headers.function_fields(callee).keys() - headers.function_fields(target.function).keys():
         return "gc"
     kept = {name for each in target.functions for name in each.attributes}
-    return next((name for name in attributes.INHERITED if name in callee.attributes and name not in kept), None)
+    return next(
+        (name for name in callee.attributes if name.startswith(attributes.INHERITED) and name not in kept), None
+    )
 
 
 def unnamed_aliases(source: Reached, target: Reached) -> Iterator[str]:

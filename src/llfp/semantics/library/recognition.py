@@ -27,6 +27,8 @@ _OTHER_SPELLINGS = (
 ERRNO_LOCATION = "__errno_location"
 """The name under which any library's function for the address of `errno` is defined."""
 _ANY_LIBRARY = CLibrary()
+_FOREIGN_ABI = NAME_A_TYPE | {"inreg", "nest", "swiftasync", "swifterror", "swiftself", "zeroext"}
+"""No modelled function takes an argument so: their integers are all signed."""
 
 # LLVM knows more of these than their declarations say, and trades one for another.
 _KNOWN_TO_LLVM = (
@@ -105,11 +107,11 @@ def _may_be_built_in(caller: Function, call: Instruction, conventions: Sequence[
 def _is_as_declared(caller: Function, call: Instruction) -> bool:
     site, name, module = call.call, call.callee_name or "", caller.module
     assert site
-    if site.variadic_signature or any(not NAME_A_TYPE.isdisjoint(each) for each in site.argument_attributes):
+    if site.variadic_signature or any(not _FOREIGN_ABI.isdisjoint(each) for each in site.argument_attributes):
         return False
     if (declared := module.functions.get(name)) is None:
         return f"@{name}" not in module.names_in_text
-    is_plain = not declared.variadic and all(NAME_A_TYPE.isdisjoint(each.attributes) for each in declared.parameters)
+    is_plain = not declared.variadic and all(_FOREIGN_ABI.isdisjoint(each.attributes) for each in declared.parameters)
     return is_plain and has_types_of(call, declared)
 
 
