@@ -33,13 +33,18 @@ def _changes_plain_callee(sides: Sides) -> bool:
     return sides.world.strict and any(each.name in ours and not is_unchanged(ours[each.name], each) for each in plain)
 
 
-def _lends_another_copy(sides: Sides) -> bool:
-    """Whether a callee may be given the other end of a copy in place of a local, as by `memcpyopt`."""
+def _lends_other_locals(sides: Sides) -> bool:
+    """Whether their shared locals differ, or a callee may be given the other end of a copy, as by `memcpyopt`."""
     source, target = sides.source, sides.target
     sizes, lent = list[object](), list[object]()
     for side in (source, target):
         shared = side.memory.shared_numbers
-        sizes.append({number: side.memory.objects[block].size for block, number in shared.items()})
+        # Those of one size may be paired wrongly, unless they are made and first shown in the same order.
+        orders = (
+            [(side.memory.objects[each].size or 0, shared[each]) for each in order]
+            for order in (shared, sorted(shared))
+        )
+        sizes.append([sorted(each, key=lambda local: local[0]) for each in orders])
         pointers = ((each.name, lane) for each in side.events for lane in each.values if isinstance(lane, Pointer))
         lent.append([(name, each.block, each.offset) for name, each in pointers if each.block.value in shared.values()])
     copies = (each for each in source.memory.accesses if each.instruction and each.instruction.call)
@@ -169,7 +174,7 @@ def refutation_gaps(sides: Sides) -> list[str]:
     for name in sorted({name for name, *_ in target.trace.callee_promises - source.trace.callee_promises}):
         if is_library(sides, name):
             gaps.append(f"the target promises more of {display_name(name)}, which LLVM may know to hold")
-    if _lends_another_copy(sides):
+    if _lends_other_locals(sides):
         gaps.append("their locals do not correspond")
     if _changes_plain_callee(sides):
         gaps.append("a callee that is not strictfp has changed, and promises nothing about its flags")

@@ -258,6 +258,9 @@ class UnknownCall:
             if (does := self._does(access(kind, MemoryKind.OTHER))) is not FALSE:
                 breaks = promises.use_escaped(machine.memory, kind, partial(self._ask, f"{kind} an escaped parameter"))
                 self._undefined_in_doubt(does & breaks, f"{kind} through a parameter that is marked otherwise")
+        only_reads = self.possible & OTHER_ACCESSES == {Effect.READS_OTHER}
+        for local, is_held in self.memory.captured.items() if only_reads else ():
+            self._may_read_dead(is_held & self.memory.dead.get(local, FALSE), self.memory.shared_numbers.get(local))
         calls_back = Effect.RECURSES not in self.own and (self.name == INDIRECT or "mustprogress" in self.attributes)
         may_spin = self.is_recursive or (calls_back and Effect.NEVER_RETURNS not in around)
         if may_spin and "mustprogress" in machine.function.attributes.keys() - machine.world.source.attributes:
@@ -271,6 +274,11 @@ class UnknownCall:
         """The callee breaks a promise. LLVM may know that it does not, so no counterexample rests on that."""
         self.machine.undefined_if(condition, reason)
         self.machine.doubt(self.machine.path & condition, f"only where the call of @{self.name} {reason}")
+
+    def _may_read_dead(self, when: Term, which: object) -> None:
+        if when is not FALSE:
+            self.machine.promise(key := (self.name, which, "dead"), self.machine.path & when)
+            self.machine.breach(key, when, "may show a callee a local outside its lifetime", is_sure=False)
 
     def _use(self, pointer: Pointer, marks: Attributes, place: Term) -> None:
         """What the callee does with one pointer argument."""
@@ -296,9 +304,8 @@ class UnknownCall:
                 if kind is AccessKind.WRITE:
                     machine.undefined_if(accesses & memory.is_dead(pointer.block), "is given a local that is dead")
                     self._change(accesses, memory.reached_through(pointer), Effect.READS_ARGUMENT)
-                elif (is_dead := accesses & memory.is_dead(pointer.block)) is not FALSE:
-                    machine.promise(key := (self.name, place, "dead"), machine.path & is_dead)
-                    machine.breach(key, is_dead, "may show a callee a local outside its lifetime", is_sure=False)
+                else:
+                    self._may_read_dead(accesses & memory.is_dead(pointer.block), place)
         can_tell = self.writes or self.op.type != VOID or self.possible & {Effect.UNWINDS, Effect.NEVER_RETURNS}
         if can_tell and "swifterror" not in marks:
             self._keep(pointer, marks, place)
