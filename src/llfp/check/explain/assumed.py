@@ -38,7 +38,7 @@ from llfp.terms.term import FALSE, TRUE, Term
 _PAIR_LIMIT = 2000
 _FREES = re.compile(r"(vec_)?(free|realloc(f|array)?)|_Zd[la]Pv.*")
 _ENDS_WITH_THE_CALL = ("dead_on_return", "inalloca", "preallocated")
-_Failures = Literal["anything", "all but floats", "memory", "memory before the return", "errno", "zeros"]
+_Failures = Literal["anything", "all but floats", "memory", "memory before the return", "errno", "zeros", "integers"]
 
 
 class Doubt(NamedTuple):
@@ -180,9 +180,11 @@ def _of_signed_zeros(side: Behaviour) -> Iterator[Doubt]:
     if any(each.opcode == "alloca" for function in marked for each in function.instructions()):
         reason = 'only in the sign of a zero, which `"no-signed-zeros-fp-math"` may free in a local'
         yield Doubt(TRUE, reason, "zeros")
-        for step in (each for each in side.trace.steps if each.instruction.opcode == "bitcast"):
-            zeros = (is_zero(lane.number) for lanes in step.operands for lane in lanes if isinstance(lane, Float))
-            yield Doubt(step.path & any_(zeros), reason)
+        for step in (each for each in side.trace.steps if each.instruction.opcode in ("load", "bitcast")):
+            is_load = step.instruction.opcode == "load"
+            lanes = step.lanes if is_load else step.operands[0]
+            has_zero = step.path & any_(is_zero(each.number) for each in lanes if isinstance(each, Float))
+            yield Doubt(has_zero, reason, "integers" if is_load else "anything")
 
 
 def _canonicalizations(side: Behaviour) -> list[Step]:

@@ -12,7 +12,7 @@ from llfp.ir.types import IntType
 from llfp.kernel.obligations import Obligation
 from llfp.kernel.sides import Sides
 from llfp.semantics.state.records import RETURN, UnknownEffects
-from llfp.semantics.state.values import Float
+from llfp.semantics.state.values import Float, Int
 from llfp.solver.ladder import Ladder
 from llfp.solver.search import Search
 from llfp.terms.bits import all_, any_
@@ -35,6 +35,7 @@ def _doubt_on(obligation: Obligation, about: Callable[[object], Term]) -> Term:
         return about(obligation.blame.instruction)
     kinds = ["errno"] if obligation.kind == "errno" else []
     kinds += [] if _is_about_floats(obligation) else ["all but floats"]
+    kinds += ["integers"] if obligation.lanes and isinstance(obligation.lanes[0], Int) else []
     if obligation.kind == "memory" and obligation.events:
         kinds += ["memory"] if obligation.events[0].name == RETURN else ["memory", "memory before the return"]
     zeros = [is_zero(each.number) & ~each.poison for each in obligation.lanes or () if isinstance(each, Float)]

@@ -76,7 +76,10 @@ VARIABLE = Table()
 BUNDLE = Table(modelled="align dereferenceable nonnull noundef", inert="cold ignore")
 """The bundles of `llvm.assume`. Any other call with a bundle is unsupported."""
 
-INHERITED = ("safestack", "shadowcallstack", "speculative_load_hardening", "sspreq", '"probe-stack"', '"no-builtin')
+INHERITED = (
+    "noimplicitfloat", "safestack", "shadowcallstack", "speculative_load_hardening", "sspreq", '"probe-stack"',
+    '"no-builtin',
+)  # fmt: skip
 """How the attributes begin that a caller must take over with the body of its callee."""
 DERIVED = ("sanitized-noundef", "slot-alignment")
 NAME_A_TYPE = frozenset({"byref", "byval", "inalloca", "preallocated", "sret"})

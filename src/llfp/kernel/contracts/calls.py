@@ -82,6 +82,8 @@ class _Site:
         if self.must_be_last:
             shape["musttail"] = ""
         own = {name: value for name, value in site.attributes.items() if name != "convergent" or not callee}
+        if caller.attributes.keys() & {'"no-builtins"', f'"no-builtin-{callee_of(self.call)}"'}:
+            own["nobuiltin"] = ""
         results = site.return_attributes, callee.return_attributes if callee else {}
         found = [
             _Part("", _SITE, shape | dict.fromkeys({site.tail} - {"", "tail"}, ""), {}),

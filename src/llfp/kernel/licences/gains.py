@@ -47,6 +47,15 @@ def _gained_attributes(source: Function, theirs: list[Function]) -> Iterator[Obj
             if not is_true(before.attributes, name):
                 whose = "the target" if function is theirs[0] else f"the target's {display_name(function.name)}"
                 yield Objection(f"{whose} gains {name}", is_certain=True)
+            elif name not in FLAG_ATTRIBUTES and (lacking := _inlined_without(name, before, function)):
+                yield Objection(f"{display_name(lacking)} lacks {name}, and may be inlined under it", is_certain=False)
+
+
+def _inlined_without(attribute: str, before: Function, after: Function) -> str | None:
+    """A callee that lacks the attribute and is called less often than it was."""
+    ours, theirs = (Counter(each.callee_name for each in reached_instructions(side)) for side in (before, after))
+    lost = (each for each in reached_functions(before) if theirs[each.name] < ours[each.name])
+    return next((each.name for each in lost if not is_true(each.attributes, attribute)), None)
 
 
 def _ignores_exceptions(function: Function) -> bool:
