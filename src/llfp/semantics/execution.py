@@ -156,19 +156,24 @@ class _Activation:
         arguments = [new or old for new, old in zip(marked, arguments, strict=False)]
         for parameter, lanes in zip(function.parameters, arguments, strict=False):
             self.begin(Instruction("argument", parameter.type, [], parameter.name, span=function.span))
+            if "byval" in parameter.attributes and not site:  # its other attributes speak of the copy
+                lanes = [self._own_copy(frame, lanes, parameter.attributes)]
             if parameter.attributes:
                 lanes = constrain(machine, lanes, [parameter.attributes], lasting=not site)
-            if "byval" in parameter.attributes and not site:
-                lanes = [self._own_copy(frame, lanes, parameter.attributes)]
             self._define(parameter.name, lanes)
         self._run_blocks(entry)
         if self.returns:
             machine.path, [result], machine.memory.now = merge(machine.memory, self.returns)
         else:
             machine.path, result = FALSE, machine.filled(function.return_type)
-        for parameter, lanes in zip(function.parameters, arguments if site else (), strict=False):
+        for place, (parameter, lanes) in enumerate(zip(function.parameters, arguments, strict=False)):
             if "dereferenceable" in parameter.attributes and isinstance(pointer := lanes[0], Pointer):
-                machine.undefined_if(machine.memory.is_freed(pointer.block), "frees a dereferenceable parameter")
+                is_freed, reason = machine.memory.is_freed(pointer.block), "frees a dereferenceable parameter"
+                if site:
+                    machine.undefined_if(is_freed, reason)
+                elif machine.memory.frees:
+                    machine.promise(key := (place, "dereferenceable"))
+                    machine.breach(key, is_freed, f"may call a function that {reason}", is_sure=False)
         promises.leave(machine.memory, result)
         return result
 

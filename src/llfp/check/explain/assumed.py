@@ -29,7 +29,7 @@ from llfp.semantics.function_flags import implied_flags
 from llfp.semantics.state.blocks import arms
 from llfp.semantics.state.history import Overwrite
 from llfp.semantics.state.records import RESUME, Called, Step
-from llfp.semantics.state.values import Float, Pointer
+from llfp.semantics.state.values import Float, Int, Pointer
 from llfp.semantics.state.world import ERRNO_BLOCK
 from llfp.terms.bits import any_, eq, equals
 from llfp.terms.floats import is_zero
@@ -294,6 +294,13 @@ def _of_private_variables(contracts: Contracts) -> Iterator[Doubt]:
             is_aliased = any_(equals(each, sides.world.blocks[variable.name]) for each in blocks)
             reason = f"only where other code reaches {display_name(variable.name)}, which is internal"
             yield Doubt(is_aliased | _changes_memory(sides.source), reason)
+            # `ipsccp` bounds an integer by all the stores in the module, so only its first value is sure to occur.
+            reason = f"only where {display_name(variable.name)} has a value that the module may never give it"
+            block, first = sides.world.blocks[variable.name], getattr(variable.initializer, "bits", 0)
+            for step in (each for each in sides.source.trace.steps if each.instruction.opcode == "load"):
+                is_its = any_(equals(each.block, block) for each in step.operands[0] if isinstance(each, Pointer))
+                differs = any_(each.poison | ~equals(each.bits, first) for each in step.lanes if isinstance(each, Int))
+                yield Doubt(step.path & is_its & differs, reason)
 
 
 def doubts_from_promises(sides: Sides) -> list[Doubt]:

@@ -8,6 +8,7 @@ from llfp.ir import display_name
 from llfp.ir.analysis.addresses import Use
 from llfp.ir.catalogue import headers
 from llfp.ir.model import Function, GlobalVariable, Local
+from llfp.ir.types import ArrayType, StructType
 from llfp.kernel.contracts.comparison import Contracts
 from llfp.kernel.contracts.symbols import Reached, left_to_the_linker, symbol_differences
 
@@ -20,11 +21,12 @@ def private_variables(side: Reached) -> list[GlobalVariable]:
     return [each for each in side.variables if each.linkage in headers.LOCAL_LINKAGES and not each.constant]
 
 
-def _is_arbitrary(uses: list[Use]) -> bool:
+def _is_arbitrary(variable: GlobalVariable, uses: list[Use]) -> bool:
     """Whether these uses alone keep a variable from being dead, or from having a few known values."""
     stores = (each.instruction for each in uses if each.kind == "writes")
     is_given_data = any(each.call or isinstance(each.operands[0], Local) for each in stores)
-    return is_given_data and any(each.kind == "reads" for each in uses)
+    has_fields = isinstance(variable.type, ArrayType | StructType)  # one may be written, and another read
+    return is_given_data and not has_fields and any(each.kind == "reads" for each in uses)
 
 
 def _value_promises(side: Reached) -> Counter[object]:
@@ -61,7 +63,7 @@ def _whole_module_knowledge(source: Reached, target: Reached) -> Iterator[str]:
     for name in sorted({each.name for side in (source, target) for each in private_variables(side)}):
         ours, theirs = (Counter(each.kind for each in side.uses(name)) for side in (source, target))
         is_in_both = name in source.module.globals and name in target.module.globals
-        if not is_in_both or (ours != theirs and not _is_arbitrary(source.uses(name))):
+        if not is_in_both or (ours != theirs and not _is_arbitrary(source.module.globals[name], source.uses(name))):
             yield f"{display_name(name)} is internal, and the target may rely on how the module uses it"
         elif "reads" in ours and not _value_promises(target) <= _value_promises(source):
             yield f"{display_name(name)} is internal, and the target may know which values the module gives it"

@@ -47,6 +47,7 @@ EXCEPTION = StructType((POINTER, IntType(32)))
 _NOT_BY_INDUCTION = frozenset({Effect.NEVER_RETURNS, Effect.RECURSES})
 """A function keeps its other promises if it does whenever its recursive calls do."""
 _NEED_SHARED_MEMORY = frozenset({Effect.FREES, Effect.SYNCHRONISES})
+_STAY_VALID = frozenset({"dereferenceable", "sret"})
 _OF_A_COPY = frozenset({"readnone", "readonly", "writeonly", "captures", "initializes"})
 
 
@@ -165,6 +166,7 @@ class UnknownCall:
         if self.hides_undef and "noundef" not in self.result_attributes:
             machine.hides_undef(term for lane in result for term in lane.terms()[1:])
         self._hold_to_attributes()
+        kept_valid = {p.block: memory.is_freed(p.block) for p, each in pointers if each.keys() & _STAY_VALID}
         for place, (pointer, each) in enumerate(pointers):
             self._use(pointer, each, constant(16, place))
         for place, each in enumerate(marks):
@@ -174,6 +176,9 @@ class UnknownCall:
         if self.writes:
             self._leave_traces()
             self._allocate(result)
+            for block, was_freed in kept_valid.items():
+                frees = machine.path & ~was_freed & memory.is_freed(block)
+                machine.doubt(frees, "only where a callee frees a dereferenceable argument")
         changes = any_(each.guard for each in memory.history[written:])
         machine.trace.unknown_calls.append(
             UnknownEffects(self.name, machine.path, changes, self.op.function, self.op.instruction)
