@@ -300,7 +300,10 @@ def _of_private_variables(contracts: Contracts) -> Iterator[Doubt]:
             for step in (each for each in sides.source.trace.steps if each.instruction.opcode == "load"):
                 is_its = any_(equals(each.block, block) for each in step.operands[0] if isinstance(each, Pointer))
                 differs = any_(each.poison | ~equals(each.bits, first) for each in step.lanes if isinstance(each, Int))
-                yield Doubt(step.path & is_its & differs, reason)
+                # `globals-aa` knows a pointer that is only ever given new allocations.
+                held = {arm for each in step.lanes if isinstance(each, Pointer) for arm in arms(each.block)}
+                is_shared = any_(eq(a, b) for a, b in product(held & blocks, blocks - held))
+                yield Doubt(step.path & is_its & (differs | is_shared), reason)
 
 
 def doubts_from_promises(sides: Sides) -> list[Doubt]:

@@ -10,7 +10,7 @@ from llfp.ir.analysis.uses import used_names
 from llfp.ir.catalogue.effects import READS, VISIBLE_ACCESSES, WRITES, Effect, ruled_out_at
 from llfp.ir.model import Attributes, Function, Parameter
 from llfp.ir.transform.extraction import standalone
-from llfp.ir.types import PointerType, scalar_of
+from llfp.ir.types import PointerType, StructType, scalar_of
 from llfp.kernel.contracts.comparison import Contracts
 from llfp.kernel.contracts.runs import argument_attributes
 from llfp.kernel.contracts.unchecked import can_happen
@@ -59,16 +59,21 @@ def _need_of(function: Function, parameter: Parameter) -> tuple[bool, bool]:
 
 
 def _may_know_its_callers(sides: Sides) -> bool:
-    """Whether an internal function has gained a promise about an argument, or has lost its result or an argument."""
+    """Whether an internal function has gained a promise from its callers, or lost its body, result or an argument."""
     source, target = sides.goal.source, sides.goal.target
     if source.linkage not in ("internal", "private"):
         return False
+    if "norecurse" in target.attributes.keys() - source.attributes.keys() and sides.target.trace.unknown_calls:
+        return True
+    if all(each.opcode == "unreachable" for each in target.instructions()):
+        return True
     results = [each.operands[0] for each in target.instructions() if each.opcode == "ret" and each.operands]
     is_dropped = bool(results) and all(getattr(each, "word", "") in ("poison", "undef") for each in results)
     pairs = list(zip(source.parameters, target.parameters, strict=True))
     if is_dropped or any(not theirs.attributes.items() <= ours.attributes.items() for ours, theirs in pairs):
         return True
     is_lost = any(_need_of(source, ours) > _need_of(target, theirs) for ours, theirs in pairs)
+    is_lost |= any(isinstance(each.type, StructType) for each in source.parameters)  # perhaps a field of it
     return is_lost and bool(module_uses(source.module, source.name))
 
 

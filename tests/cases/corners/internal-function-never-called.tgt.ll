@@ -1,0 +1,3 @@
+define internal void @f(ptr %x) {
+  unreachable
+}
