@@ -21,7 +21,8 @@ from typing import NamedTuple
 
 import llfp
 
-BINARY = "float @(float %x, float %y)"
+MAY_BE_UNDEF = "float @(float %x, float %y)"
+BINARY = "float @(float noundef %x, float noundef %y)"
 STRICT = BINARY + " strictfp"
 USE = "declare void @use(float)\n"
 
@@ -116,7 +117,11 @@ def vector_pair(lanes):
     v = f"<{lanes} x double>"
     source = [f"%a = fsub {v} splat (double -0.0), %x", f"%b = fdiv {v} %y, %a", f"%r = fadd {v} %b, %x"]
     target = [f"%b = fdiv {v} %y, %x", f"%r = fsub {v} %x, %b"]
-    return pair(f"{v} @({v} %x, {v} %y)", lambda _, changed: [*(target if changed else source), f"ret {v} %r"], lanes)
+    return pair(
+        f"{v} @({v} noundef %x, {v} noundef %y)",
+        lambda _, changed: [*(target if changed else source), f"ret {v} %r"],
+        lanes,
+    )
 
 
 def small_pairs(count):
@@ -154,7 +159,7 @@ def strict_function(size):
 
 
 def hot_loop(steps):
-    """Eight steps a turn, of which three are floating-point."""
+    """Eight steps an iteration, of which three are floating-point."""
     body = f"""entry:\nbr label %loop\nloop:
         %i = phi i32 [0, %entry], [%next, %loop]\n%sum = phi double [0.0, %entry], [%more, %loop]
         %next = add nsw i32 %i, 1\n%n = sitofp i32 %next to double
@@ -165,7 +170,7 @@ def hot_loop(steps):
 
 
 def loop_through_memory(steps):
-    """Twelve steps a turn, with the loads, stores and call of unoptimised code."""
+    """Twelve steps an iteration, with the loads, stores and call of unoptimised code."""
     body = f"""%i = alloca i32\n%sum = alloca double\nstore i32 0, ptr %i\nstore double 0.0, ptr %sum
         br label %loop\nloop:
         %old = load i32, ptr %i\n%next = add nsw i32 %old, 1\nstore i32 %next, ptr %i
@@ -218,7 +223,7 @@ class Case(NamedTuple):
 
 def one_function(size):
     """`opt` drops its first instruction, and so has a change to check."""
-    return function("float @(float %z, float %y)", "f", ["%x = fmul float %z, 1.0", *chain(size)])
+    return function("float @(float noundef %z, float noundef %y)", "f", ["%x = fmul float %z, 1.0", *chain(size)])
 
 
 def chain_pair(**changes):
@@ -234,6 +239,7 @@ CASES = [
     Case("check, one pair of a module", 50, "MB", pair_in_module, check),
     Case("check, small pairs", 1000, "pairs", small_pairs, check),
     Case("check, right", 5000, "instructions", chain_pair(), check),
+    Case("check, right without noundef", 5000, "instructions", partial(pair, MAY_BE_UNDEF, chain), check),
     Case("check, wrong", 5000, "instructions", chain_pair(wrong=True), check),
     Case("check, right with nnan nsz", 5000, "instructions", chain_pair(flags="nnan nsz"), check),
     Case("check, wrong with nnan nsz", 5000, "instructions", chain_pair(flags="nnan nsz", wrong=True), check),
@@ -241,9 +247,9 @@ CASES = [
     Case("check, vectors", 64, "lanes", vector_pair, check),
     Case("check, branches", 200, "branches", partial(pair, BINARY, branches), check),
     Case("check, rewritten throughout", 2000, "instructions", partial(pair, BINARY, rewritten_branches), check),
-    Case("check, stores", 128, "stores", partial(pair, "void @(ptr %p, ptr %q)", stores), check),
+    Case("check, stores", 128, "stores", partial(pair, "void @(ptr noundef %p, ptr noundef %q)", stores), check),
     Case("check, locals", 1000, "locals", partial(pair, BINARY, through_locals), check),
-    Case("check, calls", 1000, "calls", partial(pair, "void @(float %x)", calls), check),
+    Case("check, calls", 1000, "calls", partial(pair, "void @(float noundef %x)", calls), check),
     Case("run, hot loop", 200_000, "steps", hot_loop, run),
     Case("run, loop through memory", 200_000, "steps", loop_through_memory, run),
     Case("opt, folding, unchecked", 100_000, "instructions", constants, optimize),

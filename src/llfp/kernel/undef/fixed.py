@@ -30,6 +30,7 @@ _PASS_ON_VARIABLES = ("br", "switch", "invoke", "load", "call")
 _ONLY_MOVE = frozenset({"phi", "load", "store", "ret", "argument", "extractvalue", "insertvalue", "shufflevector"})
 _COMMUTATIVE = frozenset({"fadd", "fmul", "add", "mul", "and", "or", "xor"})
 _DIVISIONS = frozenset({"sdiv", "srem"})
+_MOST_POISONS = 32
 _NONE = frozenset[Term]()
 
 
@@ -194,7 +195,8 @@ class FixedUndef(Machine):
             [offset] = self.responses(label, type_of(Int(lane.offset)), *(term for each in parts for term in each))
             return replace(lane, offset=self.bits_of(offset)).poisoned(offset.poison)
         [unknown] = self.responses(label, type_of(lane), *(term for each in parts for term in each))
-        unknown = unknown.poisoned(lane.poison)
+        if len(lane.poison.args) < _MOST_POISONS:  # it covers them anyway, and a long chain would pile them up
+            unknown = unknown.poisoned(lane.poison)
         return (
             replace(unknown, origin=lane.origin) if isinstance(unknown, Float) and isinstance(lane, Float) else unknown
         )
