@@ -195,7 +195,7 @@ class FixedUndef(Machine):
             [offset] = self.responses(label, type_of(Int(lane.offset)), *(term for each in parts for term in each))
             return replace(lane, offset=self.bits_of(offset)).poisoned(offset.poison)
         [unknown] = self.responses(label, type_of(lane), *(term for each in parts for term in each))
-        if len(lane.poison.args) < _MOST_POISONS:  # it covers them anyway, and a long chain would pile them up
+        if len(self.made_from(Int(lane.poison))) < _MOST_POISONS:  # a long chain would pile them up
             unknown = unknown.poisoned(lane.poison)
         return (
             replace(unknown, origin=lane.origin) if isinstance(unknown, Float) and isinstance(lane, Float) else unknown
