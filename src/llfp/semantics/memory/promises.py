@@ -202,8 +202,10 @@ def _bans(memory: Contents, pointer: Pointer, kind: AccessKind) -> Iterator[_Ban
 def touch(memory: Contents, pointer: Pointer, kind: AccessKind, condition: Term, by_callee: bool = False) -> None:
     """Hold a read or a write against the attributes. An unknown callee's is of any extent."""
     for ban in _bans(memory, pointer, kind):
-        if by_callee or not ban.may_write:
+        if not ban.may_write:
             memory.state.undefined_if(condition & ban.applies, ban.reason)
+        elif by_callee:  # it reads poison, which excuses nothing
+            memory.state.breach((ban.frame.name, ban.reason), condition & ban.applies, ban.reason)
         if by_callee and ban.may_write and len(memory.history) > ban.frame.first_write:
             memory.state.doubt(condition & ban.applies, "a callee may read only what has just been written")
     for frame in memory.state.frames if by_callee and kind is AccessKind.READ else ():

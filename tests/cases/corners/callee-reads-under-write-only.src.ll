@@ -1,0 +1,14 @@
+; EXPECT: incorrect unknown
+; WHY: Under `memory(write)` a callee reads poison, and through a `readnone` argument it is undefined.
+define void @f(ptr align 8 dereferenceable(32) %p0, ptr writeonly %p1, float noundef %p2, i32 %p3) memory(write, inaccessiblemem: readwrite) {
+entry:
+  %v1 = fcmp contract oge float %p2, -2.000000e+00
+  %v2 = select i1 %v1, ptr @g, ptr %p1
+  call void @look(ptr %v2)
+  %v3 = and i32 %p3, 3
+  %v4 = getelementptr float, ptr %v2, i32 %v3
+  store float 2.000000e+00, ptr %v4, align 4
+  ret void
+}
+declare void @look(ptr readonly captures(none)) nounwind
+@g = global [4 x i32] zeroinitializer, align 16
