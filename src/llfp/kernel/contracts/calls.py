@@ -160,6 +160,17 @@ class _Execution(NamedTuple):
     site: _Site
     handler: Handler | None
 
+    @property
+    def kind(self) -> object:
+        """All that matters of it as a call of the source, so that many alike are compared once."""
+        site = self.site
+        return (
+            repr([(each.own, each.declared) for each in site.parts]),
+            repr(site.faults),
+            site.must_be_last,
+            self.handler,
+        )
+
 
 def _objection(ours: _Execution | None, theirs: _Execution) -> str:
     """Why the target's call may not replace this call of the source or, without one, be new."""
@@ -209,7 +220,7 @@ class Calls:
     def claims(self) -> Iterator[Requirement]:
         runs, objection = self._runs, cache(_objection)
         made = {name: [self._made(runs.source, each) for each in calls] for name, calls in self._ours.items()}
-        kinds = {name: set(each) for name, each in made.items()}
+        kinds = {name: {each.kind: each for each in calls}.values() for name, calls in made.items()}
         for theirs in runs.target.trace.calls:
             name, after = callee_of(theirs), self._made(runs.target, theirs)
             alone = objection(None, after)
