@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from llfp.ir.analysis.addresses import Addresses, Use, constants_in, symbols_in
+from llfp.ir.analysis.linkage import may_be_replaced
 from llfp.ir.analysis.mentions import module_uses
 from llfp.ir.analysis.offsets import constant_offset
 from llfp.ir.analysis.uses import used_values
@@ -92,9 +93,9 @@ def _variable_changes(
     is_stored = ours.name in source.stored and ours.name in target.stored
     if _is_literal(ours) and _is_literal(theirs) and not is_stored and before["initializer"] != after["initializer"]:
         return  # two literals that share a name by chance
-    may_grow = _is_own(theirs) and "section" not in theirs.properties and theirs.align > ours.align
+    may_grow = _is_own(theirs) and not may_be_replaced(target.module, theirs) and theirs.align > ours.align
     is_capped = theirs.thread_local and "MaxTLSAlign" in module_fields(target.module)[1]
-    may_grow = may_grow and not (is_capped or '"toc-data"' in theirs.attributes)
+    may_grow = may_grow and not (is_capped or theirs.attributes or theirs.properties.keys() & {"section", "comdat"})
     may_grow = may_grow and bool(ours.align or theirs.align >= layout_of(source.module).alignment(ours.type))
     yield from (each for each in headers.SYMBOL.changes(before, after) if not (each.name == "align" and may_grow))
     yield from attributes.VARIABLE.changes(ours.attributes, theirs.attributes)

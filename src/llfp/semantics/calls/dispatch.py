@@ -157,7 +157,7 @@ def _matches(op: Operation, declared: Function) -> bool:
 
 def assume_bundle(machine: Machine, tag: str, operands: list[Lanes]) -> None:
     """An operand bundle of `llvm.assume`, which says what an attribute with `noundef` would."""
-    numbers = [machine.bits_of(lane).value for lanes in operands[1:] for lane in lanes]
+    numbers = [machine.bits_of(a).value if a.poison.value == 0 else None for lanes in operands[1:] for a in lanes]
     if tag in ("nonnull", "noundef") and len(operands) == 1:
         constrain(machine, operands[0], [{tag: "", "noundef": ""}], "what it assumes")
     elif (

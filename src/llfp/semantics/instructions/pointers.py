@@ -67,10 +67,12 @@ def save_stack(op: Operation) -> Lanes:
 
 @DEFINITIONS.whole("stackrestore")
 def restore_stack(op: Operation, token: Lanes) -> Lanes:
-    machine, memory, last = op.machine, op.machine.memory, the_pointer(token).block.value or 0
+    machine, memory = op.machine, op.machine.memory
     if machine.world.program_start:
         return []
-    if last < LOCAL_BLOCKS:
+    saved = the_pointer(machine.well_defined(token, "restores the stack from poison or undef"))
+    maker = memory.objects[last].made_by if (last := saved.block.value or 0) >= LOCAL_BLOCKS else None
+    if not (maker and (maker.callee_name or "").startswith("llvm.stacksave") and saved.offset.value == 0):
         machine.cannot_decide("`llvm.stackrestore` is given a pointer that is not known")
         return []
     for local in (each for each in memory.objects if each > last):
