@@ -114,8 +114,9 @@ def _only_writes(side: Behaviour) -> bool:
     for call in side.trace.calls:
         assert call.instruction.call
         excluded = ruled_out_at(call.instruction.call, call.callee)
+        writes = WRITES - excluded
         # One that reads nothing ends as the same call did before.
-        if call.events and excluded >= WRITES - VISIBLE_ACCESSES and (excluded >= ends or excluded >= READS):
+        if call.events and writes and writes <= VISIBLE_ACCESSES and (excluded >= ends or excluded >= READS):
             return True
     return False
 
