@@ -129,8 +129,11 @@ def refinement(sides: Sides, ladder: Ladder) -> Proof | Refutation | Objection:
     _require(world.known is None and sides.is_whole)
     is_scalable = uses_vscale(goal.source) or uses_vscale(goal.target)
     if is_cut or is_scalable or not (sides.source.choices.has_undef and _is_always_undefined(sides)):
-        if refutation := sides.search(ladder).refutation():
+        if refutation := (search := sides.search(ladder)).refutation():
             return refutation
+        sides.proving_search = search
+        if sides.follows_undef():
+            return Objection("no counterexample was found, but a choice of the source may follow an undef")
         if unmet := unmet_conditions(sides):
             return Objection(f"no counterexample was found, but {unmet[0]}")
         if can_happen(any_(changed_bases(sides)), sides):

@@ -120,6 +120,7 @@ class Sides:
         self.induction = Induction(planner)
         self.pinned: dict[Term, Term] = {}
         """Choices of the source that are made for good."""
+        self.proving_search: Search | None = None
         self._frees_flags = False
         self.source, self.target = self._run_both()
 
@@ -205,6 +206,15 @@ class Sides:
             claims, excuse = pin(claims, excuse, self._choices_outside_loops([excuse, *(c.holds for c in claims)]))
         results = _computed_by(self.source, with_inputs=False), _computed_by(self.target, with_inputs=True)
         return Search(claims, excuse, self.contexts, ladder, results)
+
+    @property
+    def guesses(self) -> dict[Term, Term]:
+        """What the proof has made the source's choices from."""
+        return self.proving_search.guesses() if self.proving_search else {}
+
+    def follows_undef(self) -> bool:
+        """Whether the proof has made a choice from an undef that this run takes for one value."""
+        return False
 
     def stages(self) -> dict[Term, int]:
         """For each choice, how many loops had been entered when it was made."""

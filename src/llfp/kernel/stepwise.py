@@ -228,10 +228,11 @@ class StepwiseSides(Sides):
             self._prover.learn(fact)
         self._learn()
         self._guide.note(each.condition for each in self.source.undefined)
-        owed = [each for each in self._in_parts() if not self._is_met(each.met, each.applies)]
-        if self._leader.has_undef and set(steering(self, owed, lambda term: self._leader.made_from(Int(term)))):
-            self._follower.cannot_prove("a choice of the source may follow an undef")
-        return owed
+        return [each for each in self._in_parts() if not self._is_met(each.met, each.applies)]
+
+    def follows_undef(self) -> bool:
+        leader = self._leader
+        return leader.has_undef and bool(set(steering(self, self.guesses, lambda term: leader.made_from(Int(term)))))
 
     def _is_met(self, claim: Term, where: Term) -> bool:
         return self._prover.rules_out(~claim, where)

@@ -368,6 +368,8 @@ class _Activation:
         if instruction.opcode == "invoke":
             return self._invoke(instruction)
         machine, labels, operands = self.machine, instruction.labels, list(map(self._operand, instruction.operands))
+        if instruction.metadata and not machine.world.program_start:
+            machine.trace.marked_branches.append(Step(instruction, machine.path, operands[0] if operands else []))
         if instruction.opcode == "ret":
             self._return(operands[0] if operands else [])
         elif instruction.opcode == "unreachable":

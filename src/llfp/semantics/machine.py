@@ -11,7 +11,7 @@ from llfp.ir.model import Function
 from llfp.ir.types import IntType, PointerType, Type
 from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.memory.model import Memory
-from llfp.semantics.state.blocks import BlockTest, anywhere, outlives_return
+from llfp.semantics.state.blocks import BlockTest, anywhere, arms, outlives_return
 from llfp.semantics.state.choices import ANY_VALUE, Choices
 from llfp.semantics.state.environment import Environment
 from llfp.semantics.state.history import Entry, Fill, Write
@@ -94,6 +94,8 @@ class Machine(PathState):
         if isinstance(type_, PointerType):
             space, origin = type_.address_space, constant(PROVENANCE_WIDTH, 0) if provenance is None else provenance
             pointer = self.memory.pointer_at(bits, concat(constant(24, space), origin))
+            if origin.value is not None:
+                self.trace.from_integers.update(each for each in arms(pointer.block) if each.value is None)
             return replace(pointer, poison=poison, space=space)
         return from_bits(
             type_, bits if isinstance(type_, IntType) else self._in_target_order(type_.format, bits), poison

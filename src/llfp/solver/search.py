@@ -61,6 +61,9 @@ class Search:
         self.claims, self.excuse, self.ladder = claims, excuse, ladder
         self.counterparts = Counterparts(contexts, [excuse, *(claim.holds for claim in claims)])
         self._proved: set[tuple[object, ...]] = set()
+        self._first: Instantiation | None = None
+        self._searched: dict[Term, Term] = {}
+        """The choices for which the first guess did not do, each with the goal that they were found from."""
 
     def _witness(self, claims: Sequence[Conjecture], pinned: Mapping[Term, Term], copies: bool = True) -> Instantiation:
         return Instantiation(self.counterparts, pinned, [wish for claim in claims for wish in claim.wishes], copies)
@@ -78,9 +81,10 @@ class Search:
             self._proved.add(key)
         return model
 
-    def refutation(self) -> Refutation | None:
-        """None if every claim is proved. Raises `UndecidedError`."""
-        first, undecided = self._first_guess(), None
+    def refutation(self, ties: bool = False) -> Refutation | None:
+        """None if every claim is proved. `ties` starts from NaNs chosen step by step. Raises `UndecidedError`."""
+        self._first = first = self._tied() if ties else self._first_guess()
+        undecided = None
         thorough, groups = self.ladder.thorough, self._groups()
         # A quick pass over all comes first, so that one hard proof does not hide an easy counterexample.
         for effort in (False, True)[: 1 + thorough] if len(self.claims) > 1 else (thorough,):
@@ -99,10 +103,19 @@ class Search:
             raise undecided
         return None
 
+    def guesses(self) -> dict[Term, Term]:
+        """Once every claim is proved: for each choice of the source, a term with all that it was made from."""
+        first = self._first or self._first_guess()
+        choices = variables([self.excuse, *(each.holds for each in self.claims)], SOURCE_CHOICE)
+        return {each: first.resolve(each) for each in choices} | self._searched
+
     def _first_guess(self) -> Instantiation:
         witness = self._witness(self.claims, {})
         if not self._is_long or all(simplify(self._fails(witness, claim.holds))[0] is FALSE for claim in self.claims):
             return witness
+        return self._tied()
+
+    def _tied(self) -> Instantiation:
         witness = self._witness((), {})
         tie(witness, self.counterparts, self.results, lambda formula: self._model_of(formula) is None)
         witness.grant([wish for claim in self.claims for wish in claim.wishes])
@@ -139,6 +152,7 @@ class Search:
         holds = all_(claim.holds for claim in group)
         goal, fails = self.excuse | holds, self._fails(witness, holds)
         choices = variables([goal], SOURCE_CHOICE)
+        self._searched.update(dict.fromkeys(choices, goal))
         pinned: dict[Term, Term] = {}
         constants = 0
         styles = [(self.counterparts.of, True), ({}, False), *([({}, True)] if self._is_long else ())]

@@ -20,7 +20,7 @@ from llfp.kernel.contracts.symbols import (
     symbol_differences,
     unnamed_aliases,
 )
-from llfp.kernel.contracts.unchecked import shrunk_locals, unchecked_promises
+from llfp.kernel.contracts.unchecked import shrunk_locals, spanned_objects, unchecked_promises
 from llfp.kernel.sides import Sides
 from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.library.fenv import OTHER_FLAG
@@ -99,4 +99,5 @@ def unmet_conditions(sides: Sides) -> list[str]:
     contracts, promises = _objections[sides]
     gaps = sorted(source.proof_gaps | target.proof_gaps | target.omissions)
     flag = [OTHER_FLAG] * (_other_flag(source) != _other_flag(target))
-    return [*contracts, *gaps, *shrunk_locals(sides), *sides.induction.gaps(target), *promises, *flag]
+    of_objects = *shrunk_locals(sides), *spanned_objects(sides)
+    return [*contracts, *gaps, *of_objects, *sides.induction.gaps(target), *promises, *flag]

@@ -12,7 +12,7 @@ from llfp.kernel.contracts.runs import Level, Requirement, Runs
 from llfp.kernel.contracts.scopes import scope_claims
 from llfp.semantics.state.blocks import is_constant, locals_in
 from llfp.semantics.state.records import Step
-from llfp.terms.bits import any_, implies
+from llfp.terms.bits import all_, any_, implies
 from llfp.terms.term import FALSE, TRUE, Term
 
 _TIED_TO_THE_POINTER = ("invariant.group", PARALLEL, "llvm.mem.parallel_loop_access")
@@ -101,6 +101,8 @@ def _of_places(runs: Runs, target: Places, cover: Cover) -> Iterator[Requirement
             holds = cover.holds(place, justifies, plainly=fact[0] in _TIED_TO_THE_POINTER)
             if fact[0] == "invariant.load" and not place.call:
                 holds &= ~any_(place.guard & each.guard for each in _stores_at(place, target.all))
+                stores = (each for each in target.all if each.writes and not each.call)
+                holds &= all_(~place.overlaps(each) | cover.holds(each, bool) for each in stores)
             if fact is PADDING:
                 padding[place.step, place.writes].append(holds)
             else:
@@ -122,7 +124,8 @@ def _marked_steps(places: Places) -> list[tuple[Step, list[Fact]]]:
         if each.metadata and not each.call and each.opcode not in ("load", "store")
         if (found := places.facts_of(Level(each, function, None), bool))
     }
-    return [(step, facts[step.instruction]) for step in trace.steps if step.instruction in facts] if facts else []
+    steps = (*trace.steps, *trace.marked_branches) if facts else ()
+    return [(step, facts[step.instruction]) for step in steps if step.instruction in facts]
 
 
 def _of_steps(runs: Runs, source: Places, target: Places) -> Iterator[Requirement]:
@@ -135,24 +138,9 @@ def _of_steps(runs: Runs, source: Places, target: Places) -> Iterator[Requiremen
             yield Requirement(implies(step.path, is_met), _reason(fact[0], step.instruction))
 
 
-def _of_branches(source: Places, target: Places) -> Iterator[Requirement]:
-    """A branch is no step, so some branch of its kind must have the same metadata."""
-
-    def marked(places: Places) -> Iterator[tuple[Instruction, Fact]]:
-        for function in places.run.trace.functions_run:
-            for last in (block.instructions[-1] for block in function.blocks):
-                if last.metadata and not last.call:
-                    yield from ((last, fact) for fact in places.facts_of(Level(last, function, None), bool))
-
-    for branch, fact in marked(target):
-        if (branch.opcode, fact) not in ((each.opcode, own) for each, own in marked(source)):
-            yield Requirement(FALSE, _reason(fact[0], branch))
-
-
 def metadata_claims(runs: Runs) -> Iterator[Requirement]:
     source, target = Places(runs.source), Places(runs.target, runs.as_in_source)
     cover = Cover(runs, source.all)
     yield from _of_places(runs, target, cover)
     yield from scope_claims(source, target, cover, bool(runs.sides.induction.target))
     yield from _of_steps(runs, source, target)
-    yield from _of_branches(source, target)

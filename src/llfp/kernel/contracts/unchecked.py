@@ -12,9 +12,9 @@ from llfp.ir.types import PointerType, scalar_of
 from llfp.kernel.identity import is_unchanged
 from llfp.kernel.sides import Sides
 from llfp.semantics.behaviour import Behaviour
-from llfp.semantics.state.blocks import same_block
+from llfp.semantics.state.blocks import arms, same_block
 from llfp.semantics.state.history import Access
-from llfp.semantics.state.world import INDIRECT
+from llfp.semantics.state.world import ERRNO_BLOCK, INDIRECT
 from llfp.solver.ladder import Ladder, UndecidedError
 from llfp.terms.bits import add, any_, ult
 from llfp.terms.term import FALSE, TRUE, Term
@@ -132,6 +132,15 @@ def shrunk_locals(sides: Sides) -> Iterator[str]:
             smaller = ult(theirs.size_of(theirs.pointer(block).block), ours.size_of(ours.pointer(own).block))
             if smaller is not FALSE or theirs.objects[block].align < ours.objects[own].align:
                 yield "a local that escapes may be smaller or less aligned in the target"
+
+
+def spanned_objects(sides: Sides) -> Iterator[str]:
+    """The model gives an integer one object, which may stand for several unknown ones but not for a known one too."""
+    memory, made = sides.source.memory, sides.source.trace.from_integers
+    places = {each.pointer.offset for each in memory.accesses if made and made.intersection(arms(each.pointer.block))}
+    is_repeated = len(places) > (0 if sides.induction.source else 1)
+    if is_repeated and (memory.shared_numbers or any(0 < each < ERRNO_BLOCK for each in memory.objects)):
+        yield "pointers that are made from an integer may reach both a variable and the object beside it"
 
 
 def unchecked_promises(sides: Sides) -> list[str]:

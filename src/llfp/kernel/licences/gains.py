@@ -3,41 +3,47 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 from llfp.ir.analysis.callgraph import reached_functions, reached_instructions
 from llfp.ir.attributes import is_true
 from llfp.ir.catalogue.intrinsics import constraints
 from llfp.ir.demangling import display_name
-from llfp.ir.model import REWRITE_FLAGS, Function
+from llfp.ir.model import REWRITE_FLAGS, Function, Instruction
 from llfp.kernel.licences.operations import is_fence, may_round, operation_of
 from llfp.kernel.objection import Objection
 from llfp.kernel.sides import Sides
+from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.function_flags import FLAG_ATTRIBUTES, can_carry_flags
 
 _ATTRIBUTES = (*FLAG_ATTRIBUTES, '"unsafe-fp-math"', '"approx-func-fp-math"', '"less-precise-fpmad"')
 
 
-def _places_matter(ours: Iterable[Function], theirs: list[Function], with_powi: bool) -> bool:
-    """False if the target has no licence, or adds no operation and only has flags that all of the source's have."""
-    flags: set[str] = set()
-    added: Counter[str] = Counter()
+def _operations(side: Behaviour, among: Container[Instruction]) -> set[object]:
+    """What those instructions compute, as shapes, which are the same for the two sides' choices."""
+    steps = (each for each in side.trace.steps if each.instruction in among)
+    return {(operation_of(each.instruction), lane.terms()[1].shape) for each in steps for lane in each.lanes}
+
+
+def _places_matter(sides: Sides, theirs: list[Function], with_powi: bool) -> bool:
+    """False if the target has no licence, or has only flags that all of the source has, and on the same operations."""
+    flagged: set[Instruction] = set()
     for function in theirs:
         for each in function.instructions():
             if "fpmath" in each.metadata or (with_powi and operation_of(each) == "powi"):
                 return True
             if not REWRITE_FLAGS.isdisjoint(each.flags) and may_round(each, function):
-                flags |= each.flags & REWRITE_FLAGS
-                added[each.callee_name or each.opcode] += 1
-    for function in ours:
+                flagged.add(each)
+    flags, ours = REWRITE_FLAGS & {flag for each in flagged for flag in each.flags}, set()
+    for function in reached_functions(sides.goal.source):
         for each in function.instructions():
             if is_fence(each):
                 return True
             if flags and can_carry_flags(each) and may_round(each, function):
                 if not flags <= each.flags:
                     return True
-                added[each.callee_name or each.opcode] -= 1
-    return bool(+added)
+                ours.add(each)
+    return bool(flagged) and not _operations(sides.target, flagged) <= _operations(sides.source, ours)
 
 
 def _gained_attributes(source: Function, theirs: list[Function]) -> Iterator[Objection]:
@@ -68,7 +74,7 @@ def _gains(sides: Sides, with_powi: bool, is_callee: bool) -> Iterator[Objection
     is_strict = sides.world.strict and not (sides.source.ignores_exceptions or _ignores_exceptions(source))
     if is_strict and _ignores_exceptions(sides.goal.target):
         yield Objection("the target gains `fpexcept.ignore`, so later passes may raise more", is_certain=False)
-    if _places_matter(reached_functions(source), theirs, with_powi):
+    if _places_matter(sides, theirs, with_powi):
         from llfp.kernel.licences.places import gains_by_place  # it needs FLINT
 
         yield from gains_by_place(sides, with_powi, is_callee)

@@ -1,26 +1,43 @@
 """A choice that the source makes once, as `freeze` does, cannot follow an undef that differs at each use."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache
+from itertools import chain
 
-from llfp.kernel.obligations import Obligation
 from llfp.kernel.sides import Sides
-from llfp.semantics.state.choices import NAN_OPERAND, NAN_QUIET
-from llfp.solver.instantiation import Counterparts
-from llfp.terms.term import SOURCE_CHOICE, UNDEF, Term, variables
+from llfp.semantics.behaviour import Behaviour
+from llfp.semantics.state.records import Step
+from llfp.solver.ladder import Ladder, UndecidedError
+from llfp.terms.term import CHOICE, UNDEF, Term, variables, walk
+
+_SECONDS = 0.2
 
 
-def steering(sides: Sides, owed: Sequence[Obligation], inputs: Callable[[Term], frozenset[Term]]) -> Iterator[Term]:
-    """The inputs that a proof may make a choice of the source from, though its instruction does not use them.
+def _first_steps(side: Behaviour) -> dict[Term, Step]:
+    """For each term with a choice in it, the step that made it."""
+    found: dict[Term, Step] = {}
+    for step in side.trace.steps:
+        terms = (term for lane in step.lanes for term in lane.terms())
+        found.update(dict.fromkeys(walk(terms, CHOICE, known=found), step))
+    return found
 
-    A choice that the target makes too is taken to be copied. Which payload a NaN has is left out."""
-    claims = [[each.holds] for each in owed if each.holds.depends & SOURCE_CHOICE]
-    copied = Counterparts(sides.contexts, [each for [each] in claims]).of if claims else {}
-    for terms in (*claims, *sides.pinned.items()):
-        for choice in variables(terms, SOURCE_CHOICE):
-            if not (choice in copied or choice.depends & UNDEF or choice.data.role in (NAN_OPERAND, NAN_QUIET)):
-                used = map(inputs, sides.source.choices.made.get(choice, ()))
-                yield from inputs(terms[-1]).difference(*used)
+
+def steering(sides: Sides, guesses: dict[Term, Term], inputs: Callable[[Term], frozenset[Term]]) -> Iterator[Term]:
+    """The inputs that the proof has made a choice of the source from, though its instruction does not use them."""
+    contexts = sides.contexts
+
+    @cache
+    def made_from(term: Term) -> frozenset[Term]:
+        """A choice is made anew wherever the operands of its instruction are."""
+        operands = (each for choice in variables([term], CHOICE) for each in contexts.get(choice, ()))
+        return inputs(term).union(*map(inputs, operands))
+
+    steps = _first_steps(sides.source)
+    for choice, term in (guesses | sides.pinned).items():
+        if term.value is None and not choice.depends & UNDEF and (others := made_from(term) - made_from(choice)):
+            operands = chain(*steps[choice].operands) if choice in steps else ()
+            yield from others.difference(*(inputs(each) for lane in operands for each in lane.terms()[1:]))
 
 
 def steering_arguments(sides: Sides, places: Sequence[int]) -> set[int]:
@@ -28,4 +45,10 @@ def steering_arguments(sides: Sides, places: Sequence[int]) -> set[int]:
     arguments = sides.world.arguments()
     parts = {each: place for place in places for lane in arguments[place] for each in variables(lane.terms()[1:])}
     inputs = cache(lambda term: frozenset(variables([term])).intersection(parts))
-    return {parts[each] for each in steering(sides, sides.obligations, inputs)}
+    if found := set(steering(sides, sides.guesses, inputs)):
+        # A guess that goes back from the result draws on all of it, where one for each step need not.
+        search = sides.search(Ladder.within(_SECONDS, thorough=False))
+        with suppress(UndecidedError):
+            if not search.refutation(ties=True):
+                found = min(found, set(steering(sides, search.guesses(), inputs)), key=len)
+    return {parts[each] for each in found}

@@ -10,7 +10,7 @@ from llfp.ir.types import ArrayType, IntType, PointerType, StructType, Type, Vec
 from llfp.semantics.machine import Machine
 from llfp.semantics.memory import promises
 from llfp.semantics.operation import Definitions, Operation
-from llfp.semantics.state.blocks import is_shared, moved, outlives_return
+from llfp.semantics.state.blocks import is_shared, moved
 from llfp.semantics.state.history import Access, Write
 from llfp.semantics.state.values import (
     Int,
@@ -183,8 +183,10 @@ def _volatile(op: Operation, pointer: Pointer, type_: Type, stored: Lanes | None
     promises.capture(machine.memory, pointer, kept=ADDRESS, is_sure=True)
     for lane in (each for each in shown if isinstance(each, Pointer)):
         memory.expose(lane)
-    # A local may lie anywhere, so only its contents show.
-    named = choose(outlives_return(pointer.block), pointer, replace(memory.pointer(0), space=pointer.space))
+    # A local may lie anywhere, so until it escapes only its contents show.
+    is_exposed = memory.is_exposed(pointer.block)
+    shared = replace(pointer, block=memory.renumbered(pointer.block, to_shared=True))
+    named = choose(is_exposed, shared, replace(memory.pointer(0), space=pointer.space))
     values = [*(memory.share(each) if isinstance(each, Pointer) else each for each in shown), named]
     position = machine.emit(f"volatile {op.name} of {type_}", values, sees_environment=False, sees=None)
 

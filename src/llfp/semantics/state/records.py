@@ -138,12 +138,16 @@ class Trace:
     function: Function
     functions_run: set[Function]
     steps: list[Step] = field(default_factory=list)
+    marked_branches: list[Step] = field(default_factory=list)
+    """The terminators that have metadata, each with its first operand for its value."""
     calls: list[Called] = field(default_factory=list)
     unknown_calls: list[UnknownEffects] = field(default_factory=list)
     callee_promises: set[tuple[str, int, str, str]] = field(default_factory=set)
     """What is promised of each unknown callee: its name, the argument's number or 0, the attribute, its value."""
     restricted: list[tuple[Frame, PointerParameter]] = field(default_factory=list)
     """The `noalias` parameters of each call."""
+    from_integers: set[Term] = field(default_factory=set)
+    """The blocks of the pointers that are made from integers, and not from a pointer's bytes."""
     exhausted: str = ""
     """The budget that ran out, if it was not that of a loop's iterations."""
     reads_flags: bool = False
