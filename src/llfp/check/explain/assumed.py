@@ -1,6 +1,5 @@
 """Where the source may break a promise of its own that is not modelled, so that a counterexample would not count."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import combinations, combinations_with_replacement, product
@@ -8,19 +7,19 @@ from typing import Literal, NamedTuple
 
 from llfp.check.explain.whole_module import private_variables
 from llfp.ir import display_name
+from llfp.ir.analysis.addresses import constants_in, symbols_in
 from llfp.ir.analysis.operations import BITWISE, decode
-from llfp.ir.analysis.uses import names_read
-from llfp.ir.attributes import allocation_kinds
 from llfp.ir.catalogue import attributes
 from llfp.ir.catalogue.effects import Effect, ruled_out_at
 from llfp.ir.catalogue.treatment import Treatment
 from llfp.ir.model import ConstantExpression, Instruction
+from llfp.ir.types import PointerType, scalar_of
 from llfp.kernel.contracts.calls import Calls
 from llfp.kernel.contracts.comparison import Contracts
 from llfp.kernel.contracts.handlers import handler_of
 from llfp.kernel.contracts.headers import at_line
 from llfp.kernel.contracts.metadata import tags_of
-from llfp.kernel.contracts.places import PADDING, PARALLEL, Place, Places
+from llfp.kernel.contracts.places import PADDING, Place, Places
 from llfp.kernel.contracts.runs import Runs, SideRun, argument_attributes, callee_of, described
 from llfp.kernel.contracts.scopes import Scopes, separation
 from llfp.kernel.sides import Sides
@@ -28,7 +27,7 @@ from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.function_flags import implied_flags
 from llfp.semantics.state.blocks import arms
 from llfp.semantics.state.history import Overwrite
-from llfp.semantics.state.records import RESUME, Called, Step
+from llfp.semantics.state.records import RESUME, Called
 from llfp.semantics.state.values import Float, Int, Pointer
 from llfp.semantics.state.world import ERRNO_BLOCK
 from llfp.terms.bits import any_, eq, equals
@@ -36,16 +35,17 @@ from llfp.terms.floats import is_zero
 from llfp.terms.term import FALSE, TRUE, Term
 
 _PAIR_LIMIT = 2000
-_FREES = re.compile(r"(vec_)?(free|realloc(f|array)?)|_Zd[la]Pv.*")
-_ENDS_WITH_THE_CALL = ("dead_on_return", "inalloca", "preallocated")
 _Failures = Literal["anything", "all but floats", "memory", "memory before the return", "errno", "zeros", "integers"]
+_DEAD_MEMORY: dict[str, _Failures] = {"dead_on_return": "memory", "dead_on_unwind": "memory before the return"}
 
 
 class Doubt(NamedTuple):
     condition: Term
     reason: str
     about: _Failures | Instruction = "anything"
-    """Which failures it casts doubt on. An instruction stands for the races of its store."""
+    """Which failures it casts doubt on. An instruction stands for the races of its store.
+
+    What gives poison or undefined behaviour can decide a float too, and so is about anything."""
 
 
 def _changes_memory(side: Behaviour) -> Term:
@@ -77,31 +77,33 @@ def _of_aliasing(side: Behaviour, places: Places) -> Iterator[Doubt]:
         for a, b in combinations_with_replacement(scoped, 2)
         if (a[1] or b[1]) and separation(a[0], b[0]) is not None
     ]
-    parallel = [each for each in places.all if any(kind == PARALLEL for kind, _ in each.facts)]
     reason = "only where pointers alias, which the source's metadata may rule out"
     for ours, theirs in apart:
         if calls := [each for each in ours + theirs if each.call]:
             yield Doubt(_changes_memory(side), reason)
             yield Doubt(any_(each.guard for each in calls), reason, "memory")
         yield Doubt(_clash(*([each for each in group if not each.call] for group in (ours, theirs))), reason)
-    accesses = [each for each in parallel if not each.call]
-    yield Doubt(_clash(accesses, (each for each in accesses if each.writes)), reason)
 
 
-def _of_facts(side: Behaviour, places: Places) -> Iterator[Doubt]:
+def _of_invariant_loads(side: Behaviour, places: Places) -> Iterator[Doubt]:
     written = {each.block for each in places.all if each.writes and not each.call}
-    for place in places.all:
-        for fact in place.facts:
-            kind = fact[0]
-            reason = f"the source's `!{kind}`{at_line(place.instruction.span)} is not modelled"
-            if kind.startswith("invariant.") or any(each.is_constant for each in tags_of(place)):
-                changes = _changes_memory(side) | any_(eq(place.block, each) for each in written if not place.call)
-                yield Doubt(place.guard & changes, reason)
-                yield Doubt(place.guard if kind == "tbaa" else FALSE, reason, "all but floats")  # a constant
-            elif fact is PADDING:
-                yield Doubt(place.guard, reason, "all but floats")
-            elif kind in ("captures", "noalias.addrspace"):
-                yield Doubt(place.guard, reason)
+    for place in (each for each in places.all if "invariant.load" in each.instruction.metadata):
+        changes = _changes_memory(side) | any_(eq(place.block, each) for each in written)
+        reason = f"the source's `!invariant.load`{at_line(place.instruction.span)} is not modelled"
+        yield Doubt(place.guard & changes, reason)
+
+
+def _of_padding(contracts: Contracts, places: Places) -> Iterator[Doubt]:
+    """A copy with `!tbaa.struct` need not move its padding, which matters wherever those bytes are seen or used."""
+    if padding := [each for each in places.all if PADDING in each.facts]:
+        runs = contracts.runs
+        reason = f"the source's `!tbaa.struct`{at_line(padding[0].instruction.span)} is not modelled"
+        both = (each for each in places.all + Places(runs.target, runs.as_in_source).all if PADDING not in each.facts)
+        others = [each for each in both if each.is_part or "tbaa.struct" not in each.instruction.metadata]
+        is_copied = any_(each.guard for each in padding)
+        yield Doubt(_clash(padding, (each for each in others if not each.call)), reason)
+        yield Doubt(is_copied & any_(each.guard for each in others if each.call), reason)
+        yield Doubt(is_copied, reason, "all but floats")
 
 
 def _promises_at(call: Called) -> set[str]:
@@ -117,61 +119,69 @@ def _may_set_errno(call: Called) -> bool:
     return is_library and Effect.WRITES_ERRNO not in ruled_out_at(call.instruction.call, call.callee)
 
 
-def _of_attributes(contracts: Contracts) -> Iterator[Doubt]:
-    sides = contracts.runs.sides
-    side, uses_memory = sides.source, bool(sides.source.memory.accesses or sides.target.memory.accesses)
-    changes = _changes_memory(side)
-    written = any_(each.guard for each in side.memory.accesses if each.writes) | changes
-    for parameter in side.memory.outermost.parameters_with(
-        *_ENDS_WITH_THE_CALL, "dead_on_unwind", "nofree", "swifterror"
-    ):
-        writes = (each for each in side.memory.accesses if each.writes)
-        is_written = any_(each.guard & side.memory.is_based_on(each.pointer, parameter) for each in writes) | changes
+def _of_parameters(sides: Sides) -> Iterator[Doubt]:
+    """What lies behind a `dead_on_*` parameter is dead whichever side writes it."""
+    source, changes = sides.source, _changes_memory(sides.source) | _changes_memory(sides.target)
+    for parameter in source.memory.outermost.parameters_with("dead_on_return", "dead_on_unwind", "nofree"):
         reason = f"the source's `{{}}` on parameter {parameter.number} is not modelled"
-        for name in filter(parameter.has, _ENDS_WITH_THE_CALL):
-            yield Doubt(is_written, reason.format(name), "memory")
-        if parameter.has("swifterror"):
-            yield Doubt(is_written, reason.format("swifterror"), "all but floats")
-        if parameter.has("dead_on_unwind"):
-            yield Doubt(is_written, reason.format("dead_on_unwind"), "memory before the return")
         if parameter.has("nofree"):
-            yield Doubt(changes, reason.format("nofree"), "all but floats")
+            yield Doubt(changes, reason.format("nofree"))
+        ours, theirs = (
+            [(a.guard & eq(a.pointer.block, parameter.start.block), a) for a in side.memory.accesses if a.writes]
+            for side in (source, sides.target)
+        )
+        is_written = any_(when for when, _ in ours + theirs) | changes
+        for name in filter(parameter.has, ("dead_on_return", "dead_on_unwind")):
+            is_dead = TRUE if name == "dead_on_return" else any_(each.path for each in source.trace.unknown_calls)
+            yield Doubt(is_written, reason.format(name), _DEAD_MEMORY[name])
+            yield from (
+                Doubt(is_dead & when, reason.format(name), a.instruction) for when, a in theirs if a.instruction
+            )
+
+
+def _of_calls(contracts: Contracts) -> Iterator[Doubt]:
+    side = contracts.runs.sides.source
+    is_caught = any_(each.path for each in side.trace.steps if each.instruction.opcode == "landingpad")
     for call in side.trace.calls:
         if Effect.WRITES_ERRNO in side.memory.outermost.ruled_out and _may_set_errno(call):
             yield Doubt(call.path, f"{described(call)} may set `errno`, which the source rules out", "errno")
-        for name in sorted(() if call.is_known else _promises_at(call)):
+        for name in sorted(_promises_at(call)):
             reason = f"the source's `{name}` on {described(call)} is not modelled"
-            if name == "noalias":
-                yield Doubt(call.path, reason, "anything" if uses_memory else "all but floats")
-            elif name == "nofree":
-                yield Doubt(call.path & changes, reason, "all but floats")
-            elif name == "allocalign":
-                yield Doubt(call.path, reason, "all but floats")
-            elif name.startswith("dead_on"):
-                yield Doubt(
-                    call.path & written, reason, "anything" if name.endswith("return") else "memory before the return"
-                )
+            matters = {"dead_on_unwind": is_caught, "nofree": _changes_memory(side)}.get(name, TRUE)
+            yield Doubt(call.path & matters, reason)
+            yield Doubt(call.path if name == "dead_on_unwind" else FALSE, reason, "memory before the return")
     for call in Calls(contracts.runs).undefined_in_source():
         yield Doubt(call.path, f"in the source, {described(call)} has another convention than its callee")
-    if any(isinstance(each, ConstantExpression) and each.instruction.detail for each in contracts.source.constants):
-        yield Doubt(TRUE, "the source's `inrange` is not modelled", "all but floats")
+
+
+def _of_ranges(contracts: Contracts) -> Iterator[Doubt]:
+    """An address with `inrange` may be stored and passed on, as that of a vtable is, but not accessed or examined."""
+    side = contracts.runs.sides.source
+    initial = (each for one in contracts.source.variables if one.initializer for each in constants_in(one.initializer))
+    constants = [each for each in (*contracts.source.constants, *initial) if isinstance(each, ConstantExpression)]
+    if names := {name for each in constants if each.instruction.detail for name in symbols_in(each)}:
+        run = [each.instruction for each in (*side.trace.steps, *constants)]
+        blocks = [side.world.blocks[name] for name in sorted(names) if name in side.world.blocks]
+        readers = (each for each in side.trace.steps if each.instruction.opcode in ("load", "call"))
+        used = [(each.guard, each.pointer) for each in side.memory.accesses]  # those of constants are not among them
+        used += [(e.path, lane) for e in readers for lanes in e.operands for lane in lanes if isinstance(lane, Pointer)]
+        is_used = any_(when & equals(pointer.block, each) for when, pointer in used for each in blocks)
+        yield Doubt(TRUE if any(map(_examines_an_address, run)) else is_used, "the source's `inrange` is not modelled")
+
+
+def _examines_an_address(instruction: Instruction) -> bool:
+    takes_pointers = any(isinstance(scalar_of(each.type), PointerType) for each in instruction.operands)
+    return takes_pointers and instruction.opcode in ("icmp", "ptrtoint", "ptrtoaddr")
 
 
 def _of_results(side: Behaviour) -> Iterator[Doubt]:
     """Where a function that promises to create no poison gives some."""
-    name = "nocreateundeforpoison"
-    calls = (each for each in side.trace.calls if not each.is_known)
-    marked = {
-        each.instruction
-        for each in calls
-        if any(one and name in one.attributes for one in (each.instruction.call, each.callee))
-    }
-    reason = f"the source's `{name}` is not modelled"
+    calls = (each for each in side.trace.calls if not each.is_known and each.callee)
+    marked = {each.instruction for each in calls if each.callee and "nocreateundeforpoison" in each.callee.attributes}
     for step in side.trace.steps if marked else ():
         if step.instruction in marked:
-            yield Doubt(step.path & any_(lane.poison for lane in step.lanes), reason)
-    if name in side.trace.function.attributes:
-        yield Doubt(TRUE, reason, "all but floats")
+            is_poison = any_(lane.poison for lane in step.lanes)
+            yield Doubt(step.path & is_poison, "the source's `nocreateundeforpoison` is not modelled")
 
 
 def _of_signed_zeros(side: Behaviour) -> Iterator[Doubt]:
@@ -187,23 +197,20 @@ def _of_signed_zeros(side: Behaviour) -> Iterator[Doubt]:
             yield Doubt(has_zero, reason, "integers" if is_load else "anything")
 
 
-def _canonicalizations(side: Behaviour) -> list[Step]:
-    return [each for each in side.trace.steps if (each.instruction.callee_name or "").startswith("llvm.canonicalize.")]
-
-
-def _of_canonicalizations(sides: Sides) -> Iterator[Doubt]:
-    """LangRef lets one be dropped if only floating-point operations consume it."""
-    ours = _canonicalizations(sides.source)
-    for function in sides.source.trace.functions_run if len(ours) > len(_canonicalizations(sides.target)) else ():
-        others = (each for each in function.instructions() if not (op := decode(each)) or op.name in BITWISE)
-        examined = {name for each in others for name in names_read(each)}
-        droppable = {each for each in function.instructions() if each.name not in examined}
-        for step in (each for each in ours if each.instruction in droppable):
-            pairs = zip(step.operands[0], step.lanes, strict=True)
+def _of_canonicalizations(side: Behaviour) -> Iterator[Doubt]:
+    """LangRef lets one be dropped where floating-point operations consume it, and any later one may."""
+    library = {each.instruction for each in side.trace.calls if each.is_known and "." not in callee_of(each)}
+    is_consumed = False
+    for step in reversed(side.trace.steps):
+        op = decode(step.instruction)
+        if op and op.name == "canonicalize":
+            pairs = zip(step.operands[0], step.lanes, strict=True) if is_consumed else ()
             changes = (
                 a.is_signalling | ~eq(a.number, b.number) for a, b in pairs if type(a) is Float and type(b) is Float
             )
             yield Doubt(step.path & any_(changes), "a `canonicalize` that only arithmetic consumes may be dropped")
+        else:
+            is_consumed |= op.name not in BITWISE if op else step.instruction in library
 
 
 def _of_restricted_callees(run: SideRun) -> Iterator[Doubt]:
@@ -268,21 +275,11 @@ def _of_exceptions(runs: Runs) -> Iterator[Doubt]:
 
 
 def _of_unknown_callees(run: SideRun) -> Iterator[Doubt]:
-    """The model shows a callee what all its arguments point to, and knows nothing of allocators."""
+    """The model shows a callee what all its arguments point to."""
     for call in filter(run.is_unknown, run.trace.calls):
         if any("writeonly" in each or "readnone" in each for each in argument_attributes(call)):
             reason = f"{described(call)} does not read through one of its arguments"
             yield Doubt(call.path, reason, "memory before the return")
-        marks = (each.attributes for each in (call.instruction.call, call.callee) if each)
-        kinds = {kind for each in marks for kind in allocation_kinds(each)}
-        later = run.memory.accesses[call.accesses.stop :]
-        if kinds & {"alloc", "realloc"} and later:
-            yield Doubt(call.path, f"what {described(call)} allocates is not modelled")
-        if kinds & {"free", "realloc"} or _FREES.fullmatch(callee_of(call)):
-            reason = f"what {described(call)} frees is not modelled"
-            blocks = [lane.block for lanes in call.arguments for lane in lanes if isinstance(lane, Pointer)]
-            yield Doubt(call.path, reason, "memory")
-            yield Doubt(call.path & any_(a.guard & eq(a.pointer.block, b) for a in later for b in blocks), reason)
 
 
 def _of_private_variables(contracts: Contracts) -> Iterator[Doubt]:
@@ -311,11 +308,14 @@ def doubts_from_promises(sides: Sides) -> list[Doubt]:
     places = Places(contracts.runs.source)
     found = [
         *_of_aliasing(sides.source, places),
-        *_of_facts(sides.source, places),
-        *_of_attributes(contracts),
+        *_of_invariant_loads(sides.source, places),
+        *_of_padding(contracts, places),
+        *_of_parameters(sides),
+        *_of_calls(contracts),
+        *_of_ranges(contracts),
         *_of_results(sides.source),
         *_of_signed_zeros(sides.source),
-        *_of_canonicalizations(sides),
+        *_of_canonicalizations(sides.source),
         *_of_restricted_callees(contracts.runs.source),
         *_of_restricted_parameters(sides.source),
         *_of_escapes(sides),

@@ -1,6 +1,7 @@
 """Why the sides may differ in the model and not in a program, so that no counterexample would count."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 from llfp.check.explain.whole_module import module_doubts
 from llfp.ir import display_name
@@ -20,8 +21,6 @@ from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.library.recognition import is_known_to_llvm
 from llfp.semantics.state.values import Pointer
 from llfp.terms.bits import any_
-
-_ALLOCATES = frozenset({"allockind", "allocsize"})
 
 
 def _changes_plain_callee(sides: Sides) -> bool:
@@ -81,8 +80,6 @@ def is_library(sides: Sides, name: str) -> bool:
     """Whether LLVM may know more of a function than the source declares. Only then would it change a declaration."""
     ours, theirs = (side.trace.function.module.functions.get(name) for side in (sides.source, sides.target))
     if is_known_to_llvm(name, sides.source.trace.functions_run, sides.target.trace.functions_run):
-        return True
-    if any(each and _ALLOCATES & each.attributes.keys() for each in (ours, theirs)):
         return True
     return bool(ours and theirs and not theirs.is_definition and _promises(ours) != _promises(theirs))
 
@@ -172,8 +169,11 @@ def _misread_callees(sides: Sides) -> Iterator[str]:
 
 
 def refutation_gaps(sides: Sides) -> list[str]:
-    source, target = sides.source, sides.target
+    from llfp.check.explain.understood import not_understood  # a proof needs none of it
+
+    source, target, contracts = sides.source, sides.target, Contracts(sides)
     gaps = sorted(source.refutation_gaps | target.refutation_gaps | source.omissions)
+    gaps += chain(not_understood(contracts.source), not_understood(contracts.target))
     for name in sorted(source.trace.unknown_callees ^ target.trace.unknown_callees):
         if is_library(sides, name):
             gaps.append(f"the library function {display_name(name)} is not modelled")
@@ -189,4 +189,4 @@ def refutation_gaps(sides: Sides) -> list[str]:
     if alias := _renamed_symbol(source.trace.function, target.trace.function):
         gaps.append(f"{display_name(alias)} is another name of one symbol in only one of the modules")
     gaps += [*_speculated_effects(sides), *_misread_callees(sides)]
-    return gaps + _unobservable_differences(sides) + module_doubts(Contracts(sides))
+    return gaps + _unobservable_differences(sides) + module_doubts(contracts)

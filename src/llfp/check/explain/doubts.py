@@ -1,28 +1,45 @@
 """The inputs on which the model may find a fault that the IR does not have."""
 
-from collections import Counter
-from collections.abc import Callable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
 from functools import cache
 
 from llfp.check.explain.conditions import is_library
 from llfp.engines.exact import Model
 from llfp.ir import display_name
 from llfp.ir.analysis.uses import used_names
-from llfp.ir.types import IntType
+from llfp.ir.model import Instruction
 from llfp.kernel.obligations import Obligation
 from llfp.kernel.sides import Sides
-from llfp.semantics.state.records import RETURN, UnknownEffects
-from llfp.semantics.state.values import Float, Int
+from llfp.semantics.state.records import RETURN
+from llfp.semantics.state.values import Float, Int, Lane, Pointer
 from llfp.solver.ladder import Ladder
 from llfp.solver.search import Search
 from llfp.terms.bits import all_, any_
 from llfp.terms.floats import is_zero
-from llfp.terms.term import FALSE, Term
+from llfp.terms.term import FALSE, TRUE, Term
+
+_PRINTS = frozenset({"fflush", "fprintf", "fputc", "fputs", "fwrite", "printf", "putc", "putchar", "puts"})
 
 
-def _gives_a_used_integer(call: UnknownEffects) -> bool:
-    """Such as a length, of which LLVM may know more."""
-    return isinstance(call.instruction.type, IntType) and call.instruction.name in used_names(call.caller)
+def _of_library_calls(sides: Sides) -> Iterator[tuple[Term, Term, str]]:
+    """Where each is made, and where it may decide even a float, since LLVM may know what it gives, writes or requires.
+
+    Only one that prints proper values and whose result is unused does not."""
+    both = sides.source, sides.target
+    ours, theirs = (Counter(each.name for each in side.trace.unknown_calls) for side in both)
+    library = {name for name in ours | theirs if is_library(sides, name)}
+    for side in both:
+        arguments = defaultdict[Instruction, list[Lane]](list)
+        for made in side.trace.calls:
+            arguments[made.instruction] += (lane for lanes in made.arguments for lane in lanes)
+        for call in (each for each in side.trace.unknown_calls if each.name in library):
+            matters, is_used = TRUE, call.instruction.name in used_names(call.caller)
+            if call.name in _PRINTS and ours[call.name] == theirs[call.name] and not is_used:
+                lanes = arguments[call.instruction]
+                nulls = (each.is_null for each in lanes if isinstance(each, Pointer))
+                matters = any_([call.changes_memory, *nulls, *(each.poison for each in lanes)])
+            yield call.path, call.path & matters, f"the library function {display_name(call.name)} is not modelled"
 
 
 def _is_about_floats(obligation: Obligation) -> bool:
@@ -52,17 +69,8 @@ class Doubts:
             Doubt(each.condition, f"the source {each.reason}") for each in sides.source.breaches if each.casts_doubt
         )
         found.append(Doubt(sides.target.choices.varies_by_itself(), "only where uses of one value see two NaNs"))
-        ours, theirs = (
-            Counter(each.name for each in side.trace.unknown_calls) for side in (sides.source, sides.target)
-        )
-        library = {name for name in ours | theirs if is_library(sides, name)}
-        for call in sides.source.trace.unknown_calls + sides.target.trace.unknown_calls:
-            if call.name in library:
-                reason = f"the library function {display_name(call.name)} is not modelled"
-                may_decide_a_float = ours[call.name] != theirs[call.name] or _gives_a_used_integer(call)
-                found.append(Doubt(call.path if may_decide_a_float else call.changes_memory, reason))
-                # LLVM may know the size or the alignment of an allocation, but that decides no float.
-                found.append(Doubt(call.path, reason, "all but floats"))
+        for is_made, matters, reason in _of_library_calls(sides):
+            found += Doubt(matters, reason), Doubt(is_made, reason, "all but floats")
         self._doubts = [each for each in found if each.condition is not FALSE]
 
     def __bool__(self) -> bool:
