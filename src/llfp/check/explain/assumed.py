@@ -6,6 +6,7 @@ from itertools import combinations, combinations_with_replacement, product
 from typing import Literal, NamedTuple
 
 from llfp.check.explain.whole_module import private_variables
+from llfp.ieee.formats import INF, NAN
 from llfp.ir import display_name
 from llfp.ir.analysis.addresses import constants_in, symbols_in
 from llfp.ir.analysis.operations import BITWISE, decode
@@ -24,7 +25,7 @@ from llfp.kernel.contracts.runs import Runs, SideRun, argument_attributes, calle
 from llfp.kernel.contracts.scopes import Scopes, separation
 from llfp.kernel.sides import Sides
 from llfp.semantics.behaviour import Behaviour
-from llfp.semantics.function_flags import implied_flags
+from llfp.semantics.function_flags import can_carry_flags, implied_flags
 from llfp.semantics.state.blocks import arms
 from llfp.semantics.state.history import Overwrite
 from llfp.semantics.state.records import RESUME, Called
@@ -35,6 +36,7 @@ from llfp.terms.floats import is_zero
 from llfp.terms.term import FALSE, TRUE, Term
 
 _PAIR_LIMIT = 2000
+_EXCLUDED = {"nnan": NAN, "ninf": INF}
 _Failures = Literal["anything", "all but floats", "memory", "memory before the return", "errno", "zeros", "integers"]
 _DEAD_MEMORY: dict[str, _Failures] = {"dead_on_return": "memory", "dead_on_unwind": "memory before the return"}
 
@@ -161,11 +163,8 @@ def _of_ranges(contracts: Contracts) -> Iterator[Doubt]:
     constants = [each for each in (*contracts.source.constants, *initial) if isinstance(each, ConstantExpression)]
     if names := {name for each in constants if each.instruction.detail for name in symbols_in(each)}:
         run = [each.instruction for each in (*side.trace.steps, *constants)]
-        blocks = [side.world.blocks[name] for name in sorted(names) if name in side.world.blocks]
-        readers = (each for each in side.trace.steps if each.instruction.opcode in ("load", "call"))
-        used = [(each.guard, each.pointer) for each in side.memory.accesses]  # those of constants are not among them
-        used += [(e.path, lane) for e in readers for lanes in e.operands for lane in lanes if isinstance(lane, Pointer)]
-        is_used = any_(when & equals(pointer.block, each) for when, pointer in used for each in blocks)
+        blocks = [block for block, each in side.memory.objects.items() if each.name in names]
+        is_used = any_(a.guard & equals(a.pointer.block, each) for a in side.memory.accesses for each in blocks)
         yield Doubt(TRUE if any(map(_examines_an_address, run)) else is_used, "the source's `inrange` is not modelled")
 
 
@@ -195,6 +194,24 @@ def _of_signed_zeros(side: Behaviour) -> Iterator[Doubt]:
             lanes = step.lanes if is_load else step.operands[0]
             has_zero = step.path & any_(is_zero(each.number) for each in lanes if isinstance(each, Float))
             yield Doubt(has_zero, reason, "integers" if is_load else "anything")
+
+
+def _of_special_values(side: Behaviour) -> Iterator[Doubt]:
+    """Code generation holds every value to these attributes, even where an instruction can carry no flag."""
+    for function in (each for each in side.trace.functions_run if implied_flags(each) & _EXCLUDED.keys()):
+        classes = sum(_EXCLUDED.get(flag, 0) for flag in implied_flags(function))
+        unflagged = {each for each in function.instructions() if not can_carry_flags(each)}
+        seen = [(e.path, lanes) for e in side.trace.steps if e.instruction in unflagged for lanes in e.operands]
+        seen += [(each.guard, each.values) for each in side.events if function is side.trace.function]
+        floats = ((when, lane) for when, lanes in seen for lane in lanes if isinstance(lane, Float))
+        is_special = any_(when & ~lane.poison & lane.has_class(classes) for when, lane in floats)
+        yield Doubt(is_special, "only on a NaN or an infinity, which the source's attributes may rule out")
+
+
+def _of_endless_loops(side: Behaviour) -> Iterator[Doubt]:
+    """A loop may become part of a function that must make progress, by inlining."""
+    if any("mustprogress" in each.attributes for each in side.trace.functions_run):
+        yield Doubt(side.diverges, "only where the source never ends, although it must make progress")
 
 
 def _of_canonicalizations(side: Behaviour) -> Iterator[Doubt]:
@@ -315,6 +332,8 @@ def doubts_from_promises(sides: Sides) -> list[Doubt]:
         *_of_ranges(contracts),
         *_of_results(sides.source),
         *_of_signed_zeros(sides.source),
+        *_of_special_values(sides.source),
+        *_of_endless_loops(sides.source),
         *_of_canonicalizations(sides.source),
         *_of_restricted_callees(contracts.runs.source),
         *_of_restricted_parameters(sides.source),

@@ -6,12 +6,14 @@ from itertools import chain
 from llfp.check.explain.whole_module import module_doubts
 from llfp.ir import display_name
 from llfp.ir.analysis.addresses import Addresses
+from llfp.ir.analysis.callgraph import call_sites
 from llfp.ir.analysis.mentions import module_uses
 from llfp.ir.analysis.uses import used_names
 from llfp.ir.catalogue.effects import READS, VISIBLE_ACCESSES, WRITES, Effect, ruled_out_at
-from llfp.ir.model import Attributes, Function, Parameter
+from llfp.ir.catalogue.headers import LOCAL_LINKAGES
+from llfp.ir.model import REWRITE_FLAGS, Attributes, Function, Local, Parameter
 from llfp.ir.transform.extraction import standalone
-from llfp.ir.types import PointerType, StructType, scalar_of
+from llfp.ir.types import VOID, PointerType, StructType, scalar_of
 from llfp.kernel.contracts.comparison import Contracts
 from llfp.kernel.contracts.runs import argument_attributes
 from llfp.kernel.contracts.unchecked import can_happen
@@ -57,10 +59,22 @@ def _need_of(function: Function, parameter: Parameter) -> tuple[bool, bool]:
     return parameter.name in used_names(function), is_read
 
 
+def _is_called_narrowly(function: Function) -> bool:
+    """Whether the calls in its module all give some parameter a constant, or all leave its result unused."""
+    module = function.module
+    if {kind for kind, _ in module_uses(module, function.name)} != {"calls"}:
+        return False
+    callers = (each for each in map(module.peek, module.definition_names()) if function.name in each.text)
+    calls = [each for each in call_sites(callers).get(function.name, []) if each[0].name != function.name]
+    columns = zip(*(call.operands for _, call in calls), strict=False)
+    is_unused = function.return_type != VOID and not any(call.name in used_names(caller) for caller, call in calls)
+    return bool(calls) and (is_unused or any(Local not in map(type, each) for each in columns))
+
+
 def _may_know_its_callers(sides: Sides) -> bool:
     """Whether an internal function has gained a promise from its callers, or lost its body, result or an argument."""
     source, target = sides.goal.source, sides.goal.target
-    if source.linkage not in ("internal", "private"):
+    if source.linkage not in LOCAL_LINKAGES:
         return False
     if "norecurse" in target.attributes.keys() - source.attributes.keys() and sides.target.trace.unknown_calls:
         return True
@@ -73,7 +87,7 @@ def _may_know_its_callers(sides: Sides) -> bool:
         return True
     is_lost = any(_need_of(source, ours) > _need_of(target, theirs) for ours, theirs in pairs)
     is_lost |= any(isinstance(each.type, StructType) for each in source.parameters)  # perhaps a field of it
-    return is_lost and bool(module_uses(source.module, source.name))
+    return (is_lost and bool(module_uses(source.module, source.name))) or _is_called_narrowly(source)
 
 
 def is_library(sides: Sides, name: str) -> bool:
@@ -168,6 +182,18 @@ def _misread_callees(sides: Sides) -> Iterator[str]:
         yield "only the target lets a callee dereference null"
 
 
+def _unfollowed_freedoms(sides: Sides) -> Iterator[str]:
+    """What LLVM may compute in another way than the model runs it."""
+    ours, theirs = sides.source.trace.functions_run, sides.target.trace.functions_run
+    for callee in sorted(ours - {sides.goal.source}, key=lambda each: each.name):
+        is_helper = callee.linkage in LOCAL_LINKAGES and callee.name.startswith("_")
+        if not is_helper and is_known_to_llvm(callee.name, ours):
+            yield f"LLVM may take {display_name(callee.name)} for the library's, although the module defines it"
+    before, after = ([e for f in side for e in f.instructions() if e.opcode == "frem"] for side in (ours, theirs))
+    if len(before) > len(after) and any(each.flags & REWRITE_FLAGS for each in before):
+        yield "the rewrite flags of a `frem` may license its expansion"
+
+
 def refutation_gaps(sides: Sides) -> list[str]:
     from llfp.check.explain.understood import not_understood  # a proof needs none of it
 
@@ -188,5 +214,5 @@ def refutation_gaps(sides: Sides) -> list[str]:
         gaps.append("the function is internal, and the target may rely on how it is called")
     if alias := _renamed_symbol(source.trace.function, target.trace.function):
         gaps.append(f"{display_name(alias)} is another name of one symbol in only one of the modules")
-    gaps += [*_speculated_effects(sides), *_misread_callees(sides)]
+    gaps += [*_speculated_effects(sides), *_misread_callees(sides), *_unfollowed_freedoms(sides)]
     return gaps + _unobservable_differences(sides) + module_doubts(contracts)

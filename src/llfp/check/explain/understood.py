@@ -14,7 +14,7 @@ from llfp.ir.attributes import declared_denormal_modes, is_true
 from llfp.ir.catalogue import attributes, headers, metadata
 from llfp.ir.catalogue.effects import Effect, ruled_out
 from llfp.ir.catalogue.treatment import Table, Treatment
-from llfp.ir.model import REWRITE_FLAGS, Attributes, Function, GlobalVariable, Instruction, Module
+from llfp.ir.model import REWRITE_FLAGS, Attributes, Call, Function, GlobalVariable, Instruction, Module
 from llfp.ir.nodes import module_flags
 from llfp.ir.transform.scalable import uses_vscale
 from llfp.ir.types import PointerType, scalar_of
@@ -22,6 +22,7 @@ from llfp.kernel.contracts.headers import at_line
 from llfp.kernel.contracts.symbols import Reached
 from llfp.kernel.licences.operations import may_round
 from llfp.semantics.function_flags import FLAG_ATTRIBUTES, can_carry_flags
+from llfp.semantics.library.recognition import library_function
 
 _OF_FUNCTIONS = Table(
     inert="""
@@ -67,6 +68,7 @@ _PLACES = {
     "llvm.loop": ("br", "switch", "invoke"),
 }
 """The opcodes on which each kind of metadata is understood."""
+_EXTENSIONS = {"signext", "zeroext"}
 _STRUCTORS = ("llvm.global_ctors", "llvm.global_dtors")
 
 
@@ -81,6 +83,8 @@ def _is_understood(name: str, marks: Attributes, holder: Function | None, side: 
     has_body, own = bool(holder and holder.is_definition), side.function.attributes
     if name in (*FLAG_ATTRIBUTES, *_FREE_ALL_ARITHMETIC) and not is_true(marks, name):
         return True
+    if name == "nosync" and has_body:  # LangRef counts a volatile access as synchronising
+        return not any("volatile" in one.flags for each in side.functions for one in each.instructions())
     if name in _FREE_ALL_ARITHMETIC:
         return all(map(_is_free_anyway, side.functions))
     if (attributes.FUNCTION if has_body else attributes.CALL_SITE).ignores(name) or _OF_FUNCTIONS.ignores(name):
@@ -105,10 +109,18 @@ def _of_attributes(marks: Attributes, values: list[Attributes], holder: Function
 def _is_read(module: Module, tag: str) -> bool:
     """Whether a `!tbaa` tag has the form that clang writes, and does not mark a constant."""
     found = read_tag(module, tag)
-    return not found.is_constant and all(offset >= 0 for _, offset in found.path)
+    is_named = all(offset >= 0 and not type_[0].startswith("distinct") for type_, offset in found.path)
+    return is_named and not found.is_constant
 
 
-def _of_metadata(module: Module, instruction: Instruction) -> Iterator[str]:
+def _has_an_error(call: Instruction, function: Function) -> bool:
+    """Whether it calls a mathematical function that rounds, on which `!fpmath` is modelled."""
+    is_known = (call.callee_name or "").startswith("llvm.") or library_function(function, call, False)
+    return bool(is_known) and may_round(call, function)
+
+
+def _of_metadata(function: Function, instruction: Instruction) -> Iterator[str]:
+    module = function.module
     for kind, node in instruction.metadata.items():
         is_understood = metadata.INSTRUCTION[kind] is Treatment.INERT or instruction.opcode in _PLACES.get(kind, ())
         if kind == "tbaa":
@@ -116,16 +128,31 @@ def _of_metadata(module: Module, instruction: Instruction) -> Iterator[str]:
         elif kind == "tbaa.struct":
             fields = struct_fields(module, node, 1 << 64)
             is_understood &= fields is not None and all(_is_read(module, tag) for *_, tag in fields if tag)
+        elif kind == "fpmath" and instruction.call:
+            is_understood &= _has_an_error(instruction, function)
         if not is_understood:
             yield f"!{kind}"
     yield from (name for name, _ in loop_properties(module, instruction) if not metadata.LOOP.ignores(name))
 
 
-def _of_instruction(instruction: Instruction, side: Reached) -> Iterator[str]:
-    yield from _of_metadata(side.module, instruction)
+def _mismatches(site: Call, name: str, module: Module) -> Iterator[str]:
+    """Where a call disagrees with its callee, which may be undefined. LLVM's own calls leave out an extension."""
+    if name in module.globals or (name.startswith("llvm.") and headers.convention(site.convention)):
+        yield f"@{name}"
+    elif callee := module.functions.get(name):
+        declared = [callee.return_attributes, *(each.attributes for each in callee.parameters)]
+        for ours, theirs in zip([site.return_attributes, *site.argument_attributes], declared, strict=False):
+            implied = set() if callee.is_definition or ours.keys() & _EXTENSIONS else _EXTENSIONS
+            differing = sorted((ours.keys() ^ theirs.keys()) - implied)
+            yield from (each for each in differing if attributes.PARAMETER[each] is Treatment.ABI)
+
+
+def _of_instruction(function: Function, instruction: Instruction, side: Reached) -> Iterator[str]:
+    yield from _of_metadata(function, instruction)
     yield from sorted(instruction.flags & {"inalloca", "swifterror"})
     if site := instruction.call:
         yield from _of_attributes(site.attributes, [site.return_attributes, *site.argument_attributes], None, side)
+        yield from _mismatches(site, instruction.callee_name or "", side.module)
     if side.module.triple and instruction.opcode in _ACCESSES:  # a processor may keep a space apart, or constant
         types = (scalar_of(each.type) for each in instruction.operands)
         yield from (str(each) for each in types if isinstance(each, PointerType) and each.address_space)
@@ -136,6 +163,7 @@ def _of_symbol(symbol: Function | GlobalVariable, side: Reached) -> Iterator[str
         fields = headers.function_fields(symbol)
         values = [symbol.return_attributes, *(each.attributes for each in symbol.parameters)]
         yield from _of_attributes(symbol.attributes, values, symbol, side)
+        yield from {"noalias"}.intersection(symbol.return_attributes) if symbol is side.function else ()
     else:
         fields = headers.variable_fields(side.module, symbol)
         yield from symbol.attributes
@@ -162,6 +190,6 @@ def not_understood(side: Reached) -> Iterator[str]:
     named = (side.symbol(name) for name in side.names if not name.startswith("llvm."))
     for symbol in (*side.functions, *filter(None, named)):
         yield from (f"the `{each}` of {display_name(symbol.name)} is not modelled" for each in _of_symbol(symbol, side))
-    for instruction in (each for function in side.functions for each in function.instructions()):
-        for each in _of_instruction(instruction, side):
+    for function, instruction in ((each, one) for each in side.functions for one in each.instructions()):
+        for each in _of_instruction(function, instruction, side):
             yield f"the `{each}` of a `{instruction.opcode}`{at_line(instruction.span)} is not modelled"

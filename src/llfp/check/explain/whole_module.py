@@ -7,6 +7,7 @@ from itertools import chain
 from llfp.ir import display_name
 from llfp.ir.analysis.addresses import Use
 from llfp.ir.catalogue import headers
+from llfp.ir.layout import layout_of
 from llfp.ir.model import Function, GlobalVariable, Local
 from llfp.ir.types import ArrayType, StructType
 from llfp.kernel.contracts.comparison import Contracts
@@ -67,6 +68,9 @@ def _whole_module_knowledge(source: Reached, target: Reached) -> Iterator[str]:
             yield f"{display_name(name)} is internal, and the target may rely on how the module uses it"
         elif "reads" in ours and not _value_promises(target) <= _value_promises(source):
             yield f"{display_name(name)} is internal, and the target may know which values the module gives it"
+    for variable in (each for each in source.variables if source.address_matters(each.name)):
+        if variable.initializer and not layout_of(source.module).alloc_size(variable.type):
+            yield f"{display_name(variable.name)} is empty, and may have the address of another variable"
     symbols = [
         (name, _contents(each), _is_anonymous(side, name, other))
         for side, other in ((source, target), (target, source))
