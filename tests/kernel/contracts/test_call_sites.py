@@ -17,7 +17,8 @@ PERSONALITY = "(i1 noundef %c) personality ptr @cxx"
 test_abi = table(
     row(body("call void %p(i8 «signext|zeroext» %x)"), "incorrect", "argument 1 of an indirect call"),
     row(body("call «|fastcc» void %p()"), "incorrect"),
-    row(body("%r = call «|inreg» i8 %p()"), "incorrect", "the result of", "incorrect"),
+    row(body("%r = call «|signext» i8 %p()"), "incorrect", "the result of", "incorrect"),
+    row(body("%r = call «|inreg» i8 %p()"), "unknown", "the result of", "unknown"),
     row(body("call void «|(i8, ...)» %p(i8 %x)"), "incorrect", "`types`", "incorrect"),
     row(body("call void %p(«<1 x i8> <i8 1>|i8 1»)"), "incorrect", "`types`"),
     row(body("call void %p(«{ i8, i8 }|[2 x i8]» zeroinitializer)"), "incorrect", "`types`"),

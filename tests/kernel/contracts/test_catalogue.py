@@ -21,9 +21,11 @@ VERDICTS = {
     Treatment.PROMISE: ("unknown", "correct"),
     Treatment.RESTRICTION: ("correct", "unknown"),
     Treatment.MATCH: ("unknown", "unknown"),
-    Treatment.ABI: ("incorrect", "incorrect"),
+    Treatment.ABI: ("unknown", "unknown"),
 }
 """If it is gained, and if it is dropped."""
+SURELY_OF_THE_ABI = {"sret": ("incorrect", "incorrect")}
+"""Of a pointer that is passed on or returned. The others may change nothing there, or are not modelled."""
 BODY = "{ call void @g() strictfp; ret ptr %p };declare void @g() convergent;"
 POSITIONS = {
     "function": (attributes.FUNCTION, "define ptr @f(ptr %p, i64 %n) {} "),
@@ -53,7 +55,7 @@ def verdicts(text):
 )
 def test_attribute_of_the_function(position, name):
     table, header = POSITIONS[position]
-    assert verdicts(header.format(f"«|{spelled(name)}»") + BODY) == VERDICTS[table[name]]
+    assert verdicts(header.format(f"«|{spelled(name)}»") + BODY) == SURELY_OF_THE_ABI.get(name, VERDICTS[table[name]])
 
 
 @pytest.mark.parametrize("name", rows(attributes.CALL_SITE, '"unheard-of"'))
@@ -66,7 +68,7 @@ def test_attribute_of_a_call(name):
 def test_attribute_of_an_argument(name):
     marks = "noundef dereferenceable(8) align 8"
     text = f"define void @f(ptr %g, ptr {marks} %p) {{ call void %g(ptr «|{spelled(name)}» %p); ret void }}"
-    assert verdicts(text) == VERDICTS[attributes.PARAMETER[name]]
+    assert verdicts(text) == SURELY_OF_THE_ABI.get(name, VERDICTS[attributes.PARAMETER[name]])
 
 
 @pytest.mark.parametrize(

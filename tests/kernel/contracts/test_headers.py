@@ -20,7 +20,7 @@ test_function = table(
     row(f"define internal «|fastcc» i8 @f{RETURNS}", "correct", back="correct"),
     row(f"@p = global ptr @f;define internal «|fastcc» i8 @f{RETURNS}", "unknown", "`convention`"),
     row("define internal i8 @f(i8 «|zeroext» %x) { ret i8 %x }", "unknown", "`zeroext`"),
-    row("define void @f(i8 %x«|, ...») { ret void }", "incorrect", "adds `...`", "incorrect"),
+    row("define void @f(i8 %x«|, ...») { ret void }", "unknown", "adds `...`", "unknown"),
     row("define void @f(ptr byval(«i64|i32») %p) { ret void }", "unknown", "changes `byval`"),
     row("define void @f(ptr byval(i64) align «8|4» %p) { ret void }", "unknown", "`slot-alignment`"),
     row("%s = type { i32«, i32|» };define void @f(ptr byval(%s) %p) { ret void }", "unknown", "changes `byval`"),

@@ -108,7 +108,7 @@ BUILT_IN = [
     absolute("nobuiltin", FABS, prelude="declare double @fabs(double) nobuiltin", incorrect=X86),
     absolute("builtin call", f"{FABS} builtin", prelude="declare double @fabs(double) nobuiltin", correct=X86),
     absolute("no-builtins", FABS, attributes='"no-builtins"', incorrect=X86),
-    absolute("no-builtins and builtin", f"{FABS} builtin", attributes='"no-builtins"', incorrect=X86),
+    absolute("no-builtins and builtin", f"{FABS} builtin", attributes='"no-builtins"', unknown=X86),
     absolute("no-builtin-fabs", FABS, attributes='"no-builtin-fabs"', incorrect=X86),
     absolute("no-builtin-fabsf", FABS, attributes='"no-builtin-fabsf"', correct=X86),
     absolute(

@@ -162,7 +162,7 @@ def _of_ranges(contracts: Contracts) -> Iterator[Doubt]:
     initial = (each for one in contracts.source.variables if one.initializer for each in constants_in(one.initializer))
     constants = [each for each in (*contracts.source.constants, *initial) if isinstance(each, ConstantExpression)]
     if names := {name for each in constants if each.instruction.detail for name in symbols_in(each)}:
-        run = [each.instruction for each in (*side.trace.steps, *constants)]
+        run = [each.instruction for each in side.trace.steps] + [each.instruction for each in constants]
         blocks = [block for block, each in side.memory.objects.items() if each.name in names]
         is_used = any_(a.guard & equals(a.pointer.block, each) for a in side.memory.accesses for each in blocks)
         yield Doubt(TRUE if any(map(_examines_an_address, run)) else is_used, "the source's `inrange` is not modelled")
@@ -200,7 +200,8 @@ def _of_special_values(side: Behaviour) -> Iterator[Doubt]:
     """Code generation holds every value to these attributes, even where an instruction can carry no flag."""
     for function in (each for each in side.trace.functions_run if implied_flags(each) & _EXCLUDED.keys()):
         classes = sum(_EXCLUDED.get(flag, 0) for flag in implied_flags(function))
-        unflagged = {each for each in function.instructions() if not can_carry_flags(each)}
+        own = (each for each in function.instructions() if not function.module.defines(each.callee_name or ""))
+        unflagged = {each for each in own if not can_carry_flags(each)}
         seen = [(e.path, lanes) for e in side.trace.steps if e.instruction in unflagged for lanes in e.operands]
         seen += [(each.guard, each.values) for each in side.events if function is side.trace.function]
         floats = ((when, lane) for when, lanes in seen for lane in lanes if isinstance(lane, Float))
@@ -210,7 +211,7 @@ def _of_special_values(side: Behaviour) -> Iterator[Doubt]:
 
 def _of_endless_loops(side: Behaviour) -> Iterator[Doubt]:
     """A loop may become part of a function that must make progress, by inlining."""
-    if any("mustprogress" in each.attributes for each in side.trace.functions_run):
+    if len({"mustprogress" in each.attributes for each in side.trace.functions_run}) > 1:
         yield Doubt(side.diverges, "only where the source never ends, although it must make progress")
 
 

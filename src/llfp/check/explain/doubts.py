@@ -1,5 +1,6 @@
 """The inputs on which the model may find a fault that the IR does not have."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -19,13 +20,13 @@ from llfp.terms.bits import all_, any_
 from llfp.terms.floats import is_zero
 from llfp.terms.term import FALSE, TRUE, Term
 
-_PRINTS = frozenset({"fflush", "fprintf", "fputc", "fputs", "fwrite", "printf", "putc", "putchar", "puts"})
+_PRINTS_OR_READS = re.compile(r"f?(printf|puts|putc)|putchar|fflush|fwrite|strn?(len|cmp)|(mem|b)cmp")
 
 
 def _of_library_calls(sides: Sides) -> Iterator[tuple[Term, Term, str]]:
     """Where each is made, and where it may decide even a float, since LLVM may know what it gives, writes or requires.
 
-    Only one that prints proper values and whose result is unused does not."""
+    Only one that prints or reads, is given proper values and has its result unused does not."""
     both = sides.source, sides.target
     ours, theirs = (Counter(each.name for each in side.trace.unknown_calls) for side in both)
     library = {name for name in ours | theirs if is_library(sides, name)}
@@ -35,7 +36,8 @@ def _of_library_calls(sides: Sides) -> Iterator[tuple[Term, Term, str]]:
             arguments[made.instruction] += (lane for lanes in made.arguments for lane in lanes)
         for call in (each for each in side.trace.unknown_calls if each.name in library):
             matters, is_used = TRUE, call.instruction.name in used_names(call.caller)
-            if call.name in _PRINTS and ours[call.name] == theirs[call.name] and not is_used:
+            is_plain = _PRINTS_OR_READS.fullmatch(call.name) or call.changes_memory is FALSE
+            if is_plain and ours[call.name] == theirs[call.name] and not is_used:
                 lanes = arguments[call.instruction]
                 nulls = (each.is_null for each in lanes if isinstance(each, Pointer))
                 matters = any_([call.changes_memory, *nulls, *(each.poison for each in lanes)])
