@@ -11,10 +11,11 @@ from llfp.ir.types import POINTER
 MODULE = """@table = constant [1 x ptr] [ptr @doubled]
 @cell = global float 0.0
 @soft_cell = weak global float 0.0
-@doubled = weak_odr unnamed_addr alias float (float), ptr @twice
+@doubled = unnamed_addr alias float (float), ptr @twice
 @slot = alias float, ptr @cell
 @replaceable = weak alias float (float), ptr @twice
 @of_replaceable = alias float, ptr @soft_cell
+@equivalent = weak_odr alias float (float), ptr @twice
 @of_alias = alias float, ptr @slot
 @inside = alias i8, getelementptr (i8, ptr @cell, i64 1)
 @chosen = ifunc float (float), ptr @twice

@@ -8,7 +8,7 @@ from llfp.ir.model import Module
 from llfp.ir.triples import default_layout
 from llfp.ir.types import ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType
 
-_SIZED = re.compile(r"(p[a-z]*|[ifva])([0-9]{0,8})(?:\(\w+\))?((?::[0-9]{1,8})+)")
+_SIZED = re.compile(r"(p[a-z]*|[ifva])([0-9]{0,8})(?:\([^():]+\))?((?::[0-9]{1,8})+)")
 _OTHER = re.compile(r"[eE]|[SPAG][0-9]{1,8}|F[in][0-9]+|m:[a-z]|n[0-9:]+|ni[0-9:]+|s[0-9:]*")
 
 
@@ -142,6 +142,14 @@ class _UnknownLayout(DataLayout):
 
     def __getattr__(self, _: str) -> NoReturn:
         raise UnsupportedError(f"the data layout of the triple {self._triple!a}, without a `target datalayout`")
+
+
+def named_address_space(description: str, name: str) -> int | None:
+    """What `addrspace("name")` stands for: that of locals, globals or the program, or one that a `p` part names."""
+    is_letter = name in ("A", "G", "P")
+    pattern = f"{name}([0-9]+)" if is_letter else rf"p[a-z]*([0-9]*)\({re.escape(name)}\):.*"
+    found = [int(match[1] or 0) for part in description.split("-") if (match := re.fullmatch(pattern, part))]
+    return found[-1] if found else 0 if is_letter else None
 
 
 def layout_description(module: Module) -> str | None:

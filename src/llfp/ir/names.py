@@ -2,6 +2,9 @@
 
 import re
 
+COMMENT = r";[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)"
+SYMBOL = re.compile(rf'"[^"]*"|{COMMENT}|@([-\w$.]++|"[^"]*")(?!\s*=)')
+"""A mention of a symbol, with its name as the group; or a string or a comment, which may look like one."""
 _BARE = re.compile(r"[-a-zA-Z._][-a-zA-Z._0-9]*|[0-9]+")
 _ESCAPE = re.compile(rb"\\(\\|[0-9a-fA-F]{2})")
 _ESCAPED = [chr(byte) if 32 <= byte < 127 and byte != 34 else f"\\{byte:02X}" for byte in range(256)]
@@ -25,6 +28,22 @@ def canonical_name(spelling: str) -> str:
     raw = unescape(spelling[1:-1] if spelling.startswith('"') else spelling)
     plain = raw.decode("latin-1")
     return plain if _BARE.fullmatch(plain) and not plain.isdigit() else quote(raw)
+
+
+def canonical_string(string: str) -> str:
+    """A string with its quotes, and with only the escapes that LLVM would print."""
+    return quote(unescape(string[1:-1])) if "\\" in string else string
+
+
+def canonical_metadata_name(name: str) -> str:
+    """A node's number or name, or a kind of attachment, without its `!`. None is ever printed in quotes."""
+    if name.isdigit():
+        return name.lstrip("0") or "0"
+    return plain if "\\" in name and _BARE.fullmatch(plain := canonical_name(name)) else name
+
+
+def symbols_in_text(text: str) -> list[str]:
+    return [canonical_name(each) for each in SYMBOL.findall(text) if each]
 
 
 def plain_name(name: str) -> str:

@@ -58,7 +58,7 @@ class StructType:
 
     fields: tuple[Type, ...]
     packed: bool = False
-    name: str | None = field(default=None, compare=False)
+    name: str | None = field(default=None, compare=False, repr=False)
 
     def __str__(self) -> str:
         if self.name is not None:
@@ -90,6 +90,12 @@ POINTER = PointerType()
 def byte_width(type_: Type) -> int:
     """The N of LLVM main's byte type `bN`, and 0 for any other type."""
     return int(type_.spelling[1:]) if isinstance(type_, OtherType) and type_.spelling[0] == "b" else 0
+
+
+def holds_pointer(type_: Type) -> bool:
+    if isinstance(type_, StructType):
+        return any(map(holds_pointer, type_.fields))
+    return holds_pointer(type_.element) if isinstance(type_, ArrayType | VectorType) else isinstance(type_, PointerType)
 
 
 def scalar_of(type_: Type) -> Type:

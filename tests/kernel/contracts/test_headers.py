@@ -102,7 +102,7 @@ test_linkage = table(
             verdict,
         )
         for kind in ("ifunc", "weak alias")
-        for name, verdict in (("«a|b»", "unknown"), ("a", "correct"))
+        for name, verdict in (("«a|b»", "unsupported"), ("a", "correct"))
     ),
     *(
         row(f'!llvm.module.flags = !{{!0}};!0 = !{{i32 1, !"SemanticInterposition", i32 1}};{text}', verdict)
@@ -125,7 +125,6 @@ test_linkage = table(
         row(f"@g = global i64 0;@a = {marks} alias i64, ptr @g;define ptr @f() {{ {text} }}", verdict, back="correct")
         for marks, text, verdict in (
             ("unnamed_addr", "ret ptr @«g|a»", "unknown"),
-            ("«|unnamed_addr»", "ret ptr @a", "unknown"),
             ("unnamed_addr", "%v = load ptr, ptr @«g|a», align 1; ret ptr %v", "correct"),
             ("", "ret ptr @«g|a»", "correct"),
         )
@@ -201,7 +200,7 @@ test_callee = table(
 )
 
 test_variable = table(
-    row("@g = global «i32|i64» 0" + STORES_G, "unknown", "`type` of @g", "unknown"),
+    row("@g = external global «i32|i64»" + STORES_G, "unknown", "`type` of @g", "unknown"),
     row("@g = global i32 «0|1»" + STORES_G, "unknown", "`initializer` of @g"),
     row("@g = «global|constant» i32 0" + LOADS_G, "unknown", "`constant`", "unknown"),
     row("@g = «|weak» global i32 0" + LOADS_G, "unknown", "`linkage`", "unknown"),

@@ -15,12 +15,12 @@ from llfp.ieee.rounding import NEAREST
 from llfp.interpreter import Batch, run
 from llfp.ir import intrinsic_name, print_module
 from llfp.ir.analysis.aliasing import Locations
-from llfp.ir.analysis.mentions import symbols_in_text
 from llfp.ir.analysis.operations import BITWISE, decode
 from llfp.ir.analysis.uses import used_values
 from llfp.ir.attributes import byte_count, declared_denormal_modes
 from llfp.ir.layout import DataLayout
 from llfp.ir.model import REWRITE_FLAGS, Function, Instruction, Local, Module
+from llfp.ir.names import symbols_in_text
 from llfp.ir.spelling import print_attributes, words
 from llfp.ir.types import VOID, ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType
 from llfp.semantics.library.recognition import definition_of

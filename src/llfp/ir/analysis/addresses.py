@@ -6,7 +6,9 @@ from typing import NamedTuple
 from llfp.ir.analysis.effects import operand_access
 from llfp.ir.analysis.reachability import reachable
 from llfp.ir.analysis.uses import used_values
-from llfp.ir.model import Aggregate, ConstantExpression, Function, Global, Instruction, Local, Splat, Value
+from llfp.ir.model import Aggregate, ConstantExpression, Function, Global, Instruction, Local, Splat, Value, Verbatim
+from llfp.ir.names import symbols_in_text
+from llfp.ir.types import METADATA
 
 _DERIVES = ("getelementptr", "bitcast", "addrspacecast", "phi", "select")
 
@@ -16,6 +18,8 @@ def constants_in(value: Value | None) -> Iterator[Global | ConstantExpression]:
     match value:
         case Global():
             yield value
+        case Verbatim() if value.type != METADATA:  # `no_cfi @f` and its kin
+            yield from (Global(value.type, name) for name in symbols_in_text(value.text))
         case Aggregate():
             for element in value.elements:
                 yield from constants_in(element)

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from llfp.ieee.formats import ALL, X87, Format
-from llfp.ir.model import Aggregate, Keyword, Local, Scalar, Splat, Value
-from llfp.ir.types import FloatType, IntType, Type, VectorType, scalar_of
+from llfp.ir.layout import DataLayout
+from llfp.ir.model import Aggregate, ConstantExpression, Keyword, Local, Scalar, Splat, Value
+from llfp.ir.types import FloatType, IntType, StructType, Type, VectorType, scalar_of
 
 
 def format_of(type_: Type) -> Format | None:
@@ -36,6 +37,40 @@ def uniform_float(type_: Type, value: int) -> Value:
     f = format_of(type_)
     assert f
     return uniform(type_, f.to_stored(value))
+
+
+def structure(value: Value | None) -> object:
+    """Equal for constants that are alike, in whichever modules. Their text would not show what a type's name means."""
+    match value:
+        case Aggregate():
+            return value.type, *map(structure, value.elements)
+        case Splat():
+            return value.type, "splat", structure(value.element)
+        case ConstantExpression(instruction=each):
+            operation = each.opcode, each.flags, each.predicate, each.indices, each.element_type, each.detail
+            return value.type, operation, *map(structure, each.operands)
+    return value
+
+
+def nonzero_bytes(layout: DataLayout, value: Value, start: int = 0) -> dict[int, int] | None:
+    """A constant in memory, by offset. None unless it is made of numbers, each of whole bytes."""
+    type_ = value.type
+    if isinstance(value, Keyword):
+        return {} if value.word in ("null", "zeroinitializer") else None
+    if not isinstance(value, Scalar | Aggregate | Splat) or layout.bit_size(scalar_of(type_)) % 8:
+        return None
+    if isinstance(value, Scalar):
+        stored = value.bits.to_bytes(layout.store_size(type_), "big" if layout.big_endian else "little")
+        return {offset: byte for offset, byte in enumerate(stored, start) if byte}
+    found: dict[int, int] = {}
+    parts = [value.element] * getattr(type_, "count", 0) if isinstance(value, Splat) else value.elements
+    for index, part in enumerate(parts):
+        size = layout.store_size if isinstance(type_, VectorType) else layout.alloc_size
+        offset = layout.field_offset(type_, index) if isinstance(type_, StructType) else index * size(part.type)
+        if (inner := nonzero_bytes(layout, part, start + offset)) is None:
+            return None
+        found |= inner
+    return found
 
 
 def has_undef(value: Value) -> bool:

@@ -11,7 +11,7 @@ from llfp.ir.model import Function, Instruction, Local, Value
 from llfp.ir.types import PointerType
 
 LIFETIME = "llvm.lifetime."
-_RANGES = ("llvm.memcpy.", "llvm.memmove.", "llvm.memset.")
+_RANGES = ("llvm.memcpy", "llvm.memmove", "llvm.memset")
 
 
 class Place(NamedTuple):

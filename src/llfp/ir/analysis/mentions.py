@@ -1,6 +1,5 @@
 """Where a module's text names each symbol, so that a question about the whole module reads only those functions."""
 
-import re
 from bisect import bisect
 from contextlib import suppress
 from weakref import WeakKeyDictionary
@@ -8,15 +7,10 @@ from weakref import WeakKeyDictionary
 from llfp.errors import InputError, UnsupportedError
 from llfp.ir.analysis.addresses import Addresses, Use
 from llfp.ir.model import Module
-from llfp.ir.names import canonical_name
+from llfp.ir.names import SYMBOL, canonical_name
 
-_SYMBOL = re.compile(r'"[^"]*"|;.*|@([-\w$.]++|"[^"]*")(?!\s*=)')
 _users: WeakKeyDictionary[Module, dict[str, set[str | None]]] = WeakKeyDictionary()
 _kinds: WeakKeyDictionary[Module, dict[str, set[tuple[str, str]]]] = WeakKeyDictionary()
-
-
-def symbols_in_text(text: str) -> list[str]:
-    return [canonical_name(each) for each in _SYMBOL.findall(text) if each]
 
 
 def _index(module: Module) -> dict[str, set[str | None]]:
@@ -24,7 +18,7 @@ def _index(module: Module) -> dict[str, set[str | None]]:
     found: dict[str, set[str | None]] = {}
     origins = list(module.origins.items())
     starts = [origin.start for _, origin in origins]
-    for match in (each for each in _SYMBOL.finditer(module.text) if each[1]):
+    for match in (each for each in SYMBOL.finditer(module.text) if each[1]):
         name, place = canonical_name(match[1]), bisect(starts, match.start()) - 1
         user, origin = origins[place] if place >= 0 else (None, None)
         if not origin or match.start() >= origin.end:

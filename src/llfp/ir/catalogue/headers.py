@@ -3,7 +3,6 @@
 import re
 from functools import cache
 
-from llfp.ir.analysis.mentions import symbols_in_text
 from llfp.ir.catalogue.treatment import Table
 from llfp.ir.model import Function, GlobalVariable, Module
 from llfp.ir.names import canonical_name
@@ -60,7 +59,6 @@ def function_fields(function: Function) -> dict[str, object]:
     fields: dict[str, object] = {
         "convention": convention(function.qualifiers),
         "...": "" if function.variadic else None,
-        "align": function.align or None,
         "definition": "" if function.is_definition else None,
         "type": (function.return_type, *(each.type for each in function.parameters)),
     }
@@ -68,17 +66,12 @@ def function_fields(function: Function) -> dict[str, object]:
     fields |= dict(re.findall(r"(\w+) ?(\(.*\))?", function.address.replace("addrspace(0)", "")))
     for each in _TRAILER.finditer(function.trailer):
         fields[each[1] or each[3]] = each[2] or each[4]
+    fields["align"] = function.align or int(str(fields.get("align", 0))) or None  # the attribute overrides the field
     return _linked(function.module, function, fields)
 
 
-def symbols_in_header(function: Function) -> list[str]:
-    """Those in its `prefix` and its `prologue`."""
-    constants = (each[4] for each in _TRAILER.finditer(function.trailer) if each[3] in ("prefix", "prologue"))
-    return [name for each in constants for name in symbols_in_text(each)]
-
-
 def is_unnamed_alias(module: Module, name: str) -> bool:
-    return "unnamed_addr" in module.alias_texts.get(name, "").split()
+    return not UNNAMED.isdisjoint(module.alias_texts.get(name, "").split())
 
 
 def variable_fields(module: Module, variable: GlobalVariable) -> dict[str, object]:

@@ -1,12 +1,12 @@
 """Reading attributes and calling conventions."""
 
 import re
+from collections.abc import Iterable
 
 from llfp.ieee.formats import ALL, CLASS_NAMES
 from llfp.ir.catalogue.attributes import KEYWORDS, NAME_A_TYPE
 from llfp.ir.literals import write_integer
 from llfp.ir.model import Attributes, Scalar
-from llfp.ir.names import quote, unescape
 from llfp.ir.opcodes import takes_fast_math_flags
 from llfp.ir.reader.values import ValueReader
 from llfp.ir.types import VOID, IntType, PointerType, Type, scalar_of
@@ -19,6 +19,11 @@ _NEEDS_ARGUMENT = frozenset({
 _MAY_HAVE_ARGUMENT = _NEEDS_ARGUMENT | {"uwtable", "dead_on_return"}
 _FOR_POINTERS = {"byref", "byval", "dereferenceable", "dereferenceable_or_null", "noalias", "nonnull", "sret"}
 _FOR_VALUES = _FOR_POINTERS | {"immarg", "nofpclass", "noundef", "range", "returned", "signext", "zeroext"}
+_CAPTURES = ("captures", "nocapture")
+_OLD_MEMORY = frozenset({
+    "argmemonly", "inaccessiblemem_or_argmemonly", "inaccessiblememonly", "readnone", "readonly", "writeonly",
+})  # fmt: skip
+_MEMORY = _OLD_MEMORY | {"memory"}
 _ACCESSES = ("none", "read", "write", "readwrite")
 _ALIGNMENTS = {str(1 << power): 1 << power for power in range(8)}
 """The usual ones, which nearly every load and store has."""
@@ -29,25 +34,45 @@ _DENORMAL_KEYS = ('"denormal-fp-math"', '"denormal-fp-math-f32"')
 _DENORMAL_MODES = {mode.replace("-", ""): mode for mode in ("ieee", "preserve-sign", "positive-zero", "dynamic")}
 
 
+def group_name(token: str) -> str:
+    return "#" + (token[1:].lstrip("0") or "0")
+
+
+def _drop(attributes: Attributes, names: Iterable[str]) -> None:
+    for name in names:
+        attributes.pop(name, None)
+
+
 class AttributeReader(ValueReader):
     def attributes(self) -> Attributes:
+        """As in LLVM, the last of a kind counts, and groups come after all that is written in place."""
         found: Attributes = {}
+        groups: list[Attributes] = []
         tokens = self.tokens
         while True:
             token = tokens[self.position]
             if token in KEYWORDS:
                 self.position += 1
+                if token in _CAPTURES:
+                    _drop(found, _CAPTURES)
                 if token in _NEEDS_ARGUMENT or (token in _MAY_HAVE_ARGUMENT and tokens[self.position] == "("):
                     self._argument(token, found)
                 else:
                     found[token] = ""
             elif token[0] == "#" and token[1:2].isdigit():
                 self.position += 1
-                found.update(self.scope.module.attribute_groups.get(token, ()))  # LLVM ignores an undefined group
+                groups.append(self.scope.module.attribute_groups.get(group_name(token), {}))  # it may be undefined
             elif token[0] == '"' and token[-1] == '"':
                 self._string_attribute(found)
             else:
-                return found
+                break
+        if "memory" in found and not _OLD_MEMORY.isdisjoint(found):
+            del found["memory"]  # the old keywords override it, wherever they stand
+        for group in groups:
+            if found and not _MEMORY.isdisjoint(group):
+                _drop(found, _MEMORY)
+            found.update(group)
+        return found
 
     def function_attributes(self) -> Attributes:
         position = self.position
@@ -91,8 +116,6 @@ class AttributeReader(ValueReader):
 
     def _string_attribute(self, found: Attributes) -> None:
         key = self.string()
-        if "\\" in key:
-            key = quote(unescape(key[1:-1]))
         found[key] = argument = self.string()[1:-1] if self.accept("=") else ""
         if key in _DENORMAL_KEYS:
             modes = argument.split(",")
@@ -121,6 +144,11 @@ class AttributeReader(ValueReader):
             found[word] = str(self.alignment())
         elif word.startswith("dereferenceable"):
             found[word] = str(self.number())
+        elif word in ("allocsize", "vscale_range"):
+            self.number()
+            if self.accept(","):
+                self.number()
+            found[word] = self.text_from(position)
         elif word == "memory":
             found[word] = ", ".join([self._memory_effect() for _ in self.items(")")])
             if not found[word]:

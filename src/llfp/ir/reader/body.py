@@ -3,7 +3,6 @@
 from llfp.errors import Span
 from llfp.ir.attachments import VERIFIED, attachment_fault
 from llfp.ir.model import Block, Instruction, Local
-from llfp.ir.names import canonical_name
 from llfp.ir.opcodes import FLAGS, TERMINATORS
 from llfp.ir.reader.instructions import INSTRUCTIONS, InstructionReader
 from llfp.ir.reader.operations import NO_FLAGS
@@ -133,8 +132,6 @@ class BodyReader(InstructionReader):
                 self.expected("an attachment, such as !dbg")
             self.position += 1
             position, name = self.position, kind[1:]
-            if "\\" in name and not canonical_name(name).startswith('"'):  # a kind is never printed in quotes
-                name = canonical_name(name)
             instruction.metadata[name] = self.metadata_node()
             if name in VERIFIED and (fault := attachment_fault(self.scope.module, instruction, name)):
                 self.fail(fault, position)

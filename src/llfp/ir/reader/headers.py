@@ -1,7 +1,9 @@
 """Reading the headers of functions, and global variables."""
 
+from typing import NamedTuple
+
 from llfp.ir.catalogue.headers import UNNAMED, VISIBILITY
-from llfp.ir.model import REPLACEABLE, Function, Global, GlobalVariable, Parameter
+from llfp.ir.model import Function, Global, GlobalVariable, Parameter
 from llfp.ir.reader.operations import OPERATIONS, OperationReader
 from llfp.ir.reader.tokens import shown
 from llfp.ir.types import LABEL, METADATA
@@ -10,6 +12,13 @@ _LINKAGES = frozenset({
     "private", "internal", "available_externally", "linkonce", "weak", "common", "appending", "extern_weak",
     "linkonce_odr", "weak_odr", "external",
 })  # fmt: skip
+
+
+class PlainAlias(NamedTuple):
+    """An alias of a whole symbol, which is not thread-local."""
+
+    aliasee: str
+    qualifiers: list[str]
 
 
 class HeaderReader(OperationReader):
@@ -108,8 +117,8 @@ class HeaderReader(OperationReader):
             found.append((kind[1:], self.metadata_node()))
         return found
 
-    def global_variable(self, name: str) -> GlobalVariable | str | None:
-        """What follows `@name =`: a variable, or the symbol that an alias is bound to. Otherwise None."""
+    def global_variable(self, name: str) -> GlobalVariable | PlainAlias | None:
+        """What follows `@name =`: None for an ifunc, or an alias that is not plain."""
         linkage = self._linkage()
         properties = {}
         while self.peek() in VISIBILITY:
@@ -132,8 +141,9 @@ class HeaderReader(OperationReader):
                 self.constant_expression()
                 return None
             aliasee = self.typed_constant()
-            is_bound = kind == "alias" and linkage not in REPLACEABLE
-            return aliasee.name if is_bound and isinstance(aliasee, Global) else None
+            if kind == "alias" and isinstance(aliasee, Global) and not thread_local:
+                return PlainAlias(aliasee.name, [linkage, *properties])
+            return None
         type_ = self.data_type()
         initializer = None if linkage in ("external", "extern_weak") else self.constant(type_)
         variable = GlobalVariable(name, type_, initializer, kind == "constant", 0, linkage, externally_initialized)

@@ -5,15 +5,24 @@ from copy import copy
 
 from llfp.errors import InputError, Span
 from llfp.ir import limits
-from llfp.ir.analysis.linkage import may_be_interposed
+from llfp.ir.analysis.linkage import is_exact, qualifiers_of
 from llfp.ir.layout import DataLayout
 from llfp.ir.lazy import LazyDict
-from llfp.ir.model import REPLACEABLE, GlobalVariable, Module
-from llfp.ir.names import canonical_name
+from llfp.ir.model import GlobalVariable, Module
+from llfp.ir.names import COMMENT, canonical_metadata_name, canonical_name
 from llfp.ir.nodes import node_operands
+from llfp.ir.reader.attributes import group_name
 from llfp.ir.reader.functions import FunctionTable, Offsets, collector_paused
-from llfp.ir.reader.headers import HeaderReader
-from llfp.ir.reader.tokens import COMMENT, Cursor, SourceText, shown, unclosed_comment, with_line_ends, without_comments
+from llfp.ir.reader.headers import HeaderReader, PlainAlias
+from llfp.ir.reader.tokens import (
+    Cursor,
+    SourceText,
+    canonical_node,
+    shown,
+    unclosed_comment,
+    with_line_ends,
+    without_comments,
+)
 from llfp.ir.reader.types import Scope, Stretch, TypeReader, define_type
 from llfp.ir.types import Type
 
@@ -28,13 +37,14 @@ _ENTITY = re.compile(rf"{_GAP}({_OPENING})?")
 # An entity other than a definition ends with the last token before the next entity opens.
 _REST = re.compile(rf"(?:{_GAP}(?!{_OPENING})(?:[-\w$.@%!#]++|{_STRING}|[^\s\"]))*+")
 _NODE_LINE = re.compile(
-    r'^(![0-9]++) = ((?:distinct )?+!(?:\{(?:[^{}"\n;/]++|"[^"\n]*+")*+\}'
+    r'^(!(?:0|[1-9][0-9]*+)) = ((?:distinct )?+!(?:\{(?:[^{}"\n;/]++|"[^"\n]*+")*+\}'
     r'|\w++\((?:[^()"\n;/]++|"[^"\n]*+"|\([^()"\n;/]*+\))*+\)))\n',
     re.MULTILINE,
 )
 _NODE = re.compile(r"=\s*((?:distinct\s*)?!(?:\s*\{.*\}|\w+\s*\(.*\)))\s*", re.DOTALL)
 _UP_TO_NAME = re.compile(rf'(?:[^@";/]++|{_STRING}|{COMMENT})*+@({_NAME})')
 _UP_TO_BRACE = re.compile(rf'(?:[^{{}}";/]++|{_STRING}|{COMMENT}|/)*+([{{}}])')
+_LOCAL_NAME = re.compile(rf"{_STRING}|%({_NAME})")
 _TYPE_KEYWORD = re.compile(rf"\s*={_GAP}type\b")
 # Braces that open a type or a constant in a header are followed, once closed, by more of the header.
 _HEADER_GOES_ON = re.compile(rf"{_GAP}(?!{_OPENING})\S")
@@ -67,6 +77,12 @@ def parse_type(text: str, module: Module, span: Span) -> Type:
         raise InputError(error.message, span) from None
 
 
+def types_in_text(text: str, module: Module) -> list[Type | None]:
+    """What each `%name` in a piece of the module stands for, if that is a type."""
+    known = module.scope.types if isinstance(module.scope, Scope) else {}
+    return [known.get("%" + canonical_name(each)) for each in _LOCAL_NAME.findall(text) if each]
+
+
 class _Scanner:
     def __init__(self, file: str, source: SourceText) -> None:
         self.text, self.source = source.text, source
@@ -89,15 +105,15 @@ class _Scanner:
             self._attribute_group(HeaderReader(scope, *stretch))
         aliases = self._read_variables()
         module.functions = LazyDict(self.functions, self.functions.read)
-        module.aliases = {alias: name for alias, name in aliases.items() if self._is_final(alias, name)}
+        module.aliases = {name: each.aliasee for name, each in aliases.items() if self._is_second_name(each)}
         if module.aliases:
             self._read_variables()  # Initializers may name them.
         for name in self.declarations:
             module.peek(name)  # It has no body to report its faults later.
         return module
 
-    def _read_variables(self) -> dict[str, str]:
-        """Enter the variables in the module, and give the symbol that each alias is bound to."""
+    def _read_variables(self) -> dict[str, PlainAlias]:
+        """Enter the variables in the module, and give the aliases that may be second names."""
         aliases = {}
         for name, stretch in self.variables.items():
             reader = HeaderReader(self.scope, *stretch)
@@ -110,13 +126,14 @@ class _Scanner:
                 aliases[name] = found
         return aliases
 
-    def _is_final(self, alias: str, name: str) -> bool:
-        """Whether an alias surely names this definition, since the linker can replace neither."""
-        if may_be_interposed(self.module, self.module.alias_texts[alias].partition("alias ")[0].split()):
-            return False
-        if variable := self.module.globals.get(name):
-            return variable.initializer is not None and variable.linkage not in REPLACEABLE
-        return self.module.defines(name) and self.module.peek(name).linkage not in REPLACEABLE
+    def _is_second_name(self, alias: PlainAlias) -> bool:
+        """Whether an alias surely names this very definition. Nothing is known of any other alias, or of an ifunc."""
+        module, name = self.module, alias.aliasee
+        if variable := module.globals.get(name):
+            is_plain = variable.initializer is not None and not variable.thread_local
+            return is_plain and is_exact(module, alias.qualifiers) and is_exact(module, qualifiers_of(variable))
+        is_plain = module.defines(name) and is_exact(module, alias.qualifiers)
+        return is_plain and is_exact(module, qualifiers_of(module.peek(name)))
 
     def _scan(self) -> None:
         text, position = self.text, 0
@@ -145,7 +162,7 @@ class _Scanner:
         """Pass metadata nodes laid out as LLVM prints them, which are most of a file with debug information."""
         text, metadata, next_line = self.text, self.module.metadata, _NODE_LINE.match
         while (match := next_line(text, position)) and match[1] not in metadata:
-            metadata[match[1]] = match[2]
+            metadata[match[1]] = canonical_node(match[2])
             position = match.end()
         return position
 
@@ -186,10 +203,10 @@ class _Scanner:
                 raise source.error(f"type {shown(token)} is already defined", start, len(opening))
             self.scope.type_definitions[token] = keyword.end(), end, source.span(keyword.end())
         elif sigil == "!":
-            self._node(opening, start, rest, end)
+            self._node("!" + canonical_metadata_name(opening[1:]), start, rest, end)
 
     def _node(self, name: str, start: int, rest: int, end: int) -> None:
-        node = _NODE.fullmatch(without_comments(self.text[rest:end]).lstrip())
+        node = _NODE.fullmatch(canonical_node(without_comments(self.text[rest:end])).lstrip())
         if not node:
             raise self.source.error(f"{shown(name)} must be a whole metadata node", start, len(name))
         if name in self.module.metadata and name[1].isdigit():
@@ -219,7 +236,7 @@ class _Scanner:
         reader.position += 1
         reader.expect("=")
         reader.expect("{")
-        self.module.attribute_groups.setdefault(name, {}).update(reader.attributes())
+        self.module.attribute_groups[group_name(name)] = reader.attributes()
         if not reader.accept("}"):
             reader.expected("an attribute or '}'")
         reader.expect_end()

@@ -77,6 +77,8 @@ class OperationReader(AttributeReader):
         if self.accept("inrange"):
             self.skip_parentheses()
         detail = self.text_from(position)
+        if "0x" in detail:
+            self.fail("the bounds of inrange must be in decimal", position)
         self.expect("(")
         instruction = self._compared(opcode, flags, predicate) if predicate else OPERATIONS[opcode](self, opcode, flags)
         self.expect(")")

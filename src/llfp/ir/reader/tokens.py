@@ -8,18 +8,19 @@ from typing import NoReturn
 
 from llfp.errors import InputError, Span, escaped
 from llfp.ir import limits
-from llfp.ir.names import canonical_name
+from llfp.ir.names import COMMENT, canonical_metadata_name, canonical_name, canonical_string
 
 END = "\n"
 """The token after the last. No real token is white space."""
 
-COMMENT = r";[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)"
 _WORD = r"[-+a-zA-Z0-9_$.\\\w]*+"
 # Only a token without a sigil can be a label, and take its colon.
 _TOKEN = re.compile(rf'([%@!#](?:"[^"]*+"|{_WORD})|\$?+"[^"]*+":?|[-+a-zA-Z0-9_$.\w]{_WORD}:?|\S)')
 _CODE_THEN_COMMENT = re.compile(r'((?:[^";]++|"[^"]*+"?)*+)(?:;[^\n]*+)?')
 _STRING_OR_COMMENT = re.compile(rf'"[^"]*+"|{COMMENT}')
 _LINE_END = re.compile(r"\r\n?|\n")
+_ODD_IN_NODE = re.compile(r"\\|!\s|!0[0-9]")
+_NODE_PART = re.compile(r'("[^"]*+")|!\s*+([0-9]*+)')
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 
 
@@ -44,6 +45,13 @@ def unclosed_comment(text: str) -> int | None:
     return None
 
 
+def canonical_node(text: str) -> str:
+    """A metadata node with one spelling for each string and each reference, as they are recognised by their text."""
+    if not _ODD_IN_NODE.search(text):
+        return text
+    return _NODE_PART.sub(lambda m: canonical_string(m[1]) if m[1] else "!" + canonical_metadata_name(m[2]), text)
+
+
 def shown(text: str) -> str:
     """A piece of the input, made short and harmless for a message."""
     if len(text) > 60:
@@ -55,6 +63,10 @@ def shown(text: str) -> str:
 def _canonical(token: str) -> str:
     if token[0] in "%@":
         return token[0] + canonical_name(token[1:]) if len(token) > 1 else token
+    if token[0] == "!":
+        return canonical_node(token) if token[1:2] == '"' else "!" + canonical_metadata_name(token[1:])
+    if token[0] == token[-1] == '"':
+        return canonical_string(token)
     return canonical_name(token[:-1]) + ":" if token[-1] == ":" and len(token) > 1 else token
 
 
@@ -93,7 +105,7 @@ class Cursor:
         self.tokens: list[str] = parts[1::2]
         self.bounds = list(accumulate(map(len, parts)))
         """Token `i` lies between `bounds[2 * i]` and `bounds[2 * i + 1]`."""
-        if '%"' in text or '@"' in text or '":' in text or "$" in text or not text.isascii():
+        if '%"' in text or '@"' in text or '":' in text or "$" in text or "\\" in text or not text.isascii():
             self.tokens = list(map(_canonical, self.tokens))
         self.tokens += (END, END, END)
         self.position = self.depth = 0

@@ -3,6 +3,7 @@
 from llfp.errors import InputError, Span
 from llfp.ieee.formats import FORMATS
 from llfp.ir import limits, types
+from llfp.ir.layout import named_address_space
 from llfp.ir.model import Local, Module
 from llfp.ir.reader.tokens import Cursor, SourceText, shown
 from llfp.ir.types import POINTER, ArrayType, FloatType, IntType, OtherType, PointerType, StructType, Type, VectorType
@@ -109,10 +110,10 @@ class TypeReader(Cursor):
         if not self.accept("addrspace"):
             return 0
         self.expect("(")
-        if self.peek() in ('"A"', '"G"', '"P"'):
-            letter = self.string()[1]
-            given = [part[1:] for part in self.scope.module.data_layout.split("-") if part[:1] == letter]
-            space = int(given[-1]) if given else 0
+        if self.peek()[0] == '"':
+            space = named_address_space(self.scope.module.data_layout, self.string()[1:-1])
+            if space is None:
+                self.fail("the data layout has no address space of this name", self.position - 1)
         else:
             space = self.number("an address space")
         self.expect(")")

@@ -5,7 +5,7 @@ from llfp.ir import limits, types
 from llfp.ir.literals import read_float, read_integer
 from llfp.ir.model import Aggregate, Global, Keyword, Local, Scalar, Splat, Value, Verbatim
 from llfp.ir.names import unescape
-from llfp.ir.reader.tokens import shown
+from llfp.ir.reader.tokens import canonical_node, shown
 from llfp.ir.reader.types import Scope, TypeReader
 from llfp.ir.types import METADATA, ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType, byte_width
 
@@ -180,7 +180,7 @@ class ValueReader(TypeReader):
             self.fail(f"{shown(token)} is not defined", position)
         self.expect("{" if token == "!" else "(")
         self.position = self.after_brackets(position + 1)
-        return self.text_from(position)
+        return canonical_node(self.text_from(position))
 
     def metadata_operand(self) -> Value:
         """What follows the type `metadata`: a node, or a value with its type."""

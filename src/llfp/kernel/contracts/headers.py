@@ -23,6 +23,7 @@ from llfp.ir.types import ArrayType, StructType, Type, VectorType
 
 Fields = Mapping[str, object]
 
+_TYPED = attributes.NAME_A_TYPE | {"elementtype"}
 _IN_MEMORY = attributes.NAME_A_TYPE - {"sret"}
 _VECTOR_WIDTHS = ('"min-legal-vector-width"', '"prefer-vector-width"')
 _PROBE = '"stack-probe-size"'
@@ -58,12 +59,12 @@ def at_line(span: Span | None) -> str:
 def value_attributes(marks: Attributes, function: Function) -> Mapping[str, object]:
     """With derived entries, and with types resolved, since a name may mean another type in another module."""
     is_sanitized = "noundef" in marks and "sanitize_memory" in function.attributes
-    if attributes.NAME_A_TYPE.isdisjoint(marks) and not is_sanitized:
+    if _TYPED.isdisjoint(marks) and not is_sanitized:
         return marks
     found: dict[str, object] = dict(marks)
     if is_sanitized:
         found["sanitized-noundef"] = ""
-    for name in attributes.NAME_A_TYPE.intersection(marks):
+    for name in _TYPED.intersection(marks):
         found[name] = named_type(marks, name, function)
     if "align" in marks and not _IN_MEMORY.isdisjoint(marks):
         found["slot-alignment"] = marks["align"]
@@ -259,6 +260,9 @@ def module_differences(source: Module, target: Module) -> list[Difference]:
         return []
     (ours, our_flags), (theirs, their_flags) = module_fields(source), module_fields(target)
     found = [Difference(each, "the module") for each in headers.MODULE.changes(ours, theirs)]
+    if source.data_layout and ours["datalayout"] != theirs["datalayout"]:
+        # Even with no pointer in sight it rules the frame, and what is passed in memory.
+        found.append(Difference(Change("target datalayout", Treatment.MATCH, "", ""), "the module"))
     return found + [
         Difference(each, "the module's flags") for each in metadata.MODULE_FLAG.changes(our_flags, their_flags)
     ]

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from llfp.ir.analysis.addresses import Addresses, Use, constants_in, symbols_in
+from llfp.ir.analysis.constants import nonzero_bytes, structure
 from llfp.ir.analysis.linkage import may_be_replaced
 from llfp.ir.analysis.mentions import module_uses
 from llfp.ir.analysis.offsets import constant_offset
@@ -12,9 +13,11 @@ from llfp.ir.attributes import enabled_features, in_range
 from llfp.ir.catalogue import attributes, headers
 from llfp.ir.catalogue.treatment import Change, Treatment
 from llfp.ir.demangling import display_name
-from llfp.ir.layout import layout_of
+from llfp.ir.layout import DataLayout, layout_of
 from llfp.ir.model import ConstantExpression, Function, Global, GlobalVariable, Local, Scalar
+from llfp.ir.names import symbols_in_text
 from llfp.ir.spelling import print_value
+from llfp.ir.types import holds_pointer
 from llfp.kernel.contracts.headers import (
     Difference,
     attached,
@@ -24,13 +27,17 @@ from llfp.kernel.contracts.headers import (
     own_promises,
     untested_promises,
 )
+from llfp.kernel.identity import is_same_symbol
 from llfp.semantics.behaviour import Behaviour
+from llfp.semantics.state.blocks import arms
+from llfp.semantics.state.world import LOCAL_BLOCKS
 
 
 class Reached:
     """The symbols that one side's functions name, and that their initializers lead to."""
 
     def __init__(self, side: Behaviour) -> None:
+        self.behaviour = side
         self.function, self.module = side.trace.function, side.trace.function.module
         self.functions = sorted(side.trace.functions_run, key=lambda each: (each is not side.trace.function, each.name))
         self.constants = [
@@ -42,7 +49,7 @@ class Reached:
             for each in constants_in(value)
         ]
         self.mentions = [each.name for each in self.constants if isinstance(each, Global)]
-        in_header = headers.symbols_in_header(self.function) if self.function.trailer else []
+        in_header = symbols_in_text(self.function.trailer)
         self.names = dict.fromkeys(self.mentions + in_header)
         self.stored = set(in_header)
         """Those whose addresses are in initializers, or in the function's header."""
@@ -56,6 +63,13 @@ class Reached:
         self.variables = [self.module.globals[name] for name in self.names if name in self.module.globals]
 
     @cached_property
+    def aliases(self) -> list[str]:
+        """The aliases and ifuncs among them, and the aliases by which they are called."""
+        held = (each for variable in self.variables for each in constants_in(variable.initializer))
+        second_names = [each.alias for each in (*self.constants, *held) if isinstance(each, Global)]
+        return sorted(self.module.alias_texts.keys() & {*self.names, *second_names})
+
+    @cached_property
     def _addresses(self) -> list[Addresses]:
         return list(map(Addresses, self.functions))
 
@@ -64,6 +78,11 @@ class Reached:
 
     def uses(self, name: str) -> list[Use]:
         return [use for each in self._addresses for use in each.uses(f"@{name}")] if name in self.names else []
+
+    def only_calls(self, name: str) -> bool:
+        """Whether each use is a direct call, at which the model holds the function to its attributes."""
+        calls = (each.kind == "calls" and each.instruction.callee_name == name for each in self.uses(name))
+        return name not in self.stored and all(calls)
 
     def address_matters(self, name: str) -> bool:
         return name in self.stored or any(each.kind in ("compares", "escapes") for each in self.uses(name))
@@ -78,21 +97,27 @@ def _is_own(variable: GlobalVariable) -> bool:
     return variable.initializer is not None and variable.linkage in headers.EXACT_LINKAGES
 
 
-def _variable_fields(side: Reached, variable: GlobalVariable, as_text: bool) -> dict[str, object]:
-    value = variable.initializer
-    return headers.variable_fields(side.module, variable) | {
-        "initializer": print_value(value) if value and as_text else value
-    }
+def _variable_fields(side: Reached, variable: GlobalVariable) -> dict[str, object]:
+    return headers.variable_fields(side.module, variable) | {"initializer": structure(variable.initializer)}
+
+
+def _surely_differ(layout: DataLayout, ours: GlobalVariable, theirs: GlobalVariable) -> bool:
+    if layout.alloc_size(ours.type) != layout.alloc_size(theirs.type):
+        return True
+    before, after = (each.initializer and nonzero_bytes(layout, each.initializer) for each in (ours, theirs))
+    return before is not None and after is not None and before != after
 
 
 def _variable_changes(
     ours: GlobalVariable, theirs: GlobalVariable, source: Reached, target: Reached
 ) -> Iterator[Change]:
-    as_text = ours.initializer != theirs.initializer  # constant expressions compare by identity
-    before, after = _variable_fields(source, ours, as_text), _variable_fields(target, theirs, as_text)
-    is_stored = ours.name in source.stored and ours.name in target.stored
-    if _is_literal(ours) and _is_literal(theirs) and not is_stored and before["initializer"] != after["initializer"]:
-        return  # two literals that share a name by chance
+    before, after = _variable_fields(source, ours), _variable_fields(target, theirs)
+    if ours.constant and theirs.constant and before["initializer"] != after["initializer"]:
+        # The model takes them for two objects, which is right only if their bytes differ.
+        if not _surely_differ(layout_of(source.module), ours, theirs):
+            yield Change("definition", Treatment.MATCH, "", "")
+        elif _is_literal(ours) and _is_literal(theirs) and ours.name not in source.stored & target.stored:
+            return  # two literals that share a name by chance
     may_grow = _is_own(theirs) and not may_be_replaced(target.module, theirs) and theirs.align > ours.align
     is_capped = theirs.thread_local and "MaxTLSAlign" in module_fields(target.module)[1]
     may_grow = may_grow and not (is_capped or theirs.attributes or theirs.properties.keys() & {"section", "comdat"})
@@ -107,15 +132,12 @@ def _of_symbol(name: str, source: Reached, target: Reached) -> list[Difference]:
         return [Difference(each, display_name(name)) for each in changes]
 
     ours, theirs = source.symbol(name), target.symbol(name)
-    before, after = (side.module.alias_texts.get(name) for side in (source, target))
-    if before != after and name in source.names:
-        return differences([Change("alias", Treatment.MATCH, before, after)])
     if isinstance(theirs, Function) and not isinstance(ours, GlobalVariable):
         # Nothing has proved the attributes of a function that the source does not reach.
         found = own_promises(theirs) if ours is None or (theirs.is_definition and name not in source.names) else []
         if ours is None or ours is theirs:
             return found
-        is_tested = theirs.is_definition or any(each.kind == "calls" for each in target.uses(name))
+        is_tested = theirs.is_definition or target.only_calls(name)
         return found + header_differences(ours, theirs) + ([] if is_tested else untested_promises(ours, theirs))
     if theirs is None or ours is theirs:
         return []
@@ -148,7 +170,7 @@ def symbol_differences(source: Reached, target: Reached) -> list[Difference]:
     for name in target.names:
         if name != own and not name.startswith("llvm."):
             found += _without_inferred_unnamed(_of_symbol(name, source, target), name, target)
-    return found
+    return [*found, *_changed_aliases(source, target), *_inexact_pointers(target)]
 
 
 def hidden_code(source: Reached, target: Reached) -> Iterator[str]:
@@ -175,14 +197,44 @@ def _unmet_need(callee: Function, caller: Function, is_inlined: bool, target: Re
     )
 
 
+def _changed_aliases(source: Reached, target: Reached) -> Iterator[Difference]:
+    """The model takes an alias for its aliasee, or knows nothing of it. So both modules must mean the same by it."""
+    for one, other in ((source, target), (target, source)):
+        for name in one.aliases if one.module.alias_texts else ():
+            if name in one.module.aliases and name not in one.names:
+                is_kept = f"@{name}" in other.module.names_in_text or name in other.module.functions
+                is_known = not is_kept or one.module.alias_texts[name] == other.module.alias_texts.get(name)
+            else:
+                is_known = name in other.aliases and is_same_symbol(source.module, target.module, name)
+            if not is_known:
+                yield Difference(Change("alias", Treatment.MATCH, "", ""), display_name(name))
+
+
 def unnamed_aliases(source: Reached, target: Reached) -> Iterator[str]:
     """The model resolves an alias to its aliasee, but an `unnamed_addr` alias may have another address."""
-    for each in target.constants if target.module.aliases else ():
-        if isinstance(each, Global) and headers.is_unnamed_alias(target.module, each.alias):
-            ours = {one.alias for one in source.constants if isinstance(one, Global) and one.name == each.name}
-            is_kept = ours == {each.alias} and headers.is_unnamed_alias(source.module, each.alias)
-            if not is_kept and target.address_matters(each.name):
-                yield f"{display_name(each.alias)} need not have the address of {display_name(each.name)}"
+    ours, theirs = ([each for each in side.constants if isinstance(each, Global)] for side in (source, target))
+    for alias in target.aliases if target.module.aliases else ():
+        name = target.module.aliases.get(alias)
+        if name and headers.is_unnamed_alias(target.module, alias) and target.address_matters(name):
+            before, after = ({each.alias for each in side if each.name == name} for side in (ours, theirs))
+            is_held = name in target.stored and not all(
+                is_same_symbol(source.module, target.module, each.name)
+                for each in target.variables
+                if name in symbols_in(each.initializer)
+            )
+            if is_held or (alias in after and before != {alias}):
+                yield f"{display_name(alias)} need not have the address of {display_name(name)}"
+
+
+def _inexact_pointers(target: Reached) -> Iterator[Difference]:
+    """Other copies of an ODR constant may make its bytes poison, which is modelled only for numbers."""
+    memory, module = target.behaviour.memory, target.module
+    read = {block.value for each in memory.accesses if not each.writes for block in arms(each.pointer.block)}
+    for block, held in memory.objects.items():
+        variable = module.globals.get(held.name) if block in read and block < LOCAL_BLOCKS and held.contents else None
+        if variable and variable.linkage not in headers.EXACT_LINKAGES and holds_pointer(variable.type):
+            place = f"a pointer in {display_name(variable.name)}, of which another definition may be linked"
+            yield Difference(Change("load", Treatment.PROMISE, None, ""), place)
 
 
 def left_to_the_linker(side: Reached) -> Iterator[str]:

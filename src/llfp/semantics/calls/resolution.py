@@ -17,6 +17,17 @@ from llfp.semantics.operation import Operation
 from llfp.terms import floats
 
 TARGETS = ("x86.", "aarch64.", "arm.", "amdgcn.", "nvvm.", "ppc.", "riscv.", "s390.", "wasm.", "loongarch.", "mips.")
+_PROMISES = frozenset({
+    "align", "dereferenceable", "dereferenceable_or_null", "nofpclass", "nonnull", "noreturn", "noundef", "range",
+    "returned",
+})  # fmt: skip
+_OWN_PROMISES = {
+    "assume": ("noundef", ""),
+    "ssa.copy": ("returned", ""),
+    "threadlocal.address": ("nonnull", ""),
+    **dict.fromkeys(("scmp", "ucmp"), ("range", "-1, 2")),
+    **dict.fromkeys(("trap", "ubsantrap"), ("noreturn", "")),
+}
 
 
 @cache
@@ -49,12 +60,33 @@ def _is_opaque_intrinsic(op: Operation, declared: Function | None) -> bool:
     return not _has_verbatim(op) and "convergent" not in declared.attributes
 
 
+def _foreign_promise(name: str, declared: Function) -> str | None:
+    """LLVM gives the declaration of an intrinsic its own attributes, whatever is written there."""
+    sets = declared.attributes, declared.return_attributes, *(each.attributes for each in declared.parameters)
+    for key, argument in (entry for each in sets for entry in each.items() if entry[0] in _PROMISES):
+        if (key, argument.partition(" ")[2]) != _OWN_PROMISES.get(name):
+            return key
+    return None
+
+
+def _require_plain_callee(op: Operation, name: str, declared: Function | None) -> None:
+    if name in op.function.module.alias_texts:
+        raise UnsupportedError(f"a call of the alias or ifunc @{name}")
+    if name in op.function.module.globals:
+        raise UnsupportedError(f"a call of the variable @{name}")
+    if declared and declared.linkage == "extern_weak":
+        raise UnsupportedError(f"the weak symbol @{name}")
+    if name.startswith('"llvm.'):
+        raise UnsupportedError(f"`@{name}`")
+
+
 def resolve(op: Operation) -> bool:
     """Set the operation up as the one in the table that its call stands for, if there is one."""
     call, name = op.instruction.call, op.instruction.callee_name
     if call is None or name is None:
         return False
     declared = op.function.module.functions.get(name)
+    _require_plain_callee(op, name, declared)
     if name.startswith("llvm."):
         op.name, op.constrained = _defined_name(name)
         is_typed = has_signature(intrinsic_name(name)) or (op.name == "fake.use" and not _has_verbatim(op))
@@ -68,6 +100,8 @@ def resolve(op: Operation) -> bool:
         if not (is_defined and is_typed):
             is_misused = op.name.startswith("x86.") and is_defined
             raise UnsupportedError(f"`@{name}`" + " with these arguments" * is_misused)
+        if declared and (extra := _foreign_promise(op.name, declared)):
+            raise UnsupportedError(f"`{extra}` on the declaration of `@{name}`, which LLVM ignores")
         if _has_verbatim(op):
             _read_metadata_arguments(op)
         return True

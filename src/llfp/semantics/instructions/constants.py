@@ -3,10 +3,13 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache, lru_cache
-from itertools import chain
 
 from llfp.errors import UnsupportedError
+from llfp.ir.analysis.addresses import symbols_in
+from llfp.ir.analysis.constants import structure
 from llfp.ir.analysis.linkage import may_be_replaced
+from llfp.ir.catalogue.c_library import c_library
+from llfp.ir.catalogue.headers import EXACT_LINKAGES
 from llfp.ir.layout import DataLayout, layout_description
 from llfp.ir.model import (
     Aggregate,
@@ -20,7 +23,6 @@ from llfp.ir.model import (
     Splat,
     Value,
 )
-from llfp.ir.spelling import print_value
 from llfp.ir.types import ArrayType, FloatType, IntType, StructType
 from llfp.semantics.instructions.accesses import alignment_at, as_writes
 from llfp.semantics.machine import Machine
@@ -28,6 +30,7 @@ from llfp.semantics.memory.objects import Object
 from llfp.semantics.state.blocks import moved
 from llfp.semantics.state.history import Write
 from llfp.semantics.state.values import Int, Lanes, Pointer, from_bits, lane_types
+from llfp.terms.bits import extract, resize
 from llfp.terms.term import TRUE, Term, constant
 
 Evaluate = Callable[[Instruction], Lanes]
@@ -58,16 +61,11 @@ def constant_lanes(machine: Machine, module: Module, value: Value, evaluate: Eva
     raise UnsupportedError(f"the operand `{value.type} {getattr(value, 'text', value)}`")
 
 
-def _globals_in(value: Value | None) -> Iterator[str]:
-    match value:
-        case Global():
-            yield value.name
-        case Aggregate():
-            yield from chain.from_iterable(map(_globals_in, value.elements))
-        case Splat():
-            yield from _globals_in(value.element)
-        case ConstantExpression():
-            yield from chain.from_iterable(map(_globals_in, value.instruction.operands))
+def _leaves(value: Value) -> object:
+    """Its `structure`, without the types that its own implies, which would be most of a long table's."""
+    if isinstance(value, Aggregate):
+        return list(map(_leaves, value.elements))
+    return value.bits if isinstance(value, Scalar) else structure(value)
 
 
 @lru_cache(maxsize=64)
@@ -76,17 +74,19 @@ def _described(variable: GlobalVariable) -> tuple[str, list[str]]:
     from hashlib import sha256  # it is slow to import
 
     assert variable.initializer
-    text = print_value(variable.initializer).encode(errors="surrogateescape")
-    return sha256(text).hexdigest(), list(dict.fromkeys(_globals_in(variable.initializer)))
+    text = repr((variable.type, _leaves(variable.initializer))).encode(errors="surrogateescape")
+    return sha256(text).hexdigest(), list(dict.fromkeys(symbols_in(variable.initializer)))
 
 
-def _with_contents(module: Module, name: str, layout: DataLayout) -> str:
+def _with_contents(machine: Machine, module: Module, name: str) -> str:
     """A constant's name, with its size and value and those of the constants that it leads to."""
     reached, values = [name], []
     for each in reached:
+        if each in module.alias_texts:
+            machine.cannot_refute(f"the alias or ifunc @{each} is not modelled")
         if (variable := module.globals.get(each)) and variable.constant and variable.initializer:
             digest, named = _described(variable)
-            values += [str(layout.alloc_size(variable.type)), digest]
+            values += [str(machine.world.layout.alloc_size(variable.type)), digest]
             reached += [other for other in named if other not in reached]
     return " ".join([name, *values])
 
@@ -112,6 +112,18 @@ def _parts(layout: DataLayout, value: Value, start: int, window: range) -> Itera
         yield from _parts(layout, part, start + offset, window)
 
 
+def _in_any_copy(machine: Machine, write: Write, name: str, differs: Term) -> Iterator[Write]:
+    """A part of an ODR constant. Each byte is poison if the copies of other modules do not agree on it."""
+    if isinstance(write.lane, Pointer):
+        yield write  # it stays whole, so that a call through it finds its callee; the kernel lets no target read it
+        return
+    world, bits = machine.world, resize(machine.bits_of(write.lane), 8 * write.size)
+    for index in range(write.size):
+        at, place = moved(write.pointer, index), write.size - 1 - index if world.layout.big_endian else index
+        is_poison = differs & world.response(f"copies of @{name} differ at", 1, at.offset, role="rare")
+        yield Write(TRUE, at, Int(extract(bits, 8 * place, 8), write.lane.poison | is_poison), 1, 1)
+
+
 def _address_of(machine: Machine, module: Module, name: str, evaluate: Evaluate) -> Pointer:
     memory, variable = machine.memory, module.globals.get(name)
     if variable is None and name not in module.functions:
@@ -128,17 +140,21 @@ def _address_of(machine: Machine, module: Module, name: str, evaluate: Evaluate)
             machine.doubt(~memory.aligned(memory.pointer(block), 16), "the target may align its functions")
         return memory.pointer(block)
     if name == "errno" and variable.initializer is None and not variable.constant:
+        if variable.type != IntType(c_library(module.triple).int_width):
+            raise UnsupportedError("an `@errno` that is no `int`")
         return memory.errno()
     is_final = not may_be_replaced(module, variable) and not variable.externally_initialized
     initializer = variable.initializer if is_final else None
     fixed = variable.constant and initializer is not None
     # Two constants of one name but other contents are different objects.
-    block = machine.world.block_of(
-        _with_contents(module, name, machine.world.layout) if fixed else name, variable.constant
-    )
+    block = machine.world.block_of(_with_contents(machine, module, name) if fixed else name, variable.constant)
     pointer, layout = memory.pointer(block), machine.world.layout
     if block not in memory.objects:
         align = variable.align or layout.alignment(variable.type)
+        differs = None
+        if fixed and variable.linkage not in EXACT_LINKAGES and not machine.world.program_start:
+            differs = machine.world.response(f"copies of @{name} differ", 1, role="rare")
+            machine.doubt(differs, f"another module's copy of @{name} may differ")
 
         @cache
         def writes_in(window: range) -> list[Write]:
@@ -151,7 +167,9 @@ def _address_of(machine: Machine, module: Module, name: str, evaluate: Evaluate)
                 ends = [start, *(first + each.size for first, each in zip(starts, fields, strict=True))]
                 gaps = map(range, ends, [*starts, start + layout.alloc_size(part.type)])
                 writes += [*(Write(TRUE, moved(pointer, each), zero, 1, 1) for gap in gaps for each in gap), *fields]
-            return writes
+            if differs is None:
+                return writes
+            return [byte for each in writes for byte in _in_any_copy(machine, each, name, differs)]
 
         def contents(offset: Term | None) -> list[Write]:
             if offset is None or size <= _LONGEST_TABLE or machine.world.program_start:
