@@ -42,6 +42,11 @@ test_odr_constants = table(
     ),
     case("@c = weak_odr constant i32 1;define i32 @f() { %v = load i32, ptr @c; ret i32 «%v|2» }", "incorrect"),
     case(
+        "@g = global i8 0;@t = linkonce_odr constant ptr @g;define void @f(ptr %p) {"
+        "«store ptr @g, ptr %p, align 1|call void @llvm.memcpy.p0.p0.i64(ptr %p, ptr @t, i64 8, i1 false)»; ret void }",
+        "unproved",
+    ),
+    case(
         ONE_AND_TWO + "@t = linkonce_odr constant ptr @one;"
         "define i32 @f() { «ret i32 1|%p = load ptr, ptr @t; %v = call i32 %p(); ret i32 %v» }",
         "unknown",
@@ -145,6 +150,10 @@ test_spellings = table(
     case(f"define void @f(ptr %p) readonly #0 {STORES};attributes #0 = {{ memory(write) }}", "incorrect"),
     case(f"define void @f(ptr %p) memory(none) writeonly {STORES}", "incorrect"),
     case(f"define void @f(ptr %p) #0 {STORES};attributes #0 = {{ noreturn }};attributes #0 = {{ cold }}", "incorrect"),
+    case(
+        "declare void @llvm.assume.i1(i1);define i1 @f(i1 %c) { call void @llvm.assume.i1(i1 %c); ret i1 «%c|true» }",
+        "unsupported",
+    ),
     case("define void @f() «|#00» { ret void };attributes #0 = { noreturn }", "incorrect"),
     case("define ptr @f(ptr nocapture captures(address, provenance) %p) { ret ptr «%p|null» }", "incorrect"),
     case(

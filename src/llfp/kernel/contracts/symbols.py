@@ -168,7 +168,7 @@ def symbol_differences(source: Reached, target: Reached) -> list[Difference]:
     own = target.function.name
     found = list(_without_inferred_unnamed(header_differences(source.function, target.function), own, target))
     for name in target.names:
-        if name != own and not name.startswith("llvm."):
+        if name != own and (name in target.module.globals or not name.startswith("llvm.")):
             found += _without_inferred_unnamed(_of_symbol(name, source, target), name, target)
     return [*found, *_changed_aliases(source, target), *_inexact_pointers(target)]
 

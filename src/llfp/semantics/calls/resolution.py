@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from functools import cache
 
 from llfp.errors import UnsupportedError
 from llfp.ieee.rounding import MODE_NAMES
 from llfp.ir.catalogue.effects import Effect, ruled_out_at
 from llfp.ir.catalogue.intrinsics import CONSTRAINED_PREFIX, constraints, has_signature, intrinsic_name
-from llfp.ir.catalogue.operations import FENV_FUNCTIONS
+from llfp.ir.catalogue.operations import FENV_FUNCTIONS, OPERATIONS
 from llfp.ir.model import Function, Verbatim
 from llfp.semantics.definitions import table_of
 from llfp.semantics.library import fenv
@@ -69,6 +70,14 @@ def _foreign_promise(name: str, declared: Function) -> str | None:
     return None
 
 
+@cache
+def _has_stray_suffix(callee: str) -> bool:
+    """Whether it is named like an intrinsic that is not overloaded, with more after that. LLVM knows no such one."""
+    name = intrinsic_name(callee)
+    row = OPERATIONS.get(name.removeprefix("llvm.")) if name != callee else None
+    return bool(row and row.intrinsic and not re.search(r"\b[A-Za-z]\b", row.intrinsic))
+
+
 def _require_plain_callee(op: Operation, name: str, declared: Function | None) -> None:
     if name in op.function.module.alias_texts:
         raise UnsupportedError(f"a call of the alias or ifunc @{name}")
@@ -76,7 +85,7 @@ def _require_plain_callee(op: Operation, name: str, declared: Function | None) -
         raise UnsupportedError(f"a call of the variable @{name}")
     if declared and declared.linkage == "extern_weak":
         raise UnsupportedError(f"the weak symbol @{name}")
-    if name.startswith('"llvm.'):
+    if name.startswith('"llvm.') or _has_stray_suffix(name):
         raise UnsupportedError(f"`@{name}`")
 
 
