@@ -6,9 +6,10 @@ from dataclasses import replace
 from llfp import clock
 from llfp.check.abi import changed_abi, changed_call
 from llfp.check.dumps import dumper
-from llfp.check.exactness import FIRST_LOOK, find
+from llfp.check.exactness import find
 from llfp.check.explain import advice
-from llfp.check.explain.vacuity import is_ever_defined, keeps_its_flags, with_witness
+from llfp.check.explain.licences import doubt_on_licences
+from llfp.check.explain.vacuity import keeps_its_flags, with_witness
 from llfp.check.judgement import judge
 from llfp.check.lengths import judge_at_each_length
 from llfp.check.result import Result, Verdict, incorrect, unknown, unsupported
@@ -17,10 +18,9 @@ from llfp.errors import UnsupportedError
 from llfp.ir.attributes import declared_denormal_modes
 from llfp.ir.model import Function
 from llfp.kernel import proof as rules
-from llfp.kernel.contracts.symbols import Reached
 from llfp.kernel.options import Options
 from llfp.kernel.proof import Proof
-from llfp.kernel.sides import Goal, Sides
+from llfp.kernel.sides import Goal
 from llfp.solver.ladder import Ladder
 from llfp.terms.term import forget
 
@@ -91,15 +91,6 @@ def _with_advice(result: Result, source: Function, target: Function, options: Op
     return result
 
 
-def _doubt_on_licences(goal: Goal) -> str | None:
-    """Why a licence that only the target has may be no fault."""
-    from llfp.check.explain.understood import not_understood
-
-    if not is_ever_defined(goal):
-        return "the source always has undefined behaviour"
-    return next(not_understood(Reached(Sides(goal, None, FIRST_LOOK).source)), None)
-
-
 def _decided(goal: Goal, deadline: float) -> Proof | Result:
     source, options = goal.source, goal.options
     goal.require_one_type()
@@ -113,7 +104,7 @@ def _decided(goal: Goal, deadline: float) -> Proof | Result:
         return found
     if found.verdict is Verdict.UNKNOWN and (reason := changed_call(goal, deadline)):
         return incorrect(reason, "contract")
-    if found.verdict is Verdict.INCORRECT and found.method == "licences" and (doubt := _doubt_on_licences(goal)):
+    if found.verdict is Verdict.INCORRECT and found.method == "licences" and (doubt := doubt_on_licences(goal)):
         return unknown(f"the target may gain a licence, but {doubt}", found.method)
     return found
 

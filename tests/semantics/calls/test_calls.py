@@ -130,7 +130,7 @@ test_inferred_attributes = table(
     twins("passed on", PX, "%r = call float @through(ptr %p)", incorrect="float (ptr captures(none) %p, float %x) =>"),
     twins("global as argument", X, "%r = call float @peek(ptr @g)",
           correct=f"{X} memory(read, argmem: none) =>", unproved=f"{X} memory(argmem: read) =>"),
-    twins("volatile", PX, "%r = load volatile float, ptr %p", unproved=f"{PX} nosync =>"),
+    twins("volatile", PX, "%r = load volatile float, ptr %p", incorrect=f"{PX} nosync =>"),
     twins("spinning callee", X, "%r = call float @spins(float %x)", incorrect=f"{X} willreturn =>"),
     twins("progress", f"{X} mustprogress memory(none)", "%r = call float @spins(float %x)",
           unrefuted=f"{X} mustprogress memory(none) willreturn =>"),

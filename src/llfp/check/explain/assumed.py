@@ -11,7 +11,7 @@ from llfp.ir import display_name
 from llfp.ir.analysis.addresses import constants_in, symbols_in
 from llfp.ir.analysis.operations import BITWISE, decode
 from llfp.ir.catalogue import attributes
-from llfp.ir.catalogue.effects import Effect, ruled_out_at
+from llfp.ir.catalogue.effects import Effect, ruled_out, ruled_out_at
 from llfp.ir.catalogue.treatment import Treatment
 from llfp.ir.model import ConstantExpression, Instruction
 from llfp.ir.types import PointerType, scalar_of
@@ -136,6 +136,7 @@ def _of_parameters(sides: Sides) -> Iterator[Doubt]:
         for name in filter(parameter.has, ("dead_on_return", "dead_on_unwind")):
             is_dead = TRUE if name == "dead_on_return" else any_(each.path for each in source.trace.unknown_calls)
             yield Doubt(is_written, reason.format(name), _DEAD_MEMORY[name])
+            yield Doubt(equals(parameter.start.block, ERRNO_BLOCK), reason.format(name))
             yield from (
                 Doubt(is_dead & when, reason.format(name), a.instruction) for when, a in theirs if a.instruction
             )
@@ -173,6 +174,13 @@ def _examines_an_address(instruction: Instruction) -> bool:
     return takes_pointers and instruction.opcode in ("icmp", "ptrtoint", "ptrtoaddr")
 
 
+def _of_breaches(side: Behaviour) -> Iterator[Doubt]:
+    """LangRef does not say what a pointer shows that is examined against `captures`."""
+    for each in side.breaches:
+        if each.casts_doubt or (each.instruction and _examines_an_address(each.instruction)):
+            yield Doubt(each.condition, f"the source {each.reason}")
+
+
 def _of_results(side: Behaviour) -> Iterator[Doubt]:
     """Where a function that promises to create no poison gives some."""
     calls = (each for each in side.trace.calls if not each.is_known and each.callee)
@@ -207,6 +215,15 @@ def _of_special_values(side: Behaviour) -> Iterator[Doubt]:
         floats = ((when, lane) for when, lanes in seen for lane in lanes if isinstance(lane, Float))
         is_special = any_(when & ~lane.poison & lane.has_class(classes) for when, lane in floats)
         yield Doubt(is_special, "only on a NaN or an infinity, which the source's attributes may rule out")
+
+
+def _of_volatile_accesses(side: Behaviour) -> Iterator[Doubt]:
+    """LLVM takes one to synchronise, and to touch memory that the module cannot access."""
+    if steps := [each for each in side.trace.steps if "volatile" in each.instruction.flags]:
+        sites = (each.instruction.call for each in side.trace.calls if each.steps and each.instruction.call)
+        marks = [each.attributes for each in side.trace.functions_run] + [each.attributes for each in sites]
+        if any("nosync" in each or Effect.WRITES_INACCESSIBLE in ruled_out(each) for each in marks):
+            yield Doubt(any_(each.path for each in steps), "the source's attributes may rule out a volatile access")
 
 
 def _of_endless_loops(side: Behaviour) -> Iterator[Doubt]:
@@ -331,9 +348,11 @@ def doubts_from_promises(sides: Sides) -> list[Doubt]:
         *_of_parameters(sides),
         *_of_calls(contracts),
         *_of_ranges(contracts),
+        *_of_breaches(sides.source),
         *_of_results(sides.source),
         *_of_signed_zeros(sides.source),
         *_of_special_values(sides.source),
+        *_of_volatile_accesses(sides.source),
         *_of_endless_loops(sides.source),
         *_of_canonicalizations(sides.source),
         *_of_restricted_callees(contracts.runs.source),

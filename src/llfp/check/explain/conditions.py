@@ -140,6 +140,7 @@ def _unobservable_differences(sides: Sides) -> list[str]:
         for side in (source, target)
     )
     is_alone = len(ours) + len(theirs) == 1 and not any(each.writes for each in source.memory.accesses)
+    is_alone &= not any(source.memory.outermost.parameters_with("dead_on_return", "dead_on_unwind"))
     is_moved = len(ours) != len(theirs) or (ours != theirs and set(ours) == set(theirs))
     if not (_only_writes(source) or _only_writes(target)):
         return []

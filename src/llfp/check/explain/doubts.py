@@ -67,9 +67,6 @@ class Doubts:
 
         self._sides = sides
         found = [Doubt(*each) for each in sides.source.doubts + sides.target.doubts] + doubts_from_promises(sides)
-        found += (
-            Doubt(each.condition, f"the source {each.reason}") for each in sides.source.breaches if each.casts_doubt
-        )
         found.append(Doubt(sides.target.choices.varies_by_itself(), "only where uses of one value see two NaNs"))
         for is_made, matters, reason in _of_library_calls(sides):
             found += Doubt(matters, reason), Doubt(is_made, reason, "all but floats")

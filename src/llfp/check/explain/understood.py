@@ -4,10 +4,12 @@ An entry counts if the catalogue has it as modelled or inert, or if it is listed
 generation, or because `assumed` and `conditions` doubt the inputs on which it matters.
 """
 
+import re
 from collections.abc import Iterator
 
 from llfp.ir import display_name
 from llfp.ir.analysis.addresses import symbols_in
+from llfp.ir.analysis.callgraph import reached_functions
 from llfp.ir.analysis.type_aliasing import errno_tags, read_tag, struct_fields
 from llfp.ir.attachments import loop_properties
 from llfp.ir.attributes import declared_denormal_modes, is_true
@@ -69,7 +71,7 @@ _PLACES = {
 }
 """The opcodes on which each kind of metadata is understood."""
 _EXTENSIONS = {"signext", "zeroext"}
-_STRUCTORS = ("llvm.global_ctors", "llvm.global_dtors")
+_CONSTRUCTOR_SECTIONS = re.compile("init|ctors|CRT")
 
 
 def _is_free_anyway(function: Function) -> bool:
@@ -83,8 +85,6 @@ def _is_understood(name: str, marks: Attributes, holder: Function | None, side: 
     has_body, own = bool(holder and holder.is_definition), side.function.attributes
     if name in (*FLAG_ATTRIBUTES, *_FREE_ALL_ARITHMETIC) and not is_true(marks, name):
         return True
-    if name == "nosync" and has_body:  # LangRef counts a volatile access as synchronising
-        return not any("volatile" in one.flags for each in side.functions for one in each.instructions())
     if name in _FREE_ALL_ARITHMETIC:
         return all(map(_is_free_anyway, side.functions))
     if (attributes.FUNCTION if has_body else attributes.CALL_SITE).ignores(name) or _OF_FUNCTIONS.ignores(name):
@@ -172,6 +172,12 @@ def _of_symbol(symbol: Function | GlobalVariable, side: Reached) -> Iterator[str
     yield from (f"!{kind}" for kind in kinds if not (metadata.SYMBOL.ignores(kind) or _OF_SYMBOLS.ignores(kind)))
 
 
+def _lists_constructors(variable: GlobalVariable) -> bool:
+    """Those run on the initial values of the variables, which the model takes for unknown."""
+    section = variable.properties.get("section", "")
+    return variable.name == "llvm.global_ctors" or bool(_CONSTRUCTOR_SECTIONS.search(section))
+
+
 def _of_module(side: Reached) -> Iterator[str]:
     module = side.module
     names = [name for name in module.metadata if not name[1:].isdigit()]
@@ -179,8 +185,11 @@ def _of_module(side: Reached) -> Iterator[str]:
     yield from (name for name in names if not (metadata.MODULE_FLAG.ignores(name) or _OF_MODULES.ignores(name)))
     if not all(_is_read(module, each) for each in errno_tags(module)):
         yield "!llvm.errno.tbaa"
-    for listed in filter(None, map(module.globals.get, _STRUCTORS)):
-        if side.function.name in symbols_in(listed.initializer):
+    for listed in filter(_lists_constructors, module.globals.values()):
+        run = [module.functions[name] for name in symbols_in(listed.initializer) if module.defines(name)]
+        if side.function.linkage in headers.LOCAL_LINKAGES:
+            run = [each for constructor in run for each in reached_functions(constructor)]
+        if any(each.name == side.function.name for each in run):
             yield f"@{listed.name}"
 
 
