@@ -22,12 +22,13 @@ from llfp.ir.model import Attributes, Block, Call, Function, Instruction, Local,
 from llfp.ir.types import METADATA, ArrayType, StructType
 from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.calls import dispatch as calls
+from llfp.semantics.calls.forms import require_plain_call, require_plain_personality
 from llfp.semantics.calls.unknown import EXCEPTION
 from llfp.semantics.definitions import DEFINITIONS
 from llfp.semantics.edges import merge
 from llfp.semantics.instructions import structure
 from llfp.semantics.instructions.accesses import the_pointer
-from llfp.semantics.instructions.attributes import constrain, is_same_value, passed_by_value
+from llfp.semantics.instructions.attributes import constrain, hold_to_returned, passed_by_value
 from llfp.semantics.instructions.constants import constant_lanes
 from llfp.semantics.instructions.copies import private_copy
 from llfp.semantics.machine import Machine
@@ -144,6 +145,8 @@ class _Activation:
 
     def run(self, arguments: list[Lanes], site: Call | None = None) -> Lanes:
         machine, function, entry = self.machine, self.function, self.machine.path
+        if not machine.world.program_start:  # nothing throws in a run
+            require_plain_personality(function)
         marks = [[each.attributes] for each in function.parameters]
         for attributes, at_call in zip(marks, site.argument_attributes if site else (), strict=False):
             attributes.append(at_call)
@@ -309,6 +312,7 @@ class _Activation:
     def _evaluate(self, instruction: Instruction) -> Lanes:
         machine, op = self.machine, Operation(self.machine, self.function, instruction, instruction.opcode)
         if instruction.call:
+            require_plain_call(self.function, instruction)
             if is_annotation(instruction.callee_name or ""):
                 if "noreturn" in instruction.call.attributes:
                     machine.undefined_if(TRUE, "returns from a noreturn call")
@@ -427,8 +431,8 @@ class _Activation:
             machine.undefined_if(is_local, "returns a local as dereferenceable")
         for parameter in function.parameters:
             if "returned" in parameter.attributes:
-                same = is_same_value(machine, self.registers[parameter.name], lanes, function.return_type)
-                machine.undefined_if(~same, "does not return the `returned` argument")
+                argument = self.registers[parameter.name]
+                hold_to_returned(machine, argument, lanes, function.return_type, machine.frames[-1].name)
         self._define(None, lanes)
         self.returns.append(Edge(machine.path, [lanes], machine.memory.now))
 

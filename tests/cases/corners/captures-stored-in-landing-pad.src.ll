@@ -1,9 +1,9 @@
 ; EXPECT: incorrect unknown
 ; WHY: The caller can read the stored pointer after the call exits.
 declare void @g()
-declare i32 @pers(...)
+declare i32 @__gxx_personality_v0(...)
 @G = global ptr null
-define void @f(ptr %p) personality ptr @pers {
+define void @f(ptr %p) personality ptr @__gxx_personality_v0 {
   invoke void @g() to label %a unwind label %b
 a:
   ret void

@@ -1,7 +1,7 @@
 declare void @g()
-declare i32 @pers(...)
+declare i32 @__gxx_personality_v0(...)
 @G = global ptr null
-define void @f(ptr captures(none) %p) personality ptr @pers {
+define void @f(ptr captures(none) %p) personality ptr @__gxx_personality_v0 {
   invoke void @g() to label %a unwind label %b
 a:
   ret void

@@ -1,8 +1,8 @@
 ; EXPECT: correct allowed unknown unsupported
 ; WHY: A cleanup that only resumes does what unwinding through the function would.
 declare void @k()
-declare i32 @pers(...)
-define void @f() personality ptr @pers {
+declare i32 @__gxx_personality_v0(...)
+define void @f() personality ptr @__gxx_personality_v0 {
   invoke void @k()
           to label %n unwind label %l
 n:

@@ -1,6 +1,6 @@
 declare void @k()
-declare i32 @pers(...)
-define void @f() personality ptr @pers {
+declare i32 @__gxx_personality_v0(...)
+define void @f() personality ptr @__gxx_personality_v0 {
 n:
   call void @k()
   invoke void @k()

@@ -2,8 +2,8 @@
 ; WHY: When @t throws twice, the source returns the selector of the second exception, and the target that of the first.
 declare void @t()
 declare i1 @more() nounwind
-declare i32 @p(...)
-define i32 @f() personality ptr @p {
+declare i32 @__gxx_personality_v0(...)
+define i32 @f() personality ptr @__gxx_personality_v0 {
 e:
   invoke void @t() to label %ok unwind label %h
 h:

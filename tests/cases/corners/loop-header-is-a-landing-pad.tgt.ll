@@ -1,7 +1,7 @@
 declare void @t()
 declare i1 @more() nounwind
-declare i32 @p(...)
-define i32 @f() personality ptr @p {
+declare i32 @__gxx_personality_v0(...)
+define i32 @f() personality ptr @__gxx_personality_v0 {
 e:
   invoke void @t() to label %ok unwind label %first
 first:

@@ -3,8 +3,8 @@
 ; OPTIONS: --disable-undef-input --timeout 1
 declare void @g()
 declare void @h()
-declare i32 @pers(...)
-define i32 @f() personality ptr @pers {
+declare i32 @__gxx_personality_v0(...)
+define i32 @f() personality ptr @__gxx_personality_v0 {
 e:
   invoke void @g() to label %a unwind label %p
 a:

@@ -3,8 +3,8 @@
 ; OPTIONS: --disable-undef-input --timeout 1
 declare void @ext()
 declare void @clean()
-declare i32 @pers(...)
-define i32 @f() personality ptr @pers {
+declare i32 @__gxx_personality_v0(...)
+define i32 @f() personality ptr @__gxx_personality_v0 {
   invoke void @ext() to label %ok unwind label %l
 ok:
   ret i32 2

@@ -12,7 +12,7 @@ def body(text, header="(i8 noundef %x, ptr %p, i1 noundef %c)"):
 
 
 BRANCH = "br i1 %c, label %a, label %b;a: {};br label %j;b: {};br label %j;j:"
-PERSONALITY = "(i1 noundef %c) personality ptr @cxx"
+PERSONALITY = "(i1 noundef %c) personality ptr @__gxx_personality_v0"
 
 test_abi = table(
     row(body("call void %p(i8 «signext|zeroext» %x)"), "incorrect", "argument 1 of an indirect call"),
@@ -153,6 +153,7 @@ test_other_definitions = table(
         "unknown",
         "`naked`",
     ),
+    ways=("default",),
 )
 
 test_second_return = table(
@@ -256,10 +257,10 @@ def invoked(clauses, header=PERSONALITY, callee="g"):
 test_landing_pads = table(
     row(invoked("«catch ptr null|cleanup»"), "unknown", "landing pad", "unknown"),
     row(invoked("«cleanup catch ptr null|catch ptr null»"), "correct"),
-    row(invoked("catch ptr null", "() personality ptr @«cxx|other»"), "unknown", "personality"),
+    row(invoked("catch ptr null", "() personality ptr @__«gxx|gcc»_personality_v0"), "unknown", "personality"),
     row(invoked("«catch ptr null|cleanup»", callee="k"), "unknown", "landing pad"),
     row(invoked("«catch ptr null|cleanup»", callee="quiet"), "correct"),
-    row("define void @f() «|personality ptr @cxx» { ret void }", "correct", back="correct"),
+    row("define void @f() «|personality ptr @__gxx_personality_v0» { ret void }", "correct", back="correct"),
     module="declare void @g();declare void @quiet() nounwind;define void @k() { call void @g(); ret void };"
-    "declare i32 @cxx(...);declare i32 @other(...)",
+    "declare i32 @__gxx_personality_v0(...);declare i32 @__gcc_personality_v0(...)",
 )

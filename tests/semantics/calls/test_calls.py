@@ -20,7 +20,7 @@ declare ptr @same(ptr returned)
 declare void @die() noreturn
 declare i64 @strlen(ptr)
 declare i32 @printf(ptr, ...)
-declare i32 @personality(...)
+declare i32 @__gxx_personality_v0(...)
 define float @square(float %x) { %r = fmul float %x, %x  ret float %r }
 define weak float @replaceable(float %x) { ret float %x }
 define float @checked(float noundef nofpclass(nan) %x) { ret float %x }
@@ -137,7 +137,8 @@ test_inferred_attributes = table(
     module=MODULE,
 )  # fmt: skip
 
-CATCHES = f"{X} personality ptr @personality"
+CATCHES = f"{X} personality ptr @__gxx_personality_v0"
+SEALED = f"{X} nounwind personality ptr @__gxx_personality_v0 =>"
 INVOKE = (
     "%r = invoke float @{}(float %x) to label %ok unwind label %bad;"
     "bad: %e = landingpad {{ ptr, i32 }} cleanup; {}; ok: ret float %r"
@@ -172,21 +173,21 @@ test_callees_and_exceptions = table(
     twins("internal", f"internal {X}", "ret float %x", unknown="internal float (float nofpclass(nan) %x) =>"),
     twins("handler", CATCHES, INVOKE.format("any", "ret float 1.0"),
           incorrect=[INVOKE.format("any", "ret float 2.0"), "%r = call float @any(float %x)"],
-          correct=f"{X} nounwind personality ptr @personality =>"),
+          unknown=SEALED),
     twins("catches all", CATCHES, INVOKE.format("any", "ret float 1.0").replace("cleanup", "catch ptr null"),
-          correct=f"{X} nounwind personality ptr @personality =>"),
+          correct=SEALED),
     twins("catches some", CATCHES, INVOKE.format("any", "ret float 1.0").replace("cleanup", "catch ptr @g"),
-          unproved=f"{X} nounwind personality ptr @personality =>"),
+          unproved=SEALED),
     twins("cannot throw", CATCHES, INVOKE.format("pure", "ret float 1.0"), correct="%r = call float @pure(float %x)"),
     twins("rethrown", CATCHES, INVOKE.format("any", "resume { ptr, i32 } %e"),
-          unrefuted="%r = call float @any(float %x)", unproved=f"{X} nounwind personality ptr @personality =>"),
+          unrefuted="%r = call float @any(float %x)", unproved=SEALED),
     module=MODULE,
 )  # fmt: skip
 
 THROWERS = """
 define float @passes(float %x) { %a = call float @any(float %x)  call void @tick()  ret float %a }
 define float @sealed(float %x) nounwind { %a = call float @any(float %x)  ret float %a }
-define float @cleans(float %x) personality ptr @personality {
+define float @cleans(float %x) personality ptr @__gxx_personality_v0 {
   %r = invoke float @any(float %x) to label %ok unwind label %bad
 bad: %e = landingpad { ptr, i32 } cleanup  call void @tock() nounwind  resume { ptr, i32 } %e
 ok: ret float %r
@@ -203,7 +204,7 @@ RETHROW = "resume { ptr, i32 } %e"
 test_invoking_a_function_of_the_module = table(
     twins("cannot throw", CATCHES, INVOKE.format("square", "ret float 1.0"), correct="%r = fmul float %x, %x"),
     twins("passes it on", CATCHES, INVOKE.format("passes", "ret float 1.0"),
-          correct=[INLINED, f"{X} nounwind personality ptr @personality =>"],
+          correct=INLINED, unknown=SEALED,
           incorrect=[INLINED.replace("1.0", "2.0"), "%r = call float @passes(float %x)",
                      INLINED.replace(SECOND, "call void @tick(); br label %ok")]),
     twins("promises not to", CATCHES, INVOKE.format("sealed", "ret float 1.0"),

@@ -81,6 +81,11 @@ INHERITED = (
     '"no-builtin',
 )  # fmt: skip
 """How the attributes begin that a caller must take over with the body of its callee."""
+NOT_INHERITED = frozenset({
+    "convergent", "nobuiltin", "noduplicate", "nomerge", "returns_twice", "strictfp", "uwtable", '"dontcall-error"',
+    '"target-cpu"', '"target-features"',
+})  # fmt: skip
+"""The restrictions and the entries that must match which a caller need not take over with the body of its callee."""
 DERIVED = ("sanitized-noundef", "slot-alignment")
 NAME_A_TYPE = frozenset({"byref", "byval", "inalloca", "preallocated", "sret"})
 KEYWORDS = frozenset(name for each in (FUNCTION, PARAMETER, RESULT) for name in each.rows if name.isidentifier())

@@ -10,6 +10,7 @@ from llfp.ir.catalogue import attributes, headers
 from llfp.ir.catalogue.effects import ACCESSES, Effect, ruled_out_at
 from llfp.ir.catalogue.treatment import Change, Table, Treatment
 from llfp.ir.model import Function, Instruction
+from llfp.ir.types import PointerType
 from llfp.kernel.contracts.handlers import Handler, handler_of
 from llfp.kernel.contracts.headers import Difference, at_line, value_attributes, vector_passing
 from llfp.kernel.contracts.runs import Requirement, Runs, SideRun, callee_of, described, surely_implies
@@ -20,6 +21,7 @@ from llfp.terms.bits import all_, any_, implies
 from llfp.terms.term import FALSE, TRUE, Term
 
 _SITE = Table(abi="convention types", restriction="musttail notail")
+_OTHER_ABI = "differs from its callee in"
 _ONLY_BETWEEN_CALLS = ("elementtype", "immarg", "noext", "vector registers")
 _TRUE_OF_INTRINSICS = ("mustprogress", "nofree")
 _TRUE_OF_LIBRARY = (*_TRUE_OF_INTRINSICS, "nocreateundeforpoison", '"vector-function-abi-variant"')
@@ -112,7 +114,7 @@ class _Site:
         if self.has_other_convention:
             found["has another convention than its callee"] = self.site.convention
         if self.callee and self.callee.variadic != bool(self.site.variadic_signature):
-            found["differs from its callee in whether it is variadic"] = ""
+            found[f"{_OTHER_ABI} whether it is variadic"] = ""
         is_defined = self.callee and self.callee.is_definition
         if self.callee and is_defined and self._passing(self.callee) != self._passing(self.call.function):
             found["may pass a vector in other registers than its callee expects"] = ""
@@ -123,11 +125,15 @@ class _Site:
             if self.call.is_known:  # LLVM puts the extension of a library call that it makes on the declaration only
                 own = declared | own
             for change in part.table.changes(declared, own):
-                found[f"differs from its callee in `{change.name}` on {part.place.removesuffix(' of ')}"] = change
+                found[f"{_OTHER_ABI} `{change.name}` on {part.place.removesuffix(' of ')}"] = change
         is_strict = "strictfp" in self.parts[1].own or "strictfp" in self.parts[1].declared
         if "strictfp" in self.call.function.attributes and not is_strict:
             found["lacks `strictfp`, in a function that has it"] = ""
         return found
+
+    @property
+    def may_be_undefined(self) -> bool:
+        return self.has_other_convention or any(each.startswith(_OTHER_ABI) for each in self.faults)
 
     def differences(self, source: "_Site | None") -> list[Difference]:
         """From a call of the source, or from a bare call if there is none. Declarations are compared elsewhere."""
@@ -253,6 +259,29 @@ class Calls:
             reason = f"{self._site(runs.target, theirs)} relies on its body, which the linker may take from elsewhere"
             yield Requirement(implies(theirs.path, any_(alike)), reason)
 
+    def repeated_pointers(self) -> Iterator[Requirement]:
+        """The model takes a pointer from a call that writes nothing for a function of its arguments, which is open."""
+        source, target, names = self._runs.source, self._runs.target, cache(used_names)
+
+        def used(run: SideRun) -> dict[str, list[Called]]:
+            found = defaultdict(list)
+            for call in run.trace.calls:
+                is_pure = run.is_unknown(call) and run.position(call) is None
+                if is_pure and isinstance(call.instruction.type, PointerType):
+                    found[callee_of(call)] += [call] * (call.instruction.name in names(call.function))
+            return found
+
+        before = used(source)
+        for name, theirs in used(target).items():
+            ours = before[name]
+            depth = max((source.depth(source.stack_of(each)) for each in ours), default=None)
+            for number, call in enumerate(theirs):
+                reason = f"the target repeats {described(call)}, which may give another pointer each time"
+                if depth is not None and target.depth(target.stack_of(call)) > depth:
+                    yield Requirement(~call.path, reason)
+                for other in theirs[:number] if len(theirs) > len(ours) else ():
+                    yield Requirement(~(call.path & other.path), reason)
+
     def dead_reads(self) -> Iterator[Requirement]:
         """What an inlined callee writes through a `dead_on_*` argument is poison afterwards, which is not modelled."""
         run = self._runs.target
@@ -284,4 +313,4 @@ class Calls:
 
     def undefined_in_source(self) -> Iterator[Called]:
         run = self._runs.source
-        return (each for each in run.trace.calls if self._site(run, each).has_other_convention)
+        return (each for each in run.trace.calls if self._site(run, each).may_be_undefined)

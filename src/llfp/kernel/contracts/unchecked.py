@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Iterator
 
 from llfp.ir.attributes import declared_denormal_modes
-from llfp.ir.catalogue.effects import INACCESSIBLE_ACCESSES, OTHER_ACCESSES, Effect, ruled_out, ruled_out_at
-from llfp.ir.catalogue.headers import EXACT_LINKAGES
+from llfp.ir.catalogue.effects import Effect, ruled_out
+from llfp.ir.catalogue.intrinsics import intrinsic_name
 from llfp.ir.demangling import display_name
 from llfp.ir.model import Instruction
 from llfp.ir.types import PointerType, scalar_of
+from llfp.kernel.contracts.inlining import lost_by_inlining, taken_from_one_copy
 from llfp.kernel.identity import is_unchanged
 from llfp.kernel.sides import Sides
 from llfp.semantics.behaviour import Behaviour
@@ -20,8 +21,7 @@ from llfp.terms.bits import add, any_, ult
 from llfp.terms.term import FALSE, TRUE, Term
 
 _SECONDS = 1.0
-_TAKEN_FROM_CALLEES = OTHER_ACCESSES | INACCESSIBLE_ACCESSES | {Effect.UNWINDS, Effect.NEVER_RETURNS}
-_RANGES = ("llvm.memcpy.", "llvm.memmove.", "llvm.memset.")
+_RANGES = ("llvm.memcpy", "llvm.memmove", "llvm.memset")
 _TRADES = (
     ("inline", "library", "may call a library function for a copy or a fill that must be inline"),
     ("ptrtoint", "ptrtoaddr", "may not expose the provenance of a pointer that the source does"),
@@ -72,23 +72,6 @@ def _inferred_from_one_definition(sides: Sides) -> Iterator[str]:
                 yield f"promises more of {display_name(theirs.name)}, of which another definition may be linked"
 
 
-def _inferred_from_one_callee(sides: Sides) -> Iterator[str]:
-    """Nor may a caller take its attributes from the body of such a function."""
-    ours, theirs = sides.goal.source.attributes, sides.goal.target.attributes
-    gained = ruled_out(theirs) - ruled_out(ours) & _TAKEN_FROM_CALLEES
-    gained -= {Effect.NEVER_RETURNS} if "mustprogress" in ours else set()
-    for call in sides.target.trace.calls if gained else ():
-        site, callee = call.instruction.call, call.callee
-        if (
-            site
-            and callee
-            and call.steps
-            and callee.linkage not in EXACT_LINKAGES
-            and gained - ruled_out_at(site, callee)
-        ):
-            yield f"relies on the body of {display_name(callee.name)}, of which another definition may be linked"
-
-
 def _changed_behind_pointers(sides: Sides) -> Iterator[str]:
     """An indirect call is taken for the same on both sides, so the functions that it may reach must be."""
     if INDIRECT in sides.target.trace.unknown_callees:
@@ -106,10 +89,10 @@ def _changed_denormal_modes(sides: Sides) -> Iterator[str]:
 
 
 def _form(instruction: Instruction) -> str:
-    name = instruction.callee_name or instruction.opcode
+    name = intrinsic_name(instruction.callee_name or instruction.opcode)
     if name == "store" and isinstance(scalar_of(instruction.operands[0].type), PointerType):
         return "store ptr"
-    return ("inline" if ".inline." in name else "library") if name.startswith(_RANGES) else name
+    return ("inline" if name.endswith(".inline") else "library") if name.startswith(_RANGES) else name
 
 
 def _lost_guarantees(sides: Sides) -> Iterator[str]:
@@ -153,7 +136,8 @@ def unchecked_promises(sides: Sides) -> list[str]:
     unsure["reads more through a `noalias` parameter, and a callee may write there"] = _new_restricted_reads(sides)
     for reasons in (
         _inferred_from_one_definition,
-        _inferred_from_one_callee,
+        taken_from_one_copy,
+        lost_by_inlining,
         _changed_behind_pointers,
         _changed_denormal_modes,
         _lost_guarantees,

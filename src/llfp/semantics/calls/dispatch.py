@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from llfp.errors import UnsupportedError
+from llfp.ir.analysis.callgraph import reached_instructions
 from llfp.ir.analysis.linkage import may_be_replaced
 from llfp.ir.attachments import metadata_as_attributes
 from llfp.ir.catalogue.effects import Effect, ruled_out_at
+from llfp.ir.catalogue.headers import EXACT_LINKAGES
+from llfp.ir.demangling import display_name
 from llfp.ir.model import Attributes, Function
 from llfp.ir.types import VectorType
 from llfp.semantics.calls.resolution import resolve
@@ -15,7 +18,7 @@ from llfp.semantics.calls.unknown import EXCEPTION, UnknownCall
 from llfp.semantics.definitions import table_of
 from llfp.semantics.float.value_flags import flip_zero, hold_to_flags
 from llfp.semantics.instructions.accesses import fetch, the_pointer
-from llfp.semantics.instructions.attributes import constrain, is_same_value, passed_by_value
+from llfp.semantics.instructions.attributes import constrain, hold_to_returned, passed_by_value
 from llfp.semantics.instructions.copies import private_copy
 from llfp.semantics.machine import Machine
 from llfp.semantics.memory import promises
@@ -24,7 +27,7 @@ from llfp.semantics.operation import Operation
 from llfp.semantics.state.blocks import moved
 from llfp.semantics.state.frames import Frame, is_tail_call
 from llfp.semantics.state.records import Called
-from llfp.semantics.state.values import Lanes, Pointer
+from llfp.semantics.state.values import Lanes, Pointer, poison_of
 from llfp.terms.term import TRUE, constant
 
 Inline = Callable[[Function, list[Lanes]], Lanes | None]
@@ -44,6 +47,29 @@ def _callee(op: Operation, pointer: Lanes) -> Function | None:
         raise UnsupportedError("a call whose types differ from its callee's")
     op.machine.cannot_refute("a call's types differ from its callee's")
     return None
+
+
+def _count_calls(function: Function, callee: str) -> int:
+    return sum(each.callee_name == callee for each in reached_instructions(function))
+
+
+def _note_open_questions(op: Operation, callee: Function) -> None:
+    """Where LangRef does not say what a call of this callee does, or the model follows only one of two promises."""
+    machine, site, name = op.machine, op.instruction.call, display_name(callee.name)
+    assert site
+    if "null_pointer_is_valid" in callee.attributes.keys() - op.function.attributes.keys():
+        machine.cannot_decide(f"null is valid in {name} and not in its caller")
+    for own, parameter in zip(site.argument_attributes, callee.parameters, strict=False):
+        for each in own.keys() & parameter.attributes.keys() & {"captures", "initializes"}:
+            if own[each] != parameter.attributes[each]:
+                machine.cannot_decide(f"a call of {name} has another `{each}` than its callee")
+    has_value_attributes = callee.return_attributes or any(each.attributes for each in callee.parameters)
+    if "speculatable" in callee.attributes and has_value_attributes and not callee.is_definition:
+        machine.cannot_refute(f"{name} is speculatable, so it may never break its attributes")
+    if callee.is_definition and callee.linkage not in EXACT_LINKAGES and machine.function is not machine.world.source:
+        freezes = any(each.opcode == "freeze" for each in reached_instructions(callee))
+        if freezes and _count_calls(machine.function, callee.name) != _count_calls(machine.world.source, callee.name):
+            machine.cannot_decide(f"the calls of {name} differ in number, and another copy may freeze otherwise")
 
 
 def _by_value(op: Operation, lanes: Lanes, marks: Attributes, inlines: bool) -> Lanes:
@@ -97,8 +123,10 @@ def call(op: Operation, arguments: list[Lanes], callee: Lanes, inline: Inline) -
     machine, site = op.machine, op.instruction.call
     assert site is not None
     declared, is_known = _callee(op, callee), resolve(op)
-    if site.bundles and op.name != "assume":
-        raise UnsupportedError("an operand bundle")
+    if any("inalloca" in each or "preallocated" in each for each in site.argument_attributes):
+        machine.cannot_decide("an `inalloca` or `preallocated` argument is not modelled")
+    if declared and not is_known:
+        _note_open_questions(op, declared)
     path, before = machine.path & machine.running, _progress(machine)
     attributes = [[each] for each in site.argument_attributes]
     for sets, parameter in zip(attributes, declared.parameters if declared else (), strict=False):
@@ -118,8 +146,8 @@ def call(op: Operation, arguments: list[Lanes], callee: Lanes, inline: Inline) -
         machine.undefined_if(TRUE, "returns from a noreturn call")
     for lanes, sets in zip(arguments, attributes, strict=False):
         if any("returned" in each for each in sets):
-            is_same = is_same_value(machine, lanes, result, op.type)
-            machine.undefined_if(~is_same, "does not return its `returned` argument")
+            is_run = len(machine.trace.steps) > before[0]
+            hold_to_returned(machine, lanes, result, op.type, declared.name if declared and is_run else None)
     sets = [site.return_attributes, declared.return_attributes if declared else {}]
     sets.append(metadata_as_attributes(op.function.module, op.instruction))  # its poison meets `noundef` too
     return constrain(machine, result, sets, "its result") if any(sets) else result
@@ -170,6 +198,14 @@ def assume_bundle(machine: Machine, tag: str, operands: list[Lanes]) -> None:
 
 def landing_pad(op: Operation, clauses: list[Lanes], exception: Lanes) -> Lanes:
     catches_all = any(isinstance(lane, Pointer) and lane.is_null is TRUE for each in clauses for lane in each)
+    machine = op.machine
+    if op.type != EXCEPTION:
+        raise UnsupportedError("a `landingpad` of an unusual type")
     if clauses and not (catches_all and "filter" not in op.instruction.detail):
-        op.machine.cannot_prove("which exceptions a `landingpad` catches is not modelled")
-    return exception if op.type == EXCEPTION else op.machine.responses("exception", op.type, op.machine.event_count)
+        machine.cannot_prove("which exceptions a `landingpad` catches is not modelled")
+    if not clauses and Effect.UNWINDS in machine.ruled_out:
+        # The search for a handler passes over a cleanup, and so leaves the function even if the cleanup would not.
+        machine.promise(key := "cleanup under nounwind", machine.path)
+        machine.breach(key, TRUE, "is `nounwind`, and only cleans up after an exception", is_sure=False)
+    machine.doubt(machine.path & poison_of(exception), "only where an exception is poison")
+    return exception

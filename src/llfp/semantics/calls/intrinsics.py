@@ -1,6 +1,7 @@
 """The intrinsics that compute nothing: assumptions, hints and traps."""
 
 from llfp.ir.analysis.addresses import symbols_in
+from llfp.ir.analysis.cfg import natural_loops
 from llfp.ir.catalogue.effects import Effect
 from llfp.ir.model import Aggregate, Keyword, Scalar, Splat, Value
 from llfp.semantics.operation import Definitions, Operation
@@ -25,7 +26,12 @@ def is_constant(op: Operation, value: Lanes) -> Lanes:
     written = op.written[0]
     if _is_literal(written) or any(symbols_in(written)):
         return [Int(boolean(_is_literal(written)))]
-    return [Int(op.machine.choices.make("constant"))]
+    machine = op.machine
+    is_folded = boolean(machine.world.program_start or all(t.value is not None for a in value for t in a.terms()))
+    if is_folded is FALSE:
+        is_folded = machine.world.response("is inlined with constants", 1)
+        machine.doubt(~is_folded, "only where the argument of `llvm.is.constant` never becomes one")
+    return [Int(is_folded & machine.choices.make("constant"))]
 
 
 def _is_literal(value: Value) -> bool:
@@ -40,6 +46,8 @@ def visible_effect(op: Operation, *operands: Lanes) -> Lanes:
     sees = outlives_return if op.name == "debugtrap" else None  # a debugger may look, and need not go on
     position = machine.emit(f"call of @llvm.{op.name}", values, op.name != "sideeffect", sees)
     machine.does(Effect.WRITES_INACCESSIBLE)
+    if op.name == "sideeffect" and not (machine.world.program_start or natural_loops(op.function).loops):
+        machine.cannot_refute("no program can observe `llvm.sideeffect` outside a loop")
     stays = boolean(op.name in ("trap", "ubsantrap"))
     if op.name == "debugtrap" and not machine.world.program_start:
         stays = machine.world.response(Effect.NEVER_RETURNS, 1, position, role="rare")

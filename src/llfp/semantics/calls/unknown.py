@@ -82,9 +82,8 @@ class UnknownCall:
         self.possible = self._possible_behaviours()
         self.writes = bool(self.possible & WRITES)
         self.result_attributes = (declared.return_attributes if declared else {}) | site.return_attributes
-        self.body = (
-            declared if declared and declared.is_definition and not may_be_replaced(declared.module, declared) else None
-        )
+        self.is_replaceable = bool(declared and may_be_replaced(declared.module, declared))
+        self.body = declared if declared and declared.is_definition and not self.is_replaceable else None
         """A callee that the module defines, though it is not run."""
         self.hides_undef: BlockTest | None = None
         self.acts_outside = TRUE
@@ -236,6 +235,7 @@ class UnknownCall:
     def _hold_to_attributes(self) -> None:
         machine = self.machine
         around = machine.ruled_out
+        may_have_allocated = bool(machine.trace.unknown_calls) or machine.epoch.value != 0
         if not self.writes and "mustprogress" in self.op.function.attributes and "mustprogress" in self.attributes:
             around |= {Effect.NEVER_RETURNS}
         elif not self.writes and "mustprogress" in self.op.function.attributes:
@@ -252,6 +252,8 @@ class UnknownCall:
                 machine.undefined_if(self._does(behaviour) & enters, reason)
             elif behaviour is Effect.SYNCHRONISES and not self.writes:  # a convergent operation may be `nosync` too
                 self._undefined_in_doubt(self._ask(behaviour), behaviour)
+            elif behaviour is Effect.FREES and behaviour not in self.own and may_have_allocated:
+                self._may_free_its_own()
             elif behaviour is Effect.UNWINDS:
                 machine.undefined_if(self._does(behaviour) & ~self._does(Effect.NEVER_RETURNS), reason)
             elif behaviour in self.own or behaviour not in ARGUMENT_ACCESSES:
@@ -272,8 +274,19 @@ class UnknownCall:
             machine.cannot_prove("the target adds `mustprogress`, and may recurse for ever")
         if self.name == machine.function.name:
             machine.does(Effect.RECURSES)
-        if not (self.writes or ("speculatable" in self.attributes and not self.is_recursive)):
+        if not self.writes and ("speculatable" not in self.attributes or self.is_recursive):
             machine.undefined_if(self._ask("is undefined"), "calls a function that is undefined for these arguments")
+        elif not self.writes and self.is_replaceable:
+            self._undefined_in_doubt(self._ask("is undefined"), "is of another definition, which is not speculatable")
+
+    def _may_free_its_own(self) -> None:
+        """A `nofree` function may free what it has allocated, which the model cannot tell from older objects."""
+        machine = self.machine
+        innermost = max(n for n, each in enumerate(machine.frames) if Effect.FREES in each.ruled_out)
+        for frame in machine.frames[: innermost + 1]:
+            machine.promise(key := (frame.name, Effect.FREES), machine.path)
+            reason = "may free, under `nofree`, what it has not allocated"
+            machine.breach(key, self._does(Effect.FREES), reason, is_sure=False, casts_doubt=True)
 
     def _undefined_in_doubt(self, condition: Term, reason: str) -> None:
         """The callee breaks a promise. LLVM may know that it does not, so no counterexample rests on that."""
@@ -387,7 +400,8 @@ class UnknownCall:
             machine.emit(UNWINDING, [], False, outlives_return, when=unwinds & ~stays)
         machine.stop_if(stays | unwinds)
         if caught is not FALSE:
-            machine.throw(caught, machine.responses("exception", EXCEPTION, machine.event_count))
+            thrown = "exception" if self.writes else f"{self.label} exception"
+            machine.throw(caught, machine.responses(thrown, EXCEPTION, *self.key))
 
 
 def _is_errno(block: Term) -> Term:

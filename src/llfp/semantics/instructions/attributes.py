@@ -6,7 +6,7 @@ from llfp.ir.attributes import byte_count, excluded_classes, named_type, ranges
 from llfp.ir.model import Attributes, Function
 from llfp.ir.types import Type
 from llfp.semantics.machine import Machine
-from llfp.semantics.state.values import Float, Int, Lane, Lanes, Pointer
+from llfp.semantics.state.values import Float, Int, Lane, Lanes, Pointer, depends_on_undef, poison_of
 from llfp.terms.bits import all_, any_, eq, plus, ult
 from llfp.terms.rewriting import substitute
 from llfp.terms.term import FALSE, TRUE, UNDEF, Term, constant, variables
@@ -77,8 +77,8 @@ def passed_by_value(machine: Machine, function: Function, attributes: Attributes
     return layout.alloc_size(type_), byte_count(attributes, "align") or layout.alignment(type_)
 
 
-def is_same_value(machine: Machine, promised: Lanes, actual: Lanes, type_: Type) -> Term:
-    """For `returned`: whether the result may stand for the argument."""
+def hold_to_returned(machine: Machine, promised: Lanes, actual: Lanes, type_: Type, callee: str | None) -> None:
+    """For `returned`: the result must stand for the argument. `callee` names a body that is run, as its frame does."""
 
     def same(a: Lane, b: Lane) -> Term:
         if a is b:
@@ -90,4 +90,12 @@ def is_same_value(machine: Machine, promised: Lanes, actual: Lanes, type_: Type)
     promised = promised if len(promised) == len(actual) else machine.repack(promised, type_)
     is_same = all_(b.poison | (~a.poison & same(a, b)) for a, b in zip(promised, actual, strict=False))
     # An undef argument is returned if the result has its value whenever all uses agree.
-    return substitute(is_same, {each: constant(each.sort, 0) for each in variables([is_same], UNDEF)}, UNDEF)
+    is_broken = ~substitute(is_same, {each: constant(each.sort, 0) for each in variables([is_same], UNDEF)}, UNDEF)
+    if callee is not None and not machine.world.program_start:
+        # LangRef does not say whether a body may refine a poison or undef argument, as by freezing it.
+        is_vague = TRUE if depends_on_undef(promised) else poison_of(promised)
+        machine.promise(key := (callee, "returned"), machine.path & is_broken)
+        reason = "may return a refinement of its `returned` argument"
+        machine.breach(key, is_broken & is_vague, reason, is_sure=False, casts_doubt=True)
+        is_broken &= ~is_vague
+    machine.undefined_if(is_broken, "does not return its `returned` argument")
