@@ -2,6 +2,7 @@
 
 import pkgutil
 from importlib import import_module
+from inspect import unwrap
 
 import llfp.semantics
 from llfp.ir.catalogue.operations import C_FUNCTIONS, OPERATIONS
@@ -13,7 +14,8 @@ def test_every_definition_is_found_and_none_hides_another():
     modules = [import_module(each.name) for each in pkgutil.walk_packages(llfp.semantics.__path__, "llfp.semantics.")]
     tables = [table for each in modules for table in vars(each).values() if isinstance(table, Definitions)]
     assert len(tables) > 10
-    assert [name for table in tables for name, each in table.items() if table_of(name).get(name) is not each] == []
+    found = ((name, each, table_of(name)[name]) for table in tables for name, each in table.items())
+    assert [name for name, each, other in found if unwrap(each) is not unwrap(other)] == []
 
 
 def test_every_row_of_the_catalogue_has_a_meaning():

@@ -276,7 +276,9 @@ class _Builder:
         ours, theirs = (self._visible_writes(*each) for each in sides)
         for place in ours | theirs:
             writes = ours.get(place, []) + theirs.get(place, [])
-            first, when = writes[-1], applies & any_(each.guard for each in writes)
+            # Its address alone does not stand for a pointer.
+            first = next((each for each in reversed(writes) if isinstance(each.lane, Pointer)), writes[-1])
+            when = applies & any_(each.guard for each in writes)
             kind = "errno" if equals(first.pointer.block, ERRNO_BLOCK) is TRUE else "memory"
             align = min(each.align for each in writes)
             views = [(side.memory, side.memory.as_own(first.pointer), event.moment) for side, event in sides]

@@ -51,7 +51,8 @@ test_callees_that_are_run = table(
     twins("left undef", V, f"call void @lazy(ptr %p); {STORE}; ret void",
           unknown=f"{STORE}; call void @lazy(ptr %p); ret void"),
     twins("a local ends with its call", "i32 ()", "%p = call ptr @dangling(); ret i32 0",
-          incorrect=f"%p = call ptr @dangling(); {LOAD}; ret i32 0"),
+          incorrect="%p = call ptr @dangling(); store i8 0, ptr %p; ret i32 0",
+          unknown=f"%p = call ptr @dangling(); {LOAD}; ret i32 0"),
     module=MODULE,
 )  # fmt: skip
 

@@ -25,12 +25,11 @@ from llfp.semantics.state.values import (
     lane_types,
 )
 from llfp.semantics.state.world import ERRNO_BLOCK
-from llfp.terms.bits import any_, boolean, concat, eq, extract, ite, plus
+from llfp.terms.bits import any_, boolean, concat, eq, equals, extract, ite, plus
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
 DEFINITIONS = Definitions()
 EDOM, ERANGE = 33, 34
-_SPARE_BITS = "spare bits"
 
 
 def lane_offsets(machine: Machine, type_: Type, start: int = 0) -> Iterator[tuple[int, LaneType]]:
@@ -61,10 +60,36 @@ def alignment_at(align: int, offset: int) -> int:
     return min(align, offset & -offset) if offset else align
 
 
-def as_writes(machine: Machine, pointer: Pointer, type_: Type, lanes: Lanes, align: int, guard: Term) -> list[Write]:
+def _layout_key(machine: Machine, width: int) -> Term:
+    """How an integer that is not whole bytes lies in them is not specified, so they are masked with an unknown."""
+    size = width + -width % 8
+    if machine.world.layout.big_endian:
+        machine.cannot_refute("which bits of its bytes hold a value of an odd width is not specified")
+    if machine.world.program_start:
+        return constant(size, 0)
+    key = machine.world.input(f"layout of i{width}", size, "rare")
+    machine.doubt(~equals(key, 0), f"how a value of type i{width} lies in memory is not specified")
+    return key
+
+
+def _in_whole_bytes(machine: Machine, lane: Lane, fills: bool) -> Lane:
+    """With `fills`, the spare bits are any, and otherwise zero."""
+    if not (isinstance(lane, Int) and (spare := -lane.bits.sort % 8)):
+        return lane
+    rest = machine.choices.make("spare bits", lane.bits, width=spare) if fills else constant(spare, 0)
+    widened = Int(concat(rest, lane.bits) ^ _layout_key(machine, lane.bits.sort), lane.poison)
+    if not machine.world.program_start:
+        machine.memory.odd_widths[widened] = lane.bits.sort
+    return widened
+
+
+def as_writes(
+    machine: Machine, pointer: Pointer, type_: Type, lanes: Lanes, align: int, guard: Term, fills: bool = False
+) -> list[Write]:
+    size, stored = machine.world.layout.store_size, (_in_whole_bytes(machine, lane, fills) for lane in lanes)
     return [
-        Write(guard, moved(pointer, offset), lane, machine.world.layout.store_size(each), alignment_at(align, offset))
-        for (offset, each), lane in zip(lane_offsets(machine, type_), lanes, strict=True)
+        Write(guard, moved(pointer, offset), lane, size(each), alignment_at(align, offset))
+        for (offset, each), lane in zip(lane_offsets(machine, type_), stored, strict=True)
     ]
 
 
@@ -107,12 +132,7 @@ def store(machine: Machine, pointer: Pointer, type_: Type, lanes: Lanes, align: 
         spoilt &= machine.choices.make("padding", pointer.offset)  # LLVM splits such a store, and so leaves the padding
     for offset in gaps:
         machine.memory.write(spoilt, moved(pointer, offset), machine.any_value(IntType(8), undef=True), 1, 1)
-    for write in as_writes(machine, pointer, type_, lanes, align, machine.path):
-        if isinstance(lane := write.lane, Int) and (spare := 8 * write.size - lane.bits.sort):
-            if machine.world.layout.big_endian:
-                machine.cannot_refute("which bits of its bytes hold a value of an odd width is not specified")
-            unspecified = machine.choices.make(_SPARE_BITS, lane.bits, width=spare)
-            write = write._replace(lane=Int(concat(unspecified, lane.bits), lane.poison))
+    for write in as_writes(machine, pointer, type_, lanes, align, machine.path, fills=True):
         put(machine, write)
 
 
@@ -127,11 +147,8 @@ def _require_same_type(machine: Machine, pointer: Pointer, type_: IntType) -> No
     machine.promise(type_, is_here)
     machine.breach(type_, is_here, f"may load a value of type {type_} from a store of another type", is_sure=False)
     for write in machine.memory.writes_seen(pointer):
-        bits = write.lane.bits if isinstance(write.lane, Int) else None
-        if bits is not None and bits.op == "concat" and getattr(bits.args[0].data, "role", "") == _SPARE_BITS:
-            bits = extract(bits, 0, bits.sort - bits.args[0].sort)
         written = Access(TRUE, write.pointer, constant(size.sort, write.size), True)
-        is_other = bits is None or bits.sort != type_.width
+        is_other = machine.memory.odd_widths.get(write.lane) != type_.width
         if is_other and Access(TRUE, pointer, size, False).overlaps(written) is not FALSE:
             machine.not_modelled(f"a value of type {type_} may be loaded from a store of another type")
 
@@ -141,9 +158,11 @@ def fetch(machine: Machine, pointer: Pointer, type_: Type, align: int = 1) -> La
     memory, size, dead = machine.memory, machine.world.layout.store_size, machine.memory.is_dead(pointer.block)
     is_unreadable, lanes = promises.unreadable(machine.memory, pointer), []
     for offset, each in lane_offsets(machine, type_):
-        lane = memory.read(moved(pointer, offset), each, size(each), alignment_at(align, offset), machine.path)
-        if isinstance(each, IntType) and each.width % 8:
+        whole = IntType(8 * size(each)) if isinstance(each, IntType) and each.width % 8 else each
+        lane = memory.read(moved(pointer, offset), whole, size(each), alignment_at(align, offset), machine.path)
+        if isinstance(each, IntType) and whole is not each:
             _require_same_type(machine, moved(pointer, offset), each)
+            lane = Int(extract(machine.bits_of(lane) ^ _layout_key(machine, each.width), 0, each.width), lane.poison)
         if is_unreadable:
             early = any_(is_unreadable(plus(pointer.offset, offset + byte)) for byte in range(size(each)))
             lane = lane.poisoned(machine.poison_cause(early, "reads what an attribute says is written first"))
@@ -224,6 +243,9 @@ def _packed(type_: Type) -> IntType | None:
 def store_instruction(op: Operation, lanes: Lanes, pointer: Lanes) -> Lanes:
     packed = _packed(op.written[0].type)
     stored = op.machine.repack(lanes, packed) if packed else lanes
+    if packed:
+        spreads = stored[0].poison & any_(~lane.poison for lane in lanes)
+        op.machine.doubt(op.machine.path & spreads, "only where a poison lane spoils the others of its bytes")
     if _is_volatile(op):
         _volatile(op, the_pointer(pointer), packed or op.written[0].type, stored)
     else:

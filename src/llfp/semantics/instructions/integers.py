@@ -82,8 +82,7 @@ def compare(predicate: str, a: Term, b: Term) -> Term:
 
 def _compare_pointers(op: Operation, x: Pointer, y: Pointer) -> Term:
     memory = op.machine.memory
-    if op.predicate not in ("eq", "ne") or not (x.is_null.value or y.is_null.value):
-        op.machine.require_plain_pointers(x.space)
+    op.machine.require_plain_pointers(x.space)
     if op.predicate in ("eq", "ne") and (x.is_null.value or y.is_null.value):
         return memory.is_null(y if x.is_null.value else x) ^ constant(1, op.predicate == "ne")
     by_offset = compare(op.predicate, x.offset, y.offset)

@@ -1,18 +1,18 @@
 """Instructions that make pointers: locals and their lifetimes, `getelementptr` and casts."""
 
-import re
 from dataclasses import replace
 from functools import partial
 
 from llfp.errors import UnsupportedError
 from llfp.ir.attributes import ADDRESS
+from llfp.ir.layout import DataLayout
 from llfp.ir.types import ArrayType, PointerType, StructType, VectorType
 from llfp.semantics.instructions.accesses import address_space, extent, the_pointer
 from llfp.semantics.instructions.integers import loses_bits, overflows
 from llfp.semantics.machine import Machine
 from llfp.semantics.memory import promises
 from llfp.semantics.operation import Definitions, Operation
-from llfp.semantics.state.blocks import is_token, locals_in, same_block
+from llfp.semantics.state.blocks import arms, is_token, locals_in, same_block
 from llfp.semantics.state.values import Int, Lane, Lanes, Pointer, depends_on_undef
 from llfp.semantics.state.world import LOCAL_BLOCKS
 from llfp.terms.bits import add, any_, boolean, equals, ite, mul, resize, top_bit, ult
@@ -30,14 +30,13 @@ def alloca(op: Operation, *count: Lanes) -> Lanes:
     align, width = op.instruction.align or layout.preferred_alignment(type_), layout.pointer_width()
     if align >> width - 1:
         raise UnsupportedError("an alignment of half the address space")
-    pointer = machine.memory.allocate(size * (times.value or 0), align)
+    starts_dead = not machine.world.program_start and op.instruction.name in machine.world.started_later(op.function)
+    pointer = machine.memory.allocate(size * (times.value or 0), align, is_alive=not starts_dead)
     times = resize(times, max(width, times.sort))
     most = constant(times.sort, ((1 << width - 1) - 1) // size if size else -1)
     machine.undefined_if(ult(most, times), "allocates more than half the address space")
     if times.value is None:
         machine.memory.variable_sizes[pointer.block.value] = mul(resize(times, width), constant(width, size))
-    if not machine.world.program_start and op.instruction.name in machine.world.started_later(op.function):
-        machine.memory.dead[pointer.block.value or 0] = TRUE
     return [replace(pointer, space=address_space(op, op.type))]
 
 
@@ -46,12 +45,25 @@ def _set_dead(machine: Machine, local: int, when: Term, dead: Term) -> None:
         machine.memory.dead[local] = ite(machine.path & when, dead, machine.memory.dead.get(local, FALSE))
 
 
+def _is_whole_local(op: Operation, pointer: Pointer) -> bool:
+    """Older IR may mark any pointer, and then means something else by it."""
+    objects, later = op.machine.memory.objects, op.machine.world.started_later(op.function)
+    makers = (objects[each.value].made_by if each.value in objects else None for each in arms(pointer.block))
+    return (pointer.offset.value, op.machine.frames[-1].allocates(pointer.block)) == (0, TRUE) and all(
+        each and each.opcode == "alloca" and (op.name == "lifetime.end" or each.name in later) for each in makers
+    )
+
+
 @DEFINITIONS.whole("lifetime.start", "lifetime.end")
 def lifetime(op: Operation, *operands: Lanes) -> Lanes:
     machine, pointer = op.machine, the_pointer(operands[-1])
     block, applies = pointer.block, ~pointer.poison
+    if applies is not FALSE and not (machine.world.program_start or _is_whole_local(op, pointer)):
+        machine.cannot_decide("a lifetime marker is given no `alloca`")
     for local in locals_in(block):
         _set_dead(machine, local, applies & equals(block, local), TRUE if op.name == "lifetime.end" else FALSE)
+        if op.name == "lifetime.start":
+            machine.memory.note_birth(local, applies & equals(block, local))
     if locals_in(block):
         machine.memory.overwrite(machine.path & applies, partial(same_block, block), None)
     return []
@@ -72,9 +84,11 @@ def restore_stack(op: Operation, token: Lanes) -> Lanes:
         return []
     saved = the_pointer(machine.well_defined(token, "restores the stack from poison or undef"))
     maker = memory.objects[last].made_by if (last := saved.block.value or 0) >= LOCAL_BLOCKS else None
-    if not (maker and (maker.callee_name or "").startswith("llvm.stacksave") and saved.offset.value == 0):
+    is_token_here = maker in op.function.instructions() and saved.offset.value == 0
+    if not (maker and is_token_here and (maker.callee_name or "").startswith("llvm.stacksave")):
         machine.cannot_decide("`llvm.stackrestore` is given a pointer that is not known")
         return []
+    machine.unspecified_if(memory.is_released(saved.block), "restores a stack that has been popped")
     for local in (each for each in memory.objects if each > last):
         _set_dead(machine, local, TRUE, TRUE)
         memory.released[local] = memory.released.get(local, FALSE) | machine.path
@@ -87,8 +101,13 @@ def _address_wraps(machine: Machine, pointer: Pointer, step: Term, signed: bool)
     if step.value == 0:
         return FALSE
     address = machine.memory.unshared_address(pointer)
+    machine.memory.doubt_outside_local(replace(pointer, offset=add(pointer.offset, step)))
     carries = ult(add(address, step), address)
     return carries ^ top_bit(step) if signed else carries
+
+
+def _is_like_an_array(layout: DataLayout, type_: VectorType) -> bool:
+    return layout.bit_size(type_.element) == 8 * layout.alloc_size(type_.element)
 
 
 @DEFINITIONS.lanewise("getelementptr")
@@ -106,11 +125,12 @@ def element_pointer(op: Operation, base: Pointer, *indices: Int) -> Pointer:
             field = op.immediate(index)
             step, type_ = constant(width, layout.field_offset(type_, field)), type_.fields[field]
         else:
-            size_of = layout.store_size if place and isinstance(type_, VectorType) else layout.alloc_size
+            if place and isinstance(type_, VectorType) and not _is_like_an_array(layout, type_):
+                raise UnsupportedError(f"an index into {type_}")
             type_ = type_.element if place and isinstance(type_, ArrayType | VectorType) else type_
             if isinstance(type_, VectorType) and type_.scalable:
                 raise UnsupportedError("a step over a scalable vector")
-            count, stride = resize(index.bits, width, signed=True), constant(width, size_of(type_))
+            count, stride = resize(index.bits, width, signed=True), constant(width, layout.alloc_size(type_))
             step = mul(count, stride)
             broken |= any_(overflows("mul", count, stride, signed) for signed in signs)
             broken |= any_(loses_bits(index.bits, width, signed) for signed in signs if index.bits.sort > width)
@@ -125,6 +145,8 @@ def element_pointer(op: Operation, base: Pointer, *indices: Int) -> Pointer:
             broken |= moves & ~is_unbounded & ~(in_bounds(start, 0) & in_bounds(replace(start, offset=offset), 0))
     if moves is not FALSE and depends_on_undef([base]):
         machine.cannot_refute("an undef pointer is moved")
+    if "inbounds" not in op.flags and start.block.value == 0 and offset.value is None:
+        machine.cannot_refute("a pointer is made from an integer")
     machine.memory.may_leave_bounds |= "inbounds" not in op.flags and not machine.world.program_start
     return replace(base, offset=offset, poison=machine.poison_cause(broken, "leaves its object or wraps"))
 
@@ -132,8 +154,6 @@ def element_pointer(op: Operation, base: Pointer, *indices: Int) -> Pointer:
 @DEFINITIONS.lanewise("ptrtoint", "ptrtoaddr")
 def to_address(op: Operation, pointer: Pointer) -> Int:
     address_space(op, op.written[0].type)
-    if re.search(rf"\b(ni(:\d+)*:|p[a-z]*u[a-z]*){pointer.space}\b", op.function.module.data_layout):
-        op.machine.cannot_decide("the address of an unstable pointer is taken")
     if op.name == "ptrtoint":
         op.machine.memory.expose(pointer)
     else:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import wraps
 
 from llfp.errors import UnsupportedError
 from llfp.ieee.formats import NAN
@@ -11,7 +12,7 @@ from llfp.semantics.float import arithmetic
 from llfp.semantics.float.value_flags import flip_zero, hold_to_flags
 from llfp.semantics.instructions import integers
 from llfp.semantics.memory.contents import type_of
-from llfp.semantics.operation import Definitions, Operation, by_lane
+from llfp.semantics.operation import Definition, Definitions, Operation, by_lane
 from llfp.semantics.state.values import Float, Int, Lane, Lanes, Origin, Pointer, choose, lane_types
 from llfp.terms.bits import any_, equals, resize, ult
 from llfp.terms.term import FALSE, TRUE, Term, constant
@@ -26,6 +27,23 @@ def flag_chosen(op: Operation, lane: Lane) -> Lane:
     [flagged], _ = hold_to_flags(op, (), [flip_zero(op, lane) if "nsz" in op.flags else lane])
     assert isinstance(flagged, Float)
     return replace(flagged, origin=Origin("chosen", (lane,), op.flags, op.instruction))
+
+
+def with_value_flags(define: Definition) -> Definition:
+    """Apply a call's fast-math flags to a definition that only moves floats, and so does not read them itself."""
+
+    @wraps(define)
+    def flagged(op: Operation, *operands: Lanes) -> Lanes:
+        result = define(op, *operands)
+        if not op.flags or Float not in map(type, result):
+            return result
+        op.flags = op.instruction.flags | (op.flags - op.machine.latitude.waived_flags(op.function))
+        dropped = [lane for lanes in operands for lane in lanes if lane not in result and lane.poison is not TRUE]
+        if hold_to_flags(op, dropped, [])[1] is not FALSE:
+            op.machine.not_modelled(f"the flags of `llvm.{op.name}` may speak of lanes that it does not return")
+        return [flag_chosen(op, lane) for lane in result]
+
+    return flagged
 
 
 @DEFINITIONS.whole("select")

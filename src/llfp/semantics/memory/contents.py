@@ -57,6 +57,8 @@ class Contents(Objects):
         self.accesses: list[Access] = []
         self.stored_back: list[tuple[Access, bool]] = []
         """What `writable` stores back on entry, and whether `noalias` keeps other threads from it throughout."""
+        self.odd_widths: dict[Lane, int] = {}
+        """For each lane that was widened to whole bytes for a write, its own width."""
         self._exposes_pointers = False
         """Whether a read has let a pointer out, as each read must then do anew."""
 
@@ -313,7 +315,7 @@ class Contents(Objects):
     def _part_of(self, write: Write, distance: Term, size: int, end: Moment | None) -> Int:
         if isinstance(write.lane, Int) and write.lane.bits.sort == 8:
             return write.lane
-        bits = resize(self._bits(write.lane, end), 8 * write.size)
+        bits = self._bits(write.lane, end)
         if self._world.layout.big_endian:
             distance = sub(constant(distance.sort, write.size - size), distance)
         places = shift("shl", resize(distance, bits.sort), constant(bits.sort, 3))

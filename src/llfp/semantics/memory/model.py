@@ -68,8 +68,12 @@ class Memory(Contents):
         pointer = self.follow(self.located(defined))
         if pointer.block.value == 0 and pointer.offset.value and is_token(pointer.offset):
             state.cannot_decide("one of the last two addresses is accessed")
+        if size.value == 0:
+            state.cannot_decide("an access has no bytes")
         state.undefined_if(~self.dereferenceable(pointer, size), "accesses memory out of bounds")
-        state.undefined_if(self.is_freed(pointer.block), "accesses memory that has been freed")
+        is_gone = FALSE if writes else self.is_released(defined.block)  # such a read may only give poison
+        state.unspecified_if(is_gone, "reads a local that is gone")
+        state.undefined_if(self.is_freed(pointer.block) & ~is_gone, "accesses memory that has been freed")
         state.undefined_if(~self.aligned(pointer, align), "accesses memory at too low an alignment")
         if writes:
             state.undefined_if(self.is_read_only(pointer.block), "writes to read-only memory")

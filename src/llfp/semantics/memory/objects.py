@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import combinations
 from typing import NamedTuple
 
 from llfp.errors import UnsupportedError
@@ -15,6 +16,7 @@ from llfp.semantics.state.blocks import (
     BlockTest,
     arms,
     difference,
+    is_local,
     is_shared,
     is_token,
     locals_in,
@@ -24,6 +26,7 @@ from llfp.semantics.state.blocks import (
 from llfp.semantics.state.frames import Frame, PointerParameter
 from llfp.semantics.state.history import Write
 from llfp.semantics.state.path import PathState
+from llfp.semantics.state.records import Breach
 from llfp.semantics.state.values import Pointer
 from llfp.semantics.state.world import (
     BASIS_WIDTH,
@@ -52,9 +55,10 @@ from llfp.terms.bits import (
     top_bit,
     ult,
 )
-from llfp.terms.term import FALSE, TRUE, Term, constant
+from llfp.terms.term import CHOICE, FALSE, SOURCE_CHOICE, TRUE, Term, constant
 
 _FIRST_INNER_BASIS = 1 << 12
+_ANY_ADDRESS = "a local may have any address"
 
 
 class Object(NamedTuple):
@@ -68,6 +72,14 @@ class Object(NamedTuple):
     """Where the size is not known, since another module may define the object."""
     is_code: bool = False
     made_by: Instruction | None = None
+
+
+class _Birth(NamedTuple):
+    """A local comes to life, among those that have been allocated by then."""
+
+    path: Term
+    next_local: int
+    dead: dict[int, Term]
 
 
 def _is_multiple(number: Term, power_of_two: int) -> Term:
@@ -87,6 +99,9 @@ class Objects:
         """By local, the condition on which it is outside its lifetime."""
         self.released: dict[int, Term] = {}
         """By local, the condition on which its stack has been popped."""
+        self._births: dict[int, list[_Birth]] = {}
+        self._shown: dict[int, Term] = {}
+        """By local, the condition on which its address has been shown."""
         self.variable_sizes: dict[int | None, Term] = {}
         self.escaped: dict[int, Term] = {}
         """By the basis of a parameter, the condition on which the rest of the program holds it."""
@@ -105,10 +120,19 @@ class Objects:
         width = self._world.layout.pointer_width()
         return Pointer(constant(BLOCK_WIDTH, block), constant(width, offset), constant(BASIS_WIDTH, 0))
 
-    def allocate(self, size: int, align: int) -> Pointer:
+    def allocate(self, size: int, align: int, is_alive: bool = True) -> Pointer:
         block, instruction = LOCAL_BLOCKS + len(self.objects), self.state.instruction
         self.objects[block] = Object(size, align, name=(instruction and instruction.name) or "", made_by=instruction)
+        if is_alive:
+            self.note_birth(block)
+        else:
+            self.dead[block] = TRUE
         return self.pointer(block)
+
+    def note_birth(self, local: int, when: Term = TRUE) -> None:
+        if not self._world.program_start:
+            births = self._births.setdefault(local, [])
+            births.append(_Birth(self.state.path & when, LOCAL_BLOCKS + len(self.objects), dict(self.dead)))
 
     def live_locals(self) -> Iterator[int]:
         return (each for each in self.objects if each >= LOCAL_BLOCKS and self.released.get(each) is not TRUE)
@@ -140,17 +164,24 @@ class Objects:
             if block not in self.shared_numbers:
                 local = SharedLocal(self.objects[block].name, self.size_of(constant(BLOCK_WIDTH, block)))
                 self.shared_numbers[block] = self._shared_number(local)
-                self._note_shared_slots(block)
+                self.state.unspecified_if(self.released.get(block, FALSE), "shows a local that is gone")
+            self._shown[block] = self._shown.get(block, FALSE) | self.state.path
         return replace(pointer, block=self.renumbered(pointer.block, to_shared=True))
 
-    def _note_shared_slots(self, local: int) -> None:
-        """A local may take the address of one that is dead, which shows if the rest of the program has seen both."""
-        state = self.state
-        for other, number in self.shared_numbers.items():
-            if other != local and (dead := state.path & self.dead.get(other, FALSE)) is not FALSE:
-                pair = frozenset((number, self.shared_numbers[local]))
-                state.promise(pair, dead)
-                state.breach(pair, dead, "may give one address to two locals that escape", is_sure=False)
+    def note_shared_slots(self) -> None:
+        """Two locals that are never alive together may have one address, which tells once both are shown.
+
+        In a loop they may be shown in different iterations, so here one is enough."""
+        state, reason = self.state, "may give one address to two locals that escape"
+        for a, b in combinations(self.shared_numbers, 2) if self.dead else ():
+            apart = ~self._is_born_beside(a, b) & ~self._is_born_beside(b, a)
+            state.promise(pair := frozenset((self.shared_numbers[a], self.shared_numbers[b])), apart)
+            if (shows := apart & (self._shown[a] | self._shown[b])) is not FALSE:
+                state.behaviour.breaches.append(Breach(pair, shows, reason, None, is_sure=False))
+
+    def _is_born_beside(self, local: int, other: int) -> Term:
+        births = self._births.get(local, ())
+        return any_(each.path & ~each.dead.get(other, FALSE) for each in births if other < each.next_local)
 
     def renumbered(self, block: Term, to_shared: bool) -> Term:
         numbers = self.shared_numbers if to_shared else {shared: own for own, shared in self.shared_numbers.items()}
@@ -237,8 +268,11 @@ class Objects:
     def can_be_freed(self, block: Term) -> Term:
         return map_blocks(block, lambda each: FALSE if each.value in self.objects else self._is_on_heap(each))
 
+    def is_released(self, block: Term) -> Term:
+        return map_blocks(block, lambda each: self.released.get(each.value or 0, FALSE)) if self.released else FALSE
+
     def is_freed(self, block: Term) -> Term:
-        is_gone = map_blocks(block, lambda each: self.released.get(each.value or 0, FALSE)) if self.released else FALSE
+        is_gone = self.is_released(block)
         if self._world.program_start or (on_heap := self.can_be_freed(block)) is FALSE:
             return is_gone
         done, freed = self._freed.get(block) or (0, self._world.response("freed before", 1, block, role="rare"))
@@ -279,6 +313,7 @@ class Objects:
         return self._address_of(pointer)
 
     def _address_of(self, pointer: Pointer) -> Term:
+        self.state.require_plain_pointers(pointer.space)
         base, (offset, distance) = self.placed(pointer.block), offset_of(pointer.offset)
         is_from_address = offset.op == "sub" and offset.args[1] is base
         return plus(offset.args[0] if is_from_address else add(base, offset), distance)
@@ -296,7 +331,7 @@ class Objects:
                 # The model gives an unknown pointer an object of its own, even where it has this address.
                 state.cannot_refute("the address of a function or of a constant is inspected")
             if (block.value or 0) >= LOCAL_BLOCKS:
-                state.doubt(state.path & eq(pointer.block, block), "a local may have any address")
+                state.doubt(state.path & eq(pointer.block, block), _ANY_ADDRESS)
             elif block.value != 0 and block not in self._inspected:
                 overlaps = any_(self._overlap(block, other) for other in self._inspected)
                 state.doubt(overlaps, "only where two objects would overlap or touch")
@@ -318,7 +353,10 @@ class Objects:
 
     def is_null(self, pointer: Pointer) -> Term:
         """Whether its address is 0. A pointer from outside that has that address is null itself."""
+        self.state.require_plain_pointers(pointer.space)
         may_be_anywhere = self.is_out_of_bounds(pointer)
+        if pointer.block.depends & CHOICE:  # undef or frozen poison
+            may_be_anywhere |= map_blocks(pointer.block, lambda each: boolean(each.op == "var") & ~equals(each, 0))
         if self.null_is_valid(pointer) and not self._world.program_start:
             may_be_anywhere |= map_blocks(pointer.block, lambda each: boolean(each.value))
         if may_be_anywhere is FALSE:
@@ -329,7 +367,14 @@ class Objects:
 
     def unshared_address(self, pointer: Pointer) -> Term:
         """The address, for a test that shows nothing to the rest of the program."""
+        self.doubt_outside_local(pointer)
         return self._address_of(pointer)
+
+    def doubt_outside_local(self, pointer: Pointer) -> None:
+        """What holds of such an address depends on where the local lies, which the source may choose."""
+        if locals_in(pointer.block):
+            is_outside = is_local(pointer.block) & ~self.dereferenceable(pointer, 0)
+            self.state.doubt(self.state.path & is_outside, _ANY_ADDRESS)
 
     def located(self, pointer: Pointer) -> Pointer:
         """A pointer that is about to be dereferenced. Where null may be, an object of unknown size lies there."""
@@ -409,6 +454,7 @@ class Objects:
 
     def dereferenceable(self, pointer: Pointer, size: int | Term) -> Term:
         """With a size of 0, whether it is in bounds. No object takes half the address space, so its room is signed."""
+        self.state.require_plain_pointers(pointer.space)
         if isinstance(size, int) and size >> pointer.offset.sort:
             return FALSE
         size = constant(pointer.offset.sort, size) if isinstance(size, int) else size
@@ -428,10 +474,13 @@ class Objects:
         """Whether the address is a multiple. An object may happen to be more aligned than it is declared."""
         if align < 2:
             return TRUE
-        bits = min(align.bit_length() - 1, pointer.offset.sort)
+        state, bits = self.state, min(align.bit_length() - 1, pointer.offset.sort)
+        state.require_plain_pointers(pointer.space)
 
         def low_bits(block: Term) -> Term:
             is_aligned = self.known_alignment(block) >= align
+            if not is_aligned and locals_in(block) and state.choices.side == SOURCE_CHOICE:
+                state.doubt(state.path & same_block(pointer.block, block), _ANY_ADDRESS)
             return constant(bits, 0) if is_aligned else extract(self._base(self.renumbered(block, True)), 0, bits)
 
         variable, distance = offset_of(pointer.offset)

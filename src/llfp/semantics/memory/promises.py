@@ -74,6 +74,8 @@ def leave(memory: Contents, result: Lanes) -> None:
             _require_initialised(memory, frame, parameter)
     if len(memory.state.frames) > 1:  # the outermost stays, for those who read memory afterwards
         memory.state.frames.pop()
+    else:
+        memory.note_shared_slots()
 
 
 def _capture(

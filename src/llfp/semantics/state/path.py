@@ -6,9 +6,11 @@ There is one state for all paths: each effect is recorded under the path conditi
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable
+from functools import cache
 from typing import NamedTuple
 
 from llfp.ir.catalogue.effects import INACCESSIBLE_ACCESSES, Effect, Effects
+from llfp.ir.layout import DataLayout, layout_description
 from llfp.ir.model import Function, Instruction
 from llfp.ir.types import IntType, PointerType
 from llfp.semantics.state.frames import Frame
@@ -37,6 +39,17 @@ class Latitude(NamedTuple):
 
 
 FULL_LATITUDE = Latitude()
+
+
+@cache
+def _unusual_pointers(description: str, space: int) -> str:
+    """How the pointers of a space differ from plain addresses, if they do. A space inherits from the default one."""
+    layout = DataLayout(description)
+    if not layout.pointer_width(space) == layout.index_width(space) == layout.pointer_width():
+        return "of another width, or with a narrower index,"
+    if re.search(rf"\b(ni(:\d+)*:0*{space}\b|p[a-z]*[ue][a-z]*0*({space})?[:(])", description):
+        return "that are unstable or have external state"
+    return ""
 
 
 class PathState(ABC):
@@ -71,6 +84,12 @@ class PathState(ABC):
             Breach(promise, condition, reason, self.instruction, is_sure, is_sure or casts_doubt)
         )
 
+    def unspecified_if(self, condition: Term, reason: str) -> None:
+        """LangRef does not settle whether this is undefined. It excuses nothing, refutes nothing, and is not proved."""
+        if condition is not FALSE:
+            self.breach(None, condition, reason, is_sure=False)
+            self.doubt(condition & self.path, f"only where one of them {reason}")
+
     def promise(self, promise: Hashable, condition: Term = TRUE) -> None:
         self.behaviour.promised[promise] = self.behaviour.promised.get(promise, FALSE) | condition
 
@@ -102,11 +121,8 @@ class PathState(ABC):
         self.cannot_refute(gap)
 
     def require_plain_pointers(self, space: int) -> None:
-        layout = self.world.layout
-        if not layout.pointer_width(space) == layout.index_width(space) == layout.pointer_width():
-            self.cannot_decide("pointers of another width, or with a narrower index, are not modelled")
-        if space and re.search(rf"\bp[a-z]*e[a-z]*{space}\b", self.function.module.data_layout):
-            self.cannot_decide("pointers with external state are not modelled")
+        if kind := _unusual_pointers(layout_description(self.function.module) or "", space):
+            self.cannot_decide(f"pointers {kind} are not modelled")
 
     def does(self, effect: Effect, condition: Term = TRUE) -> None:
         if effect not in self.ruled_out:

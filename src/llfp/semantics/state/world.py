@@ -137,7 +137,11 @@ class World:
         if function not in self._started_later:
             calls = (each for each in function.instructions() if each.call)
             last = (each.operands[-1] for each in calls if (each.callee_name or "").startswith("llvm.lifetime.start"))
-            self._started_later[function] = {each.name for each in last if isinstance(each, Local)}
+            names = {each.name for each in last if isinstance(each, Local)}
+            # Typed pointers had to be cast first.
+            casts = (e for e in function.instructions() if e.name in names and e.opcode in ("bitcast", "getelementptr"))
+            bases = [each.operands[0] for each in casts]
+            self._started_later[function] = names | {each.name for each in bases if isinstance(each, Local)}
         return self._started_later[function]
 
     def input(self, name: str, width: int, role: str = "", f: Format | None = None, family: str = "") -> Term:
