@@ -6,7 +6,7 @@ from dataclasses import replace
 from llfp.check.explain.vacuity import is_ever_defined
 from llfp.check.result import Result, Verdict, unknown
 from llfp.ir.attributes import allows_vscale
-from llfp.ir.transform.scalable import LONGEST, uses_vscale
+from llfp.ir.transform.scalable import LONGEST
 from llfp.kernel import proof as rules
 from llfp.kernel.proof import Pending, Proof
 from llfp.kernel.sides import Goal
@@ -20,7 +20,7 @@ def judge_at_each_length(goal: Goal, judge: Judge) -> Proof | Result:
     general, source = judge(goal), goal.source
     if isinstance(general, Proof) and Pending.ONE_VSCALE not in general.hypotheses:
         return general
-    if not (uses_vscale(source) or uses_vscale(goal.target)):
+    if not goal.is_scalable:
         return general
     outcomes: dict[int, Proof | Result] = {}
 

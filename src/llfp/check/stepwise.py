@@ -8,7 +8,7 @@ from llfp.errors import UnsupportedError
 from llfp.ir import display_name
 from llfp.ir.model import Function
 from llfp.kernel import proof as rules
-from llfp.kernel.callees import defined_callees, shared_callees
+from llfp.kernel.callees import defined_callees
 from llfp.kernel.proof import Proof, RightCallee
 from llfp.kernel.sides import Goal, Sides
 from llfp.kernel.stepwise import StepwiseSides
@@ -74,7 +74,7 @@ def _with_callees_open(goal: Goal, ladder: Ladder, explain: bool) -> Finding | N
     """A proof may have the callees that both sides share as its hypotheses."""
     passes_undef = any(each.callee_name == goal.target.name for each in goal.target.instructions())  # to itself
     goal = replace(goal, strict_aliasing=True, undef_memory=goal.undef_memory or passes_undef)
-    if not shared_callees(goal.source, goal.target, goal.options.rules):
+    if not goal.shared_callees:
         return _stepwise(goal, ladder.part(2 / 3), explain)
     is_small = _is_quick_to_run(goal.source)
     return (

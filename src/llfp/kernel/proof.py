@@ -12,18 +12,19 @@ from typing import Any, NamedTuple, NoReturn, final
 
 from llfp.ir.attributes import allows_vscale
 from llfp.ir.model import Function
-from llfp.ir.transform.scalable import at_vscale, covers_vscales, uses_vscale, vscales
+from llfp.ir.transform.scalable import at_vscale, covers_vscales, vscales
 from llfp.ir.types import FloatType, scalar_of
 from llfp.kernel.contracts.comparison import unmet_conditions
 from llfp.kernel.contracts.unchecked import can_happen
 from llfp.kernel.identity import is_unchanged
+from llfp.kernel.lanes import ties_lanes
 from llfp.kernel.licences.gains import gained_licence
 from llfp.kernel.licences.operations import has_rewrite_flags
 from llfp.kernel.objection import Objection
 from llfp.kernel.options import Options
 from llfp.kernel.restricted import changed_bases
 from llfp.kernel.sides import Goal, Sides
-from llfp.kernel.undef.steering import steering_arguments
+from llfp.kernel.undef.steering import steering_arguments, without_steering
 from llfp.kernel.undef.uses import UndefUses
 from llfp.solver.instantiation import default_for
 from llfp.solver.ladder import Ladder
@@ -127,12 +128,12 @@ def refinement(sides: Sides, ladder: Ladder) -> Proof | Refutation | Objection:
     Raises `UndecidedError`."""
     goal, world, is_cut = sides.goal, sides.world, bool(sides.induction.source or sides.induction.target)
     _require(world.known is None and sides.is_whole)
-    is_scalable = uses_vscale(goal.source) or uses_vscale(goal.target)
+    is_scalable = goal.is_scalable
     if is_cut or is_scalable or not (sides.source.choices.has_undef and _is_always_undefined(sides)):
         if refutation := (search := sides.search(ladder)).refutation():
             return refutation
-        sides.proving_search = search
-        if sides.follows_undef():
+        sides.proving_search = proving = without_steering(sides, search, ladder)
+        if not proving or sides.follows_undef(proving):
             return Objection("no counterexample was found, but a choice of the source may follow an undef")
         if unmet := unmet_conditions(sides):
             return Objection(f"no counterexample was found, but {unmet[0]}")
@@ -199,12 +200,12 @@ def with_harmless_undef(proof: Proof) -> Proof:
     """A proof on fixed values covers an undef argument of which the target shows only one use at a time."""
     source = proof.goal.source
     left = (uses := UndefUses(source, proof.goal.target)).places
-    if proof.runs and (cleared := sorted(proof.undef_places.intersection(uses.candidates) - left)):
-        left |= steering_arguments(proof.runs[0], cleared)
     if left and proof.provisos and has_rewrite_flags(source):
         # The flags license algebra, which knows one value for each variable.
         are_floats = all(isinstance(scalar_of(source.parameters[each].type), FloatType) for each in left)
         left = frozenset() if are_floats and uses.are_no_more_than_the_sources() else left
+    if proof.runs and (cleared := sorted(proof.undef_places.intersection(uses.candidates) - left)):
+        left |= steering_arguments(proof.runs[0], cleared)
     return _without(proof, map(NotUndef, proof.undef_places - left))
 
 
@@ -235,7 +236,7 @@ def _at_vscale(goal: Goal, vscale: int, prove: Instance) -> Proof | None:
 def lane_by_lane(proof: Proof, prove: Instance) -> Proof | None:
     """The semantics runs scalable vectors at one length, and what it proves there holds for every longer one."""
     goal, hypotheses = proof.goal, proof.hypotheses
-    if not covers_vscales(goal.source, goal.target):
+    if not covers_vscales(goal.source, goal.target) or any(map(ties_lanes, proof.runs)):
         return None
     if allows_vscale(goal.source, 1):
         # What is undefined in a lane that the shortest vector lacks excuses nothing there.

@@ -11,7 +11,9 @@ from llfp.errors import UnsupportedError
 from llfp.ir.analysis.addresses import symbols_in
 from llfp.ir.analysis.callgraph import reached_instructions
 from llfp.ir.analysis.constants import has_undef
-from llfp.ir.model import Function
+from llfp.ir.model import Function, Instruction
+from llfp.ir.transform.scalable import uses_vscale
+from llfp.ir.types import FloatType, scalar_of
 from llfp.kernel.callees import defined_callees, shared_callees
 from llfp.kernel.induction import Induction
 from llfp.kernel.obligations import Obligation, Prover, obligations
@@ -23,7 +25,7 @@ from llfp.semantics.function_flags import implied_flags
 from llfp.semantics.machine import Machine
 from llfp.semantics.state.choices import Choices
 from llfp.semantics.state.path import Latitude
-from llfp.semantics.state.values import Float
+from llfp.semantics.state.values import Float, has_several_encodings
 from llfp.semantics.state.world import Known, World
 from llfp.solver.instantiation import Counterparts, default_for
 from llfp.solver.ladder import Ladder
@@ -50,6 +52,14 @@ def _may_lose_an_undef_constant(function: Function) -> bool:
     return False
 
 
+def _shows_an_encoding(instruction: Instruction) -> bool:
+    """Whether it tells a float that is not canonical from one that is."""
+    if instruction.opcode == "bitcast":
+        type_ = scalar_of(instruction.operands[0].type)
+        return isinstance(type_, FloatType) and has_several_encodings(type_.format)
+    return (instruction.callee_name or "").startswith("llvm.canonicalize")
+
+
 @dataclass(frozen=True)
 class Goal:
     """That the target refines the source. A proof keeps, as its hypotheses, whatever the other fields leave out."""
@@ -71,10 +81,18 @@ class Goal:
         if a != b:
             raise UnsupportedError("a change of the function's type", self.target.span)
 
+    @property
+    def is_scalable(self) -> bool:
+        return uses_vscale(self.source) or uses_vscale(self.target)
+
+    @property
+    def shared_callees(self) -> dict[str, Function]:
+        return shared_callees(self.source, self.target, self.options.rules)
+
     def world(self, ladder: Ladder | None = None) -> World:
         self.require_one_type()
         source, target, rules = self.source, self.target, self.options.rules
-        callees = (each.callee_name or "" for side in (source, target) for each in reached_instructions(side))
+        reached = (each for side in (source, target) for each in reached_instructions(side))
         return World(
             source,
             rules,
@@ -83,9 +101,9 @@ class Goal:
             poison_inputs=self.options.poison_inputs,
             undef_arguments=self.undef_arguments,
             undef_memory=self.undef_memory or _may_lose_an_undef_constant(target),
-            odd_encodings=any(name.startswith("llvm.canonicalize") for name in callees),
+            odd_encodings=any(map(_shows_an_encoding, reached)),
             strict_aliasing=self.strict_aliasing,
-            opaque=shared_callees(source, target, rules) if self.opaque_callees else {},
+            opaque=self.shared_callees if self.opaque_callees else {},
             # The rest of the time is for deciding what has been run.
             deadline=ladder.deadline - ladder.remaining() / 4 if ladder else math.inf,
         )
@@ -196,24 +214,26 @@ class Sides:
     def contexts(self) -> dict[Term, tuple[Term, ...]]:
         return self.source.choices.made | self.target.choices.made
 
-    def search(self, ladder: Ladder, owed: list[Obligation] | None = None, excuse: Term = FALSE) -> Search:
-        """The search for a refutation, of all the obligations or the given ones, and with a further excuse."""
+    def search(
+        self,
+        ladder: Ladder,
+        owed: list[Obligation] | None = None,
+        excuse: Term = FALSE,
+        pinned: dict[Term, Term] | None = None,
+    ) -> Search:
+        """The search for a refutation, of all the obligations or the given ones, with a further excuse and choices."""
         claims = [Conjecture(each.holds, each.wishes) for each in (self.obligations if owed is None else owed)]
         excuse |= self.excuse
-        if self.pinned:
-            claims, excuse = pin(claims, excuse, self.pinned)
+        if pinned := (pinned or {}) | self.pinned:
+            claims, excuse = pin(claims, excuse, pinned)
         if self.induction.source:
-            claims, excuse = pin(claims, excuse, self._choices_outside_loops([excuse, *(c.holds for c in claims)]))
+            early = self._choices_outside_loops([excuse, *(each.holds for each in claims)])
+            (claims, excuse), pinned = pin(claims, excuse, early), early | pinned
         results = _computed_by(self.source, with_inputs=False), _computed_by(self.target, with_inputs=True)
-        return Search(claims, excuse, self.contexts, ladder, results)
+        return Search(claims, excuse, self.contexts, ladder, results, pinned)
 
-    @property
-    def guesses(self) -> dict[Term, Term]:
-        """What the proof has made the source's choices from."""
-        return self.proving_search.guesses() if self.proving_search else {}
-
-    def follows_undef(self) -> bool:
-        """Whether the proof has made a choice from an undef that this run takes for one value."""
+    def follows_undef(self, search: Search) -> bool:
+        """Whether a proof has made a choice from an undef that this run takes for one value."""
         return False
 
     def stages(self) -> dict[Term, int]:

@@ -28,6 +28,7 @@ from llfp.semantics.state.values import Float, Int, Lane, Pointer
 from llfp.solver.instantiation import Counterparts, Instantiation, Wish
 from llfp.solver.ladder import Ladder, UndecidedError
 from llfp.solver.locality import LocalProver
+from llfp.solver.search import Search
 from llfp.terms import floats
 from llfp.terms.bits import conjuncts, eq, zero_flip_of
 from llfp.terms.rewriting import substitute
@@ -230,9 +231,8 @@ class StepwiseSides(Sides):
         self._guide.note(each.condition for each in self.source.undefined)
         return [each for each in self._in_parts() if not self._is_met(each.met, each.applies)]
 
-    def follows_undef(self) -> bool:
-        leader = self._leader
-        return leader.has_undef and bool(set(steering(self, self.guesses, lambda term: leader.made_from(Int(term)))))
+    def follows_undef(self, search: Search) -> bool:
+        return self._leader.has_undef and bool(set(steering(self, search, self._leader.is_input)))
 
     def _is_met(self, claim: Term, where: Term) -> bool:
         return self._prover.rules_out(~claim, where)

@@ -54,15 +54,17 @@ class Search:
         contexts: Contexts,
         ladder: Ladder,
         results: tuple[Sequence[Computed], Sequence[Computed]] = ((), ()),
+        pinned: Mapping[Term, Term] | None = None,
     ) -> None:
-        """`excuse` frees the target of every claim, as undefined behaviour in the source does."""
-        self.results = results
+        """`excuse` frees the target of every claim, as undefined behaviour in the source does. `pinned` are the
+        choices that have been made in both already."""
+        self.results, self.pinned = results, pinned or {}
         self._is_long = len({each.number.shape for each in results[0]}) >= _WORTH_TYING
         self.claims, self.excuse, self.ladder = claims, excuse, ladder
         self.counterparts = Counterparts(contexts, [excuse, *(claim.holds for claim in claims)])
         self._proved: set[tuple[object, ...]] = set()
         self._first: Instantiation | None = None
-        self._searched: dict[Term, Term] = {}
+        self._searched: list[tuple[Term, Term]] = []
         """The choices for which the first guess did not do, each with the goal that they were found from."""
 
     def _witness(self, claims: Sequence[Conjecture], pinned: Mapping[Term, Term], copies: bool = True) -> Instantiation:
@@ -103,11 +105,11 @@ class Search:
             raise undecided
         return None
 
-    def guesses(self) -> dict[Term, Term]:
-        """Once every claim is proved: for each choice of the source, a term with all that it was made from."""
+    def guesses(self) -> list[tuple[Term, Term]]:
+        """Once every claim is proved: each choice of the source, with each term that it was made from."""
         first = self._first or self._first_guess()
         choices = variables([self.excuse, *(each.holds for each in self.claims)], SOURCE_CHOICE)
-        return {each: first.resolve(each) for each in choices} | self._searched
+        return [*self.pinned.items(), *((each, first.resolve(each)) for each in choices), *self._searched]
 
     def _first_guess(self) -> Instantiation:
         witness = self._witness(self.claims, {})
@@ -152,7 +154,7 @@ class Search:
         holds = all_(claim.holds for claim in group)
         goal, fails = self.excuse | holds, self._fails(witness, holds)
         choices = variables([goal], SOURCE_CHOICE)
-        self._searched.update(dict.fromkeys(choices, goal))
+        self._searched += ((each, goal) for each in choices)
         pinned: dict[Term, Term] = {}
         constants = 0
         styles = [(self.counterparts.of, True), ({}, False), *([({}, True)] if self._is_long else ())]

@@ -17,13 +17,13 @@ from llfp.semantics.state.choices import Choices
 from llfp.semantics.state.path import FULL_LATITUDE, Latitude
 from llfp.semantics.state.records import Step
 from llfp.semantics.state.values import Float, Int, Lane, Lanes, LaneType, Pointer
-from llfp.semantics.state.world import World
-from llfp.terms.bits import any_, conjuncts, eq
+from llfp.semantics.state.world import BLOCK_WIDTH, World
+from llfp.terms.bits import all_, any_, conjuncts, eq
 from llfp.terms.rewriting import rebuild
 from llfp.terms.term import FALSE, SOURCE_CHOICE, TRUE, Term, apply, variables, walk
 
-Operations = dict[tuple[object, ...], Instruction]
-"""The target's operations on operands that share an undef input."""
+Operations = dict[tuple[object, ...], tuple[int, Instruction]]
+"""The target's operations on operands that share an undef input, each with a number of its own."""
 
 _UNINITIALISED, _COMBINED = "uninitialised", "from several uses"
 _PASS_ON_VARIABLES = ("br", "switch", "invoke", "load", "call")
@@ -50,6 +50,7 @@ class FixedUndef(Machine):
         self._other_use: dict[Term, Term] = {}
         """Each term as another use may see it."""
         self._undefs: set[Term] = set()
+        self._firsts: dict[str, Term] = {}
         self._settled: list[tuple[set[Term], Term]] = []
         """The inputs that the target has required to have one value, each after the conjuncts of its path."""
         self.has_undef = False
@@ -82,7 +83,7 @@ class FixedUndef(Machine):
     def may_be_undef(self, lanes: Lanes) -> bool:
         return super().may_be_undef(lanes) or any(map(self.made_from, lanes))
 
-    def _is_input(self, term: Term) -> bool:
+    def is_input(self, term: Term) -> bool:
         return term in self._undefs or (term.op == "apply" and term.data.name.startswith((_UNINITIALISED, _COMBINED)))
 
     def made_from(self, lane: Lane) -> frozenset[Term]:
@@ -90,12 +91,19 @@ class FixedUndef(Machine):
             return _NONE
         known, roots = self._inputs, lane.terms()
         for term in walk(roots, known=known):
-            if self._is_input(term):
-                is_memory = term.op == "apply" and term.data.role == "byte"
-                known[term] = frozenset([term.args[-2] if is_memory else term])  # offsets may be equal unseen
+            if self.is_input(term):
+                known[term] = frozenset([self._origin(term)])
             else:
                 known[term] = _NONE.union(*(known[each] for each in term.args))
         return _NONE.union(*(known[each] for each in roots)) - self._settled_here()
+
+    def _origin(self, term: Term) -> Term:
+        """What stands for all the inputs that may be this one, unseen: its block, or the first of its function."""
+        if term.op != "apply":
+            return term
+        if term.data.role == "byte":
+            return term.args[-2]
+        return self._firsts.setdefault(term.data.name, term) if term.data.name.startswith(_COMBINED) else term
 
     def _settled_here(self) -> set[Term]:
         known = set(conjuncts(self.path)) if self._settled else set()
@@ -111,7 +119,7 @@ class FixedUndef(Machine):
     def _at_another_use(self, root: Term) -> Term:
         seen = self._other_use
         for term in walk([root], known=seen):
-            if self._is_input(term):
+            if self.is_input(term):
                 seen[term] = apply(term.sort, term.data._replace(name=f"again {term.data.name}"), *term.args)
             else:
                 seen[term] = rebuild(term, [seen[each] for each in term.args]) if term.args else term
@@ -132,7 +140,7 @@ class FixedUndef(Machine):
             return []
         if instruction.call and not (self.trace.calls and self.trace.calls[-1].is_known):
             return []  # each argument is shown by itself
-        if _is_lanewise(step):
+        if is_lanewise(step):
             return [[each[index % len(each)] for each in step.operands] for index in range(count)]
         return [[lane for each in step.operands for lane in each]] * count
 
@@ -140,15 +148,24 @@ class FixedUndef(Machine):
         inputs = list(map(self.made_from, row))
         if opcode == "select" and len(row) == 3:
             inputs = [inputs[0], inputs[1] | inputs[2]]
-        return any(not a.isdisjoint(b) for a, b in combinations(inputs, 2))
+        return any(_may_meet(a, b) for a, b in combinations(inputs, 2))
 
     def _joins_uses(self, lane: Lane) -> bool:
         """Whether a loaded value is put together from parts that share an input."""
         bits = lane.stored if isinstance(lane, Float) else lane.bits if isinstance(lane, Int) else None
-        if bits is None or bits.op != "concat" or not self.made_from(Int(bits)):
-            return False
-        high, low = (set(filter(self._is_input, walk([each]))) - self._settled_here() for each in bits.args)
-        return not high.isdisjoint(low) or any(self._joins_uses(Int(each)) for each in bits.args)
+        pending = [] if bits is None else [bits]
+        seen = set(pending)
+        for term in pending:
+            if term.op not in ("concat", "ite", "extract") or not self.made_from(Int(term)):
+                continue
+            if term.op == "concat":
+                high, low = (set(filter(self.is_input, walk([each]))) - self._settled_here() for each in term.args)
+                if any(_may_be_one(a, b) for a in high for b in low):
+                    return True
+            parts = set(term.args[term.op == "ite" :]) - seen
+            pending += parts
+            seen |= parts
+        return False
 
     def combine_uses(self, step: Step) -> None:
         """Put an unknown function in place of each result that is made from several uses of an undef input."""
@@ -169,14 +186,15 @@ class FixedUndef(Machine):
             if instruction.opcode in _COMMUTATIVE and self.world.rules.nan == "langref":
                 row = sorted(row, key=lambda lane: lane.terms()[1].order)
             name = f"{instruction.callee_name or instruction.opcode} {instruction.predicate} {instruction.element_type}"
-            name += "" if _is_lanewise(step) else f" lane {index}"
+            name += "" if is_lanewise(step) else f" lane {index}"
             key = name, *(term for lane in row for term in lane.terms()[1 : 3 if isinstance(lane, Pointer) else 2])
             if self.is_source:
-                theirs = self._combined.get(key)
+                number, theirs = self._combined.get(key, (0, None))
             elif theirs := instruction if self._share_an_input(instruction.opcode, row) else None:
-                self._combined.setdefault(key, theirs)
+                # Operands that are only proved equal do not make equal results, so each has a function of its own.
+                number, _ = self._combined.setdefault(key, (len(self._combined), theirs))
             if theirs and _is_as_weak(theirs, instruction):
-                step.lanes[index] = self._unknown(name, theirs, row, step.lanes[index])
+                step.lanes[index] = self._unknown(f"{number} {name}", theirs, row, step.lanes[index])
 
     def _unknown(self, name: str, theirs: Instruction, row: Lanes, lane: Lane) -> Lane:
         parts = [
@@ -202,6 +220,18 @@ class FixedUndef(Machine):
         )
 
 
+def _may_meet(ours: frozenset[Term], theirs: frozenset[Term]) -> bool:
+    """Whether two sets of origins have an input in common. Blocks may be one unless their numbers say otherwise."""
+    if not ours.isdisjoint(theirs):
+        return True
+    a, b = ([each for each in origins if each.sort == BLOCK_WIDTH] for origins in (ours, theirs))
+    return any(eq(x, y) is not FALSE for x in a for y in b)
+
+
+def _may_be_one(a: Term, b: Term) -> bool:
+    return a is b or (a.op == b.op == "apply" and a.data == b.data and all_(map(eq, a.args, b.args)) is not FALSE)
+
+
 def _outermost_unknowns(term: Term) -> Iterator[Term]:
     if term.op == "apply":
         yield term
@@ -209,7 +239,7 @@ def _outermost_unknowns(term: Term) -> Iterator[Term]:
         yield from (each for arg in term.args for each in _outermost_unknowns(arg))
 
 
-def _is_lanewise(step: Step) -> bool:
+def is_lanewise(step: Step) -> bool:
     lengths = {len(each) for each in step.operands}
     crosses = step.instruction.opcode == "insertelement" or ".vector." in (step.instruction.callee_name or "")
     return not crosses and lengths - {1} <= {len(step.lanes)} and max(lengths, default=0) == len(step.lanes)

@@ -1,54 +1,95 @@
 """A choice that the source makes once, as `freeze` does, cannot follow an undef that differs at each use."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
-from itertools import chain
 
+from llfp.ir.opcodes import FLOAT_BINARY
 from llfp.kernel.sides import Sides
+from llfp.kernel.undef.fixed import is_lanewise
 from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.state.records import Step
+from llfp.semantics.state.values import Float
+from llfp.solver.instantiation import default_for
 from llfp.solver.ladder import Ladder, UndecidedError
-from llfp.terms.term import CHOICE, UNDEF, Term, variables, walk
+from llfp.solver.search import Search
+from llfp.terms.term import CHOICE, SOURCE_CHOICE, TARGET_CHOICE, UNDEF, Term, variables, walk
 
 _SECONDS = 0.2
 
 
-def _first_steps(side: Behaviour) -> dict[Term, Step]:
-    """For each term with a choice in it, the step that made it."""
-    found: dict[Term, Step] = {}
+def _is_arithmetic(step: Step) -> bool:
+    """Whether each lane is computed from the same lane of all its operands."""
+    instruction = step.instruction
+    is_known = instruction.opcode in FLOAT_BINARY or (instruction.callee_name or "").startswith("llvm.")
+    return is_known and is_lanewise(step) and all(isinstance(lane, Float) for each in step.operands for lane in each)
+
+
+def _operands(side: Behaviour) -> dict[Term, list[Term]]:
+    """For each term with a choice in it, the operands of the arithmetic that made it."""
+    found: dict[Term, list[Term]] = {}
     for step in side.trace.steps:
-        terms = (term for lane in step.lanes for term in lane.terms())
-        found.update(dict.fromkeys(walk(terms, CHOICE, known=found), step))
+        operands = step.operands if _is_arithmetic(step) else ()
+        for place, lane in enumerate(step.lanes):
+            row = [term for each in operands for term in each[place % len(each)].terms()[1:]]
+            found.update(dict.fromkeys(walk(lane.terms(), CHOICE, known=found), row))
     return found
 
 
-def steering(sides: Sides, guesses: dict[Term, Term], inputs: Callable[[Term], frozenset[Term]]) -> Iterator[Term]:
-    """The inputs that the proof has made a choice of the source from, though its instruction does not use them."""
-    contexts = sides.contexts
+def steering(sides: Sides, search: Search, is_input: Callable[[Term], bool]) -> Iterator[Term]:
+    """The inputs that a proof has made a choice of the source from, though it is not made anew at their uses."""
+    contexts, known = sides.contexts, dict[Term, frozenset[Term]]()
 
-    @cache
-    def made_from(term: Term) -> frozenset[Term]:
-        """A choice is made anew wherever the operands of its instruction are."""
-        operands = (each for choice in variables([term], CHOICE) for each in contexts.get(choice, ()))
-        return inputs(term).union(*map(inputs, operands))
+    def made_from(root: Term) -> frozenset[Term]:
+        for term in walk([root], known=known):
+            # A choice is made anew wherever its context is.
+            parts = contexts.get(term, term.args)
+            known[term] = frozenset([term]) if is_input(term) else frozenset().union(*map(made_from, parts))
+        return known[root]
 
-    steps = _first_steps(sides.source)
-    for choice, term in (guesses | sides.pinned).items():
-        if term.value is None and not choice.depends & UNDEF and (others := made_from(term) - made_from(choice)):
-            operands = chain(*steps[choice].operands) if choice in steps else ()
-            yield from others.difference(*(inputs(each) for lane in operands for each in lane.terms()[1:]))
+    guesses = [(choice, term) for choice, term in search.guesses() if term.value is None and not choice.depends & UNDEF]
+    for choice in contexts if guesses else ():  # in order, so that the recursion is shallow
+        made_from(choice)
+    operands = cache(lambda: _operands(sides.source))
+    for choice, term in guesses:
+        if others := made_from(term) - made_from(choice):
+            yield from others.difference(*map(made_from, operands().get(choice, ())))
 
 
 def steering_arguments(sides: Sides, places: Sequence[int]) -> set[int]:
     """Those among some arguments."""
+    if not sides.proving_search:
+        return set()
     arguments = sides.world.arguments()
     parts = {each: place for place in places for lane in arguments[place] for each in variables(lane.terms()[1:])}
-    inputs = cache(lambda term: frozenset(variables([term])).intersection(parts))
-    if found := set(steering(sides, sides.guesses, inputs)):
+    if found := set(steering(sides, sides.proving_search, parts.__contains__)):
         # A guess that goes back from the result draws on all of it, where one for each step need not.
         search = sides.search(Ladder.within(_SECONDS, thorough=False))
         with suppress(UndecidedError):
             if not search.refutation(ties=True):
-                found = min(found, set(steering(sides, search.guesses(), inputs)), key=len)
+                found = min(found, set(steering(sides, search, parts.__contains__)), key=len)
     return {parts[each] for each in found}
+
+
+def _varies_in_target(terms: Iterable[Term]) -> bool:
+    return any(each.depends & TARGET_CHOICE for each in variables(terms, UNDEF))
+
+
+def without_steering(sides: Sides, search: Search, ladder: Ladder) -> Search | None:
+    """A search that has proved the same, in which no choice follows the target's own undef.
+
+    Two looks at a value show that only where the source's value has no undef of its own."""
+    if not (sides.source.choices.has_undef and sides.target.choices.has_undef):
+        return search
+    shown = (each.lanes for each in sides.obligations if each.lanes and _varies_in_target(each.lanes[1].terms()))
+    made = (variables(ours.terms(), SOURCE_CHOICE) for ours, _ in shown)
+    once = {one for each in made if any(one.depends & UNDEF for one in each) for one in each if not one.depends & UNDEF}
+
+    def follows(guesses: Iterable[tuple[Term, Term]]) -> bool:
+        return _varies_in_target(term for choice, term in guesses if choice in once)
+
+    if not (once and follows(search.guesses())):
+        return search
+    copies = {each: search.counterparts.of.get(each, default_for(each)) for each in once}
+    again = sides.search(ladder, pinned={a: default_for(a) if b.depends & UNDEF else b for a, b in copies.items()})
+    return None if follows(again.pinned.items()) or again.refutation() else again

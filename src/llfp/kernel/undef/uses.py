@@ -7,13 +7,13 @@ if it goes through plain computation to such places. Whatever else it meets need
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from functools import reduce
+from functools import cached_property, reduce
 from operator import or_
 
 from llfp.ir.analysis.uses import used_values
 from llfp.ir.model import Attributes, Function, Instruction, Local, Parameter, Scalar, Value
 from llfp.ir.opcodes import FLOAT_BINARY
-from llfp.ir.types import FloatType, IntType, PointerType, VectorType
+from llfp.ir.types import FloatType, IntType, PointerType, VectorType, scalar_of
 
 Uses = Counter[tuple[int, int | None]]
 """How often an argument is used to make a value, by its place and by its lane if only one is taken."""
@@ -21,6 +21,7 @@ Uses = Counter[tuple[int, int | None]]
 _MANY = 64
 _NEVER_UNDEF = frozenset({"noundef", "dereferenceable", "dereferenceable_or_null", "byval", "sret", "byref"})
 _ONE_TO_ONE = frozenset({"add", "sub", "xor", "zext", "sext", "bitcast", "fneg"})
+_NEVER_PASS_ON = frozenset({"freeze", "load", "alloca"})
 _PLAIN = FLOAT_BINARY | _ONE_TO_ONE | {
     "mul", "and", "or", "shl", "lshr", "ashr", "icmp", "fcmp", "select", "phi", "trunc", "fptrunc", "fpext", "fptosi",
     "fptoui", "sitofp", "uitofp", "getelementptr", "extractelement", "insertelement", "shufflevector", "extractvalue",
@@ -49,6 +50,11 @@ def _is_plain(function: Function, instruction: Instruction) -> bool:
     takes_pointer = any(isinstance(each.type, PointerType) for each in instruction.operands)
     is_intrinsic = (instruction.callee_name or "").startswith("llvm.") and instruction.name is not None
     return is_intrinsic and not takes_pointer and _demands_nothing(function, instruction)
+
+
+def _is_arithmetic(function: Function, call: Instruction) -> bool:
+    takes_float = any(isinstance(scalar_of(each.type), FloatType) for each in call.operands)
+    return takes_float and call.callee_name is not None and not function.module.defines(call.callee_name)
 
 
 def _surely_defined(source: Function) -> set[str]:
@@ -100,7 +106,7 @@ class _Flow:
         self._uses: dict[str | None, Uses] = defaultdict(Uses)
         self._uses.update((name, Uses({(place, None): 1})) for name, place in self._arguments.items())
         self._copies_lanes = any(each.opcode == "shufflevector" for each in self._instructions)
-        computing = [each for each in self._instructions if each.name and (each.call or each.opcode in _PLAIN)]
+        computing = [each for each in self._instructions if each.name and each.opcode not in _NEVER_PASS_ON]
         while sum(map(self._update, computing)) and len(function.blocks) > 1:
             pass
 
@@ -138,12 +144,22 @@ class _Flow:
         return _by_argument(reduce(or_, [*parts, *calls], Uses()))
 
     def fixed(self) -> Iterator[int]:
-        """The places of those that are frozen, or may be in a callee or after they are stored."""
-        runs_callees = any(each.call and not _demands_nothing(self._function, each) for each in self._instructions)
-        freezes = runs_callees or any(each.opcode == "freeze" for each in self._instructions)
+        """The places of those that are frozen, or may be in a callee or after they have gone into any state."""
+        function = self._function
+        runs_callees = any(each.call and not _demands_nothing(function, each) for each in self._instructions)
+        freezes = runs_callees or self._reads_flags or any(each.opcode == "freeze" for each in self._instructions)
         for each in self._instructions if freezes else ():
-            if each.opcode in ("freeze", "store") or (each.call and not _demands_nothing(self._function, each)):
+            if each.opcode != "ret" and not self._only_computes(each):
                 yield from (place for one in each.operands for place, _ in self.of(one))
+
+    @cached_property
+    def _reads_flags(self) -> bool:
+        """Whether one use may come back through the exceptions that it raised."""
+        calls = (each for each in self._instructions if each.call and not _is_arithmetic(self._function, each))
+        return "strictfp" in self._function.attributes and any(calls)
+
+    def _only_computes(self, instruction: Instruction) -> bool:
+        return _is_plain(self._function, instruction) and not (instruction.call and self._reads_flags)
 
     def demanded(self, result_is_defined: bool) -> Iterator[int]:
         """The places of those that meet anything but plain computation, a return, or an outsider."""
@@ -151,8 +167,13 @@ class _Flow:
         reads = any(
             each.opcode == "load" or (each.call and not _is_plain(function, each)) for each in self._instructions
         )
+        reads_back = self._reads_flags or any(
+            each.opcode == "load" or (each.call and not (_is_plain(function, each) or self._is_outsider(each)))
+            for each in self._instructions
+        )
         for each in self._instructions:
-            if _is_plain(function, each) or (each.call and self._is_outsider(each)):
+            # What a function of the library leaves in `errno` may be read back.
+            if self._only_computes(each) or (each.call and self._is_outsider(each) and not reads_back):
                 continue
             operands = list(used_values(each))
             if each.opcode == "ret" and (result_is_defined or not _is_defined(function.return_attributes)):
