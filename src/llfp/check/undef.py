@@ -12,6 +12,7 @@ from llfp.kernel import proof as rules
 from llfp.kernel.licences.operations import has_rewrite_flags
 from llfp.kernel.proof import Proof
 from llfp.kernel.sides import Goal
+from llfp.kernel.undef.uses import stored_types
 from llfp.solver.ladder import Ladder
 
 
@@ -22,6 +23,12 @@ def _is_unpacked(function: Function, parameter: Parameter) -> bool:
     return any(isinstance(each, Local) and each.name == parameter.name for each in stored) and any(
         each.opcode == "alloca" and isinstance(each.element_type, StructType | ArrayType) for each in body
     )
+
+
+def _splits_a_store(goal: Goal) -> bool:
+    """LangRef does not say whether the bytes of a stored undef stay together."""
+    ours, theirs = map(stored_types, (goal.source, goal.target))
+    return bool(ours - theirs) and (theirs - ours).total() > 1
 
 
 def with_undef(proof: Proof, ladder: Ladder) -> Proof | Result:
@@ -46,6 +53,6 @@ def with_undef(proof: Proof, ladder: Ladder) -> Proof | Result:
     if not finding.explanation:
         return unknown(f"{advice}; with undef, {finding.doubt}", finding.method)
     is_rewritten = has_licences and any(isinstance(scalar_of(each.type), FloatType) for each in parameters)
-    if is_rewritten or any(_is_unpacked(goal.source, each) for each in parameters):
+    if is_rewritten or _splits_a_store(goal) or any(_is_unpacked(goal.source, each) for each in parameters):
         return undecided
     return replace(finding.failure(), notes=(advice,))

@@ -24,7 +24,7 @@ from llfp.kernel.objection import Objection
 from llfp.kernel.options import Options
 from llfp.kernel.restricted import changed_bases
 from llfp.kernel.sides import Goal, Sides
-from llfp.kernel.undef.steering import steering_arguments, without_steering
+from llfp.kernel.undef.steering import FOLLOWS_UNDEF, steering_arguments, without_steering
 from llfp.kernel.undef.uses import UndefUses
 from llfp.solver.instantiation import default_for
 from llfp.solver.ladder import Ladder
@@ -133,9 +133,9 @@ def refinement(sides: Sides, ladder: Ladder) -> Proof | Refutation | Objection:
         if refutation := (search := sides.search(ladder)).refutation():
             return refutation
         sides.proving_search = proving = without_steering(sides, search, ladder)
-        if not proving or sides.follows_undef(proving):
-            return Objection("no counterexample was found, but a choice of the source may follow an undef")
-        if unmet := unmet_conditions(sides):
+        if not proving:
+            return Objection(f"no counterexample was found, but {FOLLOWS_UNDEF}")
+        if unmet := list(sides.lost_undef(proving)) or unmet_conditions(sides):
             return Objection(f"no counterexample was found, but {unmet[0]}")
         if can_happen(any_(changed_bases(sides)), sides):
             return Objection("the target changes which accesses are based on a `noalias` parameter")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -19,6 +19,7 @@ from llfp.kernel.induction import Induction
 from llfp.kernel.obligations import Obligation, Prover, obligations
 from llfp.kernel.options import Options
 from llfp.kernel.plans import Planner
+from llfp.kernel.undef.calls import returns_undef
 from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.execution import DEFAULT_LIMITS, Limits, execute
 from llfp.semantics.function_flags import implied_flags
@@ -165,6 +166,8 @@ class Sides:
         run = execute(machine, self.limits, at_loop=at_loop)
         # An `fpexcept.ignore` operation frees the flags at earlier reads too, which takes a second run.
         self._frees_flags |= run.ignores_exceptions and run.trace.reads_flags
+        if returns_undef(run):
+            run.omissions.add("undef is passed as a `returned` argument")
         return run
 
     def again(self, limits: Limits = DEFAULT_LIMITS, planner: Planner | None = None) -> Sides:
@@ -232,9 +235,9 @@ class Sides:
         results = _computed_by(self.source, with_inputs=False), _computed_by(self.target, with_inputs=True)
         return Search(claims, excuse, self.contexts, ladder, results, pinned)
 
-    def follows_undef(self, search: Search) -> bool:
-        """Whether a proof has made a choice from an undef that this run takes for one value."""
-        return False
+    def lost_undef(self, search: Search) -> Iterator[str]:
+        """Where a proof has used that this run takes an undef for one value."""
+        return iter(())
 
     def stages(self) -> dict[Term, int]:
         """For each choice, how many loops had been entered when it was made."""

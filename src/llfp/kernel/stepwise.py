@@ -19,7 +19,7 @@ from llfp.kernel.obligations import Obligation
 from llfp.kernel.plans import Planner
 from llfp.kernel.sides import Goal, Sides
 from llfp.kernel.undef.fixed import FixedUndef, Operations
-from llfp.kernel.undef.steering import steering
+from llfp.kernel.undef.steering import FOLLOWS_UNDEF, steering
 from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.execution import DEFAULT_LIMITS, Limits
 from llfp.semantics.state.choices import Choices
@@ -231,8 +231,11 @@ class StepwiseSides(Sides):
         self._guide.note(each.condition for each in self.source.undefined)
         return [each for each in self._in_parts() if not self._is_met(each.met, each.applies)]
 
-    def follows_undef(self, search: Search) -> bool:
-        return self._leader.has_undef and bool(set(steering(self, search, self._leader.is_input)))
+    def lost_undef(self, search: Search) -> Iterator[str]:
+        if self._leader.has_undef and set(steering(self, search, self._leader.is_input)):
+            yield FOLLOWS_UNDEF
+        if self._leader.has_undef and self._leader.splits_a_store_of(self._follower):
+            yield "several uses of undef make up what the source stores at once"
 
     def _is_met(self, claim: Term, where: Term) -> bool:
         return self._prover.rules_out(~claim, where)

@@ -106,7 +106,7 @@ class Search:
         return None
 
     def guesses(self) -> list[tuple[Term, Term]]:
-        """Once every claim is proved: each choice of the source, with each term that it was made from."""
+        """Once every claim is proved: each choice of the source, with each term that it was made from, in order."""
         first = self._first or self._first_guess()
         choices = variables([self.excuse, *(each.holds for each in self.claims)], SOURCE_CHOICE)
         return [*self.pinned.items(), *((each, first.resolve(each)) for each in choices), *self._searched]

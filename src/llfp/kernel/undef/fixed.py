@@ -14,13 +14,14 @@ from llfp.ir.types import Type
 from llfp.semantics.machine import Machine
 from llfp.semantics.memory.contents import BYTE, type_of
 from llfp.semantics.state.choices import Choices
+from llfp.semantics.state.history import Overwrite, Write
 from llfp.semantics.state.path import FULL_LATITUDE, Latitude
 from llfp.semantics.state.records import Step
 from llfp.semantics.state.values import Float, Int, Lane, Lanes, LaneType, Pointer
 from llfp.semantics.state.world import BLOCK_WIDTH, World
 from llfp.terms.bits import all_, any_, conjuncts, eq
 from llfp.terms.rewriting import rebuild
-from llfp.terms.term import FALSE, SOURCE_CHOICE, TRUE, Term, apply, variables, walk
+from llfp.terms.term import FALSE, SOURCE_CHOICE, TRUE, Term, apply, constant, variables, walk
 
 Operations = dict[tuple[object, ...], tuple[int, Instruction]]
 """The target's operations on operands that share an undef input, each with a number of its own."""
@@ -87,6 +88,9 @@ class FixedUndef(Machine):
         return term in self._undefs or (term.op == "apply" and term.data.name.startswith((_UNINITIALISED, _COMBINED)))
 
     def made_from(self, lane: Lane) -> frozenset[Term]:
+        return self._origins(lane) - self._settled_here()
+
+    def _origins(self, lane: Lane) -> frozenset[Term]:
         if not self.has_undef:
             return _NONE
         known, roots = self._inputs, lane.terms()
@@ -95,7 +99,7 @@ class FixedUndef(Machine):
                 known[term] = frozenset([self._origin(term)])
             else:
                 known[term] = _NONE.union(*(known[each] for each in term.args))
-        return _NONE.union(*(known[each] for each in roots)) - self._settled_here()
+        return _NONE.union(*(known[each] for each in roots))
 
     def _origin(self, term: Term) -> Term:
         """What stands for all the inputs that may be this one, unseen: its block, or the first of its function."""
@@ -152,11 +156,12 @@ class FixedUndef(Machine):
 
     def _joins_uses(self, lane: Lane) -> bool:
         """Whether a loaded value is put together from parts that share an input."""
-        bits = lane.stored if isinstance(lane, Float) else lane.bits if isinstance(lane, Int) else None
+        is_pointer = isinstance(lane, Pointer)
+        bits = lane.stored if isinstance(lane, Float) else lane.bits if isinstance(lane, Int) else lane.offset
         pending = [] if bits is None else [bits]
         seen = set(pending)
         for term in pending:
-            if term.op not in ("concat", "ite", "extract") or not self.made_from(Int(term)):
+            if not (is_pointer or term.op in ("concat", "ite", "extract")) or not self.made_from(Int(term)):
                 continue
             if term.op == "concat":
                 high, low = (set(filter(self.is_input, walk([each]))) - self._settled_here() for each in term.args)
@@ -166,6 +171,28 @@ class FixedUndef(Machine):
             pending += parts
             seen |= parts
         return False
+
+    def _undef_writes(self) -> list[tuple[tuple[Term, int], frozenset[Term]]]:
+        """The offset and size of each write of undef that may be seen, and its inputs. A fill stands for two."""
+        found = []
+        for entry in self.memory.history:
+            if isinstance(entry, Overwrite) or self.memory.is_exposed(entry.pointer.block) is FALSE:
+                continue
+            if isinstance(entry, Write):
+                found.append(((entry.pointer.offset, entry.size), self._origins(entry.lane)))
+            elif (byte := entry.byte_at(constant(entry.length.sort, 0))) == entry.byte_at(
+                constant(entry.length.sort, 1)
+            ):
+                found += [((entry.pointer.offset, 0), self._origins(byte))] * 2
+        return [each for each in found if each[1]]
+
+    def splits_a_store_of(self, source: "FixedUndef") -> bool:
+        """Whether writes that share an input may together take the place of one of the source's."""
+        ours, theirs = self._undef_writes(), {place for place, _ in source._undef_writes()}
+        if all(size <= 1 for _, size in theirs.difference(place for place, _ in ours)):
+            return False
+        new = (inputs for place, inputs in ours if place not in theirs)
+        return any(_may_meet(a, b) for a, b in combinations(new, 2))
 
     def combine_uses(self, step: Step) -> None:
         """Put an unknown function in place of each result that is made from several uses of an undef input."""

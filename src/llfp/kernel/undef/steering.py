@@ -6,15 +6,18 @@ from functools import cache
 
 from llfp.ir.opcodes import FLOAT_BINARY
 from llfp.kernel.sides import Sides
+from llfp.kernel.undef.calls import seen_once
 from llfp.kernel.undef.fixed import is_lanewise
 from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.state.records import Step
-from llfp.semantics.state.values import Float
+from llfp.semantics.state.values import Float, Lane
 from llfp.solver.instantiation import default_for
 from llfp.solver.ladder import Ladder, UndecidedError
 from llfp.solver.search import Search
+from llfp.terms.rewriting import substitute
 from llfp.terms.term import CHOICE, SOURCE_CHOICE, TARGET_CHOICE, UNDEF, Term, variables, walk
 
+FOLLOWS_UNDEF = "a choice of the source may follow an undef"
 _SECONDS = 0.2
 
 
@@ -75,21 +78,30 @@ def _varies_in_target(terms: Iterable[Term]) -> bool:
     return any(each.depends & TARGET_CHOICE for each in variables(terms, UNDEF))
 
 
+def _mixed_choices(lane: Lane) -> list[Term]:
+    """Those that the source has made once, in a value that has undef too."""
+    made = variables(lane.terms(), SOURCE_CHOICE)
+    once = [each for each in made if not each.depends & UNDEF]
+    return once if len(once) < len(made) else []
+
+
 def without_steering(sides: Sides, search: Search, ladder: Ladder) -> Search | None:
     """A search that has proved the same, in which no choice follows the target's own undef.
 
     Two looks at a value show that only where the source's value has no undef of its own."""
     if not (sides.source.choices.has_undef and sides.target.choices.has_undef):
         return search
+    if any(map(_mixed_choices, seen_once(sides.source))):
+        return None
     shown = (each.lanes for each in sides.obligations if each.lanes and _varies_in_target(each.lanes[1].terms()))
-    made = (variables(ours.terms(), SOURCE_CHOICE) for ours, _ in shown)
-    once = {one for each in made if any(one.depends & UNDEF for one in each) for one in each if not one.depends & UNDEF}
+    once = {each for ours, _ in shown for each in _mixed_choices(ours)}
 
     def follows(guesses: Iterable[tuple[Term, Term]]) -> bool:
         return _varies_in_target(term for choice, term in guesses if choice in once)
 
     if not (once and follows(search.guesses())):
         return search
-    copies = {each: search.counterparts.of.get(each, default_for(each)) for each in once}
-    again = sides.search(ladder, pinned={a: default_for(a) if b.depends & UNDEF else b for a, b in copies.items()})
+    firsts = {choice: term for choice, term in reversed(search.guesses()) if choice in once}
+    plain = {each: default_for(each) for each in variables(firsts.values(), UNDEF)}
+    again = sides.search(ladder, pinned={choice: substitute(term, plain, UNDEF) for choice, term in firsts.items()})
     return None if follows(again.pinned.items()) or again.refutation() else again

@@ -13,7 +13,7 @@ from operator import or_
 from llfp.ir.analysis.uses import used_values
 from llfp.ir.model import Attributes, Function, Instruction, Local, Parameter, Scalar, Value
 from llfp.ir.opcodes import FLOAT_BINARY
-from llfp.ir.types import FloatType, IntType, PointerType, VectorType, scalar_of
+from llfp.ir.types import FloatType, IntType, PointerType, Type, VectorType, scalar_of
 
 Uses = Counter[tuple[int, int | None]]
 """How often an argument is used to make a value, by its place and by its lane if only one is taken."""
@@ -89,6 +89,10 @@ def _is_only_frozen(function: Function, parameter: Parameter) -> bool:
     return uses == 1 and not _is_defined(parameter.attributes)
 
 
+def stored_types(function: Function) -> Counter[Type]:
+    return Counter(each.operands[0].type for each in function.instructions() if each.opcode == "store")
+
+
 def _by_argument(uses: Uses) -> Counter[int]:
     """The uses of the lane that has most."""
     counts = Counter[int]()
@@ -161,6 +165,12 @@ class _Flow:
     def _only_computes(self, instruction: Instruction) -> bool:
         return _is_plain(self._function, instruction) and not (instruction.call and self._reads_flags)
 
+    def stored_in_parts(self) -> Iterator[int]:
+        """The places of those of which several uses may be stored, side by side."""
+        stored = sum((self.of(each.operands[0]) for each in self._instructions if each.opcode == "store"), Uses())
+        may_loop = len(self._function.blocks) > 1
+        return (place for place, count in _by_argument(stored).items() if count > 1 or may_loop)
+
     def demanded(self, result_is_defined: bool) -> Iterator[int]:
         """The places of those that meet anything but plain computation, a return, or an outsider."""
         function = self._function
@@ -207,6 +217,8 @@ class UndefUses:
             self._demanded.update(flow.demanded(_is_defined(source.return_attributes)))
             self._demanded.update(place for place in places if _is_defined(target.parameters[place].attributes))
             self._demanded.update(_Flow(source, places).fixed())
+            if stored_types(source) - stored_types(target):
+                self._demanded.update(flow.stored_in_parts())
             self._repeated.update({place: count for place, count in flow.most_shown().items() if count > 1})
 
     @property
