@@ -5,6 +5,7 @@ from fractions import Fraction
 import pytest
 
 from llfp.ir import parse
+from llfp.ir.analysis.cfg import natural_loops
 from llfp.ir.analysis.type_aliasing import access_type, read_tag
 from llfp.ir.attachments import fpmath_of, must_progress
 from llfp.ir.attributes import ADDRESS, NULLNESS, WHOLLY, may_capture, ranges, stack_probe_size
@@ -47,8 +48,11 @@ def test_fpmath_in_every_spelling(literal):
     ],
 )
 def test_only_a_loops_own_property_makes_it_progress(node, expected):
-    module, branch = first("br label %b, !llvm.loop !0\nb:", f"!0 = distinct !{{!0, !1}}\n!1 = {node}")
-    assert must_progress(module, branch) is expected
+    body = "br label %b\nb: br label %b, !llvm.loop !0\nc:"
+    module, _ = first(body, f"!0 = distinct !{{!0, !1}}\n!1 = {node}")
+    [function] = module.functions.values()
+    [loop] = natural_loops(function).loops
+    assert must_progress(module, loop, surely=True) is expected
 
 
 def test_nodes_by_their_contents():

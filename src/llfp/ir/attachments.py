@@ -4,13 +4,17 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fractions import Fraction
+from typing import NamedTuple
 
+from llfp.errors import UnsupportedError
 from llfp.ieee.arithmetic import as_fraction
 from llfp.ieee.formats import ALL, FLOAT
 from llfp.ir import limits
+from llfp.ir.analysis.cfg import Loop
+from llfp.ir.analysis.reachability import reachable
 from llfp.ir.literals import read_float
 from llfp.ir.model import Attributes, Instruction, Module
-from llfp.ir.nodes import node_integer, node_operands, node_string
+from llfp.ir.nodes import is_distinct, node_identity, node_integer, node_operands, node_string
 from llfp.ir.types import IntType, Type, scalar_of
 
 _SIZE = "i64", lambda size: size >= 0, "one i64 that is not negative"
@@ -67,6 +71,8 @@ def metadata_as_attributes(module: Module, instruction: Instruction) -> Attribut
     """The attachments that say of a result what an attribute could."""
     found = {}
     for kind, node in instruction.metadata.items():
+        if kind == "noundef" and instruction.opcode != "load":
+            raise UnsupportedError("`!noundef` on anything but a load")
         if kind in _ONE_INTEGER:
             found[kind] = str(node_integer(node_operands(module, node)[0]))
         elif kind in ("range", "noundef", "nonnull"):
@@ -82,26 +88,62 @@ def loop_properties(module: Module, branch: Instruction) -> Iterator[tuple[str, 
             yield node_string(operands[0]) or operands[0], each
 
 
-def must_progress(module: Module, branch: Instruction) -> bool:
-    return any(name == "llvm.loop.mustprogress" for name, _ in loop_properties(module, branch))
+def loop_branches(loop: Loop, surely: bool) -> list[Instruction]:
+    """A loop surely promises what all its latches do. It may promise what any branch of its own does."""
+    inner = {block for child in loop.children for block in child.blocks}
+    blocks = loop.latches + [each for each in loop.blocks if not surely and each not in inner]
+    return [each.instructions[-1] for each in blocks]
 
 
-def parallel_groups(module: Module, branch: Instruction) -> set[str]:
+def _property(module: Module, branch: Instruction, name: str, surely: bool) -> list[tuple[str, ...]]:
+    """The operands of each such property. One in a malformed list, or in the list for a later loop, is not sure."""
+    node = branch.metadata.get("llvm.loop", "")
+    own = node_operands(module, node)
+    nodes = own * (own[:1] == (node,)) if surely else reachable(own, lambda each: node_operands(module, each))
+    found = (node_operands(module, each) for each in nodes)
+    return [each[1:] for each in found if each and node_string(each[0]) == name]
+
+
+def must_progress(module: Module, loop: Loop, surely: bool) -> bool:
+    found = [_property(module, each, "llvm.loop.mustprogress", surely) for each in loop_branches(loop, surely)]
+    return all(each[:1] == [()] for each in found) if surely else any(found)
+
+
+def _identity(module: Module, node: str) -> str:
+    if (identity := node_identity(module, node)) is None:
+        raise UnsupportedError("an alias scope or an access group of an unusual form")
+    return identity
+
+
+def parallel_groups(module: Module, loop: Loop, surely: bool) -> set[str]:
     """The access groups in which no iteration of the loop depends on another."""
-    lists = (node for name, node in loop_properties(module, branch) if name == "llvm.loop.parallel_accesses")
-    return {group for node in lists for group in node_operands(module, node)[1:]}
+    found = (_property(module, each, "llvm.loop.parallel_accesses", surely) for each in loop_branches(loop, surely))
+    groups = [{_identity(module, group) for listed in each for group in listed} for each in found]
+    return set.intersection(*groups) if surely else set.union(*groups)
 
 
 def access_groups(module: Module, instruction: Instruction) -> set[str]:
     """A group is an empty node, and may stand alone or in a list."""
     node = instruction.metadata.get("llvm.access.group")
-    return set(node_operands(module, node) or [node]) if node else set()
+    return {_identity(module, each) for each in node_operands(module, node) or [node]} if node else set()
 
 
-def alias_scopes(module: Module, instruction: Instruction) -> dict[str, tuple[set[str], set[str]]]:
+class Scope(NamedTuple):
+    identity: str
+    domain: str
+    is_named: bool
+    """Whether any function, of any module, can name it too."""
+
+
+def listed_scopes(module: Module, node: str) -> set[Scope]:
+    domains = {each: "".join(node_operands(module, each)[1:2]) for each in node_operands(module, node)}
+    return {Scope(_identity(module, a), _identity(module, b), not is_distinct(module, a)) for a, b in domains.items()}
+
+
+def alias_scopes(module: Module, instruction: Instruction) -> dict[str, tuple[set[Scope], set[Scope]]]:
     """By domain, the scopes of its `!alias.scope` and those of its `!noalias`."""
-    domains: dict[str, tuple[set[str], set[str]]] = defaultdict(lambda: (set(), set()))
+    domains: dict[str, tuple[set[Scope], set[Scope]]] = defaultdict(lambda: (set(), set()))
     for side, kind in enumerate(("alias.scope", "noalias")):
-        for scope in node_operands(module, instruction.metadata.get(kind, "")):
-            domains["".join(node_operands(module, scope)[1:2])][side].add(scope)
+        for scope in listed_scopes(module, instruction.metadata.get(kind, "")):
+            domains[scope.domain][side].add(scope)
     return domains

@@ -6,15 +6,20 @@ A module keeps only their text, since most are debug information that is never l
 import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
+from hashlib import sha256
+from weakref import WeakKeyDictionary
 
 from llfp.ir.model import Module
+from llfp.ir.names import unescape
 
 _HEAD = re.compile(r"\s*(?:distinct\s*)?!(\w*)\s*[({]")
 _DELIMITER = re.compile(r'"[^"]*"|([({\[<])|([)}\]>])|,')
 _TOKEN = re.compile(r'"[^"]*"|![0-9]+|(?<![\w\s])\s+|\s+(?!\w)')
-_INTEGER = re.compile(r"i\d+\s+(-?[0-9]{1,4000})|i1\s+(true|false)")
+_INTEGER = re.compile(r"i(\d{1,9})\s+(-?[0-9]{1,4000})|i1\s+(true|false)")
+_DEPTH_LIMIT = 100
 
 NodeContents = tuple[str, ...]
+_identities: WeakKeyDictionary[Module, dict[str, str | None]] = WeakKeyDictionary()
 
 
 @lru_cache(maxsize=4096)
@@ -51,18 +56,42 @@ def _fields(text: str) -> dict[str, str]:
 
 
 def node_integer(operand: str) -> int | None:
-    """The value of an operand such as `i64 4`."""
-    match = _INTEGER.fullmatch(operand)
-    return match and int(match[1] or match[2] == "true")
+    """The value of an operand such as `i64 4`, if its type can hold it."""
+    if not (match := _INTEGER.fullmatch(operand)):
+        return None
+    value = int(match[2] or match[3] == "true")
+    return value if value.bit_length() <= int(match[1] or 1) else None
 
 
 def node_string(operand: str) -> str | None:
     """The text of an operand such as `!"int"`."""
-    return operand[2:-1] if operand.startswith('!"') else None
+    return unescape(operand[2:-1]).decode("latin-1") if operand.startswith('!"') else None
 
 
 def is_distinct(module: Module, node: str) -> bool:
-    return module.metadata.get(node, node).startswith("distinct")
+    """Whether no other node is the same, however alike. LLVM makes that so of one that holds itself."""
+    return module.metadata.get(node, node).startswith("distinct") or node in node_operands(module, node)
+
+
+def node_identity(module: Module, node: str) -> str | None:
+    """Equal just for what LLVM takes for one node of the module, however it is written. None if that is not known."""
+    found = _identities.setdefault(module, {})
+
+    def identity(each: str, depth: int) -> str | None:
+        if (text := node_string(each)) is not None:
+            return repr(text)
+        if (value := node_integer(each)) is not None:
+            return f"{each.split()[0]} {value}" if value >= 0 else None
+        if is_distinct(module, each):
+            return each
+        if each not in found:
+            found[each] = None  # in a cycle
+            if depth < _DEPTH_LIMIT and re.match(r"!\s*\{", module.metadata.get(each, each)):
+                parts = [identity(operand, depth + 1) for operand in node_operands(module, each)]
+                found[each] = None if None in parts else sha256(repr(parts).encode()).hexdigest()
+        return found[each]
+
+    return identity(node, 0)
 
 
 def renumbered(text: str, number: Callable[[str], int]) -> str:
@@ -77,7 +106,7 @@ def node_text(module: Module, node: str) -> str:
 
 
 def node_contents(module: Module, node: str) -> NodeContents:
-    """Equal for nodes that are alike but for their numbers and for debug information, in whichever modules."""
+    """Equal only for nodes that are alike, in whichever modules. Distinct ones must also have the same numbers."""
     reached, places = [node], {node: 0}
 
     def number(each: str) -> int:
@@ -86,7 +115,8 @@ def node_contents(module: Module, node: str) -> NodeContents:
             reached.append(each)
         return places[each]
 
-    return tuple(renumbered(node_text(module, each), number) for each in reached)
+    texts = [renumbered(node_text(module, each), number) for each in reached]
+    return (*texts, *(each for each, text in zip(reached, texts, strict=True) if not text or is_distinct(module, each)))
 
 
 def module_flags(module: Module) -> Iterator[tuple[str, str, str]]:

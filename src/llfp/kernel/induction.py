@@ -15,8 +15,10 @@ from dataclasses import replace
 from enum import IntEnum
 from typing import NamedTuple
 
+from llfp.ir.analysis.cfg import Loop
 from llfp.ir.attachments import must_progress
 from llfp.ir.catalogue.effects import ACCESSES, Effect
+from llfp.ir.model import Function
 from llfp.ir.types import IntType, Type
 from llfp.kernel.frame import LoopFrame
 from llfp.kernel.obligations import Obligation, carried_value, refines
@@ -51,6 +53,15 @@ class Arrival(NamedTuple):
     values: list[Lanes]
 
 
+class CutLoop(NamedTuple):
+    """Those of the two sides that have the same number run in step."""
+
+    function: Function
+    loop: Loop
+    marks: list[int]
+    """How many steps had run at the loop's entry, at its cut, after its iterations, and after its last test."""
+
+
 class _CutLoop:
     """One side's loop."""
 
@@ -59,9 +70,14 @@ class _CutLoop:
         self.arrivals: list[Arrival] = []
         self.claims: list[Obligation] = []
         self.copies: dict[int, Copy] = {}
-        self.ending = _Ending.ENDS if entry.is_source else _Ending.NOTHING
+        self.ending = _Ending.NOTHING
+        self.inner_loops = 0
+        self.marks: list[int] = []
         self._invariants: list[tuple[str, Callable[[list[Lanes]], Term]]] = []
         self._any_pointers: list[int] = []
+
+    def mark(self) -> None:
+        self.marks.append(len(self._machine.trace.steps))
 
     def _go_to(self, edge: Edge) -> None:
         self._machine.path, self._machine.memory.now = edge.path, edge.moment
@@ -112,7 +128,6 @@ class _CutLoop:
         machine = self._machine
         self._go_to(edge)
         values = [*edge.values, *self.frame.cell_values()]
-        self.ending = self._ending()
         for name, holds in self._invariants:
             self._claim(name, "", holds(values))
         self._claim(self.entry.name, Claim.FRAME, ~any_(self.frame.violations()))
@@ -145,15 +160,15 @@ class _CutLoop:
         self.arrivals.append(Arrival(machine.behaviour.events[-1], values))
         return position
 
-    def _ending(self) -> _Ending:
+    def promised_ending(self, comes_back: Term) -> _Ending:
         machine, function = self._machine, self.entry.functions[-1]
         if Effect.NEVER_RETURNS in machine.ruled_out:
             return _Ending.ENDS
-        marked = all(must_progress(function.module, each.instructions[-1]) for each in self.entry.loop.latches)
+        marked = must_progress(function.module, self.entry.loop, surely=self.entry.is_source)
         if not (marked or "mustprogress" in function.attributes):
             return _Ending.NOTHING
         events = (each for each in machine.behaviour.events[self._events_before :] if not each.name.startswith(LOOP))
-        interacts = any(each.guard & machine.path & machine.running is not FALSE for each in events)
+        interacts = any(each.guard & comes_back & machine.running is not FALSE for each in events)
         return _Ending.ENDS_OR_INTERACTS if interacts else _Ending.ENDS
 
     def _copied(self, place: int, variable: Variable) -> Variable | None:
@@ -326,13 +341,20 @@ class Induction:
         cut = earlier.cut if earlier else planner.cut(entry)
         if cut.after_test or cut.steps > 1:
             loop.merge_at_exits()
+        own.mark()
         if (edge := own.test(edge) if cut.after_test else edge).path is FALSE:
             return
         cuts.append(own)
+        own.mark()
         edge = own.enter(edge, cut, lambda *given: earlier.relation if earlier else planner.relation(entry, *given))
         for step in range(max(1, cut.steps)):
             edge = loop.iterate(edge, has_passed=cut.after_test and not step)
-        if (edge := own.test(edge) if cut.after_test else edge).path is not FALSE:
+        own.mark()
+        edge = own.test(edge) if cut.after_test else edge
+        own.mark()
+        # A loop that never comes back may still be endless, in an inner loop.
+        own.ending, own.inner_loops = own.promised_ending(edge.path), len(cuts) - number - 1
+        if edge.path is not FALSE:
             own.come_back(edge)
 
     def gaps(self, target: Behaviour) -> Iterator[str]:
@@ -343,11 +365,13 @@ class Induction:
         for ours, theirs in zip(self.source, self.target, strict=False):
             if ours.ending < theirs.ending:
                 yield "the target promises that a loop ends"
+            if ours.inner_loops != theirs.inner_loops:
+                yield "the loops are nested in different ways"
             if theirs.frame.renews_a_local_of(ours.frame):
                 yield "the target shows a new local in each iteration, and the source the same one"
         if any(each.cut.steps > 1 for each in self.source + self.target):
             kinds = {kind for step in target.trace.steps for kind in step.instruction.metadata}
-            if kinds & {"alias.scope", "llvm.access.group", "llvm.mem.parallel_loop_access"}:
+            if kinds & {"alias.scope", "llvm.access.group"}:
                 yield "what the target promises of each iteration is compared only where the iterations are one to one"
 
     def obligations(self, source: Behaviour, target: Behaviour) -> Iterator[Obligation]:
@@ -364,6 +388,10 @@ class Induction:
                         yield Obligation("value", a.event.guard & b.event.guard, ~lanes[0].poison, (a.event, b.event))
                     else:
                         yield from carried_value(source, target, (a.event, b.event), wanted, lanes, copy.place)
+
+    def cut_loops(self, is_source: bool) -> list[CutLoop]:
+        cuts = self.source if is_source else self.target
+        return [CutLoop(each.entry.functions[-1], each.entry.loop, each.marks) for each in cuts]
 
     def carried(self, is_source: bool) -> Iterator[tuple[Event, int, Lanes]]:
         """The variables of a side at each arrival. The target's are its copies, by their places in the source."""

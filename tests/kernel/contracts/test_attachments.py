@@ -192,3 +192,204 @@ test_refutations = table(
     row(body("store i32 1, ptr %p; ret i32 «1|2»", "ptr dead_on_return %p"), "incorrect"),
     module=NODES,
 )
+
+
+def store_and_load(stored, loaded):
+    return body(f"store i32 1, ptr %p, !tbaa !{stored}; %v = load i32, ptr %q, !tbaa !{loaded}")
+
+
+def typed(first, second):
+    return f"!50 = {first};!51 = {second};!52 = !{{!50, !50, i64 0}};!53 = !{{!51, !51, i64 0}};"
+
+
+LOOKALIKE = 'distinct !{!"t", !1, i64 0}'
+FORWARDED_PAST = FORWARDED.format(", !tbaa !52", ", !tbaa !53", ", !tbaa !52")
+
+test_one_node_or_two = table(
+    row(store_and_load(52, "«52|53»") + typed(LOOKALIKE, LOOKALIKE), "unknown", "`!tbaa`"),
+    row(store_and_load(52, "53«|, !prof !18»") + typed(LOOKALIKE, LOOKALIKE), "correct"),
+    row(
+        store_and_load(52, "«53|55»")
+        + typed('!{!"a", !60, i64 0}', '!{!"b", !61, i64 0}')
+        + '!54 = !{!"b", !60, i64 0};!55 = !{!54, !54, i64 0};!60 = distinct !{!"r"};!61 = distinct !{!"r"}',
+        "unknown",
+    ),
+    row(body(FORWARDED_PAST) + typed('!{!"t", !1, i64 0}', r'!{!"\74", !1, i64 0}'), "incorrect"),
+    row(body(FORWARDED_PAST) + typed(LOOKALIKE, LOOKALIKE), "unknown"),
+    row(
+        body(FORWARDED_PAST) + '!50 = !{!0, i64 4, !"a"};!51 = !{!0, i64 4, !"b"};'
+        "!52 = !{!50, !50, i64 0, i64 4};!53 = !{!51, !51, i64 0, i64 4}",
+        "unknown",
+    ),
+    row(body("%v = load i32, ptr %p, !tbaa !«11|50»") + "!50 = !{!2, !2, i64 0, i64 u0x1}", "unknown"),
+    row(
+        body(TWO.format(", !alias.scope !{!50}", "«|, !noalias !{!51}»")) + '!50 = !{!"s", !20};!51 = !{!"s", !20}',
+        "unknown",
+        back="correct",
+    ),
+    row(
+        body("store i32 1, ptr %p«|, !noalias !{!50}»; call void @k(ptr %q)")
+        + "define void @k(ptr %q) { %v = load i32, ptr %q, !alias.scope !{!50}; ret void };"
+        '!50 = !{!"s", !{!"d"}}',
+        "unknown",
+        back="correct",
+    ),
+    row(
+        body("store i32 1, ptr %p, !noalias !{!50}; %v = call i32 @k(ptr %q); %w = load i32, ptr %p; ret i32 «%w|1»")
+        + "define i32 @k(ptr %q) { store i32 2, ptr %q, !alias.scope !{!50}; ret i32 0 };"
+        '!50 = !{!"s", !{!"d"}}',
+        "unknown",
+    ),
+    module=NODES,
+)
+
+
+def copy(to, from_, marks=""):
+    return f"call void @llvm.memcpy.p0.p0.i64(ptr %{to}, ptr %{from_}, i64 8, i1 false){marks};"
+
+
+GAP, THREE = ", !tbaa.struct !17", "ptr noalias %p, ptr noalias %q, ptr noalias %r"
+BOTH = ", !tbaa.struct !{i64 0, i64 4, !10}"
+
+test_padding = table(
+    row(
+        body(copy("p", "q", BOTH) + copy("r", "q", f"«{CHAR}|{BOTH}»") + " ret i32 0", THREE),
+        "unknown",
+        "`!tbaa.struct`",
+    ),
+    row(body(copy("p", "q", BOTH) + copy("p", "r", f"«{CHAR}|{BOTH}»") + " ret i32 0", THREE), "unknown"),
+    row(body(copy("p", "q", GAP) + f"«{copy('r', 'q')}|{copy('r', 'p')}» ret i32 0", THREE), "unknown"),
+    row(
+        body(f"«%t = alloca i64; {copy('t', 'q', GAP)}{copy('p', 't', GAP)}|{copy('p', 'q', GAP)}» ret i32 0", THREE),
+        "correct",
+    ),
+    row(body(f"call void %p(ptr %q)«|{GAP}»"), "unknown", back="correct"),
+    module=NODES,
+)
+
+
+def nest(inner="", outer="", step="", last="", before="", bounds=("%n", "%n")):
+    return body(f"""e: {before};br label %o;o: %k = phi i64 [0, %e], [%m, %t];br label %l
+    l: %i = phi i64 [0, %o], [%j, %l];%a = getelementptr inbounds i32, ptr %p, i64 %i;{step}
+    %j = add i64 %i, 1;%more = icmp ult i64 %j, {bounds[0]};br i1 %more, label %l, label %t{inner}
+    t: {last};%m = add i64 %k, 1;%again = icmp ult i64 %m, {bounds[1]};br i1 %again, label %o, label %x{outer}
+    x: ret i32 0""")
+
+
+def two_loops(first, second, order="%c, label %a, label %b"):
+    loops = (
+        f"{name}: %i{name} = phi i64 [0, %e], [%j{name}, %{name}];%j{name} = add i64 %i{name}, 1;"
+        f"store i64 %i{name}, ptr %{to};%m{name} = icmp ult i64 %j{name}, %n;"
+        f"br i1 %m{name}, label %{name}, label %x{mark};"
+        for name, to, mark in (("a", "p", first), ("b", "q", second))
+    )
+    return body(f"e: %d = xor i1 %c, true;br i1 {order};{''.join(loops)}x: ret i32 0")
+
+
+PARALLEL, VECTORIZE, PROGRESS = (f", !llvm.loop !{number}" for number in (31, 33, 36))
+UPDATE = f"%v = load i32, ptr %a{GROUP};%w = add i32 %v, 1;store i32 %w, ptr %a{GROUP}"
+SPIN = "e: br label %l;l: br i1 %c, label %a, label %b;a: br label %l{};b: br label %l{};x: ret i32 0"
+INDEXED = f"%b = getelementptr inbounds i32, ptr %q, i64 %k;store i32 1, ptr %b{INSIDE};%u = load i32, ptr %p{OUTSIDE}"
+
+test_which_loop = table(
+    *(
+        row(nest(f"«{PARALLEL}|»", f"«|{PARALLEL}»", UPDATE, bounds=bounds), "unknown", back="unknown")
+        for bounds in (("%n", "%n"), ("2", "2"))
+    ),
+    row(nest(PARALLEL, f"«{PARALLEL}|»", UPDATE), "correct"),
+    row(body(looped(GROUP, GROUP, PARALLEL, "«|%z = add i64 %n, 1»").replace("%j, %n", "%j, 3")), "correct"),
+    row(nest(PARALLEL, "", UPDATE, before="«|%z = add i64 %n, 1»", bounds=("2", "2")), "unrefuted"),
+    row(
+        body(looped(f"«|{GROUP}»", f"«|{GROUP}»", ", !llvm.loop !50"))
+        + '!50 = distinct !{!50, !{!"llvm.loop.unroll.followup_all", !{!"llvm.loop.parallel_accesses", !30}}}',
+        "unknown",
+    ),
+    row(two_loops(f"«{VECTORIZE}|»", f"«|{VECTORIZE}»", "«%c, label %a, label %b|%d, label %b, label %a»"), "unproved"),
+    row(two_loops(VECTORIZE, f"«{VECTORIZE}|»"), "correct", back="unknown"),
+    row(body(SPIN.format(f"«|{PROGRESS}»", "")), "unproved"),
+    row(body(SPIN.format(f"«|{PROGRESS}»", PROGRESS)), "unproved"),
+    row(
+        body(
+            f"e: br label %o;o: br label %l;l: br i1 true, label %l, label %t;t: br label %o«|{PROGRESS}»;x: ret i32 0"
+        ),
+        "unproved",
+    ),
+    row(
+        body(
+            f"e: br label %o;o: br i1 %c, label %t, label %l;t: br label %o{PROGRESS};"
+            f"l: «br label %l|br i1 true, label %l, label %t»;x: ret i32 0"
+        ),
+        "unproved",
+    ),
+    *(
+        row(body(looped("", "", ", !llvm.loop !«50|36»")) + f"!50 = {node}", "unknown")
+        for node in ('distinct !{!50, !{!"llvm.loop.mustprogress", i1 false}}', '!{!{!"llvm.loop.mustprogress"}}')
+    ),
+    row(nest(step=f"«{DECLARE}|»", last=INDEXED), "unknown", "`!alias.scope`", "correct"),
+    row(
+        body(f"""e: %s = alloca i32;store i32 0, ptr %s;br label %l;l: %i = phi i64 [0, %e], [%j, %t]
+        %odd = trunc i64 %i to i1;br i1 %odd, label %a, label %b;a: store i32 1, ptr %s«|{INT}»;br label %t
+        b: %v = load i32, ptr %s«|{FLOAT}»;store i32 %v, ptr %p;br label %t
+        t: %j = add i64 %i, 1;%more = icmp ult i64 %j, %n;br i1 %more, label %l, label %x;x: ret i32 0"""),
+        "unknown",
+    ),
+    module=NODES,
+)
+
+PURE, CALLEES = "memory(none) nounwind willreturn", ", !callees !{ptr @k}"
+
+test_kept_is_not_enough = table(
+    row(
+        body(
+            'store ptr %q, ptr %p, !captures !{!"address"}; %r = load ptr, ptr %p;'
+            "%v = load i32, ptr «%q|%r»; ret i32 %v"
+        ),
+        "unknown",
+        "`!captures`",
+    ),
+    row(
+        body(
+            "%r = call ptr @llvm.launder.invariant.group.p0(ptr %p); store i32 1, ptr %p, !invariant.group !18;"
+            "store i32 2, ptr «%r|%p», !invariant.group !18"
+        ),
+        "unproved",
+    ),
+    row(body(f"%v = load i32, ptr %p{INVARIANT}; «|store i32 2, ptr %q;» store i32 1, ptr %q"), "unknown"),
+    row(body(f"%v = load i32, ptr %p{FIXED}; «|store i32 2, ptr %q;» store i32 1, ptr %q"), "unknown"),
+    row(
+        body(f"%u = call i32 %p() {PURE}{CALLEES}; %v = call i32 %q() {PURE}«|{CALLEES}»; ret i32 %v")
+        + "declare i32 @k()",
+        "unproved",
+    ),
+    row(body(f"«|%z = add i64 %n, 1;» %u = call i32 %p() {PURE}{CALLEES}; ret i32 %u") + "declare i32 @k()", "correct"),
+    row(body("%u = add i32 poison, 1, !noundef !18; ret i32 «0|1»"), "unsupported"),
+    row(
+        body(f"call void @k(ptr %p)«|{INSIDE}»; call void @k(ptr %q)«|{OUTSIDE}»", "ptr noalias %p, ptr %q")
+        + "declare void @k(ptr) memory(argmem: readwrite, inaccessiblemem: readwrite)",
+        "unknown",
+    ),
+    row(
+        body(f"call void @k(ptr %p)«|{INSIDE}»; call void @k(ptr %q)«|{OUTSIDE}»", "ptr noalias %p, ptr %q")
+        + "declare void @k(ptr) memory(argmem: readwrite, errnomem: readwrite)",
+        "unknown",
+    ),
+    row(body("%v = call i32 %p()«|, !noundef !18»"), "unproved"),
+    row(body("%v = call i32 %p()«|, !range !{i32 0, i32 2}»; ret i32 %v"), "unproved"),
+    row(body("%v = call ptr %p()«|, !dereferenceable !{i64 4}»"), "unproved"),
+    row(body("%v = call i32 @llvm.smax(i32 poison, i32 0)«|, !noundef !18»"), "unproved"),
+    row(
+        body(
+            "%r = select i1 %c, ptr %p, ptr inttoptr (i64 64 to ptr);"
+            f"store i32 1, ptr %r«|{INSIDE}»; %v = load i32, ptr %q«|{OUTSIDE}»",
+            "ptr noalias %p, ptr %q",
+        ),
+        "unproved",
+    ),
+    row(
+        "define void @f(ptr %p) mustprogress «|willreturn» { e: br label %l;"
+        "l: %v = load atomic i32, ptr %p monotonic, align 4; %c = icmp eq i32 %v, 0;"
+        "br i1 %c, label %l, label %x;x: ret void }",
+        "unproved",
+    ),
+    module=NODES,
+)

@@ -3,40 +3,57 @@
 from typing import NamedTuple
 
 from llfp.ir.model import Instruction, Module
-from llfp.ir.nodes import NodeContents, is_distinct, node_contents, node_integer, node_operands, node_string
+from llfp.ir.nodes import (
+    NodeContents,
+    is_distinct,
+    node_contents,
+    node_identity,
+    node_integer,
+    node_operands,
+    node_string,
+)
 
 AccessType = tuple[str, ...]
-"""The names of a scalar type and its ancestors, from the root down. Empty if nothing is promised."""
+"""The identities of a scalar type and its ancestors, from the root down. Empty if nothing is promised."""
 
 _DEPTH_LIMIT = 64
 
 
 class Tag(NamedTuple):
-    path: tuple[tuple[NodeContents, int], ...]
-    """Types with the offset in each, from the base type to the root. A tag that is not understood is its own root."""
-    is_constant: bool = False
+    path: tuple[tuple[str, int], ...]
+    """Types with the offset in each, from the base type to the root. Empty if the tag is not understood."""
+    is_constant: bool
+    """A tag that is not understood may say so."""
+    contents: NodeContents = ()
+    """Of a tag that is not understood."""
 
     def is_apart_from(self, other: "Tag") -> bool:
+        """Whether they may rule out that two accesses alias."""
+        if not (self.path and other.path):
+            return self != other
         has_one_root = self.path[-1] == other.path[-1]
         return has_one_root and self.path[0] not in other.path and other.path[0] not in self.path
 
     def implies(self, other: "Tag") -> bool:
         """Whether it cannot alias any tag that the other cannot."""
-        return other.path[0] in self.path and self.is_constant >= other.is_constant
+        is_general = bool(other.path) and self.path[-len(other.path) :] == other.path
+        return self == other or (is_general and self.is_constant >= other.is_constant)
 
 
 def _path(module: Module, node: str, offset: int) -> list[tuple[str, int]]:
-    """The types at that offset of a type, out to the root. Empty if one is not understood."""
-    path = [(node, offset)]
-    while len(operands := node_operands(module, node)) > 1:
+    """The types at that offset of a type, out to the root. Empty if one is not understood, or is distinct."""
+    path: list[tuple[str, int]] = []
+    while len(path) < _DEPTH_LIMIT and (identity := node_identity(module, node)) and not is_distinct(module, node):
+        path.append((identity, offset))
+        if len(operands := node_operands(module, node)) <= 1:
+            return path
         starts = [node_integer(each) for each in operands[2::2]] or [0]
         fields = zip(starts, operands[1::2], strict=False)
         before = [(offset - start, each) for start, each in fields if start is not None and start <= offset]
-        if not before or node_string(operands[0]) is None or len(path) > _DEPTH_LIMIT:
-            return []
+        if not before or None in starts or node_string(operands[0]) is None:
+            break
         offset, node = before[-1]
-        path.append((node, offset))
-    return path
+    return []
 
 
 def read_tag(module: Module, node: str) -> Tag:
@@ -46,11 +63,10 @@ def read_tag(module: Module, node: str) -> Tag:
         operands, numbers = (node, node), [0, *numbers]
     elif len(operands) not in (3, 4):
         numbers = [None]
-    path = [] if numbers[0] is None else _path(module, operands[0], numbers[0])
-    types = tuple((node_contents(module, each), offset) for each, offset in path)
-    if types and (node_contents(module, operands[1]), 0) in types:
-        return Tag(types, any(numbers[1:]))
-    return Tag(((node_contents(module, node), -1),))
+    path = [] if numbers[0] is None or not {*numbers[1:]} <= {0, 1} else _path(module, operands[0], numbers[0])
+    if path and (node_identity(module, operands[1]), 0) in path:
+        return Tag(tuple(path), any(numbers[1:]))
+    return Tag((), True, node_contents(module, node))
 
 
 def struct_fields(module: Module, node: str, size: int) -> list[tuple[int, int, str | None]] | None:
@@ -60,10 +76,10 @@ def struct_fields(module: Module, node: str, size: int) -> list[tuple[int, int, 
         return None
     for first, second, tag in zip(operands[::3], operands[1::3], operands[2::3], strict=True):
         start, length = node_integer(first), node_integer(second)
-        if start is None or length is None:
+        if start is None or length is None or start < end or length < 0:
             return None
         found += [(end, start, None), (start, start + length, tag)]
-        end = max(end, start + length)
+        end = start + length
     found.append((end, size, None))
     return [(start, min(stop, size), tag) for start, stop, tag in found if start < min(stop, size)]
 
@@ -82,15 +98,10 @@ def errno_type(module: Module) -> AccessType:
 
 
 def _scalar_type(module: Module, tag: str) -> AccessType:
-    operands, names = node_operands(module, tag), []
-    if len(operands) not in (3, 4) or None in map(node_integer, operands[2:]) or node_string(operands[0]) is not None:
+    operands = node_operands(module, tag)
+    if not read_tag(module, tag).path or node_string(operands[0]) is not None:
         return ()
-    for node, _ in _path(module, operands[1], 0):
-        own = node_operands(module, node)
-        if not 0 < len(own) <= 3 or is_distinct(module, node) or (name := node_string(own[0])) is None:
-            return ()  # its name does not identify it
-        names.append(name)
-    return tuple(reversed(names))
+    return tuple(identity for identity, _ in reversed(_path(module, operands[1], 0)))
 
 
 def are_apart(a: AccessType, b: AccessType) -> bool:

@@ -14,6 +14,8 @@ INSTRUCTION = Table(
         llvm.mem.parallel_loop_access make.implicit mmra noalias noalias.addrspace nofree tbaa tbaa.struct
     """,
 )
+UNCOMPARED = frozenset({"captures", "invariant.group", "irr_loop", "llvm.mem.parallel_loop_access", "nofree"})
+"""Promises about other instructions than their own, so that keeping one where it was may still be wrong."""
 
 LOOP = Table(
     Treatment.PROMISE,

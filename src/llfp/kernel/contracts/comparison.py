@@ -67,7 +67,7 @@ class Contracts:
         if "llvm.loop" in kinds:
             from llfp.kernel.contracts.loops import loop_differences
 
-            yield from loop_differences(self.source.functions, self.target.functions)
+            yield from loop_differences(self.runs)
 
     def _claims(self, kinds: set[str]) -> Iterator[Requirement]:
         if not all(map(is_plain_intrinsic, self.runs.target.trace.calls)):

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from itertools import combinations
 
 from llfp.ir.analysis.type_aliasing import Tag
@@ -12,10 +13,9 @@ from llfp.kernel.contracts.runs import Level, Requirement, Runs
 from llfp.kernel.contracts.scopes import scope_claims
 from llfp.semantics.state.blocks import is_constant, locals_in
 from llfp.semantics.state.records import Step
-from llfp.terms.bits import all_, any_, implies
+from llfp.terms.bits import any_, implies
 from llfp.terms.term import FALSE, TRUE, Term
 
-_TIED_TO_THE_POINTER = ("invariant.group", PARALLEL, "llvm.mem.parallel_loop_access")
 _SAY_NOTHING_OF_CONSTANTS = ("tbaa", "invariant.load")
 
 
@@ -43,8 +43,8 @@ def _may_clash(places: list[Place]) -> bool:
     for place in places:
         for tag in tags_of(place):
             by_tag[tag].append(place)
-    return any(tag.is_constant or len(tag.path) == 1 for tag in by_tag) or any(
-        None in (a.offset.value, b.offset.value) or a.overlaps(b) is not FALSE
+    return any(tag.is_constant or len(tag.path) <= 1 for tag in by_tag) or any(
+        None in (a.offset.value, b.offset.value) or a.shares_bytes(b) is not FALSE
         for one, other in combinations(by_tag, 2)
         if one.is_apart_from(other)
         for a in by_tag[one]
@@ -68,50 +68,77 @@ def _harmless_locals(runs: Runs) -> set[tuple[int, Instruction]]:
     }
 
 
-def _moves_the_same(runs: Runs, ours: Place, theirs: Place) -> bool:
+def _moves_the_same(runs: Runs, theirs: Place, ours: Place) -> bool:
     """Whether two accesses load or store the same value, by simplification alone."""
-    if ours.call or theirs.call:
-        return True
     steps = runs.source.trace.steps[ours.step], runs.target.trace.steps[theirs.step]
     return runs.are_alike(*(each.lanes or each.operands[0] for each in steps)) is TRUE
 
 
-def _stores_at(place: Place, places: list[Place]) -> Iterator[Place]:
-    """Those that are plainly to the same address."""
-    return (each for each in places if each.writes and each.block is place.block and each.offset is place.offset)
+def _keeps_unchanged(runs: Runs, place: Place, target: Places, cover: Cover) -> Term:
+    """That the target writes the bytes of an invariant load only where the source does, and with no other values."""
+    stores, holds = [each for each in target.all if each.writes and not each.call], TRUE
+    for store in (each for each in stores if each is not place and each.shares_bytes(place) is not FALSE):
+        if store.block is place.block and store.offset is place.offset:
+            holds &= ~(place.guard & store.guard)
+        # Only the last value at an address is compared with the source's.
+        later = (each for each in stores if each.step > store.step and each.block is store.block)
+        is_last = all(store.overlaps(each) is FALSE for each in later)
+        holds &= ~place.overlaps(store) | cover.holds(store, bool if is_last else partial(_moves_the_same, runs, store))
+    return holds
 
 
-def _of_places(runs: Runs, target: Places, cover: Cover) -> Iterator[Requirement]:
-    harmless, padding = _harmless_locals(runs), defaultdict[tuple[int, bool], list[Term]](list)
+def _may_be_padding(place: Place, source: Places, target: Places) -> Term:
+    """The model copies padding. So the source must leave the same bytes unspecified, and nothing may then use them."""
+
+    def later(places: Places, copy: Place, writes: bool) -> Iterator[Place]:
+        accesses = (each for each in places.all if each.step > copy.step and each.writes is writes and not each.call)
+        # A copy is there both as a whole and in parts.
+        parted = {each.step for each in places.all if PADDING in each.facts}
+        return (each for each in accesses if PADDING not in each.facts and (each.is_part or each.step not in parted))
+
+    def calls_before(places: Places, copy: Place) -> int:
+        return sum(each.step < copy.step for each in places.all if each.call and not each.is_part)
+
+    def is_repeated(places: Places, copy: Place) -> bool:
+        return any(each.marks[0] <= copy.step < each.marks[-1] for each in places.run.cuts)
+
+    copies = (
+        each.guard & ~any_(each.overlaps(store) for store in later(source, each, writes=True))
+        for each in source.all
+        if PADDING in each.facts and each.writes and calls_before(source, each) == calls_before(target, place)
+        if (each.block, each.offset, each.size) == (place.block, place.offset, place.size)
+        and not is_repeated(source, each)
+    )
+    is_read = any_(place.overlaps(each) for each in later(target, place, writes=False))
+    return FALSE if is_repeated(target, place) else implies(place.guard, any_(copies)) & ~is_read
+
+
+def _of_places(runs: Runs, source: Places, target: Places, cover: Cover) -> Iterator[Requirement]:
+    harmless = _harmless_locals(runs)
     for place in target.all:
         is_local = not place.call and bool(locals_in(place.block)) and (place.step, place.instruction) in harmless
         is_fixed = not (place.call or place.writes) and is_constant(place.block) is TRUE
         for fact in place.facts:
-            if (is_local and fact[0] == "tbaa") or (is_fixed and fact[0] in _SAY_NOTHING_OF_CONSTANTS):
+            kind, contents = fact
+            if (is_local and kind == "tbaa") or (is_fixed and kind in _SAY_NOTHING_OF_CONSTANTS):
                 continue
 
             def justifies(other: Place, fact: Fact = fact, place: Place = place) -> bool:
-                if fact[0] in ("invariant.group", "captures") and not _moves_the_same(runs, other, place):
-                    return False
-                stores = _stores_at(other, cover.candidates(place)) if fact[0] == "captures" else ()
-                if any(each.step > other.step and fact not in each.facts for each in stores):
-                    return False
+                if fact[0] == "invariant.load" and other.instruction.opcode != "load":
+                    is_alike = other.instruction.callee_name == place.instruction.callee_name
+                    return is_alike and other.instruction.opcode == place.instruction.opcode and fact in other.facts
                 return any(_implies(each, fact) for each in other.facts)
 
-            holds = cover.holds(place, justifies, plainly=fact[0] in _TIED_TO_THE_POINTER)
-            if fact[0] == "invariant.load" and not place.call:
-                holds &= ~any_(place.guard & each.guard for each in _stores_at(place, target.all))
-                stores = (each for each in target.all if each.writes and not each.call)
-                holds &= all_(~place.overlaps(each) | cover.holds(each, bool) for each in stores)
             if fact is PADDING:
-                padding[place.step, place.writes].append(holds)
+                holds = _may_be_padding(place, source, target) if place.writes else TRUE
             else:
-                yield Requirement(holds, _reason(fact[0], place.instruction))
-    # Bytes need not be copied if they are padding where they come from, or where they go.
-    for step in sorted({step for step, _ in padding}):
-        reads, writes = padding[step, False], padding[step, True]
-        for each in zip(reads, writes, strict=True) if len(reads) == len(writes) else zip(reads + writes):
-            yield Requirement(any_(each), _reason("tbaa.struct", runs.target.trace.steps[step].instruction))
+                holds = cover.holds(place, justifies, plainly=kind == PARALLEL)
+            is_invariant = kind == "invariant.load" or (
+                isinstance(contents, Tag) and contents.path and contents.is_constant
+            )
+            if is_invariant and not place.call:
+                holds &= _keeps_unchanged(runs, place, target, cover)
+            yield Requirement(holds, _reason(kind, place.instruction))
 
 
 def _marked_steps(places: Places) -> list[tuple[Step, list[Fact]]]:
@@ -141,6 +168,6 @@ def _of_steps(runs: Runs, source: Places, target: Places) -> Iterator[Requiremen
 def metadata_claims(runs: Runs) -> Iterator[Requirement]:
     source, target = Places(runs.source), Places(runs.target, runs.as_in_source)
     cover = Cover(runs, source.all)
-    yield from _of_places(runs, target, cover)
+    yield from _of_places(runs, source, target, cover)
     yield from scope_claims(source, target, cover, bool(runs.sides.induction.target))
     yield from _of_steps(runs, source, target)

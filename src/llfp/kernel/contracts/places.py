@@ -1,13 +1,14 @@
 """Each access and call of one execution, with what its metadata promises, and what covers it in the source."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
-from llfp.ir.analysis.cfg import Loop
+from llfp.ir.analysis.cfg import Loop, natural_loops
 from llfp.ir.analysis.type_aliasing import errno_tags, read_tag, struct_fields
-from llfp.ir.attachments import access_groups, parallel_groups
+from llfp.ir.attachments import access_groups, listed_scopes, parallel_groups
 from llfp.ir.catalogue import metadata
 from llfp.ir.model import Instruction, Module
 from llfp.ir.nodes import node_contents, node_operands
@@ -24,7 +25,8 @@ Fact = tuple[str, object]
 SCOPES = ("alias.scope", "noalias")
 PARALLEL = "llvm.access.group"
 PADDING: Fact = ("tbaa.struct", "padding")
-_OF_MEMORY = ("invariant.load", "noalias.addrspace", "tbaa")
+_COPIES = ("llvm.memcpy.p", "llvm.memcpy.inline.", "llvm.memmove.p", "llvm.memset.p", "llvm.memset.inline.")
+_OF_MEMORY = ("invariant.load", "noalias.addrspace", "tbaa", *SCOPES)
 """On a call, these are about each access that it makes."""
 
 
@@ -49,57 +51,72 @@ class Place:
         return self.stack[-1].instruction
 
     def overlaps(self, other: "Place") -> Term:
-        both = self.guard & other.guard
+        return self.guard & other.guard & self.shares_bytes(other)
+
+    def shares_bytes(self, other: "Place") -> Term:
         if self.call or other.call:
-            return both
+            return TRUE
         ahead = ult(difference(self.offset, other.offset), other.size)
-        return both & eq(self.block, other.block) & (ahead | ult(difference(other.offset, self.offset), self.size))
+        return eq(self.block, other.block) & (ahead | ult(difference(other.offset, self.offset), self.size))
 
 
 class Places:
     def __init__(self, run: SideRun, as_in_source: Callable[[Term], Term] = lambda block: block) -> None:
         self.run, self._as_in_source = run, as_in_source
         self._contents = cache(self._read)
-        self._groups = cache(self._parallel_groups)
-        self._parallel_loops: dict[Loop, int] = {}
-        """In the order in which they are met."""
+        self._groups = cache(parallel_groups)
+        self._unrolled: dict[tuple[int, Loop], int] = {}
+        """The parallel loops that are not cut, in the order in which they are met."""
 
     def _read(self, module: Module, kind: str, node: str) -> object:
+        """None if there is nothing to compare. A new object is equal to nothing on the other side."""
+        if kind in metadata.UNCOMPARED:
+            return object()
+        if kind in SCOPES:  # a named scope may be used by code that is not seen
+            scopes = listed_scopes(module, node)
+            domains = {each.domain for each in scopes if each.is_named}
+            return sorted(each for each in scopes if each.domain in domains) or None
         if kind == "callees":
             return frozenset(node_operands(module, node))
         return read_tag(module, node) if kind == "tbaa" else node_contents(module, node)
 
-    def _parallel_groups(self, module: Module, loop: Loop) -> set[str]:
-        """The source needs a group at every latch, while in the target one latch may be enough to promise it."""
-        groups = [parallel_groups(module, each.instructions[-1]) for each in loop.latches]
-        return set.intersection(*groups) if self.run.is_source else set.union(*groups)
-
     def facts_of(self, level: Level, wanted: Callable[[str], bool]) -> list[Fact]:
         return [
-            (kind, self._contents(level.function.module, kind, node))
+            (kind, contents)
             for kind, node in level.instruction.metadata.items()
-            if wanted(kind)
-            and kind not in (*SCOPES, PARALLEL, "tbaa.struct")
-            and not metadata.INSTRUCTION.ignores(kind)
+            if wanted(kind) and kind not in (PARALLEL, "tbaa.struct") and not metadata.INSTRUCTION.ignores(kind)
+            if (contents := self._contents(level.function.module, kind, node)) is not None
         ]
 
-    def _of_memory(self, stack: list[Level]) -> list[Fact]:
+    def _iteration(self, level: Level, loop: Loop, step: int) -> object:
+        """Which run of a loop a step is in, and which iteration, in terms that mean the same on both sides."""
+        for number, (_, cut, marks) in enumerate(self.run.cuts):
+            if cut.header is loop.header and marks[0] <= step < marks[-1]:
+                return "cut", number, bisect_right(marks, step)
+        if loop.parent or loop.children or natural_loops(level.function).irreducible:
+            return object()  # the unrolled iterations of a nest are interleaved
+        number = self._unrolled.setdefault((level.entry, loop), len(self._unrolled))
+        return "unrolled", number, self.run.iteration(loop, step)[0]
+
+    def _of_memory(self, stack: list[Level], step: int) -> list[Fact]:
         found, groups = list[Fact](), set[str]()
         for level in reversed(stack):
             module, attached = level.function.module, level.instruction.metadata
             is_call = level.instruction.call is not None
             found += self.facts_of(level, _OF_MEMORY.__contains__ if is_call else bool) if attached else ()
+            if "tbaa.struct" in attached and is_call and not (level.instruction.callee_name or "").startswith(_COPIES):
+                found.append(("tbaa.struct", object()))
             groups |= access_groups(module, level.instruction)
             for loop in self.run.loops_around(level) if groups else ():
-                if groups & self._groups(module, loop):
-                    found.append((PARALLEL, self._parallel_loops.setdefault(loop, len(self._parallel_loops))))
+                if groups & self._groups(module, loop, self.run.is_source):
+                    found.append((PARALLEL, self._iteration(level, loop, step)))
         return found
 
     def _parts(self, whole: Place) -> Iterator[Place]:
         module, node = whole.stack[-1].function.module, whole.instruction.metadata["tbaa.struct"]
         fields = struct_fields(module, node, whole.size.value) if whole.size.value is not None else None
         if fields is None:
-            whole.facts.append(("tbaa.struct", node_contents(module, node)))
+            whole.facts.append(("tbaa.struct", object()))
         for start, end, tag in fields or ():
             if tag or whole.instruction.call:
                 facts = [("tbaa", self._contents(module, "tbaa", tag)) if tag else PADDING]
@@ -112,7 +129,7 @@ class Places:
                 continue  # an access that an attribute implies
             stack = self.run.stack(each.instruction, each.function, each.step)
             bytes_ = self._as_in_source(each.pointer.block), each.pointer.offset, each.size
-            place = Place(each.guard, stack, each.step, self._of_memory(stack), each.writes, *bytes_)
+            place = Place(each.guard, stack, each.step, self._of_memory(stack, each.step), each.writes, *bytes_)
             if "tbaa.struct" in each.instruction.metadata:
                 yield from self._parts(place)
             yield place
@@ -126,12 +143,12 @@ class Places:
             stack, step = run.stack_of(call), call.steps.stop
             facts = self.facts_of(stack[-1], lambda kind: kind not in _OF_MEMORY)
             if run.is_unknown(call):
-                yield Place(call.path, stack, step, facts + self._of_memory(stack), True, call=call)
+                yield Place(call.path, stack, step, facts + self._of_memory(stack, step), True, call=call)
             elif facts:
                 yield Place(call.path, stack, step, facts, True, call=call, is_part=True)
             if call.is_known and not callee_of(call).startswith("llvm."):
                 bytes_ = errno.block, errno.offset, constant(errno.offset.sort, 4)
-                yield Place(call.path, stack, step, self._of_memory(stack) + of_errno, True, *bytes_)
+                yield Place(call.path, stack, step, self._of_memory(stack, step) + of_errno, True, *bytes_)
 
     @cached_property
     def all(self) -> list[Place]:

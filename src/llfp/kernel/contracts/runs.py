@@ -1,6 +1,7 @@
 """The two executions of a pair, with the calls, loops and locals by which their places correspond."""
 
-from collections import Counter
+from bisect import bisect_right
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
@@ -8,13 +9,14 @@ from typing import NamedTuple
 
 from llfp.ir.analysis.cfg import Loop, natural_loops
 from llfp.ir.demangling import display_name
-from llfp.ir.model import Attributes, Function, Instruction
+from llfp.ir.model import Attributes, Function, Instruction, Local
+from llfp.kernel.induction import CutLoop
 from llfp.kernel.obligations import Obligation, refines
 from llfp.kernel.sides import Sides
 from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.memory.contents import type_of
 from llfp.semantics.state.blocks import locals_in, map_blocks
-from llfp.semantics.state.records import Called
+from llfp.semantics.state.records import Called, Step
 from llfp.semantics.state.values import Lane, Pointer
 from llfp.semantics.state.world import INDIRECT
 from llfp.solver.ladder import Ladder, UndecidedError
@@ -38,6 +40,11 @@ class Level(NamedTuple):
     function: Function
     call: Called | None
     """The call that runs `function`, unless that is the one under check."""
+
+    @property
+    def entry(self) -> int:
+        """The step at which its function was entered."""
+        return self.call.steps.start if self.call else -1
 
 
 def surely_implies(condition: Term, consequence: Term) -> bool:
@@ -64,7 +71,8 @@ def described(call: Called) -> str:
 
 
 class SideRun:
-    def __init__(self, behaviour: Behaviour) -> None:
+    def __init__(self, behaviour: Behaviour, cuts: list[CutLoop]) -> None:
+        self.cuts = cuts
         self.events, self.trace, self.memory = behaviour.events, behaviour.trace, behaviour.memory
         self.is_source = behaviour.choices.side == SOURCE_CHOICE
         self._loops: dict[Function, dict[Instruction, list[Loop]]] = {}
@@ -105,6 +113,25 @@ class SideRun:
     def depth(self, stack: Iterable[Level]) -> int:
         return sum(len(self.loops_around(each)) for each in stack)
 
+    @cached_property
+    def _steps(self) -> dict[Instruction, list[int]]:
+        found = defaultdict(list)
+        for number, step in enumerate(self.trace.steps):
+            found[step.instruction].append(number)
+        return found
+
+    def iteration(self, loop: Loop, step: int) -> tuple[int, Step]:
+        """How often the header has run up to a step of the loop, on whichever paths, and its last run."""
+        runs = self._steps[loop.header.instructions[0]]
+        count = bisect_right(runs, step)
+        return count, self.trace.steps[runs[count - 1]]
+
+    def pointer_called(self, call: Called) -> list[Lane]:
+        """Empty unless it is a value that is made only once."""
+        callee = call.instruction.call and call.instruction.call.callee
+        made = [each for each in self.trace.steps if isinstance(callee, Local) and each.instruction.name == callee.name]
+        return made[0].lanes if len(made) == 1 else []
+
     def position(self, call: Called) -> Term | None:
         """Its place among the events, if it is one whenever it is made."""
         event = self.events[call.events.start] if call.events and self.is_unknown(call) else None
@@ -113,7 +140,9 @@ class SideRun:
 
 class Runs:
     def __init__(self, sides: Sides) -> None:
-        self.sides, self.source, self.target = sides, SideRun(sides.source), SideRun(sides.target)
+        self.sides = sides
+        self.source = SideRun(sides.source, sides.induction.cut_loops(is_source=True))
+        self.target = SideRun(sides.target, sides.induction.cut_loops(is_source=False))
 
     @cached_property
     def _counterparts(self) -> dict[int, int]:
@@ -162,6 +191,9 @@ class Runs:
             same = eq(first, second)
         else:
             same = self.are_alike(*([lane for lanes in each.arguments for lane in lanes] for each in (ours, theirs)))
+            if callee_of(ours) == INDIRECT:
+                pointer = self.source.pointer_called(ours)
+                same &= self.are_alike(pointer, self.target.pointer_called(theirs)) if pointer else FALSE
         return same if surely_implies(theirs.path, ours.path) else same & ours.path
 
     def first_unproved(self, claims: Iterable[Requirement]) -> str | None:

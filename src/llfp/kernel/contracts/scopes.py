@@ -1,22 +1,20 @@
-"""Which accesses `!alias.scope` and `!noalias` keep apart. Scopes have no names, so only that relation is compared."""
+"""Which accesses `!alias.scope` and `!noalias` keep apart. Most have no names, so that relation is compared."""
 
-from bisect import bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cache, cached_property
 from itertools import combinations_with_replacement, product
 from typing import NamedTuple
 
-from llfp.ir.analysis.addresses import Addresses
-from llfp.ir.analysis.cfg import Loop
-from llfp.ir.attachments import alias_scopes
-from llfp.ir.catalogue.effects import OTHER_ACCESSES, ruled_out_at
-from llfp.ir.model import Function, Instruction
-from llfp.ir.nodes import node_operands
+from llfp.ir.analysis.addresses import Addresses, constants_in, derives_address
+from llfp.ir.analysis.cfg import Loop, natural_loops
+from llfp.ir.attachments import Scope, alias_scopes, listed_scopes
+from llfp.ir.catalogue.effects import ACCESSES, ARGUMENT_ACCESSES, OTHER_ACCESSES, ruled_out_at
+from llfp.ir.model import ConstantExpression, Function, Instruction
 from llfp.ir.types import PointerType, scalar_of
 from llfp.kernel.contracts.headers import at_line
 from llfp.kernel.contracts.places import Cover, Place, Places
-from llfp.kernel.contracts.runs import Level, Requirement
+from llfp.kernel.contracts.runs import Level, Requirement, surely_implies
 from llfp.semantics.state.world import ERRNO_BLOCK
 from llfp.terms.bits import all_, any_, eq
 from llfp.terms.term import FALSE, TRUE, Term
@@ -24,18 +22,19 @@ from llfp.terms.term import FALSE, TRUE, Term
 _ANYWHERE, _ELSEWHERE = "anywhere", "elsewhere"
 """Roots of a pointer that are no parameters: one that is loaded or returned, and a local or a global."""
 _PAIR_LIMIT = 400
+_DECLARE = "llvm.experimental.noalias.scope.decl"
 
 
 class Label(NamedTuple):
     """The scopes of one domain that an access is in, and those that it is kept from."""
 
     domain: tuple[int, str]
-    """With the step at which its function was entered."""
-    inside: frozenset[str]
-    outside: frozenset[str]
+    """With the step at which its function was entered, unless functions share it."""
+    inside: frozenset[Scope | str]
+    outside: frozenset[Scope | str]
     depth: int
     """How many loops are around the call of its function."""
-    iterations: tuple[tuple[Loop, int, frozenset[str]], ...] = ()
+    iterations: tuple[tuple[Loop, int, frozenset[Scope]], ...] = ()
     """The loops around it that declare scopes anew, each with its iteration and those scopes."""
 
     def excludes(self, other: "Label") -> int | None:
@@ -60,40 +59,58 @@ def separation(ours: Labels, theirs: Labels) -> int | None:
     return min((each for each in depths if each is not None), default=None)
 
 
-def _entry(level: Level) -> int:
-    return level.call.steps.start if level.call else -1
+def _has_fixed_address(function: Function) -> bool:
+    """Whether a pointer may be made from a constant number, and so have no root."""
+    made = (each for one in function.instructions() if derives_address(one) for each in one.operands)
+    constants = (each for value in made for each in constants_in(value) if isinstance(each, ConstantExpression))
+    return any(each.instruction.opcode == "inttoptr" for each in constants)
+
+
+def _declarations(function: Function) -> list[Instruction]:
+    return [each for each in function.instructions() if (each.callee_name or "").startswith(_DECLARE)]
 
 
 class Scopes:
-    def __init__(self, places: Places) -> None:
-        self._places, self._run = places, places.run
-        self._declared, self._addresses = cache(self._find_declared), cache(Addresses)
+    """What a side surely promises can justify a target. What it may promise must be justified, and casts doubt."""
 
-    def _find_declared(self, function: Function) -> dict[Loop, frozenset[str]]:
-        found: dict[Loop, frozenset[str]] = defaultdict(frozenset)
-        for each, loops in self._run.loops(function).items():
-            if (each.callee_name or "").startswith("llvm.experimental.noalias.scope.decl"):
-                found[loops[-1]] |= set(node_operands(function.module, getattr(each.operands[0], "text", "")))
-        return found
+    def __init__(self, places: Places, surely: bool = False) -> None:
+        self._places, self._run, self._surely = places, places.run, surely
+        self._declared, self._addresses = cache(self._find_declared), cache(Addresses)
+        self._has_fixed_address = cache(_has_fixed_address)
+
+    def _find_declared(self, function: Function) -> dict[Loop, frozenset[Scope]] | None:
+        """None if they may be declared anew in a cycle that is no loop."""
+        found: dict[Loop, frozenset[Scope]] = defaultdict(frozenset)
+        for each in (declarations := _declarations(function)):
+            for loop in self._run.loops(function).get(each, ()):
+                found[loop] |= listed_scopes(function.module, getattr(each.operands[0], "text", ""))
+        return None if declarations and natural_loops(function).irreducible else found
 
     @cached_property
-    def _steps(self) -> dict[Instruction, list[int]]:
-        found = defaultdict(list)
-        for number, step in enumerate(self._run.trace.steps):
-            found[step.instruction].append(number)
-        return found
+    def _shared_domains(self) -> set[str]:
+        users = Counter(
+            domain
+            for function in self._run.trace.functions_run
+            for domain in {domain for each in function.instructions() for domain in alias_scopes(function.module, each)}
+        )
+        return {domain for domain, count in users.items() if count > 1}
+
+    def _iterations(self, place: Place, level: Level) -> Iterator[tuple[Loop, int, frozenset[Scope]]]:
+        declared = self._declared(level.function) or {}
+        for loop in filter(declared.__contains__, self._run.loops_around(level)):
+            count, header = self._run.iteration(loop, place.step)
+            # While one path is in an inner loop, the header may run again for another.
+            if self._surely or not loop.children or surely_implies(place.guard, header.path):
+                yield loop, count, declared[loop]
 
     def written(self, place: Place) -> Iterator[Label]:
         for number, level in enumerate(place.stack):
             for domain, (inside, outside) in alias_scopes(level.function.module, level.instruction).items():
-                declared = self._declared(level.function)
-                iterations = tuple(
-                    (loop, bisect_right(self._steps[loop.header.instructions[0]], place.step), declared[loop])
-                    for loop in self._run.loops_around(level)
-                    if loop in declared
-                )
-                depth = self._run.depth(place.stack[:number])
-                yield Label((_entry(level), domain), frozenset(inside), frozenset(outside), depth, iterations)
+                if not self._surely and domain in self._shared_domains:
+                    yield Label((-1, domain), frozenset(inside), frozenset(outside), 0)
+                elif not self._surely or self._declared(level.function) is not None:
+                    depth, iterations = self._run.depth(place.stack[:number]), tuple(self._iterations(place, level))
+                    yield Label((level.entry, domain), frozenset(inside), frozenset(outside), depth, iterations)
 
     def _roots(self, level: Level, operands: list[int]) -> set[str]:
         function, addresses = level.function, self._addresses(level.function)
@@ -102,7 +119,7 @@ class Scopes:
             name for each in pointers if isinstance(scalar_of(each.type), PointerType) for name in addresses.roots(each)
         }
         parameters = {f"%{each.name}" for each in function.parameters}
-        return {
+        return ({_ANYWHERE} if self._has_fixed_address(function) else set()) | {
             name if name in parameters else _ELSEWHERE if name[0] == "@" or name in addresses.locals else _ANYWHERE
             for name in roots
         }
@@ -111,8 +128,10 @@ class Scopes:
         """What the `noalias` parameters of the running functions say, which the inliner writes as scopes."""
         instruction, call = place.instruction, place.call
         operands = list(range(len(instruction.operands)))[instruction.opcode == "store" :]
-        is_vague = call and instruction.call and not ruled_out_at(instruction.call, call.callee) >= OTHER_ACCESSES
-        others = {_ANYWHERE} if is_vague else {_ELSEWHERE} if place.block.value == ERRNO_BLOCK else set()
+        reach = ACCESSES - ruled_out_at(instruction.call, call.callee) if call and instruction.call else frozenset()
+        others = {_ANYWHERE} if reach & OTHER_ACCESSES else set()
+        if reach - ARGUMENT_ACCESSES or place.block.value == ERRNO_BLOCK:
+            others.add(_ELSEWHERE)
         for number, level in reversed(list(enumerate(place.stack))):
             function, roots = level.function, self._roots(level, operands) | others
             site = level.call.instruction.call if level.call else None
@@ -127,15 +146,15 @@ class Scopes:
                 escaped = {name for name in at_risk if any(each.kind == "escapes" for each in uses(name))}
                 inside = frozenset(roots if roots <= restricted else ())
                 depth = self._run.depth(place.stack[:number])
-                yield Label((_entry(level), ""), inside, frozenset(restricted - roots - escaped), depth)
+                yield Label((level.entry, ""), inside, frozenset(restricted - roots - escaped), depth)
             operands, others = [n for n, name in enumerate(names) if name in roots], roots.difference(names)
 
-    def classes(self, with_parameters: bool = False) -> dict[tuple[Labels, bool], list[Place]]:
+    def classes(self) -> dict[tuple[Labels, bool], list[Place]]:
         """The places by their labels, and by whether they write."""
         found = defaultdict(list)
         for place in self._places.all:
             if not place.is_part and (
-                labels := frozenset((*self.written(place), *(self.implied(place) if with_parameters else ())))
+                labels := frozenset((*self.written(place), *(self.implied(place) if self._surely else ())))
             ):
                 found[labels, place.writes].append(place)
         return found
@@ -144,7 +163,7 @@ class Scopes:
 def scope_claims(source: Places, target: Places, cover: Cover, loops_are_cut: bool) -> Iterator[Requirement]:
     """Any two accesses that the target keeps apart are kept apart in the source, or never overlap."""
     theirs = Scopes(target).classes()
-    ours = Scopes(source).classes(with_parameters=True) if theirs else {}
+    ours = Scopes(source, surely=True).classes() if theirs else {}
     labels = {place: each for (each, _), places in ours.items() for place in places}
     near = {
         key: list(dict.fromkeys(labels[each] for place in places for each in cover.candidates(place) if each in labels))
