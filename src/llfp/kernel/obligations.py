@@ -7,6 +7,7 @@ from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
+from llfp.ieee.formats import X87
 from llfp.ieee.targets import EXCEPTION_NAMES
 from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.memory.contents import type_of
@@ -60,6 +61,8 @@ def refines(source: Lane, target: Lane, nan_bits: bool = True) -> tuple[Term, li
         if has_several_encodings(source.format) and not (source.stored is None and target.stored is None):
             odd = (extract(each.bits, 63, 2 if each.format.width > 64 else 65) for each in (source, target))
             same &= eq(*odd) | (FALSE if nan_bits else target.is_nan)
+            if nan_bits and source.format is X87:  # all unnormals are read as one NaN
+                same &= implies(source.is_nan & ~extract(source.bits, 63, 1), eq(source.bits, target.bits))
         if source.stored is not None and has_several_encodings(source.format):
             wishes.insert(0, Wish(source.stored, target.bits))
     else:

@@ -13,7 +13,7 @@ from llfp.ir.model import Function, Instruction, Value
 from llfp.ir.types import FloatType, IntType, Type
 from llfp.semantics.function_flags import flags_in_force
 from llfp.semantics.machine import Machine
-from llfp.semantics.state.environment import DENORMAL_MODES
+from llfp.semantics.state.environment import DENORMAL_MODES, IEEE
 from llfp.semantics.state.values import Lane, Lanes, lane_types, poison_of
 from llfp.terms import floats
 from llfp.terms.term import FALSE, Term, constant
@@ -75,6 +75,9 @@ class Operation:
                 return _DENORMAL_MODES[declared[place]]
         has_own = f is FLOAT and declared_denormal_modes(self.machine.world.source.attributes)[2]
         return self.machine.environment.denormals[of_input + (2 if has_own else 0)]
+
+    def may_flush(self, f: Format) -> bool:
+        return any(self.denormal_mode(f, of_input).value != IEEE for of_input in (False, True))
 
     def immediate(self, lane: Lane) -> int:
         value = self.machine.bits_of(lane).value

@@ -19,11 +19,11 @@ def verdict(source, target, signature):
     [
         (f"fadd ppc_fp128 {ONE}, {TWO}", THREE, "correct"),
         (f"fadd ppc_fp128 {ONE}, {TWO}", TWO, "unknown"),
-        (f"fadd ppc_fp128 {ONE}, {TINY}", ONE, "unknown"),
+        (f"fadd ppc_fp128 {ONE}, {TINY}", ONE, "unsupported"),
         (f"call ppc_fp128 @llvm.minnum.ppcf128(ppc_fp128 {TWO}, ppc_fp128 {ONE})", ONE, "correct"),
         (f"call ppc_fp128 @llvm.canonicalize.ppcf128(ppc_fp128 {TWO})", TWO, "correct"),
         ("sitofp i64 3 to ppc_fp128", THREE, "correct"),
-        ("sitofp i64 9007199254740993 to ppc_fp128", "0xM43400000000000000000000000000000", "unknown"),
+        ("sitofp i64 9007199254740993 to ppc_fp128", "0xM43400000000000000000000000000000", "unsupported"),
     ],
 )
 def test_only_an_exact_double_result_is_known(instruction, folded, expected):
@@ -38,7 +38,7 @@ def test_fmin_is_minnum_with_nsz():
     assert verdict("%r = call double @fmin(double 0.0, double 1.0)", "ret double -0.0", signature) == "incorrect"
 
 
-@pytest.mark.parametrize(("name", "expected"), [("sqrtl", "unknown"), ("floorl", "correct")])
+@pytest.mark.parametrize(("name", "expected"), [("sqrtl", "unsupported"), ("floorl", "correct")])
 def test_a_library_call_that_may_set_errno_must_stay(name, expected):
     call = f"%r = call ppc_fp128 @{name}(ppc_fp128 %x); ret void"
     text = pair(call, "ret void", "void (ppc_fp128 %x)") + f"declare ppc_fp128 @{name}(ppc_fp128)"

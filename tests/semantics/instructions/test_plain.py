@@ -105,22 +105,20 @@ def test_x87_oddities_are_moved_as_they_are_and_canonicalised(encoding, canonica
     assert result("%r = fneg x86_fp80 %x") == {int(encoding[3:], 16) ^ 1 << 79}
 
 
-@pytest.mark.parametrize(
-    ("source", "target", "signature"),
-    [
-        ("%a = fptosi ppc_fp128 %x to i8; %r = freeze i8 %a", "%r = fptosi ppc_fp128 %x to i8", "i8 (ppc_fp128 %x)"),
-        ("%r = uitofp i8 %x to ppc_fp128", "%r = uitofp nneg i8 %x to ppc_fp128", "ppc_fp128 (i8 %x)"),
-    ],
-)
-def test_conversions_of_double_doubles_may_be_poison(source, target, signature):
+def test_a_conversion_to_a_double_double_may_be_poison():
+    source, target, signature = (
+        "%r = uitofp i8 %x to ppc_fp128",
+        "%r = uitofp nneg i8 %x to ppc_fp128",
+        "ppc_fp128 (i8 %x)",
+    )
     assert checked(source, target, signature).verdict in ("unknown", "incorrect")
     assert checked(target, source, signature).verdict == "correct"
 
 
 def test_a_sum_of_double_doubles_is_not_guessed():
     text = define("f", "%r = fadd ppc_fp128 %x, %y", "ppc_fp128 (ppc_fp128 %x, ppc_fp128 %y)")
-    run = llfp.run(text, 0.1, 1000.0)  # the sum is no double
-    assert not run.result.lanes[0].complete and any("ppc_fp128" in note for note in run.notes)
+    with pytest.raises(llfp.UnsupportedError, match="ppc_fp128"):
+        llfp.run(text, 0.1, 1000.0)  # the sum is no double
 
 
 def test_a_long_run_of_branches_and_its_selects_need_no_solver():

@@ -5,21 +5,23 @@ from functools import partial
 
 from llfp.ieee.formats import ALL, DOUBLE_DOUBLE, INF, NAN, NORM, QNAN, SNAN, SUB, ZERO
 from llfp.ieee.rounding import DOWNWARD, NEAREST, NEAREST_AWAY, TOWARD_ZERO, UPWARD
-from llfp.ieee.targets import DIVIDE_BY_ZERO, INEXACT, INVALID, OVERFLOW, Target
-from llfp.ir.analysis.operations import CLASS_TESTS
+from llfp.ieee.targets import DIVIDE_BY_ZERO, INEXACT, INVALID, OVERFLOW, Target, target_of
+from llfp.ir.analysis.operations import BITWISE, CLASS_TESTS
 from llfp.ir.types import IntType
 from llfp.semantics.float.double_double import is_one_double
-from llfp.semantics.float.floating import Arithmetic, FloatDefinitions
+from llfp.semantics.float.floating import Arithmetic, FloatDefinitions, doubt_odd_encodings
+from llfp.semantics.float.strictness import note_mobility
 from llfp.semantics.instructions.accesses import EDOM, ERANGE
 from llfp.semantics.operation import Operation
 from llfp.semantics.state.environment import IEEE
 from llfp.semantics.state.values import Float, Int, Lane, choose
 from llfp.terms import floats
-from llfp.terms.bits import any_, boolean, equals, first_of, has_class, ite, negate, plus, resize
+from llfp.terms.bits import any_, boolean, eq, equals, first_of, has_class, ite, negate, plus, resize
 from llfp.terms.floats import is_inf, is_negative, is_zero
 from llfp.terms.term import FALSE, Term, constant
 
 DEFINITIONS = FloatDefinitions()
+_MOVES_BITS = BITWISE | {"arithmetic.fence", "select", "chosen"}
 
 
 @DEFINITIONS.floating("fneg", bitwise=True)
@@ -142,6 +144,8 @@ def unspecified_if(a: Arithmetic, condition: Term, value: Term) -> Int:
 
 @DEFINITIONS.floating("frexp")
 def frexp(a: Arithmetic, x: Float) -> tuple[Lane, ...]:
+    if a.op.width <= x.format.least_exponent.bit_length():
+        a.machine.cannot_decide("the integer of `frexp` is too narrow for some exponents")
     exponent = ite(is_zero(x.number), constant(32, 0), plus(floats.exponent(x.number), 1))
     mantissa = floats.scale(floats.mode(NEAREST), x.number, negate(exponent))
     return a.result(mantissa, x), unspecified_if(a, has_class(x.number, NAN | INF), resize(exponent, a.op.width, True))
@@ -202,6 +206,9 @@ def round_in_current_mode(a: Arithmetic, x: Float) -> Float:
 @DEFINITIONS.floating("canonicalize", bitwise=True)
 def canonicalize(a: Arithmetic, x: Float) -> Float:
     """Bitwise only in that it flushes by its own rule, and has no constrained form to raise in."""
+    note_mobility(a.op)
+    if a.world.strict:
+        a.machine.doubt(a.machine.path & x.is_signalling, "only where `canonicalize` may raise invalid")
     number = x.number
     for of_input in (True, False):
         mode = a.op.denormal_mode(x.format, of_input)
@@ -214,7 +221,14 @@ def canonicalize(a: Arithmetic, x: Float) -> Float:
         nan = a.result(x.number, x)
         return Float(number, nan.nan_sign, nan.nan_fraction)
     quiet = constant(x.format.fraction_bits, x.format.quiet_bit)
-    return Float(number, a.choice("nan-sign", number), x.nan_fraction | quiet)
+    fraction, processor = x.nan_fraction | quiet, target_of(a.op.function.module.triple)
+    if not a.world.program_start and (processor is None or processor.propagation in ("none", "any")):
+        a.machine.doubt(a.machine.path & x.is_nan & ~eq(fraction, quiet), "the target may have one canonical NaN")
+        fraction = ite(a.left_to_library("one canonical NaN", FALSE), quiet, fraction)
+    if x.origin and x.origin.name not in _MOVES_BITS and a.op.rules.nan == "langref":
+        changed = x.is_signalling | ~eq(number, x.number)
+        a.machine.doubt(a.machine.path & changed, "LangRef takes the result of arithmetic to be canonical")
+    return Float(number, a.choice("nan-sign", number), fraction)
 
 
 def _ordered_pick(greater: bool, x: Term, y: Term) -> Term:
@@ -275,6 +289,7 @@ def fcmp(a: Arithmetic, x: Float, y: Float) -> Int:
 
 @DEFINITIONS.lanewise("is.fpclass")
 def is_fpclass(op: Operation, x: Float, mask: Int) -> Int:
+    doubt_odd_encodings(op, [x])
     return Int(x.has_class(op.immediate(mask) & ALL))
 
 

@@ -1,4 +1,4 @@
-"""`ppc_fp128`, a sum of two doubles. LLVM does not specify its arithmetic, so little is known of a result."""
+"""`ppc_fp128`, a sum of two doubles. LLVM does not specify its arithmetic, so most of it is refused."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -6,19 +6,17 @@ from typing import Any
 from llfp.errors import UnsupportedError
 from llfp.ieee.formats import DOUBLE, DOUBLE_DOUBLE, NORM, SUB, ZERO
 from llfp.ieee.rounding import DOWNWARD, UPWARD
-from llfp.semantics.instructions.accesses import EDOM, ERANGE
-from llfp.semantics.memory.contents import type_of
 from llfp.semantics.operation import Operation
-from llfp.semantics.state.values import Float, Int, Lane, LaneType, choose, lane_types
+from llfp.semantics.state.values import Float, Int, Lane, choose
 from llfp.terms import floats
-from llfp.terms.bits import concat, extract, has_class, ite, resize, top_bit
+from llfp.terms.bits import concat, extract, has_class, ite, resize
 from llfp.terms.term import FALSE, Term, constant
 
 _TO_INTEGRAL = ("floor", "ceil", "float trunc", "round", "roundeven", "rint", "nearbyint")
-_NEVER_FAIL = (
+_NEVER_ROUND = (
     *_TO_INTEGRAL, "frexp", "minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum", "fmin", "fmax",
+    "frem", "fptosi", "fptoui", "fptosi.sat", "fptoui.sat", "fptrunc",
 )  # fmt: skip
-_NEVER_ROUND = (*_NEVER_FAIL, "frem", "fptosi", "fptoui", "fptosi.sat", "fptoui.sat", "fptrunc")
 _ROUNDING: dict[str, Callable[..., Term]] = {
     "fadd": floats.add, "fsub": floats.subtract, "fmul": floats.multiply, "fdiv": floats.divide, "fma": floats.fma,
     "sqrt": floats.sqrt, "ldexp": floats.scale,
@@ -34,9 +32,7 @@ def is_one_double(x: Lane) -> bool:
 
 
 def _is_exact_in_double(op: Operation, operands: Sequence[Lane]) -> bool:
-    """Whether the operands and the result are plain doubles, which any arithmetic on pairs of them gets right."""
-    if op.machine.world.strict or not all(map(is_one_double, operands)):
-        return False
+    """Whether plain doubles give a plain double, which any arithmetic on pairs of them gets right."""
     if op.name not in _ROUNDING:
         return op.name in _NEVER_ROUND
     given = [x.number if isinstance(x, Float) else op.machine.bits_of(x) for x in operands]
@@ -55,26 +51,18 @@ def _halves(x: Lane) -> tuple[Float, Float]:
     return Float.from_bits(DOUBLE, extract(x.bits, 0, 64)), Float.from_bits(DOUBLE, extract(x.bits, 64, 64))
 
 
-def _unspecified(op: Operation, operands: Sequence[Lane], errno: list[tuple[Term, int]]) -> list[Lane]:
-    machine = op.machine
-    machine.cannot_refute(_UNSPECIFIED)
-    if op.name in ("modf", "sincos", "sincospi") or machine.world.strict:
-        raise UnsupportedError(f"`{op.name}` in ppc_fp128")
-    name, args = f"ppc_fp128 {op.name} of {[str(type_of(x)) for x in operands]}", [machine.bits_of(x) for x in operands]
-    if op.sets_errno and op.name not in _NEVER_FAIL:
-        errno += [(machine.world.response(f"{name} errno {code}", 1, *args), code) for code in (EDOM, ERANGE)]
-
-    def result(type_: LaneType) -> Lane:
-        lane = machine.world.number(type_, lambda _, width: machine.world.response(f"{name} {type_}", width, *args))
-        if op.name in ("fptosi", "fptoui"):
-            return lane.poisoned(machine.world.response(f"{name} {type_} poison", 1, *args))
-        return lane.poisoned(top_bit(args[0]) if "nneg" in op.flags else FALSE)
-
-    return list(map(result, dict.fromkeys(lane_types(op.type))))  # one of each type: one lane of each field
+def _to_integral(op: Operation, x: Float, in_ieee: Callable[..., Any]) -> Float:
+    """Some integer of the operand's sign, and the operand itself where that is zero, infinite or NaN."""
+    r = Float.from_bits(DOUBLE_DOUBLE, op.machine.world.response(f"ppc_fp128 {op.name}", 128, x.bits))
+    r = choose(has_class(r.number, NORM | ZERO), r, Float.of(constant(DOUBLE_DOUBLE, 0)))
+    special: Float = in_ieee(Float(x.number, x.nan_sign, x.nan_fraction))
+    return choose(has_class(x.number, NORM | SUB), r.with_sign(floats.with_sign(x.sign, r.number), x.sign), special)
 
 
-def compute(op: Operation, operands: Sequence[Lane], in_ieee: Callable[..., Any], errno: list[tuple[Term, int]]) -> Any:
-    """The result of an operation, given its definition for the IEEE formats. What it reports is added to `errno`."""
+def compute(op: Operation, given: Sequence[Lane], operands: Sequence[Lane], in_ieee: Callable[..., Any]) -> Any:
+    """The result of an operation, from its definition for the IEEE formats. `operands` are `given` under `nsz`."""
+    if op.machine.world.strict or op.may_flush(DOUBLE_DOUBLE):
+        raise UnsupportedError(f"`{op.name}` in ppc_fp128 outside the default environment")
     first = operands[0]
     if op.name == "convert.from.fp16" or (
         op.name == "fpext" and isinstance(first, Float) and DOUBLE.holds(first.format)
@@ -87,15 +75,11 @@ def compute(op: Operation, operands: Sequence[Lane], in_ieee: Callable[..., Any]
         lows = [Float.of(ite(floats.is_nan(low.number), constant(DOUBLE, 0), low.number)) for low in (x_low, y_low)]
         compared: Int = choose(tied, in_ieee(*lows), in_ieee(a, b))
         return compared
+    op.machine.cannot_refute(_UNSPECIFIED)  # even the sign of a zero lower half is anyone's guess
     if op.name == "fptrunc" and op.format is DOUBLE:
-        return in_ieee(_halves(operands[0])[0])
-    if _is_exact_in_double(op, operands):
-        op.machine.cannot_refute(_UNSPECIFIED)  # the sign of a zero lower half is anyone's guess
+        return in_ieee(_halves(first)[0])
+    if all(map(is_one_double, given)) and _is_exact_in_double(op, operands):
         return in_ieee(*(Float(x.number, x.nan_sign, x.nan_fraction) if isinstance(x, Float) else x for x in operands))
-    results = _unspecified(op, operands, errno)
-    if op.name in _TO_INTEGRAL and isinstance(x := operands[0], Float) and isinstance(r := results[0], Float):
-        # An integer of the operand's sign, and the operand itself where that is zero, infinite or NaN.
-        special = in_ieee(Float(x.number, x.nan_sign, x.nan_fraction))
-        r = choose(has_class(r.number, NORM | ZERO), r, Float.of(constant(DOUBLE_DOUBLE, 0)))
-        return choose(has_class(x.number, NORM | SUB), r.with_sign(floats.with_sign(x.sign, r.number), x.sign), special)
-    return tuple(results)
+    if op.name in _TO_INTEGRAL and isinstance(first, Float):
+        return _to_integral(op, first, in_ieee)
+    raise UnsupportedError(f"`{op.name}` in ppc_fp128")

@@ -6,21 +6,22 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from llfp.ieee.formats import INF, NAN, SUB, ZERO, Format
+from llfp.ieee.formats import INF, NAN, SUB, X87, ZERO, Format
 from llfp.ieee.rounding import NEAREST
 from llfp.ieee.targets import DIVIDE_BY_ZERO, INEXACT, INVALID, OVERFLOW, TARGETS, UNDERFLOW, Target, target_of
 from llfp.ir.catalogue.c_library import c_library
-from llfp.ir.catalogue.effects import WRITES, Effect, ruled_out_at
+from llfp.ir.catalogue.effects import Effect, ruled_out_at
 from llfp.semantics.float import double_double
 from llfp.semantics.float.exceptions import Build, Rounded
 from llfp.semantics.float.nans import NAN_RULES, NanResult, may_be_nan, signals_on
+from llfp.semantics.float.strictness import assume_rounding, note_mobility
 from llfp.semantics.float.value_flags import flip_zero, hold_to_flags
 from llfp.semantics.instructions.accesses import EDOM, ERANGE, set_errno
 from llfp.semantics.operation import Definitions, F, Operation
 from llfp.semantics.state.environment import IEEE, NO_FLAGS, PRESERVE_SIGN, only_if, union
 from llfp.semantics.state.values import Float, Lane, Origin, poison_of
 from llfp.terms import floats
-from llfp.terms.bits import any_, eq, equals, has_class, ite, zero_flip_of
+from llfp.terms.bits import any_, equals, extract, has_class, ite, zero_flip_of
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
 MASK_SWITCHES = frozenset({"feenableexcept", "fedisableexcept", "feholdexcept"})
@@ -230,13 +231,12 @@ def _record_exceptions(arithmetic: Arithmetic, poison: Term, violated: Term) -> 
         machine.does(Effect.WRITES_INACCESSIBLE, certain & any_(raised))
 
 
-def _note_deletable(op: Operation) -> None:
-    """A strict library call that is marked to write nothing may be deleted or moved, whatever it raises."""
-    machine, call, name = op.machine, op.instruction.call, op.instruction.callee_name or ""
-    if call and not name.startswith("llvm.") and ruled_out_at(call, None) >= WRITES:
-        machine.promise((name, "writes nothing"))
-        reason = f"marks a strict call of @{name} to write nothing, so that it may be moved or deleted"
-        machine.breach((name, "writes nothing"), TRUE, reason, is_sure=False)
+def doubt_odd_encodings(op: Operation, operands: Sequence[Lane]) -> None:
+    """LangRef gives no number to an `x86_fp80` whose integer bit belies its exponent."""
+    for x in operands:
+        if isinstance(x, Float) and x.stored is not None and x.format is X87:
+            is_odd = ~(extract(x.stored, 63, 1) ^ equals(extract(x.stored, 64, 15), 0))
+            op.machine.doubt(op.machine.path & is_odd & ~x.poison, "only where an `x86_fp80` is not canonical")
 
 
 def _raises_into_memory(op: Operation) -> bool:
@@ -272,24 +272,23 @@ class FloatDefinitions(Definitions):
             def surrounded(op: Operation, *given: Lane) -> tuple[Lane, ...]:
                 machine, arithmetic = op.machine, Arithmetic(op)
                 if traits.rounds and op.assumes_rounding:
-                    machine.undefined_if(
-                        ~eq(machine.environment.rounding, op.rounding), "assumes another rounding mode"
-                    )
+                    assume_rounding(op)
+                if not traits.bitwise:
+                    note_mobility(op)
+                    doubt_odd_encodings(op, given)
                 operands = [arithmetic.read(e) if isinstance(e, Float) and not traits.bitwise else e for e in given]
                 if "nsz" in op.flags:
                     operands = _without_signed_zeros(op, traits, operands)
                 if traits.bitwise or not double_double.is_involved(op, given):
                     computed = compute(arithmetic, *operands)
                 else:
-                    computed = double_double.compute(op, operands, partial(compute, arithmetic), arithmetic.errno)
+                    computed = double_double.compute(op, given, operands, partial(compute, arithmetic))
                 results = list(computed) if isinstance(computed, tuple) else [computed]
                 if "nsz" in op.flags and op.nsz_frees_result:
                     results = [flip_zero(op, each) for each in results]
                 results, violated = hold_to_flags(op, given, results) if op.flags else (results, FALSE)
                 if not traits.bitwise and machine.world.tracks_flags:
                     _record_exceptions(arithmetic, poison_of(given), violated)
-                if not traits.bitwise and machine.world.strict:
-                    _note_deletable(op)
                 if op.sets_errno:
                     set_errno(op, _reports(arithmetic), given, violated)
                 for place, each in enumerate(results):

@@ -197,6 +197,8 @@ def reduce(op: Operation, *operands: Lanes) -> Lanes:
     _crosses_lanes(op)
     op.name, op.written = _REDUCTIONS[op.name.removeprefix("vector.reduce.")], ()
     total, *rest = lanes = [lane for operand in operands for lane in operand]
+    if isinstance(total, Float) and op.name.startswith(("min", "max")) and len(lanes) != 2 and op.may_flush(op.format):
+        op.machine.not_modelled("where subnormals may be flushed, only one order of a reduction is modelled")
     if not rest:
         return [flag_chosen(op, total)]
     for lane in rest:

@@ -34,13 +34,22 @@ _UNNAMED_MODE = "only where `fegetround` is called in a mode for which C has no 
 OTHER_FLAG = "it depends on the flag for subnormal operands, which is not modelled"
 
 
+def _require_strict(op: Operation) -> None:
+    """Other code is taken to start in the default environment, and its callees to leave that alone."""
+    world = op.machine.world
+    if not (world.strict or world.program_start or "strictfp" in op.function.attributes):
+        op.machine.cannot_prove("a function that is not strictfp reads or changes the floating-point environment")
+
+
 def _current(op: Operation) -> Environment:
+    _require_strict(op)
     op.machine.does(Effect.READS_INACCESSIBLE)
     return op.machine.environment
 
 
 def _change(op: Operation, environment: Environment) -> None:
     machine = op.machine
+    _require_strict(op)
     machine.does(Effect.WRITES_INACCESSIBLE)
     before = machine.environment
     machine.behaviour.manages_exceptions |= environment.enabled != before.enabled or environment.may != before.may
@@ -176,10 +185,14 @@ def set_rounding(op: Operation, number: Lanes) -> Lanes:
     known = ult(value, constant(value.sort, len(MODES)))
     if known is FALSE:
         raise UnsupportedError("a target-specific rounding mode")
-    if known is not TRUE:
+    machine, mode = op.machine, resize(value, floats.MODE_WIDTH)
+    if machine.world.program_start:
+        machine.undefined_if(~known, "is given no rounding mode")
+    elif known is not TRUE:
         _require_standard_modes(op)
-    op.machine.undefined_if(~known, "is given no rounding mode")
-    _change(op, op.machine.environment._replace(rounding=below(resize(value, floats.MODE_WIDTH), len(MODES), 0)))
+        machine.doubt(machine.path & ~known, "only where a rounding mode is specific to the target")
+        mode = ite(known, mode, machine.world.response("target's rounding mode", mode.sort, value))
+    _change(op, machine.environment._replace(rounding=below(mode, len(MODES), 0)))
     return []
 
 

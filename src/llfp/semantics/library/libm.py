@@ -343,7 +343,8 @@ def integer_power(a: Arithmetic, x: Float, n: Int) -> Float:
         a.machine.trace.uses_libm = True
         a.machine.cannot_refute(POWI_GAP)
         if not a.world.ideal_libm:
-            bits = a.world.response(f"libm powi {f}", f.width, mode, floats.to_bits(size), n.bits, f=f)
+            order = a.choice("powi order", size, n.bits)  # two calls need not agree
+            bits = a.world.response(f"libm powi {f}", f.width, mode, floats.to_bits(size), n.bits, order, f=f)
             return floats.from_bits(f, bits)
         rounded_once = _unknown(a, "pow", mode, size, exponent)
         if count is None or not a.machine.latitude.is_unspecified:

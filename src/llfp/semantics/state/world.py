@@ -77,7 +77,7 @@ class World:
     always_flags: bool = False
     """Work out exceptions even where nothing may observe them."""
     odd_encodings: bool = False
-    """Whether an `x86_fp80` input may be a non-canonical encoding."""
+    """Whether an `x86_fp80` or `ppc_fp128` input may be a non-canonical encoding."""
     program_start: bool = False
     """Whether variables still hold their initializers."""
     deadline: float = math.inf
@@ -219,7 +219,7 @@ class World:
             packed = unknown("", f.width)
             return Float(floats.from_bits(f, packed), top_bit(packed), extract(packed, 0, f.fraction_bits))
         stored = unknown("", f.stored_width)
-        if f is DOUBLE_DOUBLE and is_outside:
+        if f is DOUBLE_DOUBLE and is_outside and not self.odd_encodings:
             # Only a normal double has room for a second one below its last place.
             high, low = extract(stored, 0, 64), extract(stored, 64, 63)
             low = ite(has_class(floats.from_bits(DOUBLE, high), NORM), low, constant(63, 0))
