@@ -67,7 +67,7 @@ fast | * pow x z pow y z | pow * x y z
 fast | / z pow x y | * z pow x neg y
 fast | pow exp x y | exp * x y
 fast | pow 7 x | exp2 * x 2.807354922
-fast | @pow x 0.33333333333 | cbrt x
+fast | pow x 0.33333333333 | cbrt x
 fast | pow x 3.5 | * powi x int 3 sqrt x
 fast | pow x float n | powi x n
 fast | pow 2 float n | ldexp 1 n
@@ -85,7 +85,6 @@ fast | sin asin x | x
 fast | / sinh x cosh x | tanh x
 fast | sinh asinh x | x
 fast | asinh sinh x | x
-fast | cosh acosh x | x
 fast | atanh tanh x | x
 fast | - @exp x 1 | expm1 x
 fast | @log + 1 x | log1p x

@@ -8,6 +8,7 @@ from llfp.check.explain.causes import Explanation
 from llfp.check.explain.conditions import refutation_gaps
 from llfp.check.explain.counterexample import replay
 from llfp.check.explain.doubts import Doubts
+from llfp.check.leeway import licence_in_reach
 from llfp.check.result import Result, incorrect, unknown
 from llfp.errors import UnsupportedError
 from llfp.kernel import proof as rules
@@ -78,6 +79,8 @@ def within_bounds(sides: Sides, ladder: Ladder, explain: bool) -> Finding:
         explanation = replay(sides, refutation, ladder)
     finally:
         ladder.thorough = thorough
+    if doubt := licence_in_reach(sides, explanation, ladder):
+        return Finding(sides, method, doubt=doubt)
     return Finding(sides, method, explanation=explanation)
 
 

@@ -7,7 +7,8 @@ from flint import ctx
 from llfp.check.exactness import Finding, settle, with_licences_compared
 from llfp.check.explain.evidence import Evidence, Refuted, replayed
 from llfp.check.explain.precision import worst_error
-from llfp.check.result import Result, incorrect, unknown
+from llfp.check.leeway import licence_in_reach
+from llfp.check.result import Result, Verdict, incorrect, unknown
 from llfp.kernel import proof as rules
 from llfp.kernel.licences.ties import TiedSides
 from llfp.kernel.proof import Proof
@@ -22,6 +23,13 @@ from llfp.terms.term import FALSE
 def _incorrect(refuted: Refuted, method: str) -> Result:
     explanation, reason = refuted
     return incorrect(f"{explanation.cause}; {reason}", method, explanation.counterexample())
+
+
+def _unless_licensed(sides: TiedSides, refuted: Refuted, method: str) -> Result:
+    """A rewrite that is known, and lacks a flag, is not taken for an approximation."""
+    is_refused = any(each.kind is Ruling.REFUSED and each.reason == refuted.reason for each in sides.judged.values())
+    doubt = licence_in_reach(sides.exact, refuted.explanation, sides.ladder, lacks_flag=is_refused)
+    return unknown(doubt, method) if doubt else _incorrect(refuted, method)
 
 
 def _why_undecided(sides: TiedSides, finding: Finding) -> str:
@@ -40,9 +48,12 @@ def _licensed(proof: Proof, sides: TiedSides, ladder: Ladder) -> Proof | Result:
     if isinstance(found := rules.with_errors_bounded(proof, ladder), Proof):
         return with_licences_compared(found)
     if found.model is not None and (explanation := replayed(sides, found.model, found.value)):
-        return _incorrect(Refuted(explanation, found.reason), ladder.method)
+        refuted = Refuted(explanation, found.reason)
+        if found.value is None:  # no bound is broken
+            return _unless_licensed(sides, refuted, ladder.method)
+        return _incorrect(refuted, ladder.method)
     if refuted := Evidence(sides.first).in_approximations():
-        return _incorrect(refuted, "sampling")
+        return _unless_licensed(sides, refuted, "sampling")
     return replace(
         unknown(found.reason.replace("error is more", "error may be more"), ladder.method), notes=worst_error(sides)
     )
@@ -67,8 +78,9 @@ def _judge(exact: Sides, ladder: Ladder) -> Proof | Result | None:
     has_powi = POWI_GAP in sides.source.refutation_gaps | sides.target.refutation_gaps
     if not (sides.ties or sides.loose or sides.judged or has_powi or sides.unfinished is not FALSE):
         return None
-    if refuted := Evidence(sides).on_ordinary_inputs():
-        return _incorrect(refuted, "sampling")
+    refuted = Evidence(sides).on_ordinary_inputs()
+    if refuted and (sampled := _unless_licensed(sides, refuted, "sampling")).verdict is Verdict.INCORRECT:
+        return sampled
     finding = settle(sides, ladder, explain=False)
     assert isinstance(finding.sides, TiedSides)
     if finding.proof and not finding.sides.is_rewritten:
@@ -78,7 +90,7 @@ def _judge(exact: Sides, ladder: Ladder) -> Proof | Result | None:
     if finding.differs:
         evidence = Evidence(finding.sides)
         if refuted := evidence.in_approximations() or evidence.by_search() or evidence.beside_rewrites():
-            return _incorrect(refuted, ladder.method)
+            return _unless_licensed(finding.sides, refuted, ladder.method)
         if not (sides.ties or finding.sides.loose):
             return None
     return unknown(_why_undecided(finding.sides, finding), finding.method)

@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import cache, partial
 
 from llfp.ieee.formats import FINITE, NEGATIVE, POSITIVE, ZERO
+from llfp.reals.constants import alters_a_constant, is_altered
 from llfp.reals.expressions import CONVERSIONS, EXTREMA, FUNCTIONS, FUSED, IGNORE_NANS, MINIMA, SUMS, Expression
 from llfp.reals.functions import INTEGER, Functions, ImpossibleError
 from llfp.reals.polynomials import NewZeroError, NotRealError, OutOfAtomsError, Ratio, Reals, rational
@@ -34,7 +35,7 @@ def _is_dyadic(value: Ratio) -> bool:
 class _Evaluation:
     def __init__(self, region: Region, never_wraps: Callable[[Term, Term], bool], atoms: int, case: Case) -> None:
         self._region, self._never_wraps, self._case = region, never_wraps, case
-        self._reals = Reals(case, atoms, region.rational_slack, region.slack)
+        self._reals = Reals(case, atoms, region.rational_slack, region.slack, partial(is_altered, region))
         self._functions = Functions(self._reals)
         self._values: dict[Expression, Ratio] = {}
         self._given: set[Hashable] = set()
@@ -157,6 +158,8 @@ class _Evaluation:
 
 def equal_over_the_reals(region: Region, ladder: Ladder) -> bool:
     """False only says that no proof was found."""
+    if alters_a_constant(region):
+        return False
     never_wraps = cache(partial(_never_wraps, ladder))
     atoms = 8 * (len(region.atoms) // 8 + 1)
 

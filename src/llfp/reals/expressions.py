@@ -18,7 +18,7 @@ from llfp.ir.spelling import label_of
 from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.library.libm import UNARY
 from llfp.semantics.state.choices import ANY_VALUE
-from llfp.semantics.state.values import Float, Int
+from llfp.semantics.state.values import Float, Int, Origin
 from llfp.terms import floats
 from llfp.terms.rewriting import resolve_symbols
 from llfp.terms.term import CHOICE, Term, constant
@@ -87,6 +87,11 @@ class Expression:
         lane = self.lane.with_sign(floats.neg(self.lane.number), ~sign)
         value = None if self.constant is None else -self.constant
         return Expression("fneg", (self,), lane, floats.neg(self.term), (self.key, not self.atom[1]), value)
+
+
+def is_opaque(origin: Origin) -> bool:
+    """Whether the algebra takes the result of that operation for an input."""
+    return _SYNONYMS.get(origin.name, origin.name) not in _KNOWN
 
 
 def below(roots: Iterable[Expression], stops: Callable[[Expression], object] = lambda _: False) -> list[Expression]:
@@ -177,7 +182,7 @@ class Expressions:
             key, negative = bits, False
         if name == FENCE:
             key, value = (FENCE, key), None
-        if origin is None or name not in _KNOWN:
+        if origin is None or is_opaque(origin):
             return Expression(LEAF, (), lane, term, (key, negative), value)
         integers = [Int(*map(self._plain, (each.bits, each.poison))) for each in origin.operands if type(each) is Int]
         integer = integers[0] if integers else None

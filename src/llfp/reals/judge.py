@@ -154,6 +154,8 @@ class RewriteJudge:
                 if looser and not licence.refusal(region, looser, outermost):
                     shows = partial(_special_values_differ, region)
                     return Judgement(Ruling.REFUSED, region, _NO_ROUNDING, shows=shows)
+                if _may_be_contraction(region):
+                    return _unproved(region, "it drops a rounding, which `contract` may or may not license")
                 return Judgement(Ruling.REFUSED, region, reason)
             if doubt := _of_modes(region, licence.regroups(region, needs)):
                 return _unproved(region, doubt)
@@ -206,6 +208,12 @@ class RewriteJudge:
 
 def _unproved(region: Region, doubt: str) -> Judgement:
     return Judgement(Ruling.UNPROVED, region, f"it is equal over the reals, but {doubt}")
+
+
+def _may_be_contraction(region: Region) -> bool:
+    """Whether only a conversion to a narrower format is left out, as back ends do under `contract`."""
+    dropped = [each for each in region.rounded if each.name == "fptrunc" and each is not region.roots[0]]
+    return bool(dropped) and all("contract" in each.flags for each in dropped) and same_but_for(region, "precision")
 
 
 def _of_modes(region: Region, regroups: bool) -> str:

@@ -6,13 +6,14 @@ argument. The relations that are left, those between exponentials, are applied w
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from fractions import Fraction
 from math import prod
 from typing import Any, NamedTuple
 
 from flint import arb, ctx, fmpq, fmpq_mpoly_ctx
 
+from llfp.reals.constants import SIMPLE_DENOMINATORS
 from llfp.reals.region import Case, TooHardError
 
 Polynomial = Any
@@ -96,8 +97,18 @@ def _nearest(ball: Any) -> Any:
 
 
 class Reals:
-    def __init__(self, case: Case, atoms: int, slack: Fraction, irrational_slack: Fraction) -> None:
-        """Coefficients within the relative error `slack` are equal, or `irrational_slack` once one is irrational."""
+    def __init__(
+        self,
+        case: Case,
+        atoms: int,
+        slack: Fraction,
+        irrational_slack: Fraction,
+        is_altered: Callable[[Fraction, Fraction], bool],
+    ) -> None:
+        """Coefficients within the relative error `slack` are equal, or `irrational_slack` once one is irrational.
+
+        That is unless `is_altered` says that no fold accounts for their difference."""
+        self._is_altered = is_altered
         self.case, self.slack, self._irrational_slack = case, rational(slack), rational(irrational_slack)
         self._ring = fmpq_mpoly_ctx.get(("v", atoms))
         self._unit = self._ring.constant(1)
@@ -266,14 +277,18 @@ class Reals:
 
     def _simple_fraction(self, value: Rational) -> Rational:
         """The fraction that a constant such as 0.333333 was rounded from."""
-        near = (fmpq((value * bottom).round(), bottom) for bottom in range(1, 13))
+        near = (fmpq((value * bottom).round(), bottom) for bottom in SIMPLE_DENOMINATORS)
         return next((each for each in near if abs(each - value) <= self.slack * abs(value)), value)
 
     def _close(self, a: Polynomial, b: Polynomial) -> bool:
         if a == b or not self.slack:
             return bool(a == b)
-        pairs = zip(a.coeffs(), b.coeffs(), strict=True)
-        return a.monoms() == b.monoms() and all(abs(x - y) <= self.slack * max(abs(x), abs(y)) for x, y in pairs)
+        return a.monoms() == b.monoms() and all(map(self._is_rounded, a.coeffs(), b.coeffs()))
+
+    def _is_rounded(self, x: Rational, y: Rational) -> bool:
+        if x == y or abs(x - y) > self.slack * max(abs(x), abs(y)):
+            return bool(x == y)
+        return not self._is_altered(*(Fraction(int(each.p), int(each.q)) for each in (x, y)))
 
     def equal(self, a: Ratio, b: Ratio, depth: int = 0) -> bool:
         """True only if they are the same function in this case."""

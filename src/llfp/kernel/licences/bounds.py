@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from fractions import Fraction
 from typing import NamedTuple
 
 from flint import ctx
 
 from llfp.engines.exact import Model
-from llfp.ieee.formats import NORM, wider
+from llfp.ieee.formats import NORM, Format, wider
 from llfp.ieee.rounding import NEAREST, round_ratio
 from llfp.ir.attachments import fpmath_of
+from llfp.kernel.licences.distance import further_than
 from llfp.kernel.licences.ties import Tie, TiedSides
 from llfp.kernel.objection import Objection
 from llfp.kernel.sides import Sides
@@ -22,7 +24,7 @@ from llfp.solver.ladder import Ladder, UndecidedError
 from llfp.solver.simplification import simplify
 from llfp.terms import bits, floats
 from llfp.terms.bits import all_, any_, eq, has_class, ite
-from llfp.terms.term import FALSE, Term, constant
+from llfp.terms.term import FALSE, TRUE, Term, constant
 
 _NEAREST = floats.mode(NEAREST)
 _EXACT: dict[str, Callable[..., Term]] = {
@@ -51,6 +53,8 @@ class Bound(NamedTuple):
     broken: Term
     claim: str
     target: Term
+    refutes: Term = TRUE
+    """Where breaking it makes the pair wrong."""
 
 
 class Precision:
@@ -80,7 +84,7 @@ class Precision:
                 raise UndecidedError(
                     f"{source.label} may be approximated, but no error bound is stated: give --max-ulp"
                 )
-            elif not any((source.term, target.term) == (each.source.term, each.target.term) for each in self.shown):
+            elif not self._is_shown(compared):
                 found.append(_within(compared, limit))
         return found + [_within(each, limit) for each in self.shown if limit is not None]
 
@@ -100,25 +104,39 @@ class Precision:
         limit = fpmath_of(source.instruction, self._sides.goal.source.module)
         f, wide = source.format, wider(source.format)
         operands = [floats.convert(_NEAREST, each.term, wide) for each in source.args]
-        if limit is None or not (source.name in _EXACT or source.name in (*UNARY, "pow", "atan2", "hypot")):
+        is_known = source.name in _EXACT or source.name in (*UNARY, "pow", "atan2", "hypot")
+        if limit is None or not is_known or source.denormals[1] != "ieee" or source.mode is not None:
             raise UndecidedError(f"the `!fpmath` of {source.label} is not modelled")
         true = (
             _EXACT[source.name](_NEAREST, *operands)
             if source.name in _EXACT
             else floats.library(source.name, *operands)
         )
-        binade = floats.from_bits(wide, floats.to_bits(true) & constant(wide.width, wide.infinity))
-        least = floats.number(wide, 1, f.min_exponent)
-        allowance = constant(
-            wide, round_ratio(wide, NEAREST, False, limit.numerator, limit.denominator, -f.fraction_bits)
-        )
         error = floats.abs_(floats.subtract(_NEAREST, floats.convert(_NEAREST, target.term, wide), true))
-        near = floats.at_most(
-            error, floats.multiply(_NEAREST, ite(floats.less(binade, least), least, binade), allowance)
-        )
-        broken = when & ~eq(source.term, target.term) & ~(near & floats.is_finite(source.term))
+        # `true` is rounded too, and LangRef's ULP of a power of two may be the gap on either side of it.
+        size, margin = floats.to_bits(floats.abs_(true)), Fraction(1, 1 << wide.precision - f.precision - 1)
+        below_it = ite(floats.is_zero(true), size, bits.plus(size, -1))
+        is_near = floats.at_most(error, _in_ulps(max(limit - margin, Fraction(0)), f, below_it))
+        may_be_near = floats.at_most(error, _in_ulps(limit + margin, f, size))
+        broken = when & ~eq(source.term, target.term) & ~(is_near & floats.is_finite(source.term))
         claim = f"the {ulps(float(limit))} that the `!fpmath` of {source.label} allows"
-        return Bound(broken & _is_ordinary(source) if _is_loose(source) else broken, claim, target.term)
+        # Otherwise the target may be using the error of an operand too, or show too little of this one.
+        is_alone = any(each.source.instruction is source.instruction for each in self.shown)
+        is_alone &= self._is_shown(compared) and not any(each.is_free for each in below(source.args))
+        refutes = ~(may_be_near & floats.is_finite(true)) if is_alone else FALSE
+        return Bound(broken & _is_ordinary(source) if _is_loose(source) else broken, claim, target.term, refutes)
+
+    def _is_shown(self, pair: FloatPair) -> bool:
+        return any((pair.source.term, pair.target.term) == (each.source.term, each.target.term) for each in self.shown)
+
+
+def _in_ulps(count: Fraction, f: Format, size: Term) -> Term:
+    """So many ULPs of a format, at the number whose bits in the wider one are given."""
+    wide = wider(f)
+    binade = floats.from_bits(wide, size & constant(wide.width, wide.infinity))
+    least = floats.number(wide, 1, f.min_exponent)
+    factor = constant(wide, round_ratio(wide, NEAREST, False, count.numerator, count.denominator, -f.fraction_bits))
+    return floats.multiply(_NEAREST, ite(floats.less(binade, least), least, binade), factor)
 
 
 def _is_loose(each: Expression) -> bool:
@@ -131,16 +149,10 @@ def _is_ordinary(source: Expression) -> Term:
     return all_(has_class(each, NORM) for each in (*inputs, source.term))
 
 
-def _rank(x: Term) -> Term:
-    size = bits.resize(floats.to_bits(floats.abs_(x)), x.sort.width + 1)
-    return ite(floats.is_negative(x), bits.negate(size), size)
-
-
 def _within(compared: FloatPair, limit: float) -> Bound:
     source, target, when = compared
     steps = int(min(limit, source.format.infinity - 1))
-    distance = bits.plus(bits.sub(_rank(source.term), _rank(target.term)), steps)
-    beyond = bits.ult(constant(distance.sort, 2 * steps), distance) | ~floats.is_finite(target.term)
+    beyond = further_than(source.term, target.term, steps) | ~floats.is_finite(target.term)
     return Bound(when & _is_ordinary(source) & beyond, f"the {ulps(limit)} that --max-ulp allows", target.term)
 
 
@@ -171,9 +183,13 @@ def _unbounded(sides: TiedSides, bounds: list[Bound], ladder: Ladder) -> Objecti
         found = Objection("the error is not bounded over every iteration of a loop")
     for bound in bounds:
         try:
-            if (model := _breach(bound, ladder)) is not None:
-                value = model.evaluate([bound.target])[bound.target]
-                return Objection(f"the error is more than {bound.claim}", model=model, value=value)
+            if (model := _breach(bound, ladder)) is None:
+                continue
+            found = Objection(f"the error is more than {bound.claim}")
+            if not model.holds(bound.refutes):
+                model = _breach(bound._replace(broken=bound.broken & bound.refutes), ladder)
+            if model is not None:
+                return found._replace(model=model, value=model.evaluate([bound.target])[bound.target])
         except UndecidedError as error:
             found = Objection(f"the error was not proved to be within {bound.claim}: {error}")
     return found
@@ -186,6 +202,10 @@ def licences_used(sides: Sides, ladder: Ladder) -> tuple[str, str] | Objection:
         if (apart := sides.apart_from_rewrites()) and (refutation := apart.search(ladder).refutation()):
             reason = "a new operation may overflow, but that excuses no difference in what does not depend on it"
             return Objection(reason, model=refutation.model)
+        if sides.first.lost_domain_errors:
+            return Objection(
+                f"the target no longer reports the domain error of {sides.first.lost_domain_errors[0].label} in `errno`"
+            )
         try:
             bounds = Precision(sides.first).bounds()
         except UndecidedError as error:

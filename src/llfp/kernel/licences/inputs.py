@@ -8,6 +8,8 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
 
+from llfp.ieee.formats import FINITE
+from llfp.ir.model import REWRITE_FLAGS
 from llfp.reals.expressions import Expression, Plain
 from llfp.reals.region import Region
 from llfp.semantics.behaviour import Behaviour
@@ -52,7 +54,9 @@ class SharedInputs:
 
     def agree(self, region: Region) -> Term:
         """The condition on which the rewrite applies. It leaves out what the source can plainly match."""
-        return all_([*self._floats(region), *self._integers(region), *_signs_not_freed(region)])
+        return all_(
+            [*self._floats(region), *self._integers(region), *_signs_not_freed(region), *_guards_not_met(region)]
+        )
 
     def _floats(self, region: Region) -> Iterator[Term]:
         opened = region.source + region.target
@@ -89,6 +93,18 @@ def _signs_not_freed(region: Region) -> Iterator[Term]:
     for each in (each for each in region.target if each.name in _READ_SIGNS and "nsz" in each.flags):
         operand = each.args[_READ_SIGNS[each.name]]
         yield TRUE if had.get((each.name, operand.key), True) else ~floats.is_zero(operand.lane.number)
+
+
+def _guards_not_met(region: Region) -> Iterator[Term]:
+    """The algebra passes over a test for infinity or NaN. Where one is met, the target must be exact.
+
+    A rewrite flag frees what such an input gives. It does not free an overflow, and `powi` alone frees nothing."""
+    has_flags = any(each.flags & REWRITE_FLAGS for each in region.rounded)
+    inputs = {each.key for each in region.all[0] if not each.lane.origin} if has_flags else set()
+    for guard in region.guards:
+        tested = guard.args[0]
+        if (tested.args[0] if tested.op in ("fneg", "fabs") else tested) not in inputs:
+            yield guard if guard.data & FINITE else ~guard
 
 
 def _integer_operands(side: list[Expression]) -> list[Int]:

@@ -147,6 +147,9 @@ class _Places:
                 limit = fpmath_of(node.instruction, theirs) or math.inf
                 had, has = (partial(_allows_error, limit, module) for module in (ours, theirs))
                 yield self._judge(node, f"an `!fpmath` of {float(limit):g} ULPs", had, has)
+                if _with_fpmath(self._theirs[node.key]) > max(1, _with_fpmath(self._ours.get(node.key, []))):
+                    label = self._label(self._target, node)
+                    yield Objection(f"the target repeats {label}, and its `!fpmath` lets the copies differ")
             if with_powi and node.operation == "powi" and self._judge(node, "", _may_be_powi, _may_be_powi):
                 yield Objection("the target adds a `powi`, which need not be correctly rounded", is_certain=False)
 
@@ -183,6 +186,10 @@ def _has_flag(flag: str, wanted_on: Node, node: Node) -> bool:
     # `fmuladd` may fuse its own product, but a sum with `contract` could fuse the addend instead.
     addend = reachable(node.args[2:], lambda each: each.args if each.operation in ("fneg", "fpext") else ())
     return not any(each.operation == "fmul" and flag in each.flags for each in addend)
+
+
+def _with_fpmath(nodes: list[Node]) -> int:
+    return len({each.instruction for each in nodes if each.instruction and "fpmath" in each.instruction.metadata})
 
 
 def _allows_error(limit: Fraction | float, module: Module, node: Node) -> bool:

@@ -6,7 +6,7 @@ The target runs first. Where a float of the source has a licensed equal in the t
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, replace
@@ -14,6 +14,7 @@ from functools import cached_property, partial
 
 from llfp.ieee.formats import FINITE, INF, NAN
 from llfp.ir.analysis.callgraph import reached_instructions
+from llfp.ir.catalogue.c_library import c_library
 from llfp.ir.model import Local
 from llfp.kernel.licences.inputs import SharedInputs
 from llfp.kernel.obligations import Obligation, refines
@@ -65,6 +66,8 @@ class TiedSides(Sides):
         self.first: TiedSides = first or self
         self.ties: list[Tie] = first.ties if first else []
         """Those of every run of this pair."""
+        self.lost_domain_errors: list[Expression] = first.lost_domain_errors if first else []
+        """The calls that report one in `errno`, where no call of their rewrite does."""
         self.judged: dict[Expression, Judgement] = {}
         """What kept a source value from being tied to its seeming equal."""
         self._changed: set[Expression] = set()
@@ -128,6 +131,11 @@ class TiedSides(Sides):
         with suppress(UndecidedError):
             return Search([claim], FALSE, self.contexts, self.ladder_for_lemmas).refutation() is None
         return False
+
+    def _may_hold(self, condition: Term) -> bool:
+        with suppress(UndecidedError):
+            return self.ladder_for_lemmas.satisfy(condition) is not None
+        return True
 
     @property
     def ladder_for_lemmas(self) -> Ladder:
@@ -252,18 +260,25 @@ class TiedSides(Sides):
         for tie in self.ties[self._first_tie :]:
             if self._writes.keys().isdisjoint(tie.region.source):
                 continue
-            for calls, others in ((tie.region.source, self.theirs), (tie.region.target, None)):
-                for each in calls:
-                    kept = others.keys if others else self._source_calls
-                    if each in self._writes and each.key not in kept:
-                        side, places = self._writes[each]
-                        history = side.memory.history
-                        for place in places:
-                            if isinstance(entry := history[place], Write) and entry.pointer.block.value == ERRNO_BLOCK:
-                                history[place] = entry._replace(guard=FALSE)
+            ours = self._drop_errno(tie.region.source, self.theirs.keys)
+            if not self._drop_errno(tie.region.target, self._source_calls):
+                self.lost_domain_errors += ours
+
+    def _drop_errno(self, calls: list[Expression], kept: set[Hashable]) -> list[Expression]:
+        """Forget what they write there. Gives those that could report a domain error."""
+        reporting, domain_error = [], c_library(self.goal.source.module.triple).errno_codes[0]
+        for each in (each for each in calls if each in self._writes and each.key not in kept):
+            side, places = self._writes[each]
+            history = side.memory.history
+            for place in places:
+                if isinstance(entry := history[place], Write) and entry.pointer.block.value == ERRNO_BLOCK:
+                    history[place] = entry._replace(guard=FALSE)
+                    if entry.lane.terms()[1].value == domain_error and self._may_hold(entry.guard):
+                        reporting.append(each)
+        return reporting
 
     @cached_property
-    def _source_calls(self) -> set[object]:
+    def _source_calls(self) -> set[Hashable]:
         return {each.key for each, (side, _) in self._writes.items() if side is self.source}
 
     def _tied_obligations(self) -> list[Obligation]:
