@@ -33,11 +33,12 @@ def test_capitals_in_the_names_of_sources(tmp_path, name):
 
 LATIN = b"""; caf\xe9
 @s = constant [2 x i8] c"\xe9\r", section "\xe9"
-define i16 @src() "a\xe9"="\xff" {
-  %"\xe9" = load i16, ptr @s, align 1, !note !0
+declare void @g() "a\xe9"
+define i16 @src() "target-cpu"="\xff" {
+  %"\xe9" = load i16, ptr @s, align 1, !annotation !0
   ret i16 %"\xe9"
 }
-define i16 @tgt() "a\xe9"="\xff" {
+define i16 @tgt() "target-cpu"="\xff" {
   ret i16 VALUE
 }
 !0 = !{!"\xe9"}

@@ -9,7 +9,7 @@ from llfp.ir.analysis.cfg import natural_loops
 from llfp.ir.analysis.type_aliasing import access_type, read_tag
 from llfp.ir.attachments import fpmath_of, must_progress
 from llfp.ir.attributes import ADDRESS, NULLNESS, WHOLLY, may_capture, ranges, stack_probe_size
-from llfp.ir.nodes import node_contents, node_operands
+from llfp.ir.nodes import node_contents, node_identity, node_operands
 
 
 def first(body, rest=""):
@@ -63,9 +63,10 @@ def test_nodes_by_their_contents():
     assert node_contents(module, "!1") == node_contents(module, "!2") != node_contents(module, "!3")
 
 
-@pytest.mark.parametrize(("root", "names"), [('!{!"C"}', ("C", "char", "int")), ('distinct !{!"C"}', ())])
-def test_a_field_of_a_struct(root, names):
+@pytest.mark.parametrize(("root", "offsets"), [('!{!"C"}', [4, 0, 0, 0]), ('distinct !{!"C"}', [])])
+def test_a_field_of_a_struct(root, offsets):
     types = '!1 = !{!"char", !0, i64 0}\n!2 = !{!"int", !1, i64 0}\n!3 = !{!"s", !1, i64 0, !2, i64 4}'
     module, load = first("%a = load i32, ptr %p, !tbaa !4", f"!0 = {root}\n{types}\n!4 = !{{!3, !2, i64 4}}")
-    assert access_type(module, load) == names
-    assert [offset for _, offset in read_tag(module, "!4").path] == [4, 0, 0, 0]
+    ancestors = tuple(node_identity(module, each) for each in ("!0", "!1", "!2"))
+    assert access_type(module, load) == (ancestors if offsets else ())
+    assert [offset for _, offset in read_tag(module, "!4").path] == offsets

@@ -75,7 +75,9 @@ def test_no_tactic_changes_how_the_sides_are_run():
             ast.unparse(e).endswith(("Sides", "Machine", "World")) for e in node.bases
         )
 
-    assert {name.partition("/")[0] for name in files_with(extends)} == {"kernel", "interpreter"}
+    # The one exception runs on constants, and can only withdraw a refutation.
+    outside = {name for name in files_with(extends) if not name.startswith(("kernel/", "interpreter/"))}
+    assert outside == {"check/leeway.py"}
 
 
 def test_a_proof_with_a_hypothesis_is_no_verdict():

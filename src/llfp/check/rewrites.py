@@ -48,10 +48,10 @@ def _licensed(proof: Proof, sides: TiedSides, ladder: Ladder) -> Proof | Result:
     if isinstance(found := rules.with_errors_bounded(proof, ladder), Proof):
         return with_licences_compared(found)
     if found.model is not None and (explanation := replayed(sides, found.model, found.value)):
-        refuted = Refuted(explanation, found.reason)
+        shown = Refuted(explanation, found.reason)
         if found.value is None:  # no bound is broken
-            return _unless_licensed(sides, refuted, ladder.method)
-        return _incorrect(refuted, ladder.method)
+            return _unless_licensed(sides, shown, ladder.method)
+        return _incorrect(shown, ladder.method)
     if refuted := Evidence(sides.first).in_approximations():
         return _unless_licensed(sides, refuted, "sampling")
     return replace(

@@ -78,8 +78,8 @@ class _IterationMemory(FlatMemory):
         self.functions: dict[Symbol, Callable[[int, int], int]] = {}
         """For each `cell_width`, the function from a block and an offset to the value there."""
 
-    def allocate(self, size: int, align: int) -> Pointer:
-        pointer = super().allocate(size, align)
+    def allocate(self, size: int, align: int, is_alive: bool = True) -> Pointer:
+        pointer = super().allocate(size, align, is_alive)
         self.own.add(pointer.block.value)
         return pointer
 

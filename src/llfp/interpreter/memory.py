@@ -37,7 +37,7 @@ class FlatMemory(Memory):
         self._reading = False
         self.written: set[int | None] = set()
 
-    def allocate(self, size: int, align: int) -> Pointer:
+    def allocate(self, size: int, align: int, is_alive: bool = True) -> Pointer:
         while (block := next(self._locals) % LOCAL_BLOCKS + LOCAL_BLOCKS) in self.objects:
             pass
         self.objects[block] = Object(size, align)

@@ -227,7 +227,8 @@ class Sides:
         """The search for a refutation, of all the obligations or the given ones, with a further excuse and choices."""
         claims = [Conjecture(each.holds, each.wishes) for each in (self.obligations if owed is None else owed)]
         excuse |= self.excuse
-        if pinned := (pinned or {}) | self.pinned:
+        pinned = (pinned or {}) | self.pinned
+        if pinned:
             claims, excuse = pin(claims, excuse, pinned)
         if self.induction.source:
             early = self._choices_outside_loops([excuse, *(each.holds for each in claims)])

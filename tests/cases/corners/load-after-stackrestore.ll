@@ -1,5 +1,5 @@
-; EXPECT: incorrect
-; WHY: llvm.stackrestore pops the alloca, and an access to a deallocated object is undefined behaviour.
+; EXPECT: unknown
+; WHY: llvm.stackrestore pops the alloca. LangRef leaves open whether a load from it is undefined or only gives poison.
 define i8 @src(i32 %n) {
   %s = call ptr @llvm.stacksave.p0()
   %a = alloca i8, i32 %n

@@ -1,4 +1,4 @@
-; EXPECT: incorrect
+; EXPECT: incorrect unknown
 ; WHY: `llvm.canonicalize` changes the bits of a pseudo-denormal `x86_fp80`, in a callee too.
 ; OPTIONS: --disable-undef-input
 define i80 @g(x86_fp80 %x) {

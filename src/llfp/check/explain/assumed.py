@@ -10,6 +10,7 @@ from llfp.ieee.formats import INF, NAN
 from llfp.ir import display_name
 from llfp.ir.analysis.addresses import constants_in, symbols_in
 from llfp.ir.analysis.operations import BITWISE, decode
+from llfp.ir.analysis.uses import needed_by
 from llfp.ir.catalogue import attributes
 from llfp.ir.catalogue.effects import Effect, ruled_out, ruled_out_at
 from llfp.ir.catalogue.treatment import Treatment
@@ -175,9 +176,14 @@ def _examines_an_address(instruction: Instruction) -> bool:
 
 
 def _of_breaches(side: Behaviour) -> Iterator[Doubt]:
-    """LangRef does not say what a pointer shows that is examined against `captures`."""
+    """An address that is examined against `captures` is captured only if a value that is shown comes of it."""
+    examining = {each.instruction for each in side.breaches if each.instruction}
+    capturing = set[Instruction]()
+    for function in side.trace.functions_run if examining else ():
+        showing = (each for each in function.instructions() if each.call or each.opcode in ("ret", "store"))
+        capturing.update(filter(_examines_an_address, examining & needed_by(function, showing)))
     for each in side.breaches:
-        if each.casts_doubt or (each.instruction and _examines_an_address(each.instruction)):
+        if each.casts_doubt or each.instruction in capturing:
             yield Doubt(each.condition, f"the source {each.reason}")
 
 

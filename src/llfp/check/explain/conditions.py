@@ -11,7 +11,7 @@ from llfp.ir.analysis.mentions import module_uses
 from llfp.ir.analysis.uses import used_names
 from llfp.ir.catalogue.effects import READS, VISIBLE_ACCESSES, WRITES, Effect, ruled_out_at
 from llfp.ir.catalogue.headers import LOCAL_LINKAGES
-from llfp.ir.model import REWRITE_FLAGS, Attributes, Function, Local, Parameter
+from llfp.ir.model import Attributes, Function, Local, Parameter
 from llfp.ir.transform.extraction import standalone
 from llfp.ir.types import VOID, PointerType, StructType, scalar_of
 from llfp.kernel.contracts.comparison import Contracts
@@ -183,16 +183,12 @@ def _misread_callees(sides: Sides) -> Iterator[str]:
         yield "only the target lets a callee dereference null"
 
 
-def _unfollowed_freedoms(sides: Sides) -> Iterator[str]:
-    """What LLVM may compute in another way than the model runs it."""
-    ours, theirs = sides.source.trace.functions_run, sides.target.trace.functions_run
+def _defined_library_functions(sides: Sides) -> Iterator[str]:
+    ours = sides.source.trace.functions_run
     for callee in sorted(ours - {sides.goal.source}, key=lambda each: each.name):
         is_helper = callee.linkage in LOCAL_LINKAGES and callee.name.startswith("_")
         if not is_helper and is_known_to_llvm(callee.name, ours):
             yield f"LLVM may take {display_name(callee.name)} for the library's, although the module defines it"
-    before, after = ([e for f in side for e in f.instructions() if e.opcode == "frem"] for side in (ours, theirs))
-    if len(before) > len(after) and any(each.flags & REWRITE_FLAGS for each in before):
-        yield "the rewrite flags of a `frem` may license its expansion"
 
 
 def refutation_gaps(sides: Sides) -> list[str]:
@@ -215,5 +211,5 @@ def refutation_gaps(sides: Sides) -> list[str]:
         gaps.append("the function is internal, and the target may rely on how it is called")
     if alias := _renamed_symbol(source.trace.function, target.trace.function):
         gaps.append(f"{display_name(alias)} is another name of one symbol in only one of the modules")
-    gaps += [*_speculated_effects(sides), *_misread_callees(sides), *_unfollowed_freedoms(sides)]
+    gaps += [*_speculated_effects(sides), *_misread_callees(sides), *_defined_library_functions(sides)]
     return gaps + _unobservable_differences(sides) + module_doubts(contracts)

@@ -264,7 +264,7 @@ class Calls:
         source, target, names = self._runs.source, self._runs.target, cache(used_names)
 
         def used(run: SideRun) -> dict[str, list[Called]]:
-            found = defaultdict(list)
+            found: dict[str, list[Called]] = defaultdict(list)
             for call in run.trace.calls:
                 is_pure = run.is_unknown(call) and run.position(call) is None
                 if is_pure and isinstance(call.instruction.type, PointerType):

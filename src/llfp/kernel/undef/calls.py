@@ -4,13 +4,16 @@ from collections.abc import Iterator
 
 from llfp.ir.analysis.calls import argument_attributes
 from llfp.semantics.behaviour import Behaviour
+from llfp.semantics.machine import Machine
 from llfp.semantics.state.values import Lane, Pointer
 
 
 def returns_undef(side: Behaviour) -> bool:
     """Whether a number that may be undef comes back by `returned`. The result is taken for one value."""
+    machine = side.memory.state
+    assert isinstance(machine, Machine)
     return any(
-        "returned" in marks and not isinstance(lane, Pointer) and side.memory.state.may_be_undef([lane])
+        "returned" in marks and not isinstance(lane, Pointer) and machine.may_be_undef([lane])
         for call in side.trace.calls
         if not (call.is_known or call.steps)
         for place, lanes in enumerate(call.arguments)

@@ -31,10 +31,10 @@ def note_mobility(op: Operation) -> None:
     machine, call, name = op.machine, op.instruction.call, op.instruction.callee_name or ""
     is_strict = "strictfp" in op.function.attributes
     if not machine.world.strict:
-        if op.constrained and not is_strict and (op.exceptions != "ignore" or not op.assumes_rounding):
+        if call and op.constrained and not is_strict and (op.exceptions != "ignore" or not op.assumes_rounding):
             machine.cannot_prove("a function that is not strictfp has a constrained operation")
         return
-    if not op.constrained:
+    if not op.constrained and (is_strict or op.function is not machine.trace.function):
         machine.promise(key := ("plain", _name(op) if is_strict else ""))
         machine.breach(key, TRUE, f"gains a plain `{_name(op)}`, which may raise anywhere", is_sure=False)
     if call and not name.startswith("llvm.") and ruled_out_at(call, None) >= WRITES:

@@ -155,7 +155,8 @@ def _require_same_type(machine: Machine, pointer: Pointer, type_: IntType) -> No
 
 def fetch(machine: Machine, pointer: Pointer, type_: Type, align: int = 1) -> Lanes:
     """Make a read that has been checked. A local outside its lifetime holds poison."""
-    memory, size, dead = machine.memory, machine.world.layout.store_size, machine.memory.is_dead(pointer.block)
+    memory, size = machine.memory, machine.world.layout.store_size
+    dead = memory.is_dead(pointer.block) | memory.is_released(pointer.block)
     is_unreadable, lanes = promises.unreadable(machine.memory, pointer), []
     for offset, each in lane_offsets(machine, type_):
         whole = IntType(8 * size(each)) if isinstance(each, IntType) and each.width % 8 else each

@@ -84,7 +84,7 @@ def restore_stack(op: Operation, token: Lanes) -> Lanes:
         return []
     saved = the_pointer(machine.well_defined(token, "restores the stack from poison or undef"))
     maker = memory.objects[last].made_by if (last := saved.block.value or 0) >= LOCAL_BLOCKS else None
-    is_token_here = maker in op.function.instructions() and saved.offset.value == 0
+    is_token_here = any(each is maker for each in op.function.instructions()) and saved.offset.value == 0
     if not (maker and is_token_here and (maker.callee_name or "").startswith("llvm.stacksave")):
         machine.cannot_decide("`llvm.stackrestore` is given a pointer that is not known")
         return []
@@ -145,7 +145,7 @@ def element_pointer(op: Operation, base: Pointer, *indices: Int) -> Pointer:
             broken |= moves & ~is_unbounded & ~(in_bounds(start, 0) & in_bounds(replace(start, offset=offset), 0))
     if moves is not FALSE and depends_on_undef([base]):
         machine.cannot_refute("an undef pointer is moved")
-    if "inbounds" not in op.flags and start.block.value == 0 and offset.value is None:
+    if "inbounds" not in op.flags and start.block.value == 0 and offset.value is None and not base.space:
         machine.cannot_refute("a pointer is made from an integer")
     machine.memory.may_leave_bounds |= "inbounds" not in op.flags and not machine.world.program_start
     return replace(base, offset=offset, poison=machine.poison_cause(broken, "leaves its object or wraps"))

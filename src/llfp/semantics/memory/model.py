@@ -71,8 +71,9 @@ class Memory(Contents):
         if size.value == 0:
             state.cannot_decide("an access has no bytes")
         state.undefined_if(~self.dereferenceable(pointer, size), "accesses memory out of bounds")
-        is_gone = FALSE if writes else self.is_released(defined.block)  # such a read may only give poison
-        state.unspecified_if(is_gone, "reads a local that is gone")
+        is_gone = FALSE if writes or self._world.program_start else self.is_released(defined.block)
+        # Such a read gives poison, and may be undefined too.
+        state.breach(None, is_gone, "reads a local that is gone", is_sure=False, casts_doubt=True)
         state.undefined_if(self.is_freed(pointer.block) & ~is_gone, "accesses memory that has been freed")
         state.undefined_if(~self.aligned(pointer, align), "accesses memory at too low an alignment")
         if writes:
