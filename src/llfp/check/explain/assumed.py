@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import combinations, combinations_with_replacement, product
+from itertools import chain, combinations, combinations_with_replacement, product
 from typing import Literal, NamedTuple
 
 from llfp.check.explain.whole_module import private_variables
@@ -175,12 +175,19 @@ def _examines_an_address(instruction: Instruction) -> bool:
     return takes_pointers and instruction.opcode in ("icmp", "ptrtoint", "ptrtoaddr")
 
 
+def _shows_its_operands(instruction: Instruction) -> bool:
+    return bool(instruction.call) or instruction.opcode in ("ret", "store")
+
+
 def _of_breaches(side: Behaviour) -> Iterator[Doubt]:
     """An address that is examined against `captures` is captured only if a value that is shown comes of it."""
     examining = {each.instruction for each in side.breaches if each.instruction}
+    steps = side.trace.steps if examining else []
+    operands = ((e.instruction, chain(e.lanes, *e.operands)) for e in steps if _shows_its_operands(e.instruction))
+    varying = {each for each, lanes in operands if any(lane.terms()[1].value is None for lane in lanes)}
     capturing = set[Instruction]()
     for function in side.trace.functions_run if examining else ():
-        showing = (each for each in function.instructions() if each.call or each.opcode in ("ret", "store"))
+        showing = varying.intersection(function.instructions())
         capturing.update(filter(_examines_an_address, examining & needed_by(function, showing)))
     for each in side.breaches:
         if each.casts_doubt or each.instruction in capturing:
