@@ -156,7 +156,8 @@ class _Builder:
             known, near = set(conjuncts(store.guard)), []
             for other, other_is_alone in ours:
                 when = all_(set(conjuncts(other.guard)) - known) & same_block(pointer.block, other.pointer.block)
-                near.append((other, when & (TRUE if is_alone or other_is_alone else eq(store.epoch, other.epoch))))
+                may_move = ~store.has_escaped if is_alone or other_is_alone else FALSE
+                near.append((other, when & (TRUE if may_move is TRUE else may_move | eq(store.epoch, other.epoch))))
             size = store.size.value
             offsets = [plus(pointer.offset, each) for each in range(size or 0)] if (size or 0) <= _WIDEST else []
             if offsets and all(_is_stored(near, each) is TRUE for each in offsets):

@@ -236,6 +236,8 @@ class StepwiseSides(Sides):
             yield FOLLOWS_UNDEF
         if self._leader.has_undef and self._leader.splits_a_store_of(self._follower):
             yield "several uses of undef make up what the source stores at once"
+        if self._leader.gathers_lanes and self._follower.ties_lanes:
+            yield "several uses of undef make up what the source may compute from one"
 
     def _is_met(self, claim: Term, where: Term) -> bool:
         return self._prover.rules_out(~claim, where)

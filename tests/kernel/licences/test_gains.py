@@ -164,7 +164,7 @@ def test_a_flag_stays_where_it_is(place):
 def test_an_error_bound_may_only_tighten(operation, ours, theirs, expected):
     other = "%o = fdiv float %y, %x, !fpmath !1; store float %o, ptr %p; "
     source, target = (f"{other}%r = {operation}{node and ', !fpmath ' + node}" for node in (ours, theirs))
-    is_in_doubt = ours and expected == "incorrect" and not operation.startswith("fdiv")
+    is_in_doubt = ours and expected == "incorrect" and operation.startswith("call")
     assert of_bodies(source, target).verdict == ("unknown" if is_in_doubt else expected)
 
 

@@ -14,7 +14,7 @@ from llfp.ir.types import PointerType
 from llfp.kernel.contracts.handlers import Handler, handler_of
 from llfp.kernel.contracts.headers import Difference, at_line, value_attributes, vector_passing
 from llfp.kernel.contracts.runs import Requirement, Runs, SideRun, callee_of, described, surely_implies
-from llfp.semantics.state.blocks import locals_in
+from llfp.semantics.state.blocks import locals_in, same_block
 from llfp.semantics.state.records import Called
 from llfp.semantics.state.values import Lane, Pointer
 from llfp.terms.bits import all_, any_, implies
@@ -26,6 +26,11 @@ _ONLY_BETWEEN_CALLS = ("elementtype", "immarg", "noext", "vector registers")
 _TRUE_OF_INTRINSICS = ("mustprogress", "nofree")
 _TRUE_OF_LIBRARY = (*_TRUE_OF_INTRINSICS, "nocreateundeforpoison", '"vector-function-abi-variant"')
 """Promises that hold of every modelled function, and so may be gained."""
+_TESTED = {
+    "dead_on_return", "dead_on_unwind", "vscale_range", '"no-trapping-math"',
+    *(name for name, each in attributes.FUNCTION.rows.items() if each is Treatment.MODELLED),
+}  # fmt: skip
+"""The promises of a definition that its run is held to, or that no run can break."""
 
 
 class _Part(NamedTuple):
@@ -293,9 +298,31 @@ class Calls:
             if blocks := {each.block for each in marked if isinstance(each, Pointer)}:
                 during, later = (accesses[n] for n in call.accesses), accesses[call.accesses.stop :]
                 written = [each for each in during if each.writes and each.pointer.block in blocks]
-                read = [each for each in later if not each.writes and each.pointer.block in blocks]
+                read = [each for each in later if not each.writes]
                 is_read = any_(a.guard & b.guard & a.overlaps(b) for a in read for b in written)
                 yield Requirement(~is_read, f"the target reads what {described(call)} has left dead")
+                private = set(run.memory.objects).difference(run.memory.shared_numbers)
+                is_shown = any_(
+                    each.guard
+                    for each in (accesses[n] for n in call.accesses)
+                    if each.writes and any(same_block(each.pointer.block, block) is not FALSE for block in blocks)
+                    if not (each.pointer.block.value in private and locals_in(each.pointer.block))
+                )
+                yield Requirement(~is_shown, f"the target may show what {described(call)} has left dead")
+
+    def untested_callees(self) -> Iterator[Requirement]:
+        """A body is not held to the promises that the model does not run, so only the source can vouch for a call."""
+        runs = self._runs
+        for theirs in (each for each in runs.target.trace.calls if each.steps):
+            marks = ((part.table, name) for part in self._site(runs.target, theirs).parts[1:] for name in part.declared)
+            if untested := [name for table, name in marks if table[name] is Treatment.PROMISE and name not in _TESTED]:
+                alike = (
+                    ours.path & all_(map(runs.are_alike, ours.arguments, theirs.arguments))
+                    for ours in self._ours[callee_of(theirs)]
+                    if len(ours.arguments) == len(theirs.arguments)
+                )
+                reason = f"the target makes {described(theirs)} anew, and its `{untested[0]}` may not hold there"
+                yield Requirement(implies(theirs.path, any_(alike)), reason)
 
     def broken_abi(self) -> Iterator[tuple[Term, str]]:
         """Where a call of the target is surely made in a way that its callee does not expect."""

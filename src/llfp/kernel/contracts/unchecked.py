@@ -1,5 +1,6 @@
 """The promises of a target that the model cannot check. One that the source does not make too rules out a proof."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 
@@ -7,6 +8,7 @@ from llfp.ir.attributes import declared_denormal_modes
 from llfp.ir.catalogue.effects import Effect, ruled_out
 from llfp.ir.catalogue.intrinsics import intrinsic_name
 from llfp.ir.demangling import display_name
+from llfp.ir.layout import layout_description
 from llfp.ir.model import Instruction
 from llfp.ir.types import PointerType, scalar_of
 from llfp.kernel.contracts.inlining import lost_by_inlining, taken_from_one_copy
@@ -17,7 +19,7 @@ from llfp.semantics.state.blocks import arms, same_block
 from llfp.semantics.state.history import Access
 from llfp.semantics.state.world import ERRNO_BLOCK, INDIRECT
 from llfp.solver.ladder import Ladder, UndecidedError
-from llfp.terms.bits import add, any_, ult
+from llfp.terms.bits import add, any_, equals, ult
 from llfp.terms.term import FALSE, TRUE, Term
 
 _SECONDS = 1.0
@@ -44,7 +46,8 @@ def _new_restricted_reads(sides: Sides) -> Term:
     """That the target reads a byte through a `noalias` parameter, and the source does not access it."""
     target, found = sides.target, FALSE
     restricted = list(target.memory.outermost.parameters_with("noalias"))
-    if not restricted or all(each.changes_memory is FALSE for each in target.trace.unknown_calls):
+    may_change = any(each.changes_memory is not FALSE for each in target.trace.unknown_calls)
+    if not (restricted and (may_change or ERRNO_BLOCK in target.memory.objects)):
         return FALSE
     ours = [*sides.source.memory.accesses, *(each for each, _ in sides.source.memory.stored_back)]
     places = set(map(_place, ours))
@@ -54,7 +57,8 @@ def _new_restricted_reads(sides: Sides) -> Term:
             distance = sides.world.input("byte of a load", read.size.sort, "offset")
             at, block = add(read.pointer.offset, distance), read.pointer.block
             is_old = any_(each.guard & same_block(block, each.pointer.block) & each.covers(at) for each in ours)
-            found |= read.guard & is_based & ult(distance, read.size) & ~is_old
+            is_at_risk = TRUE if may_change else equals(block, ERRNO_BLOCK)
+            found |= read.guard & is_based & is_at_risk & ult(distance, read.size) & ~is_old
     return found
 
 
@@ -70,6 +74,13 @@ def _inferred_from_one_definition(sides: Sides) -> Iterator[str]:
             gains |= not theirs.return_attributes.items() <= ours.return_attributes.items()
             if gains or ruled_out(theirs.attributes) - ruled_out(ours.attributes) - implied:
                 yield f"promises more of {display_name(theirs.name)}, of which another definition may be linked"
+
+
+def _hidden_poison(sides: Sides) -> Iterator[str]:
+    """`nocreateundeforpoison` speaks of a result before its attributes act, and only that after is compared."""
+    for each in sides.target.trace.functions_run:
+        if "nocreateundeforpoison" in each.attributes and (each is not sides.goal.target or each.return_attributes):
+            yield f"may break the `nocreateundeforpoison` of {display_name(each.name)}"
 
 
 def _changed_behind_pointers(sides: Sides) -> Iterator[str]:
@@ -105,6 +116,9 @@ def _lost_guarantees(sides: Sides) -> Iterator[str]:
     for lost, gained, reason in _TRADES:
         if theirs[lost] < ours[lost] and theirs[gained] > ours[gained]:
             yield reason
+    copies = [sum(each[form] for form in ("inline", "library")) for each in (ours, theirs)]
+    if any(copies) and re.search(r"\bp[a-z]*e", layout_description(sides.goal.source.module) or ""):
+        yield "may not copy the external state of the pointers that the source does"
 
 
 def shrunk_locals(sides: Sides) -> Iterator[str]:
@@ -138,6 +152,7 @@ def unchecked_promises(sides: Sides) -> list[str]:
         _inferred_from_one_definition,
         taken_from_one_copy,
         lost_by_inlining,
+        _hidden_poison,
         _changed_behind_pointers,
         _changed_denormal_modes,
         _lost_guarantees,

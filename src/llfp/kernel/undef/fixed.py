@@ -29,6 +29,7 @@ Operations = dict[tuple[object, ...], tuple[int, Instruction]]
 _UNINITIALISED, _COMBINED = "uninitialised", "from several uses"
 _PASS_ON_VARIABLES = ("br", "switch", "invoke", "load", "call")
 _ONLY_MOVE = frozenset({"phi", "load", "store", "ret", "argument", "extractvalue", "insertvalue", "shufflevector"})
+_GATHER = frozenset({"insertvalue", "insertelement", "shufflevector", "load"})
 _COMMUTATIVE = frozenset({"fadd", "fmul", "add", "mul", "and", "or", "xor"})
 _DIVISIONS = frozenset({"sdiv", "srem"})
 _MOST_POISONS = 32
@@ -55,6 +56,10 @@ class FixedUndef(Machine):
         self._settled: list[tuple[set[Term], Term]] = []
         """The inputs that the target has required to have one value, each after the conjuncts of its path."""
         self.has_undef = False
+        self.ties_lanes = False
+        """Whether one use of undef has made several lanes."""
+        self.gathers_lanes = False
+        """Whether lanes that share an input may have been put side by side."""
 
     def any_value(self, type_: LaneType, *context: Term, undef: bool = False) -> Lane:
         """A variable that is not yet assigned is zero in the source, which is one of the values of `undef`, and poison
@@ -194,6 +199,15 @@ class FixedUndef(Machine):
         new = (inputs for place, inputs in ours if place not in theirs)
         return any(_may_meet(a, b) for a, b in combinations(new, 2))
 
+    def _note_lanes(self, step: Step) -> None:
+        if not any(_may_meet(a, b) for a, b in combinations(filter(None, map(self.made_from, step.lanes)), 2)):
+            return
+        opcode, counts = step.instruction.opcode, {len(each) for each in step.operands}
+        if opcode in _GATHER or (step.instruction.call and not (is_lanewise(step) and counts == {len(step.lanes)})):
+            self.gathers_lanes = True
+        if opcode not in _GATHER - {"load"} and opcode not in ("argument", "phi", "ret"):
+            self.ties_lanes |= not is_lanewise(step) or counts != {len(step.lanes)}
+
     def combine_uses(self, step: Step) -> None:
         """Put an unknown function in place of each result that is made from several uses of an undef input."""
         instruction, rows = step.instruction, self._rows(step) if self.has_undef else []
@@ -204,6 +218,8 @@ class FixedUndef(Machine):
             and any(map(self._joins_uses, step.lanes))
         ):
             self.cannot_prove("a load joins several uses of undef")
+        if self.has_undef and len(step.lanes) > 1:
+            self._note_lanes(step)
         step.lanes = list(step.lanes) if rows else step.lanes
         for index, row in enumerate(rows):
             if not any(map(self.made_from, row)):

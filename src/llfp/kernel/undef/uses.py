@@ -11,9 +11,10 @@ from functools import cached_property, reduce
 from operator import or_
 
 from llfp.ir.analysis.uses import used_values
-from llfp.ir.model import Attributes, Function, Instruction, Local, Parameter, Scalar, Value
+from llfp.ir.model import REWRITE_FLAGS, Attributes, Function, Instruction, Local, Parameter, Scalar, Value
 from llfp.ir.opcodes import FLOAT_BINARY
 from llfp.ir.types import FloatType, IntType, PointerType, Type, VectorType, scalar_of
+from llfp.kernel.licences.operations import operation_of
 
 Uses = Counter[tuple[int, int | None]]
 """How often an argument is used to make a value, by its place and by its lane if only one is taken."""
@@ -147,6 +148,16 @@ class _Flow:
             calls = [sum(calls, Uses())]
         return _by_argument(reduce(or_, [*parts, *calls], Uses()))
 
+    def unlicensed_joins(self) -> Counter[object]:
+        """The instructions that put several uses of an argument together, and have no flag to license that."""
+        return Counter(
+            (operation_of(each), each.predicate, place, count)
+            for each in self._instructions
+            if not each.flags & REWRITE_FLAGS
+            for place, count in _by_argument(self._joint(each)).items()
+            if all(_by_argument(self.of(one))[place] < count for one in each.operands)
+        )
+
     def fixed(self) -> Iterator[int]:
         """The places of those that are frozen, or may be in a callee or after they have gone into any state."""
         function = self._function
@@ -201,7 +212,7 @@ class _Flow:
 
 class UndefUses:
     def __init__(self, source: Function, target: Function) -> None:
-        self._source = source
+        self._source, self._target = source, target
         places = [place for place, each in enumerate(source.parameters) if not _is_defined(each.attributes)]
         defined = _surely_defined(source) if places else set()
         self.candidates = places = [
@@ -226,4 +237,6 @@ class UndefUses:
         return frozenset((*self._demanded, *self._repeated))
 
     def are_no_more_than_the_sources(self) -> bool:
-        return not self._demanded and self._repeated <= _Flow(self._source, self.candidates).most_shown()
+        ours, theirs = (_Flow(each, self.candidates) for each in (self._source, self._target))
+        is_licensed = theirs.unlicensed_joins() <= ours.unlicensed_joins()
+        return not self._demanded and is_licensed and self._repeated <= ours.most_shown()

@@ -6,9 +6,9 @@ from llfp.ir.catalogue.effects import Effect
 from llfp.ir.model import Aggregate, Keyword, Scalar, Splat, Value
 from llfp.semantics.operation import Definitions, Operation
 from llfp.semantics.state.blocks import outlives_return
-from llfp.semantics.state.values import Int, Lanes
-from llfp.terms.bits import boolean
-from llfp.terms.term import FALSE
+from llfp.semantics.state.values import Int, Lanes, Pointer
+from llfp.terms.bits import boolean, equals
+from llfp.terms.term import FALSE, TRUE
 
 DEFINITIONS = Definitions()
 
@@ -31,6 +31,8 @@ def is_constant(op: Operation, value: Lanes) -> Lanes:
     if is_folded is FALSE:
         is_folded = machine.world.response("is inlined with constants", 1)
         machine.doubt(~is_folded, "only where the argument of `llvm.is.constant` never becomes one")
+    for each in value:
+        is_folded &= equals(each.block, 0) if isinstance(each, Pointer) else TRUE  # no object's address is manifest
     return [Int(is_folded & machine.choices.make("constant"))]
 
 

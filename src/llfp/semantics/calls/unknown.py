@@ -354,7 +354,7 @@ class UnknownCall:
             promises.capture(self.machine.memory, pointer, keeps, kept - may_capture(marks))  # no result carries it
         if kept & PROVENANCE:
             self.memory.mark_captured(pointer, self.machine.path & keeps)
-            if kept != WHOLLY and (locals_in(pointer.block) or self.machine.world.restricted):
+            if kept & may_capture(marks) != WHOLLY and (locals_in(pointer.block) or self.machine.world.restricted):
                 self.machine.cannot_refute("a pointer that is captured in part is taken as wholly captured")
 
     def _leave_traces(self) -> None:

@@ -201,6 +201,7 @@ def _volatile(op: Operation, pointer: Pointer, type_: Type, stored: Lanes | None
         store(machine, pointer, type_, shown := stored, align)
     machine.path = path
     promises.capture(machine.memory, pointer, kept=ADDRESS, is_sure=True)
+    promises.capture(machine.memory, pointer)
     for lane in (each for each in shown if isinstance(each, Pointer)):
         memory.expose(lane)
     # A local may lie anywhere, so until it escapes only its contents show.
@@ -314,8 +315,10 @@ def set_errno(op: Operation, reports: Sequence[tuple[Term, int]], operands: Sequ
     machine = op.machine
     memory, unspecified = machine.memory, any_(each.poison for each in operands if reports)
     if Effect.WRITES_ERRNO in machine.ruled_out:
+        reported = machine.path & any_(condition for condition, _ in reports)
+        machine.promise(Effect.WRITES_ERRNO, reported)
+        machine.breach(Effect.WRITES_ERRNO, reported, "may set `errno`, which an attribute rules out", is_sure=False)
         if Effect.WRITES_ERRNO not in machine.frames[0].ruled_out:
-            reported = machine.path & any_(condition for condition, _ in reports)
             machine.doubt(reported, "a callee sets `errno`, which its attributes rule out")
         return
     pointer = memory.errno()

@@ -1,5 +1,6 @@
 """Constants and globals as run-time values."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache, lru_cache
@@ -137,7 +138,9 @@ def _address_of(machine: Machine, module: Module, name: str, evaluate: Evaluate)
             # A pointer may lie past a prefix, or have a bit for the instruction set.
             is_offset = "prefix" in function.trailer or "Fi" in (layout_description(module) or "")
             memory.objects[block] = Object(0, 1 if is_offset else function.align or 1, writable=False, is_code=True)
-            machine.doubt(~memory.aligned(memory.pointer(block), 16), "the target may align its functions")
+            stated = re.findall(r"\bF[in](\d+)", layout_description(module) or "")
+            most = max([16, *(int(bits) // 8 for bits in stated)])
+            machine.doubt(~memory.aligned(memory.pointer(block), most), "the target may align its functions")
         return memory.pointer(block)
     if name == "errno" and variable.initializer is None and not variable.constant:
         if variable.type != IntType(c_library(module.triple).int_width):

@@ -1,5 +1,6 @@
 """Operations that move values about: `select`, `freeze`, `bitcast`, vectors, aggregates and reductions."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import wraps
@@ -121,10 +122,17 @@ def _mask_entries(mask: Value, count: int) -> Sequence[int | None]:
 
 @DEFINITIONS.whole("shufflevector")
 def shuffle(op: Operation, first: Lanes, second: Lanes, mask: Lanes) -> Lanes:
-    """Each lane that is picked is a use of its own, so a splat of `undef` is `undef`."""
-    pool, entries = first + second, _mask_entries(op.written[2], len(mask))
-    again = op.machine.choices.choose_again
-    return [first[0].poisoned(TRUE) if each is None else again([pool[each]])[0] for each in entries]
+    """A lane that is picked again comes from another use of its vector, so a splat of `undef` is `undef`."""
+    uses, picked, lanes = [first + second], Counter[int](), Lanes()
+    for each in _mask_entries(op.written[2], len(mask)):
+        if each is None:
+            lanes.append(first[0].poisoned(TRUE))
+            continue
+        if picked[each] == len(uses):
+            uses.append(op.machine.choices.choose_again(uses[0]))
+        lanes.append(uses[picked[each]][each])
+        picked[each] += 1
+    return lanes
 
 
 def _crosses_lanes(op: Operation) -> None:

@@ -97,6 +97,7 @@ class Memory(Contents):
     def set_errno(self, entry: Write | Overwrite) -> None:
         """A library's write, which is no access of the function's own."""
         self.errno()
+        promises.write_errno(self, entry.guard)
         if self._world.program_start and isinstance(entry, Write):
             self.write(*entry)
         else:

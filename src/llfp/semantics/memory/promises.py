@@ -21,6 +21,7 @@ from llfp.terms.bits import add, any_, boolean, eq, equals, plus, ult
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
 _BYTE_BY_BYTE = 64
+_ERRNO = "noalias with errno"
 _CAPTURES = ("captures", "nocapture")
 _OF_POINTERS = frozenset({"readnone", "readonly", "writeonly", "noalias", "initializes", "byval", *_CAPTURES})
 
@@ -56,8 +57,8 @@ def enter(memory: Contents, frame: Frame, arguments: list[Lanes], marks: Sequenc
                 basis = place + 1 if is_outermost else memory.new_basis(lane.basis)
                 lanes[index] = start = replace(lane, basis=constant(lane.basis.sort, basis))
                 frame.parameters.append(parameter := PointerParameter(place + 1, basis, start, attributes))
-                restricted = ["noalias"] * parameter.has("noalias")
-                memory.state.trace.restricted += [(frame, parameter)] * len(restricted)
+                restricted = ["noalias", _ERRNO] if parameter.has("noalias") else []
+                memory.state.trace.restricted += [(frame, parameter)] if restricted else []
                 for each in (*_not_captured(parameter), *_ranges_of(parameter), *restricted):
                     memory.state.promise((frame.name, place + 1, each))
     return marked
@@ -138,6 +139,15 @@ def lose_sight(memory: Contents, of_accesses: bool) -> None:
         for parameter in frame.parameters_with("noalias") if of_accesses else ():
             reason = f"adds `noalias` to {_named(frame, parameter)}, which is not checked across calls or iterations"
             memory.state.breach((frame.name, parameter.number, "noalias"), TRUE, reason, is_sure=False)
+
+
+def write_errno(memory: Contents, when: Term) -> None:
+    """A library reaches `errno` by a pointer of its own."""
+    for frame in memory.state.frames:
+        for parameter in frame.parameters_with("noalias"):
+            reason = f"adds `noalias` to {_named(frame, parameter)}, which may point to `errno`"
+            clashes = when & equals(parameter.start.block, ERRNO_BLOCK)
+            memory.state.breach((frame.name, parameter.number, _ERRNO), clashes, reason, is_sure=False)
 
 
 def unwind(memory: Contents, exception: Lanes) -> None:
@@ -247,6 +257,12 @@ def record(memory: Contents, pointer: Pointer, size: Term, writes: bool) -> None
     guard, function = state.path & state.running, state.frames[-1].function
     private = any_(equals(pointer.block, each) & ~memory.captured.get(each, FALSE) for each in locals_in(pointer.block))
     access = Access(guard, pointer, size, writes, instruction, function, len(state.trace.steps), state.epoch, private)
+    if writes and memory.escaped:
+        handed_out = (
+            memory.is_based_on(pointer, each) & memory.escaped.get(each.basis, FALSE)
+            for each in memory.outermost.parameters_with("noalias")
+        )
+        access = access._replace(has_escaped=any_(handed_out))
     hold_to_noalias(memory, access)
     for frame in state.frames:
         for parameter in frame.parameters_with("initializes") if writes and "volatile" in instruction.flags else ():

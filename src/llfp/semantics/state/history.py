@@ -56,6 +56,8 @@ class Access(NamedTuple):
     """How often another thread may have run before."""
     is_private: Term = FALSE
     """Whether it is of a local that has not yet escaped."""
+    has_escaped: Term = FALSE
+    """Whether it writes through a `noalias` parameter that the rest of the program holds."""
 
     def covers(self, offset: Term) -> Term:
         return ult(difference(offset, self.pointer.offset), self.size)
