@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
+from itertools import chain
 from math import ceil
 
 from llfp.check.explain.causes import Explanation
@@ -14,6 +15,7 @@ from llfp.check.explain.doubts import Doubts
 from llfp.ieee.arithmetic import as_fraction
 from llfp.ieee.formats import FINITE, ZERO, Format
 from llfp.ir.analysis.callgraph import reached_functions, reached_instructions
+from llfp.ir.analysis.reachability import reachable
 from llfp.ir.attachments import fpmath_of
 from llfp.ir.model import REWRITE_FLAGS, Function, Instruction, Local
 from llfp.ir.spelling import label_of
@@ -244,6 +246,41 @@ def _identity(failure: Explanation, changed: set[Instruction], hiding: list[Inst
     return f"{label_of(hiding[-1])} may be part of an identity that the algebra lacks"
 
 
+def _one_of_several(sides: Sides, plain: Plain) -> str:
+    """The algebra knows an expression by its value, so it misses the rewrite of one whose equal stays."""
+
+    def by_value(side: Behaviour) -> dict[Term, set[Instruction]]:
+        found = defaultdict(set)
+        for step in side.trace.steps:
+            for lane, origin in _origins(step):
+                if origin.name in ROUNDING:
+                    found[plain(lane.number)].add(step.instruction)
+        return found
+
+    kept = by_value(sides.target)
+    for value, alike in by_value(sides.source).items():
+        if value in kept and len(alike) > 1 and (free := sorted(map(label_of, filter(_has_leeway, alike)))):
+            return f"{free[0]} may have been rewritten, beside an equal value that has not"
+    return ""
+
+
+def _folded_away(sides: Sides) -> str:
+    """Nor does it see an operation on constants, once an integer has been made of the result."""
+    steps = sides.source.trace.steps
+    converted = (
+        lane
+        for step in steps
+        if step.lanes and Float not in map(type, step.lanes)
+        for lane in chain(*step.operands)
+        if isinstance(lane, Float) and lane.number.value is not None
+    )
+    made = reachable(converted, lambda lane: _operands(lane.origin) if lane.origin else ())
+    for origin in (lane.origin for lane in made if lane.origin):
+        if origin.instruction and origin.flags & REWRITE_FLAGS and origin.name in ROUNDING:
+            return f"{label_of(origin.instruction)} may be rewritten to another constant"
+    return ""
+
+
 def _frees_errno(each: Instruction) -> bool:
     """Whether it is a call of the C library whose rewrite may leave another `errno`."""
     return not (each.flags.isdisjoint(("reassoc", "afn")) or (each.callee_name or "llvm.").startswith("llvm."))
@@ -259,5 +296,6 @@ def licence_in_reach(sides: Sides, failure: Explanation, ladder: Ladder, lacks_f
         return ""
     changed = _changed(sides, plain := Plain(sides.target, sides.source))
     reason = "" if lacks_flag else _identity(failure, changed, _through_bits(sides, plain, changed))
+    reason = reason or _one_of_several(sides, plain) or _folded_away(sides)
     reason = reason or _approximation(failure, changed, ladder, estimates=not lacks_flag)
     return reason and f"it is not bit-exact, but {reason}"

@@ -16,7 +16,7 @@ from llfp.semantics.state.choices import ANY_VALUE, Choices
 from llfp.semantics.state.environment import Environment
 from llfp.semantics.state.history import Entry, Fill, Write
 from llfp.semantics.state.path import FULL_LATITUDE, Edge, Latitude, PathState
-from llfp.semantics.state.records import RETURN, UNWINDING, Event, Step
+from llfp.semantics.state.records import RETURN, STAYING, UNWINDING, Event, Step
 from llfp.semantics.state.values import (
     PROVENANCE_WIDTH,
     Float,
@@ -189,7 +189,7 @@ class Machine(PathState):
                 sees,
             )
         )
-        if name not in (RETURN, UNWINDING):
+        if name not in (RETURN, UNWINDING, STAYING):
             self.event_count = add(position, resize(guard, position.sort))
         return position
 

@@ -1,5 +1,5 @@
 ; EXPECT: incorrect unknown
-; WHY: LangRef selects <1,0> or <0,1> whole, 11370 calls this an identity shuffle, so the sum is 1, never 0.
+; WHY: The select gives <1,0> or <0,1> whole, and the shuffle is an identity, so the sum is 1, never 0.
 
 define i8 @src() {
   %v=select i1 undef,<2 x i8> <i8 1,i8 0>,<2 x i8> <i8 0,i8 1>

@@ -330,6 +330,16 @@ def _of_unknown_callees(run: SideRun) -> Iterator[Doubt]:
             yield Doubt(call.path, reason, "memory before the return")
 
 
+def _of_synchronisation(sides: Sides) -> Iterator[Doubt]:
+    """LLVM moves a store across a callee that cannot reach its memory, though that callee may release a lock."""
+    calls = (each for each in sides.source.trace.calls if each.events and each.instruction.call)
+    limits = ((e.path, ruled_out_at(e.instruction.call, e.callee)) for e in calls if e.instruction.call and not e.steps)
+    is_made = any_(path for path, each in limits if Effect.WRITES_OTHER in each and Effect.SYNCHRONISES not in each)
+    for store in sides.target.memory.accesses if is_made is not FALSE else ():
+        if store.writes and store.instruction:
+            yield Doubt(is_made, "only where a callee that writes little memory synchronises", store.instruction)
+
+
 def _of_private_variables(contracts: Contracts) -> Iterator[Doubt]:
     """LLVM may see that no pointer from elsewhere, and no function of another module, can reach one."""
     sides = contracts.runs.sides
@@ -373,6 +383,7 @@ def doubts_from_promises(sides: Sides) -> list[Doubt]:
         *_of_escapes(sides),
         *_of_exceptions(contracts.runs),
         *_of_unknown_callees(contracts.runs.source),
+        *_of_synchronisation(sides),
         *_of_private_variables(contracts),
     ]
     return [each for each in found if each.condition is not FALSE]

@@ -104,6 +104,11 @@ class _Places:
             tops, lambda each: (e for e in each.args if e.key in places or not _has_place(self._theirs, e))
         )
 
+    def _drops_one_of_several(self, had: Has) -> bool:
+        """Whether the target has fewer operations of some value than the source, where one has the licence."""
+        counts = ((len(self._theirs.get(key, ())), nodes) for key, nodes in self._ours.items())
+        return any(0 < kept < len(nodes) and any(map(had, nodes)) for kept, nodes in counts)
+
     def _judge(self, node: Node, what: str, had: Has, has: Has) -> Objection | None:
         """One licence of one operation. It comes from the same operation, or else from those that it replaces."""
 
@@ -120,7 +125,10 @@ class _Places:
         bound, free = twins(self._ours, had)
         if self._sides.world.rules.rewrite_flags == "outermost" and any(map(had, self._replaced_by(node))):
             return None
-        if bound and (not free or _is_freed(*map(_above, (bound, free, *twins(self._theirs, has))))):
+        now_bound, now_free = twins(self._theirs, has)
+        if bound and not free:  # if the target keeps the bound one, this may come of a rewrite elsewhere
+            return gain(bound, is_certain=not (now_bound and any(map(had, self._source.nodes))))
+        if bound and _is_freed(*map(_above, (bound, free, now_bound, now_free))):
             return gain(bound)
         if free or (_is_identity(node) and "fpmath" not in what and any(map(had, self._source.nodes))):
             return None
@@ -128,7 +136,7 @@ class _Places:
         rounding = [each for each in replaced if self._rounds(self._source, each) and not _is_identity(each)]
         lacking = [each for each in rounding if not had(each) and each.operation != "fptrunc"]
         if not any(map(had, rounding if lacking else replaced)):
-            return gain(lacking)
+            return gain(lacking, is_certain=not self._drops_one_of_several(had))
         # Operations of its own kind decide. Without any, the last one does, whose flags passes copy.
         if not (deciding := [each for each in rounding if _family(each) == _family(node)]):
             operands = (arg for each in rounding if each.operation != "fptrunc" for arg in each.args)

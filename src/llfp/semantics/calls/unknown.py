@@ -37,7 +37,7 @@ from llfp.semantics.operation import Operation
 from llfp.semantics.state.blocks import BlockTest, anywhere, arms, is_constant, locals_in, moved, outlives_return
 from llfp.semantics.state.frames import is_tail_call
 from llfp.semantics.state.history import Overwrite
-from llfp.semantics.state.records import UNWINDING, UnknownEffects
+from llfp.semantics.state.records import STAYING, UNWINDING, UnknownEffects
 from llfp.semantics.state.values import Lanes, Pointer, choose
 from llfp.semantics.state.world import CONSTANT_BLOCKS, ERRNO_BLOCK, INDIRECT
 from llfp.terms.bits import any_, eq, equals, ite
@@ -146,7 +146,7 @@ class UnknownCall:
         sees = self._readable([pointer for pointer, _ in pointers])
         call = self.label
         if self.writes:
-            self.key = [machine.emit(call, values, self.is_inline or bool(self.possible & INACCESSIBLE_ACCESSES), sees)]
+            self.key = [machine.emit(call, values, self._sees_environment(), sees)]
         else:
             self.key = self._as_function_of(values, sees)
             self.label += f"({', '.join(str(type_of(each)) for each in values)})"
@@ -321,19 +321,20 @@ class UnknownCall:
                     machine.undefined_if(accesses & is_local, "is a tail call that uses a local")
                 if kind is AccessKind.WRITE:
                     machine.undefined_if(accesses & memory.is_dead(pointer.block), "is given a local that is dead")
-                    self._change(accesses, memory.reached_through(pointer), Effect.READS_ARGUMENT)
+                    escapes = bool(may_capture(marks) & PROVENANCE)
+                    self._change(accesses, memory.reached_through(pointer), Effect.READS_ARGUMENT, escapes)
                 else:
                     self._may_read_dead(accesses & memory.is_dead(pointer.block), place)
         can_tell = self.writes or self.op.type != VOID or self.possible & {Effect.UNWINDS, Effect.NEVER_RETURNS}
         if can_tell and "swifterror" not in marks:
             self._keep(pointer, marks, place)
 
-    def _change(self, when: Term, covers: BlockTest, reading: Effect) -> None:
+    def _change(self, when: Term, covers: BlockTest, reading: Effect, escapes: bool = True) -> None:
         """The callee writes these blocks, and may free them."""
         guard, [position] = self.machine.path & when, self.key
         self.memory.enter(Overwrite(guard, covers, position, self.hides_undef, in_part=reading not in self.possible))
         # In spite of `nofree`, it may have another thread free what has escaped.
-        delegates = reading is Effect.READS_OTHER and Effect.FREES not in self.possible
+        delegates = escapes and Effect.FREES not in self.possible
         self.memory.may_free(guard & self._does(Effect.SYNCHRONISES if delegates else Effect.FREES), covers, position)
 
     def _keep(self, pointer: Pointer, marks: Attributes, place: Term) -> None:
@@ -371,9 +372,10 @@ class UnknownCall:
                 if (is_dead := is_held & memory.dead.get(local, FALSE)) is not FALSE:
                     uses = self._ask("writes an escaped local", memory.share(memory.pointer(local)).block)
                     machine.undefined_if(writes & is_dead & uses, "may write a local that has escaped, and is dead")
-            machine.synchronise(TRUE if Effect.SYNCHRONISES in self.possible else FALSE)
         elif Effect.WRITES_ERRNO in self.possible:
             memory.set_errno(Overwrite(machine.path & self._does(Effect.WRITES_ERRNO), _is_errno, position))
+        if Effect.SYNCHRONISES in self.possible and self.possible & WRITES - {Effect.WRITES_ERRNO}:
+            machine.synchronise()
         if Effect.WRITES_INACCESSIBLE in self.possible:
             machine.scramble_environment(position)
 
@@ -387,17 +389,24 @@ class UnknownCall:
                     if isinstance(each, Pointer) and Effect.WRITES_INACCESSIBLE in self.possible
                 ]
 
+    def _sees_environment(self) -> bool:
+        return self.is_inline or bool(self.possible & INACCESSIBLE_ACCESSES)
+
     def _end(self, call: str, values: Lanes) -> None:
         """The callee returns, unwinds or stays."""
         machine, stays, unwinds = self.machine, self._does(Effect.NEVER_RETURNS), self._does(Effect.UNWINDS)
         caught, unwinds = (FALSE, unwinds) if machine.caught is None else (unwinds & ~stays, FALSE)
         if not self.writes and (stays | unwinds) is not FALSE:
             machine.emit(call, values, False, None, when=stays | unwinds)
-        if unwinds is not FALSE and (
-            Effect.READS_OTHER not in self.possible or not self.writes or machine.world.restricted
-        ):
-            # The caller's handler sees the memory that the callee did not.
-            machine.emit(UNWINDING, [], False, outlives_return, when=unwinds & ~stays)
+        misses_environment = machine.world.strict and not (self.writes and self._sees_environment())
+        misses_memory = Effect.READS_OTHER not in self.possible or not self.writes or machine.world.restricted
+        if unwinds is not FALSE and (misses_memory or misses_environment):
+            # The caller's handler sees what the callee did not.
+            machine.emit(UNWINDING, [], misses_environment, outlives_return, when=unwinds & ~stays)
+        if stays is not FALSE and misses_environment:
+            # Nothing can read the flags any more, but they stand for the traps that have been taken.
+            machine.emit(STAYING, [], True, None, when=stays)
+            machine.doubt(machine.path & stays, "only where a callee that cannot see the environment never returns")
         machine.stop_if(stays | unwinds)
         if caught is not FALSE:
             thrown = "exception" if self.writes else f"{self.label} exception"

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from llfp.errors import UnsupportedError
+from llfp.ir.analysis.callgraph import reached_instructions
 from llfp.ir.attributes import ADDRESS, byte_count
 from llfp.ir.catalogue.effects import Effect
 from llfp.ir.types import ArrayType, IntType, PointerType, StructType, Type, VectorType, scalar_of
@@ -130,7 +131,12 @@ def store(machine: Machine, pointer: Pointer, type_: Type, lanes: Lanes, align: 
     gaps, spoilt = list(padding(machine, type_)), machine.path
     if gaps and machine.latitude.is_unspecified:
         spoilt &= machine.choices.make("padding", pointer.offset)  # LLVM splits such a store, and so leaves the padding
+    is_read = bool(gaps) and any(each.opcode == "load" for each in reached_instructions(machine.function))
     for offset in gaps:
+        old = machine.memory.read_byte(moved(pointer, offset), machine.path, None) if is_read else None
+        if old and spoilt is not machine.path and (was_poison := machine.path & old.poison) is not FALSE:
+            machine.doubt(was_poison, "only where padding was poison")
+            spoilt |= was_poison  # old poison may not excuse what is read next
         machine.memory.write(spoilt, moved(pointer, offset), machine.any_value(IntType(8), undef=True), 1, 1)
     for write in as_writes(machine, pointer, type_, lanes, align, machine.path, fills=True):
         put(machine, write)

@@ -74,7 +74,9 @@ def constrain(
 def passed_by_value(machine: Machine, function: Function, attributes: Attributes) -> tuple[int, int]:
     """The size and the alignment of a `byval` argument in a function."""
     type_, layout = named_type(attributes, "byval", function), machine.world.layout
-    return layout.alloc_size(type_), byte_count(attributes, "align") or layout.alignment(type_)
+    if "align" not in attributes:
+        machine.cannot_refute("the alignment of a `byval` argument is left to the target")
+    return layout.alloc_size(type_), byte_count(attributes, "align") or 1
 
 
 def hold_to_returned(machine: Machine, promised: Lanes, actual: Lanes, type_: Type, callee: str | None) -> None:

@@ -191,5 +191,6 @@ def _address_of(machine: Machine, module: Module, name: str, evaluate: Evaluate)
         held = Object(size if is_exact else None, align, not variable.constant, contents if known else None, name, size)
         memory.declare(block, held)
         if initializer is not None and not (variable.align or machine.world.program_start):
-            machine.doubt(~memory.aligned(pointer, 16), f"LLVM may align @{name} more than its type needs")
+            most = max(16, machine.world.layout.preferred_alignment(variable.type))
+            machine.doubt(~memory.aligned(pointer, most), f"LLVM may align @{name} more than its type needs")
     return pointer

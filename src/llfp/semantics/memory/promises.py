@@ -220,7 +220,7 @@ def touch(memory: Contents, pointer: Pointer, kind: AccessKind, condition: Term,
             memory.state.breach((ban.frame.name, ban.reason), condition & ban.applies, ban.reason)
         if by_callee and ban.may_write and len(memory.history) > ban.frame.first_write:
             memory.state.doubt(condition & ban.applies, "a callee may read only what has just been written")
-    for frame in memory.state.frames if by_callee and kind is AccessKind.READ else ():
+    for frame in memory.state.frames if by_callee else ():  # its first write may be volatile
         for parameter in frame.parameters_with("initializes"):
             _require_initialised(memory, frame, parameter, condition & memory.is_based_on(pointer, parameter))
 
@@ -341,7 +341,8 @@ def _require_initialised(memory: Contents, frame: Frame, parameter: PointerParam
         for place, is_missed in ((place, each) for place, each in missed.items() if each is not FALSE):
             key = frame.name, parameter.number, place
             memory.state.promise(key, memory.state.path & is_missed)
-            memory.state.breach(key, is_missed, reason, is_sure=False, casts_doubt=True)
+            memory.state.breach(key, is_missed, reason, is_sure=False)
+            memory.state.doubt(memory.state.path & is_missed, f"only where one of them {reason}")
             memory.state.breach(None, is_missed & is_seen if frame.name else FALSE, reason, is_sure=False)
 
 

@@ -13,7 +13,7 @@ from llfp.semantics.state.history import Moment
 from llfp.semantics.state.values import Lanes
 from llfp.terms.term import FALSE, TRUE, Term
 
-RETURN, UNWINDING, RESUME = "return", "unwinding", "exception"
+RETURN, UNWINDING, RESUME, STAYING = "return", "unwinding", "exception", "call that never returns"
 
 
 class Undefined(NamedTuple):
