@@ -8,12 +8,12 @@ from contextlib import suppress
 from fractions import Fraction
 from functools import partial
 from itertools import chain
-from math import ceil
+from math import ceil, prod
 
 from llfp.check.explain.causes import Explanation
 from llfp.check.explain.doubts import Doubts
 from llfp.ieee.arithmetic import as_fraction
-from llfp.ieee.formats import FINITE, ZERO, Format
+from llfp.ieee.formats import FINITE, INF, ZERO, Format
 from llfp.ir.analysis.callgraph import reached_functions, reached_instructions
 from llfp.ir.analysis.reachability import reachable
 from llfp.ir.attachments import fpmath_of
@@ -281,6 +281,28 @@ def _folded_away(sides: Sides) -> str:
     return ""
 
 
+def _through_infinity(sides: Sides, changed: set[Instruction]) -> str:
+    """An infinite constant is no real number, whether it is written or some grouping overflows to it."""
+
+    def operations(side: Behaviour) -> list[Float]:
+        results = (lane for step in side.trace.steps if step.instruction in changed for lane, _ in _origins(step))
+        return list(reachable(results, lambda lane: _operands(lane.origin) if lane.origin else ()))
+
+    ours = operations(sides.source)
+    free = [each.origin for each in ours if each.origin and "reassoc" in each.origin.flags]
+    regrouped = [each.instruction for each in free if each.name in SUMS | {"fmul", "fdiv"}]
+    constants = [each.number for each in ours if each.number.value is not None]
+    sizes = (abs(as_fraction(each.sort, each.value or 0)) for each in constants if each.classes & FINITE & ~ZERO)
+    largest = min((as_fraction(each.sort, each.sort.infinity - 1) for each in constants), default=1)
+    may_overflow = prod(max(each, 1) for each in sizes) > largest
+    shown = (lane for event in sides.target.events for lane in event.values if isinstance(lane, Float))
+    made = [*operations(sides.target), *shown] if may_overflow else []
+    is_infinite = any(each.number.value is not None and each.number.classes & INF for each in ours + made)
+    if len(regrouped) > 1 and is_infinite and regrouped[0]:
+        return f"{label_of(regrouped[0])} may be regrouped, with a constant that is or becomes infinite"
+    return ""
+
+
 def _frees_errno(each: Instruction) -> bool:
     """Whether it is a call of the C library whose rewrite may leave another `errno`."""
     return not (each.flags.isdisjoint(("reassoc", "afn")) or (each.callee_name or "llvm.").startswith("llvm."))
@@ -296,6 +318,6 @@ def licence_in_reach(sides: Sides, failure: Explanation, ladder: Ladder, lacks_f
         return ""
     changed = _changed(sides, plain := Plain(sides.target, sides.source))
     reason = "" if lacks_flag else _identity(failure, changed, _through_bits(sides, plain, changed))
-    reason = reason or _one_of_several(sides, plain) or _folded_away(sides)
+    reason = reason or _one_of_several(sides, plain) or _folded_away(sides) or _through_infinity(sides, changed)
     reason = reason or _approximation(failure, changed, ladder, estimates=not lacks_flag)
     return reason and f"it is not bit-exact, but {reason}"

@@ -70,11 +70,11 @@ def changed_bases(sides: Sides) -> Iterator[Term]:
     """Where an access differs so from the source's. With loops, a new one that may clash counts too."""
     unseen, calls = {each.promise for each in sides.target.breaches}, defaultdict(list)
     for frame, parameter in sides.source.trace.restricted:
-        calls[frame.name, parameter.number].append((frame, parameter))
+        calls[frame.key, parameter.number].append((frame, parameter))
     for frame, parameter in sides.target.trace.restricted:
-        alike = calls[frame.name, parameter.number]
+        alike = calls[frame.key, parameter.number]
         call = alike.pop(0) if alike else None
-        if (frame.name, parameter.number, "noalias") not in unseen:
+        if (frame.key, parameter.number, "noalias") not in unseen:
             continue
         if call:
             yield from _exchanged(_handed_out(sides.source, *call), _handed_out(sides.target, frame, parameter))

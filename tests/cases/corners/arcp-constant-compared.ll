@@ -1,4 +1,4 @@
-; EXPECT: allowed, correct or unknown
+; EXPECT: allowed correct unknown
 ; WHY: LangRef: a / b may be a * (1.0 / b), and 49 * (1/49) is below 1 in double.
 ; ModuleID = '<stdin>'
   source_filename = "<stdin>"

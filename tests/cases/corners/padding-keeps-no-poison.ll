@@ -1,4 +1,4 @@
-; EXPECT: incorrect or unknown
+; EXPECT: incorrect unknown
 ; WHY: LangRef: an aggregate store fills padding with undef, so no poison is left and the source returns 1.
 ; ModuleID = '<stdin>'
   source_filename = "<stdin>"

@@ -1,5 +1,5 @@
-; EXPECT: allowed, correct or unknown
-; WHY: LangRef: a reassoc reduction need not keep the scalar order. 2048 + (1 + 1) is 2050, which llfp allows when it is returned or stored.
+; EXPECT: allowed correct unknown
+; WHY: LangRef: a reassoc reduction need not keep the scalar order. 2048 + (1 + 1) is 2050.
 ; ModuleID = '<stdin>'
   source_filename = "<stdin>"
 

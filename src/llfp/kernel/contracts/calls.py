@@ -14,7 +14,7 @@ from llfp.ir.types import PointerType
 from llfp.kernel.contracts.handlers import Handler, handler_of
 from llfp.kernel.contracts.headers import Difference, at_line, value_attributes, vector_passing
 from llfp.kernel.contracts.runs import Requirement, Runs, SideRun, callee_of, described, surely_implies
-from llfp.semantics.state.blocks import locals_in, same_block
+from llfp.semantics.state.blocks import is_local, locals_in, same_block
 from llfp.semantics.state.records import Called
 from llfp.semantics.state.values import Lane, Pointer
 from llfp.terms.bits import all_, any_, implies
@@ -26,8 +26,9 @@ _ONLY_BETWEEN_CALLS = ("elementtype", "immarg", "noext", "vector registers")
 _TRUE_OF_INTRINSICS = ("mustprogress", "nofree")
 _TRUE_OF_LIBRARY = (*_TRUE_OF_INTRINSICS, "nocreateundeforpoison", '"vector-function-abi-variant"')
 """Promises that hold of every modelled function, and so may be gained."""
+_DEAD = {"dead_on_return", "dead_on_unwind"}
 _TESTED = {
-    "dead_on_return", "dead_on_unwind", "vscale_range", '"no-trapping-math"',
+    *_DEAD, "vscale_range", '"no-trapping-math"',
     *(name for name, each in attributes.FUNCTION.rows.items() if each is Treatment.MODELLED),
 }  # fmt: skip
 """The promises of a definition that its run is held to, or that no run can break."""
@@ -287,28 +288,39 @@ class Calls:
                 for other in theirs[:number] if len(theirs) > len(ours) else ():
                     yield Requirement(~(call.path & other.path), reason)
 
-    def dead_reads(self) -> Iterator[Requirement]:
-        """What an inlined callee writes through a `dead_on_*` argument is poison afterwards, which is not modelled."""
+    def dead_memory(self) -> Iterator[Requirement]:
+        """What a callee writes through a `dead_on_*` argument is poison afterwards, which is not modelled."""
         run = self._runs.target
-        accesses = run.memory.accesses
-        for call in (each for each in run.trace.calls if each.steps and each.accesses):
-            names = {"dead_on_return", "dead_on_unwind"} if handler_of(run, call) else {"dead_on_return"}
-            arguments = zip(self._site(run, call).parts[3:], call.arguments, strict=False)
-            marked = (lanes[0] for part, lanes in arguments if not names.isdisjoint({*part.own, *part.declared}))
-            if blocks := {each.block for each in marked if isinstance(each, Pointer)}:
-                during, later = (accesses[n] for n in call.accesses), accesses[call.accesses.stop :]
-                written = [each for each in during if each.writes and each.pointer.block in blocks]
-                read = [each for each in later if not each.writes]
-                is_read = any_(a.guard & b.guard & a.overlaps(b) for a in read for b in written)
-                yield Requirement(~is_read, f"the target reads what {described(call)} has left dead")
-                private = set(run.memory.objects).difference(run.memory.shared_numbers)
-                is_shown = any_(
-                    each.guard
-                    for each in (accesses[n] for n in call.accesses)
-                    if each.writes and any(same_block(each.pointer.block, block) is not FALSE for block in blocks)
-                    if not (each.pointer.block.value in private and locals_in(each.pointer.block))
-                )
-                yield Requirement(~is_shown, f"the target may show what {described(call)} has left dead")
+        for call in run.trace.calls:
+            for place, (marks, lanes) in enumerate(zip(self._marks(run, call), call.arguments, strict=False)):
+                if marks & _DEAD and isinstance(pointer := lanes[0], Pointer):
+                    reason = f"the target may use what {described(call)} has left dead"
+                    yield Requirement(~self._shows_dead(call, place, marks, pointer), reason)
+
+    def _marks(self, run: SideRun, call: Called) -> list[set[str]]:
+        return [{*each.own, *each.declared} for each in self._site(run, call).parts[3:]]
+
+    def _shows_dead(self, call: Called, place: int, marks: set[str], pointer: Pointer) -> Term:
+        run, memory = self._runs.target, self._runs.target.memory
+        if call.is_known:
+            return call.path
+        if not call.steps:  # it writes what it does in the source, unless `writable` is new
+            ours = (self._marks(self._runs.source, each)[place:][:1] for each in self._ours[callee_of(call)])
+            return call.path if any("writable" in marks.difference(*each) for each in ours) else FALSE
+        goes_on = "dead_on_return" in marks or bool(handler_of(run, call))
+        if not goes_on:
+            assert call.instruction.call
+            is_dead = (memory.is_based_on(pointer, each) for each in memory.outermost.parameters_with(*_DEAD))
+            may_unwind = Effect.UNWINDS not in ruled_out_at(call.instruction.call, call.callee)
+            if not (may_unwind and call.events) or any_(is_dead) is TRUE or is_local(pointer.block) is TRUE:
+                return FALSE
+        during = [memory.accesses[each] for each in call.accesses]
+        during += (each for each, _ in memory.stored_back if "writable" in marks)
+        written = [e for e in during if e.writes and same_block(e.pointer.block, pointer.block) is not FALSE]
+        if not locals_in(pointer.block) or pointer.block.value in {None, *memory.shared_numbers}:
+            return any_(each.guard for each in written)
+        read = (each for each in memory.accesses[call.accesses.stop :] if not each.writes)
+        return any_(a.guard & b.guard & a.overlaps(b) for a in read for b in written)
 
     def untested_callees(self) -> Iterator[Requirement]:
         """A body is not held to the promises that the model does not run, so only the source can vouch for a call."""

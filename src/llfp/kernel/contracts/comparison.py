@@ -73,7 +73,7 @@ class Contracts:
         if not all(map(is_plain_intrinsic, self.runs.target.trace.calls)):
             calls = Calls(self.runs)
             yield from chain(calls.claims(), calls.other_definitions(), calls.repeated_pointers())
-            yield from chain(calls.dead_reads(), calls.untested_callees())
+            yield from chain(calls.dead_memory(), calls.untested_callees())
         yield from convergence_claims(self.runs)
         if not all(map(metadata.INSTRUCTION.ignores, kinds)):
             from llfp.kernel.contracts.metadata import metadata_claims  # most small pairs have none

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 from llfp.ir.attributes import declared_denormal_modes
 from llfp.ir.catalogue.effects import Effect, ruled_out
@@ -15,11 +16,12 @@ from llfp.kernel.contracts.inlining import lost_by_inlining, taken_from_one_copy
 from llfp.kernel.identity import is_unchanged
 from llfp.kernel.sides import Sides
 from llfp.semantics.behaviour import Behaviour
-from llfp.semantics.state.blocks import arms, same_block
+from llfp.semantics.memory.objects import Objects
+from llfp.semantics.state.blocks import arms, is_constant, outlives_return, same_block
 from llfp.semantics.state.history import Access
 from llfp.semantics.state.world import ERRNO_BLOCK, INDIRECT
 from llfp.solver.ladder import Ladder, UndecidedError
-from llfp.terms.bits import add, any_, equals, ult
+from llfp.terms.bits import add, any_, boolean, equals, ult
 from llfp.terms.term import FALSE, TRUE, Term
 
 _SECONDS = 1.0
@@ -42,18 +44,26 @@ def _place(access: Access) -> tuple[Term, ...]:
     return access.guard, access.pointer.block, access.pointer.offset, access.size
 
 
+def _as_shared(memory: Objects, access: Access) -> Access:
+    block = memory.renumbered(access.pointer.block, to_shared=True)
+    return access._replace(pointer=replace(access.pointer, block=block))
+
+
 def _new_restricted_reads(sides: Sides) -> Term:
-    """That the target reads a byte through a `noalias` parameter, and the source does not access it."""
+    """That the target reads a byte of a `noalias` parameter's object, and the source does not access it."""
     target, found = sides.target, FALSE
-    restricted = list(target.memory.outermost.parameters_with("noalias"))
+    restricted = [each for _, each in target.trace.restricted]
     may_change = any(each.changes_memory is not FALSE for each in target.trace.unknown_calls)
     if not (restricted and (may_change or ERRNO_BLOCK in target.memory.objects)):
         return FALSE
-    ours = [*sides.source.memory.accesses, *(each for each, _ in sides.source.memory.stored_back)]
+    memory = sides.source.memory
+    ours = [_as_shared(memory, each) for each in (*memory.accesses, *(each for each, _ in memory.stored_back))]
     places = set(map(_place, ours))
     for read in target.memory.accesses:
-        is_based = any_(target.memory.is_based_on(read.pointer, each) for each in restricted)
-        if not read.writes and is_based is not FALSE and _place(read) not in places:
+        is_based = any_(same_block(read.pointer.block, each.start.block) for each in restricted)
+        is_based &= outlives_return(read.pointer.block) | boolean(read.pointer.block.value in target.memory.captured)
+        is_based &= ~is_constant(read.pointer.block)
+        if not read.writes and is_based is not FALSE and _place(read := _as_shared(target.memory, read)) not in places:
             distance = sides.world.input("byte of a load", read.size.sort, "offset")
             at, block = add(read.pointer.offset, distance), read.pointer.block
             is_old = any_(each.guard & same_block(block, each.pointer.block) & each.covers(at) for each in ours)
@@ -147,7 +157,9 @@ def unchecked_promises(sides: Sides) -> list[str]:
     for each in sides.target.breaches:
         if not each.is_sure and (inherited := sides.source.promised.get(each.promise, FALSE)) is not TRUE:
             unsure[each.reason] = unsure.get(each.reason, FALSE) | (each.condition & ~inherited)
-    unsure["reads more through a `noalias` parameter, and a callee may write there"] = _new_restricted_reads(sides)
+    unsure["reads more of what a `noalias` parameter may point to, and a callee may write there"] = (
+        _new_restricted_reads(sides)
+    )
     for reasons in (
         _inferred_from_one_definition,
         taken_from_one_copy,

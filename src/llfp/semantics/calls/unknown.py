@@ -284,7 +284,7 @@ class UnknownCall:
         machine = self.machine
         innermost = max(n for n, each in enumerate(machine.frames) if Effect.FREES in each.ruled_out)
         for frame in machine.frames[: innermost + 1]:
-            machine.promise(key := (frame.name, Effect.FREES), machine.path)
+            machine.promise(key := (frame.key, Effect.FREES), machine.path)
             reason = "may free, under `nofree`, what it has not allocated"
             machine.breach(key, self._does(Effect.FREES), reason, is_sure=False, casts_doubt=True)
 

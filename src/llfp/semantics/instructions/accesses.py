@@ -287,6 +287,8 @@ def _masked_lanes(op: Operation, type_: Type, pointer: Lanes, mask: Lanes) -> It
             machine.doubt(path & bit.poison, "only where a mask is poison")
             is_on = ite(bit.poison, machine.choices.make("mask", bit.poison), is_on)
         machine.path = path & is_on
+        if is_old_form and offset % align:  # the operand speaks of the first lane, as the attribute does
+            machine.undefined_if(~machine.memory.aligned(the_pointer(pointer), align), "has too low an alignment")
         yield moved(the_pointer(pointer), offset), each, alignment_at(align, offset)
     machine.path = path
 

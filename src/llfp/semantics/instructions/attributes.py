@@ -12,6 +12,7 @@ from llfp.terms.rewriting import substitute
 from llfp.terms.term import FALSE, TRUE, UNDEF, Term, constant, variables
 
 _POINTEES = ("sret", "byref", "inalloca", "preallocated")
+_LEAST_SLOT = 4  # bytes: i686 aligns no argument on the stack further
 
 
 def _broken(machine: Machine, lane: Lane, name: str, attributes: Attributes) -> Term:
@@ -74,9 +75,9 @@ def constrain(
 def passed_by_value(machine: Machine, function: Function, attributes: Attributes) -> tuple[int, int]:
     """The size and the alignment of a `byval` argument in a function."""
     type_, layout = named_type(attributes, "byval", function), machine.world.layout
-    if "align" not in attributes:
+    if "align" not in attributes and layout.alignment(type_) > _LEAST_SLOT:
         machine.cannot_refute("the alignment of a `byval` argument is left to the target")
-    return layout.alloc_size(type_), byte_count(attributes, "align") or 1
+    return layout.alloc_size(type_), byte_count(attributes, "align") or min(layout.alignment(type_), _LEAST_SLOT)
 
 
 def hold_to_returned(machine: Machine, promised: Lanes, actual: Lanes, type_: Type, callee: str | None) -> None:

@@ -208,6 +208,8 @@ def reduce(op: Operation, *operands: Lanes) -> Lanes:
     if isinstance(total, Float) and op.name.startswith(("min", "max")) and len(lanes) != 2 and op.may_flush(op.format):
         op.machine.not_modelled("where subnormals may be flushed, only one order of a reduction is modelled")
     if not rest:
+        if isinstance(total, Float) and total.number.classes & NAN and "nnan" not in op.flags:
+            op.machine.not_modelled("a reduction of one lane may give another NaN")
         return [flag_chosen(op, total)]
     for lane in rest:
         [total] = _STEPS[op.name](op, [total], [lane])

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
@@ -105,6 +106,8 @@ class Objects:
         self.variable_sizes: dict[int | None, Term] = {}
         self.escaped: dict[int, Term] = {}
         """By the basis of a parameter, the condition on which the rest of the program holds it."""
+        self.calls_entered = Counter[Hashable]()
+        """By callee and arguments."""
         self._outer_bases: list[Term] = []
         """For each basis that a callee's parameter has been given, that of its argument."""
         self._placed: set[Term] = set()
@@ -459,7 +462,8 @@ class Objects:
             return FALSE
         size = constant(pointer.offset.sort, size) if isinstance(size, int) else size
         held, start = self.objects.get(pointer.block.value or 0), pointer.offset.value
-        if held and held.is_code and (start, size.value) != (0, 0):
+        objects = (self.objects.get(each.value or 0) for each in arms(pointer.block))
+        if (start, size.value) != (0, 0) and any(each and each.is_code for each in objects):
             self.state.cannot_decide("the code of a function is not modelled as memory")
         if held and start is not None and size.value is not None and 0 < start + size.value <= held.least_size:
             return TRUE

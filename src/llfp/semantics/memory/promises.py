@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
@@ -15,10 +15,10 @@ from llfp.semantics.memory.contents import Contents
 from llfp.semantics.state.blocks import difference, locals_in, map_blocks, outlives_return, same_block
 from llfp.semantics.state.frames import Frame, PointerParameter
 from llfp.semantics.state.history import Access, Overwrite, Write
-from llfp.semantics.state.values import Lanes, Pointer
+from llfp.semantics.state.values import Lane, Lanes, Pointer
 from llfp.semantics.state.world import ERRNO_BLOCK, LOCAL_BLOCKS
 from llfp.terms.bits import add, any_, boolean, eq, equals, plus, ult
-from llfp.terms.term import FALSE, TRUE, Term, constant
+from llfp.terms.term import CHOICE, FALSE, TRUE, Term, constant
 
 _BYTE_BY_BYTE = 64
 _ERRNO = "noalias with errno"
@@ -34,6 +34,14 @@ def _not_captured(parameter: PointerParameter, by_returning: bool = False) -> li
     return sorted(WHOLLY - WHOLLY.intersection(*(may_capture(each, by_returning) for each in parameter.attributes)))
 
 
+def _as_named(memory: Contents, lane: Lane) -> Hashable:
+    """An argument as the other side may have it too. Each side numbers its own locals and choices."""
+    if not isinstance(lane, Pointer):
+        return lane.terms()[1].shape if lane.terms()[1].depends & CHOICE else lane.terms()[1]
+    held = memory.objects.get(lane.block.value or 0) if locals_in(lane.block) else None
+    return (held.size, "" if held.name.isdigit() else held.name) if held else lane.block, lane.offset
+
+
 def enter(memory: Contents, frame: Frame, arguments: list[Lanes], marks: Sequence[Sequence[Attributes]]) -> list[Lanes]:
     """Start a call. Gives the arguments, their pointers marked so that what is based on each can be told."""
     is_outermost = not memory.state.frames
@@ -43,6 +51,10 @@ def enter(memory: Contents, frame: Frame, arguments: list[Lanes], marks: Sequenc
         # A run marks no pointer anew, so of a callee's bans on memory only one on all of it holds.
         frame.ruled_out -= frozenset().union(*(kind for kind in (READS, WRITES) if not frame.ruled_out >= kind))
         return arguments
+    if not is_outermost:
+        alike = frame.name, *(_as_named(memory, lane) for lanes in arguments for lane in lanes)
+        frame.key = alike, memory.calls_entered[alike]
+        memory.calls_entered[alike] += 1
     frame.first_local = LOCAL_BLOCKS + (0 if is_outermost else len(memory.objects))
     frame.first_access, frame.first_write = len(memory.accesses), len(memory.history)
     frame.first_store_back = len(memory.stored_back)
@@ -60,7 +72,7 @@ def enter(memory: Contents, frame: Frame, arguments: list[Lanes], marks: Sequenc
                 restricted = ["noalias", _ERRNO] if parameter.has("noalias") else []
                 memory.state.trace.restricted += [(frame, parameter)] if restricted else []
                 for each in (*_not_captured(parameter), *_ranges_of(parameter), *restricted):
-                    memory.state.promise((frame.name, place + 1, each))
+                    memory.state.promise((frame.key, place + 1, each), memory.state.path)
     return marked
 
 
@@ -95,7 +107,7 @@ def _capture(
                 verb = "captures" if is_sure else "may capture"
                 reason = f"{verb} {_named(frame, parameter)}, which its attributes rule out"
                 for each in forbidden:
-                    memory.state.breach((frame.name, parameter.number, each), condition, reason, is_sure)
+                    memory.state.breach((frame.key, parameter.number, each), condition, reason, is_sure)
 
 
 def _named(frame: Frame, parameter: PointerParameter) -> str:
@@ -138,7 +150,7 @@ def lose_sight(memory: Contents, of_accesses: bool) -> None:
             _capture(memory, [frame], pointer, shown, WHOLLY, is_sure=False)
         for parameter in frame.parameters_with("noalias") if of_accesses else ():
             reason = f"adds `noalias` to {_named(frame, parameter)}, which is not checked across calls or iterations"
-            memory.state.breach((frame.name, parameter.number, "noalias"), TRUE, reason, is_sure=False)
+            memory.state.breach((frame.key, parameter.number, "noalias"), TRUE, reason, is_sure=False)
 
 
 def write_errno(memory: Contents, when: Term) -> None:
@@ -147,7 +159,7 @@ def write_errno(memory: Contents, when: Term) -> None:
         for parameter in frame.parameters_with("noalias"):
             reason = f"adds `noalias` to {_named(frame, parameter)}, which may point to `errno`"
             clashes = when & equals(parameter.start.block, ERRNO_BLOCK)
-            memory.state.breach((frame.name, parameter.number, _ERRNO), clashes, reason, is_sure=False)
+            memory.state.breach((frame.key, parameter.number, _ERRNO), clashes, reason, is_sure=False)
 
 
 def unwind(memory: Contents, exception: Lanes) -> None:
@@ -217,7 +229,7 @@ def touch(memory: Contents, pointer: Pointer, kind: AccessKind, condition: Term,
         if not ban.may_write:
             memory.state.undefined_if(condition & ban.applies, ban.reason)
         elif by_callee:  # it reads poison, which excuses nothing
-            memory.state.breach((ban.frame.name, ban.reason), condition & ban.applies, ban.reason)
+            memory.state.breach((ban.frame.key, ban.reason), condition & ban.applies, ban.reason)
         if by_callee and ban.may_write and len(memory.history) > ban.frame.first_write:
             memory.state.doubt(condition & ban.applies, "a callee may read only what has just been written")
     for frame in memory.state.frames if by_callee else ():  # its first write may be volatile
@@ -332,14 +344,12 @@ def _require_initialised(memory: Contents, frame: Frame, parameter: PointerParam
             byte = add(start.offset, memory.state.world.input("initialised byte", start.offset.sort, "offset"))
             missed = {low: _is_promised(parameter, [(low, high)], byte) & ~is_written(byte)}
         if when is not None:
-            memory.state.breach(
-                (frame.name, parameter.number, (low, high)), when & any_(missed.values()), reason, False
-            )
+            memory.state.breach((frame.key, parameter.number, (low, high)), when & any_(missed.values()), reason, False)
             continue
         # Bytes that are left undef are not modelled, so they must be the same, and nothing may run after.
         is_seen = ~any_(guard for _, guard in _unseen_writes(memory, frame, start.block))
         for place, is_missed in ((place, each) for place, each in missed.items() if each is not FALSE):
-            key = frame.name, parameter.number, place
+            key = frame.key, parameter.number, place
             memory.state.promise(key, memory.state.path & is_missed)
             memory.state.breach(key, is_missed, reason, is_sure=False)
             memory.state.doubt(memory.state.path & is_missed, f"only where one of them {reason}")

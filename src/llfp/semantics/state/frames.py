@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -31,7 +31,7 @@ class PointerParameter(NamedTuple):
 @dataclass(eq=False)
 class Frame:
     name: str
-    """The callee's, and empty for the outermost function. The sides' frames correspond by it."""
+    """The callee's, and empty for the outermost function."""
     function: Function
     """Whose instructions run. For an intrinsic or a library function that is the caller."""
     ruled_out: Effects = frozenset()
@@ -46,6 +46,8 @@ class Frame:
     """How long the memory's history was at the start."""
     allocations: list[tuple[Term, Term]] = field(default_factory=list)
     """The blocks that unknown callees have returned, each with the condition on which it was inaccessible before."""
+    key: Hashable = ""
+    """The frames of the two sides that have the same one are the same call, and so inherit each other's promises."""
 
     def parameters_with(self, *attributes: str) -> Iterator[PointerParameter]:
         return (each for each in self.parameters if any(map(each.has, attributes)))

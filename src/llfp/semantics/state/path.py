@@ -134,7 +134,7 @@ class PathState(ABC):
         # LangRef does not say which state is in that memory, so the source is not held to it.
         for frame in self.frames:
             if effect in frame.ruled_out:
-                self.breach((frame.name, effect), condition, reason)
+                self.breach((frame.key, effect), condition, reason)
 
     def poison_cause(self, condition: Term, reason: str) -> Term:
         """The condition, noted as the reason why the current instruction gives poison."""
