@@ -294,7 +294,7 @@ def _through_infinity(sides: Sides, changed: set[Instruction]) -> str:
     constants = [each.number for each in ours if each.number.value is not None]
     sizes = (abs(as_fraction(each.sort, each.value or 0)) for each in constants if each.classes & FINITE & ~ZERO)
     largest = min((as_fraction(each.sort, each.sort.infinity - 1) for each in constants), default=1)
-    may_overflow = prod(max(each, 1) for each in sizes) > largest
+    may_overflow = prod((each for each in sizes if each > 1), start=Fraction(1)) > largest
     shown = (lane for event in sides.target.events for lane in event.values if isinstance(lane, Float))
     made = [*operations(sides.target), *shown] if may_overflow else []
     is_infinite = any(each.number.value is not None and each.number.classes & INF for each in ours + made)
