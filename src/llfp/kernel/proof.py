@@ -8,8 +8,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from enum import Enum, auto
-from typing import Any, NamedTuple, NoReturn, final
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, final
 
+from llfp.errors import UnsupportedError
 from llfp.ir.attributes import allows_vscale
 from llfp.ir.model import Function
 from llfp.ir.transform.scalable import at_vscale, covers_vscales, vscales
@@ -27,11 +28,14 @@ from llfp.kernel.sides import Goal, Sides
 from llfp.kernel.undef.steering import FOLLOWS_UNDEF, steering_arguments, without_steering
 from llfp.kernel.undef.uses import UndefUses
 from llfp.solver.instantiation import default_for
-from llfp.solver.ladder import Ladder
+from llfp.solver.ladder import Ladder, UndecidedError
 from llfp.solver.search import Refutation
 from llfp.terms.bits import any_
 from llfp.terms.rewriting import substitute
 from llfp.terms.term import CHOICE, FALSE, TRUE, variables
+
+if TYPE_CHECKING:
+    from llfp.kernel.simulation.plans import MakePlanner
 
 UNFINISHED = Objection("the sides were not followed to their ends")
 
@@ -159,6 +163,33 @@ def refinement(sides: Sides, ladder: Ladder) -> Proof | Refutation | Objection:
         provisos = ["it is exact if the library's functions are correctly rounded"]
     method = "induction" if is_cut else ladder.method
     return _seal(goal=goal, hypotheses=frozenset(hypotheses), provisos=tuple(provisos), method=method, runs=(sides,))
+
+
+def simulation(
+    goal: Goal, make_planner: MakePlanner, prove: Callable[[Goal], Proof | None], ladder: Ladder
+) -> Proof | Objection:
+    """Each iteration of the target's loops stands for some of the source's. `prove` is given the floats of one lane.
+
+    Raises `UnsupportedError` for a pair that the rule does not cover."""
+    from llfp.kernel.simulation.product import Simulation, UnprovedError
+
+    options = Options(advice=False, undef_inputs=False)
+    if goal.options.rules != options.rules or goal.options.max_ulp is not None or goal.undef_arguments:
+        raise UnsupportedError("a simulation under other rules")
+
+    def prove_lemma(source: Function, target: Function) -> tuple[str, ...] | None:
+        if not ((found := prove(Goal(source, target, options))) and found.is_closed):
+            return None
+        _require(_is_about(found, source, target, options))
+        return found.provisos
+
+    run = Simulation(goal, make_planner, prove_lemma, ladder.deadline)
+    try:
+        run.run()
+    except (UnprovedError, UndecidedError) as error:
+        return Objection(str(error))
+    hypotheses = frozenset(NotUndef(each) for each in range(len(goal.source.parameters)))
+    return _seal(goal=goal, hypotheses=hypotheses, provisos=tuple(run.lemmas.provisos), method="simulation")
 
 
 def with_errors_bounded(proof: Proof, ladder: Ladder) -> Proof | Objection:

@@ -86,7 +86,7 @@ def struct_fields(module: Module, node: str, size: int) -> list[tuple[int, int, 
 
 def access_type(module: Module, instruction: Instruction) -> AccessType:
     is_typed = instruction.opcode in ("load", "store") and "tbaa" in instruction.metadata
-    return _scalar_type(module, instruction.metadata["tbaa"]) if is_typed else ()
+    return scalar_type(module, instruction.metadata["tbaa"]) if is_typed else ()
 
 
 def errno_tags(module: Module) -> tuple[str, ...]:
@@ -94,10 +94,10 @@ def errno_tags(module: Module) -> tuple[str, ...]:
 
 
 def errno_type(module: Module) -> AccessType:
-    return _scalar_type(module, tags[0]) if len(tags := errno_tags(module)) == 1 else ()
+    return scalar_type(module, tags[0]) if len(tags := errno_tags(module)) == 1 else ()
 
 
-def _scalar_type(module: Module, tag: str) -> AccessType:
+def scalar_type(module: Module, tag: str) -> AccessType:
     operands = node_operands(module, tag)
     if not read_tag(module, tag).path or node_string(operands[0]) is not None:
         return ()

@@ -27,7 +27,7 @@ def _calls_run(side: Behaviour) -> Counter[tuple[str, str]]:
     )
 
 
-def _lost_attributes(callee: Function, caller: Function) -> Iterator[str]:
+def lost_attributes(callee: Function, caller: Function) -> Iterator[str]:
     """Those that bind the callee's code, and would no longer within the caller."""
     for name in callee.attributes.keys() - caller.attributes.keys() - attributes.NOT_INHERITED:
         if attributes.FUNCTION[name] in (Treatment.RESTRICTION, Treatment.MATCH):
@@ -44,7 +44,7 @@ def lost_by_inlining(sides: Sides) -> Iterator[str]:
     kept = {each.name: each for each in sides.target.trace.functions_run}
     for caller, name in gone - _calls_run(sides.target):
         callee = sides.goal.source.module.functions[name]
-        for each in sorted(_lost_attributes(callee, kept.get(caller, sides.goal.target))):
+        for each in sorted(lost_attributes(callee, kept.get(caller, sides.goal.target))):
             yield f"may inline {display_name(name)}, whose `{each}` its caller lacks"
 
 

@@ -46,7 +46,7 @@ def _places_matter(sides: Sides, theirs: list[Function], with_powi: bool) -> boo
     return bool(flagged) and not _operations(sides.target, flagged) <= _operations(sides.source, ours)
 
 
-def _gained_attributes(source: Function, theirs: list[Function]) -> Iterator[Objection]:
+def gained_attributes(source: Function, theirs: list[Function]) -> Iterator[Objection]:
     for function in theirs:
         for name in (name for name in _ATTRIBUTES if is_true(function.attributes, name)):
             before = source if function is theirs[0] else source.module.functions.get(function.name, source)
@@ -70,7 +70,7 @@ def _ignores_exceptions(function: Function) -> bool:
 
 def _gains(sides: Sides, with_powi: bool, is_callee: bool) -> Iterator[Objection]:
     source, theirs = sides.goal.source, list(reached_functions(sides.goal.target))
-    yield from () if is_callee else _gained_attributes(source, theirs)
+    yield from () if is_callee else gained_attributes(source, theirs)
     is_strict = sides.world.strict and not (sides.source.ignores_exceptions or _ignores_exceptions(source))
     if is_strict and _ignores_exceptions(sides.goal.target):
         yield Objection("the target gains `fpexcept.ignore`, so later passes may raise more", is_certain=False)

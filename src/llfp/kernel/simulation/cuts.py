@@ -1,0 +1,237 @@
+"""The state at a pair of headers in any iteration, and the check that an arrival is an instance of it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from llfp.errors import UnsupportedError
+from llfp.ir.analysis.cfg import Loop
+from llfp.kernel.simulation import memory
+from llfp.kernel.simulation.arithmetic import Arithmetic
+from llfp.kernel.simulation.foresight import Slot, stepped
+from llfp.kernel.simulation.lanes import REGROUPED, SIGNED, Expression, Integer, Lane, Lanes, Operator, UnprovedError
+from llfp.kernel.simulation.lanes import Address, any_value, type_of
+from llfp.kernel.simulation.machine import Machine
+from llfp.kernel.simulation.matching import Matcher, has_value
+from llfp.kernel.simulation.merging import Merger
+from llfp.kernel.simulation.operations import is_finite
+from llfp.kernel.simulation.plans import Plan, Recipe
+from llfp.kernel.simulation.regrouping import EXCLUSIONS, kind_of
+from llfp.kernel.simulation.state import Access, Iteration, Loaded, Location, Pair, State
+from llfp.solver.polynomials import ZERO, Atom, Polynomial, Substitution, atom_of, choose, number, unknowns_of
+from llfp.terms.bits import all_
+from llfp.terms.term import FALSE, TRUE, Term
+
+Values = Mapping[Atom, Polynomial]
+
+
+class Cut:
+    def __init__(
+        self, machines: tuple[Machine, Machine], matcher: Matcher, merger: Merger, counter: Polynomial, plan: Plan
+    ) -> None:
+        (self._source, self._target), self._matcher, self._merger = machines, matcher, merger
+        self.plan, self._counter, self._start = plan, counter, merger.finish()
+        self.state = state = self._start.copy()
+        assert state.source.block and state.target.block
+        self.source_loop: Loop = self._source.program.loops[state.source.block]
+        self.loop: Loop = self._target.program.loops[state.target.block]
+        self.laps = 1
+        self._forgotten: dict[Atom, Slot] = {}
+        self._invariants: Sequence[tuple[object, Term]] = ()
+        self._origins: dict[Location, Access] = {}
+        if self._target.program.has_events(self.loop):
+            state.epoch = object()
+        self._vary(self._target, plan.target_steps)
+        self._vary(self._source, plan.source_steps)
+        state.source.laps[self.source_loop] = 0
+
+    def _variables(self, machine: Machine) -> list[str]:
+        header = (self.source_loop if machine.is_source else self.loop).header
+        return [each.name for each in machine.program.phis[header] if each.name and each.name in machine.program.live[header]]
+
+    def _vary(self, machine: Machine, steps: Mapping[Slot, Polynomial]) -> None:
+        registers = self.state.side(machine.is_source).registers
+        for name in self._variables(machine):
+            registers[name] = lanes = list(registers[name])
+            for place, first in enumerate(lanes):
+                step = steps.get((name, place))
+                if step is not None and atom_of(self._counter) in step.linear.unknowns:
+                    raise UnprovedError("a step depends on the iteration")
+                lanes[place] = lane = stepped(first, step and step * self._counter)
+                if not machine.is_source and (name, place) in self.plan.defined:
+                    lane.poison = FALSE
+                if not machine.is_source and step is None and isinstance(lane, Integer):
+                    self._forgotten[atom_of(lane.value)] = name, place
+
+    def enter(self, invariants: Sequence[tuple[object, Term]]) -> State:
+        """Check each first arrival, and give the state of any iteration. Invariants that fail at once are left out."""
+        merger, state, start = self._merger, self.state, self._start
+        first = {atom_of(self._counter): ZERO}
+        paths = [(path.copy(), {**values, **first}) for path, values in zip(merger.paths, merger.values, strict=True)]
+        oldest = self._counter.linear.items[0][0].rank[1]
+
+        def is_known(each: Atom | Term) -> bool:
+            if isinstance(each, Term):
+                return False
+            return each.rank[1] <= oldest or each in self._forgotten or each in merger.values[0]
+
+        at_first = Substitution(first)
+        for name, condition in (each for each in invariants if all(map(is_known, unknowns_of(each[1])))):
+            if unknowns_of(condition).isdisjoint(self._forgotten):
+                is_kept = start.facts.holds(at_first.condition(condition))
+            else:
+                is_kept = all(p.facts.holds(self._instance(p, values).condition(condition)) for p, values in paths)
+            self._invariants = [*self._invariants, *[(name, condition)] * is_kept]
+        for place, (path, values) in enumerate(paths):
+            self._check_common(path, values, place)
+        self._fill_in(paths)
+        invariant = all_(each for _, each in self._invariants)
+        state.facts.assume(invariant)
+        plain = all_(each for _, each in self._invariants if unknowns_of(each).isdisjoint(self._forgotten))
+        state.iteration = None if self.loop.children else Iteration(self._counter, plain)
+        return state.copy()
+
+    def _fill_in(self, paths: list[tuple[State, dict[Atom, Polynomial]]]) -> None:
+        """Give the source the values that the plan makes from the target's."""
+        state = self.state
+        for subject, recipe in self.plan.recipes.items():
+            lane = self._cooked(state, state.target.registers, recipe)
+            if recipe.instructions and isinstance(lane, Expression) and kind_of(lane):
+                promised, lane = lane.flags & EXCLUSIONS, Expression(Operator(REGROUPED, lane.type), (lane,))
+                starts = (self._held(path, subject) for path, _ in paths)
+                lane.is_own = True
+                lane.is_tame = all(isinstance(e, Expression) and (is_finite(e) or e.flags >= promised) for e in starts)
+            if isinstance(subject, Location):
+                state.cells.append(origin := self._origins[subject]._replace(location=subject))
+                state.source.writes.append(origin._replace(lane=lane, writes=True, is_real=False))
+            else:
+                _set(state.source.registers, subject, lane)
+        for location, value in self.plan.cells:
+            lane = state.target.registers[value[0]][value[1]] if isinstance(value, tuple) else value
+            state.loads[location, ()] = Loaded(lane, (), False)
+            state.cells.append(self._origins[location]._replace(location=location, lane=lane, writes=False))
+
+    def _instance(self, state: State, values: Values) -> Substitution:
+        """What the cut's unknowns are at an arrival. A forgotten integer that is poison may be anything."""
+        found = dict(values)
+        for atom, (name, place) in self._forgotten.items():
+            lane = state.target.registers[name][place]
+            assert isinstance(lane, Integer)
+            value = Arithmetic(state.facts).read(lane, SIGNED)
+            found[atom] = choose(state.facts.simplified(lane.poison), number(atom.low), value)
+        return Substitution(found)
+
+    def _cooked(self, state: State, registers: dict[str, Lanes], recipe: Recipe) -> Lane:
+        if recipe.instructions:
+            self._target.state = scratch = state.copy()
+            scratch.target.registers = registers = registers | {new: registers[old] for new, old in recipe.renamed}
+            for each in recipe.instructions:
+                self._target.run(each)
+            if scratch.target.effects != state.target.effects or scratch.target.accesses != state.target.accesses:
+                raise UnsupportedError("a recipe with effects")
+        return registers[recipe.result[0]][recipe.result[1]]
+
+    def _peek(self, state: State, is_source: bool, named: Location, offset: Polynomial) -> Lane | None:
+        """What memory holds at a place that has been accessed, so that what keeps accesses apart holds of it too."""
+        location = named._replace(offset=state.facts.solved(offset))
+        every = (*state.cells, *state.target.accesses, *state.source.accesses)
+        made = (each for each in every if each.location == location and each.guard is TRUE)
+        wanted = self._origins.get(named)
+        if not (origin := next((e for e in made if not wanted or e.made_by.tag == wanted.made_by.tag), None)):
+            return None
+        self._origins.setdefault(named, origin)
+        machine = self._source if is_source else self._target
+        machine.state = state
+        return memory.read(state, is_source, origin, machine.choose)
+
+    def _held(self, state: State, subject: Slot | Location) -> Lane | None:
+        if isinstance(subject, Location):
+            return self._peek(state, True, subject, subject.offset)
+        return state.source.registers[subject[0]][subject[1]]
+
+    def _check_common(self, state: State, values: Values, path: int | None = None) -> None:
+        """What is claimed at every arrival, but for counters."""
+        plan, registers, instance = self.plan, state.target.registers, Substitution(values)
+        deferred = {each._replace(offset=state.facts.solved(each.offset)) for each in plan.recipes if isinstance(each, Location)}
+        if any(each.location not in deferred for each in state.source.writes[state.settled :]):
+            raise UnprovedError("the source makes a store that the target may not")
+        for cell in plan.cells:
+            lane = registers[cell.value[0]][cell.value[1]] if isinstance(cell.value, tuple) else cell.value
+            if not isinstance(cell.value, tuple) and path is not None:
+                lane = self._merger.on_path(cell.value, path)
+            if self._peek(state, False, cell.location, instance(cell.location.offset)) is not lane:
+                raise UnprovedError("a value that the target keeps may not be the one in memory", ("cell", cell.location.root, cell.value))
+        by_name: dict[str, list[Term]] = {}
+        for name, place in plan.defined:
+            by_name.setdefault(name, []).append(~registers[name][place].poison)
+        for name, claims in by_name.items():
+            if not state.facts.holds(all_(claims)):
+                raise UnprovedError("a variable of the target may be poison", ("defined", name))
+        for subject, recipe in plan.recipes.items():
+            claim, ours = ("recipe", subject, recipe.result), self._held(state, subject)
+            is_fixed = not isinstance(subject, Location) or instance(subject.offset) is subject.offset
+            theirs = self._cooked(state, registers, recipe)
+            if ours is None or type_of(ours) != type_of(theirs) or not is_fixed or not self._may_be_cooked(subject, recipe):
+                raise UnprovedError("a variable of the source has no counterpart", claim)
+            state.pairs.append(Pair(ours, theirs, TRUE, claim, may_start_regrouping=bool(recipe.instructions)))
+        self._matcher.prove_pairs(state)
+
+    def _may_be_cooked(self, subject: Slot | Location, recipe: Recipe) -> bool:
+        """What the source's loop does not change is only checked at first, so it must not follow a variable."""
+        is_variable = isinstance(subject, Location) or subject[0] in self._variables(self._source)
+        return is_variable or not (recipe.instructions or recipe.result[0] in self._variables(self._target))
+
+    def come_back(self, state: State) -> None:
+        """Both sides are at their headers again, and memory has been settled."""
+        values = {atom_of(self._counter): self._counter + 1}
+        if not state.source.laps.get(self.source_loop):
+            raise UnprovedError("the target may go round while the source stands still")
+        for machine, steps in ((self._target, self.plan.target_steps), (self._source, self.plan.source_steps)):
+            ours, claims = self.state.side(machine.is_source).registers, list[Term]()
+            for name in self._variables(machine):
+                lanes = state.side(machine.is_source).registers[name]
+                for place, (before, actual) in enumerate(zip(ours[name], lanes, strict=True)):
+                    if machine.is_source and (name, place) in self.plan.recipes:
+                        continue
+                    if (step := steps.get((name, place))) is not None:
+                        claims.append(has_value(actual, _further(before, step)))
+                    elif isinstance(before, Address) and getattr(actual, "root", None) is not before.root:
+                        claims.append(FALSE)
+            if not state.facts.holds(all_(claims)):
+                raise UnprovedError("a counter may not grow by a fixed step")
+        instance = self._instance(state, values)
+        for name, condition in self._invariants:
+            if not state.facts.holds(instance.condition(condition)):
+                raise UnprovedError("a bound may not hold in the next iteration", ("invariant", name))
+        self._check_common(state, values)
+
+    def follow_reductions(self, state: State, upcoming: dict[str, Lanes], ours: dict[str, Lanes]) -> None:
+        """At the latch, give the source each reduction as the target would compute it on leaving the loop.
+
+        `upcoming` and `ours` have the next values of the target's and the source's variables."""
+        for subject, recipe in self.plan.recipes.items():
+            old = self._held(state, subject) if isinstance(subject, Location) else ours[subject[0]][subject[1]] if subject[0] in ours else None
+            if not recipe.instructions or old is None:
+                continue
+            new = self._cooked(state, state.target.registers | upcoming, recipe)
+            state.pairs.append(Pair(old, new, TRUE, ("recipe", subject, recipe.result)))
+            self._matcher.prove_pairs(state)
+            if isinstance(old, Expression) and isinstance(new, Expression):
+                state.proved[old] = new
+            for name, lanes in state.source.registers.items():
+                if old in lanes:
+                    state.source.registers[name] = [new if each is old else each for each in lanes]
+
+
+def _further(lane: Lane, step: Polynomial) -> Lane:
+    if isinstance(lane, Integer):
+        return replace(lane, value=lane.value + step)
+    if isinstance(lane, Address):
+        return replace(lane, offset=lane.offset + step)
+    return any_value(type_of(lane), FALSE)
+
+
+def _set(registers: dict[str, Lanes], slot: Slot, lane: Lane) -> None:
+    name, place = slot
+    registers[name] = [lane if number == place else each for number, each in enumerate(registers[name])]

@@ -1,0 +1,146 @@
+"""What the source is sure to require later, which the target may rely on now.
+
+A load that is hoisted out of a loop is defined because the first iteration makes it. A test of whether two arrays
+overlap means what it should because the last iteration accesses their ends.
+"""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+from llfp.ir.analysis.cfg import Loop
+from llfp.kernel.simulation.control import Control
+from llfp.kernel.simulation.lanes import Address, Integer, Lane, UnprovedError, any_value, type_of
+from llfp.kernel.simulation.matching import has_value
+from llfp.kernel.simulation.state import State
+from llfp.solver.polynomials import Polynomial, at_least, flag, number, unknown
+from llfp.terms.bits import all_
+from llfp.terms.term import FALSE
+
+Slot = tuple[str, int]
+"""A register, and one of its lanes."""
+_SHORT, _MOST_BLOCKS = 16, 2000
+
+
+class Count(NamedTuple):
+    """A guess: the loop goes round so often, and each time these variables grow by so much."""
+
+    laps: Polynomial
+    steps: Mapping[Slot, Polynomial]
+
+
+def stepped(first: Lane, distance: Polynomial | None) -> Lane:
+    """A variable in some iteration: so far from its first value, or else anything in the same object."""
+    if isinstance(first, Address):
+        if distance is None:
+            return Address(first.root, unknown(-1 << 63, 1 << 63), flag(), None)
+        trail = None if first.trail is None else first.root.in_bounds(number(0))
+        return Address(first.root, first.offset + distance, flag(), trail)
+    if isinstance(first, Integer) and distance is not None:
+        return replace(first, value=first.value + distance, poison=flag(), fits=0)
+    return any_value(type_of(first), flag())
+
+
+class Foresight:
+    def __init__(self, source: Control, count: Callable[[State, Loop], Count | None], to_the_end: bool) -> None:
+        self._source, self._program, self._count, self._to_the_end = source, source.program, count, to_the_end
+        self._budget = 0
+
+    def look_into(self, state: State, loop: Loop) -> None:
+        """The source is at the header."""
+        ahead, self._budget = state.copy(), _MOST_BLOCKS
+        ahead.forget_memory()
+        ahead.looks_ahead, ahead.learnt, ahead.made, ahead.operands = True, [], {}, {}
+        with suppress(UnprovedError):
+            self._visit(ahead, loop)
+        for guard, fact in ahead.learnt:
+            state.facts.assume_where(guard, fact)
+        state.source.accesses += ahead.source.accesses
+
+    def _visit(self, state: State, loop: Loop) -> None:
+        self._iterate(state.copy(), loop, visits=True)
+        if not (count := self._count(state, loop)):
+            return
+        last = count.laps.value
+        if last is not None and last <= _SHORT and not loop.children:
+            wanted = list(map(number, range(1, last + 1)))
+        elif self._to_the_end:
+            tests_first = any(each not in self._program.members[loop] for each in self._program.successors(loop.header))
+            wanted = [count.laps - int(tests_first and loop.header not in loop.latches)]
+        else:
+            return
+        for laps in wanted if self._goes_round(state, loop, count) else ():
+            later = self._at(state, loop, count.steps, laps)
+            later.take(later.facts.simplified(at_least(laps)))
+            self._iterate(later, loop, visits=True)
+
+    def _at(self, state: State, loop: Loop, steps: Mapping[Slot, Polynomial], laps: Polynomial) -> State:
+        """The state at the header after so many laps."""
+        later = state.copy()
+        later.source.writes, later.loads = [], {}
+        for name in (each.name or "" for each in self._program.phis[loop.header]):
+            later.source.registers[name] = [
+                stepped(each, steps[name, lane] * laps if (name, lane) in steps else None)
+                for lane, each in enumerate(state.source.registers[name])
+            ]
+        return later
+
+    def _unheard(self, state: State) -> State:
+        state.learnt, state.source.accesses = [], []
+        return state
+
+    def _goes_round(self, state: State, loop: Loop, count: Count) -> bool:
+        """Whether each earlier iteration comes back with its variables as guessed, unless it is undefined."""
+        laps = unknown(0, 1 << 64)
+        start = self._unheard(self._at(state, loop, count.steps, laps))
+        start.facts.assume(at_least(count.laps - laps, 1))
+        expected = self._at(state, loop, count.steps, laps + 1).source.registers
+        try:
+            ends = self._iterate(start, loop, visits=False)
+        except UnprovedError:
+            return False
+        for end in ends:
+            actual = end.source.registers
+            claims = (has_value(actual[name][lane], expected[name][lane]) for name, lane in count.steps)
+            stays = self._keeps_objects(state, end, loop) and end.source.block is loop.header
+            if not end.facts.holds(all_(claims) if stays else FALSE):
+                return False
+        return True
+
+    def _keeps_objects(self, first: State, end: State, loop: Loop) -> bool:
+        names = (each.name or "" for each in self._program.phis[loop.header])
+        pairs = (zip(first.source.registers[each], end.source.registers[each], strict=True) for each in names)
+        return all(getattr(a, "root", None) is getattr(b, "root", None) for each in pairs for a, b in each)
+
+    def _iterate(self, state: State, loop: Loop, visits: bool) -> list[State]:
+        """Each way to go round once or to leave. Raises `UnprovedError` at what may never come back."""
+        program, ends, pending = self._program, list[State](), self._source.step(state)
+        while pending:
+            block = (each := pending.pop()).source.block
+            self._budget -= 1
+            if block is None or block is loop.header or block not in program.members[loop]:
+                ends.append(each)
+            elif block in program.events or self._budget < 0:
+                raise UnprovedError("the source cannot be followed further")
+            elif inner := program.loops.get(block):
+                if visits:
+                    self._visit(each, inner)
+                pending += self._skipped(each, inner)
+            else:
+                pending += self._source.step(each)
+        return ends
+
+    def _skipped(self, state: State, loop: Loop) -> list[State]:
+        """The ways out of an inner loop, from its last iteration, of which nothing is known."""
+        if self._program.has_events(loop) or not self._program.must_progress(loop):
+            raise UnprovedError("a loop of the source may never end")
+        last = self._unheard(self._at(state, loop, {}, number(0)))
+        ends = self._iterate(last, loop, visits=False)
+        if not all(self._keeps_objects(state, each, loop) for each in ends if each.source.block is loop.header):
+            raise UnprovedError("a pointer of the source may move to another object")
+        ways = [each for each in ends if each.source.block is not loop.header]
+        for each in ways:
+            each.learnt, each.source.accesses = state.learnt, state.source.accesses
+            each.guard = state.guard if len(ways) == 1 else each.guard
+        return ways

@@ -1,0 +1,159 @@
+"""The floats of one lane as a small pair of functions, which the rest of the kernel proves once for all lanes."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from llfp.ir import parse
+from llfp.ir.analysis.operations import OPCODES
+from llfp.ir.analysis.reachability import reachable
+from llfp.ir.model import Function, Scalar
+from llfp.ir.opcodes import FLOAT_BINARY
+from llfp.ir.spelling import print_attributes, print_flags, print_value
+from llfp.ir.types import FloatType
+from llfp.kernel.simulation.lanes import CONSTANT, POISON, REGROUPED, Bit, Expression
+from llfp.kernel.simulation.operations import bits_of
+from llfp.solver.facts import Facts
+from llfp.terms.term import FALSE, TRUE
+
+Prove = Callable[[Function, Function], tuple[str, ...] | None]
+"""The provisos of a proof that the second refines the first, if there is one."""
+Outputs = Sequence[tuple[Expression, Expression]]
+_MOST_NODES = 200
+_CASTS = ("fptrunc", "fpext", "fptosi", "fptoui", "sitofp", "uitofp", "bitcast")
+
+
+class _Writer:
+    """The text of both functions. Equal texts are one lemma, so names follow the order of first use."""
+
+    def __init__(self, facts: Facts, proved: dict[Expression, Expression]) -> None:
+        self._facts, self._proved = facts, proved
+        self.inputs: dict[Expression, str] = {}
+        self.declarations: dict[str, None] = {}
+
+    def plain(self, node: Expression, is_source: bool) -> Expression:
+        """Past the selects that are decided here."""
+        while True:
+            node = self._proved.get(node, node) if is_source else node
+            test = node.args[0].integer if node.name == "select" and not node.flags else None
+            if not isinstance(test, Bit) or self._facts.simplified(node.args[0].poison) is not FALSE:
+                return node
+            if (holds := self._facts.simplified(test.holds)).value is None:
+                return node
+            node = node.args[1 if holds is TRUE else 2]
+
+    def below(self, roots: Iterable[Expression], is_source: bool, opens: Callable[[Expression], bool]) -> list[Expression]:
+        def operands(node: Expression) -> list[Expression]:
+            return [self.plain(each, is_source) for each in node.args] if opens(node) else []
+
+        return list(reachable((self.plain(each, is_source) for each in roots), operands))
+
+    def body(self, results: Sequence[Expression], dead: Sequence[Expression], is_source: bool, opens: Callable[[Expression], bool]) -> str:
+        names, lines = dict[Expression, str](), list[str]()
+
+        def name_of(node: Expression) -> str:
+            if (node := self.plain(node, is_source)).name in (CONSTANT, POISON):
+                return "poison" if node.name == POISON else print_value(Scalar(node.type, bits_of(node) or 0))
+            if not (node.args and opens(node)) or _is_opaque(node):
+                return self.inputs.setdefault(node, f"%x{len(self.inputs)}")
+            if node not in names:
+                text = self._instruction(node, list(map(name_of, node.args)))
+                names[node] = f"%v{len(names)}"
+                lines.append(f"{names[node]} = {text}")
+            return names[node]
+
+        type_, whole = _result_type(results), "poison"
+        for place, each in enumerate(results):
+            value = name_of(each)
+            if len(results) > 1:
+                lines.append(f"%r{place} = insertvalue {type_} {whole}, {each.type} {value}, {place}")
+            whole = f"%r{place}" if len(results) > 1 else value
+        list(map(name_of, dead))
+        return "\n".join([*lines, f"ret {type_} {whole}" if results else "ret void"])
+
+    def _instruction(self, node: Expression, args: list[str]) -> str:
+        name, type_, detail = node.operator
+        flags = print_flags(frozenset(each for each in node.flags if " " not in each))
+        typed = [f"{each.type} {arg}" for each, arg in zip(node.args, args, strict=True)]
+        if name == "phi":
+            return f"select {flags} i1 true, {typed[0]}, {typed[0]}"
+        if name in _CASTS:
+            return f"{name} {flags} {typed[0]} to {type_}"
+        if name in FLOAT_BINARY or name == "fcmp":
+            return f"{name} {flags} {detail} {typed[0]}, {args[1]}"
+        if name in OPCODES or name in ("select", "freeze"):
+            return f"{name} {flags} {', '.join(typed)}"
+
+        def classes(place: int) -> str:
+            words = sorted(each.split()[2] for each in node.flags if each.startswith(f"nofpclass {place} "))
+            return f"nofpclass({' '.join(words)})" if words else ""
+
+        given = ", ".join(f"{each.type} {classes(place)} {args[place]}" for place, each in enumerate(node.args))
+        if not name.startswith("@"):
+            return f"call {flags} {classes(-1)} {type_} @llvm.{name}({given}{detail and ', '}{detail})"
+        self.declarations[f"declare {type_} {name}({', '.join(str(each.type) for each in node.args)})"] = None
+        return f"call {flags} {classes(-1)} {type_} {name}({given}) {detail}"
+
+
+def _is_opaque(node: Expression) -> bool:
+    """Integer arithmetic, which both sides must then share."""
+    return all(each.integer for each in (node, *node.args))
+
+
+def _result_type(results: Sequence[Expression]) -> str:
+    types = [str(each.type) for each in results]
+    return "void" if not types else types[0] if len(types) == 1 else f"{{{', '.join(types)}}}"
+
+
+class Lemmas:
+    def __init__(self, source: Function, prove: Prove) -> None:
+        self._source, self._prove = source, prove
+        self._known: dict[str, tuple[str, ...] | None] = {}
+        self.classes: dict[Expression, str] = {}
+        """The `nofpclass` of the source's parameters."""
+        self.provisos: dict[str, None] = {}
+
+    def holds(
+        self, facts: Facts, proved: dict[Expression, Expression], outputs: Outputs, calls: Sequence[Expression] = ()
+    ) -> bool:
+        """Whether each second value refines the first, all with the same choices of the source, and whether those
+        calls of the source then leave `errno` alone."""
+        writer = _Writer(facts, proved)
+        ours = [*(each for each, _ in outputs), *calls]
+        if not calls and all(writer.plain(a, True) is writer.plain(b, False) for a, b in outputs):
+            return True
+        # First with what the sides share as inputs. If that is opened up, the source must keep to the target's choices.
+        shared = [each for each in writer.below(ours, True, lambda node: node.is_own) if not each.is_own and each.args]
+        if not any(a in shared for a, _ in outputs) or len(outputs) > 1:
+            if self._holds(writer, outputs, calls, lambda node: node not in shared):
+                return True
+        kept = [(each, each) for each in shared if isinstance(each.type, FloatType) and not each.is_determined]
+        return bool(shared) and self._holds(_Writer(facts, proved), [*outputs, *kept], calls, lambda _: True)
+
+    def _holds(
+        self, writer: _Writer, outputs: Outputs, calls: Sequence[Expression], opens: Callable[[Expression], bool]
+    ) -> bool:
+        ours, theirs = [a for a, _ in outputs], [b for _, b in outputs]
+        nodes = writer.below([*ours, *calls], True, opens) + writer.below(theirs, False, opens)
+        is_strict = "strictfp" in self._source.attributes
+        if len(nodes) > _MOST_NODES or any(each.name == REGROUPED for each in nodes):
+            return False
+        # The order of calls is compared elsewhere, so only those that are named may set `errno` here.
+        if any((each.name[0] == "@" and opens(each) and not each.operator.detail) != (each in calls) for each in nodes):
+            return False
+        if is_strict and any(opens(each) and each.name.startswith(("@", "experimental.")) for each in nodes):
+            return False
+        bodies = writer.body(ours, calls, True, opens), writer.body(theirs, (), False, opens)
+        parameters = ", ".join(f"{each.type} {self._marks(writer, each)} {name}" for each, name in writer.inputs.items())
+        modes = {name: value for name, value in self._source.attributes.items() if "denormal" in name}
+        header = f"({parameters}) {print_attributes(modes)}"
+        definitions = (f"define {_result_type(ours)} @{n}{header} {{\n{body}\n}}" for n, body in zip("st", bodies, strict=True))
+        if (text := "\n".join([*definitions, *writer.declarations])) not in self._known:
+            module = self._source.module
+            functions = parse(f'target triple = "{module.triple}"\n' * bool(module.triple) + text).functions
+            self._known[text] = self._prove(functions["s"], functions["t"])
+        self.provisos.update(dict.fromkeys(self._known[text] or ()))
+        return self._known[text] is not None
+
+    def _marks(self, writer: _Writer, node: Expression) -> str:
+        excluded = {word for flag, word in (("nnan", "nan"), ("ninf", "inf")) if flag in node.flags}
+        words = self.classes.get(node) or " ".join(sorted(excluded) if isinstance(node.type, FloatType) else ())
+        return f"nofpclass({words})" if words else ""

@@ -1,0 +1,151 @@
+"""Showing that the target's values refine the source's."""
+
+from collections.abc import Iterator, Sequence
+
+from llfp.ir.analysis.reachability import reachable
+from llfp.ir.types import I1
+from llfp.kernel.simulation.decoding import ERRNO, STRICT
+from llfp.kernel.simulation.lanes import POISON, SPACE, Address, Bit, Expression, Integer, Lane, Operator, UnprovedError
+from llfp.kernel.simulation.lemmas import Lemmas
+from llfp.kernel.simulation.operations import PREDICATES
+from llfp.kernel.simulation.regrouping import regroup
+from llfp.kernel.simulation.state import Pair, State
+from llfp.solver.polynomials import Polynomial, is_zero, remainder, without_multiples
+from llfp.terms.term import FALSE, TRUE, Term
+
+REGROUPS = "a reduction is regrouped under its flags"
+_SMALL = 6  # operations of the source, up to which an exact lemma is tried before regrouping
+
+
+def _are_congruent(difference: Polynomial, modulus: int) -> Term:
+    rest = without_multiples(difference, modulus)
+    return TRUE if rest.value == 0 else is_zero(difference) | is_zero(remainder(rest, modulus))
+
+
+def has_value(actual: Lane, expected: Lane) -> Term:
+    """That an integer or an address is poison, or else is as described. Whether the description is poison is left."""
+    if isinstance(actual, Integer) and isinstance(expected, Integer):
+        difference = actual.value - expected.value
+        if actual.fits & expected.fits:
+            return actual.poison | is_zero(difference)
+        return actual.poison | _are_congruent(difference, 1 << actual.width)
+    if isinstance(actual, Address) and isinstance(expected, Address) and actual.root is expected.root:
+        if expected.trail is None:
+            return actual.poison | _are_congruent(actual.offset - expected.offset, SPACE)
+        return actual.poison | (FALSE if actual.trail is None else is_zero(actual.offset - expected.offset))
+    if isinstance(actual, Bit) and isinstance(expected, Bit):
+        return actual.poison | ~(actual.holds ^ expected.holds)
+    return actual.poison
+
+
+def _own_nodes(state: State, root: Expression) -> list[Expression]:
+    def is_own(each: Expression) -> bool:
+        return each.is_own and each not in state.proved
+
+    return list(reachable([root] * is_own(root), lambda each: filter(is_own, each.args)))
+
+
+class Matcher:
+    def __init__(self, lemmas: Lemmas) -> None:
+        self.lemmas = lemmas
+
+    def prove_pairs(self, state: State, calls: Sequence[Expression] = ()) -> None:
+        """Those that are waiting. `calls` are the source's that may set `errno`, and that the target lacks."""
+        pending, state.pairs, left = state.pairs, [], list[Pair]()
+        for pair in pending:
+            source, target = pair.source, pair.target
+            if not isinstance(source, Expression):
+                self._prove_integers(state, pair)
+            elif (source := state.proved.get(source, source)) is not target and source.name != POISON:
+                pair = pair._replace(source=source)
+                is_small = not pair.may_start_regrouping and len(_own_nodes(state, source)) <= _SMALL
+                if (parts := None if is_small else self._regrouped(state, pair)) is None:
+                    left.append(pair)
+                pending += parts or ()
+        for group, named in self._groups(state, left, calls):
+            if not self._prove_together(state, group, named):
+                parts = self._regrouped(state, group[0]) if len(group) == 1 and not named else None
+                if parts is None:
+                    raise UnprovedError("the sides may compute different floats", next((e.claim for e in group if e.claim), None))
+                state.pairs += parts
+        if state.pairs:
+            self.prove_pairs(state)
+
+    def _regrouped(self, state: State, pair: Pair) -> list[Pair] | None:
+        assert isinstance(pair.source, Expression) and isinstance(pair.target, Expression)
+        if (parts := regroup(pair)) is not None:
+            self.lemmas.provisos[REGROUPS] = None
+        return parts
+
+    def _prove_integers(self, state: State, pair: Pair) -> None:
+        source, target = pair.source, pair.target
+        if source is target:
+            return
+        if isinstance(target, Address):
+            target = Address(target.root, target.offset, target.poison, None)
+        claim = has_value(source, target) & (source.poison | ~target.poison)
+        if claim is not TRUE and not state.facts.under(pair.guard).holds(claim):
+            raise UnprovedError("the sides may compute different integers", pair.claim)
+
+    def _groups(
+        self, state: State, pairs: list[Pair], calls: Sequence[Expression]
+    ) -> Iterator[tuple[list[Pair], list[Expression]]]:
+        """An operation of the source makes its choices once, so all that depends on it is proved together."""
+        groups: list[tuple[set[Expression], list[Pair], list[Expression]]] = []
+        items = [*((each.source, [each]) for each in dict.fromkeys(pairs)), *((each, list[Pair]()) for each in calls)]
+        for root, own in items:
+            assert isinstance(root, Expression)
+            nodes, named = set(_own_nodes(state, root)), [root] * (not own)
+            for other in [each for each in groups if not nodes.isdisjoint(each[0])]:
+                groups.remove(other)
+                nodes, own, named = nodes | other[0], other[1] + own, other[2] + named
+            groups.append((nodes, own, named))
+        return ((own, named) for _, own, named in groups)
+
+    def _prove_together(self, state: State, pairs: list[Pair], calls: Sequence[Expression] = ()) -> bool:
+        roots = [*(each.source for each in pairs if isinstance(each.source, Expression)), *calls]
+        nodes = {node: None for each in roots for node in _own_nodes(state, each)}
+        earlier = list(dict.fromkeys(each for node in nodes for each in state.spent.get(node, ())))
+        guards = {each.guard for each in earlier + pairs}
+        guard = guards.pop() if len(guards) == 1 and not calls else TRUE
+        reopened = {each.source for each in earlier}
+        proved = {a: b for a, b in state.proved.items() if a not in reopened} if earlier else state.proved
+        outputs = [(a, b) for a, b, *_ in earlier + pairs if isinstance(a, Expression) and isinstance(b, Expression)]
+        if not self.lemmas.holds(state.facts.under(guard), proved, outputs, calls):
+            return False
+        everything = tuple(earlier + pairs)
+        state.spent.update((node, everything) for node in (*nodes, *(n for n, e in state.spent.items() if e[0] in earlier)))
+        state.proved.update((a, b) for a, b in outputs if a.is_own and guard is TRUE)
+        return True
+
+    def find_equal(self, state: State, made: Expression) -> Integer | Bit | None:
+        """The target's integer for one that the source has just made from floats, if it is made from the same."""
+        alike = (e for runs in state.made.values() for e in runs if e.type == made.type and e.leaves == made.leaves)
+        for other in [each for each in alike if each.name == made.name][-2:]:
+            if self._prove_together(state, [Pair(made, other, state.guard)]):
+                return other.integer
+            if made.type == I1 and isinstance(other.integer, Bit):
+                opposite = PREDICATES[PREDICATES.index(made.operator.detail) ^ 15]
+                negation = Expression(Operator(made.name, I1, opposite), made.args, made.flags)
+                negation.is_own = True
+                if self._prove_together(state, [Pair(negation, other, state.guard)]):
+                    return Bit(~other.integer.holds, other.integer.poison)
+        return None
+
+    def unmatched_calls(self, state: State) -> list[Expression]:
+        """Compare the operations that have effects. Gives the source's calls that must then not set `errno`."""
+        ours, theirs = state.source.effects, state.target.effects
+        state.source.effects, state.target.effects = [], []
+        guards: tuple[dict[Expression, Term], dict[Expression, Term]] = {}, {}
+        for side, effects in zip(guards, (ours, theirs), strict=True):
+            for _, node, guard in (each for each in effects if each[0] == STRICT):
+                side[node] = side.get(node, FALSE) | guard
+        claims = [~(guards[0].get(each, FALSE) ^ guards[1].get(each, FALSE)) for each in guards[0] | guards[1]]
+        before, after = ([each[1:] for each in effects if each[0] == ERRNO] for effects in (ours, theirs))
+        kept = [each for each in before if not each[0].is_own]
+        if [node for node, _ in kept] != [node for node, _ in after]:
+            raise UnprovedError("the sides may call the library differently")
+        claims += (~(a ^ b) for (_, a), (_, b) in zip(kept, after, strict=True))
+        if not all(map(state.facts.holds, claims)):
+            raise UnprovedError("the sides may raise different exceptions")
+        return [node for node, _ in before if node.is_own]

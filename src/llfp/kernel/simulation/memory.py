@@ -1,0 +1,169 @@
+"""Memory between two cuts: the same unknown contents on both sides, and the writes that each has made since."""
+
+from collections.abc import Callable, Iterator
+from itertools import combinations
+
+from llfp.ir.analysis.type_aliasing import are_apart
+from llfp.kernel.simulation.lanes import Address, Bit, Lane, UnprovedError, any_value
+from llfp.kernel.simulation.state import Access, Loaded, Location, Pair, State
+from llfp.solver.facts import Facts
+from llfp.solver.polynomials import Polynomial, at_least, flag, within
+from llfp.terms.term import FALSE, TRUE, Term
+
+Choose = Callable[[Bit, Lane, Lane], Lane]
+
+
+class Aliasing:
+    """Which accesses never overlap, given that both are defined."""
+
+    def __init__(self, state: State) -> None:
+        self._state = state
+
+    def are_apart(self, a: Access, b: Access) -> bool:
+        here, there = a.location, b.location
+        one, other = here.root, there.root
+        if one is other:
+            distance = here.offset - there.offset
+            if not distance.linear.items:
+                return not -here.size < distance.constant < there.size
+        elif one.is_apart_from(other):
+            return True
+        if are_apart(a.made_by.kind, b.made_by.kind):
+            return True
+        if one is not other:
+            distance = (one.address - other.address) + (here.offset - there.offset)
+        return self._avoids(distance, 1 - here.size, there.size - 1)
+
+    def _avoids(self, distance: Polynomial, low: int, high: int) -> bool:
+        """Whether it is outside the interval. One query settles its neighbours too, where that can be done."""
+        state, linear = self._state, distance.linear
+        unit, factor = linear.in_lowest_terms()
+        low, high = low - distance.constant, high - distance.constant
+        base, (low, high) = unit.plus(0) * abs(factor), (low, high) if factor > 0 else (-high, -low)
+        gaps = state.gaps.get(base, ())
+        if any(start <= low and high <= end for start, end, is_gap in gaps if is_gap):
+            return True
+        if any(low <= start and end <= high for start, end, is_gap in gaps if not is_gap):
+            return False
+        facts, reach = state.outside_arms or state.facts, self._reach()
+        # Nothing is known of an address that no fact compares, and most never are.
+        is_asked = not linear.is_data or facts.relates(unit)
+        tries = [(low, high)]
+        tries += [(min(low, start), max(high, end)) for start, end in ((1, reach), (-reach, -1)) if (start > 0) == (high > 0)]
+        tries.append((min(low, -reach), max(high, reach)))
+        for start, end in tries:
+            is_gap = is_asked and facts.holds(~within(base, start, end))
+            state.gaps[base] = gaps = (*gaps, (start, end, is_gap))
+            if not is_gap:
+                return (start, end) != (low, high)
+        return True
+
+    def _reach(self) -> int:
+        """Just less than the widest stretch that the target has accessed."""
+        ends: dict[object, list[int]] = {}
+        for root, offset, _, size in (each.location for each in self._state.target.accesses):
+            ends.setdefault((root, offset.linear), []).extend((offset.constant, offset.constant + size))
+        return max((max(each) - min(each) for each in ends.values()), default=2) - 1
+
+
+def read(state: State, is_source: bool, access: Access, choose: Choose) -> Lane:
+    """A load that may see some writes is an unknown, which the other side's equals if it may see the same ones."""
+    aliasing, location, facts = Aliasing(state), access.location, state.facts
+    seen: list[Access] = []
+    for write in reversed(state.side(is_source).writes):
+        is_same = write.location == location
+        if not is_same and aliasing.are_apart(access, write):
+            continue
+        if (guard := facts.simplified(write.guard)) is not FALSE:
+            seen.append(write)
+        if is_same and guard is TRUE:
+            break
+    layers = []
+    while seen and seen[0].location == location:
+        layers.append((facts.simplified(seen[0].guard), seen.pop(0).lane))
+    lane = layers.pop()[1] if layers and layers[-1][0] is TRUE else _unknown(state, is_source, location, seen)
+    for guard, above in reversed(layers):
+        lane = choose(Bit(guard), above, lane)
+    return lane
+
+
+def _unknown(state: State, is_source: bool, location: Location, seen: list[Access]) -> Lane:
+    key = location, tuple((each.location, each.guard) for each in seen)
+    if (found := state.loads.get(key)) is None:
+        lane = any_value(location.type, flag())
+        if isinstance(lane, Address):
+            state.facts.assume(lane.root.lies_in_memory())
+        found = state.loads[key] = Loaded(lane, tuple(each.lane for each in seen), is_source)
+    elif found.is_source != is_source:
+        for write, other in zip(seen, found.written, strict=True):
+            state.pairs.append(Pair(*((write.lane, other) if is_source else (other, write.lane)), write.guard))
+    return found.lane
+
+
+def _last_values(state: State, writes: list[Access], choose: Choose) -> list[Access]:
+    """The same effect on memory, with one write to each place as far as their order allows."""
+    aliasing, kept = Aliasing(state), list[Access]()
+    places: set[Location] = set()
+    for write in writes:
+        if (guard := state.facts.simplified(write.guard)) is FALSE:
+            continue
+        write = write._replace(guard=guard)
+        if write.location in places:
+            at = max(place for place, each in enumerate(kept) if each.location == write.location)
+            if guard is TRUE:
+                del kept[at]
+            elif kept[at].is_real and all(aliasing.are_apart(kept[at], each) for each in kept[at + 1 :]):
+                earlier = kept.pop(at)
+                write = write._replace(guard=guard | earlier.guard, lane=choose(Bit(guard), write.lane, earlier.lane))
+        places.add(write.location)
+        kept.append(write)
+    return kept
+
+
+def settle_writes(state: State, choose_ours: Choose, choose_theirs: Choose) -> None:
+    """Pair the writes of the two sides, so that they leave the same memory if the paired values are equal.
+
+    The source's list is then the target's, followed by those that the target has not made."""
+    aliasing, source, target = Aliasing(state), state.source, state.target
+    ours = _last_values(state, source.writes[state.settled :], choose_ours)
+    theirs = _last_values(state, target.writes[state.settled :], choose_theirs)
+    waiting: dict[Location, list[int]] = {}
+    for place, each in enumerate(ours):
+        waiting.setdefault(each.location, []).append(place)
+    order = []
+    for write in theirs:
+        if not (waiting.get(write.location) and (original := ours[waiting[write.location][0]]).is_real):
+            raise UnprovedError("the target makes a store that the source may not")
+        if original.guard is not write.guard and not state.facts.holds(~(original.guard ^ write.guard)):
+            raise UnprovedError("the sides may store under different conditions")
+        order.append(waiting[write.location].pop(0))
+        state.pairs.append(Pair(original.lane, write.lane, write.guard))
+    left = sorted(place for each in waiting.values() for place in each)
+    for first, second in combinations(order + left, 2):
+        if first > second and not aliasing.are_apart(ours[first], ours[second]):
+            raise UnprovedError("the target reorders stores that may overlap")
+    state.settled = len(target.writes)
+    source.writes = target.writes + [ours[each] for each in left]
+
+
+def by_location(accesses: list[Access]) -> dict[Location, list[Access]]:
+    found: dict[Location, list[Access]] = {}
+    for each in accesses:
+        found.setdefault(each.location, []).append(each)
+    return found
+
+
+def uncovered(state: State) -> Iterator[Access]:
+    """The target's accesses where the source may not make one that promises as much."""
+    ours, facts = by_location(state.source.accesses + state.cells), state.facts
+    for access in state.target.accesses[state.checked :]:
+        guard, tag = FALSE, access.made_by.tag
+        for each in ours.get(access.location, ()):
+            is_implied = tag is None or (each.made_by.tag is not None and each.made_by.tag.implies(tag))
+            guard |= each.guard if is_implied and each.writes >= access.writes else FALSE
+        if not (guard is TRUE or guard is access.guard or facts.holds(~access.guard | guard)):
+            yield access
+
+
+def overlap(first: Polynomial, size: int, second: Polynomial, other_size: int) -> Term:
+    return within(first - second, 1 - size, other_size - 1)

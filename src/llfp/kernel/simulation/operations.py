@@ -1,0 +1,150 @@
+"""Making expressions. The source follows the target: where it repeats an operation, it gets the target's result."""
+
+from collections.abc import Callable, Hashable
+
+from llfp.ir.types import I1, FloatType, IntType, Type
+from llfp.kernel.simulation.arithmetic import NO_FLAGS, Flags
+from llfp.kernel.simulation.lanes import (
+    CONSTANT,
+    LEAF,
+    POISON,
+    Bit,
+    Expression,
+    Integer,
+    Operator,
+    any_integer,
+    leaf,
+)
+from llfp.kernel.simulation.state import Duty, State
+from llfp.solver.polynomials import Polynomial
+from llfp.terms.term import FALSE, TRUE, Term
+
+COMMUTATIVE = {"fadd", "fmul", "fma", "fmuladd", "minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum"}
+_GIVE_ONE_RESULT = {"fcmp", "fptosi", "fptoui", "sitofp", "uitofp", "bitcast"}
+_MOVE_BITS = {"select", "phi", "fneg", "fabs", "copysign"}
+PREDICATES = "false oeq ogt oge olt ole one ord uno ueq ugt uge ult ule une true".split()  # noqa: SIM905
+"""By a mask of what makes each true: equal, greater, less and unordered."""
+EQUAL, GREATER, LESS, UNORDERED = 1, 2, 4, 8
+
+
+def _is_determined(operator: Operator, args: tuple[Expression, ...], flags: Flags) -> bool:
+    """Whether all its executions give one result."""
+    is_of_integers = isinstance(operator.type, IntType) and all(each.integer for each in args)
+    return operator.name in _GIVE_ONE_RESULT or is_of_integers or (operator.name in _MOVE_BITS and "nsz" not in flags)
+
+
+class Operations:
+    def __init__(self, find_equal: Callable[[State, Expression], Integer | Bit | None]) -> None:
+        """`find_equal` may give the target's value for an integer that the source computes from floats of its own."""
+        self._find_equal = find_equal
+        self._interned: dict[Hashable, Expression] = {}
+        self._tests: dict[Term, Expression] = {}
+
+    def constant(self, type_: Type, bits: int | None) -> Expression:
+        """Poison for None."""
+        operator = Operator(POISON, type_) if bits is None else Operator(CONSTANT, type_, str(bits))
+        return self._interned.setdefault(operator, Expression(operator))
+
+    def _new(self, operator: Operator, args: tuple[Expression, ...], flags: Flags) -> Expression:
+        made = Expression(operator, args, flags)
+        made.is_determined = _is_determined(operator, args, flags)
+        if isinstance(operator.type, IntType):
+            made.integer = any_integer(operator.type.width, made.poison)
+            if isinstance(made.integer, Bit):
+                self._tests[made.integer.holds] = made
+        return made
+
+    def _shared(self, key: Hashable, operator: Operator, args: tuple[Expression, ...], flags: Flags) -> Expression:
+        if (found := self._interned.get(key)) is None:
+            found = self._interned[key] = self._new(operator, args, flags)
+        return found
+
+    def make(
+        self, state: State, is_source: bool, operator: Operator, args: tuple[Expression, ...], flags: Flags = NO_FLAGS
+    ) -> Expression:
+        if is_source and state.proved:
+            args = tuple(state.proved.get(each, each) for each in args)
+        if operator.name in COMMUTATIVE and args[0].serial > args[1].serial:
+            args = args[1], args[0], *args[2:]
+        is_strict = operator.name.startswith(("@", "experimental."))
+        key = operator, args, state.epoch if is_strict else None  # a callee may change the rounding mode
+        runs, is_determined = state.made.get(key, ()), _is_determined(operator, args, flags)
+        if not is_source:
+            made = self._shared((key, flags, 0 if is_determined else len(runs)), operator, args, flags)
+            state.made[key] = runs if made in runs else (*runs, made)
+            return made
+        if runs := tuple(each for each in runs if each.flags <= flags):
+            count = state.taken.get(key, 0)
+            state.taken[key] = count + 1
+            return runs[min(count, len(runs) - 1)]
+        if is_determined and not any(each.is_own for each in args):
+            made = self._shared((key, flags, 0), operator, args, flags)
+        else:
+            made = self._new(operator, args, flags)
+            made.is_own = True
+        return made
+
+    def integer_of(self, state: State, is_source: bool, made: Expression) -> Integer | Bit:
+        assert made.integer
+        is_new = is_source and not state.looks_ahead and made not in state.made.get((made.operator, made.args, None), ())
+        is_plain = made.name in _GIVE_ONE_RESULT
+        return (self._find_equal(state, made) if is_new and is_plain else None) or made.integer
+
+    def compare(self, state: State, is_source: bool, predicate: str, a: Expression, b: Expression, flags: Flags) -> Bit:
+        """One expression stands for a comparison, its mirror image and their negations."""
+        mask = PREDICATES.index(predicate)
+        if a.serial > b.serial:
+            a, b, mask = b, a, mask & ~(GREATER | LESS) | (mask & GREATER) << 1 | (mask & LESS) >> 1
+        is_negated = bool(mask & (EQUAL if "nnan" in flags else UNORDERED))
+        mask = (~mask if is_negated else mask) & ~UNORDERED & 15
+        made = self.make(state, is_source, Operator("fcmp", I1, PREDICATES[mask]), (a, b), flags)
+        result = self.integer_of(state, is_source, made)
+        assert isinstance(result, Bit)
+        return Bit(~result.holds if is_negated else result.holds, result.poison)
+
+    def operand(self, state: State, is_source: bool, value: Integer | Bit, known_as: Polynomial | Term) -> Expression:
+        """A leaf for an integer. `known_as` is the same only for the same bits."""
+        type_, poison = IntType(getattr(value, "width", 1)), state.facts.simplified(value.poison)
+        if isinstance(known_as, Polynomial) and known_as.value is not None and poison is FALSE:
+            made = self.constant(type_, known_as.value % (1 << type_.width))
+            made.integer = value
+            return made
+        found = state.operands.get((type_, known_as))
+        if found and is_source and found.poison is not poison:
+            state.duties.append(Duty(state.guard, poison | ~found.poison, "an integer may be poison"))
+        elif not (found and found.poison is poison):
+            found = state.operands[type_, known_as] = leaf(type_, poison)
+            found.integer = value
+        return found
+
+    def select(self, state: State, is_source: bool, test: Bit, a: Expression, b: Expression, flags: Flags) -> Expression:
+        holds = test.holds
+        if holds.op == "not":
+            holds, a, b = ~holds, b, a
+        if test.poison is FALSE and (holds.value is not None or a is b):
+            return self.flagged(state, is_source, b if holds is FALSE else a, flags)
+        made = self._tests.get(holds)
+        # A branch has shown that its condition is not poison, but only where it is reached.
+        if not (made and (test.poison is made.poison or (test.poison is FALSE and self._is_defined(state, made)))):
+            made = self.operand(state, is_source, Bit(holds, test.poison), holds)
+        return self.make(state, is_source, Operator("select", a.type), (made, a, b), flags)
+
+    def _is_defined(self, state: State, test: Expression) -> bool:
+        return state.facts.simplified(test.poison) is FALSE or test.poison in state.required
+
+    def flagged(self, state: State, is_source: bool, value: Expression, flags: Flags) -> Expression:
+        """The value after a phi with fast-math flags."""
+        is_implied = value.name not in (LEAF, CONSTANT) and flags <= value.flags
+        if not flags or is_implied or ("nsz" not in flags and is_finite(value)):
+            return value
+        return self.make(state, is_source, Operator("phi", value.type), (value,), flags)
+
+
+def bits_of(value: Expression) -> int | None:
+    return int(value.operator.detail) if value.name == CONSTANT else None
+
+
+def is_finite(value: Expression) -> bool:
+    """Whether it is a finite constant."""
+    bits, type_ = bits_of(value), value.type
+    return bits is not None and isinstance(type_, FloatType) and bits & type_.format.infinity != type_.format.infinity

@@ -1,0 +1,66 @@
+"""What a tactic tells the simulation. All of it is checked, so it may be wrong."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence, Set
+from typing import NamedTuple, Protocol
+
+from llfp.ir.analysis.cfg import Loop
+from llfp.ir.model import Instruction
+from llfp.kernel.simulation.foresight import Count, Slot
+from llfp.kernel.simulation.lanes import Lane
+from llfp.kernel.simulation.machine import Machine
+from llfp.kernel.simulation.merging import Merger
+from llfp.kernel.simulation.state import Location, State
+from llfp.solver.polynomials import Polynomial
+from llfp.terms.term import Term
+
+
+class Recipe(NamedTuple):
+    """How a value of the source is made from the target's variables."""
+
+    result: Slot
+    instructions: tuple[Instruction, ...] = ()
+    """Pure ones of the target, such as those that sum its lanes after the loop."""
+    renamed: tuple[tuple[str, str], ...] = ()
+    """The registers that those read, each with the variable that takes its place."""
+
+
+class Cell(NamedTuple):
+    """Memory holds a value that the target has at hand: a variable, or one from before the loop."""
+
+    location: Location
+    value: Slot | Lane
+
+
+class Plan(NamedTuple):
+    """What holds at the header in every iteration. A variable that it does not mention may be anything."""
+
+    target_steps: Mapping[Slot, Polynomial]
+    source_steps: Mapping[Slot, Polynomial]
+    """By how much each grows in one iteration of the target."""
+    recipes: Mapping[Slot | Location, Recipe]
+    """A location here is one that the source has written, and the target has yet to."""
+    cells: Sequence[Cell]
+    defined: Set[Slot]
+    """The target's variables that are not poison."""
+    settles_at_latch: bool
+    """Whether the source has done its iterations by then, whichever way the target goes on."""
+
+
+class Planner(Protocol):
+    def laps(self, state: State, loop: Loop) -> int | None:
+        """If the source is at the header that goes with the target's, how often it goes round for each iteration."""
+
+    def count(self, state: State, loop: Loop) -> Count | None:
+        """Of a loop of the source that is at its header."""
+
+    def plan(self, merger: Merger, counter: Polynomial, laps: int, refuted: Set[object]) -> Plan:
+        """`refuted` has the claims that have failed, as `Claim` spells them."""
+
+    def invariants(self, state: State, counter: Polynomial) -> Sequence[tuple[object, Term]]:
+        """Named conditions on the counter of iterations, and on the integers that the cut has forgotten."""
+
+
+class MakePlanner(Protocol):
+    def __call__(self, source: Machine, target: Machine, /) -> Planner: ...

@@ -1,0 +1,350 @@
+"""Running both functions together. The target leads, and the source catches up at each cut, call and return.
+
+Each loop of the target is cut at its header, with the source at the header of some loop. The paths that arrive there
+are merged and generalised to any iteration, which is run once. So every execution of the target is a chain of steps,
+each of which the source can follow or is undefined in.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import cache
+
+from llfp import clock
+from llfp.errors import UnsupportedError
+from llfp.ir.analysis.cfg import Loop
+from llfp.ir.analysis.linkage import may_be_replaced
+from llfp.ir.attributes import byte_count, ranges
+from llfp.ir.model import Block, Function
+from llfp.ir.types import VOID, PointerType, scalar_of
+from llfp.kernel.sides import Goal
+from llfp.kernel.simulation import memory
+from llfp.kernel.simulation.arithmetic import Arithmetic
+from llfp.kernel.simulation.contracts import Contracts
+from llfp.kernel.simulation.control import Control
+from llfp.kernel.simulation.cuts import Cut
+from llfp.kernel.simulation.decoding import Decoder
+from llfp.kernel.simulation.foresight import Foresight
+from llfp.kernel.simulation.lanes import SIGNED, Address, Expression, Integer, Lanes, Root, UnprovedError, any_value
+from llfp.kernel.simulation.lemmas import Lemmas, Prove
+from llfp.kernel.simulation.machine import Machine, lane_count
+from llfp.kernel.simulation.matching import Matcher
+from llfp.kernel.simulation.merging import Merger
+from llfp.kernel.simulation.operations import Operations, is_finite
+from llfp.kernel.simulation.plans import MakePlanner
+from llfp.kernel.simulation.program import Program
+from llfp.kernel.simulation.state import Duty, Pair, Side, State
+from llfp.semantics import machine as semantics
+from llfp.semantics.state.choices import Choices
+from llfp.semantics.state.path import FULL_LATITUDE, Latitude
+from llfp.solver import polynomials
+from llfp.solver.facts import Facts
+from llfp.solver.integer_smt import IntegerSolver
+from llfp.solver.ladder import UndecidedError
+from llfp.solver.polynomials import ZERO, at_least, flag, is_zero, number, remainder, unknown
+from llfp.terms.bits import all_
+from llfp.terms.term import FALSE, SOURCE_CHOICE, TARGET_CHOICE, TRUE, Term
+
+_MOST_BLOCKS, _MOST_FORKS, _MOST_PLANS = 20_000, 70, 24
+
+
+class Simulation:
+    def __init__(self, goal: Goal, make_planner: MakePlanner, prove: Prove, deadline: float) -> None:
+        """Raises `UnsupportedError` for a pair that has anything which is not understood."""
+        polynomials.forget()
+        self._goal, self._deadline, self._world = goal, deadline, goal.world()
+        self.lemmas = Lemmas(goal.source, prove)
+        self._matcher = Matcher(self.lemmas)
+        self._operations, self._variable = Operations(self._matcher.find_equal), cache(self._root_of)
+        blank = (
+            semantics.Machine(self._world, goal.source, Choices(SOURCE_CHOICE), latitude=FULL_LATITUDE),
+            semantics.Machine(self._world, goal.target, Choices(TARGET_CHOICE), latitude=Latitude(False, goal.flags_kept)),
+        )
+        self._source, self._target = (Control(self._machine(each, each is blank[0])) for each in blank)
+        self._machines = source, target = self._source.machine, self._target.machine
+        self._contracts = Contracts(source, target, (blank[0].behaviour, blank[1].behaviour))
+        self._planner = make_planner(source, target)
+        compares = any(each.name == "icmp" and each.operands[0].type == PointerType() for each in target.decoded.values())
+        self._foresight = Foresight(self._source, self._planner.count, to_the_end=compares)
+        self.loop: Loop | None = None
+        """The target's loop that was last worked on."""
+
+    def _machine(self, blank: semantics.Machine, is_source: bool) -> Machine:
+        decoder = Decoder(blank, is_source)
+        program = Program(blank.function, is_source, decoder.is_event)
+        events = {each.instructions[0] for each in program.events}
+        decoded = {e: decoder.decode(program.owners.get(e), e) for e in program.instructions() if e not in events}
+        return Machine(program, decoded, self._world.layout, self._operations, self._variable)
+
+    def _root_of(self, name: str) -> Root:
+        module = self._goal.source.module
+        variable = module.globals.get(name)
+        if not variable or variable.thread_local or variable.linkage == "extern_weak" or variable.metadata and any(kind != "dbg" for kind, _ in variable.metadata):
+            raise UnsupportedError(f"the address of @{name}")
+        root, size = Root(name, align=variable.align or 1), self._world.layout.alloc_size(variable.type)
+        is_exact = variable.initializer is not None and not may_be_replaced(module, variable)
+        root.start = ZERO
+        root.fixed_end = root.capacity = number(size) if is_exact else unknown(size, 1 << 63, is_data=True)
+        return root
+
+    def _entry(self) -> State:
+        facts, goal, arguments = Facts(IntegerSolver(self._deadline)), self._goal, list[Lanes]()
+        state = State(facts, Side(self._source.program.blocks[0], {}), Side(self._target.program.blocks[0], {}))
+        for place, parameter in enumerate(goal.source.parameters):
+            marks = parameter.attributes
+            is_defined = "noundef" in marks or not (goal.options.poison_inputs or marks.keys() - {"noalias"})
+            types = [scalar_of(parameter.type)] * lane_count(parameter.type)
+            arguments.append(lanes := [any_value(each, FALSE if is_defined else flag(), is_data=False) for each in types])
+            for lane in lanes:
+                if isinstance(lane, Expression) and "nofpclass" in marks:
+                    self.lemmas.classes[lane] = marks["nofpclass"]
+                elif isinstance(lane, Address):
+                    self._describe(state, lane, place, marks)
+        for name, variable in goal.source.module.globals.items():
+            if f"@{name}" in goal.source.text or f"@{name}" in goal.target.text:
+                facts.assume(self._variable(name).lies_in_memory())
+        for side, function in ((state.source, goal.source), (state.target, goal.target)):
+            side.registers.update(zip((each.name for each in function.parameters), arguments, strict=True))
+        return state
+
+    def _describe(self, state: State, pointer: Address, place: int, marks: dict[str, str]) -> None:
+        root, facts = pointer.root, state.facts
+        root.parameter, root.is_restricted = place, "noalias" in marks
+        root.may_escape = bool(self._source.program.events)
+        facts.assume(root.lies_in_memory())
+        facts.assume(pointer.poison | is_zero(remainder(root.address, byte_count(marks, "align") or 1)))
+        if size := byte_count(marks, "dereferenceable"):
+            facts.assume(~pointer.poison & root.in_bounds(ZERO) & root.in_bounds(number(size)))
+            facts.assume(at_least(root.end(state.epoch), size))
+
+    def run(self) -> None:
+        """Raises `UnprovedError` or `UndecidedError` unless the target refines the source."""
+        self._region([self._entry()], None)
+
+    def _region(self, pending: list[State], cut: Cut | None) -> list[State]:
+        """Follow the target through one iteration of a loop, or through the function. Gives the paths that leave."""
+        program, leaving, waiting = self._target.program, list[State](), dict[Block, list[State]]()
+        pending = [after for each in pending for after in self._step(each, cut)]
+        while pending or waiting:
+            if not pending:
+                header = min(waiting, key=program.rank.__getitem__)
+                pending = self._through(program.loops[header], waiting.pop(header))
+                continue
+            block = (state := pending.pop()).target.block
+            if cut and block is cut.loop.header:
+                self._unless_impossible(state, self._come_back, cut)
+            elif cut and block not in program.members[cut.loop]:
+                leaving.append(state)
+            elif block is None:
+                self._unless_impossible(state, self._return)
+            elif block in program.loops:
+                waiting.setdefault(block, []).append(state)
+            else:
+                pending += self._step(state, cut)
+        return leaving
+
+    def _unless_impossible(self, state: State, check: Callable[..., list[State] | None], *given: object) -> list[State]:
+        facts = state.facts.copy()
+        try:
+            return check(state, *given) or []
+        except UnprovedError:
+            if facts.holds(FALSE):
+                return []
+            raise
+
+    def _step(self, state: State, cut: Cut | None) -> list[State]:
+        if clock.now() > self._deadline:
+            raise UndecidedError("timed out")
+        if (block := state.target.block) in self._target.program.events:
+            return self._unless_impossible(state, self._call)
+        self._target.run_body(state)
+        if cut and cut.plan.settles_at_latch and cut.loop.latches == [block]:
+            paths = self._unless_impossible(state, self._at_latch, cut)
+            return [after for each in paths for after in self._target.branch(each)]
+        return self._target.branch(state)
+
+    def _advance(self, state: State, stops: Callable[[State], object]) -> Iterator[State]:
+        """Run the source up to where it stops, on each path that it may take."""
+        pending, blocks, forks = [state], 0, 0
+        while pending:
+            block = (each := pending.pop()).source.block
+            if each.facts.is_contradictory:
+                continue
+            if stops(each):
+                yield each
+            elif block is None or block in self._source.program.events or blocks > _MOST_BLOCKS or forks > _MOST_FORKS:
+                if not each.facts.holds(FALSE):
+                    raise UnprovedError("the source does not come to the same point")
+            else:
+                pending += (after := self._source.step(each))[::-1]
+                blocks, forks = blocks + 1, forks + (len(after) > 1)
+                if clock.now() > self._deadline:
+                    raise UndecidedError("timed out")
+
+    def _settle(self, state: State, is_final: bool = False) -> None:
+        """Check all that the target has done so far. Unless it is final, the source may be ahead in its stores."""
+        source, target = self._machines
+        source.state = target.state = state
+        memory.settle_writes(state, source.choose, target.choose)
+        if is_final and state.source.writes[state.settled :]:
+            raise UnprovedError("the source makes a store that the target may not")
+        self._contracts.check_accesses(state)
+        state.checked = len(state.target.accesses)
+        self._matcher.prove_pairs(state, self._matcher.unmatched_calls(state))
+        by_guard: dict[Term, list[Duty]] = {}
+        for each in state.duties:
+            by_guard.setdefault(each.guard, []).append(each)
+        state.duties = []
+        for guard, duties in by_guard.items():
+            facts = state.facts.under(guard)
+            left = [each for each in duties if facts.simplified(each.holds) is not TRUE]
+            if left and not facts.holds(all_(each.holds for each in left)):
+                for each in left:
+                    if not facts.holds(each.holds):
+                        raise UnprovedError(f"in the target, {each.reason}")
+
+    def _each(self, paths: Iterator[State], check: Callable[[State], None]) -> list[State]:
+        def checked(state: State) -> list[State]:
+            check(state)
+            return [state]
+
+        return [after for each in paths for after in self._unless_impossible(each, checked)]
+
+    def _return(self, state: State) -> None:
+        def check(each: State) -> None:
+            ours, theirs = each.source.result, each.target.result
+            if len(ours) == len(theirs):  # otherwise a side is unreachable, which is a fact or a duty
+                each.pairs += map(Pair, ours, theirs)
+                self._hold_to_result(each)
+            self._settle(each, is_final=True)
+
+        self._each(self._advance(state, lambda each: each.source.block is None), check)
+
+    def _hold_to_result(self, state: State) -> None:
+        """What the source promises of its result holds of the target's, which refines it."""
+        kept = self._goal.source.return_attributes
+        for name, value in self._goal.target.return_attributes.items():
+            for lane in state.target.result if kept.get(name) != value else ():
+                holds = ~lane.poison if name == "noundef" else FALSE
+                if name == "nofpclass" and isinstance(lane, Expression):
+                    holds = TRUE if is_finite(lane) and {*value.split()} <= {"nan", "inf"} else FALSE
+                elif name == "range" and isinstance(lane, Integer):
+                    [(low, high)] = ranges({name: value}, name)
+                    distance = remainder(Arithmetic(state.facts).read(lane, SIGNED) - low, 1 << lane.width)
+                    holds = lane.poison | ~at_least(distance, (high - low) % (1 << lane.width))
+                state.duties.append(Duty(TRUE, holds, f"the result may break `{name}`"))
+
+    def _call(self, state: State) -> list[State]:
+        def check(each: State) -> None:
+            assert each.source.block and each.target.block
+            ours, theirs = each.source.block.instructions[0], each.target.block.instructions[0]
+            given = []
+            for machine, call in zip(self._machines, (ours, theirs), strict=True):
+                machine.state = each
+                given.append([lane for operand in call.operands for lane in machine.value(operand)])
+            self._contracts.check_call(ours, theirs, given[1])
+            each.pairs += map(Pair, *given)
+            self._settle(each, is_final=True)
+            each.forget_memory()
+            each.epoch = object()
+            if ours.type != VOID:
+                result = [any_value(scalar_of(ours.type), flag()) for _ in range(lane_count(ours.type))]
+                each.facts.assume(all_(lane.root.lies_in_memory() for lane in result if isinstance(lane, Address)))
+                each.source.registers[ours.name or ""] = each.target.registers[theirs.name or ""] = result
+            self._source.branch(each)
+            self._target.branch(each)
+
+        return self._each(self._advance(state, lambda each: each.source.block in self._source.program.events), check)
+
+    def _has_gone_round(self, state: State, cut: Cut) -> bool:
+        loop = cut.source_loop
+        return state.source.block is loop.header and state.source.laps.get(loop, 0) >= cut.laps
+
+    def _at_latch(self, state: State, cut: Cut) -> list[State]:
+        """Doing the source's iterations here spares doing them again on each way out of the loop."""
+        loop, members = cut.source_loop, self._source.program.members[cut.source_loop]
+
+        def next_values(control: Control, each: State, own: Loop, latch: Block) -> dict[str, Lanes]:
+            names = (phi.name or "" for phi in control.program.phis[own.header])
+            return dict(zip(names, control.incoming(each, latch, own.header), strict=True))
+
+        def check(each: State) -> None:
+            self._settle(each)
+            last = each.source.previous
+            if each.source.block is loop.header or last in loop.latches:
+                assert last
+                is_back = each.source.block is loop.header
+                ours = dict(each.source.registers) if is_back else next_values(self._source, each, loop, last)
+                cut.follow_reductions(each, next_values(self._target, each, cut.loop, cut.loop.latches[0]), ours)
+
+        return self._each(self._advance(state, lambda e: e.source.block not in members or self._has_gone_round(e, cut)), check)
+
+    def _come_back(self, state: State, cut: Cut) -> None:
+        def check(each: State) -> None:
+            self._settle(each)
+            cut.come_back(each)
+
+        members = self._source.program.members[cut.source_loop]
+        if state.source.block not in members:
+            raise UnprovedError("the source may leave its loop sooner")
+        for each in self._advance(state, lambda each: each.source.block not in members or self._has_gone_round(each, cut)):
+            if each.source.block in members:
+                self._each(iter([each]), check)
+            elif not each.facts.holds(FALSE):
+                raise UnprovedError("the source may leave its loop sooner")
+
+    def _through(self, loop: Loop, arrivals: list[State]) -> list[State]:
+        """Gives the paths that leave the loop."""
+        self.loop, groups = loop, dict[tuple[Loop, int], list[State]]()
+        loops = self._source.program.loops
+
+        def arrive(state: State) -> None:
+            laps: dict[int, int] = {}
+
+            def is_aligned(each: State) -> bool:
+                if found := each.source.block in loops and self._planner.laps(each, loop):
+                    laps[id(each)] = found
+                return bool(found)
+
+            def check(each: State) -> None:
+                assert each.source.block
+                own = loops[each.source.block]
+                if each.source.previous not in self._source.program.members[own] and each.source.previous:
+                    self._foresight.look_into(each, own)
+                    self._settle(each)
+                else:
+                    self._settle_or_look_ahead(each, own)
+                groups.setdefault((own, laps[id(each)]), []).append(each)
+
+            self._each(self._advance(state, is_aligned), check)
+
+        for each in arrivals:
+            self._unless_impossible(each, arrive)
+        return [each for (own, laps), paths in groups.items() for each in self._induction(loop, own, laps, paths)]
+
+    def _settle_or_look_ahead(self, state: State, loop: Loop) -> None:
+        if state.duties or len(state.target.accesses) > state.checked:
+            self._foresight.look_into(state, loop)
+        self._settle(state)
+
+    def _induction(self, loop: Loop, own: Loop, laps: int, paths: list[State]) -> list[State]:
+        source, target = self._source.program, self._target.program
+        promises = target.must_progress(loop) or self._contracts.may_promise_to_end()
+        is_promised = source.must_progress(own) and not (self._contracts.may_promise_to_end() and source.has_events(own))
+        merger, counter, refuted = Merger(paths, (target, source), self._operations), unknown(0, 1 << 200), set[object]()
+        for _ in range(_MOST_PLANS):
+            provisos = dict(self.lemmas.provisos)
+            try:
+                cut = Cut(self._machines, self._matcher, merger, counter, self._planner.plan(merger, counter, laps, refuted))
+                cut.laps = laps
+                wanted = self._planner.invariants(cut.state, counter)
+                state = cut.enter([each for each in wanted if ("invariant", each[0]) not in refuted])
+                if promises and not is_promised and not state.facts.holds(~at_least(counter, 1 << 128)):
+                    raise UnprovedError("the target promises that a loop ends")
+                return self._region([state], cut)
+            except UnprovedError as error:
+                if error.claim is None or error.claim in refuted:
+                    raise UnprovedError(str(error)) from None
+                refuted.add(error.claim)
+                self.loop, self.lemmas.provisos = loop, provisos
+        raise UnprovedError("no relation between the loops was found")

@@ -1,0 +1,161 @@
+"""Sums, products, minima and maxima that the source's flags let the target take in another order."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Container
+from typing import NamedTuple
+
+from llfp.ir.model import FAST_MATH_FLAGS, REWRITE_FLAGS
+from llfp.ir.types import FloatType
+from llfp.kernel.simulation.lanes import REGROUPED, Bit, Expression
+from llfp.kernel.simulation.operations import GREATER, LESS, PREDICATES, bits_of, is_finite
+from llfp.kernel.simulation.state import Pair
+from llfp.terms.bits import all_
+
+_KINDS = {
+    "fadd": "sum", "fsub": "sum", "fmul": "product",
+    "maxnum": "max", "maximum": "max", "maximumnum": "max", "minnum": "min", "minimum": "min", "minimumnum": "min",
+}  # fmt: skip
+_NEEDED = {"sum": {"reassoc"}, "product": {"reassoc"}, "max": {"nnan", "nsz"}, "min": {"nnan", "nsz"}}
+EXCLUSIONS = frozenset({"nnan", "ninf"})
+_MOST_PARTS = 4096
+
+
+class Part(NamedTuple):
+    value: Expression
+    is_negated: bool = False
+    tests: frozenset[tuple[Expression, bool]] = frozenset()
+    """It counts only where these have these results."""
+
+
+Parts = Counter[Part]
+
+
+def _as_extremum(node: Expression) -> str | None:
+    """Whether a `select` takes the greater or the lesser of what it compares."""
+    test, a, b = node.args
+    if test.name != "fcmp" or {a, b} != set(test.args) or a is b:
+        return None
+    if (order := PREDICATES.index(test.operator.detail) & (GREATER | LESS)) not in (GREATER, LESS):
+        return None
+    return "max" if (order == GREATER) == (a is test.args[0]) else "min"
+
+
+def kind_of(node: Expression) -> str | None:
+    """That of the operation at its top."""
+    pending, seen = [node], set()
+    for each in pending:
+        if found := _KINDS.get(each.name) or (each.name == "select" and _as_extremum(each)):
+            return found
+        if each.name in ("select", "phi", "fneg", REGROUPED) and each not in seen:
+            seen.add(each)
+            pending += each.args[each.name == "select" :]
+    return None
+
+
+class _Chain:
+    """An expression, taken apart as far as it is of one kind."""
+
+    def __init__(self, root: Expression, kind: str, is_source: bool, stops: Container[Expression]) -> None:
+        self._kind, self._is_source, self._stops = kind, is_source, stops
+        self.nodes: dict[Expression, Parts] = {}
+        self.steps: list[frozenset[str]] = []
+        """The flags of its operations, but for those that a cut has left in the source."""
+        self.passed: set[str] = set()
+        """The flags of its selects, phis and negations."""
+        self.regrouped: list[Expression] = []
+        self.parts = self._parts(root, is_real=True)
+
+    def _parts(self, node: Expression, is_real: bool) -> Parts:
+        if node not in self.nodes:
+            opened = None if node in self._stops else self._opened(node, is_real)
+            self.nodes[node] = Parts() if self._is_neutral(node) else Parts([Part(node)]) if opened is None else opened
+        return self.nodes[node]
+
+    def _is_neutral(self, node: Expression) -> bool:
+        if (bits := bits_of(node)) is None or not isinstance(node.type, FloatType):
+            return False
+        f = node.type.format
+        return not bits & ~f.sign_bit if self._kind == "sum" else self._kind == "product" and bits == f.one
+
+    def _opened(self, node: Expression, is_real: bool) -> Parts | None:
+        kind, args, flags = self._kind, node.args, node.flags
+        if node.name == REGROUPED:
+            self.regrouped.append(node)
+            return self._parts(args[0], is_real=False) if kind_of(node) == kind else None
+        if node.name == "phi" or (node.name == "fneg" and kind == "sum"):
+            self.passed |= flags
+            return _negated(self._parts(args[0], is_real)) if node.name == "fneg" else self._parts(args[0], is_real)
+        if node.name == "select" and kind in ("sum", "product"):
+            self.passed |= flags
+            a, b = (self._parts(each, is_real) for each in args[1:])
+            return (a & b) + _where(a - b, args[0], True) + _where(b - a, args[0], False)
+        if node.name == "select" and _as_extremum(node) == kind:
+            # `nsz` on the comparison frees nothing, and `nnan` on the select says nothing of the other operand.
+            flags = args[0].flags - {"nsz"} | (flags & {"nsz"} if self._is_source else flags)
+            args = args[1:]
+        elif _KINDS.get(node.name) != kind:
+            return None
+        if self._is_source and is_real and not flags >= _NEEDED[kind]:
+            return None
+        self.steps += [flags] * is_real
+        a, b = (self._parts(each, is_real) for each in args)
+        if a.total() + b.total() > _MOST_PARTS:
+            return None
+        return a | b if kind in ("max", "min") else a + (_negated(b) if node.name == "fsub" else b)
+
+
+def _negated(parts: Parts) -> Parts:
+    return Parts({each._replace(is_negated=not each.is_negated): count for each, count in parts.items()})
+
+
+def _where(parts: Parts, test: Expression, result: bool) -> Parts:
+    return Parts({each._replace(tests=each.tests | {(test, result)}): count for each, count in parts.items()})
+
+
+def _tests(chain: _Chain) -> set[Expression]:
+    return {each.args[0] for each in chain.nodes if each.name == "select" and each not in (p.value for p in chain.parts)}
+
+
+def _is_sure(root: Expression, chain: _Chain, promised: frozenset[str]) -> bool:
+    """Whether the source is poison wherever it starts from what the target's flags exclude."""
+    top = root.args[0] if root.name == "phi" and not root.flags >= promised else root
+    if not promised or top.name in _KINDS or top.flags >= promised or (top.name == "select" and _as_extremum(top)):
+        return True
+    inside = {each for one in chain.regrouped if one.is_tame for each in one.leaves}
+    return all(each.tests or each.value in inside or is_finite(each.value) for each in chain.parts)
+
+
+def regroup(pair: Pair) -> list[Pair] | None:
+    """What is left to prove if the target's value is a licensed regrouping of the source's."""
+    source, target = pair.source, pair.target
+    assert isinstance(source, Expression) and isinstance(target, Expression)
+    if not (kind := kind_of(target) or kind_of(source)):
+        return None
+    theirs = _Chain(target, kind, False, _Chain(source, kind, True, ()).nodes)
+    ours = _Chain(source, kind, True, {each for each, parts in theirs.nodes.items() if Part(each) in parts})
+    if not ours.steps:
+        # The flags are then those of the loop that starts here, and are compared when it comes round.
+        return [] if pair.may_start_regrouping and not ours.regrouped and ours.parts == theirs.parts else None
+    common, used = FAST_MATH_FLAGS.intersection(*ours.steps), theirs.passed.union(*theirs.steps)
+    if not used - (REWRITE_FLAGS if kind in ("max", "min") else set()) <= common:
+        return None
+    if not _is_sure(source, ours, EXCLUSIONS & used) or (kind in ("sum", "product") and _tests(theirs) - _tests(ours)):
+        return None
+    return _paired(ours.parts - theirs.parts, theirs.parts - ours.parts, pair)
+
+
+def _paired(ours: Parts, theirs: Parts, pair: Pair) -> list[Pair] | None:
+    """Parts that are other expressions go together if they are made from the same leaves."""
+    waiting: dict[object, list[Part]] = {}
+    for each in theirs.elements():
+        waiting.setdefault((each.value.leaves, *each[1:]), []).append(each)
+    found = []
+    for each in ours.elements():
+        if not (alike := waiting.get((each.value.leaves, *each[1:]))):
+            return None
+        bits = ((test.integer, result) for test, result in each.tests)
+        guard = all_(bit.holds if result else ~bit.holds for bit, result in bits if isinstance(bit, Bit))
+        found.append(Pair(each.value, alike.pop().value, pair.guard & guard, pair.claim))
+    return None if any(waiting.values()) else found

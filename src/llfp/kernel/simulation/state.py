@@ -1,0 +1,180 @@
+"""One path through both functions: where each side is, what is known there, and what is yet to be checked."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from copy import copy
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from llfp.ir.analysis.cfg import Loop
+from llfp.ir.model import Block
+from llfp.ir.types import Type
+from llfp.kernel.simulation.decoding import Decoded
+from llfp.kernel.simulation.lanes import Expression, Lane, Lanes, Root
+from llfp.solver.facts import Facts
+from llfp.solver.polynomials import Polynomial, Substitution
+from llfp.terms.term import TRUE, Term
+
+
+class Location(NamedTuple):
+    root: Root
+    offset: Polynomial
+    type: Type
+    size: int
+
+
+class Access(NamedTuple):
+    location: Location
+    guard: Term
+    made_by: Decoded
+    lane: Lane
+    writes: bool
+    is_real: bool = True
+    """False for one that only stands for what is in memory at a cut."""
+
+
+class Pair(NamedTuple):
+    """Where the guard holds, the target's value must refine the source's."""
+
+    source: Lane
+    target: Lane
+    guard: Term = TRUE
+    claim: object = None
+    may_start_regrouping: bool = False
+
+
+class Duty(NamedTuple):
+    """What must hold where the guard does, for the target to be defined."""
+
+    guard: Term
+    holds: Term
+    reason: str
+
+
+class Loaded(NamedTuple):
+    lane: Lane
+    written: tuple[Lane, ...]
+    """The values of the writes that it may have seen."""
+    is_source: bool
+
+
+class Span(NamedTuple):
+    """The bytes that a scoped access touches in some iteration, of which `exists` says what is known."""
+
+    made_by: Decoded
+    root: Root
+    offset: Polynomial
+    size: int
+    writes: bool
+    exists: Term = TRUE
+
+
+class Iteration(NamedTuple):
+    counter: Polynomial
+    invariant: Term
+
+
+LoadKey = tuple[Location, tuple[tuple[Location, Term], ...]]
+
+
+@dataclass(slots=True)
+class Side:
+    block: Block | None
+    """The next to run, whose phis are set. None after the return."""
+    registers: dict[str, Lanes]
+    previous: Block | None = None
+    result: Lanes = field(default_factory=list)
+    writes: list[Access] = field(default_factory=list)
+    """Since the last cut."""
+    accesses: list[Access] = field(default_factory=list)
+    effects: list[tuple[str, Expression, Term]] = field(default_factory=list)
+    """The operations that raise or set `errno`, each with its kind of effect and its guard."""
+    laps: dict[Loop, int] = field(default_factory=dict)
+    """How often it has gone back to each header since that loop's cut."""
+
+    def copy(self) -> Side:
+        lists = list(self.writes), list(self.accesses), list(self.effects)
+        return Side(self.block, dict(self.registers), self.previous, self.result, *lists, dict(self.laps))
+
+
+class State:
+    def __init__(self, facts: Facts, source: Side, target: Side) -> None:
+        self.facts, self.source, self.target = facts, source, target
+        self.guard = TRUE
+        """The arm of a branch that is running, within the path."""
+        self.learnt: list[tuple[Term, Term]] = []
+        """What the source has shown under a guard, by being defined."""
+        self.outside_arms: Facts | None = None
+        """The facts of the path, while an arm has its own."""
+        self.required: frozenset[Term] = frozenset()
+        """The conditions for poison that a branch on the way here has ruled out."""
+        self.gaps: dict[Polynomial, tuple[tuple[int, int, bool], ...]] = {}
+        """The intervals that each distance between accesses was asked to avoid, with the answers."""
+        self.looks_ahead = False
+        """Whether only the source runs, to see what it will require."""
+        self.epoch = object()
+        """It changes with each call of an unknown function."""
+        self.made: dict[Hashable, tuple[Expression, ...]] = {}
+        """The target's executions of each operation, by operator and operands."""
+        self.taken: dict[Hashable, int] = {}
+        """How many of those the source has followed."""
+        self.operands: dict[tuple[Type, Polynomial | Term], Expression] = {}
+        """The leaves that stand for integers."""
+        self.loads: dict[LoadKey, Loaded] = {}
+        self.cells: list[Access] = []
+        """The accesses that what is known of memory at the cut comes from."""
+        self.settled = self.checked = 0
+        """How many writes are common to the sides, and how many of the target's accesses have been checked."""
+        self.duties: list[Duty] = []
+        self.pairs: list[Pair] = []
+        self.proved: dict[Expression, Expression] = {}
+        self.spent: dict[Expression, tuple[Pair, ...]] = {}
+        """The source's own operations that a lemma has made the choices of, with that lemma's pairs."""
+        self.spans: list[Span] = []
+        self.earlier_spans: tuple[Span, ...] = ()
+        self.iteration: Iteration | None = None
+
+    def copy(self) -> State:
+        other = copy(self)
+        other.facts, other.source, other.target = self.facts.copy(), self.source.copy(), self.target.copy()
+        for name in ("made", "taken", "operands", "loads", "duties", "pairs", "proved", "spent", "spans", "gaps"):
+            setattr(other, name, copy(getattr(self, name)))
+        if self.looks_ahead:  # all paths report to one list
+            other.source.accesses = self.source.accesses
+        return other
+
+    def side(self, is_source: bool) -> Side:
+        return self.source if is_source else self.target
+
+    def forget_memory(self) -> None:
+        """From here on it holds anything, and the same on both sides."""
+        for side in (self.source, self.target):
+            side.writes, side.accesses, side.effects = [], [], []
+        self.loads, self.cells, self.settled, self.checked = {}, [], 0, 0
+
+    def take(self, condition: Term) -> None:
+        """Follow one way of a branch."""
+        if self.looks_ahead:
+            self.guard &= condition
+            self.facts.assume(condition)
+            return
+        before = self.facts.solved
+        self.facts.branch(condition)
+        if self.facts.solved is not before:
+            self._rewrite(self.facts.solved)
+
+    def _rewrite(self, solved: Substitution) -> None:
+        """Spell the places that have been accessed as later accesses will."""
+
+        def moved(each: Location) -> Location:
+            return Location(each.root, solved(each.offset), each.type, each.size)
+
+        def all_moved(accesses: list[Access]) -> list[Access]:
+            return [Access(moved(each[0]), *each[1:]) for each in accesses]
+
+        for side in (self.source, self.target):
+            side.writes, side.accesses = all_moved(side.writes), all_moved(side.accesses)
+        self.cells = all_moved(self.cells)
+        self.loads = {(moved(at), tuple((moved(a), b) for a, b in seen)): e for (at, seen), e in self.loads.items()}
+        self.operands = {(t, solved(v) if isinstance(v, Polynomial) else v): e for (t, v), e in self.operands.items()}

@@ -1,0 +1,262 @@
+"""What is known of the integers on one path. Bounds are found by eliminating atoms, and the rest is left to Z3."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from copy import copy
+
+from llfp.solver.integer_smt import IntegerSolver
+from llfp.solver.polynomials import (
+    AT_LEAST,
+    FLOOR,
+    NOTHING,
+    PRODUCT,
+    UNKNOWN,
+    ZERO,
+    Atom,
+    Linear,
+    Polynomial,
+    Substitution,
+    Unknowns,
+    bound,
+    combination,
+    depends_on_data,
+    floor,
+    is_data,
+    number,
+    of_atom,
+    unknowns_of,
+    within,
+)
+from llfp.terms.bits import all_, conjuncts, implies
+from llfp.terms.rewriting import rebuild
+from llfp.terms.term import FALSE, TRUE, Term, walk
+
+Interval = tuple[int, int]
+_DEPTH = 4  # atoms that are eliminated in a row
+
+
+def literals(condition: Term) -> Iterator[Term]:
+    """Its conjuncts, through nested and negated junctions."""
+    pending = [condition]
+    while pending:
+        each = pending.pop()
+        if each.op == "and":
+            pending += each.args
+        elif each.op == "not" and each.args[0].op == "or":
+            pending += (~part for part in each.args[0].args)
+        elif each is not TRUE:
+            yield each
+
+
+class Facts:
+    def __init__(self, solver: IntegerSolver) -> None:
+        self.solver = solver
+        self.table: dict[Linear, Interval] = {}
+        """The bounds of forms in lowest terms."""
+        self.others: dict[Term, None] = {}
+        self.guarded: dict[Term, frozenset[Term]] = {}
+        """What holds wherever a condition does."""
+        self.solved = Substitution({})
+        """The unknowns that an equation has given a value."""
+        self.is_contradictory = False
+        self._by_newest: dict[Atom, tuple[Linear, ...]] = {}
+        self._found: tuple[dict[Linear, Interval], dict[Linear, Interval]] = {}, {}
+        """The bounds that have been worked out: without data, and with it."""
+        self._unproved: set[Term] = set()
+
+    def copy(self) -> Facts:
+        other = copy(self)
+        other.table, other.others, other.guarded = dict(self.table), dict(self.others), dict(self.guarded)
+        other._by_newest = dict(self._by_newest)
+        return other
+
+    def under(self, condition: Term) -> Facts:
+        if condition is TRUE:
+            return self
+        (other := self.copy()).assume(condition)
+        for guard, facts in self.guarded.items():
+            if guard is condition or (guard.args and other.simplified(guard) is TRUE):
+                for each in facts:
+                    other.assume(each)
+        return other
+
+    def assume(self, condition: Term) -> None:
+        for each in literals(condition):
+            plain = each.args[0] if each.op == "not" else each
+            if plain.op == AT_LEAST:
+                unit, least = plain.data
+                self.narrow(unit, *((least, unit.high) if plain is each else (unit.low, least - 1)))
+            elif (simpler := self.simplified(each)) is FALSE:
+                self.is_contradictory = True
+            elif simpler is not each:
+                self.assume(simpler)
+            else:
+                self.others[each] = None
+
+    def assume_where(self, guard: Term, condition: Term) -> None:
+        if (guard := self.simplified(guard)) is TRUE:
+            self.assume(condition)
+        elif guard is not FALSE:
+            self.guarded[guard] = self.guarded.get(guard, frozenset()).union(literals(condition))
+
+    def narrow(self, unit: Linear, low: int, high: int) -> None:
+        before = self.table.get(unit) or (unit.low, unit.high)
+        if (after := (max(low, before[0]), min(high, before[1]))) != before:
+            if unit not in self.table:
+                newest = unit.items[-1][0]
+                self._by_newest[newest] = (*self._by_newest.get(newest, ()), unit)
+            self.table[unit] = after
+            self.is_contradictory |= after[0] > after[1]
+            self._found = self._found[0] if unit.is_data else {}, {}
+
+    def branch(self, condition: Term) -> None:
+        """Assume it, and solve the equations that it gives, so that equal polynomials stay alike."""
+        self.assume(condition)
+        self._unproved = set()
+        for each in (part for part in conjuncts(condition) if part.op == AT_LEAST and not part.data[0].is_data):
+            low, high = self.table.get(each.data[0], (0, 1))
+            if low == high:
+                self._solve(self.solved(each.data[0].plus(-low)))
+
+    def _solve(self, zero: Polynomial) -> None:
+        if not zero.linear.items or zero.constant % (lowest := zero.linear.in_lowest_terms())[1]:
+            return
+        zero = lowest[0].plus(zero.constant // lowest[1])
+        # An older unknown is used in more places, which would then no longer look alike.
+        atom, times = max(zero.linear.items, key=lambda each: max(one.rank for one in _atoms_in(each[0].unknowns)))
+        value = (of_atom(atom) * times - zero) * times
+        if atom.kind != UNKNOWN or abs(times) != 1 or atom in value.linear.unknowns:
+            return
+        step = Substitution({atom: value})
+        self.solved = Substitution({**{key: step(each) for key, each in self.solved.values.items()}, atom: value})
+        for unit, (low, high) in list(self.table.items()):
+            if atom in unit.unknowns:
+                self.assume(within(step(unit.plus(0)), low, high))
+        self.assume(within(value, atom.low, atom.high))
+
+    def bounds(self, p: Polynomial) -> Interval:
+        low, high = self._bounds(p.linear, _DEPTH)
+        return low + p.constant, high + p.constant
+
+    def _bounds(self, linear: Linear, depth: int) -> Interval:
+        if not linear.items:
+            return 0, 0
+        unit, factor = linear.in_lowest_terms()
+        if (found := self._found[unit.is_data].get(unit)) is None:
+            found = self._eliminated(unit, depth) if depth else self.table.get(unit) or (unit.low, unit.high)
+            if depth > 1:
+                self._found[unit.is_data][unit] = found
+        return (found[0] * factor, found[1] * factor) if factor > 0 else (found[1] * factor, found[0] * factor)
+
+    def _eliminated(self, unit: Linear, depth: int) -> Interval:
+        """Each fact about its newest atom leaves a form in older ones."""
+        newest, times = unit.items[-1]
+        low, high = self.table.get(unit) or (unit.low, unit.high)
+        known = [(each, *self.table[each]) for each in self._by_newest.get(newest, ())]
+        known.append((of_atom(newest).linear, *self._own_bounds(newest, depth)))
+        if newest.kind == FLOOR:
+            excess = of_atom(newest) * newest.divisor - newest.operands[0]
+            known.append((excess.linear, 1 - newest.divisor - excess.constant, -excess.constant))
+        for fact, least, most in known:
+            scale = fact.items[-1][1]
+            rest = self._bounds(combination(combination(NOTHING, unit, scale), fact, -times), depth - 1)
+            low, high = max(low, -(-(rest[0] + times * least) // scale)), min(high, (rest[1] + times * most) // scale)
+        return low, high
+
+    def _own_bounds(self, atom: Atom, depth: int) -> Interval:
+        if atom.kind != PRODUCT:
+            return atom.low, atom.high
+        ends = [1]
+        for each in atom.operands:
+            corners = [x * y for x in ends for y in self._bounds(each.linear, depth - 1)]
+            ends = [min(corners), max(corners)]
+        return ends[0], ends[1]
+
+    def _leaf(self, term: Term) -> Term:
+        if term.op == AT_LEAST:
+            unit, least = term.data
+            low, high = self.table.get(unit) or (unit.low, unit.high)
+            if low < least <= high:
+                low, high = self._bounds(unit, _DEPTH)
+            return TRUE if least <= low else FALSE if least > high else term
+        return TRUE if term in self.others else FALSE if ~term in self.others else term
+
+    def simplified(self, condition: Term) -> Term:
+        """Without what is plainly true or false."""
+        if not condition.args:
+            return condition if condition.value is not None else self._leaf(condition)
+        if condition.op == "not":
+            return ~self.simplified(condition.args[0])
+        done: dict[Term, Term] = {}
+        for each in walk([condition]):
+            if each.op == "not":
+                done[each] = ~done[each.args[0]]
+            elif (known := self._leaf(each)) is each and any(done[arg] is not arg for arg in each.args):
+                done[each] = self._leaf(rebuild(each, [done[arg] for arg in each.args]))
+            else:
+                done[each] = known
+        return done[condition]
+
+    def stated(self) -> Iterator[Term]:
+        for unit, (low, high) in self.table.items():
+            yield from (each for each in (bound(unit, low), ~bound(unit, high + 1)) if each is not TRUE)
+        yield from self.others
+
+    def _bearing_on(self, goal: Term) -> list[Term]:
+        """All facts about counters, and those about data that a chain of facts links to the goal."""
+        guarded = (implies(guard, all_(facts)) for guard, facts in self.guarded.items())
+        found, waiting = list[Term](), list[tuple[Term, Unknowns]]()
+        for each in (*self.stated(), *guarded):
+            if goal is FALSE or not depends_on_data(each):
+                found.append(each)
+            else:
+                waiting.append((each, unknowns_of(each)))
+        new = set(filter(is_data, unknowns_of(goal)))
+        while new and waiting:
+            linked = [each for each in waiting if not new.isdisjoint(each[1])]
+            waiting = [each for each in waiting if new.isdisjoint(each[1])]
+            found += (each for each, _ in linked)
+            new = {one for _, each in linked for one in each if is_data(one)}
+        return found
+
+    def relates(self, unit: Linear) -> bool:
+        """Whether one fact speaks of all the data in it."""
+        data = frozenset(filter(is_data, unit.unknowns))
+        return any(data <= each.unknowns for each in self.table) or any(data <= unknowns_of(e) for e in self.others)
+
+    def holds(self, condition: Term) -> bool:
+        """Whether it is proved. It is then a fact."""
+        if self.is_contradictory or (goal := self.simplified(condition)) is TRUE:
+            return True
+        if self.solved.values and self.simplified(self.solved.condition(goal)) is TRUE:
+            return True
+        if not self.solver.is_impossible([~goal, *self._bearing_on(goal)]):
+            return False
+        self.assume(goal)
+        return True
+
+    def is_likely_proved(self, condition: Term) -> bool:
+        """As `holds`, for what is only worth asking once on a path, and not about data."""
+        if (goal := self.simplified(condition)).value is not None:
+            return goal is TRUE
+        if goal in self._unproved or depends_on_data(goal):
+            return False
+        if not (is_proved := self.holds(goal)):
+            self._unproved = self._unproved | {goal}
+        return is_proved
+
+    def decided(self, condition: Term) -> Term:
+        """A constant if it is known on this path, and else what is left of it."""
+        condition = self.simplified(condition)
+        return TRUE if self.is_likely_proved(condition) else FALSE if self.is_likely_proved(~condition) else condition
+
+    def quotient(self, p: Polynomial, divisor: int, seldom_wraps: bool = False) -> Polynomial:
+        low, high = (each // divisor for each in self.bounds(p))
+        if low == high:
+            return number(low)
+        return ZERO if seldom_wraps and self.is_likely_proved(within(p, 0, divisor - 1)) else floor(p, divisor)
+
+
+def _atoms_in(unknowns: Iterable[Atom | Term]) -> Iterator[Atom]:
+    return (each for each in unknowns if isinstance(each, Atom))

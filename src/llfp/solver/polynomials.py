@@ -1,0 +1,308 @@
+"""Polynomials over the mathematical integers, and the conditions on them.
+
+Counters and addresses are kept in this normal form, so that equal ones are one object and most comparisons need no
+solver. A condition is a Boolean term whose leaves are flags and lower bounds on linear forms.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from itertools import count
+from math import gcd
+
+from llfp.terms.bits import any_, boolean
+from llfp.terms.rewriting import rebuild
+from llfp.terms.term import FALSE, TRUE, Symbol, Term, intern, variable, walk
+
+UNKNOWN, FLOOR, PRODUCT, CHOICE = "unknown", "floor", "product", "choice"
+AT_LEAST = "at least"
+
+_serial = count()
+_atoms: dict[tuple[object, ...], Atom] = {}
+_linears: dict[tuple[tuple[Atom, int], ...], Linear] = {}
+_sums: dict[tuple[Linear, Linear, int], Linear] = {}
+_unknowns_of_terms: dict[Term, Unknowns] = {}
+
+
+class Atom:
+    """An unknown, the floor of a quotient, a product of atoms, or a choice between two polynomials."""
+
+    __slots__ = ("condition", "divisor", "high", "is_data", "kind", "low", "operands", "rank", "unknowns")
+
+    def __init__(self, kind: str, low: int, high: int, *operands: Polynomial, is_data: bool = False) -> None:
+        self.kind, self.low, self.high, self.operands = kind, low, high, operands
+        self.divisor, self.condition = 1, TRUE
+        self.unknowns: Unknowns = frozenset().union(*(e.linear.unknowns for e in operands) if operands else [[self]])
+        self.is_data: bool = is_data or any(each.linear.is_data for each in operands)
+        """Whether it depends on memory or on an address, and not only on arguments and counters."""
+        self.rank = self.is_data, next(_serial)
+
+    def __repr__(self) -> str:
+        if self.kind == UNKNOWN:
+            return f"{'d' if self.is_data else 'x'}{self.rank[1]}"
+        return f"{self.kind}({', '.join(map(repr, self.operands))}, {self.divisor})"
+
+
+Unknowns = frozenset[Atom | Term]
+
+
+class Linear:
+    """A sum of multiples of atoms, the newest last."""
+
+    __slots__ = ("high", "is_data", "items", "low", "polynomials", "serial", "unit", "unknowns")
+
+    def __init__(self, items: tuple[tuple[Atom, int], ...]) -> None:
+        self.items, self.serial = items, next(_serial)
+        self.low = sum(times * (atom.low if times > 0 else atom.high) for atom, times in items)
+        self.high = sum(times * (atom.high if times > 0 else atom.low) for atom, times in items)
+        self.is_data = bool(items) and items[-1][0].is_data
+        self.unknowns: Unknowns = frozenset().union(*(atom.unknowns for atom, _ in items))
+        self.polynomials: dict[int, Polynomial] = {}
+        self.unit: tuple[Linear, int] | None = None
+
+    def plus(self, constant: int) -> Polynomial:
+        if (found := self.polynomials.get(constant)) is None:
+            found = self.polynomials[constant] = Polynomial(self, constant)
+        return found
+
+    def in_lowest_terms(self) -> tuple[Linear, int]:
+        """The form of which it is a multiple, whose newest atom has a positive factor; and that multiple."""
+        if self.unit is None:
+            factor = gcd(*(times for _, times in self.items)) * (1 if self.items[-1][1] > 0 else -1)
+            self.unit = _linear((atom, times // factor) for atom, times in self.items), factor
+        return self.unit
+
+
+def _linear(items: Iterable[tuple[Atom, int]]) -> Linear:
+    key = tuple(items)
+    if (found := _linears.get(key)) is None:
+        found = _linears[key] = Linear(key)
+    return found
+
+
+def combination(a: Linear, b: Linear, times: int) -> Linear:
+    """`a + times * b`."""
+    if not b.items:
+        return a
+    if (found := _sums.get((a, b, times))) is None:
+        total = dict(a.items)
+        for atom, each in b.items:
+            total[atom] = total.get(atom, 0) + times * each
+        kept = (each for each in total.items() if each[1])
+        found = _sums[a, b, times] = _linear(sorted(kept, key=lambda each: each[0].rank))
+    return found
+
+
+class Polynomial:
+    """Equal ones are one object."""
+
+    __slots__ = ("constant", "linear")
+
+    def __init__(self, linear: Linear, constant: int) -> None:
+        self.linear, self.constant = linear, constant
+
+    @property
+    def value(self) -> int | None:
+        return None if self.linear.items else self.constant
+
+    @property
+    def limits(self) -> tuple[int, int]:
+        return self.linear.low + self.constant, self.linear.high + self.constant
+
+    def __add__(self, other: Polynomial | int) -> Polynomial:
+        if isinstance(other, int):
+            return self.linear.plus(self.constant + other)
+        return combination(self.linear, other.linear, 1).plus(self.constant + other.constant)
+
+    def __sub__(self, other: Polynomial | int) -> Polynomial:
+        if isinstance(other, int):
+            return self.linear.plus(self.constant - other)
+        return combination(self.linear, other.linear, -1).plus(self.constant - other.constant)
+
+    def __neg__(self) -> Polynomial:
+        return self * -1
+
+    def __mul__(self, other: Polynomial | int) -> Polynomial:
+        if isinstance(other, int):
+            return combination(NOTHING, self.linear, other).plus(self.constant * other)
+        total = self * other.constant + other.linear.plus(0) * self.constant
+        for a, first in self.linear.items:
+            for b, second in other.linear.items:
+                total += _product(a, b) * (first * second)
+        return total
+
+    def __repr__(self) -> str:
+        return " + ".join([*(f"{times}*{atom}" for atom, times in self.linear.items), str(self.constant)])
+
+
+NOTHING = _linear(())
+ZERO, ONE = NOTHING.plus(0), NOTHING.plus(1)
+
+
+def forget() -> None:
+    """Empty the tables. No polynomial but a constant may be used afterwards."""
+    for table in (_atoms, _linears, _sums, _unknowns_of_terms, NOTHING.polynomials):
+        table.clear()
+    _linears[()] = NOTHING
+    NOTHING.polynomials.update({0: ZERO, 1: ONE})
+
+
+def number(value: int) -> Polynomial:
+    return NOTHING.plus(value)
+
+
+def of_atom(atom: Atom) -> Polynomial:
+    return _linear([(atom, 1)]).plus(0)
+
+
+def atom_of(p: Polynomial) -> Atom:
+    """The newest."""
+    return p.linear.items[-1][0]
+
+
+def unknown(low: int, high: int, is_data: bool = False) -> Polynomial:
+    return of_atom(Atom(UNKNOWN, low, high, is_data=is_data))
+
+
+def flag() -> Term:
+    """A new unknown condition, which counts as data."""
+    serial = next(_serial)
+    return variable(1, Symbol(f"flag {serial}"), serial)
+
+
+def _product(a: Atom, b: Atom) -> Polynomial:
+    parts = (part for each in (a, b) for part in (each.operands if each.kind == PRODUCT else [of_atom(each)]))
+    factors = sorted(parts, key=lambda each: atom_of(each).rank)
+    if (key := (PRODUCT, *factors)) not in _atoms:
+        corners = [x * y for x in (a.low, a.high) for y in (b.low, b.high)]
+        _atoms[key] = Atom(PRODUCT, min(corners), max(corners), *factors)
+    return of_atom(_atoms[key])
+
+
+def without_multiples(p: Polynomial, modulus: int) -> Polynomial:
+    """A polynomial that is congruent to it."""
+    return _linear(each for each in p.linear.items if each[1] % modulus).plus(p.constant % modulus)
+
+
+def floor(p: Polynomial, divisor: int) -> Polynomial:
+    """The quotient by a positive number, rounded down."""
+    whole = _linear((atom, times // divisor) for atom, times in p.linear.items if not times % divisor)
+    outside, rest = whole.plus(p.constant // divisor), without_multiples(p, divisor)
+    low, high = (each // divisor for each in rest.limits)
+    if low == high:
+        return outside + low
+    if (common := gcd(divisor, *(times for _, times in rest.linear.items))) > 1:
+        smaller = _linear((atom, times // common) for atom, times in rest.linear.items)
+        return outside + floor(smaller.plus(rest.constant // common), divisor // common)
+    if (inner := atom_of(rest)).kind == FLOOR and rest.linear.items == ((inner, 1),):
+        return outside + floor(inner.operands[0] + rest.constant * inner.divisor, divisor * inner.divisor)
+    if (key := (FLOOR, rest, divisor)) not in _atoms:
+        _atoms[key] = Atom(FLOOR, low, high, rest)
+        _atoms[key].divisor = divisor
+    return outside + of_atom(_atoms[key])
+
+
+def remainder(p: Polynomial, divisor: int) -> Polynomial:
+    return (rest := without_multiples(p, divisor)) - floor(rest, divisor) * divisor
+
+
+def choose(condition: Term, a: Polynomial, b: Polynomial) -> Polynomial:
+    """What both have in common stays outside, so that a conditional sum is a sum."""
+    if condition.value is not None or a is b:
+        return b if condition is FALSE else a
+    if condition.op == "not":
+        return choose(~condition, b, a)
+    if (step := (a - b).value) is not None:
+        return b + _choice(condition, ONE, ZERO) * step
+    common = _linear(each for each in a.linear.items if each in b.linear.items).plus(0)
+    return common + _choice(condition, a - common, b - common)
+
+
+def _choice(condition: Term, a: Polynomial, b: Polynomial) -> Polynomial:
+    if (key := (CHOICE, condition, a, b)) not in _atoms:
+        ends = *a.limits, *b.limits
+        _atoms[key] = atom = Atom(CHOICE, min(ends), max(ends), a, b, is_data=depends_on_data(condition))
+        atom.condition = condition
+        atom.unknowns |= unknowns_of(condition)
+    return of_atom(_atoms[key])
+
+
+def bound(unit: Linear, least: int) -> Term:
+    """That a form in lowest terms is at least so much."""
+    if not unit.low < least <= unit.high:
+        return boolean(least <= unit.low)
+    if least == 1 and all(times > 0 and atom.operands == (ONE, ZERO) for atom, times in unit.items):
+        return any_(atom.condition for atom, _ in unit.items)
+    return intern(AT_LEAST, 1, (), (unit, least), hash((unit.serial, least)))
+
+
+def at_least(p: Polynomial, least: int = 0) -> Term:
+    if not p.linear.items:
+        return boolean(p.constant >= least)
+    unit, factor = p.linear.in_lowest_terms()
+    if factor > 0:
+        return bound(unit, -((p.constant - least) // factor))
+    return ~bound(unit, (p.constant - least) // -factor + 1)
+
+
+def within(p: Polynomial, least: int, most: int) -> Term:
+    return at_least(p, least) & ~at_least(p, most + 1)
+
+
+def is_zero(p: Polynomial) -> Term:
+    return within(p, 0, 0)
+
+
+def unknowns_of(condition: Term) -> Unknowns:
+    known = _unknowns_of_terms
+    for each in walk([condition], known=known):
+        own: Unknowns = each.data[0].unknowns if each.op == AT_LEAST else frozenset([each] * (each.op == "var"))
+        known[each] = own.union(*map(known.__getitem__, each.args))
+    return known[condition]
+
+
+def is_data(each: Atom | Term) -> bool:
+    return isinstance(each, Term) or each.is_data
+
+
+def depends_on_data(condition: Term) -> bool:
+    return condition.data[0].is_data if condition.op == AT_LEAST else any(map(is_data, unknowns_of(condition)))
+
+
+class Substitution:
+    """Puts polynomials in the place of atoms, all at once."""
+
+    def __init__(self, values: Mapping[Atom, Polynomial]) -> None:
+        self.values = values
+        self._unknowns: Unknowns = frozenset().union(*(each.unknowns for each in values))
+        self._linears: dict[Linear, Polynomial] = {}
+        self._terms: dict[Term, Term] = {}
+
+    def __call__(self, p: Polynomial) -> Polynomial:
+        if (found := self._linears.get(p.linear)) is None:
+            found = p.linear.plus(0)
+            if not self._unknowns.isdisjoint(p.linear.unknowns):
+                found = sum((self._atom(atom) * times for atom, times in p.linear.items), ZERO)
+            self._linears[p.linear] = found
+        return found + p.constant
+
+    def _atom(self, atom: Atom) -> Polynomial:
+        if atom in self.values or self._unknowns.isdisjoint(atom.unknowns):
+            return self.values.get(atom) or of_atom(atom)
+        first, *rest = map(self, atom.operands)
+        if atom.kind == FLOOR:
+            return floor(first, atom.divisor)
+        if atom.kind == CHOICE:
+            return choose(self.condition(atom.condition), first, rest[0])
+        for each in rest:
+            first *= each
+        return first
+
+    def condition(self, root: Term) -> Term:
+        done = self._terms
+        for each in walk([root], known=done):
+            if each.op == AT_LEAST:
+                done[each] = at_least(self(each.data[0].plus(0)), each.data[1])
+            else:
+                done[each] = rebuild(each, [done[arg] for arg in each.args]) if each.args else each
+        return done[root]

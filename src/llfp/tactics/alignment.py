@@ -1,0 +1,316 @@
+"""Guessing which loop of the source goes with each of the target's, how far apart they are, and what they share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence, Set
+from typing import NamedTuple
+
+from llfp.ir.analysis.cfg import Loop
+from llfp.ir.analysis.reachability import reachable
+from llfp.ir.analysis.uses import names_read
+from llfp.ir.model import Instruction, Local
+from llfp.ir.types import VectorType
+from llfp.kernel.simulation.foresight import Count, Slot
+from llfp.kernel.simulation.lanes import Address, Bit, Expression, Integer, Lane, Root, position, type_of
+from llfp.kernel.simulation.machine import Machine
+from llfp.kernel.simulation.merging import Merger
+from llfp.kernel.simulation.plans import Cell, Plan, Recipe
+from llfp.kernel.simulation.state import Location, State
+from llfp.solver.facts import literals
+from llfp.solver.polynomials import (
+    AT_LEAST,
+    ZERO,
+    Polynomial,
+    Substitution,
+    at_least,
+    atom_of,
+    depends_on_data,
+    floor,
+    is_zero,
+    unknowns_of,
+)
+from llfp.tactics.loop_summaries import Summary
+from llfp.terms.term import FALSE, TRUE, Term
+
+_SCALAR_STEPS = 4  # instructions after a reduction that may still be part of it
+
+
+class _Stream(NamedTuple):
+    """The accesses of one kind to one object that move at one pace."""
+
+    root: Root
+    writes: bool
+    stride: Polynomial
+    offsets: list[Polynomial]
+
+
+def _ratio(a: Polynomial, b: Polynomial) -> int | None:
+    """The positive integer that the first is times the second."""
+    size, unit = (each.linear.items[-1][1] if each.linear.items else each.constant for each in (a, b))
+    return size // unit if unit and size // unit > 0 and b * (size // unit) is a else None
+
+
+def _margins(stays: Term) -> Iterator[tuple[Polynomial, bool]]:
+    """For each part of a loop's test, what is positive while it holds. With True, it holds while that is not zero."""
+    for each in literals(stays):
+        plain = each.args[0] if each.op == "not" else each
+        if plain.op == AT_LEAST:
+            margin = plain.data[0].plus(1 - plain.data[1])
+            yield margin if plain is each else -margin + 1, False
+        elif plain is not each and plain.op == "and" and len(plain.args) == 2:
+            bounds = [one for one in plain.args if one.op == AT_LEAST]
+            if len(bounds) == 1 and is_zero(margin := bounds[0].data[0].plus(-bounds[0].data[1])) is plain:
+                yield margin, True
+
+
+class Alignment:
+    def __init__(self, source: Machine, target: Machine) -> None:
+        self._source, self._target = source, target
+        self._summaries: dict[Loop, Summary] = {}
+
+    def _summary(self, state: State, is_source: bool, loop: Loop | None = None) -> Summary:
+        machine, block = self._source if is_source else self._target, state.side(is_source).block
+        assert block
+        if (loop := loop or machine.program.loops[block]) not in self._summaries:
+            self._summaries[loop] = Summary(machine, loop, state.facts)
+        return self._summaries[loop]
+
+    def _streams(self, state: State, is_source: bool) -> list[_Stream]:
+        summary, registers = self._summary(state, is_source), state.side(is_source).registers
+        now, found = summary.at(registers), dict[object, _Stream]()
+        for (symbol, offset, *_), writes, _ in summary.touches:
+            if (root := summary.root_at(registers, symbol)) and summary.is_over(offset.linear.unknowns):
+                stride = now(summary.growth(offset.linear.plus(0)))
+                found.setdefault((root, writes, stride), _Stream(root, writes, stride, [])).offsets.append(now(offset))
+        return list(found.values())
+
+    def laps(self, state: State, loop: Loop) -> int | None:
+        assert state.source.block
+        own, facts = self._source.program.loops[state.source.block], state.facts
+        if self._source.program.has_events(own) != self._target.program.has_events(loop) or self._is_done(state):
+            return None
+        ours, theirs = self._streams(state, True), self._streams(state, False)
+        if loop.children:
+            return 1 if own.children and self._touch_alike(state) and self._has_stored_all(state) else None
+        moving = [each for each in ours if each.stride is not ZERO]
+        if not {(e.root, e.writes) for e in theirs if e.stride is not ZERO} <= {(e.root, e.writes) for e in moving}:
+            return None
+        if not {each.root for each in moving if each.writes} <= {each.root for each in theirs if each.writes}:
+            return None
+        pairs = [(a, b, k) for b in theirs for a in moving if a[:2] == b[:2] and (k := _ratio(b.stride, a.stride))]
+        if not pairs:
+            return None if any(each.stride is not ZERO for each in theirs) else self._laps_by_counters(state, own)
+        has_stores = any(a.writes for a, _, _ in pairs)
+        for a, b, laps in (each for each in pairs if each[0].writes == has_stores):
+            # The last place that each comes to: a load at the first may have been kept from the iteration before.
+            is_backward = a.stride.constant < 0
+            last, end = ((min if is_backward else max)(e.offsets, key=lambda p: p.constant) for e in (a, b))
+            first, start = ((max if is_backward else min)(e.offsets, key=lambda p: p.constant) for e in (a, b))
+            gaps = {facts.solved(last + a.stride * (laps - 1) - end)}
+            if any(facts.decided(is_zero(each)) is TRUE for each in gaps):
+                return laps
+        return None
+
+    def _is_done(self, state: State) -> bool:
+        """Whether the source's header is sure to leave its loop."""
+        summary, header = self._summary(state, True), state.source.block
+        assert header
+        loop = self._source.program.loops[header]
+        leaves = any(each not in self._source.program.members[loop] for each in self._source.program.successors(header))
+        if not (leaves and summary.stays and header not in loop.latches and summary.is_over(unknowns_of(summary.stays[0]))):
+            return False
+        return state.facts.decided(summary.at(state.source.registers).condition(summary.stays[0])) is FALSE
+
+    def _touch_alike(self, state: State) -> bool:
+        def written(is_source: bool) -> set[Root | None]:
+            summary, registers = self._summary(state, is_source), state.side(is_source).registers
+            return {summary.root_at(registers, each.location.root) for each in summary.touches if each.writes} - {None}
+
+        return written(False) <= written(True)
+
+    def _has_stored_all(self, state: State) -> bool:
+        return {each.location for each in state.target.writes} <= {each.location for each in state.source.writes}
+
+    def _laps_by_counters(self, state: State, own: Loop) -> int | None:
+        """For a loop with no access that moves."""
+        ours, theirs = ([abs(step.value) for step in self._summary(state, side).steps.values() if step.value] for side in (True, False))
+        if own.children or not self._has_stored_all(state):
+            return None
+        return max(theirs) // min(ours) or 1 if ours and theirs else 1
+
+    def count(self, state: State, loop: Loop) -> Count | None:
+        summary = self._summary(state, True, loop)
+        now, margins = summary.at(state.source.registers), [each for stays in summary.stays for each in _margins(stays)]
+        if len(margins) != 1 or not summary.is_over(margins[0][0].linear.unknowns):
+            return None
+        [(margin, is_exact)] = margins
+        if not (fall := -(summary.growth(margin).value or 0)) or (fall < 0 and not is_exact):
+            return None
+        laps = floor(now(margin) * (1 if fall > 0 else -1) + (0 if is_exact else fall - 1), abs(fall))
+        return Count(laps, {slot: now(step) for slot, step in summary.steps.items()})
+
+    def invariants(self, state: State, counter: Polynomial) -> Sequence[tuple[object, Term]]:
+        summary, registers = self._summary(state, False), state.target.registers
+        now, before = summary.at(registers), Substitution({atom_of(counter): counter - 1})
+        found: list[Term] = []
+        for margin, is_exact in (each for stays in summary.stays for each in _margins(stays)):
+            if summary.is_over(margin.linear.unknowns):
+                value = now(margin)
+                if is_exact:
+                    found.append(at_least(value if (value - before(value)).limits[1] <= 0 else -value))
+                else:
+                    found += at_least(before(value), 1), is_zero(counter) | at_least(before(value), 1)
+        named: list[tuple[object, Term]] = list(enumerate(found))
+        counters = [registers[name][place] for name, place in summary.steps if place == 0 and len(registers[name]) > 1]
+        for name in summary.variables:
+            lanes = [each for place, each in enumerate(registers[name]) if (name, place) not in summary.steps]
+            for first in (each for each in counters if isinstance(each, Integer) and lanes and type_of(each) == type_of(lanes[0])):
+                # A lane that keeps the last index at which something held lies behind the first that is to come.
+                behind = TRUE
+                for each in lanes:
+                    behind &= at_least(first.value - (position(each) or ZERO), 1)
+                named.append((name, behind))
+        return named
+
+    def plan(self, merger: Merger, counter: Polynomial, laps: int, refuted: Set[object]) -> Plan:
+        state = merger.state
+        ours, theirs = self._summary(state, True), self._summary(state, False)
+        source_now, target_now = ours.at(state.source.registers), theirs.at(state.target.registers)
+        source_steps = {slot: source_now(step) * laps for slot, step in ours.steps.items()}
+        target_steps = {slot: target_now(step) for slot, step in theirs.steps.items()}
+        defined = {
+            (name, place)
+            for name in theirs.variables
+            for place, lane in enumerate(state.target.registers[name])
+            if ("defined", name) not in refuted and not isinstance(lane, Expression)
+        }
+        recipes: dict[Slot | Location, Recipe] = {}
+        for subject in self._subjects(merger):
+            used = {each.result for each in recipes.values()}
+            options = (each for each in self._recipes(merger, subject) if ("recipe", subject, each.result) not in refuted)
+            if ranked := sorted(options, key=lambda each: each.result in used):
+                recipes[subject] = ranked[0]
+        cells = [each for each in self._cells(merger, counter) if ("cell", each.location.root, each.value) not in refuted]
+        cells = [each for each in cells if each.location not in recipes]
+        is_counted = not any(depends_on_data(each) for each in theirs.stays[-1:])
+        return Plan(target_steps, source_steps, recipes, cells, defined, settles_at_latch=is_counted)
+
+    def _subjects(self, merger: Merger) -> Iterator[Slot | Location]:
+        """The source's values that are no counters, and the places where it stores what the target may only keep."""
+        state, summary = merger.state, self._summary(merger.state, True)
+        for name, lanes in state.source.registers.items():
+            for place in range(len(lanes)):
+                firsts = [path.source.registers[name][place] for path in merger.paths]
+                is_own = any(isinstance(e, Expression) and p.proved.get(e, e).is_own for p, e in zip(merger.paths, firsts, strict=True))
+                if (name, place) not in summary.steps and (name in summary.variables or is_own):
+                    yield name, place
+        kept = {(each.root, offset) for each in self._streams(state, False) if each.writes for offset in each.offsets}
+        now, registers = summary.at(state.source.registers), state.source.registers
+        places = {each.location: None for path in merger.paths for each in path.source.writes[path.settled :]}
+        assert state.target.block
+        for location, writes, _ in summary.touches if not self._target.program.loops[state.target.block].children else ():
+            root = summary.root_at(registers, location.root)
+            if writes and root and summary.is_over(location.offset.linear.unknowns, variables=False):
+                if (root, now(location.offset)) not in kept:
+                    places[location._replace(root=root, offset=now(location.offset))] = None
+        yield from places
+
+    def _recipes(self, merger: Merger, subject: Slot | Location) -> list[Recipe]:
+        """The likeliest first."""
+        state, ours, theirs = merger.state, self._summary(merger.state, True), self._summary(merger.state, False)
+        registers = state.target.registers
+        if isinstance(subject, Location):
+            stored = [each.lane for each in ours.touches if each.writes and each.location.type == subject.type]
+            type_, upcoming, firsts = subject.type, stored[-1] if stored else None, None
+        else:
+            name, place = subject
+            type_, firsts = type_of(state.source.registers[name][place]), [p.source.registers[name][place] for p in merger.paths]
+            upcoming = ours.upcoming[name][place] if name in ours.variables else None
+            if upcoming is None:
+                slots = ((n, p) for n, lanes in registers.items() if n not in theirs.variables for p in range(len(lanes)))
+                return [Recipe(each) for each in slots if self._starts_alike(merger, firsts, each)]
+        found: list[tuple[Recipe, Lane]] = []
+        for recipe in self._reductions(state):
+            if self._target.program.definitions[recipe.result[0]].type == type_:
+                found.append((recipe, theirs.upcoming[recipe.renamed[0][1]][0]))
+        for name in theirs.variables:
+            for place, lane in reversed(list(enumerate(registers[name]))):
+                is_free = (name, place) not in theirs.steps and type_of(lane) == type_
+                if is_free and (firsts is None or self._starts_alike(merger, firsts, (name, place))):
+                    found.append((Recipe((name, place)), theirs.upcoming[name][place]))
+        return [each for each, _ in sorted(found, key=lambda each: -_likeness(upcoming, each[1]))]
+
+    def _starts_alike(self, merger: Merger, firsts: list[Lane], slot: Slot) -> bool:
+        for path, ours in zip(merger.paths, firsts, strict=True):
+            theirs = path.target.registers[slot[0]][slot[1]]
+            if type_of(ours) != type_of(theirs):
+                return False
+            if isinstance(ours, Expression) and isinstance(theirs, Expression):
+                ours = path.proved.get(ours, ours)
+                if ours is not theirs and not (ours.leaves >= theirs.leaves and (ours.args or theirs.args)):
+                    return False
+        return True
+
+    def _reductions(self, state: State) -> Iterator[Recipe]:
+        """The scalars that the target makes of its variables just after the loop. The last of each chain comes first."""
+        program, summary = self._target.program, self._summary(state, False)
+        assert state.target.block
+        loop = program.loops[state.target.block]
+        renamed: dict[str, str] = {}
+        for name in (each for each in summary.variables if (each, 0) not in summary.steps):
+            phi = program.definitions[name]
+            if isinstance(value := phi.operands[phi.labels.index(loop.latches[0].name)], Local):
+                renamed[value.name] = name
+        made: dict[str, Instruction] = {}
+        exits = [each for each in program.successors(loop.latches[0]) if each not in program.members[loop]]
+        while len(exits) == 1 and exits[-1].instructions[0].opcode == "br" and len(program.successors(exits[0])) == 1:
+            exits = program.successors(exits[0])
+        for each in (one for block in exits for one in block.instructions[:-1] if one.name):
+            reads, op = names_read(each), self._target.decoded.get(each)
+            if each.opcode == "phi":
+                renamed.update((each.name or "", renamed[name]) for name in reads if len(each.operands) == 1 and name in renamed)
+            elif op and not (op.effect or op.name.endswith(("load", "getelementptr"))) and not (renamed | made).keys().isdisjoint(reads):
+                if all(name in renamed or name in made or (name in state.target.registers and name not in summary.variables) for name in reads):
+                    made[each.name or ""] = each
+        for name, result in reversed(made.items()):
+            needed = reachable([result], lambda user: (made[each] for each in names_read(user) if each in made))
+            inputs = tuple((each, renamed[each]) for user in needed for each in names_read(user) if each in renamed)
+            is_of_several = len(set(inputs)) > 1 or any(len(state.target.registers[each]) > 1 for _, each in inputs)
+            if is_of_several and not isinstance(result.type, VectorType):
+                yield Recipe((name, 0), tuple(each for each in made.values() if each in needed), inputs)
+
+    def _cells(self, merger: Merger, counter: Polynomial) -> Iterator[Cell]:
+        """The target's values that are what memory holds at some place, on each path."""
+        state, summary = merger.state, self._summary(merger.state, False)
+        origins = [{e.lane: e.location for e in (*p.cells, *p.target.accesses) if e.guard is TRUE} for p in merger.paths]
+
+        def location_of(lanes: Sequence[Lane]) -> Location | None:
+            found = [each[lane] for each, lane in zip(origins, lanes, strict=True) if lane in each]
+            if len(found) < len(lanes) or len({each.root for each in found}) > 1:
+                return None
+            return found[0]._replace(offset=merger.polynomial([each.offset for each in found]))
+
+        now = summary.at(state.target.registers)
+        for name in summary.variables:
+            for place, upcoming in enumerate(summary.upcoming[name]):
+                offsets = [each.location.offset for each in summary.touches if each.lane is upcoming]
+                location = location_of([path.target.registers[name][place] for path in merger.paths]) if offsets else None
+                if location and summary.is_over(offsets[-1].linear.unknowns):
+                    stride = now(summary.growth(offsets[-1]))
+                    yield Cell(location._replace(offset=location.offset + stride * counter), (name, place))
+        read = {each.root for each in self._streams(state, True) if not each.writes}
+        for lanes, merged in merger.invariants(summary.variables):
+            if (location := location_of(lanes)) and (location.root in read or not self._streams(state, True)):
+                yield Cell(location, merged)
+
+
+def _likeness(ours: Lane | None, theirs: Lane) -> float:
+    """How alike the operations are that make the next values of two variables."""
+
+    def words(lane: Lane | None) -> set[str]:
+        if not isinstance(lane, Expression):
+            return {type(lane).__name__}
+        return {each.name for each in reachable([lane], lambda node: node.args)}
+
+    a, b = words(ours), words(theirs)
+    return len(a & b) / len(a | b)

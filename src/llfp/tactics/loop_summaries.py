@@ -1,0 +1,158 @@
+"""A rough picture of a loop, from one run of its blocks in which nothing wraps and no branch is followed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from llfp.ir.analysis.cfg import Loop
+from llfp.ir.model import Block, Instruction
+from llfp.ir.types import IntType, StructType, Type, scalar_of
+from llfp.kernel.simulation.foresight import Slot
+from llfp.kernel.simulation.lanes import SIGNED, UNSIGNED, Address, Bit, Integer, Lane, Lanes, Root, UnprovedError
+from llfp.kernel.simulation.lanes import any_value, position
+from llfp.kernel.simulation.machine import Machine, lane_count
+from llfp.kernel.simulation.state import Location, Side, State
+from llfp.solver.facts import Facts
+from llfp.solver.polynomials import ZERO, Atom, Polynomial, Substitution, atom_of, floor, unknown, unknowns_of
+from llfp.terms.term import FALSE, TRUE, Term
+
+
+class _Hopeful(Facts):
+    def holds(self, condition: Term) -> bool:
+        return True
+
+    def is_likely_proved(self, condition: Term) -> bool:
+        return False
+
+    def quotient(self, p: Polynomial, divisor: int, seldom_wraps: bool = False) -> Polynomial:
+        return ZERO if seldom_wraps else floor(p, divisor)
+
+
+class Touch(NamedTuple):
+    location: Location
+    writes: bool
+    lane: Lane
+
+
+class _Symbols(dict[str, Lanes]):
+    """Registers, of which any that has not been set is a new unknown."""
+
+    def __init__(self, types: dict[str, Type]) -> None:
+        self._types = types
+        self.slots: dict[Atom, Slot] = {}
+        self.roots: dict[Root, Slot] = {}
+
+    def __missing__(self, name: str) -> Lanes:
+        type_ = self._types[name]
+        types = type_.fields if isinstance(type_, StructType) else [scalar_of(type_)] * lane_count(type_)
+        self[name] = lanes = [any_value(each, FALSE, is_data=False) for each in types]
+        for place, lane in enumerate(lanes):
+            if isinstance(lane, Address):
+                self.roots[lane.root], lane.offset = (name, place), unknown(-1 << 63, 1 << 63)
+            if (value := position(lane)) is not None:
+                self.slots[atom_of(value)] = name, place
+        return lanes
+
+
+class Summary:
+    """Its polynomials are over the values that the variables have at the header, and those from before the loop."""
+
+    def __init__(self, machine: Machine, loop: Loop, facts: Facts) -> None:
+        self._machine, self._loop, program = machine, loop, machine.program
+        types = {name: each.type for name, each in program.definitions.items()}
+        self.registers = symbols = _Symbols(types | {each.name: each.type for each in program.function.parameters})
+        self.variables = [each.name for each in program.phis[loop.header] if each.name in program.live[loop.header] and each.name]
+        self.touches: list[Touch] = []
+        self.stays: list[Term] = []
+        """The conditions on which its own blocks do not leave it."""
+        self._inside = {each.name for each in program.instructions(loop)} - {*self.variables}
+        saved = getattr(machine, "state", None)
+        machine.state = state = State(_Hopeful(facts.solver), Side(None, symbols), Side(None, symbols))
+        state.looks_ahead = True
+        for block in loop.blocks:
+            self._run(block)
+        self.upcoming = {name: self._next_value(name) for name in self.variables}
+        self.steps: dict[Slot, Polynomial] = dict(self._steps())
+        if saved:
+            machine.state = saved
+
+    def _run(self, block: Block) -> None:
+        machine, program, state = self._machine, self._machine.program, self._machine.state
+        side = state.side(machine.is_source)
+        for each in block.instructions[:-1]:
+            if each.opcode == "phi":
+                self._join(block, each)
+            elif each in machine.decoded:
+                state.facts, side.writes, side.accesses = _Hopeful(state.facts.solver), [], []
+                try:
+                    machine.run(each)
+                except UnprovedError:
+                    continue
+                self.touches += (Touch(one.location, one.writes, one.lane) for one in side.accesses)
+                for lane in self.registers.get(each.name or "", ()):
+                    if isinstance(lane, Integer):
+                        lane.fits = SIGNED | UNSIGNED if lane.value.value is None else lane.fits
+        last, stays = block.instructions[-1], [each in program.members[self._loop] for each in program.successors(block)]
+        if last.opcode == "br" and len(set(stays)) == 2:
+            [test] = machine.value(last.operands[0])
+            assert isinstance(test, Bit)
+            self.stays.append(test.holds if stays[0] else ~test.holds)
+
+    def _join(self, block: Block, phi: Instruction) -> None:
+        """An inner loop is seen in its first iteration."""
+        program = self._machine.program
+        if block is self._loop.header:
+            for lane in self.registers[phi.name or ""]:
+                if isinstance(lane, Integer):
+                    lane.fits = SIGNED | UNSIGNED
+            return
+        earlier = (v for v, label in zip(phi.operands, phi.labels, strict=True) if program.rank.get(program.named.get(label), 1 << 30) < program.rank[block])
+        first, *others = map(self._machine.value, earlier)
+        if all(list(map(position, each)) == list(map(position, first)) for each in others) and position(first[0]):
+            self.registers[phi.name or ""] = first
+
+    def _next_value(self, name: str) -> Lanes:
+        phi = self._machine.program.definitions[name]
+        return self._machine.value(phi.operands[phi.labels.index(self._loop.latches[0].name)])
+
+    def _steps(self) -> Iterator[tuple[Slot, Polynomial]]:
+        for name in self.variables:
+            for place, (now, later) in enumerate(zip(self.registers[name], self.upcoming[name], strict=True)):
+                before, after = position(now), position(later)
+                if before and after and getattr(now, "root", None) is getattr(later, "root", None):
+                    step, modulus = after - before, 1 << getattr(now, "width", 64)
+                    step = step.linear.plus((step.constant + modulus // 2) % modulus - modulus // 2)
+                    if self.is_over(step.linear.unknowns, variables=False):
+                        yield (name, place), step
+
+    def is_over(self, unknowns: frozenset[Atom | Term], variables: bool = True) -> bool:
+        """Whether they are all values from before the loop, or perhaps its counters."""
+        slots = [self.registers.slots.get(each) if isinstance(each, Atom) else None for each in unknowns]
+        return all(
+            slot and slot[0] not in self._inside and (slot[0] not in self.variables or (variables and slot in self.steps))
+            for slot in slots
+        )
+
+    def at(self, registers: dict[str, Lanes], value_of: object = None) -> Substitution:
+        """From the unknowns to what these registers hold."""
+        known = ((atom, registers[name][place]) for atom, (name, place) in self.registers.slots.items() if name in registers)
+        return Substitution({atom: value for atom, lane in known if (value := position(lane)) is not None})
+
+    def root_at(self, registers: dict[str, Lanes], root: Root) -> Root | None:
+        """None for one that is loaded in the loop, or that an inner loop leaves."""
+        if root.name:
+            return root
+        name, place = self.registers.roots.get(root, ("", 0))
+        return getattr(registers[name][place], "root", None) if name in registers and name not in self._inside else None
+
+    def growth(self, value: Polynomial) -> Polynomial:
+        """By how much a value over the counters grows in an iteration."""
+        slots = self.registers.slots.items()
+        return Substitution({a: _of(a) + self.steps[slot] for a, slot in slots if slot in self.steps})(value) - value
+
+
+def _of(atom: Atom) -> Polynomial:
+    from llfp.solver.polynomials import of_atom
+
+    return of_atom(atom)
