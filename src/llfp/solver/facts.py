@@ -19,6 +19,7 @@ from llfp.solver.polynomials import (
     Substitution,
     Unknowns,
     bound,
+    choices,
     combination,
     depends_on_data,
     floor,
@@ -114,6 +115,10 @@ class Facts:
         """Assume it, and solve the equations that it gives, so that equal polynomials stay alike."""
         self.assume(condition)
         self._unproved = set()
+        for atom in (each for each in choices() if each not in self.solved.values):
+            is_asked = not atom.unknowns.isdisjoint(unknowns_of(condition))
+            if (way := (self.decided if is_asked else self.simplified)(atom.condition)).value is not None:
+                self._replace(atom, self.solved(atom.operands[way is FALSE]))
         for each in (part for part in conjuncts(condition) if part.op == AT_LEAST and not part.data[0].is_data):
             low, high = self.table.get(each.data[0], (0, 1))
             if low == high:
@@ -126,12 +131,14 @@ class Facts:
         # An older unknown is used in more places, which would then no longer look alike.
         atom, times = max(zero.linear.items, key=lambda each: max(one.rank for one in _atoms_in(each[0].unknowns)))
         value = (of_atom(atom) * times - zero) * times
-        if atom.kind != UNKNOWN or abs(times) != 1 or atom in value.linear.unknowns:
-            return
+        if atom.kind == UNKNOWN and abs(times) == 1 and atom not in value.linear.unknowns:
+            self._replace(atom, value)
+
+    def _replace(self, atom: Atom, value: Polynomial) -> None:
         step = Substitution({atom: value})
         self.solved = Substitution({**{key: step(each) for key, each in self.solved.values.items()}, atom: value})
         for unit, (low, high) in list(self.table.items()):
-            if atom in unit.unknowns:
+            if atom.unknowns <= unit.unknowns:
                 self.assume(within(step(unit.plus(0)), low, high))
         self.assume(within(value, atom.low, atom.high))
 

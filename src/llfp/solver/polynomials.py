@@ -16,11 +16,13 @@ from llfp.terms.term import FALSE, TRUE, Symbol, Term, intern, variable, walk
 
 UNKNOWN, FLOOR, PRODUCT, CHOICE = "unknown", "floor", "product", "choice"
 AT_LEAST = "at least"
+_FEW = 8
 
 _serial = count()
 _atoms: dict[tuple[object, ...], Atom] = {}
 _linears: dict[tuple[tuple[Atom, int], ...], Linear] = {}
 _sums: dict[tuple[Linear, Linear, int], Linear] = {}
+_choices: list[Atom] = []
 _unknowns_of_terms: dict[Term, Unknowns] = {}
 
 
@@ -141,7 +143,7 @@ ZERO, ONE = NOTHING.plus(0), NOTHING.plus(1)
 
 def forget() -> None:
     """Empty the tables. No polynomial but a constant may be used afterwards."""
-    for table in (_atoms, _linears, _sums, _unknowns_of_terms, NOTHING.polynomials):
+    for table in (_atoms, _linears, _sums, _choices, _unknowns_of_terms, NOTHING.polynomials):
         table.clear()
     _linears[()] = NOTHING
     NOTHING.polynomials.update({0: ZERO, 1: ONE})
@@ -224,7 +226,13 @@ def _choice(condition: Term, a: Polynomial, b: Polynomial) -> Polynomial:
         _atoms[key] = atom = Atom(CHOICE, min(ends), max(ends), a, b, is_data=depends_on_data(condition))
         atom.condition = condition
         atom.unknowns |= unknowns_of(condition)
+        _choices.extend([] if atom.is_data else [atom])
     return of_atom(_atoms[key])
+
+
+def choices() -> list[Atom]:
+    """The first few that depend on no data, such as a count that is held to zero."""
+    return _choices[:_FEW]
 
 
 def bound(unit: Linear, least: int) -> Term:
@@ -287,7 +295,7 @@ class Substitution:
         return found + p.constant
 
     def _atom(self, atom: Atom) -> Polynomial:
-        if atom in self.values or self._unknowns.isdisjoint(atom.unknowns):
+        if atom in self.values or atom.kind == UNKNOWN or self._unknowns.isdisjoint(atom.unknowns):
             return self.values.get(atom) or of_atom(atom)
         first, *rest = map(self, atom.operands)
         if atom.kind == FLOOR:

@@ -14,11 +14,13 @@ from llfp.kernel.simulation.foresight import Count, Slot
 from llfp.kernel.simulation.lanes import Address, Bit, Expression, Integer, Lane, Root, position, type_of
 from llfp.kernel.simulation.machine import Machine
 from llfp.kernel.simulation.merging import Merger
+from llfp.kernel.simulation.operations import is_tame
 from llfp.kernel.simulation.plans import Cell, Plan, Recipe
 from llfp.kernel.simulation.state import Location, State
 from llfp.solver.facts import literals
 from llfp.solver.polynomials import (
     AT_LEAST,
+    ONE,
     ZERO,
     Polynomial,
     Substitution,
@@ -30,9 +32,10 @@ from llfp.solver.polynomials import (
     unknowns_of,
 )
 from llfp.tactics.loop_summaries import Summary
+from llfp.terms.bits import all_
 from llfp.terms.term import FALSE, TRUE, Term
 
-_SCALAR_STEPS = 4  # instructions after a reduction that may still be part of it
+_MOST_CASES = 2
 
 
 class _Stream(NamedTuple):
@@ -84,9 +87,24 @@ class Alignment:
                 found.setdefault((root, writes, stride), _Stream(root, writes, stride, [])).offsets.append(now(offset))
         return list(found.values())
 
-    def laps(self, state: State, loop: Loop) -> int | None:
-        assert state.source.block
+    def cases(self, state: State) -> Sequence[Term]:
+        """Tests from before the loop on which accesses in it depend, as they would be after unswitching."""
+        program, block = self._target.program, state.target.block
+        assert block
+        loop = program.loops[block]
+        is_conditional = len(loop.blocks) > 1 or any(each.call for each in program.instructions(loop))
+        names = (name for name in program.live[block] if name not in self._summary(state, False).variables)
+        used = {name for each in program.instructions(loop) for name in names_read(each)}
+        bits = (lane for name in names if name in used for lane in state.target.registers[name] if isinstance(lane, Bit))
+        tests = {~test if test.op == "not" else test: None for each in bits if depends_on_data(test := state.facts.simplified(each.holds))}
+        return list(tests)[:_MOST_CASES] if is_conditional else []
+
+    def laps(self, state: State, around: Loop | None) -> int | None:
+        assert state.source.block and state.target.block
         own, facts = self._source.program.loops[state.source.block], state.facts
+        loop = self._target.program.loops[state.target.block]
+        if own is around:
+            return None
         if self._source.program.has_events(own) != self._target.program.has_events(loop) or self._is_done(state):
             return None
         ours, theirs = self._streams(state, True), self._streams(state, False)
@@ -160,17 +178,28 @@ class Alignment:
                     found.append(at_least(value if (value - before(value)).limits[1] <= 0 else -value))
                 else:
                     found += at_least(before(value), 1), is_zero(counter) | at_least(before(value), 1)
-        named: list[tuple[object, Term]] = list(enumerate(found))
-        counters = [registers[name][place] for name, place in summary.steps if place == 0 and len(registers[name]) > 1]
+        return [*enumerate(found), *self._bounds_of_tallies(state)]
+
+    def _bounds_of_tallies(self, state: State) -> Iterator[tuple[object, Term]]:
+        """An integer that is no counter is often a count, a flag or an earlier index."""
+        summary, ours = self._summary(state, False), self._summary(state, True)
+        indices = (state.source.registers[name][place] for (name, place), step in ours.steps.items() if step is ONE)
+        index = next((each.value for each in indices if isinstance(each, Integer)), None)
+        by_length: dict[int, list[Polynomial]] = {}
         for name in summary.variables:
-            lanes = [each for place, each in enumerate(registers[name]) if (name, place) not in summary.steps]
-            for first in (each for each in counters if isinstance(each, Integer) and lanes and type_of(each) == type_of(lanes[0])):
-                # A lane that keeps the last index at which something held lies behind the first that is to come.
-                behind = TRUE
-                for each in lanes:
-                    behind &= at_least(first.value - (position(each) or ZERO), 1)
-                named.append((name, behind))
-        return named
+            lanes = state.target.registers[name]
+            values = [e.value for p, e in enumerate(lanes) if isinstance(e, Integer) and (name, p) not in summary.steps]
+            by_length.setdefault(len(values), []).extend(values)
+            for least in (0, -1) if values else ():
+                yield (name, least), all_(at_least(each, least) for each in values)
+            if values:
+                yield (name, "flag"), all_(~at_least(each, 2) for each in values)
+            if values and index:
+                yield (name, "at most"), all_(at_least(index - each) for each in values)
+                yield (name, "earlier"), all_(at_least(index - each, 1) for each in values)
+        for length, values in by_length.items():
+            if values and index:
+                yield (length, "count"), at_least(index - sum(values, ZERO))
 
     def plan(self, merger: Merger, counter: Polynomial, laps: int, refuted: Set[object]) -> Plan:
         state = merger.state
@@ -186,14 +215,21 @@ class Alignment:
         }
         recipes: dict[Slot | Location, Recipe] = {}
         for subject in self._subjects(merger):
-            used = {each.result for each in recipes.values()}
+            used = set() if isinstance(subject, Location) else {each.result for each in recipes.values()}
             options = (each for each in self._recipes(merger, subject) if ("recipe", subject, each.result) not in refuted)
             if ranked := sorted(options, key=lambda each: each.result in used):
                 recipes[subject] = ranked[0]
         cells = [each for each in self._cells(merger, counter) if ("cell", each.location.root, each.value) not in refuted]
         cells = [each for each in cells if each.location not in recipes]
         is_counted = not any(depends_on_data(each) for each in theirs.stays[-1:])
-        return Plan(target_steps, source_steps, recipes, cells, defined, settles_at_latch=is_counted)
+        tame = {
+            (name, place)
+            for name in theirs.variables
+            for place, lane in enumerate(theirs.upcoming[name])
+            if isinstance(lane, Expression) and is_tame(lane) and ("tame", name) not in refuted
+            if all(isinstance(e := p.target.registers[name][place], Expression) and is_tame(e) for p in merger.paths)
+        }
+        return Plan(target_steps, source_steps, recipes, cells, defined, tame, settles_at_latch=is_counted)
 
     def _subjects(self, merger: Merger) -> Iterator[Slot | Location]:
         """The source's values that are no counters, and the places where it stores what the target may only keep."""

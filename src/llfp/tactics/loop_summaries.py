@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from llfp.ir.analysis.cfg import Loop
 from llfp.ir.model import Block, Instruction
-from llfp.ir.types import IntType, StructType, Type, scalar_of
+from llfp.ir.types import PointerType, StructType, Type, scalar_of
 from llfp.kernel.simulation.foresight import Slot
 from llfp.kernel.simulation.lanes import SIGNED, UNSIGNED, Address, Bit, Integer, Lane, Lanes, Root, UnprovedError
 from llfp.kernel.simulation.lanes import any_value, position
@@ -83,6 +83,9 @@ class Summary:
         for each in block.instructions[:-1]:
             if each.opcode == "phi":
                 self._join(block, each)
+            elif each.opcode == "icmp" and each.operands[0].type == PointerType():
+                a, b = (Integer(64, position(machine.value(e)[0]) or ZERO, FALSE, SIGNED | UNSIGNED) for e in each.operands)
+                self.registers[each.name or ""] = [machine.integers.compare(each.predicate, a, b)]
             elif each in machine.decoded:
                 state.facts, side.writes, side.accesses = _Hopeful(state.facts.solver), [], []
                 try:

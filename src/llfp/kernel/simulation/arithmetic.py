@@ -150,9 +150,10 @@ class Arithmetic:
         return Bit(at_least(self.read(x, UNSIGNED), 1), x.poison)
 
     def _ordered(self, predicate: str, x: Polynomial, y: Polynomial) -> Term:
+        excess = self.facts.solved(x - y)
         if predicate in ("eq", "ne"):
-            return self.facts.simplified(is_zero(x - y) if predicate == "eq" else ~is_zero(x - y))
-        return self.facts.simplified(at_least(x - y if predicate[1] == "g" else y - x, int(predicate[2] == "t")))
+            return self.facts.simplified(is_zero(excess) if predicate == "eq" else ~is_zero(excess))
+        return self.facts.simplified(at_least(excess if predicate[1] == "g" else -excess, int(predicate[2] == "t")))
 
     def compare(self, predicate: str, a: Integer, b: Integer, flags: Flags = NO_FLAGS) -> Bit:
         reading, poison = UNSIGNED if predicate[0] == "u" else SIGNED, a.poison | b.poison
@@ -165,6 +166,9 @@ class Arithmetic:
 
     def compare_offsets(self, predicate: str, a: Address, b: Address) -> Bit | None:
         """None unless they are known to be in one object, where no address shows."""
+        if a.root is b.root and predicate in ("eq", "ne") and (a.trail is None or b.trail is None):
+            distance = self.read(Integer(64, a.offset - b.offset), SIGNED)
+            return Bit(self._ordered(predicate, distance, ZERO), a.poison | b.poison)
         if a.root is not b.root or a.trail is None or b.trail is None or predicate[0] == "s":
             return None
         return Bit(self._ordered(predicate, a.offset, b.offset), a.poison | b.poison)

@@ -6,6 +6,7 @@ from llfp.ir.model import Block
 from llfp.kernel.simulation.arithmetic import as_integer
 from llfp.kernel.simulation.lanes import Bit, Expression, Integer, Lanes
 from llfp.kernel.simulation.machine import Machine
+from llfp.kernel.simulation.memory import last_values
 from llfp.kernel.simulation.state import State
 from llfp.solver.polynomials import depends_on_data
 from llfp.terms.bits import any_
@@ -73,10 +74,11 @@ class Control:
             side.block, side.result = None, []
             return [state]
         if join := self._merges(block, ways := self._ways(block)):
-            first = len(state.learnt)
+            first, written = len(state.learnt), len(side.writes)
             self._arrive(state, block, join, self._merged(block, ways, join, is_last=True), is_flagged=True)
             for guard, fact in state.learnt[first:]:
                 state.facts.assume_where(guard, fact)
+            side.writes[written:] = last_values(state, side.writes[written:], machine.choose)
             return [state]
         paths = [state.copy() for _ in ways[1:]] + [state][: len(ways)]
         for path, (condition, successor) in zip(paths, ways, strict=True):

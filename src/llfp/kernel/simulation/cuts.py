@@ -15,9 +15,9 @@ from llfp.kernel.simulation.lanes import Address, any_value, type_of
 from llfp.kernel.simulation.machine import Machine
 from llfp.kernel.simulation.matching import Matcher, has_value
 from llfp.kernel.simulation.merging import Merger
-from llfp.kernel.simulation.operations import is_finite
+from llfp.kernel.simulation.operations import EXCLUSIONS, is_tame
 from llfp.kernel.simulation.plans import Plan, Recipe
-from llfp.kernel.simulation.regrouping import EXCLUSIONS, kind_of
+from llfp.kernel.simulation.regrouping import kind_of
 from llfp.kernel.simulation.state import Access, Iteration, Loaded, Location, Pair, State
 from llfp.solver.polynomials import ZERO, Atom, Polynomial, Substitution, atom_of, choose, number, unknowns_of
 from llfp.terms.bits import all_
@@ -61,6 +61,8 @@ class Cut:
                 lanes[place] = lane = stepped(first, step and step * self._counter)
                 if not machine.is_source and (name, place) in self.plan.defined:
                     lane.poison = FALSE
+                if not machine.is_source and isinstance(lane, Expression):
+                    lane.is_tame = (name, place) in self.plan.tame
                 if not machine.is_source and step is None and isinstance(lane, Integer):
                     self._forgotten[atom_of(lane.value)] = name, place
 
@@ -101,7 +103,7 @@ class Cut:
                 promised, lane = lane.flags & EXCLUSIONS, Expression(Operator(REGROUPED, lane.type), (lane,))
                 starts = (self._held(path, subject) for path, _ in paths)
                 lane.is_own = True
-                lane.is_tame = all(isinstance(e, Expression) and (is_finite(e) or e.flags >= promised) for e in starts)
+                lane.is_tame = all(isinstance(e, Expression) and is_tame(e, promised) for e in starts)
             if isinstance(subject, Location):
                 state.cells.append(origin := self._origins[subject]._replace(location=subject))
                 state.source.writes.append(origin._replace(lane=lane, writes=True, is_real=False))
@@ -118,8 +120,8 @@ class Cut:
         for atom, (name, place) in self._forgotten.items():
             lane = state.target.registers[name][place]
             assert isinstance(lane, Integer)
-            value = Arithmetic(state.facts).read(lane, SIGNED)
-            found[atom] = choose(state.facts.simplified(lane.poison), number(atom.low), value)
+            is_exact = state.facts.simplified(lane.poison) is FALSE
+            found[atom] = Arithmetic(state.facts).read(lane if is_exact else Integer(lane.width, lane.value), SIGNED)
         return Substitution(found)
 
     def _cooked(self, state: State, registers: dict[str, Lanes], recipe: Recipe) -> Lane:
@@ -165,9 +167,12 @@ class Cut:
         by_name: dict[str, list[Term]] = {}
         for name, place in plan.defined:
             by_name.setdefault(name, []).append(~registers[name][place].poison)
-        for name, claims in by_name.items():
-            if not state.facts.holds(all_(claims)):
-                raise UnprovedError("a variable of the target may be poison", ("defined", name))
+        failed = [("defined", name) for name, claims in by_name.items() if not state.facts.holds(all_(claims))]
+        for name, place in plan.tame:
+            if not (isinstance(held := registers[name][place], Expression) and is_tame(held)):
+                failed.append(("tame", name))
+        if failed:
+            raise UnprovedError("a variable of the target may be poison, or not finite", *failed)
         for subject, recipe in plan.recipes.items():
             claim, ours = ("recipe", subject, recipe.result), self._held(state, subject)
             is_fixed = not isinstance(subject, Location) or instance(subject.offset) is subject.offset
@@ -201,9 +206,8 @@ class Cut:
             if not state.facts.holds(all_(claims)):
                 raise UnprovedError("a counter may not grow by a fixed step")
         instance = self._instance(state, values)
-        for name, condition in self._invariants:
-            if not state.facts.holds(instance.condition(condition)):
-                raise UnprovedError("a bound may not hold in the next iteration", ("invariant", name))
+        if failed := [name for name, each in self._invariants if not state.facts.holds(instance.condition(each))]:
+            raise UnprovedError("a bound may not hold in the next iteration", *(("invariant", each) for each in failed))
         self._check_common(state, values)
 
     def follow_reductions(self, state: State, upcoming: dict[str, Lanes], ours: dict[str, Lanes]) -> None:

@@ -18,11 +18,11 @@ _serial = count()
 
 
 class UnprovedError(Exception):
-    """A step of the simulation fails. `claim` is the part of a plan to blame, if any."""
+    """A step of the simulation fails. `claims` are the parts of a plan to blame."""
 
-    def __init__(self, reason: str, claim: object = None) -> None:
+    def __init__(self, reason: str, *claims: object) -> None:
         super().__init__(reason)
-        self.claim = claim
+        self.claims = [each for each in claims if each is not None]
 
 
 @dataclass(slots=True, eq=False)
@@ -115,7 +115,7 @@ class Expression:
         self.is_determined = False
         """Whether all executions on these operands give one result."""
         self.is_tame = False
-        """For a regrouped value, whether it is finite or poison."""
+        """Whether it is known to be finite or poison, though no flag of its own says so."""
 
     @cached_property
     def poison(self) -> Term:

@@ -9,7 +9,7 @@ from llfp.ir.model import Function, Scalar
 from llfp.ir.opcodes import FLOAT_BINARY
 from llfp.ir.spelling import print_attributes, print_flags, print_value
 from llfp.ir.types import FloatType
-from llfp.kernel.simulation.lanes import CONSTANT, POISON, REGROUPED, Bit, Expression
+from llfp.kernel.simulation.lanes import CONSTANT, POISON, REGROUPED, Bit, Expression, Operator
 from llfp.kernel.simulation.operations import bits_of
 from llfp.solver.facts import Facts
 from llfp.terms.term import FALSE, TRUE
@@ -26,6 +26,7 @@ class _Writer:
 
     def __init__(self, facts: Facts, proved: dict[Expression, Expression]) -> None:
         self._facts, self._proved = facts, proved
+        self._flagged: dict[Expression, Expression] = {}
         self.inputs: dict[Expression, str] = {}
         self.declarations: dict[str, None] = {}
 
@@ -33,12 +34,17 @@ class _Writer:
         """Past the selects that are decided here."""
         while True:
             node = self._proved.get(node, node) if is_source else node
-            test = node.args[0].integer if node.name == "select" and not node.flags else None
+            test = node.args[0].integer if node.name == "select" else None
             if not isinstance(test, Bit) or self._facts.simplified(node.args[0].poison) is not FALSE:
                 return node
             if (holds := self._facts.simplified(test.holds)).value is None:
                 return node
-            node = node.args[1 if holds is TRUE else 2]
+            chosen = node.args[1 if holds is TRUE else 2]
+            if node.flags:
+                flagged = self._flagged.setdefault(node, Expression(Operator("phi", node.type), (chosen,), node.flags))
+                flagged.is_own = node.is_own
+                return flagged
+            node = chosen
 
     def below(self, roots: Iterable[Expression], is_source: bool, opens: Callable[[Expression], bool]) -> list[Expression]:
         def operands(node: Expression) -> list[Expression]:
@@ -154,6 +160,6 @@ class Lemmas:
         return self._known[text] is not None
 
     def _marks(self, writer: _Writer, node: Expression) -> str:
-        excluded = {word for flag, word in (("nnan", "nan"), ("ninf", "inf")) if flag in node.flags}
+        excluded = {word for flag, word in (("nnan", "nan"), ("ninf", "inf")) if flag in node.flags or node.is_tame}
         words = self.classes.get(node) or " ".join(sorted(excluded) if isinstance(node.type, FloatType) else ())
         return f"nofpclass({words})" if words else ""

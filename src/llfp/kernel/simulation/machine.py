@@ -317,7 +317,7 @@ class Machine:
         mask: Sequence[Any] = operands[writes + 1] if op.name in MASKED else [Bit(TRUE)] * count
         if op.name not in MASKED:
             self._hold_valid(pointer, op.align, 0, size * count, TRUE)
-        if op.scopes:
+        if op.scopes and any(state.facts.simplified(each.holds) is not FALSE for each in mask):
             state.spans.append(Span(op, pointer.root, pointer.offset, size * count, writes))
         start, found = state.facts.solved(pointer.offset), Lanes()
         for place, bit in enumerate(mask):
@@ -325,6 +325,9 @@ class Machine:
                 if self.is_source and state.facts.simplified(bit.poison) is not FALSE:
                     raise UnprovedError("a mask of the source may be poison")
                 self.require(~bit.poison, "a mask may be poison")
+                if (bit := Bit(state.facts.simplified(bit.holds), bit.poison)).holds is FALSE:
+                    found += [] if writes else [self.choose(bit, *[operands[2][place]] * 2, op.flags)]
+                    continue
                 self._hold_valid(pointer, op.align, place * size, size, bit.holds)
             location = Location(pointer.root, start + place * size, element, size)
             access = Access(location, state.guard & bit.holds, op, operands[0][place] if writes else pointer, writes)

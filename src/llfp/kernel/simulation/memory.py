@@ -89,18 +89,19 @@ def read(state: State, is_source: bool, access: Access, choose: Choose) -> Lane:
 
 def _unknown(state: State, is_source: bool, location: Location, seen: list[Access]) -> Lane:
     key = location, tuple((each.location, each.guard) for each in seen)
-    if (found := state.loads.get(key)) is None:
+    found, written = state.loads.get(key), tuple(each.lane for each in seen)
+    if found is None or (found.is_source == is_source and found.written != written):
         lane = any_value(location.type, flag())
         if isinstance(lane, Address):
             state.facts.assume(lane.root.lies_in_memory())
-        found = state.loads[key] = Loaded(lane, tuple(each.lane for each in seen), is_source)
+        found = state.loads[key] = Loaded(lane, written, is_source)
     elif found.is_source != is_source:
         for write, other in zip(seen, found.written, strict=True):
             state.pairs.append(Pair(*((write.lane, other) if is_source else (other, write.lane)), write.guard))
     return found.lane
 
 
-def _last_values(state: State, writes: list[Access], choose: Choose) -> list[Access]:
+def last_values(state: State, writes: list[Access], choose: Choose) -> list[Access]:
     """The same effect on memory, with one write to each place as far as their order allows."""
     aliasing, kept = Aliasing(state), list[Access]()
     places: set[Location] = set()
@@ -125,8 +126,8 @@ def settle_writes(state: State, choose_ours: Choose, choose_theirs: Choose) -> N
 
     The source's list is then the target's, followed by those that the target has not made."""
     aliasing, source, target = Aliasing(state), state.source, state.target
-    ours = _last_values(state, source.writes[state.settled :], choose_ours)
-    theirs = _last_values(state, target.writes[state.settled :], choose_theirs)
+    ours = last_values(state, source.writes[state.settled :], choose_ours)
+    theirs = last_values(state, target.writes[state.settled :], choose_theirs)
     waiting: dict[Location, list[int]] = {}
     for place, each in enumerate(ours):
         waiting.setdefault(each.location, []).append(place)

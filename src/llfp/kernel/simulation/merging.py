@@ -41,6 +41,12 @@ class Merger:
         for path in paths:
             state.made.update((key, runs) for key, runs in path.made.items() if len(runs) > len(state.made.get(key, ())))
         state.operands = {key: e for key, e in first.operands.items() if all(p.operands.get(key) is e for p in paths)}
+        self._live = {
+            column
+            for program in programs
+            for name in program.live[first.side(program.is_source).block]
+            for column in zip(*(map(lambda e: each.proved.get(e, e), each.side(program.is_source).registers[name]) for each in paths), strict=True)
+        }
         for program in programs:
             side, sides = state.side(program.is_source), [each.side(program.is_source) for each in paths]
             assert side.block
@@ -189,8 +195,9 @@ class Merger:
             return first
         is_alike = all((each.operator, each.flags) == (first.operator, first.flags) for each in nodes)
         is_pure = first.args and not first.name.startswith(("@", "experimental.")) and not any(e.integer for e in first.args)
-        if is_alike and is_pure and not is_own and len(first.leaves) <= depth:
-            args = (self.lane(each) for each in zip(*(node.args for node in nodes), strict=True))
+        columns = list(zip(*(node.args for node in nodes), strict=False))
+        if is_alike and is_pure and not is_own and all(e in self._live or len(e[0].leaves) <= depth for e in columns):
+            args = map(self.lane, columns)
             plain = tuple(each for each in args if isinstance(each, Expression))
             return self._operations.make(self.state, False, first.operator, plain, first.flags)
         return leaf(first.type, FALSE if len(first.leaves) <= depth and self._poison(nodes) is FALSE else None)

@@ -16,12 +16,14 @@ from llfp.kernel.simulation.lanes import (
     leaf,
 )
 from llfp.kernel.simulation.state import Duty, State
-from llfp.solver.polynomials import Polynomial
+from llfp.solver.polynomials import Polynomial, is_zero
 from llfp.terms.term import FALSE, TRUE, Term
 
 COMMUTATIVE = {"fadd", "fmul", "fma", "fmuladd", "minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum"}
 _GIVE_ONE_RESULT = {"fcmp", "fptosi", "fptoui", "sitofp", "uitofp", "bitcast"}
 _MOVE_BITS = {"select", "phi", "fneg", "fabs", "copysign"}
+_MOST_TRIED = 2
+EXCLUSIONS = frozenset({"nnan", "ninf"})
 PREDICATES = "false oeq ogt oge olt ole one ord uno ueq ugt uge ult ule une true".split()  # noqa: SIM905
 """By a mask of what makes each true: equal, greater, less and unordered."""
 EQUAL, GREATER, LESS, UNORDERED = 1, 2, 4, 8
@@ -110,12 +112,20 @@ class Operations:
             made.integer = value
             return made
         found = state.operands.get((type_, known_as))
+        if not found and is_source and isinstance(known_as, Polynomial) and not state.looks_ahead:
+            found = self._equal_operand(state, type_, known_as, poison)
         if found and is_source and found.poison is not poison:
             state.duties.append(Duty(state.guard, poison | ~found.poison, "an integer may be poison"))
         elif not (found and found.poison is poison):
             found = state.operands[type_, known_as] = leaf(type_, poison)
             found.integer = value
         return found
+
+    def _equal_operand(self, state: State, type_: Type, value: Polynomial, poison: Term) -> Expression | None:
+        """One of the latest, that is another polynomial and yet the same number."""
+        alike = [(v, e) for (t, v), e in state.operands.items() if t == type_ and isinstance(v, Polynomial)]
+        tried = (each for each in alike[::-1][:_MOST_TRIED] if each[0].linear is not value.linear)
+        return next((made for other, made in tried if state.facts.holds(poison | is_zero(value - other))), None)
 
     def select(self, state: State, is_source: bool, test: Bit, a: Expression, b: Expression, flags: Flags) -> Expression:
         holds = test.holds
@@ -142,6 +152,13 @@ class Operations:
 
 def bits_of(value: Expression) -> int | None:
     return int(value.operator.detail) if value.name == CONSTANT else None
+
+
+def is_tame(value: Expression, promised: Flags = EXCLUSIONS) -> bool:
+    """Whether it is poison wherever these flags would make it so."""
+    if value.name in ("select", "phi") and not value.flags >= promised:
+        return all(is_tame(each, promised) for each in value.args[value.name == "select" :])
+    return value.is_tame or value.flags >= promised or is_finite(value)
 
 
 def is_finite(value: Expression) -> bool:

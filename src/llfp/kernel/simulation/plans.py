@@ -44,13 +44,20 @@ class Plan(NamedTuple):
     cells: Sequence[Cell]
     defined: Set[Slot]
     """The target's variables that are not poison."""
+    tame: Set[Slot]
+    """Those that are finite unless they are poison."""
     settles_at_latch: bool
     """Whether the source has done its iterations by then, whichever way the target goes on."""
 
 
 class Planner(Protocol):
-    def laps(self, state: State, loop: Loop) -> int | None:
-        """If the source is at the header that goes with the target's, how often it goes round for each iteration."""
+    def cases(self, state: State) -> Sequence[Term]:
+        """The conditions for which the loop that the target has come to is better proved twice."""
+
+    def laps(self, state: State, around: Loop | None) -> int | None:
+        """If the source is at the header that goes with the target's, how often it goes round for each iteration.
+
+        `around` is the source's loop that goes with the next one out in the target."""
 
     def count(self, state: State, loop: Loop) -> Count | None:
         """Of a loop of the source that is at its header."""

@@ -128,7 +128,7 @@ class Simulation:
         while pending or waiting:
             if not pending:
                 header = min(waiting, key=program.rank.__getitem__)
-                pending = self._through(program.loops[header], waiting.pop(header))
+                pending = self._through(program.loops[header], waiting.pop(header), cut and cut.source_loop)
                 continue
             block = (state := pending.pop()).target.block
             if cut and block is cut.loop.header:
@@ -293,16 +293,16 @@ class Simulation:
             elif not each.facts.holds(FALSE):
                 raise UnprovedError("the source may leave its loop sooner")
 
-    def _through(self, loop: Loop, arrivals: list[State]) -> list[State]:
+    def _through(self, loop: Loop, arrivals: list[State], around: Loop | None) -> list[State]:
         """Gives the paths that leave the loop."""
-        self.loop, groups = loop, dict[tuple[Loop, int], list[State]]()
+        self.loop, groups = loop, dict[tuple[Loop, int, Term], list[State]]()
         loops = self._source.program.loops
 
-        def arrive(state: State) -> None:
+        def arrive(state: State, case: Term) -> None:
             laps: dict[int, int] = {}
 
             def is_aligned(each: State) -> bool:
-                if found := each.source.block in loops and self._planner.laps(each, loop):
+                if found := each.source.block in loops and self._planner.laps(each, around):
                     laps[id(each)] = found
                 return bool(found)
 
@@ -314,13 +314,19 @@ class Simulation:
                     self._settle(each)
                 else:
                     self._settle_or_look_ahead(each, own)
-                groups.setdefault((own, laps[id(each)]), []).append(each)
+                groups.setdefault((own, laps[id(each)], case), []).append(each)
 
             self._each(self._advance(state, is_aligned), check)
 
         for each in arrivals:
-            self._unless_impossible(each, arrive)
-        return [each for (own, laps), paths in groups.items() for each in self._induction(loop, own, laps, paths)]
+            cases = [TRUE]
+            for test in self._planner.cases(each):
+                cases = [case & way for case in cases for way in (test, ~test)]
+            for case in cases:
+                state = each.copy() if len(cases) > 1 else each
+                state.facts = state.facts.under(case)
+                self._unless_impossible(state, arrive, case)
+        return [each for (own, laps, _), paths in groups.items() for each in self._induction(loop, own, laps, paths)]
 
     def _settle_or_look_ahead(self, state: State, loop: Loop) -> None:
         if state.duties or len(state.target.accesses) > state.checked:
@@ -343,8 +349,8 @@ class Simulation:
                     raise UnprovedError("the target promises that a loop ends")
                 return self._region([state], cut)
             except UnprovedError as error:
-                if error.claim is None or error.claim in refuted:
+                if refuted.issuperset(error.claims):
                     raise UnprovedError(str(error)) from None
-                refuted.add(error.claim)
+                refuted |= set(error.claims)
                 self.loop, self.lemmas.provisos = loop, provisos
         raise UnprovedError("no relation between the loops was found")

@@ -13,7 +13,7 @@ from llfp.ir.analysis.effects import is_debug_call
 from llfp.ir.analysis.reachability import reachable
 from llfp.ir.analysis.uses import names_read
 from llfp.ir.attachments import must_progress
-from llfp.ir.model import Block, Function, Instruction, Keyword, Local, Value
+from llfp.ir.model import Block, Function, Instruction, Keyword, Local, Scalar, Value
 from llfp.ir.types import VOID, FloatType, IntType, PointerType
 
 REQUIRE = "noundef"
@@ -39,6 +39,19 @@ def phis_of(block: Block) -> Iterator[Instruction]:
     return (each for each in block.instructions if each.opcode == "phi")
 
 
+def _without_dead_edges(blocks: list[Block]) -> list[Block]:
+    """The blocks that can be reached, in reverse postorder. A vector loop that runs once is then no loop."""
+    for last in (each.instructions[-1] for each in blocks):
+        if last.opcode == "br" and last.operands and isinstance(test := last.operands[0], Scalar):
+            last.operands, last.labels = [], (last.labels[not test.bits],)
+    blocks = reverse_postorder(blocks)
+    for block, sources in predecessors(blocks).items():
+        for phi in phis_of(block):
+            kept = [each for each in zip(phi.operands, phi.labels, strict=True) if each[1] in (e.name for e in sources)]
+            phi.operands, phi.labels = [value for value, _ in kept], tuple(label for _, label in kept)
+    return blocks
+
+
 class Program:
     def __init__(self, function: Function, is_source: bool, is_event: Callable[[Function, Instruction], bool]) -> None:
         """Each call that is an event gets a block of its own."""
@@ -47,7 +60,8 @@ class Program:
         """The function that each instruction was written in."""
         self.events: set[Block] = set()
         self._inlined = 0
-        self.blocks = reverse_postorder(self._copied(function, "", {}, ()))
+        self.blocks = _without_dead_edges(self._copied(function, "", {}, ()))
+        self.events.intersection_update(self.blocks)
         self.named = {each.name: each for each in self.blocks}
         self.rank = {block: place for place, block in enumerate(self.blocks)}
         if is_source:

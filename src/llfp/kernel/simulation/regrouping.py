@@ -9,7 +9,7 @@ from typing import NamedTuple
 from llfp.ir.model import FAST_MATH_FLAGS, REWRITE_FLAGS
 from llfp.ir.types import FloatType
 from llfp.kernel.simulation.lanes import REGROUPED, Bit, Expression
-from llfp.kernel.simulation.operations import GREATER, LESS, PREDICATES, bits_of, is_finite
+from llfp.kernel.simulation.operations import EXCLUSIONS, GREATER, LESS, PREDICATES, bits_of, is_tame
 from llfp.kernel.simulation.state import Pair
 from llfp.terms.bits import all_
 
@@ -18,7 +18,6 @@ _KINDS = {
     "maxnum": "max", "maximum": "max", "maximumnum": "max", "minnum": "min", "minimum": "min", "minimumnum": "min",
 }  # fmt: skip
 _NEEDED = {"sum": {"reassoc"}, "product": {"reassoc"}, "max": {"nnan", "nsz"}, "min": {"nnan", "nsz"}}
-EXCLUSIONS = frozenset({"nnan", "ninf"})
 _MOST_PARTS = 4096
 
 
@@ -124,7 +123,7 @@ def _is_sure(root: Expression, chain: _Chain, promised: frozenset[str]) -> bool:
     if not promised or top.name in _KINDS or top.flags >= promised or (top.name == "select" and _as_extremum(top)):
         return True
     inside = {each for one in chain.regrouped if one.is_tame for each in one.leaves}
-    return all(each.tests or each.value in inside or is_finite(each.value) for each in chain.parts)
+    return all(each.tests or each.value in inside or is_tame(each.value, promised) for each in chain.parts)
 
 
 def regroup(pair: Pair) -> list[Pair] | None:
