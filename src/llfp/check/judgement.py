@@ -12,6 +12,7 @@ from llfp.kernel.licences.operations import has_rewrite_flags
 from llfp.kernel.proof import Proof
 from llfp.kernel.sides import Goal, Sides
 from llfp.solver.ladder import Ladder
+from llfp.tactics.trip_counts import has_loops
 from llfp.terms.term import FALSE
 
 _EXACT_SECONDS = 2.0  # for showing that an allowed pair is bit-exact too
@@ -51,8 +52,7 @@ def _with_licences(goal: Goal, ladder: Ladder) -> Proof | Result | None:
     return found
 
 
-def judge(goal: Goal, ladder: Ladder, explain: bool = True) -> Proof | Result:
-    """A proof for arguments that are not undef, or why there is none. Without `explain`, that may be left unknown."""
+def _by_terms(goal: Goal, ladder: Ladder, explain: bool) -> Proof | Result:
     source = goal.source
     has_licences = any(map(_is_free, reached_instructions(source))) or any(
         map(_is_powi, reached_instructions(goal.target))
@@ -66,3 +66,12 @@ def judge(goal: Goal, ladder: Ladder, explain: bool = True) -> Proof | Result:
     if isinstance(found, Result) and found.counterexample and has_rewrite_flags(source):
         return replace(found, reason=f"{found.reason}; no rewrite flag licenses that")
     return found
+
+
+def judge(goal: Goal, ladder: Ladder, explain: bool = True) -> Proof | Result:
+    """A proof for arguments that are not undef, or why there is none. Without `explain`, that may be left unknown."""
+    if not (explain and (has_loops(goal.source) or has_loops(goal.target))):
+        return _by_terms(goal, ladder, explain)
+    from llfp.check.running import with_runs  # a pair without loops needs none of it
+
+    return with_runs(goal, ladder, lambda: _by_terms(goal, ladder, explain))

@@ -43,7 +43,7 @@ from llfp.terms import floats
 from llfp.terms.bits import any_, ite
 from llfp.terms.term import FALSE, Term, walk
 
-_ESTIMATED_BITS = 4  # fewer than any estimate in use gets right
+ESTIMATED_BITS = 4  # fewer than any estimate in use gets right
 Allows = Callable[[Float, Term], Term]
 """Whether a result may be another number instead."""
 
@@ -116,8 +116,8 @@ def _as_an_estimate(lane: Float, other: Term) -> Term:
     if origin is None:
         return FALSE
     takes_nan = any_(each.is_nan for each in _operands(origin))
-    is_small = ~floats.is_zero(other) & floats.less(floats.abs_(other), floats.number(f, 1, -_ESTIMATED_BITS))
-    is_near = _is_near(lane, other, 1 << max(f.precision - _ESTIMATED_BITS, 2))
+    is_small = ~floats.is_zero(other) & floats.less(floats.abs_(other), floats.number(f, 1, -ESTIMATED_BITS))
+    is_near = _is_near(lane, other, 1 << max(f.precision - ESTIMATED_BITS, 2))
     for_zero = FALSE if origin.name == "fdiv" else is_small
     return ite(floats.is_zero(x), for_zero, is_near) | (~floats.is_finite(x) & ~takes_nan)
 
@@ -192,7 +192,7 @@ def _approximation(failure: Explanation, changed: set[Instruction], ladder: Ladd
     return f"{label_of(each)} may be approximated, and no error bound was proved for it: give --max-ulp"
 
 
-def _is_short(f: Format, bits: int) -> bool:
+def is_short(f: Format, bits: int) -> bool:
     """Whether it has so few digits, about the point, that arithmetic on such numbers which gives one is exact."""
     unit = 1 << f.precision // 4
     value = as_fraction(f, bits) if f.classify(bits) & FINITE else None
@@ -241,7 +241,7 @@ def _identity(failure: Explanation, changed: set[Instruction], hiding: list[Inst
     ]
     shown = [each for each in failure.failed.lanes or () if isinstance(each, Float) and not value(each.poison)]
     are_zeros = len(shown) == 2 and all(each.format.classify(value(each.number)) & ZERO for each in shown)
-    if all(_is_short(each.format, value(each.number)) for each in numbers) and not (numbers and are_zeros):
+    if all(is_short(each.format, value(each.number)) for each in numbers) and not (numbers and are_zeros):
         return ""
     return f"{label_of(hiding[-1])} may be part of an identity that the algebra lacks"
 
@@ -259,7 +259,7 @@ def _one_of_several(sides: Sides, plain: Plain) -> str:
 
     kept = by_value(sides.target)
     for value, alike in by_value(sides.source).items():
-        if value in kept and len(alike) > 1 and (free := sorted(map(label_of, filter(_has_leeway, alike)))):
+        if value in kept and len(alike) > 1 and (free := sorted(map(label_of, filter(has_leeway, alike)))):
             return f"{free[0]} may have been rewritten, beside an equal value that has not"
     return ""
 
@@ -308,13 +308,13 @@ def _frees_errno(each: Instruction) -> bool:
     return not (each.flags.isdisjoint(("reassoc", "afn")) or (each.callee_name or "llvm.").startswith("llvm."))
 
 
-def _has_leeway(each: Instruction) -> bool:
+def has_leeway(each: Instruction) -> bool:
     return bool(each.flags & REWRITE_FLAGS) or "fpmath" in each.metadata or operation_of(each) == "powi"
 
 
 def licence_in_reach(sides: Sides, failure: Explanation, ladder: Ladder, lacks_flag: bool = False) -> str:
     """Why a failure of these sides may be licensed, or nothing. No flag covers a step that `lacks_flag`."""
-    if not any(map(_has_leeway, reached_instructions(sides.goal.source))):
+    if not any(map(has_leeway, reached_instructions(sides.goal.source))):
         return ""
     changed = _changed(sides, plain := Plain(sides.target, sides.source))
     reason = "" if lacks_flag else _identity(failure, changed, _through_bits(sides, plain, changed))
