@@ -8,23 +8,27 @@ from dataclasses import dataclass, field, replace
 
 from llfp.engines.exact import Model
 from llfp.ieee.formats import Format
-from llfp.ir.types import IntType, PointerType
+from llfp.ir.types import PointerType
 from llfp.kernel.sides import Goal, Sides
 from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.execution import Limits
 from llfp.semantics.machine import Machine
-from llfp.semantics.memory.model import Memory
+from llfp.semantics.memory.indexed import IndexedMemory
 from llfp.semantics.memory.objects import Object
 from llfp.semantics.state.choices import Choices
 from llfp.semantics.state.history import Overwrite
 from llfp.semantics.state.values import Lane, LaneType, Pointer, lane_types
-from llfp.semantics.state.world import ESCAPED_BLOCKS, World
-from llfp.tactics.trip_counts import Trial, element_size, may_overlap
+from llfp.semantics.state.world import World
+from llfp.tactics.trip_counts import Trial, element_size, integer_parameters, may_overlap
 from llfp.terms.term import FALSE, SOURCE_CHOICE, TARGET_CHOICE, TRUE, Symbol, Term, constant, variables
 
 _MOST_STEPS = 400_000  # each is kept for the trace
 _MOST_EVENTS = (1 << 16) - 1  # their positions would wrap
 _SLOWDOWN, _HEAD_START = 8, 2_000  # a target that takes so many more steps than the source may never end
+
+
+class ExcusedError(Exception):
+    """The source is undefined on a trial's inputs, or was not followed to its end."""
 
 
 @dataclass
@@ -47,7 +51,7 @@ def _arguments(world: World, goal: Goal, trial: Trial) -> dict[Term, int]:
     first_block = 1 + max(len(side.module.globals) for side in (source, goal.target))  # variables come first
     shared = may_overlap(source) if trial.stagger is not None else []
     stride = (trial.stagger or 0) * element_size(source) if shared else 0
-    integers = [place for place, each in enumerate(source.parameters) if isinstance(each.type, IntType)]
+    integers = integer_parameters(source)
     # Which integer is the count is not known. At first all are, and later each in turn.
     counts = integers if trial.seed % 2 == 0 or not integers else [integers[trial.seed // 2 % len(integers)]]
     pointers = 0
@@ -82,7 +86,7 @@ class _Stopping(Machine):
             self.path = FALSE
 
 
-class _TrialMemory(Memory):
+class _TrialMemory(IndexedMemory):
     """Draws each element when it is first read, which tells its type."""
 
     def __init__(self, machine: Machine, run: TrialRun) -> None:
@@ -100,8 +104,15 @@ class _TrialMemory(Memory):
     def plan_size(self, block: int, size: int) -> None:
         _, simplest = self._size_answer(self.pointer(block).block)
         self._planned["object size", block] = size ^ simplest
-        if block not in self.objects:
-            self._planned["object size to come", block] = simplest  # so that no pointer leaves its bounds
+
+    def trim(self) -> None:
+        """End each argument's object with the last byte that was needed, so a target that reads on is stopped."""
+        pointers = (lane for lanes in self._world.arguments() for lane in lanes if isinstance(lane, Pointer))
+        for pointer in pointers:
+            if (block := pointer.block.value) and block not in self.objects:
+                self.plan_size(block, self.extents[block])
+                # With room to grow, no pointer leaves its bounds.
+                self._planned["object size to come", block] = self._size_answer(pointer.block)[1]
 
     def dereferenceable(self, pointer: Pointer, size: int | Term) -> Term:
         block, offset, length = pointer.block.value, pointer.offset.value, size if isinstance(size, int) else size.value
@@ -129,7 +140,9 @@ class ConcreteRun(Sides):
     def _machine(
         self, is_source: bool, make: Callable[..., Machine] = Machine, choices: Choices | None = None
     ) -> Machine:
-        return super()._machine(is_source, _Stopping, choices if is_source else _FirstChoices(TARGET_CHOICE))
+        machine = super()._machine(is_source, _Stopping, choices if is_source else _FirstChoices(TARGET_CHOICE))
+        machine.memory = machine.behaviour.memory = IndexedMemory(machine)
+        return machine
 
 
 class TrialRun(ConcreteRun):
@@ -156,21 +169,11 @@ class TrialRun(ConcreteRun):
         self.steps += machine.step_count
         if len(run.events) > _MOST_EVENTS:
             run.unfinished = TRUE
-        if machine.choices.side == SOURCE_CHOICE:
-            self._trim_objects(run)
+        if machine.choices.side == SOURCE_CHOICE and isinstance(run.memory, _TrialMemory):
+            run.memory.trim()
+            if run.undefined or run.unfinished is not FALSE:
+                raise ExcusedError
         return run
-
-    def _trim_objects(self, source: Behaviour) -> None:
-        """Each ends with the last byte that the source needs, so a target that reads on is stopped there."""
-        memory = source.memory
-        assert isinstance(memory, _TrialMemory)
-        for block, extent in memory.extents.items() if self.is_defined(source) else ():
-            if block < ESCAPED_BLOCKS and block not in memory.objects:
-                memory.plan_size(block, extent)
-
-    @staticmethod
-    def is_defined(side: Behaviour) -> bool:
-        return not side.undefined and side.unfinished is FALSE
 
     def replay(self, deadline: float) -> ConcreteRun:
         """The same inputs on the plain semantics, with all of the source's choices."""

@@ -75,13 +75,13 @@ class _Widened(Sides):
     """A run on constants in which the source may give any float that is near enough for some of its results."""
 
     def __init__(self, run: Sides, errors: dict[Instruction, list[Allows]], by_use: set[Instruction]) -> None:
-        self._errors, self._by_use = errors, by_use
+        self._errors, self._by_use, self._plain_machine = errors, by_use, run._machine
         super().__init__(run, None, run.limits, known=run.world.known)
 
     def _machine(
         self, is_source: bool, make: Callable[..., Machine] = Machine, choices: Choices | None = None
     ) -> Machine:
-        machine = super()._machine(is_source, make, choices)
+        machine = self._plain_machine(is_source, make, choices)
         if is_source:
             machine.watch = partial(self._watch, machine)
         return machine

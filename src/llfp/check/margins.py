@@ -138,7 +138,8 @@ class _Side:
     def _is_firm(self, step: Step) -> bool:
         """Whether no rewrite changes the integers that it makes of floats."""
         each = step.instruction
-        given = [lane for lane in chain(*step.operands) if isinstance(lane, Float) and self[lane].is_free]
+        floats = (lane for lane in chain(*step.operands) if isinstance(lane, Float))
+        given = [lane for lane in floats if self[lane].is_free or (lane.origin and has_leeway(each))]
         if each.opcode == "load":  # it may read the bits of a float
             loaded = {lane.bits.value for lane in step.lanes if isinstance(lane, Int) and lane.bits.value}
             alike = (number for number in self._alike if number.value in loaded)

@@ -1,12 +1,13 @@
 """Refuting a pair with loops by running it on small trip counts."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 from llfp import clock
-from llfp.check.concrete import TrialRun
+from llfp.check.concrete import ExcusedError, TrialRun
 from llfp.check.exactness import FIRST_LOOK
 from llfp.check.explain.causes import Explanation
 from llfp.check.explain.conditions import refutation_gaps
@@ -15,18 +16,18 @@ from llfp.check.leeway import has_leeway, licence_in_reach
 from llfp.check.result import Result, Verdict, incorrect
 from llfp.errors import UnsupportedError
 from llfp.ir.analysis.callgraph import reached_instructions
-from llfp.ir.types import IntType
 from llfp.kernel.licences.operations import has_rewrite_flags
 from llfp.kernel.obligations import Obligation
 from llfp.kernel.proof import Proof
 from llfp.kernel.sides import Goal, Sides
 from llfp.semantics.state.values import Pointer
 from llfp.solver.ladder import Ladder, UndecidedError
-from llfp.tactics.trip_counts import Trial, rounds, takes, trip_counts
+from llfp.tactics.trip_counts import Plan, Trial
 from llfp.terms.term import FALSE, SOURCE_CHOICE, TRUE, variables
 
 METHOD = "running"
-_SECONDS = 1.5
+_SECONDS, _SHRINKING_SECONDS = 1.5, 0.15
+_SHARE = 0.4  # of the time-out, since a replay takes as long again
 _HARMLESS_CHOICES = ("zero-sign", "fuse", "nan-")
 """The roles of the choices that move no number out of its margin."""
 
@@ -37,42 +38,50 @@ def _place(obligation: Obligation) -> object:
     return obligation.kind, position, (detail.block, detail.offset) if isinstance(detail, Pointer) else detail
 
 
+class _Difference(NamedTuple):
+    run: TrialRun
+    failed: list[Obligation]
+    is_loose: bool
+    """Whether the source may be computed in other ways."""
+
+
 class _Runner:
     def __init__(self, goal: Goal, ladder: Ladder) -> None:
         self._goal, self._ladder = replace(goal, ideal_libm=True), ladder
         self._world = self._goal.world()
         self._has_leeway = any(map(has_leeway, reached_instructions(goal.source)))
-        self._is_counted = takes(goal.source, IntType)
-        self._counts = trip_counts(goal.source, goal.target) if self._is_counted else [0]
+        self.plan = Plan(goal.source, goal.target, self._has_leeway)
         self.agreed: set[int] = set()
 
     @cached_property
     def _symbolic(self) -> Sides:
-        return Sides(self._goal, self._ladder, FIRST_LOOK)
+        return Sides(self._goal, self._ladder, FIRST_LOOK._replace(unroll=0))
 
-    def _refuted(self, trial: Trial, until: float) -> Result | None:
+    def _difference(self, trial: Trial, until: float) -> _Difference | None:
         self._world.deadline = until
-        run = TrialRun(self._goal, self._world, trial)
+        try:
+            run = TrialRun(self._goal, self._world, trial)
+        except ExcusedError:
+            return None
         if run.excuse is not FALSE:
             return None
-        is_undefined = any(each.condition is TRUE for each in run.target.undefined)
-        failed = (
-            [Obligation("defined", TRUE, FALSE)] if is_undefined else [e for e in run.obligations if e.holds is FALSE]
-        )
+        if any(each.condition is TRUE for each in run.target.undefined):
+            failed = [Obligation("defined", TRUE, FALSE)]
+        elif not (failed := [each for each in run.obligations if each.holds is FALSE]):
+            self.agreed.add(trial.count)
         is_loose = self._has_leeway or run.source.trace.folds_libm
         if failed and is_loose:
             from llfp.check.margins import Margins  # FLINT is slow to import
 
             failed = list(filter(Margins(run).is_beyond_licence, failed))
-        if not failed:
-            self.agreed.add(trial.count)
-            return None
+        return _Difference(run, failed, is_loose) if failed else None
+
+    def _confirmed(self, difference: _Difference) -> Result | None:
         with suppress(UndecidedError):
-            return self._confirmed(run, failed, is_loose)
+            return self._replayed(*difference, self._ladder.part(1 / 4))
         return None
 
-    def _confirmed(self, run: TrialRun, failed: list[Obligation], is_loose: bool) -> Result | None:
-        ladder = self._ladder.part(1 / 2)
+    def _replayed(self, run: TrialRun, failed: list[Obligation], is_loose: bool, ladder: Ladder) -> Result | None:
         replayed, places = run.replay(self._ladder.deadline), set(map(_place, failed))
         if refutation_gaps(replayed):
             return None
@@ -89,17 +98,28 @@ class _Runner:
         unlicensed = "; no rewrite flag licenses that" if has_rewrite_flags(self._goal.source) else ""
         return incorrect(explanation.cause + unlicensed, METHOD, explanation.counterexample())
 
-    def _trials(self) -> Iterator[Trial]:
-        for series in rounds(self._goal.source, self._counts, not self._has_leeway):
-            yield from series
-
-    def refutation(self) -> Result | None:
-        until = clock.now() + min(_SECONDS, self._ladder.remaining() / 2)
-        for trial in self._trials():
+    def _smallest(self, trial: Trial, found: _Difference, tried: set[int]) -> _Difference:
+        """The difference at the least count that shows one, as far as time allows."""
+        until = clock.now() + _SHRINKING_SECONDS
+        for count in sorted(set(range(trial.count)) - tried):
             if clock.now() > until:
                 break
-            if found := self._refuted(trial, until):
-                return found
+            if smaller := self._difference(trial._replace(count=count), until):
+                return smaller
+        return found
+
+    def refutation(self) -> Result | None:
+        start, share = clock.now(), self._ladder.remaining() * _SHARE
+        for number, series in enumerate(self.plan.series()):
+            # A nest, or a loop of fixed length, needs longer to reach each of its parts once.
+            until = start + (min(_SECONDS, share) if number else share)
+            for place, trial in enumerate(series):
+                if clock.now() > until:
+                    break
+                if found := self._difference(trial, until):
+                    smallest = self._smallest(trial, found, {each.count for each in series[:place]})
+                    if refuted := self._confirmed(smallest) or (smallest is not found and self._confirmed(found)):
+                        return refuted
         return None
 
 

@@ -81,6 +81,14 @@ def _is_stored(stores: Sequence[tuple[Access, Term]], offset: Term) -> Term:
     return any_(when & each.covers(offset) for each, when in stores if when is not FALSE)
 
 
+def _known_bytes(store: Access) -> list[tuple[Term, Term, Term, int]]:
+    """When and where it writes each byte, if it is short and at a constant offset."""
+    offset, size = store.pointer.offset.value, store.size.value
+    if offset is None or size is None or size > _WIDEST:
+        return []
+    return [(store.guard, store.epoch, store.pointer.block, offset + each) for each in range(size)]
+
+
 def _as_shared(source: Behaviour, target: Behaviour, a: Lane, b: Lane) -> tuple[Lane, Lane]:
     if isinstance(a, Pointer) and isinstance(b, Pointer):
         a = replace(a, block=source.memory.renumbered(a.block, to_shared=True))
@@ -149,9 +157,12 @@ class _Builder:
             return
         ours = list(self._shared_stores(self.source))
         made = {(each.guard, each.pointer.block, each.pointer.offset, each.size, each.epoch) for each, _ in ours}
+        bytes_made = {byte for each, _ in ours for byte in _known_bytes(each)}
         for store, is_alone in theirs:
             pointer = store.pointer
             if (store.guard, pointer.block, pointer.offset, store.size, store.epoch) in made:
+                continue
+            if (covered := _known_bytes(store)) and bytes_made.issuperset(covered):
                 continue
             known, near = set(conjuncts(store.guard)), []
             for other, other_is_alone in ours:

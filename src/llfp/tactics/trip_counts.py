@@ -1,6 +1,6 @@
 """Inputs on which to run a pair with loops: trip counts, the layout of the pointers, and data."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from enum import Enum, auto
 from random import Random
 from typing import NamedTuple
@@ -9,24 +9,29 @@ from llfp.ieee.formats import Format
 from llfp.ieee.rounding import NEAREST, round_scaled
 from llfp.ir.analysis.callgraph import reached_functions, reached_instructions
 from llfp.ir.analysis.cfg import natural_loops
+from llfp.ir.analysis.uses import used_names
 from llfp.ir.model import Function, Instruction, Local, Scalar
 from llfp.ir.types import FloatType, IntType, PointerType, scalar_of
-from llfp.semantics.state.values import LaneType, lane_types
+from llfp.semantics.state.values import LaneType
 
 _WIDEST_STEP = 128
 _FEW = 4  # every count up to this is tried
-_SMALL = 9
+_REMAINDER = 3
+_REPEATS = 12
+_SMALL, _LARGE, _TIE = 9, 64, 2
 _SPECIAL_SHARE = 1 / 6
 
 
 class Data(Enum):
-    """What the floats are. The first four keep sums and products exact, so that a licensed regrouping shows nothing."""
+    """What the floats are. The first five keep sums and products exact, so that a licensed regrouping shows nothing."""
 
     MIXED = auto()
     POSITIVE = auto()
     SPARSE = auto()
     """Mostly zero, so that one element decides a sum or a search."""
     RISING = auto()
+    TIED = auto()
+    """All equal, and equal to the arguments."""
     ROUNDED = auto()
     """Full significands and many sizes, so that any regrouping shows."""
     QUIET_NANS = auto()
@@ -52,7 +57,9 @@ class Trial(NamedTuple):
         f, draw = type_.format, self._random(place)
         if self.data is Data.ROUNDED:
             return f.to_stored(_rounded(f, draw))
-        return f.to_stored(_whole(f, (2, 3, -2, 4, -3, 1, 0)[(self.seed + place * bool(self.seed)) % 7]))
+        # A power of two divides exactly.
+        first = {0: 2, 1: 4, 2: -2}.get(self.seed, draw.randint(-4, 4))
+        return f.to_stored(_whole(f, _TIE if self.data is Data.TIED else first))
 
     def element(self, type_: LaneType, block: int, index: int) -> int | None:
         """The bits of an element of an array, or None for poison. They are the same at every count."""
@@ -69,10 +76,17 @@ class Trial(NamedTuple):
             return f.to_stored(f.infinity | f.quiet_bit)
         if is_special and self.data is Data.SPECIAL:
             return f.to_stored(draw.choice((0, f.infinity, f.infinity | 1)) | f.sign_bit * draw.getrandbits(1))
-        value = draw.randint(1 if self.data is Data.POSITIVE else -_SMALL, _SMALL)
-        if self.data is Data.RISING:
-            value = (index + 1) * (-1) ** self.seed
-        return f.to_stored(_whole(f, value if is_special or self.data is not Data.SPARSE else 0))
+        return f.to_stored(_whole(f, self._whole_element(draw, index, is_special)))
+
+    def _whole_element(self, draw: Random, index: int, is_special: bool) -> int:
+        match self.data:
+            case Data.SPARSE:
+                return draw.randint(-_LARGE, _LARGE) * is_special
+            case Data.RISING:
+                return index + 1 if self.seed % 2 else -index - 1
+            case Data.TIED:
+                return _TIE
+        return draw.randint(1 if self.data is Data.POSITIVE else -_SMALL, _SMALL)
 
 
 def _whole(f: Format, value: int) -> int:
@@ -112,16 +126,6 @@ def _accessed(instruction: Instruction) -> object:
     return instruction.operands[0].type if instruction.opcode == "store" else instruction.type
 
 
-def trip_counts(source: Function, target: Function) -> list[int]:
-    """In rising order: a few, then for each step one iteration and two, with and without a remainder."""
-    steps = {each for side in (source, target) for each in _steps(side) if 1 < each <= _WIDEST_STEP}
-    widest = max(steps, default=1)
-    counts = {times * step + rest for step in steps for times in (1, 2) for rest in (0, 3)}
-    # A narrower loop takes what the widest leaves.
-    counts |= {widest + 2 * step + 3 for step in steps if 2 * step < widest}
-    return sorted(counts | set(range(_FEW + 1)))
-
-
 def element_size(function: Function) -> int:
     """In bytes, that of the first float that it loads or stores, or else of any number."""
     accesses = (each for each in reached_instructions(function) if each.opcode in ("load", "store"))
@@ -140,17 +144,47 @@ def may_overlap(function: Function) -> list[int]:
     ]
 
 
-def takes(function: Function, kind: type[LaneType]) -> bool:
-    return any(isinstance(lane, kind) for each in function.parameters for lane in lane_types(each.type))
+def integer_parameters(function: Function) -> list[int]:
+    """The places of those that may decide a trip count."""
+    used = used_names(function)
+    numbered = enumerate(function.parameters)
+    return [place for place, each in numbered if isinstance(each.type, IntType) and each.name in used]
 
 
-def rounds(source: Function, counts: Sequence[int], rounding_shows: bool) -> Iterator[list[Trial]]:
-    """Series of trials, the likeliest to refute first. Within a series only the count changes."""
-    kinds: list[tuple[Data, int | None]] = [(Data.MIXED, None), (Data.ROUNDED, None), (Data.POSITIVE, None)]
-    if rounding_shows and len(counts) == 1:  # a loop of fixed length may leave time for only one run
-        kinds[:2] = kinds[1::-1]
-    overlaps = [(Data.MIXED, stagger) for stagger in (-1, 1, 0) if len(may_overlap(source)) > 1]
-    kinds += [*overlaps[:2], (Data.QUIET_NANS, None), (Data.SPARSE, None), (Data.RISING, None), (Data.RISING, None)]
-    kinds += [(Data.SPECIAL, None), (Data.POISON, None), *overlaps[2:], (Data.MIXED, None), (Data.SPARSE, None)]
-    for seed, (data, stagger) in enumerate(kinds if source.parameters or source.module.globals else kinds[:1]):
-        yield [Trial(count, data, stagger, seed) for count in counts]
+class Plan:
+    """The trials for a pair, the likeliest to refute first."""
+
+    def __init__(self, source: Function, target: Function, is_licensed: bool) -> None:
+        self._source, self._is_licensed = source, is_licensed
+        self._steps = sorted({each for side in (source, target) for each in _steps(side) if 1 < each <= _WIDEST_STEP})
+        self.is_counted = bool(integer_parameters(source))
+
+    def _counts(self, is_first: bool) -> list[int]:
+        """A few, then one iteration and two of each step, with and without a remainder. Later series take fewer."""
+        if not self.is_counted:
+            return [0]
+        if not is_first:
+            return sorted({1, _FEW, *(step + _REMAINDER for step in self._steps)})
+        counts = {times * step + rest for step in self._steps for times in (1, 2) for rest in (0, _REMAINDER)}
+        # A narrower loop takes what the widest leaves.
+        counts |= {self._steps[-1] + step + _REMAINDER for step in self._steps}
+        return sorted(counts.union(range(_FEW + 1)))
+
+    def _kinds(self) -> list[tuple[Data, int | None]]:
+        first = [Data.MIXED, Data.POSITIVE if self._is_licensed else Data.ROUNDED]
+        if not (self._is_licensed or self.is_counted):
+            first.reverse()  # a loop of fixed length may leave time for only one run
+        if not (self._source.parameters or self._source.module.globals):
+            return [(first[0], None)]
+        early = [*first, Data.MIXED, Data.QUIET_NANS, Data.TIED]
+        late = [Data.SPARSE, Data.RISING, Data.RISING, Data.SPECIAL, Data.POISON]
+        late += [Data.ROUNDED if self._is_licensed else Data.POSITIVE]
+        late += [Data.SPARSE, Data.SPARSE, Data.MIXED] * _REPEATS * bool(self._steps)  # a fault may be in one lane
+        staggers = (-1, 1, 0) if len(may_overlap(self._source)) > 1 else ()
+        overlaps: list[tuple[Data, int | None]] = [(Data.MIXED, each) for each in staggers]
+        return [*((each, None) for each in early), *overlaps, *((each, None) for each in late)]
+
+    def series(self) -> Iterator[list[Trial]]:
+        """Within each, only the count changes, and it rises."""
+        for seed, (data, stagger) in enumerate(self._kinds()):
+            yield [Trial(count, data, stagger, seed) for count in self._counts(is_first=not seed)]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -61,6 +61,10 @@ class Contents(Objects):
         """For each lane that was widened to whole bytes for a write, its own width."""
         self._exposes_pointers = False
         """Whether a read has let a pointer out, as each read must then do anew."""
+
+    def accesses_near(self, access: Access, first: int) -> Iterable[Access]:
+        """Those from a place on. Any that cannot overlap the given one may be left out."""
+        return self.accesses[first:]
 
     def escape(self, pointer: Pointer, when: Term = TRUE) -> None:
         """Let the rest of the program keep a pointer, and so every pointer that is stored behind it."""

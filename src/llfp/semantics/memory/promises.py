@@ -253,14 +253,16 @@ def use_escaped(memory: Contents, kind: AccessKind, does: Callable[[Term], Term]
 
 def hold_to_noalias(memory: Contents, new: Access) -> None:
     for frame in memory.state.frames:
-        for parameter in frame.parameters_with("noalias"):
+        if not (restricted := list(frame.parameters_with("noalias"))):
+            continue
+        implied = (each for each, _ in memory.stored_back[frame.first_store_back :])
+        others = [e for e in (*memory.accesses_near(new, frame.first_access), *implied) if new.writes or e.writes]
+        for parameter in restricted:
             is_based = memory.is_based_on(new.pointer, parameter)
-            implied = (each for each, _ in memory.stored_back[frame.first_store_back :])
-            for other in (*memory.accesses[frame.first_access :], *implied):
-                if new.writes or other.writes:
-                    apart = is_based ^ memory.is_based_on(other.pointer, parameter)
-                    if apart is not FALSE and (clash := other.guard & apart) is not FALSE:
-                        memory.state.undefined_if(clash & new.overlaps(other), "accesses what a noalias parameter does")
+            for other in others:
+                apart = is_based ^ memory.is_based_on(other.pointer, parameter)
+                if apart is not FALSE and (clash := other.guard & apart) is not FALSE:
+                    memory.state.undefined_if(clash & new.overlaps(other), "accesses what a noalias parameter does")
 
 
 def record(memory: Contents, pointer: Pointer, size: Term, writes: bool) -> None:

@@ -1,0 +1,76 @@
+"""Memory for long runs on constants, where looking back through every access would take quadratic time."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from llfp.semantics.memory.contents import type_of
+from llfp.semantics.memory.model import Memory
+from llfp.semantics.state.history import Access, Entry, Moment, Overwrite, Write
+from llfp.semantics.state.path import PathState
+from llfp.semantics.state.values import Lane, LaneType, Pointer
+from llfp.semantics.state.world import LOCAL_BLOCKS
+from llfp.terms.term import FALSE, TRUE, Term
+
+_LINE = 16  # bytes
+_LONGEST = 1024  # bytes of an access that is indexed
+
+
+def _lines(access: Access) -> list[tuple[int, int]] | None:
+    block, offset, size = access.pointer.block.value, access.pointer.offset.value, access.size.value
+    if block is None or offset is None or size is None or not 0 < size <= _LONGEST:
+        return None
+    if (offset + size) >> access.size.sort:
+        return None
+    return [(block, line) for line in range(offset // _LINE, (offset + size - 1) // _LINE + 1)]
+
+
+class IndexedMemory(Memory):
+    """It gives the same answers as `Memory`, to which it leaves whatever is not constant."""
+
+    def __init__(self, state: PathState) -> None:
+        super().__init__(state)
+        self._last: dict[tuple[int, int], Write] = {}
+        """By block and offset, the write that each byte is from."""
+        self._unindexed: set[int | None] = set()
+        """The blocks that something else has changed. None stands for all."""
+        self._by_line = defaultdict[tuple[int, int] | None, dict[object, int]](dict)
+        """The places of the accesses, of equal ones only the last. Under None are those that may be anywhere."""
+        self._listed = 0
+
+    def enter(self, entry: Entry, of_errno: bool = False) -> None:
+        super().enter(entry, of_errno)
+        if entry.guard is FALSE:
+            return
+        if isinstance(entry, Overwrite):
+            self._unindexed.add(None)
+            return
+        block, offset = entry.pointer.block.value, entry.pointer.offset.value
+        is_sure = entry.guard is TRUE and self.state.step.path is TRUE
+        if isinstance(entry, Write) and is_sure and block is not None and offset is not None:
+            self._last.update(((block, each), entry) for each in range(offset, offset + entry.size))
+        else:
+            self._unindexed.add(block)
+
+    def read(
+        self, pointer: Pointer, type_: LaneType, size: int, align: int, path: Term, end: Moment | None = None
+    ) -> Lane:
+        block, offset = pointer.block.value, pointer.offset.value
+        is_current = end in (None, self.now) and not self._joins
+        if block and offset is not None and is_current and self._unindexed.isdisjoint((None, block)):
+            first, *rest = (self._last.get((block, each)) for each in range(offset, offset + size))
+            if all(each is first for each in rest):
+                if first and first.size == size and type_of(first.lane) == type_:
+                    return first.lane
+                if not first and block < LOCAL_BLOCKS and block not in self.objects:
+                    return self._unknown_lane(pointer, type_, size, None)
+        return super().read(pointer, type_, size, align, path, end)
+
+    def accesses_near(self, access: Access, first: int) -> Iterable[Access]:
+        for place, each in enumerate(self.accesses[self._listed :], self._listed):
+            for line in _lines(each) or [None]:
+                self._by_line[line][each.guard, each.size, each.writes, *each.pointer.terms()] = place
+        self._listed = len(self.accesses)
+        if (lines := _lines(access)) is None:
+            return super().accesses_near(access, first)
+        places = {place for line in (None, *lines) for place in self._by_line[line].values() if place >= first}
+        return [self.accesses[each] for each in sorted(places)]
