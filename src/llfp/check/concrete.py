@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from llfp.engines.exact import Model
 from llfp.ieee.formats import Format
@@ -17,6 +18,7 @@ from llfp.semantics.memory.indexed import IndexedMemory
 from llfp.semantics.memory.objects import Object
 from llfp.semantics.state.choices import Choices
 from llfp.semantics.state.history import Overwrite
+from llfp.semantics.state.records import Step
 from llfp.semantics.state.values import Lane, LaneType, Pointer, lane_types
 from llfp.semantics.state.world import World
 from llfp.tactics.trip_counts import Trial, element_size, integer_parameters, may_overlap
@@ -80,10 +82,17 @@ class _FirstChoices(Choices):
 class _Stopping(Machine):
     """Stops where its behaviour is sure to be undefined, since a loop that has overrun its array may never end."""
 
-    def undefined_if(self, condition: Term, reason: str) -> None:
-        super().undefined_if(condition, reason)
-        if condition is TRUE and self.path is TRUE and self.running is TRUE:
-            self.path = FALSE
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.watch, self._looked_at = self._watch, 0
+
+    def _watch(self, step: Step) -> None:
+        self.trace.steps.append(step)
+        if len(undefined := self.behaviour.undefined) > self._looked_at:
+            if any(each.condition is TRUE for each in undefined[self._looked_at :]):
+                self.path = FALSE
+            else:
+                self._looked_at = len(undefined)
 
 
 class _TrialMemory(IndexedMemory):

@@ -83,11 +83,11 @@ class _Widened(Sides):
     ) -> Machine:
         machine = self._plain_machine(is_source, make, choices)
         if is_source:
-            machine.watch = partial(self._watch, machine)
+            machine.watch = partial(self._watch, machine, machine.watch)
         return machine
 
-    def _watch(self, machine: Machine, step: Step) -> None:
-        machine.trace.steps.append(step)
+    def _watch(self, machine: Machine, record: Callable[[Step], None], step: Step) -> None:
+        record(step)
         if errors := self._errors.get(step.instruction):
             anew = step.instruction in self._by_use
             step.lanes = [_blurred(e, errors, machine.choices, anew) if isinstance(e, Float) else e for e in step.lanes]
@@ -312,12 +312,17 @@ def has_leeway(each: Instruction) -> bool:
     return bool(each.flags & REWRITE_FLAGS) or "fpmath" in each.metadata or operation_of(each) == "powi"
 
 
-def licence_in_reach(sides: Sides, failure: Explanation, ladder: Ladder, lacks_flag: bool = False) -> str:
-    """Why a failure of these sides may be licensed, or nothing. No flag covers a step that `lacks_flag`."""
+def licence_in_reach(
+    sides: Sides, failure: Explanation, ladder: Ladder, lacks_flag: bool = False, is_real: bool = False
+) -> str:
+    """Why a failure of these sides may be licensed, or nothing. No flag covers a step that `lacks_flag`.
+
+    With `is_real` the sides were seen to differ over the reals, step by step, so no rewrite can have been missed."""
     if not any(map(has_leeway, reached_instructions(sides.goal.source))):
         return ""
     changed = _changed(sides, plain := Plain(sides.target, sides.source))
     reason = "" if lacks_flag else _identity(failure, changed, _through_bits(sides, plain, changed))
-    reason = reason or _one_of_several(sides, plain) or _folded_away(sides) or _through_infinity(sides, changed)
+    reason = reason or ("" if is_real else _one_of_several(sides, plain) or _folded_away(sides))
+    reason = reason or _through_infinity(sides, changed)
     reason = reason or _approximation(failure, changed, ladder, estimates=not lacks_flag)
     return reason and f"it is not bit-exact, but {reason}"

@@ -13,13 +13,13 @@ from typing import NamedTuple
 
 from flint import arb, ctx
 
+from llfp.check.concrete import TrialRun
 from llfp.check.leeway import ESTIMATED_BITS, has_leeway, is_short
 from llfp.ieee.arithmetic import as_fraction
 from llfp.ieee.formats import FINITE, NAN, SUB, ZERO
 from llfp.ir.analysis.effects import is_annotation
 from llfp.kernel.licences.operations import operation_of
 from llfp.kernel.obligations import Obligation
-from llfp.kernel.sides import Sides
 from llfp.reals.balls import PRECISION, Ball, of_float, operate
 from llfp.reals.expressions import ARITHMETIC, CONVERSIONS, EXTREMA, FENCE, FUNCTIONS, ROUNDING
 from llfp.semantics.behaviour import Behaviour
@@ -70,13 +70,16 @@ def _widened(ball: Ball, bits: int) -> Ball:
 
 
 class _Side:
-    def __init__(self, run: Sides, side: Behaviour, results: list[Float], has_long_inputs: bool) -> None:
+    def __init__(self, run: TrialRun, side: Behaviour, results: list[Float], has_long_inputs: bool) -> None:
         self._side, self._is_source, self._has_long_inputs = side, side is run.source, has_long_inputs
         self._afn_approximates = run.world.rules.afn == "approximate"
         self._values: dict[Float, _Value] = {}
         self._alike = defaultdict[Term, list[_Value]](list)
         """Results by their numbers, for a float that has lost its origin on a way through bits."""
-        self.leaves_the_reals = False
+        reads = (step.lanes for step in side.trace.steps if step.instruction.opcode in ("load", "call"))
+        self._inputs = {*run.elements.values(), *chain(*run.world.arguments())}
+        self._loaded = set(chain(*reads))
+        self.may_overflow = False
         for lane in results:
             assert lane.origin
             self._values[lane] = value = self._result(lane, lane.origin)
@@ -84,9 +87,13 @@ class _Side:
                 self._alike[lane.number].append(value)
 
     def __getitem__(self, lane: Float) -> _Value:
+        return self.value(lane, is_shown=False)
+
+    def value(self, lane: Float, is_shown: bool) -> _Value:
         if lane in self._values:
             return self._values[lane]
-        alike = self._alike.get(lane.number, ())
+        is_own = lane in self._inputs or not (is_shown or lane.stored is None or lane in self._loaded)
+        alike = () if is_own else self._alike.get(lane.number, ())
         ball = reduce(arb.union, (each.ball for each in alike), of_float(lane.format, _bits(lane)))
         return _Value(ball, bool(alike), any(each.is_estimate for each in alike))
 
@@ -127,7 +134,8 @@ class _Side:
             is_zero = name != "fdiv" and f.classify(_bits(lane)) & ZERO
             ball = ball + arb(0, (1, -ESTIMATED_BITS)) if is_zero else _widened(ball, ESTIMATED_BITS)
         if is_free and not computed.is_finite() and all(each.poison is FALSE for each in operands):
-            self.leaves_the_reals = True
+            # No rewrite may take the root of what is negative over the reals.
+            self.may_overflow |= not (name == "sqrt" and self[operands[0]].ball < 0)
         return _Value(ball, is_free, is_estimate or any(self[each].is_estimate for each in operands))
 
     def _is_settled(self, lane: Float) -> bool:
@@ -169,7 +177,7 @@ class _Side:
 class Margins:
     """For a run in which every choice is made."""
 
-    def __init__(self, run: Sides) -> None:
+    def __init__(self, run: TrialRun) -> None:
         results = [list(_computed(side)) for side in (run.source, run.target)]
         rounded = (lane for lane in chain(*results) if lane.origin and lane.origin.name in ROUNDING)
         inputs = {each.number for lane in rounded for each in _inputs(lane) if not each.origin and each.poison is FALSE}
@@ -186,11 +194,11 @@ class Margins:
         ours, theirs = failed.lanes or (None, None)
         if not (ours and theirs and theirs.poison is FALSE):
             # An overflow that a rewrite adds may give poison.
-            return (bool(ours) or failed.kind in _OF_CONTROL) and not self._target.leaves_the_reals
+            return (bool(ours) or failed.kind in _OF_CONTROL) and not self._target.may_overflow
         if not (isinstance(ours, Float) and isinstance(theirs, Float)):
             return failed.kind == "value" or (failed.kind == "memory" and not self._source.stores_free_floats(failed))
         with ctx.workprec(PRECISION):
-            a, b = self._source[ours], self._target[theirs]
+            a, b = self._source.value(ours, is_shown=True), self._target.value(theirs, is_shown=True)
             if not a.is_free:
                 return True
             if not (a.ball.is_finite() and b.ball.is_finite()) or a.ball.overlaps(b.ball):

@@ -26,7 +26,8 @@ from llfp.tactics.trip_counts import Plan, Trial
 from llfp.terms.term import FALSE, SOURCE_CHOICE, TRUE, variables
 
 METHOD = "running"
-_SECONDS, _SHRINKING_SECONDS = 1.5, 0.15
+_SECONDS, _SHRINKING_SECONDS, _SLOW_SECONDS = 1.5, 0.15, 0.15
+_MOST_FAILURES = 2  # differences in one series that are not confirmed
 _SHARE = 0.4  # of the time-out, since a replay takes as long again
 _HARMLESS_CHOICES = ("zero-sign", "fuse", "nan-")
 """The roles of the choices that move no number out of its margin."""
@@ -51,6 +52,7 @@ class _Runner:
         self._world = self._goal.world()
         self._has_leeway = any(map(has_leeway, reached_instructions(goal.source)))
         self.plan = Plan(goal.source, goal.target, self._has_leeway)
+        self._tried: set[Trial] = set()
         self.agreed: set[int] = set()
 
     @cached_property
@@ -59,6 +61,7 @@ class _Runner:
 
     def _difference(self, trial: Trial, until: float) -> _Difference | None:
         self._world.deadline = until
+        self._tried.add(trial)
         try:
             run = TrialRun(self._goal, self._world, trial)
         except ExcusedError:
@@ -93,33 +96,43 @@ class _Runner:
             return None
         explanation = Explanation(replayed, refutation.model)
         explanation.failed = next(each for each in owed if not explanation.values[each.holds])
-        if self._has_leeway and licence_in_reach(self._symbolic, explanation, ladder):
+        if self._has_leeway and licence_in_reach(self._symbolic, explanation, ladder, is_real=True):
             return None
         unlicensed = "; no rewrite flag licenses that" if has_rewrite_flags(self._goal.source) else ""
         return incorrect(explanation.cause + unlicensed, METHOD, explanation.counterexample())
 
-    def _smallest(self, trial: Trial, found: _Difference, tried: set[int]) -> _Difference:
+    def _smallest(self, found: _Difference) -> _Difference:
         """The difference at the least count that shows one, as far as time allows."""
-        until = clock.now() + _SHRINKING_SECONDS
-        for count in sorted(set(range(trial.count)) - tried):
+        until, trial = clock.now() + _SHRINKING_SECONDS, found.run.trial
+        for each in (trial._replace(count=count) for count in range(trial.count)):
             if clock.now() > until:
                 break
-            if smaller := self._difference(trial._replace(count=count), until):
+            if each not in self._tried and (smaller := self._difference(each, until)):
                 return smaller
         return found
+
+    def _in_series(self, series: list[Trial], until: float) -> Result | None:
+        is_slow, failures = False, 0
+        for trial in series:
+            if (started := clock.now()) > until or failures == _MOST_FAILURES:
+                break
+            if is_slow and not self.plan.is_needed(trial.count):
+                continue
+            found = self._difference(trial, until)
+            is_slow = clock.now() - started > _SLOW_SECONDS
+            if found:
+                smallest = self._smallest(found)
+                if refuted := self._confirmed(smallest) or (smallest is not found and self._confirmed(found)):
+                    return refuted
+                failures += 1
+        return None
 
     def refutation(self) -> Result | None:
         start, share = clock.now(), self._ladder.remaining() * _SHARE
         for number, series in enumerate(self.plan.series()):
             # A nest, or a loop of fixed length, needs longer to reach each of its parts once.
-            until = start + (min(_SECONDS, share) if number else share)
-            for place, trial in enumerate(series):
-                if clock.now() > until:
-                    break
-                if found := self._difference(trial, until):
-                    smallest = self._smallest(trial, found, {each.count for each in series[:place]})
-                    if refuted := self._confirmed(smallest) or (smallest is not found and self._confirmed(found)):
-                        return refuted
+            if refuted := self._in_series(series, start + (min(_SECONDS, share) if number else share)):
+                return refuted
         return None
 
 

@@ -170,6 +170,10 @@ class Plan:
         counts |= {self._steps[-1] + step + _REMAINDER for step in self._steps}
         return sorted(counts.union(range(_FEW + 1)))
 
+    def is_needed(self, count: int) -> bool:
+        """Whether it is among the fewest counts that run each loop of a long pair, and the widest twice."""
+        return count in self._steps[-1:] or count - _REMAINDER in self._steps or count / 2 in self._steps[-1:]
+
     def _kinds(self) -> list[tuple[Data, int | None]]:
         first = [Data.MIXED, Data.POSITIVE if self._is_licensed else Data.ROUNDED]
         if not (self._is_licensed or self.is_counted):

@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 from llfp.semantics.memory.contents import type_of
 from llfp.semantics.memory.model import Memory
-from llfp.semantics.state.history import Access, Entry, Moment, Overwrite, Write
+from llfp.semantics.state.blocks import same_block
+from llfp.semantics.state.history import Access, Moment, Overwrite, Write
 from llfp.semantics.state.path import PathState
 from llfp.semantics.state.values import Lane, LaneType, Pointer
 from llfp.semantics.state.world import LOCAL_BLOCKS
@@ -24,44 +26,53 @@ def _lines(access: Access) -> list[tuple[int, int]] | None:
     return [(block, line) for line in range(offset // _LINE, (offset + size - 1) // _LINE + 1)]
 
 
+@dataclass
+class _Block:
+    writes: dict[int, Write] = field(default_factory=dict)
+    """By offset, the write that each byte is sure to be from."""
+    is_complete: bool = True
+    """Whether the other bytes are as they were at first."""
+    entries: int = 0
+    """How much of the history has been looked at."""
+
+
 class IndexedMemory(Memory):
     """It gives the same answers as `Memory`, to which it leaves whatever is not constant."""
 
     def __init__(self, state: PathState) -> None:
         super().__init__(state)
-        self._last: dict[tuple[int, int], Write] = {}
-        """By block and offset, the write that each byte is from."""
-        self._unindexed: set[int | None] = set()
-        """The blocks that something else has changed. None stands for all."""
+        self._contents = defaultdict[int, _Block](_Block)
         self._by_line = defaultdict[tuple[int, int] | None, dict[object, int]](dict)
         """The places of the accesses, of equal ones only the last. Under None are those that may be anywhere."""
         self._listed = 0
 
-    def enter(self, entry: Entry, of_errno: bool = False) -> None:
-        super().enter(entry, of_errno)
-        if entry.guard is FALSE:
-            return
-        if isinstance(entry, Overwrite):
-            self._unindexed.add(None)
-            return
-        block, offset = entry.pointer.block.value, entry.pointer.offset.value
-        is_sure = entry.guard is TRUE and self.state.step.path is TRUE
-        if isinstance(entry, Write) and is_sure and block is not None and offset is not None:
-            self._last.update(((block, each), entry) for each in range(offset, offset + entry.size))
-        else:
-            self._unindexed.add(block)
+    def _up_to_date(self, block: Term) -> _Block:
+        known = self._contents[block.value or 0]
+        for entry in self.history[known.entries :]:
+            if isinstance(entry, Overwrite):
+                changes = entry.guard & entry.covers(block)
+            else:
+                changes = entry.guard & same_block(block, entry.pointer.block)
+            if changes is FALSE:
+                continue
+            if changes is TRUE and isinstance(entry, Write) and (start := entry.pointer.offset.value) is not None:
+                known.writes.update(dict.fromkeys(range(start, start + entry.size), entry))
+            else:
+                known.writes, known.is_complete = {}, False
+        known.entries = len(self.history)
+        return known
 
     def read(
         self, pointer: Pointer, type_: LaneType, size: int, align: int, path: Term, end: Moment | None = None
     ) -> Lane:
         block, offset = pointer.block.value, pointer.offset.value
-        is_current = end in (None, self.now) and not self._joins
-        if block and offset is not None and is_current and self._unindexed.isdisjoint((None, block)):
-            first, *rest = (self._last.get((block, each)) for each in range(offset, offset + size))
+        if block and offset is not None and (end is None or end is self.now):
+            known = self._up_to_date(pointer.block)
+            first, *rest = map(known.writes.get, range(offset, offset + size))
             if all(each is first for each in rest):
                 if first and first.size == size and type_of(first.lane) == type_:
                     return first.lane
-                if not first and block < LOCAL_BLOCKS and block not in self.objects:
+                if not first and known.is_complete and block < LOCAL_BLOCKS and block not in self.objects:
                     return self._unknown_lane(pointer, type_, size, None)
         return super().read(pointer, type_, size, align, path, end)
 
