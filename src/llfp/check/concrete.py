@@ -21,16 +21,19 @@ from llfp.semantics.state.history import Overwrite
 from llfp.semantics.state.records import Step
 from llfp.semantics.state.values import Lane, LaneType, Pointer, lane_types
 from llfp.semantics.state.world import World
-from llfp.tactics.trip_counts import Trial, element_size, integer_parameters, may_overlap
+from llfp.tactics.trip_counts import Trial, element_size, end_pointers, integer_parameters, may_overlap
 from llfp.terms.term import FALSE, SOURCE_CHOICE, TARGET_CHOICE, TRUE, Symbol, Term, constant, variables
 
-_MOST_STEPS = 400_000  # each is kept for the trace
+MOST_STEPS = 400_000  # each is kept for the trace
 _MOST_EVENTS = (1 << 16) - 1  # their positions would wrap
 _SLOWDOWN, _HEAD_START = 8, 2_000  # a target that takes so many more steps than the source may never end
 
 
 class ExcusedError(Exception):
     """The source is undefined on a trial's inputs, or was not followed to its end."""
+
+    def __init__(self, is_cut_short: bool) -> None:
+        self.is_cut_short = is_cut_short
 
 
 @dataclass
@@ -52,14 +55,17 @@ def _arguments(world: World, goal: Goal, trial: Trial) -> dict[Term, int]:
     source, values = goal.source, dict[Term, int]()
     first_block = 1 + max(len(side.module.globals) for side in (source, goal.target))  # variables come first
     shared = may_overlap(source) if trial.stagger is not None else []
-    stride = (trial.stagger or 0) * element_size(source) if shared else 0
+    size = element_size(source)
+    stride, ends = (trial.stagger or 0) * size, end_pointers(source)
     integers = integer_parameters(source)
     # Which integer is the count is not known. At first all are, and later each in turn.
     counts = integers if trial.seed % 2 == 0 or not integers else [integers[trial.seed // 2 % len(integers)]]
-    pointers = 0
+    pointers = block = offset = 0
     for place, (parameter, lanes) in enumerate(zip(source.parameters, world.arguments(), strict=True)):
         for index, (type_, lane) in enumerate(zip(lane_types(parameter.type), lanes, strict=True)):
-            if isinstance(lane, Pointer):
+            if isinstance(lane, Pointer) and place in ends:
+                values |= dict.fromkeys(variables([lane.block]), block) | {lane.offset: offset + trial.count * size}
+            elif isinstance(lane, Pointer):
                 rank = shared.index(place) if place in shared else 0
                 block, pointers = first_block + (0 if place in shared else pointers + bool(shared)), pointers + 1
                 offset = stride * (rank - (len(shared) - 1) * (stride < 0)) if place in shared else 0
@@ -157,12 +163,12 @@ class ConcreteRun(Sides):
 class TrialRun(ConcreteRun):
     """One execution of each side. It only tells where to look, since the source's other choices are not tried."""
 
-    def __init__(self, goal: Goal, world: World, trial: Trial) -> None:
+    def __init__(self, goal: Goal, world: World, trial: Trial, steps: int) -> None:
         self.trial, self.inputs = trial, _Inputs(_arguments(world, goal, trial))
         self.elements: dict[tuple[int, int, LaneType], Lane] = {}
         self.steps = 0
         self.goal, self.world = goal, world
-        super().__init__(self, None, Limits(steps=_MOST_STEPS), known=self.inputs)
+        super().__init__(self, None, Limits(steps=min(steps, MOST_STEPS)), known=self.inputs)
 
     def _machine(
         self, is_source: bool, make: Callable[..., Machine] = Machine, choices: Choices | None = None
@@ -173,7 +179,7 @@ class TrialRun(ConcreteRun):
 
     def _run(self, machine: Machine) -> Behaviour:
         if machine.choices.side == TARGET_CHOICE:
-            self.limits = self.limits._replace(steps=min(_MOST_STEPS, _SLOWDOWN * self.steps + _HEAD_START))
+            self.limits = self.limits._replace(steps=min(MOST_STEPS, _SLOWDOWN * self.steps + _HEAD_START))
         run = super()._run(machine)
         self.steps += machine.step_count
         if len(run.events) > _MOST_EVENTS:
@@ -181,10 +187,10 @@ class TrialRun(ConcreteRun):
         if machine.choices.side == SOURCE_CHOICE and isinstance(run.memory, _TrialMemory):
             run.memory.trim()
             if run.undefined or run.unfinished is not FALSE:
-                raise ExcusedError
+                raise ExcusedError(is_cut_short=bool(run.trace.exhausted))
         return run
 
     def replay(self, deadline: float) -> ConcreteRun:
         """The same inputs on the plain semantics, with all of the source's choices."""
         self.world = replace(self.world, deadline=deadline)
-        return ConcreteRun(self, None, Limits(steps=_MOST_STEPS), known=Model(self.inputs.values, self.inputs.tables))
+        return ConcreteRun(self, None, Limits(steps=MOST_STEPS), known=Model(self.inputs.values, self.inputs.tables))

@@ -1,6 +1,7 @@
 """The verdict on one pair: exact if it can be, and otherwise under the licences that the source gives."""
 
 from dataclasses import replace
+from functools import partial
 
 from llfp import clock
 from llfp.check.exactness import FIRST_LOOK, find, settle
@@ -74,4 +75,4 @@ def judge(goal: Goal, ladder: Ladder, explain: bool = True) -> Proof | Result:
         return _by_terms(goal, ladder, explain)
     from llfp.check.running import with_runs  # a pair without loops needs none of it
 
-    return with_runs(goal, ladder, lambda: _by_terms(goal, ladder, explain))
+    return with_runs(goal, ladder, partial(_by_terms, goal))

@@ -7,13 +7,15 @@ from functools import cached_property
 from typing import NamedTuple
 
 from llfp import clock
-from llfp.check.concrete import ExcusedError, TrialRun
+from llfp.check.concrete import MOST_STEPS, ExcusedError, TrialRun
 from llfp.check.exactness import FIRST_LOOK
 from llfp.check.explain.causes import Explanation
 from llfp.check.explain.conditions import refutation_gaps
 from llfp.check.explain.doubts import Doubts
+from llfp.check.explain.iterations import located
 from llfp.check.leeway import has_leeway, licence_in_reach
 from llfp.check.result import Result, Verdict, incorrect
+from llfp.check.skipping import near_the_end
 from llfp.errors import UnsupportedError
 from llfp.ir.analysis.callgraph import reached_instructions
 from llfp.kernel.licences.operations import has_rewrite_flags
@@ -26,7 +28,10 @@ from llfp.tactics.trip_counts import Plan, Trial
 from llfp.terms.term import FALSE, SOURCE_CHOICE, TRUE, variables
 
 METHOD = "running"
-_SECONDS, _SHRINKING_SECONDS, _SLOW_SECONDS = 1.5, 0.15, 0.15
+_SECONDS = 1.5
+_FIRST_SECONDS, _GLANCE_SECONDS = 0.03, 0.5
+_SHRINKING_SECONDS = 0.15
+_SLOW_SECONDS = 0.15  # after a trial that takes so long, only the counts that are needed are tried
 _MOST_FAILURES = 2  # differences in one series that are not confirmed
 _SHARE = 0.4  # of the time-out, since a replay takes as long again
 _HARMLESS_CHOICES = ("zero-sign", "fuse", "nan-")
@@ -47,7 +52,8 @@ class _Difference(NamedTuple):
 
 
 class _Runner:
-    def __init__(self, goal: Goal, ladder: Ladder) -> None:
+    def __init__(self, goal: Goal, ladder: Ladder, skipped: int = 0) -> None:
+        self._skipped, self._is_cut_short = skipped, False
         self._goal, self._ladder = replace(goal, ideal_libm=True), ladder
         self._world = self._goal.world()
         self._has_leeway = any(map(has_leeway, reached_instructions(goal.source)))
@@ -59,13 +65,16 @@ class _Runner:
     def _symbolic(self) -> Sides:
         return Sides(self._goal, self._ladder, FIRST_LOOK._replace(unroll=0))
 
-    def _difference(self, trial: Trial, until: float) -> _Difference | None:
+    def _difference(self, trial: Trial, until: float, steps: int = 0) -> _Difference | None:
         self._world.deadline = until
-        self._tried.add(trial)
         try:
-            run = TrialRun(self._goal, self._world, trial)
-        except ExcusedError:
+            run = TrialRun(self._goal, self._world, trial, steps or self.plan.steps_for(trial.count))
+        except ExcusedError as error:
+            self._is_cut_short |= error.is_cut_short and clock.now() <= until
             return None
+        finally:
+            if clock.now() <= until:
+                self._tried.add(trial)
         if run.excuse is not FALSE:
             return None
         if any(each.condition is TRUE for each in run.target.undefined):
@@ -98,8 +107,14 @@ class _Runner:
         explanation.failed = next(each for each in owed if not explanation.values[each.holds])
         if self._has_leeway and licence_in_reach(self._symbolic, explanation, ladder, is_real=True):
             return None
+        words, example = located(explanation)
+        if self.plan.is_counted:
+            words.insert(0, f"trip count {run.trial.count}")
+        if self._skipped:
+            words.insert(0, f"after {self._skipped:,} iterations that agree")
+        where = f" ({'; '.join(words)})" if words else ""
         unlicensed = "; no rewrite flag licenses that" if has_rewrite_flags(self._goal.source) else ""
-        return incorrect(explanation.cause + unlicensed, METHOD, explanation.counterexample())
+        return incorrect(explanation.cause + where + unlicensed, METHOD, example)
 
     def _smallest(self, found: _Difference) -> _Difference:
         """The difference at the least count that shows one, as far as time allows."""
@@ -116,10 +131,12 @@ class _Runner:
         for trial in series:
             if (started := clock.now()) > until or failures == _MOST_FAILURES:
                 break
-            if is_slow and not self.plan.is_needed(trial.count):
+            if trial in self._tried or (is_slow and not self.plan.is_needed(trial.count)):
                 continue
             found = self._difference(trial, until)
             is_slow = clock.now() - started > _SLOW_SECONDS
+            if self._is_cut_short and trial.count > 1 and not (found or self.agreed):
+                break  # something else than the count keeps it going
             if found:
                 smallest = self._smallest(found)
                 if refuted := self._confirmed(smallest) or (smallest is not found and self._confirmed(found)):
@@ -127,22 +144,47 @@ class _Runner:
                 failures += 1
         return None
 
+    def at_first_sight(self) -> Result | None:
+        return self._in_series(next(self.plan.series()), clock.now() + _FIRST_SECONDS)
+
     def refutation(self) -> Result | None:
         start, share = clock.now(), self._ladder.remaining() * _SHARE
         for number, series in enumerate(self.plan.series()):
-            # A nest, or a loop of fixed length, needs longer to reach each of its parts once.
+            # A nest needs longer to reach each of its parts once.
             if refuted := self._in_series(series, start + (min(_SECONDS, share) if number else share)):
                 return refuted
+            if self._is_cut_short and not self.agreed:
+                return self._at_full_length(series[-1], start + share)
         return None
 
+    def _at_full_length(self, trial: Trial, until: float) -> Result | None:
+        """For a source that no trial has seen the end of. It is sure to have one if no input steers it."""
+        if not self._skipped and (later := near_the_end(self._goal, until)) and later[1]:
+            return _Runner(later[0], self._ladder, skipped=later[1]).refutation()
+        if self._symbolic.source.trace.exhausted and (found := self._difference(trial, until, MOST_STEPS)):
+            return self._confirmed(found)
+        return None
 
-def with_runs(goal: Goal, ladder: Ladder, otherwise: Callable[[], Proof | Result]) -> Proof | Result:
-    """A refutation by running, or else the other verdict."""
+    def summary(self) -> str:
+        if not self.agreed:
+            return ""
+        extent = f" up to a trip count of {max(self.agreed)}" if self.plan.is_counted else ""
+        return f"; the sides agreed when run{extent}"
+
+
+def with_runs(goal: Goal, ladder: Ladder, judge: Callable[[Ladder, bool], Proof | Result]) -> Proof | Result:
+    """A refutation by running, or else the verdict of `judge`, which is told whether to explain a failure."""
     runner = _Runner(goal, ladder)
     with suppress(UnsupportedError):
+        if runner.plan.are_alike:
+            # Induction may well prove such a pair in less time than all the trials take.
+            if refuted := runner.at_first_sight():
+                return refuted
+            glance = Ladder(min(ladder.deadline, clock.now() + _GLANCE_SECONDS), ladder.dump)
+            if isinstance(found := judge(glance, False), Proof):
+                return judge(ladder, True) if found.provisos else found  # more time may show it to be exact
         if refuted := runner.refutation():
             return refuted
-    found = otherwise()
-    if isinstance(found, Result) and found.verdict is Verdict.UNKNOWN and runner.agreed:
-        return replace(found, reason=f"{found.reason}; runs agree up to a trip count of {max(runner.agreed)}")
-    return found
+    found = judge(ladder, True)
+    is_open = isinstance(found, Result) and found.verdict is Verdict.UNKNOWN
+    return replace(found, reason=found.reason + runner.summary()) if isinstance(found, Result) and is_open else found

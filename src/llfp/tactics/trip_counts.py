@@ -18,6 +18,7 @@ _WIDEST_STEP = 128
 _FEW = 4  # every count up to this is tried
 _REMAINDER = 3
 _REPEATS = 12
+_FIXED_STEPS, _SPARE_STEPS, _SPARE_TURNS = 4000, 300, 16
 _SMALL, _LARGE, _TIE = 9, 64, 2
 _SPECIAL_SHARE = 1 / 6
 
@@ -98,8 +99,14 @@ def _rounded(f: Format, draw: Random) -> int:
     return round_scaled(f, NEAREST, draw.random() < 1 / 2, significand, draw.randint(-2, 3) - f.precision)
 
 
+def _depths(function: Function) -> list[int]:
+    """Those of its loops, and of its callees'."""
+    branching = (each for each in reached_functions(function) if len(each.blocks) > 1)
+    return sorted(loop.depth for each in branching for loop in natural_loops(each).loops)
+
+
 def has_loops(function: Function) -> bool:
-    return any(len(each.blocks) > 1 and natural_loops(each).loops for each in reached_functions(function))
+    return bool(_depths(function))
 
 
 def _step_of(instruction: Instruction, phis: set[str | None]) -> int:
@@ -135,12 +142,24 @@ def element_size(function: Function) -> int:
     return 1 << max(next(iter(widths), 8) - 1, 7).bit_length() - 3
 
 
+def end_pointers(function: Function) -> list[int]:
+    """The places of the pointers that are compared, and so may mark the end of the array before them."""
+    tests = (each for each in function.instructions() if each.opcode in ("icmp", "ptrtoint"))
+    operands = (each.operands for each in tests if all(isinstance(value, Local) for value in each.operands))
+    compared = {value.name for values in operands for value in values if isinstance(value, Local)}
+    others = (each for each in function.instructions() if each.opcode in ("phi", "getelementptr", "load", "store"))
+    compared -= {value.name for each in others for value in each.operands if isinstance(value, Local)}
+    pointers = [(place, each) for place, each in enumerate(function.parameters) if isinstance(each.type, PointerType)]
+    return [place for place, each in pointers[1:] if each.name in compared]
+
+
 def may_overlap(function: Function) -> list[int]:
     """The places of the pointer parameters that may share an object."""
+    ends = end_pointers(function)
     return [
         place
         for place, each in enumerate(function.parameters)
-        if isinstance(each.type, PointerType) and "noalias" not in each.attributes
+        if isinstance(each.type, PointerType) and "noalias" not in each.attributes and place not in ends
     ]
 
 
@@ -156,8 +175,19 @@ class Plan:
 
     def __init__(self, source: Function, target: Function, is_licensed: bool) -> None:
         self._source, self._is_licensed = source, is_licensed
-        self._steps = sorted({each for side in (source, target) for each in _steps(side) if 1 < each <= _WIDEST_STEP})
-        self.is_counted = bool(integer_parameters(source))
+        ours, theirs = ({each for each in _steps(side) if 1 < each <= _WIDEST_STEP} for side in (source, target))
+        self._steps, depths = sorted(ours | theirs), _depths(source)
+        self._depth = max(depths, default=1)
+        self.is_counted = bool(integer_parameters(source) or end_pointers(source))
+        self.are_alike = ours == theirs and depths == _depths(target)
+        """Whether the loops of the two sides may run in step."""
+
+    def steps_for(self, count: int) -> int:
+        """After how many steps the source is taken not to end, as when a loop that tests last has a count of 0."""
+        if not self.is_counted:
+            return _FIXED_STEPS
+        length = sum(1 for _ in reached_instructions(self._source))
+        return _SPARE_STEPS + _SPARE_TURNS * length * int(count**self._depth)
 
     def _counts(self, is_first: bool) -> list[int]:
         """A few, then one iteration and two of each step, with and without a remainder. Later series take fewer."""

@@ -112,7 +112,7 @@ class Replay:
         )
 
     def _trace(self, side: Behaviour) -> Trace:
-        steps = [self._show_step(step) for step in self.steps(side) if _is_shown(step)]
+        steps = [self._show_step(step) for step in self.steps(side) if is_shown(step)]
         undefined, end = self._undefined(side), side.events[-1]
         result = None
         if self.values[end.guard] and end.values and not undefined:
@@ -155,7 +155,7 @@ class Replay:
         return Counterexample(inputs, environment, source, target, _parting(source, target))
 
 
-def _is_shown(step: Step) -> bool:
+def is_shown(step: Step) -> bool:
     return step.instruction.opcode != "argument" and not (step.instruction.callee_name or "").startswith("llvm.dbg")
 
 
