@@ -1,0 +1,190 @@
+"""Refuting a pair with loops by running it on small trip counts."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+from llfp import clock
+from llfp.check.concrete import MOST_STEPS, ExcusedError, TrialRun
+from llfp.check.exactness import FIRST_LOOK
+from llfp.check.explain.causes import Explanation
+from llfp.check.explain.conditions import refutation_gaps
+from llfp.check.explain.doubts import Doubts
+from llfp.check.explain.iterations import located
+from llfp.check.leeway import has_leeway, licence_in_reach
+from llfp.check.result import Result, Verdict, incorrect
+from llfp.check.skipping import near_the_end
+from llfp.errors import UnsupportedError
+from llfp.ir.analysis.callgraph import reached_instructions
+from llfp.kernel.licences.operations import has_rewrite_flags
+from llfp.kernel.obligations import Obligation
+from llfp.kernel.proof import Proof
+from llfp.kernel.sides import Goal, Sides
+from llfp.semantics.state.values import Pointer
+from llfp.solver.ladder import Ladder, UndecidedError
+from llfp.tactics.trip_counts import Plan, Trial
+from llfp.terms.term import FALSE, SOURCE_CHOICE, TRUE, variables
+
+METHOD = "running"
+_SECONDS = 1.5
+_FIRST_SECONDS, _GLANCE_SECONDS = 0.03, 0.5
+_SHRINKING_SECONDS = 0.15
+_SLOW_SECONDS = 0.15  # after a trial that takes so long, only the counts that are needed are tried
+_MOST_FAILURES = 2  # differences in one series that are not confirmed
+_SHARE = 0.4  # of the time-out, since a replay takes as long again
+_HARMLESS_CHOICES = ("zero-sign", "fuse", "nan-")
+"""The roles of the choices that move no number out of its margin."""
+
+
+def _place(obligation: Obligation) -> object:
+    """What it is about, in terms that two runs on the same inputs share."""
+    detail, position = obligation.detail, obligation.events[0].position if obligation.events else None
+    return obligation.kind, position, (detail.block, detail.offset) if isinstance(detail, Pointer) else detail
+
+
+class _Difference(NamedTuple):
+    run: TrialRun
+    failed: list[Obligation]
+    is_loose: bool
+    """Whether the source may be computed in other ways."""
+
+
+class _Runner:
+    def __init__(self, goal: Goal, ladder: Ladder, skipped: int = 0) -> None:
+        self._skipped, self._is_cut_short = skipped, False
+        self._goal, self._ladder = replace(goal, ideal_libm=True), ladder
+        self._world = self._goal.world()
+        self._has_leeway = any(map(has_leeway, reached_instructions(goal.source)))
+        self.plan = Plan(goal.source, goal.target, self._has_leeway)
+        self._tried: set[Trial] = set()
+        self.agreed: set[int] = set()
+
+    @cached_property
+    def _symbolic(self) -> Sides:
+        return Sides(self._goal, self._ladder, FIRST_LOOK._replace(unroll=0))
+
+    def _difference(self, trial: Trial, until: float, steps: int = 0) -> _Difference | None:
+        self._world.deadline = until
+        try:
+            run = TrialRun(self._goal, self._world, trial, steps or self.plan.steps_for(trial.count))
+        except ExcusedError as error:
+            self._is_cut_short |= error.is_cut_short and clock.now() <= until
+            return None
+        finally:
+            if clock.now() <= until:
+                self._tried.add(trial)
+        if run.excuse is not FALSE:
+            return None
+        if any(each.condition is TRUE for each in run.target.undefined):
+            failed = [Obligation("defined", TRUE, FALSE)]
+        elif not (failed := [each for each in run.obligations if each.holds is FALSE]):
+            self.agreed.add(trial.count)
+        is_loose = self._has_leeway or run.source.trace.folds_libm
+        if failed and is_loose:
+            from llfp.check.margins import Margins  # FLINT is slow to import
+
+            failed = list(filter(Margins(run).is_beyond_licence, failed))
+        return _Difference(run, failed, is_loose) if failed else None
+
+    def _confirmed(self, difference: _Difference) -> Result | None:
+        with suppress(UndecidedError):
+            return self._replayed(*difference, self._ladder.part(1 / 4))
+        return None
+
+    def _replayed(self, run: TrialRun, failed: list[Obligation], is_loose: bool, ladder: Ladder) -> Result | None:
+        replayed, places = run.replay(self._ladder.deadline), set(map(_place, failed))
+        if refutation_gaps(replayed):
+            return None
+        owed = [each for each in replayed.obligations if _place(each) in places]
+        choices = variables([replayed.excuse, *(each.holds for each in owed)], SOURCE_CHOICE)
+        if is_loose and not all(each.data.role.startswith(_HARMLESS_CHOICES) for each in choices):
+            return None
+        if not (refutation := Doubts(replayed).search(ladder, owed=owed).refutation()):
+            return None
+        explanation = Explanation(replayed, refutation.model)
+        explanation.failed = next(each for each in owed if not explanation.values[each.holds])
+        if self._has_leeway and licence_in_reach(self._symbolic, explanation, ladder, is_real=True):
+            return None
+        words, example = located(explanation)
+        if self.plan.is_counted:
+            words.insert(0, f"trip count {run.trial.count}")
+        if self._skipped:
+            words.insert(0, f"after {self._skipped:,} iterations that agree")
+        where = f" ({'; '.join(words)})" if words else ""
+        unlicensed = "; no rewrite flag licenses that" if has_rewrite_flags(self._goal.source) else ""
+        return incorrect(explanation.cause + where + unlicensed, METHOD, example)
+
+    def _smallest(self, found: _Difference) -> _Difference:
+        """The difference at the least count that shows one, as far as time allows."""
+        until, trial = clock.now() + _SHRINKING_SECONDS, found.run.trial
+        for each in (trial._replace(count=count) for count in range(trial.count)):
+            if clock.now() > until:
+                break
+            if each not in self._tried and (smaller := self._difference(each, until)):
+                return smaller
+        return found
+
+    def _in_series(self, series: list[Trial], until: float) -> Result | None:
+        is_slow, failures = False, 0
+        for trial in series:
+            if (started := clock.now()) > until or failures == _MOST_FAILURES:
+                break
+            if trial in self._tried or (is_slow and not self.plan.is_needed(trial.count)):
+                continue
+            found = self._difference(trial, until)
+            is_slow = clock.now() - started > _SLOW_SECONDS
+            if self._is_cut_short and trial.count > 1 and not (found or self.agreed):
+                break  # something else than the count keeps it going
+            if found:
+                smallest = self._smallest(found)
+                if refuted := self._confirmed(smallest) or (smallest is not found and self._confirmed(found)):
+                    return refuted
+                failures += 1
+        return None
+
+    def at_first_sight(self) -> Result | None:
+        return self._in_series(next(self.plan.series()), clock.now() + _FIRST_SECONDS)
+
+    def refutation(self) -> Result | None:
+        start, share = clock.now(), self._ladder.remaining() * _SHARE
+        for number, series in enumerate(self.plan.series()):
+            # A nest needs longer to reach each of its parts once.
+            if refuted := self._in_series(series, start + (min(_SECONDS, share) if number else share)):
+                return refuted
+            if self._is_cut_short and not self.agreed:
+                return self._at_full_length(series[-1], start + share)
+        return None
+
+    def _at_full_length(self, trial: Trial, until: float) -> Result | None:
+        """For a source that no trial has seen the end of. It is sure to have one if no input steers it."""
+        if not self._skipped and (later := near_the_end(self._goal, until)) and later[1]:
+            return _Runner(later[0], self._ladder, skipped=later[1]).refutation()
+        if self._symbolic.source.trace.exhausted and (found := self._difference(trial, until, MOST_STEPS)):
+            return self._confirmed(found)
+        return None
+
+    def summary(self) -> str:
+        if not self.agreed:
+            return ""
+        extent = f" up to a trip count of {max(self.agreed)}" if self.plan.is_counted else ""
+        return f"; the sides agreed when run{extent}"
+
+
+def with_runs(goal: Goal, ladder: Ladder, judge: Callable[[Ladder, bool], Proof | Result]) -> Proof | Result:
+    """A refutation by running, or else the verdict of `judge`, which is told whether to explain a failure."""
+    runner = _Runner(goal, ladder)
+    with suppress(UnsupportedError):
+        if runner.plan.are_alike:
+            # Induction may well prove such a pair in less time than all the trials take.
+            if refuted := runner.at_first_sight():
+                return refuted
+            glance = Ladder(min(ladder.deadline, clock.now() + _GLANCE_SECONDS), ladder.dump)
+            if isinstance(found := judge(glance, False), Proof):
+                return judge(ladder, True) if found.provisos else found  # more time may show it to be exact
+        if refuted := runner.refutation():
+            return refuted
+    found = judge(ladder, True)
+    is_open = isinstance(found, Result) and found.verdict is Verdict.UNKNOWN
+    return replace(found, reason=found.reason + runner.summary()) if isinstance(found, Result) and is_open else found

@@ -1,0 +1,224 @@
+"""Inputs on which to run a pair with loops: trip counts, the layout of the pointers, and data."""
+
+from collections.abc import Iterator
+from enum import Enum, auto
+from random import Random
+from typing import NamedTuple
+
+from llfp.ieee.formats import Format
+from llfp.ieee.rounding import NEAREST, round_scaled
+from llfp.ir.analysis.callgraph import reached_functions, reached_instructions
+from llfp.ir.analysis.cfg import natural_loops
+from llfp.ir.analysis.uses import used_names
+from llfp.ir.model import Function, Instruction, Local, Scalar
+from llfp.ir.types import FloatType, IntType, PointerType, scalar_of
+from llfp.semantics.state.values import LaneType
+
+_WIDEST_STEP = 128
+_FEW = 4  # every count up to this is tried
+_REMAINDER = 3
+_REPEATS = 12
+_FIXED_STEPS, _SPARE_STEPS, _SPARE_TURNS = 4000, 300, 16
+_SMALL, _LARGE, _TIE = 9, 64, 2
+_SPECIAL_SHARE = 1 / 6
+
+
+class Data(Enum):
+    """What the floats are. The first five keep sums and products exact, so that a licensed regrouping shows nothing."""
+
+    MIXED = auto()
+    POSITIVE = auto()
+    SPARSE = auto()
+    """Mostly zero, so that one element decides a sum or a search."""
+    RISING = auto()
+    TIED = auto()
+    """All equal, and equal to the arguments."""
+    ROUNDED = auto()
+    """Full significands and many sizes, so that any regrouping shows."""
+    QUIET_NANS = auto()
+    SPECIAL = auto()
+    """With zeros of both signs, infinities and signalling NaNs."""
+    POISON = auto()
+
+
+class Trial(NamedTuple):
+    count: int
+    data: Data = Data.MIXED
+    stagger: int | None = None
+    """If the pointers share an object, how many elements each lies past the one before."""
+    seed: int = 0
+
+    def _random(self, place: int) -> Random:
+        return Random(place * 1009 + self.seed)
+
+    def argument(self, type_: LaneType, place: int, is_count: bool) -> int:
+        """The bits of a number among the arguments."""
+        if not isinstance(type_, FloatType):
+            return self.count if is_count and type_ != IntType(1) else self._random(place).choice((0, 1, 1, 2, 3))
+        f, draw = type_.format, self._random(place)
+        if self.data is Data.ROUNDED:
+            return f.to_stored(_rounded(f, draw))
+        # A power of two divides exactly.
+        first = {0: 2, 1: 4, 2: -2}.get(self.seed, draw.randint(-4, 4))
+        return f.to_stored(_whole(f, _TIE if self.data is Data.TIED else first))
+
+    def element(self, type_: LaneType, block: int, index: int) -> int | None:
+        """The bits of an element of an array, or None for poison. They are the same at every count."""
+        draw = self._random(block << 32 | index)
+        is_special = draw.random() < _SPECIAL_SHARE
+        if is_special and self.data is Data.POISON:
+            return None
+        if not isinstance(type_, FloatType):
+            return draw.randint(0, _SMALL) if isinstance(type_, IntType) else 0  # it may be an index
+        f = type_.format
+        if self.data is Data.ROUNDED:
+            return f.to_stored(_rounded(f, draw))
+        if is_special and self.data is Data.QUIET_NANS:
+            return f.to_stored(f.infinity | f.quiet_bit)
+        if is_special and self.data is Data.SPECIAL:
+            return f.to_stored(draw.choice((0, f.infinity, f.infinity | 1)) | f.sign_bit * draw.getrandbits(1))
+        return f.to_stored(_whole(f, self._whole_element(draw, index, is_special)))
+
+    def _whole_element(self, draw: Random, index: int, is_special: bool) -> int:
+        match self.data:
+            case Data.SPARSE:
+                return draw.randint(-_LARGE, _LARGE) * is_special
+            case Data.RISING:
+                return index + 1 if self.seed % 2 else -index - 1
+            case Data.TIED:
+                return _TIE
+        return draw.randint(1 if self.data is Data.POSITIVE else -_SMALL, _SMALL)
+
+
+def _whole(f: Format, value: int) -> int:
+    return round_scaled(f, NEAREST, value < 0, abs(value), 0)
+
+
+def _rounded(f: Format, draw: Random) -> int:
+    significand = draw.getrandbits(f.precision) | 1 << f.precision - 1
+    return round_scaled(f, NEAREST, draw.random() < 1 / 2, significand, draw.randint(-2, 3) - f.precision)
+
+
+def _depths(function: Function) -> list[int]:
+    """Those of its loops, and of its callees'."""
+    branching = (each for each in reached_functions(function) if len(each.blocks) > 1)
+    return sorted(loop.depth for each in branching for loop in natural_loops(each).loops)
+
+
+def has_loops(function: Function) -> bool:
+    return bool(_depths(function))
+
+
+def _step_of(instruction: Instruction, phis: set[str | None]) -> int:
+    """By how much it moves a counter, if it does."""
+    match instruction.opcode, instruction.operands:
+        case "add" | "sub", [Local(name=name), Scalar(IntType(width=width), bits)] if name in phis:
+            return min(bits, (1 << width) - bits)
+    return 0
+
+
+def _steps(function: Function) -> Iterator[int]:
+    """How many elements one iteration may take."""
+    for each in reached_functions(function):
+        phis = {one.name for one in each.instructions() if one.opcode == "phi"}
+        carried = {v.name for one in each.instructions() if one.name in phis for v in one.operands if type(v) is Local}
+        for instruction in each.instructions():
+            if instruction.name in carried:
+                yield _step_of(instruction, phis)
+            if instruction.opcode in ("load", "store"):
+                yield getattr(_accessed(instruction), "count", 0)
+
+
+def _accessed(instruction: Instruction) -> object:
+    return instruction.operands[0].type if instruction.opcode == "store" else instruction.type
+
+
+def element_size(function: Function) -> int:
+    """In bytes, that of the first float that it loads or stores, or else of any number."""
+    accesses = (each for each in reached_instructions(function) if each.opcode in ("load", "store"))
+    types = [scalar_of(each.operands[0].type if each.opcode == "store" else each.type) for each in accesses]
+    widths = [each.format.stored_width for each in types if isinstance(each, FloatType)]
+    widths += [each.width for each in types if isinstance(each, IntType)]
+    return 1 << max(next(iter(widths), 8) - 1, 7).bit_length() - 3
+
+
+def end_pointers(function: Function) -> list[int]:
+    """The places of the pointers that are compared, and so may mark the end of the array before them."""
+    tests = (each for each in function.instructions() if each.opcode in ("icmp", "ptrtoint"))
+    operands = (each.operands for each in tests if all(isinstance(value, Local) for value in each.operands))
+    compared = {value.name for values in operands for value in values if isinstance(value, Local)}
+    others = (each for each in function.instructions() if each.opcode in ("phi", "getelementptr", "load", "store"))
+    compared -= {value.name for each in others for value in each.operands if isinstance(value, Local)}
+    pointers = [(place, each) for place, each in enumerate(function.parameters) if isinstance(each.type, PointerType)]
+    return [place for place, each in pointers[1:] if each.name in compared]
+
+
+def may_overlap(function: Function) -> list[int]:
+    """The places of the pointer parameters that may share an object."""
+    ends = end_pointers(function)
+    return [
+        place
+        for place, each in enumerate(function.parameters)
+        if isinstance(each.type, PointerType) and "noalias" not in each.attributes and place not in ends
+    ]
+
+
+def integer_parameters(function: Function) -> list[int]:
+    """The places of those that may decide a trip count."""
+    used = used_names(function)
+    numbered = enumerate(function.parameters)
+    return [place for place, each in numbered if isinstance(each.type, IntType) and each.name in used]
+
+
+class Plan:
+    """The trials for a pair, the likeliest to refute first."""
+
+    def __init__(self, source: Function, target: Function, is_licensed: bool) -> None:
+        self._source, self._is_licensed = source, is_licensed
+        ours, theirs = ({each for each in _steps(side) if 1 < each <= _WIDEST_STEP} for side in (source, target))
+        self._steps, depths = sorted(ours | theirs), _depths(source)
+        self._depth = max(depths, default=1)
+        self.is_counted = bool(integer_parameters(source) or end_pointers(source))
+        self.are_alike = ours == theirs and depths == _depths(target)
+        """Whether the loops of the two sides may run in step."""
+
+    def steps_for(self, count: int) -> int:
+        """After how many steps the source is taken not to end, as when a loop that tests last has a count of 0."""
+        if not self.is_counted:
+            return _FIXED_STEPS
+        length = sum(1 for _ in reached_instructions(self._source))
+        return _SPARE_STEPS + _SPARE_TURNS * length * int(count**self._depth)
+
+    def _counts(self, is_first: bool) -> list[int]:
+        """A few, then one iteration and two of each step, with and without a remainder. Later series take fewer."""
+        if not self.is_counted:
+            return [0]
+        if not is_first:
+            return sorted({1, _FEW, *(step + _REMAINDER for step in self._steps)})
+        counts = {times * step + rest for step in self._steps for times in (1, 2) for rest in (0, _REMAINDER)}
+        # A narrower loop takes what the widest leaves.
+        counts |= {self._steps[-1] + step + _REMAINDER for step in self._steps}
+        return sorted(counts.union(range(_FEW + 1)))
+
+    def is_needed(self, count: int) -> bool:
+        """Whether it is among the fewest counts that run each loop of a long pair, and the widest twice."""
+        return count in self._steps[-1:] or count - _REMAINDER in self._steps or count / 2 in self._steps[-1:]
+
+    def _kinds(self) -> list[tuple[Data, int | None]]:
+        first = [Data.MIXED, Data.POSITIVE if self._is_licensed else Data.ROUNDED]
+        if not (self._is_licensed or self.is_counted):
+            first.reverse()  # a loop of fixed length may leave time for only one run
+        if not (self._source.parameters or self._source.module.globals):
+            return [(first[0], None)]
+        early = [*first, Data.MIXED, Data.QUIET_NANS, Data.TIED]
+        late = [Data.SPARSE, Data.RISING, Data.RISING, Data.SPECIAL, Data.POISON]
+        late += [Data.ROUNDED if self._is_licensed else Data.POSITIVE]
+        late += [Data.SPARSE, Data.SPARSE, Data.MIXED] * _REPEATS * bool(self._steps)  # a fault may be in one lane
+        staggers = (-1, 1, 0) if len(may_overlap(self._source)) > 1 else ()
+        overlaps: list[tuple[Data, int | None]] = [(Data.MIXED, each) for each in staggers]
+        return [*((each, None) for each in early), *overlaps, *((each, None) for each in late)]
+
+    def series(self) -> Iterator[list[Trial]]:
+        """Within each, only the count changes, and it rises."""
+        for seed, (data, stagger) in enumerate(self._kinds()):
+            yield [Trial(count, data, stagger, seed) for count in self._counts(is_first=not seed)]
