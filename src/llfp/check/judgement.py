@@ -71,8 +71,14 @@ def _by_terms(goal: Goal, ladder: Ladder, explain: bool) -> Proof | Result:
 
 def judge(goal: Goal, ladder: Ladder, explain: bool = True) -> Proof | Result:
     """A proof for arguments that are not undef, or why there is none. Without `explain`, that may be left unknown."""
-    if not (explain and (has_loops(goal.source) or has_loops(goal.target))):
+    if not (has_loops(goal.source) or has_loops(goal.target)):
         return _by_terms(goal, ladder, explain)
-    from llfp.check.running import with_runs  # a pair without loops needs none of it
+    from llfp.check.loops import by_simulation  # a pair without loops needs none of it
+    from llfp.check.running import with_runs
 
-    return with_runs(goal, ladder, partial(_by_terms, goal))
+    if isinstance(simulated := by_simulation(goal, ladder.part(1 / 2), _by_terms), Proof):
+        return simulated
+    found = with_runs(goal, ladder, partial(_by_terms, goal)) if explain else _by_terms(goal, ladder, explain)
+    if isinstance(found, Result) and found.verdict is Verdict.UNKNOWN:
+        return replace(found, notes=(*found.notes, f"no simulation was found: {simulated.reason}"))
+    return found

@@ -1,15 +1,31 @@
-"""Proving a pair whose loops do not run in step."""
+"""Proving a pair by simulation, which does not need its loops to run in step."""
 
-from dataclasses import replace
+from collections.abc import Callable
 
+from llfp.check.result import Result
 from llfp.errors import UnsupportedError
-from llfp.ir.analysis.cfg import natural_loops
 from llfp.kernel import proof as rules
 from llfp.kernel.objection import Objection
 from llfp.kernel.proof import Proof
 from llfp.kernel.sides import Goal
 from llfp.solver.ladder import Ladder
+from llfp.tactics.alignment import Alignment
+
+_LEMMA_SECONDS = 1.0
+Judge = Callable[[Goal, Ladder, bool], Proof | Result]
 
 
-def has_loops(goal: Goal) -> bool:
-    return len(goal.target.blocks) > 1 and bool(natural_loops(goal.target).loops)
+def by_simulation(goal: Goal, ladder: Ladder, judge: Judge) -> Proof | Objection:
+    """`judge` decides the floats of one lane."""
+
+    def prove(lemma: Goal) -> Proof | None:
+        try:
+            found = judge(lemma, Ladder.within(min(_LEMMA_SECONDS, ladder.remaining())), False)
+        except UnsupportedError:
+            return None
+        return found if isinstance(found, Proof) else None
+
+    try:
+        return rules.simulation(goal, Alignment, prove, ladder)
+    except UnsupportedError as error:
+        return Objection(f"{error.construct} is understood only in loops that run in step")

@@ -171,7 +171,8 @@ def simulation(
     """Each iteration of the target's loops stands for some of the source's. `prove` is given the floats of one lane.
 
     Raises `UnsupportedError` for a pair that the rule does not cover."""
-    from llfp.kernel.simulation.product import Simulation, UnprovedError
+    from llfp.kernel.simulation.lanes import UnprovedError
+    from llfp.kernel.simulation.product import Simulation
 
     options = Options(advice=False, undef_inputs=False)
     if goal.options.rules != options.rules or goal.options.max_ulp is not None or goal.undef_arguments:
@@ -187,8 +188,9 @@ def simulation(
     try:
         run.run()
     except (UnprovedError, UndecidedError) as error:
-        return Objection(str(error))
-    hypotheses = frozenset(NotUndef(each) for each in range(len(goal.source.parameters)))
+        header = run.loop and run.loop.header
+        return Objection(f"{error}{f' at or after the loop %{header.name}' if header else ''}")
+    hypotheses = frozenset(NotUndef(each) for each in range(len(goal.source.parameters)) if not run.covers_undef(each))
     return _seal(goal=goal, hypotheses=hypotheses, provisos=tuple(run.lemmas.provisos), method="simulation")
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence, Set
+from operator import attrgetter
 from typing import NamedTuple
 
 from llfp.ir.analysis.cfg import Loop
@@ -36,6 +37,7 @@ from llfp.terms.bits import all_
 from llfp.terms.term import FALSE, TRUE, Term
 
 _MOST_CASES = 2
+_AGE = attrgetter("serial")
 
 
 class _Stream(NamedTuple):
@@ -95,8 +97,14 @@ class Alignment:
         is_conditional = len(loop.blocks) > 1 or any(each.call for each in program.instructions(loop))
         names = (name for name in program.live[block] if name not in self._summary(state, False).variables)
         used = {name for each in program.instructions(loop) for name in names_read(each)}
-        bits = (lane for name in names if name in used for lane in state.target.registers[name] if isinstance(lane, Bit))
-        tests = {~test if test.op == "not" else test: None for each in bits if depends_on_data(test := state.facts.simplified(each.holds))}
+        bits = (
+            lane for name in names if name in used for lane in state.target.registers[name] if isinstance(lane, Bit)
+        )
+        tests = {
+            ~test if test.op == "not" else test: None
+            for each in bits
+            if depends_on_data(test := state.facts.simplified(each.holds))
+        }
         return list(tests)[:_MOST_CASES] if is_conditional else []
 
     def laps(self, state: State, around: Loop | None) -> int | None:
@@ -123,9 +131,7 @@ class Alignment:
             # The last place that each comes to: a load at the first may have been kept from the iteration before.
             is_backward = a.stride.constant < 0
             last, end = ((min if is_backward else max)(e.offsets, key=lambda p: p.constant) for e in (a, b))
-            first, start = ((max if is_backward else min)(e.offsets, key=lambda p: p.constant) for e in (a, b))
-            gaps = {facts.solved(last + a.stride * (laps - 1) - end)}
-            if any(facts.decided(is_zero(each)) is TRUE for each in gaps):
+            if facts.decided(is_zero(facts.solved(last + a.stride * (laps - 1) - end))) is TRUE:
                 return laps
         return None
 
@@ -135,7 +141,9 @@ class Alignment:
         assert header
         loop = self._source.program.loops[header]
         leaves = any(each not in self._source.program.members[loop] for each in self._source.program.successors(header))
-        if not (leaves and summary.stays and header not in loop.latches and summary.is_over(unknowns_of(summary.stays[0]))):
+        if not (
+            leaves and summary.stays and header not in loop.latches and summary.is_over(unknowns_of(summary.stays[0]))
+        ):
             return False
         return state.facts.decided(summary.at(state.source.registers).condition(summary.stays[0])) is FALSE
 
@@ -151,7 +159,10 @@ class Alignment:
 
     def _laps_by_counters(self, state: State, own: Loop) -> int | None:
         """For a loop with no access that moves."""
-        ours, theirs = ([abs(step.value) for step in self._summary(state, side).steps.values() if step.value] for side in (True, False))
+        ours, theirs = (
+            [abs(step.value) for step in self._summary(state, side).steps.values() if step.value]
+            for side in (True, False)
+        )
         if own.children or not self._has_stored_all(state):
             return None
         return max(theirs) // min(ours) or 1 if ours and theirs else 1
@@ -216,10 +227,14 @@ class Alignment:
         recipes: dict[Slot | Location, Recipe] = {}
         for subject in self._subjects(merger):
             used = set() if isinstance(subject, Location) else {each.result for each in recipes.values()}
-            options = (each for each in self._recipes(merger, subject) if ("recipe", subject, each.result) not in refuted)
+            options = (
+                each for each in self._recipes(merger, subject) if ("recipe", subject, each.result) not in refuted
+            )
             if ranked := sorted(options, key=lambda each: each.result in used):
                 recipes[subject] = ranked[0]
-        cells = [each for each in self._cells(merger, counter) if ("cell", each.location.root, each.value) not in refuted]
+        cells = [
+            each for each in self._cells(merger, counter) if ("cell", each.location.root, each.value) not in refuted
+        ]
         cells = [each for each in cells if each.location not in recipes]
         is_counted = not any(depends_on_data(each) for each in theirs.stays[-1:])
         tame = {
@@ -229,7 +244,7 @@ class Alignment:
             if isinstance(lane, Expression) and is_tame(lane) and ("tame", name) not in refuted
             if all(isinstance(e := p.target.registers[name][place], Expression) and is_tame(e) for p in merger.paths)
         }
-        return Plan(target_steps, source_steps, recipes, cells, defined, tame, settles_at_latch=is_counted)
+        return Plan(laps, target_steps, source_steps, recipes, cells, defined, tame, settles_at_latch=is_counted)
 
     def _subjects(self, merger: Merger) -> Iterator[Slot | Location]:
         """The source's values that are no counters, and the places where it stores what the target may only keep."""
@@ -237,14 +252,16 @@ class Alignment:
         for name, lanes in state.source.registers.items():
             for place in range(len(lanes)):
                 firsts = [path.source.registers[name][place] for path in merger.paths]
-                is_own = any(isinstance(e, Expression) and p.proved.get(e, e).is_own for p, e in zip(merger.paths, firsts, strict=True))
+                is_own = any(getattr(p.refined(e), "is_own", False) for p, e in zip(merger.paths, firsts, strict=True))
                 if (name, place) not in summary.steps and (name in summary.variables or is_own):
                     yield name, place
         kept = {(each.root, offset) for each in self._streams(state, False) if each.writes for offset in each.offsets}
         now, registers = summary.at(state.source.registers), state.source.registers
         places = {each.location: None for path in merger.paths for each in path.source.writes[path.settled :]}
         assert state.target.block
-        for location, writes, _ in summary.touches if not self._target.program.loops[state.target.block].children else ():
+        for location, writes, _ in (
+            summary.touches if not self._target.program.loops[state.target.block].children else ()
+        ):
             root = summary.root_at(registers, location.root)
             if writes and root and summary.is_over(location.offset.linear.unknowns, variables=False):
                 if (root, now(location.offset)) not in kept:
@@ -260,10 +277,15 @@ class Alignment:
             type_, upcoming, firsts = subject.type, stored[-1] if stored else None, None
         else:
             name, place = subject
-            type_, firsts = type_of(state.source.registers[name][place]), [p.source.registers[name][place] for p in merger.paths]
+            type_, firsts = (
+                type_of(state.source.registers[name][place]),
+                [p.source.registers[name][place] for p in merger.paths],
+            )
             upcoming = ours.upcoming[name][place] if name in ours.variables else None
             if upcoming is None:
-                slots = ((n, p) for n, lanes in registers.items() if n not in theirs.variables for p in range(len(lanes)))
+                slots = (
+                    (n, p) for n, lanes in registers.items() if n not in theirs.variables for p in range(len(lanes))
+                )
                 return [Recipe(each) for each in slots if self._starts_alike(merger, firsts, each)]
         found: list[tuple[Recipe, Lane]] = []
         for recipe in self._reductions(state):
@@ -288,7 +310,7 @@ class Alignment:
         return True
 
     def _reductions(self, state: State) -> Iterator[Recipe]:
-        """The scalars that the target makes of its variables just after the loop. The last of each chain comes first."""
+        """The scalars that the target makes of its variables just after the loop, the last first."""
         program, summary = self._target.program, self._summary(state, False)
         assert state.target.block
         loop = program.loops[state.target.block]
@@ -304,10 +326,18 @@ class Alignment:
         for each in (one for block in exits for one in block.instructions[:-1] if one.name):
             reads, op = names_read(each), self._target.decoded.get(each)
             if each.opcode == "phi":
-                renamed.update((each.name or "", renamed[name]) for name in reads if len(each.operands) == 1 and name in renamed)
-            elif op and not (op.effect or op.name.endswith(("load", "getelementptr"))) and not (renamed | made).keys().isdisjoint(reads):
-                if all(name in renamed or name in made or (name in state.target.registers and name not in summary.variables) for name in reads):
-                    made[each.name or ""] = each
+                renamed.update(
+                    (each.name or "", renamed[name]) for name in reads if len(each.operands) == 1 and name in renamed
+                )
+            elif (
+                op
+                and not (op.effect or op.name.endswith(("load", "getelementptr")))
+                and not (renamed | made).keys().isdisjoint(reads)
+            ) and all(
+                name in renamed or name in made or (name in state.target.registers and name not in summary.variables)
+                for name in reads
+            ):
+                made[each.name or ""] = each
         for name, result in reversed(made.items()):
             needed = reachable([result], lambda user: (made[each] for each in names_read(user) if each in made))
             inputs = tuple((each, renamed[each]) for user in needed for each in names_read(user) if each in renamed)
@@ -318,7 +348,9 @@ class Alignment:
     def _cells(self, merger: Merger, counter: Polynomial) -> Iterator[Cell]:
         """The target's values that are what memory holds at some place, on each path."""
         state, summary = merger.state, self._summary(merger.state, False)
-        origins = [{e.lane: e.location for e in (*p.cells, *p.target.accesses) if e.guard is TRUE} for p in merger.paths]
+        origins = [
+            {e.lane: e.location for e in (*p.cells, *p.target.accesses) if e.guard is TRUE} for p in merger.paths
+        ]
 
         def location_of(lanes: Sequence[Lane]) -> Location | None:
             found = [each[lane] for each, lane in zip(origins, lanes, strict=True) if lane in each]
@@ -326,18 +358,37 @@ class Alignment:
                 return None
             return found[0]._replace(offset=merger.polynomial([each.offset for each in found]))
 
-        now = summary.at(state.target.registers)
+        now, ours = summary.at(state.target.registers), self._summary(state, True)
+        read = {ours.root_at(state.source.registers, each.location.root) for each in ours.touches if not each.writes}
         for name in summary.variables:
             for place, upcoming in enumerate(summary.upcoming[name]):
                 offsets = [each.location.offset for each in summary.touches if each.lane is upcoming]
-                location = location_of([path.target.registers[name][place] for path in merger.paths]) if offsets else None
+                location = (
+                    location_of([path.target.registers[name][place] for path in merger.paths]) if offsets else None
+                )
                 if location and summary.is_over(offsets[-1].linear.unknowns):
                     stride = now(summary.growth(offsets[-1]))
                     yield Cell(location._replace(offset=location.offset + stride * counter), (name, place))
-        read = {each.root for each in self._streams(state, True) if not each.writes}
-        for lanes, merged in merger.invariants(summary.variables):
-            if (location := location_of(lanes)) and (location.root in read or not self._streams(state, True)):
-                yield Cell(location, merged)
+        for merged in self._kept_values(merger):
+            if location := location_of([merger.on_path(merged, each) for each in range(len(merger.paths))]):
+                if location.root in read or None in read:
+                    yield Cell(location, merged)
+
+    def _kept_values(self, merger: Merger) -> Iterator[Lane]:
+        """Those from before the loop that the target still has, or that it has made such values from."""
+        registers, variables = merger.state.target.registers, self._summary(merger.state, False).variables
+        lanes = [lane for name, each in registers.items() if name not in variables for lane in each]
+        leaves = [leaf for each in lanes if isinstance(each, Expression) for leaf in sorted(each.leaves, key=_AGE)]
+        values = (position(getattr(each, "integer", None) or each) for each in lanes + leaves)
+        unknowns = {one for each in values if each for one in each.linear.unknowns}
+        roots, first = {each.root for each in lanes if isinstance(each, Address)}, merger.paths[0]
+        loaded = [
+            lane
+            for lane in (each.lane for each in (*first.cells, *first.target.accesses))
+            if getattr(lane, "root", None) in roots
+            or (isinstance(lane, Integer) and lane.value.linear.unknowns & unknowns)
+        ]
+        yield from dict.fromkeys([*lanes, *leaves, *loaded])
 
 
 def _likeness(ours: Lane | None, theirs: Lane) -> float:

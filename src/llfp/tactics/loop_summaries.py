@@ -9,13 +9,24 @@ from llfp.ir.analysis.cfg import Loop
 from llfp.ir.model import Block, Instruction
 from llfp.ir.types import PointerType, StructType, Type, scalar_of
 from llfp.kernel.simulation.foresight import Slot
-from llfp.kernel.simulation.lanes import SIGNED, UNSIGNED, Address, Bit, Integer, Lane, Lanes, Root, UnprovedError
-from llfp.kernel.simulation.lanes import any_value, position
+from llfp.kernel.simulation.lanes import (
+    SIGNED,
+    UNSIGNED,
+    Address,
+    Bit,
+    Integer,
+    Lane,
+    Lanes,
+    Root,
+    UnprovedError,
+    any_value,
+    position,
+)
 from llfp.kernel.simulation.machine import Machine, lane_count
 from llfp.kernel.simulation.state import Location, Side, State
 from llfp.solver.facts import Facts
-from llfp.solver.polynomials import ZERO, Atom, Polynomial, Substitution, atom_of, floor, unknown, unknowns_of
-from llfp.terms.term import FALSE, TRUE, Term
+from llfp.solver.polynomials import ZERO, Atom, Polynomial, Substitution, atom_of, floor, of_atom, unknown
+from llfp.terms.term import FALSE, Term
 
 
 class _Hopeful(Facts):
@@ -62,7 +73,9 @@ class Summary:
         self._machine, self._loop, program = machine, loop, machine.program
         types = {name: each.type for name, each in program.definitions.items()}
         self.registers = symbols = _Symbols(types | {each.name: each.type for each in program.function.parameters})
-        self.variables = [each.name for each in program.phis[loop.header] if each.name in program.live[loop.header] and each.name]
+        self.variables = [
+            each.name for each in program.phis[loop.header] if each.name in program.live[loop.header] and each.name
+        ]
         self.touches: list[Touch] = []
         self.stays: list[Term] = []
         """The conditions on which its own blocks do not leave it."""
@@ -84,7 +97,9 @@ class Summary:
             if each.opcode == "phi":
                 self._join(block, each)
             elif each.opcode == "icmp" and each.operands[0].type == PointerType():
-                a, b = (Integer(64, position(machine.value(e)[0]) or ZERO, FALSE, SIGNED | UNSIGNED) for e in each.operands)
+                a, b = (
+                    Integer(64, position(machine.value(e)[0]) or ZERO, FALSE, SIGNED | UNSIGNED) for e in each.operands
+                )
                 self.registers[each.name or ""] = [machine.integers.compare(each.predicate, a, b)]
             elif each in machine.decoded:
                 state.facts, side.writes, side.accesses = _Hopeful(state.facts.solver), [], []
@@ -96,7 +111,10 @@ class Summary:
                 for lane in self.registers.get(each.name or "", ()):
                     if isinstance(lane, Integer):
                         lane.fits = SIGNED | UNSIGNED if lane.value.value is None else lane.fits
-        last, stays = block.instructions[-1], [each in program.members[self._loop] for each in program.successors(block)]
+        last, stays = (
+            block.instructions[-1],
+            [each in program.members[self._loop] for each in program.successors(block)],
+        )
         if last.opcode == "br" and len(set(stays)) == 2:
             [test] = machine.value(last.operands[0])
             assert isinstance(test, Bit)
@@ -110,7 +128,11 @@ class Summary:
                 if isinstance(lane, Integer):
                     lane.fits = SIGNED | UNSIGNED
             return
-        earlier = (v for v, label in zip(phi.operands, phi.labels, strict=True) if program.rank.get(program.named.get(label), 1 << 30) < program.rank[block])
+        earlier = (
+            v
+            for v, label in zip(phi.operands, phi.labels, strict=True)
+            if program.rank[program.named[label]] < program.rank[block]
+        )
         first, *others = map(self._machine.value, earlier)
         if all(list(map(position, each)) == list(map(position, first)) for each in others) and position(first[0]):
             self.registers[phi.name or ""] = first
@@ -133,13 +155,17 @@ class Summary:
         """Whether they are all values from before the loop, or perhaps its counters."""
         slots = [self.registers.slots.get(each) if isinstance(each, Atom) else None for each in unknowns]
         return all(
-            slot and slot[0] not in self._inside and (slot[0] not in self.variables or (variables and slot in self.steps))
+            slot
+            and slot[0] not in self._inside
+            and (slot[0] not in self.variables or (variables and slot in self.steps))
             for slot in slots
         )
 
-    def at(self, registers: dict[str, Lanes], value_of: object = None) -> Substitution:
+    def at(self, registers: dict[str, Lanes]) -> Substitution:
         """From the unknowns to what these registers hold."""
-        known = ((atom, registers[name][place]) for atom, (name, place) in self.registers.slots.items() if name in registers)
+        known = (
+            (atom, registers[name][place]) for atom, (name, place) in self.registers.slots.items() if name in registers
+        )
         return Substitution({atom: value for atom, lane in known if (value := position(lane)) is not None})
 
     def root_at(self, registers: dict[str, Lanes], root: Root) -> Root | None:
@@ -152,10 +178,6 @@ class Summary:
     def growth(self, value: Polynomial) -> Polynomial:
         """By how much a value over the counters grows in an iteration."""
         slots = self.registers.slots.items()
-        return Substitution({a: _of(a) + self.steps[slot] for a, slot in slots if slot in self.steps})(value) - value
-
-
-def _of(atom: Atom) -> Polynomial:
-    from llfp.solver.polynomials import of_atom
-
-    return of_atom(atom)
+        return (
+            Substitution({a: of_atom(a) + self.steps[slot] for a, slot in slots if slot in self.steps})(value) - value
+        )

@@ -1,14 +1,13 @@
 """What the target's header and metadata promise. A simulation checks a few promises, and refuses all others."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import product
 
 from llfp.errors import UnsupportedError
 from llfp.ir.analysis.linkage import may_be_replaced
 from llfp.ir.analysis.type_aliasing import are_apart, errno_type
 from llfp.ir.attachments import loop_properties
-from llfp.ir.attributes import declared_denormal_modes, is_true, ranges
+from llfp.ir.attributes import declared_denormal_modes, is_true
 from llfp.ir.catalogue import attributes, headers, metadata
 from llfp.ir.catalogue.effects import AccessKind, Effect, MemoryKind, access, ruled_out, ruled_out_at
 from llfp.ir.catalogue.treatment import Treatment
@@ -21,17 +20,28 @@ from llfp.kernel.contracts.inlining import lost_attributes
 from llfp.kernel.licences.gains import gained_attributes
 from llfp.kernel.simulation import memory
 from llfp.kernel.simulation.decoding import ERRNO, is_plain_type
-from llfp.kernel.simulation.lanes import Address, Lane, Root, UnprovedError
+from llfp.kernel.simulation.lanes import Address, Lane, UnprovedError
 from llfp.kernel.simulation.machine import Machine
 from llfp.kernel.simulation.state import Access, Span, State
 from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.function_flags import implied_flags
-from llfp.solver.polynomials import Substitution, atom_of, unknown
-from llfp.terms.term import TRUE
+from llfp.solver.polynomials import Atom, Substitution, atom_of, unknown
 
 _CHECKED = {"readonly", "readnone", "writeonly", "captures", "nocapture"}
-_KEPT = {"noundef", "nofpclass", "noalias", "dereferenceable", "nonnull", "align", "range", "signext", "zeroext", "nofree"}
+_KEPT = {
+    "noundef",
+    "nofpclass",
+    "noalias",
+    "dereferenceable",
+    "nonnull",
+    "align",
+    "range",
+    "signext",
+    "zeroext",
+    "nofree",
+}
 _OF_CALLEES = {Effect.UNWINDS, Effect.FREES, Effect.SYNCHRONISES}
+_VISIBLE = [MemoryKind.OTHER, MemoryKind.ARGUMENT, MemoryKind.ERRNO]
 _VERSIONING = "LVerDomain"
 _ERRNO_SIZE = 4
 
@@ -39,7 +49,9 @@ _ERRNO_SIZE = 4
 def _of_parameters(source: Function, target: Function) -> Iterator[str]:
     for ours, theirs in zip(source.parameters, target.parameters, strict=True):
         yield from () if is_plain_type(ours.type) else [str(ours.type)]
-        yield from (name for name in ours.attributes if attributes.PARAMETER[name] is Treatment.ABI and name not in _KEPT)
+        yield from (
+            name for name in ours.attributes if attributes.PARAMETER[name] is Treatment.ABI and name not in _KEPT
+        )
         for name, value in theirs.attributes.items():
             if not (name in _CHECKED or (name in _KEPT and ours.attributes.get(name) == value)):
                 yield name
@@ -55,7 +67,11 @@ def _of_callee(callee: Function, source: Function, target: Function) -> Iterator
         yield "strictfp"
     if may_be_replaced(callee.module, callee) or not implied_flags(callee) >= implied_flags(source):
         yield callee.name
-    yield from (name for name in source.attributes if "fp-math" in name and is_true(source.attributes, name) > is_true(callee.attributes, name))
+    yield from (
+        name
+        for name in source.attributes
+        if "fp-math" in name and is_true(source.attributes, name) > is_true(callee.attributes, name)
+    )
 
 
 class Contracts:
@@ -81,24 +97,38 @@ class Contracts:
         yield from _of_parameters(source, target)
         yield from (each for callee in ours.functions[1:] for each in _of_callee(callee, source, target))
         layout = layout_description(source.module) or ""
-        if source.trailer or source.variadic or target.linkage not in headers.EXACT_LINKAGES and _gains(source, target):
+        if (
+            source.trailer
+            or source.variadic
+            or (target.linkage not in headers.EXACT_LINKAGES and _gains(source, target))
+        ):
             yield "linkage"
-        if blank[0].world.layout.index_width() != 64 or any(each[:2] in ("ni", "pe", "pu") for each in layout.split("-")):
+        if blank[0].world.layout.index_width() != 64 or any(
+            each[:2] in ("ni", "pe", "pu") for each in layout.split("-")
+        ):
             yield layout
         for name in {*source.attributes, *target.attributes}:
             is_changed = source.attributes.get(name) != target.attributes.get(name)
-            if name in ("naked", "noreturn", "speculatable", "nocreateundeforpoison") or ("denormal" in name and is_changed):
+            if name in ("naked", "noreturn", "speculatable", "nocreateundeforpoison") or (
+                "denormal" in name and is_changed
+            ):
                 yield name
         if ("strictfp" in source.attributes) != ("strictfp" in target.attributes):
             yield "strictfp"
         for each in program.instructions():
             names = (name for name, _ in loop_properties(target.module, each))
-            yield from (name for name in names if metadata.LOOP[name] is not Treatment.INERT and "mustprogress" not in name)
+            yield from (
+                name for name in names if metadata.LOOP[name] is not Treatment.INERT and "mustprogress" not in name
+            )
         gained = self._excluded - ruled_out(source.attributes)
         for call in (each.instructions[0] for each in program.events):
             assert call.call
-            yield from gained - (ruled_out_at(call.call, target.module.functions.get(call.callee_name or "")) & _OF_CALLEES)
-        if Effect.WRITES_ERRNO in self._excluded and any(each.effect == ERRNO for each in self._target.decoded.values()):
+            yield from gained - (
+                ruled_out_at(call.call, target.module.functions.get(call.callee_name or "")) & _OF_CALLEES
+            )
+        if Effect.WRITES_ERRNO in self._excluded and any(
+            each.effect == ERRNO for each in self._target.decoded.values()
+        ):
             yield "errnomem"
         if "strictfp" in target.attributes and {Effect.READS_INACCESSIBLE, Effect.WRITES_INACCESSIBLE} & gained:
             yield "inaccessiblemem"
@@ -114,18 +144,38 @@ class Contracts:
             assert site
             marks = (site.attributes, site.return_attributes, *site.argument_attributes)
             if declared:
-                marks += (declared.attributes, declared.return_attributes, *(each.attributes for each in declared.parameters))
-            is_restricted = any(attributes.CALL_SITE[e] is Treatment.RESTRICTION and e not in ("strictfp", "nobuiltin") and e[0] != '"' for each in marks for e in each)
+                marks += (
+                    declared.attributes,
+                    declared.return_attributes,
+                    *(each.attributes for each in declared.parameters),
+                )
+            is_restricted = any(
+                attributes.CALL_SITE[e] is Treatment.RESTRICTION and e not in ("strictfp", "nobuiltin") and e[0] != '"'
+                for each in marks
+                for e in each
+            )
             if is_restricted or site.tail == "musttail" or any(attributes.NAME_A_TYPE & each.keys() for each in marks):
                 raise UnsupportedError("a call with such attributes", call.span)
             types = call.type, *(each.type for each in call.operands)
-            return call.callee_name, types, marks, site.convention, site.variadic_signature, call.flags, site.tail == "notail"
+            return (
+                call.callee_name,
+                types,
+                marks,
+                site.convention,
+                site.variadic_signature,
+                call.flags,
+                site.tail == "notail",
+            )
 
-        if form(self._source, ours) != form(self._target, theirs) or not all(metadata.INSTRUCTION[each] is Treatment.INERT for each in theirs.metadata):
+        if form(self._source, ours) != form(self._target, theirs) or not all(
+            metadata.INSTRUCTION[each] is Treatment.INERT for each in theirs.metadata
+        ):
             raise UnprovedError("the sides may make different calls")
         for root in (each.root for each in arguments if isinstance(each, Address)):
             if root.parameter is not None:
-                before, after = (each.program.function.parameters[root.parameter].attributes for each in (self._source, self._target))
+                before, after = (
+                    each.program.function.parameters[root.parameter].attributes for each in (self._source, self._target)
+                )
                 if not after.items() <= before.items():
                     raise UnprovedError("the target promises more of a pointer that it passes on")
 
@@ -142,8 +192,8 @@ class Contracts:
         root, kind = made.location.root, AccessKind.WRITE if made.writes else AccessKind.READ
         if root.parameter is None:
             # A pointer from memory or from a call may be based on any parameter that has escaped.
-            effects = {access(kind, each) for each in MemoryKind if each is MemoryKind.OTHER or not root.name}
-            is_banned = any(effects & self._excluded - {access(kind, each) for each in MemoryKind if "mem" in each[1:] and each is not MemoryKind.ERRNO})
+            places = [MemoryKind.OTHER] if root.name not in ("", "errno") else _VISIBLE
+            is_banned = any(access(kind, each) in self._excluded for each in places)
         else:
             marks = self._function.parameters[root.parameter].attributes
             is_banned = not marks.keys().isdisjoint(("readnone", "readonly" if made.writes else "writeonly"))
@@ -159,8 +209,12 @@ class Contracts:
     def _may_be_new(self, made: Access) -> bool:
         """A load that the source lacks must break no promise, whatever else touches its bytes."""
         tag = made.made_by.tag
-        is_unpromised = tag is None or not (tag.is_constant or self._target.program.events or any(map(tag.is_apart_from, self._stored_tags)))
-        return not made.writes and is_unpromised and not any("noalias" in e.attributes for e in self._function.parameters)
+        is_unpromised = tag is None or not (
+            tag.is_constant or self._target.program.events or any(map(tag.is_apart_from, self._stored_tags))
+        )
+        return (
+            not made.writes and is_unpromised and not any("noalias" in e.attributes for e in self._function.parameters)
+        )
 
     def _check_scopes(self, state: State) -> None:
         """Accesses that scopes keep apart never overlap, in any two iterations of an innermost loop."""
@@ -188,16 +242,21 @@ class Contracts:
         if not state.iteration:
             return span
         counter = atom_of(state.iteration.counter)
-        if any(each.rank[1] > counter.rank[1] for each in span.offset.linear.unknowns if not hasattr(each, "op")):
+        unknowns = span.offset.linear.unknowns
+        if not all(isinstance(each, Atom) and each.rank[1] <= counter.rank[1] for each in unknowns):
             raise UnprovedError("a scoped access is at an offset that does not follow the counter")
         another = Substitution({counter: unknown(counter.low, counter.high)})
         return span._replace(offset=another(span.offset), exists=another.condition(state.iteration.invariant))
 
 
 def _gains(source: Function, target: Function) -> bool:
-    ours, theirs = ([each.attributes, each.return_attributes, *(p.attributes for p in each.parameters)] for each in (source, target))
+    ours, theirs = (
+        [each.attributes, each.return_attributes, *(p.attributes for p in each.parameters)] for each in (source, target)
+    )
     return ours != theirs
 
 
 def _excludes(a: Span, b: Span) -> bool:
-    return any(inside and inside <= outside for (inside, _), (_, outside) in product(a.made_by.scopes, b.made_by.scopes))
+    return any(
+        inside and inside <= outside for (inside, _), (_, outside) in product(a.made_by.scopes, b.made_by.scopes)
+    )

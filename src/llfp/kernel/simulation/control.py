@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from llfp.ir.model import Block
+from llfp.ir.types import scalar_of
 from llfp.kernel.simulation.arithmetic import as_integer
 from llfp.kernel.simulation.lanes import Bit, Expression, Integer, Lanes
-from llfp.kernel.simulation.machine import Machine
+from llfp.kernel.simulation.machine import Machine, lane_count
 from llfp.kernel.simulation.memory import last_values
 from llfp.kernel.simulation.state import State
 from llfp.solver.polynomials import depends_on_data
@@ -32,7 +33,9 @@ class Control:
 
     def incoming(self, state: State, block: Block, successor: Block) -> list[Lanes]:
         self.machine.state = state
-        return [self.machine.value(each.operands[each.labels.index(block.name)]) for each in self.program.phis[successor]]
+        return [
+            self.machine.value(each.operands[each.labels.index(block.name)]) for each in self.program.phis[successor]
+        ]
 
     def _ways(self, block: Block) -> list[tuple[Term, Block]]:
         """The successors that may be taken, each with its condition."""
@@ -100,7 +103,9 @@ class Control:
             # A source's variable need not use the licence that its phi would have.
             if (flags := machine.decoded[phi].flags) and not is_flagged and phi in self.program.owners:
                 flagged = machine.operations.flagged
-                lanes = [flagged(machine.state, self.is_source, e, flags) if type(e) is Expression else e for e in lanes]
+                lanes = [
+                    flagged(machine.state, self.is_source, e, flags) if type(e) is Expression else e for e in lanes
+                ]
             machine.state.side(self.is_source).registers[phi.name or ""] = lanes
 
     def _merged(self, block: Block, ways: list[tuple[Term, Block]], join: Block, is_last: bool) -> list[Lanes]:
@@ -108,7 +113,7 @@ class Control:
         machine, state = self.machine, self.machine.state
         arms = [(condition, self._arm(block, condition, successor, join)) for condition, successor in ways]
         if not arms:  # the path cannot be taken
-            return [[machine.filler(lane) for lane in _lane_types(each)] for each in self.program.phis[join]]
+            return [[machine.filler(scalar_of(e.type))] * lane_count(e.type) for e in self.program.phis[join]]
         values = arms.pop()[1]
         while arms:
             condition, others = arms.pop()
@@ -134,9 +139,3 @@ class Control:
             values = self._merged(block, self._ways(block), join, is_last=False)
         (state.guard, state.facts, state.required), state.outside_arms = saved, outer
         return values
-
-
-def _lane_types(phi):
-    from llfp.ir.types import scalar_of
-    from llfp.kernel.simulation.machine import lane_count
-    return [scalar_of(phi.type)] * lane_count(phi.type)

@@ -10,8 +10,19 @@ from llfp.ir.analysis.cfg import Loop
 from llfp.kernel.simulation import memory
 from llfp.kernel.simulation.arithmetic import Arithmetic
 from llfp.kernel.simulation.foresight import Slot, stepped
-from llfp.kernel.simulation.lanes import REGROUPED, SIGNED, Expression, Integer, Lane, Lanes, Operator, UnprovedError
-from llfp.kernel.simulation.lanes import Address, any_value, type_of
+from llfp.kernel.simulation.lanes import (
+    REGROUPED,
+    SIGNED,
+    Address,
+    Expression,
+    Integer,
+    Lane,
+    Lanes,
+    Operator,
+    UnprovedError,
+    any_value,
+    type_of,
+)
 from llfp.kernel.simulation.machine import Machine
 from llfp.kernel.simulation.matching import Matcher, has_value
 from llfp.kernel.simulation.merging import Merger
@@ -19,7 +30,7 @@ from llfp.kernel.simulation.operations import EXCLUSIONS, is_tame
 from llfp.kernel.simulation.plans import Plan, Recipe
 from llfp.kernel.simulation.regrouping import kind_of
 from llfp.kernel.simulation.state import Access, Iteration, Loaded, Location, Pair, State
-from llfp.solver.polynomials import ZERO, Atom, Polynomial, Substitution, atom_of, choose, number, unknowns_of
+from llfp.solver.polynomials import ZERO, Atom, Polynomial, Substitution, atom_of, unknowns_of
 from llfp.terms.bits import all_
 from llfp.terms.term import FALSE, TRUE, Term
 
@@ -36,7 +47,6 @@ class Cut:
         assert state.source.block and state.target.block
         self.source_loop: Loop = self._source.program.loops[state.source.block]
         self.loop: Loop = self._target.program.loops[state.target.block]
-        self.laps = 1
         self._forgotten: dict[Atom, Slot] = {}
         self._invariants: Sequence[tuple[object, Term]] = ()
         self._origins: dict[Location, Access] = {}
@@ -48,7 +58,11 @@ class Cut:
 
     def _variables(self, machine: Machine) -> list[str]:
         header = (self.source_loop if machine.is_source else self.loop).header
-        return [each.name for each in machine.program.phis[header] if each.name and each.name in machine.program.live[header]]
+        return [
+            each.name
+            for each in machine.program.phis[header]
+            if each.name and each.name in machine.program.live[header]
+        ]
 
     def _vary(self, machine: Machine, steps: Mapping[Slot, Polynomial]) -> None:
         registers = self.state.side(machine.is_source).registers
@@ -155,7 +169,9 @@ class Cut:
     def _check_common(self, state: State, values: Values, path: int | None = None) -> None:
         """What is claimed at every arrival, but for counters."""
         plan, registers, instance = self.plan, state.target.registers, Substitution(values)
-        deferred = {each._replace(offset=state.facts.solved(each.offset)) for each in plan.recipes if isinstance(each, Location)}
+        deferred = {
+            each._replace(offset=state.facts.solved(each.offset)) for each in plan.recipes if isinstance(each, Location)
+        }
         if any(each.location not in deferred for each in state.source.writes[state.settled :]):
             raise UnprovedError("the source makes a store that the target may not")
         for cell in plan.cells:
@@ -163,7 +179,10 @@ class Cut:
             if not isinstance(cell.value, tuple) and path is not None:
                 lane = self._merger.on_path(cell.value, path)
             if self._peek(state, False, cell.location, instance(cell.location.offset)) is not lane:
-                raise UnprovedError("a value that the target keeps may not be the one in memory", ("cell", cell.location.root, cell.value))
+                raise UnprovedError(
+                    "a value that the target keeps may not be the one in memory",
+                    ("cell", cell.location.root, cell.value),
+                )
         by_name: dict[str, list[Term]] = {}
         for name, place in plan.defined:
             by_name.setdefault(name, []).append(~registers[name][place].poison)
@@ -177,7 +196,12 @@ class Cut:
             claim, ours = ("recipe", subject, recipe.result), self._held(state, subject)
             is_fixed = not isinstance(subject, Location) or instance(subject.offset) is subject.offset
             theirs = self._cooked(state, registers, recipe)
-            if ours is None or type_of(ours) != type_of(theirs) or not is_fixed or not self._may_be_cooked(subject, recipe):
+            if (
+                ours is None
+                or type_of(ours) != type_of(theirs)
+                or not is_fixed
+                or not self._may_be_cooked(subject, recipe)
+            ):
                 raise UnprovedError("a variable of the source has no counterpart", claim)
             state.pairs.append(Pair(ours, theirs, TRUE, claim, may_start_regrouping=bool(recipe.instructions)))
         self._matcher.prove_pairs(state)
@@ -215,7 +239,13 @@ class Cut:
 
         `upcoming` and `ours` have the next values of the target's and the source's variables."""
         for subject, recipe in self.plan.recipes.items():
-            old = self._held(state, subject) if isinstance(subject, Location) else ours[subject[0]][subject[1]] if subject[0] in ours else None
+            old = (
+                self._held(state, subject)
+                if isinstance(subject, Location)
+                else ours[subject[0]][subject[1]]
+                if subject[0] in ours
+                else None
+            )
             if not recipe.instructions or old is None:
                 continue
             new = self._cooked(state, state.target.registers | upcoming, recipe)

@@ -35,9 +35,23 @@ _OTHERS = {
     "extractelement", "insertelement", "shufflevector", "extractvalue", "br", "switch", "ret", "unreachable", REQUIRE,
     "assume", "abs", "vector.reverse", *INTEGER_BINARY, *WITH_OVERFLOW, *REDUCTIONS, *MASKED,
 }  # fmt: skip
-_FLOAT_CALLS = {*intrinsics_with(Trait.FLOAT), "float trunc"} - {"arithmetic.fence", "canonicalize", "powi", "is.fpclass"}
+_FLOAT_CALLS = {*intrinsics_with(Trait.FLOAT), "float trunc"} - {
+    "arithmetic.fence",
+    "canonicalize",
+    "powi",
+    "is.fpclass",
+}
 _COMPARED = ("tbaa", "alias.scope", "noalias", "llvm.loop", "noundef")
-_TRUE_OF_KNOWN_CALLEES = {"nounwind", "willreturn", "nofree", "nosync", "nocallback", "mustprogress", "memory", "strictfp"}
+_TRUE_OF_KNOWN_CALLEES = {
+    "nounwind",
+    "willreturn",
+    "nofree",
+    "nosync",
+    "nocallback",
+    "mustprogress",
+    "memory",
+    "strictfp",
+}
 _OF_CLASSES = {"nan": "nnan", "inf": "ninf"}
 
 
@@ -81,7 +95,7 @@ class Decoder:
 
     def decode(self, function: Function | None, instruction: Instruction) -> Decoded:
         """The function is None for an instruction that no text has."""
-        operands = [each for each in instruction.operands if not isinstance(each, Verbatim)]
+        operands: list[Value] = [each for each in instruction.operands if not isinstance(each, Verbatim)]
         results = instruction.type.fields if isinstance(instruction.type, StructType) else [instruction.type]
         checked = [] if instruction.opcode == "extractvalue" else [each.type for each in operands]
         if not all(map(is_plain_type, (*results, *checked))) or instruction.flags & {"volatile", "atomic"}:
@@ -127,7 +141,10 @@ class Decoder:
         marks: dict[int, list[Attributes]] = {place: [each] for place, each in enumerate(site.argument_attributes)}
         marks[-1], own = [site.return_attributes], dict(site.attributes)
         if declared and not declared.name.startswith("llvm."):
-            for place, each in (*enumerate(p.attributes for p in declared.parameters), (-1, declared.return_attributes)):
+            for place, each in (
+                *enumerate(p.attributes for p in declared.parameters),
+                (-1, declared.return_attributes),
+            ):
                 marks[place].append(each)
             own |= declared.attributes
         flags, defined, align = set(found.flags), list[int](), 1
@@ -161,7 +178,9 @@ class Decoder:
         for kind in () if self._is_source else instruction.metadata:
             is_compared = kind in _COMPARED and (is_access or (kind == "llvm.loop" and found.name == "br"))
             # A call that only sets `errno` may say that it writes an `int`.
-            is_of_errno = kind == "tbaa" and module.metadata.get("!llvm.errno.tbaa") == f"!{{{instruction.metadata[kind]}}}"
+            is_of_errno = (
+                kind == "tbaa" and module.metadata.get("!llvm.errno.tbaa") == f"!{{{instruction.metadata[kind]}}}"
+            )
             if not (is_compared or metadata.INSTRUCTION[kind] is Treatment.INERT or (is_of_errno and found.operator)):
                 raise UnsupportedError(f"`!{kind}`", instruction.span)
         if not is_access:
@@ -169,7 +188,9 @@ class Decoder:
         if found.name not in MASKED:
             accessed = instruction.type if found.name == "load" else found.operands[0].type
             align = instruction.align or self._machine.world.layout.alignment(accessed)
-            found = found._replace(align=align, defined=(-1,) * (found.name == "load" and "noundef" in instruction.metadata))
+            found = found._replace(
+                align=align, defined=(-1,) * (found.name == "load" and "noundef" in instruction.metadata)
+            )
         if tag := instruction.metadata.get("tbaa"):
             found = found._replace(tag=read_tag(module, tag), kind=scalar_type(module, tag))
         scopes = () if self._is_source else alias_scopes(module, instruction).values()

@@ -108,7 +108,7 @@ class Expression:
     ) -> None:
         self.operator, self.args, self.flags, self.serial = operator, args, flags, next(_serial)
         self.name, self.type = operator.name, operator.type
-        self.is_own = any(each.is_own for each in args)
+        self.is_own: bool = any(each.is_own for each in args)
         """Whether it is the source's, and no value of the target is known to refine it."""
         self.integer: Integer | Bit | None = None
         """What the arithmetic knows it by, if it is no float."""

@@ -46,13 +46,21 @@ class _Writer:
                 return flagged
             node = chosen
 
-    def below(self, roots: Iterable[Expression], is_source: bool, opens: Callable[[Expression], bool]) -> list[Expression]:
+    def below(
+        self, roots: Iterable[Expression], is_source: bool, opens: Callable[[Expression], bool]
+    ) -> list[Expression]:
         def operands(node: Expression) -> list[Expression]:
             return [self.plain(each, is_source) for each in node.args] if opens(node) else []
 
         return list(reachable((self.plain(each, is_source) for each in roots), operands))
 
-    def body(self, results: Sequence[Expression], dead: Sequence[Expression], is_source: bool, opens: Callable[[Expression], bool]) -> str:
+    def body(
+        self,
+        results: Sequence[Expression],
+        dead: Sequence[Expression],
+        is_source: bool,
+        opens: Callable[[Expression], bool],
+    ) -> str:
         names, lines = dict[Expression, str](), list[str]()
 
         def name_of(node: Expression) -> str:
@@ -148,10 +156,14 @@ class Lemmas:
         if is_strict and any(opens(each) and each.name.startswith(("@", "experimental.")) for each in nodes):
             return False
         bodies = writer.body(ours, calls, True, opens), writer.body(theirs, (), False, opens)
-        parameters = ", ".join(f"{each.type} {self._marks(writer, each)} {name}" for each, name in writer.inputs.items())
+        parameters = ", ".join(
+            f"{each.type} {self._marks(writer, each)} {name}" for each, name in writer.inputs.items()
+        )
         modes = {name: value for name, value in self._source.attributes.items() if "denormal" in name}
         header = f"({parameters}) {print_attributes(modes)}"
-        definitions = (f"define {_result_type(ours)} @{n}{header} {{\n{body}\n}}" for n, body in zip("st", bodies, strict=True))
+        definitions = (
+            f"define {_result_type(ours)} @{n}{header} {{\n{body}\n}}" for n, body in zip("st", bodies, strict=True)
+        )
         if (text := "\n".join([*definitions, *writer.declarations])) not in self._known:
             module = self._source.module
             functions = parse(f'target triple = "{module.triple}"\n' * bool(module.triple) + text).functions

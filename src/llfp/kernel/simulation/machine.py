@@ -326,7 +326,7 @@ class Machine:
                     raise UnprovedError("a mask of the source may be poison")
                 self.require(~bit.poison, "a mask may be poison")
                 if (bit := Bit(state.facts.simplified(bit.holds), bit.poison)).holds is FALSE:
-                    found += [] if writes else [self.choose(bit, *[operands[2][place]] * 2, op.flags)]
+                    found += [] if writes else [self.choose(bit, operands[2][place], operands[2][place], op.flags)]
                     continue
                 self._hold_valid(pointer, op.align, place * size, size, bit.holds)
             location = Location(pointer.root, start + place * size, element, size)

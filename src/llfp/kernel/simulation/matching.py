@@ -66,7 +66,9 @@ class Matcher:
             if not self._prove_together(state, group, named):
                 parts = self._regrouped(state, group[0]) if len(group) == 1 and not named else None
                 if parts is None:
-                    raise UnprovedError("the sides may compute different floats", next((e.claim for e in group if e.claim), None))
+                    raise UnprovedError(
+                        "the sides may compute different floats", next((e.claim for e in group if e.claim), None)
+                    )
                 state.pairs += parts
         if state.pairs:
             self.prove_pairs(state)
@@ -114,7 +116,9 @@ class Matcher:
         if not self.lemmas.holds(state.facts.under(guard), proved, outputs, calls):
             return False
         everything = tuple(earlier + pairs)
-        state.spent.update((node, everything) for node in (*nodes, *(n for n, e in state.spent.items() if e[0] in earlier)))
+        state.spent.update(
+            (node, everything) for node in (*nodes, *(n for n, e in state.spent.items() if e[0] in earlier))
+        )
         state.proved.update((a, b) for a, b in outputs if a.is_own and guard is TRUE)
         return True
 

@@ -6,8 +6,7 @@ from itertools import combinations
 from llfp.ir.analysis.type_aliasing import are_apart
 from llfp.kernel.simulation.lanes import Address, Bit, Lane, UnprovedError, any_value
 from llfp.kernel.simulation.state import Access, Loaded, Location, Pair, State
-from llfp.solver.facts import Facts
-from llfp.solver.polynomials import Polynomial, at_least, flag, within
+from llfp.solver.polynomials import Polynomial, flag, within
 from llfp.terms.term import FALSE, TRUE, Term
 
 Choose = Callable[[Bit, Lane, Lane], Lane]
@@ -49,7 +48,9 @@ class Aliasing:
         # Nothing is known of an address that no fact compares, and most never are.
         is_asked = not linear.is_data or facts.relates(unit)
         tries = [(low, high)]
-        tries += [(min(low, start), max(high, end)) for start, end in ((1, reach), (-reach, -1)) if (start > 0) == (high > 0)]
+        tries += [
+            (min(low, start), max(high, end)) for start, end in ((1, reach), (-reach, -1)) if (start > 0) == (high > 0)
+        ]
         tries.append((min(low, -reach), max(high, reach)))
         for start, end in tries:
             is_gap = is_asked and facts.holds(~within(base, start, end))

@@ -1,6 +1,6 @@
 """One state that covers several paths. Where they differ it has an unknown, and a fact says which values that takes."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from functools import reduce
 from math import gcd
 from operator import and_
@@ -20,10 +20,15 @@ from llfp.solver.polynomials import (
     floor,
     is_zero,
     number,
+    of_atom,
     unknown,
 )
 from llfp.terms.bits import all_, any_
 from llfp.terms.term import FALSE, Term
+
+Column = tuple[Lane, ...]
+"""One value on each of the paths."""
+_FEW_LEAVES = 3
 
 
 class Merger:
@@ -32,36 +37,41 @@ class Merger:
         self.paths, self._operations = paths, operations
         self.values: list[dict[Atom, Polynomial]] = [{} for _ in paths]
         """What each new unknown is on each path."""
-        self._lanes: dict[Hashable, Lane] = {}
-        self._polynomials: dict[Hashable, Polynomial] = {}
+        self.columns: dict[Lane, Column] = {}
+        """What each merged value is on each path."""
+        self._lanes: dict[Column, Lane] = {}
+        self._polynomials: dict[tuple[Polynomial, ...], Polynomial] = {}
         first = paths[0]
         self.state = state = State(self._common_facts(), Side(first.source.block, {}), Side(first.target.block, {}))
         state.epoch = first.epoch if all(each.epoch is first.epoch for each in paths) else object()
         state.earlier_spans = tuple({id(span): span for each in paths for span in each.earlier_spans}.values())
         for path in paths:
-            state.made.update((key, runs) for key, runs in path.made.items() if len(runs) > len(state.made.get(key, ())))
+            state.made.update(
+                (key, runs) for key, runs in path.made.items() if len(runs) > len(state.made.get(key, ()))
+            )
         state.operands = {key: e for key, e in first.operands.items() if all(p.operands.get(key) is e for p in paths)}
-        self._live = {
-            column
-            for program in programs
-            for name in program.live[first.side(program.is_source).block]
-            for column in zip(*(map(lambda e: each.proved.get(e, e), each.side(program.is_source).registers[name]) for each in paths), strict=True)
+        columns = {
+            (each.is_source, name): self._columns(each.is_source, name)
+            for each in programs
+            if (block := first.side(each.is_source).block)
+            for name in each.live[block]
         }
-        for program in programs:
-            side, sides = state.side(program.is_source), [each.side(program.is_source) for each in paths]
-            assert side.block
-            side.laps = {loop: min(each.laps.get(loop, 0) for each in sides) for loop in sides[0].laps}
-            for name in program.live[side.block]:
-                columns = zip(*(each.registers[name] for each in sides), strict=True)
-                side.registers[name] = list(map(self.lane, columns))
+        self._live = {column for each in columns.values() for column in each}
+        for (is_source, name), each in columns.items():
+            state.side(is_source).registers[name] = list(map(self.lane, each))
+        state.source.laps = {loop: min(each.source.laps.get(loop, 0) for each in paths) for loop in first.source.laps}
+
+    def _columns(self, is_source: bool, name: str) -> list[Column]:
+        rows = ([path.refined(each) for each in path.side(is_source).registers[name]] for path in self.paths)
+        return list(zip(*rows, strict=True))
 
     def _common_facts(self) -> Facts:
         first, *others = every = [each.facts for each in self.paths]
         if not others:
             return first.copy()
-        facts = Facts(first.solver)
+        facts, spoken_of = Facts(first.solver), [frozenset().union(*(u.unknowns for u in e.table)) for e in every]
         for unit in dict.fromkeys(unit for each in every for unit in each.table):
-            if all(unit in each.table or unit.unknowns <= known for each, known in zip(every, self._known, strict=True)):
+            if all(unit.unknowns <= each for each in spoken_of):
                 lows, highs = zip(*(each.bounds(unit.plus(0)) for each in every), strict=True)
                 facts.narrow(unit, min(lows), max(highs))
         facts.others = {term: None for term in first.others if all(term in each.others for each in others)}
@@ -72,12 +82,6 @@ class Merger:
         facts.solved = Substitution({a: v for a, v in solved if all(e.solved.values.get(a) is v for e in others)})
         return facts
 
-    @property
-    def _known(self) -> list[frozenset[object]]:
-        if not hasattr(self, "_known_"):
-            self._known_ = [frozenset().union(*(unit.unknowns for unit in each.facts.table)) for each in self.paths]
-        return self._known_
-
     def finish(self) -> State:
         """With the fact that one of the paths was taken."""
         state = self.state.copy()
@@ -86,7 +90,7 @@ class Merger:
             ways = []
             for path, values in zip(self.paths, self.values, strict=True):
                 own = (each for each in path.facts.stated() if not depends_on_data(each))
-                equations = (is_zero(_of(atom) - value) for atom, value in values.items() if not atom.is_data)
+                equations = (is_zero(of_atom(atom) - value) for atom, value in values.items() if not atom.is_data)
                 ways.append(state.facts.simplified(all_([*own, *equations])))
             state.facts.others[any_(ways)] = None
         return state
@@ -105,14 +109,15 @@ class Merger:
             return values[0]
         for atom in self.values[0]:
             theirs = [each[atom] for each in self.values]
-            changes = ((a - values[0], b - theirs[0]) for a, b in zip(values, theirs, strict=True) if b is not theirs[0])
+            changes = (
+                (a - values[0], b - theirs[0]) for a, b in zip(values, theirs, strict=True) if b is not theirs[0]
+            )
             ours, other = next(changes)
             size, unit = (each.linear.items[-1][1] if each.linear.items else each.constant for each in (ours, other))
             rests = {a - b * (size // unit) for a, b in zip(values, theirs, strict=True)}
             if len(rests) == 1:
-                return _of(atom) * (size // unit) + rests.pop()
+                return of_atom(atom) * (size // unit) + rests.pop()
         for earlier, made in self._polynomials.items():
-            assert isinstance(earlier, tuple)
             rows = zip(self.paths, values, earlier, strict=True)
             if made.value is None and all(p.facts.is_likely_proved(is_zero(a - b)) for p, a, b in rows):
                 return made
@@ -123,7 +128,9 @@ class Merger:
         base = values[0].constant
         step = gcd(*(times for each in values for _, times in each.linear.items), *(e.constant - base for e in values))
         reduced = [floor(each - base % step, step) for each in values]
-        lows, highs = zip(*(path.facts.bounds(each) for path, each in zip(self.paths, reduced, strict=True)), strict=True)
+        lows, highs = zip(
+            *(path.facts.bounds(each) for path, each in zip(self.paths, reduced, strict=True)), strict=True
+        )
         made = unknown(min(lows), max(*highs, min(lows) + 1), any(each.linear.is_data for each in values))
         for known, each in zip(self.values, reduced, strict=True):
             known[atom_of(made)] = each
@@ -138,35 +145,17 @@ class Merger:
         is_asked = not isinstance(lanes[0], Expression)
         return FALSE if is_asked and all(path.facts.holds(~each.poison) for path, each in rows) else flag()
 
-    def lane(self, lanes: Sequence[Lane]) -> Lane:
+    def lane(self, column: Column) -> Lane:
         """A value of the source's own becomes an unknown, since its choices are made by now."""
-        if isinstance(lanes[0], Expression):
-            rows = zip(self.paths, lanes, strict=True)
-            lanes = [path.proved.get(each, each) if isinstance(each, Expression) else each for path, each in rows]
-        if (key := tuple(lanes)) not in self._lanes:
-            self._lanes[key] = self._lane(key)
-        return self._lanes[key]
+        if column not in self._lanes:
+            self._lanes[column] = self._lane(column)
+            self.columns[self._lanes[column]] = column
+        return self._lanes[column]
 
-    def on_path(self, merged: Lane, values: object) -> Lane | None:
-        """What one of its values is on the path whose unknowns are given."""
-        return next((lanes[values] for lanes, each in self._lanes.items() if each is merged), None)
+    def on_path(self, merged: Lane, path: int) -> Lane:
+        return self.columns[merged][path] if merged in self.columns else merged
 
-    def invariants(self, variables) -> list:
-        """The values from before the loop that the target still has a use for, and the floats that they are made from."""
-        for name, lanes in self.state.target.registers.items():
-            for lane in lanes if name not in variables else ():
-                for each in lane.leaves if isinstance(lane, Expression) else ():
-                    if each not in self._lanes.values():
-                        self._lanes[(each,) * len(self.paths)] = each
-        used = {each for name, lanes in self.state.target.registers.items() if name not in variables for lane in lanes for each in (lane, *getattr(lane, "leaves", ()))}
-        atoms = {a for lane in used if isinstance(lane, Integer | Address) for a in (lane.value if isinstance(lane, Integer) else lane.offset).linear.unknowns}
-        for each in (*self.paths[0].cells, *self.paths[0].target.accesses):
-            if isinstance(each.lane, Integer) and each.lane.value.linear.unknowns & atoms or isinstance(each.lane, Address) and any(getattr(u, "root", None) is each.lane.root for u in used):
-                self._lanes.setdefault((each.lane,) * len(self.paths), each.lane)
-                used.add(self._lanes[(each.lane,) * len(self.paths)])
-        return [(lanes, each) for lanes, each in self._lanes.items() if each in used]
-
-    def _lane(self, lanes: tuple[Lane, ...]) -> Lane:
+    def _lane(self, lanes: Column) -> Lane:
         first = lanes[0]
         if isinstance(first, Expression):
             return self._expression([each for each in lanes if isinstance(each, Expression)])
@@ -189,21 +178,23 @@ class Merger:
         trail = None if any(each.trail is None for each in addresses) else first.root.in_bounds(number(0))
         return first if is_same and offset is first.offset else Address(first.root, offset, poison, trail)
 
-    def _expression(self, nodes: list[Expression], depth: int = 3) -> Expression:
+    def _expression(self, nodes: list[Expression]) -> Expression:
+        """What each path computes alike from values that are still in use is computed from the merged ones."""
         first, is_own = nodes[0], any(each.is_own for each in nodes)
         if all(each is first for each in nodes) and not is_own:
             return first
         is_alike = all((each.operator, each.flags) == (first.operator, first.flags) for each in nodes)
-        is_pure = first.args and not first.name.startswith(("@", "experimental.")) and not any(e.integer for e in first.args)
+        is_pure = (
+            first.args and not first.name.startswith(("@", "experimental.")) and not any(e.integer for e in first.args)
+        )
         columns = list(zip(*(node.args for node in nodes), strict=False))
-        if is_alike and is_pure and not is_own and all(e in self._live or len(e[0].leaves) <= depth for e in columns):
+        if (
+            is_alike
+            and is_pure
+            and not is_own
+            and all(e in self._live or len(e[0].leaves) <= _FEW_LEAVES for e in columns)
+        ):
             args = map(self.lane, columns)
             plain = tuple(each for each in args if isinstance(each, Expression))
             return self._operations.make(self.state, False, first.operator, plain, first.flags)
-        return leaf(first.type, FALSE if len(first.leaves) <= depth and self._poison(nodes) is FALSE else None)
-
-
-def _of(atom: Atom) -> Polynomial:
-    from llfp.solver.polynomials import of_atom
-
-    return of_atom(atom)
+        return leaf(first.type, FALSE if len(first.leaves) <= _FEW_LEAVES and self._poison(nodes) is FALSE else None)

@@ -17,7 +17,7 @@ from llfp.kernel.simulation.lanes import (
 )
 from llfp.kernel.simulation.state import Duty, State
 from llfp.solver.polynomials import Polynomial, is_zero
-from llfp.terms.term import FALSE, TRUE, Term
+from llfp.terms.term import FALSE, Term
 
 COMMUTATIVE = {"fadd", "fmul", "fma", "fmuladd", "minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum"}
 _GIVE_ONE_RESULT = {"fcmp", "fptosi", "fptoui", "sitofp", "uitofp", "bitcast"}
@@ -88,7 +88,9 @@ class Operations:
 
     def integer_of(self, state: State, is_source: bool, made: Expression) -> Integer | Bit:
         assert made.integer
-        is_new = is_source and not state.looks_ahead and made not in state.made.get((made.operator, made.args, None), ())
+        is_new = (
+            is_source and not state.looks_ahead and made not in state.made.get((made.operator, made.args, None), ())
+        )
         is_plain = made.name in _GIVE_ONE_RESULT
         return (self._find_equal(state, made) if is_new and is_plain else None) or made.integer
 
@@ -127,7 +129,9 @@ class Operations:
         tried = (each for each in alike[::-1][:_MOST_TRIED] if each[0].linear is not value.linear)
         return next((made for other, made in tried if state.facts.holds(poison | is_zero(value - other))), None)
 
-    def select(self, state: State, is_source: bool, test: Bit, a: Expression, b: Expression, flags: Flags) -> Expression:
+    def select(
+        self, state: State, is_source: bool, test: Bit, a: Expression, b: Expression, flags: Flags
+    ) -> Expression:
         holds = test.holds
         if holds.op == "not":
             holds, a, b = ~holds, b, a

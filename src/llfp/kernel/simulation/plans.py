@@ -36,6 +36,8 @@ class Cell(NamedTuple):
 class Plan(NamedTuple):
     """What holds at the header in every iteration. A variable that it does not mention may be anything."""
 
+    laps: int
+    """How often the source goes round for each iteration of the target."""
     target_steps: Mapping[Slot, Polynomial]
     source_steps: Mapping[Slot, Polynomial]
     """By how much each grows in one iteration of the target."""

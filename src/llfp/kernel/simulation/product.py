@@ -8,24 +8,23 @@ each of which the source can follow or is undefined in.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 
 from llfp import clock
-from llfp.errors import UnsupportedError
+from llfp.ir.analysis.addresses import symbols_in
 from llfp.ir.analysis.cfg import Loop
-from llfp.ir.analysis.linkage import may_be_replaced
-from llfp.ir.attributes import byte_count, ranges
-from llfp.ir.model import Block, Function
+from llfp.ir.attributes import ranges
+from llfp.ir.model import Block
 from llfp.ir.types import VOID, PointerType, scalar_of
 from llfp.kernel.sides import Goal
-from llfp.kernel.simulation import memory
+from llfp.kernel.simulation import inputs, memory
 from llfp.kernel.simulation.arithmetic import Arithmetic
 from llfp.kernel.simulation.contracts import Contracts
 from llfp.kernel.simulation.control import Control
 from llfp.kernel.simulation.cuts import Cut
-from llfp.kernel.simulation.decoding import Decoder
+from llfp.kernel.simulation.decoding import Decoded, Decoder
 from llfp.kernel.simulation.foresight import Foresight
-from llfp.kernel.simulation.lanes import SIGNED, Address, Expression, Integer, Lanes, Root, UnprovedError, any_value
+from llfp.kernel.simulation.lanes import SIGNED, Address, Expression, Integer, Lanes, UnprovedError, any_value
 from llfp.kernel.simulation.lemmas import Lemmas, Prove
 from llfp.kernel.simulation.machine import Machine, lane_count
 from llfp.kernel.simulation.matching import Matcher
@@ -41,11 +40,15 @@ from llfp.solver import polynomials
 from llfp.solver.facts import Facts
 from llfp.solver.integer_smt import IntegerSolver
 from llfp.solver.ladder import UndecidedError
-from llfp.solver.polynomials import ZERO, at_least, flag, is_zero, number, remainder, unknown
+from llfp.solver.polynomials import at_least, flag, remainder, unknown
 from llfp.terms.bits import all_
 from llfp.terms.term import FALSE, SOURCE_CHOICE, TARGET_CHOICE, TRUE, Term
 
 _MOST_BLOCKS, _MOST_FORKS, _MOST_PLANS = 20_000, 70, 24
+
+
+def _takes_pointer(op: Decoded) -> bool:
+    return any(scalar_of(each.type) == PointerType() for each in op.operands)
 
 
 class Simulation:
@@ -55,16 +58,21 @@ class Simulation:
         self._goal, self._deadline, self._world = goal, deadline, goal.world()
         self.lemmas = Lemmas(goal.source, prove)
         self._matcher = Matcher(self.lemmas)
-        self._operations, self._variable = Operations(self._matcher.find_equal), cache(self._root_of)
+        self._operations, self._variable = (
+            Operations(self._matcher.find_equal),
+            cache(partial(inputs.variable_root, goal.source.module)),
+        )
         blank = (
             semantics.Machine(self._world, goal.source, Choices(SOURCE_CHOICE), latitude=FULL_LATITUDE),
-            semantics.Machine(self._world, goal.target, Choices(TARGET_CHOICE), latitude=Latitude(False, goal.flags_kept)),
+            semantics.Machine(
+                self._world, goal.target, Choices(TARGET_CHOICE), latitude=Latitude(False, goal.flags_kept)
+            ),
         )
         self._source, self._target = (Control(self._machine(each, each is blank[0])) for each in blank)
         self._machines = source, target = self._source.machine, self._target.machine
         self._contracts = Contracts(source, target, (blank[0].behaviour, blank[1].behaviour))
         self._planner = make_planner(source, target)
-        compares = any(each.name == "icmp" and each.operands[0].type == PointerType() for each in target.decoded.values())
+        compares = any(each.name == "icmp" and _takes_pointer(each) for each in target.decoded.values())
         self._foresight = Foresight(self._source, self._planner.count, to_the_end=compares)
         self.loop: Loop | None = None
         """The target's loop that was last worked on."""
@@ -76,46 +84,27 @@ class Simulation:
         decoded = {e: decoder.decode(program.owners.get(e), e) for e in program.instructions() if e not in events}
         return Machine(program, decoded, self._world.layout, self._operations, self._variable)
 
-    def _root_of(self, name: str) -> Root:
-        module = self._goal.source.module
-        variable = module.globals.get(name)
-        if not variable or variable.thread_local or variable.linkage == "extern_weak" or variable.metadata and any(kind != "dbg" for kind, _ in variable.metadata):
-            raise UnsupportedError(f"the address of @{name}")
-        root, size = Root(name, align=variable.align or 1), self._world.layout.alloc_size(variable.type)
-        is_exact = variable.initializer is not None and not may_be_replaced(module, variable)
-        root.start = ZERO
-        root.fixed_end = root.capacity = number(size) if is_exact else unknown(size, 1 << 63, is_data=True)
-        return root
-
     def _entry(self) -> State:
-        facts, goal, arguments = Facts(IntegerSolver(self._deadline)), self._goal, list[Lanes]()
-        state = State(facts, Side(self._source.program.blocks[0], {}), Side(self._target.program.blocks[0], {}))
-        for place, parameter in enumerate(goal.source.parameters):
-            marks = parameter.attributes
-            is_defined = "noundef" in marks or not (goal.options.poison_inputs or marks.keys() - {"noalias"})
-            types = [scalar_of(parameter.type)] * lane_count(parameter.type)
-            arguments.append(lanes := [any_value(each, FALSE if is_defined else flag(), is_data=False) for each in types])
-            for lane in lanes:
-                if isinstance(lane, Expression) and "nofpclass" in marks:
-                    self.lemmas.classes[lane] = marks["nofpclass"]
-                elif isinstance(lane, Address):
-                    self._describe(state, lane, place, marks)
-        for name, variable in goal.source.module.globals.items():
-            if f"@{name}" in goal.source.text or f"@{name}" in goal.target.text:
-                facts.assume(self._variable(name).lies_in_memory())
+        goal, (source, target) = self._goal, (each.program for each in self._machines)
+        state = State(Facts(IntegerSolver(self._deadline)), Side(source.blocks[0], {}), Side(target.blocks[0], {}))
+        given = inputs.arguments(goal, state, may_escape=bool(source.events))
         for side, function in ((state.source, goal.source), (state.target, goal.target)):
-            side.registers.update(zip((each.name for each in function.parameters), arguments, strict=True))
+            side.registers.update(zip((each.name for each in function.parameters), given, strict=True))
+        for parameter, lanes in zip(goal.source.parameters, given, strict=True):
+            floats = (each for each in lanes if isinstance(each, Expression))
+            self.lemmas.classes.update(dict.fromkeys(floats, parameter.attributes.get("nofpclass", "")))
+        values = (value for e in self._machines for op in e.decoded.values() for value in op.operands)
+        for name in dict.fromkeys(name for each in values for name in symbols_in(each)):
+            state.facts.assume(self._variable(name).lies_in_memory())
         return state
 
-    def _describe(self, state: State, pointer: Address, place: int, marks: dict[str, str]) -> None:
-        root, facts = pointer.root, state.facts
-        root.parameter, root.is_restricted = place, "noalias" in marks
-        root.may_escape = bool(self._source.program.events)
-        facts.assume(root.lies_in_memory())
-        facts.assume(pointer.poison | is_zero(remainder(root.address, byte_count(marks, "align") or 1)))
-        if size := byte_count(marks, "dereferenceable"):
-            facts.assume(~pointer.poison & root.in_bounds(ZERO) & root.in_bounds(number(size)))
-            facts.assume(at_least(root.end(state.epoch), size))
+    def covers_undef(self, place: int) -> bool:
+        """Whether a parameter is a pointer that the source only accesses memory through. Undef is then like poison."""
+        source = self._source.machine
+        shows = any(
+            each.name in ("icmp", "ret", "noundef") and _takes_pointer(each) for each in source.decoded.values()
+        )
+        return self._goal.source.parameters[place].type == PointerType() and not (shows or source.program.events)
 
     def run(self) -> None:
         """Raises `UnprovedError` or `UndecidedError` unless the target refines the source."""
@@ -128,7 +117,7 @@ class Simulation:
         while pending or waiting:
             if not pending:
                 header = min(waiting, key=program.rank.__getitem__)
-                pending = self._through(program.loops[header], waiting.pop(header), cut and cut.source_loop)
+                pending = self._through(program.loops[header], waiting.pop(header), cut.source_loop if cut else None)
                 continue
             block = (state := pending.pop()).target.block
             if cut and block is cut.loop.header:
@@ -258,7 +247,7 @@ class Simulation:
 
     def _has_gone_round(self, state: State, cut: Cut) -> bool:
         loop = cut.source_loop
-        return state.source.block is loop.header and state.source.laps.get(loop, 0) >= cut.laps
+        return state.source.block is loop.header and state.source.laps.get(loop, 0) >= cut.plan.laps
 
     def _at_latch(self, state: State, cut: Cut) -> list[State]:
         """Doing the source's iterations here spares doing them again on each way out of the loop."""
@@ -277,7 +266,9 @@ class Simulation:
                 ours = dict(each.source.registers) if is_back else next_values(self._source, each, loop, last)
                 cut.follow_reductions(each, next_values(self._target, each, cut.loop, cut.loop.latches[0]), ours)
 
-        return self._each(self._advance(state, lambda e: e.source.block not in members or self._has_gone_round(e, cut)), check)
+        return self._each(
+            self._advance(state, lambda e: e.source.block not in members or self._has_gone_round(e, cut)), check
+        )
 
     def _come_back(self, state: State, cut: Cut) -> None:
         def check(each: State) -> None:
@@ -287,7 +278,9 @@ class Simulation:
         members = self._source.program.members[cut.source_loop]
         if state.source.block not in members:
             raise UnprovedError("the source may leave its loop sooner")
-        for each in self._advance(state, lambda each: each.source.block not in members or self._has_gone_round(each, cut)):
+        for each in self._advance(
+            state, lambda each: each.source.block not in members or self._has_gone_round(each, cut)
+        ):
             if each.source.block in members:
                 self._each(iter([each]), check)
             elif not each.facts.holds(FALSE):
@@ -309,11 +302,10 @@ class Simulation:
             def check(each: State) -> None:
                 assert each.source.block
                 own = loops[each.source.block]
-                if each.source.previous not in self._source.program.members[own] and each.source.previous:
+                is_new = each.source.previous and each.source.previous not in self._source.program.members[own]
+                if is_new or each.duties or each.target.accesses[each.checked :]:
                     self._foresight.look_into(each, own)
-                    self._settle(each)
-                else:
-                    self._settle_or_look_ahead(each, own)
+                self._settle(each)
                 groups.setdefault((own, laps[id(each)], case), []).append(each)
 
             self._each(self._advance(state, is_aligned), check)
@@ -328,21 +320,23 @@ class Simulation:
                 self._unless_impossible(state, arrive, case)
         return [each for (own, laps, _), paths in groups.items() for each in self._induction(loop, own, laps, paths)]
 
-    def _settle_or_look_ahead(self, state: State, loop: Loop) -> None:
-        if state.duties or len(state.target.accesses) > state.checked:
-            self._foresight.look_into(state, loop)
-        self._settle(state)
-
     def _induction(self, loop: Loop, own: Loop, laps: int, paths: list[State]) -> list[State]:
         source, target = self._source.program, self._target.program
         promises = target.must_progress(loop) or self._contracts.may_promise_to_end()
-        is_promised = source.must_progress(own) and not (self._contracts.may_promise_to_end() and source.has_events(own))
-        merger, counter, refuted = Merger(paths, (target, source), self._operations), unknown(0, 1 << 200), set[object]()
+        is_promised = source.must_progress(own) and not (
+            self._contracts.may_promise_to_end() and source.has_events(own)
+        )
+        merger, counter, refuted = (
+            Merger(paths, (target, source), self._operations),
+            unknown(0, 1 << 200),
+            set[object](),
+        )
         for _ in range(_MOST_PLANS):
             provisos = dict(self.lemmas.provisos)
             try:
-                cut = Cut(self._machines, self._matcher, merger, counter, self._planner.plan(merger, counter, laps, refuted))
-                cut.laps = laps
+                cut = Cut(
+                    self._machines, self._matcher, merger, counter, self._planner.plan(merger, counter, laps, refuted)
+                )
                 wanted = self._planner.invariants(cut.state, counter)
                 state = cut.enter([each for each in wanted if ("invariant", each[0]) not in refuted])
                 if promises and not is_promised and not state.facts.holds(~at_least(counter, 1 << 128)):

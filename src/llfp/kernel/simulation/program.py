@@ -110,9 +110,13 @@ class Program:
         """The attributes of the call only promise, so a source may be run without them."""
         assert call.call and call.callee_name
         callee, self._inlined = callers[-1].module.functions[call.callee_name], self._inlined + 1
-        marks = [{*own, *p.attributes} for own, p in zip(call.call.argument_attributes, callee.parameters, strict=False)]
+        marks = [
+            {*own, *p.attributes} for own, p in zip(call.call.argument_attributes, callee.parameters, strict=False)
+        ]
         types = [each.type for each in callee.parameters], callee.return_type
-        is_plain = types == ([each.type for each in call.operands], call.type) and not (callee.variadic or call.call.bundles)
+        is_plain = types == ([each.type for each in call.operands], call.type) and not (
+            callee.variadic or call.call.bundles
+        )
         if not (self.is_source and is_plain) or callee in callers or self._inlined > _MOST_INLINED:
             raise UnsupportedError(f"a call of @{callee.name}", call.span)
         if any(each & _PASSED_IN_MEMORY for each in marks):
@@ -158,7 +162,9 @@ class Program:
         same: dict[str, Value] = {}
         held: dict[Block, dict[str, Value]] = {}
         made: list[tuple[Block, str, Instruction]] = []
-        unset: dict[str, Value] = {name: Keyword(each.element_type or VOID, "undef") for name, each in variables.items()}
+        unset: dict[str, Value] = {
+            name: Keyword(each.element_type or VOID, "undef") for name, each in variables.items()
+        }
         for block in self.blocks if variables else ():
             held[block] = now = dict(held[sources[block][0]] if len(sources[block]) == 1 else unset)
             kept = []
@@ -210,11 +216,13 @@ class Program:
             pending = [start]
             while pending:
                 block = pending.pop()
-                if name not in found[block] and (homes.get(name) is not block or self.definitions[name].opcode == "phi"):
+                if name not in found[block] and (
+                    homes.get(name) is not block or self.definitions[name].opcode == "phi"
+                ):
                     found[block][name] = None
                     pending += sources[block] if homes.get(name) is not block else ()
 
-        for block, each in ((block, each) for block in self.blocks for each in block.instructions):
+        for block, each in ((one, each) for one in self.blocks for each in one.instructions):
             labels = each.labels if each.opcode == "phi" else [block.name] * len(each.operands)
             for value, label in zip(each.operands, labels, strict=True):
                 if isinstance(value, Local) and label in self.named:

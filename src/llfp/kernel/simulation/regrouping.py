@@ -114,7 +114,9 @@ def _where(parts: Parts, test: Expression, result: bool) -> Parts:
 
 
 def _tests(chain: _Chain) -> set[Expression]:
-    return {each.args[0] for each in chain.nodes if each.name == "select" and each not in (p.value for p in chain.parts)}
+    return {
+        each.args[0] for each in chain.nodes if each.name == "select" and each not in (p.value for p in chain.parts)
+    }
 
 
 def _is_sure(root: Expression, chain: _Chain, promised: frozenset[str]) -> bool:

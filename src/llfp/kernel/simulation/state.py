@@ -147,6 +147,10 @@ class State:
     def side(self, is_source: bool) -> Side:
         return self.source if is_source else self.target
 
+    def refined(self, lane: Lane) -> Lane:
+        """The target's value that a lemma has put in its place, if there is one."""
+        return self.proved.get(lane, lane) if isinstance(lane, Expression) else lane
+
     def forget_memory(self) -> None:
         """From here on it holds anything, and the same on both sides."""
         for side in (self.source, self.target):

@@ -1,0 +1,49 @@
+"""What both sides of a simulation start from: the arguments, and the variables of the module."""
+
+from llfp.errors import UnsupportedError
+from llfp.ir.analysis.linkage import may_be_replaced
+from llfp.ir.attributes import byte_count
+from llfp.ir.layout import layout_of
+from llfp.ir.model import Attributes, Module
+from llfp.ir.types import scalar_of
+from llfp.kernel.sides import Goal
+from llfp.kernel.simulation.lanes import Address, Lanes, Root, any_value
+from llfp.kernel.simulation.machine import lane_count
+from llfp.kernel.simulation.state import State
+from llfp.solver.polynomials import ZERO, at_least, flag, is_zero, number, remainder, unknown
+from llfp.terms.term import FALSE
+
+
+def variable_root(module: Module, name: str) -> Root:
+    variable = module.globals.get(name)
+    is_plain = variable and not (variable.thread_local or variable.address_space or variable.linkage == "extern_weak")
+    if not (variable and is_plain) or any(kind != "dbg" for kind, _ in variable.metadata):
+        raise UnsupportedError(f"the address of @{name}")
+    root, size = Root(name, align=variable.align or 1), layout_of(module).alloc_size(variable.type)
+    is_exact = variable.initializer is not None and not may_be_replaced(module, variable)
+    root.start = ZERO
+    root.fixed_end = root.capacity = number(size) if is_exact else unknown(size, 1 << 63, is_data=True)
+    return root
+
+
+def arguments(goal: Goal, state: State, may_escape: bool) -> list[Lanes]:
+    """What the source's attributes promise of them becomes known."""
+    found = []
+    for place, parameter in enumerate(goal.source.parameters):
+        marks, type_ = parameter.attributes, scalar_of(parameter.type)
+        count = lane_count(parameter.type)
+        found.append([any_value(type_, FALSE if "noundef" in marks else flag(), is_data=False) for _ in range(count)])
+        for pointer in (each for each in found[-1] if isinstance(each, Address)):
+            root = pointer.root
+            root.parameter, root.is_restricted, root.may_escape = place, "noalias" in marks, may_escape
+            _hold_to_attributes(state, pointer, marks)
+    return found
+
+
+def _hold_to_attributes(state: State, pointer: Address, marks: Attributes) -> None:
+    root, facts = pointer.root, state.facts
+    facts.assume(root.lies_in_memory())
+    facts.assume(pointer.poison | is_zero(remainder(root.address, byte_count(marks, "align") or 1)))
+    if size := byte_count(marks, "dereferenceable"):
+        facts.assume(~pointer.poison & root.in_bounds(ZERO) & root.in_bounds(number(size)))
+        facts.assume(at_least(root.end(state.epoch), size))
