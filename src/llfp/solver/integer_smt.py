@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import permutations
+from typing import Any
 
 from llfp import clock
 from llfp.solver.ladder import UndecidedError
 from llfp.solver.polynomials import AT_LEAST, CHOICE, FLOOR, ONE, PRODUCT, Atom, Linear, Polynomial, atom_of
 from llfp.terms.term import TRUE, Term
 
-_EFFORT = 3_000_000  # Z3's own count of steps, which unlike time is the same on every machine
+_ATTEMPTS = (2, 200_000), (6, 1_000_000), (2, 50_000_000)
+"""Z3's solver for arithmetic, and its own count of steps. The older is quicker, and the newer knows divisibility."""
 _Node = Term | Atom
 
 
@@ -82,13 +84,20 @@ class IntegerSolver:
     def __init__(self, deadline: float) -> None:
         import z3
 
-        self.deadline, self._z3, self._context = deadline, z3, z3.Context()
+        self.deadline, self._z3 = deadline, z3
         self._definitions: dict[_Node, tuple[list[_Node], str]] = {}
         self._impossible: dict[frozenset[Term], bool] = {}
-        self._run(f"(set-option :rlimit {_EFFORT})(set-option :smt.arith.solver 2)(set-option :smt.relevancy 0)")
+        self._contexts: dict[int, Any] = {}
 
-    def _run(self, commands: str) -> str:
-        return str(self._z3.Z3_eval_smtlib2_string(self._context.ref(), commands))
+    def _run(self, query: str, arithmetic: int, effort: int) -> str:
+        if (milliseconds := int(1000 * min(self.deadline - clock.now(), 3600))) <= 0:
+            raise UndecidedError("timed out")
+        options = f"(set-option :timeout {milliseconds})(set-option :rlimit {effort})"
+        if arithmetic not in self._contexts:
+            self._contexts[arithmetic] = self._z3.Context()
+            options += f"(set-option :smt.arith.solver {arithmetic})(set-option :smt.relevancy 0)"
+        script = f"{options}(push){query}(check-sat)(pop)"
+        return str(self._z3.Z3_eval_smtlib2_string(self._contexts[arithmetic].ref(), script)).strip()
 
     def _script(self, conditions: Iterable[Term]) -> Iterator[str]:
         seen, products = set[_Node](), list[Atom]()
@@ -108,8 +117,7 @@ class IntegerSolver:
     def is_impossible(self, conditions: list[Term]) -> bool:
         """False only says that no proof was found."""
         if (key := frozenset(conditions)) not in self._impossible:
-            if clock.now() > self.deadline:
-                raise UndecidedError("timed out")
             query = f"{''.join(self._script(conditions))}(assert (and true {' '.join(map(_name, conditions))}))"
-            self._impossible[key] = self._run(f"(push){query}(check-sat)(pop)").split() == ["unsat"]
+            answers = (self._run(query, *each) for each in _ATTEMPTS)
+            self._impossible[key] = next((each for each in answers if each != "unknown"), "") == "unsat"
         return self._impossible[key]

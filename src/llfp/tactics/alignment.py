@@ -85,7 +85,9 @@ class Alignment:
         now, found = summary.at(registers), dict[object, _Stream]()
         for (symbol, offset, *_), writes, _ in summary.touches:
             if (root := summary.root_at(registers, symbol)) and summary.is_over(offset.linear.unknowns):
-                stride = now(summary.growth(offset.linear.plus(0)))
+                if not summary.is_over((growth := summary.growth(offset)).linear.unknowns, variables=False):
+                    continue
+                stride = state.facts.solved(now(growth))
                 found.setdefault((root, writes, stride), _Stream(root, writes, stride, [])).offsets.append(now(offset))
         return list(found.values())
 

@@ -20,7 +20,7 @@ from llfp.kernel.contracts.inlining import lost_attributes
 from llfp.kernel.licences.gains import gained_attributes
 from llfp.kernel.simulation import memory
 from llfp.kernel.simulation.decoding import ERRNO, is_plain_type
-from llfp.kernel.simulation.lanes import Address, Lane, UnprovedError
+from llfp.kernel.simulation.lanes import NULL, Address, Lane, UnprovedError
 from llfp.kernel.simulation.machine import Machine
 from llfp.kernel.simulation.state import Access, Span, State
 from llfp.semantics.behaviour import Behaviour
@@ -109,7 +109,7 @@ class Contracts:
             yield layout
         for name in {*source.attributes, *target.attributes}:
             is_changed = source.attributes.get(name) != target.attributes.get(name)
-            if name in ("naked", "noreturn", "speculatable", "nocreateundeforpoison") or (
+            if name in ("naked", "null_pointer_is_valid", "noreturn", "speculatable", "nocreateundeforpoison") or (
                 "denormal" in name and is_changed
             ):
                 yield name
@@ -142,7 +142,11 @@ class Contracts:
         def form(machine: Machine, call: Instruction) -> object:
             site, declared = call.call, machine.program.function.module.functions.get(call.callee_name or "")
             assert site
-            marks = (site.attributes, site.return_attributes, *site.argument_attributes)
+            given = (
+                {name: value for name, value in each.items() if name != "nonnull"} for each in site.argument_attributes
+            )
+            own = site.attributes | ({"nounwind": ""} if "nounwind" in self._source.program.function.attributes else {})
+            marks = (own, site.return_attributes, *given)
             if declared:
                 marks += (
                     declared.attributes,
@@ -171,6 +175,16 @@ class Contracts:
             metadata.INSTRUCTION[each] is Treatment.INERT for each in theirs.metadata
         ):
             raise UnprovedError("the sides may make different calls")
+        assert ours.call and theirs.call
+        for before, after, lane in zip(
+            ours.call.argument_attributes, theirs.call.argument_attributes, arguments, strict=False
+        ):
+            if "nonnull" in after.keys() - before.keys() and not (
+                len(arguments) == len(theirs.operands) and _is_not_null(lane)
+            ):
+                raise UnprovedError("a pointer that the target passes as `nonnull` may be null")
+            if "nonnull" in before.keys() - after.keys() and "noundef" not in before:
+                raise UnprovedError("the sides may make different calls")
         for root in (each.root for each in arguments if isinstance(each, Address)):
             if root.parameter is not None:
                 before, after = (
@@ -247,6 +261,13 @@ class Contracts:
             raise UnprovedError("a scoped access is at an offset that does not follow the counter")
         another = Substitution({counter: unknown(counter.low, counter.high)})
         return span._replace(offset=another(span.offset), exists=another.condition(state.iteration.invariant))
+
+
+def _is_not_null(pointer: Lane) -> bool:
+    """A variable, or a pointer that `inbounds` has moved and that is otherwise poison."""
+    if not isinstance(pointer, Address) or pointer.root.name == NULL or pointer.trail is None:
+        return False
+    return bool(pointer.root.name or pointer.offset.value)
 
 
 def _gains(source: Function, target: Function) -> bool:

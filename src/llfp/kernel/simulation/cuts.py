@@ -154,7 +154,7 @@ class Cut:
         every = (*state.cells, *state.target.accesses, *state.source.accesses)
         made = (each for each in every if each.location == location and each.guard is TRUE)
         wanted = self._origins.get(named)
-        if not (origin := next((e for e in made if not wanted or e.made_by.tag == wanted.made_by.tag), None)):
+        if not (origin := next((e for e in made if not wanted or wanted.made_by.tag in (None, e.made_by.tag)), None)):
             return None
         self._origins.setdefault(named, origin)
         machine = self._source if is_source else self._target

@@ -12,6 +12,7 @@ from llfp.ir.catalogue.operations import Trait, intrinsics_with
 from llfp.ir.catalogue.treatment import Treatment
 from llfp.ir.model import REWRITE_FLAGS, Attributes, Function, Instruction, Value, Verbatim
 from llfp.ir.types import VOID, FloatType, IntType, PointerType, StructType, Type, VectorType, scalar_of
+from llfp.kernel.simulation.idioms import ALIGNED, APART
 from llfp.kernel.simulation.lanes import Operator
 from llfp.kernel.simulation.program import REQUIRE
 from llfp.semantics.calls.forms import require_plain_call
@@ -33,7 +34,7 @@ MASKED = frozenset({"masked.load", "masked.store"})
 _OTHERS = {
     "icmp", "select", "phi", "freeze", "trunc", "zext", "sext", "bitcast", "ptrtoint", "getelementptr", "load", "store",
     "extractelement", "insertelement", "shufflevector", "extractvalue", "br", "switch", "ret", "unreachable", REQUIRE,
-    "assume", "abs", "vector.reverse", *INTEGER_BINARY, *WITH_OVERFLOW, *REDUCTIONS, *MASKED,
+    APART, ALIGNED, "assume", "abs", "vector.reverse", *INTEGER_BINARY, *WITH_OVERFLOW, *REDUCTIONS, *MASKED,
 }  # fmt: skip
 _FLOAT_CALLS = {*intrinsics_with(Trait.FLOAT), "float trunc"} - {
     "arithmetic.fence",

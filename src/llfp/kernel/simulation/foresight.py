@@ -58,6 +58,21 @@ class Foresight:
             state.facts.assume_where(guard, fact)
         state.source.accesses += ahead.source.accesses
 
+    def past_idle_loop(self, state: State, loop: Loop) -> list[State] | None:
+        """The ways out of a loop of the source that has no effect on this path, and that the target may have dropped."""
+        trial, self._budget = state.copy(), _MOST_BLOCKS
+        trial.looks_ahead, trial.is_idle = True, True
+        try:
+            ways = self._skipped(trial, loop)
+        except UnprovedError:
+            return None
+        found = []
+        for way in ways:
+            found.append(after := state.copy())
+            after.source.registers, after.source.block = way.source.registers, way.source.block
+            after.source.previous, after.facts = way.source.previous, way.facts
+        return found
+
     def _visit(self, state: State, loop: Loop) -> None:
         self._iterate(state.copy(), loop, visits=True)
         if not (count := self._count(state, loop)):
@@ -78,7 +93,8 @@ class Foresight:
     def _at(self, state: State, loop: Loop, steps: Mapping[Slot, Polynomial], laps: Polynomial) -> State:
         """The state at the header after so many laps."""
         later = state.copy()
-        later.source.writes, later.loads = [], {}
+        later.source.writes, later.source.effects, later.loads, later.pairs = [], [], {}, []
+        later.made, later.operands = {}, {}
         for name in (each.name or "" for each in self._program.phis[loop.header]):
             later.source.registers[name] = [
                 stepped(each, steps[name, lane] * laps if (name, lane) in steps else None)
@@ -119,6 +135,8 @@ class Foresight:
         while pending:
             block = (each := pending.pop()).source.block
             self._budget -= 1
+            if each.is_idle and (each.source.writes or each.source.effects):
+                raise UnprovedError("a loop of the source has an effect")
             if block is None or block is loop.header or block not in program.members[loop]:
                 ends.append(each)
             elif block in program.events or self._budget < 0:
@@ -126,7 +144,9 @@ class Foresight:
             elif inner := program.loops.get(block):
                 if visits:
                     self._visit(each, inner)
-                pending += self._skipped(each, inner)
+                once = self._iterate(each.copy(), inner, visits=False) if each.is_idle else []
+                is_empty = once and all(one.source.block is not inner.header for one in once)
+                pending += once if is_empty else self._skipped(each, inner)
             else:
                 pending += self._source.step(each)
         return ends

@@ -7,7 +7,7 @@ from llfp.ir.layout import layout_of
 from llfp.ir.model import Attributes, Module
 from llfp.ir.types import scalar_of
 from llfp.kernel.sides import Goal
-from llfp.kernel.simulation.lanes import Address, Lanes, Root, any_value
+from llfp.kernel.simulation.lanes import NULL, Address, Lanes, Root, any_value
 from llfp.kernel.simulation.machine import lane_count
 from llfp.kernel.simulation.state import State
 from llfp.solver.polynomials import ZERO, at_least, flag, is_zero, number, remainder, unknown
@@ -15,6 +15,10 @@ from llfp.terms.term import FALSE
 
 
 def variable_root(module: Module, name: str) -> Root:
+    if name == NULL:
+        root = Root(name)
+        root.address = root.start = root.capacity = root.fixed_end = ZERO
+        return root
     variable = module.globals.get(name)
     is_plain = variable and not (variable.thread_local or variable.address_space or variable.linkage == "extern_weak")
     if not (variable and is_plain) or any(kind != "dbg" for kind, _ in variable.metadata):

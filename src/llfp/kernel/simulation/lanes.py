@@ -14,6 +14,8 @@ from llfp.terms.term import FALSE, TRUE, Term
 
 SIGNED, UNSIGNED = 1, 2
 SPACE = 1 << 64
+NULL = "null pointer"
+"""The name of a root that is into no object."""
 _serial = count()
 
 

@@ -11,11 +11,13 @@ from llfp.errors import UnsupportedError
 from llfp.ir.analysis.constants import elements
 from llfp.ir.layout import DataLayout
 from llfp.ir.model import ConstantExpression, Global, Instruction, Keyword, Local, Scalar, Value
-from llfp.ir.types import ArrayType, FloatType, IntType, StructType, Type, VectorType, scalar_of
+from llfp.ir.types import POINTER, ArrayType, FloatType, IntType, StructType, Type, VectorType, scalar_of
 from llfp.kernel.simulation import arithmetic, memory
 from llfp.kernel.simulation.arithmetic import NO_FLAGS, Arithmetic, Flags, as_integer, bits_of
 from llfp.kernel.simulation.decoding import INTEGER_BINARY, MASKED, REDUCTIONS, WITH_OVERFLOW, Decoded
+from llfp.kernel.simulation.idioms import ALIGNED, APART
 from llfp.kernel.simulation.lanes import (
+    NULL,
     SIGNED,
     SPACE,
     UNSIGNED,
@@ -89,6 +91,8 @@ class Machine:
         """`undef` is zero in the source, which it may be, and poison in the target, which is worse."""
         if isinstance(value, Global):
             return Address(self._variable(value.name))
+        if isinstance(value, Keyword) and value.word == "null" and value.type == POINTER:
+            return Address(self._variable(NULL))
         if isinstance(value, Keyword) and value.word in ("undef", "poison"):
             return self.filler(scalar_of(value.type), is_poison=value.word == "poison" or not self.is_source)
         if not isinstance(value, Scalar):
@@ -125,6 +129,9 @@ class Machine:
             for lane in operands[0]:
                 holds = lane.holds if name == "assume" and isinstance(lane, Bit) else TRUE
                 self.require(~lane.poison & holds, "an assumption may be false")
+            return []
+        if name in (APART, ALIGNED):
+            self._hold_range(instruction, *(lane for [lane] in operands))
             return []
         if name in REDUCTIONS:
             return [self._reduce(op, [lane for each in operands for lane in each])]
@@ -320,6 +327,8 @@ class Machine:
         if op.scopes and any(state.facts.simplified(each.holds) is not FALSE for each in mask):
             state.spans.append(Span(op, pointer.root, pointer.offset, size * count, writes))
         start, found = state.facts.solved(pointer.offset), Lanes()
+        if self.is_source and not state.looks_ahead:
+            start = memory.as_in_target(state, pointer.root, start)
         for place, bit in enumerate(mask):
             if op.name in MASKED:
                 if self.is_source and state.facts.simplified(bit.poison) is not FALSE:
@@ -339,6 +348,16 @@ class Machine:
                 found.append(access.lane if is_whole else self.choose(bit, access.lane, operands[2][place], op.flags))
             side.accesses.append(access)
         return found
+
+    def _hold_range(self, instruction: Instruction, *given: Any) -> None:
+        """What a copy or a fill requires beyond its accesses."""
+        first, *rest = given
+        address = first.root.address + first.offset
+        if not rest:
+            self.require(is_zero(remainder(address, instruction.align)), "an access may be misaligned")
+        elif not first.root.is_apart_from(rest[0].root):
+            distance, length = address - rest[0].root.address - rest[0].offset, self.integers.read(rest[1], UNSIGNED)
+            self.require(at_least(distance - length) | at_least(-distance - length), "a copy may overlap itself")
 
     def _hold_valid(self, pointer: Address, align: int, distance: int, size: int, where: Term) -> None:
         root, offset = pointer.root, pointer.offset + distance

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from itertools import combinations
 
 from llfp.ir.analysis.type_aliasing import are_apart
-from llfp.kernel.simulation.lanes import Address, Bit, Lane, UnprovedError, any_value
+from llfp.kernel.simulation.lanes import Address, Bit, Lane, Root, UnprovedError, any_value
 from llfp.kernel.simulation.state import Access, Loaded, Location, Pair, State
-from llfp.solver.polynomials import Polynomial, flag, within
+from llfp.solver.polynomials import Linear, Polynomial, flag, is_zero, within
 from llfp.terms.term import FALSE, TRUE, Term
 
 Choose = Callable[[Bit, Lane, Lane], Lane]
@@ -65,6 +65,20 @@ class Aliasing:
         for root, offset, _, size in (each.location for each in self._state.target.accesses):
             ends.setdefault((root, offset.linear), []).extend((offset.constant, offset.constant + size))
         return max((max(each) - min(each) for each in ends.values()), default=2) - 1
+
+
+def as_in_target(state: State, root: Root, offset: Polynomial) -> Polynomial:
+    """An offset of the source's, spelled as the target has it if only the solver can tell that they are equal."""
+    if (key := (root, offset.linear)) not in state.spellings:
+        firsts: dict[Linear, Polynomial] = {}
+        for each in (each.location for each in state.target.accesses[state.checked :] if each.location.root is root):
+            firsts.setdefault(each.offset.linear, each.offset)
+        if offset.linear in firsts or not firsts:
+            return offset
+        facts = state.outside_arms or state.facts
+        equal = (each for each in firsts.values() if facts.is_likely_proved(is_zero(each - offset)))
+        state.spellings[key] = next(equal, offset) - offset
+    return offset + state.spellings[key]
 
 
 def read(state: State, is_source: bool, access: Access, choose: Choose) -> Lane:

@@ -7,6 +7,7 @@ each of which the source can follow or is undefined in.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 
@@ -15,7 +16,7 @@ from llfp.ir.analysis.addresses import symbols_in
 from llfp.ir.analysis.cfg import Loop
 from llfp.ir.attributes import ranges
 from llfp.ir.model import Block
-from llfp.ir.types import VOID, PointerType, scalar_of
+from llfp.ir.types import VOID, FloatType, IntType, PointerType, Type, scalar_of
 from llfp.kernel.sides import Goal
 from llfp.kernel.simulation import inputs, memory
 from llfp.kernel.simulation.arithmetic import Arithmetic
@@ -44,7 +45,7 @@ from llfp.solver.polynomials import at_least, flag, remainder, unknown
 from llfp.terms.bits import all_
 from llfp.terms.term import FALSE, SOURCE_CHOICE, TARGET_CHOICE, TRUE, Term
 
-_MOST_BLOCKS, _MOST_FORKS, _MOST_PLANS = 20_000, 70, 24
+_MOST_BLOCKS, _MOST_FORKS, _MOST_PLANS = 3000, 70, 24
 
 
 def _takes_pointer(op: Decoded) -> bool:
@@ -68,7 +69,8 @@ class Simulation:
                 self._world, goal.target, Choices(TARGET_CHOICE), latitude=Latitude(False, goal.flags_kept)
             ),
         )
-        self._source, self._target = (Control(self._machine(each, each is blank[0])) for each in blank)
+        self._source = Control(self._machine(blank[0], is_source=True))
+        self._target = Control(self._machine(blank[1], is_source=False))
         self._machines = source, target = self._source.machine, self._target.machine
         self._contracts = Contracts(source, target, (blank[0].behaviour, blank[1].behaviour))
         self._planner = make_planner(source, target)
@@ -79,10 +81,18 @@ class Simulation:
 
     def _machine(self, blank: semantics.Machine, is_source: bool) -> Machine:
         decoder = Decoder(blank, is_source)
-        program = Program(blank.function, is_source, decoder.is_event)
+        program = Program(blank.function, is_source, decoder.is_event, None if is_source else self._usual_element())
         events = {each.instructions[0] for each in program.events}
         decoded = {e: decoder.decode(program.owners.get(e), e) for e in program.instructions() if e not in events}
         return Machine(program, decoded, self._world.layout, self._operations, self._variable)
+
+    def _usual_element(self) -> Type | None:
+        """The type that the source stores most, through pointers that are no locals."""
+        stores = (each for each in self._source.program.instructions() if each.opcode == "store")
+        types = Counter(
+            each.operands[0].type for each in stores if isinstance(each.operands[0].type, IntType | FloatType)
+        )
+        return max(types, key=types.__getitem__, default=None)
 
     def _entry(self) -> State:
         goal, (source, target) = self._goal, (each.program for each in self._machines)
@@ -154,7 +164,8 @@ class Simulation:
 
     def _advance(self, state: State, stops: Callable[[State], object]) -> Iterator[State]:
         """Run the source up to where it stops, on each path that it may take."""
-        pending, blocks, forks = [state], 0, 0
+        pending, blocks, forks, loops = [state], 0, 0, self._source.program.loops
+        seen, busy = dict[Block, int](), set[Block]()
         while pending:
             block = (each := pending.pop()).source.block
             if each.facts.is_contradictory:
@@ -164,7 +175,15 @@ class Simulation:
             elif block is None or block in self._source.program.events or blocks > _MOST_BLOCKS or forks > _MOST_FORKS:
                 if not each.facts.holds(FALSE):
                     raise UnprovedError("the source does not come to the same point")
+            elif (
+                (loop := loops.get(block))
+                and seen.get(block, forks) < forks
+                and block not in busy
+                and (ways := self._foresight.past_idle_loop(each, loop) or busy.add(block))
+            ):
+                pending += ways
             else:
+                seen.setdefault(block, forks)
                 pending += (after := self._source.step(each))[::-1]
                 blocks, forks = blocks + 1, forks + (len(after) > 1)
                 if clock.now() > self._deadline:

@@ -14,7 +14,8 @@ from llfp.ir.analysis.reachability import reachable
 from llfp.ir.analysis.uses import names_read
 from llfp.ir.attachments import must_progress
 from llfp.ir.model import Block, Function, Instruction, Keyword, Local, Scalar, Value
-from llfp.ir.types import VOID, FloatType, IntType, PointerType
+from llfp.ir.types import VOID, FloatType, IntType, PointerType, Type
+from llfp.kernel.simulation.idioms import as_loop, is_idiom
 
 REQUIRE = "noundef"
 """The opcode that stands for that attribute of an inlined call."""
@@ -53,8 +54,15 @@ def _without_dead_edges(blocks: list[Block]) -> list[Block]:
 
 
 class Program:
-    def __init__(self, function: Function, is_source: bool, is_event: Callable[[Function, Instruction], bool]) -> None:
-        """Each call that is an event gets a block of its own."""
+    def __init__(
+        self,
+        function: Function,
+        is_source: bool,
+        is_event: Callable[[Function, Instruction], bool],
+        element: Type | None = None,
+    ) -> None:
+        """Each call that is an event gets a block of its own. With an `element`, fills and copies become loops."""
+        self._element = element
         self.function, self.is_source, self._is_event = function, is_source, is_event
         self.owners: dict[Instruction, Function] = {}
         """The function that each instruction was written in."""
@@ -94,6 +102,11 @@ class Program:
                 self.owners[each := _rewritten(written, value, prefix.__add__)] = function
                 if each.opcode == "call" and function.module.defines(each.callee_name or ""):
                     blocks += self._inline(blocks[-1], each, (*callers, function))
+                elif self._element and is_idiom(each):
+                    blocks += as_loop(blocks[-1], each, self._element)
+                    self.owners.update(
+                        (e, function) for b in blocks[-3:] for e in b.instructions if e not in self.owners
+                    )
                 elif each.call and self._is_event(function, each):
                     call, rest = (f"{blocks[-1].name} {part}" for part in ("call", "rest"))
                     blocks[-1].instructions.append(_jump(call))

@@ -13,7 +13,7 @@ from llfp.ir.types import Type
 from llfp.kernel.simulation.decoding import Decoded
 from llfp.kernel.simulation.lanes import Expression, Lane, Lanes, Root
 from llfp.solver.facts import Facts
-from llfp.solver.polynomials import Polynomial, Substitution
+from llfp.solver.polynomials import Linear, Polynomial, Substitution
 from llfp.terms.term import TRUE, Term
 
 
@@ -111,8 +111,12 @@ class State:
         """The conditions for poison that a branch on the way here has ruled out."""
         self.gaps: dict[Polynomial, tuple[tuple[int, int, bool], ...]] = {}
         """The intervals that each distance between accesses was asked to avoid, with the answers."""
+        self.spellings: dict[tuple[Root, Linear], Polynomial] = {}
+        """What is zero on this path, and makes the source's offsets look like the target's."""
         self.looks_ahead = False
         """Whether only the source runs, to see what it will require."""
+        self.is_idle = False
+        """Whether it must then have no effect."""
         self.epoch = object()
         """It changes with each call of an unknown function."""
         self.made: dict[Hashable, tuple[Expression, ...]] = {}
@@ -138,7 +142,19 @@ class State:
     def copy(self) -> State:
         other = copy(self)
         other.facts, other.source, other.target = self.facts.copy(), self.source.copy(), self.target.copy()
-        for name in ("made", "taken", "operands", "loads", "duties", "pairs", "proved", "spent", "spans", "gaps"):
+        for name in (
+            "made",
+            "taken",
+            "operands",
+            "loads",
+            "duties",
+            "pairs",
+            "proved",
+            "spent",
+            "spans",
+            "gaps",
+            "spellings",
+        ):
             setattr(other, name, copy(getattr(self, name)))
         if self.looks_ahead:  # all paths report to one list
             other.source.accesses = self.source.accesses

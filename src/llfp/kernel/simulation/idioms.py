@@ -1,0 +1,64 @@
+"""A target's `memset` or `memcpy` as the loop that it stands for, over elements of any type."""
+
+from dataclasses import replace
+
+from llfp.errors import UnsupportedError
+from llfp.ir.analysis.constants import format_of, width_of
+from llfp.ir.attributes import byte_count
+from llfp.ir.catalogue.intrinsics import intrinsic_name
+from llfp.ir.model import Block, Instruction, Local, Scalar, Value
+from llfp.ir.types import I1, POINTER, VOID, IntType, Type
+
+APART = "apart"
+"""The opcode that requires so many bytes at two pointers not to overlap."""
+ALIGNED = "aligned"
+_SIZE = IntType(64)
+_OF_POINTERS = {"align", "noundef", "nonnull", "dereferenceable"}
+
+
+def is_idiom(call: Instruction) -> bool:
+    return intrinsic_name(call.callee_name or "") in ("llvm.memset", "llvm.memcpy")
+
+
+def as_loop(before: Block, call: Instruction, element: Type) -> list[Block]:
+    """End the block, and give the loop and the block after it. Wherever they differ, the loop is the less defined."""
+    assert call.call
+    destination, given, length, is_volatile = call.operands
+    size = (f.width if (f := format_of(element)) else width_of(element)) // 8
+    marks, is_copy = call.call.argument_attributes, given.type == POINTER
+    is_plain = is_volatile == Scalar(I1, 0) and length.type == _SIZE and (is_copy or isinstance(given, Scalar))
+    # The accesses imply all of these. Without any, a pointer that breaks one is only poison.
+    known = length.bits if isinstance(length, Scalar) else 0
+    is_implied = all(each.keys() <= (_OF_POINTERS if known else {"align", "nonnull"}) for each in marks)
+    if not (is_plain and is_implied) or any(byte_count(each, "dereferenceable") > known for each in marks):
+        raise UnsupportedError(f"this call of @{call.callee_name}", call.span)
+    if not call.call.attributes.keys() <= {"nounwind", "strictfp"} or call.call.bundles or size.bit_count() != 1:
+        raise UnsupportedError(f"this call of @{call.callee_name}", call.span)
+    body, after = Block(f"{before.name} idiom", []), Block(f"{before.name} after idiom", [])
+
+    def emit(block: Block, opcode: str, type_: Type, *operands: Value, **fields: object) -> Local:
+        name = None if type_ == VOID else f"{block.name} {len(block.instructions)}"
+        block.instructions.append(replace(Instruction(opcode, type_, list(operands), name, span=call.span), **fields))  # type: ignore[arg-type]
+        return Local(type_, name or "")
+
+    zero, aligns = Scalar(_SIZE, 0), [byte_count(each, "align") or 1 for each in marks]
+    count = emit(before, "udiv", _SIZE, length, Scalar(_SIZE, size), flags=frozenset(["exact"]))
+    if is_copy:
+        emit(before, APART, VOID, destination, given, length)
+    emit(before, "br", VOID, emit(before, "icmp", I1, count, zero, predicate="eq"), labels=(after.name, body.name))
+    following = Local(_SIZE, f"{body.name} 1")
+    index = emit(body, "phi", _SIZE, zero, following, labels=(before.name, body.name))
+    emit(body, "add", _SIZE, index, Scalar(_SIZE, 1))
+    places = [
+        emit(body, "getelementptr", POINTER, each, index, element_type=element) for each in call.operands[: 1 + is_copy]
+    ]
+    for pointer, align in zip(call.operands[: 1 + is_copy], aligns, strict=False):
+        if align > size:
+            emit(body, ALIGNED, VOID, pointer, align=align)
+    if isinstance(given, Scalar):
+        value: Value = Scalar(element, int.from_bytes(bytes([given.bits]) * size))
+    else:
+        value = emit(body, "load", element, places[1], align=min(aligns[1], size), metadata=call.metadata)
+    emit(body, "store", VOID, value, places[0], align=min(aligns[0], size), metadata=call.metadata)
+    emit(body, "br", VOID, emit(body, "icmp", I1, following, count, predicate="eq"), labels=(after.name, body.name))
+    return [body, after]
