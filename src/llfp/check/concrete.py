@@ -161,9 +161,12 @@ class ConcreteRun(Sides):
 
 
 class TrialRun(ConcreteRun):
-    """One execution of each side. It only tells where to look, since the source's other choices are not tried."""
+    """One execution of each side. It only tells where to look, since the source's other choices are not tried.
 
-    def __init__(self, goal: Goal, world: World, trial: Trial, steps: int) -> None:
+    One that `is_final` tries them, and so needs no replay."""
+
+    def __init__(self, goal: Goal, world: World, trial: Trial, steps: int, is_final: bool = False) -> None:
+        self._is_final = is_final
         self.trial, self.inputs = trial, _Inputs(_arguments(world, goal, trial))
         self.elements: dict[tuple[int, int, LaneType], Lane] = {}
         self.steps = 0
@@ -173,7 +176,7 @@ class TrialRun(ConcreteRun):
     def _machine(
         self, is_source: bool, make: Callable[..., Machine] = Machine, choices: Choices | None = None
     ) -> Machine:
-        machine = super()._machine(is_source, make, _FirstChoices(SOURCE_CHOICE))
+        machine = super()._machine(is_source, make, None if self._is_final else _FirstChoices(SOURCE_CHOICE))
         machine.memory = machine.behaviour.memory = _TrialMemory(machine, self)
         return machine
 
@@ -185,12 +188,15 @@ class TrialRun(ConcreteRun):
         if len(run.events) > _MOST_EVENTS:
             run.unfinished = TRUE
         if machine.choices.side == SOURCE_CHOICE and isinstance(run.memory, _TrialMemory):
-            run.memory.trim()
-            if run.undefined or run.unfinished is not FALSE:
+            if not self._is_final:
+                run.memory.trim()
+            if any(each.condition is TRUE for each in run.undefined) or run.unfinished is not FALSE:
                 raise ExcusedError(is_cut_short=bool(run.trace.exhausted))
         return run
 
     def replay(self, deadline: float) -> ConcreteRun:
         """The same inputs on the plain semantics, with all of the source's choices."""
+        if self._is_final:
+            return self
         self.world = replace(self.world, deadline=deadline)
         return ConcreteRun(self, None, Limits(steps=MOST_STEPS), known=Model(self.inputs.values, self.inputs.tables))

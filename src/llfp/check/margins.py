@@ -5,7 +5,7 @@ computed one, and two floats differ beyond any licence if their balls are apart 
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import reduce
 from itertools import chain
@@ -23,10 +23,12 @@ from llfp.kernel.obligations import Obligation
 from llfp.reals.balls import PRECISION, Ball, of_float, operate
 from llfp.reals.expressions import ARITHMETIC, CONVERSIONS, EXTREMA, FENCE, FUNCTIONS, ROUNDING
 from llfp.semantics.behaviour import Behaviour
+from llfp.semantics.memory.contents import type_of
 from llfp.semantics.operation import by_lane
+from llfp.semantics.state.history import Write
 from llfp.semantics.state.records import Step
-from llfp.semantics.state.values import Float, Int, Origin, Pointer
-from llfp.terms.term import FALSE, Term
+from llfp.semantics.state.values import Float, Lane, Origin, Pointer
+from llfp.terms.term import FALSE, TRUE, Term
 
 _COPIES = frozenset({"chosen", "fpext", FENCE})
 _KNOWN = (ROUNDING | EXTREMA | {"fneg", "fabs"}) - {"powi", "ldexp", "atan2"}
@@ -75,10 +77,9 @@ class _Side:
         self._afn_approximates = run.world.rules.afn == "approximate"
         self._values: dict[Float, _Value] = {}
         self._alike = defaultdict[Term, list[_Value]](list)
-        """Results by their numbers, for a float that has lost its origin on a way through bits."""
-        reads = (step.lanes for step in side.trace.steps if step.instruction.opcode in ("load", "call"))
-        self._inputs = {*run.elements.values(), *chain(*run.world.arguments())}
-        self._loaded = set(chain(*reads))
+        """Results by their numbers, for a float that has lost its origin in a copy."""
+        self._whole = {*run.elements.values(), *(each.lane for each in side.memory.history if isinstance(each, Write))}
+        """What a read gives if it does not put a value together from bytes."""
         self.may_overflow = False
         for lane in results:
             assert lane.origin
@@ -86,14 +87,18 @@ class _Side:
             if value.is_free and lane.poison is FALSE and not (value.ball.is_exact() and self._alike[lane.number]):
                 self._alike[lane.number].append(value)
 
-    def __getitem__(self, lane: Float) -> _Value:
-        return self.value(lane, is_shown=False)
+        self._loose_bytes = {
+            (each.pointer.block, (each.pointer.offset.value or 0) + byte)
+            for each in side.memory.history
+            if isinstance(each, Write) and isinstance(each.lane, Float) and not self._is_settled(each.lane)
+            for byte in range(each.size)
+        }
+        """Where a float has been stored whose bits a rewrite may change."""
 
-    def value(self, lane: Float, is_shown: bool) -> _Value:
+    def __getitem__(self, lane: Float) -> _Value:
         if lane in self._values:
             return self._values[lane]
-        is_own = lane in self._inputs or not (is_shown or lane.stored is None or lane in self._loaded)
-        alike = () if is_own else self._alike.get(lane.number, ())
+        alike = self._alike.get(lane.number, ()) if lane.stored is None else ()
         ball = reduce(arb.union, (each.ball for each in alike), of_float(lane.format, _bits(lane)))
         return _Value(ball, bool(alike), any(each.is_estimate for each in alike))
 
@@ -148,10 +153,6 @@ class _Side:
         each = step.instruction
         floats = (lane for lane in chain(*step.operands) if isinstance(lane, Float))
         given = [lane for lane in floats if self[lane].is_free or (lane.origin and has_leeway(each))]
-        if each.opcode == "load":  # it may read the bits of a float
-            loaded = {lane.bits.value for lane in step.lanes if isinstance(lane, Int) and lane.bits.value}
-            alike = (number for number in self._alike if number.value in loaded)
-            return all(value.ball.is_exact() for number in alike for value in self._alike[number])
         if not given or is_annotation(each.callee_name or ""):
             return True
         if each.opcode != "bitcast" and all(isinstance(lane, Float) for lane in step.lanes):
@@ -164,20 +165,28 @@ class _Side:
             return all(self[lane].ball.floor().unique_fmpz() is not None for lane in given)
         return all(map(self._is_settled, given))
 
-    def stores_free_floats(self, failed: Obligation) -> bool:
-        """Whether the place, which is compared as an integer, may hold part of a float that a rewrite may change."""
-        assert isinstance(failed.detail, Pointer)
-        lanes = (each.lane for each in self._side.memory.writes_seen(self._side.memory.as_own(failed.detail)))
-        return any(isinstance(each, Float) and not self._is_settled(each) for each in lanes)
+    def splits_a_float(self, at: Pointer, size: int, lanes: Sequence[Lane]) -> bool:
+        """Whether a read takes bits that a rewrite may change for something else than the float that they are."""
+        if lanes and all(isinstance(e, Float) and (e.origin or e in self._whole or e.poison is TRUE) for e in lanes):
+            return False
+        block, start = self._side.memory.as_own(at).block, at.offset.value or 0
+        return any(each is block and start <= offset < start + size for each, offset in self._loose_bytes)
 
     def is_steady(self) -> bool:
-        return all(map(self._is_firm, self._side.trace.steps))
+        """Whether no rounding can have decided a branch, an address or an integer."""
+        steps, reads = self._side.trace.steps, (each for each in self._side.memory.accesses if not each.writes)
+        return all(map(self._is_firm, steps)) and not any(
+            self.splits_a_float(each.pointer, each.size.value or 0, steps[each.step].lanes)
+            for each in (reads if self._loose_bytes else ())
+            if each.step < len(steps)
+        )
 
 
 class Margins:
     """For a run in which every choice is made."""
 
     def __init__(self, run: TrialRun) -> None:
+        self._width_of = run.source.memory.state.width_of
         results = [list(_computed(side)) for side in (run.source, run.target)]
         rounded = (lane for lane in chain(*results) if lane.origin and lane.origin.name in ROUNDING)
         inputs = {each.number for lane in rounded for each in _inputs(lane) if not each.origin and each.poison is FALSE}
@@ -195,10 +204,14 @@ class Margins:
         if not (ours and theirs and theirs.poison is FALSE):
             # An overflow that a rewrite adds may give poison.
             return (bool(ours) or failed.kind in _OF_CONTROL) and not self._target.may_overflow
+        if isinstance(at := failed.detail, Pointer):
+            size = self._width_of(type_of(ours)) // 8
+            if self._source.splits_a_float(at, size, [ours]) or self._target.splits_a_float(at, size, [theirs]):
+                return False
         if not (isinstance(ours, Float) and isinstance(theirs, Float)):
-            return failed.kind == "value" or (failed.kind == "memory" and not self._source.stores_free_floats(failed))
+            return failed.kind != "errno"
         with ctx.workprec(PRECISION):
-            a, b = self._source.value(ours, is_shown=True), self._target.value(theirs, is_shown=True)
+            a, b = self._source[ours], self._target[theirs]
             if not a.is_free:
                 return True
             if not (a.ball.is_finite() and b.ball.is_finite()) or a.ball.overlaps(b.ball):

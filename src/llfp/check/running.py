@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from math import inf
 from typing import NamedTuple
 
 from llfp import clock
@@ -34,6 +35,7 @@ _SHRINKING_SECONDS = 0.15
 _SLOW_SECONDS = 0.15  # after a trial that takes so long, only the counts that are needed are tried
 _MOST_FAILURES = 2  # differences in one series that are not confirmed
 _SHARE = 0.4  # of the time-out, since a replay takes as long again
+_LONG_SHARE = 0.7
 _HARMLESS_CHOICES = ("zero-sign", "fuse", "nan-")
 """The roles of the choices that move no number out of its margin."""
 
@@ -58,6 +60,9 @@ class _Runner:
         self._world = self._goal.world()
         self._has_leeway = any(map(has_leeway, reached_instructions(goal.source)))
         self.plan = Plan(goal.source, goal.target, self._has_leeway)
+        self._gap = ""
+        """Why a difference that was seen refutes nothing."""
+        self._differed: set[int] = set()
         self._tried: set[Trial] = set()
         self.agreed: set[int] = set()
 
@@ -65,10 +70,11 @@ class _Runner:
     def _symbolic(self) -> Sides:
         return Sides(self._goal, self._ladder, FIRST_LOOK._replace(unroll=0))
 
-    def _difference(self, trial: Trial, until: float, steps: int = 0) -> _Difference | None:
+    def _difference(self, trial: Trial, until: float, is_long: bool = False) -> _Difference | None:
         self._world.deadline = until
         try:
-            run = TrialRun(self._goal, self._world, trial, steps or self.plan.steps_for(trial.count))
+            steps = MOST_STEPS if is_long else self.plan.steps_for(trial.count)
+            run = TrialRun(self._goal, self._world, trial, steps, is_final=is_long and not self._has_leeway)
         except ExcusedError as error:
             self._is_cut_short |= error.is_cut_short and clock.now() <= until
             return None
@@ -79,14 +85,17 @@ class _Runner:
             return None
         if any(each.condition is TRUE for each in run.target.undefined):
             failed = [Obligation("defined", TRUE, FALSE)]
-        elif not (failed := [each for each in run.obligations if each.holds is FALSE]):
+        elif not (failed := [each for each in run.obligations if each.holds is not TRUE]):
             self.agreed.add(trial.count)
         is_loose = self._has_leeway or run.source.trace.folds_libm
         if failed and is_loose:
             from llfp.check.margins import Margins  # FLINT is slow to import
 
             failed = list(filter(Margins(run).is_beyond_licence, failed))
-        return _Difference(run, failed, is_loose) if failed else None
+        if not failed:
+            return None
+        self._differed.add(trial.count)
+        return _Difference(run, failed, is_loose)
 
     def _confirmed(self, difference: _Difference) -> Result | None:
         with suppress(UndecidedError):
@@ -95,7 +104,8 @@ class _Runner:
 
     def _replayed(self, run: TrialRun, failed: list[Obligation], is_loose: bool, ladder: Ladder) -> Result | None:
         replayed, places = run.replay(self._ladder.deadline), set(map(_place, failed))
-        if refutation_gaps(replayed):
+        if gaps := refutation_gaps(replayed):
+            self._gap = gaps[0]
             return None
         owed = [each for each in replayed.obligations if _place(each) in places]
         choices = variables([replayed.excuse, *(each.holds for each in owed)], SOURCE_CHOICE)
@@ -129,7 +139,7 @@ class _Runner:
     def _in_series(self, series: list[Trial], until: float) -> Result | None:
         is_slow, failures = False, 0
         for trial in series:
-            if (started := clock.now()) > until or failures == _MOST_FAILURES:
+            if (started := clock.now()) > until or self._gap or failures == _MOST_FAILURES:
                 break
             if trial in self._tried or (is_slow and not self.plan.is_needed(trial.count)):
                 continue
@@ -154,21 +164,23 @@ class _Runner:
             if refuted := self._in_series(series, start + (min(_SECONDS, share) if number else share)):
                 return refuted
             if self._is_cut_short and not self.agreed:
-                return self._at_full_length(series[-1], start + share)
+                return self._at_full_length(series[-1], start + share * _LONG_SHARE / _SHARE)
         return None
 
     def _at_full_length(self, trial: Trial, until: float) -> Result | None:
         """For a source that no trial has seen the end of. It is sure to have one if no input steers it."""
         if not self._skipped and (later := near_the_end(self._goal, until)) and later[1]:
             return _Runner(later[0], self._ladder, skipped=later[1]).refutation()
-        if self._symbolic.source.trace.exhausted and (found := self._difference(trial, until, MOST_STEPS)):
+        if self._symbolic.source.trace.exhausted and (found := self._difference(trial, until, is_long=True)):
             return self._confirmed(found)
         return None
 
     def summary(self) -> str:
-        if not self.agreed:
+        if self._gap:
+            return f"; the sides differ when run, but {self._gap}"
+        if not (counts := [each for each in self.agreed if each < min(self._differed, default=inf)]):
             return ""
-        extent = f" up to a trip count of {max(self.agreed)}" if self.plan.is_counted else ""
+        extent = f" up to a trip count of {max(counts)}" if self.plan.is_counted else ""
         return f"; the sides agreed when run{extent}"
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from llfp import clock
 from llfp.check.leeway import has_leeway
 from llfp.engines.exact import meaning_of
-from llfp.ir.model import Block, Call, Function, Instruction, Parameter, Scalar
+from llfp.ir.model import Attributes, Block, Function, Instruction, Parameter, Scalar, Value
 from llfp.ir.transform.edit import copy_function
 from llfp.ir.types import VOID
 from llfp.kernel.sides import Goal
@@ -33,7 +33,7 @@ class _Counter(NamedTuple):
     following: list[Term]
     stops: Term
     """Whether the iteration is the last, or anything but a plain number comes of it."""
-    calls: list[Call | None]
+    calls: list[tuple[Value, Attributes]]
 
     def states(self) -> Iterator[_State]:
         """The state at the start of each iteration."""
@@ -97,7 +97,7 @@ def _counter(function: Function, goal: Goal) -> _Counter | None:
     if any(isinstance(each, Float) and each.format.stored_width != each.format.width for each in lanes):
         return None
     first = [each.bits for each in starts if isinstance(each, Scalar)]
-    return _Counter(first, state, following, stops, [each.call for each in rest if each.call])
+    return _Counter(first, state, following, stops, [(e.call.callee, e.call.attributes) for e in rest if e.call])
 
 
 def _started_at(function: Function, state: _State) -> Function:

@@ -17,7 +17,7 @@ from llfp.semantics.state.values import LaneType
 _WIDEST_STEP = 128
 _FEW = 4  # every count up to this is tried
 _REMAINDER = 3
-_REPEATS = 12
+_REPEATS = 8
 _FIXED_STEPS, _SPARE_STEPS, _SPARE_TURNS = 4000, 300, 16
 _SMALL, _LARGE, _TIE = 9, 64, 2
 _SPECIAL_SHARE = 1 / 6
@@ -65,7 +65,7 @@ class Trial(NamedTuple):
     def element(self, type_: LaneType, block: int, index: int) -> int | None:
         """The bits of an element of an array, or None for poison. They are the same at every count."""
         draw = self._random(block << 32 | index)
-        is_special = draw.random() < _SPECIAL_SHARE
+        is_special = draw.random() < _SPECIAL_SHARE * (3 if self.data is Data.SPECIAL else 1)
         if is_special and self.data is Data.POISON:
             return None
         if not isinstance(type_, FloatType):
@@ -194,7 +194,7 @@ class Plan:
         if not self.is_counted:
             return [0]
         if not is_first:
-            return sorted({1, _FEW, *(step + _REMAINDER for step in self._steps)})
+            return sorted({1, _FEW, *self._steps, (sum(self._steps[:1] + self._steps[-1:]) or _FEW) + _REMAINDER})
         counts = {times * step + rest for step in self._steps for times in (1, 2) for rest in (0, _REMAINDER)}
         # A narrower loop takes what the widest leaves.
         counts |= {self._steps[-1] + step + _REMAINDER for step in self._steps}
@@ -211,9 +211,11 @@ class Plan:
         if not (self._source.parameters or self._source.module.globals):
             return [(first[0], None)]
         early = [*first, Data.MIXED, Data.QUIET_NANS, Data.TIED]
-        late = [Data.SPARSE, Data.RISING, Data.RISING, Data.SPECIAL, Data.POISON]
+        late = [Data.SPARSE, Data.RISING, Data.RISING, Data.SPECIAL, Data.POISON, Data.SPECIAL]
         late += [Data.ROUNDED if self._is_licensed else Data.POSITIVE]
-        late += [Data.SPARSE, Data.SPARSE, Data.MIXED] * _REPEATS * bool(self._steps)  # a fault may be in one lane
+        late += (
+            [Data.SPARSE, Data.QUIET_NANS, Data.SPARSE, first[1]] * _REPEATS * bool(self._steps)
+        )  # a fault may be in one lane
         staggers = (-1, 1, 0) if len(may_overlap(self._source)) > 1 else ()
         overlaps: list[tuple[Data, int | None]] = [(Data.MIXED, each) for each in staggers]
         return [*((each, None) for each in early), *overlaps, *((each, None) for each in late)]

@@ -7,6 +7,7 @@ from llfp.check.explain.traces import is_shown
 from llfp.check.result import Counterexample
 from llfp.ir.analysis.cfg import natural_loops
 from llfp.semantics.behaviour import Behaviour
+from llfp.semantics.memory.contents import type_of
 from llfp.semantics.state.records import Step
 from llfp.semantics.state.values import Pointer
 
@@ -42,7 +43,7 @@ def _last_store(failure: Explanation, side: Behaviour, steps: list[Step], at: Po
 
 def _element(failure: Explanation, at: Pointer) -> str:
     assert failure.failed.lanes
-    size = -(-failure.sides.source.memory.state.bits_of(failure.failed.lanes[0]).sort // 8)
+    size = failure.world.layout.store_size(type_of(failure.failed.lanes[0]))
     for parameter, lanes in zip(failure.world.source.parameters, failure.world.arguments(), strict=True):
         if len(lanes) == 1 and isinstance(start := lanes[0], Pointer) and start.block is at.block:
             index, rest = divmod(failure.model.value(at.offset) - failure.model.value(start.offset), size)
@@ -61,6 +62,11 @@ def located(failure: Explanation) -> tuple[list[str], Counterexample]:
         places = _last_store(failure, sides[0], steps[0], at), _last_store(failure, sides[1], steps[1], at)
     elif failure.failed.kind == "defined":
         places = None, len(steps[1]) - 1 if steps[1] else None
+    elif (
+        len({each[at].instruction.name for each, at in zip(steps, places, strict=True) if at is not None}) != 1
+        or None in places
+    ):
+        return words, example  # the marked steps do not correspond
     for name, side, each, place in zip(("source", "target"), sides, steps, places, strict=True):
         if iteration := _iteration(side, each, place):
             words.append(f"{iteration} in the {name}")

@@ -1,7 +1,7 @@
 """Memory for long runs on constants, where looking back through every access would take quadratic time."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from llfp.semantics.memory.contents import type_of
@@ -10,7 +10,7 @@ from llfp.semantics.state.blocks import same_block
 from llfp.semantics.state.history import Access, Moment, Overwrite, Write
 from llfp.semantics.state.path import PathState
 from llfp.semantics.state.values import Lane, LaneType, Pointer
-from llfp.semantics.state.world import LOCAL_BLOCKS
+from llfp.semantics.state.world import ESCAPED_BLOCKS, LOCAL_BLOCKS
 from llfp.terms.term import FALSE, TRUE, Term
 
 _LINE = 16  # bytes
@@ -45,6 +45,27 @@ class IndexedMemory(Memory):
         self._by_line = defaultdict[tuple[int, int] | None, dict[object, int]](dict)
         """The places of the accesses, of equal ones only the last. Under None are those that may be anywhere."""
         self._listed = 0
+        self._answers: dict[tuple[str, Term], Term] = {}
+
+    def _remembered(self, ask: Callable[[Term], Term], block: Term) -> Term:
+        """What is asked of an object from outside at each access, and never changes."""
+        if block.value is None or block.value in self.objects or block.value >= ESCAPED_BLOCKS:
+            return ask(block)
+        if (key := (ask.__name__, block)) not in self._answers:
+            self._answers[key] = ask(block)
+        return self._answers[key]
+
+    def size_of(self, block: Term) -> Term:
+        return self._remembered(super().size_of, block)
+
+    def _capacity(self, block: Term) -> Term:
+        return self._remembered(super()._capacity, block)
+
+    def _base(self, block: Term) -> Term:
+        return self._remembered(super()._base, block)
+
+    def can_be_freed(self, block: Term) -> Term:
+        return self._remembered(super().can_be_freed, block)
 
     def _up_to_date(self, block: Term) -> _Block:
         known = self._contents[block.value or 0]
