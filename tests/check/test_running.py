@@ -66,7 +66,8 @@ def mapped(*bodies):
 
 def test_a_wrong_lane_is_shown_with_its_count_element_and_iteration():
     mask = "<4 x i32> <i32 0, i32 1, i32 2, i32 2>"
-    swapped = WIDE_COPY.replace("store <4 x float> %x", f"%y = shufflevector <4 x float> %x, <4 x float> %x, {mask}\n store <4 x float> %y")  # fmt: skip
+    shuffle = f"%x = shufflevector <4 x float> %w, <4 x float> %w, {mask}"
+    swapped = WIDE_COPY.replace("%x = load", "%w = load").replace("store", f"{shuffle}\n store")
     result = by_running(by_fours(COPY, parameters=DISJOINT), by_fours(swapped, 4, parameters=DISJOINT))
     assert result.verdict is Verdict.INCORRECT
     where = "trip count 4; element 3 of %a; iteration 4 of %head in the source; iteration 1 of %head in the target"

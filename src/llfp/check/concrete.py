@@ -42,9 +42,12 @@ class _Inputs(Model):
 
     planned: dict[tuple[str | int | None, ...], int] = field(default_factory=dict)
     """Answers of the rest of the program, by name and arguments."""
+    is_consistent: bool = True
+    """False once a whole table has been consulted, which may have grown since."""
 
     def lookup(self, symbol: Symbol, width: int, args: Sequence[Term]) -> Term:
         known = [each.value for each in args]
+        self.is_consistent &= None not in known
         if value := self.planned.get((symbol.name.partition(":")[0], *known)):
             self.tables[symbol, tuple(each or 0 for each in known)] = value
         return super().lookup(symbol, width, args)
@@ -141,8 +144,10 @@ class _TrialMemory(IndexedMemory):
             return super()._unknown_lane(pointer, type_, size, entry)
         if (key := (block, offset, type_)) not in lanes:
             bits = self._run.trial.element(type_, block, offset // size)
-            order = "big" if self._world.layout.big_endian else "little"
-            for place, byte in enumerate(((bits or 0) % (1 << 8 * size)).to_bytes(size, order), offset):  # type: ignore[arg-type]
+            stored = ((bits or 0) % (1 << 8 * size)).to_bytes(
+                size, "big" if self._world.layout.big_endian else "little"
+            )
+            for place, byte in enumerate(stored, offset):
                 self._planned.setdefault(("memory", block, place), byte)
                 self._planned.setdefault(("memory poison", block, place), bits is None)
             lanes[key] = super()._unknown_lane(pointer, type_, size, entry)
@@ -196,7 +201,7 @@ class TrialRun(ConcreteRun):
 
     def replay(self, deadline: float) -> ConcreteRun:
         """The same inputs on the plain semantics, with all of the source's choices."""
-        if self._is_final:
+        if self._is_final and self.inputs.is_consistent:
             return self
         self.world = replace(self.world, deadline=deadline)
         return ConcreteRun(self, None, Limits(steps=MOST_STEPS), known=Model(self.inputs.values, self.inputs.tables))

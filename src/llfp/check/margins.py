@@ -1,7 +1,7 @@
 """Which differences in a run on constants no licensed rewrite could make.
 
 A licensed rewrite keeps the real value of an expression. So each float gets a ball that holds both that value and the
-computed one, and two floats differ beyond any licence if their balls are apart and no rounding can have steered the run.
+computed one. Two floats differ beyond any licence if their balls are apart and no rounding can have steered the run.
 """
 
 from collections import defaultdict
@@ -170,7 +170,7 @@ class _Side:
         if lanes and all(isinstance(e, Float) and (e.origin or e in self._whole or e.poison is TRUE) for e in lanes):
             return False
         block, start = self._side.memory.as_own(at).block, at.offset.value or 0
-        return any(each is block and start <= offset < start + size for each, offset in self._loose_bytes)
+        return any((block, offset) in self._loose_bytes for offset in range(start, start + size))
 
     def is_steady(self) -> bool:
         """Whether no rounding can have decided a branch, an address or an integer."""

@@ -129,7 +129,7 @@ class _Runner:
     def _smallest(self, found: _Difference) -> _Difference:
         """The difference at the least count that shows one, as far as time allows."""
         until, trial = clock.now() + _SHRINKING_SECONDS, found.run.trial
-        for each in (trial._replace(count=count) for count in range(trial.count)):
+        for each in (replace(trial, count=count) for count in range(trial.count)):
             if clock.now() > until:
                 break
             if each not in self._tried and (smaller := self._difference(each, until)):

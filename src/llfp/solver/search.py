@@ -77,6 +77,8 @@ class Search:
     def _model_of(self, formula: Term) -> Model | None:
         if formula.value is not None:
             return Model() if formula.value else None
+        if self.ladder.remaining() <= 0:
+            raise UndecidedError("timed out")
         if (key := _renamed(formula)) in self._proved:
             return None
         if (model := self.ladder.satisfy(formula)) is None:

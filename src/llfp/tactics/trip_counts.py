@@ -1,9 +1,9 @@
 """Inputs on which to run a pair with loops: trip counts, the layout of the pointers, and data."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from enum import Enum, auto
 from random import Random
-from typing import NamedTuple
 
 from llfp.ieee.formats import Format
 from llfp.ieee.rounding import NEAREST, round_scaled
@@ -41,7 +41,8 @@ class Data(Enum):
     POISON = auto()
 
 
-class Trial(NamedTuple):
+@dataclass(frozen=True)
+class Trial:
     count: int
     data: Data = Data.MIXED
     stagger: int | None = None

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import cache, partial
 
 from llfp.check.result import Counterexample, Named, Trace
 from llfp.display import Shown, flag_names, show, terms_shown
@@ -78,6 +79,9 @@ class Replay:
             for event in side.events:
                 roots += [event.guard, event.position, *terms_shown(event.values)]
         self.values = model.evaluate(roots)
+        # A long run shows the same instructions and values again and again.
+        self._text = cache(partial(print_instruction, brief=True))
+        self._shown = cache(lambda lane: show(self.world, lane, self.values))
         self.failed: Obligation = next(each for each in sides.obligations if not self.values[each.holds])
         """The first obligation that is not met."""
 
@@ -105,8 +109,8 @@ class Replay:
         return Named(
             "" if instruction.name is None else f"%{instruction.name}",
             "" if type_ == VOID else str(type_),
-            tuple(show(self.world, lane, self.values) for lane in step.lanes),
-            print_instruction(instruction, brief=True),
+            tuple(map(self._shown, step.lanes)),
+            self._text(instruction),
             instruction.span.line if instruction.span else 0,
             flag_names(step.raises, self.values),
         )

@@ -99,7 +99,7 @@ class IndexedMemory(Memory):
 
     def accesses_near(self, access: Access, first: int) -> Iterable[Access]:
         for place, each in enumerate(self.accesses[self._listed :], self._listed):
-            for line in _lines(each) or [None]:
+            for line in _lines(each) or (None,):
                 self._by_line[line][each.guard, each.size, each.writes, *each.pointer.terms()] = place
         self._listed = len(self.accesses)
         if (lines := _lines(access)) is None:
