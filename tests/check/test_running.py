@@ -207,3 +207,23 @@ def test_a_long_loop_without_inputs_is_run_to_its_end(bound, verdict):
     source = counting("half", f"fadd half %t, {step}.0", f"fcmp olt half %t.next, {bound}.0")
     target = counting("i32", f"add i32 %t, {step}", f"icmp slt i32 %t.next, {bound}")
     assert by_running(source, target, "declare void @tick()").verdict is verdict
+
+
+@pytest.mark.parametrize("type_", ["half", "bfloat", "double", "x86_fp80", "fp128", "<2 x float>"])
+def test_every_format_is_run(type_):
+    body = f"%x = load {type_}, ptr %q\n %y = fadd {type_} %x, %v\n store {type_} %y, ptr %p\n {KEEP}"
+    source = loop(body, parameters=f"{PARAMETERS}, {type_} %v, i1 %unused").replace("inbounds float", type_)
+    assert "trip count 1; element 0 of %a" in by_running(source, source.replace("fadd", "fsub")).reason
+
+
+def test_a_variable_is_run_with_its_size():
+    source = loop(COPY).replace("ptr %a, i64 %i", "ptr @g, i64 %i")
+    result = by_running(source, source.replace("ptr %b, i64 %i", "ptr %b, i64 0"), "@g = global [8 x float] undef")
+    assert "the memory at @g+4" in result.reason
+
+
+def test_a_library_function_may_be_folded_slightly_off():
+    source = "%u = call double @erf(double 1.0)\n %y = fneg float %x\n store double %u, ptr %a"
+    target = "%y = fneg float %x\n store double 0x3FEAF767A741088C, ptr %a"
+    pair = (each.replace("store float %y, ptr %p", "") for each in mapped(source, target))
+    assert by_running(*pair, "declare double @erf(double) memory(none)").verdict is Verdict.UNKNOWN

@@ -18,7 +18,7 @@ from llfp.check.leeway import ESTIMATED_BITS, has_leeway, is_short
 from llfp.ieee.arithmetic import as_fraction
 from llfp.ieee.formats import FINITE, NAN, SUB, ZERO
 from llfp.ir.analysis.effects import is_annotation
-from llfp.kernel.licences.operations import operation_of
+from llfp.kernel.licences.operations import may_round, operation_of
 from llfp.kernel.obligations import Obligation
 from llfp.reals.balls import PRECISION, Ball, of_float, operate
 from llfp.reals.expressions import ARITHMETIC, CONVERSIONS, EXTREMA, FENCE, FUNCTIONS, ROUNDING
@@ -28,11 +28,11 @@ from llfp.semantics.operation import by_lane
 from llfp.semantics.state.history import Write
 from llfp.semantics.state.records import Step
 from llfp.semantics.state.values import Float, Lane, Origin, Pointer
+from llfp.semantics.state.world import ERRNO_BLOCK
 from llfp.terms.term import FALSE, TRUE, Term
 
 _COPIES = frozenset({"chosen", "fpext", FENCE})
 _KNOWN = (ROUNDING | EXTREMA | {"fneg", "fabs"}) - {"powi", "ldexp", "atan2"}
-_LIBRARY = FUNCTIONS - {"sqrt"}
 _SPARE_BITS = 4  # a constant that was folded from several may be so far off
 _OF_CONTROL = frozenset({"defined", "event", "race", "promise"})
 
@@ -112,10 +112,17 @@ class _Side:
             return afn or "arcp" in origin.flags
         return afn and origin.name in FUNCTIONS | {"fma"}
 
+    def _is_licensed(self, origin: Origin) -> bool:
+        """A library function counts, since a compiler may fold it with a library that is slightly off."""
+        if not (each := origin.instruction):
+            return False
+        is_library = each.call and origin.name not in ARITHMETIC | CONVERSIONS | {"sqrt", "fptrunc"}
+        return has_leeway(each) or bool(is_library and may_round(each, self._side.trace.function))
+
     def _result(self, lane: Float, origin: Origin) -> _Value:
         f, name, operands = lane.format, origin.name, _inputs(lane)
         computed, is_moved = of_float(f, _bits(lane)), name in _COPIES or name in EXTREMA or name in ("fneg", "fabs")
-        is_licensed = bool(origin.instruction and has_leeway(origin.instruction)) or name in _LIBRARY
+        is_licensed = self._is_licensed(origin)
         # Of the target's operations it is not known which stand for licensed ones.
         is_free = any(self[each].is_free for each in operands) or (
             not is_moved and (is_licensed or not self._is_source)
@@ -174,7 +181,9 @@ class _Side:
 
     def is_steady(self) -> bool:
         """Whether no rounding can have decided a branch, an address or an integer."""
-        steps, reads = self._side.trace.steps, (each for each in self._side.memory.accesses if not each.writes)
+        steps, reads = self._side.trace.steps, [each for each in self._side.memory.accesses if not each.writes]
+        if self._side.trace.reads_flags or any(each.pointer.block.value == ERRNO_BLOCK for each in reads):
+            return False  # a rewrite may leave other flags, and another `errno`
         return all(map(self._is_firm, steps)) and not any(
             self.splits_a_float(each.pointer, each.size.value or 0, steps[each.step].lanes)
             for each in (reads if self._loose_bytes else ())

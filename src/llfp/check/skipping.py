@@ -82,6 +82,7 @@ def _counter(function: Function, goal: Goal) -> _Counter | None:
     needed = [*(each.operands[each.labels.index(loop.name)] for each in phis), branch.operands[0]]
     copies = [Instruction("bitcast", each.type, [each], f" {place}") for place, each in enumerate(needed)]
     once = replace(function, return_type=VOID, parameters=[Parameter(each.type, each.name or "") for each in phis])
+    once.return_attributes = {}
     once.blocks = [Block("", [*(each for each in rest if not each.call), *copies, Instruction("ret", VOID, [])])]
     world = World(once, goal.options.rules, poison_inputs=False)
     run = execute(Machine(world, once, Choices(SOURCE_CHOICE)))
@@ -91,8 +92,9 @@ def _counter(function: Function, goal: Goal) -> _Counter | None:
     leaves = ~test.bits if branch.labels[0] == loop.name else test.bits
     stops = any_([leaves, *odd, *(each.condition for each in run.undefined), *(each for each, _ in run.doubts)])
     state, following = [variables(lane.terms())[0] for [lane] in world.arguments()], list(map(_bits, lanes))
-    has_gaps = run.refutation_gaps or run.omissions or run.breaches or run.assumptions
-    if has_gaps or not set(variables([stops, *following])) <= set(state):
+    has_gaps = run.refutation_gaps or run.omissions or run.breaches or run.assumptions or run.memory.accesses
+    unknowns = {each for each in walk([stops, *following]) if each.op in ("var", "apply")}
+    if has_gaps or not unknowns <= set(state):
         return None
     if any(isinstance(each, Float) and each.format.stored_width != each.format.width for each in lanes):
         return None

@@ -188,7 +188,8 @@ class Plan:
         if not self.is_counted:
             return _FIXED_STEPS
         length = sum(1 for _ in reached_instructions(self._source))
-        return _SPARE_STEPS + _SPARE_TURNS * length * int(count**self._depth)
+        least = _FIXED_STEPS if count > 1 else _SPARE_STEPS  # the count may have no part in its loops
+        return least + _SPARE_TURNS * length * int(count**self._depth)
 
     def _counts(self, is_first: bool) -> list[int]:
         """A few, then one iteration and two of each step, with and without a remainder. Later series take fewer."""
