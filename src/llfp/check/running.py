@@ -164,7 +164,7 @@ class _Runner:
             if refuted := self._in_series(series, start + (min(_SECONDS, share) if number else share)):
                 return refuted
             if self._is_cut_short and not self.agreed:
-                return self._at_full_length(series[-1], start + share * _LONG_SHARE / _SHARE)
+                return self._at_full_length(self.plan.only_trial(), start + share * _LONG_SHARE / _SHARE)
         return None
 
     def _at_full_length(self, trial: Trial, until: float) -> Result | None:

@@ -202,14 +202,16 @@ class Plan:
         counts |= {self._steps[-1] + step + _REMAINDER for step in self._steps}
         return sorted(counts.union(range(_FEW + 1)))
 
+    def only_trial(self) -> Trial:
+        """For a loop so long that there is time for one run."""
+        return Trial(_FEW * self.is_counted, Data.MIXED if self._is_licensed else Data.ROUNDED)
+
     def is_needed(self, count: int) -> bool:
         """Whether it is among the fewest counts that run each loop of a long pair, and the widest twice."""
         return count in self._steps[-1:] or count - _REMAINDER in self._steps or count / 2 in self._steps[-1:]
 
     def _kinds(self) -> list[tuple[Data, int | None]]:
         first = [Data.MIXED, Data.POSITIVE if self._is_licensed else Data.ROUNDED]
-        if not (self._is_licensed or self.is_counted):
-            first.reverse()  # a loop of fixed length may leave time for only one run
         if not (self._source.parameters or self._source.module.globals):
             return [(first[0], None)]
         early = [*first, Data.MIXED, Data.QUIET_NANS, Data.TIED]
