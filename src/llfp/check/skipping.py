@@ -8,7 +8,7 @@ from typing import NamedTuple
 from llfp import clock
 from llfp.check.leeway import has_leeway
 from llfp.engines.exact import meaning_of
-from llfp.ir.model import Block, Call, Function, Instruction, Parameter, Scalar
+from llfp.ir.model import Attributes, Block, Function, Instruction, Parameter, Scalar, Value
 from llfp.ir.transform.edit import copy_function
 from llfp.ir.types import VOID
 from llfp.kernel.sides import Goal
@@ -33,7 +33,7 @@ class _Counter(NamedTuple):
     following: list[Term]
     stops: Term
     """Whether the iteration is the last, or anything but a plain number comes of it."""
-    calls: list[Call | None]
+    calls: list[tuple[Value, Attributes]]
 
     def states(self) -> Iterator[_State]:
         """The state at the start of each iteration."""
@@ -82,6 +82,7 @@ def _counter(function: Function, goal: Goal) -> _Counter | None:
     needed = [*(each.operands[each.labels.index(loop.name)] for each in phis), branch.operands[0]]
     copies = [Instruction("bitcast", each.type, [each], f" {place}") for place, each in enumerate(needed)]
     once = replace(function, return_type=VOID, parameters=[Parameter(each.type, each.name or "") for each in phis])
+    once.return_attributes = {}
     once.blocks = [Block("", [*(each for each in rest if not each.call), *copies, Instruction("ret", VOID, [])])]
     world = World(once, goal.options.rules, poison_inputs=False)
     run = execute(Machine(world, once, Choices(SOURCE_CHOICE)))
@@ -91,13 +92,14 @@ def _counter(function: Function, goal: Goal) -> _Counter | None:
     leaves = ~test.bits if branch.labels[0] == loop.name else test.bits
     stops = any_([leaves, *odd, *(each.condition for each in run.undefined), *(each for each, _ in run.doubts)])
     state, following = [variables(lane.terms())[0] for [lane] in world.arguments()], list(map(_bits, lanes))
-    has_gaps = run.refutation_gaps or run.omissions or run.breaches or run.assumptions
-    if has_gaps or not set(variables([stops, *following])) <= set(state):
+    has_gaps = run.refutation_gaps or run.omissions or run.breaches or run.assumptions or run.memory.accesses
+    unknowns = {each for each in walk([stops, *following]) if each.op in ("var", "apply")}
+    if has_gaps or not unknowns <= set(state):
         return None
     if any(isinstance(each, Float) and each.format.stored_width != each.format.width for each in lanes):
         return None
     first = [each.bits for each in starts if isinstance(each, Scalar)]
-    return _Counter(first, state, following, stops, [each.call for each in rest if each.call])
+    return _Counter(first, state, following, stops, [(e.call.callee, e.call.attributes) for e in rest if e.call])
 
 
 def _started_at(function: Function, state: _State) -> Function:

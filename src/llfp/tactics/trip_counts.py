@@ -1,9 +1,9 @@
 """Inputs on which to run a pair with loops: trip counts, the layout of the pointers, and data."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from enum import Enum, auto
 from random import Random
-from typing import NamedTuple
 
 from llfp.ieee.formats import Format
 from llfp.ieee.rounding import NEAREST, round_scaled
@@ -17,7 +17,7 @@ from llfp.semantics.state.values import LaneType
 _WIDEST_STEP = 128
 _FEW = 4  # every count up to this is tried
 _REMAINDER = 3
-_REPEATS = 12
+_REPEATS = 8
 _FIXED_STEPS, _SPARE_STEPS, _SPARE_TURNS = 4000, 300, 16
 _SMALL, _LARGE, _TIE = 9, 64, 2
 _SPECIAL_SHARE = 1 / 6
@@ -41,7 +41,8 @@ class Data(Enum):
     POISON = auto()
 
 
-class Trial(NamedTuple):
+@dataclass(frozen=True)
+class Trial:
     count: int
     data: Data = Data.MIXED
     stagger: int | None = None
@@ -65,7 +66,7 @@ class Trial(NamedTuple):
     def element(self, type_: LaneType, block: int, index: int) -> int | None:
         """The bits of an element of an array, or None for poison. They are the same at every count."""
         draw = self._random(block << 32 | index)
-        is_special = draw.random() < _SPECIAL_SHARE
+        is_special = draw.random() < _SPECIAL_SHARE * (3 if self.data is Data.SPECIAL else 1)
         if is_special and self.data is Data.POISON:
             return None
         if not isinstance(type_, FloatType):
@@ -187,18 +188,23 @@ class Plan:
         if not self.is_counted:
             return _FIXED_STEPS
         length = sum(1 for _ in reached_instructions(self._source))
-        return _SPARE_STEPS + _SPARE_TURNS * length * int(count**self._depth)
+        least = _FIXED_STEPS if count > 1 else _SPARE_STEPS  # the count may have no part in its loops
+        return least + _SPARE_TURNS * length * int(count**self._depth)
 
     def _counts(self, is_first: bool) -> list[int]:
         """A few, then one iteration and two of each step, with and without a remainder. Later series take fewer."""
         if not self.is_counted:
             return [0]
         if not is_first:
-            return sorted({1, _FEW, *(step + _REMAINDER for step in self._steps)})
+            return sorted({1, _FEW, *self._steps, (sum(self._steps[:1] + self._steps[-1:]) or _FEW) + _REMAINDER})
         counts = {times * step + rest for step in self._steps for times in (1, 2) for rest in (0, _REMAINDER)}
         # A narrower loop takes what the widest leaves.
         counts |= {self._steps[-1] + step + _REMAINDER for step in self._steps}
         return sorted(counts.union(range(_FEW + 1)))
+
+    def only_trial(self) -> Trial:
+        """For a loop so long that there is time for one run."""
+        return Trial(_FEW * self.is_counted, Data.MIXED if self._is_licensed else Data.ROUNDED)
 
     def is_needed(self, count: int) -> bool:
         """Whether it is among the fewest counts that run each loop of a long pair, and the widest twice."""
@@ -206,14 +212,14 @@ class Plan:
 
     def _kinds(self) -> list[tuple[Data, int | None]]:
         first = [Data.MIXED, Data.POSITIVE if self._is_licensed else Data.ROUNDED]
-        if not (self._is_licensed or self.is_counted):
-            first.reverse()  # a loop of fixed length may leave time for only one run
         if not (self._source.parameters or self._source.module.globals):
             return [(first[0], None)]
         early = [*first, Data.MIXED, Data.QUIET_NANS, Data.TIED]
-        late = [Data.SPARSE, Data.RISING, Data.RISING, Data.SPECIAL, Data.POISON]
+        late = [Data.SPARSE, Data.RISING, Data.RISING, Data.SPECIAL, Data.POISON, Data.SPECIAL]
         late += [Data.ROUNDED if self._is_licensed else Data.POSITIVE]
-        late += [Data.SPARSE, Data.SPARSE, Data.MIXED] * _REPEATS * bool(self._steps)  # a fault may be in one lane
+        late += (
+            [Data.SPARSE, Data.QUIET_NANS, Data.SPARSE, first[1]] * _REPEATS * bool(self._steps)
+        )  # a fault may be in one lane
         staggers = (-1, 1, 0) if len(may_overlap(self._source)) > 1 else ()
         overlaps: list[tuple[Data, int | None]] = [(Data.MIXED, each) for each in staggers]
         return [*((each, None) for each in early), *overlaps, *((each, None) for each in late)]
