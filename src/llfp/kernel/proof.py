@@ -191,7 +191,9 @@ def simulation(
         header = run.loop and run.loop.header
         return Objection(f"{error}{f' at or after the loop %{header.name}' if header else ''}")
     hypotheses = frozenset(NotUndef(each) for each in range(len(goal.source.parameters)) if not run.covers_undef(each))
-    return _seal(goal=goal, hypotheses=hypotheses, provisos=tuple(run.lemmas.provisos), method="simulation")
+    scope = ", with the scopes of a versioned loop read for one entry to it" * run.contracts.reads_scopes_by_entry
+    provisos = tuple(run.lemmas.provisos)
+    return _seal(goal=goal, hypotheses=hypotheses, provisos=provisos, scope=scope, method="simulation")
 
 
 def with_errors_bounded(proof: Proof, ladder: Ladder) -> Proof | Objection:

@@ -265,9 +265,9 @@ class Alignment:
             summary.touches if not self._target.program.loops[state.target.block].children else ()
         ):
             root = summary.root_at(registers, location.root)
-            if writes and root and summary.is_over(location.offset.linear.unknowns, variables=False):
-                if (root, now(location.offset)) not in kept:
-                    places[location._replace(root=root, offset=now(location.offset))] = None
+            is_fixed = summary.is_over(location.offset.linear.unknowns, variables=False)
+            if writes and root and is_fixed and (root, now(location.offset)) not in kept:
+                places[location._replace(root=root, offset=now(location.offset))] = None
         yield from places
 
     def _recipes(self, merger: Merger, subject: Slot | Location) -> list[Recipe]:
@@ -372,9 +372,9 @@ class Alignment:
                     stride = now(summary.growth(offsets[-1]))
                     yield Cell(location._replace(offset=location.offset + stride * counter), (name, place))
         for merged in self._kept_values(merger):
-            if location := location_of([merger.on_path(merged, each) for each in range(len(merger.paths))]):
-                if location.root in read or None in read:
-                    yield Cell(location, merged)
+            location = location_of([merger.on_path(merged, each) for each in range(len(merger.paths))])
+            if location and (location.root in read or None in read):
+                yield Cell(location, merged)
 
     def _kept_values(self, merger: Merger) -> Iterator[Lane]:
         """Those from before the loop that the target still has, or that it has made such values from."""

@@ -1,6 +1,6 @@
 """What the target's header and metadata promise. A simulation checks a few promises, and refuses all others."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import product
 
 from llfp.errors import UnsupportedError
@@ -78,6 +78,8 @@ class Contracts:
     def __init__(self, source: Machine, target: Machine, blank: tuple[Behaviour, Behaviour]) -> None:
         """`blank` are behaviours of the two sides in which nothing has run."""
         self._source, self._target = source, target
+        self.reads_scopes_by_entry = False
+        """Whether the scopes of a versioned loop were taken to speak of one entry to it, as LLVM means them."""
         self._function, self._excluded = target.program.function, ruled_out(target.program.function.attributes)
         if refused := next(self._refusals(blank), None):
             raise UnsupportedError(f"`{refused}` in a loop that does not run in step")
@@ -109,8 +111,11 @@ class Contracts:
             yield layout
         for name in {*source.attributes, *target.attributes}:
             is_changed = source.attributes.get(name) != target.attributes.get(name)
-            if name in ("naked", "null_pointer_is_valid", "noreturn", "speculatable", "nocreateundeforpoison") or (
-                "denormal" in name and is_changed
+            may_vary = "denormal" in name and program.events and "dynamic" in str(source.attributes.get(name))
+            if (
+                may_vary
+                or name in ("naked", "null_pointer_is_valid", "noreturn", "speculatable", "nocreateundeforpoison")
+                or ("denormal" in name and is_changed)
             ):
                 yield name
         if ("strictfp" in source.attributes) != ("strictfp" in target.attributes):
@@ -185,7 +190,10 @@ class Contracts:
                 raise UnprovedError("a pointer that the target passes as `nonnull` may be null")
             if "nonnull" in before.keys() - after.keys() and "noundef" not in before:
                 raise UnprovedError("the sides may make different calls")
-        for root in (each.root for each in arguments if isinstance(each, Address)):
+        self.check_escapes(arguments)
+
+    def check_escapes(self, passed_on: list[Lane]) -> None:
+        for root in (each.root for each in passed_on if isinstance(each, Address)):
             if root.parameter is not None:
                 before, after = (
                     each.program.function.parameters[root.parameter].attributes for each in (self._source, self._target)
@@ -234,14 +242,26 @@ class Contracts:
         """Accesses that scopes keep apart never overlap, in any two iterations of an innermost loop."""
         joined: dict[object, Span] = {}
         for span in state.spans:
-            key = span.made_by.scopes, span.root, span.offset.linear, span.writes
+            key = span.scopes, span.root, span.offset.linear, span.writes
             other = joined.setdefault(key, span)
             low = min(span.offset.constant, other.offset.constant)
             high = max(span.offset.constant + span.size, other.offset.constant + other.size)
             joined[key] = span._replace(offset=span.offset.linear.plus(low), size=high - low)
         state.spans, spans = [], list(joined.values())
+        state.checked_spans += tuple(spans)
         state.earlier_spans += tuple(self._in_any_iteration(state, each) for each in spans)
-        for a, b in product(spans, state.earlier_spans):
+        self._keep_apart(state, spans, state.earlier_spans)
+
+    def check_other_ways(self, returning: list[State], leaving: list[State]) -> None:
+        """Any path through a loop may follow one that has gone round."""
+        earlier = dict.fromkeys(span for each in returning for span in each.earlier_spans)
+        for state in (*returning, *leaving):
+            others = tuple(each for each in earlier if each not in state.earlier_spans)
+            self._keep_apart(state, state.checked_spans, others)
+            state.earlier_spans += others
+
+    def _keep_apart(self, state: State, spans: Sequence[Span], others: Sequence[Span]) -> None:
+        for a, b in product(spans, others):
             if (a.writes or b.writes) and (_excludes(a, b) or _excludes(b, a)) and not a.root.is_apart_from(b.root):
                 first, second = a.root.address + a.offset, b.root.address + b.offset
                 if not state.facts.holds(~(b.exists & memory.overlap(first, a.size, second, b.size))):
@@ -249,10 +269,12 @@ class Contracts:
 
     def _in_any_iteration(self, state: State, span: Span) -> Span:
         module, program = self._function.module, self._target.program
-        domains = {each.domain for sets in span.made_by.scopes for listed in sets for each in listed}
+        domains = {each.domain for sets in span.scopes for listed in sets for each in listed}
         is_of_a_version = all(_VERSIONING in map(node_string, node_operands(module, each)) for each in domains)
-        if not is_of_a_version and (program.events or any(each.children for each in program.loops.values())):
-            raise UnprovedError("the target has scopes around a nest or a call")
+        if program.events or any(each.children for each in program.loops.values()):
+            if not is_of_a_version:
+                raise UnprovedError("the target has scopes around a nest or a call")
+            self.reads_scopes_by_entry = True
         if not state.iteration:
             return span
         counter = atom_of(state.iteration.counter)
@@ -278,6 +300,4 @@ def _gains(source: Function, target: Function) -> bool:
 
 
 def _excludes(a: Span, b: Span) -> bool:
-    return any(
-        inside and inside <= outside for (inside, _), (_, outside) in product(a.made_by.scopes, b.made_by.scopes)
-    )
+    return any(inside and inside <= outside for (inside, _), (_, outside) in product(a.scopes, b.scopes))

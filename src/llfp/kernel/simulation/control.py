@@ -94,8 +94,10 @@ class Control:
         side, loop = state.side(self.is_source), self.program.loops.get(block)
         self.machine.state, side.previous, side.block = state, origin, block
         self._set_phis(block, values, is_flagged)
-        if loop and origin in self.program.members[loop]:
-            side.laps[loop] = side.laps.get(loop, 0) + 1
+        if loop in side.laps and origin in self.program.members[loop]:
+            side.laps[loop] += 1
+        elif loop:
+            side.laps.pop(loop, None)  # what is defined outside the loop may have changed
 
     def _set_phis(self, block: Block, values: list[Lanes], is_flagged: bool = False) -> None:
         machine = self.machine

@@ -50,6 +50,7 @@ class Cut:
         self._forgotten: dict[Atom, Slot] = {}
         self._invariants: Sequence[tuple[object, Term]] = ()
         self._origins: dict[Location, Access] = {}
+        self.returning: list[State] = []
         if self._target.program.has_events(self.loop):
             state.epoch = object()
         self._vary(self._target, plan.target_steps)
@@ -233,6 +234,7 @@ class Cut:
         if failed := [name for name, each in self._invariants if not state.facts.holds(instance.condition(each))]:
             raise UnprovedError("a bound may not hold in the next iteration", *(("invariant", each) for each in failed))
         self._check_common(state, values)
+        self.returning.append(state)
 
     def follow_reductions(self, state: State, upcoming: dict[str, Lanes], ours: dict[str, Lanes]) -> None:
         """At the latch, give the source each reduction as the target would compute it on leaving the loop.

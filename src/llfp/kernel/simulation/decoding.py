@@ -54,6 +54,8 @@ _TRUE_OF_KNOWN_CALLEES = {
     "strictfp",
 }
 _OF_CLASSES = {"nan": "nnan", "inf": "ninf"}
+Scopes = tuple[tuple[frozenset[Scope], frozenset[Scope]], ...]
+"""For each domain, those that an access is in and those that it is kept from."""
 
 
 class Decoded(NamedTuple):
@@ -69,8 +71,7 @@ class Decoded(NamedTuple):
     align: int = 1
     tag: Tag | None = None
     kind: AccessType = ()
-    scopes: tuple[tuple[frozenset[Scope], frozenset[Scope]], ...] = ()
-    """For each domain, those that it is in and those that it is kept from."""
+    scopes: Scopes = ()
 
 
 def is_plain_type(type_: Type) -> bool:
@@ -92,6 +93,8 @@ class Decoder:
         name = call.callee_name
         if name is None or call.opcode != "call":
             raise UnsupportedError("this kind of call", call.span)
+        if not name.startswith("llvm.") and not all(is_plain_type(each.type) for each in (call, *call.operands)):
+            raise UnsupportedError("a call with such types", call.span)
         return not (name.startswith("llvm.") or resolve(Operation(self._machine, function, call, "call")))
 
     def decode(self, function: Function | None, instruction: Instruction) -> Decoded:
@@ -161,13 +164,15 @@ class Decoder:
                 align = max(align, byte_count({name: value}, name))
             elif not self._is_source:
                 raise UnsupportedError(f"`{name}` on a call", op.instruction.span)
+        if not self._is_source and any("nofpclass" in each for place in defined if place >= 0 for each in marks[place]):
+            raise UnsupportedError("`noundef` with `nofpclass` on an argument", op.instruction.span)
         is_pure = found.name not in MASKED and found.name != "assume" and found.effect != STRICT
         for name in own.keys() - _TRUE_OF_KNOWN_CALLEES | (own.keys() & {"memory"} if not is_pure else set()):
             if not (self._is_source or name.startswith('"') or attributes.CALL_SITE[name] is Treatment.INERT):
                 raise UnsupportedError(f"`{name}` on a call", op.instruction.span)
-        if found.effect and "strictfp" in op.function.attributes and not self._is_source:
-            if "strictfp" not in own or (found.effect == STRICT and not site.attributes.keys() <= {"strictfp"}):
-                raise UnsupportedError("a strict call that may be moved", op.instruction.span)
+        may_move = "strictfp" not in own or (found.effect == STRICT and not site.attributes.keys() <= {"strictfp"})
+        if may_move and found.effect and "strictfp" in op.function.attributes and not self._is_source:
+            raise UnsupportedError("a strict call that may be moved", op.instruction.span)
         if found.name in MASKED and len(found.operands) != 3:
             raise UnsupportedError("a masked access with an operand for its alignment", op.instruction.span)
         return found._replace(flags=frozenset(flags), defined=tuple(defined), align=align)

@@ -59,7 +59,7 @@ class Foresight:
         state.source.accesses += ahead.source.accesses
 
     def past_idle_loop(self, state: State, loop: Loop) -> list[State] | None:
-        """The ways out of a loop of the source that has no effect on this path, and that the target may have dropped."""
+        """The ways out of a loop of the source that has no effect on this path, which the target may drop."""
         trial, self._budget = state.copy(), _MOST_BLOCKS
         trial.looks_ahead, trial.is_idle = True, True
         try:

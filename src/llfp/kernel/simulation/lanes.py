@@ -99,7 +99,7 @@ class Operator(NamedTuple):
 
 
 LEAF, CONSTANT, POISON, REGROUPED = "leaf", "constant", "poison", "regrouped"
-_MAY_POISON = ("nnan", "ninf", "nofpclass", "nsw", "nuw", "exact", "disjoint")
+_MAY_POISON = ("nnan", "ninf", "nofpclass", "nsw", "nuw", "exact", "disjoint", "nneg", "samesign")
 
 
 class Expression:

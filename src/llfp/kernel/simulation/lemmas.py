@@ -112,6 +112,10 @@ def _is_opaque(node: Expression) -> bool:
     return all(each.integer for each in (node, *node.args))
 
 
+def _chooses(node: Expression) -> bool:
+    return bool(node.args) and not (node.is_determined or _is_opaque(node))
+
+
 def _result_type(results: Sequence[Expression]) -> str:
     types = [str(each.type) for each in results]
     return "void" if not types else types[0] if len(types) == 1 else f"{{{', '.join(types)}}}"
@@ -136,10 +140,10 @@ class Lemmas:
             return True
         # First with what the sides share as inputs. If that is opened up, the source must keep to the target's choices.
         shared = [each for each in writer.below(ours, True, lambda node: node.is_own) if not each.is_own and each.args]
-        if not any(a in shared for a, _ in outputs) or len(outputs) > 1:
-            if self._holds(writer, outputs, calls, lambda node: node not in shared):
-                return True
-        kept = [(each, each) for each in shared if isinstance(each.type, FloatType) and not each.is_determined]
+        is_worth_trying = len(outputs) > 1 or not any(a in shared for a, _ in outputs)
+        if is_worth_trying and self._holds(writer, outputs, calls, lambda node: node not in shared):
+            return True
+        kept = [(each, each) for each in writer.below(shared, True, lambda _: True) if _chooses(each)]
         return bool(shared) and self._holds(_Writer(facts, proved), [*outputs, *kept], calls, lambda _: True)
 
     def _holds(

@@ -79,9 +79,9 @@ class Machine:
     def value(self, operand: Value) -> Lanes:
         if isinstance(operand, Local):
             return self.state.side(self.is_source).registers[operand.name]
-        if isinstance(operand, ConstantExpression) and (inner := operand.instruction).opcode == "getelementptr":
-            if not inner.detail:
-                return self._element_pointer(inner, inner.flags, list(map(self.value, inner.operands)))
+        inner = operand.instruction if isinstance(operand, ConstantExpression) else None
+        if inner and inner.opcode == "getelementptr" and not inner.detail:
+            return self._element_pointer(inner, inner.flags, list(map(self.value, inner.operands)))
         if operand not in self._constants:
             lanes = list(map(self._constant, elements(operand)))
             self._constants[operand] = lanes * (lane_count(operand.type) // len(lanes))
@@ -225,14 +225,12 @@ class Machine:
         assert operator
         if operator.name == "fcmp":
             return self.operations.compare(self.state, self.is_source, operator.detail, row[0], row[1], flags)
-        if op.name in ("sitofp", "uitofp") and (x := as_integer(row[0])).width <= _WIDE:
+        is_signed = op.name == "sitofp" or "nneg" in flags
+        if op.name in ("sitofp", "uitofp") and (x := as_integer(row[0])).width < _WIDE + is_signed:
             # Only the value matters, so that a counter which has been widened or narrowed is still the same.
-            if op.name == "sitofp" or "nneg" in flags or x.width < _WIDE:
-                wide = self.integers.cast("sext" if op.name == "sitofp" else "zext", x, _WIDE, flags)
-                name = operator.name.replace("uitofp", "sitofp")
-                operator, flags, row = operator._replace(name=name), flags - {"nneg"}, [wide]
-            else:
-                flags -= {"nneg"}
+            wide = self.integers.cast("sext" if op.name == "sitofp" else "zext", x, _WIDE, flags)
+            name = operator.name.replace("uitofp", "sitofp")
+            operator, flags, row = operator._replace(name=name), flags - {"nneg"}, [wide]
         made = self.make(operator, tuple(map(self._as_operand, row)), flags)
         if op.effect:
             self.state.side(self.is_source).effects.append((op.effect, made, self.state.guard))
@@ -325,7 +323,7 @@ class Machine:
         if op.name not in MASKED:
             self._hold_valid(pointer, op.align, 0, size * count, TRUE)
         if op.scopes and any(state.facts.simplified(each.holds) is not FALSE for each in mask):
-            state.spans.append(Span(op, pointer.root, pointer.offset, size * count, writes))
+            state.spans.append(Span(op.scopes, pointer.root, pointer.offset, size * count, writes))
         start, found = state.facts.solved(pointer.offset), Lanes()
         if self.is_source and not state.looks_ahead:
             start = memory.as_in_target(state, pointer.root, start)
@@ -361,12 +359,14 @@ class Machine:
 
     def _hold_valid(self, pointer: Address, align: int, distance: int, size: int, where: Term) -> None:
         root, offset = pointer.root, pointer.offset + distance
-        if self.is_source and pointer.trail is None:
-            if not self.state.facts.holds(within(offset, -SPACE >> 3, SPACE >> 3)):
-                raise UnprovedError("an offset of the source may wrap")
+        may_wrap = self.is_source and pointer.trail is None
+        if may_wrap and not self.state.facts.holds(within(offset, -SPACE >> 3, SPACE >> 3)):
+            raise UnprovedError("an offset of the source may wrap")
         inside = at_least(offset - root.start) & at_least(root.end(self.state.epoch) - offset, size)
         if self.is_source:
-            inside &= at_least(root.capacity - offset, size) & (TRUE if pointer.trail is None else pointer.trail)
+            inside &= at_least(root.capacity - offset, size) & (
+                TRUE if pointer.trail is None or distance else pointer.trail
+            )
         self.require(inside, "an access may be out of bounds", where)
         self.require(~pointer.poison, "a pointer may be poison", where)
         self.require(is_zero(remainder(root.address + pointer.offset, align)), "an access may be misaligned", where)

@@ -75,8 +75,14 @@ class Matcher:
 
     def _regrouped(self, state: State, pair: Pair) -> list[Pair] | None:
         assert isinstance(pair.source, Expression) and isinstance(pair.target, Expression)
-        if (parts := regroup(pair)) is not None:
-            self.lemmas.provisos[REGROUPS] = None
+        # One value of the source is regrouped in one way.
+        earlier = state.spent.get(pair.source, ())
+        if any(each.target is not pair.target for each in earlier) or (parts := regroup(pair)) is None:
+            return None
+        self.lemmas.provisos[REGROUPS] = None
+        if pair.source.is_own and not pair.may_start_regrouping:
+            state.spent[pair.source] = (*earlier, pair)
+            state.proved.update({pair.source: pair.target} if pair.guard is TRUE else {})
         return parts
 
     def _prove_integers(self, state: State, pair: Pair) -> None:
@@ -128,7 +134,7 @@ class Matcher:
         for other in [each for each in alike if each.name == made.name][-2:]:
             if self._prove_together(state, [Pair(made, other, state.guard)]):
                 return other.integer
-            if made.type == I1 and isinstance(other.integer, Bit):
+            if made.name == "fcmp" and isinstance(other.integer, Bit):
                 opposite = PREDICATES[PREDICATES.index(made.operator.detail) ^ 15]
                 negation = Expression(Operator(made.name, I1, opposite), made.args, made.flags)
                 negation.is_own = True

@@ -59,7 +59,8 @@ class Merger:
         self._live = {column for each in columns.values() for column in each}
         for (is_source, name), each in columns.items():
             state.side(is_source).registers[name] = list(map(self.lane, each))
-        state.source.laps = {loop: min(each.source.laps.get(loop, 0) for each in paths) for loop in first.source.laps}
+        entered = (loop for loop in first.source.laps if all(loop in each.source.laps for each in paths))
+        state.source.laps = {loop: min(each.source.laps[loop] for each in paths) for loop in entered}
 
     def _columns(self, is_source: bool, name: str) -> list[Column]:
         rows = ([path.refined(each) for each in path.side(is_source).registers[name]] for path in self.paths)

@@ -22,7 +22,8 @@ from llfp.terms.term import FALSE, Term
 COMMUTATIVE = {"fadd", "fmul", "fma", "fmuladd", "minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum"}
 _GIVE_ONE_RESULT = {"fcmp", "fptosi", "fptoui", "sitofp", "uitofp", "bitcast"}
 _MOVE_BITS = {"select", "phi", "fneg", "fabs", "copysign"}
-_MOST_TRIED = 2
+_SWAPPED = {"nofpclass 0 ": "nofpclass 1 ", "nofpclass 1 ": "nofpclass 0 "}
+_MOST_TRIED, _PLACE_END = 2, len("nofpclass 0 ")
 EXCLUSIONS = frozenset({"nnan", "ninf"})
 PREDICATES = "false oeq ogt oge olt ole one ord uno ueq ugt uge ult ule une true".split()  # noqa: SIM905
 """By a mask of what makes each true: equal, greater, less and unordered."""
@@ -68,6 +69,7 @@ class Operations:
             args = tuple(state.proved.get(each, each) for each in args)
         if operator.name in COMMUTATIVE and args[0].serial > args[1].serial:
             args = args[1], args[0], *args[2:]
+            flags = frozenset(_SWAPPED.get(each[:_PLACE_END], each[:_PLACE_END]) + each[_PLACE_END:] for each in flags)
         is_strict = operator.name.startswith(("@", "experimental."))
         key = operator, args, state.epoch if is_strict else None  # a callee may change the rounding mode
         runs, is_determined = state.made.get(key, ()), _is_determined(operator, args, flags)

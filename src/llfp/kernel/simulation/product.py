@@ -30,7 +30,7 @@ from llfp.kernel.simulation.lemmas import Lemmas, Prove
 from llfp.kernel.simulation.machine import Machine, lane_count
 from llfp.kernel.simulation.matching import Matcher
 from llfp.kernel.simulation.merging import Merger
-from llfp.kernel.simulation.operations import Operations, is_finite
+from llfp.kernel.simulation.operations import Operations, is_tame
 from llfp.kernel.simulation.plans import MakePlanner
 from llfp.kernel.simulation.program import Program
 from llfp.kernel.simulation.state import Duty, Pair, Side, State
@@ -45,11 +45,16 @@ from llfp.solver.polynomials import at_least, flag, remainder, unknown
 from llfp.terms.bits import all_
 from llfp.terms.term import FALSE, SOURCE_CHOICE, TARGET_CHOICE, TRUE, Term
 
-_MOST_BLOCKS, _MOST_FORKS, _MOST_PLANS = 3000, 70, 24
+_MOST_BLOCKS, _MOST_FORKS, _MOST_PLANS, _LONG = 3000, 70, 24, 600
 
 
 def _takes_pointer(op: Decoded) -> bool:
     return any(scalar_of(each.type) == PointerType() for each in op.operands)
+
+
+def _drags(first: tuple[int, int], blocks: int, forks: int) -> bool:
+    """Whether a loop of the source, first met at these counts, seems to have no end in sight."""
+    return forks > first[1] or blocks > first[0] + _LONG
 
 
 class Simulation:
@@ -72,7 +77,7 @@ class Simulation:
         self._source = Control(self._machine(blank[0], is_source=True))
         self._target = Control(self._machine(blank[1], is_source=False))
         self._machines = source, target = self._source.machine, self._target.machine
-        self._contracts = Contracts(source, target, (blank[0].behaviour, blank[1].behaviour))
+        self.contracts = Contracts(source, target, (blank[0].behaviour, blank[1].behaviour))
         self._planner = make_planner(source, target)
         compares = any(each.name == "icmp" and _takes_pointer(each) for each in target.decoded.values())
         self._foresight = Foresight(self._source, self._planner.count, to_the_end=compares)
@@ -165,7 +170,7 @@ class Simulation:
     def _advance(self, state: State, stops: Callable[[State], object]) -> Iterator[State]:
         """Run the source up to where it stops, on each path that it may take."""
         pending, blocks, forks, loops = [state], 0, 0, self._source.program.loops
-        seen, busy = dict[Block, int](), set[Block]()
+        seen, busy = dict[Block, tuple[int, int]](), set[Block]()
         while pending:
             block = (each := pending.pop()).source.block
             if each.facts.is_contradictory:
@@ -175,15 +180,12 @@ class Simulation:
             elif block is None or block in self._source.program.events or blocks > _MOST_BLOCKS or forks > _MOST_FORKS:
                 if not each.facts.holds(FALSE):
                     raise UnprovedError("the source does not come to the same point")
-            elif (
-                (loop := loops.get(block))
-                and seen.get(block, forks) < forks
-                and block not in busy
-                and (ways := self._foresight.past_idle_loop(each, loop) or busy.add(block))
-            ):
-                pending += ways
+            elif block in loops and block not in busy and (first := seen.get(block)) and _drags(first, blocks, forks):
+                ways = self._foresight.past_idle_loop(each, loops[block])
+                busy.update(() if ways else [block])
+                pending += ways or [each]
             else:
-                seen.setdefault(block, forks)
+                seen.setdefault(block, (blocks, forks))
                 pending += (after := self._source.step(each))[::-1]
                 blocks, forks = blocks + 1, forks + (len(after) > 1)
                 if clock.now() > self._deadline:
@@ -196,7 +198,7 @@ class Simulation:
         memory.settle_writes(state, source.choose, target.choose)
         if is_final and state.source.writes[state.settled :]:
             raise UnprovedError("the source makes a store that the target may not")
-        self._contracts.check_accesses(state)
+        self.contracts.check_accesses(state)
         state.checked = len(state.target.accesses)
         self._matcher.prove_pairs(state, self._matcher.unmatched_calls(state))
         by_guard: dict[Term, list[Duty]] = {}
@@ -230,12 +232,15 @@ class Simulation:
 
     def _hold_to_result(self, state: State) -> None:
         """What the source promises of its result holds of the target's, which refines it."""
-        kept = self._goal.source.return_attributes
-        for name, value in self._goal.target.return_attributes.items():
+        kept, promised = self._goal.source.return_attributes, self._goal.target.return_attributes
+        if "noundef" in promised.keys() - kept.keys():  # the poison that the others make is then undefined
+            kept = {name: value for name, value in kept.items() if name not in ("nofpclass", "range")}
+        self.contracts.check_escapes(state.target.result)
+        for name, value in promised.items():
             for lane in state.target.result if kept.get(name) != value else ():
                 holds = ~lane.poison if name == "noundef" else FALSE
                 if name == "nofpclass" and isinstance(lane, Expression):
-                    holds = TRUE if is_finite(lane) and {*value.split()} <= {"nan", "inf"} else FALSE
+                    holds = TRUE if is_tame(lane) and {*value.split()} <= {"nan", "inf"} else FALSE
                 elif name == "range" and isinstance(lane, Integer):
                     [(low, high)] = ranges({name: value}, name)
                     distance = remainder(Arithmetic(state.facts).read(lane, SIGNED) - low, 1 << lane.width)
@@ -250,7 +255,7 @@ class Simulation:
             for machine, call in zip(self._machines, (ours, theirs), strict=True):
                 machine.state = each
                 given.append([lane for operand in call.operands for lane in machine.value(operand)])
-            self._contracts.check_call(ours, theirs, given[1])
+            self.contracts.check_call(ours, theirs, given[1])
             each.pairs += map(Pair, *given)
             self._settle(each, is_final=True)
             each.forget_memory()
@@ -321,6 +326,8 @@ class Simulation:
             def check(each: State) -> None:
                 assert each.source.block
                 own = loops[each.source.block]
+                if around and (own is around or own.header not in self._source.program.members[around]):
+                    raise UnprovedError("the loops are nested in different ways")
                 is_new = each.source.previous and each.source.previous not in self._source.program.members[own]
                 if is_new or each.duties or each.target.accesses[each.checked :]:
                     self._foresight.look_into(each, own)
@@ -341,10 +348,8 @@ class Simulation:
 
     def _induction(self, loop: Loop, own: Loop, laps: int, paths: list[State]) -> list[State]:
         source, target = self._source.program, self._target.program
-        promises = target.must_progress(loop) or self._contracts.may_promise_to_end()
-        is_promised = source.must_progress(own) and not (
-            self._contracts.may_promise_to_end() and source.has_events(own)
-        )
+        promises = target.must_progress(loop) or self.contracts.may_promise_to_end()
+        is_promised = source.must_progress(own) and not (self.contracts.may_promise_to_end() and source.has_events(own))
         merger, counter, refuted = (
             Merger(paths, (target, source), self._operations),
             unknown(0, 1 << 200),
@@ -360,7 +365,9 @@ class Simulation:
                 state = cut.enter([each for each in wanted if ("invariant", each[0]) not in refuted])
                 if promises and not is_promised and not state.facts.holds(~at_least(counter, 1 << 128)):
                     raise UnprovedError("the target promises that a loop ends")
-                return self._region([state], cut)
+                leaving = self._region([state], cut)
+                self.contracts.check_other_ways(cut.returning, leaving)
+                return leaving
             except UnprovedError as error:
                 if refuted.issuperset(error.claims):
                     raise UnprovedError(str(error)) from None

@@ -262,6 +262,9 @@ class Program:
         return not self.events.isdisjoint(loop.blocks)
 
     def must_progress(self, loop: Loop) -> bool:
-        """Surely in a source, and possibly in a target."""
+        """Surely in a source, and possibly in a target. A loop that never ends keeps those around it from ending."""
+        return any(self._is_marked_to_progress(each) for each, blocks in self.members.items() if loop.header in blocks)
+
+    def _is_marked_to_progress(self, loop: Loop) -> bool:
         owner = self.owners.get(loop.latches[0].instructions[-1], self.function)
         return "mustprogress" in owner.attributes or must_progress(owner.module, loop, surely=self.is_source)

@@ -92,11 +92,13 @@ class _Chain:
             return (a & b) + _where(a - b, args[0], True) + _where(b - a, args[0], False)
         if node.name == "select" and _as_extremum(node) == kind:
             # `nsz` on the comparison frees nothing, and `nnan` on the select says nothing of the other operand.
-            flags = args[0].flags - {"nsz"} | (flags & {"nsz"} if self._is_source else flags)
+            flags = args[0].flags - {"nsz"} | (
+                flags & {"nsz"} if self._is_source and is_real else flags | args[0].flags
+            )
             args = args[1:]
         elif _KINDS.get(node.name) != kind:
             return None
-        if self._is_source and is_real and not flags >= _NEEDED[kind]:
+        if self._is_source and not flags >= _NEEDED[kind]:
             return None
         self.steps += [flags] * is_real
         a, b = (self._parts(each, is_real) for each in args)
@@ -139,6 +141,8 @@ def regroup(pair: Pair) -> list[Pair] | None:
     if not ours.steps:
         # The flags are then those of the loop that starts here, and are compared when it comes round.
         return [] if pair.may_start_regrouping and not ours.regrouped and ours.parts == theirs.parts else None
+    if not source.is_own:  # the target has it too, as it is written
+        return None
     common, used = FAST_MATH_FLAGS.intersection(*ours.steps), theirs.passed.union(*theirs.steps)
     if not used - (REWRITE_FLAGS if kind in ("max", "min") else set()) <= common:
         return None

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from llfp.ir.analysis.cfg import Loop
 from llfp.ir.model import Block
 from llfp.ir.types import Type
-from llfp.kernel.simulation.decoding import Decoded
+from llfp.kernel.simulation.decoding import Decoded, Scopes
 from llfp.kernel.simulation.lanes import Expression, Lane, Lanes, Root
 from llfp.solver.facts import Facts
 from llfp.solver.polynomials import Linear, Polynomial, Substitution
@@ -62,7 +62,7 @@ class Loaded(NamedTuple):
 class Span(NamedTuple):
     """The bytes that a scoped access touches in some iteration, of which `exists` says what is known."""
 
-    made_by: Decoded
+    scopes: Scopes
     root: Root
     offset: Polynomial
     size: int
@@ -91,7 +91,7 @@ class Side:
     effects: list[tuple[str, Expression, Term]] = field(default_factory=list)
     """The operations that raise or set `errno`, each with its kind of effect and its guard."""
     laps: dict[Loop, int] = field(default_factory=dict)
-    """How often it has gone back to each header since that loop's cut."""
+    """How often it has gone back to each header since that loop's cut, unless it has entered the loop anew."""
 
     def copy(self) -> Side:
         lists = list(self.writes), list(self.accesses), list(self.effects)
@@ -136,6 +136,8 @@ class State:
         self.spent: dict[Expression, tuple[Pair, ...]] = {}
         """The source's own operations that a lemma has made the choices of, with that lemma's pairs."""
         self.spans: list[Span] = []
+        self.checked_spans: tuple[Span, ...] = ()
+        """Those of this iteration."""
         self.earlier_spans: tuple[Span, ...] = ()
         self.iteration: Iteration | None = None
 
