@@ -1,0 +1,82 @@
+"""Whatever is concluded from facts is true at every point of a small space at which they hold."""
+
+from random import Random
+
+import pytest
+from integers import Space, holds_at, no_facts, value_at
+
+from llfp.solver.polynomials import at_least, floor, is_zero, unknown, within
+from llfp.terms.term import FALSE, TRUE
+
+seeded = pytest.mark.parametrize("seed", range(4))
+
+
+def paths(seed, count):
+    """Facts of each kind, with the places of the points that meet them. Those of other paths must not leak in."""
+    random = Random(seed)
+    for _ in range(count):
+        space, facts = Space(random), no_facts()
+        places = list(range(len(space.points)))
+        for _ in range(random.randint(1, 3)):
+            (condition, truths), (guard, guarded), kind = space.condition(), space.condition(0), random.randrange(4)
+            (other := facts.copy()).branch(~condition)
+            other.bounds(space.polynomial(1)[0])
+            if kind == 0:
+                facts.assume_where(guard, condition)
+            elif kind == 1:
+                facts = facts.under(condition)
+            else:
+                facts.branch(condition)
+            places = [each for each in places if truths[each] or (kind == 0 and not guarded[each])]
+        assert not (places and facts.is_contradictory)
+        if places:
+            yield space, facts, places
+
+
+@seeded
+def test_bounds_quotients_and_solutions_are_true(seed):
+    for space, facts, places in paths(seed, 25):
+        for depth in (0, 1, 2):
+            p, values = space.polynomial(depth)
+            (low, high), quotient, solved = facts.bounds(p), facts.quotient(p, 4, seldom_wraps=True), facts.solved(p)
+            for each in places:
+                assert low <= values[each] <= high
+                assert value_at(space.points[each], quotient) == values[each] // 4
+                assert value_at(space.points[each], solved) == values[each]
+
+
+@seeded
+def test_what_is_proved_is_true(seed):
+    proved = 0
+    for space, facts, places in paths(seed, 15):
+        p, values = space.polynomial(2)
+        least = min(values[each] for each in places)
+        assert not facts.holds(at_least(p, least + 1)) and not facts.holds(FALSE)
+        proved += facts.holds(at_least(p, least))
+        condition, truths = space.condition()
+        for simpler in (facts.simplified(condition), facts.decided(condition)):
+            assert all(holds_at(space.points[each], simpler) == truths[each] for each in places)
+        assert not facts.holds(condition) or all(truths[each] for each in places)
+    assert proved >= 5
+
+
+def test_a_vector_loop_stays_below_its_count():
+    n, i, facts = unknown(0, 1 << 63), unknown(0, 1 << 200), no_facts()
+    facts.assume(at_least(floor(n, 4) - i, 1))
+    assert facts.simplified(at_least(n - i * 4, 4)) is TRUE
+    assert not facts.holds(at_least(n - i * 4, 5))
+
+
+def test_the_rows_of_a_matrix_are_apart():
+    width, row, later, column = (unknown(0, 1 << 31) for _ in range(4))
+    facts = no_facts().under(at_least(later - row, 1))
+    is_before = at_least(later * width - (row * width + column), 1)
+    assert facts.under(at_least(width - column, 1)).holds(is_before)
+    assert not facts.under(at_least(width - column)).holds(is_before)
+
+
+def test_a_guarded_fact_holds_only_under_its_guard():
+    x, y, facts = unknown(-9, 9), unknown(-9, 9), no_facts()
+    facts.assume_where(is_zero(x), within(y, 1, 2))
+    assert facts.under(is_zero(x)).bounds(y) == (1, 2)
+    assert not facts.holds(within(y, 1, 2))
