@@ -44,7 +44,7 @@ def accepted(proof: Proof) -> Result:
         "it is unchanged, as is all that it uses" if proof.method == "identity" else "proved for every input"
     )
     verdict = Verdict.ALLOWED if proof.provisos else Verdict.CORRECT
-    return Result("", "", verdict, reason + proof.scope, proof.method)
+    return Result("", "", verdict, reason + proof.scope, proof.method, notes=proof.readings)
 
 
 def _with_notes(proof: Proof, ladder: Ladder) -> Result:
@@ -52,7 +52,7 @@ def _with_notes(proof: Proof, ladder: Ladder) -> Result:
     if run and run.is_rewritten:
         from llfp.check.explain.precision import worst_error
 
-        result = replace(result, notes=worst_error(run))
+        result = replace(result, notes=(*result.notes, *worst_error(run)))
     return with_witness(result, (run or proof).goal.source, proof.goal.options, ladder) if proof.is_closed else result
 
 

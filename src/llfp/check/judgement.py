@@ -17,6 +17,7 @@ from llfp.tactics.trip_counts import has_loops
 from llfp.terms.term import FALSE
 
 _EXACT_SECONDS = 2.0  # for showing that an allowed pair is bit-exact too
+_SIMULATION_SHARE = 0.8  # a simulation that is going to fail mostly does so at once
 
 
 def _is_free(instruction: Instruction) -> bool:
@@ -76,7 +77,7 @@ def judge(goal: Goal, ladder: Ladder, explain: bool = True) -> Proof | Result:
     from llfp.check.loops import by_simulation  # a pair without loops needs none of it
     from llfp.check.running import with_runs
 
-    if isinstance(simulated := by_simulation(goal, ladder.part(1 / 2), _by_terms), Proof):
+    if isinstance(simulated := by_simulation(goal, ladder.part(_SIMULATION_SHARE), _by_terms), Proof):
         return simulated
     found = with_runs(goal, ladder, partial(_by_terms, goal)) if explain else _by_terms(goal, ladder, explain)
     if isinstance(found, Result) and found.verdict is Verdict.UNKNOWN:

@@ -70,6 +70,8 @@ class Proof:
     hypotheses: frozenset[Hypothesis]
     provisos: tuple[str, ...]
     """The licences that it rests on. It is bit-exact if there are none."""
+    readings: tuple[str, ...]
+    """What it takes LangRef to mean, where that is in doubt."""
     scope: str
     """The cases that it was made for one by one, as the end of a sentence."""
     method: str
@@ -93,7 +95,8 @@ class Proof:
 
 def _seal(like: Proof | None = None, **fields: Any) -> Proof:
     proof = object.__new__(Proof)
-    vars(proof).update(vars(like) if like else {"hypotheses": frozenset(), "provisos": (), "scope": "", "runs": ()})
+    blank = {"hypotheses": frozenset(), "provisos": (), "readings": (), "scope": "", "runs": ()}
+    vars(proof).update(vars(like) if like else blank)
     vars(proof).update(fields)
     return proof
 
@@ -191,9 +194,8 @@ def simulation(
         header = run.loop and run.loop.header
         return Objection(f"{error}{f' at or after the loop %{header.name}' if header else ''}")
     hypotheses = frozenset(NotUndef(each) for each in range(len(goal.source.parameters)) if not run.covers_undef(each))
-    scope = ", with the scopes of a versioned loop read for one entry to it" * run.contracts.reads_scopes_by_entry
-    provisos = tuple(run.lemmas.provisos)
-    return _seal(goal=goal, hypotheses=hypotheses, provisos=provisos, scope=scope, method="simulation")
+    provisos, readings = tuple(run.lemmas.provisos), tuple(run.contracts.readings)
+    return _seal(goal=goal, hypotheses=hypotheses, provisos=provisos, readings=readings, method="simulation")
 
 
 def with_errors_bounded(proof: Proof, ladder: Ladder) -> Proof | Objection:
@@ -299,4 +301,5 @@ def composition(first: Proof, second: Proof) -> Proof:
     _require(_is_about(second, first.goal.target, second.goal.target, options) and options.max_ulp is None)
     provisos = tuple(dict.fromkeys(first.provisos + second.provisos))
     goal = Goal(first.goal.source, second.goal.target, options)
-    return _seal(goal=goal, hypotheses=first.hypotheses | second.hypotheses, provisos=provisos, method="pass by pass")
+    hypotheses, readings = first.hypotheses | second.hypotheses, tuple(dict.fromkeys(first.readings + second.readings))
+    return _seal(goal=goal, hypotheses=hypotheses, provisos=provisos, readings=readings, method="pass by pass")

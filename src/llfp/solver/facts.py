@@ -29,7 +29,7 @@ from llfp.solver.polynomials import (
     unknowns_of,
     within,
 )
-from llfp.terms.bits import all_, conjuncts, implies
+from llfp.terms.bits import all_, implies
 from llfp.terms.rewriting import rebuild
 from llfp.terms.term import FALSE, TRUE, Term, walk
 
@@ -119,7 +119,8 @@ class Facts:
             is_asked = not atom.unknowns.isdisjoint(unknowns_of(condition))
             if (way := (self.decided if is_asked else self.simplified)(atom.condition)).value is not None:
                 self._replace(atom, self.solved(atom.operands[way is FALSE]))
-        for each in (part for part in conjuncts(condition) if part.op == AT_LEAST and not part.data[0].is_data):
+        tests = (each.args[0] if each.op == "not" else each for each in literals(condition))
+        for each in (part for part in tests if part.op == AT_LEAST and not part.data[0].is_data):
             low, high = self.table.get(each.data[0], (0, 1))
             if low == high:
                 self._solve(self.solved(each.data[0].plus(-low)))

@@ -14,6 +14,7 @@ from llfp.ir.types import VectorType
 from llfp.kernel.simulation.foresight import Count, Slot
 from llfp.kernel.simulation.lanes import Address, Bit, Expression, Integer, Lane, Root, position, type_of
 from llfp.kernel.simulation.machine import Machine
+from llfp.kernel.simulation.memory import changes
 from llfp.kernel.simulation.merging import Merger
 from llfp.kernel.simulation.operations import is_tame
 from llfp.kernel.simulation.plans import Cell, Plan, Recipe
@@ -96,7 +97,8 @@ class Alignment:
         program, block = self._target.program, state.target.block
         assert block
         loop = program.loops[block]
-        is_conditional = len(loop.blocks) > 1 or any(each.call for each in program.instructions(loop))
+        if loop.children or not (len(loop.blocks) > 1 or any(each.call for each in program.instructions(loop))):
+            return []
         names = (name for name in program.live[block] if name not in self._summary(state, False).variables)
         used = {name for each in program.instructions(loop) for name in names_read(each)}
         bits = (
@@ -107,7 +109,7 @@ class Alignment:
             for each in bits
             if depends_on_data(test := state.facts.simplified(each.holds))
         }
-        return list(tests)[:_MOST_CASES] if is_conditional else []
+        return list(tests)[:_MOST_CASES]
 
     def laps(self, state: State, around: Loop | None) -> int | None:
         assert state.source.block and state.target.block
@@ -118,14 +120,15 @@ class Alignment:
         if self._source.program.has_events(own) != self._target.program.has_events(loop) or self._is_done(state):
             return None
         ours, theirs = self._streams(state, True), self._streams(state, False)
-        if loop.children:
-            return 1 if own.children and self._touch_alike(state) and self._has_stored_all(state) else None
         moving = [each for each in ours if each.stride is not ZERO]
+        pairs = [(a, b, k) for b in theirs for a in moving if a[:2] == b[:2] and (k := _ratio(b.stride, a.stride))]
+        if loop.children:
+            is_alike = own.children and self._touch_alike(state) and self._has_stored_all(state)
+            return min((laps for *_, laps in pairs), default=1) if is_alike else None
         if not {(e.root, e.writes) for e in theirs if e.stride is not ZERO} <= {(e.root, e.writes) for e in moving}:
             return None
         if not {each.root for each in moving if each.writes} <= {each.root for each in theirs if each.writes}:
             return None
-        pairs = [(a, b, k) for b in theirs for a in moving if a[:2] == b[:2] and (k := _ratio(b.stride, a.stride))]
         if not pairs:
             return None if any(each.stride is not ZERO for each in theirs) else self._laps_by_counters(state, own)
         has_stores = any(a.writes for a, _, _ in pairs)
@@ -259,7 +262,7 @@ class Alignment:
                     yield name, place
         kept = {(each.root, offset) for each in self._streams(state, False) if each.writes for offset in each.offsets}
         now, registers = summary.at(state.source.registers), state.source.registers
-        places = {each.location: None for path in merger.paths for each in path.source.writes[path.settled :]}
+        places = {each.location: None for path in merger.paths for each in changes(path, path.settled)}
         assert state.target.block
         for location, writes, _ in (
             summary.touches if not self._target.program.loops[state.target.block].children else ()
@@ -350,11 +353,10 @@ class Alignment:
     def _cells(self, merger: Merger, counter: Polynomial) -> Iterator[Cell]:
         """The target's values that are what memory holds at some place, on each path."""
         state, summary = merger.state, self._summary(merger.state, False)
-        origins = [
-            {e.lane: e.location for e in (*p.cells, *p.target.accesses) if e.guard is TRUE} for p in merger.paths
-        ]
+        made = [[each for each in (*p.cells, *p.target.accesses) if each.guard is TRUE] for p in merger.paths]
+        last, first = ([{e.lane: e.location for e in each[::order]} for each in made] for order in (1, -1))
 
-        def location_of(lanes: Sequence[Lane]) -> Location | None:
+        def location_of(lanes: Sequence[Lane], origins: list[dict[Lane, Location]] = last) -> Location | None:
             found = [each[lane] for each, lane in zip(origins, lanes, strict=True) if lane in each]
             if len(found) < len(lanes) or len({each.root for each in found}) > 1:
                 return None
@@ -362,8 +364,16 @@ class Alignment:
 
         now, ours = summary.at(state.target.registers), self._summary(state, True)
         read = {ours.root_at(state.source.registers, each.location.root) for each in ours.touches if not each.writes}
+        passed_on = {
+            lane: later
+            for name in summary.variables
+            for lane, later in zip(summary.registers[name], summary.upcoming[name], strict=True)
+            if not any(each.lane is lane for each in summary.touches if each.writes)
+        }
         for name in summary.variables:
             for place, upcoming in enumerate(summary.upcoming[name]):
+                for _ in passed_on:  # a value may go through several variables
+                    upcoming = passed_on.get(upcoming, upcoming)
                 offsets = [each.location.offset for each in summary.touches if each.lane is upcoming]
                 location = (
                     location_of([path.target.registers[name][place] for path in merger.paths]) if offsets else None
@@ -372,9 +382,10 @@ class Alignment:
                     stride = now(summary.growth(offsets[-1]))
                     yield Cell(location._replace(offset=location.offset + stride * counter), (name, place))
         for merged in self._kept_values(merger):
-            location = location_of([merger.on_path(merged, each) for each in range(len(merger.paths))])
-            if location and (location.root in read or None in read):
-                yield Cell(location, merged)
+            lanes = [merger.on_path(merged, each) for each in range(len(merger.paths))]
+            for location in dict.fromkeys((location_of(lanes), location_of(lanes, first))):
+                if location and (location.root in read or None in read):
+                    yield Cell(location, merged)
 
     def _kept_values(self, merger: Merger) -> Iterator[Lane]:
         """Those from before the loop that the target still has, or that it has made such values from."""

@@ -66,7 +66,13 @@ def pass_by_pass(result: Result, pair: tuple[Function, Function], pipeline: Pipe
     reason = "; ".join([f"each of {len(changes)} changes is right by itself", *so_far.provisos])
     verdict, reason = accepted(so_far).verdict, first.reason if first.vacuous else reason
     return replace(
-        result, verdict=verdict, reason=reason, method="pass by pass", vacuous=first.vacuous, witness=first.witness
+        result,
+        verdict=verdict,
+        reason=reason,
+        method="pass by pass",
+        notes=so_far.readings,
+        vacuous=first.vacuous,
+        witness=first.witness,
     )
 
 

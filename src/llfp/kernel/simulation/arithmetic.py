@@ -199,7 +199,7 @@ class Arithmetic:
                 is_backward |= ~at_least(value) if "nuw" in flags and stride else FALSE
         if not is_checked:
             return Address(root, offset, poison, None if offset is not base.offset else base.trail)
-        broken = self.facts.simplified(is_backward | (moves & ~inside))
+        broken = is_backward | (moves & ~inside)
         trail = base.trail if moves is FALSE or base.trail is None else base.trail & inside
         return Address(root, offset, poison | broken, trail)
 

@@ -44,6 +44,8 @@ _OF_CALLEES = {Effect.UNWINDS, Effect.FREES, Effect.SYNCHRONISES}
 _VISIBLE = [MemoryKind.OTHER, MemoryKind.ARGUMENT, MemoryKind.ERRNO]
 _VERSIONING = "LVerDomain"
 _ERRNO_SIZE = 4
+_SCOPES_BY_ENTRY = "the alias scopes of a versioned loop are read as speaking of one entry to it"
+_SPECULATED_TAG = "`!tbaa` on a speculated load is read as spoiling only its value, which is unused"
 
 
 def _of_parameters(source: Function, target: Function) -> Iterator[str]:
@@ -78,8 +80,8 @@ class Contracts:
     def __init__(self, source: Machine, target: Machine, blank: tuple[Behaviour, Behaviour]) -> None:
         """`blank` are behaviours of the two sides in which nothing has run."""
         self._source, self._target = source, target
-        self.reads_scopes_by_entry = False
-        """Whether the scopes of a versioned loop were taken to speak of one entry to it, as LLVM means them."""
+        self.readings: dict[str, None] = {}
+        """Where LangRef is silent or LLVM means less, what the proof has taken it to say."""
         self._function, self._excluded = target.program.function, ruled_out(target.program.function.attributes)
         if refused := next(self._refusals(blank), None):
             raise UnsupportedError(f"`{refused}` in a loop that does not run in step")
@@ -204,9 +206,10 @@ class Contracts:
     def check_accesses(self, state: State) -> None:
         for each in state.target.accesses[state.checked :]:
             self._check_attributes(each)
+            self.check_escapes([each.lane] * each.writes)
         if self._sets_errno and any(map(self._may_be_errno, state.source.accesses + state.target.accesses)):
             raise UnprovedError("an access may be of `errno`")
-        if not all(map(self._may_be_new, memory.uncovered(state))):
+        if not all(map(self._may_be_new, memory.uncovered(state))) or memory.uses_spoiled_value(state):
             raise UnprovedError("the target makes an access that the source may not")
         self._check_scopes(state)
 
@@ -229,14 +232,13 @@ class Contracts:
         return not (is_other or are_apart(made.made_by.kind, errno_type(module)))
 
     def _may_be_new(self, made: Access) -> bool:
-        """A load that the source lacks must break no promise, whatever else touches its bytes."""
-        tag = made.made_by.tag
-        is_unpromised = tag is None or not (
-            tag.is_constant or self._target.program.events or any(map(tag.is_apart_from, self._stored_tags))
-        )
-        return (
-            not made.writes and is_unpromised and not any("noalias" in e.attributes for e in self._function.parameters)
-        )
+        """A load that the source lacks must break no promise, but for `!tbaa`, which only spoils its value."""
+        if made.writes or any("noalias" in each.attributes for each in self._function.parameters):
+            return False
+        if (tag := made.made_by.tag) is None:
+            return True
+        self.readings[_SPECULATED_TAG] = None
+        return not (tag.is_constant or any(map(tag.is_apart_from, self._stored_tags)))
 
     def _check_scopes(self, state: State) -> None:
         """Accesses that scopes keep apart never overlap, in any two iterations of an innermost loop."""
@@ -274,7 +276,7 @@ class Contracts:
         if program.events or any(each.children for each in program.loops.values()):
             if not is_of_a_version:
                 raise UnprovedError("the target has scopes around a nest or a call")
-            self.reads_scopes_by_entry = True
+            self.readings[_SCOPES_BY_ENTRY] = None
         if not state.iteration:
             return span
         counter = atom_of(state.iteration.counter)

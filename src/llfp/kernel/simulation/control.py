@@ -61,8 +61,7 @@ class Control:
 
     def _merges(self, block: Block, ways: list[tuple[Term, Block]]) -> Block | None:
         """Outside its innermost loops, the target's own tests of counts say how far the source has to go."""
-        loop = self.program.innermost.get(block)
-        is_of_counts = not (loop and not loop.children) and not any(depends_on_data(each) for each, _ in ways)
+        is_of_counts = not (self.program.is_in_innermost_loop(block) or any(depends_on_data(e) for e, _ in ways))
         return None if len(ways) < 2 or (is_of_counts and not self.is_source) else self.program.join_of(block)
 
     def branch(self, state: State) -> list[State]:

@@ -173,7 +173,7 @@ class Cut:
         deferred = {
             each._replace(offset=state.facts.solved(each.offset)) for each in plan.recipes if isinstance(each, Location)
         }
-        if any(each.location not in deferred for each in state.source.writes[state.settled :]):
+        if any(each.location not in deferred for each in memory.changes(state, state.settled)):
             raise UnprovedError("the source makes a store that the target may not")
         for cell in plan.cells:
             lane = registers[cell.value[0]][cell.value[1]] if isinstance(cell.value, tuple) else cell.value

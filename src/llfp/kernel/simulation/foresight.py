@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from llfp.ir.analysis.cfg import Loop
+from llfp.kernel.simulation import memory
 from llfp.kernel.simulation.control import Control
 from llfp.kernel.simulation.lanes import Address, Integer, Lane, UnprovedError, any_value, type_of
 from llfp.kernel.simulation.matching import has_value
@@ -135,7 +136,7 @@ class Foresight:
         while pending:
             block = (each := pending.pop()).source.block
             self._budget -= 1
-            if each.is_idle and (each.source.writes or each.source.effects):
+            if each.is_idle and (each.source.effects or memory.changes(each, 0)):
                 raise UnprovedError("a loop of the source has an effect")
             if block is None or block is loop.header or block not in program.members[loop]:
                 ends.append(each)

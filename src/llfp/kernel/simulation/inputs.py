@@ -4,7 +4,7 @@ from llfp.errors import UnsupportedError
 from llfp.ir.analysis.linkage import may_be_replaced
 from llfp.ir.attributes import byte_count
 from llfp.ir.layout import layout_of
-from llfp.ir.model import Attributes, Module
+from llfp.ir.model import Attributes
 from llfp.ir.types import scalar_of
 from llfp.kernel.sides import Goal
 from llfp.kernel.simulation.lanes import NULL, Address, Lanes, Root, any_value
@@ -14,7 +14,9 @@ from llfp.solver.polynomials import ZERO, at_least, flag, is_zero, number, remai
 from llfp.terms.term import FALSE
 
 
-def variable_root(module: Module, name: str) -> Root:
+def variable_root(goal: Goal, name: str) -> Root:
+    """The target may align it more strictly, which is one of the ways to lay out the source's."""
+    module = goal.source.module
     if name == NULL:
         root = Root(name)
         root.address = root.start = root.capacity = root.fixed_end = ZERO
@@ -23,7 +25,8 @@ def variable_root(module: Module, name: str) -> Root:
     is_plain = variable and not (variable.thread_local or variable.address_space or variable.linkage == "extern_weak")
     if not (variable and is_plain) or any(kind != "dbg" for kind, _ in variable.metadata):
         raise UnsupportedError(f"the address of @{name}")
-    root, size = Root(name, align=variable.align or 1), layout_of(module).alloc_size(variable.type)
+    align = max(variable.align, goal.target.module.globals.get(name, variable).align, 1)
+    root, size = Root(name, align=align), layout_of(module).alloc_size(variable.type)
     is_exact = variable.initializer is not None and not may_be_replaced(module, variable)
     root.start = ZERO
     root.fixed_end = root.capacity = number(size) if is_exact else unknown(size, 1 << 63, is_data=True)

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from llfp.ir import parse
 from llfp.ir.analysis.operations import OPCODES
 from llfp.ir.analysis.reachability import reachable
 from llfp.ir.model import Function, Scalar
 from llfp.ir.opcodes import FLOAT_BINARY
+from llfp.ir.reader.module import parse
 from llfp.ir.spelling import print_attributes, print_flags, print_value
 from llfp.ir.types import FloatType
 from llfp.kernel.simulation.lanes import CONSTANT, POISON, REGROUPED, Bit, Expression, Operator
@@ -17,6 +17,7 @@ from llfp.terms.term import FALSE, TRUE
 Prove = Callable[[Function, Function], tuple[str, ...] | None]
 """The provisos of a proof that the second refines the first, if there is one."""
 Outputs = Sequence[tuple[Expression, Expression]]
+Replacements = dict[Expression, Expression]
 _MOST_NODES = 200
 _CASTS = ("fptrunc", "fpext", "fptosi", "fptoui", "sitofp", "uitofp", "bitcast")
 
@@ -24,8 +25,8 @@ _CASTS = ("fptrunc", "fpext", "fptosi", "fptoui", "sitofp", "uitofp", "bitcast")
 class _Writer:
     """The text of both functions. Equal texts are one lemma, so names follow the order of first use."""
 
-    def __init__(self, facts: Facts, proved: dict[Expression, Expression]) -> None:
-        self._facts, self._proved = facts, proved
+    def __init__(self, facts: Facts, proved: Replacements, same: Replacements) -> None:
+        self._facts, self._proved, self._same = facts, proved, same
         self._flagged: dict[Expression, Expression] = {}
         self.inputs: dict[Expression, str] = {}
         self.declarations: dict[str, None] = {}
@@ -34,6 +35,7 @@ class _Writer:
         """Past the selects that are decided here."""
         while True:
             node = self._proved.get(node, node) if is_source else node
+            node = self._same.get(node, node)
             test = node.args[0].integer if node.name == "select" else None
             if not isinstance(test, Bit) or self._facts.simplified(node.args[0].poison) is not FALSE:
                 return node
@@ -130,11 +132,11 @@ class Lemmas:
         self.provisos: dict[str, None] = {}
 
     def holds(
-        self, facts: Facts, proved: dict[Expression, Expression], outputs: Outputs, calls: Sequence[Expression] = ()
+        self, facts: Facts, proved: Replacements, same: Replacements, outputs: Outputs, calls: Sequence[Expression] = ()
     ) -> bool:
         """Whether each second value refines the first, all with the same choices of the source, and whether those
         calls of the source then leave `errno` alone."""
-        writer = _Writer(facts, proved)
+        writer = _Writer(facts, proved, same)
         ours = [*(each for each, _ in outputs), *calls]
         if not calls and all(writer.plain(a, True) is writer.plain(b, False) for a, b in outputs):
             return True
@@ -144,7 +146,7 @@ class Lemmas:
         if is_worth_trying and self._holds(writer, outputs, calls, lambda node: node not in shared):
             return True
         kept = [(each, each) for each in writer.below(shared, True, lambda _: True) if _chooses(each)]
-        return bool(shared) and self._holds(_Writer(facts, proved), [*outputs, *kept], calls, lambda _: True)
+        return bool(shared) and self._holds(_Writer(facts, proved, same), [*outputs, *kept], calls, lambda _: True)
 
     def _holds(
         self, writer: _Writer, outputs: Outputs, calls: Sequence[Expression], opens: Callable[[Expression], bool]

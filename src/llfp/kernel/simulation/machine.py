@@ -317,7 +317,7 @@ class Machine:
         [pointer], element, count = operands[writes], scalar_of(type_), lane_count(type_)
         assert isinstance(pointer, Address)
         size = self._layout.store_size(element)
-        if self._layout.bit_size(element) != 8 * size or (writes and isinstance(operands[0][0], Address)):
+        if self._layout.bit_size(element) != 8 * size:
             raise UnsupportedError(f"an access of type {type_}", instruction.span)
         mask: Sequence[Any] = operands[writes + 1] if op.name in MASKED else [Bit(TRUE)] * count
         if op.name not in MASKED:
@@ -327,6 +327,8 @@ class Machine:
         start, found = state.facts.solved(pointer.offset), Lanes()
         if self.is_source and not state.looks_ahead:
             start = memory.as_in_target(state, pointer.root, start)
+        # An integer from outside the innermost loops is often a count or a stride.
+        is_data = state.looks_ahead or self.program.is_in_innermost_loop(side.block)
         for place, bit in enumerate(mask):
             if op.name in MASKED:
                 if self.is_source and state.facts.simplified(bit.poison) is not FALSE:
@@ -341,7 +343,7 @@ class Machine:
             if writes:
                 side.writes.append(access)
             else:
-                access = access._replace(lane=memory.read(state, self.is_source, access, self.choose))
+                access = access._replace(lane=memory.read(state, self.is_source, access, self.choose, is_data))
                 is_whole = op.name not in MASKED
                 found.append(access.lane if is_whole else self.choose(bit, access.lane, operands[2][place], op.flags))
             side.accesses.append(access)

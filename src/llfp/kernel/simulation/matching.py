@@ -119,7 +119,7 @@ class Matcher:
         reopened = {each.source for each in earlier}
         proved = {a: b for a, b in state.proved.items() if a not in reopened} if earlier else state.proved
         outputs = [(a, b) for a, b, *_ in earlier + pairs if isinstance(a, Expression) and isinstance(b, Expression)]
-        if not self.lemmas.holds(state.facts.under(guard), proved, outputs, calls):
+        if not self.lemmas.holds(state.facts.under(guard), proved, state.same, outputs, calls):
             return False
         everything = tuple(earlier + pairs)
         state.spent.update(
@@ -132,6 +132,10 @@ class Matcher:
         """The target's integer for one that the source has just made from floats, if it is made from the same."""
         alike = (e for runs in state.made.values() for e in runs if e.type == made.type and e.leaves == made.leaves)
         for other in [each for each in alike if each.name == made.name][-2:]:
+            # What is compared is often used again, so it is best proved by itself.
+            own = (Pair(a, b) for a in made.args for b in other.args if a.is_own and a.leaves == b.leaves)
+            for each in own if len({each.leaves for each in other.args}) > 1 and state.guard is TRUE else ():
+                self._prove_together(state, [each])
             if self._prove_together(state, [Pair(made, other, state.guard)]):
                 return other.integer
             if made.name == "fcmp" and isinstance(other.integer, Bit):

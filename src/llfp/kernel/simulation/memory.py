@@ -46,7 +46,7 @@ class Aliasing:
             return False
         facts, reach = state.outside_arms or state.facts, self._reach()
         # Nothing is known of an address that no fact compares, and most never are.
-        is_asked = not linear.is_data or facts.relates(unit)
+        is_asked = not state.looks_ahead and (not linear.is_data or facts.relates(unit))
         tries = [(low, high)]
         tries += [
             (min(low, start), max(high, end)) for start, end in ((1, reach), (-reach, -1)) if (start > 0) == (high > 0)
@@ -81,11 +81,12 @@ def as_in_target(state: State, root: Root, offset: Polynomial) -> Polynomial:
     return offset + state.spellings[key]
 
 
-def read(state: State, is_source: bool, access: Access, choose: Choose) -> Lane:
+def read(state: State, is_source: bool, access: Access, choose: Choose, is_data: bool = True) -> Lane:
     """A load that may see some writes is an unknown, which the other side's equals if it may see the same ones."""
     aliasing, location, facts = Aliasing(state), access.location, state.facts
     seen: list[Access] = []
-    for write in reversed(state.side(is_source).writes):
+    writes, first = state.side(is_source).writes, state.loads.get((location, ()))
+    for write in reversed(writes):
         is_same = write.location == location
         if not is_same and aliasing.are_apart(access, write):
             continue
@@ -93,20 +94,29 @@ def read(state: State, is_source: bool, access: Access, choose: Choose) -> Lane:
             seen.append(write)
         if is_same and guard is TRUE:
             break
+    if first and all(_keeps(each, access, first.lane) for each in seen):
+        return first.lane
     layers = []
     while seen and seen[0].location == location:
         layers.append((facts.simplified(seen[0].guard), seen.pop(0).lane))
-    lane = layers.pop()[1] if layers and layers[-1][0] is TRUE else _unknown(state, is_source, location, seen)
+    is_known = layers and layers[-1][0] is TRUE
+    lane = layers.pop()[1] if is_known else _unknown(state, is_source, location, seen, is_data)
     for guard, above in reversed(layers):
         lane = choose(Bit(guard), above, lane)
     return lane
 
 
-def _unknown(state: State, is_source: bool, location: Location, seen: list[Access]) -> Lane:
+def _keeps(write: Access, load: Access, held: Lane) -> bool:
+    """Whether it stores what the place holds, and is aligned so as to hit all of it or none."""
+    size = load.location.size
+    return write.lane is held and size.bit_count() == 1 and min(write.made_by.align, load.made_by.align) >= size
+
+
+def _unknown(state: State, is_source: bool, location: Location, seen: list[Access], is_data: bool) -> Lane:
     key = location, tuple((each.location, each.guard) for each in seen)
     found, written = state.loads.get(key), tuple(each.lane for each in seen)
     if found is None or (found.is_source == is_source and found.written != written):
-        lane = any_value(location.type, flag())
+        lane = any_value(location.type, flag(), is_data)
         if isinstance(lane, Address):
             state.facts.assume(lane.root.lies_in_memory())
         found = state.loads[key] = Loaded(lane, written, is_source)
@@ -162,6 +172,19 @@ def settle_writes(state: State, choose_ours: Choose, choose_theirs: Choose) -> N
     source.writes = target.writes + [ours[each] for each in left]
 
 
+def changes(state: State, start: int) -> list[Access]:
+    """The source's writes from this one on, but for those that put back what was there."""
+    aliasing, writes = Aliasing(state), state.source.writes
+
+    def is_idle(place: int, write: Access) -> bool:
+        loaded = state.loads.get((write.location, ()))
+        if not (loaded and loaded.lane is write.lane):
+            return False
+        return all(aliasing.are_apart(write, each) for each in writes[:place])
+
+    return [each for place, each in enumerate(writes[start:], start) if not is_idle(place, each)]
+
+
 def by_location(accesses: list[Access]) -> dict[Location, list[Access]]:
     found: dict[Location, list[Access]] = {}
     for each in accesses:
@@ -179,6 +202,17 @@ def uncovered(state: State) -> Iterator[Access]:
             guard |= each.guard if is_implied and each.writes >= access.writes else FALSE
         if not (guard is TRUE or guard is access.guard or facts.holds(~access.guard | guard)):
             yield access
+
+
+def uses_spoiled_value(state: State) -> bool:
+    """Whether the source may read a place without a promise that the target's load of it has made."""
+    ours = by_location([each for each in state.source.accesses if not each.writes])
+    for access in (*state.cells, *state.target.accesses):
+        if (tag := access.made_by.tag) and not access.writes and (reads := ours.get(access.location)):
+            alike = [each for each in reads if each.made_by.tag and each.made_by.tag.implies(tag)]
+            if len(alike) < len(reads) and not any(each.guard is TRUE for each in alike):
+                return True
+    return False
 
 
 def overlap(first: Polynomial, size: int, second: Polynomial, other_size: int) -> Term:

@@ -11,10 +11,14 @@ from llfp.kernel.simulation.program import Program
 from llfp.kernel.simulation.state import Side, State
 from llfp.solver.facts import Facts
 from llfp.solver.polynomials import (
+    ONE,
+    ZERO,
     Atom,
     Polynomial,
     Substitution,
+    at_least,
     atom_of,
+    choose,
     depends_on_data,
     flag,
     floor,
@@ -101,13 +105,13 @@ class Merger:
             return self.state.facts.solved(values[0])
         solved = tuple(path.facts.solved(each) for path, each in zip(self.paths, values, strict=True))
         if solved not in self._polynomials:
-            self._polynomials[solved] = self._from_earlier(solved) or self._new(solved)
+            rows = list(zip(self.paths, solved, strict=True))
+            common = (one for one in solved if all(path.facts.solved(one) is each for path, each in rows))
+            self._polynomials[solved] = next(common, None) or self._from_earlier(solved) or self._new(solved)
         return self._polynomials[solved]
 
     def _from_earlier(self, values: Sequence[Polynomial]) -> Polynomial | None:
         """A multiple of a new unknown, plus what is the same on all paths."""
-        if all(each is values[0] for each in values):
-            return values[0]
         for atom in self.values[0]:
             theirs = [each[atom] for each in self.values]
             changes = (
@@ -137,12 +141,22 @@ class Merger:
             known[atom_of(made)] = each
         return made * step + base % step
 
+    def _common_condition(self, conditions: Sequence[Term]) -> Term | None:
+        """One of them that each path spells, or has decided, as its own."""
+
+        def spelled(path: State, condition: Term) -> Term:
+            return path.facts.simplified(path.facts.solved.condition(condition))
+
+        rows = list(zip(self.paths, conditions, strict=True))
+        fits = (a for a in dict.fromkeys(conditions) if all(a is b or spelled(p, a) is spelled(p, b) for p, b in rows))
+        return next(fits, None)
+
     def _poison(self, lanes: Sequence[Lane]) -> Term:
         rows = list(zip(self.paths, lanes, strict=True))
         if all(path.facts.simplified(each.poison) is FALSE for path, each in rows):
             return FALSE
-        if all(each.poison is lanes[0].poison for each in lanes):
-            return lanes[0].poison
+        if common := self._common_condition([each.poison for each in lanes]):
+            return common
         is_asked = not isinstance(lanes[0], Expression)
         return FALSE if is_asked and all(path.facts.holds(~each.poison) for path, each in rows) else flag()
 
@@ -165,8 +179,12 @@ class Merger:
             return first
         poison = self._poison(lanes)
         if isinstance(first, Bit):
-            is_one = all(isinstance(each, Bit) and each.holds is first.holds for each in lanes)
-            return Bit(first.holds if is_one else flag(), poison)
+            tests = [each.holds for each in lanes if isinstance(each, Bit)]
+            if common := self._common_condition(tests):
+                return Bit(common, poison)
+            if any(map(depends_on_data, tests)):
+                return Bit(flag(), poison)
+            return Bit(at_least(self.polynomial([choose(each, ONE, ZERO) for each in tests]), 1), poison)
         if isinstance(first, Integer):
             integers = [each for each in lanes if isinstance(each, Integer)]
             value = self.polynomial([each.value for each in integers])
@@ -178,6 +196,10 @@ class Merger:
         offset = self.polynomial([each.offset for each in addresses])
         trail = None if any(each.trail is None for each in addresses) else first.root.in_bounds(number(0))
         return first if is_same and offset is first.offset else Address(first.root, offset, poison, trail)
+
+    def _is_stored(self, column: Column) -> bool:
+        rows = zip(self.paths, column, strict=True)
+        return all(any(each.lane is lane for each in (*path.cells, *path.target.writes)) for path, lane in rows)
 
     def _expression(self, nodes: list[Expression]) -> Expression:
         """What each path computes alike from values that are still in use is computed from the merged ones."""
@@ -193,7 +215,7 @@ class Merger:
             is_alike
             and is_pure
             and not is_own
-            and all(e in self._live or len(e[0].leaves) <= _FEW_LEAVES for e in columns)
+            and all(e in self._live or len(e[0].leaves) <= _FEW_LEAVES or self._is_stored(e) for e in columns)
         ):
             args = map(self.lane, columns)
             plain = tuple(each for each in args if isinstance(each, Expression))

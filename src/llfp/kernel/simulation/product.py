@@ -66,7 +66,7 @@ class Simulation:
         self._matcher = Matcher(self.lemmas)
         self._operations, self._variable = (
             Operations(self._matcher.find_equal),
-            cache(partial(inputs.variable_root, goal.source.module)),
+            cache(partial(inputs.variable_root, goal)),
         )
         blank = (
             semantics.Machine(self._world, goal.source, Choices(SOURCE_CHOICE), latitude=FULL_LATITUDE),
@@ -99,10 +99,15 @@ class Simulation:
         )
         return max(types, key=types.__getitem__, default=None)
 
+    def _may_pass_pointers(self) -> bool:
+        source = self._source.machine
+        stored = (each.operands[0] for each in source.decoded.values() if each.name.endswith("store"))
+        return bool(source.program.events) or any(scalar_of(each.type) == PointerType() for each in stored)
+
     def _entry(self) -> State:
         goal, (source, target) = self._goal, (each.program for each in self._machines)
         state = State(Facts(IntegerSolver(self._deadline)), Side(source.blocks[0], {}), Side(target.blocks[0], {}))
-        given = inputs.arguments(goal, state, may_escape=bool(source.events))
+        given = inputs.arguments(goal, state, may_escape=self._may_pass_pointers())
         for side, function in ((state.source, goal.source), (state.target, goal.target)):
             side.registers.update(zip((each.name for each in function.parameters), given, strict=True))
         for parameter, lanes in zip(goal.source.parameters, given, strict=True):
@@ -119,7 +124,7 @@ class Simulation:
         shows = any(
             each.name in ("icmp", "ret", "noundef") and _takes_pointer(each) for each in source.decoded.values()
         )
-        return self._goal.source.parameters[place].type == PointerType() and not (shows or source.program.events)
+        return self._goal.source.parameters[place].type == PointerType() and not (shows or self._may_pass_pointers())
 
     def run(self) -> None:
         """Raises `UnprovedError` or `UndecidedError` unless the target refines the source."""
@@ -175,6 +180,8 @@ class Simulation:
             block = (each := pending.pop()).source.block
             if each.facts.is_contradictory:
                 continue
+            if block in loops and each.source.previous not in self._source.program.members[loops[block]]:
+                seen.pop(block, None)
             if stops(each):
                 yield each
             elif block is None or block in self._source.program.events or blocks > _MOST_BLOCKS or forks > _MOST_FORKS:
@@ -196,7 +203,7 @@ class Simulation:
         source, target = self._machines
         source.state = target.state = state
         memory.settle_writes(state, source.choose, target.choose)
-        if is_final and state.source.writes[state.settled :]:
+        if is_final and memory.changes(state, state.settled):
             raise UnprovedError("the source makes a store that the target may not")
         self.contracts.check_accesses(state)
         state.checked = len(state.target.accesses)
@@ -284,8 +291,7 @@ class Simulation:
         def check(each: State) -> None:
             self._settle(each)
             last = each.source.previous
-            if each.source.block is loop.header or last in loop.latches:
-                assert last
+            if last and (each.source.block is loop.header or last in loop.latches):
                 is_back = each.source.block is loop.header
                 ours = dict(each.source.registers) if is_back else next_values(self._source, each, loop, last)
                 cut.follow_reductions(each, next_values(self._target, each, cut.loop, cut.loop.latches[0]), ours)
@@ -319,17 +325,15 @@ class Simulation:
             laps: dict[int, int] = {}
 
             def is_aligned(each: State) -> bool:
-                if found := each.source.block in loops and self._planner.laps(each, around):
-                    laps[id(each)] = found
-                return bool(found)
+                laps[id(each)] = (each.source.block in loops and self._planner.laps(each, around)) or 0
+                return laps[id(each)] > 0
 
             def check(each: State) -> None:
                 assert each.source.block
                 own = loops[each.source.block]
                 if around and (own is around or own.header not in self._source.program.members[around]):
                     raise UnprovedError("the loops are nested in different ways")
-                is_new = each.source.previous and each.source.previous not in self._source.program.members[own]
-                if is_new or each.duties or each.target.accesses[each.checked :]:
+                if each.duties or each.target.accesses[each.checked :]:
                     self._foresight.look_into(each, own)
                 self._settle(each)
                 groups.setdefault((own, laps[id(each)], case), []).append(each)
@@ -350,11 +354,11 @@ class Simulation:
         source, target = self._source.program, self._target.program
         promises = target.must_progress(loop) or self.contracts.may_promise_to_end()
         is_promised = source.must_progress(own) and not (self.contracts.may_promise_to_end() and source.has_events(own))
-        merger, counter, refuted = (
-            Merger(paths, (target, source), self._operations),
-            unknown(0, 1 << 200),
-            set[object](),
-        )
+        merger = Merger(paths, (target, source), self._operations)
+        if any(each.source.previous not in source.members[own] for each in paths):
+            self._foresight.look_into(merger.state, own)
+            merger.state.forget_memory()
+        counter, refuted = unknown(0, 1 << 200), set[object]()
         for _ in range(_MOST_PLANS):
             provisos = dict(self.lemmas.provisos)
             try:
@@ -366,7 +370,8 @@ class Simulation:
                 if promises and not is_promised and not state.facts.holds(~at_least(counter, 1 << 128)):
                     raise UnprovedError("the target promises that a loop ends")
                 leaving = self._region([state], cut)
-                self.contracts.check_other_ways(cut.returning, leaving)
+                if not loop.children:  # in a nest, scopes speak of one entry to the inner loop
+                    self.contracts.check_other_ways(cut.returning, leaving)
                 return leaving
             except UnprovedError as error:
                 if refuted.issuperset(error.claims):

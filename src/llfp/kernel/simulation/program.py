@@ -68,7 +68,11 @@ class Program:
         """The function that each instruction was written in."""
         self.events: set[Block] = set()
         self._inlined = 0
-        self.blocks = _without_dead_edges(self._copied(function, "", {}, ()))
+        written = reverse_postorder(self._copied(function, "", {}, ()))
+        # A promise covers a loop as it is written, also where its way back is never taken.
+        marked = (each for each in natural_loops(written).loops if self._is_marked_to_progress(each))
+        self._progressing = {block for each in marked for block in each.blocks}
+        self.blocks = _without_dead_edges(written)
         self.events.intersection_update(self.blocks)
         self.named = {each.name: each for each in self.blocks}
         self.rank = {block: place for place, block in enumerate(self.blocks)}
@@ -258,12 +262,16 @@ class Program:
                     break
         return self._joins.setdefault(block, None)
 
+    def is_in_innermost_loop(self, block: Block | None) -> bool:
+        return bool(block and (loop := self.innermost.get(block)) and not loop.children)
+
     def has_events(self, loop: Loop) -> bool:
         return not self.events.isdisjoint(loop.blocks)
 
     def must_progress(self, loop: Loop) -> bool:
         """Surely in a source, and possibly in a target. A loop that never ends keeps those around it from ending."""
-        return any(self._is_marked_to_progress(each) for each, blocks in self.members.items() if loop.header in blocks)
+        around = (each for each, blocks in self.members.items() if loop.header in blocks)
+        return any(map(self._is_marked_to_progress, around)) or (loop.header in self._progressing and not self.is_source)
 
     def _is_marked_to_progress(self, loop: Loop) -> bool:
         owner = self.owners.get(loop.latches[0].instructions[-1], self.function)

@@ -11,7 +11,7 @@ from llfp.ir.analysis.cfg import Loop
 from llfp.ir.model import Block
 from llfp.ir.types import Type
 from llfp.kernel.simulation.decoding import Decoded, Scopes
-from llfp.kernel.simulation.lanes import Expression, Lane, Lanes, Root
+from llfp.kernel.simulation.lanes import LEAF, Expression, Lane, Lanes, Root
 from llfp.solver.facts import Facts
 from llfp.solver.polynomials import Linear, Polynomial, Substitution
 from llfp.terms.term import TRUE, Term
@@ -126,6 +126,8 @@ class State:
         self.operands: dict[tuple[Type, Polynomial | Term], Expression] = {}
         """The leaves that stand for integers."""
         self.loads: dict[LoadKey, Loaded] = {}
+        self.same: dict[Expression, Expression] = {}
+        """Loads that have turned out to be of one place, each with an earlier one."""
         self.cells: list[Access] = []
         """The accesses that what is known of memory at the cut comes from."""
         self.settled = self.checked = 0
@@ -198,5 +200,10 @@ class State:
         for side in (self.source, self.target):
             side.writes, side.accesses = all_moved(side.writes), all_moved(side.accesses)
         self.cells = all_moved(self.cells)
-        self.loads = {(moved(at), tuple((moved(a), b) for a, b in seen)): e for (at, seen), e in self.loads.items()}
+        loads, self.loads = self.loads, {}
+        for (at, seen), loaded in loads.items():
+            kept = self.loads.setdefault((moved(at), tuple((moved(a), b) for a, b in seen)), loaded)
+            if kept is not loaded and not seen and isinstance(lane := loaded.lane, Expression) and lane.name == LEAF:
+                assert isinstance(kept.lane, Expression)
+                self.same = self.same if lane in kept.lane.leaves else self.same | {lane: kept.lane}
         self.operands = {(t, solved(v) if isinstance(v, Polynomial) else v): e for (t, v), e in self.operands.items()}
