@@ -6,7 +6,7 @@ tests/cases/README.md describes both spellings.
 import re
 import shlex
 from argparse import ArgumentParser
-from contextlib import nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
 from functools import cache
 from pathlib import Path
@@ -16,12 +16,19 @@ import pytest
 from support import function
 
 from llfp import ir
-from llfp.check import judgement
+from llfp.check import judgement, loops
 from llfp.check.decide import decide
 from llfp.check.result import Verdict
 from llfp.cli.check_options import add_check_options, options_from
+from llfp.errors import UnsupportedError
+from llfp.kernel.objection import Objection
 from llfp.kernel.options import Options
+from llfp.kernel.proof import Proof
+from llfp.kernel.sides import Goal
 from llfp.semantics.rules import Rules
+from llfp.solver.ladder import Ladder
+from llfp.tactics.trip_counts import has_loops
+from llfp.terms.term import forget
 
 FOLDER = Path(__file__).with_name("cases")
 WAYS = ("whole", "stepwise")
@@ -33,11 +40,30 @@ _SHORTHANDS = {
 _CHOICE = re.compile(r"«([^|»]*)\|([^»]*)»")
 
 
+@contextmanager
 def proving(way):
-    """A context in which every pair is proved in one of `WAYS`. With `default`, llfp chooses."""
+    """Every pair is proved in one of `WAYS`, and loops by induction. With `default`, llfp chooses."""
     if way == "default":
-        return nullcontext()
-    return mock.patch.object(judgement, "is_long", lambda _: way == "stepwise")
+        yield
+        return
+    with (
+        mock.patch.object(judgement, "is_long", lambda _: way == "stepwise"),
+        mock.patch.object(loops, "by_simulation", lambda *_: Objection("none was tried")),
+    ):
+        yield
+
+
+def _is_simulated(source, target, options):
+    """Whether llfp, left to itself, would prove the pair in neither of `WAYS`."""
+    forget()
+    goal = Goal(source, target, options)
+    try:
+        goal.require_one_type()
+        if not (has_loops(source) or has_loops(target)):
+            return False
+    except UnsupportedError:
+        return False
+    return isinstance(loops.by_simulation(goal, Ladder.within(options.timeout / 2), judgement.judge), Proof)
 
 
 @dataclass(frozen=True)
@@ -143,12 +169,18 @@ def table(*rows, module="", ways=WAYS, **options):
         settings = replace(case.options, **options)
         if way != ways[0]:  # Advice changes no verdict, and takes longer than most do.
             settings = replace(settings, advice=False)
-        with proving(way):
-            result = decide(*case.functions(), settings)
+
+        def results(order):
+            with proving(way):
+                first = decide(*case.functions()[::order], settings)
+            yield first
+            if way == ways[0] != "default" and _is_simulated(*case.functions()[::order], settings):
+                yield decide(*case.functions()[::order], settings)
+
+        for result in results(1):
             assert result.verdict in case.expected and case.reason in result.reason, result.reason
             assert result.vacuous == case.vacuous, result.reason
-            if case.back:
-                result = decide(*case.functions()[::-1], settings)
-                assert result.verdict in case.back, result.reason
+        for result in results(-1) if case.back else ():
+            assert result.verdict in case.back, result.reason
 
     return test

@@ -75,9 +75,9 @@ def test_no_tactic_changes_how_the_sides_are_run():
             ast.unparse(e).endswith(("Sides", "Machine", "World")) for e in node.bases
         )
 
-    # The one exception runs on constants, and can only withdraw a refutation.
+    # The exceptions run on constants, and can only make a refutation or withdraw one.
     outside = {name for name in files_with(extends) if not name.startswith(("kernel/", "interpreter/"))}
-    assert outside == {"check/leeway.py"}
+    assert outside == {"check/concrete.py", "check/leeway.py"}
 
 
 def test_a_proof_with_a_hypothesis_is_no_verdict():

@@ -3,10 +3,10 @@
 from random import Random
 
 import pytest
-from integers import Space, holds_at, no_facts, value_at
+from solver.integers import Space, holds_at, no_facts, value_at
 
 from llfp.solver.polynomials import at_least, floor, is_zero, unknown, within
-from llfp.terms.term import FALSE, TRUE
+from llfp.terms.term import FALSE
 
 seeded = pytest.mark.parametrize("seed", range(4))
 
@@ -63,7 +63,7 @@ def test_what_is_proved_is_true(seed):
 def test_a_vector_loop_stays_below_its_count():
     n, i, facts = unknown(0, 1 << 63), unknown(0, 1 << 200), no_facts()
     facts.assume(at_least(floor(n, 4) - i, 1))
-    assert facts.simplified(at_least(n - i * 4, 4)) is TRUE
+    assert facts.holds(at_least(n - i * 4, 4))
     assert not facts.holds(at_least(n - i * 4, 5))
 
 

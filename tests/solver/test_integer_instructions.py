@@ -5,7 +5,7 @@ from itertools import combinations, product
 from random import Random
 
 import pytest
-from integers import holds_at, no_facts, value_at
+from solver.integers import holds_at, no_facts, value_at
 
 from llfp.kernel.simulation.arithmetic import Arithmetic, constant
 from llfp.kernel.simulation.lanes import SIGNED, UNSIGNED, Bit, Integer

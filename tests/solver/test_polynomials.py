@@ -3,7 +3,7 @@
 from random import Random
 
 import pytest
-from integers import Space, holds_at, value_at
+from solver.integers import Space, holds_at, value_at
 
 from llfp.solver.polynomials import Substitution, at_least, atom_of, choose, floor, remainder, unknown
 

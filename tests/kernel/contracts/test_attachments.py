@@ -155,6 +155,8 @@ test_scopes = table(
     module=NODES,
 )
 
+MAY_SPIN = "e: br label %l;l: br i1 %c, label %l, label %x, !llvm.loop !{};x: ret i32 0"
+
 test_loops = table(
     row(body(looped(GROUP, GROUP, ", !llvm.loop !«32|31»")), "unknown", "`!llvm.access.group`", "correct"),
     row(body(looped(GROUP, f"«|{GROUP}»", ", !llvm.loop !31")), "unknown", back="correct"),
@@ -162,8 +164,12 @@ test_loops = table(
     row(body(looped("", "", ", !llvm.loop !«32|33»")), "unknown", "vectorize.enable", "correct"),
     row(body(looped("", "", ", !llvm.loop !«32|34»")), "correct", back="correct"),
     row(body(looped("", "", ", !llvm.loop !«32|35»")), "unknown", "unheard.of", "correct"),
-    row(body(looped("", "", ", !llvm.loop !«32|36»")), "unknown", back="correct"),
+    row(body(MAY_SPIN.format("«32|36»")), "unknown", back="correct"),
     module=NODES,
+)
+
+test_a_counted_loop_may_gain_the_promise_to_end = table(
+    row(body(looped("", "", ", !llvm.loop !«32|36»")), "correct"), module=NODES, ways=["default"]
 )
 
 FORWARDED = "store i32 1, ptr %p{}; store i32 2, ptr %q{}; %v = load i32, ptr %p{}; ret i32 «%v|1»"
@@ -322,7 +328,7 @@ test_which_loop = table(
         "unproved",
     ),
     *(
-        row(body(looped("", "", ", !llvm.loop !«50|36»")) + f"!50 = {node}", "unknown")
+        row(body(MAY_SPIN.format("«50|36»")) + f"!50 = {node}", "unknown")
         for node in ('distinct !{!50, !{!"llvm.loop.mustprogress", i1 false}}', '!{!{!"llvm.loop.mustprogress"}}')
     ),
     row(nest(step=f"«{DECLARE}|»", last=INDEXED), "unknown", "`!alias.scope`", "correct"),
