@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence, Set
+from itertools import islice
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ from llfp.kernel.simulation.memory import changes
 from llfp.kernel.simulation.merging import Merger
 from llfp.kernel.simulation.operations import is_tame
 from llfp.kernel.simulation.plans import Cell, Plan, Recipe
-from llfp.kernel.simulation.state import Location, State
+from llfp.kernel.simulation.state import Location, Pair, State
 from llfp.solver.facts import literals
 from llfp.solver.polynomials import (
     AT_LEAST,
@@ -33,11 +34,12 @@ from llfp.solver.polynomials import (
     is_zero,
     unknowns_of,
 )
+from llfp.tactics.fingerprints import Fingerprints
 from llfp.tactics.loop_summaries import Summary
 from llfp.terms.bits import all_
 from llfp.terms.term import FALSE, TRUE, Term
 
-_MOST_CASES = 2
+_MOST_CASES = _MOST_EQUALS = 2
 _AGE = attrgetter("serial")
 
 
@@ -73,6 +75,7 @@ class Alignment:
     def __init__(self, source: Machine, target: Machine) -> None:
         self._source, self._target = source, target
         self._summaries: dict[Loop, Summary] = {}
+        self._fingerprints = Fingerprints()
 
     def _summary(self, state: State, is_source: bool, loop: Loop | None = None) -> Summary:
         machine, block = self._source if is_source else self._target, state.side(is_source).block
@@ -172,6 +175,19 @@ class Alignment:
             return None
         return max(theirs) // min(ours) or 1 if ours and theirs else 1
 
+    def equals(self, state: State) -> Iterator[Pair]:
+        assert state.source.block and state.target.block
+        variables, registers = self._summary(state, True).variables, state.target.registers
+        names = (name for name in self._source.program.live[state.source.block] if name not in variables)
+        kept = [lane for name in self._target.program.live[state.target.block] for lane in registers[name]]
+        floats = [each for each in kept if isinstance(each, Expression)]
+        values = (lane for name in names for lane in state.source.registers[name])
+        for ours in sorted((each for each in values if isinstance(each, Expression) and each.is_own), key=_AGE):
+            below = reachable(floats, lambda node: node.args)
+            for theirs in islice((each for each in below if self._fingerprints.are_alike(ours, each)), _MOST_EQUALS):
+                if ours not in state.proved:
+                    yield Pair(ours, theirs)
+
     def count(self, state: State, loop: Loop) -> Count | None:
         summary = self._summary(state, True, loop)
         now, margins = summary.at(state.source.registers), [each for stays in summary.stays for each in _margins(stays)]
@@ -254,12 +270,8 @@ class Alignment:
     def _subjects(self, merger: Merger) -> Iterator[Slot | Location]:
         """The source's values that are no counters, and the places where it stores what the target may only keep."""
         state, summary = merger.state, self._summary(merger.state, True)
-        for name, lanes in state.source.registers.items():
-            for place in range(len(lanes)):
-                firsts = [path.source.registers[name][place] for path in merger.paths]
-                is_own = any(getattr(p.refined(e), "is_own", False) for p, e in zip(merger.paths, firsts, strict=True))
-                if (name, place) not in summary.steps and (name in summary.variables or is_own):
-                    yield name, place
+        slots = ((name, place) for name in summary.variables for place in range(len(summary.upcoming[name])))
+        yield from (each for each in slots if each not in summary.steps)
         kept = {(each.root, offset) for each in self._streams(state, False) if each.writes for offset in each.offsets}
         now, registers = summary.at(state.source.registers), state.source.registers
         places = {each.location: None for path in merger.paths for each in changes(path, path.settled)}
@@ -286,12 +298,7 @@ class Alignment:
                 type_of(state.source.registers[name][place]),
                 [p.source.registers[name][place] for p in merger.paths],
             )
-            upcoming = ours.upcoming[name][place] if name in ours.variables else None
-            if upcoming is None:
-                slots = (
-                    (n, p) for n, lanes in registers.items() if n not in theirs.variables for p in range(len(lanes))
-                )
-                return [Recipe(each) for each in slots if self._starts_alike(merger, firsts, each)]
+            upcoming = ours.upcoming[name][place]
         found: list[tuple[Recipe, Lane]] = []
         for recipe in self._reductions(state):
             if self._target.program.definitions[recipe.result[0]].type == type_:

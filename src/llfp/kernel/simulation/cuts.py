@@ -197,20 +197,11 @@ class Cut:
             claim, ours = ("recipe", subject, recipe.result), self._held(state, subject)
             is_fixed = not isinstance(subject, Location) or instance(subject.offset) is subject.offset
             theirs = self._cooked(state, registers, recipe)
-            if (
-                ours is None
-                or type_of(ours) != type_of(theirs)
-                or not is_fixed
-                or not self._may_be_cooked(subject, recipe)
-            ):
+            is_variable = isinstance(subject, Location) or subject[0] in self._variables(self._source)
+            if ours is None or type_of(ours) != type_of(theirs) or not (is_fixed and is_variable):
                 raise UnprovedError("a variable of the source has no counterpart", claim)
             state.pairs.append(Pair(ours, theirs, TRUE, claim, may_start_regrouping=bool(recipe.instructions)))
         self._matcher.prove_pairs(state)
-
-    def _may_be_cooked(self, subject: Slot | Location, recipe: Recipe) -> bool:
-        """What the source's loop does not change is only checked at first, so it must not follow a variable."""
-        is_variable = isinstance(subject, Location) or subject[0] in self._variables(self._source)
-        return is_variable or not (recipe.instructions or recipe.result[0] in self._variables(self._target))
 
     def come_back(self, state: State) -> None:
         """Both sides are at their headers again, and memory has been settled."""

@@ -73,6 +73,16 @@ class Matcher:
         if state.pairs:
             self.prove_pairs(state)
 
+    def try_pair(self, state: State, pair: Pair) -> None:
+        """If it can be proved, the source's value is the target's from here on."""
+        trial, provisos = state.copy(), dict(self.lemmas.provisos)
+        trial.pairs = [Pair(pair.source, pair.target)]
+        try:
+            self.prove_pairs(trial)
+            state.proved, state.spent = trial.proved, trial.spent
+        except UnprovedError:
+            self.lemmas.provisos = provisos
+
     def _regrouped(self, state: State, pair: Pair) -> list[Pair] | None:
         assert isinstance(pair.source, Expression) and isinstance(pair.target, Expression)
         # One value of the source is regrouped in one way.

@@ -155,7 +155,7 @@ class Merger:
         rows = list(zip(self.paths, lanes, strict=True))
         if all(path.facts.simplified(each.poison) is FALSE for path, each in rows):
             return FALSE
-        if common := self._common_condition([each.poison for each in lanes]):
+        if (common := self._common_condition([each.poison for each in lanes])) is not None:
             return common
         is_asked = not isinstance(lanes[0], Expression)
         return FALSE if is_asked and all(path.facts.holds(~each.poison) for path, each in rows) else flag()
@@ -180,7 +180,7 @@ class Merger:
         poison = self._poison(lanes)
         if isinstance(first, Bit):
             tests = [each.holds for each in lanes if isinstance(each, Bit)]
-            if common := self._common_condition(tests):
+            if (common := self._common_condition(tests)) is not None:
                 return Bit(common, poison)
             if any(map(depends_on_data, tests)):
                 return Bit(flag(), poison)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import NamedTuple, Protocol
 
 from llfp.ir.analysis.cfg import Loop
@@ -11,7 +11,7 @@ from llfp.kernel.simulation.foresight import Count, Slot
 from llfp.kernel.simulation.lanes import Lane
 from llfp.kernel.simulation.machine import Machine
 from llfp.kernel.simulation.merging import Merger
-from llfp.kernel.simulation.state import Location, State
+from llfp.kernel.simulation.state import Location, Pair, State
 from llfp.solver.polynomials import Polynomial
 from llfp.terms.term import Term
 
@@ -60,6 +60,9 @@ class Planner(Protocol):
         """If the source is at the header that goes with the target's, how often it goes round for each iteration.
 
         `around` is the source's loop that goes with the next one out in the target."""
+
+    def equals(self, state: State) -> Iterable[Pair]:
+        """For the floats of the source's own that its loop will use, values of the target that may refine them."""
 
     def count(self, state: State, loop: Loop) -> Count | None:
         """Of a loop of the source that is at its header."""

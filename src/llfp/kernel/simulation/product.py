@@ -336,6 +336,8 @@ class Simulation:
                 if each.duties or each.target.accesses[each.checked :]:
                     self._foresight.look_into(each, own)
                 self._settle(each)
+                for pair in self._planner.equals(each):
+                    self._matcher.try_pair(each, pair)
                 groups.setdefault((own, laps[id(each)], case), []).append(each)
 
             self._each(self._advance(state, is_aligned), check)
