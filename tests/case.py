@@ -48,7 +48,7 @@ def proving(way):
         return
     with (
         mock.patch.object(judgement, "is_long", lambda _: way == "stepwise"),
-        mock.patch.object(loops, "by_simulation", lambda *_: Objection("none was tried")),
+        mock.patch.object(loops, "by_simulation", lambda *_, **__: Objection("none was tried")),
     ):
         yield
 

@@ -1,7 +1,6 @@
 """The verdict on one pair: exact if it can be, and otherwise under the licences that the source gives."""
 
 from dataclasses import replace
-from functools import partial
 
 from llfp import clock
 from llfp.check.exactness import FIRST_LOOK, find, settle
@@ -79,7 +78,12 @@ def judge(goal: Goal, ladder: Ladder, explain: bool = True) -> Proof | Result:
 
     if isinstance(simulated := by_simulation(goal, ladder.part(_SIMULATION_SHARE), _by_terms), Proof):
         return simulated
-    found = with_runs(goal, ladder, partial(_by_terms, goal)) if explain else _by_terms(goal, ladder, explain)
+
+    def otherwise(rest: Ladder, explains: bool) -> Proof | Result:
+        unrolled = by_simulation(goal, rest.part(_SIMULATION_SHARE), _by_terms, unrolls=True) if explains else None
+        return unrolled if isinstance(unrolled, Proof) else _by_terms(goal, rest, explains)
+
+    found = with_runs(goal, ladder, otherwise) if explain else _by_terms(goal, ladder, explain)
     if isinstance(found, Result) and found.verdict is Verdict.UNKNOWN:
         return replace(found, notes=(*found.notes, f"no simulation was found: {simulated.reason}"))
     return found

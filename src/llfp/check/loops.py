@@ -1,6 +1,7 @@
 """Proving a pair by simulation, which does not need its loops to run in step."""
 
 from collections.abc import Callable
+from functools import partial
 
 from llfp.check.result import Result
 from llfp.errors import UnsupportedError
@@ -15,8 +16,8 @@ _LEMMA_SECONDS = 1.0
 Judge = Callable[[Goal, Ladder, bool], Proof | Result]
 
 
-def by_simulation(goal: Goal, ladder: Ladder, judge: Judge) -> Proof | Objection:
-    """`judge` decides the floats of one lane."""
+def by_simulation(goal: Goal, ladder: Ladder, judge: Judge, unrolls: bool = False) -> Proof | Objection:
+    """`judge` decides the floats of one lane. With `unrolls`, loops of fixed length are followed to their ends."""
 
     def prove(lemma: Goal) -> Proof | None:
         try:
@@ -26,6 +27,6 @@ def by_simulation(goal: Goal, ladder: Ladder, judge: Judge) -> Proof | Objection
         return found if isinstance(found, Proof) else None
 
     try:
-        return rules.simulation(goal, Alignment, prove, ladder)
+        return rules.simulation(goal, partial(Alignment, unrolls=unrolls), prove, ladder)
     except UnsupportedError as error:
         return Objection(f"{error.construct} is understood only in loops that run in step")

@@ -35,7 +35,7 @@ _SHRINKING_SECONDS = 0.15
 _SLOW_SECONDS = 0.15  # after a trial that takes so long, only the counts that are needed are tried
 _MOST_FAILURES = 2  # differences in one series that are not confirmed
 _SHARE = 0.4  # of the time-out, since a replay takes as long again
-_LONG_SHARE = 0.7
+_LONG_SHARE, _HOPELESS_SHARE = 0.7, 0.2
 _HARMLESS_CHOICES = ("zero-sign", "fuse", "nan-")
 """The roles of the choices that move no number out of its margin."""
 
@@ -197,6 +197,8 @@ def with_runs(goal: Goal, ladder: Ladder, judge: Callable[[Ladder, bool], Proof 
                 return judge(ladder, True) if found.provisos else found  # more time may show it to be exact
         if refuted := runner.refutation():
             return refuted
-    found = judge(ladder, True)
+    # Terms seldom decide counted loops that are out of step, unless a short run shows a rare input.
+    is_hopeless = runner.agreed and runner.plan.is_counted and not runner.plan.are_alike
+    found = judge(ladder.part(_HOPELESS_SHARE) if is_hopeless else ladder, True)
     is_open = isinstance(found, Result) and found.verdict is Verdict.UNKNOWN
     return replace(found, reason=found.reason + runner.summary()) if isinstance(found, Result) and is_open else found

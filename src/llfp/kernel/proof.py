@@ -190,6 +190,8 @@ def simulation(
     run = Simulation(goal, make_planner, prove_lemma, ladder.deadline)
     try:
         run.run()
+    except RecursionError:
+        return Objection("an expression is too deep")
     except (UnprovedError, UndecidedError) as error:
         header = run.loop and run.loop.header
         return Objection(f"{error}{f' at or after the loop %{header.name}' if header else ''}")

@@ -12,17 +12,34 @@ from llfp.ir.analysis.reachability import reachable
 from llfp.ir.analysis.uses import names_read
 from llfp.ir.model import Instruction, Local
 from llfp.ir.types import VectorType
+from llfp.kernel.simulation.arithmetic import Arithmetic
+from llfp.kernel.simulation.extrema import is_extremum
 from llfp.kernel.simulation.foresight import Count, Slot
-from llfp.kernel.simulation.lanes import Address, Bit, Expression, Integer, Lane, Root, position, type_of
+from llfp.kernel.simulation.lanes import (
+    CONSTANT,
+    UNSIGNED,
+    Address,
+    Bit,
+    Expression,
+    Integer,
+    Lane,
+    Lanes,
+    Root,
+    UnprovedError,
+    position,
+    type_of,
+)
 from llfp.kernel.simulation.machine import Machine
 from llfp.kernel.simulation.memory import changes
 from llfp.kernel.simulation.merging import Merger
 from llfp.kernel.simulation.operations import is_tame
 from llfp.kernel.simulation.plans import Cell, Plan, Recipe
+from llfp.kernel.simulation.progressions import Step
 from llfp.kernel.simulation.state import Location, Pair, State
 from llfp.solver.facts import literals
 from llfp.solver.polynomials import (
     AT_LEAST,
+    CHOICE,
     ONE,
     ZERO,
     Polynomial,
@@ -33,13 +50,15 @@ from llfp.solver.polynomials import (
     floor,
     is_zero,
     unknowns_of,
+    within,
 )
 from llfp.tactics.fingerprints import Fingerprints
 from llfp.tactics.loop_summaries import Summary
-from llfp.terms.bits import all_
+from llfp.terms.bits import all_, any_
 from llfp.terms.term import FALSE, TRUE, Term
 
 _MOST_CASES = _MOST_EQUALS = 2
+_MOST_UNROLLED, _FORK, _WIDE = 2600, 20, 64
 _AGE = attrgetter("serial")
 
 
@@ -72,8 +91,9 @@ def _margins(stays: Term) -> Iterator[tuple[Polynomial, bool]]:
 
 
 class Alignment:
-    def __init__(self, source: Machine, target: Machine) -> None:
+    def __init__(self, source: Machine, target: Machine, unrolls: bool = False) -> None:
         self._source, self._target = source, target
+        self._laps_left, self._unrolled = _MOST_UNROLLED if unrolls else None, set[Loop]()
         self._summaries: dict[Loop, Summary] = {}
         self._fingerprints = Fingerprints()
 
@@ -95,14 +115,39 @@ class Alignment:
                 found.setdefault((root, writes, stride), _Stream(root, writes, stride, [])).offsets.append(now(offset))
         return list(found.values())
 
+    def unrolls(self, state: State) -> bool:
+        """Only a loop whose test is on constants."""
+        if self._laps_left is None:
+            return False
+        assert state.target.block
+        loop, summary = self._target.program.loops[state.target.block], self._summary(state, False)
+        if self._unrolled and loop not in self._unrolled and loop.depth == 1 and not loop.children:
+            return False  # a remainder runs in step
+        now, margins = summary.at(state.target.registers), (e for stays in summary.stays for e, _ in _margins(stays))
+        left = [
+            (now(each).value, summary.growth(each).value) for each in margins if summary.is_over(each.linear.unknowns)
+        ]
+        self._laps_left -= _FORK if any(map(depends_on_data, summary.stays)) else 1
+        if not any(value is not None and step and abs(value // step) <= self._laps_left for value, step in left):
+            if not self._unrolled:  # it would only fail as it did before
+                raise UnprovedError("a loop is too long to be followed to its end")
+            return False
+        self._unrolled.add(loop)
+        return True
+
     def cases(self, state: State) -> Sequence[Term]:
         """Tests from before the loop on which accesses in it depend, as they would be after unswitching."""
         program, block = self._target.program, state.target.block
         assert block
         loop = program.loops[block]
+        summary = self._summary(state, False)
+        starts = (position(state.target.registers[name][place]) for name, place in summary.steps)
+        chosen = (atom for each in starts if each for atom, _ in each.linear.items if atom.kind == CHOICE)
+        if tests := {each.condition: None for each in chosen if each.is_data}:  # where a search has stopped
+            return list(tests)[:_MOST_CASES]
         if loop.children or not (len(loop.blocks) > 1 or any(each.call for each in program.instructions(loop))):
             return []
-        names = (name for name in program.live[block] if name not in self._summary(state, False).variables)
+        names = (name for name in program.live[block] if name not in summary.variables)
         used = {name for each in program.instructions(loop) for name in names_read(each)}
         bits = (
             lane for name in names if name in used for lane in state.target.registers[name] if isinstance(lane, Bit)
@@ -201,15 +246,29 @@ class Alignment:
 
     def invariants(self, state: State, counter: Polynomial) -> Sequence[tuple[object, Term]]:
         summary, registers = self._summary(state, False), state.target.registers
-        now, before = summary.at(registers), Substitution({atom_of(counter): counter - 1})
-        found: list[Term] = []
-        for margin, is_exact in (each for stays in summary.stays for each in _margins(stays)):
-            if summary.is_over(margin.linear.unknowns):
+        before, found = Substitution({atom_of(counter): counter - 1}), list[Term]()
+        margins = [e for stays in summary.stays for e in _margins(stays) if summary.is_over(e[0].linear.unknowns)]
+        # A limit that may have its top bit set is compared without a sign.
+        slots = summary.registers.slots.items()
+        compared = {name for atom, (name, _) in slots if any(atom in each.linear.unknowns for each, _ in margins)}
+        limits = {name: lanes for name, lanes in registers.items() if name not in summary.variables}
+        unsigned: dict[str, Lanes] = {
+            name: [Integer(lane.width, Arithmetic(state.facts).read(lane, UNSIGNED))]
+            for name, (lane, *_) in limits.items()
+            if name in compared and isinstance(lane, Integer) and not state.facts.holds(at_least(lane.value))
+        }
+        for now in (summary.at(registers), *[summary.at(registers | unsigned)] * bool(unsigned)):
+            for margin, is_exact in margins:
                 value = now(margin)
                 if is_exact:
                     found.append(at_least(value if (value - before(value)).limits[1] <= 0 else -value))
                 else:
                     found += at_least(before(value), 1), is_zero(counter) | at_least(before(value), 1)
+        # A wide counter may be kept from wrapping only by what the source does with it.
+        counters = self._summary(state, True).steps if unsigned or not margins else {}
+        for lane in (state.source.registers[name][place] for name, place in counters):
+            if isinstance(lane, Integer) and lane.width == _WIDE:
+                found.append(within(lane.value, -1 << _WIDE - 1, (1 << _WIDE - 1) - 1))
         return [*enumerate(found), *self._bounds_of_tallies(state)]
 
     def _bounds_of_tallies(self, state: State) -> Iterator[tuple[object, Term]]:
@@ -239,19 +298,26 @@ class Alignment:
         source_now, target_now = ours.at(state.source.registers), theirs.at(state.target.registers)
         source_steps = {slot: source_now(step) * laps for slot, step in ours.steps.items()}
         target_steps = {slot: target_now(step) for slot, step in theirs.steps.items()}
+        used = (
+            lanes
+            for name, lanes in state.target.registers.items()
+            if name in theirs.registers.keys() - {*theirs.variables}
+        )
+        excuses = any_(lane.poison for lanes in used for lane in lanes if isinstance(lane, Expression)), FALSE
         defined = {
-            (name, place)
+            (name, place): excuse
             for name in theirs.variables
             for place, lane in enumerate(state.target.registers[name])
-            if ("defined", name) not in refuted and not isinstance(lane, Expression)
+            for excuse in excuses[(name, place) in theirs.steps :]
+            if ("defined", name, excuse) not in refuted and not isinstance(lane, Expression)
         }
         recipes: dict[Slot | Location, Recipe] = {}
         for subject in self._subjects(merger):
-            used = set() if isinstance(subject, Location) else {each.result for each in recipes.values()}
+            taken = set() if isinstance(subject, Location) else {each.result for each in recipes.values()}
             options = (
                 each for each in self._recipes(merger, subject) if ("recipe", subject, each.result) not in refuted
             )
-            if ranked := sorted(options, key=lambda each: each.result in used):
+            if ranked := sorted(options, key=lambda each: each.result in taken):
                 recipes[subject] = ranked[0]
         cells = [
             each for each in self._cells(merger, counter) if ("cell", each.location.root, each.value) not in refuted
@@ -265,7 +331,38 @@ class Alignment:
             if isinstance(lane, Expression) and is_tame(lane) and ("tame", name) not in refuted
             if all(isinstance(e := p.target.registers[name][place], Expression) and is_tame(e) for p in merger.paths)
         }
-        return Plan(laps, target_steps, source_steps, recipes, cells, defined, tame, settles_at_latch=is_counted)
+        numbers = {
+            (name, place)
+            for name in theirs.variables
+            for place, lane in enumerate(theirs.upcoming[name])
+            if isinstance(lane, Expression) and is_extremum(lane) and len(theirs.upcoming[name]) > 1
+            if ("numbers",) not in refuted
+        }
+        counters = {slot: step for slot, step in self._counters(state) if ("counter", slot[0]) not in refuted}
+        return Plan(laps, target_steps, source_steps, recipes, cells, defined, tame, numbers, counters, is_counted)
+
+    def _counters(self, state: State) -> Iterator[tuple[Slot, Step]]:
+        """The lanes of the vectors to which the loop only adds floats from before it."""
+        summary, registers = self._summary(state, False), state.target.registers
+        outside = {
+            symbol: lane
+            for name, symbols in summary.registers.items()
+            if name in registers and name not in summary.variables
+            for symbol, lane in zip(symbols, registers[name], strict=True)
+            if isinstance(lane, Expression)
+        }
+        for name in (each for each in summary.variables if len(registers[each]) > 1):
+            for place, node in enumerate(summary.upcoming[name]):
+                addends, flags = list[tuple[Expression, int]](), frozenset[str]()
+                while isinstance(node, Expression) and node.name in ("fadd", "fsub") and "reassoc" in node.flags:
+                    is_swapped = node.name == "fadd" and (node.args[0] in outside or node.args[0].name == CONSTANT)
+                    rest, added = node.args[::-1] if is_swapped else node.args
+                    if added not in outside and added.name != CONSTANT:
+                        break
+                    addends.append((outside.get(added, added), -1 if node.name == "fsub" else 1))
+                    node, flags = rest, flags | node.flags
+                if addends and node is summary.registers[name][place]:
+                    yield (name, place), Step(tuple(addends), flags)
 
     def _subjects(self, merger: Merger) -> Iterator[Slot | Location]:
         """The source's values that are no counters, and the places where it stores what the target may only keep."""
@@ -299,15 +396,22 @@ class Alignment:
                 [p.source.registers[name][place] for p in merger.paths],
             )
             upcoming = ours.upcoming[name][place]
-        found: list[tuple[Recipe, Lane]] = []
+        found, counters = list[tuple[Recipe, Lane]](), dict(self._counters(state))
         for recipe in self._reductions(state):
             if self._target.program.definitions[recipe.result[0]].type == type_:
                 found.append((recipe, theirs.upcoming[recipe.renamed[0][1]][0]))
-        for name in theirs.variables:
-            for place, lane in reversed(list(enumerate(registers[name]))):
-                is_free = (name, place) not in theirs.steps and type_of(lane) == type_
-                if is_free and (firsts is None or self._starts_alike(merger, firsts, (name, place))):
-                    found.append((Recipe((name, place)), theirs.upcoming[name][place]))
+        is_vector = any(len(each) > 1 for each in ours.upcoming.values())
+        free = [
+            (name, place)
+            for name in theirs.variables
+            for place, lane in enumerate(registers[name])
+            if (name, place) not in theirs.steps and type_of(lane) == type_
+            if place == (0 if (name, 0) in counters else len(registers[name]) - 1) or is_vector
+        ]
+        alike = [each for each in free if firsts is None or self._starts_alike(merger, firsts, each)]
+        # A counter's start may be written in another way.
+        for name, place in alike or (each for each in free if each in counters or len(registers[each[0]]) == 1):
+            found.append((Recipe((name, place)), theirs.upcoming[name][place]))
         return [each for each, _ in sorted(found, key=lambda each: -_likeness(upcoming, each[1]))]
 
     def _starts_alike(self, merger: Merger, firsts: list[Lane], slot: Slot) -> bool:
@@ -337,7 +441,9 @@ class Alignment:
             exits = program.successors(exits[0])
         for each in (one for block in exits for one in block.instructions[:-1] if one.name):
             reads, op = names_read(each), self._target.decoded.get(each)
-            if each.opcode == "phi":
+            if each.opcode == "select" and len(reads) == 3 and renamed.get(reads[2]) == reads[1]:
+                renamed[each.name or ""] = reads[1]  # after a NaN, a minimum is taken as it was before the iteration
+            elif each.opcode == "phi":
                 renamed.update(
                     (each.name or "", renamed[name]) for name in reads if len(each.operands) == 1 and name in renamed
                 )

@@ -39,6 +39,7 @@ class Data(Enum):
     SPECIAL = auto()
     """With zeros of both signs, infinities and signalling NaNs."""
     POISON = auto()
+    SIGNALLING_ARGUMENTS = auto()
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,8 @@ class Trial:
         f, draw = type_.format, self._random(place)
         if self.data is Data.ROUNDED:
             return f.to_stored(_rounded(f, draw))
+        if self.data is Data.SIGNALLING_ARGUMENTS:
+            return f.to_stored(f.infinity | 1)
         # A power of two divides exactly.
         first = {0: 2, 1: 4, 2: -2}.get(self.seed, draw.randint(-4, 4))
         return f.to_stored(_whole(f, _TIE if self.data is Data.TIED else first))
@@ -216,6 +219,7 @@ class Plan:
             return [(first[0], None)]
         early = [*first, Data.MIXED, Data.QUIET_NANS, Data.TIED]
         late = [Data.SPARSE, Data.RISING, Data.RISING, Data.SPECIAL, Data.POISON, Data.SPECIAL]
+        late += [Data.SIGNALLING_ARGUMENTS, Data.POISON] * 2
         late += [Data.ROUNDED if self._is_licensed else Data.POSITIVE]
         late += (
             [Data.SPARSE, Data.QUIET_NANS, Data.SPARSE, first[1]] * _REPEATS * bool(self._steps)

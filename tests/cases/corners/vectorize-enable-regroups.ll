@@ -1,5 +1,5 @@
-; EXPECT: correct allowed unknown unsupported
-; WHY: The vectorizer takes llvm.loop.vectorize.enable as leave to regroup a sum.
+; EXPECT: incorrect
+; WHY: The vectorizer takes llvm.loop.vectorize.enable as leave to regroup a sum, but LangRef makes it only a hint.
 define float @src(float noundef %x, float noundef %y) {
   br label %l
 l:

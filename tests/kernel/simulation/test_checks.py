@@ -12,7 +12,10 @@ from llfp.errors import UnsupportedError
 from llfp.kernel.proof import Proof, simulation
 from llfp.kernel.sides import Goal
 from llfp.kernel.simulation.foresight import Count
+from llfp.kernel.simulation.lanes import Expression
 from llfp.kernel.simulation.plans import Cell, Recipe
+from llfp.kernel.simulation.progressions import Step
+from llfp.kernel.simulation.state import Pair
 from llfp.solver.ladder import Ladder
 from llfp.solver.polynomials import ZERO, at_least, flag, is_zero, number
 from llfp.tactics.alignment import Alignment
@@ -381,7 +384,7 @@ class Lying:
 
     def __init__(self, seed, source, target):
         self.random, self.honest, self.machines = Random(seed), Alignment(source, target), (source, target)
-        self.rate = [0.1, 0.3, 0.6][seed % 3]
+        self.rate, self.unrolled = [0.1, 0.3, 0.6][seed % 3], 0
 
     def _either(self, true, *lies):
         return self.random.choice(lies) if lies and self.random.random() < self.rate else true
@@ -396,12 +399,24 @@ class Lying:
         names = (each.name for each in program.phis[side.block] if each.name in program.live[side.block])
         return [(name, place) for name in names for place in range(len(side.registers[name]))]
 
+    def unrolls(self, state):
+        self.unrolled += 1
+        return self.unrolled < 40 and self._either(False, False, True)
+
+    def equals(self, state):
+        ours, theirs = (
+            [lane for lanes in side.registers.values() for lane in lanes if isinstance(lane, Expression)]
+            for side in (state.source, state.target)
+        )
+        lies = [[Pair(a, b)] for a in ours for b in theirs if a.type == b.type]
+        return self._either(self.honest.equals(state), *lies)
+
     def cases(self, state):
         return self._either(self.honest.cases(state), [], [FALSE], [flag()])
 
     def laps(self, state, around):
         laps = self.honest.laps(state, around)
-        return self._either(laps, 1, 1, 2, 4, None) if laps else self._either(1, None, 2)
+        return self._either(laps, 1, 1, 2, 4, None, -1) if laps else self._either(1, None, 2)
 
     def count(self, state, loop):
         laps, steps = self.honest.count(state, loop) or Count(number(3), {})
@@ -420,6 +435,8 @@ class Lying:
         recipes = {
             each: self._either(plan.recipes.get(each), None, *map(Recipe, anything)) for each in [*plan.recipes, *ours]
         }
+        floats = [lane for lanes in state.target.registers.values() for lane in lanes if isinstance(lane, Expression)]
+        steps = [Step(((each, 1),) * times, frozenset(["reassoc"])) for each in floats for times in (1, 2)]
         cells = [Cell(place, slot) for place in places for slot in anything]
         if self._either(False, False, False, True):
             plan = plan._replace(laps=0, source_steps={}, settles_at_latch=False)  # the source stands still
@@ -429,7 +446,11 @@ class Lying:
             target_steps=self._steps(plan.target_steps, *theirs),
             recipes={subject: recipe for subject, recipe in recipes.items() if recipe},
             cells=self._either(plan.cells, [], *([*plan.cells, each] for each in cells)),
-            defined=self._either(plan.defined, set(theirs)),
+            defined=self._either(
+                plan.defined, *(dict.fromkeys(theirs, each) for each in (FALSE, at_least(counter, 1)))
+            ),
+            numbers=self._either(plan.numbers, set(theirs)),
+            counters=self._either(plan.counters, *(dict.fromkeys(theirs, each) for each in steps)),
             tame=self._either(plan.tame, set(theirs)),
             settles_at_latch=plan.laps > 0 and self._either(plan.settles_at_latch, not plan.settles_at_latch),
         )

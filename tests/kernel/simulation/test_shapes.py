@@ -161,6 +161,39 @@ SHAPES = {
         reducing("s = a[i] > s ? a[i] : s"), VECTORISE, "reduce.fmax",
         (r"reduce\.fmax(.v4f32\(<4 x float> %)", r"reduce.fmin\1"), "-ffast-math", "allowed",
     ),
+    "maximum that stops at a NaN": Shape(
+        reducing("s = __builtin_fmaxf(s, a[i])", "-9"), INTERLEAVE, "fcmp uno", ("fcmp uno", "fcmp false")
+    ),
+    "float counter": Shape(
+        "float f(float *a, float d, int n) { float x = 1; for (int i = 0; i < n; i++) a[i] = x, x += d; return x; }",
+        INTERLEAVE, "%induction", (r"(fmul fast .* splat \(float) 2.0+e\+00", r"\1 3.0"), "-ffast-math", "allowed",
+    ),
+    "float counter with an inexact step": Shape(
+        "void f(float *a, int n) { float x = 0; for (int i = 0; i < n; i++) { a[i] *= x; x += «0.1f|0.11f»; } }",
+        VECTORISE, "vec.ind", None, "-ffast-math", "allowed",
+    ),
+    "speculated load": Shape(
+        "float a[64], b[64], c[64]; void f(void) { for (int i = 0; i < 64; i++) if (b[i] «>|<» 0) a[i] = c[i]; }",
+        VECTORISE, "masked.store",
+    ),
+    "stored pointer": Shape(
+        "float *last; void f(float *a, int n) { last = a «|+ 1»; for (int i = 0; i < n; i++) a[i] += 1; }",
+        VECTORISE, "fadd <4 x",
+    ),
+    "stride from memory": Shape(
+        "void f(float *a, int *p, int n) { int k = *p; for (int i = 0; i < n; i++) a[i * k] += 1; }",
+        VECTORISE, "ident.check", (r"(ident.check = .*), 1", r"\1, 2"),
+    ),
+    "values that are kept for two iterations": Shape(
+        over("a[i + 2] = a[i] «+|-» a[i + 1] + a[i + 3]", "float *a"), "-O2", r"\.pre",
+    ),
+    "unrolled outer loop": Shape(
+        "void f(float a[][99], int m, int n) {"
+        " for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) a[i][j] = «0|1»; }", "-O3", "(?s)memset.*memset",
+    ),
+    "store of what was there": Shape(
+        over("float x = a[i]; if (c) x *= 3; else x = «x|-x»; a[i] = x", "float *a, int c"), "-O3", "fmul <8 x",
+    ),
     "strict loop": Shape(MAP, UNROLL, r"\.epil", ("round.dynamic", "round.upward"), STRICT),
     "strict sum": Shape(SUM, UNROLL, r"\.epil", ("constrained.fadd", "constrained.fsub"), STRICT),
     "whole pipeline": Shape(over("a[i] = a[i] «+|-» 3 * b[i]", "double *a, double *b"), "-O2", "<4 x double>"),
@@ -201,7 +234,15 @@ def test_regrouping_without_its_flag_is_refuted(step):
     assert (result.verdict, result.method) == ("incorrect", "running"), result.reason
 
 
+@pytest.mark.parametrize(("flags", "verdict"), [(REGROUP, "allowed"), ("", "incorrect")])
+def test_a_small_nest_that_is_interchanged_is_followed_to_its_end(flags, verdict):
+    nest = "for (int i = 0; i < 9; i++) for (int j = 0; j < 9; j++)"
+    kernel = "float f(float a[9][9]) {{ float s = 0; " + nest + " s += {}; return s; }}"
+    source, target = (sides(kernel.format(each), "-passes=verify", flags)[0] for each in ("a[j][i]", "a[i][j]"))
+    assert decided(source, target).verdict == verdict
+
+
 def test_the_scopes_of_a_versioned_loop_in_a_nest_are_read_for_one_entry():
     nest = over("for (int j = 0; j < n; j++) a[i * n + j] += b[j]", "float *a, float *b")
     result = decided(*sides(nest, VECTORISE))
-    assert result.verdict == "correct" and "the scopes of a versioned loop read for one entry" in result.reason
+    assert result.verdict == "correct" and "read as speaking of one entry" in result.notes[0]

@@ -47,6 +47,8 @@ _FIELDS = Table(
         externally_initialized hidden linkage local_unnamed_addr protected section thread_local type unnamed_addr
     """
 )
+_HINTS = ("llvm.loop.vectorize.enable", "llvm.loop.vectorize.width")
+"""LangRef gives them no licence, though the vectorizer takes one."""
 _OF_SYMBOLS = Table(inert="func_sanitize kcfi_type type")
 _OF_MODULES = Table(
     inert="""
@@ -132,7 +134,8 @@ def _of_metadata(function: Function, instruction: Instruction) -> Iterator[str]:
             is_understood &= _has_an_error(instruction, function)
         if not is_understood:
             yield f"!{kind}"
-    yield from (name for name, _ in loop_properties(module, instruction) if not metadata.LOOP.ignores(name))
+    properties = (name for name, _ in loop_properties(module, instruction))
+    yield from (name for name in properties if not (metadata.LOOP.ignores(name) or name in _HINTS))
 
 
 def _mismatches(site: Call, name: str, module: Module) -> Iterator[str]:

@@ -175,6 +175,8 @@ class Arithmetic:
 
     def select(self, test: Bit, a: Integer, b: Integer) -> Integer:
         poison = test.poison | ite(test.holds, a.poison, b.poison)
+        if (a.fits | b.fits) & SIGNED and not a.fits & b.fits:  # a counter is easier to read before it is chosen
+            a, b = (Integer(a.width, self.read(each, SIGNED), fits=SIGNED) for each in (a, b))
         return Integer(a.width, choose(test.holds, a.value, b.value), poison, a.fits & b.fits)
 
     def moved(self, base: Address, steps: Sequence[tuple[Integer, int]], flags: Flags, is_source: bool) -> Address:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 
 from llfp.errors import UnsupportedError
 from llfp.ir.analysis.cfg import Loop
 from llfp.kernel.simulation import memory
 from llfp.kernel.simulation.arithmetic import Arithmetic
+from llfp.kernel.simulation.extrema import are_numbers, is_extremum
 from llfp.kernel.simulation.foresight import Slot, stepped
 from llfp.kernel.simulation.lanes import (
     REGROUPED,
@@ -28,10 +29,11 @@ from llfp.kernel.simulation.matching import Matcher, has_value
 from llfp.kernel.simulation.merging import Merger
 from llfp.kernel.simulation.operations import EXCLUSIONS, is_tame
 from llfp.kernel.simulation.plans import Plan, Recipe
+from llfp.kernel.simulation.progressions import MULTIPLIED, Real, as_written
 from llfp.kernel.simulation.regrouping import kind_of
 from llfp.kernel.simulation.state import Access, Iteration, Loaded, Location, Pair, State
 from llfp.solver.polynomials import ZERO, Atom, Polynomial, Substitution, atom_of, unknowns_of
-from llfp.terms.bits import all_
+from llfp.terms.bits import all_, any_
 from llfp.terms.term import FALSE, TRUE, Term
 
 Values = Mapping[Atom, Polynomial]
@@ -53,7 +55,11 @@ class Cut:
         self.returning: list[State] = []
         if self._target.program.has_events(self.loop):
             state.epoch = object()
+        self._expected: dict[Slot, Real] = {}
         self._vary(self._target, plan.target_steps)
+        numbers = self._floats(state, plan.numbers)
+        for each in numbers:
+            each.is_number = ~any_(one.poison for one in numbers)
         self._vary(self._source, plan.source_steps)
         state.source.laps[self.source_loop] = 0
 
@@ -65,6 +71,12 @@ class Cut:
             if each.name and each.name in machine.program.live[header]
         ]
 
+    def _floats(self, state: State, slots: Set[Slot]) -> list[Expression]:
+        """Those of the target's variables."""
+        names = self._variables(self._target)
+        lanes = (state.target.registers[name][place] for name, place in sorted(slots) if name in names)
+        return [each for each in lanes if isinstance(each, Expression)]
+
     def _vary(self, machine: Machine, steps: Mapping[Slot, Polynomial]) -> None:
         registers = self.state.side(machine.is_source).registers
         for name in self._variables(machine):
@@ -75,9 +87,14 @@ class Cut:
                     raise UnprovedError("a step depends on the iteration")
                 lanes[place] = lane = stepped(first, step and step * self._counter)
                 if not machine.is_source and (name, place) in self.plan.defined:
-                    lane.poison = FALSE
+                    if atom_of(self._counter) in unknowns_of(excuse := self.plan.defined[name, place]):
+                        raise UnprovedError("a condition depends on the iteration")
+                    lane.poison &= excuse
                 if not machine.is_source and isinstance(lane, Expression):
                     lane.is_tame = (name, place) in self.plan.tame
+                    if (added := self.plan.counters.get((name, place))) and isinstance(first, Expression):
+                        self._expected[name, place] = self._matcher.reals.start(lane, first, added, self._counter)
+                        self.state.counters += (lane,)
                 if not machine.is_source and step is None and isinstance(lane, Integer):
                     self._forgotten[atom_of(lane.value)] = name, place
 
@@ -114,7 +131,7 @@ class Cut:
         state = self.state
         for subject, recipe in self.plan.recipes.items():
             lane = self._cooked(state, state.target.registers, recipe)
-            if recipe.instructions and isinstance(lane, Expression) and kind_of(lane):
+            if isinstance(lane, Expression) and _is_regrouped(recipe, lane):
                 promised, lane = lane.flags & EXCLUSIONS, Expression(Operator(REGROUPED, lane.type), (lane,))
                 starts = (self._held(path, subject) for path, _ in paths)
                 lane.is_own = True
@@ -184,13 +201,15 @@ class Cut:
                     "a value that the target keeps may not be the one in memory",
                     ("cell", cell.location.root, cell.value),
                 )
-        by_name: dict[str, list[Term]] = {}
-        for name, place in plan.defined:
-            by_name.setdefault(name, []).append(~registers[name][place].poison)
-        failed = [("defined", name) for name, claims in by_name.items() if not state.facts.holds(all_(claims))]
+        by_name: dict[tuple[str, Term], list[Term]] = {}
+        for (name, place), excuse in plan.defined.items():
+            by_name.setdefault((name, excuse), []).append(excuse | ~registers[name][place].poison)
+        failed: list[object] = [("defined", *key) for key, each in by_name.items() if not state.facts.holds(all_(each))]
         for name, place in plan.tame:
             if not (isinstance(held := registers[name][place], Expression) and is_tame(held)):
                 failed.append(("tame", name))
+        if plan.numbers and not state.facts.holds(are_numbers(state, self._floats(state, plan.numbers))):
+            raise UnprovedError("a minimum or a maximum may meet a NaN", ("numbers",))
         if failed:
             raise UnprovedError("a variable of the target may be poison, or not finite", *failed)
         for subject, recipe in plan.recipes.items():
@@ -200,7 +219,10 @@ class Cut:
             is_variable = isinstance(subject, Location) or subject[0] in self._variables(self._source)
             if ours is None or type_of(ours) != type_of(theirs) or not (is_fixed and is_variable):
                 raise UnprovedError("a variable of the source has no counterpart", claim)
-            state.pairs.append(Pair(ours, theirs, TRUE, claim, may_start_regrouping=bool(recipe.instructions)))
+            if path is not None and recipe.result in self._expected and isinstance(theirs, Expression):
+                theirs = as_written(theirs, ours)  # its flags are compared with the source's in the loop
+                self._matcher.lemmas.provisos[MULTIPLIED] = None
+            state.pairs.append(Pair(ours, theirs, TRUE, claim, may_start_regrouping=_is_regrouped(recipe, theirs)))
         self._matcher.prove_pairs(state)
 
     def come_back(self, state: State) -> None:
@@ -221,6 +243,9 @@ class Cut:
                         claims.append(FALSE)
             if not state.facts.holds(all_(claims)):
                 raise UnprovedError("a counter may not grow by a fixed step")
+        for slot, expected in self._expected.items():
+            if not self._matcher.reals.has_reached(self._floats(state, {slot})[0], expected, state.facts):
+                raise UnprovedError("a counter may not grow by a fixed step", ("counter", slot[0]))
         instance = self._instance(state, values)
         if failed := [name for name, each in self._invariants if not state.facts.holds(instance.condition(each))]:
             raise UnprovedError("a bound may not hold in the next iteration", *(("invariant", each) for each in failed))
@@ -249,6 +274,11 @@ class Cut:
             for name, lanes in state.source.registers.items():
                 if old in lanes:
                     state.source.registers[name] = [new if each is old else each for each in lanes]
+
+
+def _is_regrouped(recipe: Recipe, made: Lane) -> bool:
+    """Whether the source's variable is only a regrouping of what the recipe has made, and not that very value."""
+    return bool(recipe.instructions and isinstance(made, Expression) and kind_of(made) and not is_extremum(made))
 
 
 def _further(lane: Lane, step: Polynomial) -> Lane:

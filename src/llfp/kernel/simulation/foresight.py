@@ -4,6 +4,7 @@ A load that is hoisted out of a loop is defined because the first iteration make
 overlap means what it should because the last iteration accesses their ends.
 """
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -21,7 +22,7 @@ from llfp.terms.term import FALSE
 
 Slot = tuple[str, int]
 """A register, and one of its lanes."""
-_SHORT, _MOST_BLOCKS = 16, 2000
+_SHORT, _MOST_BLOCKS, _NARROWEST, _WIDEST = 16, 2000, 2, 64
 
 
 class Count(NamedTuple):
@@ -51,10 +52,13 @@ class Foresight:
     def look_into(self, state: State, loop: Loop) -> None:
         """The source is at the header."""
         ahead, self._budget = state.copy(), _MOST_BLOCKS
+        # A vector loop that gives up has read elements that the source is yet to come to.
+        read = Counter(each.location.root for each in state.target.accesses[state.checked :] if not each.writes)
+        lanes = max(read.values(), default=0)
         ahead.forget_memory()
         ahead.looks_ahead, ahead.learnt, ahead.made, ahead.operands = True, [], {}, {}
         with suppress(UnprovedError):
-            self._visit(ahead, loop)
+            self._visit(ahead, loop, min(lanes, _WIDEST) if lanes >= _NARROWEST else 0)
         for guard, fact in ahead.learnt:
             state.facts.assume_where(guard, fact)
         state.source.accesses += ahead.source.accesses
@@ -74,21 +78,20 @@ class Foresight:
             after.source.previous, after.facts = way.source.previous, way.facts
         return found
 
-    def _visit(self, state: State, loop: Loop) -> None:
+    def _visit(self, state: State, loop: Loop, lanes: int = 0) -> None:
+        """The first iteration, so many from there, and perhaps the last."""
         self._iterate(state.copy(), loop, visits=True)
         if not (count := self._count(state, loop)):
             return
         last = count.laps.value
-        if last is not None and last <= _SHORT and not loop.children:
-            wanted = list(map(number, range(1, last + 1)))
-        elif self._to_the_end:
+        is_short = last is not None and last <= _SHORT
+        wanted = [] if loop.children else list(map(number, range(1, (last or 0) + 1 if is_short else lanes)))
+        if self._to_the_end and (loop.children or not is_short):
             tests_first = any(each not in self._program.members[loop] for each in self._program.successors(loop.header))
-            wanted = [count.laps - int(tests_first and loop.header not in loop.latches)]
-        else:
-            return
-        for laps in wanted if self._goes_round(state, loop, count) else ():
+            wanted.append(count.laps - int(tests_first and loop.header not in loop.latches))
+        for laps in wanted if wanted and self._goes_round(state, loop, count) else ():
             later = self._at(state, loop, count.steps, laps)
-            later.take(later.facts.simplified(at_least(laps)))
+            later.take(later.facts.simplified(at_least(laps) & at_least(count.laps - laps)))
             self._iterate(later, loop, visits=True)
 
     def _at(self, state: State, loop: Loop, steps: Mapping[Slot, Polynomial], laps: Polynomial) -> State:

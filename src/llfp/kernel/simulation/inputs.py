@@ -7,7 +7,7 @@ from llfp.ir.layout import layout_of
 from llfp.ir.model import Attributes
 from llfp.ir.types import scalar_of
 from llfp.kernel.sides import Goal
-from llfp.kernel.simulation.lanes import NULL, Address, Lanes, Root, any_value
+from llfp.kernel.simulation.lanes import NULL, Address, Expression, Lanes, Root, any_value
 from llfp.kernel.simulation.machine import lane_count
 from llfp.kernel.simulation.state import State
 from llfp.solver.polynomials import ZERO, at_least, flag, is_zero, number, remainder, unknown
@@ -40,6 +40,8 @@ def arguments(goal: Goal, state: State, may_escape: bool) -> list[Lanes]:
         marks, type_ = parameter.attributes, scalar_of(parameter.type)
         count = lane_count(parameter.type)
         found.append([any_value(type_, FALSE if "noundef" in marks else flag(), is_data=False) for _ in range(count)])
+        for value in (each for each in found[-1] if isinstance(each, Expression)):
+            value.is_number = ~value.poison if "nan" in marks.get("nofpclass", "").split() else FALSE
         for pointer in (each for each in found[-1] if isinstance(each, Address)):
             root = pointer.root
             root.parameter, root.is_restricted, root.may_escape = place, "noalias" in marks, may_escape

@@ -118,6 +118,8 @@ class Expression:
         """Whether all executions on these operands give one result."""
         self.is_tame = False
         """Whether it is known to be finite or poison, though no flag of its own says so."""
+        self.is_number = FALSE
+        """A condition under which a leaf is no NaN."""
 
     @cached_property
     def poison(self) -> Term:

@@ -4,13 +4,16 @@ from collections.abc import Callable, Iterable, Sequence
 
 from llfp.ir.analysis.operations import OPCODES
 from llfp.ir.analysis.reachability import reachable
+from llfp.ir.attributes import declared_denormal_modes
 from llfp.ir.model import Function, Scalar
 from llfp.ir.opcodes import FLOAT_BINARY
 from llfp.ir.reader.module import parse
 from llfp.ir.spelling import print_attributes, print_flags, print_value
 from llfp.ir.types import FloatType
+from llfp.kernel.simulation import extrema
 from llfp.kernel.simulation.lanes import CONSTANT, POISON, REGROUPED, Bit, Expression, Operator
 from llfp.kernel.simulation.operations import bits_of
+from llfp.kernel.simulation.state import Pair, State
 from llfp.solver.facts import Facts
 from llfp.terms.term import FALSE, TRUE
 
@@ -131,6 +134,12 @@ class Lemmas:
         """The `nofpclass` of the source's parameters."""
         self.provisos: dict[str, None] = {}
 
+    def is_reordered(self, state: State, pair: Pair) -> bool:
+        """Whether it is one minimum or maximum in two orders."""
+        flushes = set(declared_denormal_modes(self._source.attributes)) - {"", "ieee"}
+        plain = _Writer(state.facts, state.proved, state.same).plain
+        return not flushes and extrema.is_reordered(state, pair, plain)
+
     def holds(
         self, facts: Facts, proved: Replacements, same: Replacements, outputs: Outputs, calls: Sequence[Expression] = ()
     ) -> bool:
@@ -162,9 +171,7 @@ class Lemmas:
         if is_strict and any(opens(each) and each.name.startswith(("@", "experimental.")) for each in nodes):
             return False
         bodies = writer.body(ours, calls, True, opens), writer.body(theirs, (), False, opens)
-        parameters = ", ".join(
-            f"{each.type} {self._marks(writer, each)} {name}" for each, name in writer.inputs.items()
-        )
+        parameters = ", ".join(f"{each.type} {self._marks(each)} {name}" for each, name in writer.inputs.items())
         modes = {name: value for name, value in self._source.attributes.items() if "denormal" in name}
         header = f"({parameters}) {print_attributes(modes)}"
         definitions = (
@@ -177,7 +184,8 @@ class Lemmas:
         self.provisos.update(dict.fromkeys(self._known[text] or ()))
         return self._known[text] is not None
 
-    def _marks(self, writer: _Writer, node: Expression) -> str:
+    def _marks(self, node: Expression) -> str:
         excluded = {word for flag, word in (("nnan", "nan"), ("ninf", "inf")) if flag in node.flags or node.is_tame}
         words = self.classes.get(node) or " ".join(sorted(excluded) if isinstance(node.type, FloatType) else ())
-        return f"nofpclass({words})" if words else ""
+        is_defined = node in self.classes and node.poison is FALSE
+        return "noundef " * is_defined + f"nofpclass({words})" * bool(words)

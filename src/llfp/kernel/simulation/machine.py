@@ -15,6 +15,7 @@ from llfp.ir.types import POINTER, ArrayType, FloatType, IntType, StructType, Ty
 from llfp.kernel.simulation import arithmetic, memory
 from llfp.kernel.simulation.arithmetic import NO_FLAGS, Arithmetic, Flags, as_integer, bits_of
 from llfp.kernel.simulation.decoding import INTEGER_BINARY, MASKED, REDUCTIONS, WITH_OVERFLOW, Decoded
+from llfp.kernel.simulation.extrema import MEET_SIGNALLING_NANS, are_numbers
 from llfp.kernel.simulation.idioms import ALIGNED, APART
 from llfp.kernel.simulation.lanes import (
     NULL,
@@ -173,8 +174,11 @@ class Machine:
 
     def _reduce(self, op: Decoded, lanes: Lanes) -> Lane:
         name, (total, *rest) = REDUCTIONS[op.name], lanes
-        if isinstance(total, Expression) and (not rest or (name[:3] in ("min", "max") and "nnan" not in op.flags)):
-            raise UnsupportedError("a reduction that may meet a NaN in any order")
+        if isinstance(total, Expression) and not rest:
+            raise UnsupportedError("a reduction of one lane")
+        if name in MEET_SIGNALLING_NANS and "nnan" not in op.flags and not self.is_source:
+            floats = (each for each in lanes if isinstance(each, Expression))
+            self.require(are_numbers(self.state, floats), "a reduction may meet a NaN in any order")
         for lane in rest:
             if isinstance(total, Expression) and isinstance(lane, Expression):
                 total = self.make(Operator(name, total.type), (total, lane), op.flags)

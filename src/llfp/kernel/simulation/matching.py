@@ -8,6 +8,7 @@ from llfp.kernel.simulation.decoding import ERRNO, STRICT
 from llfp.kernel.simulation.lanes import POISON, SPACE, Address, Bit, Expression, Integer, Lane, Operator, UnprovedError
 from llfp.kernel.simulation.lemmas import Lemmas
 from llfp.kernel.simulation.operations import PREDICATES
+from llfp.kernel.simulation.progressions import MULTIPLIED, Reals
 from llfp.kernel.simulation.regrouping import regroup
 from llfp.kernel.simulation.state import Pair, State
 from llfp.solver.polynomials import Polynomial, is_zero, remainder, without_multiples
@@ -47,7 +48,7 @@ def _own_nodes(state: State, root: Expression) -> list[Expression]:
 
 class Matcher:
     def __init__(self, lemmas: Lemmas) -> None:
-        self.lemmas = lemmas
+        self.lemmas, self.reals = lemmas, Reals()
 
     def prove_pairs(self, state: State, calls: Sequence[Expression] = ()) -> None:
         """Those that are waiting. `calls` are the source's that may set `errno`, and that the target lacks."""
@@ -57,7 +58,8 @@ class Matcher:
             if not isinstance(source, Expression):
                 self._prove_integers(state, pair)
             elif (source := state.proved.get(source, source)) is not target and source.name != POISON:
-                pair = pair._replace(source=source)
+                if self._is_in_any_order(state, pair := pair._replace(source=source)):
+                    continue
                 is_small = not pair.may_start_regrouping and len(_own_nodes(state, source)) <= _SMALL
                 if (parts := None if is_small else self._regrouped(state, pair)) is None:
                     left.append(pair)
@@ -72,6 +74,26 @@ class Matcher:
                 state.pairs += parts
         if state.pairs:
             self.prove_pairs(state)
+
+    def _is_in_any_order(self, state: State, pair: Pair) -> bool:
+        """Whether it needs no lemma, as a counter that is multiplied out or an extremum that no order changes."""
+        source, target = pair.source, pair.target
+        assert isinstance(source, Expression) and isinstance(target, Expression)
+        if self.reals.may_replace(source, target, state.facts):
+            self.lemmas.provisos[MULTIPLIED] = None
+            return True
+        if is_equal := self.lemmas.is_reordered(state, pair):
+            state.proved.update({source: target} if source.is_own and pair.guard is TRUE else {})
+        return is_equal
+
+    def counters_like(self, state: State, source: Expression) -> Iterator[Expression]:
+        """The target's values that may stand for a later value of a counter of the source."""
+        if self.reals.counters and self.reals.is_step(source):
+            made = (each for runs in state.made.values() for each in runs if each.name in ("fadd", "fsub"))
+            for each in (*state.counters, *made):
+                if each is not source and self.reals.may_replace(source, each, state.facts):
+                    self.lemmas.provisos[MULTIPLIED] = None
+                    yield each
 
     def try_pair(self, state: State, pair: Pair) -> None:
         """If it can be proved, the source's value is the target's from here on."""

@@ -1,6 +1,6 @@
 """Making expressions. The source follows the target: where it repeats an operation, it gets the target's result."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 
 from llfp.ir.types import I1, FloatType, IntType, Type
 from llfp.kernel.simulation.arithmetic import NO_FLAGS, Flags
@@ -37,9 +37,13 @@ def _is_determined(operator: Operator, args: tuple[Expression, ...], flags: Flag
 
 
 class Operations:
-    def __init__(self, find_equal: Callable[[State, Expression], Integer | Bit | None]) -> None:
-        """`find_equal` may give the target's value for an integer that the source computes from floats of its own."""
-        self._find_equal = find_equal
+    def __init__(
+        self,
+        find_equal: Callable[[State, Expression], Integer | Bit | None],
+        counters_like: Callable[[State, Expression], Iterable[Expression]],
+    ) -> None:
+        """These give the target's values for an integer that the source makes of its own floats, and for a counter."""
+        self._find_equal, self._counters_like = find_equal, counters_like
         self._interned: dict[Hashable, Expression] = {}
         self._tests: dict[Term, Expression] = {}
 
@@ -67,6 +71,8 @@ class Operations:
     ) -> Expression:
         if is_source and state.proved:
             args = tuple(state.proved.get(each, each) for each in args)
+        if is_source and state.counters and not state.looks_ahead:
+            args = self._with_counters(state, operator, args)
         if operator.name in COMMUTATIVE and args[0].serial > args[1].serial:
             args = args[1], args[0], *args[2:]
             flags = frozenset(_SWAPPED.get(each[:_PLACE_END], each[:_PLACE_END]) + each[_PLACE_END:] for each in flags)
@@ -87,6 +93,16 @@ class Operations:
             made = self._new(operator, args, flags)
             made.is_own = True
         return made
+
+    def _with_counters(self, state: State, operator: Operator, args: tuple[Expression, ...]) -> tuple[Expression, ...]:
+        """The operands as the target has them, if it does this operation on its own value of a counter."""
+        done = [runs[0].args for runs in state.made.values() if runs[0].operator == operator]
+        for place, ours in enumerate(args if not any({*each} == {*args} for each in done) else ()):
+            others = {*args[:place], *args[place + 1 :]}
+            for theirs in self._counters_like(state, ours):
+                if any({*each} == {*others, theirs} for each in done):
+                    return (*args[:place], theirs, *args[place + 1 :])
+        return args
 
     def integer_of(self, state: State, is_source: bool, made: Expression) -> Integer | Bit:
         assert made.integer

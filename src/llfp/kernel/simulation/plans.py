@@ -11,6 +11,7 @@ from llfp.kernel.simulation.foresight import Count, Slot
 from llfp.kernel.simulation.lanes import Lane
 from llfp.kernel.simulation.machine import Machine
 from llfp.kernel.simulation.merging import Merger
+from llfp.kernel.simulation.progressions import Step
 from llfp.kernel.simulation.state import Location, Pair, State
 from llfp.solver.polynomials import Polynomial
 from llfp.terms.term import Term
@@ -44,15 +45,22 @@ class Plan(NamedTuple):
     recipes: Mapping[Slot | Location, Recipe]
     """A location here is one that the source has written, and the target has yet to."""
     cells: Sequence[Cell]
-    defined: Set[Slot]
-    """The target's variables that are not poison."""
+    defined: Mapping[Slot, Term]
+    """The target's variables that are not poison, unless this condition from before the loop holds."""
     tame: Set[Slot]
     """Those that are finite unless they are poison."""
+    numbers: Set[Slot]
+    """Those of which none is a NaN, unless one is poison."""
+    counters: Mapping[Slot, Step]
+    """The target's floats to which each iteration adds the same, under `reassoc`."""
     settles_at_latch: bool
     """Whether the source has done its iterations by then, whichever way the target goes on."""
 
 
 class Planner(Protocol):
+    def unrolls(self, state: State) -> bool:
+        """Whether the loop that the target has come to is better followed to its end than cut."""
+
     def cases(self, state: State) -> Sequence[Term]:
         """The conditions for which the loop that the target has come to is better proved twice."""
 

@@ -25,7 +25,7 @@ from llfp.kernel.simulation.control import Control
 from llfp.kernel.simulation.cuts import Cut
 from llfp.kernel.simulation.decoding import Decoded, Decoder
 from llfp.kernel.simulation.foresight import Foresight
-from llfp.kernel.simulation.lanes import SIGNED, Address, Expression, Integer, Lanes, UnprovedError, any_value
+from llfp.kernel.simulation.lanes import SIGNED, Address, Expression, Integer, Lanes, UnprovedError, any_value, position
 from llfp.kernel.simulation.lemmas import Lemmas, Prove
 from llfp.kernel.simulation.machine import Machine, lane_count
 from llfp.kernel.simulation.matching import Matcher
@@ -45,7 +45,7 @@ from llfp.solver.polynomials import at_least, flag, remainder, unknown
 from llfp.terms.bits import all_
 from llfp.terms.term import FALSE, SOURCE_CHOICE, TARGET_CHOICE, TRUE, Term
 
-_MOST_BLOCKS, _MOST_FORKS, _MOST_PLANS, _LONG = 3000, 70, 24, 600
+_MOST_BLOCKS, _MOST_FORKS, _MOST_PLANS, _LONG, _BLOCKS_A_LAP = 3000, 70, 24, 600, 32
 
 
 def _takes_pointer(op: Decoded) -> bool:
@@ -54,7 +54,7 @@ def _takes_pointer(op: Decoded) -> bool:
 
 def _drags(first: tuple[int, int], blocks: int, forks: int) -> bool:
     """Whether a loop of the source, first met at these counts, seems to have no end in sight."""
-    return forks > first[1] or blocks > first[0] + _LONG
+    return forks > first[1] or blocks > max(first[0], 0) + _LONG
 
 
 class Simulation:
@@ -64,10 +64,8 @@ class Simulation:
         self._goal, self._deadline, self._world = goal, deadline, goal.world()
         self.lemmas = Lemmas(goal.source, prove)
         self._matcher = Matcher(self.lemmas)
-        self._operations, self._variable = (
-            Operations(self._matcher.find_equal),
-            cache(partial(inputs.variable_root, goal)),
-        )
+        self._operations = Operations(self._matcher.find_equal, self._matcher.counters_like)
+        self._variable = cache(partial(inputs.variable_root, goal))
         blank = (
             semantics.Machine(self._world, goal.source, Choices(SOURCE_CHOICE), latitude=FULL_LATITUDE),
             semantics.Machine(
@@ -81,6 +79,8 @@ class Simulation:
         self._planner = make_planner(source, target)
         compares = any(each.name == "icmp" and _takes_pointer(each) for each in target.decoded.values())
         self._foresight = Foresight(self._source, self._planner.count, to_the_end=compares)
+        self._slack = 0
+        """How many more blocks the source may need, for the loops of the target that were not cut."""
         self.loop: Loop | None = None
         """The target's loop that was last worked on."""
 
@@ -146,9 +146,10 @@ class Simulation:
                 leaving.append(state)
             elif block is None:
                 self._unless_impossible(state, self._return)
-            elif block in program.loops:
+            elif block in program.loops and not self._planner.unrolls(state):
                 waiting.setdefault(block, []).append(state)
             else:
+                self._slack += _BLOCKS_A_LAP * (block in program.loops)
                 pending += self._step(state, cut)
         return leaving
 
@@ -174,7 +175,7 @@ class Simulation:
 
     def _advance(self, state: State, stops: Callable[[State], object]) -> Iterator[State]:
         """Run the source up to where it stops, on each path that it may take."""
-        pending, blocks, forks, loops = [state], 0, 0, self._source.program.loops
+        pending, blocks, forks, loops = [state], -self._slack, 0, self._source.program.loops
         seen, busy = dict[Block, tuple[int, int]](), set[Block]()
         while pending:
             block = (each := pending.pop()).source.block
@@ -349,6 +350,8 @@ class Simulation:
             for case in cases:
                 state = each.copy() if len(cases) > 1 else each
                 state.facts = state.facts.under(case)
+                phis = (phi.name or "" for phi in self._target.program.phis[loop.header])
+                state.resolve(value for name in phis for e in state.target.registers[name] if (value := position(e)))
                 self._unless_impossible(state, arrive, case)
         return [each for (own, laps, _), paths in groups.items() for each in self._induction(loop, own, laps, paths)]
 

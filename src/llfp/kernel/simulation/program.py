@@ -271,7 +271,9 @@ class Program:
     def must_progress(self, loop: Loop) -> bool:
         """Surely in a source, and possibly in a target. A loop that never ends keeps those around it from ending."""
         around = (each for each, blocks in self.members.items() if loop.header in blocks)
-        return any(map(self._is_marked_to_progress, around)) or (loop.header in self._progressing and not self.is_source)
+        return any(map(self._is_marked_to_progress, around)) or (
+            loop.header in self._progressing and not self.is_source
+        )
 
     def _is_marked_to_progress(self, loop: Loop) -> bool:
         owner = self.owners.get(loop.latches[0].instructions[-1], self.function)

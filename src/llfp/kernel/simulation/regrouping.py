@@ -18,7 +18,7 @@ _KINDS = {
     "maxnum": "max", "maximum": "max", "maximumnum": "max", "minnum": "min", "minimum": "min", "minimumnum": "min",
 }  # fmt: skip
 _NEEDED = {"sum": {"reassoc"}, "product": {"reassoc"}, "max": {"nnan", "nsz"}, "min": {"nnan", "nsz"}}
-_MOST_PARTS = 4096
+_MOST_PARTS = 16384
 
 
 class Part(NamedTuple):
@@ -59,6 +59,8 @@ class _Chain:
     def __init__(self, root: Expression, kind: str, is_source: bool, stops: Container[Expression]) -> None:
         self._kind, self._is_source, self._stops = kind, is_source, stops
         self.nodes: dict[Expression, Parts] = {}
+        self.inner: set[Expression] = set()
+        """The operations that were passed on the way to those."""
         self.steps: list[frozenset[str]] = []
         """The flags of its operations, but for those that a cut has left in the source."""
         self.passed: set[str] = set()
@@ -90,6 +92,8 @@ class _Chain:
             self.passed |= flags
             a, b = (self._parts(each, is_real) for each in args[1:])
             return (a & b) + _where(a - b, args[0], True) + _where(b - a, args[0], False)
+        if kind in ("sum", "product"):
+            return self._flattened(node, is_real) if self._is_step(node) else None
         if node.name == "select" and _as_extremum(node) == kind:
             # `nsz` on the comparison frees nothing, and `nnan` on the select says nothing of the other operand.
             flags = args[0].flags - {"nsz"} | (
@@ -102,9 +106,26 @@ class _Chain:
             return None
         self.steps += [flags] * is_real
         a, b = (self._parts(each, is_real) for each in args)
-        if a.total() + b.total() > _MOST_PARTS:
-            return None
-        return a | b if kind in ("max", "min") else a + (_negated(b) if node.name == "fsub" else b)
+        return a | b
+
+    def _is_step(self, node: Expression) -> bool:
+        is_free = not self._is_source or node.flags >= _NEEDED[self._kind]
+        return _KINDS.get(node.name) == self._kind and is_free and node not in self._stops
+
+    def _flattened(self, root: Expression, is_real: bool) -> Parts | None:
+        """Without recursion, since a loop that is followed to its end makes a long chain."""
+        found, pending = Parts(), [(root, False)]
+        for node, is_negated in pending:
+            if len(pending) > _MOST_PARTS:
+                return None
+            if self._is_step(node):
+                self.inner.add(node)
+                self.steps += [node.flags] * is_real
+                pending += (node.args[0], is_negated), (node.args[1], is_negated != (node.name == "fsub"))
+            else:
+                parts = self._parts(node, is_real)
+                found.update(_negated(parts) if is_negated else parts)
+        return found
 
 
 def _negated(parts: Parts) -> Parts:
@@ -136,7 +157,8 @@ def regroup(pair: Pair) -> list[Pair] | None:
     assert isinstance(source, Expression) and isinstance(target, Expression)
     if not (kind := kind_of(target) or kind_of(source)):
         return None
-    theirs = _Chain(target, kind, False, _Chain(source, kind, True, ()).nodes)
+    whole = _Chain(source, kind, True, ())
+    theirs = _Chain(target, kind, False, whole.inner.union(whole.nodes))
     ours = _Chain(source, kind, True, {each for each, parts in theirs.nodes.items() if Part(each) in parts})
     if not ours.steps:
         # The flags are then those of the loop that starts here, and are compared when it comes round.

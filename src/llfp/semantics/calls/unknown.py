@@ -41,7 +41,7 @@ from llfp.semantics.state.records import STAYING, UNWINDING, UnknownEffects
 from llfp.semantics.state.values import Lanes, Pointer, choose
 from llfp.semantics.state.world import CONSTANT_BLOCKS, ERRNO_BLOCK, INDIRECT
 from llfp.terms.bits import any_, eq, equals, ite
-from llfp.terms.term import FALSE, TRUE, Term, constant
+from llfp.terms.term import FALSE, TARGET_CHOICE, TRUE, Term, constant
 
 EXCEPTION = StructType((POINTER, IntType(32)))
 _NOT_BY_INDUCTION = frozenset({Effect.NEVER_RETURNS, Effect.RECURSES})
@@ -406,7 +406,9 @@ class UnknownCall:
         if stays is not FALSE and misses_environment:
             # Nothing can read the flags any more, but they stand for the traps that have been taken.
             machine.emit(STAYING, [], True, None, when=stays)
-            machine.doubt(machine.path & stays, "only where a callee that cannot see the environment never returns")
+            if machine.choices.side == TARGET_CHOICE:
+                is_reached = machine.path & stays & ~any_(each.condition for each in machine.behaviour.undefined)
+                machine.doubt(is_reached, "only where a callee that cannot see the environment never returns")
         machine.stop_if(stays | unwinds)
         if caught is not FALSE:
             thrown = "exception" if self.writes else f"{self.label} exception"
