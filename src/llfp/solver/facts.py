@@ -125,11 +125,6 @@ class Facts:
             if low == high:
                 self._solve(self.solved(each.data[0].plus(-low)))
 
-    def resolve(self, choices: Iterable[Atom]) -> None:
-        for atom in (each for each in choices if each not in self.solved.values):
-            if (way := self.simplified(atom.condition)).value is not None:
-                self._replace(atom, self.solved(atom.operands[way is FALSE]))
-
     def _solve(self, zero: Polynomial) -> None:
         if not zero.linear.items or zero.constant % (lowest := zero.linear.in_lowest_terms())[1]:
             return

@@ -39,7 +39,6 @@ from llfp.kernel.simulation.state import Location, Pair, State
 from llfp.solver.facts import literals
 from llfp.solver.polynomials import (
     AT_LEAST,
-    CHOICE,
     ONE,
     ZERO,
     Polynomial,
@@ -95,7 +94,7 @@ class Alignment:
         self._source, self._target = source, target
         self._laps_left, self._unrolled = _MOST_UNROLLED if unrolls else None, set[Loop]()
         self._summaries: dict[Loop, Summary] = {}
-        self._fingerprints = Fingerprints()
+        self._fingerprints = Fingerprints(tests_hold=True), Fingerprints(tests_hold=False)
 
     def _summary(self, state: State, is_source: bool, loop: Loop | None = None) -> Summary:
         machine, block = self._source if is_source else self._target, state.side(is_source).block
@@ -141,10 +140,6 @@ class Alignment:
         assert block
         loop = program.loops[block]
         summary = self._summary(state, False)
-        starts = (position(state.target.registers[name][place]) for name, place in summary.steps)
-        chosen = (atom for each in starts if each for atom, _ in each.linear.items if atom.kind == CHOICE)
-        if tests := {each.condition: None for each in chosen if each.is_data}:  # where a search has stopped
-            return list(tests)[:_MOST_CASES]
         if loop.children or not (len(loop.blocks) > 1 or any(each.call for each in program.instructions(loop))):
             return []
         names = (name for name in program.live[block] if name not in summary.variables)
@@ -184,6 +179,8 @@ class Alignment:
             # The last place that each comes to: a load at the first may have been kept from the iteration before.
             is_backward = a.stride.constant < 0
             last, end = ((min if is_backward else max)(e.offsets, key=lambda p: p.constant) for e in (a, b))
+            if a.stride.value is None:
+                last, end = a.offsets[-1], b.offsets[-1]
             if facts.decided(is_zero(facts.solved(last + a.stride * (laps - 1) - end))) is TRUE:
                 return laps
         return None
@@ -220,6 +217,9 @@ class Alignment:
             return None
         return max(theirs) // min(ours) or 1 if ours and theirs else 1
 
+    def are_alike(self, ours: Expression, theirs: Expression) -> bool:
+        return all(each.are_alike(ours, theirs) for each in self._fingerprints)
+
     def equals(self, state: State) -> Iterator[Pair]:
         assert state.source.block and state.target.block
         variables, registers = self._summary(state, True).variables, state.target.registers
@@ -229,13 +229,14 @@ class Alignment:
         values = (lane for name in names for lane in state.source.registers[name])
         for ours in sorted((each for each in values if isinstance(each, Expression) and each.is_own), key=_AGE):
             below = reachable(floats, lambda node: node.args)
-            for theirs in islice((each for each in below if self._fingerprints.are_alike(ours, each)), _MOST_EQUALS):
+            for theirs in islice((each for each in below if self.are_alike(ours, each)), _MOST_EQUALS):
                 if ours not in state.proved:
                     yield Pair(ours, theirs)
 
     def count(self, state: State, loop: Loop) -> Count | None:
         summary = self._summary(state, True, loop)
         now, margins = summary.at(state.source.registers), [each for stays in summary.stays for each in _margins(stays)]
+        margins = [each for each in margins if summary.growth(each[0]) is not ZERO or len(margins) == 1]
         if len(margins) != 1 or not summary.is_over(margins[0][0].linear.unknowns):
             return None
         [(margin, is_exact)] = margins
@@ -368,7 +369,7 @@ class Alignment:
         """The source's values that are no counters, and the places where it stores what the target may only keep."""
         state, summary = merger.state, self._summary(merger.state, True)
         slots = ((name, place) for name in summary.variables for place in range(len(summary.upcoming[name])))
-        yield from (each for each in slots if each not in summary.steps)
+        yield from sorted((each for each in slots if each not in summary.steps), key=lambda e: summary.origin(e)[0])
         kept = {(each.root, offset) for each in self._streams(state, False) if each.writes for offset in each.offsets}
         now, registers = summary.at(state.source.registers), state.source.registers
         places = {each.location: None for path in merger.paths for each in changes(path, path.settled)}
@@ -395,7 +396,7 @@ class Alignment:
                 type_of(state.source.registers[name][place]),
                 [p.source.registers[name][place] for p in merger.paths],
             )
-            upcoming = ours.upcoming[name][place]
+            upcoming = ours.origin(subject)[1]
         found, counters = list[tuple[Recipe, Lane]](), dict(self._counters(state))
         for recipe in self._reductions(state):
             if self._target.program.definitions[recipe.result[0]].type == type_:
@@ -409,9 +410,10 @@ class Alignment:
             if place == (0 if (name, 0) in counters else len(registers[name]) - 1) or is_vector
         ]
         alike = [each for each in free if firsts is None or self._starts_alike(merger, firsts, each)]
+        alike.sort(key=lambda each: (theirs.origin(each)[0], -getattr(theirs.origin(each)[1], "serial", 0)))
         # A counter's start may be written in another way.
         for name, place in alike or (each for each in free if each in counters or len(registers[each[0]]) == 1):
-            found.append((Recipe((name, place)), theirs.upcoming[name][place]))
+            found.append((Recipe((name, place)), theirs.origin((name, place))[1]))
         return [each for each, _ in sorted(found, key=lambda each: -_likeness(upcoming, each[1]))]
 
     def _starts_alike(self, merger: Merger, firsts: list[Lane], slot: Slot) -> bool:
@@ -477,17 +479,10 @@ class Alignment:
 
         now, ours = summary.at(state.target.registers), self._summary(state, True)
         read = {ours.root_at(state.source.registers, each.location.root) for each in ours.touches if not each.writes}
-        passed_on = {
-            lane: later
-            for name in summary.variables
-            for lane, later in zip(summary.registers[name], summary.upcoming[name], strict=True)
-            if not any(each.lane is lane for each in summary.touches if each.writes)
-        }
         for name in summary.variables:
             for place, upcoming in enumerate(summary.upcoming[name]):
-                for _ in passed_on:  # a value may go through several variables
-                    upcoming = passed_on.get(upcoming, upcoming)
-                offsets = [each.location.offset for each in summary.touches if each.lane is upcoming]
+                lanes = upcoming, summary.origin((name, place))[1]
+                offsets = [each.location.offset for each in summary.touches if each.lane in lanes]
                 location = (
                     location_of([path.target.registers[name][place] for path in merger.paths]) if offsets else None
                 )
@@ -495,8 +490,8 @@ class Alignment:
                     stride = now(summary.growth(offsets[-1]))
                     yield Cell(location._replace(offset=location.offset + stride * counter), (name, place))
         for merged in self._kept_values(merger):
-            lanes = [merger.on_path(merged, each) for each in range(len(merger.paths))]
-            for location in dict.fromkeys((location_of(lanes), location_of(lanes, first))):
+            column = [merger.on_path(merged, each) for each in range(len(merger.paths))]
+            for location in dict.fromkeys((location_of(column), location_of(column, first))):
                 if location and (location.root in read or None in read):
                     yield Cell(location, merged)
 

@@ -22,7 +22,8 @@ _MEANINGS: dict[str, Callable[..., float]] = {
 
 
 class Fingerprints:
-    def __init__(self) -> None:
+    def __init__(self, tests_hold: bool) -> None:
+        self._arm = 1 if tests_hold else 2
         self._found: dict[Expression, float] = {}
 
     def are_alike(self, a: Expression, b: Expression) -> bool:
@@ -39,6 +40,8 @@ class Fingerprints:
     def _computed(self, node: Expression) -> float:
         if (bits := bits_of(node)) is not None:
             return float(as_fraction(node.type.format, bits)) if isinstance(node.type, FloatType) else bits
+        if node.name == "select":
+            return self._of(node.args[self._arm])
         values = list(map(self._of, node.args))
         if meaning := _MEANINGS.get(node.name.removeprefix("@")):
             return meaning(*values)

@@ -136,6 +136,20 @@ class Summary:
         first, *others = map(self._machine.value, earlier)
         if all(list(map(position, each)) == list(map(position, first)) for each in others) and position(first[0]):
             self.registers[phi.name or ""] = first
+        elif len(others) == 1 and isinstance(first[0], Integer | Bit) and (test := self._test_for(block, phi)):
+            self.registers[phi.name or ""] = [self._machine.choose(test, *e) for e in zip(first, *others, strict=True)]
+
+    def _test_for(self, block: Block, phi: Instruction) -> Bit | None:
+        """When the first of two values is chosen, as in an unoptimized `a < b ? a : b`."""
+        program = self._machine.program
+        for fork in (each for each in self._loop.blocks if each.instructions[-1].opcode == "br"):
+            last = fork.instructions[-1]
+            arms = tuple(fork.name if each == block.name else each for each in last.labels)
+            if len(arms) == 2 and arms in (phi.labels, phi.labels[::-1]) and program.rank[fork] < program.rank[block]:
+                [test] = self._machine.value(last.operands[0])
+                assert isinstance(test, Bit)
+                return Bit(test.holds if arms == phi.labels else ~test.holds)
+        return None
 
     def _next_value(self, name: str) -> Lanes:
         phi = self._machine.program.definitions[name]
@@ -150,6 +164,14 @@ class Summary:
                     step = step.linear.plus((step.constant + modulus // 2) % modulus - modulus // 2)
                     if self.is_over(step.linear.unknowns, variables=False):
                         yield (name, place), step
+
+    def origin(self, slot: Slot) -> tuple[int, Lane]:
+        """Through how many other variables its next value comes, and what that was at first."""
+        later = {a: b for e in self.variables for a, b in zip(self.registers[e], self.upcoming[e], strict=True)}
+        age, lane = 0, self.upcoming[slot[0]][slot[1]]
+        while lane in later and age < len(later):
+            age, lane = age + 1, later[lane]
+        return age, lane
 
     def is_over(self, unknowns: frozenset[Atom | Term], variables: bool = True) -> bool:
         """Whether they are all values from before the loop, or perhaps its counters."""

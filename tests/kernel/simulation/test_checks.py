@@ -403,6 +403,9 @@ class Lying:
         self.unrolled += 1
         return self.unrolled < 40 and self._either(False, False, True)
 
+    def are_alike(self, ours, theirs):
+        return ours.type == theirs.type and self._either(self.honest.are_alike(ours, theirs), True)
+
     def equals(self, state):
         ours, theirs = (
             [lane for lanes in side.registers.values() for lane in lanes if isinstance(lane, Expression)]

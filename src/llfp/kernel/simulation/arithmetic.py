@@ -26,6 +26,10 @@ def _limits(width: int, reading: int) -> tuple[int, int]:
     return (-1 << width - 1, (1 << width - 1) - 1) if reading == SIGNED else (0, (1 << width) - 1)
 
 
+def _is_bit(x: Integer) -> bool:
+    return x.value.limits == (0, 1)
+
+
 def _runs(mask: int) -> Iterator[tuple[int, int]]:
     """Where each run of ones starts and ends."""
     while mask:
@@ -87,6 +91,11 @@ class Arithmetic:
             return Integer(a.width, a.value + b.value, poison | overlaps, a.fits & b.fits)
         return Integer(a.width, a.value + b.value - both.value * (1 if name == "or" else 2), poison)
 
+    def _with_bit(self, name: str, a: Integer, b: Integer) -> Integer:
+        arms = (self._bitwise(name, a, constant(a.width, each), each, NO_FLAGS) for each in (1, 0))
+        chosen = self.select(Bit(at_least(b.value, 1)), *arms)
+        return Integer(a.width, chosen.value, a.poison | b.poison, chosen.fits)
+
     def _divided(self, a: Integer, divisor: int, reading: int, truncates: bool) -> tuple[Polynomial, Polynomial]:
         """The quotient and the remainder."""
         value = self.read(a, reading)
@@ -107,10 +116,10 @@ class Arithmetic:
             is_second = self.facts.simplified(at_least(y - x)) is TRUE
             value = second if is_second else choose(self.facts.simplified(at_least(x - y)), first, second)
             return Integer(a.width, value, a.poison | b.poison, reading)
-        if name in ("and", "or", "xor") and a.value.value is not None:
+        if name in ("and", "or", "xor") and (a.value.value is not None or (_is_bit(a) and b.value.value is None)):
             a, b = b, a
         if (known := b.value.value) is None:
-            return None
+            return self._with_bit(name, a, b) if name in ("and", "or", "xor") and _is_bit(b) and not flags else None
         known, width, poison = known % (1 << a.width), a.width, a.poison | b.poison
         if name in ("and", "or", "xor"):
             return self._bitwise(name, a, b, known, flags)

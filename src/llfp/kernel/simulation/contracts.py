@@ -20,7 +20,7 @@ from llfp.kernel.contracts.inlining import lost_attributes
 from llfp.kernel.licences.gains import gained_attributes
 from llfp.kernel.simulation import memory
 from llfp.kernel.simulation.decoding import ERRNO, is_plain_type
-from llfp.kernel.simulation.lanes import NULL, Address, Lane, UnprovedError
+from llfp.kernel.simulation.lanes import NULL, Address, Lane, Root, UnprovedError
 from llfp.kernel.simulation.machine import Machine
 from llfp.kernel.simulation.state import Access, Span, State
 from llfp.semantics.behaviour import Behaviour
@@ -88,6 +88,7 @@ class Contracts:
         every = [each for machine in (source, target) for each in machine.decoded.values()]
         self._sets_errno = any(each.effect == ERRNO for each in every)
         stores = (each for each in target.decoded.values() if each.name.endswith("store"))
+        self._speculated, self._written = set[Root](), set[Root]()
         self._stored_tags = {each.tag for each in stores if each.tag}
 
     def _refusals(self, blank: tuple[Behaviour, Behaviour]) -> Iterator[object]:
@@ -211,7 +212,15 @@ class Contracts:
             raise UnprovedError("an access may be of `errno`")
         if not all(map(self._may_be_new, memory.uncovered(state))) or memory.uses_spoiled_value(state):
             raise UnprovedError("the target makes an access that the source may not")
+        self._written.update(each.location.root for each in state.target.writes)
         self._check_scopes(state)
+
+    def check_speculation(self, may_pass_pointers: bool) -> None:
+        """At the end: a load that the source lacks breaks `noalias` if another pointer may write those bytes."""
+        pairs = ((a, b) for a in self._speculated for b in self._written if a is not b)
+        may_escape = may_pass_pointers and any("noalias" in each.attributes for each in self._function.parameters)
+        if (self._speculated and may_escape) or any(a.is_restricted or b.is_restricted for a, b in pairs):
+            raise UnprovedError("a load that the source lacks may break `noalias`")
 
     def _check_attributes(self, made: Access) -> None:
         root, kind = made.location.root, AccessKind.WRITE if made.writes else AccessKind.READ
@@ -233,8 +242,9 @@ class Contracts:
 
     def _may_be_new(self, made: Access) -> bool:
         """A load that the source lacks must break no promise, but for `!tbaa`, which only spoils its value."""
-        if made.writes or any("noalias" in each.attributes for each in self._function.parameters):
+        if made.writes:
             return False
+        self._speculated.add(made.location.root)
         if (tag := made.made_by.tag) is None:
             return True
         self.readings[_SPECULATED_TAG] = None
@@ -283,8 +293,12 @@ class Contracts:
         unknowns = span.offset.linear.unknowns
         if not all(isinstance(each, Atom) and each.rank[1] <= counter.rank[1] for each in unknowns):
             raise UnprovedError("a scoped access is at an offset that does not follow the counter")
-        another = Substitution({counter: unknown(counter.low, counter.high)})
-        return span._replace(offset=another(span.offset), exists=another.condition(state.iteration.invariant))
+        exists, another = state.iteration.invariant, Substitution({counter: unknown(counter.low, counter.high)})
+        if state.facts.is_likely_proved(
+            goes_on := Substitution({counter: state.iteration.counter + 1}).condition(exists)
+        ):
+            exists &= goes_on  # the last iteration may leave before it comes here
+        return span._replace(offset=another(span.offset), exists=another.condition(exists))
 
 
 def _is_not_null(pointer: Lane) -> bool:

@@ -9,9 +9,17 @@ from llfp.kernel.simulation.lanes import Bit, Expression, Integer, Lanes
 from llfp.kernel.simulation.machine import Machine, lane_count
 from llfp.kernel.simulation.memory import last_values
 from llfp.kernel.simulation.state import State
+from llfp.solver.facts import literals
 from llfp.solver.polynomials import depends_on_data
 from llfp.terms.bits import any_
 from llfp.terms.term import FALSE, TRUE, Term
+
+
+def _cases(condition: Term) -> list[Term]:
+    """A loop that is left on its data or on its count goes on differently after each."""
+    parts = [~each for each in literals(~condition)]
+    on_data, on_counts = (any_(each for each in parts if depends_on_data(each) == kind) for kind in (True, False))
+    return [condition] if FALSE in (on_data, on_counts) else [on_data, ~on_data & on_counts]
 
 
 class Control:
@@ -82,6 +90,7 @@ class Control:
                 state.facts.assume_where(guard, fact)
             side.writes[written:] = last_values(state, side.writes[written:], machine.choose)
             return [state]
+        ways = ways if self.is_source else [(case, to) for condition, to in ways for case in _cases(condition)]
         paths = [state.copy() for _ in ways[1:]] + [state][: len(ways)]
         for path, (condition, successor) in zip(paths, ways, strict=True):
             if condition is not TRUE:

@@ -222,6 +222,8 @@ class Cut:
             if path is not None and recipe.result in self._expected and isinstance(theirs, Expression):
                 theirs = as_written(theirs, ours)  # its flags are compared with the source's in the loop
                 self._matcher.lemmas.provisos[MULTIPLIED] = None
+                if not isinstance(subject, Location) and isinstance(ours, Expression):
+                    ours = self._source.after_phi(state, subject[0], ours)
             state.pairs.append(Pair(ours, theirs, TRUE, claim, may_start_regrouping=_is_regrouped(recipe, theirs)))
         self._matcher.prove_pairs(state)
 
@@ -264,7 +266,7 @@ class Cut:
                 if subject[0] in ours
                 else None
             )
-            if not recipe.instructions or old is None:
+            if old is None or not (recipe.instructions or (isinstance(old, Expression) and old.is_own)):
                 continue
             new = self._cooked(state, state.target.registers | upcoming, recipe)
             state.pairs.append(Pair(old, new, TRUE, ("recipe", subject, recipe.result)))

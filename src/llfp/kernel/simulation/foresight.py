@@ -4,7 +4,6 @@ A load that is hoisted out of a loop is defined because the first iteration make
 overlap means what it should because the last iteration accesses their ends.
 """
 
-from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -22,7 +21,7 @@ from llfp.terms.term import FALSE
 
 Slot = tuple[str, int]
 """A register, and one of its lanes."""
-_SHORT, _MOST_BLOCKS, _NARROWEST, _WIDEST = 16, 2000, 2, 64
+_SHORT, _MOST_BLOCKS, _WIDEST = 16, 2000, 64
 
 
 class Count(NamedTuple):
@@ -49,16 +48,13 @@ class Foresight:
         self._source, self._program, self._count, self._to_the_end = source, source.program, count, to_the_end
         self._budget = 0
 
-    def look_into(self, state: State, loop: Loop) -> None:
-        """The source is at the header."""
+    def look_into(self, state: State, loop: Loop, lanes: int = 0) -> None:
+        """The source is at the header, and the target may have read for so many of its iterations."""
         ahead, self._budget = state.copy(), _MOST_BLOCKS
-        # A vector loop that gives up has read elements that the source is yet to come to.
-        read = Counter(each.location.root for each in state.target.accesses[state.checked :] if not each.writes)
-        lanes = max(read.values(), default=0)
         ahead.forget_memory()
         ahead.looks_ahead, ahead.learnt, ahead.made, ahead.operands = True, [], {}, {}
         with suppress(UnprovedError):
-            self._visit(ahead, loop, min(lanes, _WIDEST) if lanes >= _NARROWEST else 0)
+            self._visit(ahead, loop, min(lanes, _WIDEST))
         for guard, fact in ahead.learnt:
             state.facts.assume_where(guard, fact)
         state.source.accesses += ahead.source.accesses

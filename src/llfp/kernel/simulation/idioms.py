@@ -1,4 +1,4 @@
-"""A target's `memset` or `memcpy` as the loop that it stands for, over elements of any type."""
+"""A target's `memset`, `memcpy` or `memmove` as the loop that it stands for, over elements of any type."""
 
 from dataclasses import replace
 
@@ -10,14 +10,15 @@ from llfp.ir.model import Block, Instruction, Local, Scalar, Value
 from llfp.ir.types import I1, POINTER, VOID, IntType, Type
 
 APART = "apart"
-"""The opcode that requires so many bytes at two pointers not to overlap."""
+"""The opcode that requires so many bytes at two pointers not to overlap, or with `DOWNWARD`, the first to be lower."""
+DOWNWARD = frozenset(["downward"])
 ALIGNED = "aligned"
 _SIZE = IntType(64)
 _OF_POINTERS = {"align", "noundef", "nonnull", "dereferenceable"}
 
 
 def is_idiom(call: Instruction) -> bool:
-    return intrinsic_name(call.callee_name or "") in ("llvm.memset", "llvm.memcpy")
+    return intrinsic_name(call.callee_name or "") in ("llvm.memset", "llvm.memcpy", "llvm.memmove")
 
 
 def as_loop(before: Block, call: Instruction, element: Type) -> list[Block]:
@@ -44,7 +45,8 @@ def as_loop(before: Block, call: Instruction, element: Type) -> list[Block]:
     zero, aligns = Scalar(_SIZE, 0), [byte_count(each, "align") or 1 for each in marks]
     count = emit(before, "udiv", _SIZE, length, Scalar(_SIZE, size), flags=frozenset(["exact"]))
     if is_copy:
-        emit(before, APART, VOID, destination, given, length)
+        moves = intrinsic_name(call.callee_name or "") == "llvm.memmove"
+        emit(before, APART, VOID, destination, given, length, flags=DOWNWARD if moves else frozenset())
     emit(before, "br", VOID, emit(before, "icmp", I1, count, zero, predicate="eq"), labels=(after.name, body.name))
     following = Local(_SIZE, f"{body.name} 1")
     index = emit(body, "phi", _SIZE, zero, following, labels=(before.name, body.name))

@@ -16,7 +16,7 @@ from llfp.kernel.simulation import arithmetic, memory
 from llfp.kernel.simulation.arithmetic import NO_FLAGS, Arithmetic, Flags, as_integer, bits_of
 from llfp.kernel.simulation.decoding import INTEGER_BINARY, MASKED, REDUCTIONS, WITH_OVERFLOW, Decoded
 from llfp.kernel.simulation.extrema import MEET_SIGNALLING_NANS, are_numbers
-from llfp.kernel.simulation.idioms import ALIGNED, APART
+from llfp.kernel.simulation.idioms import ALIGNED, APART, DOWNWARD
 from llfp.kernel.simulation.lanes import (
     NULL,
     SIGNED,
@@ -36,12 +36,12 @@ from llfp.kernel.simulation.lanes import (
 from llfp.kernel.simulation.operations import Operations
 from llfp.kernel.simulation.program import Program
 from llfp.kernel.simulation.state import Access, Duty, Location, Span, State
-from llfp.solver.polynomials import ZERO, at_least, choose, is_zero, remainder, within
+from llfp.solver.polynomials import CHOICE, ZERO, at_least, choose, is_zero, remainder, within
 from llfp.terms.bits import boolean, ite
 from llfp.terms.term import FALSE, TRUE, Term
 
 _ON_BITS: dict[str, Callable[[Term, Term], Term]] = {"and": Term.__and__, "or": Term.__or__, "xor": Term.__xor__}
-_WIDE = 64
+_WIDE, _FEW_VALUES = 64, 16
 
 
 def lane_count(type_: Type) -> int:
@@ -186,6 +186,12 @@ class Machine:
                 total = self._binary(name, total, lane, NO_FLAGS)
         return total
 
+    def after_phi(self, state: State, name: str, value: Expression) -> Expression:
+        """With the licence of a variable's phi, which a source need not use."""
+        phi = self.program.definitions[name]
+        flags = NO_FLAGS if phi in self.program.owners else self.decoded[phi].flags
+        return self.operations.flagged(state, self.is_source, value, flags)
+
     def make(self, operator: Operator, args: tuple[Expression, ...], flags: Flags = NO_FLAGS) -> Expression:
         return self.operations.make(self.state, self.is_source, operator, args, flags)
 
@@ -235,10 +241,24 @@ class Machine:
             wide = self.integers.cast("sext" if op.name == "sitofp" else "zext", x, _WIDE, flags)
             name = operator.name.replace("uitofp", "sitofp")
             operator, flags, row = operator._replace(name=name), flags - {"nneg"}, [wide]
+            if not op.effect and isinstance(wide, Integer) and (chosen := self._converted(operator, wide, flags)):
+                return chosen
         made = self.make(operator, tuple(map(self._as_operand, row)), flags)
         if op.effect:
             self.state.side(self.is_source).effects.append((op.effect, made, self.state.guard))
         return self._typed(made)
+
+    def _converted(self, operator: Operator, x: Integer, flags: Flags) -> Lane | None:
+        """An integer that comparisons choose among constants, as a choice among floats."""
+        value, poison = x.value, self.state.facts.simplified(x.poison)
+        if value.value is not None:
+            return self.make(operator, (self._as_operand(x),), flags) if poison is FALSE else None
+        [(atom, times), *others] = value.linear.items
+        if others or atom.kind != CHOICE or not atom.is_data or atom.high - atom.low > _FEW_VALUES:
+            return None
+        arms = (Integer(x.width, each * times + value.constant, FALSE, SIGNED) for each in atom.operands)
+        a, b = (self._converted(operator, each, flags) for each in arms)
+        return self.choose(Bit(atom.condition, poison), a, b) if a and b else None
 
     def _binary(self, name: str, a: Any, b: Any, flags: Flags) -> Lane:
         if isinstance(a, Bit):
@@ -361,13 +381,15 @@ class Machine:
             self.require(is_zero(remainder(address, instruction.align)), "an access may be misaligned")
         elif not first.root.is_apart_from(rest[0].root):
             distance, length = address - rest[0].root.address - rest[0].offset, self.integers.read(rest[1], UNSIGNED)
-            self.require(at_least(distance - length) | at_least(-distance - length), "a copy may overlap itself")
+            is_below = at_least(-distance if instruction.flags == DOWNWARD else -distance - length)
+            self.require(at_least(distance - length) | is_below, "a copy may overlap itself")
 
     def _hold_valid(self, pointer: Address, align: int, distance: int, size: int, where: Term) -> None:
         root, offset = pointer.root, pointer.offset + distance
-        may_wrap = self.is_source and pointer.trail is None
-        if may_wrap and not self.state.facts.holds(within(offset, -SPACE >> 3, SPACE >> 3)):
-            raise UnprovedError("an offset of the source may wrap")
+        if self.is_source and pointer.trail is None:
+            is_near = at_least(offset + SPACE - root.capacity, 1) & at_least(root.start + SPACE - offset, 1)
+            if not self.state.facts.holds(within(offset, -SPACE >> 3, SPACE >> 3) | is_near):
+                raise UnprovedError("an offset of the source may wrap")
         inside = at_least(offset - root.start) & at_least(root.end(self.state.epoch) - offset, size)
         if self.is_source:
             inside &= at_least(root.capacity - offset, size) & (

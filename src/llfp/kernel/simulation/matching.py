@@ -1,6 +1,7 @@
 """Showing that the target's values refine the source's."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 
 from llfp.ir.analysis.reachability import reachable
 from llfp.ir.types import I1
@@ -15,6 +16,7 @@ from llfp.solver.polynomials import Polynomial, is_zero, remainder, without_mult
 from llfp.terms.term import FALSE, TRUE, Term
 
 REGROUPS = "a reduction is regrouped under its flags"
+_LARGE = 200
 _SMALL = 6  # operations of the source, up to which an exact lemma is tried before regrouping
 
 
@@ -47,8 +49,9 @@ def _own_nodes(state: State, root: Expression) -> list[Expression]:
 
 
 class Matcher:
-    def __init__(self, lemmas: Lemmas) -> None:
-        self.lemmas, self.reals = lemmas, Reals()
+    def __init__(self, lemmas: Lemmas, are_alike: Callable[[Expression, Expression], bool]) -> None:
+        """`are_alike` guesses whether two floats are the same number."""
+        self.lemmas, self.reals, self._are_alike = lemmas, Reals(), are_alike
 
     def prove_pairs(self, state: State, calls: Sequence[Expression] = ()) -> None:
         """Those that are waiting. `calls` are the source's that may set `errno`, and that the target lacks."""
@@ -64,6 +67,8 @@ class Matcher:
                 if (parts := None if is_small else self._regrouped(state, pair)) is None:
                     left.append(pair)
                 pending += parts or ()
+        for pair in left:
+            self._prove_parts(state, pair)
         for group, named in self._groups(state, left, calls):
             if not self._prove_together(state, group, named):
                 parts = self._regrouped(state, group[0]) if len(group) == 1 and not named else None
@@ -74,6 +79,17 @@ class Matcher:
                 state.pairs += parts
         if state.pairs:
             self.prove_pairs(state)
+
+    def _prove_parts(self, state: State, pair: Pair) -> None:
+        """A long chain is proved link by link, as far as the target has the same numbers on the way."""
+        assert isinstance(pair.source, Expression) and isinstance(pair.target, Expression)
+        nodes = _own_nodes(state, pair.source)
+        if pair.guard is TRUE and _SMALL // 2 < len(nodes) < _LARGE:
+            theirs = list(islice(reachable([pair.target], lambda node: node.args), 1, 2 * _LARGE))
+            for ours in sorted((each for each in nodes[1:] if not each.integer), key=lambda each: each.serial):
+                other = next((each for each in theirs if each.args and self._are_alike(ours, each)), None)
+                if other and not self._prove_together(state, [Pair(ours, other)]):
+                    return
 
     def _is_in_any_order(self, state: State, pair: Pair) -> bool:
         """Whether it needs no lemma, as a counter that is multiplied out or an extremum that no order changes."""

@@ -127,11 +127,11 @@ class Operations:
     def operand(self, state: State, is_source: bool, value: Integer | Bit, known_as: Polynomial | Term) -> Expression:
         """A leaf for an integer. `known_as` is the same only for the same bits."""
         type_, poison = IntType(getattr(value, "width", 1)), state.facts.simplified(value.poison)
-        if isinstance(known_as, Polynomial) and known_as.value is not None and poison is FALSE:
+        found = state.operands.get((type_, known_as))
+        if isinstance(known_as, Polynomial) and known_as.value is not None and poison is FALSE and not found:
             made = self.constant(type_, known_as.value % (1 << type_.width))
             made.integer = value
             return made
-        found = state.operands.get((type_, known_as))
         if not found and is_source and isinstance(known_as, Polynomial) and not state.looks_ahead:
             found = self._equal_operand(state, type_, known_as, poison)
         if found and is_source and found.poison is not poison:

@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 from llfp.ir.analysis.cfg import Loop
 from llfp.ir.model import Instruction
 from llfp.kernel.simulation.foresight import Count, Slot
-from llfp.kernel.simulation.lanes import Lane
+from llfp.kernel.simulation.lanes import Expression, Lane
 from llfp.kernel.simulation.machine import Machine
 from llfp.kernel.simulation.merging import Merger
 from llfp.kernel.simulation.progressions import Step
@@ -68,6 +68,9 @@ class Planner(Protocol):
         """If the source is at the header that goes with the target's, how often it goes round for each iteration.
 
         `around` is the source's loop that goes with the next one out in the target."""
+
+    def are_alike(self, ours: Expression, theirs: Expression) -> bool:
+        """Whether two floats seem to be the same number."""
 
     def equals(self, state: State) -> Iterable[Pair]:
         """For the floats of the source's own that its loop will use, values of the target that may refine them."""

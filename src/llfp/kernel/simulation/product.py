@@ -25,13 +25,13 @@ from llfp.kernel.simulation.control import Control
 from llfp.kernel.simulation.cuts import Cut
 from llfp.kernel.simulation.decoding import Decoded, Decoder
 from llfp.kernel.simulation.foresight import Foresight
-from llfp.kernel.simulation.lanes import SIGNED, Address, Expression, Integer, Lanes, UnprovedError, any_value, position
+from llfp.kernel.simulation.lanes import SIGNED, Address, Expression, Integer, Lanes, UnprovedError, any_value
 from llfp.kernel.simulation.lemmas import Lemmas, Prove
 from llfp.kernel.simulation.machine import Machine, lane_count
 from llfp.kernel.simulation.matching import Matcher
 from llfp.kernel.simulation.merging import Merger
 from llfp.kernel.simulation.operations import Operations, is_tame
-from llfp.kernel.simulation.plans import MakePlanner
+from llfp.kernel.simulation.plans import MakePlanner, Planner
 from llfp.kernel.simulation.program import Program
 from llfp.kernel.simulation.state import Duty, Pair, Side, State
 from llfp.semantics import machine as semantics
@@ -63,7 +63,7 @@ class Simulation:
         polynomials.forget()
         self._goal, self._deadline, self._world = goal, deadline, goal.world()
         self.lemmas = Lemmas(goal.source, prove)
-        self._matcher = Matcher(self.lemmas)
+        self._matcher = Matcher(self.lemmas, lambda a, b: self._planner.are_alike(a, b))
         self._operations = Operations(self._matcher.find_equal, self._matcher.counters_like)
         self._variable = cache(partial(inputs.variable_root, goal))
         blank = (
@@ -76,7 +76,7 @@ class Simulation:
         self._target = Control(self._machine(blank[1], is_source=False))
         self._machines = source, target = self._source.machine, self._target.machine
         self.contracts = Contracts(source, target, (blank[0].behaviour, blank[1].behaviour))
-        self._planner = make_planner(source, target)
+        self._planner: Planner = make_planner(source, target)
         compares = any(each.name == "icmp" and _takes_pointer(each) for each in target.decoded.values())
         self._foresight = Foresight(self._source, self._planner.count, to_the_end=compares)
         self._slack = 0
@@ -129,6 +129,7 @@ class Simulation:
     def run(self) -> None:
         """Raises `UnprovedError` or `UndecidedError` unless the target refines the source."""
         self._region([self._entry()], None)
+        self.contracts.check_speculation(self._may_pass_pointers())
 
     def _region(self, pending: list[State], cut: Cut | None) -> list[State]:
         """Follow the target through one iteration of a loop, or through the function. Gives the paths that leave."""
@@ -290,6 +291,8 @@ class Simulation:
             return dict(zip(names, control.incoming(each, latch, own.header), strict=True))
 
         def check(each: State) -> None:
+            if each.source.block is loop.header and any(memory.uncovered(each)):
+                self._foresight.look_into(each, loop)  # a gap after the last element lies before the next one
             self._settle(each)
             last = each.source.previous
             if last and (each.source.block is loop.header or last in loop.latches):
@@ -319,7 +322,7 @@ class Simulation:
 
     def _through(self, loop: Loop, arrivals: list[State], around: Loop | None) -> list[State]:
         """Gives the paths that leave the loop."""
-        self.loop, groups = loop, dict[tuple[Loop, int, Term], list[State]]()
+        self.loop, groups = loop, dict[tuple[Loop, int, object], list[State]]()
         loops = self._source.program.loops
 
         def arrive(state: State, case: Term) -> None:
@@ -334,12 +337,16 @@ class Simulation:
                 own = loops[each.source.block]
                 if around and (own is around or own.header not in self._source.program.members[around]):
                     raise UnprovedError("the loops are nested in different ways")
-                if each.duties or each.target.accesses[each.checked :]:
-                    self._foresight.look_into(each, own)
+                made = each.target.accesses[each.checked :]
+                if each.duties or made:  # a load is hoisted, or a vector loop has given up
+                    read = Counter(one.location.root for one in made if not one.writes)
+                    self._foresight.look_into(each, own, max(read.values(), default=0))
                 self._settle(each)
                 for pair in self._planner.equals(each):
                     self._matcher.try_pair(each, pair)
-                groups.setdefault((own, laps[id(each)], case), []).append(each)
+                live = (each.target.registers[name] for name in self._target.program.live[loop.header])
+                roots = tuple(lane.root for lanes in live for lane in lanes if isinstance(lane, Address))
+                groups.setdefault((own, laps[id(each)], (case, roots)), []).append(each)
 
             self._each(self._advance(state, is_aligned), check)
 
@@ -350,8 +357,6 @@ class Simulation:
             for case in cases:
                 state = each.copy() if len(cases) > 1 else each
                 state.facts = state.facts.under(case)
-                phis = (phi.name or "" for phi in self._target.program.phis[loop.header])
-                state.resolve(value for name in phis for e in state.target.registers[name] if (value := position(e)))
                 self._unless_impossible(state, arrive, case)
         return [each for (own, laps, _), paths in groups.items() for each in self._induction(loop, own, laps, paths)]
 
@@ -359,8 +364,11 @@ class Simulation:
         source, target = self._source.program, self._target.program
         promises = target.must_progress(loop) or self.contracts.may_promise_to_end()
         is_promised = source.must_progress(own) and not (self.contracts.may_promise_to_end() and source.has_events(own))
+        entering = [each for each in paths if each.source.previous not in source.members[own]]
+        for each in entering if len(entering) < len(paths) else ():
+            self._foresight.look_into(each, own)
         merger = Merger(paths, (target, source), self._operations)
-        if any(each.source.previous not in source.members[own] for each in paths):
+        if len(entering) == len(paths):
             self._foresight.look_into(merger.state, own)
             merger.state.forget_memory()
         counter, refuted = unknown(0, 1 << 200), set[object]()

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 from llfp.errors import UnsupportedError
 from llfp.ir.analysis.cfg import Loop, natural_loops, predecessors, reverse_postorder
@@ -14,7 +15,7 @@ from llfp.ir.analysis.reachability import reachable
 from llfp.ir.analysis.uses import names_read
 from llfp.ir.attachments import must_progress
 from llfp.ir.model import Block, Function, Instruction, Keyword, Local, Scalar, Value
-from llfp.ir.types import VOID, FloatType, IntType, PointerType, Type
+from llfp.ir.types import POINTER, VOID, FloatType, IntType, PointerType, Type
 from llfp.kernel.simulation.idioms import as_loop, is_idiom
 
 REQUIRE = "noundef"
@@ -34,6 +35,18 @@ def _rewritten(instruction: Instruction, value: Callable[[Value], Value], name: 
 
 def _jump(label: str) -> Instruction:
     return Instruction("br", VOID, [], labels=(label,))
+
+
+def _chooses_an_object(choice: Instruction, definitions: Mapping[Any, Instruction]) -> bool:
+    """Whether a `select` or a `phi` plainly takes one of several parameters or variables."""
+
+    def base(value: Value) -> Value:
+        while isinstance(value, Local) and getattr(definitions.get(value.name), "opcode", "") == "getelementptr":
+            value = definitions[value.name].operands[0]
+        return value
+
+    bases = {base(each) for each in choice.operands if each.type == POINTER}
+    return len([each for each in bases if not (isinstance(each, Local) and each.name in definitions)]) > 1
 
 
 def phis_of(block: Block) -> Iterator[Instruction]:
@@ -99,7 +112,7 @@ class Program:
         def value(each: Value) -> Value:
             return arguments.get(each.name, Local(each.type, prefix + each.name)) if isinstance(each, Local) else each
 
-        blocks, ends = list[Block](), dict[str, str]()
+        blocks, ends, defined = list[Block](), dict[str, str](), {e.name: e for e in function.instructions()}
         for block in function.blocks:
             blocks.append(Block(prefix + block.name, []))
             for written in (each for each in block.instructions if not is_debug_call(each)):
@@ -111,6 +124,8 @@ class Program:
                     self.owners.update(
                         (e, function) for b in blocks[-3:] for e in b.instructions if e not in self.owners
                     )
+                elif each.opcode == "select" and each.type == POINTER and _chooses_an_object(written, defined):
+                    blocks += self._as_branch(blocks[-1], each, function)
                 elif each.call and self._is_event(function, each):
                     call, rest = (f"{blocks[-1].name} {part}" for part in ("call", "rest"))
                     blocks[-1].instructions.append(_jump(call))
@@ -122,6 +137,19 @@ class Program:
         for phi in (each for block in blocks if block.name in ends for each in phis_of(block)):
             phi.labels = tuple(ends[each] for each in phi.labels)
         return blocks
+
+    def _as_branch(self, before: Block, select: Instruction, owner: Function) -> list[Block]:
+        """A path knows the object of each pointer. The source may take either for poison."""
+        test, *arms = select.operands
+        taken, after = (Block(f"{before.name} {part}", []) for part in ("taken", "after select"))
+        if self.is_source:
+            before.instructions.append(Instruction("freeze", test.type, [test], f"{select.name} test"))
+            test = Local(test.type, f"{select.name} test")
+        before.instructions.append(Instruction("br", VOID, [test], labels=(taken.name, after.name)))
+        taken.instructions.append(_jump(after.name))
+        after.instructions.append(Instruction("phi", POINTER, arms, select.name, labels=(taken.name, before.name)))
+        self.owners[after.instructions[0]] = owner
+        return [taken, after]
 
     def _inline(self, before: Block, call: Instruction, callers: tuple[Function, ...]) -> list[Block]:
         """The attributes of the call only promise, so a source may be run without them."""
@@ -256,6 +284,8 @@ class Program:
                     break
                 waiting.update(onward)
                 del waiting[last := min(waiting, key=self.rank.__getitem__)]
+                if any(_chooses_an_object(each, self.definitions) for each in self.phis[last]):
+                    break
                 if not waiting:
                     self._joins[block] = last
                 elif last in self.events:

@@ -133,7 +133,11 @@ def _negated(parts: Parts) -> Parts:
 
 
 def _where(parts: Parts, test: Expression, result: bool) -> Parts:
-    return Parts({each._replace(tests=each.tests | {(test, result)}): count for each, count in parts.items()})
+    found = Parts()
+    for (value, is_negated, tests), count in parts.items():
+        is_masked = value.name == "select" and value.args[0] is test and not value.flags
+        found[Part(value.args[2 - result] if is_masked else value, is_negated, tests | {(test, result)})] += count
+    return found
 
 
 def _tests(chain: _Chain) -> set[Expression]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from copy import copy
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from llfp.ir.types import Type
 from llfp.kernel.simulation.decoding import Decoded, Scopes
 from llfp.kernel.simulation.lanes import LEAF, Expression, Lane, Lanes, Root
 from llfp.solver.facts import Facts
-from llfp.solver.polynomials import CHOICE, Linear, Polynomial, Substitution
+from llfp.solver.polynomials import Linear, Polynomial, Substitution
 from llfp.terms.term import TRUE, Term
 
 
@@ -187,13 +187,6 @@ class State:
             return
         before = self.facts.solved
         self.facts.branch(condition)
-        if self.facts.solved is not before:
-            self._rewrite(self.facts.solved)
-
-    def resolve(self, values: Iterable[Polynomial]) -> None:
-        """Make the choices in these that this path has decided."""
-        before = self.facts.solved
-        self.facts.resolve(atom for each in values for atom, _ in each.linear.items if atom.kind == CHOICE)
         if self.facts.solved is not before:
             self._rewrite(self.facts.solved)
 
