@@ -7,7 +7,7 @@ from llfp.semantics.machine import Machine
 
 FLAG_ATTRIBUTES = {'"no-nans-fp-math"': "nnan", '"no-infs-fp-math"': "ninf", '"no-signed-zeros-fp-math"': "nsz"}
 _CARRIERS = frozenset({"fneg", "fadd", "fsub", "fmul", "fdiv", "frem", "fptrunc", "fpext", "select", "phi", "call"})
-_BITWISE_INTRINSICS = ("llvm.fabs", "llvm.copysign", "llvm.arithmetic.fence")
+_BITWISE_INTRINSICS = ("llvm.fabs", "llvm.copysign", "llvm.arithmetic.fence", "llvm.masked.load")
 
 
 def can_carry_flags(instruction: Instruction) -> bool:

@@ -170,7 +170,8 @@ class Alignment:
             return min((laps for *_, laps in pairs), default=1) if is_alike else None
         if not {(e.root, e.writes) for e in theirs if e.stride is not ZERO} <= {(e.root, e.writes) for e in moving}:
             return None
-        if not {each.root for each in moving if each.writes} <= {each.root for each in theirs if each.writes}:
+        written = {each.root for each in moving if each.writes}
+        if written and written.isdisjoint(each.root for each in theirs if each.writes):
             return None
         if not pairs:
             return None if any(each.stride is not ZERO for each in theirs) else self._laps_by_counters(state, own)
@@ -412,9 +413,12 @@ class Alignment:
         alike = [each for each in free if firsts is None or self._starts_alike(merger, firsts, each)]
         alike.sort(key=lambda each: (theirs.origin(each)[0], -getattr(theirs.origin(each)[1], "serial", 0)))
         # A counter's start may be written in another way.
-        for name, place in alike or (each for each in free if each in counters or len(registers[each[0]]) == 1):
+        others = [each for each in free if each in counters or (len(registers[each[0]]) == 1 and not alike)]
+        for name, place in dict.fromkeys(alike + others):
             found.append((Recipe((name, place)), theirs.origin((name, place))[1]))
-        return [each for each, _ in sorted(found, key=lambda each: -_likeness(upcoming, each[1]))]
+        ranked = [each for each, _ in sorted(found, key=lambda each: -_likeness(upcoming, each[1]))]
+        is_counter = isinstance(upcoming, Expression) and upcoming.leaves.isdisjoint(e.lane for e in ours.touches)
+        return sorted(ranked, key=lambda each: (each.result in counters) != is_counter) if counters else ranked
 
     def _starts_alike(self, merger: Merger, firsts: list[Lane], slot: Slot) -> bool:
         for path, ours in zip(merger.paths, firsts, strict=True):
@@ -462,7 +466,8 @@ class Alignment:
             needed = reachable([result], lambda user: (made[each] for each in names_read(user) if each in made))
             inputs = tuple((each, renamed[each]) for user in needed for each in names_read(user) if each in renamed)
             is_of_several = len(set(inputs)) > 1 or any(len(state.target.registers[each]) > 1 for _, each in inputs)
-            if is_of_several and not isinstance(result.type, VectorType):
+            is_computed = any(each.opcode not in ("extractelement", "shufflevector") for each in needed)
+            if is_of_several and is_computed and not isinstance(result.type, VectorType):
                 yield Recipe((name, 0), tuple(each for each in made.values() if each in needed), inputs)
 
     def _cells(self, merger: Merger, counter: Polynomial) -> Iterator[Cell]:

@@ -161,7 +161,10 @@ class Cut:
             self._target.state = scratch = state.copy()
             scratch.target.registers = registers = registers | {new: registers[old] for new, old in recipe.renamed}
             for each in recipe.instructions:
-                self._target.run(each)
+                if each.opcode == "freeze":  # the source is poison where the target has to freeze
+                    registers[each.name or ""] = self._target.value(each.operands[0])
+                else:
+                    self._target.run(each)
             if scratch.target.effects != state.target.effects or scratch.target.accesses != state.target.accesses:
                 raise UnsupportedError("a recipe with effects")
         return registers[recipe.result[0]][recipe.result[1]]

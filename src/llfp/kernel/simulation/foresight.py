@@ -83,8 +83,8 @@ class Foresight:
         is_short = last is not None and last <= _SHORT
         wanted = [] if loop.children else list(map(number, range(1, (last or 0) + 1 if is_short else lanes)))
         if self._to_the_end and (loop.children or not is_short):
-            tests_first = any(each not in self._program.members[loop] for each in self._program.successors(loop.header))
-            wanted.append(count.laps - int(tests_first and loop.header not in loop.latches))
+            ways_on = {each for latch in loop.latches for each in self._program.successors(latch)}
+            wanted.append(count.laps - int(ways_on == {loop.header}))  # the last time round may only test
         for laps in wanted if wanted and self._goes_round(state, loop, count) else ():
             later = self._at(state, loop, count.steps, laps)
             later.take(later.facts.simplified(at_least(laps) & at_least(count.laps - laps)))

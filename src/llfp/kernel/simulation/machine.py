@@ -36,12 +36,12 @@ from llfp.kernel.simulation.lanes import (
 from llfp.kernel.simulation.operations import Operations
 from llfp.kernel.simulation.program import Program
 from llfp.kernel.simulation.state import Access, Duty, Location, Span, State
-from llfp.solver.polynomials import CHOICE, ZERO, at_least, choose, is_zero, remainder, within
+from llfp.solver.polynomials import CHOICE, ZERO, Polynomial, at_least, choose, is_zero, remainder, within
 from llfp.terms.bits import boolean, ite
 from llfp.terms.term import FALSE, TRUE, Term
 
 _ON_BITS: dict[str, Callable[[Term, Term], Term]] = {"and": Term.__and__, "or": Term.__or__, "xor": Term.__xor__}
-_WIDE, _FEW_VALUES = 64, 16
+_WIDE = 64
 
 
 def lane_count(type_: Type) -> int:
@@ -241,24 +241,24 @@ class Machine:
             wide = self.integers.cast("sext" if op.name == "sitofp" else "zext", x, _WIDE, flags)
             name = operator.name.replace("uitofp", "sitofp")
             operator, flags, row = operator._replace(name=name), flags - {"nneg"}, [wide]
-            if not op.effect and isinstance(wide, Integer) and (chosen := self._converted(operator, wide, flags)):
+            assert isinstance(wide, Integer)
+            chosen = None if op.effect else self._converted(operator, wide.value, flags)
+            if chosen and self.state.facts.holds(~(chosen.poison ^ wide.poison)):
                 return chosen
         made = self.make(operator, tuple(map(self._as_operand, row)), flags)
         if op.effect:
             self.state.side(self.is_source).effects.append((op.effect, made, self.state.guard))
         return self._typed(made)
 
-    def _converted(self, operator: Operator, x: Integer, flags: Flags) -> Lane | None:
+    def _converted(self, operator: Operator, value: Polynomial, flags: Flags) -> Lane | None:
         """An integer that comparisons choose among constants, as a choice among floats."""
-        value, poison = x.value, self.state.facts.simplified(x.poison)
         if value.value is not None:
-            return self.make(operator, (self._as_operand(x),), flags) if poison is FALSE else None
+            return self.make(operator, (self._as_operand(Integer(_WIDE, value, FALSE, SIGNED)),), flags)
         [(atom, times), *others] = value.linear.items
-        if others or atom.kind != CHOICE or not atom.is_data or atom.high - atom.low > _FEW_VALUES:
+        if others or atom.kind != CHOICE or not (test := self.operations.comparison(atom.condition)):
             return None
-        arms = (Integer(x.width, each * times + value.constant, FALSE, SIGNED) for each in atom.operands)
-        a, b = (self._converted(operator, each, flags) for each in arms)
-        return self.choose(Bit(atom.condition, poison), a, b) if a and b else None
+        a, b = (self._converted(operator, each * times + value.constant, flags) for each in atom.operands)
+        return self.choose(test, a, b) if a and b else None
 
     def _binary(self, name: str, a: Any, b: Any, flags: Flags) -> Lane:
         if isinstance(a, Bit):

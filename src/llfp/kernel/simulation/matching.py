@@ -167,7 +167,7 @@ class Matcher:
         reopened = {each.source for each in earlier}
         proved = {a: b for a, b in state.proved.items() if a not in reopened} if earlier else state.proved
         outputs = [(a, b) for a, b, *_ in earlier + pairs if isinstance(a, Expression) and isinstance(b, Expression)]
-        if not self.lemmas.holds(state.facts.under(guard), proved, state.same, outputs, calls):
+        if any(a.type != b.type for a, b in outputs) or not self.lemmas.holds(state.facts.under(guard), proved, state.same, outputs, calls):
             return False
         everything = tuple(earlier + pairs)
         state.spent.update(

@@ -124,6 +124,10 @@ class Operations:
         assert isinstance(result, Bit)
         return Bit(~result.holds if is_negated else result.holds, result.poison)
 
+    def comparison(self, holds: Term) -> Bit | None:
+        """The one that has this result."""
+        return Bit(holds, self._tests[holds].poison) if holds in self._tests else None
+
     def operand(self, state: State, is_source: bool, value: Integer | Bit, known_as: Polynomial | Term) -> Expression:
         """A leaf for an integer. `known_as` is the same only for the same bits."""
         type_, poison = IntType(getattr(value, "width", 1)), state.facts.simplified(value.poison)
@@ -153,9 +157,10 @@ class Operations:
         holds = test.holds
         if holds.op == "not":
             holds, a, b = ~holds, b, a
-        if test.poison is FALSE and (holds.value is not None or a is b):
-            return self.flagged(state, is_source, b if holds is FALSE else a, flags)
         made = self._tests.get(holds)
+        is_idle = a is b and (Operator("select", a.type), (made, a, b), None) not in state.made
+        if test.poison is FALSE and (holds.value is not None or is_idle):
+            return self.flagged(state, is_source, b if holds is FALSE else a, flags)
         # A branch has shown that its condition is not poison, but only where it is reached.
         if not (made and (test.poison is made.poison or (test.poison is FALSE and self._is_defined(state, made)))):
             made = self.operand(state, is_source, Bit(holds, test.poison), holds)
