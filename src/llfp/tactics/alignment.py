@@ -36,9 +36,7 @@ from llfp.kernel.simulation.operations import is_tame
 from llfp.kernel.simulation.plans import Cell, Plan, Recipe
 from llfp.kernel.simulation.progressions import Step
 from llfp.kernel.simulation.state import Location, Pair, State
-from llfp.solver.facts import literals
 from llfp.solver.polynomials import (
-    AT_LEAST,
     ONE,
     ZERO,
     Polynomial,
@@ -46,7 +44,6 @@ from llfp.solver.polynomials import (
     at_least,
     atom_of,
     depends_on_data,
-    floor,
     is_zero,
     unknowns_of,
     within,
@@ -74,19 +71,6 @@ def _ratio(a: Polynomial, b: Polynomial) -> int | None:
     """The positive integer that the first is times the second."""
     size, unit = (each.linear.items[-1][1] if each.linear.items else each.constant for each in (a, b))
     return size // unit if unit and size // unit > 0 and b * (size // unit) is a else None
-
-
-def _margins(stays: Term) -> Iterator[tuple[Polynomial, bool]]:
-    """For each part of a loop's test, what is positive while it holds. With True, it holds while that is not zero."""
-    for each in literals(stays):
-        plain = each.args[0] if each.op == "not" else each
-        if plain.op == AT_LEAST:
-            margin = plain.data[0].plus(1 - plain.data[1])
-            yield margin if plain is each else -margin + 1, False
-        elif plain is not each and plain.op == "and" and len(plain.args) == 2:
-            bounds = [one for one in plain.args if one.op == AT_LEAST]
-            if len(bounds) == 1 and is_zero(margin := bounds[0].data[0].plus(-bounds[0].data[1])) is plain:
-                yield margin, True
 
 
 class Alignment:
@@ -122,10 +106,8 @@ class Alignment:
         loop, summary = self._target.program.loops[state.target.block], self._summary(state, False)
         if self._unrolled and loop not in self._unrolled and loop.depth == 1 and not loop.children:
             return False  # a remainder runs in step
-        now, margins = summary.at(state.target.registers), (e for stays in summary.stays for e, _ in _margins(stays))
-        left = [
-            (now(each).value, summary.growth(each).value) for each in margins if summary.is_over(each.linear.unknowns)
-        ]
+        now = summary.at(state.target.registers)
+        left = [(now(each).value, summary.growth(each).value) for each, _ in summary.margins]
         self._laps_left -= _FORK if any(map(depends_on_data, summary.stays)) else 1
         if not any(value is not None and step and abs(value // step) <= self._laps_left for value, step in left):
             if not self._unrolled:  # it would only fail as it did before
@@ -214,9 +196,9 @@ class Alignment:
             [abs(step.value) for step in self._summary(state, side).steps.values() if step.value]
             for side in (True, False)
         )
-        if own.children or not self._has_stored_all(state):
+        if (own.children and not self._source.program.has_events(own)) or not self._has_stored_all(state):
             return None
-        return max(theirs) // min(ours) or 1 if ours and theirs else 1
+        return max(theirs) // min(ours) or 1 if ours and theirs and not own.children else 1
 
     def are_alike(self, ours: Expression, theirs: Expression) -> bool:
         return all(each.are_alike(ours, theirs) for each in self._fingerprints)
@@ -235,21 +217,12 @@ class Alignment:
                     yield Pair(ours, theirs)
 
     def count(self, state: State, loop: Loop) -> Count | None:
-        summary = self._summary(state, True, loop)
-        now, margins = summary.at(state.source.registers), [each for stays in summary.stays for each in _margins(stays)]
-        margins = [each for each in margins if summary.growth(each[0]) is not ZERO or len(margins) == 1]
-        if len(margins) != 1 or not summary.is_over(margins[0][0].linear.unknowns):
-            return None
-        [(margin, is_exact)] = margins
-        if not (fall := -(summary.growth(margin).value or 0)) or (fall < 0 and not is_exact):
-            return None
-        laps = floor(now(margin) * (1 if fall > 0 else -1) + (0 if is_exact else fall - 1), abs(fall))
-        return Count(laps, {slot: now(step) for slot, step in summary.steps.items()})
+        return self._summary(state, True, loop).count(state.source.registers)
 
     def invariants(self, state: State, counter: Polynomial) -> Sequence[tuple[object, Term]]:
         summary, registers = self._summary(state, False), state.target.registers
         before, found = Substitution({atom_of(counter): counter - 1}), list[Term]()
-        margins = [e for stays in summary.stays for e in _margins(stays) if summary.is_over(e[0].linear.unknowns)]
+        margins = summary.margins
         # A limit that may have its top bit set is compared without a sign.
         slots = summary.registers.slots.items()
         compared = {name for atom, (name, _) in slots if any(atom in each.linear.unknowns for each, _ in margins)}
@@ -297,6 +270,8 @@ class Alignment:
     def plan(self, merger: Merger, counter: Polynomial, laps: int, refuted: Set[object]) -> Plan:
         state = merger.state
         ours, theirs = self._summary(state, True), self._summary(state, False)
+        for is_source, summary in ((True, ours), (False, theirs)):
+            summary.steps = {slot: e for slot, e in summary.steps.items() if ("step", is_source, slot) not in refuted}
         source_now, target_now = ours.at(state.source.registers), theirs.at(state.target.registers)
         source_steps = {slot: source_now(step) * laps for slot, step in ours.steps.items()}
         target_steps = {slot: target_now(step) for slot, step in theirs.steps.items()}
@@ -442,7 +417,17 @@ class Alignment:
             if isinstance(value := phi.operands[phi.labels.index(loop.latches[0].name)], Local):
                 renamed[value.name] = name
         made: dict[str, Instruction] = {}
-        exits = [each for each in program.successors(loop.latches[0]) if each not in program.members[loop]]
+        exits = [e for block in loop.blocks for e in program.successors(block) if e not in program.members[loop]][-1:]
+        inside = {each.name: each for each in program.instructions(loop) if each.name not in summary.variables}
+        for name in (name for block in exits for each in block.instructions for name in names_read(each)):
+            # A loop that is left halfway gives what its variables have become by then.
+            origins = reachable([name], lambda each: names_read(inside[each]) if each in inside else ())
+            alike = (
+                [e for e in set(renamed.values()) & origins.keys() if program.definitions[e].type == inside[name].type]
+                if name in inside
+                else []
+            )
+            renamed = {name: alike[0]} | renamed if len(alike) == 1 else renamed
         while len(exits) == 1 and exits[-1].instructions[0].opcode == "br" and len(program.successors(exits[0])) == 1:
             exits = program.successors(exits[0])
         for each in (one for block in exits for one in block.instructions[:-1] if one.name):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from llfp.ir.analysis.cfg import Loop
 from llfp.ir.model import Block, Instruction
 from llfp.ir.types import PointerType, StructType, Type, scalar_of
-from llfp.kernel.simulation.foresight import Slot
+from llfp.kernel.simulation.foresight import Count, Slot, stepped
 from llfp.kernel.simulation.lanes import (
     SIGNED,
     UNSIGNED,
@@ -24,8 +24,19 @@ from llfp.kernel.simulation.lanes import (
 )
 from llfp.kernel.simulation.machine import Machine, lane_count
 from llfp.kernel.simulation.state import Location, Side, State
-from llfp.solver.facts import Facts
-from llfp.solver.polynomials import ZERO, Atom, Polynomial, Substitution, atom_of, floor, of_atom, unknown
+from llfp.solver.facts import Facts, literals
+from llfp.solver.polynomials import (
+    AT_LEAST,
+    ZERO,
+    Atom,
+    Polynomial,
+    Substitution,
+    atom_of,
+    floor,
+    is_zero,
+    of_atom,
+    unknown,
+)
 from llfp.terms.term import FALSE, Term
 
 
@@ -66,6 +77,19 @@ class _Symbols(dict[str, Lanes]):
         return lanes
 
 
+def _margins(stays: Term) -> Iterator[tuple[Polynomial, bool]]:
+    """For each part of a loop's test, what is positive while it holds. With True, it holds while that is not zero."""
+    for each in literals(stays):
+        plain = each.args[0] if each.op == "not" else each
+        if plain.op == AT_LEAST:
+            margin = plain.data[0].plus(1 - plain.data[1])
+            yield margin if plain is each else -margin + 1, False
+        elif plain is not each and plain.op == "and" and len(plain.args) == 2:
+            bounds = [one for one in plain.args if one.op == AT_LEAST]
+            if len(bounds) == 1 and is_zero(margin := bounds[0].data[0].plus(-bounds[0].data[1])) is plain:
+                yield margin, True
+
+
 class Summary:
     """Its polynomials are over the values that the variables have at the header, and those from before the loop."""
 
@@ -83,20 +107,51 @@ class Summary:
         saved = getattr(machine, "state", None)
         machine.state = state = State(_Hopeful(facts.solver), Side(None, symbols), Side(None, symbols))
         state.looks_ahead = True
+        self._inner: dict[Block, Summary] = {}
         for block in loop.blocks:
             self._run(block)
+        if loop.children:  # once more, with each inner loop in its last iteration
+            touches, self.touches, self.stays = self.touches, [], []
+            self._inner = {each.header: Summary(machine, each, facts) for each in loop.children}
+            for block in loop.blocks:
+                self._run(block)
+            self.touches = touches
         self.upcoming = {name: self._next_value(name) for name in self.variables}
         self.steps: dict[Slot, Polynomial] = dict(self._steps())
+        self._margins = [each for stays in self.stays for each in _margins(stays)]
+        self.margins = [each for each in self._margins if self.is_over(each[0].linear.unknowns)]
+        """Those that depend only on counters."""
         if saved:
             machine.state = saved
+
+    def count(self, registers: dict[str, Lanes]) -> Count | None:
+        """From a state at its header."""
+        moving = [each for each in self._margins if self.growth(each[0]) is not ZERO or each not in self.margins]
+        if len(moving) != 1 or moving[0] not in self.margins:
+            return None
+        now, [(margin, is_exact)] = self.at(registers), moving
+        if not (fall := -(self.growth(margin).value or 0)) or (fall < 0 and not is_exact):
+            return None
+        laps = floor(now(margin) * (1 if fall > 0 else -1) + (0 if is_exact else fall - 1), abs(fall))
+        return Count(laps, {slot: now(step) for slot, step in self.steps.items()})
+
+    def _to_the_end(self, inner: Summary) -> None:
+        count = inner.count(self.registers)
+        for name in inner.variables:
+            self.registers[name] = [
+                stepped(lane, count.steps[name, place] * count.laps if count and (name, place) in count.steps else None)
+                for place, lane in enumerate(self.registers[name])
+            ]
 
     def _run(self, block: Block) -> None:
         machine, program, state = self._machine, self._machine.program, self._machine.state
         side = state.side(machine.is_source)
-        for each in block.instructions[:-1]:
-            if each.opcode == "phi":
-                self._join(block, each)
-            elif each.opcode == "icmp" and each.operands[0].type == PointerType():
+        for each in program.phis[block]:
+            self._join(block, each)
+        if block in self._inner:
+            self._to_the_end(self._inner[block])
+        for each in block.instructions[len(program.phis[block]) : -1]:
+            if each.opcode == "icmp" and each.operands[0].type == PointerType():
                 a, b = (
                     Integer(64, position(machine.value(e)[0]) or ZERO, FALSE, SIGNED | UNSIGNED) for e in each.operands
                 )
@@ -134,6 +189,7 @@ class Summary:
             if program.rank[program.named[label]] < program.rank[block]
         )
         first, *others = map(self._machine.value, earlier)
+        self.registers.pop(phi.name or "", None)
         if all(list(map(position, each)) == list(map(position, first)) for each in others) and position(first[0]):
             self.registers[phi.name or ""] = first
         elif len(others) == 1 and isinstance(first[0], Integer | Bit) and (test := self._test_for(block, phi)):

@@ -236,18 +236,19 @@ class Cut:
         if not state.source.laps.get(self.source_loop):
             raise UnprovedError("the target may go round while the source stands still")
         for machine, steps in ((self._target, self.plan.target_steps), (self._source, self.plan.source_steps)):
-            ours, claims = self.state.side(machine.is_source).registers, list[Term]()
+            ours, claims = self.state.side(machine.is_source).registers, dict[Slot, Term]()
             for name in self._variables(machine):
                 lanes = state.side(machine.is_source).registers[name]
                 for place, (before, actual) in enumerate(zip(ours[name], lanes, strict=True)):
                     if machine.is_source and (name, place) in self.plan.recipes:
                         continue
                     if (step := steps.get((name, place))) is not None:
-                        claims.append(has_value(actual, _further(before, step)))
+                        claims[name, place] = has_value(actual, _further(before, step))
                     elif isinstance(before, Address) and getattr(actual, "root", None) is not before.root:
-                        claims.append(FALSE)
-            if not state.facts.holds(all_(claims)):
-                raise UnprovedError("a counter may not grow by a fixed step")
+                        claims[name, place] = FALSE
+            if not state.facts.holds(all_(claims.values())):
+                wrong = (("step", machine.is_source, e) for e, claim in claims.items() if not state.facts.holds(claim))
+                raise UnprovedError("a counter may not grow by a fixed step", *wrong)
         for slot, expected in self._expected.items():
             if not self._matcher.reals.has_reached(self._floats(state, {slot})[0], expected, state.facts):
                 raise UnprovedError("a counter may not grow by a fixed step", ("counter", slot[0]))

@@ -36,7 +36,7 @@ from llfp.kernel.simulation.lanes import (
 from llfp.kernel.simulation.operations import Operations
 from llfp.kernel.simulation.program import Program
 from llfp.kernel.simulation.state import Access, Duty, Location, Span, State
-from llfp.solver.polynomials import CHOICE, ZERO, Polynomial, at_least, choose, is_zero, remainder, within
+from llfp.solver.polynomials import CHOICE, ZERO, at_least, choose, is_zero, remainder, within
 from llfp.terms.bits import boolean, ite
 from llfp.terms.term import FALSE, TRUE, Term
 
@@ -242,7 +242,7 @@ class Machine:
             name = operator.name.replace("uitofp", "sitofp")
             operator, flags, row = operator._replace(name=name), flags - {"nneg"}, [wide]
             assert isinstance(wide, Integer)
-            chosen = None if op.effect else self._converted(operator, wide.value, flags)
+            chosen = None if op.effect else self._converted(operator, wide, flags)
             if chosen and self.state.facts.holds(~(chosen.poison ^ wide.poison)):
                 return chosen
         made = self.make(operator, tuple(map(self._as_operand, row)), flags)
@@ -250,15 +250,16 @@ class Machine:
             self.state.side(self.is_source).effects.append((op.effect, made, self.state.guard))
         return self._typed(made)
 
-    def _converted(self, operator: Operator, value: Polynomial, flags: Flags) -> Lane | None:
+    def _converted(self, operator: Operator, x: Integer, flags: Flags) -> Lane | None:
         """An integer that comparisons choose among constants, as a choice among floats."""
-        if value.value is not None:
+        if (value := x.value).value is not None:
             return self.make(operator, (self._as_operand(Integer(_WIDE, value, FALSE, SIGNED)),), flags)
         [(atom, times), *others] = value.linear.items
         if others or atom.kind != CHOICE or not (test := self.operations.comparison(atom.condition)):
             return None
-        a, b = (self._converted(operator, each * times + value.constant, flags) for each in atom.operands)
-        return self.choose(test, a, b) if a and b else None
+        arms = (Integer(_WIDE, each * times + value.constant, x.poison) for each in atom.operands)
+        a, b = (self._converted(operator, each, flags) for each in arms)
+        return self.choose(Bit(test.holds) if x.poison is FALSE else test, a, b) if a and b else None
 
     def _binary(self, name: str, a: Any, b: Any, flags: Flags) -> Lane:
         if isinstance(a, Bit):

@@ -6,17 +6,29 @@ from itertools import islice
 from llfp.ir.analysis.reachability import reachable
 from llfp.ir.types import I1
 from llfp.kernel.simulation.decoding import ERRNO, STRICT
-from llfp.kernel.simulation.lanes import POISON, SPACE, Address, Bit, Expression, Integer, Lane, Operator, UnprovedError
-from llfp.kernel.simulation.lemmas import Lemmas
+from llfp.kernel.simulation.lanes import (
+    LEAF,
+    POISON,
+    SPACE,
+    Address,
+    Bit,
+    Expression,
+    Integer,
+    Lane,
+    Operator,
+    UnprovedError,
+)
+from llfp.kernel.simulation.lemmas import Lemmas, Outputs
 from llfp.kernel.simulation.operations import PREDICATES
 from llfp.kernel.simulation.progressions import MULTIPLIED, Reals
 from llfp.kernel.simulation.regrouping import regroup
 from llfp.kernel.simulation.state import Pair, State
-from llfp.solver.polynomials import Polynomial, is_zero, remainder, without_multiples
+from llfp.solver.facts import Facts
+from llfp.solver.polynomials import Polynomial, is_zero, remainder, unknowns_of, without_multiples
 from llfp.terms.term import FALSE, TRUE, Term
 
 REGROUPS = "a reduction is regrouped under its flags"
-_LARGE = 200
+_LARGE, _MOST_CASES = 200, 4
 _SMALL = 6  # operations of the source, up to which an exact lemma is tried before regrouping
 
 
@@ -46,6 +58,16 @@ def _own_nodes(state: State, root: Expression) -> list[Expression]:
         return each.is_own and each not in state.proved
 
     return list(reachable([root] * is_own(root), lambda each: filter(is_own, each.args)))
+
+
+def _cases(state: State, outputs: Outputs) -> list[Term]:
+    """The target's comparisons behind the tests that a lemma would take for inputs, as those of nested branches."""
+    nodes = reachable((each for pair in outputs for each in pair), lambda node: node.args)
+    bits = (each.integer for each in nodes if each.name == LEAF)
+    hidden = {one for each in bits if isinstance(each, Bit) for one in unknowns_of(each.holds)}
+    made = (each.integer for runs in state.made.values() for each in runs) if hidden else ()
+    found = [each.holds for each in made if isinstance(each, Bit) and each.holds in hidden]
+    return found if len(found) <= _MOST_CASES else []
 
 
 class Matcher:
@@ -167,7 +189,14 @@ class Matcher:
         reopened = {each.source for each in earlier}
         proved = {a: b for a, b in state.proved.items() if a not in reopened} if earlier else state.proved
         outputs = [(a, b) for a, b, *_ in earlier + pairs if isinstance(a, Expression) and isinstance(b, Expression)]
-        if any(a.type != b.type for a, b in outputs) or not self.lemmas.holds(state.facts.under(guard), proved, state.same, outputs, calls):
+
+        def holds(facts: Facts, cases: list[Term]) -> bool:
+            if self.lemmas.holds(facts, proved, state.same, outputs, calls):
+                return True
+            left = [each for each in cases if facts.simplified(each).value is None]
+            return bool(left) and all(holds(facts.under(each), left[1:]) for each in (left[0], ~left[0]))
+
+        if any(a.type != b.type for a, b in outputs) or not holds(state.facts.under(guard), _cases(state, outputs)):
             return False
         everything = tuple(earlier + pairs)
         state.spent.update(

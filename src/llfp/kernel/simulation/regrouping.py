@@ -133,11 +133,8 @@ def _negated(parts: Parts) -> Parts:
 
 
 def _where(parts: Parts, test: Expression, result: bool) -> Parts:
-    found = Parts()
-    for (value, is_negated, tests), count in parts.items():
-        is_masked = value.name == "select" and value.args[0] is test and not value.flags
-        found[Part(value.args[2 - result] if is_masked else value, is_negated, tests | {(test, result)})] += count
-    return found
+    possible = (each for each in parts if (test, not result) not in each.tests)
+    return Parts({each._replace(tests=each.tests | {(test, result)}): parts[each] for each in possible})
 
 
 def _tests(chain: _Chain) -> set[Expression]:
