@@ -57,6 +57,15 @@ class Touch(NamedTuple):
     lane: Lane
 
 
+class Stream(NamedTuple):
+    """The accesses of one kind to one object that move at one pace."""
+
+    root: Root
+    writes: bool
+    stride: Polynomial
+    offsets: list[Polynomial]
+
+
 class _Symbols(dict[str, Lanes]):
     """Registers, of which any that has not been set is a new unknown."""
 
@@ -94,7 +103,7 @@ class Summary:
     """Its polynomials are over the values that the variables have at the header, and those from before the loop."""
 
     def __init__(self, machine: Machine, loop: Loop, facts: Facts) -> None:
-        self._machine, self._loop, program = machine, loop, machine.program
+        self.machine, self.loop, program = machine, loop, machine.program
         types = {name: each.type for name, each in program.definitions.items()}
         self.registers = symbols = _Symbols(types | {each.name: each.type for each in program.function.parameters})
         self.variables = [
@@ -144,7 +153,7 @@ class Summary:
             ]
 
     def _run(self, block: Block) -> None:
-        machine, program, state = self._machine, self._machine.program, self._machine.state
+        machine, program, state = self.machine, self.machine.program, self.machine.state
         side = state.side(machine.is_source)
         for each in program.phis[block]:
             self._join(block, each)
@@ -168,7 +177,7 @@ class Summary:
                         lane.fits = SIGNED | UNSIGNED if lane.value.value is None else lane.fits
         last, stays = (
             block.instructions[-1],
-            [each in program.members[self._loop] for each in program.successors(block)],
+            [each in program.members[self.loop] for each in program.successors(block)],
         )
         if last.opcode == "br" and len(set(stays)) == 2:
             [test] = machine.value(last.operands[0])
@@ -177,8 +186,8 @@ class Summary:
 
     def _join(self, block: Block, phi: Instruction) -> None:
         """An inner loop is seen in its first iteration."""
-        program = self._machine.program
-        if block is self._loop.header:
+        program = self.machine.program
+        if block is self.loop.header:
             for lane in self.registers[phi.name or ""]:
                 if isinstance(lane, Integer):
                     lane.fits = SIGNED | UNSIGNED
@@ -188,28 +197,28 @@ class Summary:
             for v, label in zip(phi.operands, phi.labels, strict=True)
             if program.rank[program.named[label]] < program.rank[block]
         )
-        first, *others = map(self._machine.value, earlier)
+        first, *others = map(self.machine.value, earlier)
         self.registers.pop(phi.name or "", None)
         if all(list(map(position, each)) == list(map(position, first)) for each in others) and position(first[0]):
             self.registers[phi.name or ""] = first
         elif len(others) == 1 and isinstance(first[0], Integer | Bit) and (test := self._test_for(block, phi)):
-            self.registers[phi.name or ""] = [self._machine.choose(test, *e) for e in zip(first, *others, strict=True)]
+            self.registers[phi.name or ""] = [self.machine.choose(test, *e) for e in zip(first, *others, strict=True)]
 
     def _test_for(self, block: Block, phi: Instruction) -> Bit | None:
         """When the first of two values is chosen, as in an unoptimized `a < b ? a : b`."""
-        program = self._machine.program
-        for fork in (each for each in self._loop.blocks if each.instructions[-1].opcode == "br"):
+        program = self.machine.program
+        for fork in (each for each in self.loop.blocks if each.instructions[-1].opcode == "br"):
             last = fork.instructions[-1]
             arms = tuple(fork.name if each == block.name else each for each in last.labels)
             if len(arms) == 2 and arms in (phi.labels, phi.labels[::-1]) and program.rank[fork] < program.rank[block]:
-                [test] = self._machine.value(last.operands[0])
+                [test] = self.machine.value(last.operands[0])
                 assert isinstance(test, Bit)
                 return Bit(test.holds if arms == phi.labels else ~test.holds)
         return None
 
     def _next_value(self, name: str) -> Lanes:
-        phi = self._machine.program.definitions[name]
-        return self._machine.value(phi.operands[phi.labels.index(self._loop.latches[0].name)])
+        phi = self.machine.program.definitions[name]
+        return self.machine.value(phi.operands[phi.labels.index(self.loop.latches[0].name)])
 
     def _steps(self) -> Iterator[tuple[Slot, Polynomial]]:
         for name in self.variables:
@@ -220,6 +229,16 @@ class Summary:
                     step = step.linear.plus((step.constant + modulus // 2) % modulus - modulus // 2)
                     if self.is_over(step.linear.unknowns, variables=False):
                         yield (name, place), step
+
+    def streams(self, state: State) -> list[Stream]:
+        registers, found = state.side(self.machine.is_source).registers, dict[object, Stream]()
+        now = self.at(registers)
+        for (symbol, offset, *_), writes, _ in self.touches:
+            is_known = (root := self.root_at(registers, symbol)) and self.is_over(offset.linear.unknowns)
+            if root and is_known and self.is_over((growth := self.growth(offset)).linear.unknowns, variables=False):
+                stride = state.facts.solved(now(growth))
+                found.setdefault((root, writes, stride), Stream(root, writes, stride, [])).offsets.append(now(offset))
+        return list(found.values())
 
     def origin(self, slot: Slot) -> tuple[int, Lane]:
         """Through how many other variables its next value comes, and what that was at first."""

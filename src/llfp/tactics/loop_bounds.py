@@ -1,0 +1,65 @@
+"""Guessing bounds on the integers of a loop, from the summaries of the source's and the target's."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from llfp.kernel.simulation.arithmetic import Arithmetic
+from llfp.kernel.simulation.lanes import UNSIGNED, Integer, Lanes
+from llfp.kernel.simulation.state import State
+from llfp.solver.polynomials import ONE, ZERO, Polynomial, Substitution, at_least, atom_of, is_zero, within
+from llfp.tactics.loop_summaries import Summary
+from llfp.terms.bits import all_
+from llfp.terms.term import Term
+
+_WIDE = 64
+
+
+def bounds_of_counters(state: State, counter: Polynomial, ours: Summary, theirs: Summary) -> list[Term]:
+    """That the target's tests have let it come this far."""
+    registers = state.target.registers
+    before, found = Substitution({atom_of(counter): counter - 1}), list[Term]()
+    margins = theirs.margins
+    # A limit that may have its top bit set is compared without a sign.
+    slots = theirs.registers.slots.items()
+    compared = {name for atom, (name, _) in slots if any(atom in each.linear.unknowns for each, _ in margins)}
+    limits = {name: lanes for name, lanes in registers.items() if name not in theirs.variables}
+    unsigned: dict[str, Lanes] = {
+        name: [Integer(lane.width, Arithmetic(state.facts).read(lane, UNSIGNED))]
+        for name, (lane, *_) in limits.items()
+        if name in compared and isinstance(lane, Integer) and not state.facts.holds(at_least(lane.value))
+    }
+    for now in (theirs.at(registers), *[theirs.at(registers | unsigned)] * bool(unsigned)):
+        for margin, is_exact in margins:
+            value = now(margin)
+            if is_exact:
+                found.append(at_least(value if (value - before(value)).limits[1] <= 0 else -value))
+            else:
+                found += at_least(before(value), 1), is_zero(counter) | at_least(before(value), 1)
+    # A wide counter may be kept from wrapping only by what the source does with it.
+    counters = ours.steps if unsigned or not margins else {}
+    for lane in (state.source.registers[name][place] for name, place in counters):
+        if isinstance(lane, Integer) and lane.width == _WIDE:
+            found.append(within(lane.value, -1 << _WIDE - 1, (1 << _WIDE - 1) - 1))
+    return found
+
+
+def bounds_of_tallies(state: State, ours: Summary, theirs: Summary) -> Iterator[tuple[object, Term]]:
+    """An integer that is no counter is often a count, a flag or an earlier index."""
+    indices = (state.source.registers[name][place] for (name, place), step in ours.steps.items() if step is ONE)
+    index = next((each.value for each in indices if isinstance(each, Integer)), None)
+    by_length: dict[int, list[Polynomial]] = {}
+    for name in theirs.variables:
+        lanes = state.target.registers[name]
+        values = [e.value for p, e in enumerate(lanes) if isinstance(e, Integer) and (name, p) not in theirs.steps]
+        by_length.setdefault(len(values), []).extend(values)
+        for least in (0, -1) if values else ():
+            yield (name, least), all_(at_least(each, least) for each in values)
+        if values:
+            yield (name, "flag"), all_(~at_least(each, 2) for each in values)
+        if values and index:
+            yield (name, "at most"), all_(at_least(index - each) for each in values)
+            yield (name, "earlier"), all_(at_least(index - each, 1) for each in values)
+    for length, values in by_length.items():
+        if values and index:
+            yield (length, "count"), at_least(index - sum(values, ZERO))
