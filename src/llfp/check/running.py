@@ -55,7 +55,7 @@ class _Difference(NamedTuple):
 
 class _Runner:
     def __init__(self, goal: Goal, ladder: Ladder, skipped: int = 0) -> None:
-        self._skipped, self._is_cut_short = skipped, False
+        self._skipped, self.is_cut_short = skipped, False
         self._goal, self._ladder = replace(goal, ideal_libm=True), ladder
         self._world = self._goal.world()
         self._has_leeway = any(map(has_leeway, reached_instructions(goal.source)))
@@ -76,7 +76,7 @@ class _Runner:
             steps = MOST_STEPS if is_long else self.plan.steps_for(trial.count)
             run = TrialRun(self._goal, self._world, trial, steps, is_final=is_long and not self._has_leeway)
         except ExcusedError as error:
-            self._is_cut_short |= error.is_cut_short and clock.now() <= until
+            self.is_cut_short |= error.is_cut_short and clock.now() <= until
             return None
         finally:
             if clock.now() <= until:
@@ -145,7 +145,7 @@ class _Runner:
                 continue
             found = self._difference(trial, until)
             is_slow = clock.now() - started > _SLOW_SECONDS
-            if self._is_cut_short and trial.count > 1 and not (found or self.agreed):
+            if self.is_cut_short and trial.count > 1 and not (found or self.agreed):
                 break  # something else than the count keeps it going
             if found:
                 smallest = self._smallest(found)
@@ -163,7 +163,7 @@ class _Runner:
             # A nest needs longer to reach each of its parts once.
             if refuted := self._in_series(series, start + (min(_SECONDS, share) if number else share)):
                 return refuted
-            if self._is_cut_short and not self.agreed:
+            if self.is_cut_short and not self.agreed:
                 return self._at_full_length(self.plan.only_trial(), start + share * _LONG_SHARE / _SHARE)
         return None
 
@@ -197,8 +197,8 @@ def with_runs(goal: Goal, ladder: Ladder, judge: Callable[[Ladder, bool], Proof 
                 return judge(ladder, True) if found.provisos else found  # more time may show it to be exact
         if refuted := runner.refutation():
             return refuted
-    # Terms seldom decide counted loops that are out of step, unless a short run shows a rare input.
-    is_hopeless = runner.agreed and runner.plan.is_counted and not runner.plan.are_alike
+    # Terms seldom decide long loops that are out of step, unless a short run shows a rare input.
+    is_hopeless = (runner.is_cut_short or (runner.agreed and runner.plan.is_counted)) and not runner.plan.are_alike
     found = judge(ladder.part(_HOPELESS_SHARE) if is_hopeless else ladder, True)
     is_open = isinstance(found, Result) and found.verdict is Verdict.UNKNOWN
     return replace(found, reason=found.reason + runner.summary()) if isinstance(found, Result) and is_open else found

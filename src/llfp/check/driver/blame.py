@@ -16,6 +16,7 @@ from llfp.kernel.options import Options
 from llfp.kernel.proof import composition
 
 _DUMP = re.compile(r"^(?:; )?\*\*\* IR (?:Dump|Deleted) After (.+?) on .*\*\*\*\n", re.MULTILINE)
+_SHARE_OF_A_CHANGE = 0.5
 
 
 def _is_one_pass(pipeline: Pipeline) -> bool:
@@ -54,11 +55,14 @@ def pass_by_pass(result: Result, pair: tuple[Function, Function], pipeline: Pipe
     changes, so_far, first = _changes(source, pipeline), None, result
     for number, (name, module) in enumerate([*changes, ("the end of the pipeline", "")], 1):
         after = _after(name, module, target) if module else target
-        brief = replace(options, advice=False, unneeded_flags=False, timeout=deadline - clock.now())
+        seconds = min(deadline - clock.now(), options.timeout * _SHARE_OF_A_CHANGE)
+        brief = replace(options, advice=False, unneeded_flags=False, timeout=seconds)
         step, proof = decide_with_proof(source, after, brief) if after else (None, None)
         if not (step and proof):
             outcome = f"{step.verdict}: {step.reason}" if step else "a deletion"
-            return replace(result, notes=(*result.notes, f"change {number} of {len(changes)}, by {name}, is {outcome}"))
+            where = step.notes if step and step.verdict is Verdict.UNKNOWN else ()  # the loop, in that pass's names
+            note = "; ".join([f"change {number} of {len(changes)}, by {name}, is {outcome}", *where])
+            return replace(result, notes=(*result.notes, note))
         if so_far is None:
             first = step  # Its source is the pair's, so its witness is too.
         source, so_far = proof.goal.target, composition(so_far, proof) if so_far else proof

@@ -31,5 +31,10 @@ def excluded_behaviours(module: Module, instruction: Instruction) -> Effects:
     return ruled_out_at(instruction.call, callee_of(module, instruction))
 
 
+def fits_fixed_parameters(call: Instruction, callee: Function) -> bool:
+    given = call.operands[: len(callee.parameters)] if callee.variadic else call.operands
+    return call.type == callee.return_type and [i.type for i in given] == [i.type for i in callee.parameters]
+
+
 def has_types_of(call: Instruction, callee: Function) -> bool:
     return call.type == callee.return_type and [i.type for i in call.operands] == [i.type for i in callee.parameters]

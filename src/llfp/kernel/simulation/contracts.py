@@ -1,9 +1,10 @@
 """What the target's header and metadata promise. A simulation checks a few promises, and refuses all others."""
 
-from collections.abc import Iterator, Sequence
-from itertools import product
+from collections.abc import Container, Iterator, Sequence
+from itertools import product, zip_longest
 
 from llfp.errors import UnsupportedError
+from llfp.ir.analysis.calls import fits_fixed_parameters
 from llfp.ir.analysis.linkage import may_be_replaced
 from llfp.ir.analysis.type_aliasing import are_apart, errno_type
 from llfp.ir.attachments import loop_properties
@@ -12,7 +13,7 @@ from llfp.ir.catalogue import attributes, headers, metadata
 from llfp.ir.catalogue.effects import AccessKind, Effect, MemoryKind, access, ruled_out, ruled_out_at
 from llfp.ir.catalogue.treatment import Treatment
 from llfp.ir.layout import layout_description
-from llfp.ir.model import Function, Instruction
+from llfp.ir.model import Attributes, Function, Instruction
 from llfp.ir.nodes import node_operands, node_string
 from llfp.kernel.contracts import symbols
 from llfp.kernel.contracts.headers import module_differences
@@ -25,6 +26,7 @@ from llfp.kernel.simulation.machine import Machine
 from llfp.kernel.simulation.state import Access, Span, State
 from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.function_flags import implied_flags
+from llfp.semantics.library.recognition import library_promises
 from llfp.solver.polynomials import Atom, Substitution, atom_of, unknown
 
 _CHECKED = {"readonly", "readnone", "writeonly", "captures", "nocapture"}
@@ -146,21 +148,21 @@ class Contracts:
 
     def check_call(self, ours: Instruction, theirs: Instruction, arguments: list[Lane]) -> None:
         """Two calls of unknown functions must be written alike."""
+        known = library_promises(self._source.program.owners[ours], ours) or []
+
+        def passed(call: Instruction) -> list[Attributes]:
+            assert call.call
+            return [a | b for a, b in zip_longest(known[2:], call.call.argument_attributes, fillvalue=Attributes())]
 
         def form(machine: Machine, call: Instruction) -> object:
             site, declared = call.call, machine.program.function.module.functions.get(call.callee_name or "")
             assert site
-            given = (
-                {name: value for name, value in each.items() if name != "nonnull"} for each in site.argument_attributes
-            )
+            given = ({name: value for name, value in each.items() if name != "nonnull"} for each in passed(call))
             own = site.attributes | ({"nounwind": ""} if "nounwind" in self._source.program.function.attributes else {})
             marks = (own, site.return_attributes, *given)
             if declared:
-                marks += (
-                    declared.attributes,
-                    declared.return_attributes,
-                    *(each.attributes for each in declared.parameters),
-                )
+                written = declared.attributes, declared.return_attributes, *(e.attributes for e in declared.parameters)
+                marks += tuple(a | b for a, b in zip_longest(known, written, fillvalue=Attributes()))
             is_restricted = any(
                 attributes.CALL_SITE[e] is Treatment.RESTRICTION and e not in ("strictfp", "nobuiltin") and e[0] != '"'
                 for each in marks
@@ -183,25 +185,29 @@ class Contracts:
             metadata.INSTRUCTION[each] is Treatment.INERT for each in theirs.metadata
         ):
             raise UnprovedError("the sides may make different calls")
-        assert ours.call and theirs.call
-        for before, after, lane in zip(
-            ours.call.argument_attributes, theirs.call.argument_attributes, arguments, strict=False
-        ):
+        for before, after, lane in zip(passed(ours), passed(theirs), arguments, strict=False):
             if "nonnull" in after.keys() - before.keys() and not (
                 len(arguments) == len(theirs.operands) and _is_not_null(lane)
             ):
                 raise UnprovedError("a pointer that the target passes as `nonnull` may be null")
             if "nonnull" in before.keys() - after.keys() and "noundef" not in before:
                 raise UnprovedError("the sides may make different calls")
-        self.check_escapes(arguments)
+        declared = self._function.module.functions.get(theirs.callee_name or "")
+        is_listed = declared and len(arguments) == len(theirs.operands) and fits_fixed_parameters(theirs, declared)
+        for lane, parameter in zip_longest(arguments, declared.parameters if declared and is_listed else ()):
+            marks = parameter.attributes if parameter else {}
+            self.check_escapes(
+                [lane], marks.keys() & {"captures", "readonly"} if marks.get("captures") == "none" else ()
+            )
 
-    def check_escapes(self, passed_on: list[Lane]) -> None:
+    def check_escapes(self, passed_on: list[Lane], kept: Container[str] = ()) -> None:
+        """`kept` are the promises that a callee makes of them in turn."""
         for root in (each.root for each in passed_on if isinstance(each, Address)):
             if root.parameter is not None:
                 before, after = (
                     each.program.function.parameters[root.parameter].attributes for each in (self._source, self._target)
                 )
-                if not after.items() <= before.items():
+                if not all(name in kept or before.get(name) == value for name, value in after.items()):
                     raise UnprovedError("the target promises more of a pointer that it passes on")
 
     def check_accesses(self, state: State) -> None:

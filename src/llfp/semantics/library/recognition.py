@@ -7,13 +7,13 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 
 from llfp.ieee.formats import FLOAT, HALF, QUAD, Format
-from llfp.ir.analysis.calls import has_types_of
+from llfp.ir.analysis.calls import fits_fixed_parameters, has_types_of
 from llfp.ir.attributes import vector_variants
 from llfp.ir.catalogue.attributes import NAME_A_TYPE
-from llfp.ir.catalogue.c_library import CLibrary, c_library
+from llfp.ir.catalogue.c_library import BORROWERS, CLibrary, c_library
 from llfp.ir.catalogue.headers import convention
 from llfp.ir.catalogue.operations import C_FUNCTIONS, FENV_FUNCTIONS
-from llfp.ir.model import Function, Instruction
+from llfp.ir.model import Attributes, Function, Instruction
 from llfp.ir.types import POINTER, VOID, FloatType, IntType, Type
 from llfp.semantics.state.values import lane_types
 
@@ -124,6 +124,23 @@ def library_function(caller: Function, call: Instruction, strict: bool) -> str |
         return None
     is_plain = _is_as_declared(caller, call) and _may_be_built_in(caller, call, library.conventions)
     return defined if is_plain and not caller.module.defines(name) else None
+
+
+def library_promises(caller: Function, call: Instruction) -> list[Attributes] | None:
+    """What a function of the C library keeps to, though it is not modelled: itself, its result, and each parameter."""
+    name, library = call.callee_name or "", c_library(caller.module.triple)
+    declared, letters = caller.module.functions.get(name), BORROWERS.get(name)
+    if not (declared and letters and call.call) or declared.is_definition or library.name == "none":
+        return None
+    is_typed = _has_types(letters.replace("r", "p"), [each.type for each in declared.parameters], None, library)
+    is_typed = is_typed and isinstance(call.type, IntType)
+    if not (is_typed and fits_fixed_parameters(call, declared) and _may_be_built_in(caller, call, library.conventions)):
+        return None
+    string = {"captures": "none", "readonly": "", "nonnull": "", "dereferenceable": "1"}
+    meanings: dict[str, Attributes] = {"i": {}, "p": {"captures": "none"}, "r": string}
+    passed = zip(letters, call.call.argument_attributes, strict=False)
+    parameters = (meanings[letter] | ({"noundef": ""} if "noundef" in marks else {}) for letter, marks in passed)
+    return [{"nofree": "", "nounwind": ""}, {"noundef": ""}, *parameters]
 
 
 def _llvm_may_know(caller: Function, call: Instruction) -> bool:
