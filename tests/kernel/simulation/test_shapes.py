@@ -129,10 +129,6 @@ SHAPES = {
     "unrolled calls": Shape(
         "void show(float); " + over("show(a[i])", "float *a"), UNROLL, r"\.epil", (r"br i1 %lcmp\.mod,", "br i1 false,")
     ),
-    "calls of the C library": Shape(
-        'int printf(const char *, ...); int puts(const char *); void f(float *a, char *s, int n) { puts(s);'
-        ' for (int i = 0; i < n; i++) a[i] *= 3; printf("%f", a[«0|1»]); }', "-O2", "fmul <8 x",
-    ),
     "peeling": Shape(
         over("a[i] = i ? b[i] : 1"), "-passes=loop-unroll -unroll-force-peel-count=1", r"\.peel",
         (r"\[ [\w%.]+, (%[\w.]+\.peel\.newph)", r"[ 2, \1"),
@@ -253,7 +249,8 @@ def test_the_scopes_of_a_versioned_loop_in_a_nest_are_read_for_one_entry():
 
 
 def test_only_the_c_library_may_gain_promises():
-    source, target = sides("int puts(const char *); " + over("a[i] *= 3; puts(s)", "float *a, char *s"), "-O2")
+    declared = "int puts(const char *), printf(const char *, ...); "
+    source, target = sides(declared + over("puts(s); printf(s, a[i] *= 3)", "float *a, char *s"), "-O2")
     assert decided(source, target).verdict == "correct"
     assert not decided(*(each.replace("@puts", "@mine") for each in (source, target))).verdict.is_right
     assert not decided(source, re.sub(r"(declare .*@puts.*) #\d+", r"\1 memory(none)", target)).verdict.is_right

@@ -20,7 +20,8 @@ from llfp.kernel.contracts.headers import module_differences
 from llfp.kernel.contracts.inlining import lost_attributes
 from llfp.kernel.licences.gains import gained_attributes
 from llfp.kernel.simulation import memory
-from llfp.kernel.simulation.decoding import ERRNO, is_plain_type
+from llfp.kernel.simulation.decoding import ERRNO, REDUCTIONS, is_plain_type
+from llfp.kernel.simulation.extrema import EXTREMA, flushes_denormals
 from llfp.kernel.simulation.lanes import NULL, Address, Lane, Root, UnprovedError
 from llfp.kernel.simulation.machine import Machine
 from llfp.kernel.simulation.state import Access, Span, State
@@ -47,7 +48,7 @@ _VISIBLE = [MemoryKind.OTHER, MemoryKind.ARGUMENT, MemoryKind.ERRNO]
 _VERSIONING = "LVerDomain"
 _ERRNO_SIZE = 4
 _SCOPES_BY_ENTRY = "the alias scopes of a versioned loop are read as speaking of one entry to it"
-_SPECULATED_TAG = "`!tbaa` on a speculated load is read as spoiling only its value, which is unused"
+_SPECULATED_TAG = "`!tbaa` on a speculated load is read as spoiling only the value that it loads"
 
 
 def _of_parameters(source: Function, target: Function) -> Iterator[str]:
@@ -125,6 +126,8 @@ class Contracts:
                 yield name
         if ("strictfp" in source.attributes) != ("strictfp" in target.attributes):
             yield "strictfp"
+        if flushes_denormals(source):  # which values an extremum flushes depends on its order
+            yield from (each.name for each in self._target.decoded.values() if REDUCTIONS.get(each.name) in EXTREMA)
         for each in program.instructions():
             names = (name for name, _ in loop_properties(target.module, each))
             yield from (
@@ -296,9 +299,9 @@ class Contracts:
         if not state.iteration:
             return span
         counter = atom_of(state.iteration.counter)
-        unknowns = span.offset.linear.unknowns
+        unknowns = (span.root.address + span.offset).linear.unknowns
         if not all(isinstance(each, Atom) and each.rank[1] <= counter.rank[1] for each in unknowns):
-            raise UnprovedError("a scoped access is at an offset that does not follow the counter")
+            raise UnprovedError("a scoped access is at a place that does not follow the counter")
         exists, another = state.iteration.invariant, Substitution({counter: unknown(counter.low, counter.high)})
         if state.facts.is_likely_proved(
             goes_on := Substitution({counter: state.iteration.counter + 1}).condition(exists)

@@ -132,10 +132,10 @@ class Cut:
         for subject, recipe in self.plan.recipes.items():
             lane = self._cooked(state, state.target.registers, recipe)
             if isinstance(lane, Expression) and _is_regrouped(recipe, lane):
-                promised, lane = lane.flags & EXCLUSIONS, Expression(Operator(REGROUPED, lane.type), (lane,))
-                starts = (self._held(path, subject) for path, _ in paths)
+                promised, starts = lane.flags & EXCLUSIONS, (self._held(path, subject) for path, _ in paths)
+                is_kept = all(isinstance(each, Expression) and is_tame(each, promised) for each in starts)
+                lane = Expression(Operator(REGROUPED, lane.type), (lane,), promised if is_kept else frozenset())
                 lane.is_own = True
-                lane.is_tame = all(isinstance(e, Expression) and is_tame(e, promised) for e in starts)
             if isinstance(subject, Location):
                 state.cells.append(origin := self._origins[subject]._replace(location=subject))
                 state.source.writes.append(origin._replace(lane=lane, writes=True, is_real=False))
@@ -177,7 +177,12 @@ class Cut:
         wanted = self._origins.get(named)
         if not (origin := next((e for e in made if not wanted or wanted.made_by.tag in (None, e.made_by.tag)), None)):
             return None
-        self._origins.setdefault(named, origin)
+        # The origin must stand for the promises of each load that may have given the value, and that the source lacks.
+        ours = (each for each in state.source.accesses if each.location == location and each.guard is TRUE)
+        kept = [tag for each in (self._origins.setdefault(named, origin), *ours) if (tag := each.made_by.tag)]
+        for each in (each for each in state.target.accesses if each.location == location and not each.writes):
+            if each.made_by.tag and not any(tag.implies(each.made_by.tag) for tag in kept):
+                return None
         machine = self._source if is_source else self._target
         machine.state = state
         return memory.read(state, is_source, origin, machine.choose)
@@ -223,11 +228,12 @@ class Cut:
             if ours is None or type_of(ours) != type_of(theirs) or not (is_fixed and is_variable):
                 raise UnprovedError("a variable of the source has no counterpart", claim)
             if path is not None and recipe.result in self._expected and isinstance(theirs, Expression):
-                theirs = as_written(theirs, ours)  # its flags are compared with the source's in the loop
+                theirs = as_written(theirs, state.refined(ours))  # its flags are compared with the source's in the loop
                 self._matcher.lemmas.provisos[MULTIPLIED] = None
                 if not isinstance(subject, Location) and isinstance(ours, Expression):
                     ours = self._source.after_phi(state, subject[0], ours)
-            state.pairs.append(Pair(ours, theirs, TRUE, claim, may_start_regrouping=_is_regrouped(recipe, theirs)))
+            starts = (lane for _, name in recipe.renamed for lane in registers[name] if _is_regrouped(recipe, theirs))
+            state.pairs.append(Pair(ours, theirs, TRUE, claim, frozenset(starts)))
         self._matcher.prove_pairs(state)
 
     def come_back(self, state: State) -> None:
@@ -263,14 +269,10 @@ class Cut:
 
         `upcoming` and `ours` have the next values of the target's and the source's variables."""
         for subject, recipe in self.plan.recipes.items():
-            old = (
-                self._held(state, subject)
-                if isinstance(subject, Location)
-                else ours[subject[0]][subject[1]]
-                if subject[0] in ours
-                else None
-            )
-            if old is None or not (recipe.instructions or (isinstance(old, Expression) and old.is_own)):
+            old = self._held(state, subject) if isinstance(subject, Location) else ours[subject[0]][subject[1]]
+            # After the loop, the target makes a counter's value anew.
+            is_open = isinstance(old, Expression) and old.is_own and recipe.result not in self._expected
+            if old is None or not (recipe.instructions or is_open):
                 continue
             new = self._cooked(state, state.target.registers | upcoming, recipe)
             state.pairs.append(Pair(old, new, TRUE, ("recipe", subject, recipe.result)))

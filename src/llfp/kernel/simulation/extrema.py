@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable
 
 from llfp.ir.analysis.reachability import reachable
+from llfp.ir.attributes import declared_denormal_modes
+from llfp.ir.model import Function
 from llfp.ir.types import FloatType
 from llfp.kernel.simulation.lanes import Bit, Expression
 from llfp.kernel.simulation.operations import bits_of
@@ -13,6 +15,10 @@ from llfp.terms.term import Term
 MEET_SIGNALLING_NANS = ("maxnum", "minnum")
 """Their result depends on when such a NaN is met."""
 EXTREMA = (*MEET_SIGNALLING_NANS, "maximum", "minimum", "maximumnum", "minimumnum")
+
+
+def flushes_denormals(function: Function) -> bool:
+    return not {*declared_denormal_modes(function.attributes)} <= {"", "ieee"}
 
 
 def is_extremum(node: Expression) -> bool:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Sequence
 
 from llfp.ir.analysis.operations import OPCODES
 from llfp.ir.analysis.reachability import reachable
-from llfp.ir.attributes import declared_denormal_modes
 from llfp.ir.model import Function, Scalar
 from llfp.ir.opcodes import FLOAT_BINARY
 from llfp.ir.reader.module import parse
@@ -128,7 +127,7 @@ def _result_type(results: Sequence[Expression]) -> str:
 
 class Lemmas:
     def __init__(self, source: Function, prove: Prove) -> None:
-        self._source, self._prove = source, prove
+        self._source, self._prove, self.flushes = source, prove, extrema.flushes_denormals(source)
         self._known: dict[str, tuple[str, ...] | None] = {}
         self.classes: dict[Expression, str] = {}
         """The `nofpclass` of the source's parameters."""
@@ -136,9 +135,8 @@ class Lemmas:
 
     def is_reordered(self, state: State, pair: Pair) -> bool:
         """Whether it is one minimum or maximum in two orders."""
-        flushes = set(declared_denormal_modes(self._source.attributes)) - {"", "ieee"}
         plain = _Writer(state.facts, state.proved, state.same).plain
-        return not flushes and extrema.is_reordered(state, pair, plain)
+        return not self.flushes and extrema.is_reordered(state, pair, plain)
 
     def holds(
         self, facts: Facts, proved: Replacements, same: Replacements, outputs: Outputs, calls: Sequence[Expression] = ()

@@ -85,7 +85,7 @@ class Matcher:
             elif (source := state.proved.get(source, source)) is not target and source.name != POISON:
                 if self._is_in_any_order(state, pair := pair._replace(source=source)):
                     continue
-                is_small = not pair.may_start_regrouping and len(_own_nodes(state, source)) <= _SMALL
+                is_small = not pair.starts and len(_own_nodes(state, source)) <= _SMALL
                 if (parts := None if is_small else self._regrouped(state, pair)) is None:
                     left.append(pair)
                 pending += parts or ()
@@ -117,8 +117,11 @@ class Matcher:
         """Whether it needs no lemma, as a counter that is multiplied out or an extremum that no order changes."""
         source, target = pair.source, pair.target
         assert isinstance(source, Expression) and isinstance(target, Expression)
-        if self.reals.may_replace(source, target, state.facts):
+        # What a loop carries on is rewritten with the steps to come, and must not drift.
+        is_carried = pair.claim is not None
+        if (source.is_own or is_carried) and self.reals.may_replace(source, target, state.facts, is_exact=is_carried):
             self.lemmas.provisos[MULTIPLIED] = None
+            state.proved.update({} if is_carried else {source: target})
             return True
         if is_equal := self.lemmas.is_reordered(state, pair):
             state.proved.update({source: target} if source.is_own and pair.guard is TRUE else {})
@@ -147,10 +150,13 @@ class Matcher:
         assert isinstance(pair.source, Expression) and isinstance(pair.target, Expression)
         # One value of the source is regrouped in one way.
         earlier = state.spent.get(pair.source, ())
-        if any(each.target is not pair.target for each in earlier) or (parts := regroup(pair)) is None:
+        if (
+            any(each.target is not pair.target for each in earlier)
+            or (parts := regroup(pair, state.facts, self.lemmas.flushes)) is None
+        ):
             return None
         self.lemmas.provisos[REGROUPS] = None
-        if pair.source.is_own and not pair.may_start_regrouping:
+        if pair.source.is_own and not pair.starts:
             state.spent[pair.source] = (*earlier, pair)
             state.proved.update({pair.source: pair.target} if pair.guard is TRUE else {})
         return parts

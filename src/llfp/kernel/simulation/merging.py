@@ -206,7 +206,7 @@ class Merger:
         first, is_own = nodes[0], any(each.is_own for each in nodes)
         if all(each is first for each in nodes) and not is_own:
             return first
-        is_alike = all((each.operator, each.flags) == (first.operator, first.flags) for each in nodes)
+        is_alike = len({(each.operator, each.flags, *(arg.type for arg in each.args)) for each in nodes}) == 1
         is_pure = (
             first.args and not first.name.startswith(("@", "experimental.")) and not any(e.integer for e in first.args)
         )

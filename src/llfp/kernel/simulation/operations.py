@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable
 
 from llfp.ir.types import I1, FloatType, IntType, Type
-from llfp.kernel.simulation.arithmetic import NO_FLAGS, Flags
+from llfp.kernel.simulation.arithmetic import NO_FLAGS, Flags, constant
 from llfp.kernel.simulation.lanes import (
     CONSTANT,
     LEAF,
@@ -15,7 +15,7 @@ from llfp.kernel.simulation.lanes import (
     any_integer,
     leaf,
 )
-from llfp.kernel.simulation.state import Duty, State
+from llfp.kernel.simulation.state import State
 from llfp.solver.polynomials import Polynomial, is_zero
 from llfp.terms.term import FALSE, Term
 
@@ -71,7 +71,8 @@ class Operations:
     ) -> Expression:
         if is_source and state.proved:
             args = tuple(state.proved.get(each, each) for each in args)
-        if is_source and state.counters and not state.looks_ahead:
+        is_step = operator.name in ("fadd", "fsub") and "reassoc" in flags  # which is rewritten as a whole
+        if is_source and state.counters and not (state.looks_ahead or is_step):
             args = self._with_counters(state, operator, args)
         if operator.name in COMMUTATIVE and args[0].serial > args[1].serial:
             args = args[1], args[0], *args[2:]
@@ -96,12 +97,12 @@ class Operations:
 
     def _with_counters(self, state: State, operator: Operator, args: tuple[Expression, ...]) -> tuple[Expression, ...]:
         """The operands as the target has them, if it does this operation on its own value of a counter."""
-        done = [runs[0].args for runs in state.made.values() if runs[0].operator == operator]
-        for place, ours in enumerate(args if not any({*each} == {*args} for each in done) else ()):
-            others = {*args[:place], *args[place + 1 :]}
+        done = [{*runs[0].args} for runs in state.made.values() if runs[0].operator == operator]
+        for ours in (each for each in args if each.is_own):
             for theirs in self._counters_like(state, ours):
-                if any({*each} == {*others, theirs} for each in done):
-                    return (*args[:place], theirs, *args[place + 1 :])
+                if {*(replaced := tuple(theirs if each is ours else each for each in args))} in done:
+                    state.proved[ours] = theirs  # all its uses see the same
+                    return replaced
         return args
 
     def integer_of(self, state: State, is_source: bool, made: Expression) -> Integer | Bit:
@@ -134,13 +135,12 @@ class Operations:
         found = state.operands.get((type_, known_as))
         if isinstance(known_as, Polynomial) and known_as.value is not None and poison is FALSE and not found:
             made = self.constant(type_, known_as.value % (1 << type_.width))
-            made.integer = value
+            made.integer = constant(type_.width, known_as.value % (1 << type_.width))
             return made
         if not found and is_source and isinstance(known_as, Polynomial) and not state.looks_ahead:
             found = self._equal_operand(state, type_, known_as, poison)
-        if found and is_source and found.poison is not poison:
-            state.duties.append(Duty(state.guard, poison | ~found.poison, "an integer may be poison"))
-        elif not (found and found.poison is poison):
+        # The source may take a value that is less often poison than its own.
+        if not (found and (found.poison is poison or (is_source and state.facts.holds(poison | ~found.poison)))):
             found = state.operands[type_, known_as] = leaf(type_, poison)
             found.integer = value
         return found
@@ -172,9 +172,12 @@ class Operations:
     def flagged(self, state: State, is_source: bool, value: Expression, flags: Flags) -> Expression:
         """The value after a phi with fast-math flags."""
         is_implied = value.name not in (LEAF, CONSTANT) and flags <= value.flags
-        if not flags or is_implied or ("nsz" not in flags and is_finite(value)):
+        if not flags or ("nsz" not in flags and (is_implied or is_finite(value))):
             return value
-        return self.make(state, is_source, Operator("phi", value.type), (value,), flags)
+        # Each `nsz` chooses anew. The source may choose to change nothing.
+        operator = Operator("phi", value.type)
+        is_waived = is_source and is_implied and (operator, (value,), None) not in state.made
+        return value if is_waived else self.make(state, is_source, operator, (value,), flags)
 
 
 def bits_of(value: Expression) -> int | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from llfp.terms.term import FALSE
 
 MULTIPLIED = "a counter is multiplied out under its flags"
 _SCALE = 1 << 256  # coefficients are kept in fixed point
-_MOST_TERMS = 16
+_MOST_TERMS, _FEW_BITS = 16, 2
 Product = tuple[Expression, ...]
 
 
@@ -67,7 +67,9 @@ class Reals(dict[Expression, Real]):
     """A cut gives one to each counter of the target. Others are found through operations that have `reassoc`."""
 
     def __init__(self) -> None:
-        self.counters: set[Expression] = set()
+        self.counters: dict[Expression, set[Expression]] = {}
+        """Each with the floats that its start is made of."""
+        self._is_step: dict[Expression, bool] = {}
 
     def __missing__(self, node: Expression) -> Real:
         found = self._opened(node)
@@ -93,7 +95,7 @@ class Reals(dict[Expression, Real]):
         for addend, sign in step.addends:
             added = added.plus(self[addend], sign)
         self[counter] = self[first].plus(added._replace(slack=0), laps)
-        self.counters.add(counter)
+        self.counters[counter] = {each for product in self[first].terms for each in product}
         return self[counter].plus(added)
 
     def has_reached(self, value: Expression, expected: Real, facts: Facts) -> bool:
@@ -102,29 +104,48 @@ class Reals(dict[Expression, Real]):
 
     def is_step(self, node: Expression) -> bool:
         """Whether `reassoc` additions lead to it from a counter."""
-        is_sum = node.name in ("fadd", "fsub") and "reassoc" in node.flags
-        return is_sum and any(each in self.counters or self.is_step(each) for each in node.args)
+        if node not in self._is_step:
+            is_sum = node.name in ("fadd", "fsub") and "reassoc" in node.flags
+            self._is_step[node] = is_sum and any(each in self.counters or self.is_step(each) for each in node.args)
+        return self._is_step[node]
 
-    def may_replace(self, source: Expression, target: Expression, facts: Facts) -> bool:
+    def may_replace(self, source: Expression, target: Expression, facts: Facts, is_exact: bool = False) -> bool:
         """Whether the source's flags let the target compute a later value of a counter in its own way."""
-        if not (self.counters and self.is_step(source)):
+        if not (self.counters and self.is_step(source) and source.type == target.type):
             return False
         ours, theirs = self[source], self[target]
-        is_licensed = theirs.flags <= FAST_MATH_FLAGS.intersection(*(each.flags for each in self._steps(source)))
-        used = {each for product in ours.terms for each in product}
-        return is_licensed and theirs.inputs <= used and ours.equals(theirs, facts, theirs.slack * bool(ours.slack))
+        steps = reachable([source], lambda user: (each for each in user.args if each.is_own or self.is_step(each)))
+        operands = {each for step in steps for each in step.args if each not in steps}
+        used = set[Expression]().union(*(self.counters[e] if e in self.counters else self[e].inputs for e in operands))
+        if not (
+            theirs.flags <= FAST_MATH_FLAGS.intersection(*(each.flags for each in steps)) and theirs.inputs <= used
+        ):
+            return False
+        # Folded constants may be off by their roundings, but by no more than a few of the number that they add up to.
+        assert isinstance(source.type, FloatType)
+        limit = abs(ours.terms.get((), ZERO).constant) >> source.type.format.precision - _FEW_BITS
+        return ours.equals(theirs, facts, 0 if is_exact or not ours.slack else min(theirs.slack, limit))
 
-    def _steps(self, node: Expression) -> Iterable[Expression]:
-        """The operations that are rewritten."""
-        return reachable([node], lambda user: (each for each in user.args if each.is_own or self.is_step(each)))
 
-
-def as_written(first: Expression, start: object, depth: int = 2) -> Expression:
-    """A counter's first value, as `start + 0 * step`, without its licences. No step has been taken, so it is exact."""
-    if first is start or not depth or first.name not in ("fadd", "fsub", "fmul") or "reassoc" not in first.flags:
+def as_written(first: Expression, start: object) -> Expression:
+    """A counter's first value, if it is `start + 0 * step`, without its licences. No step is taken, so it is exact."""
+    while isinstance(start, Expression) and start.name == "phi" and start.is_own:
+        start = start.args[0]
+    others = [each for each in first.args if each is not start]
+    if first.name not in ("fadd", "fsub") or len(others) != 1 or not _is_nothing(added := others[0]):
         return first
-    args = tuple(as_written(each, start, depth - 1) for each in first.args)
-    return Expression(first.operator, args, first.flags - REWRITE_FLAGS)
+    added = _unlicensed(added, added.args) if added.args else added
+    return _unlicensed(first, tuple(each if each is start else added for each in first.args))
+
+
+def _is_nothing(node: Expression) -> bool:
+    """A zero, or a product with one."""
+    factors = (_constant(each) for each in (node.args if node.name == "fmul" else [node]) if each.name == CONSTANT)
+    return any(each and not each.terms for each in factors)
+
+
+def _unlicensed(node: Expression, args: tuple[Expression, ...]) -> Expression:
+    return Expression(node.operator, args, node.flags - REWRITE_FLAGS)
 
 
 def _constant(node: Expression) -> Real | None:

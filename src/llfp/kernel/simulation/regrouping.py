@@ -6,12 +6,15 @@ from collections import Counter
 from collections.abc import Container
 from typing import NamedTuple
 
+from llfp.ir.analysis.reachability import reachable
 from llfp.ir.model import FAST_MATH_FLAGS, REWRITE_FLAGS
 from llfp.ir.types import FloatType
 from llfp.kernel.simulation.lanes import REGROUPED, Bit, Expression
 from llfp.kernel.simulation.operations import EXCLUSIONS, GREATER, LESS, PREDICATES, bits_of, is_tame
 from llfp.kernel.simulation.state import Pair
-from llfp.terms.bits import all_
+from llfp.solver.facts import Facts
+from llfp.terms.bits import all_, any_, ite
+from llfp.terms.term import FALSE, Term
 
 _KINDS = {
     "fadd": "sum", "fsub": "sum", "fmul": "product",
@@ -57,7 +60,7 @@ class _Chain:
     """An expression, taken apart as far as it is of one kind."""
 
     def __init__(self, root: Expression, kind: str, is_source: bool, stops: Container[Expression]) -> None:
-        self._kind, self._is_source, self._stops = kind, is_source, stops
+        self.kind, self._is_source, self._stops = kind, is_source, stops
         self.nodes: dict[Expression, Parts] = {}
         self.inner: set[Expression] = set()
         """The operations that were passed on the way to those."""
@@ -66,7 +69,11 @@ class _Chain:
         self.passed: set[str] = set()
         """The flags of its selects, phis and negations."""
         self.regrouped: list[Expression] = []
-        self.parts = self._parts(root, is_real=True)
+        self.root, self.parts = root, self._parts(root, is_real=True)
+
+    def opened(self) -> set[Expression]:
+        """All that was taken apart."""
+        return self.inner.union(each for each, parts in self.nodes.items() if each.args and Part(each) not in parts)
 
     def _parts(self, node: Expression, is_real: bool) -> Parts:
         if node not in self.nodes:
@@ -78,10 +85,10 @@ class _Chain:
         if (bits := bits_of(node)) is None or not isinstance(node.type, FloatType):
             return False
         f = node.type.format
-        return not bits & ~f.sign_bit if self._kind == "sum" else self._kind == "product" and bits == f.one
+        return not bits & ~f.sign_bit if self.kind == "sum" else self.kind == "product" and bits == f.one
 
     def _opened(self, node: Expression, is_real: bool) -> Parts | None:
-        kind, args, flags = self._kind, node.args, node.flags
+        kind, args, flags = self.kind, node.args, node.flags
         if node.name == REGROUPED:
             self.regrouped.append(node)
             return self._parts(args[0], is_real=False) if kind_of(node) == kind else None
@@ -109,8 +116,8 @@ class _Chain:
         return a | b
 
     def _is_step(self, node: Expression) -> bool:
-        is_free = not self._is_source or node.flags >= _NEEDED[self._kind]
-        return _KINDS.get(node.name) == self._kind and is_free and node not in self._stops
+        is_free = not self._is_source or node.flags >= _NEEDED[self.kind]
+        return _KINDS.get(node.name) == self.kind and is_free and node not in self._stops
 
     def _flattened(self, root: Expression, is_real: bool) -> Parts | None:
         """Without recursion, since a loop that is followed to its end makes a long chain."""
@@ -133,43 +140,61 @@ def _negated(parts: Parts) -> Parts:
 
 
 def _where(parts: Parts, test: Expression, result: bool) -> Parts:
-    possible = (each for each in parts if (test, not result) not in each.tests)
-    return Parts({each._replace(tests=each.tests | {(test, result)}): parts[each] for each in possible})
+    found = Parts()
+    for each in (each for each in parts if (test, not result) not in each.tests):
+        found[each._replace(tests=each.tests | {(test, result)})] += parts[each]
+    return found
 
 
-def _tests(chain: _Chain) -> set[Expression]:
-    return {
-        each.args[0] for each in chain.nodes if each.name == "select" and each not in (p.value for p in chain.parts)
-    }
+def _poison_of_tests(chain: _Chain) -> Term:
+    """When a `select` of a sum or a product makes it poison."""
+    found: dict[Expression, Term] = {}
+    for node in sorted(chain.opened(), key=lambda each: each.serial):
+        below = [found.get(each, FALSE) for each in node.args]
+        if node.name == "select" and isinstance(test := node.args[0].integer, Bit):
+            found[node] = node.args[0].poison | ite(test.holds, *below[1:])
+        else:
+            found[node] = any_(below)
+    return found.get(chain.root, FALSE)
 
 
-def _is_sure(root: Expression, chain: _Chain, promised: frozenset[str]) -> bool:
-    """Whether the source is poison wherever it starts from what the target's flags exclude."""
-    top = root.args[0] if root.name == "phi" and not root.flags >= promised else root
-    if not promised or top.name in _KINDS or top.flags >= promised or (top.name == "select" and _as_extremum(top)):
-        return True
-    inside = {each for one in chain.regrouped if one.is_tame for each in one.leaves}
-    return all(each.tests or each.value in inside or is_tame(each.value, promised) for each in chain.parts)
+def _is_sure(chain: _Chain, promised: frozenset[str]) -> bool:
+    """Whether the source is poison wherever a part is what the target's flags exclude."""
+    opened = chain.opened()
+
+    def unguarded(node: Expression) -> list[Expression]:
+        is_passed = node in opened and node.name in ("select", "phi", "fneg") and not node.flags >= promised
+        return list(node.args[node.name == "select" :]) if is_passed else []
+
+    def is_extremum(node: Expression) -> bool:
+        return node in opened and node.name == "select" and chain.kind in ("max", "min")
+
+    ends = (each for each in reachable([chain.root], lambda e: [] if is_extremum(e) else unguarded(e)))
+    return all(is_extremum(each) or unguarded(each) or is_tame(each, promised) for each in ends)
 
 
-def regroup(pair: Pair) -> list[Pair] | None:
+def regroup(pair: Pair, facts: Facts, flushes: bool) -> list[Pair] | None:
     """What is left to prove if the target's value is a licensed regrouping of the source's."""
     source, target = pair.source, pair.target
     assert isinstance(source, Expression) and isinstance(target, Expression)
-    if not (kind := kind_of(target) or kind_of(source)):
+    if not (kind := kind_of(target) or kind_of(source)) or (flushes and kind in ("max", "min")):
         return None
     whole = _Chain(source, kind, True, ())
     theirs = _Chain(target, kind, False, whole.inner.union(whole.nodes))
     ours = _Chain(source, kind, True, {each for each, parts in theirs.nodes.items() if Part(each) in parts})
     if not ours.steps:
         # The flags are then those of the loop that starts here, and are compared when it comes round.
-        return [] if pair.may_start_regrouping and not ours.regrouped and ours.parts == theirs.parts else None
+        is_chosen = kind in ("sum", "product") and _poison_of_tests(theirs) is not FALSE
+        is_start = pair.starts and pair.starts.isdisjoint(theirs.opened()) and not ours.regrouped
+        return [] if is_start and ours.parts == theirs.parts and not is_chosen else None
     if not source.is_own:  # the target has it too, as it is written
         return None
     common, used = FAST_MATH_FLAGS.intersection(*ours.steps), theirs.passed.union(*theirs.steps)
-    if not used - (REWRITE_FLAGS if kind in ("max", "min") else set()) <= common:
+    if not used - (REWRITE_FLAGS if kind in ("max", "min") else set()) <= common or not _is_sure(
+        ours, EXCLUSIONS & used
+    ):
         return None
-    if not _is_sure(source, ours, EXCLUSIONS & used) or (kind in ("sum", "product") and _tests(theirs) - _tests(ours)):
+    if kind in ("sum", "product") and not facts.holds(_poison_of_tests(ours) | ~_poison_of_tests(theirs)):
         return None
     return _paired(ours.parts - theirs.parts, theirs.parts - ours.parts, pair)
 

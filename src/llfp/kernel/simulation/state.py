@@ -41,7 +41,8 @@ class Pair(NamedTuple):
     target: Lane
     guard: Term = TRUE
     claim: object = None
-    may_start_regrouping: bool = False
+    starts: frozenset[Lane] = frozenset()
+    """At a cut where a regrouping may start, the variables that the target's value is made of."""
 
 
 class Duty(NamedTuple):
@@ -153,6 +154,7 @@ class State:
             "taken",
             "operands",
             "loads",
+            "cells",
             "duties",
             "pairs",
             "proved",
