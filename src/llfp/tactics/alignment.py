@@ -144,7 +144,9 @@ class Alignment:
             [abs(step.value) for step in self._summary(state, side).steps.values() if step.value]
             for side in (True, False)
         )
-        if (own.children and not self._source.program.has_events(own)) or not self._has_stored_all(state):
+        has_events = self._source.program.has_events
+        is_emptied = has_events(own) and not any(map(has_events, own.children))  # as when unswitched on a count
+        if (own.children and not is_emptied) or not self._has_stored_all(state):
             return None
         return max(theirs) // min(ours) or 1 if ours and theirs and not own.children else 1
 

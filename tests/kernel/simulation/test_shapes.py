@@ -162,7 +162,8 @@ SHAPES = {
         (r"reduce\.fmax(.v4f32\(<4 x float> %)", r"reduce.fmin\1"), "-ffast-math", "allowed",
     ),
     "maximum that stops at a NaN": Shape(
-        reducing("s = __builtin_fmaxf(s, a[i])", "-9"), INTERLEAVE, "fcmp uno", ("fcmp uno", "fcmp false")
+        reducing("s = __builtin_fmaxf(s, a[i])", "-9"), INTERLEAVE, "fcmp uno",
+        (r"(%rdx.minmax = .*)maxnum", r"\1minnum"),
     ),
     "float counter": Shape(
         "float f(float *a, float d, int n) { float x = 1; for (int i = 0; i < n; i++) a[i] = x, x += d; return x; }",

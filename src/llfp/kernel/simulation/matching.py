@@ -117,9 +117,9 @@ class Matcher:
         """Whether it needs no lemma, as a counter that is multiplied out or an extremum that no order changes."""
         source, target = pair.source, pair.target
         assert isinstance(source, Expression) and isinstance(target, Expression)
-        # What a loop carries on is rewritten with the steps to come, and must not drift.
+        # What a loop carries on is rewritten with the steps to come.
         is_carried = pair.claim is not None
-        if (source.is_own or is_carried) and self.reals.may_replace(source, target, state.facts, is_exact=is_carried):
+        if (source.is_own or is_carried) and self.reals.may_replace(source, target, state.facts, is_carried):
             self.lemmas.provisos[MULTIPLIED] = None
             state.proved.update({} if is_carried else {source: target})
             return True

@@ -78,7 +78,7 @@ class Simulation:
         self.contracts = Contracts(source, target, (blank[0].behaviour, blank[1].behaviour))
         self._planner: Planner = make_planner(source, target)
         compares = any(each.name == "icmp" and _takes_pointer(each) for each in target.decoded.values())
-        self._foresight = Foresight(self._source, self._planner.count, to_the_end=compares)
+        self._foresight = Foresight(self._source, self._planner.count, compares or target.program.has_idioms)
         self._slack = 0
         """How many more blocks the source may need, for the loops of the target that were not cut."""
         self.loop: Loop | None = None

@@ -80,7 +80,7 @@ class Program:
         self.owners: dict[Instruction, Function] = {}
         """The function that each instruction was written in."""
         self.events: set[Block] = set()
-        self._inlined = 0
+        self._inlined, self.has_idioms = 0, False
         written = reverse_postorder(self._copied(function, "", {}, ()))
         # A promise covers a loop as it is written, also where its way back is never taken.
         marked = (each for each in natural_loops(written).loops if self._is_marked_to_progress(each))
@@ -121,6 +121,7 @@ class Program:
                     blocks += self._inline(blocks[-1], each, (*callers, function))
                 elif self._element and is_idiom(each):
                     blocks += as_loop(blocks[-1], each, self._element)
+                    self.has_idioms = True
                     self.owners.update(
                         (e, function) for b in blocks[-3:] for e in b.instructions if e not in self.owners
                     )

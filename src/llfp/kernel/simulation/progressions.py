@@ -109,7 +109,7 @@ class Reals(dict[Expression, Real]):
             self._is_step[node] = is_sum and any(each in self.counters or self.is_step(each) for each in node.args)
         return self._is_step[node]
 
-    def may_replace(self, source: Expression, target: Expression, facts: Facts, is_exact: bool = False) -> bool:
+    def may_replace(self, source: Expression, target: Expression, facts: Facts, is_carried: bool = False) -> bool:
         """Whether the source's flags let the target compute a later value of a counter in its own way."""
         if not (self.counters and self.is_step(source) and source.type == target.type):
             return False
@@ -122,9 +122,12 @@ class Reals(dict[Expression, Real]):
         ):
             return False
         # Folded constants may be off by their roundings, but by no more than a few of the number that they add up to.
+        # What is carried on would drift, so it is held to the step.
         assert isinstance(source.type, FloatType)
-        limit = abs(ours.terms.get((), ZERO).constant) >> source.type.format.precision - _FEW_BITS
-        return ours.equals(theirs, facts, 0 if is_exact or not ours.slack else min(theirs.slack, limit))
+        total = ours.terms.get((), ZERO)
+        size = min((abs(times) for _, times in total.linear.items), default=0) if is_carried else abs(total.constant)
+        limit = size >> source.type.format.precision - _FEW_BITS
+        return ours.equals(theirs, facts, min(ours.slack + theirs.slack, limit) * bool(ours.slack))
 
 
 def as_written(first: Expression, start: object) -> Expression:
