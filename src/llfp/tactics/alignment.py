@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence, Set
-from itertools import islice
+from itertools import islice, product
 
 from llfp.ir.analysis.cfg import Loop
 from llfp.ir.analysis.reachability import reachable
 from llfp.ir.analysis.uses import names_read
 from llfp.kernel.simulation.foresight import Count
-from llfp.kernel.simulation.lanes import Bit, Expression, Root, UnprovedError
+from llfp.kernel.simulation.lanes import Bit, Expression, Integer, Root, UnprovedError
 from llfp.kernel.simulation.machine import Machine
 from llfp.kernel.simulation.merging import Merger
 from llfp.kernel.simulation.plans import Plan
@@ -99,7 +99,7 @@ class Alignment:
             is_alike = own.children and self._touch_alike(state) and self._has_stored_all(state)
             return min((laps for *_, laps in pairs), default=1) if is_alike else None
         if not {(e.root, e.writes) for e in theirs if e.stride is not ZERO} <= {(e.root, e.writes) for e in moving}:
-            return None
+            return None if own.children or self._summary(state, True).is_affine(state) else self._laps_by_index(state)
         written = {each.root for each in moving if each.writes}
         if written and written.isdisjoint(each.root for each in theirs if each.writes):
             return None
@@ -113,6 +113,19 @@ class Alignment:
             if a.stride.value is None:
                 last, end = a.offsets[-1], b.offsets[-1]
             if facts.decided(is_zero(facts.solved(last + a.stride * (laps - 1) - end))) is TRUE:
+                return laps
+        return None
+
+    def _laps_by_index(self, state: State) -> int | None:
+        """For a source that loads its pointers or its strides again and again."""
+
+        def counters(is_source: bool) -> Iterator[tuple[Polynomial, Polynomial]]:
+            for (name, place), step in self._summary(state, is_source).steps.items():
+                if isinstance(lane := state.side(is_source).registers[name][place], Integer):
+                    yield lane.value, step
+
+        for (ours, step), (theirs, stride) in product(counters(True), counters(False)):
+            if (laps := _ratio(stride, step)) and state.facts.is_likely_proved(is_zero(ours - theirs)):
                 return laps
         return None
 
@@ -131,9 +144,9 @@ class Alignment:
     def _touch_alike(self, state: State) -> bool:
         def written(is_source: bool) -> set[Root | None]:
             summary, registers = self._summary(state, is_source), state.side(is_source).registers
-            return {summary.root_at(registers, each.location.root) for each in summary.touches if each.writes} - {None}
+            return {summary.root_at(registers, each.location.root) for each in summary.touches if each.writes}
 
-        return written(False) <= written(True)
+        return written(False) - {None} <= written(True) or None in written(True)
 
     def _has_stored_all(self, state: State) -> bool:
         return {each.location for each in state.target.writes} <= {each.location for each in state.source.writes}

@@ -10,7 +10,7 @@ from llfp.kernel.simulation.state import State
 from llfp.solver.polynomials import ONE, ZERO, Polynomial, Substitution, at_least, atom_of, is_zero, within
 from llfp.tactics.loop_summaries import Summary
 from llfp.terms.bits import all_
-from llfp.terms.term import Term
+from llfp.terms.term import TRUE, Term
 
 _WIDE = 64
 
@@ -41,7 +41,17 @@ def bounds_of_counters(state: State, counter: Polynomial, ours: Summary, theirs:
     for lane in (state.source.registers[name][place] for name, place in counters):
         if isinstance(lane, Integer) and lane.width == _WIDE:
             found.append(within(lane.value, -1 << _WIDE - 1, (1 << _WIDE - 1) - 1))
+    if ours.loop.children:  # a row's index is a product that may wrap
+        starts = (each.offsets[0] for each in ours.streams(state) if each.stride.value is None)
+        bounds = (within(each, -1 << _WIDE, 1 << _WIDE) for each in starts)
+        found += [
+            each for each in bounds if state.facts.simplified(each) is not TRUE and _has_wide_counter(state, ours)
+        ]
     return found
+
+
+def _has_wide_counter(state: State, ours: Summary) -> bool:
+    return any(getattr(state.source.registers[name][place], "width", 0) == _WIDE for name, place in ours.steps)
 
 
 def bounds_of_tallies(state: State, ours: Summary, theirs: Summary) -> Iterator[tuple[object, Term]]:

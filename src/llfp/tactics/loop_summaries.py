@@ -240,6 +240,10 @@ class Summary:
                 found.setdefault((root, writes, stride), Stream(root, writes, stride, [])).offsets.append(now(offset))
         return list(found.values())
 
+    def is_affine(self, state: State) -> bool:
+        """Whether each access is in a stream."""
+        return sum(len(each.offsets) for each in self.streams(state)) == len(self.touches)
+
     def origin(self, slot: Slot) -> tuple[int, Lane]:
         """Through how many other variables its next value comes, and what that was at first."""
         later = {a: b for e in self.variables for a, b in zip(self.registers[e], self.upcoming[e], strict=True)}

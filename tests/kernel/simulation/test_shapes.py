@@ -129,6 +129,18 @@ SHAPES = {
     "unrolled calls": Shape(
         "void show(float); " + over("show(a[i])", "float *a"), UNROLL, r"\.epil", (r"br i1 %lcmp\.mod,", "br i1 false,")
     ),
+    "count of 64 bits": Shape(
+        "void f(float *a, unsigned long n) { for (unsigned long i = 0; i «<|<=» n; i++) a[i] *= 3; }", "-O2", "<8 x"
+    ),
+    "memset of 64 bits": Shape(
+        "void f(float *a, long n) { for (long i = 0; i < n; i++) a[i] = «0|1»; }", "-O2", "memset"
+    ),
+    "memmove": Shape(over("a[i] = a[i + «1|2»]", "float *a"), "-O2", "memmove"),
+    "sparse rows": Shape(
+        over("float s = 0; for (int j = k[i]; j < k[i + 1]; j++) s «+|-»= b[j]; a[i] = s", "float *a, float *b, int*k"),
+        "-O2", r"\.prol",
+    ),
+    "chosen array": Shape(over("if (c «>|>=» 0) a[i] = 1; else b[i] = 2", "float *a, float *b, int c"), "-O2", r"\.epil"),
     "peeling": Shape(
         over("a[i] = i ? b[i] : 1"), "-passes=loop-unroll -unroll-force-peel-count=1", r"\.peel",
         (r"\[ [\w%.]+, (%[\w.]+\.peel\.newph)", r"[ 2, \1"),

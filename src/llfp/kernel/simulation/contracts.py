@@ -68,10 +68,10 @@ def _of_callee(callee: Function, source: Function, target: Function) -> Iterator
     yield from lost_attributes(callee, target)
     if declared_denormal_modes(callee.attributes) != declared_denormal_modes(source.attributes):
         yield "denormal-fp-math"
-    if ("strictfp" in callee.attributes) != ("strictfp" in source.attributes) or callee.trailer:
+    if ("strictfp" in callee.attributes) != ("strictfp" in source.attributes):
         yield "strictfp"
-    if may_be_replaced(callee.module, callee) or not implied_flags(callee) >= implied_flags(source):
-        yield callee.name
+    if callee.trailer or may_be_replaced(callee.module, callee) or not implied_flags(callee) >= implied_flags(source):
+        yield f"@{callee.name}"
     yield from (
         name
         for name in source.attributes
@@ -87,7 +87,7 @@ class Contracts:
         """Where LangRef is silent or LLVM means less, what the proof has taken it to say."""
         self._function, self._excluded = target.program.function, ruled_out(target.program.function.attributes)
         if refused := next(self._refusals(blank), None):
-            raise UnsupportedError(f"`{refused}` in a loop that does not run in step")
+            raise UnsupportedError(f"`{refused}`")
         every = [each for machine in (source, target) for each in machine.decoded.values()]
         self._sets_errno = any(each.effect == ERRNO for each in every)
         stores = (each for each in target.decoded.values() if each.name.endswith("store"))

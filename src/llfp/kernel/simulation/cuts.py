@@ -85,7 +85,7 @@ class Cut:
                 step = steps.get((name, place))
                 if step is not None and atom_of(self._counter) in step.linear.unknowns:
                     raise UnprovedError("a step depends on the iteration")
-                lanes[place] = lane = stepped(first, step and step * self._counter)
+                lanes[place] = lane = stepped(first, step and step * self._counter, is_data=not self.loop.children)
                 if not machine.is_source and (name, place) in self.plan.defined:
                     if atom_of(self._counter) in unknowns_of(excuse := self.plan.defined[name, place]):
                         raise UnprovedError("a condition depends on the iteration")

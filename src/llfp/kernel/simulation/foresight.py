@@ -15,13 +15,13 @@ from llfp.kernel.simulation.control import Control
 from llfp.kernel.simulation.lanes import Address, Integer, Lane, UnprovedError, any_value, type_of
 from llfp.kernel.simulation.matching import has_value
 from llfp.kernel.simulation.state import State
-from llfp.solver.polynomials import Polynomial, at_least, flag, number, unknown
+from llfp.solver.polynomials import Polynomial, at_least, depends_on_data, flag, number, unknown
 from llfp.terms.bits import all_
 from llfp.terms.term import FALSE
 
 Slot = tuple[str, int]
 """A register, and one of its lanes."""
-_SHORT, _MOST_BLOCKS, _WIDEST = 16, 2000, 64
+_SHORT, _MOST_BLOCKS, _WIDEST, _FAR = 16, 2000, 64, 1 << 61
 
 
 class Count(NamedTuple):
@@ -31,7 +31,7 @@ class Count(NamedTuple):
     steps: Mapping[Slot, Polynomial]
 
 
-def stepped(first: Lane, distance: Polynomial | None) -> Lane:
+def stepped(first: Lane, distance: Polynomial | None, is_data: bool = True) -> Lane:
     """A variable in some iteration: so far from its first value, or else anything in the same object."""
     if isinstance(first, Address):
         if distance is None:
@@ -40,29 +40,35 @@ def stepped(first: Lane, distance: Polynomial | None) -> Lane:
         return Address(first.root, first.offset + distance, flag(), trail)
     if isinstance(first, Integer) and distance is not None:
         return replace(first, value=first.value + distance, poison=flag(), fits=0)
-    return any_value(type_of(first), flag())
+    return any_value(type_of(first), flag(), is_data)
 
 
 class Foresight:
     def __init__(self, source: Control, count: Callable[[State, Loop], Count | None], to_the_end: bool) -> None:
         self._source, self._program, self._count, self._to_the_end = source, source.program, count, to_the_end
-        self._budget = 0
+        self._budget = self._written = 0
 
     def look_into(self, state: State, loop: Loop, lanes: int = 0) -> None:
         """The source is at the header, and the target may have read for so many of its iterations."""
         ahead, self._budget = state.copy(), _MOST_BLOCKS
-        ahead.forget_memory()
+        ahead.source.accesses, ahead.source.effects = [], []
+        ahead.loads = {key: each for key, each in state.loads.items() if not key[1]}
         ahead.looks_ahead, ahead.learnt, ahead.made, ahead.operands = True, [], {}, {}
         with suppress(UnprovedError):
             self._visit(ahead, loop, min(lanes, _WIDEST))
         for guard, fact in ahead.learnt:
-            state.facts.assume_where(guard, fact)
+            if fact is FALSE and not depends_on_data(guard):
+                state.take(~guard)
+            else:
+                state.facts.assume_where(guard, fact)
         state.source.accesses += ahead.source.accesses
 
     def past_idle_loop(self, state: State, loop: Loop) -> list[State] | None:
         """The ways out of a loop of the source that has no effect on this path, which the target may drop."""
         trial, self._budget = state.copy(), _MOST_BLOCKS
-        trial.looks_ahead, trial.is_idle = True, True
+        trial.source.writes = memory.changes(state, 0)
+        trial.looks_ahead, trial.is_idle, self._written = True, True, len(trial.source.writes)
+        trial.loads = {key: each for key, each in state.loads.items() if not key[1]}
         try:
             ways = self._skipped(trial, loop)
         except UnprovedError:
@@ -82,6 +88,8 @@ class Foresight:
         last = count.laps.value
         is_short = last is not None and last <= _SHORT
         wanted = [] if loop.children else list(map(number, range(1, (last or 0) + 1 if is_short else lanes)))
+        if not state.facts.is_likely_proved(~at_least(count.laps, _FAR)):
+            wanted.append(number(_FAR))  # no array is that long
         if self._to_the_end and (loop.children or not is_short):
             ways_on = {each for latch in loop.latches for each in self._program.successors(latch)}
             wanted.append(count.laps - int(ways_on == {loop.header}))  # the last time round may only test
@@ -93,8 +101,9 @@ class Foresight:
     def _at(self, state: State, loop: Loop, steps: Mapping[Slot, Polynomial], laps: Polynomial) -> State:
         """The state at the header after so many laps."""
         later = state.copy()
-        later.source.writes, later.source.effects, later.loads, later.pairs = [], [], {}, []
-        later.made, later.operands = {}, {}
+        later.source.effects, later.pairs, later.made, later.operands = [], [], {}, {}
+        if not state.is_idle:
+            later.source.writes, later.loads = [], {}
         for name in (each.name or "" for each in self._program.phis[loop.header]):
             later.source.registers[name] = [
                 stepped(each, steps[name, lane] * laps if (name, lane) in steps else None)
@@ -135,7 +144,7 @@ class Foresight:
         while pending:
             block = (each := pending.pop()).source.block
             self._budget -= 1
-            if each.is_idle and (each.source.effects or memory.changes(each, 0)):
+            if each.is_idle and (each.source.effects or memory.changes(each, self._written)):
                 raise UnprovedError("a loop of the source has an effect")
             if block is None or block is loop.header or block not in program.members[loop]:
                 ends.append(each)

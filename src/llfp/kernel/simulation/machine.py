@@ -397,6 +397,8 @@ class Machine:
                 TRUE if pointer.trail is None or distance else pointer.trail
             )
         self.require(inside, "an access may be out of bounds", where)
+        if self.is_source and pointer.trail is not None:  # said of the counters alone, it keeps them from wrapping
+            self.require(within(pointer.offset, 1 - SPACE // 2, SPACE // 2 - 1), "an object may be too large", where)
         self.require(~pointer.poison, "a pointer may be poison", where)
         self.require(is_zero(remainder(root.address + pointer.offset, align)), "an access may be misaligned", where)
 
