@@ -140,7 +140,9 @@ SHAPES = {
         over("float s = 0; for (int j = k[i]; j < k[i + 1]; j++) s «+|-»= b[j]; a[i] = s", "float *a, float *b, int*k"),
         "-O2", r"\.prol",
     ),
-    "chosen array": Shape(over("if (c «>|>=» 0) a[i] = 1; else b[i] = 2", "float *a, float *b, int c"), "-O2", r"\.epil"),
+    "chosen array": Shape(
+        over("if (c «>|>=» 0) a[i] = 1; else b[i] = 2", "float *a, float *b, int c"), "-O2", r"\.epil"
+    ),
     "peeling": Shape(
         over("a[i] = i ? b[i] : 1"), "-passes=loop-unroll -unroll-force-peel-count=1", r"\.peel",
         (r"\[ [\w%.]+, (%[\w.]+\.peel\.newph)", r"[ 2, \1"),
