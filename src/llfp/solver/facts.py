@@ -125,6 +125,13 @@ class Facts:
             if low == high:
                 self._solve(self.solved(each.data[0].plus(-low)))
 
+    def settle(self, values: Iterable[Polynomial]) -> None:
+        """Give their value to the quotients in these that have only one left, as where a count cannot wrap."""
+        for atom in (atom for each in values for atom, _ in self.solved(each).linear.items if atom.kind == FLOOR):
+            low, high = self.bounds(of_atom(atom))
+            if low == high and not atom.is_data and atom not in self.solved.values:
+                self._replace(atom, number(low))
+
     def _solve(self, zero: Polynomial) -> None:
         if not zero.linear.items or zero.constant % (lowest := zero.linear.in_lowest_terms())[1]:
             return

@@ -5,7 +5,7 @@ from functools import reduce
 from math import gcd
 from operator import and_
 
-from llfp.kernel.simulation.lanes import Address, Bit, Expression, Integer, Lane, UnprovedError, leaf
+from llfp.kernel.simulation.lanes import Address, Bit, Expression, Integer, Lane, UnprovedError, leaf, position
 from llfp.kernel.simulation.operations import Operations
 from llfp.kernel.simulation.program import Program
 from llfp.kernel.simulation.state import Side, State
@@ -63,6 +63,8 @@ class Merger:
         self._live = {column for each in columns.values() for column in each}
         for (is_source, name), each in columns.items():
             state.side(is_source).registers[name] = list(map(self.lane, each))
+        lanes = (lane for each in state.target.registers.values() for lane in each)
+        state.facts.settle(value for each in lanes if (value := position(each)))
         entered = (loop for loop in first.source.laps if all(loop in each.source.laps for each in paths))
         state.source.laps = {loop: min(each.source.laps[loop] for each in paths) for loop in entered}
 
