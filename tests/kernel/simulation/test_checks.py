@@ -1,10 +1,11 @@
 """Each check of the simulation stops a wrong target, and lets its right twin through, whatever the planner says."""
 
 from itertools import pairwise
+from pathlib import Path
 from random import Random
 
 import pytest
-from case import twins
+from case import load_all, twins
 
 from llfp.check.exactness import find
 from llfp.check.result import Verdict
@@ -46,7 +47,7 @@ def proof_of(case, planner=Alignment, seconds=60):
     ladder = Ladder.within(seconds)
 
     def prove(lemma):
-        found = find(lemma, Ladder(ladder.deadline), False).outcome()
+        found = find(lemma, Ladder.within(1), False).outcome()
         return found if isinstance(found, Proof) else None
 
     try:
@@ -367,7 +368,7 @@ def test_a_right_twin_is_proved(case):
     assert bool(proof.provisos) == (Verdict.ALLOWED in case.expected)
 
 
-@pytest.mark.parametrize("case", WRONG, ids=lambda each: each.name)
+@pytest.mark.parametrize("case", WRONG + load_all(Path(__file__).with_name("wrong")), ids=lambda each: each.name)
 def test_a_wrong_twin_is_not(case):
     assert not proof_of(case)
 

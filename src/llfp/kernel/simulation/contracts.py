@@ -15,6 +15,7 @@ from llfp.ir.catalogue.treatment import Treatment
 from llfp.ir.layout import layout_description
 from llfp.ir.model import Attributes, Function, Instruction
 from llfp.ir.nodes import node_operands, node_string
+from llfp.ir.types import POINTER, scalar_of
 from llfp.kernel.contracts import symbols
 from llfp.kernel.contracts.headers import module_differences
 from llfp.kernel.contracts.inlining import lost_attributes
@@ -198,7 +199,9 @@ class Contracts:
         declared = self._function.module.functions.get(theirs.callee_name or "")
         is_listed = declared and len(arguments) == len(theirs.operands) and fits_fixed_parameters(theirs, declared)
         for lane, parameter in zip_longest(arguments, declared.parameters if declared and is_listed else ()):
-            marks = parameter.attributes if parameter else {}
+            marks = (
+                parameter.attributes if parameter and scalar_of(theirs.type) != POINTER else {}
+            )  # it may be returned
             self.check_escapes(
                 [lane], marks.keys() & {"captures", "readonly"} if marks.get("captures") == "none" else ()
             )
@@ -225,9 +228,11 @@ class Contracts:
         self._check_scopes(state)
 
     def check_speculation(self, may_pass_pointers: bool) -> None:
-        """At the end: a load that the source lacks breaks `noalias` if another pointer may write those bytes."""
+        """At the end: a load that the source lacks breaks `noalias` if another pointer, or a call, may write there."""
         pairs = ((a, b) for a in self._speculated for b in self._written if a is not b)
-        may_escape = may_pass_pointers and any("noalias" in each.attributes for each in self._function.parameters)
+        may_escape = (may_pass_pointers or self._sets_errno) and any(
+            "noalias" in each.attributes for each in self._function.parameters
+        )
         if (self._speculated and may_escape) or any(a.is_restricted or b.is_restricted for a, b in pairs):
             raise UnprovedError("a load that the source lacks may break `noalias`")
 

@@ -198,7 +198,8 @@ class Cut:
         deferred = {
             each._replace(offset=state.facts.solved(each.offset)) for each in plan.recipes if isinstance(each, Location)
         }
-        if any(each.location not in deferred for each in memory.changes(state, state.settled)):
+        pending = memory.changes(state, state.settled)
+        if any(each.location not in deferred for each in pending):
             raise UnprovedError("the source makes a store that the target may not")
         for cell in plan.cells:
             lane = registers[cell.value[0]][cell.value[1]] if isinstance(cell.value, tuple) else cell.value
@@ -227,6 +228,10 @@ class Cut:
             is_variable = isinstance(subject, Location) or subject[0] in self._variables(self._source)
             if ours is None or type_of(ours) != type_of(theirs) or not (is_fixed and is_variable):
                 raise UnprovedError("a variable of the source has no counterpart", claim)
+            if isinstance(subject, Location):
+                at, origin = subject._replace(offset=state.facts.solved(subject.offset)), self._origins[subject]
+                if not all(memory.promises_as_much(each, origin) for each in pending if each.location == at):
+                    raise UnprovedError("a store that the target defers promises less than a load", claim)
             if path is not None and recipe.result in self._expected and isinstance(theirs, Expression):
                 theirs = as_written(theirs, state.refined(ours))  # its flags are compared with the source's in the loop
                 self._matcher.lemmas.provisos[MULTIPLIED] = None
@@ -277,7 +282,7 @@ class Cut:
             new = self._cooked(state, state.target.registers | upcoming, recipe)
             state.pairs.append(Pair(old, new, TRUE, ("recipe", subject, recipe.result)))
             self._matcher.prove_pairs(state)
-            if isinstance(old, Expression) and isinstance(new, Expression):
+            if isinstance(old, Expression) and old.is_own and isinstance(new, Expression):
                 state.proved[old] = new
             for name, lanes in state.source.registers.items():
                 if old in lanes:

@@ -10,7 +10,7 @@ from llfp.ir.attributes import byte_count
 from llfp.ir.catalogue import attributes, metadata
 from llfp.ir.catalogue.operations import Trait, intrinsics_with
 from llfp.ir.catalogue.treatment import Treatment
-from llfp.ir.model import REWRITE_FLAGS, Attributes, Function, Instruction, Value, Verbatim
+from llfp.ir.model import REWRITE_FLAGS, Attributes, Function, Instruction, Local, Value, Verbatim
 from llfp.ir.types import VOID, FloatType, IntType, PointerType, StructType, Type, VectorType, scalar_of
 from llfp.kernel.simulation.idioms import ALIGNED, APART
 from llfp.kernel.simulation.lanes import Operator
@@ -104,6 +104,8 @@ class Decoder:
         checked = [] if instruction.opcode == "extractvalue" else [each.type for each in operands]
         if not all(map(is_plain_type, (*results, *checked))) or instruction.flags & {"volatile", "atomic"}:
             raise UnsupportedError(f"this `{instruction.opcode}`", instruction.span)
+        if instruction.opcode == "extractvalue" and not isinstance(operands[0], Local):
+            raise UnsupportedError("an aggregate", instruction.span)
         if function is None:  # SROA would give a variable's phi no more than this
             return Decoded(instruction.opcode, operands, frozenset(implied_flags(self._machine.function) & {"nsz"}))
         op = Operation(self._machine, function, instruction, instruction.opcode)
@@ -160,7 +162,7 @@ class Decoder:
                 flags.update(f"nofpclass {place} {each}" for each in needed)
             elif name == "nofpclass" and all(_OF_CLASSES.get(each) in found.flags for each in value.split()):
                 continue
-            elif name == "align" and found.name in MASKED:
+            elif name == "align" and found.name in MASKED and place == (found.name == "masked.store"):
                 align = max(align, byte_count({name: value}, name))
             elif not self._is_source:
                 raise UnsupportedError(f"`{name}` on a call", op.instruction.span)
@@ -168,7 +170,8 @@ class Decoder:
             raise UnsupportedError("`noundef` with `nofpclass` on an argument", op.instruction.span)
         is_pure = found.name not in MASKED and found.name != "assume" and found.effect != STRICT
         for name in own.keys() - _TRUE_OF_KNOWN_CALLEES | (own.keys() & {"memory"} if not is_pure else set()):
-            if not (self._is_source or name.startswith('"') or attributes.CALL_SITE[name] is Treatment.INERT):
+            is_compared = name.startswith('"') and name not in site.attributes  # with the source's declaration
+            if not (self._is_source or is_compared or attributes.CALL_SITE[name] is Treatment.INERT):
                 raise UnsupportedError(f"`{name}` on a call", op.instruction.span)
         may_move = "strictfp" not in own or (found.effect == STRICT and not site.attributes.keys() <= {"strictfp"})
         if may_move and found.effect and "strictfp" in op.function.attributes and not self._is_source:

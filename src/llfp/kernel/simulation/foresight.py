@@ -78,6 +78,7 @@ class Foresight:
             found.append(after := state.copy())
             after.source.registers, after.source.block = way.source.registers, way.source.block
             after.source.previous, after.facts = way.source.previous, way.facts
+            after.source.laps = {each: laps for each, laps in state.source.laps.items() if each in way.source.laps}
         return found
 
     def _visit(self, state: State, loop: Loop, lanes: int = 0) -> None:

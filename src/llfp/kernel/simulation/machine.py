@@ -94,6 +94,8 @@ class Machine:
             return Address(self._variable(value.name))
         if isinstance(value, Keyword) and value.word == "null" and value.type == POINTER:
             return Address(self._variable(NULL))
+        if isinstance(value, Scalar) and not isinstance(value.type, IntType | FloatType):
+            raise UnsupportedError("a vector of null pointers")
         if isinstance(value, Keyword) and value.word in ("undef", "poison"):
             return self.filler(scalar_of(value.type), is_poison=value.word == "poison" or not self.is_source)
         if not isinstance(value, Scalar):
@@ -150,7 +152,7 @@ class Machine:
         first = operands[0]
         if op.name == "vector.reverse" and not op.flags:
             return first[::-1]
-        if op.name == "extractvalue" and len(first) == 2 and isinstance(op.operands[0], Local):
+        if op.name == "extractvalue":
             return [first[instruction.indices[0]]]
         indices = [each.value.value if isinstance(each, Integer) else None for each in operands[-1]]
         if op.name == "shufflevector":
@@ -352,6 +354,7 @@ class Machine:
         start, found = state.facts.solved(pointer.offset), Lanes()
         if self.is_source and not state.looks_ahead:
             start = memory.as_in_target(state, pointer.root, start)
+            state.steering |= start.linear.unknowns
         # An integer from outside the innermost loops is often a count or a stride.
         is_data = state.looks_ahead or self.program.is_in_innermost_loop(side.block)
         for place, bit in enumerate(mask):

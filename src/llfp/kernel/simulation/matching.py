@@ -1,6 +1,6 @@
 """Showing that the target's values refine the source's."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
 from llfp.ir.analysis.reachability import reachable
@@ -24,7 +24,7 @@ from llfp.kernel.simulation.progressions import MULTIPLIED, Reals
 from llfp.kernel.simulation.regrouping import regroup
 from llfp.kernel.simulation.state import Pair, State
 from llfp.solver.facts import Facts
-from llfp.solver.polynomials import Polynomial, is_zero, remainder, unknowns_of, without_multiples
+from llfp.solver.polynomials import Atom, Polynomial, is_zero, remainder, unknowns_of, without_multiples
 from llfp.terms.term import FALSE, TRUE, Term
 
 REGROUPS = "a reduction is regrouped under its flags"
@@ -74,6 +74,8 @@ class Matcher:
     def __init__(self, lemmas: Lemmas, are_alike: Callable[[Expression, Expression], bool]) -> None:
         """`are_alike` guesses whether two floats are the same number."""
         self.lemmas, self.reals, self._are_alike = lemmas, Reals(), are_alike
+        self._unmatched: dict[Atom | Term, Expression] = {}
+        """The unknowns that stand for integers which the source has made of its own floats."""
 
     def prove_pairs(self, state: State, calls: Sequence[Expression] = ()) -> None:
         """Those that are waiting. `calls` are the source's that may set `errno`, and that the target lacks."""
@@ -119,7 +121,12 @@ class Matcher:
         assert isinstance(source, Expression) and isinstance(target, Expression)
         # What a loop carries on is rewritten with the steps to come.
         is_carried = pair.claim is not None
-        if (source.is_own or is_carried) and self.reals.may_replace(source, target, state.facts, is_carried):
+        is_free = self.reals.counters and (source.is_own or is_carried)
+        if (
+            is_free
+            and self._may_choose(state, [pair], _own_nodes(state, source))
+            and self.reals.may_replace(source, target, state.facts, is_carried)
+        ):
             self.lemmas.provisos[MULTIPLIED] = None
             state.proved.update({} if is_carried else {source: target})
             return True
@@ -129,10 +136,10 @@ class Matcher:
 
     def counters_like(self, state: State, source: Expression) -> Iterator[Expression]:
         """The target's values that may stand for a later value of a counter of the source."""
-        if self.reals.counters and self.reals.is_step(source):
+        if self.reals.is_step(source) and self._may_choose(state, [], _own_nodes(state, source)):
             made = (each for runs in state.made.values() for each in runs if each.name in ("fadd", "fsub"))
             for each in (*state.counters, *made):
-                if each is not source and self.reals.may_replace(source, each, state.facts):
+                if each is not source and self.reals.may_replace(source, each, state.path_facts):
                     self.lemmas.provisos[MULTIPLIED] = None
                     yield each
 
@@ -154,6 +161,8 @@ class Matcher:
             any(each.target is not pair.target for each in earlier)
             or (parts := regroup(pair, state.facts, self.lemmas.flushes)) is None
         ):
+            return None
+        if not self._may_choose(state, [pair], _own_nodes(state, pair.source)):
             return None
         self.lemmas.provisos[REGROUPS] = None
         if pair.source.is_own and not pair.starts:
@@ -202,12 +211,13 @@ class Matcher:
             left = [each for each in cases if facts.simplified(each).value is None]
             return bool(left) and all(holds(facts.under(each), left[1:]) for each in (left[0], ~left[0]))
 
-        if any(a.type != b.type for a, b in outputs) or not holds(state.facts.under(guard), _cases(state, outputs)):
+        chosen = [*nodes, *(node for node, group in state.spent.items() if group[0] in earlier)]
+        if any(a.type != b.type for a, b in outputs) or not self._may_choose(state, earlier + pairs, chosen):
+            return False
+        if not holds(state.path_facts if guard is TRUE else state.facts.under(guard), _cases(state, outputs)):
             return False
         everything = tuple(earlier + pairs)
-        state.spent.update(
-            (node, everything) for node in (*nodes, *(n for n, e in state.spent.items() if e[0] in earlier))
-        )
+        state.spent.update(dict.fromkeys(chosen, everything))
         state.proved.update((a, b) for a, b in outputs if a.is_own and guard is TRUE)
         return True
 
@@ -227,7 +237,17 @@ class Matcher:
                 negation.is_own = True
                 if self._prove_together(state, [Pair(negation, other, state.guard)]):
                     return Bit(~other.integer.holds, other.integer.poison)
+        if made.is_own and made.integer:
+            value = made.integer
+            unknowns = unknowns_of(value.holds) if isinstance(value, Bit) else value.value.linear.unknowns
+            self._unmatched.update(dict.fromkeys(unknowns, made))
         return None
+
+    def _may_choose(self, state: State, pairs: Sequence[Pair], nodes: Iterable[Expression]) -> bool:
+        """Whether the choices of these are still free. They are not if what was made of them has led here."""
+        steering = state.steering.union(unknowns_of(state.guard), *(unknowns_of(each.guard) for each in pairs))
+        made = (self._unmatched[each] for each in steering & self._unmatched.keys())
+        return {node for each in made for node in _own_nodes(state, each)}.isdisjoint(nodes)
 
     def unmatched_calls(self, state: State) -> list[Expression]:
         """Compare the operations that have effects. Gives the source's calls that must then not set `errno`."""

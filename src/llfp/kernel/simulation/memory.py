@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from itertools import combinations
 
 from llfp.ir.analysis.type_aliasing import are_apart
+from llfp.kernel.simulation.decoding import Decoded
 from llfp.kernel.simulation.lanes import Address, Bit, Lane, Root, UnprovedError, any_value
 from llfp.kernel.simulation.state import Access, Loaded, Location, Pair, State
 from llfp.solver.polynomials import Linear, Polynomial, flag, is_zero, within
@@ -44,7 +45,7 @@ class Aliasing:
             return True
         if any(low <= start and end <= high for start, end, is_gap in gaps if not is_gap):
             return False
-        facts, reach = state.outside_arms or state.facts, self._reach()
+        facts, reach = state.path_facts, self._reach()
         # Nothing is known of an address that no fact compares, and most never are.
         is_asked = not state.looks_ahead and (not linear.is_data or facts.relates(unit))
         tries = [(low, high)]
@@ -75,7 +76,7 @@ def as_in_target(state: State, root: Root, offset: Polynomial) -> Polynomial:
             firsts.setdefault(each.offset.linear, each.offset)
         if offset.linear in firsts or not firsts:
             return offset
-        facts = state.outside_arms or state.facts
+        facts = state.path_facts
         equal = (each for each in firsts.values() if facts.is_likely_proved(is_zero(each - offset)))
         state.spellings[key] = next(equal, offset) - offset
     return offset + state.spellings[key]
@@ -126,6 +127,18 @@ def _unknown(state: State, is_source: bool, location: Location, seen: list[Acces
     return found.lane
 
 
+def _weaker(a: Decoded, b: Decoded) -> Decoded:
+    """What two accesses both promise."""
+    both = a._replace(align=min(a.align, b.align))
+    return both if a.kind == b.kind else both._replace(tag=None, kind=())
+
+
+def promises_as_much(access: Access, other: Access) -> bool:
+    """As far as it keeps accesses apart."""
+    ours, theirs = access.made_by, other.made_by
+    return theirs.kind in ((), ours.kind) and ours.align >= min(theirs.align, other.location.size)
+
+
 def last_values(state: State, writes: list[Access], choose: Choose) -> list[Access]:
     """The same effect on memory, with one write to each place as far as their order allows."""
     aliasing, kept = Aliasing(state), list[Access]()
@@ -140,7 +153,8 @@ def last_values(state: State, writes: list[Access], choose: Choose) -> list[Acce
                 del kept[at]
             elif kept[at].is_real and all(aliasing.are_apart(kept[at], each) for each in kept[at + 1 :]):
                 earlier = kept.pop(at)
-                write = write._replace(guard=guard | earlier.guard, lane=choose(Bit(guard), write.lane, earlier.lane))
+                lane, op = choose(Bit(guard), write.lane, earlier.lane), _weaker(write.made_by, earlier.made_by)
+                write = write._replace(guard=guard | earlier.guard, lane=lane, made_by=op)
         places.add(write.location)
         kept.append(write)
     return kept

@@ -69,7 +69,10 @@ class Merger:
         state.source.laps = {loop: min(each.source.laps[loop] for each in paths) for loop in entered}
 
     def _columns(self, is_source: bool, name: str) -> list[Column]:
-        rows = ([path.refined(each) for each in path.side(is_source).registers[name]] for path in self.paths)
+        rows = (
+            [path.refined(each) if is_source else each for each in path.side(is_source).registers[name]]
+            for path in self.paths
+        )
         return list(zip(*rows, strict=True))
 
     def _common_facts(self) -> Facts:

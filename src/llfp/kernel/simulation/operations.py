@@ -16,7 +16,7 @@ from llfp.kernel.simulation.lanes import (
     leaf,
 )
 from llfp.kernel.simulation.state import State
-from llfp.solver.polynomials import Polynomial, is_zero
+from llfp.solver.polynomials import Polynomial, is_zero, unknowns_of
 from llfp.terms.term import FALSE, Term
 
 COMMUTATIVE = {"fadd", "fmul", "fma", "fmuladd", "minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum"}
@@ -133,6 +133,8 @@ class Operations:
         """A leaf for an integer. `known_as` is the same only for the same bits."""
         type_, poison = IntType(getattr(value, "width", 1)), state.facts.simplified(value.poison)
         found = state.operands.get((type_, known_as))
+        if is_source:
+            state.steering |= known_as.linear.unknowns if isinstance(known_as, Polynomial) else unknowns_of(known_as)
         if isinstance(known_as, Polynomial) and known_as.value is not None and poison is FALSE and not found:
             made = self.constant(type_, known_as.value % (1 << type_.width))
             made.integer = constant(type_.width, known_as.value % (1 << type_.width))

@@ -302,10 +302,12 @@ class Program:
     def must_progress(self, loop: Loop) -> bool:
         """Surely in a source, and possibly in a target. A loop that never ends keeps those around it from ending."""
         around = (each for each, blocks in self.members.items() if loop.header in blocks)
-        return any(map(self._is_marked_to_progress, around)) or (
-            loop.header in self._progressing and not self.is_source
-        )
+        own = (each for each in around if self._owner(each) is self._owner(loop))  # a callee promises for itself
+        return any(map(self._is_marked_to_progress, own)) or (loop.header in self._progressing and not self.is_source)
+
+    def _owner(self, loop: Loop) -> Function:
+        return self.owners.get(loop.latches[0].instructions[-1], self.function)
 
     def _is_marked_to_progress(self, loop: Loop) -> bool:
-        owner = self.owners.get(loop.latches[0].instructions[-1], self.function)
+        owner = self._owner(loop)
         return "mustprogress" in owner.attributes or must_progress(owner.module, loop, surely=self.is_source)

@@ -13,7 +13,7 @@ from llfp.ir.types import Type
 from llfp.kernel.simulation.decoding import Decoded, Scopes
 from llfp.kernel.simulation.lanes import LEAF, Expression, Lane, Lanes, Root
 from llfp.solver.facts import Facts
-from llfp.solver.polynomials import Linear, Polynomial, Substitution
+from llfp.solver.polynomials import Linear, Polynomial, Substitution, Unknowns, unknowns_of
 from llfp.terms.term import TRUE, Term
 
 
@@ -108,6 +108,8 @@ class State:
         """What the source has shown under a guard, by being defined."""
         self.outside_arms: Facts | None = None
         """The facts of the path, while an arm has its own."""
+        self.steering: Unknowns = frozenset()
+        """What has decided the path, an address, or an integer that a float is made of."""
         self.required: frozenset[Term] = frozenset()
         """The conditions for poison that a branch on the way here has ruled out."""
         self.gaps: dict[Polynomial, tuple[tuple[int, int, bool], ...]] = {}
@@ -168,6 +170,11 @@ class State:
             other.source.accesses = self.source.accesses
         return other
 
+    @property
+    def path_facts(self) -> Facts:
+        """Those that hold outside the arm that is running, too."""
+        return self.outside_arms or self.facts
+
     def side(self, is_source: bool) -> Side:
         return self.source if is_source else self.target
 
@@ -187,7 +194,7 @@ class State:
             self.guard &= condition
             self.facts.assume(condition)
             return
-        before = self.facts.solved
+        before, self.steering = self.facts.solved, self.steering | unknowns_of(condition)
         self.facts.branch(condition)
         if self.facts.solved is not before:
             self._rewrite(self.facts.solved)
