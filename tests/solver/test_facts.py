@@ -80,3 +80,13 @@ def test_a_guarded_fact_holds_only_under_its_guard():
     facts.assume_where(is_zero(x), within(y, 1, 2))
     assert facts.under(is_zero(x)).bounds(y) == (1, 2)
     assert not facts.holds(within(y, 1, 2))
+
+
+def test_a_query_leaves_no_limit_on_other_solvers():
+    import z3
+
+    names = "rlimit", "timeout", "smt.arith.solver", "smt.relevancy"
+    z3.reset_params()
+    before, x = list(map(z3.get_param, names)), unknown(0, 9)
+    assert no_facts().solver.is_impossible([at_least(x, 5), ~at_least(x, 3)])
+    assert list(map(z3.get_param, names)) == before

@@ -95,9 +95,12 @@ class IntegerSolver:
         options = f"(set-option :timeout {milliseconds})(set-option :rlimit {effort})"
         if arithmetic not in self._contexts:
             self._contexts[arithmetic] = self._z3.Context()
-            options += f"(set-option :smt.arith.solver {arithmetic})(set-option :smt.relevancy 0)"
+        options = f"(set-option :smt.arith.solver {arithmetic})(set-option :smt.relevancy 0){options}"
         script = f"{options}(push){query}(check-sat)(pop)"
-        return str(self._z3.Z3_eval_smtlib2_string(self._contexts[arithmetic].ref(), script)).strip()
+        try:
+            return str(self._z3.Z3_eval_smtlib2_string(self._contexts[arithmetic].ref(), script)).strip()
+        finally:
+            self._z3.reset_params()  # `set-option` holds for every later solver of the process
 
     def _script(self, conditions: Iterable[Term]) -> Iterator[str]:
         seen, products = set[_Node](), list[Atom]()
