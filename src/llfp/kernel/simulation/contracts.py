@@ -91,6 +91,8 @@ class Contracts:
             raise UnsupportedError(f"`{refused}`")
         every = [each for machine in (source, target) for each in machine.decoded.values()]
         self._sets_errno = any(each.effect == ERRNO for each in every)
+        if self._sets_errno:  # at once, or what the source reads back could end a path that is taken
+            source.is_refused = target.is_refused = self._may_be_errno
         stores = (each for each in target.decoded.values() if each.name.endswith("store"))
         self._speculated, self._written = set[Root](), set[Root]()
         self._stored_tags = {each.tag for each in stores if each.tag}
@@ -220,8 +222,6 @@ class Contracts:
         for each in state.target.accesses[state.checked :]:
             self._check_attributes(each)
             self.check_escapes([each.lane] * each.writes)
-        if self._sets_errno and any(map(self._may_be_errno, state.source.accesses + state.target.accesses)):
-            raise UnprovedError("an access may be of `errno`")
         if not all(map(self._may_be_new, memory.uncovered(state))) or memory.uses_spoiled_value(state):
             raise UnprovedError("the target makes an access that the source may not")
         self._written.update(each.location.root for each in state.target.writes)

@@ -166,8 +166,9 @@ class Decoder:
                 align = max(align, byte_count({name: value}, name))
             elif not self._is_source:
                 raise UnsupportedError(f"`{name}` on a call", op.instruction.span)
-        if not self._is_source and any("nofpclass" in each for place in defined if place >= 0 for each in marks[place]):
-            raise UnsupportedError("`noundef` with `nofpclass` on an argument", op.instruction.span)
+        demanded = {name for place in defined if place >= 0 for each in marks[place] for name in each}
+        if not self._is_source and demanded & {"nofpclass", "align"}:
+            raise UnsupportedError("`noundef` with `nofpclass` or `align` on an argument", op.instruction.span)
         is_pure = found.name not in MASKED and found.name != "assume" and found.effect != STRICT
         for name in own.keys() - _TRUE_OF_KNOWN_CALLEES | (own.keys() & {"memory"} if not is_pure else set()):
             is_compared = name.startswith('"') and name not in site.attributes  # with the source's declaration

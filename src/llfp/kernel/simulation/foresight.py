@@ -78,6 +78,7 @@ class Foresight:
             found.append(after := state.copy())
             after.source.registers, after.source.block = way.source.registers, way.source.block
             after.source.previous, after.facts = way.source.previous, way.facts
+            after.steering, after.read_back = way.steering, way.read_back
             after.source.laps = {each: laps for each, laps in state.source.laps.items() if each in way.source.laps}
         return found
 
@@ -118,7 +119,7 @@ class Foresight:
 
     def _goes_round(self, state: State, loop: Loop, count: Count) -> bool:
         """Whether each earlier iteration comes back with its variables as guessed, unless it is undefined."""
-        laps = unknown(0, 1 << 64)
+        laps = unknown(0, max(count.laps.limits[1], 1))
         start = self._unheard(self._at(state, loop, count.steps, laps))
         start.facts.assume(at_least(count.laps - laps, 1))
         expected = self._at(state, loop, count.steps, laps + 1).source.registers

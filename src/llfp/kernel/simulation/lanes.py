@@ -8,7 +8,7 @@ from itertools import count
 from typing import NamedTuple
 
 from llfp.ir.types import FloatType, IntType, PointerType, Type
-from llfp.solver.polynomials import ZERO, Polynomial, at_least, flag, unknown
+from llfp.solver.polynomials import ZERO, Polynomial, Unknowns, at_least, flag, unknown, unknowns_of
 from llfp.terms.bits import any_, ite
 from llfp.terms.term import FALSE, TRUE, Term
 
@@ -169,6 +169,13 @@ def type_of(lane: Lane) -> IntType | FloatType | PointerType:
         assert isinstance(lane.type, FloatType)
         return lane.type
     return PointerType() if isinstance(lane, Address) else IntType(lane.width if isinstance(lane, Integer) else 1)
+
+
+def unknowns_in(lane: Lane) -> Unknowns:
+    """Those of an integer or of an address."""
+    if isinstance(lane, Bit):
+        return unknowns_of(lane.holds)
+    return value.linear.unknowns if (value := position(lane)) else frozenset()
 
 
 def position(lane: Lane) -> Polynomial | None:

@@ -60,6 +60,8 @@ class Machine:
         self.program, self.decoded, self.is_source = program, decoded, program.is_source
         self._layout, self.operations, self._variable = layout, operations, variable
         self._constants: dict[Value, Lanes] = {}
+        self.is_refused: Callable[[Access], bool] = lambda _: False
+        """Whether an access may be of what a library call writes."""
         self.state: State
 
     @property
@@ -368,6 +370,8 @@ class Machine:
                 self._hold_valid(pointer, op.align, place * size, size, bit.holds)
             location = Location(pointer.root, start + place * size, element, size)
             access = Access(location, state.guard & bit.holds, op, operands[0][place] if writes else pointer, writes)
+            if side.block and self.is_refused(access):
+                raise UnsupportedError("an access that may be of `errno`", instruction.span)
             if writes:
                 side.writes.append(access)
             else:

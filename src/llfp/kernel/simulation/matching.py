@@ -24,7 +24,7 @@ from llfp.kernel.simulation.progressions import MULTIPLIED, Reals
 from llfp.kernel.simulation.regrouping import regroup
 from llfp.kernel.simulation.state import Pair, State
 from llfp.solver.facts import Facts
-from llfp.solver.polynomials import Atom, Polynomial, is_zero, remainder, unknowns_of, without_multiples
+from llfp.solver.polynomials import Polynomial, is_zero, remainder, unknowns_of, without_multiples
 from llfp.terms.term import FALSE, TRUE, Term
 
 REGROUPS = "a reduction is regrouped under its flags"
@@ -74,8 +74,6 @@ class Matcher:
     def __init__(self, lemmas: Lemmas, are_alike: Callable[[Expression, Expression], bool]) -> None:
         """`are_alike` guesses whether two floats are the same number."""
         self.lemmas, self.reals, self._are_alike = lemmas, Reals(), are_alike
-        self._unmatched: dict[Atom | Term, Expression] = {}
-        """The unknowns that stand for integers which the source has made of its own floats."""
 
     def prove_pairs(self, state: State, calls: Sequence[Expression] = ()) -> None:
         """Those that are waiting. `calls` are the source's that may set `errno`, and that the target lacks."""
@@ -121,7 +119,7 @@ class Matcher:
         assert isinstance(source, Expression) and isinstance(target, Expression)
         # What a loop carries on is rewritten with the steps to come.
         is_carried = pair.claim is not None
-        is_free = self.reals.counters and (source.is_own or is_carried)
+        is_free = self.reals.counters and (is_carried or (source.is_own and source not in state.spent))
         if (
             is_free
             and self._may_choose(state, [pair], _own_nodes(state, source))
@@ -136,7 +134,11 @@ class Matcher:
 
     def counters_like(self, state: State, source: Expression) -> Iterator[Expression]:
         """The target's values that may stand for a later value of a counter of the source."""
-        if self.reals.is_step(source) and self._may_choose(state, [], _own_nodes(state, source)):
+        if (
+            source not in state.spent
+            and self.reals.is_step(source)
+            and self._may_choose(state, [], _own_nodes(state, source))
+        ):
             made = (each for runs in state.made.values() for each in runs if each.name in ("fadd", "fsub"))
             for each in (*state.counters, *made):
                 if each is not source and self.reals.may_replace(source, each, state.path_facts):
@@ -165,9 +167,9 @@ class Matcher:
         if not self._may_choose(state, [pair], _own_nodes(state, pair.source)):
             return None
         self.lemmas.provisos[REGROUPS] = None
-        if pair.source.is_own and not pair.starts:
+        if pair.source.is_own:
             state.spent[pair.source] = (*earlier, pair)
-            state.proved.update({pair.source: pair.target} if pair.guard is TRUE else {})
+            state.proved.update({pair.source: pair.target} if pair.guard is TRUE and not pair.starts else {})
         return parts
 
     def _prove_integers(self, state: State, pair: Pair) -> None:
@@ -237,16 +239,12 @@ class Matcher:
                 negation.is_own = True
                 if self._prove_together(state, [Pair(negation, other, state.guard)]):
                     return Bit(~other.integer.holds, other.integer.poison)
-        if made.is_own and made.integer:
-            value = made.integer
-            unknowns = unknowns_of(value.holds) if isinstance(value, Bit) else value.value.linear.unknowns
-            self._unmatched.update(dict.fromkeys(unknowns, made))
         return None
 
     def _may_choose(self, state: State, pairs: Sequence[Pair], nodes: Iterable[Expression]) -> bool:
         """Whether the choices of these are still free. They are not if what was made of them has led here."""
         steering = state.steering.union(unknowns_of(state.guard), *(unknowns_of(each.guard) for each in pairs))
-        made = (self._unmatched[each] for each in steering & self._unmatched.keys())
+        made = (*(state.own_integers[each] for each in steering & state.own_integers.keys()), *state.read_back)
         return {node for each in made for node in _own_nodes(state, each)}.isdisjoint(nodes)
 
     def unmatched_calls(self, state: State) -> list[Expression]:

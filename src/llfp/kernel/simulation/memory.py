@@ -5,9 +5,9 @@ from itertools import combinations
 
 from llfp.ir.analysis.type_aliasing import are_apart
 from llfp.kernel.simulation.decoding import Decoded
-from llfp.kernel.simulation.lanes import Address, Bit, Lane, Root, UnprovedError, any_value
+from llfp.kernel.simulation.lanes import Address, Bit, Expression, Lane, Root, UnprovedError, any_value, unknowns_in
 from llfp.kernel.simulation.state import Access, Loaded, Location, Pair, State
-from llfp.solver.polynomials import Linear, Polynomial, flag, is_zero, within
+from llfp.solver.polynomials import Linear, Polynomial, flag, is_zero, unknowns_of, within
 from llfp.terms.term import FALSE, TRUE, Term
 
 Choose = Callable[[Bit, Lane, Lane], Lane]
@@ -121,6 +121,9 @@ def _unknown(state: State, is_source: bool, location: Location, seen: list[Acces
         if isinstance(lane, Address):
             state.facts.assume(lane.root.lies_in_memory())
         found = state.loads[key] = Loaded(lane, written, is_source)
+        for write in seen if is_source else ():
+            state.steering |= unknowns_in(write.lane) | unknowns_of(write.guard) | write.location.offset.linear.unknowns
+            state.read_back |= {write.lane} if isinstance(write.lane, Expression) and write.lane.is_own else set()
     elif found.is_source != is_source:
         for write, other in zip(seen, found.written, strict=True):
             state.pairs.append(Pair(*((write.lane, other) if is_source else (other, write.lane)), write.guard))

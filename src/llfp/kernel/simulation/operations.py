@@ -14,6 +14,7 @@ from llfp.kernel.simulation.lanes import (
     Operator,
     any_integer,
     leaf,
+    unknowns_in,
 )
 from llfp.kernel.simulation.state import State
 from llfp.solver.polynomials import Polynomial, is_zero, unknowns_of
@@ -93,6 +94,7 @@ class Operations:
         else:
             made = self._new(operator, args, flags)
             made.is_own = True
+            state.own_integers.update(dict.fromkeys(unknowns_in(made.integer) if made.integer else (), made))
         return made
 
     def _with_counters(self, state: State, operator: Operator, args: tuple[Expression, ...]) -> tuple[Expression, ...]:

@@ -92,11 +92,11 @@ class Simulation:
         return Machine(program, decoded, self._world.layout, self._operations, self._variable)
 
     def _usual_element(self) -> Type | None:
-        """The type that the source stores most, through pointers that are no locals."""
+        """The type without padding that the source stores most, through pointers that are no locals."""
         stores = (each for each in self._source.program.instructions() if each.opcode == "store")
-        types = Counter(
-            each.operands[0].type for each in stores if isinstance(each.operands[0].type, IntType | FloatType)
-        )
+        numbers = (each.operands[0].type for each in stores if isinstance(each.operands[0].type, IntType | FloatType))
+        layout = self._world.layout
+        types = Counter(each for each in numbers if 8 * layout.alloc_size(each) == layout.bit_size(each))
         return max(types, key=types.__getitem__, default=None)
 
     def _may_pass_pointers(self) -> bool:

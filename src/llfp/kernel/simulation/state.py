@@ -13,7 +13,7 @@ from llfp.ir.types import Type
 from llfp.kernel.simulation.decoding import Decoded, Scopes
 from llfp.kernel.simulation.lanes import LEAF, Expression, Lane, Lanes, Root
 from llfp.solver.facts import Facts
-from llfp.solver.polynomials import Linear, Polynomial, Substitution, Unknowns, unknowns_of
+from llfp.solver.polynomials import Atom, Linear, Polynomial, Substitution, Unknowns, unknowns_of
 from llfp.terms.term import TRUE, Term
 
 
@@ -110,6 +110,10 @@ class State:
         """The facts of the path, while an arm has its own."""
         self.steering: Unknowns = frozenset()
         """What has decided the path, an address, or an integer that a float is made of."""
+        self.own_integers: dict[Atom | Term, Expression] = {}
+        """The unknowns that stand for integers which the source has made of its own floats. All paths share it."""
+        self.read_back: frozenset[Expression] = frozenset()
+        """The source's own floats that a load which only it makes may have seen."""
         self.required: frozenset[Term] = frozenset()
         """The conditions for poison that a branch on the way here has ruled out."""
         self.gaps: dict[Polynomial, tuple[tuple[int, int, bool], ...]] = {}
@@ -190,11 +194,12 @@ class State:
 
     def take(self, condition: Term) -> None:
         """Follow one way of a branch."""
+        self.steering |= unknowns_of(condition)
         if self.looks_ahead:
             self.guard &= condition
             self.facts.assume(condition)
             return
-        before, self.steering = self.facts.solved, self.steering | unknowns_of(condition)
+        before = self.facts.solved
         self.facts.branch(condition)
         if self.facts.solved is not before:
             self._rewrite(self.facts.solved)
