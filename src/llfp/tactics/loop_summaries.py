@@ -106,9 +106,7 @@ class Summary:
         self.machine, self.loop, program = machine, loop, machine.program
         types = {name: each.type for name, each in program.definitions.items()}
         self.registers = symbols = _Symbols(types | {each.name: each.type for each in program.function.parameters})
-        self.variables = [
-            each.name for each in program.phis[loop.header] if each.name in program.live[loop.header] and each.name
-        ]
+        self.variables = program.variables(loop)
         self.touches: list[Touch] = []
         self.stays: list[Term] = []
         """The conditions on which its own blocks do not leave it."""

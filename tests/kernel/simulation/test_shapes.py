@@ -269,3 +269,9 @@ def test_only_the_c_library_may_gain_promises():
     assert decided(source, target).verdict == "correct"
     assert not decided(*(each.replace("@puts", "@mine") for each in (source, target))).verdict.is_right
     assert not decided(source, re.sub(r"(declare .*@puts.*) #\d+", r"\1 memory(none)", target)).verdict.is_right
+
+
+def test_a_phi_that_is_never_used_is_passed_over():
+    source, target = sides(MAP, VECTORISE)
+    unused = re.sub(r"(  %\S+ = phi i64 (.*)\n)", r"\1  %unused = phi i64 \2\n", source, count=1)
+    assert unused != source and decided(unused, target).method == "simulation"

@@ -64,12 +64,7 @@ class Cut:
         state.source.laps[self.source_loop] = 0
 
     def _variables(self, machine: Machine) -> list[str]:
-        header = (self.source_loop if machine.is_source else self.loop).header
-        return [
-            each.name
-            for each in machine.program.phis[header]
-            if each.name and each.name in machine.program.live[header]
-        ]
+        return machine.program.variables(self.source_loop if machine.is_source else self.loop)
 
     def _floats(self, state: State, slots: Set[Slot]) -> list[Expression]:
         """Those of the target's variables."""

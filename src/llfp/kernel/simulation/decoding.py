@@ -187,6 +187,7 @@ class Decoder:
         is_access = found.name in ("load", "store", *MASKED)
         for kind in () if self._is_source else instruction.metadata:
             is_compared = kind in _COMPARED and (is_access or (kind == "llvm.loop" and found.name == "br"))
+            is_compared &= kind != "noundef" or found.name == "load"
             # A call that only sets `errno` may say that it writes an `int`.
             is_of_errno = (
                 kind == "tbaa" and module.metadata.get("!llvm.errno.tbaa") == f"!{{{instruction.metadata[kind]}}}"

@@ -106,7 +106,7 @@ class Foresight:
         later.source.effects, later.pairs, later.made, later.operands = [], [], {}, {}
         if not state.is_idle:
             later.source.writes, later.loads = [], {}
-        for name in (each.name or "" for each in self._program.phis[loop.header]):
+        for name in self._program.variables(loop):
             later.source.registers[name] = [
                 stepped(each, steps[name, lane] * laps if (name, lane) in steps else None)
                 for lane, each in enumerate(state.source.registers[name])
@@ -136,7 +136,7 @@ class Foresight:
         return True
 
     def _keeps_objects(self, first: State, end: State, loop: Loop) -> bool:
-        names = (each.name or "" for each in self._program.phis[loop.header])
+        names = self._program.variables(loop)
         pairs = (zip(first.source.registers[each], end.source.registers[each], strict=True) for each in names)
         return all(getattr(a, "root", None) is getattr(b, "root", None) for each in pairs for a, b in each)
 

@@ -293,6 +293,10 @@ class Program:
                     break
         return self._joins.setdefault(block, None)
 
+    def variables(self, loop: Loop) -> list[str]:
+        """The phis of its header that are used."""
+        return [each.name for each in self.phis[loop.header] if each.name and each.name in self.live[loop.header]]
+
     def is_in_innermost_loop(self, block: Block | None) -> bool:
         return bool(block and (loop := self.innermost.get(block)) and not loop.children)
 
