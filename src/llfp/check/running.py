@@ -20,7 +20,7 @@ from llfp.check.skipping import near_the_end
 from llfp.errors import UnsupportedError
 from llfp.ir.analysis.callgraph import reached_instructions
 from llfp.kernel.licences.operations import has_rewrite_flags
-from llfp.kernel.obligations import Obligation
+from llfp.kernel.obligations import Obligation, obligations_at
 from llfp.kernel.proof import Proof
 from llfp.kernel.sides import Goal, Sides
 from llfp.semantics.state.values import Pointer
@@ -33,6 +33,7 @@ _SECONDS = 1.5
 _FIRST_SECONDS, _GLANCE_SECONDS = 0.03, 0.5
 _SHRINKING_SECONDS = 0.15
 _SLOW_SECONDS = 0.15  # after a trial that takes so long, only the counts that are needed are tried
+_MOST_PLACES = 8
 _MOST_FAILURES = 2  # differences in one series that are not confirmed
 _SHARE = 0.4  # of the time-out, since a replay takes as long again
 _LONG_SHARE, _HOPELESS_SHARE = 0.7, 0.2
@@ -107,6 +108,10 @@ class _Runner:
         if gaps := refutation_gaps(replayed):
             self._gap = gaps[0]
             return None
+        if replayed is not run:  # comparing all of memory under every choice would take long
+            pointers = (each.detail for each in failed[:_MOST_PLACES] if isinstance(each.detail, Pointer))
+            compared = {(each.block, each.offset) for each in pointers}
+            replayed.obligations = obligations_at(replayed.source, replayed.target, compared)
         owed = [each for each in replayed.obligations if _place(each) in places]
         choices = variables([replayed.excuse, *(each.holds for each in owed)], SOURCE_CHOICE)
         if is_loose and not all(each.data.role.startswith(_HARMLESS_CHOICES) for each in choices):

@@ -1,7 +1,7 @@
 """What the target owes the source: the same events in the same order, each showing what the source could show."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import chain
@@ -116,8 +116,8 @@ def carried_value(
 
 
 class _Builder:
-    def __init__(self, source: Behaviour, target: Behaviour, is_met: Prover) -> None:
-        self.source, self.target, self._is_met = source, target, cache(is_met)
+    def __init__(self, source: Behaviour, target: Behaviour, is_met: Prover, places: Container[object] | None) -> None:
+        self.source, self.target, self._is_met, self._places = source, target, cache(is_met), places
         self.world = source.world
         entries = chain(source.memory.history, target.memory.history)
         self._writes_itself = not all(isinstance(each, Overwrite) and each.position is not None for each in entries)
@@ -293,6 +293,8 @@ class _Builder:
             writes = ours.get(place, []) + theirs.get(place, [])
             # Its address alone does not stand for a pointer.
             first = next((each for each in reversed(writes) if isinstance(each.lane, Pointer)), writes[-1])
+            if self._places is not None and (first.pointer.block, first.pointer.offset) not in self._places:
+                continue
             when = applies & any_(each.guard for each in writes)
             kind = "errno" if equals(first.pointer.block, ERRNO_BLOCK) is TRUE else "memory"
             align = min(each.align for each in writes)
@@ -315,4 +317,10 @@ class _Builder:
 
 
 def obligations(source: Behaviour, target: Behaviour, is_met: Prover) -> Iterator[Obligation]:
-    return _Builder(source, target, is_met).all()
+    return _Builder(source, target, is_met, None).all()
+
+
+def obligations_at(source: Behaviour, target: Behaviour, places: Container[object]) -> list[Obligation]:
+    """Enough to refute: of memory, only these blocks and offsets are compared."""
+    owed = _Builder(source, target, lambda claim, _: claim is TRUE, places).all()
+    return [each for each in owed if each.met is not TRUE]
