@@ -316,6 +316,9 @@ class Run:
                 if "align" not in copied and any("align" in each for each in own[n]):
                     raise Inconclusive  # the slot's alignment is then the target machine's choice
                 copies[n] = memory.read(values[n][0], self.layout.size(self._type(copied["byval"])), align), align
+                sizes = (int(v) for each in own[n] for name, v in each.items() if name.startswith("dereferenceable"))
+                if max(sizes, default=0) > len(copies[n][0]):
+                    raise Inconclusive  # it may speak of the caller's pointer, or of the copy
         frame = memory.enter([each.attributes for each in holders], bool(call and call.tail in ("tail", "musttail")))
         for n, (data, align) in copies.items():
             values[n] = [memory.allocate(len(data), align)]

@@ -84,6 +84,8 @@ def write_back(run, pointer, size):
     """What `writable` does on entry."""
     if any(tag.uninitialized or "writeonly" in tag.attributes for tag in pointer.tags):
         raise Inconclusive
+    if not (run.memory.allows("argmem", READ) and run.memory.allows("other", READ)):
+        raise Inconclusive  # LangRef does not say what is loaded where nothing may be read
     run.memory.write(pointer, [run.memory.peek(pointer.object, pointer.offset + n) for n in range(size)])
 
 
