@@ -88,6 +88,9 @@ SHAPES = {
     ),
     "tail folding": Shape(MAP, FOLD_TAIL, "masked.store", ("icmp ule <4 x", "icmp ult <4 x")),
     "conditional store": Shape(over("if (b[i] «>|>=» 0) a[i] = b[i]"), VECTORISE, "masked.store"),
+    "conditional copy under fast-math": Shape(
+        over("if (a[i] «>|<» 0) a[i] = b[i]"), VECTORISE, "masked.load", None, "-ffast-math"
+    ),
     "strided": Shape(
         over("a[i] = b[2 * i] - b[2 * i + 1]"), VECTORISE, "strided.vec", ("i32 5, i32 7", "i32 7, i32 5")
     ),
