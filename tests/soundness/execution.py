@@ -7,7 +7,7 @@ the target less. It then calls itself `approximate`. Where it cannot even do tha
 from functools import lru_cache
 from typing import NamedTuple
 
-from soundness import callees, floats, integers, pointers, promises
+from soundness import callees, extensions, floats, integers, pointers, promises
 from soundness.callees import Stop, Unwind
 from soundness.floats import Operation
 from soundness.lanes import (
@@ -493,6 +493,9 @@ class Run:
 
     def _evaluate(self, instruction, operation, values):
         name, (_, _, kinds, results) = operation.name, operation_of(instruction)
+        for table in extensions.TABLES:
+            if name in table and (result := table[name](self, instruction, operation, *values)) is not None:
+                return result
         if name in pointers.INSTRUCTIONS and (name != "icmp" or kinds[0] is POINTER):
             result = pointers.INSTRUCTIONS[name](self, instruction, *values)
             if name == "alloca" and instruction.name in _outline(self.function)[1]:

@@ -3,7 +3,13 @@
 Most are defined on ordinary inputs. Accesses crowd into the first 16 bytes of few objects, so that they meet.
 """
 
-PREAMBLE = """
+from functools import partial
+
+from soundness import extensions
+
+PREAMBLE = (
+    extensions.PREAMBLE
+    + """
 @g = global [4 x i32] zeroinitializer, align 16
 @e = external global [4 x i32], align 4
 @flexible = external global { i32, [0 x i32] }, align 4
@@ -35,6 +41,7 @@ declare double @frexp(double, ptr)
 !4 = !{!2, !2, i64 0}
 !5 = !{!3, !3, i64 0}
 """
+)
 _UNKNOWN = [
     "void @opaque()", "void @use(ptr)", "void @use(ptr)", "void @note(i32)", "i32 @next()", "ptr @find(ptr)",
     "void @look(ptr)", "void @fill(ptr)", "void @update(ptr, i32)", "i32 @peek(ptr)", "i32 @survey()", "i32 @hash(i32)",
@@ -306,6 +313,7 @@ class _Writer:
             self.travel: 1.5 * is_top, self.branch: 3 if is_top else 0.5 * (self.depth < 2), self.loop: 5 * is_top,
             self.callee: 2.5 * (not self.caller),
         }  # fmt: skip
+        weights |= {partial(each, self): weight * is_open for each, weight in extensions.STATEMENTS.items()}
         for statement in self.random.choices(list(weights), weights.values(), k=how_many):
             statement()
 

@@ -4,11 +4,14 @@ from collections.abc import Mapping
 
 from llfp.semantics.calls import intrinsics
 from llfp.semantics.float import arithmetic, conversions
-from llfp.semantics.instructions import accesses, copies, integers, pointers, structure
+from llfp.semantics.instructions import accesses, copies, integers, masked, pointers, structure
 from llfp.semantics.library import fenv, libc, libm
 from llfp.semantics.operation import Definition
+from llfp.semantics.targets.tables import target_table
 
-MODULES = arithmetic, conversions, integers, pointers, structure, accesses, copies, intrinsics, libm, libc, fenv
+MODULES = (
+    arithmetic, conversions, integers, pointers, structure, accesses, masked, copies, intrinsics, libm, libc, fenv,
+)  # fmt: skip
 DEFINITIONS: Mapping[str, Definition] = {name: each for module in MODULES for name, each in module.DEFINITIONS.items()}
 """Without the intrinsics of targets."""
 _READ_FLAGS = {name for module in (arithmetic, conversions, libm, libc) for name in module.DEFINITIONS}
@@ -19,9 +22,5 @@ _CALLS = {
 
 
 def table_of(name: str) -> Mapping[str, Definition]:
-    """The table in which to look a call up. Few modules need a target's, so it is loaded on demand."""
-    if name.startswith("x86."):
-        from llfp.semantics.targets import x86
-
-        return x86.DEFINITIONS
-    return _CALLS
+    """The table in which to look a call up."""
+    return target.DEFINITIONS if (target := target_table(name)) else _CALLS

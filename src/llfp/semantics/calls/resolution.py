@@ -15,6 +15,7 @@ from llfp.semantics.definitions import table_of
 from llfp.semantics.library import fenv
 from llfp.semantics.library.recognition import library_function
 from llfp.semantics.operation import Operation
+from llfp.semantics.targets.tables import target_table
 from llfp.terms import floats
 
 TARGETS = ("x86.", "aarch64.", "arm.", "amdgcn.", "nvvm.", "ppc.", "riscv.", "s390.", "wasm.", "loongarch.", "mips.")
@@ -99,16 +100,13 @@ def resolve(op: Operation) -> bool:
     if name.startswith("llvm."):
         op.name, op.constrained = _defined_name(name)
         is_typed = has_signature(intrinsic_name(name)) or (op.name == "fake.use" and not _has_verbatim(op))
-        if op.name.startswith("x86.") and not op.constrained:
-            from llfp.semantics.targets import x86
-
-            is_typed = x86.has_its_types(op)
-        is_defined = op.name in table_of(op.name)
+        is_defined, target = op.name in table_of(op.name), target_table(op.name)
+        if target and is_defined:
+            is_typed = not op.constrained and target.has_its_types(op)
         if not is_defined and _is_opaque_intrinsic(op, declared):
             return False
         if not (is_defined and is_typed):
-            is_misused = op.name.startswith("x86.") and is_defined
-            raise UnsupportedError(f"`@{name}`" + " with these arguments" * is_misused)
+            raise UnsupportedError(f"`@{name}`" + " with these arguments" * bool(target and is_defined))
         if declared and (extra := _foreign_promise(op.name, declared)):
             raise UnsupportedError(f"`{extra}` on the declaration of `@{name}`, which LLVM ignores")
         if _has_verbatim(op):

@@ -6,19 +6,17 @@ from collections.abc import Callable
 from llfp.errors import UnsupportedError
 from llfp.ieee.rounding import DOWNWARD, NEAREST, TOWARD_ZERO, UPWARD
 from llfp.ir.model import Scalar
-from llfp.ir.types import I1, IntType, Type
-from llfp.semantics.float import arithmetic, conversions
+from llfp.ir.types import IntType
 from llfp.semantics.float.value_flags import flip_zero, hold_to_flags
 from llfp.semantics.memory.contents import type_of
 from llfp.semantics.operation import Definitions, Operation
 from llfp.semantics.state.environment import IEEE
 from llfp.semantics.state.values import Float, Int, Lane, Lanes, choose
-from llfp.terms import floats
+from llfp.semantics.targets.generic import apply, compare, flagged
 from llfp.terms.bits import any_, extract, ite, join, resize
 from llfp.terms.term import Term, constant
 
 DEFINITIONS = Definitions()
-_GENERIC = arithmetic.DEFINITIONS | conversions.DEFINITIONS
 _MODES = (NEAREST, DOWNWARD, UPWARD, TOWARD_ZERO)
 _CURRENT_MODE = 4
 _PREDICATES = (
@@ -70,33 +68,14 @@ def _forms(*names: str) -> list[str]:
     return [f"x86.{form.format(name)}" for name in names for form in forms]
 
 
-def _apply(
-    op: Operation, name: str, type_: Type, *lanes: Lane, predicate: str = "", control: int = _CURRENT_MODE
-) -> Lane:
-    """One lane of a generic operation, in the rounding mode that an AVX-512 control word names."""
-    if op.machine.world.strict:
-        raise UnsupportedError(f"`@{op.instruction.callee_name}` in a strictfp function")
-    generic = Operation(op.machine, op.function, op.instruction, name)
-    generic.type, generic.predicate, generic.written = type_, predicate, ()
-    if not control & _CURRENT_MODE:
-        generic.rounding, generic.assumes_rounding = floats.mode(_MODES[control & 3]), False
-    return _GENERIC[name](generic, *([lane] for lane in lanes))[0]
-
-
-def _test(op: Operation, predicate: str, x: Lane, y: Lane) -> tuple[Term, Term]:
-    """The outcome, and whether it is poison."""
-    outcome = _apply(op, "fcmp", I1, x, y, predicate=predicate)
-    return op.machine.bits_of(outcome), outcome.poison
-
-
-def _flagged(op: Operation, lane: Lane) -> Lane:
-    """An operand or a result under the call's `nsz`, `nnan` and `ninf`, where no generic operation applies them."""
-    return hold_to_flags(op, [], [flip_zero(op, lane) if "nsz" in op.flags else lane])[0][0]
+def _mode(control: int) -> int | None:
+    """The rounding mode that an AVX-512 control word names."""
+    return None if control & _CURRENT_MODE else _MODES[control & 3]
 
 
 def _with_lowest(op: Operation, lowest: Lane, a: Lanes) -> Lanes:
     """A scalar form passes on the other lanes of its first operand."""
-    return [lowest, *(_flagged(op, each) for each in a[1:])]
+    return [lowest, *(flagged(op, each) for each in a[1:])]
 
 
 def _each_lane(op: Operation, compute: Callable[[Lane, Lane], Lane], a: Lanes, b: Lanes) -> Lanes:
@@ -110,8 +89,8 @@ def extremum(op: Operation, a: Lanes, b: Lanes) -> Lanes:
         raise UnsupportedError(f"`@{op.instruction.callee_name}` where subnormal operands may be flushed")
 
     def pick(x: Lane, y: Lane) -> Lane:
-        first, poison = _test(op, "olt" if ".min." in op.name else "ogt", x, y)
-        return _flagged(op, choose(first, x, y).poisoned(poison))
+        first, poison = compare(op, "olt" if ".min." in op.name else "ogt", x, y)
+        return flagged(op, choose(first, x, y).poisoned(poison))
 
     return _each_lane(op, pick, a, b)
 
@@ -119,8 +98,8 @@ def extremum(op: Operation, a: Lanes, b: Lanes) -> Lanes:
 @DEFINITIONS.whole(*_forms("cmp"))
 def compare_to_mask(op: Operation, a: Lanes, b: Lanes, kind: Lanes) -> Lanes:
     def mask(x: Lane, y: Lane) -> Lane:
-        holds, poison = _test(op, _PREDICATES[op.immediate(kind[0]) % 16], x, y)
-        return _flagged(op, op.machine.lane_from(type_of(x), resize(holds, op.format.width, signed=True), poison))
+        holds, poison = compare(op, _PREDICATES[op.immediate(kind[0]) % 16], x, y)
+        return flagged(op, op.machine.lane_from(type_of(x), resize(holds, op.format.width, signed=True), poison))
 
     return _each_lane(op, mask, a, b)
 
@@ -129,15 +108,15 @@ def compare_to_mask(op: Operation, a: Lanes, b: Lanes, kind: Lanes) -> Lanes:
     *(each for test in _SCALAR_TESTS for each in _forms(f"comi{test}", f"ucomi{test}") if each[-2] == "s")
 )
 def compare_lowest(op: Operation, a: Lanes, b: Lanes) -> Lanes:
-    holds, poison = _test(op, _SCALAR_TESTS[op.name.split(".")[2].partition("comi")[2]], a[0], b[0])
+    holds, poison = compare(op, _SCALAR_TESTS[op.name.split(".")[2].partition("comi")[2]], a[0], b[0])
     return [Int(resize(holds, op.width), poison)]
 
 
 @DEFINITIONS.whole(*(f"x86.{name}{size}" for name in _TO_INTEGER for size in ("", "64")))
 def to_integer(op: Operation, a: Lanes) -> Lanes:
     """What does not fit gives the least integer."""
-    whole_number = a[0] if ".cvtt" in op.name else _apply(op, "roundeven", type_of(a[0]), a[0])
-    clamped = _apply(op, "fptosi.sat", IntType(op.width + 1), whole_number)
+    whole_number = a[0] if ".cvtt" in op.name else apply(op, "roundeven", type_of(a[0]), a[0])
+    clamped = apply(op, "fptosi.sat", IntType(op.width + 1), whole_number)
     assert isinstance(clamped, Int) and isinstance(whole_number, Float)
     fails = whole_number.is_nan | (extract(clamped.bits, op.width, 1) ^ extract(clamped.bits, op.width - 1, 1))
     return [Int(ite(fails, constant(op.width, 1 << op.width - 1), resize(clamped.bits, op.width)), clamped.poison)]
@@ -145,7 +124,7 @@ def to_integer(op: Operation, a: Lanes) -> Lanes:
 
 @DEFINITIONS.whole("x86.sse2.cvtsd2ss")
 def narrow_lowest(op: Operation, a: Lanes, b: Lanes) -> Lanes:
-    return _with_lowest(op, _apply(op, "fptrunc", type_of(a[0]), b[0]), a)
+    return _with_lowest(op, apply(op, "fptrunc", type_of(a[0]), b[0]), a)
 
 
 @DEFINITIONS.whole(
@@ -155,7 +134,7 @@ def narrow_lowest(op: Operation, a: Lanes, b: Lanes) -> Lanes:
 def to_integral(op: Operation, *operands: Lanes) -> Lanes:
     control = op.immediate(operands[-1][0])
     return _each_lane(
-        op, lambda _, x: _apply(op, "nearbyint", type_of(x), x, control=control), operands[0], operands[-2]
+        op, lambda _, x: apply(op, "nearbyint", type_of(x), x, mode=_mode(control)), operands[0], operands[-2]
     )
 
 
@@ -166,9 +145,9 @@ def estimate(op: Operation, a: Lanes) -> Lanes:
     machine.cannot_refute(f"the values of `@llvm.{op.name}` are not modelled")
 
     def unknown(x: Lane, _: Lane) -> Lane:
-        x = _flagged(op, x)
+        x = flagged(op, x)
         bits = machine.world.response(name, 32, machine.bits_of(x))
-        return _flagged(op, machine.lane_from(type_of(x), bits, x.poison))
+        return flagged(op, machine.lane_from(type_of(x), bits, x.poison))
 
     return _each_lane(op, unknown, a, a)
 
@@ -176,20 +155,20 @@ def estimate(op: Operation, a: Lanes) -> Lanes:
 @DEFINITIONS.whole(*(f"x86.avx512.{name}.{kind}.512" for name in _ARITHMETIC for kind in ("ps", "pd")))
 def rounded_arithmetic(op: Operation, a: Lanes, b: Lanes, control: Lanes) -> Lanes:
     name, word = f"f{op.name.split('.')[2]}", op.immediate(control[0])
-    return [_apply(op, name, type_of(x), x, y, control=word) for x, y in zip(a, b, strict=True)]
+    return [apply(op, name, type_of(x), x, y, mode=_mode(word)) for x, y in zip(a, b, strict=True)]
 
 
 @DEFINITIONS.whole(*(f"x86.avx512.mask.{name}.{kind}.round" for name in _ARITHMETIC for kind in ("ss", "sd")))
 def masked_arithmetic(op: Operation, a: Lanes, b: Lanes, otherwise: Lanes, mask: Lanes, control: Lanes) -> Lanes:
-    result = _apply(op, f"f{op.name.split('.')[3]}", type_of(a[0]), a[0], b[0], control=op.immediate(control[0]))
-    chosen = choose(extract(op.machine.bits_of(mask[0]), 0, 1), result, _flagged(op, otherwise[0]))
+    result = apply(op, f"f{op.name.split('.')[3]}", type_of(a[0]), a[0], b[0], mode=_mode(op.immediate(control[0])))
+    chosen = choose(extract(op.machine.bits_of(mask[0]), 0, 1), result, flagged(op, otherwise[0]))
     return _with_lowest(op, chosen.poisoned(mask[0].poison), a)
 
 
 @DEFINITIONS.whole("x86.avx512.vfmadd", "x86.avx512.vfmadd.ps.512", "x86.avx512.vfmadd.pd.512")
 def rounded_fma(op: Operation, a: Lanes, b: Lanes, c: Lanes, control: Lanes) -> Lanes:
     word = op.immediate(control[0])
-    return [_apply(op, "fma", type_of(lanes[0]), *lanes, control=word) for lanes in zip(a, b, c, strict=True)]
+    return [apply(op, "fma", type_of(lanes[0]), *lanes, mode=_mode(word)) for lanes in zip(a, b, c, strict=True)]
 
 
 def _sign(lane: Lane) -> Term:
