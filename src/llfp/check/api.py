@@ -32,6 +32,7 @@ def check(
     opt_arguments: Sequence[str] = (),
     run_lines: bool = False,
     clang_arguments: Sequence[str] = (),
+    rustc_arguments: Sequence[str] = (),
     functions: Iterable[str] = (),
     source_function: str = "src",
     target_function: str = "tgt",
@@ -44,7 +45,8 @@ def check(
 
     Two inputs are a before and an after, whose functions pair by name. Otherwise each input stands alone: in a module
     `@src` pairs with `@tgt`, and in a folder also `X.src.ll` with `X.tgt.ll`. With `passes`, `opt_arguments` or
-    `run_lines`, each input goes through opt, and each function that changes is checked.
+    `run_lines`, each input goes through opt, and each function that changes is checked. So it is with a C,
+    C++ or Rust file without `src`, if the compiler's arguments have a level: that very compilation is checked.
 
     With several `options`, each pair gets one result under each. `jobs` worker processes do the work (one for each
     core), or the Dask cluster at the address `scheduler`. Closing the generator ends them.
@@ -59,6 +61,7 @@ def check(
         opt_arguments=opt_arguments,
         run_lines=run_lines,
         clang_arguments=clang_arguments,
+        rustc_arguments=rustc_arguments,
         functions=functions,
         source_function=source_function,
         target_function=target_function,

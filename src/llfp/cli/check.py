@@ -25,7 +25,8 @@ _USAGE = """\
 llfp check [options] FILE.ll                 @src against @tgt (also @src_NAME, @src1)
        llfp check [options] BEFORE.ll AFTER.ll      functions of the same name
        llfp check [options] FOLDER                  each X.src.ll with X.tgt.ll, each .ll with @src
-       llfp check [options] --passes PIPELINE FILE...   each function that opt changes"""
+       llfp check [options] --passes PIPELINE FILE...   each function that opt changes
+       llfp check [options] FILE.c --clang-args -O2     what that compilation does (FILE.rs: --rustc-args -O)"""
 _EPILOG = "exit status: 0 all correct or allowed, 1 something incorrect, 2 bad input or usage, 3 something undecided"
 
 
@@ -123,7 +124,8 @@ class _Report:
 
     def _summary(self) -> str:
         if not self._verdicts:
-            return "opt changed no function"
+            uses_opt = self._arguments.passes is not None or self._arguments.opt_args or self._arguments.run_lines
+            return f"{'opt' if uses_opt else 'the compiler'} changed no function"
         remarks = {"known": self._known, "vacuous": self._vacuous}
         parts = [
             paint(f"{self._verdicts[verdict]:,} {verdict}", STYLES[verdict])

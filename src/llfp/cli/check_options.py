@@ -16,7 +16,7 @@ from llfp.kernel.options import Options
 
 def add_check_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("inputs", nargs="+", metavar="PATH", help="IR, bitcode, C or C++, a folder, or - for standard input")
+    add("inputs", nargs="+", metavar="PATH", help="IR, bitcode, C, C++ or Rust, a folder, or - for standard input")
 
     group = parser.add_argument_group("what to compare")
     add = group.add_argument
@@ -24,7 +24,8 @@ def add_check_options(parser: ArgumentParser) -> None:
     add("--passes", "-passes", metavar="PIPELINE", help="run these passes of opt, and check what they change")
     add_arguments_option(group, "opt", "-mtriple=aarch64")
     add("--run-lines", action="store_true", help="take opt's arguments from each file's RUN lines")
-    add_arguments_option(group, "clang", "-ffast-math -Iinclude")
+    add_arguments_option(group, "clang", "-O2 -ffast-math -Iinclude")
+    add_arguments_option(group, "rustc", "-O --edition 2024")
     add("--src-fn", "-src-fn", default="src", metavar="NAME", help="the source function (src)")
     add("--tgt-fn", "-tgt-fn", default="tgt", metavar="NAME", help="the target function (tgt)")
 
@@ -61,6 +62,7 @@ def keywords_from(arguments: Namespace) -> dict[str, Any]:
         "passes": arguments.passes,
         "opt_arguments": arguments.opt_args,
         "clang_arguments": arguments.clang_args,
+        "rustc_arguments": arguments.rustc_args,
         "run_lines": arguments.run_lines,
         "functions": arguments.function,
         "source_function": arguments.src_fn,

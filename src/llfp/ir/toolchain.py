@@ -27,6 +27,8 @@ def find_tool(name: str) -> str:
         if name in _UNDER_TEST:
             raise InputError(f"this needs {name}, which is not in {folder}, the folder of --llvm or {FOLDER_VARIABLE}")
     path = _search(name, os.environ.get("PATH", os.defpath))
+    if path is None and name == "rustc":
+        raise InputError("this needs rustc, which is not on PATH")
     if path is None:
         package = "clang" if name.startswith("clang") else "llvm"
         ways = f"`apt install {package}-22`, `dnf install {package}` or `brew install llvm`"
@@ -146,9 +148,13 @@ def compile_to_ir(path: str | os.PathLike[str], compiler_arguments: Sequence[str
     It is unoptimized, yet open to later passes, unless `compiler_arguments` has a level.
     """
     file = os.fspath(path)
+    return run_tool("clang", clang_command(file, compiler_arguments, debug), file)
+
+
+def clang_command(file: str, compiler_arguments: Sequence[str], debug: bool = False) -> list[str]:
     options = ["-S", "-emit-llvm", "-fno-discard-value-names", "-Xclang", "-disable-O0-optnone", *["-g"] * debug]
     if not file.endswith(suffix_of(file)) and (language := language_of(file)):
         options += ["-x", language]  # Clang knows only some suffixes in capitals.
     # Clang has no way to end its options, and takes a leading @ for a file of them.
     source = os.path.join(os.curdir, file) if file.startswith(("-", "@")) else file
-    return run_tool("clang", [*options, *compiler_arguments, source, "-o", "-"], file)
+    return [*options, *compiler_arguments, source, "-o", "-"]

@@ -107,7 +107,8 @@ def _first_refuted(
                 if isinstance(outcome, InputError):
                     errors.append(outcome)
                 elif outcome.verdict is Verdict.INCORRECT:
-                    return outcome, workload.functions(index), workload.pipeline
+                    pipeline = workload.pipeline if isinstance(workload.pipeline, Pipeline) else None
+                    return outcome, workload.functions(index), pipeline
                 else:
                     undecided += not outcome.verdict.is_right
     if undecided:

@@ -6,20 +6,25 @@ from dataclasses import replace
 
 from llfp import clock, ir
 from llfp.check.decide import accepted, decide, decide_with_proof
+from llfp.check.driver.compilations import Compilation
 from llfp.check.driver.pairing import named_globals
 from llfp.check.driver.pipelines import Pipeline, split_passes
 from llfp.check.result import Result, Verdict
 from llfp.ir.analysis.reachability import reachable
 from llfp.ir.model import Function
-from llfp.ir.toolchain import as_bytes, as_text, call_tool
+from llfp.ir.toolchain import as_text
 from llfp.kernel.options import Options
 from llfp.kernel.proof import composition
+
+Optimizer = Pipeline | Compilation
 
 _DUMP = re.compile(r"^(?:; )?\*\*\* IR (?:Dump|Deleted) After (.+?) on .*\*\*\*\n", re.MULTILINE)
 _SHARE_OF_A_CHANGE = 0.5
 
 
-def _is_one_pass(pipeline: Pipeline) -> bool:
+def _is_one_pass(pipeline: Optimizer) -> bool:
+    if isinstance(pipeline, Compilation):
+        return False
     pipelines, _ = split_passes(pipeline.arguments)
     return len(pipelines) == 1 and bool(re.fullmatch(r"(?!default|lto|thinlto|fatlto)[\w-]+(<[^<>]*>)?", pipelines[0]))
 
@@ -29,7 +34,9 @@ def _after(name: str, module: str, source: Function) -> Function | None:
     return parsed.functions[source.name] if parsed.defines(source.name) else None
 
 
-def blame(source: Function, pipeline: Pipeline, options: Options, restart_clock: Callable[[], None]) -> tuple[str, ...]:
+def blame(
+    source: Function, pipeline: Optimizer, options: Options, restart_clock: Callable[[], None]
+) -> tuple[str, ...]:
     """Check the function after each change that opt makes, and return a note on the first that is refuted."""
     if _is_one_pass(pipeline):
         return ()
@@ -47,7 +54,7 @@ def blame(source: Function, pipeline: Pipeline, options: Options, restart_clock:
     return ("no single pass could be blamed",)
 
 
-def pass_by_pass(result: Result, pair: tuple[Function, Function], pipeline: Pipeline, options: Options) -> Result:
+def pass_by_pass(result: Result, pair: tuple[Function, Function], pipeline: Optimizer, options: Options) -> Result:
     """A second try at an undecided pair, within one more time-out. If each change is right, so are all together."""
     (source, target), deadline = pair, clock.now() + options.timeout
     if _is_one_pass(pipeline) or options.max_ulp is not None:  # errors would add up
@@ -80,13 +87,16 @@ def pass_by_pass(result: Result, pair: tuple[Function, Function], pipeline: Pipe
     )
 
 
-def _changes(source: Function, pipeline: Pipeline) -> list[tuple[str, str]]:
+def _changes(source: Function, pipeline: Optimizer) -> list[tuple[str, str]]:
     """Each pass that changed the function or one that it calls, with the whole module afterwards."""
     module = source.module
     watched = reachable([source.name], lambda name: filter(module.defines, named_globals(module.functions[name])))
     can_be_listed = not any(name.startswith('"') or name.isdecimal() for name in watched)
     only = [f"-filter-print-funcs={','.join(watched)}"] if can_be_listed else []
-    arguments = [*pipeline.arguments, "-disable-output", "-print-changed=quiet", "-print-module-scope", *only]
-    _, dumps = call_tool("opt", arguments, module.file, as_bytes(module.text), pipeline.confined)
+    options = ["-print-changed=quiet", "-print-module-scope", *only]
+    if isinstance(pipeline, Compilation):
+        dumps = pipeline.printed(options)
+    else:
+        dumps = pipeline.printed(options, module.text, module.file)
     _, *parts = _DUMP.split(as_text(dumps))
     return list(zip(parts[::2], parts[1::2], strict=True))

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from llfp import ir
 from llfp.check.decide import decide
+from llfp.check.driver.compilations import Compilation
 from llfp.check.driver.pairing import Pair
 from llfp.check.driver.pipelines import Pipeline
 from llfp.check.result import Result, Verdict
@@ -36,8 +37,8 @@ class Comparison(Workload[Result]):
     after: Text
     variants: Sequence[Options]
     pairs: Sequence[Pair | InputError] = ()
-    pipeline: Pipeline | None = None
-    """How `after` was made, if by opt."""
+    pipeline: Pipeline | Compilation | None = None
+    """How `after` was made, if by opt or by a compiler."""
     notes: tuple[str, ...] = ()
     reading_seconds: float = 0.0
     modules: tuple[Module, ...] = field(default=(), repr=False)

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NoReturn
 
 from llfp.check.driver.comparison import Comparison, Text
+from llfp.check.driver.compilations import Compilation, is_rust
 from llfp.check.driver.pairing import Selection, fingerprint, own_pairs, same_name_pairs, shared_pairs
 from llfp.check.driver.pipelines import Pipeline, split_passes
 from llfp.errors import InputError, Span
@@ -25,6 +26,15 @@ class Request:
     variants: Sequence[Options]
     selection: Selection
     clang_arguments: Sequence[str] = ()
+    rustc_arguments: Sequence[str] = ()
+
+    def compilation(self, source: PathOrText) -> Compilation | None:
+        return Compilation.of(source, self.clang_arguments, self.rustc_arguments) if isinstance(source, str) else None
+
+    def read(self, source: PathOrText) -> Text:
+        if isinstance(source, str) and is_rust(source):
+            return Text(source, Compilation(source, tuple(self.rustc_arguments)).output(), "as IR")
+        return read_source(source, self.clang_arguments)
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,13 +52,17 @@ class PairJob:
         return name_of(self.before)
 
     def open(self) -> Comparison:
-        before, selection = read_source(self.before, self.request.clang_arguments), self.request.selection
-        after = before if self.after is None else read_source(self.after, self.request.clang_arguments)
+        before, selection = self.request.read(self.before), self.request.selection
+        after = before if self.after is None else self.request.read(self.after)
         comparison = Comparison(before, after, self.request.variants)
         comparison.load()
         if self.after is None:
+            compilation, unselected = self.request.compilation(self.before), replace(selection, functions=frozenset())
+            if compilation and compilation.optimizes and not any(own_pairs(comparison.modules[0], unselected)):
+                return _compiled(self.request, compilation, after.text)
             comparison.pairs = Packed(own_pairs(comparison.modules[0], selection))
             lack = f"it defines no @{selection.source} and @{selection.target}, {self.hint}"
+            lack += f", or a level such as -O2 in --{compilation.compiler}-args" if compilation else ""
         else:
             comparison.pairs = Packed(same_name_pairs(comparison.modules[0], comparison.modules[1], selection))
             lack = f"no function is defined both here and in {after.file}"
@@ -72,19 +86,17 @@ class OptJob:
         return name_of(self.source)
 
     def open(self) -> Comparison:
-        file, text, _ = read_source(self.source, self.request.clang_arguments)
+        (passes, others), compilation = split_passes(self.pipeline.arguments), self.request.compilation(self.source)
+        if compilation and (compilation := compilation.for_pipelines(passes)):
+            file, text = compilation.file, compilation.front_end()
+        else:
+            file, text, _ = self.request.read(self.source)
         # Both sides go through opt, so that its upgrades and its way of printing are not taken for changes.
-        before = self.pipeline._replace(arguments=tuple(split_passes(self.pipeline.arguments)[1])).run(text, file)
+        before = self.pipeline._replace(arguments=tuple(others)).run(text, file)
         after, pipeline = self._optimized(text, file)
         sides = Text(file, before, "before opt"), Text(file, after, "after opt")
         comparison = Comparison(*sides, self.request.variants, pipeline=pipeline, notes=self.notes)
-        comparison.load()
-        old, new = comparison.modules
-        if self.must_have_pairs and not any(old.definition_names()):
-            raise InputError("nothing to compare: it defines no function", Span(file))
-        pairs = shared_pairs(old, new, self.request.selection)
-        comparison.pairs = Packed((a, b) for a, b in pairs if fingerprint(old.peek(a)) != fingerprint(new.peek(b)))
-        return comparison
+        return _with_changed_pairs(comparison, self.request.selection, self.must_have_pairs)
 
     def _optimized(self, text: str, file: str) -> tuple[str, Pipeline]:
         """What opt gives, and the arguments with which it did."""
@@ -108,6 +120,23 @@ class BadJob:
 
     def open(self) -> NoReturn:
         raise self.error
+
+
+def _with_changed_pairs(comparison: Comparison, selection: Selection, must_have_pairs: bool) -> Comparison:
+    comparison.load()
+    old, new = comparison.modules
+    if must_have_pairs and not any(old.definition_names()):
+        raise InputError("nothing to compare: it defines no function", Span(comparison.file))
+    pairs = shared_pairs(old, new, selection)
+    comparison.pairs = Packed((a, b) for a, b in pairs if fingerprint(old.peek(a)) != fingerprint(new.peek(b)))
+    return comparison
+
+
+def _compiled(request: Request, compilation: Compilation, output: str) -> Comparison:
+    """What the front end hands to LLVM, against what the compiler emits."""
+    file = compilation.file
+    sides = Text(file, compilation.front_end(), "before LLVM's passes"), Text(file, output, "after LLVM's passes")
+    return _with_changed_pairs(Comparison(*sides, request.variants, pipeline=compilation), request.selection, True)
 
 
 def read_source(source: PathOrText, clang_arguments: Sequence[str] = ()) -> Text:

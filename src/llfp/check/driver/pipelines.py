@@ -8,7 +8,7 @@ from itertools import takewhile
 from typing import NamedTuple, Self
 
 from llfp.errors import InputError, Span
-from llfp.ir.toolchain import run_opt
+from llfp.ir.toolchain import as_bytes, call_tool, run_opt
 
 _RUN_LINE = re.compile(r"^.*?\bRUN:((?:.*\\[ \t]*\r?\n.*?\bRUN:)*.*)", re.MULTILINE)
 _CONTINUATION = re.compile(r"\\[ \t]*\r?\n.*?\bRUN:")
@@ -47,6 +47,10 @@ class Pipeline(NamedTuple):
 
     def run(self, text: str, file: str) -> str:
         return run_opt(text, self.arguments, file, self.confined)
+
+    def printed(self, options: Sequence[str], text: str, file: str) -> bytes:
+        """What opt prints on standard error, given these options too."""
+        return call_tool("opt", [*self.arguments, "-disable-output", *options], file, as_bytes(text), self.confined)[1]
 
 
 def run_lines(text: str, file: str) -> list[tuple[str, ...]]:

@@ -34,6 +34,7 @@ def plan(
     opt_arguments: Sequence[str] = (),
     run_lines: bool = False,
     clang_arguments: Sequence[str] = (),
+    rustc_arguments: Sequence[str] = (),
     functions: Iterable[str] = (),
     source_function: str = Selection.source,
     target_function: str = Selection.target,
@@ -42,7 +43,8 @@ def plan(
     names = [functions] if isinstance(functions, str) else functions
     source, target = source_function.removeprefix("@"), target_function.removeprefix("@")
     selection = Selection(frozenset(name.removeprefix("@") for name in names), source, target)
-    request, wanted = Request(variants, selection, clang_arguments), " or @".join(sorted(selection.functions))
+    request = Request(variants, selection, clang_arguments, rustc_arguments)
+    wanted = " or @".join(sorted(selection.functions))
     if passes is not None and _LEVEL.fullmatch(passes):
         passes = f"default<{passes}>"
     arguments = (*([] if passes is None else [f"-passes={passes}"]), *opt_arguments)
@@ -60,7 +62,14 @@ def plan(
     lack = f"no pair of functions is named @{wanted}" if wanted else lack
     if (parsed := _parsed_pairs(inputs, selection)) is not None:
         return [ParsedPairs(parsed, variants)], lack
-    return Packed(_pair_jobs([_as_source(each) for each in inputs], request)), lack
+    sources = [_as_source(each) for each in inputs]
+    if (
+        not wanted
+        and len(sources) != 2
+        and all((one := request.compilation(each)) and one.optimizes for each in sources)
+    ):
+        lack = ""  # The compiler may change no function.
+    return Packed(_pair_jobs(sources, request)), lack
 
 
 def _parsed_pairs(inputs: Sequence[Checkable], selection: Selection) -> list[tuple[Function, Function]] | None:
