@@ -44,7 +44,7 @@ def from_integer(a: Arithmetic, n: Int) -> Float:
     return result
 
 
-class _Truncation:
+class Truncation:
     """A float cut to an integer type, and how it may fail to fit."""
 
     def __init__(self, x: Term, width: int, signed: bool) -> None:
@@ -57,22 +57,22 @@ class _Truncation:
         self.value = resize(floats.to_int(x, width + (not signed)), width)
 
 
-def _raise_for(a: Arithmetic, x: Float, truncation: _Truncation) -> None:
+def raise_for(a: Arithmetic, x: Float, truncation: Truncation) -> None:
     a.signal(INVALID, lambda: truncation.fails)
     a.signal(INEXACT, lambda: ~truncation.fails & has_fraction(x.number))
 
 
 @DEFINITIONS.floating("fptosi", "fptoui")
 def to_integer(a: Arithmetic, x: Float) -> Int:
-    truncation = _Truncation(x.number, a.op.width, a.op.name == "fptosi")
-    _raise_for(a, x, truncation)
+    truncation = Truncation(x.number, a.op.width, a.op.name == "fptosi")
+    raise_for(a, x, truncation)
     return Int(truncation.value, a.machine.poison_cause(truncation.fails, "is given a number that does not fit"))
 
 
 @DEFINITIONS.floating("fptosi.sat", "fptoui.sat")
 def to_integer_saturating(a: Arithmetic, x: Float) -> Int:
     width = a.op.width
-    truncation = _Truncation(x.number, width, a.op.name == "fptosi.sat")
+    truncation = Truncation(x.number, width, a.op.name == "fptosi.sat")
     value = first_of(
         (truncation.too_small, constant(width, truncation.least)),
         (truncation.too_large, constant(width, truncation.most)),
@@ -84,8 +84,8 @@ def to_integer_saturating(a: Arithmetic, x: Float) -> Int:
 
 def _round_to_integer(a: Arithmetic, x: Float, mode: Term) -> Int:
     rounded = x.number if mode.value == TOWARD_ZERO else floats.round_(mode, x.number)
-    truncation = _Truncation(rounded, a.op.width, signed=True)
-    _raise_for(a, x, truncation)
+    truncation = Truncation(rounded, a.op.width, signed=True)
+    raise_for(a, x, truncation)
     return unspecified_if(a, truncation.fails, truncation.value)
 
 

@@ -1,34 +1,67 @@
 """What the definitions of processors' intrinsics share: LLVM's own operations, one lane at a time."""
 
+from collections.abc import Callable
+from typing import Any
+
 from llfp.errors import UnsupportedError
-from llfp.ir.types import I1, Type
+from llfp.ir.types import I1, FloatType, Type
 from llfp.semantics.float import arithmetic, conversions
+from llfp.semantics.float.floating import FloatDefinitions
 from llfp.semantics.float.value_flags import flip_zero, hold_to_flags
 from llfp.semantics.instructions import integers
 from llfp.semantics.library import libm
-from llfp.semantics.operation import Operation
-from llfp.semantics.state.values import Lane
+from llfp.semantics.operation import Definition, Operation
+from llfp.semantics.state.values import Float, Lane, LaneType, poison_of
 from llfp.terms import floats
 from llfp.terms.term import Term
 
 _GENERIC = arithmetic.DEFINITIONS | conversions.DEFINITIONS | integers.DEFINITIONS | libm.DEFINITIONS
 
 
-def apply(op: Operation, name: str, type_: Type, *lanes: Lane, predicate: str = "", mode: int | None = None) -> Lane:
-    """One lane of a generic operation, under the call's flags. It rounds in `mode`, if that is given."""
+def lane_operation(**traits: Any) -> Callable[[Callable[..., Any]], Definition]:
+    """Define for `apply` an operation that LLVM lacks, from its bare arithmetic, as `floating` does."""
+
+    def define(compute: Callable[..., Any]) -> Definition:
+        table = FloatDefinitions()
+        table.floating("", **traits)(compute)
+        return table[""]
+
+    return define
+
+
+def refuse_strict(op: Operation) -> None:
+    """LLVM declares these intrinsics to leave the environment alone, which they do not."""
     if op.machine.world.strict:
         raise UnsupportedError(f"`@{op.instruction.callee_name}` in a strictfp function")
-    generic = Operation(op.machine, op.function, op.instruction, name)
+
+
+def apply(
+    op: Operation, name: str | Definition, type_: Type, *lanes: Lane, predicate: str = "", mode: int | None = None
+) -> Lane:
+    """One lane of a generic operation, under the call's flags. It rounds in `mode`, if that is given."""
+    refuse_strict(op)
+    generic = Operation(op.machine, op.function, op.instruction, name if isinstance(name, str) else op.name)
     generic.type, generic.predicate, generic.written = type_, predicate, ()
     if mode is not None:
         generic.rounding, generic.assumes_rounding = floats.mode(mode), False
-    return _GENERIC[name](generic, *([lane] for lane in lanes))[0]
+    return (_GENERIC[name] if isinstance(name, str) else name)(generic, *([lane] for lane in lanes))[0]
 
 
-def compare(op: Operation, predicate: str, x: Lane, y: Lane) -> tuple[Term, Term]:
+def compare(op: Operation, predicate: str, x: Lane, y: Lane, signals: bool = False) -> tuple[Term, Term]:
     """The outcome of an `fcmp`, and whether it is poison."""
-    outcome = apply(op, "fcmp", I1, x, y, predicate=predicate)
+    outcome = apply(op, "fcmps" if signals else "fcmp", I1, x, y, predicate=predicate)
     return op.machine.bits_of(outcome), outcome.poison
+
+
+def unknown_function(op: Operation, name: str, type_: LaneType, *lanes: Lane) -> Lane:
+    """Some function of the lanes and of the denormal modes, which both sides share. It refutes nothing."""
+    refuse_strict(op)
+    machine, given = op.machine, [flagged(op, each) for each in lanes]
+    machine.cannot_refute(f"the values of `@llvm.{op.name}` are not modelled")
+    formats = dict.fromkeys(each.format for each in (*given, type_) if isinstance(each, Float | FloatType))
+    modes = [op.denormal_mode(f, of_input) for f in formats for of_input in (False, True)]
+    bits = machine.world.response(name, machine.width_of(type_), *map(machine.bits_of, given), *modes)
+    return flagged(op, machine.lane_from(type_, bits, poison_of(given)))
 
 
 def flagged(op: Operation, lane: Lane) -> Lane:
