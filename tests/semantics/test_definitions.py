@@ -19,6 +19,6 @@ def test_every_definition_is_found_and_none_hides_another():
 
 
 def test_every_row_of_the_catalogue_has_a_meaning():
-    """But for those that are skipped, or are replaced when `vscale` is fixed."""
-    assert OPERATIONS.keys() - DEFINITIONS.keys() == {"donothing", "stepvector", "vscale", "sshl.sat", "ushl.sat"}
+    """But for the one that is skipped."""
+    assert OPERATIONS.keys() - DEFINITIONS.keys() <= {"donothing", "ptrmask"}
     assert {each.operation for each in C_FUNCTIONS.values()} <= DEFINITIONS.keys()

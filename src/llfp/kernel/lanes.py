@@ -2,20 +2,24 @@
 
 from collections.abc import Iterable
 
+from llfp.ir.transform.scalable import is_scalable
 from llfp.ir.types import VectorType
 from llfp.kernel.sides import Sides
+from llfp.semantics.instructions.scalable import LATER_PART
 from llfp.semantics.state.records import Step
 from llfp.semantics.state.values import VSCALE
 from llfp.terms.term import CHOICE, Term, variables, walk
 
 
 def _parts(steps: Iterable[Step]) -> tuple[list[Term], list[Term]]:
-    """The terms in the lanes that every length has, and in the others."""
+    """The terms in scalars and in the lanes that every length has, and those in the other lanes."""
     first, later = list[Term](), list[Term]()
     for step in steps:
         if isinstance(type_ := step.instruction.type, VectorType) and type_.scalable:
             for place, lane in enumerate(step.lanes):
                 (first if place * VSCALE < len(step.lanes) else later).extend(lane.terms())
+        elif not is_scalable(type_):
+            first += (term for lane in step.lanes for term in lane.terms())
     return first, later
 
 
@@ -31,4 +35,6 @@ def ties_lanes(sides: Sides) -> bool:
         return False
     guesses = sides.proving_search.guesses() if sides.proving_search else []
     followed = _symbols([*shared, *(term for choice, term in guesses if choice in shared)])
+    if any(each.data.name == LATER_PART for each in followed):
+        return True
     return any(not followed.isdisjoint(_symbols(later) - _symbols(first)) for first, later in (ours, theirs))

@@ -73,6 +73,7 @@ _LONGER_NAMES = {
     "llvm.memset": ("element", "inline"),
     "llvm.expect": ("with",),
     "llvm.vector.extract": ("last",),
+    "llvm.vp.load": ("ff",),
 }
 
 CONSTRAINED_PREFIX = "llvm.experimental.constrained."
@@ -82,17 +83,20 @@ _SIGNATURES = {
     for prefix, signature in (("llvm.", row.intrinsic), (CONSTRAINED_PREFIX, row.constrained))
     if signature
 }
-_LANE_KINDS = {"F": FloatType, "G": FloatType, "I": IntType, "J": IntType, "B": IntType}
-_KINDS = {"n": IntType, "f": FloatType, "p": PointerType, "q": PointerType, **dict.fromkeys("AZM", VectorType)}
+_LANE_KINDS = {"F": FloatType, "G": FloatType, "I": IntType, "J": IntType, "B": IntType, "P": PointerType}
+_KINDS = {"n": IntType, "f": FloatType, "p": PointerType, "q": PointerType, **dict.fromkeys("AYZM", VectorType)}
 _STRINGS = {
     "R": [f"round.{mode}" for mode in ("dynamic", "tonearest", "downward", "upward", "towardzero", "tonearestaway")],
     "X": ["fpexcept.ignore", "fpexcept.maytrap", "fpexcept.strict"],
     "C": sorted(PREDICATES["fcmp"] - {"true", "false"}),
+    "D": sorted(PREDICATES["icmp"]),
 }
+_BY_POINTERS = ("llvm.masked.gather", "llvm.masked.scatter")  # in their old forms, an alignment of 0 is the element's
 _DESCRIPTIONS = {
-    **dict.fromkeys("FG", "float"), **dict.fromkeys("IJk", "integer"), **dict.fromkeys("RXC", "metadata"),
+    **dict.fromkeys("FG", "float"), **dict.fromkeys("IJk", "integer"), **dict.fromkeys("RXCD", "metadata"),
     **dict.fromkeys("pq", "ptr"), "B": "i1", "V": "float vector", "W": "integer vector", "e": "element",
-    "n": "scalar integer", "f": "scalar float", "A": "vector", "Z": "vector", "M": "i1 vector", "T": "value",
+    "n": "scalar integer", "f": "scalar float", **dict.fromkeys("AYZ", "vector"), "M": "i1 vector", "T": "value",
+    "P": "ptr or ptr vector",
 }  # fmt: skip
 
 
@@ -115,8 +119,15 @@ def call_fault(call: Instruction, callee_name: str, declaration: Function | None
             f"not {call.type} ({', '.join(map(str, types))})"
         )
     for number, operand in enumerate(call.operands, 1):
-        if signature[number][0] in "#RXC" and (wanted := _unmet(name, signature[number], operand)):
+        if signature[number][0] in "#RXCD" and (wanted := _unmet(name, signature[number], operand)):
             return f"argument {number} of {name} must be {wanted}"
+    if name.startswith("llvm.matrix."):
+        return _dimension_fault(name, call)
+    if ".fix" in name:
+        element, scale = scalar_of(call.type), call.operands[-1]
+        assert isinstance(element, IntType) and isinstance(scale, Scalar)
+        most = element.width - name.startswith("llvm.s")
+        return f"the scale of {name} must be at most {most}" if scale.bits > most else None
     return _index_fault(name, call) if name in ("llvm.vector.extract", "llvm.vector.insert") else None
 
 
@@ -153,6 +164,17 @@ def _index_fault(name: str, call: Instruction) -> str | None:
     return None
 
 
+def _dimension_fault(name: str, call: Instruction) -> str | None:
+    sizes = [each.bits for each in call.operands[-3:] if isinstance(each, Scalar)]
+    vectors = [each.type for each in (call, *call.operands) if isinstance(each.type, VectorType)]
+    counts = [sizes[-2] * sizes[-1]] * len(vectors)
+    if name.endswith("multiply"):
+        counts = [sizes[0] * sizes[2], sizes[0] * sizes[1], sizes[1] * sizes[2]]
+    if [shape(each) for each in vectors] != [(each, False) for each in counts]:
+        return f"the dimensions of {name} do not fit its vectors"
+    return f"{name} takes integers or floats" if isinstance(vectors[0].element, PointerType) else None
+
+
 def _described(pattern: str) -> str:
     if pattern[0] == "{":
         return "{ " + ", ".join(map(_described, pattern[1:-1].split(","))) + " }"
@@ -166,9 +188,9 @@ def _unmet(name: str, pattern: str, operand: Value) -> str | None:
         return None if met else "one of " + ", ".join(strings)
     if not isinstance(operand, Scalar):
         return "an integer constant"
-    if name.startswith("llvm.masked.") and operand.bits.bit_count() != 1:
+    if name.startswith("llvm.masked.") and operand.bits.bit_count() != 1 and (operand.bits or name not in _BY_POINTERS):
         return "a power of two"
-    return f"a mask of classes, at most {ALL}" if name == "llvm.is.fpclass" and operand.bits > ALL else None
+    return f"a mask of classes, at most {ALL}" if name.endswith("is.fpclass") and operand.bits > ALL else None
 
 
 @lru_cache(maxsize=4096)
@@ -180,20 +202,31 @@ def _fits(name: str, signature: list[str], types: tuple[Type, ...]) -> bool:
     bound: dict[str, Type] = {}
     if len(types) != len(signature) or not all(map(_binds, signature, types, [bound] * len(types))):
         return False
-    if len({shape(type_) for letter, type_ in bound.items() if letter in _LANE_KINDS}) > 1:
+    alike = {*_LANE_KINDS, *("MAVW" if "M" in bound else "")}
+    if len({shape(type_) for letter, type_ in bound.items() if letter in alike}) > 1:
+        return False
+    if scalar_of(bound.get("M", I1)) != I1 or len({scalar_of(bound[each]) for each in "AYZVWe" if each in bound}) > 1:
         return False
     if "Z" in bound:
-        return scalar_of(bound["A"]) == scalar_of(bound["Z"])
-    if "M" in bound:
-        return scalar_of(bound["M"]) == I1 and shape(bound["M"]) == shape(bound["A"])
-    if "e" in bound:
-        return bound["e"] == scalar_of(types[-1])
+        return _parts_fit(name, bound["A"], bound["Z"])
+    if name in ("llvm.vp.trunc", "llvm.vp.zext", "llvm.vp.sext"):
+        return can_cast(name.removeprefix("llvm.vp."), bound["I"], bound["J"])
     if "G" in bound:
         return can_cast("fpext" if name.endswith("fpext") else "fptrunc", bound["F"], bound["G"])
     result = scalar_of(types[0])
-    if name == "llvm.bswap":
+    if name.endswith("bswap"):
         return isinstance(result, IntType) and result.width % 16 == 0
     return "J" not in bound or result != I1
+
+
+def _parts_fit(name: str, a: Type, z: Type) -> bool:
+    assert isinstance(a, VectorType) and isinstance(z, VectorType)
+    if "interleave" in name:
+        return shape(a) == (z.count * int(name[-1]), z.scalable)
+    if "partial.reduce" in name:
+        kind = FloatType if name.endswith("fadd") else IntType
+        return isinstance(a.element, kind) and a.scalable == z.scalable and z.count % a.count == 0
+    return not name.endswith("match") or (isinstance(a.element, IntType) and not z.scalable)
 
 
 def _binds(pattern: str, type_: Type, bound: dict[str, Type]) -> bool:

@@ -5,11 +5,12 @@ An intrinsic's signature is the result and then the parameters. Each letter stan
     F G  float or vector of floats      I J  integer or vector of integers      B  i1 in the shape of the others
     V    vector of floats               W    vector of integers                 e  element of that vector
     n    scalar integer                 p q  pointer                            {..}  struct
-    f    scalar float                   A Z  vectors of one element type        M  i1 in the shape of A
+    f    scalar float                   A Y Z  vectors of one element type      M  vector of i1
     k    integer, or vector of integers in the shape of the others              T  any value
-    R X C  metadata: rounding mode, exception behaviour, predicate
+    P    pointer or vector of pointers  R X C D  metadata: rounding mode, exception behaviour, predicates
 
-F, G, I, J and B have one shape. A `#` marks an argument that must be a constant, and `|` parts two forms.
+F, G, I, J, B, P and M have one shape, and beside M so have A, V and W. A `#` marks an argument that must be a
+constant, and `|` parts two forms.
 
 A C signature is `result:parameters`, after the function's name if that is not the operation's. Its letters are
 f float, i int, l long, L long long, p pointer, v void, and c two floats, however the ABI bundles them.
@@ -38,6 +39,8 @@ class Trait(Flag):
     """It has no effect, and does not depend on the environment."""
     ACCESSES = auto()
     """It writes through its first pointer and reads through any other."""
+    MOVES = auto()
+    """Each lane of its result is a lane of an operand or of memory, or poison."""
 
 
 class Row(NamedTuple):
@@ -53,6 +56,30 @@ def _each(pattern: str, names: str) -> str:
 
 _EXACT, _ROUNDS, _BITWISE = Trait.FLOAT, Trait.FLOAT | Trait.ROUNDS, Trait.FLOAT | Trait.BITWISE
 _LIBM, _EXTREMUM, _CLASSIFIES = _ROUNDS | Trait.ERRNO, _EXACT | Trait.EXTREMUM, _BITWISE | Trait.CLASSIFIES
+
+_MOVES, _FACTORS = Trait.MOVES, range(2, 9)
+_INTEGER_REDUCTIONS, _FLOAT_EXTREMA = "add mul and or xor smin smax umin umax", "fmin fmax fminimum fmaximum"
+
+_PREDICATED = {
+    "add sub mul sdiv udiv srem urem shl lshr ashr and or xor smin smax umin umax": "I I I",
+    "sadd.sat uadd.sat ssub.sat usub.sat": "I I I",
+    "ctpop bswap bitreverse": "I I",
+    "abs ctlz cttz": "I I i1",
+    "fshl fshr": "I I I I",
+    "fneg fabs sqrt ceil floor round roundeven roundtozero rint nearbyint": "F F",
+    "fadd fsub fmul fdiv frem minnum maxnum minimum maximum copysign": "F F F",
+    "fma fmuladd": "F F F F",
+    "trunc zext sext": "J I",
+    "fptrunc fpext": "G F",
+    "fptosi fptoui lrint llrint": "I F",
+    "sitofp uitofp": "F I",
+    "ptrtoint": "I P",
+    "inttoptr": "P I",
+    "fcmp": "B F F C",
+    "is.fpclass": "B F #i32",
+}
+PREDICATED = (*" ".join(_PREDICATED).split(), "icmp")
+"""The operations on single lanes that have a `vp.` form, which also takes a mask and an explicit vector length."""
 
 _ROWS = {
     # Instructions, in their constrained forms.
@@ -125,21 +152,65 @@ _ROWS = {
     "abs ctlz cttz": Row(Trait.PURE, "I I #i1"),
     "scmp ucmp": Row(Trait.PURE, "J I I"),
     _each("{}.with.overflow", "sadd uadd ssub usub smul umul"): Row(Trait.PURE, "{I,B} I I"),
+    "clmul": Row(Trait.PURE, "I I I"),
+    _each("{0}.fix {0}.fix.sat", "smul umul sdiv udiv"): Row(Trait.NONE, "I I I #i32"),
     # Vectors.
     _each("vector.reduce.{}", "fadd fmul"): Row(_ROUNDS, "e e V"),
-    _each("vector.reduce.{}", "fmin fmax fminimum fmaximum"): Row(_EXACT, "e V"),
-    _each("vector.reduce.{}", "add mul and or xor smin smax umin umax"): Row(Trait.NONE, "e W"),
+    _each("vector.reduce.{}", _FLOAT_EXTREMA): Row(_EXACT, "e V"),
+    _each("vector.reduce.{}", _INTEGER_REDUCTIONS): Row(Trait.NONE, "e W"),
     "vscale": Row(Trait.NONE, "n"),
     "stepvector": Row(Trait.NONE, "W"),
-    "vector.reverse": Row(Trait.NONE, "A A"),
-    "vector.extract": Row(Trait.NONE, "A Z #i64"),
-    "vector.insert": Row(Trait.NONE, "A A Z #i64"),
+    "vector.partial.reduce.add vector.partial.reduce.fadd": Row(Trait.NONE, "A A Z"),
+    "vector.reverse": Row(_MOVES, "A A"),
+    "vector.extract": Row(_MOVES, "A Z #i64"),
+    "vector.insert": Row(_MOVES, "A A Z #i64"),
+    "vector.splice vector.splice.left vector.splice.right": Row(_MOVES, "A A A #i32"),
+    **{f"vector.interleave{n}": Row(_MOVES, "A" + " Z" * n) for n in _FACTORS},
+    **{f"vector.deinterleave{n}": Row(_MOVES, "{" + ",".join("Z" * n) + "} A") for n in _FACTORS},
+    "experimental.vector.compress": Row(_MOVES, "A A M A"),
+    "experimental.vector.extract.last.active": Row(_MOVES, "e A M e"),
+    "experimental.vector.match": Row(Trait.NONE, "M A Z M"),
+    "experimental.cttz.elts": Row(Trait.NONE, "n W #i1"),
+    "experimental.get.vector.length": Row(Trait.NONE, "i32 n #i32 #i1"),
+    "get.active.lane.mask": Row(Trait.NONE, "M n n"),
+    "loop.dependence.war.mask loop.dependence.raw.mask": Row(Trait.NONE, "M p p #i64"),
+    # Vector predication.
+    **{_each("vp.{}", names): Row(Trait.NONE, f"{form} M i32") for names, form in _PREDICATED.items()},
+    "vp.icmp": Row(Trait.NONE, "B I I D M i32 | B P P D M i32"),
+    _each("vp.reduce.{}", f"fadd fmul {_FLOAT_EXTREMA}"): Row(Trait.NONE, "e e V M i32"),
+    _each("vp.reduce.{}", _INTEGER_REDUCTIONS): Row(Trait.NONE, "e e W M i32"),
+    "vp.cttz.elts": Row(Trait.NONE, "n W i1 M i32"),
+    "vp.select vp.merge": Row(_MOVES, "A M A A i32"),
+    "experimental.vp.splat": Row(_MOVES, "A e M i32"),
+    "experimental.vp.reverse": Row(_MOVES, "A A M i32"),
+    "experimental.vp.splice": Row(_MOVES, "A A A #i32 M i32 i32"),
+    "vp.load": Row(_MOVES, "A p M i32"),
+    "vp.store": Row(Trait.NONE, "void A p M i32"),
+    "vp.gather": Row(_MOVES, "A P M i32"),
+    "vp.scatter": Row(Trait.NONE, "void A P M i32"),
+    "experimental.vp.strided.load": Row(_MOVES, "A p n M i32"),
+    "experimental.vp.strided.store": Row(Trait.NONE, "void A p n M i32"),
+    # Matrices.
+    "matrix.transpose": Row(_MOVES, "A A #i32 #i32"),
+    "matrix.multiply": Row(Trait.NONE, "A Y Z #i32 #i32 #i32"),
+    "matrix.column.major.load": Row(_MOVES, "A p n #i1 #i32 #i32"),
+    "matrix.column.major.store": Row(Trait.NONE, "void A p n #i1 #i32 #i32"),
     # Memory.
     "memcpy memmove memcpy.inline": Row(Trait.ACCESSES, "void p q n #i1"),
     "memset memset.inline": Row(Trait.ACCESSES, "void p i8 n #i1"),
     "lifetime.start lifetime.end": Row(Trait.ACCESSES, "void p | void #i64 p"),
-    "masked.load": Row(Trait.NONE, "A p M A | A p #i32 M A"),
+    "masked.load": Row(_MOVES, "A p M A | A p #i32 M A"),
     "masked.store": Row(Trait.NONE, "void A p M | void A p #i32 M"),
+    "masked.gather": Row(_MOVES, "A P M A | A P #i32 M A"),
+    "masked.scatter": Row(Trait.NONE, "void A P M | void A P #i32 M"),
+    "masked.expandload": Row(_MOVES, "A p M A"),
+    "masked.compressstore": Row(Trait.NONE, "void A p M"),
+    _each("experimental.vector.histogram.{}", "add uadd.sat umax umin"): Row(Trait.NONE, "void P n M"),
+    "ptrmask": Row(Trait.NONE, "P P I"),
+    "objectsize": Row(Trait.NONE, "n p #i1 #i1 #i1"),
+    "launder.invariant.group strip.invariant.group": Row(Trait.NONE, "p p"),
+    "invariant.start": Row(Trait.NONE, "p #i64 q"),
+    "invariant.end": Row(Trait.NONE, "void p #i64 q"),
     "stacksave": Row(Trait.NONE, "p"),
     "stackrestore": Row(Trait.NONE, "void p"),
     "threadlocal.address": Row(Trait.PURE, "p p"),
@@ -149,6 +220,14 @@ _ROWS = {
     "expect.with.probability": Row(Trait.PURE, "I I I double"),
     "arithmetic.fence": Row(Trait.PURE, "F F"),
     "ssa.copy": Row(Trait.PURE, "T T"),
+    "prefetch": Row(Trait.NONE, "void p #i32 #i32 #i32"),
+    "experimental.widenable.condition": Row(Trait.NONE, "i1"),
+    "allow.ubsan.check": Row(Trait.NONE, "i1 #i8"),
+    "set.loop.iterations": Row(Trait.NONE, "void n"),
+    "start.loop.iterations": Row(Trait.NONE, "n n"),
+    "test.set.loop.iterations": Row(Trait.NONE, "i1 n"),
+    "test.start.loop.iterations": Row(Trait.NONE, "{n,i1} n"),
+    "loop.decrement.reg": Row(Trait.NONE, "n n n"),
     "is.constant": Row(Trait.NONE, "i1 T"),
     "trap debugtrap sideeffect donothing": Row(Trait.NONE, "void"),
     "ubsantrap": Row(Trait.NONE, "void #i8"),

@@ -22,7 +22,7 @@ from llfp.ir.model import (
     Value,
 )
 from llfp.ir.transform.edit import copy_instruction
-from llfp.ir.types import VOID, ArrayType, IntType, StructType, Type, VectorType, scalar_of
+from llfp.ir.types import I1, VOID, ArrayType, IntType, StructType, Type, VectorType, scalar_of
 
 LONGEST = 16  # that of SVE
 _SAMPLES = 3
@@ -55,12 +55,18 @@ def is_scalable(type_: Type | None) -> bool:
     return type_ is not None and _fixed(type_, 1) != type_
 
 
+def _counts_scalable_lanes(call: Instruction) -> bool:
+    is_length = intrinsic_name(call.callee_name or "") == "llvm.experimental.get.vector.length"
+    return is_length and call.operands[-1] == Scalar(I1, 1)
+
+
 def _depends_on_vscale(instruction: Instruction) -> bool:
     operands = instruction.operands
     return (
         any(map(is_scalable, (instruction.type, instruction.element_type, *(each.type for each in operands))))
         or any(_depends_on_vscale(each.instruction) for each in operands if isinstance(each, ConstantExpression))
         or intrinsic_name(instruction.callee_name or "") == "llvm.vscale"
+        or _counts_scalable_lanes(instruction)
     )
 
 
@@ -152,6 +158,10 @@ class _Instance:
             element = scalar_of(type_)
             assert isinstance(element, IntType)
             return Aggregate(type_, tuple(Scalar(element, lane % (1 << element.width)) for lane in range(type_.count)))
+        if _counts_scalable_lanes(call) and isinstance(factor := call.operands[1], Scalar):
+            call.operands[1:] = Scalar(factor.type, factor.bits * self._vscale % (1 << 32)), Scalar(I1, 0)
+        if name in ("llvm.vp.load", "llvm.vp.store") and is_scalable((given, *given.operands)[type_ == VOID].type):
+            call.align = self._layout.alignment(_fixed((given, *given.operands)[type_ == VOID].type, 1))
         if name in ("llvm.vector.extract", "llvm.vector.insert"):
             written = given.type if name.endswith("extract") else given.operands[1].type
             whole, part, index = call.operands[0].type, _fixed(written, self._vscale), call.operands[-1]

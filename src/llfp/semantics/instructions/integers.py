@@ -23,6 +23,13 @@ def loses_bits(a: Term, width: int, signed: bool) -> Term:
     return ~eq(resize(resize(a, width), a.sort, signed), a)
 
 
+def unsettled_if(op: Operation, condition: Term, reason: str) -> None:
+    """It may be undefined there. That excuses and refutes nothing, and the target may only follow the source."""
+    if condition is not FALSE:
+        op.machine.promise(reason, op.machine.path & condition)
+        op.machine.breach(reason, condition, reason, is_sure=False, casts_doubt=True)
+
+
 def _flagged(op: Operation, value: Term, **violations: Callable[[], Term]) -> Int:
     poison = FALSE
     for flag, violated in violations.items():
@@ -152,6 +159,57 @@ def saturating(op: Operation, x: Int, y: Int) -> Int:
     else:
         limit = constant(width, -1 if name == "add" else 0)
     return Int(ite(overflows(name, x.bits, y.bits, signed), limit, _WRAPPING[name](x.bits, y.bits)))
+
+
+def _clamped(exact: Term, width: int, signed: bool) -> Term:
+    """A wider signed number, saturated to the range of an integer type."""
+    least, most = (-1 << width - 1, (1 << width - 1) - 1) if signed else (0, (1 << width) - 1)
+    return resize(bits.clamp(exact, least, most), width)
+
+
+@DEFINITIONS.lanewise("sshl.sat", "ushl.sat")
+def saturating_shift(op: Operation, x: Int, y: Int) -> Int:
+    signed, width = op.name[0] == "s", x.bits.sort
+    exact = shift("shl", resize(x.bits, 2 * width + 1, signed), resize(y.bits, 2 * width + 1))
+    return Int(_clamped(exact, width, signed), _shifts_too_far(op, y.bits))
+
+
+@DEFINITIONS.lanewise(*(f"{name}.fix{sat}" for name in ("smul", "umul", "sdiv", "udiv") for sat in ("", ".sat")))
+def fixed_point(op: Operation, x: Int, y: Int, scale: Int) -> Int:
+    """An inexact result is rounded down or up."""
+    machine, signed, width, places = op.machine, op.name[0] == "s", x.bits.sort, op.immediate(scale)
+    a, b = (resize(each.bits, 2 * width + 2, signed) for each in (x, y))
+    if op.name[1:4] == "mul":
+        product = bits.mul(a, b)
+        down = shift("ashr", product, constant(a.sort, places))
+        inexact = ~equals(extract(product, 0, places), 0) if places else FALSE
+    else:
+        machine.undefined_if(y.poison | equals(b, 0), "divides by zero or poison")
+        a = shift("shl", a, constant(a.sort, places))
+        inexact = ~equals(bits.divide("srem", a, b), 0)
+        down = bits.sub(bits.divide("sdiv", a, b), resize(inexact & (top_bit(a) ^ top_bit(b)), a.sort))
+    rounds_up = FALSE if inexact is FALSE else inexact & machine.choices.make("fixed-point", down)
+    rounded = bits.add(down, resize(rounds_up, a.sort))
+    if op.name.endswith(".sat"):
+        return Int(_clamped(rounded, width, signed))
+    # LangRef calls this undefined, but LLVM speculates these, and takes one with a scale of 0 for a plain `mul`.
+    unsettled_if(op, ~x.poison & ~y.poison & loses_bits(rounded, width, signed), "overflows a fixed-point type")
+    return Int(resize(rounded, width))
+
+
+@DEFINITIONS.lanewise("clmul")
+def carryless_product(_: Operation, x: Int, y: Int) -> Int:
+    (a, b), width = bits.ordered(x.bits, y.bits), x.bits.sort
+    total = zero = constant(width, 0)
+    for place in range(width):
+        total ^= ite(extract(b, place, 1), shift("shl", a, constant(width, place)), zero)
+    return Int(total)
+
+
+@DEFINITIONS.lanewise("loop.decrement.reg")
+def decrement(op: Operation, x: Int, y: Int) -> Int:
+    unsettled_if(op, ~x.poison & ~y.poison & ult(x.bits, y.bits), "counts a hardware loop below zero")
+    return Int(bits.sub(x.bits, y.bits))
 
 
 def _reversed(a: Term, unit: int) -> Term:

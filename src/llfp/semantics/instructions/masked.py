@@ -1,61 +1,148 @@
 """Loads and stores of some lanes of a vector."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
 
 from llfp.errors import UnsupportedError
 from llfp.ir.attributes import byte_count
-from llfp.ir.types import Type
-from llfp.semantics.instructions.accesses import alignment_at, lane_offsets, load, store, the_pointer
+from llfp.ir.types import Type, scalar_of
+from llfp.semantics.instructions import integers
+from llfp.semantics.instructions.accesses import alignment_at, fetch, lane_offsets, load, store, the_pointer
+from llfp.semantics.instructions.scalable import crosses_lanes
+from llfp.semantics.instructions.vectors import counts_before
+from llfp.semantics.machine import Machine
 from llfp.semantics.operation import Definitions, Operation
 from llfp.semantics.state.blocks import moved
-from llfp.semantics.state.values import (
-    Lanes,
-    LaneType,
-    Pointer,
-    choose,
-    depends_on_undef,
-)
-from llfp.terms.bits import ite
-from llfp.terms.term import FALSE
+from llfp.semantics.state.values import Lanes, LaneType, Pointer, choose, depends_on_undef, lane_types, poison_of
+from llfp.terms.bits import add, ite, mul, resize
+from llfp.terms.term import FALSE, Term, constant
 
 DEFINITIONS = Definitions()
+_POISON_MASK = "only where a mask is poison"
 
 
-def _masked_lanes(op: Operation, type_: Type, pointer: Lanes, mask: Lanes) -> Iterator[tuple[Pointer, LaneType, int]]:
-    """The place, type and alignment of each lane. While one is in hand, only its part of the mask is reached."""
-    machine, path, site = op.machine, op.machine.path, op.instruction.call
-    assert site
-    place = op.name == "masked.store"
-    is_old_form = len(op.written) == 4
-    marked = byte_count(site.argument_attributes[place], "align") or 1
-    align = getattr(op.written[place + 1], "bits", 1) if is_old_form else marked
-    if depends_on_undef(mask):
-        raise UnsupportedError(f"`llvm.{op.name}` with undef in its mask")
-    for (offset, each), bit in zip(lane_offsets(machine, type_), mask, strict=True):
-        is_on = machine.bits_of(bit)
-        if bit.poison is not FALSE:  # the lane may be accessed or not
-            machine.doubt(path & bit.poison, "only where a mask is poison")
-            is_on = ite(bit.poison, machine.choices.make("mask", bit.poison), is_on)
-        machine.path = path & is_on
-        if is_old_form and offset % align:  # the operand speaks of the first lane, as the attribute does
-            machine.undefined_if(~machine.memory.aligned(the_pointer(pointer), align), "has too low an alignment")
-        yield moved(the_pointer(pointer), offset), each, alignment_at(align, offset)
+class Place(NamedTuple):
+    pointer: Pointer
+    type: LaneType
+    align: int
+    is_aligned: Term | None = None
+    """Whether the vector's start has the alignment that the access of any lane asks of it."""
+
+
+def marked_alignment(op: Operation, place: int) -> int:
+    """That of the `align` attribute on an argument, or 0."""
+    assert op.instruction.call
+    return byte_count(op.instruction.call.argument_attributes[place], "align") or 0
+
+
+def consecutive(machine: Machine, pointer: Pointer, type_: Type, align: int, checks_start: bool = False) -> list[Place]:
+    """The lanes of a vector in memory. An attribute makes a misaligned start poison, so only a default is checked."""
+    is_aligned = machine.memory.aligned(pointer, align) if checks_start else None
+    return [
+        Place(moved(pointer, offset), each, alignment_at(align, offset), is_aligned if offset % align else None)
+        for offset, each in lane_offsets(machine, type_)
+    ]
+
+
+def scattered(op: Operation, pointers: Iterable[Pointer], type_: Type, align: int) -> list[Place]:
+    """A place for each lane, which has its type's own alignment unless another is given."""
+    crosses_lanes(op)
+    [element] = lane_types(scalar_of(type_))
+    return [Place(each, element, align or op.machine.world.layout.alignment(element)) for each in pointers]
+
+
+def pointers_of(lanes: Lanes) -> list[Pointer]:
+    return [the_pointer([each]) for each in lanes]
+
+
+def stepped(pointer: Pointer, steps: Term, size: int = 1) -> Pointer:
+    width = pointer.offset.sort
+    return replace(pointer, offset=add(pointer.offset, mul(resize(steps, width), constant(width, size))))
+
+
+def _enabled(machine: Machine, places: Iterable[Place], mask: Lanes) -> Iterator[Place]:
+    """Each place, while only the paths are taken on which its lane is accessed.
+
+    A lane whose bit is poison may be accessed or not. Accessing it covers both, but no counterexample rests on that."""
+    path, undefined = machine.path, machine.behaviour.undefined
+    for place, bit in zip(places, machine.choices.choose_again(mask, undef=False), strict=True):
+        machine.path, before = path & (machine.bits_of(bit) | bit.poison), len(undefined)
+        if place.is_aligned is not None:
+            machine.undefined_if(~place.is_aligned, "has too low an alignment")
+        yield place
+        for each in undefined[before:] if bit.poison is not FALSE else ():
+            machine.doubt(each.condition & bit.poison, _POISON_MASK)
     machine.path = path
 
 
-@DEFINITIONS.whole("masked.load")
-def masked_load(op: Operation, pointer: Lanes, *rest: Lanes) -> Lanes:
-    machine, (mask, otherwise) = op.machine, rest[-2:]
-    loaded = [load(machine, *each)[0] for each in _masked_lanes(op, op.type, pointer, mask)]
+def load_lanes(machine: Machine, places: list[Place], mask: Lanes, otherwise: Lanes) -> Lanes:
+    loaded = [
+        otherwise[number] if machine.path is FALSE else load(machine, *each[:3])[0]
+        for number, each in enumerate(_enabled(machine, places, mask))
+    ]
+    if depends_on_undef(mask):  # each use of the result may see other lanes
+        loaded = [fetch(machine, machine.memory.located(each.pointer), *each[1:3])[0] for each in places]
     return [
         choose(machine.bits_of(bit), a, b).poisoned(bit.poison)
         for bit, a, b in zip(mask, loaded, otherwise, strict=True)
     ]
 
 
-@DEFINITIONS.whole("masked.store")
-def masked_store(op: Operation, lanes: Lanes, pointer: Lanes, *rest: Lanes) -> Lanes:
-    places = _masked_lanes(op, op.written[0].type, pointer, rest[-1])
-    for (at, type_, align), lane, bit in zip(places, lanes, rest[-1], strict=True):
-        store(op.machine, at, type_, [lane.poisoned(bit.poison)], align)
+def store_lanes(machine: Machine, places: list[Place], mask: Lanes, lanes: Lanes) -> None:
+    for place, lane, bit in zip(_enabled(machine, places, mask), lanes, mask, strict=True):
+        if machine.path is not FALSE:
+            store(machine, place.pointer, place.type, [lane.poisoned(bit.poison)], place.align)
+
+
+def doubt_poison(machine: Machine, mask: Lanes) -> None:
+    """For an access that LangRef likens to branches on its mask, and not to a `select`."""
+    machine.doubt(machine.path & poison_of(mask), _POISON_MASK)
+
+
+def _places(op: Operation, type_: Type, pointers: Lanes, mask: Lanes) -> list[Place]:
+    machine, at = op.machine, int(op.name in ("masked.store", "masked.scatter", "masked.compressstore"))
+    is_old_form = len(op.written) == 4
+    align = getattr(op.written[at + 1], "bits", 1) if is_old_form else marked_alignment(op, at) or 1
+    if op.name in ("masked.load", "masked.store"):
+        return consecutive(machine, the_pointer(pointers), type_, align, checks_start=is_old_form)
+    doubt_poison(machine, mask)
+    if op.name in ("masked.gather", "masked.scatter"):
+        return scattered(op, pointers_of(pointers), type_, align)
+    if depends_on_undef(mask):
+        raise UnsupportedError(f"`llvm.{op.name}` with undef in its mask")
+    bits = [
+        machine.bits_of(bit)
+        if bit.poison is FALSE
+        else ite(bit.poison, machine.choices.make("mask", bit.poison), machine.bits_of(bit))
+        for bit in mask
+    ]
+    size = machine.world.layout.alloc_size(scalar_of(type_))
+    if size * 8 != machine.world.layout.bit_size(scalar_of(type_)):
+        raise UnsupportedError(f"`llvm.{op.name}` of {type_}")
+    packed = [stepped(the_pointer(pointers), each, size) for each in counts_before(bits)[:-1]]
+    return scattered(op, packed, type_, alignment_at(align, size))
+
+
+@DEFINITIONS.whole("masked.load", "masked.gather", "masked.expandload")
+def masked_load(op: Operation, pointers: Lanes, *rest: Lanes) -> Lanes:
+    mask, otherwise = rest[-2:]
+    return load_lanes(op.machine, _places(op, op.type, pointers, mask), mask, otherwise)
+
+
+@DEFINITIONS.whole("masked.store", "masked.scatter", "masked.compressstore")
+def masked_store(op: Operation, lanes: Lanes, pointers: Lanes, *rest: Lanes) -> Lanes:
+    store_lanes(op.machine, _places(op, op.written[0].type, pointers, rest[-1]), rest[-1], lanes)
+    return []
+
+
+@DEFINITIONS.whole(*(f"experimental.vector.histogram.{each}" for each in ("add", "uadd.sat", "umax", "umin")))
+def histogram(op: Operation, pointers: Lanes, amount: Lanes, mask: Lanes) -> Lanes:
+    """The lanes update their buckets one after another."""
+    machine, places = op.machine, scattered(op, pointers_of(pointers), op.written[1].type, 0)
+    op.name = op.name.removeprefix("experimental.vector.histogram.")
+    doubt_poison(machine, mask)
+    for place, bit in zip(_enabled(machine, places, mask), mask, strict=True):
+        [updated] = integers.DEFINITIONS[op.name](op, load(machine, *place[:3]), amount)
+        store(machine, place.pointer, place.type, [updated.poisoned(bit.poison)], place.align)
     return []

@@ -1,4 +1,4 @@
-"""Operations that move values about: `select`, `freeze`, `bitcast`, vectors, aggregates and reductions."""
+"""Operations that move values about: `select`, `freeze`, `bitcast`, lanes, aggregates and reductions."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -12,6 +12,7 @@ from llfp.ir.types import ArrayType, StructType, Type, VectorType
 from llfp.semantics.float import arithmetic
 from llfp.semantics.float.value_flags import flip_zero, hold_to_flags
 from llfp.semantics.instructions import integers
+from llfp.semantics.instructions.scalable import crosses_lanes
 from llfp.semantics.memory.contents import type_of
 from llfp.semantics.operation import Definition, Definitions, Operation, by_lane
 from llfp.semantics.state.values import Float, Int, Lane, Lanes, Origin, Pointer, choose, lane_types
@@ -73,7 +74,7 @@ def bitcast(op: Operation, lanes: Lanes) -> Lanes:
     return lanes if unchanged else op.machine.repack(lanes, op.type)
 
 
-@DEFINITIONS.whole("ssa.copy", "expect", "expect.with.probability")
+@DEFINITIONS.whole("ssa.copy", "expect", "expect.with.probability", "start.loop.iterations")
 def identity(_: Operation, lanes: Lanes, *hints: Lanes) -> Lanes:
     return lanes
 
@@ -135,35 +136,6 @@ def shuffle(op: Operation, first: Lanes, second: Lanes, mask: Lanes) -> Lanes:
     return lanes
 
 
-def _crosses_lanes(op: Operation) -> None:
-    if isinstance(type_ := op.written[-1].type, VectorType) and type_.scalable:
-        op.machine.cannot_prove(f"`llvm.{op.name}` depends on the length of a scalable vector")
-
-
-@DEFINITIONS.whole("vector.reverse")
-def reverse(op: Operation, vector: Lanes) -> Lanes:
-    _crosses_lanes(op)
-    return vector[::-1]
-
-
-@DEFINITIONS.whole("vector.extract")
-def extract_vector(op: Operation, vector: Lanes, index: Lanes) -> Lanes:
-    start = _fixed_start(op, index)
-    return vector[start : start + len(lane_types(op.type))]
-
-
-@DEFINITIONS.whole("vector.insert")
-def insert_vector(op: Operation, vector: Lanes, part: Lanes, index: Lanes) -> Lanes:
-    start = _fixed_start(op, index)
-    return vector[:start] + part + vector[start + len(part) :]
-
-
-def _fixed_start(op: Operation, index: Lanes) -> int:
-    if any(isinstance(each, VectorType) and each.scalable for each in (op.type, *(value.type for value in op.written))):
-        raise UnsupportedError(f"`llvm.{op.name}` on scalable vectors")
-    return op.immediate(index[0])
-
-
 def _field_start(type_: Type, indices: Sequence[int]) -> int:
     start = 0
     for index in indices:
@@ -190,7 +162,7 @@ def insert_value(op: Operation, aggregate: Lanes, field: Lanes) -> Lanes:
 
 
 _STEPS = arithmetic.DEFINITIONS | integers.DEFINITIONS
-_REDUCTIONS = {
+REDUCTIONS = {
     **{name: name for name in ("fadd", "fmul", "add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax")},
     "fmin": "minnum",
     "fmax": "maxnum",
@@ -199,11 +171,11 @@ _REDUCTIONS = {
 }
 
 
-@DEFINITIONS.whole(*(f"vector.reduce.{name}" for name in _REDUCTIONS))
+@DEFINITIONS.whole(*(f"vector.reduce.{name}" for name in REDUCTIONS))
 def reduce(op: Operation, *operands: Lanes) -> Lanes:
     """From the start value, if there is one, through the lanes in ascending order. Minima and maxima have no order."""
-    _crosses_lanes(op)
-    op.name, op.written = _REDUCTIONS[op.name.removeprefix("vector.reduce.")], ()
+    crosses_lanes(op)
+    op.name, op.written = REDUCTIONS[op.name.removeprefix("vector.reduce.")], ()
     total, *rest = lanes = [lane for operand in operands for lane in operand]
     if isinstance(total, Float) and op.name.startswith(("min", "max")) and len(lanes) != 2 and op.may_flush(op.format):
         op.machine.not_modelled("where subnormals may be flushed, only one order of a reduction is modelled")
