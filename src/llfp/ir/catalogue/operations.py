@@ -222,6 +222,7 @@ _ROWS = {
     "ssa.copy": Row(Trait.PURE, "T T"),
     "prefetch": Row(Trait.NONE, "void p #i32 #i32 #i32"),
     "experimental.widenable.condition": Row(Trait.NONE, "i1"),
+    "experimental.convergence.entry experimental.convergence.anchor": Row(Trait.NONE, "token"),
     "allow.ubsan.check": Row(Trait.NONE, "i1 #i8"),
     "set.loop.iterations": Row(Trait.NONE, "void n"),
     "start.loop.iterations": Row(Trait.NONE, "n n"),

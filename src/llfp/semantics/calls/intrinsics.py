@@ -62,9 +62,10 @@ def visible_effect(op: Operation, *operands: Lanes) -> Lanes:
     return []
 
 
+@DEFINITIONS.whole("experimental.convergence.entry", "experimental.convergence.anchor")
 @DEFINITIONS.whole("fake.use", "prefetch", "set.loop.iterations")
 def hint(op: Operation, *operands: Lanes) -> Lanes:
-    """These speak only to a debugger, a cache or a back end."""
+    """These speak only to a debugger, a cache or a back end. A token has no lanes."""
     return []
 
 

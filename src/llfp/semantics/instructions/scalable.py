@@ -7,8 +7,9 @@ comes from the same lane of its operands, that is an exact view of any longer ex
 from llfp.ir.attributes import vscale_range
 from llfp.ir.types import Type, VectorType
 from llfp.semantics.operation import Operation
+from llfp.semantics.state.values import VSCALE
 from llfp.terms.bits import add, equals, ite, mul, plus, resize, ult
-from llfp.terms.term import Term, constant
+from llfp.terms.term import TRUE, Term, constant
 
 LATER_PART = "the later part of a scalable vector"
 WIDTH = 64
@@ -25,6 +26,8 @@ def crosses_lanes(op: Operation) -> None:
 def vscale(op: Operation) -> Term:
     """Any that the source allows, from 2 up."""
     world = op.machine.world
+    if world.program_start:
+        return constant(WIDTH, VSCALE)
     op.machine.cannot_refute("only two parts of each scalable vector were run")
     (least, most), given = vscale_range(world.source), world.input("vscale", 32)
     least = min(max(least, 2), 1 << 31)
@@ -46,6 +49,7 @@ def lane_numbers(op: Operation, type_: Type) -> list[Term]:
     first = [constant(WIDTH, each) for each in range(type_.count)]
     if not type_.scalable:
         return first
-    part = resize(op.machine.world.input(LATER_PART, 32), WIDTH)
+    part = TRUE if op.machine.world.program_start else op.machine.world.input(LATER_PART, 32)
+    part = resize(part, WIDTH)
     part = ite(~equals(part, 0) & ult(part, vscale(op)), part, constant(WIDTH, 1))
     return first + [add(mul(part, constant(WIDTH, type_.count)), each) for each in first]
