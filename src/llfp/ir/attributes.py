@@ -117,8 +117,3 @@ def stack_probe_size(function: Function) -> int | None:
 def allocation_kinds(attributes: Attributes) -> set[str]:
     """The words of `allockind`: `alloc`, `realloc`, `free`, `zeroed` and so on."""
     return set(re.findall(r"\w+", attributes.get("allockind", "")))
-
-
-def vector_variants(attributes: Attributes) -> list[str]:
-    """The functions that a vectorizer may call instead."""
-    return re.findall(r"\(([^()]*)\)", attributes.get('"vector-function-abi-variant"', ""))

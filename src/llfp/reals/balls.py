@@ -42,6 +42,8 @@ _MEANINGS: dict[str, Callable[..., Ball]] = {
     "log2": lambda x: x.log_base(2),
     "log10": lambda x: x.log_base(10),
     "cbrt": lambda x: x.sgn() * abs(x).root(3),
+    "tgamma": arb.gamma,
+    "lgamma": lambda x: x.lgamma() if x > 0 else abs(x.gamma()).log(),
     "sinpi": arb.sin_pi,
     "cospi": arb.cos_pi,
 }

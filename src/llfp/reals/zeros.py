@@ -6,13 +6,13 @@ from llfp.terms import floats
 from llfp.terms.bits import all_, any_, implies
 from llfp.terms.term import FALSE, TRUE, Term
 
-_NEVER_ZERO = frozenset({"exp", "exp2", "exp10", "cos", "cosh", "erfc"})
+_NEVER_ZERO = frozenset({"exp", "exp2", "exp10", "cos", "cosh", "erfc", "tgamma"})
 _ZERO_AT_ONE = frozenset({"log", "log2", "log10", "acos", "acosh"})
 
 
 def _may_be_zero(each: Expression) -> Term:
     """Where it may be zero over the reals, and not just by underflow."""
-    if each.name in SUMS | FUSED | {"sinpi", "cospi"}:
+    if each.name in SUMS | FUSED | {"sinpi", "cospi", "lgamma"}:
         return TRUE
     if each.name in _NEVER_ZERO:
         return FALSE

@@ -9,6 +9,7 @@ from llfp.errors import UnsupportedError
 from llfp.ieee.formats import FLOAT, Format
 from llfp.ieee.rounding import NEAREST
 from llfp.ir.attributes import declared_denormal_modes
+from llfp.ir.catalogue.vector_libraries import Variant, called_variant
 from llfp.ir.model import Function, Instruction, Value
 from llfp.ir.types import FloatType, IntType, Type
 from llfp.semantics.function_flags import flags_in_force
@@ -39,6 +40,19 @@ class Operation:
         self.exceptions = "ignore"
         self.constrained = False
         self.sets_errno = False
+        self.variant: Variant | None = None
+        """What a call of a vector function is to its scalar function."""
+        self.scalar: tuple[Operation, Definition] | None = None
+        """One lane of that, where the lanes are run one by one."""
+
+    @property
+    def library_name(self) -> str:
+        """The function that it calls, or calls in each lane."""
+        return self.variant.scalar if self.variant else self.instruction.callee_name or ""
+
+    @property
+    def is_library_variant(self) -> bool:
+        return bool(self.variant and called_variant(self.instruction))
 
     @property
     def format(self) -> Format:

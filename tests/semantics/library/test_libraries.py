@@ -133,7 +133,7 @@ BUILT_IN = [
             **{expected: X86},
         )
         for expected, names in {
-            "unknown": "_ZGVbN4v_sinf __svml_sinf4 vsinf Sleef_sinfx_u10rvvm2 armpl_vsinq_f32 "
+            "allowed": "_ZGVbN4v_sinf __svml_sinf4 vsinf Sleef_sinfx_u10rvvm2 armpl_vsinq_f32 "
             "__sinf4 amd_vrs4_sinf _simd_sin_f4",
             "incorrect": "my_sinf vsing",
         }.items()

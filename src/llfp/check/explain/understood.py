@@ -35,7 +35,7 @@ _OF_FUNCTIONS = Table(
         "disable-tail-calls" "fentry-call" "guarded-control-stack" "no-builtin* "no-frame-pointer-elim*
         "no-stack-arg-probe" "no-trapping-math" "patchable-function* "probe-stack" "sign-return-address* "split-stack"
         "stackrealign" "target-abi" "target-cpu" "target-features" "uniform-work-group-size" "use-soft-float"
-        "zero-call-used-regs"
+        "vector-function-abi-variant" "zero-call-used-regs"
     """
 )
 _OF_DECLARATIONS = ("nocreateundeforpoison", "speculatable")

@@ -9,14 +9,17 @@ from typing import NamedTuple
 
 from llfp.ieee.formats import DOUBLE, FLOAT, Format
 from llfp.ir.catalogue.headers import convention
-from llfp.ir.catalogue.operations import C_FUNCTIONS
-from llfp.ir.model import Attributes, Function
-from llfp.ir.types import I1, POINTER, VOID, FloatType, Type, VectorType, scalar_of
+from llfp.ir.catalogue.operations import Trait, c_functions_with
+from llfp.ir.model import Attributes, Function, Instruction
+from llfp.ir.types import I1, POINTER, VOID, FloatType, IntType, PointerType, Type, VectorType, scalar_of
 
 VARIANTS = '"vector-function-abi-variant"'
+PROVISO = "it is exact if the vector library gives the results of the scalar functions"
+"""No library promises that, so a proof that rests on it gives `allowed`."""
 CONVENTIONS = ("", "aarch64_vector_pcs", "aarch64_sve_vector_pcs", "intel_svmlcc", "riscv_vector_cc")
 _MANGLED = re.compile(r"_ZGV(?:[bcdenrs]|_LLVM_)([MN])(x|[1-9]\d*)((?:(?:[uv]|l(?:n?[1-9]\d*)?))+)_([^()]+)")
 """Without the parameters that are references, are aligned or have a variable step."""
+_OF_NUMBERS = c_functions_with(Trait.FLOAT) - {"cabs", "nan", "sincospi_stret"}
 _NAMES = (
     (r"v(\w+){f}", FLOAT),  # Accelerate
     (r"_simd_(\w+)_{letter}{lanes}", None),  # Darwin's libsystem_m
@@ -63,6 +66,8 @@ def demangled(name: str, result: Type, parameters: Sequence[Type]) -> Variant | 
         {"v": None, "u": 0, "l": 1}[word] if len(word) == 1 else int(word[1:].replace("n", "-"))
         for word in re.findall(r"[uvl]n?\d*", found[3])
     )
+    if any(step and not isinstance(each, IntType | PointerType) for step, each in zip(steps, parameters, strict=False)):
+        return None
     return _if_typed(Variant(found[4], steps, found[1] == "M", lanes), parameters)
 
 
@@ -96,9 +101,15 @@ def library_variant(name: str, result: Type, parameters: tuple[Type, ...]) -> Va
         found = [_if_typed(each, parameters) for each in named]
     suffix = "f" * (first.format is FLOAT)
     for each in filter(None, found):
-        if (scalar := plain_name(each.scalar)).endswith(suffix) and scalar.removesuffix(suffix) in C_FUNCTIONS:
+        if (scalar := plain_name(each.scalar)).endswith(suffix) and scalar.removesuffix(suffix) in _OF_NUMBERS:
             return each._replace(scalar=scalar)
     return None
+
+
+def called_variant(call: Instruction) -> Variant | None:
+    """`library_variant` of a call, by its name and types alone."""
+    name, types = call.callee_name, tuple(each.type for each in call.operands)
+    return library_variant(name, call.type, types) if name and types and isinstance(types[0], VectorType) else None
 
 
 def _types(function: Function) -> tuple[Type, tuple[Type, ...]]:

@@ -9,11 +9,13 @@ from llfp.ir.analysis.uses import used_names
 from llfp.ir.catalogue import attributes, headers
 from llfp.ir.catalogue.effects import ACCESSES, Effect, ruled_out_at
 from llfp.ir.catalogue.treatment import Change, Table, Treatment
+from llfp.ir.catalogue.vector_libraries import VARIANTS
 from llfp.ir.model import Function, Instruction
 from llfp.ir.types import PointerType
 from llfp.kernel.contracts.handlers import Handler, handler_of
 from llfp.kernel.contracts.headers import Difference, at_line, value_attributes, vector_passing
 from llfp.kernel.contracts.runs import Requirement, Runs, SideRun, callee_of, described, surely_implies
+from llfp.kernel.contracts.variants import are_true_offers
 from llfp.semantics.state.blocks import is_local, locals_in, same_block
 from llfp.semantics.state.records import Called
 from llfp.semantics.state.values import Lane, Pointer
@@ -24,7 +26,7 @@ _SITE = Table(abi="convention types", restriction="musttail notail")
 _OTHER_ABI = "differs from its callee in"
 _ONLY_BETWEEN_CALLS = ("elementtype", "immarg", "noext", "vector registers")
 _TRUE_OF_INTRINSICS = ("mustprogress", "nofree")
-_TRUE_OF_LIBRARY = (*_TRUE_OF_INTRINSICS, "nocreateundeforpoison", '"vector-function-abi-variant"')
+_TRUE_OF_LIBRARY = (*_TRUE_OF_INTRINSICS, "nocreateundeforpoison", '"scalable-values"')
 """Promises that hold of every modelled function, and so may be gained."""
 _DEAD = {"dead_on_return", "dead_on_unwind"}
 _TESTED = {
@@ -159,6 +161,8 @@ class _Site:
     def _counts(self, change: Change, is_matched: bool, is_opaque: bool) -> bool:
         if self.call.is_known and change.name in (_TRUE_OF_INTRINSICS if self.is_intrinsic else _TRUE_OF_LIBRARY):
             return False
+        if change.name == VARIANTS:
+            return not are_true_offers(self.call.function, self.call.instruction, change.before)
         if change.treatment is Treatment.ABI:
             return is_matched and self.is_unknown and not (is_opaque and change.name == "convention")
         if change.treatment is Treatment.RESTRICTION:

@@ -20,6 +20,7 @@ from llfp.ir.layout import DataLayout, layout_description
 from llfp.ir.model import REPLACEABLE, Attributes, Function, Instruction, Module
 from llfp.ir.nodes import module_flags, node_contents
 from llfp.ir.types import ArrayType, StructType, Type, VectorType
+from llfp.kernel.contracts.variants import holds_of_declaration
 
 Fields = Mapping[str, object]
 
@@ -138,6 +139,8 @@ def _is_justified(change: Change, source: Function, target: Function) -> bool:
     if change.name == "vscale_range" and change.before:
         least, most = vscale_range(source)
         return allows_vscale(target, least) and allows_vscale(target, most or 1 << 32)
+    if change.before is None and holds_of_declaration(change.name, target):
+        return True
     if change.name == "mustprogress":
         return "willreturn" in target.attributes
     if not target.is_definition or target.linkage in REPLACEABLE:

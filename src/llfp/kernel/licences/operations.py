@@ -3,6 +3,7 @@
 from llfp.ir.analysis.callgraph import reached_instructions
 from llfp.ir.catalogue.intrinsics import intrinsic_name
 from llfp.ir.catalogue.operations import Trait, operations_with
+from llfp.ir.catalogue.vector_libraries import called_variant
 from llfp.ir.model import REWRITE_FLAGS, Function, Instruction
 
 _ROUNDING_OPCODES = frozenset({"fadd", "fsub", "fmul", "fdiv", "frem", "fptrunc"})
@@ -19,6 +20,7 @@ def operation_of(instruction: Instruction) -> str:
     if name.startswith("llvm."):
         name = intrinsic_name(name).removeprefix("llvm.")
         return name.removeprefix("experimental.constrained.").removeprefix("vector.reduce.")
+    name = variant.scalar if (variant := called_variant(instruction)) else name
     return name[:-1] if name[-1] in "fl" and name[:-1] in _EXACT_CALLS else name
 
 

@@ -7,13 +7,18 @@ from functools import cache
 
 from llfp.errors import UnsupportedError
 from llfp.ieee.rounding import MODE_NAMES
-from llfp.ir.catalogue.effects import Effect, ruled_out_at
+from llfp.ir.analysis.calls import callee_of
+from llfp.ir.analysis.operations import REDUCTIONS, decode
+from llfp.ir.catalogue.attributes import NAME_A_TYPE
+from llfp.ir.catalogue.effects import WRITES, Effect, ruled_out_at
 from llfp.ir.catalogue.intrinsics import CONSTRAINED_PREFIX, constraints, has_signature, intrinsic_name
 from llfp.ir.catalogue.operations import FENV_FUNCTIONS, OPERATIONS
-from llfp.ir.model import Function, Verbatim
+from llfp.ir.catalogue.vector_libraries import Variant, plain_name
+from llfp.ir.model import Function, Instruction, Verbatim
+from llfp.ir.types import VOID, VectorType, holds_pointer
 from llfp.semantics.definitions import table_of
-from llfp.semantics.library import fenv
-from llfp.semantics.library.recognition import library_function
+from llfp.semantics.library import fenv, variants
+from llfp.semantics.library.recognition import library_function, offered_function, one_lane, vector_function
 from llfp.semantics.operation import Operation
 from llfp.semantics.targets.tables import target_table
 from llfp.terms import floats
@@ -24,7 +29,7 @@ _PROMISES = frozenset({
     "returned",
 })  # fmt: skip
 _OWN_PROMISES = {
-    "assume": ("noundef", ""),
+    **dict.fromkeys(("assume", "experimental.widenable.condition", "allow.ubsan.check"), ("noundef", "")),
     "ssa.copy": ("returned", ""),
     "threadlocal.address": ("nonnull", ""),
     **dict.fromkeys(("scmp", "ucmp"), ("range", "-1, 2")),
@@ -59,7 +64,8 @@ def _is_opaque_intrinsic(op: Operation, declared: Function | None) -> bool:
     """Whether a target's intrinsic may be taken for an unknown function of its arguments."""
     if not op.name.startswith(TARGETS) or declared is None or op.machine.world.program_start:
         return False
-    return not _has_verbatim(op) and "convergent" not in declared.attributes
+    # A convergent one without a result, such as a barrier, is an event like any convergent call.
+    return not _has_verbatim(op) and (op.type == VOID or "convergent" not in declared.attributes)
 
 
 def _foreign_promise(name: str, declared: Function) -> str | None:
@@ -90,6 +96,59 @@ def _require_plain_callee(op: Operation, name: str, declared: Function | None) -
         raise UnsupportedError(f"`@{name}`")
 
 
+def _set_up_variant(op: Operation, variant: Variant, scalar: Operation, is_known: bool = True) -> bool:
+    op.variant = scalar.variant = variant
+    op.name, op.sets_errno, scalar.flags = scalar.name, scalar.sets_errno, op.flags
+    if not is_known or variant.is_masked or set(variant.steps) != {None} or op.name.startswith("C "):
+        op.name = variants.BY_LANES
+        op.scalar = scalar, table_of(scalar.name)[scalar.name] if is_known else variants.unknown_function
+    return True
+
+
+def _is_pure_declaration(source: Function, call: Instruction) -> bool:
+    """Whether the order and the number of its calls cannot show."""
+    site, callee = call.call, callee_of(source.module, call)
+    if not (site and callee) or callee.is_definition or callee.variadic or holds_pointer(call.type):
+        return False
+    marks = *site.argument_attributes, *(each.attributes for each in callee.parameters)
+    is_plain = "convergent" not in site.attributes | callee.attributes and not site.bundles
+    is_plain &= all(NAME_A_TYPE.isdisjoint(each) and "returned" not in each for each in marks)
+    return is_plain and ruled_out_at(site, callee) >= WRITES
+
+
+def _resolve_variant(op: Operation, declared: Function | None) -> bool:
+    """A vector function does to `errno` what the source lets it, or its scalar function, do."""
+    world, call = op.machine.world, op.instruction
+    assert call.call
+    if not any(isinstance(each.type, VectorType) for each in (call, *op.written)):
+        return False
+    may_set_errno = Effect.WRITES_ERRNO not in ruled_out_at(call.call, declared)
+    if found := vector_function(op.function, call):
+        variant, defined = found
+        scalar = Operation(op.machine, op.function, call, defined)
+        lane = one_lane(call, variant)
+        scalar.type, scalar.written = lane.type, lane.operands
+        for name, limits in world.callee_limits.items() if may_set_errno else ():
+            is_same = name == call.callee_name or plain_name(name) == found[0].scalar
+            if is_same and not all(Effect.WRITES_ERRNO in each for each in limits):
+                scalar.sets_errno = True
+                variant = variant if name == call.callee_name else variant._replace(scalar=name)
+        return _set_up_variant(op, variant, scalar)
+    if not (offered := offered_function(world.source, op.function, call)):
+        return False
+    variant, theirs = offered
+    scalar = Operation(op.machine, op.function, theirs, "call")
+    if variant.scalar.startswith("llvm."):
+        if not (decoded := decode(theirs)) or decoded.name in REDUCTIONS or _has_verbatim(scalar):
+            return False
+    elif not library_function(op.function, theirs, False):
+        return _is_pure_declaration(world.source, theirs) and _set_up_variant(op, variant, scalar, is_known=False)
+    is_known = resolve(scalar)
+    scalar.sets_errno &= may_set_errno
+    scalar.instruction = call
+    return is_known and _set_up_variant(op, variant, scalar)
+
+
 def resolve(op: Operation) -> bool:
     """Set the operation up as the one in the table that its call stands for, if there is one."""
     call, name = op.instruction.call, op.instruction.callee_name
@@ -107,14 +166,15 @@ def resolve(op: Operation) -> bool:
             return False
         if not (is_defined and is_typed):
             raise UnsupportedError(f"`@{name}`" + " with these arguments" * bool(target and is_defined))
-        if declared and (extra := _foreign_promise(op.name, declared)):
+        # A register that a target reads is declared with its range.
+        if declared and not (target and not declared.parameters) and (extra := _foreign_promise(op.name, declared)):
             raise UnsupportedError(f"`{extra}` on the declaration of `@{name}`, which LLVM ignores")
         if _has_verbatim(op):
             _read_metadata_arguments(op)
         return True
     strict = "strictfp" in op.function.attributes
     if (defined := library_function(op.function, op.instruction, strict)) is None:
-        return False
+        return not (strict or op.machine.world.strict) and _resolve_variant(op, declared)
     if defined in FENV_FUNCTIONS and not fenv.is_modelled(op, defined):
         op.machine.cannot_refute(f"`{defined}` is not known for the C library of {op.function.module.triple}")
         return False

@@ -254,7 +254,7 @@ def _reports(a: Arithmetic) -> list[tuple[Term, int]]:
     """What a call writes to `errno`, in its library's codes. Only some libraries are sure to write anything."""
     if not a.errno:
         return []
-    library, name, sets = c_library(a.op.function.module.triple), a.op.instruction.callee_name or "", TRUE
+    library, name, sets = c_library(a.op.function.module.triple), a.op.library_name, TRUE
     if name.endswith("_finite") or name.startswith("remquo"):
         sets = a.left_to_library(f"{name} sets errno", FALSE)
     elif not library.sets_errno:

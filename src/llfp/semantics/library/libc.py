@@ -1,24 +1,27 @@
-"""The functions of the C library that take pointers or complex numbers, and thread-local variables."""
+"""`nextafter`, the functions of `<math.h>` that take pointers or complex numbers, and thread-local variables."""
 
 import re
 from fractions import Fraction
 
 from llfp.errors import UnsupportedError
-from llfp.ieee.formats import FINITE, ZERO
+from llfp.ieee.formats import FINITE, SUB, ZERO
+from llfp.ieee.targets import INEXACT, OVERFLOW, UNDERFLOW
 from llfp.ir.catalogue.c_library import c_library
 from llfp.ir.types import VOID, IntType, StructType, Type
 from llfp.semantics.float import arithmetic
+from llfp.semantics.float.floating import Arithmetic, FloatDefinitions
 from llfp.semantics.float.value_flags import hold_to_flags
-from llfp.semantics.instructions.accesses import store, the_pointer
-from llfp.semantics.library import libm
-from llfp.semantics.operation import Definitions, Operation
+from llfp.semantics.instructions.accesses import ERANGE, store, the_pointer
+from llfp.semantics.library import libm, variants
+from llfp.semantics.operation import Operation
 from llfp.semantics.state.blocks import moved
 from llfp.semantics.state.values import Float, Int, Lanes, choose
-from llfp.terms.bits import concat, ite, negate
+from llfp.terms import floats
+from llfp.terms.bits import concat, first_of, has_class, ite, negate, plus
 from llfp.terms.floats import is_inf
 from llfp.terms.term import constant
 
-DEFINITIONS = Definitions()
+DEFINITIONS = FloatDefinitions(variants.DEFINITIONS)
 _QUOTIENT_GAP = "the quotient of `remquo` is modelled only for constants"
 _POISONING_FLAGS = frozenset({"nnan", "ninf"})
 
@@ -37,7 +40,7 @@ def complex_magnitude(op: Operation, *operands: Lanes) -> Lanes:
     return _as(op, "hypot", op.type, *([lane] for operand in operands for lane in operand))
 
 
-@DEFINITIONS.whole("C frexp", "C modf", "C sincos")
+@DEFINITIONS.whole("C frexp", "C modf", "C sincos", "C sincospi")
 def with_results_in_memory(op: Operation, x: Lanes, *pointers: Lanes) -> Lanes:
     name, first, returns = op.name.removeprefix("C "), op.written[0].type, op.type != VOID
     fields, flags = (first, _int(op) if name == "frexp" else first), op.flags
@@ -70,6 +73,27 @@ def remquo(op: Operation, x: Lanes, y: Lanes, pointer: Lanes) -> Lanes:
     quotient = choose(fails, machine.any_value(type_, fails), Int(ite(a.sign ^ b.sign, negate(size), size)))
     store(machine, the_pointer(pointer), type_, [quotient.poisoned(a.poison | b.poison)])
     return [result]
+
+
+@DEFINITIONS.floating("nextafter", zero_sign_matters=(0, 1))
+def next_after(a: Arithmetic, start: Float, goal: Float) -> Float:
+    x, y, f = start.number, goal.number, start.format
+    is_nan, bits = start.is_nan | goal.is_nan, floats.to_bits(x)
+    grows = floats.less(x, y) ^ floats.is_negative(x)
+    number = first_of(
+        (is_nan, floats.nan(f)),
+        (floats.equal(x, y), y),
+        (floats.is_zero(x), floats.negate_if(floats.is_negative(y), constant(f, 1))),
+        otherwise=floats.from_bits(f, ite(grows, plus(bits, 1), plus(bits, -1))),
+    )
+    moves = ~is_nan & ~floats.equal(x, y)
+    overflows, underflows = moves & is_inf(number), moves & has_class(number, SUB | ZERO)
+    a.signal(OVERFLOW, lambda: overflows)
+    a.signal(UNDERFLOW, lambda: underflows)
+    a.signal(INEXACT, lambda: overflows | underflows)
+    if a.op.sets_errno:
+        a.errno += [(overflows, ERANGE), (underflows & a.choice("errno", number), ERANGE)]
+    return a.result(number, start, goal)
 
 
 @DEFINITIONS.whole("nan")

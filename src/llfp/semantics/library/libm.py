@@ -84,6 +84,25 @@ def _cosine(x: Term, n: Numbers) -> Shape:
     return Shape([(is_zero(x), n.one), (is_inf(x), n.nan)], neg(n.one), n.one)
 
 
+def _is_pole_of_gamma(x: Term) -> Term:
+    return is_zero(x) | (is_negative(x) & has_class(x, FINITE) & ~has_fraction(x))
+
+
+def _gamma(x: Term, n: Numbers) -> Shape:
+    exact = [
+        (is_zero(x), negate_if(is_negative(x), n.inf)),
+        (_is_pole_of_gamma(x) | has_class(x, NINF), n.nan),
+        (is_inf(x), n.inf),
+    ]
+    return Shape(exact, ite(is_negative(x), neg(n.inf), n.least), n.inf, pole=is_zero(x))
+
+
+def _log_gamma(x: Term, n: Numbers) -> Shape:
+    pole = _is_pole_of_gamma(x)
+    exact = [(pole | is_inf(x), n.inf), (floats.equal(x, n.one) | floats.equal(x, n.two), n.zero)]
+    return Shape(exact, neg(n.largest), n.inf, pole)
+
+
 # An odd or even function is described for arguments that are not negative.
 ODD: dict[str, Callable[[Term, Numbers], Shape]] = {
     "sin": _sine,
@@ -115,6 +134,8 @@ UNARY: dict[str, Callable[[Term, Numbers], Shape]] = {
     **dict.fromkeys(("log", "log2", "log10"), _logarithm),
     "log1p": _log1p,
     "expm1": _expm1,
+    "tgamma": _gamma,
+    "lgamma": _log_gamma,
     "acos": lambda x, n: Shape([(floats.equal(x, n.one), n.zero), (less(n.one, abs_(x)), n.nan)], n.zero, n.pi),
     "acosh": lambda x, n: Shape(
         [(floats.equal(x, n.one), n.zero), (less(x, n.one), n.nan), (is_inf(x), n.inf)], n.zero, n.largest
@@ -122,7 +143,7 @@ UNARY: dict[str, Callable[[Term, Numbers], Shape]] = {
     "erfc": lambda x, n: Shape([(has_class(x, NINF), n.two), (is_inf(x), n.zero)], n.zero, n.two),
 }
 _NEVER_FAIL = frozenset({"asinh", "atan", "cbrt", "erf", "tanh"})
-_MAY_UNDERFLOW = frozenset({"exp", "exp2", "exp10", "pow", "erfc", "atan2", "hypot"})
+_MAY_UNDERFLOW = frozenset({"exp", "exp2", "exp10", "pow", "erfc", "atan2", "hypot", "tgamma"})
 
 
 def _tangent_bounds(x: Term, n: Numbers) -> tuple[Term, Term]:
@@ -275,7 +296,8 @@ def _unary(a: Arithmetic, name: str, x: Float) -> Float:
     return _deliver(a, name, shape, _unknown(a, name, _mode_for(a, negative), argument), negative, [argument], x)
 
 
-@DEFINITIONS.floating(*UNARY, rounds=True)
+@DEFINITIONS.floating("tgamma", rounds=True, zero_sign_matters=(0,))
+@DEFINITIONS.floating(*UNARY.keys() - {"tgamma"}, rounds=True)
 def unary(a: Arithmetic, x: Float) -> Float:
     return _unary(a, a.op.name, x)
 

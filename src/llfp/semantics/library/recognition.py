@@ -4,20 +4,23 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cache
 
 from llfp.ieee.formats import FLOAT, HALF, QUAD, Format
-from llfp.ir.analysis.calls import fits_fixed_parameters, has_types_of
-from llfp.ir.attributes import vector_variants
+from llfp.ir.analysis.callgraph import reached_instructions
+from llfp.ir.analysis.calls import callee_of, excluded_behaviours, fits_fixed_parameters, has_types_of
 from llfp.ir.catalogue.attributes import NAME_A_TYPE
 from llfp.ir.catalogue.c_library import BORROWERS, CLibrary, c_library
+from llfp.ir.catalogue.effects import Effect
 from llfp.ir.catalogue.headers import convention
 from llfp.ir.catalogue.operations import C_FUNCTIONS, FENV_FUNCTIONS
+from llfp.ir.catalogue.vector_libraries import CONVENTIONS, Variant, called_variant, offered_variant, offers
 from llfp.ir.model import Attributes, Function, Instruction
-from llfp.ir.types import POINTER, VOID, FloatType, IntType, Type
+from llfp.ir.types import POINTER, VOID, FloatType, IntType, Type, scalar_of
 from llfp.semantics.state.values import lane_types
 
-_DEFINED_AS = {"trunc": "float trunc", "frexp": "C frexp", "modf": "C modf", "sincos": "C sincos"}
+_DEFINED_AS = {"trunc": "float trunc"} | {name: f"C {name}" for name in ("frexp", "modf", "sincos", "sincospi")}
 """Where the operation's name is taken by an instruction, or by an intrinsic that returns its results."""
 _MATH = C_FUNCTIONS.keys() - FENV_FUNCTIONS
 _OTHER_SPELLINGS = (
@@ -83,7 +86,7 @@ def definition_of(name: str, call: Instruction, strict: bool, library: CLibrary 
         formats = {"": (library.double,), "f": (FLOAT,), "l": library.long_doubles, "f16": (HALF,), "f128": (QUAD,)}
         operation, signature = C_FUNCTIONS[base]
         fits = any(_has_signature(call, signature, f, library) for f in formats[suffix])
-        return _DEFINED_AS.get(operation, operation) if fits else None
+        return _DEFINED_AS.get(operation if base != "sincospi_stret" else base, operation) if fits else None
     if name == library.errno_function:
         return ERRNO_LOCATION if _has_signature(call, "p:", None, library) else None
     is_fenv = strict and name in FENV_FUNCTIONS
@@ -122,8 +125,57 @@ def library_function(caller: Function, call: Instruction, strict: bool) -> str |
         return None
     if (defined := definition_of(name, call, strict, library)) is None:
         return None
+    if defined == "lgamma" and Effect.WRITES_OTHER not in excluded_behaviours(caller.module, call):
+        return None  # it sets `signgam`
     is_plain = _is_as_declared(caller, call) and _may_be_built_in(caller, call, library.conventions)
     return defined if is_plain and not caller.module.defines(name) else None
+
+
+def may_be_library_function(caller: Function, call: Instruction) -> bool:
+    """Whether nothing says that the callee is the program's own, whatever its types."""
+    library = c_library(caller.module.triple)
+    is_own = library.name == "none" or caller.module.defines(call.callee_name or "")
+    return not is_own and _may_be_built_in(caller, call, library.conventions)
+
+
+def one_lane(call: Instruction, variant: Variant) -> Instruction:
+    """The call of a vector function with the types of its scalar function."""
+    operands = [replace(each, type=scalar_of(each.type)) for each in call.operands[: len(variant.steps)]]
+    return replace(call, type=scalar_of(call.type), operands=operands)
+
+
+def vector_function(caller: Function, call: Instruction) -> tuple[Variant, str] | None:
+    """The function of a vector library that a call means, and the name under which one lane of it is defined."""
+    if not (variant := called_variant(call)) or caller.module.defines(call.callee_name or ""):
+        return None
+    library = c_library(caller.module.triple)
+    if library.name == "none" or not (_is_as_declared(caller, call) and _may_be_built_in(caller, call, CONVENTIONS)):
+        return None
+    defined = definition_of(variant.scalar, one_lane(call, variant), False, library)
+    return (variant, defined) if defined else None
+
+
+def _offered_at(caller: Function, call: Instruction) -> dict[str, str]:
+    if not call.call or call.opcode != "call":
+        return {}
+    declared = callee_of(caller.module, call)
+    return offers((declared.attributes if declared else {}) | call.call.attributes)
+
+
+def offered_function(source: Function, caller: Function, call: Instruction) -> tuple[Variant, Instruction] | None:
+    """The call of the source whose attribute says that this one's callee is a vector variant of its own."""
+    module, declared = source.module, callee_of(caller.module, call)
+    if not (declared and call.call and declared.name in module.functions and _is_as_declared(caller, call)):
+        return None
+    if convention(call.call.convention) != convention(declared.qualifiers):
+        return None
+    for each in reached_instructions(source):
+        mangled = _offered_at(source, each).get(declared.name)
+        if mangled and (variant := offered_variant(mangled, declared)) and variant.scalar == each.callee_name:
+            lane = one_lane(call, variant)
+            if lane.type == each.type and [i.type for i in lane.operands] == [i.type for i in each.operands]:
+                return variant, each
+    return None
 
 
 def library_promises(caller: Function, call: Instruction) -> list[Attributes] | None:
@@ -158,14 +210,9 @@ def _llvm_may_know(caller: Function, call: Instruction) -> bool:
 
 
 def _is_vector_variant(name: str, callers: Iterable[Function]) -> bool:
-    """Whether a call offers it to the vectorizers in place of its callee."""
-    sites = ((caller, each) for caller in callers for each in caller.instructions() if each.call)
-    for caller, each in sites:
-        declared = caller.module.functions.get(each.callee_name or "")
-        for holder in (each.call, declared):
-            if holder and name in vector_variants(holder.attributes):
-                return True
-    return False
+    """Whether a call offers it to the vectorizers in place of its callee, or offers another in its place."""
+    sites = ((each, _offered_at(caller, each)) for caller in callers for each in caller.instructions())
+    return any(offered and (name in offered or name == each.callee_name) for each, offered in sites)
 
 
 def is_known_to_llvm(name: str, *sides: Iterable[Function]) -> bool:

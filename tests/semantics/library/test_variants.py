@@ -1,0 +1,142 @@
+"""Vector maths libraries, and the variants that an attribute offers."""
+
+import re
+import subprocess
+
+import pytest
+from case import case, table
+from support import needs_llvm, tool
+
+import llfp
+from llfp.ir.catalogue.operations import C_FUNCTIONS, OPERATIONS, Trait, c_functions_with
+from llfp.ir.catalogue.vector_libraries import VARIANTS, declared_variant, offers
+from llfp.kernel.contracts.variants import are_true_offers
+
+PURE = "nounwind willreturn memory(none)"
+V2, MASK = "<2 x double>", "<2 x i1>"
+
+
+def by_lanes(callee, marks=PURE, arguments=("", "")):
+    return "".join(
+        f"%x{n} = extractelement {V2} %x, i32 {n}; %y{n} = call double @{callee}(double %x{n}{rest}) {marks}; "
+        f"%v{n} = insertelement {V2} {'%v0' if n else 'poison'}, double %y{n}, i32 {n}; "
+        for n, rest in enumerate(arguments)
+    )
+
+
+def vectorised(scalar, call, expect, prelude="", after="", back=""):
+    """`scalar` leaves its lanes in `%v1`, and so does `call`."""
+    head = f"define {V2} @f({V2} %x, {MASK} noundef %m, ptr %p, i32 %n)"
+    body = f"«{scalar}|{call}; » {after or f'ret {V2} %v1'}"
+    calls = re.findall(r"call (<.*?>|\w+) (@\w+)\((.*?)\)", body)
+    declarations = {name: f"declare {result} {name}({types}); " for result, name, types in calls if name not in prelude}
+    text = f"{prelude}; {''.join(declarations.values())}{head} {{ {body} }}"
+    return case(text, expect, back=back, name=f"{' '.join(dict.fromkeys(each[1] for each in calls))} {expect}")
+
+
+def of_library(scalar, name, expect, marks=PURE, **more):
+    return vectorised(by_lanes(scalar, marks), f"%v1 = call {V2} @{name}({V2} %x) {marks}", expect, **more)
+
+
+KEEPING_ACTIVE = f"%r = select {MASK} %m, {V2} %v1, {V2} zeroinitializer; ret {V2} %r"
+MASKED = f"%v1 = call {V2} @_ZGVnM2v_cos({V2} %x, {MASK} %m) {PURE}"
+STORING = by_lanes("modf", "", (", ptr %p", ", ptr %q")).replace("%x0 =", "%q = getelementptr i8, ptr %p, i64 8; %x0 =")
+
+test_libraries = table(
+    *(
+        each
+        for name in "_ZGVbN2v_sin _simd_sin_d2 __sind2 __svml_sin2 amd_vrd2_sin armpl_vsinq_f64".split()  # noqa: SIM905
+        for each in (of_library("sin", name, "allowed"), of_library("cos", name, "incorrect"))
+    ),
+    of_library("llvm.log2.f64", "__svml_log22", "allowed", back="allowed"),
+    of_library("llvm.log2.f64", "__svml_log2", "incorrect"),
+    of_library("sin", "__svml_sin4", "unknown"),
+    of_library("sin", "_ZGVbN4v_sin", "unknown"),
+    of_library("sin", "_ZGVbN2v_sin", "unproved", prelude=f"declare {V2} @_ZGVbN2v_sin({V2}) nobuiltin"),
+    of_library("__exp_finite", "_ZGVbN2v___exp_finite", "allowed"),
+    of_library("__exp_finite", "__svml_exp2", "allowed", marks=""),
+    of_library("log", "__svml_log2", "allowed", marks=""),
+    of_library("tgamma", "_ZGVnN2v_tgamma", "allowed"),
+    of_library("tgamma", "_ZGVnN2v_lgamma", "incorrect"),
+    of_library("lgamma", "_ZGVnN2v_lgamma", "allowed"),
+    of_library("lgamma", "_ZGVnN2v_lgamma", "unknown", marks=""),
+    vectorised(by_lanes("log", ""), f"%v1 = call {V2} @__svml_log2({V2} %x) {PURE}", "incorrect"),
+    vectorised(by_lanes("cos"), MASKED, "allowed", after=KEEPING_ACTIVE),
+    vectorised(by_lanes("cos"), MASKED, "incorrect"),
+    vectorised(STORING, f"%v1 = call {V2} @_ZGVnN2vl8_modf({V2} %x, ptr %p)", "allowed"),
+    vectorised(STORING, f"%v1 = call {V2} @armpl_vmodfq_f64({V2} %x, ptr %p)", "allowed"),
+    vectorised(STORING, f"%v1 = call {V2} @_ZGVnN2vl16_modf({V2} %x, ptr %p)", "incorrect"),
+    vectorised(STORING, f"%v1 = call {V2} @_ZGVnM2vl8_modf({V2} %x, ptr %p, {MASK} %m)", "incorrect"),
+)
+
+
+def offered(parameters, expect, marks=PURE, mask="", **more):
+    """`@g` is called on each lane, with `%n` and `%n + 1`."""
+    attribute = f'{marks} {VARIANTS}="_ZGV_LLVM_{"M" if mask else "N"}2{parameters}_g(wide)"'
+    scalar = "%k = add i32 %n, 1; " + by_lanes("g", attribute, (", i32 %n", ", i32 %k"))
+    prelude = f"declare double @g(double, i32); declare {V2} @wide({V2}, i32{mask and f', {MASK}'})"
+    call = f"%v1 = call {V2} @wide({V2} %x, i32 %n{mask and f', {MASK} {mask}'})"
+    return vectorised(scalar, call, expect, prelude, **more)
+
+
+def offering(scalar, entry, expect):
+    name = entry.partition("(")[2].removesuffix(")")
+    return case(
+        f"declare {V2} @{name}({V2}); declare double @{scalar}(double); define double @f(double %x) "
+        f'{{ %r = call double @{scalar}(double %x) «|{VARIANTS}="{entry}"»; ret double %r }}',
+        expect,
+        back="correct",
+    )
+
+
+test_offers = table(
+    offered("vl", "correct"),
+    offered("vu", "unproved"),
+    offered("vl2", "unproved"),
+    offered("vl", "unknown", marks="nounwind"),
+    offered("vl", "correct", mask="%m", after=KEEPING_ACTIVE),
+    offered("vl", "unproved", mask="%m"),
+    offering("sin", "_ZGV_LLVM_N2v_sin(__svml_sin2)", "correct"),
+    offering("llvm.sin.f64", "_ZGV_LLVM_N2v_llvm.sin.f64(__svml_sin2)", "correct"),
+    offering("sin", "_ZGV_LLVM_N2v_sin(__svml_cos2)", "unknown"),
+    offering("sin", "_ZGV_LLVM_N4v_sin(__svml_sin2)", "unknown"),
+    offering("sin", "_ZGV_LLVM_N2v_sin(mine)", "unknown"),
+    offering("llvm.sin.f64", "_ZGV_LLVM_N2v_llvm.sin.f64(__svml_cos2)", "unknown"),
+)
+
+
+def every_scalar_call():
+    calls = []
+    for name in sorted(c_functions_with(Trait.FLOAT) - {"cabs", "sincospi_stret"}):
+        for suffix, f, overload in (("", "double", "f64"), ("f", "float", "f32")):
+            types = {"f": f, "i": "i32", "l": "i64", "L": "i64", "p": "ptr", "v": "void"}
+            result, *parameters = map(types.get, C_FUNCTIONS[name].signature.replace(":", ""))
+            names = [name + suffix, f"__{name}{suffix}_finite"]
+            names += [f"llvm.{name}.{overload}"] * bool(re.fullmatch("F[ F]*", OPERATIONS.get(name, [0, ""])[1]))
+            calls += [(result, each, parameters) for each in names]
+    lines = [f"call {result} @{name}({', '.join(f'{e} poison' for e in types)})" for result, name, types in calls]
+    declarations = [f"declare {result} @{name}({', '.join(types)})" for result, name, types in calls]
+    return "\n".join([*declarations, "define void @f() {", *lines, "ret void }"])
+
+
+@needs_llvm
+@pytest.mark.parametrize(
+    ("library", "triple"),
+    [
+        ("Accelerate", "arm64-apple-macosx"),
+        ("Darwin_libsystem_m", "arm64-apple-macosx"),
+        ("MASSV", "powerpc64le-linux-gnu"),
+        ("sleefgnuabi", "riscv64-linux-gnu"),
+        *((each, "x86_64-linux-gnu") for each in ("LIBMVEC", "SVML", "AMDLIBM")),
+        *((each, "aarch64-linux-gnu") for each in ("LIBMVEC", "sleefgnuabi", "ArmPL")),
+    ],
+)
+def test_each_variant_that_llvm_offers_is_known_for_the_same_function(library, triple):
+    command = [tool("opt"), "-S", "-passes=inject-tli-mappings", f"-vector-library={library}", f"-mtriple={triple}"]
+    done = subprocess.run(command, input=every_scalar_call(), capture_output=True, text=True, check=True)
+    module = llfp.parse(done.stdout)
+    function = module.functions["f"]
+    calls = [each for each in function.instructions() if each.call and offers(each.call.attributes)]
+    names = {name for each in calls for name in offers(each.call.attributes)}
+    assert len(names) > 20 and not {each for each in names if not declared_variant(module.functions[each])}
+    assert not [each.call.attributes for each in calls if not are_true_offers(function, each)]
