@@ -44,7 +44,7 @@ def place_name(world: World, block: int, offset: int) -> str:
     is_local = block >= LOCAL_BLOCKS or ESCAPED_BLOCKS <= block < CONSTANT_BLOCKS
     local = f"local {block % ESCAPED_BLOCKS}" if is_local else None
     name = known or local or f"object {block}"
-    return f"{name}{signed(offset, world.layout.pointer_width()):+d}" if offset else name
+    return f"{name}{signed(offset, world.offset_width):+d}" if offset else name
 
 
 def show(world: World, lane: Lane, values: Values) -> Shown:

@@ -67,12 +67,14 @@ def _arguments(world: World, goal: Goal, trial: Trial) -> dict[Term, int]:
     for place, (parameter, lanes) in enumerate(zip(source.parameters, world.arguments(), strict=True)):
         for index, (type_, lane) in enumerate(zip(lane_types(parameter.type), lanes, strict=True)):
             if isinstance(lane, Pointer) and place in ends:
-                values |= dict.fromkeys(variables([lane.block]), block) | {lane.offset: offset + trial.count * size}
+                values |= dict.fromkeys(variables([lane.block]), block)
+                values |= dict.fromkeys(variables([lane.offset]), offset + trial.count * size)
             elif isinstance(lane, Pointer):
                 rank = shared.index(place) if place in shared else 0
                 block, pointers = first_block + (0 if place in shared else pointers + bool(shared)), pointers + 1
                 offset = stride * (rank - (len(shared) - 1) * (stride < 0)) if place in shared else 0
-                values |= dict.fromkeys(variables([lane.block]), block) | {lane.offset: offset}
+                values |= dict.fromkeys(variables([lane.block]), block)
+                values |= dict.fromkeys(variables([lane.offset]), offset)
             else:
                 for each in variables(lane.terms()[1:]):
                     bits = trial.argument(type_, place + index, place in counts)

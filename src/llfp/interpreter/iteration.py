@@ -109,12 +109,18 @@ class _IterationMemory(FlatMemory):
             return apply(pointer.offset.sort, Symbol("address not yet given out"), pointer.block, pointer.offset)
         return super().address(pointer)
 
-    def pointer_at(self, address: Term, origin: Term) -> Pointer:
+    def pointer_at(self, address: Term, origin: Term, space: int = 0) -> Pointer:
         self._loop_machine.give_up_if(~equals(address, 0))
         return self.pointer(0)
 
     def write(self, guard: Term, pointer: Pointer, lane: Lane, size: int, align: int) -> None:
+        self._require_default_space(type_of(lane))
         self.history.append(Write(guard, pointer, lane, size, align))
+
+    def _require_default_space(self, type_: LaneType) -> None:
+        """A cell of the cache does not say which space its pointer is of."""
+        if isinstance(type_, PointerType) and type_.address_space:
+            self._loop_machine.give_up_if()
 
     def overwrite(
         self, guard: Term, covers: BlockTest, position: Term | None, hides_undef: BlockTest | None = None
@@ -145,6 +151,7 @@ class _IterationMemory(FlatMemory):
 
     def _loaded(self, pointer: Pointer, type_: LaneType, size: int, path: Term) -> Lane:
         machine, width = self._loop_machine, cell_width(self._loop_machine, type_)
+        self._require_default_space(type_)
         self.functions[symbol := Symbol(f"cell of width {width}")] = partial(self._cache.load, width)
         held = apply(width or TAG_WIDTH + pointer.offset.sort, symbol, pointer.block, pointer.offset)
         self.loads.append(bits := ite(path, held, constant(held.sort, 0)))
@@ -216,7 +223,8 @@ class Iteration:
         if not isinstance(model, Pointer):
             return machine.lane_from(type_of(model), bits)
         # An invariant pointer to the start of an object is likely a variable's address, so speculate on all of it.
-        return machine.pointer_like(now, bits, TAG_WIDTH if is_phi or model.offset.value else bits.sort)
+        pointer = machine.pointer_like(now, bits, TAG_WIDTH if is_phi or model.offset.value else bits.sort)
+        return replace(pointer, space=model.space)
 
     def _stored(self, write: Write) -> list[Term]:
         parts = write.pointer.block, write.pointer.offset, pack(self._machine, write.lane)

@@ -106,11 +106,11 @@ class FlatMemory(Memory):
     def unshared_address(self, pointer: Pointer) -> Term:
         return self.address(pointer)
 
-    def pointer_at(self, address: Term, origin: Term) -> Pointer:
+    def pointer_at(self, address: Term, origin: Term, space: int = 0) -> Pointer:
         for block, addresses in self._addresses.items():
             if address.value is not None and address.value in addresses:
                 return self.pointer(block, address.value - addresses.start)
-        return super().pointer_at(address, origin)
+        return super().pointer_at(address, origin, space)
 
     def _bytes_of(self, block: int) -> dict[int, tuple[int, Write]]:
         if block not in self._bytes:

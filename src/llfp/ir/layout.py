@@ -20,7 +20,7 @@ class DataLayout:
     """A `target datalayout` string over LLVM's defaults. A type without a fixed size raises `UnsupportedError`."""
 
     def __init__(self, description: str = "") -> None:
-        self.big_endian = False
+        self.big_endian, self._description = False, description
         integers, floats = {8: 1, 16: 2, 32: 4, 64: 4}, {16: 2, 32: 4, 64: 8, 128: 16}
         self._alignments = {"i": integers, "f": floats, "v": {64: 8, 128: 16}, "a": {0: 1}}
         self._preferred = {("i", 64): 8, ("a", 0): 8}
@@ -60,6 +60,16 @@ class DataLayout:
     def index_width(self, address_space: int = 0) -> int:
         """The bits in which `getelementptr` computes."""
         return self._pointer(address_space)[2]
+
+    def pointer_flags(self, address_space: int) -> str:
+        """With `u` if its pointers are unstable, as non-integral ones are, and `e` if they have external state."""
+        flags = re.findall(rf"\bp([a-z]*)0*(?:{address_space})?[:(]", self._description)
+        return "".join(flags) + "u" * bool(re.search(rf"\bni(:\d+)*:0*{address_space}\b", self._description))
+
+    def has_plain_pointers(self, address_space: int) -> bool:
+        """Whether they are addresses, and nothing else."""
+        is_whole = self.pointer_width(address_space) == self.index_width(address_space)
+        return is_whole and not {"u", "e"}.intersection(self.pointer_flags(address_space))
 
     def bit_size(self, type_: Type) -> int:
         if isinstance(type_, IntType):

@@ -15,6 +15,7 @@ from llfp.semantics.state.blocks import BlockTest, anywhere, arms, outlives_retu
 from llfp.semantics.state.choices import ANY_VALUE, Choices
 from llfp.semantics.state.environment import Environment
 from llfp.semantics.state.history import Entry, Fill, Write
+from llfp.semantics.state.offsets import widened
 from llfp.semantics.state.path import FULL_LATITUDE, Edge, Latitude, PathState
 from llfp.semantics.state.records import RETURN, STAYING, UNWINDING, Event, Step
 from llfp.semantics.state.values import (
@@ -81,7 +82,7 @@ class Machine(PathState):
 
     def bits_of(self, lane: Lane) -> Term:
         if isinstance(lane, Pointer):
-            return self.memory.address(lane)
+            return resize(self.memory.address(lane), self.world.space(lane.space).width)
         return self._in_target_order(lane.format, lane.bits) if isinstance(lane, Float) else lane.bits
 
     def _in_target_order(self, f: Format, bits: Term) -> Term:
@@ -93,7 +94,9 @@ class Machine(PathState):
     def lane_from(self, type_: LaneType, bits: Term, poison: Term = FALSE, provenance: Term | None = None) -> Lane:
         if isinstance(type_, PointerType):
             space, origin = type_.address_space, constant(PROVENANCE_WIDTH, 0) if provenance is None else provenance
-            pointer = self.memory.pointer_at(bits, concat(constant(24, space), origin))
+            if origin.value is not None and bits.value != 0:
+                self.require_integral_pointers(space)
+            pointer = self.memory.pointer_at(bits, concat(constant(24, space), origin), space)
             if origin.value is not None:
                 self.trace.from_integers.update(each for each in arms(pointer.block) if each.value is None)
             return replace(pointer, poison=poison, space=space)
@@ -117,7 +120,9 @@ class Machine(PathState):
         f: Format | None = getattr(type_, "format", None)
         if isinstance(type_, PointerType) and not self.world.program_start:
             block = self.choices.make(f"{ANY_VALUE} block", *context, width=BLOCK_WIDTH, undef=undef)
-            offset = self.choices.make(ANY_VALUE, *context, width=self.width_of(type_), undef=undef)
+            width = self.world.space(type_.address_space).index_width
+            offset = self.choices.make(ANY_VALUE, *context, width=width, undef=undef)
+            offset = widened(offset, self.world.offset_width)
             return Pointer(block, offset, constant(BASIS_WIDTH, ELSEWHERE), space=type_.address_space)
         return self.lane_from(
             type_, self.choices.make(ANY_VALUE, *context, width=self.width_of(type_), f=f, undef=undef)

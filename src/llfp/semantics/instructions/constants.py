@@ -151,7 +151,7 @@ def _address_of(machine: Machine, module: Module, name: str, evaluate: Evaluate)
     fixed = variable.constant and initializer is not None
     # Two constants of one name but other contents are different objects.
     block = machine.world.block_of(_with_contents(machine, module, name) if fixed else name, variable.constant)
-    pointer, layout = memory.pointer(block), machine.world.layout
+    pointer, layout = replace(memory.pointer(block), space=variable.address_space), machine.world.layout
     if block not in memory.objects:
         align = variable.align or layout.alignment(variable.type)
         differs = None
@@ -189,7 +189,7 @@ def _address_of(machine: Machine, module: Module, name: str, evaluate: Evaluate)
             machine.world.program_start and size > 0
         )
         held = Object(size if is_exact else None, align, not variable.constant, contents if known else None, name, size)
-        memory.declare(block, held)
+        memory.declare(block, held._replace(space=variable.address_space))
         if initializer is not None and not (variable.align or machine.world.program_start):
             most = max(16, machine.world.layout.preferred_alignment(variable.type))
             machine.doubt(~memory.aligned(pointer, most), f"LLVM may align @{name} more than its type needs")

@@ -69,7 +69,7 @@ def copy(
 
 def private_copy(machine: Machine, source: Pointer, size: int, align: int, basis: Term) -> Pointer:
     """What the callee gets for a `byval` argument."""
-    local = replace(machine.memory.allocate(size, align), space=source.space, basis=basis)
+    local = replace(machine.memory.in_space(machine.memory.allocate(size, align), source.space), basis=basis)
     copy(machine, local, source, constant(source.offset.sort, size), promises.unreadable(machine.memory, source))
     return local
 
@@ -101,7 +101,7 @@ def fill_or_copy(op: Operation, destination: Lanes, source: Lanes, count: Lanes,
     for each in op.written[:2]:
         address_space(op, each.type)
     [defined] = machine.well_defined(count, "has a length that is poison or undef")
-    wide, width = machine.bits_of(defined), machine.world.layout.pointer_width()
+    wide, width = machine.bits_of(defined), machine.world.offset_width
     if wide.sort > width:
         machine.undefined_if(loses_bits(wide, width, signed=False), "is longer than the address space")
     length = resize(wide, width)

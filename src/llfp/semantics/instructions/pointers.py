@@ -10,12 +10,13 @@ from llfp.ir.types import ArrayType, PointerType, StructType, VectorType
 from llfp.semantics.instructions.accesses import address_space, extent, the_pointer
 from llfp.semantics.instructions.integers import loses_bits, overflows
 from llfp.semantics.machine import Machine
-from llfp.semantics.memory import promises
+from llfp.semantics.memory import promises, spaces
 from llfp.semantics.operation import Definitions, Operation
 from llfp.semantics.state.blocks import arms, is_token, locals_in, same_block
+from llfp.semantics.state.offsets import narrowed, widened
 from llfp.semantics.state.values import Int, Lane, Lanes, Pointer, depends_on_undef
 from llfp.semantics.state.world import LOCAL_BLOCKS
-from llfp.terms.bits import add, any_, boolean, equals, ite, mul, resize, top_bit, ult
+from llfp.terms.bits import add, any_, boolean, equals, ite, mul, resize, sub, top_bit, ult
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
 DEFINITIONS = Definitions()
@@ -27,7 +28,8 @@ def alloca(op: Operation, *count: Lanes) -> Lanes:
     assert type_ is not None
     size = max(layout.alloc_size(type_), extent(machine, type_) if isinstance(type_, VectorType) else 0)
     times = machine.bits_of(machine.well_defined(count[0], "has a count that is poison or undef")[0]) if count else TRUE
-    align, width = op.instruction.align or layout.preferred_alignment(type_), layout.pointer_width()
+    align, space = op.instruction.align or layout.preferred_alignment(type_), address_space(op, op.type)
+    width = machine.world.space(space).index_width
     if align >> width - 1:
         raise UnsupportedError("an alignment of half the address space")
     starts_dead = not machine.world.program_start and op.instruction.name in machine.world.started_later(op.function)
@@ -36,8 +38,9 @@ def alloca(op: Operation, *count: Lanes) -> Lanes:
     most = constant(times.sort, ((1 << width - 1) - 1) // size if size else -1)
     machine.undefined_if(ult(most, times), "allocates more than half the address space")
     if times.value is None:
-        machine.memory.variable_sizes[pointer.block.value] = mul(resize(times, width), constant(width, size))
-    return [replace(pointer, space=address_space(op, op.type))]
+        total = mul(resize(times, width), constant(width, size))
+        machine.memory.variable_sizes[pointer.block.value] = resize(total, pointer.offset.sort)
+    return [machine.memory.in_space(pointer, space)]
 
 
 def _set_dead(machine: Machine, local: int, when: Term, dead: Term) -> None:
@@ -97,11 +100,16 @@ def restore_stack(op: Operation, token: Lanes) -> Lanes:
     return []
 
 
+def _at(pointer: Pointer, offset: Term) -> Pointer:
+    """At another offset, which has the width of an index."""
+    return replace(pointer, offset=widened(offset, pointer.offset.sort))
+
+
 def _address_wraps(machine: Machine, pointer: Pointer, step: Term, signed: bool) -> Term:
     if step.value == 0:
         return FALSE
-    address = machine.memory.unshared_address(pointer)
-    machine.memory.doubt_outside_local(replace(pointer, offset=add(pointer.offset, step)))
+    address = resize(machine.memory.unshared_address(pointer), step.sort)
+    machine.memory.doubt_outside_local(_at(pointer, add(narrowed(pointer.offset, step.sort), step)))
     carries = ult(add(address, step), address)
     return carries ^ top_bit(step) if signed else carries
 
@@ -114,10 +122,10 @@ def _is_like_an_array(layout: DataLayout, type_: VectorType) -> bool:
 def element_pointer(op: Operation, base: Pointer, *indices: Int) -> Pointer:
     machine, layout, type_ = op.machine, op.machine.world.layout, op.instruction.element_type
     assert type_ is not None
-    offset, width, broken = base.offset, base.offset.sort, FALSE
+    width = machine.world.space(address_space(op, op.type)).index_width
+    offset, broken = narrowed(base.offset, width), FALSE
     signs = [signed for signed, flags in ((True, {"inbounds", "nusw"}), (False, {"nuw"})) if flags & op.flags]
     in_bounds, moves, total = machine.memory.dereferenceable, FALSE, constant(width, 0)
-    address_space(op, op.type)
     start = machine.memory.located(base) if "inbounds" in op.flags else base
     is_unbounded = boolean(start.block.value == 0 and machine.memory.null_is_valid(base))  # only in a run
     for place, index in enumerate(indices):
@@ -137,18 +145,40 @@ def element_pointer(op: Operation, base: Pointer, *indices: Int) -> Pointer:
         if place:
             broken |= any_(overflows("add", total, step, signed) for signed in signs)
         if "inbounds" not in op.flags:
-            broken |= any_(_address_wraps(machine, replace(base, offset=offset), step, signed) for signed in signs)
+            broken |= any_(_address_wraps(machine, _at(base, offset), step, signed) for signed in signs)
         elif "nuw" in op.flags:
             broken |= top_bit(step)
         offset, total, moves = add(offset, step), add(total, step), moves | ~equals(index.bits, 0)
         if "inbounds" in op.flags:
-            broken |= moves & ~is_unbounded & ~(in_bounds(start, 0) & in_bounds(replace(start, offset=offset), 0))
+            broken |= moves & ~is_unbounded & ~(in_bounds(start, 0) & in_bounds(_at(start, offset), 0))
     if moves is not FALSE and depends_on_undef([base]):
         machine.cannot_refute("an undef pointer is moved")
     if "inbounds" not in op.flags and start.block.value == 0 and offset.value is None and not base.space:
         machine.cannot_refute("a pointer is made from an integer")
     machine.memory.may_leave_bounds |= "inbounds" not in op.flags and not machine.world.program_start
-    return replace(base, offset=offset, poison=machine.poison_cause(broken, "leaves its object or wraps"))
+    return replace(_at(base, offset), poison=machine.poison_cause(broken, "leaves its object or wraps"))
+
+
+@DEFINITIONS.lanewise("ptrmask")
+def mask_pointer(op: Operation, pointer: Pointer, mask: Int) -> Pointer:
+    machine, memory = op.machine, op.machine.memory
+    width = machine.world.space(pointer.space).index_width
+    if mask.bits.sort != width:
+        raise UnsupportedError("`llvm.ptrmask` with a mask that is not as wide as an index")
+    if (cleared := (~mask.bits).value) == 0:
+        return pointer
+    if machine.world.program_start:
+        address = resize(memory.address(pointer), width)
+    elif cleared is not None:  # the known alignment often settles these bits
+        address = resize(memory.remainder(pointer, 1 << cleared.bit_length()), width)
+    else:
+        address = memory.unshared_address(pointer)
+    if cleared is None or cleared.bit_length() > width // 2:
+        machine.cannot_refute("`llvm.ptrmask` may clear the high bits of an address")
+    if depends_on_undef([pointer]):
+        machine.cannot_refute("an undef pointer is moved")
+    memory.may_leave_bounds |= not machine.world.program_start
+    return _at(pointer, sub(narrowed(pointer.offset, width), address & ~mask.bits))
 
 
 @DEFINITIONS.lanewise("ptrtoint", "ptrtoaddr")
@@ -158,7 +188,8 @@ def to_address(op: Operation, pointer: Pointer) -> Int:
         op.machine.memory.expose(pointer)
     else:
         promises.capture(op.machine.memory, pointer, kept=ADDRESS)
-    return Int(resize(op.machine.memory.inspect(pointer), op.width))
+    address = resize(op.machine.memory.inspect(pointer), op.machine.world.space(pointer.space).index_width)
+    return Int(resize(address, op.width))
 
 
 @DEFINITIONS.lanewise("inttoptr")
@@ -166,4 +197,10 @@ def from_address(op: Operation, address: Int) -> Lane:
     type_ = PointerType(address_space(op, op.type))
     if not is_token(address.bits):
         op.machine.cannot_refute("a pointer is made from an integer")
-    return op.machine.lane_from(type_, resize(address.bits, op.machine.world.layout.pointer_width()))
+    return op.machine.lane_from(type_, resize(address.bits, op.machine.width_of(type_)))
+
+
+@DEFINITIONS.lanewise("addrspacecast")
+def cast_space(op: Operation, pointer: Pointer) -> Pointer:
+    address_space(op, op.written[0].type)
+    return spaces.cast(op.machine.memory, pointer, address_space(op, op.type))

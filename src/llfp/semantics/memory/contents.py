@@ -8,7 +8,7 @@ from typing import Any
 
 from llfp.ir.analysis.type_aliasing import AccessType, access_type, are_apart, errno_type
 from llfp.ir.types import FloatType, IntType, PointerType
-from llfp.semantics.memory.objects import Objects
+from llfp.semantics.memory.addresses import Addresses
 from llfp.semantics.state.blocks import BlockTest, arms, difference, is_shared, locals_in, moved, same_block
 from llfp.semantics.state.history import Access, After, Entry, Fill, Join, Moment, Overwrite, Start, Write
 from llfp.semantics.state.path import PathState
@@ -43,7 +43,7 @@ def type_of(lane: Lane) -> LaneType:
     return IntType(lane.bits.sort) if isinstance(lane, Int) else lane.type
 
 
-class Contents(Objects):
+class Contents(Addresses):
     def __init__(self, state: PathState) -> None:
         super().__init__(state)
         self.history: list[Entry] = []
@@ -250,9 +250,13 @@ class Contents(Objects):
                     return
 
     def _is_promised_apart(self, pointer: Pointer, entry: Entry) -> bool:
-        """Whether a read of the running function would be undefined by `noalias` if it saw the entry."""
+        """Whether a read of the running function would be undefined if it saw the entry, by its space or `noalias`."""
         if isinstance(entry, Overwrite) or self._world.program_start:
             return False
+        if pointer.space != entry.pointer.space:
+            segments = {self._world.space(each.space).segment for each in (pointer, entry.pointer)}
+            if len(segments - {None}) == 2:
+                return True
         return any(
             (self.is_based_on(pointer, each) ^ self.is_based_on(entry.pointer, each)) is TRUE
             for each in self.state.frames[0].parameters_with("noalias")
@@ -367,7 +371,7 @@ class Contents(Objects):
         if type_of(lane) == type_:
             return lane
         if self._world.program_start and isinstance(lane, Pointer) and isinstance(type_, PointerType):
-            return lane  # a run has one address space
+            return replace(lane, space=type_.address_space)  # a run has one memory
         if isinstance(type_, PointerType):
             self.state.cannot_refute("an integer is read as a pointer")
         bits = resize(self._bits(lane, end), self.state.width_of(type_))

@@ -3,14 +3,11 @@
 There is one state for all paths: each effect is recorded under the path condition of its instruction.
 """
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable
-from functools import cache
 from typing import NamedTuple
 
 from llfp.ir.catalogue.effects import INACCESSIBLE_ACCESSES, Effect, Effects
-from llfp.ir.layout import DataLayout, layout_description
 from llfp.ir.model import Function, Instruction
 from llfp.ir.types import IntType, PointerType
 from llfp.semantics.state.frames import Frame
@@ -39,17 +36,6 @@ class Latitude(NamedTuple):
 
 
 FULL_LATITUDE = Latitude()
-
-
-@cache
-def _unusual_pointers(description: str, space: int) -> str:
-    """How the pointers of a space differ from plain addresses, if they do. A space inherits from the default one."""
-    layout = DataLayout(description)
-    if not layout.pointer_width(space) == layout.index_width(space) == layout.pointer_width():
-        return "of another width, or with a narrower index,"
-    if re.search(rf"\b(ni(:\d+)*:0*{space}\b|p[a-z]*[ue][a-z]*0*({space})?[:(])", description):
-        return "that are unstable or have external state"
-    return ""
 
 
 class PathState(ABC):
@@ -121,8 +107,15 @@ class PathState(ABC):
         self.cannot_refute(gap)
 
     def require_plain_pointers(self, space: int) -> None:
-        if kind := _unusual_pointers(layout_description(self.function.module) or "", space):
+        """They are about to be used for more than passing them on."""
+        if kind := self.world.space(space).unmodelled:
             self.cannot_decide(f"pointers {kind} are not modelled")
+
+    def require_integral_pointers(self, space: int) -> None:
+        """Their bits are about to be used."""
+        self.require_plain_pointers(space)
+        if self.world.space(space).is_opaque:
+            self.cannot_decide("the bits of pointers that are unstable, or more than an address, are not modelled")
 
     def does(self, effect: Effect, condition: Term = TRUE) -> None:
         if effect not in self.ruled_out:
@@ -144,7 +137,7 @@ class PathState(ABC):
 
     def width_of(self, type_: LaneType) -> int:
         if isinstance(type_, PointerType):
-            return self.world.layout.pointer_width()
+            return self.world.space(type_.address_space).width
         return type_.width if isinstance(type_, IntType) else type_.format.stored_width
 
     # Memory converts values as it reads them, and converting a pointer takes memory.

@@ -11,15 +11,17 @@ from typing import NamedTuple, Protocol
 
 from llfp.ieee.formats import DOUBLE, DOUBLE_DOUBLE, NORM, X87, Format
 from llfp.ieee.targets import TARGETS, Target, target_of
+from llfp.ir.address_spaces import AddressSpace, address_space
 from llfp.ir.analysis.callgraph import reached_instructions
 from llfp.ir.analysis.cfg import topological_order
 from llfp.ir.catalogue.effects import Effects, ruled_out_at
 from llfp.ir.catalogue.intrinsics import constraints
-from llfp.ir.layout import DataLayout, layout_of
+from llfp.ir.layout import DataLayout, layout_description, layout_of
 from llfp.ir.model import Block, Function, Instruction, Local, Verbatim
-from llfp.ir.types import IntType, PointerType, Type
+from llfp.ir.types import IntType, PointerType, Type, scalar_of
 from llfp.semantics.rules import Rules
 from llfp.semantics.state.environment import DENORMAL_NAMES, Environment, Unknown
+from llfp.semantics.state.offsets import widened
 from llfp.semantics.state.values import Float, Int, Lane, Lanes, LaneType, Pointer, lane_types
 from llfp.terms import floats
 from llfp.terms.bits import concat, equals, extract, has_class, ite, resize, top_bit
@@ -86,11 +88,14 @@ class World:
     """Whether a load passes over the stores that `!tbaa` says it does not see. Both readings are sound."""
     opaque: Mapping[str, Function] = field(default_factory=dict)
     """Functions of the modules that are not run. Both sides call the one given here, as if it were only declared."""
+    lowered: frozenset[str] = frozenset()
+    """The ways in which one side spells out atomic operations that the other does not."""
     blocks: dict[str, int] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.shared_locals: dict[int, SharedLocal] = {}
         """The locals that the rest of the program has seen, by the numbers that it knows them by."""
+        self._spaces: dict[int, AddressSpace] = {}
         self._orders: dict[Function, list[Block]] = {}
         self._started_later: dict[Function, set[str]] = {}
         self.strict = "strictfp" in self.source.attributes or any(map(_rounds_otherwise, self.source.instructions()))
@@ -101,6 +106,24 @@ class World:
     @cached_property
     def layout(self) -> DataLayout:
         return layout_of(self.source.module)
+
+    @cached_property
+    def index_widths(self) -> set[int]:
+        """Those of the default address space, and of the spaces of the source's operands."""
+        types = {scalar_of(value.type) for each in self.source.instructions() for value in each.operands}
+        spaces = {0, *(each.address_space for each in types if isinstance(each, PointerType))}
+        return set(map(self.layout.index_width, spaces))
+
+    @cached_property
+    def offset_width(self) -> int:
+        """That of the offset of a pointer into its object, in every space."""
+        return max([self.layout.pointer_width(), *(() if self.program_start else self.index_widths)])
+
+    def space(self, number: int) -> AddressSpace:
+        if number not in self._spaces:
+            module, widest = self.source.module, self.offset_width
+            self._spaces[number] = address_space(layout_description(module) or "", module.triple, number, widest)
+        return self._spaces[number]
 
     @cached_property
     def restricted(self) -> frozenset[int]:
@@ -198,7 +221,8 @@ class World:
 
         if isinstance(type_, PointerType):
             block = unknown(" block", ESCAPED_BLOCKS.bit_length() - 1 if parameter else BLOCK_WIDTH, "block")
-            offset = unknown(" offset", self.layout.pointer_width(), "offset")
+            offset = unknown(" offset", self.space(type_.address_space).index_width, "offset")
+            offset = widened(offset, self.offset_width)
             basis = constant(BASIS_WIDTH, parameter or ELSEWHERE)
             lane: Lane = Pointer(resize(block, BLOCK_WIDTH), offset, basis, space=type_.address_space)
         else:

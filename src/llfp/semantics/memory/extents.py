@@ -1,0 +1,173 @@
+"""Which bytes are there: the size of each object, the address spaces that reach it, and whether it has been freed."""
+
+from __future__ import annotations
+
+from llfp.ir.address_spaces import GLOBAL, PRIVATE, SEGMENT_BITS, has_segments
+from llfp.semantics.memory.objects import Objects
+from llfp.semantics.state.blocks import (
+    BlockTest,
+    arms,
+    difference,
+    map_blocks,
+)
+from llfp.semantics.state.offsets import spread
+from llfp.semantics.state.path import PathState
+from llfp.semantics.state.values import Pointer
+from llfp.semantics.state.world import (
+    BLOCK_WIDTH,
+    LOCAL_BLOCKS,
+)
+from llfp.terms.bits import (
+    boolean,
+    eq,
+    equals,
+    extract,
+    first_of,
+    ite,
+    resize,
+    slt,
+    top_bit,
+)
+from llfp.terms.term import FALSE, TRUE, Term, constant
+
+
+class Extents(Objects):
+    def __init__(self, state: PathState) -> None:
+        super().__init__(state)
+        self.variable_sizes: dict[int | None, Term] = {}
+        self.frees: list[tuple[Term, BlockTest, Term]] = []
+        self._freed: dict[Term, tuple[int, Term]] = {}
+        """By block: how many of `frees` have been looked at, and the condition on which one has freed it."""
+
+    def may_free(self, guard: Term, covers: BlockTest, position: Term) -> None:
+        if guard is not FALSE:
+            self.frees.append((guard, covers, position))
+
+    def _is_on_heap(self, block: Term) -> Term:
+        return self._world.response("on the heap", 1, block, role="rare")
+
+    def can_be_freed(self, block: Term) -> Term:
+        return map_blocks(block, lambda each: FALSE if each.value in self.objects else self._is_on_heap(each))
+
+    def is_freed(self, block: Term) -> Term:
+        is_gone = self.is_released(block)
+        if self._world.program_start or (on_heap := self.can_be_freed(block)) is FALSE:
+            return is_gone
+        done, freed = self._freed.get(block) or (0, self._world.response("freed before", 1, block, role="rare"))
+        for guard, covers, position in self.frees[done:]:
+            freed |= guard & covers(block) & self._world.response("frees this", 1, position, block, role="rare")
+        self._freed[block] = len(self.frees), freed
+        return is_gone | (on_heap & freed)
+
+    def _size_answer(self, block: Term) -> tuple[Term, int]:
+        """How an unknown size differs from the simplest, which fills the room that `_base` leaves."""
+        width = self._world.offset_width
+        simplest = (1 << min(self._world.index_widths) // 2) - 1
+        return self._world.response("object size", width - 1, block, role="rare"), simplest
+
+    def _unknown_size(self, block: Term) -> Term:
+        answer, simplest = self._size_answer(block)
+        return resize(answer ^ constant(answer.sort, simplest), answer.sort + 1)
+
+    def size_of(self, block: Term) -> Term:
+        width = self._world.offset_width
+
+        def size(each: Term) -> Term:
+            known = self.objects.get(-1 if each.value is None else each.value)
+            if each.value in self.variable_sizes:
+                return self.variable_sizes[each.value]
+            if known and known.size is not None:
+                return constant(width, known.size)
+            return ite(equals(each, 0), constant(width, 0), self._unknown_size(each))
+
+        return map_blocks(block, size)
+
+    def _growth(self, block: Term) -> Term:
+        width = self._world.offset_width
+        return resize(self._world.response("object size to come", width - 1, block, role="rare"), width)
+
+    def _capacity(self, block: Term) -> Term:
+        """The size that it may grow to, as a mapping can. Pointers are in bounds that far."""
+
+        def capacity(each: Term) -> Term:
+            size, is_fixed = self.size_of(each), each.value in self.objects or self._world.program_start
+            return size if is_fixed else ite(equals(each, 0), size, size | self._growth(each))
+
+        return map_blocks(block, capacity)
+
+    def dereferenceable(self, pointer: Pointer, size: int | Term) -> Term:
+        """With a size of 0, whether it is in bounds. No object takes half the address space, so its room is signed."""
+        self.state.require_plain_pointers(pointer.space)
+        if isinstance(size, int) and size >> pointer.offset.sort:
+            return FALSE
+        size = constant(pointer.offset.sort, size) if isinstance(size, int) else size
+        held, start = self.objects.get(pointer.block.value or 0), pointer.offset.value
+        objects = (self.objects.get(each.value or 0) for each in arms(pointer.block))
+        if (start, size.value) != (0, 0) and any(each and each.is_code for each in objects):
+            self.state.cannot_decide("the code of a function is not modelled as memory")
+        is_reached = (self.fits if size.value == 0 else self.is_reached_from)(pointer.block, pointer.space)
+        if held and start is not None and size.value is not None and 0 < start + size.value <= held.least_size:
+            return is_reached
+        offset = spread(pointer.offset, self._world.space(pointer.space).index_width)
+        room = difference((self._capacity if size.value == 0 else self.size_of)(pointer.block), offset)
+        return is_reached & ~top_bit(offset) & ~top_bit(size) & ~slt(room, size)
+
+    def fits(self, block: Term, space: int) -> Term:
+        """Whether the object takes less than half of the space."""
+        if (width := self._world.space(space).index_width) == (whole := self._world.offset_width):
+            return TRUE
+        return equals(extract(self._capacity(block), width - 1, whole - width + 1), 0)
+
+    def is_reached_from(self, block: Term, space: int) -> Term:
+        """Whether pointers of the space can access the object."""
+        segment = self._world.space(space).segment
+        if segment is None or self._world.program_start:
+            return self.fits(block, space)
+        return self.fits(block, space) & self.is_in_segment(block, segment)
+
+    def lies_in(self, pointer: Pointer, space: int) -> Term:
+        """Whether the object that it can access is in the segment of that space. Only a GPU's memory has segments."""
+        own, wanted = self._world.space(pointer.space).segment, self._world.space(space).segment
+        if wanted is None or own is not None:
+            return boolean(wanted is not None and own == wanted)
+        return self.is_in_segment(pointer.block, wanted)
+
+    def is_in_segment(self, block: Term, segment: int) -> Term:
+        def is_in(each: Term) -> Term:
+            if held := self.objects.get(-1 if each.value is None else each.value):
+                return boolean(each.value and self._segment_of(each.value, held.space) == segment)
+            return equals(self._unknown_segment(each), segment) & ~equals(each, 0)
+
+        return map_blocks(block, is_in)
+
+    def _segment_of(self, block: int, space: int) -> int:
+        segment = self._world.space(space).segment
+        return segment if segment is not None else PRIVATE if block >= LOCAL_BLOCKS else GLOBAL
+
+    def _unknown_segment(self, block: Term) -> Term:
+        """The simplest answers put the object of each argument where its space says."""
+        world = self._world
+        likely = [
+            (eq(block, lane.block), constant(SEGMENT_BITS, segment))
+            for lanes in world.arguments()
+            for lane in lanes
+            if isinstance(lane, Pointer) and (segment := world.space(lane.space).segment)
+        ]
+        answer = world.response("segment", SEGMENT_BITS, block, role="rare")
+        return answer ^ first_of(*likely, otherwise=constant(SEGMENT_BITS, GLOBAL))
+
+    def _place_in_space(self, block: int, space: int) -> None:
+        """Of an object that unknown pointers may point to as well."""
+        number = constant(BLOCK_WIDTH, block)
+        if has_segments(self._world.source.module.triple):
+            self.state.assume(equals(self._unknown_segment(number), self._segment_of(block, space)))
+        if (fits := self.fits(number, space)).value is None:
+            self.state.assume(fits)
+
+    def is_read_only(self, block: Term) -> Term:
+        def read_only(each: Term) -> Term:
+            if each.value in self.objects:
+                return boolean(not self.objects[each.value or 0].writable)
+            return self._world.response("read-only", 1, each, role="rare")
+
+        return map_blocks(block, read_only)
