@@ -47,7 +47,11 @@ class _Compiled:
         places = ((lanes, place) for lanes in values for place in range(len(lanes)))
         for (lanes, place), bits in zip(places, map(constant, self._widths, packed), strict=False):
             is_pointer = isinstance(lanes[place], Pointer)
-            lanes[place] = unpack_pointer(bits) if is_pointer else machine.lane_from(type_of(lanes[place]), bits)
+            lanes[place] = (
+                lanes[place].with_terms(unpack_pointer(bits).terms())
+                if is_pointer
+                else machine.lane_from(type_of(lanes[place]), bits)
+            )
 
 
 @dataclass

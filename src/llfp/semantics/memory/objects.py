@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
@@ -63,7 +64,7 @@ class _Birth(NamedTuple):
     dead: dict[int, Term]
 
 
-class Objects:
+class Objects(ABC):
     def __init__(self, state: PathState) -> None:
         self.state, self._world = state, state.world
         self.objects: dict[int, Object] = {0: Object(0, 1 << 32)}
@@ -84,6 +85,9 @@ class Objects:
         """By callee and arguments."""
         self._outer_bases: list[Term] = []
         """For each basis that a callee's parameter has been given, that of its argument."""
+
+    @abstractmethod
+    def size_of(self, block: Term) -> Term: ...
 
     def pointer(self, block: int, offset: int = 0) -> Pointer:
         width = self._world.offset_width
