@@ -169,12 +169,12 @@ def refinement(sides: Sides, ladder: Ladder) -> Proof | Refutation | Objection:
 
 
 def simulation(
-    goal: Goal, make_planner: MakePlanner, prove: Callable[[Goal], Proof | None], ladder: Ladder
+    goal: Goal, make_planner: MakePlanner, prove: Callable[[Goal], Proof | None], ladder: Ladder, wraps: bool = False
 ) -> Proof | Objection:
     """Each iteration of the target's loops stands for some of the source's. `prove` is given the floats of one lane.
 
     Raises `UnsupportedError` for a pair that the rule does not cover."""
-    from llfp.kernel.simulation.lanes import UnprovedError
+    from llfp.kernel.simulation.lanes import MayWrapError, UnprovedError
     from llfp.kernel.simulation.product import Simulation
 
     options = Options(advice=False, undef_inputs=False)
@@ -187,9 +187,11 @@ def simulation(
         _require(_is_about(found, source, target, options))
         return found.provisos
 
-    run = Simulation(goal, make_planner, prove_lemma, ladder.deadline)
+    run = Simulation(goal, make_planner, prove_lemma, ladder.deadline, wraps)
     try:
         run.run()
+    except MayWrapError:
+        return simulation(goal, make_planner, prove, ladder, wraps=True)
     except RecursionError:
         return Objection("an expression is too deep")
     except (UnprovedError, UndecidedError) as error:

@@ -12,12 +12,10 @@ from llfp.tactics.loop_summaries import Summary
 from llfp.terms.bits import all_
 from llfp.terms.term import TRUE, Term
 
-_WIDE = 64
-
 
 def bounds_of_counters(state: State, counter: Polynomial, ours: Summary, theirs: Summary) -> list[Term]:
     """That the target's tests have let it come this far."""
-    registers = state.target.registers
+    registers, wide = state.target.registers, state.setting.layout.pointer_width()
     before, found = Substitution({atom_of(counter): counter - 1}), list[Term]()
     margins = theirs.margins
     # A limit that may have its top bit set is compared without a sign.
@@ -39,11 +37,11 @@ def bounds_of_counters(state: State, counter: Polynomial, ours: Summary, theirs:
     # A wide counter may be kept from wrapping only by what the source does with it.
     counters = ours.steps if unsigned or not margins else {}
     for lane in (state.source.registers[name][place] for name, place in counters):
-        if isinstance(lane, Integer) and lane.width == _WIDE:
-            found.append(within(lane.value, -1 << _WIDE - 1, (1 << _WIDE - 1) - 1))
+        if isinstance(lane, Integer) and lane.width == wide:
+            found.append(within(lane.value, -1 << wide - 1, (1 << wide - 1) - 1))
     if ours.loop.children:  # a row's index is a product that may wrap
         starts = (each.offsets[0] for each in ours.streams(state) if each.stride.value is None)
-        bounds = (within(each, -1 << _WIDE, 1 << _WIDE) for each in starts)
+        bounds = (within(each, -1 << wide, 1 << wide) for each in starts)
         found += [
             each for each in bounds if state.facts.simplified(each) is not TRUE and _has_wide_counter(state, ours)
         ]
@@ -51,7 +49,8 @@ def bounds_of_counters(state: State, counter: Polynomial, ours: Summary, theirs:
 
 
 def _has_wide_counter(state: State, ours: Summary) -> bool:
-    return any(getattr(state.source.registers[name][place], "width", 0) == _WIDE for name, place in ours.steps)
+    widths = (getattr(state.source.registers[name][place], "width", 0) for name, place in ours.steps)
+    return state.setting.layout.pointer_width() in widths
 
 
 def bounds_of_tallies(state: State, ours: Summary, theirs: Summary) -> Iterator[tuple[object, Term]]:

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from llfp.ir.analysis.cfg import Loop
+from llfp.ir.layout import DataLayout
 from llfp.ir.model import Block, Instruction
-from llfp.ir.types import PointerType, StructType, Type, scalar_of
+from llfp.ir.types import PointerType, Type
 from llfp.kernel.simulation.foresight import Count, Slot, stepped
 from llfp.kernel.simulation.lanes import (
     SIGNED,
@@ -22,8 +23,9 @@ from llfp.kernel.simulation.lanes import (
     any_value,
     position,
 )
-from llfp.kernel.simulation.machine import Machine, lane_count
-from llfp.kernel.simulation.state import Location, Side, State
+from llfp.kernel.simulation.machine import Machine
+from llfp.kernel.simulation.state import Location, Setting, Side, State
+from llfp.semantics.state.values import lane_types
 from llfp.solver.facts import Facts, literals
 from llfp.solver.polynomials import (
     AT_LEAST,
@@ -69,15 +71,14 @@ class Stream(NamedTuple):
 class _Symbols(dict[str, Lanes]):
     """Registers, of which any that has not been set is a new unknown."""
 
-    def __init__(self, types: dict[str, Type]) -> None:
-        self._types = types
+    def __init__(self, layout: DataLayout, types: dict[str, Type]) -> None:
+        self._layout, self._types = layout, types
         self.slots: dict[Atom, Slot] = {}
         self.roots: dict[Root, Slot] = {}
 
     def __missing__(self, name: str) -> Lanes:
-        type_ = self._types[name]
-        types = type_.fields if isinstance(type_, StructType) else [scalar_of(type_)] * lane_count(type_)
-        self[name] = lanes = [any_value(each, FALSE, is_data=False) for each in types]
+        types = lane_types(self._types[name])
+        self[name] = lanes = [any_value(self._layout, each, FALSE, is_data=False) for each in types]
         for place, lane in enumerate(lanes):
             if isinstance(lane, Address):
                 self.roots[lane.root], lane.offset = (name, place), unknown(-1 << 63, 1 << 63)
@@ -105,14 +106,18 @@ class Summary:
     def __init__(self, machine: Machine, loop: Loop, facts: Facts) -> None:
         self.machine, self.loop, program = machine, loop, machine.program
         types = {name: each.type for name, each in program.definitions.items()}
-        self.registers = symbols = _Symbols(types | {each.name: each.type for each in program.function.parameters})
+        self.registers = symbols = _Symbols(
+            machine.layout, types | {each.name: each.type for each in program.function.parameters}
+        )
         self.variables = program.variables(loop)
         self.touches: list[Touch] = []
         self.stays: list[Term] = []
         """The conditions on which its own blocks do not leave it."""
         self._inside = {each.name for each in program.instructions(loop)} - {*self.variables}
         saved = getattr(machine, "state", None)
-        machine.state = state = State(_Hopeful(facts.solver), Side(None, symbols), Side(None, symbols))
+        machine.state = state = State(
+            Setting(machine.layout, wraps=False), _Hopeful(facts.solver), Side(None, symbols), Side(None, symbols)
+        )
         state.looks_ahead = True
         self._inner: dict[Block, Summary] = {}
         for block in loop.blocks:
@@ -158,7 +163,7 @@ class Summary:
         if block in self._inner:
             self._to_the_end(self._inner[block])
         for each in block.instructions[len(program.phis[block]) : -1]:
-            if each.opcode == "icmp" and each.operands[0].type == PointerType():
+            if each.opcode == "icmp" and isinstance(each.operands[0].type, PointerType):
                 a, b = (
                     Integer(64, position(machine.value(e)[0]) or ZERO, FALSE, SIGNED | UNSIGNED) for e in each.operands
                 )
@@ -223,7 +228,7 @@ class Summary:
             for place, (now, later) in enumerate(zip(self.registers[name], self.upcoming[name], strict=True)):
                 before, after = position(now), position(later)
                 if before and after and getattr(now, "root", None) is getattr(later, "root", None):
-                    step, modulus = after - before, 1 << getattr(now, "width", 64)
+                    step, modulus = after - before, 1 << getattr(getattr(now, "root", now), "width", 1)
                     step = step.linear.plus((step.constant + modulus // 2) % modulus - modulus // 2)
                     if self.is_over(step.linear.unknowns, variables=False):
                         yield (name, place), step

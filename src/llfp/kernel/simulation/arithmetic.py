@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from llfp.errors import UnsupportedError
-from llfp.kernel.simulation.lanes import SIGNED, SPACE, UNSIGNED, Address, Bit, Integer
+from llfp.kernel.simulation.lanes import SIGNED, UNSIGNED, Address, Bit, Integer
 from llfp.solver.facts import Facts
 from llfp.solver.polynomials import ONE, ZERO, Polynomial, at_least, choose, is_zero, number, within, without_multiples
 from llfp.terms.bits import any_, ite
@@ -176,7 +175,7 @@ class Arithmetic:
     def compare_offsets(self, predicate: str, a: Address, b: Address) -> Bit | None:
         """None unless they are known to be in one object, where no address shows."""
         if a.root is b.root and predicate in ("eq", "ne") and (a.trail is None or b.trail is None):
-            distance = self.read(Integer(64, a.offset - b.offset), SIGNED)
+            distance = self.read(Integer(a.root.width, a.offset - b.offset), SIGNED)
             return Bit(self._ordered(predicate, distance, ZERO), a.poison | b.poison)
         if a.root is not b.root or a.trail is None or b.trail is None or predicate[0] == "s":
             return None
@@ -200,9 +199,8 @@ class Arithmetic:
             is_checked = False  # its offset may have wrapped
         inside, moves, is_backward = root.in_bounds(offset) if is_checked else TRUE, FALSE, FALSE
         for index, stride in steps:
-            if index.width > 64:
-                raise UnsupportedError("an index that is wider than a pointer")
-            value = self.read(index, SIGNED) if is_checked or index.width < 64 else index.value
+            # An index that truncation would change leads out of bounds, and is poison either way.
+            value = self.read(index, SIGNED) if is_checked or index.width < root.width else index.value
             offset += value * stride
             if is_checked and value is not ZERO:
                 inside &= root.in_bounds(offset)
@@ -216,4 +214,4 @@ class Arithmetic:
 
 
 def bits_of(x: Address) -> Integer:
-    return Integer(SPACE.bit_length() - 1, x.root.address + x.offset, x.poison)
+    return Integer(x.root.width, x.root.address + x.offset, x.poison)

@@ -8,20 +8,20 @@ from llfp.ir.analysis.calls import fits_fixed_parameters
 from llfp.ir.analysis.linkage import may_be_replaced
 from llfp.ir.analysis.type_aliasing import are_apart, errno_type
 from llfp.ir.attachments import loop_properties
-from llfp.ir.attributes import declared_denormal_modes, is_true
+from llfp.ir.attributes import PROVENANCE, declared_denormal_modes, is_true, may_capture
 from llfp.ir.catalogue import attributes, headers, metadata
 from llfp.ir.catalogue.effects import AccessKind, Effect, MemoryKind, access, ruled_out, ruled_out_at
 from llfp.ir.catalogue.treatment import Treatment
-from llfp.ir.layout import layout_description
+from llfp.ir.layout import layout_of
 from llfp.ir.model import Attributes, Function, Instruction
 from llfp.ir.nodes import node_operands, node_string
-from llfp.ir.types import POINTER, scalar_of
+from llfp.ir.types import POINTER, PointerType
 from llfp.kernel.contracts import symbols
 from llfp.kernel.contracts.headers import module_differences
 from llfp.kernel.contracts.inlining import lost_attributes
 from llfp.kernel.licences.gains import gained_attributes
 from llfp.kernel.simulation import memory
-from llfp.kernel.simulation.decoding import ERRNO, REDUCTIONS, is_plain_type
+from llfp.kernel.simulation.decoding import ERRNO, REDUCTIONS, WRITES, is_plain_type
 from llfp.kernel.simulation.extrema import EXTREMA, flushes_denormals
 from llfp.kernel.simulation.lanes import NULL, Address, Lane, Root, UnprovedError
 from llfp.kernel.simulation.machine import Machine
@@ -29,7 +29,8 @@ from llfp.kernel.simulation.state import Access, Span, State
 from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.function_flags import implied_flags
 from llfp.semantics.library.recognition import library_promises
-from llfp.solver.polynomials import Atom, Substitution, atom_of, unknown
+from llfp.semantics.state.values import lane_types
+from llfp.solver.polynomials import Atom, Substitution, at_least, atom_of, unknown
 
 _CHECKED = {"readonly", "readnone", "writeonly", "captures", "nocapture"}
 _KEPT = {
@@ -54,7 +55,7 @@ _SPECULATED_TAG = "`!tbaa` on a speculated load is read as spoiling only the val
 
 def _of_parameters(source: Function, target: Function) -> Iterator[str]:
     for ours, theirs in zip(source.parameters, target.parameters, strict=True):
-        yield from () if is_plain_type(ours.type) else [str(ours.type)]
+        yield from () if is_plain_type(ours.type, layout_of(source.module)) else [str(ours.type)]
         yield from (
             name for name in ours.attributes if attributes.PARAMETER[name] is Treatment.ABI and name not in _KEPT
         )
@@ -90,10 +91,10 @@ class Contracts:
         if refused := next(self._refusals(blank), None):
             raise UnsupportedError(f"`{refused}`")
         every = [each for machine in (source, target) for each in machine.decoded.values()]
-        self._sets_errno = any(each.effect == ERRNO for each in every)
-        if self._sets_errno:  # at once, or what the source reads back could end a path that is taken
-            source.is_refused = target.is_refused = self._may_be_errno
-        stores = (each for each in target.decoded.values() if each.name.endswith("store"))
+        self.sets_errno = any(each.effect == ERRNO for each in every)
+        if self.sets_errno:
+            source.may_be_errno = target.may_be_errno = self._may_be_errno
+        stores = (each for each in target.decoded.values() if each.name in WRITES)
         self._speculated, self._written = set[Root](), set[Root]()
         self._stored_tags = {each.tag for each in stores if each.tag}
 
@@ -107,17 +108,12 @@ class Contracts:
         yield from gained_attributes(source, [target])
         yield from _of_parameters(source, target)
         yield from (each for callee in ours.functions[1:] for each in _of_callee(callee, source, target))
-        layout = layout_description(source.module) or ""
         if (
             source.trailer
             or source.variadic
             or (target.linkage not in headers.EXACT_LINKAGES and _gains(source, target))
         ):
             yield "linkage"
-        if blank[0].world.layout.index_width() != 64 or any(
-            each[:2] in ("ni", "pe", "pu") for each in layout.split("-")
-        ):
-            yield layout
         for name in {*source.attributes, *target.attributes}:
             is_changed = source.attributes.get(name) != target.attributes.get(name)
             may_vary = "denormal" in name and program.events and "dynamic" in str(source.attributes.get(name))
@@ -138,10 +134,9 @@ class Contracts:
             )
         gained = self._excluded - ruled_out(source.attributes)
         for call in (each.instructions[0] for each in program.events):
-            assert call.call
-            yield from gained - (
-                ruled_out_at(call.call, target.module.functions.get(call.callee_name or "")) & _OF_CALLEES
-            )
+            callee = target.module.functions.get(call.callee_name or "")
+            is_described = call.call and not (call.callee_name or "").startswith("llvm.")
+            yield from gained - (ruled_out_at(call.call, callee) & _OF_CALLEES if call.call and is_described else set())
         if Effect.WRITES_ERRNO in self._excluded and any(
             each.effect == ERRNO for each in self._target.decoded.values()
         ):
@@ -153,7 +148,10 @@ class Contracts:
         return Effect.NEVER_RETURNS in self._excluded
 
     def check_call(self, ours: Instruction, theirs: Instruction, arguments: list[Lane]) -> None:
-        """Two calls of unknown functions must be written alike."""
+        """Two events must be written alike."""
+        if not (ours.call and theirs.call):
+            self._check_ordered(ours, theirs, arguments)
+            return
         known = library_promises(self._source.program.owners[ours], ours) or []
 
         def passed(call: Instruction) -> list[Attributes]:
@@ -201,12 +199,33 @@ class Contracts:
         declared = self._function.module.functions.get(theirs.callee_name or "")
         is_listed = declared and len(arguments) == len(theirs.operands) and fits_fixed_parameters(theirs, declared)
         for lane, parameter in zip_longest(arguments, declared.parameters if declared and is_listed else ()):
-            marks = (
-                parameter.attributes if parameter and scalar_of(theirs.type) != POINTER else {}
-            )  # it may be returned
+            marks = parameter.attributes if parameter and not _gives_pointer(theirs) else {}  # it may be returned
             self.check_escapes(
                 [lane], marks.keys() & {"captures", "readonly"} if marks.get("captures") == "none" else ()
             )
+
+    def _check_ordered(self, ours: Instruction, theirs: Instruction, operands: list[Lane]) -> None:
+        """A volatile or atomic operation."""
+        a, b = (
+            (e.opcode, e.type, [one.type for one in e.operands], e.flags, e.predicate, e.detail, e.align)
+            for e in (ours, theirs)
+        )
+        if a != b or not all(metadata.INSTRUCTION[each] is Treatment.INERT for each in theirs.metadata):
+            raise UnprovedError("the sides may make different volatile or atomic accesses")
+        self.check_escapes(operands)
+
+    def check_observed(self) -> None:
+        """At the end: the target shows no more of a pointer than the source does, which may be what it rules out."""
+        for root, shown in self._source.observed.items():
+            if shown & PROVENANCE:
+                self.check_escapes([Address(root)])
+            elif root.parameter is not None:
+                before, after = (
+                    may_capture(each.program.function.parameters[root.parameter].attributes)
+                    for each in (self._source, self._target)
+                )
+                if not shown & before <= after:
+                    raise UnprovedError("the target promises more of a pointer that it compares")
 
     def check_escapes(self, passed_on: list[Lane], kept: Container[str] = ()) -> None:
         """`kept` are the promises that a callee makes of them in turn."""
@@ -230,7 +249,7 @@ class Contracts:
     def check_speculation(self, may_pass_pointers: bool) -> None:
         """At the end: a load that the source lacks breaks `noalias` if another pointer, or a call, may write there."""
         pairs = ((a, b) for a in self._speculated for b in self._written if a is not b)
-        may_escape = (may_pass_pointers or self._sets_errno) and any(
+        may_escape = (may_pass_pointers or self.sets_errno) and any(
             "noalias" in each.attributes for each in self._function.parameters
         )
         if (self._speculated and may_escape) or any(a.is_restricted or b.is_restricted for a, b in pairs):
@@ -249,10 +268,13 @@ class Contracts:
         if is_banned:
             raise UnprovedError("the target makes an access that its attributes rule out")
 
-    def _may_be_errno(self, made: Access) -> bool:
+    def _may_be_errno(self, state: State, made: Access) -> bool:
         root, module = made.location.root, self._source.program.function.module
         is_other = root.is_restricted or (root.name and root.name != "errno") or made.location.size > _ERRNO_SIZE
-        return not (is_other or are_apart(made.made_by.kind, errno_type(module)))
+        if is_other or are_apart(made.made_by.kind, errno_type(module)):
+            return False
+        # What is in a larger object is not `errno`.
+        return state.looks_ahead or not state.facts.holds(at_least(root.capacity - root.start, _ERRNO_SIZE + 1))
 
     def _may_be_new(self, made: Access) -> bool:
         """A load that the source lacks must break no promise, but for `!tbaa`, which only spoils its value."""
@@ -289,8 +311,7 @@ class Contracts:
     def _keep_apart(self, state: State, spans: Sequence[Span], others: Sequence[Span]) -> None:
         for a, b in product(spans, others):
             if (a.writes or b.writes) and (_excludes(a, b) or _excludes(b, a)) and not a.root.is_apart_from(b.root):
-                first, second = a.root.address + a.offset, b.root.address + b.offset
-                if not state.facts.holds(~(b.exists & memory.overlap(first, a.size, second, b.size))):
+                if not state.facts.holds(~(b.exists & memory.overlap(state, a, b))):
                     raise UnprovedError("accesses that the target's scopes keep apart may overlap")
 
     def _in_any_iteration(self, state: State, span: Span) -> Span:
@@ -319,7 +340,11 @@ def _is_not_null(pointer: Lane) -> bool:
     """A variable, or a pointer that `inbounds` has moved and that is otherwise poison."""
     if not isinstance(pointer, Address) or pointer.root.name == NULL or pointer.trail is None:
         return False
-    return bool(pointer.root.name or pointer.offset.value)
+    return pointer.root.type == POINTER and bool(pointer.root.name or pointer.offset.value)
+
+
+def _gives_pointer(call: Instruction) -> bool:
+    return any(isinstance(each, PointerType) for each in lane_types(call.type))
 
 
 def _gains(source: Function, target: Function) -> bool:

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
+from llfp.ir.analysis.constants import is_keyword
 from llfp.ir.model import Block
-from llfp.ir.types import scalar_of
 from llfp.kernel.simulation.arithmetic import as_integer
 from llfp.kernel.simulation.lanes import Bit, Expression, Integer, Lanes
-from llfp.kernel.simulation.machine import Machine, lane_count
+from llfp.kernel.simulation.machine import Machine
 from llfp.kernel.simulation.memory import last_values
 from llfp.kernel.simulation.state import State
+from llfp.semantics.state.values import lane_types
 from llfp.solver.facts import literals
 from llfp.solver.polynomials import depends_on_data
 from llfp.terms.bits import any_
@@ -78,6 +79,7 @@ class Control:
         assert block
         if (last := block.instructions[-1]).opcode == "ret":
             side.block, side.result = None, machine.value(last.operands[0]) if last.operands else []
+            side.returns_undef = any(is_keyword(each, "undef") for each in last.operands)
             return [state]
         if last.opcode == "unreachable":
             machine.require(FALSE, "`unreachable` may be reached")
@@ -123,7 +125,7 @@ class Control:
         machine, state = self.machine, self.machine.state
         arms = [(condition, self._arm(block, condition, successor, join)) for condition, successor in ways]
         if not arms:  # the path cannot be taken
-            return [[machine.filler(scalar_of(e.type))] * lane_count(e.type) for e in self.program.phis[join]]
+            return [list(map(machine.filler, lane_types(e.type))) for e in self.program.phis[join]]
         values = arms.pop()[1]
         while arms:
             condition, others = arms.pop()

@@ -21,7 +21,7 @@ from llfp.kernel.simulation.lanes import (
     Lanes,
     Operator,
     UnprovedError,
-    any_value,
+    any_number,
     type_of,
 )
 from llfp.kernel.simulation.machine import Machine
@@ -294,7 +294,7 @@ def _further(lane: Lane, step: Polynomial) -> Lane:
         return replace(lane, value=lane.value + step)
     if isinstance(lane, Address):
         return replace(lane, offset=lane.offset + step)
-    return any_value(type_of(lane), FALSE)
+    return any_number(type_of(lane), FALSE)
 
 
 def _set(registers: dict[str, Lanes], slot: Slot, lane: Lane) -> None:

@@ -1,8 +1,11 @@
 """The instructions that a simulation understands. A function with any other is refused before it is run."""
 
+import re
+from itertools import count
 from typing import NamedTuple
 
 from llfp.errors import UnsupportedError
+from llfp.ir.analysis.constants import elements
 from llfp.ir.analysis.operations import BITWISE, OPCODES
 from llfp.ir.analysis.type_aliasing import AccessType, Tag, read_tag, scalar_type
 from llfp.ir.attachments import Scope, alias_scopes
@@ -10,17 +13,29 @@ from llfp.ir.attributes import byte_count
 from llfp.ir.catalogue import attributes, metadata
 from llfp.ir.catalogue.operations import Trait, intrinsics_with
 from llfp.ir.catalogue.treatment import Treatment
-from llfp.ir.model import REWRITE_FLAGS, Attributes, Function, Instruction, Local, Value, Verbatim
+from llfp.ir.layout import DataLayout
+from llfp.ir.model import (
+    REWRITE_FLAGS,
+    Attributes,
+    ConstantExpression,
+    Function,
+    Instruction,
+    Scalar,
+    Value,
+    Verbatim,
+)
 from llfp.ir.types import VOID, FloatType, IntType, PointerType, StructType, Type, VectorType, scalar_of
 from llfp.kernel.simulation.idioms import ALIGNED, APART
 from llfp.kernel.simulation.lanes import Operator
 from llfp.kernel.simulation.program import REQUIRE
 from llfp.semantics.calls.forms import require_plain_call
-from llfp.semantics.calls.resolution import resolve
+from llfp.semantics.calls.resolution import TARGETS, resolve
+from llfp.semantics.definitions import table_of
 from llfp.semantics.function_flags import implied_flags
 from llfp.semantics.machine import Machine
 from llfp.semantics.operation import Operation
-from llfp.semantics.state.values import has_several_encodings
+from llfp.semantics.state.values import Int, Lanes, has_several_encodings, lane_types
+from llfp.terms.term import constant
 
 STRICT, ERRNO = "strict", "errno"
 INTEGER_BINARY = frozenset("add sub mul and or xor shl lshr ashr udiv urem sdiv srem smax smin umax umin".split())  # noqa: SIM905
@@ -30,18 +45,21 @@ REDUCTIONS = {
     **{f"vector.reduce.f{each}": f"{each}num" for each in ("max", "min")},
     **{f"vector.reduce.f{each}": each for each in ("maximum", "minimum")},
 }
-MASKED = frozenset({"masked.load", "masked.store"})
+MASKED = frozenset({"masked.load", "masked.store", "masked.gather", "masked.scatter"})
+ACCESSES, WRITES = MASKED | {"load", "store"}, frozenset({"store", "masked.store", "masked.scatter"})
+POINTER_CASTS = frozenset({"ptrtoint", "inttoptr", "addrspacecast"})
+OPAQUE_INTEGER = frozenset(
+    "bitreverse bswap ctlz ctpop cttz fshl fshr sadd.sat scmp sshl.sat ssub.sat uadd.sat ucmp ushl.sat usub.sat".split()  # noqa: SIM905
+)
+LANE_MASK = "get.active.lane.mask"
+_SHUFFLES = re.compile(r"vector\.(reverse|extract|insert|splice(\.left|\.right)?|(de)?interleave\d)")
+_ORDERED = frozenset({"atomicrmw", "cmpxchg", "fence"})
 _OTHERS = {
-    "icmp", "select", "phi", "freeze", "trunc", "zext", "sext", "bitcast", "ptrtoint", "getelementptr", "load", "store",
-    "extractelement", "insertelement", "shufflevector", "extractvalue", "br", "switch", "ret", "unreachable", REQUIRE,
-    APART, ALIGNED, "assume", "abs", "vector.reverse", *INTEGER_BINARY, *WITH_OVERFLOW, *REDUCTIONS, *MASKED,
+    "icmp", "select", "phi", "freeze", "trunc", "zext", "sext", "bitcast", "getelementptr", "extractelement",
+    "insertelement", "br", "switch", "ret", "unreachable", REQUIRE, APART, ALIGNED, "assume", "abs", LANE_MASK,
+    *INTEGER_BINARY, *WITH_OVERFLOW, *REDUCTIONS, *ACCESSES, *POINTER_CASTS, *OPAQUE_INTEGER,
 }  # fmt: skip
-_FLOAT_CALLS = {*intrinsics_with(Trait.FLOAT), "float trunc"} - {
-    "arithmetic.fence",
-    "canonicalize",
-    "powi",
-    "is.fpclass",
-}
+_FLOAT_CALLS = {*intrinsics_with(Trait.FLOAT), "float trunc"} - {"arithmetic.fence", "canonicalize"}
 _COMPARED = ("tbaa", "alias.scope", "noalias", "llvm.loop", "noundef")
 _TRUE_OF_KNOWN_CALLEES = {
     "nounwind",
@@ -72,15 +90,21 @@ class Decoded(NamedTuple):
     tag: Tag | None = None
     kind: AccessType = ()
     scopes: Scopes = ()
+    picks: tuple[int | None, ...] | None = None
+    """For one that only moves lanes: where each comes from among those of all operands, or None for poison."""
+    is_masked: bool = False
+    """Whether the last operand of a floating-point operation says which lanes it has."""
 
 
-def is_plain_type(type_: Type) -> bool:
+def is_plain_type(type_: Type, layout: DataLayout) -> bool:
     if isinstance(type_, VectorType) and type_.scalable:
         return False
     lane = scalar_of(type_)
     if isinstance(lane, FloatType):
         return not has_several_encodings(lane.format)
-    return lane in (VOID, PointerType()) or (isinstance(lane, IntType) and lane.width <= 128)
+    if isinstance(lane, PointerType):
+        return layout.has_plain_pointers(lane.address_space) and layout.pointer_width(lane.address_space) in (32, 64)
+    return lane == VOID or (isinstance(lane, IntType) and lane.width <= 128)
 
 
 class Decoder:
@@ -88,24 +112,38 @@ class Decoder:
         """The machine is only there to recognise callees and flags as the semantics does."""
         self._machine, self._is_source = machine, is_source
 
-    def is_event(self, function: Function, call: Instruction) -> bool:
-        require_plain_call(function, call)
-        name = call.callee_name
-        if name is None or call.opcode != "call":
-            raise UnsupportedError("this kind of call", call.span)
-        if not name.startswith("llvm.") and not all(is_plain_type(each.type) for each in (call, *call.operands)):
-            raise UnsupportedError("a call with such types", call.span)
-        return not (name.startswith("llvm.") or resolve(Operation(self._machine, function, call, "call")))
+    def _require_plain_types(self, instruction: Instruction, operands: list[Value]) -> None:
+        types = (instruction.type, *(each.type for each in operands))
+        may_have_fields = instruction.opcode not in ("load", "store", "ret")
+        parts = (e.fields if isinstance(e, StructType) and e.fields and may_have_fields else [e] for e in types)
+        if not all(is_plain_type(each, self._machine.world.layout) for part in parts for each in part):
+            raise UnsupportedError(f"this `{instruction.opcode}`", instruction.span)
+
+    def is_event(self, function: Function, instruction: Instruction) -> bool:
+        """Whether it is only compared with one that the other side makes at the same point."""
+        name = instruction.callee_name
+        if not instruction.call:
+            is_ordered = instruction.opcode in _ORDERED or bool(instruction.flags & {"volatile", "atomic"})
+        else:
+            require_plain_call(function, instruction)
+            if name is None or instruction.opcode != "call" or (instruction.call.bundles and name != "llvm.assume"):
+                raise UnsupportedError("this kind of call", instruction.span)
+            if name.startswith("llvm."):
+                is_ordered = name.removeprefix("llvm.").startswith(TARGETS) or name in ("llvm.sideeffect", "llvm.trap")
+            else:
+                is_ordered = not resolve(Operation(self._machine, function, instruction, "call"))
+        if is_ordered:
+            if any(isinstance(each.type, StructType) for each in instruction.operands):
+                raise UnsupportedError("a call with such types", instruction.span)
+            self._require_plain_types(instruction, instruction.operands)
+        return is_ordered
 
     def decode(self, function: Function | None, instruction: Instruction) -> Decoded:
         """The function is None for an instruction that no text has."""
         operands: list[Value] = [each for each in instruction.operands if not isinstance(each, Verbatim)]
-        results = instruction.type.fields if isinstance(instruction.type, StructType) else [instruction.type]
-        checked = [] if instruction.opcode == "extractvalue" else [each.type for each in operands]
-        if not all(map(is_plain_type, (*results, *checked))) or instruction.flags & {"volatile", "atomic"}:
-            raise UnsupportedError(f"this `{instruction.opcode}`", instruction.span)
-        if instruction.opcode == "extractvalue" and not isinstance(operands[0], Local):
-            raise UnsupportedError("an aggregate", instruction.span)
+        self._require_plain_types(instruction, operands)
+        for inner in (each.instruction for each in operands if isinstance(each, ConstantExpression)):
+            self.decode(None, inner)
         if function is None:  # SROA would give a variable's phi no more than this
             return Decoded(instruction.opcode, operands, frozenset(implied_flags(self._machine.function) & {"nsz"}))
         op = Operation(self._machine, function, instruction, instruction.opcode)
@@ -113,32 +151,54 @@ class Decoder:
             raise UnsupportedError(f"a call of @{instruction.callee_name}", instruction.span)
         moves = op.name in BITWISE or op.name in ("select", "phi")
         found = Decoded(op.name, operands, op.flags - REWRITE_FLAGS if moves else op.flags)
-        if op.name not in _OTHERS:
+        if (picks := self._picks(op)) is not None:
+            if instruction.flags - REWRITE_FLAGS and not self._is_source:
+                raise UnsupportedError(f"flags on `{op.name}`", instruction.span)
+            found = found._replace(picks=picks)
+        elif op.name not in _OTHERS:
             found = self._as_arithmetic(op, found)
         elif "strictfp" in function.attributes and op.name.startswith("vector.reduce.f"):
             raise UnsupportedError("a plain reduction in strict code", instruction.span)
-        if isinstance(instruction.type, StructType) and op.name not in WITH_OVERFLOW:
-            raise UnsupportedError("an aggregate", instruction.span)
         return self._with_metadata(op, self._with_attributes(op, found) if instruction.call else found)
+
+    def _picks(self, op: Operation) -> tuple[int | None, ...] | None:
+        """The semantics is run on lanes that are their own numbers."""
+        if op.name in ("ssa.copy", "expect", "expect.with.probability", "prefetch"):
+            return tuple(range(len(lane_types(op.type))))
+        if op.name == "shufflevector":
+            written = tuple(each.bits if isinstance(each, Scalar) else None for each in elements(op.written[2]))
+            return written * (len(lane_types(op.type)) // len(written))
+        if op.name not in ("extractvalue", "insertvalue") and not _SHUFFLES.fullmatch(op.name):
+            return None
+        numbers = count()
+        given: list[Lanes] = [[Int(constant(64, next(numbers))) for _ in lane_types(each.type)] for each in op.written]
+        if op.instruction.call and isinstance(index := op.written[-1], Scalar) and isinstance(index.type, IntType):
+            given[-1] = [Int(constant(index.type.width, index.bits))]
+        elif op.instruction.call and not isinstance(index.type, VectorType):
+            raise UnsupportedError(f"this `{op.name}`", op.instruction.span)
+        lanes = table_of(op.name)[op.name](op, *given)
+        if any(term.value is None for each in lanes for term in each.terms()):
+            raise UnsupportedError(f"this `{op.name}`", op.instruction.span)
+        return tuple(None if each.poison.value else self._machine.bits_of(each).value for each in lanes)
 
     def _as_arithmetic(self, op: Operation, found: Decoded) -> Decoded:
         instruction, callee = op.instruction, op.instruction.callee_name or ""
         is_library = bool(callee) and not callee.startswith("llvm.")
-        types = [scalar_of(each.type) for each in (instruction, *found.operands)]
+        result, *types = (scalar_of(each.type) for each in (instruction, *found.operands))
         is_listed = op.name in OPCODES or op.name in _FLOAT_CALLS or op.name == "fcmps"
         is_strict = "strictfp" in op.function.attributes
         if is_library:
-            is_listed = len(set(types)) == 1 and isinstance(types[0], FloatType)
+            is_listed = isinstance(result, FloatType) and all(isinstance(each, FloatType | IntType) for each in types)
         if not is_listed or (op.constrained != is_strict and op.name not in BITWISE):
             raise UnsupportedError(f"`{callee or op.name}`", instruction.span)
         if is_library:
-            operator = Operator(f"@{callee}", types[0], "" if op.sets_errno else "memory(none)")
+            operator = Operator(f"@{callee}", result, "" if op.sets_errno else "memory(none)")
         elif callee:
             words = ", ".join(f"metadata {each.text}" for each in instruction.operands if isinstance(each, Verbatim))
             prefix = "experimental.constrained." * op.constrained
-            operator = Operator(prefix + op.name.removeprefix("float "), types[0], words)
+            operator = Operator(prefix + op.name.removeprefix("float "), result, words)
         else:
-            operator = Operator(op.name, types[0], instruction.predicate)
+            operator = Operator(op.name, result, instruction.predicate)
         return found._replace(operator=operator, effect=ERRNO if op.sets_errno else STRICT * op.constrained)
 
     def _with_attributes(self, op: Operation, found: Decoded) -> Decoded:
@@ -162,7 +222,7 @@ class Decoder:
                 flags.update(f"nofpclass {place} {each}" for each in needed)
             elif name == "nofpclass" and all(_OF_CLASSES.get(each) in found.flags for each in value.split()):
                 continue
-            elif name == "align" and found.name in MASKED and place == (found.name == "masked.store"):
+            elif name == "align" and found.name in MASKED and place == (found.name in WRITES):
                 align = max(align, byte_count({name: value}, name))
             elif not self._is_source:
                 raise UnsupportedError(f"`{name}` on a call", op.instruction.span)
@@ -184,7 +244,7 @@ class Decoder:
     def _with_metadata(self, op: Operation, found: Decoded) -> Decoded:
         """A source may be run without its own, which only promises."""
         instruction, module = op.instruction, op.function.module
-        is_access = found.name in ("load", "store", *MASKED)
+        is_access = found.name in ACCESSES
         for kind in () if self._is_source else instruction.metadata:
             is_compared = kind in _COMPARED and (is_access or (kind == "llvm.loop" and found.name == "br"))
             is_compared &= kind != "noundef" or found.name == "load"

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from llfp.ir.analysis.cfg import Loop
 from llfp.kernel.simulation import memory
 from llfp.kernel.simulation.control import Control
-from llfp.kernel.simulation.lanes import Address, Integer, Lane, UnprovedError, any_value, type_of
+from llfp.kernel.simulation.lanes import Address, Integer, Lane, UnprovedError, any_number, type_of
 from llfp.kernel.simulation.matching import has_value
 from llfp.kernel.simulation.state import State
 from llfp.solver.polynomials import Polynomial, at_least, depends_on_data, flag, number, unknown
@@ -21,7 +21,7 @@ from llfp.terms.term import FALSE
 
 Slot = tuple[str, int]
 """A register, and one of its lanes."""
-_SHORT, _MOST_BLOCKS, _WIDEST, _FAR = 16, 2000, 64, 1 << 61
+_SHORT, _MOST_BLOCKS, _WIDEST = 16, 2000, 64
 
 
 class Count(NamedTuple):
@@ -35,12 +35,12 @@ def stepped(first: Lane, distance: Polynomial | None, is_data: bool = True) -> L
     """A variable in some iteration: so far from its first value, or else anything in the same object."""
     if isinstance(first, Address):
         if distance is None:
-            return Address(first.root, unknown(-1 << 63, 1 << 63), flag(), None)
+            return Address(first.root, unknown(-first.root.modulus // 2, first.root.modulus // 2), flag(), None)
         trail = None if first.trail is None else first.root.in_bounds(number(0))
         return Address(first.root, first.offset + distance, flag(), trail)
     if isinstance(first, Integer) and distance is not None:
         return replace(first, value=first.value + distance, poison=flag(), fits=0)
-    return any_value(type_of(first), flag(), is_data)
+    return any_number(type_of(first), flag(), is_data)
 
 
 class Foresight:
@@ -90,8 +90,9 @@ class Foresight:
         last = count.laps.value
         is_short = last is not None and last <= _SHORT
         wanted = [] if loop.children else list(map(number, range(1, (last or 0) + 1 if is_short else lanes)))
-        if not state.facts.is_likely_proved(~at_least(count.laps, _FAR)):
-            wanted.append(number(_FAR))  # no array is that long
+        far = 1 << state.setting.layout.pointer_width() - 3
+        if not state.facts.is_likely_proved(~at_least(count.laps, far)):
+            wanted.append(number(far))  # no array of floats is that long
         if self._to_the_end and (loop.children or not is_short):
             ways_on = {each for latch in loop.latches for each in self._program.successors(latch)}
             wanted.append(count.laps - int(ways_on == {loop.header}))  # the last time round may only test

@@ -28,6 +28,7 @@ def as_loop(before: Block, call: Instruction, element: Type) -> list[Block]:
     size = (f.width if (f := format_of(element)) else width_of(element)) // 8
     marks, is_copy = call.call.argument_attributes, given.type == POINTER
     is_plain = is_volatile == Scalar(I1, 0) and length.type == _SIZE and (is_copy or isinstance(given, Scalar))
+    is_plain &= destination.type == POINTER
     # The accesses imply all of these. Without any, a pointer that breaks one is only poison.
     known = length.bits if isinstance(length, Scalar) else 0
     is_implied = all(each.keys() <= (_OF_POINTERS if known else {"align", "nonnull"}) for each in marks)

@@ -5,31 +5,33 @@ from llfp.ir.analysis.linkage import may_be_replaced
 from llfp.ir.attributes import byte_count
 from llfp.ir.layout import layout_of
 from llfp.ir.model import Attributes
-from llfp.ir.types import scalar_of
+from llfp.ir.types import POINTER, PointerType
 from llfp.kernel.sides import Goal
 from llfp.kernel.simulation.lanes import NULL, Address, Expression, Lanes, Root, any_value
-from llfp.kernel.simulation.machine import lane_count
 from llfp.kernel.simulation.state import State
+from llfp.semantics.state.values import lane_types
 from llfp.solver.polynomials import ZERO, at_least, flag, is_zero, number, remainder, unknown
 from llfp.terms.term import FALSE
 
 
 def variable_root(goal: Goal, name: str) -> Root:
     """The target may align it more strictly, which is one of the ways to lay out the source's."""
-    module = goal.source.module
+    module, layout = goal.source.module, layout_of(goal.source.module)
     if name == NULL:
-        root = Root(name)
+        root = Root(layout, POINTER, name)
         root.address = root.start = root.capacity = root.fixed_end = ZERO
         return root
     variable = module.globals.get(name)
-    is_plain = variable and not (variable.thread_local or variable.address_space or variable.linkage == "extern_weak")
+    is_plain = variable and not (variable.thread_local or variable.linkage == "extern_weak")
     if not (variable and is_plain) or any(kind != "dbg" for kind, _ in variable.metadata):
         raise UnsupportedError(f"the address of @{name}")
     align = max(variable.align, goal.target.module.globals.get(name, variable).align, 1)
-    root, size = Root(name, align=align), layout_of(module).alloc_size(variable.type)
+    root, size = Root(layout, PointerType(variable.address_space), name, align), layout.alloc_size(variable.type)
+    if size >= root.modulus // 2:
+        raise UnsupportedError("a variable that takes half the address space")
     is_exact = variable.initializer is not None and not may_be_replaced(module, variable)
     root.start = ZERO
-    root.fixed_end = root.capacity = number(size) if is_exact else unknown(size, 1 << 63, is_data=True)
+    root.fixed_end = root.capacity = number(size) if is_exact else unknown(size, root.modulus // 2, is_data=True)
     return root
 
 
@@ -37,9 +39,8 @@ def arguments(goal: Goal, state: State, may_escape: bool) -> list[Lanes]:
     """What the source's attributes promise of them becomes known."""
     found = []
     for place, parameter in enumerate(goal.source.parameters):
-        marks, type_ = parameter.attributes, scalar_of(parameter.type)
-        count = lane_count(parameter.type)
-        found.append([any_value(type_, FALSE if "noundef" in marks else flag(), is_data=False) for _ in range(count)])
+        marks, layout, types = parameter.attributes, state.setting.layout, lane_types(parameter.type)
+        found.append([any_value(layout, e, FALSE if "noundef" in marks else flag(), is_data=False) for e in types])
         for value in (each for each in found[-1] if isinstance(each, Expression)):
             value.is_number = ~value.poison if "nan" in marks.get("nofpclass", "").split() else FALSE
         for pointer in (each for each in found[-1] if isinstance(each, Address)):

@@ -7,13 +7,13 @@ from functools import cached_property
 from itertools import count
 from typing import NamedTuple
 
+from llfp.ir.layout import DataLayout
 from llfp.ir.types import FloatType, IntType, PointerType, Type
 from llfp.solver.polynomials import ZERO, Polynomial, Unknowns, at_least, flag, unknown, unknowns_of
 from llfp.terms.bits import any_, ite
 from llfp.terms.term import FALSE, TRUE, Term
 
 SIGNED, UNSIGNED = 1, 2
-SPACE = 1 << 64
 NULL = "null pointer"
 """The name of a root that is into no object."""
 _serial = count()
@@ -25,6 +25,10 @@ class UnprovedError(Exception):
     def __init__(self, reason: str, *claims: object) -> None:
         super().__init__(reason)
         self.claims = [each for each in claims if each is not None]
+
+
+class MayWrapError(UnprovedError):
+    """The source may reach an object by an offset that has wrapped around."""
 
 
 @dataclass(slots=True, eq=False)
@@ -46,14 +50,17 @@ class Bit:
 class Root:
     """A pointer from outside, and the object that it is into. Offsets count from it."""
 
-    def __init__(self, name: str = "", parameter: int | None = None, align: int = 1) -> None:
-        self.name, self.parameter, self.serial = name, parameter, next(_serial)
+    def __init__(self, layout: DataLayout, type_: PointerType, name: str = "", align: int = 1) -> None:
+        self.type, self.name, self.serial = type_, name, next(_serial)
+        self.parameter: int | None = None
+        self.width = layout.pointer_width(type_.address_space)
+        self.modulus = modulus = 1 << self.width
         self.is_restricted = False
         """Whether no other root reaches what is written through it, nor it what they write."""
         self.may_escape = False
-        self.address = unknown(-SPACE // align, 2 * SPACE // align, is_data=True) * align
+        self.address = unknown(-modulus // align, 2 * modulus // align, is_data=True) * align
         """Congruent to its bits, and as near as can be to the object."""
-        self.start, self.capacity = (unknown(-SPACE, SPACE, is_data=True) for _ in range(2))
+        self.start, self.capacity = (unknown(-modulus, modulus, is_data=True) for _ in range(2))
         """How far pointers are in bounds, which is as far as the object may grow."""
         self.fixed_end: Polynomial | None = None
         self._ends: dict[object, Polynomial] = {}
@@ -61,7 +68,7 @@ class Root:
     def end(self, epoch: object) -> Polynomial:
         """How far it may be accessed. A callee may change that."""
         if self.fixed_end is None and epoch not in self._ends:
-            self._ends[epoch] = unknown(-SPACE, SPACE, is_data=True)
+            self._ends[epoch] = unknown(-self.modulus, self.modulus, is_data=True)
         return self.fixed_end or self._ends[epoch]
 
     def is_apart_from(self, other: Root) -> bool:
@@ -75,7 +82,7 @@ class Root:
     def lies_in_memory(self) -> Term:
         """No object wraps around, or takes half the address space."""
         first, last = self.address + self.start, self.address + self.capacity
-        return at_least(first) & ~at_least(last, SPACE) & ~at_least(last - first, SPACE // 2)
+        return at_least(first) & ~at_least(last, self.modulus) & ~at_least(last - first, self.modulus // 2)
 
     def in_bounds(self, offset: Polynomial) -> Term:
         return at_least(offset - self.start) & at_least(self.capacity - offset)
@@ -96,6 +103,8 @@ class Operator(NamedTuple):
     type: Type
     detail: str = ""
     """A predicate, or the metadata arguments of a constrained call, or the attributes of a library call."""
+    field: int | None = None
+    """Which of its results this is, if it has several."""
 
 
 LEAF, CONSTANT, POISON, REGROUPED = "leaf", "constant", "poison", "regrouped"
@@ -158,17 +167,21 @@ def any_integer(width: int, poison: Term, is_data: bool = True) -> Integer | Bit
     return Integer(width, unknown(-1 << width - 1, (1 << width - 1) - 1, is_data), poison, SIGNED)
 
 
-def any_value(type_: Type, poison: Term, is_data: bool = True) -> Lane:
-    if isinstance(type_, PointerType):
-        return Address(Root(), ZERO, poison)
+def any_number(type_: Type, poison: Term, is_data: bool = True) -> Lane:
     return any_integer(type_.width, poison, is_data) if isinstance(type_, IntType) else leaf(type_, poison)
+
+
+def any_value(layout: DataLayout, type_: Type, poison: Term, is_data: bool = True) -> Lane:
+    if isinstance(type_, PointerType):
+        return Address(Root(layout, type_), ZERO, poison)
+    return any_number(type_, poison, is_data)
 
 
 def type_of(lane: Lane) -> IntType | FloatType | PointerType:
     if isinstance(lane, Expression):
         assert isinstance(lane.type, FloatType)
         return lane.type
-    return PointerType() if isinstance(lane, Address) else IntType(lane.width if isinstance(lane, Integer) else 1)
+    return lane.root.type if isinstance(lane, Address) else IntType(lane.width if isinstance(lane, Integer) else 1)
 
 
 def unknowns_in(lane: Lane) -> Unknowns:

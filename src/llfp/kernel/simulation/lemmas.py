@@ -88,7 +88,7 @@ class _Writer:
         return "\n".join([*lines, f"ret {type_} {whole}" if results else "ret void"])
 
     def _instruction(self, node: Expression, args: list[str]) -> str:
-        name, type_, detail = node.operator
+        name, type_, detail, _ = node.operator
         flags = print_flags(frozenset(each for each in node.flags if " " not in each))
         typed = [f"{each.type} {arg}" for each, arg in zip(node.args, args, strict=True)]
         if name == "phi":
@@ -112,8 +112,8 @@ class _Writer:
 
 
 def _is_opaque(node: Expression) -> bool:
-    """Integer arithmetic, which both sides must then share."""
-    return all(each.integer for each in (node, *node.args))
+    """Integer arithmetic, or one of several results, which both sides must then share."""
+    return node.operator.field is not None or all(each.integer for each in (node, *node.args))
 
 
 def _chooses(node: Expression) -> bool:

@@ -9,7 +9,6 @@ from llfp.kernel.simulation.decoding import ERRNO, STRICT
 from llfp.kernel.simulation.lanes import (
     LEAF,
     POISON,
-    SPACE,
     Address,
     Bit,
     Expression,
@@ -46,7 +45,7 @@ def has_value(actual: Lane, expected: Lane) -> Term:
         return actual.poison | _are_congruent(difference, 1 << actual.width)
     if isinstance(actual, Address) and isinstance(expected, Address) and actual.root is expected.root:
         if expected.trail is None:
-            return actual.poison | _are_congruent(actual.offset - expected.offset, SPACE)
+            return actual.poison | _are_congruent(actual.offset - expected.offset, actual.root.modulus)
         return actual.poison | (FALSE if actual.trail is None else is_zero(actual.offset - expected.offset))
     if isinstance(actual, Bit) and isinstance(expected, Bit):
         return actual.poison | ~(actual.holds ^ expected.holds)

@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator
 from itertools import combinations
 
 from llfp.ir.analysis.type_aliasing import are_apart
+from llfp.ir.types import Type
 from llfp.kernel.simulation.decoding import Decoded
 from llfp.kernel.simulation.lanes import Address, Bit, Expression, Lane, Root, UnprovedError, any_value, unknowns_in
-from llfp.kernel.simulation.state import Access, Loaded, Location, Pair, State
-from llfp.solver.polynomials import Linear, Polynomial, flag, is_zero, unknowns_of, within
+from llfp.kernel.simulation.state import Access, Loaded, Location, Pair, Span, State
+from llfp.solver.polynomials import Linear, Polynomial, flag, is_zero, remainder, unknowns_of, within
 from llfp.terms.term import FALSE, TRUE, Term
 
 Choose = Callable[[Bit, Lane, Lane], Lane]
@@ -24,15 +25,20 @@ class Aliasing:
         one, other = here.root, there.root
         if one is other:
             distance = here.offset - there.offset
-            if not distance.linear.items:
+            if not distance.linear.items and abs(distance.constant) < one.modulus // 4:
                 return not -here.size < distance.constant < there.size
         elif one.is_apart_from(other):
             return True
         if are_apart(a.made_by.kind, b.made_by.kind):
             return True
-        if one is not other:
-            distance = (one.address - other.address) + (here.offset - there.offset)
-        return self._avoids(distance, 1 - here.size, there.size - 1)
+        if one.type != other.type:  # addresses in two spaces say nothing of each other
+            return False
+        distance = (one.address - other.address) + (here.offset - there.offset)
+        if self._state.setting.wraps:
+            if abs(distance.constant) >= one.modulus // 4:
+                return False
+            distance = centred(distance.linear.plus(0), one.modulus) + distance.constant
+        return bool(distance.linear.items) and self._avoids(distance, 1 - here.size, there.size - 1)
 
     def _avoids(self, distance: Polynomial, low: int, high: int) -> bool:
         """Whether it is outside the interval. One query settles its neighbours too, where that can be done."""
@@ -113,14 +119,19 @@ def _keeps(write: Access, load: Access, held: Lane) -> bool:
     return write.lane is held and size.bit_count() == 1 and min(write.made_by.align, load.made_by.align) >= size
 
 
+def anything(state: State, type_: Type, is_data: bool = True) -> Lane:
+    """A value from the rest of the program."""
+    lane = any_value(state.setting.layout, type_, flag(), is_data)
+    if isinstance(lane, Address):
+        state.facts.assume(lane.root.lies_in_memory())
+    return lane
+
+
 def _unknown(state: State, is_source: bool, location: Location, seen: list[Access], is_data: bool) -> Lane:
     key = location, tuple((each.location, each.guard) for each in seen)
     found, written = state.loads.get(key), tuple(each.lane for each in seen)
     if found is None or (found.is_source == is_source and found.written != written):
-        lane = any_value(location.type, flag(), is_data)
-        if isinstance(lane, Address):
-            state.facts.assume(lane.root.lies_in_memory())
-        found = state.loads[key] = Loaded(lane, written, is_source)
+        found = state.loads[key] = Loaded(anything(state, location.type, is_data), written, is_source)
         for write in seen if is_source else ():
             state.steering |= unknowns_in(write.lane) | unknowns_of(write.guard) | write.location.offset.linear.unknowns
             state.read_back |= {write.lane} if isinstance(write.lane, Expression) and write.lane.is_own else set()
@@ -232,5 +243,13 @@ def uses_spoiled_value(state: State) -> bool:
     return False
 
 
-def overlap(first: Polynomial, size: int, second: Polynomial, other_size: int) -> Term:
-    return within(first - second, 1 - size, other_size - 1)
+def centred(value: Polynomial, modulus: int) -> Polynomial:
+    """What is congruent to it, and nearest to zero."""
+    return remainder(value + modulus // 2, modulus) - modulus // 2
+
+
+def overlap(state: State, a: Span, b: Span) -> Term:
+    if a.root.type != b.root.type or (state.setting.wraps and max(a.size, b.size) >= a.root.modulus // 4):
+        return TRUE
+    distance = (a.root.address + a.offset) - (b.root.address + b.offset)
+    return within(centred(distance, a.root.modulus) if state.setting.wraps else distance, 1 - a.size, b.size - 1)

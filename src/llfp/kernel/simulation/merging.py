@@ -46,7 +46,9 @@ class Merger:
         self._lanes: dict[Column, Lane] = {}
         self._polynomials: dict[tuple[Polynomial, ...], Polynomial] = {}
         first = paths[0]
-        self.state = state = State(self._common_facts(), Side(first.source.block, {}), Side(first.target.block, {}))
+        self.state = state = State(
+            first.setting, self._common_facts(), Side(first.source.block, {}), Side(first.target.block, {})
+        )
         state.epoch = first.epoch if all(each.epoch is first.epoch for each in paths) else object()
         state.earlier_spans = tuple({id(span): span for each in paths for span in each.earlier_spans}.values())
         for path in paths:

@@ -12,6 +12,7 @@ from llfp.kernel.simulation.lanes import (
     Expression,
     Integer,
     Operator,
+    Root,
     any_integer,
     leaf,
     unknowns_in,
@@ -21,7 +22,7 @@ from llfp.solver.polynomials import Polynomial, is_zero, unknowns_of
 from llfp.terms.term import FALSE, Term
 
 COMMUTATIVE = {"fadd", "fmul", "fma", "fmuladd", "minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum"}
-_GIVE_ONE_RESULT = {"fcmp", "fptosi", "fptoui", "sitofp", "uitofp", "bitcast"}
+_GIVE_ONE_RESULT = {"fcmp", "fptosi", "fptoui", "sitofp", "uitofp", "bitcast", "is.fpclass"}
 _MOVE_BITS = {"select", "phi", "fneg", "fabs", "copysign"}
 _SWAPPED = {"nofpclass 0 ": "nofpclass 1 ", "nofpclass 1 ": "nofpclass 0 "}
 _MOST_TRIED, _PLACE_END = 2, len("nofpclass 0 ")
@@ -47,6 +48,9 @@ class Operations:
         self._find_equal, self._counters_like = find_equal, counters_like
         self._interned: dict[Hashable, Expression] = {}
         self._tests: dict[Term, Expression] = {}
+        self.chains: dict[Polynomial, Expression] = {}
+        """The `and`, `or` or `xor` that each of these integers is the result of."""
+        self.casts: dict[Hashable, Root] = {}
 
     def constant(self, type_: Type, bits: int | None) -> Expression:
         """Poison for None."""

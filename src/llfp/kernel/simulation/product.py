@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import cache, cached_property, partial
 
 from llfp import clock
 from llfp.ir.analysis.addresses import symbols_in
@@ -23,25 +23,34 @@ from llfp.kernel.simulation.arithmetic import Arithmetic
 from llfp.kernel.simulation.contracts import Contracts
 from llfp.kernel.simulation.control import Control
 from llfp.kernel.simulation.cuts import Cut
-from llfp.kernel.simulation.decoding import Decoded, Decoder
+from llfp.kernel.simulation.decoding import POINTER_CASTS, WRITES, Decoded, Decoder
 from llfp.kernel.simulation.foresight import Foresight
-from llfp.kernel.simulation.lanes import SIGNED, Address, Expression, Integer, Lanes, UnprovedError, any_value
+from llfp.kernel.simulation.lanes import (
+    SIGNED,
+    Address,
+    Expression,
+    Integer,
+    Lanes,
+    MayWrapError,
+    UnprovedError,
+)
 from llfp.kernel.simulation.lemmas import Lemmas, Prove
-from llfp.kernel.simulation.machine import Machine, lane_count
+from llfp.kernel.simulation.machine import Machine
 from llfp.kernel.simulation.matching import Matcher
 from llfp.kernel.simulation.merging import Merger
 from llfp.kernel.simulation.operations import Operations, is_tame
 from llfp.kernel.simulation.plans import MakePlanner, Planner
 from llfp.kernel.simulation.program import Program
-from llfp.kernel.simulation.state import Duty, Pair, Side, State
+from llfp.kernel.simulation.state import Duty, Pair, Setting, Side, State
 from llfp.semantics import machine as semantics
 from llfp.semantics.state.choices import Choices
 from llfp.semantics.state.path import FULL_LATITUDE, Latitude
+from llfp.semantics.state.values import lane_types
 from llfp.solver import polynomials
 from llfp.solver.facts import Facts
 from llfp.solver.integer_smt import IntegerSolver
 from llfp.solver.ladder import UndecidedError
-from llfp.solver.polynomials import at_least, flag, remainder, unknown
+from llfp.solver.polynomials import at_least, remainder, unknown
 from llfp.terms.bits import all_
 from llfp.terms.term import FALSE, SOURCE_CHOICE, TARGET_CHOICE, TRUE, Term
 
@@ -49,7 +58,7 @@ _MOST_BLOCKS, _MOST_FORKS, _MOST_PLANS, _LONG, _BLOCKS_A_LAP = 3000, 70, 24, 600
 
 
 def _takes_pointer(op: Decoded) -> bool:
-    return any(scalar_of(each.type) == PointerType() for each in op.operands)
+    return any(isinstance(scalar_of(each.type), PointerType) for each in op.operands)
 
 
 def _drags(first: tuple[int, int], blocks: int, forks: int) -> bool:
@@ -58,10 +67,11 @@ def _drags(first: tuple[int, int], blocks: int, forks: int) -> bool:
 
 
 class Simulation:
-    def __init__(self, goal: Goal, make_planner: MakePlanner, prove: Prove, deadline: float) -> None:
+    def __init__(self, goal: Goal, make_planner: MakePlanner, prove: Prove, deadline: float, wraps: bool) -> None:
         """Raises `UnsupportedError` for a pair that has anything which is not understood."""
         polynomials.forget()
         self._goal, self._deadline, self._world = goal, deadline, goal.world()
+        self._setting = Setting(self._world.layout, wraps)
         self.lemmas = Lemmas(goal.source, prove)
         self._matcher = Matcher(self.lemmas, lambda a, b: self._planner.are_alike(a, b))
         self._operations = Operations(self._matcher.find_equal, self._matcher.counters_like)
@@ -78,7 +88,8 @@ class Simulation:
         self.contracts = Contracts(source, target, (blank[0].behaviour, blank[1].behaviour))
         self._planner: Planner = make_planner(source, target)
         compares = any(each.name == "icmp" and _takes_pointer(each) for each in target.decoded.values())
-        self._foresight = Foresight(self._source, self._planner.count, compares or target.program.has_idioms)
+        needs_sizes = compares or target.program.has_idioms or self.contracts.sets_errno
+        self._foresight = Foresight(self._source, self._planner.count, needs_sizes)
         self._slack = 0
         """How many more blocks the source may need, for the loops of the target that were not cut."""
         self.loop: Loop | None = None
@@ -99,15 +110,18 @@ class Simulation:
         types = Counter(each for each in numbers if 8 * layout.alloc_size(each) == layout.bit_size(each))
         return max(types, key=types.__getitem__, default=None)
 
+    @cached_property
     def _may_pass_pointers(self) -> bool:
         source = self._source.machine
-        stored = (each.operands[0] for each in source.decoded.values() if each.name.endswith("store"))
-        return bool(source.program.events) or any(scalar_of(each.type) == PointerType() for each in stored)
+        ops = source.decoded.values()
+        stores = any(each.name in WRITES and isinstance(scalar_of(each.operands[0].type), PointerType) for each in ops)
+        return bool(source.program.events) or stores or any(each.name in POINTER_CASTS for each in ops)
 
     def _entry(self) -> State:
         goal, (source, target) = self._goal, (each.program for each in self._machines)
-        state = State(Facts(IntegerSolver(self._deadline)), Side(source.blocks[0], {}), Side(target.blocks[0], {}))
-        given = inputs.arguments(goal, state, may_escape=self._may_pass_pointers())
+        facts = Facts(IntegerSolver(self._deadline))
+        state = State(self._setting, facts, Side(source.blocks[0], {}), Side(target.blocks[0], {}))
+        given = inputs.arguments(goal, state, may_escape=self._may_pass_pointers)
         for side, function in ((state.source, goal.source), (state.target, goal.target)):
             side.registers.update(zip((each.name for each in function.parameters), given, strict=True))
         for parameter, lanes in zip(goal.source.parameters, given, strict=True):
@@ -124,12 +138,15 @@ class Simulation:
         shows = any(
             each.name in ("icmp", "ret", "noundef") and _takes_pointer(each) for each in source.decoded.values()
         )
-        return self._goal.source.parameters[place].type == PointerType() and not (shows or self._may_pass_pointers())
+        return isinstance(self._goal.source.parameters[place].type, PointerType) and not (
+            shows or self._may_pass_pointers
+        )
 
     def run(self) -> None:
         """Raises `UnprovedError` or `UndecidedError` unless the target refines the source."""
         self._region([self._entry()], None)
-        self.contracts.check_speculation(self._may_pass_pointers())
+        self.contracts.check_observed()
+        self.contracts.check_speculation(self._may_pass_pointers)
 
     def _region(self, pending: list[State], cut: Cut | None) -> list[State]:
         """Follow the target through one iteration of a loop, or through the function. Gives the paths that leave."""
@@ -230,10 +247,15 @@ class Simulation:
         return [after for each in paths for after in self._unless_impossible(each, checked)]
 
     def _return(self, state: State) -> None:
+        is_alike = self._goal.source.return_attributes == self._goal.target.return_attributes
+
         def check(each: State) -> None:
             ours, theirs = each.source.result, each.target.result
             if len(ours) == len(theirs):  # otherwise a side is unreachable, which is a fact or a duty
-                each.pairs += map(Pair, ours, theirs)
+                if not each.source.returns_undef:
+                    each.pairs += map(Pair, ours, theirs)
+                elif not (each.target.returns_undef and is_alike):
+                    each.duties += (Duty(TRUE, ~lane.poison, "the result may be poison") for lane in theirs)
                 self._hold_to_result(each)
             self._settle(each, is_final=True)
 
@@ -270,8 +292,7 @@ class Simulation:
             each.forget_memory()
             each.epoch = object()
             if ours.type != VOID:
-                result = [any_value(scalar_of(ours.type), flag()) for _ in range(lane_count(ours.type))]
-                each.facts.assume(all_(lane.root.lies_in_memory() for lane in result if isinstance(lane, Address)))
+                result = [memory.anything(each, type_) for type_ in lane_types(ours.type)]
                 each.source.registers[ours.name or ""] = each.target.registers[theirs.name or ""] = result
             self._source.branch(each)
             self._target.branch(each)
@@ -386,6 +407,8 @@ class Simulation:
                 if not loop.children:  # in a nest, scopes speak of one entry to the inner loop
                     self.contracts.check_other_ways(cut.returning, leaving)
                 return leaving
+            except MayWrapError:
+                raise
             except UnprovedError as error:
                 if refuted.issuperset(error.claims):
                     raise UnprovedError(str(error)) from None

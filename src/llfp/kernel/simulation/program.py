@@ -10,12 +10,12 @@ from typing import Any
 
 from llfp.errors import UnsupportedError
 from llfp.ir.analysis.cfg import Loop, natural_loops, predecessors, reverse_postorder
-from llfp.ir.analysis.effects import is_debug_call
+from llfp.ir.analysis.effects import is_annotation
 from llfp.ir.analysis.reachability import reachable
 from llfp.ir.analysis.uses import names_read
 from llfp.ir.attachments import must_progress
 from llfp.ir.model import Block, Function, Instruction, Keyword, Local, Scalar, Value
-from llfp.ir.types import POINTER, VOID, FloatType, IntType, PointerType, Type
+from llfp.ir.types import VOID, FloatType, IntType, PointerType, Type
 from llfp.kernel.simulation.idioms import as_loop, is_idiom
 
 REQUIRE = "noundef"
@@ -33,6 +33,16 @@ def _rewritten(instruction: Instruction, value: Callable[[Value], Value], name: 
     )
 
 
+def _is_idle(instruction: Instruction) -> bool:
+    """Without its declaration, an alias scope only promises more."""
+    site = instruction.call
+    if not (site and instruction.opcode == "call" and is_annotation(instruction.callee_name or "")):
+        return False
+    return instruction.type == VOID and not (
+        site.bundles or any(site.argument_attributes) or "noreturn" in site.attributes
+    )
+
+
 def _jump(label: str) -> Instruction:
     return Instruction("br", VOID, [], labels=(label,))
 
@@ -45,7 +55,7 @@ def _chooses_an_object(choice: Instruction, definitions: Mapping[Any, Instructio
             value = definitions[value.name].operands[0]
         return value
 
-    bases = {base(each) for each in choice.operands if each.type == POINTER}
+    bases = {base(each) for each in choice.operands if isinstance(each.type, PointerType)}
     return len([each for each in bases if not (isinstance(each, Local) and each.name in definitions)]) > 1
 
 
@@ -74,7 +84,7 @@ class Program:
         is_event: Callable[[Function, Instruction], bool],
         element: Type | None = None,
     ) -> None:
-        """Each call that is an event gets a block of its own. With an `element`, fills and copies become loops."""
+        """Each event gets a block of its own. With an `element`, fills and copies become loops."""
         self._element = element
         self.function, self.is_source, self._is_event = function, is_source, is_event
         self.owners: dict[Instruction, Function] = {}
@@ -115,7 +125,7 @@ class Program:
         blocks, ends, defined = list[Block](), dict[str, str](), {e.name: e for e in function.instructions()}
         for block in function.blocks:
             blocks.append(Block(prefix + block.name, []))
-            for written in (each for each in block.instructions if not is_debug_call(each)):
+            for written in (each for each in block.instructions if not _is_idle(each)):
                 self.owners[each := _rewritten(written, value, prefix.__add__)] = function
                 if each.opcode == "call" and function.module.defines(each.callee_name or ""):
                     blocks += self._inline(blocks[-1], each, (*callers, function))
@@ -125,9 +135,13 @@ class Program:
                     self.owners.update(
                         (e, function) for b in blocks[-3:] for e in b.instructions if e not in self.owners
                     )
-                elif each.opcode == "select" and each.type == POINTER and _chooses_an_object(written, defined):
+                elif (
+                    each.opcode == "select"
+                    and isinstance(each.type, PointerType)
+                    and _chooses_an_object(written, defined)
+                ):
                     blocks += self._as_branch(blocks[-1], each, function)
-                elif each.call and self._is_event(function, each):
+                elif self._is_event(function, each):
                     call, rest = (f"{blocks[-1].name} {part}" for part in ("call", "rest"))
                     blocks[-1].instructions.append(_jump(call))
                     blocks += Block(call, [each, _jump(rest)]), Block(rest, [])
@@ -148,7 +162,7 @@ class Program:
             test = Local(test.type, f"{select.name} test")
         before.instructions.append(Instruction("br", VOID, [test], labels=(taken.name, after.name)))
         taken.instructions.append(_jump(after.name))
-        after.instructions.append(Instruction("phi", POINTER, arms, select.name, labels=(taken.name, before.name)))
+        after.instructions.append(Instruction("phi", select.type, arms, select.name, labels=(taken.name, before.name)))
         self.owners[after.instructions[0]] = owner
         return [taken, after]
 

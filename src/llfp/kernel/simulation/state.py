@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from llfp.ir.analysis.cfg import Loop
+from llfp.ir.layout import DataLayout
 from llfp.ir.model import Block
 from llfp.ir.types import Type
 from llfp.kernel.simulation.decoding import Decoded, Scopes
@@ -79,6 +80,12 @@ class Iteration(NamedTuple):
 LoadKey = tuple[Location, tuple[tuple[Location, Term], ...]]
 
 
+class Setting(NamedTuple):
+    layout: DataLayout
+    wraps: bool
+    """Whether an offset that `inbounds` has not made is only congruent to the real one. That is slower."""
+
+
 @dataclass(slots=True)
 class Side:
     block: Block | None
@@ -94,14 +101,17 @@ class Side:
     laps: dict[Loop, int] = field(default_factory=dict)
     """How often it has gone back to each header since that loop's cut, unless it has entered the loop anew."""
 
+    returns_undef: bool = False
+
     def copy(self) -> Side:
         lists = list(self.writes), list(self.accesses), list(self.effects)
-        return Side(self.block, dict(self.registers), self.previous, self.result, *lists, dict(self.laps))
+        registers, laps = dict(self.registers), dict(self.laps)
+        return Side(self.block, registers, self.previous, self.result, *lists, laps, self.returns_undef)
 
 
 class State:
-    def __init__(self, facts: Facts, source: Side, target: Side) -> None:
-        self.facts, self.source, self.target = facts, source, target
+    def __init__(self, setting: Setting, facts: Facts, source: Side, target: Side) -> None:
+        self.setting, self.facts, self.source, self.target = setting, facts, source, target
         self.guard = TRUE
         """The arm of a branch that is running, within the path."""
         self.learnt: list[tuple[Term, Term]] = []

@@ -1,0 +1,132 @@
+"""One side's loads and stores."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from llfp.errors import UnsupportedError
+from llfp.ir.model import Instruction
+from llfp.ir.types import scalar_of
+from llfp.kernel.simulation import memory
+from llfp.kernel.simulation.arithmetic import Flags
+from llfp.kernel.simulation.decoding import MASKED, WRITES, Decoded
+from llfp.kernel.simulation.idioms import DOWNWARD
+from llfp.kernel.simulation.lanes import (
+    UNSIGNED,
+    Address,
+    Bit,
+    Lane,
+    Lanes,
+    MayWrapError,
+    UnprovedError,
+)
+from llfp.kernel.simulation.scalars import LaneMachine
+from llfp.kernel.simulation.state import Access, Location, Span
+from llfp.semantics.state.values import lane_types
+from llfp.solver.polynomials import Polynomial, at_least, is_zero, remainder, within
+from llfp.terms.term import FALSE, TRUE, Term
+
+
+class MemoryMachine(LaneMachine):
+    def _access(self, instruction: Instruction, op: Decoded, operands: list[Lanes]) -> Lanes:
+        state, writes = self.state, op.name in WRITES
+        type_ = op.operands[0].type if writes else instruction.type
+        pointers, element, count = operands[writes], scalar_of(type_), len(lane_types(type_))
+        size = self.layout.store_size(element)
+        if self.layout.bit_size(element) != 8 * size:
+            raise UnsupportedError(f"an access of type {type_}", instruction.span)
+        mask: Sequence[Any] = operands[writes + 1] if op.name in MASKED else [Bit(TRUE)] * count
+        found, length = Lanes(), count // len(pointers)
+        for number, pointer in enumerate(pointers):
+            assert isinstance(pointer, Address)
+            bits = [self._as_mask(each) for each in mask[number * length : (number + 1) * length]]
+            if op.name not in MASKED:
+                self._hold_valid(pointer, op.align, 0, size * count, TRUE)
+            if op.scopes and any(each.holds is not FALSE for each in bits):
+                state.spans.append(Span(op.scopes, pointer.root, pointer.offset, size * length, writes))
+            start = self._spelled(pointer)
+            for place, bit in enumerate(bits):
+                lane = number * length + place
+                if op.name in MASKED and bit.holds is not FALSE:
+                    self._hold_valid(pointer, op.align, place * size, size, bit.holds)
+                location = Location(pointer.root, start + place * size, element, size)
+                access = Access(location, state.guard & bit.holds, op, operands[0][lane] if writes else pointer, writes)
+                loaded = None if bit.holds is FALSE else self._made(instruction, access)
+                if not writes:
+                    otherwise = operands[2][lane] if op.name in MASKED else None
+                    found.append(self._unless_masked(bit, loaded, otherwise, op.flags))
+        return found
+
+    def _as_mask(self, bit: Bit) -> Bit:
+        facts = self.state.facts
+        if self.is_source and facts.simplified(bit.poison) is not FALSE:
+            raise UnprovedError("a mask of the source may be poison")
+        self.require(~bit.poison, "a mask may be poison")
+        return Bit(facts.simplified(bit.holds), bit.poison)
+
+    def _unless_masked(self, bit: Bit, loaded: Lane | None, otherwise: Lane | None, flags: Flags) -> Lane:
+        if otherwise is None:
+            assert loaded
+            return loaded
+        if isinstance(otherwise, Address) and isinstance(loaded, Address) and otherwise.poison is TRUE:
+            otherwise = Address(loaded.root, loaded.offset, TRUE)
+        return self.choose(bit, loaded or otherwise, otherwise, flags)
+
+    def _spelled(self, pointer: Address) -> Polynomial:
+        state, start = self.state, self.state.facts.solved(pointer.offset)
+        if self.is_source and not state.looks_ahead:
+            start = memory.as_in_target(state, pointer.root, start)
+            state.steering |= start.linear.unknowns
+        return start
+
+    def _made(self, instruction: Instruction, access: Access) -> Lane:
+        """Gives what is read or written."""
+        state, side = self.state, self.state.side(self.is_source)
+        # An integer from outside the innermost loops is often a count or a stride.
+        is_data = state.looks_ahead or self.program.is_in_innermost_loop(side.block)
+        may_be_errno = bool(side.block) and self.may_be_errno(state, access)
+        if may_be_errno and not state.looks_ahead:
+            raise UnsupportedError("an access that may be of `errno`", instruction.span)
+        if access.writes:
+            side.writes.append(access)
+        elif may_be_errno:
+            access = access._replace(lane=memory.anything(state, access.location.type, is_data))
+        else:
+            access = access._replace(lane=memory.read(state, self.is_source, access, self.choose, is_data))
+        side.accesses.append(access)
+        return access.lane
+
+    def _hold_range(self, instruction: Instruction, *given: Any) -> None:
+        """What a copy or a fill requires beyond its accesses."""
+        first, *rest = given
+        address = first.root.address + first.offset
+        if not rest:
+            self.require(is_zero(remainder(address, instruction.align)), "an access may be misaligned")
+        elif not first.root.is_apart_from(rest[0].root):
+            if self.state.setting.wraps:
+                raise UnprovedError("a copy may overlap itself")
+            distance, length = address - rest[0].root.address - rest[0].offset, self.integers.read(rest[1], UNSIGNED)
+            is_below = at_least(-distance if instruction.flags == DOWNWARD else -distance - length)
+            self.require(at_least(distance - length) | is_below, "a copy may overlap itself")
+
+    def _hold_valid(self, pointer: Address, align: int, distance: int, size: int, where: Term) -> None:
+        root, offset, modulus = pointer.root, pointer.offset + distance, pointer.root.modulus
+        if self.state.setting.wraps and pointer.trail is None:
+            offset = root.start + remainder(offset - root.start, modulus)
+        elif self.is_source and pointer.trail is None:
+            is_near = at_least(offset + modulus - root.capacity, 1) & at_least(root.start + modulus - offset, 1)
+            if not self.state.facts.holds(within(offset, -modulus >> 3, modulus >> 3) | is_near):
+                raise MayWrapError("an offset of the source may wrap")
+        inside = at_least(offset - root.start) & at_least(root.end(self.state.epoch) - offset, size)
+        if self.is_source:
+            inside &= at_least(root.capacity - offset, size) & (
+                TRUE if pointer.trail is None or distance else pointer.trail
+            )
+        self.require(inside, "an access may be out of bounds", where)
+        if self.is_source and pointer.trail is not None:  # said of the counters alone, it keeps them from wrapping
+            self.require(
+                within(pointer.offset, 1 - modulus // 2, modulus // 2 - 1), "an object may be too large", where
+            )
+        self.require(~pointer.poison, "a pointer may be poison", where)
+        self.require(is_zero(remainder(root.address + pointer.offset, align)), "an access may be misaligned", where)
