@@ -17,6 +17,7 @@ from llfp.ir.transform.scalable import at_vscale, covers_vscales, vscales
 from llfp.ir.types import FloatType, scalar_of
 from llfp.kernel.contracts.comparison import unmet_conditions
 from llfp.kernel.contracts.unchecked import can_happen
+from llfp.kernel.contracts.variants import library_provisos
 from llfp.kernel.identity import is_unchanged
 from llfp.kernel.lanes import ties_lanes
 from llfp.kernel.licences.gains import gained_licence
@@ -164,6 +165,7 @@ def refinement(sides: Sides, ladder: Ladder) -> Proof | Refutation | Objection:
         ]
     elif goal.ideal_libm and sides.uses_libm:
         provisos = ["it is exact if the library's functions are correctly rounded"]
+    provisos += library_provisos(sides.source, sides.target)
     method = "induction" if is_cut else ladder.method
     return _seal(goal=goal, hypotheses=frozenset(hypotheses), provisos=tuple(provisos), method=method, runs=(sides,))
 
