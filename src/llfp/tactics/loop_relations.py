@@ -56,16 +56,27 @@ class Relation:
         firsts = (path.target.registers[name][place] for path in self._merger.paths)
         return ("tame", name) not in self._refuted and all(isinstance(e, Expression) and is_tame(e) for e in firsts)
 
-    def _defined(self) -> dict[Slot, Term]:
-        """Never poison, or failing that, only if a float that the loop uses is."""
+    def _twins(self, slot: Slot) -> list[Slot]:
+        """The source's counters that start as one of the target's does."""
+        theirs, ours = self._state.target.registers[slot[0]][slot[1]], self._state.source.registers
+        lanes = ((each, ours[each[0]][each[1]]) for each in self._ours.steps)
+        alike = ((each, lane) for each, lane in lanes if getattr(lane, "root", None) is getattr(theirs, "root", None))
+        return [each for each, lane in alike if position(lane) is position(theirs)][:1]
+
+    def _defined(self) -> dict[Slot, Term | Slot]:
+        """Never poison, or failing that, only if a float that the loop uses is, or the source's counter."""
         theirs, registers = self._theirs, self._state.target.registers
         used = (lanes for name, lanes in registers.items() if name in theirs.registers and name not in theirs.variables)
-        excuses = any_(lane.poison for lanes in used for lane in lanes if isinstance(lane, Expression)), FALSE
+        floats = any_(lane.poison for lanes in used for lane in lanes if isinstance(lane, Expression))
+
+        def excuses(slot: Slot) -> list[Term | Slot]:
+            return [*self._twins(slot), FALSE] if slot in theirs.steps else [floats, FALSE]
+
         return {
             (name, place): excuse
             for name in theirs.variables
             for place, lane in enumerate(registers[name])
-            for excuse in excuses[(name, place) in theirs.steps :]
+            for excuse in excuses((name, place))
             if ("defined", name, excuse) not in self._refuted and not isinstance(lane, Expression)
         }
 

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from llfp.ir.analysis.cfg import Loop
+from llfp.ir.analysis.uses import names_read
 from llfp.ir.layout import DataLayout
 from llfp.ir.model import Block, Instruction
-from llfp.ir.types import PointerType, Type
+from llfp.ir.types import IntType, PointerType, Type, scalar_of
+from llfp.kernel.simulation.decoding import ACCESSES
 from llfp.kernel.simulation.foresight import Count, Slot, stepped
 from llfp.kernel.simulation.lanes import (
     SIGNED,
@@ -87,6 +90,16 @@ class _Symbols(dict[str, Lanes]):
         return lanes
 
 
+def _constants(machine: Machine) -> Iterator[Instruction]:
+    """The instructions that make integers from literals alone, as from a fixed `vscale`."""
+    names = set[str]()
+    for each, op in machine.decoded.items():
+        is_pure = each.opcode != "phi" and not (op.operator or op.name in ACCESSES)
+        if each.name and is_pure and isinstance(scalar_of(each.type), IntType) and names.issuperset(names_read(each)):
+            names.add(each.name)
+            yield each
+
+
 def _margins(stays: Term) -> Iterator[tuple[Polynomial, bool]]:
     """For each part of a loop's test, what is positive while it holds. With True, it holds while that is not zero."""
     for each in literals(stays):
@@ -120,6 +133,9 @@ class Summary:
         )
         state.looks_ahead = True
         self._inner: dict[Block, Summary] = {}
+        for each in _constants(machine):
+            with suppress(UnprovedError):
+                machine.run(each)
         for block in loop.blocks:
             self._run(block)
         if loop.children:  # once more, with each inner loop in its last iteration

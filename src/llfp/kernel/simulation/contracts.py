@@ -310,9 +310,10 @@ class Contracts:
 
     def _keep_apart(self, state: State, spans: Sequence[Span], others: Sequence[Span]) -> None:
         for a, b in product(spans, others):
-            if (a.writes or b.writes) and (_excludes(a, b) or _excludes(b, a)) and not a.root.is_apart_from(b.root):
-                if not state.facts.holds(~(b.exists & memory.overlap(state, a, b))):
-                    raise UnprovedError("accesses that the target's scopes keep apart may overlap")
+            if not ((a.writes or b.writes) and (_excludes(a, b) or _excludes(b, a))) or a.root.is_apart_from(b.root):
+                continue
+            if not state.facts.holds(~(b.exists & memory.overlap(state, a, b))):
+                raise UnprovedError("accesses that the target's scopes keep apart may overlap")
 
     def _in_any_iteration(self, state: State, span: Span) -> Span:
         module, program = self._function.module, self._target.program

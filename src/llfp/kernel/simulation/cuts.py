@@ -56,11 +56,11 @@ class Cut:
         if self._target.program.has_events(self.loop):
             state.epoch = object()
         self._expected: dict[Slot, Real] = {}
+        self._vary(self._source, plan.source_steps)
         self._vary(self._target, plan.target_steps)
         numbers = self._floats(state, plan.numbers)
         for each in numbers:
             each.is_number = ~any_(one.poison for one in numbers)
-        self._vary(self._source, plan.source_steps)
         state.source.laps[self.source_loop] = 0
 
     def _variables(self, machine: Machine) -> list[str]:
@@ -82,9 +82,7 @@ class Cut:
                     raise UnprovedError("a step depends on the iteration")
                 lanes[place] = lane = stepped(first, step and step * self._counter, is_data=not self.loop.children)
                 if not machine.is_source and (name, place) in self.plan.defined:
-                    if atom_of(self._counter) in unknowns_of(excuse := self.plan.defined[name, place]):
-                        raise UnprovedError("a condition depends on the iteration")
-                    lane.poison &= excuse
+                    lane.poison &= self._excuse(self.state, self.plan.defined[name, place])
                 if not machine.is_source and isinstance(lane, Expression):
                     lane.is_tame = (name, place) in self.plan.tame
                     if (added := self.plan.counters.get((name, place))) and isinstance(first, Expression):
@@ -92,6 +90,13 @@ class Cut:
                         self.state.counters += (lane,)
                 if not machine.is_source and step is None and isinstance(lane, Integer):
                     self._forgotten[atom_of(lane.value)] = name, place
+
+    def _excuse(self, state: State, excuse: Term | Slot) -> Term:
+        if isinstance(excuse, Term) and atom_of(self._counter) not in unknowns_of(excuse):
+            return excuse
+        if isinstance(excuse, Term) or excuse not in self.plan.source_steps or excuse in self.plan.recipes:
+            raise UnprovedError("a condition depends on the iteration")
+        return state.source.registers[excuse[0]][excuse[1]].poison
 
     def enter(self, invariants: Sequence[tuple[object, Term]]) -> State:
         """Check each first arrival, and give the state of any iteration. Invariants that fail at once are left out."""
@@ -205,9 +210,9 @@ class Cut:
                     "a value that the target keeps may not be the one in memory",
                     ("cell", cell.location.root, cell.value),
                 )
-        by_name: dict[tuple[str, Term], list[Term]] = {}
+        by_name: dict[tuple[str, Term | Slot], list[Term]] = {}
         for (name, place), excuse in plan.defined.items():
-            by_name.setdefault((name, excuse), []).append(excuse | ~registers[name][place].poison)
+            by_name.setdefault((name, excuse), []).append(self._excuse(state, excuse) | ~registers[name][place].poison)
         failed: list[object] = [("defined", *key) for key, each in by_name.items() if not state.facts.holds(all_(each))]
         for name, place in plan.tame:
             if not (isinstance(held := registers[name][place], Expression) and is_tame(held)):

@@ -13,6 +13,7 @@ from llfp.ir.attributes import byte_count
 from llfp.ir.catalogue import attributes, metadata
 from llfp.ir.catalogue.operations import Trait, intrinsics_with
 from llfp.ir.catalogue.treatment import Treatment
+from llfp.ir.catalogue.vector_libraries import VARIANTS, called_variant
 from llfp.ir.layout import DataLayout
 from llfp.ir.model import (
     REWRITE_FLAGS,
@@ -25,6 +26,7 @@ from llfp.ir.model import (
     Verbatim,
 )
 from llfp.ir.types import VOID, FloatType, IntType, PointerType, StructType, Type, VectorType, scalar_of
+from llfp.kernel.contracts.variants import are_true_offers, holds_of_declaration
 from llfp.kernel.simulation.idioms import ALIGNED, APART
 from llfp.kernel.simulation.lanes import Operator
 from llfp.kernel.simulation.program import REQUIRE
@@ -187,6 +189,8 @@ class Decoder:
         result, *types = (scalar_of(each.type) for each in (instruction, *found.operands))
         is_listed = op.name in OPCODES or op.name in _FLOAT_CALLS or op.name == "fcmps"
         is_strict = "strictfp" in op.function.attributes
+        if op.variant:
+            return self._as_variant(op, found, result)
         if is_library:
             is_listed = isinstance(result, FloatType) and all(isinstance(each, FloatType | IntType) for each in types)
         if not is_listed or (op.constrained != is_strict and op.name not in BITWISE):
@@ -200,6 +204,15 @@ class Decoder:
         else:
             operator = Operator(op.name, result, instruction.predicate)
         return found._replace(operator=operator, effect=ERRNO if op.sets_errno else STRICT * op.constrained)
+
+    def _as_variant(self, op: Operation, found: Decoded, result: Type) -> Decoded:
+        """A function of a vector library is its scalar function, lane by lane."""
+        assert op.variant
+        is_plain = called_variant(op.instruction) and set(op.variant.steps) == {None} and isinstance(result, FloatType)
+        if not is_plain or (op.variant.is_masked and self._is_source):
+            raise UnsupportedError(f"a call of @{op.instruction.callee_name}", op.instruction.span)
+        operator = Operator(f"@{op.variant.scalar}", result, "" if op.sets_errno else "memory(none)")
+        return found._replace(operator=operator, effect=ERRNO * op.sets_errno, is_masked=op.variant.is_masked)
 
     def _with_attributes(self, op: Operation, found: Decoded) -> Decoded:
         site, declared = op.instruction.call, op.function.module.functions.get(op.instruction.callee_name or "")
@@ -232,6 +245,8 @@ class Decoder:
         is_pure = found.name not in MASKED and found.name != "assume" and found.effect != STRICT
         for name in own.keys() - _TRUE_OF_KNOWN_CALLEES | (own.keys() & {"memory"} if not is_pure else set()):
             is_compared = name.startswith('"') and name not in site.attributes  # with the source's declaration
+            is_compared |= name == VARIANTS and are_true_offers(op.function, op.instruction)
+            is_compared |= bool(declared and name not in site.attributes and holds_of_declaration(name, declared))
             if not (self._is_source or is_compared or attributes.CALL_SITE[name] is Treatment.INERT):
                 raise UnsupportedError(f"`{name}` on a call", op.instruction.span)
         may_move = "strictfp" not in own or (found.effect == STRICT and not site.attributes.keys() <= {"strictfp"})

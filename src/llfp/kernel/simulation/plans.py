@@ -45,8 +45,9 @@ class Plan(NamedTuple):
     recipes: Mapping[Slot | Location, Recipe]
     """A location here is one that the source has written, and the target has yet to."""
     cells: Sequence[Cell]
-    defined: Mapping[Slot, Term]
-    """The target's variables that are not poison, unless this condition from before the loop holds."""
+    defined: Mapping[Slot, Term | Slot]
+    """The target's variables that are not poison, unless this condition from before the loop holds, or this counter of
+    the source is poison."""
     tame: Set[Slot]
     """Those that are finite unless they are poison."""
     numbers: Set[Slot]

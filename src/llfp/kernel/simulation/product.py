@@ -15,6 +15,7 @@ from llfp import clock
 from llfp.ir.analysis.addresses import symbols_in
 from llfp.ir.analysis.cfg import Loop
 from llfp.ir.attributes import ranges
+from llfp.ir.catalogue.vector_libraries import PROVISO, called_variant
 from llfp.ir.model import Block
 from llfp.ir.types import VOID, FloatType, IntType, PointerType, Type, scalar_of
 from llfp.kernel.sides import Goal
@@ -86,6 +87,8 @@ class Simulation:
         self._target = Control(self._machine(blank[1], is_source=False))
         self._machines = source, target = self._source.machine, self._target.machine
         self.contracts = Contracts(source, target, (blank[0].behaviour, blank[1].behaviour))
+        if any(each.call and called_variant(each) for machine in self._machines for each in machine.decoded):
+            self.lemmas.provisos[PROVISO] = None
         self._planner: Planner = make_planner(source, target)
         compares = any(each.name == "icmp" and _takes_pointer(each) for each in target.decoded.values())
         needs_sizes = compares or target.program.has_idioms or self.contracts.sets_errno

@@ -254,7 +254,8 @@ class LaneMachine:
         if not parts:
             return Integer(a.width, ZERO, a.poison | b.poison, SIGNED | UNSIGNED)
         made = self.make(operator, tuple(sorted(parts, key=lambda each: each.serial)))
-        assert isinstance(result := made.integer, Integer)
+        result = made.integer
+        assert isinstance(result, Integer)
         self.operations.chains[result.value] = made
         return Integer(a.width, result.value, a.poison | b.poison, result.fits)
 
