@@ -1,6 +1,6 @@
 """What the definitions of processors' intrinsics share: LLVM's own operations, one lane at a time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from llfp.errors import UnsupportedError
@@ -11,8 +11,9 @@ from llfp.semantics.float.value_flags import flip_zero, hold_to_flags
 from llfp.semantics.instructions import integers
 from llfp.semantics.library import libm
 from llfp.semantics.operation import Definition, Operation
-from llfp.semantics.state.values import Float, Lane, LaneType, poison_of
+from llfp.semantics.state.values import Float, L, Lane, LaneType, choose, poison_of
 from llfp.terms import floats
+from llfp.terms.bits import extract, top_bit
 from llfp.terms.term import Term
 
 _GENERIC = arithmetic.DEFINITIONS | conversions.DEFINITIONS | integers.DEFINITIONS | libm.DEFINITIONS
@@ -67,3 +68,18 @@ def unknown_function(op: Operation, name: str, type_: LaneType, *lanes: Lane) ->
 def flagged(op: Operation, lane: Lane) -> Lane:
     """An operand or a result under the call's `nsz`, `nnan` and `ninf`, where no generic operation applies them."""
     return hold_to_flags(op, [], [flip_zero(op, lane) if "nsz" in op.flags else lane])[0][0]
+
+
+def sign_of(lane: Lane) -> Term:
+    """The top bit of a float or an integer."""
+    return lane.sign if isinstance(lane, Float) else top_bit(lane.terms()[1])
+
+
+def picked(table: Sequence[L], index: Term) -> L:
+    """An entry of a table that has one for each value of the index."""
+    if index.value is not None:
+        return table[index.value]
+    for place in range(index.sort):
+        bit = extract(index, place, 1)
+        table = [choose(bit, odd, even) for even, odd in zip(table[::2], table[1::2], strict=True)]
+    return table[0]

@@ -1,0 +1,16 @@
+"""The x86 intrinsics that compute with floats or move them, and the integer ones that such code mixes in."""
+
+from llfp.ir.model import Scalar
+from llfp.semantics.operation import Definitions, Operation
+from llfp.semantics.targets.x86 import arithmetic, conversions, integers, memory, moves, special
+
+_TABLES = [each.DEFINITIONS for each in (arithmetic, conversions, special, moves, integers, memory)]
+DEFINITIONS = Definitions({name: each for table in _TABLES for name, each in table.items()})
+SIGNATURES = {name: each for table in _TABLES for name, each in table.signatures.items()}
+"""By the full name: the types of the result and the parameters, with `#` before a constant."""
+
+
+def has_its_types(op: Operation) -> bool:
+    signature = SIGNATURES.get(op.instruction.callee_name or "", ())
+    given = [str(op.type), *("#" * isinstance(each, Scalar) + str(each.type) for each in op.written)]
+    return len(given) == len(signature) and all(b in (a, a.lstrip("#")) for a, b in zip(given, signature, strict=True))
