@@ -12,7 +12,7 @@ from llfp.ir.catalogue.intrinsics import _SIGNATURES
 from llfp.ir.catalogue.operations import C_FUNCTIONS
 from llfp.ir.toolchain import run_opt
 from llfp.semantics.definitions import DEFINITIONS
-from llfp.semantics.targets import x86
+from llfp.semantics.targets import wasm, x86
 
 TYPES = [
     *("i1", "i8", "i32", "i32", "i64", "half", "float", "float", "double", "double", "ppc_fp128", "ptr", "ptr"),
@@ -20,7 +20,9 @@ TYPES = [
     *("{ float, i32 }", "{ double, double }", "[2 x float]", "{}", "ptr addrspace(1)"),
 ]
 WORDS = ("round.dynamic", "round.upward", "fpexcept.strict", "oeq", "nothing")
-DEFINED = {f"llvm.{name}" for name in (*DEFINITIONS, *x86.DEFINITIONS) if re.fullmatch(r"[\w.]+", name)}
+DEFINED = {
+    f"llvm.{name}" for name in (*DEFINITIONS, *x86.DEFINITIONS, *wasm.DEFINITIONS) if re.fullmatch(r"[\w.]+", name)
+}
 INTRINSICS = DEFINED | set(_SIGNATURES)
 NAMES = {
     "intrinsics": sorted(name for name in INTRINSICS if "x86" not in name),
@@ -66,15 +68,16 @@ def test_no_call_is_an_internal_error(kind):
 
 
 @needs_llvm
-def test_the_signatures_of_x86_intrinsics_are_llvms():
+def test_the_signatures_of_x86_and_wasm_intrinsics_are_llvms():
     calls = []
-    for name in NAMES["x86"]:
-        result, *types = x86.signature_of(name.removeprefix("llvm."))
+    overloaded = ((f"llvm.{name}", each) for name, forms in wasm.SIGNATURES.items() for each in forms)
+    for name, (result, *types) in (*x86.SIGNATURES.items(), *overloaded):
         arguments = (f"{each[1:]} 4" if each[0] == "#" else f"{each} zeroinitializer" for each in types)
-        overloaded = f"{name}.f32" if result == "float" else name
-        calls.append(f"call {result} @{overloaded}({', '.join(arguments)})\n")
+        calls.append(f"call {result} @{name}({', '.join(arguments)})\n")
     checked = run_opt(f"define void @f() {{\n{''.join(calls)}ret void\n}}", ["-passes=verify"])
     assert checked.count("call ") == len(calls)
+    assert "Unknown intrinsic" not in checked
+    assert set(re.findall(r"declare .* @(llvm.x86[\w.]+)", checked)) == x86.SIGNATURES.keys()
 
 
 @pytest.mark.parametrize(

@@ -135,7 +135,11 @@ def _add_basic() -> None:
         DEFINITIONS.add_form(form, "addsub", _add_or_subtract, "ab")
         for name in ("add", "sub"):
             DEFINITIONS.add(form.name.format(f"h{name}"), partial(_horizontal, f"f{name}"), *[form.vector] * 3)
-    for name, vector in (("sse41.dpps", SSE[0].vector), ("sse41.dppd", SSE[2].vector), ("avx.dp.ps.256", AVX[0].vector)):
+    for name, vector in (
+        ("sse41.dpps", SSE[0].vector),
+        ("sse41.dppd", SSE[2].vector),
+        ("avx.dp.ps.256", AVX[0].vector),
+    ):
         DEFINITIONS.add(name, _dot_product, vector, vector, vector, "#i8")
 
 

@@ -31,6 +31,7 @@ _PACKED = {
     "ph": "half", "ps": "float", "pd": "double", "w": "i16", "uw": "i16", "dq": "i32", "udq": "i32", "qq": "i64",
     "uqq": "i64",
 }  # fmt: skip
+_ROUNDED_FROM = {"half": (16, 32, 64), "float": (32, 64), "double": (64,)}
 
 
 @lane_operation(rounds=True)
@@ -131,10 +132,10 @@ def _add_packed_forms() -> None:
     _add_masked("cvtps2pd", "ps", "pd", (512,))
     for mnemonic in ("vcvtph2psx", "vcvtph2pd", "vcvtps2phx", "vcvtpd2ph"):
         _add_masked(mnemonic, mnemonic[4:6], mnemonic[7:9])
-    for element, integer in ((each, f"i{n}") for each in ELEMENTS.values() for n in (16, 32, 64)):
+    for element, integer in ((each, f"i{n}") for each, widths in _ROUNDED_FROM.items() for n in widths):
         count = 512 // max(WIDTHS[element], WIDTHS[integer])
         given, made = (Vector(each, count * WIDTHS[each]) for each in (integer, element))
-        for sign in "su" if element == "half" or integer != "i16" else "":
+        for sign in "su":
             name = f"avx512.{sign}itofp.round.v{count}f{WIDTHS[element]}.v{count}{integer}"
             DEFINITIONS.add_by_lane(name, partial(_from_integer, sign == "s"), "ar", made, a=given)
 
@@ -158,12 +159,18 @@ def _add_scalar_forms() -> None:
         "vcvtusi2sh", "vcvtusi642sh",
     ):  # fmt: skip
         element, integer = ELEMENTS[name.rstrip("3264")[-1]], "i64" if "64" in name else "i32"
-        add(f"{family_of(element)}.{name}", partial(_from_integer, "usi" not in name), "uar", Vector(element), a=integer)
+        add(
+            f"{family_of(element)}.{name}", partial(_from_integer, "usi" not in name), "uar", Vector(element), a=integer
+        )
 
 
 def _add_short_formats() -> None:
     for size in SIZES:
-        wide, bits, short = Vector("float", size), Vector("i16", max(128, size // 2)), Vector("bfloat", max(128, size // 2))
+        wide, bits, short = (
+            Vector("float", size),
+            Vector("i16", max(128, size // 2)),
+            Vector("bfloat", max(128, size // 2)),
+        )
         DEFINITIONS.add_by_lane(f"avx512.mask.vcvtps2ph.{size}", _to_half_bits, "aiok", bits, a=wide)
         DEFINITIONS.add(f"avx512bf16.cvtne2ps2bf16.{size}", _two_to_bfloat, Vector("bfloat", size), wide, wide)
         name, roles = ("mask.cvtneps2bf16", "aom") if size == 128 else ("cvtneps2bf16", "a")

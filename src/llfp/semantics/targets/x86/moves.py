@@ -27,7 +27,7 @@ def _signs(op: Operation, a: Lanes) -> Lanes:
 
 
 def _test(flag: str, op: Operation, a: Lanes, b: Lanes) -> Lanes:
-    """The zero flag says that `b` has none of `a`'s bits, and the carry that it has no other. Floats give their signs."""
+    """The zero flag says that `b` has none of `a`'s bits, and the carry that it has no other. Floats give signs."""
     a, b = ([flagged(op, lane) for lane in each] for each in (a, b))
     x, y = (join(each.bits if isinstance(each, Int) else sign_of(each) for each in lanes) for lanes in (a, b))
     zero, carry = equals(x & y, 0), equals(~x & y, 0)

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from llfp.ieee.formats import INF, NAN, NINF, NNORM, NSUB, NZERO, PINF, PZERO, QNAN, SNAN, SUB, ZERO, Format
+from llfp.ieee.formats import INF, NAN, NINF, NNORM, NSUB, NZERO, PINF, PZERO, QNAN, SNAN, SUB, ZERO
 from llfp.ieee.rounding import DOWNWARD, NEAREST
 from llfp.ieee.targets import DIVIDE_BY_ZERO, INEXACT, INVALID
 from llfp.semantics.float.arithmetic import has_fraction
@@ -138,11 +138,11 @@ def _range(a: Arithmetic, x: Float, y: Float, immediate: Int) -> Float:
 
 
 def _replacements(old: Float, x: Float) -> list[Float]:
-    f: Format = x.format
+    f = x.format
     infinity, zero, one, largest = (constant(f, each) for each in (f.infinity, 0, f.one, f.largest))
     numbers = (
-        floats.neg(infinity), infinity, floats.with_sign(x.sign, infinity), floats.neg(zero), zero, floats.neg(one), one,
-        floats.number(f, 1, -1), floats.number(f, 90), floats.number(f, *_HALF_PI), largest, floats.neg(largest),
+        floats.neg(infinity), infinity, floats.with_sign(x.sign, infinity), floats.neg(zero), zero, floats.neg(one),
+        one, floats.number(f, 1, -1), floats.number(f, 90), floats.number(f, *_HALF_PI), largest, floats.neg(largest),
     )  # fmt: skip
     return [old, x, _quieted(x), Float.from_bits(f, constant(f.width, f.sign_bit | f.nan)), *map(Float.of, numbers)]
 
@@ -213,7 +213,8 @@ def _add_all() -> None:
         vector, control = form.vector, form.control
         roles = "aboki" if form.is_scalar else "abiok"
         DEFINITIONS.add_form(form, "mask.range", partial(_with_immediate, _range), roles + control)
-        types = vector, vector, vector, vector.integers, "#i32", f"i{max(8, vector.lanes)}", *["#i32"] * len(control)
+        types = [*map(str, (vector, vector, vector, vector.integers)), "#i32", f"i{max(8, vector.lanes)}"]
+        types += ["#i32"] * len(control)
         for name in ("mask.fixupimm", "maskz.fixupimm"):
             DEFINITIONS.add(form.name.format(name), partial(_fix_up_call, "abcik" + control), *types)
 
