@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from llfp.ir import display_name
 from llfp.ir.analysis.addresses import symbols_in
 from llfp.ir.analysis.callgraph import reached_functions
+from llfp.ir.analysis.operations import OPCODES
 from llfp.ir.analysis.type_aliasing import errno_tags, read_tag, struct_fields
 from llfp.ir.attachments import loop_properties
 from llfp.ir.attributes import declared_denormal_modes, is_true
@@ -31,6 +32,7 @@ _OF_FUNCTIONS = Table(
         alignstack convergent disable_sanitizer_instrumentation fn_ret_thunk_extern nobuiltin nocf_check noduplicate
         noimplicitfloat nomerge noredzone null_pointer_is_valid safestack sanitize_* shadowcallstack
         speculative_load_hardening sspreq strictfp uwtable
+        "amdgpu-dx10-clamp" "amdgpu-ieee"
         "backchain" "branch-protection-pauth-lr" "branch-target-enforcement" "darwin-stkchk-strong-link"
         "disable-tail-calls" "fentry-call" "guarded-control-stack" "no-builtin* "no-frame-pointer-elim*
         "no-stack-arg-probe" "no-trapping-math" "patchable-function* "probe-stack" "sign-return-address* "split-stack"
@@ -38,6 +40,7 @@ _OF_FUNCTIONS = Table(
         "vector-function-abi-variant" "zero-call-used-regs"
     """
 )
+_TOTAL = OPCODES | {"add", "and", "bitcast", "extractelement", "icmp", "insertelement", "or", "ret", "select", "xor"}
 _OF_DECLARATIONS = ("nocreateundeforpoison", "speculatable")
 _FREE_ALL_ARITHMETIC = ('"approx-func-fp-math"', '"less-precise-fpmad"', '"unsafe-fp-math"')
 _OF_VALUES = Table(inert="byval dead_on_return dead_on_unwind immarg inreg noalias noext nofree signext sret zeroext")
@@ -82,6 +85,21 @@ def _is_free_anyway(function: Function) -> bool:
     return all(each.flags >= REWRITE_FLAGS for each in arithmetic)
 
 
+def _is_total(function: Function) -> bool:
+    """Whether it is plainly free of effects and of undefined behaviour."""
+    marks = [function.return_attributes, *(each.attributes for each in function.parameters)]
+    for each in function.instructions():
+        if site := each.call:
+            callee = function.module.functions.get(each.callee_name or "")
+            if not (callee and callee.name.startswith("llvm.") and "speculatable" in callee.attributes):
+                return False
+            marks += [site.attributes, site.return_attributes, *site.argument_attributes]
+        elif each.opcode not in _TOTAL:
+            return False
+    is_demanding = any(name in ("noundef", "noreturn") or "dereferenceable" in name for one in marks for name in one)
+    return not is_demanding and "noreturn" not in function.attributes
+
+
 def _is_understood(name: str, marks: Attributes, holder: Function | None, side: Reached) -> bool:
     """An attribute of a function or, without a holder, of a call."""
     has_body, own = bool(holder and holder.is_definition), side.function.attributes
@@ -99,6 +117,8 @@ def _is_understood(name: str, marks: Attributes, holder: Function | None, side: 
         return marks[name] == own.get(name) or not uses_vscale(side.function)
     if name == "mustprogress":  # it implies `willreturn` where the callee has no effect to make progress by
         return Effect.NEVER_RETURNS in (excluded := ruled_out(marks)) or Effect.WRITES_INACCESSIBLE not in excluded
+    if name == "speculatable" and holder and has_body:
+        return _is_total(holder)
     return name in _OF_DECLARATIONS and holder is not None and not has_body
 
 

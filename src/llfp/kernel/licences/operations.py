@@ -1,5 +1,7 @@
 """Which instructions a rewrite flag has a bearing on."""
 
+import re
+
 from llfp.ir.analysis.callgraph import reached_instructions
 from llfp.ir.catalogue.intrinsics import intrinsic_name
 from llfp.ir.catalogue.operations import Trait, operations_with
@@ -7,9 +9,9 @@ from llfp.ir.catalogue.vector_libraries import called_variant
 from llfp.ir.model import REWRITE_FLAGS, Function, Instruction
 
 _ROUNDING_OPCODES = frozenset({"fadd", "fsub", "fmul", "fdiv", "frem", "fptrunc"})
-_EXACT_CALLS = operations_with(Trait.TO_INTEGRAL | Trait.EXTREMUM) | {
+_EXACT_CALLS = operations_with(Trait.TO_INTEGRAL | Trait.EXTREMUM | Trait.MOVES) | {
     "fabs", "copysign", "arithmetic.fence", "canonicalize", "fminimum", "fmaximum",
-    "masked.load", "masked.gather", "vector.reverse", "vector.extract", "vector.insert", "ssa.copy",
+    "ssa.copy",
 }  # fmt: skip
 
 
@@ -19,7 +21,7 @@ def operation_of(instruction: Instruction) -> str:
         return instruction.opcode
     if name.startswith("llvm."):
         name = intrinsic_name(name).removeprefix("llvm.")
-        return name.removeprefix("experimental.constrained.").removeprefix("vector.reduce.")
+        return re.sub(r"^(experimental\.constrained|vector\.reduce|vp\.reduce|vp)\.", "", name)
     name = variant.scalar if (variant := called_variant(instruction)) else name
     return name[:-1] if name[-1] in "fl" and name[:-1] in _EXACT_CALLS else name
 
@@ -28,7 +30,8 @@ def may_round(instruction: Instruction, function: Function) -> bool:
     """Whether a rewrite flag would license anything there."""
     if not (name := instruction.callee_name):
         return instruction.opcode in _ROUNDING_OPCODES or instruction.call is not None
-    return operation_of(instruction) not in _EXACT_CALLS and not function.module.defines(name)
+    is_exact = operation_of(instruction) in _EXACT_CALLS or intrinsic_name(name)[5:] in _EXACT_CALLS
+    return not is_exact and not function.module.defines(name)
 
 
 def is_fence(instruction: Instruction) -> bool:

@@ -160,6 +160,7 @@ def resolve(op: Operation) -> bool:
         op.name, op.constrained = _defined_name(name)
         is_typed = has_signature(intrinsic_name(name)) or (op.name == "fake.use" and not _has_verbatim(op))
         is_defined, target = op.name in table_of(op.name), target_table(op.name)
+        is_defined &= op.machine.world.program_start or op.name not in getattr(target, "ONLY_IN_A_RUN", ())
         if target and is_defined:
             is_typed = not op.constrained and target.has_its_types(op)
         if not is_defined and _is_opaque_intrinsic(op, declared):
