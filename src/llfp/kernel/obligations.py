@@ -14,7 +14,7 @@ from llfp.semantics.memory.contents import type_of
 from llfp.semantics.state.blocks import map_blocks, moved, same_block
 from llfp.semantics.state.environment import DENORMAL_NAMES, Environment
 from llfp.semantics.state.history import Access, Entry, Fill, Overwrite, Write
-from llfp.semantics.state.records import Breach, Event, Undefined
+from llfp.semantics.state.records import EVERY_SCOPE, SCOPE, Breach, Event, Undefined
 from llfp.semantics.state.values import Float, Int, Lane, Lanes, Pointer, depends_on_undef, has_several_encodings
 from llfp.semantics.state.world import BLOCK_WIDTH, ERRNO_BLOCK
 from llfp.solver.instantiation import Wish
@@ -29,8 +29,8 @@ Prover = Callable[[Term, Term], bool]
 
 class Obligation(NamedTuple):
     kind: str
-    """Is "defined", "event", "value", "memory", "errno", "mode", "invariant", "promise", "race", or a flag or trap
-    "lost" or "added"."""
+    """Is "defined", "event", "value", "memory", "errno", "mode", "invariant", "promise", "race", "ordering", or a flag
+    or trap "lost" or "added"."""
     applies: Term
     met: Term
     events: tuple[Event, Event | None] | None = None
@@ -186,7 +186,8 @@ class _Builder:
         def is_visible(block: Term) -> Term:
             return FALSE if block.value == ERRNO_BLOCK else memory.is_exposed(block)
 
-        for store, is_alone in (*((each, False) for each in memory.accesses if each.writes), *memory.stored_back):
+        plain = (each for place, each in enumerate(memory.accesses) if place not in side.atomic_accesses)
+        for store, is_alone in (*((each, False) for each in plain if each.writes), *memory.stored_back):
             pointer = store.pointer
             if side is self.source or (visible := map_blocks(pointer.block, is_visible)) is not FALSE:
                 guard = store.guard if side is self.source else store.guard & visible
@@ -205,6 +206,10 @@ class _Builder:
         first, second = events
         for place, (a, b) in enumerate(zip(first.values, second.values, strict=True)):
             yield from self._values("value", applies, events, a, b, place)
+        for name, is_needed in (first.guarantees or {}).items():
+            given = second.guarantees or {}
+            is_given = TRUE if name.startswith(SCOPE) and EVERY_SCOPE in given else given.get(name, FALSE)
+            yield Obligation("ordering", applies, implies(is_needed, is_given), events, detail=name)
         if first.environment and second.environment:
             yield from self._environment(applies, events, first.environment, second.environment)
         if first.sees and second.sees and self._writes_itself and not self._write_alike(first, second):

@@ -11,6 +11,7 @@ from llfp.errors import UnsupportedError
 from llfp.ir.analysis.addresses import symbols_in
 from llfp.ir.analysis.callgraph import reached_instructions
 from llfp.ir.analysis.constants import has_undef
+from llfp.ir.analysis.lowering import lowerings
 from llfp.ir.model import Function, Instruction
 from llfp.ir.transform.scalable import uses_vscale
 from llfp.ir.types import FloatType, scalar_of
@@ -105,6 +106,7 @@ class Goal:
             odd_encodings=any(map(_shows_an_encoding, reached)),
             strict_aliasing=self.strict_aliasing,
             opaque=self.shared_callees if self.opaque_callees else {},
+            lowered=lowerings(source, target),
             # The rest of the time is for deciding what has been run.
             deadline=ladder.deadline - ladder.remaining() / 4 if ladder else math.inf,
         )

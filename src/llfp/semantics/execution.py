@@ -9,14 +9,17 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Container
 from heapq import heappop, heappush
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+from weakref import WeakKeyDictionary
 
 from llfp import clock
 from llfp.errors import UnsupportedError
 from llfp.ir.analysis.cfg import Dominators, Loop, natural_loops
 from llfp.ir.analysis.effects import is_annotation
+from llfp.ir.analysis.lowering import Lowering
 from llfp.ir.analysis.uses import used_values
 from llfp.ir.attachments import metadata_as_attributes
+from llfp.ir.catalogue.atomics import may_be_atomic
 from llfp.ir.catalogue.effects import Effect, ruled_out, ruled_out_at
 from llfp.ir.model import Attributes, Block, Call, Function, Instruction, Local, Value, Verbatim
 from llfp.ir.types import METADATA, ArrayType, StructType
@@ -40,8 +43,12 @@ from llfp.semantics.state.history import Moment
 from llfp.semantics.state.path import Edge
 from llfp.semantics.state.records import RESUME, RETURN, Step
 from llfp.semantics.state.values import Lanes, Pointer, choose_all, lane_types
+from llfp.semantics.state.world import World
 from llfp.terms.bits import any_, conjuncts, eq
 from llfp.terms.term import FALSE, TRUE, Term
+
+if TYPE_CHECKING:
+    from llfp.ir.analysis.atomic_plan import AtomicPlan
 
 
 class Limits(NamedTuple):
@@ -121,6 +128,20 @@ def _phis(block: Block) -> list[Instruction]:
     return [each for each in block.instructions if each.opcode == "phi"]
 
 
+_plans: WeakKeyDictionary[World, dict[Function, AtomicPlan | None]] = WeakKeyDictionary()
+
+
+def _atomics_of(world: World, function: Function) -> AtomicPlan | None:
+    plans = _plans.setdefault(world, {})
+    if function not in plans:
+        plans[function] = None
+        if any(map(may_be_atomic, function.instructions())):
+            from llfp.ir.analysis.atomic_plan import atomic_plan  # most functions have none
+
+            plans[function] = atomic_plan(function, [Lowering.CALLS] if world.program_start else world.lowered)
+    return plans[function]
+
+
 class _Activation:
     def __init__(self, machine: Machine, function: Function, limits: Limits, at_loop: LoopRule | None) -> None:
         self.machine, self.function, self.limits, self._at_loop = machine, function, limits, at_loop
@@ -136,12 +157,14 @@ class _Activation:
         self.rank = {block.name: place for place, block in enumerate(self.order)}
         self.phis = [_phis(block) for block in self.order]
         self._first_others = list(map(len, self.phis))
+        self._atomics = _atomics_of(machine.world, function)
         self.loops: dict[int, Loop] = {}
         """Those that are handed to the rule, by the places of their headers."""
         if at_loop and len(self.order) > 1:
             if (found := natural_loops(self.order)).irreducible:
                 raise UnsupportedError("induction over an irreducible loop")
-            self.loops = {self.rank[each.header.name]: each for each in found.loops}
+            retried = {block for each in self._atomics.loops for block in each.loop.blocks} if self._atomics else ()
+            self.loops = {self.rank[each.header.name]: each for each in found.loops if each.header not in retried}
 
     def run(self, arguments: list[Lanes], site: Call | None = None) -> Lanes:
         machine, function, entry = self.machine, self.function, self.machine.path
@@ -276,7 +299,7 @@ class _Activation:
             raise UnsupportedError(error.construct, error.span or machine.step.instruction.span) from None
         edges = []
         for label, path, moment in branches:
-            if path is not FALSE:
+            if path is not FALSE and not (self._atomics and (block.name, label) in self._atomics.back_edges):
                 incoming = (phi.operands[phi.labels.index(block.name)] for phi in self.phis[self.rank[label]])
                 edges.append((self.rank[label], Edge(path, list(map(self._operand, incoming)), moment)))
         return edges
@@ -311,6 +334,13 @@ class _Activation:
 
     def _evaluate(self, instruction: Instruction) -> Lanes:
         machine, op = self.machine, Operation(self.machine, self.function, instruction, instruction.opcode)
+        if self._atomics and instruction in self._atomics.operations:
+            from llfp.semantics.instructions.atomics import run_atomic
+
+            machine.step.operands = operands = list(map(self._operand, instruction.operands))
+            lanes = run_atomic(op, self._atomics, operands)
+            attached = metadata_as_attributes(self.function.module, instruction)
+            return constrain(machine, lanes, [attached], "its result") if attached else lanes
         if instruction.call:
             require_plain_call(self.function, instruction)
             if is_annotation(instruction.callee_name or ""):

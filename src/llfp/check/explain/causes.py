@@ -54,6 +54,8 @@ class Explanation(Replay):
             return f"{where if obligation.kind == 'errno' else f'the memory at {where}'} {_when(event)}"
         if event.name == RETURN:
             return "the result" if len(event.values) == 1 else f"element {detail} of the result"
+        if event.guarantees is not None:
+            return f"{'the address of' if detail else 'the value that is left by'} the {event.name}"
         return f"{'the argument' if len(event.values) == 1 else f'argument element {detail}'} of the {event.name}"
 
     def _value_cause(self, obligation: Obligation) -> str:
@@ -122,6 +124,8 @@ class Explanation(Replay):
         assert obligation.events
         if obligation.kind == "event":
             return self._event_cause(obligation.events[0])
+        if obligation.kind == "ordering":
+            return f"the {obligation.events[0].name} is {obligation.detail} in the source, and not in the target"
         if obligation.kind == "mode":
             return f"the two sides leave the {obligation.detail} set differently {_when(obligation.events[0])}"
         return self._value_cause(obligation) if obligation.lanes else self._flag_cause(obligation)

@@ -142,13 +142,13 @@ def _of_places(runs: Runs, source: Places, target: Places, cover: Cover) -> Iter
 
 
 def _marked_steps(places: Places) -> list[tuple[Step, list[Fact]]]:
-    """The steps that have metadata to compare, other than loads, stores and calls."""
+    """The steps that have metadata to compare, other than accesses and calls."""
     trace = places.run.trace
     facts = {
         each: found
         for function in trace.functions_run
         for each in function.instructions()
-        if each.metadata and not each.call and each.opcode not in ("load", "store")
+        if each.metadata and not each.call and each.opcode not in ("load", "store", "atomicrmw", "cmpxchg")
         if (found := places.facts_of(Level(each, function, None), bool))
     }
     steps = (*trace.steps, *trace.marked_branches) if facts else ()

@@ -10,6 +10,7 @@ from llfp.ir.analysis.cfg import Loop, natural_loops
 from llfp.ir.analysis.type_aliasing import errno_tags, read_tag, struct_fields
 from llfp.ir.attachments import access_groups, listed_scopes, parallel_groups
 from llfp.ir.catalogue import metadata
+from llfp.ir.catalogue.atomics import excluded_spaces, is_atomic
 from llfp.ir.model import Instruction, Module
 from llfp.ir.nodes import node_contents, node_operands
 from llfp.kernel.contracts.runs import Level, Runs, SideRun, callee_of, surely_implies
@@ -60,6 +61,11 @@ class Place:
         return eq(self.block, other.block) & (ahead | ult(difference(other.offset, self.offset), self.size))
 
 
+def _is_held_to_spaces(level: Level) -> bool:
+    """Whether running it checks all that its `!noalias.addrspace` says."""
+    return is_atomic(level.instruction) and excluded_spaces(level.function.module, level.instruction)[1]
+
+
 class Places:
     def __init__(self, run: SideRun, as_in_source: Callable[[Term], Term] = lambda block: block) -> None:
         self.run, self._as_in_source = run, as_in_source
@@ -85,6 +91,7 @@ class Places:
             (kind, contents)
             for kind, node in level.instruction.metadata.items()
             if wanted(kind) and kind not in (PARALLEL, "tbaa.struct") and not metadata.INSTRUCTION.ignores(kind)
+            if kind != "noalias.addrspace" or self.run.is_source or not _is_held_to_spaces(level)
             if (contents := self._contents(level.function.module, kind, node)) is not None
         ]
 

@@ -190,6 +190,21 @@ def address_space(op: Operation, type_: Type) -> int:
     return space
 
 
+def volatile_effects(machine: Machine, pointer: Pointer, position: Term, writes: bool) -> None:
+    """Hold what a volatile access may do against the attributes."""
+
+    def does(what: str) -> Term:
+        return machine.world.response(f"volatile access {what}", 1, position, role="rare")
+
+    promises.capture(machine.memory, pointer, kept=ADDRESS, is_sure=True)
+    promises.capture(machine.memory, pointer)
+    for effect in (Effect.SYNCHRONISES, Effect.READS_INACCESSIBLE, Effect.WRITES_INACCESSIBLE):
+        machine.does(effect, does(effect) if effect in machine.ruled_out else FALSE)
+    if writes:
+        machine.does(Effect.NEVER_RETURNS, does(Effect.NEVER_RETURNS))
+        machine.stop_if(does(Effect.NEVER_RETURNS))
+
+
 def _volatile(op: Operation, pointer: Pointer, type_: Type, stored: Lanes | None) -> Lanes:
     """A volatile access is an event. It may be of a device, and may change the memory that it names."""
     machine, memory, path = op.machine, op.machine.memory, op.machine.path
@@ -205,8 +220,6 @@ def _volatile(op: Operation, pointer: Pointer, type_: Type, stored: Lanes | None
     else:
         store(machine, pointer, type_, shown := stored, align)
     machine.path = path
-    promises.capture(machine.memory, pointer, kept=ADDRESS, is_sure=True)
-    promises.capture(machine.memory, pointer)
     for lane in (each for each in shown if isinstance(each, Pointer)):
         memory.expose(lane)
     # A local may lie anywhere, so until it escapes only its contents show.
@@ -215,16 +228,9 @@ def _volatile(op: Operation, pointer: Pointer, type_: Type, stored: Lanes | None
     named = choose(is_exposed, shared, replace(memory.pointer(0), space=pointer.space))
     values = [*(memory.share(each) if isinstance(each, Pointer) else each for each in shown), named]
     position = machine.emit(f"volatile {op.name} of {type_}", values, sees_environment=False, sees=None)
-
-    def does(what: str) -> Term:
-        return machine.world.response(f"volatile access {what}", 1, position, role="rare")
-
-    for effect in (Effect.SYNCHRONISES, Effect.READS_INACCESSIBLE, Effect.WRITES_INACCESSIBLE):
-        machine.does(effect, does(effect) if effect in machine.ruled_out else FALSE)
-    if stored is not None:
-        machine.does(Effect.NEVER_RETURNS, does(Effect.NEVER_RETURNS))
-        machine.stop_if(does(Effect.NEVER_RETURNS))
-    changes, answer = does("changes memory"), machine.responses("volatile access", type_, position)
+    volatile_effects(machine, pointer, position, stored is not None)
+    changes = machine.world.response("volatile access changes memory", 1, position, role="rare")
+    answer = machine.responses("volatile access", type_, position)
     machine.doubt(path & changes, "only where a volatile access changes the memory that it names")
     for write in as_writes(machine, place, type_, answer, align, path & is_writable & changes):
         memory.write(*write)
@@ -233,8 +239,6 @@ def _volatile(op: Operation, pointer: Pointer, type_: Type, stored: Lanes | None
 
 def _is_volatile(op: Operation) -> bool:
     """In a run it is an access like any other."""
-    if "atomic" in op.flags:
-        raise UnsupportedError("an atomic access")
     address_space(op, op.written[-1].type)
     return "volatile" in op.flags and not op.machine.world.program_start
 

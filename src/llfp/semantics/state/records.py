@@ -1,6 +1,6 @@
 """What an execution records: what the rest of the program can observe, and how the IR came to do that."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -14,6 +14,8 @@ from llfp.semantics.state.values import Lanes
 from llfp.terms.term import FALSE, TRUE, Term
 
 RETURN, UNWINDING, RESUME, STAYING = "return", "unwinding", "exception", "call that never returns"
+ATOMIC = "atomic"
+SCOPE, EVERY_SCOPE = "of the scope", "of the scope of the whole system"
 
 
 class Undefined(NamedTuple):
@@ -69,6 +71,8 @@ class Event(NamedTuple):
     instruction: Instruction | None
     sees: BlockTest | None = None
     """Which blocks are seen, if any."""
+    guarantees: Mapping[str, Term] | None = None
+    """What an atomic operation is, such as `acquire`, and on which condition. A target's must be as much."""
 
 
 class UnknownEffects(NamedTuple):
@@ -111,6 +115,10 @@ class Observations:
     """What the function's attributes ask of the rest of the program, besides what is undefined otherwise."""
     by_recursion: list[Term] = field(default_factory=list)
     """What holds of its calls of itself, if it keeps its own promises."""
+    atomic_accesses: set[int] = field(default_factory=set)
+    """The places, among memory's accesses, of those that race with no other thread."""
+    readings: set[str] = field(default_factory=set)
+    """What the run takes for granted where LangRef does not say."""
     ignores_exceptions: bool = False
     """Whether it promises nothing about which flags stay clear, as after an `fpexcept.ignore` operation."""
     manages_exceptions: bool = False
@@ -154,6 +162,8 @@ class Trace:
     lends_undef: bool = False
     """Whether a callee of the module that is not run may find undef in memory."""
     uses_libm: bool = False
+    proviso: str = ""
+    """What a proof with an ideal library rests on, if that is more than its functions."""
     folds_libm: bool = False
     """Whether a library function is given constants, so that a compiler's own library may stand in for it."""
 

@@ -1,0 +1,79 @@
+"""Memory that other threads share: what an atomic operation finds there, shows to them, and lets them do.
+
+An atomic operation is an event. What it finds, and what its bytes hold afterwards, are answers of the rest of the
+program that depend on its position. So a target must write the right value whatever is read.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from llfp.ir.analysis.lowering import Lowering
+from llfp.ir.catalogue.atomics import ACQUIRE, RELEASE, SINGLE_THREAD, SYSTEM, Atomic, Ordering, scopes_within
+from llfp.ir.catalogue.effects import OTHER_ACCESSES, WRITES, Effect
+from llfp.ir.types import IntType, PointerType
+from llfp.semantics.machine import Machine
+from llfp.semantics.memory import promises
+from llfp.semantics.state.blocks import BlockTest, same_block
+from llfp.semantics.state.records import ATOMIC, EVERY_SCOPE, SCOPE
+from llfp.semantics.state.values import Lane, Lanes, Pointer
+from llfp.terms.term import FALSE, TRUE, Term
+
+Guarantees = dict[str, Term]
+
+
+def answer(machine: Machine, what: str, type_: IntType | PointerType, position: Term) -> Lane:
+    """A value that the other threads determine."""
+    [lane], lowered = machine.responses(f"atomic {what}", type_, position), machine.world.lowered
+    is_defined = Lowering.RETRIES in lowered or Lowering.WORDS in lowered
+    return replace(lane, poison=FALSE) if is_defined and what == "read" else lane
+
+
+def of_scope(machine: Machine, scope: str) -> Guarantees:
+    if scope == SYSTEM:
+        return {EVERY_SCOPE: TRUE}
+    if (inner := scopes_within(scope, machine.function.module.triple)) is None:
+        machine.cannot_refute(f'what the scope "{scope}" includes is not known')
+    return {f'{SCOPE} "{each}"': TRUE for each in inner or (scope, SINGLE_THREAD)}
+
+
+def _hold_to_attributes(machine: Machine, atomic: Atomic, synchronises: Term) -> None:
+    machine.does(Effect.SYNCHRONISES, synchronises if atomic.scope != SINGLE_THREAD else FALSE)
+    for frame in machine.frames:
+        # To LLVM an ordered load writes memory, and a fence accesses all of it.
+        if (frame.ruled_out >= WRITES and atomic.ordering) or (frame.ruled_out & OTHER_ACCESSES and not atomic.size):
+            machine.promise(key := (frame.key, "orders memory"), machine.path)
+            machine.breach(key, TRUE, "orders accesses that its `memory` attribute hides", is_sure=False)
+
+
+def interact(
+    machine: Machine,
+    atomic: Atomic,
+    name: str,
+    shown: Lanes,
+    guarantees: Mapping[str, Term],
+    ordering: Ordering,
+    place: Pointer | None = None,
+) -> Term:
+    """Record the event, and give its position. `ordering` is the strongest that it may have."""
+    memory, world, reach = machine.memory, machine.world, machine.memory.within_reach()
+    # Where one side is ordered more strongly, the other must meet the same changes. They may always be none.
+    acquires = ACQUIRE in ordering or bool(world.lowered)
+    is_ordered = acquires or RELEASE in ordering
+
+    def is_seen(block: Term) -> Term:
+        return (reach(block) if is_ordered else FALSE) | (same_block(block, place.block) if place else FALSE)
+
+    sees: BlockTest = is_seen
+    if is_ordered:
+        promises.lose_sight(memory, of_accesses=True)
+    position, events = machine.emit(f"{ATOMIC} {name}", shown, False, sees), machine.behaviour.events
+    events[-1] = events[-1]._replace(guarantees={**guarantees, **of_scope(machine, atomic.scope)})
+    machine.behaviour.readings.update(filter(None, world.lowered))
+    synchronises = world.response("another thread synchronises", 1, position, role="rare")
+    _hold_to_attributes(machine, atomic, synchronises if ordering & {ACQUIRE, RELEASE} else FALSE)
+    if acquires:
+        memory.overwrite(machine.path & synchronises, reach, position)
+    if is_ordered:
+        memory.may_free(machine.path & synchronises, reach, position)
+        machine.synchronise()
+    return position
