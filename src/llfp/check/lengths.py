@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from llfp.check.explain.vacuity import is_ever_defined
 from llfp.check.result import Result, Verdict, unknown
 from llfp.ir.attributes import allows_vscale
 from llfp.ir.transform.scalable import LONGEST
@@ -25,12 +24,12 @@ def judge_at_each_length(goal: Goal, judge: Judge) -> Proof | Result:
     outcomes: dict[int, Proof | Result] = {}
 
     def prove(vscale: int, instance: Goal) -> Proof | None:
-        if any(isinstance(each, Result) and each.verdict is Verdict.INCORRECT for each in outcomes.values()):
-            return None
+        if any(isinstance(each, Result) for each in outcomes.values()):
+            return None  # a longer one would fare no better, and take longer
         outcomes[vscale] = found = judge(instance)
         return found if isinstance(found, Proof) else None
 
-    if isinstance(general, Proof) and is_ever_defined(goal) and (proof := rules.lane_by_lane(general, prove)):
+    if isinstance(general, Proof) and (proof := rules.lane_by_lane(general, prove)):
         return proof
     if isinstance(general, Result) and general.verdict is Verdict.INCORRECT and allows_vscale(source, VSCALE):
         return general

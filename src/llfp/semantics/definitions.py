@@ -15,6 +15,7 @@ from llfp.semantics.instructions import (
     structure,
     vectors,
 )
+from llfp.semantics.instructions.scalable_memory import at_any_length
 from llfp.semantics.library import fenv, libc, libm
 from llfp.semantics.operation import Definition
 from llfp.semantics.targets.tables import target_table
@@ -23,7 +24,11 @@ MODULES = (
     arithmetic, conversions, integers, pointers, structure, accesses, masked, copies, intrinsics, libm, libc, fenv,
     vectors, predicated, matrices,
 )  # fmt: skip
-DEFINITIONS: Mapping[str, Definition] = {name: each for module in MODULES for name, each in module.DEFINITIONS.items()}
+DEFINITIONS: Mapping[str, Definition] = {
+    name: at_any_length(each) if name in ("load", "store", "getelementptr") else each
+    for module in MODULES
+    for name, each in module.DEFINITIONS.items()
+}
 """Without the intrinsics of targets."""
 _READ_FLAGS = {name for module in (arithmetic, conversions, libm, libc) for name in module.DEFINITIONS} | {
     "matrix.multiply", "vector.partial.reduce.fadd", *predicated.READ_FLAGS,

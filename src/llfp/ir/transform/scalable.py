@@ -1,10 +1,10 @@
 """The instance of a function at one value of `vscale`, in which every vector has a fixed length."""
 
-from dataclasses import replace
+from dataclasses import dataclass, fields, replace
 
 from llfp.errors import UnsupportedError
 from llfp.ir.analysis.callgraph import reached_instructions
-from llfp.ir.attributes import allows_vscale, vscale_range
+from llfp.ir.attributes import allows_vscale, enabled_features, vscale_range
 from llfp.ir.catalogue.intrinsics import intrinsic_name, intrinsic_suffix
 from llfp.ir.layout import layout_of
 from llfp.ir.lazy import LazyDict
@@ -28,9 +28,26 @@ LONGEST = 16  # that of SVE
 _SAMPLES = 3
 
 
+def _is_of_sve(instruction: Instruction) -> bool:
+    return (instruction.callee_name or "").startswith("llvm.aarch64.sve.")
+
+
+def is_bounded_by_sve(source: Function) -> bool:
+    """Whether it is for AArch64, and its own range is wider than that architecture's."""
+    least, most = vscale_range(source)
+    if least > LONGEST or (most is not None and most <= LONGEST):
+        return False
+    if source.module.triple:
+        return source.module.triple.startswith(("aarch64", "arm64"))
+    has_feature = any(each.startswith(("sve", "sme")) for each in enabled_features(source))
+    return has_feature or any(map(_is_of_sve, reached_instructions(source)))
+
+
 def vscales(source: Function) -> tuple[list[int], bool]:
     """The values that are worth checking, and whether they are all that the source allows."""
     least, most = vscale_range(source)
+    if is_bounded_by_sve(source):
+        most = LONGEST
     if most is not None and (least == most or most <= LONGEST):
         return [least << step for step in range((most // least).bit_length())], True
     return [each for step in range(_SAMPLES) if allows_vscale(source, each := least << step)], False
@@ -67,6 +84,7 @@ def _depends_on_vscale(instruction: Instruction) -> bool:
         or any(_depends_on_vscale(each.instruction) for each in operands if isinstance(each, ConstantExpression))
         or intrinsic_name(instruction.callee_name or "") == "llvm.vscale"
         or _counts_scalable_lanes(instruction)
+        or _is_of_sve(instruction)
     )
 
 
@@ -85,11 +103,22 @@ def at_vscale(function: Function, vscale: int) -> Function:
     return instance
 
 
+@dataclass(eq=False)
+class _FixedModule(Module):
+    vscale: int = 1
+
+
+def fixed_vscale(function: Function) -> int | None:
+    """That of an instance, whose types no longer tell it."""
+    return function.module.vscale if isinstance(function.module, _FixedModule) else None
+
+
 class _Instance:
     def __init__(self, module: Module, vscale: int) -> None:
         self._vscale, self._layout = vscale, layout_of(module)
         functions = LazyDict(module.functions, lambda name: self.function(module.functions[name]))
-        self._module = replace(module, functions=functions)
+        given = {each.name: getattr(module, each.name) for each in fields(Module)}
+        self._module = replace(_FixedModule(**given, vscale=vscale), functions=functions)
 
     def function(self, function: Function) -> Function:
         def read_body() -> list[Block]:

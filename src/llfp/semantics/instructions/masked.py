@@ -1,7 +1,6 @@
 """Loads and stores of some lanes of a vector."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 from llfp.errors import UnsupportedError
@@ -9,14 +8,15 @@ from llfp.ir.attributes import byte_count
 from llfp.ir.types import Type, scalar_of
 from llfp.semantics.instructions import integers
 from llfp.semantics.instructions.accesses import alignment_at, fetch, lane_offsets, load, store, the_pointer
-from llfp.semantics.instructions.scalable import crosses_lanes
+from llfp.semantics.instructions.scalable import crosses_lanes, is_viewed
+from llfp.semantics.instructions.scalable_memory import one_part, parts_at, stepped, write_unseen_parts
 from llfp.semantics.instructions.vectors import counts_before
 from llfp.semantics.machine import Machine
 from llfp.semantics.operation import Definitions, Operation
 from llfp.semantics.state.blocks import moved
 from llfp.semantics.state.values import Lanes, LaneType, Pointer, choose, depends_on_undef, lane_types, poison_of
-from llfp.terms.bits import add, ite, mul, resize
-from llfp.terms.term import FALSE, Term, constant
+from llfp.terms.bits import ite
+from llfp.terms.term import FALSE, Term
 
 DEFINITIONS = Definitions()
 _POISON_MASK = "only where a mask is poison"
@@ -28,6 +28,7 @@ class Place(NamedTuple):
     align: int
     is_aligned: Term | None = None
     """Whether the vector's start has the alignment that the access of any lane asks of it."""
+    has_unseen_parts: bool = False
 
 
 def marked_alignment(op: Operation, place: int) -> int:
@@ -39,33 +40,42 @@ def marked_alignment(op: Operation, place: int) -> int:
 def consecutive(machine: Machine, pointer: Pointer, type_: Type, align: int, checks_start: bool = False) -> list[Place]:
     """The lanes of a vector in memory. An attribute makes a misaligned start poison, so only a default is checked."""
     is_aligned = machine.memory.aligned(pointer, align) if checks_start else None
+    starts, in_view = [(pointer, align)], is_viewed(machine, type_)
+    if in_view:
+        type_, size = one_part(machine, type_)
+        starts = parts_at(machine, pointer, size, align)
     return [
-        Place(moved(pointer, offset), each, alignment_at(align, offset), is_aligned if offset % align else None)
+        Place(moved(start, offset), each, alignment_at(aligned, offset), is_aligned, in_view)
+        for start, aligned in starts
         for offset, each in lane_offsets(machine, type_)
     ]
 
 
 def scattered(op: Operation, pointers: Iterable[Pointer], type_: Type, align: int) -> list[Place]:
     """A place for each lane, which has its type's own alignment unless another is given."""
-    crosses_lanes(op)
-    [element] = lane_types(scalar_of(type_))
-    return [Place(each, element, align or op.machine.world.layout.alignment(element)) for each in pointers]
+    [element], in_view = lane_types(scalar_of(type_)), is_viewed(op.machine, type_)
+    align = align or op.machine.world.layout.alignment(element)
+    return [Place(each, element, align, None, in_view) for each in pointers]
 
 
 def pointers_of(lanes: Lanes) -> list[Pointer]:
     return [the_pointer([each]) for each in lanes]
 
 
-def stepped(pointer: Pointer, steps: Term, size: int = 1) -> Pointer:
-    width = pointer.offset.sort
-    return replace(pointer, offset=add(pointer.offset, mul(resize(steps, width), constant(width, size))))
+def _may_clash(machine: Machine) -> bool:
+    """Whether a promise speaks of several lanes at once, which no one view of a scalable vector may hold."""
+    names = "noalias", "initializes"
+    is_promised = any(any(frame.parameters_with(name)) for frame in machine.frames for name in names)
+    return is_promised or bool(machine.instruction.metadata.keys() - {"dbg"})
 
 
-def _enabled(machine: Machine, places: Iterable[Place], mask: Lanes) -> Iterator[Place]:
+def _enabled(machine: Machine, places: list[Place], mask: Lanes) -> Iterator[Place]:
     """Each place, while only the paths are taken on which its lane is accessed.
 
     A lane whose bit is poison may be accessed or not. Accessing it covers both, but no counterexample rests on that."""
     path, undefined = machine.path, machine.behaviour.undefined
+    if places[0].has_unseen_parts and _may_clash(machine):
+        machine.cannot_prove("some lanes of a scalable vector are accessed under a promise about memory")
     for place, bit in zip(places, machine.choices.choose_again(mask, undef=False), strict=True):
         machine.path, before = path & (machine.bits_of(bit) | bit.poison), len(undefined)
         if place.is_aligned is not None:
@@ -90,6 +100,9 @@ def load_lanes(machine: Machine, places: list[Place], mask: Lanes, otherwise: La
 
 
 def store_lanes(machine: Machine, places: list[Place], mask: Lanes, lanes: Lanes) -> None:
+    # The later part stands for every other, so a mask that is off there whatever the inputs is off throughout.
+    if places[0].has_unseen_parts and any(machine.bits_of(bit) | bit.poison is not FALSE for bit in mask):
+        write_unseen_parts(machine, [each.pointer for each in places], mask, lanes, None)
     for place, lane, bit in zip(_enabled(machine, places, mask), lanes, mask, strict=True):
         if machine.path is not FALSE:
             store(machine, place.pointer, place.type, [lane.poisoned(bit.poison)], place.align)
@@ -109,6 +122,7 @@ def _places(op: Operation, type_: Type, pointers: Lanes, mask: Lanes) -> list[Pl
     doubt_poison(machine, mask)
     if op.name in ("masked.gather", "masked.scatter"):
         return scattered(op, pointers_of(pointers), type_, align)
+    crosses_lanes(op)
     if depends_on_undef(mask):
         raise UnsupportedError(f"`llvm.{op.name}` with undef in its mask")
     bits = [
@@ -140,6 +154,7 @@ def masked_store(op: Operation, lanes: Lanes, pointers: Lanes, *rest: Lanes) -> 
 def histogram(op: Operation, pointers: Lanes, amount: Lanes, mask: Lanes) -> Lanes:
     """The lanes update their buckets one after another."""
     machine, places = op.machine, scattered(op, pointers_of(pointers), op.written[1].type, 0)
+    crosses_lanes(op)
     op.name = op.name.removeprefix("experimental.vector.histogram.")
     doubt_poison(machine, mask)
     for place, bit in zip(_enabled(machine, places, mask), mask, strict=True):

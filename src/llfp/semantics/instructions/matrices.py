@@ -8,7 +8,8 @@ from llfp.ir.types import VOID, FloatType, Type, VectorType, scalar_of
 from llfp.semantics.float import arithmetic
 from llfp.semantics.instructions import accesses, integers
 from llfp.semantics.instructions.accesses import alignment_at, the_pointer
-from llfp.semantics.instructions.masked import marked_alignment, stepped
+from llfp.semantics.instructions.masked import marked_alignment
+from llfp.semantics.instructions.scalable_memory import stepped
 from llfp.semantics.operation import Definitions, Operation
 from llfp.semantics.state.values import Float, Lanes
 from llfp.terms import floats
@@ -65,7 +66,7 @@ def _columns(op: Operation, type_: Type, pointer: Lanes, *layout: Lanes) -> Iter
     column_type, flags = VectorType(rows, element), frozenset({"volatile"} if is_volatile else ())
     opcode, written = "store" if stores else "load", list[Value]([Keyword(column_type, "poison")] * stores)
     for column in range(columns):
-        start = stepped(the_pointer(pointer), steps, column * size).poisoned(stride.poison) if column else pointer[0]
+        start = stepped(the_pointer(pointer), steps, column * size).poisoned(stride.poison)
         access = Instruction(opcode, VOID if stores else column_type, [*written, op.written[stores]], flags=flags)
         access.align = alignment_at(align, column * size * (steps.value or 1))
         yield Operation(machine, op.function, access, opcode), [start]

@@ -1,11 +1,15 @@
 """The `vp.` intrinsics: an operation on the lanes that its mask and its explicit vector length enable."""
 
+from dataclasses import replace
+
 from llfp.ir.catalogue.operations import PREDICATED
-from llfp.ir.types import VOID, FloatType, Type, scalar_of
+from llfp.ir.model import Keyword
+from llfp.ir.types import VOID, FloatType, Type, VectorType, scalar_of
 from llfp.semantics.float import arithmetic, conversions
 from llfp.semantics.instructions import integers, masked, pointers, structure, vectors
 from llfp.semantics.instructions.accesses import the_pointer
-from llfp.semantics.instructions.scalable import WIDTH, crosses_lanes, lane_numbers, length
+from llfp.semantics.instructions.scalable import WIDTH, across_lanes, lane_numbers, length
+from llfp.semantics.instructions.scalable_memory import stepped
 from llfp.semantics.memory import promises
 from llfp.semantics.operation import Definitions, Operation, by_lane
 from llfp.semantics.state.values import Float, Int, Lane, Lanes, Pointer, choose
@@ -89,6 +93,7 @@ def _neutral(op: Operation, name: str) -> Lane:
 def reduce(op: Operation, start: Lanes, vector: Lanes, mask: Lanes, count: Lanes) -> Lanes:
     name, enabled = op.name.removeprefix("vp.reduce."), _enabled(op, mask, count)
     neutral, op.name = _neutral(op, name), f"vector.reduce.{name}"
+    op.written = [op.written[0], Keyword(op.written[1].type, "poison")]  # the lanes are no longer those of the operand
     lanes = [
         choose(op.machine.bits_of(bit), lane, neutral).poisoned(bit.poison)
         for bit, lane in zip(enabled, vector, strict=True)
@@ -97,6 +102,7 @@ def reduce(op: Operation, start: Lanes, vector: Lanes, mask: Lanes, count: Lanes
 
 
 @DEFINITIONS.whole("vp.cttz.elts")
+@across_lanes
 def count_zero_lanes(op: Operation, vector: Lanes, zero_is_poison: Lanes, mask: Lanes, count: Lanes) -> Lanes:
     bits_of = op.machine.bits_of
     is_set: Lanes = [
@@ -112,17 +118,17 @@ def splat(op: Operation, value: Lanes, mask: Lanes, count: Lanes) -> Lanes:
 
 
 @DEFINITIONS.whole("experimental.vp.reverse")
+@across_lanes
 def reverse(op: Operation, vector: Lanes, mask: Lanes, count: Lanes) -> Lanes:
-    crosses_lanes(op)
     end = _vector_length(op, op.type, count)
     lanes = [vectors.pick(vector, plus(end, -1 - each)) for each in range(len(vector))]
     return _only(op, _below(op, op.type, end, mask), lanes)
 
 
 @DEFINITIONS.whole("experimental.vp.splice")
+@across_lanes
 def splice(op: Operation, first: Lanes, second: Lanes, amount: Lanes, mask: Lanes, *counts: Lanes) -> Lanes:
     """Lanes past the second length are poison, as in every other `vp.` intrinsic."""
-    crosses_lanes(op)
     ends = [_vector_length(op, op.type, each) for each in counts]
     offset = resize(op.machine.bits_of(amount[0]), WIDTH, signed=True)
     start = ite(top_bit(offset), add(ends[0], offset), offset)
@@ -138,9 +144,10 @@ def splice(op: Operation, first: Lanes, second: Lanes, amount: Lanes, mask: Lane
 def access(op: Operation, *operands: Lanes) -> Lanes:
     machine, at, enabled = op.machine, int(op.type == VOID), _enabled(op, *operands[-2:])
     type_, marked = op.written[0].type if at else op.type, masked.marked_alignment(op, at)
+    assert isinstance(type_, VectorType)
     if op.name in ("vp.load", "vp.store"):
         # The instance of a scalable vector has the alignment of the shortest, and says so in the instruction.
-        align = marked or op.instruction.align or machine.world.layout.alignment(type_)
+        align = marked or op.instruction.align or machine.world.layout.alignment(replace(type_, scalable=False))
         places = masked.consecutive(machine, the_pointer(operands[at]), type_, align, checks_start=not marked)
     else:
         masked.doubt_poison(machine, enabled)
@@ -148,8 +155,7 @@ def access(op: Operation, *operands: Lanes) -> Lanes:
         if "strided" in op.name:
             base, [stride] = addresses[0], operands[at + 1]
             step = resize(machine.bits_of(stride), base.offset.sort, signed=True)
-            distances = (mul(step, constant(step.sort, each)) for each in range(len(enabled)))
-            addresses = [masked.stepped(base, each) for each in distances]
+            addresses = [stepped(base, mul(step, resize(each, step.sort))) for each in lane_numbers(op, type_)]
             addresses[1:] = (each.poisoned(stride.poison) for each in addresses[1:])
             if marked > machine.world.layout.alignment(scalar_of(type_)) and step.value is None:
                 machine.cannot_refute("whether `align` speaks of every lane of a strided access is not specified")

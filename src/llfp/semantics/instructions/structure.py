@@ -7,15 +7,16 @@ from functools import wraps
 
 from llfp.errors import UnsupportedError
 from llfp.ieee.formats import NAN
-from llfp.ir.model import Aggregate, Keyword, Scalar, Splat, Value
+from llfp.ir.attributes import allows_vscale
+from llfp.ir.model import Aggregate, Keyword, Local, Scalar, Splat, Value
 from llfp.ir.types import ArrayType, StructType, Type, VectorType
 from llfp.semantics.float import arithmetic
 from llfp.semantics.float.value_flags import flip_zero, hold_to_flags
 from llfp.semantics.instructions import integers
-from llfp.semantics.instructions.scalable import crosses_lanes
+from llfp.semantics.instructions.scalable import across_lanes, is_viewed
 from llfp.semantics.memory.contents import type_of
 from llfp.semantics.operation import Definition, Definitions, Operation, by_lane
-from llfp.semantics.state.values import Float, Int, Lane, Lanes, Origin, Pointer, choose, lane_types
+from llfp.semantics.state.values import VSCALE, Float, Int, Lane, Lanes, Origin, Pointer, choose, lane_types
 from llfp.terms.bits import any_, equals, resize, ult
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
@@ -173,8 +174,25 @@ REDUCTIONS = {
 
 @DEFINITIONS.whole(*(f"vector.reduce.{name}" for name in REDUCTIONS))
 def reduce(op: Operation, *operands: Lanes) -> Lanes:
+    """One that may take its lanes in any order sees through the reversal of a scalable vector."""
+    *start, vector = operands
+    if is_viewed(op.machine, (written := op.written[-1]).type) and isinstance(written, Local):
+        maker = next((each for each in op.function.instructions() if each.name == written.name), None)
+        has_order = bool(start) and not ("reassoc" in op.instruction.flags and _shows_its_order(op, vector))
+        has_order |= bool(op.machine.world.nan_target) or op.rules.nan == "ieee"
+        if maker and (maker.callee_name or "").startswith("llvm.vector.reverse") and not has_order:
+            vector = vector[::-1]
+    return _reduce(op, *start, vector)
+
+
+def _shows_its_order(op: Operation, vector: Lanes) -> bool:
+    """Whether the shortest instance does, which is checked too. The verdict then names the licence."""
+    return len(vector) > VSCALE and allows_vscale(op.machine.world.source, 1)
+
+
+@across_lanes
+def _reduce(op: Operation, *operands: Lanes) -> Lanes:
     """From the start value, if there is one, through the lanes in ascending order. Minima and maxima have no order."""
-    crosses_lanes(op)
     op.name, op.written = REDUCTIONS[op.name.removeprefix("vector.reduce.")], ()
     total, *rest = lanes = [lane for operand in operands for lane in operand]
     if isinstance(total, Float) and op.name.startswith(("min", "max")) and len(lanes) != 2 and op.may_flush(op.format):

@@ -7,7 +7,7 @@ from llfp.ir.types import VectorType
 from llfp.semantics.float import arithmetic
 from llfp.semantics.instructions import integers
 from llfp.semantics.instructions.accesses import the_pointer
-from llfp.semantics.instructions.scalable import WIDTH, crosses_lanes, lane_numbers, vscale
+from llfp.semantics.instructions.scalable import WIDTH, across_lanes, crosses_lanes, lane_numbers, vscale
 from llfp.semantics.operation import Definitions, Operation
 from llfp.semantics.state.values import Int, Lane, Lanes, choose, depends_on_undef, lane_types, poison_of
 from llfp.terms.bits import add, any_, divide, eq, equals, ite, mul, negate, plus, resize, sub, top_bit, ult
@@ -46,8 +46,8 @@ def step_vector(op: Operation) -> Lanes:
 
 
 @DEFINITIONS.whole("vector.reverse")
-def reverse(op: Operation, vector: Lanes) -> Lanes:
-    crosses_lanes(op)
+def reverse(_: Operation, vector: Lanes) -> Lanes:
+    """The two parts of a scalable vector then stand for any part and its mirror image, as `kernel.lanes` checks."""
     return vector[::-1]
 
 
@@ -73,9 +73,9 @@ def _start(op: Operation, part: object, index: Lanes) -> int:
 
 
 @DEFINITIONS.whole("vector.splice", "vector.splice.left", "vector.splice.right")
+@across_lanes
 def splice(op: Operation, first: Lanes, second: Lanes, amount: Lanes) -> Lanes:
     """The form of LLVM 21 has no direction, and a negative amount for one to the right."""
-    crosses_lanes(op)
     count, start = len(first), op.immediate(amount[0])
     if op.name == "vector.splice.right":
         start = count - start
@@ -99,8 +99,8 @@ def deinterleave(op: Operation, vector: Lanes) -> Lanes:
 
 
 @DEFINITIONS.whole("experimental.vector.compress")
+@across_lanes
 def compress(op: Operation, vector: Lanes, mask: Lanes, otherwise: Lanes) -> Lanes:
-    crosses_lanes(op)
     if depends_on_undef(mask):
         op.machine.not_modelled("undef in the mask of `llvm.experimental.vector.compress` makes every lane undef")
     bits, result = list(map(op.machine.bits_of, mask)), list(otherwise)
@@ -119,14 +119,13 @@ def _first_active(op: Operation, lanes: Sequence[Lane], mask: Lanes, otherwise: 
 
 
 @DEFINITIONS.whole("experimental.vector.extract.last.active")
+@across_lanes
 def last_active(op: Operation, vector: Lanes, mask: Lanes, otherwise: Lanes) -> Lanes:
-    crosses_lanes(op)
     op.machine.doubt(op.machine.path & poison_of(mask), "only where a mask is poison")
     return [_first_active(op, vector[::-1], mask[::-1], otherwise[0])]
 
 
 def trailing_zeros(op: Operation, is_set: Lanes, zero_is_poison: Lane, total: Int) -> Lanes:
-    crosses_lanes(op)
     machine, width = op.machine, op.width
     integers.unsettled_if(op, TRUE if len(is_set) >> width else FALSE, "counts lanes in too narrow a type")
     machine.doubt(machine.path & poison_of(is_set), "only where a lane that is counted is poison")
@@ -136,6 +135,7 @@ def trailing_zeros(op: Operation, is_set: Lanes, zero_is_poison: Lane, total: In
 
 
 @DEFINITIONS.whole("experimental.cttz.elts")
+@across_lanes
 def count_zero_lanes(op: Operation, vector: Lanes, zero_is_poison: Lanes) -> Lanes:
     is_set: Lanes = [Int(~equals(op.machine.bits_of(each), 0), each.poison) for each in vector]
     return trailing_zeros(op, is_set, zero_is_poison[0], Int(constant(WIDTH, len(vector))))
@@ -191,9 +191,9 @@ def independent_lanes(op: Operation, first: Lanes, second: Lanes, size: Lanes) -
 
 
 @DEFINITIONS.whole("vector.partial.reduce.add", "vector.partial.reduce.fadd")
+@across_lanes
 def partial_sums(op: Operation, sums: Lanes, addends: Lanes) -> Lanes:
     """Each addend goes to any lane. Floats are added as under `reassoc` and `contract`."""
-    crosses_lanes(op)
     machine, sums, count = op.machine, list(sums), len(sums)
     op.name, op.written = op.name.removeprefix("vector.partial.reduce."), ()
     machine.cannot_refute("how `llvm.vector.partial.reduce` groups its lanes is not specified")
