@@ -20,7 +20,7 @@ from llfp.terms.term import TRUE, Term, constant
 LATER_PART = "the later part of a scalable vector"
 WIDTH = 64
 """Of lengths and of lanes' numbers. `vscale` is taken to fit in 32 bits, so they never wrap."""
-_ONLY_A_VIEW = "only two parts of each scalable vector were run"
+ONLY_A_VIEW = "only two parts of each scalable vector were run"
 
 
 def is_viewed(machine: Machine, type_: Type | None) -> bool:
@@ -51,7 +51,7 @@ def across_lanes(define: Definition) -> Definition:
         if machine.world.strict or is_dynamic or depends_on_undef(values) or Pointer in map(type, values):
             crosses_lanes(op)
             return define(op, *operands)
-        machine.cannot_refute(_ONLY_A_VIEW)
+        machine.cannot_refute(ONLY_A_VIEW)
         types = op.type, *(each.type for each in op.written)
         name = " ".join(map(str, (op.name, *sorted(op.flags), *types, *modes)))
         return machine.responses(name, op.type, machine.emit(name, values, sees_environment=False, sees=None))
@@ -64,7 +64,7 @@ def any_vscale(machine: Machine) -> Term:
     world = machine.world
     if world.program_start:
         return constant(WIDTH, VSCALE)
-    machine.cannot_refute(_ONLY_A_VIEW)
+    machine.cannot_refute(ONLY_A_VIEW)
     (least, most), given = vscale_range(world.source), world.input("vscale", 32)
     least = min(max(least, 2), 1 << 31)
     is_allowed = ~ult(given, constant(32, least))

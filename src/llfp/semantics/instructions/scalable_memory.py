@@ -8,7 +8,7 @@ from llfp.errors import UnsupportedError
 from llfp.ir.types import Type, VectorType
 from llfp.semantics.instructions.accesses import alignment_at, as_writes, fetch, put, the_pointer
 from llfp.semantics.instructions.integers import loses_bits, overflows
-from llfp.semantics.instructions.scalable import WIDTH, any_vscale, is_viewed, later_part
+from llfp.semantics.instructions.scalable import ONLY_A_VIEW, WIDTH, any_vscale, is_viewed, later_part
 from llfp.semantics.machine import Machine
 from llfp.semantics.operation import Definition, Operation
 from llfp.semantics.state.blocks import is_shared, locals_in, moved, same_block
@@ -45,6 +45,7 @@ def write_unseen_parts(
     if any(map(locals_in, blocks)) or depends_on_undef([*shown, *mask]):
         machine.cannot_prove("a scalable vector is stored in a local, or has undef or the address of a local in it")
         return
+    machine.cannot_refute(ONLY_A_VIEW)
     off = [~machine.bits_of(bit) | bit.poison for bit in mask]
     values = [*mask, *(each.poisoned(is_off) for each, is_off in zip(shown, off * 2, strict=True))]
     name = f"store of {len(lanes)} lanes of {type(lanes[0]).__name__} {[each.sort for each in lanes[0].terms()[:2]]}"
