@@ -14,6 +14,7 @@ from llfp.ieee.rounding import NEAREST, round_scaled
 _UNARY = (
     "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh", "exp", "exp2",
     "exp10", "expm1", "log", "log2", "log10", "log1p", "cbrt", "erf", "erfc", "tgamma", "lgamma", "sinpi", "cospi",
+    "rec_sqrt",
 )  # fmt: skip
 ARITY = dict.fromkeys(_UNARY, 1) | dict.fromkeys(("atan2", "pow", "hypot"), 2)
 

@@ -4,6 +4,7 @@ from llfp.errors import UnsupportedError
 from llfp.ir.analysis.effects import is_annotation
 from llfp.ir.catalogue.attributes import NAME_A_TYPE
 from llfp.ir.catalogue.headers import convention, function_fields
+from llfp.ir.catalogue.intrinsics import intrinsic_name
 from llfp.ir.model import Function, Instruction
 from llfp.ir.nodes import module_flags, node_integer
 from llfp.ir.types import VOID
@@ -17,6 +18,10 @@ _PERSONALITIES = frozenset(
     )
 )
 """These act only on what a callee throws, and only at landing pads. SEH also catches the faults of `nounwind` code."""
+_ACROSS_LANES = frozenset(
+    f"llvm.amdgcn.{name}" for name in ("readfirstlane", "readlane", "permlane64", "ballot", "icmp", "fcmp")
+)
+"""The intrinsics whose definitions heed a convergence token."""
 
 
 def require_plain_personality(function: Function) -> None:
@@ -31,7 +36,8 @@ def require_plain_personality(function: Function) -> None:
 def require_plain_call(caller: Function, instruction: Instruction) -> None:
     site, name = instruction.call, instruction.callee_name or ""
     assert site
-    if site.bundles and name != "llvm.assume":
+    is_tied = [tag for tag, _ in site.bundles] == ['"convergencectrl"'] and intrinsic_name(name) in _ACROSS_LANES
+    if site.bundles and name != "llvm.assume" and not is_tied:
         raise UnsupportedError("an operand bundle")
     if site.tail == "musttail" and (caller.variadic or '"thunk"' in caller.attributes):
         raise UnsupportedError("a `musttail` call that forwards unnamed arguments")

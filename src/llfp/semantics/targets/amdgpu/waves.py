@@ -1,0 +1,199 @@
+"""What one lane of a wave sees of the others, and the numbers that tell lanes apart.
+
+The model runs one lane. A value's terms say how any lane that gets to it computes it, so its value in another lane is
+the same terms on that lane's inputs, which are unknown functions of the lane's number. A counterexample must be a wave
+whose lanes all have the same inputs, since one lane does not know what the others have been promised.
+"""
+
+from llfp.errors import UnsupportedError
+from llfp.ir.analysis.cfg import natural_loops
+from llfp.ir.model import Instruction, Local, Scalar
+from llfp.ir.opcodes import shape
+from llfp.ir.types import I1, FloatType, IntType, scalar_of
+from llfp.semantics.float import arithmetic
+from llfp.semantics.instructions import integers
+from llfp.semantics.operation import Definitions, Operation
+from llfp.semantics.state.values import Float, Int, Lane, Lanes
+from llfp.semantics.targets.generic import flagged
+from llfp.semantics.targets.gpu import register
+from llfp.terms.bits import eq, extract, ite, resize
+from llfp.terms.rewriting import rebuild
+from llfp.terms.term import CHOICE, FALSE, UNDEF, Term, constant, walk
+
+DEFINITIONS = Definitions()
+_I32, _LANE_WIDTH = IntType(32), 6
+_DIFFER, _IN_LANE, _WORK_ITEM, _WORK_GROUP = "lanes differ", " in lane", "amdgcn.workitem.id", "amdgcn.workgroup.id"
+_UNIFORM = (_DIFFER, _WORK_GROUP, "libm ")
+"""How the unknowns begin that are the same in every lane."""
+_CHOICES_OF_HARDWARE = ("nan-", "zero-sign", "flush", "fuse", "signalling", "estimate")
+"""One instruction makes these alike in all lanes, so it does not matter which lane makes them."""
+_ICMP_PREDICATES = dict(enumerate(("eq", "ne", "ugt", "uge", "ult", "ule", "sgt", "sge", "slt", "sle"), 32))
+_PREDICATES = {"amdgcn.icmp": _ICMP_PREDICATES, "amdgcn.fcmp": dict(enumerate(arithmetic.FCMP_PREDICATES))}
+
+
+def has_its_types(op: Operation) -> bool:
+    types = [each.type for each in op.written]
+    if op.name.startswith((_WORK_ITEM, _WORK_GROUP)):
+        return op.type == _I32 and not types
+    if op.name not in ("amdgcn.ballot", *_PREDICATES):
+        is_plain = isinstance(scalar_of(op.type), IntType | FloatType)
+        return is_plain and types == [op.type, *[_I32] * (op.name == "amdgcn.readlane")]
+    if op.type not in (_I32, IntType(64)) or op.name == "amdgcn.ballot":
+        return op.type in (_I32, IntType(64)) and types == [I1]
+    if len(types) != 3 or types != [types[0], types[0], _I32] or shape(types[0]):
+        return False
+    is_predicate = isinstance(code := op.written[2], Scalar) and code.bits in _PREDICATES[op.name]
+    return is_predicate and isinstance(types[0], FloatType if op.name == "amdgcn.fcmp" else IntType)
+
+
+def _identity(term: Term) -> str:
+    """A name for a term. Two conditions that have the same one hold in the same lanes, which equal values need not."""
+    return str(term.order[1] if term.value is None else bool(term.value))
+
+
+def _token(op: Operation) -> str:
+    """Which convergence token the call is tied to, if any."""
+    assert op.instruction.call
+    makers = [each for each in op.function.instructions() if ".convergence." in (each.callee_name or "")]
+    for _, values in op.instruction.call.bundles:
+        for place, maker in enumerate(makers):
+            if [maker.name] == [each.name for each in values if isinstance(each, Local)]:
+                return f"{maker.callee_name} {place} {_block_of(op, maker)}"
+        raise UnsupportedError("a convergence token that no intrinsic makes")
+    return ""
+
+
+def _block_of(op: Operation, instruction: Instruction) -> int:
+    blocks = op.machine.world.order_of(op.function)
+    return next((place for place, block in enumerate(blocks) if instruction in block.instructions), -1)
+
+
+class _Wave:
+    """The lanes that make a call together: those that come to the same block on the same condition."""
+
+    def __init__(self, op: Operation) -> None:
+        machine = self.machine = op.machine
+        self.world = machine.world
+        if self.world.program_start:
+            self.name, self.differ = "", FALSE
+            return
+        loops = natural_loops(op.function)
+        in_loop = any(op.instruction in block.instructions for each in loops.loops for block in each.blocks)
+        if machine.callers or in_loop or loops.irreducible:
+            machine.cannot_prove(f"which lanes take part in `@llvm.{op.name}` is not modelled in a loop or a callee")
+        count = machine.event_count
+        parts = _identity(machine.path & machine.running), count.value if count.value is not None else _identity(count)
+        self.name = f"wave {parts} {_block_of(op, op.instruction)} {_token(op)}:"
+        self.differ = self.world.response(_DIFFER, 1, role="rare")
+        machine.doubt(self.differ, "only where the lanes of a wave have different inputs")
+
+    def unknown(self, what: str, width: int, *args: Term) -> Term:
+        """Something on which all these lanes agree."""
+        return constant(width, 0) if self.differ is FALSE else self.world.response(self.name + what, width, *args)
+
+    def _note_differences(self, terms: list[Term]) -> None:
+        if any(each.op == "var" and each.data.name.startswith(_WORK_ITEM) for each in walk(terms)):
+            self.machine.cannot_refute("the lanes of a wave have different work-item ids")
+
+    def _choice_in(self, old: Term, moved: dict[Term, Term]) -> Term:
+        choices, is_undef = self.machine.choices, bool(old.depends & UNDEF)
+        if not (is_undef or old.data.role.startswith(_CHOICES_OF_HARDWARE)):
+            self.machine.cannot_prove("a value that is read from another lane depends on a choice that lane makes")
+        context = (moved.get(each, each) for each in choices.made.get(old, ()))
+        return choices.make(old.data.role, *context, width=old.sort, f=old.data.format, undef=is_undef)
+
+    def terms_in(self, lane: Term, terms: list[Term]) -> list[Term]:
+        """Their values in another lane."""
+        self._note_differences(terms)
+        if self.differ is FALSE:
+            return terms
+        moved: dict[Term, Term] = {}
+        made = self.machine.choices.made
+        contexts = [part for each in walk(terms, CHOICE) for part in made.get(each, ())]
+        ordered = walk(contexts + terms)
+        for term in ordered:
+            args = [moved[each] for each in term.args]
+            if term.op == "var" and term.depends & CHOICE:
+                moved[term] = self._choice_in(term, moved)
+                continue
+            moved[term] = own = rebuild(term, args)
+            if term.op in ("var", "apply"):
+                name, role = term.data.name, term.data.role
+                if not (name.startswith((self.name, *_UNIFORM)) or _IN_LANE in name or role == "mode"):
+                    other = self.world.response(name + _IN_LANE, term.sort, lane, *args, role=role, f=term.data.format)
+                    moved[term] = ite(self.differ, other, own)
+        return [moved[each] for each in terms]
+
+    def value_in(self, lane: Term, value: Lanes) -> Lanes:
+        moved = iter(self.terms_in(lane, [term for each in value for term in each.terms()]))
+        return [each.with_terms([next(moved) for _ in each.terms()]) for each in value]
+
+    @property
+    def first(self) -> Term:
+        return self.unknown("first", _LANE_WIDTH)
+
+    def lacks(self, lane: Term) -> Term:
+        """Whether a lane does not take part, so that it has never computed the operand."""
+        return self.differ & self.unknown("lacks", 1, lane)
+
+
+def _read(op: Operation, wave: _Wave, lane: Term, value: Lanes, poison: Term = FALSE) -> Lanes:
+    return [flagged(op, each).poisoned(poison) for each in wave.value_in(lane, value)]
+
+
+@DEFINITIONS.whole("amdgcn.readfirstlane")
+def read_first_lane(op: Operation, value: Lanes) -> Lanes:
+    wave = _Wave(op)
+    return _read(op, wave, wave.first, value)
+
+
+@DEFINITIONS.whole("amdgcn.readlane")
+def read_lane(op: Operation, value: Lanes, index: Lanes) -> Lanes:
+    """All lanes must name the same one."""
+    wave, own = _Wave(op), resize(op.machine.bits_of(index[0]), _LANE_WIDTH)
+    lane, poison = wave.terms_in(wave.first, [own, index[0].poison])
+    op.machine.doubt(op.machine.path & extract(own, 5, 1), "only where a wave has more than 32 lanes")
+    return _read(op, wave, lane, value, index[0].poison | poison | ~eq(lane, own) | wave.lacks(lane))
+
+
+@DEFINITIONS.whole("amdgcn.permlane64")
+def swap_halves(op: Operation, value: Lanes) -> Lanes:
+    """Each lane reads its partner in the other half of the wave, or itself in a wave of 32."""
+    wave = _Wave(op)
+    partner = wave.first if wave.differ is FALSE else wave.world.response("partner lane", _LANE_WIDTH)
+    return _read(op, wave, partner, value, wave.lacks(partner))
+
+
+def _ballot(op: Operation, vote: Lane) -> Lanes:
+    """A bit for each lane that takes part and votes yes. Where the lanes do not differ, there are 32."""
+    wave, yes = _Wave(op), op.machine.bits_of(vote)
+    wave.terms_in(wave.first, [yes, vote.poison])  # for what it notes of them
+    nobody, everybody = constant(64, 0), wave.unknown("lanes", 64)
+    if yes.value is None:
+        mask = everybody & wave.unknown(f"votes {_identity(yes)}", 64)
+    else:
+        mask = everybody if yes.value else nobody
+    poison = vote.poison
+    if poison.value is None:
+        poison |= wave.differ & wave.unknown(f"poison {_identity(poison)}", 1)
+    mask = ite(wave.differ, mask, ite(yes, constant(64, (1 << 32) - 1), nobody))
+    return [Int(resize(mask, op.width), poison)]
+
+
+@DEFINITIONS.whole("amdgcn.ballot")
+def ballot(op: Operation, vote: Lanes) -> Lanes:
+    return _ballot(op, vote[0])
+
+
+@DEFINITIONS.whole(*_PREDICATES)
+def compare_lanes(op: Operation, x: Lanes, y: Lanes, code: Lanes) -> Lanes:
+    op.predicate = _PREDICATES[op.name][op.immediate(code[0])]
+    if isinstance(x[0], Float):
+        return _ballot(op, arithmetic.DEFINITIONS["fcmp"](op, x, y)[0])
+    holds = integers.compare(op.predicate, op.machine.bits_of(x[0]), op.machine.bits_of(y[0]))
+    return _ballot(op, Int(holds, x[0].poison | y[0].poison))
+
+
+@DEFINITIONS.whole(*(f"{kind}.{axis}" for kind in (_WORK_ITEM, _WORK_GROUP) for axis in "xyz"))
+def identifier(op: Operation) -> Lanes:
+    return [Int(register(op, op.name, 0, 1023 if op.name.startswith(_WORK_ITEM) else (1 << 32) - 1))]
