@@ -8,7 +8,9 @@ from llfp.ieee.formats import INF, NAN, NINF, SUB, ZERO, Format
 from llfp.ieee.rounding import NEAREST
 from llfp.ir.catalogue.intrinsics import intrinsic_name
 from llfp.semantics.float.floating import Arithmetic, FloatDefinitions
+from llfp.semantics.memory.spaces import is_in_segment
 from llfp.semantics.operation import Operation
+from llfp.semantics.state.values import Int, Pointer
 from llfp.terms import floats
 from llfp.terms.bits import any_, equals, first_of, has_class, ite, ordered, plus, resize, ult
 from llfp.terms.floats import at_most, is_inf, is_nan, is_negative, is_zero, less, neg, number
@@ -34,6 +36,14 @@ class Intrinsics(FloatDefinitions):
 
     def has_its_types(self, op: Operation) -> bool:
         return (str(op.type), *(str(each.type) for each in op.written)) in self.forms[op.name]
+
+    def test_segments(self, segments: dict[str, int]) -> None:
+        """Define the intrinsics that say whether a generic pointer is in a segment."""
+        by_key = {self.declare(name, "i1", "ptr"): segment for name, segment in segments.items()}
+
+        @self.lanewise(*by_key)
+        def test(op: Operation, pointer: Pointer) -> Int:
+            return Int(is_in_segment(op.machine.memory, pointer, by_key[op.name]))
 
 
 def flushed(x: Term) -> Term:

@@ -9,6 +9,7 @@ from itertools import product
 
 from llfp.ieee.formats import DOUBLE, HALF, NAN, SUB, Format
 from llfp.ieee.rounding import DOWNWARD, NEAREST, TOWARD_ZERO, UPWARD
+from llfp.ir.address_spaces import CONSTANT, GLOBAL, PRIVATE, SHARED
 from llfp.semantics.float.floating import Arithmetic
 from llfp.semantics.float.nans import NAN_RULES, NanResult, may_be_nan
 from llfp.semantics.operation import F, Operation
@@ -23,6 +24,9 @@ from llfp.terms.floats import abs_, at_most, is_inf, is_nan, is_negative, is_zer
 from llfp.terms.term import FALSE, Term, constant
 
 DEFINITIONS = gpu.Intrinsics("nvvm")
+DEFINITIONS.test_segments(
+    {"isspacep.global": GLOBAL, "isspacep.shared": SHARED, "isspacep.local": PRIVATE, "isspacep.const": CONSTANT}
+)
 has_its_types = DEFINITIONS.has_its_types
 _MODES = {"rn": NEAREST, "rz": TOWARD_ZERO, "rm": DOWNWARD, "rp": UPWARD}
 _TYPES = {

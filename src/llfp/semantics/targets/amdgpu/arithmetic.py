@@ -7,12 +7,15 @@ from typing import Any
 
 from llfp.ieee.formats import ALL, DOUBLE, FLOAT, HALF, INF, NAN, SUB
 from llfp.ieee.rounding import DOWNWARD, TOWARD_ZERO
+from llfp.ir.address_spaces import PRIVATE, SHARED
 from llfp.ir.catalogue.headers import convention
 from llfp.ir.model import Function
+from llfp.ir.types import IntType
 from llfp.semantics.float.floating import Arithmetic
 from llfp.semantics.operation import F, Operation
-from llfp.semantics.state.values import Float, Int, Lane, Lanes
+from llfp.semantics.state.values import Float, Int, Lanes
 from llfp.semantics.targets import gpu
+from llfp.semantics.targets.generic import unknown_function
 from llfp.semantics.targets.gpu import TO_NEAREST, Estimate, estimated, extremum, flushed, unspecified
 from llfp.terms import bits, floats
 from llfp.terms.bits import any_, extract, first_of, has_class, ite, plus, resize, slt, ult
@@ -20,6 +23,7 @@ from llfp.terms.floats import abs_, at_most, is_inf, is_nan, is_negative, is_zer
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
 DEFINITIONS = gpu.Intrinsics("amdgcn")
+DEFINITIONS.test_segments({"is.shared": SHARED, "is.private": PRIVATE})
 _SUFFIXES = {"half": "f16", "float": "f32", "double": "f64"}
 _SHADERS = re.compile(r"amdgpu_(vs|ls|hs|es|gs|ps|cs|cs_chain|cs_chain_preserve)|cc(8[789]|9[0356]|10[45])")
 _WITHOUT_IEEE_MODE = re.compile(r"gfx(117\d|1[2-9].*)")
@@ -226,15 +230,7 @@ def pack_halves(op: Operation, x: Lanes, y: Lanes) -> Lanes:
 @DEFINITIONS.whole(*(DEFINITIONS.declare(f"cvt.pknorm.{s}16", "<2 x i16>", "float", "float") for s in "iu"))
 def pack_normalised(op: Operation, x: Lanes, y: Lanes) -> Lanes:
     """The reference does not say how these round, so each half is some function of its operand."""
-    machine, modes = op.machine, (op.machine.environment.rounding, op.denormal_mode(FLOAT, of_input=True))
-    machine.cannot_refute(f"the values of `@{op.instruction.callee_name}` are not modelled")
-
-    def converted(lane: Lane) -> Int:
-        return Int(
-            machine.world.response(f"{op.instruction.callee_name}", 16, machine.bits_of(lane), *modes), lane.poison
-        )
-
-    return list(map(converted, x + y))
+    return [unknown_function(op, op.instruction.callee_name or "", IntType(16), each) for each in x + y]
 
 
 @DEFINITIONS.floating(DEFINITIONS.declare("cvt.off.f32.i4", "float", "i32"))
