@@ -36,7 +36,9 @@ def require_plain_personality(function: Function) -> None:
 def require_plain_call(caller: Function, instruction: Instruction) -> None:
     site, name = instruction.call, instruction.callee_name or ""
     assert site
-    is_tied = [tag for tag, _ in site.bundles] == ['"convergencectrl"'] and intrinsic_name(name) in _ACROSS_LANES
+    is_tied = [tag.strip('"') for tag, _ in site.bundles] == ["convergencectrl"] and intrinsic_name(
+        name
+    ) in _ACROSS_LANES
     if site.bundles and name != "llvm.assume" and not is_tied:
         raise UnsupportedError("an operand bundle")
     if site.tail == "musttail" and (caller.variadic or '"thunk"' in caller.attributes):

@@ -137,7 +137,7 @@ def estimated(a: Arithmetic, name: str, x: Term, shape: Estimate) -> Term:
     value = ite(is_within & ~(is_zero(value) & is_negative(value) & ~is_negative(shape.least)), value, shape.least)
     if world.ideal_libm:
         is_aimed = shape.in_range & equals(a.mode, NEAREST)
-        errs = world.response(f"libm {name} {f} errs", 1, *key, role="rare") | ~is_aimed
+        errs = world.response(f"libm {name} {f} errs", 1, *key, role="rare")
         machine.doubt(machine.path & ~special & errs, f"it depends on the error of `@llvm.{a.op.name}`")
         if machine.latitude.is_unspecified:
             machine.trace.proviso = "it is exact if an approximate instruction may be replaced by a more precise result"
