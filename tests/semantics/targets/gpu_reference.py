@@ -2,7 +2,7 @@
 
 import gmpy2
 from gmpy2 import is_finite, is_infinite, is_nan, is_signed, is_zero, mpfr, mpq
-from ieee.mpfr_oracle import emulating
+from ieee.mpfr_oracle import emulating, number
 
 from llfp.ieee.formats import FLOAT
 from llfp.ieee.rounding import DOWNWARD, NEAREST, TOWARD_ZERO, UPWARD
@@ -22,7 +22,7 @@ def flush(f, x):
 
 
 def largest(f):
-    return emulating(f, NEAREST).next_below(mpfr("inf"))
+    return number(f, f.largest)
 
 
 def rounded(context, name, *xs):

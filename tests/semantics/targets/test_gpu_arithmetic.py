@@ -1,7 +1,6 @@
 """The values of AMDGPU's and NVPTX's intrinsics, against LLVM's constant folder and against MPFR. No GPU is used."""
 
 import re
-from functools import cache
 from random import Random
 
 import gmpy2
@@ -12,7 +11,7 @@ from semantics.targets import gpu_reference
 from support import needs_llvm
 
 import llfp
-from llfp.ieee.formats import FORMATS, NAN, SUB, ZERO
+from llfp.ieee.formats import FORMATS, INF, SUB
 from llfp.interpreter import Batch
 from llfp.ir.literals import write_float, write_integer
 from llfp.ir.model import Aggregate, Scalar, Splat
@@ -38,12 +37,19 @@ def call(name, arguments):
     return f"%r = call {result} @{name}({', '.join(map(' '.join, zip(types, arguments, strict=True)))})"
 
 
-@cache
-def batch(name):
+def module_of(name):
     result, *types = FORMS[name]
     names = [f"%a{place}" for place in range(len(types))]
     parameters = ", ".join(map(" ".join, zip(types, names, strict=True)))
-    return Batch(f"define {result} @f({parameters}) {{\n{call(name, names)}\nret {result} %r\n}}")
+    return llfp.parse(f"define {result} @f({parameters}) {{\n{call(name, names)}\nret {result} %r\n}}")
+
+
+def results(name, rows):
+    """A batch refuses a result that is left open for some operands."""
+    if ".div.f" not in name or "nvvm" in name:
+        return [each.bits[0] for each in Batch(module_of(name)).evaluate(rows)]
+    module = module_of(name)
+    return [max(llfp.run(module, *map(hex, row)).result.lanes[0].bits) for row in rows]
 
 
 def rows_of(name):
@@ -58,7 +64,7 @@ def rows_of(name):
                 )
                 row.append(special if random.random() < 0.3 else some_float(random, f, row[0] if row else f.one))
             else:
-                row.append(some_integer(random, int(each[1:])))
+                row.append(some_integer(random, random.choice((min(5, int(each[1:])), int(each[1:])))))
         rows.append(row)
     return rows
 
@@ -88,9 +94,9 @@ def is_folded_wrongly(name, row):
         return f.name == "double" or (x == f.sign_bit and ".sin" in name)
     if name == "llvm.amdgcn.rcp.f32":
         return bool(f.classify(x) & SUB) or abs(number(f, x)) > 2.0**126
-    if "legacy" in name:
-        return any(f.classify(each) & ZERO for each in row[:2]) and False
-    return False
+    if "fmed3" in name:
+        return any(map(f.is_nan, row)) and any(f.classify(each) & INF for each in row)
+    return "trig.preop" in name and (f.is_nan(x) or row[1] > 31)
 
 
 @needs_llvm
@@ -108,21 +114,17 @@ def test_what_llvm_folds_is_allowed(prefix, least):
     folded = llfp.parse(run_opt(text, [f"-passes={passes}", f"-mtriple={TRIPLES[prefix]}"])).functions
     wrong, compared = [], set()
     for name, rows in cases.items():
-        answers = []
+        answers = {}
         for place, row in enumerate(rows):
             value = folded[f"f{name}.{place}"].blocks[0].instructions[-1].operands[0]
             lanes = [value.element] * 2 if isinstance(value, Splat) else [value]
             lanes = value.elements if isinstance(value, Aggregate) else lanes
             if all(isinstance(each, Scalar) for each in lanes):
-                answers.append((row, [each.bits for each in lanes]))
+                answers[tuple(row)] = [each.bits for each in lanes], None
         if answers:
             compared.add(name)
-            allowed = batch(name).allows([row for row, _ in answers], [(lanes, None) for _, lanes in answers])
-            wrong += [
-                (name, *(list(map(hex, part)) for part in each))
-                for each, ok in zip(answers, allowed, strict=True)
-                if not ok
-            ]
+            allowed = Batch(module_of(name)).allows(list(answers), list(answers.values()))
+            wrong += [(name, *map(hex, row)) for row, fits in zip(answers, allowed, strict=True) if not fits]
     assert not wrong, "\n".join(map(str, wrong))
     assert len(compared) >= least and compared >= set(filter(BY_THE_FOLDER.search, names))
 
@@ -134,20 +136,17 @@ def test_the_rest_agrees_with_mpfr(prefix):
         if not name.startswith(f"llvm.{prefix}") or BY_THE_FOLDER.search(name) or BY_HAND.search(name):
             continue
         f, formats, rows = FORMATS.get(result) or int(result[1:]), list(map(FORMATS.get, types)), rows_of(name)
-        for row, outcome in zip(rows, batch(name).evaluate(rows), strict=True):
-            numbers = [number(each, bits) if each else bits for each, bits in zip(formats, row, strict=True)]
+        expected = {}
+        for row in rows:
             if "xorsign" in name and any(g.is_nan(x) and x & g.sign_bit for g, x in zip(formats, row, strict=True)):
                 continue  # MPFR's NaN has no sign
+            numbers = [number(each, bits) if each else bits for each, bits in zip(formats, row, strict=True)]
             with gmpy2.context(precision=4000):
-                expected = reference(name.split(".", 2)[2], f, formats[0], numbers)
-            [bits] = outcome.bits
-            if expected is not None:
-                compared += 1
-                if not (
-                    bits == expected
-                    if isinstance(f, int)
-                    else same(f, f.nan if f.classify(bits) & NAN else bits, expected)
-                ):
-                    wrong.append((name, list(map(hex, row)), hex(bits), str(expected)[:30]))
+                if (value := reference(name.split(".", 2)[2], f, formats[0], numbers)) is not None:
+                    expected[tuple(row)] = value
+        compared += len(expected)
+        for (row, value), bits in zip(expected.items(), results(name, list(expected)), strict=True):
+            if not (bits == value if isinstance(f, int) else same(f, f.nan if f.is_nan(bits) else bits, value)):
+                wrong.append((name, list(map(hex, row)), hex(bits), str(value)[:30]))
     assert not wrong, "\n".join(map(str, wrong))
     assert compared > 25 * ROWS

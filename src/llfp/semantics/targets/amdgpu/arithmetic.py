@@ -184,7 +184,7 @@ def scaled_fma(a: Arithmetic, x: Float, y: Float, z: Float, scales: Int) -> Floa
     return a.result(unspecified(a, scales.bits, floats.fma(a.mode, *numbers), *numbers), x, y, z)
 
 
-_DIGITS_OF_TWO_BY_PI = 1200
+_DIGITS_OF_TWO_BY_PI = 1201
 
 
 @cache
@@ -203,15 +203,12 @@ def segment_of_two_by_pi(a: Arithmetic, x: Float, segment: Int) -> Float:
     biased = resize(extract(floats.to_bits(x.number), DOUBLE.fraction_bits, DOUBLE.exponent_bits), 16)
     skipped = ite(ult(biased, constant(16, bias + 54)), constant(16, 0), plus(biased, -bias - 54))
     end = plus(bits.add(skipped, bits.mul(resize(extract(segment.bits, 0, 5), 16), constant(16, size))), size)
-    spare = bits.sub(constant(16, _DIGITS_OF_TWO_BY_PI), end)
-    table = constant(_DIGITS_OF_TWO_BY_PI, _two_by_pi())
-    digits = extract(bits.shift("lshr", table, resize(spare, table.sort)), 0, size)
+    table = constant(_DIGITS_OF_TWO_BY_PI + size, _two_by_pi())
+    digits = extract(bits.shift("shl", table, resize(end, table.sort)), _DIGITS_OF_TWO_BY_PI, size)
     scale = bits.sub(ite(ult(biased, constant(16, 1968)), constant(16, 0), constant(16, 128)), end)
-    value = floats.scale(a.mode, floats.from_int(TO_NEAREST, resize(digits, size + 1), DOUBLE), scale)
-    # Past the end of the table nothing is left that a double could hold, unless the result is scaled up.
-    is_past = bits.top_bit(spare) & ~ult(biased, constant(16, 1968)) & ult(end, constant(16, 1075 + 128 + size))
-    rest = abs_(unspecified(a, is_past, constant(DOUBLE, 0), biased, end))
-    return a.result(ite(is_past & less(rest, number(DOUBLE, 1)), rest, value))
+    is_rounded = slt(scale, constant(16, DOUBLE.least_exponent))
+    a.machine.doubt(a.machine.path & is_rounded, "only where the reference does not say how `trig.preop` rounds")
+    return a.result(floats.scale(a.mode, floats.from_int(TO_NEAREST, resize(digits, size + 1), DOUBLE), scale))
 
 
 @DEFINITIONS.floating("amdgcn.cvt.pkrtz")
@@ -294,7 +291,8 @@ def sinusoid(a: Arithmetic, x: Float) -> Float:
         a.machine.cannot_refute(f"no instruction computes `@{a.op.instruction.callee_name}`")
 
     def nearest() -> Term:
-        return floats.library("cospi" if is_cosine else "sinpi", floats.add(TO_NEAREST, size, size))
+        turns = ite(less(size, number(f, 1, f.precision)), size, constant(f, 0))  # twice a large one may overflow
+        return floats.library("cospi" if is_cosine else "sinpi", floats.add(TO_NEAREST, turns, turns))
 
     value = estimated(a, a.op.name, size, gpu.sinusoid(size, is_cosine, nearest, at_most(size, number(f, 256))))
     value = ite(is_zero(value), constant(f, 0), value if is_cosine else floats.negate_if(is_negative(x.number), value))
