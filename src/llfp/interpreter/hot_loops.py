@@ -46,10 +46,9 @@ class _Compiled:
         machine.step_count = steps
         places = ((lanes, place) for lanes in values for place in range(len(lanes)))
         for (lanes, place), bits in zip(places, map(constant, self._widths, packed), strict=False):
-            is_pointer = isinstance(lanes[place], Pointer)
             lanes[place] = (
                 lanes[place].with_terms(unpack_pointer(bits).terms())
-                if is_pointer
+                if isinstance(lanes[place], Pointer)
                 else machine.lane_from(type_of(lanes[place]), bits)
             )
 

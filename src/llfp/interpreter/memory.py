@@ -12,7 +12,7 @@ from llfp.semantics.memory.objects import Object
 from llfp.semantics.state.blocks import BlockTest
 from llfp.semantics.state.history import Moment, Write
 from llfp.semantics.state.values import Int, Lane, LaneType, Pointer
-from llfp.semantics.state.world import BLOCK_WIDTH, LOCAL_BLOCKS
+from llfp.semantics.state.world import BLOCK_WIDTH, LOCAL_BLOCKS, STACK_BLOCKS
 from llfp.terms.bits import plus
 from llfp.terms.term import TRUE, Term, constant
 
@@ -28,7 +28,7 @@ class FlatMemory(Memory):
         super().__init__(machine)
         self._bytes: dict[int, dict[int, tuple[int, Write]]] = {}
         """By block and offset, the last write and when it was made."""
-        self._clock, self._locals = count(), count(LOCAL_BLOCKS)
+        self._clock, self._locals = count(), count()
         self._addresses: dict[int, range] = {}
         self._next_address = 16 * _PAGE
         self._zeroed: set[int | None] = set()
@@ -38,7 +38,7 @@ class FlatMemory(Memory):
         self.written: set[int | None] = set()
 
     def allocate(self, size: int, align: int, is_alive: bool = True) -> Pointer:
-        while (block := next(self._locals) % LOCAL_BLOCKS + LOCAL_BLOCKS) in self.objects:
+        while (block := next(self._locals) % ((1 << BLOCK_WIDTH) - STACK_BLOCKS) + STACK_BLOCKS) in self.objects:
             pass
         self.objects[block] = Object(size, align)
         return self.pointer(block)

@@ -84,7 +84,8 @@ class LoopFrame:
         if cut.writes:
             memory.overwrite(machine.path, self.may_change, position, anywhere if cut.stores_undef else is_local)
         if cut.frees:
-            memory.may_free(machine.path, is_shared, position)
+            held = dict(memory.captured)
+            memory.may_free(machine.path, lambda each: is_shared(each) | held.get(each.value or 0, FALSE), position)
         machine.scramble_environment(position)
         machine.synchronise()
         first_cell = len(memory.history)
@@ -121,7 +122,7 @@ class LoopFrame:
         yield from (each.guard & self._disturbs(each, kept) for each in memory.history[self._first_entry :])
         yield from (guard for guard, *_ in memory.frees[self._first_free :] if not cut.frees)
         self._new = [each for each in memory.objects.keys() - self._objects if each >= LOCAL_BLOCKS]
-        yield from (~memory.released.get(each, FALSE) for each in self._new)
+        yield from (~memory.deallocated.get(each, memory.released.get(each, FALSE)) for each in self._new)
         older = {*self._locals, *(each.basis for frame in machine.frames for each in frame.parameters)}
         yield from (~eq(now, self._marks.get(key, FALSE)) for key, now in memory.marks().items() if key[1] in older)
         yield boolean(self._counted() != self._counts)

@@ -180,7 +180,7 @@ class Machine(PathState):
         """Record an event, and give its position."""
         position, guard = self.event_count, self.path & when
         environment = self.environment if sees_environment else None
-        writes = len(self.memory.history)
+        writes, sees = len(self.memory.history), sees and self.memory.seen_at_event(sees, values)
         self.behaviour.events.append(
             Event(
                 name,

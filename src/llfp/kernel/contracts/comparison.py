@@ -6,11 +6,14 @@ from itertools import chain
 from weakref import WeakKeyDictionary
 
 from llfp.ir.catalogue import metadata
+from llfp.ir.catalogue.headers import EXACT_LINKAGES
+from llfp.ir.demangling import display_name
 from llfp.ir.layout import layout_of
 from llfp.ir.types import PointerType, scalar_of
 from llfp.kernel.contracts.calls import Calls, is_plain_intrinsic
 from llfp.kernel.contracts.convergence import convergence_claims
 from llfp.kernel.contracts.headers import Difference, module_differences
+from llfp.kernel.contracts.heap import heap_claims
 from llfp.kernel.contracts.runs import Requirement, Runs
 from llfp.kernel.contracts.symbols import (
     Reached,
@@ -25,6 +28,9 @@ from llfp.kernel.sides import Sides
 from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.library.fenv import OTHER_FLAG
 from llfp.semantics.state.environment import UNTOUCHED
+from llfp.semantics.state.records import RETURN
+from llfp.semantics.state.values import Pointer
+from llfp.terms.bits import implies
 
 _objections: WeakKeyDictionary[Sides, tuple[list[str], list[str]]] = WeakKeyDictionary()
 
@@ -59,7 +65,7 @@ class Contracts:
 
     def _of_text(self, kinds: set[str]) -> Iterator[object]:
         yield from self.of_modules
-        yield from symbol_differences(self.source, self.target)
+        yield from (each for each in symbol_differences(self.source, self.target) if not self._is_fresh_result(each))
         yield from hidden_code(self.source, self.target)
         yield from chain(left_to_the_linker(self.source), left_to_the_linker(self.target))
         yield from unnamed_aliases(self.source, self.target)
@@ -69,12 +75,25 @@ class Contracts:
 
             yield from loop_differences(self.runs)
 
+    def _is_fresh_result(self, difference: Difference) -> bool:
+        """Whether the function gains `noalias` on its result, and its run shows that to hold."""
+        function, run = self.target.function, self.runs.target
+        if (difference.change.name, difference.place) != ("noalias", f"the result of {display_name(function.name)}"):
+            return False
+        returned = ((each.guard, lane) for each in run.events if each.name == RETURN for lane in each.values)
+        claims = (
+            Requirement(implies(when, run.memory.is_fresh(run.memory.as_own(lane))), str(difference))
+            for when, lane in returned
+            if isinstance(lane, Pointer)
+        )
+        return function.linkage in EXACT_LINKAGES and not self.runs.first_unproved(claims)
+
     def _claims(self, kinds: set[str]) -> Iterator[Requirement]:
         if not all(map(is_plain_intrinsic, self.runs.target.trace.calls)):
             calls = Calls(self.runs)
             yield from chain(calls.claims(), calls.other_definitions(), calls.repeated_pointers())
             yield from chain(calls.dead_memory(), calls.untested_callees())
-        yield from convergence_claims(self.runs)
+        yield from chain(convergence_claims(self.runs), heap_claims(self.runs))
         if not all(map(metadata.INSTRUCTION.ignores, kinds)):
             from llfp.kernel.contracts.metadata import metadata_claims  # most small pairs have none
 

@@ -27,6 +27,7 @@ from llfp.kernel.contracts.headers import (
     own_promises,
     untested_promises,
 )
+from llfp.kernel.contracts.heap import is_true_of_declaration
 from llfp.kernel.identity import is_same_symbol
 from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.state.blocks import arms
@@ -135,10 +136,10 @@ def _of_symbol(name: str, source: Reached, target: Reached) -> list[Difference]:
     if isinstance(theirs, Function) and not isinstance(ours, GlobalVariable):
         # Nothing has proved the attributes of a function that the source does not reach.
         found = own_promises(theirs) if ours is None or (theirs.is_definition and name not in source.names) else []
-        if ours is None or ours is theirs:
-            return found
-        is_tested = theirs.is_definition or target.only_calls(name)
-        return found + header_differences(ours, theirs) + ([] if is_tested else untested_promises(ours, theirs))
+        if not (ours is None or ours is theirs):
+            is_tested = theirs.is_definition or target.only_calls(name)
+            found += header_differences(ours, theirs) + ([] if is_tested else untested_promises(ours, theirs))
+        return [each for each in found if not is_true_of_declaration(each.change, theirs, target.functions)]
     if theirs is None or ours is theirs:
         return []
     if isinstance(theirs, GlobalVariable) and not isinstance(ours, Function):

@@ -74,7 +74,7 @@ def private_copy(machine: Machine, source: Pointer, size: int, align: int, basis
     return local
 
 
-def _fill(machine: Machine, destination: Pointer, byte: Lane, length: Term) -> None:
+def fill(machine: Machine, destination: Pointer, byte: Lane, length: Term) -> None:
 
     def one_use() -> Int:
         [again] = machine.choices.choose_again([byte])
@@ -107,7 +107,7 @@ def fill_or_copy(op: Operation, destination: Lanes, source: Lanes, count: Lanes,
     length = resize(wide, width)
     machine.path &= ~equals(length, 0)
     if machine.path is not FALSE and op.name.startswith("memset"):
-        _fill(machine, _checked(machine, destination, length, writes=True), source[0], length)
+        fill(machine, _checked(machine, destination, length, writes=True), source[0], length)
     elif machine.path is not FALSE:
         unreadable = promises.unreadable(machine.memory, start := _checked(machine, source, length, False))
         end = _checked(machine, destination, length, True)

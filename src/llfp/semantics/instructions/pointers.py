@@ -8,6 +8,7 @@ from llfp.ir.attributes import ADDRESS
 from llfp.ir.layout import DataLayout
 from llfp.ir.types import ArrayType, PointerType, StructType, VectorType
 from llfp.semantics.instructions.accesses import address_space, extent, the_pointer
+from llfp.semantics.instructions.indices import split_index
 from llfp.semantics.instructions.integers import loses_bits, overflows
 from llfp.semantics.machine import Machine
 from llfp.semantics.memory import promises, spaces
@@ -16,7 +17,7 @@ from llfp.semantics.state.blocks import arms, is_token, locals_in, same_block
 from llfp.semantics.state.offsets import narrowed, widened
 from llfp.semantics.state.values import Int, Lane, Lanes, Pointer, depends_on_undef
 from llfp.semantics.state.world import LOCAL_BLOCKS
-from llfp.terms.bits import add, any_, boolean, equals, ite, mul, resize, sub, top_bit, ult
+from llfp.terms.bits import add, any_, boolean, equals, ite, mul, offset_of, plus, resize, sub, top_bit, ult
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
 DEFINITIONS = Definitions()
@@ -132,6 +133,7 @@ def element_pointer(op: Operation, base: Pointer, *indices: Int) -> Pointer:
         if place and isinstance(type_, StructType):
             field = op.immediate(index)
             step, type_ = constant(width, layout.field_offset(type_, field)), type_.fields[field]
+            varying, fixed = constant(width, 0), step.value or 0
         else:
             if place and isinstance(type_, VectorType) and not _is_like_an_array(layout, type_):
                 raise UnsupportedError(f"an index into {type_}")
@@ -139,7 +141,9 @@ def element_pointer(op: Operation, base: Pointer, *indices: Int) -> Pointer:
             if isinstance(type_, VectorType) and type_.scalable:
                 raise UnsupportedError("a step over a scalable vector")
             count, stride = resize(index.bits, width, signed=True), constant(width, layout.alloc_size(type_))
-            step = mul(count, stride)
+            variable, added = split_index(index, width)
+            varying, fixed = mul(variable, stride), added * (stride.value or 0)
+            step = plus(varying, fixed)
             broken |= any_(overflows("mul", count, stride, signed) for signed in signs)
             broken |= any_(loses_bits(index.bits, width, signed) for signed in signs if index.bits.sort > width)
         if place:
@@ -148,7 +152,9 @@ def element_pointer(op: Operation, base: Pointer, *indices: Int) -> Pointer:
             broken |= any_(_address_wraps(machine, _at(base, offset), step, signed) for signed in signs)
         elif "nuw" in op.flags:
             broken |= top_bit(step)
-        offset, total, moves = add(offset, step), add(total, step), moves | ~equals(index.bits, 0)
+        offset, distance = offset_of(offset)
+        offset, total = plus(add(offset, varying), distance + fixed), add(total, step)
+        moves |= ~equals(index.bits, 0)
         if "inbounds" in op.flags:
             broken |= moves & ~is_unbounded & ~(in_bounds(start, 0) & in_bounds(_at(start, offset), 0))
     if moves is not FALSE and depends_on_undef([base]):

@@ -77,6 +77,7 @@ class Addresses(Extents):
         width = self._world.offset_width
 
         def base(each: Term) -> Term:
+            each = self._as_all_know_it(each)
             held = self.objects.get(each.value or 0) if (each.value or 0) >= LOCAL_BLOCKS else None
             name = f"address of a local {held.size} {held.align}" if held else "address"
             unknown, half = self._world.response(name, width, each, role="rare"), width // 2
@@ -91,6 +92,7 @@ class Addresses(Extents):
             return extract(self._base(block), 0, width)
 
         def base(each: Term) -> Term:
+            each = self._as_all_know_it(each)
             held = self.objects.get(each.value or 0) if (each.value or 0) >= LOCAL_BLOCKS else None
             name = f"address in space {numbering}" + (f" of a local {held.size} {held.align}" if held else "")
             high = self._world.response(name, width - width // 2, each, role="rare")

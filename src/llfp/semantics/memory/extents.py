@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from llfp.ir.address_spaces import GLOBAL, PRIVATE, SEGMENT_BITS, has_segments
-from llfp.semantics.memory.objects import Objects
+from llfp.semantics.memory.objects import Allocation, Object, Objects, as_shared
 from llfp.semantics.state.blocks import (
     BlockTest,
     arms,
     difference,
     map_blocks,
+    outlives_return,
+    same_block,
 )
 from llfp.semantics.state.offsets import spread
 from llfp.semantics.state.path import PathState
@@ -16,8 +20,12 @@ from llfp.semantics.state.values import Pointer
 from llfp.semantics.state.world import (
     BLOCK_WIDTH,
     LOCAL_BLOCKS,
+    SHARED_HEAP_BLOCKS,
+    STACK_BLOCKS,
+    SharedLocal,
 )
 from llfp.terms.bits import (
+    any_,
     boolean,
     eq,
     equals,
@@ -36,8 +44,54 @@ class Extents(Objects):
         super().__init__(state)
         self.variable_sizes: dict[int | None, Term] = {}
         self.frees: list[tuple[Term, BlockTest, Term]] = []
+        self._deallocated_outside: list[tuple[Term, Term]] = []
+        """When the function has freed which block that it did not allocate."""
         self._freed: dict[Term, tuple[int, Term]] = {}
         """By block: how many of `frees` have been looked at, and the condition on which one has freed it."""
+
+    def allocate_in_family(self, family: str, size: Term, align: int) -> tuple[Pointer, Term]:
+        """An object on the heap, and whether the allocator has none to give. Like allocations of the sides agree."""
+        state, name = self.state, self.state.instruction.name or ""
+        number = self._shared_number(SharedLocal(name, size, family)) - SHARED_HEAP_BLOCKS + LOCAL_BLOCKS
+        fails = self._world.response(f"allocation {number} at {align} fails", 1, size, role="rare")
+        self.allocations[number] = Allocation(
+            family, state.path & state.running, fails, STACK_BLOCKS + len(self.objects)
+        )
+        self.objects[number] = Object(size.value or 0, align, name=name, made_by=state.instruction)
+        self.variable_sizes[number], self.deallocated[number] = size, ~state.path | fails
+        return self.pointer(number), fails
+
+    def without_failure(self, pointer: Pointer) -> Pointer:
+        """A pointer that is known not to be null, as an allocation alone where it is that or null."""
+        block = pointer.block
+        if self.allocations and block.op == "ite":
+            for one, other in (block.args[1:], block.args[:0:-1]):
+                if one.value == 0 and other.value in self.allocations:
+                    return replace(pointer, block=other)
+        return pointer
+
+    def deallocate(self, block: Term, position: Term) -> None:
+        """The running path frees the block."""
+        path = self.state.path
+        for number in self.allocations:
+            self.deallocated[number] |= path & same_block(block, constant(BLOCK_WIDTH, number))
+        if (is_outside := path & outlives_return(block)) is not FALSE:
+            self._deallocated_outside.append((is_outside, block))
+            self.may_free(is_outside, lambda other: same_block(block, other), position)  # which a loop's cut checks
+
+    def deallocated_by_now(self) -> BlockTest | None:
+        """The blocks that the function itself has freed, if there are any."""
+        own, outside = dict(self.deallocated), list(self._deallocated_outside)
+
+        def test(block: Term) -> Term:
+            if block.value in own:
+                return own[block.value or 0]
+            return any_(when & same_block(block, each) for when, each in outside)
+
+        return (lambda block: map_blocks(block, test)) if own or outside else None
+
+    def is_deallocated(self, block: Term) -> Term:
+        return test(block) if (test := self.deallocated_by_now()) else FALSE
 
     def may_free(self, guard: Term, covers: BlockTest, position: Term) -> None:
         if guard is not FALSE:
@@ -47,15 +101,28 @@ class Extents(Objects):
         return self._world.response("on the heap", 1, block, role="rare")
 
     def can_be_freed(self, block: Term) -> Term:
-        return map_blocks(block, lambda each: FALSE if each.value in self.objects else self._is_on_heap(each))
+        """By a callee."""
+
+        def can_be(each: Term) -> Term:
+            is_fixed = each.value in self.objects and each.value not in self.allocations
+            return FALSE if is_fixed else self._is_on_heap(self._as_all_know_it(each))
+
+        return map_blocks(block, can_be)
+
+    def _as_all_know_it(self, block: Term) -> Term:
+        """An allocation has its shared number even before it is shown."""
+        return constant(BLOCK_WIDTH, as_shared(block.value or 0)) if block.value in self.allocations else block
 
     def is_freed(self, block: Term) -> Term:
-        is_gone = self.is_released(block)
+        if block.op == "ite" and self.allocations:
+            return map_blocks(block, self.is_freed)
+        is_gone = self.is_released(block) | self.is_deallocated(block)
         if self._world.program_start or (on_heap := self.can_be_freed(block)) is FALSE:
             return is_gone
-        done, freed = self._freed.get(block) or (0, self._world.response("freed before", 1, block, role="rare"))
+        respond, shared, is_own = self._world.response, self._as_all_know_it(block), block.value in self.allocations
+        done, freed = self._freed.get(block) or (0, FALSE if is_own else respond("freed before", 1, block, role="rare"))
         for guard, covers, position in self.frees[done:]:
-            freed |= guard & covers(block) & self._world.response("frees this", 1, position, block, role="rare")
+            freed |= guard & covers(block) & respond("frees this", 1, position, shared, role="rare")
         self._freed[block] = len(self.frees), freed
         return is_gone | (on_heap & freed)
 
@@ -142,7 +209,7 @@ class Extents(Objects):
 
     def _segment_of(self, block: int, space: int) -> int:
         segment = self._world.space(space).segment
-        return segment if segment is not None else PRIVATE if block >= LOCAL_BLOCKS else GLOBAL
+        return segment if segment is not None else PRIVATE if block >= STACK_BLOCKS else GLOBAL
 
     def _unknown_segment(self, block: Term) -> Term:
         """The simplest answers put the object of each argument where its space says."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -10,8 +11,8 @@ from llfp.semantics.memory import promises
 from llfp.semantics.memory.contents import Contents
 from llfp.semantics.state.blocks import BlockTest, is_token, locals_in, map_blocks, outlives_return, same_block
 from llfp.semantics.state.history import Access, Overwrite, Write
-from llfp.semantics.state.values import Pointer
-from llfp.semantics.state.world import BLOCK_WIDTH, LOCAL_BLOCKS
+from llfp.semantics.state.values import Lane, Pointer
+from llfp.semantics.state.world import BLOCK_WIDTH, STACK_BLOCKS
 from llfp.terms.bits import (
     any_,
     equals,
@@ -65,7 +66,10 @@ class Memory(Contents):
         state = self.state
         [defined] = state.well_defined([pointer], "accesses memory through a poison or undef pointer")
         assert isinstance(defined, Pointer)
-        pointer = self.follow(self.located(defined))
+        pointer = self.located(defined)
+        if (allocated := self.without_failure(pointer)) is not pointer:
+            state.undefined_if(equals(pointer.block, 0), "accesses an allocation that has failed")
+        pointer = self.follow(allocated)
         if pointer.block.value == 0 and pointer.offset.value and is_token(pointer.offset):
             state.cannot_decide("one of the last two addresses is accessed")
         if size.value == 0:
@@ -119,7 +123,7 @@ class Memory(Contents):
 
     def end_frame(self, earlier: int) -> None:
         """A callee has returned, and its locals are gone: all objects of that kind but so many earlier ones."""
-        for block in (each for each in list(self.objects)[earlier:] if each >= LOCAL_BLOCKS):
+        for block in (each for each in list(self.objects)[earlier:] if each >= STACK_BLOCKS):
             self.dead[block] = TRUE
             self.released[block] = TRUE
             if block in self.shared_numbers:
@@ -132,6 +136,29 @@ class Memory(Contents):
         for guard, stored in self._pointers_in(local):
             self.share(stored)
             self.mark_captured(stored, guard)
+
+    def seen_at_event(self, sees: BlockTest, values: Sequence[Lane]) -> BlockTest:
+        """What is freed is not seen. Where all that outlives the function is, so are the allocations that get out."""
+        if (is_freed := self.deallocated_by_now()) is None:
+            return sees
+        if sees is not outlives_return or not self.allocations:
+            return lambda block: sees(block) & ~is_freed(block)
+        given = [self.as_own(each) for each in values if isinstance(each, Pointer)]
+        for each in given:
+            self.lend(each, ~each.poison)
+        held = {number: self.captured.get(number, FALSE) for number in self.allocations}
+
+        def is_seen(block: Term) -> Term:
+            if block.value not in held:
+                return outlives_return(block)
+            return held[block.value or 0] | any_(same_block(block, each.block) & ~each.poison for each in given)
+
+        return lambda block: map_blocks(block, is_seen) & ~is_freed(block)
+
+    def is_fresh(self, pointer: Pointer) -> Term:
+        """Whether it is null, or the only way to an allocation of the function's: what `noalias` says of a result."""
+        own = (equals(pointer.block, each) & ~self.captured.get(each, FALSE) for each in self.allocations)
+        return pointer.poison | pointer.is_null | any_(own)
 
     def is_exposed(self, block: Term) -> Term:
         """Whether the rest of the program can find what is stored in the block."""

@@ -29,6 +29,8 @@ from llfp.semantics.state.world import (
     ELSEWHERE,
     ESCAPED_BLOCKS,
     LOCAL_BLOCKS,
+    SHARED_HEAP_BLOCKS,
+    STACK_BLOCKS,
     SharedLocal,
 )
 from llfp.terms.bits import (
@@ -56,12 +58,26 @@ class Object(NamedTuple):
     space: int = 0
 
 
+class Allocation(NamedTuple):
+    """An object that the function has asked for on the heap."""
+
+    family: str
+    path: Term
+    fails: Term
+    next_local: int
+    """The number that a local would have got then."""
+
+
 class _Birth(NamedTuple):
     """A local comes to life, among those that have been allocated by then."""
 
     path: Term
     next_local: int
     dead: dict[int, Term]
+
+
+def as_shared(allocation: int) -> int:
+    return allocation - LOCAL_BLOCKS + SHARED_HEAP_BLOCKS
 
 
 class Objects(ABC):
@@ -76,6 +92,9 @@ class Objects(ABC):
         """By local, the condition on which it is outside its lifetime."""
         self.released: dict[int, Term] = {}
         """By local, the condition on which its stack has been popped."""
+        self.allocations: dict[int, Allocation] = {}
+        self.deallocated: dict[int, Term] = {}
+        """By allocation, the condition on which the function has freed it, or has not got it."""
         self._births: dict[int, list[_Birth]] = {}
         self._shown: dict[int, Term] = {}
         """By local, the condition on which its address has been shown."""
@@ -94,7 +113,7 @@ class Objects(ABC):
         return Pointer(constant(BLOCK_WIDTH, block), constant(width, offset), constant(BASIS_WIDTH, 0))
 
     def allocate(self, size: int, align: int, is_alive: bool = True) -> Pointer:
-        block, instruction = LOCAL_BLOCKS + len(self.objects), self.state.instruction
+        block, instruction = STACK_BLOCKS + len(self.objects), self.state.instruction
         self.objects[block] = Object(size, align, name=(instruction and instruction.name) or "", made_by=instruction)
         if is_alive:
             self.note_birth(block)
@@ -112,7 +131,16 @@ class Objects(ABC):
     def note_birth(self, local: int, when: Term = TRUE) -> None:
         if not self._world.program_start:
             births = self._births.setdefault(local, [])
-            births.append(_Birth(self.state.path & when, LOCAL_BLOCKS + len(self.objects), dict(self.dead)))
+            births.append(_Birth(self.state.path & when, STACK_BLOCKS + len(self.objects), dict(self.dead)))
+
+    def successes_beyond(self, other: Objects) -> list[Term]:
+        """That the allocations succeed which another run does not make. Any allocation may, if it is optimised away."""
+        return [~each.fails for number, each in self.allocations.items() if number not in other.allocations]
+
+    def is_made_within(self, frame: Frame, block: Term) -> Term:
+        """Whether the call has allocated it, on the stack or on the heap."""
+        made = (number for number, each in self.allocations.items() if each.next_local >= frame.first_local)
+        return frame.allocates(block) | any_(same_block(block, constant(BLOCK_WIDTH, each)) for each in made)
 
     def live_locals(self) -> Iterator[int]:
         return (each for each in self.objects if each >= LOCAL_BLOCKS and self.released.get(each) is not TRUE)
@@ -120,6 +148,7 @@ class Objects(ABC):
     def marks(self) -> dict[tuple[str, int], Term]:
         """All that has happened to the locals and to the parameters, apart from their contents."""
         tables = {"captured": self.captured, "dead": self.dead, "released": self.released, "escaped": self.escaped}
+        tables["deallocated"] = self.deallocated
         return {(name, key): when for name, table in tables.items() for key, when in table.items()}
 
     @property
@@ -128,12 +157,12 @@ class Objects(ABC):
 
     def _shared_number(self, local: SharedLocal) -> int:
         """That of the likest local of an earlier run in this world, or else a new one. Any number would be sound."""
-        known, taken = self._world.shared_locals, set(self.shared_numbers.values())
+        known, taken = self._world.shared_locals, {*self.shared_numbers.values(), *map(as_shared, self.allocations)}
         named = not local.name.isdigit()
         number = max(
-            (each for each in known if each not in taken),
+            (each for each in known if each not in taken and known[each].family == local.family),
             key=lambda each: (named and known[each].name == local.name, known[each].size is local.size),
-            default=ESCAPED_BLOCKS + len(known),
+            default=(SHARED_HEAP_BLOCKS if local.family else ESCAPED_BLOCKS) + len(known),
         )
         known.setdefault(number, local)
         return number
@@ -141,7 +170,9 @@ class Objects(ABC):
     def share(self, pointer: Pointer) -> Pointer:
         """The pointer as the rest of the program knows it."""
         for block in locals_in(pointer.block):
-            if block not in self.shared_numbers:
+            if block in self.allocations:
+                self.shared_numbers[block] = as_shared(block)
+            elif block not in self.shared_numbers:
                 local = SharedLocal(self.objects[block].name, self.size_of(constant(BLOCK_WIDTH, block)))
                 self.shared_numbers[block] = self._shared_number(local)
                 self.state.unspecified_if(self.released.get(block, FALSE), "shows a local that is gone")
@@ -153,7 +184,8 @@ class Objects(ABC):
 
         In a loop they may be shown in different iterations, so here one is enough."""
         state, reason = self.state, "may give one address to two locals that escape"
-        for a, b in combinations(self.shared_numbers, 2) if self.dead else ():
+        on_stack = (each for each in self.shared_numbers if each >= STACK_BLOCKS)
+        for a, b in combinations(on_stack, 2) if self.dead else ():
             apart = ~self._is_born_beside(a, b) & ~self._is_born_beside(b, a)
             state.promise(pair := frozenset((self.shared_numbers[a], self.shared_numbers[b])), apart)
             if (shows := apart & (self._shown[a] | self._shown[b])) is not FALSE:

@@ -16,7 +16,7 @@ from llfp.semantics.state.blocks import difference, locals_in, map_blocks, outli
 from llfp.semantics.state.frames import Frame, PointerParameter
 from llfp.semantics.state.history import Access, Overwrite, Write
 from llfp.semantics.state.values import Lane, Lanes, Pointer
-from llfp.semantics.state.world import ERRNO_BLOCK, LOCAL_BLOCKS
+from llfp.semantics.state.world import ERRNO_BLOCK, STACK_BLOCKS
 from llfp.terms.bits import add, any_, boolean, eq, equals, plus, ult
 from llfp.terms.term import CHOICE, FALSE, TRUE, Term, constant
 
@@ -55,7 +55,7 @@ def enter(memory: Contents, frame: Frame, arguments: list[Lanes], marks: Sequenc
         alike = frame.name, *(_as_named(memory, lane) for lanes in arguments for lane in lanes)
         frame.key = alike, memory.calls_entered[alike]
         memory.calls_entered[alike] += 1
-    frame.first_local = LOCAL_BLOCKS + (0 if is_outermost else len(memory.objects))
+    frame.first_local = STACK_BLOCKS + (0 if is_outermost else len(memory.objects))
     frame.first_access, frame.first_write = len(memory.accesses), len(memory.history)
     frame.first_store_back = len(memory.stored_back)
     marks_all = is_outermost or not frame.ruled_out.isdisjoint(VISIBLE_ACCESSES)
@@ -89,6 +89,17 @@ def leave(memory: Contents, result: Lanes) -> None:
         memory.state.frames.pop()
     else:
         memory.note_shared_slots()
+
+
+def hold_to_dereferenceable(memory: Contents, place: int, pointer: Pointer) -> None:
+    """At the end of a call. LLVM takes such a parameter to stay valid, though a deleting destructor frees its own."""
+    state, frame, reason = memory.state, memory.state.frames[-1], "frees a dereferenceable parameter"
+    is_freed, is_sure = memory.is_freed(pointer.block), memory.is_deallocated(pointer.block)
+    if frame.name:
+        state.undefined_if(is_freed & ~is_sure, reason)
+    if (is_sure is not FALSE) if frame.name else memory.frees:
+        state.promise(key := (frame.key, place, "dereferenceable"))
+        state.breach(key, is_sure if frame.name else is_freed, f"may call a function that {reason}", is_sure=False)
 
 
 def _capture(
@@ -210,7 +221,7 @@ def _bans(memory: Contents, pointer: Pointer, kind: AccessKind) -> Iterator[_Ban
         places = {
             MemoryKind.ARGUMENT: is_argument,
             MemoryKind.ERRNO: ~is_argument & is_errno,
-            MemoryKind.OTHER: ~is_argument & ~is_errno & ~frame.allocates(pointer.block),
+            MemoryKind.OTHER: ~is_argument & ~is_errno & ~memory.is_made_within(frame, pointer.block),
         }
         for location, applies in places.items():
             if applies is not FALSE and access(kind, location) in frame.ruled_out:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache
 
 from llfp.semantics.state.values import Pointer
-from llfp.semantics.state.world import BLOCK_WIDTH, CONSTANT_BLOCKS, ESCAPED_BLOCKS, LOCAL_BLOCKS
+from llfp.semantics.state.world import BLOCK_WIDTH, CONSTANT_BLOCKS, ESCAPED_BLOCKS, LOCAL_BLOCKS, STACK_BLOCKS
 from llfp.terms.bits import boolean, eq, equals, extract, ite, offset_of, plus, sub
 from llfp.terms.term import TRUE, Term, constant
 
@@ -72,6 +72,11 @@ def outlives_return(block: Term) -> Term:
 
 def is_local(block: Term) -> Term:
     return ~outlives_return(block)
+
+
+def is_on_heap(block: Term) -> Term:
+    """Whether the running function has allocated it there."""
+    return map_blocks(block, lambda each: boolean(LOCAL_BLOCKS <= (each.value or 0) < STACK_BLOCKS))
 
 
 def anywhere(block: Term) -> Term:

@@ -10,7 +10,7 @@ from llfp.ir.catalogue.effects import Effects
 from llfp.ir.model import Attributes, Call, Function
 from llfp.semantics.state.blocks import map_blocks, same_block
 from llfp.semantics.state.values import Pointer
-from llfp.semantics.state.world import LOCAL_BLOCKS
+from llfp.semantics.state.world import STACK_BLOCKS
 from llfp.terms.bits import any_, boolean
 from llfp.terms.term import Term
 
@@ -38,7 +38,7 @@ class Frame:
     parameters: list[PointerParameter] = field(default_factory=list)
     is_tail_call: bool = False
     """Whether it may not touch the locals of its caller."""
-    first_local: int = LOCAL_BLOCKS
+    first_local: int = STACK_BLOCKS
     """The blocks from this number on are allocated within the call."""
     first_store_back: int = 0
     first_access: int = 0
@@ -53,7 +53,7 @@ class Frame:
         return (each for each in self.parameters if any(map(each.has, attributes)))
 
     def allocates(self, block: Term) -> Term:
-        """Whether the block is a local of this call, or of one that it has made."""
+        """Whether the block is on the stack of this call, or of one that it has made."""
         return map_blocks(block, lambda each: boolean((each.value or 0) >= self.first_local))
 
     def has_on_stack(self, block: Term) -> Term:

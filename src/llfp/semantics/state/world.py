@@ -31,6 +31,9 @@ BLOCK_WIDTH, BASIS_WIDTH = 24, 16
 # Memory blocks are numbered in ranges. 0 is null, and an unknown pointer points below ESCAPED_BLOCKS, where the
 # variables and `errno` are. Each side numbers its own locals; one that escapes also gets a number that the sides share.
 ESCAPED_BLOCKS, CONSTANT_BLOCKS, LOCAL_BLOCKS = 1 << 20, 1 << 22, 1 << 23
+STACK_BLOCKS = LOCAL_BLOCKS + (1 << 20)
+"""The locals below are allocations on the heap, which both sides number alike."""
+SHARED_HEAP_BLOCKS = 2 * ESCAPED_BLOCKS
 ERRNO_BLOCK = ESCAPED_BLOCKS - 1
 ELSEWHERE = (1 << BASIS_WIDTH) - 1
 """The basis of a pointer from outside memory, an unknown call or an integer. It may be a parameter that came back."""
@@ -48,6 +51,8 @@ class Known(Protocol):
 class SharedLocal(NamedTuple):
     name: str
     size: Term
+    family: str = ""
+    """That of its allocator, if it is on the heap."""
 
 
 def _rounds_otherwise(instruction: Instruction) -> bool:
