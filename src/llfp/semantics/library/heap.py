@@ -32,7 +32,8 @@ def _numbers(op: Operation, row: Allocator, letter: str, operands: list[Lanes]) 
 
 def _size(factors: list[Term]) -> Term:
     """No object takes half the address space. LLVM lets a larger one succeed if it drops it, so that is the largest."""
-    size, wraps = (mul(*factors), overflows("mul", *factors, False)) if len(factors) == 2 else (factors[0], FALSE)
+    size, count = factors[0], factors[-1]
+    size, wraps = (mul(size, count), overflows("mul", size, count, False)) if len(factors) == 2 else (size, FALSE)
     return ite(wraps | top_bit(size), constant(size.sort, (1 << size.sort - 1) - 1), size)
 
 
