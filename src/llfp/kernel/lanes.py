@@ -60,7 +60,8 @@ def _parts(steps: Iterable[Step], is_mirrored: bool) -> tuple[list[Term], list[T
     """The terms in scalars, in the lanes that every view has, and in the others."""
     scalars, first, later = list[Term](), list[Term](), list[Term]()
     for step in steps:
-        if isinstance(type_ := step.instruction.type, VectorType) and type_.scalable:
+        returned = step.instruction.operands if step.instruction.opcode == "ret" else ()
+        if isinstance(type_ := (*returned, step.instruction)[0].type, VectorType) and type_.scalable:
             for place, lane in enumerate(step.lanes):
                 (first if place * VSCALE < len(step.lanes) and not is_mirrored else later).extend(lane.terms())
         else:

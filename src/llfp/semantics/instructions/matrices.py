@@ -13,7 +13,7 @@ from llfp.semantics.instructions.scalable_memory import stepped
 from llfp.semantics.operation import Definitions, Operation
 from llfp.semantics.state.values import Float, Lanes
 from llfp.terms import floats
-from llfp.terms.bits import resize, top_bit, ult
+from llfp.terms.bits import mul, resize, top_bit, ult
 from llfp.terms.term import constant
 
 DEFINITIONS = Definitions()
@@ -66,7 +66,9 @@ def _columns(op: Operation, type_: Type, pointer: Lanes, *layout: Lanes) -> Iter
     column_type, flags = VectorType(rows, element), frozenset({"volatile"} if is_volatile else ())
     opcode, written = "store" if stores else "load", list[Value]([Keyword(column_type, "poison")] * stores)
     for column in range(columns):
-        start = stepped(the_pointer(pointer), steps, column * size).poisoned(stride.poison)
+        start = stepped(the_pointer(pointer), mul(resize(steps, 64), constant(64, column)), size).poisoned(
+            stride.poison
+        )
         access = Instruction(opcode, VOID if stores else column_type, [*written, op.written[stores]], flags=flags)
         access.align = alignment_at(align, column * size * (steps.value or 1))
         yield Operation(machine, op.function, access, opcode), [start]

@@ -174,20 +174,23 @@ REDUCTIONS = {
 
 @DEFINITIONS.whole(*(f"vector.reduce.{name}" for name in REDUCTIONS))
 def reduce(op: Operation, *operands: Lanes) -> Lanes:
-    """One that may take its lanes in any order sees through the reversal of a scalable vector."""
-    *start, vector = operands
-    if is_viewed(op.machine, (written := op.written[-1]).type) and isinstance(written, Local):
-        maker = next((each for each in op.function.instructions() if each.name == written.name), None)
-        has_order = bool(start) and not ("reassoc" in op.instruction.flags and _shows_its_order(op, vector))
-        has_order |= bool(op.machine.world.nan_target) or op.rules.nan == "ieee"
-        if maker and (maker.callee_name or "").startswith("llvm.vector.reverse") and not has_order:
-            vector = vector[::-1]
-    return _reduce(op, *start, vector)
+    """One that may take its lanes in any order takes those of a reversed vector in their first order."""
+    (*start, vector), world = operands, op.machine.world
+    has_order = bool(world.nan_target) or op.rules.nan == "ieee"
+    if start:  # The shortest instance of a scalable one is checked too, and gives the verdict its licence.
+        has_instance = is_viewed(op.machine, op.written[-1].type) and allows_vscale(world.source, 1)
+        has_order |= not ("reassoc" in op.flags and has_instance and len(vector) > VSCALE)
+    return _reduce(op, *start, vector if has_order or not _is_reversed(op, len(vector)) else vector[::-1])
 
 
-def _shows_its_order(op: Operation, vector: Lanes) -> bool:
-    """Whether the shortest instance does, which is checked too. The verdict then names the licence."""
-    return len(vector) > VSCALE and allows_vscale(op.machine.world.source, 1)
+def _is_reversed(op: Operation, count: int) -> bool:
+    written = op.written[-1]
+    if op.machine.world.program_start or not isinstance(written, Local):
+        return False
+    maker = next((each for each in op.function.instructions() if each.name == written.name), None)
+    if maker and maker.opcode == "shufflevector":
+        return _mask_entries(maker.operands[2], count) == list(reversed(range(count)))
+    return bool(maker and (maker.callee_name or "").startswith("llvm.vector.reverse"))
 
 
 @across_lanes
