@@ -16,13 +16,13 @@ from llfp.semantics.instructions import (
     vectors,
 )
 from llfp.semantics.instructions.scalable_memory import at_any_length
-from llfp.semantics.library import fenv, libc, libm
+from llfp.semantics.library import fenv, heap, libc, libm
 from llfp.semantics.operation import Definition
 from llfp.semantics.targets.tables import target_table
 
 MODULES = (
     arithmetic, conversions, integers, pointers, structure, accesses, masked, copies, intrinsics, libm, libc, fenv,
-    vectors, predicated, matrices,
+    vectors, predicated, matrices, heap,
 )  # fmt: skip
 DEFINITIONS: Mapping[str, Definition] = {
     name: at_any_length(each) if name in ("load", "store", "getelementptr") else each

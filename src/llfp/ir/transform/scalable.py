@@ -89,7 +89,7 @@ def _depends_on_vscale(instruction: Instruction) -> bool:
 
 
 def uses_vscale(function: Function) -> bool:
-    return any(map(_depends_on_vscale, reached_instructions(function)))
+    return fixed_vscale(function) is None and any(map(_depends_on_vscale, reached_instructions(function)))
 
 
 def at_vscale(function: Function, vscale: int) -> Function:
