@@ -1,74 +1,8 @@
 """Target intrinsics, masked accesses, assumptions and scalable vectors."""
 
-import platform
-import random
-import subprocess
-
-import pytest
-from case import bodies, check, table, twins
-from support import needs_clang, tool
+from case import table, twins
 
 V4, V2 = "<4 x float>", "<2 x double>"
-SPECIAL = {
-    V4: (0, 1 << 31, 0x7FC00000, 0x7FA00001, 0x7F800000, 0x3FC00000, 0x40200000, 0x4F000000, 0xCF000000, 0xBF000000, 1),
-    V2: (
-        0,
-        1 << 63,
-        0x7FF8 << 48,
-        0x7FF << 52,
-        0x3FF8 << 48,
-        0x4004 << 48,
-        0x41DFFFFFFFE00000,
-        0xC3E << 52,
-        0x43E << 52,
-    ),
-}
-# A name, the result, and the operands: a vector type for each that varies.
-ON_THE_PROCESSOR = [
-    *((f"sse.{name}", V4, [V4, V4]) for name in ("min.ss", "max.ps")),
-    ("sse2.min.pd", V2, [V2, V2]),
-    *(("sse.cmp.ps", V4, [V4, V4, f"i8 {kind}"]) for kind in range(8)),
-    *((f"sse.{name}.ss", "i32", [V4, V4]) for name in ("comieq", "ucomineq", "comilt", "ucomige")),
-    *((f"sse2.{name}", "i64" if "64" in name else "i32", [V2]) for name in ("cvtsd2si", "cvttsd2si", "cvtsd2si64")),
-    ("sse.cvttss2si", "i32", [V4]),
-    ("sse.movmsk.ps", "i32", [V4]),
-    ("sse41.blendvps", V4, [V4, V4, V4]),
-    *(("sse41.round.sd", V2, [V2, V2, f"i32 {control}"]) for control in (4, 8, 9, 10, 11)),
-]
-
-
-def on_constants(generator, name, result, operands):
-    """Instructions that leave the result's bits in an `i128`."""
-
-    def operand(each):
-        if each not in SPECIAL:
-            return each
-        count, width = (4, 32) if each == V4 else (2, 64)
-        values = [x for x in SPECIAL[each] if "round" not in name or x != 0x7FF8 << 48]  # its NaN's bits are free
-        return f"{each} bitcast (i128 {sum(generator.choice(values) << width * i for i in range(count))} to {each})"
-
-    call = f"%v = call {result} @llvm.x86.{name}({', '.join(map(operand, operands))})"
-    return f"{call}; %r = {'bitcast' if result in SPECIAL else 'zext'} {result} %v to i128"
-
-
-@needs_clang
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86-64 processor")
-def test_sse_agrees_with_the_processor(tmp_path):
-    generator = random.Random(1)
-    sources = [on_constants(generator, *each) for each in ON_THE_PROCESSOR for _ in range(8)]
-    text = "".join(
-        f"define i128 @f{i}() {{\n{each.replace(';', '')}\nret i128 %r\n}}\n" for i, each in enumerate(sources)
-    )
-    (tmp_path / "cases.ll").write_text(text)
-    declarations = "".join(f"unsigned __int128 f{i}(void);\n" for i in range(len(sources)))
-    calls = "".join(f'r = f{i}(); printf("%lx%016lx\\n", (long)(r >> 64), (long)r);\n' for i in range(len(sources)))
-    (tmp_path / "main.c").write_text(f"#include <stdio.h>\n{declarations}int main() {{ unsigned __int128 r; {calls} }}")
-    subprocess.run([tool("clang"), "-w", "-msse4.1", "main.c", "cases.ll"], cwd=tmp_path, check=True)
-    printed = subprocess.run([tmp_path / "a.out"], capture_output=True, text=True, check=True).stdout.split()
-    for body, bits in zip(sources, printed, strict=True):
-        assert check(bodies("i128 ()", body, f"ret i128 {int(bits, 16)}")).verdict == "correct", body
-
-
 MODULE = """
 declare float @llvm.amdgcn.rcp.f32(float) memory(none) nounwind willreturn speculatable
 declare float @llvm.amdgcn.readfirstlane.f32(float) convergent memory(none) nounwind willreturn

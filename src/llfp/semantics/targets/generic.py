@@ -14,7 +14,7 @@ from llfp.semantics.operation import Definition, Operation
 from llfp.semantics.state.values import Float, L, Lane, LaneType, choose, poison_of
 from llfp.terms import floats
 from llfp.terms.bits import extract, top_bit
-from llfp.terms.term import Term
+from llfp.terms.term import TRUE, Term
 
 _GENERIC = arithmetic.DEFINITIONS | conversions.DEFINITIONS | integers.DEFINITIONS | libm.DEFINITIONS
 
@@ -55,12 +55,15 @@ def compare(op: Operation, predicate: str, x: Lane, y: Lane, signals: bool = Fal
 
 
 def unknown_function(op: Operation, name: str, type_: LaneType, *lanes: Lane) -> Lane:
-    """Some function of the lanes and of the denormal modes, which both sides share. It refutes nothing."""
-    refuse_strict(op)
+    """Some function of the lanes and of the modes, which both sides share. It refutes nothing."""
     machine, given = op.machine, [flagged(op, each) for each in lanes]
     machine.cannot_refute(f"the values of `@llvm.{op.name}` are not modelled")
     formats = dict.fromkeys(each.format for each in (*given, type_) if isinstance(each, Float | FloatType))
     modes = [op.denormal_mode(f, of_input) for f in formats for of_input in (False, True)]
+    if machine.world.strict:  # LLVM moves it freely, so only the source can vouch for what it raises
+        modes.append(machine.environment.rounding)
+        machine.promise(key := ("plain", name))
+        machine.breach(key, TRUE, f"gains `llvm.{op.name}`, which may raise anywhere", is_sure=False)
     bits = machine.world.response(name, machine.width_of(type_), *map(machine.bits_of, given), *modes)
     return flagged(op, machine.lane_from(type_, bits, poison_of(given)))
 

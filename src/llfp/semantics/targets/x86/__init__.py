@@ -8,6 +8,7 @@ _TABLES = [each.DEFINITIONS for each in (arithmetic, conversions, special, moves
 DEFINITIONS = Definitions({name: each for table in _TABLES for name, each in table.items()})
 SIGNATURES = {name: each for table in _TABLES for name, each in table.signatures.items()}
 """By the full name: the types of the result and the parameters, with `#` before a constant."""
+ONLY_IN_A_RUN = memory.ONLY_IN_A_RUN
 
 
 def has_its_types(op: Operation) -> bool:

@@ -10,7 +10,7 @@ from llfp.ir.catalogue.intrinsics import intrinsic_name
 from llfp.ir.types import IntType
 from llfp.semantics.operation import Definition, Definitions, Operation
 from llfp.semantics.state.values import Float, Int, Lane, Lanes, LaneType, choose, lane_types
-from llfp.semantics.targets.generic import apply, flagged, refuse_strict, unknown_function
+from llfp.semantics.targets.generic import apply, flagged, unknown_function
 from llfp.terms.bits import extract
 from llfp.terms.term import FALSE, TRUE, constant
 
@@ -154,13 +154,12 @@ def with_upper(op: Operation, lowest: Lanes, upper: Lanes | None = None) -> Lane
 
 def masked_lanes(op: Operation, compute: Compute, given: dict[str, Lanes], is_scalar: bool) -> Lanes:
     """The lanes that an instruction computes, from its parameters by their roles."""
-    refuse_strict(op)
     machine, types = op.machine, lane_types(op.type)
     operands = [given[role] for role in "abc" if role in given]
     immediate = next((op.immediate(given[role][0]) & 255 for role in "ij" if role in given), 0)
     control = op.immediate(given["r"][0]) if "r" in given else CURRENT_MODE
     # Only the controls that an instruction can encode have a meaning, and AVX512-FP16 ignores the denormal modes.
-    if control not in _CONTROLS or (op.name.startswith("x86.avx512fp16") and op.may_flush(HALF)):
+    if machine.world.strict or control not in _CONTROLS or ("fp16" in op.name and op.may_flush(HALF)):
         compute = partial(_not_modelled, control)
     path, environment, raises = machine.path, machine.environment, machine.step.raises
     results = []

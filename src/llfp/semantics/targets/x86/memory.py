@@ -1,14 +1,15 @@
-"""Loads and stores under the sign bits of a mask.
+"""Loads and stores under a mask."""
 
-Gathers and scatters stay unknown calls. Their base may be null and their indices whole addresses, so LLVM lets them
-reach any object, which no access of the model can."""
-
+from llfp.errors import UnsupportedError
+from llfp.ir.types import Type
 from llfp.semantics.instructions.accesses import load, the_pointer
-from llfp.semantics.instructions.masked import consecutive, load_lanes, store_lanes
+from llfp.semantics.instructions.masked import Place, consecutive, load_lanes, scattered, stepped, store_lanes
 from llfp.semantics.operation import Operation
 from llfp.semantics.state.values import Int, Lanes
 from llfp.semantics.targets.generic import flagged, sign_of
-from llfp.semantics.targets.x86.forms import Table, Vector, packed_forms
+from llfp.semantics.targets.x86.forms import SIZES, WIDTHS, Table, Vector, packed_forms, with_upper
+from llfp.terms.bits import resize
+from llfp.terms.term import TRUE
 
 DEFINITIONS = Table()
 
@@ -36,7 +37,46 @@ def _load_whole(op: Operation, pointer: Lanes) -> Lanes:
     return load(op.machine, the_pointer(pointer), op.type, 1)
 
 
-def _add_all() -> None:
+def _indexed(op: Operation, type_: Type, base: Lanes, indices: Lanes, mask: Lanes, scale: Lanes) -> list[Place]:
+    machine, start = op.machine, the_pointer(base)
+    steps = (resize(machine.bits_of(each), start.offset.sort, signed=True) for each in indices[: len(mask)])
+    moved = (stepped(start, each, op.immediate(scale[0])) for each in steps)
+    places = scattered(op, (each.poisoned(index.poison) for each, index in zip(moved, indices, strict=False)), type_, 1)
+    for place, bit in zip(places, mask, strict=False):
+        is_inside = machine.memory.dereferenceable(machine.memory.located(place.pointer), machine.width_of(place.type) // 8)
+        if (~(machine.path & sign_of(bit)) | is_inside) is not TRUE:
+            raise UnsupportedError(f"`@llvm.{op.name}` beyond the object of its base")
+    return places
+
+
+def _gather(op: Operation, otherwise: Lanes, base: Lanes, indices: Lanes, mask: Lanes, scale: Lanes) -> Lanes:
+    places = _indexed(op, op.type, base, indices, mask, scale)
+    lanes = load_lanes(op.machine, places, _signs(mask[: len(places)]), otherwise[: len(places)])
+    return with_upper(op, [flagged(op, each) for each in lanes])
+
+
+def _scatter(op: Operation, base: Lanes, mask: Lanes, indices: Lanes, lanes: Lanes, scale: Lanes) -> Lanes:
+    store_lanes(op.machine, _indexed(op, op.written[3].type, base, indices, mask, scale), mask, lanes[: len(mask)])
+    return []
+
+
+def _add_indexed() -> None:
+    for element, older, widest, narrow in (
+        ("float", "ps", "ps", "sf"), ("double", "pd", "pd", "df"), ("i32", "d", "pi", "si"), ("i64", "q", "pq", "di"),
+    ):  # fmt: skip
+        for size, letter, kind, index in ((n, *each) for n in SIZES for each in (("d", "siv", "i32"), ("q", "div", "i64"))):
+            count = size // max(WIDTHS[element], WIDTHS[index])
+            vector, indices = (Vector(each, max(128, count * WIDTHS[each])) for each in (element, index))
+            end = f".{letter}{widest}.512" if size == 512 else f"{kind}{size // WIDTHS[element]}.{narrow}"
+            mask, name = f"<{count} x i1>", f"avx512.mask.gather{'3' * (size < 512)}{end}"
+            DEFINITIONS.add(name, _gather, vector, vector, "ptr", indices, mask, "#i32")
+            DEFINITIONS.add(f"avx512.mask.scatter{end}", _scatter, "void", "ptr", mask, indices, vector, "#i32")
+            if size < 512:
+                name = f"avx2.gather.{letter}.{older}{'.256' * (size == 256)}"
+                DEFINITIONS.add(name, _gather, vector, vector, "ptr", indices, vector, "#i8")
+
+
+def _add_consecutive() -> None:
     vectors = {form.name: form.vector for form in packed_forms("avx")}
     for letter, element in (("d", "i32"), ("q", "i64")):
         vectors |= {f"avx2.{{}}.{letter}": Vector(element), f"avx2.{{}}.{letter}.256": Vector(element, 256)}
@@ -48,4 +88,8 @@ def _add_all() -> None:
     DEFINITIONS.add("avx.ldu.dq.256", _load_whole, Vector("i8", 256), "ptr")
 
 
-_add_all()
+_add_consecutive()
+_add_indexed()
+ONLY_IN_A_RUN = frozenset(name for name, each in DEFINITIONS.items() if each in (_gather, _scatter))
+"""Their base may be null and their indices whole addresses, so they can reach any object. No access of the model can,
+so a proof takes them for unknown calls."""

@@ -3,12 +3,14 @@
 from functools import partial
 
 from llfp.semantics.float.value_flags import flip_zero, hold_to_flags
+from llfp.semantics.instructions.masked import doubt_poison
+from llfp.semantics.instructions.vectors import compress, counts_before
 from llfp.semantics.operation import Operation
 from llfp.semantics.state.values import Int, Lane, Lanes, choose, poison_of
 from llfp.semantics.targets.generic import flagged, picked, sign_of
 from llfp.semantics.targets.x86.forms import AVX, SIZES, SSE, WIDTHS, Table, Vector, packed_forms
-from llfp.terms.bits import add, equals, extract, join, resize
-from llfp.terms.term import FALSE, Term, constant
+from llfp.terms.bits import equals, extract, join, resize
+from llfp.terms.term import constant
 
 DEFINITIONS = Table()
 
@@ -60,34 +62,16 @@ def _permute_blocks(op: Operation, table: Lanes, indices: Lanes) -> Lanes:
     return list(map(choose, map(sign_of, indices), zeros, lanes))
 
 
-def _ranks(op: Operation, mask: Lanes) -> list[tuple[Term, Term]]:
-    """Each bit of a mask, and how many of those before it are set."""
-    count, ranks = constant(len(mask).bit_length() - 1, 0), []
-    for bit in map(op.machine.bits_of, mask):
-        ranks.append((bit, count))
-        count = add(count, resize(bit, count.sort))
-    return ranks
-
-
 def _compress(op: Operation, a: Lanes, otherwise: Lanes, mask: Lanes) -> Lanes:
-    ranks, results, poison = _ranks(op, mask), [], poison_of(mask)
-    for place, lane in enumerate(otherwise):
-        for (bit, rank), each in zip(ranks[place:], a[place:], strict=True):
-            lane = choose(bit & equals(rank, place), each, lane)
-        results.append(flagged(op, lane.poisoned(poison)))
-    _doubt_poison(op, poison)
-    return results
+    doubt_poison(op.machine, mask)
+    return [flagged(op, each) for each in compress(op, a, mask, otherwise)]
 
 
 def _expand(op: Operation, a: Lanes, otherwise: Lanes, mask: Lanes) -> Lanes:
-    _doubt_poison(op, poison := poison_of(mask))
-    ranked = zip(_ranks(op, mask), otherwise, strict=True)
-    return [flagged(op, choose(bit, picked(a, rank), other).poisoned(poison)) for (bit, rank), other in ranked]
-
-
-def _doubt_poison(op: Operation, poison: Term) -> None:
-    if poison is not FALSE:
-        op.machine.doubt(op.machine.path & poison, "only where a mask is poison")
+    doubt_poison(op.machine, mask)
+    bits = list(map(op.machine.bits_of, mask))
+    taken = [picked(a, resize(each, len(a).bit_length() - 1)) for each in counts_before(bits)[:-1]]
+    return [flagged(op, each.poisoned(poison_of(mask))) for each in map(choose, bits, taken, otherwise)]
 
 
 def _add_selections() -> None:
