@@ -48,7 +48,7 @@ test_twins = table(
     twins("no trap", "i32 (float %x)", SATURATE, incorrect=[TRUNCATE, TRUNCATE.replace("trunc.", "trunc.saturate.un")],
           correct=TRUNCATE.replace("trunc.", "trunc.saturate.")),
     twins("a trap is no poison", "i32 (float %x)", "%r = fptosi float %x to i32", incorrect=TRUNCATE),
-    twins("a trap does not return", "i32 (float noundef %x)", TRUNCATE, incorrect="i32 (float noundef %x) willreturn =>"),
+    twins("willreturn", "i32 (float noundef %x)", TRUNCATE, incorrect="i32 (float noundef %x) willreturn =>"),
     twins("pmin", AB, call("wasm.pmin.v4f32", BOTH), correct=call("x86.sse.min.ps", f"{V} %b, {V} %a"),
           incorrect=[call("x86.sse.min.ps", BOTH), call("minimum.v4f32", BOTH)]),
     twins("pmax", AB, call("wasm.pmax.v4f32", BOTH), correct=call("x86.sse.max.ps", f"{V} %b, {V} %a"),

@@ -91,5 +91,3 @@ def some_operands(random, call):
     if len(operands) > 1 and call.types[0] == call.types[1] and random.random() < 0.15:
         operands[1] = [each ^ random.getrandbits(1) << shape(call.types[0])[2] - 1 for each in operands[0]]
     return operands
-
-

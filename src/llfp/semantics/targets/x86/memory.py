@@ -43,7 +43,9 @@ def _indexed(op: Operation, type_: Type, base: Lanes, indices: Lanes, mask: Lane
     moved = (stepped(start, each, op.immediate(scale[0])) for each in steps)
     places = scattered(op, (each.poisoned(index.poison) for each, index in zip(moved, indices, strict=False)), type_, 1)
     for place, bit in zip(places, mask, strict=False):
-        is_inside = machine.memory.dereferenceable(machine.memory.located(place.pointer), machine.width_of(place.type) // 8)
+        is_inside = machine.memory.dereferenceable(
+            machine.memory.located(place.pointer), machine.width_of(place.type) // 8
+        )
         if (~(machine.path & sign_of(bit)) | is_inside) is not TRUE:
             raise UnsupportedError(f"`@llvm.{op.name}` beyond the object of its base")
     return places
@@ -64,7 +66,9 @@ def _add_indexed() -> None:
     for element, older, widest, narrow in (
         ("float", "ps", "ps", "sf"), ("double", "pd", "pd", "df"), ("i32", "d", "pi", "si"), ("i64", "q", "pq", "di"),
     ):  # fmt: skip
-        for size, letter, kind, index in ((n, *each) for n in SIZES for each in (("d", "siv", "i32"), ("q", "div", "i64"))):
+        for size, letter, kind, index in (
+            (n, *each) for n in SIZES for each in (("d", "siv", "i32"), ("q", "div", "i64"))
+        ):
             count = size // max(WIDTHS[element], WIDTHS[index])
             vector, indices = (Vector(each, max(128, count * WIDTHS[each])) for each in (element, index))
             end = f".{letter}{widest}.512" if size == 512 else f"{kind}{size // WIDTHS[element]}.{narrow}"
