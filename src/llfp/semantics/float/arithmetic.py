@@ -237,7 +237,7 @@ def _ordered_pick(greater: bool, x: Term, y: Term) -> Term:
     return ite(floats.less(low, high) | (is_negative(low) & is_zero(low) & is_zero(high)), x, y)
 
 
-def _extremum(a: Arithmetic, x: Float, y: Float, greater: bool, gives_nan: Callable[[Term], Term]) -> Float:
+def extremum(a: Arithmetic, x: Float, y: Float, greater: bool, gives_nan: Callable[[Term], Term]) -> Float:
     x_number, y_number = sorted((x.number, y.number), key=lambda each: each.order)
     number = ite(floats.is_nan(y_number), x_number, _ordered_pick(greater, x_number, y_number))
     if a.op.name in ("fmin", "fmax") or ("nsz" in a.op.flags and not a.op.nsz_frees_result):
@@ -251,18 +251,18 @@ def minnum(a: Arithmetic, x: Float, y: Float) -> Float:
     op = a.op
     is_plain = not op.constrained or (op.rules.constrained_nan == "plain" and op.exceptions == "ignore")
     if op.name.endswith("num") and not is_plain:  # IEEE 754-2008's, which never takes a signalling NaN for a quiet one
-        return _extremum(a, x, y, "max" in op.name, lambda _: a.signals(x) | a.signals(y))
-    return _extremum(a, x, y, "max" in op.name, lambda number: a.treats_as_signalling(number, x, y))
+        return extremum(a, x, y, "max" in op.name, lambda _: a.signals(x) | a.signals(y))
+    return extremum(a, x, y, "max" in op.name, lambda number: a.treats_as_signalling(number, x, y))
 
 
 @DEFINITIONS.floating("minimum", "maximum", chooses_zero=True)
 def minimum(a: Arithmetic, x: Float, y: Float) -> Float:
-    return _extremum(a, x, y, "max" in a.op.name, lambda _: x.is_nan | y.is_nan)
+    return extremum(a, x, y, "max" in a.op.name, lambda _: x.is_nan | y.is_nan)
 
 
 @DEFINITIONS.floating("minimumnum", "maximumnum", chooses_zero=True)
 def minimumnum(a: Arithmetic, x: Float, y: Float) -> Float:
-    return _extremum(a, x, y, "max" in a.op.name, lambda _: FALSE)
+    return extremum(a, x, y, "max" in a.op.name, lambda _: FALSE)
 
 
 # A predicate's place in this list has a bit for each outcome that it accepts: equal, greater, less, unordered.

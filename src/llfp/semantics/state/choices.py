@@ -2,7 +2,7 @@
 
 from llfp.errors import UnsupportedError
 from llfp.ieee.formats import Format
-from llfp.semantics.state.values import Lanes
+from llfp.semantics.state.values import Float, Lane, Lanes, depends_on_undef
 from llfp.terms.bits import all_, any_, eq
 from llfp.terms.rewriting import substitute_all
 from llfp.terms.term import SOURCE_CHOICE, UNDEF, Symbol, Term, constant, stable_hash, variable, variables
@@ -50,7 +50,7 @@ class Choices:
         """The lanes with each `undef` in them chosen anew: for one more use, or once and for all."""
         if not self.has_undef:
             return lanes
-        terms = [term for lane in lanes for term in lane.terms()]
+        terms = [term for lane in lanes for each in (lane, *_undef_arm(lane)) for term in each.terms()]
         stale = [each for each in variables(terms, UNDEF) if each in self.made]  # a tied value is the other side's
         if not stale:
             return lanes
@@ -63,9 +63,23 @@ class Choices:
             if any(each.depends & UNDEF for each in self.made[old]):
                 self._remade.append((old, fresh[old]))
         renewed = dict(zip(terms, substitute_all(terms, fresh, UNDEF), strict=True))
-        return [
-            lane.with_terms([renewed[term] for term in lane.terms()])
-            if any(term.depends & UNDEF for term in lane.terms())
-            else lane
-            for lane in lanes
-        ]
+
+        def renew(lane: Lane) -> Lane:
+            if not depends_on_undef([lane]):
+                return lane
+            made = lane.with_terms([renewed[term] for term in lane.terms()])
+            for arm in _undef_arm(lane):
+                assert isinstance(made, Float) and isinstance(lane, Float) and lane.origin
+                other = arm.with_terms([renewed[term] for term in arm.terms()])
+                made.origin = lane.origin._replace(operands=(*lane.origin.operands[:2], other))
+            return made
+
+        return list(map(renew, lanes))
+
+
+def _undef_arm(lane: Lane) -> tuple[Lane, ...]:
+    """The second arm of a `select`, if all else is fixed. How the first was computed then holds at each use."""
+    origin = lane.origin if isinstance(lane, Float) else None
+    if origin and origin.name == "select" and not depends_on_undef(list(origin.operands[:2])):
+        return origin.operands[2:]
+    return ()

@@ -1,0 +1,131 @@
+"""SVE's loads and stores. They ask for no alignment."""
+
+from llfp.errors import UnsupportedError
+from llfp.ir.types import I1, POINTER, VectorType, scalar_of
+from llfp.semantics.instructions.accesses import the_pointer
+from llfp.semantics.instructions.masked import Place, consecutive, load_lanes, pointers_of, stepped, store_lanes
+from llfp.semantics.instructions.structure import with_value_flags
+from llfp.semantics.memory.contents import type_of
+from llfp.semantics.operation import Operation, by_lane
+from llfp.semantics.state.values import Lanes, LaneType, Pointer, lane_types
+from llfp.semantics.targets.aarch64.sve import PACKED, PREFIX, UNPACKED, crosses_granules, vscale
+from llfp.semantics.targets.arm_common import memory
+from llfp.semantics.targets.arm_common.table import Table, struct_of
+from llfp.semantics.targets.arm_common.vectors import interleaved
+from llfp.terms.bits import add, resize
+from llfp.terms.term import FALSE
+
+TABLE = Table(PREFIX)
+_ANY = f"{PACKED} {UNPACKED} nxv2p0"
+_BY_WORDS, _BY_DOUBLEWORDS = "nxv4f32 nxv4i32 nxv4i16 nxv4i8", "nxv2f64 nxv2i64 nxv2i32 nxv2i16 nxv2i8"
+
+
+def _is_idle(op: Operation, predicate: Lanes) -> bool:
+    return all(op.machine.bits_of(each) is FALSE and each.poison is FALSE for each in predicate)
+
+
+def _places(op: Operation, pointer: Lanes, lanes: Lanes) -> list[Place]:
+    return consecutive(op.machine, the_pointer(pointer), VectorType(len(lanes), type_of(lanes[0])), 1)
+
+
+def _structures(op: Operation, predicate: Lanes, pointer: Lanes, count: int) -> Lanes:
+    """So many elements for each lane. Those of an inactive one are not accessed, and are zero."""
+    zeros = op.machine.filled(op.type)[: count * len(predicate)]
+    if _is_idle(op, predicate):
+        return zeros
+    crosses_granules(op)
+    if run := memory.leading_run(op, predicate):
+        return memory.load_run(op, the_pointer(pointer), run * count) + zeros[run * count :]
+    return load_lanes(op.machine, _places(op, pointer, zeros), interleaved(*[predicate] * count), zeros)
+
+
+@TABLE.row("ld1 ldnt1", "V P p0", _ANY)
+@with_value_flags
+def load(op: Operation, predicate: Lanes, pointer: Lanes) -> Lanes:
+    count = len(lane_types(op.type)) // len(predicate)
+    return memory.fields(_structures(op, predicate, pointer, count), count)
+
+
+@TABLE.row("ld1rq", "V P p0", PACKED)
+@with_value_flags
+def load_granule(op: Operation, predicate: Lanes, pointer: Lanes) -> Lanes:
+    return _structures(op, predicate[: len(predicate) // vscale(op)], pointer, 1) * vscale(op)
+
+
+@TABLE.row("st1 stnt1", "void V P p0", _ANY)
+def store(op: Operation, *operands: Lanes) -> Lanes:
+    *vectors, predicate, pointer = operands
+    if _is_idle(op, predicate):
+        return []
+    crosses_granules(op)
+    lanes = interleaved(*vectors)
+    if run := memory.leading_run(op, predicate):
+        return memory.store_run(op, the_pointer(pointer), lanes[: run * len(vectors)])
+    store_lanes(op.machine, _places(op, pointer, lanes), interleaved(*[predicate] * len(vectors)), lanes)
+    return []
+
+
+def _scattered(op: Operation, element: LaneType, base: Lanes, offsets: Lanes) -> list[Place]:
+    """A pointer plus a vector of offsets or indices, or a vector of addresses plus one offset."""
+    machine, pointers = op.machine, Lanes()
+    crosses_granules(op)
+    size = machine.world.layout.store_size(element) if op.name.endswith(".index") else 1
+    for start, offset in by_lane((base, offsets)):
+        distance = resize(machine.bits_of(offset), 64, "sxtw" in op.name)
+        if isinstance(start, Pointer):
+            pointers.append(stepped(start, distance, size).poisoned(offset.poison))
+        else:
+            address = resize(add(resize(machine.bits_of(start), 64), distance), machine.width_of(POINTER))
+            pointers.append(machine.lane_from(POINTER, address, start.poison | offset.poison))
+    return [Place(each, element, 1) for each in pointers_of(pointers)]
+
+
+@with_value_flags
+def gather(op: Operation, predicate: Lanes, base: Lanes, offsets: Lanes) -> Lanes:
+    zeros = op.machine.filled(op.type)
+    if _is_idle(op, predicate):
+        return zeros
+    return load_lanes(op.machine, _scattered(op, type_of(zeros[0]), base, offsets), predicate, zeros)
+
+
+def scatter(op: Operation, vector: Lanes, predicate: Lanes, base: Lanes, offsets: Lanes) -> Lanes:
+    """From the lowest lane up."""
+    if not _is_idle(op, predicate):
+        store_lanes(op.machine, _scattered(op, type_of(vector[0]), base, offsets), predicate, vector)
+    return []
+
+
+def only_idle(op: Operation, *operands: Lanes) -> Lanes:
+    """Those that may stop early or move whole granules are modelled only where they do nothing."""
+    predicate = next(lanes for lanes, each in zip(operands, op.written, strict=True) if scalar_of(each.type) == I1)
+    if not _is_idle(op, predicate):
+        raise UnsupportedError(f"`@{op.instruction.callee_name}` with lanes that may be active")
+    return op.machine.filled(op.type)
+
+
+for _count in (2, 3, 4):
+    TABLE.row(f"ld{_count}.sret", f"{struct_of(_count)} P p0", f"{PACKED} nxv2p0")(load)
+    TABLE.row(f"st{_count}", f"void {'V ' * _count}P p0", f"{PACKED} nxv2p0")(store)
+    TABLE.row(f"ld{_count}q.sret", f"{struct_of(_count)} P p0", PACKED)(only_idle)
+    TABLE.row(f"st{_count}q", f"void {'V ' * _count}P p0", PACKED)(only_idle)
+
+_FORMS = (
+    # The suffixes, those of them that have a non-temporal form, the operands, and the types.
+    (("", ".index"), ("", ".index"), "p0 nxv2i64", _BY_DOUBLEWORDS),
+    ((".sxtw", ".uxtw", ".sxtw.index", ".uxtw.index"), (".uxtw",), "p0 nxv4i32", _BY_WORDS),
+    ((".sxtw", ".uxtw", ".sxtw.index", ".uxtw.index"), (), "p0 nxv2i32", _BY_DOUBLEWORDS),
+    ((".scalar.offset",), (".scalar.offset",), "nxv4i32 i64", _BY_WORDS),
+    ((".scalar.offset",), (".scalar.offset",), "nxv2i64 i64", _BY_DOUBLEWORDS),
+)
+for _plain, _non_temporal, _operands, _types in _FORMS:
+    for _kind, _suffixes in (("1", _plain), ("nt1", _non_temporal)):
+        TABLE.row([f"ld{_kind}.gather{each}" for each in _suffixes], f"V P {_operands}", _types)(gather)
+        TABLE.row([f"st{_kind}.scatter{each}" for each in _suffixes], f"void V P {_operands}", _types)(scatter)
+    TABLE.row([f"ldff1.gather{each}" for each in _plain], f"V P {_operands}", _types)(only_idle)
+
+TABLE.row("ldff1 ldnf1 ld1ro", "V P p0", f"{PACKED} {UNPACKED}")(only_idle)
+TABLE.row("ld1uwq ld1udq", "V nxv1i1 p0", PACKED)(only_idle)
+TABLE.row("st1wq st1dq", "void V nxv1i1 p0", PACKED)(only_idle)
+for _suffix, _operands in (("index", "p0 nxv2i64"), ("vector.offset", "p0 nxv2i64"), ("scalar.offset", "nxv2i64 i64")):
+    TABLE.row(f"ld1q.gather.{_suffix}", f"V nxv1i1 {_operands}", PACKED)(only_idle)
+    TABLE.row(f"st1q.scatter.{_suffix}", f"void V nxv1i1 {_operands}", PACKED)(only_idle)
