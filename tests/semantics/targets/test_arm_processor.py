@@ -24,9 +24,9 @@ RESULTS, MEMORY, RECORD = 9 * SLOT, 13 * SLOT, 17 * SLOT
 UNKNOWN_FUNCTIONS = r"recpe|rsqrte"
 NOT_RUN = (
     rf"{UNKNOWN_FUNCTIONS}|fama|fami|sve\.(frint\d|fclamp|revd)|sve\.f\w+(\.u|\.lane)? .*nxv8bf16|nxv1i1|v2p0"
-    r"|\dq\b.* nxv|ldff1|ldnf1|ld1ro|scalar\.offset"
+    r"|\dq\b.* nxv|ldff1|ldnf1|ld1ro|scalar\.offset|\.index .*i8"
 )
-"""Newer than QEMU 7, modelled only with no active lane, or on addresses."""
+"""Newer than QEMU 7, modelled only with no active lane, on addresses, or without an instruction."""
 OTHER_NAN = r"fmlal|fmlsl|frecps|frsqrts|fcmla|vcmla"
 """Of several NaN operands, these may pass on another than the processor."""
 
@@ -74,18 +74,13 @@ class Call:
                 arguments.append(f"{shape} %a{len(self.operands)}")
                 self.operands.append(shape)
             else:
-                arguments.append(f"{shape} {self._constant(generator, list(values), len(arguments), arguments)}")
+                arguments.append(f"{shape} {self._constant(generator, list(values))}")
         self.text = f"{'%r = ' * bool(self.results)}call {self.type} @llvm.{name}({', '.join(arguments)})"
 
-    def _constant(self, generator, values, place, earlier):
+    @staticmethod
+    def _constant(generator, values):
         if 1 << 30 in values:  # an alignment
             return generator.choice(values[:5])
-        if re.search(r"vshrn|vqmovn", self.name):  # only these controls have an instruction
-            controls = {"vshrn": {3: None, 5: None, 6: 5}, "vqmovn": {3: 2}}[self.name.split(".")[2]]
-            if controls.get(place) and earlier[controls[place]][-1] == "0":
-                return 0
-            if "vshrn" in self.name and place in (5, 6) and earlier[3][-1] == "0":
-                return 0
         return generator.choice(values[:20] if len(values) > 32 and generator.random() < 0.7 else values)
 
     def function(self, name):
@@ -230,8 +225,8 @@ PROCESSORS = {
         (1, 2, 4, 16) if THOROUGH else (1, 2),
     ),
     "neon32": Processor(arm.TABLES[:1], "armv8.2a-none-eabihf", "+neon,+fullfp16,+bf16", "qemu-arm", "max"),
-    "mve": Processor(arm.TABLES[1:], "thumbv8.1m.main-none-eabihf", "+mve.fp", "qemu-arm", "cortex-m55"),
 }
+"""MVE is not among them: QEMU 7 cannot start a program for an M-profile processor."""
 
 
 def differences(call, function, operands, output, vscale):

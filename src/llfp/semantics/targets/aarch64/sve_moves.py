@@ -113,13 +113,6 @@ def window(op: Operation, a: Lanes, b: Lanes, _: Lanes) -> Lanes:
     return (a + b)[start : start + len(a)] if start < len(a) else a
 
 
-@TABLE.row("rev", "V V", f"{PACKED} {PREDICATES}")
-@with_value_flags
-def reverse(op: Operation, vector: Lanes) -> Lanes:
-    crosses_granules(op)
-    return vector[::-1]
-
-
 @TABLE.row("zip1 zip2 uzp1 uzp2 trn1 trn2", "V V V", f"{PACKED} {PREDICATES}")
 @with_value_flags
 def permute(op: Operation, a: Lanes, b: Lanes) -> Lanes:

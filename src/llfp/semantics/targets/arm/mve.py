@@ -46,8 +46,10 @@ def predicated(op: Operation, *operands: Lanes) -> Lanes:
     )
 
 
-@TABLE.row("vabd", f"V V V {_BIT}", _ALL)
-@TABLE.row("abd.predicated max.predicated min.predicated", f"V V V {_BIT} P V", _ALL)
+@TABLE.row("vabd", f"V V V {_BIT}", _INTEGERS)
+@TABLE.row("vabd", "V V V i32=0", _FLOATS)
+@TABLE.row("abd.predicated max.predicated min.predicated", f"V V V {_BIT} P V", _INTEGERS)
+@TABLE.row("abd.predicated max.predicated min.predicated", "V V V i32=0 P V", _FLOATS)
 def with_a_sign(op: Operation, a: Lanes, b: Lanes, _: Lanes, *predication: Lanes) -> Lanes:
     name = _stem(op).removeprefix("v")
     names = "su"[immediate(op, 2)] + name, "fabd" if name == "abd" else f"f{name}nm"
