@@ -24,7 +24,7 @@ def vscale(op: Operation) -> int:
 
 def crosses_granules(op: Operation) -> None:
     if fixed_vscale(op.function) is None:
-        op.machine.cannot_prove(f"`llvm.{op.name}` depends on the length of a scalable vector")
+        op.machine.cannot_decide(f"`llvm.{op.name}` depends on the length of a scalable vector")
 
 
 def as_written(op: Operation, type_: Type) -> Type:

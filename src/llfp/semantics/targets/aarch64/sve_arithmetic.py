@@ -207,11 +207,11 @@ def conversion(op: Operation, idle: Lanes, predicate: Lanes, a: Lanes) -> Lanes:
 
     Above an active result at the bottom there are zeros, or the sign of a signed integer."""
     name, convert = TABLE.name(op).partition(".")[0], _converter(op)
-    is_top, spread = name in ("fcvtlt", "fcvtnt", "fcvtxnt"), len(idle) // len(predicate)
-    operands, result = a[is_top :: len(a) // len(predicate)][: len(predicate)], list(idle)
-    if spread == 1 or is_top:
-        result[spread - 1 :: spread] = merged(op, predicate, convert, [operands], idle[spread - 1 :: spread])
-        return result if spread == 1 else interleaved([flag_chosen(op, each) for each in idle[::2]], result[1::2])
+    operands, spread = a[name == "fcvtlt" :: len(a) // len(predicate)], len(idle) // len(predicate)
+    if name.endswith("nt"):
+        bottom = [flag_chosen(op, each) for each in idle[::2]]
+        return interleaved(bottom, merged(op, predicate, convert, [operands], idle[1::2]))
+    result = list(idle)
     result[::spread] = low = merged(op, predicate, convert, [operands], idle[::spread])
 
     def above(op: Operation, x: Lane) -> Lane:

@@ -1,13 +1,14 @@
 """SVE's loads and stores. They ask for no alignment."""
 
 from llfp.errors import UnsupportedError
-from llfp.ir.types import I1, POINTER, VectorType, scalar_of
+from llfp.ir.types import I1, POINTER, Type, VectorType, scalar_of
 from llfp.semantics.instructions.accesses import the_pointer
-from llfp.semantics.instructions.masked import Place, consecutive, load_lanes, pointers_of, stepped, store_lanes
+from llfp.semantics.instructions.masked import Place, consecutive, load_lanes, pointers_of, scattered, store_lanes
+from llfp.semantics.instructions.scalable_memory import stepped
 from llfp.semantics.instructions.structure import with_value_flags
 from llfp.semantics.memory.contents import type_of
 from llfp.semantics.operation import Operation, by_lane
-from llfp.semantics.state.values import Lanes, LaneType, Pointer, lane_types
+from llfp.semantics.state.values import Lanes, Pointer, lane_types
 from llfp.semantics.targets.aarch64.sve import PACKED, PREFIX, UNPACKED, crosses_granules, vscale
 from llfp.semantics.targets.arm_common import memory
 from llfp.semantics.targets.arm_common.table import Table, struct_of
@@ -24,8 +25,12 @@ def _is_idle(op: Operation, predicate: Lanes) -> bool:
     return all(op.machine.bits_of(each) is FALSE and each.poison is FALSE for each in predicate)
 
 
-def _places(op: Operation, pointer: Lanes, lanes: Lanes) -> list[Place]:
-    return consecutive(op.machine, the_pointer(pointer), VectorType(len(lanes), type_of(lanes[0])), 1)
+def _places(op: Operation, pointer: Lanes, lanes: Lanes, type_: Type) -> list[Place]:
+    """One vector lies in memory as LLVM's own does. Structures, and a part of a vector, need a known length."""
+    if not isinstance(type_, VectorType) or len(lane_types(type_)) != len(lanes):
+        crosses_granules(op)
+        type_ = VectorType(len(lanes), type_of(lanes[0]))
+    return consecutive(op.machine, the_pointer(pointer), type_, 1)
 
 
 def _structures(op: Operation, predicate: Lanes, pointer: Lanes, count: int) -> Lanes:
@@ -33,10 +38,10 @@ def _structures(op: Operation, predicate: Lanes, pointer: Lanes, count: int) -> 
     zeros = op.machine.filled(op.type)[: count * len(predicate)]
     if _is_idle(op, predicate):
         return zeros
-    crosses_granules(op)
     if run := memory.leading_run(op, predicate):
+        crosses_granules(op)
         return memory.load_run(op, the_pointer(pointer), run * count) + zeros[run * count :]
-    return load_lanes(op.machine, _places(op, pointer, zeros), interleaved(*[predicate] * count), zeros)
+    return load_lanes(op.machine, _places(op, pointer, zeros, op.type), interleaved(*[predicate] * count), zeros)
 
 
 @TABLE.row("ld1 ldnt1", "V P p0", _ANY)
@@ -57,19 +62,19 @@ def store(op: Operation, *operands: Lanes) -> Lanes:
     *vectors, predicate, pointer = operands
     if _is_idle(op, predicate):
         return []
-    crosses_granules(op)
     lanes = interleaved(*vectors)
     if run := memory.leading_run(op, predicate):
+        crosses_granules(op)
         return memory.store_run(op, the_pointer(pointer), lanes[: run * len(vectors)])
-    store_lanes(op.machine, _places(op, pointer, lanes), interleaved(*[predicate] * len(vectors)), lanes)
+    places = _places(op, pointer, lanes, op.written[0].type)
+    store_lanes(op.machine, places, interleaved(*[predicate] * len(vectors)), lanes)
     return []
 
 
-def _scattered(op: Operation, element: LaneType, base: Lanes, offsets: Lanes) -> list[Place]:
+def _addressed(op: Operation, type_: Type, base: Lanes, offsets: Lanes) -> list[Place]:
     """A pointer plus a vector of offsets or indices, or a vector of addresses plus one offset."""
     machine, pointers = op.machine, Lanes()
-    crosses_granules(op)
-    size = machine.world.layout.store_size(element) if op.name.endswith(".index") else 1
+    size = machine.world.layout.store_size(scalar_of(type_)) if op.name.endswith(".index") else 1
     for start, offset in by_lane((base, offsets)):
         distance = resize(machine.bits_of(offset), 64, "sxtw" in op.name)
         if isinstance(start, Pointer):
@@ -77,7 +82,7 @@ def _scattered(op: Operation, element: LaneType, base: Lanes, offsets: Lanes) ->
         else:
             address = resize(add(resize(machine.bits_of(start), 64), distance), machine.width_of(POINTER))
             pointers.append(machine.lane_from(POINTER, address, start.poison | offset.poison))
-    return [Place(each, element, 1) for each in pointers_of(pointers)]
+    return scattered(op, pointers_of(pointers), type_, 1)
 
 
 @with_value_flags
@@ -85,13 +90,13 @@ def gather(op: Operation, predicate: Lanes, base: Lanes, offsets: Lanes) -> Lane
     zeros = op.machine.filled(op.type)
     if _is_idle(op, predicate):
         return zeros
-    return load_lanes(op.machine, _scattered(op, type_of(zeros[0]), base, offsets), predicate, zeros)
+    return load_lanes(op.machine, _addressed(op, op.type, base, offsets), predicate, zeros)
 
 
 def scatter(op: Operation, vector: Lanes, predicate: Lanes, base: Lanes, offsets: Lanes) -> Lanes:
     """From the lowest lane up."""
     if not _is_idle(op, predicate):
-        store_lanes(op.machine, _scattered(op, type_of(vector[0]), base, offsets), predicate, vector)
+        store_lanes(op.machine, _addressed(op, op.written[0].type, base, offsets), predicate, vector)
     return []
 
 

@@ -48,7 +48,7 @@ def _newton_step(name: str, op: Operation, x: Float, y: Float) -> Lane:
 
 
 _EXACT_IF_TINY = (
-    "fadd", "fsub", "fabd", "fmax", "fmin", "fmaxnm", "fminnm", "facge", "facgt", 
+    "fadd", "fsub", "fabd", "fmax", "fmin", "fmaxnm", "fminnm", "facge", "facgt",
     *(f"frint{each}" for each in "amnpxz"),
 )  # fmt: skip
 STANDARD: dict[str, Compute] = {
