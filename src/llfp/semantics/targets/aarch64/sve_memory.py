@@ -1,20 +1,22 @@
 """SVE's loads and stores. They ask for no alignment."""
 
+from dataclasses import replace
+
 from llfp.errors import UnsupportedError
-from llfp.ir.types import I1, POINTER, Type, VectorType, scalar_of
+from llfp.ir.transform.scalable import fixed_vscale
+from llfp.ir.types import I1, POINTER, StructType, Type, VectorType, scalar_of
 from llfp.semantics.instructions.accesses import the_pointer
 from llfp.semantics.instructions.masked import Place, consecutive, load_lanes, pointers_of, scattered, store_lanes
 from llfp.semantics.instructions.scalable_memory import stepped
 from llfp.semantics.instructions.structure import with_value_flags
-from llfp.semantics.memory.contents import type_of
 from llfp.semantics.operation import Operation, by_lane
-from llfp.semantics.state.values import Lanes, Pointer, lane_types
-from llfp.semantics.targets.aarch64.sve import PACKED, PREFIX, UNPACKED, crosses_granules, vscale
+from llfp.semantics.state.values import Lanes, Pointer
+from llfp.semantics.targets.aarch64.sve import PACKED, PREFIX, UNPACKED, vscale
 from llfp.semantics.targets.arm_common import memory
 from llfp.semantics.targets.arm_common.table import Table, struct_of
 from llfp.semantics.targets.arm_common.vectors import interleaved
 from llfp.terms.bits import add, resize
-from llfp.terms.term import FALSE
+from llfp.terms.term import FALSE, TRUE
 
 TABLE = Table(PREFIX)
 _ANY = f"{PACKED} {UNPACKED} nxv2p0"
@@ -25,36 +27,39 @@ def _is_idle(op: Operation, predicate: Lanes) -> bool:
     return all(op.machine.bits_of(each) is FALSE and each.poison is FALSE for each in predicate)
 
 
-def _places(op: Operation, pointer: Lanes, lanes: Lanes, type_: Type) -> list[Place]:
-    """One vector lies in memory as LLVM's own does. Structures, and a part of a vector, need a known length."""
-    if not isinstance(type_, VectorType) or len(lane_types(type_)) != len(lanes):
-        crosses_granules(op)
-        type_ = VectorType(len(lanes), type_of(lanes[0]))
-    return consecutive(op.machine, the_pointer(pointer), type_, 1)
+def _places(op: Operation, pointer: Lanes, type_: Type, count: int) -> list[Place]:
+    """Those of so many vectors of a type."""
+    assert isinstance(type_, VectorType)
+    return consecutive(op.machine, the_pointer(pointer), replace(type_, count=type_.count * count), 1)
 
 
-def _structures(op: Operation, predicate: Lanes, pointer: Lanes, count: int) -> Lanes:
-    """So many elements for each lane. Those of an inactive one are not accessed, and are zero."""
-    zeros = op.machine.filled(op.type)[: count * len(predicate)]
-    if _is_idle(op, predicate):
-        return zeros
-    if run := memory.leading_run(op, predicate):
-        crosses_granules(op)
-        return memory.load_run(op, the_pointer(pointer), run * count) + zeros[run * count :]
-    return load_lanes(op.machine, _places(op, pointer, zeros, op.type), interleaved(*[predicate] * count), zeros)
+def _leading_run(op: Operation, predicate: Lanes) -> int | None:
+    """How many lanes are active, if they are known and come first. One access then does for them all."""
+    known = [op.machine.bits_of(each) if each.poison is FALSE else None for each in predicate]
+    count = known.count(TRUE) if fixed_vscale(op.function) else 0
+    return count if known == [TRUE] * count + [FALSE] * (len(known) - count) else None
 
 
 @TABLE.row("ld1 ldnt1", "V P p0", _ANY)
 @with_value_flags
 def load(op: Operation, predicate: Lanes, pointer: Lanes) -> Lanes:
-    count = len(lane_types(op.type)) // len(predicate)
-    return memory.fields(_structures(op, predicate, pointer, count), count)
+    """A structure for each lane. An inactive one is not accessed, and is zero."""
+    vectors, zeros = op.type.fields if isinstance(op.type, StructType) else [op.type], op.machine.filled(op.type)
+    count = len(vectors)
+    if _is_idle(op, predicate):
+        return zeros
+    if run := _leading_run(op, predicate):
+        return memory.fields(memory.load_run(op, the_pointer(pointer), run * count) + zeros[run * count :], count)
+    places = _places(op, pointer, vectors[0], count)
+    return memory.fields(load_lanes(op.machine, places, interleaved(*[predicate] * count), zeros), count)
 
 
 @TABLE.row("ld1rq", "V P p0", PACKED)
 @with_value_flags
 def load_granule(op: Operation, predicate: Lanes, pointer: Lanes) -> Lanes:
-    return _structures(op, predicate[: len(predicate) // vscale(op)], pointer, 1) * vscale(op)
+    count, zeros = len(predicate) // vscale(op), op.machine.filled(op.type)
+    places = _places(op, pointer, VectorType(count, scalar_of(op.type)), 1)
+    return load_lanes(op.machine, places, predicate[:count], zeros[:count]) * vscale(op)
 
 
 @TABLE.row("st1 stnt1", "void V P p0", _ANY)
@@ -63,10 +68,9 @@ def store(op: Operation, *operands: Lanes) -> Lanes:
     if _is_idle(op, predicate):
         return []
     lanes = interleaved(*vectors)
-    if run := memory.leading_run(op, predicate):
-        crosses_granules(op)
+    if run := _leading_run(op, predicate):
         return memory.store_run(op, the_pointer(pointer), lanes[: run * len(vectors)])
-    places = _places(op, pointer, lanes, op.written[0].type)
+    places = _places(op, pointer, op.written[0].type, len(vectors))
     store_lanes(op.machine, places, interleaved(*[predicate] * len(vectors)), lanes)
     return []
 

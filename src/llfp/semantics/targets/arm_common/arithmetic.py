@@ -1,6 +1,7 @@
 """The arithmetic of one lane, by AArch64's mnemonics. A NaN has the bits that LangRef allows any arithmetic."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from llfp.ieee.formats import DOUBLE, HALF, NAN, ZERO, Format
@@ -50,7 +51,10 @@ def step(op: Operation, name: str, *lanes: Lane, to: Type | None = None, predica
     follow_environment(part)
     if name in _OWN:
         hides_rewrites(op)
-    return (_OWN.get(name) or _PLAIN[name])(part, *([each] for each in lanes))[0]
+    [result] = (_OWN.get(name) or _PLAIN[name])(part, *([each] for each in lanes))
+    if name in ("fneg", "fabs") and isinstance(result, Float) and result.origin:
+        return replace(result, origin=result.origin._replace(instruction=None))  # it is not the call's rounding
+    return result
 
 
 @_OWN.floating("fmaxnm", "fminnm")

@@ -7,7 +7,6 @@ from llfp.semantics.instructions.accesses import load, store
 from llfp.semantics.memory.contents import type_of
 from llfp.semantics.operation import Operation
 from llfp.semantics.state.values import Lanes, Pointer, lane_types
-from llfp.terms.term import FALSE, TRUE
 
 
 def load_run(op: Operation, pointer: Pointer, count: int, align: int = 1) -> Lanes:
@@ -28,10 +27,3 @@ def fields(lanes: Lanes, count: int) -> Lanes:
 def with_lane(vectors: Sequence[Lanes], place: int, lanes: Lanes) -> Lanes:
     rows = zip(vectors, lanes, strict=True)
     return [each for vector, lane in rows for each in (*vector[:place], lane, *vector[place + 1 :])]
-
-
-def leading_run(op: Operation, predicate: Lanes) -> int | None:
-    """How many lanes are active, if they are known and come first. One access then does for them all."""
-    known = [op.machine.bits_of(each) if each.poison is FALSE else None for each in predicate]
-    count = known.count(TRUE)
-    return count if count and known == [TRUE] * count + [FALSE] * (len(known) - count) else None
