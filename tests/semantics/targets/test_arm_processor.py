@@ -85,7 +85,8 @@ class Call:
 
     def function(self, name):
         parameters = ", ".join(f"{each} %a{place}" for place, each in enumerate(self.operands))
-        return f"define {self.type} @{name}({parameters}) {{\n{self.text}\nret {self.type}{' %r' * bool(self.results)}\n}}\n"
+        returned = f"{self.type} %r" if self.results else "void"
+        return f"define {self.type} @{name}({parameters}) {{\n{self.text}\nret {returned}\n}}\n"
 
     def on_record(self, name):
         lines = []

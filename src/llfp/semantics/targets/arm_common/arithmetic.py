@@ -201,8 +201,10 @@ def _long_fused(name: str, op: Operation, z: Lane, x: Lane, y: Lane) -> Lane:
     return LANE[name](op, z, *(to_format(op, each, type_of(z)) for each in (x, y)))
 
 
-def _fused(negates_product: bool, negates_addend: bool, op: Operation, z: Lane, x: Lane, y: Lane) -> Lane:
-    x, z = step(op, "fneg", x) if negates_product else x, step(op, "fneg", z) if negates_addend else z
+def _fused(negates: tuple[bool, bool], addend: int, op: Operation, *lanes: Lane) -> Lane:
+    """`negates` is of the product and of the addend, which is the operand at that place."""
+    (x, y), z = lanes[:addend] + lanes[addend + 1 :], lanes[addend]
+    x, z = (step(op, "fneg", each) if is_negated else each for each, is_negated in zip((x, z), negates, strict=True))
     return step(op, "fma", x, y, z)
 
 
@@ -223,8 +225,7 @@ _FUSED = {
 LANE: dict[str, Compute] = {
     **{name: partial(lambda each, op, *lanes: on_bits(op, each, *lanes), each) for name, each in INTEGER.items()},
     **{name: partial(lambda each, op, *lanes: step(op, each, *lanes), each) for name, each in _SAME.items()},
-    **{first: partial(_fused, *signs) for (first, _), signs in _FUSED.items()},
-    **{last: partial(lambda s, op, x, y, z: _fused(*s, op, z, x, y), signs) for (_, last), signs in _FUSED.items()},
+    **{name: partial(_fused, signs, 2 * names.index(name)) for names, signs in _FUSED.items() for name in names},
     **{name: partial(estimate, name) for name in ("frecpe", "frsqrte", "urecpe", "ursqrte")},
     **{f"{name}l": partial(_long_fused, name) for name in ("fmla", "fmls")},
     "fabd": lambda op, x, y: step(op, "fabs", step(op, "fsub", x, y)),
