@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from llfp.ieee.formats import ALL, NAN
 from llfp.ir.analysis.cfg import Loop, natural_loops
 from llfp.ir.analysis.locals import LIFETIME, Place, place_of, private_places, written_through
+from llfp.ir.catalogue.atomics import is_atomic
 from llfp.ir.catalogue.effects import WRITES, Effect, ruled_out_at
 from llfp.ir.layout import layout_of
 from llfp.ir.model import Function, Instruction, Local, Scalar, Verbatim
@@ -57,13 +58,14 @@ def _is_plain_intrinsic(call: Instruction) -> bool:
 def _has_pointer(instruction: Instruction) -> bool:
     """Among the operands that it may pass on."""
     passed = instruction.operands[:1] if instruction.opcode == "store" else instruction.operands
+    passed = passed[1:] if instruction.opcode in ("atomicrmw", "cmpxchg") else passed
     types = (lane for each in passed if not isinstance(each, Verbatim) for lane in lane_types(each.type))
     return any(isinstance(each, PointerType) for each in types)
 
 
 def _may_write(function: Function, instruction: Instruction) -> bool:
     if not instruction.call:
-        return instruction.opcode == "store" or "volatile" in instruction.flags
+        return instruction.opcode == "store" or "volatile" in instruction.flags or is_atomic(instruction)
     if _is_plain_intrinsic(instruction):
         return _has_pointer(instruction)
     if isinstance(instruction.call.callee, Verbatim) and "sideeffect" in instruction.call.callee.text:
@@ -73,13 +75,13 @@ def _may_write(function: Function, instruction: Instruction) -> bool:
 
 def _may_free(function: Function, instruction: Instruction) -> bool:
     if not instruction.call or _is_plain_intrinsic(instruction) or library_function(function, instruction, False):
-        return False
+        return is_atomic(instruction)
     callee = function.module.functions.get(instruction.callee_name or "")
     return Effect.FREES not in ruled_out_at(instruction.call, callee)
 
 
 def _may_escape(instruction: Instruction) -> bool:
-    passes_on = instruction.call or instruction.opcode in ("store", "ptrtoint")
+    passes_on = instruction.call or instruction.opcode in ("store", "ptrtoint", "atomicrmw", "cmpxchg")
     return bool(passes_on) and not (instruction.callee_name or "").startswith(LIFETIME) and _has_pointer(instruction)
 
 

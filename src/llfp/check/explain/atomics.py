@@ -1,11 +1,16 @@
 """The model keeps atomic operations, and the accesses around them, in their order. LLVM's memory model is freer."""
 
-from llfp.ir.catalogue.atomics import MONOTONIC
+from itertools import combinations
+
+from llfp.check.explain.assumed import Doubt
+from llfp.ir.analysis.lowering import Lowering
+from llfp.ir.catalogue.atomics import MONOTONIC, SEQ_CST, may_be_atomic
 from llfp.kernel.sides import Sides
 from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.state.records import ATOMIC, RETURN, Event
 from llfp.semantics.state.values import Pointer
-from llfp.terms.term import FALSE, TRUE
+from llfp.terms.bits import any_
+from llfp.terms.term import FALSE, TRUE, Term
 
 
 def _atomic_events(side: Behaviour) -> list[Event]:
@@ -41,13 +46,15 @@ def _stays_ordered(event: Event) -> bool:
     return MONOTONIC in guarantees and guarantees.get("a write") is TRUE and len(event.values) > 1
 
 
-def atomic_doubt(sides: Sides) -> str | None:
-    """Why the sides may differ in the model only, if they may."""
+def _has_other_convention(sides: Sides, ours: Event, theirs: Event) -> bool:
+    """Whether the target lacks only the fence that makes an access sequentially consistent, by one convention."""
+    lacking = (ours.guarantees or {}).keys() - (theirs.guarantees or {}).keys()
+    return Lowering.FENCES in sides.world.lowered and lacking == {SEQ_CST}
+
+
+def _difference_in_form(sides: Sides, ours: list[Event], theirs: list[Event]) -> str | None:
     source, target = sides.source, sides.target
-    ours, theirs = _atomic_events(source), _atomic_events(target)
-    if not (ours or theirs):
-        return None
-    if sides.world.restricted or any(each.shared_numbers for each in (source.memory, target.memory)):
+    if sides.world.restricted or source.memory.shared_numbers or target.memory.shared_numbers:
         return "which atomic accesses another thread can see is not known"
     if len(ours) == 1 and not theirs and _stays_ordered(ours[0]) and _writes_plainly(sides, ours[0]):
         return None
@@ -57,7 +64,37 @@ def atomic_doubt(sides: Sides) -> str | None:
         return "the memory model may let an access move past an atomic operation"
     if len(ours) > 1 and [each.guarantees for each in ours] != [each.guarantees for each in theirs]:
         return "another atomic operation may make up for a weaker ordering"
+    if _has_other_convention(sides, ours[0], theirs[0]):
+        return "the processor may need fewer fences for `seq_cst`"
     return None
+
+
+def _meets_itself(side: Behaviour) -> Term:
+    """That an atomic access overlaps another of the function, from which its value may be known."""
+    made = [
+        (place in side.atomic_accesses, each)
+        for place, each in enumerate(side.memory.accesses)
+        # The first guess of a retry loop stands for no access.
+        if place not in side.atomic_accesses or each.writes or (each.instruction and may_be_atomic(each.instruction))
+    ]
+    return any_(
+        a.guard & b.guard & a.overlaps(b)
+        for (is_atomic, a), (is_too, b) in combinations(made, 2)
+        if (is_atomic or is_too) and a.step != b.step
+    )
+
+
+def atomic_doubts(sides: Sides) -> list[Doubt]:
+    """Where the sides may differ in the model only."""
+    ours, theirs = _atomic_events(sides.source), _atomic_events(sides.target)
+    if not (ours or theirs):
+        return []
+    if reason := _difference_in_form(sides, ours, theirs):
+        return [Doubt(TRUE, reason)]
+    return [
+        Doubt(_meets_itself(sides.source), "only where another thread writes between two accesses of one place"),
+        Doubt(TRUE, "another thread may not be able to read that memory", "memory before the return"),
+    ]
 
 
 def _writes_plainly(sides: Sides, event: Event) -> bool:

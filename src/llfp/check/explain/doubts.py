@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from functools import cache
 
-from llfp.check.explain.atomics import atomic_doubt
 from llfp.check.explain.conditions import is_library
 from llfp.engines.exact import Model
 from llfp.ir import display_name
@@ -65,12 +64,12 @@ def _doubt_on(obligation: Obligation, about: Callable[[object], Term]) -> Term:
 class Doubts:
     def __init__(self, sides: Sides) -> None:
         from llfp.check.explain.assumed import Doubt, doubts_from_promises  # a proof needs none of it
+        from llfp.check.explain.atomics import atomic_doubts
 
         self._sides = sides
         found = [Doubt(*each) for each in sides.source.doubts + sides.target.doubts] + doubts_from_promises(sides)
         found.append(Doubt(sides.target.choices.varies_by_itself(), "only where uses of one value see two NaNs"))
-        if reason := atomic_doubt(sides):
-            found.append(Doubt(TRUE, reason))
+        found += atomic_doubts(sides)
         for is_made, matters, reason in _of_library_calls(sides):
             found += Doubt(matters, reason), Doubt(is_made, reason, "all but floats")
         self._doubts = [each for each in found if each.condition is not FALSE]

@@ -70,6 +70,7 @@ _PLACES = {
     **dict.fromkeys(("align", "dereferenceable", "dereferenceable_or_null"), _RESULTS),
     **dict.fromkeys(("nofpclass", "nonnull", "noundef", "range"), _RESULTS),
     **dict.fromkeys(("alias.scope", "noalias", "tbaa", "tbaa.struct"), _ACCESSES),
+    **dict.fromkeys(("amdgpu.no.fine.grained.memory", "amdgpu.no.remote.memory"), ("atomicrmw", "cmpxchg")),
     "fpmath": ("fadd", "fsub", "fmul", "fdiv", "frem", "fneg", "fptrunc", "fpext", "sitofp", "uitofp", "call"),
     "invariant.load": ("load",),
     "llvm.loop": ("br", "switch", "invoke"),

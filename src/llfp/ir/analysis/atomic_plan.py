@@ -82,13 +82,15 @@ class _Neighbours:
 
 def _with_fences(access: Atomic, fences: dict[str, Ordering], triple: str) -> Atomic:
     before, after = (fences.get(each, frozenset()) for each in ("before", "after"))
-    if not access.ordering:
-        return access
-    needed = {each for each, is_needed in ((RELEASE, access.writes), (ACQUIRE, access.reads)) if is_needed}
-    ordering = access.ordering | (needed & ((before & {RELEASE}) | (after & {ACQUIRE})))
     comes_first = triple.startswith(_FENCE_FIRST) or (triple.startswith("riscv") and access.reads)
-    is_total = needed <= ordering and SEQ_CST in (before if comes_first else after)
-    return access._replace(ordering=ordering | {SEQ_CST} if is_total else ordering)
+
+    def raised(ordering: Ordering, writes: bool) -> Ordering:
+        needed = {each for each, is_needed in ((RELEASE, writes), (ACQUIRE, access.reads)) if is_needed}
+        more = ordering | (needed & ((before & {RELEASE}) | (after & {ACQUIRE})))
+        is_total = needed <= more and SEQ_CST in (before if comes_first else after)
+        return ordering and (more | {SEQ_CST} if is_total else more)
+
+    return access._replace(ordering=raised(access.ordering, access.writes), failure=raised(access.failure, False))
 
 
 def _orders(fence: Instruction, access: Instruction) -> bool:

@@ -124,7 +124,7 @@ class _Paths:
             raise _NoRetryError
         _require(len(branch.labels) == 1 and all(map(only_computes, before[before.index(load) + 1 :])))
         _require(self._invariant_address(load) == self._address and self._layout.store_size(load.type) == self._size)
-        _require("volatile" not in load.flags - self._write.flags)
+        _require("volatile" not in load.flags - self._write.flags and not load.metadata.keys() & {"nofpclass", "range"})
         own, write = self._atomics.get(load), self._atomics[self._write]
         _require(
             not own or own.ordering <= {MONOTONIC} or (own.ordering <= write.ordering and own.scope == write.scope)
@@ -132,7 +132,7 @@ class _Paths:
         return load
 
     def follow(self) -> RetryLoop:
-        _require(len(self._phis) <= 1)
+        _require(len(self._phis) <= 1 and not any(each.flags for each in self._inside if each.opcode == "phi"))
         self.found.reads.extend(map(self._first_guess, self._phis))
         self._run(self._loop.header, 0, _Attempt({each.name: _GUESS for each in self._phis}, {self._loop.header: True}))
         _require(self.found.exits)
@@ -172,7 +172,10 @@ class _Paths:
             self.found.exits.add(block)
         elif block in attempt.visited:
             _require(attempt.visited[block] and attempt.is_disturbed and not attempt.has_written)
-            _require(not phis or (block is self._loop.header and incoming == [self._whole]))
+            if block is self._loop.header:
+                _require(incoming == [self._whole] * len(phis))
+            else:  # The guess stays, so it must be right.
+                _require(not phis and (attempt.is_right or not self._phis))
             self.found.back_edges.add((source.name, block.name))
         else:
             attempt.visited[block] = not attempt.has_read
@@ -188,8 +191,8 @@ class _Paths:
         casts = [each for each in self._users(maker.name) if each.opcode == "addrspacecast"]
         for user in (each for one in (maker, *casts) for each in self._users(one.name)):
             is_call = user is self._write or (user.callee_name or "").startswith(LIFETIME)
-            is_access = user.opcode in ("load", "store") and not isinstance(user.operands[0].type, PointerType)
-            _require(user in self._inside and (is_call or is_access or user.opcode == "load" or user in casts))
+            is_store = user.opcode == "store" and not isinstance(user.operands[0].type, PointerType)
+            _require(user in self._inside and (is_call or is_store or user.opcode == "load" or user in casts))
         return f"*{maker.name}"
 
     def _outcomes(self, write: Instruction, attempt: _Attempt) -> Iterator[_Attempt]:

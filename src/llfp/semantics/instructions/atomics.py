@@ -137,6 +137,9 @@ class _Access:
         """A volatile access need not be of memory."""
         memory, atomic, first = self._memory, self._atomic, len(self._memory.accesses)
         place, is_memory = memory.follow(memory.located(pointer)), TRUE
+        if atomic.reads and (is_unwritten := promises.unreadable(memory, place)):
+            is_early = any_(is_unwritten(plus(place.offset, each)) for each in range(atomic.size))
+            self._machine.unspecified_if(is_early, "reads atomically what an attribute says is written first")
         if self._is_volatile:
             self._machine.undefined_if(
                 ~memory.aligned(pointer, atomic.align), "accesses memory at too low an alignment"
@@ -198,9 +201,6 @@ class _Access:
         found = part = threads.answer(machine, "read", type_, machine.event_count)
         if cell.shift is not None:
             part = Int(extract(shift("lshr", _bits(found), cell.shift), 0, 8 * atomic.size), found.poison)
-        if atomic.reads and (is_unwritten := promises.unreadable(self._memory, cell.place)):
-            is_early = any_(is_unwritten(plus(cell.place.offset, each)) for each in range(cell.size))
-            machine.unspecified_if(is_early, "reads atomically what an attribute says is written first")
         outcome = change(self._as([part], atomic.type) if atomic.reads else [])
         if not self._is_early:
             [new] = self._as(outcome.new, self._whole) if atomic.writes else [part]
@@ -342,6 +342,4 @@ def run_atomic(op: Operation, plan: AtomicPlan, operands: list[Lanes]) -> Lanes:
         return [Int(constant(32, atomic.stored))] if atomic.kind is Kind.CONDITIONAL else []
     new = arguments.take(1)
     outcome = access.run(lambda old: _Outcome(old, new) if is_sure else _exchanged(op, old, value, new))
-    if op.instruction.call:
-        op.machine.well_defined([outcome.success], "compares poison or undef")
-    return [*arguments.give(0, outcome.old, ~outcome.success.bits), outcome.success]
+    return [*arguments.give(0, outcome.old, ~outcome.success.bits | outcome.success.poison), outcome.success]

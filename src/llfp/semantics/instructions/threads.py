@@ -13,7 +13,7 @@ from llfp.ir.catalogue.effects import OTHER_ACCESSES, WRITES, Effect
 from llfp.ir.types import IntType, PointerType
 from llfp.semantics.machine import Machine
 from llfp.semantics.memory import promises
-from llfp.semantics.state.blocks import BlockTest, same_block
+from llfp.semantics.state.blocks import same_block
 from llfp.semantics.state.records import ATOMIC, EVERY_SCOPE, SCOPE
 from llfp.semantics.state.values import Lane, Lanes, Pointer
 from llfp.terms.term import FALSE, TRUE, Term
@@ -63,17 +63,18 @@ def interact(
     def is_seen(block: Term) -> Term:
         return (reach(block) if is_ordered else FALSE) | (same_block(block, place.block) if place else FALSE)
 
-    sees: BlockTest = is_seen
     if is_ordered:
         promises.lose_sight(memory, of_accesses=True)
-    position, events = machine.emit(f"{ATOMIC} {name}", shown, False, sees), machine.behaviour.events
+    position, events = machine.emit(f"{ATOMIC} {name}", shown, False, is_seen), machine.behaviour.events
     events[-1] = events[-1]._replace(guarantees={**guarantees, **of_scope(machine, atomic.scope)})
     machine.behaviour.readings.update(filter(None, world.lowered))
     synchronises = world.response("another thread synchronises", 1, position, role="rare")
     _hold_to_attributes(machine, atomic, synchronises if ordering & {ACQUIRE, RELEASE} else FALSE)
+    changes = machine.path & world.response("another thread changes memory", 1, position, role="rare")
     if acquires:
-        memory.overwrite(machine.path & synchronises, reach, position)
+        memory.overwrite(changes, reach, position)
     if is_ordered:
-        memory.may_free(machine.path & synchronises, reach, position)
+        machine.doubt(changes, "only where another thread changes memory, which may be a race")
+        memory.may_free(changes, reach, position)
         machine.synchronise()
     return position
