@@ -204,7 +204,8 @@ class Sides:
     def assumptions(self) -> list[Term]:
         """The target may rely on what the source's callers promise, and by induction on its own recursive calls."""
         source, target = self.source, self.target
-        return source.assumptions + source.preconditions + target.assumptions + target.by_recursion
+        stated = source.assumptions + source.preconditions + target.assumptions + target.by_recursion
+        return stated + source.memory.successes_beyond(target.memory)
 
     @property
     def excuse(self) -> Term:

@@ -194,12 +194,7 @@ class _Activation:
             machine.path, result = FALSE, machine.filled(function.return_type)
         for place, (parameter, lanes) in enumerate(zip(function.parameters, arguments, strict=False)):
             if "dereferenceable" in parameter.attributes and isinstance(pointer := lanes[0], Pointer):
-                is_freed, reason = machine.memory.is_freed(pointer.block), "frees a dereferenceable parameter"
-                if site:
-                    machine.undefined_if(is_freed, reason)
-                elif machine.memory.frees:
-                    machine.promise(key := (place, "dereferenceable"))
-                    machine.breach(key, is_freed, f"may call a function that {reason}", is_sure=False)
+                promises.hold_to_dereferenceable(machine.memory, place, pointer)
         promises.leave(machine.memory, result)
         return result
 

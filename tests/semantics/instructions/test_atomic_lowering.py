@@ -1,7 +1,6 @@
 """Atomic operations against what they are lowered to: retry loops, words, fences, exclusive pairs and library calls."""
 
 import subprocess
-from random import Random
 
 import pytest
 from case import bodies, case, check, table, twins
@@ -19,7 +18,8 @@ LOOP = (
     "l: %old = phi float [%first, %e], [%seen, %l]; %new = fadd float %old, %v;"
     "%a = bitcast float %old to i32; %b = bitcast float %new to i32;"
     "%pair = cmpxchg ptr %p, i32 %a, i32 %b acq_rel monotonic;"
-    "%bits = extractvalue {i32, i1} %pair, 0; %ok = extractvalue {i32, i1} %pair, 1; %seen = bitcast i32 %bits to float;"
+    "%bits = extractvalue {i32, i1} %pair, 0; %ok = extractvalue {i32, i1} %pair, 1;"
+    "%seen = bitcast i32 %bits to float;"
     "br i1 %ok, label %x, label %l;"
     "x: ret float %seen"
 )
@@ -107,7 +107,7 @@ test_exclusive_pairs = table(
             LINKED,
             "e: call void @llvm.ppc.lwsync() => e: ",
             "icmp ne => icmp eq",
-            "%same, label %try, label %stale => %same, label %try, label %again; again: br i1 true, label %link, label %stale",
+            "label %try, label %stale => label %try, label %again; again: br i1 true, label %link, label %stale",
             "stwcx(ptr %p => stwcx(ptr %q",
             "label %x, label %link => label %x, label %x",
         ),
@@ -159,7 +159,7 @@ def test_a_proof_names_its_reading():
 
 def test_mutants_of_a_retry_loop_against_another_thread():
     sides = (ir.parse(each.replace(";", "\n"), "loop.ll").functions["f"] for each in bodies(SIGNATURE, SOURCE, LOOP))
-    report = campaign.run([campaign.Pair("retry", *sides)], Random(0).randrange(9), per_pair=40, share=1, timeout=0.5)
+    report = campaign.run([campaign.Pair("retry", *sides)], 0, per_pair=40, share=1, timeout=0.5)
     assert not report.faults, "\n".join(map(str, report.faults))
     assert report.counts["oracle and verdict", "wrong, incorrect"] > 0
 
@@ -168,7 +168,8 @@ OPERATIONS = """
 define float @add(ptr %p, float %v) { %r = atomicrmw fadd ptr %p, float %v seq_cst; ret float %r }
 define double @least(ptr %p, double %v) { %r = atomicrmw fmin ptr %p, double %v acquire; ret double %r }
 define half @narrow(ptr %p, half %v) { %r = atomicrmw fsub ptr %p, half %v release; ret half %r }
-define <2 x half> @lanes(ptr %p, <2 x half> %v) { %r = atomicrmw fadd ptr %p, <2 x half> %v monotonic; ret <2 x half> %r }
+define <2 x half> @lanes(ptr %p, <2 x half> %v) { %r = atomicrmw fadd ptr %p, <2 x half> %v monotonic
+  ret <2 x half> %r }
 define double @swap(ptr %p, double %v) { %r = atomicrmw xchg ptr %p, double %v acq_rel; ret double %r }
 define double @get(ptr %p) { %r = load atomic double, ptr %p seq_cst, align 8; ret double %r }
 define void @put(ptr %p, double %v) { store atomic double %v, ptr %p seq_cst, align 8; ret void }

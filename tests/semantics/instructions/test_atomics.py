@@ -235,7 +235,8 @@ test_loops = table(
 
 def result_of(body, type_):
     text = f"define {type_} @f() {{\n%p = alloca {type_}\n{body}\n%r = load {type_}, ptr %p\nret {type_} %r\n}}"
-    return llfp.run(llfp.parse(text), "f")
+    [lane] = llfp.run(llfp.parse(text)).result.lanes
+    return lane
 
 
 @pytest.mark.parametrize("name", INTEGER_UPDATES)
@@ -249,10 +250,10 @@ def test_an_integer_update_is_run(name):
         *((random.randrange(256), random.randrange(256)) for _ in range(4)),
     ]:
         found = result_of(f"store i8 {a}, ptr %p\n%o = atomicrmw {name} ptr %p, i8 {b} seq_cst", "i8")
-        assert RESULT(found) == INTEGER_UPDATES[name](a, b, 8) % 256
+        assert found.bits == {INTEGER_UPDATES[name](a, b, 8) % 256}
 
 
 @pytest.mark.parametrize(("name", "wanted"), zip(FLOAT_UPDATES, (3.0, -1.0, 2.0, 1.0, 2.0, 1.0), strict=True))
 def test_a_float_update_is_run(name, wanted):
     body = f"store float 1.0, ptr %p\nfence seq_cst\n%o = atomicrmw volatile {name} ptr %p, float 2.0 seq_cst"
-    assert RESULT(result_of(body, "float")) == wanted
+    assert float(result_of(body, "float").text) == wanted
