@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from soundness import floats, inputs
+from soundness.atomics import FLOAT_UPDATES, INTEGER_UPDATES
 from soundness.lanes import lane_types
 from soundness.oracle import reached
 from soundness.processor import MODES
@@ -90,7 +91,10 @@ def flag(random, function, instruction):
 
 def predicate(random, function, instruction):
     """Also the rounding mode and the exception behaviour of a constrained operation."""
-    if instruction.predicate:
+    if instruction.opcode == "atomicrmw":
+        updates = INTEGER_UPDATES if isinstance(instruction.type, IntType) else FLOAT_UPDATES
+        instruction.predicate = random.choice(["xchg", *updates])
+    elif instruction.predicate:
         instruction.predicate = random.choice(sorted(PREDICATES[instruction.opcode]))
     elif "constrained" in (instruction.callee_name or ""):
         place = random.choice([n for n, each in enumerate(instruction.operands) if isinstance(each, Verbatim)])

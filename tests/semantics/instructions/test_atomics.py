@@ -253,7 +253,7 @@ def test_an_integer_update_is_run(name):
         assert found.bits == {INTEGER_UPDATES[name](a, b, 8) % 256}
 
 
-@pytest.mark.parametrize(("name", "wanted"), zip(FLOAT_UPDATES, (3.0, -1.0, 2.0, 1.0, 2.0, 1.0), strict=True))
+@pytest.mark.parametrize(("name", "wanted"), [*zip(FLOAT_UPDATES, (3, -1, 2, 1, 2, 1), strict=True)])
 def test_a_float_update_is_run(name, wanted):
     body = f"store float 1.0, ptr %p\nfence seq_cst\n%o = atomicrmw volatile {name} ptr %p, float 2.0 seq_cst"
     assert float(result_of(body, "float").text) == wanted

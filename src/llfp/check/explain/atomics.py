@@ -24,7 +24,7 @@ def _order(side: Behaviour) -> list[object]:
         (each.name, each.guard)
         if is_alone or not each.name.startswith(ATOMIC)
         else (each.name, each.guard, [lane.terms()[1:3] for lane in each.values[1:] if isinstance(lane, Pointer)])
-        for each in side.events
+        for each in side.events[:-1]
     ]
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from llfp.errors import UnsupportedError
+from llfp.ir.address_spaces import GLOBAL, PRIVATE, SHARED
 from llfp.ir.analysis.atomic_plan import AtomicPlan
 from llfp.ir.analysis.lowering import WORD, Lowering
 from llfp.ir.catalogue.atomics import MONOTONIC, PRIVATE_SPACE, Atomic, Form, Kind, excluded_spaces
@@ -17,7 +18,7 @@ from llfp.semantics.instructions.accesses import as_writes, load, store, the_poi
 from llfp.semantics.instructions.integers import compare
 from llfp.semantics.instructions.pointers import mask_pointer
 from llfp.semantics.machine import Machine
-from llfp.semantics.memory import promises
+from llfp.semantics.memory import promises, spaces
 from llfp.semantics.operation import Operation
 from llfp.semantics.state.blocks import arms, is_constant
 from llfp.semantics.state.values import Int, Lane, Lanes, Pointer, choose_all, lane_types
@@ -92,18 +93,26 @@ class _Access:
     def _as(self, lanes: Lanes, type_: Type) -> Lanes:
         return lanes if self._whole == self._atomic.type else self._machine.repack(lanes, type_)
 
-    def _is_private(self, place: Pointer) -> Term:
-        """Whether no other thread can access it. Any memory may be taken for shared."""
+    def _private_cases(self, pointer: Pointer, place: Pointer) -> list[tuple[Term, Pointer]]:
+        """Where no other thread can access it, and through which pointer. Any memory may be taken for shared."""
         machine, memory = self._machine, self._memory
         if machine.world.program_start:
-            return TRUE
+            return [(TRUE, pointer)]
         if self._is_volatile or self._plan.fences.keys() & {self._op.instruction, self._write_of_loop()}:
-            return FALSE
-        is_private = ~memory.is_exposed(place.block) | is_constant(place.block)
-        if Lowering.SPACES in self._lowered:
-            is_private |= memory.lies_in(place, PRIVATE_SPACE)
-        known = conjuncts(machine.path)
-        return TRUE if is_private in known else FALSE if ~is_private in known else is_private
+            return []
+        is_own = ~memory.is_exposed(place.block) | is_constant(place.block)
+        if Lowering.SPACES not in self._lowered or is_own is TRUE:
+            return [(is_own, pointer)]
+        if pointer.space:
+            return [(is_own | memory.lies_in(place, PRIVATE_SPACE), pointer)]
+        # A flat access goes to the segment that its address lies in, and there is none but these.
+        segments = [memory.is_in_segment(place.block, each) for each in (GLOBAL, SHARED, PRIVATE)]
+        machine.assume(~(machine.path & memory.dereferenceable(place, self._atomic.size)) | any_(segments))
+        if ~(is_private := spaces.is_in_segment(memory, pointer, PRIVATE)) in conjuncts(machine.path):
+            return [(is_own, pointer)]
+        with _only_if(machine, is_private := is_private & ~is_own):
+            memory.check_access(pointer, self._atomic.size, self._atomic.align, self._atomic.writes)
+            return [(is_own, pointer), (is_private, spaces.cast(memory, pointer, PRIVATE_SPACE))]
 
     def _write_of_loop(self) -> Instruction | None:
         return next((each.write for each in self._plan.loops if self._op.instruction in each.reads), None)
@@ -116,15 +125,17 @@ class _Access:
         place = self._memory.follow(self._memory.located(pointer := the_pointer(given)))
         for space in excluded_spaces(self._op.function.module, self._op.instruction)[0]:
             machine.undefined_if(self._memory.lies_in(place, space), "accesses a space that its metadata rules out")
-        is_private, outcomes = self._is_private(place), []
-        for condition, access in ((is_private, self._privately), (~is_private, self._publicly)):
-            if condition is not FALSE:
-                with _only_if(machine, condition):
-                    outcomes.append(access(pointer, change))
-        first, last = outcomes[0], outcomes[-1]
-        [success] = choose_all(is_private, [first.success], [last.success])
-        assert isinstance(success, Int)
-        return _Outcome(choose_all(is_private, first.old, last.old), [], success)
+        cases = [(when, self._privately, each) for when, each in self._private_cases(pointer, place)]
+        cases.append((~any_(when for when, *_ in cases), self._publicly, pointer))
+        merged: Lanes = []
+        for when, access, through in reversed(cases):
+            if when is not FALSE:
+                with _only_if(machine, when):
+                    outcome = access(through, change)
+                lanes = [*outcome.old, outcome.success]
+                merged = choose_all(when, lanes, merged or lanes)
+        assert isinstance(merged[-1], Int)
+        return _Outcome(merged[:-1], [], merged[-1])
 
     def _privately(self, pointer: Pointer, change: Change) -> _Outcome:
         machine, atomic = self._machine, self._atomic
