@@ -118,6 +118,7 @@ class FlatMemory(Memory):
             if (held := self.objects.get(block)) and held.contents:
                 self.objects[block] = held._replace(contents=None)
                 for write in held.contents(None):
+                    assert isinstance(write, Write)
                     self._put(write)
         return self._bytes[block]
 

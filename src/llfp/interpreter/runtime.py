@@ -4,36 +4,33 @@ Each is an opcode that no IR can spell, which `preparation` puts in.
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
+from math import prod
 
 from llfp.errors import UnsupportedError
 from llfp.ieee.targets import UNDERFLOW
 from llfp.interpreter.memory import FlatMemory
+from llfp.ir.analysis.calls import has_types_of
+from llfp.ir.catalogue.allocators import Allocator, declared_allocator
 from llfp.ir.model import Instruction, Module
 from llfp.ir.types import VOID, IntType, PointerType, Type
 from llfp.semantics.instructions.accesses import the_pointer
+from llfp.semantics.instructions.copies import copy
 from llfp.semantics.machine import Machine
 from llfp.semantics.operation import Definitions, Operation
 from llfp.semantics.state.environment import Flags, masked
 from llfp.semantics.state.records import Step
 from llfp.semantics.state.values import Lanes
-from llfp.terms.term import TRUE
+from llfp.terms.term import TRUE, constant
 
 DEFINITIONS = Definitions()
 HEADER, RELEASE, ABORT = "loop header", "release locals", "abort program"
 HIDDEN = frozenset({HEADER, RELEASE})
 """These do not count as steps of the program."""
 
-_MALLOC, _CALLOC, _FREE = "heap block", "heap zeros", "heap free"
 _HEAP_ALIGNMENT = 16
-# By a function's name: its opcode, and a letter for the type of its result and of each parameter.
-_FUNCTIONS = {
-    **dict.fromkeys(("malloc", "_Znwm", "_Znam"), (_MALLOC, "pi")),
-    **dict.fromkeys(("free", "_ZdlPv", "_ZdaPv"), (_FREE, "vp")),
-    **dict.fromkeys(("_ZdlPvm", "_ZdaPvm"), (_FREE, "vpi")),
-    "calloc": (_CALLOC, "pii"),
-    "abort": (ABORT, "v"),
-    "__assert_fail": (ABORT, "vppip"),
-}
+_ABORTS = {"abort": "v", "__assert_fail": "vppip"}
+"""By a function's name, a letter for the type of its result and of each parameter."""
 
 
 class RunMachine(Machine):
@@ -64,10 +61,12 @@ def _letter(type_: Type) -> str:
 
 def runtime_opcode(module: Module, call: Instruction) -> str | None:
     """The opcode that stands for a call of the C or C++ library."""
-    opcode, letters = _FUNCTIONS.get(call.callee_name or "", (None, ""))
-    if opcode is None or not (callee := module.functions.get(call.callee_name or "")) or callee.is_definition:
+    if not (callee := module.functions.get(call.callee_name or "")) or callee.is_definition:
         return None
-    return opcode if "".join(_letter(each.type) for each in (call, *call.operands)) == letters else None
+    if (row := declared_allocator(callee)) and has_types_of(call, callee):
+        DEFINITIONS.setdefault(opcode := f"heap {row.parameters} {row.is_zeroed}", partial(_use_heap, row))
+        return opcode
+    return ABORT if "".join(_letter(each.type) for each in (call, *call.operands)) == _ABORTS.get(callee.name) else None
 
 
 def _machine(op: Operation) -> RunMachine:
@@ -100,21 +99,22 @@ def _abort(op: Operation, *_: Lanes) -> Lanes:
     return []
 
 
-@DEFINITIONS.whole(_MALLOC, _CALLOC)
-def _allocate(op: Operation, *factors: Lanes) -> Lanes:
-    machine, size = _machine(op), 1
-    for each in factors:
-        factor = machine.bits_of(machine.well_defined(each, "is given poison or undef")[0]).value
-        if factor is None:
+def _use_heap(row: Allocator, op: Operation, *arguments: Lanes) -> Lanes:
+    machine, memory = _machine(op), _machine(op).memory
+    operands = [machine.well_defined(each, "is given poison or undef") for each in arguments]
+    result = Lanes()
+    if row.allocates:
+        numbers = [[machine.bits_of(operands[each][0]).value for each in row.places(letter)] for letter in "na"]
+        if None in numbers[0] + numbers[1]:
             raise UnsupportedError("an allocation whose size is not known")
-        size *= factor
-    if size >> machine.world.layout.pointer_width() - 1:
-        return [machine.memory.pointer(0)]
-    return [machine.memory.allocate_on_heap(size, _HEAP_ALIGNMENT, zeroed=op.name == _CALLOC)]
-
-
-@DEFINITIONS.whole(_FREE)
-def _free(op: Operation, pointer: Lanes, *_: Lanes) -> Lanes:
-    machine = _machine(op)
-    machine.memory.free(the_pointer(machine.well_defined(pointer, "is given poison or undef")))
-    return []
+        size, align = (prod(each or 0 for each in factors) for factors in numbers)
+        if size >> machine.world.offset_width - 1 or align.bit_count() != 1:
+            return [memory.pointer(0)]
+        result = [new := memory.allocate_on_heap(size, max(align, _HEAP_ALIGNMENT), row.is_zeroed)]
+    if row.frees:
+        old = the_pointer(operands[0])
+        if row.allocates and (kept := min(size, memory.size_of(old.block).value or 0)):
+            start = memory.check_access(old, kept, 1, writes=False)
+            copy(machine, new, start, constant(old.offset.sort, kept), None)
+        memory.free(old)
+    return result

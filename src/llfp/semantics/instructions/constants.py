@@ -1,7 +1,7 @@
 """Constants and globals as run-time values."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
 
@@ -29,7 +29,7 @@ from llfp.semantics.instructions.accesses import alignment_at, as_writes
 from llfp.semantics.machine import Machine
 from llfp.semantics.memory.objects import Object
 from llfp.semantics.state.blocks import moved
-from llfp.semantics.state.history import Write
+from llfp.semantics.state.history import Fill, Write
 from llfp.semantics.state.values import Int, Lanes, Pointer, from_bits, lane_types
 from llfp.terms.bits import extract, resize
 from llfp.terms.term import TRUE, Term, constant
@@ -174,9 +174,11 @@ def _address_of(machine: Machine, module: Module, name: str, evaluate: Evaluate)
                 return writes
             return [byte for each in writes for byte in _in_any_copy(machine, each, name, differs)]
 
-        def contents(offset: Term | None) -> list[Write]:
+        def contents(offset: Term | None) -> Sequence[Write | Fill]:
             if offset is None or size <= _LONGEST_TABLE or machine.world.program_start:
                 return writes_in(range(size))
+            if differs is None and initializer == Keyword(variable.type, "zeroinitializer"):
+                return [Fill(TRUE, pointer, constant(offset.sort, size), lambda _: Int(constant(8, 0)))]
             if offset.value is None:
                 return []  # any contents stand for them, and a replay reads the true ones
             first = offset.value - offset.value % _WINDOW

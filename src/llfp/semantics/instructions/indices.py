@@ -29,11 +29,8 @@ def _exactly(term: Term, signed: bool, causes: set[Term]) -> tuple[Term, int]:
     """With a sum that does not wrap."""
     if term.op in ("add", "or") and (added := term.args[1].value) is not None:
         number = operations.signed(added, term.sort) if signed else added
-        if (
-            _is_disjoint(term, causes)
-            if term.op == "or"
-            else overflows("add", term.args[0], term.args[1], signed) in causes
-        ):
+        wraps = overflows("add", term.args[0], term.args[1], signed)
+        if _is_disjoint(term, causes) if term.op == "or" else wraps in causes:
             variable, inner = _exactly(term.args[0], signed, causes)
             return variable, inner + number
     return term, 0

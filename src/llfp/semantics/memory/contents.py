@@ -124,8 +124,11 @@ class Contents(Addresses):
         """What an aligned read gives where `path` holds: now, or at the moment `end`."""
         if selected := _selected_from(pointer):
             return choose(selected[0], *(self.read(each, type_, size, align, path, end) for each in selected[1:]))
-        whole = self.read_whole(pointer, type_, size, align, path, end)
-        return self._in_parts(pointer, type_, size, align, path, end) if whole is None else whole
+        lane = self.read_whole(pointer, type_, size, align, path, end)
+        lane = lane or self._in_parts(pointer, type_, size, align, path, end)
+        if isinstance(lane, Pointer) and end is None and self._world.space(pointer.space).is_constant:
+            self.expect_in_global_memory(self._unknown_lane(pointer, type_, size, None))
+        return lane
 
     def read_whole(
         self,
@@ -214,7 +217,7 @@ class Contents(Addresses):
             if isinstance(entry, Write) and same_block(pointer.block, entry.pointer.block) is not FALSE:
                 yield entry
 
-    def _initial_writes(self, pointer: Pointer) -> Sequence[Write]:
+    def _initial_writes(self, pointer: Pointer) -> Sequence[Write | Fill]:
         held = self.objects.get(-1 if pointer.block.value is None else pointer.block.value)
         return held.contents(pointer.offset) if held and held.contents else ()
 

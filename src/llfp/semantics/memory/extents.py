@@ -16,7 +16,7 @@ from llfp.semantics.state.blocks import (
 )
 from llfp.semantics.state.offsets import spread
 from llfp.semantics.state.path import PathState
-from llfp.semantics.state.values import Pointer
+from llfp.semantics.state.values import Lane, Pointer
 from llfp.semantics.state.world import (
     BLOCK_WIDTH,
     LOCAL_BLOCKS,
@@ -206,6 +206,13 @@ class Extents(Objects):
             return equals(self._unknown_segment(each), segment) & ~equals(each, 0)
 
         return map_blocks(block, is_in)
+
+    def expect_in_global_memory(self, pointer: Lane) -> None:
+        """A generic pointer that a GPU has from its host, which can name no other segment."""
+        is_on_gpu = has_segments(self._world.source.module.triple) and not self._world.program_start
+        if is_on_gpu and isinstance(pointer, Pointer) and not pointer.space:
+            is_there = pointer.poison | equals(pointer.block, 0) | self.is_in_segment(pointer.block, GLOBAL)
+            self.state.behaviour.preconditions.append(~self.state.path | is_there)
 
     def _segment_of(self, block: int, space: int) -> int:
         segment = self._world.space(space).segment

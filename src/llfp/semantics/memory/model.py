@@ -27,6 +27,17 @@ def _is_from_elsewhere(block: Term) -> bool:
 
 
 class Memory(Contents):
+    def share(self, pointer: Pointer) -> Pointer:
+        # Two fat pointers to one byte may differ. A function can find that they meet only by a write and a read.
+        if self._world.space(pointer.space).is_opaque and self._has_read_after_write():
+            self.state.cannot_prove("two pointers to one byte that are more than an address are not told apart")
+        return super().share(pointer)
+
+    def _has_read_after_write(self) -> bool:
+        fat = [each for each in self.accesses if self._world.space(each.pointer.space).is_opaque]
+        pairs = ((a, b) for place, a in enumerate(fat) if a.writes for b in fat[place:] if not b.writes)
+        return any(a.pointer.block is not b.pointer.block for a, b in pairs)
+
     def expose(self, pointer: Pointer) -> None:
         promises.capture(self, pointer)
         super().expose(pointer)

@@ -19,7 +19,7 @@ from llfp.semantics.state.blocks import (
     same_block,
 )
 from llfp.semantics.state.frames import Frame, PointerParameter
-from llfp.semantics.state.history import Write
+from llfp.semantics.state.history import Fill, Write
 from llfp.semantics.state.path import PathState
 from llfp.semantics.state.records import Breach
 from llfp.semantics.state.values import Pointer
@@ -48,7 +48,7 @@ class Object(NamedTuple):
     size: int | None
     align: int
     writable: bool = True
-    contents: Callable[[Term | None], Sequence[Write]] | None = None
+    contents: Callable[[Term | None], Sequence[Write | Fill]] | None = None
     """Gives the writes that a read at this offset may see, or else all. Those of a long table may be left out."""
     name: str = ""
     least_size: int = 0

@@ -21,6 +21,7 @@ from llfp.terms.bits import add, any_, boolean, eq, equals, plus, ult
 from llfp.terms.term import CHOICE, FALSE, TRUE, Term, constant
 
 _BYTE_BY_BYTE = 64
+_KERNELS = frozenset({"amdgpu_kernel", "ptx_kernel"})
 _ERRNO = "noalias with errno"
 _CAPTURES = ("captures", "nocapture")
 _OF_POINTERS = frozenset({"readnone", "readonly", "writeonly", "noalias", "initializes", "byval", *_CAPTURES})
@@ -69,6 +70,8 @@ def enter(memory: Contents, frame: Frame, arguments: list[Lanes], marks: Sequenc
                 basis = place + 1 if is_outermost else memory.new_basis(lane.basis)
                 lanes[index] = start = replace(lane, basis=constant(lane.basis.sort, basis))
                 frame.parameters.append(parameter := PointerParameter(place + 1, basis, start, attributes))
+                if is_outermost and not parameter.has("byval") and _KERNELS.intersection(frame.function.qualifiers):
+                    memory.expect_in_global_memory(lane)
                 restricted = ["noalias", _ERRNO] if parameter.has("noalias") else []
                 memory.state.trace.restricted += [(frame, parameter)] if restricted else []
                 for each in (*_not_captured(parameter), *_ranges_of(parameter), *restricted):

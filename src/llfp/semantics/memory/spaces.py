@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from llfp.ir.address_spaces import PRIVATE, SHARED, has_segments
+from llfp.ir.address_spaces import GLOBAL, PRIVATE, REGION, SHARED, has_segments
 from llfp.semantics.memory.model import Memory
 from llfp.semantics.state.blocks import is_token, map_blocks, same_block
 from llfp.semantics.state.offsets import narrowed, widened
 from llfp.semantics.state.values import Pointer, depends_on_undef
-from llfp.terms.bits import equals, ite
+from llfp.terms.bits import any_, equals, ite
 from llfp.terms.term import FALSE, Term
 
 _SPACES = {SHARED: 3, PRIVATE: 5}
@@ -24,6 +24,8 @@ def cast(memory: Memory, pointer: Pointer, space: int) -> Pointer:
     result = replace(pointer, offset=offset, space=space)
     if world.program_start:
         return result
+    if REGION in (old.segment, new.segment):
+        state.cannot_decide("no generic pointer reaches region memory")
     if depends_on_undef([pointer]):
         state.cannot_refute("an undef pointer is cast to another address space")
     block, is_null = pointer.block, equals(pointer.block, 0)
@@ -77,7 +79,10 @@ def is_in_segment(memory: Memory, pointer: Pointer, segment: int) -> Term:
         state.assume(fits)
     # The processor looks at the address alone.
     is_outside = memory.is_out_of_bounds(pointer) | (equals(pointer.block, 0) & ~pointer.is_null)
-    if not world.source.module.triple.startswith("amdgcn"):
+    if world.source.module.triple.startswith("amdgcn"):
+        is_somewhere = any_(memory.is_in_segment(pointer.block, each) for each in (GLOBAL, SHARED, PRIVATE))
+        state.assume(~state.path | pointer.poison | equals(pointer.block, 0) | is_somewhere)
+    else:
         is_outside |= pointer.is_null
     state.doubt(state.path & is_outside, "only where a pointer to no object is asked for its address space")
     state.cannot_refute("LLVM may know the address space of a generic pointer")
