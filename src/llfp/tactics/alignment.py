@@ -14,7 +14,7 @@ from llfp.kernel.simulation.machine import Machine
 from llfp.kernel.simulation.merging import Merger
 from llfp.kernel.simulation.plans import Plan
 from llfp.kernel.simulation.state import Pair, State
-from llfp.solver.polynomials import ZERO, Polynomial, depends_on_data, is_zero, unknowns_of
+from llfp.solver.polynomials import AT_LEAST, ZERO, Polynomial, depends_on_data, is_zero, unknowns_of
 from llfp.tactics.fingerprints import Fingerprints
 from llfp.tactics.loop_bounds import bounds_of_counters, bounds_of_tallies
 from llfp.tactics.loop_relations import Relation
@@ -83,6 +83,18 @@ class Alignment:
             if depends_on_data(test := state.facts.simplified(each.holds))
         }
         return list(tests)[:_MOST_CASES]
+
+    def splits(self, state: State) -> Sequence[Term]:
+        """The lanes of the widest mask that compares counters with one limit."""
+        summary, masks = self._summary(state, False), dict[object, list[Term]]()
+        now = summary.at(state.target.registers)
+        names = (each.name for each in self._target.program.instructions(summary.loop))
+        for lanes in (summary.registers.get(name or "", ()) for name in names):
+            for test in (each.holds for each in lanes if isinstance(each, Bit) and len(lanes) > 1):
+                bound = test.args[0] if test.op == "not" else test
+                if bound.op == AT_LEAST and summary.is_over(unknowns_of(bound)):
+                    masks.setdefault(bound.data[0], []).append(now.condition(test))
+        return [] if summary.loop.children else max(masks.values(), key=len, default=[])
 
     def laps(self, state: State, around: Loop | None) -> int | None:
         assert state.source.block and state.target.block

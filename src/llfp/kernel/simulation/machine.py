@@ -65,7 +65,7 @@ class Machine(MemoryMachine):
             results = [self.integers.with_overflow(name.partition(".")[0], a, b) for a, b in pairs]
             return [*(each for each, _ in results), *(each for _, each in results)]
         if name == "bitcast" and len(operands[0]) != len(lane_types(instruction.type)):
-            return [self._packed(instruction, operands[0])]
+            return self._repacked(instruction, operands[0])
         if op.picks is not None:
             pool, types = [lane for each in operands for lane in each], lane_types(instruction.type)
             return [self.filler(e) if at is None else pool[at] for at, e in zip(op.picks, types, strict=True)]
@@ -105,6 +105,18 @@ class Machine(MemoryMachine):
         facts = self.state.facts
         left = facts.solved(self.integers.read(limit, UNSIGNED) - self.integers.read(base, UNSIGNED))
         return [Bit(facts.simplified(at_least(left, place + 1)), base.poison | limit.poison) for place in range(count)]
+
+    def _repacked(self, instruction: Instruction, lanes: Lanes) -> Lanes:
+        """Each lane is an operation on those that it overlaps."""
+        if isinstance(lanes[0], Bit):
+            return [self._packed(instruction, lanes)]
+        types, found = lane_types(instruction.type), Lanes()
+        for place, each in enumerate(types):
+            first, last = place * len(lanes) // len(types), ((place + 1) * len(lanes) - 1) // len(types)
+            operator = Operator("bitcast", each, field=place * len(lanes) - first * len(types))
+            operator = operator._replace(detail=f"{len(lanes)} to {len(types)}")
+            found.append(self._typed(self.make(operator, tuple(map(self._as_operand, lanes[first : last + 1])))))
+        return found
 
     def _packed(self, instruction: Instruction, lanes: Lanes) -> Lane:
         """A mask as an integer."""

@@ -18,7 +18,7 @@ from llfp.kernel.simulation.lanes import (
     unknowns_in,
 )
 from llfp.kernel.simulation.state import State
-from llfp.solver.polynomials import Polynomial, is_zero, unknowns_of
+from llfp.solver.polynomials import Polynomial, is_zero, unknown, unknowns_of
 from llfp.terms.term import FALSE, Term
 
 COMMUTATIVE = {"fadd", "fmul", "fma", "fmuladd", "minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum"}
@@ -48,9 +48,15 @@ class Operations:
         self._find_equal, self._counters_like = find_equal, counters_like
         self._interned: dict[Hashable, Expression] = {}
         self._tests: dict[Term, Expression] = {}
-        self.chains: dict[Polynomial, Expression] = {}
-        """The `and`, `or` or `xor` that each of these integers is the result of."""
+        self._unknowns: dict[Hashable, Polynomial] = {}
+        self.chains: dict[tuple[str, int, Polynomial], frozenset[Polynomial]] = {}
+        """For the result of an `and`, `or` or `xor` of some width, all its operands."""
         self.casts: dict[Hashable, Root] = {}
+
+    def unknown_of(self, key: Hashable, width: int) -> Polynomial:
+        if key not in self._unknowns:
+            self._unknowns[key] = unknown(-1 << width - 1, (1 << width - 1) - 1, is_data=True)
+        return self._unknowns[key]
 
     def constant(self, type_: Type, bits: int | None) -> Expression:
         """Poison for None."""

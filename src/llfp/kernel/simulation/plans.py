@@ -65,6 +65,9 @@ class Planner(Protocol):
     def cases(self, state: State) -> Sequence[Term]:
         """The conditions for which the loop that the target has come to is better proved twice."""
 
+    def splits(self, state: State) -> Sequence[Term]:
+        """Conditions on which one iteration is better proved case by case, as where a count masks some lanes."""
+
     def laps(self, state: State, around: Loop | None) -> int | None:
         """If the source is at the header that goes with the target's, how often it goes round for each iteration.
 

@@ -8,7 +8,7 @@ each of which the source can follow or is undefined in.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property, partial
 
 from llfp import clock
@@ -65,6 +65,18 @@ def _takes_pointer(op: Decoded) -> bool:
 def _drags(first: tuple[int, int], blocks: int, forks: int) -> bool:
     """Whether a loop of the source, first met at these counts, seems to have no end in sight."""
     return forks > first[1] or blocks > max(first[0], 0) + _LONG
+
+
+def _split(state: State, tests: Sequence[Term]) -> list[State]:
+    """One path for each way that the tests may go."""
+    paths = [state]
+    for test in tests:
+        for path in list(paths):
+            if (left := path.facts.simplified(test)).value is None:
+                paths.append(other := path.copy())
+                path.take(left)
+                other.take(~left)
+    return [each for each in paths if not each.facts.is_contradictory][::-1]
 
 
 class Simulation:
@@ -406,7 +418,7 @@ class Simulation:
                 state = cut.enter([each for each in wanted if ("invariant", each[0]) not in refuted])
                 if promises and not is_promised and not state.facts.holds(~at_least(counter, 1 << 128)):
                     raise UnprovedError("the target promises that a loop ends")
-                leaving = self._region([state], cut)
+                leaving = self._region(_split(state, self._planner.splits(state)), cut)
                 if not loop.children:  # in a nest, scopes speak of one entry to the inner loop
                     self.contracts.check_other_ways(cut.returning, leaving)
                 return leaving

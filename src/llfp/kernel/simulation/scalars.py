@@ -37,12 +37,13 @@ from llfp.kernel.simulation.lanes import (
     Root,
     UnprovedError,
     any_integer,
+    type_of,
 )
 from llfp.kernel.simulation.operations import Operations
 from llfp.kernel.simulation.program import Program
 from llfp.kernel.simulation.state import Access, Duty, State
 from llfp.semantics.state.values import lane_types
-from llfp.solver.polynomials import CHOICE, ZERO, at_least, choose, is_zero
+from llfp.solver.polynomials import CHOICE, ZERO, Polynomial, at_least, choose, is_zero
 from llfp.terms.bits import boolean, ite
 from llfp.terms.term import FALSE, TRUE, Term
 
@@ -147,7 +148,10 @@ class LaneMachine:
             return self.choose(x, row[1], row[2], op.flags)
         if name == "freeze":
             return self._frozen(x)
-        if name == "bitcast" and isinstance(x, Expression) != isinstance(type_, FloatType):
+        if name == "bitcast" and type_of(x) == type_:
+            same: Lane = x
+            return same
+        if name == "bitcast":
             return self._typed(self.make(Operator(name, type_), (self._as_operand(x),)))
         if name == "abs" and isinstance(x, Integer):
             value = self.integers.read(x, SIGNED)
@@ -245,19 +249,18 @@ class LaneMachine:
         return self._typed(self.make(Operator(name, IntType(a.width)), args, flags | shifts))
 
     def _bitwise(self, name: str, a: Integer, b: Integer) -> Lane:
-        """A chain of one operation is made of the set of its operands, so that their order does not show."""
-        operator, parts = Operator(name, IntType(a.width)), set[Expression]()
+        """A chain of one operation is an unknown function of the set of its operands, whose order does not show."""
+        state, chains, parts = self.state, self.operations.chains, frozenset[Polynomial]()
         for x in (a, b):
-            chain = self.operations.chains.get(x.value)
-            own = {*chain.args} if chain and chain.operator == operator else {self._as_operand(x)}
+            value = state.facts.solved(self.integers.read(x, SIGNED))
+            own = chains.get((name, a.width, value)) or frozenset([value])
             parts = parts ^ own if name == "xor" else parts | own
-        if not parts:
-            return Integer(a.width, ZERO, a.poison | b.poison, SIGNED | UNSIGNED)
-        made = self.make(operator, tuple(sorted(parts, key=lambda each: each.serial)))
-        result = made.integer
-        assert isinstance(result, Integer)
-        self.operations.chains[result.value] = made
-        return Integer(a.width, result.value, a.poison | b.poison, result.fits)
+            state.steering |= value.linear.unknowns if self.is_source else frozenset()
+        if len(parts) < 2:
+            return Integer(a.width, next(iter(parts), ZERO), a.poison | b.poison, SIGNED)
+        result = self.operations.unknown_of((name, a.width, parts), a.width)
+        chains[name, a.width, result] = parts
+        return Integer(a.width, result, a.poison | b.poison, SIGNED)
 
     def _compare(self, predicate: str, a: Any, b: Any, flags: Flags) -> Bit:
         if not isinstance(a, Address):
@@ -310,9 +313,11 @@ class LaneMachine:
                     steps.append((arithmetic.constant(_WIDE, layout.field_offset(type_, field)), 1))
                     type_ = type_.fields[field]
                     continue
-                if place and not isinstance(type_, ArrayType):
-                    raise UnsupportedError("an index into a vector", instruction.span)
-                type_ = type_.element if place and isinstance(type_, ArrayType) else type_
+                if place:
+                    assert isinstance(type_, ArrayType | VectorType)
+                    whole, type_ = type_, type_.element
+                    if isinstance(whole, VectorType) and layout.bit_size(type_) != 8 * layout.alloc_size(type_):
+                        raise UnsupportedError("an index into such a vector", instruction.span)
                 is_idle = type_ is not None and not layout.alloc_size(type_)
                 if type_ is None or (is_idle and index.value is not ZERO):
                     raise UnsupportedError("a step of no fixed size", instruction.span)
