@@ -6,6 +6,7 @@ from llfp import clock
 from llfp.check.exactness import FIRST_LOOK, find, settle
 from llfp.check.result import Result, Verdict
 from llfp.check.stepwise import find_stepwise, is_long
+from llfp.ir.analysis.atomic_plan import only_retries
 from llfp.ir.analysis.callgraph import reached_instructions
 from llfp.ir.model import REWRITE_FLAGS, Instruction
 from llfp.kernel.licences.operations import has_rewrite_flags
@@ -69,9 +70,13 @@ def _by_terms(goal: Goal, ladder: Ladder, explain: bool) -> Proof | Result:
     return found
 
 
+def needs_loop_rules(goal: Goal) -> bool:
+    return (has_loops(goal.source) or has_loops(goal.target)) and not only_retries(goal.source, goal.target)
+
+
 def judge(goal: Goal, ladder: Ladder, explain: bool = True) -> Proof | Result:
     """A proof for arguments that are not undef, or why there is none. Without `explain`, that may be left unknown."""
-    if not (has_loops(goal.source) or has_loops(goal.target)):
+    if not needs_loop_rules(goal):
         return _by_terms(goal, ladder, explain)
     from llfp.check.loops import by_simulation  # a pair without loops needs none of it
     from llfp.check.running import with_runs

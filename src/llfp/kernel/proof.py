@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, final
 from llfp.errors import UnsupportedError
 from llfp.ir.attributes import allows_vscale
 from llfp.ir.model import Function
-from llfp.ir.transform.scalable import at_vscale, covers_vscales, vscales
+from llfp.ir.transform.scalable import at_vscale, covers_vscales, is_bounded_by_sve, vscales
 from llfp.ir.types import FloatType, scalar_of
 from llfp.kernel.contracts.comparison import unmet_conditions
 from llfp.kernel.contracts.unchecked import can_happen
@@ -164,10 +164,12 @@ def refinement(sides: Sides, ladder: Ladder) -> Proof | Refutation | Objection:
             f"its constants are within {goal.folding_error} ulp of the library functions' correctly rounded values"
         ]
     elif goal.ideal_libm and sides.uses_libm:
-        provisos = ["it is exact if the library's functions are correctly rounded"]
+        provisos = [sides.source.trace.proviso or "it is exact if the library's functions are correctly rounded"]
     provisos += library_provisos(sides.source, sides.target)
     method = "induction" if is_cut else ladder.method
-    return _seal(goal=goal, hypotheses=frozenset(hypotheses), provisos=tuple(provisos), method=method, runs=(sides,))
+    readings = tuple(sorted(sides.source.readings | sides.target.readings))
+    proof = _seal(goal=goal, hypotheses=frozenset(hypotheses), method=method, runs=(sides,))
+    return _seal(proof, provisos=tuple(provisos), readings=readings)
 
 
 def simulation(
@@ -296,7 +298,9 @@ def at_each_vscale(goal: Goal, prove: Instance) -> Proof | None:
         return None
     weakest = next((each for each in proofs if each.provisos), proofs[0])
     hypotheses = frozenset().union(*(each.hypotheses for each in proofs))
-    scope = f", where vscale is {', '.join(map(str, values))}"
+    scope = f", where vscale is {', '.join(map(str, values))}" + " (all that AArch64 allows)" * is_bounded_by_sve(
+        goal.source
+    )
     return _seal(weakest, goal=replace(goal, undef_memory=False), hypotheses=hypotheses, scope=scope)
 
 
