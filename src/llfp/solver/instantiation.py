@@ -10,7 +10,7 @@ from typing import NamedTuple
 from llfp.ieee.rounding import NEAREST
 from llfp.semantics.state.choices import ANY_VALUE, NAN_OPERAND, NAN_QUIET
 from llfp.terms import floats
-from llfp.terms.bits import concat, conjuncts, eq, extract, ite, top_bit
+from llfp.terms.bits import add, concat, conjuncts, eq, extract, ite, join, sub, top_bit
 from llfp.terms.rewriting import resolve_symbols, substitute
 from llfp.terms.term import CHOICE, SOURCE_CHOICE, TARGET_CHOICE, UNDEF, Term, constant, variables, walk
 
@@ -113,13 +113,21 @@ class Instantiation:
     """One assignment of the source's choices, made as wishes ask and by counterpart where they do not."""
 
     def __init__(
-        self, counterparts: Counterparts, pinned: Mapping[Term, Term], wishes: Sequence[Wish], copies: bool = True
+        self,
+        counterparts: Counterparts,
+        pinned: Mapping[Term, Term],
+        wishes: Sequence[Wish],
+        copies: bool = True,
+        pairs_undef: bool = True,
     ) -> None:
-        """With `copies`, a term that is just like the wanted one takes its choices."""
-        self._copies = copies
+        """With `copies`, a term that is just like the wanted one takes its choices. With `pairs_undef`, an undef that
+        no wish decides takes its counterpart, and not its default."""
+        self._copies, self._pairs_undef = copies, pairs_undef
         self._counterparts = counterparts
         self._resolved: dict[Term, Term] = dict(pinned)
         self._wished: set[Term] = set()
+        self._pieces: dict[Term, dict[int, Term]] = defaultdict(dict)
+        """What is wanted of parts of a wide choice, by their lowest bits."""
         self._mirrored: set[Term] = set()
         self._nan: tuple[Term, Term] | None = None
         self.grant(wishes)
@@ -160,7 +168,16 @@ class Instantiation:
 
     def resolve(self, root: Term) -> Term:
         """The term without source choices."""
-        return resolve_symbols(root, self._resolved, SOURCE_CHOICE, self._counterparts.guess)
+        return resolve_symbols(root, self._resolved, SOURCE_CHOICE, self._guess)
+
+    def _guess(self, choice: Term) -> Term:
+        is_paired = self._pairs_undef or not choice.depends & UNDEF
+        value = self._counterparts.guess(choice) if is_paired else default_for(choice)
+        for low, piece in self._pieces.get(choice, {}).items():
+            high = low + piece.sort
+            below = [extract(value, 0, low)] if low else []
+            value = join([*below, piece, *([extract(value, high, value.sort - high)] if high < value.sort else [])])
+        return value
 
     def _is_open(self, term: Term) -> bool:
         return bool(term.depends & SOURCE_CHOICE) and term not in self._resolved
@@ -202,6 +219,13 @@ class Instantiation:
             self._wish(low, extract(wanted, 0, low.sort), low.sort)
         elif op == "extract" and term.data + term.sort == args[0].sort and args[0].op != "var":
             self._wish(args[0], concat(wanted, constant(term.data, 0)), significant)
+        elif op == "extract" and args[0].op == "var":
+            self._pieces[args[0]].setdefault(term.data, wanted)
+        elif op in ("add", "sub") and self._is_open(args[1]):
+            other = self.resolve(args[0])
+            self._wish(args[1], sub(wanted, other) if op == "add" else sub(other, wanted), term.sort)
+        elif op in ("add", "sub"):
+            self._wish(args[0], (sub if op == "add" else add)(wanted, self.resolve(args[1])), term.sort)
         elif op in ("and", "or"):
             for arg in args:
                 self._wish(arg, wanted, significant)

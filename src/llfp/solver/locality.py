@@ -46,10 +46,12 @@ def generalised(roots: Iterable[Term], opened: Container[Term]) -> Term:
         if term in opened or term.value is not None:
             done[term] = rebuild(term, [done[arg] for arg in term.args])
         elif term.classes:
-            done[term] = floats.from_bits(term.sort, variable(term.sort.width, Symbol(f"cut {len(done)}")))
+            symbol = Symbol(f"cut {len(done)}", format=term.sort)
+            done[term] = floats.from_bits(term.sort, variable(term.sort.width, symbol))
             known.append(has_class(done[term], term.classes))
         else:
-            done[term] = variable(term.sort, Symbol(f"cut {len(done)}"))
+            role = term.data.role if term.op in ("var", "apply") and term.data.role in ("byte", "rare") else ""
+            done[term] = variable(term.sort, Symbol(f"cut {len(done)}", role=role))
     return all_([*known, *map(done.__getitem__, roots)])
 
 

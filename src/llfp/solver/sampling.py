@@ -12,6 +12,8 @@ from llfp.solver.simplification import parts_of
 from llfp.terms.term import FALSE, TRUE, Symbol, Term, walk
 
 _BYTES_OF_FLOATS = (0, 0, 0x3F, 0x40, 0x80, 0xBF, 0x7F, 0xFF)
+_BYTES_OF_ORDINARY_FLOATS = (0x3F, 0x40, 0xBF, 0xC0)
+_MANY_INPUTS, _ORDINARY_EVERY = 16, 4
 
 
 @cache
@@ -40,6 +42,8 @@ class Sampler:
         self.terms, self.random = terms, Random(0)
         self._constants = [term for term in self.terms if term.value is not None and term.sort != 1]
         self._pools: dict[Format | int, list[int]] = {}
+        inputs = sum(term.op in ("var", "apply") and term.sort > 3 for term in terms)
+        self._ordinary_row = _ORDINARY_EVERY - 1 if inputs >= _MANY_INPUTS else None
 
     def _float_pool(self, f: Format) -> list[int]:
         near = [
@@ -91,8 +95,21 @@ class Sampler:
             return random.randint(-4, 12)
         return random.getrandbits(random.randint(1, width)) * random.choice((1, -1))
 
-    def value(self, symbol: Symbol, width: int) -> int:
+    def _ordinary(self, symbol: Symbol, width: int) -> int | None:
+        """Among many inputs some are nearly always special or poison, which hides all else. So some rows have none."""
+        random, f = self.random, symbol.format
+        if f:
+            exponent = f.max_exponent + random.randint(-1, 1)
+            bits = f.sign_bit * random.getrandbits(1) | exponent << f.fraction_bits | random.getrandbits(f.fraction_bits)
+            return f.encoded(bits, width)
+        if symbol.role == "byte":
+            return random.choice(_BYTES_OF_ORDINARY_FLOATS)
+        return 0 if symbol.role in ("rare", "offset") else None
+
+    def value(self, symbol: Symbol, width: int, row: int = 0) -> int:
         random = self.random
+        if row % _ORDINARY_EVERY == self._ordinary_row and (found := self._ordinary(symbol, width)) is not None:
+            return found
         if symbol.format:
             return symbol.format.encoded(self._float(symbol.format), width)
         if symbol.role in ("rare", "offset"):
@@ -127,7 +144,7 @@ class Samples:
 
     def of_variable(self, term: Term) -> list[int]:
         sampler, rows, f = self._sampler, self._rows, term.data.format
-        values = [sampler.value(term.data, term.sort) for _ in range(rows)]
+        values = [sampler.value(term.data, term.sort, row) for row in range(rows)]
         if term.sort > 3 and (other := self._earlier.get((term.sort, f))):
             for row in range(0, rows, 8):  # equal and opposite operands
                 values[row] = other[row] ^ (sampler.random.getrandbits(1) << term.sort - 1 if f else 0)
@@ -138,7 +155,7 @@ class Samples:
 
     def of_call(self, term: Term, row: int, args: tuple[int, ...]) -> int:
         if (term.data, args) not in self.tables[row]:
-            self.tables[row][term.data, args] = self._sampler.value(term.data, term.sort)
+            self.tables[row][term.data, args] = self._sampler.value(term.data, term.sort, row)
         return self.tables[row][term.data, args]
 
     def column(self, term: Term) -> Sequence[int]:

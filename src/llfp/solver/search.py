@@ -17,7 +17,7 @@ from llfp.solver.sampling import simple_floats
 from llfp.solver.simplification import simplify
 from llfp.terms.bits import all_
 from llfp.terms.rewriting import substitute
-from llfp.terms.term import FALSE, INPUT, SOURCE_CHOICE, Term, constant, variables, walk
+from llfp.terms.term import FALSE, INPUT, SOURCE_CHOICE, UNDEF, Term, constant, variables, walk
 
 _ROUNDS = 64
 _CONSTANT_GUESSES = 10  # trying the values of a wide choice one at a time never ends
@@ -67,8 +67,8 @@ class Search:
         self._searched: list[tuple[Term, Term]] = []
         """The choices for which the first guess did not do, each with the goal that they were found from."""
 
-    def _witness(self, claims: Sequence[Conjecture], pinned: Mapping[Term, Term], copies: bool = True) -> Instantiation:
-        return Instantiation(self.counterparts, pinned, [wish for claim in claims for wish in claim.wishes], copies)
+    def _witness(self, claims: Sequence[Conjecture], pinned: Mapping[Term, Term], *style: bool) -> Instantiation:
+        return Instantiation(self.counterparts, pinned, [wish for claim in claims for wish in claim.wishes], *style)
 
     def _fails(self, witness: Instantiation, holds: Term) -> Term:
         failure = ~witness.resolve(holds)
@@ -159,7 +159,8 @@ class Search:
         self._searched += ((each, goal) for each in choices)
         pinned: dict[Term, Term] = {}
         constants = 0
-        styles = [(self.counterparts.of, True), ({}, False), *([({}, True)] if self._is_long else ())]
+        styles = [(self.counterparts.of, True, True), ({}, False, True), *([({}, True, True)] if self._is_long else ())]
+        styles += [({}, True, False)] if any(each.depends & UNDEF for each in choices) else []
         spares = [self._fails(self._witness(group, *style), holds) for style in styles if 0 < len(choices) < 500]
         if any(each.sort > 1 for each in choices) and (extreme := self._on_extreme_inputs(goal, fails, model)):
             model = extreme

@@ -145,6 +145,8 @@ def _bitwise(op: str, a: Term, b: Term) -> Term:
     if b.value is not None and a.value is None:
         if b.value in (0, (1 << a.sort) - 1):
             return a if (b.value == 0) == (op == "or") else b
+        if op == "or" and (parts := _without_carry(a)) and not b.value >> _trailing_zeros(parts[0]):
+            return plus(parts[0], parts[1] | b.value)  # as an index is often stepped
         if a.op == op and a.args[1].value is not None:
             return _bitwise(op, a.args[0], node(op, a.sort, (a.args[1], b)))
     return node(op, a.sort, (a, b))
@@ -302,11 +304,30 @@ def offset_of(a: Term) -> tuple[Term, int]:
     return (a.args[0], a.args[1].value) if a.op == "add" and a.args[1].value is not None else (a, 0)
 
 
+def _trailing_zeros(a: Term) -> int:
+    """How many are evident."""
+    if a.op == "concat" and a.sort <= 128:
+        low = _trailing_zeros(a.args[1])
+        return low + _trailing_zeros(a.args[0]) if low == a.args[1].sort else low
+    if a.op == "sext":
+        return _trailing_zeros(a.args[0])
+    return 0 if a.value is None else (a.value & -a.value).bit_length() - 1 if a.value else a.sort
+
+
+def _without_carry(a: Term) -> tuple[Term, int] | None:
+    """`offset_of`, if the constant only fills low bits that are zero in the base."""
+    base, offset = offset_of(a)
+    return (base, offset) if offset >> min(_trailing_zeros(base), a.sort - 1) == 0 else None
+
+
 def add(a: Term, b: Term) -> Term:
+    """With the constants outside, so that the addresses of neighbours share their base."""
     a, b = ordered(a, b)
     if b.value is not None and a.value is None:
         a, offset = offset_of(a)
         b = constant(a.sort, offset + b.value)
+    elif b.value is None and (offset := offset_of(a)[1] + offset_of(b)[1]):
+        return plus(add(offset_of(a)[0], offset_of(b)[0]), offset)
     return a if b.value == 0 else node("add", a.sort, (a, b))
 
 
@@ -344,6 +365,8 @@ def shift(op: str, a: Term, amount: Term) -> Term:
     if not amount.value:
         return a
     kept = a.sort - amount.value
+    if op == "shl" and (parts := offset_of(a))[1]:
+        return plus(shift(op, parts[0], amount), parts[1] << amount.value)
     if op == "shl":
         return concat(extract(a, 0, kept), constant(amount.value, 0))
     return resize(extract(a, amount.value, kept), a.sort, signed=op == "ashr")
@@ -401,6 +424,8 @@ def resize(a: Term, width: int, signed: bool = False) -> Term:
     """Truncate or extend."""
     if width <= a.sort:
         return extract(a, 0, width)
+    if a.op == "add" and (parts := _without_carry(a)) and parts[1]:
+        return plus(resize(parts[0], width, signed), parts[1])
     if not signed or top_bit(a) is FALSE:
         return concat(constant(width - a.sort, 0), a)
     return node("sext", width, (a.args[0] if a.op == "sext" else a,))
