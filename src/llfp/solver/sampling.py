@@ -13,7 +13,7 @@ from llfp.terms.term import FALSE, TRUE, Symbol, Term, walk
 
 _BYTES_OF_FLOATS = (0, 0, 0x3F, 0x40, 0x80, 0xBF, 0x7F, 0xFF)
 _BYTES_OF_ORDINARY_FLOATS = (0x3F, 0x40, 0xBF, 0xC0)
-_MANY_INPUTS, _ORDINARY_EVERY = 16, 4
+_MANY_INPUTS = 16
 
 
 @cache
@@ -43,7 +43,7 @@ class Sampler:
         self._constants = [term for term in self.terms if term.value is not None and term.sort != 1]
         self._pools: dict[Format | int, list[int]] = {}
         inputs = sum(term.op in ("var", "apply") and term.sort > 3 for term in terms)
-        self._ordinary_row = _ORDINARY_EVERY - 1 if inputs >= _MANY_INPUTS else None
+        self._has_many_inputs = inputs >= _MANY_INPUTS
 
     def _float_pool(self, f: Format) -> list[int]:
         near = [
@@ -95,7 +95,7 @@ class Sampler:
             return random.randint(-4, 12)
         return random.getrandbits(random.randint(1, width)) * random.choice((1, -1))
 
-    def _ordinary(self, symbol: Symbol, width: int) -> int | None:
+    def _ordinary(self, symbol: Symbol, width: int, args: Sequence[int]) -> int | None:
         """Among many inputs some are nearly always special or poison, which hides all else. So some rows have none."""
         random, f = self.random, symbol.format
         if f:
@@ -103,12 +103,13 @@ class Sampler:
             bits = f.sign_bit * random.getrandbits(1) | exponent << f.fraction_bits | random.getrandbits(f.fraction_bits)
             return f.encoded(bits, width)
         if symbol.role == "byte":
-            return random.choice(_BYTES_OF_ORDINARY_FLOATS)
+            has_exponent = not args or args[-1] % 4 == 3
+            return random.choice(_BYTES_OF_ORDINARY_FLOATS) if has_exponent else random.getrandbits(8)
         return 0 if symbol.role in ("rare", "offset") else None
 
-    def value(self, symbol: Symbol, width: int, row: int = 0) -> int:
+    def value(self, symbol: Symbol, width: int, row: int = 0, args: Sequence[int] = ()) -> int:
         random = self.random
-        if row % _ORDINARY_EVERY == self._ordinary_row and (found := self._ordinary(symbol, width)) is not None:
+        if row % 2 and self._has_many_inputs and (found := self._ordinary(symbol, width, args)) is not None:
             return found
         if symbol.format:
             return symbol.format.encoded(self._float(symbol.format), width)
@@ -155,7 +156,7 @@ class Samples:
 
     def of_call(self, term: Term, row: int, args: tuple[int, ...]) -> int:
         if (term.data, args) not in self.tables[row]:
-            self.tables[row][term.data, args] = self._sampler.value(term.data, term.sort, row)
+            self.tables[row][term.data, args] = self._sampler.value(term.data, term.sort, row, args)
         return self.tables[row][term.data, args]
 
     def column(self, term: Term) -> Sequence[int]:
