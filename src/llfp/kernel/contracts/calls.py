@@ -14,6 +14,7 @@ from llfp.ir.model import Function, Instruction
 from llfp.ir.types import PointerType
 from llfp.kernel.contracts.handlers import Handler, handler_of
 from llfp.kernel.contracts.headers import Difference, at_line, value_attributes, vector_passing
+from llfp.kernel.contracts.heap import is_true_of_call
 from llfp.kernel.contracts.runs import Requirement, Runs, SideRun, callee_of, described, surely_implies
 from llfp.kernel.contracts.variants import are_true_offers
 from llfp.semantics.state.blocks import is_local, locals_in, same_block
@@ -159,6 +160,8 @@ class _Site:
         return found
 
     def _counts(self, change: Change, is_matched: bool, is_opaque: bool) -> bool:
+        if self.call.is_known and is_true_of_call(change, self.call.function, self.call.instruction):
+            return False
         if self.call.is_known and change.name in (_TRUE_OF_INTRINSICS if self.is_intrinsic else _TRUE_OF_LIBRARY):
             return False
         if change.name == VARIANTS:

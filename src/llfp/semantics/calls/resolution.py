@@ -9,6 +9,7 @@ from llfp.errors import UnsupportedError
 from llfp.ieee.rounding import MODE_NAMES
 from llfp.ir.analysis.calls import callee_of
 from llfp.ir.analysis.operations import REDUCTIONS, decode
+from llfp.ir.catalogue.allocators import allocator_of
 from llfp.ir.catalogue.attributes import NAME_A_TYPE
 from llfp.ir.catalogue.effects import WRITES, Effect, ruled_out_at
 from llfp.ir.catalogue.intrinsics import CONSTRAINED_PREFIX, constraints, has_signature, intrinsic_name
@@ -18,6 +19,7 @@ from llfp.ir.model import Function, Instruction, Verbatim
 from llfp.ir.types import VOID, VectorType, holds_pointer
 from llfp.semantics.definitions import table_of
 from llfp.semantics.library import fenv, variants
+from llfp.semantics.library.heap import HEAP_CALL
 from llfp.semantics.library.recognition import library_function, offered_function, one_lane, vector_function
 from llfp.semantics.operation import Operation
 from llfp.semantics.targets.tables import target_table
@@ -172,6 +174,9 @@ def resolve(op: Operation) -> bool:
             raise UnsupportedError(f"`{extra}` on the declaration of `@{name}`, which LLVM ignores")
         if _has_verbatim(op):
             _read_metadata_arguments(op)
+        return True
+    if not op.machine.world.program_start and allocator_of(op.function, op.instruction):
+        op.name = HEAP_CALL
         return True
     strict = "strictfp" in op.function.attributes
     if (defined := library_function(op.function, op.instruction, strict)) is None:
