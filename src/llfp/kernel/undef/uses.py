@@ -15,6 +15,7 @@ from llfp.ir.model import REWRITE_FLAGS, Attributes, Function, Instruction, Loca
 from llfp.ir.opcodes import FLOAT_BINARY
 from llfp.ir.types import FloatType, IntType, PointerType, Type, VectorType, scalar_of
 from llfp.kernel.licences.operations import operation_of
+from llfp.semantics.calls.resolution import TARGETS
 
 Uses = Counter[tuple[int, int | None]]
 """How often an argument is used to make a value, by its place and by its lane if only one is taken."""
@@ -23,6 +24,7 @@ _MANY = 64
 _NEVER_UNDEF = frozenset({"noundef", "dereferenceable", "dereferenceable_or_null", "byval", "sret", "byref"})
 _ONE_TO_ONE = frozenset({"add", "sub", "xor", "zext", "sext", "bitcast", "fneg"})
 _NEVER_PASS_ON = frozenset({"freeze", "load", "alloca"})
+_READ = ("load", "atomicrmw", "cmpxchg")
 _PLAIN = FLOAT_BINARY | _ONE_TO_ONE | {
     "mul", "and", "or", "shl", "lshr", "ashr", "icmp", "fcmp", "select", "phi", "trunc", "fptrunc", "fpext", "fptosi",
     "fptoui", "sitofp", "uitofp", "getelementptr", "extractelement", "insertelement", "shufflevector", "extractvalue",
@@ -50,7 +52,13 @@ def _is_plain(function: Function, instruction: Instruction) -> bool:
         return instruction.opcode in _PLAIN
     takes_pointer = any(isinstance(each.type, PointerType) for each in instruction.operands)
     is_intrinsic = (instruction.callee_name or "").startswith("llvm.") and instruction.name is not None
-    return is_intrinsic and not takes_pointer and _demands_nothing(function, instruction)
+    may_trap = (instruction.callee_name or "").startswith(("llvm.wasm.trunc.signed", "llvm.wasm.trunc.unsigned"))
+    return is_intrinsic and not (takes_pointer or may_trap) and _demands_nothing(function, instruction)
+
+
+def _is_of_a_target(instruction: Instruction) -> bool:
+    """Whether it calls a processor's intrinsic, which may copy and combine lanes."""
+    return (instruction.callee_name or "").removeprefix("llvm.").startswith(TARGETS)
 
 
 def _is_arithmetic(function: Function, call: Instruction) -> bool:
@@ -110,7 +118,7 @@ class _Flow:
         self._arguments = {function.parameters[place].name: place for place in places}
         self._uses: dict[str | None, Uses] = defaultdict(Uses)
         self._uses.update((name, Uses({(place, None): 1})) for name, place in self._arguments.items())
-        self._copies_lanes = any(each.opcode == "shufflevector" for each in self._instructions)
+        self._copies_lanes = any(each.opcode == "shufflevector" or _is_of_a_target(each) for each in self._instructions)
         computing = [each for each in self._instructions if each.name and each.opcode not in _NEVER_PASS_ON]
         while sum(map(self._update, computing)) and len(function.blocks) > 1:
             pass
@@ -131,6 +139,7 @@ class _Flow:
             return parts[0] + (parts[1] | parts[2])
         total = sum(parts, Uses())
         combines_lanes = opcode == "bitcast" or (instruction.call and not isinstance(instruction.type, VectorType))
+        combines_lanes = combines_lanes or _is_of_a_target(instruction)
         is_of_vectors = any(isinstance(each.type, VectorType) for each in operands)
         return total + total if self._copies_lanes and combines_lanes and is_of_vectors else total
 
@@ -186,10 +195,10 @@ class _Flow:
         """The places of those that meet anything but plain computation, a return, or an outsider."""
         function = self._function
         reads = any(
-            each.opcode == "load" or (each.call and not _is_plain(function, each)) for each in self._instructions
+            each.opcode in _READ or (each.call and not _is_plain(function, each)) for each in self._instructions
         )
         reads_back = self._reads_flags or any(
-            each.opcode == "load" or (each.call and not (_is_plain(function, each) or self._is_outsider(each)))
+            each.opcode in _READ or (each.call and not (_is_plain(function, each) or self._is_outsider(each)))
             for each in self._instructions
         )
         for each in self._instructions:

@@ -192,7 +192,7 @@ def assume_bundle(machine: Machine, tag: str, operands: list[Lanes]) -> None:
         len(numbers) == 1 and numbers[0] and (tag == "dereferenceable" or (tag, numbers[0].bit_count()) == ("align", 1))
     ):
         constrain(machine, operands[0], [{tag: str(numbers[0]), "noundef": ""}], "what it assumes", lasting=False)
-    elif tag not in ("ignore", "cold"):
+    elif tag not in ("ignore", "cold", "convergencectrl"):
         machine.not_modelled(f"the bundle `{tag}` of `llvm.assume` is not modelled in this form")
 
 

@@ -34,7 +34,16 @@ from llfp.semantics.library.recognition import is_known_to_llvm
 from llfp.semantics.memory import promises
 from llfp.semantics.memory.contents import type_of
 from llfp.semantics.operation import Operation
-from llfp.semantics.state.blocks import BlockTest, anywhere, arms, is_constant, locals_in, moved, outlives_return
+from llfp.semantics.state.blocks import (
+    BlockTest,
+    anywhere,
+    arms,
+    is_constant,
+    is_on_heap,
+    locals_in,
+    moved,
+    outlives_return,
+)
 from llfp.semantics.state.frames import is_tail_call
 from llfp.semantics.state.history import Overwrite
 from llfp.semantics.state.records import STAYING, UNWINDING, UnknownEffects
@@ -141,7 +150,8 @@ class UnknownCall:
         if self.possible & ACCESSES or Effect.UNWINDS in self.possible:
             promises.lose_sight(machine.memory, bool(self.possible & (ARGUMENT_ACCESSES | OTHER_ACCESSES)))
         if not self.possible & WRITES - {Effect.WRITES_ARGUMENT}:
-            self.acts_outside = any_(outlives_return(each.block) & ~is_constant(each.block) for each, _ in pointers)
+            blocks = (each.block for each, _ in pointers)
+            self.acts_outside = any_((outlives_return(each) & ~is_constant(each)) | is_on_heap(each) for each in blocks)
         written = len(memory.history)
         sees = self._readable([pointer for pointer, _ in pointers])
         call = self.label
