@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from case import table, twins
+from case import bodies, case, table, twins
 from support import function, needs_llvm
 
 import llfp
@@ -49,6 +49,8 @@ test_twins = table(
           correct=TRUNCATE.replace("trunc.", "trunc.saturate.")),
     twins("a trap is no poison", "i32 (float %x)", "%r = fptosi float %x to i32", incorrect=TRUNCATE),
     twins("willreturn", "i32 (float noundef %x)", TRUNCATE, incorrect="i32 (float noundef %x) willreturn =>"),
+    case(bodies("i32 (float %x)", TRUNCATE, f"{TRUNCATE.replace('%r', '%z')}; %r = fptosi float %x to i32"), "unproved",
+         name="a trap is a use of undef", undef_inputs=True),
     twins("pmin", AB, call("wasm.pmin.v4f32", BOTH), correct=call("x86.sse.min.ps", f"{V} %b, {V} %a"),
           incorrect=[call("x86.sse.min.ps", BOTH), call("minimum.v4f32", BOTH)]),
     twins("pmax", AB, call("wasm.pmax.v4f32", BOTH), correct=call("x86.sse.max.ps", f"{V} %b, {V} %a"),

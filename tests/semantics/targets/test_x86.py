@@ -23,6 +23,8 @@ def shuffle(*lanes, of="%a", and_="%b"):
 BOTH = f"{V} %a, {V} %b"
 SUMS = f"%s = fadd {V} %a, %b; %d = fsub {V} %a, %b; "
 SCALAR = call("avx512.mask.mul.ss.round", f"{BOTH}, {V} {{}}, i8 {{}}, i32 {{}}")
+FUSED = call("avx512.vfmadd.f32", "float %a, float %a, float %b, i32 {}", "float", flags="contract")
+UNFUSED = "%m = fmul contract float %a, %a; %r = fadd contract float %m, %b"
 PERMUTE = call("avx.vpermilvar.ps", f"{V} %a, {I} %j")
 TRUNCATE = call("sse2.cvttps2dq", f"{V} %a", I)
 LOAD = call("avx.maskload.ps", f"ptr %p, {I} <i32 -1, i32 {{}}, i32 1, i32 0>")
@@ -47,6 +49,8 @@ test_twins = table(
           incorrect=[SCALAR.format("%b", 1, 9), SCALAR.format("%b", "%k", 10), SCALAR.format("%a", "%k", 9)]),
     twins("unused fallback", ABK, SCALAR.format("%b", 1, 8), correct=SCALAR.format("poison", 1, 4)),
     twins("no such control", ABK, SCALAR.format("%b", 1, 0), unknown=SCALAR.format("%b", 1, 8)),
+    twins("contraction keeps a direction", "float (float %a, float %b)", FUSED.format(9), unproved=UNFUSED),
+    twins("contraction to nearest", "float (float %a, float %b)", FUSED.format(8), allowed=UNFUSED),
     twins("index bits", f"{V} ({V} %a, {I} %i)", f"%j = or {I} %i, splat (i32 4); {PERMUTE}",
           correct=PERMUTE.replace("%j", "%i"), incorrect=f"%j = or {I} %i, splat (i32 2); {PERMUTE}"),
     twins("insert", AB, call("sse41.insertps", f"{BOTH}, i8 144"), correct=shuffle(0, 6, 2, 3),

@@ -1,9 +1,11 @@
 """What the definitions of processors' intrinsics share: LLVM's own operations, one lane at a time."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from llfp.errors import UnsupportedError
+from llfp.ieee.rounding import NEAREST
 from llfp.ir.types import I1, FloatType, Type
 from llfp.semantics.float import arithmetic, conversions
 from llfp.semantics.float.floating import FloatDefinitions
@@ -45,7 +47,11 @@ def apply(
     generic.type, generic.predicate, generic.written = type_, predicate, ()
     if mode is not None:
         generic.rounding, generic.assumes_rounding = floats.mode(mode), False
-    return (_GENERIC[name] if isinstance(name, str) else name)(generic, *([lane] for lane in lanes))[0]
+    result = (_GENERIC[name] if isinstance(name, str) else name)(generic, *([lane] for lane in lanes))[0]
+    if mode not in (None, NEAREST) and isinstance(result, Float) and result.origin:
+        # No rewrite flag licenses another direction of rounding, so the algebra may not see through it.
+        return replace(result, origin=result.origin._replace(name=f"{result.origin.name} in mode {mode}"))
+    return result
 
 
 def compare(op: Operation, predicate: str, x: Lane, y: Lane, signals: bool = False) -> tuple[Term, Term]:
