@@ -1,5 +1,7 @@
 """WebAssembly's intrinsics on floats, from its specification."""
 
+from typing import cast
+
 from llfp.ir.catalogue.effects import Effect
 from llfp.ir.types import IntType
 from llfp.semantics.float.conversions import Truncation
@@ -40,7 +42,11 @@ def _truncation(op: Operation, x: Float) -> Truncation:
 @DEFINITIONS.lanewise(*(f"wasm.trunc.{sign}" for sign in _SIGNS))
 def truncate(op: Operation, x: Float) -> Int:
     """It traps on what does not fit. Poison may be any number, and no counterexample rests on which."""
-    machine, truncation = op.machine, _truncation(op, x)
+    machine = op.machine
+    [x] = cast(list[Float], machine.choices.choose_again([x], undef=False))  # the trap and the result see one value
+    if machine.may_be_undef([x]):
+        machine.cannot_prove("whether a truncation traps depends on undef")
+    truncation = _truncation(op, x)
     fails = truncation.fails
     if x.poison is not FALSE:
         machine.doubt(machine.path & x.poison, f"only where `llvm.{op.name}` is given poison")
