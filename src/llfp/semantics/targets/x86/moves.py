@@ -43,7 +43,8 @@ def _insert(op: Operation, a: Lanes, b: Lanes, immediate: Lanes) -> Lanes:
 
 
 def _look_up(op: Operation, table: Lanes, index: Lane, low: int = 0) -> Lane:
-    """Only as many bits of the index count as the table needs, from `low` up."""
+    """The index has as many bits as the table needs, from `low` up. As in a shuffle, each is a use."""
+    table = op.machine.choices.choose_again(table)
     bits = extract(op.machine.bits_of(index), low, len(table).bit_length() - 1)
     return flagged(op, picked(table, bits).poisoned(index.poison))
 
