@@ -17,19 +17,21 @@ from llfp.ir.literals import write_float, write_integer
 from llfp.ir.model import Aggregate, Scalar, Splat
 from llfp.ir.toolchain import run_opt
 from llfp.semantics.targets import nvptx
-from llfp.semantics.targets.amdgpu import arithmetic, waves
+from llfp.semantics.targets.amdgpu import arithmetic, exports, waves
 
 ROWS = 30
 TRIPLES = {"amdgcn": "amdgcn-amd-amdhsa", "nvvm": "nvptx64-nvidia-cuda"}
 FORMS = {
     callee: types
-    for table in (arithmetic.DEFINITIONS, nvptx.DEFINITIONS)
+    for table in (arithmetic.DEFINITIONS, exports.DEFINITIONS, nvptx.DEFINITIONS)
     for forms in table.forms.values()
     for types, callee in forms.items()
 }
-ON_NUMBERS = {name: types for name, types in FORMS.items() if types[1:] and "ptr" not in types and "x" not in types[1]}
+ON_NUMBERS = {
+    name: types for name, types in FORMS.items() if types[1:] and "x" not in types[1] and not {"ptr", "void"} & {*types}
+}
 BY_THE_FOLDER = re.compile(r"amdgcn\.(class|cube|cvt\.(off|pkrtz)|f(mul|ma)\.legacy|fract|frexp\.mant|trig)")
-BY_HAND = re.compile(r"pknorm|d2i\.(lo|hi)|lohi|f2h\.|ff2")
+BY_PAIRS = re.compile(r"pknorm|d2i\.(lo|hi)|lohi|f2h\.|ff2")
 
 
 def call(name, arguments):
@@ -133,7 +135,7 @@ def test_what_llvm_folds_is_allowed(prefix, least):
 def test_the_rest_agrees_with_mpfr(prefix):
     reference, wrong, compared = gpu_reference.amdgpu if prefix == "amdgcn" else gpu_reference.nvptx, [], 0
     for name, (result, *types) in ON_NUMBERS.items():
-        if not name.startswith(f"llvm.{prefix}") or BY_THE_FOLDER.search(name) or BY_HAND.search(name):
+        if not name.startswith(f"llvm.{prefix}") or BY_THE_FOLDER.search(name) or BY_PAIRS.search(name):
             continue
         f, formats, rows = FORMATS.get(result) or int(result[1:]), list(map(FORMATS.get, types)), rows_of(name)
         expected = {}

@@ -265,3 +265,19 @@ test_identifiers = table(
     ),
     ways=("whole",),
 )
+
+
+def exported(mask, *values):
+    data = ", ".join(f"float {each}" for each in values)
+    return f"call void @llvm.amdgcn.exp.f32(i32 0, i32 {mask}, {data}, i1 true, i1 false); ret void"
+
+
+test_exports = table(
+    twins(
+        "channels",
+        "void (float %x, float %y)",
+        exported(5, "%x", "%x", "%y", "%y"),
+        correct=exported(5, "%x", "poison", "%y", "poison"),
+        unknown=[exported(5, "%x", "%x", "poison", "%y"), exported(3, "%x", "%y", "%y", "%y"), "ret void"],
+    ),
+)

@@ -119,6 +119,12 @@ def sinusoid(x: Term, is_cosine: bool, nearest: Callable[[], Term], in_range: Te
     return Estimate(exact, number(f, -2), number(f, 2), nearest, in_range)
 
 
+def _bounded(value: Term, shape: Estimate) -> Term:
+    """The solver knows nothing of an unknown function's values, nor of a library function's."""
+    has_wrong_sign = is_negative(value) & ~is_negative(shape.least)
+    return ite(at_most(shape.least, value) & at_most(value, shape.most) & ~has_wrong_sign, value, shape.least)
+
+
 def estimated(a: Arithmetic, name: str, x: Term, shape: Estimate) -> Term:
     """The result of an approximate instruction: an unknown function, held to its special cases and bounds.
 
@@ -132,9 +138,7 @@ def estimated(a: Arithmetic, name: str, x: Term, shape: Estimate) -> Term:
         return first_of(*exact, otherwise=shape.nearest())
     machine.trace.uses_libm = True
     key = a.mode, floats.to_bits(x)
-    value = floats.from_bits(f, world.response(f"libm {name} {f}", f.width, *key, f=f))
-    is_within = at_most(shape.least, value) & at_most(value, shape.most)
-    value = ite(is_within & ~(is_zero(value) & is_negative(value) & ~is_negative(shape.least)), value, shape.least)
+    value = _bounded(floats.from_bits(f, world.response(f"libm {name} {f}", f.width, *key, f=f)), shape)
     if world.ideal_libm:
         is_aimed = shape.in_range & equals(a.mode, NEAREST)
         errs = world.response(f"libm {name} {f} errs", 1, *key, role="rare")
@@ -143,7 +147,8 @@ def estimated(a: Arithmetic, name: str, x: Term, shape: Estimate) -> Term:
             machine.trace.proviso = "it is exact if an approximate instruction may be replaced by a more precise result"
             keeps = a.choice("estimate", x)  # the first guess is that a constant is folded, and nothing else
             errs &= (keeps if x.value is not None else ~keeps) | ~is_aimed
-        value = ite(errs, value, shape.nearest())
+        nearest = shape.nearest()
+        value = ite(errs, value, _bounded(nearest, shape) if nearest.op == "library" else nearest)
     return first_of(*exact, otherwise=value)
 
 

@@ -175,6 +175,8 @@ _ESTIMATES = {
 @_instruction("T T", "sqrt|lg2|sin|cos approx ftz? f", "rcp approx ftz f|d", "rsqrt approx ftz? f|d")
 @_instruction("T T", "ex2 approx f32|f16|v2f16", "ex2 approx ftz f32|bf16|v2bf16")
 def approximate(a: Arithmetic, x: Float) -> Float:
+    if x.format is DOUBLE and _has(a, "ftz"):
+        a.machine.cannot_refute(f"`@llvm.{a.op.name}` computes only the upper half of a double")
     value = estimated(a, a.op.name, _read(a, x), _ESTIMATES[_kind(a)](_read(a, x)))
     return _result(a, flushed(value) if _has(a, "ftz") else value, [x])
 
@@ -199,6 +201,7 @@ _PAIRS = {
 
 @DEFINITIONS.whole(*_PAIRS)
 def narrow_two(op: Operation, high: Lanes, low: Lanes) -> Lanes:
+    """It is `narrow` on two lanes, which reads its words from this name."""
     return DEFINITIONS["nvvm.f2f16.rn"](op, low + high)
 
 

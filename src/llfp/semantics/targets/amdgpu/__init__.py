@@ -1,10 +1,12 @@
 """AMDGPU's intrinsics, after AMD's instruction set references and LLVM's AMDGPUUsage."""
 
 from llfp.semantics.operation import Definitions, Operation
-from llfp.semantics.targets.amdgpu import arithmetic, waves
+from llfp.semantics.targets.amdgpu import arithmetic, exports, waves
 
-DEFINITIONS = Definitions(arithmetic.DEFINITIONS | waves.DEFINITIONS)
+DEFINITIONS = Definitions(arithmetic.DEFINITIONS | exports.DEFINITIONS | waves.DEFINITIONS)
 
 
 def has_its_types(op: Operation) -> bool:
-    return waves.has_its_types(op) if op.name in waves.DEFINITIONS else arithmetic.DEFINITIONS.has_its_types(op)
+    if op.name in waves.DEFINITIONS:
+        return waves.has_its_types(op)
+    return (exports if op.name in exports.DEFINITIONS else arithmetic).DEFINITIONS.has_its_types(op)

@@ -7,6 +7,7 @@ whose lanes all have the same inputs, since one lane does not know what the othe
 
 from llfp.errors import UnsupportedError
 from llfp.ir.analysis.cfg import natural_loops
+from llfp.ir.analysis.reachability import reachable
 from llfp.ir.model import Instruction, Local, Scalar
 from llfp.ir.opcodes import shape
 from llfp.ir.types import I1, FloatType, IntType, scalar_of
@@ -38,8 +39,10 @@ def has_its_types(op: Operation) -> bool:
     if op.name not in ("amdgcn.ballot", *_PREDICATES):
         is_plain = isinstance(scalar_of(op.type), IntType | FloatType)
         return is_plain and types == [op.type, *[_I32] * (op.name == "amdgcn.readlane")]
-    if op.type not in (_I32, IntType(64)) or op.name == "amdgcn.ballot":
-        return op.type in (_I32, IntType(64)) and types == [I1]
+    if op.type not in (_I32, IntType(64)):
+        return False
+    if op.name == "amdgcn.ballot":
+        return types == [I1]
     if len(types) != 3 or types != [types[0], types[0], _I32] or shape(types[0]):
         return False
     is_predicate = isinstance(code := op.written[2], Scalar) and code.bits in _PREDICATES[op.name]
@@ -68,6 +71,10 @@ def _block_of(op: Operation, instruction: Instruction) -> int:
     return next((place for place, block in enumerate(blocks) if instruction in block.instructions), -1)
 
 
+def _operands(lane: Lane) -> tuple[Lane, ...]:
+    return lane.origin.operands if isinstance(lane, Float) and lane.origin else ()
+
+
 class _Wave:
     """The lanes that make a call together: those that come to the same block on the same condition."""
 
@@ -91,8 +98,9 @@ class _Wave:
         """Something on which all these lanes agree."""
         return constant(width, 0) if self.differ is FALSE else self.world.response(self.name + what, width, *args)
 
-    def _note_differences(self, terms: list[Term]) -> None:
-        if any(each.op == "var" and each.data.name.startswith(_WORK_ITEM) for each in walk(terms)):
+    def note_work_items(self, terms: list[Term]) -> None:
+        names = (each.data.name for each in walk([self.machine.path, *terms]) if each.op == "var")
+        if any(each.startswith(_WORK_ITEM) for each in names):
             self.machine.cannot_refute("the lanes of a wave have different work-item ids")
 
     def _choice_in(self, old: Term, moved: dict[Term, Term]) -> Term:
@@ -104,7 +112,7 @@ class _Wave:
 
     def terms_in(self, lane: Term, terms: list[Term]) -> list[Term]:
         """Their values in another lane."""
-        self._note_differences(terms)
+        self.note_work_items(terms)
         if self.differ is FALSE:
             return terms
         moved: dict[Term, Term] = {}
@@ -125,8 +133,14 @@ class _Wave:
         return [moved[each] for each in terms]
 
     def value_in(self, lane: Term, value: Lanes) -> Lanes:
-        moved = iter(self.terms_in(lane, [term for each in value for term in each.terms()]))
-        return [each.with_terms([next(moved) for _ in each.terms()]) for each in value]
+        """The floats keep their origins, since a rewrite flag goes with the operation that another lane did."""
+        made = reachable(value, _operands)
+        moved = iter(self.terms_in(lane, [term for each in made for term in each.terms()]))
+        copies = {each: each.with_terms([next(moved) for _ in each.terms()]) for each in made}
+        for old, new in copies.items():
+            if isinstance(old, Float) and isinstance(new, Float) and old.origin:
+                new.origin = old.origin._replace(operands=tuple(copies[each] for each in old.origin.operands))
+        return [copies[each] for each in value]
 
     @property
     def first(self) -> Term:
@@ -167,7 +181,7 @@ def swap_halves(op: Operation, value: Lanes) -> Lanes:
 def _ballot(op: Operation, vote: Lane) -> Lanes:
     """A bit for each lane that takes part and votes yes. Where the lanes do not differ, there are 32."""
     wave, yes = _Wave(op), op.machine.bits_of(vote)
-    wave.terms_in(wave.first, [yes, vote.poison])  # for what it notes of them
+    wave.note_work_items([yes, vote.poison])
     nobody, everybody = constant(64, 0), wave.unknown("lanes", 64)
     if yes.value is None:
         mask = everybody & wave.unknown(f"votes {_identity(yes)}", 64)
@@ -190,7 +204,10 @@ def compare_lanes(op: Operation, x: Lanes, y: Lanes, code: Lanes) -> Lanes:
     op.predicate = _PREDICATES[op.name][op.immediate(code[0])]
     if isinstance(x[0], Float):
         return _ballot(op, arithmetic.DEFINITIONS["fcmp"](op, x, y)[0])
-    holds = integers.compare(op.predicate, op.machine.bits_of(x[0]), op.machine.bits_of(y[0]))
+    a, b = op.machine.bits_of(x[0]), op.machine.bits_of(y[0])
+    holds = integers.compare(op.predicate, a, b)
+    if a.op == "sext" and a.args[0].sort == 1:  # the vote must be the very term of the condition
+        holds = ite(a.args[0], *(integers.compare(op.predicate, constant(a.sort, each), b) for each in (-1, 0)))
     return _ballot(op, Int(holds, x[0].poison | y[0].poison))
 
 
