@@ -281,3 +281,23 @@ test_exports = table(
         unknown=[exported(5, "%x", "%x", "poison", "%y"), exported(3, "%x", "%y", "%y", "%y"), "ret void"],
     ),
 )
+
+
+def in_segment(name, triple, space, holds):
+    return twins(
+        f"{name} of {space}",
+        f"i1 (ptr addrspace({space}) noundef nonnull dereferenceable(4) %p)",
+        f"%g = addrspacecast ptr addrspace({space}) %p to ptr; %r = call i1 @llvm.{name}(ptr %g)",
+        module=f'target triple = "{triple}"',
+        correct=f"ret i1 {holds}",
+        unproved=f"ret i1 {1 - holds}",
+    )
+
+
+test_segments = table(
+    in_segment("amdgcn.is.shared", "amdgcn-amd-amdhsa", 3, 1),
+    in_segment("amdgcn.is.private", "amdgcn-amd-amdhsa", 3, 0),
+    in_segment("nvvm.isspacep.global", "nvptx64-nvidia-cuda", 1, 1),
+    in_segment("nvvm.isspacep.shared", "nvptx64-nvidia-cuda", 1, 0),
+    ways=("whole",),
+)

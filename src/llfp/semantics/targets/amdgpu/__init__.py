@@ -9,4 +9,5 @@ DEFINITIONS = Definitions(arithmetic.DEFINITIONS | exports.DEFINITIONS | waves.D
 def has_its_types(op: Operation) -> bool:
     if op.name in waves.DEFINITIONS:
         return waves.has_its_types(op)
-    return (exports if op.name in exports.DEFINITIONS else arithmetic).DEFINITIONS.has_its_types(op)
+    table = exports.DEFINITIONS if op.name in exports.DEFINITIONS else arithmetic.DEFINITIONS
+    return table.has_its_types(op)
