@@ -49,6 +49,8 @@ test_twins = table(
           correct=TRUNCATE.replace("trunc.", "trunc.saturate.")),
     twins("a trap is no poison", "i32 (float %x)", "%r = fptosi float %x to i32", incorrect=TRUNCATE),
     twins("willreturn", "i32 (float noundef %x)", TRUNCATE, incorrect="i32 (float noundef %x) willreturn =>"),
+    case(bodies("i32 (float %x)", TRUNCATE, f"{TRUNCATE.replace('%r', '%z')}; %r = fptosi float %x to i32"), "unproved",
+         name="a trap is a use of undef", undef_inputs=True),
     case(bodies("i32 (float %x)", f"%z = fneg float %x; {TRUNCATE}", TRUNCATE), "correct", name="one use of undef",
          undef_inputs=True),
     twins("pmin", AB, call("wasm.pmin.v4f32", BOTH), correct=call("x86.sse.min.ps", f"{V} %b, {V} %a"),

@@ -3,7 +3,8 @@
 from llfp.errors import UnsupportedError
 from llfp.ir.types import Type
 from llfp.semantics.instructions.accesses import load, the_pointer
-from llfp.semantics.instructions.masked import Place, consecutive, load_lanes, scattered, stepped, store_lanes
+from llfp.semantics.instructions.masked import Place, consecutive, load_lanes, scattered, store_lanes
+from llfp.semantics.instructions.scalable_memory import stepped
 from llfp.semantics.operation import Operation
 from llfp.semantics.state.values import Int, Lanes
 from llfp.semantics.targets.generic import flagged, sign_of
