@@ -24,7 +24,8 @@ class Lowering(StrEnum):
     WORDS = "the aligned word around a narrow atomic access is taken to be accessible, and to hold no poison"
     FENCES = "fences beside an atomic access are taken to order it as the processor's convention says"
     CALLS = "`__atomic_*` calls and exclusive loads and stores are taken to be atomic with the instructions"
-    SPACES = "no other thread accesses the private memory of a GPU"
+    SPACES = "a GPU's flat access is of global, shared or private memory, and no other thread accesses the last"
+    SEGMENTS = "a flat access is the same as one through a cast to its segment"
     ORDERINGS = ""
 
 
@@ -51,8 +52,8 @@ def _counts(atomics: list[Atomic]) -> tuple[int, ...]:
     )
 
 
-def _tests_privacy(function: Function) -> bool:
-    return any(each.callee_name in _TESTS_OF_PRIVACY for each in function.instructions())
+def _calls(function: Function, *names: str) -> bool:
+    return any(each.callee_name in names for each in function.instructions())
 
 
 def lowerings(source: Function, target: Function) -> frozenset[str]:
@@ -66,9 +67,11 @@ def lowerings(source: Function, target: Function) -> frozenset[str]:
         Lowering.WORDS: narrow < 0 < words,
         Lowering.FENCES: fences > 0 and (orderings < 0 or calls > 0),
         Lowering.CALLS: calls > 0,
-        Lowering.SPACES: has_segments(source.module.triple) and (exchanges + others < 0 or _tests_privacy(target)),
+        Lowering.SPACES: has_segments(source.module.triple)
+        and (exchanges + others < 0 or _calls(target, *_TESTS_OF_PRIVACY)),
         Lowering.ORDERINGS: not {each.ordering for each in theirs} <= {each.ordering for each in ours},
     }
     # AMDGPU's branches on the kind of memory copy an operation, and so add to one count only.
     found[Lowering.RETRIES] |= exchanges > 0 and not any(each.kind is Kind.EXCHANGE for each in ours)
+    found[Lowering.SEGMENTS] = found[Lowering.SPACES] and _calls(target, "llvm.amdgcn.is.shared")
     return frozenset(each for each, is_found in found.items() if is_found)

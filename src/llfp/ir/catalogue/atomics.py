@@ -48,7 +48,7 @@ _ORDERINGS = {
 }
 _C_ORDERS = ("monotonic", "acquire", "acquire", "release", "acq_rel", "seq_cst")
 
-SHARED_SPACE, PRIVATE_SPACE = 3, 5
+GLOBAL_SPACE, SHARED_SPACE, PRIVATE_SPACE = 1, 3, 5
 """On AMDGPU and NVPTX."""
 SYSTEM, SINGLE_THREAD = "", "singlethread"
 _NESTED_SCOPES = {

@@ -9,10 +9,20 @@ from llfp.errors import UnsupportedError
 from llfp.ir.address_spaces import GLOBAL, PRIVATE, SHARED
 from llfp.ir.analysis.atomic_plan import AtomicPlan
 from llfp.ir.analysis.lowering import WORD, Lowering
-from llfp.ir.catalogue.atomics import MONOTONIC, PRIVATE_SPACE, Atomic, Form, Kind, excluded_spaces
+from llfp.ir.catalogue.atomics import (
+    GLOBAL_SPACE,
+    MONOTONIC,
+    PRIVATE_SPACE,
+    SHARED_SPACE,
+    Atomic,
+    Form,
+    Kind,
+    excluded_spaces,
+)
 from llfp.ir.model import Instruction
 from llfp.ir.types import I1, FloatType, IntType, PointerType, StructType, Type, scalar_of
 from llfp.semantics.definitions import DEFINITIONS
+from llfp.semantics.edges import merge
 from llfp.semantics.instructions import threads
 from llfp.semantics.instructions.accesses import as_writes, load, store, the_pointer, volatile_effects
 from llfp.semantics.instructions.integers import compare
@@ -21,6 +31,7 @@ from llfp.semantics.machine import Machine
 from llfp.semantics.memory import promises, spaces
 from llfp.semantics.operation import Operation
 from llfp.semantics.state.blocks import arms, is_constant
+from llfp.semantics.state.path import Edge
 from llfp.semantics.state.values import Int, Lane, Lanes, Pointer, choose_all, lane_types
 from llfp.terms.bits import add, any_, conjuncts, eq, equals, extract, ite, plus, resize, shift, sub, ult
 from llfp.terms.term import FALSE, TRUE, Term, constant
@@ -69,6 +80,14 @@ def _bits(lane: Lane) -> Term:
     return lane.bits
 
 
+class _Case(NamedTuple):
+    when: Term
+    is_private: bool
+    """Whether no other thread can access the memory."""
+    space: int
+    """Of the pointer that the access goes through."""
+
+
 class _Cell(NamedTuple):
     """The bytes that an event is about: those of the access, or the word around them."""
 
@@ -93,26 +112,36 @@ class _Access:
     def _as(self, lanes: Lanes, type_: Type) -> Lanes:
         return lanes if self._whole == self._atomic.type else self._machine.repack(lanes, type_)
 
-    def _private_cases(self, pointer: Pointer, place: Pointer) -> list[tuple[Term, Pointer]]:
-        """Where no other thread can access it, and through which pointer. Any memory may be taken for shared."""
+    def _cases(self, pointer: Pointer, place: Pointer) -> list[_Case]:
+        """Any memory may be taken for shared."""
         machine, memory = self._machine, self._memory
-        if machine.world.program_start:
-            return [(TRUE, pointer)]
+        is_own = TRUE if machine.world.program_start else ~memory.is_exposed(place.block) | is_constant(place.block)
         if self._is_volatile or self._plan.fences.keys() & {self._op.instruction, self._write_of_loop()}:
-            return []
-        is_own = ~memory.is_exposed(place.block) | is_constant(place.block)
-        if Lowering.SPACES not in self._lowered or is_own is TRUE:
-            return [(is_own, pointer)]
-        if pointer.space:
-            return [(is_own | memory.lies_in(place, PRIVATE_SPACE), pointer)]
-        # A flat access goes to the segment that its address lies in, and there is none but these.
-        segments = [memory.is_in_segment(place.block, each) for each in (GLOBAL, SHARED, PRIVATE)]
-        machine.assume(~(machine.path & memory.dereferenceable(place, self._atomic.size)) | any_(segments))
-        if ~(is_private := spaces.is_in_segment(memory, pointer, PRIVATE)) in conjuncts(machine.path):
-            return [(is_own, pointer)]
-        with _only_if(machine, is_private := is_private & ~is_own):
-            memory.check_access(pointer, self._atomic.size, self._atomic.align, self._atomic.writes)
-            return [(is_own, pointer), (is_private, spaces.cast(memory, pointer, PRIVATE_SPACE))]
+            return [_Case(TRUE, False, pointer.space)]
+        if Lowering.SPACES in self._lowered and pointer.space:
+            is_own |= memory.lies_in(place, PRIVATE_SPACE)
+        elif Lowering.SPACES in self._lowered and is_own is FALSE:
+            return self._by_segment(pointer, place)
+        return [_Case(is_own, True, pointer.space), _Case(~is_own, False, pointer.space)]
+
+    def _by_segment(self, pointer: Pointer, place: Pointer) -> list[_Case]:
+        """A GPU's flat access is one of the segment that its address lies in, and there is none but these three."""
+        machine, memory, atomic = self._machine, self._memory, self._atomic
+        is_private = spaces.is_in_segment(memory, pointer, PRIVATE)
+        if ~is_private in conjuncts(machine.path):
+            return [_Case(TRUE, False, 0)]
+        segments = (memory.is_in_segment(place.block, each) for each in (GLOBAL, SHARED, PRIVATE))
+        is_there = memory.dereferenceable(place, atomic.size)
+        machine.undefined_if(~is_there, "accesses memory out of bounds")
+        machine.assume(~(machine.path & is_there) | any_(segments))
+        if Lowering.SEGMENTS not in self._lowered:
+            return [_Case(is_private, True, PRIVATE_SPACE), _Case(~is_private, False, 0)]
+        is_shared = spaces.is_in_segment(memory, pointer, SHARED)
+        return [
+            _Case(is_shared, False, SHARED_SPACE),
+            _Case(~is_shared & is_private, True, PRIVATE_SPACE),
+            _Case(~is_shared & ~is_private, False, GLOBAL_SPACE),
+        ]
 
     def _write_of_loop(self) -> Instruction | None:
         return next((each.write for each in self._plan.loops if self._op.instruction in each.reads), None)
@@ -125,17 +154,18 @@ class _Access:
         place = self._memory.follow(self._memory.located(pointer := the_pointer(given)))
         for space in excluded_spaces(self._op.function.module, self._op.instruction)[0]:
             machine.undefined_if(self._memory.lies_in(place, space), "accesses a space that its metadata rules out")
-        cases = [(when, self._privately, each) for when, each in self._private_cases(pointer, place)]
-        cases.append((~any_(when for when, *_ in cases), self._publicly, pointer))
-        merged: Lanes = []
-        for when, access, through in reversed(cases):
-            if when is not FALSE:
-                with _only_if(machine, when):
-                    outcome = access(through, change)
-                lanes = [*outcome.old, outcome.success]
-                merged = choose_all(when, lanes, merged or lanes)
-        assert isinstance(merged[-1], Int)
-        return _Outcome(merged[:-1], [], merged[-1])
+        path, start, edges = machine.path, self._memory.now, list[Edge]()
+        for when, is_private, space in self._cases(pointer, place):
+            if when is not FALSE:  # Each runs as a branch would, so that its terms are those of one.
+                machine.path = machine.step.path = path & when
+                self._memory.now = start
+                through = pointer if space == pointer.space else spaces.cast(self._memory, pointer, space)
+                outcome = (self._privately if is_private else self._publicly)(through, change)
+                edges.append(Edge(machine.path, [outcome.old, [outcome.success]], self._memory.now))
+        _, [old, [success]], self._memory.now = merge(self._memory, edges)
+        machine.path = machine.step.path = path
+        assert isinstance(success, Int)
+        return _Outcome(old, [], success)
 
     def _privately(self, pointer: Pointer, change: Change) -> _Outcome:
         machine, atomic = self._machine, self._atomic
