@@ -151,7 +151,7 @@ def _resolve_variant(op: Operation, declared: Function | None) -> bool:
     return is_known and _set_up_variant(op, variant, scalar)
 
 
-def resolve(op: Operation) -> bool:
+def resolve(op: Operation, with_effects: bool = False) -> bool:
     """Set the operation up as the one in the table that its call stands for, if there is one."""
     call, name = op.instruction.call, op.instruction.callee_name
     if call is None or name is None:
