@@ -10,7 +10,7 @@ import struct
 from functools import cache
 from typing import NamedTuple
 
-from soundness import promises
+from soundness import heap, promises
 from soundness.lanes import (
     POINTER,
     POISON,
@@ -135,11 +135,6 @@ def _modf(run, x, to):
     return [_bits(fraction)]
 
 
-def _free(run, pointer):
-    run.approximate = True
-    run.memory.free(pointer[0])
-
-
 def _errno(run):
     return [Pointer(run.world.errno)]
 
@@ -152,8 +147,8 @@ KNOWN = {
     "memset": _memset, "memmove": _memmove, "memcpy": _memcpy, "assume": _assume, "trap": _trap,
     "lifetime.start": _lifetime(True), "lifetime.end": _lifetime(False), "get.rounding": _get_rounding,
     "set.rounding": _set_rounding, "sideeffect": _nothing, "experimental.noalias.scope.decl": _nothing,
-    "@fesetround": _fesetround, "@frexp": _frexp, "@modf": _modf, "@free": _free, "@__errno_location": _errno,
-    "@__error": _errno,
+    "@fesetround": _fesetround, "@frexp": _frexp, "@modf": _modf, "@__errno_location": _errno,
+    "@__error": _errno, **heap.FUNCTIONS,
 }  # fmt: skip
 
 

@@ -76,7 +76,7 @@ def lane_types(type_):
         return lane_types(type_.element) * type_.count
     if isinstance(type_, StructType):
         return sum(map(lane_types, type_.fields), ())
-    if type_ == PointerType():
+    if isinstance(type_, PointerType):
         return (POINTER,)
     if str(type_) == "void":
         return ()

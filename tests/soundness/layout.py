@@ -1,10 +1,11 @@
 """Where values lie in memory, on little-endian targets with 64-bit pointers."""
 
+import re
 from functools import cache
 
 from soundness.lanes import Unsupported, lane_types, width_of
 
-from llfp.ir.types import ArrayType, StructType, VectorType
+from llfp.ir.types import ArrayType, StructType, VectorType, scalar_of
 
 _TRIPLES = ("x86_64", "aarch64-", "arm64-", "riscv64")
 
@@ -42,7 +43,7 @@ class Layout:
         else:
             kinds = lane_types(type_)
             step, rest = divmod(width_of(kinds[0]), 8)
-            if rest or step > 16:
+            if rest or step > 16 or getattr(scalar_of(type_), "address_space", 0):
                 raise Unsupported(f"{type_} in memory")
             align = 1 << (step * len(kinds) - 1).bit_length()
             if isinstance(kinds[0], int) and not isinstance(type_, VectorType):
@@ -54,6 +55,10 @@ class Layout:
 
 @cache
 def layout_for(triple, text):
-    if text.startswith("E") or "-p:" in text or (triple and not triple.startswith(_TRIPLES)):
+    if (
+        text.startswith("E")
+        or re.search(r"\b(p0?:|ni:|p[a-z]|p\d+(:\d+){4})", text)
+        or (triple and not triple.startswith(_TRIPLES))
+    ):
         raise Unsupported("the data layout")
     return Layout(16 if "i128:128" in text or (triple and not text) else 8 if "i64:64" in text else 4)

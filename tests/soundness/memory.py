@@ -89,6 +89,7 @@ class Memory:
         self.run, self.frames = run, []
         self.cells = {}  # of each object, the bytes that this run wrote
         self.dead, self.freed = set(), set()
+        self.heap = []
         self.pinned = set()  # promised to be dereferenceable
         self.invariant, self.types = set(), {}
         self._locals = 0
@@ -119,7 +120,7 @@ class Memory:
         if not isinstance(pointer, Pointer):
             raise Undefined
         target = pointer.object
-        if target is WILD or (target in self.freed and target.depth is not None):
+        if target is WILD or (target in self.freed and target.depth is not None and target not in self.heap):
             raise Inconclusive
         if not is_inside(pointer, size) or not is_aligned(pointer, align) or target in self.freed:
             raise Undefined
@@ -237,6 +238,9 @@ class Memory:
         frame = self.frames.pop()
         frame.is_done = True
         self.freed.update(frame.locals)
+        for each in result if not self.frames else ():  # the caller finds what an allocation holds
+            if isinstance(each, Pointer) and each.object in self.heap and each.object not in self.freed:
+                self.run.show(("returned allocation",), data=list(self.cells[each.object].values()))
         for each in frame.locals:
             self.cells.pop(each, None)
         for tag in frame.tags:
