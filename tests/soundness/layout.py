@@ -55,10 +55,7 @@ class Layout:
 
 @cache
 def layout_for(triple, text):
-    if (
-        text.startswith("E")
-        or re.search(r"\b(p0?:|ni:|p[a-z]|p\d+(:\d+){4})", text)
-        or (triple and not triple.startswith(_TRIPLES))
-    ):
+    has_odd_pointers = re.search(r"\b(p0?:|ni:|p[a-z]|p\d+(:\d+){4})", text)
+    if text.startswith("E") or has_odd_pointers or (triple and not triple.startswith(_TRIPLES)):
         raise Unsupported("the data layout")
     return Layout(16 if "i128:128" in text or (triple and not text) else 8 if "i64:64" in text else 4)

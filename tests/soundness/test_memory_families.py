@@ -5,7 +5,7 @@ from random import Random
 import pytest
 from soundness import campaign, extensions, heap, spaces
 from soundness.routines import PREAMBLE, routine
-from support import needs, optimized
+from support import needs
 
 import llfp
 
@@ -16,7 +16,7 @@ def pairs(seed, count):
     random = Random(seed)
     text = NARROW + PREAMBLE + "".join(routine(random, f"f{n}") for n in range(count))
     passes = "inferattrs,function(instcombine<no-verify-fixpoint>,gvn,dse)"
-    modules = [llfp.parse(optimized(text, each)) for each in ("verify", passes)]
+    modules = [llfp.parse(campaign.optimized(text, each)) for each in ("verify", passes)]
     return [campaign.Pair(f"{seed} {n}", *(each.functions[f"f{n}"] for each in modules)) for n in range(count)]
 
 

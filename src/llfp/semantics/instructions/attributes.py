@@ -56,6 +56,8 @@ def constrain(
             pointer, excused = memory.follow(memory.located(lane)), lane.is_null if name.endswith("null") else FALSE
             is_there = memory.dereferenceable(pointer, size) & ~memory.is_freed(pointer.block)
             machine.undefined_if(~excused & ~is_there, f"breaks {name}{where}")
+            if excused is FALSE:
+                memory.note_extent(pointer, size)
             if lasting and not machine.world.program_start:
                 is_reached = machine.path & machine.running
                 machine.behaviour.preconditions.append(~(is_reached & memory.can_be_freed(pointer.block)))

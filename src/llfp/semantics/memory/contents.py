@@ -144,14 +144,12 @@ class Contents(Addresses):
 
         def read_from(moment: Moment, path: Term) -> Lane | None:
             layers: list[tuple[Term, Lane]] = []
-            for guard, entry in self._look_back(pointer, path, moment, is_own=end is None):
+            for guard, entry in self._look_back(pointer, size, path, moment, is_own=end is None):
                 if isinstance(entry, Join):
                     lane = self._at_join(entry, (*pointer.terms(), type_, align, only_written, end is None), read_from)
                     if lane is None:
                         return None
                     layers.append((TRUE, lane))
-                    continue
-                if self._is_too_small(entry, guard, pointer, size):
                     continue
                 if isinstance(entry, Fill) or (isinstance(entry, Overwrite) and (only_written or entry.in_part)):
                     return None
@@ -183,13 +181,14 @@ class Contents(Addresses):
         return read_from(end or self.now, path)
 
     def _is_too_small(self, entry: Entry, guard: Term, pointer: Pointer, size: int) -> bool:
-        """Whether the entry is of an object that cannot hold a read of this size, as `errno` holds no double."""
+        """Whether one of the two is of an object that cannot be the other's, as `errno` holds no double."""
         if isinstance(entry, Overwrite):
             is_errno = ERRNO_BLOCK in self.objects and equals(pointer.block, ERRNO_BLOCK) in conjuncts(guard)
-            held = self.objects[ERRNO_BLOCK] if is_errno else None
-        else:
-            held = self.objects.get(entry.pointer.block.value or 0) if pointer.block.value is None else None
-        return held is not None and bool(held.size) and (held.size or 0) < size
+            return is_errno and self.is_larger(pointer.block, size, than=ERRNO_BLOCK)
+        if pointer.block.value is None:
+            return self.is_larger(pointer.block, size, than=entry.pointer.block.value)
+        written = entry.size if isinstance(entry, Write) else 0
+        return entry.pointer.block.value is None and self.is_larger(entry.pointer.block, written, pointer.block.value)
 
     def _alignment(self, pointer: Pointer, promised: int) -> int:
         """That of the address."""
@@ -235,7 +234,7 @@ class Contents(Addresses):
             yield from ((entry, TRUE) for entry in reversed(entries))
 
     def _look_back(
-        self, pointer: Pointer, path: Term, moment: Moment, is_own: bool
+        self, pointer: Pointer, size: int, path: Term, moment: Moment, is_own: bool
     ) -> Iterator[tuple[Term, Entry | Join]]:
         """The entries that may touch the pointer's block, newest first, each with the condition on which it does."""
         known, block = set(conjuncts(path)), pointer.block
@@ -245,7 +244,9 @@ class Contents(Addresses):
                 yield TRUE, entry
                 return
             guard = entry.covers(block) if isinstance(entry, Overwrite) else same_block(block, entry.pointer.block)
-            if guard is not FALSE and not (is_own and self._is_promised_apart(pointer, entry)):
+            if guard is FALSE or (guard is not TRUE and self._is_too_small(entry, guard, pointer, size)):
+                continue
+            if not (is_own and self._is_promised_apart(pointer, entry)):
                 if entry.guard is not taken:
                     guard &= all_(set(conjuncts(entry.guard)).difference(known, conjuncts(taken)))
                 yield guard, entry
@@ -295,7 +296,7 @@ class Contents(Addresses):
 
         def read_from(moment: Moment, path: Term) -> Int:
             layers: list[tuple[Term, Int]] = []
-            for guard, entry in self._look_back(pointer, path, moment, is_own=end is None):
+            for guard, entry in self._look_back(pointer, 1, path, moment, is_own=end is None):
                 if isinstance(entry, Join):
                     byte = self._at_join(entry, (*pointer.terms(), end is None), read_from)
                     assert byte

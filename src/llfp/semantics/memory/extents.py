@@ -32,10 +32,12 @@ from llfp.terms.bits import (
     extract,
     first_of,
     ite,
+    offset_of,
     resize,
     slt,
     top_bit,
 )
+from llfp.terms.operations import signed
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
 
@@ -46,6 +48,9 @@ class Extents(Objects):
         self.frees: list[tuple[Term, BlockTest, Term]] = []
         self._deallocated_outside: list[tuple[Term, Term]] = []
         """When the function has freed which block that it did not allocate."""
+        self._spans: dict[tuple[Term, Term], tuple[int, int]] = {}
+        self._least_sizes: dict[Term, int] = {}
+        """By block, how large it is unless the function is undefined."""
         self._freed: dict[Term, tuple[int, Term]] = {}
         """By block: how many of `frees` have been looked at, and the condition on which one has freed it."""
 
@@ -178,6 +183,20 @@ class Extents(Objects):
         offset = spread(pointer.offset, self._world.space(pointer.space).index_width)
         room = difference((self._capacity if size.value == 0 else self.size_of)(pointer.block), offset)
         return is_reached & ~top_bit(offset) & ~top_bit(size) & ~slt(room, size)
+
+    def note_extent(self, pointer: Pointer, size: int) -> None:
+        """The running instruction is undefined unless so many bytes are there."""
+        if pointer.block.value is None and self.state.path is TRUE and self.state.running is TRUE:
+            base, distance = offset_of(pointer.offset)
+            if abs(start := signed(distance, base.sort)) + size < 1 << base.sort - 2:
+                low, high = self._spans.get((pointer.block, base), (start, start))
+                low, high = self._spans[pointer.block, base] = min(low, start), max(high, start + size)
+                self._least_sizes[pointer.block] = max(self._least_sizes.get(pointer.block, 0), high - low)
+
+    def is_larger(self, block: Term, accessed: int, than: int | None) -> bool:
+        """Whether an unknown object, of which so many bytes are accessed at once, is sure to exceed a known one."""
+        held = self.objects.get(than or 0)
+        return held is not None and 0 < (held.size or 0) < max(accessed, self._least_sizes.get(block, 0))
 
     def fits(self, block: Term, space: int) -> Term:
         """Whether the object takes less than half of the space."""

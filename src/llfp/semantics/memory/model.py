@@ -86,6 +86,7 @@ class Memory(Contents):
         if size.value == 0:
             state.cannot_decide("an access has no bytes")
         state.undefined_if(~self.dereferenceable(pointer, size), "accesses memory out of bounds")
+        self.note_extent(pointer, size.value or 0)
         is_gone = FALSE if writes or self._world.program_start else self.is_released(defined.block)
         # Such a read gives poison, and may be undefined too.
         state.breach(None, is_gone, "reads a local that is gone", is_sure=False, casts_doubt=True)

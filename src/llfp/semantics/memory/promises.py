@@ -266,12 +266,20 @@ def use_escaped(memory: Contents, kind: AccessKind, does: Callable[[Term], Term]
 
 
 def hold_to_noalias(memory: Contents, new: Access) -> None:
+    answers: dict[Term, bool] = {}
+
+    def may_meet(block: Term) -> bool:
+        if block not in answers:
+            answers[block] = eq(new.pointer.block, block) is not FALSE
+        return answers[block]
+
     for frame in memory.state.frames:
         if not (restricted := list(frame.parameters_with("noalias"))):
             continue
         implied = (each for each, _ in memory.stored_back[frame.first_store_back :])
         others = [e for e in (*memory.accesses_near(new, frame.first_access), *implied) if new.writes or e.writes]
-        for parameter in restricted:
+        others = [each for each in others if may_meet(each.pointer.block)]
+        for parameter in restricted if others else ():
             is_based = memory.is_based_on(new.pointer, parameter)
             for other in others:
                 apart = is_based ^ memory.is_based_on(other.pointer, parameter)
