@@ -44,6 +44,11 @@ def has_segments(triple: str) -> bool:
     return triple.partition("-")[0] in _PROCESSORS
 
 
+def is_plain_segment(triple: str, number: int) -> bool:
+    """Whether it is a GPU's global, shared or private space, of which LLVM knows no more than this module says."""
+    return has_segments(triple) and number in (1, 3, 5)
+
+
 @cache
 def address_space(description: str, triple: str, number: int, widest: int) -> AddressSpace:
     """A space that the layout does not list inherits from the default one. No index may exceed `widest` bits."""

@@ -100,4 +100,4 @@ test_attributes = table(
 def test_a_run_moves_an_allocation():
     body = f"{NEW} {PUT} %q = call ptr @realloc(ptr %p, i64 16); %r = load double, ptr %q; {RET}".replace(";", "\n")
     module = llfp.parse(f"{MODULE} define double @f(double %x) {{ {body} }}")
-    assert llfp.run(module.functions["f"], [1.5]).value == 1.5
+    assert llfp.run(module.functions["f"], ["2.0"]).result.lanes[0].bits == {1 << 62}

@@ -70,7 +70,7 @@ SHARED = "%s = call i1 @llvm.amdgcn.is.shared(ptr %p); call void @llvm.assume(i1
 TO_LOCAL = f"%l = addrspacecast ptr %p to {L}; %r = load i32, {L} %l"
 test_segments = table(
     forwarded("apart", G, L, "correct"),
-    forwarded("generic", "ptr", L, "unproved"),
+    forwarded("generic", "ptr", L, "incorrect"),
     forwarded("constant", "ptr addrspace(4)", G, "unproved"),
     twins("made generic", f"i32 ({L} %p)", DIRECT, correct=f"{FLAT} %r = load i32, ptr %f"),
     twins("asked", "i32 (ptr %p)", f"{SHARED} %r = load i32, ptr %p", correct=SHARED + TO_LOCAL,
@@ -138,4 +138,4 @@ def test_a_run_follows_casts_and_narrow_pointers():
           %r = load i32, ptr %g
           ret i32 %r
         }}""")
-    assert llfp.run(module.functions["f"], [7]).value == 7
+    assert llfp.run(module.functions["f"], ["7"]).result.lanes[0].bits == {7}

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 
 from llfp.ir import display_name
+from llfp.ir.address_spaces import is_plain_segment
 from llfp.ir.analysis.addresses import symbols_in
 from llfp.ir.analysis.callgraph import reached_functions
 from llfp.ir.analysis.operations import OPCODES
@@ -15,6 +16,7 @@ from llfp.ir.analysis.type_aliasing import errno_tags, read_tag, struct_fields
 from llfp.ir.attachments import loop_properties
 from llfp.ir.attributes import declared_denormal_modes, is_true
 from llfp.ir.catalogue import attributes, headers, metadata
+from llfp.ir.catalogue.allocators import ALLOCATION_ATTRIBUTES, allocator_of, is_only_built_in
 from llfp.ir.catalogue.effects import Effect, ruled_out
 from llfp.ir.catalogue.treatment import Table, Treatment
 from llfp.ir.model import REWRITE_FLAGS, Attributes, Call, Function, GlobalVariable, Instruction, Module
@@ -41,6 +43,7 @@ _OF_FUNCTIONS = Table(
     """
 )
 _TOTAL = OPCODES | {"add", "and", "bitcast", "extractelement", "icmp", "insertelement", "or", "ret", "select", "xor"}
+_OF_ALLOCATORS = (*ALLOCATION_ATTRIBUTES, "builtin", '"alloc-variant-zeroed"')
 _OF_DECLARATIONS = ("nocreateundeforpoison", "speculatable")
 _FREE_ALL_ARITHMETIC = ('"approx-func-fp-math"', '"less-precise-fpmad"', '"unsafe-fp-math"')
 _OF_VALUES = Table(inert="byval dead_on_return dead_on_unwind immarg inreg noalias noext nofree signext sret zeroext")
@@ -171,22 +174,28 @@ def _mismatches(site: Call, name: str, module: Module) -> Iterator[str]:
             yield from (each for each in differing if attributes.PARAMETER[each] is Treatment.ABI)
 
 
+def _is_known_space(type_: PointerType, side: Reached) -> bool:
+    return not type_.address_space or is_plain_segment(side.module.triple, type_.address_space)
+
+
 def _of_instruction(function: Function, instruction: Instruction, side: Reached) -> Iterator[str]:
     yield from _of_metadata(function, instruction)
     yield from sorted(instruction.flags & {"inalloca", "swifterror"})
     if site := instruction.call:
-        yield from _of_attributes(site.attributes, [site.return_attributes, *site.argument_attributes], None, side)
+        found = _of_attributes(site.attributes, [site.return_attributes, *site.argument_attributes], None, side)
+        yield from (each for each in found if not (each in _OF_ALLOCATORS and allocator_of(function, instruction)))
         yield from _mismatches(site, instruction.callee_name or "", side.module)
     if side.module.triple and instruction.opcode in _ACCESSES:  # a processor may keep a space apart, or constant
         types = (scalar_of(each.type) for each in instruction.operands)
-        yield from (str(each) for each in types if isinstance(each, PointerType) and each.address_space)
+        yield from (str(each) for each in types if isinstance(each, PointerType) and not _is_known_space(each, side))
 
 
 def _of_symbol(symbol: Function | GlobalVariable, side: Reached) -> Iterator[str]:
     if isinstance(symbol, Function):
         fields = headers.function_fields(symbol)
         values = [symbol.return_attributes, *(each.attributes for each in symbol.parameters)]
-        yield from _of_attributes(symbol.attributes, values, symbol, side)
+        found = _of_attributes(symbol.attributes, values, symbol, side)
+        yield from (each for each in found if not (each in _OF_ALLOCATORS and is_only_built_in(symbol, side.functions)))
         yield from {"noalias"}.intersection(symbol.return_attributes) if symbol is side.function else ()
     else:
         fields = headers.variable_fields(side.module, symbol)

@@ -130,3 +130,9 @@ def allocator_of(caller: Function, call: Instruction) -> Allocator | None:
     is_plain = types == [call.type, *(each.type for each in call.operands)] and not site.variadic_signature
     is_plain &= not convention(site.convention) and site.tail != "musttail"
     return row if is_plain and _is_described_by(row, site.attributes, site.argument_attributes) else None
+
+
+def is_only_built_in(declared: Function, callers: Sequence[Function]) -> bool:
+    """Whether these functions call it, and always mean an allocator."""
+    calls = [(f, each) for f in callers for each in f.instructions() if each.callee_name == declared.name]
+    return bool(calls) and all(allocator_of(*each) for each in calls)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from llfp.ir.catalogue.allocators import ALLOCATION_ATTRIBUTES, allocator_of, declared_allocator
+from llfp.ir.catalogue.allocators import ALLOCATION_ATTRIBUTES, allocator_of, declared_allocator, is_only_built_in
 from llfp.ir.catalogue.treatment import Change
 from llfp.ir.model import Function, Instruction
 from llfp.kernel.contracts.runs import Requirement, Runs
@@ -23,8 +23,7 @@ def is_true_of_declaration(change: Change, declared: Function, callers: list[Fun
     row = declared_allocator(declared) if change.name in _TRUE_OF_ALLOCATORS else None
     if not row or "__rust_" in row.family or change.name == "builtin" or (change.name == "nofree" and row.frees):
         return False
-    calls = [(f, each) for f in callers for each in f.instructions() if each.callee_name == declared.name]
-    return bool(calls) and all(allocator_of(*each) for each in calls)
+    return is_only_built_in(declared, callers)
 
 
 def heap_claims(runs: Runs) -> Iterator[Requirement]:
