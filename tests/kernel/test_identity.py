@@ -15,6 +15,7 @@ define float @f(float %x, ptr %p) {
   %r = call float %g(float %x)
   call void @show(ptr byval(%pair) %p)
   %old = atomicrmw fadd ptr %p, float %r seq_cst
+  %next = va_arg ptr %p, float
   ret float %old
 }
 attributes #0 = { nounwind }

@@ -153,6 +153,37 @@ test_library_calls = table(
 )
 
 
+SPLIT = (
+    "e: %own = call i1 @llvm.amdgcn.is.private(ptr %p); br i1 %own, label %plain, label %shared;"
+    "plain: %n = addrspacecast ptr %p to ptr addrspace(5); %o = load float, ptr addrspace(5) %n;"
+    "%s = fadd float %o, %v; store float %s, ptr addrspace(5) %n; ret float %o;"
+    "shared: %r = atomicrmw fadd ptr %p, float %v acq_rel, !noalias.addrspace !{i32 5, i32 6}; ret float %r"
+)
+
+test_private_memory = table(
+    twins(
+        "flat",
+        SIGNATURE,
+        SOURCE,
+        correct=SPLIT,
+        unproved=edits(
+            SPLIT,
+            "is.private => is.shared",
+            "%s = fadd => %s = fsub",
+            "ret float %o => ret float %s",
+            "store float %s => store float %o",
+            "i32 5, i32 6 => i32 3, i32 4",
+            "label %plain, label %shared => label %plain, label %plain",
+            "acq_rel => acquire",
+        ),
+    ),
+    module='target triple = "amdgcn-amd-amdhsa";'
+    "declare i1 @llvm.amdgcn.is.private(ptr); declare i1 @llvm.amdgcn.is.shared(ptr)",
+    ways=("default",),
+    timeout=2,
+)
+
+
 def test_a_proof_names_its_reading():
     assert any("does not starve" in each for each in check(bodies(SIGNATURE, SOURCE, LOOP)).notes)
 
@@ -177,6 +208,7 @@ define void @put(ptr %p, double %v) { store atomic double %v, ptr %p seq_cst, al
 PROCESSORS = [
     "aarch64-linux-gnu -codegen-opt-level=1", "armv7-linux-gnueabi -codegen-opt-level=1", "powerpc64-linux-gnu",
     "amdgcn-amd-amdhsa -mcpu=gfx90a", "hexagon", "mips64-linux-gnu", "riscv32", "riscv64 -mattr=+a", "x86_64-linux-gnu",
+    "nvptx64 -mcpu=sm_70 -mattr=+ptx63", "sparcv9-linux-gnu",
 ]  # fmt: skip
 
 

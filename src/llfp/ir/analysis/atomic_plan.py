@@ -83,11 +83,12 @@ class _Neighbours:
 def _with_fences(access: Atomic, fences: dict[str, Ordering], triple: str) -> Atomic:
     before, after = (fences.get(each, frozenset()) for each in ("before", "after"))
     comes_first = triple.startswith(_FENCE_FIRST) or (triple.startswith("riscv") and access.reads)
+    is_in_order = triple.startswith("sparc") and access.reads  # only a store can be passed there
 
     def raised(ordering: Ordering, writes: bool) -> Ordering:
         needed = {each for each, is_needed in ((RELEASE, writes), (ACQUIRE, access.reads)) if is_needed}
         more = ordering | (needed & ((before & {RELEASE}) | (after & {ACQUIRE})))
-        is_total = needed <= more and SEQ_CST in (before if comes_first else after)
+        is_total = needed <= more and (is_in_order or SEQ_CST in (before if comes_first else after))
         return ordering and (more | {SEQ_CST} if is_total else more)
 
     return access._replace(ordering=raised(access.ordering, access.writes), failure=raised(access.failure, False))
@@ -121,7 +122,9 @@ def _merge_fences(plan: AtomicPlan, function: Function) -> None:
 def atomic_plan(function: Function, lowered: Container[str]) -> AtomicPlan:
     decoded = ((each, decode(function, each)) for each in function.instructions())
     plan = AtomicPlan({each: it for each, it in decoded if it and (not each.call or Lowering.CALLS in lowered)})
-    for retry in retry_loops(function, plan.operations) if Lowering.RETRIES in lowered else ():
+    for retry in (
+        retry_loops(function, plan.operations, Lowering.FENCES in lowered) if Lowering.RETRIES in lowered else ()
+    ):
         _add_loop(plan, function, retry)
     if Lowering.FENCES in lowered:
         _merge_fences(plan, function)

@@ -88,7 +88,15 @@ class _Attempt:
 
 
 class _Paths:
-    def __init__(self, function: Function, loop: Loop, atomics: dict[Instruction, Atomic], write: Instruction) -> None:
+    def __init__(
+        self,
+        function: Function,
+        loop: Loop,
+        atomics: dict[Instruction, Atomic],
+        write: Instruction,
+        merges_fences: bool,
+    ) -> None:
+        self._merges_fences = merges_fences
         self._function, self._loop, self._atomics, self._write = function, loop, atomics, write
         self._layout, self._named = layout_of(function.module), {each.name: each for each in function.blocks}
         self._made = {each.name: each for each in function.instructions() if each.name}
@@ -112,6 +120,11 @@ class _Paths:
     def _users(self, name: str | None) -> list[Instruction]:
         return [each for each in self._function.instructions() if name in names_read(each)]
 
+    def _joins_the_write(self, fence: Instruction) -> bool:
+        """Whether it is a fence that will be taken for a part of the write."""
+        is_plain = self._merges_fences and fence.opcode == "fence" and not fence.metadata
+        return is_plain and self._atomics[fence].scope == self._atomics[self._write].scope
+
     def _first_guess(self, phi: Instruction) -> Instruction:
         """It is a load of the same place, just before the loop, that nothing else uses and that orders nothing more."""
         entries = {each for each in predecessors(self._function)[self._loop.header] if each not in self._loop.blocks}
@@ -122,7 +135,8 @@ class _Paths:
             user, load = load, self._made.get(getattr(load.operands[0], "name", ""))
         if not (load and load.opcode == "load" and load in before and self._users(load.name) == [user]):
             raise _NoRetryError
-        _require(len(branch.labels) == 1 and all(map(only_computes, before[before.index(load) + 1 :])))
+        between = [each for each in before[before.index(load) + 1 :] if not only_computes(each)]
+        _require(len(branch.labels) == 1 and (not between or (len(between) == 1 and self._joins_the_write(*between))))
         _require(self._invariant_address(load) == self._address and self._layout.store_size(load.type) == self._size)
         _require("volatile" not in load.flags - self._write.flags and not load.metadata.keys() & {"nofpclass", "range"})
         own, write = self._atomics.get(load), self._atomics[self._write]
@@ -275,7 +289,7 @@ class _Paths:
         return None
 
 
-def retry_loops(function: Function, atomics: dict[Instruction, Atomic]) -> list[RetryLoop]:
+def retry_loops(function: Function, atomics: dict[Instruction, Atomic], merges_fences: bool) -> list[RetryLoop]:
     """Those of the function, none of which is inside another."""
     found: list[RetryLoop] = []
     for loop in natural_loops(function).loops if len(function.blocks) > 1 else ():
@@ -286,7 +300,7 @@ def retry_loops(function: Function, atomics: dict[Instruction, Atomic]) -> list[
             continue
         try:
             _require(atomics[writes[0]].kind in (Kind.EXCHANGE, Kind.CONDITIONAL))
-            found.append(_Paths(function, loop, atomics, writes[0]).follow())
+            found.append(_Paths(function, loop, atomics, writes[0], merges_fences).follow())
         except _NoRetryError:
             continue
     return found

@@ -99,11 +99,14 @@ class _Cell(NamedTuple):
 
 class _Access:
     def __init__(self, op: Operation, plan: AtomicPlan, operands: list[Lanes]) -> None:
-        self._op, self._plan, self._operands = op, plan, operands
+        self._op, self._operands = op, operands
         self._machine, self._memory, self._lowered = op.machine, op.machine.memory, op.machine.world.lowered
         self._atomic = atomic = plan.operations[op.instruction]
-        self._is_volatile = "volatile" in op.instruction.flags and not op.machine.world.program_start
-        self._is_early, self._is_sure = op.instruction in plan.early, op.instruction in plan.sure
+        self._is_early = op.instruction in plan.early
+        # An early read is part of its loop's write, and so is as volatile and as fenced as that.
+        write = next((each.write for each in plan.loops if op.instruction in each.reads), op.instruction)
+        self._is_volatile = "volatile" in write.flags and not op.machine.world.program_start
+        self._fences = plan.fences.get(write, {})
         self._whole = atomic.type if isinstance(atomic.type, PointerType) else IntType(8 * atomic.size)
         is_exact = sum(map(op.machine.width_of, lane_types(atomic.type))) == 8 * atomic.size
         if self._whole is not atomic.type and (isinstance(scalar_of(atomic.type), PointerType) or not is_exact):
@@ -116,7 +119,7 @@ class _Access:
         """Any memory may be taken for shared."""
         machine, memory = self._machine, self._memory
         is_own = TRUE if machine.world.program_start else ~memory.is_exposed(place.block) | is_constant(place.block)
-        if self._is_volatile or self._plan.fences.keys() & {self._op.instruction, self._write_of_loop()}:
+        if self._is_volatile or self._fences:
             return [_Case(TRUE, False, pointer.space)]
         if Lowering.SPACES in self._lowered and pointer.space:
             is_own |= memory.lies_in(place, PRIVATE_SPACE)
@@ -142,9 +145,6 @@ class _Access:
             _Case(~is_shared & is_private, True, PRIVATE_SPACE),
             _Case(~is_shared & ~is_private, False, GLOBAL_SPACE),
         ]
-
-    def _write_of_loop(self) -> Instruction | None:
-        return next((each.write for each in self._plan.loops if self._op.instruction in each.reads), None)
 
     def run(self, change: Change) -> _Outcome:
         machine, atomic = self._machine, self._atomic
@@ -187,6 +187,7 @@ class _Access:
             )
             is_memory = memory.dereferenceable(place, atomic.size) & ~memory.is_freed(place.block)
             is_memory &= ~memory.is_read_only(place.block) if atomic.writes else TRUE
+            self._machine.doubt(self._machine.path & ~is_memory, "only where a volatile access is not of memory")
         with _only_if(self._machine, is_memory):
             if atomic.reads and atomic.writes and self._is_restricted():
                 memory.check_access(pointer, atomic.size, atomic.align, writes=False)
@@ -228,7 +229,7 @@ class _Access:
                  for each in sorted(atomic.ordering | atomic.failure)}  # fmt: skip
         found["volatile" if self._is_volatile else "free of side effects"] = TRUE
         found["a read"], found["a write"] = TRUE if atomic.reads else FALSE, success if atomic.writes else FALSE
-        for where, ordering in self._plan.fences.get(self._op.instruction, {}).items():
+        for where, ordering in self._fences.items():
             found |= {f"{each} by the fence {where} it": TRUE for each in sorted(ordering - {MONOTONIC})}
         for byte in range(WORD) if Lowering.WORDS in self._lowered else ():
             distance = None if cell.shift is None else sub(constant(8 * WORD, 8 * byte), cell.shift)
@@ -258,7 +259,7 @@ class _Access:
             memory.expose(new)
         shown = [new, replace(cell.place, space=0)]
         shown = [memory.share(each) if isinstance(each, Pointer) else each for each in shown]
-        ordering = atomic.ordering.union(atomic.failure, *self._plan.fences.get(self._op.instruction, {}).values())
+        ordering = atomic.ordering.union(atomic.failure, *self._fences.values())
         name, guarantees = f"access of {type_}", self._guarantees(cell, success)
         position = threads.interact(machine, atomic, name, shown, guarantees, ordering, cell.place)
         if self._is_volatile:
