@@ -54,9 +54,11 @@ def write_unseen_parts(
     memory.overwrite(machine.path, covers, machine.emit(name, values, sees_environment=False), hides_undef)
 
 
-def _access(op: Operation, type_: Type, pointer: Lanes, stored: Lanes | None) -> Lanes:
+def access(op: Operation, type_: Type, pointer: Lanes, stored: Lanes | None, align: int = 0) -> Lanes:
+    """A load or a store of all lanes."""
     machine, (part, size) = op.machine, one_part(op.machine, type_)
-    align, width = op.instruction.align or machine.world.layout.alignment(part), the_pointer(pointer).offset.sort
+    align = align or op.instruction.align or machine.world.layout.alignment(part)
+    width = the_pointer(pointer).offset.sort
     whole = mul(any_vscale(machine), constant(WIDTH, size))
     machine.undefined_if(loses_bits(whole, width, signed=False), "is longer than the address space")
     start = machine.memory.check_range(the_pointer(pointer), resize(whole, width), align, writes=stored is not None)
@@ -98,6 +100,6 @@ def at_any_length(define: Definition) -> Definition:
             return _step(define, op, *operands)
         if op.flags:
             return define(op, *operands)
-        return _access(op, type_, operands[-1], operands[0] if op.name == "store" else None)
+        return access(op, type_, operands[-1], operands[0] if op.name == "store" else None)
 
     return extended

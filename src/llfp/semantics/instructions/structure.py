@@ -11,6 +11,7 @@ from llfp.ir.attributes import allows_vscale
 from llfp.ir.model import Aggregate, Keyword, Local, Scalar, Splat, Value
 from llfp.ir.types import ArrayType, StructType, Type, VectorType
 from llfp.semantics.float import arithmetic
+from llfp.semantics.float.neutral import is_idle_start
 from llfp.semantics.float.value_flags import flip_zero, hold_to_flags
 from llfp.semantics.instructions import integers
 from llfp.semantics.instructions.scalable import across_lanes, is_viewed
@@ -204,6 +205,8 @@ def _reduce(op: Operation, *operands: Lanes) -> Lanes:
         if isinstance(total, Float) and total.number.classes & NAN and "nnan" not in op.flags:
             op.machine.not_modelled("a reduction of one lane may give another NaN")
         return [flag_chosen(op, total)]
+    if len(rest) > 1 and is_idle_start(op, total):
+        total, *rest = rest
     for lane in rest:
         [total] = _STEPS[op.name](op, [total], [lane])
     if len(lanes) > 2 and op.name.startswith(("min", "max")) and "nnan" not in op.flags:
