@@ -87,3 +87,13 @@ def test_a_run_refuses_a_gather_beyond_its_object():
     assert llfp.run(module, "float [1, 2, 3]", "<-1, 1, 1, 1>").result.lanes[0].text == "3.0"
     with pytest.raises(UnsupportedError, match="beyond the object"):
         llfp.run(module, "float [1, 2]", "<-1, 1, 1, 1>")
+
+
+SPLATS = (shuffle(0, 0, 0, 0, and_="poison"), PERMUTE.replace("%j", "zeroinitializer"))
+PAIRED = call("sse3.hadd.ps", f"{V} %s, {V} zeroinitializer", to="%h") + f"; %r = extractelement {V} %h, i32 0"
+test_undef = table(
+    twins("a copy is a use", f"float ({V} %a)", f"%x = extractelement {V} %a, i32 0; %r = fmul float %x, 2.0",
+          incorrect=[f"{each.replace('%r', '%s')}; {PAIRED}" for each in SPLATS]),
+    twins("a permutation is a shuffle", f"{V} ({V} %a)", SPLATS[1], correct=SPLATS[0]),
+    undef_inputs=True,
+)  # fmt: skip
