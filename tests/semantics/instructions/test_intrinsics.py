@@ -4,13 +4,13 @@ from case import table, twins
 
 V4, V2 = "<4 x float>", "<2 x double>"
 MODULE = """
-declare float @llvm.amdgcn.rcp.f32(float) memory(none) nounwind willreturn speculatable
-declare float @llvm.amdgcn.readfirstlane.f32(float) convergent memory(none) nounwind willreturn
+declare float @llvm.ppc.fres(float) memory(none) nounwind willreturn speculatable
+declare float @llvm.amdgcn.wqm.f32(float) convergent memory(none) nounwind willreturn
 """
 X, AB = "float (float %x)", f"{V4} ({V4} %a, {V4} %b)"
 WIDE = "<16 x float>"
 ADD = f"%r = call {WIDE} @llvm.x86.avx512.add.ps.512({WIDE} %a, {WIDE} %a, i32 {{}})"
-RCP = "%r = call float @llvm.amdgcn.rcp.f32(float {})"
+RCP = "%r = call float @llvm.ppc.fres(float {})"
 MASKED = f"%r = call {V2} @llvm.masked.load.v2f64.p0(ptr align 8 %p, <2 x i1> <i1 1, i1 {{}}>, {V2} zeroinitializer)"
 STORE = f"call void @llvm.masked.store.v2f64.p0({V2} %v, ptr align 8 %p, <2 x i1> <i1 1, i1 0>); ret void"
 SCALABLE = "<vscale x 2 x float>"
@@ -41,7 +41,7 @@ test_intrinsics = table(
     twins("toward zero", f"{WIDE} ({WIDE} %a)", ADD.format(11), incorrect=f"%r = fadd {WIDE} %a, %a"),
     twins("opaque", X, f"%y = fmul float %x, 1.0; {RCP.format('%y')}",
           correct=RCP.format("%x"), unknown="%r = fdiv float 1.0, %x"),
-    twins("convergent", X, "%r = call float @llvm.amdgcn.readfirstlane.f32(float %x)", unsupported="ret float %x"),
+    twins("convergent", X, "%r = call float @llvm.amdgcn.wqm.f32(float %x)", unsupported="ret float %x"),
     twins("assembly", X, '%y = fmul float %x, 1.0; %r = call float asm "", "=x,0"(float %y)',
           correct='%r = call float asm "", "=x,0"(float %x)', unknown='%r = call float asm "nop", "=x,0"(float %x)'),
     twins("whole mask", f"{V2} (ptr %p)", MASKED.format(1), correct=f"%r = load {V2}, ptr %p, align 8",
