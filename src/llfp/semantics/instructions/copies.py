@@ -12,7 +12,7 @@ from llfp.semantics.memory.contents import type_of
 from llfp.semantics.operation import Definitions, Operation
 from llfp.semantics.state.blocks import moved
 from llfp.semantics.state.history import Access, Fill, Write
-from llfp.semantics.state.values import Int, Lane, Lanes, Pointer
+from llfp.semantics.state.values import Int, Lane, Lanes, LaneType, Pointer
 from llfp.terms.bits import add, any_, eq, equals, plus, resize, sub
 from llfp.terms.term import FALSE, Term, constant
 
@@ -64,7 +64,11 @@ def copy(
         at = replace(source, offset=add(source.offset, distance))
         return memory.read_byte(at, path, end).poisoned(dead | is_unreadable(at.offset))
 
-    memory.enter(Fill(path, destination, length, byte_at))
+    def lane_at(distance: Term, type_: LaneType, size: int, align: int) -> Lane:
+        at = replace(source, offset=add(source.offset, distance))
+        return memory.read(at, type_, size, min(align, memory.alignment_of(source)), path, end).poisoned(dead)
+
+    memory.enter(Fill(path, destination, length, byte_at, None if unreadable else lane_at))
 
 
 def private_copy(machine: Machine, source: Pointer, size: int, align: int, basis: Term) -> Pointer:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from llfp.errors import UnsupportedError
+from llfp.ir.analysis.address_uses import address_uses
 from llfp.ir.attributes import ADDRESS
 from llfp.ir.layout import DataLayout
 from llfp.ir.types import ArrayType, PointerType, StructType, VectorType
@@ -13,7 +14,7 @@ from llfp.semantics.instructions.integers import loses_bits, overflows
 from llfp.semantics.machine import Machine
 from llfp.semantics.memory import promises, spaces
 from llfp.semantics.operation import Definitions, Operation
-from llfp.semantics.state.blocks import arms, is_token, locals_in, same_block
+from llfp.semantics.state.blocks import arms, is_on_heap, is_token, locals_in, same_block
 from llfp.semantics.state.offsets import narrowed, widened
 from llfp.semantics.state.values import Int, Lane, Lanes, Pointer, depends_on_undef
 from llfp.semantics.state.world import LOCAL_BLOCKS
@@ -187,11 +188,31 @@ def mask_pointer(op: Operation, pointer: Pointer, mask: Int) -> Pointer:
     return _at(pointer, sub(narrowed(pointer.offset, width), address & ~mask.bits))
 
 
+def _expose(op: Operation, pointer: Pointer) -> None:
+    """An allocation does not escape by the distance between two of its own bytes, as when a vector is measured."""
+    memory = op.machine.memory
+    first = address_uses(op.function).differences.get(op.instruction) if memory.allocations else None
+    if first is None or is_on_heap(pointer.block) is FALSE:
+        memory.expose(pointer)
+    else:
+        promises.capture(memory, pointer)
+        memory.escape(pointer, ~is_on_heap(pointer.block) & ~pointer.is_null)
+    if first and first is not op.instruction:
+        other = the_pointer(next(e.operands[0] for e in reversed(op.machine.trace.steps) if e.instruction is first))
+        for each in (pointer, other):
+            memory.escape(each, ~same_block(pointer.block, other.block))
+
+
 @DEFINITIONS.lanewise("ptrtoint", "ptrtoaddr")
 def to_address(op: Operation, pointer: Pointer) -> Int:
     address_space(op, op.written[0].type)
+    memory = op.machine.memory
+    is_whole = memory.allocations and op.width >= op.machine.width_of(pointer.type)
+    if is_whole and is_on_heap(pointer.block) is not FALSE and op.instruction in address_uses(op.function).null_tests:
+        promises.compare(memory, "eq", pointer, memory.pointer(0))
+        return Int(resize(~memory.is_null(pointer), op.width))  # as good as the address, to those tests
     if op.name == "ptrtoint":
-        op.machine.memory.expose(pointer)
+        _expose(op, pointer)
     else:
         promises.capture(op.machine.memory, pointer, kept=ADDRESS)
     address = resize(op.machine.memory.inspect(pointer), op.machine.world.space(pointer.space).index_width)

@@ -151,6 +151,14 @@ class Contents(Addresses):
                         return None
                     layers.append((TRUE, lane))
                     continue
+                if isinstance(entry, Fill) and entry.lane_at and not only_written:
+                    if (place := self._inside(entry, pointer, size, end)) is None:
+                        return None
+                    step = min(align, self.alignment_of(entry.pointer))
+                    layers.append((guard, entry.lane_at(place, type_, size, step)))
+                    if guard is TRUE:
+                        break
+                    continue
                 if isinstance(entry, Fill) or (isinstance(entry, Overwrite) and (only_written or entry.in_part)):
                     return None
                 if isinstance(entry, Overwrite):
@@ -160,7 +168,7 @@ class Contents(Addresses):
                 if distance.value is not None and entry.size <= distance.value <= (1 << distance.sort) - size:
                     continue
                 if distance.value is None:
-                    alignments = self._alignment(pointer, align), self._alignment(entry.pointer, entry.align)
+                    alignments = self.alignment_of(pointer, align), self.alignment_of(entry.pointer, entry.align)
                     in_step = min(alignments) >= size and (size.bit_count() == 1 or entry.size == size)
                 else:
                     in_step = distance.value % size == 0 and size.bit_count() == 1
@@ -190,7 +198,18 @@ class Contents(Addresses):
         written = entry.size if isinstance(entry, Write) else 0
         return entry.pointer.block.value is None and self.is_larger(entry.pointer.block, written, pointer.block.value)
 
-    def _alignment(self, pointer: Pointer, promised: int) -> int:
+    def _inside(self, fill: Fill, pointer: Pointer, size: int, end: Moment | None) -> Term | None:
+        """The distance of a read from the start of a long copy, if it is sure to lie inside."""
+        distance, length = difference(pointer.offset, fill.pointer.offset), fill.length.value
+        if length is None:
+            return None
+        if distance.value is not None:
+            return distance if distance.value + size <= length else None
+        # The running function's reads have been checked, so they lie within their object.
+        is_all = fill.pointer.offset.value == 0 and self.size_of(fill.pointer.block) is fill.length
+        return distance if is_all and end is None else None
+
+    def alignment_of(self, pointer: Pointer, promised: int = 1) -> int:
         """That of the address."""
         offset = pointer.offset.value
         known = 1 if offset is None else min(self.known_alignment(pointer.block), offset & -offset or 1 << 32)

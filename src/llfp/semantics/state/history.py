@@ -9,7 +9,7 @@ from typing import NamedTuple
 from llfp.ir.analysis.type_aliasing import AccessType
 from llfp.ir.model import Function, Instruction
 from llfp.semantics.state.blocks import BlockTest, difference
-from llfp.semantics.state.values import Int, Lane, Pointer
+from llfp.semantics.state.values import Int, Lane, LaneType, Pointer
 from llfp.terms.bits import add, eq, plus, ult
 from llfp.terms.term import FALSE, Term
 
@@ -29,6 +29,8 @@ class Fill(NamedTuple):
     pointer: Pointer
     length: Term
     byte_at: Callable[[Term], Int]
+    lane_at: Callable[[Term, LaneType, int, int], Lane] | None = None
+    """What those bytes make as one value, given the distance, the type, its size and the alignment of the distance."""
 
 
 class Overwrite(NamedTuple):
