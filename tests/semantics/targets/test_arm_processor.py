@@ -146,7 +146,7 @@ def operand(generator, call, place, vscale):
     if shape.element == "p0":
         return list(generator.randbytes(4 * 16 * vscale))
     if shape.element == "i1":
-        share = generator.choice((0, 0.2, 0.7, 0.7, 0.7, 1))
+        share = 1 if call.name.endswith(".u") else generator.choice((0, 0.2, 0.7, 0.7, 0.7, 1))
         return [int(generator.random() < share) for _ in range(count)]
     if re.search(r"gather|scatter", call.name) and place == len(call.operands) - 1:
         return [generator.randrange(8 * vscale) for _ in range(count)]
@@ -249,8 +249,6 @@ def differences(call, function, operands, output, vscale):
         modelled += buffer.lanes
         seen += [(None, each) for each in output[MEMORY:][: len(buffer.lanes)]]
     for place, (possible, (f, bits)) in enumerate(zip(modelled, seen, strict=True)):
-        if call.name.endswith(".u") and not operands[0][place]:
-            continue
         is_other_nan = f and re.search(OTHER_NAN, call.name) and all(map(f.is_nan, {bits, *possible.bits}))
         if possible.bits != {bits} and not (is_other_nan and possible.bits):
             yield f"lane {place} is {bits:#x}, not {possible.text}, for {arguments}"

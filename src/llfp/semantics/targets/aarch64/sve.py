@@ -1,6 +1,7 @@
 """What the SVE intrinsics share. A vector is `vscale` granules of 128 bits.
 
-What treats each granule alike and by itself is proved for all lengths at once. All else must call `crosses_granules`.
+What treats each granule alike and by itself is proved for all lengths at once. All else is `across_lanes`,
+or calls `crosses_granules`.
 """
 
 from dataclasses import replace

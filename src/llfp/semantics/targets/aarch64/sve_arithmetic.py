@@ -4,11 +4,12 @@ from functools import partial
 
 from llfp.ir.types import IntType
 from llfp.semantics.instructions import integers
+from llfp.semantics.instructions.scalable import across_lanes
 from llfp.semantics.instructions.structure import flag_chosen
 from llfp.semantics.memory.contents import type_of
 from llfp.semantics.operation import Operation
 from llfp.semantics.state.values import Float, Int, Lane, Lanes, choose, lane_types, poison_of
-from llfp.semantics.targets.aarch64.sve import FLOATS, INTEGERS, PREFIX, crosses_granules, vscale
+from llfp.semantics.targets.aarch64.sve import FLOATS, INTEGERS, PREFIX, vscale
 from llfp.semantics.targets.arm_common import arithmetic
 from llfp.semantics.targets.arm_common.arithmetic import LANE, Compute, step
 from llfp.semantics.targets.arm_common.integers import INTEGER, on_bits
@@ -247,9 +248,9 @@ def _active_or(op: Operation, predicate: Lanes, vector: Lanes, idle: Lane) -> La
 
 
 @TABLE.row("faddv fmaxv fminv fmaxnmv fminnmv", "E P V", FLOATS)
+@across_lanes
 def float_reduction(op: Operation, predicate: Lanes, vector: Lanes) -> Lanes:
     """A tree, in which an inactive lane is zero, an infinity or a quiet NaN."""
-    crosses_granules(op)
     name, f = TABLE.name(op)[:-1], op.format
     idle = {"fadd": constant(f, 0), "fmin": floats.infinity(f), "fmax": floats.neg(floats.infinity(f))}
     total = tree(unflagged(op), LANE[name], _active_or(op, predicate, vector, Float.of(idle.get(name, floats.nan(f)))))
@@ -257,8 +258,8 @@ def float_reduction(op: Operation, predicate: Lanes, vector: Lanes) -> Lanes:
 
 
 @TABLE.row("fadda", "E P E V", FLOATS)
+@across_lanes
 def ordered_sum(op: Operation, predicate: Lanes, start: Lanes, vector: Lanes) -> Lanes:
-    crosses_granules(op)
     [total] = start
     for bit, lane in zip(predicate, vector, strict=True):
         total = merge(op, bit, LANE["fadd"], (total, lane), total)
@@ -267,8 +268,8 @@ def ordered_sum(op: Operation, predicate: Lanes, start: Lanes, vector: Lanes) ->
 
 @TABLE.row("saddv uaddv", "i64 P V", INTEGERS)
 @TABLE.row("andv orv eorv smaxv sminv umaxv uminv", "E P V", INTEGERS)
+@across_lanes
 def integer_reduction(op: Operation, predicate: Lanes, vector: Lanes) -> Lanes:
-    crosses_granules(op)
     name, least = TABLE.name(op)[:-1], 1 << op.width - 1
     idle = constant(op.width, {"and": -1, "umin": -1, "smax": least, "smin": least - 1}.get(name, 0))
     lanes = [on_bits(op, lambda a: resize(a, op.width, name[0] == "s"), each) for each in vector]

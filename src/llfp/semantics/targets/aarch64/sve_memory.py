@@ -7,7 +7,8 @@ from llfp.ir.transform.scalable import fixed_vscale
 from llfp.ir.types import I1, POINTER, StructType, Type, VectorType, scalar_of
 from llfp.semantics.instructions.accesses import the_pointer
 from llfp.semantics.instructions.masked import Place, consecutive, load_lanes, pointers_of, scattered, store_lanes
-from llfp.semantics.instructions.scalable_memory import stepped
+from llfp.semantics.instructions.scalable import is_viewed
+from llfp.semantics.instructions.scalable_memory import access, stepped
 from llfp.semantics.instructions.structure import with_value_flags
 from llfp.semantics.operation import Operation, by_lane
 from llfp.semantics.state.values import Lanes, Pointer
@@ -27,10 +28,14 @@ def _is_idle(op: Operation, predicate: Lanes) -> bool:
     return all(op.machine.bits_of(each) is FALSE and each.poison is FALSE for each in predicate)
 
 
-def _places(op: Operation, pointer: Lanes, type_: Type, count: int) -> list[Place]:
-    """Those of so many vectors of a type."""
+def _wide(type_: Type, count: int) -> VectorType:
+    """So many vectors of a type, as one."""
     assert isinstance(type_, VectorType)
-    return consecutive(op.machine, the_pointer(pointer), replace(type_, count=type_.count * count), 1)
+    return replace(type_, count=type_.count * count)
+
+
+def _is_full(op: Operation, predicate: Lanes) -> bool:
+    return all(op.machine.bits_of(each) is TRUE and each.poison is FALSE for each in predicate)
 
 
 def _leading_run(op: Operation, predicate: Lanes) -> int | None:
@@ -50,7 +55,9 @@ def load(op: Operation, predicate: Lanes, pointer: Lanes) -> Lanes:
         return zeros
     if run := _leading_run(op, predicate):
         return memory.fields(memory.load_run(op, the_pointer(pointer), run * count) + zeros[run * count :], count)
-    places = _places(op, pointer, vectors[0], count)
+    if is_viewed(op.machine, vectors[0]) and _is_full(op, predicate):
+        return memory.fields(access(op, _wide(vectors[0], count), pointer, None, align=1), count)
+    places = consecutive(op.machine, the_pointer(pointer), _wide(vectors[0], count), 1)
     return memory.fields(load_lanes(op.machine, places, interleaved(*[predicate] * count), zeros), count)
 
 
@@ -58,7 +65,7 @@ def load(op: Operation, predicate: Lanes, pointer: Lanes) -> Lanes:
 @with_value_flags
 def load_granule(op: Operation, predicate: Lanes, pointer: Lanes) -> Lanes:
     count, zeros = len(predicate) // vscale(op), op.machine.filled(op.type)
-    places = _places(op, pointer, VectorType(count, scalar_of(op.type)), 1)
+    places = consecutive(op.machine, the_pointer(pointer), VectorType(count, scalar_of(op.type)), 1)
     return load_lanes(op.machine, places, predicate[:count], zeros[:count]) * vscale(op)
 
 
@@ -67,10 +74,12 @@ def store(op: Operation, *operands: Lanes) -> Lanes:
     *vectors, predicate, pointer = operands
     if _is_idle(op, predicate):
         return []
-    lanes = interleaved(*vectors)
+    lanes, type_ = interleaved(*vectors), _wide(op.written[0].type, len(vectors))
     if run := _leading_run(op, predicate):
         return memory.store_run(op, the_pointer(pointer), lanes[: run * len(vectors)])
-    places = _places(op, pointer, op.written[0].type, len(vectors))
+    if is_viewed(op.machine, type_) and _is_full(op, predicate):
+        return access(op, type_, pointer, lanes, align=1)
+    places = consecutive(op.machine, the_pointer(pointer), type_, 1)
     store_lanes(op.machine, places, interleaved(*[predicate] * len(vectors)), lanes)
     return []
 

@@ -1,5 +1,6 @@
 """The SVE instructions that only move lanes about."""
 
+from llfp.semantics.instructions.scalable import across_lanes, lane_numbers
 from llfp.semantics.instructions.structure import flag_chosen, with_value_flags
 from llfp.semantics.operation import Operation
 from llfp.semantics.state.values import Int, Lane, Lanes, choose, choose_all, lane_types, poison_of
@@ -16,7 +17,7 @@ from llfp.semantics.targets.arm_common.integers import on_bits
 from llfp.semantics.targets.arm_common.table import Table, immediate
 from llfp.semantics.targets.arm_common.vectors import interleaved, looked_up, picked, where_active
 from llfp.terms.bits import add, any_, equals, mul, resize
-from llfp.terms.term import Term, constant
+from llfp.terms.term import Term
 
 TABLE = Table(PREFIX)
 _ANY = f"{PACKED} {UNPACKED} {PREDICATES}"
@@ -71,7 +72,6 @@ def look_up(op: Operation, *operands: Lanes) -> Lanes:
 
 def _last(op: Operation, predicate: Lanes, vector: Lanes, otherwise: Lane | None) -> Lane:
     """The last active lane, or with `lasta` the one after it. Without any, the last lane counts as active."""
-    crosses_granules(op)
     lanes = vector[1:] + vector[:1] if "lasta" in op.name else vector
     found = otherwise or lanes[-1]
     for bit, lane in zip(predicate, lanes, strict=True):
@@ -80,18 +80,21 @@ def _last(op: Operation, predicate: Lanes, vector: Lanes, otherwise: Lane | None
 
 
 @TABLE.row("lasta lastb", "E P V", PACKED)
+@across_lanes
 @with_value_flags
 def last(op: Operation, predicate: Lanes, vector: Lanes) -> Lanes:
     return [_last(op, predicate, vector, None)]
 
 
 @TABLE.row("clasta.n clastb.n", "E P E V", PACKED)
+@across_lanes
 @with_value_flags
 def last_or_scalar(op: Operation, predicate: Lanes, otherwise: Lanes, vector: Lanes) -> Lanes:
     return [_last(op, predicate, vector, otherwise[0])]
 
 
 @TABLE.row("clasta clastb", "V P V V", PACKED)
+@across_lanes
 @with_value_flags
 def last_or_vector(op: Operation, predicate: Lanes, otherwise: Lanes, vector: Lanes) -> Lanes:
     found, is_found = _splat(op, [_last(op, predicate, vector, None)]), any_(map(op.machine.bits_of, predicate))
@@ -99,28 +102,32 @@ def last_or_vector(op: Operation, predicate: Lanes, otherwise: Lanes, vector: La
 
 
 @TABLE.row("insr", "V V E", PACKED)
+@across_lanes
 @with_value_flags
 def shift_in(op: Operation, vector: Lanes, scalar: Lanes) -> Lanes:
-    crosses_granules(op)
     return scalar + vector[:-1]
 
 
 @TABLE.row("ext", "V V V i32=bytes", PACKED)
+@across_lanes
 @with_value_flags
 def window(op: Operation, a: Lanes, b: Lanes, _: Lanes) -> Lanes:
-    crosses_granules(op)
     start = immediate(op, 2)
     return (a + b)[start : start + len(a)] if start < len(a) else a
 
 
-@TABLE.row("zip1 zip2 uzp1 uzp2 trn1 trn2", "V V V", f"{PACKED} {PREDICATES}")
+@TABLE.row("trn1 trn2", "V V V", f"{PACKED} {PREDICATES}")
+@with_value_flags
+def transpose(op: Operation, a: Lanes, b: Lanes) -> Lanes:
+    return interleaved(*(each[op.name.endswith("2") :: 2] for each in (a, b)))
+
+
+@TABLE.row("zip1 zip2 uzp1 uzp2", "V V V", f"{PACKED} {PREDICATES}")
+@across_lanes
 @with_value_flags
 def permute(op: Operation, a: Lanes, b: Lanes) -> Lanes:
-    kind, part = op.name[-4:-1], op.name[-1] == "2"
-    if kind == "trn":
-        return interleaved(a[part::2], b[part::2])
-    crosses_granules(op)
-    return (a + b)[part::2] if kind == "uzp" else interleaved(a, b)[part * len(a) :][: len(a)]
+    part = op.name.endswith("2")
+    return (a + b)[part::2] if "uzp" in op.name else interleaved(a, b)[part * len(a) :][: len(a)]
 
 
 @TABLE.row("revd", "V V P V", PACKED)
@@ -136,6 +143,7 @@ def exchange_halves(op: Operation, idle: Lanes, predicate: Lanes, vector: Lanes)
 
 
 @TABLE.row("splice", "V P V V", PACKED)
+@across_lanes
 @with_value_flags
 def splice(op: Operation, predicate: Lanes, a: Lanes, b: Lanes) -> Lanes:
     """The lanes of `a` from the first active one to the last, and then those of `b`."""
@@ -145,6 +153,7 @@ def splice(op: Operation, predicate: Lanes, a: Lanes, b: Lanes) -> Lanes:
 
 
 @TABLE.row("compact", "V P V", "nxv4f32 nxv2f64 nxv4i32 nxv2i64")
+@across_lanes
 @with_value_flags
 def compact(op: Operation, predicate: Lanes, vector: Lanes) -> Lanes:
     return _packed(op, predicate, list(map(op.machine.bits_of, predicate)), vector, op.machine.filled(op.type))
@@ -152,7 +161,6 @@ def compact(op: Operation, predicate: Lanes, vector: Lanes) -> Lanes:
 
 def _packed(op: Operation, predicate: Lanes, kept: list[Term], vector: Lanes, rest: Lanes) -> Lanes:
     """The lanes that are kept, followed by the first of `rest`."""
-    crosses_granules(op)
     for keeps, lane in zip(kept[::-1], vector[::-1], strict=True):
         rest = choose_all(keeps, [lane, *rest[:-1]], rest)
     poison = poison_of(predicate)
@@ -161,14 +169,13 @@ def _packed(op: Operation, predicate: Lanes, kept: list[Term], vector: Lanes, re
 
 @TABLE.row("index", "V E E", INTEGERS)
 def progression(op: Operation, start: Lanes, stride: Lanes) -> Lanes:
-    crosses_granules(op)
-    places = (Int(constant(op.width, each)) for each in range(len(lane_types(op.type))))
+    places = (Int(resize(each, op.width)) for each in lane_numbers(op, op.type))
     return [on_bits(op, lambda a, b, n: add(a, mul(b, n)), start[0], stride[0], each) for each in places]
 
 
 @TABLE.row("sunpklo sunpkhi uunpklo uunpkhi", "V H", "nxv8i16 nxv4i32 nxv2i64")
+@across_lanes
 def unpack(op: Operation, vector: Lanes) -> Lanes:
-    crosses_granules(op)
     half, signed = len(vector) // 2, TABLE.name(op)[0] == "s"
     lanes = vector[half:] if op.name.endswith("hi") else vector[:half]
     return [on_bits(op, lambda a: resize(a, op.width, signed), each) for each in lanes]

@@ -2,15 +2,18 @@
 
 from functools import reduce
 
+from llfp.ir.transform.scalable import fixed_vscale
+from llfp.ir.types import I1, VectorType
 from llfp.semantics.instructions.integers import compare
+from llfp.semantics.instructions.scalable import across_lanes, lane_numbers, length
 from llfp.semantics.operation import Operation
 from llfp.semantics.state.values import Int, Lanes, lane_types, poison_of
 from llfp.semantics.targets.aarch64.sve import PREDICATES, PREFIX, crosses_granules, vscale
 from llfp.semantics.targets.arm_common.arithmetic import LANE
 from llfp.semantics.targets.arm_common.table import Table, immediate
 from llfp.semantics.targets.arm_common.vectors import merged
-from llfp.terms.bits import add, any_, boolean, ite, plus, resize
-from llfp.terms.term import FALSE, TRUE, constant
+from llfp.terms.bits import add, any_, boolean, equals, ite, plus, resize, sub
+from llfp.terms.term import FALSE, constant
 
 TABLE = Table(PREFIX)
 _ALL = 31
@@ -35,8 +38,11 @@ def from_pattern(op: Operation, _: Lanes) -> Lanes:
 
 @TABLE.row("cntb cnth cntw cntd", "i64 i32=patterns")
 def element_count(op: Operation, _: Lanes) -> Lanes:
+    pattern, least = immediate(op, 0), 16 >> "bhwd".index(op.name[-1])
+    if pattern == _ALL and fixed_vscale(op.function) is None:
+        return [Int(length(op, VectorType(least, I1, scalable=True)))]
     crosses_granules(op)
-    return [Int(constant(64, _counted(immediate(op, 0), 16 * vscale(op) >> "bhwd".index(op.name[-1]))))]
+    return [Int(constant(64, _counted(pattern, least * vscale(op))))]
 
 
 @TABLE.row("convert.to.svbool", "nxv16i1 V", f"{PREDICATES} nxv1i1")
@@ -63,20 +69,21 @@ _WHILE = {"lo": "ult", "ls": "ule", "lt": "slt", "le": "sle", "hi": "ugt", "hs":
 @TABLE.row([f"while{each}" for each in _WHILE], "V i64 i64", PREDICATES)
 def while_counting(op: Operation, start: Lanes, limit: Lanes) -> Lanes:
     """True until the test first fails, counting up from the first lane or down from the last. The counter wraps."""
-    crosses_granules(op)
-    test, (counter, end) = _WHILE[op.name[-2:]], map(op.machine.bits_of, start + limit)
-    direction, holds, lanes = 1 if test[1] == "l" else -1, TRUE, Lanes()
-    for place in range(len(lane_types(op.type))):
-        holds &= compare(test, plus(counter, direction * place), end)
-        lanes.append(Int(holds, poison_of(start + limit)))
-    return lanes[::direction]
+    test, is_upward = _WHILE[op.name[-2:]], op.name[-2] == "l"
+    counter, end = (resize(op.machine.bits_of(each), 66, test[0] == "s") for each in start + limit)
+    width, last = op.machine.bits_of(limit[0]).sort, plus(length(op, op.type), -1)
+    extreme = (1 << width - 1 if test[0] == "s" else 0) - is_upward
+    never_fails = equals(op.machine.bits_of(limit[0]), extreme) if test[2] == "e" else FALSE
+    steps = (resize(each if is_upward else sub(each, last), 66, True) for each in lane_numbers(op, op.type))
+    outcomes = (compare("s" + test[1:], add(counter, each), end) | never_fails for each in steps)
+    return [Int(each, poison_of(start + limit)) for each in outcomes]
 
 
 @TABLE.row("ptest.any ptest.first ptest.last", "i1 V V", PREDICATES)
 @TABLE.row("cntp", "i64 V V", PREDICATES)
+@across_lanes
 def summary(op: Operation, predicate: Lanes, tested: Lanes) -> Lanes:
     """Of the active lanes."""
-    crosses_granules(op)
     name, bits_of = TABLE.name(op), op.machine.bits_of
     rows = [(bits_of(bit), bits_of(lane)) for bit, lane in zip(predicate, tested, strict=True)]
     poison = poison_of(predicate) | any_(bit & lane.poison for (bit, _), lane in zip(rows, tested, strict=True))
