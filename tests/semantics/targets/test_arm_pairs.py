@@ -94,8 +94,8 @@ test_sve = table(
           unproved=f"%g = inttoptr nxv2i64 %i to nxv2ptr; {GATHER}"),
     pairs("first faulting", "nxv2f64 (ptr %m)", LD1.replace("ld1", "ldff1").format("zeroinitializer"),
           correct="ret nxv2f64 zeroinitializer", unsupported=LD1.replace("ld1", "ldff1").format(ALL)),
-    pairs("other types", "v2f64 (v2i1 %p, v2f64 %a)", "%r = call v2f64 @sve.fadd(v2i1 %p, v2f64 %a, v2f64 %a)",
-          unsupported="ret v2f64 %a"),
+    pairs("other types", ABC, "%r = call nxv2f64 @sve.fadd(nxv2f64 %a, nxv2f64 %a, nxv2f64 %a)",
+          unsupported="ret nxv2f64 %a"),
     ways=("default",),
 )  # fmt: skip
 
