@@ -74,6 +74,7 @@ test_sve = table(
     pairs("count", "i64 ()", "%r = call i64 @sve.cntw(i32 31)",
           correct="%v = call i64 @llvm.vscale(); %r = shl i64 %v, 2", incorrect=["ret i64 4", "ret i64 8"]),
     pairs("while", "nxv2i1 (i32 %i, i32 %n)", "%r = call nxv2i1 @sve.whilelo(i32 %i, i32 %n)",
+          correct="%r = call nxv2i1 @llvm.get.active.lane.mask(i32 %i, i32 %n)",
           incorrect="%r = call nxv2i1 @sve.whilelt(i32 %i, i32 %n)"),
     pairs("load", "nxv2f64 (nxv2i1 %p, ptr %m)", LD1.format("%p"), correct=MASKED_LOAD.format(1, "zeroinitializer"),
           incorrect=[MASKED_LOAD.format(1, "poison"), MASKED_LOAD.format(8, "zeroinitializer"), LD1.format(ALL)]),

@@ -4,9 +4,20 @@ import re
 
 from llfp.ir.model import Instruction
 
-_COPY = re.compile(r"llvm\.x86\..*(perm|pshuf|\.dp)")
-_COMBINE = re.compile(r"llvm\.x86\..*(hadd|hsub|\.dp|perm|pshuf|\.ps(ll|rl|ra)\.|compress|expand)")
-_MOVE = re.compile(r"llvm\.x86\..*(insertps|pack|2ps2bf16)")
+
+def _named(x86: str, arm: str) -> re.Pattern[str]:
+    return re.compile(rf"llvm\.(x86\..*({x86})|(aarch64|arm)\..*({arm}))")
+
+
+_COPY = _named(r"perm|pshuf|\.dp", r"dup|tb[lx]|\.lane|\.wide|cmla|clast|\.index|while|vctp|ld1rq|revd|fcvtz.\.i32f")
+_COMBINE = _named(
+    r"hadd|hsub|\.dp|perm|pshuf|\.ps(ll|rl|ra)\.|compress|expand",
+    r"(add|max|min|nm)p\b|\.vp(add|max|min)|tb[lx]|clast|splice|compact|revd|dupq",
+)
+_MOVE = _named(
+    r"insertps|pack|2ps2bf16",
+    r"zip|uzp|trn|\.ext\b|insr|unpk|svbool|cadd|fml[as]l|cvt[a-z]*\.b?[fi]\d+[fi]|vcvt\.|movn|vshrn",
+)
 
 
 def copies_lanes(call: Instruction) -> bool:

@@ -11,12 +11,13 @@ from llfp.semantics.instructions.scalable import is_viewed
 from llfp.semantics.instructions.scalable_memory import access, stepped
 from llfp.semantics.instructions.structure import with_value_flags
 from llfp.semantics.operation import Operation, by_lane
+from llfp.semantics.state.blocks import moved
 from llfp.semantics.state.values import Lanes, Pointer
 from llfp.semantics.targets.aarch64.sve import PACKED, PREFIX, UNPACKED, vscale
 from llfp.semantics.targets.arm_common import memory
 from llfp.semantics.targets.arm_common.table import Table, struct_of
 from llfp.semantics.targets.arm_common.vectors import interleaved
-from llfp.terms.bits import add, resize
+from llfp.terms.bits import add, offset_of, resize
 from llfp.terms.term import FALSE, TRUE
 
 TABLE = Table(PREFIX)
@@ -88,10 +89,15 @@ def _addressed(op: Operation, type_: Type, base: Lanes, offsets: Lanes) -> list[
     """A pointer plus a vector of offsets or indices, or a vector of addresses plus one offset."""
     machine, pointers = op.machine, Lanes()
     size = machine.world.layout.store_size(scalar_of(type_)) if op.name.endswith(".index") else 1
-    for start, offset in by_lane((base, offsets)):
+    for first, offset in by_lane((base, offsets)):
+        start = first
         distance = resize(machine.bits_of(offset), 64, "sxtw" in op.name)
         if isinstance(start, Pointer):
-            pointers.append(stepped(start, distance, size).poisoned(offset.poison))
+            # Term by term, so that consecutive indices give the very addresses of a contiguous access.
+            variable, fixed = offset_of(distance)
+            for each in variable.args if variable.op == "add" else [variable]:
+                start = stepped(start, each, size)
+            pointers.append(moved(start, fixed * size).poisoned(offset.poison))
         else:
             address = resize(add(resize(machine.bits_of(start), 64), distance), machine.width_of(POINTER))
             pointers.append(machine.lane_from(POINTER, address, start.poison | offset.poison))

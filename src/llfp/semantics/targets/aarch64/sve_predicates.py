@@ -5,14 +5,14 @@ from functools import reduce
 from llfp.ir.transform.scalable import fixed_vscale
 from llfp.ir.types import I1, VectorType
 from llfp.semantics.instructions.integers import compare
-from llfp.semantics.instructions.scalable import across_lanes, lane_numbers, length
+from llfp.semantics.instructions.scalable import WIDTH, across_lanes, lane_numbers, length
 from llfp.semantics.operation import Operation
 from llfp.semantics.state.values import Int, Lanes, lane_types, poison_of
 from llfp.semantics.targets.aarch64.sve import PREDICATES, PREFIX, crosses_granules, vscale
 from llfp.semantics.targets.arm_common.arithmetic import LANE
 from llfp.semantics.targets.arm_common.table import Table, immediate
 from llfp.semantics.targets.arm_common.vectors import merged
-from llfp.terms.bits import add, any_, boolean, equals, ite, plus, resize, sub
+from llfp.terms.bits import add, any_, boolean, equals, ite, plus, resize, sub, ult
 from llfp.terms.term import FALSE, constant
 
 TABLE = Table(PREFIX)
@@ -70,12 +70,12 @@ _WHILE = {"lo": "ult", "ls": "ule", "lt": "slt", "le": "sle", "hi": "ugt", "hs":
 def while_counting(op: Operation, start: Lanes, limit: Lanes) -> Lanes:
     """True until the test first fails, counting up from the first lane or down from the last. The counter wraps."""
     test, is_upward = _WHILE[op.name[-2:]], op.name[-2] == "l"
-    counter, end = (resize(op.machine.bits_of(each), 66, test[0] == "s") for each in start + limit)
-    width, last = op.machine.bits_of(limit[0]).sort, plus(length(op, op.type), -1)
-    extreme = (1 << width - 1 if test[0] == "s" else 0) - is_upward
-    never_fails = equals(op.machine.bits_of(limit[0]), extreme) if test[2] == "e" else FALSE
-    steps = (resize(each if is_upward else sub(each, last), 66, True) for each in lane_numbers(op, op.type))
-    outcomes = (compare("s" + test[1:], add(counter, each), end) | never_fails for each in steps)
+    counter, end = map(op.machine.bits_of, start + limit)
+    distance, holds = sub(end, counter) if is_upward else sub(counter, end), compare(test, counter, end)
+    left, last = resize(ite(holds, distance, constant(end.sort, 0)), WIDTH), plus(length(op, op.type), -1)
+    steps = (each if is_upward else sub(last, each) for each in lane_numbers(op, op.type))
+    never_fails = equals(end, (1 << end.sort - 1 if test[0] == "s" else 0) - is_upward)
+    outcomes = (ult(each, left) if test[2] == "t" else (holds & ~ult(left, each)) | never_fails for each in steps)
     return [Int(each, poison_of(start + limit)) for each in outcomes]
 
 
