@@ -53,11 +53,13 @@ test_sve = table(
     pairs("merging", ABC, sve("fadd", "%a", "%b"), correct=SELECT.format("%a"),
           incorrect=[SELECT.format("%b"), sve("fadd.u", "%a", "%b"), sve("fadd", "%b", "%a"),
                      sve("fadd", "%a", "%b", flags="nnan"), sve("fadd", "%a", "%b", flags="reassoc")]),
-    pairs("undefined lanes", ABC, sve("fadd.u", "%a", "%b"), correct=["%r = fadd nxv2f64 %a, %b", sve("fadd", "%b", "%a")],
+    pairs("undefined lanes", ABC, sve("fadd.u", "%a", "%b"),
+          correct=["%r = fadd nxv2f64 %a, %b", sve("fadd", "%b", "%a")],
           incorrect=[SELECT.format("poison"), sve("fsub.u", "%a", "%b")]),
     pairs("no active lane", ABC, sve("fdiv.u", "%a", "%b", predicate="zeroinitializer"),
           correct="ret nxv2f64 undef", incorrect="ret nxv2f64 poison"),
-    *(pairs(f"fusing{form}", ABC, product_and_sum(form, "contract"), allowed=sve("fmla", "%a", "%b", "%c", flags="contract"),
+    *(pairs(f"fusing{form}", ABC, product_and_sum(form, "contract"),
+            allowed=sve("fmla", "%a", "%b", "%c", flags="contract"),
             unproved=[sve("fmls", "%a", "%b", "%c"), sve("fmad", "%b", "%c", "%a")]) for form in ("", ".u")),
     pairs("no licence", ABC, product_and_sum("", ""), incorrect=sve("fmla", "%a", "%b", "%c")),
     pairs("all lanes", ABC, PATTERN.format(31), correct=["%r = fadd nxv2f64 %a, %b", PATTERN.format(0)],
@@ -107,7 +109,8 @@ EVEN = "%w = load v4f32, ptr %m, align 4; %r = shufflevector v4f32 %w, v4f32 poi
 FIELD = "%s = call {{v2f32, v2f32}} @{}; %r = extractvalue {{v2f32, v2f32}} %s, {}"
 
 test_neon = table(
-    pairs("one operand", AB, BINARY.format("neon.fmaxnm", "%a", "%a"), correct="ret v2f32 %a", incorrect="ret v2f32 %b"),
+    pairs("one operand", AB, BINARY.format("neon.fmaxnm", "%a", "%a"),
+          correct="ret v2f32 %a", incorrect="ret v2f32 %b"),
     pairs("maxnum", AB, BINARY.format("llvm.maxnum", "%a", "%b"), correct=BINARY.format("neon.fmaxnm", "%b", "%a"),
           incorrect=BINARY.format("neon.fmax", "%a", "%b")),
     pairs("signalling", AB, BINARY.format("neon.fmaxnm", "%a", "%b"), unknown=BINARY.format("llvm.maxnum", "%a", "%b")),

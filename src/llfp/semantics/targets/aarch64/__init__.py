@@ -7,6 +7,8 @@ from llfp.semantics.targets.aarch64.sve import as_written
 _SCALABLE = (sve_arithmetic.TABLE, sve_memory.TABLE, sve_moves.TABLE, sve_predicates.TABLE)
 TABLES = (neon.TABLE, neon.SCALAR, *_SCALABLE)
 DEFINITIONS = Definitions({name: each for table in TABLES for name, each in table.items()})
+HAS_MORE_TYPES = True
+"""LLVM overloads them on more types than there are instructions for. Those are unknown intrinsics."""
 
 
 def has_its_types(op: Operation) -> bool:

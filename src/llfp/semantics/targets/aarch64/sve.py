@@ -16,7 +16,7 @@ FLOATS, INTEGERS = "nxv8f16 nxv4f32 nxv2f64", "nxv16i8 nxv8i16 nxv4i32 nxv2i64"
 PREDICATES = "nxv16i1 nxv8i1 nxv4i1 nxv2i1"
 PACKED = f"{FLOATS} nxv8bf16 {INTEGERS}"
 """The types that fill a register."""
-UNPACKED = "nxv4f16 nxv2f16 nxv2f32 nxv4bf16 nxv2bf16 nxv8i8 nxv4i8 nxv2i8 nxv4i16 nxv2i16 nxv2i32"
+UNPACKED = "nxv8i8 nxv4i8 nxv2i8 nxv4i16 nxv2i16 nxv2i32"
 
 
 def vscale(op: Operation) -> int:

@@ -20,7 +20,7 @@ from llfp.terms.bits import add, any_, equals, mul, resize
 from llfp.terms.term import Term
 
 TABLE = Table(PREFIX)
-_ANY = f"{PACKED} {UNPACKED} {PREDICATES}"
+_ANY = f"{PACKED} {UNPACKED} {PREDICATES} nxv4f16 nxv2f16 nxv2f32"
 
 
 def _splat(op: Operation, lane: Lanes) -> Lanes:
@@ -33,7 +33,7 @@ def select(op: Operation, predicate: Lanes, a: Lanes, b: Lanes) -> Lanes:
     return [flag_chosen(op, choose(on, where_active(x, on), y)).poisoned(bit.poison) for on, bit, x, y in rows]
 
 
-@TABLE.row("dup", "V V P E", _ANY)
+@TABLE.row("dup", "V V P E", PACKED)
 def copy_to_active(op: Operation, idle: Lanes, predicate: Lanes, scalar: Lanes) -> Lanes:
     return select(op, predicate, _splat(op, scalar), idle)
 

@@ -5,6 +5,8 @@ from llfp.semantics.targets.arm import mve, neon
 
 TABLES = (neon.TABLE, mve.TABLE)
 DEFINITIONS = Definitions({name: each for table in TABLES for name, each in table.items()})
+HAS_MORE_TYPES = True
+"""LLVM overloads them on more types than there are instructions for. Those are unknown intrinsics."""
 
 
 def has_its_types(op: Operation) -> bool:

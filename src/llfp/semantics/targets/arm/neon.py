@@ -13,6 +13,7 @@ from llfp.semantics.targets.arm_common.vectors import each_lane
 
 TABLE = Table("arm.neon.")
 _FLOATS = "v4f16 v8f16 v2f32 v4f32"
+_WHOLE = VECTORS.replace("v1f64", "")
 _ALIGNMENT = f"i32=0,{','.join(str(1 << each) for each in range(31))}"
 _MNEMONICS = {
     "vmaxs": ("smax", "fmax"), "vmins": ("smin", "fmin"), "vmaxu": ("umax", ""), "vminu": ("umin", ""),
@@ -71,13 +72,13 @@ def _split(op: Operation, operands: tuple[Lanes, ...]) -> tuple[list[Lanes], int
     return vectors, immediate(op, -2) if is_lane else 0, (has_alignment and immediate(op, -1)) or 1
 
 
-@TABLE.row("vld1", f"V p0 {_ALIGNMENT}", VECTORS)
+@TABLE.row("vld1", f"V p0 {_ALIGNMENT}", _WHOLE)
 @with_value_flags
 def load(op: Operation, pointer: Lanes, *operands: Lanes) -> Lanes:
     return simd.load(op, TABLE.name(op), the_pointer(pointer), *_split(op, operands))
 
 
-@TABLE.row("vst1", f"void p0 V {_ALIGNMENT}", VECTORS)
+@TABLE.row("vst1", f"void p0 V {_ALIGNMENT}", _WHOLE)
 def store(op: Operation, pointer: Lanes, *operands: Lanes) -> Lanes:
     return simd.store(op, TABLE.name(op), the_pointer(pointer), *_split(op, operands))
 
