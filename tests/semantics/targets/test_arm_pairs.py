@@ -1,8 +1,11 @@
 """Right and wrong pairs with Arm's intrinsics: poison, undef, flags, lengths, memory, and MVE."""
 
 import re
+import subprocess
 
-from case import table, twins
+import pytest
+from case import bodies, check, table, twins
+from support import function, needs_llvm, tool
 
 _ELEMENTS = {"f16": "half", "f32": "float", "f64": "double"}
 
@@ -181,3 +184,33 @@ test_mve = table(
           incorrect="%r = call v4i1 @llvm.get.active.lane.mask(i32 1, i32 %n)"),
     ways=("default",),
 )  # fmt: skip
+
+
+@needs_llvm
+@pytest.mark.parametrize(
+    ("triple", "features", "intrinsic"),
+    [("aarch64", "+neon", "neon.st4"), ("armv7a", "+neon", "vst4"), ("thumbv8.1m.main", "+mve.fp", "vst4q")],
+)
+def test_what_llvm_makes_of_interleaved_accesses(triple, features, intrinsic):
+    parts = "".join(
+        f"%f{field} = shufflevector v8f32 %l, v8f32 poison, v4i32 <{mask(*range(field, 8, 2))}>; " for field in (0, 1)
+    )
+    stored = zipped(4, 0, 0, 4).replace("%a", "%f0").replace("%b", "%f1")
+    source = function("f", spelled(f"%l = load v8f32, ptr %m, align 4; {parts}{stored}"), "void (ptr %m)")
+    options = [f"-mtriple={triple}", f"-mattr={features}", "-mve-max-interleave-factor=4", "-S"]
+
+    def after(passes):
+        command = [tool("opt"), *options, f"-passes={passes}"]
+        return subprocess.run(command, input=source, text=True, capture_output=True, check=True).stdout
+
+    before, lowered = (re.sub(";.*", "", after(each)) for each in ("verify", "interleaved-access"))
+    assert intrinsic in lowered
+    assert check((before, lowered)).verdict == "correct"
+
+
+def test_a_splat_of_undef_is_not_twice_one_value():
+    splat = "%i = insertelement v2i32 poison, i32 {}, i32 0; %s = shufflevector v2i32 %i, v2i32 poison, v2i32 <{}>; "
+    doubled = "%y = shl i32 %x, 1; " + splat.format("%y", mask(0, 0)) + "ret v2i32 %s"
+    summed = splat.format("%x", mask(0, 0)) + "%r = call v2i32 @neon.addp(v2i32 %s, v2i32 %s)"
+    pair = bodies(*map(spelled, ("v2i32 (i32 %x)", doubled, summed)))
+    assert [check(pair, undef_inputs=each).verdict for each in (False, True)] == ["correct", "incorrect"]
