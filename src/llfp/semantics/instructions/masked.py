@@ -5,18 +5,18 @@ from typing import NamedTuple
 
 from llfp.errors import UnsupportedError
 from llfp.ir.attributes import byte_count
-from llfp.ir.types import Type, scalar_of
+from llfp.ir.types import VOID, Type, scalar_of
 from llfp.semantics.instructions import integers
 from llfp.semantics.instructions.accesses import alignment_at, fetch, lane_offsets, load, store, the_pointer
 from llfp.semantics.instructions.scalable import crosses_lanes, is_viewed
-from llfp.semantics.instructions.scalable_memory import one_part, parts_at, stepped, write_unseen_parts
+from llfp.semantics.instructions.scalable_memory import access, one_part, parts_at, stepped, write_unseen_parts
 from llfp.semantics.instructions.vectors import counts_before
 from llfp.semantics.machine import Machine
 from llfp.semantics.operation import Definitions, Operation
 from llfp.semantics.state.blocks import moved
-from llfp.semantics.state.values import Lanes, LaneType, Pointer, choose, depends_on_undef, lane_types, poison_of
+from llfp.semantics.state.values import Int, Lanes, LaneType, Pointer, choose, depends_on_undef, lane_types, poison_of
 from llfp.terms.bits import ite
-from llfp.terms.term import FALSE, Term
+from llfp.terms.term import FALSE, TRUE, Term
 
 DEFINITIONS = Definitions()
 _POISON_MASK = "only where a mask is poison"
@@ -108,17 +108,35 @@ def store_lanes(machine: Machine, places: list[Place], mask: Lanes, lanes: Lanes
             store(machine, place.pointer, place.type, [lane.poisoned(bit.poison)], place.align)
 
 
+def is_whole(mask: Lanes) -> bool:
+    return all(isinstance(bit, Int) and bit.bits is TRUE and bit.poison is FALSE for bit in mask)
+
+
+def access_whole(op: Operation, type_: Type, pointer: Lanes, stored: Lanes | None, align: int) -> Lanes:
+    """With every lane on, it is the very load or store that may replace it."""
+    if is_viewed(op.machine, type_):
+        return access(op, type_, pointer, stored, align)
+    if stored is None:
+        return load(op.machine, the_pointer(pointer), type_, align)
+    store(op.machine, the_pointer(pointer), type_, stored, align)
+    return []
+
+
 def doubt_poison(machine: Machine, mask: Lanes) -> None:
     """For an access that LangRef likens to branches on its mask, and not to a `select`."""
     machine.doubt(machine.path & poison_of(mask), _POISON_MASK)
 
 
+def _alignment(op: Operation) -> int:
+    """The forms of LLVM 21 have it as an operand."""
+    at = int(op.type == VOID)
+    return getattr(op.written[at + 1], "bits", 1) if len(op.written) == 4 else marked_alignment(op, at) or 1
+
+
 def _places(op: Operation, type_: Type, pointers: Lanes, mask: Lanes) -> list[Place]:
-    machine, at = op.machine, int(op.name in ("masked.store", "masked.scatter", "masked.compressstore"))
-    is_old_form = len(op.written) == 4
-    align = getattr(op.written[at + 1], "bits", 1) if is_old_form else marked_alignment(op, at) or 1
+    machine, align = op.machine, _alignment(op)
     if op.name in ("masked.load", "masked.store"):
-        return consecutive(machine, the_pointer(pointers), type_, align, checks_start=is_old_form)
+        return consecutive(machine, the_pointer(pointers), type_, align, checks_start=len(op.written) == 4)
     doubt_poison(machine, mask)
     if op.name in ("masked.gather", "masked.scatter"):
         return scattered(op, pointers_of(pointers), type_, align)
@@ -141,11 +159,15 @@ def _places(op: Operation, type_: Type, pointers: Lanes, mask: Lanes) -> list[Pl
 @DEFINITIONS.whole("masked.load", "masked.gather", "masked.expandload")
 def masked_load(op: Operation, pointers: Lanes, *rest: Lanes) -> Lanes:
     mask, otherwise = rest[-2:]
+    if op.name == "masked.load" and is_whole(mask):
+        return access_whole(op, op.type, pointers, None, _alignment(op))
     return load_lanes(op.machine, _places(op, op.type, pointers, mask), mask, otherwise)
 
 
 @DEFINITIONS.whole("masked.store", "masked.scatter", "masked.compressstore")
 def masked_store(op: Operation, lanes: Lanes, pointers: Lanes, *rest: Lanes) -> Lanes:
+    if op.name == "masked.store" and is_whole(rest[-1]):
+        return access_whole(op, op.written[0].type, pointers, lanes, _alignment(op))
     store_lanes(op.machine, _places(op, op.written[0].type, pointers, rest[-1]), rest[-1], lanes)
     return []
 

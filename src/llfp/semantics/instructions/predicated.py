@@ -34,7 +34,8 @@ def _vector_length(op: Operation, type_: Type, given: Lanes) -> Term:
 
 def _below(op: Operation, type_: Type, count: Term, mask: Lanes) -> Lanes:
     """The mask, which is off from that lane on even where it was poison."""
-    within = (ult(number, count) for number in lane_numbers(op, type_))
+    narrow = resize(count, 32)  # as the length is written, and as the comparisons that replace it are
+    within = (ult(n, count) if n.value is None else ult(resize(n, 32), narrow) for n in lane_numbers(op, type_))
     return [Int(each & op.machine.bits_of(bit), each & bit.poison) for each, bit in zip(within, mask, strict=True)]
 
 
@@ -148,6 +149,8 @@ def access(op: Operation, *operands: Lanes) -> Lanes:
     if op.name in ("vp.load", "vp.store"):
         # The instance of a scalable vector has the alignment of the shortest, and says so in the instruction.
         align = marked or op.instruction.align or machine.world.layout.alignment(replace(type_, scalable=False))
+        if masked.is_whole(enabled):
+            return masked.access_whole(op, type_, operands[at], operands[0] if at else None, align)
         places = masked.consecutive(machine, the_pointer(operands[at]), type_, align, checks_start=not marked)
     else:
         masked.doubt_poison(machine, enabled)
