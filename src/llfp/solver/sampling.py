@@ -100,7 +100,9 @@ class Sampler:
         random, f = self.random, symbol.format
         if f:
             exponent = f.max_exponent + random.randint(-1, 1)
-            bits = f.sign_bit * random.getrandbits(1) | exponent << f.fraction_bits | random.getrandbits(f.fraction_bits)
+            bits = (
+                f.sign_bit * random.getrandbits(1) | exponent << f.fraction_bits | random.getrandbits(f.fraction_bits)
+            )
             return f.encoded(bits, width)
         if symbol.role == "byte":
             has_exponent = not args or args[-1] % 4 == 3

@@ -201,12 +201,3 @@ def glibc_fenv(processor: str) -> Fenv | None:
     """That of a processor which is named without a triple."""
     architectures = {"x86": "x86_64", "arm": "aarch64", "riscv": "riscv64", "systemz": "s390x", "mips-legacy": "mips"}
     return _FENVS["glibc"].get(architectures.get(processor, processor))
-
-
-BORROWERS = {
-    "fflush": "p", "fprintf": "pr", "fputc": "ip", "fputs": "rp", "gettimeofday": "pp", "printf": "r", "putc": "ip",
-    "putchar": "i", "puts": "r", "times": "p",
-}  # fmt: skip
-"""Functions that neither unwind, nor free, nor keep a pointer, and that return a defined integer.
-
-Each letter is a fixed parameter: an integer, a pointer, or a string that is only read."""

@@ -1,6 +1,7 @@
-"""What a proof assumes of vector libraries, and what a target may say of them unasked because it is true."""
+"""What a proof assumes of vector libraries, and what a target may say of libraries unasked because it is true."""
 
 from llfp.ir.analysis.operations import decode
+from llfp.ir.catalogue.c_functions import promises_of
 from llfp.ir.catalogue.effects import WRITES, ruled_out
 from llfp.ir.catalogue.operations import C_FUNCTIONS
 from llfp.ir.catalogue.vector_libraries import (
@@ -16,7 +17,7 @@ from llfp.ir.catalogue.vector_libraries import (
 from llfp.ir.model import Function, Instruction, Module
 from llfp.ir.types import scalar_of
 from llfp.semantics.behaviour import Behaviour
-from llfp.semantics.library.recognition import may_be_library_function
+from llfp.semantics.library.recognition import has_c_signature, may_be_library_function
 
 _TRUE_OF_ALL = frozenset({"mustprogress", "nocreateundeforpoison", "nofree"})
 
@@ -27,7 +28,9 @@ def library_provisos(*sides: Behaviour) -> list[str]:
 
 
 def holds_of_declaration(promise: str, function: Function) -> bool:
-    """Whether it is a function of a vector library, and keeps that promise."""
+    """Whether it is a function of the C library or of a vector library, and keeps that promise."""
+    if has_c_signature(function) and "nobuiltin" not in function.attributes:
+        return promise in promises_of(function.name).own | promises_of(function.name).result
     if not (variant := declared_variant(function)):
         return False
     is_pure = ruled_out(function.attributes) >= WRITES and set(variant.steps) == {None}

@@ -7,6 +7,7 @@ from functools import cache
 
 from llfp.errors import UnsupportedError
 from llfp.ieee.rounding import MODE_NAMES
+from llfp.ir.analysis.callgraph import reached_functions
 from llfp.ir.analysis.calls import callee_of
 from llfp.ir.analysis.operations import REDUCTIONS, decode
 from llfp.ir.catalogue.allocators import allocator_of
@@ -19,8 +20,10 @@ from llfp.ir.model import Function, Instruction, Verbatim
 from llfp.ir.types import VOID, VectorType, holds_pointer
 from llfp.semantics.definitions import table_of
 from llfp.semantics.library import fenv, variants
+from llfp.semantics.library.effects import C_CALL
 from llfp.semantics.library.heap import HEAP_CALL
-from llfp.semantics.library.recognition import library_function, offered_function, one_lane, vector_function
+from llfp.semantics.library.recognition import is_c_call, library_function, offered_function, one_lane, vector_function
+from llfp.semantics.library.strings import FOLDS
 from llfp.semantics.operation import Operation
 from llfp.semantics.targets.tables import target_table
 from llfp.terms import floats
@@ -151,8 +154,21 @@ def _resolve_variant(op: Operation, declared: Function | None) -> bool:
     return is_known and _set_up_variant(op, variant, scalar)
 
 
+def _is_c_call(op: Operation) -> bool:
+    """Not where the source may mean its own function of that name. A run can do only what needs no outside world."""
+    world, name = op.machine.world, op.instruction.callee_name
+    if not is_c_call(op.function, op.instruction):
+        return False
+    if world.program_start:
+        return name in FOLDS
+    calls = ((caller, each) for caller in reached_functions(world.source) for each in caller.instructions())
+    return all(is_c_call(caller, each) for caller, each in calls if each.callee_name == name)
+
+
 def resolve(op: Operation, with_effects: bool = False) -> bool:
-    """Set the operation up as the one in the table that its call stands for, if there is one."""
+    """Set the operation up as the one in the table that its call stands for, if there is one.
+
+    Only `with_effects` does that include the library's string functions, input and output."""
     call, name = op.instruction.call, op.instruction.callee_name
     if call is None or name is None:
         return False
@@ -177,6 +193,9 @@ def resolve(op: Operation, with_effects: bool = False) -> bool:
         return True
     if not op.machine.world.program_start and allocator_of(op.function, op.instruction):
         op.name = HEAP_CALL
+        return True
+    if with_effects and _is_c_call(op):
+        op.name = C_CALL
         return True
     strict = "strictfp" in op.function.attributes
     if (defined := library_function(op.function, op.instruction, strict)) is None:

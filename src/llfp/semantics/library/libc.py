@@ -12,7 +12,7 @@ from llfp.semantics.float import arithmetic
 from llfp.semantics.float.floating import Arithmetic, FloatDefinitions
 from llfp.semantics.float.value_flags import hold_to_flags
 from llfp.semantics.instructions.accesses import ERANGE, store, the_pointer
-from llfp.semantics.library import libm, variants
+from llfp.semantics.library import effects, libm, variants
 from llfp.semantics.operation import Operation
 from llfp.semantics.state.blocks import moved
 from llfp.semantics.state.values import Float, Int, Lanes, choose
@@ -21,7 +21,7 @@ from llfp.terms.bits import concat, first_of, has_class, ite, negate, plus
 from llfp.terms.floats import is_inf
 from llfp.terms.term import constant
 
-DEFINITIONS = FloatDefinitions(variants.DEFINITIONS)
+DEFINITIONS = FloatDefinitions(variants.DEFINITIONS | effects.DEFINITIONS)
 _QUOTIENT_GAP = "the quotient of `remquo` is modelled only for constants"
 _POISONING_FLAGS = frozenset({"nnan", "ninf"})
 

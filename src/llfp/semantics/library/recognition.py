@@ -10,8 +10,9 @@ from functools import cache
 from llfp.ieee.formats import FLOAT, HALF, QUAD, Format
 from llfp.ir.analysis.callgraph import reached_instructions
 from llfp.ir.analysis.calls import callee_of, excluded_behaviours, fits_fixed_parameters, has_types_of
+from llfp.ir.catalogue import c_functions
 from llfp.ir.catalogue.attributes import NAME_A_TYPE
-from llfp.ir.catalogue.c_library import BORROWERS, CLibrary, c_library
+from llfp.ir.catalogue.c_library import CLibrary, c_library
 from llfp.ir.catalogue.effects import Effect
 from llfp.ir.catalogue.headers import convention
 from llfp.ir.catalogue.operations import C_FUNCTIONS, FENV_FUNCTIONS
@@ -178,21 +179,37 @@ def offered_function(source: Function, caller: Function, call: Instruction) -> t
     return None
 
 
+def _kind(type_: Type) -> str:
+    return {POINTER: "p", VOID: "v"}.get(type_) or {IntType: "i", FloatType: "f"}.get(type(type_), "")
+
+
+def has_c_signature(declared: Function) -> bool:
+    """Whether it is declared as one of the functions outside `<math.h>` that the catalogue knows."""
+    if declared.name not in c_functions.SIGNATURES or declared.is_definition:
+        return False
+    (result, letters, is_variadic), library = c_functions.letters_of(declared.name), c_library(declared.module.triple)
+    types, wanted = [declared.return_type, *(each.type for each in declared.parameters)], [result, *letters]
+    is_wide = all(each.width >= library.int_width for each in types if isinstance(each, IntType))
+    is_typed = list(map(_kind, types)) == list(map(c_functions.kind_of, wanted)) and declared.variadic == is_variadic
+    return is_typed and is_wide and library.name != "none"
+
+
+def is_c_call(caller: Function, call: Instruction) -> bool:
+    """Whether it means such a function."""
+    declared, site = callee_of(caller.module, call), call.call
+    if not (declared and site and has_c_signature(declared) and fits_fixed_parameters(call, declared)):
+        return False
+    marks = *site.argument_attributes, *(each.attributes for each in declared.parameters)
+    is_plain = all(map(_FOREIGN_ABI.isdisjoint, marks)) and all(_kind(each.type) for each in call.operands)
+    return is_plain and declared.variadic == bool(site.variadic_signature) and may_be_library_function(caller, call)
+
+
 def library_promises(caller: Function, call: Instruction) -> list[Attributes] | None:
-    """What a function of the C library keeps to, though it is not modelled: itself, its result, and each parameter."""
-    name, library = call.callee_name or "", c_library(caller.module.triple)
-    declared, letters = caller.module.functions.get(name), BORROWERS.get(name)
-    if not (declared and letters and call.call) or declared.is_definition or library.name == "none":
+    """What such a call keeps to: the function itself, its result, and each parameter."""
+    if not is_c_call(caller, call):
         return None
-    is_typed = _has_types(letters.replace("r", "p"), [each.type for each in declared.parameters], None, library)
-    is_typed = is_typed and isinstance(call.type, IntType)
-    if not (is_typed and fits_fixed_parameters(call, declared) and _may_be_built_in(caller, call, library.conventions)):
-        return None
-    string = {"captures": "none", "readonly": "", "nonnull": "", "dereferenceable": "1"}
-    meanings: dict[str, Attributes] = {"i": {}, "p": {"captures": "none"}, "r": string}
-    passed = zip(letters, call.call.argument_attributes, strict=False)
-    parameters = (meanings[letter] | ({"noundef": ""} if "noundef" in marks else {}) for letter, marks in passed)
-    return [{"nofree": "", "nounwind": ""}, {"noundef": ""}, *parameters]
+    own, result, parameters = c_functions.promises_of(call.callee_name or "")
+    return [own, result, *parameters]
 
 
 def _llvm_may_know(caller: Function, call: Instruction) -> bool:
