@@ -100,10 +100,8 @@ class Sampler:
         random, f = self.random, symbol.format
         if f:
             exponent = f.max_exponent + random.randint(-1, 1)
-            bits = (
-                f.sign_bit * random.getrandbits(1) | exponent << f.fraction_bits | random.getrandbits(f.fraction_bits)
-            )
-            return f.encoded(bits, width)
+            size = exponent << f.fraction_bits | random.getrandbits(f.fraction_bits)
+            return f.encoded(size | f.sign_bit * random.getrandbits(1), width)
         if symbol.role == "byte":
             has_exponent = not args or args[-1] % 4 == 3
             return random.choice(_BYTES_OF_ORDINARY_FLOATS) if has_exponent else random.getrandbits(8)

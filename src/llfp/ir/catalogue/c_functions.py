@@ -26,12 +26,12 @@ _ROWS: list[tuple[Attributes, str]] = [
     (_COPIES, "memcpy p:!d!rz memmove p:drz memset p:diz"),
     (_ENDS | {"memory": "read"}, "atoi i:r atol i:r atoll i:r atof f:r strcoll i:rr strcasecmp i:rr strncasecmp i:rri"),
     (_ENDS, "strtod f:On strtof f:On strtold f:On strtol i:Oni strtoul i:Oni strtoll i:Oni strtoull i:Oni"),
-    ({"memory": "read"}, "getenv p:r"),
+    ({"memory": "read"}, "getenv p:r ferror i:n"),
     ({}, "printf i:R. fprintf i:nR. sprintf i:!WR. snprintf i:!wzr. vprintf i:rp vfprintf i:nrp"),
     ({}, "vsprintf i:nrp vsnprintf i:nirp puts i:R fputs i:rn putchar i:i putc i:in fputc i:in fwrite i:riin"),
     ({}, "scanf i:r. fscanf i:nr. sscanf i:rr. __isoc99_scanf i:r. __isoc99_fscanf i:nr. __isoc99_sscanf i:rr."),
     ({}, "getchar i: getc i:n fgetc i:n ungetc i:in fgets p:ein fread i:wiin fopen u:rr fclose i:n fflush i:n"),
-    ({}, "feof i:n ferror i:n fseek i:nii ftell i:n rewind v:n perror v:r gettimeofday i:nn times i:n"),
+    ({}, "feof i:n fseek i:nii ftell i:n rewind v:n perror v:r gettimeofday i:nn times i:n"),
     ({"noreturn": ""}, "abort v: exit v:i"),
 ]
 SIGNATURES = {name: (signature, own) for own, row in _ROWS for name, signature in re.findall(r"(\S+) (\S+)", row)}

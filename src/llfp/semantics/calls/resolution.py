@@ -181,6 +181,8 @@ def resolve(op: Operation, with_effects: bool = False) -> bool:
         is_defined &= op.machine.world.program_start or op.name not in getattr(target, "ONLY_IN_A_RUN", ())
         if target and is_defined:
             is_typed = not op.constrained and target.has_its_types(op)
+        if target and not is_typed and getattr(target, "HAS_MORE_TYPES", False) and _is_opaque_intrinsic(op, declared):
+            return False  # an overload that the table lacks
         if not is_defined and _is_opaque_intrinsic(op, declared):
             return False
         if not (is_defined and is_typed):

@@ -10,19 +10,20 @@ from llfp.ir.analysis.uses import used_names
 from llfp.ir.catalogue.c_functions import Promises, letters_of, promises_of
 from llfp.ir.catalogue.effects import ARGUMENT_ACCESSES, SIDE_EFFECTS, WRITES, Effect, Effects, ruled_out
 from llfp.ir.model import Attributes, Local
-from llfp.ir.types import IntType, PointerType
+from llfp.ir.types import POINTER, IntType, PointerType
 from llfp.semantics.calls.unknown import UnknownCall
 from llfp.semantics.float.value_flags import flip_zero, hold_to_flags
 from llfp.semantics.instructions.accesses import store, the_pointer
 from llfp.semantics.instructions.attributes import constrain
-from llfp.semantics.library.strings import FOLDS, constant_of, peek, read
+from llfp.semantics.library.strings import FOLDS, byte_at, constant_of, peek, read
 from llfp.semantics.memory import promises
 from llfp.semantics.memory.contents import type_of
 from llfp.semantics.operation import Definitions, Operation
 from llfp.semantics.state.blocks import moved
 from llfp.semantics.state.frames import Frame
-from llfp.semantics.state.values import Int, Lanes, Pointer
-from llfp.terms.term import TRUE, constant
+from llfp.semantics.state.values import Int, Lanes
+from llfp.terms.bits import equals, first_of
+from llfp.terms.term import FALSE, TRUE, constant
 
 DEFINITIONS = Definitions()
 C_CALL = "C library call"
@@ -51,8 +52,10 @@ class _LibraryCall(UnknownCall):
 
 def _formatted(op: Operation, arguments: list[Lanes], strings: Strings) -> bytes | None:
     """What a format gives, if it has only constant strings and characters to fill in."""
-    (form, *rest), text = arguments, b""
-    for piece in re.findall(rb"(?s)%.?|[^%]+", _string(op, form, strings) or b"%" * (not strings)):
+    if (form := _string(op, arguments[0], strings)) is None:
+        return None
+    rest, text = arguments[1:], b""
+    for piece in re.findall(rb"(?s)%.?|[^%]+", form):
         if piece in (b"%s", b"%c") and rest:
             found = _string(op, rest.pop(0), strings) if piece == b"%s" else _character(rest.pop(0))
         else:
@@ -107,14 +110,24 @@ def _as_output(op: Operation, arguments: list[Lanes]) -> Lanes | None:
             return [Int(constant(op.width, len(text)))]
         name = "fprintf" if stream else "printf"
         return _event(op, name, stream, f" with {text!r}") if text else machine.filled(op.type)
-    form, rest = arguments[len(stream) :][:1], arguments[len(stream) + 1 :]
-    if len(rest) == 1 and (name := _PLAINER.get((op.name, peek(machine, form[0]) or b""), "")):
-        if isinstance(rest[0][0], Pointer if name.endswith("s") else Int):
-            read(machine, form[0], len(peek(machine, form[0]) or b"") + 1)
-            marks = promises_of(name).parameters
-            given = [constrain(machine, a, [b], lasting=False) for a, b in zip(rest + stream, marks, strict=True)]
-            return _event(op, name, given)
-    return None
+    if op.name not in ("printf", "fprintf") or len(arguments) != len(stream) + 2:
+        return None
+    form, value = arguments[-2:]
+    text = peek(machine, form) or b""
+    name = _PLAINER.get((op.name, text))
+    if not name or op.written[-1].type != (POINTER if name.endswith("s") else op.type):
+        return None
+    read(machine, form, len(text) + 1)
+    given = zip([value, *stream], promises_of(name).parameters, strict=True)
+    return _event(op, name, [constrain(machine, lanes, [marks], lasting=False) for lanes, marks in given])
+
+
+def _with_first_byte(op: Operation, string: Lanes, length: Lanes) -> Lanes:
+    """An unknown length is zero just where the string starts with its end, which is all that LLVM makes of it."""
+    first, bits = byte_at(op.machine, string, 0), op.machine.bits_of(length[0])
+    op.machine.doubt(op.machine.path & first.poison, "only where a string has poison in it")
+    is_empty, one = equals(first.bits, 0), constant(bits.sort, 1)
+    return [Int(first_of((is_empty, constant(bits.sort, 0)), (equals(bits, 0), one), otherwise=bits), first.poison)]
 
 
 def _promises(op: Operation, arguments: tuple[Lanes, ...]) -> Promises:
@@ -137,15 +150,18 @@ def library_call(op: Operation, *operands: Lanes) -> Lanes:
     if "nsz" in op.flags:
         arguments = [[flip_zero(op, lane) for lane in lanes] for lanes in arguments]
     frame = Frame(f"the library's {op.name}", op.function, ruled_out(kept.own) - {Effect.RETURNS})
-    arguments = promises.enter(machine.memory, frame, arguments, sets)
+    call, arguments = machine.frames[-1], promises.enter(machine.memory, frame, arguments, sets)
+    for parameter in frame.parameters_with("noalias"):  # so the call's own attributes may say it too
+        machine.promise((call.key, parameter.number, "noalias"), machine.path)
     result = FOLDS[op.name](op, *arguments) if op.name in FOLDS else _as_output(op, arguments)
     if result is None:
         result = _LibraryCall(op, op.name, kept).run(arguments, kept.parameters, [])
         result = next((a for a, marks in zip(arguments, kept.parameters, strict=True) if "returned" in marks), result)
+        result = _with_first_byte(op, arguments[0], result) if op.name == "strlen" else result
     promises.leave(machine.memory, result)
     machine.ruled_out = around
     if "noreturn" in kept.own:
         machine.undefined_if(TRUE, "returns from a noreturn call")
     result = [flip_zero(op, lane) for lane in result] if "nsz" in op.flags else result
-    result = hold_to_flags(op, [lane for lanes in operands for lane in lanes], result)[0]
-    return constrain(machine, result, [kept.result], "its result")
+    result = [replace(lane, poison=FALSE) for lane in result] if "noundef" in kept.result else result
+    return hold_to_flags(op, [lane for lanes in operands for lane in lanes], result)[0]

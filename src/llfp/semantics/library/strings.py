@@ -37,7 +37,7 @@ def peek(machine: Machine, lanes: Lanes, count: int | None = None) -> bytes | No
     return bytes(text)
 
 
-def _byte(machine: Machine, pointer: Lanes, place: int) -> Int:
+def byte_at(machine: Machine, pointer: Lanes, place: int) -> Int:
     [byte] = load(machine, moved(the_pointer(pointer), place), _BYTE, 1)
     assert isinstance(byte, Int)
     return byte
@@ -74,7 +74,7 @@ def _compare(op: Operation, first: Lanes, second: Lanes, limit: Lanes | None = N
         machine.path = path & is_open if are_strings else path
         if machine.path is FALSE:
             break
-        a, b = _byte(machine, first, place), _byte(machine, second, place)
+        a, b = byte_at(machine, first, place), byte_at(machine, second, place)
         poison |= (is_open if are_strings else TRUE) & (a.poison | b.poison)
         orders.append((is_open & ~eq(a.bits, b.bits), ult(a.bits, b.bits)))
         is_open &= eq(a.bits, b.bits) & (~equals(a.bits, 0) if are_strings else TRUE)
