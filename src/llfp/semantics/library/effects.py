@@ -114,7 +114,7 @@ def _as_output(op: Operation, arguments: list[Lanes]) -> Lanes | None:
         return None
     form, value = arguments[-2:]
     text = peek(machine, form) or b""
-    name = _PLAINER.get((op.name, text))
+    name = _PLAINER.get((op.name, text), "")
     if not name or op.written[-1].type != (POINTER if name.endswith("s") else op.type):
         return None
     read(machine, form, len(text) + 1)

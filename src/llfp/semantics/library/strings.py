@@ -10,6 +10,7 @@ from llfp.semantics.machine import Machine
 from llfp.semantics.operation import Operation
 from llfp.semantics.state.blocks import moved
 from llfp.semantics.state.values import Int, Lane, Lanes, Pointer, choose, depends_on_undef
+from llfp.semantics.state.world import CONSTANT_BLOCKS
 from llfp.terms.bits import any_, eq, equals, first_of, ite, resize, slt, top_bit, ult
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
@@ -27,6 +28,8 @@ def peek(machine: Machine, lanes: Lanes, count: int | None = None) -> bytes | No
     pointer, text = lanes[0], bytearray()
     if not isinstance(pointer, Pointer) or depends_on_undef(lanes):
         return None
+    if machine.world.known and (pointer.block.value or 0) < CONSTANT_BLOCKS:
+        return None  # a replay knows all memory, but must take the steps of the run that it confirms
     while len(text) != count:
         byte = machine.memory.read_byte(moved(pointer, len(text)), machine.path, None)
         if byte.bits.value is None or len(text) == _LONGEST:
