@@ -39,18 +39,29 @@ def multiply(op: Operation, a: Lanes, b: Lanes, *dimensions: Lanes) -> Lanes:
         return (arithmetic.DEFINITIONS if is_float else integers.DEFINITIONS)[op.name](op, x, y)
 
     for column in range(columns):
-        total = Lanes()
+        # A lone product is a sum too, whose flags the reduction that replaces it may have.
+        is_lone = is_float and inner == 1 and {"reassoc", "nsz"} <= op.flags
+        total = machine.filled(op.type)[:rows] if is_lone else []
         for k in range(inner):
             # Each product is another use of its operands, which matters where they are undef.
             factors = [machine.choices.choose_again([b[column * inner + k]])[0] for _ in range(rows)]
             product = step("mul", machine.choices.choose_again(a[k * rows : (k + 1) * rows]), factors)
-            total = step("add", total, product) if k else product
+            total = step("add", total, product) if total else product
         result += total
-    for each in result:
-        if isinstance(each, Float) and "nsz" not in op.flags:
-            is_negative_zero = floats.is_zero(each.number) & floats.is_negative(each.number)
-            machine.doubt(machine.path & is_negative_zero, "only if the sums of a matrix product do not start from 0")
-    return result
+    return [_maybe_from_zero(op, each) if isinstance(each, Float) else each for each in result]
+
+
+def _maybe_from_zero(op: Operation, total: Float) -> Float:
+    """LLVM starts a sum from +0 under `reassoc` and in tiled loops, and otherwise not. Only a sum of -0 shows which."""
+    machine, is_negative = op.machine, floats.is_negative(total.number)
+    if "nsz" in op.flags:
+        return total
+    if "reassoc" in op.flags:
+        from_zero = machine.choices.make("sum from zero", total.number)
+        return total.with_number(floats.flip_zero(from_zero & is_negative, total.number))
+    reason = "only if the sums of a matrix product do not start from 0"
+    machine.doubt(machine.path & is_negative & floats.is_zero(total.number), reason)
+    return total
 
 
 def _columns(op: Operation, type_: Type, pointer: Lanes, *layout: Lanes) -> Iterator[tuple[Operation, Lanes]]:
