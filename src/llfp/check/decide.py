@@ -10,6 +10,7 @@ from llfp.check.exactness import find
 from llfp.check.explain import advice
 from llfp.check.explain.licences import doubt_on_licences
 from llfp.check.explain.vacuity import keeps_its_flags, with_witness
+from llfp.check.flattening import by_callees, flat_first
 from llfp.check.judgement import judge
 from llfp.check.lengths import judge_at_each_length
 from llfp.check.result import Result, Verdict, incorrect, unknown, unsupported
@@ -30,7 +31,7 @@ _REPAIR_SECONDS = 0.5
 
 def _judged(goal: Goal, ladder: Ladder, explain: bool = True) -> Proof | Result:
     try:
-        found = judge(goal, ladder, explain)
+        found = by_callees(goal, ladder, _judged) or judge(goal, ladder, explain)
         return with_undef(found, ladder) if isinstance(found, Proof) and goal.options.undef_inputs else found
     except UnsupportedError as error:
         return unsupported(error, goal.source)
@@ -53,7 +54,8 @@ def _with_notes(proof: Proof, ladder: Ladder) -> Result:
         from llfp.check.explain.precision import worst_error
 
         result = replace(result, notes=(*result.notes, *worst_error(run)))
-    return with_witness(result, (run or proof).goal.source, proof.goal.options, ladder) if proof.is_closed else result
+    source = (run if run and proof.goal.is_scalable else proof).goal.source
+    return with_witness(result, source, proof.goal.options, ladder) if proof.is_closed else result
 
 
 def _with_flush_caveat(result: Result, goal: Goal, deadline: float) -> Result:
@@ -99,7 +101,7 @@ def _decided(goal: Goal, deadline: float) -> Proof | Result:
     if reason := changed_abi(goal, deadline):
         return incorrect(reason, "contract")
     dump = dumper(options.dump_smt, source)
-    found = judge_at_each_length(goal, lambda instance: _judged(instance, Ladder(deadline, dump)))
+    found = judge_at_each_length(goal, lambda instance: flat_first(instance, Ladder(deadline, dump), _judged))
     if isinstance(found, Proof):
         return found
     if found.verdict is Verdict.UNKNOWN and (reason := changed_call(goal, deadline)):
@@ -109,12 +111,17 @@ def _decided(goal: Goal, deadline: float) -> Proof | Result:
     return found
 
 
-def decide_with_proof(source: Function, target: Function, options: Options) -> tuple[Result, Proof | None]:
+def decide_with_proof(
+    source: Function, target: Function, options: Options, is_bare: bool = False
+) -> tuple[Result, Proof | None]:
+    """With `is_bare`, a right pair gets no witness and no notes."""
     forget()
     started, goal = clock.now(), Goal(source, target, options)
     deadline = started + options.timeout * _MARGIN
     try:
         found = _decided(goal, deadline)
+        if is_bare and isinstance(found, Proof) and found.is_closed:
+            return accepted(found), found
         result = _with_notes(found, Ladder(deadline)) if isinstance(found, Proof) else found
         # A further look takes about as long as the first, and must not cost the verdict its time-out.
         deadline -= 2 * (first_look := clock.now() - started)

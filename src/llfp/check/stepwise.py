@@ -9,17 +9,22 @@ from llfp.ir import display_name
 from llfp.ir.model import Function
 from llfp.kernel import proof as rules
 from llfp.kernel.callees import defined_callees
+from llfp.kernel.licences.operations import has_rewrite_flags
 from llfp.kernel.proof import Proof, RightCallee
 from llfp.kernel.sides import Goal, Sides
 from llfp.kernel.stepwise import StepwiseSides
 from llfp.kernel.undef.uses import UndefUses
+from llfp.semantics.execution import Limits, execute
+from llfp.semantics.machine import Machine
+from llfp.semantics.state.choices import Choices
 from llfp.solver.ladder import Ladder, UndecidedError
 from llfp.tactics.induction import by_induction
 from llfp.tactics.lookalikes import Lookalikes
 from llfp.tactics.loops import InStep, loops_that_test_at_top
-from llfp.terms.term import FALSE
+from llfp.tactics.trip_counts import has_loops
+from llfp.terms.term import FALSE, SOURCE_CHOICE
 
-_LONG, _QUICK = 16, 300  # instructions
+_LONG, _QUICK, _UNROLLED = 16, 300, 2500  # instructions
 
 
 def is_long(function: Function) -> bool:
@@ -29,11 +34,12 @@ def is_long(function: Function) -> bool:
         len(instructions) >= _LONG
         or any(function.module.defines(each.callee_name or "") for each in instructions)
         or (len(function.blocks) > 1 and any(each.opcode == "alloca" for each in instructions))
+        or any(each.opcode == "store" and "tbaa" in each.metadata for each in instructions)
         or loops_that_test_at_top(function) > 0
     )
 
 
-def _is_quick_to_run(function: Function) -> bool:
+def is_quick_to_run(function: Function) -> bool:
     """Whether the function stays small when all its calls are run."""
     pending, size = defined_callees(function), 0
     while pending and size <= _QUICK:
@@ -43,6 +49,14 @@ def _is_quick_to_run(function: Function) -> bool:
     return size <= _QUICK
 
 
+def _has_fixed_counts(goal: Goal, ladder: Ladder) -> bool:
+    """Whether the source's loops are short and fixed, so that a compiler may unroll them in any way."""
+    if not (goal.options.compiled and has_loops(goal.source)):
+        return False
+    machine = Machine(goal.world(ladder), goal.source, Choices(SOURCE_CHOICE))
+    return execute(machine, Limits(unroll=0, loop_steps=_UNROLLED)).unfinished is FALSE
+
+
 def _stepwise(goal: Goal, ladder: Ladder, explain: bool) -> Finding | None:
     """Under any libm, then under an ideal one, then with a real one's constants."""
     source, target = goal.source, goal.target
@@ -50,8 +64,9 @@ def _stepwise(goal: Goal, ladder: Ladder, explain: bool) -> Finding | None:
     rotates = seems_rotated and goal.options.rules.input_flush == "required"
     ideal = replace(goal, ideal_libm=True)
     with suppress(UndecidedError, UnsupportedError):
+        planner = None if _has_fixed_counts(goal, ladder) else InStep(rotates)
         for each in (goal, ideal, replace(ideal, folding_error=FOLDING_ERROR)):
-            sides = StepwiseSides(each, ladder, InStep(rotates), Lookalikes)
+            sides = StepwiseSides(each, ladder, planner, Lookalikes)
             is_last = not (sides.uses_libm if each is goal else sides.source.trace.folds_libm and each is ideal)
             with suppress(UndecidedError):
                 if finding := _settle(sides, ladder if is_last else ladder.part(1 / 2), explain and is_last):
@@ -66,6 +81,11 @@ def _settle(sides: Sides, ladder: Ladder, explain: bool) -> Finding | None:
         return Finding(sides, proof.method, proof) if (proof := by_induction(sides, ladder)) else None
     if sides.unfinished is not FALSE:
         return None
+    if not explain and has_rewrite_flags(sides.goal.source):
+        from llfp.tactics.difference import shows_other_numbers  # FLINT is slow to import
+
+        if shows_other_numbers(sides):
+            return None
     finding = within_bounds(sides, ladder, explain)
     return finding if finding.proof or finding.explanation else None
 
@@ -74,9 +94,9 @@ def _with_callees_open(goal: Goal, ladder: Ladder, explain: bool) -> Finding | N
     """A proof may have the callees that both sides share as its hypotheses."""
     passes_undef = any(each.callee_name == goal.target.name for each in goal.target.instructions())  # to itself
     goal = replace(goal, strict_aliasing=True, undef_memory=goal.undef_memory or passes_undef)
-    if not goal.shared_callees:
+    if goal.opaque_callees or not goal.shared_callees:
         return _stepwise(goal, ladder.part(2 / 3), explain)
-    is_small = _is_quick_to_run(goal.source)
+    is_small = is_quick_to_run(goal.source)
     return (
         (_stepwise(goal, ladder.part(1 / 3), explain) if is_small else None)
         or _stepwise(replace(goal, opaque_callees=True), ladder.part(1 / 2), explain=False)
@@ -98,12 +118,13 @@ def _callee(caller: Goal, needed: RightCallee, ladder: Ladder) -> Proof | None:
 
 def find_stepwise(goal: Goal, ladder: Ladder, explain: bool) -> Finding | None:
     """A proof, a counterexample if `explain`, or the callee that a proof waits for. None if there is none of these."""
-    if not ((finding := _with_callees_open(goal, ladder, explain)) and (first := finding.proof)):
+    finding = _with_callees_open(goal, ladder, explain)
+    if goal.opaque_callees or not (finding and (first := finding.proof)):
         return finding
     proof, callees = first, list[Proof]()
     while needed := max((each for each in proof.hypotheses if isinstance(each, RightCallee)), default=None):
         if not (callee := _callee(goal, needed, ladder)):
             doubt = f"it is right if the change to {display_name(needed.name)} is, which was not proved bit for bit"
-            return None if _is_quick_to_run(goal.source) else Finding(finding.sides, finding.method, doubt=doubt)
+            return None if is_quick_to_run(goal.source) else Finding(finding.sides, finding.method, doubt=doubt)
         proof = rules.with_callees(first, callees := [*callees, callee])
     return replace(finding, proof=proof)

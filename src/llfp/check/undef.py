@@ -15,6 +15,8 @@ from llfp.kernel.sides import Goal
 from llfp.kernel.undef.uses import stored_types
 from llfp.solver.ladder import Ladder
 
+_COMPILED_SECONDS = 0.6  # for making a verdict `correct` that is `allowed` already
+
 
 def _is_unpacked(function: Function, parameter: Parameter) -> bool:
     """Whether it may be a small struct that is stored to be read by fields, each of which is then undef by itself."""
@@ -35,6 +37,13 @@ def with_undef(proof: Proof, ladder: Ladder) -> Proof | Result:
     """The verdict on a pair that is right for arguments that are not undef."""
     if not (places := (proof := rules.with_harmless_undef(proof)).undef_places):
         return proof
+    if proof.goal.options.compiled:
+        found = _for_undef(proof, places, Ladder.within(min(_COMPILED_SECONDS, ladder.remaining() / 2)), explain=False)
+        return found if isinstance(found, Proof) else rules.for_initialised_arguments(proof)
+    return _for_undef(proof, places, ladder, explain=True)
+
+
+def _for_undef(proof: Proof, places: frozenset[int], ladder: Ladder, explain: bool) -> Proof | Result:
     goal = Goal(proof.goal.source, proof.goal.target, proof.goal.options, undef_arguments=places)
     parameters = [goal.source.parameters[place] for place in sorted(places)]
     names, verdict = " or ".join(f"`%{each.name}`" for each in parameters), "allowed" if proof.provisos else "correct"
@@ -45,7 +54,7 @@ def with_undef(proof: Proof, ladder: Ladder) -> Proof | Result:
     finding = find_stepwise(goal, ladder, explain=False)
     try:
         if not (finding and finding.proof and (proof.provisos or not finding.proof.provisos)):
-            finding = find(goal, ladder)
+            finding = find(goal, ladder, explain)
         if finding.proof:
             return with_licences_compared(rules.with_undef_proved(proof, finding.proof))
     except UnsupportedError:

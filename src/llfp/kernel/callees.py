@@ -25,7 +25,7 @@ def _type(function: Function) -> object:
     return function.return_type, function.variadic, [each.type for each in function.parameters]
 
 
-def _may_recurse(function: Function) -> bool:
+def may_recurse(function: Function) -> bool:
     reached = list(dict.fromkeys(defined_callees(function)))
     for name in reached:
         if name == function.name or len(reached) > _MOST_CALLEES:
@@ -56,7 +56,7 @@ def shared_callees(source: Function, target: Function, rules: Rules) -> dict[str
     gained = ruled_out(target.attributes) - ruled_out(source.attributes)
     gains_progress = "mustprogress" in target.attributes.keys() - source.attributes
     claims_an_end = gains_progress or "speculatable" in target.attributes or Effect.NEVER_RETURNS in gained
-    if (claims_an_end or Effect.RECURSES in gained) and _may_recurse(target):
+    if (claims_an_end or Effect.RECURSES in gained) and may_recurse(target):
         return {}  # each function of a cycle would take it from the next
     pairs = ((source.module.functions[name], target.module.functions[name]) for name in sorted(names))
     return {

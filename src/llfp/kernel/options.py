@@ -21,3 +21,5 @@ class Options:
     """A folder that receives every solver query."""
     undef_inputs: bool = True
     """Whether an argument without `noundef` may be undef."""
+    compiled: bool = False
+    """Whether the source is a front end's. A target that is right but for undef or poison inputs is then allowed."""

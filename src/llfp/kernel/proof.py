@@ -220,7 +220,7 @@ def with_licences_compared(proof: Proof) -> Proof | Objection:
     """The target may have no licence that the source lacks, since later passes would use it."""
     if Pending.NO_LICENCE_GAINED not in proof.hypotheses:
         return proof
-    _require(not any(isinstance(each, RightCallee) for each in proof.hypotheses))
+    # The licences of a callee that is still open are compared with its own proof.
     # A `powi` whose order of products shows has been proved only as if it were correctly rounded.
     is_vacuous = proof.runs[0].source_is_undefined is TRUE
     gain = None if is_vacuous else gained_licence(proof.runs, with_powi=bool(proof.provisos))
@@ -239,6 +239,22 @@ def with_callees(proof: Proof, callees: Sequence[Proof]) -> Proof:
         proved |= {RightCallee(name, False), RightCallee(name, each.goal.undef_memory or each.method == "identity")}
     hypotheses = proof.hypotheses.union(*(each.hypotheses for each in callees)) - proved
     return _seal(proof, hypotheses=hypotheses, runs=(*proof.runs, *(run for each in callees for run in each.runs)))
+
+
+def with_compiled_callees(proof: Proof, callees: Sequence[Proof]) -> Proof:
+    """The callee rule for finished proofs. The source may first be given each callee's target, under its licences."""
+    theirs, ours, options = proof.goal.target.module.functions, proof.goal.source.module.functions, proof.goal.options
+    _require(options.compiled and options.max_ulp is None and Pending.NO_LICENCE_GAINED not in proof.hypotheses)
+    provisos, readings, proved = dict.fromkeys(proof.provisos), dict.fromkeys(proof.readings), set[Hypothesis]()
+    for each in callees:
+        name = each.goal.source.name
+        _require(name in ours and name in theirs and _is_about(each, ours[name], theirs[name], Options(options.rules)))
+        _require(not each.hypotheses)
+        proved |= {RightCallee(name, False), RightCallee(name, True)}
+        provisos, readings = provisos | dict.fromkeys(each.provisos), readings | dict.fromkeys(each.readings)
+        if RightCallee(name, True) in proof.hypotheses and each.method != "identity":
+            provisos["its callees are right if they compute with no memory that is uninitialised"] = None
+    return _without(proof, proved, provisos=tuple(provisos), readings=tuple(readings))
 
 
 def with_harmless_undef(proof: Proof) -> Proof:
@@ -265,6 +281,25 @@ def with_undef_proved(proof: Proof, other: Proof) -> Proof:
         return _seal(other, hypotheses=frozenset(hypotheses))
     goal = replace(proof.goal, undef_memory=proof.goal.undef_memory and other.goal.undef_memory)
     return _seal(proof, goal=goal, hypotheses=frozenset(hypotheses - {Pending.NO_LICENCE_GAINED}))  # compared already
+
+
+def for_initialised_arguments(proof: Proof) -> Proof:
+    """C, C++ and Rust give no meaning to computing with an argument that is not initialised."""
+    _require(proof.goal.options.compiled)
+    provisos = (*proof.provisos, "it is right for arguments that are initialised, and was not proved for undef ones")
+    return _without(proof, map(NotUndef, proof.undef_places), provisos=provisos)
+
+
+def flattening(goal: Goal, prove: Callable[[Goal], Proof | None]) -> Proof | None:
+    """What refines the source with its callees inlined and its locals in registers, refines the source."""
+    from llfp.kernel.flattening.inlining import flattened
+
+    if not (flat := flattened(goal.source, goal.target)):
+        return None
+    if not ((proof := prove(Goal(flat, goal.target, goal.options))) and proof.is_closed):
+        return None
+    _require(_is_about(proof, flat, goal.target, goal.options))
+    return _seal(proof, goal=Goal(goal.source, goal.target, proof.goal.options))
 
 
 Instance = Callable[[int, Goal], Proof | None]

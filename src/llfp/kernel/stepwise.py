@@ -12,6 +12,7 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import chain
 from typing import NamedTuple, Protocol
 
 from llfp.ieee.formats import Format
@@ -44,6 +45,9 @@ class Situation(NamedTuple):
     path: Term
     stage: int
     """How many loops have been entered. A choice made before a loop holds throughout, so it may copy no later one."""
+    payloads: frozenset[Term] = frozenset()
+    """For a choice of a NaN, those of the instruction's operands."""
+    is_call: bool = False
 
 
 class Guide(Protocol):
@@ -61,7 +65,7 @@ class Guide(Protocol):
         """Propose terms that the source's may equal, until one is proved to."""
 
     def choice(self, situation: Situation) -> Term | None:
-        """The choice of the target that the source should copy."""
+        """The choice of the target that the source should copy, or a constant."""
 
 
 MakeGuide = Callable[[Behaviour, Mapping[Term, Situation]], Guide]
@@ -93,7 +97,10 @@ class StepwiseSides(Sides):
 
     def _watched(self, is_source: bool, combined: Operations) -> tuple[FixedUndef, _Watched]:
         def situated(role: str, context: tuple[Term, ...], width: int) -> Situation:
-            return Situation(role, context, width, machine.path, self._stage(is_source))
+            operands = chain.from_iterable(machine.step.operands if role.startswith("nan-") else ())
+            payloads = frozenset(e.nan_fraction for e in operands if isinstance(e, Float) and e.number.value is None)
+            is_call = machine.instruction.call is not None
+            return Situation(role, context, width, machine.path, self._stage(is_source), payloads, is_call)
 
         choices = (
             _Watched(SOURCE_CHOICE, situated, self._copy)
@@ -128,6 +135,8 @@ class StepwiseSides(Sides):
 
     def _copy(self, situation: Situation) -> Term | None:
         choice = self._guide.choice(situation)
+        if choice is not None and choice.value is not None:
+            return choice if choice.sort == situation.width else None
         theirs = None if choice is None else self._theirs.situations.get(choice)
         return choice if theirs and theirs.width == situation.width and theirs.stage <= situation.stage else None
 

@@ -6,6 +6,8 @@ from llfp.ir.types import ArrayType, FloatType, StructType, scalar_of
 from llfp.semantics.machine import Machine
 
 FLAG_ATTRIBUTES = {'"no-nans-fp-math"': "nnan", '"no-infs-fp-math"': "ninf", '"no-signed-zeros-fp-math"': "nsz"}
+OF_A_VARIABLE = "variable"
+"""The `detail` of a `phi` that stands for memory or for a return, which no attribute acts on."""
 _CARRIERS = frozenset({"fneg", "fadd", "fsub", "fmul", "fdiv", "frem", "fptrunc", "fpext", "select", "phi", "call"})
 _BITWISE_INTRINSICS = ("llvm.fabs", "llvm.copysign", "llvm.arithmetic.fence", "llvm.masked.load")
 
@@ -32,6 +34,8 @@ def flags_in_force(machine: Machine, function: Function, instruction: Instructio
     SROA copies from it to a `phi`."""
     if not (can_carry_flags(instruction) and (implied := implied_flags(function))):
         return instruction.flags
+    if instruction.detail == OF_A_VARIABLE:  # SROA would give it no more than this
+        return frozenset(implied & {"nsz"})
     chooses = instruction.opcode in ("phi", "select")
     is_bitwise = instruction.opcode == "fneg" or (instruction.callee_name or "").startswith(_BITWISE_INTRINSICS)
     is_outlined = function.module.defines(instruction.callee_name or "")

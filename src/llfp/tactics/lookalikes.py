@@ -11,7 +11,7 @@ from llfp.semantics.behaviour import Behaviour
 from llfp.solver.sampling import Sampler, Samples
 from llfp.terms import floats
 from llfp.terms.bits import conjuncts
-from llfp.terms.term import Sort, Term, walk
+from llfp.terms.term import FALSE, Sort, Term, walk
 
 _ROWS, _PATIENCE = 24, 64
 _WINDOW, _CANDIDATES = 80, 3
@@ -30,6 +30,11 @@ def _key(situation: Situation) -> object:
     role, context, width, *_ = situation
     is_unsigned = role.startswith("nan-") and role != "nan-sign"
     return role, width, *(floats.abs_(each) if is_unsigned and each.classes else each for each in context)
+
+
+def _is_folded(fused: Term) -> bool:
+    """Whether LLVM makes a plain sum or product of this `fmuladd`."""
+    return fused.value is None and (fused.op != "fma" or all(each.value is not None for each in fused.args[1:3]))
 
 
 class Lookalikes:
@@ -52,8 +57,13 @@ class Lookalikes:
         self._samples: Samples | None = None
 
     def choice(self, situation: Situation) -> Term | None:
-        if not (alike := [each for each in self._choices[_key(situation)] if each[1].stage <= situation.stage]):
-            return None
+        alike = [each for each in self._choices[_key(situation)] if each[1].stage <= situation.stage]
+        if situation.role != "nan-sign":  # from other payloads, the same choice makes another NaN
+            ours = situation.payloads
+            alike = [each for each in alike if ours <= each[1].payloads or each[1].payloads <= ours]
+            alike = [each for each in alike if each[1].is_call == situation.is_call or not ours]
+        if not alike:
+            return FALSE if situation.role == "fuse" and _is_folded(situation.context[0]) else None
         here, known = situation.path, set(conjuncts(situation.path))
         choice, _ = min(
             alike,

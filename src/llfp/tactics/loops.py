@@ -7,13 +7,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from llfp.ieee.formats import ALL, NAN
+from llfp.ir.analysis.addresses import Addresses
 from llfp.ir.analysis.cfg import Loop, natural_loops
 from llfp.ir.analysis.locals import LIFETIME, Place, place_of, private_places, written_through
 from llfp.ir.catalogue.atomics import is_atomic
 from llfp.ir.catalogue.effects import WRITES, Effect, ruled_out_at
 from llfp.ir.layout import layout_of
 from llfp.ir.model import Function, Instruction, Local, Scalar, Verbatim
-from llfp.ir.types import IntType, PointerType
+from llfp.ir.types import IntType, PointerType, holds_pointer
 from llfp.kernel.plans import Cell, Claim, Copy, Cut, Fact, LoopEntry, Relation, Variable, operand
 from llfp.semantics.calls.resolution import TARGETS
 from llfp.semantics.instructions.integers import compare, overflows
@@ -80,9 +81,13 @@ def _may_free(function: Function, instruction: Instruction) -> bool:
     return Effect.FREES not in ruled_out_at(instruction.call, callee)
 
 
-def _may_escape(instruction: Instruction) -> bool:
+def _may_escape(instruction: Instruction, addresses: Addresses, own: set[str]) -> bool:
+    """Whether it may pass on one of the function's own parameters and locals."""
     passes_on = instruction.call or instruction.opcode in ("store", "ptrtoint", "atomicrmw", "cmpxchg")
-    return bool(passes_on) and not (instruction.callee_name or "").startswith(LIFETIME) and _has_pointer(instruction)
+    if not passes_on or (instruction.callee_name or "").startswith(LIFETIME) or not _has_pointer(instruction):
+        return False
+    passed = instruction.operands[:1] if instruction.opcode == "store" else instruction.operands
+    return any(own & addresses.roots(each) for each in passed if holds_pointer(each.type))
 
 
 def _may_leave_bounds(function: Function, instruction: Instruction) -> bool:
@@ -144,13 +149,15 @@ class InStep:
                 writers[block][Cell(block, place.offset or 0, each.operands[0].type) if is_cell else None].append(each)
         given_up = {block for block, cells in writers.items() if None in cells}
         others += (each for block in given_up for some in writers[block].values() for each in some)
+        addresses = Addresses(function)
+        roots = addresses.locals | {f"%{each.name}" for each in function.parameters}
         is_wild = not self._may_hold(entry.name, Claim.FRAME)
         return Cut(
             after_test=self.rotates and _tests_at_top(entry.loop),
             kept=frozenset(block for each in entry.functions for block in self._private(entry, each).values())
             - given_up,
             cells=tuple(cell for block, cells in writers.items() if block not in given_up for cell in cells if cell),
-            escapes=is_wild or any(map(_may_escape, others)),
+            escapes=is_wild or any(_may_escape(each, addresses, roots) for each in others),
             leaves_bounds=is_wild or any(_may_leave_bounds(function, each) for each in body),
             writes=is_wild or any(_may_write(function, each) for each in others),
             frees=is_wild or any(_may_free(function, each) for each in others),

@@ -20,6 +20,8 @@ Optimizer = Pipeline | Compilation
 
 _DUMP = re.compile(r"^(?:; )?\*\*\* IR (?:Dump|Deleted) After (.+?) on .*\*\*\*\n", re.MULTILINE)
 _SHARE_OF_A_CHANGE = 0.5
+_MOST_TEXT = 20 << 20  # Each function has some dozens of changes, and each change prints the module.
+_TOO_LARGE = "it calls too much of a large module to be followed pass by pass"
 
 
 def _is_one_pass(pipeline: Optimizer) -> bool:
@@ -31,6 +33,8 @@ def _is_one_pass(pipeline: Optimizer) -> bool:
 
 def _after(name: str, module: str, source: Function) -> Function | None:
     parsed = ir.parse(module, f"<after {name}>")
+    for variable in parsed.globals.values():  # any module may stand between two steps
+        variable.constant |= getattr(source.module.globals.get(variable.name), "constant", False)
     return parsed.functions[source.name] if parsed.defines(source.name) else None
 
 
@@ -41,7 +45,8 @@ def blame(
     if _is_one_pass(pipeline):
         return ()
     restart_clock()
-    changes = _changes(source, pipeline)
+    if (changes := _changes(source, pipeline)) is None:
+        return (_TOO_LARGE,)
     undecided: list[str] = []
     for number, (name, module) in enumerate(changes, 1):
         restart_clock()
@@ -59,12 +64,17 @@ def pass_by_pass(result: Result, pair: tuple[Function, Function], pipeline: Opti
     (source, target), deadline = pair, clock.now() + options.timeout
     if _is_one_pass(pipeline) or options.max_ulp is not None:  # errors would add up
         return result
-    changes, so_far, first = _changes(source, pipeline), None, result
-    for number, (name, module) in enumerate([*changes, ("the end of the pipeline", "")], 1):
+    if (changes := _changes(source, pipeline)) is None:
+        return replace(result, notes=(*result.notes, _TOO_LARGE))
+    so_far, first = None, result
+    # A front end's locals are slow to run in a target, so the first step goes to where they are in registers.
+    promotions = (number for number, (name, _) in enumerate(changes) if name == "SROAPass")
+    start = next(promotions, 0) if options.compiled else 0
+    for number, (name, module) in enumerate([*changes[start:], ("the end of the pipeline", "")], start + 1):
         after = _after(name, module, target) if module else target
         seconds = min(deadline - clock.now(), options.timeout * _SHARE_OF_A_CHANGE)
         brief = replace(options, advice=False, unneeded_flags=False, timeout=seconds)
-        step, proof = decide_with_proof(source, after, brief) if after else (None, None)
+        step, proof = decide_with_proof(source, after, brief, is_bare=bool(so_far)) if after else (None, None)
         if not (step and proof):
             outcome = f"{step.verdict}: {step.reason}" if step else "a deletion"
             where = step.notes if step and step.verdict is Verdict.UNKNOWN else ()  # the loop, in that pass's names
@@ -87,10 +97,12 @@ def pass_by_pass(result: Result, pair: tuple[Function, Function], pipeline: Opti
     )
 
 
-def _changes(source: Function, pipeline: Optimizer) -> list[tuple[str, str]]:
-    """Each pass that changed the function or one that it calls, with the whole module afterwards."""
+def _changes(source: Function, pipeline: Optimizer) -> list[tuple[str, str]] | None:
+    """Each pass that changed the function or one that it calls, with the whole module afterwards. None if too many."""
     module = source.module
     watched = reachable([source.name], lambda name: filter(module.defines, named_globals(module.functions[name])))
+    if len(watched) > 1 and len(watched) * len(module.text) > _MOST_TEXT:
+        return None
     can_be_listed = not any(name.startswith('"') or name.isdecimal() for name in watched)
     only = [f"-filter-print-funcs={','.join(watched)}"] if can_be_listed else []
     options = ["-print-changed=quiet", "-print-module-scope", *only]

@@ -11,13 +11,16 @@ from llfp.check.driver.pairing import Selection, fingerprint, own_pairs, same_na
 from llfp.check.driver.pipelines import Pipeline, split_passes
 from llfp.errors import InputError, Span
 from llfp.ir import read_text
+from llfp.ir.catalogue.headers import LOCAL_LINKAGES
 from llfp.ir.files import is_converted, shown_name
+from llfp.ir.model import Function
 from llfp.kernel.options import Options
 from llfp.workers.packed import Packed
 
 PathOrText = str | Text
 """A path, which a worker will read, or IR at hand."""
 
+_FROM_CALLERS = ("range", "nofpclass", "nonnull", "align", "dereferenceable", "noundef")
 _BARE_INSTCOMBINE = re.compile(r"(?<![\w-])instcombine(?![\w<-])")
 
 
@@ -30,6 +33,10 @@ class Request:
 
     def compilation(self, source: PathOrText) -> Compilation | None:
         return Compilation.of(source, self.clang_arguments, self.rustc_arguments) if isinstance(source, str) else None
+
+    @property
+    def compiled_variants(self) -> list[Options]:
+        return [replace(each, compiled=True) for each in self.variants]
 
     def read(self, source: PathOrText) -> Text:
         if isinstance(source, str) and is_rust(source):
@@ -87,6 +94,7 @@ class OptJob:
 
     def open(self) -> Comparison:
         (passes, others), compilation = split_passes(self.pipeline.arguments), self.request.compilation(self.source)
+        variants = self.request.compiled_variants if compilation else self.request.variants
         if compilation and (compilation := compilation.for_pipelines(passes)):
             file, text = compilation.file, compilation.front_end()
         else:
@@ -95,7 +103,7 @@ class OptJob:
         before = self.pipeline._replace(arguments=tuple(others)).run(text, file)
         after, pipeline = self._optimized(text, file)
         sides = Text(file, before, "before opt"), Text(file, after, "after opt")
-        comparison = Comparison(*sides, self.request.variants, pipeline=pipeline, notes=self.notes)
+        comparison = Comparison(*sides, variants, pipeline=pipeline, notes=self.notes)
         return _with_changed_pairs(comparison, self.request.selection, self.must_have_pairs)
 
     def _optimized(self, text: str, file: str) -> tuple[str, Pipeline]:
@@ -122,12 +130,22 @@ class BadJob:
         raise self.error
 
 
+def _has_a_new_signature(before: Function, after: Function) -> bool:
+    """Whether an internal function has been fitted to its callers. It is then checked only as a part of them."""
+    a, b = ([each.return_type, *(one.type for one in each.parameters)] for each in (before, after))
+    pairs = zip(before.parameters, after.parameters, strict=False)
+    gained = {name for old, new in pairs for name, _ in new.attributes.items() - old.attributes.items()}
+    return (a != b or not gained.isdisjoint(_FROM_CALLERS)) and before.linkage in LOCAL_LINKAGES
+
+
 def _with_changed_pairs(comparison: Comparison, selection: Selection, must_have_pairs: bool) -> Comparison:
     comparison.load()
     old, new = comparison.modules
     if must_have_pairs and not any(old.definition_names()):
         raise InputError("nothing to compare: it defines no function", Span(comparison.file))
     pairs = shared_pairs(old, new, selection)
+    if any(each.compiled for each in comparison.variants):
+        pairs = (each for each in pairs if not _has_a_new_signature(old.peek(each[0]), new.peek(each[1])))
     comparison.pairs = Packed((a, b) for a, b in pairs if fingerprint(old.peek(a)) != fingerprint(new.peek(b)))
     return comparison
 
@@ -136,7 +154,8 @@ def _compiled(request: Request, compilation: Compilation, output: str) -> Compar
     """What the front end hands to LLVM, against what the compiler emits."""
     file = compilation.file
     sides = Text(file, compilation.front_end(), "before LLVM's passes"), Text(file, output, "after LLVM's passes")
-    return _with_changed_pairs(Comparison(*sides, request.variants, pipeline=compilation), request.selection, True)
+    comparison = Comparison(*sides, request.compiled_variants, pipeline=compilation)
+    return _with_changed_pairs(comparison, request.selection, True)
 
 
 def read_source(source: PathOrText, clang_arguments: Sequence[str] = ()) -> Text:

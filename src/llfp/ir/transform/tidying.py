@@ -25,7 +25,7 @@ def tidy(function: Function) -> None:
     """Fold decided branches, join blocks, and drop what nothing uses."""
     while _fold_choices(function):
         pass
-    _join_blocks(function)
+    join_blocks(function)
     live = needed_by(function, filter(has_effects, function.instructions()))
     remove(function, set(function.instructions()) - live)
 
@@ -50,7 +50,7 @@ def _only_outcome(instruction: Instruction) -> Value | None:
     return instruction.operands[0] if instruction.opcode == "phi" and len(instruction.operands) == 1 else None
 
 
-def _join_blocks(function: Function) -> None:
+def join_blocks(function: Function) -> None:
     sources = cfg.predecessors(function)
     hosts: dict[str, Block] = {}
     for block in cfg.reverse_postorder(function):

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import combinations
 
+from llfp.ir.catalogue.lane_crossing import leaves_its_lane
 from llfp.ir.model import Function, Instruction, Scalar
 from llfp.ir.types import Type
 from llfp.semantics.machine import Machine
@@ -285,6 +286,7 @@ def _outermost_unknowns(term: Term) -> Iterator[Term]:
 def is_lanewise(step: Step) -> bool:
     lengths = {len(each) for each in step.operands}
     crosses = step.instruction.opcode == "insertelement" or ".vector." in (step.instruction.callee_name or "")
+    crosses |= leaves_its_lane(step.instruction)
     return not crosses and lengths - {1} <= {len(step.lanes)} and max(lengths, default=0) == len(step.lanes)
 
 

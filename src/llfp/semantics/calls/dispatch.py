@@ -122,7 +122,7 @@ def call(op: Operation, arguments: list[Lanes], callee: Lanes, inline: Inline) -
     """`callee` is the pointer that an indirect call goes through."""
     machine, site = op.machine, op.instruction.call
     assert site is not None
-    declared, is_known = _callee(op, callee), resolve(op)
+    declared, is_known = _callee(op, callee), resolve(op, with_effects=True)
     if any("inalloca" in each or "preallocated" in each for each in site.argument_attributes):
         machine.cannot_decide("an `inalloca` or `preallocated` argument is not modelled")
     if declared and not is_known:
