@@ -24,7 +24,7 @@ _TRIES = ((0, False), (3, True), (7, True), (10, False))
 _FREE = frozenset({"not", "and", "or", "fneg", "fabs", "extract", "concat"})
 _COSTLY = 8
 """What looking into an operation counts for. Most count for 1."""
-_SECONDS = 0.5
+_LEAST_SECONDS, _SECONDS = 0.08, 0.5
 
 
 def _is_costly(term: Term) -> bool:
@@ -111,13 +111,16 @@ class LocalProver:
             facts = self._relevant(opened, given) if with_facts else []
             formula = generalised([goal, *given, *facts], opened.union(*map(self._near_fact, facts)))
             if formula not in lemmas:
-                lemmas[formula] = self._has_no_model(formula)
+                started, allowed = clock.now(), min(_SECONDS, max(_LEAST_SECONDS, self._ladder.remaining() / 25))
+                lemmas[formula] = self._has_no_model(formula, started + allowed)
+                if not lemmas[formula] and clock.now() - started >= allowed:
+                    return False  # a deeper look would take longer still
             if lemmas[formula]:
                 return True
         return False
 
-    def _has_no_model(self, formula: Term) -> bool:
-        brief = Ladder(min(self._ladder.deadline, clock.now() + _SECONDS), self._ladder.dump, thorough=False)
+    def _has_no_model(self, formula: Term, deadline: float) -> bool:
+        brief = Ladder(min(self._ladder.deadline, deadline), self._ladder.dump, thorough=False)
         with suppress(UndecidedError):
             if brief.satisfy(formula) is None:
                 self._ladder.used(brief.method)
