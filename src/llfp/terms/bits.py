@@ -350,6 +350,14 @@ def mul(a: Term, b: Term) -> Term:
     a, b = ordered(a, b)
     if b.value is not None and b.value.bit_count() < 2:
         return shift("shl", a, constant(a.sort, b.value.bit_length() - 1)) if b.value else b
+    if b.value is not None and a.value is None:
+        # The constant is odd, with powers of two inside and addends outside, so that strides have one form.
+        if a.op == "mul" and a.args[1].value is not None:
+            return mul(a.args[0], constant(a.sort, a.args[1].value * b.value))
+        if (parts := offset_of(a))[1]:
+            return plus(mul(parts[0], b), parts[1] * b.value)
+        if zeros := _trailing_zeros(b):
+            return mul(shift("shl", a, constant(a.sort, zeros)), shift("ashr", b, constant(a.sort, zeros)))
     return node("mul", a.sort, (a, b))
 
 
@@ -367,6 +375,8 @@ def shift(op: str, a: Term, amount: Term) -> Term:
     kept = a.sort - amount.value
     if op == "shl" and (parts := offset_of(a))[1]:
         return plus(shift(op, parts[0], amount), parts[1] << amount.value)
+    if op == "shl" and a.op == "mul" and a.args[1].value is not None:
+        return mul(shift(op, a.args[0], amount), a.args[1])
     if op == "shl":
         return concat(extract(a, 0, kept), constant(amount.value, 0))
     return resize(extract(a, amount.value, kept), a.sort, signed=op == "ashr")
@@ -377,6 +387,8 @@ def concat(high: Term, low: Term) -> Term:
         return extract(low.args[0], low.data, high.sort + low.sort)
     if high.value is not None and low.op == "concat" and low.args[0].value is not None:
         return concat(concat(high, low.args[0]), low.args[1])
+    if low.value is not None and high.op == "concat" and high.args[1].value is not None:
+        return concat(high.args[0], concat(high.args[1], low))
     return node("concat", high.sort + low.sort, (high, low))
 
 
