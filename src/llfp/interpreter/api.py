@@ -18,6 +18,7 @@ from llfp.ir.attributes import declared_denormal_modes
 from llfp.ir.demangling import display_name
 from llfp.ir.files import Program, function_in
 from llfp.ir.model import REWRITE_FLAGS, Instruction
+from llfp.ir.transform.scalable import at_a_short_vscale, fixed_vscale
 from llfp.ir.types import VOID, IntType, Type
 from llfp.semantics.instructions.accesses import lane_offsets
 from llfp.semantics.machine import Machine
@@ -53,7 +54,8 @@ def run(
     `denormals` says what a `dynamic` denormal mode stands for, and the exceptions in `traps` stop the run.
     `on_step` is told of each executed instruction. Raises `InputError` and `UnsupportedError`.
     """
-    prepared, hardware = Prepared(function_in(program, function, SOURCE_LINES)), hardware_named(target)
+    chosen, hardware = function_in(program, function, SOURCE_LINES), hardware_named(target)
+    prepared = Prepared(at_a_short_vscale(chosen))
     environment = starting_environment(rounding, denormals, traps)
     is_default = environment.rounding.value == NEAREST and TRUE not in environment.enabled
     if hardware and not hardware.exception_bits and not is_default:
@@ -135,6 +137,8 @@ def _notes(execution: ConcreteExecution, start: Environment) -> Iterable[str]:
     if any(term.depends & INPUT for lane in result for term in lane.terms()):
         yield "the result depends on something that the module does not determine"
         yield from sorted(machine.behaviour.refutation_gaps)
+    if vscale := fixed_vscale(function):
+        yield f"vscale is taken to be {vscale}"
     if machine.trace.uses_libm:
         yield "library functions are taken as correctly rounded, which no C library promises"
     if any(each.flags & REWRITE_FLAGS for each in function.instructions()):

@@ -213,6 +213,12 @@ test_open_choices_and_hints = table(
     twins(
         "a neutral zero", f"half (half %s, {V} %a, {M} %m)", call(SUM, "half"), incorrect=PADDED.replace("PAD", "0.0")
     ),
+    twins(
+        "a stride in elements", f"{V} (ptr %p, i64 %n)",
+        "%s = shl i64 %n, 1; " + call(f"experimental.vp.strided.load(ptr align 1 %p, i64 %s, {SECOND}, i32 2)"),
+        correct=f"%q = getelementptr half, ptr %p, i64 %n; %a = freeze {V} poison; {loads('%q', 1)}",
+        incorrect=f"%q = getelementptr i8, ptr %p, i64 %n; %a = freeze {V} poison; {loads('%q', 1)}",
+    ),
     twins("contraction", f"<1 x half> ({V} %a, {V} %b)", product(flags="contract"), allowed=FUSED),
     twins("gained", f"<1 x half> ({V} %a, {V} %b)", product(), incorrect=product(flags="contract")),
     twins(
@@ -297,6 +303,14 @@ def test_llvm_expands_predication_rightly():
     options = llfp.Options(advice=False, undef_inputs=False, timeout=10)
     verdicts = {each: decide(before.functions[each], after.functions[each], options).verdict for each in changed}
     assert len(changed) > 45 and set(verdicts.values()) == {"correct"}, verdicts
+
+
+def test_a_run_takes_a_vscale_that_the_function_allows():
+    long, on = "<vscale x 2 x half>", "<vscale x 2 x i1> splat (i1 true)"
+    body = f"%p = alloca {long}; store {long} splat (half 1.5), ptr %p; %v = load {long}, ptr %p; "
+    body += call(f"vp.reduce.fadd(half 0.0, {long} %v, {on}, i32 7)", "half")
+    shown = str(llfp.run(llfp.parse(function("f", body, "half () vscale_range(4, 8)")), []))
+    assert "10.5" in shown and "vscale is taken to be 4" in shown
 
 
 @pytest.mark.parametrize(

@@ -103,6 +103,12 @@ def at_vscale(function: Function, vscale: int) -> Function:
     return instance
 
 
+def at_a_short_vscale(function: Function) -> Function:
+    """For a run: at 2, or at the nearest value that the function allows."""
+    least, most = vscale_range(function)
+    return at_vscale(function, min(max(least, 2), most or least + 1)) if uses_vscale(function) else function
+
+
 @dataclass(eq=False)
 class _FixedModule(Module):
     vscale: int = 1

@@ -139,6 +139,15 @@ def splice(op: Operation, first: Lanes, second: Lanes, amount: Lanes, mask: Lane
     return _only(op, _below(op, op.type, ends[1], mask), lanes)
 
 
+def _in_elements(stride: Term) -> tuple[Term, int]:
+    """A stride in bytes as a count times a power of two, which gives the terms of the `getelementptr` it came from."""
+    if stride.op != "concat" or stride.args[1].value != 0:
+        return stride, 1
+    high, zeros = stride.args
+    whole = high.args[0] if high.op == "extract" and high.data == 0 else high
+    return resize(whole, stride.sort, signed=high.op == "sext"), 1 << zeros.sort
+
+
 @DEFINITIONS.whole(
     "vp.load", "vp.store", "vp.gather", "vp.scatter", "experimental.vp.strided.load", "experimental.vp.strided.store"
 )
@@ -158,7 +167,8 @@ def access(op: Operation, *operands: Lanes) -> Lanes:
         if "strided" in op.name:
             base, [stride] = addresses[0], operands[at + 1]
             step = resize(machine.bits_of(stride), base.offset.sort, signed=True)
-            addresses = [stepped(base, mul(step, resize(each, step.sort))) for each in lane_numbers(op, type_)]
+            steps, size = _in_elements(step)
+            addresses = [stepped(base, mul(steps, resize(each, steps.sort)), size) for each in lane_numbers(op, type_)]
             addresses[1:] = (each.poisoned(stride.poison) for each in addresses[1:])
             if marked > machine.world.layout.alignment(scalar_of(type_)) and step.value is None:
                 machine.cannot_refute("whether `align` speaks of every lane of a strided access is not specified")
