@@ -29,6 +29,12 @@ JUST_A = f"%v = bitcast {V} %a to {V}"
 IN_LANE_200 = f"{splat('w', 'r')}; {far(200, 'z', '%w')}; ret {V} %z"
 OVERLAPPING = f"store {V} %a, ptr %p, align 2; store {V} %b, ptr %q, align 2"
 FAR_LOAD = "%g = getelementptr half, ptr %p, i64 100; %r = load half, ptr %g"
+LOCAL = "%l = alloca [128 x half], align 4; call void @llvm.memset(ptr %l, i8 0, i64 256, i1 false)"
+SHOW = f"call void @g(ptr %l); {DONE}"
+LOOP = (
+    f"br label %in; in: br label %l; l: %i = phi i32 [0, %in], [%j, %l]; store {V} %a, ptr %p; %j = add i32 %i, 1; "
+    "%c = icmp eq i32 %j, %n; br i1 %c, label %out, label %l; out: %unused = add i32 %n, 0"
+)
 
 test_any_length = table(
     twins("a far lane", f"{V} {VECTORS}", f"ret {V} %a", unknown=f"{far(100)}; ret {V} %v"),
@@ -103,6 +109,22 @@ test_any_length = table(
     twins(
         "a load reaches far", f"{V} (ptr align 4 dereferenceable(400) %p)", f"ret {V} poison",
         unknown=[f"%r = load {V}, ptr %p", f"%r = call {V} @llvm.masked.load(ptr %p, {ON}, {ZERO})"],
+    ),
+    twins(
+        "a local", f"{V} {VECTORS}", f"%l = alloca {V}; store {V} %a, ptr %l; %r = load {V}, ptr %l",
+        correct=f"ret {V} %a", incorrect=f"ret {V} %b",
+    ),
+    twins(
+        "far into a local", f"half {VECTORS}",
+        f"{LOCAL}; store {V} %a, ptr %l; {FAR_LOAD.replace('%p', '%l')}", unknown="ret half 0.0",
+    ),
+    twins(
+        "a local that escapes", f"void {VECTORS}", f"%l = alloca {V}; store {V} %a, ptr %l; {SHOW}",
+        "declare void @g(ptr)", unknown=f"%l = alloca {V}; {far(100)}; store {V} %v, ptr %l; {SHOW}",
+    ),
+    twins(
+        "a store in a loop", f"half {VECTORS}", f"{LOOP}; {FAR_LOAD}; ret half %r",
+        unknown=f"{FAR_LOAD}; {LOOP}; ret half %r",
     ),
     twins(
         "a step", f"ptr {VECTORS}", f"%r = getelementptr {V}, ptr %p, i64 3",

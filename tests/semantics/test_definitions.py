@@ -20,5 +20,5 @@ def test_every_definition_is_found_and_none_hides_another():
 
 def test_every_row_of_the_catalogue_has_a_meaning():
     """But for the one that is skipped."""
-    assert OPERATIONS.keys() - DEFINITIONS.keys() <= {"donothing", "ptrmask"}
+    assert OPERATIONS.keys() - DEFINITIONS.keys() == {"donothing"}
     assert {each.operation for each in C_FUNCTIONS.values()} <= DEFINITIONS.keys()

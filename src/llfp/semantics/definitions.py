@@ -25,7 +25,7 @@ MODULES = (
     vectors, predicated, matrices, heap,
 )  # fmt: skip
 DEFINITIONS: Mapping[str, Definition] = {
-    name: at_any_length(each) if name in ("load", "store", "getelementptr") else each
+    name: at_any_length(each) if name in ("alloca", "load", "store", "getelementptr") else each
     for module in MODULES
     for name, each in module.DEFINITIONS.items()
 }

@@ -260,6 +260,10 @@ test_open_choices_and_hints = table(
     ),
     twins("carryless", "i4 ()", call("clmul(i4 5, i4 6)", "i4"), correct="ret i4 14", incorrect="ret i4 6"),
     twins("hint", "void ()", "ret void", correct="call void @llvm.prefetch(ptr null, i32 0, i32 3, i32 1); ret void"),
+    twins(
+        "annotation", "i8 (i8 %x)", call("annotation(i8 %x, ptr null, ptr null, i32 1)", "i8"),
+        correct="ret i8 %x", incorrect="ret i8 1",
+    ),
     twins("widenable", "i1 ()", call("experimental.widenable.condition()", "i1"), correct=["ret i1 0", "ret i1 1"]),
     twins("not widenable", "i1 ()", "ret i1 1", incorrect=call("experimental.widenable.condition()", "i1")),
     twins(
@@ -309,7 +313,7 @@ def test_a_run_takes_a_vscale_that_the_function_allows():
     long, on = "<vscale x 2 x half>", "<vscale x 2 x i1> splat (i1 true)"
     body = f"%p = alloca {long}; store {long} splat (half 1.5), ptr %p; %v = load {long}, ptr %p; "
     body += call(f"vp.reduce.fadd(half 0.0, {long} %v, {on}, i32 7)", "half")
-    shown = str(llfp.run(llfp.parse(function("f", body, "half () vscale_range(4, 8)")), []))
+    shown = str(llfp.run(llfp.parse(function("f", body, "half () vscale_range(4, 8)"))))
     assert "10.5" in shown and "vscale is taken to be 4" in shown
 
 

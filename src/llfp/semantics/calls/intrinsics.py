@@ -63,7 +63,7 @@ def visible_effect(op: Operation, *operands: Lanes) -> Lanes:
 
 
 @DEFINITIONS.whole("experimental.convergence.entry", "experimental.convergence.anchor")
-@DEFINITIONS.whole("fake.use", "prefetch", "set.loop.iterations")
+@DEFINITIONS.whole("fake.use", "var.annotation", "prefetch", "set.loop.iterations")
 def hint(op: Operation, *operands: Lanes) -> Lanes:
     """These speak only to a debugger, a cache or a back end. A token has no lanes."""
     return []

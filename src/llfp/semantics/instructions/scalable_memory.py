@@ -1,4 +1,4 @@
-"""Scalable vectors in memory, at any length: `load`, `store` and `getelementptr` on the view that `scalable` runs."""
+"""Scalable vectors in memory, at any length, on the view that `scalable` runs."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,10 +11,11 @@ from llfp.semantics.instructions.integers import loses_bits, overflows
 from llfp.semantics.instructions.scalable import ONLY_A_VIEW, WIDTH, any_vscale, is_viewed, later_part
 from llfp.semantics.machine import Machine
 from llfp.semantics.operation import Definition, Operation
-from llfp.semantics.state.blocks import is_shared, locals_in, moved, same_block
+from llfp.semantics.state.blocks import is_local, is_shared, locals_in, moved, same_block
+from llfp.semantics.state.history import Fill
 from llfp.semantics.state.values import Int, Lane, Lanes, Pointer, depends_on_undef
 from llfp.terms.bits import add, any_, mul, resize
-from llfp.terms.term import TRUE, Term, constant
+from llfp.terms.term import FALSE, TRUE, Term, constant
 
 
 def stepped(pointer: Pointer, steps: Term, size: int = 1) -> Pointer:
@@ -43,7 +44,7 @@ def write_unseen_parts(
     memory, shown = machine.memory, [*pointers, *lanes]
     blocks = (memory.follow(memory.located(each)).block for each in shown if isinstance(each, Pointer))
     if any(map(locals_in, blocks)) or depends_on_undef([*shown, *mask]):
-        machine.cannot_prove("a scalable vector is stored in a local, or has undef or the address of a local in it")
+        machine.cannot_prove("a scalable vector may be stored in a local, or has undef or the address of a local in it")
         return
     machine.cannot_refute(ONLY_A_VIEW)
     off = [~machine.bits_of(bit) | bit.poison for bit in mask]
@@ -52,6 +53,12 @@ def write_unseen_parts(
     covers = is_shared if block is None else partial(same_block, block)
     hides_undef = covers if machine.has_stored_undef() else None
     memory.overwrite(machine.path, covers, machine.emit(name, values, sees_environment=False), hides_undef)
+
+
+def _unseen_byte(machine: Machine, _: Term) -> Int:
+    """A local needs no event, so long as only the lanes in view are read back."""
+    machine.cannot_prove("a scalable vector in a local is read in other parts than were stored")
+    return Int(constant(8, 0))
 
 
 def access(op: Operation, type_: Type, pointer: Lanes, stored: Lanes | None, align: int = 0) -> Lanes:
@@ -65,8 +72,11 @@ def access(op: Operation, type_: Type, pointer: Lanes, stored: Lanes | None, ali
     parts = parts_at(machine, start, size, align)
     if stored is None:
         return [lane for at, aligned in parts for lane in fetch(machine, at, part, aligned)]
-    places = [moved(at, lane * size // part.count) for at, _ in parts for lane in range(part.count)]
-    write_unseen_parts(machine, places, [Int(TRUE)] * len(places), stored, start.block)
+    if is_local(start.block) is TRUE and Pointer not in map(type, stored):
+        machine.memory.enter(Fill(machine.path, start, resize(whole, width), partial(_unseen_byte, machine)))
+    else:
+        places = [moved(at, lane * size // part.count) for at, _ in parts for lane in range(part.count)]
+        write_unseen_parts(machine, places, [Int(TRUE)] * len(places), stored, start.block)
     for (at, aligned), lanes in zip(parts, (stored[: part.count], stored[part.count :]), strict=True):
         for write in as_writes(machine, at, part, lanes, aligned, machine.path):
             put(machine, write)
@@ -88,16 +98,27 @@ def _step(define: Definition, op: Operation, base: Lanes, count: Lanes, *rest: L
     return define(op, base, [Int(mul(steps, times), count[0].poison | wraps_around)], *rest)
 
 
+def _allocate(define: Definition, op: Operation, *count: Lanes) -> Lanes:
+    machine, type_ = op.machine, op.instruction.element_type
+    assert type_
+    if any(lane.poison is not FALSE or machine.bits_of(lane).value != 1 for lanes in count for lane in lanes):
+        raise UnsupportedError(f"an array of {type_}")
+    op.instruction = replace(op.instruction, element_type=one_part(machine, type_)[0])
+    return define(op, [Int(any_vscale(machine))])
+
+
 def at_any_length(define: Definition) -> Definition:
-    """Extend the definition of `load`, `store` or `getelementptr` to scalable vectors."""
+    """Extend the definition of `alloca`, `load`, `store` or `getelementptr` to scalable vectors."""
 
     @wraps(define)
     def extended(op: Operation, *operands: Lanes) -> Lanes:
         type_ = op.instruction.element_type or (op.written[0].type if op.name == "store" else op.type)
-        if not is_viewed(op.machine, type_) or len(operands) < 2 - (op.name == "load"):
+        if not is_viewed(op.machine, type_):
             return define(op, *operands)
+        if op.name == "alloca":
+            return _allocate(define, op, *operands)
         if op.name == "getelementptr":
-            return _step(define, op, *operands)
+            return (partial(_step, define) if operands[1:] else define)(op, *operands)
         if op.flags:
             return define(op, *operands)
         return access(op, type_, operands[-1], operands[0] if op.name == "store" else None)

@@ -76,6 +76,7 @@ def bitcast(op: Operation, lanes: Lanes) -> Lanes:
     return lanes if unchanged else op.machine.repack(lanes, op.type)
 
 
+@DEFINITIONS.whole("annotation", "ptr.annotation")
 @DEFINITIONS.whole("ssa.copy", "expect", "expect.with.probability", "start.loop.iterations")
 def identity(_: Operation, lanes: Lanes, *hints: Lanes) -> Lanes:
     return lanes
