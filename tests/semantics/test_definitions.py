@@ -12,7 +12,8 @@ from llfp.semantics.operation import Definitions
 
 def test_every_definition_is_found_and_none_hides_another():
     modules = [import_module(each.name) for each in pkgutil.walk_packages(llfp.semantics.__path__, "llfp.semantics.")]
-    tables = [table for each in modules for table in vars(each).values() if isinstance(table, Definitions)]
+    tables = [table for each in modules for name, table in vars(each).items() if name[0] != "_"]
+    tables = [each for each in tables if isinstance(each, Definitions)]
     assert len(tables) > 10
     found = ((name, each, table_of(name)[name]) for table in tables for name, each in table.items())
     assert [name for name, each, other in found if unwrap(each) is not unwrap(other)] == []
