@@ -96,3 +96,23 @@ test_new_stores = table(
           incorrect=f"{UNLOCKED} %v = load i8, ptr @g; store i8 %v, ptr @g; ret void"),
     module=MODULE,
 )  # fmt: skip
+
+
+def copied(length, volatile="false"):
+    return f"call void @llvm.memcpy.p0.p0.i64(ptr %a, ptr %p, i64 {length}, i1 {volatile});"
+
+
+AT = "%q = getelementptr float, ptr {}, i64 %i; %r = load float, ptr %q, align 1"
+LONG, TABLE = "%a = alloca [100 x float];", "float (ptr %p, i64 %i)"
+SET, SHOWN = "store i8 {}, ptr %p;", copied(4, "true") + "ret void"
+test_copies = table(
+    twins("long", TABLE, LONG + copied(400) + AT.format("%a"), correct=AT.format("%p"), incorrect="ret float 0.0"),
+    twins("of a part", TABLE, f"{LONG} {copied(396)} {AT.format('%a')}", incorrect=AT.format("%p")),
+    twins("then changed", TABLE, f"{LONG} {copied(400)} {SET.format(0)} {AT.format('%a')}",
+          unproved=SET.format(0) + AT.format("%p")),
+    twins("volatile", "void (ptr %a, ptr %p)", SET.format(1) + SET.format(2) + SHOWN, correct=SET.format(2) + SHOWN,
+          unknown=[f"{copied(4, 'true')} {SET.format(2)} ret void", f"{SET.format(2)} {copied(4)} ret void"]),
+    twins("a long table of zeros", "float (i64 %i)", AT.format("@zeros"), correct="ret float 0.0",
+          incorrect="ret float 1.0"),
+    module="@zeros = constant [9000 x float] zeroinitializer, align 4",
+)  # fmt: skip

@@ -25,6 +25,12 @@ PUT, GET, USE = "store double %x, ptr %p;", "%r = load double, ptr %p;", "call v
 X, RET, SAME, GIVE = "double (double %x)", "ret double %r", "ret double %x", "ret ptr %p"
 CHECK = "%c = icmp eq ptr %p, null; br i1 %c, label %n, label %y; n: ret double 0.0; y:"
 TICK = "call void @tick();"
+SHOWN = f"{NEW} %a = ptrtoint ptr %p to i64; store i64 %a, ptr @g; {PUT} {TICK}"
+
+
+def distance(end):
+    start = f"{NEW} %e = getelementptr i8, ptr %p, i64 8; %a = ptrtoint ptr %p to i64; %b = ptrtoint ptr {end} to i64;"
+    return f"{start} %d = sub i64 %b, %a; store i64 %d, ptr @g; {PUT} {TICK}"
 
 
 def operator(marks):
@@ -46,6 +52,11 @@ test_private = table(
           correct=SAME, incorrect="ret double 0.0"),
     twins("aligned", "i64 ()", "%p = call ptr @aligned_alloc(i64 32, i64 64); %a = ptrtoint ptr %p to i64;"
           "%r = and i64 %a, 31", correct="ret i64 0"),
+    twins("its address is tested", X, f"{NEW} %a = ptrtoint ptr %p to i64; %c = icmp eq i64 %a, 0; {PUT} {TICK} {GET}"
+          f"%s = select i1 %c, double 0.0, double %r; ret double %s", correct=TICK + SAME),
+    twins("its address gets out", X, SHOWN + GET + RET, unproved=SHOWN + SAME),
+    twins("measured", X, distance("%e") + GET + RET, correct=f"store i64 8, ptr @g; {TICK} {SAME}"),
+    twins("measured from another object", X, distance("@g") + GET + RET, unproved=distance("@g") + SAME),
     twins("a new expression", X, operator("builtin"), correct=SAME, incorrect="ret double 0.0"),
     twins("a call of the operator", X, operator(""), unproved=SAME),
     twins("Rust's", X, f"%p = call ptr @__rust_alloc(i64 8, i64 8); {PUT} {GET}"

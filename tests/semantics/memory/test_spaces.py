@@ -1,6 +1,6 @@
 """Address spaces: narrow and fat pointers, casts, a GPU's segments, `llvm.ptrmask`, and indices."""
 
-from case import table, twins
+from case import case, table, twins
 
 import llfp
 
@@ -73,8 +73,15 @@ test_segments = table(
     forwarded("generic", "ptr", L, "incorrect"),
     forwarded("constant", "ptr addrspace(4)", G, "unproved"),
     twins("made generic", f"i32 ({L} %p)", DIRECT, correct=f"{FLAT} %r = load i32, ptr %f"),
+    twins("volatile", f"void ({L} dereferenceable(1) %p)", f"{FLAT} store volatile i8 1, ptr %f; ret void",
+          correct=f"store volatile i8 1, {L} %p; ret void", incorrect=f"store volatile i8 2, {L} %p; ret void"),
     twins("asked", "i32 (ptr %p)", f"{SHARED} %r = load i32, ptr %p", correct=SHARED + TO_LOCAL,
           unproved=SHARED + TO_LOCAL.replace("(3)", "(5)")),
+    *(
+        case(f"define {kind} void @f(ptr %p) {{ «%g = bitcast ptr %p to ptr; store i8 1, ptr %g|%g = addrspacecast ptr"
+             f" %p to {G}; store i8 1, {G} %g»; ret void }}", expect)
+        for kind, expect in (("amdgpu_kernel", "correct"), ("", "unproved"))
+    ),
     twins("not asked", "i32 (ptr %p)", "%r = load i32, ptr %p", unproved=TO_LOCAL),
     twins("a local is private", "i1 ()",
           "%a = alloca i32, addrspace(5); %f = addrspacecast ptr addrspace(5) %a to ptr;"

@@ -224,8 +224,8 @@ def _volatile(op: Operation, pointer: Pointer, type_: Type, stored: Lanes | None
         memory.expose(lane)
     # A local may lie anywhere, so until it escapes only its contents show.
     is_exposed = memory.is_exposed(pointer.block)
-    shared = replace(pointer, block=memory.renumbered(pointer.block, to_shared=True))
-    named = choose(is_exposed, shared, replace(memory.pointer(0), space=pointer.space))
+    shared = replace(pointer, block=memory.renumbered(memory.located(pointer).block, to_shared=True), space=0)
+    named = choose(is_exposed, shared, memory.pointer(0))
     values = [*(memory.share(each) if isinstance(each, Pointer) else each for each in shown), named]
     position = machine.emit(f"volatile {op.name} of {type_}", values, sees_environment=False, sees=None)
     volatile_effects(machine, pointer, position, stored is not None)

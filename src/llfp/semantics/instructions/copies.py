@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
 from llfp.errors import UnsupportedError
-from llfp.semantics.instructions.accesses import address_space, put, the_pointer
+from llfp.ir.catalogue.effects import AccessKind
+from llfp.semantics.instructions.accesses import address_space, put, the_pointer, volatile_effects
 from llfp.semantics.instructions.integers import loses_bits
 from llfp.semantics.machine import Machine
 from llfp.semantics.memory import promises
 from llfp.semantics.memory.contents import type_of
 from llfp.semantics.operation import Definitions, Operation
-from llfp.semantics.state.blocks import moved
+from llfp.semantics.state.blocks import anywhere, moved, same_block
 from llfp.semantics.state.history import Access, Fill, Write
 from llfp.semantics.state.values import Int, Lane, Lanes, LaneType, Pointer
 from llfp.terms.bits import add, any_, eq, equals, plus, resize, sub
@@ -97,13 +99,31 @@ def _checked(machine: Machine, pointer: Lanes, length: Term, writes: bool) -> Po
     return machine.memory.check_range(the_pointer(pointer), length, 1, writes)
 
 
+def _volatile(op: Operation, values: Lanes) -> None:
+    """LangRef leaves its accesses open, so it is an event that shows both objects and leaves anything in the first."""
+    machine, memory = op.machine, op.machine.memory
+    machine.cannot_refute(f"the accesses of a volatile `{op.name}` are not specified")
+    pointers = [memory.follow(memory.located(each)) for each in values if isinstance(each, Pointer)]
+    for pointer, kind in zip(pointers, (AccessKind.WRITE, AccessKind.READ), strict=False):
+        memory.expose(pointer)
+        promises.touch(memory, pointer, kind, machine.path, by_callee=True)
+    promises.lose_sight(memory, of_accesses=True)
+    shown = [memory.share(each) if isinstance(each, Pointer) else each for each in values]
+    position = machine.emit(
+        f"volatile {op.name}", shown, False, lambda block: any_(same_block(block, each.block) for each in pointers)
+    )
+    volatile_effects(machine, pointers[0], position, True)
+    memory.overwrite(machine.path, partial(same_block, pointers[0].block), position, anywhere)
+
+
 @DEFINITIONS.whole("memcpy", "memmove", "memset", "memcpy.inline", "memset.inline")
 def fill_or_copy(op: Operation, destination: Lanes, source: Lanes, count: Lanes, volatile: Lanes) -> Lanes:
     machine, path = op.machine, op.machine.path
-    if op.immediate(volatile[0]):
-        raise UnsupportedError(f"a volatile `{op.name}`")
     for each in op.written[:2]:
         address_space(op, each.type)
+    if op.immediate(volatile[0]) and not machine.world.program_start:
+        _volatile(op, [*destination, *source, *count])
+        return []
     [defined] = machine.well_defined(count, "has a length that is poison or undef")
     wide, width = machine.bits_of(defined), machine.world.offset_width
     if wide.sort > width:

@@ -162,6 +162,9 @@ def element_pointer(op: Operation, base: Pointer, *indices: Int) -> Pointer:
         machine.cannot_refute("an undef pointer is moved")
     if "inbounds" not in op.flags and start.block.value == 0 and offset.value is None and not base.space:
         machine.cannot_refute("a pointer is made from an integer")
+    if "inbounds" not in op.flags and machine.memory.changes_numbering:
+        is_outside = ~in_bounds(_at(start, offset), 0)
+        machine.doubt(machine.path & is_outside, "only where a pointer that may have been cast leaves its object")
     machine.memory.may_leave_bounds |= "inbounds" not in op.flags and not machine.world.program_start
     return replace(_at(base, offset), poison=machine.poison_cause(broken, "leaves its object or wraps"))
 

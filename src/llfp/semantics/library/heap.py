@@ -134,7 +134,7 @@ def heap_call(op: Operation, *arguments: Lanes) -> Lanes:
         path, given = machine.path, the_pointer(operands[0])
         machine.path &= releases & ~memory.is_null(given)
         if machine.path is not FALSE:
-            old = memory.follow(memory.without_failure(given))
+            old = memory.follow(memory.without_null(given))
             if row.allocates:
                 _move(machine, new, old, size)
             _free(op, row, old, [*_numbers(op, row, "o", operands), *asked])

@@ -66,6 +66,8 @@ class Addresses(Extents):
         self._placed: set[tuple[Term, int]] = set()
         """The blocks whose addresses have been used, each with the numbering."""
         self._inspected: list[tuple[Term, int]] = []
+        self.cast_from: dict[Term, int] = {}
+        """By the block of a cast's result, the narrower width of an index that its object fits."""
         self._at_null: set[int] = set()
         self.changes_numbering = False
         """Whether a cast has given a pointer another address."""
@@ -198,6 +200,18 @@ class Addresses(Extents):
         if not self.null_is_valid(pointer) or (is_null := equals(pointer.block, 0)) is FALSE:
             return pointer
         return replace(pointer, block=ite(is_null, self.block_at_null(pointer), pointer.block))
+
+    def without_null(self, pointer: Pointer) -> Pointer:
+        """A pointer that is known not to be null, without the null of a failed allocation or of a cast."""
+
+        def pruned(block: Term, depth: int) -> Term:
+            if block.op != "ite" or not depth:
+                return block
+            a, b = (pruned(each, depth - 1) for each in block.args[1:])
+            return b if a.value == 0 else a if b.value == 0 else ite(block.args[0], a, b)
+
+        block = pruned(pointer.block, 3) if self.allocations or self.changes_numbering else pointer.block
+        return pointer if block is pointer.block else replace(pointer, block=block)
 
     def block_at_null(self, like: Pointer) -> Term:
         """Where null is not valid the object is empty, and only a cast to another space leads to it."""

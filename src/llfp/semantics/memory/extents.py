@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from llfp.ir.address_spaces import GLOBAL, PRIVATE, SEGMENT_BITS, has_segments
 from llfp.semantics.memory.objects import Allocation, Object, Objects, as_shared
 from llfp.semantics.state.blocks import (
@@ -65,15 +63,6 @@ class Extents(Objects):
         self.objects[number] = Object(size.value or 0, align, name=name, made_by=state.instruction)
         self.variable_sizes[number], self.deallocated[number] = size, ~state.path | fails
         return self.pointer(number), fails
-
-    def without_failure(self, pointer: Pointer) -> Pointer:
-        """A pointer that is known not to be null, as an allocation alone where it is that or null."""
-        block = pointer.block
-        if self.allocations and block.op == "ite":
-            for one, other in (block.args[1:], block.args[:0:-1]):
-                if one.value == 0 and other.value in self.allocations:
-                    return replace(pointer, block=other)
-        return pointer
 
     def deallocate(self, block: Term, position: Term) -> None:
         """The running path frees the block."""

@@ -11,6 +11,7 @@ from llfp.semantics.memory import promises
 from llfp.semantics.memory.contents import Contents
 from llfp.semantics.state.blocks import BlockTest, is_token, locals_in, map_blocks, outlives_return, same_block
 from llfp.semantics.state.history import Access, Overwrite, Write
+from llfp.semantics.state.offsets import spread
 from llfp.semantics.state.values import Lane, Pointer
 from llfp.semantics.state.world import BLOCK_WIDTH, STACK_BLOCKS
 from llfp.terms.bits import (
@@ -78,14 +79,17 @@ class Memory(Contents):
         [defined] = state.well_defined([pointer], "accesses memory through a poison or undef pointer")
         assert isinstance(defined, Pointer)
         pointer = self.located(defined)
-        if (allocated := self.without_failure(pointer)) is not pointer:
-            state.undefined_if(equals(pointer.block, 0), "accesses an allocation that has failed")
-        pointer = self.follow(allocated)
+        narrow = self.cast_from.get(defined.block)
+        if (placed := self.without_null(pointer)) is not pointer:
+            state.undefined_if(equals(pointer.block, 0), "accesses memory through null")
+        pointer = self.follow(placed)
         if pointer.block.value == 0 and pointer.offset.value and is_token(pointer.offset):
             state.cannot_decide("one of the last two addresses is accessed")
         if size.value == 0:
             state.cannot_decide("an access has no bytes")
         state.undefined_if(~self.dereferenceable(pointer, size), "accesses memory out of bounds")
+        if narrow:  # the same offset, as the narrow pointer would have it
+            pointer = replace(pointer, offset=spread(pointer.offset, narrow))
         self.note_extent(pointer, size.value or 0)
         is_gone = FALSE if writes or self._world.program_start else self.is_released(defined.block)
         # Such a read gives poison, and may be undefined too.

@@ -348,7 +348,8 @@ def _is_promised(parameter: PointerParameter, spans: list[tuple[int, int]], offs
 
 
 def _is_uninitialised(memory: Contents, frame: Frame, parameter: PointerParameter) -> Callable[[Term], Term]:
-    is_written, spans = _is_written(memory, frame, parameter.start.block, parameter), _ranges_of(parameter)
+    block, spans = memory.located(parameter.start).block, _ranges_of(parameter)
+    is_written = _is_written(memory, frame, block, parameter)
     return lambda at: FALSE if (due := _is_promised(parameter, spans, at)) is FALSE else due & ~is_written(at)
 
 
@@ -357,7 +358,7 @@ def _require_initialised(memory: Contents, frame: Frame, parameter: PointerParam
     if when is FALSE:
         return
     start, reason = (
-        parameter.start,
+        memory.located(parameter.start),
         f"may not write in time all that `initializes` promises of {_named(frame, parameter)}",
     )
     is_written = _is_written(memory, frame, start.block, parameter)

@@ -38,6 +38,9 @@ def cast(memory: Memory, pointer: Pointer, space: int) -> Pointer:
         block = map_blocks(block, lambda each: ite(equals(each, 0), ours, ite(same_block(each, theirs), null, each)))
         is_inside = ~is_null & memory.dereferenceable(pointer, 0) & ~equals(block, 0)
         state.doubt(state.path & ~is_inside, "only where a pointer to no object is cast to another address space")
+    held = memory.objects.get(block.value) if block.value else None
+    if old.index_width < new.index_width and (held.space == pointer.space if held else block is not pointer.block):
+        memory.cast_from[block] = old.index_width
     is_lost = ~is_null & (~memory.is_reached_from(pointer.block, pointer.space) | _is_refused(memory, pointer, space))
     if old.numbering != new.numbering:
         is_lost &= ~equals(block, 0)

@@ -1,15 +1,19 @@
 """Offsets have the width of a default pointer in every address space. A narrower one is extended."""
 
-from llfp.terms.bits import concat, extract, offset_of, plus, resize, top_bit
+from llfp.terms.bits import add, concat, extract, mul, offset_of, plus, resize, top_bit
 from llfp.terms.operations import signed
 from llfp.terms.term import Term
 
+_SUMS = {"add": add, "mul": mul}
 
-def narrowed(offset: Term, width: int) -> Term:
+
+def narrowed(offset: Term, width: int, depth: int = 6) -> Term:
+    """The terms of a sum are cut one by one, which gives the sum that a narrow pointer would have."""
     if offset.sort == width:
         return offset
-    base, distance = offset_of(offset)
-    return plus(extract(base, 0, width), distance)
+    if offset.op in _SUMS and depth:
+        return _SUMS[offset.op](*(narrowed(each, width, depth - 1) for each in offset.args))
+    return extract(offset, 0, width)
 
 
 def widened(offset: Term, width: int) -> Term:
