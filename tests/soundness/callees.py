@@ -10,7 +10,7 @@ import struct
 from functools import cache
 from typing import NamedTuple
 
-from soundness import heap, promises
+from soundness import heap, libraries, promises
 from soundness.lanes import (
     POINTER,
     POISON,
@@ -148,7 +148,7 @@ KNOWN = {
     "lifetime.start": _lifetime(True), "lifetime.end": _lifetime(False), "get.rounding": _get_rounding,
     "set.rounding": _set_rounding, "sideeffect": _nothing, "experimental.noalias.scope.decl": _nothing,
     "@fesetround": _fesetround, "@frexp": _frexp, "@modf": _modf, "@__errno_location": _errno,
-    "@__error": _errno, **heap.FUNCTIONS,
+    "@__error": _errno, **heap.FUNCTIONS, **libraries.FUNCTIONS,
 }  # fmt: skip
 
 

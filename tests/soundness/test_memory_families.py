@@ -3,7 +3,7 @@
 from random import Random
 
 import pytest
-from soundness import campaign, extensions, heap, spaces
+from soundness import campaign, extensions, heap, libraries, spaces
 from soundness.routines import PREAMBLE, routine
 from support import needs
 
@@ -21,7 +21,7 @@ def pairs(seed, count):
 
 
 @needs("opt")
-@pytest.mark.parametrize("family", [spaces, heap])
+@pytest.mark.parametrize("family", [spaces, heap, libraries])
 def test_no_verdict_contradicts_the_oracle(family, monkeypatch):
     monkeypatch.setattr(extensions, "STATEMENTS", {each: 40 * weight for each, weight in family.STATEMENTS.items()})
     report = campaign.run(pairs(0, 5), 0, per_pair=6)

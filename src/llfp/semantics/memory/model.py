@@ -87,6 +87,9 @@ class Memory(Contents):
             state.cannot_decide("one of the last two addresses is accessed")
         if size.value == 0:
             state.cannot_decide("an access has no bytes")
+        if pointer.space:
+            is_elsewhere = ~self.is_reached_from(pointer.block, pointer.space)
+            state.undefined_if(is_elsewhere, "accesses an object that its address space does not reach")
         state.undefined_if(~self.dereferenceable(pointer, size), "accesses memory out of bounds")
         if narrow:  # the same offset, as the narrow pointer would have it
             pointer = replace(pointer, offset=spread(pointer.offset, narrow))

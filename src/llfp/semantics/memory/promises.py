@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from llfp.ir.attributes import ADDRESS, NULLNESS, WHOLLY, Capture, may_capture, ranges
 from llfp.ir.catalogue.effects import READS, VISIBLE_ACCESSES, WRITES, AccessKind, MemoryKind, access
+from llfp.ir.catalogue.headers import convention
 from llfp.ir.model import Attributes
 from llfp.semantics.memory.contents import Contents
 from llfp.semantics.state.blocks import difference, locals_in, map_blocks, outlives_return, same_block
@@ -70,7 +71,7 @@ def enter(memory: Contents, frame: Frame, arguments: list[Lanes], marks: Sequenc
                 basis = place + 1 if is_outermost else memory.new_basis(lane.basis)
                 lanes[index] = start = replace(lane, basis=constant(lane.basis.sort, basis))
                 frame.parameters.append(parameter := PointerParameter(place + 1, basis, start, attributes))
-                if is_outermost and not parameter.has("byval") and _KERNELS.intersection(frame.function.qualifiers):
+                if is_outermost and not parameter.has("byval") and convention(frame.function.qualifiers) in _KERNELS:
                     memory.expect_in_global_memory(lane)
                 restricted = ["noalias", _ERRNO] if parameter.has("noalias") else []
                 memory.state.trace.restricted += [(frame, parameter)] if restricted else []
