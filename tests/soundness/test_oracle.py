@@ -88,8 +88,8 @@ _LOAD = "%r = load i32, ptr %p"
 )
 def test_memory_and_calls_may_become_more_defined_but_not_less(free, fixed, kind):
     signature = "i32 (ptr %p, i32 %x)"
-    module = llfp.parse(PREAMBLE + function("free", free, signature) + function("fixed", fixed, signature))
-    free, fixed = module.functions["free"], module.functions["fixed"]
+    module = llfp.parse(PREAMBLE + function("loose", free, signature) + function("fixed", fixed, signature))
+    free, fixed = module.functions["loose"], module.functions["fixed"]
     assert not difference(free, fixed, 100)
     assert re.match(kind, difference(fixed, free))
 
