@@ -78,6 +78,9 @@ def _monotony(products: list[Atom]) -> Iterator[str]:
                 yield f"(assert (=> (= {first} {second}) (= {_name(a)} {_name(b)})))"
                 grows = f"(<= (+ {_name(a)} {shared}) {_name(b)})"
                 yield f"(assert (=> (and (< {first} {second}) (>= {shared} 0)) {grows}))"
+                yield f"(assert (=> (= (+ {first} 1) {second}) (= (+ {_name(a)} {shared}) {_name(b)})))"
+                grows = f"(<= (+ {_name(a)} {shared} {shared}) {_name(b)})"
+                yield f"(assert (=> (and (< (+ {first} 1) {second}) (>= {shared} 0)) {grows}))"
 
 
 class IntegerSolver:

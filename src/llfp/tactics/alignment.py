@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence, Set
 from itertools import islice, product
 
+from llfp.solver.polynomials import at_least, remainder
 from llfp.ir.analysis.cfg import Loop
 from llfp.ir.analysis.reachability import reachable
 from llfp.ir.analysis.uses import names_read
@@ -104,6 +105,8 @@ class Alignment:
             return None
         if self._source.program.has_events(own) != self._target.program.has_events(loop) or self._is_done(state):
             return None
+        if self._target.program.is_strip(loop):
+            return None if own.children else 1
         ours, theirs = (self._summary(state, side).streams(state) for side in (True, False))
         moving = [each for each in ours if each.stride is not ZERO]
         pairs = [(a, b, k) for b in theirs for a in moving if a[:2] == b[:2] and (k := _ratio(b.stride, a.stride))]
@@ -194,7 +197,12 @@ class Alignment:
                     yield Pair(ours, theirs)
 
     def count(self, state: State, loop: Loop) -> Count | None:
-        return self._summary(state, True, loop).count(state.source.registers)
+        count, strip = self._summary(state, True, loop).count(state.source.registers), self._target.program.strip
+        if count and strip and strip.length and not state.facts.is_likely_proved(at_least(count.laps)):
+            # No test before the loop keeps a count of zero from it, with which the source goes all the way round.
+            widths = (getattr(state.source.registers[name][place], "width", 0) for name, place in count.steps)
+            return count._replace(laps=remainder(count.laps, 1 << max(widths, default=0)))
+        return count
 
     def invariants(self, state: State, counter: Polynomial) -> Sequence[tuple[object, Term]]:
         ours, theirs = self._summary(state, True), self._summary(state, False)

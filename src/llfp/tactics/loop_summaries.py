@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from llfp.kernel.simulation.strips import VECTOR_LENGTH
 from llfp.ir.analysis.cfg import Loop
 from llfp.ir.analysis.uses import names_read
 from llfp.ir.layout import DataLayout
@@ -95,6 +96,7 @@ def _constants(machine: Machine) -> Iterator[Instruction]:
     names = set[str]()
     for each, op in machine.decoded.items():
         is_pure = each.opcode != "phi" and not (op.operator or op.name in ACCESSES)
+        is_pure &= bool(op.operands) and op.name != VECTOR_LENGTH
         if each.name and is_pure and isinstance(scalar_of(each.type), IntType) and names.issuperset(names_read(each)):
             names.add(each.name)
             yield each

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from llfp.ir.types import VectorType
+from llfp.solver.polynomials import ZERO
 from llfp.errors import UnsupportedError
 from llfp.ir.model import Instruction
 from llfp.ir.types import scalar_of
@@ -38,18 +40,20 @@ class MemoryMachine(LaneMachine):
             raise UnsupportedError(f"an access of type {type_}", instruction.span)
         mask: Sequence[Any] = operands[writes + 1] if op.name in MASKED else [Bit(TRUE)] * count
         found, length = Lanes(), count // len(pointers)
+        is_contiguous = not isinstance(op.operands[writes].type, VectorType)
+        skipped = self.followed_lane * size if op.is_scalable and is_contiguous else ZERO
         for number, pointer in enumerate(pointers):
             assert isinstance(pointer, Address)
             bits = [self._as_mask(each) for each in mask[number * length : (number + 1) * length]]
             if op.name not in MASKED:
-                self._hold_valid(pointer, op.align, 0, size * count, TRUE)
+                self._hold_valid(pointer, op.align, skipped, size * count, TRUE)
             if op.scopes and any(each.holds is not FALSE for each in bits):
-                state.spans.append(Span(op.scopes, pointer.root, pointer.offset, size * length, writes))
-            start = self._spelled(pointer)
+                state.spans.append(Span(op.scopes, pointer.root, pointer.offset + skipped, size * length, writes))
+            start = self._spelled(pointer) + skipped
             for place, bit in enumerate(bits):
                 lane = number * length + place
                 if op.name in MASKED and bit.holds is not FALSE:
-                    self._hold_valid(pointer, op.align, place * size, size, bit.holds)
+                    self._hold_valid(pointer, op.align, skipped + place * size, size, bit.holds)
                 location = Location(pointer.root, start + place * size, element, size)
                 access = Access(location, state.guard & bit.holds, op, operands[0][lane] if writes else pointer, writes)
                 loaded = None if bit.holds is FALSE else self._made(instruction, access)
@@ -110,7 +114,7 @@ class MemoryMachine(LaneMachine):
             is_below = at_least(-distance if instruction.flags == DOWNWARD else -distance - length)
             self.require(at_least(distance - length) | is_below, "a copy may overlap itself")
 
-    def _hold_valid(self, pointer: Address, align: int, distance: int, size: int, where: Term) -> None:
+    def _hold_valid(self, pointer: Address, align: int, distance: Polynomial, size: int, where: Term) -> None:
         root, offset, modulus = pointer.root, pointer.offset + distance, pointer.root.modulus
         if self.state.setting.wraps and pointer.trail is None:
             offset = root.start + remainder(offset - root.start, modulus)
@@ -121,7 +125,7 @@ class MemoryMachine(LaneMachine):
         inside = at_least(offset - root.start) & at_least(root.end(self.state.epoch) - offset, size)
         if self.is_source:
             inside &= at_least(root.capacity - offset, size) & (
-                TRUE if pointer.trail is None or distance else pointer.trail
+                TRUE if pointer.trail is None or distance is not ZERO else pointer.trail
             )
         self.require(inside, "an access may be out of bounds", where)
         if self.is_source and pointer.trail is not None:  # said of the counters alone, it keeps them from wrapping

@@ -326,10 +326,10 @@ class Contracts:
         if not state.iteration:
             return span
         counter = atom_of(state.iteration.counter)
-        unknowns = (span.root.address + span.offset).linear.unknowns
-        if not all(isinstance(each, Atom) and each.rank[1] <= counter.rank[1] for each in unknowns):
+        if not state.iteration.is_over((span.root.address + span.offset).linear.unknowns):
             raise UnprovedError("a scoped access is at a place that does not follow the counter")
-        exists, another = state.iteration.invariant, Substitution({counter: unknown(counter.low, counter.high)})
+        varying = counter, *(each for each, _ in self._target.lane.linear.items)
+        exists, another = state.iteration.invariant, Substitution({e: unknown(e.low, e.high) for e in varying})
         if state.facts.is_likely_proved(
             goes_on := Substitution({counter: state.iteration.counter + 1}).condition(exists)
         ):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 
+from llfp.solver.polynomials import ONE, at_least
 from llfp.errors import UnsupportedError
 from llfp.ir.analysis.cfg import Loop
 from llfp.kernel.simulation import memory
@@ -56,7 +57,13 @@ class Cut:
         if self._target.program.has_events(self.loop):
             state.epoch = object()
         self._expected: dict[Slot, Real] = {}
-        self._vary(self._source, plan.source_steps)
+        self.is_strip, strip = self._target.program.is_strip(self.loop), self._target.program.strip
+        if self.is_strip and not _is_only_of_counters(plan):
+            raise UnprovedError("a loop over scalable vectors carries a value")
+        # The counter of a loop that asks for each length counts lanes.
+        scale = self._target.all_lanes if self.is_strip and strip and not strip.length else ONE
+        self._source_steps = {slot: step * scale for slot, step in plan.source_steps.items()}
+        self._vary(self._source, self._source_steps)
         self._vary(self._target, plan.target_steps)
         numbers = self._floats(state, plan.numbers)
         for each in numbers:
@@ -74,11 +81,12 @@ class Cut:
 
     def _vary(self, machine: Machine, steps: Mapping[Slot, Polynomial]) -> None:
         registers = self.state.side(machine.is_source).registers
+        varying = (self._counter + self._target.lane).linear.unknowns
         for name in self._variables(machine):
             registers[name] = lanes = list(registers[name])
             for place, first in enumerate(lanes):
                 step = steps.get((name, place))
-                if step is not None and atom_of(self._counter) in step.linear.unknowns:
+                if step is not None and not step.linear.unknowns.isdisjoint(varying):
                     raise UnprovedError("a step depends on the iteration")
                 lanes[place] = lane = stepped(first, step and step * self._counter, is_data=not self.loop.children)
                 if not machine.is_source and (name, place) in self.plan.defined:
@@ -123,8 +131,30 @@ class Cut:
         invariant = all_(each for _, each in self._invariants)
         state.facts.assume(invariant)
         plain = all_(each for _, each in self._invariants if unknowns_of(each).isdisjoint(self._forgotten))
+        if self.is_strip:
+            plain &= at_least(self._target.all_lanes - self._target.lane, 1)
         state.iteration = None if self.loop.children else Iteration(self._counter, plain)
-        return state.copy()
+        return self._at_lane(state.copy()) if self.is_strip else state.copy()
+
+    def _at_lane(self, state: State) -> State:
+        """The source has gone round once for each lower lane, as `pass_lane` shows."""
+        registers, lane = state.source.registers, self._target.lane
+        state.facts.assume(at_least(self._target.all_lanes - lane, 1))
+        for name in self._variables(self._source):
+            steps = (self.plan.source_steps.get((name, place)) for place in range(len(registers[name])))
+            registers[name] = [stepped(e, step and step * lane) for e, step in zip(registers[name], steps, strict=True)]
+        return state
+
+    def pass_lane(self, state: State) -> None:
+        """After any lane but the last, the source is ready for the next."""
+        if state.source.block is not self.source_loop.header or state.source.laps.get(self.source_loop) != 1:
+            raise UnprovedError("the source may leave its loop sooner")
+        self._check_steps(state, self._source, self.plan.source_steps, self._target.lane + 1)
+
+    def carry_lane(self, state: State) -> None:
+        """The target is at its header again, with a lane of each vector that was not the last."""
+        self._check_steps(state, self._target, self.plan.target_steps, state.length or ONE)
+        self._check_defined(state)
 
     def _fill_in(self, paths: list[tuple[State, dict[Atom, Polynomial]]]) -> None:
         """Give the source the values that the plan makes from the target's."""
@@ -210,17 +240,9 @@ class Cut:
                     "a value that the target keeps may not be the one in memory",
                     ("cell", cell.location.root, cell.value),
                 )
-        by_name: dict[tuple[str, Term | Slot], list[Term]] = {}
-        for (name, place), excuse in plan.defined.items():
-            by_name.setdefault((name, excuse), []).append(self._excuse(state, excuse) | ~registers[name][place].poison)
-        failed: list[object] = [("defined", *key) for key, each in by_name.items() if not state.facts.holds(all_(each))]
-        for name, place in plan.tame:
-            if not (isinstance(held := registers[name][place], Expression) and is_tame(held)):
-                failed.append(("tame", name))
         if plan.numbers and not state.facts.holds(are_numbers(state, self._floats(state, plan.numbers))):
             raise UnprovedError("a minimum or a maximum may meet a NaN", ("numbers",))
-        if failed:
-            raise UnprovedError("a variable of the target may be poison, or not finite", *failed)
+        self._check_defined(state)
         for subject, recipe in plan.recipes.items():
             claim, ours = ("recipe", subject, recipe.result), self._held(state, subject)
             is_fixed = not isinstance(subject, Location) or instance(subject.offset) is subject.offset
@@ -241,25 +263,40 @@ class Cut:
             state.pairs.append(Pair(ours, theirs, TRUE, claim, frozenset(starts)))
         self._matcher.prove_pairs(state)
 
+    def _check_steps(self, state: State, machine: Machine, steps: Mapping[Slot, Polynomial], times: Polynomial) -> None:
+        ours, claims = self.state.side(machine.is_source).registers, dict[Slot, Term]()
+        for name in self._variables(machine):
+            lanes = state.side(machine.is_source).registers[name]
+            for place, (before, actual) in enumerate(zip(ours[name], lanes, strict=True)):
+                if machine.is_source and (name, place) in self.plan.recipes:
+                    continue
+                if (step := steps.get((name, place))) is not None:
+                    claims[name, place] = has_value(actual, _further(before, step * times))
+                elif isinstance(before, Address) and getattr(actual, "root", None) is not before.root:
+                    claims[name, place] = FALSE
+        if not state.facts.holds(all_(claims.values())):
+            wrong = (("step", machine.is_source, e) for e, claim in claims.items() if not state.facts.holds(claim))
+            raise UnprovedError("a counter may not grow by a fixed step", *wrong)
+
+    def _check_defined(self, state: State) -> None:
+        registers, by_name = state.target.registers, dict[tuple[str, Term | Slot], list[Term]]()
+        for (name, place), excuse in self.plan.defined.items():
+            by_name.setdefault((name, excuse), []).append(self._excuse(state, excuse) | ~registers[name][place].poison)
+        failed: list[object] = [("defined", *key) for key, each in by_name.items() if not state.facts.holds(all_(each))]
+        for name, place in self.plan.tame:
+            if not (isinstance(held := registers[name][place], Expression) and is_tame(held)):
+                failed.append(("tame", name))
+        if failed:
+            raise UnprovedError("a variable of the target may be poison, or not finite", *failed)
+
     def come_back(self, state: State) -> None:
         """Both sides are at their headers again, and memory has been settled."""
-        values = {atom_of(self._counter): self._counter + 1}
+        advance = (self.is_strip and state.length) or ONE
+        values = {atom_of(self._counter): self._counter + advance}
         if not state.source.laps.get(self.source_loop):
             raise UnprovedError("the target may go round while the source stands still")
-        for machine, steps in ((self._target, self.plan.target_steps), (self._source, self.plan.source_steps)):
-            ours, claims = self.state.side(machine.is_source).registers, dict[Slot, Term]()
-            for name in self._variables(machine):
-                lanes = state.side(machine.is_source).registers[name]
-                for place, (before, actual) in enumerate(zip(ours[name], lanes, strict=True)):
-                    if machine.is_source and (name, place) in self.plan.recipes:
-                        continue
-                    if (step := steps.get((name, place))) is not None:
-                        claims[name, place] = has_value(actual, _further(before, step))
-                    elif isinstance(before, Address) and getattr(actual, "root", None) is not before.root:
-                        claims[name, place] = FALSE
-            if not state.facts.holds(all_(claims.values())):
-                wrong = (("step", machine.is_source, e) for e, claim in claims.items() if not state.facts.holds(claim))
-                raise UnprovedError("a counter may not grow by a fixed step", *wrong)
+        self._check_steps(state, self._target, self.plan.target_steps, advance)
+        self._check_steps(state, self._source, self._source_steps, advance)
         for slot, expected in self._expected.items():
             if not self._matcher.reals.has_reached(self._floats(state, {slot})[0], expected, state.facts):
                 raise UnprovedError("a counter may not grow by a fixed step", ("counter", slot[0]))
@@ -287,6 +324,11 @@ class Cut:
             for name, lanes in state.source.registers.items():
                 if old in lanes:
                     state.source.registers[name] = [new if each is old else each for each in lanes]
+
+
+def _is_only_of_counters(plan: Plan) -> bool:
+    carried = plan.recipes or plan.cells or plan.numbers or plan.counters
+    return plan.laps == 1 and not carried and all(isinstance(each, Term) for each in plan.defined.values())
 
 
 def _is_regrouped(recipe: Recipe, made: Lane) -> bool:

@@ -4,6 +4,8 @@ import re
 from itertools import count
 from typing import NamedTuple
 
+from llfp.ir.model import Keyword
+from llfp.kernel.simulation.strips import VECTOR_LENGTH, WITH_LENGTH
 from llfp.errors import UnsupportedError
 from llfp.ir.analysis.constants import elements
 from llfp.ir.analysis.operations import BITWISE, OPCODES
@@ -94,6 +96,8 @@ class Decoded(NamedTuple):
     scopes: Scopes = ()
     picks: tuple[int | None, ...] | None = None
     """For one that only moves lanes: where each comes from among those of all operands, or None for poison."""
+    is_scalable: bool = False
+    """Whether its one lane is any of a scalable vector."""
     is_masked: bool = False
     """Whether the last operand of a floating-point operation says which lanes it has."""
 
@@ -109,10 +113,20 @@ def is_plain_type(type_: Type, layout: DataLayout) -> bool:
     return lane == VOID or (isinstance(lane, IntType) and lane.width <= 128)
 
 
+def _below_its_length(instruction: Instruction, found: Decoded) -> Decoded:
+    name, operands = WITH_LENGTH[found.name], found.operands[:-1]
+    if name in MASKED:
+        assert instruction.call
+        if "align" not in instruction.call.argument_attributes[name in WRITES]:
+            raise UnsupportedError(f"`{found.name}` without `align`", instruction.span)
+        operands += [] if name in WRITES else [Keyword(instruction.type, "poison")]
+    return found._replace(name=name, operands=operands[: 2 if name in INTEGER_BINARY else 3])
+
+
 class Decoder:
-    def __init__(self, machine: Machine, is_source: bool) -> None:
+    def __init__(self, machine: Machine, is_source: bool, has_strip: bool = False) -> None:
         """The machine is only there to recognise callees and flags as the semantics does."""
-        self._machine, self._is_source = machine, is_source
+        self._machine, self._is_source, self._has_strip = machine, is_source, has_strip
 
     def _require_plain_types(self, instruction: Instruction, operands: list[Value]) -> None:
         types = (instruction.type, *(each.type for each in operands))
@@ -140,7 +154,7 @@ class Decoder:
             self._require_plain_types(instruction, instruction.operands)
         return is_ordered
 
-    def decode(self, function: Function | None, instruction: Instruction) -> Decoded:
+    def decode(self, function: Function | None, instruction: Instruction, is_scalable: bool = False) -> Decoded:
         """The function is None for an instruction that no text has."""
         operands: list[Value] = [each for each in instruction.operands if not isinstance(each, Verbatim)]
         self._require_plain_types(instruction, operands)
@@ -152,8 +166,13 @@ class Decoder:
         if instruction.call and (instruction.call.bundles or not resolve(op)):
             raise UnsupportedError(f"a call of @{instruction.callee_name}", instruction.span)
         moves = op.name in BITWISE or op.name in ("select", "phi")
-        found = Decoded(op.name, operands, op.flags - REWRITE_FLAGS if moves else op.flags)
-        if (picks := self._picks(op)) is not None:
+        found = Decoded(op.name, operands, op.flags - REWRITE_FLAGS if moves else op.flags, is_scalable=is_scalable)
+        if is_scalable and op.name in WITH_LENGTH:
+            found = _below_its_length(instruction, found)
+        elif op.name in ("vscale", VECTOR_LENGTH, "stepvector") and self._has_strip:
+            if op.name == "stepvector" and not is_scalable:
+                raise UnsupportedError("this use of scalable vectors", instruction.span)
+        elif (picks := self._picks(op)) is not None:
             if instruction.flags - REWRITE_FLAGS and not self._is_source:
                 raise UnsupportedError(f"flags on `{op.name}`", instruction.span)
             found = found._replace(picks=picks)
@@ -273,6 +292,8 @@ class Decoder:
             return found
         if found.name not in MASKED:
             accessed = instruction.type if found.name == "load" else found.operands[0].type
+            if found.is_scalable and not instruction.align:
+                raise UnsupportedError("a scalable access without `align`", instruction.span)
             align = instruction.align or self._machine.world.layout.alignment(accessed)
             found = found._replace(
                 align=align, defined=(-1,) * (found.name == "load" and "noundef" in instruction.metadata)

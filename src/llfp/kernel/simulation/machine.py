@@ -4,6 +4,10 @@ from __future__ import annotations
 
 from functools import reduce
 
+from llfp.kernel.simulation.strips import VECTOR_LENGTH
+from llfp.solver.polynomials import ONE, Polynomial, unknown
+from llfp.ir.types import Type
+from llfp.kernel.simulation.lanes import SIGNED, UnprovedError
 from llfp.errors import UnsupportedError
 from llfp.ir.model import Instruction
 from llfp.ir.types import IntType, StructType, scalar_of
@@ -71,6 +75,8 @@ class Machine(MemoryMachine):
             return [self.filler(e) if at is None else pool[at] for at, e in zip(op.picks, types, strict=True)]
         if name in ("extractelement", "insertelement"):
             return self._at_index(instruction, name, *operands)
+        if name in ("vscale", "stepvector", VECTOR_LENGTH):
+            return [self._of_strip(name, scalar_of(instruction.type), operands)]
         if name == LANE_MASK:
             return self._lane_mask(len(lane_types(instruction.type)), *(_integer(each) for [each] in operands))
         if op.operator:
@@ -100,6 +106,28 @@ class Machine(MemoryMachine):
         if at is None or at >= len(vector) or self.state.facts.simplified(index.poison) is not FALSE:
             raise UnsupportedError(f"this `{name}`", instruction.span)
         return [vector[at]] if name == "extractelement" else vector[:at] + rest[0] + vector[at + 1 :]
+
+    def _of_strip(self, name: str, type_: Type, operands: list[Lanes]) -> Integer:
+        assert isinstance(type_, IntType)
+        if name == "stepvector":
+            return Integer(type_.width, self.followed_lane)
+        value = self.vscale if name == "vscale" else self._length(_integer(operands[0][0]))
+        is_large = self.state.facts.simplified(at_least(value, 1 << type_.width - 1))  # so that both readings agree
+        return Integer(type_.width, value, is_large, SIGNED | UNSIGNED)
+
+    def _length(self, left: Integer) -> Polynomial:
+        """From here on, the lane that is followed is one of those that are taken."""
+        state, count = self.state, self.integers.read(left, UNSIGNED)
+        if state.looks_ahead:
+            return ONE
+        if not state.facts.holds(~left.poison & at_least(count, 1)):
+            raise UnprovedError("a vector may have no lanes")
+        state.length = length = unknown(1, max(self.all_lanes.limits[1], 2))
+        state.facts.assume(at_least(count - length) & at_least(self.all_lanes - length))
+        state.facts.assume(at_least(length - self.lane, 1) & (is_taken := at_least(count - self.lane, 1)))
+        if state.iteration and state.iteration.is_over(count.linear.unknowns):
+            state.iteration = state.iteration._replace(invariant=state.iteration.invariant & is_taken)
+        return length
 
     def _lane_mask(self, count: int, base: Integer, limit: Integer) -> Lanes:
         facts = self.state.facts

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from itertools import combinations
 
+from llfp.solver.polynomials import Substitution, at_least, atom_of, unknown
 from llfp.ir.analysis.type_aliasing import are_apart
 from llfp.ir.types import Type
 from llfp.kernel.simulation.decoding import Decoded
@@ -72,6 +73,22 @@ class Aliasing:
         for root, offset, _, size in (each.location for each in self._state.target.accesses):
             ends.setdefault((root, offset.linear), []).extend((offset.constant, offset.constant + size))
         return max((max(each) - min(each) for each in ends.values()), default=2) - 1
+
+
+def are_lanes_independent(state: State, lane: Polynomial) -> bool:
+    """Whether the target's lanes could run one after the other: no access overlaps a later one of a lower lane."""
+    lower, apart = unknown(*lane.limits), state.copy()
+    apart.facts.assume(at_least(lane - lower, 1))
+    in_lower = Substitution({atom_of(lane): lower})
+    for first, second in (each for each in combinations(state.target.accesses, 2) if each[0].writes or each[1].writes):
+        root, offset, *_ = second.location
+        if not (state.iteration and state.iteration.is_over(root.address.linear.unknowns) or root.name):
+            return False  # each lane may have an object of its own
+        is_known = state.iteration and state.iteration.is_over(offset.linear.unknowns)
+        offset = in_lower(offset) if is_known else unknown(-root.modulus, root.modulus, is_data=True)
+        if not Aliasing(apart).are_apart(first, second._replace(location=second.location._replace(offset=offset))):
+            return False
+    return True
 
 
 def as_in_target(state: State, root: Root, offset: Polynomial) -> Polynomial:

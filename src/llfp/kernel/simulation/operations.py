@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Hashable, Iterable
 
+from llfp.ieee.arithmetic import equal, less
+from llfp.terms.bits import boolean
 from llfp.ir.types import I1, FloatType, IntType, Type
 from llfp.kernel.simulation.arithmetic import NO_FLAGS, Flags, constant
 from llfp.kernel.simulation.lanes import (
@@ -38,6 +40,18 @@ def _is_determined(operator: Operator, args: tuple[Expression, ...], flags: Flag
     return operator.name in _GIVE_ONE_RESULT or is_of_integers or (operator.name in _MOVE_BITS and "nsz" not in flags)
 
 
+def _relation(a: Expression, b: Expression) -> int | None:
+    """That of two constants which no flag and no denormal mode touches."""
+    x, y = bits_of(a), bits_of(b)
+    if x is None or y is None or not (is_finite(a) and is_finite(b)):
+        return None
+    assert isinstance(a.type, FloatType)
+    f = a.type.format
+    if any(0 < each & ~f.sign_bit < f.least_normal for each in (x, y)):
+        return None
+    return EQUAL if equal(f, x, y) else LESS if less(f, x, y) else GREATER
+
+
 class Operations:
     def __init__(
         self,
@@ -53,9 +67,9 @@ class Operations:
         """For the result of an `and`, `or` or `xor` of some width, all its operands."""
         self.casts: dict[Hashable, Root] = {}
 
-    def unknown_of(self, key: Hashable, width: int) -> Polynomial:
+    def unknown_of(self, key: Hashable, low: int, high: int, is_data: bool = True) -> Polynomial:
         if key not in self._unknowns:
-            self._unknowns[key] = unknown(-1 << width - 1, (1 << width - 1) - 1, is_data=True)
+            self._unknowns[key] = unknown(low, high, is_data)
         return self._unknowns[key]
 
     def constant(self, type_: Type, bits: int | None) -> Expression:
@@ -128,6 +142,8 @@ class Operations:
     def compare(self, state: State, is_source: bool, predicate: str, a: Expression, b: Expression, flags: Flags) -> Bit:
         """One expression stands for a comparison, its mirror image and their negations."""
         mask = PREDICATES.index(predicate)
+        if (relation := _relation(a, b)) is not None:
+            return Bit(boolean(bool(mask & relation)))
         if a.serial > b.serial:
             a, b, mask = b, a, mask & ~(GREATER | LESS) | (mask & GREATER) << 1 | (mask & LESS) >> 1
         is_negated = bool(mask & (EQUAL if "nnan" in flags else UNORDERED))

@@ -11,6 +11,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property, partial
 
+from llfp.kernel.simulation.strips import find_strip
+from llfp.solver.polynomials import is_zero
 from llfp import clock
 from llfp.ir.analysis.addresses import symbols_in
 from llfp.ir.analysis.cfg import Loop
@@ -103,7 +105,7 @@ class Simulation:
             self.lemmas.provisos[PROVISO] = None
         self._planner: Planner = make_planner(source, target)
         compares = any(each.name == "icmp" and _takes_pointer(each) for each in target.decoded.values())
-        needs_sizes = compares or target.program.has_idioms or self.contracts.sets_errno
+        needs_sizes = compares or target.program.has_idioms or self.contracts.sets_errno or bool(target.program.strip)
         self._foresight = Foresight(self._source, self._planner.count, needs_sizes)
         self._slack = 0
         """How many more blocks the source may need, for the loops of the target that were not cut."""
@@ -111,10 +113,11 @@ class Simulation:
         """The target's loop that was last worked on."""
 
     def _machine(self, blank: semantics.Machine, is_source: bool) -> Machine:
-        decoder = Decoder(blank, is_source)
-        program = Program(blank.function, is_source, decoder.is_event, None if is_source else self._usual_element())
+        strip = None if is_source else find_strip(self._goal.source, blank.function)
+        decoder, element = Decoder(blank, is_source, bool(strip)), None if is_source else self._usual_element()
+        program = Program(blank.function, is_source, decoder.is_event, element, strip)
         events = {each.instructions[0] for each in program.events}
-        decoded = {e: decoder.decode(program.owners.get(e), e) for e in program.instructions() if e not in events}
+        decoded = {e: decoder.decode(program.owners.get(e), e, e in program.scalable) for e in program.instructions() if e not in events}
         return Machine(program, decoded, self._world.layout, self._operations, self._variable)
 
     def _usual_element(self) -> Type | None:
@@ -179,7 +182,7 @@ class Simulation:
                 leaving.append(state)
             elif block is None:
                 self._unless_impossible(state, self._return)
-            elif block in program.loops and not self._planner.unrolls(state):
+            elif block in program.loops and (program.is_strip(program.loops[block]) or not self._planner.unrolls(state)):
                 waiting.setdefault(block, []).append(state)
             else:
                 self._slack += _BLOCKS_A_LAP * (block in program.loops)
@@ -201,6 +204,8 @@ class Simulation:
         if (block := state.target.block) in self._target.program.events:
             return self._unless_impossible(state, self._call)
         self._target.run_body(state)
+        if cut and cut.is_strip:
+            return self._unless_impossible(state, self._after_lane, cut)
         if cut and cut.plan.settles_at_latch and cut.loop.latches == [block]:
             paths = self._unless_impossible(state, self._at_latch, cut)
             return [after for each in paths for after in self._target.branch(each)]
@@ -340,6 +345,32 @@ class Simulation:
             self._advance(state, lambda e: e.source.block not in members or self._has_gone_round(e, cut)), check
         )
 
+    def _after_lane(self, state: State, cut: Cut) -> list[State]:
+        """The source does the iteration of the lane that is followed. Only after the last lane do both sides go on."""
+        target, members = self._target.machine, self._source.program.members[cut.source_loop]
+        if len(cut.loop.blocks) > 1 or state.target.effects:
+            raise UnprovedError("the lanes of a scalable vector may have effects in another order")
+        is_last, going_on = is_zero((state.length or target.all_lanes) - target.lane - 1), list[State]()
+
+        def check(each: State) -> None:
+            if not memory.are_lanes_independent(each, target.lane):
+                raise UnprovedError("the lanes of a scalable vector may depend on each other")
+            self._settle(each, is_final=True)
+            each.forget_memory()  # the other lanes have written too
+            (earlier := each.copy()).facts.assume(~is_last)
+            self._unless_impossible(earlier, check_earlier)
+            each.facts.assume(is_last)
+            going_on.extend(self._target.branch(each))
+
+        def check_earlier(each: State) -> None:
+            cut.pass_lane(each)
+            for after in self._target.branch(each):
+                if after.target.block is cut.loop.header:
+                    self._unless_impossible(after, cut.carry_lane)
+
+        self._each(self._advance(state, lambda e: e.source.block not in members or self._has_gone_round(e, cut)), check)
+        return going_on
+
     def _come_back(self, state: State, cut: Cut) -> None:
         def check(each: State) -> None:
             self._settle(each)
@@ -418,7 +449,7 @@ class Simulation:
                 state = cut.enter([each for each in wanted if ("invariant", each[0]) not in refuted])
                 if promises and not is_promised and not state.facts.holds(~at_least(counter, 1 << 128)):
                     raise UnprovedError("the target promises that a loop ends")
-                leaving = self._region(_split(state, self._planner.splits(state)), cut)
+                leaving = self._region(_split(state, () if cut.is_strip else self._planner.splits(state)), cut)
                 if not loop.children:  # in a nest, scopes speak of one entry to the inner loop
                     self.contracts.check_other_ways(cut.returning, leaving)
                 return leaving

@@ -8,6 +8,8 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+from llfp.ir.transform.scalable import is_scalable
+from llfp.kernel.simulation.strips import Strip, with_one_lane
 from llfp.errors import UnsupportedError
 from llfp.ir.analysis.cfg import Loop, natural_loops, predecessors, reverse_postorder
 from llfp.ir.analysis.effects import is_annotation
@@ -83,9 +85,12 @@ class Program:
         is_source: bool,
         is_event: Callable[[Function, Instruction], bool],
         element: Type | None = None,
+        strip: Strip | None = None,
     ) -> None:
         """Each event gets a block of its own. With an `element`, fills and copies become loops."""
-        self._element = element
+        self._element, self.strip = element, strip
+        self.scalable: set[Instruction] = set()
+        """Those whose vectors have been cut down to one lane."""
         self.function, self.is_source, self._is_event = function, is_source, is_event
         self.owners: dict[Instruction, Function] = {}
         """The function that each instruction was written in."""
@@ -126,7 +131,10 @@ class Program:
         for block in function.blocks:
             blocks.append(Block(prefix + block.name, []))
             for written in (each for each in block.instructions if not _is_idle(each)):
-                self.owners[each := _rewritten(written, value, prefix.__add__)] = function
+                each = _rewritten(written, value, prefix.__add__)
+                if self.strip and any(is_scalable(one.type) for one in (each, *each.operands)):
+                    self.scalable.add(each := with_one_lane(each))
+                self.owners[each] = function
                 if each.opcode == "call" and function.module.defines(each.callee_name or ""):
                     blocks += self._inline(blocks[-1], each, (*callers, function))
                 elif self._element and is_idiom(each):
@@ -310,6 +318,9 @@ class Program:
     def variables(self, loop: Loop) -> list[str]:
         """The phis of its header that are used."""
         return [each.name for each in self.phis[loop.header] if each.name and each.name in self.live[loop.header]]
+
+    def is_strip(self, loop: Loop) -> bool:
+        return bool(self.strip and self.strip.header == loop.header.name)
 
     def is_in_innermost_loop(self, block: Block | None) -> bool:
         return bool(block and (loop := self.innermost.get(block)) and not loop.children)

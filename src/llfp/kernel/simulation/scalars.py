@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import repeat
 from typing import Any
 
+from llfp.solver.polynomials import ONE, number, unknown
 from llfp.errors import UnsupportedError
 from llfp.ir.analysis.constants import elements
 from llfp.ir.attributes import ADDRESS, NULLNESS, WHOLLY, Capture
@@ -66,9 +67,21 @@ class LaneMachine:
         self._constants: dict[Value, Lanes] = {}
         self.may_be_errno: Callable[[State, Access], bool] = lambda *_: False
         """Whether an access may be of what a library call writes."""
+        self.vscale = self.all_lanes = ONE
+        self.lane = ZERO
+        """Which lane of the scalable vectors is followed."""
+        if strip := program.strip:
+            least, most = strip.vscales
+            self.vscale = unknown(least, most) if least < most else number(least)
+            self.all_lanes, self.lane = self.vscale * strip.least_lanes, unknown(0, most * strip.least_lanes)
         self.observed: dict[Root, frozenset[Capture]] = {}
         """What it has found out of each pointer."""
         self.state: State
+
+    @property
+    def followed_lane(self) -> Polynomial:
+        """A rough run sees the first."""
+        return ZERO if self.state.looks_ahead else self.lane
 
     @property
     def integers(self) -> Arithmetic:
@@ -238,6 +251,8 @@ class LaneMachine:
             return Bit(_ON_BITS[name](a.holds, b.holds), a.poison | b.poison | overlaps)
         if found := self.integers.binary(name, a, b, flags):
             return found
+        if name in ("udiv", "urem") and b.poison is FALSE and (found := self._by_length(name, a, b, flags)):
+            return found
         if name.endswith(("div", "rem")):
             x, y = self.integers.read(a, SIGNED), self.integers.read(b, SIGNED)
             overflows = is_zero(y + 1) & (a.poison | is_zero(x + (1 << a.width - 1))) if name[0] == "s" else FALSE
@@ -247,6 +262,20 @@ class LaneMachine:
             return self._bitwise(name, a, b)
         args = self._as_operand(a), self._as_operand(b)
         return self._typed(self.make(Operator(name, IntType(a.width)), args, flags | shifts))
+
+    def _by_length(self, name: str, a: Integer, b: Integer, flags: Flags) -> Integer | None:
+        """A division by a multiple of `vscale` has an unknown quotient, of which the facts say all."""
+        facts, divisor = self.state.facts, self.integers.read(b, UNSIGNED)
+        is_length = self.program.strip and divisor.linear.unknowns == self.vscale.linear.unknowns
+        if flags or not is_length or divisor.limits[0] < 1:
+            return None
+        value = facts.solved(self.integers.read(a, UNSIGNED))
+        quotient = self.operations.unknown_of((value, divisor), -1 << a.width, 1 << a.width, value.linear.is_data)
+        rest = value - quotient * divisor
+        if max(map(abs, value.limits)) > 1 << a.width:
+            return None
+        facts.assume(at_least(rest) & at_least(divisor - rest, 1) & (at_least(quotient) | ~at_least(value)))
+        return Integer(a.width, rest if name == "urem" else quotient, a.poison, UNSIGNED)
 
     def _bitwise(self, name: str, a: Integer, b: Integer) -> Lane:
         """A chain of one operation is an unknown function of the set of its operands, whose order does not show."""
@@ -258,7 +287,7 @@ class LaneMachine:
             state.steering |= value.linear.unknowns if self.is_source else frozenset()
         if len(parts) < 2:
             return Integer(a.width, next(iter(parts), ZERO), a.poison | b.poison, SIGNED)
-        result = self.operations.unknown_of((name, a.width, parts), a.width)
+        result = self.operations.unknown_of((name, a.width, parts), -1 << a.width - 1, (1 << a.width - 1) - 1)
         chains[name, a.width, result] = parts
         return Integer(a.width, result, a.poison | b.poison, SIGNED)
 

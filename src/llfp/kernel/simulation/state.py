@@ -7,6 +7,7 @@ from copy import copy
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from llfp.solver.polynomials import atom_of
 from llfp.ir.analysis.cfg import Loop
 from llfp.ir.layout import DataLayout
 from llfp.ir.model import Block
@@ -75,6 +76,11 @@ class Span(NamedTuple):
 class Iteration(NamedTuple):
     counter: Polynomial
     invariant: Term
+
+    def is_over(self, unknowns: Unknowns) -> bool:
+        """Whether they are the counter, or were there before it."""
+        last = atom_of(self.counter).rank[1]
+        return all(isinstance(each, Atom) and each.rank[1] <= last for each in unknowns)
 
 
 LoadKey = tuple[Location, tuple[tuple[Location, Term], ...]]
@@ -161,6 +167,8 @@ class State:
         """Those of this iteration."""
         self.earlier_spans: tuple[Span, ...] = ()
         self.iteration: Iteration | None = None
+        self.length: Polynomial | None = None
+        """How many lanes this iteration of a scalable loop takes, if the target has asked."""
 
     def copy(self) -> State:
         other = copy(self)

@@ -1,0 +1,154 @@
+"""A target's loop over scalable vectors, which is proved for every length by following one lane of any number.
+
+That lane stands for one iteration of the source. It needs operations that keep to their lanes, which are listed here,
+and accesses that the lanes could make one after the other, which `memory.are_lanes_independent` shows.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from llfp.errors import UnsupportedError
+from llfp.ir.analysis.cfg import natural_loops, successors
+from llfp.ir.analysis.constants import is_keyword, uniform_bits
+from llfp.ir.analysis.reachability import reachable
+from llfp.ir.attributes import vscale_range
+from llfp.ir.catalogue.intrinsics import intrinsic_name
+from llfp.ir.catalogue.operations import Trait, intrinsics_with
+from llfp.ir.model import Block, Function, Instruction, Keyword, Local, Splat, Value
+from llfp.ir.opcodes import CASTS, FLOAT_BINARY, INTEGER_BINARY
+from llfp.ir.transform.scalable import covers_vscales, is_scalable, LONGEST, is_bounded_by_sve
+from llfp.ir.types import StructType, Type, VectorType
+
+VECTOR_LENGTH = "experimental.get.vector.length"
+_OF_RISCV, _ANY = 1024, 1 << 64
+_DIVISIONS = frozenset({"udiv", "sdiv", "urem", "srem"})
+_LANEWISE = frozenset({
+    *CASTS, *FLOAT_BINARY, *INTEGER_BINARY, "fneg", "icmp", "fcmp", "select", "phi", "freeze", "getelementptr",
+    *(each for each in intrinsics_with(Trait.FLOAT | Trait.PURE) if not each.startswith("vector.")), "stepvector",
+})  # fmt: skip
+_ACCESSES = frozenset({"load", "store", "masked.load", "masked.store", "masked.gather", "masked.scatter"})
+WITH_LENGTH = {
+    **{f"vp.{each}": f"masked.{each}" for each in ("load", "store", "gather", "scatter")},
+    **{f"vp.{each}": each for each in _DIVISIONS},
+    **dict.fromkeys(("vp.merge", "vp.select"), "select"),
+}
+"""What each of these is in the lanes below its explicit length."""
+
+
+class Strip(NamedTuple):
+    header: str
+    """The loop's only block."""
+    least_lanes: int
+    """How many lanes its vectors have for each unit of `vscale`."""
+    vscales: tuple[int, int]
+    length: str | None
+    """The register that says how many lanes an iteration takes, unless it takes all."""
+
+
+def _name(instruction: Instruction) -> str:
+    return intrinsic_name(instruction.callee_name or "").removeprefix("llvm.") or instruction.opcode
+
+
+def _scalable_types(instruction: Instruction) -> list[Type]:
+    types = instruction.type, instruction.element_type, *(each.type for each in instruction.operands)
+    return [each for each in types if each and is_scalable(each)]
+
+
+def _is_splat(instruction: Instruction, definitions: dict[str | None, Instruction]) -> bool:
+    """The second half of the usual pair. Only that may use the first."""
+    first = instruction.operands[0]
+    half = definitions.get(first.name) if isinstance(first, Local) else None
+    is_shuffle = instruction.opcode == "shufflevector" and is_keyword(instruction.operands[2], "zeroinitializer")
+    return bool(is_shuffle and half and half.opcode == "insertelement" and uniform_bits(half.operands[2], ()) == 0)
+
+
+def _keeps_to_its_lane(each: Instruction, strip: Strip, definitions: dict[str | None, Instruction]) -> bool:
+    name, site = _name(each), each.call
+    used = (definitions.get(value.name) for value in each.operands if isinstance(value, Local))
+    if any(one and one.opcode == "insertelement" and is_scalable(one.type) for one in used):
+        return _is_splat(each, definitions)
+    if site and any("noundef" in marks for marks in (site.return_attributes, *site.argument_attributes)):
+        return False  # nothing is known of the lanes that are not taken
+    if name in WITH_LENGTH:
+        is_whole = WITH_LENGTH[name] not in _DIVISIONS or uniform_bits(each.operands[2], ()) == 1
+        return is_whole and getattr(each.operands[-1], "name", None) == strip.length is not None
+    if name in _ACCESSES or name in _DIVISIONS:
+        return strip.length is None and "noundef" not in each.metadata and not each.flags & {"volatile", "atomic"}
+    return name in _LANEWISE or name == "insertelement"
+
+
+def _counts_down(loop: Block, length: Instruction) -> bool:
+    """Whether the count that is left goes down by each length. A lane that is once left out then stays so."""
+    definitions = {each.name: each for each in loop.instructions}
+
+    def made(value: Value) -> Instruction | None:
+        return definitions.get(value.name) if isinstance(value, Local) else None
+
+    left = made(length.operands[0])
+    less = left and left.opcode == "phi" and made(left.operands[left.labels.index(loop.name)])
+    if not (less and less.opcode == "sub" and made(less.operands[0]) is left and (step := made(less.operands[1]))):
+        return False
+    return step is length or (step.opcode == "zext" and made(step.operands[0]) is length)
+
+
+def _vscales(source: Function) -> tuple[int, int]:
+    """Those that its attribute and its architecture allow."""
+    least, most = vscale_range(source)
+    longest = LONGEST if is_bounded_by_sve(source) else _OF_RISCV if source.module.triple.startswith("riscv") else _ANY
+    return least, max(least, min(most or longest, longest))
+
+
+def find_strip(source: Function, target: Function) -> Strip | None:
+    """None if the target has no scalable vectors. Raises `UnsupportedError` unless they are as the rule needs them."""
+    blocks = {block: [each for each in block.instructions if _scalable_types(each)] for block in target.blocks}
+    if not any(blocks.values()):
+        return None
+    refusal = UnsupportedError("this use of scalable vectors")
+    every = [each for found in blocks.values() for each in found]
+    counts = {getattr(type_, "count", 0) * isinstance(type_, VectorType) for e in every for type_ in _scalable_types(e)}
+    loops = [each for each in natural_loops(target).loops if any(blocks[block] for block in each.blocks)]
+    if len(counts) != 1 or 0 in counts or len(loops) != 1 or len(loops[0].blocks) != 1 or loops[0].depth != 1:
+        raise refusal
+    body, (count,) = loops[0].header, counts
+    lengths = [each for each in target.instructions() if _name(each) == VECTOR_LENGTH]
+    limits = _vscales(source)
+    strip = Strip(body.name, count, limits, lengths[0].name if lengths else None)
+    if lengths:
+        is_of_these = [*map(uniform_bits, lengths[0].operands[1:])] == [count, 1] and lengths[0] in body.instructions
+        carries = any(each.opcode == "phi" for each in blocks[body])
+        if len(lengths) > 1 or not is_of_these or (carries and not _counts_down(body, lengths[0])):
+            raise refusal
+    after = set(reachable([body], successors(target).__getitem__)) - {body}
+    outside = (each for block, found in blocks.items() if block is not body for each in found)
+    if any(blocks[each] for each in after) or any(_name(e) in {*_ACCESSES, *_DIVISIONS, *WITH_LENGTH} for e in outside):
+        raise refusal
+    definitions = {each.name: each for each in target.instructions()}
+    if any(is_scalable(each.element_type) for each in every) or not covers_vscales(source, target):
+        raise refusal
+    if not all(_keeps_to_its_lane(each, strip, definitions) and _has_one_lane(each) for each in every):
+        raise refusal
+    return strip
+
+
+def _has_one_lane(instruction: Instruction) -> bool:
+    """Whether it has no fixed vector beside its scalable ones, and makes no scalar of them."""
+    types = instruction.type, *(each.type for each in instruction.operands)
+    if any(isinstance(each, VectorType | StructType) and not is_scalable(each) for each in types):
+        return False
+    return is_scalable(instruction.type) or _name(instruction).endswith(("store", "scatter"))
+
+
+def _of_one_lane(value: Value) -> Value:
+    if not isinstance(value.type, VectorType) or not value.type.scalable:
+        return value
+    if not isinstance(value, Local | Keyword | Splat):
+        raise UnsupportedError("this use of scalable vectors")
+    return replace(value, type=VectorType(1, value.type.element))
+
+
+def with_one_lane(instruction: Instruction) -> Instruction:
+    """A copy in which each scalable vector has one lane."""
+    type_ = _of_one_lane(Keyword(instruction.type, "poison")).type
+    return replace(instruction, type=type_, operands=list(map(_of_one_lane, instruction.operands)))
