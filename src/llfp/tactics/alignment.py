@@ -5,17 +5,27 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence, Set
 from itertools import islice, product
 
-from llfp.solver.polynomials import at_least, remainder
 from llfp.ir.analysis.cfg import Loop
 from llfp.ir.analysis.reachability import reachable
 from llfp.ir.analysis.uses import names_read
+from llfp.kernel.simulation.decoding import LANE_MASK
 from llfp.kernel.simulation.foresight import Count
 from llfp.kernel.simulation.lanes import Bit, Expression, Integer, Root, UnprovedError
 from llfp.kernel.simulation.machine import Machine
 from llfp.kernel.simulation.merging import Merger
 from llfp.kernel.simulation.plans import Plan
 from llfp.kernel.simulation.state import Pair, State
-from llfp.solver.polynomials import AT_LEAST, ZERO, Polynomial, depends_on_data, is_zero, unknowns_of
+from llfp.kernel.simulation.strips import VECTOR_LENGTH
+from llfp.solver.polynomials import (
+    AT_LEAST,
+    ZERO,
+    Polynomial,
+    at_least,
+    depends_on_data,
+    is_zero,
+    remainder,
+    unknowns_of,
+)
 from llfp.tactics.fingerprints import Fingerprints
 from llfp.tactics.loop_bounds import bounds_of_counters, bounds_of_tallies
 from llfp.tactics.loop_relations import Relation
@@ -37,6 +47,7 @@ class Alignment:
     def __init__(self, source: Machine, target: Machine, unrolls: bool = False) -> None:
         self._source, self._target = source, target
         self._laps_left, self._unrolled = _MOST_UNROLLED if unrolls else None, set[Loop]()
+        self._has_no_remainder = any(each.name in (LANE_MASK, VECTOR_LENGTH) for each in target.decoded.values())
         self._summaries: dict[Loop, Summary] = {}
         self._fingerprints = Fingerprints(tests_hold=True), Fingerprints(tests_hold=False)
 
@@ -197,9 +208,9 @@ class Alignment:
                     yield Pair(ours, theirs)
 
     def count(self, state: State, loop: Loop) -> Count | None:
-        count, strip = self._summary(state, True, loop).count(state.source.registers), self._target.program.strip
-        if count and strip and strip.length and not state.facts.is_likely_proved(at_least(count.laps)):
-            # No test before the loop keeps a count of zero from it, with which the source goes all the way round.
+        count = self._summary(state, True, loop).count(state.source.registers)
+        if count and self._has_no_remainder and not state.facts.is_likely_proved(at_least(count.laps)):
+            # No test keeps a count from the loop with which the source goes all the way round.
             widths = (getattr(state.source.registers[name][place], "width", 0) for name, place in count.steps)
             return count._replace(laps=remainder(count.laps, 1 << max(widths, default=0)))
         return count

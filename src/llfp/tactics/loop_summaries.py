@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from llfp.kernel.simulation.strips import VECTOR_LENGTH
 from llfp.ir.analysis.cfg import Loop
 from llfp.ir.analysis.uses import names_read
 from llfp.ir.layout import DataLayout
@@ -29,6 +28,7 @@ from llfp.kernel.simulation.lanes import (
 )
 from llfp.kernel.simulation.machine import Machine
 from llfp.kernel.simulation.state import Location, Setting, Side, State
+from llfp.kernel.simulation.strips import VECTOR_LENGTH
 from llfp.semantics.state.values import lane_types
 from llfp.solver.facts import Facts, literals
 from llfp.solver.polynomials import (
@@ -42,6 +42,7 @@ from llfp.solver.polynomials import (
     is_zero,
     of_atom,
     unknown,
+    without_multiples,
 )
 from llfp.terms.term import FALSE, Term
 
@@ -247,7 +248,9 @@ class Summary:
                 before, after = position(now), position(later)
                 if before and after and getattr(now, "root", None) is getattr(later, "root", None):
                     step, modulus = after - before, 1 << getattr(getattr(now, "root", now), "width", 1)
-                    step = step.linear.plus((step.constant + modulus // 2) % modulus - modulus // 2)
+                    step = without_multiples(step, modulus).linear.plus(
+                        (step.constant + modulus // 2) % modulus - modulus // 2
+                    )
                     if self.is_over(step.linear.unknowns, variables=False):
                         yield (name, place), step
 

@@ -5,11 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from llfp.ir.types import VectorType
-from llfp.solver.polynomials import ZERO
 from llfp.errors import UnsupportedError
 from llfp.ir.model import Instruction
-from llfp.ir.types import scalar_of
+from llfp.ir.types import VectorType, scalar_of
 from llfp.kernel.simulation import memory
 from llfp.kernel.simulation.arithmetic import Flags
 from llfp.kernel.simulation.decoding import MASKED, WRITES, Decoded
@@ -26,7 +24,7 @@ from llfp.kernel.simulation.lanes import (
 from llfp.kernel.simulation.scalars import LaneMachine
 from llfp.kernel.simulation.state import Access, Location, Span
 from llfp.semantics.state.values import lane_types
-from llfp.solver.polynomials import Polynomial, at_least, is_zero, remainder, within
+from llfp.solver.polynomials import ZERO, Polynomial, at_least, is_zero, remainder, within
 from llfp.terms.term import FALSE, TRUE, Term
 
 

@@ -1,7 +1,7 @@
 """What the target's header and metadata promise. A simulation checks a few promises, and refuses all others."""
 
 from collections.abc import Container, Iterator, Sequence
-from itertools import product, zip_longest
+from itertools import filterfalse, product, zip_longest
 
 from llfp.errors import UnsupportedError
 from llfp.ir.analysis.calls import fits_fixed_parameters
@@ -24,13 +24,14 @@ from llfp.kernel.simulation import memory
 from llfp.kernel.simulation.decoding import ERRNO, REDUCTIONS, WRITES, is_plain_type
 from llfp.kernel.simulation.extrema import EXTREMA, flushes_denormals
 from llfp.kernel.simulation.lanes import NULL, Address, Lane, Root, UnprovedError
+from llfp.kernel.simulation.locals import after_escapes, is_lifetime_marker
 from llfp.kernel.simulation.machine import Machine
 from llfp.kernel.simulation.state import Access, Span, State
 from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.function_flags import implied_flags
 from llfp.semantics.library.recognition import library_promises
 from llfp.semantics.state.values import lane_types
-from llfp.solver.polynomials import Atom, Substitution, at_least, atom_of, unknown
+from llfp.solver.polynomials import Substitution, at_least, atom_of, unknown
 
 _CHECKED = {"readonly", "readnone", "writeonly", "captures", "nocapture"}
 _KEPT = {
@@ -82,9 +83,12 @@ def _of_callee(callee: Function, source: Function, target: Function) -> Iterator
 
 
 class Contracts:
-    def __init__(self, source: Machine, target: Machine, blank: tuple[Behaviour, Behaviour]) -> None:
-        """`blank` are behaviours of the two sides in which nothing has run."""
-        self._source, self._target = source, target
+    def __init__(
+        self, source: Machine, target: Machine, blank: tuple[Behaviour, Behaviour], opaque: Container[str]
+    ) -> None:
+        """`blank` are behaviours of the two sides in which nothing has run. `opaque` callees are proved by themselves."""
+        self._source, self._target, self._opaque = source, target, opaque
+        self._may_see_locals = {block.instructions[0] for block in after_escapes(target.program)}
         self.readings: dict[str, None] = {}
         """Where LangRef is silent or LLVM means less, what the proof has taken it to say."""
         self._function, self._excluded = target.program.function, ruled_out(target.program.function.attributes)
@@ -133,7 +137,7 @@ class Contracts:
                 name for name in names if metadata.LOOP[name] is not Treatment.INERT and "mustprogress" not in name
             )
         gained = self._excluded - ruled_out(source.attributes)
-        for call in (each.instructions[0] for each in program.events):
+        for call in filterfalse(is_lifetime_marker, (each.instructions[0] for each in program.events)):
             callee = target.module.functions.get(call.callee_name or "")
             is_described = call.call and not (call.callee_name or "").startswith("llvm.")
             yield from gained - (ruled_out_at(call.call, callee) & _OF_CALLEES if call.call and is_described else set())
@@ -152,6 +156,8 @@ class Contracts:
         if not (ours.call and theirs.call):
             self._check_ordered(ours, theirs, arguments)
             return
+        if is_lifetime_marker(ours) and not all(isinstance(e, Address) and e.root.is_local for e in arguments[-1:]):
+            raise UnsupportedError("a lifetime marker on anything but an `alloca`", ours.span)
         known = library_promises(self._source.program.owners[ours], ours) or []
 
         def passed(call: Instruction) -> list[Attributes]:
@@ -164,6 +170,10 @@ class Contracts:
             given = ({name: value for name, value in each.items() if name != "nonnull"} for each in passed(call))
             own = site.attributes | ({"nounwind": ""} if "nounwind" in self._source.program.function.attributes else {})
             marks = (own, site.return_attributes, *given)
+            convention = headers.convention(site.convention)
+            if declared and declared.name in self._opaque:
+                convention = "" if convention == headers.convention(declared.qualifiers) else f"not {convention}"
+                declared = self._function.module.functions[declared.name]  # both sides call the target's
             if declared:
                 written = declared.attributes, declared.return_attributes, *(e.attributes for e in declared.parameters)
                 marks += tuple(a | b for a, b in zip_longest(known, written, fillvalue=Attributes()))
@@ -179,7 +189,7 @@ class Contracts:
                 call.callee_name,
                 types,
                 marks,
-                site.convention,
+                convention,
                 site.variadic_signature,
                 call.flags,
                 site.tail == "notail",
@@ -189,6 +199,11 @@ class Contracts:
             metadata.INSTRUCTION[each] is Treatment.INERT for each in theirs.metadata
         ):
             raise UnprovedError("the sides may make different calls")
+        is_new_tail_call = theirs.call.tail == "tail" != ours.call.tail or (
+            theirs.call.tail == "tail" and self._source.program.owners[ours] is not self._source.program.function
+        )
+        if is_new_tail_call and theirs in self._may_see_locals and not is_lifetime_marker(theirs):
+            raise UnprovedError("a tail call of the target may use a local")
         for before, after, lane in zip(passed(ours), passed(theirs), arguments, strict=False):
             if "nonnull" in after.keys() - before.keys() and not (
                 len(arguments) == len(theirs.operands) and _is_not_null(lane)
@@ -252,11 +267,13 @@ class Contracts:
         may_escape = (may_pass_pointers or self.sets_errno) and any(
             "noalias" in each.attributes for each in self._function.parameters
         )
-        if (self._speculated and may_escape) or any(a.is_restricted or b.is_restricted for a, b in pairs):
+        if (self._speculated and may_escape) or any(e.is_restricted > e.is_local for pair in pairs for e in pair):
             raise UnprovedError("a load that the source lacks may break `noalias`")
 
     def _check_attributes(self, made: Access) -> None:
         root, kind = made.location.root, AccessKind.WRITE if made.writes else AccessKind.READ
+        if root.is_local:
+            return
         if root.parameter is None:
             # A pointer from memory or from a call may be based on any parameter that has escaped.
             places = [MemoryKind.OTHER] if root.name not in ("", "errno") else _VISIBLE
@@ -264,6 +281,9 @@ class Contracts:
         else:
             marks = self._function.parameters[root.parameter].attributes
             is_banned = not marks.keys().isdisjoint(("readnone", "readonly" if made.writes else "writeonly"))
+            # The source makes each store too, and is then as undefined.
+            kept = self._source.program.function.parameters[root.parameter].attributes
+            is_banned &= not made.writes or kept.keys().isdisjoint(("readnone", "readonly"))
             is_banned |= access(kind, MemoryKind.ARGUMENT) in self._excluded
         if is_banned:
             raise UnprovedError("the target makes an access that its attributes rule out")

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 
-from llfp.solver.polynomials import ONE, at_least
 from llfp.errors import UnsupportedError
 from llfp.ir.analysis.cfg import Loop
 from llfp.kernel.simulation import memory
@@ -33,7 +32,7 @@ from llfp.kernel.simulation.plans import Plan, Recipe
 from llfp.kernel.simulation.progressions import MULTIPLIED, Real, as_written
 from llfp.kernel.simulation.regrouping import kind_of
 from llfp.kernel.simulation.state import Access, Iteration, Loaded, Location, Pair, State
-from llfp.solver.polynomials import ZERO, Atom, Polynomial, Substitution, atom_of, unknowns_of
+from llfp.solver.polynomials import ONE, ZERO, Atom, Polynomial, Substitution, at_least, atom_of, unknowns_of
 from llfp.terms.bits import all_, any_
 from llfp.terms.term import FALSE, TRUE, Term
 

@@ -4,8 +4,6 @@ import re
 from itertools import count
 from typing import NamedTuple
 
-from llfp.ir.model import Keyword
-from llfp.kernel.simulation.strips import VECTOR_LENGTH, WITH_LENGTH
 from llfp.errors import UnsupportedError
 from llfp.ir.analysis.constants import elements
 from llfp.ir.analysis.operations import BITWISE, OPCODES
@@ -13,6 +11,7 @@ from llfp.ir.analysis.type_aliasing import AccessType, Tag, read_tag, scalar_typ
 from llfp.ir.attachments import Scope, alias_scopes
 from llfp.ir.attributes import byte_count
 from llfp.ir.catalogue import attributes, metadata
+from llfp.ir.catalogue.allocators import allocator_of
 from llfp.ir.catalogue.operations import Trait, intrinsics_with
 from llfp.ir.catalogue.treatment import Treatment
 from llfp.ir.catalogue.vector_libraries import VARIANTS, called_variant
@@ -23,6 +22,8 @@ from llfp.ir.model import (
     ConstantExpression,
     Function,
     Instruction,
+    Keyword,
+    Local,
     Scalar,
     Value,
     Verbatim,
@@ -32,6 +33,7 @@ from llfp.kernel.contracts.variants import are_true_offers, holds_of_declaration
 from llfp.kernel.simulation.idioms import ALIGNED, APART
 from llfp.kernel.simulation.lanes import Operator
 from llfp.kernel.simulation.program import REQUIRE
+from llfp.kernel.simulation.strips import VECTOR_LENGTH, WITH_LENGTH
 from llfp.semantics.calls.forms import require_plain_call
 from llfp.semantics.calls.resolution import TARGETS, resolve
 from llfp.semantics.definitions import table_of
@@ -59,7 +61,7 @@ LANE_MASK = "get.active.lane.mask"
 _SHUFFLES = re.compile(r"vector\.(reverse|extract|insert|splice(\.left|\.right)?|(de)?interleave\d)")
 _ORDERED = frozenset({"atomicrmw", "cmpxchg", "fence"})
 _OTHERS = {
-    "icmp", "select", "phi", "freeze", "trunc", "zext", "sext", "bitcast", "getelementptr", "extractelement",
+    "icmp", "select", "phi", "freeze", "trunc", "zext", "sext", "bitcast", "alloca", "getelementptr", "extractelement",
     "insertelement", "br", "switch", "ret", "unreachable", REQUIRE, APART, ALIGNED, "assume", "abs", LANE_MASK,
     *INTEGER_BINARY, *WITH_OVERFLOW, *REDUCTIONS, *ACCESSES, *POINTER_CASTS, *OPAQUE_INTEGER,
 }  # fmt: skip
@@ -142,10 +144,15 @@ class Decoder:
             is_ordered = instruction.opcode in _ORDERED or bool(instruction.flags & {"volatile", "atomic"})
         else:
             require_plain_call(function, instruction)
-            if name is None or instruction.opcode != "call" or (instruction.call.bundles and name != "llvm.assume"):
+            is_inline = isinstance(instruction.call.callee, Verbatim) or (
+                name is None and not isinstance(instruction.call.callee, Local)
+            )
+            if is_inline or instruction.opcode != "call" or (instruction.call.bundles and name != "llvm.assume"):
                 raise UnsupportedError("this kind of call", instruction.span)
-            if name.startswith("llvm."):
-                is_ordered = name.removeprefix("llvm.").startswith(TARGETS) or name in ("llvm.sideeffect", "llvm.trap")
+            if name is None or allocator_of(function, instruction):
+                is_ordered = True
+            elif name.startswith("llvm."):
+                is_ordered = name.removeprefix("llvm.").startswith((*TARGETS, "lifetime.", "sideeffect", "trap"))
             else:
                 is_ordered = not resolve(Operation(self._machine, function, instruction, "call"))
         if is_ordered:

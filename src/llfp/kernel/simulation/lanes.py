@@ -57,7 +57,7 @@ class Root:
         self.modulus = modulus = 1 << self.width
         self.is_restricted = False
         """Whether no other root reaches what is written through it, nor it what they write."""
-        self.may_escape = False
+        self.may_escape = self.is_local = False
         self.address = unknown(-modulus // align, 2 * modulus // align, is_data=True) * align
         """Congruent to its bits, and as near as can be to the object."""
         self.start, self.capacity = (unknown(-modulus, modulus, is_data=True) for _ in range(2))

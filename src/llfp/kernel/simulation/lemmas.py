@@ -16,8 +16,8 @@ from llfp.kernel.simulation.state import Pair, State
 from llfp.solver.facts import Facts
 from llfp.terms.term import FALSE, TRUE
 
-Prove = Callable[[Function, Function], tuple[str, ...] | None]
-"""The provisos of a proof that the second refines the first, if there is one."""
+Prove = Callable[[Function, Function, bool], tuple[str, ...] | None]
+"""The provisos of a proof that the second refines the first, if there is one. With True, arguments may be undef."""
 Outputs = Sequence[tuple[Expression, Expression]]
 Replacements = dict[Expression, Expression]
 _MOST_NODES = 200
@@ -132,6 +132,8 @@ class Lemmas:
         self.classes: dict[Expression, str] = {}
         """The `nofpclass` of the source's parameters."""
         self.provisos: dict[str, None] = {}
+        self.may_be_undef = False
+        """Whether there are locals, which hold undef until they are written."""
 
     def is_reordered(self, state: State, pair: Pair) -> bool:
         """Whether it is one minimum or maximum in two orders."""
@@ -178,7 +180,7 @@ class Lemmas:
         if (text := "\n".join([*definitions, *writer.declarations])) not in self._known:
             module = self._source.module
             functions = parse(f'target triple = "{module.triple}"\n' * bool(module.triple) + text).functions
-            self._known[text] = self._prove(functions["s"], functions["t"])
+            self._known[text] = self._prove(functions["s"], functions["t"], self.may_be_undef)
         self.provisos.update(dict.fromkeys(self._known[text] or ()))
         return self._known[text] is not None
 

@@ -4,13 +4,9 @@ from __future__ import annotations
 
 from functools import reduce
 
-from llfp.kernel.simulation.strips import VECTOR_LENGTH
-from llfp.solver.polynomials import ONE, Polynomial, unknown
-from llfp.ir.types import Type
-from llfp.kernel.simulation.lanes import SIGNED, UnprovedError
 from llfp.errors import UnsupportedError
 from llfp.ir.model import Instruction
-from llfp.ir.types import IntType, StructType, scalar_of
+from llfp.ir.types import IntType, StructType, Type, scalar_of
 from llfp.kernel.simulation.accesses import MemoryMachine
 from llfp.kernel.simulation.arithmetic import NO_FLAGS, as_integer
 from llfp.kernel.simulation.decoding import (
@@ -23,17 +19,21 @@ from llfp.kernel.simulation.decoding import (
 from llfp.kernel.simulation.extrema import MEET_SIGNALLING_NANS, are_numbers
 from llfp.kernel.simulation.idioms import ALIGNED, APART
 from llfp.kernel.simulation.lanes import (
+    SIGNED,
     UNSIGNED,
+    Address,
     Bit,
     Expression,
     Integer,
     Lane,
     Lanes,
     Operator,
+    UnprovedError,
 )
 from llfp.kernel.simulation.scalars import rows
+from llfp.kernel.simulation.strips import VECTOR_LENGTH
 from llfp.semantics.state.values import lane_types
-from llfp.solver.polynomials import ZERO, at_least
+from llfp.solver.polynomials import ONE, ZERO, Polynomial, at_least, unknown
 from llfp.terms.term import FALSE, TRUE, Term
 
 
@@ -52,6 +52,8 @@ class Machine(MemoryMachine):
         name = op.name
         if name in ACCESSES:
             return self._access(instruction, op, operands)
+        if name == "alloca":
+            return [Address(self.locals[instruction])]
         if name == "getelementptr":
             return self._element_pointer(instruction, op.flags, operands)
         if name in ("assume", "noundef"):

@@ -3,13 +3,24 @@
 from collections.abc import Callable, Iterator
 from itertools import combinations
 
-from llfp.solver.polynomials import Substitution, at_least, atom_of, unknown
 from llfp.ir.analysis.type_aliasing import are_apart
 from llfp.ir.types import Type
 from llfp.kernel.simulation.decoding import Decoded
 from llfp.kernel.simulation.lanes import Address, Bit, Expression, Lane, Root, UnprovedError, any_value, unknowns_in
 from llfp.kernel.simulation.state import Access, Loaded, Location, Pair, Span, State
-from llfp.solver.polynomials import Linear, Polynomial, flag, is_zero, remainder, unknowns_of, within
+from llfp.solver.polynomials import (
+    Linear,
+    Polynomial,
+    Substitution,
+    at_least,
+    atom_of,
+    flag,
+    is_zero,
+    remainder,
+    unknown,
+    unknowns_of,
+    within,
+)
 from llfp.terms.term import FALSE, TRUE, Term
 
 Choose = Callable[[Bit, Lane, Lane], Lane]
@@ -82,7 +93,7 @@ def are_lanes_independent(state: State, lane: Polynomial) -> bool:
     in_lower = Substitution({atom_of(lane): lower})
     for first, second in (each for each in combinations(state.target.accesses, 2) if each[0].writes or each[1].writes):
         root, offset, *_ = second.location
-        if not (state.iteration and state.iteration.is_over(root.address.linear.unknowns) or root.name):
+        if not (root.name or (state.iteration and state.iteration.is_over(root.address.linear.unknowns))):
             return False  # each lane may have an object of its own
         is_known = state.iteration and state.iteration.is_over(offset.linear.unknowns)
         offset = in_lower(offset) if is_known else unknown(-root.modulus, root.modulus, is_data=True)
@@ -149,6 +160,7 @@ def _unknown(state: State, is_source: bool, location: Location, seen: list[Acces
     found, written = state.loads.get(key), tuple(each.lane for each in seen)
     if found is None or (found.is_source == is_source and found.written != written):
         found = state.loads[key] = Loaded(anything(state, location.type, is_data), written, is_source)
+        state.unwritten.update([found.lane.poison] * location.root.is_local)
         for write in seen if is_source else ():
             state.steering |= unknowns_in(write.lane) | unknowns_of(write.guard) | write.location.offset.linear.unknowns
             state.read_back |= {write.lane} if isinstance(write.lane, Expression) and write.lane.is_own else set()

@@ -49,6 +49,7 @@ class Merger:
         self.state = state = State(
             first.setting, self._common_facts(), Side(first.source.block, {}), Side(first.target.block, {})
         )
+        state.unwritten = first.unwritten
         state.epoch = first.epoch if all(each.epoch is first.epoch for each in paths) else object()
         state.earlier_spans = tuple({id(span): span for each in paths for span in each.earlier_spans}.values())
         for path in paths:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Hashable, Iterable
 
 from llfp.ieee.arithmetic import equal, less
-from llfp.terms.bits import boolean
 from llfp.ir.types import I1, FloatType, IntType, Type
 from llfp.kernel.simulation.arithmetic import NO_FLAGS, Flags, constant
 from llfp.kernel.simulation.lanes import (
@@ -21,6 +20,7 @@ from llfp.kernel.simulation.lanes import (
 )
 from llfp.kernel.simulation.state import State
 from llfp.solver.polynomials import Polynomial, is_zero, unknown, unknowns_of
+from llfp.terms.bits import boolean
 from llfp.terms.term import FALSE, Term
 
 COMMUTATIVE = {"fadd", "fmul", "fma", "fmuladd", "minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum"}

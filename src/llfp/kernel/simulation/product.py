@@ -11,9 +11,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property, partial
 
-from llfp.kernel.simulation.strips import find_strip
-from llfp.solver.polynomials import is_zero
 from llfp import clock
+from llfp.errors import UnsupportedError
 from llfp.ir.analysis.addresses import symbols_in
 from llfp.ir.analysis.cfg import Loop
 from llfp.ir.attributes import ranges
@@ -38,6 +37,7 @@ from llfp.kernel.simulation.lanes import (
     UnprovedError,
 )
 from llfp.kernel.simulation.lemmas import Lemmas, Prove
+from llfp.kernel.simulation.locals import paired_locals
 from llfp.kernel.simulation.machine import Machine
 from llfp.kernel.simulation.matching import Matcher
 from llfp.kernel.simulation.merging import Merger
@@ -45,6 +45,7 @@ from llfp.kernel.simulation.operations import Operations, is_tame
 from llfp.kernel.simulation.plans import MakePlanner, Planner
 from llfp.kernel.simulation.program import Program
 from llfp.kernel.simulation.state import Duty, Pair, Setting, Side, State
+from llfp.kernel.simulation.strips import find_strip
 from llfp.semantics import machine as semantics
 from llfp.semantics.state.choices import Choices
 from llfp.semantics.state.path import FULL_LATITUDE, Latitude
@@ -53,7 +54,7 @@ from llfp.solver import polynomials
 from llfp.solver.facts import Facts
 from llfp.solver.integer_smt import IntegerSolver
 from llfp.solver.ladder import UndecidedError
-from llfp.solver.polynomials import at_least, remainder, unknown
+from llfp.solver.polynomials import at_least, is_zero, remainder, unknown
 from llfp.terms.bits import all_
 from llfp.terms.term import FALSE, SOURCE_CHOICE, TARGET_CHOICE, TRUE, Term
 
@@ -100,7 +101,11 @@ class Simulation:
         self._source = Control(self._machine(blank[0], is_source=True))
         self._target = Control(self._machine(blank[1], is_source=False))
         self._machines = source, target = self._source.machine, self._target.machine
-        self.contracts = Contracts(source, target, (blank[0].behaviour, blank[1].behaviour))
+        source.locals = target.locals = paired_locals(source.program, target.program, self._world.layout)
+        for each in source.locals.values():
+            each.may_escape = self._may_pass_pointers
+        self.lemmas.may_be_undef, self.opaque = bool(source.locals), self._world.opaque
+        self.contracts = Contracts(source, target, (blank[0].behaviour, blank[1].behaviour), self.opaque)
         if any(each.call and called_variant(each) for machine in self._machines for each in machine.decoded):
             self.lemmas.provisos[PROVISO] = None
         self._planner: Planner = make_planner(source, target)
@@ -115,9 +120,13 @@ class Simulation:
     def _machine(self, blank: semantics.Machine, is_source: bool) -> Machine:
         strip = None if is_source else find_strip(self._goal.source, blank.function)
         decoder, element = Decoder(blank, is_source, bool(strip)), None if is_source else self._usual_element()
-        program = Program(blank.function, is_source, decoder.is_event, element, strip)
+        program = Program(blank.function, is_source, decoder.is_event, element, strip, self._world.opaque)
         events = {each.instructions[0] for each in program.events}
-        decoded = {e: decoder.decode(program.owners.get(e), e, e in program.scalable) for e in program.instructions() if e not in events}
+        decoded = {
+            e: decoder.decode(program.owners.get(e), e, e in program.scalable)
+            for e in program.instructions()
+            if e not in events
+        }
         return Machine(program, decoded, self._world.layout, self._operations, self._variable)
 
     def _usual_element(self) -> Type | None:
@@ -148,6 +157,7 @@ class Simulation:
         values = (value for e in self._machines for op in e.decoded.values() for value in op.operands)
         for name in dict.fromkeys(name for each in values for name in symbols_in(each)):
             state.facts.assume(self._variable(name).lies_in_memory())
+        state.facts.assume(all_(each.lies_in_memory() for each in self._source.machine.locals.values()))
         return state
 
     def covers_undef(self, place: int) -> bool:
@@ -182,7 +192,9 @@ class Simulation:
                 leaving.append(state)
             elif block is None:
                 self._unless_impossible(state, self._return)
-            elif block in program.loops and (program.is_strip(program.loops[block]) or not self._planner.unrolls(state)):
+            elif block in program.loops and (
+                program.is_strip(program.loops[block]) or not self._planner.unrolls(state)
+            ):
                 waiting.setdefault(block, []).append(state)
             else:
                 self._slack += _BLOCKS_A_LAP * (block in program.loops)
@@ -277,6 +289,8 @@ class Simulation:
                 elif not (each.target.returns_undef and is_alike):
                     each.duties += (Duty(TRUE, ~lane.poison, "the result may be poison") for lane in theirs)
                 self._hold_to_result(each)
+            if any(isinstance(lane, Address) and lane.root.is_local for lane in theirs):
+                raise UnsupportedError("a local that is returned")
             self._settle(each, is_final=True)
 
         self._each(self._advance(state, lambda each: each.source.block is None), check)

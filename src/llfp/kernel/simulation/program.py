@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from llfp.ir.transform.scalable import is_scalable
-from llfp.kernel.simulation.strips import Strip, with_one_lane
 from llfp.errors import UnsupportedError
 from llfp.ir.analysis.cfg import Loop, natural_loops, predecessors, reverse_postorder
 from llfp.ir.analysis.effects import is_annotation
@@ -17,8 +15,10 @@ from llfp.ir.analysis.reachability import reachable
 from llfp.ir.analysis.uses import names_read
 from llfp.ir.attachments import must_progress
 from llfp.ir.model import Block, Function, Instruction, Keyword, Local, Scalar, Value
+from llfp.ir.transform.scalable import is_scalable
 from llfp.ir.types import VOID, FloatType, IntType, PointerType, Type
 from llfp.kernel.simulation.idioms import as_loop, is_idiom
+from llfp.kernel.simulation.strips import Strip, with_one_lane
 
 REQUIRE = "noundef"
 """The opcode that stands for that attribute of an inlined call."""
@@ -86,9 +86,10 @@ class Program:
         is_event: Callable[[Function, Instruction], bool],
         element: Type | None = None,
         strip: Strip | None = None,
+        opaque: Container[str] = (),
     ) -> None:
         """Each event gets a block of its own. With an `element`, fills and copies become loops."""
-        self._element, self.strip = element, strip
+        self._element, self.strip, self._opaque = element, strip, opaque
         self.scalable: set[Instruction] = set()
         """Those whose vectors have been cut down to one lane."""
         self.function, self.is_source, self._is_event = function, is_source, is_event
@@ -101,11 +102,12 @@ class Program:
         marked = (each for each in natural_loops(written).loops if self._is_marked_to_progress(each))
         self._progressing = {block for each in marked for block in each.blocks}
         self.blocks = _without_dead_edges(written)
-        self.events.intersection_update(self.blocks)
         self.named = {each.name: each for each in self.blocks}
         self.rank = {block: place for place, block in enumerate(self.blocks)}
+        made = {each.instructions[0] for each in self.events}
         if is_source:
             self._promote()
+        self.events = {each for each in self.blocks if each.instructions[0] in made}  # a variable has no lifetime
         if (found := natural_loops(self.blocks)).irreducible:
             raise UnsupportedError("an irreducible loop")
         self.innermost = found.innermost
@@ -135,7 +137,11 @@ class Program:
                 if self.strip and any(is_scalable(one.type) for one in (each, *each.operands)):
                     self.scalable.add(each := with_one_lane(each))
                 self.owners[each] = function
-                if each.opcode == "call" and function.module.defines(each.callee_name or ""):
+                if (
+                    each.opcode == "call"
+                    and function.module.defines(name := each.callee_name or "")
+                    and name not in self._opaque
+                ):
                     blocks += self._inline(blocks[-1], each, (*callers, function))
                 elif self._element and is_idiom(each):
                     blocks += as_loop(blocks[-1], each, self._element)
@@ -150,6 +156,8 @@ class Program:
                 ):
                     blocks += self._as_branch(blocks[-1], each, function)
                 elif self._is_event(function, each):
+                    if each.call and isinstance(each.call.callee, Local):
+                        each.operands.append(value(each.call.callee))  # it is compared as the arguments are
                     call, rest = (f"{blocks[-1].name} {part}" for part in ("call", "rest"))
                     blocks[-1].instructions.append(_jump(call))
                     blocks += Block(call, [each, _jump(rest)]), Block(rest, [])

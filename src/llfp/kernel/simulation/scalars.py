@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import repeat
 from typing import Any
 
-from llfp.solver.polynomials import ONE, number, unknown
 from llfp.errors import UnsupportedError
 from llfp.ir.analysis.constants import elements
 from llfp.ir.attributes import ADDRESS, NULLNESS, WHOLLY, Capture
@@ -44,7 +43,7 @@ from llfp.kernel.simulation.operations import Operations
 from llfp.kernel.simulation.program import Program
 from llfp.kernel.simulation.state import Access, Duty, State
 from llfp.semantics.state.values import lane_types
-from llfp.solver.polynomials import CHOICE, ZERO, Polynomial, at_least, choose, is_zero
+from llfp.solver.polynomials import CHOICE, ONE, ZERO, Polynomial, at_least, choose, is_zero, number, unknown
 from llfp.terms.bits import boolean, ite
 from llfp.terms.term import FALSE, TRUE, Term
 
@@ -74,6 +73,7 @@ class LaneMachine:
             least, most = strip.vscales
             self.vscale = unknown(least, most) if least < most else number(least)
             self.all_lanes, self.lane = self.vscale * strip.least_lanes, unknown(0, most * strip.least_lanes)
+        self.locals: dict[Instruction, Root] = {}
         self.observed: dict[Root, frozenset[Capture]] = {}
         """What it has found out of each pointer."""
         self.state: State
@@ -270,10 +270,10 @@ class LaneMachine:
         if flags or not is_length or divisor.limits[0] < 1:
             return None
         value = facts.solved(self.integers.read(a, UNSIGNED))
-        quotient = self.operations.unknown_of((value, divisor), -1 << a.width, 1 << a.width, value.linear.is_data)
+        quotient = self.operations.unknown_of(
+            (value, divisor), -(most := max(1, *map(abs, value.limits))), most, value.linear.is_data
+        )
         rest = value - quotient * divisor
-        if max(map(abs, value.limits)) > 1 << a.width:
-            return None
         facts.assume(at_least(rest) & at_least(divisor - rest, 1) & (at_least(quotient) | ~at_least(value)))
         return Integer(a.width, rest if name == "urem" else quotient, a.poison, UNSIGNED)
 

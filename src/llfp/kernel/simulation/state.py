@@ -7,7 +7,6 @@ from copy import copy
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from llfp.solver.polynomials import atom_of
 from llfp.ir.analysis.cfg import Loop
 from llfp.ir.layout import DataLayout
 from llfp.ir.model import Block
@@ -15,7 +14,7 @@ from llfp.ir.types import Type
 from llfp.kernel.simulation.decoding import Decoded, Scopes
 from llfp.kernel.simulation.lanes import LEAF, Expression, Lane, Lanes, Root
 from llfp.solver.facts import Facts
-from llfp.solver.polynomials import Atom, Linear, Polynomial, Substitution, Unknowns, unknowns_of
+from llfp.solver.polynomials import Atom, Linear, Polynomial, Substitution, Unknowns, atom_of, unknowns_of
 from llfp.terms.term import TRUE, Term
 
 
@@ -167,6 +166,8 @@ class State:
         """Those of this iteration."""
         self.earlier_spans: tuple[Span, ...] = ()
         self.iteration: Iteration | None = None
+        self.unwritten: set[Term] = set()
+        """The poison of what has been loaded and may be a local's undef. All paths share it."""
         self.length: Polynomial | None = None
         """How many lanes this iteration of a scalable loop takes, if the target has asked."""
 

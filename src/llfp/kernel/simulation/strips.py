@@ -18,7 +18,7 @@ from llfp.ir.catalogue.intrinsics import intrinsic_name
 from llfp.ir.catalogue.operations import Trait, intrinsics_with
 from llfp.ir.model import Block, Function, Instruction, Keyword, Local, Splat, Value
 from llfp.ir.opcodes import CASTS, FLOAT_BINARY, INTEGER_BINARY
-from llfp.ir.transform.scalable import covers_vscales, is_scalable, LONGEST, is_bounded_by_sve
+from llfp.ir.transform.scalable import LONGEST, covers_vscales, is_bounded_by_sve, is_scalable
 from llfp.ir.types import StructType, Type, VectorType
 
 VECTOR_LENGTH = "experimental.get.vector.length"
