@@ -66,6 +66,7 @@ def _arguments(world: World, goal: Goal, trial: Trial) -> dict[Term, int]:
     pointers = block = offset = 0
     for place, (parameter, lanes) in enumerate(zip(source.parameters, world.arguments(), strict=True)):
         for index, (type_, lane) in enumerate(zip(lane_types(parameter.type), lanes, strict=True)):
+            values |= dict.fromkeys(variables([lane.poison]) if place == trial.poison else (), 1)
             if isinstance(lane, Pointer) and place in ends:
                 values |= dict.fromkeys(variables([lane.block]), block)
                 values |= dict.fromkeys(variables([lane.offset]), offset + trial.count * size)

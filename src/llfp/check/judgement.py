@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from llfp import clock
 from llfp.check.exactness import FIRST_LOOK, find, settle
-from llfp.check.result import Result, Verdict
+from llfp.check.result import Result, Verdict, unknown
 from llfp.check.stepwise import find_stepwise, is_long
 from llfp.ir.analysis.atomic_plan import only_retries
 from llfp.ir.analysis.callgraph import reached_instructions
@@ -83,6 +83,8 @@ def judge(goal: Goal, ladder: Ladder, explain: bool = True) -> Proof | Result:
 
     if isinstance(simulated := by_simulation(goal, ladder.part(_SIMULATION_SHARE), _by_terms), Proof):
         return simulated
+    if goal.is_scalable:  # all else is done at fixed lengths
+        return unknown(f"no simulation was found for every length: {simulated.reason}", "simulation")
 
     def otherwise(rest: Ladder, explains: bool) -> Proof | Result:
         unrolled = by_simulation(goal, rest.part(_SIMULATION_SHARE), _by_terms, unrolls=True) if explains else None

@@ -162,7 +162,19 @@ class _Runner:
     def at_first_sight(self) -> Result | None:
         return self._in_series(next(self.plan.series()), clock.now() + _FIRST_SECONDS)
 
+    def _with_poison_pointers(self, until: float) -> Result | None:
+        """A source that has not used the pointer for long is followed to its end."""
+        for trial in self.plan.with_poison_pointers():
+            found, was_cut_short, self.is_cut_short = self._difference(trial, until), self.is_cut_short, False
+            if was_cut_short:
+                found = self._difference(trial, until, is_long=True)
+            if found or was_cut_short:
+                return found and self._confirmed(found)
+        return None
+
     def refutation(self) -> Result | None:
+        if refuted := self._with_poison_pointers(clock.now() + self._ladder.remaining() * _LONG_SHARE):
+            return refuted
         start, share = clock.now(), self._ladder.remaining() * _SHARE
         for number, series in enumerate(self.plan.series()):
             # A nest needs longer to reach each of its parts once.

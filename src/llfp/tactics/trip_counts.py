@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
+from itertools import product
 from random import Random
 
 from llfp.ieee.formats import Format
 from llfp.ieee.rounding import NEAREST, round_scaled
 from llfp.ir.analysis.callgraph import reached_functions, reached_instructions
 from llfp.ir.analysis.cfg import natural_loops
-from llfp.ir.analysis.uses import used_names
+from llfp.ir.analysis.reachability import reachable
+from llfp.ir.analysis.uses import names_read, used_names
 from llfp.ir.model import Function, Instruction, Local, Scalar
 from llfp.ir.types import FloatType, IntType, PointerType, scalar_of
 from llfp.semantics.state.values import LaneType
@@ -21,6 +23,7 @@ _REPEATS = 8
 _FIXED_STEPS, _SPARE_STEPS, _SPARE_TURNS = 4000, 300, 16
 _SMALL, _LARGE, _TIE = 9, 64, 2
 _SPECIAL_SHARE = 1 / 6
+_FLAT = 0, 1000, -1
 
 
 class Data(Enum):
@@ -39,6 +42,10 @@ class Data(Enum):
     SPECIAL = auto()
     """With zeros of both signs, infinities and signalling NaNs."""
     POISON = auto()
+    EARLY_POISON = auto()
+    """Only one of the first elements, which later ones may make up for."""
+    FLAT = auto()
+    """All equal, so that a condition on them always goes one way."""
     SIGNALLING_ARGUMENTS = auto()
 
 
@@ -49,6 +56,8 @@ class Trial:
     stagger: int | None = None
     """If the pointers share an object, how many elements each lies past the one before."""
     seed: int = 0
+    poison: int | None = None
+    """The place of an argument that is poison."""
 
     def _random(self, place: int) -> Random:
         return Random(place * 1009 + self.seed)
@@ -72,6 +81,11 @@ class Trial:
         is_special = draw.random() < _SPECIAL_SHARE * (3 if self.data is Data.SPECIAL else 1)
         if is_special and self.data is Data.POISON:
             return None
+        if self.data is Data.EARLY_POISON and index == self.seed % 2:
+            return None
+        if self.data is Data.FLAT:
+            value = _FLAT[self.seed % len(_FLAT)]
+            return type_.format.to_stored(_whole(type_.format, value)) if isinstance(type_, FloatType) else value
         if not isinstance(type_, FloatType):
             return draw.randint(0, _SMALL) if isinstance(type_, IntType) else 0  # it may be an index
         f = type_.format
@@ -131,6 +145,8 @@ def _steps(function: Function) -> Iterator[int]:
                 yield _step_of(instruction, phis)
             if instruction.opcode in ("load", "store"):
                 yield getattr(_accessed(instruction), "count", 0)
+            elif instruction.call:
+                yield from (getattr(each.type, "count", 0) for each in (instruction, *instruction.operands[:1]))
 
 
 def _accessed(instruction: Instruction) -> object:
@@ -174,6 +190,16 @@ def integer_parameters(function: Function) -> list[int]:
     return [place for place, each in numbered if isinstance(each.type, IntType) and each.name in used]
 
 
+def _tested_pointers(function: Function) -> set[int]:
+    """The places of the parameters, or of pointers made from them, whose addresses it looks at."""
+    made = {each.name: each for each in function.instructions() if each.opcode in ("getelementptr", "phi", "select")}
+    tests = (each for each in function.instructions() if each.opcode in ("icmp", "ptrtoint"))
+    read = (name for each in tests if isinstance(each.operands[0].type, PointerType) for name in names_read(each))
+    names = reachable(read, lambda name: names_read(made[name]) if name in made else ())
+    pointers = (each for each in enumerate(function.parameters) if isinstance(each[1].type, PointerType))
+    return {place for place, each in pointers if each.name in names and "noundef" not in each.attributes}
+
+
 class Plan:
     """The trials for a pair, the likeliest to refute first."""
 
@@ -183,6 +209,9 @@ class Plan:
         self._steps, depths = sorted(ours | theirs), _depths(source)
         self._depth = max(depths, default=1)
         self.is_counted = bool(integer_parameters(source) or end_pointers(source))
+        theirs_only = {each.opcode for each in target.instructions()} - {each.opcode for each in source.instructions()}
+        self._freezes = "freeze" in theirs_only
+        self._tested = sorted(_tested_pointers(target) - _tested_pointers(source))
         self.are_alike = ours == theirs and depths == _depths(target)
         """Whether the loops of the two sides may run in step."""
 
@@ -205,6 +234,12 @@ class Plan:
         counts |= {self._steps[-1] + step + _REMAINDER for step in self._steps}
         return sorted(counts.union(range(_FEW + 1)))
 
+    def with_poison_pointers(self) -> Iterator[Trial]:
+        """A test for overlap may branch on a pointer that the source never uses."""
+        count = max(self._steps, default=_FEW) * _FEW * self.is_counted
+        for place, seed in product(self._tested, range(len(_FLAT))):
+            yield Trial(count, Data.FLAT, seed=2 * seed, poison=place)
+
     def only_trial(self) -> Trial:
         """For a loop so long that there is time for one run."""
         return Trial(_FEW * self.is_counted, Data.MIXED if self._is_licensed else Data.ROUNDED)
@@ -217,7 +252,8 @@ class Plan:
         first = [Data.MIXED, Data.POSITIVE if self._is_licensed else Data.ROUNDED]
         if not (self._source.parameters or self._source.module.globals):
             return [(first[0], None)]
-        early = [*first, Data.MIXED, Data.QUIET_NANS, Data.TIED]
+        early = [*first, *[Data.EARLY_POISON] * (_FEW * self._freezes), Data.MIXED, Data.QUIET_NANS, Data.TIED]
+        early.insert(len(first), Data.SIGNALLING_ARGUMENTS)
         late = [Data.SPARSE, Data.RISING, Data.RISING, Data.SPECIAL, Data.POISON, Data.SPECIAL]
         late += [Data.SIGNALLING_ARGUMENTS, Data.POISON] * 2
         late += [Data.ROUNDED if self._is_licensed else Data.POSITIVE]

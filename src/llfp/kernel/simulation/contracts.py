@@ -86,7 +86,7 @@ class Contracts:
     def __init__(
         self, source: Machine, target: Machine, blank: tuple[Behaviour, Behaviour], opaque: Container[str]
     ) -> None:
-        """`blank` are behaviours of the two sides in which nothing has run. `opaque` callees are proved by themselves."""
+        """`blank` are behaviours of the two sides in which nothing has run. `opaque` callees are proved apart."""
         self._source, self._target, self._opaque = source, target, opaque
         self._may_see_locals = {block.instructions[0] for block in after_escapes(target.program)}
         self.readings: dict[str, None] = {}

@@ -259,7 +259,7 @@ class Cut:
                 if not isinstance(subject, Location) and isinstance(ours, Expression):
                     ours = self._source.after_phi(state, subject[0], ours)
             starts = (lane for _, name in recipe.renamed for lane in registers[name] if _is_regrouped(recipe, theirs))
-            state.pairs.append(Pair(ours, theirs, TRUE, claim, frozenset(starts)))
+            state.pairs.append(Pair(ours, theirs, TRUE, claim, frozenset(starts), is_carried=True))
         self._matcher.prove_pairs(state)
 
     def _check_steps(self, state: State, machine: Machine, steps: Mapping[Slot, Polynomial], times: Polynomial) -> None:
@@ -316,7 +316,7 @@ class Cut:
             if old is None or not (recipe.instructions or is_open):
                 continue
             new = self._cooked(state, state.target.registers | upcoming, recipe)
-            state.pairs.append(Pair(old, new, TRUE, ("recipe", subject, recipe.result)))
+            state.pairs.append(Pair(old, new, TRUE, ("recipe", subject, recipe.result), is_carried=True))
             self._matcher.prove_pairs(state)
             if isinstance(old, Expression) and old.is_own and isinstance(new, Expression):
                 state.proved[old] = new

@@ -116,8 +116,7 @@ class Matcher:
         """Whether it needs no lemma, as a counter that is multiplied out or an extremum that no order changes."""
         source, target = pair.source, pair.target
         assert isinstance(source, Expression) and isinstance(target, Expression)
-        # What a loop carries on is rewritten with the steps to come.
-        is_carried = pair.claim is not None
+        is_carried = pair.is_carried
         is_free = self.reals.counters and (is_carried or (source.is_own and source not in state.spent))
         if (
             is_free

@@ -285,7 +285,7 @@ class Simulation:
             ours, theirs = each.source.result, each.target.result
             if len(ours) == len(theirs):  # otherwise a side is unreachable, which is a fact or a duty
                 if not each.source.returns_undef:
-                    each.pairs += map(Pair, ours, theirs)
+                    each.pairs += (Pair(a, b, is_carried=True) for a, b in zip(ours, theirs, strict=True))
                 elif not (each.target.returns_undef and is_alike):
                     each.duties += (Duty(TRUE, ~lane.poison, "the result may be poison") for lane in theirs)
                 self._hold_to_result(each)

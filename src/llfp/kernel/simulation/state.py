@@ -44,6 +44,8 @@ class Pair(NamedTuple):
     claim: object = None
     starts: frozenset[Lane] = frozenset()
     """At a cut where a regrouping may start, the variables that the target's value is made of."""
+    is_carried: bool = False
+    """Whether it goes round a loop or is returned, so that a counter may be rewritten apart from its other uses."""
 
 
 class Duty(NamedTuple):
