@@ -185,11 +185,11 @@ def simulation(
     if goal.options.rules != options.rules or goal.options.max_ulp is not None or goal.undef_arguments:
         raise UnsupportedError("a simulation under other rules")
 
-    def prove_lemma(source: Function, target: Function) -> tuple[str, ...] | None:
+    def prove_lemma(source: Function, target: Function, may_be_undef: bool) -> tuple[str, ...] | None:
         if not ((found := prove(Goal(source, target, options))) and found.is_closed):
             return None
         _require(_is_about(found, source, target, options))
-        return found.provisos
+        return None if may_be_undef and with_harmless_undef(found).undef_places else found.provisos
 
     run = Simulation(goal, make_planner, prove_lemma, ladder.deadline, wraps)
     try:
@@ -201,7 +201,8 @@ def simulation(
     except (UnprovedError, UndecidedError) as error:
         header = run.loop and run.loop.header
         return Objection(f"{error}{f' at or after the loop %{header.name}' if header else ''}")
-    hypotheses = frozenset(NotUndef(each) for each in range(len(goal.source.parameters)) if not run.covers_undef(each))
+    places = (each for each in range(len(goal.source.parameters)) if not run.covers_undef(each))
+    hypotheses = frozenset[Hypothesis]([*map(NotUndef, places), *(RightCallee(each, True) for each in run.opaque)])
     provisos, readings = tuple(run.lemmas.provisos), tuple(run.contracts.readings)
     return _seal(goal=goal, hypotheses=hypotheses, provisos=provisos, readings=readings, method="simulation")
 

@@ -17,8 +17,10 @@ from llfp.ir.attachments import must_progress
 from llfp.ir.model import Block, Function, Instruction, Keyword, Local, Scalar, Value
 from llfp.ir.transform.scalable import is_scalable
 from llfp.ir.types import VOID, FloatType, IntType, PointerType, Type
+from llfp.kernel.flattening.folding import required
 from llfp.kernel.simulation.idioms import as_loop, is_idiom
 from llfp.kernel.simulation.strips import Strip, with_one_lane
+from llfp.semantics.function_flags import OF_A_VARIABLE
 
 REQUIRE = "noundef"
 """The opcode that stands for that attribute of an inlined call."""
@@ -133,10 +135,13 @@ class Program:
         for block in function.blocks:
             blocks.append(Block(prefix + block.name, []))
             for written in (each for each in block.instructions if not _is_idle(each)):
+                if self.is_source and (needed := required(written)):
+                    written = Instruction(REQUIRE, VOID, [needed], span=written.span)
                 each = _rewritten(written, value, prefix.__add__)
                 if self.strip and any(is_scalable(one.type) for one in (each, *each.operands)):
                     self.scalable.add(each := with_one_lane(each))
-                self.owners[each] = function
+                if each.opcode != REQUIRE and each.detail != OF_A_VARIABLE:
+                    self.owners[each] = function
                 if (
                     each.opcode == "call"
                     and function.module.defines(name := each.callee_name or "")

@@ -253,6 +253,8 @@ class LaneMachine:
             return found
         if name in ("udiv", "urem") and b.poison is FALSE and (found := self._by_length(name, a, b, flags)):
             return found
+        if name == "and" and (found := self._by_mask(a, b) or self._by_mask(b, a)):
+            return found
         if name.endswith(("div", "rem")):
             x, y = self.integers.read(a, SIGNED), self.integers.read(b, SIGNED)
             overflows = is_zero(y + 1) & (a.poison | is_zero(x + (1 << a.width - 1))) if name[0] == "s" else FALSE
@@ -276,6 +278,22 @@ class LaneMachine:
         rest = value - quotient * divisor
         facts.assume(at_least(rest) & at_least(divisor - rest, 1) & (at_least(quotient) | ~at_least(value)))
         return Integer(a.width, rest if name == "urem" else quotient, a.poison, UNSIGNED)
+
+    def _by_mask(self, x: Integer, mask: Integer) -> Integer | None:
+        """`vscale` is a power of two, so a mask may round down to a multiple of it, or give the remainder."""
+        for length, keeps_rest in ((-mask.value, False), (mask.value + 1, True)):
+            times = length.linear.items[0][1] if length.linear.items else 0
+            if (
+                length is self.vscale * times
+                and times > 0
+                and times.bit_count() == 1
+                and not length.limits[1] >> x.width
+            ):
+                divisor = Integer(x.width, length, fits=UNSIGNED)
+                if rest := self._by_length("urem", x, divisor, NO_FLAGS):
+                    value = rest.value if keeps_rest else self.integers.read(x, UNSIGNED) - rest.value
+                    return Integer(x.width, value, x.poison | mask.poison, UNSIGNED)
+        return None
 
     def _bitwise(self, name: str, a: Integer, b: Integer) -> Lane:
         """A chain of one operation is an unknown function of the set of its operands, whose order does not show."""
