@@ -8,22 +8,18 @@ from itertools import islice, product
 from llfp.ir.analysis.cfg import Loop
 from llfp.ir.analysis.reachability import reachable
 from llfp.ir.analysis.uses import names_read
-from llfp.kernel.simulation.decoding import LANE_MASK
 from llfp.kernel.simulation.foresight import Count
 from llfp.kernel.simulation.lanes import Bit, Expression, Integer, Root, UnprovedError
 from llfp.kernel.simulation.machine import Machine
 from llfp.kernel.simulation.merging import Merger
 from llfp.kernel.simulation.plans import Plan
 from llfp.kernel.simulation.state import Pair, State
-from llfp.kernel.simulation.strips import VECTOR_LENGTH
 from llfp.solver.polynomials import (
     AT_LEAST,
     ZERO,
     Polynomial,
-    at_least,
     depends_on_data,
     is_zero,
-    remainder,
     unknowns_of,
 )
 from llfp.tactics.fingerprints import Fingerprints
@@ -47,7 +43,6 @@ class Alignment:
     def __init__(self, source: Machine, target: Machine, unrolls: bool = False) -> None:
         self._source, self._target = source, target
         self._laps_left, self._unrolled = _MOST_UNROLLED if unrolls else None, set[Loop]()
-        self._has_no_remainder = any(each.name in (LANE_MASK, VECTOR_LENGTH) for each in target.decoded.values())
         self._summaries: dict[Loop, Summary] = {}
         self._fingerprints = Fingerprints(tests_hold=True), Fingerprints(tests_hold=False)
 
@@ -208,12 +203,7 @@ class Alignment:
                     yield Pair(ours, theirs)
 
     def count(self, state: State, loop: Loop) -> Count | None:
-        count = self._summary(state, True, loop).count(state.source.registers)
-        if count and self._has_no_remainder and not state.facts.is_likely_proved(at_least(count.laps)):
-            # No test keeps a count from the loop with which the source goes all the way round.
-            widths = (getattr(state.source.registers[name][place], "width", 0) for name, place in count.steps)
-            return count._replace(laps=remainder(count.laps, 1 << max(widths, default=0)))
-        return count
+        return self._summary(state, True, loop).count(state.source.registers, state.facts)
 
     def invariants(self, state: State, counter: Polynomial) -> Sequence[tuple[object, Term]]:
         ours, theirs = self._summary(state, True), self._summary(state, False)

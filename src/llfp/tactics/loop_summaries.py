@@ -37,10 +37,12 @@ from llfp.solver.polynomials import (
     Atom,
     Polynomial,
     Substitution,
+    at_least,
     atom_of,
     floor,
     is_zero,
     of_atom,
+    remainder,
     unknown,
     without_multiples,
 )
@@ -155,7 +157,7 @@ class Summary:
         if saved:
             machine.state = saved
 
-    def count(self, registers: dict[str, Lanes]) -> Count | None:
+    def count(self, registers: dict[str, Lanes], facts: Facts | None = None) -> Count | None:
         """From a state at its header."""
         moving = [each for each in self._margins if self.growth(each[0]) is not ZERO or each not in self.margins]
         if len(moving) != 1 or moving[0] not in self.margins:
@@ -164,6 +166,14 @@ class Summary:
         if not (fall := -(self.growth(margin).value or 0)) or (fall < 0 and not is_exact):
             return None
         laps = floor(now(margin) * (1 if fall > 0 else -1) + (0 if is_exact else fall - 1), abs(fall))
+        if facts and is_exact and abs(fall) == 1 and not facts.is_likely_proved(at_least(laps)):
+            # A counter that starts past its limit goes all the way round.
+            lanes = (
+                registers[name][place]
+                for atom, (name, place) in self.registers.slots.items()
+                if atom in margin.linear.unknowns
+            )
+            laps = remainder(laps, 1 << max(getattr(each, "width", 0) for each in lanes))
         return Count(laps, {slot: now(step) for slot, step in self.steps.items()})
 
     def _to_the_end(self, inner: Summary) -> None:

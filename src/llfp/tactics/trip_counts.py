@@ -87,7 +87,8 @@ class Trial:
             value = _FLAT[self.seed % len(_FLAT)]
             return type_.format.to_stored(_whole(type_.format, value)) if isinstance(type_, FloatType) else value
         if not isinstance(type_, FloatType):
-            return draw.randint(0, _SMALL) if isinstance(type_, IntType) else 0  # it may be an index
+            least = -_SMALL if self.data is Data.EARLY_POISON else 0  # it may be an index
+            return draw.randint(least, _SMALL) if isinstance(type_, IntType) else 0
         f = type_.format
         if self.data is Data.ROUNDED:
             return f.to_stored(_rounded(f, draw))
