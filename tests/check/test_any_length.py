@@ -30,6 +30,7 @@ IN_LANE_200 = f"{splat('w', 'r')}; {far(200, 'z', '%w')}; ret {V} %z"
 OVERLAPPING = f"store {V} %a, ptr %p, align 2; store {V} %b, ptr %q, align 2"
 FAR_LOAD = "%g = getelementptr half, ptr %p, i64 100; %r = load half, ptr %g"
 LOCAL = "%l = alloca [128 x half], align 4; call void @llvm.memset(ptr %l, i8 0, i64 256, i1 false)"
+UPPER = f"%r = call <vscale x 1 x half> @llvm.vector.extract({V} %v, i64 1)"
 SHOW = f"call void @g(ptr %l); {DONE}"
 LOOP = (
     f"br label %in; in: br label %l; l: %i = phi i32 [0, %in], [%j, %l]; store {V} %a, ptr %p; %j = add i32 %i, 1; "
@@ -125,6 +126,22 @@ test_any_length = table(
     twins(
         "a store in a loop", f"half {VECTORS}", f"{LOOP}; {FAR_LOAD}; ret half %r",
         unknown=f"{FAR_LOAD}; {LOOP}; ret half %r",
+    ),
+    twins(
+        "any lane of a splat", f"half {VECTORS}", f"{splat('v', 's')}; %r = extractelement {V} %v, i32 %n",
+        correct="ret half %s", incorrect="ret half poison",
+    ),
+    twins(
+        "a far lane that is read", f"half {VECTORS}", f"{far(100)}; %r = extractelement {V} %v, i32 100",
+        unknown=f"%r = extractelement {V} %a, i32 100",
+    ),
+    twins(
+        "a far lane that is written", f"{V} {VECTORS}", f"%r = insertelement {V} %a, half %s, i32 100",
+        correct=f"{splat('w', 's')}; {far(100, 'r', '%w')}", unknown=f"ret {V} %a",
+    ),
+    twins(
+        "an upper half", f"<vscale x 1 x half> {VECTORS}", f"{SAME}; {UPPER}",
+        correct=f"{SWAPPED}; {UPPER}", incorrect=f"{SAME}; {UPPER.replace('i64 1', 'i64 0')}",
     ),
     twins(
         "a step", f"ptr {VECTORS}", f"%r = getelementptr {V}, ptr %p, i64 3",

@@ -14,11 +14,11 @@ from llfp.semantics.float import arithmetic
 from llfp.semantics.float.neutral import is_idle_start
 from llfp.semantics.float.value_flags import flip_zero, hold_to_flags
 from llfp.semantics.instructions import integers
-from llfp.semantics.instructions.scalable import across_lanes, is_viewed
+from llfp.semantics.instructions.scalable import WIDTH, across_lanes, is_viewed, lane_numbers, length
 from llfp.semantics.memory.contents import type_of
 from llfp.semantics.operation import Definition, Definitions, Operation, by_lane
 from llfp.semantics.state.values import VSCALE, Float, Int, Lane, Lanes, Origin, Pointer, choose, lane_types
-from llfp.terms.bits import any_, equals, resize, ult
+from llfp.terms.bits import any_, eq, equals, resize, ult
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
 DEFINITIONS = Definitions()
@@ -82,34 +82,39 @@ def identity(_: Operation, lanes: Lanes, *hints: Lanes) -> Lanes:
     return lanes
 
 
-def _lane_index(op: Operation, index: Lane, count: int) -> tuple[Term, Term]:
-    """The index, and whether it makes the result poison."""
+def _lane_index(op: Operation, index: Lane, count: int) -> tuple[list[Term], Term]:
+    """For each lane whether the index names it, and whether the index makes the result poison."""
     assert isinstance(index, Int)
-    type_ = op.written[0].type
-    if (
-        isinstance(type_, VectorType)
-        and type_.scalable
-        and (index.bits.value is None or index.bits.value >= type_.count)
-    ):
-        op.machine.cannot_prove("a scalable vector is indexed past its least length")
-    wide = resize(index.bits, max(index.bits.sort, 32))
-    outside = op.machine.poison_cause(~ult(wide, constant(wide.sort, count)), "has an index out of range")
-    return wide, index.poison | outside
+    if _is_past_first_part(op, index):
+        wide, type_ = resize(index.bits, max(index.bits.sort, WIDTH)), op.written[0].type
+        names, end = [eq(wide, resize(each, wide.sort)) for each in lane_numbers(op, type_)], length(op, type_)
+    else:
+        wide = resize(index.bits, max(index.bits.sort, 32))
+        names, end = [equals(wide, each) for each in range(count)], constant(wide.sort, count)
+    outside = op.machine.poison_cause(~ult(wide, resize(end, wide.sort)), "has an index out of range")
+    return names, index.poison | outside
+
+
+def _is_past_first_part(op: Operation, index: Lane) -> bool:
+    type_, place = op.written[0].type, op.machine.bits_of(index).value
+    return isinstance(type_, VectorType) and type_.scalable and (place is None or place >= type_.count)
 
 
 @DEFINITIONS.whole("extractelement")
 def extract_element(op: Operation, vector: Lanes, index: Lanes) -> Lanes:
-    place, poison = _lane_index(op, index[0], len(vector))
+    names, poison = _lane_index(op, index[0], len(vector))
     chosen = vector[0]
-    for number, lane in enumerate(vector[1:], 1):
-        chosen = choose(equals(place, number), lane, chosen)
+    if _is_past_first_part(op, index[0]) and any(lane.terms() != chosen.terms() for lane in vector):
+        op.machine.cannot_prove("a scalable vector that is no splat is indexed past its least length")
+    for is_named, lane in zip(names[1:], vector[1:], strict=True):
+        chosen = choose(is_named, lane, chosen)
     return [chosen.poisoned(poison)]
 
 
 @DEFINITIONS.whole("insertelement")
 def insert_element(op: Operation, vector: Lanes, element: Lanes, index: Lanes) -> Lanes:
-    place, poison = _lane_index(op, index[0], len(vector))
-    return [choose(equals(place, number), element[0], lane).poisoned(poison) for number, lane in enumerate(vector)]
+    names, poison = _lane_index(op, index[0], len(vector))
+    return [choose(is_named, element[0], lane).poisoned(poison) for is_named, lane in zip(names, vector, strict=True)]
 
 
 def _mask_entries(mask: Value, count: int) -> Sequence[int | None]:

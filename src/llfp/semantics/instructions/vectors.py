@@ -51,25 +51,21 @@ def reverse(_: Operation, vector: Lanes) -> Lanes:
     return vector[::-1]
 
 
-@DEFINITIONS.whole("vector.extract")
-def extract_vector(op: Operation, vector: Lanes, index: Lanes) -> Lanes:
-    start = _start(op, op.type, index)
-    return vector[start : start + len(lane_types(op.type))]
-
-
-@DEFINITIONS.whole("vector.insert")
-def insert_vector(op: Operation, vector: Lanes, part: Lanes, index: Lanes) -> Lanes:
-    start = _start(op, op.written[1].type, index)
-    return vector[:start] + part + vector[start + len(part) :]
-
-
-def _start(op: Operation, part: object, index: Lanes) -> int:
-    """Of a part that is the whole, or that has a fixed length and lies in the lanes that every `vscale` gives."""
-    whole, start = op.written[0].type, op.immediate(index[0])
+@DEFINITIONS.whole("vector.extract", "vector.insert")
+def subvector(op: Operation, vector: Lanes, *rest: Lanes) -> Lanes:
+    """A scalable vector has the place of a part in view if that is the whole, or lies in the shortest instance."""
+    extracts, start = op.name == "vector.extract", op.immediate(rest[-1][0])
+    whole, part = op.written[0].type, op.type if extracts else op.written[1].type
     assert isinstance(whole, VectorType) and isinstance(part, VectorType)
     if (part.scalable and part != whole) or start + part.count > whole.count:
-        raise UnsupportedError(f"`llvm.{op.name}` on scalable vectors")
-    return start
+        return _out_of_view(op, vector, *rest)
+    end = start + len(lane_types(part))
+    return vector[start:end] if extracts else vector[:start] + rest[0] + vector[end:]
+
+
+@across_lanes
+def _out_of_view(op: Operation, *_: Lanes) -> Lanes:
+    raise UnsupportedError(f"`llvm.{op.name}` on scalable vectors")
 
 
 @DEFINITIONS.whole("vector.splice", "vector.splice.left", "vector.splice.right")
