@@ -1,4 +1,4 @@
-; EXPECT: unknown
+; EXPECT: correct
 ; WHY: The index type is i32, so getelementptr truncates %i to it (instcombine makes this change).
 target datalayout = "p:64:64:64:32"
 define ptr @src(ptr %p, i64 %i) {

@@ -128,6 +128,12 @@ def _variable_changes(
     yield from metadata_changes(attached(source.module, ours.metadata), attached(target.module, theirs.metadata))
 
 
+def _has_a_new_type(ours: Function, theirs: Function) -> bool:
+    """Of an internal definition, as when a dead argument is dropped."""
+    before, after = (headers.function_fields(each)["type"] for each in (ours, theirs))
+    return before != after and all(e.is_definition and e.linkage in headers.LOCAL_LINKAGES for e in (ours, theirs))
+
+
 def _of_symbol(name: str, source: Reached, target: Reached) -> list[Difference]:
     def differences(changes: Iterable[Change]) -> list[Difference]:
         return [Difference(each, display_name(name)) for each in changes]
@@ -136,6 +142,11 @@ def _of_symbol(name: str, source: Reached, target: Reached) -> list[Difference]:
     if isinstance(theirs, Function) and not isinstance(ours, GlobalVariable):
         # Nothing has proved the attributes of a function that the source does not reach.
         found = own_promises(theirs) if ours is None or (theirs.is_definition and name not in source.names) else []
+        if ours and _has_a_new_type(ours, theirs) and target.only_calls(name):
+            # Each side runs its own body, so only what the whole function promises is compared.
+            whole = (e for e in header_differences(ours, theirs) if e.place == display_name(name))
+            parts = (e for e in own_promises(theirs) if e.place != display_name(name))
+            return [*parts, *(each for each in whole if each.change.name != "type")]
         if not (ours is None or ours is theirs):
             is_tested = theirs.is_definition or target.only_calls(name)
             found += header_differences(ours, theirs) + ([] if is_tested else untested_promises(ours, theirs))
