@@ -98,6 +98,51 @@ test_from_outside = table(
     module=MODULE,
 )  # fmt: skip
 
+
+def loop(before, body, after):
+    return (
+        f"{before} br label %l; l: %i = phi i32 [0, %0], [%j, %l]; {body} %j = add i32 %i, 1; %c = icmp ult i32 %j, %n;"
+        f"br i1 %c, label %l, label %e; e: {after}"
+    )
+
+
+N, EACH = "double (double %x, i32 %n)", NEW + PUT + USE + FREE
+test_loops = table(
+    twins("in each iteration", N, loop("", NEW + CLEAR + PUT + USE + FREE, SAME), correct=loop("", EACH, SAME),
+          unproved=[loop("", NEW + USE + FREE, SAME), loop(NEW, PUT + USE, FREE + SAME),
+                    loop(NEW, PUT + USE + FREE, SAME)]),
+    twins("freed by an earlier iteration", N, loop(NEW, USE, SAME), unproved=loop(NEW, GET + USE, SAME)),
+    twins("freed again", N, loop(NEW, TICK, FREE + SAME), unproved=loop(NEW, TICK + FREE, SAME)),
+    twins("from outside", "double (ptr %p, double %x, i32 %n)", loop("", PUT + TICK, SAME),
+          unproved=loop("", PUT + TICK + FREE, SAME)),
+    module=MODULE,
+)  # fmt: skip
+
+CALLEES = """
+define internal ptr @make() { %p = call ptr @malloc(i64 8); ret ptr %p }
+define internal void @drop(ptr dereferenceable(8) %p) { call void @free(ptr %p); ret void }
+"""
+MADE, THROWS = "%p = call ptr @make();", "%p = call ptr @_Znwm(i64 8) builtin;"
+test_calls = table(
+    twins("outlives its maker", X, MADE + PUT + GET + RET, correct=SAME, incorrect="ret double 0.0"),
+    twins("a deleting destructor", X, f"{MADE} {PUT} {GET} call void @drop(ptr %p); {RET}", correct=SAME,
+          incorrect="ret double 0.0"),
+    twins("tail calls", X, NEW + PUT + USE + SAME, correct=f"{NEW} {PUT} tail {USE} {SAME}"),
+    twins("new may throw", "ptr (ptr %q)", f"store i8 1, ptr %q; {THROWS} store i8 2, ptr %q; {GIVE}",
+          unproved=[f"{THROWS} store i8 2, ptr %q; {GIVE}",
+                    f"ptr (ptr %q) nounwind => store i8 1, ptr %q; {THROWS} store i8 2, ptr %q; {GIVE}"]),
+    twins("another family", P, FREE + SAME, unproved=f"call void @_ZdlPvm(ptr %p, i64 8) builtin; {SAME}"),
+    twins("another size", "ptr ()", NEW + GIVE, unproved=NEW.replace("8", "4") + GIVE),
+    twins("one for two", "void ()", f"{NEW} {USE} %q = call ptr @malloc(i64 8); call void @use(ptr %q); ret void",
+          unproved=f"{NEW} {USE} {USE} ret void"),
+    twins("two for one", "void ()", f"{NEW} {USE} {USE} ret void",
+          unproved=f"{NEW} {USE} %q = call ptr @malloc(i64 8); call void @use(ptr %q); ret void"),
+    twins("grown from outside", "ptr (ptr %p, double %x)", f"{PUT} %q = call ptr @realloc(ptr %p, i64 16); ret ptr %q",
+          unproved="%q = call ptr @realloc(ptr %p, i64 16); ret ptr %q"),
+    twins("promises of memory", "ptr ()", NEW + GIVE, unproved=f"ptr () memory(none) => {NEW} {GIVE}"),
+    module=MODULE + CALLEES,
+)  # fmt: skip
+
 DECLARED = "declare ptr @malloc(i64) «|{}»; define ptr @f() {} {{ %p = call ptr @malloc(i64 8); ret ptr %p }}"
 INFERRED = 'nofree nounwind allockind("alloc,uninitialized") allocsize(0) "alloc-family"="malloc"'
 test_attributes = table(
