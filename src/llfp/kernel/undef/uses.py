@@ -23,6 +23,11 @@ Uses = Counter[tuple[int, int | None]]
 _MANY = 64
 _NEVER_UNDEF = frozenset({"noundef", "dereferenceable", "dereferenceable_or_null", "byval", "sret", "byref"})
 _ONE_TO_ONE = frozenset({"add", "sub", "xor", "zext", "sext", "bitcast", "fneg"})
+_MAY_TRAP = (
+    "llvm.wasm.trunc.signed", "llvm.wasm.trunc.unsigned", "llvm.sdiv.", "llvm.udiv.", "llvm.vp.sdiv", "llvm.vp.udiv",
+    "llvm.vp.srem", "llvm.vp.urem",
+)  # fmt: skip
+_MIX_LANES = (*TARGETS, "matrix.multiply", "vector.partial.", "experimental.vector.", "experimental.vp.splat")
 _NEVER_PASS_ON = frozenset({"freeze", "load", "alloca"})
 _READ = ("load", "atomicrmw", "cmpxchg")
 _PLAIN = FLOAT_BINARY | _ONE_TO_ONE | {
@@ -50,15 +55,15 @@ def _is_plain(function: Function, instruction: Instruction) -> bool:
     """Whether it only computes its result, and is defined for any operands."""
     if not instruction.call:
         return instruction.opcode in _PLAIN
-    takes_pointer = any(isinstance(each.type, PointerType) for each in instruction.operands)
+    takes_pointer = any(isinstance(scalar_of(each.type), PointerType) for each in instruction.operands)
     is_intrinsic = (instruction.callee_name or "").startswith("llvm.") and instruction.name is not None
-    may_trap = (instruction.callee_name or "").startswith(("llvm.wasm.trunc.signed", "llvm.wasm.trunc.unsigned"))
+    may_trap = (instruction.callee_name or "").startswith(_MAY_TRAP)
     return is_intrinsic and not (takes_pointer or may_trap) and _demands_nothing(function, instruction)
 
 
-def _is_of_a_target(instruction: Instruction) -> bool:
-    """Whether it calls a processor's intrinsic, which may copy and combine lanes."""
-    return (instruction.callee_name or "").removeprefix("llvm.").startswith(TARGETS)
+def _mixes_lanes(instruction: Instruction) -> bool:
+    """Whether it calls an intrinsic, such as a processor's, that may copy and combine lanes."""
+    return (instruction.callee_name or "").removeprefix("llvm.").startswith(_MIX_LANES)
 
 
 def _is_arithmetic(function: Function, call: Instruction) -> bool:
@@ -118,7 +123,7 @@ class _Flow:
         self._arguments = {function.parameters[place].name: place for place in places}
         self._uses: dict[str | None, Uses] = defaultdict(Uses)
         self._uses.update((name, Uses({(place, None): 1})) for name, place in self._arguments.items())
-        self._copies_lanes = any(each.opcode == "shufflevector" or _is_of_a_target(each) for each in self._instructions)
+        self._copies_lanes = any(each.opcode == "shufflevector" or _mixes_lanes(each) for each in self._instructions)
         computing = [each for each in self._instructions if each.name and each.opcode not in _NEVER_PASS_ON]
         while sum(map(self._update, computing)) and len(function.blocks) > 1:
             pass
@@ -139,7 +144,7 @@ class _Flow:
             return parts[0] + (parts[1] | parts[2])
         total = sum(parts, Uses())
         combines_lanes = opcode == "bitcast" or (instruction.call and not isinstance(instruction.type, VectorType))
-        combines_lanes = combines_lanes or _is_of_a_target(instruction)
+        combines_lanes = combines_lanes or _mixes_lanes(instruction)
         is_of_vectors = any(isinstance(each.type, VectorType) for each in operands)
         return total + total if self._copies_lanes and combines_lanes and is_of_vectors else total
 
