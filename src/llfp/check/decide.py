@@ -10,7 +10,7 @@ from llfp.check.exactness import find
 from llfp.check.explain import advice
 from llfp.check.explain.licences import doubt_on_licences
 from llfp.check.explain.vacuity import keeps_its_flags, with_witness
-from llfp.check.flattening import by_callees, flat_first
+from llfp.check.flattening import by_callees, flat_first, may_be_wrong
 from llfp.check.judgement import judge
 from llfp.check.lengths import judge_at_each_length
 from llfp.check.result import Result, Verdict, incorrect, unknown, unsupported
@@ -30,6 +30,17 @@ _REPAIR_SECONDS = 0.5
 
 
 def _judged(goal: Goal, ladder: Ladder, explain: bool = True) -> Proof | Result:
+    """LLVM copies a struct as wider numbers, which spreads a poison byte. In a compilation that is allowed."""
+    found, options = _as_given(goal, ladder, explain), goal.options
+    if not (options.compiled and options.poison_inputs and isinstance(found, Result) and may_be_wrong(found)):
+        return found
+    plain = replace(goal, options=replace(options, poison_inputs=False, undef_inputs=False))
+    if isinstance(other := _as_given(plain, ladder, explain), Proof):
+        return rules.for_defined_inputs(goal, other) if other.is_closed else found
+    return other if other.verdict is Verdict.INCORRECT else found
+
+
+def _as_given(goal: Goal, ladder: Ladder, explain: bool) -> Proof | Result:
     try:
         found = by_callees(goal, ladder, _judged) or judge(goal, ladder, explain)
         return with_undef(found, ladder) if isinstance(found, Proof) and goal.options.undef_inputs else found

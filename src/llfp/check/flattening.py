@@ -29,6 +29,11 @@ def _has_lost_locals(goal: Goal) -> bool:
     return ours - theirs >= _FEWEST_LOCALS and not goal.is_scalable
 
 
+def may_be_wrong(result: Result) -> bool:
+    """Whether some input has told the sides apart."""
+    return result.counterexample is not None or "the sides differ" in result.reason or "may differ" in result.reason
+
+
 def flat_first(goal: Goal, ladder: Ladder, judge: Judge, explain: bool = True) -> Proof | Result:
     """Only the source as it is written can be refuted, since the flat one may do less."""
     failures = []
@@ -65,7 +70,7 @@ def by_callees(goal: Goal, ladder: Ladder, judge: Judge) -> Proof | Result | Non
         callee = Goal(ours, theirs, any_input)
         found = rules.identity(callee) or flat_first(callee, ladder.part(_CALLEE_SHARE), judge, explain=False)
         if not (isinstance(found, Proof) and found.is_closed):
-            if is_quick_to_run(goal.source) or (isinstance(found, Result) and "differ" in found.reason):
+            if is_quick_to_run(goal.source) or (isinstance(found, Result) and may_be_wrong(found)):
                 return None
             return unknown(f"it is right if the change to {display_name(name)} is, which was not proved", proof.method)
         callees.append(found)

@@ -86,6 +86,9 @@ def _settle(sides: Sides, ladder: Ladder, explain: bool) -> Finding | None:
 
         if shows_other_numbers(sides):
             return None
+    if not explain:
+        found = rules.refinement(sides, ladder)
+        return Finding(sides, found.method, found) if isinstance(found, Proof) else None
     finding = within_bounds(sides, ladder, explain)
     return finding if finding.proof or finding.explanation else None
 

@@ -15,7 +15,7 @@ from llfp.kernel.sides import Goal
 from llfp.kernel.undef.uses import stored_types
 from llfp.solver.ladder import Ladder
 
-_COMPILED_SECONDS = 0.6  # for making a verdict `correct` that is `allowed` already
+_COMPILED_SECONDS, _COMPILED_STEPS = 0.5, 60  # for making a verdict `correct` that is `allowed` already
 
 
 def _is_unpacked(function: Function, parameter: Parameter) -> bool:
@@ -37,10 +37,12 @@ def with_undef(proof: Proof, ladder: Ladder) -> Proof | Result:
     """The verdict on a pair that is right for arguments that are not undef."""
     if not (places := (proof := rules.with_harmless_undef(proof)).undef_places):
         return proof
-    if proof.goal.options.compiled:
-        found = _for_undef(proof, places, Ladder.within(min(_COMPILED_SECONDS, ladder.remaining() / 2)), explain=False)
-        return found if isinstance(found, Proof) else rules.for_initialised_arguments(proof)
-    return _for_undef(proof, places, ladder, explain=True)
+    if not proof.goal.options.compiled:
+        return _for_undef(proof, places, ladder, explain=True)
+    is_short = all(len(each.source.trace.steps) <= _COMPILED_STEPS for each in proof.runs)
+    brief = Ladder.within(min(_COMPILED_SECONDS, ladder.remaining() / 2))
+    found = _for_undef(proof, places, brief, explain=False) if is_short else None
+    return found if isinstance(found, Proof) else rules.for_initialised_arguments(proof)
 
 
 def _for_undef(proof: Proof, places: frozenset[int], ladder: Ladder, explain: bool) -> Proof | Result:

@@ -291,6 +291,14 @@ def for_initialised_arguments(proof: Proof) -> Proof:
     return _without(proof, map(NotUndef, proof.undef_places), provisos=provisos)
 
 
+def for_defined_inputs(goal: Goal, proof: Proof) -> Proof:
+    """A program of those languages that is defined so far holds no poison, in its arguments or in its memory."""
+    plain = replace(goal.options, poison_inputs=False, undef_inputs=False)
+    _require(goal.options.compiled and proof.is_closed and _is_about(proof, goal.source, goal.target, plain))
+    provisos = (*proof.provisos, "it is right for arguments and memory that hold no poison or undef")
+    return _without(proof, proof.hypotheses, goal=goal, provisos=provisos)
+
+
 def flattening(goal: Goal, prove: Callable[[Goal], Proof | None]) -> Proof | None:
     """What refines the source with its callees inlined and its locals in registers, refines the source."""
     from llfp.kernel.flattening.inlining import flattened

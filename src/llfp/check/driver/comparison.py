@@ -67,8 +67,6 @@ class Comparison(Workload[Result]):
             module.forget_functions(_FUNCTIONS_KEPT)  # Nothing changes them, so they can be read again.
         (source, target), options = self.functions(index), self._item(index)[1]
         result = decide_timed(source, target, options)
-        if options.compiled and options.poison_inputs and not result.verdict.is_right:
-            result = _without_poison(result, source, target, options, checkpoint)
         seconds = result.seconds + self.reading_seconds / len(self)
         result = replace(result, seconds=seconds, notes=result.notes + self.notes)
         if result.verdict is Verdict.INCORRECT and self.pipeline and len(self.variants) == 1:
@@ -139,22 +137,6 @@ def _mark_constants(before: Module, after: Module) -> None:
     gone = (name for name in before.globals if name not in after.globals or after.globals[name].constant)
     for name in unwritten_variables(before, gone):
         before.globals[name].constant = True
-
-
-def _without_poison(
-    result: Result, source: Function, target: Function, options: Options, checkpoint: Callable[[Result], None]
-) -> Result:
-    """LLVM copies a struct as wider numbers, which spreads a poison byte. No source program passes it one."""
-    if result.verdict is not Verdict.INCORRECT and "differ" not in result.reason:
-        return result
-    checkpoint(result)
-    plain = decide_timed(source, target, replace(options, poison_inputs=False, undef_inputs=False))
-    seconds, note = result.seconds + plain.seconds, f"with poison inputs it is {result.verdict}: {result.reason}"
-    if not plain.verdict.is_right:
-        return replace(plain if plain.verdict is Verdict.INCORRECT else result, seconds=seconds)
-    reason = "it is right for arguments and memory that hold no poison or undef"
-    reason += f"; {plain.reason}" if plain.verdict is Verdict.ALLOWED else ""
-    return replace(plain, verdict=Verdict.ALLOWED, reason=reason, seconds=seconds, notes=(*plain.notes, note))
 
 
 def hard_limit(options: Options) -> float:

@@ -11,6 +11,7 @@ from llfp.check.driver.pairing import Selection, fingerprint, own_pairs, same_na
 from llfp.check.driver.pipelines import Pipeline, split_passes
 from llfp.errors import InputError, Span
 from llfp.ir import read_text
+from llfp.ir.analysis.mentions import module_uses
 from llfp.ir.catalogue.headers import LOCAL_LINKAGES
 from llfp.ir.files import is_converted, shown_name
 from llfp.ir.model import Function
@@ -135,7 +136,9 @@ def _has_a_new_signature(before: Function, after: Function) -> bool:
     a, b = ([each.return_type, *(one.type for one in each.parameters)] for each in (before, after))
     pairs = zip(before.parameters, after.parameters, strict=False)
     gained = {name for old, new in pairs for name, _ in new.attributes.items() - old.attributes.items()}
-    return (a != b or not gained.isdisjoint(_FROM_CALLERS)) and before.linkage in LOCAL_LINKAGES
+    is_internal = before.linkage in LOCAL_LINKAGES and after.linkage in LOCAL_LINKAGES
+    is_fitted = is_internal and (a != b or not gained.isdisjoint(_FROM_CALLERS))
+    return is_fitted and all(kind == "calls" for kind, _ in module_uses(after.module, after.name))
 
 
 def _with_changed_pairs(comparison: Comparison, selection: Selection, must_have_pairs: bool) -> Comparison:

@@ -8,6 +8,7 @@ from llfp.ir.analysis.constants import has_undef
 from llfp.ir.analysis.effects import PURE_OPCODES
 from llfp.ir.analysis.offsets import constant_offset
 from llfp.ir.analysis.uses import needed_by
+from llfp.ir.attributes import byte_count
 from llfp.ir.layout import DataLayout
 from llfp.ir.model import Block, Call, Function, Global, Instruction, Keyword, Local, Scalar, Value
 from llfp.ir.transform.branches import fold_branches, taken_label
@@ -61,21 +62,32 @@ def _on_integers(instruction: Instruction, numbers: list[Scalar]) -> int | None:
 class _Folder:
     def __init__(self, function: Function, layout: DataLayout) -> None:
         self._layout, self._rules_out_null = layout, "null_pointer_is_valid" not in function.attributes
+        self._alignments = {each.name: byte_count(each.attributes, "align") for each in function.parameters}
         self._definitions: dict[str, Instruction] = {}
 
     def _made_by(self, value: Value, opcode: str) -> Instruction | None:
         found = self._definitions.get(value.name) if type(value) is Local else None
         return found if found and found.opcode == opcode else None
 
-    def _in_local(self, pointer: Value) -> tuple[Instruction, int] | None:
-        """The local that it points into, and the offset. Where that is out of bounds, it is poison."""
+    def _base_of(self, pointer: Value) -> tuple[Value, int]:
+        """A pointer into the same object, and the distance from it. Where that is out of bounds, it is poison."""
         offset = 0
-        while step := self._made_by(pointer, "getelementptr"):
-            if "inbounds" not in step.flags or (distance := constant_offset(step, self._layout)) is None:
-                return None
+        while (step := self._made_by(pointer, "getelementptr")) and "inbounds" in step.flags:
+            if (distance := constant_offset(step, self._layout)) is None:
+                break
             pointer, offset = step.operands[0], offset + distance
-        local = self._made_by(pointer, "alloca")
+        return pointer, offset
+
+    def _in_local(self, pointer: Value) -> tuple[Instruction, int] | None:
+        base, offset = self._base_of(pointer)
+        local = self._made_by(base, "alloca")
         return (local, offset) if local and local.type == POINTER else None
+
+    def realign(self, access: Instruction) -> None:
+        """Give it the alignment that a parameter promises, as LLVM will. Memory is then read alike on both sides."""
+        base, offset = self._base_of(access.operands[-1])
+        if access.align and type(base) is Local and (align := self._alignments.get(base.name)):
+            access.align = max(access.align, min(align, offset & -offset or align))
 
     def _low_bits(self, address: Value, mask: int) -> int | None:
         """Those of a number that are known: none, or of a local's address those that its alignment fixes."""
@@ -144,8 +156,10 @@ def _fold(function: Function, layout: DataLayout, same: Mapping[str, Value]) -> 
             each.operands = list(map(resolved, each.operands))
             if each.name and (value := folder.outcome(each)):
                 values[each.name] = value
-            else:
-                kept.append(each)
+                continue
+            if each.opcode in ("load", "store"):
+                folder.realign(each)
+            kept.append(each)
         block.instructions = kept
         if label := taken_label(kept[-1]):
             taken[block.name] = label

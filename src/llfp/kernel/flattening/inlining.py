@@ -96,7 +96,7 @@ class _Flattener:
         self._running: set[str] = set()
         self._numbers = count(1)
         self.gain = 0
-        """How many calls and locals are gone."""
+        """How many calls, locals and landing pads are gone."""
 
     def _fresh(self, name: str) -> str:
         """No text has such a name, since it would need quotes."""
@@ -137,6 +137,7 @@ class _Flattener:
 
     def _drop_idle_pads(self, function: Function) -> None:
         if function.trailer and drop_idle_pads(function, lambda each: not _is_nounwind(function, each)):
+            self.gain += 1
             simplify(function, self._layout, {})
 
     def _body(self, caller: Function, call: Instruction) -> Function | None:
