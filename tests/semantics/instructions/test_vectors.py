@@ -280,6 +280,21 @@ test_open_choices_and_hints = table(
     ways=("default",), advice=False,
 )  # fmt: skip
 
+test_undef_is_followed = table(
+    twins(
+        "into a product", f"<1 x i8> ({W} %x)", "ret <1 x i8> zeroinitializer",
+        unproved=f"%t = shufflevector {W} %x, {W} poison, <2 x i32> zeroinitializer; "
+        + call(f"matrix.multiply({W} %t, {W} <i8 1, i8 -1>, i32 1, i32 2, i32 1)", "<1 x i8>"),
+    ),
+    twins(
+        "into a gather", "i8 (ptr noundef %p, i1 %i)", f"%v = load {W}, ptr %p; %r = extractelement {W} %v, i1 %i",
+        unproved="%z = zext i1 %i to i8; %n = bitcast i8 %z to <1 x i8>; %q = getelementptr i8, ptr %p, <1 x i8> %n; "
+        + call("masked.gather(<1 x ptr> %q, <1 x i1> <i1 true>, <1 x i8> poison)", "<1 x i8>", "g")
+        + "; %r = bitcast <1 x i8> %g to i8",
+    ),
+    ways=("default",), advice=False, undef_inputs=True, poison_inputs=False,
+)  # fmt: skip
+
 _TYPES = {"F": "<2 x float>", "I": "<2 x i16>", "B": M, "M": M, "V": "<2 x float>", "W": "<2 x i16>"}
 
 
