@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from copy import copy
 
+from llfp.solver.polynomials import CHOICE
 from llfp.solver.integer_smt import IntegerSolver
 from llfp.solver.polynomials import (
     AT_LEAST,
@@ -131,6 +132,11 @@ class Facts:
             low, high = self.bounds(of_atom(atom))
             if low == high and not atom.is_data and atom not in self.solved.values:
                 self._replace(atom, number(low))
+
+    def resolved(self, p: Polynomial) -> Polynomial:
+        """With each choice made that is plainly decided."""
+        ways = ((atom, self.simplified(atom.condition)) for atom, _ in p.linear.items if atom.kind == CHOICE)
+        return Substitution({atom: atom.operands[way is FALSE] for atom, way in ways if way.value is not None})(p)
 
     def _solve(self, zero: Polynomial) -> None:
         if not zero.linear.items or zero.constant % (lowest := zero.linear.in_lowest_terms())[1]:

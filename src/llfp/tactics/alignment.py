@@ -18,6 +18,7 @@ from llfp.solver.polynomials import (
     AT_LEAST,
     ZERO,
     Polynomial,
+    at_least,
     depends_on_data,
     is_zero,
     unknowns_of,
@@ -100,7 +101,8 @@ class Alignment:
             for test in (each.holds for each in lanes if isinstance(each, Bit) and len(lanes) > 1):
                 bound = test.args[0] if test.op == "not" else test
                 if bound.op == AT_LEAST and summary.is_over(unknowns_of(bound)):
-                    masks.setdefault(bound.data[0], []).append(now.condition(test))
+                    unit, least = bound.data
+                    masks.setdefault(unit, []).append(at_least(state.facts.resolved(now(unit.plus(0))), least))
         return [] if summary.loop.children else max(masks.values(), key=len, default=[])
 
     def laps(self, state: State, around: Loop | None) -> int | None:

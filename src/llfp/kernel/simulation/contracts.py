@@ -27,6 +27,7 @@ from llfp.kernel.simulation.lanes import NULL, Address, Lane, Root, UnprovedErro
 from llfp.kernel.simulation.locals import after_escapes, is_lifetime_marker
 from llfp.kernel.simulation.machine import Machine
 from llfp.kernel.simulation.state import Access, Span, State
+from llfp.kernel.simulation.strips import BOUNDED
 from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.function_flags import implied_flags
 from llfp.semantics.library.recognition import library_promises
@@ -91,6 +92,8 @@ class Contracts:
         self._may_see_locals = {block.instructions[0] for block in after_escapes(target.program)}
         self.readings: dict[str, None] = {}
         """Where LangRef is silent or LLVM means less, what the proof has taken it to say."""
+        if (strip := target.program.strip) and not strip.is_bounded:
+            self.readings[BOUNDED] = None
         self._function, self._excluded = target.program.function, ruled_out(target.program.function.attributes)
         if refused := next(self._refusals(blank), None):
             raise UnsupportedError(f"`{refused}`")

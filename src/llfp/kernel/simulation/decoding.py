@@ -58,7 +58,7 @@ OPAQUE_INTEGER = frozenset(
     "bitreverse bswap ctlz ctpop cttz fshl fshr sadd.sat scmp sshl.sat ssub.sat uadd.sat ucmp ushl.sat usub.sat".split()  # noqa: SIM905
 )
 LANE_MASK = "get.active.lane.mask"
-_SHUFFLES = re.compile(r"vector\.(reverse|extract|insert|splice(\.left|\.right)?|(de)?interleave\d)")
+_SHUFFLES = re.compile(r"vector\.(reverse|extract|insert|splice(\.left|\.right)?|(de)?interleave\d)|matrix\.transpose")
 _ORDERED = frozenset({"atomicrmw", "cmpxchg", "fence"})
 _OTHERS = {
     "icmp", "select", "phi", "freeze", "trunc", "zext", "sext", "bitcast", "alloca", "getelementptr", "extractelement",
@@ -200,10 +200,11 @@ class Decoder:
             return None
         numbers = count()
         given: list[Lanes] = [[Int(constant(64, next(numbers))) for _ in lane_types(each.type)] for each in op.written]
-        if op.instruction.call and isinstance(index := op.written[-1], Scalar) and isinstance(index.type, IntType):
-            given[-1] = [Int(constant(index.type.width, index.bits))]
-        elif op.instruction.call and not isinstance(index.type, VectorType):
-            raise UnsupportedError(f"this `{op.name}`", op.instruction.span)
+        for place, each in enumerate(op.written if op.instruction.call else ()):
+            if isinstance(each, Scalar) and isinstance(each.type, IntType):
+                given[place] = [Int(constant(each.type.width, each.bits))]
+            elif not isinstance(each.type, VectorType):
+                raise UnsupportedError(f"this `{op.name}`", op.instruction.span)
         lanes = table_of(op.name)[op.name](op, *given)
         if any(term.value is None for each in lanes for term in each.terms()):
             raise UnsupportedError(f"this `{op.name}`", op.instruction.span)
@@ -293,6 +294,7 @@ class Decoder:
             is_of_errno = (
                 kind == "tbaa" and module.metadata.get("!llvm.errno.tbaa") == f"!{{{instruction.metadata[kind]}}}"
             )
+            is_compared |= kind == "llvm.access.group"  # only a parallel loop gives it a meaning, and none is simulated
             if not (is_compared or metadata.INSTRUCTION[kind] is Treatment.INERT or (is_of_errno and found.operator)):
                 raise UnsupportedError(f"`!{kind}`", instruction.span)
         if not is_access:

@@ -13,7 +13,7 @@ from llfp.ir.types import FloatType
 from llfp.kernel.simulation.lanes import CONSTANT, SIGNED, Expression, Integer
 from llfp.solver.facts import Facts
 from llfp.solver.polynomials import ZERO, Polynomial, floor, is_zero, number, without_multiples
-from llfp.terms.term import FALSE
+from llfp.terms.term import FALSE, Term
 
 MULTIPLIED = "a counter is multiplied out under its flags"
 _SCALE = 1 << 256  # coefficients are kept in fixed point
@@ -31,16 +31,19 @@ class Real(NamedTuple):
     """Of all its operations."""
     slack: int = 0
     """By how much its constants may be off, if they were rounded when they were folded."""
+    poison: Term = FALSE
+    """That of its integers."""
 
     def plus(self, other: Real, times: Polynomial | int = 1) -> Real:
         terms = dict(self.terms)
         for product, factor in other.terms.items():
             terms[product] = terms.get(product, ZERO) + factor * times
         kept = {product: factor for product, factor in terms.items() if factor is not ZERO}
-        return Real(kept, self.inputs | other.inputs, self.flags | other.flags, self.slack + other.slack)
+        inputs, flags = self.inputs | other.inputs, self.flags | other.flags
+        return Real(kept, inputs, flags, self.slack + other.slack, self.poison | other.poison)
 
     def times(self, other: Real) -> Real | None:
-        total = Real({}, self.inputs | other.inputs, self.flags | other.flags)
+        total = Real({}, self.inputs | other.inputs, self.flags | other.flags, poison=self.poison | other.poison)
         for a, b in ((one, two) for one in self.terms for two in other.terms):
             if without_multiples(factor := self.terms[a] * other.terms[b], _SCALE) is not ZERO:
                 return None
@@ -49,7 +52,7 @@ class Real(NamedTuple):
 
     def equals(self, other: Real, facts: Facts, slack: int = 0) -> bool:
         gaps = self.plus(other, -1).terms.items()
-        return all(
+        return facts.holds(~(self.poison | other.poison)) and all(
             (not product and abs(facts.solved(gap).value or slack + 1) <= slack) or facts.decided(is_zero(gap)).value
             for product, gap in gaps
         )
@@ -81,8 +84,8 @@ class Reals(dict[Expression, Real]):
         if node.name == CONSTANT:
             return _constant(node)
         if node.name == "sitofp" and isinstance(count := node.args[0].integer, Integer):
-            is_plain = count.fits & SIGNED and node.args[0].poison is FALSE and not node.flags
-            return Real({(): count.value * _SCALE}) if is_plain else None
+            is_plain = count.fits & SIGNED and not node.flags
+            return Real({(): count.value * _SCALE}, poison=node.args[0].poison) if is_plain else None
         if node.name not in ("fadd", "fsub", "fmul") or "reassoc" not in node.flags:
             return None
         a, b = (self[each] for each in node.args)

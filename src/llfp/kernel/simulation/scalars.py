@@ -281,7 +281,7 @@ class LaneMachine:
 
     def _by_mask(self, x: Integer, mask: Integer) -> Integer | None:
         """`vscale` is a power of two, so a mask may round down to a multiple of it, or give the remainder."""
-        if self.vscale.limits[1] >> _WIDE:  # only its attribute and the architectures say so
+        if not (self.program.strip and self.program.strip.is_bounded):
             return None
         for length, keeps_rest in ((-mask.value, False), (mask.value + 1, True)):
             times = length.linear.items[0][1] if length.linear.items else 0

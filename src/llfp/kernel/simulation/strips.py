@@ -22,7 +22,8 @@ from llfp.ir.transform.scalable import LONGEST, covers_vscales, is_bounded_by_sv
 from llfp.ir.types import StructType, Type, VectorType
 
 VECTOR_LENGTH = "experimental.get.vector.length"
-_OF_RISCV, _ANY = 1024, 1 << 64
+_OF_RISCV, _ANY = 1024, (1 << 32) - 1
+BOUNDED = "`vscale` is taken to fit 32 bits, as the bounds of a `vscale_range` do"
 _DIVISIONS = frozenset({"udiv", "sdiv", "urem", "srem"})
 _LANEWISE = frozenset({
     *CASTS, *FLOAT_BINARY, *INTEGER_BINARY, "fneg", "icmp", "fcmp", "select", "phi", "freeze", "getelementptr",
@@ -45,6 +46,11 @@ class Strip(NamedTuple):
     vscales: tuple[int, int]
     length: str | None
     """The register that says how many lanes an iteration takes, unless it takes all."""
+
+    @property
+    def is_bounded(self) -> bool:
+        """By an attribute or an architecture, which also make `vscale` a power of two."""
+        return self.vscales[1] < _ANY
 
 
 def _name(instruction: Instruction) -> str:
