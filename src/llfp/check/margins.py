@@ -211,6 +211,9 @@ class Margins:
             return False
         ours, theirs = failed.lanes or (None, None)
         if not (ours and theirs and theirs.poison is FALSE):
+            with ctx.workprec(PRECISION):
+                if isinstance(ours, Float) and not self._source[ours].is_free:
+                    return True
             # An overflow that a rewrite adds may give poison.
             return (bool(ours) or failed.kind in _OF_CONTROL) and not self._target.may_overflow
         if isinstance(at := failed.detail, Pointer):

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from copy import copy
 
-from llfp.solver.polynomials import CHOICE
 from llfp.solver.integer_smt import IntegerSolver
 from llfp.solver.polynomials import (
     AT_LEAST,
+    CHOICE,
     FLOOR,
     NOTHING,
     PRODUCT,

@@ -90,6 +90,9 @@ class MemoryMachine(LaneMachine):
         may_be_errno = bool(side.block) and self.may_be_errno(state, access)
         if may_be_errno and not state.looks_ahead:
             raise UnsupportedError("an access that may be of `errno`", instruction.span)
+        if (loop := self.program.parallel.get(instruction)) and not state.looks_ahead:
+            lap = side.laps.get(loop) if self.is_source else 0
+            access = access if lap is None else access._replace(lap=(loop, lap))
         if access.writes:
             side.writes.append(access)
         elif may_be_errno:

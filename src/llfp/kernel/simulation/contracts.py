@@ -7,7 +7,7 @@ from llfp.errors import UnsupportedError
 from llfp.ir.analysis.calls import fits_fixed_parameters
 from llfp.ir.analysis.linkage import may_be_replaced
 from llfp.ir.analysis.type_aliasing import are_apart, errno_type
-from llfp.ir.attachments import loop_properties
+from llfp.ir.attachments import loop_properties, parallel_groups
 from llfp.ir.attributes import PROVENANCE, declared_denormal_modes, is_true, may_capture
 from llfp.ir.catalogue import attributes, headers, metadata
 from llfp.ir.catalogue.effects import AccessKind, Effect, MemoryKind, access, ruled_out, ruled_out_at
@@ -136,9 +136,10 @@ class Contracts:
             yield from (each.name for each in self._target.decoded.values() if REDUCTIONS.get(each.name) in EXTREMA)
         for each in program.instructions():
             names = (name for name, _ in loop_properties(target.module, each))
-            yield from (
-                name for name in names if metadata.LOOP[name] is not Treatment.INERT and "mustprogress" not in name
-            )
+            yield from (name for name in names if metadata.LOOP[name] not in (Treatment.INERT, Treatment.MODELLED))
+        for loop in program.loops.values():
+            if parallel_groups(target.module, loop, surely=False) and (loop.children or program.has_events(loop)):
+                yield "llvm.loop.parallel_accesses"
         gained = self._excluded - ruled_out(source.attributes)
         for call in filterfalse(is_lifetime_marker, (each.instructions[0] for each in program.events)):
             callee = target.module.functions.get(call.callee_name or "")
@@ -301,7 +302,7 @@ class Contracts:
 
     def _may_be_new(self, made: Access) -> bool:
         """A load that the source lacks must break no promise, but for `!tbaa`, which only spoils its value."""
-        if made.writes:
+        if made.writes or made.lap:
             return False
         self._speculated.add(made.location.root)
         if (tag := made.made_by.tag) is None:

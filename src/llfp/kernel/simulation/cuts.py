@@ -166,14 +166,14 @@ class Cut:
                 lane = Expression(Operator(REGROUPED, lane.type), (lane,), promised if is_kept else frozenset())
                 lane.is_own = True
             if isinstance(subject, Location):
-                state.cells.append(origin := self._origins[subject]._replace(location=subject))
+                state.cells.append(origin := self._origins[subject]._replace(location=subject, lap=None))
                 state.source.writes.append(origin._replace(lane=lane, writes=True, is_real=False))
             else:
                 _set(state.source.registers, subject, lane)
         for location, value in self.plan.cells:
             lane = state.target.registers[value[0]][value[1]] if isinstance(value, tuple) else value
             state.loads[location, ()] = Loaded(lane, (), False)
-            state.cells.append(self._origins[location]._replace(location=location, lane=lane, writes=False))
+            state.cells.append(self._origins[location]._replace(location=location, lane=lane, writes=False, lap=None))
 
     def _instance(self, state: State, values: Values) -> Substitution:
         """What the cut's unknowns are at an arrival. A forgotten integer that is poison may be anything."""

@@ -294,7 +294,7 @@ class Decoder:
             is_of_errno = (
                 kind == "tbaa" and module.metadata.get("!llvm.errno.tbaa") == f"!{{{instruction.metadata[kind]}}}"
             )
-            is_compared |= kind == "llvm.access.group"  # only a parallel loop gives it a meaning, and none is simulated
+            is_compared |= kind == "llvm.access.group" and (is_access or not found.effect)
             if not (is_compared or metadata.INSTRUCTION[kind] is Treatment.INERT or (is_of_errno and found.operator)):
                 raise UnsupportedError(f"`!{kind}`", instruction.span)
         if not is_access:

@@ -86,6 +86,11 @@ class Aliasing:
         return max((max(each) - min(each) for each in ends.values()), default=2) - 1
 
 
+def are_parallel(a: Access, b: Access) -> bool:
+    """Whether the source makes them in different iterations of a loop that promises to keep them apart."""
+    return bool(a.lap and b.lap and a.lap[0] is b.lap[0] and a.lap[1] != b.lap[1])
+
+
 def are_lanes_independent(state: State, lane: Polynomial) -> bool:
     """Whether the target's lanes could run one after the other: no access overlaps a later one of a lower lane."""
     lower, apart = unknown(*lane.limits), state.copy()
@@ -123,7 +128,7 @@ def read(state: State, is_source: bool, access: Access, choose: Choose, is_data:
     writes, first = state.side(is_source).writes, state.loads.get((location, ()))
     for write in reversed(writes):
         is_same = write.location == location
-        if not is_same and aliasing.are_apart(access, write):
+        if not is_same and ((is_source and are_parallel(access, write)) or aliasing.are_apart(access, write)):
             continue
         if (guard := facts.simplified(write.guard)) is not FALSE:
             seen.append(write)
@@ -193,11 +198,13 @@ def last_values(state: State, writes: list[Access], choose: Choose) -> list[Acce
         if write.location in places:
             at = max(place for place, each in enumerate(kept) if each.location == write.location)
             if guard is TRUE:
+                write = write._replace(lap=write.lap if write.lap == kept[at].lap else None)
                 del kept[at]
             elif kept[at].is_real and all(aliasing.are_apart(kept[at], each) for each in kept[at + 1 :]):
                 earlier = kept.pop(at)
                 lane, op = choose(Bit(guard), write.lane, earlier.lane), _weaker(write.made_by, earlier.made_by)
-                write = write._replace(guard=guard | earlier.guard, lane=lane, made_by=op)
+                lap = write.lap if write.lap == earlier.lap else None
+                write = write._replace(guard=guard | earlier.guard, lane=lane, made_by=op, lap=lap)
         places.add(write.location)
         kept.append(write)
     return kept
@@ -223,7 +230,8 @@ def settle_writes(state: State, choose_ours: Choose, choose_theirs: Choose) -> N
         state.pairs.append(Pair(original.lane, write.lane, write.guard))
     left = sorted(place for each in waiting.values() for place in each)
     for first, second in combinations(order + left, 2):
-        if first > second and not aliasing.are_apart(ours[first], ours[second]):
+        a, b = ours[first], ours[second]
+        if first > second and not (are_parallel(a, b) or aliasing.are_apart(a, b)):
             raise UnprovedError("the target reorders stores that may overlap")
     state.settled = len(target.writes)
     source.writes = target.writes + [ours[each] for each in left]
@@ -256,6 +264,7 @@ def uncovered(state: State) -> Iterator[Access]:
         guard, tag = FALSE, access.made_by.tag
         for each in ours.get(access.location, ()):
             is_implied = tag is None or (each.made_by.tag is not None and each.made_by.tag.implies(tag))
+            is_implied &= not access.lap or each.lap is not None
             guard |= each.guard if is_implied and each.writes >= access.writes else FALSE
         if not (guard is TRUE or guard is access.guard or facts.holds(~access.guard | guard)):
             yield access

@@ -13,7 +13,7 @@ from llfp.ir.analysis.cfg import Loop, natural_loops, predecessors, reverse_post
 from llfp.ir.analysis.effects import is_annotation
 from llfp.ir.analysis.reachability import reachable
 from llfp.ir.analysis.uses import names_read
-from llfp.ir.attachments import must_progress
+from llfp.ir.attachments import access_groups, must_progress, parallel_groups
 from llfp.ir.model import Block, Function, Instruction, Keyword, Local, Scalar, Value
 from llfp.ir.transform.scalable import is_scalable
 from llfp.ir.types import VOID, FloatType, IntType, PointerType, Type
@@ -288,6 +288,17 @@ class Program:
             block.instructions = [each for each in block.instructions if each in needed]
 
     @cached_property
+    def parallel(self) -> dict[Instruction, Loop]:
+        """The accesses that an innermost loop promises to keep from its other iterations: surely, in a source."""
+        module, found = self.function.module, dict[Instruction, Loop]()
+        for loop in (each for each in self.loops.values() if not each.children):
+            if listed := parallel_groups(module, loop, surely=self.is_source):
+                found |= {
+                    each: loop for each in self.instructions(loop) if not listed.isdisjoint(access_groups(module, each))
+                }
+        return found
+
+    @cached_property
     def live(self) -> dict[Block, list[str]]:
         """The values that are needed once a block's phis have been set, those included."""
         found: dict[Block, dict[str, None]] = defaultdict(dict)
@@ -334,6 +345,10 @@ class Program:
 
     def is_strip(self, loop: Loop) -> bool:
         return bool(self.strip and self.strip.header == loop.header.name)
+
+    def must_be_cut(self, loop: Loop) -> bool:
+        """Whether its iterations are only understood one at a time."""
+        return self.is_strip(loop) or loop in self.parallel.values()
 
     def is_in_innermost_loop(self, block: Block | None) -> bool:
         return bool(block and (loop := self.innermost.get(block)) and not loop.children)

@@ -33,6 +33,8 @@ class Access(NamedTuple):
     writes: bool
     is_real: bool = True
     """False for one that only stands for what is in memory at a cut."""
+    lap: tuple[Loop, int] | None = None
+    """The innermost loop and its iteration since the cut, if that loop promises that no other depends on it."""
 
 
 class Pair(NamedTuple):
