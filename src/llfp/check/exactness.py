@@ -62,7 +62,10 @@ def within_bounds(sides: Sides, ladder: Ladder, explain: bool) -> Finding:
         return Finding(sides, refutation.method, refutation)
     if isinstance(refutation, Objection):
         return Finding(sides, ladder.method, doubt="" if refutation is rules.UNFINISHED else refutation.reason)
-    if explain and (gaps := refutation_gaps(sides)):
+    if not explain:  # no proof is to be had, and looking for a refutation that is beyond doubt takes long
+        doubt = "the sides differ on an input that no licence was shown to cover"
+        return Finding(sides, ladder.method, doubt=doubt, differs=True)
+    if gaps := refutation_gaps(sides):
         return Finding(sides, ladder.method, doubt=f"the sides may differ, but {gaps[0]}")
     if doubts := Doubts(sides):
         doubt = doubts.about(refutation.model)
@@ -70,10 +73,6 @@ def within_bounds(sides: Sides, ladder: Ladder, explain: bool) -> Finding:
             return Finding(sides, ladder.method, doubt=f"the sides may differ, but {doubt}")
         refutation = certain
     method = ladder.method
-    if not explain:
-        return Finding(
-            sides, method, doubt="the sides differ on an input that no licence was shown to cover", differs=True
-        )
     ladder.thorough, thorough = True, ladder.thorough
     try:
         explanation = replay(sides, refutation, ladder)

@@ -6,6 +6,7 @@ import math
 import platform
 import random
 import struct
+from itertools import product
 
 import pytest
 from case import bodies, check, table, twins
@@ -73,7 +74,7 @@ def as_float(bits):
 def with_errno(name, arguments):
     """The model's result and `errno`, each None where the library is free."""
     parameters = ", ".join(f"double %x{place}" for place in range(len(arguments)))
-    text = f"declare double @{name}({parameters})\ndefine double @f({parameters}) {{\n"
+    text = f"declare double @{name}({parameters}) memory(errnomem: write)\ndefine double @f({parameters}) {{\n"
     function = ir.parse(text + f"%r = call double @{name}({parameters})\nret double %r\n}}").functions["f"]
     world = World(function)
     machine = Machine(world, function, Choices(SOURCE_CHOICE))
@@ -173,3 +174,14 @@ test_folds = table(
           'target datalayout = "E"', correct=f"ret i128 {0x3FF << 116}", incorrect=f"ret i128 {0x3FF << 52}"),
     module=MODULE,
 )  # fmt: skip
+
+
+def test_nextafter_agrees_with_the_c_library():
+    module = llfp.parse(
+        "declare double @nextafter(double, double)\n"
+        "define double @f(double %x, double %y) { %r = call double @nextafter(double %x, double %y) ret double %r }"
+    )
+    sizes = (0.0, 5e-324, 2.2250738585072014e-308, 1.0, 1.7976931348623157e308, math.inf)
+    for x, y in product([sign * each for each in sizes for sign in (1, -1)], repeat=2):
+        result = llfp.run(module, x, y).result
+        assert repr(float(result.lanes[0].values[0].text)) == repr(math.nextafter(x, y)), (x, y)
