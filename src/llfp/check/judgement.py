@@ -17,6 +17,7 @@ from llfp.tactics.trip_counts import has_loops
 from llfp.terms.term import FALSE
 
 _EXACT_SECONDS = 2.0  # for showing that an allowed pair is bit-exact too
+_EXACT_SHARE = 1 / 6  # for a long pair, before the algebra is tried
 _SIMULATION_SHARE = 0.8  # a simulation that is going to fail mostly does so at once
 
 
@@ -39,7 +40,8 @@ def _with_licences(goal: Goal, ladder: Ladder) -> Proof | Result | None:
     if not (differ := shows_other_numbers(ideal)):
         if ideal.uses_libm or ideal.unfinished is not FALSE:
             sides = Sides(goal, ladder, FIRST_LOOK)
-        exact = settle(sides, Ladder(ladder.deadline, ladder.dump, thorough=False), explain=False)
+        deadline = ladder.part(_EXACT_SHARE).deadline if is_long(goal.source) else ladder.deadline
+        exact = settle(sides, Ladder(deadline, ladder.dump, thorough=False), explain=False)
         if exact.proof:
             return exact.outcome()
         differ = exact.differs
@@ -49,6 +51,7 @@ def _with_licences(goal: Goal, ladder: Ladder) -> Proof | Result | None:
     if found and not differ and (isinstance(found, Proof) or found.verdict is Verdict.UNKNOWN):
         # No input has told the sides apart, so they may be bit-exact after all.
         patience = min(ladder.remaining(), _EXACT_SECONDS) if isinstance(found, Proof) else ladder.remaining()
+        patience = 0 if isinstance(found, Proof) and goal.options.compiled and is_long(goal.source) else patience
         if (exact := settle(sides, Ladder(clock.now() + patience, ladder.dump), explain=False)).proof:
             return exact.outcome()
     return found

@@ -121,7 +121,8 @@ def _callee(caller: Goal, needed: RightCallee, ladder: Ladder) -> Proof | None:
 
 def find_stepwise(goal: Goal, ladder: Ladder, explain: bool) -> Finding | None:
     """A proof, a counterexample if `explain`, or the callee that a proof waits for. None if there is none of these."""
-    finding = _with_callees_open(goal, ladder, explain)
+    is_free = goal.options.compiled and not explain and has_rewrite_flags(goal.source)  # most time is for the algebra
+    finding = _with_callees_open(goal, replace(ladder.part(1 / 4), thorough=False) if is_free else ladder, explain)
     if goal.opaque_callees or not (finding and (first := finding.proof)):
         return finding
     proof, callees = first, list[Proof]()
