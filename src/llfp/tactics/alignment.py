@@ -103,7 +103,11 @@ class Alignment:
                 if bound.op == AT_LEAST and summary.is_over(unknowns_of(bound)):
                     unit, least = bound.data
                     masks.setdefault(unit, []).append(at_least(state.facts.resolved(now(unit.plus(0))), least))
-        return [] if summary.loop.children else max(masks.values(), key=len, default=[])
+        return [] if summary.loop.children else self._carried_masks(state) or max(masks.values(), key=len, default=[])
+
+    def _carried_masks(self, state: State) -> list[Term]:
+        lanes = (lane for name in self._summary(state, False).variables for lane in state.target.registers[name])
+        return [each.holds for each in lanes if isinstance(each, Bit) and not depends_on_data(each.holds)]
 
     def laps(self, state: State, around: Loop | None) -> int | None:
         assert state.source.block and state.target.block
@@ -209,7 +213,8 @@ class Alignment:
 
     def invariants(self, state: State, counter: Polynomial) -> Sequence[tuple[object, Term]]:
         ours, theirs = self._summary(state, True), self._summary(state, False)
-        return [*enumerate(bounds_of_counters(state, counter, ours, theirs)), *bounds_of_tallies(state, ours, theirs)]
+        bounds = [*bounds_of_counters(state, counter, ours, theirs), *self._carried_masks(state)[:1]]
+        return [*enumerate(bounds), *bounds_of_tallies(state, ours, theirs)]
 
     def plan(self, merger: Merger, counter: Polynomial, laps: int, refuted: Set[object]) -> Plan:
         ours, theirs = self._summary(merger.state, True), self._summary(merger.state, False)

@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence, Set
 
 from llfp.ir.analysis.reachability import reachable
+from llfp.ir.analysis.uses import names_read
+from llfp.ir.model import Local
+from llfp.kernel.simulation.decoding import LANE_MASK
 from llfp.kernel.simulation.extrema import is_extremum
 from llfp.kernel.simulation.foresight import Slot
 from llfp.kernel.simulation.lanes import CONSTANT, Address, Expression, Integer, Lane, position, type_of
@@ -14,7 +17,7 @@ from llfp.kernel.simulation.operations import is_tame
 from llfp.kernel.simulation.plans import Cell, Plan, Recipe
 from llfp.kernel.simulation.progressions import Step
 from llfp.kernel.simulation.state import Location
-from llfp.solver.polynomials import Polynomial, depends_on_data
+from llfp.solver.polynomials import Polynomial, at_least, depends_on_data
 from llfp.tactics.loop_reductions import reductions
 from llfp.tactics.loop_summaries import Summary
 from llfp.terms.bits import any_
@@ -49,8 +52,21 @@ class Relation:
             {slot for slot, lane in floats.items() if is_tame(lane) and self._starts_tame(*slot)},
             set() if ("numbers",) in refuted else extrema,
             self._counters,
+            {} if ("masks",) in refuted else dict(self._masks(counter * laps)),
             settles_at_latch=not any(map(depends_on_data, theirs.stays[-1:])),
         )
+
+    def _masks(self, done: Polynomial) -> Iterator[tuple[Slot, Term]]:
+        """A mask that starts as `lane < count` goes on as `done + lane < count`."""
+        machine = self._theirs.machine
+        definitions, decoded = machine.program.definitions, machine.decoded
+        for name in self._theirs.variables:
+            made = (decoded.get(definitions[each]) for each in names_read(definitions[name]) if each in definitions)
+            if first := next((each for each in made if each and each.name == LANE_MASK), None):
+                machine.state, registers = self._merger.paths[0], self._merger.paths[0].target.registers
+                if all(each.name in registers for each in first.operands if isinstance(each, Local)):
+                    left = machine.lanes_left(*(machine.value(each)[0] for each in first.operands))
+                    yield from (((name, n), at_least(left - done, n + 1)) for n in range(len(registers[name])))
 
     def _starts_tame(self, name: str, place: int) -> bool:
         firsts = (path.target.registers[name][place] for path in self._merger.paths)

@@ -15,6 +15,7 @@ from llfp.kernel.simulation.lanes import (
     REGROUPED,
     SIGNED,
     Address,
+    Bit,
     Expression,
     Integer,
     Lane,
@@ -90,6 +91,11 @@ class Cut:
                 lanes[place] = lane = stepped(first, step and step * self._counter, is_data=not self.loop.children)
                 if not machine.is_source and (name, place) in self.plan.defined:
                     lane.poison &= self._excuse(self.state, self.plan.defined[name, place])
+                if not machine.is_source and isinstance(lane, Bit) and (name, place) in self.plan.masks:
+                    mask = self.plan.masks[name, place]
+                    if not Iteration(self._counter, TRUE).is_over(unknowns_of(mask) - self._merger.values[0].keys()):
+                        raise UnprovedError("a mask depends on more than the counter")
+                    lane.holds = mask
                 if not machine.is_source and isinstance(lane, Expression):
                     lane.is_tame = (name, place) in self.plan.tame
                     if (added := self.plan.counters.get((name, place))) and isinstance(first, Expression):
@@ -242,6 +248,9 @@ class Cut:
         if plan.numbers and not state.facts.holds(are_numbers(state, self._floats(state, plan.numbers))):
             raise UnprovedError("a minimum or a maximum may meet a NaN", ("numbers",))
         self._check_defined(state)
+        masks = ((registers[name][place], Bit(instance.condition(each))) for (name, place), each in plan.masks.items())
+        if not all(state.facts.holds(has_value(*each)) for each in masks):
+            raise UnprovedError("a mask may not follow the counter", ("masks",))
         for subject, recipe in plan.recipes.items():
             claim, ours = ("recipe", subject, recipe.result), self._held(state, subject)
             is_fixed = not isinstance(subject, Location) or instance(subject.offset) is subject.offset
@@ -326,7 +335,7 @@ class Cut:
 
 
 def _is_only_of_counters(plan: Plan) -> bool:
-    carried = plan.recipes or plan.cells or plan.numbers or plan.counters
+    carried = plan.recipes or plan.cells or plan.numbers or plan.counters or plan.masks
     return plan.laps == 1 and not carried and all(isinstance(each, Term) for each in plan.defined.values())
 
 

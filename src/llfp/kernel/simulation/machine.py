@@ -80,7 +80,7 @@ class Machine(MemoryMachine):
         if name in ("vscale", "stepvector", VECTOR_LENGTH):
             return [self._of_strip(name, scalar_of(instruction.type), operands)]
         if name == LANE_MASK:
-            return self._lane_mask(len(lane_types(instruction.type)), *(_integer(each) for [each] in operands))
+            return self._lane_mask(len(lane_types(instruction.type)), *(each for [each] in operands))
         if op.operator:
             return self._arithmetic(instruction, op, operands)
         return [self._lane(instruction, op, row) for row in rows(operands)]
@@ -131,9 +131,12 @@ class Machine(MemoryMachine):
             state.iteration = state.iteration._replace(invariant=state.iteration.invariant & is_taken)
         return length
 
-    def _lane_mask(self, count: int, base: Integer, limit: Integer) -> Lanes:
-        facts = self.state.facts
-        left = facts.solved(self.integers.read(limit, UNSIGNED) - self.integers.read(base, UNSIGNED))
+    def lanes_left(self, base: Lane, limit: Lane) -> Polynomial:
+        first, end = (self.integers.read(_integer(each), UNSIGNED) for each in (base, limit))
+        return self.state.facts.solved(end - first)
+
+    def _lane_mask(self, count: int, base: Lane, limit: Lane) -> Lanes:
+        facts, left = self.state.facts, self.lanes_left(base, limit)
         return [Bit(facts.simplified(at_least(left, place + 1)), base.poison | limit.poison) for place in range(count)]
 
     def _repacked(self, instruction: Instruction, lanes: Lanes) -> Lanes:

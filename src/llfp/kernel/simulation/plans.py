@@ -54,6 +54,8 @@ class Plan(NamedTuple):
     """Those of which none is a NaN, unless one is poison."""
     counters: Mapping[Slot, Step]
     """The target's floats to which each iteration adds the same, under `reassoc`."""
+    masks: Mapping[Slot, Term]
+    """The target's conditions that follow from the counter, as those of a loop whose tail is folded do."""
     settles_at_latch: bool
     """Whether the source has done its iterations by then, whichever way the target goes on."""
 

@@ -193,7 +193,7 @@ class Simulation:
             elif block is None:
                 self._unless_impossible(state, self._return)
             elif block in program.loops and (
-                program.is_strip(program.loops[block]) or not self._planner.unrolls(state)
+                program.must_be_cut(program.loops[block]) or not self._planner.unrolls(state)
             ):
                 waiting.setdefault(block, []).append(state)
             else:

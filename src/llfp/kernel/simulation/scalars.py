@@ -174,6 +174,10 @@ class LaneMachine:
             return self.integers.cast(name, as_integer(x), type_.width, op.flags)
         if name in POINTER_CASTS:
             return self._pointer_cast(instruction, x)
+        if name == "usub.sat" and isinstance(x, Integer):
+            excess = self.integers.read(x, UNSIGNED) - self.integers.read(row[1], UNSIGNED)
+            value = choose(self.state.facts.simplified(at_least(excess)), excess, ZERO)
+            return Integer(x.width, value, x.poison | row[1].poison, UNSIGNED)
         if name in OPAQUE_INTEGER:
             may_poison = name.endswith("shl.sat") or (name in ("ctlz", "cttz") and row[1].holds is not FALSE)
             flags = frozenset(["exact count"] * may_poison)
