@@ -13,14 +13,14 @@ from llfp.errors import UnsupportedError
 from llfp.kernel.proof import Proof, simulation
 from llfp.kernel.sides import Goal
 from llfp.kernel.simulation.foresight import Count
-from llfp.kernel.simulation.lanes import Expression
+from llfp.kernel.simulation.lanes import Bit, Expression
 from llfp.kernel.simulation.plans import Cell, Recipe
 from llfp.kernel.simulation.progressions import Step
 from llfp.kernel.simulation.state import Pair
 from llfp.solver.ladder import Ladder
 from llfp.solver.polynomials import ZERO, at_least, flag, is_zero, number
 from llfp.tactics.alignment import Alignment
-from llfp.terms.term import FALSE, forget
+from llfp.terms.term import FALSE, TRUE, forget
 
 MODULE = """
 declare void @tick()
@@ -418,6 +418,10 @@ class Lying:
     def cases(self, state):
         return self._either(self.honest.cases(state), [], [FALSE], [flag()])
 
+    def splits(self, state):
+        bits = (lane for lanes in state.target.registers.values() for lane in lanes if isinstance(lane, Bit))
+        return self._either(self.honest.splits(state), [], [FALSE], [TRUE], [flag()], [e.holds for e in bits][:2])
+
     def laps(self, state, around):
         laps = self.honest.laps(state, around)
         return self._either(laps, 1, 1, 2, 4, None, -1) if laps else self._either(1, None, 2)
@@ -442,6 +446,7 @@ class Lying:
         floats = [lane for lanes in state.target.registers.values() for lane in lanes if isinstance(lane, Expression)]
         steps = [Step(((each, 1),) * times, frozenset(["reassoc"])) for each in floats for times in (1, 2)]
         cells = [Cell(place, slot) for place in places for slot in anything]
+        tests = at_least(counter, 1), ~at_least(counter, 1000)
         if self._either(False, False, False, True):
             plan = plan._replace(laps=0, source_steps={}, settles_at_latch=False)  # the source stands still
         return plan._replace(
@@ -450,9 +455,8 @@ class Lying:
             target_steps=self._steps(plan.target_steps, *theirs),
             recipes={subject: recipe for subject, recipe in recipes.items() if recipe},
             cells=self._either(plan.cells, [], *([*plan.cells, each] for each in cells)),
-            defined=self._either(
-                plan.defined, *(dict.fromkeys(theirs, each) for each in (FALSE, at_least(counter, 1)))
-            ),
+            defined=self._either(plan.defined, *(dict.fromkeys(theirs, each) for each in (FALSE, *tests, *ours))),
+            masks=self._either(plan.masks, *(dict.fromkeys(theirs, each) for each in (FALSE, TRUE, flag(), *tests))),
             numbers=self._either(plan.numbers, set(theirs)),
             counters=self._either(plan.counters, *(dict.fromkeys(theirs, each) for each in steps)),
             tame=self._either(plan.tame, set(theirs)),

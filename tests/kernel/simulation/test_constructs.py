@@ -2,7 +2,7 @@
 
 import pytest
 from case import twins
-from kernel.simulation.test_checks import DISJOINT, MODULE, SIGNATURE, V2, loop, mapped, proof_of
+from kernel.simulation.test_checks import DISJOINT, MODULE, SIGNATURE, V2, attempts, loop, mapped, proof_of
 
 from llfp.check.result import Verdict
 
@@ -176,7 +176,15 @@ CASES = [
     ),
 ]
 
+WRONG = [each for each in CASES if Verdict.CORRECT not in each.expected]
+
 
 @pytest.mark.parametrize("case", CASES, ids=lambda each: each.name)
 def test_only_a_right_twin_is_proved(case):
     assert bool(proof_of(case)) == (Verdict.CORRECT in case.expected)
+
+
+@pytest.mark.parametrize("case", WRONG, ids=lambda each: each.name)
+def test_a_lying_planner_proves_no_wrong_pair(case):
+    first = 4 * WRONG.index(case)
+    assert not any(attempts(case, range(first, first + 4)))
