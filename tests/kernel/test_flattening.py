@@ -166,6 +166,14 @@ def test_a_callee_that_would_mean_something_else_is_not_inlined(linkage, theirs,
     assert "f" in opcodes(flat)
 
 
+def test_a_callee_that_hides_errno_is_not_inlined():
+    _, flat = flat_source("""
+        declare float @sqrtf(float)
+        define float @f(float %x) memory(none) {; %r = call float @sqrtf(float %x); ret float %r; }
+        define float @src(float %x) {; %r = call float @f(float %x); ret float %r; }""")
+    assert "f" in opcodes(flat)
+
+
 @pytest.mark.parametrize(("cleanup", "stays"), [("", False), ("call void @tick()", True), ("swap", True)])
 def test_only_an_idle_cleanup_goes(cleanup, stays):
     selector = "7" if cleanup == "swap" else "%s"

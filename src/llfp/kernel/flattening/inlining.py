@@ -10,13 +10,14 @@ from functools import cache
 from itertools import count
 
 from llfp.ir.analysis.callgraph import reached_functions, reached_instructions
-from llfp.ir.analysis.calls import callee_of, has_types_of
+from llfp.ir.analysis.calls import callee_of, excluded_behaviours, has_types_of
 from llfp.ir.analysis.cfg import natural_loops
 from llfp.ir.analysis.effects import is_annotation
 from llfp.ir.analysis.linkage import may_be_replaced
 from llfp.ir.analysis.uses import result_of
 from llfp.ir.attributes import byte_count, named_type
 from llfp.ir.catalogue import attributes
+from llfp.ir.catalogue.effects import Effect, ruled_out_at
 from llfp.ir.catalogue.headers import function_fields
 from llfp.ir.catalogue.treatment import Treatment
 from llfp.ir.layout import layout_of
@@ -157,6 +158,9 @@ class _Flattener:
                 return None
             if "byval" in own and not (parameter.type == POINTER and own.get("align") == declared.get("align", "")):
                 return None
+        inner = (excluded_behaviours(self._module, each) for each in _outside_calls(body))
+        if Effect.WRITES_ERRNO in ruled_out_at(site, callee) and not all(Effect.WRITES_ERRNO in each for each in inner):
+            return None  # under that promise, a library function is taken to leave `errno` alone
         if call.opcode == "invoke" and _may_unwind(body):
             return None
         return body if _runs_alike(body, caller) else None
