@@ -73,8 +73,6 @@ class _Place:
         return pointers.load(self.run, Instruction("load", self.operand.type, [], align=self.align), self.address)
 
     def write(self, lanes):
-        # The access is of one integer.
-        lanes = [POISON] * len(lanes) if POISON in lanes and self.is_shared else lanes
         pointers.store(self.run, Instruction("store", VOID, [self.operand], align=self.align), lanes, self.address)
         if self.is_shared:
             data = pointers.encoded(self.run, self.operand.type, lanes)

@@ -332,7 +332,8 @@ class _Activation:
         if self._atomics and instruction in self._atomics.operations:
             from llfp.semantics.instructions.atomics import run_atomic
 
-            machine.step.operands = operands = list(map(self._operand, instruction.operands))
+            written = self._atomics.operands.get(instruction, instruction.operands)
+            machine.step.operands = operands = list(map(self._operand, written))
             lanes = run_atomic(op, self._atomics, operands)
             attached = metadata_as_attributes(self.function.module, instruction)
             return constrain(machine, lanes, [attached], "its result") if attached else lanes

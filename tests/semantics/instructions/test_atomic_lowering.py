@@ -23,6 +23,11 @@ LOOP = (
     "br i1 %ok, label %x, label %l;"
     "x: ret float %seen"
 )
+FENCED = LOOP.replace("%pair =", "fence release; %pair =").replace(
+    "acq_rel monotonic", "monotonic monotonic; fence acquire"
+)
+ASSUME = "%o = fcmp ord float {}, 0.0; call void @llvm.assume(i1 %o);"
+OTHER = "%k = load atomic float, ptr %q monotonic, align 4"
 
 
 def edits(text, *changes):
@@ -72,6 +77,26 @@ test_retry_loops = table(
             "%b = bitcast => %d = call noundef float @llvm.fabs.f32(float %v); %b = bitcast",
             "i32 %a, i32 %b => i32 %b, i32 %b",
         ),
+    ),
+    twins(
+        "assumed-of-the-last-attempt-only",
+        SIGNATURE,
+        SOURCE.replace("ret", ASSUME.format("%r") + "ret"),
+        unproved=edits(LOOP, f"%a = bitcast => {ASSUME.format('%old')} %a = bitcast"),
+    ),
+    twins(
+        "another-load-may-find-poison",
+        SIGNATURE,
+        SOURCE.replace("ret float %r", f"{OTHER}; %z = freeze float %k; ret float %z"),
+        incorrect=edits(LOOP, f"ret float %seen => {OTHER}; ret float %k"),
+    ),
+    twins(
+        "fences-inside",
+        SIGNATURE,
+        SOURCE,
+        correct=FENCED,
+        incorrect=edits(FENCED, "fence release => fence acquire", "fence acquire => fence release"),
+        unproved=edits(FENCED, 'fence release => fence syncscope("singlethread") release'),
     ),
     twins(
         "spin-lock",
@@ -137,7 +162,61 @@ test_words = table(
     timeout=2,
 )
 
+MASKED = WORD.replace(
+    "%o = atomicrmw or ptr %w, i32 %m monotonic",
+    "%k = shl i32 255, %s; %o = call i32 @llvm.riscv.masked.atomicrmw.xchg.i32.p0(ptr %w, i32 %m, i32 %k, i32 4)",
+)
+
+test_masked_intrinsics = table(
+    twins(
+        "masked",
+        "i8 (ptr %p, i8 %v)",
+        "%r = atomicrmw xchg ptr %p, i8 %v acquire; ret i8 %r",
+        correct=[MASKED, *edits(MASKED, "zext => sext", "i32 4) => i32 7)")],
+        incorrect=edits(MASKED, "i32 255 => i32 511", "i32 255 => i32 127", "i32 4) => i32 5)"),
+    ),
+    module="declare i32 @llvm.riscv.masked.atomicrmw.xchg.i32.p0(ptr, i32, i32, i32)",
+    ways=("default",),
+)
+
+test_conventions = table(
+    *(
+        case(
+            f'target triple = "{triple}"; define i32 @f(ptr %p) {{'
+            "%r = load atomic i32, ptr %p «seq_cst|monotonic», align 4; «|fence seq_cst;» ret i32 %r }",
+            expect,
+            name=triple,
+        )
+        for triple, expect in [("armv7", "correct"), ("aarch64", "unknown"), ("arm64", "unknown"), ("ppc64", "unknown")]
+    )
+)
+
+CALLED = (
+    "e: %t = alloca i32; %first = load i32, ptr %p; br label %l; l: %old = phi i32 [%first, %e], [%seen, %l];"
+    "call void @llvm.lifetime.start.p0(ptr %t); store i32 %old, ptr %t; %new = add i32 %old, %v;"
+    "%ok = call i1 @__atomic_compare_exchange_4(ptr %p, ptr %t, i32 %new, i32 3, i32 0); %seen = load i32, ptr %t;"
+    "call void @llvm.lifetime.end.p0(ptr %t); br i1 %ok, label %x, label %l; x: ret i32 %seen"
+)
+
 test_library_calls = table(
+    twins(
+        "retried",
+        "i32 (ptr %p, i32 %v)",
+        "%r = atomicrmw add ptr %p, i32 %v release; ret i32 %r",
+        "declare i1 @__atomic_compare_exchange_4(ptr, ptr, i32, i32, i32)",
+        correct=CALLED,
+        unproved=edits(CALLED, "call void @llvm.lifetime.start.p0(ptr %t); => "),
+    ),
+    twins(
+        "cast",
+        "i32 (ptr addrspace(1) %p, ptr addrspace(1) %q)",
+        "%r = atomicrmw xchg ptr addrspace(1) %p, i32 1 release; ret i32 %r",
+        **{
+            expect: f"%g = addrspacecast ptr addrspace(1) {name} to ptr;"
+            "%r = call i32 @__atomic_exchange_4(ptr %g, i32 1, i32 3); ret i32 %r"
+            for expect, name in [("correct", "%p"), ("unproved", "%q")]
+        },
+    ),
     twins(
         "sized",
         "i32 (ptr %p, i32 %v)",
@@ -150,6 +229,7 @@ test_library_calls = table(
         unproved="%r = call noundef i32 @__atomic_fetch_add_4(ptr %p, i32 %v, i32 3); ret i32 %r",
     ),
     module="declare i32 @__atomic_fetch_add_4(ptr, i32, i32); declare i32 @__atomic_exchange_4(ptr, i32, i32)",
+    timeout=2,
 )
 
 
@@ -202,13 +282,15 @@ define half @narrow(ptr %p, half %v) { %r = atomicrmw fsub ptr %p, half %v relea
 define <2 x half> @lanes(ptr %p, <2 x half> %v) { %r = atomicrmw fadd ptr %p, <2 x half> %v monotonic
   ret <2 x half> %r }
 define double @swap(ptr %p, double %v) { %r = atomicrmw xchg ptr %p, double %v acq_rel; ret double %r }
+define half @part(ptr %p, half %v) { %r = atomicrmw xchg ptr %p, half %v seq_cst; ret half %r }
 define double @get(ptr %p) { %r = load atomic double, ptr %p seq_cst, align 8; ret double %r }
 define void @put(ptr %p, double %v) { store atomic double %v, ptr %p seq_cst, align 8; ret void }
 """.replace(";", "\n")
 PROCESSORS = [
     "aarch64-linux-gnu -codegen-opt-level=1", "armv7-linux-gnueabi -codegen-opt-level=1", "powerpc64-linux-gnu",
     "amdgcn-amd-amdhsa -mcpu=gfx90a", "hexagon", "mips64-linux-gnu", "riscv32", "riscv64 -mattr=+a", "x86_64-linux-gnu",
-    "nvptx64 -mcpu=sm_70 -mattr=+ptx63", "sparcv9-linux-gnu",
+    "nvptx64 -mcpu=sm_70 -mattr=+ptx63", "sparcv9-linux-gnu", "loongarch64 -mattr=+d", "s390x-linux-gnu",
+    "xtensa -mcpu=esp32", "i686-linux-gnu",
 ]  # fmt: skip
 
 

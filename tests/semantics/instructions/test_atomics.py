@@ -86,6 +86,69 @@ test_values = table(
     ),
 )
 
+test_nothing_excuses_the_source = table(
+    case(
+        "define void @f(ptr %p) {"
+        "%o = atomicrmw fadd ptr %p, <2 x float> <float poison, float «1.0|2.0»> monotonic; ret void }",
+        "incorrect",
+        "the value that is left",
+    ),
+    case(
+        "define i32 @f(ptr %p) { %v = load atomic <2 x i32>, ptr %p monotonic, align 8;"
+        "%a = extractelement <2 x i32> %v, i32 0; %b = extractelement <2 x i32> %v, i32 1;"
+        "%z = and i32 %b, 0; %o = or i32 %a, %z; ret i32 «%a|%o» }",
+        "incorrect",
+    ),
+    case(
+        "define float @f(ptr %p, float %v) strictfp { call void @llvm.set.rounding(i32 0) strictfp;"
+        "%r = atomicrmw fadd ptr %p, float %v monotonic; ret float «%r|1.0» }",
+        "incorrect",
+    ),
+    case(
+        "@c = constant i32 1; define i32 @f() { %x = cmpxchg ptr @c, i32 0, i32 2 monotonic monotonic; ret i32 «1|2» }",
+        "unproved",
+    ),
+    case(
+        "define i32 @f() { %a = alloca i32; store i32 0, ptr %a; %x = cmpxchg ptr %a, i32 undef, i32 1 acquire acquire;"
+        "%s = extractvalue {i32, i1} %x, 1; %z = zext i1 %s to i32; %l = load i32, ptr %a; %d = xor i32 %l, %z;"
+        "ret i32 «%d|1» }",
+        "unproved",
+    ),
+)
+
+test_guarantees = table(
+    case(
+        "@g = global i32 0; define i32 @f() {"
+        "%r = «load atomic i32, ptr @g monotonic, align 4|atomicrmw or ptr @g, i32 0 monotonic»; ret i32 %r }",
+        "incorrect",
+        "free of writes",
+    ),
+    case(
+        "define void @f(ptr %p, i32 %v) { %w = add nsw i32 %v, 1; %c = icmp sgt i32 %w, %v; %z = zext i1 %c to i32;"
+        "%x = cmpxchg ptr %p, i32 «%z|1», i32 7 acq_rel monotonic; ret void }",
+        "correct",
+    ),
+    case(
+        "@g = global i32 0; define void @f(ptr %p, ptr %q) { %a = load atomic i32, ptr @g acquire, align 4;"
+        "%b = load atomic i32, ptr %p «monotonic|acquire», align 4; store i32 %b, ptr %q; ret void }",
+        "correct",
+    ),
+    case(
+        "define i32 @f(ptr %p) nosync { %r = load atomic i32, ptr %p «acquire|monotonic», align 4; ret i32 %r }",
+        "unrefuted",
+    ),
+    case(
+        "define i32 @f(ptr %p) { %r = load atomic i32, ptr %p «monotonic|unordered», align 4, !invariant.load !{};"
+        "ret i32 %r }",
+        "unrefuted",
+    ),
+    case(
+        f"{AMDGPU}; define void @f(ptr addrspace(3) %p) {{"
+        '%o = atomicrmw add ptr addrspace(3) %p, i32 1 «|syncscope("workgroup")» monotonic; ret void }',
+        "unrefuted",
+    ),
+)
+
 test_orderings = table(
     *(
         case(
@@ -126,6 +189,10 @@ test_orderings = table(
 
 ACQUIRE, RELEASE = "%f = load atomic i8, ptr @flag acquire, align 1", "store atomic i8 1, ptr @flag release, align 1"
 RELAXED, READ, WRITE = "%f = atomicrmw add ptr @flag, i8 1 monotonic", "load float, ptr @x", "store float %v, ptr @x"
+PUBLISH = (
+    "%a = alloca float; store float %v, ptr %a; fence release; store atomic ptr %a, ptr @slot monotonic, align 8;"
+    "%r = load float, ptr %a; call void @wait()"
+)
 
 test_other_memory = table(
     *(
@@ -143,8 +210,16 @@ test_other_memory = table(
                 "released",
                 f"{WRITE}; {RELEASE}; %r = {READ}; ret float %r",
                 f"{WRITE}; {RELEASE}; ret float %v",
-                "correct",
+                "unrefuted",
             ),
+            ("late", f"%r = {READ}; {RELEASE}; ret float %r", f"{RELEASE}; %r = {READ}; ret float %r", "unproved"),
+            (
+                "fenced",
+                f"%r = {READ}; fence release; ret float %r",
+                f"fence release; %r = {READ}; ret float %r",
+                "unproved",
+            ),
+            ("handed-over", f"{PUBLISH}; ret float %v", f"{PUBLISH}; ret float %r", "unproved"),
             (
                 "stored-first",
                 f"store i8 7, ptr @flag; {RELAXED}; ret float %v",
@@ -178,7 +253,8 @@ test_other_memory = table(
             ),
         ]
     ),
-    module="@flag = global i8 0; @y = global i8 0; @x = global float 0.0",
+    module="@flag = global i8 0; @y = global i8 0; @x = global float 0.0; @slot = global ptr null;"
+    "declare void @wait()",
 )
 
 
@@ -228,6 +304,13 @@ test_loops = table(
         "l: «%v = load atomic i32, ptr %p monotonic, align 4;|» %c = icmp eq i32 %v, 0;"
         "br i1 %c, label %l, label %x; x: ret void }",
         "unproved",
+    ),
+    case(
+        f"@flag = global i8 0; @x = global float 0.0; define float @f(i32 %n) {{ e: br label %l;"
+        f"l: %i = phi i32 [0, %e], [%j, %l]; «%r = {READ};|» {RELEASE}; %j = add i32 %i, 1; %c = icmp ult i32 %j, %n;"
+        f"br i1 %c, label %l, label %x; x: «|%r = {READ};» ret float %r }}",
+        "unproved",
+        timeout=1,
     ),
     ways=("default",),
 )

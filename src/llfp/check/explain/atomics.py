@@ -3,8 +3,10 @@
 from itertools import combinations
 
 from llfp.check.explain.assumed import Doubt
+from llfp.ir.address_spaces import has_segments
 from llfp.ir.analysis.lowering import Lowering
-from llfp.ir.catalogue.atomics import MONOTONIC, SEQ_CST, may_be_atomic
+from llfp.ir.catalogue.atomics import MONOTONIC, SEQ_CST, SHARED_SPACE, may_be_atomic
+from llfp.ir.types import PointerType
 from llfp.kernel.sides import Sides
 from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.state.records import ATOMIC, RETURN, Event
@@ -52,6 +54,17 @@ def _has_other_convention(sides: Sides, ours: Event, theirs: Event) -> bool:
     return Lowering.FENCES in sides.world.lowered and lacking == {SEQ_CST}
 
 
+def _has_few_rivals(source: Behaviour, event: Event) -> bool:
+    """Whether a promise, or a GPU's shared memory, rules out threads that the operation would be in order with."""
+    assert event.instruction
+    is_in_group = any(each.type == PointerType(SHARED_SPACE) for each in event.instruction.operands)
+    if "invariant.load" in event.instruction.metadata or (
+        is_in_group and has_segments(source.world.source.module.triple)
+    ):
+        return True
+    return any("nosync" in each.attributes for each in source.trace.functions_run)
+
+
 def _difference_in_form(sides: Sides, ours: list[Event], theirs: list[Event]) -> str | None:
     source, target = sides.source, sides.target
     if sides.world.restricted or source.memory.shared_numbers or target.memory.shared_numbers:
@@ -62,8 +75,11 @@ def _difference_in_form(sides: Sides, ours: list[Event], theirs: list[Event]) ->
         return "the memory model may let atomic operations be merged, dropped, added or reordered"
     if _plain_accesses(source) != _plain_accesses(target):
         return "the memory model may let an access move past an atomic operation"
-    if len(ours) > 1 and [each.guarantees for each in ours] != [each.guarantees for each in theirs]:
-        return "another atomic operation may make up for a weaker ordering"
+    if [each.guarantees for each in ours] != [each.guarantees for each in theirs]:
+        if len(ours) > 1:
+            return "another atomic operation may make up for a weaker ordering"
+        if _has_few_rivals(source, ours[0]):
+            return "there may be no thread that needs the source's ordering or scope"
     if _has_other_convention(sides, ours[0], theirs[0]):
         return "the processor may need fewer fences for `seq_cst`"
     return None

@@ -55,7 +55,8 @@ class Explanation(Replay):
         if event.name == RETURN:
             return "the result" if len(event.values) == 1 else f"element {detail} of the result"
         if event.guarantees is not None:
-            return f"{'the address of' if detail else 'the value that is left by'} the {event.name}"
+            is_address = detail == len(event.values) - 1
+            return f"{'the address of' if is_address else 'the value that is left by'} the {event.name}"
         return f"{'the argument' if len(event.values) == 1 else f'argument element {detail}'} of the {event.name}"
 
     def _value_cause(self, obligation: Obligation) -> str:

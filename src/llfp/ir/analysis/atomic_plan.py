@@ -3,6 +3,7 @@
 from collections.abc import Container
 from dataclasses import dataclass, field
 
+from llfp.ir.address_spaces import has_segments
 from llfp.ir.analysis.callgraph import reached_functions
 from llfp.ir.analysis.cfg import natural_loops, predecessors
 from llfp.ir.analysis.lowering import Lowering, lowerings
@@ -10,10 +11,12 @@ from llfp.ir.analysis.retries import RetryLoop, only_computes, retry_loops
 from llfp.ir.analysis.uses import result_of
 from llfp.ir.catalogue.atomics import ACQUIRE, RELEASE, SEQ_CST, Atomic, Form, Kind, Ordering, decode
 from llfp.ir.layout import layout_of
-from llfp.ir.model import Block, Function, Instruction
+from llfp.ir.model import Block, Function, Instruction, Local, Value
 
 _FENCE_FIRST = ("powerpc", "ppc", "nvptx")
-"""Where the `seq_cst` fence comes before an access. On RISC-V it does before a read, and elsewhere it comes after."""
+"""Where the `seq_cst` fence comes before an access. On RISC-V it does before a read, and after a store."""
+_FENCE_LAST = ("armv", "armeb", "arm-", "thumb", "mips", "sparc", "riscv", "loongarch", "xtensa", "csky", "ve-")
+"""Other processors have `seq_cst` instructions, with which a fence beside a weaker access is not in order."""
 
 
 @dataclass
@@ -30,6 +33,8 @@ class AtomicPlan:
     """For an access, the ordering of the fence "before" it and of that "after" it."""
     merged: set[Instruction] = field(default_factory=set)
     """Those fences."""
+    operands: dict[Instruction, list[Value]] = field(default_factory=dict)
+    """Those of a library call, with its address as it was before a cast to the generic space."""
 
 
 def _add_loop(plan: AtomicPlan, function: Function, retry: RetryLoop) -> None:
@@ -84,11 +89,12 @@ def _with_fences(access: Atomic, fences: dict[str, Ordering], triple: str) -> At
     before, after = (fences.get(each, frozenset()) for each in ("before", "after"))
     comes_first = triple.startswith(_FENCE_FIRST) or (triple.startswith("riscv") and access.reads)
     is_in_order = triple.startswith("sparc") and access.reads  # only a store can be passed there
+    total = before if comes_first else after if f"{triple}-".startswith(_FENCE_LAST) else frozenset()
 
     def raised(ordering: Ordering, writes: bool) -> Ordering:
         needed = {each for each, is_needed in ((RELEASE, writes), (ACQUIRE, access.reads)) if is_needed}
         more = ordering | (needed & ((before & {RELEASE}) | (after & {ACQUIRE})))
-        is_total = needed <= more and (is_in_order or SEQ_CST in (before if comes_first else after))
+        is_total = needed <= more and (is_in_order or SEQ_CST in total)
         return ordering and (more | {SEQ_CST} if is_total else more)
 
     return access._replace(ordering=raised(access.ordering, access.writes), failure=raised(access.failure, False))
@@ -108,15 +114,27 @@ def _merge_fences(plan: AtomicPlan, function: Function) -> None:
         for place, first in enumerate(block.instructions):
             if first not in operations or first in plan.early:
                 continue
-            second = neighbours.after_loop(loops[first]) if first in loops else neighbours.after(block, place + 1)
+            second = neighbours.after(block, place + 1)
+            if first in loops and not (second and second.opcode == "fence"):
+                second = neighbours.after_loop(loops[first])
             if second is None or second not in operations or operations[first].scope != operations[second].scope:
                 continue
             for access, fence, where in ((first, second, "after"), (second, first, "before")):
                 if operations[access].size and operations[fence].kind is Kind.FENCE and _orders(fence, access):
-                    plan.fences.setdefault(access, {})[where] = operations[fence].ordering
+                    beside = plan.fences.setdefault(access, {})
+                    beside[where] = operations[fence].ordering.union(beside.get(where, ()))
                     plan.merged.add(fence)
     for access, fences in plan.fences.items():
         operations[access] = _with_fences(operations[access], fences, function.module.triple)
+
+
+def _look_through_casts(plan: AtomicPlan, function: Function) -> None:
+    casts = {each.name: each.operands[0] for each in function.instructions() if each.opcode == "addrspacecast"}
+    for call, atomic in plan.operations.items():
+        address = call.operands[atomic.pointer] if atomic.form in (Form.SIZED_CALL, Form.GENERIC_CALL) else None
+        if isinstance(address, Local) and address.name in casts:
+            plan.operands[call] = operands = list(call.operands)
+            operands[atomic.pointer] = casts[address.name]
 
 
 def atomic_plan(function: Function, lowered: Container[str]) -> AtomicPlan:
@@ -126,6 +144,8 @@ def atomic_plan(function: Function, lowered: Container[str]) -> AtomicPlan:
         retry_loops(function, plan.operations, Lowering.FENCES in lowered) if Lowering.RETRIES in lowered else ()
     ):
         _add_loop(plan, function, retry)
+    if not has_segments(function.module.triple):
+        _look_through_casts(plan, function)
     if Lowering.FENCES in lowered:
         _merge_fences(plan, function)
     return plan

@@ -8,6 +8,7 @@ from llfp.ir.address_spaces import has_segments
 from llfp.ir.analysis.callgraph import reached_functions
 from llfp.ir.catalogue.atomics import Atomic, Form, Kind, decode, may_be_atomic
 from llfp.ir.model import Function
+from llfp.ir.types import VectorType
 
 _TESTS_OF_PRIVACY = ("llvm.amdgcn.is.private", "llvm.nvvm.isspacep.local")
 WORD = 4
@@ -22,8 +23,12 @@ class Lowering(StrEnum):
         "and neither its first load nor its exchange finds undef or poison"
     )
     WORDS = "the aligned word around a narrow atomic access is taken to be accessible, and to hold no poison"
+    INTEGERS = "a vector that is accessed atomically is taken for one integer, so one poison lane spoils the others"
     FENCES = "fences beside an atomic access are taken to order it as the processor's convention says"
-    CALLS = "`__atomic_*` calls and exclusive loads and stores are taken to be atomic with the instructions"
+    CALLS = (
+        "`__atomic_*` calls and a processor's atomic intrinsics are taken to be atomic with the instructions, "
+        "and the calls to reach any address space"
+    )
     SPACES = "a GPU's flat access is of global, shared or private memory, and no other thread accesses the last"
     SEGMENTS = "a flat access is the same as one through a cast to its segment"
     ORDERINGS = ""
@@ -69,9 +74,13 @@ def lowerings(source: Function, target: Function) -> frozenset[str]:
         Lowering.CALLS: calls > 0,
         Lowering.SPACES: has_segments(source.module.triple)
         and (exchanges + others < 0 or _calls(target, *_TESTS_OF_PRIVACY)),
-        Lowering.ORDERINGS: not {each.ordering for each in theirs} <= {each.ordering for each in ours},
+        Lowering.ORDERINGS: (orderings > 0 and len(ours) == len(theirs))
+        or not {each.ordering for each in theirs} <= {each.ordering for each in ours},
     }
     # AMDGPU's branches on the kind of memory copy an operation, and so add to one count only.
     found[Lowering.RETRIES] |= exchanges > 0 and not any(each.kind is Kind.EXCHANGE for each in ours)
+    before, after = ({each.type for each in side if isinstance(each.type, VectorType)} for side in (ours, theirs))
+    is_traded = any(found[each] for each in (Lowering.RETRIES, Lowering.WORDS, Lowering.CALLS))
+    found[Lowering.INTEGERS] = before != after or (is_traded and bool(before))
     found[Lowering.SEGMENTS] = found[Lowering.SPACES] and _calls(target, "llvm.amdgcn.is.shared")
     return frozenset(each for each, is_found in found.items() if is_found)

@@ -25,6 +25,7 @@ from llfp.ir.types import IntType, PointerType, StructType, scalar_of
 
 _MOST_BLOCKS = 16
 _TOTAL = (PURE_OPCODES | FLOAT_BINARY | {"fneg", "fcmp", "getelementptr"}) - {"udiv", "sdiv", "urem", "srem"}
+_TOTAL_INTRINSICS = (PURE_INTRINSICS | {"llvm.ptrmask"}) - {"llvm.assume"}
 _GUESS = "guess"
 
 
@@ -67,7 +68,7 @@ def only_computes(instruction: Instruction) -> bool:
         return instruction.opcode in _TOTAL
     name = intrinsic_name(instruction.callee_name or "")
     is_marked = site.return_attributes or any(site.argument_attributes) or site.attributes.keys() - {"strictfp"}
-    is_pure = name in PURE_INTRINSICS or name == "llvm.ptrmask" or decode(instruction) is not None
+    is_pure = name in _TOTAL_INTRINSICS or decode(instruction) is not None
     return is_annotation(name) or (is_pure and not (is_marked or site.bundles or "noundef" in instruction.metadata))
 
 
@@ -207,6 +208,8 @@ class _Paths:
             is_call = user is self._write or (user.callee_name or "").startswith(LIFETIME)
             is_store = user.opcode == "store" and not isinstance(user.operands[0].type, PointerType)
             _require(user in self._inside and (is_call or is_store or user.opcode == "load" or user in casts))
+        markers = {intrinsic_name(each.callee_name or "") for each in self._users(maker.name)}
+        _require(f"{LIFETIME}start" in markers or f"{LIFETIME}end" not in markers)  # or the next attempt finds it dead
         return f"*{maker.name}"
 
     def _outcomes(self, write: Instruction, attempt: _Attempt) -> Iterator[_Attempt]:
@@ -236,6 +239,11 @@ class _Paths:
     def _step(self, each: Instruction, attempt: _Attempt) -> object:
         operands = [self._value(attempt, value) for value in each.operands]
         if atomic := self._atomics.get(each):
+            if atomic.kind is Kind.FENCE:  # Those of the failed attempts add nothing to the last one's.
+                body = [one for one in self._loop.header.instructions if one is each or not only_computes(one)]
+                _require(self._joins_the_write(each) and len(self._loop.blocks) == 1)
+                _require(abs(body.index(each) - body.index(self._write)) == 1)
+                return None
             if atomic.kind is Kind.CLEAR:
                 _require(attempt.is_disturbed)
                 return None
@@ -299,7 +307,8 @@ def retry_loops(function: Function, atomics: dict[Instruction, Atomic], merges_f
         if len(writes) != 1 or len(loop.blocks) > _MOST_BLOCKS or any(each.write is writes[0] for each in found):
             continue
         try:
-            _require(atomics[writes[0]].kind in (Kind.EXCHANGE, Kind.CONDITIONAL))
+            write = atomics[writes[0]]
+            _require(write.kind in (Kind.EXCHANGE, Kind.CONDITIONAL) and write.form is not Form.MASKED)
             found.append(_Paths(function, loop, atomics, writes[0], merges_fences).follow())
         except _NoRetryError:
             continue

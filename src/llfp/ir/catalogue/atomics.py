@@ -29,6 +29,8 @@ class Kind(Enum):
 class Form(Enum):
     INSTRUCTION = auto()
     INTRINSIC = auto()
+    MASKED = auto()
+    """An intrinsic for a part of a word."""
     SIZED_CALL = auto()
     GENERIC_CALL = auto()
     """It takes a size, and its values lie in memory."""
@@ -97,7 +99,15 @@ def scopes_within(scope: str, triple: str) -> frozenset[str] | None:
 _OPCODES = {
     "load": Kind.LOAD, "store": Kind.STORE, "atomicrmw": Kind.UPDATE, "cmpxchg": Kind.EXCHANGE, "fence": Kind.FENCE,
 }  # fmt: skip
-_PREFIXES = ("__atomic_", "llvm.aarch64.", "llvm.arm.", "llvm.hexagon.", "llvm.ppc.")
+_PREFIXES = (
+    "__atomic_",
+    "llvm.aarch64.",
+    "llvm.arm.",
+    "llvm.hexagon.",
+    "llvm.ppc.",
+    "llvm.riscv.masked.",
+    "llvm.loongarch.masked.",
+)
 
 
 def is_atomic(instruction: Instruction) -> bool:
@@ -186,9 +196,33 @@ _FULL_BARRIERS = (Scalar(IntType(32), 11), Scalar(IntType(32), 15))
 """The options `ish` and `sy` of `dmb`."""
 
 
+_MASKED = re.compile(r"llvm\.(riscv|loongarch)\.masked\.(atomicrmw\.xchg|cmpxchg)\.i(32|64)\.p0")
+_LLVM_ORDERS = {2: "monotonic", 4: "acquire", 5: "release", 6: "acq_rel", 7: "seq_cst"}
+
+
+def _of_masked(call: Instruction, processor: str, stem: str, width: str) -> Atomic | None:
+    kind, type_ = Kind.EXCHANGE if stem == "cmpxchg" else Kind.UPDATE, IntType(int(width))
+    if [call.type, *(each.type for each in call.operands)] != [
+        type_,
+        PointerType(),
+        *[type_] * (3 + (stem == "cmpxchg")),
+    ]:
+        return None
+    if not (isinstance(order := call.operands[-1], Scalar) and order.bits in _LLVM_ORDERS):
+        return None
+    ordering = failure = _ORDERINGS[_LLVM_ORDERS[order.bits]]
+    if kind is Kind.UPDATE:
+        failure = frozenset()
+    elif processor == "loongarch":  # The operand is for a failure, since a success orders everything.
+        ordering = _ORDERINGS["seq_cst"]
+    return Atomic(kind, Form.MASKED, ordering, IntType(32), 4, 4, failure=failure)
+
+
 def _of_intrinsic(call: Instruction, callee: str) -> Atomic | None:
     assert call.call
-    name = re.sub(r"\.(p0|i\d+)$", "", callee.removeprefix("llvm."))
+    if masked := _MASKED.fullmatch(callee):
+        return _of_masked(call, *masked.groups())
+    name = re.sub(r"\.(p0|(v\d+)?(i|f|bf)\d+)$", "", callee.removeprefix("llvm."))
     is_full = name == "arm.dmb" and len(call.operands) == 1 and call.operands[0] in _FULL_BARRIERS
     if call.type == VOID and (is_full or name in _BARRIERS):
         return Atomic(Kind.FENCE, Form.INTRINSIC, _ORDERINGS[_BARRIERS.get(name, "seq_cst")])

@@ -20,7 +20,7 @@ from llfp.ir.catalogue.atomics import (
     excluded_spaces,
 )
 from llfp.ir.model import Instruction
-from llfp.ir.types import I1, FloatType, IntType, PointerType, StructType, Type, scalar_of
+from llfp.ir.types import I1, FloatType, IntType, PointerType, StructType, Type, VectorType, scalar_of
 from llfp.semantics.definitions import DEFINITIONS
 from llfp.semantics.edges import merge
 from llfp.semantics.instructions import threads
@@ -32,7 +32,7 @@ from llfp.semantics.memory import promises, spaces
 from llfp.semantics.operation import Operation
 from llfp.semantics.state.blocks import arms, is_constant
 from llfp.semantics.state.path import Edge
-from llfp.semantics.state.values import Int, Lane, Lanes, Pointer, choose_all, lane_types
+from llfp.semantics.state.values import Int, Lane, Lanes, Pointer, choose_all, lane_types, poison_of
 from llfp.terms.bits import add, any_, conjuncts, eq, equals, extract, ite, plus, resize, shift, sub, ult
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
@@ -107,9 +107,13 @@ class _Access:
         write = next((each.write for each in plan.loops if op.instruction in each.reads), op.instruction)
         self._is_volatile = "volatile" in write.flags and not op.machine.world.program_start
         self._fences = plan.fences.get(write, {})
-        self._whole = atomic.type if isinstance(atomic.type, PointerType) else IntType(8 * atomic.size)
+        self._is_retried = write in plan.sure
+        has_lanes = isinstance(atomic.type, VectorType) and not (self._is_early or Lowering.INTEGERS in self._lowered)
+        self._whole = atomic.type if has_lanes or isinstance(atomic.type, PointerType) else IntType(8 * atomic.size)
         is_exact = sum(map(op.machine.width_of, lane_types(atomic.type))) == 8 * atomic.size
-        if self._whole is not atomic.type and (isinstance(scalar_of(atomic.type), PointerType) or not is_exact):
+        if not isinstance(atomic.type, PointerType) and (
+            isinstance(scalar_of(atomic.type), PointerType) or not is_exact
+        ):
             raise UnsupportedError(f"an atomic access of {atomic.type}")
 
     def _as(self, lanes: Lanes, type_: Type) -> Lanes:
@@ -171,7 +175,12 @@ class _Access:
         machine, atomic = self._machine, self._atomic
         outcome = change(load(machine, pointer, atomic.type, atomic.align) if atomic.reads else [])
         if atomic.writes:
-            store(machine, pointer, atomic.type, outcome.new, atomic.align)
+            # To LangRef a failed exchange is a load, though a processor may trap.
+            fails = ~outcome.success.bits & ~outcome.success.poison
+            is_load = fails & is_constant(pointer.block)
+            machine.unspecified_if(is_load, "fails to exchange in a constant")
+            with _only_if(machine, ~is_load):
+                store(machine, pointer, atomic.type, outcome.new, atomic.align)
         return outcome
 
     def _checked(self, pointer: Pointer) -> Pointer:
@@ -223,12 +232,15 @@ class _Access:
             memory.accesses[-1] = memory.accesses[-1]._replace(pointer=place, size=constant(place.offset.sort, WORD))
         return _Cell(place, WORD, resize(shift("shl", byte, constant(width, 3)), 8 * WORD))
 
-    def _guarantees(self, cell: _Cell, success: Term) -> threads.Guarantees:
-        atomic = self._atomic
-        found = {each: ite(success, *(TRUE if each in one else FALSE for one in (atomic.ordering, atomic.failure)))
-                 for each in sorted(atomic.ordering | atomic.failure)}  # fmt: skip
+    def _guarantees(self, cell: _Cell, success: Int) -> threads.Guarantees:
+        """One that compares poison promises only what holds whether it succeeds or not."""
+        atomic, succeeds, fails = self._atomic, success.bits & ~success.poison, ~success.bits & ~success.poison
+        found = dict.fromkeys(sorted(atomic.ordering), succeeds)
+        found |= {each: TRUE if each in found else fails for each in sorted(atomic.failure)}
         found["volatile" if self._is_volatile else "free of side effects"] = TRUE
-        found["a read"], found["a write"] = TRUE if atomic.reads else FALSE, success if atomic.writes else FALSE
+        found["a read"] = TRUE if atomic.reads else FALSE
+        # Even a write of what is there races with another thread's plain load.
+        found["a write"], found["free of writes"] = (succeeds, fails) if atomic.writes else (FALSE, TRUE)
         for where, ordering in self._fences.items():
             found |= {f"{each} by the fence {where} it": TRUE for each in sorted(ordering - {MONOTONIC})}
         for byte in range(WORD) if Lowering.WORDS in self._lowered else ():
@@ -240,24 +252,28 @@ class _Access:
     def _publicly(self, pointer: Pointer, change: Change) -> _Outcome:
         machine, atomic, cell = self._machine, self._atomic, self._cell(pointer)
         type_ = self._whole if cell.shift is None else IntType(8 * WORD)
-        found = part = threads.answer(machine, "read", type_, machine.event_count)
+        found = machine.responses("atomic read", type_, machine.event_count)
+        if self._is_retried or cell.shift is not None:  # The readings say that these find no poison.
+            machine.assume(~(machine.path & poison_of(found)))
+            found = [replace(each, poison=FALSE) for each in found]
+        part = found
         if cell.shift is not None:
-            part = Int(extract(shift("lshr", _bits(found), cell.shift), 0, 8 * atomic.size), found.poison)
-        outcome = change(self._as([part], atomic.type) if atomic.reads else [])
+            part = [Int(extract(shift("lshr", _bits(found[0]), cell.shift), 0, 8 * atomic.size))]
+        outcome = change(self._as(part, atomic.type) if atomic.reads else [])
         if not self._is_early:
-            [new] = self._as(outcome.new, self._whole) if atomic.writes else [part]
-            if cell.shift is not None:
+            new = self._as(outcome.new, self._whole) if atomic.writes else found
+            if cell.shift is not None and atomic.writes:
                 mask = shift("shl", constant(8 * WORD, (1 << 8 * atomic.size) - 1), cell.shift)
-                inserted = shift("shl", resize(_bits(new), 8 * WORD), cell.shift)
-                new = Int(_bits(found) & ~mask | inserted, new.poison) if atomic.writes else found
-            self._publish(cell, type_, new, outcome.success.bits)
+                inserted = shift("shl", resize(_bits(new[0]), 8 * WORD), cell.shift)
+                new = [Int(_bits(found[0]) & ~mask | inserted, new[0].poison)]
+            self._publish(cell, type_, new, outcome.success)
         return outcome
 
-    def _publish(self, cell: _Cell, type_: IntType | PointerType, new: Lane, success: Term) -> None:
+    def _publish(self, cell: _Cell, type_: Type, new: Lanes, success: Int) -> None:
         machine, memory, atomic = self._machine, self._memory, self._atomic
-        if isinstance(new, Pointer) and atomic.writes:
-            memory.expose(new)
-        shown = [new, replace(cell.place, space=0)]
+        if isinstance(new[0], Pointer) and atomic.writes:
+            memory.expose(new[0])
+        shown = [*new, replace(cell.place, space=0)]
         shown = [memory.share(each) if isinstance(each, Pointer) else each for each in shown]
         ordering = atomic.ordering.union(atomic.failure, *self._fences.values())
         name, guarantees = f"access of {type_}", self._guarantees(cell, success)
@@ -266,8 +282,8 @@ class _Access:
             volatile_effects(machine, cell.place, position, atomic.writes)
         if atomic.writes or atomic.ordering or self._lowered:
             # Another thread may write at once, so a plain load that follows may find anything.
-            left = threads.answer(machine, "remainder", type_, position)
-            for write in as_writes(machine, cell.place, type_, [left], min(cell.size, atomic.align), machine.path):
+            left = machine.responses("atomic remainder", type_, position)
+            for write in as_writes(machine, cell.place, type_, left, min(cell.size, atomic.align), machine.path):
                 memory.write(*write._replace(align=WORD) if cell.shift is not None else write)
 
 
@@ -276,6 +292,8 @@ def _applied(op: Operation, opcode: str, name: str, type_: Type, *operands: Lane
     written = [op.written[1]] * len(operands)
     inner = Operation(op.machine, op.function, Instruction(opcode, type_, written, predicate="eq"), name)
     inner.instruction = op.instruction
+    if op.machine.world.strict:  # It has no constrained form, so it cannot promise a mode.
+        inner.rounding, inner.assumes_rounding = op.machine.environment.rounding, False
     return DEFINITIONS[name](inner, *operands)
 
 
@@ -292,16 +310,32 @@ def _updated(op: Operation, atomic: Atomic, old: Lanes, value: Lanes) -> Lanes:
 
 
 def _exchanged(op: Operation, old: Lanes, expected: Lanes, new: Lanes) -> _Outcome:
-    machine, [x], [y] = op.machine, old, expected
+    machine = op.machine
+    [x, y] = machine.choices.choose_again([*old, *expected], undef=False)  # the flag and the write go together
     if isinstance(x, Pointer) and isinstance(y, Pointer):
         promises.compare(machine.memory, "eq", x, y)
-        is_equal = _bits(_applied(op, "icmp", "icmp", I1, old, expected)[0])
+        is_equal = _bits(_applied(op, "icmp", "icmp", I1, [x], [y])[0])
     else:
         is_equal = eq(_bits(x), _bits(y))
     if "weak" in op.flags and not machine.world.program_start:
         is_equal &= ~machine.choices.make("spurious failure", machine.event_count)
     poison = x.poison | y.poison
     return _Outcome(old, [each.poisoned(poison) for each in choose_all(is_equal, new, old)], Int(is_equal, poison))
+
+
+def _masked(access: _Access, operands: list[Lanes]) -> Lanes:
+    """It replaces the bits of a word that are in a mask; with two values, only if they are the first."""
+    *expected, value, given = (lane for [lane] in operands[1:-1])
+    mask = _bits(given)
+
+    def change(old: Lanes) -> _Outcome:
+        word, poison = resize(_bits(old[0]), mask.sort, signed=True), poison_of([*old, *expected, given])
+        success = Int(eq(word & mask, _bits(expected[0])), poison) if expected else Int(TRUE)
+        new = ite(success.bits, word & ~mask | _bits(value) & mask, word)
+        return _Outcome(old, [Int(resize(new, 8 * WORD), poison | success.bits & value.poison)], success)
+
+    [old] = access.run(change).old
+    return [Int(resize(_bits(old), mask.sort, signed=True), old.poison)]
 
 
 class _Arguments:
@@ -374,6 +408,8 @@ def run_atomic(op: Operation, plan: AtomicPlan, operands: list[Lanes]) -> Lanes:
     if is_sure:
         _hold_failed_attempts(op, plan)
     access, arguments = _Access(op, plan, operands), _Arguments(op, atomic, operands)
+    if atomic.form is Form.MASKED:
+        return _masked(access, operands)
     if not atomic.writes:
         return arguments.give(0, access.run(lambda old: _Outcome(old, old)).old)
     value = arguments.take(0)

@@ -5,27 +5,17 @@ program that depend on its position. So a target must write the right value what
 """
 
 from collections.abc import Mapping
-from dataclasses import replace
 
-from llfp.ir.analysis.lowering import Lowering
-from llfp.ir.catalogue.atomics import ACQUIRE, RELEASE, SINGLE_THREAD, SYSTEM, Atomic, Ordering, scopes_within
+from llfp.ir.catalogue.atomics import SINGLE_THREAD, SYNCHRONISING, SYSTEM, Atomic, Ordering, scopes_within
 from llfp.ir.catalogue.effects import OTHER_ACCESSES, WRITES, Effect
-from llfp.ir.types import IntType, PointerType
 from llfp.semantics.machine import Machine
 from llfp.semantics.memory import promises
 from llfp.semantics.state.blocks import same_block
 from llfp.semantics.state.records import ATOMIC, EVERY_SCOPE, SCOPE
-from llfp.semantics.state.values import Lane, Lanes, Pointer
+from llfp.semantics.state.values import Lanes, Pointer
 from llfp.terms.term import FALSE, TRUE, Term
 
 Guarantees = dict[str, Term]
-
-
-def answer(machine: Machine, what: str, type_: IntType | PointerType, position: Term) -> Lane:
-    """A value that the other threads determine."""
-    [lane], lowered = machine.responses(f"atomic {what}", type_, position), machine.world.lowered
-    is_defined = Lowering.RETRIES in lowered or Lowering.WORDS in lowered
-    return replace(lane, poison=FALSE) if is_defined and what == "read" else lane
 
 
 def of_scope(machine: Machine, scope: str) -> Guarantees:
@@ -57,8 +47,8 @@ def interact(
     """Record the event, and give its position. `ordering` is the strongest that it may have."""
     memory, world, reach = machine.memory, machine.world, machine.memory.within_reach()
     # Where one side is ordered more strongly, the other must meet the same changes. They may always be none.
-    acquires = ACQUIRE in ordering or bool(world.lowered)
-    is_ordered = acquires or RELEASE in ordering
+    # A relaxed write may hand over a local that an earlier fence has released.
+    is_ordered = bool(ordering & SYNCHRONISING or world.lowered or (atomic.writes and memory.captured))
 
     def is_seen(block: Term) -> Term:
         return (reach(block) if is_ordered else FALSE) | (same_block(block, place.block) if place else FALSE)
@@ -69,11 +59,10 @@ def interact(
     events[-1] = events[-1]._replace(guarantees={**guarantees, **of_scope(machine, atomic.scope)})
     machine.behaviour.readings.update(filter(None, world.lowered))
     synchronises = world.response("another thread synchronises", 1, position, role="rare")
-    _hold_to_attributes(machine, atomic, synchronises if ordering & {ACQUIRE, RELEASE} else FALSE)
+    _hold_to_attributes(machine, atomic, synchronises if ordering & SYNCHRONISING else FALSE)
     changes = machine.path & world.response("another thread changes memory", 1, position, role="rare")
-    if acquires:
+    if is_ordered:  # After a release too: a load that sinks past one may race with whoever has acquired.
         memory.overwrite(changes, reach, position)
-    if is_ordered:
         machine.doubt(changes, "only where another thread changes memory, which may be a race")
         memory.may_free(changes, reach, position)
         machine.synchronise()
