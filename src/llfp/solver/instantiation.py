@@ -10,7 +10,7 @@ from typing import NamedTuple
 from llfp.ieee.rounding import NEAREST
 from llfp.semantics.state.choices import ANY_VALUE, NAN_OPERAND, NAN_QUIET
 from llfp.terms import floats
-from llfp.terms.bits import add, concat, conjuncts, eq, extract, ite, join, sub, top_bit
+from llfp.terms.bits import add, concat, conjuncts, eq, extract, ite, join, sub, top_bit, zero_flip_of
 from llfp.terms.rewriting import resolve_symbols, substitute
 from llfp.terms.term import CHOICE, SOURCE_CHOICE, TARGET_CHOICE, UNDEF, Term, constant, variables, walk
 
@@ -57,6 +57,12 @@ def _bits_with_nan(number: Term, nan: tuple[Term, Term] | None) -> Term:
     fraction = extract(padded, padded.sort - f.fraction_bits, f.fraction_bits)
     nan_bits = concat(nan[0], concat(constant(f.exponent_bits, -1), fraction))
     return ite(floats.is_nan(number), nan_bits, floats.to_bits(number))
+
+
+def _opposite_signs(a: Term, b: Term) -> Term:
+    """Of two zeros. For one number with two flips it is said by those, so that the two become one term."""
+    (flips_a, x), (flips_b, y) = zero_flip_of(a), zero_flip_of(b)
+    return flips_a ^ flips_b if x is y else floats.is_negative(a) ^ floats.is_negative(b)
 
 
 class Counterparts:
@@ -209,7 +215,7 @@ class Instantiation:
             self._steer(term, wanted, significant)
         elif op == "flip_zero":
             self._wish(args[1], wanted, significant)
-            self._wish(args[0], floats.is_negative(self.resolve(args[1])) ^ floats.is_negative(wanted), 1)
+            self._wish(args[0], _opposite_signs(self.resolve(args[1]), wanted), 1)
         elif op == "xor":
             last, other = sorted(args, key=self._latest_open, reverse=True)
             self._wish(last, wanted ^ self.resolve(other), significant)

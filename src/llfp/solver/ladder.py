@@ -10,7 +10,7 @@ from llfp.engines.exact import Model, evaluate_columns
 from llfp.engines.smt import solve
 from llfp.solver.abstraction import Abstraction, is_hard
 from llfp.solver.sampling import Sampler
-from llfp.solver.simplification import simplify
+from llfp.solver.simplification import parts_of, simplify
 from llfp.solver.splitting import on_disjunction, on_equation, on_selected_operand
 from llfp.solver.theorems import instances
 from llfp.terms.bits import all_
@@ -18,6 +18,7 @@ from llfp.terms.term import Term, variables, walk
 
 METHODS = ("normalisation", "class analysis", "sampling", "abstraction", "smt", "theorem", "sweep")
 _LEMMA_ROUNDS = 24
+_MUCH_ARITHMETIC = 12
 _SWEEP_BITS = 34
 
 
@@ -87,6 +88,8 @@ class Ladder:
         sampler = Sampler(walk([formula]))
         if any(map(is_hard, sampler.terms)) and (found := self._sample(sampler, 12)):
             return found
+        if self._is_settled_without_arithmetic(formula, sampler.terms):
+            return None
         abstraction = Abstraction(formula)
         cases = on_selected_operand(formula) if splits else []
         with suppress(TimeoutError, UndecidedError):
@@ -102,6 +105,21 @@ class Ladder:
         if splits and (cases := on_disjunction(formula)):
             return self._any_of(cases, splits - 1)
         return self._exhaust(abstraction, sampler)
+
+    def _is_settled_without_arithmetic(self, formula: Term, terms: list[Term]) -> bool:
+        """A question about addresses often comes with all that the source's flags promise of its floats."""
+        if sum(map(is_hard, terms)) < _MUCH_ARITHMETIC:
+            return False
+        computed: set[Term] = set()
+        for term in terms:
+            if is_hard(term) or not computed.isdisjoint(term.args):
+                computed.add(term)
+        rest = all_(each for each in parts_of(formula) if each not in computed)
+        if rest.value is not None or Sampler(walk([rest])).search(8):
+            return False
+        with suppress(TimeoutError):
+            return self._solve(Abstraction(rest), 0.5) is None
+        return False
 
     def _with_lemmas(self, abstraction: Abstraction, sampler: Sampler | None, seconds: float) -> Model | None:
         until = clock.now() + seconds

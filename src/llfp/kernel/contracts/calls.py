@@ -164,7 +164,7 @@ class _Site:
             return False
         if self.call.is_known and change.name in (_TRUE_OF_INTRINSICS if self.is_intrinsic else _TRUE_OF_LIBRARY):
             return False
-        if change.name == VARIANTS:
+        if change.name == VARIANTS and change.after:
             return not are_true_offers(self.call.function, self.call.instruction, change.before)
         if change.treatment is Treatment.ABI:
             return is_matched and self.is_unknown and not (is_opaque and change.name == "convention")
