@@ -13,7 +13,7 @@ GAINED = table("""
 | + * x y z | + *{reassoc} x y z | `reassoc`, which the source's `%t0` lacks
 | / x y | /{arcp} x y | `arcp`
 | sin x | sin{afn} x | `afn`
-| @tgamma x | @tgamma{afn} x | `afn`
+| @j0 x | @j0{afn} x | `afn`
 | fmuladd x y z | fmuladd{contract} x y z | `contract`
 | +{contract} * x y z | +{contract} *{contract} y x z | `contract`, which the source's `%t0` lacks
 | +{contract} / x 4 z | +{contract} *{contract} x 0.25 z | `contract`, which the source's `%t0` lacks
