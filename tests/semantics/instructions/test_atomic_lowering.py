@@ -153,6 +153,12 @@ NARROW = bodies("i8 (ptr %p, i8 %v)", "%r = atomicrmw or ptr %p, i8 %v monotonic
 
 test_words = table(
     case(NARROW, "correct", name="widened", back="unproved"),
+    case(
+        "define i8 @f(ptr %p) { «%r = load atomic volatile i8, ptr %p monotonic, align 4|"
+        "%w = load atomic volatile i32, ptr %p monotonic, align 4; %r = trunc i32 %w to i8»; ret i8 %r }",
+        "unproved",
+        name="volatile",
+    ),
     *(
         case((NARROW[0], each), "unproved", name=f"spoilt-{number}")
         for number, each in enumerate(

@@ -253,8 +253,8 @@ test_other_memory = table(
             ),
         ]
     ),
-    module="@flag = global i8 0; @y = global i8 0; @x = global float 0.0; @slot = global ptr null;"
-    "declare void @wait()",
+    module="@flag = global i8 0; @y = global i8 0; @x = global float 0.0; "
+    "@slot = global ptr null; declare void @wait()",
 )
 
 

@@ -22,7 +22,10 @@ class Lowering(StrEnum):
         "a retry loop is read as its last attempt: it does not starve, "
         "and neither its first load nor its exchange finds undef or poison"
     )
-    WORDS = "the aligned word around a narrow atomic access is taken to be accessible, and to hold no poison"
+    WORDS = (
+        "the aligned word around a narrow atomic access is taken to be accessible and to hold no poison, "
+        "and a poison value to spoil all of it"
+    )
     INTEGERS = "a vector that is accessed atomically is taken for one integer, so one poison lane spoils the others"
     FENCES = "fences beside an atomic access are taken to order it as the processor's convention says"
     CALLS = (

@@ -212,7 +212,8 @@ class _Access:
 
     def _cell(self, pointer: Pointer) -> _Cell:
         machine, memory, atomic, place = self._machine, self._memory, self._atomic, self._checked(pointer)
-        if Lowering.WORDS not in self._lowered or atomic.size > WORD or atomic.align < atomic.size:
+        is_exact = self._is_volatile and not (atomic.writes or self._is_early)  # any processor can load just its bytes
+        if Lowering.WORDS not in self._lowered or atomic.size > WORD or atomic.align < atomic.size or is_exact:
             return _Cell(place, atomic.size)
         if atomic.size == WORD:
             machine.doubt(machine.path & ~memory.dereferenceable(place, WORD), "only where a word is not all there")
