@@ -64,6 +64,12 @@ test_libraries = table(
     vectorised(by_lanes("cos"), MASKED, "allowed", after=KEEPING_ACTIVE),
     vectorised(by_lanes("cos"), MASKED, "incorrect"),
     vectorised(STORING, f"%v1 = call {V2} @_ZGVnN2vl8_modf({V2} %x, ptr %p)", "allowed"),
+    vectorised(
+        STORING,
+        f"%ps = getelementptr double, ptr %p, <2 x i64> <i64 0, i64 1>; "
+        f"%v1 = call {V2} @_ZGVnN2vv_modf({V2} %x, <2 x ptr> %ps)",
+        "allowed",
+    ),
     vectorised(STORING, f"%v1 = call {V2} @armpl_vmodfq_f64({V2} %x, ptr %p)", "allowed"),
     vectorised(STORING, f"%v1 = call {V2} @_ZGVnN2vl16_modf({V2} %x, ptr %p)", "incorrect"),
     vectorised(STORING, f"%v1 = call {V2} @_ZGVnM2vl8_modf({V2} %x, ptr %p, {MASK} %m)", "incorrect"),

@@ -15,7 +15,7 @@ from llfp.ir.catalogue.vector_libraries import (
     plain_name,
 )
 from llfp.ir.model import Function, Instruction, Module
-from llfp.ir.types import scalar_of
+from llfp.ir.types import holds_pointer, scalar_of
 from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.library.recognition import has_c_signature, may_be_library_function
 
@@ -29,11 +29,13 @@ def library_provisos(*sides: Behaviour) -> list[str]:
 
 def holds_of_declaration(promise: str, function: Function) -> bool:
     """Whether it is a function of the C library or of a vector library, and keeps that promise."""
-    if has_c_signature(function) and "nobuiltin" not in function.attributes:
+    if "nobuiltin" in function.attributes:
+        return False
+    if has_c_signature(function):
         return promise in promises_of(function.name).own | promises_of(function.name).result
     if not (variant := declared_variant(function)):
         return False
-    is_pure = ruled_out(function.attributes) >= WRITES and set(variant.steps) == {None}
+    is_pure = ruled_out(function.attributes) >= WRITES and not any(holds_pointer(e.type) for e in function.parameters)
     return promise in _TRUE_OF_ALL or (promise == "speculatable" and is_pure)
 
 

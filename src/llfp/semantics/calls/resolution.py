@@ -104,7 +104,8 @@ def _require_plain_callee(op: Operation, name: str, declared: Function | None) -
 def _set_up_variant(op: Operation, variant: Variant, scalar: Operation, is_known: bool = True) -> bool:
     op.variant = scalar.variant = variant
     op.name, op.sets_errno, scalar.flags = scalar.name, scalar.sets_errno, op.flags
-    if not is_known or variant.is_masked or set(variant.steps) != {None} or op.name.startswith("C "):
+    is_lanewise = is_known and op.name != "cabs" and not any(holds_pointer(each.type) for each in op.written)
+    if not is_lanewise or variant.is_masked or set(variant.steps) != {None}:
         op.name = variants.BY_LANES
         op.scalar = scalar, table_of(scalar.name)[scalar.name] if is_known else variants.unknown_function
     return True
