@@ -5,7 +5,7 @@ from dataclasses import replace
 from llfp import clock
 from llfp.check.exactness import FIRST_LOOK, find, settle
 from llfp.check.result import Result, Verdict, unknown
-from llfp.check.stepwise import find_stepwise, is_long
+from llfp.check.stepwise import find_by_paths, find_stepwise, is_long
 from llfp.ir.analysis.atomic_plan import only_retries
 from llfp.ir.analysis.callgraph import reached_instructions
 from llfp.ir.model import REWRITE_FLAGS, Instruction
@@ -18,6 +18,7 @@ from llfp.terms.term import FALSE
 
 _EXACT_SECONDS = 2.0  # for showing that an allowed pair is bit-exact too
 _EXACT_SHARE = 1 / 6  # for a long pair, before the algebra is tried
+_PATHS_SHARE = 0.7
 _SIMULATION_SHARE = 0.8  # a simulation that is going to fail mostly does so at once
 
 
@@ -79,6 +80,8 @@ def needs_loop_rules(goal: Goal) -> bool:
 
 def judge(goal: Goal, ladder: Ladder, explain: bool = True) -> Proof | Result:
     """A proof for arguments that are not undef, or why there is none. Without `explain`, that may be left unknown."""
+    if not explain and (proof := find_by_paths(goal, ladder.part(_PATHS_SHARE))):
+        return proof
     if not needs_loop_rules(goal):
         return _by_terms(goal, ladder, explain)
     from llfp.check.loops import by_simulation  # a pair without loops needs none of it

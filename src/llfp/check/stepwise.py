@@ -6,6 +6,7 @@ from dataclasses import replace
 from llfp.check.exactness import FOLDING_ERROR, Finding, within_bounds
 from llfp.errors import UnsupportedError
 from llfp.ir import display_name
+from llfp.ir.analysis.cfg import reverse_postorder
 from llfp.ir.model import Function
 from llfp.kernel import proof as rules
 from llfp.kernel.callees import defined_callees
@@ -15,6 +16,7 @@ from llfp.kernel.sides import Goal, Sides
 from llfp.kernel.stepwise import StepwiseSides
 from llfp.kernel.undef.uses import UndefUses
 from llfp.semantics.execution import Limits, execute
+from llfp.semantics.library.recognition import library_function
 from llfp.semantics.machine import Machine
 from llfp.semantics.state.choices import Choices
 from llfp.solver.ladder import Ladder, UndecidedError
@@ -25,6 +27,7 @@ from llfp.tactics.trip_counts import has_loops
 from llfp.terms.term import FALSE, SOURCE_CHOICE
 
 _LONG, _QUICK, _UNROLLED = 16, 300, 2500  # instructions
+_FEWEST_PATHS, _MOST_PATHS = 3, 2000
 
 
 def is_long(function: Function) -> bool:
@@ -58,13 +61,44 @@ def _has_fixed_counts(goal: Goal, ladder: Ladder) -> bool:
 
 
 def _stepwise(goal: Goal, ladder: Ladder, explain: bool) -> Finding | None:
-    """Under any libm, then under an ideal one, then with a real one's constants."""
     source, target = goal.source, goal.target
     seems_rotated = len(target.blocks) > 2 and loops_that_test_at_top(source) > loops_that_test_at_top(target)
     rotates = seems_rotated and goal.options.rules.input_flush == "required"
-    ideal = replace(goal, ideal_libm=True)
     with suppress(UndecidedError, UnsupportedError):
         planner = None if _has_fixed_counts(goal, ladder) else InStep(rotates)
+        return _whole(goal, ladder, planner, explain)
+    return None
+
+
+def _path_count(function: Function) -> int:
+    """Along the edges that close no loop."""
+    counts: dict[str, int] = {}
+    for block in reversed(reverse_postorder(function)):
+        counts[block.name] = sum(counts.get(each, 0) for each in set(block.instructions[-1].labels)) or 1
+    return counts[function.blocks[0].name]
+
+
+def find_by_paths(goal: Goal, ladder: Ladder) -> Proof | None:
+    """For a front end's function with some branches, and with no loop that its inputs steer."""
+    options, source, runs_callees = goal.options, goal.source, not goal.opaque_callees
+    if not options.compiled or options.max_ulp is not None or goal.undef_arguments or goal.is_scalable:
+        return None
+    if not _FEWEST_PATHS <= _path_count(goal.target) <= _MOST_PATHS or (runs_callees and goal.shared_callees):
+        return None
+    with suppress(UndecidedError, UnsupportedError, RecursionError):
+        if (has_loops(source) or has_loops(goal.target)) and not _has_fixed_counts(goal, ladder):
+            return None
+        uses_libm = any(each.call and library_function(source, each, False) for each in source.instructions())
+        for is_ideal in (True,) if has_rewrite_flags(source) else (False, True)[: 1 + uses_libm]:
+            if proof := rules.by_paths(replace(goal, ideal_libm=is_ideal, strict_aliasing=True), Lookalikes, ladder):
+                return proof
+    return None
+
+
+def _whole(goal: Goal, ladder: Ladder, planner: InStep | None, explain: bool) -> Finding | None:
+    """Under any libm, then under an ideal one, then with a real one's constants."""
+    ideal = replace(goal, ideal_libm=True)
+    with suppress(UndecidedError):
         for each in (goal, ideal, replace(ideal, folding_error=FOLDING_ERROR)):
             sides = StepwiseSides(each, ladder, planner, Lookalikes)
             is_last = not (sides.uses_libm if each is goal else sides.source.trace.folds_libm and each is ideal)

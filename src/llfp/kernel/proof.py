@@ -36,7 +36,9 @@ from llfp.terms.rewriting import substitute
 from llfp.terms.term import CHOICE, FALSE, TRUE, variables
 
 if TYPE_CHECKING:
+    from llfp.kernel.paths import PathSides
     from llfp.kernel.simulation.plans import MakePlanner
+    from llfp.kernel.stepwise import MakeGuide
 
 UNFINISHED = Objection("the sides were not followed to their ends")
 
@@ -134,8 +136,13 @@ def refinement(sides: Sides, ladder: Ladder) -> Proof | Refutation | Objection:
     """Each behaviour of the target is one of the source. Where loops are cut, this is induction.
 
     Raises `UndecidedError`."""
+    _require(sides.is_whole)
+    return _as_far_as_run(sides, ladder)
+
+
+def _as_far_as_run(sides: Sides, ladder: Ladder) -> Proof | Refutation | Objection:
     goal, world, is_cut = sides.goal, sides.world, bool(sides.induction.source or sides.induction.target)
-    _require(world.known is None and sides.is_whole)
+    _require(world.known is None)
     is_scalable = goal.is_scalable
     if is_cut or is_scalable or not (sides.source.choices.has_undef and _is_always_undefined(sides)):
         if refutation := (search := sides.search(ladder)).refutation():
@@ -170,6 +177,37 @@ def refinement(sides: Sides, ladder: Ladder) -> Proof | Refutation | Objection:
     readings = tuple(sorted(sides.source.readings | sides.target.readings))
     proof = _seal(goal=goal, hypotheses=frozenset(hypotheses), method=method, runs=(sides,))
     return _seal(proof, provisos=tuple(provisos), readings=readings)
+
+
+def _on_one_path(sides: PathSides, ladder: Ladder) -> object:
+    """Under the source's licences, unless it is plainly exact."""
+    if not (has_rewrite_flags(sides.goal.source) and sides.goal.ideal_libm and sides.obligations):
+        return _as_far_as_run(sides, ladder)
+    from llfp.kernel.tied_paths import tied_on_path  # FLINT is slow to import
+
+    with tied_on_path(sides, ladder) as tied:
+        if not tied.is_rewritten or tied.steering.others or tied.unfinished is not FALSE:
+            return _as_far_as_run(sides, ladder)
+        found = _as_far_as_run(tied, ladder)
+        return with_errors_bounded(found, ladder) if isinstance(found, Proof) else None
+
+
+def by_paths(goal: Goal, make_guide: MakeGuide, ladder: Ladder) -> Proof | None:
+    """Each path of the target refines the source. Raises `UndecidedError`."""
+    from llfp.kernel.paths import PathSides, Route
+
+    _require(not (goal.undef_arguments or goal.is_scalable) and goal.options.max_ulp is None)
+    proofs, routes, first = list[Proof](), list[Route]([()]), None
+    while routes:
+        sides = PathSides(first or goal, ladder, make_guide, routes.pop())
+        found = _on_one_path(sides, ladder) if sides.unfinished is FALSE else None
+        if not (isinstance(found, Proof) and isinstance(found := with_licences_compared(found), Proof)):
+            return None
+        first, routes, proofs = first or sides, routes + sides.steering.others, [*proofs, found]
+    hypotheses = frozenset().union(*(each.hypotheses for each in proofs))
+    provisos = tuple(dict.fromkeys(proviso for each in proofs for proviso in each.provisos))
+    runs = tuple(run for each in proofs for run in each.runs)
+    return _seal(goal=goal, hypotheses=hypotheses, provisos=provisos, method="path by path", runs=runs)
 
 
 def simulation(
@@ -223,7 +261,7 @@ def with_licences_compared(proof: Proof) -> Proof | Objection:
         return proof
     # The licences of a callee that is still open are compared with its own proof.
     # A `powi` whose order of products shows has been proved only as if it were correctly rounded.
-    is_vacuous = proof.runs[0].source_is_undefined is TRUE
+    is_vacuous = proof.runs[0].source_is_undefined is TRUE and (proof.runs[0].is_whole or len(proof.runs) == 1)
     gain = None if is_vacuous else gained_licence(proof.runs, with_powi=bool(proof.provisos))
     return gain or _without(proof, [Pending.NO_LICENCE_GAINED])
 
@@ -266,8 +304,9 @@ def with_harmless_undef(proof: Proof) -> Proof:
         # The flags license algebra, which knows one value for each variable.
         are_floats = all(isinstance(scalar_of(source.parameters[each].type), FloatType) for each in left)
         left = frozenset() if are_floats and uses.are_no_more_than_the_sources() else left
-    if proof.runs and (cleared := sorted(proof.undef_places.intersection(uses.candidates) - left)):
-        left |= steering_arguments(proof.runs[0], cleared)
+    for run in proof.runs[: None if proof.method == "path by path" else 1]:
+        if run.goal.source is proof.runs[0].goal.source and (cleared := proof.undef_places & {*uses.candidates} - left):
+            left |= steering_arguments(run, sorted(cleared))
     return _without(proof, map(NotUndef, proof.undef_places - left))
 
 

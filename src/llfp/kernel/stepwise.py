@@ -9,7 +9,7 @@ A guide proposes the choices and the equal values.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import chain
@@ -107,16 +107,27 @@ class StepwiseSides(Sides):
             if is_source
             else _Watched(TARGET_CHOICE, situated, lambda _: None)
         )
-        machine = self._machine(is_source, partial(FixedUndef, combined), choices)
+        machine = self._machine(is_source, partial(self._kind_of_machine(is_source), combined), choices)
         assert isinstance(machine, FixedUndef)
         return machine, choices
+
+    def _kind_of_machine(self, is_source: bool) -> Callable[..., FixedUndef]:
+        return FixedUndef
+
+    def _scene(self, combined: Operations) -> set[str]:
+        """Run the source alone, since its locals and loops set the scene. Gives its gaps."""
+        return self._run(self._machine(True, partial(FixedUndef, combined))).proof_gaps
+
+    def _given(self) -> Sequence[Term]:
+        """What the target's run has assumed."""
+        return ()
 
     def _stage(self, is_source: bool) -> int:
         return len(self.induction.source if is_source else self.induction.target)
 
     def _run_both(self) -> tuple[Behaviour, Behaviour]:
         combined: Operations = {}
-        first = self._run(self._machine(True, partial(FixedUndef, combined)))  # its locals and loops set the scene
+        gaps = self._scene(combined)
         self._floats: dict[Term, tuple[Float, int]] = {}
         """The target's floats by their numbers, with and without a freed sign of zero, each with its stage."""
         leader, self._theirs = self._watched(False, combined)
@@ -125,12 +136,14 @@ class StepwiseSides(Sides):
 
         self._guide = self._make_guide(target, self._theirs.situations)
         self._prover = LocalProver(self._guide.common, self._ladder)
+        for fact in self._given():
+            self._prover.learn(fact)
         self._equals: dict[Term, list[tuple[Term, Term]]] = defaultdict(list)
         """For a term of the source, where it has been looked into, and what it became there."""
         self._learnt = 0, 0, 0
         self._follower, self._ours = self._watched(True, combined)
         self._follower.watch = self._watch_source
-        self._follower.behaviour.proof_gaps |= first.proof_gaps  # a copied choice does not show as one
+        self._follower.behaviour.proof_gaps |= gaps  # a copied choice does not show as one
         return self._run(self._follower), target
 
     def _copy(self, situation: Situation) -> Term | None:
@@ -193,14 +206,20 @@ class StepwiseSides(Sides):
         fraction = self._as_theirs(lane.nan_fraction, theirs.nan_fraction, is_nan)
         return replace(lane, number=number, nan_sign=sign, nan_fraction=fraction)
 
+    def known_equal(self, term: Term, where: Term) -> Term | None:
+        """What the term became in this run, at a place that the condition implies."""
+        known = set(conjuncts(where))
+        for before, equal in self._equals.get(term, ()):
+            if known.issuperset(conjuncts(before)) and (equal is not term or before is where):
+                return equal
+        return None
+
     def _equal(self, term: Term, where: Term) -> Term:
         """A term that is proved equal to this one wherever it counts, or else itself."""
         if self._guide.has(term) or term.depends & UNDEF:
             return term
-        known = set(conjuncts(where))
-        for before, equal in self._equals[term]:
-            if known.issuperset(conjuncts(before)) and (equal is not term or before is where):
-                return equal
+        if (equal := self.known_equal(term, where)) is not None:
+            return equal
         proved = [term]
 
         def is_proved(other: Term) -> bool:

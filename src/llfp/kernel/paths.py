@@ -1,0 +1,135 @@
+"""A comparison on one path of the target, where events have fixed places and no values are merged.
+
+At each branch the target takes one successor, and it is assumed that it would. The other successors are left to further
+runs, unless they are proved impossible, so the runs together cover every execution. The source is not steered: its
+condition becomes a constant only where that is proved from those assumptions.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from itertools import count
+from typing import Any
+
+from llfp.ir.model import Instruction
+from llfp.kernel.sides import Goal
+from llfp.kernel.stepwise import MakeGuide, StepwiseSides
+from llfp.kernel.undef.fixed import FixedUndef, Operations
+from llfp.semantics.machine import Machine
+from llfp.semantics.state.values import Int, Lanes
+from llfp.solver.ladder import Ladder, UndecidedError
+from llfp.solver.locality import LocalProver
+from llfp.terms.bits import all_, any_, equals, implies
+from llfp.terms.term import FALSE, TRUE, Term, constant, walk
+
+Route = tuple[tuple[Instruction, str], ...]
+"""The first branches of a run, each with the successor that it takes."""
+Ways = dict[str, tuple[Term, int]]
+"""For each successor, the condition on which it is taken, and a value that leads there."""
+
+
+class Steered(Machine):
+    def __init__(self, steer: Callable[[Machine, Ways], str | None], *given: Any, **named: Any) -> None:
+        super().__init__(*given, **named)
+        self._steer = steer
+
+    def well_defined(self, lanes: Lanes, reason: str) -> Lanes:
+        """A branch asks this of its condition, and of nothing else."""
+        lanes, branch = super().well_defined(lanes, reason), self.instruction
+        if branch.opcode not in ("br", "switch") or not isinstance(tested := lanes[0], Int):
+            return lanes
+        ways = _ways(branch, tested.bits)
+        taken = self._steer(self, ways) if ways else None
+        return lanes if taken is None else [Int(constant(tested.bits.sort, ways[taken][1]))]
+
+
+class _SteeredFixedUndef(Steered, FixedUndef):
+    pass
+
+
+def _ways(branch: Instruction, bits: Term) -> Ways:
+    values: list[int] = [getattr(each, "bits", -1) for each in branch.operands[1:]] or [1] * (branch.opcode == "br")
+    labels = branch.labels[::-1] if branch.opcode == "br" else branch.labels
+    if -1 in values:
+        return {}
+    cases = [(label, equals(bits, value), value) for label, value in zip(labels[1:], values, strict=True)]
+    if (other := next(each for each in count() if each not in values)) < 1 << bits.sort:
+        cases.append((labels[0], ~any_(each[1] for each in cases), other))
+    ways: Ways = {}
+    for label, condition, value in cases:
+        ways[label] = ways.get(label, (FALSE,))[0] | condition, value
+    return ways
+
+
+class _Everything:
+    """As the common terms of a prover, so that it looks only a few steps into any."""
+
+    def __contains__(self, term: object) -> bool:
+        return True
+
+
+class Steering:
+    """Of one run of each side, the target's first."""
+
+    def __init__(self, route: Route, ladder: Ladder) -> None:
+        self._route, self._ladder = route, ladder
+        self.taken: Route = ()
+        self.conditions: list[Term] = []
+        self.others: list[Route] = []
+        """The ways that part from this one after its given route."""
+
+    def lead(self, machine: Machine, ways: Ways) -> str:
+        branch, place = machine.instruction, len(self.taken)
+        if place < len(self._route):
+            recorded, taken = self._route[place]
+            if recorded is not branch:
+                raise UndecidedError("a path was not taken again")
+        else:
+            where, prover = machine.path & all_(self.conditions), LocalProver(_Everything(), self._ladder)
+            possible = [label for label, (when, _) in ways.items() if when is TRUE or not prover.rules_out(when, where)]
+            taken, *others = possible or ways
+            self.others += ((*self.taken, (branch, each)) for each in others)
+        self.taken += ((branch, taken),)
+        self.conditions.append(condition := implies(machine.path, ways[taken][0]))
+        machine.assume(condition)
+        return taken
+
+    def follow(self, machine: Machine, ways: Ways, prover: LocalProver) -> str | None:
+        where = machine.path & all_(self.conditions)
+        for is_ruled_out in (lambda wrong, known: wrong & known is FALSE, prover.rules_out):
+            for label, (when, _) in ways.items():
+                if is_ruled_out(~when, where):
+                    return label
+        return None
+
+    def prover(self) -> LocalProver:
+        return LocalProver(set(walk(self.conditions)), self._ladder)
+
+    def require_whole_route(self) -> None:
+        if len(self.taken) < len(self._route):
+            raise UndecidedError("a path was not taken again")
+
+
+class PathSides(StepwiseSides):
+    is_whole = False
+
+    def __init__(self, origin: Goal | PathSides, ladder: Ladder, make_guide: MakeGuide, route: Route = ()) -> None:
+        self.steering, self._earlier = Steering(route, ladder), origin if isinstance(origin, PathSides) else None
+        super().__init__(origin, ladder, None, make_guide)
+        self.steering.require_whole_route()
+
+    def _scene(self, combined: Operations) -> set[str]:
+        self.gaps: set[str] = self._earlier.gaps if self._earlier else super()._scene(combined)
+        return self.gaps
+
+    def _kind_of_machine(self, is_source: bool) -> Callable[..., FixedUndef]:
+        return partial(_SteeredFixedUndef, self._follow if is_source else self.steering.lead)
+
+    def _given(self) -> list[Term]:
+        return self.steering.conditions
+
+    def _follow(self, machine: Machine, ways: Ways) -> str | None:
+        self._learn()
+        self._guide.note(when for when, _ in ways.values())
+        return self.steering.follow(machine, ways, self._prover)
