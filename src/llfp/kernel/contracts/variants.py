@@ -33,7 +33,7 @@ def holds_of_declaration(promise: str, function: Function) -> bool:
         return False
     if has_c_signature(function):
         return promise in promises_of(function.name).own | promises_of(function.name).result
-    if not (variant := declared_variant(function)):
+    if not declared_variant(function):
         return False
     is_pure = ruled_out(function.attributes) >= WRITES and not any(holds_pointer(e.type) for e in function.parameters)
     return promise in _TRUE_OF_ALL or (promise == "speculatable" and is_pure)
