@@ -57,7 +57,7 @@ def _has_fixed_counts(goal: Goal, ladder: Ladder) -> bool:
     if not (goal.options.compiled and has_loops(goal.source)):
         return False
     machine = Machine(goal.world(ladder), goal.source, Choices(SOURCE_CHOICE))
-    return execute(machine, Limits(unroll=0, loop_steps=_UNROLLED)).unfinished is FALSE
+    return execute(machine, Limits(loop_steps=_UNROLLED)).unfinished is FALSE
 
 
 def _stepwise(goal: Goal, ladder: Ladder, explain: bool) -> Finding | None:
@@ -86,8 +86,6 @@ def find_by_paths(goal: Goal, ladder: Ladder) -> Proof | None:
     if not _FEWEST_PATHS <= _path_count(goal.target) <= _MOST_PATHS or (runs_callees and goal.shared_callees):
         return None
     with suppress(UndecidedError, UnsupportedError, RecursionError):
-        if (has_loops(source) or has_loops(goal.target)) and not _has_fixed_counts(goal, ladder):
-            return None
         uses_libm = any(each.call and library_function(source, each, False) for each in source.instructions())
         for is_ideal in (True,) if has_rewrite_flags(source) else (False, True)[: 1 + uses_libm]:
             if proof := rules.by_paths(replace(goal, ideal_libm=is_ideal, strict_aliasing=True), Lookalikes, ladder):

@@ -8,11 +8,12 @@ condition becomes a constant only where that is proved from those assumptions.
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from itertools import count
 from typing import Any
 
-from llfp.ir.model import Instruction
+from llfp.ir.analysis.cfg import natural_loops
+from llfp.ir.model import Function, Instruction
 from llfp.kernel.sides import Goal
 from llfp.kernel.stepwise import MakeGuide, StepwiseSides
 from llfp.kernel.undef.fixed import FixedUndef, Operations
@@ -62,6 +63,14 @@ def _ways(branch: Instruction, bits: Term) -> Ways:
     return ways
 
 
+def _loop_exits(function: Function) -> set[Instruction]:
+    found = set[Instruction]()
+    for loop in natural_loops(function).loops:
+        inside = {each.name for each in loop.blocks}
+        found.update(end for each in loop.blocks if not inside.issuperset((end := each.instructions[-1]).labels))
+    return found
+
+
 class _Everything:
     """As the common terms of a prover, so that it looks only a few steps into any."""
 
@@ -75,12 +84,15 @@ class Steering:
     def __init__(self, route: Route, ladder: Ladder) -> None:
         self._route, self._ladder = route, ladder
         self.taken: Route = ()
+        self._exits = cache(_loop_exits)
         self.conditions: list[Term] = []
         self.others: list[Route] = []
         """The ways that part from this one after its given route."""
 
     def lead(self, machine: Machine, ways: Ways) -> str:
         branch, place = machine.instruction, len(self.taken)
+        if TRUE not in (when for when, _ in ways.values()) and branch in self._exits(machine.frames[-1].function):
+            raise UndecidedError("the inputs steer a loop")
         if place < len(self._route):
             recorded, taken = self._route[place]
             if recorded is not branch:
