@@ -1,6 +1,6 @@
 """Scalable vectors are proved for every length at once, and what is wrong only in a long one is not."""
 
-from case import table, twins
+from case import case, table, twins
 
 V, M, N = "<vscale x 2 x half>", "<vscale x 2 x i1>", "<vscale x 2 x i64>"
 ON, ZERO = f"{M} splat (i1 true)", f"{V} zeroinitializer"
@@ -152,6 +152,60 @@ test_any_length = table(
     twins(
         "the bound of AArch64", f"{V} {VECTORS}", f"ret {V} %a", 'target triple = "aarch64-linux-gnu"',
         correct=f"{far(32)}; ret {V} %v", incorrect=f"{far(31)}; ret {V} %v",
+    ),
+    ways=("default",), advice=False,
+)  # fmt: skip
+
+# With one lane in each part, a lane and the first are all that is in view. The first lane of the result is not shown.
+X, B, P, F = (f"<vscale x 1 x {each}>" for each in ("i32", "i1", "ptr", "float"))
+UP_TO_4, ALL = "vscale_range(2,4)", f"{B} splat (i1 true)"
+
+
+def first_in_all(name, type_, of):
+    return f"%{name} = shufflevector {type_} %{of}, {type_} poison, {X} zeroinitializer"
+
+
+def but_the_first(type_, of):
+    return f"%r = insertelement {type_} %{of}, {type_.split()[-1][:-1]} poison, i32 0"
+
+
+def where_they_agree(result):
+    return (
+        f"%e = icmp eq {X} %x, %y; {first_in_all('z', B, 'e')}; %c = and {B} %e, %z; %gx = call ptr @g({X} %x);"
+        f"%gy = call ptr @g({X} %y); %i = insertelement {P} poison, ptr {result}, i32 0; {first_in_all('s', P, 'i')};"
+        f"%w = select {B} %c, {P} %s, {P} zeroinitializer; {but_the_first(P, 'w')}"
+    )
+
+
+SCATTER = f"call void @llvm.masked.scatter({X} %x, {P} align 4 %p, {ALL})"
+RAISES = (
+    f"%k = call i32 @feclearexcept(i32 1) strictfp; %o = call {B} @llvm.experimental.constrained.fcmps({F} %x, {F} %x,"
+    'metadata !"uno", metadata !"fpexcept.strict") strictfp; %f = call i32 @fetestexcept(i32 1) strictfp'
+)
+SHIFTED = (
+    f"%y = add nsw {X} %x, %x; store {X} %y, ptr %p; %q = getelementptr i32, ptr %p, i64 -1; %v = load {X}, ptr %q;"
+    f"%f = freeze {X} %v; %w = select {B} %m, {X} «%f|%v», {X} zeroinitializer"
+)
+PAST_THE_THIRD = f"%i = call {X} @llvm.stepvector(); %m = icmp ugt {X} %i, splat (i32 2); {SHIFTED}; ret {X} %w"
+test_lanes_out_of_view = table(
+    twins(
+        "tell two calls apart", f"{P} ({X} noundef %x, {X} noundef %y) {UP_TO_4}", where_they_agree("%gx"),
+        f"declare ptr @g({X}) memory(none) nounwind willreturn", unproved=where_they_agree("%gy"),
+    ),
+    twins(
+        "are scattered last", f"{X} ({X} %x, {P} %p) {UP_TO_4}",
+        f"{SCATTER}; %v = call {X} @llvm.masked.gather({P} align 4 %p, {ALL}, {X} poison); {but_the_first(X, 'v')}",
+        incorrect=f"{SCATTER}; {but_the_first(X, 'x')}",
+    ),
+    twins(
+        "raise flags", f"{B} ({F} noundef %x) strictfp {UP_TO_4}",
+        f"{RAISES}; %b = icmp ne i32 %f, 0; %w = select i1 %b, {ALL}, {B} zeroinitializer; {but_the_first(B, 'w')}",
+        'target triple = "x86_64-linux-gnu"; declare i32 @feclearexcept(i32); declare i32 @fetestexcept(i32)',
+        incorrect=f"{RAISES}; {first_in_all('z', B, 'o')}; %w = or {B} %o, %z; {but_the_first(B, 'w')}",
+    ),
+    case(
+        f"define {X} @f(ptr %p, {X} %x) {UP_TO_4} {{ {PAST_THE_THIRD} }}", "incorrect", name="may be poison",
+        poison_inputs=False,
     ),
     ways=("default",), advice=False,
 )  # fmt: skip

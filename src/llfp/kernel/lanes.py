@@ -77,10 +77,10 @@ def _numbers_lanes(terms: Iterable[Term]) -> bool:
     return any(each.data.name == LATER_PART for each in _symbols(terms))
 
 
-def _hides_lanes(side: Behaviour) -> bool:
-    """Whether a callee's result is a function of the lanes in view, with no event at which all are compared."""
+def _reads_flags(side: Behaviour) -> bool:
+    """Whether a value may come of the exception flags, which lack what the lanes out of view have raised."""
     calls = (each for each in side.trace.calls if not (each.is_known or each.steps or each.events))
-    return any(is_scalable(value.type) for each in calls for value in each.instruction.operands)
+    return side.world.strict and (side.trace.reads_flags or any(calls))
 
 
 def ties_lanes(sides: Sides) -> bool:
@@ -91,9 +91,9 @@ def ties_lanes(sides: Sides) -> bool:
     is_mirrored = any(_reverses(each) for side in functions for each in reached_instructions(side))
     if is_mirrored and any(_tells_lanes_apart(each) for side in functions for each in reached_functions(side)):
         return True
-    ours, theirs = (_parts(side.trace.steps, is_mirrored) for side in (sides.source, sides.target))
-    if any(map(_hides_lanes, (sides.source, sides.target))) and (is_mirrored or _numbers_lanes(ours[2] + theirs[2])):
+    if _reads_flags(sides.source) or _reads_flags(sides.target):
         return True
+    ours, theirs = (_parts(side.trace.steps, is_mirrored) for side in (sides.source, sides.target))
     in_scalars, in_first, in_later = (set(variables(each, CHOICE)) for each in ours)
     if not (shared := in_scalars | (in_first & in_later)):
         return False

@@ -181,6 +181,8 @@ class Machine(PathState):
         position, guard = self.event_count, self.path & when
         environment = self.environment if sees_environment else None
         writes, sees = len(self.memory.history), sees and self.memory.seen_at_event(sees, values)
+        if self.memory.dangling and not self.world.program_start:
+            self.memory.note_dangling(when, position, values)
         self.behaviour.events.append(
             Event(
                 name,

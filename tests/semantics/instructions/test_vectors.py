@@ -191,6 +191,7 @@ HAZARD = "%q = getelementptr inbounds i8, ptr %p, i64 STEP; " + call(
 )
 MARKED = "%t = call ptr @llvm.invariant.start(i64 2, ptr %p)"
 END = "call void @llvm.invariant.end(ptr %t, i64 2, ptr %p)"
+LAUNDERED = "%q = call ptr @llvm.launder.invariant.group(ptr %p)"
 test_open_choices_and_hints = table(
     twins(
         "a poison mask", f"{V} (ptr dereferenceable(4) %p, {M} %m)",
@@ -275,8 +276,11 @@ test_open_choices_and_hints = table(
     twins(
         "invariant", "i8 (ptr %p)", f"store i8 1, ptr %p; {MARKED}; {END}; %r = load i8, ptr %p",
         correct=f"store i8 1, ptr %p; {MARKED}; {END}; ret i8 1",
-        unproved=f"{MARKED}; store i8 1, ptr %p; {END}; ret i8 1",
+        unproved=[f"{MARKED}; store i8 1, ptr %p; {END}; ret i8 1",
+                  f"store i8 1, ptr %p; {MARKED}; store i8 2, ptr %p; store i8 1, ptr %p; {END}; ret i8 1"],
     ),
+    twins("laundered", "i8 (ptr %p)", f"{LAUNDERED}; %r = load i8, ptr %q", correct="%r = load i8, ptr %p"),
+    twins("laundered for the caller", "ptr (ptr %p)", f"{LAUNDERED}; ret ptr %q", unknown="ret ptr %p"),
     ways=("default",), advice=False,
 )  # fmt: skip
 

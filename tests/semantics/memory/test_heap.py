@@ -89,11 +89,39 @@ test_escaping = table(
     module=MODULE,
 )  # fmt: skip
 
+LOOK, FILL, PEEK = "call void @look(ptr %p);", "call void @fill(ptr %p);", "%r = call double @peek(ptr %p);"
+VOLATILE = "store volatile i8 1, ptr %p;"
+CLEANUP = (
+    f"{NEW} invoke void @look(ptr %p) to label %a unwind label %b; a: {FREE} ret void;"
+    "b: %e = landingpad {ptr, i32} cleanup; FREE resume {ptr, i32} %e"
+)
+test_freed_too_soon = table(
+    twins("returned", "ptr ()", NEW + GIVE, unknown=NEW + FREE + GIVE),
+    twins("kept", X, NEW + KEEP + SAME, unknown=NEW + FREE + KEEP + SAME),
+    twins("inside another", "ptr ()", f"{INNER} ret ptr %o", unknown=f"{INNER} {FREE} ret ptr %o"),
+    *(twins(each, X, NEW + each + FREE + SAME, unknown=NEW + FREE + each + SAME) for each in (LOOK, FILL, VOLATILE)),
+    twins("read by a pure callee", X, NEW + PUT + PEEK + FREE + RET, unknown=NEW + PUT + FREE + PEEK + RET),
+    twins("on both sides", X, NEW + KEEP + PUT + FREE + TICK + SAME, correct=NEW + KEEP + FREE + TICK + SAME),
+    twins("or not at all", "void () personality ptr @__gxx_personality_v0", CLEANUP.replace("FREE", FREE),
+          unknown=CLEANUP.replace("FREE", "")),
+    module=MODULE + """
+        declare void @look(ptr captures(none)) nofree nosync
+        declare void @fill(ptr captures(none)) nofree nosync memory(argmem: write)
+        declare double @peek(ptr captures(none)) nounwind willreturn memory(argmem: read)
+        declare i32 @__gxx_personality_v0(...)
+    """,
+)  # fmt: skip
+
 P = "double (ptr %p, double %x)"
 test_from_outside = table(
     twins("a dead store", P, PUT + FREE + SAME, correct=FREE + SAME, incorrect=[PUT + SAME, FREE + PUT + SAME]),
     twins("null is not freed", P, f"{CHECK} {FREE} ret double 0.0", correct=f"{FREE} ret double 0.0"),
     twins("others stay", "void (ptr %p, ptr %q)", f"store i8 1, ptr %q; {FREE} ret void", incorrect=f"{FREE} ret void"),
+    twins("in another order", "void (ptr %p, ptr %q)", f"{FREE} call void @free(ptr %q); {TICK} ret void",
+          unrefuted=[f"call void @free(ptr %q); {FREE} {TICK} ret void",
+                     f"{FREE} {TICK} call void @free(ptr %q); ret void"]),
+    twins("without its size", P, f"call void @_ZdlPvm(ptr %p, i64 8) builtin; {SAME}", "declare void @_ZdlPv(ptr)",
+          unrefuted=f"call void @_ZdlPv(ptr %p) builtin; {SAME}"),
     twins("nofree", P, FREE + SAME, incorrect=f"{P} nofree => {FREE} {SAME}"),
     module=MODULE,
 )  # fmt: skip
@@ -132,6 +160,7 @@ test_calls = table(
           unproved=[f"{THROWS} store i8 2, ptr %q; {GIVE}",
                     f"ptr (ptr %q) nounwind => store i8 1, ptr %q; {THROWS} store i8 2, ptr %q; {GIVE}"]),
     twins("another family", P, FREE + SAME, unproved=f"call void @_ZdlPvm(ptr %p, i64 8) builtin; {SAME}"),
+    twins("less aligned", "ptr ()", NEW + GIVE, unproved=f"%p = call ptr @aligned_alloc(i64 8, i64 8); {GIVE}"),
     twins("another size", "ptr ()", NEW + GIVE, unproved=NEW.replace("8", "4") + GIVE),
     twins("one for two", "void ()", f"{NEW} {USE} %q = call ptr @malloc(i64 8); call void @use(ptr %q); ret void",
           unproved=f"{NEW} {USE} {USE} ret void"),

@@ -6,7 +6,7 @@ import llfp
 
 NARROW = 'target datalayout = "p3:32:32-p4:16:16-p7:160:256:256:32"\n'
 AMDGPU = 'target triple = "amdgcn-amd-amdhsa"\n'
-L, G, F = (f"ptr addrspace({each})" for each in (3, 1, 7))
+L, G, K, F = (f"ptr addrspace({each})" for each in (3, 1, 4, 7))
 
 
 def load_at(pointer, index, flags=""):
@@ -41,6 +41,7 @@ test_narrow = table(
 
 FLAT = f"%f = addrspacecast {L} %p to ptr;"
 DIRECT = f"%r = load i32, {L} %p"
+SHOWN = f"%l = addrspacecast ptr %p to {L}; call void @use({L} noundef %l);"
 test_casts = table(
     twins("one place", f"i32 ({L} %p)", f"{FLAT} store i32 1, ptr %f; {DIRECT}",
           correct=f"store i32 1, {L} %p; ret i32 1", incorrect=f"store i32 1, {L} %p; ret i32 2"),
@@ -51,6 +52,9 @@ test_casts = table(
           correct="ret ptr null"),
     twins("the address may change", f"i32 ({L} %p)", f"{FLAT} %r = ptrtoint ptr %f to i32",
           unknown=f"%r = ptrtoint {L} %p to i32"),
+    twins("the way back may be lost", "i32 (ptr %p)", f"{SHOWN} %r = load i32, ptr %p",
+          "declare void @use(ptr addrspace(3))",
+          unknown=f"{SHOWN} %b = addrspacecast {L} %l to ptr; %r = load i32, ptr %b"),
     twins("a constant", "i32 ()", f"%r = load i32, ptr addrspacecast ({L} @k to ptr)",
           correct="ret i32 5", incorrect="ret i32 6"),
     module=NARROW + "@k = addrspace(3) constant i32 5",
@@ -90,7 +94,20 @@ test_segments = table(
           "%p = load ptr, ptr addrspace(4) %m; %r = load i32, ptr %p",
           correct="%p = load ptr, ptr addrspace(4) %m;" + TO_LOCAL.replace("(3)", "(1)"),
           unproved="%p = load ptr, ptr addrspace(4) %m;" + TO_LOCAL),
+    twins("made constant", f"i32 ({G} %p)", f"%r = load i32, {G} %p",
+          unknown=f"%c = addrspacecast {G} %p to {K}; %r = load i32, {K} %c"),
+    twins("constant already", f"i32 ({K} %p)", f"%g = addrspacecast {K} %p to {G}; %r = load i32, {G} %g",
+          correct=f"%r = load i32, {K} %p"),
+    twins("one null", f"i32 ({G} %p) null_pointer_is_valid", f"%f = addrspacecast {G} %p to ptr; %r = load i32, ptr %f",
+          correct=f"%r = load i32, {G} %p"),
     module=AMDGPU,
+)  # fmt: skip
+test_nvptx = table(
+    twins("a window", "i32 (ptr %p)", f"%l = addrspacecast ptr %p to {L}; %r = ptrtoint {L} %l to i32",
+          unknown="%r = ptrtoint ptr %p to i32"),
+    twins("constants may point to constants", f"i32 ({K} %m)", f"%p = load ptr, {K} %m; %r = load i32, ptr %p",
+          unproved=f"%p = load ptr, {K} %m;" + TO_LOCAL.replace("(3)", "(1)")),
+    module='target triple = "nvptx64-nvidia-cuda"',
 )  # fmt: skip
 test_without_segments = table(forwarded("may meet", G, L, "incorrect"), module=NARROW)
 

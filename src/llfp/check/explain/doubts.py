@@ -10,8 +10,9 @@ from llfp.engines.exact import Model
 from llfp.ir import display_name
 from llfp.ir.analysis.uses import used_names
 from llfp.ir.model import Instruction
-from llfp.kernel.obligations import Obligation
+from llfp.kernel.obligations import Obligation, refines
 from llfp.kernel.sides import Sides
+from llfp.semantics.library.heap import RELEASE
 from llfp.semantics.state.records import RETURN
 from llfp.semantics.state.values import Float, Int, Lane, Pointer
 from llfp.solver.ladder import Ladder
@@ -44,6 +45,22 @@ def _of_library_calls(sides: Sides) -> Iterator[tuple[Term, Term, str]]:
             yield call.path, call.path & matters, f"the library function {display_name(call.name)} is not modelled"
 
 
+def _frees_otherwise(sides: Sides) -> Term:
+    """Where the sides free as often, but in another order or with other hints, which no program can tell."""
+    names = [[each.name for each in side.events] for side in (sides.source, sides.target)]
+    ours, theirs = ([e for e in side.events if e.name.startswith(RELEASE)] for side in (sides.source, sides.target))
+    if not ours or Counter(names[0]) != Counter(names[1]):
+        return FALSE
+    if any(a != b and a.startswith(RELEASE) for a, b in zip(*names, strict=True)):
+        return TRUE
+    return any_(
+        a.guard & ~all_(refines(*each)[0] for each in zip(a.values, b.values, strict=True))
+        if len(a.values) == len(b.values)
+        else a.guard
+        for a, b in zip(ours, theirs, strict=True)
+    )
+
+
 def _is_about_floats(obligation: Obligation) -> bool:
     return isinstance(obligation.lanes[0], Float) if obligation.lanes else obligation.kind not in ("defined", "event")
 
@@ -69,6 +86,7 @@ class Doubts:
         self._sides = sides
         found = [Doubt(*each) for each in sides.source.doubts + sides.target.doubts] + doubts_from_promises(sides)
         found.append(Doubt(sides.target.choices.varies_by_itself(), "only where uses of one value see two NaNs"))
+        found.append(Doubt(_frees_otherwise(sides), "only in how or when they free memory"))
         found += atomic_doubts(sides)
         for is_made, matters, reason in _of_library_calls(sides):
             found += Doubt(matters, reason), Doubt(is_made, reason, "all but floats")

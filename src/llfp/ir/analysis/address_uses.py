@@ -1,10 +1,10 @@
-"""The `ptrtoint` instructions that let no address out: tests for null, and the operands of a difference."""
+"""Uses of a pointer that let nothing out: tests for null, the operands of a difference, and accesses."""
 
 from collections import defaultdict
 from functools import lru_cache
 from typing import NamedTuple
 
-from llfp.ir.analysis.uses import names_read
+from llfp.ir.analysis.uses import names_read, result_of
 from llfp.ir.model import Function, Instruction, Scalar
 from llfp.ir.types import IntType
 
@@ -19,6 +19,20 @@ class AddressUses(NamedTuple):
 def _tests_for_zero(user: Instruction) -> bool:
     is_test = user.opcode == "icmp" and user.predicate in ("eq", "ne") and not user.flags
     return is_test and any(isinstance(each, Scalar) and not each.bits for each in user.operands)
+
+
+def is_only_accessed(function: Function, pointer: Instruction) -> bool:
+    """Whether it, and what is computed from it, is only loaded from, stored to and compared."""
+    for user in (each for each in function.instructions() if pointer.name in names_read(each)):
+        if user.opcode == "getelementptr" or ".invariant.group" in (user.callee_name or ""):
+            is_local = user is not pointer and is_only_accessed(function, user)
+        elif user.opcode == "store":
+            is_local = user.operands[0] != result_of(pointer)
+        else:
+            is_local = user.opcode in ("load", "icmp")
+        if not is_local:
+            return False
+    return True
 
 
 @lru_cache(maxsize=256)

@@ -28,7 +28,8 @@ def is_true_of_declaration(change: Change, declared: Function, callers: list[Fun
 
 def heap_claims(runs: Runs) -> Iterator[Requirement]:
     ours, theirs = runs.source.memory.allocations, runs.target.memory.allocations
-    returns = any_(each.guard for each in runs.target.events if each.name == RETURN) if theirs else FALSE
+    exits = (e for e in runs.target.events if e.name == RETURN or (e.instruction and e.instruction.opcode == "resume"))
+    returns = any_(each.guard for each in exits) if theirs else FALSE
     for number, made in theirs.items():
         before = ours.get(number)
         yield Requirement(implies(made.path, before.path if before else FALSE), "the target makes a new allocation")

@@ -1,5 +1,6 @@
 """The intrinsics that speak to the compiler: assumptions, hints, markers and traps."""
 
+from llfp.ir.analysis.address_uses import is_only_accessed
 from llfp.ir.analysis.addresses import symbols_in
 from llfp.ir.analysis.callgraph import reached_instructions
 from llfp.ir.analysis.cfg import natural_loops
@@ -82,7 +83,9 @@ def either_way(op: Operation, *kind: Lanes) -> Lanes:
 
 @DEFINITIONS.whole("launder.invariant.group", "strip.invariant.group")
 def group_barrier(op: Operation, pointer: Lanes) -> Lanes:
-    if any("invariant.group" in each.metadata for each in reached_instructions(op.machine.function)):
+    """A pointer that gets out may meet the metadata in a caller or a callee."""
+    is_marked = any("invariant.group" in each.metadata for each in reached_instructions(op.machine.function))
+    if is_marked or not is_only_accessed(op.function, op.instruction):
         op.machine.cannot_prove("which pointers `!invariant.group` tells apart is not modelled")
     return pointer
 
@@ -95,6 +98,7 @@ def invariant_marker(op: Operation, *operands: Lanes) -> Lanes:
         machine.cannot_refute("what `llvm.invariant.start` promises is not modelled")
         machine.memory.escape(pointer)
         position = machine.emit(f"call of @llvm.{op.name}", [*operands[-2], machine.memory.lend(pointer)], False)
+        machine.synchronise()  # so that no store moves in between the markers
         if op.name == "invariant.start":
             return machine.responses("invariant marker", op.type, position)
         machine.emit("end of an invariant", [machine.memory.share(the_pointer(operands[0]))], False, None)

@@ -30,6 +30,7 @@ from llfp.ir.catalogue.effects import (
 )
 from llfp.ir.model import Attributes, Call, Function, Verbatim
 from llfp.ir.types import POINTER, VOID, ArrayType, FloatType, IntType, PointerType, StructType, scalar_of
+from llfp.semantics.instructions.scalable import unseen_arguments
 from llfp.semantics.library.recognition import is_known_to_llvm
 from llfp.semantics.memory import promises
 from llfp.semantics.memory.contents import type_of
@@ -158,7 +159,7 @@ class UnknownCall:
         if self.writes:
             self.key = [machine.emit(call, values, self._sees_environment(), sees)]
         else:
-            self.key = self._as_function_of(values, sees)
+            self.key = self._as_function_of(values, sees) + unseen_arguments(self.op, call, values)
             self.label += f"({', '.join(str(type_of(each)) for each in values)})"
         # Two calls with the same arguments may still choose different NaNs, and one of the module may freeze a pointer.
         may_choose = self.op.type != VOID and (self.body or not isinstance(self.op.type, PointerType))

@@ -228,6 +228,7 @@ def _volatile(op: Operation, pointer: Pointer, type_: Type, stored: Lanes | None
     named = choose(is_exposed, shared, memory.pointer(0))
     values = [*(memory.share(each) if isinstance(each, Pointer) else each for each in shown), named]
     position = machine.emit(f"volatile {op.name} of {type_}", values, sees_environment=False, sees=None)
+    memory.note_dangling(TRUE, position, [pointer])
     volatile_effects(machine, pointer, position, stored is not None)
     changes = machine.world.response("volatile access changes memory", 1, position, role="rare")
     answer = machine.responses("volatile access", type_, position)

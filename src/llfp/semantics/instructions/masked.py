@@ -29,6 +29,7 @@ class Place(NamedTuple):
     is_aligned: Term | None = None
     """Whether the vector's start has the alignment that the access of any lane asks of it."""
     has_unseen_parts: bool = False
+    may_overlap: bool = False
 
 
 def marked_alignment(op: Operation, place: int) -> int:
@@ -55,7 +56,7 @@ def scattered(op: Operation, pointers: Iterable[Pointer], type_: Type, align: in
     """A place for each lane, which has its type's own alignment unless another is given."""
     [element], in_view = lane_types(scalar_of(type_)), is_viewed(op.machine, type_)
     align = align or op.machine.world.layout.alignment(element)
-    return [Place(each, element, align, None, in_view) for each in pointers]
+    return [Place(each, element, align, None, in_view, may_overlap=True) for each in pointers]
 
 
 def pointers_of(lanes: Lanes) -> list[Pointer]:
@@ -100,12 +101,15 @@ def load_lanes(machine: Machine, places: list[Place], mask: Lanes, otherwise: La
 
 
 def store_lanes(machine: Machine, places: list[Place], mask: Lanes, lanes: Lanes) -> None:
+    unseen = None
     # The later part stands for every other, so a mask that is off there whatever the inputs is off throughout.
     if places[0].has_unseen_parts and any(machine.bits_of(bit) | bit.poison is not FALSE for bit in mask):
-        write_unseen_parts(machine, [each.pointer for each in places], mask, lanes, None)
+        unseen = write_unseen_parts(machine, [each.pointer for each in places], mask, lanes, None)
     for place, lane, bit in zip(_enabled(machine, places, mask), lanes, mask, strict=True):
         if machine.path is not FALSE:
             store(machine, place.pointer, place.type, [lane.poisoned(bit.poison)], place.align)
+    if unseen and places[0].may_overlap:  # a lane that is not run may come last
+        machine.memory.enter(unseen)
 
 
 def is_whole(mask: Lanes) -> bool:

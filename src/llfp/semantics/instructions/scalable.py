@@ -10,6 +10,7 @@ source's in every lane, and the source may give whatever the target's operation 
 from functools import wraps
 
 from llfp.ir.attributes import declared_denormal_modes, vscale_range
+from llfp.ir.transform.scalable import is_scalable
 from llfp.ir.types import Type, VectorType
 from llfp.semantics.machine import Machine
 from llfp.semantics.operation import Definition, Operation
@@ -57,6 +58,15 @@ def across_lanes(define: Definition) -> Definition:
         return machine.responses(name, op.type, machine.emit(name, values, sees_environment=False, sees=None))
 
     return as_event
+
+
+def unseen_arguments(op: Operation, name: str, values: Lanes) -> list[Term]:
+    """What else a callee that writes nothing depends on. The lanes in view do not settle its result."""
+    machine = op.machine
+    if machine.world.program_start or not any(is_scalable(each.type) for each in op.written):
+        return []
+    machine.cannot_refute(ONLY_A_VIEW)
+    return [machine.emit(name, values, sees_environment=False, sees=None)]
 
 
 def any_vscale(machine: Machine) -> Term:

@@ -11,8 +11,8 @@ from llfp.semantics.instructions.integers import loses_bits, overflows
 from llfp.semantics.instructions.scalable import ONLY_A_VIEW, WIDTH, any_vscale, is_viewed, later_part
 from llfp.semantics.machine import Machine
 from llfp.semantics.operation import Definition, Operation
-from llfp.semantics.state.blocks import is_local, is_shared, locals_in, moved, same_block
-from llfp.semantics.state.history import Fill
+from llfp.semantics.state.blocks import is_local, is_shared, locals_in, moved, nowhere, same_block
+from llfp.semantics.state.history import Fill, Overwrite
 from llfp.semantics.state.values import Int, Lane, Lanes, Pointer, depends_on_undef
 from llfp.terms.bits import add, any_, mul, resize
 from llfp.terms.term import FALSE, TRUE, Term, constant
@@ -39,20 +39,24 @@ def parts_at(machine: Machine, pointer: Pointer, size: int, align: int) -> list[
 
 def write_unseen_parts(
     machine: Machine, pointers: Sequence[Pointer], mask: Sequence[Lane], lanes: Lanes, block: Term | None
-) -> None:
-    """Begin a store as an event, which leaves unknown contents in its block, or in any if its lanes are scattered."""
+) -> Overwrite | None:
+    """Begin a store as an event, which leaves unknown contents in its block, or in any if that is not given."""
     memory, shown = machine.memory, [*pointers, *lanes]
     blocks = (memory.follow(memory.located(each)).block for each in shown if isinstance(each, Pointer))
     if any(map(locals_in, blocks)) or depends_on_undef([*shown, *mask]):
         machine.cannot_prove("a scalable vector may be stored in a local, or has undef or the address of a local in it")
-        return
+        return None
     machine.cannot_refute(ONLY_A_VIEW)
-    off = [~machine.bits_of(bit) | bit.poison for bit in mask]
-    values = [*mask, *(each.poisoned(is_off) for each, is_off in zip(shown, off * 2, strict=True))]
+    values = list(mask)
+    for pointer, lane, bit in zip(pointers, lanes, mask, strict=True):
+        is_off = ~machine.bits_of(bit)  # a poison bit allows any value, but no other place
+        values += pointer.poisoned(is_off & ~bit.poison), lane.poisoned(is_off | bit.poison)
     name = f"store of {len(lanes)} lanes of {type(lanes[0]).__name__} {[each.sort for each in lanes[0].terms()[:2]]}"
     covers = is_shared if block is None else partial(same_block, block)
-    hides_undef = covers if machine.has_stored_undef() else None
-    memory.overwrite(machine.path, covers, machine.emit(name, values, sees_environment=False), hides_undef)
+    hides_undef = covers if machine.has_stored_undef() else nowhere  # the function's own writes may be poison
+    entry = Overwrite(machine.path, covers, machine.emit(name, values, sees_environment=False), hides_undef)
+    memory.enter(entry)
+    return entry
 
 
 def _unseen_byte(machine: Machine, _: Term) -> Int:

@@ -21,7 +21,7 @@ from llfp.terms.bits import eq, equals, ite, mul, resize, top_bit, ult
 from llfp.terms.term import FALSE, Term, constant
 
 DEFINITIONS = Definitions()
-HEAP_CALL = "heap call"
+HEAP_CALL, RELEASE = "heap call", "release of memory from"
 _EXCEPTION = StructType((POINTER, IntType(32)))
 
 
@@ -37,9 +37,9 @@ def _size(factors: list[Term]) -> Term:
     return ite(wraps | top_bit(size), constant(size.sort, (1 << size.sort - 1) - 1), size)
 
 
-def _alignment(machine: Machine, asked: list[Term]) -> int:
+def _alignment(machine: Machine, asked: list[Term]) -> int | None:
     if not asked:
-        return machine.world.layout.pointer_width() // 8
+        return None
     if (align := asked[0].value or 0).bit_count() != 1 or align >> 32:
         machine.cannot_decide("the alignment of an allocation is not a known power of two")
         return 1
@@ -56,7 +56,7 @@ def _throw(machine: Machine, when: Term, block: Term) -> None:
         machine.throw(when, machine.responses("failed allocation", _EXCEPTION, block))
 
 
-def _allocate(op: Operation, row: Allocator, size: Term, align: int) -> tuple[Pointer, Term]:
+def _allocate(op: Operation, row: Allocator, size: Term, align: int | None) -> tuple[Pointer, Term]:
     """The new object, and the condition on which there is none."""
     machine = op.machine
     pointer, fails = machine.memory.allocate_in_family(row.family, size, align)
@@ -92,7 +92,7 @@ def _free(op: Operation, row: Allocator, pointer: Pointer, details: list[Term]) 
     shared = replace(pointer, block=memory.renumbered(pointer.block, to_shared=True))
     position = machine.event_count
     if is_shown is not FALSE:
-        machine.emit(f"release of memory from {row.family}", [shared, *map(Int, details)], False, None, when=is_shown)
+        machine.emit(f"{RELEASE} {row.family}", [shared, *map(Int, details)], False, None, when=is_shown)
     memory.deallocate(pointer.block, position)
 
 

@@ -49,6 +49,7 @@ from llfp.terms.bits import (
 from llfp.terms.term import CHOICE, FALSE, SOURCE_CHOICE, TRUE, Term, constant
 
 _ANY_ADDRESS = "a local may have any address"
+_PAGE_BITS = 12
 
 
 def _is_multiple(number: Term, power_of_two: int) -> Term:
@@ -88,7 +89,7 @@ class Addresses(Extents):
         return map_blocks(block, base)
 
     def _base_in(self, block: Term, space: int) -> Term:
-        """The lower half is the same in every space, since LLVM takes a cast to keep the alignment."""
+        """The place within a page is the same in every space, since LLVM takes a cast to keep the alignment."""
         width, numbering = self._world.space(space).index_width, self._world.space(space).numbering
         if not numbering:
             return extract(self._base(block), 0, width)
@@ -97,8 +98,10 @@ class Addresses(Extents):
             each = self._as_all_know_it(each)
             held = self.objects.get(each.value or 0) if (each.value or 0) >= LOCAL_BLOCKS else None
             name = f"address in space {numbering}" + (f" of a local {held.size} {held.align}" if held else "")
-            high = self._world.response(name, width - width // 2, each, role="rare")
-            return _laid_apart(each, high, extract(self._base(each), 0, width // 2))
+            half, kept = width // 2, min(width // 2, _PAGE_BITS)
+            own = self._world.response(name, width - kept, each, role="rare")
+            bits = concat(own, extract(self._base(each), 0, kept))
+            return _laid_apart(each, extract(bits, half, width - half), extract(bits, 0, half))
 
         return map_blocks(block, base)
 
@@ -216,7 +219,8 @@ class Addresses(Extents):
     def block_at_null(self, like: Pointer) -> Term:
         """Where null is not valid the object is empty, and only a cast to another space leads to it."""
         is_valid, space = self.null_is_valid(like), like.space
-        number = self._world.block_of(f"null {space}" if is_valid else "cast of null", is_constant=False)
+        name = f"null {self._world.space(space).numbering}" if is_valid else "cast of null"
+        number = self._world.block_of(name, is_constant=False)
         block = constant(BLOCK_WIDTH, number)
         if number not in self._at_null:
             self._at_null.add(number)
@@ -276,6 +280,9 @@ class Addresses(Extents):
         state, space, width = self.state, pointer.space, self._world.space(pointer.space).index_width
         bits = min(align.bit_length() - 1, width)
         state.require_plain_pointers(pointer.space)
+        is_kept_by_casts = bits <= min(width // 2, _PAGE_BITS)
+        if self.changes_numbering and not is_kept_by_casts:
+            state.cannot_refute("what `addrspacecast` does to an address is left to the target")
 
         def low_bits(block: Term) -> Term:
             is_aligned = self.known_alignment(block) >= align
@@ -284,7 +291,7 @@ class Addresses(Extents):
             if is_aligned:
                 return constant(bits, 0)
             shared = self.renumbered(block, to_shared=True)
-            return extract(self._base(shared) if 2 * bits <= width else self._base_in(shared, space), 0, bits)
+            return extract(self._base(shared) if is_kept_by_casts else self._base_in(shared, space), 0, bits)
 
         variable, distance = offset_of(narrowed(pointer.offset, width))
         if variable.op == "sub" and variable.args[1] is self._base_in(pointer.block, space):

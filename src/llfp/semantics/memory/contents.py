@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from llfp.ir.address_spaces import GLOBAL
 from llfp.ir.analysis.type_aliasing import AccessType, access_type, are_apart, errno_type
 from llfp.ir.types import FloatType, IntType, PointerType
 from llfp.semantics.memory.addresses import Addresses
@@ -126,7 +127,9 @@ class Contents(Addresses):
             return choose(selected[0], *(self.read(each, type_, size, align, path, end) for each in selected[1:]))
         lane = self.read_whole(pointer, type_, size, align, path, end)
         lane = lane or self._in_parts(pointer, type_, size, align, path, end)
-        if isinstance(lane, Pointer) and end is None and self._world.space(pointer.space).is_constant:
+        space = self._world.space(pointer.space)
+        # NVPTX has a segment of constants, whose variables may point to each other.
+        if isinstance(lane, Pointer) and end is None and space.is_constant and space.segment == GLOBAL:
             self.expect_in_global_memory(self._unknown_lane(pointer, type_, size, None))
         return lane
 

@@ -44,6 +44,8 @@ class Extents(Objects):
         super().__init__(state)
         self.variable_sizes: dict[int | None, Term] = {}
         self.frees: list[tuple[Term, BlockTest, Term]] = []
+        self.dangling: dict[int, Term] = {}
+        """By allocation, the condition on which the function has got it and freed it."""
         self._deallocated_outside: list[tuple[Term, Term]] = []
         """When the function has freed which block that it did not allocate."""
         self._spans: dict[tuple[Term, Term], tuple[int, int]] = {}
@@ -52,11 +54,14 @@ class Extents(Objects):
         self._freed: dict[Term, tuple[int, Term]] = {}
         """By block: how many of `frees` have been looked at, and the condition on which one has freed it."""
 
-    def allocate_in_family(self, family: str, size: Term, align: int) -> tuple[Pointer, Term]:
-        """An object on the heap, and whether the allocator has none to give. Like allocations of the sides agree."""
+    def allocate_in_family(self, family: str, size: Term, asked: int | None) -> tuple[Pointer, Term]:
+        """An object on the heap, and whether the allocator has none to give. Like allocations of the sides agree.
+
+        One that asks for no alignment may get more than a pointer's, so it is unlike any that asks."""
         state, name = self.state, self.state.instruction.name or ""
         number = self._shared_number(SharedLocal(name, size, family)) - SHARED_HEAP_BLOCKS + LOCAL_BLOCKS
-        fails = self._world.response(f"allocation {number} at {align} fails", 1, size, role="rare")
+        fails = self._world.response(f"allocation {number} at {asked} fails", 1, size, role="rare")
+        align = asked or self._world.layout.pointer_width() // 8
         self.allocations[number] = Allocation(
             family, state.path & state.running, fails, STACK_BLOCKS + len(self.objects)
         )
@@ -68,7 +73,9 @@ class Extents(Objects):
         """The running path frees the block."""
         path = self.state.path
         for number in self.allocations:
-            self.deallocated[number] |= path & same_block(block, constant(BLOCK_WIDTH, number))
+            if (frees := path & same_block(block, constant(BLOCK_WIDTH, number))) is not FALSE:
+                self.deallocated[number] |= frees
+                self.dangling[number] = self.dangling.get(number, FALSE) | frees
         if (is_outside := path & outlives_return(block)) is not FALSE:
             self._deallocated_outside.append((is_outside, block))
             self.may_free(is_outside, lambda other: same_block(block, other), position)  # which a loop's cut checks

@@ -16,6 +16,7 @@ from llfp.semantics.state.values import Lane, Pointer
 from llfp.semantics.state.world import BLOCK_WIDTH, STACK_BLOCKS
 from llfp.terms.bits import (
     any_,
+    eq,
     equals,
     ite,
 )
@@ -67,7 +68,8 @@ class Memory(Contents):
                     elif own in filled or state.value is None:
                         state = ite(seen, respond("memory reset", 32, state, shared), state)
         for own, shared in locals_:
-            state = ite(self.is_dead(own) & sees(own), respond("memory ended", 32, state, shared), state)
+            has_ended = self.is_dead(own) | self.dangling.get(own.value or 0, FALSE)
+            state = ite(has_ended & sees(own), respond("memory ended", 32, state, shared), state)
         return state
 
     def check_access(self, pointer: Pointer, size: int, align: int, writes: bool) -> Pointer:
@@ -173,6 +175,18 @@ class Memory(Contents):
             return held[block.value or 0] | any_(same_block(block, each.block) & ~each.poison for each in given)
 
         return lambda block: map_blocks(block, is_seen) & ~is_freed(block)
+
+    def note_dangling(self, when: Term, position: Term, values: Sequence[Lane]) -> None:
+        """An event may show a freed allocation, as an operand or by an earlier escape, only if the source's does."""
+        state = self.state
+        given = [self.as_own(each) for each in values if isinstance(each, Pointer)]
+        for number, is_freed in self.dangling.items():
+            block = constant(BLOCK_WIDTH, number)
+            is_given = any_(same_block(each.block, block) & ~each.poison for each in given)
+            if (shows := when & is_freed & (is_given | self.captured.get(number, FALSE))) is not FALSE:
+                shows &= eq(position, self._world.input("any event", position.sort))
+                state.promise(("dangles", number), state.path & shows)
+                state.breach(("dangles", number), shows, "may show memory that it has freed", is_sure=False)
 
     def is_fresh(self, pointer: Pointer) -> Term:
         """Whether it is null, or the only way to an allocation of the function's: what `noalias` says of a result."""

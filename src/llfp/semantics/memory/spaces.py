@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from llfp.ir.address_spaces import GLOBAL, PRIVATE, REGION, SHARED, has_segments
 from llfp.semantics.memory.model import Memory
-from llfp.semantics.state.blocks import is_token, map_blocks, same_block
+from llfp.semantics.state.blocks import is_constant, is_token, map_blocks, same_block
 from llfp.semantics.state.offsets import narrowed, widened
 from llfp.semantics.state.values import Pointer, depends_on_undef
-from llfp.terms.bits import any_, equals, ite
+from llfp.terms.bits import any_, eq, equals, ite
 from llfp.terms.term import FALSE, Term
 
 _SPACES = {SHARED: 3, PRIVATE: 5}
@@ -28,6 +28,8 @@ def cast(memory: Memory, pointer: Pointer, space: int) -> Pointer:
         state.cannot_decide("no generic pointer reaches region memory")
     if depends_on_undef([pointer]):
         state.cannot_refute("an undef pointer is cast to another address space")
+    if any(each.is_constant and each.segment == GLOBAL for each in (old, new)):
+        _take_for_constant(memory, pointer, is_new=not old.is_constant)
     block, is_null = pointer.block, equals(pointer.block, 0)
     if old.numbering != new.numbering:
         # Null need not become null. It becomes an object of its own, which a cast back turns into null again.
@@ -48,22 +50,33 @@ def cast(memory: Memory, pointer: Pointer, space: int) -> Pointer:
     return replace(result, block=block, poison=state.poison_cause(is_lost, "is a cast that the target cannot make"))
 
 
+def _take_for_constant(memory: Memory, pointer: Pointer, is_new: bool) -> None:
+    """Global memory that a constant space reaches must not change, which the target may not be the first to say."""
+    state, block, reason = memory.state, pointer.block, "may cast a pointer to a constant address space"
+    is_it = ~pointer.poison & ~equals(block, 0) & ~is_constant(block)
+    is_it &= eq(memory.renumbered(block, to_shared=True), state.world.input("any object", block.sort))
+    state.promise(reason, state.path & is_it)
+    state.breach(reason, is_it if is_new else FALSE, reason, is_sure=False)
+
+
 def _is_refused(memory: Memory, pointer: Pointer, space: int) -> Term:
-    """Whether the target lacks the cast. It has those between all the spaces in which it can name an object."""
+    """Whether the target lacks the cast. One that it has may still lose the object, as by cutting bits off.
+
+    So what is asked of the operand's space says nothing of the result's."""
     world, spaces = memory.state.world, {pointer.space, space} - {0}
     old, new = world.space(pointer.space), world.space(space)
     if old.numbering == new.numbering or (len(spaces) == 1 and (old.segment, new.segment) != (None, None)):
         return FALSE
     refused = FALSE
-    for each in sorted({pointer.space, space}):
+    for each, way in ((pointer.space, "from"), (space, "to")):
 
-        def is_foreign(block: Term, each: int = each) -> Term:
+        def is_foreign(block: Term, each: int = each, way: str = way) -> Term:
             held = memory.objects.get(block.value or 0)
             if held and held.space == each:
                 return FALSE
             # Each side numbers its own locals, so they share one answer.
             which = () if held and held.made_by else (block,)
-            return world.response(f"is not in space {each}", 1, *which, role="rare")
+            return world.response(f"has no cast {way} space {each}", 1, *which, role="rare")
 
         refused |= map_blocks(pointer.block, is_foreign)
     return refused

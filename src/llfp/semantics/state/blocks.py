@@ -7,7 +7,7 @@ from functools import cache
 from llfp.semantics.state.values import Pointer
 from llfp.semantics.state.world import BLOCK_WIDTH, CONSTANT_BLOCKS, ESCAPED_BLOCKS, LOCAL_BLOCKS, STACK_BLOCKS
 from llfp.terms.bits import boolean, eq, equals, extract, ite, offset_of, plus, sub
-from llfp.terms.term import TRUE, Term, constant
+from llfp.terms.term import FALSE, TRUE, Term, constant
 
 BlockTest = Callable[[Term], Term]
 UNKNOWN_BLOCK_BITS = ESCAPED_BLOCKS.bit_length() - 1
@@ -81,6 +81,10 @@ def is_on_heap(block: Term) -> Term:
 
 def anywhere(block: Term) -> Term:
     return TRUE
+
+
+def nowhere(block: Term) -> Term:
+    return FALSE
 
 
 def is_token(address: Term) -> bool:
