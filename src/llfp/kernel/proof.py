@@ -28,6 +28,7 @@ from llfp.kernel.restricted import changed_bases
 from llfp.kernel.sides import Goal, Sides
 from llfp.kernel.undef.steering import FOLLOWS_UNDEF, steering_arguments, without_steering
 from llfp.kernel.undef.uses import UndefUses
+from llfp.kernel.waves import divergent_choices
 from llfp.solver.instantiation import default_for
 from llfp.solver.ladder import Ladder, UndecidedError
 from llfp.solver.search import Refutation
@@ -150,7 +151,7 @@ def _as_far_as_run(sides: Sides, ladder: Ladder) -> Proof | Refutation | Objecti
         sides.proving_search = proving = without_steering(sides, search, ladder)
         if not proving:
             return Objection(f"no counterexample was found, but {FOLLOWS_UNDEF}")
-        if unmet := list(sides.lost_undef(proving)) or unmet_conditions(sides):
+        if unmet := [*sides.lost_undef(proving), *divergent_choices(sides, proving)] or unmet_conditions(sides):
             return Objection(f"no counterexample was found, but {unmet[0]}")
         if can_happen(any_(changed_bases(sides)), sides):
             return Objection("the target changes which accesses are based on a `noalias` parameter")

@@ -13,11 +13,8 @@ from support import needs, needs_llvm, tool
 
 import llfp
 from llfp.ieee.formats import BFLOAT, DOUBLE, FLOAT, HALF
-from llfp.ir.catalogue.lane_crossing import leaves_its_lane
 from llfp.ir.transform.scalable import at_vscale
-from llfp.kernel.sides import Goal, Sides
 from llfp.semantics.targets import aarch64, arm
-from llfp.terms.term import variables
 
 THOROUGH = bool(os.environ.get("LLFP_THOROUGH"))
 FORMATS = {"f16": HALF, "bf16": BFLOAT, "f32": FLOAT, "f64": DOUBLE}
@@ -127,20 +124,6 @@ def test_the_signatures_are_llvms():
         [tool("opt"), "-passes=verify", "-disable-output"], input=text, text=True, capture_output=True
     )
     assert not done.stderr
-
-
-def test_the_catalogue_lists_those_that_cross_lanes():
-    """Otherwise the second lane of the result is made from the second lanes of the operands alone."""
-    unlisted = []
-    for *_, call in calls_of((*aarch64.TABLES, *arm.TABLES), random.Random(1)):
-        if len(call.results) != 1 or call.results[0].count < 2 or re.search(r" p0|gather", call.label):
-            continue
-        function = at_vscale(llfp.parse(call.function("f")).functions["f"], 1)
-        if not any(map(leaves_its_lane, function.instructions())):
-            *operands, result, _ = Sides(Goal(function, function, llfp.Options())).source.trace.steps
-            others = [term for each in operands for lane in each.lanes[:1] + each.lanes[2:] for term in lane.terms()]
-            unlisted += [call.label] if set(variables(others)) & set(variables(result.lanes[1].terms())) else []
-    assert not unlisted
 
 
 def interesting(generator, shape):

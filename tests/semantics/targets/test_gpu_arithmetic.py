@@ -24,8 +24,7 @@ TRIPLES = {"amdgcn": "amdgcn-amd-amdhsa", "nvvm": "nvptx64-nvidia-cuda"}
 FORMS = {
     callee: types
     for table in (arithmetic.DEFINITIONS, exports.DEFINITIONS, nvptx.DEFINITIONS)
-    for forms in table.forms.values()
-    for types, callee in forms.items()
+    for callee, types in table.signatures().items()
 }
 ON_NUMBERS = {
     name: types for name, types in FORMS.items() if types[1:] and "x" not in types[1] and not {"ptr", "void"} & {*types}

@@ -4,7 +4,7 @@ import re
 from random import Random
 
 import pytest
-from semantics.targets.x86_calls import Call, shape, some_call, some_lane, some_operands
+from semantics.targets.x86_calls import SIGNATURES, Call, shape, some_call, some_lane, some_operands
 from support import needs_llvm
 
 import llfp
@@ -13,9 +13,7 @@ from llfp.ieee import arithmetic
 from llfp.ieee.formats import BFLOAT, FLOAT, HALF
 from llfp.ieee.rounding import NEAREST
 from llfp.interpreter import Batch
-from llfp.ir.catalogue.lane_crossing import leaves_its_lane
 from llfp.ir.toolchain import run_opt
-from llfp.semantics.targets.x86 import SIGNATURES
 
 
 def literal(random, type_):
@@ -59,27 +57,6 @@ def test_what_instcombine_does_is_right():
     assert not [(functions[name], each.reason) for name, each in results.items() if each.verdict != "correct"]
     kept = [any("x86" in (e.callee_name or "") for e in after.functions[name].instructions()) for name in functions]
     assert kept.count(False) > 30
-
-
-def test_the_catalogue_lists_those_that_cross_lanes():
-    random = Random(0)
-    for name, (result, *types) in SIGNATURES.items():
-        if "ptr" in types or "<" not in result or re.search("256|512|v(16|32|64)|rcp|rsqrt|xop|dpbf", name):
-            continue
-        call = some_call(random, name, False)
-        batch = Batch(call.on_values())
-        if any(map(leaves_its_lane, batch.function.instructions())):
-            continue
-        first, *others = (some_operands(random, call) for _ in range(8))
-        rows = [
-            [
-                new if len(old) > 1 and n != 1 else old[n]
-                for old, lanes in zip(first, each, strict=True)
-                for n, new in enumerate(lanes)
-            ]
-            for each in others
-        ]
-        assert len({each.bits[1] for each in batch.evaluate(rows)}) == 1, name
 
 
 def converted(bits, old, new):

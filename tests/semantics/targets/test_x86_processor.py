@@ -9,14 +9,13 @@ from pathlib import Path
 from random import Random
 
 import pytest
-from semantics.targets.x86_calls import SLOT, Call, shape, some_call, some_operands
+from semantics.targets.x86_calls import SIGNATURES, SLOT, Call, shape, some_call, some_operands
 from support import needs_clang, tool
 
 import llfp
 from llfp.ieee.formats import FORMATS
 from llfp.ieee.targets import EXCEPTION_NAMES, TARGETS
 from llfp.interpreter import Batch
-from llfp.semantics.targets.x86 import SIGNATURES
 
 pytestmark = [needs_clang, pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86-64 processor")]
 

@@ -4,7 +4,9 @@ import re
 from typing import NamedTuple
 
 from llfp.ieee.formats import FORMATS
-from llfp.semantics.targets.x86 import SIGNATURES
+from llfp.semantics.targets import x86
+
+SIGNATURES = x86.DEFINITIONS.signatures()
 
 SLOT = 64
 NEVER_ROUNDS = r"cvtt|m(in|ax)|cmp|comi|get|range|reduce|rndscale|fixup|s2[ps]d|cvt[ps]h2[ps][sd]"

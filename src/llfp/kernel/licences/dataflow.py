@@ -9,9 +9,11 @@ from dataclasses import dataclass, field
 from llfp.ir.model import Function, Instruction, Local
 from llfp.kernel.licences.operations import operation_of
 from llfp.kernel.sides import Sides
-from llfp.reals.expressions import Plain
+from llfp.reals.expressions import ROUNDING, Plain
 from llfp.semantics.state.history import Write
-from llfp.semantics.state.values import Float, Int, Lanes
+from llfp.semantics.state.records import Step
+from llfp.semantics.state.values import Float, Int, Lanes, Pointer
+from llfp.semantics.targets.tables import is_modelled_target
 from llfp.terms import floats
 from llfp.terms.term import UNDEF, Term
 
@@ -27,11 +29,13 @@ class Node:
     """For a float, its number up to its sign. For a use of one, what tells that from other uses."""
     args: list[Node]
     instruction: Instruction | None = None
+    part: str = ""
+    """Which of LLVM's own operations it is, if it is one step of a processor's intrinsic."""
     users: list[Node] = field(default_factory=list)
 
     @property
     def operation(self) -> str:
-        return operation_of(self.instruction) if self.instruction else ""
+        return self.part or (operation_of(self.instruction) if self.instruction else "")
 
     @property
     def flags(self) -> frozenset[str]:
@@ -47,6 +51,26 @@ def reachable(starts: Iterable[Node], step: Callable[[Node], Iterable[Node]]) ->
                 found[each] = None
                 pending.append(each)
     return list(found)
+
+
+def _is_moved(step: Step, lane: Float) -> bool:
+    """Whether a processor's intrinsic only hands the lane on, so that its flags license nothing there."""
+    if not is_modelled_target(step.instruction):
+        return False
+    given = [each for lanes in step.operands for each in lanes]
+    is_given = any(isinstance(each, Pointer) or each.terms()[1] is lane.number for each in given)
+    return is_given or lane.origin is not None or lane.number.value is not None
+
+
+def _maker(lane: Float) -> tuple[Instruction | None, str]:
+    """A node's `instruction` and `part`."""
+    if not (lane.origin and (instruction := lane.origin.instruction)):
+        return None, ""
+    if not is_modelled_target(instruction):
+        return instruction, ""
+    if lane.origin.name == "chosen" and "fpmath" not in instruction.metadata:
+        return None, ""
+    return instruction, lane.origin.name if lane.origin.name in ROUNDING else ""
 
 
 class Dataflow:
@@ -92,7 +116,7 @@ class Dataflow:
                 if lane.number.depends & UNDEF:
                     self._use("undef", [lane])  # each use of it is a lane of its own, with no origin
                 if not (lane.origin and lane.origin.instruction is instruction) and (
-                    instruction.call or "fpmath" in instruction.metadata
+                    (instruction.call and not _is_moved(step, lane)) or "fpmath" in instruction.metadata
                 ):
                     self._uses.append(Node(self._number(lane), [self._node(lane)], instruction))
             is_traced = all(isinstance(each, Float) and each.origin for each in step.lanes)
@@ -120,10 +144,7 @@ class Dataflow:
                     # Two arms may have one value, and only one of them a licence.
                     tests = self._plain(test.bits), ~self._plain(test.bits)
                     args = [Node(("if", when, arg.key), [arg]) for when, arg in zip(tests, args, strict=True)]
-                nodes[id(lane.origin or lane)] = (
-                    lane,
-                    Node(self._number(lane), args, lane.origin and lane.origin.instruction),
-                )
+                nodes[id(lane.origin or lane)] = lane, Node(self._number(lane), args, *_maker(lane))
         return nodes[id(root.origin or root)][1]
 
     def by_key(self) -> dict[Hashable, list[Node]]:

@@ -9,7 +9,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import combinations
 
-from llfp.ir.catalogue.lane_crossing import leaves_its_lane
 from llfp.ir.model import Function, Instruction, Scalar
 from llfp.ir.types import Type
 from llfp.semantics.machine import Machine
@@ -20,6 +19,7 @@ from llfp.semantics.state.path import FULL_LATITUDE, Latitude
 from llfp.semantics.state.records import Step
 from llfp.semantics.state.values import Float, Int, Lane, Lanes, LaneType, Pointer
 from llfp.semantics.state.world import BLOCK_WIDTH, World
+from llfp.semantics.targets.tables import is_modelled_target
 from llfp.terms.bits import all_, any_, conjuncts, eq
 from llfp.terms.rewriting import rebuild
 from llfp.terms.term import FALSE, SOURCE_CHOICE, TRUE, Term, apply, constant, variables, walk
@@ -286,7 +286,7 @@ def _outermost_unknowns(term: Term) -> Iterator[Term]:
 def is_lanewise(step: Step) -> bool:
     lengths = {len(each) for each in step.operands}
     crosses = step.instruction.opcode == "insertelement" or ".vector." in (step.instruction.callee_name or "")
-    crosses |= leaves_its_lane(step.instruction)
+    crosses |= is_modelled_target(step.instruction)  # its lanes may also differ in what they do
     return not crosses and lengths - {1} <= {len(step.lanes)} and max(lengths, default=0) == len(step.lanes)
 
 

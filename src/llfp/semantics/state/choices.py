@@ -19,6 +19,8 @@ class Choices:
         self.made: dict[Term, tuple[Term, ...]] = {}
         """Each choice with its context, in order."""
         self.has_undef = False
+        self.of_a_wave: set[Term] = set()
+        """Those in a value that another lane of a GPU reads, which all lanes must then make alike."""
         self._remade: list[tuple[Term, Term]] = []
         """Each choice that was made again because its context may be undef, and the new one."""
 

@@ -1,6 +1,7 @@
 """What the definitions of processors' intrinsics share: LLVM's own operations, one lane at a time."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -13,12 +14,15 @@ from llfp.semantics.float.value_flags import flip_zero, hold_to_flags
 from llfp.semantics.instructions import integers
 from llfp.semantics.library import libm
 from llfp.semantics.operation import Definition, Operation
-from llfp.semantics.state.values import Float, L, Lane, LaneType, choose, poison_of
+from llfp.semantics.state.environment import NO_FLAGS, only_if
+from llfp.semantics.state.values import Float, Lane, LaneType, Origin, poison_of
 from llfp.terms import floats
-from llfp.terms.bits import extract, top_bit
+from llfp.terms.bits import extract
 from llfp.terms.term import TRUE, Term
 
-_GENERIC = arithmetic.DEFINITIONS | conversions.DEFINITIONS | integers.DEFINITIONS | libm.DEFINITIONS
+Compute = Callable[..., Lane]
+"""Takes the operation and one lane of each operand."""
+GENERIC = arithmetic.DEFINITIONS | conversions.DEFINITIONS | integers.DEFINITIONS | libm.DEFINITIONS
 
 
 def lane_operation(**traits: Any) -> Callable[[Callable[..., Any]], Definition]:
@@ -38,16 +42,47 @@ def refuse_strict(op: Operation) -> None:
         raise UnsupportedError(f"`@{op.instruction.callee_name}` in a strictfp function")
 
 
+def part_of(op: Operation, name: str, type_: Type, predicate: str = "") -> Operation:
+    """One step of an intrinsic, on one lane and with the call's flags."""
+    part = Operation(op.machine, op.function, op.instruction, name)
+    part.type, part.flags, part.predicate, part.written = type_, op.flags, predicate, ()
+    return part
+
+
+def unheld(op: Operation) -> Operation:
+    """For steps that may meet a NaN or an infinity which is neither an operand nor the result. `held` follows them."""
+    plain = copy(op)
+    plain.flags = op.flags - {"nnan", "ninf"}
+    return plain
+
+
+def held(op: Operation, operands: Sequence[Lane], result: Lane) -> Lane:
+    """A lane of the result under the call's `nnan` and `ninf`."""
+    return hold_to_flags(op, operands, [result])[0][0]
+
+
+def made_from(op: Operation, operands: Sequence[Lane], result: Lane) -> Lane:
+    """A result that none of LLVM's own operations gave. Licences are traced through it, and the algebra stops at it."""
+    if not isinstance(result, Float):
+        return result
+    return replace(result, origin=Origin(f"llvm.{op.name}", tuple(operands), op.flags, op.instruction))
+
+
+def note_strict_use(op: Operation, kind: str) -> None:
+    """LLVM takes these intrinsics to have no effect and moves them freely, so only a source can vouch for one."""
+    op.machine.promise(key := ("plain", kind))
+    op.machine.breach(key, TRUE, f"gains `@{op.instruction.callee_name}`, which may raise anywhere", is_sure=False)
+
+
 def apply(
     op: Operation, name: str | Definition, type_: Type, *lanes: Lane, predicate: str = "", mode: int | None = None
 ) -> Lane:
     """One lane of a generic operation, under the call's flags. It rounds in `mode`, if that is given."""
     refuse_strict(op)
-    generic = Operation(op.machine, op.function, op.instruction, name if isinstance(name, str) else op.name)
-    generic.type, generic.predicate, generic.written = type_, predicate, ()
+    generic = part_of(op, name if isinstance(name, str) else op.name, type_, predicate)
     if mode is not None:
         generic.rounding, generic.assumes_rounding = floats.mode(mode), False
-    result = (_GENERIC[name] if isinstance(name, str) else name)(generic, *([lane] for lane in lanes))[0]
+    result = (GENERIC[name] if isinstance(name, str) else name)(generic, *([lane] for lane in lanes))[0]
     if mode not in (None, NEAREST) and isinstance(result, Float) and result.origin:
         # No rewrite flag licenses another direction of rounding, so the algebra may not see through it.
         return replace(result, origin=result.origin._replace(name=f"{result.origin.name} in mode {mode}"))
@@ -66,29 +101,17 @@ def unknown_function(op: Operation, name: str, type_: LaneType, *lanes: Lane) ->
     machine.cannot_refute(f"the values of `@llvm.{op.name}` are not modelled")
     formats = dict.fromkeys(each.format for each in (*given, type_) if isinstance(each, Float | FloatType))
     modes = [op.denormal_mode(f, of_input) for f in formats for of_input in (False, True)]
-    if machine.world.strict:  # LLVM moves it freely, so only the source can vouch for what it raises
-        modes.append(machine.environment.rounding)
-        machine.promise(key := ("plain", name))
-        machine.breach(key, TRUE, f"gains `llvm.{op.name}`, which may raise anywhere", is_sure=False)
-    bits = machine.world.response(name, machine.width_of(type_), *map(machine.bits_of, given), *modes)
-    return flagged(op, machine.lane_from(type_, bits, poison_of(given)))
+    key = [*map(machine.bits_of, given), *modes]
+    if machine.world.strict:
+        note_strict_use(op, name)
+        key.append(machine.environment.rounding)
+        raised = machine.world.response(f"{name} raises", len(NO_FLAGS), *key)
+        may = tuple(extract(raised, each, 1) | poison_of(given) for each in range(raised.sort))
+        machine.environment = machine.environment.raising(NO_FLAGS, only_if(machine.path, may))
+    bits = machine.world.response(name, machine.width_of(type_), *key)
+    return made_from(op, lanes, flagged(op, machine.lane_from(type_, bits, poison_of(given))))
 
 
 def flagged(op: Operation, lane: Lane) -> Lane:
     """An operand or a result under the call's `nsz`, `nnan` and `ninf`, where no generic operation applies them."""
-    return hold_to_flags(op, [], [flip_zero(op, lane) if "nsz" in op.flags else lane])[0][0]
-
-
-def sign_of(lane: Lane) -> Term:
-    """The top bit of a float or an integer."""
-    return lane.sign if isinstance(lane, Float) else top_bit(lane.terms()[1])
-
-
-def picked(table: Sequence[L], index: Term) -> L:
-    """An entry of a table that has one for each value of the index."""
-    if index.value is not None:
-        return table[index.value]
-    for place in range(index.sort):
-        bit = extract(index, place, 1)
-        table = [choose(bit, odd, even) for even, odd in zip(table[::2], table[1::2], strict=True)]
-    return table[0]
+    return held(op, [], flip_zero(op, lane) if "nsz" in op.flags else lane)

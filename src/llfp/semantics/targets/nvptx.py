@@ -15,17 +15,21 @@ from llfp.semantics.float.nans import NAN_RULES, NanResult, may_be_nan
 from llfp.semantics.operation import F, Operation
 from llfp.semantics.state.environment import IEEE
 from llfp.semantics.state.values import Float, Int, Lanes
-from llfp.semantics.targets import gpu
+from llfp.semantics.targets import estimates
+from llfp.semantics.targets.estimates import Estimate, estimated
 from llfp.semantics.targets.generic import apply
-from llfp.semantics.targets.gpu import Estimate, estimated, extremum, flushed
+from llfp.semantics.targets.launch import add_segment_tests, register
+from llfp.semantics.targets.numbers import extremum, flushed
+from llfp.semantics.targets.signatures import Intrinsics
 from llfp.terms import floats
 from llfp.terms.bits import concat, equals, extract, first_of, has_class, ite, resize, ult
 from llfp.terms.floats import abs_, at_most, is_inf, is_nan, is_negative, is_zero, less, number
 from llfp.terms.term import FALSE, Term, constant
 
-DEFINITIONS = gpu.Intrinsics("nvvm")
-DEFINITIONS.test_segments(
-    {"isspacep.global": GLOBAL, "isspacep.shared": SHARED, "isspacep.local": PRIVATE, "isspacep.const": CONSTANT}
+DEFINITIONS = Intrinsics("nvvm")
+add_segment_tests(
+    DEFINITIONS,
+    {"isspacep.global": GLOBAL, "isspacep.shared": SHARED, "isspacep.local": PRIVATE, "isspacep.const": CONSTANT},
 )
 has_its_types = DEFINITIONS.has_its_types
 _MODES = {"rn": NEAREST, "rz": TOWARD_ZERO, "rm": DOWNWARD, "rp": UPWARD}
@@ -156,17 +160,17 @@ def minimum_or_maximum(a: Arithmetic, x: Float, y: Float) -> Float:
 
 def _sinusoid(name: str) -> Callable[[Term], Estimate]:
     """Its error is bounded only within 100π."""
-    return lambda x: gpu.sinusoid(
+    return lambda x: estimates.sinusoid(
         x, name == "cos", lambda: floats.library(name, x), ~has_class(x, SUB) & at_most(abs_(x), number(x.sort, 314))
     )
 
 
 _ESTIMATES = {
-    "rcp": gpu.reciprocal,
-    "sqrt": gpu.root,
-    "rsqrt": gpu.reciprocal_root,
-    "ex2": gpu.binary_exponential,
-    "lg2": gpu.binary_logarithm,
+    "rcp": estimates.reciprocal,
+    "sqrt": estimates.root,
+    "rsqrt": estimates.reciprocal_root,
+    "ex2": estimates.binary_exponential,
+    "lg2": estimates.binary_logarithm,
     "sin": _sinusoid("sin"),
     "cos": _sinusoid("cos"),
 }
@@ -257,7 +261,7 @@ def special_register(op: Operation) -> Lanes:
     """The index of a thread or a block, or how many there are."""
     name = op.name.partition("sreg.")[2]
     if name in _REGISTERS:
-        return [Int(gpu.register(op, name, *_REGISTERS[name]))]
+        return [Int(register(op, name, *_REGISTERS[name]))]
     most = _REGISTERS[f"n{name}"][1]
-    count, index = gpu.register(op, f"n{name}", 1, most), gpu.register(op, name, 0, most - 1)
+    count, index = register(op, f"n{name}", 1, most), register(op, name, 0, most - 1)
     return [Int(ite(ult(index, count), index, constant(32, 0)))]

@@ -1,5 +1,6 @@
 """WebAssembly's intrinsics on floats, from its specification."""
 
+from itertools import product
 from typing import cast
 
 from llfp.ir.catalogue.effects import Effect
@@ -7,31 +8,33 @@ from llfp.ir.types import IntType
 from llfp.semantics.float.conversions import Truncation
 from llfp.semantics.float.floating import Arithmetic
 from llfp.semantics.memory.contents import type_of
-from llfp.semantics.operation import Definitions, Operation
+from llfp.semantics.operation import Operation
 from llfp.semantics.state.values import Float, Int, Lane, Lanes, choose, lane_types
 from llfp.semantics.targets.generic import apply, compare, flagged, refuse_strict
+from llfp.semantics.targets.signatures import Intrinsics
 from llfp.terms.bits import eq
 from llfp.terms.floats import is_zero
 from llfp.terms.term import FALSE, Term
 
-DEFINITIONS = Definitions()
+DEFINITIONS = Intrinsics("wasm")
+has_its_types = DEFINITIONS.has_its_types
 _SIGNS = ("signed", "unsigned")
 _VECTORS = ("<8 x half>", "<4 x float>", "<2 x double>")
-_TO_INTEGER = [(result, given) for result in ("i32", "i64") for given in ("float", "double")]
-SIGNATURES: dict[str, list[tuple[str, ...]]] = {
-    **{f"wasm.trunc.{kind}{sign}": [*_TO_INTEGER] for kind in ("", "saturate.") for sign in _SIGNS},
-    **{f"wasm.{name}": [(each,) * 3 for each in _VECTORS] for name in ("pmin", "pmax", "relaxed.min", "relaxed.max")},
-    **{f"wasm.relaxed.{name}": [(each,) * 4 for each in _VECTORS] for name in ("madd", "nmadd")},
-    **{f"wasm.relaxed.trunc.{sign}": [("<4 x i32>", "<4 x float>")] for sign in _SIGNS},
-    **{f"wasm.relaxed.trunc.{sign}.zero": [("<4 x i32>", "<2 x double>")] for sign in _SIGNS},
-}
-"""The types of the result and the parameters, for each instruction that the intrinsic may stand for."""
-for _sign in _SIGNS:
-    SIGNATURES[f"wasm.trunc.saturate.{_sign}"].append(("<4 x i32>", "<4 x float>"))
 
 
-def has_its_types(op: Operation) -> bool:
-    return (str(op.type), *(str(each.type) for each in op.written)) in SIGNATURES[op.name]
+def _declare_all() -> None:
+    """Each form stands for one instruction."""
+    for sign in _SIGNS:
+        for kind, result, given in product(("", "saturate."), ("i32", "i64"), ("float", "double")):
+            DEFINITIONS.declare(f"trunc.{kind}{sign}", result, given)
+        DEFINITIONS.declare(f"trunc.saturate.{sign}", "<4 x i32>", "<4 x float>")
+        DEFINITIONS.declare(f"relaxed.trunc.{sign}", "<4 x i32>", "<4 x float>")
+        DEFINITIONS.declare(f"relaxed.trunc.{sign}.zero", "<4 x i32>", "<2 x double>")
+    for name, vector in product(("pmin", "pmax", *(f"relaxed.{e}" for e in ("min", "max", "madd", "nmadd"))), _VECTORS):
+        DEFINITIONS.declare(name, *[vector] * (4 if "madd" in name else 3))
+
+
+_declare_all()
 
 
 def _truncation(op: Operation, x: Float) -> Truncation:

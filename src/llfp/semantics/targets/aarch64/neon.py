@@ -10,7 +10,8 @@ from llfp.semantics.targets.arm_common.arithmetic import LANE, ROUNDINGS, step
 from llfp.semantics.targets.arm_common.integers import SHIFTS, narrowed, on_bits
 from llfp.semantics.targets.arm_common.simd import INTEGERS, SHORT, SMALL_INTEGERS, VECTORS
 from llfp.semantics.targets.arm_common.table import Table, immediate, struct_of
-from llfp.semantics.targets.arm_common.vectors import complex_factors, each_lane, tree, turned, under_flags, unflagged
+from llfp.semantics.targets.arm_common.vectors import complex_factors, each_lane, reduced, turned
+from llfp.semantics.targets.lanes import table_look_up
 
 TABLE, SCALAR = Table("aarch64.neon."), Table("aarch64.sisd.")
 _PAIRED = "v4f16 v8f16 v2f32 v4f32 v2f64"
@@ -57,7 +58,7 @@ def pairwise(op: Operation, a: Lanes, b: Lanes) -> Lanes:
 @TABLE.row("faddv", "E V", "v2f32 v4f32 v2f64")
 @TABLE.row("fmaxv fminv fmaxnmv fminnmv", "E V", _PAIRED)
 def reduction(op: Operation, vector: Lanes) -> Lanes:
-    return under_flags(op, vector, tree(unflagged(op), LANE[TABLE.name(op)[:-1]], vector))
+    return reduced(op, LANE[TABLE.name(op)[:-1]], vector, vector)
 
 
 @TABLE.row("facge facgt", "I V V", f"{_PAIRED} v1f64 f32 f64")
@@ -130,8 +131,8 @@ def store(op: Operation, *operands: Lanes) -> Lanes:
 
 
 for _count in range(1, 5):
-    TABLE.row(f"tbl{_count}", f"V {'v16i8 ' * _count}V", "v8i8 v16i8")(simd.look_up)
-    TABLE.row(f"tbx{_count}", f"V V {'v16i8 ' * _count}V", "v8i8 v16i8")(simd.look_up)
+    TABLE.row(f"tbl{_count}", f"V {'v16i8 ' * _count}V", "v8i8 v16i8")(table_look_up)
+    TABLE.row(f"tbx{_count}", f"V V {'v16i8 ' * _count}V", "v8i8 v16i8")(table_look_up)
 for _count in range(2, 5):
     _struct, _vectors, _types = struct_of(_count), "V " * _count, f"{VECTORS} v2p0"
     TABLE.row(f"ld{_count} ld1x{_count} ld{_count}r", f"{_struct} p0", _types)(load)

@@ -11,20 +11,13 @@ from llfp.semantics.operation import Operation
 from llfp.semantics.state.values import Float, Int, Lane, Lanes, choose, lane_types, poison_of
 from llfp.semantics.targets.aarch64.sve import FLOATS, INTEGERS, PREFIX, vscale
 from llfp.semantics.targets.arm_common import arithmetic
-from llfp.semantics.targets.arm_common.arithmetic import LANE, Compute, step
+from llfp.semantics.targets.arm_common.arithmetic import LANE, step
 from llfp.semantics.targets.arm_common.integers import INTEGER, on_bits
 from llfp.semantics.targets.arm_common.table import Table, immediate
-from llfp.semantics.targets.arm_common.vectors import (
-    complex_factors,
-    each_lane,
-    interleaved,
-    merge,
-    merged,
-    tree,
-    turned,
-    under_flags,
-    unflagged,
-)  # fmt: skip
+from llfp.semantics.targets.arm_common.vectors import complex_factors, each_lane, reduced, tree, turned
+from llfp.semantics.targets.generic import Compute
+from llfp.semantics.targets.lanes import interleaved
+from llfp.semantics.targets.masks import merge, merged
 from llfp.terms import floats
 from llfp.terms.bits import ite, plus, resize, shift, top_bit, ult
 from llfp.terms.term import FALSE, TRUE, Term, constant
@@ -253,8 +246,8 @@ def float_reduction(op: Operation, predicate: Lanes, vector: Lanes) -> Lanes:
     """A tree, in which an inactive lane is zero, an infinity or a quiet NaN."""
     name, f = TABLE.name(op)[:-1], op.format
     idle = {"fadd": constant(f, 0), "fmin": floats.infinity(f), "fmax": floats.neg(floats.infinity(f))}
-    total = tree(unflagged(op), LANE[name], _active_or(op, predicate, vector, Float.of(idle.get(name, floats.nan(f)))))
-    return under_flags(op, _active_or(op, predicate, vector, Float.of(constant(f, 0))), total)
+    lanes = _active_or(op, predicate, vector, Float.of(idle.get(name, floats.nan(f))))
+    return reduced(op, LANE[name], lanes, _active_or(op, predicate, vector, Float.of(constant(f, 0))))
 
 
 @TABLE.row("fadda", "E P E V", FLOATS)

@@ -16,7 +16,7 @@ from llfp.semantics.state.values import Lanes, Pointer
 from llfp.semantics.targets.aarch64.sve import PACKED, PREFIX, UNPACKED, vscale
 from llfp.semantics.targets.arm_common import memory
 from llfp.semantics.targets.arm_common.table import Table, struct_of
-from llfp.semantics.targets.arm_common.vectors import interleaved
+from llfp.semantics.targets.lanes import interleaved
 from llfp.terms.bits import add, offset_of, resize
 from llfp.terms.term import FALSE, TRUE
 

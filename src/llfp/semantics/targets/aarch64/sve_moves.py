@@ -1,5 +1,6 @@
 """The SVE instructions that only move lanes about."""
 
+from llfp.semantics.instructions.masked import doubt_poison
 from llfp.semantics.instructions.scalable import across_lanes, lane_numbers
 from llfp.semantics.instructions.structure import flag_chosen, with_value_flags
 from llfp.semantics.operation import Operation
@@ -15,7 +16,8 @@ from llfp.semantics.targets.aarch64.sve import (
 )
 from llfp.semantics.targets.arm_common.integers import on_bits
 from llfp.semantics.targets.arm_common.table import Table, immediate
-from llfp.semantics.targets.arm_common.vectors import interleaved, looked_up, picked, where_active
+from llfp.semantics.targets.lanes import doubt_partial_poison, interleaved, picked, table_look_up
+from llfp.semantics.targets.masks import where_active
 from llfp.terms.bits import add, any_, equals, mul, resize
 from llfp.terms.term import Term
 
@@ -54,6 +56,7 @@ def splat_granule(op: Operation, vector: Lanes, index: Lanes) -> Lanes:
     granule = op.machine.filled(op.type)[:count]
     for number in range(vscale(op)):
         granule = choose_all(equals(resize(place, 63), number), vector[number * count :][:count], granule)
+    doubt_partial_poison(op, granule)
     return picked(op, [each.poisoned(index[0].poison) for each in granule], list(range(count)) * vscale(op))
 
 
@@ -61,19 +64,18 @@ def splat_granule(op: Operation, vector: Lanes, index: Lanes) -> Lanes:
 @TABLE.row("tbl2 tbx", "V V V I", PACKED)
 @with_value_flags
 def look_up(op: Operation, *operands: Lanes) -> Lanes:
-    """An index past the table gives zero, or with `tbx` the first operand's lane."""
-    *vectors, indices = operands
+    indices = operands[-1]
     known = (op.machine.bits_of(each).value for each in indices)
     if any(each is None or each * vscale(op) >= len(indices) for each in known):
         crosses_granules(op)
-    outside = vectors.pop(0) if op.name.endswith("x") else op.machine.filled(op.type)
-    return looked_up(op, [lane for each in vectors for lane in each], indices, outside)
+    return table_look_up(op, *operands)
 
 
 def _last(op: Operation, predicate: Lanes, vector: Lanes, otherwise: Lane | None) -> Lane:
     """The last active lane, or with `lasta` the one after it. Without any, the last lane counts as active."""
     lanes = vector[1:] + vector[:1] if "lasta" in op.name else vector
     found = otherwise or lanes[-1]
+    doubt_poison(op.machine, predicate)  # LLVM's folds are right if that is undefined, as a branch on poison is
     for bit, lane in zip(predicate, lanes, strict=True):
         found = choose(op.machine.bits_of(bit), lane, found)
     return found.poisoned(poison_of(predicate))

@@ -11,7 +11,7 @@ from llfp.semantics.state.values import Int, Lanes, lane_types, poison_of
 from llfp.semantics.targets.aarch64.sve import PREDICATES, PREFIX, crosses_granules, vscale
 from llfp.semantics.targets.arm_common.arithmetic import LANE
 from llfp.semantics.targets.arm_common.table import Table, immediate
-from llfp.semantics.targets.arm_common.vectors import merged
+from llfp.semantics.targets.masks import merged
 from llfp.terms.bits import add, any_, boolean, equals, ite, plus, resize, sub, ult
 from llfp.terms.term import FALSE, constant
 

@@ -2,12 +2,11 @@
 
 from llfp.semantics.operation import Definitions, Operation
 from llfp.semantics.targets.amdgpu import arithmetic, exports, waves
+from llfp.semantics.targets.signatures import Intrinsics
 
-DEFINITIONS = Definitions(arithmetic.DEFINITIONS | exports.DEFINITIONS | waves.DEFINITIONS)
+_OF_ONE_LANE = Intrinsics("amdgcn", arithmetic.DEFINITIONS, exports.DEFINITIONS)
+DEFINITIONS = Definitions(_OF_ONE_LANE | waves.DEFINITIONS)
 
 
 def has_its_types(op: Operation) -> bool:
-    if op.name in waves.DEFINITIONS:
-        return waves.has_its_types(op)
-    table = exports.DEFINITIONS if op.name in exports.DEFINITIONS else arithmetic.DEFINITIONS
-    return table.has_its_types(op)
+    return waves.has_its_types(op) if op.name in waves.DEFINITIONS else _OF_ONE_LANE.has_its_types(op)

@@ -14,16 +14,19 @@ from llfp.ir.types import IntType
 from llfp.semantics.float.floating import Arithmetic
 from llfp.semantics.operation import F, Operation
 from llfp.semantics.state.values import Float, Int, Lanes
-from llfp.semantics.targets import gpu
+from llfp.semantics.targets import estimates
+from llfp.semantics.targets.estimates import Estimate, estimated, unspecified
 from llfp.semantics.targets.generic import unknown_function
-from llfp.semantics.targets.gpu import TO_NEAREST, Estimate, estimated, extremum, flushed, unspecified
+from llfp.semantics.targets.launch import add_segment_tests
+from llfp.semantics.targets.numbers import TO_NEAREST, extremum, flushed
+from llfp.semantics.targets.signatures import Intrinsics
 from llfp.terms import bits, floats
 from llfp.terms.bits import any_, extract, first_of, has_class, ite, plus, resize, slt, ult
 from llfp.terms.floats import abs_, at_most, is_inf, is_nan, is_negative, is_zero, less, neg, number
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
-DEFINITIONS = gpu.Intrinsics("amdgcn")
-DEFINITIONS.test_segments({"is.shared": SHARED, "is.private": PRIVATE})
+DEFINITIONS = Intrinsics("amdgcn")
+add_segment_tests(DEFINITIONS, {"is.shared": SHARED, "is.private": PRIVATE})
 _SUFFIXES = {"half": "f16", "float": "f32", "double": "f64"}
 _SHADERS = re.compile(r"amdgpu_(vs|ls|hs|es|gs|ps|cs|cs_chain|cs_chain_preserve)|cc(8[789]|9[0356]|10[45])")
 _WITHOUT_IEEE_MODE = re.compile(r"gfx(117\d|1[2-9].*)")
@@ -237,15 +240,15 @@ def sixteenths(_: Arithmetic, n: Int) -> Float:
 
 
 def _logarithm(x: Term) -> Estimate:
-    shape = gpu.binary_logarithm(x)
+    shape = estimates.binary_logarithm(x)
     return shape._replace(exact=[*shape.exact, (floats.equal(x, number(x.sort, 1)), constant(x.sort, 0))])
 
 
 _ESTIMATES = {
-    "amdgcn.rcp": gpu.reciprocal,
-    "amdgcn.sqrt": gpu.root,
-    "amdgcn.rsq": gpu.reciprocal_root,
-    "amdgcn.exp2": gpu.binary_exponential,
+    "amdgcn.rcp": estimates.reciprocal,
+    "amdgcn.sqrt": estimates.root,
+    "amdgcn.rsq": estimates.reciprocal_root,
+    "amdgcn.exp2": estimates.binary_exponential,
     "amdgcn.log": _logarithm,
 }
 
@@ -294,7 +297,7 @@ def sinusoid(a: Arithmetic, x: Float) -> Float:
         turns = ite(less(size, number(f, 1, f.precision)), size, constant(f, 0))  # twice a large one may overflow
         return floats.library("cospi" if is_cosine else "sinpi", floats.add(TO_NEAREST, turns, turns))
 
-    value = estimated(a, a.op.name, size, gpu.sinusoid(size, is_cosine, nearest, at_most(size, number(f, 256))))
+    value = estimated(a, a.op.name, size, estimates.sinusoid(size, is_cosine, nearest, at_most(size, number(f, 256))))
     value = ite(is_zero(value), constant(f, 0), value if is_cosine else floats.negate_if(is_negative(x.number), value))
     return a.result(value if is_cosine else ite(is_zero(x.number), x.number, value), x)
 

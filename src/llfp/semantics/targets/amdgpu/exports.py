@@ -3,7 +3,7 @@
 from llfp.ir.catalogue.effects import Effect
 from llfp.semantics.operation import Operation
 from llfp.semantics.state.values import Lanes
-from llfp.semantics.targets.gpu import Intrinsics
+from llfp.semantics.targets.signatures import Intrinsics
 
 DEFINITIONS = Intrinsics("amdgcn")
 _FORMS = (

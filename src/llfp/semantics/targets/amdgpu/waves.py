@@ -16,18 +16,18 @@ from llfp.semantics.instructions import integers
 from llfp.semantics.operation import Definitions, Operation
 from llfp.semantics.state.values import Float, Int, Lane, Lanes
 from llfp.semantics.targets.generic import flagged
-from llfp.semantics.targets.gpu import register
+from llfp.semantics.targets.launch import register
 from llfp.terms.bits import eq, extract, ite, resize
 from llfp.terms.rewriting import rebuild
 from llfp.terms.term import CHOICE, FALSE, UNDEF, Term, constant, walk
 
 DEFINITIONS = Definitions()
 _I32, _LANE_WIDTH = IntType(32), 6
-_DIFFER, _IN_LANE, _WORK_ITEM, _WORK_GROUP = "lanes differ", " in lane", "amdgcn.workitem.id", "amdgcn.workgroup.id"
-_UNIFORM = (_DIFFER, _WORK_GROUP, "libm ")
+DIFFER, _IN_LANE, _WORK_ITEM, _WORK_GROUP = "lanes differ", " in lane", "amdgcn.workitem.id", "amdgcn.workgroup.id"
+_WAVE = "wave "
+_UNIFORM = (DIFFER, _WORK_GROUP, "libm ")
 """How the unknowns begin that are the same in every lane."""
 _CHOICES_OF_HARDWARE = ("nan-", "zero-sign", "flush", "fuse", "signalling", "estimate")
-"""One instruction makes these alike in all lanes, so it does not matter which lane makes them."""
 _ICMP_PREDICATES = dict(enumerate(("eq", "ne", "ugt", "uge", "ult", "ule", "sgt", "sge", "slt", "sle"), 32))
 _PREDICATES = {"amdgcn.icmp": _ICMP_PREDICATES, "amdgcn.fcmp": dict(enumerate(arithmetic.FCMP_PREDICATES))}
 
@@ -47,6 +47,17 @@ def has_its_types(op: Operation) -> bool:
         return False
     is_predicate = isinstance(code := op.written[2], Scalar) and code.bits in _PREDICATES[op.name]
     return is_predicate and isinstance(types[0], FloatType if op.name == "amdgcn.fcmp" else IntType)
+
+
+def is_uniform(unknown: Term, wave: str = _WAVE) -> bool:
+    """Whether it is the same in all lanes of a wave, given that its arguments are."""
+    name = unknown.data.name
+    return bool(name.startswith((wave, *_UNIFORM)) or _IN_LANE in name or unknown.data.role == "mode")
+
+
+def is_chosen_alike(choice: Term) -> bool:
+    """Whether the hardware makes it, once for all lanes."""
+    return bool(choice.data.role.startswith(_CHOICES_OF_HARDWARE)) and not choice.depends & UNDEF
 
 
 def _identity(term: Term) -> str:
@@ -90,8 +101,8 @@ class _Wave:
             machine.cannot_prove(f"which lanes take part in `@llvm.{op.name}` is not modelled in a loop or a callee")
         count = machine.event_count
         parts = _identity(machine.path & machine.running), count.value if count.value is not None else _identity(count)
-        self.name = f"wave {parts} {_block_of(op, op.instruction)} {_token(op)}:"
-        self.differ = self.world.response(_DIFFER, 1, role="rare")
+        self.name = f"{_WAVE}{parts} {_block_of(op, op.instruction)} {_token(op)}:"
+        self.differ = self.world.response(DIFFER, 1, role="rare")
         machine.doubt(self.differ, "only where the lanes of a wave have different inputs")
 
     def unknown(self, what: str, width: int, *args: Term) -> Term:
@@ -103,12 +114,12 @@ class _Wave:
         if any(each.startswith(_WORK_ITEM) for each in names):
             self.machine.cannot_refute("the lanes of a wave have different work-item ids")
 
-    def _choice_in(self, old: Term, moved: dict[Term, Term]) -> Term:
-        choices, is_undef = self.machine.choices, bool(old.depends & UNDEF)
-        if not (is_undef or old.data.role.startswith(_CHOICES_OF_HARDWARE)):
+    def _share(self, choice: Term) -> None:
+        """An instruction makes one choice for all lanes, so the other lane's is this one's."""
+        if is_chosen_alike(choice):
+            self.machine.choices.of_a_wave.add(choice)
+        elif not choice.depends & UNDEF:
             self.machine.cannot_prove("a value that is read from another lane depends on a choice that lane makes")
-        context = (moved.get(each, each) for each in choices.made.get(old, ()))
-        return choices.make(old.data.role, *context, width=old.sort, f=old.data.format, undef=is_undef)
 
     def terms_in(self, lane: Term, terms: list[Term]) -> list[Term]:
         """Their values in another lane."""
@@ -116,18 +127,16 @@ class _Wave:
         if self.differ is FALSE:
             return terms
         moved: dict[Term, Term] = {}
-        made = self.machine.choices.made
-        contexts = [part for each in walk(terms, CHOICE) for part in made.get(each, ())]
-        ordered = walk(contexts + terms)
-        for term in ordered:
+        for term in walk(terms):
             args = [moved[each] for each in term.args]
             if term.op == "var" and term.depends & CHOICE:
-                moved[term] = self._choice_in(term, moved)
+                self._share(term)
+                moved[term] = term
                 continue
             moved[term] = own = rebuild(term, args)
             if term.op in ("var", "apply"):
                 name, role = term.data.name, term.data.role
-                if not (name.startswith((self.name, *_UNIFORM)) or _IN_LANE in name or role == "mode"):
+                if not is_uniform(term, self.name):
                     other = self.world.response(name + _IN_LANE, term.sort, lane, *args, role=role, f=term.data.format)
                     moved[term] = ite(self.differ, other, own)
         return [moved[each] for each in terms]

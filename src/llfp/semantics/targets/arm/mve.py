@@ -8,10 +8,12 @@ from llfp.semantics.state.blocks import moved
 from llfp.semantics.state.values import Int, Lane, Lanes, lane_types
 from llfp.semantics.targets.arm.standard import STANDARD, by_element_type, standard
 from llfp.semantics.targets.arm_common import arithmetic, memory, simd
-from llfp.semantics.targets.arm_common.arithmetic import Compute
 from llfp.semantics.targets.arm_common.integers import narrowed, on_bits
 from llfp.semantics.targets.arm_common.table import Table, immediate, struct_of
-from llfp.semantics.targets.arm_common.vectors import each_lane, interleaved, merged
+from llfp.semantics.targets.arm_common.vectors import each_lane
+from llfp.semantics.targets.generic import Compute
+from llfp.semantics.targets.lanes import interleaved
+from llfp.semantics.targets.masks import merged
 from llfp.terms.bits import ult
 from llfp.terms.term import constant
 

@@ -10,6 +10,7 @@ from llfp.semantics.targets.arm_common import arithmetic, simd
 from llfp.semantics.targets.arm_common.simd import INTEGERS, SHORT, SMALL_INTEGERS, VECTORS
 from llfp.semantics.targets.arm_common.table import Table, immediate, struct_of
 from llfp.semantics.targets.arm_common.vectors import each_lane
+from llfp.semantics.targets.lanes import table_look_up
 
 TABLE = Table("arm.neon.")
 _FLOATS = "v4f16 v8f16 v2f32 v4f32"
@@ -84,8 +85,8 @@ def store(op: Operation, pointer: Lanes, *operands: Lanes) -> Lanes:
 
 
 for _count in range(1, 5):
-    TABLE.row(f"vtbl{_count}", f"V {'V ' * _count}V", "v8i8")(simd.look_up)
-    TABLE.row(f"vtbx{_count}", f"V V {'V ' * _count}V", "v8i8")(simd.look_up)
+    TABLE.row(f"vtbl{_count}", f"V {'V ' * _count}V", "v8i8")(table_look_up)
+    TABLE.row(f"vtbx{_count}", f"V V {'V ' * _count}V", "v8i8")(table_look_up)
 for _count in range(2, 5):
     _struct, _vectors, _types = struct_of(_count), "V " * _count, f"{_FLOATS} v4bf16 v8bf16 {SMALL_INTEGERS}"
     TABLE.row(f"vld{_count} vld{_count}dup", f"{_struct} p0 {_ALIGNMENT}", f"{_types} v1i64")(load)

@@ -8,16 +8,14 @@ from functools import partial
 from llfp.ieee.formats import FLOAT, SUB
 from llfp.ieee.rounding import TOWARD_ZERO
 from llfp.semantics.operation import Operation
+from llfp.semantics.state.environment import IEEE, PRESERVE_SIGN
 from llfp.semantics.state.values import Float, Lane, choose
-from llfp.semantics.targets.arm_common.arithmetic import LANE, Compute, estimate, hides_rewrites, is_undefined_product
-from llfp.semantics.targets.generic import refuse_strict
+from llfp.semantics.targets.arm_common.arithmetic import LANE, estimate, hides_rewrites, is_undefined_product
+from llfp.semantics.targets.generic import Compute, held, made_from, refuse_strict, unheld
+from llfp.semantics.targets.numbers import flushed
 from llfp.terms import floats
-from llfp.terms.bits import has_class, ite
+from llfp.terms.bits import has_class
 from llfp.terms.term import Term, constant
-
-
-def _flushed(x: Term, is_tiny: Term) -> Term:
-    return ite(is_tiny, floats.with_sign(floats.is_negative(x), constant(x.sort, 0)), x) if x.sort is FLOAT else x
 
 
 def standard(compute: Compute, unrounded: Callable[..., Term] | None = None) -> Compute:
@@ -26,16 +24,16 @@ def standard(compute: Compute, unrounded: Callable[..., Term] | None = None) -> 
     def in_standard_mode(op: Operation, *given: Lane) -> Lane:
         refuse_strict(op)
         hides_rewrites(op)
-        lanes = [
-            e.with_number(_flushed(e.number, has_class(e.number, SUB))) if isinstance(e, Float) else e for e in given
-        ]
-        result = compute(op, *lanes)
-        if not isinstance(result, Float):
-            return result
-        numbers = (each.number for each in lanes if isinstance(each, Float))
-        cut = unrounded(floats.mode(TOWARD_ZERO), *numbers) if unrounded else result.number
-        is_tiny = has_class(cut, SUB) | has_class(result.number, SUB)
-        return Float.of(_flushed(result.number, is_tiny)).poisoned(result.poison)
+        if op.denormal_mode(FLOAT, of_input=False).value not in (IEEE, PRESERVE_SIGN):
+            op.machine.cannot_decide(f"`llvm.{op.name}` is not modelled where results may be flushed to +0")
+        lanes = [e.with_number(flushed(e.number)) if isinstance(e, Float) and e.format is FLOAT else e for e in given]
+        result = compute(unheld(op), *lanes)
+        if isinstance(result, Float):
+            numbers = (each.number for each in lanes if isinstance(each, Float))
+            cut = unrounded(floats.mode(TOWARD_ZERO), *numbers) if unrounded else result.number
+            number = flushed(result.number, has_class(cut, SUB)) if result.format is FLOAT else result.number
+            result = Float.of(number).poisoned(result.poison)
+        return made_from(op, given, held(op, given, result))
 
     return in_standard_mode
 

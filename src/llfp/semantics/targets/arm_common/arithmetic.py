@@ -1,6 +1,5 @@
 """The arithmetic of one lane, by AArch64's mnemonics. A NaN has the bits that LangRef allows any arithmetic."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -15,28 +14,26 @@ from llfp.semantics.memory.contents import type_of
 from llfp.semantics.operation import Operation
 from llfp.semantics.state.values import Float, Int, Lane, choose
 from llfp.semantics.targets.arm_common.integers import INTEGER, on_bits
-from llfp.semantics.targets.generic import unknown_function
+from llfp.semantics.targets.generic import GENERIC, Compute, note_strict_use, part_of, unknown_function
+from llfp.semantics.targets.numbers import TO_NEAREST, scaled
 from llfp.terms import floats
 from llfp.terms.bits import concat, equals, extract, first_of, has_class, ite, negate, resize
 from llfp.terms.floats import is_inf, is_negative, is_zero
-from llfp.terms.term import TRUE, Term, constant
+from llfp.terms.term import Term, constant
 
 ROUNDINGS = {"a": NEAREST_AWAY, "m": DOWNWARD, "n": NEAREST, "p": UPWARD, "z": TOWARD_ZERO}
 _OWN = FloatDefinitions()
 """The operations that LLVM has no name for."""
-_PLAIN = arithmetic.DEFINITIONS | conversions.DEFINITIONS
-_NEAREST = floats.mode(NEAREST)
 
 
 def follow_environment(op: Operation) -> None:
-    """In strict code it rounds in the current mode and raises. LLVM may move it, so only a source vouches for it."""
+    """In strict code it rounds in the current mode and raises. LLVM may delete it, so no proof counts on a flag."""
     machine = op.machine
     if machine.world.strict:
         op.rounding, op.assumes_rounding = machine.environment.rounding, False
-        op.exceptions, op.constrained = "strict", True
+        op.exceptions, op.constrained = "strict" if machine.world.program_start else "maytrap", True
         machine.cannot_refute("LLVM does not say what an Arm intrinsic does in strict code")
-        machine.promise(key := ("Arm intrinsic", op.name))
-        machine.breach(key, TRUE, f"gains an intrinsic for `{op.name}`, which may raise anywhere", is_sure=False)
+        note_strict_use(op, f"Arm's {op.name}")
 
 
 def hides_rewrites(op: Operation) -> None:
@@ -46,12 +43,11 @@ def hides_rewrites(op: Operation) -> None:
 
 def step(op: Operation, name: str, *lanes: Lane, to: Type | None = None, predicate: str = "") -> Lane:
     """One floating-point operation under the call's flags. The result has the first operand's type, or `to`."""
-    part = Operation(op.machine, op.function, op.instruction, name)
-    part.type, part.flags, part.predicate, part.written = to or type_of(lanes[0]), op.flags, predicate, ()
+    part = part_of(op, name, to or type_of(lanes[0]), predicate)
     follow_environment(part)
     if name in _OWN:
         hides_rewrites(op)
-    [result] = (_OWN.get(name) or _PLAIN[name])(part, *([each] for each in lanes))
+    [result] = (_OWN.get(name) or GENERIC[name])(part, *([each] for each in lanes))
     if name in ("fneg", "fabs") and isinstance(result, Float) and result.origin:
         return replace(result, origin=result.origin._replace(instruction=None))  # it is not the call's rounding
     return result
@@ -92,18 +88,14 @@ def _newton_step(a: Arithmetic, x: Float, y: Float) -> Float:
     if a.op.name == "frsqrts":
         # Halving a factor of at least one is exact. Without one, the sum is near three and may be halved instead.
         large = [~floats.less(floats.abs_(each.number), floats.number(f, 1)) for each in (x, y)]
-        x = x.with_number(ite(large[0], _scaled(x.number, -1), x.number))
-        y = y.with_number(ite(large[1] & ~large[0], _scaled(y.number, -1), y.number))
+        x = x.with_number(ite(large[0], scaled(x.number, -1), x.number))
+        y = y.with_number(ite(large[1] & ~large[0], scaled(y.number, -1), y.number))
         is_halved, addend = large[0] | large[1], floats.number(f, 3, -1)
         total = a.compute(floats.fma, x, y, Float.of(ite(is_halved, addend, floats.number(f, 3))), order=(x, y))
-        total = total.with_number(ite(is_halved, total.number, _scaled(total.number, -1)))
+        total = total.with_number(ite(is_halved, total.number, scaled(total.number, -1)))
     else:
         total = a.compute(floats.fma, x, y, Float.of(addend), order=(x, y))
     return choose(special, Float.of(addend), total)
-
-
-def _scaled(x: Term, places: int) -> Term:
-    return floats.scale(_NEAREST, x, constant(32, places))
 
 
 @_OWN.floating("frecpx", zero_sign_matters=(0,))
@@ -138,7 +130,7 @@ def _round_within(a: Arithmetic, x: Float) -> Float:
 def _round_to_odd(a: Arithmetic, x: Float) -> Float:
     f, a.mode = a.op.format, floats.mode(TOWARD_ZERO)
     cut = a.rounded(lambda mode, to: floats.convert(mode, x.number, to), f, x)
-    is_inexact = floats.less(floats.abs_(floats.convert(_NEAREST, cut.number, x.format)), floats.abs_(x.number))
+    is_inexact = floats.less(floats.abs_(floats.convert(TO_NEAREST, cut.number, x.format)), floats.abs_(x.number))
     if a.op.may_flush(f):
         a.machine.cannot_decide("rounding to odd is not modelled where subnormals may be flushed")
     odd = floats.from_bits(f, floats.to_bits(cut.number) | constant(f.width, 1))
@@ -150,7 +142,7 @@ def _to_integer(a: Arithmetic, x: Float, places: Int) -> Int:
     """To fixed point with that many places. It saturates, and a NaN gives zero."""
     width, number, signed = a.op.width, x.number, a.op.name[-1] == "s"
     if places.bits.value:
-        number = floats.scale(_NEAREST, floats.convert(_NEAREST, number, DOUBLE), places.bits)
+        number = floats.scale(TO_NEAREST, floats.convert(TO_NEAREST, number, DOUBLE), places.bits)
     whole = number if a.op.name[4] == "z" else floats.round_(floats.mode(ROUNDINGS[a.op.name[4]]), number)
     cut = conversions.Truncation(whole, width, signed)
     a.signal(INVALID, lambda: cut.fails)
@@ -208,8 +200,6 @@ def _fused(negates: tuple[bool, bool], addend: int, op: Operation, *lanes: Lane)
     return step(op, "fma", x, y, z)
 
 
-Compute = Callable[..., Lane]
-"""Takes the operation and one lane of each operand."""
 _SAME = {
     **{each: each for each in ("fadd", "fsub", "fmul", "fdiv", "fabs", "fneg", *_OWN)},
     "fmax": "maximum", "fmin": "minimum", "fsqrt": "sqrt", "fscale": "ldexp", "frinta": "round", "frinti": "nearbyint",

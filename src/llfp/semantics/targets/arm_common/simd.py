@@ -7,7 +7,7 @@ from llfp.semantics.operation import Operation
 from llfp.semantics.state.values import Lanes, Pointer, lane_types
 from llfp.semantics.targets.arm_common import memory
 from llfp.semantics.targets.arm_common.integers import INTEGER, on_bits
-from llfp.semantics.targets.arm_common.vectors import interleaved, looked_up
+from llfp.semantics.targets.lanes import interleaved
 from llfp.terms.bits import extract, resize
 
 SHORT = "v8i8 v4i16 v2i32"
@@ -24,13 +24,6 @@ def shift(op: Operation, name: str, a: Lanes, amounts: Lanes) -> Lanes:
 
 def as_masks(op: Operation, outcomes: Lanes) -> Lanes:
     return [on_bits(op, lambda holds: resize(holds, op.width, True), each) for each in outcomes]
-
-
-def look_up(op: Operation, *operands: Lanes) -> Lanes:
-    """An index past the table gives zero, or with `tbx` the first operand's lane."""
-    *vectors, indices = operands
-    outside = vectors.pop(0) if "tbx" in op.name else op.machine.filled(op.type)
-    return looked_up(op, [lane for each in vectors for lane in each], indices, outside)
 
 
 def load(op: Operation, name: str, pointer: Pointer, vectors: Sequence[Lanes], place: int, align: int = 1) -> Lanes:

@@ -2,13 +2,14 @@
 
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 
 from llfp.ieee.formats import SUB
 from llfp.semantics.float.floating import Arithmetic
 from llfp.semantics.memory.contents import type_of
 from llfp.semantics.operation import Operation
 from llfp.semantics.state.values import Int, Lane, Lanes, choose
-from llfp.semantics.targets.generic import apply, compare, flagged, unknown_function
+from llfp.semantics.targets.generic import apply, compare, flagged, held, unheld, unknown_function
 from llfp.semantics.targets.x86.forms import (
     AVX,
     SIZES,
@@ -98,16 +99,15 @@ def _horizontal(name: str, op: Operation, a: Lanes, b: Lanes) -> Lanes:
 def _dot_product(op: Operation, a: Lanes, b: Lanes, immediate: Lanes) -> Lanes:
     """The high bits of the immediate choose the products, and the low bits the lanes that get their sum."""
     size, wanted, type_ = _per_block(op), op.immediate(immediate[0]), type_of(a[0])
-    results = op.machine.filled(op.type)
+    results, steps = op.machine.filled(op.type), unheld(op)
     zero = results[0]
     for start in range(0, len(a), size):
-        terms = [
-            apply(op, "fmul", type_, a[start + n], b[start + n]) if wanted & 16 << n else zero for n in range(size)
-        ]
+        factors = {n: (a[start + n], b[start + n]) for n in range(size) if wanted & 16 << n}
+        terms = [apply(steps, "fmul", type_, *factors[n]) if n in factors else zero for n in range(size)]
         if size == 4:
-            terms = [apply(op, "fadd", type_, *terms[n : n + 2]) for n in (0, 2)]
+            terms = [apply(steps, "fadd", type_, *terms[n : n + 2]) for n in (0, 2)]
         for n in range(size):
-            total = apply(op, "fadd", type_, *terms)  # each lane may get another NaN
+            total = held(op, list(chain(*factors.values())), apply(steps, "fadd", type_, *terms))  # with its own NaN
             results[start + n] = total if wanted & 1 << n else flagged(op, zero)
     return results
 

@@ -2,14 +2,15 @@
 
 from functools import partial
 
-from llfp.ieee.formats import BFLOAT, HALF, SUB
-from llfp.ieee.rounding import NEAREST, TOWARD_ZERO
+from llfp.ieee.formats import BFLOAT, HALF
+from llfp.ieee.rounding import TOWARD_ZERO
 from llfp.ir.types import FloatType
 from llfp.semantics.float.conversions import Truncation, raise_for
 from llfp.semantics.float.floating import Arithmetic
 from llfp.semantics.operation import Operation
 from llfp.semantics.state.values import Float, Int, Lane, Lanes
-from llfp.semantics.targets.generic import apply, flagged, lane_operation, unknown_function
+from llfp.semantics.targets.generic import apply, flagged, lane_operation, made_from, unknown_function
+from llfp.semantics.targets.numbers import TO_NEAREST, flushed
 from llfp.semantics.targets.x86.forms import (
     ELEMENTS,
     SIZES,
@@ -23,7 +24,7 @@ from llfp.semantics.targets.x86.forms import (
     the_float,
 )
 from llfp.terms import floats
-from llfp.terms.bits import boolean, extract, has_class, ite
+from llfp.terms.bits import boolean, extract, ite
 from llfp.terms.term import constant
 
 DEFINITIONS = Table()
@@ -76,10 +77,9 @@ def _from_half_bits(site: Site, bits: Lane) -> Lane:
 def _bfloat(op: Operation, lane: Lane) -> Lane:
     """It ignores the environment: it flushes its operand, rounds to nearest and raises nothing."""
     x = the_float(flagged(op, lane))
-    zero = floats.with_sign(floats.is_negative(x.number), constant(x.format, 0))
-    number = floats.convert(floats.mode(NEAREST), ite(has_class(x.number, SUB), zero, x.number), BFLOAT)
+    number = floats.convert(TO_NEAREST, flushed(x.number), BFLOAT)
     fraction = extract(x.nan_fraction, 16, 7) | constant(7, BFLOAT.quiet_bit)
-    return flagged(op, Float(number, x.nan_sign, fraction, x.poison))
+    return made_from(op, [lane], flagged(op, Float(number, x.nan_sign, fraction, x.poison)))
 
 
 def _to_bfloat(site: Site, x: Lane) -> Lane:

@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from llfp.ieee.formats import HALF
 from llfp.ieee.rounding import DOWNWARD, NEAREST, TOWARD_ZERO, UPWARD
-from llfp.ir.catalogue.intrinsics import intrinsic_name
 from llfp.ir.types import IntType
-from llfp.semantics.operation import Definition, Definitions, Operation
-from llfp.semantics.state.values import Float, Int, Lane, Lanes, LaneType, choose, lane_types
+from llfp.semantics.operation import Definition, Operation
+from llfp.semantics.state.values import Float, Int, Lane, Lanes, LaneType, lane_types
 from llfp.semantics.targets.generic import apply, flagged, unknown_function
+from llfp.semantics.targets.masks import merge
+from llfp.semantics.targets.signatures import Intrinsics
 from llfp.terms.bits import extract
-from llfp.terms.term import FALSE, TRUE, constant
+from llfp.terms.term import TRUE, constant
 
 SIZES = (128, 256, 512)
 ELEMENTS = {"h": "half", "s": "float", "d": "double"}
@@ -108,14 +109,12 @@ Compute = Callable[..., Lane]
 """Takes a `Site` and one lane of each operand."""
 
 
-class Table(Definitions):
+class Table(Intrinsics):
     def __init__(self) -> None:
-        super().__init__()
-        self.signatures: dict[str, tuple[str, ...]] = {}
+        super().__init__("x86")
 
     def add(self, name: str, define: Definition, *signature: Vector | str) -> None:
-        self[intrinsic_name(f"llvm.x86.{name}").removeprefix("llvm.")] = define
-        self.signatures[f"llvm.x86.{name}"] = tuple(map(str, signature))
+        self[self.declare(name, *map(str, signature))] = define
 
     def add_by_lane(
         self, name: str, compute: Compute, roles: str, result: Vector | str, scalar: bool = False, **types: Vector | str
@@ -161,18 +160,15 @@ def masked_lanes(op: Operation, compute: Compute, given: dict[str, Lanes], is_sc
     # Only the controls that an instruction can encode have a meaning, and AVX512-FP16 ignores the denormal modes.
     if machine.world.strict or control not in _CONTROLS or ("fp16" in op.name and op.may_flush(HALF)):
         compute = partial(_not_modelled, control)
-    path, environment, raises = machine.path, machine.environment, machine.step.raises
-    results = []
-    for place in range(1 if is_scalar else min(map(len, (types, *operands)))):
-        is_on = _mask_bit(op, given, place)
-        machine.path = path & is_on.bits  # a lane that is left out raises nothing
-        site = Site(op, types[place], place, immediate, mode_of(control))
-        lane = None if is_on.bits is FALSE else compute(site, *(each[place] for each in operands))
-        if lane is None or is_on.bits is not TRUE:
-            other = flagged(op, (given["o"] if "o" in given else machine.filled(op.type))[place])
-            lane = choose(is_on.bits, lane or other, other)
-        results.append(lane.poisoned(is_on.poison))
-    machine.path = path
+    environment, raises, idle = machine.environment, machine.step.raises, given.get("o") or machine.filled(op.type)
+
+    def at(place: int, op: Operation, *lanes: Lane) -> Lane:
+        return compute(Site(op, types[place], place, immediate, mode_of(control)), *lanes)
+
+    results = [
+        merge(op, _mask_bit(op, given, place), partial(at, place), [each[place] for each in operands], idle[place])
+        for place in range(1 if is_scalar else min(map(len, (types, *operands))))
+    ]
     if control & NO_EXCEPTIONS:
         machine.environment, machine.step.raises = environment, raises
     return results

@@ -1,13 +1,16 @@
 """Blends, permutations and tests of sign bits."""
 
+from dataclasses import replace
 from functools import partial
+from itertools import product
 
-from llfp.semantics.float.value_flags import flip_zero, hold_to_flags
+from llfp.semantics.float.value_flags import flip_zero
 from llfp.semantics.instructions.masked import doubt_poison
 from llfp.semantics.instructions.vectors import compress, counts_before
 from llfp.semantics.operation import Operation
-from llfp.semantics.state.values import Int, Lane, Lanes, choose, poison_of
-from llfp.semantics.targets.generic import flagged, picked, sign_of
+from llfp.semantics.state.values import Float, Int, Lane, Lanes, Origin, choose, poison_of
+from llfp.semantics.targets.generic import flagged, held
+from llfp.semantics.targets.lanes import doubt_partial_poison, entry, sign_of
 from llfp.semantics.targets.x86.forms import AVX, SIZES, SSE, WIDTHS, Table, Vector, packed_forms
 from llfp.terms.bits import equals, extract, join, resize
 from llfp.terms.term import constant
@@ -18,8 +21,15 @@ DEFINITIONS = Table()
 def _blend(op: Operation, a: Lanes, b: Lanes, mask: Lanes) -> Lanes:
     def pick(*given: Lane) -> Lane:
         x, y, each = (flip_zero(op, lane) if "nsz" in op.flags else lane for lane in given)
-        return hold_to_flags(op, given, [choose(sign_of(each), y, x).poisoned(each.poison)])[0][0]
+        chosen = choose(is_second := sign_of(each), y, x).poisoned(each.poison)
+        if isinstance(chosen, Float) and is_second.value is None:  # a licence of the mask's making counts too
+            chosen = replace(chosen, origin=Origin("blend", given))
+        return held(op, given, chosen)
 
+    if any(sign_of(each).value is None for each in mask):  # a mask of wider lanes makes it a wider `select`
+        size = 128 // op.machine.bits_of(a[0]).sort
+        for lanes, start in product((a, b), range(0, len(a), size)):
+            doubt_partial_poison(op, lanes[start : start + size])
     return list(map(pick, a, b, mask))
 
 
@@ -46,7 +56,7 @@ def _look_up(op: Operation, table: Lanes, index: Lane, low: int = 0) -> Lane:
     """The index has as many bits as the table needs, from `low` up. As in a shuffle, each is a use."""
     table = op.machine.choices.choose_again(table)
     bits = extract(op.machine.bits_of(index), low, len(table).bit_length() - 1)
-    return flagged(op, picked(table, bits).poisoned(index.poison))
+    return flagged(op, entry(table, bits).poisoned(index.poison))
 
 
 def _permute(op: Operation, table: Lanes, indices: Lanes, more: Lanes | None = None) -> Lanes:
@@ -71,7 +81,7 @@ def _compress(op: Operation, a: Lanes, otherwise: Lanes, mask: Lanes) -> Lanes:
 def _expand(op: Operation, a: Lanes, otherwise: Lanes, mask: Lanes) -> Lanes:
     doubt_poison(op.machine, mask)
     bits = list(map(op.machine.bits_of, mask))
-    taken = [picked(a, resize(each, len(a).bit_length() - 1)) for each in counts_before(bits)[:-1]]
+    taken = [entry(a, resize(each, len(a).bit_length() - 1)) for each in counts_before(bits)[:-1]]
     return [flagged(op, each.poisoned(poison_of(mask))) for each in map(choose, bits, taken, otherwise)]
 
 

@@ -3,13 +3,15 @@
 from functools import partial
 
 from llfp.ieee.formats import INF, NAN, NINF, NNORM, NSUB, NZERO, PINF, PZERO, QNAN, SNAN, SUB, ZERO
-from llfp.ieee.rounding import DOWNWARD, NEAREST
+from llfp.ieee.rounding import DOWNWARD
 from llfp.ieee.targets import DIVIDE_BY_ZERO, INEXACT, INVALID
 from llfp.semantics.float.arithmetic import has_fraction
 from llfp.semantics.float.floating import Arithmetic
 from llfp.semantics.operation import Definition, Operation
 from llfp.semantics.state.values import Float, Int, Lane, Lanes, choose
-from llfp.semantics.targets.generic import apply, flagged, lane_operation, picked
+from llfp.semantics.targets.generic import apply, flagged, lane_operation
+from llfp.semantics.targets.lanes import entry
+from llfp.semantics.targets.numbers import TO_NEAREST, scaled
 from llfp.semantics.targets.x86.forms import (
     NO_EXCEPTIONS,
     SSE,
@@ -29,28 +31,23 @@ from llfp.terms.floats import is_inf, is_negative, is_zero
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
 DEFINITIONS = Table()
-_EXACT = floats.mode(NEAREST)
 _CLASSES = (QNAN, PZERO, NZERO, PINF, NINF, SUB, NNORM | NSUB, SNAN)
 """By the bits of `fpclass`'s immediate."""
 _HALF_PI = 0x1921FB54442D18, -52
 _FARTHEST_SCALE = 1 << 12
 
 
-def _scaled(x: Term, amount: int) -> Term:
-    return floats.scale(_EXACT, x, constant(16, amount))
-
-
 def _to_places(a: Arithmetic, x: Float, immediate: int) -> Term:
     """`x`, rounded to as many binary places as the high half of the immediate says."""
-    scaled = _scaled(x.number, immediate >> 4)
-    return ite(is_inf(scaled), x.number, _scaled(floats.round_(a.mode, scaled), -(immediate >> 4)))
+    shifted = scaled(x.number, immediate >> 4)
+    return ite(is_inf(shifted), x.number, scaled(floats.round_(a.mode, shifted), -(immediate >> 4)))
 
 
 @lane_operation(rounds=True)
 def _round_scaled(a: Arithmetic, x: Float, immediate: Int) -> Float:
     word = a.op.immediate(immediate)
     if not word & NO_EXCEPTIONS:
-        a.signal(INEXACT, lambda: has_fraction(_scaled(x.number, word >> 4)))
+        a.signal(INEXACT, lambda: has_fraction(scaled(x.number, word >> 4)))
     return a.result(_to_places(a, x, word), x)
 
 
@@ -88,7 +85,7 @@ def _scale(a: Arithmetic, x: Float, y: Float, _: Int) -> Float:
         (has_class(y.number, PINF | NAN), y.number),
         otherwise=constant(f, f.one),
     )
-    product = floats.multiply(_EXACT, x.number, factor)
+    product = floats.multiply(TO_NEAREST, x.number, factor)
     result = a.rounded(lambda mode, to: floats.scale(mode, floats.convert(mode, product, to), amount), f, x, y)
     return choose(x.has_class(QNAN) & is_inf(y.number), Float.of(factor), result)
 
@@ -98,7 +95,7 @@ def _exponent(a: Arithmetic, x: Float, _: Int) -> Float:
     number = first_of(
         (is_zero(x.number), floats.neg(floats.infinity(x.format))),
         (has_class(x.number, NAN | INF), floats.abs_(x.number)),
-        otherwise=floats.from_int(_EXACT, floats.exponent(x.number), x.format),
+        otherwise=floats.from_int(TO_NEAREST, floats.exponent(x.number), x.format),
     )
     return a.result(number, x)
 
@@ -107,11 +104,11 @@ def _exponent(a: Arithmetic, x: Float, _: Int) -> Float:
 def _significand(a: Arithmetic, x: Float, immediate: Int) -> Float:
     """In [1, 2), [1/2, 2), [1/2, 1) or [3/4, 3/2). The next bits clear its sign, and refuse a negative number."""
     f, word, exponent = x.format, a.op.immediate(immediate), floats.exponent(x.number)
-    normalised = floats.scale(_EXACT, floats.abs_(x.number), negate(exponent))
+    normalised = floats.scale(TO_NEAREST, floats.abs_(x.number), negate(exponent))
     is_halved = (FALSE, extract(exponent, 0, 1), TRUE, floats.at_most(floats.number(f, 3, -1), normalised))[word & 3]
     magnitude = first_of(
         (has_class(x.number, ZERO | INF), constant(f, f.one)),
-        (is_halved, _scaled(normalised, -1)),
+        (is_halved, scaled(normalised, -1)),
         otherwise=normalised,
     )
     number = magnitude if word & 4 else floats.with_sign(is_negative(x.number), magnitude)
@@ -156,7 +153,7 @@ def _fix_up(a: Arithmetic, old: Float, given: Float, table: Int) -> Float:
         x.has_class(NINF), x.has_class(PINF), is_negative(x.number),
     ]  # fmt: skip
     *answers, otherwise = (extract(table.bits, 4 * n, 4) for n in range(8))
-    return picked(_replacements(old, x), first_of(*zip(kinds, answers, strict=True), otherwise=otherwise))
+    return entry(_replacements(old, x), first_of(*zip(kinds, answers, strict=True), otherwise=otherwise))
 
 
 @lane_operation()

@@ -1,63 +1,19 @@
-"""What AMDGPU's and NVPTX's intrinsics share: signatures, flushing, and approximate instructions."""
+"""The approximate instructions of GPUs, and the results that their vendors leave open."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from llfp.ieee.formats import INF, NAN, NINF, SUB, ZERO, Format
 from llfp.ieee.rounding import NEAREST
-from llfp.ir.catalogue.intrinsics import intrinsic_name
-from llfp.semantics.float.floating import Arithmetic, FloatDefinitions
-from llfp.semantics.memory.spaces import is_in_segment
-from llfp.semantics.operation import Operation
-from llfp.semantics.state.values import Int, Pointer
+from llfp.ir.analysis.callgraph import reached_instructions
+from llfp.ir.model import Function, Instruction
+from llfp.semantics.float.floating import Arithmetic
+from llfp.semantics.targets.numbers import TO_NEAREST
+from llfp.semantics.targets.tables import is_modelled_target
 from llfp.terms import floats
-from llfp.terms.bits import any_, equals, first_of, has_class, ite, ordered, plus, resize, ult
-from llfp.terms.floats import at_most, is_inf, is_nan, is_negative, is_zero, less, neg, number
+from llfp.terms.bits import any_, equals, first_of, has_class, ite
+from llfp.terms.floats import at_most, is_inf, is_nan, is_negative, is_zero, neg, number
 from llfp.terms.term import TRUE, Term, constant
-
-TO_NEAREST = floats.mode(NEAREST)
-
-
-class Intrinsics(FloatDefinitions):
-    """A target's definitions, and the types with which each may be called."""
-
-    def __init__(self, prefix: str) -> None:
-        self.prefix = prefix
-        self.forms: dict[str, dict[tuple[str, ...], str]] = defaultdict(dict)
-        """For each name in the table: the types of the result and the parameters, and the full name for those."""
-
-    def declare(self, name: str, *types: str) -> str:
-        """Note one form of an intrinsic, and give the name that it has in the table."""
-        callee = f"llvm.{self.prefix}.{name}"
-        key = intrinsic_name(callee).removeprefix("llvm.")
-        self.forms[key][types] = callee
-        return key
-
-    def has_its_types(self, op: Operation) -> bool:
-        return (str(op.type), *(str(each.type) for each in op.written)) in self.forms[op.name]
-
-    def test_segments(self, segments: dict[str, int]) -> None:
-        """Define the intrinsics that say whether a generic pointer is in a segment."""
-        by_key = {self.declare(name, "i1", "ptr"): segment for name, segment in segments.items()}
-
-        @self.lanewise(*by_key)
-        def test(op: Operation, pointer: Pointer) -> Int:
-            return Int(is_in_segment(op.machine.memory, pointer, by_key[op.name]))
-
-
-def flushed(x: Term) -> Term:
-    """A subnormal becomes the zero of its sign."""
-    if not x.classes & SUB:
-        return x
-    return ite(has_class(x, SUB), floats.with_sign(is_negative(x), constant(x.sort, 0)), x)
-
-
-def extremum(x: Term, y: Term, greater: bool) -> Term:
-    """The lesser or the greater, with -0 below +0, and the other if one is NaN."""
-    x, y = ordered(x, y)
-    low, high = (y, x) if greater else (x, y)
-    return ite(is_nan(y) | less(low, high) | (is_negative(low) & is_zero(low) & is_zero(high)), x, y)
 
 
 class Estimate(NamedTuple):
@@ -125,12 +81,23 @@ def _bounded(value: Term, shape: Estimate) -> Term:
     return ite(at_most(shape.least, value) & at_most(value, shape.most) & ~has_wrong_sign, value, shape.least)
 
 
+def _invites_estimates(source: Function) -> bool:
+    """`afn` sets no bound on what an estimate does with subnormals and NaNs."""
+    return any("afn" in each.flags and _is_estimable(each) for each in reached_instructions(source))
+
+
+def _is_estimable(instruction: Instruction) -> bool:
+    return instruction.opcode == "fdiv" or (instruction.call is not None and not is_modelled_target(instruction))
+
+
 def estimated(a: Arithmetic, name: str, x: Term, shape: Estimate) -> Term:
     """The result of an approximate instruction: an unknown function, held to its special cases and bounds.
 
     With an ideal library a source may also give the correctly rounded result, as a fold does. A target never may, so
     no exact operation is taken to be right as an estimate. A counterexample must hold where the two are the same."""
     machine, world, f = a.machine, a.world, x.sort
+    if not world.program_start and _invites_estimates(world.source):
+        machine.cannot_refute(f"`afn` may allow `@llvm.{a.op.name}` in place of an exact operation")
     exact = [(is_nan(x), floats.nan(f)), *shape.exact]
     if (special := any_(condition for condition, _ in exact)) is TRUE or not x.classes & ~(NAN | ZERO | INF):
         return first_of(*exact, otherwise=floats.nan(f))
@@ -158,11 +125,3 @@ def unspecified(a: Arithmetic, condition: Term, known: Term, *operands: Term) ->
     a.machine.doubt(a.machine.path & condition, f"only where the value of `@llvm.{a.op.name}` is not specified")
     bits = a.world.response(f"{a.op.name} {f}", f.width, a.mode, *key, f=f)
     return ite(condition, floats.from_bits(f, bits), known)
-
-
-def register(op: Operation, name: str, least: int, most: int) -> Term:
-    """A value that the launch of a kernel gives, between the bounds. A run has the least."""
-    if least == most or op.machine.world.program_start:
-        return constant(32, least)
-    above = resize(op.machine.world.response(name, (most - least).bit_length()), 33)
-    return resize(plus(ite(ult(above, constant(33, most - least + 1)), above, constant(33, 0)), least), 32)
