@@ -10,12 +10,18 @@ DOT = (
     " v4f32 <float 4.0, float -4.0, float 0.0, float 0.0>, i8 63)"
 )
 STEP = "%r = call {} v4f32 @arm.vrecps(v4f32 %a, v4f32 zeroinitializer)"
+BLEND = (
+    "%m = call v4f32 @llvm.x86.sse.cmp.ps(v4f32 zeroinitializer, v4f32 zeroinitializer, i8 0);"
+    "%r = call v4f32 @llvm.x86.sse41.blendvps(v4f32 %a, v4f32 %b, v4f32 %m)"
+)
 TINY = "%r = call v4f32 @mve.vmul(v4f32 splat (float 0xB810000000000000), v4f32 splat (float 0.5))"
 
 test_values = table(
     pairs("only a product overflows", AB, DOT, incorrect="ret v4f32 zeroinitializer"),
     pairs("an infinite operand", AB, STEP.format(""), incorrect=STEP.format("ninf")),
     pairs("its own flushing", 'v4f32 () "denormal-fp-math"="positive-zero"', TINY, unknown="ret v4f32 zeroinitializer"),
+    pairs("a mask is no number", AB + ' "no-nans-fp-math"="true"', BLEND, correct="ret v4f32 %b",
+          incorrect="ret v4f32 zeroinitializer"),
     pairs("afn", SCALAR, "%r = fdiv afn float 1.0, %x",
           unknown=[f"%r = call float @llvm.{each}(float %x)" for each in ("amdgcn.rcp", "nvvm.rcp.approx.ftz.f")]),
     ways=("default",),
@@ -67,13 +73,23 @@ test_strict_code = table(
 
 SCALED = (
     "%l = alloca float; call void @g(ptr %l); %x = load float, ptr %l;"
-    "%i = insertelement v4f32 poison, float %x, i32 0; %s = shufflevector v4f32 %i, v4f32 poison, v4i32 zeroinitializer;"
+    "%i = insertelement v4f32 poison, float %x, i32 0;"
+    "%s = shufflevector v4f32 %i, v4f32 poison, v4i32 zeroinitializer;"
     "%h = call v4f32 @llvm.x86.avx512.mask.scalef.ps.128(v4f32 %s, v4f32 %s, v4f32 zeroinitializer, i8 1);"
     "%r = extractelement v4f32 %h, i32 {}"
 )
 test_lanes_that_differ = table(
     pairs("masked", "float ()", SCALED.format(1), incorrect=SCALED.format(0)),
     module="declare void @g(ptr) memory(none)",
+)
+
+STORE = "call void @llvm.masked.store(v2f32 {}, ptr %p, v2i1 %m);"
+ONES, ZEROS = STORE.format("splat (float 1.0)"), STORE.format("zeroinitializer")
+test_an_undef_mask_differs_from_store_to_store = table(
+    pairs("overwritten", "void (ptr noundef %p, v2i1 %m)", f"{ZEROS} ret void", incorrect=f"{ONES} {ZEROS} ret void"),
+    pairs("dropped", "void (ptr noundef %p, v2i1 %m)", f"{ONES} {ZEROS} ret void", correct=f"{ZEROS} ret void"),
+    ways=("default",),
+    undef_inputs=True,
 )
 
 BYTES = (
@@ -111,6 +127,7 @@ test_choices_in_a_wave = table(
     pairs("read twice by the target", "i32 (float noundef %x)", "ret i32 0", correct=TWICE),
     pairs("a zero", SCALAR, "%y = fmul nsz float 0.0, 0.0;" + FIRST.format("r", "%y"), correct="ret float -0.0",
           unknown="%r = call float @llvm.copysign(float 0.0, float %x)"),
+    pairs("votes", "i64 ()", "%r = call i64 @llvm.amdgcn.ballot.i64(i1 undef)", unknown="ret i64 5"),
     pairs("a NaN", SCALAR, "%y = fdiv float 0.0, 0.0;" + FIRST.format("r", "%y"),
           unknown="%r = call float @llvm.copysign(float 0x7FF8000000000000, float %x)"),
 )  # fmt: skip

@@ -56,6 +56,8 @@ class FixedUndef(Machine):
         self._firsts: dict[str, Term] = {}
         self._settled: list[tuple[set[Term], Term]] = []
         """The inputs that the target has required to have one value, each after the conjuncts of its path."""
+        self._stored, self._masks = _NONE, _NONE
+        """The inputs in all that has been stored, and in the operands of the stores that may have a mask."""
         self.has_undef = False
         self.ties_lanes = False
         """Whether one use of undef has made several lanes."""
@@ -209,6 +211,21 @@ class FixedUndef(Machine):
         if opcode not in _GATHER - {"load"} and opcode not in ("argument", "phi", "ret"):
             self.ties_lanes |= not is_lanewise(step) or counts != {len(step.lanes)}
 
+    def _note_store(self, step: Step) -> None:
+        """What a masked store leaves is made from its mask, its value and what was there, as by a `select`."""
+        instruction = step.instruction
+        is_call = bool(instruction.call and not step.lanes and self.trace.calls and self.trace.calls[-1].is_known)
+        if not (is_call or instruction.opcode == "store"):
+            return
+        vectors = [each for each in step.operands if len(each) > 1]
+        may_be_masked = is_call and len(vectors) > 1
+        for lanes in vectors if is_call else step.operands[:1]:
+            inputs = _NONE.union(*map(self.made_from, lanes))
+            if _may_meet(inputs, self._stored if may_be_masked else self._masks):
+                self.cannot_prove("a masked store joins several uses of undef")
+            self._stored |= inputs
+            self._masks |= inputs if may_be_masked else _NONE
+
     def combine_uses(self, step: Step) -> None:
         """Put an unknown function in place of each result that is made from several uses of an undef input."""
         instruction, rows = step.instruction, self._rows(step) if self.has_undef else []
@@ -219,6 +236,8 @@ class FixedUndef(Machine):
             and any(map(self._joins_uses, step.lanes))
         ):
             self.cannot_prove("a load joins several uses of undef")
+        if self.has_undef and not self.is_source:
+            self._note_store(step)
         if self.has_undef and len(step.lanes) > 1:
             self._note_lanes(step)
         step.lanes = list(step.lanes) if rows else step.lanes

@@ -56,6 +56,13 @@ def unheld(op: Operation) -> Operation:
     return plain
 
 
+def on_bits_alone(op: Operation) -> Operation:
+    """For a mask in floats, whose set lanes are NaNs. The function's fast-math attributes say nothing of those."""
+    plain = copy(op)
+    plain.flags = op.instruction.flags
+    return plain
+
+
 def held(op: Operation, operands: Sequence[Lane], result: Lane) -> Lane:
     """A lane of the result under the call's `nnan` and `ninf`."""
     return hold_to_flags(op, operands, [result])[0][0]

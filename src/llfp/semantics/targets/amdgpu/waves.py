@@ -14,6 +14,7 @@ from llfp.ir.types import I1, FloatType, IntType, scalar_of
 from llfp.semantics.float import arithmetic
 from llfp.semantics.instructions import integers
 from llfp.semantics.operation import Definitions, Operation
+from llfp.semantics.state.choices import ANY_VALUE
 from llfp.semantics.state.values import Float, Int, Lane, Lanes
 from llfp.semantics.targets.generic import flagged
 from llfp.semantics.targets.launch import register
@@ -109,10 +110,13 @@ class _Wave:
         """Something on which all these lanes agree."""
         return constant(width, 0) if self.differ is FALSE else self.world.response(self.name + what, width, *args)
 
-    def note_work_items(self, terms: list[Term]) -> None:
-        names = (each.data.name for each in walk([self.machine.path, *terms]) if each.op == "var")
-        if any(each.startswith(_WORK_ITEM) for each in names):
-            self.machine.cannot_refute("the lanes of a wave have different work-item ids")
+    def note_differences(self, terms: list[Term]) -> None:
+        """What tells lanes apart even where their inputs are the same."""
+        for each in (each for each in walk([self.machine.path, *terms]) if each.op == "var"):
+            if each.data.name.startswith(_WORK_ITEM):
+                self.machine.cannot_refute("the lanes of a wave have different work-item ids")
+            elif each.depends & CHOICE and (each.depends & UNDEF or each.data.role == ANY_VALUE):
+                self.machine.cannot_refute("each lane of a wave makes its own choice for `undef` or `freeze`")
 
     def _share(self, choice: Term) -> None:
         """An instruction makes one choice for all lanes, so the other lane's is this one's."""
@@ -123,7 +127,7 @@ class _Wave:
 
     def terms_in(self, lane: Term, terms: list[Term]) -> list[Term]:
         """Their values in another lane."""
-        self.note_work_items(terms)
+        self.note_differences(terms)
         if self.differ is FALSE:
             return terms
         moved: dict[Term, Term] = {}
@@ -190,7 +194,7 @@ def swap_halves(op: Operation, value: Lanes) -> Lanes:
 def _ballot(op: Operation, vote: Lane) -> Lanes:
     """A bit for each lane that takes part and votes yes. Where the lanes do not differ, there are 32."""
     wave, yes = _Wave(op), op.machine.bits_of(vote)
-    wave.note_work_items([yes, vote.poison])
+    wave.note_differences([yes, vote.poison])
     nobody, everybody = constant(64, 0), wave.unknown("lanes", 64)
     if yes.value is None:
         mask = everybody & wave.unknown(f"votes {_identity(yes)}", 64)

@@ -9,7 +9,7 @@ from llfp.semantics.float.floating import Arithmetic
 from llfp.semantics.memory.contents import type_of
 from llfp.semantics.operation import Operation
 from llfp.semantics.state.values import Int, Lane, Lanes, choose
-from llfp.semantics.targets.generic import apply, compare, flagged, held, unheld, unknown_function
+from llfp.semantics.targets.generic import apply, compare, flagged, held, on_bits_alone, unheld, unknown_function
 from llfp.semantics.targets.x86.forms import (
     AVX,
     SIZES,
@@ -69,7 +69,7 @@ def _test(op: Operation, kind: int, x: Lane, y: Lane) -> Int:
 def _compare_to_mask(site: Site, x: Lane, y: Lane) -> Lane:
     machine, holds = site.op.machine, _test(site.op, site.immediate, x, y)
     mask = resize(holds.bits, machine.width_of(site.type), signed=True)
-    return flagged(site.op, machine.lane_from(site.type, mask, holds.poison))
+    return flagged(on_bits_alone(site.op), machine.lane_from(site.type, mask, holds.poison))
 
 
 def _compare_to_bit(kind: int | None, site: Site, x: Lane, y: Lane) -> Lane:

@@ -9,7 +9,7 @@ from llfp.semantics.instructions.masked import doubt_poison
 from llfp.semantics.instructions.vectors import compress, counts_before
 from llfp.semantics.operation import Operation
 from llfp.semantics.state.values import Float, Int, Lane, Lanes, Origin, choose, poison_of
-from llfp.semantics.targets.generic import flagged, held
+from llfp.semantics.targets.generic import flagged, held, on_bits_alone
 from llfp.semantics.targets.lanes import doubt_partial_poison, entry, sign_of
 from llfp.semantics.targets.x86.forms import AVX, SIZES, SSE, WIDTHS, Table, Vector, packed_forms
 from llfp.terms.bits import equals, extract, join, resize
@@ -19,6 +19,8 @@ DEFINITIONS = Table()
 
 
 def _blend(op: Operation, a: Lanes, b: Lanes, mask: Lanes) -> Lanes:
+    op = on_bits_alone(op)
+
     def pick(*given: Lane) -> Lane:
         x, y, each = (flip_zero(op, lane) if "nsz" in op.flags else lane for lane in given)
         chosen = choose(is_second := sign_of(each), y, x).poisoned(each.poison)
