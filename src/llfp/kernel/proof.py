@@ -11,11 +11,13 @@ from enum import Enum, auto
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, final
 
 from llfp.errors import UnsupportedError
+from llfp.ir.analysis.callgraph import reached_functions
 from llfp.ir.attributes import allows_vscale
 from llfp.ir.model import Function
 from llfp.ir.transform.scalable import at_vscale, covers_vscales, is_bounded_by_sve, vscales
 from llfp.ir.types import FloatType, scalar_of
 from llfp.kernel.contracts.comparison import unmet_conditions
+from llfp.kernel.contracts.headers import is_convergent
 from llfp.kernel.contracts.unchecked import can_happen
 from llfp.kernel.contracts.variants import library_provisos
 from llfp.kernel.identity import is_unchanged
@@ -198,6 +200,9 @@ def by_paths(goal: Goal, make_guide: MakeGuide, ladder: Ladder) -> Proof | None:
     from llfp.kernel.paths import PathSides, Route
 
     _require(not (goal.undef_arguments or goal.is_scalable) and goal.options.max_ulp is None)
+    functions = (each for side in (goal.source, goal.target) for each in reached_functions(side))
+    if any(is_convergent(function, each) for function in functions for each in function.instructions()):
+        return None  # other threads take other paths
     proofs, routes, first = list[Proof](), list[Route]([()]), None
     while routes:
         sides = PathSides(first or goal, ladder, make_guide, routes.pop())

@@ -8,7 +8,7 @@ whose lanes all have the same inputs, since one lane does not know what the othe
 from llfp.errors import UnsupportedError
 from llfp.ir.analysis.cfg import natural_loops
 from llfp.ir.analysis.reachability import reachable
-from llfp.ir.model import Instruction, Local, Scalar
+from llfp.ir.model import Instruction, Keyword, Local, Scalar
 from llfp.ir.opcodes import shape
 from llfp.ir.types import I1, FloatType, IntType, scalar_of
 from llfp.semantics.float import arithmetic
@@ -25,6 +25,7 @@ from llfp.terms.term import CHOICE, FALSE, UNDEF, Term, constant, walk
 DEFINITIONS = Definitions()
 _I32, _LANE_WIDTH = IntType(32), 6
 DIFFER, _IN_LANE, _WORK_ITEM, _WORK_GROUP = "lanes differ", " in lane", "amdgcn.workitem.id", "amdgcn.workgroup.id"
+_OWN_CHOICES = "each lane of a wave makes its own choice for `undef` or `freeze`"
 _WAVE = "wave "
 _UNIFORM = (DIFFER, _WORK_GROUP, "libm ")
 """How the unknowns begin that are the same in every lane."""
@@ -100,6 +101,9 @@ class _Wave:
         in_loop = any(op.instruction in block.instructions for each in loops.loops for block in each.blocks)
         if machine.callers or in_loop or loops.irreducible:
             machine.cannot_prove(f"which lanes take part in `@llvm.{op.name}` is not modelled in a loop or a callee")
+        written = (value for each in op.function.instructions() for value in each.operands)
+        if any(isinstance(each, Keyword) and each.word == "undef" for each in written):
+            machine.cannot_refute(_OWN_CHOICES)  # a run may have put one value in its place
         count = machine.event_count
         parts = _identity(machine.path & machine.running), count.value if count.value is not None else _identity(count)
         self.name = f"{_WAVE}{parts} {_block_of(op, op.instruction)} {_token(op)}:"
@@ -116,7 +120,7 @@ class _Wave:
             if each.data.name.startswith(_WORK_ITEM):
                 self.machine.cannot_refute("the lanes of a wave have different work-item ids")
             elif each.depends & CHOICE and (each.depends & UNDEF or each.data.role == ANY_VALUE):
-                self.machine.cannot_refute("each lane of a wave makes its own choice for `undef` or `freeze`")
+                self.machine.cannot_refute(_OWN_CHOICES)
 
     def _share(self, choice: Term) -> None:
         """An instruction makes one choice for all lanes, so the other lane's is this one's."""
