@@ -17,7 +17,7 @@ def _rounds_otherwise(sides: Sides, plain: Plain, points: Points) -> bool:
 
     Later steps may hide that on most inputs, but then a long pair is seldom exact, and hard to prove so."""
     runs = sides.source.trace.steps, sides.target.trace.steps
-    if len(runs[0]) < _MANY_STEPS:
+    if len(runs[0]) < _MANY_STEPS or sides.source.choices.has_undef:
         return False
     ours, theirs = (
         dict.fromkeys(plain(lane.number) for step in steps for lane in step.lanes if isinstance(lane, Float))
