@@ -7,7 +7,7 @@ from llfp.kernel.sides import Sides
 from llfp.reals.expressions import Plain
 from llfp.reals.points import GENERIC, SPREAD, Points
 from llfp.semantics.state.values import Float
-from llfp.terms.term import SOURCE_CHOICE
+from llfp.terms.term import SOURCE_CHOICE, UNDEF
 
 _MANY_STEPS, _COMPARED, _NEAR_ULPS = 24, 24, 16
 
@@ -40,7 +40,7 @@ def shows_other_numbers(sides: Sides) -> bool:
         return True
     for each in islice(sides.obligations, 8):
         source, target = each.lanes or (None, None)
-        if isinstance(source, Float) and isinstance(target, Float):
+        if isinstance(source, Float) and isinstance(target, Float) and not source.number.depends & UNDEF:
             a, b, f = plain(source.number), plain(target.number), source.format
             for point in points.rows(GENERIC, SPREAD) if a is not b and not a.depends & SOURCE_CHOICE else ():
                 differ = (point[a] ^ point[b]) & ~f.sign_bit and f.classify(point[a]) & NORM
