@@ -207,9 +207,13 @@ def by_paths(goal: Goal, make_guide: MakeGuide, ladder: Ladder) -> Proof | None:
     while routes:
         sides = PathSides(first or goal, ladder, make_guide, routes.pop())
         found = _on_one_path(sides, ladder) if sides.unfinished is FALSE else None
-        if not (isinstance(found, Proof) and isinstance(found := with_licences_compared(found), Proof)):
+        if isinstance(found, Proof) and isinstance(found := with_licences_compared(found), Proof):
+            proofs.append(found)
+        elif sides.unfinished is not FALSE or can_happen(TRUE, sides):  # else the source is undefined all along it
             return None
-        first, routes, proofs = first or sides, routes + sides.steering.others, [*proofs, found]
+        first, routes = first or sides, routes + sides.steering.others
+    if not proofs:
+        return None
     hypotheses = frozenset().union(*(each.hypotheses for each in proofs))
     provisos = tuple(dict.fromkeys(proviso for each in proofs for proviso in each.provisos))
     runs = tuple(run for each in proofs for run in each.runs)
