@@ -1,7 +1,6 @@
 """What the definitions of processors' intrinsics share: LLVM's own operations, one lane at a time."""
 
-from collections.abc import Callable, Sequence
-from copy import copy
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -10,12 +9,12 @@ from llfp.ieee.rounding import NEAREST
 from llfp.ir.types import I1, FloatType, Type
 from llfp.semantics.float import arithmetic, conversions
 from llfp.semantics.float.floating import FloatDefinitions
-from llfp.semantics.float.value_flags import flip_zero, hold_to_flags
 from llfp.semantics.instructions import integers
 from llfp.semantics.library import libm
 from llfp.semantics.operation import Definition, Operation
 from llfp.semantics.state.environment import NO_FLAGS, only_if
-from llfp.semantics.state.values import Float, Lane, LaneType, Origin, poison_of
+from llfp.semantics.state.values import Float, Lane, LaneType, poison_of
+from llfp.semantics.targets.flags import flagged, made_from
 from llfp.terms import floats
 from llfp.terms.bits import extract
 from llfp.terms.term import TRUE, Term
@@ -47,32 +46,6 @@ def part_of(op: Operation, name: str, type_: Type, predicate: str = "") -> Opera
     part = Operation(op.machine, op.function, op.instruction, name)
     part.type, part.flags, part.predicate, part.written = type_, op.flags, predicate, ()
     return part
-
-
-def unheld(op: Operation) -> Operation:
-    """For steps that may meet a NaN or an infinity which is neither an operand nor the result. `held` follows them."""
-    plain = copy(op)
-    plain.flags = op.flags - {"nnan", "ninf"}
-    return plain
-
-
-def on_bits_alone(op: Operation) -> Operation:
-    """For a mask in floats, whose set lanes are NaNs. The function's fast-math attributes say nothing of those."""
-    plain = copy(op)
-    plain.flags = op.instruction.flags
-    return plain
-
-
-def held(op: Operation, operands: Sequence[Lane], result: Lane) -> Lane:
-    """A lane of the result under the call's `nnan` and `ninf`."""
-    return hold_to_flags(op, operands, [result])[0][0]
-
-
-def made_from(op: Operation, operands: Sequence[Lane], result: Lane) -> Lane:
-    """A result that none of LLVM's own operations gave. Licences are traced through it, and the algebra stops at it."""
-    if not isinstance(result, Float):
-        return result
-    return replace(result, origin=Origin(f"llvm.{op.name}", tuple(operands), op.flags, op.instruction))
 
 
 def note_strict_use(op: Operation, kind: str) -> None:
@@ -117,8 +90,3 @@ def unknown_function(op: Operation, name: str, type_: LaneType, *lanes: Lane) ->
         machine.environment = machine.environment.raising(NO_FLAGS, only_if(machine.path, may))
     bits = machine.world.response(name, machine.width_of(type_), *key)
     return made_from(op, lanes, flagged(op, machine.lane_from(type_, bits, poison_of(given))))
-
-
-def flagged(op: Operation, lane: Lane) -> Lane:
-    """An operand or a result under the call's `nsz`, `nnan` and `ninf`, where no generic operation applies them."""
-    return held(op, [], flip_zero(op, lane) if "nsz" in op.flags else lane)

@@ -10,7 +10,8 @@ from llfp.semantics.float.floating import Arithmetic
 from llfp.semantics.memory.contents import type_of
 from llfp.semantics.operation import Operation
 from llfp.semantics.state.values import Float, Int, Lane, Lanes, choose, lane_types
-from llfp.semantics.targets.generic import apply, compare, flagged, refuse_strict
+from llfp.semantics.targets.flags import flagged
+from llfp.semantics.targets.generic import apply, compare, refuse_strict
 from llfp.semantics.targets.signatures import Intrinsics
 from llfp.terms.bits import eq
 from llfp.terms.floats import is_zero

@@ -16,7 +16,7 @@ from llfp.semantics.instructions import integers
 from llfp.semantics.operation import Definitions, Operation
 from llfp.semantics.state.choices import ANY_VALUE
 from llfp.semantics.state.values import Float, Int, Lane, Lanes
-from llfp.semantics.targets.generic import flagged
+from llfp.semantics.targets.flags import flagged
 from llfp.semantics.targets.launch import register
 from llfp.terms.bits import eq, extract, ite, resize
 from llfp.terms.rewriting import rebuild

@@ -10,8 +10,9 @@ from llfp.ieee.rounding import TOWARD_ZERO
 from llfp.semantics.operation import Operation
 from llfp.semantics.state.environment import IEEE, PRESERVE_SIGN
 from llfp.semantics.state.values import Float, Lane, choose
-from llfp.semantics.targets.arm_common.arithmetic import LANE, estimate, hides_rewrites, is_undefined_product
-from llfp.semantics.targets.generic import Compute, held, made_from, refuse_strict, unheld
+from llfp.semantics.targets.arm_common.arithmetic import LANE, estimate, is_undefined_product
+from llfp.semantics.targets.flags import held, hides_rewrites, made_from, unheld
+from llfp.semantics.targets.generic import Compute, refuse_strict
 from llfp.semantics.targets.numbers import flushed
 from llfp.terms import floats
 from llfp.terms.bits import has_class

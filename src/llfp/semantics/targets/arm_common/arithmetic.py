@@ -6,7 +6,6 @@ from functools import partial
 from llfp.ieee.formats import DOUBLE, HALF, NAN, ZERO, Format
 from llfp.ieee.rounding import DOWNWARD, NEAREST, NEAREST_AWAY, TOWARD_ZERO, UPWARD
 from llfp.ieee.targets import INEXACT, INVALID
-from llfp.ir.model import REWRITE_FLAGS
 from llfp.ir.types import I1, FloatType, IntType, Type
 from llfp.semantics.float import arithmetic, conversions
 from llfp.semantics.float.floating import Arithmetic, FloatDefinitions
@@ -14,6 +13,7 @@ from llfp.semantics.memory.contents import type_of
 from llfp.semantics.operation import Operation
 from llfp.semantics.state.values import Float, Int, Lane, choose
 from llfp.semantics.targets.arm_common.integers import INTEGER, on_bits
+from llfp.semantics.targets.flags import hides_rewrites
 from llfp.semantics.targets.generic import GENERIC, Compute, note_strict_use, part_of, unknown_function
 from llfp.semantics.targets.numbers import TO_NEAREST, scaled
 from llfp.terms import floats
@@ -34,11 +34,6 @@ def follow_environment(op: Operation) -> None:
         op.exceptions, op.constrained = "strict" if machine.world.program_start else "maytrap", True
         machine.cannot_refute("LLVM does not say what an Arm intrinsic does in strict code")
         note_strict_use(op, f"Arm's {op.name}")
-
-
-def hides_rewrites(op: Operation) -> None:
-    if op.flags & REWRITE_FLAGS:
-        op.machine.cannot_refute(f"what rewrite flags allow on `@{op.instruction.callee_name}` is not modelled")
 
 
 def step(op: Operation, name: str, *lanes: Lane, to: Type | None = None, predicate: str = "") -> Lane:

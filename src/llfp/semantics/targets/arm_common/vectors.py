@@ -2,8 +2,8 @@
 
 from llfp.semantics.operation import Operation
 from llfp.semantics.state.values import Lane, Lanes
-from llfp.semantics.targets.arm_common.arithmetic import hides_rewrites
-from llfp.semantics.targets.generic import Compute, held, unheld
+from llfp.semantics.targets.flags import held, hides_rewrites, unheld
+from llfp.semantics.targets.generic import Compute
 from llfp.semantics.targets.lanes import interleaved
 
 

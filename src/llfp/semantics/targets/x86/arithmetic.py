@@ -9,7 +9,8 @@ from llfp.semantics.float.floating import Arithmetic
 from llfp.semantics.memory.contents import type_of
 from llfp.semantics.operation import Operation
 from llfp.semantics.state.values import Int, Lane, Lanes, choose
-from llfp.semantics.targets.generic import apply, compare, flagged, held, on_bits_alone, unheld, unknown_function
+from llfp.semantics.targets.flags import flagged, held, on_bits_alone, unheld
+from llfp.semantics.targets.generic import apply, compare, unknown_function
 from llfp.semantics.targets.x86.forms import (
     AVX,
     SIZES,

@@ -9,7 +9,8 @@ from llfp.semantics.float.conversions import Truncation, raise_for
 from llfp.semantics.float.floating import Arithmetic
 from llfp.semantics.operation import Operation
 from llfp.semantics.state.values import Float, Int, Lane, Lanes
-from llfp.semantics.targets.generic import apply, flagged, lane_operation, made_from, unknown_function
+from llfp.semantics.targets.flags import flagged, made_from
+from llfp.semantics.targets.generic import apply, lane_operation, unknown_function
 from llfp.semantics.targets.numbers import TO_NEAREST, flushed
 from llfp.semantics.targets.x86.forms import (
     ELEMENTS,

@@ -9,7 +9,8 @@ from llfp.ieee.rounding import DOWNWARD, NEAREST, TOWARD_ZERO, UPWARD
 from llfp.ir.types import IntType
 from llfp.semantics.operation import Definition, Operation
 from llfp.semantics.state.values import Float, Int, Lane, Lanes, LaneType, lane_types
-from llfp.semantics.targets.generic import apply, flagged, unknown_function
+from llfp.semantics.targets.flags import flagged
+from llfp.semantics.targets.generic import apply, unknown_function
 from llfp.semantics.targets.masks import merge
 from llfp.semantics.targets.signatures import Intrinsics
 from llfp.terms.bits import extract

@@ -7,7 +7,7 @@ from llfp.semantics.instructions.masked import Place, consecutive, load_lanes, s
 from llfp.semantics.instructions.scalable_memory import stepped
 from llfp.semantics.operation import Operation
 from llfp.semantics.state.values import Int, Lanes
-from llfp.semantics.targets.generic import flagged
+from llfp.semantics.targets.flags import flagged
 from llfp.semantics.targets.lanes import sign_of
 from llfp.semantics.targets.x86.forms import SIZES, WIDTHS, Table, Vector, packed_forms, with_upper
 from llfp.terms.bits import resize

@@ -9,7 +9,7 @@ from llfp.semantics.instructions.masked import doubt_poison
 from llfp.semantics.instructions.vectors import compress, counts_before
 from llfp.semantics.operation import Operation
 from llfp.semantics.state.values import Float, Int, Lane, Lanes, Origin, choose, poison_of
-from llfp.semantics.targets.generic import flagged, held, on_bits_alone
+from llfp.semantics.targets.flags import flagged, held, on_bits_alone
 from llfp.semantics.targets.lanes import doubt_partial_poison, entry, sign_of
 from llfp.semantics.targets.x86.forms import AVX, SIZES, SSE, WIDTHS, Table, Vector, packed_forms
 from llfp.terms.bits import equals, extract, join, resize

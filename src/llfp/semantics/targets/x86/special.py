@@ -9,7 +9,8 @@ from llfp.semantics.float.arithmetic import has_fraction
 from llfp.semantics.float.floating import Arithmetic
 from llfp.semantics.operation import Definition, Operation
 from llfp.semantics.state.values import Float, Int, Lane, Lanes, choose
-from llfp.semantics.targets.generic import apply, flagged, lane_operation
+from llfp.semantics.targets.flags import flagged
+from llfp.semantics.targets.generic import apply, lane_operation
 from llfp.semantics.targets.lanes import entry
 from llfp.semantics.targets.numbers import TO_NEAREST, scaled
 from llfp.semantics.targets.x86.forms import (
