@@ -105,3 +105,15 @@ def test_a_number_added_to_itself_again_and_again(f):
         for count in range(2, 9):
             total = table.build("fadd", nearest, total, x)
             assert "fadd" not in repr(total.term) or count > 5 or min(f.precision, f.max_exponent) < 3
+
+
+def test_a_sum_equals_itself_in_any_order():
+    table = Table.exhaustive(x=3, y=3, z=3)
+    x, y, z = table.inputs.values()
+
+    def total(first, *rest):
+        return table.build("add", first, total(*rest)) if rest else first
+
+    assert table.build("eq", total(x, y, z, x), total(z, x, x, y)).term.value == 1
+    for other in (total(z, x, y), total(z, x, y, y), total(x, y, z, x, table.constant(3, 1))):
+        assert table.build("eq", total(x, y, z, x), other).term.value != 1

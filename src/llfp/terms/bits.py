@@ -273,6 +273,8 @@ def eq(a: Term, b: Term) -> Term:
             return eq(high, extract(b, low.sort, high.sort)) & eq(low, extract(b, 0, low.sort))
     elif "add" in (a.op, b.op) and (distance := sub(a, b).value) is not None:
         return boolean(distance == 0)
+    elif a.op == b.op == "add" and any(e.op == "add" for e in a.args) and _summands(a) == _summands(b):
+        return TRUE  # a solver takes long over one sum in two orders
     return node("eq", 1, (a, b))
 
 
@@ -297,6 +299,18 @@ def slt(a: Term, b: Term) -> Term:
     if b.value == 0:
         return top_bit(a)
     return FALSE if a is b else node("slt", 1, (a, b))
+
+
+def _summands(total: Term) -> dict[Term, int]:
+    """Each with its count. Only so many additions are opened."""
+    found, pending, left = dict[Term, int](), [total], 256
+    while pending:
+        if (each := pending.pop()).op == "add" and left:
+            pending += each.args
+            left -= 1
+        else:
+            found[each] = found.get(each, 0) + 1
+    return found
 
 
 def offset_of(a: Term) -> tuple[Term, int]:
