@@ -29,9 +29,9 @@ def module(text):
     return llfp.parse(text.replace(";", "\n") + DECLARATIONS + "define void @nothing() {\n ret void\n}\n")
 
 
-def flat_source(text):
+def flat_source(text, may_cut=True):
     functions = module(text).functions
-    return functions["src"], flattened(functions["src"], functions["nothing"]) or functions["src"]
+    return functions["src"], flattened(functions["src"], functions["nothing"], may_cut) or functions["src"]
 
 
 def opcodes(function):
@@ -128,6 +128,38 @@ def test_a_variable_holds_a_nan_under_no_nans_fp_math():
     )
     target = 'define i32 @tgt(i1 %c, float %x) "no-nans-fp-math"="true" {; %r = bitcast float %x to i32; ret i32 %r; }'
     assert not decide(*map(module(text + target).functions.get, ("src", "tgt")), OPTIONS).verdict.is_right
+
+
+JOINED = """
+    define i32 @src(i1 %c, i32 %x) "no-signed-zeros-fp-math"="true" {{; entry:; %a = alloca i32; store i32 %x, ptr %a
+      br i1 %c, label %then, label %join; then:; store {}, ptr %a; br label %join
+      join:; %r = load i32, ptr %a; ret i32 %r; }}"""
+
+
+def test_an_integer_keeps_its_sign_in_a_union_with_a_float():
+    assert_refines(*flat_source(JOINED.format("float 1.0")))
+
+
+def test_a_value_that_may_be_undef_is_cut_only_on_request():
+    assert ["alloca" in opcodes(flat_source(JOINED.format("i16 1"), each)[1]) for each in (False, True)] == [
+        True,
+        False,
+    ]
+
+
+def test_a_marked_latch_is_not_threaded_to_an_outer_loop():
+    _, flat = flat_source("""
+        define void @src(i1 %c, i1 %d) {; entry:; %a = alloca i8; store i8 0, ptr %a; br label %outer
+          outer:; br label %inner; inner:; br i1 %d, label %latch, label %test
+          latch:; br i1 %c, label %inner, label %test, !llvm.loop !0
+          test:; %t = phi i1 [ true, %latch ], [ %c, %inner ]; br i1 %t, label %outer, label %done; done:; ret void; }
+        !0 = distinct !{!0, !1}; !1 = !{!"llvm.loop.mustprogress"}""")
+    assert [each.labels for each in flat.instructions() if each.metadata] == [("inner", "test")]
+
+
+def test_a_table_whose_address_is_a_number_is_not_constant():
+    parsed = module("@data = internal global float 1.0; @where = internal global i64 ptrtoint (ptr @data to i64)")
+    assert unwritten_variables(parsed, ["data"]) == []
 
 
 KEPT = {

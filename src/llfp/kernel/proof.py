@@ -352,7 +352,7 @@ def flattening(goal: Goal, prove: Callable[[Goal], Proof | None]) -> Proof | Non
     """What refines the source with its callees inlined and its locals in registers, refines the source."""
     from llfp.kernel.flattening.inlining import flattened
 
-    if not (flat := flattened(goal.source, goal.target)):
+    if not (flat := flattened(goal.source, goal.target, may_cut=goal.options.compiled)):
         return None
     if not ((proof := prove(Goal(flat, goal.target, goal.options))) and proof.is_closed):
         return None

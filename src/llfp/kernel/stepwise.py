@@ -100,6 +100,8 @@ class StepwiseSides(Sides):
             operands = chain.from_iterable(machine.step.operands if role.startswith("nan-") else ())
             payloads = frozenset(e.nan_fraction for e in operands if isinstance(e, Float) and e.number.value is None)
             is_call = machine.instruction.call is not None
+            if (machine.instruction.callee_name or "").startswith("llvm.vector.reduce."):
+                payloads, is_call = frozenset(), False  # its steps stand for the instructions of a chain
             return Situation(role, context, width, machine.path, self._stage(is_source), payloads, is_call)
 
         choices = (

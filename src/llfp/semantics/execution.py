@@ -25,6 +25,7 @@ from llfp.ir.model import Attributes, Block, Call, Function, Instruction, Local,
 from llfp.ir.types import METADATA, ArrayType, StructType
 from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.calls import dispatch as calls
+from llfp.semantics.calls.exceptions import landing_pad
 from llfp.semantics.calls.forms import require_plain_call, require_plain_personality
 from llfp.semantics.calls.unknown import EXCEPTION
 from llfp.semantics.definitions import DEFINITIONS
@@ -356,7 +357,11 @@ class _Activation:
             for tag, values in instruction.call.bundles:
                 calls.assume_bundle(machine, tag.strip('"'), list(map(self._operand, values)))
         elif instruction.opcode == "landingpad":
-            lanes = calls.landing_pad(op, list(map(self._operand, instruction.operands)), self.exception)
+            lanes, passes = landing_pad(op, list(map(self._operand, instruction.operands)), self.exception)
+            if passes is not FALSE:
+                path, machine.path = machine.path, machine.path & passes
+                self._resume(lanes)
+                machine.path = path & ~passes
         elif define := DEFINITIONS.get(instruction.opcode) or machine.pseudo_opcodes.get(instruction.opcode):
             machine.step.operands = operands = list(map(self._operand, instruction.operands))
             lanes = define(op, *operands)

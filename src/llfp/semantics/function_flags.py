@@ -6,8 +6,8 @@ from llfp.ir.types import ArrayType, FloatType, StructType, scalar_of
 from llfp.semantics.machine import Machine
 
 FLAG_ATTRIBUTES = {'"no-nans-fp-math"': "nnan", '"no-infs-fp-math"': "ninf", '"no-signed-zeros-fp-math"': "nsz"}
-OF_A_VARIABLE = "variable"
-"""The `detail` of a `phi` that stands for memory or for a return, which no attribute acts on."""
+OF_A_VARIABLE, OF_MEMORY = "variable", "memory"
+"""The `detail` of a `phi` that stands for a local of one type, and of one for other bytes or for a return."""
 _CARRIERS = frozenset({"fneg", "fadd", "fsub", "fmul", "fdiv", "frem", "fptrunc", "fpext", "select", "phi", "call"})
 _BITWISE_INTRINSICS = ("llvm.fabs", "llvm.copysign", "llvm.arithmetic.fence", "llvm.masked.load")
 
@@ -34,8 +34,8 @@ def flags_in_force(machine: Machine, function: Function, instruction: Instructio
     SROA copies from it to a `phi`."""
     if not (can_carry_flags(instruction) and (implied := implied_flags(function))):
         return instruction.flags
-    if instruction.detail == OF_A_VARIABLE:  # SROA would give it no more than this
-        return frozenset(implied & {"nsz"})
+    if instruction.detail in (OF_A_VARIABLE, OF_MEMORY):  # SROA would give the first no more than this
+        return frozenset(implied & {"nsz"} if instruction.detail == OF_A_VARIABLE else ())
     chooses = instruction.opcode in ("phi", "select")
     is_bitwise = instruction.opcode == "fneg" or (instruction.callee_name or "").startswith(_BITWISE_INTRINSICS)
     is_outlined = function.module.defines(instruction.callee_name or "")

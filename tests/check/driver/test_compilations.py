@@ -97,9 +97,41 @@ def test_tables_and_callees(tmp_path):
 def test_a_wrong_callee_leaves_its_caller_unproved(tmp_path, name, old, new):
     (path := tmp_path / "a.c").write_text(TABLE.replace("static double data", "static const double data"))
     compilation = Compilation(str(path), ("-O2",))
-    assert old in (output := compilation.output())
+    output = compilation.output()
+    assert old in output
     source, target = (llfp.parse(each).functions[name] for each in (compilation.front_end(), output.replace(old, new)))
     assert not decide(source, target, llfp.Options(compiled=True, advice=False, timeout=2)).verdict.is_right
+
+
+CATCHES = """
+struct Domain {}; struct Range {};
+double risky(double); void note(int);
+struct Guard { ~Guard() noexcept { note(0); } };
+static double inner(double x) { Guard g; try { return risky(x) / 2; } catch (Range &) { return 1; } }
+extern "C" double safe(double x) { try { return inner(x); } catch (const Domain &) { return -x; } }
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("", ""),
+        ("fneg double", "fadd double 1.0,"),
+        ("catch ptr @_ZTI5Range", ""),
+        (" cleanup\n", "\n"),
+        ("for.p0(ptr nonnull @_ZTI6Domain", "for.p0(ptr nonnull @_ZTI5Range"),
+    ],
+)
+def test_typed_handlers(tmp_path, old, new):
+    (path := tmp_path / "a.cpp").write_text(CATCHES)
+    compilation = Compilation(str(path), ("-O2",))
+    output = compilation.output()
+    assert old in output
+    source, target = (
+        llfp.parse(each).functions["safe"] for each in (compilation.front_end(), output.replace(old, new))
+    )
+    result = decide(source, target, llfp.Options(advice=False, timeout=2 if old else 20))
+    assert result.verdict.is_right == (not old), result.reason
 
 
 @needs("rustc")

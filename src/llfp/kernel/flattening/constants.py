@@ -8,13 +8,13 @@ writes it. Marking it `constant` then changes no behaviour. Bits that are loaded
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from llfp.ir.analysis.addresses import Addresses, symbols_in
+from llfp.ir.analysis.addresses import Addresses, constants_in, derives_address, symbols_in
 from llfp.ir.analysis.calls import has_types_of
 from llfp.ir.analysis.linkage import is_exact, qualifiers_of
 from llfp.ir.analysis.reachability import reachable
 from llfp.ir.analysis.uses import used_values
 from llfp.ir.catalogue.headers import LOCAL_LINKAGES
-from llfp.ir.model import Function, Instruction, Local, Module
+from llfp.ir.model import Function, Global, Instruction, Local, Module
 from llfp.ir.names import symbols_in_text
 from llfp.ir.types import POINTER, holds_pointer
 
@@ -45,6 +45,8 @@ class _Module:
         family = reachable([name], lambda each: self._holders.get(each, ()))
         for each in map(self._module.globals.__getitem__, family):
             is_private = each.linkage in LOCAL_LINKAGES and each.name not in self._named_elsewhere
+            made = (one for one in constants_in(each.initializer) if not isinstance(one, Global))
+            is_private &= all(derives_address(one.instruction) for one in made)
             if not is_private or each.externally_initialized or each.thread_local or "section" in each.properties:
                 return False
         starts = [(user, f"@{each}") for each in family for user in self._users.get(each, ())]

@@ -91,11 +91,11 @@ def _is_defined(value: Value, *marks: Attributes) -> bool:
 
 
 class _Flattener:
-    def __init__(self, source: Function, kept: Container[str]) -> None:
+    def __init__(self, source: Function, kept: Container[str], may_cut: bool) -> None:
         self._module, self._kept, self._layout = source.module, kept, layout_of(source.module)
         self._bodies: dict[str, Function | None] = {}
         self._running: set[str] = set()
-        self._numbers = count(1)
+        self._numbers, self._may_cut = count(1), may_cut
         self.gain = 0
         """How many calls, locals and landing pads are gone."""
 
@@ -130,7 +130,7 @@ class _Flattener:
             fold_branches(function, {})
         simplify(function, self._layout, same)
         self._drop_idle_pads(function)
-        while promoted := promote(function, self._layout, self._numbers):
+        while promoted := promote(function, self._layout, self._numbers, self._may_cut):
             self.gain += 1
             simplify(function, self._layout, promoted.loaded)
         self._drop_idle_pads(function)
@@ -242,10 +242,10 @@ def _is_plain(source: Function) -> bool:
     return True
 
 
-def flattened(source: Function, target: Function) -> Function | None:
+def flattened(source: Function, target: Function, may_cut: bool = False) -> Function | None:
     """A refinement of the source. The calls that the target may make too are left. None if nothing would change."""
     if not _is_plain(source):
         return None
-    flattener = _Flattener(source, {each.callee_name or "" for each in reached_instructions(target)})
+    flattener = _Flattener(source, {each.callee_name or "" for each in reached_instructions(target)}, may_cut)
     function = flattener.flat(source)
     return function if flattener.gain else None

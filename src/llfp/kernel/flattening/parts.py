@@ -22,6 +22,8 @@ class Part(NamedTuple):
     offset: int = 0
     is_raw: bool = False
     """Whether it stands for copied bytes, of which only some may have been poison."""
+    stored: Value | None = None
+    """The value that was stored, if this is a field of it."""
 
 
 UNDEF, POISON, ZERO = (Part(Keyword(BYTE, word)) for word in ("undef", "poison", "zeroinitializer"))
@@ -99,7 +101,7 @@ class Builder:
 
     def _whole(self, parts: Parts) -> Value | None:
         """The value of which these are all the bytes."""
-        [(first, size), *others] = _runs(parts)
+        [(first, size), *others] = runs_of(parts)
         is_whole = not (others or first.offset) and size == self._layout.store_size(first.value.type)
         return first.value if is_whole and not isinstance(first.value, Keyword) else None
 
@@ -112,7 +114,7 @@ class Builder:
 
     def assembled(self, type_: Type, parts: Parts) -> Value:
         """A scalar, or a vector that was stored whole."""
-        runs = _runs(parts)
+        runs = runs_of(parts)
         if len(runs) == 1:
             return self._piece(*runs[0], type_)
         if is_opaque(type_) or self._layout.big_endian:
@@ -127,7 +129,7 @@ class Builder:
         return self._cast(joined, type_)
 
     def _piece(self, part: Part, size: int, type_: Type) -> Value:
-        value, offset, _ = part
+        value, offset = part[:2]
         if isinstance(value, Keyword) and (value.word in ("undef", "poison") or value.type == type_):
             return Keyword(type_, value.word)
         if value == ZERO.value and (type_ == POINTER or not is_opaque(type_)):
@@ -150,7 +152,7 @@ class Builder:
         return self._cast(self._make("trunc", IntType(8 * size), bits), type_)
 
 
-def _runs(parts: Parts) -> list[tuple[Part, int]]:
+def runs_of(parts: Parts) -> list[tuple[Part, int]]:
     """Neighbours that continue one value become one part, which then uses it once."""
     runs = [parts[0]]
     for part, size in parts[1:]:

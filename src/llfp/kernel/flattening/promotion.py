@@ -25,11 +25,22 @@ from llfp.ir.analysis.type_aliasing import struct_fields
 from llfp.ir.analysis.uses import used_names, used_values
 from llfp.ir.attributes import byte_count
 from llfp.ir.layout import DataLayout
-from llfp.ir.model import Block, Function, Instruction, Local, Scalar, Value
+from llfp.ir.model import Block, Function, Instruction, Keyword, Local, Scalar, Value
 from llfp.ir.types import POINTER, VOID, FloatType, IntType, Type
 from llfp.kernel.flattening.folding import requirement
-from llfp.kernel.flattening.parts import BYTE, POISON, UNDEF, ZERO, Builder, Part, StaysError, is_opaque, lanes_of
-from llfp.semantics.function_flags import OF_A_VARIABLE
+from llfp.kernel.flattening.parts import (
+    BYTE,
+    POISON,
+    UNDEF,
+    ZERO,
+    Builder,
+    Part,
+    StaysError,
+    is_opaque,
+    lanes_of,
+    runs_of,
+)
+from llfp.semantics.function_flags import OF_A_VARIABLE, OF_MEMORY
 
 _LARGEST = 1024  # bytes
 _COPIES, _FILL, _LIFETIME = ("llvm.memcpy.p0.p0.", "llvm.memmove.p0.p0."), "llvm.memset.p0.", "llvm.lifetime."
@@ -58,7 +69,7 @@ _State = dict[Place, Part | _Join]
 
 
 def variable_phi(type_: Type, name: str, incoming: Mapping[str, Value]) -> Instruction:
-    return Instruction("phi", type_, list(incoming.values()), name, labels=tuple(incoming), detail=OF_A_VARIABLE)
+    return Instruction("phi", type_, list(incoming.values()), name, labels=tuple(incoming), detail=OF_MEMORY)
 
 
 class _Locals:
@@ -70,6 +81,8 @@ class _Locals:
         self.places: dict[str, Place] = {}
         self.types: dict[Place, Type] = {}
         """For a slice that some lane covers exactly, or a copy of such a one, the type of that lane."""
+        self.punned: set[Place] = set()
+        """The slices that are accessed with several types."""
         self._lanes: set[tuple[Place, int, Type]] = set()
         self._cuts: dict[str, set[int]] = defaultdict(set)
         self.copies: list[tuple[Place, Place, int]] = []
@@ -166,6 +179,8 @@ class _Locals:
         for place, lane in sorted(typed, key=lambda e: (not is_opaque(e[1]), type(e[1]) is not FloatType, str(e[1]))):
             if place not in self.types:
                 self.types.update(dict.fromkeys(reachable([place], twins.__getitem__), lane))
+            elif self.types[place] != lane and place not in self.punned:
+                self.punned.update(reachable([place], twins.__getitem__))
 
     def copied_with(self, local: str) -> Iterable[str]:
         """The local, and those whose bytes may be copied to it."""
@@ -180,7 +195,10 @@ def _pointers(instruction: Instruction) -> list[Value]:
 class _Promotion:
     """New bodies for the blocks. The function is not changed until all is known to work."""
 
-    def __init__(self, function: Function, order: list[Block], locals_: _Locals, numbers: Iterator[int]) -> None:
+    def __init__(
+        self, function: Function, order: list[Block], locals_: _Locals, numbers: Iterator[int], may_cut: bool
+    ) -> None:
+        self._may_cut = may_cut
         self._function, self._order, self._locals, self._numbers = function, order, locals_, numbers
         self._sources, self._used = predecessors(function), used_names(function)
         self._bodies = {block: Builder(locals_.layout, numbers) for block in order}
@@ -259,6 +277,7 @@ class _Promotion:
             for source, held in dict(zip(sources, self._incoming(join), strict=True)).items()
         }
         phi = variable_phi(join.value.type, join.value.name, {})
+        phi.detail = OF_MEMORY if join.place in self._locals.punned else OF_A_VARIABLE
         phi.labels = tuple(each.name for each in sources)
         phi.operands = [values[each] for each in phi.labels]
         return phi
@@ -280,9 +299,11 @@ class _Promotion:
             for offset, value in body.fields(operands[0]):
                 first = Place(start.local, start.offset + offset)
                 for place in locals_.within(first, locals_.layout.store_size(value.type)):
-                    state[place] = Part(value, place.offset - first.offset)
+                    state[place] = Part(value, place.offset - first.offset, stored=operands[0])
         elif instruction.name and instruction.name in self._used:
             start = locals_.places[getattr(operands[0], "name", "")]
+
+            self._require_no_cut(state, locals_.within(start, locals_.layout.store_size(instruction.type)))
 
             def parts(offset: int, size: int) -> list[tuple[Part, int]]:
                 places = locals_.within(Place(start.local, start.offset + offset), size)
@@ -291,6 +312,18 @@ class _Promotion:
             self.loaded[instruction.name] = value = body.loaded(instruction.type, parts)
             if "noundef" in instruction.metadata and instruction.type != POINTER:
                 body.instructions.append(requirement(value))
+
+    def _require_no_cut(self, state: _State, places: list[Place], is_copy: bool = False) -> None:
+        """Two parts of one value would be two uses of it, and an undef in it could then differ between them."""
+        if self._may_cut:
+            return
+        held = [state.get(each, UNDEF) for each in places]
+        known = [(part, self._locals.size_of[at]) for at, part in zip(places, held, strict=True) if type(part) is Part]
+        pieces = [part for part, _ in (runs_of(known) if len(known) == len(held) and not is_copy else known)]
+        values = [each.stored for each in pieces if each.stored and not isinstance(each.stored, Scalar | Keyword)]
+        unknown = len(held) - len(known) + sum(each.is_raw for each in pieces)
+        if len(set(values)) < len(values) or (unknown and unknown + len(values) > 1):
+            raise StaysError
 
     def _copy(self, copy: Instruction, state: _State, body: Builder) -> None:
         locals_, length = self._locals, copy.operands[2]
@@ -302,6 +335,8 @@ class _Promotion:
             return
         start = to or from_
         assert start
+        if from_:
+            self._require_no_cut(state, locals_.within(start, length.bits), is_copy=True)
         for place in locals_.within(start, length.bits):
             size, type_ = locals_.size_of[place], self._type(place)
             if is_opaque(type_) and type_ != POINTER:
@@ -334,14 +369,16 @@ class _Promotion:
         return Instruction("store", VOID, [pointer], align=align, metadata=metadata, span=copy.span)
 
 
-def promote(function: Function, layout: DataLayout, numbers: Iterator[int]) -> Promoted | None:
-    """None if no local qualifies. Every block must be reachable, and `numbers` make the new names unique."""
+def promote(function: Function, layout: DataLayout, numbers: Iterator[int], may_cut: bool) -> Promoted | None:
+    """None if no local qualifies. Every block must be reachable, and `numbers` make the new names unique.
+
+    With `may_cut`, the bits of a stored undef need not stay together, as SROA takes it."""
     if not any(each.opcode == "alloca" for each in function.instructions()):
         return None
     order, staying = reverse_postorder(function), set[str]()
     found = natural_loops(function) if len(order) > 1 else None
     while not (found and found.irreducible) and (locals_ := _Locals(order, layout, staying)).sizes:
-        promotion = _Promotion(function, order, locals_, numbers)
+        promotion = _Promotion(function, order, locals_, numbers, may_cut)
         if not (more := promotion.run({each.header: each for each in found.loops} if found else {})):
             return Promoted(promotion.loaded)
         staying |= more

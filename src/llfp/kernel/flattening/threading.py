@@ -56,6 +56,8 @@ def thread_jumps(function: Function, fresh: Callable[[str], str]) -> None:
         is_test = len(block.instructions) == 2 and first.opcode == "phi" and names_read(last) == [first.name]
         if is_test and last.opcode == "br" and uses[first.name or ""] == 1 and not last.metadata.keys() - {"dbg"}:
             for value, label in zip(first.operands, first.labels, strict=True):
+                if "llvm.loop" in named[label].instructions[-1].metadata:
+                    continue  # it might come to close another loop, and promise of that
                 if type(value) is Scalar and not _has_phis(onward := named[last.labels[1 - value.bits]]):
                     _redirect(named[label], block.name, onward.name)
                     sources[onward].append(named[label])

@@ -13,8 +13,9 @@ from llfp.ir.catalogue.headers import EXACT_LINKAGES
 from llfp.ir.demangling import display_name
 from llfp.ir.model import Attributes, Function
 from llfp.ir.types import VectorType
+from llfp.semantics.calls.exceptions import TYPE_ID, type_id
 from llfp.semantics.calls.resolution import resolve
-from llfp.semantics.calls.unknown import EXCEPTION, UnknownCall
+from llfp.semantics.calls.unknown import UnknownCall
 from llfp.semantics.definitions import table_of
 from llfp.semantics.float.value_flags import flip_zero, hold_to_flags
 from llfp.semantics.instructions.accesses import fetch, the_pointer
@@ -27,7 +28,7 @@ from llfp.semantics.operation import Operation
 from llfp.semantics.state.blocks import moved
 from llfp.semantics.state.frames import Frame, is_tail_call
 from llfp.semantics.state.records import Called
-from llfp.semantics.state.values import Lanes, Pointer, poison_of
+from llfp.semantics.state.values import Lanes, Pointer
 from llfp.terms.term import TRUE, constant
 
 Inline = Callable[[Function, list[Lanes]], Lanes | None]
@@ -122,6 +123,8 @@ def call(op: Operation, arguments: list[Lanes], callee: Lanes, inline: Inline) -
     """`callee` is the pointer that an indirect call goes through."""
     machine, site = op.machine, op.instruction.call
     assert site is not None
+    if (op.instruction.callee_name or "").startswith(TYPE_ID):
+        return type_id(op, arguments)
     declared, is_known = _callee(op, callee), resolve(op, with_effects=True)
     if any("inalloca" in each or "preallocated" in each for each in site.argument_attributes):
         machine.cannot_decide("an `inalloca` or `preallocated` argument is not modelled")
@@ -194,18 +197,3 @@ def assume_bundle(machine: Machine, tag: str, operands: list[Lanes]) -> None:
         constrain(machine, operands[0], [{tag: str(numbers[0]), "noundef": ""}], "what it assumes", lasting=False)
     elif tag not in ("ignore", "cold", "convergencectrl"):
         machine.not_modelled(f"the bundle `{tag}` of `llvm.assume` is not modelled in this form")
-
-
-def landing_pad(op: Operation, clauses: list[Lanes], exception: Lanes) -> Lanes:
-    catches_all = any(isinstance(lane, Pointer) and lane.is_null is TRUE for each in clauses for lane in each)
-    machine = op.machine
-    if op.type != EXCEPTION:
-        raise UnsupportedError("a `landingpad` of an unusual type")
-    if clauses and not (catches_all and "filter" not in op.instruction.detail):
-        machine.cannot_prove("which exceptions a `landingpad` catches is not modelled")
-    if not clauses and Effect.UNWINDS in machine.ruled_out:
-        # The search for a handler passes over a cleanup, and so leaves the function even if the cleanup would not.
-        machine.promise(key := "cleanup under nounwind", machine.path)
-        machine.breach(key, TRUE, "is `nounwind`, and only cleans up after an exception", is_sure=False)
-    machine.doubt(machine.path & poison_of(exception), "only where an exception is poison")
-    return exception
