@@ -127,10 +127,8 @@ def test_typed_handlers(tmp_path, old, new):
     compilation = Compilation(str(path), ("-O2",))
     output = compilation.output()
     assert old in output
-    source, target = (
-        llfp.parse(each).functions["safe"] for each in (compilation.front_end(), output.replace(old, new))
-    )
-    result = decide(source, target, llfp.Options(advice=False, timeout=2 if old else 20))
+    options = llfp.Options(advice=False, compiled=True, timeout=1.5 if old else 20)
+    [result] = llfp.check(compilation.front_end(), output.replace(old, new), options=options, functions=["safe"])
     assert result.verdict.is_right == (not old), result.reason
 
 

@@ -17,6 +17,11 @@ from llfp.kernel.options import Options
 from llfp.workers.pool import Workload
 
 _FUNCTIONS_KEPT = 64
+_RUNTIME = {
+    "_ZSt9terminatev": ("nofree", "noreturn"),
+    "__cxa_throw": ("noreturn",),
+    **dict.fromkeys(("__cxa_atexit", "__cxa_guard_acquire", "__cxa_guard_release", "__cxa_guard_abort"), ("nofree",)),
+}
 
 
 class Text(NamedTuple):
@@ -66,6 +71,8 @@ class Comparison(Workload[Result]):
         for module in self.modules:
             module.forget_functions(_FUNCTIONS_KEPT)  # Nothing changes them, so they can be read again.
         (source, target), options = self.functions(index), self._item(index)[1]
+        if options.compiled:
+            _mark_runtime(*self.modules)
         result = decide_timed(source, target, options)
         seconds = result.seconds + self.reading_seconds / len(self)
         result = replace(result, seconds=seconds, notes=result.notes + self.notes)
@@ -128,6 +135,16 @@ def decide_timed(source: Function, target: Function, options: Options) -> Result
     start = time.perf_counter()
     result = decide(source, target, options)
     return replace(result, file=source.module.file, function=source.name, seconds=time.perf_counter() - start)
+
+
+def _mark_runtime(before: Module, after: Module) -> None:
+    """LLVM writes what it knows of the C++ runtime on its declarations. The source may know it too."""
+    for name, known in _RUNTIME.items():
+        if name in before.functions and name in after.functions and not before.defines(name):
+            inferred = after.functions[name].attributes
+            before.functions[name].attributes = before.functions[name].attributes | {
+                e: "" for e in known if e in inferred
+            }
 
 
 def _mark_constants(before: Module, after: Module) -> None:
