@@ -102,6 +102,9 @@ class IntegerSolver:
         script = f"{options}(push){query}(check-sat)(pop)"
         try:
             return str(self._z3.Z3_eval_smtlib2_string(self._contexts[arithmetic].ref(), script)).strip()
+        except self._z3.Z3Exception:  # it was stopped before it had read the query, and is in no known state
+            del self._contexts[arithmetic]
+            return "unknown"
         finally:
             self._z3.reset_params()  # `set-option` holds for every later solver of the process
 

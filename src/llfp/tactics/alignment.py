@@ -8,7 +8,7 @@ from itertools import islice, product
 from llfp.ir.analysis.cfg import Loop
 from llfp.ir.analysis.reachability import reachable
 from llfp.ir.analysis.uses import names_read
-from llfp.kernel.simulation.foresight import Count
+from llfp.kernel.simulation.foresight import Count, Slot
 from llfp.kernel.simulation.lanes import Bit, Expression, Integer, Root, UnprovedError
 from llfp.kernel.simulation.machine import Machine
 from llfp.kernel.simulation.merging import Merger
@@ -16,11 +16,16 @@ from llfp.kernel.simulation.plans import Plan
 from llfp.kernel.simulation.state import Pair, State
 from llfp.solver.polynomials import (
     AT_LEAST,
+    CHOICE,
+    FLOOR,
     ZERO,
     Polynomial,
     at_least,
+    choose,
     depends_on_data,
     is_zero,
+    number,
+    of_atom,
     unknowns_of,
 )
 from llfp.tactics.fingerprints import Fingerprints
@@ -31,6 +36,7 @@ from llfp.terms.term import FALSE, TRUE, Term
 
 _MOST_CASES = _MOST_EQUALS = 2
 _MOST_UNROLLED = 2600  # iterations
+_WRAP = 1 << 32
 _FORK = 20  # how many of those one costs that may leave on its data
 
 
@@ -38,6 +44,17 @@ def _ratio(a: Polynomial, b: Polynomial) -> int | None:
     """The positive integer that the first is times the second."""
     size, unit = (each.linear.items[-1][1] if each.linear.items else each.constant for each in (a, b))
     return size // unit if unit and size // unit > 0 and b * (size // unit) is a else None
+
+
+def _unwrapped(value: Polynomial) -> Polynomial:
+    """What it would be if no integer wrapped."""
+    total = number(value.constant)
+    for atom, times in value.linear.items:
+        if atom.kind == CHOICE:
+            total += choose(atom.condition, *map(_unwrapped, atom.operands)) * times
+        elif atom.kind != FLOOR or atom.divisor < _WRAP:
+            total += of_atom(atom) * times
+    return total
 
 
 class Alignment:
@@ -108,6 +125,16 @@ class Alignment:
     def _carried_masks(self, state: State) -> list[Term]:
         lanes = (lane for name in self._summary(state, False).variables for lane in state.target.registers[name])
         return [each.holds for each in lanes if isinstance(each, Bit) and not depends_on_data(each.holds)]
+
+    def spellings(self, state: State) -> Iterator[tuple[Slot, Polynomial]]:
+        def starts(is_source: bool) -> dict[Slot, Polynomial]:
+            lanes = {e: state.side(is_source).registers[e[0]][e[1]] for e in self._summary(state, is_source).steps}
+            return {slot: e.value for slot, e in lanes.items() if isinstance(e, Integer) and e.value.value is None}
+
+        theirs = {_unwrapped(each): each for each in starts(False).values()}
+        for slot, value in starts(True).items():
+            if (other := theirs.get(_unwrapped(value), value)) is not value:
+                yield slot, other
 
     def laps(self, state: State, around: Loop | None) -> int | None:
         assert state.source.block and state.target.block

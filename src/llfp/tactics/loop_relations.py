@@ -53,8 +53,19 @@ class Relation:
             set() if ("numbers",) in refuted else extrema,
             self._counters,
             {} if ("masks",) in refuted else dict(self._masks(counter * laps)),
+            {(each.machine.is_source, slot) for each in (ours, theirs) for slot in self._strided(each)},
             settles_at_latch=not any(map(depends_on_data, theirs.stays[-1:])),
         )
+
+    def _strided(self, summary: Summary) -> Iterator[Slot]:
+        """The counters that only `nsw` keeps from wrapping, since no test bounds them."""
+        program, latch = summary.machine.program, summary.loop.latches[0]
+        for slot, step in () if self._theirs.machine.program.strip else summary.steps.items():
+            phi = program.definitions[slot[0]]
+            made = program.definitions.get(getattr(phi.operands[phi.labels.index(latch.name)], "name", ""))
+            is_open = ("exact", summary.machine.is_source, slot) not in self._refuted
+            if step.value is None and is_open and made and made.opcode in ("add", "sub") and "nsw" in made.flags:
+                yield slot
 
     def _masks(self, done: Polynomial) -> Iterator[tuple[Slot, Term]]:
         """A mask that starts as `lane < count` goes on as `done + lane < count`."""
@@ -203,7 +214,9 @@ class Relation:
             return found[0]._replace(offset=self._merger.polynomial([each.offset for each in found]))
 
         now, ours = summary.at(state.target.registers), self._ours
+        tagged = {each.location.root for each in made[0] if each.made_by.tag}  # the source may load them after the loop
         read = {ours.root_at(state.source.registers, each.location.root) for each in ours.touches if not each.writes}
+        read |= set() if summary.machine.program.has_events(summary.loop) else tagged
         for name in summary.variables:
             for place, upcoming in enumerate(summary.upcoming[name]):
                 lanes = upcoming, summary.origin((name, place))[1]

@@ -9,10 +9,11 @@ from typing import NamedTuple
 from llfp.ir.analysis.cfg import Loop
 from llfp.ir.analysis.uses import names_read
 from llfp.ir.layout import DataLayout
-from llfp.ir.model import Block, Instruction
+from llfp.ir.model import Block, Instruction, Scalar
 from llfp.ir.types import IntType, PointerType, Type, scalar_of
 from llfp.kernel.simulation.decoding import ACCESSES
 from llfp.kernel.simulation.foresight import Count, Slot, stepped
+from llfp.kernel.simulation.hoisting import PEEK
 from llfp.kernel.simulation.lanes import (
     SIGNED,
     UNSIGNED,
@@ -99,7 +100,7 @@ def _constants(machine: Machine) -> Iterator[Instruction]:
     names = set[str]()
     for each, op in machine.decoded.items():
         is_pure = each.opcode != "phi" and not (op.operator or op.name in ACCESSES)
-        is_pure &= bool(op.operands) and op.name != VECTOR_LENGTH
+        is_pure &= bool(op.operands) and op.name not in (VECTOR_LENGTH, PEEK)
         if each.name and is_pure and isinstance(scalar_of(each.type), IntType) and names.issuperset(names_read(each)):
             names.add(each.name)
             yield each
@@ -224,17 +225,26 @@ class Summary:
                 if isinstance(lane, Integer):
                     lane.fits = SIGNED | UNSIGNED
             return
-        earlier = (
-            v
-            for v, label in zip(phi.operands, phi.labels, strict=True)
-            if program.rank[program.named[label]] < program.rank[block]
-        )
-        first, *others = map(self.machine.value, earlier)
+        rows = zip(phi.operands, phi.labels, strict=True)
+        earlier = {label: v for v, label in rows if program.rank[program.named[label]] < program.rank[block]}
+        staying = [value for label, value in earlier.items() if not self._leaves_from(block, label)]
+        first, *others = map(self.machine.value, staying or earlier.values())
         self.registers.pop(phi.name or "", None)
-        if all(list(map(position, each)) == list(map(position, first)) for each in others) and position(first[0]):
+        if all(list(map(position, each)) == list(map(position, first)) for each in others) and (
+            position(first[0]) or (not others and len(earlier) > 1)
+        ):
             self.registers[phi.name or ""] = first
         elif len(others) == 1 and isinstance(first[0], Integer | Bit) and (test := self._test_for(block, phi)):
             self.registers[phi.name or ""] = [self.machine.choose(test, *e) for e in zip(first, *others, strict=True)]
+
+    def _leaves_from(self, block: Block, label: str) -> bool:
+        """Whether its test is then a constant that ends the loop, as after the first half of `a && b`."""
+        program, last = self.machine.program, block.instructions[-1]
+        test = program.definitions.get(getattr(last.operands[0], "name", "")) if last.operands else None
+        if last.opcode != "br" or not test or test not in program.phis[block]:
+            return False
+        value = test.operands[test.labels.index(label)]
+        return isinstance(value, Scalar) and program.successors(block)[not value.bits] not in program.members[self.loop]
 
     def _test_for(self, block: Block, phi: Instruction) -> Bit | None:
         """When the first of two values is chosen, as in an unoptimized `a < b ? a : b`."""

@@ -422,6 +422,10 @@ class Lying:
         bits = (lane for lanes in state.target.registers.values() for lane in lanes if isinstance(lane, Bit))
         return self._either(self.honest.splits(state), [], [FALSE], [TRUE], [flag()], [e.holds for e in bits][:2])
 
+    def spellings(self, state):
+        lies = ([(slot, value)] for slot in self._variables(state, True) for value in (ZERO, number(1)))
+        return self._either(list(self.honest.spellings(state)), *lies)
+
     def laps(self, state, around):
         laps = self.honest.laps(state, around)
         return self._either(laps, 1, 1, 2, 4, None, -1) if laps else self._either(1, None, 2)
@@ -459,6 +463,7 @@ class Lying:
             masks=self._either(plan.masks, *(dict.fromkeys(theirs, each) for each in (FALSE, TRUE, flag(), *tests))),
             numbers=self._either(plan.numbers, set(theirs)),
             counters=self._either(plan.counters, *(dict.fromkeys(theirs, each) for each in steps)),
+            exact=self._either(plan.exact, {(True, each) for each in ours}, {(False, each) for each in theirs}),
             tame=self._either(plan.tame, set(theirs)),
             settles_at_latch=plan.laps > 0 and self._either(plan.settles_at_latch, not plan.settles_at_latch),
         )

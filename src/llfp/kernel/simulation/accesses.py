@@ -7,7 +7,7 @@ from typing import Any
 
 from llfp.errors import UnsupportedError
 from llfp.ir.model import Instruction
-from llfp.ir.types import VectorType, scalar_of
+from llfp.ir.types import OtherType, VectorType, scalar_of
 from llfp.kernel.simulation import memory
 from llfp.kernel.simulation.arithmetic import Flags
 from llfp.kernel.simulation.decoding import MASKED, WRITES, Decoded
@@ -59,6 +59,21 @@ class MemoryMachine(LaneMachine):
                     otherwise = operands[2][lane] if op.name in MASKED else None
                     found.append(self._unless_masked(bit, loaded, otherwise, op.flags))
         return found
+
+    def _peek(self, load: Instruction, op: Decoded, pointer: Any) -> Lane:
+        location = Location(pointer.root, self._spelled(pointer), load.type, self.layout.store_size(load.type))
+        access = Access(location, self.state.guard, op, pointer, writes=False)
+        return memory.read(self.state, self.is_source, access, self.choose, is_data=self.state.looks_ahead)
+
+    def _mark(self, call: Instruction, op: Decoded, pointer: Any) -> None:
+        """A lifetime marker is a write of the whole local, so it keeps its order with all that may touch that."""
+        state, root = self.state, pointer.root
+        if state.looks_ahead and not state.is_idle:
+            return
+        if not root.is_local or pointer.offset is not ZERO or pointer.poison is not FALSE:
+            raise UnsupportedError("a lifetime marker on anything but an `alloca`", call.span)
+        whole = Location(root, ZERO, OtherType(op.name), root.capacity.constant)
+        state.side(self.is_source).writes.append(Access(whole, state.guard, op, Bit(TRUE), writes=True))
 
     def _as_mask(self, bit: Bit) -> Bit:
         facts = self.state.facts

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from llfp.kernel.simulation.lanes import SIGNED, UNSIGNED, Address, Bit, Integer
+from llfp.kernel.simulation.lanes import NULL, SIGNED, UNSIGNED, Address, Bit, Integer
 from llfp.solver.facts import Facts
 from llfp.solver.polynomials import ONE, ZERO, Polynomial, at_least, choose, is_zero, number, within, without_multiples
 from llfp.terms.bits import any_, ite
@@ -181,6 +181,10 @@ class Arithmetic:
             return None
         return Bit(self._ordered(predicate, a.offset, b.offset), a.poison | b.poison)
 
+    def is_not_null(self, x: Address) -> Term:
+        """Or else it is poison."""
+        return x.poison | is_in_an_object(x) | self.compare("ne", bits_of(x), constant(x.root.width, 0)).holds
+
     def select(self, test: Bit, a: Integer, b: Integer) -> Integer:
         poison = test.poison | ite(test.holds, a.poison, b.poison)
         if (a.fits | b.fits) & SIGNED and not a.fits & b.fits:  # a counter is easier to read before it is chosen
@@ -211,6 +215,15 @@ class Arithmetic:
         broken = is_backward | (moves & ~inside)
         trail = base.trail if moves is FALSE or base.trail is None else base.trail & inside
         return Address(root, offset, poison | broken, trail)
+
+
+def is_in_an_object(x: Address) -> Term:
+    """One that has bytes, or a variable, so that it is not null unless it is poison."""
+    if x.root.name == NULL or x.root.type.address_space:
+        return FALSE
+    if x.trail is not None and (x.root.name or x.offset.value):  # only `inbounds` has moved it
+        return TRUE
+    return x.root.in_bounds(x.offset) & at_least(x.root.capacity - x.root.start, 1)
 
 
 def bits_of(x: Address) -> Integer:

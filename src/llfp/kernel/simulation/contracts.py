@@ -1,10 +1,9 @@
 """What the target's header and metadata promise. A simulation checks a few promises, and refuses all others."""
 
-from collections.abc import Container, Iterator, Sequence
-from itertools import filterfalse, product, zip_longest
+from collections.abc import Iterator, Sequence
+from itertools import filterfalse, product
 
 from llfp.errors import UnsupportedError
-from llfp.ir.analysis.calls import fits_fixed_parameters
 from llfp.ir.analysis.linkage import may_be_replaced
 from llfp.ir.analysis.type_aliasing import are_apart, errno_type
 from llfp.ir.attachments import loop_properties, parallel_groups
@@ -13,9 +12,8 @@ from llfp.ir.catalogue import attributes, headers, metadata
 from llfp.ir.catalogue.effects import AccessKind, Effect, MemoryKind, access, ruled_out, ruled_out_at
 from llfp.ir.catalogue.treatment import Treatment
 from llfp.ir.layout import layout_of
-from llfp.ir.model import Attributes, Function, Instruction
+from llfp.ir.model import Attributes, Function
 from llfp.ir.nodes import node_operands, node_string
-from llfp.ir.types import POINTER, PointerType
 from llfp.kernel.contracts import symbols
 from llfp.kernel.contracts.headers import module_differences
 from llfp.kernel.contracts.inlining import lost_attributes
@@ -23,18 +21,18 @@ from llfp.kernel.licences.gains import gained_attributes
 from llfp.kernel.simulation import memory
 from llfp.kernel.simulation.decoding import ERRNO, REDUCTIONS, WRITES, is_plain_type
 from llfp.kernel.simulation.extrema import EXTREMA, flushes_denormals
-from llfp.kernel.simulation.lanes import NULL, Address, Lane, Root, UnprovedError
-from llfp.kernel.simulation.locals import after_escapes, is_lifetime_marker
+from llfp.kernel.simulation.idioms import is_idiom
+from llfp.kernel.simulation.initializing import Initialization
+from llfp.kernel.simulation.lanes import Address, Lane, Root, UnprovedError
 from llfp.kernel.simulation.machine import Machine
 from llfp.kernel.simulation.state import Access, Span, State
 from llfp.kernel.simulation.strips import BOUNDED
 from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.function_flags import implied_flags
-from llfp.semantics.library.recognition import library_promises
-from llfp.semantics.state.values import lane_types
 from llfp.solver.polynomials import Substitution, at_least, atom_of, unknown
 
-_CHECKED = {"readonly", "readnone", "writeonly", "captures", "nocapture"}
+_BY_ACCESS, _BY_CAPTURE = {"readonly", "readnone", "writeonly"}, {"captures", "nocapture"}
+_CHECKED = {*_BY_ACCESS, *_BY_CAPTURE, "initializes"}
 _KEPT = {
     "noundef",
     "nofpclass",
@@ -84,12 +82,10 @@ def _of_callee(callee: Function, source: Function, target: Function) -> Iterator
 
 
 class Contracts:
-    def __init__(
-        self, source: Machine, target: Machine, blank: tuple[Behaviour, Behaviour], opaque: Container[str]
-    ) -> None:
-        """`blank` are behaviours of the two sides in which nothing has run. `opaque` callees are proved apart."""
-        self._source, self._target, self._opaque = source, target, opaque
-        self._may_see_locals = {block.instructions[0] for block in after_escapes(target.program)}
+    def __init__(self, source: Machine, target: Machine, blank: tuple[Behaviour, Behaviour]) -> None:
+        """`blank` are behaviours of the two sides in which nothing has run."""
+        self._source, self._target = source, target
+        self.initialization = Initialization(target.program.function)
         self.readings: dict[str, None] = {}
         """Where LangRef is silent or LLVM means less, what the proof has taken it to say."""
         if (strip := target.program.strip) and not strip.is_bounded:
@@ -141,7 +137,7 @@ class Contracts:
             if parallel_groups(target.module, loop, surely=False) and (loop.children or program.has_events(loop)):
                 yield "llvm.loop.parallel_accesses"
         gained = self._excluded - ruled_out(source.attributes)
-        for call in filterfalse(is_lifetime_marker, (each.instructions[0] for each in program.events)):
+        for call in filterfalse(is_idiom, (each.instructions[0] for each in program.events)):
             callee = target.module.functions.get(call.callee_name or "")
             is_described = call.call and not (call.callee_name or "").startswith("llvm.")
             yield from gained - (ruled_out_at(call.call, callee) & _OF_CALLEES if call.call and is_described else set())
@@ -155,86 +151,10 @@ class Contracts:
     def may_promise_to_end(self) -> bool:
         return Effect.NEVER_RETURNS in self._excluded
 
-    def check_call(self, ours: Instruction, theirs: Instruction, arguments: list[Lane]) -> None:
-        """Two events must be written alike."""
-        if not (ours.call and theirs.call):
-            self._check_ordered(ours, theirs, arguments)
-            return
-        if is_lifetime_marker(ours) and not all(isinstance(e, Address) and e.root.is_local for e in arguments[-1:]):
-            raise UnsupportedError("a lifetime marker on anything but an `alloca`", ours.span)
-        known = library_promises(self._source.program.owners[ours], ours) or []
-
-        def passed(call: Instruction) -> list[Attributes]:
-            assert call.call
-            return [a | b for a, b in zip_longest(known[2:], call.call.argument_attributes, fillvalue=Attributes())]
-
-        def form(machine: Machine, call: Instruction) -> object:
-            site, declared = call.call, machine.program.function.module.functions.get(call.callee_name or "")
-            assert site
-            given = ({name: value for name, value in each.items() if name != "nonnull"} for each in passed(call))
-            own = site.attributes | ({"nounwind": ""} if "nounwind" in self._source.program.function.attributes else {})
-            marks = (own, site.return_attributes, *given)
-            convention = headers.convention(site.convention)
-            if declared and declared.name in self._opaque:
-                convention = "" if convention == headers.convention(declared.qualifiers) else f"not {convention}"
-                declared = self._function.module.functions[declared.name]  # both sides call the target's
-            if declared:
-                written = declared.attributes, declared.return_attributes, *(e.attributes for e in declared.parameters)
-                marks += tuple(a | b for a, b in zip_longest(known, written, fillvalue=Attributes()))
-            is_restricted = any(
-                attributes.CALL_SITE[e] is Treatment.RESTRICTION and e not in ("strictfp", "nobuiltin") and e[0] != '"'
-                for each in marks
-                for e in each
-            )
-            if is_restricted or site.tail == "musttail" or any(attributes.NAME_A_TYPE & each.keys() for each in marks):
-                raise UnsupportedError("a call with such attributes", call.span)
-            types = call.type, *(each.type for each in call.operands)
-            return (
-                call.callee_name,
-                types,
-                marks,
-                convention,
-                site.variadic_signature,
-                call.flags,
-                site.tail == "notail",
-            )
-
-        if form(self._source, ours) != form(self._target, theirs) or not all(
-            metadata.INSTRUCTION[each] is Treatment.INERT for each in theirs.metadata
-        ):
-            raise UnprovedError("the sides may make different calls")
-        is_new_tail_call = theirs.call.tail == "tail" != ours.call.tail or (
-            theirs.call.tail == "tail" and self._source.program.owners[ours] is not self._source.program.function
-        )
-        if is_new_tail_call and theirs in self._may_see_locals and not is_lifetime_marker(theirs):
-            raise UnprovedError("a tail call of the target may use a local")
-        for before, after, lane in zip(passed(ours), passed(theirs), arguments, strict=False):
-            if "nonnull" in after.keys() - before.keys() and not (
-                len(arguments) == len(theirs.operands) and _is_not_null(lane)
-            ):
-                raise UnprovedError("a pointer that the target passes as `nonnull` may be null")
-            if "nonnull" in before.keys() - after.keys() and "noundef" not in before:
-                raise UnprovedError("the sides may make different calls")
-        declared = self._function.module.functions.get(theirs.callee_name or "")
-        is_listed = declared and len(arguments) == len(theirs.operands) and fits_fixed_parameters(theirs, declared)
-        for lane, parameter in zip_longest(arguments, declared.parameters if declared and is_listed else ()):
-            marks = parameter.attributes if parameter and not _gives_pointer(theirs) else {}  # it may be returned
-            self.check_escapes(
-                [lane], marks.keys() & {"captures", "readonly"} if marks.get("captures") == "none" else ()
-            )
-
-    def _check_ordered(self, ours: Instruction, theirs: Instruction, operands: list[Lane]) -> None:
-        """A volatile or atomic operation."""
-        a, b = (
-            (e.opcode, e.type, [one.type for one in e.operands], e.flags, e.predicate, e.detail, e.align)
-            for e in (ours, theirs)
-        )
-        if a != b or not all(metadata.INSTRUCTION[each] is Treatment.INERT for each in theirs.metadata):
-            raise UnprovedError("the sides may make different volatile or atomic accesses")
-        self.check_escapes(operands)
-
     def check_observed(self) -> None:
         """At the end: the target shows no more of a pointer than the source does, which may be what it rules out."""
+        if any(shown & PROVENANCE and self.initialization.is_promised(e) for e, shown in self._target.observed.items()):
+            raise UnprovedError("the target makes an integer of a pointer that it promises to initialize")
         for root, shown in self._source.observed.items():
             if shown & PROVENANCE:
                 self.check_escapes([Address(root)])
@@ -246,23 +166,24 @@ class Contracts:
                 if not shown & before <= after:
                     raise UnprovedError("the target promises more of a pointer that it compares")
 
-    def check_escapes(self, passed_on: list[Lane], kept: Container[str] = ()) -> None:
-        """`kept` are the promises that a callee makes of them in turn."""
-        for root in (each.root for each in passed_on if isinstance(each, Address)):
-            if root.parameter is not None:
-                before, after = (
-                    each.program.function.parameters[root.parameter].attributes for each in (self._source, self._target)
-                )
-                if not all(name in kept or before.get(name) == value for name, value in after.items()):
+    def check_escapes(self, passed_on: list[Lane], callee: Attributes | None = None) -> None:
+        """A `callee` that cannot keep a pointer may make the same promises of it in turn."""
+        marks = callee if callee and not may_capture(callee) & PROVENANCE else {}
+        kept = {"initializes", *(_BY_ACCESS if "readnone" in marks else marks.keys() & _BY_ACCESS)}
+        for place in (each.root.parameter for each in passed_on if isinstance(each, Address)):
+            if place is not None:
+                before, after = (e.program.function.parameters[place].attributes for e in (self._source, self._target))
+                implied = kept | (_BY_CAPTURE if may_capture(marks) <= may_capture(after) else set())
+                if not all(name in implied or before.get(name) == value for name, value in after.items()):
                     raise UnprovedError("the target promises more of a pointer that it passes on")
 
     def check_accesses(self, state: State) -> None:
         for each in state.target.accesses[state.checked :]:
-            self._check_attributes(each)
+            self.check_attributes(each.location.root, each.writes)
+            self.initialization.access(state, each)
             self.check_escapes([each.lane] * each.writes)
         if not all(map(self._may_be_new, memory.uncovered(state))) or memory.uses_spoiled_value(state):
             raise UnprovedError("the target makes an access that the source may not")
-        self._written.update(each.location.root for each in state.target.writes)
         self._check_scopes(state)
 
     def check_speculation(self, may_pass_pointers: bool) -> None:
@@ -274,8 +195,10 @@ class Contracts:
         if (self._speculated and may_escape) or any(e.is_restricted > e.is_local for pair in pairs for e in pair):
             raise UnprovedError("a load that the source lacks may break `noalias`")
 
-    def _check_attributes(self, made: Access) -> None:
-        root, kind = made.location.root, AccessKind.WRITE if made.writes else AccessKind.READ
+    def check_attributes(self, root: Root, writes: bool) -> None:
+        """Of an access of the target."""
+        kind = AccessKind.WRITE if writes else AccessKind.READ
+        self._written.update([root] * writes)
         if root.is_local:
             return
         if root.parameter is None:
@@ -284,10 +207,10 @@ class Contracts:
             is_banned = any(access(kind, each) in self._excluded for each in places)
         else:
             marks = self._function.parameters[root.parameter].attributes
-            is_banned = not marks.keys().isdisjoint(("readnone", "readonly" if made.writes else "writeonly"))
+            is_banned = not marks.keys().isdisjoint(("readnone", "readonly" if writes else "writeonly"))
             # The source makes each store too, and is then as undefined.
             kept = self._source.program.function.parameters[root.parameter].attributes
-            is_banned &= not made.writes or kept.keys().isdisjoint(("readnone", "readonly"))
+            is_banned &= not writes or kept.keys().isdisjoint(("readnone", "readonly"))
             is_banned |= access(kind, MemoryKind.ARGUMENT) in self._excluded
         if is_banned:
             raise UnprovedError("the target makes an access that its attributes rule out")
@@ -359,17 +282,6 @@ class Contracts:
         ):
             exists &= goes_on  # the last iteration may leave before it comes here
         return span._replace(offset=another(span.offset), exists=another.condition(exists))
-
-
-def _is_not_null(pointer: Lane) -> bool:
-    """A variable, or a pointer that `inbounds` has moved and that is otherwise poison."""
-    if not isinstance(pointer, Address) or pointer.root.name == NULL or pointer.trail is None:
-        return False
-    return pointer.root.type == POINTER and bool(pointer.root.name or pointer.offset.value)
-
-
-def _gives_pointer(call: Instruction) -> bool:
-    return any(isinstance(each, PointerType) for each in lane_types(call.type))
 
 
 def _gains(source: Function, target: Function) -> bool:

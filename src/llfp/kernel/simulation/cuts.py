@@ -33,7 +33,7 @@ from llfp.kernel.simulation.plans import Plan, Recipe
 from llfp.kernel.simulation.progressions import MULTIPLIED, Real, as_written
 from llfp.kernel.simulation.regrouping import kind_of
 from llfp.kernel.simulation.state import Access, Iteration, Loaded, Location, Pair, State
-from llfp.solver.polynomials import ONE, ZERO, Atom, Polynomial, Substitution, at_least, atom_of, unknowns_of
+from llfp.solver.polynomials import ONE, ZERO, Atom, Polynomial, Substitution, at_least, atom_of, unknowns_of, within
 from llfp.terms.bits import all_, any_
 from llfp.terms.term import FALSE, TRUE, Term
 
@@ -60,6 +60,9 @@ class Cut:
         self.is_strip, strip = self._target.program.is_strip(self.loop), self._target.program.strip
         if self.is_strip and not _is_only_of_counters(plan):
             raise UnprovedError("a loop over scalable vectors carries a value")
+        hidden = (value.linear.unknowns for each in merger.values for value in each.values())
+        if not all(map(self._target.lane.linear.unknowns.isdisjoint, hidden)):
+            raise UnprovedError("a scalable vector has another value on each path")
         # The counter of a loop that asks for each length counts lanes.
         scale = self._target.all_lanes if self.is_strip and strip and not strip.length else ONE
         self._source_steps = {slot: step * scale for slot, step in plan.source_steps.items()}
@@ -89,8 +92,14 @@ class Cut:
                 if step is not None and not step.linear.unknowns.isdisjoint(varying):
                     raise UnprovedError("a step depends on the iteration")
                 lanes[place] = lane = stepped(first, step and step * self._counter, is_data=not self.loop.children)
+                is_inside = TRUE
+                if step and isinstance(first, Integer) and (machine.is_source, (name, place)) in self.plan.exact:
+                    value = Arithmetic(self.state.facts).read(first, SIGNED) + step * self._counter
+                    is_inside = within(value, -1 << first.width - 1, (1 << first.width - 1) - 1)
+                    lanes[place] = lane = Integer(first.width, value, lane.poison | ~is_inside, SIGNED)
                 if not machine.is_source and (name, place) in self.plan.defined:
                     lane.poison &= self._excuse(self.state, self.plan.defined[name, place])
+                self.state.facts.assume(lane.poison | is_inside)
                 if not machine.is_source and isinstance(lane, Bit) and (name, place) in self.plan.masks:
                     mask = self.plan.masks[name, place]
                     if not Iteration(self._counter, TRUE).is_over(unknowns_of(mask) - self._merger.values[0].keys()):
@@ -121,6 +130,8 @@ class Cut:
         def is_known(each: Atom | Term) -> bool:
             if isinstance(each, Term):
                 return False
+            if self.is_strip and (each in self._forgotten or each in self._target.lane.linear.unknowns):
+                return False  # only the last lane comes back to have it checked
             return each.rank[1] <= oldest or each in self._forgotten or each in merger.values[0]
 
         at_first = Substitution(first)
@@ -279,12 +290,17 @@ class Cut:
                 if machine.is_source and (name, place) in self.plan.recipes:
                     continue
                 if (step := steps.get((name, place))) is not None:
+                    if isinstance(actual, Integer) and (machine.is_source, (name, place)) in self.plan.exact:
+                        actual = Integer(
+                            actual.width, Arithmetic(state.facts).read(actual, SIGNED), actual.poison, SIGNED
+                        )
                     claims[name, place] = has_value(actual, _further(before, step * times))
                 elif isinstance(before, Address) and getattr(actual, "root", None) is not before.root:
                     claims[name, place] = FALSE
         if not state.facts.holds(all_(claims.values())):
-            wrong = (("step", machine.is_source, e) for e, claim in claims.items() if not state.facts.holds(claim))
-            raise UnprovedError("a counter may not grow by a fixed step", *wrong)
+            wrong = ((machine.is_source, slot) for slot, claim in claims.items() if not state.facts.holds(claim))
+            blamed = (("exact" if each in self.plan.exact else "step", *each) for each in wrong)
+            raise UnprovedError("a counter may not grow by a fixed step", *blamed)
 
     def _check_defined(self, state: State) -> None:
         registers, by_name = state.target.registers, dict[tuple[str, Term | Slot], list[Term]]()
@@ -335,7 +351,7 @@ class Cut:
 
 
 def _is_only_of_counters(plan: Plan) -> bool:
-    carried = plan.recipes or plan.cells or plan.numbers or plan.counters or plan.masks
+    carried = plan.recipes or plan.cells or plan.numbers or plan.counters or plan.masks or plan.exact
     return plan.laps == 1 and not carried and all(isinstance(each, Term) for each in plan.defined.values())
 
 

@@ -1,6 +1,7 @@
 """The instructions that a simulation understands. A function with any other is refused before it is run."""
 
 import re
+from collections.abc import Container
 from itertools import count
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from llfp.ir.attachments import Scope, alias_scopes
 from llfp.ir.attributes import byte_count
 from llfp.ir.catalogue import attributes, metadata
 from llfp.ir.catalogue.allocators import allocator_of
+from llfp.ir.catalogue.intrinsics import intrinsic_name
 from llfp.ir.catalogue.operations import Trait, intrinsics_with
 from llfp.ir.catalogue.treatment import Treatment
 from llfp.ir.catalogue.vector_libraries import VARIANTS, called_variant
@@ -28,9 +30,10 @@ from llfp.ir.model import (
     Value,
     Verbatim,
 )
-from llfp.ir.types import VOID, FloatType, IntType, PointerType, StructType, Type, VectorType, scalar_of
+from llfp.ir.types import POINTER, VOID, FloatType, IntType, PointerType, StructType, Type, VectorType, scalar_of
 from llfp.kernel.contracts.variants import are_true_offers, holds_of_declaration
-from llfp.kernel.simulation.idioms import ALIGNED, APART
+from llfp.kernel.simulation.hoisting import PEEK
+from llfp.kernel.simulation.idioms import ALIGNED, APART, is_idiom, kind_of_copy
 from llfp.kernel.simulation.lanes import Operator
 from llfp.kernel.simulation.program import REQUIRE
 from llfp.kernel.simulation.strips import VECTOR_LENGTH, WITH_LENGTH
@@ -57,6 +60,7 @@ POINTER_CASTS = frozenset({"ptrtoint", "inttoptr", "addrspacecast"})
 OPAQUE_INTEGER = frozenset(
     "bitreverse bswap ctlz ctpop cttz fshl fshr sadd.sat scmp sshl.sat ssub.sat uadd.sat ucmp ushl.sat usub.sat".split()  # noqa: SIM905
 )
+MARKERS = LIFETIME_START, LIFETIME_END = "lifetime.start", "lifetime.end"
 LANE_MASK = "get.active.lane.mask"
 _SHUFFLES = re.compile(r"vector\.(reverse|extract|insert|splice(\.left|\.right)?|(de)?interleave\d)|matrix\.transpose")
 _ORDERED = frozenset({"atomicrmw", "cmpxchg", "fence"})
@@ -104,12 +108,20 @@ class Decoded(NamedTuple):
     """Whether the last operand of a floating-point operation says which lanes it has."""
 
 
+def is_lifetime_marker(instruction: Instruction) -> bool:
+    return intrinsic_name(instruction.callee_name or "").removeprefix("llvm.") in MARKERS
+
+
+def _has_odd_encodings(type_: Type) -> bool:
+    return isinstance(lane := scalar_of(type_), FloatType) and has_several_encodings(lane.format)
+
+
 def is_plain_type(type_: Type, layout: DataLayout) -> bool:
     if isinstance(type_, VectorType) and type_.scalable:
         return False
     lane = scalar_of(type_)
     if isinstance(lane, FloatType):
-        return not has_several_encodings(lane.format)
+        return lane == type_ or not _has_odd_encodings(lane)
     if isinstance(lane, PointerType):
         return layout.has_plain_pointers(lane.address_space) and layout.pointer_width(lane.address_space) in (32, 64)
     return lane == VOID or (isinstance(lane, IntType) and lane.width <= 128)
@@ -126,9 +138,9 @@ def _below_its_length(instruction: Instruction, found: Decoded) -> Decoded:
 
 
 class Decoder:
-    def __init__(self, machine: Machine, is_source: bool, has_strip: bool = False) -> None:
+    def __init__(self, machine: Machine, is_source: bool, has_strip: bool, copies: Container[object]) -> None:
         """The machine is only there to recognise callees and flags as the semantics does."""
-        self._machine, self._is_source, self._has_strip = machine, is_source, has_strip
+        self._machine, self._is_source, self._has_strip, self._copies = machine, is_source, has_strip, copies
 
     def _require_plain_types(self, instruction: Instruction, operands: list[Value]) -> None:
         types = (instruction.type, *(each.type for each in operands))
@@ -151,8 +163,13 @@ class Decoder:
                 raise UnsupportedError("this kind of call", instruction.span)
             if name is None or allocator_of(function, instruction):
                 is_ordered = True
+            elif is_idiom(instruction):
+                is_plain = all(e.type == POINTER for e in instruction.operands if isinstance(e.type, PointerType))
+                is_ordered = (
+                    is_plain and kind_of_copy(instruction) in self._copies and "tbaa" not in instruction.metadata
+                )
             elif name.startswith("llvm."):
-                is_ordered = name.removeprefix("llvm.").startswith((*TARGETS, "lifetime.", "sideeffect", "trap"))
+                is_ordered = name.removeprefix("llvm.").startswith((*TARGETS, "sideeffect", "trap"))
             else:
                 is_ordered = not resolve(Operation(self._machine, function, instruction, "call"))
         if is_ordered:
@@ -169,9 +186,13 @@ class Decoder:
             self.decode(None, inner)
         if function is None:  # SROA would give a variable's phi no more than this
             return Decoded(instruction.opcode, operands, frozenset(implied_flags(self._machine.function) & {"nsz"}))
+        if is_lifetime_marker(instruction):
+            return self._as_marker(instruction)
         op = Operation(self._machine, function, instruction, instruction.opcode)
         if instruction.call and (instruction.call.bundles or not resolve(op)):
             raise UnsupportedError(f"a call of @{instruction.callee_name}", instruction.span)
+        if op.name in ("bitcast", "is.fpclass") and any(_has_odd_encodings(e.type) for e in (instruction, *operands)):
+            raise UnsupportedError(f"this `{op.name}`", instruction.span)
         moves = op.name in BITWISE or op.name in ("select", "phi")
         found = Decoded(op.name, operands, op.flags - REWRITE_FLAGS if moves else op.flags, is_scalable=is_scalable)
         if is_scalable and op.name in WITH_LENGTH:
@@ -187,7 +208,16 @@ class Decoder:
             found = self._as_arithmetic(op, found)
         elif "strictfp" in function.attributes and op.name.startswith("vector.reduce.f"):
             raise UnsupportedError("a plain reduction in strict code", instruction.span)
-        return self._with_metadata(op, self._with_attributes(op, found) if instruction.call else found)
+        found = self._with_metadata(op, self._with_attributes(op, found) if instruction.call else found)
+        return found._replace(name=PEEK, defined=()) if instruction.detail == PEEK else found
+
+    def _as_marker(self, call: Instruction) -> Decoded:
+        assert call.call
+        names = {name for each in (call.call.attributes, *call.call.argument_attributes) for name in each}
+        is_plain = all(metadata.INSTRUCTION[each] is Treatment.INERT for each in call.metadata)
+        if not (self._is_source or (is_plain and names <= {"nounwind", "strictfp", "nonnull", "noundef"})):
+            raise UnsupportedError("a lifetime marker with such attributes", call.span)
+        return Decoded(intrinsic_name(call.callee_name or "").removeprefix("llvm."), call.operands[-1:], frozenset())
 
     def _picks(self, op: Operation) -> tuple[int | None, ...] | None:
         """The semantics is run on lanes that are their own numbers."""

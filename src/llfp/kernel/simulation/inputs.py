@@ -7,6 +7,7 @@ from llfp.ir.layout import layout_of
 from llfp.ir.model import Attributes
 from llfp.ir.types import POINTER, PointerType
 from llfp.kernel.sides import Goal
+from llfp.kernel.simulation.arithmetic import Arithmetic
 from llfp.kernel.simulation.lanes import NULL, Address, Expression, Lanes, Root, any_value
 from llfp.kernel.simulation.state import State
 from llfp.semantics.state.values import lane_types
@@ -54,6 +55,8 @@ def _hold_to_attributes(state: State, pointer: Address, marks: Attributes) -> No
     root, facts = pointer.root, state.facts
     facts.assume(root.lies_in_memory())
     facts.assume(pointer.poison | is_zero(remainder(root.address, byte_count(marks, "align") or 1)))
+    if "nonnull" in marks:
+        facts.assume(Arithmetic(facts).is_not_null(pointer))
     if size := byte_count(marks, "dereferenceable"):
         facts.assume(~pointer.poison & root.in_bounds(ZERO) & root.in_bounds(number(size)))
         facts.assume(at_least(root.end(state.epoch), size))

@@ -11,8 +11,9 @@ from llfp.ir.spelling import print_attributes, print_flags, print_value
 from llfp.ir.types import FloatType
 from llfp.kernel.simulation import extrema
 from llfp.kernel.simulation.lanes import CONSTANT, POISON, REGROUPED, Bit, Expression, Operator
-from llfp.kernel.simulation.operations import bits_of
+from llfp.kernel.simulation.operations import MOVE_BITS
 from llfp.kernel.simulation.state import Pair, State
+from llfp.semantics.state.values import has_several_encodings
 from llfp.solver.facts import Facts
 from llfp.terms.term import FALSE, TRUE
 
@@ -69,7 +70,7 @@ class _Writer:
 
         def name_of(node: Expression) -> str:
             if (node := self.plain(node, is_source)).name in (CONSTANT, POISON):
-                return "poison" if node.name == POISON else print_value(Scalar(node.type, bits_of(node) or 0))
+                return "poison" if node.name == POISON else print_value(Scalar(node.type, int(node.operator.detail)))
             if not (node.args and opens(node)) or _is_opaque(node):
                 return self.inputs.setdefault(node, f"%x{len(self.inputs)}")
             if node not in names:
@@ -118,6 +119,14 @@ def _is_opaque(node: Expression) -> bool:
 
 def _chooses(node: Expression) -> bool:
     return bool(node.args) and not (node.is_determined or _is_opaque(node))
+
+
+def _shows_an_encoding(writer: _Writer, results: Sequence[Expression], is_source: bool) -> bool:
+    """Whether the bits of an x87 input may come out. A lemma has only canonical ones, and arithmetic reads any other
+    as one of those."""
+    moved = writer.below(results, is_source, lambda node: node.name in (*MOVE_BITS, "freeze"))
+    inputs = (each.type for each in moved if each in writer.inputs and each.name not in FLOAT_BINARY)
+    return any(isinstance(each, FloatType) and has_several_encodings(each.format) for each in inputs)
 
 
 def _result_type(results: Sequence[Expression]) -> str:
@@ -171,6 +180,8 @@ class Lemmas:
         if is_strict and any(opens(each) and each.name.startswith(("@", "experimental.")) for each in nodes):
             return False
         bodies = writer.body(ours, calls, True, opens), writer.body(theirs, (), False, opens)
+        if _shows_an_encoding(writer, ours, True) or _shows_an_encoding(writer, theirs, False):
+            return False
         parameters = ", ".join(f"{each.type} {self._marks(each)} {name}" for each, name in writer.inputs.items())
         modes = {name: value for name, value in self._source.attributes.items() if "denormal" in name}
         header = f"({parameters}) {print_attributes(modes)}"

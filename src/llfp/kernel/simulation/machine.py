@@ -12,11 +12,13 @@ from llfp.kernel.simulation.arithmetic import NO_FLAGS, as_integer
 from llfp.kernel.simulation.decoding import (
     ACCESSES,
     LANE_MASK,
+    MARKERS,
     REDUCTIONS,
     WITH_OVERFLOW,
     Decoded,
 )
 from llfp.kernel.simulation.extrema import MEET_SIGNALLING_NANS, are_numbers
+from llfp.kernel.simulation.hoisting import PEEK
 from llfp.kernel.simulation.idioms import ALIGNED, APART
 from llfp.kernel.simulation.lanes import (
     SIGNED,
@@ -33,8 +35,10 @@ from llfp.kernel.simulation.lanes import (
 from llfp.kernel.simulation.scalars import rows
 from llfp.kernel.simulation.strips import VECTOR_LENGTH
 from llfp.semantics.state.values import lane_types
-from llfp.solver.polynomials import ONE, ZERO, Polynomial, at_least, unknown
+from llfp.solver.polynomials import ONE, ZERO, Polynomial, at_least, is_zero, unknown
 from llfp.terms.term import FALSE, TRUE, Term
+
+_MOST_CHOICES = 32
 
 
 class Machine(MemoryMachine):
@@ -52,6 +56,11 @@ class Machine(MemoryMachine):
         name = op.name
         if name in ACCESSES:
             return self._access(instruction, op, operands)
+        if name == PEEK:
+            return [self._peek(instruction, op, *operands[0])]
+        if name in MARKERS:
+            self._mark(instruction, op, *operands[0])
+            return []
         if name == "alloca":
             return [Address(self.locals[instruction])]
         if name == "getelementptr":
@@ -69,7 +78,8 @@ class Machine(MemoryMachine):
         if name in WITH_OVERFLOW:
             pairs = zip(*(map(_integer, each) for each in operands), strict=True)
             results = [self.integers.with_overflow(name.partition(".")[0], a, b) for a, b in pairs]
-            return [*(each for each, _ in results), *(each for _, each in results)]
+            values = (self.integers.as_bit(each) if each.width == 1 else each for each, _ in results)
+            return [*values, *(each for _, each in results)]
         if name == "bitcast" and len(operands[0]) != len(lane_types(instruction.type)):
             return self._repacked(instruction, operands[0])
         if op.picks is not None:
@@ -103,11 +113,17 @@ class Machine(MemoryMachine):
         return found
 
     def _at_index(self, instruction: Instruction, name: str, vector: Lanes, *rest: Lanes) -> Lanes:
-        index = _integer(rest[-1][0])
-        at = self.state.facts.solved(self.integers.read(index, UNSIGNED)).value
-        if at is None or at >= len(vector) or self.state.facts.simplified(index.poison) is not FALSE:
+        index, facts = _integer(rest[-1][0]), self.state.facts
+        at = facts.solved(self.integers.read(index, UNSIGNED))
+        poison = facts.simplified(index.poison | at_least(at, len(vector)))
+        if at.value is not None and poison is FALSE:
+            return [vector[at.value]] if len(rest) == 1 else vector[: at.value] + rest[0] + vector[at.value + 1 :]
+        if self.program.strip or len(vector) > _MOST_CHOICES:
             raise UnsupportedError(f"this `{name}`", instruction.span)
-        return [vector[at]] if name == "extractelement" else vector[:at] + rest[0] + vector[at + 1 :]
+        rows = [(Bit(is_zero(at - place), poison), lane) for place, lane in enumerate(vector)]
+        if name == "insertelement":
+            return [self.choose(test, rest[0][0], lane) for test, lane in rows]
+        return [reduce(lambda others, row: self.choose(*row, others), rows, vector[0])]
 
     def _of_strip(self, name: str, type_: Type, operands: list[Lanes]) -> Integer:
         assert isinstance(type_, IntType)

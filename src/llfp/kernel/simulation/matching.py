@@ -172,8 +172,6 @@ class Matcher:
 
     def _prove_integers(self, state: State, pair: Pair) -> None:
         source, target = pair.source, pair.target
-        if state.unwritten and not state.unwritten.isdisjoint(unknowns_of(state.facts.simplified(target.poison))):
-            raise UnprovedError("an integer may be made of a local's undef", pair.claim)
         if source is target:
             return
         if isinstance(target, Address):

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from itertools import combinations
 
 from llfp.ir.analysis.type_aliasing import are_apart
-from llfp.ir.types import Type
-from llfp.kernel.simulation.decoding import Decoded
+from llfp.ir.types import OtherType, Type
+from llfp.kernel.simulation.decoding import LIFETIME_END, Decoded
 from llfp.kernel.simulation.lanes import Address, Bit, Expression, Lane, Root, UnprovedError, any_value, unknowns_in
 from llfp.kernel.simulation.state import Access, Loaded, Location, Pair, Span, State
 from llfp.solver.polynomials import (
@@ -134,6 +134,10 @@ def read(state: State, is_source: bool, access: Access, choose: Choose, is_data:
             seen.append(write)
         if is_same and guard is TRUE:
             break
+    # What a marker leaves is undef or poison, so the source may as well see what was there before.
+    marked = (at for at, under in state.loads if any(_is_marker(each) for each, _ in under))
+    if is_source and any(_is_marker(each.location) for each in seen) and location not in marked:
+        seen = [each for each in seen if not _is_marker(each.location)]
     if first and all(_keeps(each, access, first.lane) for each in seen):
         return first.lane
     layers = []
@@ -144,6 +148,10 @@ def read(state: State, is_source: bool, access: Access, choose: Choose, is_data:
     for guard, above in reversed(layers):
         lane = choose(Bit(guard), above, lane)
     return lane
+
+
+def _is_marker(location: Location) -> bool:
+    return isinstance(location.type, OtherType)
 
 
 def _keeps(write: Access, load: Access, held: Lane) -> bool:
@@ -165,7 +173,6 @@ def _unknown(state: State, is_source: bool, location: Location, seen: list[Acces
     found, written = state.loads.get(key), tuple(each.lane for each in seen)
     if found is None or (found.is_source == is_source and found.written != written):
         found = state.loads[key] = Loaded(anything(state, location.type, is_data), written, is_source)
-        state.unwritten.update([found.lane.poison] * location.root.is_local)
         for write in seen if is_source else ():
             state.steering |= unknowns_in(write.lane) | unknowns_of(write.guard) | write.location.offset.linear.unknowns
             state.read_back |= {write.lane} if isinstance(write.lane, Expression) and write.lane.is_own else set()
@@ -195,7 +202,9 @@ def last_values(state: State, writes: list[Access], choose: Choose) -> list[Acce
         if (guard := state.facts.simplified(write.guard)) is FALSE:
             continue
         write = write._replace(guard=guard)
-        if write.location in places:
+        if _is_marker(write.location):  # a store to a dead local is undefined, even if it is overwritten
+            places -= {each.location for each in kept if not aliasing.are_apart(write, each)}
+        elif write.location in places:
             at = max(place for place, each in enumerate(kept) if each.location == write.location)
             if guard is TRUE:
                 write = write._replace(lap=write.lap if write.lap == kept[at].lap else None)
@@ -229,6 +238,8 @@ def settle_writes(state: State, choose_ours: Choose, choose_theirs: Choose) -> N
         order.append(waiting[write.location].pop(0))
         state.pairs.append(Pair(original.lane, write.lane, write.guard))
     left = sorted(place for each in waiting.values() for place in each)
+    # The source may do without the end of a lifetime.
+    left = [each for each in left if ours[each].made_by.name != LIFETIME_END or each > max(order, default=-1)]
     for first, second in combinations(order + left, 2):
         a, b = ours[first], ours[second]
         if first > second and not (are_parallel(a, b) or aliasing.are_apart(a, b)):
@@ -238,13 +249,13 @@ def settle_writes(state: State, choose_ours: Choose, choose_theirs: Choose) -> N
 
 
 def changes(state: State, start: int) -> list[Access]:
-    """The source's writes from this one on, but for those that put back what was there."""
+    """The source's writes from this one on, but for those that put back what was there or end a lifetime."""
     aliasing, writes = Aliasing(state), state.source.writes
 
     def is_idle(place: int, write: Access) -> bool:
         loaded = state.loads.get((write.location, ()))
         if not (loaded and loaded.lane is write.lane):
-            return False
+            return write.made_by.name == LIFETIME_END
         return all(aliasing.are_apart(write, each) for each in writes[:place])
 
     return [each for place, each in enumerate(writes[start:], start) if not is_idle(place, each)]

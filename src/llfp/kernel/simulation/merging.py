@@ -28,7 +28,7 @@ from llfp.solver.polynomials import (
     unknown,
 )
 from llfp.terms.bits import all_, any_
-from llfp.terms.term import FALSE, Term
+from llfp.terms.term import FALSE, TRUE, Term
 
 Column = tuple[Lane, ...]
 """One value on each of the paths."""
@@ -49,7 +49,8 @@ class Merger:
         self.state = state = State(
             first.setting, self._common_facts(), Side(first.source.block, {}), Side(first.target.block, {})
         )
-        state.unwritten = first.unwritten
+        written = (e for e in first.initialized if all(p.facts.holds(p.initialized.get(e, FALSE)) for p in paths))
+        state.initialized = dict.fromkeys(written, TRUE)
         state.epoch = first.epoch if all(each.epoch is first.epoch for each in paths) else object()
         state.earlier_spans = tuple({id(span): span for each in paths for span in each.earlier_spans}.values())
         for path in paths:

@@ -25,7 +25,7 @@ from llfp.terms.term import FALSE, Term
 
 COMMUTATIVE = {"fadd", "fmul", "fma", "fmuladd", "minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum"}
 _GIVE_ONE_RESULT = {"fcmp", "fptosi", "fptoui", "sitofp", "uitofp", "bitcast", "is.fpclass"}
-_MOVE_BITS = {"select", "phi", "fneg", "fabs", "copysign"}
+MOVE_BITS = {"select", "phi", "fneg", "fabs", "copysign"}
 _SWAPPED = {"nofpclass 0 ": "nofpclass 1 ", "nofpclass 1 ": "nofpclass 0 "}
 _MOST_TRIED, _PLACE_END = 2, len("nofpclass 0 ")
 EXCLUSIONS = frozenset({"nnan", "ninf"})
@@ -37,7 +37,7 @@ EQUAL, GREATER, LESS, UNORDERED = 1, 2, 4, 8
 def _is_determined(operator: Operator, args: tuple[Expression, ...], flags: Flags) -> bool:
     """Whether all its executions give one result."""
     is_of_integers = isinstance(operator.type, IntType) and all(each.integer for each in args)
-    return operator.name in _GIVE_ONE_RESULT or is_of_integers or (operator.name in _MOVE_BITS and "nsz" not in flags)
+    return operator.name in _GIVE_ONE_RESULT or is_of_integers or (operator.name in MOVE_BITS and "nsz" not in flags)
 
 
 def _relation(a: Expression, b: Expression) -> int | None:
@@ -211,7 +211,11 @@ class Operations:
 
 
 def bits_of(value: Expression) -> int | None:
-    return int(value.operator.detail) if value.name == CONSTANT else None
+    """Without x87's integer bit."""
+    if value.name != CONSTANT:
+        return None
+    stored = int(value.operator.detail)
+    return value.type.format.from_stored(stored) if isinstance(value.type, FloatType) else stored
 
 
 def is_tame(value: Expression, promised: Flags = EXCLUSIONS) -> bool:

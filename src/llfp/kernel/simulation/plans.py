@@ -56,6 +56,8 @@ class Plan(NamedTuple):
     """The target's floats to which each iteration adds the same, under `reassoc`."""
     masks: Mapping[Slot, Term]
     """The target's conditions that follow from the counter, as those of a loop whose tail is folded do."""
+    exact: Set[tuple[bool, Slot]]
+    """The counters that do not wrap as signed numbers, unless they are poison. True for the source's."""
     settles_at_latch: bool
     """Whether the source has done its iterations by then, whichever way the target goes on."""
 
@@ -69,6 +71,9 @@ class Planner(Protocol):
 
     def splits(self, state: State) -> Sequence[Term]:
         """Conditions on which one iteration is better proved case by case, as where a count masks some lanes."""
+
+    def spellings(self, state: State) -> Iterable[tuple[Slot, Polynomial]]:
+        """For counters of the source at its header, how the target writes what may be the same number."""
 
     def laps(self, state: State, around: Loop | None) -> int | None:
         """If the source is at the header that goes with the target's, how often it goes round for each iteration.

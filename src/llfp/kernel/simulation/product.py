@@ -26,7 +26,9 @@ from llfp.kernel.simulation.contracts import Contracts
 from llfp.kernel.simulation.control import Control
 from llfp.kernel.simulation.cuts import Cut
 from llfp.kernel.simulation.decoding import POINTER_CASTS, WRITES, Decoded, Decoder
+from llfp.kernel.simulation.events import Events
 from llfp.kernel.simulation.foresight import Foresight
+from llfp.kernel.simulation.idioms import copies_in
 from llfp.kernel.simulation.lanes import (
     SIGNED,
     Address,
@@ -37,7 +39,7 @@ from llfp.kernel.simulation.lanes import (
     UnprovedError,
 )
 from llfp.kernel.simulation.lemmas import Lemmas, Prove
-from llfp.kernel.simulation.locals import paired_locals
+from llfp.kernel.simulation.locals import computes_with_undef, may_hold_undef, paired_locals
 from llfp.kernel.simulation.machine import Machine
 from llfp.kernel.simulation.matching import Matcher
 from llfp.kernel.simulation.merging import Merger
@@ -59,6 +61,7 @@ from llfp.terms.bits import all_
 from llfp.terms.term import FALSE, SOURCE_CHOICE, TARGET_CHOICE, TRUE, Term
 
 _MOST_BLOCKS, _MOST_FORKS, _MOST_PLANS, _LONG, _BLOCKS_A_LAP = 3000, 70, 24, 600, 32
+_INITIALIZED = "what is read from memory is taken to have been initialized, as the source language requires"
 
 
 def _takes_pointer(op: Decoded) -> bool:
@@ -104,8 +107,13 @@ class Simulation:
         source.locals = target.locals = paired_locals(source.program, target.program, self._world.layout)
         for each in source.locals.values():
             each.may_escape = self._may_pass_pointers
-        self.lemmas.may_be_undef, self.opaque = bool(source.locals), self._world.opaque
-        self.contracts = Contracts(source, target, (blank[0].behaviour, blank[1].behaviour), self.opaque)
+        self.lemmas.may_be_undef, self.opaque = may_hold_undef(target.program), self._world.opaque
+        if self.lemmas.may_be_undef and computes_with_undef(source.program, target.program, target.decoded):
+            if not goal.options.compiled:
+                raise UnsupportedError("an integer that may be undef in a local")
+            self.lemmas.may_be_undef, self.lemmas.provisos[_INITIALIZED] = False, None
+        self.contracts = Contracts(source, target, (blank[0].behaviour, blank[1].behaviour))
+        self._events = Events(source.program, target.program, self.contracts, self.opaque)
         if any(each.call and called_variant(each) for machine in self._machines for each in machine.decoded):
             self.lemmas.provisos[PROVISO] = None
         self._planner: Planner = make_planner(source, target)
@@ -119,8 +127,11 @@ class Simulation:
 
     def _machine(self, blank: semantics.Machine, is_source: bool) -> Machine:
         strip = None if is_source else find_strip(self._goal.source, blank.function)
-        decoder, element = Decoder(blank, is_source, bool(strip)), None if is_source else self._usual_element()
+        decoder = Decoder(blank, is_source, bool(strip), copies_in(self._goal.source))
+        element = None if is_source else self._usual_element()
         program = Program(blank.function, is_source, decoder.is_event, element, strip, self._world.opaque)
+        if is_source:
+            program.hoist_as_in(self._goal.target)
         events = {each.instructions[0] for each in program.events}
         decoded = {
             e: decoder.decode(program.owners.get(e), e, e in program.scalable)
@@ -259,6 +270,9 @@ class Simulation:
         self.contracts.check_accesses(state)
         state.checked = len(state.target.accesses)
         self._matcher.prove_pairs(state, self._matcher.unmatched_calls(state))
+        self._check_duties(state)
+
+    def _check_duties(self, state: State) -> None:
         by_guard: dict[Term, list[Duty]] = {}
         for each in state.duties:
             by_guard.setdefault(each.guard, []).append(each)
@@ -292,6 +306,7 @@ class Simulation:
             if any(isinstance(lane, Address) and lane.root.is_local for lane in theirs):
                 raise UnsupportedError("a local that is returned")
             self._settle(each, is_final=True)
+            self.contracts.initialization.leave(each)
 
         self._each(self._advance(state, lambda each: each.source.block is None), check)
 
@@ -320,9 +335,12 @@ class Simulation:
             for machine, call in zip(self._machines, (ours, theirs), strict=True):
                 machine.state = each
                 given.append([lane for operand in call.operands for lane in machine.value(operand)])
-            self.contracts.check_call(ours, theirs, given[1])
+            if [e.type for e in ours.operands] != [e.type for e in theirs.operands]:
+                raise UnprovedError("the sides may make different calls")
             each.pairs += map(Pair, *given)
             self._settle(each, is_final=True)
+            self._events.check(each, ours, theirs, given[1])
+            self._check_duties(each)
             each.forget_memory()
             each.epoch = object()
             if ours.type != VOID:
@@ -410,6 +428,8 @@ class Simulation:
             laps: dict[int, int] = {}
 
             def is_aligned(each: State) -> bool:
+                for (name, place), value in self._planner.spellings(each) if each.source.block in loops else ():
+                    each.respell(name, place, value)
                 laps[id(each)] = (each.source.block in loops and self._planner.laps(each, around)) or 0
                 return laps[id(each)] > 0
 

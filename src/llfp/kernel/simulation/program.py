@@ -18,6 +18,7 @@ from llfp.ir.model import Block, Function, Instruction, Keyword, Local, Scalar, 
 from llfp.ir.transform.scalable import is_scalable
 from llfp.ir.types import VOID, FloatType, IntType, PointerType, Type
 from llfp.kernel.flattening.folding import required
+from llfp.kernel.simulation.hoisting import hoisted
 from llfp.kernel.simulation.idioms import as_loop, is_idiom
 from llfp.kernel.simulation.strips import Strip, with_one_lane
 from llfp.semantics.function_flags import OF_A_VARIABLE
@@ -106,10 +107,9 @@ class Program:
         self.blocks = _without_dead_edges(written)
         self.named = {each.name: each for each in self.blocks}
         self.rank = {block: place for place, block in enumerate(self.blocks)}
-        made = {each.instructions[0] for each in self.events}
+        self.events &= set(self.blocks)
         if is_source:
             self._promote()
-        self.events = {each for each in self.blocks if each.instructions[0] in made}  # a variable has no lifetime
         if (found := natural_loops(self.blocks)).irreducible:
             raise UnsupportedError("an irreducible loop")
         self.innermost = found.innermost
@@ -118,6 +118,10 @@ class Program:
         self.phis = {block: list(phis_of(block)) for block in self.blocks}
         self.definitions = {each.name: each for each in self.instructions() if each.name}
         self._joins: dict[Block, Block | None] = {}
+
+    def hoist_as_in(self, target: Function) -> None:
+        for peek, load in hoisted(self.function.module, self.blocks, list(self.loops.values()), self.events, target):
+            self.owners[load] = self.owners[peek]
 
     def instructions(self, loop: Loop | None = None) -> Iterator[Instruction]:
         return (each for block in (loop.blocks if loop else self.blocks) for each in block.instructions)
@@ -148,7 +152,7 @@ class Program:
                     and name not in self._opaque
                 ):
                     blocks += self._inline(blocks[-1], each, (*callers, function))
-                elif self._element and is_idiom(each):
+                elif self._element and is_idiom(each) and not self._is_event(function, each):
                     blocks += as_loop(blocks[-1], each, self._element)
                     self.has_idioms = True
                     self.owners.update(

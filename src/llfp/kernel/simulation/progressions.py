@@ -11,6 +11,7 @@ from llfp.ir.analysis.reachability import reachable
 from llfp.ir.model import FAST_MATH_FLAGS, REWRITE_FLAGS
 from llfp.ir.types import FloatType
 from llfp.kernel.simulation.lanes import CONSTANT, SIGNED, Expression, Integer
+from llfp.kernel.simulation.operations import bits_of
 from llfp.solver.facts import Facts
 from llfp.solver.polynomials import ZERO, Polynomial, floor, is_zero, number, without_multiples
 from llfp.terms.term import FALSE, Term
@@ -156,7 +157,7 @@ def _unlicensed(node: Expression, args: tuple[Expression, ...]) -> Expression:
 
 def _constant(node: Expression) -> Real | None:
     assert isinstance(node.type, FloatType)
-    f, bits = node.type.format, int(node.operator.detail)
+    f, bits = node.type.format, bits_of(node) or 0
     if bits & f.infinity == f.infinity or 0 < bits & ~f.sign_bit < f.least_normal:
         return None
     _, significand, exponent = f.unpack(bits)

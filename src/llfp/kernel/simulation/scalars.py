@@ -16,7 +16,7 @@ from llfp.ir.layout import DataLayout
 from llfp.ir.model import ConstantExpression, Global, Instruction, Keyword, Local, Scalar, Value
 from llfp.ir.types import POINTER, ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType, scalar_of
 from llfp.kernel.simulation import arithmetic
-from llfp.kernel.simulation.arithmetic import NO_FLAGS, Arithmetic, Flags, as_integer, bits_of
+from llfp.kernel.simulation.arithmetic import NO_FLAGS, Arithmetic, Flags, as_integer, bits_of, is_in_an_object
 from llfp.kernel.simulation.decoding import (
     INTEGER_BINARY,
     OPAQUE_INTEGER,
@@ -129,6 +129,11 @@ class LaneMachine:
             return self.filler(scalar_of(value.type), is_poison=value.word == "poison" or not self.is_source)
         if not isinstance(value, Scalar):
             raise UnsupportedError("a constant of this kind")
+        if (
+            isinstance(value.type, FloatType)
+            and (f := value.type.format).to_stored(f.from_stored(value.bits)) != value.bits
+        ):
+            raise UnsupportedError("a constant that is not canonical")
         if not isinstance(value.type, IntType):
             return self.operations.constant(value.type, value.bits)
         return Bit(boolean(value.bits)) if value.type.width == 1 else arithmetic.constant(value.type.width, value.bits)
@@ -321,6 +326,8 @@ class LaneMachine:
         if not flags and (found := self.integers.compare_offsets(predicate, a, b)):
             return found
         is_null_test = predicate in ("eq", "ne") and any(e.root.name == NULL and e.offset is ZERO for e in (a, b))
+        if is_null_test and not flags and self.state.facts.simplified(is_in_an_object(a) | is_in_an_object(b)) is TRUE:
+            return Bit(boolean(predicate == "ne"), a.poison | b.poison)
         for each in (a, b):
             self._observe(each, NULLNESS if is_null_test and each.offset is ZERO else ADDRESS)
         return self.integers.compare(predicate, bits_of(a), bits_of(b), flags)

@@ -11,10 +11,11 @@ from llfp.ir.analysis.cfg import Loop
 from llfp.ir.layout import DataLayout
 from llfp.ir.model import Block
 from llfp.ir.types import Type
+from llfp.kernel.simulation.arithmetic import Arithmetic
 from llfp.kernel.simulation.decoding import Decoded, Scopes
-from llfp.kernel.simulation.lanes import LEAF, Expression, Lane, Lanes, Root
+from llfp.kernel.simulation.lanes import LEAF, SIGNED, Expression, Integer, Lane, Lanes, Root
 from llfp.solver.facts import Facts
-from llfp.solver.polynomials import Atom, Linear, Polynomial, Substitution, Unknowns, atom_of, unknowns_of
+from llfp.solver.polynomials import Atom, Linear, Polynomial, Substitution, Unknowns, atom_of, is_zero, unknowns_of
 from llfp.terms.term import TRUE, Term
 
 
@@ -170,8 +171,8 @@ class State:
         """Those of this iteration."""
         self.earlier_spans: tuple[Span, ...] = ()
         self.iteration: Iteration | None = None
-        self.unwritten: set[Term] = set()
-        """The poison of what has been loaded and may be a local's undef. All paths share it."""
+        self.initialized: dict[tuple[int | None, int], Term] = {}
+        """Where the target has written each byte that it promises to initialize, by parameter and offset."""
         self.length: Polynomial | None = None
         """How many lanes this iteration of a scalable loop takes, if the target has asked."""
 
@@ -208,6 +209,14 @@ class State:
     def refined(self, lane: Lane) -> Lane:
         """The target's value that a lemma has put in its place, if there is one."""
         return self.proved.get(lane, lane) if isinstance(lane, Expression) else lane
+
+    def respell(self, name: str, place: int, value: Polynomial) -> None:
+        """Give an integer of the source another polynomial, if that is its signed value."""
+        lanes = list(self.source.registers[name])
+        if isinstance(lane := lanes[place], Integer):
+            if self.facts.holds(lane.poison | is_zero(Arithmetic(self.facts).read(lane, SIGNED) - value)):
+                lanes[place] = Integer(lane.width, value, lane.poison, SIGNED)
+            self.source.registers[name] = lanes
 
     def forget_memory(self) -> None:
         """From here on it holds anything, and the same on both sides."""

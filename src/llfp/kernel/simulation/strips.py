@@ -10,9 +10,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from llfp.errors import UnsupportedError
-from llfp.ir.analysis.cfg import natural_loops, successors
+from llfp.ir.analysis.cfg import natural_loops, reverse_postorder, successors
 from llfp.ir.analysis.constants import is_keyword, uniform_bits
 from llfp.ir.analysis.reachability import reachable
+from llfp.ir.analysis.uses import names_read
 from llfp.ir.attributes import vscale_range
 from llfp.ir.catalogue.intrinsics import intrinsic_name
 from llfp.ir.catalogue.operations import Trait, intrinsics_with
@@ -30,6 +31,9 @@ _LANEWISE = frozenset({
     *(each for each in intrinsics_with(Trait.FLOAT | Trait.PURE) if not each.startswith("vector.")), "stepvector",
 })  # fmt: skip
 _ACCESSES = frozenset({"load", "store", "masked.load", "masked.store", "masked.gather", "masked.scatter"})
+_KEEP_THE_LANE = {
+    "stepvector", "add", "sub", "mul", "trunc", "zext", "sext", "getelementptr", "sitofp", "uitofp", *FLOAT_BINARY,
+}  # fmt: skip
 WITH_LENGTH = {
     **{f"vp.{each}": f"masked.{each}" for each in ("load", "store", "gather", "scatter")},
     **{f"vp.{each}": each for each in _DIVISIONS},
@@ -99,6 +103,18 @@ def _counts_down(loop: Block, length: Instruction) -> bool:
     return step is length or (step.opcode == "zext" and made(step.operands[0]) is length)
 
 
+def _hides_the_lane(target: Function, body: Block) -> bool:
+    """Whether something before the loop makes an unknown of a lane's number, which all lanes would seem to share."""
+    varying = set[str | None]()
+    for each in (one for block in reverse_postorder(target.blocks) if block is not body for one in block.instructions):
+        if _name(each) == "stepvector" or not varying.isdisjoint(names_read(each)):
+            varying.add(each.name)
+            is_scaled = each.opcode == "shl" and uniform_bits(each.operands[1], ()) is not None
+            if _name(each) not in _KEEP_THE_LANE and not is_scaled:
+                return True
+    return False
+
+
 def _vscales(source: Function) -> tuple[int, int]:
     """Those that its attribute and its architecture allow."""
     least, most = vscale_range(source)
@@ -131,6 +147,8 @@ def find_strip(source: Function, target: Function) -> Strip | None:
     if any(blocks[each] for each in after) or any(_name(e) in {*_ACCESSES, *_DIVISIONS, *WITH_LENGTH} for e in outside):
         raise refusal
     definitions = {each.name: each for each in target.instructions()}
+    if _hides_the_lane(target, body):
+        raise refusal
     if any(is_scalable(each.element_type) for each in every) or not covers_vscales(source, target):
         raise refusal
     if not all(_keeps_to_its_lane(each, strip, definitions) and _has_one_lane(each) for each in every):

@@ -1,0 +1,149 @@
+"""Comparing an event of the target with the source's. From equal operands and memory, the two must do the same."""
+
+from collections.abc import Container, Iterator, Mapping
+from itertools import zip_longest
+from typing import Any
+
+from llfp.errors import UnsupportedError
+from llfp.ir.analysis.calls import fits_fixed_parameters
+from llfp.ir.attributes import byte_count, ranges
+from llfp.ir.catalogue import attributes, headers, metadata
+from llfp.ir.catalogue.treatment import Treatment
+from llfp.ir.model import Attributes, Function, Instruction
+from llfp.ir.nodes import node_contents
+from llfp.ir.types import PointerType
+from llfp.kernel.contracts.headers import is_convergent, value_attributes
+from llfp.kernel.simulation.arithmetic import Arithmetic
+from llfp.kernel.simulation.contracts import Contracts
+from llfp.kernel.simulation.idioms import OF_POINTERS, is_idiom
+from llfp.kernel.simulation.lanes import UNSIGNED, Address, Lanes, UnprovedError
+from llfp.kernel.simulation.locals import after_escapes
+from llfp.kernel.simulation.program import Program
+from llfp.kernel.simulation.state import Duty, State
+from llfp.semantics.library.recognition import library_promises
+from llfp.semantics.state.values import lane_types
+from llfp.solver.polynomials import at_least, is_zero, remainder
+from llfp.terms.term import FALSE, TRUE
+
+_DIFFERENT = "the sides may make different calls"
+
+
+def _promises(call: Instruction) -> set[str]:
+    return {each for each in call.metadata if metadata.INSTRUCTION[each] is not Treatment.INERT}
+
+
+def _passed(call: Instruction, known: list[Attributes]) -> list[Attributes]:
+    assert call.call
+    return [a | b for a, b in zip_longest(known[2:], call.call.argument_attributes, fillvalue=Attributes())]
+
+
+class Events:
+    def __init__(self, source: Program, target: Program, contracts: Contracts, opaque: Container[str]) -> None:
+        """`opaque` callees are proved apart."""
+        self._source, self._target, self._contracts, self._opaque = source, target, contracts, opaque
+        self._may_see_locals = {block.instructions[0] for block in after_escapes(target)}
+
+    def check(self, state: State, ours: Instruction, theirs: Instruction, operands: Lanes) -> None:
+        """The target's accesses so far have been checked."""
+        if not (ours.call and theirs.call):
+            self._check_ordered(ours, theirs, operands)
+        elif is_idiom(theirs):
+            self._check_copy(state, ours, theirs, operands)
+        else:
+            self._check_call(state, ours, theirs, operands)
+        self._contracts.initialization.pass_on(state, operands)
+        is_kept = ours.call and ours.call.tail == "tail" and self._source.owners[ours] is self._source.function
+        if theirs.call and theirs.call.tail == "tail" and not is_kept and theirs in self._may_see_locals:
+            raise UnprovedError("a tail call of the target may use a local")
+
+    def _check_ordered(self, ours: Instruction, theirs: Instruction, operands: Lanes) -> None:
+        """A volatile or atomic operation."""
+        a, b = (
+            (e.opcode, e.type, [one.type for one in e.operands], e.flags, e.predicate, e.detail, e.align)
+            for e in (ours, theirs)
+        )
+        if a != b or _promises(theirs):
+            raise UnprovedError("the sides may make different volatile or atomic accesses")
+        self._contracts.check_escapes(operands)
+
+    def _check_copy(self, state: State, ours: Instruction, theirs: Instruction, operands: list[Any]) -> None:
+        """A copy or a fill of some bytes needs all that the target may add of its pointers, but for alignment."""
+        assert ours.call and theirs.call
+        before, after = (
+            {kind: node_contents(side.function.module, call.metadata[kind]) for kind in _promises(call)}
+            for side, call in ((self._source, ours), (self._target, theirs))
+        )
+        marks, length = theirs.call.argument_attributes, Arithmetic(state.facts).read(operands[2], UNSIGNED)
+        is_plain = theirs.call.attributes.keys() <= {"nounwind", "strictfp"} and theirs.call.tail != "musttail"
+        is_plain &= all(a.keys() <= OF_POINTERS for a in marks[:2]) and not any(marks[2:])
+        is_alike = after.keys() <= {"tbaa.struct"} and after.items() <= before.items()
+        if ours.callee_name != theirs.callee_name or not (is_plain and is_alike and operands[3].holds is FALSE):
+            raise UnprovedError(_DIFFERENT)
+        for place, (kept, own, lane) in enumerate(zip(ours.call.argument_attributes, marks, operands, strict=True)):
+            needed = max(byte_count(own, "dereferenceable"), "noundef" in own)
+            state.duties.append(Duty(TRUE, at_least(length, needed), "a copy may be shorter than it says"))
+            if isinstance(lane, Address):
+                self._contracts.check_attributes(lane.root, writes=not place)
+                if (align := byte_count(own, "align")) > byte_count(kept, "align"):
+                    is_aligned = is_zero(remainder(lane.root.address + lane.offset, align))
+                    state.duties.append(Duty(TRUE, is_aligned, "a copy may be misaligned"))
+        self._contracts.initialization.pass_on(state, operands[1:])
+        self._contracts.initialization.write(state, operands[0].root, operands[0].offset, length.value or 0)
+
+    def _marks(self, program: Program, call: Instruction, known: list[Attributes]) -> Iterator[Mapping[str, object]]:
+        """Of the call and of its callee, but for `nonnull` on an argument."""
+        site, function = call.call, program.function
+        assert site
+        yield site.attributes | ({"nounwind": ""} if "nounwind" in self._source.function.attributes else {})
+        yield site.return_attributes
+        for each in _passed(call, known):
+            yield value_attributes({name: value for name, value in each.items() if name != "nonnull"}, function)
+        if call.callee_name in self._opaque:  # both sides call the target's
+            function = self._target.function
+        if declared := function.module.functions.get(call.callee_name or ""):
+            written = declared.attributes, declared.return_attributes, *(e.attributes for e in declared.parameters)
+            yield from (value_attributes(a | b, function) for a, b in zip_longest(known, written, fillvalue={}))
+
+    def _form(self, program: Program, call: Instruction, known: list[Attributes]) -> object:
+        site, marks = call.call, list(self._marks(program, call, known))
+        assert site
+        convention = headers.convention(site.convention)
+        if (name := call.callee_name or "") in self._opaque:
+            is_own = convention == headers.convention(program.function.module.functions[name].qualifiers)
+            convention = "" if is_own else f"not {convention}"
+        names = {name for each in marks for name in each if name[0] != '"'} - {"strictfp", "nobuiltin"}
+        names -= {"uwtable"} if name in self._opaque else set()
+        is_restricted = any(attributes.CALL_SITE[each] is Treatment.RESTRICTION for each in names)
+        is_odd = site.tail == "musttail" or (names - {"sret", "byval"}) & attributes.NAME_A_TYPE
+        if is_restricted or is_odd or is_convergent(program.function, call):
+            raise UnsupportedError("a call with such attributes", call.span)
+        types = call.type, *(each.type for each in call.operands)
+        return name, types, marks, convention, site.variadic_signature, call.flags, site.tail == "notail"
+
+    def _check_call(self, state: State, ours: Instruction, theirs: Instruction, arguments: Lanes) -> None:
+        known = library_promises(self._source.owners[ours], ours) or []
+        if self._form(self._source, ours, known) != self._form(self._target, theirs, known) or _promises(theirs):
+            raise UnprovedError(_DIFFERENT)
+        is_by_place = len(arguments) == len(theirs.operands)
+        for before, after, lane in zip(_passed(ours, known), _passed(theirs, known), arguments, strict=False):
+            if "nonnull" in after.keys() - before.keys():
+                holds = Arithmetic(state.facts).is_not_null(lane) if is_by_place and type(lane) is Address else FALSE
+                state.duties.append(Duty(TRUE, holds, "a pointer that is passed as `nonnull` may be null"))
+            if "nonnull" in before.keys() - after.keys() and "noundef" not in before:
+                raise UnprovedError(_DIFFERENT)
+        declared = self._target.function.module.functions.get(theirs.callee_name or "")
+        if declared and is_by_place and fits_fixed_parameters(theirs, declared):
+            self._pass_to(state, declared, theirs, arguments)
+        else:
+            self._contracts.check_escapes(arguments)
+
+    def _pass_to(self, state: State, callee: Function, call: Instruction, arguments: Lanes) -> None:
+        may_return = any(isinstance(each, PointerType) for each in lane_types(call.type))
+        roots = [getattr(each, "root", None) for each in arguments]
+        for lane, parameter in zip_longest(arguments, callee.parameters):
+            marks = parameter.attributes if parameter and not may_return else {}
+            self._contracts.check_escapes([lane], marks)
+            # A callee that promises to initialize does so at least with undef, and reads poison until then.
+            if isinstance(lane, Address) and roots.count(lane.root) == 1 and "byval" not in marks:
+                for low, high in ranges(marks, "initializes"):
+                    self._contracts.initialization.write(state, lane.root, lane.offset + low, high - low)

@@ -1,0 +1,65 @@
+; EXPECT: incorrect unknown unsupported
+; WHY: %t is uninitialised: the target may store an odd number
+declare void @tick()
+define float @src(ptr noundef noalias %p, ptr noundef %q, float noundef %x, float noundef %y, i64 noundef %n, i32 noundef %k) {
+entry:
+  %h = and i64 %n, 4094
+  %m = add i64 %h, 2
+  %t = alloca [2 x i32], align 4
+  %u = icmp eq i32 %k, 0
+  br i1 %u, label %s, label %r
+s:
+  call void @tick()
+  %v1 = load i32, ptr %t
+  br label %o
+r:
+  %v2 = load i32, ptr %t
+  br label %o
+o:
+  %v = phi i32 [%v1, %s], [%v2, %r]
+  br label %l
+l:
+  %i = phi i64 [0, %o], [%j, %latch]
+  %a = getelementptr inbounds float, ptr %p, i64 %i
+  %b = getelementptr inbounds float, ptr %q, i64 %i
+  %w = mul i32 %v, 2
+  store i32 %w, ptr %a
+  br label %latch
+latch:
+  %j = add i64 %i, 1
+  %c = icmp ult i64 %j, %m
+  br i1 %c, label %l, label %e
+e:
+  ret float %x
+}
+define float @tgt(ptr noundef noalias %p, ptr noundef %q, float noundef %x, float noundef %y, i64 noundef %n, i32 noundef %k) {
+entry:
+  %h = and i64 %n, 4094
+  %m = add i64 %h, 2
+  %t = alloca [2 x i32], align 4
+  %u = icmp eq i32 %k, 0
+  br i1 %u, label %s, label %r
+s:
+  call void @tick()
+  %v1 = load i32, ptr %t
+  br label %o
+r:
+  %v2 = load i32, ptr %t
+  br label %o
+o:
+  %v = phi i32 [%v1, %s], [%v2, %r]
+  br label %l
+l:
+  %i = phi i64 [0, %o], [%j, %latch]
+  %a = getelementptr inbounds float, ptr %p, i64 %i
+  %b = getelementptr inbounds float, ptr %q, i64 %i
+  %w = add i32 %v, %v
+  store i32 %w, ptr %a
+  br label %latch
+latch:
+  %j = add i64 %i, 1
+  %c = icmp ult i64 %j, %m
+  br i1 %c, label %l, label %e
+e:
+  ret float %x
+}

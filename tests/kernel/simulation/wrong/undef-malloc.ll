@@ -1,0 +1,45 @@
+; EXPECT: incorrect unknown unsupported
+; WHY: what malloc gives is uninitialised: the target may store an odd number
+declare noalias ptr @malloc(i64) allockind("alloc,uninitialized") allocsize(0) "alloc-family"="malloc"
+define float @src(ptr noundef noalias %p, ptr noundef %q, float noundef %x, float noundef %y, i64 noundef %n, i32 noundef %k) {
+entry:
+  %h = and i64 %n, 4094
+  %m = add i64 %h, 2
+  %t = call ptr @malloc(i64 4)
+  br label %l
+l:
+  %i = phi i64 [0, %entry], [%j, %latch]
+  %a = getelementptr inbounds float, ptr %p, i64 %i
+  %b = getelementptr inbounds float, ptr %q, i64 %i
+  %v = load i32, ptr %t
+  %w = mul i32 %v, 2
+  store i32 %w, ptr %a
+  br label %latch
+latch:
+  %j = add i64 %i, 1
+  %c = icmp ult i64 %j, %m
+  br i1 %c, label %l, label %e
+e:
+  ret float %x
+}
+define float @tgt(ptr noundef noalias %p, ptr noundef %q, float noundef %x, float noundef %y, i64 noundef %n, i32 noundef %k) {
+entry:
+  %h = and i64 %n, 4094
+  %m = add i64 %h, 2
+  %t = call ptr @malloc(i64 4)
+  br label %l
+l:
+  %i = phi i64 [0, %entry], [%j, %latch]
+  %a = getelementptr inbounds float, ptr %p, i64 %i
+  %b = getelementptr inbounds float, ptr %q, i64 %i
+  %v = load i32, ptr %t
+  %w = add i32 %v, %v
+  store i32 %w, ptr %a
+  br label %latch
+latch:
+  %j = add i64 %i, 1
+  %c = icmp ult i64 %j, %m
+  br i1 %c, label %l, label %e
+e:
+  ret float %x
+}
