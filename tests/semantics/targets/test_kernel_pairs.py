@@ -137,6 +137,19 @@ test_choices_in_a_wave = table(
           unknown="%r = call float @llvm.copysign(float 0x7FF8000000000000, float %x)"),
 )  # fmt: skip
 
+LOOP = (
+    "{0}: %n{0} = phi i32 [0, %e], [%m{0}, %{0}]; %q{0} = getelementptr float, ptr %p, i32 %n{0};"
+    "%v{0} = call float @llvm.amdgcn.readfirstlane(float %x); %w{0} = select i1 {1}, float %v{0}, float 1.0;"
+    "store float %w{0}, ptr %q{0}; %m{0} = add i32 %n{0}, 1; %d{0} = icmp ult i32 %m{0}, %k;"
+    "br i1 %d{0}, label %{0}, label %o;"
+).format
+test_an_unswitched_loop_has_other_lanes = table(
+    pairs("undeclared", "void (ptr %p, float %x, i1 noundef %c, i32 noundef %k) convergent",
+          f"e: br label %l; {LOOP('l', '%c')} o: ret void",
+          unproved=f"e: br i1 %c, label %l, label %g; {LOOP('l', 'true')} {LOOP('g', 'false')} o: ret void"),
+    ways=("default",),
+)  # fmt: skip
+
 
 def test_other_lanes_take_other_paths():
     joined = "e: br i1 %c, label %t, label %j; t: br label %j; j: %p = phi float [%x, %t], [%y, %e];"
