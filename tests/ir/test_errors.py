@@ -175,7 +175,7 @@ def test_the_signatures_of_intrinsics_are_llvms():
         types = [kinds.get(each, each.lstrip("#")) for each in signature]
         if name not in retired:
             calls.append(intrinsic_call(name, types))
-            types[rng.randrange(len(types))] = "[1 x i8]"
+            types[rng.choice([place for place, each in enumerate(signature) if each != "T"] or [0])] = "[1 x i8]"
             assert fault(f"define void @f() {{ {intrinsic_call(name, types)} ret void }}"), name
     body = "".join(calls).replace("address(ptr zeroinitializer", "address(ptr @t")
     body = re.sub(r"(lifetime.\w+\(ptr) zeroinitializer", r"\1 poison", body)
