@@ -18,7 +18,7 @@ from llfp.terms.term import FALSE
 
 _EXACT_SECONDS = 2.0  # for showing that an allowed pair is bit-exact too
 _EXACT_SHARE = 1 / 6  # for a long pair, before the algebra is tried
-_PATHS_SHARE = 0.7
+_PATHS_SHARE = 0.9  # one that is going to fail mostly does so early
 _SIMULATION_SHARE = 0.8  # a simulation that is going to fail mostly does so at once
 
 

@@ -21,7 +21,7 @@ from llfp.semantics.machine import Machine
 from llfp.semantics.state.choices import Choices
 from llfp.solver.ladder import Ladder, UndecidedError
 from llfp.tactics.induction import by_induction
-from llfp.tactics.lookalikes import Lookalikes
+from llfp.tactics.lookalikes import Lookalikes, PlainLookalikes
 from llfp.tactics.loops import InStep, loops_that_test_at_top
 from llfp.tactics.trip_counts import has_loops
 from llfp.terms.term import FALSE, SOURCE_CHOICE
@@ -87,8 +87,9 @@ def find_by_paths(goal: Goal, ladder: Ladder) -> Proof | None:
         return None
     with suppress(UndecidedError, UnsupportedError, RecursionError):
         uses_libm = any(each.call and library_function(source, each, False) for each in source.instructions())
-        for is_ideal in (True,) if has_rewrite_flags(source) else (False, True)[: 1 + uses_libm]:
-            if proof := rules.by_paths(replace(goal, ideal_libm=is_ideal, strict_aliasing=True), Lookalikes, ladder):
+        guide = PlainLookalikes if (is_free := has_rewrite_flags(source)) else Lookalikes
+        for is_ideal in (True,) if is_free else (False, True)[: 1 + uses_libm]:
+            if proof := rules.by_paths(replace(goal, ideal_libm=is_ideal, strict_aliasing=True), guide, ladder):
                 return proof
     return None
 

@@ -8,6 +8,7 @@ from operator import eq
 
 from llfp.kernel.stepwise import Situation
 from llfp.semantics.behaviour import Behaviour
+from llfp.solver.abstraction import is_hard
 from llfp.solver.sampling import Sampler, Samples
 from llfp.terms import floats
 from llfp.terms.bits import conjuncts
@@ -118,3 +119,11 @@ class Lookalikes:
                 other = _surroundings(each)
                 ranked[each] = sum(agrees) + 8 * len(near & other) / len(near | other) - (each in self._ours)
         return sorted(ranked, key=lambda each: -ranked[each])[:_CANDIDATES]
+
+
+class PlainLookalikes(Lookalikes):
+    """For a source under rewrite flags. Its sums and products are left to the algebra, since few are exactly equal."""
+
+    def equal(self, term: Term, where: Term, is_proved: Callable[[Term], bool]) -> None:
+        if not any(is_hard(each) and each not in self.common for each in _surroundings(term)):
+            super().equal(term, where, is_proved)
