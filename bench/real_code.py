@@ -90,6 +90,8 @@ def report(results, errors, seconds, causes):
     print(
         f"{decided} of {len(results)} functions decided ({decided / len(results):.1%}) in {seconds:.0f} s: {verdicts}"
     )
+    if vacuous := sum(each.vacuous for each in results):
+        print(f"{vacuous} of them only because the source is never defined")
     if errors:
         print(f"{len(errors)} files were not compiled or define no function")
     for cause, number in Counter(cause_of(each) for each in results if each.verdict not in DECIDED).most_common(causes):
@@ -112,7 +114,7 @@ def main():
         sys.exit(str(errors[0]) if errors else "no function computes with floats")
     report(results, errors, time.perf_counter() - started, arguments.causes)
     if arguments.save:
-        fields = ("file", "function", "verdict", "reason", "method", "seconds", "notes")
+        fields = ("file", "function", "verdict", "reason", "method", "seconds", "notes", "vacuous")
         lines = (json.dumps({name: getattr(each, name) for name in fields}) + "\n" for each in results)
         arguments.save.write_text("".join(lines))
 

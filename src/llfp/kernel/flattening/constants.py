@@ -2,7 +2,7 @@
 
 Nothing outside a module can find a variable with local linkage. If its address goes only to loads and comparisons, by
 way of registers, private locals, the module's own functions and the initializers of more such variables, nothing ever
-writes it. Marking it `constant` then changes no behaviour. Bits that are loaded as a number are no way to it.
+writes it. Marking it `constant` then changes no behaviour. Bits loaded as a float or a narrow integer are no way to it.
 """
 
 from collections.abc import Iterable, Iterator
@@ -14,9 +14,10 @@ from llfp.ir.analysis.linkage import is_exact, qualifiers_of
 from llfp.ir.analysis.reachability import reachable
 from llfp.ir.analysis.uses import used_values
 from llfp.ir.catalogue.headers import LOCAL_LINKAGES
+from llfp.ir.layout import layout_of
 from llfp.ir.model import Function, Global, Instruction, Local, Module
 from llfp.ir.names import symbols_in_text
-from llfp.ir.types import POINTER, holds_pointer
+from llfp.ir.types import POINTER, FloatType, IntType, Type, holds_pointer, scalar_of
 
 _Pointer = tuple[str, str]
 """A function, and a value or a symbol with its sigil."""
@@ -62,7 +63,7 @@ class _Module:
         for kind, user in self._addresses(function.name).uses(pointer[1]):
             if kind == "reads" and user.opcode == "load" and user.type == POINTER:
                 yield from [(function.name, f"%{user.name}")] * has_pointers
-            elif kind == "reads" and has_pointers and (user.call or holds_pointer(user.type)):
+            elif kind == "reads" and has_pointers and (user.call or not self._is_no_address(user.type)):
                 raise _EscapesError
             elif kind == "escapes" and user.opcode == "store" and user.operands[0].type == POINTER:
                 yield from self._loaded_back(function, user)
@@ -70,6 +71,11 @@ class _Module:
                 yield from self._passed(function, user, pointer[1])
             elif kind not in ("reads", "compares"):
                 raise _EscapesError
+
+    def _is_no_address(self, type_: Type) -> bool:
+        """Whether it is a float, or an integer too narrow for one."""
+        is_narrow = isinstance(type_, IntType) and type_.width < layout_of(self._module).pointer_width()
+        return is_narrow or isinstance(scalar_of(type_), FloatType)
 
     def _loaded_back(self, function: Function, store: Instruction) -> Iterator[_Pointer]:
         addresses, local = self._addresses(function.name), store.operands[1]
