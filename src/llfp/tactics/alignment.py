@@ -142,8 +142,10 @@ class Alignment:
         loop = self._target.program.loops[state.target.block]
         if own is around:
             return None
-        if self._source.program.has_events(own) != self._target.program.has_events(loop) or self._is_done(state):
+        if not self._call_alike(own, loop) or self._is_done(state):
             return None
+        if self._target.program.has_events(loop) and self._source.program.has_events(own) and not loop.children:
+            return self._laps_by_index(state) or self._laps_by_counters(state, own)
         if self._target.program.is_strip(loop):
             return None if own.children else 1
         ours, theirs = (self._summary(state, side).streams(state) for side in (True, False))
@@ -169,6 +171,17 @@ class Alignment:
             if facts.decided(is_zero(facts.solved(last + a.stride * (laps - 1) - end))) is TRUE:
                 return laps
         return None
+
+    def _call_alike(self, own: Loop, loop: Loop) -> bool:
+        """The target may have lost the calls that not each iteration makes, such as those that report an error."""
+        source, target = self._source.program, self._target.program
+        ours, theirs = (
+            {each.instructions[0].callee_name for each in one.blocks if each in side.events}
+            for side, one in ((source, own), (target, loop))
+        )
+        inside = source.members[own] - source.events
+        quiet = reachable([own.header], lambda block: filter(inside.__contains__, source.successors(block)))
+        return theirs <= ours and (bool(theirs) or any(each in quiet for each in own.latches))
 
     def _laps_by_index(self, state: State) -> int | None:
         """For a source that loads its pointers or its strides again and again."""

@@ -44,8 +44,8 @@ def as_loop(before: Block, call: Instruction, element: Type) -> list[Block]:
     is_plain &= destination.type == POINTER
     # The accesses imply all of these. Without any, a pointer that breaks one is only poison.
     known = length.bits if isinstance(length, Scalar) else 0
-    is_implied = all(each.keys() <= (OF_POINTERS if known else {"align", "nonnull"}) for each in marks)
-    if not (is_plain and is_implied) or any(byte_count(each, "dereferenceable") > known for each in marks):
+    needed = max(max(byte_count(each, "dereferenceable"), "noundef" in each) for each in marks)
+    if not (is_plain and all(each.keys() <= OF_POINTERS for each in marks)):
         raise UnsupportedError(f"this call of @{call.callee_name}", call.span)
     if not call.call.attributes.keys() <= {"nounwind", "strictfp"} or call.call.bundles or size.bit_count() != 1:
         raise UnsupportedError(f"this call of @{call.callee_name}", call.span)
@@ -58,6 +58,8 @@ def as_loop(before: Block, call: Instruction, element: Type) -> list[Block]:
 
     zero, aligns = Scalar(_SIZE, 0), [byte_count(each, "align") or 1 for each in marks]
     count = emit(before, "udiv", _SIZE, length, Scalar(_SIZE, size), flags=frozenset(["exact"]))
+    if needed > known:
+        emit(before, "assume", VOID, emit(before, "icmp", I1, length, Scalar(_SIZE, needed), predicate="uge"))
     if is_copy:
         moves = intrinsic_name(call.callee_name or "") == "llvm.memmove"
         emit(before, APART, VOID, destination, given, length, flags=DOWNWARD if moves else frozenset())

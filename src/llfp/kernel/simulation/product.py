@@ -129,9 +129,8 @@ class Simulation:
         strip = None if is_source else find_strip(self._goal.source, blank.function)
         decoder = Decoder(blank, is_source, bool(strip), copies_in(self._goal.source))
         element = None if is_source else self._usual_element()
-        program = Program(blank.function, is_source, decoder.is_event, element, strip, self._world.opaque)
-        if is_source:
-            program.hoist_as_in(self._goal.target)
+        model = self._goal.target if is_source else None
+        program = Program(blank.function, model, decoder.is_event, element, strip, self._world.opaque)
         events = {each.instructions[0] for each in program.events}
         decoded = {
             e: decoder.decode(program.owners.get(e), e, e in program.scalable)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Container, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -20,6 +20,7 @@ from llfp.ir.types import VOID, FloatType, IntType, PointerType, Type
 from llfp.kernel.flattening.folding import required
 from llfp.kernel.simulation.hoisting import hoisted
 from llfp.kernel.simulation.idioms import as_loop, is_idiom
+from llfp.kernel.simulation.rotation import Rotation
 from llfp.kernel.simulation.strips import Strip, with_one_lane
 from llfp.semantics.function_flags import OF_A_VARIABLE
 
@@ -85,17 +86,17 @@ class Program:
     def __init__(
         self,
         function: Function,
-        is_source: bool,
+        target: Function | None,
         is_event: Callable[[Function, Instruction], bool],
         element: Type | None = None,
         strip: Strip | None = None,
         opaque: Container[str] = (),
     ) -> None:
-        """Each event gets a block of its own. With an `element`, fills and copies become loops."""
+        """A source is given its `target`. Each event gets a block of its own. With an `element`, fills and copies become loops."""
         self._element, self.strip, self._opaque = element, strip, opaque
         self.scalable: set[Instruction] = set()
         """Those whose vectors have been cut down to one lane."""
-        self.function, self.is_source, self._is_event = function, is_source, is_event
+        self.function, self.is_source, self._is_event = function, bool(target), is_event
         self.owners: dict[Instruction, Function] = {}
         """The function that each instruction was written in."""
         self.events: set[Block] = set()
@@ -105,23 +106,24 @@ class Program:
         marked = (each for each in natural_loops(written).loops if self._is_marked_to_progress(each))
         self._progressing = {block for each in marked for block in each.blocks}
         self.blocks = _without_dead_edges(written)
+        self.events &= set(self.blocks)
+        if target:
+            self._promote()
+            if (rotation := Rotation(self.blocks, self.owners, self.events)).as_in(function, target):
+                self.blocks = reverse_postorder(rotation.blocks)
+                self._promote(rotation.spare)
         self.named = {each.name: each for each in self.blocks}
         self.rank = {block: place for place, block in enumerate(self.blocks)}
-        self.events &= set(self.blocks)
-        if is_source:
-            self._promote()
         if (found := natural_loops(self.blocks)).irreducible:
             raise UnsupportedError("an irreducible loop")
+        for peek, load in hoisted(function.module, self.blocks, found.loops, self.events, target) if target else ():
+            self.owners[load] = self.owners[peek]
         self.innermost = found.innermost
         self.loops = {each.header: each for each in found.loops}
         self.members = {each: set(each.blocks) for each in found.loops}
         self.phis = {block: list(phis_of(block)) for block in self.blocks}
         self.definitions = {each.name: each for each in self.instructions() if each.name}
         self._joins: dict[Block, Block | None] = {}
-
-    def hoist_as_in(self, target: Function) -> None:
-        for peek, load in hoisted(self.function.module, self.blocks, list(self.loops.values()), self.events, target):
-            self.owners[load] = self.owners[peek]
 
     def instructions(self, loop: Loop | None = None) -> Iterator[Instruction]:
         return (each for block in (loop.blocks if loop else self.blocks) for each in block.instructions)
@@ -241,7 +243,7 @@ class Program:
                 found.pop(name, None)
         return found
 
-    def _promote(self) -> None:
+    def _promote(self, spare: Iterable[Instruction] = ()) -> None:
         """Every variable gets a phi at every join, and those that choose nothing or go unused are then removed."""
         variables, sources = self._variables(), predecessors(self.blocks)
         same: dict[str, Value] = {}
@@ -268,7 +270,7 @@ class Program:
             block.instructions = kept
         for block, name, phi in made:
             phi.operands, phi.labels = [held[e][name] for e in sources[block]], tuple(e.name for e in sources[block])
-        self._remove_phis([phi for *_, phi in made], same)
+        self._remove_phis([*(phi for *_, phi in made), *spare], same)
 
     def _remove_phis(self, made: list[Instruction], same: dict[str, Value]) -> None:
         def resolved(value: Value) -> Value:
