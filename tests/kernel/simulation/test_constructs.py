@@ -89,6 +89,11 @@ def unbounded(step, type_="float", inbounds=""):
 VOLATILE = "store volatile float %x, ptr %a, align 4"
 THROUGH = "%k = ptrtoint ptr %a to i64; %t = inttoptr i64 %k to ptr; store float %x, ptr %t, align 4"
 TESTED = "%t = icmp eq ptr %a, %q; %w = select i1 %t, float %x, float %y; call void @show(float %w)"
+MATRIX = (
+    f"%v = call {V2} @llvm.matrix.column.major.load(ptr %b, i64 STRIDE, i1 false, i32 1, i32 2);"
+    f"call void @llvm.matrix.column.major.store({V2} %v, ptr %a, i64 1, i1 false, i32 1, i32 2)"
+)
+AS_VECTOR = f"%v = load {V2}, ptr %b, align 4; store {V2} %v, ptr %a, align 4"
 CASES = [
     *pairs(
         "strip",
@@ -168,6 +173,13 @@ CASES = [
         correct=loop(f"{THROUGH}; %u = add i64 %k, 0"),
         incorrect=loop(THROUGH.replace("ptr %a", "ptr %b")),
     ),
+    *pairs(
+        "a matrix",
+        loop(MATRIX.replace("STRIDE", "1")),
+        correct=loop(AS_VECTOR),
+        incorrect=[loop(AS_VECTOR.replace("%b, align 4", "%b, align 8")), loop(AS_VECTOR.replace("%v,", "poison,"))],
+    ),
+    *pairs("a matrix with gaps", loop(MATRIX.replace("STRIDE", "2")), incorrect=loop(AS_VECTOR)),
     *pairs(
         "compared",
         loop(TESTED),

@@ -61,6 +61,7 @@ OPAQUE_INTEGER = frozenset(
     "bitreverse bswap ctlz ctpop cttz fshl fshr sadd.sat scmp sshl.sat ssub.sat uadd.sat ucmp ushl.sat usub.sat".split()  # noqa: SIM905
 )
 MARKERS = LIFETIME_START, LIFETIME_END = "lifetime.start", "lifetime.end"
+_DENSE = {"matrix.column.major.load": "load", "matrix.column.major.store": "store"}
 LANE_MASK = "get.active.lane.mask"
 _SHUFFLES = re.compile(r"vector\.(reverse|extract|insert|splice(\.left|\.right)?|(de)?interleave\d)|matrix\.transpose")
 _ORDERED = frozenset({"atomicrmw", "cmpxchg", "fence"})
@@ -200,6 +201,8 @@ class Decoder:
         elif op.name in ("vscale", VECTOR_LENGTH, "stepvector") and self._has_strip:
             if op.name == "stepvector" and not is_scalable:
                 raise UnsupportedError("this use of scalable vectors", instruction.span)
+        elif op.name in _DENSE:
+            return self._as_vector_access(op, found)
         elif (picks := self._picks(op)) is not None:
             if instruction.flags - REWRITE_FLAGS and not self._is_source:
                 raise UnsupportedError(f"flags on `{op.name}`", instruction.span)
@@ -218,6 +221,19 @@ class Decoder:
         if not (self._is_source or (is_plain and names <= {"nounwind", "strictfp", "nonnull", "noundef"})):
             raise UnsupportedError("a lifetime marker with such attributes", call.span)
         return Decoded(intrinsic_name(call.callee_name or "").removeprefix("llvm."), call.operands[-1:], frozenset())
+
+    def _as_vector_access(self, op: Operation, found: Decoded) -> Decoded:
+        """A matrix whose columns touch is loaded and stored as its vector is."""
+        *operands, stride, is_volatile, rows, _ = found.operands
+        site, name = op.instruction.call, _DENSE[op.name]
+        assert site and isinstance(rows, Scalar)
+        layout, element = self._machine.world.layout, scalar_of(operands[0].type if name == "store" else op.type)
+        is_dense = isinstance(stride, Scalar) and stride.bits == rows.bits < 1 << getattr(stride.type, "width", 1) - 1
+        is_dense &= layout.alloc_size(element) == layout.store_size(element)
+        if not (self._is_source and is_dense and is_volatile == Scalar(is_volatile.type, 0)):
+            raise UnsupportedError(f"this `{op.name}`", op.instruction.span)
+        align = byte_count(site.argument_attributes[name == "store"], "align")
+        return Decoded(name, operands, frozenset(), align=align or layout.alignment(element))
 
     def _picks(self, op: Operation) -> tuple[int | None, ...] | None:
         """The semantics is run on lanes that are their own numbers."""
