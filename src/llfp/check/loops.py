@@ -27,6 +27,7 @@ def by_simulation(goal: Goal, ladder: Ladder, judge: Judge, unrolls: bool = Fals
         return found if isinstance(found, Proof) else None
 
     try:
-        return rules.simulation(goal, partial(Alignment, unrolls=unrolls), prove, ladder)
+        planner = partial(Alignment, unrolls=unrolls, unrolls_short=goal.options.compiled)
+        return rules.simulation(goal, planner, prove, ladder)
     except UnsupportedError as error:
         return Objection(f"{error.construct} is understood only in loops that run in step")

@@ -35,6 +35,7 @@ from llfp.terms.rewriting import rebuild
 from llfp.terms.term import FALSE, TRUE, Term, walk
 
 Interval = tuple[int, int]
+_MOST_MISSES = 4
 _DEPTH = 4  # atoms that are eliminated in a row
 
 
@@ -263,7 +264,12 @@ class Facts:
             return goal is TRUE
         if goal in self._unproved or depends_on_data(goal):
             return False
+        bound = goal.args[0] if goal.op == "not" else goal
+        is_of_one = bound.op == AT_LEAST and len(bound.data[0].items) == 1
+        if is_of_one and self.solver.misses[goal] >= _MOST_MISSES:  # as for the sign of a size, on path after path
+            return False
         if not (is_proved := self.holds(goal)):
+            self.solver.misses[goal] += 1
             self._unproved = self._unproved | {goal}
         return is_proved
 

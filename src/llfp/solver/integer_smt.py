@@ -1,5 +1,6 @@
 """Z3 on conditions over polynomials. A product is an unknown with lemmas, so every query is linear."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import permutations
 from typing import Any
@@ -67,6 +68,7 @@ def _definition(node: _Node) -> tuple[list[_Node], str]:
         parts.append(atom_of(others))
         facts += f"(=> (= {x} 0) (= {name} 0))", f"(=> (= {x} 1) (= {name} {y}))"
         facts.append(f"(=> (and (>= {x} 1) (>= {y} 0)) (>= {name} {y}))")
+        facts.append(f"(=> (and (>= {x} 1) (<= {y} 0)) (<= {name} {y}))")
     return parts, f"(declare-const {name} Int)(assert (and true {' '.join(facts)}))"
 
 
@@ -90,6 +92,8 @@ class IntegerSolver:
         self.deadline, self._z3 = deadline, z3
         self._definitions: dict[_Node, tuple[list[_Node], str]] = {}
         self._impossible: dict[frozenset[Term], bool] = {}
+        self.misses = Counter[Term]()
+        """How often each guess has gone unproved."""
         self._contexts: dict[int, Any] = {}
 
     def _run(self, query: str, arithmetic: int, effort: int) -> str:

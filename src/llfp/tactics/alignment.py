@@ -29,13 +29,14 @@ from llfp.solver.polynomials import (
     unknowns_of,
 )
 from llfp.tactics.fingerprints import Fingerprints
-from llfp.tactics.loop_bounds import bounds_of_counters, bounds_of_tallies
+from llfp.tactics.loop_bounds import bounds_in_memory, bounds_of_counters, bounds_of_tallies
 from llfp.tactics.loop_relations import Relation
 from llfp.tactics.loop_summaries import Summary
 from llfp.terms.term import FALSE, TRUE, Term
 
 _MOST_CASES = _MOST_EQUALS = 2
 _MOST_UNROLLED = 2600  # iterations
+_SHORT = 48  # iterations
 _WRAP = 1 << 32
 _FORK = 20  # how many of those one costs that may leave on its data
 
@@ -58,8 +59,8 @@ def _unwrapped(value: Polynomial) -> Polynomial:
 
 
 class Alignment:
-    def __init__(self, source: Machine, target: Machine, unrolls: bool = False) -> None:
-        self._source, self._target = source, target
+    def __init__(self, source: Machine, target: Machine, unrolls: bool = False, unrolls_short: bool = False) -> None:
+        self._source, self._target, self._unrolls_short = source, target, unrolls_short
         self._laps_left, self._unrolled = _MOST_UNROLLED if unrolls else None, set[Loop]()
         self._summaries: dict[Loop, Summary] = {}
         self._fingerprints = Fingerprints(tests_hold=True), Fingerprints(tests_hold=False)
@@ -73,10 +74,11 @@ class Alignment:
 
     def unrolls(self, state: State) -> bool:
         """Only a loop whose test is on constants."""
-        if self._laps_left is None:
-            return False
         assert state.target.block
-        loop, summary = self._target.program.loops[state.target.block], self._summary(state, False)
+        loop = self._target.program.loops[state.target.block]
+        if self._laps_left is None:
+            return self._unrolls_short and len(loop.blocks) == loop.depth == 1 and self._is_short(state)
+        summary = self._summary(state, False)
         if self._unrolled and loop not in self._unrolled and loop.depth == 1 and not loop.children:
             return False  # a remainder runs in step
         now = summary.at(state.target.registers)
@@ -88,6 +90,11 @@ class Alignment:
             return False
         self._unrolled.add(loop)
         return True
+
+    def _is_short(self, state: State) -> bool:
+        """As a series over a table is. A compiler peels or unrolls such loops, each in its own way."""
+        count = self._summary(state, False).count(state.target.registers)
+        return bool(count and count.laps.value is not None and 0 <= count.laps.value < _SHORT)
 
     def cases(self, state: State) -> Sequence[Term]:
         """Tests from before the loop on which accesses in it depend, as they would be after unswitching."""
@@ -254,7 +261,7 @@ class Alignment:
     def invariants(self, state: State, counter: Polynomial) -> Sequence[tuple[object, Term]]:
         ours, theirs = self._summary(state, True), self._summary(state, False)
         bounds = [*bounds_of_counters(state, counter, ours, theirs), *self._carried_masks(state)[:1]]
-        return [*enumerate(bounds), *bounds_of_tallies(state, ours, theirs)]
+        return [*enumerate(bounds), *bounds_of_tallies(state, ours, theirs), *bounds_in_memory(state, ours)]
 
     def plan(self, merger: Merger, counter: Polynomial, laps: int, refuted: Set[object]) -> Plan:
         ours, theirs = self._summary(merger.state, True), self._summary(merger.state, False)

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import product
 
 from llfp.kernel.simulation.arithmetic import Arithmetic
 from llfp.kernel.simulation.lanes import UNSIGNED, Integer, Lanes
 from llfp.kernel.simulation.state import State
-from llfp.solver.polynomials import ONE, ZERO, Polynomial, Substitution, at_least, atom_of, is_zero, within
+from llfp.solver.polynomials import ONE, ZERO, Polynomial, Substitution, at_least, atom_of, is_zero, unknowns_of, within
 from llfp.tactics.loop_summaries import Summary
 from llfp.terms.bits import all_
 from llfp.terms.term import TRUE, Term
@@ -46,6 +47,15 @@ def bounds_of_counters(state: State, counter: Polynomial, ours: Summary, theirs:
             each for each in bounds if state.facts.simplified(each) is not TRUE and _has_wide_counter(state, ours)
         ]
     return found
+
+
+def bounds_in_memory(state: State, ours: Summary) -> Iterator[tuple[object, Term]]:
+    """A counter is below a limit that the source loads anew for each test."""
+    if ours.stays and not ours.is_over(unknowns_of(ours.stays[-1])):
+        counters = (state.source.registers[name][place] for (name, place), step in ours.steps.items() if step is ONE)
+        for index, ((at, _), (limit, *_)), less in product(counters, state.loads.items(), ("ult", "slt")):
+            if isinstance(index, Integer) and isinstance(limit, Integer) and index.width == limit.width:
+                yield (at, less), Arithmetic(state.facts).compare(less, index, limit).holds
 
 
 def _has_wide_counter(state: State, ours: Summary) -> bool:

@@ -17,7 +17,7 @@ from llfp.kernel.simulation.operations import is_tame
 from llfp.kernel.simulation.plans import Cell, Plan, Recipe
 from llfp.kernel.simulation.progressions import Step
 from llfp.kernel.simulation.state import Location
-from llfp.solver.polynomials import Polynomial, at_least, depends_on_data
+from llfp.solver.polynomials import Polynomial, at_least, depends_on_data, unknowns_of
 from llfp.tactics.loop_reductions import reductions
 from llfp.tactics.loop_summaries import Summary
 from llfp.terms.bits import any_
@@ -47,7 +47,7 @@ class Relation:
             {slot: target_now(step) for slot, step in theirs.steps.items()},
             {slot: source_now(step) * laps for slot, step in ours.steps.items()},
             recipes,
-            [each for each in cells if each.location not in recipes],
+            list(self._with_limits([each for each in cells if each.location not in recipes])),
             self._defined(),
             {slot for slot, lane in floats.items() if is_tame(lane) and self._starts_tame(*slot)},
             set() if ("numbers",) in refuted else extrema,
@@ -221,12 +221,11 @@ class Relation:
             for place, upcoming in enumerate(summary.upcoming[name]):
                 lanes = upcoming, summary.origin((name, place))[1]
                 offsets = [each.location.offset for each in summary.touches if each.lane in lanes]
-                location = (
-                    location_of([path.target.registers[name][place] for path in self._merger.paths])
-                    if offsets
-                    else None
-                )
-                if location and summary.is_over(offsets[-1].linear.unknowns):
+                location = location_of([path.target.registers[name][place] for path in self._merger.paths])
+                if location and not offsets:  # it is loaded anew only on some paths, as after a call
+                    is_chosen = len(summary.loop.blocks) > 1 and (name, place) not in summary.steps
+                    yield from [Cell(location, (name, place))] * (is_chosen and not isinstance(upcoming, Expression))
+                elif location and summary.is_over(offsets[-1].linear.unknowns):
                     stride = now(summary.growth(offsets[-1]))
                     yield Cell(location._replace(offset=location.offset + stride * counter), (name, place))
         for merged in self._kept_values():
@@ -234,6 +233,21 @@ class Relation:
             for location in dict.fromkeys((location_of(column), location_of(column, first))):
                 if location and (location.root in read or None in read):
                     yield Cell(location, merged)
+
+    def _with_limits(self, cells: list[Cell]) -> Iterator[Cell]:
+        """And the limit that each iteration loads for its test, which the next may not test again."""
+        yield from cells
+        ours, registers = self._ours, self._state.source.registers
+        tested = unknowns_of(ours.stays[-1]) if ours.stays else frozenset()
+        for location, writes, lane in ours.touches:
+            if writes or not isinstance(lane, Integer) or tested.isdisjoint(lane.value.linear.unknowns):
+                continue
+            root = ours.root_at(registers, location.root)
+            if root and ours.is_over(location.offset.linear.unknowns, variables=False):
+                at = location._replace(root=root, offset=ours.at(registers)(location.offset))
+                if ("cell", root, None) not in self._refuted and all(each.location != at for each in cells):
+                    yield Cell(at, None)
+                    return
 
     def _kept_values(self) -> Iterator[Lane]:
         """Those from before the loop that the target still has, or that it has made such values from."""

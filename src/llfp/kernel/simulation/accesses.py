@@ -6,23 +6,26 @@ from collections.abc import Sequence
 from typing import Any
 
 from llfp.errors import UnsupportedError
-from llfp.ir.model import Instruction
-from llfp.ir.types import OtherType, VectorType, scalar_of
+from llfp.ir.model import Instruction, Scalar
+from llfp.ir.types import POINTER, VOID, FloatType, IntType, OtherType, VectorType, scalar_of
 from llfp.kernel.simulation import memory
 from llfp.kernel.simulation.arithmetic import Flags
 from llfp.kernel.simulation.decoding import MASKED, WRITES, Decoded
 from llfp.kernel.simulation.idioms import DOWNWARD
+from llfp.kernel.simulation.inputs import constant_at
 from llfp.kernel.simulation.lanes import (
     UNSIGNED,
     Address,
     Bit,
+    Expression,
     Lane,
     Lanes,
     MayWrapError,
     UnprovedError,
 )
+from llfp.kernel.simulation.operations import bits_of
 from llfp.kernel.simulation.scalars import LaneMachine
-from llfp.kernel.simulation.state import Access, Location, Span
+from llfp.kernel.simulation.state import Access, Location, Span, State
 from llfp.semantics.state.values import lane_types
 from llfp.solver.polynomials import ZERO, Polynomial, at_least, is_zero, remainder, within
 from llfp.terms.term import FALSE, TRUE, Term
@@ -63,7 +66,34 @@ class MemoryMachine(LaneMachine):
     def _peek(self, load: Instruction, op: Decoded, pointer: Any) -> Lane:
         location = Location(pointer.root, self._spelled(pointer), load.type, self.layout.store_size(load.type))
         access = Access(location, self.state.guard, op, pointer, writes=False)
-        return memory.read(self.state, self.is_source, access, self.choose, is_data=self.state.looks_ahead)
+        return self._read(access, is_data=self.state.looks_ahead)
+
+    def _read(self, access: Access, is_data: bool) -> Lane:
+        root, offset, type_, _ = access.location
+        module = self.program.function.module
+        if root.name and offset.value is not None and (known := constant_at(module, root.name, offset.value, type_)):
+            return self.value(known)[0]
+        return memory.read(self.state, self.is_source, access, self.choose, is_data)
+
+    def retype_zeros(self, state: State) -> None:
+        """Give the target's stores of zero the types of the source's, as after a `memset` of several fields."""
+        ours = {each.location for each in state.source.writes[state.settled :]}
+        types = {
+            e._replace(type=VOID): e.type for e in ours if isinstance(e.type, IntType | FloatType) or e.type == POINTER
+        }
+
+        def retyped(each: Access) -> Access:
+            is_zero = getattr(each.lane, "value", None) is ZERO or (
+                type(each.lane) is Expression and bits_of(each.lane) == 0
+            )
+            type_ = types.get(each.location._replace(type=VOID))
+            if not (each.writes and is_zero and type_) or each.location in ours or each.lane.poison is not FALSE:
+                return each
+            return each._replace(location=each.location._replace(type=type_), lane=self.value(Scalar(type_, 0))[0])
+
+        if not ours.issuperset(each.location for each in state.target.writes[state.settled :]):
+            for made, first in ((state.target.writes, state.settled), (state.target.accesses, state.checked)):
+                made[first:] = map(retyped, made[first:])
 
     def _mark(self, call: Instruction, op: Decoded, pointer: Any) -> None:
         """A lifetime marker is a write of the whole local, so it keeps its order with all that may touch that."""
@@ -92,6 +122,7 @@ class MemoryMachine(LaneMachine):
 
     def _spelled(self, pointer: Address) -> Polynomial:
         state, start = self.state, self.state.facts.solved(pointer.offset)
+        start = memory.unwrapped(pointer.root, start) if state.setting.wraps else start
         if self.is_source and not state.looks_ahead:
             start = memory.as_in_target(state, pointer.root, start)
             state.steering |= start.linear.unknowns
@@ -113,7 +144,7 @@ class MemoryMachine(LaneMachine):
         elif may_be_errno:
             access = access._replace(lane=memory.anything(state, access.location.type, is_data))
         else:
-            access = access._replace(lane=memory.read(state, self.is_source, access, self.choose, is_data))
+            access = access._replace(lane=self._read(access, is_data))
         side.accesses.append(access)
         return access.lane
 
@@ -132,8 +163,13 @@ class MemoryMachine(LaneMachine):
 
     def _hold_valid(self, pointer: Address, align: int, distance: Polynomial, size: int, where: Term) -> None:
         root, offset, modulus = pointer.root, pointer.offset + distance, pointer.root.modulus
-        if self.state.setting.wraps and pointer.trail is None:
-            offset = root.start + remainder(offset - root.start, modulus)
+        if self.state.setting.wraps and (pointer.trail is None or self.is_source):
+            wrapped = remainder(offset - root.start, modulus)
+            if pointer.trail is None:
+                offset = root.start + wrapped
+            else:  # said also as a target would that has lost `inbounds`
+                is_inside = at_least(root.end(self.state.epoch) - root.start - wrapped, size)
+                self.require(is_inside, "an access may be out of bounds", where)
         elif self.is_source and pointer.trail is None:
             is_near = at_least(offset + modulus - root.capacity, 1) & at_least(root.start + modulus - offset, 1)
             if not self.state.facts.holds(within(offset, -modulus >> 3, modulus >> 3) | is_near):

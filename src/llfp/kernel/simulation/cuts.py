@@ -50,7 +50,7 @@ class Cut:
         assert state.source.block and state.target.block
         self.source_loop: Loop = self._source.program.loops[state.source.block]
         self.loop: Loop = self._target.program.loops[state.target.block]
-        self._forgotten: dict[Atom, Slot] = {}
+        self._forgotten: dict[Atom, Slot | Location] = {}
         self._invariants: Sequence[tuple[object, Term]] = ()
         self._origins: dict[Location, Access] = {}
         self.returning: list[State] = []
@@ -68,6 +68,11 @@ class Cut:
         self._source_steps = {slot: step * scale for slot, step in plan.source_steps.items()}
         self._vary(self._source, self._source_steps)
         self._vary(self._target, plan.target_steps)
+        for location, value in plan.cells:
+            lane = state.target.registers[value[0]][value[1]] if isinstance(value, tuple) else value
+            if lane is None and isinstance(lane := memory.anything(state, location.type, is_data=False), Integer):
+                self._forgotten[atom_of(lane.value)] = location
+            state.loads[location, ()] = Loaded(lane, (), False)
         numbers = self._floats(state, plan.numbers)
         for each in numbers:
             each.is_number = ~any_(one.poison for one in numbers)
@@ -187,17 +192,20 @@ class Cut:
                 state.source.writes.append(origin._replace(lane=lane, writes=True, is_real=False))
             else:
                 _set(state.source.registers, subject, lane)
-        for location, value in self.plan.cells:
-            lane = state.target.registers[value[0]][value[1]] if isinstance(value, tuple) else value
-            state.loads[location, ()] = Loaded(lane, (), False)
+        for location, _ in self.plan.cells:
+            lane = state.loads[location, ()].lane
             state.cells.append(self._origins[location]._replace(location=location, lane=lane, writes=False, lap=None))
 
     def _instance(self, state: State, values: Values) -> Substitution:
         """What the cut's unknowns are at an arrival. A forgotten integer that is poison may be anything."""
         found = dict(values)
-        for atom, (name, place) in self._forgotten.items():
-            lane = state.target.registers[name][place]
-            assert isinstance(lane, Integer)
+        for atom, at in self._forgotten.items():
+            if isinstance(at, Location):
+                lane = self._peek(state, False, at, Substitution(values)(at.offset))
+            else:
+                lane = state.target.registers[at[0]][at[1]]
+            if not isinstance(lane, Integer):
+                raise UnprovedError("a bound may not be in memory", ("cell", getattr(at, "root", None), None))
             is_exact = state.facts.simplified(lane.poison) is FALSE
             found[atom] = Arithmetic(state.facts).read(lane if is_exact else Integer(lane.width, lane.value), SIGNED)
         return Substitution(found)
@@ -249,9 +257,10 @@ class Cut:
             raise UnprovedError("the source makes a store that the target may not")
         for cell in plan.cells:
             lane = registers[cell.value[0]][cell.value[1]] if isinstance(cell.value, tuple) else cell.value
-            if not isinstance(cell.value, tuple) and path is not None:
+            if cell.value and not isinstance(cell.value, tuple) and path is not None:
                 lane = self._merger.on_path(cell.value, path)
-            if self._peek(state, False, cell.location, instance(cell.location.offset)) is not lane:
+            held = self._peek(state, False, cell.location, instance(cell.location.offset))
+            if held is None or held is not (lane or held) or (not lane and not isinstance(held, Integer)):
                 raise UnprovedError(
                     "a value that the target keeps may not be the one in memory",
                     ("cell", cell.location.root, cell.value),

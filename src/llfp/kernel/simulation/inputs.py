@@ -1,11 +1,13 @@
 """What both sides of a simulation start from: the arguments, and the variables of the module."""
 
+from bisect import bisect_right
+
 from llfp.errors import UnsupportedError
-from llfp.ir.analysis.linkage import may_be_replaced
+from llfp.ir.analysis.linkage import is_exact, may_be_replaced, qualifiers_of
 from llfp.ir.attributes import byte_count
 from llfp.ir.layout import layout_of
-from llfp.ir.model import Attributes
-from llfp.ir.types import POINTER, PointerType
+from llfp.ir.model import Aggregate, Attributes, Global, Module, Scalar, Value
+from llfp.ir.types import POINTER, ArrayType, PointerType, StructType, Type
 from llfp.kernel.sides import Goal
 from llfp.kernel.simulation.arithmetic import Arithmetic
 from llfp.kernel.simulation.lanes import NULL, Address, Expression, Lanes, Root, any_value
@@ -30,10 +32,29 @@ def variable_root(goal: Goal, name: str) -> Root:
     root, size = Root(layout, PointerType(variable.address_space), name, align), layout.alloc_size(variable.type)
     if size >= root.modulus // 2:
         raise UnsupportedError("a variable that takes half the address space")
-    is_exact = variable.initializer is not None and not may_be_replaced(module, variable)
+    is_whole = variable.initializer is not None and not may_be_replaced(module, variable)
     root.start = ZERO
-    root.fixed_end = root.capacity = number(size) if is_exact else unknown(size, root.modulus // 2, is_data=True)
+    root.fixed_end = root.capacity = number(size) if is_whole else unknown(size, root.modulus // 2, is_data=True)
     return root
+
+
+def constant_at(module: Module, name: str, offset: int, type_: Type) -> Value | None:
+    """The number or the variable that a constant has at that offset, if it has one of that type."""
+    variable, layout = module.globals.get(name), layout_of(module)
+    if not (variable and variable.constant and is_exact(module, qualifiers_of(variable))):
+        return None
+    value = None if variable.externally_initialized else variable.initializer
+    while isinstance(value, Aggregate) and offset >= 0:
+        if isinstance(value.type, StructType):
+            starts = [layout.field_offset(value.type, each) for each in range(len(value.elements))]
+        elif isinstance(value.type, ArrayType):
+            starts = [each * layout.alloc_size(value.type.element) for each in range(len(value.elements))]
+        else:
+            return None
+        place = bisect_right(starts, offset) - 1
+        value, offset = (value.elements[place], offset - starts[place]) if place >= 0 else (None, 0)
+    is_plain = isinstance(value, Scalar) or (isinstance(value, Global) and value.name in module.globals)
+    return value if value and is_plain and value.type == type_ and not offset else None
 
 
 def arguments(goal: Goal, state: State, may_escape: bool) -> list[Lanes]:

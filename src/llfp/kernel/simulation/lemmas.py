@@ -21,7 +21,7 @@ Prove = Callable[[Function, Function, bool], tuple[str, ...] | None]
 """The provisos of a proof that the second refines the first, if there is one. With True, arguments may be undef."""
 Outputs = Sequence[tuple[Expression, Expression]]
 Replacements = dict[Expression, Expression]
-_MOST_NODES = 200
+_MOST_NODES, _FEW = 200, 6
 _CASTS = ("fptrunc", "fpext", "fptosi", "fptoui", "sitofp", "uitofp", "bitcast")
 
 
@@ -109,7 +109,7 @@ class _Writer:
         if not name.startswith("@"):
             return f"call {flags} {classes(-1)} {type_} @llvm.{name}({given}{detail and ', '}{detail})"
         self.declarations[f"declare {type_} {name}({', '.join(str(each.type) for each in node.args)})"] = None
-        return f"call {flags} {classes(-1)} {type_} {name}({given}) {detail}"
+        return f"call {flags} {classes(-1)} {type_} {name}({given}) {detail if node.is_own else 'memory(none)'}"
 
 
 def _is_opaque(node: Expression) -> bool:
@@ -163,8 +163,13 @@ class Lemmas:
         is_worth_trying = len(outputs) > 1 or not any(a in shared for a, _ in outputs)
         if is_worth_trying and self._holds(writer, outputs, calls, lambda node: node not in shared):
             return True
-        kept = [(each, each) for each in writer.below(shared, True, lambda _: True) if _chooses(each)]
-        return bool(shared) and self._holds(_Writer(facts, proved, same), [*outputs, *kept], calls, lambda _: True)
+        every = writer.below(shared, True, lambda _: True)
+        deep = {each for each in every if each.args and each not in shared}
+        for closed in (deep, set[Expression]())[len(deep) < _FEW :] if shared else ():
+            kept = [(each, each) for each in every if _chooses(each) and each not in closed]
+            if self._holds(_Writer(facts, proved, same), [*outputs, *kept], calls, lambda e: e not in closed):  # noqa: B023
+                return True
+        return False
 
     def _holds(
         self, writer: _Writer, outputs: Outputs, calls: Sequence[Expression], opens: Callable[[Expression], bool]
@@ -175,7 +180,7 @@ class Lemmas:
         if len(nodes) > _MOST_NODES or any(each.name == REGROUPED for each in nodes):
             return False
         # The order of calls is compared elsewhere, so only those that are named may set `errno` here.
-        if any((each.name[0] == "@" and opens(each) and not each.operator.detail) != (each in calls) for each in nodes):
+        if any((each.name[0] == "@" and each.is_own and not each.operator.detail) != (each in calls) for each in nodes):
             return False
         if is_strict and any(opens(each) and each.name.startswith(("@", "experimental.")) for each in nodes):
             return False

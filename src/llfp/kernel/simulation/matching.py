@@ -1,7 +1,7 @@
 """Showing that the target's values refine the source's."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import combinations, islice
 
 from llfp.ir.analysis.reachability import reachable
 from llfp.ir.types import I1
@@ -18,12 +18,13 @@ from llfp.kernel.simulation.lanes import (
     UnprovedError,
 )
 from llfp.kernel.simulation.lemmas import Lemmas, Outputs
-from llfp.kernel.simulation.operations import PREDICATES
+from llfp.kernel.simulation.operations import COMMUTATIVE, PREDICATES
 from llfp.kernel.simulation.progressions import MULTIPLIED, Reals
 from llfp.kernel.simulation.regrouping import regroup
 from llfp.kernel.simulation.state import Pair, State
 from llfp.solver.facts import Facts
 from llfp.solver.polynomials import Polynomial, is_zero, remainder, unknowns_of, without_multiples
+from llfp.terms.bits import any_
 from llfp.terms.term import FALSE, TRUE, Term
 
 REGROUPS = "a reduction is regrouped under its flags"
@@ -67,6 +68,21 @@ def _cases(state: State, outputs: Outputs) -> list[Term]:
     made = (each.integer for runs in state.made.values() for each in runs) if hidden else ()
     found = [each.holds for each in made if isinstance(each, Bit) and each.holds in hidden]
     return found if len(found) <= _MOST_CASES else []
+
+
+def _same_errno(*sides: list[tuple[Expression, Term]]) -> Iterator[Term]:
+    """That the sides make the same calls. Two may change their order only if at most one of them is made."""
+    if sides[0] == sides[1]:
+        return
+    ours, theirs = ([((node.operator, node.args), guard) for node, guard in each] for each in sides)
+    if [call for call, _ in ours] == [call for call, _ in theirs]:
+        yield from (~(a ^ b) for (_, a), (_, b) in zip(ours, theirs, strict=True))
+        return
+    for call in dict.fromkeys(call for call, _ in ours + theirs):
+        yield ~(any_(guard for e, guard in ours if e == call) ^ any_(guard for e, guard in theirs if e == call))
+    for one, other in ((ours, theirs), (theirs, ours)):
+        reversed_pairs = {(b, a) for (a, _), (b, _) in combinations(other, 2) if a != b}
+        yield from (~(x & y) for (a, x), (b, y) in combinations(one, 2) if (a, b) in reversed_pairs)
 
 
 class Matcher:
@@ -143,10 +159,23 @@ class Matcher:
                     self.lemmas.provisos[MULTIPLIED] = None
                     yield each
 
+    def match_operands(self, state: State, operator: Operator, args: tuple[Expression, ...]) -> None:
+        """So that a library call is one of the target's, and a long chain keeps following it after a small change."""
+        args = tuple(state.proved.get(each, each) for each in args)
+        if operator.name[0] != "@" and sum(len(_own_nodes(state, each)) for each in args) < _SMALL:
+            return
+        orders = [args, (args[1], args[0], *args[2:])] if operator.name in COMMUTATIVE else [args]
+        made = (runs[0].args for runs in state.made.values() if runs[0].operator == operator)
+        rows = (list(zip(order, each, strict=True)) for each in made for order in orders)
+        for row in islice((e for e in rows if all(a is b or (a.is_own and self._are_alike(a, b)) for a, b in e)), 2):
+            for ours, theirs in row:
+                if ours.is_own and not ours.integer and ours not in state.proved:
+                    self.try_pair(state, Pair(ours, theirs))
+
     def try_pair(self, state: State, pair: Pair) -> None:
         """If it can be proved, the source's value is the target's from here on."""
         trial, provisos = state.copy(), dict(self.lemmas.provisos)
-        trial.pairs = [Pair(pair.source, pair.target)]
+        trial.pairs, trial.facts = [Pair(pair.source, pair.target)], state.path_facts.copy()
         try:
             self.prove_pairs(trial)
             state.proved, state.spent = trial.proved, trial.spent
@@ -255,10 +284,8 @@ class Matcher:
                 side[node] = side.get(node, FALSE) | guard
         claims = [~(guards[0].get(each, FALSE) ^ guards[1].get(each, FALSE)) for each in guards[0] | guards[1]]
         before, after = ([each[1:] for each in effects if each[0] == ERRNO] for effects in (ours, theirs))
-        kept = [each for each in before if not each[0].is_own]
-        if [node for node, _ in kept] != [node for node, _ in after]:
+        if not all(map(state.facts.holds, _same_errno([e for e in before if not e[0].is_own], after))):
             raise UnprovedError("the sides may call the library differently")
-        claims += (~(a ^ b) for (_, a), (_, b) in zip(kept, after, strict=True))
         if not all(map(state.facts.holds, claims)):
             raise UnprovedError("the sides may raise different exceptions")
         return [node for node, _ in before if node.is_own]

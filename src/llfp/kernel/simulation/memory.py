@@ -1,14 +1,29 @@
 """Memory between two cuts: the same unknown contents on both sides, and the writes that each has made since."""
 
 from collections.abc import Callable, Iterator
+from functools import reduce
 from itertools import combinations
+from operator import mul
 
 from llfp.ir.analysis.type_aliasing import are_apart
 from llfp.ir.types import OtherType, Type
 from llfp.kernel.simulation.decoding import LIFETIME_END, Decoded
-from llfp.kernel.simulation.lanes import Address, Bit, Expression, Lane, Root, UnprovedError, any_value, unknowns_in
+from llfp.kernel.simulation.lanes import (
+    Address,
+    Bit,
+    Expression,
+    Lane,
+    MayWrapError,
+    Root,
+    UnprovedError,
+    any_value,
+    unknowns_in,
+)
 from llfp.kernel.simulation.state import Access, Loaded, Location, Pair, Span, State
+from llfp.solver import polynomials
 from llfp.solver.polynomials import (
+    CHOICE,
+    PRODUCT,
     Linear,
     Polynomial,
     Substitution,
@@ -16,10 +31,13 @@ from llfp.solver.polynomials import (
     atom_of,
     flag,
     is_zero,
+    number,
+    of_atom,
     remainder,
     unknown,
     unknowns_of,
     within,
+    without_multiples,
 )
 from llfp.terms.term import FALSE, TRUE, Term
 
@@ -107,6 +125,19 @@ def are_lanes_independent(state: State, lane: Polynomial) -> bool:
     return True
 
 
+def unwrapped(root: Root, offset: Polynomial) -> Polynomial:
+    """Without the terms that move it by the whole address space."""
+    total = number(offset.constant)
+    for atom, times in without_multiples(offset, root.modulus).linear.items:
+        parts = [unwrapped(root, each) for each in atom.operands]
+        parts = [e - (e.constant + root.modulus // 2) // root.modulus * root.modulus for e in parts]
+        if atom.kind == CHOICE:
+            total += polynomials.choose(atom.condition, *parts) * times
+        else:
+            total += (reduce(mul, parts) if atom.kind == PRODUCT else of_atom(atom)) * times
+    return total
+
+
 def as_in_target(state: State, root: Root, offset: Polynomial) -> Polynomial:
     """An offset of the source's, spelled as the target has it if only the solver can tell that they are equal."""
     if (key := (root, offset.linear)) not in state.spellings:
@@ -117,7 +148,13 @@ def as_in_target(state: State, root: Root, offset: Polynomial) -> Polynomial:
             return offset
         facts = state.path_facts
         equal = (each for each in firsts.values() if facts.is_likely_proved(is_zero(each - offset)))
-        state.spellings[key] = next(equal, offset) - offset
+        if (found := next(equal, None)) is None:
+            if not state.setting.wraps and unwrapped(root, offset).linear in (
+                unwrapped(root, e).linear for e in firsts.values()
+            ):
+                raise MayWrapError("an offset of the target may wrap")
+            found = offset
+        state.spellings[key] = found - offset
     return offset + state.spellings[key]
 
 
@@ -238,7 +275,9 @@ def settle_writes(state: State, choose_ours: Choose, choose_theirs: Choose) -> N
         order.append(waiting[write.location].pop(0))
         state.pairs.append(Pair(original.lane, write.lane, write.guard))
     left = sorted(place for each in waiting.values() for place in each)
-    # The source may do without the end of a lifetime.
+    # The source may do without the end of a lifetime, and without a store that is dead by then.
+    ends = {e.location.root: at for at, e in enumerate(ours) if e.made_by.name == LIFETIME_END and e.guard is TRUE}
+    left = [e for e in left if e >= ends.get(ours[e].location.root, 0) or _is_marker(ours[e].location)]
     left = [each for each in left if ours[each].made_by.name != LIFETIME_END or each > max(order, default=-1)]
     for first, second in combinations(order + left, 2):
         a, b = ours[first], ours[second]

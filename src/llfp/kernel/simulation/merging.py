@@ -113,6 +113,8 @@ class Merger:
         if all(each is values[0] for each in values):
             return self.state.facts.solved(values[0])
         solved = tuple(path.facts.solved(each) for path, each in zip(self.paths, values, strict=True))
+        if len(ends := {end for path, e in zip(self.paths, solved, strict=True) for end in path.facts.bounds(e)}) == 1:
+            return number(ends.pop())
         if solved not in self._polynomials:
             rows = list(zip(self.paths, solved, strict=True))
             common = (one for one in solved if all(path.facts.solved(one) is each for path, each in rows))

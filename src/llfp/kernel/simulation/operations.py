@@ -57,9 +57,11 @@ class Operations:
         self,
         find_equal: Callable[[State, Expression], Integer | Bit | None],
         counters_like: Callable[[State, Expression], Iterable[Expression]],
+        match_operands: Callable[[State, Operator, tuple[Expression, ...]], None],
     ) -> None:
-        """These give the target's values for an integer that the source makes of its own floats, and for a counter."""
-        self._find_equal, self._counters_like = find_equal, counters_like
+        """These find the target's values for an integer that the source makes of its own floats, for a counter, and
+        for the operands of an operation that the target has too."""
+        self._find_equal, self._counters_like, self._match_operands = find_equal, counters_like, match_operands
         self._interned: dict[Hashable, Expression] = {}
         self._tests: dict[Term, Expression] = {}
         self._unknowns: dict[Hashable, Polynomial] = {}
@@ -94,6 +96,9 @@ class Operations:
     def make(
         self, state: State, is_source: bool, operator: Operator, args: tuple[Expression, ...], flags: Flags = NO_FLAGS
     ) -> Expression:
+        is_fixed = operator.name[0] == "@" or (isinstance(operator.type, FloatType) and "reassoc" not in flags)
+        if is_source and is_fixed and not state.looks_ahead and any(e.is_own and e not in state.proved for e in args):
+            self._match_operands(state, operator, args)
         if is_source and state.proved:
             args = tuple(state.proved.get(each, each) for each in args)
         is_step = operator.name in ("fadd", "fsub") and "reassoc" in flags  # which is rewritten as a whole

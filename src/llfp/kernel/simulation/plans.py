@@ -31,7 +31,8 @@ class Cell(NamedTuple):
     """Memory holds a value that the target has at hand: a variable, or one from before the loop."""
 
     location: Location
-    value: Slot | Lane
+    value: Slot | Lane | None
+    """None for an integer that neither side keeps, so that a bound can speak of it."""
 
 
 class Plan(NamedTuple):

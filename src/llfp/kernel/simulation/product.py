@@ -93,7 +93,9 @@ class Simulation:
         self._setting = Setting(self._world.layout, wraps)
         self.lemmas = Lemmas(goal.source, prove)
         self._matcher = Matcher(self.lemmas, lambda a, b: self._planner.are_alike(a, b))
-        self._operations = Operations(self._matcher.find_equal, self._matcher.counters_like)
+        self._operations = Operations(
+            self._matcher.find_equal, self._matcher.counters_like, self._matcher.match_operands
+        )
         self._variable = cache(partial(inputs.variable_root, goal))
         blank = (
             semantics.Machine(self._world, goal.source, Choices(SOURCE_CHOICE), latitude=FULL_LATITUDE),
@@ -215,6 +217,8 @@ class Simulation:
         facts = state.facts.copy()
         try:
             return check(state, *given) or []
+        except MayWrapError:
+            raise
         except UnprovedError:
             if facts.holds(FALSE):
                 return []
@@ -263,8 +267,10 @@ class Simulation:
         """Check all that the target has done so far. Unless it is final, the source may be ahead in its stores."""
         source, target = self._machines
         source.state = target.state = state
+        target.retype_zeros(state)
         memory.settle_writes(state, source.choose, target.choose)
-        if is_final and memory.changes(state, state.settled):
+        left = memory.changes(state, state.settled) if is_final else []
+        if any(state.source.block or not each.location.root.is_local for each in left):  # a return ends the locals
             raise UnprovedError("the source makes a store that the target may not")
         self.contracts.check_accesses(state)
         state.checked = len(state.target.accesses)

@@ -92,7 +92,7 @@ class Program:
         strip: Strip | None = None,
         opaque: Container[str] = (),
     ) -> None:
-        """A source is given its `target`. Each event gets a block of its own. With an `element`, fills and copies become loops."""
+        """A source is given its `target`. With an `element`, fills and copies become loops."""
         self._element, self.strip, self._opaque = element, strip, opaque
         self.scalable: set[Instruction] = set()
         """Those whose vectors have been cut down to one lane."""
@@ -100,6 +100,7 @@ class Program:
         self.owners: dict[Instruction, Function] = {}
         """The function that each instruction was written in."""
         self.events: set[Block] = set()
+        """Each has a block of its own."""
         self._inlined, self.has_idioms = 0, False
         written = reverse_postorder(self._copied(function, "", {}, ()))
         # A promise covers a loop as it is written, also where its way back is never taken.

@@ -4,6 +4,7 @@ The blocks up to the test are copied for the way in, and the originals then end 
 instructions in the same order as before. What they define goes through new locals, which are promoted afterwards.
 """
 
+import re
 from collections.abc import Container, Iterator
 from dataclasses import replace
 from itertools import count
@@ -27,6 +28,11 @@ def _test_at_top(loop: Loop) -> list[Block]:
     return next((loop.blocks[: place + 1] for place, each in enumerate(loop.blocks) if _leaves(loop, each)), [])
 
 
+def _stem(block: Block) -> str:
+    """Its name without what inlining adds."""
+    return re.sub(r"^\d+ |('\d+|\.i\d*)+$", "", block.name)
+
+
 class Rotation:
     def __init__(self, blocks: list[Block], owners: dict[Instruction, Function], events: Container[Block]) -> None:
         self.blocks, self._owners, self._events = blocks, owners, events
@@ -37,9 +43,10 @@ class Rotation:
     def as_in(self, source: Function, target: Function) -> bool:
         """Whether any loop was rotated. One that only counts is easier to follow as it is."""
         loops = [each for each in natural_loops(self.blocks).loops if _test_at_top(each)]
-        if 2 * sum(bool(_test_at_top(each)) for each in natural_loops(target).loops) >= len(loops):
+        kept = [_stem(each.header) for each in natural_loops(target).loops if _test_at_top(each)]
+        if 2 * len(kept) > len(loops):
             return False
-        chosen = [each for each in loops if self._is_worth_it(each)]
+        chosen = [each for each in loops if _stem(each.header) not in kept and self._is_worth_it(each)]
         tops = [(each, _test_at_top(each)) for each in chosen if self._is_simple(source, each, _test_at_top(each))]
         for loop, top in tops:
             self._rotate(loop, top)
@@ -113,7 +120,7 @@ class Rotation:
     def _demote(self, top: list[Block], defined: Container[str]) -> dict[str, Local]:
         """Each use outside the blocks reads a local."""
         places, named = dict[str, Local](), {each.name: each for each in self.blocks}
-        for block, user in [(block, each) for block in self.blocks for each in block.instructions]:
+        for block, user in [(one, each) for one in self.blocks for each in one.instructions]:
             for place, value in enumerate(user.operands):
                 home = named[user.labels[place]] if user.opcode == "phi" else block
                 if type(value) is not Local or value.name not in defined or home in top:
