@@ -96,7 +96,10 @@ def judge(goal: Goal, ladder: Ladder, explain: bool = True) -> Proof | Result:
         unrolled = by_simulation(goal, rest.part(_SIMULATION_SHARE), _by_terms, unrolls=True) if explains else None
         return unrolled if isinstance(unrolled, Proof) else _by_terms(goal, rest, explains)
 
-    found = with_runs(goal, ladder, otherwise) if explain else _by_terms(goal, ladder, explain)
+    was_simulated = " at or after " in simulated.reason and not (
+        goal.options.compiled or "timed out" in simulated.reason
+    )
+    found = with_runs(goal, ladder, otherwise, was_simulated) if explain else _by_terms(goal, ladder, explain)
     if isinstance(found, Result) and found.verdict is Verdict.UNKNOWN:
         return replace(found, notes=(*found.notes, f"no simulation was found: {simulated.reason}"))
     return found

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from llfp import clock
 from llfp.check.result import Result
 from llfp.errors import UnsupportedError
 from llfp.kernel import proof as rules
@@ -12,18 +13,24 @@ from llfp.kernel.sides import Goal
 from llfp.solver.ladder import Ladder
 from llfp.tactics.alignment import Alignment
 
-_LEMMA_SECONDS = 1.0
+_LEMMA_SECONDS, _LEAST_SECONDS = 1.0, 0.15
+_FAILING_SHARE = 0.2  # of the time, after which lemmas that fail leave each further one only the least
 Judge = Callable[[Goal, Ladder, bool], Proof | Result]
 
 
 def by_simulation(goal: Goal, ladder: Ladder, judge: Judge, unrolls: bool = False) -> Proof | Objection:
     """`judge` decides the floats of one lane. With `unrolls`, loops of fixed length are followed to their ends."""
 
+    patience = ladder.remaining() * _FAILING_SHARE
+
     def prove(lemma: Goal) -> Proof | None:
+        nonlocal patience
+        started, seconds = clock.now(), max(min(_LEMMA_SECONDS, patience), _LEAST_SECONDS)
         try:
-            found = judge(lemma, Ladder.within(min(_LEMMA_SECONDS, ladder.remaining())), False)
+            found = judge(lemma, Ladder.within(min(seconds, ladder.remaining())), False)
         except UnsupportedError:
             return None
+        patience -= 0 if isinstance(found, Proof) else clock.now() - started
         return found if isinstance(found, Proof) else None
 
     try:

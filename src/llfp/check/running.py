@@ -25,7 +25,7 @@ from llfp.kernel.proof import Proof
 from llfp.kernel.sides import Goal, Sides
 from llfp.semantics.state.values import Pointer
 from llfp.solver.ladder import Ladder, UndecidedError
-from llfp.tactics.trip_counts import Plan, Trial
+from llfp.tactics.trip_counts import Plan, Trial, fixed_steps
 from llfp.terms.term import FALSE, SOURCE_CHOICE, TRUE, variables
 
 METHOD = "running"
@@ -36,7 +36,7 @@ _SLOW_SECONDS = 0.15  # after a trial that takes so long, only the counts that a
 _MOST_PLACES = 8
 _MOST_FAILURES = 2  # differences in one series that are not confirmed
 _SHARE = 0.4  # of the time-out, since a replay takes as long again
-_LONG_SHARE, _HOPELESS_SHARE = 0.7, 0.2
+_LONG_SHARE, _HOPELESS_SHARE = 0.7, 0.1
 _HARMLESS_CHOICES = ("zero-sign", "fuse", "nan-")
 """The roles of the choices that move no number out of its margin."""
 
@@ -188,6 +188,8 @@ class _Runner:
         """For a source that no trial has seen the end of. It is sure to have one if no input steers it."""
         if not self._skipped and (later := near_the_end(self._goal, until)) and later[1]:
             return _Runner(later[0], self._ladder, skipped=later[1]).refutation()
+        if fixed_steps(self._goal.source) > 2 * MOST_STEPS:
+            return None
         if self._symbolic.source.trace.exhausted and (found := self._difference(trial, until, is_long=True)):
             return self._confirmed(found)
         return None
@@ -201,8 +203,12 @@ class _Runner:
         return f"; the sides agreed when run{extent}"
 
 
-def with_runs(goal: Goal, ladder: Ladder, judge: Callable[[Ladder, bool], Proof | Result]) -> Proof | Result:
-    """A refutation by running, or else the verdict of `judge`, which is told whether to explain a failure."""
+def with_runs(
+    goal: Goal, ladder: Ladder, judge: Callable[[Ladder, bool], Proof | Result], was_simulated: bool
+) -> Proof | Result:
+    """A refutation by running, or else the verdict of `judge`, which is told whether to explain a failure.
+
+    If a simulation has covered the pair and found a step that fails, induction is unlikely to do better."""
     runner = _Runner(goal, ladder)
     with suppress(UnsupportedError):
         if runner.plan.are_alike:
@@ -215,7 +221,8 @@ def with_runs(goal: Goal, ladder: Ladder, judge: Callable[[Ladder, bool], Proof 
         if refuted := runner.refutation():
             return refuted
     # Terms seldom decide long loops that are out of step, unless a short run shows a rare input.
-    is_hopeless = (runner.is_cut_short or (runner.agreed and runner.plan.is_counted)) and not runner.plan.are_alike
+    is_long = runner.is_cut_short or (runner.plan.is_counted if runner.agreed else was_simulated)
+    is_hopeless = is_long and (was_simulated or not runner.plan.are_alike)
     found = judge(ladder.part(_HOPELESS_SHARE) if is_hopeless else ladder, True)
     is_open = isinstance(found, Result) and found.verdict is Verdict.UNKNOWN
     return replace(found, reason=found.reason + runner.summary()) if isinstance(found, Result) and is_open else found

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence, Set
+from contextlib import suppress
 from itertools import islice, product
 
 from llfp.ir.analysis.cfg import Loop
 from llfp.ir.analysis.reachability import reachable
 from llfp.ir.analysis.uses import names_read
+from llfp.ir.model import Local
+from llfp.ir.types import I1, scalar_of
+from llfp.kernel.simulation.decoding import ACCESSES
 from llfp.kernel.simulation.foresight import Count, Slot
 from llfp.kernel.simulation.lanes import Bit, Expression, Integer, Root, UnprovedError
 from llfp.kernel.simulation.machine import Machine
@@ -20,7 +24,6 @@ from llfp.solver.polynomials import (
     FLOOR,
     ZERO,
     Polynomial,
-    at_least,
     choose,
     depends_on_data,
     is_zero,
@@ -118,16 +121,34 @@ class Alignment:
 
     def splits(self, state: State) -> Sequence[Term]:
         """The lanes of the widest mask that compares counters with one limit."""
-        summary, masks = self._summary(state, False), dict[object, list[Term]]()
-        now = summary.at(state.target.registers)
-        names = (each.name for each in self._target.program.instructions(summary.loop))
-        for lanes in (summary.registers.get(name or "", ()) for name in names):
-            for test in (each.holds for each in lanes if isinstance(each, Bit) and len(lanes) > 1):
-                bound = test.args[0] if test.op == "not" else test
-                if bound.op == AT_LEAST and summary.is_over(unknowns_of(bound)):
-                    unit, least = bound.data
-                    masks.setdefault(unit, []).append(at_least(state.facts.resolved(now(unit.plus(0))), least))
-        return [] if summary.loop.children else self._carried_masks(state) or max(masks.values(), key=len, default=[])
+        program, loop = self._target.program, self._summary(state, False).loop
+        if loop.children or (carried := self._carried_masks(state)):
+            return [] if loop.children else carried
+        chosen = {e.operands[0] for e in program.instructions(loop) if e.opcode == "select"}
+        names = [
+            each.name or ""
+            for each in loop.header.instructions
+            if scalar_of(each.type) == I1 and (each.type != I1 or Local(I1, each.name or "") in chosen)
+        ]
+        self._target.state = trial = state.copy()
+        self._run_for(names, loop)
+        masks = dict[object, dict[Term, None]]()
+        for test in (e.holds for name in names for e in trial.target.registers.get(name, ()) if isinstance(e, Bit)):
+            bound = test.args[0] if test.op == "not" else test
+            if bound.op == AT_LEAST and not depends_on_data(bound):
+                masks.setdefault(bound.data[0], {})[bound] = None
+        return max(map(list, masks.values()), key=len, default=list[Term]())
+
+    def _run_for(self, names: list[str], loop: Loop) -> None:
+        """The instructions of the target's header that make these from its counters."""
+        made = {each.name: each for each in loop.header.instructions if each.opcode != "phi"}
+        needed = reachable(names, lambda name: names_read(made[name]) if name in made else ())
+        for name, each in made.items():
+            op, known = self._target.decoded.get(each), self._target.state.target.registers
+            is_plain = op and not (op.operator or op.name in ACCESSES)
+            if name in needed and is_plain and all(one in known for one in names_read(each)):
+                with suppress(UnprovedError):
+                    self._target.run(each)
 
     def _carried_masks(self, state: State) -> list[Term]:
         lanes = (lane for name in self._summary(state, False).variables for lane in state.target.registers[name])

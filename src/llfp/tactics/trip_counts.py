@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import product
+from math import prod
 from random import Random
 
 from llfp.ieee.formats import Format
 from llfp.ieee.rounding import NEAREST, round_scaled
 from llfp.ir.analysis.callgraph import reached_functions, reached_instructions
-from llfp.ir.analysis.cfg import natural_loops
+from llfp.ir.analysis.cfg import Loop, natural_loops
 from llfp.ir.analysis.reachability import reachable
 from llfp.ir.analysis.uses import names_read, used_names
 from llfp.ir.model import Function, Instruction, Local, Scalar
@@ -126,6 +127,29 @@ def _depths(function: Function) -> list[int]:
 
 def has_loops(function: Function) -> bool:
     return bool(_depths(function))
+
+
+def _fixed_count(loop: Loop, made: dict[str | None, Instruction]) -> int:
+    """How often it runs if a counter plainly says so, and otherwise 1."""
+    names = {each.name for each in loop.blocks}
+    exits = [e.instructions[-1] for e in loop.blocks if not names.issuperset(e.instructions[-1].labels)]
+    test = made.get(getattr(exits[0].operands[0], "name", "")) if len(exits) == 1 and exits[0].operands else None
+    if not (test and test.opcode == "icmp" and isinstance(limit := test.operands[1], Scalar)):
+        return 1
+    grown = made.get(getattr(test.operands[0], "name", ""))
+    phi = made.get(getattr(grown.operands[0], "name", "")) if grown and grown.opcode == "add" else None
+    if not (grown and phi and phi.opcode == "phi" and isinstance(step := grown.operands[1], Scalar)):
+        return 1
+    starts = [each.bits for each in phi.operands if isinstance(each, Scalar)]
+    return max(1, (limit.bits - starts[0]) // max(step.bits, 1)) if starts and limit.bits < 1 << 31 else 1
+
+
+def fixed_steps(function: Function) -> int:
+    """About how many instructions its loops of fixed length run."""
+    made = {each.name: each for each in function.instructions()}
+    loops = natural_loops(function).innermost.items()
+    around = ((block, reachable([loop], lambda each: filter(None, [each.parent]))) for block, loop in loops)
+    return sum(len(block.instructions) * prod(_fixed_count(each, made) for each in nest) for block, nest in around)
 
 
 def _step_of(instruction: Instruction, phis: set[str | None]) -> int:

@@ -164,7 +164,7 @@ class MemoryMachine(LaneMachine):
     def _hold_valid(self, pointer: Address, align: int, distance: Polynomial, size: int, where: Term) -> None:
         root, offset, modulus = pointer.root, pointer.offset + distance, pointer.root.modulus
         if self.state.setting.wraps and (pointer.trail is None or self.is_source):
-            wrapped = remainder(offset - root.start, modulus)
+            wrapped = remainder(memory.unwrapped(root, offset) - root.start, modulus)
             if pointer.trail is None:
                 offset = root.start + wrapped
             else:  # said also as a target would that has lost `inbounds`

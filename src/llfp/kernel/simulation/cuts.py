@@ -70,7 +70,8 @@ class Cut:
         self._vary(self._target, plan.target_steps)
         for location, value in plan.cells:
             lane = state.target.registers[value[0]][value[1]] if isinstance(value, tuple) else value
-            if lane is None and isinstance(lane := memory.anything(state, location.type, is_data=False), Integer):
+            lane = lane or memory.anything(state, location.type, is_data=False)
+            if value is None and isinstance(lane, Integer):
                 self._forgotten[atom_of(lane.value)] = location
             state.loads[location, ()] = Loaded(lane, (), False)
         numbers = self._floats(state, plan.numbers)

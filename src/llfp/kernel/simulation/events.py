@@ -102,7 +102,8 @@ class Events:
             function = self._target.function
         if declared := function.module.functions.get(call.callee_name or ""):
             written = declared.attributes, declared.return_attributes, *(e.attributes for e in declared.parameters)
-            yield from (value_attributes(a | b, function) for a, b in zip_longest(known, written, fillvalue={}))
+            both = zip_longest(known, written, fillvalue=Attributes())
+            yield from (value_attributes(a | b, function) for a, b in both)
 
     def _form(self, program: Program, call: Instruction, known: list[Attributes]) -> object:
         site, marks = call.call, list(self._marks(program, call, known))

@@ -123,7 +123,7 @@ class Machine(MemoryMachine):
         rows = [(Bit(is_zero(at - place), poison), lane) for place, lane in enumerate(vector)]
         if name == "insertelement":
             return [self.choose(test, rest[0][0], lane) for test, lane in rows]
-        return [reduce(lambda others, row: self.choose(*row, others), rows, vector[0])]
+        return [reduce(lambda others, row: self.choose(row[0], row[1], others), rows, vector[0])]
 
     def _of_strip(self, name: str, type_: Type, operands: list[Lanes]) -> Integer:
         assert isinstance(type_, IntType)

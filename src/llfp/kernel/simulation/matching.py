@@ -166,6 +166,10 @@ class Matcher:
             return
         orders = [args, (args[1], args[0], *args[2:])] if operator.name in COMMUTATIVE else [args]
         made = (runs[0].args for runs in state.made.values() if runs[0].operator == operator)
+        if here := [
+            call.args for _, call, guard in state.target.effects if guard is state.guard and call.operator == operator
+        ]:
+            made = (each for each in here)  # another arm may make a call that looks the same
         rows = (list(zip(order, each, strict=True)) for each in made for order in orders)
         for row in islice((e for e in rows if all(a is b or (a.is_own and self._are_alike(a, b)) for a, b in e)), 2):
             for ours, theirs in row:
