@@ -20,8 +20,12 @@ CONVENTIONS = ("", "aarch64_vector_pcs", "aarch64_sve_vector_pcs", "intel_svmlcc
 _MANGLED = re.compile(r"_ZGV(?:[bcdenrs]|_LLVM_)([MN])(x|[1-9]\d*)((?:(?:[uv]|l(?:n?[1-9]\d*)?))+)_([^()]+)")
 """Without the parameters that are references, are aligned or have a variable step."""
 _OF_NUMBERS = c_functions_with(Trait.FLOAT) - {"cabs", "nan", "sincospi_stret"}
+ACCELERATE = r"v(a?(?:sin|cos|tan)h?|atan2|ceil|floor|fabs|sqrt|exp(?:m1)?|log(?:10|1p|b)?)f"
+"""These names are not reserved, so any other of the kind is a program's own."""
+_SCALABLE = ("Sleef_", "armpl_sv")
+_STORE_FLOATS = ("modf", "sincos", "sincospi")
 _NAMES = (
-    (r"v(\w+){f}", FLOAT),  # Accelerate
+    (ACCELERATE, FLOAT),
     (r"_simd_(\w+)_{letter}{lanes}", None),  # Darwin's libsystem_m
     (r"__(\w+){letter}{lanes}(?:_massv|_P(?:7|8|9|10))?", None),  # MASSV
     (r"__svml_(\w+){f}{lanes}", None),
@@ -43,6 +47,8 @@ class Variant(NamedTuple):
     is_masked: bool
     """Whether a mask follows those. A lane that is off has no effect, and an arbitrary result."""
     lanes: int
+    is_scalable: bool
+    """Whether its name is that of a function of scalable vectors, which travel in other registers."""
 
 
 def _lanes(result: Type, parameters: Sequence[Type]) -> int:
@@ -68,17 +74,20 @@ def demangled(name: str, result: Type, parameters: Sequence[Type]) -> Variant | 
     )
     if any(step and not isinstance(each, IntType | PointerType) for step, each in zip(steps, parameters, strict=False)):
         return None
-    return _if_typed(Variant(found[4], steps, found[1] == "M", lanes), parameters)
+    return _if_typed(Variant(found[4], steps, found[1] == "M", lanes, found[2] == "x"), parameters)
 
 
 def _by_library(name: str, f: Format, lanes: int, parameters: Sequence[Type]) -> Iterator[Variant]:
     letter, suffix, precision = ("f", "f", "s") if f is FLOAT else ("d", "", "d")
     is_masked = name.startswith("armpl_sv")
     steps = tuple(f.width // 8 if each == POINTER else None for each in parameters[: len(parameters) - is_masked])
+    if name.startswith(("v", "_simd_", "armpl_v")) and lanes * f.width != 128:
+        return
     for pattern, only in _NAMES:
         spelled = pattern.format(f=suffix, letter=letter, precision=precision, lanes=lanes, width=f.width)
-        if only in (None, f) and (found := re.fullmatch(spelled, name)):
-            yield Variant(found[1] + suffix, steps, is_masked, lanes)
+        found = re.fullmatch(spelled, name) if only in (None, f) else None
+        if found and (found[1] in _STORE_FLOATS or not any(steps)):
+            yield Variant(found[1] + suffix, steps, is_masked, lanes, name.startswith(_SCALABLE))
 
 
 def plain_name(name: str) -> str:
@@ -106,10 +115,19 @@ def library_variant(name: str, result: Type, parameters: tuple[Type, ...]) -> Va
     return None
 
 
+def if_passed_alike(variant: Variant | None, call: Instruction) -> Variant | None:
+    """Only if the call's vectors are scalable, or stand for such, just where the name says so."""
+    types = call.type, *(each.type for each in call.operands)
+    is_scalable = any(isinstance(each, VectorType) and each.scalable for each in types)
+    is_scalable |= bool(call.call and '"scalable-values"' in call.call.attributes)
+    return variant if variant and variant.is_scalable == is_scalable else None
+
+
 def called_variant(call: Instruction) -> Variant | None:
     """`library_variant` of a call, by its name and types alone."""
     name, types = call.callee_name, tuple(each.type for each in call.operands)
-    return library_variant(name, call.type, types) if name and types and isinstance(types[0], VectorType) else None
+    is_candidate = name and types and isinstance(types[0], VectorType)
+    return if_passed_alike(library_variant(name, call.type, types), call) if is_candidate else None
 
 
 def _types(function: Function) -> tuple[Type, tuple[Type, ...]]:

@@ -7,8 +7,8 @@ from functools import cache
 
 from llfp.errors import UnsupportedError
 from llfp.ieee.rounding import MODE_NAMES
-from llfp.ir.analysis.callgraph import reached_functions
-from llfp.ir.analysis.calls import callee_of
+from llfp.ir.analysis.callgraph import reached_functions, reached_instructions
+from llfp.ir.analysis.calls import callee_of, excluded_behaviours
 from llfp.ir.analysis.operations import REDUCTIONS, decode
 from llfp.ir.catalogue.allocators import allocator_of
 from llfp.ir.catalogue.attributes import NAME_A_TYPE
@@ -122,6 +122,17 @@ def _is_pure_declaration(source: Function, call: Instruction) -> bool:
     return is_plain and ruled_out_at(site, callee) >= WRITES
 
 
+def _has_twin_without_errno(source: Function, name: str, defined: str) -> bool:
+    """Whether the source also computes that function by an intrinsic, or by a call that leaves `errno` alone."""
+    return any(
+        _defined_name(callee)[0] == defined
+        if callee.startswith("llvm.")
+        else plain_name(callee) == name and Effect.WRITES_ERRNO in excluded_behaviours(source.module, each)
+        for each in reached_instructions(source)
+        if (callee := each.callee_name)
+    )
+
+
 def _resolve_variant(op: Operation, declared: Function | None) -> bool:
     """A vector function does to `errno` what the source lets it, or its scalar function, do."""
     world, call = op.machine.world, op.instruction
@@ -139,6 +150,8 @@ def _resolve_variant(op: Operation, declared: Function | None) -> bool:
             if is_same and not all(Effect.WRITES_ERRNO in each for each in limits):
                 scalar.sets_errno = True
                 variant = variant if name == call.callee_name else variant._replace(scalar=name)
+        if scalar.sets_errno and _has_twin_without_errno(world.source, found[0].scalar, defined):
+            op.machine.cannot_refute("a vector function may stand for a call that sets `errno` or one that does not")
         return _set_up_variant(op, variant, scalar)
     if not (offered := offered_function(world.source, op.function, call)):
         return False

@@ -6,6 +6,7 @@ Output whose result is not used is one event however it is spelled, since LLVM t
 import re
 from dataclasses import replace
 
+from llfp.ir.analysis.calls import callee_of
 from llfp.ir.analysis.uses import used_names
 from llfp.ir.catalogue.c_functions import Promises, letters_of, promises_of
 from llfp.ir.catalogue.effects import ARGUMENT_ACCESSES, SIDE_EFFECTS, WRITES, Effect, Effects, ruled_out
@@ -32,6 +33,8 @@ _STREAMS = {"fprintf": 0, "fputs": 1, "fputc": 1, "putc": 1, "fwrite": 3}
 _PLAINER = {
     ("printf", b"%s\n"): "puts", ("printf", b"%c"): "putchar", ("fprintf", b"%s"): "fputs", ("fprintf", b"%c"): "fputc",
 }  # fmt: skip
+_ONLY_LOOKS = dict.fromkeys(("nocallback", "nofree", "nounwind", "willreturn"), "") | {"memory": "none"}
+_OF_ANY_RESULT = frozenset({"noundef", "signext", "zeroext", "noext", "inreg"})
 Strings = list[tuple[Lanes, int]]
 """The constant strings that a call reads, with their sizes."""
 
@@ -88,17 +91,29 @@ def _text_written(op: Operation, arguments: list[Lanes], strings: Strings) -> by
     return _character(arguments[0]) if op.name in ("putchar", "putc", "fputc") else None
 
 
-def _event(op: Operation, name: str, arguments: list[Lanes], label: str = "") -> Lanes:
+def _event(op: Operation, name: str, arguments: list[Lanes], label: str = "", own: Attributes | None = None) -> Lanes:
     """As a call of another function, with these arguments."""
     kept, result = promises_of(name), op.machine.filled(op.type)
+    kept = kept._replace(own=own or kept.own)
     op.written = [Local(type_of(lanes[0]), "") for lanes in arguments]
     _LibraryCall(op, name, kept, label).run(arguments, kept.parameters[: len(arguments)], [])
     return result
 
 
+def _is_result_used(op: Operation) -> bool:
+    """An attribute that makes a promise of it is a use too."""
+    call, callee = op.instruction, callee_of(op.function.module, op.instruction)
+    assert call.call and callee
+    marks = *call.call.argument_attributes, *(each.attributes for each in callee.parameters)
+    is_promised = (call.call.return_attributes | callee.return_attributes).keys() - _OF_ANY_RESULT
+    if is_promised or "range" in call.metadata or any("returned" in each for each in marks):
+        return True
+    return call.name in used_names(op.function)
+
+
 def _as_output(op: Operation, arguments: list[Lanes]) -> Lanes | None:
     machine, strings = op.machine, Strings()
-    if op.name != "sprintf" and (machine.world.program_start or op.instruction.name in used_names(op.function)):
+    if op.name != "sprintf" and (machine.world.program_start or _is_result_used(op)):
         return None
     stream = [arguments[_STREAMS[op.name]]] if op.name in _STREAMS else []
     if (text := _text_written(op, arguments, strings)) is not None:
@@ -109,7 +124,10 @@ def _as_output(op: Operation, arguments: list[Lanes]) -> Lanes | None:
                 store(machine, moved(the_pointer(arguments[0]), place), IntType(8), [Int(constant(8, byte))], 1)
             return [Int(constant(op.width, len(text)))]
         name = "fprintf" if stream else "printf"
-        return _event(op, name, stream, f" with {text!r}") if text else machine.filled(op.type)
+        if not (text or stream):
+            return machine.filled(op.type)
+        # Writing nothing may be left out, but it is not safe to add: the stream may be none.
+        return _event(op, name, stream, f" with {text!r}", None if text else _ONLY_LOOKS)
     if op.name not in ("printf", "fprintf") or len(arguments) != len(stream) + 2:
         return None
     form, value = arguments[-2:]

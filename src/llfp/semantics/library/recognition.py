@@ -16,7 +16,15 @@ from llfp.ir.catalogue.c_library import CLibrary, c_library
 from llfp.ir.catalogue.effects import Effect
 from llfp.ir.catalogue.headers import convention
 from llfp.ir.catalogue.operations import C_FUNCTIONS, FENV_FUNCTIONS
-from llfp.ir.catalogue.vector_libraries import CONVENTIONS, Variant, called_variant, offered_variant, offers
+from llfp.ir.catalogue.vector_libraries import (
+    ACCELERATE,
+    CONVENTIONS,
+    Variant,
+    called_variant,
+    if_passed_alike,
+    offered_variant,
+    offers,
+)
 from llfp.ir.model import Attributes, Function, Instruction
 from llfp.ir.types import POINTER, VOID, FloatType, IntType, Type, scalar_of
 from llfp.semantics.state.values import lane_types
@@ -46,7 +54,7 @@ _KNOWN_TO_LLVM = (
     r"|system|times|uname|ungetc|unlink|utimes?"
     r"|(c?(sqrt|exp|log|pow|sin|cos|tan)|[lt]gamma|next\w+|[jy][01n])[fl]?"
     # The vector libraries whose names are not reserved ones: SLEEF, AMD's, Arm's and Accelerate.
-    r"|(Sleef_|amd_vr[sd]|armpl_)\w+|v(a?(sin|cos|tan)h?|atan2|ceil|floor|fabs|sqrt|exp(m1)?|log(10|1p|b)?)f"
+    rf"|(Sleef_|amd_vr[sd]|armpl_)\w+|{ACCELERATE}"
 )
 
 
@@ -172,7 +180,8 @@ def offered_function(source: Function, caller: Function, call: Instruction) -> t
         return None
     for each in reached_instructions(source):
         mangled = _offered_at(source, each).get(declared.name)
-        if mangled and (variant := offered_variant(mangled, declared)) and variant.scalar == each.callee_name:
+        variant = if_passed_alike(offered_variant(mangled, declared), call) if mangled else None
+        if variant and variant.scalar == each.callee_name:
             lane = one_lane(call, variant)
             if lane.type == each.type and [i.type for i in lane.operands] == [i.type for i in each.operands]:
                 return variant, each

@@ -5,9 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 
 from llfp.ir.analysis.calls import argument_attributes, callee_of
-from llfp.ir.types import VOID, scalar_of
+from llfp.ir.types import VOID, VectorType, scalar_of
 from llfp.semantics.calls.unknown import UnknownCall
 from llfp.semantics.float.value_flags import flip_zero, hold_to_flags
+from llfp.semantics.instructions.scalable import is_viewed
 from llfp.semantics.operation import Definitions, Operation
 from llfp.semantics.state.blocks import moved
 from llfp.semantics.state.values import Int, Lane, Lanes, Pointer, choose, depends_on_undef, lane_types
@@ -58,7 +59,12 @@ def by_lanes(op: Operation, *operands: Lanes) -> Lanes:
     assert op.variant and op.scalar
     machine, path, (scalar, define), results = op.machine, op.machine.path, op.scalar, []
     name, type_ = scalar.name, scalar.type
-    for place in range(op.variant.lanes):
+    shape = next(each.type for each in (op.instruction, *op.written) if isinstance(each.type, VectorType))
+    has_places = any(op.variant.steps) or any(isinstance(lanes[0], Pointer) for lanes in operands)
+    if has_places and is_viewed(machine, shape):
+        # A lane out of view has an index of its own, or a place in memory.
+        machine.cannot_prove(f"`{op.instruction.callee_name}` depends on the length of a scalable vector")
+    for place in range(len(lane_types(shape))):
         is_on = _is_on(op, operands[-1][place]) if op.variant.is_masked else TRUE
         given = [[_argument(op, lanes, step, place)] for lanes, step in zip(operands, op.variant.steps, strict=False)]
         machine.path, scalar.name, scalar.type = path & is_on, name, type_
@@ -67,7 +73,8 @@ def by_lanes(op: Operation, *operands: Lanes) -> Lanes:
         if op.type != VOID and op.variant.is_masked:
             lane = result[0]
             if is_on is not TRUE:
-                lane = choose(is_on, lane, machine.any_value(lane_types(scalar_of(op.type))[0], is_on))
+                [off], _ = hold_to_flags(op, [], [machine.any_value(lane_types(scalar_of(op.type))[0], is_on)])
+                lane = choose(is_on, lane, off)
             result = [lane.poisoned(operands[-1][place].poison)]
         results += result
     return results
