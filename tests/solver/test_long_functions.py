@@ -2,7 +2,7 @@
 
 from functools import reduce
 
-from case import table, twins
+from case import case, table, twins
 
 from llfp.ieee.formats import FLOAT
 from llfp.ieee.rounding import NEAREST
@@ -45,4 +45,21 @@ test_a_neutral_start = table(
     twins("exact", SUM, added(""), correct=reduced("", "-0.0"), incorrect=reduced("", "0.0")),
     twins("nsz", SUM, added("nsz"), correct=reduced("nsz", "0.0"), incorrect=reduced("nsz", "1.0")),
     twins("back", SUM, reduced("", "0.0"), incorrect=added("")),
+)
+
+test_a_neutral_start_changes_no_outcome = table(
+    *(
+        case(
+            f"define half @f(half %a, half %b) {{ "
+            f"«%s = {name} {flags} half {start}, %a; %r = {name} {flags} half %s, %b|"
+            f"%u = insertelement <2 x half> poison, half %a, i32 0; %v = insertelement <2 x half> %u, half %b, i32 1; "
+            f"%r = call {flags} half @llvm.vector.reduce.{name}.v2f16(half {start}, <2 x half> %v)»; ret half %r }}",
+            "correct",
+            back="correct",
+            name=f"{name} {flags} {start}",
+        )
+        for name, start in (("fadd", "-0.0"), ("fadd", "0.0"), ("fmul", "1.0"))
+        for flags in ("", "nsz", "nnan ninf")
+    ),
+    ways=("whole",),
 )

@@ -7,7 +7,7 @@ the target less. It then calls itself `approximate`. Where it cannot even do tha
 from functools import lru_cache
 from typing import NamedTuple
 
-from soundness import callees, extensions, floats, integers, pointers, promises
+from soundness import callees, extensions, floats, integers, libraries, pointers, promises
 from soundness.callees import Stop, Unwind
 from soundness.floats import Operation
 from soundness.lanes import (
@@ -71,6 +71,8 @@ def operation_of(instruction):
             name = intrinsic_name(callee).removeprefix("llvm.").removeprefix("experimental.constrained.")
         elif callee in _C_FUNCTIONS and _C_FUNCTIONS[callee][1] == [str(e.type) for e in (instruction, *operands)]:
             name = _C_FUNCTIONS[callee][0]
+        elif callee in libraries.VARIANTS:
+            name = libraries.BY_LANES
         elif f"@{callee}" in callees.KNOWN:
             name = f"@{callee}"
         for word in (each.text[2:-1] for each in instruction.operands if isinstance(each, Verbatim)):
@@ -429,7 +431,8 @@ class Run:
             if is_builtin and operation.name in callees.KNOWN:
                 return callees.KNOWN[operation.name](self, *values) or []
             if is_builtin and operation.name != "call":
-                return (self._evaluate if is_intrinsic else self._library)(instruction, operation, values)
+                sets_errno = not is_intrinsic and operation.name != libraries.BY_LANES
+                return (self._library if sets_errno else self._evaluate)(instruction, operation, values)
             if is_builtin and callees.is_in_c_library(name):
                 raise Unsupported(f"@{name}")
             return callees.call_unknown(self, name, instruction, values, (convention, _abi(call, declared)))

@@ -40,7 +40,7 @@ def test_mutants_of_the_cases():
 
 
 @needs("opt")
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(1, 4))
 def test_mutants_of_random_functions(seed):
     report = campaign.run(campaign.generated_pairs(seed, 12), seed, per_pair=15)
     assert_sound(report)

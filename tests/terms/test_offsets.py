@@ -1,6 +1,9 @@
 """Addresses that differ by a constant, or that step alike, are spelled alike."""
 
+from itertools import product
+
 import pytest
+from terms.expressions import Table
 
 from llfp.engines.exact import Model
 from llfp.terms import bits
@@ -45,3 +48,19 @@ def test_each_form_keeps_its_value(term, same, meaning):
     assert same is None or term is same
     for x, y in ((x, y) for x in range(64) for y in (0, 37)):
         assert Model({X: x, Y: y}).evaluate([term])[term] == meaning(x, y) % (1 << term.sort)
+
+
+@pytest.mark.parametrize("width", [2, 3])
+def test_each_chain_of_three_steps_keeps_its_value(width):
+    """With every constant, on every input. Building an expression compares its normal form with its meaning."""
+    table = Table.exhaustive(x=width, y=width)
+    steps = [*product(("add", "mul", "or", "shl"), [table.constant(width, each) for each in range(1, 1 << width)])]
+    steps += [("add", table.build("add", table.inputs["y"], table.constant(width, each))) for each in (0, 1, -1)]
+    made = [table.inputs["x"]]
+    for _ in range(3):
+        made = {(found := table.build(op, each, other)).term: found for each in made for op, other in steps}.values()
+    for each, extend in product(made, (False, True)):
+        wide = bits.resize(each.term, width + 2, signed=extend)
+        fill = [extend * (value >> width - 1) * 3 << width for value in each.values]
+        assert table.column(wide) == [high | low for high, low in zip(fill, each.values, strict=True)], each.text
+        assert table.column(ored(wide, 1)) == [value | 1 for value in table.column(wide)], each.text

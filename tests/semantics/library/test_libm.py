@@ -185,3 +185,19 @@ def test_nextafter_agrees_with_the_c_library():
     for x, y in product([sign * each for each in sizes for sign in (1, -1)], repeat=2):
         result = llfp.run(module, x, y).result
         assert repr(float(result.lanes[0].values[0].text)) == repr(math.nextafter(x, y)), (x, y)
+
+
+@pytest.mark.parametrize("name", ["tgamma", "lgamma"])
+def test_gamma_agrees_with_the_c_library(name):
+    theirs = ctypes.CDLL("libm.so.6")[name]
+    theirs.restype = ctypes.c_double
+    module = llfp.parse(
+        f"declare double @{name}(double) memory(none)\n"
+        f"define double @f(double %x) {{ %r = call double @{name}(double %x) ret double %r }}"
+    )
+    sizes = (0.0, 5e-324, 0.5, 1.0, 1.5, 2.0, 3.0, 171.5, 172.5, 200.5, 201.5, 1e306, math.inf, math.nan)
+    for x in (sign * size for size in sizes for sign in (1, -1)):
+        ours = float(llfp.run(module, x).result.lanes[0].values[0].text)
+        expected = theirs(ctypes.c_double(x))
+        is_near = 0 < abs(ours) < math.inf and abs(ours - expected) <= 16 * math.ulp(ours)
+        assert is_near or repr(ours) == repr(expected), x

@@ -136,6 +136,19 @@ test_output = table(
     ),
 )
 
+# What is promised of a result counts as a use of it, and writing nothing still needs a stream.
+test_idle_output = table(
+    folded("void", "call i32 @puts(ptr @abc)", unproved="call noundef range(i32 0, 1) i32 @puts(ptr @abc)"),
+    folded(
+        "i32",
+        "call noundef range(i32 1, 9) i32 @puts(ptr @abc); ret i32 1",
+        unproved="call i32 @puts(ptr @abc); ret i32 2",
+    ),
+    folded("i32", "call i32 @putchar(i32 returned 65); ret i32 1", unproved="call i32 @putchar(i32 65); ret i32 2"),
+    folded("void", "ret void", unproved="call i64 @fwrite(ptr @abc, i64 0, i64 1, ptr %p)"),
+    folded("void", "call i64 @fwrite(ptr @abc, i64 0, i64 1, ptr %p)", correct="ret void"),
+)
+
 
 def call_of(name):
     result, letters, is_variadic = letters_of(name)

@@ -1,11 +1,17 @@
 """Vector maths libraries, and the variants that an attribute offers."""
 
+import ctypes
+import math
 import re
 import subprocess
+from ctypes.util import find_library
+from itertools import product
+from platform import machine
+from random import Random
 
 import pytest
 from case import case, table
-from support import needs_llvm, tool
+from support import needs_clang, needs_llvm, tool
 
 import llfp
 from llfp.ir.catalogue.operations import C_FUNCTIONS, OPERATIONS, Trait, c_functions_with
@@ -73,6 +79,61 @@ test_libraries = table(
     vectorised(STORING, f"%v1 = call {V2} @armpl_vmodfq_f64({V2} %x, ptr %p)", "allowed"),
     vectorised(STORING, f"%v1 = call {V2} @_ZGVnN2vl16_modf({V2} %x, ptr %p)", "incorrect"),
     vectorised(STORING, f"%v1 = call {V2} @_ZGVnM2vl8_modf({V2} %x, ptr %p, {MASK} %m)", "incorrect"),
+)
+
+
+def for_intrinsic(name, intrinsic, type_, expect):
+    declared = f"declare {type_} @{name}({type_}) {PURE}"
+    body = f"%r = call {type_} @«llvm.{intrinsic}|{name}»({type_} %x); ret {type_} %r"
+    return case(f"{declared}; define {type_} @f({type_} %x) {{ {body} }}", expect, name=f"{name} {type_}")
+
+
+NX2, ALL = "<vscale x 2 x double>", "<vscale x 2 x i1> splat (i1 true)"
+test_a_name_must_fit_its_library = table(
+    for_intrinsic("vfloorf", "floor.v4f32", "<4 x float>", "allowed"),
+    for_intrinsic("vroundf", "round.v4f32", "<4 x float>", "unproved"),
+    for_intrinsic("vfloorf", "floor.v8f32", "<8 x float>", "unproved"),
+    for_intrinsic("armpl_vsinq_f64", "sin.v4f64", "<4 x double>", "unproved"),
+    for_intrinsic("_ZGVsNxv_sin", "sin.nxv2f64", NX2, "allowed"),
+    for_intrinsic("_ZGVsNxv_sin", "sin.v2f64", V2, "unproved"),
+    for_intrinsic("_ZGVnN2v_sin", "sin.nxv2f64", NX2, "unproved"),
+    for_intrinsic("armpl_vsinq_f64", "sin.nxv2f64", NX2, "unproved"),
+    vectorised(
+        *(f"%v1 = call {V2} @{n}({V2} %x, ptr %p); " for n in ("_ZGVnN2vl8_frexp", "amd_vrd2_frexp")), "unproved"
+    ),
+)
+
+test_lanes_that_do_not_show = table(
+    *(
+        case(
+            f"declare {NX2} @{name}({NX2}, <vscale x 2 x i1>) {PURE}; define {NX2} @f({NX2} %x) {{ "
+            f"%r = call {NX2} «@llvm.sin.nxv2f64({NX2} %x)|@{name}({NX2} %x, {ALL})»; ret {NX2} %r }}",
+            expect,
+            name=name,
+        )
+        for name, expect in {
+            "armpl_svsin_f64_x": "allowed",
+            "_ZGVsMxv_sin": "allowed",
+            "_ZGVsMxv_cos": "incorrect",
+        }.items()
+    ),
+    case(
+        f"declare {NX2} @_ZGVsMxvl8_modf({NX2}, ptr, <vscale x 2 x i1>); define double @f({NX2} %x, ptr %p) {{ "
+        f"%far = getelementptr i8, ptr %p, i64 128; store double 1.0, ptr %far; "
+        f"%r = call {NX2} @_ZGVsMxvl8_modf({NX2} %x, ptr %p, {ALL}); "
+        "%v = load double, ptr %far; ret double «%v|1.0» }",
+        "unproved",
+    ),
+    case(
+        f"declare {V2} @_ZGVnM2v_cos({V2}, {MASK}); define void @f() {{ "
+        f"call «|nnan» noundef {V2} @_ZGVnM2v_cos({V2} zeroinitializer, {MASK} zeroinitializer) {PURE}; ret void }}",
+        "incorrect",
+    ),
+    case(
+        f"declare double @log(double); declare {V2} @_ZGVbN2v_log({V2}); define {V2} @f({V2} %x) {{ "
+        f"call double @log(double 2.0); %r = call {V2} @«llvm.log.v2f64|_ZGVbN2v_log»({V2} %x); ret {V2} %r }}",
+        "unrefuted",
+    ),
 )
 
 
@@ -146,3 +207,32 @@ def test_each_variant_that_llvm_offers_is_known_for_the_same_function(library, t
     names = {name for each in calls for name in offers(each.call.attributes)}
     assert len(names) > 20 and not {each for each in names if not declared_variant(module.functions[each])}
     assert not [each.call.attributes for each in calls if not are_true_offers(function, each)]
+
+
+@needs_clang
+@pytest.mark.skipif(machine() != "x86_64" or not find_library("mvec"), reason="needs glibc's libmvec on x86-64")
+def test_libmvec_agrees_with_the_model_in_each_lane(tmp_path):
+    """It promises 4 ulp, and `run` gives the correctly rounded value."""
+    calls = [(name, "v") for name in ("sin", "cos", "exp", "log")] + [("pow", "vv")]
+    names = {f"_ZGVbN2{kinds}_{name}": len(kinds) for name, kinds in calls}
+    text = "".join(
+        f"declare {V2} @{name}({', '.join([V2] * count)}) {PURE}\n"
+        f"define double @of{name}(double %a, double %b, double %c, i32 %lane) {{\n"
+        f"%h = insertelement {V2} poison, double %a, i32 0\n%x = insertelement {V2} %h, double %b, i32 1\n"
+        f"%y = insertelement {V2} splat (double 2.5), double %c, i32 1\n"
+        f"%v = call {V2} @{name}({', '.join([f'{V2} %x', f'{V2} %y'][:count])})\n"
+        f"%r = extractelement {V2} %v, i32 %lane\nret double %r }}\n"
+        for name, count in names.items()
+    )
+    command = [tool("clang"), "-w", "-shared", "-fPIC", "-x", "ir", "-", "-lmvec", "-o", tmp_path / "lanes.so"]
+    subprocess.run(command, input=text, text=True, check=True)
+    library, module, random = ctypes.CDLL(tmp_path / "lanes.so"), llfp.parse(text), Random(0)
+    for name, lane, _ in product(names, (0, 1), range(6)):
+        numbers = [random.choice((0.0, -0.0, math.inf, *(random.uniform(-3, 20) for _ in range(9)))) for _ in range(3)]
+        native = library[f"of{name}"]
+        native.restype = ctypes.c_double
+        theirs = native(*map(ctypes.c_double, numbers), lane)
+        result = llfp.run(module.functions[f"of{name}"], *numbers, lane).result
+        ours = float(result.lanes[0].values[0].text)
+        is_near = math.isfinite(ours) and abs(ours - theirs) <= 4 * math.ulp(ours)
+        assert is_near or repr(ours) == repr(theirs), (name, numbers, lane)
