@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Hashable, Iterator, Sequence, Set
 from contextlib import suppress
 from itertools import islice, product
 
@@ -257,6 +257,12 @@ class Alignment:
         if (own.children and not is_emptied) or not self._has_stored_all(state):
             return None
         return max(theirs) // min(ours) or 1 if ours and theirs and not own.children else 1
+
+    def kind(self, state: State) -> Hashable:
+        """A vector of floating-point counters that starts where an earlier loop has stopped."""
+        vectors = (state.target.registers[name] for name in self._summary(state, False).variables)
+        starts = (lanes[0] for lanes in vectors if len(lanes) > 1 and isinstance(lanes[0], Expression))
+        return tuple(e for e in starts if "reassoc" in e.flags and any(one.integer for one in e.leaves))
 
     def are_alike(self, ours: Expression, theirs: Expression) -> bool:
         return all(each.are_alike(ours, theirs) for each in self._fingerprints)

@@ -12,6 +12,8 @@ from llfp.kernel.simulation.lanes import Lanes
 from llfp.kernel.simulation.plans import Recipe
 from llfp.tactics.loop_summaries import Summary
 
+_LONGEST_MULTIPLE = 4
+
 
 def _exits(summary: Summary) -> list[Block]:
     """The first block with work in it on the last way out."""
@@ -35,6 +37,20 @@ def _later_values(summary: Summary, used: Iterable[str]) -> dict[str, str]:
         if isinstance(value := phi.operands[phi.labels.index(loop.latches[0].name)], Local):
             found[value.name] = phi.name or ""
     return found
+
+
+def multiples(summary: Summary, registers: dict[str, Lanes]) -> Iterator[Recipe]:
+    """The floats that the target makes of an index: the index itself, a multiple, and that with a start."""
+    made, known = dict[str, Instruction](), registers.keys() - {*summary.variables}
+    known |= {name for name, _ in summary.steps}
+    for each in summary.machine.program.instructions(summary.loop):
+        is_plain = each.opcode in ("trunc", "sitofp", "uitofp", "fmul", "fadd", "fsub") and each.name
+        if is_plain and not isinstance(each.type, VectorType) and {*names_read(each)} <= known | made.keys():
+            made[each.name or ""] = each
+    for name, result in made.items():
+        needed = reachable([result], lambda user: (made[each] for each in names_read(user) if each in made))
+        if len(needed) <= _LONGEST_MULTIPLE and any(each.opcode.endswith("itofp") for each in needed):
+            yield Recipe((name, 0), tuple(each for each in made.values() if each in needed), is_counter=True)
 
 
 def reductions(summary: Summary, registers: dict[str, Lanes]) -> Iterator[Recipe]:

@@ -18,7 +18,7 @@ from llfp.kernel.simulation.plans import Cell, Plan, Recipe
 from llfp.kernel.simulation.progressions import Step
 from llfp.kernel.simulation.state import Location
 from llfp.solver.polynomials import Polynomial, at_least, depends_on_data, unknowns_of
-from llfp.tactics.loop_reductions import reductions
+from llfp.tactics.loop_reductions import multiples, reductions
 from llfp.tactics.loop_summaries import Summary
 from llfp.terms.bits import any_
 from llfp.terms.term import FALSE, TRUE, Term
@@ -187,7 +187,13 @@ class Relation:
         for name, place in dict.fromkeys(alike + others):
             found.append((Recipe((name, place)), theirs.origin((name, place))[1]))
         ranked = [each for each, _ in sorted(found, key=lambda each: -_likeness(upcoming, each[1]))]
-        is_counter = isinstance(upcoming, Expression) and upcoming.leaves.isdisjoint(e.lane for e in ours.touches)
+        is_counter = isinstance(upcoming, Expression) and upcoming.leaves.isdisjoint(
+            e.lane for e in ours.touches if not e.writes
+        )
+        if is_counter and not counters and "reassoc" in getattr(upcoming, "flags", ()):
+            definitions = theirs.machine.program.definitions
+            made = [each for each in multiples(theirs, registers) if definitions[each.result[0]].type == type_]
+            ranked += sorted(made, key=lambda each: -len(each.instructions))
         return sorted(ranked, key=lambda each: (each.result in counters) != is_counter) if counters else ranked
 
     def _starts_alike(self, firsts: list[Lane], slot: Slot) -> bool:

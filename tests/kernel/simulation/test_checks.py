@@ -404,6 +404,9 @@ class Lying:
         self.unrolled += 1
         return self.unrolled < 40 and self._either(False, False, True)
 
+    def kind(self, state):
+        return self._either(self.honest.kind(state), (), id(state))
+
     def are_alike(self, ours, theirs):
         return ours.type == theirs.type and self._either(self.honest.are_alike(ours, theirs), True)
 
@@ -444,12 +447,14 @@ class Lying:
         ours, theirs = self._variables(state, True), self._variables(state, False)
         anything = [(name, 0) for name in state.target.registers]
         places = [each.location for path in merger.paths for each in path.source.accesses]
+        counters = [each._replace(is_counter=True) for each in plan.recipes.values()]
         recipes = {
-            each: self._either(plan.recipes.get(each), None, *map(Recipe, anything)) for each in [*plan.recipes, *ours]
+            each: self._either(plan.recipes.get(each), None, *map(Recipe, anything), *counters)
+            for each in [*plan.recipes, *ours]
         }
         floats = [lane for lanes in state.target.registers.values() for lane in lanes if isinstance(lane, Expression)]
         steps = [Step(((each, 1),) * times, frozenset(["reassoc"])) for each in floats for times in (1, 2)]
-        cells = [Cell(place, slot) for place in places for slot in anything]
+        cells = [Cell(place, slot) for place in places for slot in (None, *anything)]
         tests = at_least(counter, 1), ~at_least(counter, 1000)
         if self._either(False, False, False, True):
             plan = plan._replace(laps=0, source_steps={}, settles_at_latch=False)  # the source stands still

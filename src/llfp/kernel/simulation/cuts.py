@@ -183,7 +183,10 @@ class Cut:
         state = self.state
         for subject, recipe in self.plan.recipes.items():
             lane = self._cooked(state, state.target.registers, recipe)
-            if isinstance(lane, Expression) and _is_regrouped(recipe, lane):
+            if isinstance(lane, Expression) and recipe.is_counter:
+                self._matcher.reals.counters[lane] = set(self._matcher.reals[lane].inputs)
+                state.counters += (lane,)
+            elif isinstance(lane, Expression) and _is_regrouped(recipe, lane):
                 promised, starts = lane.flags & EXCLUSIONS, (self._held(path, subject) for path, _ in paths)
                 is_kept = all(isinstance(each, Expression) and is_tame(each, promised) for each in starts)
                 lane = Expression(Operator(REGROUPED, lane.type), (lane,), promised if is_kept else frozenset())
@@ -222,6 +225,7 @@ class Cut:
                     self._target.run(each)
             if scratch.target.effects != state.target.effects or scratch.target.accesses != state.target.accesses:
                 raise UnsupportedError("a recipe with effects")
+            state.operands = scratch.operands if recipe.is_counter else state.operands
         return registers[recipe.result[0]][recipe.result[1]]
 
     def _peek(self, state: State, is_source: bool, named: Location, offset: Polynomial) -> Lane | None:
@@ -283,7 +287,14 @@ class Cut:
                 at, origin = subject._replace(offset=state.facts.solved(subject.offset)), self._origins[subject]
                 if not all(memory.promises_as_much(each, origin) for each in pending if each.location == at):
                     raise UnprovedError("a store that the target defers promises less than a load", claim)
-            if path is not None and recipe.result in self._expected and isinstance(theirs, Expression):
+            is_step = isinstance(ours, Expression) and self._matcher.reals.is_step(ours)
+            if recipe.is_counter and path is None and not is_step:
+                raise UnprovedError("a counter may not grow by a fixed step", claim)
+            if (
+                path is not None
+                and (recipe.is_counter or recipe.result in self._expected)
+                and isinstance(theirs, Expression)
+            ):
                 theirs = as_written(theirs, state.refined(ours))  # its flags are compared with the source's in the loop
                 self._matcher.lemmas.provisos[MULTIPLIED] = None
                 if not isinstance(subject, Location) and isinstance(ours, Expression):
@@ -348,7 +359,7 @@ class Cut:
             old = self._held(state, subject) if isinstance(subject, Location) else ours[subject[0]][subject[1]]
             # After the loop, the target makes a counter's value anew.
             is_open = isinstance(old, Expression) and old.is_own and recipe.result not in self._expected
-            if old is None or not (recipe.instructions or is_open):
+            if old is None or recipe.is_counter or not (recipe.instructions or is_open):
                 continue
             new = self._cooked(state, state.target.registers | upcoming, recipe)
             state.pairs.append(Pair(old, new, TRUE, ("recipe", subject, recipe.result), is_carried=True))
@@ -367,7 +378,8 @@ def _is_only_of_counters(plan: Plan) -> bool:
 
 def _is_regrouped(recipe: Recipe, made: Lane) -> bool:
     """Whether the source's variable is only a regrouping of what the recipe has made, and not that very value."""
-    return bool(recipe.instructions and isinstance(made, Expression) and kind_of(made) and not is_extremum(made))
+    is_made = recipe.instructions and not recipe.is_counter
+    return bool(is_made and isinstance(made, Expression) and kind_of(made) and not is_extremum(made))
 
 
 def _further(lane: Lane, step: Polynomial) -> Lane:

@@ -62,6 +62,8 @@ class Operations:
         """These find the target's values for an integer that the source makes of its own floats, for a counter, and
         for the operands of an operation that the target has too."""
         self._find_equal, self._counters_like, self._match_operands = find_equal, counters_like, match_operands
+        self.flushes = True
+        """Whether denormals may be flushed."""
         self._interned: dict[Hashable, Expression] = {}
         self._tests: dict[Term, Expression] = {}
         self._unknowns: dict[Hashable, Polynomial] = {}
@@ -113,6 +115,8 @@ class Operations:
         if not is_source:
             made = self._shared((key, flags, 0 if is_determined else len(runs)), operator, args, flags)
             state.made[key] = runs if made in runs else (*runs, made)
+            if operator.name == "fadd" and not (self.flushes or "reassoc" in flags):
+                self._past_a_masked_lane(state, made)
             return made
         if runs := tuple(each for each in runs if each.flags <= flags):
             count = state.taken.get(key, 0)
@@ -125,6 +129,15 @@ class Operations:
             made.is_own = True
             state.own_integers.update(dict.fromkeys(unknowns_in(made.integer) if made.integer else (), made))
         return made
+
+    def _past_a_masked_lane(self, state: State, made: Expression) -> None:
+        """Adding -0.0 to a sum changes at most the bits of a NaN, in ways that the sum might have itself. So the result
+        is one of that sum's, and the source follows it instead."""
+        assert isinstance(made.type, FloatType)
+        for total, added in (made.args, made.args[::-1]):
+            if bits_of(added) == made.type.format.sign_bit and (total.name, total.flags) == ("fadd", made.flags):
+                for key, runs in [each for each in state.made.items() if total in each[1]]:
+                    state.made[key] = tuple(made if each is total else each for each in runs)
 
     def _with_counters(self, state: State, operator: Operator, args: tuple[Expression, ...]) -> tuple[Expression, ...]:
         """The operands as the target has them, if it does this operation on its own value of a counter."""

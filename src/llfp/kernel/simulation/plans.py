@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from typing import NamedTuple, Protocol
 
 from llfp.ir.analysis.cfg import Loop
@@ -25,6 +25,8 @@ class Recipe(NamedTuple):
     """Pure ones of the target, such as those that sum its lanes after the loop."""
     renamed: tuple[tuple[str, str], ...] = ()
     """The registers that those read, each with the variable that takes its place."""
+    is_counter: bool = False
+    """Whether the source only adds to the value under `reassoc`, and the target makes it of its index instead."""
 
 
 class Cell(NamedTuple):
@@ -80,6 +82,9 @@ class Planner(Protocol):
         """If the source is at the header that goes with the target's, how often it goes round for each iteration.
 
         `around` is the source's loop that goes with the next one out in the target."""
+
+    def kind(self, state: State) -> Hashable:
+        """Only arrivals of one kind are merged, so that what tells them apart is kept."""
 
     def are_alike(self, ours: Expression, theirs: Expression) -> bool:
         """Whether two floats seem to be the same number."""

@@ -96,6 +96,7 @@ class Simulation:
         self._operations = Operations(
             self._matcher.find_equal, self._matcher.counters_like, self._matcher.match_operands
         )
+        self._operations.flushes = self.lemmas.flushes
         self._variable = cache(partial(inputs.variable_root, goal))
         blank = (
             semantics.Machine(self._world, goal.source, Choices(SOURCE_CHOICE), latitude=FULL_LATITUDE),
@@ -452,7 +453,7 @@ class Simulation:
                     self._matcher.try_pair(each, pair)
                 live = (each.target.registers[name] for name in self._target.program.live[loop.header])
                 roots = tuple(lane.root for lanes in live for lane in lanes if isinstance(lane, Address))
-                groups.setdefault((own, laps[id(each)], (case, roots)), []).append(each)
+                groups.setdefault((own, laps[id(each)], (case, roots, self._planner.kind(each))), []).append(each)
 
             self._each(self._advance(state, is_aligned), check)
 

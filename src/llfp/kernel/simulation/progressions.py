@@ -147,8 +147,10 @@ def as_written(first: Expression, start: object) -> Expression:
 
 def _is_nothing(node: Expression) -> bool:
     """A zero, or a product with one."""
-    factors = (_constant(each) for each in (node.args if node.name == "fmul" else [node]) if each.name == CONSTANT)
-    return any(each and not each.terms for each in factors)
+    factors = [e.args[0] if e.name == "sitofp" else e for e in (node.args if node.name == "fmul" else [node])]
+    return any(
+        bits_of(e) == 0 or (isinstance(e.type, FloatType) and bits_of(e) == e.type.format.sign_bit) for e in factors
+    )
 
 
 def _unlicensed(node: Expression, args: tuple[Expression, ...]) -> Expression:

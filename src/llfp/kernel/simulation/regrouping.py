@@ -96,7 +96,7 @@ class _Chain:
             self.passed |= flags
             return _negated(self._parts(args[0], is_real)) if node.name == "fneg" else self._parts(args[0], is_real)
         if node.name == "select" and kind in ("sum", "product"):
-            self.passed |= flags
+            self.passed |= flags - EXCLUSIONS if all(map(is_tame, args[1:])) else flags
             a, b = (self._parts(each, is_real) for each in args[1:])
             return (a & b) + _where(a - b, args[0], True) + _where(b - a, args[0], False)
         if kind in ("sum", "product"):
