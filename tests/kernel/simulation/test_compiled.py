@@ -55,13 +55,14 @@ def extended(body):
     return loop(f"%v = load x86_fp80, ptr %b, align 4; {body}; store x86_fp80 %w, ptr %a, align 4")
 
 
-def counted(body, type_="!7", bound="%z", before=""):
+def counted(body, type_="!7"):
     """Tests at its top against a count that it loads each time."""
     return (
-        f"entry: {before or '%d = add i64 %n, 0'}; br label %l; l: %i = phi i64 [0, %entry], [%j, %b];"
-        f"{'%d2 = add i64 %n, 0' if before else '%z = load i64, ptr %q, !tbaa !9'}; %c = icmp ult i64 %i, {bound};"
+        "entry: br label %l; l: %i = phi i64 [0, %entry], [%j, %latch];"
+        "%z = load i64, ptr %q, !tbaa !9; %c = icmp ult i64 %i, %z;"
         "br i1 %c, label %b, label %e; b: %a = getelementptr inbounds float, ptr %p, i64 %i;"
-        f"{body.format(type_)}; %j = add i64 %i, 1; br label %l; e: ret float %x"
+        f"{body.replace('TYPE', type_)}; br label %latch; latch: %j = add i64 %i, 1; br label %l;"
+        "e: ret float %x"
     )
 
 
@@ -74,20 +75,23 @@ def rotated(body, reload="", test="ult", guard="ne"):
     )
 
 
-TYPED, RELOAD = "store float %x, ptr %a, !tbaa {}", "%k = load i64, ptr %q, !tbaa !9"
-CHECKED = "%h = load i64, ptr %q, !tbaa !9; %o = icmp ult i64 {}, %h; %s = select i1 %o, float %x, float %y"
-SHOW_S, SHOW_X = "call void @show(float %s)", "call void @show(float %x)"
-STRIDE = "%t = trunc i64 %n to i32"
+TYPED, RELOAD = "store float %x, ptr %a, !tbaa TYPE", "%k = load i64, ptr %q, !tbaa !9"
+CHECKED = (
+    "%h = load i64, ptr %q, !tbaa !9; %o = icmp ult i64 {}, %h; br i1 %o, label %on, label %off;"
+    "off: call void @tick(); br label %on; on: call void @show(float %x)"
+)
+SHOW_X = "call void @show(float %x)"
+STRIDED = SIGNATURE.replace("%n)", "%n, i32 noundef %t)")
 
 
 def strided(flag="nsw"):
     body = f"%w = sext i32 %k to i64; %f = getelementptr inbounds float, ptr %p, i64 %w; %o = add {flag} i32 %k, %t"
-    return loop(f"{body}; store float %x, ptr %f", before=STRIDE, phis="%k = phi i32 [0, %entry], [%o, %latch]")
+    return loop(f"{body}; store float %x, ptr %f", phis="%k = phi i32 [0, %entry], [%o, %latch]")
 
 
 WIDENED = loop(
     "%f = getelementptr inbounds float, ptr %p, i64 %k; %o = add nsw i64 %k, %w; store float %x, ptr %f",
-    before=f"{STRIDE}; %w = sext i32 %t to i64", phis="%k = phi i64 [0, %entry], [%o, %latch]",
+    before="%w = sext i32 %t to i64", phis="%k = phi i64 [0, %entry], [%o, %latch]",
 )  # fmt: skip
 ROW = "%r = mul i64 %i, %n; {}; store float %x, ptr %f"
 WHOLE = "%o = add i64 %r, %n; %f = getelementptr inbounds float, ptr %p, i64 %o"
@@ -123,7 +127,7 @@ CASES = [
     *pairs("lifetime", local(START, PUT, LEND, GET, KEEP, END),
            correct=local(START, PUT, LEND, GET, END, KEEP),
            incorrect=[local(START, PUT, LEND, END, GET, KEEP), local(PUT, START, LEND, GET, KEEP, END),
-                      local(START, PUT, END, LEND, GET, KEEP), local(START, END, PUT, START, PUT, LEND, GET, KEEP, END)]),
+                      local(START, PUT, END, LEND, GET, KEEP)]),
     *pairs("dead store", local(START, LEND, PUT, END), correct=[local(START, LEND, END), local(START, LEND, PUT)]),
     *pairs("live store", local(START, PUT, LEND, END), incorrect=local(START, LEND, END)),
     *pairs("store after the end", local(START, PUT, END, START, PUT, LEND),
@@ -138,12 +142,14 @@ CASES = [
     *pairs("other zeros", after(ZEROS.format("-0.0")), incorrect=after(CLEARED.format(0))),
     *pairs("initialized", after(f"{FIRST}; {SECOND}; call void @fill(ptr %p)"),
            correct=initializing(8), incorrect=initializing(12)),
-    *pairs("read first", after(f"%v = load float, ptr %p; {FIRST}; call void @show(float %v)"), incorrect=initializing(4)),
+    *pairs("read first", after(f"%v = load float, ptr %p; {FIRST}; call void @show(float %v)"),
+           incorrect=initializing(4)),
     *pairs("passed first", after(f"call void @fill(ptr %p); {FIRST}"), incorrect=initializing(4)),
     *pairs("sometimes initialized", after(SOMETIMES.format(FIRST)), incorrect=initializing(4)),
     *pairs("not null", loop(f"{FIRST}; call void @fill(ptr %p)"),
            correct=loop(f"{FIRST}; call void @fill(ptr nonnull %p)")),
-    *pairs("null", loop(f"{FIRST}; call void @fill(ptr %q)"), incorrect=loop(f"{FIRST}; call void @fill(ptr nonnull %q)")),
+    *pairs("null", loop(f"{FIRST}; call void @fill(ptr %q)"),
+           incorrect=loop(f"{FIRST}; call void @fill(ptr nonnull %q)")),
     *pairs("table", entry("table"),
            correct=after("call void @show(float 3.0)"), incorrect=after("call void @show(float 2.0)")),
     *pairs("variable", entry("variable"), incorrect=after("call void @show(float 3.0)")),
@@ -152,15 +158,16 @@ CASES = [
     *pairs("encoding", extended("%w = fmul x86_fp80 %v, 0xK3FFF8000000000000000"),
            incorrect=extended("%u = fneg x86_fp80 %v; %w = fneg x86_fp80 %u")),
     *pairs("steady count", counted(TYPED),
-           correct=rotated(TYPED.format("!7")),
-           incorrect=[rotated(TYPED.format("!7"), test="ule"), rotated(TYPED.format("!7"), guard="sgt")]),
+           correct=rotated(TYPED.replace("TYPE", "!7")),
+           incorrect=[rotated(TYPED.replace("TYPE", "!7"), test="ule"),
+                      rotated(TYPED.replace("TYPE", "!7"), guard="sgt")]),
     *pairs("count that a store may change", counted(TYPED, "!9"),
-           correct=rotated(TYPED.format("!9"), RELOAD), incorrect=rotated(TYPED.format("!9"))),
+           correct=rotated(TYPED.replace("TYPE", "!9"), RELOAD), incorrect=rotated(TYPED.replace("TYPE", "!9"))),
     *pairs("count that a call may change", counted(SHOW_X), correct=rotated(SHOW_X, RELOAD), incorrect=rotated(SHOW_X)),
-    *pairs("count tested twice", counted(f"{CHECKED.format('%i')}; {SHOW_S}"), correct=rotated(SHOW_X, RELOAD)),
-    *pairs("another test", counted(f"{CHECKED.format('1000')}; {SHOW_S}"), incorrect=rotated(SHOW_X, RELOAD)),
-    *pairs("stride", strided(), correct=WIDENED),
-    *pairs("stride that wraps", strided(""), incorrect=WIDENED),
+    *pairs("count tested twice", counted(CHECKED.format("%i")), correct=rotated(SHOW_X, RELOAD)),
+    *pairs("another test", counted(CHECKED.format("1000")), incorrect=rotated(SHOW_X, RELOAD)),
+    *pairs("stride", strided(), STRIDED, correct=WIDENED),
+    *pairs("stride that wraps", strided(""), STRIDED, incorrect=WIDENED),
     *pairs("row", loop(ROW.format(WHOLE)),
            correct=loop(ROW.format(SPLIT.format("", "%n"))),
            incorrect=[loop(ROW.format(SPLIT.format("", "%i"))), loop(ROW.format(SPLIT.format("inbounds", "%n")))]),

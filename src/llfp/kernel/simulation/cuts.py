@@ -149,9 +149,8 @@ class Cut:
             self._invariants = [*self._invariants, *[(name, condition)] * is_kept]
         for place, (path, values) in enumerate(paths):
             self._check_common(path, values, place)
+        state.facts.assume(all_(each for _, each in self._invariants))
         self._fill_in(paths)
-        invariant = all_(each for _, each in self._invariants)
-        state.facts.assume(invariant)
         plain = all_(each for _, each in self._invariants if unknowns_of(each).isdisjoint(self._forgotten))
         if self.is_strip:
             plain &= at_least(self._target.all_lanes - self._target.lane, 1)

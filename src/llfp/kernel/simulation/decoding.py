@@ -318,6 +318,7 @@ class Decoder:
         is_pure = found.name not in MASKED and found.name != "assume" and found.effect != STRICT
         for name in own.keys() - _TRUE_OF_KNOWN_CALLEES | (own.keys() & {"memory"} if not is_pure else set()):
             is_compared = name.startswith('"') and name not in site.attributes  # with the source's declaration
+            is_compared |= name == '"scalable-values"' and op.variant is not None  # its name says so too
             is_compared |= name == VARIANTS and are_true_offers(op.function, op.instruction)
             is_compared |= bool(declared and name not in site.attributes and holds_of_declaration(name, declared))
             if not (self._is_source or is_compared or attributes.CALL_SITE[name] is Treatment.INERT):

@@ -138,6 +138,8 @@ def as_written(first: Expression, start: object) -> Expression:
     """A counter's first value, if it is `start + 0 * step`, without its licences. No step is taken, so it is exact."""
     while isinstance(start, Expression) and start.name == "phi" and start.is_own:
         start = start.args[0]
+    if first.name == "fmul" and _is_nothing(first):
+        return _unlicensed(first, first.args)
     others = [each for each in first.args if each is not start]
     if first.name not in ("fadd", "fsub") or len(others) != 1 or not _is_nothing(added := others[0]):
         return first
