@@ -3,6 +3,7 @@
 import random
 
 import pytest
+from case import case, table
 
 import llfp
 from llfp.check.decide import decide
@@ -239,3 +240,21 @@ def test_a_table_is_constant_only_if_nothing_can_write_it(linkage, use, is_const
           %series = load ptr, ptr %slot; %data = load ptr, ptr %series; {use}; ret void; }}
         define void @g(ptr %out) {{; call void @f(ptr @series, ptr %out); ret void; }}""")
     assert unwritten_variables(parsed, ["data"]) == ["data"] * is_constant
+
+
+def with_lenient_callee(flags, expect):
+    """The change to `@g` is right unless `%b` is poison."""
+    return case(
+        "define internal i1 @g(i1 %a, i1 %b) noinline { %r = «select i1 %a, i1 %b, i1 false|and i1 %a, %b»; "
+        "ret i1 %r }; "
+        f"define i1 @f(i1 noundef %c, float noundef %x) {{ %t = fcmp {flags} olt float %x, 0.0; "
+        "%r = call i1 @g(i1 %c, i1 %t); ret i1 %r }",
+        expect,
+        name=expect,
+        compiled=True,
+    )
+
+
+test_a_caller_may_give_its_callee_poison = table(
+    with_lenient_callee("", "correct"), with_lenient_callee("nnan", "incorrect"), ways=("default",)
+)

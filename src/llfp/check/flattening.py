@@ -73,5 +73,7 @@ def by_callees(goal: Goal, ladder: Ladder, judge: Judge) -> Proof | Result | Non
             if is_quick_to_run(goal.source) or (isinstance(found, Result) and may_be_wrong(found)):
                 return None
             return unknown(f"it is right if the change to {display_name(name)} is, which was not proved", proof.method)
+        if rules.OF_INPUTS.keys() & found.provisos and is_quick_to_run(goal.source):
+            return None  # running it shows what the caller gives it
         callees.append(found)
     return rules.with_compiled_callees(proof, callees)

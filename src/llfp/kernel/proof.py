@@ -44,6 +44,10 @@ if TYPE_CHECKING:
     from llfp.kernel.stepwise import MakeGuide
 
 UNFINISHED = Objection("the sides were not followed to their ends")
+_INITIALISED = "it is right for arguments that are initialised, and was not proved for undef ones"
+_DEFINED = "it is right for arguments and memory that hold no poison or undef"
+OF_INPUTS = dict.fromkeys((_INITIALISED, _DEFINED), "its callees are right if they are given no poison or undef")
+"""The provisos on a function's inputs, and what each comes to for a caller, which may make such values itself."""
 
 
 class NotUndef(NamedTuple):
@@ -300,7 +304,8 @@ def with_compiled_callees(proof: Proof, callees: Sequence[Proof]) -> Proof:
         _require(name in ours and name in theirs and _is_about(each, ours[name], theirs[name], Options(options.rules)))
         _require(not each.hypotheses)
         proved |= {RightCallee(name, False), RightCallee(name, True)}
-        provisos, readings = provisos | dict.fromkeys(each.provisos), readings | dict.fromkeys(each.readings)
+        provisos |= dict.fromkeys(OF_INPUTS.get(proviso, proviso) for proviso in each.provisos)
+        readings |= dict.fromkeys(each.readings)
         if RightCallee(name, True) in proof.hypotheses and each.method != "identity":
             provisos["its callees are right if they compute with no memory that is uninitialised"] = None
     return _without(proof, proved, provisos=tuple(provisos), readings=tuple(readings))
@@ -336,7 +341,7 @@ def with_undef_proved(proof: Proof, other: Proof) -> Proof:
 def for_initialised_arguments(proof: Proof) -> Proof:
     """C, C++ and Rust give no meaning to computing with an argument that is not initialised."""
     _require(proof.goal.options.compiled)
-    provisos = (*proof.provisos, "it is right for arguments that are initialised, and was not proved for undef ones")
+    provisos = (*proof.provisos, _INITIALISED)
     return _without(proof, map(NotUndef, proof.undef_places), provisos=provisos)
 
 
@@ -344,7 +349,7 @@ def for_defined_inputs(goal: Goal, proof: Proof) -> Proof:
     """A program of those languages that is defined so far holds no poison, in its arguments or in its memory."""
     plain = replace(goal.options, poison_inputs=False, undef_inputs=False)
     _require(goal.options.compiled and proof.is_closed and _is_about(proof, goal.source, goal.target, plain))
-    provisos = (*proof.provisos, "it is right for arguments and memory that hold no poison or undef")
+    provisos = (*proof.provisos, _DEFINED)
     return _without(proof, proof.hypotheses, goal=goal, provisos=provisos)
 
 
