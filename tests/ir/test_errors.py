@@ -151,34 +151,52 @@ def test_no_ir_at_all(text, cause):
     assert cause in fault(text).message
 
 
-TYPES = {
-    "F": "float", **dict.fromkeys("IJnk", "i32"), **dict.fromkeys("pq", "ptr"), "B": "i1",
-    "V": "<2 x float>", "W": "<2 x i32>", "{F,I}": "{ float, i32 }", "{F,F}": "{ float, float }",
-    "{I,B}": "{ i32, i1 }",
-}  # fmt: skip
-STRINGS = {"R": "round.upward", "X": "fpexcept.strict", "C": "olt"}
+STRINGS = {"R": "round.upward", "X": "fpexcept.strict", "C": "olt", "D": "eq"}
+
+
+def sample_types(name, signature):
+    """Types that fit the letters of a signature."""
+    lanes = "<2 x {}>".format
+    shaped = lanes if "M" in signature else str
+    parts = int(name[-1]) if "interleave" in name else 1
+    element = "i32" if "W" in signature or name.endswith(("reduce.add", "match")) else "float"
+    kinds = {"F": shaped("float"), "B": shaped("i1"), "P": shaped("ptr"), "T": "i32", "f": "float", "e": element}
+    kinds |= {"I": shaped("i64" if "ptrmask" in name else "i32"), "J": shaped("i16" if "trunc" in name else "i64")}
+    kinds |= dict.fromkeys("nk", "i32") | dict.fromkeys("pq", "ptr") | dict.fromkeys("VWYZ", lanes(element))
+    kinds |= {"A": f"<{2 * parts} x {element}>", "M": lanes("i1"), "G": shaped("double" if "fpext" in name else "half")}
+    kinds |= {"Y": "<1 x float>"}
+
+    def spelled(pattern):
+        if pattern[0] == "{":
+            return "{ " + ", ".join(map(spelled, pattern[1:-1].split(","))) + " }"
+        return kinds.get(pattern, pattern.lstrip("#"))
+
+    return list(map(spelled, signature))
 
 
 def intrinsic_call(name, types):
     arguments = [f'metadata !"{STRINGS[each]}"' if each in STRINGS else f"{each} zeroinitializer" for each in types[1:]]
+    sizes = {"llvm.matrix.multiply": (1, 1, 2), "llvm.experimental.get.vector.length": (2, 0)}
+    sizes = sizes.get(name, (2, 1) if "matrix" in name else ())
+    for place, size in enumerate(sizes, len(arguments) - len(sizes)):
+        arguments[place] = arguments[place].replace("zeroinitializer", str(size))
     return f"call {types[0]} @{name}({', '.join(arguments)})\n"
 
 
 @needs_llvm
 def test_the_signatures_of_intrinsics_are_llvms():
     rng, calls = random.Random(0), []
-    retired = ("llvm.flt.rounds", "llvm.convert.to.fp16", "llvm.convert.from.fp16")
+    retired = ("llvm.flt.rounds", "llvm.convert.to.fp16", "llvm.convert.from.fp16", "llvm.experimental.vp.splat")
     proposed = re.compile(r"llvm\.(is[a-z]+|signbit|fpclassify|ssa\.copy)")
     for name, (signature, *_) in (each for each in _SIGNATURES.items() if not proposed.fullmatch(each[0])):
-        kinds = TYPES | dict.fromkeys("AZ", "<2 x float>") | {"M": "<2 x i1>", "T": "i32", "f": "float"}
-        kinds |= {"G": "double" if "fpext" in name else "half", "e": "i32" if "W" in signature else "float"}
-        types = [kinds.get(each, each.lstrip("#")) for each in signature]
-        if name not in retired:
+        types = sample_types(name, signature)
+        if name not in retired and "convergence" not in name:  # a token needs a convergent function
             calls.append(intrinsic_call(name, types))
-            types[rng.choice([place for place, each in enumerate(signature) if each != "T"] or [0])] = "[1 x i8]"
+            types[rng.choice([place for place, each in enumerate(signature) if each != "T"])] = "[1 x i8]"
             assert fault(f"define void @f() {{ {intrinsic_call(name, types)} ret void }}"), name
     body = "".join(calls).replace("address(ptr zeroinitializer", "address(ptr @t")
     body = re.sub(r"(lifetime.\w+\(ptr) zeroinitializer", r"\1 poison", body)
+    body = re.sub(r"(column.major.*? i32) zeroinitializer", r"\1 2", body)
     text = f"@t = thread_local global i8 0\ndefine void @f() {{ {body} ret void }}"
     assert not fault(text)
     assert llvm_accepts(text)
