@@ -265,8 +265,8 @@ class Facts:
         if goal in self._unproved or depends_on_data(goal):
             return False
         bound = goal.args[0] if goal.op == "not" else goal
-        is_of_one = bound.op == AT_LEAST and len(bound.data[0].items) == 1
-        if is_of_one and self.solver.misses[goal] >= _MOST_MISSES:  # as for the sign of a size, on path after path
+        is_of_sign = bound.op == AT_LEAST and len(bound.data[0].items) == 1 and bound.data[1] == 0
+        if is_of_sign and self.solver.misses[goal] >= _MOST_MISSES:  # as for the sign of a size, on path after path
             return False
         if not (is_proved := self.holds(goal)):
             self.solver.misses[goal] += 1

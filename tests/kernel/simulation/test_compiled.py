@@ -122,6 +122,17 @@ def picked(index):
     return loop(f"%v = load {V2}, ptr %q; %k = and i64 %i, {index}; %w = extractelement {V2} %v, i64 %k; {SHOW_W}")
 
 
+def checks(shown):
+    """Three calls that may or may not be made, so that many paths come to the next."""
+    steps = (
+        f"%k{e} = icmp eq i64 %i, {1000 + e}; %o{e} = call i1 @ask(); %g{e} = or i1 %k{e}, %o{e};"
+        f"br label %t{e}; t{e}: br i1 %g{e}, label %y{e}, label %n{e}; y{e}: call void @tick(); br label %n{e};"
+        f"n{e}: %v{e} = phi float [%x, %y{e}], [%y, %t{e}]"
+        for e in range(3)
+    )
+    return loop(f"{';'.join(steps)}; call void @tick(); call void @show(float {shown})")
+
+
 SHOW_W = "call void @show(float %w)"
 CASES = [
     *pairs("lifetime", local(START, PUT, LEND, GET, KEEP, END),
@@ -178,6 +189,10 @@ CASES = [
            correct=masked_sum("-0.0"), incorrect=masked_sum("0.0")),
     *pairs("counter", stepping("reassoc"), DISJOINT, allowed=multiplied("0.5"), incorrect=multiplied("0.25")),
     *pairs("exact counter", stepping(""), incorrect=multiplied("0.5")),
+    *pairs("checks", checks("%v0"), correct=checks("%v0"), incorrect=[checks("%v1"), checks("%x")]),
+    *pairs("folded", loop(f"%w = fsub float 1.0, 1.0; {SHOW_W}"),
+           correct=loop("call void @show(float 0.0)"),
+           incorrect=[loop("call void @show(float -0.0)"), loop(f"%w = fsub nsz float 1.0, 1.0; {SHOW_W}")]),
     *pairs("lane", picked(1), correct=picked(1), incorrect=[picked(0), picked(3)]),
 ]  # fmt: skip
 WRONG = [each for each in CASES if Verdict.INCORRECT in each.expected]

@@ -112,6 +112,9 @@ class Arithmetic:
             reading = SIGNED if name[0] == "s" else UNSIGNED
             x, y = self.read(a, reading), self.read(b, reading)
             first, second = (x, y) if name[1:] == "max" else (y, x)
+            if reading == UNSIGNED and a.fits == b.fits == SIGNED and x is not a.value and y is not b.value:
+                first, second = (a.value, b.value) if name == "umax" else (b.value, a.value)  # as a `select` has them
+                reading = SIGNED
             is_second = self.facts.simplified(at_least(y - x)) is TRUE
             value = second if is_second else choose(self.facts.simplified(at_least(x - y)), first, second)
             return Integer(a.width, value, a.poison | b.poison, reading)

@@ -28,7 +28,7 @@ from llfp.terms.bits import any_
 from llfp.terms.term import FALSE, TRUE, Term
 
 REGROUPS = "a reduction is regrouped under its flags"
-_LARGE, _MOST_CASES = 200, 4
+_LARGE, _MOST_CASES, _FEW = 200, 4, 2
 _SMALL = 6  # operations of the source, up to which an exact lemma is tried before regrouping
 
 
@@ -124,7 +124,10 @@ class Matcher:
         if pair.guard is TRUE and _SMALL // 2 < len(nodes) < _LARGE:
             theirs = list(islice(reachable([pair.target], lambda node: node.args), 1, 2 * _LARGE))
             for ours in sorted((each for each in nodes[1:] if not each.integer), key=lambda each: each.serial):
-                other = next((each for each in theirs if each.args and self._are_alike(ours, each)), None)
+                # Of several that are the same number, the first that may be made from the same operands.
+                made = max((state.proved[each].serial for each in ours.args if each in state.proved), default=0)
+                alike = (each for each in theirs if each.args and self._are_alike(ours, each))
+                other = min(alike, key=lambda each: (each.serial <= made, each.serial), default=None)
                 if other and not self._prove_together(state, [Pair(ours, other)]):
                     return
 
@@ -162,7 +165,7 @@ class Matcher:
     def match_operands(self, state: State, operator: Operator, args: tuple[Expression, ...]) -> None:
         """So that a library call is one of the target's, and a long chain keeps following it after a small change."""
         args = tuple(state.proved.get(each, each) for each in args)
-        if operator.name[0] != "@" and sum(len(_own_nodes(state, each)) for each in args) < _SMALL:
+        if operator.name[0] != "@" and sum(len(_own_nodes(state, each)) for each in args) < _FEW:
             return
         orders = [args, (args[1], args[0], *args[2:])] if operator.name in COMMUTATIVE else [args]
         made = (runs[0].args for runs in state.made.values() if runs[0].operator == operator)

@@ -1,11 +1,11 @@
 """One state that covers several paths. Where they differ it has an unknown, and a fact says which values that takes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import reduce
 from math import gcd
 from operator import and_
 
-from llfp.kernel.simulation.lanes import Address, Bit, Expression, Integer, Lane, UnprovedError, leaf, position
+from llfp.kernel.simulation.lanes import Address, Bit, Expression, Integer, Lane, Root, UnprovedError, leaf, position
 from llfp.kernel.simulation.operations import Operations
 from llfp.kernel.simulation.program import Program
 from llfp.kernel.simulation.state import Side, State
@@ -32,7 +32,35 @@ from llfp.terms.term import FALSE, TRUE, Term
 
 Column = tuple[Lane, ...]
 """One value on each of the paths."""
-_FEW_LEAVES = 3
+_FEW_LEAVES, _MANY_PATHS = 3, 4
+
+
+def roots_in_use(state: State, programs: Sequence[Program]) -> tuple[Root, ...]:
+    """Paths can be merged only if they agree on these."""
+    return tuple(each.root for each in _in_use(state, programs) if isinstance(each, Address))
+
+
+def _in_use(state: State, programs: Sequence[Program]) -> Iterator[Lane]:
+    for program in programs:
+        side = state.side(program.is_source)
+        yield from (lane for name in (program.live[side.block] if side.block else ()) for lane in side.registers[name])
+
+
+def after_a_call(paths: list[State], programs: Sequence[Program], operations: Operations) -> Iterator[State]:
+    """Paths on which both sides have just made a call, merged where they are many. Each check that may report an error
+    would otherwise double them."""
+    groups: dict[object, list[State]] = {}
+    for each in paths:
+        is_open = any(getattr(each.refined(lane), "is_own", False) for lane in _in_use(each, programs[1:]))
+        place = each.source.block, frozenset(each.source.laps.items()), each.iteration, each.counters
+        groups.setdefault(each if is_open else (place, roots_in_use(each, programs)), []).append(each)
+    for group in groups.values():
+        if len(group) < _MANY_PATHS or any(each.checked_spans for each in group):
+            yield from group
+        else:
+            state = Merger(group, programs, operations).finish()
+            state.iteration, state.counters = group[0].iteration, group[0].counters
+            yield state
 
 
 class Merger:

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Hashable, Iterable
 
-from llfp.ieee.arithmetic import equal, less
+from llfp.ieee.arithmetic import add, divide, equal, less, multiply, negate
+from llfp.ieee.rounding import NEAREST
 from llfp.ir.types import I1, FloatType, IntType, Type
 from llfp.kernel.simulation.arithmetic import NO_FLAGS, Flags, constant
 from llfp.kernel.simulation.lanes import (
@@ -26,6 +27,14 @@ from llfp.terms.term import FALSE, Term
 COMMUTATIVE = {"fadd", "fmul", "fma", "fmuladd", "minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum"}
 _GIVE_ONE_RESULT = {"fcmp", "fptosi", "fptoui", "sitofp", "uitofp", "bitcast", "is.fpclass"}
 MOVE_BITS = {"select", "phi", "fneg", "fabs", "copysign"}
+_FOLDED: dict[str, Callable[..., int]] = {
+    "fneg": negate,
+    "fabs": lambda f, x: x & ~f.sign_bit,
+    "fadd": lambda f, x, y: add(f, NEAREST, x, y),
+    "fsub": lambda f, x, y: add(f, NEAREST, x, negate(f, y)),
+    "fmul": lambda f, x, y: multiply(f, NEAREST, x, y),
+    "fdiv": lambda f, x, y: divide(f, NEAREST, x, y),
+}
 _SWAPPED = {"nofpclass 0 ": "nofpclass 1 ", "nofpclass 1 ": "nofpclass 0 "}
 _MOST_TRIED, _PLACE_END = 2, len("nofpclass 0 ")
 EXCLUSIONS = frozenset({"nnan", "ninf"})
@@ -109,6 +118,8 @@ class Operations:
         if operator.name in COMMUTATIVE and args[0].serial > args[1].serial:
             args = args[1], args[0], *args[2:]
             flags = frozenset(_SWAPPED.get(each[:_PLACE_END], each[:_PLACE_END]) + each[_PLACE_END:] for each in flags)
+        if args and args[0].name == CONSTANT and (folded := self._folded(operator, args, flags)):
+            return folded
         is_strict = operator.name.startswith(("@", "experimental."))
         key = operator, args, state.epoch if is_strict else None  # a callee may change the rounding mode
         runs, is_determined = state.made.get(key, ()), _is_determined(operator, args, flags)
@@ -129,6 +140,17 @@ class Operations:
             made.is_own = True
             state.own_integers.update(dict.fromkeys(unknowns_in(made.integer) if made.integer else (), made))
         return made
+
+    def _folded(self, operator: Operator, args: tuple[Expression, ...], flags: Flags) -> Expression | None:
+        """The one result of an operation on finite constants. One that has a licence keeps it."""
+        if operator.name not in _FOLDED or self.flushes or not all(map(is_finite, args)):
+            return None
+        assert isinstance(operator.type, FloatType)
+        f = operator.type.format
+        bits = _FOLDED[operator.name](f, *(bits_of(each) or 0 for each in args))
+        made = self.constant(operator.type, f.to_stored(bits))
+        is_fixed = flags <= EXCLUSIONS | {"nsz"} and (bits & ~f.sign_bit or "nsz" not in flags)
+        return made if is_fixed and is_finite(made) else None
 
     def _past_a_masked_lane(self, state: State, made: Expression) -> None:
         """Adding -0.0 to a sum changes at most the bits of a NaN, in ways that the sum might have itself. So the result

@@ -42,7 +42,7 @@ from llfp.kernel.simulation.lemmas import Lemmas, Prove
 from llfp.kernel.simulation.locals import computes_with_undef, may_hold_undef, paired_locals
 from llfp.kernel.simulation.machine import Machine
 from llfp.kernel.simulation.matching import Matcher
-from llfp.kernel.simulation.merging import Merger
+from llfp.kernel.simulation.merging import Merger, after_a_call, roots_in_use
 from llfp.kernel.simulation.operations import Operations, is_tame
 from llfp.kernel.simulation.plans import MakePlanner, Planner
 from llfp.kernel.simulation.program import Program
@@ -195,8 +195,12 @@ class Simulation:
         pending = [after for each in pending for after in self._step(each, cut)]
         while pending or waiting:
             if not pending:
-                header = min(waiting, key=program.rank.__getitem__)
-                pending = self._through(program.loops[header], waiting.pop(header), cut.source_loop if cut else None)
+                paths = waiting.pop(first := min(waiting, key=program.rank.__getitem__))
+                if first in program.loops:
+                    pending = self._through(program.loops[first], paths, cut.source_loop if cut else None)
+                else:
+                    called = [after for each in paths for after in self._step(each, cut)]
+                    pending = list(after_a_call(called, (program, self._source.program), self._operations))
                 continue
             block = (state := pending.pop()).target.block
             if cut and block is cut.loop.header:
@@ -205,8 +209,9 @@ class Simulation:
                 leaving.append(state)
             elif block is None:
                 self._unless_impossible(state, self._return)
-            elif block in program.loops and (
-                program.must_be_cut(program.loops[block]) or not self._planner.unrolls(state)
+            elif block in program.events or (
+                block in program.loops
+                and (program.must_be_cut(program.loops[block]) or not self._planner.unrolls(state))
             ):
                 waiting.setdefault(block, []).append(state)
             else:
@@ -451,8 +456,7 @@ class Simulation:
                 self._settle(each)
                 for pair in self._planner.equals(each):
                     self._matcher.try_pair(each, pair)
-                live = (each.target.registers[name] for name in self._target.program.live[loop.header])
-                roots = tuple(lane.root for lanes in live for lane in lanes if isinstance(lane, Address))
+                roots = roots_in_use(each, [self._target.program])
                 groups.setdefault((own, laps[id(each)], (case, roots, self._planner.kind(each))), []).append(each)
 
             self._each(self._advance(state, is_aligned), check)
