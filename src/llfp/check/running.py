@@ -204,7 +204,7 @@ class _Runner:
 
 
 def with_runs(
-    goal: Goal, ladder: Ladder, judge: Callable[[Ladder, bool], Proof | Result], was_simulated: bool
+    goal: Goal, ladder: Ladder, judge: Callable[[Ladder, bool], Proof | Result], was_simulated: bool = False
 ) -> Proof | Result:
     """A refutation by running, or else the verdict of `judge`, which is told whether to explain a failure.
 
