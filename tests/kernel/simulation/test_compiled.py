@@ -10,6 +10,9 @@ EXTRA = """
 @table = internal constant { i32, [2 x float] } { i32 1, [2 x float] [float 2.0, float 3.0] }
 @variable = global { i32, [2 x float] } { i32 1, [2 x float] [float 2.0, float 3.0] }
 declare void @fill(ptr)
+declare i64 @place(ptr captures(ret: address))
+declare void @take(ptr byval(float) captures(none) readnone)
+declare void @read(ptr captures(none) readonly)
 declare float @sqrtf(float)
 declare float @logf(float)
 !8 = !{!"long", !5, i64 0}
@@ -43,8 +46,12 @@ ZEROS = "store i32 0, ptr %p; %f = getelementptr float, ptr %p, i64 1; store flo
 CLEARED = "call void @llvm.memset.p0.i64(ptr align 4 %p, i8 {}, i64 8, i1 false); store float %x, ptr %q"
 
 
+def marked(attributes):
+    return SIGNATURE.replace("%p", f"{attributes} %p") + " =>"
+
+
 def initializing(end):
-    return SIGNATURE.replace("%p", f"initializes((0, {end})) %p") + " =>"
+    return marked(f"initializes((0, {end}))")
 
 
 def entry(name):
@@ -193,6 +200,12 @@ CASES = [
     *pairs("folded", loop(f"%w = fsub float 1.0, 1.0; {SHOW_W}"),
            correct=loop("call void @show(float 0.0)"),
            incorrect=[loop("call void @show(float -0.0)"), loop(f"%w = fsub nsz float 1.0, 1.0; {SHOW_W}")]),
+    *pairs("lent", loop("call void @read(ptr %p)"), correct=marked("captures(none) readonly"),
+           incorrect=marked("readnone")),
+    *pairs("address", loop("%k = call i64 @place(ptr %p)"), incorrect=marked("captures(none)")),
+    *pairs("by value", loop("call void @take(ptr byval(float) %p)"), incorrect=marked("readnone")),
+    *pairs("new lifetime", local(START, "store float poison, ptr %t", END, START, GET, KEEP, LEND),
+           incorrect=local(START, END, START, "store float poison, ptr %a", LEND)),
     *pairs("lane", picked(1), correct=picked(1), incorrect=[picked(0), picked(3)]),
 ]  # fmt: skip
 WRONG = [each for each in CASES if Verdict.INCORRECT in each.expected]

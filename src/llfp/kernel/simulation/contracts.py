@@ -7,7 +7,7 @@ from llfp.errors import UnsupportedError
 from llfp.ir.analysis.linkage import may_be_replaced
 from llfp.ir.analysis.type_aliasing import are_apart, errno_type
 from llfp.ir.attachments import loop_properties, parallel_groups
-from llfp.ir.attributes import PROVENANCE, declared_denormal_modes, is_true, may_capture
+from llfp.ir.attributes import PROVENANCE, WHOLLY, declared_denormal_modes, is_true, may_capture
 from llfp.ir.catalogue import attributes, headers, metadata
 from llfp.ir.catalogue.effects import AccessKind, Effect, MemoryKind, access, ruled_out, ruled_out_at
 from llfp.ir.catalogue.treatment import Treatment
@@ -168,12 +168,13 @@ class Contracts:
 
     def check_escapes(self, passed_on: list[Lane], callee: Attributes | None = None) -> None:
         """A `callee` that cannot keep a pointer may make the same promises of it in turn."""
-        marks = callee if callee and not may_capture(callee) & PROVENANCE else {}
+        shown = may_capture(callee) | may_capture(callee, by_returning=True) if callee else WHOLLY
+        marks = callee if callee and not (shown & PROVENANCE or "byval" in callee) else {}
         kept = {"initializes", *(_BY_ACCESS if "readnone" in marks else marks.keys() & _BY_ACCESS)}
         for place in (each.root.parameter for each in passed_on if isinstance(each, Address)):
             if place is not None:
                 before, after = (e.program.function.parameters[place].attributes for e in (self._source, self._target))
-                implied = kept | (_BY_CAPTURE if may_capture(marks) <= may_capture(after) else set())
+                implied = kept | (_BY_CAPTURE if shown <= may_capture(after) else set())
                 if not all(name in implied or before.get(name) == value for name, value in after.items()):
                     raise UnprovedError("the target promises more of a pointer that it passes on")
 

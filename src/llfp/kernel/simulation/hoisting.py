@@ -17,7 +17,7 @@ from llfp.ir.types import VOID, VectorType
 
 PEEK = "peek"
 _ONLY_COMPUTE = {"getelementptr", "sext", "zext", "trunc", "add", "sub", "mul", "shl"}
-_STORE_NOTHING = {"llvm.lifetime.start", "llvm.lifetime.end", "llvm.assume"}
+_STORE_NOTHING = {"llvm.lifetime.end", "llvm.assume"}
 _STORE_NOTHING |= {f"llvm.{each}" for each in intrinsics_with(Trait.FLOAT | Trait.PURE)}
 
 

@@ -171,10 +171,10 @@ def read(state: State, is_source: bool, access: Access, choose: Choose, is_data:
             seen.append(write)
         if is_same and guard is TRUE:
             break
-    # What a marker leaves is undef or poison, so the source may as well see what was there before.
+    # A dead local reads as poison, so the source may as well see what was there before.
     marked = (at for at, under in state.loads if any(_is_marker(each) for each, _ in under))
     if is_source and any(_is_marker(each.location) for each in seen) and location not in marked:
-        seen = [each for each in seen if not _is_marker(each.location)]
+        seen = [each for each in seen if each.made_by.name != LIFETIME_END]
     if first and all(_keeps(each, access, first.lane) for each in seen):
         return first.lane
     layers = []
