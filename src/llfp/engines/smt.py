@@ -13,7 +13,7 @@ from llfp.ieee.rounding import NEAREST
 from llfp.terms.term import Symbol, Term, walk
 
 _BITWUZLA_FORMATS = (HALF, FLOAT, DOUBLE, QUAD)
-_MULTIPLYING = ("mul", "udiv", "urem", "sdiv", "srem")
+MULTIPLYING = ("mul", "udiv", "urem", "sdiv", "srem")
 _MODES = ("RTZ", "RNE", "RTP", "RTN", "RNA")
 _ON_BITS = {
     **{op: f"BV_{op.upper()}" for op in "not and or xor add sub mul udiv urem sdiv srem shl ashr concat".split()},  # noqa: SIM905
@@ -128,7 +128,7 @@ def solve(formula: Term, deadline: float, dump: Callable[[str], None] | None = N
     terms = walk([formula])
     z3 = z3 or any(term.op in _ON_FLOATS and term.data not in _BITWUZLA_FORMATS for term in terms)
     # Without multipliers or dividers, preprocessing a small query takes longer than solving it.
-    preprocess = len(terms) > 2000 or any(term.op in ARITHMETIC or term.op in _MULTIPLYING for term in terms)
+    preprocess = len(terms) > 2000 or any(term.op in ARITHMETIC or term.op in MULTIPLYING for term in terms)
     translation = _Translation(Z3(deadline) if z3 else Bitwuzla(deadline, preprocess))
     for term in terms:
         translation.add(term)

@@ -9,9 +9,10 @@ from llfp import clock
 from llfp.engines.exact import Model, evaluate_columns
 from llfp.engines.smt import solve
 from llfp.solver.abstraction import Abstraction, is_hard
+from llfp.solver.regrouping import regrouped
 from llfp.solver.sampling import Sampler
 from llfp.solver.simplification import parts_of, simplify
-from llfp.solver.splitting import on_disjunction, on_equation, on_selected_operand
+from llfp.solver.splitting import on_compared_nans, on_disjunction, on_equation, on_selected_operand
 from llfp.solver.theorems import instances
 from llfp.terms.bits import all_
 from llfp.terms.term import Term, variables, walk
@@ -53,7 +54,7 @@ class Ladder:
     def remaining(self) -> float:
         return self.deadline - clock.now()
 
-    def satisfy(self, formula: Term, splits: int = 3) -> Model | None:
+    def satisfy(self, formula: Term, splits: int = 3, regroups: int = 2) -> Model | None:
         """A model, or None if there is none. Raises `UndecidedError`."""
         if formula.value is not None:
             return Model() if formula.value else None
@@ -62,7 +63,7 @@ class Ladder:
         self.used("class analysis")
         formula, fixed = simplify(formula)
         try:
-            model = self._climb(formula, splits) if formula.value is None else Model() if formula.value else None
+            model = self._climb(formula, splits, regroups) if formula.value is None else self.satisfy(formula)
         except TimeoutError:
             raise UndecidedError("timed out") from None
         if model is not None:
@@ -82,7 +83,7 @@ class Ladder:
                 self.used("sampling")
                 return model
 
-    def _climb(self, formula: Term, splits: int) -> Model | None:
+    def _climb(self, formula: Term, splits: int, regroups: int) -> Model | None:
         if splits and (cases := on_equation(formula)):
             return self._any_of(cases, splits - 1)
         sampler = Sampler(walk([formula]))
@@ -90,8 +91,10 @@ class Ladder:
             return found
         if self._is_settled_without_arithmetic(formula, sampler.terms):
             return None
+        if regroups and (simpler := regrouped(formula, sampler.terms)) is not formula:
+            return self.satisfy(simpler, splits, regroups - 1)
         abstraction = Abstraction(formula)
-        cases = on_selected_operand(formula) if splits else []
+        cases = (on_selected_operand(formula) or on_compared_nans(formula)) if splits else []
         with suppress(TimeoutError, UndecidedError):
             return self._with_lemmas(abstraction, sampler, 0.03 if cases else 0.2 if self.thorough else 1)
         if cases:

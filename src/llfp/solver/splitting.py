@@ -1,14 +1,21 @@
 """Ways to split a formula into cases, one of which has a model if it does. Each gives none where it is no use."""
 
+from llfp.engines.smt import MULTIPLYING
 from llfp.solver.abstraction import SHIFTING, is_hard
-from llfp.solver.simplification import parts_of
+from llfp.solver.simplification import parts_of, simplify
 from llfp.terms.bits import all_
-from llfp.terms.term import Term, variables, walk
+from llfp.terms.floats import is_nan
+from llfp.terms.term import FALSE, Term, variables, walk
+
+
+def _is_costly(term: Term) -> bool:
+    multiplies = term.op in MULTIPLYING and all(arg.value is None for arg in term.args)
+    return multiplies or is_hard(term) or term.op in SHIFTING
 
 
 def _costly_operands(terms: list[Term]) -> list[Term]:
     """The operands of the operations that have big circuits, and what they are lightly made from."""
-    pending = [arg for term in terms if is_hard(term) or term.op in SHIFTING for arg in term.args]
+    pending = [arg for term in terms if _is_costly(term) for arg in term.args]
     found: dict[Term, None] = {}
     while pending:
         term = pending.pop()
@@ -39,6 +46,16 @@ def on_selected_operand(formula: Term) -> list[Term]:
     operands = _costly_operands(walk([formula]))
     conditions = (each.args[0] if each.op == "ite" else each for each in operands if each.op == "ite" or each.sort == 1)
     return _on(next((each for each in conditions if each.value is None), None), formula)
+
+
+def on_compared_nans(formula: Term) -> list[Term]:
+    """On whether a chain of comparisons meets a NaN, for without one it may be a plain minimum or maximum."""
+    compared = dict.fromkeys(arg for term in walk([formula]) if term.op == "flt" for arg in term.args)
+    if sum(each.op == "ite" for each in compared) < 2:
+        return []
+    numbers = all_(~is_nan(each) for each in compared if each.op != "ite")
+    cases = _on(numbers, formula)
+    return cases if numbers.value is None and simplify(cases[1])[0] is not FALSE else []
 
 
 def on_disjunction(formula: Term) -> list[Term]:
