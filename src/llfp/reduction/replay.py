@@ -60,10 +60,10 @@ def _bound(lane: Lane, shown: Shown) -> Iterator[tuple[Term, int]]:
 class _Narrowed(Ladder):
     given: dict[Term, int] = field(default_factory=dict)
 
-    def satisfy(self, formula: Term, splits: int = 3) -> Model | None:
+    def satisfy(self, formula: Term, splits: int = 3, regroups: int = 2) -> Model | None:
         fixed = {each: self.given[each] for each in variables([formula]) if each in self.given}
         residue = substitute(formula, {each: constant(each.sort, value) for each, value in fixed.items()})
-        if model := super().satisfy(residue, splits):
+        if model := super().satisfy(residue, splits, regroups):
             model.values.update(fixed)
         elif fixed:
             raise UndecidedError("the last counterexample no longer refutes it")
