@@ -22,7 +22,7 @@ from llfp.semantics.state.values import Int, Lanes
 from llfp.solver.ladder import Ladder, UndecidedError
 from llfp.solver.locality import LocalProver
 from llfp.terms.bits import all_, any_, equals, implies
-from llfp.terms.term import FALSE, TRUE, Term, constant, walk
+from llfp.terms.term import FALSE, TRUE, Term, constant
 
 Route = tuple[tuple[Instruction, str], ...]
 """The first branches of a run, each with the successor that it takes."""
@@ -114,9 +114,6 @@ class Steering:
                 if is_ruled_out(~when, where):
                     return label
         return None
-
-    def prover(self) -> LocalProver:
-        return LocalProver(set(walk(self.conditions)), self._ladder)
 
     def require_whole_route(self) -> None:
         if len(self.taken) < len(self._route):

@@ -23,6 +23,7 @@ from llfp.kernel.undef.fixed import FixedUndef, Operations
 from llfp.kernel.undef.steering import FOLLOWS_UNDEF, steering
 from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.execution import DEFAULT_LIMITS, Limits
+from llfp.semantics.machine import Machine
 from llfp.semantics.state.choices import Choices
 from llfp.semantics.state.records import Step
 from llfp.semantics.state.values import Float, Int, Lane, Pointer
@@ -72,7 +73,7 @@ MakeGuide = Callable[[Behaviour, Mapping[Term, Situation]], Guide]
 """From the target's run, and its choices that may be copied."""
 
 
-class _Watched(Choices):
+class WatchedChoices(Choices):
     def __init__(self, side: int, situated: Callable[..., Situation], copy: Callable[[Situation], Term | None]) -> None:
         super().__init__(side)
         self._situated, self._copy = situated, copy
@@ -87,16 +88,17 @@ class _Watched(Choices):
         return own
 
 
-class StepwiseSides(Sides):
-    def __init__(self, origin: Goal | Sides, ladder: Ladder, planner: Planner | None, make_guide: MakeGuide) -> None:
-        self._make_guide, self._ladder = make_guide, ladder
-        super().__init__(origin, ladder, DEFAULT_LIMITS, planner)
+class Following(Sides):
+    """How the source copies the target's choices and takes its terms."""
 
-    def again(self, limits: Limits = DEFAULT_LIMITS, planner: Planner | None = None) -> Sides:
-        return StepwiseSides(self, self._ladder, planner, self._make_guide)
+    _make_guide: MakeGuide
+    _ladder: Ladder
+    _theirs: WatchedChoices
+    _ours: WatchedChoices
 
-    def _watched(self, is_source: bool, combined: Operations) -> tuple[FixedUndef, _Watched]:
+    def _choices(self, is_source: bool, running: Callable[[], Machine]) -> WatchedChoices:
         def situated(role: str, context: tuple[Term, ...], width: int) -> Situation:
+            machine = running()
             operands = chain.from_iterable(machine.step.operands if role.startswith("nan-") else ())
             payloads = frozenset(e.nan_fraction for e in operands if isinstance(e, Float) and e.number.value is None)
             is_call = machine.instruction.call is not None
@@ -104,49 +106,35 @@ class StepwiseSides(Sides):
                 payloads, is_call = frozenset(), False  # its steps stand for the instructions of a chain
             return Situation(role, context, width, machine.path, self._stage(is_source), payloads, is_call)
 
-        choices = (
-            _Watched(SOURCE_CHOICE, situated, self._copy)
-            if is_source
-            else _Watched(TARGET_CHOICE, situated, lambda _: None)
-        )
-        machine = self._machine(is_source, partial(self._kind_of_machine(is_source), combined), choices)
-        assert isinstance(machine, FixedUndef)
-        return machine, choices
-
-    def _kind_of_machine(self, is_source: bool) -> Callable[..., FixedUndef]:
-        return FixedUndef
-
-    def _scene(self, combined: Operations) -> set[str]:
-        """Run the source alone, since its locals and loops set the scene. Gives its gaps."""
-        return self._run(self._machine(True, partial(FixedUndef, combined))).proof_gaps
-
-    def _given(self) -> Sequence[Term]:
-        """What the target's run has assumed."""
-        return ()
+        if is_source:
+            return WatchedChoices(SOURCE_CHOICE, situated, self._copy)
+        self._floats: dict[Term, tuple[Float, int]] = {}
+        """The target's floats by their numbers, with and without a freed sign of zero, each with its stage."""
+        return WatchedChoices(TARGET_CHOICE, situated, lambda _: None)
 
     def _stage(self, is_source: bool) -> int:
         return len(self.induction.source if is_source else self.induction.target)
 
-    def _run_both(self) -> tuple[Behaviour, Behaviour]:
-        combined: Operations = {}
-        gaps = self._scene(combined)
-        self._floats: dict[Term, tuple[Float, int]] = {}
-        """The target's floats by their numbers, with and without a freed sign of zero, each with its stage."""
-        leader, self._theirs = self._watched(False, combined)
-        leader.watch = partial(self._watch_target, leader)
-        self._leader, target = leader, self._run(leader)
+    def _note_floats(self, step: Step) -> None:
+        """Of a step of the target."""
+        for lane in step.lanes:
+            if isinstance(lane, Float):
+                for number in (lane.number, zero_flip_of(lane.number)[1]):
+                    self._floats.setdefault(number, (lane, self._stage(False)))
 
-        self._guide = self._make_guide(target, self._theirs.situations)
+    def _start_following(self, source: Behaviour, target: Behaviour, given: Iterable[Term]) -> None:
+        """Once the target has run, and has assumed what is given."""
+        self._followed_run, self._guide = source, self._make_guide(target, self._theirs.situations)
         self._prover = LocalProver(self._guide.common, self._ladder)
-        for fact in self._given():
+        for fact in given:
             self._prover.learn(fact)
         self._equals: dict[Term, list[tuple[Term, Term]]] = defaultdict(list)
         """For a term of the source, where it has been looked into, and what it became there."""
         self._learnt = 0, 0, 0
-        self._follower, self._ours = self._watched(True, combined)
-        self._follower.watch = self._watch_source
-        self._follower.behaviour.proof_gaps |= gaps  # a copied choice does not show as one
-        return self._run(self._follower), target
+
+    def _is_the_sources(self, fact: Term) -> bool:
+        """Whether the source as it is written has this excuse."""
+        return True
 
     def _copy(self, situation: Situation) -> Term | None:
         choice = self._guide.choice(situation)
@@ -157,21 +145,12 @@ class StepwiseSides(Sides):
 
     def _learn(self) -> None:
         """Whatever excuses the target may be taken not to happen."""
-        source, (undefined, assumed, promised) = self._follower.behaviour, self._learnt
+        source, (undefined, assumed, promised) = self._followed_run, self._learnt
         excuses = (~each.condition for each in source.undefined[undefined:])
         for fact in (*excuses, *source.assumptions[assumed:], *source.preconditions[promised:]):
-            self._prover.learn(fact)
+            if self._is_the_sources(fact):
+                self._prover.learn(fact)
         self._learnt = len(source.undefined), len(source.assumptions), len(source.preconditions)
-
-    def _watch_target(self, machine: FixedUndef, step: Step) -> None:
-        machine.trace.steps.append(step)
-        machine.combine_uses(step)
-        if machine.choices.has_undef:
-            step.lanes = list(map(self._without_idle_undef, step.lanes))
-        for lane in step.lanes:
-            if isinstance(lane, Float):
-                for number in (lane.number, zero_flip_of(lane.number)[1]):
-                    self._floats.setdefault(number, (lane, self._stage(False)))
 
     def _without_idle_undef(self, lane: Lane) -> Lane:
         if not (isinstance(lane, Int) and lane.bits.depends & UNDEF):
@@ -180,14 +159,6 @@ class StepwiseSides(Sides):
         plain = substitute(lane.bits, zeros, UNDEF)
         prover = LocalProver(set(walk([plain])) & set(walk([lane.bits])), self._ladder)
         return replace(lane, bits=plain) if prover.rules_out(~eq(lane.bits, plain), TRUE) else lane
-
-    def _watch_source(self, step: Step) -> None:
-        if self._ladder.remaining() <= 0:
-            raise UndecidedError("timed out")
-        self._follower.trace.steps.append(step)
-        self._follower.combine_uses(step)
-        if step.lanes:
-            step.lanes = [self._followed(lane, step.path & ~lane.poison) for lane in step.lanes]
 
     def _followed(self, lane: Lane, where: Term) -> Lane:
         lane = self._without_idle_undef(lane)
@@ -208,7 +179,7 @@ class StepwiseSides(Sides):
         fraction = self._as_theirs(lane.nan_fraction, theirs.nan_fraction, is_nan)
         return replace(lane, number=number, nan_sign=sign, nan_fraction=fraction)
 
-    def known_equal(self, term: Term, where: Term) -> Term | None:
+    def _known_equal(self, term: Term, where: Term) -> Term | None:
         """What the term became in this run, at a place that the condition implies."""
         known = set(conjuncts(where))
         for before, equal in self._equals.get(term, ()):
@@ -220,7 +191,7 @@ class StepwiseSides(Sides):
         """A term that is proved equal to this one wherever it counts, or else itself."""
         if self._guide.has(term) or term.depends & UNDEF:
             return term
-        if (equal := self.known_equal(term, where)) is not None:
+        if (equal := self._known_equal(term, where)) is not None:
             return equal
         proved = [term]
 
@@ -251,6 +222,60 @@ class StepwiseSides(Sides):
         self.pinned.update((each, witness.resolve(each)) for each in fresh)
         self._guide.note([wanted])
         return wanted
+
+
+class StepwiseSides(Following):
+    def __init__(self, origin: Goal | Sides, ladder: Ladder, planner: Planner | None, make_guide: MakeGuide) -> None:
+        self._make_guide, self._ladder = make_guide, ladder
+        super().__init__(origin, ladder, DEFAULT_LIMITS, planner)
+
+    def again(self, limits: Limits = DEFAULT_LIMITS, planner: Planner | None = None) -> Sides:
+        return StepwiseSides(self, self._ladder, planner, self._make_guide)
+
+    def _watched(self, is_source: bool, combined: Operations) -> tuple[FixedUndef, WatchedChoices]:
+        choices = self._choices(is_source, lambda: machine)
+        machine: Machine = self._machine(is_source, partial(self._kind_of_machine(is_source), combined), choices)
+        assert isinstance(machine, FixedUndef)
+        return machine, choices
+
+    def _kind_of_machine(self, is_source: bool) -> Callable[..., FixedUndef]:
+        return FixedUndef
+
+    def _scene(self, combined: Operations) -> set[str]:
+        """Run the source alone, since its locals and loops set the scene. Gives its gaps."""
+        return self._run(self._machine(True, partial(FixedUndef, combined))).proof_gaps
+
+    def _given(self) -> Sequence[Term]:
+        """What the target's run has assumed."""
+        return ()
+
+    def _run_both(self) -> tuple[Behaviour, Behaviour]:
+        combined: Operations = {}
+        gaps = self._scene(combined)
+        leader, self._theirs = self._watched(False, combined)
+        leader.watch = partial(self._watch_target, leader)
+        self._leader, target = leader, self._run(leader)
+
+        self._follower, self._ours = self._watched(True, combined)
+        self._start_following(self._follower.behaviour, target, self._given())
+        self._follower.watch = self._watch_source
+        self._follower.behaviour.proof_gaps |= gaps  # a copied choice does not show as one
+        return self._run(self._follower), target
+
+    def _watch_target(self, machine: FixedUndef, step: Step) -> None:
+        machine.trace.steps.append(step)
+        machine.combine_uses(step)
+        if machine.choices.has_undef:
+            step.lanes = list(map(self._without_idle_undef, step.lanes))
+        self._note_floats(step)
+
+    def _watch_source(self, step: Step) -> None:
+        if self._ladder.remaining() <= 0:
+            raise UndecidedError("timed out")
+        self._follower.trace.steps.append(step)
+        self._follower.combine_uses(step)
+        if step.lanes:
+            step.lanes = [self._followed(lane, step.path & ~lane.poison) for lane in step.lanes]
 
     @cached_property
     def obligations(self) -> list[Obligation]:

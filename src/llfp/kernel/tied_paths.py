@@ -9,49 +9,70 @@ from flint import ctx
 
 from llfp.kernel.licences.ties import TiedSides
 from llfp.kernel.paths import PathSides, Steered, Steering, Ways
+from llfp.kernel.stepwise import Following
 from llfp.reals.balls import PRECISION
 from llfp.reals.expressions import Expressions
+from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.machine import Machine
 from llfp.semantics.state.choices import Choices
 from llfp.semantics.state.records import Step
-from llfp.semantics.state.values import Float, Int, Lane, Pointer
+from llfp.semantics.state.values import Float, Lane
 from llfp.solver.ladder import Ladder
-from llfp.terms.term import CHOICE, Term
+from llfp.terms.term import Term
 
 
-class TiedPathSides(TiedSides):
+class TiedPathSides(TiedSides, Following):
+    """It also follows the target as a stepwise run does, so that the sides share their terms again after a tie."""
+
     is_whole = False
 
     def __init__(self, exact: PathSides, ladder: Ladder) -> None:
-        self.steering, self._stepwise = Steering(exact.steering.taken, ladder), exact
+        self.steering, self._gaps = Steering(exact.steering.taken, ladder), exact.gaps
+        self._make_guide, self._ladder = exact._make_guide, ladder
         super().__init__(exact, ladder)
         self.steering.require_whole_route()
 
     def _machine(
         self, is_source: bool, make: Callable[..., Machine] = Machine, choices: Choices | None = None
     ) -> Machine:
-        return super()._machine(is_source, partial(Steered, self._follow if is_source else self.steering.lead), choices)
+        watched = self._choices(is_source, lambda: machine)
+        steer = self._follow if is_source else self.steering.lead
+        machine: Machine = super()._machine(is_source, partial(Steered, steer), watched)
+        if is_source:
+            self._ours = watched
+            machine.behaviour.proof_gaps |= self._gaps  # a copied choice does not show as one
+        else:
+            self._theirs = watched
+        return machine
+
+    def _run(self, machine: Machine) -> Behaviour:
+        if machine.behaviour is self.source:
+            self._start_following(self.source, self.target, self.steering.conditions)
+        return super()._run(machine)
 
     def _watch(self, machine: Machine, graph: Expressions, step: Step) -> None:
-        if machine.behaviour is self.source:
-            step.lanes = [self._as_proved(each, step.path & ~each.poison) for each in step.lanes]
+        if machine.behaviour is self.target:
+            self._note_floats(step)
+            return super()._watch(machine, graph, step)
+        step.lanes = [self._as_proved(each, step.path & ~each.poison) for each in step.lanes]
         super()._watch(machine, graph, step)
+        self._guide.note(term for lane in step.lanes for term in lane.terms())
 
     def _as_proved(self, lane: Lane, where: Term) -> Lane:
-        """An equality of the exact run holds on this path wherever the source is defined, if it is of inputs alone."""
-        term = lane.terms()[1]
-        equal = None if isinstance(lane, Pointer) else self._stepwise.known_equal(term, where)
-        if equal is None or equal is term or (term.depends | equal.depends | where.depends) & CHOICE:
-            return lane
-        return replace(lane, number=equal, origin=None) if isinstance(lane, Float) else Int(equal, lane.poison)
+        """A float that is another's only on this path is an input of the algebra, whose samples heed no path."""
+        found = self._followed(lane, where)
+        if isinstance(lane, Float) and isinstance(found, Float) and found.number is not lane.number:
+            return found if self.plain(found.number) is self.plain(lane.number) else replace(found, origin=None)
+        return found
+
+    def _is_the_sources(self, fact: Term) -> bool:
+        """What is undefined only after a rewrite is no excuse of the source's own, so it proves nothing."""
+        return not (self.ties and self.sees_a_rewrite(fact))
 
     def _follow(self, machine: Machine, ways: Ways) -> str | None:
-        """What is undefined only after a rewrite is no excuse of the source's own, so it decides no branch."""
-        prover = self.steering.prover()
-        for each in machine.behaviour.undefined:
-            if not (self.ties and self.sees_a_rewrite(each.condition)):
-                prover.learn(~each.condition)
-        return self.steering.follow(machine, ways, prover)
+        self._learn()
+        self._guide.note(when for when, _ in ways.values())
+        return self.steering.follow(machine, ways, self._prover)
 
 
 @contextmanager

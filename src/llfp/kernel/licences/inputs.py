@@ -29,6 +29,7 @@ class SharedInputs:
         self._pinned = pinned
         self._plain, self._source, self._target = plain, source, target
         self._copied: dict[Term, Term] = {}
+        self._unmade: dict[Term, Term] = {}
 
     def _situation(self, side: Behaviour, choice: Term) -> Hashable:
         return choice.data.role, choice.sort, *map(self._plain, side.choices.made.get(choice, ()))
@@ -46,7 +47,7 @@ class SharedInputs:
         """Whether the source gets the target's term by copying its choices or making none, which pins them."""
         if resolve_symbols(ours, self._copied, SOURCE_CHOICE, self._copy) is theirs:
             rule: Callable[[Term], Term] = self._copy
-        elif self._plain(ours) is theirs:
+        elif resolve_symbols(ours, self._unmade, SOURCE_CHOICE, self._plain) is theirs:
             rule = self._plain
         else:
             return False

@@ -244,9 +244,12 @@ class TiedSides(Sides):
         stage = self.stages() if copies else {}
         if any(stage[ours] < stage[theirs] for ours, theirs in copies.items()):
             return None  # the source chooses once, and the target in each iteration
+        made = {ours: theirs for ours, theirs in copies.items() if ours.data.role == "any"}
+        if any(self.pinned.get(ours, theirs) is not theirs for ours, theirs in made.items()):
+            return None
         self.ties.append(tie)
         self._settled.update(region.source, below(each for each in region.all[0] if each.constant is not None))
-        self.pinned |= {ours: theirs for ours, theirs in copies.items() if ours.data.role == "any"}
+        self.pinned |= made
         # An approximation is not the source's expression over the reals, so no later rewrite may look into it.
         origin = lane.origin._replace() if lane.origin and tie.steps else None
         poison = lane.poison | _excused(region)
