@@ -27,7 +27,7 @@ from llfp.tactics.trip_counts import has_loops
 from llfp.terms.term import FALSE, SOURCE_CHOICE
 
 _LONG, _QUICK, _UNROLLED = 16, 300, 2500  # instructions
-_FEWEST_PATHS, _MOST_PATHS = 3, 2000
+_MOST_PATHS = 2000
 
 
 def is_long(function: Function) -> bool:
@@ -79,15 +79,17 @@ def _path_count(function: Function) -> int:
 
 
 def find_by_paths(goal: Goal, ladder: Ladder) -> Proof | None:
-    """For a front end's function with some branches, and with no loop that its inputs steer."""
+    """For a front end's function with branches or rewrite flags, and with no loop that its inputs steer."""
     options, source, runs_callees = goal.options, goal.source, not goal.opaque_callees
     if not options.compiled or options.max_ulp is not None or goal.undef_arguments or goal.is_scalable:
         return None
-    if not _FEWEST_PATHS <= _path_count(goal.target) <= _MOST_PATHS or (runs_callees and goal.shared_callees):
+    is_free = has_rewrite_flags(source)
+    fewest = 1 if is_free and is_long(source) else 2
+    if not fewest <= _path_count(goal.target) <= _MOST_PATHS or (runs_callees and goal.shared_callees):
         return None
     with suppress(UndecidedError, UnsupportedError, RecursionError):
         uses_libm = any(each.call and library_function(source, each, False) for each in source.instructions())
-        guide = PlainLookalikes if (is_free := has_rewrite_flags(source)) else Lookalikes
+        guide = PlainLookalikes if is_free else Lookalikes
         for is_ideal in (True,) if is_free else (False, True)[: 1 + uses_libm]:
             if proof := rules.by_paths(replace(goal, ideal_libm=is_ideal, strict_aliasing=True), guide, ladder):
                 return proof

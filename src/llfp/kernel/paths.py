@@ -13,15 +13,16 @@ from itertools import count
 from typing import Any
 
 from llfp.ir.analysis.cfg import natural_loops
-from llfp.ir.model import Function, Instruction
+from llfp.ir.model import REWRITE_FLAGS, Function, Instruction
 from llfp.kernel.sides import Goal
 from llfp.kernel.stepwise import MakeGuide, StepwiseSides
 from llfp.kernel.undef.fixed import FixedUndef, Operations
 from llfp.semantics.machine import Machine
-from llfp.semantics.state.values import Int, Lanes
+from llfp.semantics.state.values import Float, Int, Lanes
+from llfp.solver.abstraction import is_hard
 from llfp.solver.ladder import Ladder, UndecidedError
 from llfp.solver.locality import LocalProver
-from llfp.terms.bits import all_, any_, equals, implies
+from llfp.terms.bits import all_, any_, equals, implies, zero_flip_of
 from llfp.terms.term import FALSE, TRUE, Term, constant
 
 Route = tuple[tuple[Instruction, str], ...]
@@ -142,3 +143,10 @@ class PathSides(StepwiseSides):
         self._learn()
         self._guide.note(when for when, _ in ways.values())
         return self.steering.follow(machine, ways, self._prover)
+
+    @property
+    def computes_otherwise(self) -> bool:
+        """Whether the source computes a float under rewrite flags that the target lacks."""
+        free = (step for step in self.source.trace.steps if step.instruction.flags & REWRITE_FLAGS)
+        numbers = (lane.number for step in free for lane in step.lanes if isinstance(lane, Float))
+        return any(is_hard(plain := zero_flip_of(each)[1]) and not self._guide.has(plain) for each in numbers)

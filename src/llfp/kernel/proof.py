@@ -188,7 +188,8 @@ def _as_far_as_run(sides: Sides, ladder: Ladder) -> Proof | Refutation | Objecti
 
 def _on_one_path(sides: PathSides, ladder: Ladder) -> object:
     """Under the source's licences, unless it is plainly exact."""
-    if not (has_rewrite_flags(sides.goal.source) and sides.goal.ideal_libm and sides.obligations):
+    is_free = has_rewrite_flags(sides.goal.source) and sides.goal.ideal_libm
+    if not (is_free and (sides.computes_otherwise or sides.obligations)):
         return _as_far_as_run(sides, ladder)
     from llfp.kernel.tied_paths import tied_on_path  # FLINT is slow to import
 

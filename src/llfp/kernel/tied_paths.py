@@ -8,6 +8,7 @@ from functools import partial
 from flint import ctx
 
 from llfp.kernel.licences.ties import TiedSides
+from llfp.kernel.obligations import Obligation, refines
 from llfp.kernel.paths import PathSides, Steered, Steering, Ways
 from llfp.kernel.stepwise import Following
 from llfp.reals.balls import PRECISION
@@ -18,7 +19,9 @@ from llfp.semantics.state.choices import Choices
 from llfp.semantics.state.records import Step
 from llfp.semantics.state.values import Float, Lane
 from llfp.solver.ladder import Ladder
-from llfp.terms.term import Term
+from llfp.terms.term import SOURCE_CHOICE, Term
+
+_LEMMA_SHARE = 1 / 50  # there are many paths, and a lemma that holds is mostly proved at once
 
 
 class TiedPathSides(TiedSides, Following):
@@ -64,6 +67,22 @@ class TiedPathSides(TiedSides, Following):
         if isinstance(lane, Float) and isinstance(found, Float) and found.number is not lane.number:
             return found if self.plain(found.number) is self.plain(lane.number) else replace(found, origin=None)
         return found
+
+    def _tie_shown(self, obligation: Obligation) -> Obligation:
+        """What is left is mostly the sign of a zero, which the neighbourhood settles."""
+        obligation = super()._tie_shown(obligation)
+        ours, theirs = obligation.lanes or (None, None)
+        if isinstance(ours, Float) and isinstance(theirs, Float) and ours.number.depends & SOURCE_CHOICE:
+            number = self._as_theirs(ours.number, theirs.number, obligation.applies & ~ours.poison)
+            if number is not ours.number:
+                ours = replace(ours, number=number)
+                met, wishes = refines(ours, theirs, self.world.rules.nan_bits == "compare")
+                obligation = obligation._replace(met=met, lanes=(ours, theirs), wishes=wishes)
+        return obligation
+
+    @property
+    def ladder_for_lemmas(self) -> Ladder:
+        return Ladder.within(self.ladder.remaining() * _LEMMA_SHARE, thorough=False)
 
     def _is_the_sources(self, fact: Term) -> bool:
         """What is undefined only after a rewrite is no excuse of the source's own, so it proves nothing."""
