@@ -12,7 +12,7 @@ from llfp.kernel.obligations import Obligation, refines
 from llfp.kernel.paths import PathSides, Steered, Steering, Ways
 from llfp.kernel.stepwise import Following
 from llfp.reals.balls import PRECISION
-from llfp.reals.expressions import Expressions
+from llfp.reals.expressions import Expression, Expressions
 from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.machine import Machine
 from llfp.semantics.state.choices import Choices
@@ -20,8 +20,6 @@ from llfp.semantics.state.records import Step
 from llfp.semantics.state.values import Float, Lane
 from llfp.solver.ladder import Ladder
 from llfp.terms.term import SOURCE_CHOICE, Term
-
-_LEMMA_SHARE = 1 / 50  # there are many paths, and a lemma that holds is mostly proved at once
 
 
 class TiedPathSides(TiedSides, Following):
@@ -80,9 +78,9 @@ class TiedPathSides(TiedSides, Following):
                 obligation = obligation._replace(met=met, lanes=(ours, theirs), wishes=wishes)
         return obligation
 
-    @property
-    def ladder_for_lemmas(self) -> Ladder:
-        return Ladder.within(self.ladder.remaining() * _LEMMA_SHARE, thorough=False)
+    def _refines(self, source: Expression, target: Expression) -> bool:
+        """The source has taken the target's terms wherever a brief proof allows, and a long one is not worth it."""
+        return False
 
     def _is_the_sources(self, fact: Term) -> bool:
         """What is undefined only after a rewrite is no excuse of the source's own, so it proves nothing."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fractions import Fraction
+from functools import cached_property
 from typing import NamedTuple
 
 from flint import ctx
@@ -61,7 +62,10 @@ class Precision:
     def __init__(self, tied: TiedSides) -> None:
         self._tied, self._sides = tied, tied.exact
         self._plain = Plain(self._sides.target, self._sides.source)
-        self.shown = list(self._floats_shown(self._sides))
+
+    @cached_property
+    def shown(self) -> list[FloatPair]:
+        return list(self._floats_shown(self._sides))
 
     def _floats_shown(self, sides: Sides) -> Iterator[FloatPair]:
         ours, theirs = (Expressions(self._plain, each) for each in (sides.goal.source, sides.goal.target))
@@ -86,7 +90,7 @@ class Precision:
                 )
             elif not self._is_shown(compared):
                 found.append(_within(compared, limit))
-        return found + [_within(each, limit) for each in self.shown if limit is not None]
+        return found if limit is None else found + [_within(each, limit) for each in self.shown]
 
     def _observed(self, tie: Tie) -> Term:
         """Where the value is computed and the sides show any difference at all."""
