@@ -9,6 +9,7 @@ from llfp.kernel.sides import Goal
 from llfp.solver.ladder import Ladder
 from llfp.tactics.lookalikes import Lookalikes
 
+DECLARED = "declare void @tick(i8)\ndeclare void @fill(ptr)\ndeclare void @show(float)\n"
 SOURCE = """
 entry:; %small = icmp ult i2 %k, 2; br i1 %small, label %low, label %high
 low:; %zero = icmp eq i2 %k, 0; br i1 %zero, label %a, label %b
@@ -29,12 +30,12 @@ d:; ret float 2.0
 REGROUPED = TARGET.replace("%s = fadd FLAGS float %x, %y", "%s = fadd FLAGS float %x, %x").replace("%s, %x", "%s, %y")
 
 
-def goal(target, flags="", target_flags=None, source=SOURCE):
+def goal(target, flags="", target_flags=None, source=SOURCE, compiled=False):
     bodies = {"src": source.replace("FLAGS", flags), "tgt": target.replace("FLAGS", target_flags or flags)}
     parameters = "i2 noundef %k, float noundef %x, float noundef %y"
     text = "".join(f"define float @{name}({parameters}) {{{body}}}\n" for name, body in bodies.items())
-    functions = llfp.parse(text.replace(";", "\n") + "declare void @tick(i8)\n").functions
-    return Goal(functions["src"], functions["tgt"], llfp.Options(), ideal_libm=True)
+    functions = llfp.parse(text.replace(";", "\n") + DECLARED).functions
+    return Goal(functions["src"], functions["tgt"], llfp.Options(compiled=compiled), ideal_libm=True)
 
 
 def by_paths(*given, **named):
@@ -79,3 +80,54 @@ def test_a_path_on_which_the_source_is_undefined_excuses_no_other():
 def test_one_path_is_no_refinement():
     with pytest.raises(ValueError, match="does not apply"):
         rules.refinement(PathSides(goal(TARGET), Ladder.within(20), Lookalikes), Ladder.within(20))
+
+
+FILLED = """
+entry:; %r = alloca [2 x float]; call void @fill(ptr %r); %p = getelementptr i8, ptr %r, i64 4
+%a = load float, ptr %r; %b = load float, ptr %p
+%s = fadd fast float %a, %x; %t = fadd fast float %s, %b
+%bits = bitcast float %t to i32; %half = lshr i32 %bits, 1; %low = and i32 %half, 1023; %n = uitofp i32 %low to float
+%u = fadd fast float %n, %y; %v = fadd fast float %u, %n; call void @show(float noundef %v); ret float %x
+"""
+REFILLED = (
+    FILLED.replace("%a, %x", "%a, %b")
+    .replace("%s, %b", "%s, %x")
+    .replace("lshr i32 %bits, 1; %low = and i32 %half, 1023", "and i32 %bits, 2046; %low = lshr exact i32 %half, 1")
+    .replace(
+        "fadd fast float %n, %y; %v = fadd fast float %u, %n", "fmul fast float %n, 2.0; %v = fadd fast float %u, %y"
+    )
+)
+
+
+def test_the_source_follows_the_target_after_a_rewrite():
+    proof = by_paths(REFILLED, source=FILLED, compiled=True)
+    assert "regrouping" in proof.provisos[0] and "uninitialised" in proof.provisos[1]
+
+
+def test_only_a_compilation_takes_memory_as_initialised():
+    assert by_paths(REFILLED, source=FILLED) is None
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("2046", "4094"),
+        ("%a, %b", "%a, %a"),
+        ("%n, 2.0", "%n, 3.0"),
+        ("i64 4", "i64 0"),
+        ("ret float %x", "%z = fadd nsz float %x, -0.0; ret float %z"),
+        ("ret float %x", "%z = fadd nnan float %x, %y; call void @show(float noundef %z); ret float %x"),
+        ("%n = uitofp", "%q = udiv i32 1, %low; %n = uitofp"),
+    ],
+)
+def test_a_wrong_step_after_a_rewrite_leaves_no_proof(old, new):
+    assert by_paths(REFILLED.replace(old, new), source=FILLED, compiled=True) is None
+
+
+def test_an_overflow_that_only_the_rewrite_has_excuses_nothing_else():
+    shown = """%big = fcmp ogt float %x, 0x47E8000000000000; %flag = zext i1 %big to i8
+    call void @tick(i8 %flag); call void @show(float noundef %u); ret float 0.0"""
+    source = "%s = fadd fast float %x, %y; %u = fadd fast float %s, %x; " + shown
+    target = "%s = fmul fast float %x, 2.0; %u = fadd fast float %s, %y; " + shown
+    assert by_paths(target, source=source)
+    assert by_paths(target.replace("i8 %flag", "i8 0"), source=source) is None

@@ -18,7 +18,7 @@ from llfp.solver.ladder import Ladder
 
 Judge = Callable[[Goal, Ladder, bool], Proof | Result]
 _SHARE = 0.85
-_CALLER_SHARE, _CALLEE_SHARE = 0.5, 0.8
+_CALLER_SHARE, _CALLEE_SHARE = 0.7, 0.95
 _FEWEST_LOCALS = 2
 
 

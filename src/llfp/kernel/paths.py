@@ -72,7 +72,7 @@ def _loop_exits(function: Function) -> set[Instruction]:
     return found
 
 
-class _Everything:
+class Everything:
     """As the common terms of a prover, so that it looks only a few steps into any."""
 
     def __contains__(self, term: object) -> bool:
@@ -99,7 +99,7 @@ class Steering:
             if recorded is not branch:
                 raise UndecidedError("a path was not taken again")
         else:
-            where, prover = machine.path & all_(self.conditions), LocalProver(_Everything(), self._ladder)
+            where, prover = machine.path & all_(self.conditions), LocalProver(Everything(), self._ladder)
             possible = [label for label, (when, _) in ways.items() if when is TRUE or not prover.rules_out(when, where)]
             taken, *others = possible or ways
             self.others += ((*self.taken, (branch, each)) for each in others)

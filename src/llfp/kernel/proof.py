@@ -197,7 +197,8 @@ def _on_one_path(sides: PathSides, ladder: Ladder) -> object:
         if not tied.is_rewritten or tied.steering.others or tied.unfinished is not FALSE:
             return _as_far_as_run(sides, ladder)
         found = _as_far_as_run(tied, ladder)
-        return with_errors_bounded(found, ladder) if isinstance(found, Proof) else None
+        found = with_errors_bounded(found, ladder) if isinstance(found, Proof) else found
+        return _seal(found, provisos=found.provisos + tied.provisos) if isinstance(found, Proof) else None
 
 
 def by_paths(goal: Goal, make_guide: MakeGuide, ladder: Ladder) -> Proof | None:

@@ -132,6 +132,12 @@ class Following(Sides):
         """For a term of the source, where it has been looked into, and what it became there."""
         self._learnt = 0, 0, 0
 
+    def _new_undefined(self) -> Iterator[Obligation]:
+        """Being defined, as one obligation for each condition that the source lacks."""
+        ours = {each.condition for each in self.source.undefined}
+        for condition in dict.fromkeys(each.condition for each in self.target.undefined if each.condition not in ours):
+            yield Obligation("defined", TRUE, ~condition)
+
     def _is_the_sources(self, fact: Term) -> bool:
         """Whether the source as it is written has this excuse."""
         return True
@@ -298,7 +304,5 @@ class StepwiseSides(Following):
         return self._prover.rules_out(~claim, where)
 
     def _in_parts(self) -> Iterator[Obligation]:
-        ours = {each.condition for each in self.source.undefined}
-        for condition in dict.fromkeys(each.condition for each in self.target.undefined if each.condition not in ours):
-            yield Obligation("defined", TRUE, ~condition)
+        yield from self._new_undefined()
         yield from (each for each in self._owed(self._is_met) if each.kind != "defined")

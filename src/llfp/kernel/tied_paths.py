@@ -1,6 +1,6 @@
 """The source with its licensed rewrites carried out, on one path of the target."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -9,7 +9,7 @@ from flint import ctx
 
 from llfp.kernel.licences.ties import TiedSides
 from llfp.kernel.obligations import Obligation, refines
-from llfp.kernel.paths import PathSides, Steered, Steering, Ways
+from llfp.kernel.paths import Everything, PathSides, Steered, Steering, Ways
 from llfp.kernel.stepwise import Following
 from llfp.reals.balls import PRECISION
 from llfp.reals.expressions import Expression, Expressions
@@ -17,9 +17,26 @@ from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.machine import Machine
 from llfp.semantics.state.choices import Choices
 from llfp.semantics.state.records import Step
-from llfp.semantics.state.values import Float, Lane
+from llfp.semantics.state.values import Float, Int, Lane, Pointer
 from llfp.solver.ladder import Ladder
+from llfp.solver.locality import LocalProver
 from llfp.terms.term import SOURCE_CHOICE, Term
+
+
+class _Initialised(Steered):
+    """For a compilation. The algebra knows one value for each input, so here what a callee may have left unwritten has
+    one too. The proof then holds only where no such memory is computed with, and says so."""
+
+    is_relied_on = False
+
+    def uninitialised_byte(self, pointer: Pointer) -> Int | None:
+        if pointer.block.value not in self.memory.shared_numbers:
+            return None
+        self.is_relied_on, block = True, self.memory.renumbered(pointer.block, to_shared=True)
+        return Int(self.world.response("left unwritten", 8, block, pointer.offset, role="byte"))
+
+    def hides_undef(self, terms: Iterable[Term]) -> None:
+        self.is_relied_on = True
 
 
 class TiedPathSides(TiedSides, Following):
@@ -30,6 +47,7 @@ class TiedPathSides(TiedSides, Following):
     def __init__(self, exact: PathSides, ladder: Ladder) -> None:
         self.steering, self._gaps = Steering(exact.steering.taken, ladder), exact.gaps
         self._make_guide, self._ladder = exact._make_guide, ladder
+        self._machines: list[Machine] = []
         super().__init__(exact, ladder)
         self.steering.require_whole_route()
 
@@ -38,13 +56,20 @@ class TiedPathSides(TiedSides, Following):
     ) -> Machine:
         watched = self._choices(is_source, lambda: machine)
         steer = self._follow if is_source else self.steering.lead
-        machine: Machine = super()._machine(is_source, partial(Steered, steer), watched)
+        kind = _Initialised if self.options.compiled else Steered
+        machine: Machine = super()._machine(is_source, partial(kind, steer), watched)
+        self._machines.append(machine)
         if is_source:
             self._ours = watched
             machine.behaviour.proof_gaps |= self._gaps  # a copied choice does not show as one
         else:
             self._theirs = watched
         return machine
+
+    @property
+    def provisos(self) -> tuple[str, ...]:
+        relies = any(isinstance(each, _Initialised) and each.is_relied_on for each in self._machines)
+        return ("it is right if neither side computes with memory that is uninitialised",) * relies
 
     def _run(self, machine: Machine) -> Behaviour:
         if machine.behaviour is self.source:
@@ -65,6 +90,17 @@ class TiedPathSides(TiedSides, Following):
         if isinstance(lane, Float) and isinstance(found, Float) and found.number is not lane.number:
             return found if self.plain(found.number) is self.plain(lane.number) else replace(found, origin=None)
         return found
+
+    def _tied_obligations(self) -> list[Obligation]:
+        """Those that their neighbourhoods do not prove. Only one that sees a rewrite may be excused by one."""
+        owed = [*(each for each in super()._tied_obligations() if each.kind != "defined"), *self._new_undefined()]
+        own, rewritten = (LocalProver(Everything(), self.ladder) for _ in range(2))
+        for fact in (*self.steering.conditions, *(~each.condition for each in self.source.undefined)):
+            rewritten.learn(fact)
+            if self._is_the_sources(fact):
+                own.learn(fact)
+        provers = (rewritten if self.sees_a_rewrite(each.holds) else own for each in owed)
+        return [each for each, by in zip(owed, provers, strict=True) if not by.rules_out(~each.met, each.applies)]
 
     def _tie_shown(self, obligation: Obligation) -> Obligation:
         """What is left is mostly the sign of a zero, which the neighbourhood settles."""

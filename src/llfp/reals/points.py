@@ -6,7 +6,7 @@ from math import ldexp
 from random import Random
 
 from llfp.engines.exact import Model, meaning_of
-from llfp.ieee.formats import Format
+from llfp.ieee.formats import X87, Format
 from llfp.ieee.rounding import NEAREST, round_ratio
 from llfp.semantics.behaviour import Behaviour
 from llfp.terms.bits import conjuncts
@@ -18,6 +18,7 @@ GENERIC, SIMPLE, DECIMAL, NEAR_ONE, SPREAD = range(10), range(10, 34), range(34,
 SPECIAL = range(70, 190)
 """Small whole numbers, which make parts of an expression zero. The later rows also have an infinity or a NaN."""
 _FIRST_BLOCK = 1000  # above the globals
+_INTEGER_BIT = 63  # which an x87 number has only in memory
 
 
 @cache
@@ -105,11 +106,17 @@ class Points:
                     self._note_bytes(term, term.args[0], 0)
         return self._programs[root]
 
-    def _note_bytes(self, whole: Term, part: Term, low: int) -> None:
+    def _note_bytes(self, whole: Term, part: Term, low: int, depth: int = 4) -> None:
         if part.op == "concat":
-            self._note_bytes(whole, part.args[1], low)
-            self._note_bytes(whole, part.args[0], low + part.args[1].sort)
+            self._note_bytes(whole, part.args[1], low, depth)
+            self._note_bytes(whole, part.args[0], low + part.args[1].sort, depth)
+        elif part.op == "ite" and depth:
+            for arm in part.args[1:]:
+                self._note_bytes(whole, arm, low, depth - 1)
+        elif part.op == "extract" and part.args[0].op == "apply" and whole.sort is X87:
+            self._note_bytes(whole, part.args[0], low - low % 8 if low < _INTEGER_BIT else low - (low + 1) % 8, depth)
         elif part.op == "apply" and part.data.role == "byte":
+            low += whole.sort is X87 and low >= _INTEGER_BIT
             self.bytes.setdefault(part, (whole, low))
 
 
@@ -144,7 +151,8 @@ class Point:
             return f.encoded(_float(f, row, place(term)), term.sort)
         if term in self._points.bytes:
             whole, low = self._points.bytes[term]
-            return _float(whole.sort, row, place(whole)) >> low & 0xFF
+            value: int = whole.sort.to_stored(_float(whole.sort, row, place(whole)))
+            return value >> low & 0xFF
         if symbol.role == "mode":
             return NEAREST if term.sort == 3 else 0
         return _FIRST_BLOCK + term.order[1] % 1000 if symbol.role == "block" else _integer(term.sort, row, place(term))
