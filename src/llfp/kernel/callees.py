@@ -14,6 +14,8 @@ from llfp.semantics.rules import Rules
 from llfp.semantics.state.values import has_several_encodings, lane_types
 
 _MOST_CALLEES = 300
+_OF_USES = frozenset({"captures", "readnone", "readonly", "writeonly", "nofree", "returned"})
+"""Only what a function does with a parameter can break these, so they hold by induction over the depth of calls."""
 
 
 def defined_callees(function: Function) -> list[str]:
@@ -32,6 +34,13 @@ def may_recurse(function: Function) -> bool:
             return True
         reached += set(defined_callees(function.module.functions[name])).difference(reached)
     return False
+
+
+def _asks_more_of_callers(source: Function, target: Function) -> bool:
+    pairs = zip(source.parameters, target.parameters, strict=False)
+    return any(
+        name not in _OF_USES for old, new in pairs for name, _ in new.attributes.items() - old.attributes.items()
+    )
 
 
 def _is_like_unknown(callee: Function, caller: Function) -> bool:
@@ -56,7 +65,7 @@ def shared_callees(source: Function, target: Function, rules: Rules) -> dict[str
     gained = ruled_out(target.attributes) - ruled_out(source.attributes)
     gains_progress = "mustprogress" in target.attributes.keys() - source.attributes
     claims_an_end = gains_progress or "speculatable" in target.attributes or Effect.NEVER_RETURNS in gained
-    if (claims_an_end or Effect.RECURSES in gained) and may_recurse(target):
+    if (claims_an_end or Effect.RECURSES in gained or _asks_more_of_callers(source, target)) and may_recurse(target):
         return {}  # each function of a cycle would take it from the next
     pairs = ((source.module.functions[name], target.module.functions[name]) for name in sorted(names))
     return {
