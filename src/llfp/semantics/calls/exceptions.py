@@ -70,7 +70,8 @@ def landing_pad(op: Operation, clauses: list[Lanes], exception: Lanes) -> tuple[
     is_caught = TRUE if clauses else FALSE
     if "filter" in op.instruction.detail or len(types) != len(clauses):
         machine.cannot_prove("which exceptions a `filter` lets through is not modelled")
-    elif any(each.is_null is not TRUE for each in types):
+    elif any(each.is_null is not TRUE or _ABSTRACT in machine.behaviour.refutation_gaps for each in types):
+        # Once types have been numbered, the exception may come with an inner pad's number, even to a catch-all.
         exception, is_caught = _selected(machine, types, exception)
     if clauses and "cleanup" not in op.instruction.flags:
         return exception, ~is_caught
