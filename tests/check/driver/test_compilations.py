@@ -103,6 +103,12 @@ def test_a_wrong_callee_leaves_its_caller_unproved(tmp_path, name, old, new):
     assert not decide(source, target, llfp.Options(compiled=True, advice=False, timeout=2)).verdict.is_right
 
 
+def test_a_caller_that_has_not_changed_answers_for_a_callee_that_is_fitted_to_it(tmp_path):
+    text = "void note(int); static void inner(int k) { note(k); } void outer(void) { inner(1); inner(2); }"
+    found = verdicts(tmp_path, "a.c", text, passes="function(sroa),ipsccp")
+    assert list(found) == ["outer"] and found["outer"].verdict != "incorrect"
+
+
 CATCHES = """
 struct Domain {}; struct Range {};
 double risky(double); void note(int);

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import NoReturn
 
 from llfp.check.driver.comparison import Comparison, Text
 from llfp.check.driver.compilations import Compilation, is_rust
-from llfp.check.driver.pairing import Selection, fingerprint, own_pairs, same_name_pairs, shared_pairs
+from llfp.check.driver.pairing import Selection, fingerprint, named_globals, own_pairs, same_name_pairs, shared_pairs
 from llfp.check.driver.pipelines import Pipeline, split_passes
 from llfp.errors import InputError, Span
 from llfp.ir import read_text
@@ -146,10 +147,18 @@ def _with_changed_pairs(comparison: Comparison, selection: Selection, must_have_
     old, new = comparison.modules
     if must_have_pairs and not any(old.definition_names()):
         raise InputError("nothing to compare: it defines no function", Span(comparison.file))
-    pairs = shared_pairs(old, new, selection)
-    if any(each.compiled for each in comparison.variants):
-        pairs = (each for each in pairs if not _has_a_new_signature(old.peek(each[0]), new.peek(each[1])))
-    comparison.pairs = Packed((a, b) for a, b in pairs if fingerprint(old.peek(a)) != fingerprint(new.peek(b)))
+    is_compiled = any(each.compiled for each in comparison.variants)
+
+    @cache
+    def is_fitted(name: str) -> bool:
+        return old.defines(name) and new.defines(name) and _has_a_new_signature(old.peek(name), new.peek(name))
+
+    def is_checked(name: str) -> bool:
+        if is_compiled and any(map(is_fitted, named_globals(new.peek(name)))):
+            return not is_fitted(name)  # even if its own text is the same, since it answers for the callee
+        return fingerprint(old.peek(name)) != fingerprint(new.peek(name))
+
+    comparison.pairs = Packed(each for each in shared_pairs(old, new, selection) if is_checked(each[0]))
     return comparison
 
 
