@@ -131,3 +131,25 @@ def test_an_overflow_that_only_the_rewrite_has_excuses_nothing_else():
     target = "%s = fmul fast float %x, 2.0; %u = fadd fast float %s, %y; " + shown
     assert by_paths(target, source=source)
     assert by_paths(target.replace("i8 %flag", "i8 0"), source=source) is None
+
+
+GUARDED = """
+entry:; %zero = icmp eq i2 %k, 0; br i1 %zero, label %test, label %rest
+test:; %s = fadd FLAGS float %x, 4.0; %big = fcmp ogt float %s, 1.0; br i1 %big, label %early, label %rest
+early:; ret float %x
+rest:; call void @tick(i8 0); ret float %y
+"""
+SPECULATED = """
+entry:; %zero = icmp eq i2 %k, 0; %s = fadd FLAGS float %x, 4.0; %big = fcmp ogt float %s, 1.0
+%both = select i1 %zero, i1 %big, i1 false; br i1 %zero, label %test, label %rest
+test:; br i1 %both, label %early, label %rest
+early:; ret float %x
+rest:; call void @tick(i8 0); ret float %y
+"""
+
+
+def test_an_operation_ahead_of_its_branch_keeps_its_flags_and_gains_none():
+    assert by_paths(SPECULATED, "reassoc", source=GUARDED)
+    assert by_paths(SPECULATED, "reassoc", "reassoc arcp", source=GUARDED) is None
+    new = SPECULATED.replace("ret float %y", "%z = fmul FLAGS float %y, 3.0; %c = fcmp ord float %z, %z; ret float %y")
+    assert by_paths(new, "reassoc", source=GUARDED) is None

@@ -17,6 +17,7 @@ from llfp.ir.model import REWRITE_FLAGS, Function, Instruction
 from llfp.kernel.sides import Goal
 from llfp.kernel.stepwise import MakeGuide, StepwiseSides
 from llfp.kernel.undef.fixed import FixedUndef, Operations
+from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.machine import Machine
 from llfp.semantics.state.values import Float, Int, Lanes
 from llfp.solver.abstraction import is_hard
@@ -123,15 +124,16 @@ class Steering:
 
 class PathSides(StepwiseSides):
     is_whole = False
+    unsteered: Behaviour
 
     def __init__(self, origin: Goal | PathSides, ladder: Ladder, make_guide: MakeGuide, route: Route = ()) -> None:
         self.steering, self._earlier = Steering(route, ladder), origin if isinstance(origin, PathSides) else None
         super().__init__(origin, ladder, None, make_guide)
         self.steering.require_whole_route()
 
-    def _scene(self, combined: Operations) -> set[str]:
-        self.gaps: set[str] = self._earlier.gaps if self._earlier else super()._scene(combined)
-        return self.gaps
+    def _scene(self, combined: Operations) -> Behaviour:
+        self.unsteered = self._earlier.unsteered if self._earlier else super()._scene(combined)
+        return self.unsteered
 
     def _kind_of_machine(self, is_source: bool) -> Callable[..., FixedUndef]:
         return partial(_SteeredFixedUndef, self._follow if is_source else self.steering.lead)

@@ -123,6 +123,8 @@ class Sides:
     """Whether the source has had licensed rewrites carried out."""
     is_whole = True
     """Whether it has all the obligations of its goal."""
+    unsteered: Behaviour | None = None
+    """If these runs take one path, a run of the source on all."""
 
     def __init__(
         self,

@@ -247,9 +247,9 @@ class StepwiseSides(Following):
     def _kind_of_machine(self, is_source: bool) -> Callable[..., FixedUndef]:
         return FixedUndef
 
-    def _scene(self, combined: Operations) -> set[str]:
-        """Run the source alone, since its locals and loops set the scene. Gives its gaps."""
-        return self._run(self._machine(True, partial(FixedUndef, combined))).proof_gaps
+    def _scene(self, combined: Operations) -> Behaviour:
+        """Run the source alone, since its locals and loops set the scene."""
+        return self._run(self._machine(True, partial(FixedUndef, combined)))
 
     def _given(self) -> Sequence[Term]:
         """What the target's run has assumed."""
@@ -257,7 +257,7 @@ class StepwiseSides(Following):
 
     def _run_both(self) -> tuple[Behaviour, Behaviour]:
         combined: Operations = {}
-        gaps = self._scene(combined)
+        gaps = self._scene(combined).proof_gaps
         leader, self._theirs = self._watched(False, combined)
         leader.watch = partial(self._watch_target, leader)
         self._leader, target = leader, self._run(leader)

@@ -43,9 +43,10 @@ class TiedPathSides(TiedSides, Following):
     """It also follows the target as a stepwise run does, so that the sides share their terms again after a tie."""
 
     is_whole = False
+    unsteered: Behaviour
 
     def __init__(self, exact: PathSides, ladder: Ladder) -> None:
-        self.steering, self._gaps = Steering(exact.steering.taken, ladder), exact.gaps
+        self.steering, self.unsteered = Steering(exact.steering.taken, ladder), exact.unsteered
         self._make_guide, self._ladder = exact._make_guide, ladder
         self._machines: list[Machine] = []
         super().__init__(exact, ladder)
@@ -61,7 +62,7 @@ class TiedPathSides(TiedSides, Following):
         self._machines.append(machine)
         if is_source:
             self._ours = watched
-            machine.behaviour.proof_gaps |= self._gaps  # a copied choice does not show as one
+            machine.behaviour.proof_gaps |= self.unsteered.proof_gaps  # a copied choice does not show as one
         else:
             self._theirs = watched
         return machine

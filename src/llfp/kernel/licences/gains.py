@@ -25,25 +25,34 @@ def _operations(side: Behaviour, among: Container[Instruction]) -> set[object]:
     return {(operation_of(each.instruction), lane.terms()[1].shape) for each in steps for lane in each.lanes}
 
 
-def _places_matter(sides: Sides, theirs: list[Function], with_powi: bool) -> bool:
-    """False if the target has no licence, or has only flags that all of the source has, and on the same operations."""
+def _cleared(sides: Sides, theirs: list[Function], with_powi: bool) -> set[Instruction] | None:
+    """None if the target has no licence, or has only flags that all of the source has, and on the same operations.
+
+    Otherwise places matter, but not for the instructions given: those that one path of the target runs, perhaps ahead
+    of their branch, and that the source has with those flags on some path. A run on all paths would find them there."""
     flagged: set[Instruction] = set()
     for function in theirs:
         for each in function.instructions():
             if "fpmath" in each.metadata or (with_powi and operation_of(each) == "powi"):
-                return True
+                return set()
             if not REWRITE_FLAGS.isdisjoint(each.flags) and may_round(each, function):
                 flagged.add(each)
     flags, ours = REWRITE_FLAGS & {flag for each in flagged for flag in each.flags}, set()
     for function in reached_functions(sides.goal.source):
         for each in function.instructions():
             if is_fence(each):
-                return True
+                return set()
             if flags and can_carry_flags(each) and may_round(each, function):
                 if not flags <= each.flags:
-                    return True
+                    return set()
                 ours.add(each)
-    return bool(flagged) and not _operations(sides.target, flagged) <= _operations(sides.source, ours)
+    if not flagged or _operations(sides.target, flagged) <= _operations(sides.source, ours):
+        return None
+    if not sides.unsteered:
+        return set()
+    anywhere = _operations(sides.unsteered, ours)
+    run = flagged.intersection(each.instruction for each in sides.target.trace.steps)
+    return {each for each in run if _operations(sides.target, {each}) <= anywhere}
 
 
 def gained_attributes(source: Function, theirs: list[Function]) -> Iterator[Objection]:
@@ -74,10 +83,10 @@ def _gains(sides: Sides, with_powi: bool, is_callee: bool) -> Iterator[Objection
     is_strict = sides.world.strict and not (sides.source.ignores_exceptions or _ignores_exceptions(source))
     if is_strict and _ignores_exceptions(sides.goal.target):
         yield Objection("the target gains `fpexcept.ignore`, so later passes may raise more", is_certain=False)
-    if _places_matter(sides, theirs, with_powi):
+    if (cleared := _cleared(sides, theirs, with_powi)) is not None:
         from llfp.kernel.licences.places import gains_by_place  # it needs FLINT
 
-        yield from gains_by_place(sides, with_powi, is_callee)
+        yield from gains_by_place(sides, with_powi, is_callee, cleared)
 
 
 def gained_licence(runs: Sequence[Sides], with_powi: bool) -> Objection | None:

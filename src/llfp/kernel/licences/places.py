@@ -13,7 +13,7 @@ from functools import partial
 from llfp.ieee.formats import NORM
 from llfp.ir.attachments import fpmath_of
 from llfp.ir.demangling import display_name
-from llfp.ir.model import REWRITE_FLAGS, Module
+from llfp.ir.model import REWRITE_FLAGS, Instruction, Module
 from llfp.ir.spelling import label_of
 from llfp.kernel.licences.dataflow import Dataflow, Node, reachable
 from llfp.kernel.licences.operations import may_round
@@ -62,7 +62,8 @@ def _is_freed(bound: set[Hashable], free: set[Hashable], now_bound: set[Hashable
 
 
 class _Places:
-    def __init__(self, sides: Sides, is_callee: bool) -> None:
+    def __init__(self, sides: Sides, is_callee: bool, cleared: set[Instruction]) -> None:
+        self._cleared = cleared
         self._checked = () if is_callee else (sides.goal.source, sides.goal.target)
         self._sides, plain = sides, Plain(sides.target, sides.source)
         self._source, self._target = (Dataflow(sides, is_source, plain) for is_source in (True, False))
@@ -147,7 +148,7 @@ class _Places:
 
     def licences(self, with_powi: bool) -> Iterator[Objection | None]:
         ours, theirs = (side.trace.function.module for side in (self._sides.source, self._sides.target))
-        for node in self._target.nodes:
+        for node in (each for each in self._target.nodes if each.instruction not in self._cleared):
             for flag in sorted(node.flags & REWRITE_FLAGS) if self._rounds(self._target, node) else ():
                 has = partial(_has_flag, flag, node)
                 yield self._judge(node, f"`{flag}`", has, has)
@@ -208,8 +209,8 @@ def _may_be_powi(node: Node) -> bool:
     return node.operation == "powi" or not node.flags.isdisjoint(("reassoc", "afn"))
 
 
-def gains_by_place(sides: Sides, with_powi: bool, is_callee: bool) -> list[Objection]:
-    places = _Places(sides, is_callee)
+def gains_by_place(sides: Sides, with_powi: bool, is_callee: bool, cleared: set[Instruction]) -> list[Objection]:
+    places = _Places(sides, is_callee, cleared)
     if any(places.licences(with_powi)) or any(places.fences()):
         places.match_by_samples()
         return [*filter(None, places.licences(with_powi)), *places.fences()]
