@@ -59,6 +59,8 @@ def _with_licences(goal: Goal, ladder: Ladder) -> Proof | Result | None:
 
 
 def _by_terms(goal: Goal, ladder: Ladder, explain: bool) -> Proof | Result:
+    if goal.options.compiled and ladder.remaining() <= 0:
+        return unknown("timed out", ladder.method)  # merely running a front end's function may take seconds
     source = goal.source
     has_licences = any(map(_is_free, reached_instructions(source))) or any(
         map(_is_powi, reached_instructions(goal.target))

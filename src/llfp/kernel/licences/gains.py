@@ -15,6 +15,7 @@ from llfp.kernel.objection import Objection
 from llfp.kernel.sides import Sides
 from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.function_flags import FLAG_ATTRIBUTES, can_carry_flags
+from llfp.semantics.state.records import Step
 
 _ATTRIBUTES = (*FLAG_ATTRIBUTES, '"unsafe-fp-math"', '"approx-func-fp-math"', '"less-precise-fpmad"')
 
@@ -48,11 +49,23 @@ def _cleared(sides: Sides, theirs: list[Function], with_powi: bool) -> set[Instr
                 ours.add(each)
     if not flagged or _operations(sides.target, flagged) <= _operations(sides.source, ours):
         return None
-    if not sides.unsteered:
-        return set()
-    anywhere = _operations(sides.unsteered, ours)
-    run = flagged.intersection(each.instruction for each in sides.target.trace.steps)
-    return {each for each in run if _operations(sides.target, {each}) <= anywhere}
+    return _also_computed(sides.target, flagged, sides.unsteered, ours) if sides.unsteered else set()
+
+
+def _also_computed(
+    target: Behaviour, theirs: set[Instruction], source: Behaviour, ours: set[Instruction]
+) -> set[Instruction]:
+    """Those of the target's instructions that compute only what some of the source's do."""
+    from llfp.reals.expressions import Plain
+
+    plain = Plain(target, source)
+
+    def computed(step: Step) -> set[object]:
+        return {(operation_of(step.instruction), plain(lane.terms()[1])) for lane in step.lanes}
+
+    known = set[object]().union(*(computed(each) for each in source.trace.steps if each.instruction in ours))
+    steps = (each for each in target.trace.steps if each.instruction in theirs)
+    return theirs - {each.instruction for each in steps if not computed(each) <= known}
 
 
 def gained_attributes(source: Function, theirs: list[Function]) -> Iterator[Objection]:
