@@ -153,3 +153,14 @@ def test_an_operation_ahead_of_its_branch_keeps_its_flags_and_gains_none():
     assert by_paths(SPECULATED, "reassoc", "reassoc arcp", source=GUARDED) is None
     new = SPECULATED.replace("ret float %y", "%z = fmul FLAGS float %y, 3.0; %c = fcmp ord float %z, %z; ret float %y")
     assert by_paths(new, "reassoc", source=GUARDED) is None
+
+
+def test_the_plainest_choices_excuse_no_path_that_they_leave():
+    source = """
+    entry:; %any = freeze i8 undef; %nan = fdiv float 0.0, 0.0; %bits = bitcast float %nan to i32
+    %sign = lshr i32 %bits, 31; %set = icmp eq i32 %sign, 1; br i1 %set, label %a, label %b
+    a:; %one = udiv i32 1, %sign; ret float 1.0
+    b:; ret float 2.0
+    """
+    assert by_paths(source, source=source)
+    assert by_paths(source.replace("ret float 1.0", "ret float 3.0"), source=source) is None

@@ -151,7 +151,8 @@ def _as_far_as_run(sides: Sides, ladder: Ladder) -> Proof | Refutation | Objecti
     goal, world, is_cut = sides.goal, sides.world, bool(sides.induction.source or sides.induction.target)
     _require(world.known is None)
     is_scalable = goal.is_scalable
-    if is_cut or is_scalable or not (sides.source.choices.has_undef and _is_always_undefined(sides)):
+    may_choose_plainly = sides.is_whole and not (is_cut or is_scalable)  # the plainest choices may leave a path
+    if not (may_choose_plainly and sides.source.choices.has_undef and _is_always_undefined(sides)):
         if refutation := (search := sides.search(ladder)).refutation():
             return refutation
         sides.proving_search = proving = without_steering(sides, search, ladder)
@@ -215,15 +216,18 @@ def by_paths(goal: Goal, make_guide: MakeGuide, ladder: Ladder) -> Proof | None:
         found = _on_one_path(sides, ladder) if sides.unfinished is FALSE else None
         if isinstance(found, Proof) and isinstance(found := with_licences_compared(found), Proof):
             proofs.append(found)
-        elif sides.unfinished is not FALSE or can_happen(TRUE, sides):  # else the source is undefined all along it
-            return None
+        elif sides.unfinished is not FALSE or sides.source.proof_gaps or can_happen(TRUE, sides):
+            return None  # else the source is undefined all along it
         first, routes = first or sides, routes + sides.steering.others
     if not proofs:
         return None
     hypotheses = frozenset().union(*(each.hypotheses for each in proofs))
     provisos = tuple(dict.fromkeys(proviso for each in proofs for proviso in each.provisos))
     runs = tuple(run for each in proofs for run in each.runs)
-    return _seal(goal=goal, hypotheses=hypotheses, provisos=provisos, method="path by path", runs=runs)
+    readings = tuple(sorted({reading for each in proofs for reading in each.readings}))
+    return _seal(
+        goal=goal, hypotheses=hypotheses, provisos=provisos, readings=readings, method="path by path", runs=runs
+    )
 
 
 def simulation(
