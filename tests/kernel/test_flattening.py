@@ -242,6 +242,14 @@ def test_a_table_is_constant_only_if_nothing_can_write_it(linkage, use, is_const
     assert unwritten_variables(parsed, ["data"]) == ["data"] * is_constant
 
 
+@pytest.mark.parametrize(("declared", "at_call"), [("writable dereferenceable(4)", ""), ("", "dead_on_return")])
+def test_a_table_that_is_passed_as_writable_is_not_constant(declared, at_call):
+    parsed = module(f"""
+        @data = internal global float 1.0; define internal void @f(ptr {declared} %p) {{; ret void; }}
+        define void @g() {{; call void @f(ptr {at_call} @data); ret void; }}""")
+    assert unwritten_variables(parsed, ["data"]) == []
+
+
 def with_lenient_callee(flags, expect):
     """The change to `@g` is right unless `%b` is poison."""
     return case(

@@ -21,6 +21,10 @@ from llfp.ir.types import POINTER, FloatType, IntType, Type, holds_pointer, scal
 
 _Pointer = tuple[str, str]
 """A function, and a value or a symbol with its sigil."""
+_ASK_TO_WRITE = frozenset(
+    {"writable", "sret", "initializes", "dead_on_return", "dead_on_unwind", "inalloca", "preallocated"}
+)
+"""A constant may break these, though nothing writes it."""
 
 
 class _EscapesError(Exception):
@@ -95,10 +99,14 @@ class _Module:
             raise _EscapesError
         if len(used_values(call)) > len(call.operands) + 1 or "naked" in callee.attributes:
             raise _EscapesError
-        for value, parameter in zip(call.operands, callee.parameters, strict=True):
+        for value, parameter, marks in zip(
+            call.operands, callee.parameters, call.call.argument_attributes, strict=True
+        ):
             if value.type != POINTER and (holds_pointer(value.type) or any(symbols_in(value))):
                 raise _EscapesError
             if value.type == POINTER and root in self._addresses(caller.name).roots(value):
+                if not _ASK_TO_WRITE.isdisjoint(marks | parameter.attributes):
+                    raise _EscapesError
                 yield name, f"%{parameter.name}"
 
 
