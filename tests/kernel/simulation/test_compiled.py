@@ -17,6 +17,8 @@ declare float @sqrtf(float)
 declare float @logf(float)
 !8 = !{!"long", !5, i64 0}
 !9 = !{!8, !8, i64 0}
+!10 = !{!"int", !5, i64 0}
+!11 = !{!10, !10, i64 0}
 """
 
 
@@ -140,7 +142,33 @@ def checks(shown):
     return loop(f"{';'.join(steps)}; call void @tick(); call void @show(float {shown})")
 
 
-SHOW_W = "call void @show(float %w)"
+def after_branches(first, last):
+    """With so many paths between the two that they are merged."""
+    steps = (
+        f"%o{e} = call i1 @ask(); br i1 %o{e}, label %y{e}, label %n{e}; y{e}: call void @tick(); br label %n{e}; n{e}:"
+        for e in range(2)
+    )
+    return loop(f"{first}; {';'.join(steps)}; call void @tick(); {last}")
+
+
+def in_lanes(marker):
+    load = f"%v = {marker} call {V2} @llvm.masked.load.v2f32.p0(ptr align 4 %t, <2 x i1> splat (i1 true), {V2} poison)"
+    return loop(f"{LEND}; {load}; store {V2} %v, ptr %a, align 4", before=f"%t = alloca {V2}, align 8")
+
+
+SHOW_W, SHOW_0 = "call void @show(float %w)", "call void @show(float 0.0)"
+SIGN = (
+    "%v = fsub nsz float 1.0, 1.0; %s = call float @llvm.copysign.f32(float 1.0, float %v);"
+    "%z = fcmp olt float %s, 0.0; call void @show(float %v)"
+)
+BY_SIGN = f"%w = select i1 %z, float %x, float %y; {SHOW_W}"
+CLEAR = "call void @llvm.memset.p0.i64(ptr align 4 %t, i8 0, i64 4, i1 false)"
+NEW_ERRNO = (
+    "%u = load i32, ptr %q, !tbaa !11; %r = call float @sqrtf(float -1.0); %v = load i32, ptr %q, !tbaa !11;"
+    "%k = icmp ne i32 %u, %v; call void @llvm.assume(i1 %k)"
+)
+HOLDS_K = f"%t = alloca i32, align 4; {START}; store i32 %k, ptr %t"
+NO_BITS = "%v = load i32, ptr %t; %w = and i32 %v, 0; %z = icmp eq i32 %w, 0; call void @llvm.assume(i1 %z)"
 CASES = [
     *pairs("lifetime", local(START, PUT, LEND, GET, KEEP, END),
            correct=local(START, PUT, LEND, GET, END, KEEP),
@@ -206,6 +234,15 @@ CASES = [
     *pairs("by value", loop("call void @take(ptr byval(float) %p)"), incorrect=marked("readnone")),
     *pairs("new lifetime", local(START, "store float poison, ptr %t", END, START, GET, KEEP, LEND),
            incorrect=local(START, END, START, "store float poison, ptr %a", LEND)),
+    *pairs("sign across a loop", loop(BY_SIGN, before=SIGN), incorrect=loop(SHOW_X, before=SHOW_0)),
+    *pairs("sign across a merge", after_branches(SIGN, BY_SIGN), incorrect=after_branches(SHOW_0, SHOW_X)),
+    *pairs("tail fill", local("store float 0.0, ptr %t", LEND),
+           correct=local(CLEAR, LEND), incorrect=local(f"tail {CLEAR}", LEND)),
+    *pairs("tail load", in_lanes(""), correct=in_lanes(""), incorrect=in_lanes("tail")),
+    *pairs("errno in a loop", loop(NEW_ERRNO), incorrect=loop(before="%v = load i64, ptr %p", after="ret float %y")),
+    *pairs("poison before a lifetime", loop(f"{START}; {NO_BITS}; {LEND}", before=HOLDS_K),
+           SIGNATURE.replace("%n)", "%n, i32 %k)"),
+           incorrect=loop(f"{START}; {LEND}", before=f"{HOLDS_K}; %w = or i32 %k, 1; %d = udiv i32 1, %w")),
     *pairs("lane", picked(1), correct=picked(1), incorrect=[picked(0), picked(3)]),
 ]  # fmt: skip
 WRONG = [each for each in CASES if Verdict.INCORRECT in each.expected]

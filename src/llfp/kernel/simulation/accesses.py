@@ -98,9 +98,11 @@ class MemoryMachine(LaneMachine):
     def _mark(self, call: Instruction, op: Decoded, pointer: Any) -> None:
         """A lifetime marker is a write of the whole local, so it keeps its order with all that may touch that."""
         state, root = self.state, pointer.root
-        if state.looks_ahead and not state.is_idle:
-            return
+        if (strip := self.program.strip) and getattr(state.target.block, "name", None) == strip.header:
+            raise UnsupportedError("a lifetime marker in a loop over scalable vectors", call.span)
         if not root.is_local or pointer.offset is not ZERO or pointer.poison is not FALSE:
+            if state.looks_ahead and not state.is_idle:  # a summary of a loop does not know its objects
+                return
             raise UnsupportedError("a lifetime marker on anything but an `alloca`", call.span)
         whole = Location(root, ZERO, OtherType(op.name), root.capacity.constant)
         state.side(self.is_source).writes.append(Access(whole, state.guard, op, Bit(TRUE), writes=True))
@@ -136,6 +138,8 @@ class MemoryMachine(LaneMachine):
         may_be_errno = bool(side.block) and self.may_be_errno(state, access)
         if may_be_errno and not state.looks_ahead:
             raise UnsupportedError("an access that may be of `errno`", instruction.span)
+        if may_be_errno and not (access.writes or instruction.name):  # its value has been taken before the loop
+            raise UnprovedError("a library call may change what is loaded")
         if (loop := self.program.parallel.get(instruction)) and not state.looks_ahead:
             lap = side.laps.get(loop) if self.is_source else 0
             access = access if lap is None else access._replace(lap=(loop, lap))

@@ -17,7 +17,7 @@ from llfp.kernel.simulation.arithmetic import Arithmetic
 from llfp.kernel.simulation.contracts import Contracts
 from llfp.kernel.simulation.idioms import OF_POINTERS, is_idiom
 from llfp.kernel.simulation.lanes import UNSIGNED, Address, Lanes, UnprovedError
-from llfp.kernel.simulation.locals import after_escapes
+from llfp.kernel.simulation.locals import after_escapes, is_tail_access
 from llfp.kernel.simulation.program import Program
 from llfp.kernel.simulation.state import Duty, State
 from llfp.semantics.library.recognition import library_promises
@@ -41,7 +41,10 @@ class Events:
     def __init__(self, source: Program, target: Program, contracts: Contracts, opaque: Container[str]) -> None:
         """`opaque` callees are proved apart."""
         self._source, self._target, self._contracts, self._opaque = source, target, contracts, opaque
-        self._may_see_locals = {block.instructions[0] for block in after_escapes(target)}
+        exposed = after_escapes(target)
+        self._may_see_locals = {block.instructions[0] for block in exposed}
+        if any(is_tail_access(each) for block in exposed - target.events for each in block.instructions):
+            raise UnsupportedError("a tail call that may use a local")
 
     def check(self, state: State, ours: Instruction, theirs: Instruction, operands: Lanes) -> None:
         """The target's accesses so far have been checked."""

@@ -41,7 +41,7 @@ def as_loop(before: Block, call: Instruction, element: Type) -> list[Block]:
     size = (f.width if (f := format_of(element)) else width_of(element)) // 8
     marks, is_copy = call.call.argument_attributes, given.type == POINTER
     is_plain = is_volatile == Scalar(I1, 0) and length.type == _SIZE and (is_copy or isinstance(given, Scalar))
-    is_plain &= destination.type == POINTER
+    is_plain &= destination.type == POINTER and (is_copy or isinstance(given.type, IntType))
     # The accesses imply all of these. Without any, a pointer that breaks one is only poison.
     known = length.bits if isinstance(length, Scalar) else 0
     needed = max(max(byte_count(each, "dereferenceable"), "noundef" in each) for each in marks)
@@ -57,6 +57,7 @@ def as_loop(before: Block, call: Instruction, element: Type) -> list[Block]:
         return Local(type_, name or "")
 
     zero, aligns = Scalar(_SIZE, 0), [byte_count(each, "align") or 1 for each in marks]
+    kept = {"metadata": call.metadata, "detail": call.call.tail}
     count = emit(before, "udiv", _SIZE, length, Scalar(_SIZE, size), flags=frozenset(["exact"]))
     if needed > known:
         emit(before, "assume", VOID, emit(before, "icmp", I1, length, Scalar(_SIZE, needed), predicate="uge"))
@@ -70,11 +71,11 @@ def as_loop(before: Block, call: Instruction, element: Type) -> list[Block]:
         for pointer, align in zip(pointers, aligns, strict=False):
             if align > size:
                 emit(block, ALIGNED, VOID, pointer, align=align)
-        if isinstance(given, Scalar):
+        if not is_copy and isinstance(given, Scalar):
             value: Value = Scalar(element, int.from_bytes(bytes([given.bits]) * size))
         else:
-            value = emit(block, "load", element, places[1], align=min(aligns[1], size), metadata=call.metadata)
-        emit(block, "store", VOID, value, places[0], align=min(aligns[0], size), metadata=call.metadata)
+            value = emit(block, "load", element, places[1], align=min(aligns[1], size), **kept)
+        emit(block, "store", VOID, value, places[0], align=min(aligns[0], size), **kept)
 
     if 0 < known <= _MOST_UNROLLED * size and not known % size:
         for place in range(known // size):

@@ -100,6 +100,12 @@ def _users(program: Program) -> dict[str, list[Instruction]]:
     return users
 
 
+def is_tail_access(each: Instruction) -> bool:
+    """Whether it is a tail call that takes a pointer, or an access that stands for part of one."""
+    is_tail = (each.call.tail if each.call else each.detail) in ("tail", "musttail")
+    return is_tail and any(holds_pointer(value.type) for value in each.operands) and not is_lifetime_marker(each)
+
+
 def after_escapes(program: Program) -> set[Block]:
     """The blocks that may run once a callee can know of a local."""
     users = _users(program)
@@ -107,9 +113,11 @@ def after_escapes(program: Program) -> set[Block]:
     derived = reachable(made, lambda name: (e.name for e in users.get(name, ()) if e.opcode in _PASS_ON and e.name))
 
     def lets_escape(each: Instruction) -> bool:
-        if each.opcode in (*_PASS_ON, "load", "icmp") or is_lifetime_marker(each):
-            return False
-        shown = each.operands[:1] if each.opcode == "store" else each.operands
+        shown = each.operands
+        if not is_tail_access(each):
+            if each.opcode in (*_PASS_ON, "load", "icmp") or is_lifetime_marker(each):
+                return False
+            shown = shown[:1] if each.opcode == "store" else shown
         return any(isinstance(value, Local) and value.name in derived for value in shown)
 
     first = (block for block in program.blocks if any(map(lets_escape, block.instructions)))

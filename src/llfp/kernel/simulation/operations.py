@@ -228,6 +228,8 @@ class Operations:
         if holds.op == "not":
             holds, a, b = ~holds, b, a
         made = self._tests.get(holds)
+        if made and made.is_own and holds not in state.own_integers:
+            made = None  # it is from before a merge, which has forgotten what choices were made for it
         is_idle = a is b and (Operator("select", a.type), (made, a, b), None) not in state.made
         if test.poison is FALSE and (holds.value is not None or is_idle):
             return self.flagged(state, is_source, b if holds is FALSE else a, flags)
