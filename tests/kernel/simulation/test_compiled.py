@@ -118,8 +118,8 @@ def masked_sum(idle):
 ODD = "%odd = or i64 %h, 1"
 
 
-def stepping(flags):
-    body = f"store float %s, ptr %a; %t = fadd {flags} float %s, 0.5"
+def stepping(flags, step="0.5"):
+    body = f"store float %s, ptr %a; %t = fadd {flags} float %s, {step}"
     return loop(body, phis="%s = phi float [0.0, %entry], [%t, %latch]")
 
 
@@ -163,6 +163,7 @@ SIGN = (
 )
 BY_SIGN = f"%w = select i1 %z, float %x, float %y; {SHOW_W}"
 CLEAR = "call void @llvm.memset.p0.i64(ptr align 4 %t, i8 0, i64 4, i1 false)"
+FILL = "call void @llvm.memset.p0.i64(ptr %a, i8 {}, i64 4, i1 false)"
 NEW_ERRNO = (
     "%u = load i32, ptr %q, !tbaa !11; %r = call float @sqrtf(float -1.0); %v = load i32, ptr %q, !tbaa !11;"
     "%k = icmp ne i32 %u, %v; call void @llvm.assume(i1 %k)"
@@ -183,6 +184,8 @@ CASES = [
            incorrect=[copy("ptr align 8 %a"), copy("ptr align 4 dereferenceable(8) %a"), copy(origin="ptr %b"),
                       SIGNATURE.replace("%p", "readonly %p") + " =>", SIGNATURE.replace("%q", "writeonly %q") + " =>"]),
     *pairs("copy of any length", copy(length="%n"), incorrect=copy(origin="ptr noundef nonnull %q", length="%n")),
+    *pairs("fill", loop(FILL.format("poison")),
+           correct=loop(FILL.format("poison")), incorrect=loop(FILL.format("noundef poison"))),
     *pairs("move", copy(name="memmove"), incorrect=copy()),
     *pairs("zeros", after(ZEROS.format("0.0")), correct=after(CLEARED.format(0)), incorrect=after(CLEARED.format(1))),
     *pairs("other zeros", after(ZEROS.format("-0.0")), incorrect=after(CLEARED.format(0))),
@@ -223,6 +226,8 @@ CASES = [
     *pairs("masked sum", loop("%t = fadd float %s, %y", 1, ODD, SUM, "ret float %t", bound="%odd"),
            correct=masked_sum("-0.0"), incorrect=masked_sum("0.0")),
     *pairs("counter", stepping("reassoc"), DISJOINT, allowed=multiplied("0.5"), incorrect=multiplied("0.25")),
+    *pairs("long step", stepping("reassoc", "0x3FB99999A0000000"), DISJOINT,
+           allowed=multiplied("0x3FB99999A0000000"), incorrect=multiplied("0x3FB99999C0000000")),
     *pairs("exact counter", stepping(""), incorrect=multiplied("0.5")),
     *pairs("checks", checks("%v0"), correct=checks("%v0"), incorrect=[checks("%v1"), checks("%x")]),
     *pairs("folded", loop(f"%w = fsub float 1.0, 1.0; {SHOW_W}"),

@@ -78,7 +78,8 @@ class Events:
         )
         marks, length = theirs.call.argument_attributes, Arithmetic(state.facts).read(operands[2], UNSIGNED)
         is_plain = theirs.call.attributes.keys() <= {"nounwind", "strictfp"} and theirs.call.tail != "musttail"
-        is_plain &= all(a.keys() <= OF_POINTERS for a in marks[:2]) and not any(marks[2:])
+        allowed = (OF_POINTERS if isinstance(each, Address) else set() for each in operands)
+        is_plain &= all(own.keys() <= names for own, names in zip(marks, allowed, strict=True))
         is_alike = after.keys() <= {"tbaa.struct"} and after.items() <= before.items()
         if ours.callee_name != theirs.callee_name or not (is_plain and is_alike and operands[3].holds is FALSE):
             raise UnprovedError(_DIFFERENT)

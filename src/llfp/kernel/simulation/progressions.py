@@ -125,6 +125,12 @@ class Reals(dict[Expression, Real]):
             theirs.flags <= FAST_MATH_FLAGS.intersection(*(each.flags for each in steps)) and theirs.inputs <= used
         ):
             return False
+        # One step has no constants to fold, unless the target has folded it into the start of another lane.
+        if len(steps) == 1 and any(
+            each in target.args or (is_carried and each.args) or not self[each].terms.get((), ZERO).constant
+            for each in operands & self.counters.keys()
+        ):
+            return ours.equals(theirs, facts)
         # Folded constants may be off by their roundings, but by no more than a few of the number that they add up to.
         # What is carried on would drift, so it is held to the step.
         assert isinstance(source.type, FloatType)
