@@ -4,7 +4,7 @@ import pytest
 
 import llfp
 from llfp.check.result import Verdict, unknown
-from llfp.check.running import with_runs
+from llfp.check.running import unless_runs_differ, with_runs
 from llfp.kernel.sides import Goal
 from llfp.solver.ladder import Ladder
 
@@ -75,6 +75,14 @@ def test_a_wrong_lane_is_shown_with_its_count_element_and_iteration():
     example = result.counterexample
     for trace, place in zip((example.source, example.target), example.parts_at, strict=True):
         assert trace.steps[place].instruction.startswith("store")
+
+
+@pytest.mark.parametrize(("step", "reason"), [(8, "the sides differ when run"), (4, "no proof")])
+def test_no_proof_is_sought_of_a_pair_that_differs_when_run(step, reason):
+    sides = (by_fours(*each, parameters=DISJOINT) for each in ((COPY,), (WIDE_COPY, step)))
+    goal = Goal(*(llfp.parse(f"define {each}").functions["f"] for each in sides), llfp.Options())
+    result = unless_runs_differ(goal, Ladder.within(100), lambda _: unknown("no proof", "none"))
+    assert result.verdict is Verdict.UNKNOWN and result.reason == reason
 
 
 def test_overlapping_pointers_are_tried_unless_one_is_noalias():

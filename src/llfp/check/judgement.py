@@ -87,7 +87,7 @@ def judge(goal: Goal, ladder: Ladder, explain: bool = True) -> Proof | Result:
     if not needs_loop_rules(goal):
         return _by_terms(goal, ladder, explain)
     from llfp.check.loops import by_simulation  # a pair without loops needs none of it
-    from llfp.check.running import with_runs
+    from llfp.check.running import unless_runs_differ, with_runs
 
     if isinstance(simulated := by_simulation(goal, ladder.part(_SIMULATION_SHARE), _by_terms), Proof):
         return simulated
@@ -101,7 +101,10 @@ def judge(goal: Goal, ladder: Ladder, explain: bool = True) -> Proof | Result:
     was_simulated = " at or after " in simulated.reason and not (
         goal.options.compiled or "timed out" in simulated.reason
     )
-    found = with_runs(goal, ladder, otherwise, was_simulated) if explain else _by_terms(goal, ladder, explain)
+    if explain:
+        found = with_runs(goal, ladder, otherwise, was_simulated)
+    else:
+        found = unless_runs_differ(goal, ladder, lambda rest: otherwise(rest, False))
     if isinstance(found, Result) and found.verdict is Verdict.UNKNOWN:
         return replace(found, notes=(*found.notes, f"no simulation was found: {simulated.reason}"))
     return found

@@ -15,7 +15,7 @@ from llfp.check.explain.conditions import refutation_gaps
 from llfp.check.explain.doubts import Doubts
 from llfp.check.explain.iterations import located
 from llfp.check.leeway import has_leeway, licence_in_reach
-from llfp.check.result import Result, Verdict, incorrect
+from llfp.check.result import Result, Verdict, incorrect, unknown
 from llfp.check.skipping import near_the_end
 from llfp.errors import UnsupportedError
 from llfp.ir.analysis.callgraph import reached_instructions
@@ -159,8 +159,8 @@ class _Runner:
                 failures += 1
         return None
 
-    def at_first_sight(self) -> Result | None:
-        return self._in_series(next(self.plan.series()), clock.now() + _FIRST_SECONDS)
+    def at_first_sight(self, seconds: float = _FIRST_SECONDS) -> Result | None:
+        return self._in_series(next(self.plan.series()), clock.now() + seconds)
 
     def _with_poison_pointers(self, until: float) -> Result | None:
         """A source that has not used the pointer for long is followed to its end."""
@@ -201,6 +201,16 @@ class _Runner:
             return ""
         extent = f" up to a trip count of {max(counts)}" if self.plan.is_counted else ""
         return f"; the sides agreed when run{extent}"
+
+
+def unless_runs_differ(goal: Goal, ladder: Ladder, judge: Callable[[Ladder], Proof | Result]) -> Proof | Result:
+    """For a caller that wants only a proof. A wrong pair would use up the time in which it could be refuted."""
+    runner = _Runner(goal, ladder)
+    with suppress(UnsupportedError):
+        if runner.at_first_sight(min(_SECONDS, ladder.remaining() * _HOPELESS_SHARE)):
+            return unknown("the sides differ when run", METHOD)
+    is_hopeless = runner.plan.is_counted and runner.agreed and not runner.plan.are_alike
+    return judge(ladder.part(2 * _HOPELESS_SHARE) if is_hopeless else ladder)
 
 
 def with_runs(
