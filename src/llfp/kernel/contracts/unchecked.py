@@ -160,6 +160,9 @@ def unchecked_promises(sides: Sides) -> list[str]:
     unsure["reads more of what a `noalias` parameter may point to, and a callee may write there"] = (
         _new_restricted_reads(sides)
     )
+    unsure["may leave poison in a byte that the source's `initializes` makes undef"] = any_(
+        sides.source.promised[each] & ~sides.target.promised.get(each, FALSE) for each in sides.source.left_undef
+    )
     for reasons in (
         _inferred_from_one_definition,
         taken_from_one_copy,

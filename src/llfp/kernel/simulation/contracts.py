@@ -85,7 +85,7 @@ class Contracts:
     def __init__(self, source: Machine, target: Machine, blank: tuple[Behaviour, Behaviour]) -> None:
         """`blank` are behaviours of the two sides in which nothing has run."""
         self._source, self._target = source, target
-        self.initialization = Initialization(target.program.function)
+        self.initialization = Initialization(source.program.function, target.program.function)
         self.readings: dict[str, None] = {}
         """Where LangRef is silent or LLVM means less, what the proof has taken it to say."""
         if (strip := target.program.strip) and not strip.is_bounded:

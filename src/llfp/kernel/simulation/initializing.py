@@ -15,13 +15,17 @@ _FARTHEST = 4096
 
 
 class Initialization:
-    def __init__(self, target: Function) -> None:
+    def __init__(self, source: Function, target: Function) -> None:
         self._promised: dict[int | None, list[int]] = {}
         for place, parameter in enumerate(target.parameters):
             for low, high in ranges(parameter.attributes, "initializes"):
                 if not -_FARTHEST <= low <= high <= _FARTHEST:
                     raise UnsupportedError("`initializes` of so many bytes")
                 self._promised.setdefault(place, []).extend(range(low, high))
+        for place, parameter in enumerate(source.parameters):
+            kept = set(self._promised.get(place, ()))
+            if not all(each in kept for span in ranges(parameter.attributes, "initializes") for each in range(*span)):
+                raise UnsupportedError("a lost `initializes`")  # what the source does not write is undef
 
     def is_promised(self, root: Root) -> bool:
         return root.parameter in self._promised

@@ -377,6 +377,7 @@ def _require_initialised(memory: Contents, frame: Frame, parameter: PointerParam
         for place, is_missed in ((place, each) for place, each in missed.items() if each is not FALSE):
             key = frame.key, parameter.number, place
             memory.state.promise(key, memory.state.path & is_missed)
+            memory.state.behaviour.left_undef.add(key)
             memory.state.breach(key, is_missed, reason, is_sure=False)
             memory.state.doubt(memory.state.path & is_missed, f"only where one of them {reason}")
             memory.state.breach(None, is_missed & is_seen if frame.name else FALSE, reason, is_sure=False)

@@ -109,6 +109,8 @@ class Observations:
     breaches: list[Breach] = field(default_factory=list)
     promised: dict[Hashable, Term] = field(default_factory=dict)
     """Where each promise that may be breached is made."""
+    left_undef: set[Hashable] = field(default_factory=set)
+    """Those of them that stand for a byte which `initializes` makes undef. The model leaves it as it was."""
     assumptions: list[Term] = field(default_factory=list)
     """Facts about the world's unknown functions."""
     preconditions: list[Term] = field(default_factory=list)
