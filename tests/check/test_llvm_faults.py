@@ -20,7 +20,8 @@ def test_each_reproducer_is_refuted(passes):
 
 
 def test_the_page_lists_just_the_reproducers():
-    cells = re.findall(r"(?m)^\| \d+ \| (.*?) \|", (REPOSITORY / "docs" / "llvm-faults.md").read_text())
+    scalar, _ = (REPOSITORY / "docs" / "llvm-faults.md").read_text().split("## In the wider tests")
+    cells = re.findall(r"(?m)^\| \d+ \| (.*?) \|", scalar)
     defined = [
         name for path in FOLDER.glob("*.ll") for name, each in llfp.read(path).functions.items() if each.is_definition
     ]

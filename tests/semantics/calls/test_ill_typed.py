@@ -70,14 +70,14 @@ def test_no_call_is_an_internal_error(kind):
 @needs_llvm
 def test_the_signatures_of_x86_and_wasm_intrinsics_are_llvms():
     calls = []
-    overloaded = ((f"llvm.{name}", each) for name, forms in wasm.SIGNATURES.items() for each in forms)
-    for name, (result, *types) in (*x86.SIGNATURES.items(), *overloaded):
+    overloaded = ((name, types) for forms in wasm.DEFINITIONS.forms.values() for types, name in forms.items())
+    for name, (result, *types) in (*x86.DEFINITIONS.signatures().items(), *overloaded):
         arguments = (f"{each[1:]} 4" if each[0] == "#" else f"{each} zeroinitializer" for each in types)
         calls.append(f"call {result} @{name}({', '.join(arguments)})\n")
     checked = run_opt(f"define void @f() {{\n{''.join(calls)}ret void\n}}", ["-passes=verify"])
     assert checked.count("call ") == len(calls)
     assert "Unknown intrinsic" not in checked
-    assert set(re.findall(r"declare .* @(llvm.x86[\w.]+)", checked)) == x86.SIGNATURES.keys()
+    assert set(re.findall(r"declare .* @(llvm.x86[\w.]+)", checked)) == x86.DEFINITIONS.signatures().keys()
 
 
 @pytest.mark.parametrize(

@@ -133,8 +133,8 @@ BUILT_IN = [
             **{expected: X86},
         )
         for expected, names in {
-            "allowed": "_ZGVbN4v_sinf __svml_sinf4 vsinf Sleef_sinfx_u10rvvm2 armpl_vsinq_f32 "
-            "__sinf4 amd_vrs4_sinf _simd_sin_f4",
+            "allowed": "_ZGVbN4v_sinf __svml_sinf4 vsinf armpl_vsinq_f32 __sinf4 amd_vrs4_sinf _simd_sin_f4",
+            "unknown": "Sleef_sinfx_u10rvvm2",  # it takes scalable vectors
             "incorrect": "my_sinf vsing",
         }.items()
         for name in names.split()
