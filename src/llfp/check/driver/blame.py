@@ -101,9 +101,10 @@ def _changes(source: Function, pipeline: Optimizer) -> list[tuple[str, str]] | N
     """Each pass that changed the function or one that it calls, with the whole module afterwards. None if too many."""
     module = source.module
     watched = reachable([source.name], lambda name: filter(module.defines, named_globals(module.functions[name])))
-    if len(watched) > 1 and len(watched) * len(module.text) > _MOST_TEXT:
-        return None
     can_be_listed = not any(name.startswith('"') or name.isdecimal() for name in watched)
+    dumped = len(watched if can_be_listed else list(module.definition_names()))
+    if dumped > 1 and dumped * len(module.text) > _MOST_TEXT:
+        return None
     only = [f"-filter-print-funcs={','.join(watched)}"] if can_be_listed else []
     options = ["-print-changed=quiet", "-print-module-scope", *only]
     if isinstance(pipeline, Compilation):
