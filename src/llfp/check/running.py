@@ -232,7 +232,8 @@ def with_runs(
             return refuted
     # Terms seldom decide long loops that are out of step, unless a short run shows a rare input.
     is_long = runner.is_cut_short or (runner.plan.is_counted if runner.agreed else was_simulated)
-    is_hopeless = is_long and (was_simulated or not runner.plan.are_alike)
+    # Loops of fixed length may yet be followed to their ends.
+    is_hopeless = is_long and ((was_simulated and runner.plan.is_counted) or not runner.plan.are_alike)
     found = judge(ladder.part(_HOPELESS_SHARE) if is_hopeless else ladder, True)
     is_open = isinstance(found, Result) and found.verdict is Verdict.UNKNOWN
     return replace(found, reason=found.reason + runner.summary()) if isinstance(found, Result) and is_open else found
