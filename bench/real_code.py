@@ -37,6 +37,7 @@ def parse_arguments():
     add("--rustc-args", type=shlex.split, default=["-Copt-level=2"], metavar="ARGS")
     add("--files", type=int, metavar="N", help="only a sample of so many files")
     add("--functions", type=int, metavar="N", help="only a sample of so many functions from each file")
+    add("--share", type=float, default=1, metavar="P", help="only so much of all functions, each equally likely")
     add("--seed", type=int, default=0, help="of the samples")
     add("--timeout", type=float, default=Options.timeout, help="seconds for one function")
     add("--jobs", type=int, default=pool.all_cores(), help="worker processes")
@@ -65,6 +66,7 @@ class FloatJob:
 
     job: PairJob
     size: int | None
+    share: float
     seed: int
 
     @property
@@ -74,8 +76,9 @@ class FloatJob:
     def open(self):
         comparison = self.job.open()
         after = comparison.modules[1].functions
-        pairs = (pair for pair in comparison.pairs if computes_with_floats(after[pair[1]]))
-        comparison.pairs = sample(pairs, self.size, f"{self.seed} {Path(self.file).name}")
+        seed = f"{self.seed} {Path(self.file).name}"
+        drawn = (pair for pair in comparison.pairs if random.Random(f"{seed} {pair[1]}").random() < self.share)
+        comparison.pairs = sample((pair for pair in drawn if computes_with_floats(after[pair[1]])), self.size, seed)
         return comparison
 
 
@@ -107,7 +110,8 @@ def main():
     files = sample((each for each in found if each.suffix in SUFFIXES), arguments.files, arguments.seed)
     options = Options(timeout=arguments.timeout, advice=False)
     request = Request([options], Selection(), arguments.clang_args, arguments.rustc_args)
-    jobs = [FloatJob(PairJob(request, str(each)), arguments.functions, arguments.seed) for each in files]
+    drawing = arguments.functions, arguments.share, arguments.seed
+    jobs = [FloatJob(PairJob(request, str(each)), *drawing) for each in files]
     outcomes = list(pool.run(jobs, hard_limit(options), arguments.jobs))
     errors = [each for each in outcomes if isinstance(each, InputError)]
     if not (results := [each for each in outcomes if not isinstance(each, InputError)]):
