@@ -91,6 +91,16 @@ def test_overlapping_pointers_are_tried_unless_one_is_noalias():
     assert result.reason == "no proof; the sides agreed when run up to a trip count of 11"
 
 
+@pytest.mark.parametrize("mode", [0, 111])
+def test_each_case_of_a_mode_argument_is_run_with_a_count(mode):
+    def copying(taken):
+        body = f"""%x = load float, ptr %q\n %y = fneg float %x\n %is = icmp eq i32 %mode, {mode}
+          %z = select i1 %is, float {taken}, float %x\n store float %z, ptr %p\n {KEEP}"""
+        return loop(body, parameters=f"{PARAMETERS}, i32 noundef %mode")
+
+    assert by_running(copying("%x"), copying("%y")).verdict == "incorrect"
+
+
 def test_a_read_past_the_array_is_undefined():
     result = by_running(
         loop(COPY), loop(f"%far = getelementptr float, ptr %q, i64 1\n %z = load float, ptr %far\n {COPY}")

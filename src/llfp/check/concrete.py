@@ -21,7 +21,7 @@ from llfp.semantics.state.history import Overwrite
 from llfp.semantics.state.records import Step
 from llfp.semantics.state.values import Lane, LaneType, Pointer, lane_types
 from llfp.semantics.state.world import World
-from llfp.tactics.trip_counts import Trial, element_size, end_pointers, integer_parameters, may_overlap
+from llfp.tactics.trip_counts import Trial, element_size, end_pointers, integer_parameters, may_overlap, mode_parameters
 from llfp.terms.term import FALSE, SOURCE_CHOICE, TARGET_CHOICE, TRUE, Symbol, Term, constant, variables
 
 MOST_STEPS = 400_000  # each is kept for the trace
@@ -60,7 +60,7 @@ def _arguments(world: World, goal: Goal, trial: Trial) -> dict[Term, int]:
     shared = may_overlap(source) if trial.stagger is not None else []
     size = element_size(source)
     stride, ends = (trial.stagger or 0) * size, end_pointers(source)
-    integers = integer_parameters(source)
+    integers, modes = integer_parameters(source), mode_parameters(source)
     # Which integer is the count is not known. At first all are, and later each in turn.
     counts = integers if trial.seed % 2 == 0 or not integers else [integers[trial.seed // 2 % len(integers)]]
     pointers = block = offset = 0
@@ -79,6 +79,7 @@ def _arguments(world: World, goal: Goal, trial: Trial) -> dict[Term, int]:
             else:
                 for each in variables(lane.terms()[1:]):
                     bits = trial.argument(type_, place + index, place in counts)
+                    bits = trial.mode(place, modes[place]) if place in modes else bits
                     f = each.data.format
                     values[each] = f.encoded(f.from_stored(bits), each.sort) if f else bits % (1 << each.sort)
     return values

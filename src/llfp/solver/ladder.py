@@ -85,7 +85,7 @@ class Ladder:
 
     def _climb(self, formula: Term, splits: int, regroups: int) -> Model | None:
         if splits and (cases := on_equation(formula)):
-            return self._any_of(cases, splits - 1)
+            return self._any_of(cases, splits - 1, regroups)
         sampler = Sampler(walk([formula]))
         if any(map(is_hard, sampler.terms)) and (found := self._sample(sampler, 12)):
             return found
@@ -98,7 +98,7 @@ class Ladder:
         with suppress(TimeoutError, UndecidedError):
             return self._with_lemmas(abstraction, sampler, 0.03 if cases else 0.2 if self.thorough else 1)
         if cases:
-            return self._any_of(cases, splits - 1)
+            return self._any_of(cases, splits - 1, regroups)
         if found := self._sample(sampler, 200, 0.02):
             return found
         if not self.thorough:
@@ -106,7 +106,7 @@ class Ladder:
         with suppress(TimeoutError, UndecidedError):
             return self._with_theorems(formula, instances(sampler.terms))
         if splits and (cases := on_disjunction(formula)):
-            return self._any_of(cases, splits - 1)
+            return self._any_of(cases, splits - 1, regroups)
         return self._exhaust(abstraction, sampler)
 
     def _is_settled_without_arithmetic(self, formula: Term, terms: list[Term]) -> bool:
@@ -143,11 +143,11 @@ class Ladder:
         self.used("theorem" if theorems else self.method)
         return model and Model(model.values | fixed, model.tables)
 
-    def _any_of(self, cases: list[Term], splits: int) -> Model | None:
+    def _any_of(self, cases: list[Term], splits: int, regroups: int) -> Model | None:
         undecided = None
         for case in cases:
             try:
-                if model := self.satisfy(case, splits):
+                if model := self.satisfy(case, splits, regroups):
                     return model
             except UndecidedError as error:
                 undecided = error

@@ -1,5 +1,6 @@
 """Inputs on which to run a pair with loops: trip counts, the layout of the pointers, and data."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -75,6 +76,10 @@ class Trial:
         # A power of two divides exactly.
         first = {0: 2, 1: 4, 2: -2}.get(self.seed, draw.randint(-4, 4))
         return f.to_stored(_whole(f, _TIE if self.data is Data.TIED else first))
+
+    def mode(self, place: int, values: list[int]) -> int:
+        """One of the values of an argument that picks a case. Successive series go through them."""
+        return values[self.seed] if self.seed < len(values) else self._random(place).choice(values)
 
     def element(self, type_: LaneType, block: int, index: int) -> int | None:
         """The bits of an element of an array, or None for poison. They are the same at every count."""
@@ -210,9 +215,22 @@ def may_overlap(function: Function) -> list[int]:
 
 def integer_parameters(function: Function) -> list[int]:
     """The places of those that may decide a trip count."""
-    used = used_names(function)
-    numbered = enumerate(function.parameters)
+    used, modes = used_names(function), mode_parameters(function)
+    numbered = (each for each in enumerate(function.parameters) if each[0] not in modes)
     return [place for place, each in numbered if isinstance(each.type, IntType) and each.name in used]
+
+
+def mode_parameters(function: Function) -> dict[int, list[int]]:
+    """By place, the integers that are only tested for being constants: those constants, after a value that is none."""
+    tested, others = defaultdict[str, set[int]](set), set[str]()
+    for each in function.instructions():
+        is_test = each.opcode == "switch" or (each.opcode == "icmp" and each.predicate in ("eq", "ne"))
+        constants = {value.bits for value in each.operands if isinstance(value, Scalar)} if is_test else set()
+        for name in names_read(each):
+            tested[name] |= constants
+            others |= set() if constants else {name}
+    modes = ((place, tested[each.name]) for place, each in enumerate(function.parameters) if each.name not in others)
+    return {place: [max(values) + 1, *sorted(values)] for place, values in modes if values}
 
 
 def _tested_pointers(function: Function) -> set[int]:

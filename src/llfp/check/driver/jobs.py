@@ -154,8 +154,10 @@ def _with_changed_pairs(comparison: Comparison, selection: Selection, must_have_
         return old.defines(name) and new.defines(name) and _has_a_new_signature(old.peek(name), new.peek(name))
 
     def is_checked(name: str) -> bool:
+        if is_compiled and is_fitted(name):
+            return False
         if is_compiled and any(map(is_fitted, named_globals(new.peek(name)))):
-            return not is_fitted(name)  # even if its own text is the same, since it answers for the callee
+            return True  # even if its own text is the same, since it answers for the callee
         return fingerprint(old.peek(name)) != fingerprint(new.peek(name))
 
     comparison.pairs = Packed(each for each in shared_pairs(old, new, selection) if is_checked(each[0]))
