@@ -164,3 +164,11 @@ def test_the_plainest_choices_excuse_no_path_that_they_leave():
     """
     assert by_paths(source, source=source)
     assert by_paths(source.replace("ret float 1.0", "ret float 3.0"), source=source) is None
+
+
+@pytest.mark.parametrize("attribute", ["", "noduplicate", "nomerge", "returns_twice"])
+def test_a_call_that_is_bound_to_its_paths_is_neither_copied_nor_merged(attribute):
+    call, test = f"call void @tick(i8 0) {attribute};", "%zero = icmp eq i2 %k, 0; br i1 %zero, label %a, label %b"
+    once = f"{call} {test}; a:; ret float %x; b:; ret float %y"
+    twice = f"{test}; a:; {call} ret float %x; b:; {call} ret float %y"
+    assert bool(by_paths(twice, source=once)) == bool(by_paths(once, source=twice)) == (not attribute)

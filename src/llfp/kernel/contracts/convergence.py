@@ -96,6 +96,9 @@ def _second_returns(runs: Runs) -> Iterator[Requirement]:
 
 def convergence_claims(runs: Runs) -> Iterator[Requirement]:
     source = runs.source
+    for run in (source, runs.target) if runs.sides.unsteered else ():
+        for call in (each for each in run.trace.calls if _bonds(run, each)):
+            yield Requirement(FALSE, _reason(run, call, "one path does not show where else it is made"))
     yield from _second_returns(runs)
     for name, call in {callee_of(each): each for each in source.trace.calls if _bonds(source, each)}.items():
         ours, theirs = ([each for each in run.trace.calls if callee_of(each) == name] for run in (source, runs.target))
