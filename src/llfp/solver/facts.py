@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from copy import copy
 
-from llfp.solver.integer_smt import IntegerSolver
+from llfp.solver.integer_smt import FULL, GUESS, HOPE, Effort, IntegerSolver
 from llfp.solver.polynomials import (
     AT_LEAST,
     CHOICE,
     FLOOR,
     NOTHING,
+    ONE,
     PRODUCT,
     UNKNOWN,
     ZERO,
@@ -19,18 +20,23 @@ from llfp.solver.polynomials import (
     Polynomial,
     Substitution,
     Unknowns,
+    atom_of,
+    atoms_below,
     bound,
     choices,
     combination,
     depends_on_data,
     floor,
+    hard_atoms,
     is_data,
+    is_zero,
     number,
     of_atom,
     unknowns_of,
     within,
+    without_wrapping,
 )
-from llfp.terms.bits import all_, implies
+from llfp.terms.bits import implies
 from llfp.terms.rewriting import rebuild
 from llfp.terms.term import FALSE, TRUE, Term, walk
 
@@ -134,6 +140,18 @@ class Facts:
             if low == high and not atom.is_data and atom not in self.solved.values:
                 self._replace(atom, number(low))
 
+    def tidy(self, values: Iterable[Polynomial]) -> None:
+        """Find once which integers and addresses have not wrapped, so that no later query has to."""
+        for atom in atoms_below(self.stated(), values):
+            now = self.solved(of_atom(atom))
+            if len(now.linear.items) != 1 or (part := atom_of(now)).kind not in (FLOOR, CHOICE):
+                continue
+            plain = without_wrapping(whole := of_atom(part))
+            if part.operands == (ONE, ZERO) and (way := self.decided(part.condition)).value is not None:
+                self._replace(part, part.operands[way is FALSE])
+            elif plain is not whole and self.holds(is_zero(whole - plain), GUESS):
+                self._replace(part, plain)
+
     def resolved(self, p: Polynomial) -> Polynomial:
         """With each choice made that is plainly decided."""
         ways = ((atom, self.simplified(atom.condition)) for atom, _ in p.linear.items if atom.kind == CHOICE)
@@ -225,16 +243,23 @@ class Facts:
             yield from (each for each in (bound(unit, low), ~bound(unit, high + 1)) if each is not TRUE)
         yield from self.others
 
+    def _every(self) -> Iterable[Term]:
+        """Without the unknowns that have a value, and so without many products."""
+        every = list(self.stated())
+        for guard, facts in self.guarded.items():
+            if (guard := self.simplified(guard)) is not FALSE:
+                every += (implies(guard, each) for each in facts)
+        return dict.fromkeys(map(self.solved.condition, every)) if self.solved.values else every
+
     def _bearing_on(self, goal: Term) -> list[Term]:
         """All facts about counters, and those about data that a chain of facts links to the goal."""
-        guarded = (implies(guard, all_(facts)) for guard, facts in self.guarded.items())
         found, waiting = list[Term](), list[tuple[Term, Unknowns]]()
-        for each in (*self.stated(), *guarded):
+        new = set(filter(is_data, unknowns_of(goal)))
+        for each in self._every():
             if goal is FALSE or not depends_on_data(each):
                 found.append(each)
-            else:
+            elif new:
                 waiting.append((each, unknowns_of(each)))
-        new = set(filter(is_data, unknowns_of(goal)))
         while new and waiting:
             linked = [each for each in waiting if not new.isdisjoint(each[1])]
             waiting = [each for each in waiting if new.isdisjoint(each[1])]
@@ -247,13 +272,23 @@ class Facts:
         data = frozenset(filter(is_data, unit.unknowns))
         return any(data <= each.unknowns for each in self.table) or any(data <= unknowns_of(e) for e in self.others)
 
-    def holds(self, condition: Term) -> bool:
+    def _follows(self, goal: Term, effort: Effort) -> bool:
+        """Products and alignments make a query slow, and those that the goal does not have seldom help."""
+        every, own = [~goal, *self._bearing_on(goal)], hard_atoms(goal)
+        if effort is not GUESS and self.solver.is_met(every):
+            return False
+        few = [each for each in every if not (atoms := hard_atoms(each)) or not own.isdisjoint(atoms)]
+        if (effort is GUESS or len(few) < len(every)) and self.solver.is_impossible(few, GUESS):
+            return True
+        return effort is not GUESS and self.solver.is_impossible(every, HOPE if goal is FALSE else effort)
+
+    def holds(self, condition: Term, effort: Effort = FULL) -> bool:
         """Whether it is proved. It is then a fact."""
         if self.is_contradictory or (goal := self.simplified(condition)) is TRUE:
             return True
-        if self.solved.values and self.simplified(self.solved.condition(goal)) is TRUE:
+        if (solved := self.simplified(self.solved.condition(goal)) if self.solved.values else goal) is TRUE:
             return True
-        if not self.solver.is_impossible([~goal, *self._bearing_on(goal)]):
+        if not self._follows(solved, effort):
             return False
         self.assume(goal)
         return True
@@ -268,7 +303,7 @@ class Facts:
         is_of_sign = bound.op == AT_LEAST and len(bound.data[0].items) == 1 and bound.data[1] == 0
         if is_of_sign and self.solver.misses[goal] >= _MOST_MISSES:  # as for the sign of a size, on path after path
             return False
-        if not (is_proved := self.holds(goal)):
+        if not (is_proved := self.holds(goal, GUESS)):
             self.solver.misses[goal] += 1
             self._unproved = self._unproved | {goal}
         return is_proved

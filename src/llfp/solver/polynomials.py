@@ -16,20 +16,22 @@ from llfp.terms.term import FALSE, TRUE, Symbol, Term, intern, variable, walk
 
 UNKNOWN, FLOOR, PRODUCT, CHOICE = "unknown", "floor", "product", "choice"
 AT_LEAST = "at least"
-_FEW = 8
+_FEW, _WRAP = 8, 1 << 31
 
 _serial = count()
 _atoms: dict[tuple[object, ...], Atom] = {}
 _linears: dict[tuple[tuple[Atom, int], ...], Linear] = {}
 _sums: dict[tuple[Linear, Linear, int], Linear] = {}
 _choices: list[Atom] = []
+_on_data: dict[Term, bool] = {}
 _unknowns_of_terms: dict[Term, Unknowns] = {}
+_hard_atoms: dict[Term, frozenset[Atom]] = {}
 
 
 class Atom:
     """An unknown, the floor of a quotient, a product of atoms, or a choice between two polynomials."""
 
-    __slots__ = ("condition", "divisor", "high", "is_data", "kind", "low", "operands", "rank", "unknowns")
+    __slots__ = ("condition", "divisor", "hard_atoms", "high", "is_data", "kind", "low", "operands", "rank", "unknowns")
 
     def __init__(self, kind: str, low: int, high: int, *operands: Polynomial, is_data: bool = False) -> None:
         self.kind, self.low, self.high, self.operands = kind, low, high, operands
@@ -37,6 +39,10 @@ class Atom:
         self.unknowns: Unknowns = frozenset().union(*(e.linear.unknowns for e in operands) if operands else [[self]])
         self.is_data: bool = is_data or any(each.linear.is_data for each in operands)
         """Whether it depends on memory or on an address, and not only on arguments and counters."""
+        self.hard_atoms: frozenset[Atom] = frozenset([self] * (kind == PRODUCT)).union(
+            *(atom.hard_atoms for each in operands for atom, _ in each.linear.items)
+        )
+        """The products in it, and the quotients of data that have many values, as those which state an alignment."""
         self.rank = self.is_data, next(_serial)
 
     def __repr__(self) -> str:
@@ -143,7 +149,7 @@ ZERO, ONE = NOTHING.plus(0), NOTHING.plus(1)
 
 def forget() -> None:
     """Empty the tables. No polynomial but a constant may be used afterwards."""
-    for table in (_atoms, _linears, _sums, _choices, _unknowns_of_terms, NOTHING.polynomials):
+    for table in (_atoms, _linears, _sums, _choices, _unknowns_of_terms, _hard_atoms, _on_data, NOTHING.polynomials):
         table.clear()
     _linears[()] = NOTHING
     NOTHING.polynomials.update({0: ZERO, 1: ONE})
@@ -199,8 +205,9 @@ def floor(p: Polynomial, divisor: int) -> Polynomial:
     if (inner := atom_of(rest)).kind == FLOOR and rest.linear.items == ((inner, 1),):
         return outside + floor(inner.operands[0] + rest.constant * inner.divisor, divisor * inner.divisor)
     if (key := (FLOOR, rest, divisor)) not in _atoms:
-        _atoms[key] = Atom(FLOOR, low, high, rest)
-        _atoms[key].divisor = divisor
+        _atoms[key] = atom = Atom(FLOOR, low, high, rest)
+        atom.divisor = divisor
+        atom.hard_atoms |= {atom} if atom.is_data and high - low > _FEW else set()
     return outside + of_atom(_atoms[key])
 
 
@@ -226,8 +233,32 @@ def _choice(condition: Term, a: Polynomial, b: Polynomial) -> Polynomial:
         _atoms[key] = atom = Atom(CHOICE, min(ends), max(ends), a, b, is_data=depends_on_data(condition))
         atom.condition = condition
         atom.unknowns |= unknowns_of(condition)
+        atom.hard_atoms |= hard_atoms(condition)
         _choices.extend([] if atom.is_data else [atom])
     return of_atom(_atoms[key])
+
+
+def without_wrapping(p: Polynomial) -> Polynomial:
+    """What it would be if no integer wrapped."""
+    total = number(p.constant)
+    for atom, times in p.linear.items:
+        if atom.kind == CHOICE:
+            total += choose(atom.condition, *map(without_wrapping, atom.operands)) * times
+        elif atom.kind != FLOOR or atom.divisor < _WRAP:
+            total += of_atom(atom) * times
+    return total
+
+
+def atoms_below(conditions: Iterable[Term], values: Iterable[Polynomial] = ()) -> list[Atom]:
+    """Those that are made of others, at any depth, each after its parts."""
+    linears = [each.data[0] for each in walk(conditions) if each.op == AT_LEAST] + [each.linear for each in values]
+    found: set[Atom] = set()
+    while linears:
+        for atom, _ in linears.pop().items:
+            if atom.operands and atom not in found:
+                found.add(atom)
+                linears += (each.linear for each in atom.operands)
+    return sorted(found, key=lambda each: each.rank[1])
 
 
 def choices() -> list[Atom]:
@@ -261,8 +292,17 @@ def is_zero(p: Polynomial) -> Term:
     return within(p, 0, 0)
 
 
+def hard_atoms(condition: Term) -> frozenset[Atom]:
+    if condition not in (known := _hard_atoms):
+        for each in walk([condition], known=known):
+            own = (atom.hard_atoms for atom, _ in each.data[0].items) if each.op == AT_LEAST else ()
+            known[each] = frozenset().union(*own, *map(known.__getitem__, each.args))
+    return known[condition]
+
+
 def unknowns_of(condition: Term) -> Unknowns:
-    known = _unknowns_of_terms
+    if condition in (known := _unknowns_of_terms):
+        return known[condition]
     for each in walk([condition], known=known):
         own: Unknowns = each.data[0].unknowns if each.op == AT_LEAST else frozenset([each] * (each.op == "var"))
         known[each] = own.union(*map(known.__getitem__, each.args))
@@ -274,7 +314,9 @@ def is_data(each: Atom | Term) -> bool:
 
 
 def depends_on_data(condition: Term) -> bool:
-    return condition.data[0].is_data if condition.op == AT_LEAST else any(map(is_data, unknowns_of(condition)))
+    if (found := _on_data.get(condition)) is None:
+        found = _on_data[condition] = any(map(is_data, unknowns_of(condition)))
+    return found
 
 
 class Substitution:
@@ -307,9 +349,12 @@ class Substitution:
         return first
 
     def condition(self, root: Term) -> Term:
-        done = self._terms
+        if root in (done := self._terms):
+            return done[root]
         for each in walk([root], known=done):
-            if each.op == AT_LEAST:
+            if self._unknowns.isdisjoint(unknowns_of(each)):
+                done[each] = each
+            elif each.op == AT_LEAST:
                 done[each] = at_least(self(each.data[0].plus(0)), each.data[1])
             else:
                 done[each] = rebuild(each, [done[arg] for arg in each.args]) if each.args else each

@@ -220,7 +220,10 @@ class Relation:
             return found[0]._replace(offset=self._merger.polynomial([each.offset for each in found]))
 
         now, ours = summary.at(state.target.registers), self._ours
-        tagged = {each.location.root for each in made[0] if each.made_by.tag}  # the source may load them after the loop
+        done = {each.location for each in self._merger.paths[0].source.accesses}
+        stored = {each.location.type for each in summary.touches if each.writes}
+        # The source may load these after the loop.
+        tagged = {at.root for at, _, op, *_ in made[0] if op.tag and not (at in done and at.type in stored)}
         read = {ours.root_at(state.source.registers, each.location.root) for each in ours.touches if not each.writes}
         read |= set() if summary.machine.program.has_events(summary.loop) else tagged
         for name in summary.variables:

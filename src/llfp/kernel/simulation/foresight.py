@@ -12,7 +12,7 @@ from typing import NamedTuple
 from llfp.ir.analysis.cfg import Loop
 from llfp.kernel.simulation import memory
 from llfp.kernel.simulation.control import Control
-from llfp.kernel.simulation.lanes import Address, Integer, Lane, UnprovedError, any_number, type_of
+from llfp.kernel.simulation.lanes import Address, Integer, Lane, UnprovedError, any_number, position, type_of
 from llfp.kernel.simulation.matching import has_value
 from llfp.kernel.simulation.state import State
 from llfp.solver.polynomials import Polynomial, at_least, depends_on_data, flag, number, unknown
@@ -62,6 +62,8 @@ class Foresight:
             else:
                 state.facts.assume_where(guard, fact)
         state.source.accesses += ahead.source.accesses
+        lanes = (lane for each in state.target.registers.values() for lane in each)
+        state.tidy(value for each in lanes if (value := position(each)))
 
     def past_idle_loop(self, state: State, loop: Loop) -> list[State] | None:
         """The ways out of a loop of the source that has no effect on this path, which the target may drop."""

@@ -21,6 +21,7 @@ from llfp.kernel.simulation.lanes import (
 )
 from llfp.kernel.simulation.state import Access, Loaded, Location, Pair, Span, State
 from llfp.solver import polynomials
+from llfp.solver.integer_smt import GUESS, HOPE
 from llfp.solver.polynomials import (
     CHOICE,
     PRODUCT,
@@ -90,7 +91,7 @@ class Aliasing:
         ]
         tries.append((min(low, -reach), max(high, reach)))
         for start, end in tries:
-            is_gap = is_asked and facts.holds(~within(base, start, end))
+            is_gap = is_asked and facts.holds(~within(base, start, end), HOPE if linear.is_data else GUESS)
             state.gaps[base] = gaps = (*gaps, (start, end, is_gap))
             if not is_gap:
                 return (start, end) != (low, high)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from copy import copy
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -233,6 +233,12 @@ class State:
             return
         before = self.facts.solved
         self.facts.branch(condition)
+        if self.facts.solved is not before:
+            self._rewrite(self.facts.solved)
+
+    def tidy(self, values: Iterable[Polynomial]) -> None:
+        before = self.facts.solved
+        self.facts.tidy(values)
         if self.facts.solved is not before:
             self._rewrite(self.facts.solved)
 
