@@ -142,14 +142,14 @@ class Facts:
 
     def tidy(self, values: Iterable[Polynomial]) -> None:
         """Find once which integers and addresses have not wrapped, so that no later query has to."""
-        for atom in atoms_below(self.stated(), values):
+        for atom in atoms_below(self._every(), values):
             now = self.solved(of_atom(atom))
             if len(now.linear.items) != 1 or (part := atom_of(now)).kind not in (FLOOR, CHOICE):
                 continue
             plain = without_wrapping(whole := of_atom(part))
             if part.operands == (ONE, ZERO) and (way := self.decided(part.condition)).value is not None:
                 self._replace(part, part.operands[way is FALSE])
-            elif plain is not whole and self.holds(is_zero(whole - plain), GUESS):
+            elif plain is not whole and self.is_proved_with(GUESS, is_zero(whole - plain)):
                 self._replace(part, plain)
 
     def resolved(self, p: Polynomial) -> Polynomial:
@@ -282,8 +282,11 @@ class Facts:
             return True
         return effort is not GUESS and self.solver.is_impossible(every, HOPE if goal is FALSE else effort)
 
-    def holds(self, condition: Term, effort: Effort = FULL) -> bool:
+    def holds(self, condition: Term) -> bool:
         """Whether it is proved. It is then a fact."""
+        return self.is_proved_with(FULL, condition)
+
+    def is_proved_with(self, effort: Effort, condition: Term) -> bool:
         if self.is_contradictory or (goal := self.simplified(condition)) is TRUE:
             return True
         if (solved := self.simplified(self.solved.condition(goal)) if self.solved.values else goal) is TRUE:
@@ -303,7 +306,7 @@ class Facts:
         is_of_sign = bound.op == AT_LEAST and len(bound.data[0].items) == 1 and bound.data[1] == 0
         if is_of_sign and self.solver.misses[goal] >= _MOST_MISSES:  # as for the sign of a size, on path after path
             return False
-        if not (is_proved := self.holds(goal, GUESS)):
+        if not (is_proved := self.is_proved_with(GUESS, goal)):
             self.solver.misses[goal] += 1
             self._unproved = self._unproved | {goal}
         return is_proved

@@ -192,6 +192,15 @@ def without_multiples(p: Polynomial, modulus: int) -> Polynomial:
     return _linear(each for each in p.linear.items if each[1] % modulus).plus(p.constant % modulus)
 
 
+def with_least_factors(p: Polynomial, modulus: int) -> Polynomial:
+    """A congruent polynomial whose factors and constant are nearest to zero."""
+    half = modulus // 2
+    if -half <= p.constant < half and all(-half <= times < half for _, times in p.linear.items):
+        return p
+    items = ((atom, (times + half) % modulus - half) for atom, times in p.linear.items if times % modulus)
+    return _linear(items).plus((p.constant + half) % modulus - half)
+
+
 def floor(p: Polynomial, divisor: int) -> Polynomial:
     """The quotient by a positive number, rounded down."""
     whole = _linear((atom, times // divisor) for atom, times in p.linear.items if not times % divisor)

@@ -4,7 +4,18 @@ from collections.abc import Iterator, Sequence
 
 from llfp.kernel.simulation.lanes import NULL, SIGNED, UNSIGNED, Address, Bit, Integer
 from llfp.solver.facts import Facts
-from llfp.solver.polynomials import ONE, ZERO, Polynomial, at_least, choose, is_zero, number, within, without_multiples
+from llfp.solver.polynomials import (
+    ONE,
+    ZERO,
+    Polynomial,
+    at_least,
+    choose,
+    is_zero,
+    number,
+    with_least_factors,
+    within,
+    without_multiples,
+)
 from llfp.terms.bits import any_, ite
 from llfp.terms.term import FALSE, TRUE, Term
 
@@ -50,7 +61,12 @@ class Arithmetic:
         if x.fits:
             is_large = ~at_least(x.value) if reading == UNSIGNED else at_least(x.value, modulus // 2)
             return x.value + choose(facts.decided(is_large), ONE, ZERO) * (modulus if least == 0 else -modulus)
-        return x.value - facts.quotient(x.value - least, modulus, seldom_wraps=True) * modulus
+        low, high = facts.bounds(x.value - least)
+        is_large = any(abs(times) >= modulus // 2 for _, times in x.value.linear.items)
+        value = with_least_factors(x.value, modulus) if is_large and low // modulus != high // modulus else x.value
+        if value is not x.value and facts.simplified(within(value, *_limits(x.width, SIGNED))) is TRUE:
+            return self.read(Integer(x.width, value, fits=SIGNED), reading)
+        return value - facts.quotient(value - least, modulus, seldom_wraps=True) * modulus
 
     def _outside(self, value: Polynomial, width: int, reading: int) -> Term:
         return self.facts.simplified(~within(value, *_limits(width, reading)))
@@ -213,8 +229,10 @@ class Arithmetic:
                 inside &= root.in_bounds(offset)
                 moves |= ~is_zero(value)
                 is_backward |= ~at_least(value) if "nuw" in flags and stride else FALSE
+        if not is_checked and offset is base.offset:
+            return Address(root, offset, poison, base.trail)
         if not is_checked:
-            return Address(root, offset, poison, None if offset is not base.offset else base.trail)
+            return Address(root, with_least_factors(offset, root.modulus), poison, None)
         broken = is_backward | (moves & ~inside)
         trail = base.trail if moves is FALSE or base.trail is None else base.trail & inside
         return Address(root, offset, poison | broken, trail)

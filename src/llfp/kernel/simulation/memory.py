@@ -39,6 +39,7 @@ from llfp.solver.polynomials import (
     unknowns_of,
     within,
     without_multiples,
+    without_wrapping,
 )
 from llfp.terms.term import FALSE, TRUE, Term
 
@@ -84,14 +85,14 @@ class Aliasing:
             return False
         facts, reach = state.path_facts, self._reach()
         # Nothing is known of an address that no fact compares, and most never are.
-        is_asked = not state.looks_ahead and (not linear.is_data or facts.relates(unit))
+        is_asked = not state.looks_ahead and (facts.relates(unit) if linear.is_data else not _strides_wrap(base))
         tries = [(low, high)]
         tries += [
             (min(low, start), max(high, end)) for start, end in ((1, reach), (-reach, -1)) if (start > 0) == (high > 0)
         ]
         tries.append((min(low, -reach), max(high, reach)))
         for start, end in tries:
-            is_gap = is_asked and facts.holds(~within(base, start, end), HOPE if linear.is_data else GUESS)
+            is_gap = is_asked and facts.is_proved_with(HOPE if linear.is_data else GUESS, ~within(base, start, end))
             state.gaps[base] = gaps = (*gaps, (start, end, is_gap))
             if not is_gap:
                 return (start, end) != (low, high)
@@ -103,6 +104,12 @@ class Aliasing:
         for root, offset, _, size in (each.location for each in self._state.target.accesses):
             ends.setdefault((root, offset.linear), []).extend((offset.constant, offset.constant + size))
         return max((max(each) - min(each) for each in ends.values()), default=2) - 1
+
+
+def _strides_wrap(distance: Polynomial) -> bool:
+    """Whether it is an unknown number of strides that may wrap, so that it may be anything."""
+    plain = without_wrapping(distance)
+    return plain is not distance and bool(plain.linear.items) and any(e.hard_atoms for e, _ in distance.linear.items)
 
 
 def are_parallel(a: Access, b: Access) -> bool:
