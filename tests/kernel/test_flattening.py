@@ -225,6 +225,7 @@ def test_only_an_idle_cleanup_goes(cleanup, stays):
     [
         ("internal", "%v = load float, ptr %data", True),
         ("internal", "%v = load i64, ptr %series", False),
+        ("internal", "%v = load volatile float, ptr %data", False),
         ("internal", "store float 0.0, ptr %data", False),
         ("internal", "call void @use(ptr %data)", False),
         ("internal", "store ptr %data, ptr %out", False),

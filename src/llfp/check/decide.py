@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from llfp import clock
 from llfp.check.abi import changed_abi, changed_call
@@ -10,8 +11,8 @@ from llfp.check.exactness import find
 from llfp.check.explain import advice
 from llfp.check.explain.licences import doubt_on_licences
 from llfp.check.explain.vacuity import keeps_its_flags, with_witness
-from llfp.check.flattening import by_callees, flat_first, may_be_wrong
-from llfp.check.judgement import judge
+from llfp.check.flattening import Callees, by_callees, flat_first, may_be_wrong
+from llfp.check.judgement import in_time, judge
 from llfp.check.lengths import judge_at_each_length
 from llfp.check.result import Result, Verdict, incorrect, unknown, unsupported
 from llfp.check.undef import with_undef
@@ -29,20 +30,20 @@ _MARGIN = 0.95  # of the time-out, so that the answer can still say what was tri
 _REPAIR_SECONDS = 0.5
 
 
-def _judged(goal: Goal, ladder: Ladder, explain: bool = True) -> Proof | Result:
+def _judged(known: Callees, goal: Goal, ladder: Ladder, explain: bool = True) -> Proof | Result:
     """LLVM copies a struct as wider numbers, which spreads a poison byte. In a compilation that is allowed."""
-    found, options = _as_given(goal, ladder, explain), goal.options
+    found, options = _as_given(known, goal, ladder, explain), goal.options
     if not (options.compiled and options.poison_inputs and isinstance(found, Result) and may_be_wrong(found)):
         return found
     plain = replace(goal, options=replace(options, poison_inputs=False, undef_inputs=False))
-    if isinstance(other := _as_given(plain, ladder, explain), Proof):
+    if isinstance(other := _as_given(known, plain, ladder, explain), Proof):
         return rules.for_defined_inputs(goal, other) if other.is_closed else found
     return other if other.verdict is Verdict.INCORRECT else found
 
 
-def _as_given(goal: Goal, ladder: Ladder, explain: bool) -> Proof | Result:
+def _as_given(known: Callees, goal: Goal, ladder: Ladder, explain: bool) -> Proof | Result:
     try:
-        found = by_callees(goal, ladder, _judged) or judge(goal, ladder, explain)
+        found = by_callees(goal, ladder, partial(_judged, known), known) or judge(goal, ladder, explain)
         return with_undef(found, ladder) if isinstance(found, Proof) and goal.options.undef_inputs else found
     except UnsupportedError as error:
         return unsupported(error, goal.source)
@@ -95,7 +96,7 @@ def _with_advice(result: Result, source: Function, target: Function, options: Op
         if clock.now() > deadline:
             raise TimeoutError
         ladder = Ladder(deadline, thorough=not is_wrong)
-        is_proved = isinstance(_judged(Goal(ours, theirs, options), ladder, explain=False), Proof)
+        is_proved = isinstance(_judged(Callees(), Goal(ours, theirs, options), ladder, explain=False), Proof)
         return is_proved and (ours is source or not is_wrong or keeps_its_flags(ours, options, ladder))
 
     with suppress(TimeoutError):
@@ -104,33 +105,41 @@ def _with_advice(result: Result, source: Function, target: Function, options: Op
     return result
 
 
-def _decided(goal: Goal, deadline: float) -> Proof | Result:
+def _decided(goal: Goal, deadline: float, known: Callees) -> Proof | Result:
     source, options = goal.source, goal.options
     goal.require_one_type()
     if not options.unneeded_flags and (proof := rules.identity(goal)):
         return proof
     if reason := changed_abi(goal, deadline):
         return incorrect(reason, "contract")
-    dump = dumper(options.dump_smt, source)
-    found = judge_at_each_length(goal, lambda instance: flat_first(instance, Ladder(deadline, dump), _judged))
+    dump, seconds, by = dumper(options.dump_smt, source), deadline - clock.now(), partial(_judged, known)
+    last_moment = deadline + (1 - _MARGIN) * options.timeout
+    found = in_time(
+        Ladder(last_moment),
+        "running the sides on symbolic inputs",
+        lambda: judge_at_each_length(goal, lambda instance: flat_first(instance, Ladder(deadline, dump), by)),
+    )
+    if options.compiled:
+        known.note(goal, found, seconds)
     if isinstance(found, Proof):
         return found
-    if found.verdict is Verdict.UNKNOWN and (reason := changed_call(goal, deadline)):
-        return incorrect(reason, "contract")
+    with clock.until(last_moment):
+        if found.verdict is Verdict.UNKNOWN and (reason := changed_call(goal, deadline)):
+            return incorrect(reason, "contract")
     if found.verdict is Verdict.INCORRECT and found.method == "licences" and (doubt := doubt_on_licences(goal)):
         return unknown(f"the target may gain a licence, but {doubt}", found.method)
     return found
 
 
 def decide_with_proof(
-    source: Function, target: Function, options: Options, is_bare: bool = False
+    source: Function, target: Function, options: Options, is_bare: bool = False, known: Callees | None = None
 ) -> tuple[Result, Proof | None]:
     """With `is_bare`, a right pair gets no witness and no notes."""
     forget()
     started, goal = clock.now(), Goal(source, target, options)
     deadline = started + options.timeout * _MARGIN
     try:
-        found = _decided(goal, deadline)
+        found = _decided(goal, deadline, known or Callees())
         if is_bare and isinstance(found, Proof) and found.is_closed:
             return accepted(found), found
         result = _with_notes(found, Ladder(deadline)) if isinstance(found, Proof) else found
@@ -147,6 +156,6 @@ def decide_with_proof(
     return result, found if isinstance(found, Proof) and result.verdict.is_right else None
 
 
-def decide(source: Function, target: Function, options: Options) -> Result:
+def decide(source: Function, target: Function, options: Options, known: Callees | None = None) -> Result:
     """Whether `target` may replace `source`. The result's `file`, `function` and `seconds` are left to the caller."""
-    return decide_with_proof(source, target, options)[0]
+    return decide_with_proof(source, target, options, known=known)[0]

@@ -4,29 +4,35 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
+from llfp.check.judgement import in_time
 from llfp.check.judgement import judge as judge_fixed
 from llfp.check.result import Result, Verdict, unknown
 from llfp.check.stepwise import is_quick_to_run
 from llfp.errors import UnsupportedError
 from llfp.ir import display_name
 from llfp.ir.analysis.callgraph import reached_instructions
+from llfp.ir.model import Function
 from llfp.kernel import proof as rules
-from llfp.kernel.callees import may_recurse
+from llfp.kernel.callees import defined_callees, may_recurse
+from llfp.kernel.options import Options
 from llfp.kernel.proof import Proof, RightCallee
 from llfp.kernel.sides import Goal
 from llfp.solver.ladder import Ladder
+from llfp.tactics.call_sites import inlined_calls
 
 Judge = Callable[[Goal, Ladder, bool], Proof | Result]
 _SHARE = 0.85
 _CALLER_SHARE, _CALLEE_SHARE = 0.7, 0.95
-_FEWEST_LOCALS = 2
+_FEWEST_LOCALS, _MOST_KEPT = 2, 64
+_RETRY = 1.5  # times the seconds of a try that failed, from which on another is worth it
 
 
-def _has_lost_locals(goal: Goal) -> bool:
+def _is_worth_flattening(goal: Goal) -> bool:
     ours, theirs = (
         sum(each.opcode == "alloca" for each in reached_instructions(side)) for side in (goal.source, goal.target)
     )
-    return ours - theirs >= _FEWEST_LOCALS and not goal.is_scalable
+    has_callees = goal.options.compiled and bool(defined_callees(goal.source))
+    return (ours - theirs >= _FEWEST_LOCALS or has_callees) and not goal.is_scalable
 
 
 def may_be_wrong(result: Result) -> bool:
@@ -39,40 +45,68 @@ def flat_first(goal: Goal, ladder: Ladder, judge: Judge, explain: bool = True) -
     failures = []
 
     def prove(flat: Goal) -> Proof | None:
-        if isinstance(found := judge(flat, ladder.part(_SHARE), False), Proof):
+        share = ladder.part(_SHARE if explain else 1)
+        if isinstance(found := in_time(share, "proving it", lambda: judge(flat, share, False)), Proof):
             return found
         failures.append(found)
         return None
 
     with suppress(UnsupportedError):
-        if _has_lost_locals(goal) and (proof := rules.flattening(goal, prove)):
+        if _is_worth_flattening(goal) and (proof := rules.flattening(goal, prove, inlined_calls)):
             return proof
     if failures and not explain:
         return failures[0]
-    found = judge(goal, ladder, explain)
+    if not failures:
+        return judge(goal, ladder, explain)
+    found = in_time(ladder, "looking for a counterexample", lambda: judge(goal, ladder, explain))
     is_open = isinstance(found, Result) and found.verdict is Verdict.UNKNOWN and ladder.remaining() <= 0.2
-    return failures[0] if is_open and failures and failures[0].verdict is Verdict.UNKNOWN else found
+    return failures[0] if is_open and failures[0].verdict is Verdict.UNKNOWN else found
 
 
-def by_callees(goal: Goal, ladder: Ladder, judge: Judge) -> Proof | Result | None:
+class Callees:
+    """What has been found of the functions of one compilation, each of which may be called by many others."""
+
+    def __init__(self) -> None:
+        self._found: dict[tuple[Function, Function], tuple[Options, Proof | Result, float]] = {}
+
+    def note(self, goal: Goal, found: Proof | Result, seconds: float) -> None:
+        """The outcome of a try that was allowed so long."""
+        if isinstance(found, Result) or not found.hypotheses:
+            kept = rules.without_runs(found) if isinstance(found, Proof) else found
+            self._found[goal.source, goal.target] = goal.options, kept, seconds
+            if len(self._found) > _MOST_KEPT:
+                del self._found[next(iter(self._found))]
+
+    def judged(self, goal: Goal, ladder: Ladder, judge: Judge) -> Proof | Result:
+        options, found, seconds = self._found.get((goal.source, goal.target), (None, None, 0))
+        if found and options == goal.options and (isinstance(found, Proof) or ladder.remaining() <= _RETRY * seconds):
+            return found
+        seconds = ladder.remaining()
+        self.note(goal, found := rules.identity(goal) or flat_first(goal, ladder, judge, explain=False), seconds)
+        return found
+
+
+def by_callees(goal: Goal, ladder: Ladder, judge: Judge, known: Callees) -> Proof | Result | None:
     """For a compilation: a proof of the caller by itself and of each callee by itself, by any means.
 
     A large callee that is left undecided leaves the caller so. None if running the callees may still decide it."""
     options = goal.options
     if not (options.compiled and options.max_ulp is None and goal.shared_callees) or may_recurse(goal.target):
         return None
-    proof = judge_fixed(replace(goal, opaque_callees=True), ladder.part(_CALLER_SHARE), explain=False)
+    alone, share = replace(goal, opaque_callees=True), ladder.part(_CALLER_SHARE)
+    proof = in_time(share, "proving it apart from its callees", lambda: judge_fixed(alone, share, explain=False))
     if not isinstance(proof, Proof):
-        return None
+        return proof if "timed out" in proof.reason and not is_quick_to_run(goal.source) else None
     callees, any_input = [], replace(options, poison_inputs=True, undef_inputs=True)
     for name in sorted({each.name for each in proof.hypotheses if isinstance(each, RightCallee)}):
         ours, theirs = (each.module.functions[name] for each in (goal.source, goal.target))
-        callee = Goal(ours, theirs, any_input)
-        found = rules.identity(callee) or flat_first(callee, ladder.part(_CALLEE_SHARE), judge, explain=False)
+        found = known.judged(Goal(ours, theirs, any_input), ladder.part(_CALLEE_SHARE), judge)
         if not (isinstance(found, Proof) and found.is_closed):
             if is_quick_to_run(goal.source) or (isinstance(found, Result) and may_be_wrong(found)):
                 return None
-            return unknown(f"it is right if the change to {display_name(name)} is, which was not proved", proof.method)
+            doubt = f"it is right if the change to {display_name(ours.name)} is, which was not proved"
+            why = [f"{display_name(ours.name)}: {found.reason}", *found.notes] if isinstance(found, Result) else []
+            return replace(unknown(doubt, proof.method), notes=tuple(why))
         if rules.OF_INPUTS.keys() & found.provisos and is_quick_to_run(goal.source):
             return None  # running it shows what the caller gives it
         callees.append(found)

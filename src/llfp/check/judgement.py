@@ -1,5 +1,6 @@
 """The verdict on one pair: exact if it can be, and otherwise under the licences that the source gives."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from llfp import clock
@@ -10,16 +11,27 @@ from llfp.ir.analysis.atomic_plan import only_retries
 from llfp.ir.analysis.callgraph import reached_instructions
 from llfp.ir.model import REWRITE_FLAGS, Instruction
 from llfp.kernel.licences.operations import has_rewrite_flags
+from llfp.kernel.objection import Objection
 from llfp.kernel.proof import Proof
 from llfp.kernel.sides import Goal, Sides
 from llfp.solver.ladder import Ladder
 from llfp.tactics.trip_counts import has_loops
 from llfp.terms.term import FALSE
 
+_GRACE_SECONDS = 0.1  # for an attempt to say how far it got
 _EXACT_SECONDS = 2.0  # for showing that an allowed pair is bit-exact too
 _EXACT_SHARE = 1 / 6  # for a long pair, before the algebra is tried
 _PATHS_SHARE = 0.9  # one that is going to fail mostly does so early
+_LARGE = 30  # instructions
+_FIRST_SIMULATION_SHARE = 0.4  # where there are other means
 _SIMULATION_SHARE = 0.8  # a simulation that is going to fail mostly does so at once
+
+
+def in_time(ladder: Ladder, doing: str, attempt: Callable[[], Proof | Result]) -> Proof | Result:
+    """Ends an attempt that overruns its deadline, as in one long run of the semantics."""
+    with clock.until(ladder.deadline + _GRACE_SECONDS):
+        return attempt()
+    return unknown(f"timed out while {doing}", ladder.method)
 
 
 def _is_free(instruction: Instruction) -> bool:
@@ -80,16 +92,34 @@ def needs_loop_rules(goal: Goal) -> bool:
     return (has_loops(goal.source) or has_loops(goal.target)) and not only_retries(goal.source, goal.target)
 
 
+def _is_large(goal: Goal) -> bool:
+    """Whether the simulation is worth a try, which merges paths and needs no solver for memory."""
+    return sum(len(each.instructions) for each in goal.source.blocks) >= _LARGE and len(goal.source.blocks) > 1
+
+
+def _simulated(goal: Goal, ladder: Ladder) -> Proof | Objection:
+    from llfp.check.loops import by_simulation
+
+    return by_simulation(goal, ladder, _by_terms)
+
+
 def judge(goal: Goal, ladder: Ladder, explain: bool = True) -> Proof | Result:
     """A proof for arguments that are not undef, or why there is none. Without `explain`, that may be left unknown."""
-    if not explain and (proof := find_by_paths(goal, ladder.part(_PATHS_SHARE))):
-        return proof
-    if not needs_loop_rules(goal):
+    is_looping, simulated = needs_loop_rules(goal), None
+    if goal.options.compiled and not explain:
+        if is_looping or _is_large(goal):
+            share = _SIMULATION_SHARE if is_looping else _FIRST_SIMULATION_SHARE
+            if isinstance(simulated := _simulated(goal, ladder.part(share)), Proof):
+                return simulated
+        with clock.until((paths := ladder.part(_PATHS_SHARE)).deadline + _GRACE_SECONDS):
+            if proof := find_by_paths(goal, paths):
+                return proof
+    if not is_looping:
         return _by_terms(goal, ladder, explain)
-    from llfp.check.loops import by_simulation  # a pair without loops needs none of it
+    from llfp.check.loops import by_simulation  # a small pair without loops needs none of it
     from llfp.check.running import unless_runs_differ, with_runs
 
-    if isinstance(simulated := by_simulation(goal, ladder.part(_SIMULATION_SHARE), _by_terms), Proof):
+    if isinstance(simulated := simulated or _simulated(goal, ladder.part(_SIMULATION_SHARE)), Proof):
         return simulated
     if goal.is_scalable:  # all else is done at fixed lengths
         return unknown(f"no simulation was found for every length: {simulated.reason}", "simulation")

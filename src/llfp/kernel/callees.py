@@ -13,6 +13,8 @@ from llfp.semantics.float.floating import MASK_SWITCHES
 from llfp.semantics.rules import Rules
 from llfp.semantics.state.values import has_several_encodings, lane_types
 
+FITTED = "'fitted"
+"""Ends the name by which a flat source and its target call a callee that has been fitted to its calls."""
 _MOST_CALLEES = 300
 _OF_USES = frozenset({"captures", "readnone", "readonly", "writeonly", "nofree", "returned"})
 """Only what a function does with a parameter can break these, so they hold by induction over the depth of calls."""
@@ -67,9 +69,9 @@ def shared_callees(source: Function, target: Function, rules: Rules) -> dict[str
     claims_an_end = gains_progress or "speculatable" in target.attributes or Effect.NEVER_RETURNS in gained
     if (claims_an_end or Effect.RECURSES in gained or _asks_more_of_callers(source, target)) and may_recurse(target):
         return {}  # each function of a cycle would take it from the next
-    pairs = ((source.module.functions[name], target.module.functions[name]) for name in sorted(names))
+    pairs = ((name, source.module.functions[name], target.module.functions[name]) for name in sorted(names))
     return {
-        theirs.name: theirs
-        for ours, theirs in pairs
+        name: theirs
+        for name, ours, theirs in pairs
         if _type(ours) == _type(theirs) and _is_like_unknown(theirs, source)
     }

@@ -16,6 +16,7 @@ from llfp.ir.attributes import allows_vscale
 from llfp.ir.model import Function
 from llfp.ir.transform.scalable import at_vscale, covers_vscales, is_bounded_by_sve, vscales
 from llfp.ir.types import FloatType, scalar_of
+from llfp.kernel.callees import FITTED
 from llfp.kernel.contracts.comparison import unmet_conditions
 from llfp.kernel.contracts.headers import is_convergent
 from llfp.kernel.contracts.unchecked import can_happen
@@ -39,6 +40,7 @@ from llfp.terms.rewriting import substitute
 from llfp.terms.term import CHOICE, FALSE, TRUE, variables
 
 if TYPE_CHECKING:
+    from llfp.kernel.flattening.inlining import Inlined
     from llfp.kernel.paths import PathSides
     from llfp.kernel.simulation.plans import MakePlanner
     from llfp.kernel.stepwise import MakeGuide
@@ -286,14 +288,23 @@ def with_licences_compared(proof: Proof) -> Proof | Objection:
     return gain or _without(proof, [Pending.NO_LICENCE_GAINED])
 
 
+def _callee_name(caller: Goal, callee: Proof, options: Options) -> str:
+    """The name by which the caller knows the pair that is proved."""
+    ours, theirs = caller.source.module.functions, caller.target.module.functions
+    names = (
+        each for each in (callee.goal.source.name + end for end in ("", FITTED)) if each in ours and each in theirs
+    )
+    found = [each for each in names if _is_about(callee, ours[each], theirs[each], options)]
+    _require(found)
+    return found[0]
+
+
 def with_callees(proof: Proof, callees: Sequence[Proof]) -> Proof:
     """The callee rule. The callees' proofs may rest on each other, by induction over the depth of calls."""
-    theirs, ours = proof.goal.target.module.functions, proof.goal.source.module.functions
     options = Options(proof.goal.options.rules, max_ulp=proof.goal.options.max_ulp)
     proved = set[Hypothesis]()
     for each in callees:
-        name = each.goal.source.name
-        _require(name in ours and name in theirs and _is_about(each, ours[name], theirs[name], options))
+        name = _callee_name(proof.goal, each, options)
         _require(not each.provisos and not each.undef_places)
         proved |= {RightCallee(name, False), RightCallee(name, each.goal.undef_memory or each.method == "identity")}
     hypotheses = proof.hypotheses.union(*(each.hypotheses for each in callees)) - proved
@@ -302,12 +313,11 @@ def with_callees(proof: Proof, callees: Sequence[Proof]) -> Proof:
 
 def with_compiled_callees(proof: Proof, callees: Sequence[Proof]) -> Proof:
     """The callee rule for finished proofs. The source may first be given each callee's target, under its licences."""
-    theirs, ours, options = proof.goal.target.module.functions, proof.goal.source.module.functions, proof.goal.options
+    options = proof.goal.options
     _require(options.compiled and options.max_ulp is None and Pending.NO_LICENCE_GAINED not in proof.hypotheses)
     provisos, readings, proved = dict.fromkeys(proof.provisos), dict.fromkeys(proof.readings), set[Hypothesis]()
     for each in callees:
-        name = each.goal.source.name
-        _require(name in ours and name in theirs and _is_about(each, ours[name], theirs[name], Options(options.rules)))
+        name = _callee_name(proof.goal, each, Options(options.rules))
         _require(not each.hypotheses)
         proved |= {RightCallee(name, False), RightCallee(name, True)}
         provisos |= dict.fromkeys(OF_INPUTS.get(proviso, proviso) for proviso in each.provisos)
@@ -315,6 +325,12 @@ def with_compiled_callees(proof: Proof, callees: Sequence[Proof]) -> Proof:
         if RightCallee(name, True) in proof.hypotheses and each.method != "identity":
             provisos["its callees are right if they compute with no memory that is uninitialised"] = None
     return _without(proof, proved, provisos=tuple(provisos), readings=tuple(readings))
+
+
+def without_runs(proof: Proof) -> Proof:
+    """A finished proof, made small enough to keep."""
+    _require(not proof.hypotheses)
+    return _seal(proof, runs=())
 
 
 def with_harmless_undef(proof: Proof) -> Proof:
@@ -359,15 +375,15 @@ def for_defined_inputs(goal: Goal, proof: Proof) -> Proof:
     return _without(proof, proof.hypotheses, goal=goal, provisos=provisos)
 
 
-def flattening(goal: Goal, prove: Callable[[Goal], Proof | None]) -> Proof | None:
+def flattening(goal: Goal, prove: Callable[[Goal], Proof | None], inlined: Inlined) -> Proof | None:
     """What refines the source with its callees inlined and its locals in registers, refines the source."""
-    from llfp.kernel.flattening.inlining import flattened
+    from llfp.kernel.flattening.inlining import flat_pair
 
-    if not (flat := flattened(goal.source, goal.target, may_cut=goal.options.compiled)):
+    if not (flat := flat_pair(goal.source, goal.target, inlined if goal.options.compiled else None)):
         return None
-    if not ((proof := prove(Goal(flat, goal.target, goal.options))) and proof.is_closed):
+    if not ((proof := prove(Goal(*flat, goal.options))) and proof.is_closed):
         return None
-    _require(_is_about(proof, flat, goal.target, goal.options))
+    _require(_is_about(proof, *flat, goal.options))
     return _seal(proof, goal=Goal(goal.source, goal.target, proof.goal.options))
 
 

@@ -304,6 +304,8 @@ class _Activation:
         machine = self.machine
         machine.step = Step(instruction, machine.path, [])
         machine.step_count += 1
+        if not machine.step_count % 16:
+            clock.check()
 
     def _define(self, name: str | None, lanes: Lanes) -> None:
         machine = self.machine

@@ -107,6 +107,7 @@ class LocalProver:
             return True
         given, lemmas = parts_of(where), self._ladder.lemmas
         for depth, with_facts in _TRIES:
+            clock.check()
             opened = self._opened(goal, depth)
             facts = self._relevant(opened, given) if with_facts else []
             formula = generalised([goal, *given, *facts], opened.union(*map(self._near_fact, facts)))

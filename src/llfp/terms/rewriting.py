@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 
+from llfp import clock
 from llfp.ieee.formats import Format
 from llfp.terms import bits, floats
 from llfp.terms.term import Term, apply, walk
@@ -52,6 +53,7 @@ def rebuild(term: Term, args: Sequence[Term]) -> Term:
 
 def substitute_all(roots: Iterable[Term], replacements: Mapping[Term, Term], depends: int = 0) -> list[Term]:
     """Replace subterms. `depends` promises that each one replaced depends on a symbol of that kind."""
+    clock.check()
     roots = list(roots)
     done = dict(replacements)
     for term in walk(roots, depends):

@@ -19,7 +19,7 @@ from llfp.kernel.proof import composition
 Optimizer = Pipeline | Compilation
 
 _DUMP = re.compile(r"^(?:; )?\*\*\* IR (?:Dump|Deleted) After (.+?) on .*\*\*\*\n", re.MULTILINE)
-_SHARE_OF_A_CHANGE = 0.5
+_SHARE_OF_A_CHANGE, _SHARE_IN_A_COMPILATION = 0.5, 0.1
 _MOST_TEXT = 20 << 20  # Each function has some dozens of changes, and each change prints the module.
 _TOO_LARGE = "it calls too much of a large module to be followed pass by pass"
 
@@ -64,15 +64,17 @@ def pass_by_pass(result: Result, pair: tuple[Function, Function], pipeline: Opti
     (source, target), deadline = pair, clock.now() + options.timeout
     if _is_one_pass(pipeline) or options.max_ulp is not None:  # errors would add up
         return result
+    if options.compiled and result.reason.startswith(("timed out", "it is right if the change to")):
+        return result  # it has dozens of changes, and the first of them is about as hard as all together
     if (changes := _changes(source, pipeline)) is None:
         return replace(result, notes=(*result.notes, _TOO_LARGE))
-    so_far, first = None, result
+    so_far, first, share = None, result, _SHARE_IN_A_COMPILATION if options.compiled else _SHARE_OF_A_CHANGE
     # A front end's locals are slow to run in a target, so the first step goes to where they are in registers.
     promotions = (number for number, (name, _) in enumerate(changes) if name == "SROAPass")
     start = next(promotions, 0) if options.compiled else 0
     for number, (name, module) in enumerate([*changes[start:], ("the end of the pipeline", "")], start + 1):
         after = _after(name, module, target) if module else target
-        seconds = min(deadline - clock.now(), options.timeout * _SHARE_OF_A_CHANGE)
+        seconds = min(deadline - clock.now(), options.timeout * share)
         brief = replace(options, advice=False, unneeded_flags=False, timeout=seconds)
         step, proof = decide_with_proof(source, after, brief, is_bare=bool(so_far)) if after else (None, None)
         if not (step and proof):

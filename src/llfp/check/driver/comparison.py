@@ -10,6 +10,7 @@ from llfp.check.decide import decide
 from llfp.check.driver.compilations import Compilation
 from llfp.check.driver.pairing import Pair
 from llfp.check.driver.pipelines import Pipeline
+from llfp.check.flattening import Callees
 from llfp.check.result import Result, Verdict
 from llfp.errors import InputError
 from llfp.ir.model import Function, Module
@@ -47,13 +48,14 @@ class Comparison(Workload[Result]):
     notes: tuple[str, ...] = ()
     reading_seconds: float = 0.0
     modules: tuple[Module, ...] = field(default=(), repr=False)
+    callees: Callees = field(default_factory=Callees, repr=False)
 
     @property
     def file(self) -> str:
         return self.before.file
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"modules": ()}
+        return vars(self) | {"modules": (), "callees": Callees()}
 
     def __len__(self) -> int:
         return len(self.pairs) * len(self.variants)
@@ -73,7 +75,7 @@ class Comparison(Workload[Result]):
         (source, target), options = self.functions(index), self._item(index)[1]
         if options.compiled:
             _mark_runtime(*self.modules)
-        result = decide_timed(source, target, options)
+        result = decide_timed(source, target, options, self.callees)
         seconds = result.seconds + self.reading_seconds / len(self)
         result = replace(result, seconds=seconds, notes=result.notes + self.notes)
         if result.verdict is Verdict.INCORRECT and self.pipeline and len(self.variants) == 1:
@@ -131,9 +133,9 @@ class ParsedPairs(Workload[Result]):
         return self.pairs[index // len(self.variants)]
 
 
-def decide_timed(source: Function, target: Function, options: Options) -> Result:
+def decide_timed(source: Function, target: Function, options: Options, known: Callees | None = None) -> Result:
     start = time.perf_counter()
-    result = decide(source, target, options)
+    result = decide(source, target, options, known)
     return replace(result, file=source.module.file, function=source.name, seconds=time.perf_counter() - start)
 
 

@@ -15,9 +15,9 @@ from llfp.ir.analysis.reachability import reachable
 from llfp.ir.analysis.uses import used_values
 from llfp.ir.catalogue.headers import LOCAL_LINKAGES
 from llfp.ir.layout import layout_of
-from llfp.ir.model import Function, Global, Instruction, Local, Module
+from llfp.ir.model import Function, Global, Instruction, Local, Module, Scalar
 from llfp.ir.names import symbols_in_text
-from llfp.ir.types import POINTER, FloatType, IntType, Type, holds_pointer, scalar_of
+from llfp.ir.types import I1, POINTER, FloatType, IntType, Type, holds_pointer, scalar_of
 
 _Pointer = tuple[str, str]
 """A function, and a value or a symbol with its sigil."""
@@ -65,6 +65,8 @@ class _Module:
         """The values that a pointer may be passed on to, or that may be loaded through it."""
         function = self._module.functions[pointer[0]]
         for kind, user in self._addresses(function.name).uses(pointer[1]):
+            if kind == "reads" and ("volatile" in user.flags or (user.call and user.operands[3:4] != [Scalar(I1, 0)])):
+                raise _EscapesError  # what a volatile access reads may be written from outside
             if kind == "reads" and user.opcode == "load" and user.type == POINTER:
                 yield from [(function.name, f"%{user.name}")] * has_pointers
             elif kind == "reads" and has_pointers and (user.call or not self._is_no_address(user.type)):

@@ -5,7 +5,7 @@ nothing undefined; `noundef` and `nounwind` are kept, since a target often relie
 where they are, so each run makes new ones, which are at most dead afterwards. That too only defines more.
 """
 
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from functools import cache
 from itertools import count
 
@@ -25,17 +25,23 @@ from llfp.ir.model import Attributes, Block, Call, Function, Global, Instruction
 from llfp.ir.transform.branches import fold_branches
 from llfp.ir.transform.edit import copy_function, copy_instruction, map_operands
 from llfp.ir.types import I1, POINTER, VOID, IntType, PointerType, VectorType
+from llfp.kernel.callees import defined_callees
+from llfp.kernel.flattening.fitting import Fitter
 from llfp.kernel.flattening.folding import requirement, simplify
 from llfp.kernel.flattening.promotion import promote, variable_phi
+from llfp.kernel.flattening.tables import drop_copied_tables
 from llfp.kernel.flattening.threading import drop_idle_pads, thread_jumps
 
-_MOST_INSTRUCTIONS, _DEEPEST = 5000, 100
+Inlined = Callable[[Function, Function], set[Instruction]]
+"""Guesses the calls of a flat source that its target has inlined, although it calls their callees elsewhere."""
+_MOST_INSTRUCTIONS, _DEEPEST, _ROUNDS = 5000, 100, 4
 _PROMISES = {"memory", "mustprogress", "nocallback", "nofree", "norecurse", "noreturn", "nosync", "nounwind"}
 _PROMISES |= {"willreturn", "uwtable", '"no-trapping-math"'}
 _OF_PASSING = {'"target-cpu"', '"target-features"', '"min-legal-vector-width"'}
 _IN_MEMORY = {"inalloca", "preallocated", "swifterror"}
 _STAYS_TRUE = {"tbaa", "tbaa.struct", "llvm.loop", "fpmath", "noundef", "nonnull", "range", "align", "prof"}
 """The metadata that means the same in each copy of a body, as a scope does not."""
+_NOT_TO_COPY = {"returns_twice", "convergent", "noduplicate", "nomerge"}
 _ENDS = {"br", "switch", "ret", "unreachable", "invoke", "resume"}
 
 
@@ -90,33 +96,42 @@ def _is_defined(value: Value, *marks: Attributes) -> bool:
     return not isinstance(value.type, PointerType) and any("noundef" in each for each in marks)
 
 
+def _last_number(function: Function) -> int:
+    """Of its fresh names, if it is the result of flattening."""
+    names = [*(each.name for each in function.blocks), *(each.name or "" for each in function.instructions())]
+    return max((int(number) for each in names if (number := each.rpartition("'")[2]).isdecimal()), default=0)
+
+
 class _Flattener:
     def __init__(self, source: Function, kept: Container[str], may_cut: bool) -> None:
         self._module, self._kept, self._layout = source.module, kept, layout_of(source.module)
         self._bodies: dict[str, Function | None] = {}
         self._running: set[str] = set()
-        self._numbers, self._may_cut = count(1), may_cut
+        self._numbers, self._may_cut = count(_last_number(source) + 1), may_cut
         self.gain = 0
         """How many calls, locals and landing pads are gone."""
 
-    def _fresh(self, name: str) -> str:
+    def fresh(self, name: str) -> str:
         """No text has such a name, since it would need quotes."""
         stem, mark, _ = f"{name}'".partition("'")
         return f"{stem}{mark}{next(self._numbers)}"
 
-    def flat(self, written: Function) -> Function:
+    def flat(self, written: Function, calls: Container[Instruction] = ()) -> Function:
+        """These `calls` are inlined even if their callees are kept."""
         function, blocks, ends, same = copy_function(written), list[Block](), {}, dict[str, Value]()
+        chosen = {b for a, b in zip(written.instructions(), function.instructions(), strict=True) if a in calls}
         self._running.add(written.name)
         if len(function.blocks) > 2:
             fold_branches(function, {})
-            thread_jumps(function, self._fresh)
+            thread_jumps(function, self.fresh)
         size = sum(len(each.instructions) for each in function.blocks)
         for block in function.blocks:
             blocks.append(Block(block.name, []))
             for each in block.instructions:
                 if each.call:
                     each.call.tail = each.call.tail.removeprefix("tail")  # it speaks of one function's locals
-                if each.call and size < _MOST_INSTRUCTIONS and (body := self._body(function, each)):
+                is_wanted = each.call and (each in chosen or each.callee_name not in self._kept)
+                if is_wanted and size < _MOST_INSTRUCTIONS and (body := self._body(function, each)):
                     size += sum(len(one.instructions) for one in body.blocks)
                     self._inline(function, blocks, each, body, same)
                 else:
@@ -133,6 +148,9 @@ class _Flattener:
         while promoted := promote(function, self._layout, self._numbers, self._may_cut):
             self.gain += 1
             simplify(function, self._layout, promoted.loaded)
+        if tables := drop_copied_tables(function, self._layout):
+            self.gain += 1
+            simplify(function, self._layout, tables)
         self._drop_idle_pads(function)
         return function
 
@@ -141,10 +159,13 @@ class _Flattener:
             self.gain += 1
             simplify(function, self._layout, {})
 
+    def can_inline(self, caller: Function, calls: Iterable[Instruction]) -> bool:
+        return any(each.callee_name in self._kept and self._body(caller, each) for each in calls)
+
     def _body(self, caller: Function, call: Instruction) -> Function | None:
         """What may take the place of a call."""
         site, name = call.call, call.callee_name or ""
-        if name in self._kept or name in self._running or not self._module.defines(name):
+        if name in self._running or not self._module.defines(name):
             return None
         callee = self._module.functions[name]
         if name not in self._bodies and len(self._running) < _DEEPEST:
@@ -182,7 +203,7 @@ class _Flattener:
         """The last block is the one that makes the call, and afterwards the one that follows it."""
         assert call.call
         self.gain += 1
-        arguments, is_nounwind, fresh = dict[str, Value](), _is_nounwind(caller, call), cache(self._fresh)
+        arguments, is_nounwind, fresh = dict[str, Value](), _is_nounwind(caller, call), cache(self.fresh)
         for parameter, value, own in zip(body.parameters, call.operands, call.call.argument_attributes, strict=True):
             if _is_defined(value, own, parameter.attributes):
                 blocks[-1].instructions.append(requirement(value))
@@ -197,7 +218,7 @@ class _Flattener:
 
         made = (each for each in body.blocks[0].instructions if each.opcode == "alloca" and each.type == POINTER)
         locals_ = [result_of(each) for each in made if not each.operands]
-        after, results = Block(self._fresh("return"), []), dict[str, Value]()
+        after, results = Block(self.fresh("return"), []), dict[str, Value]()
         blocks[-1].instructions.append(_jump(fresh(body.blocks[0].name)))
         for block in body.blocks:
             blocks.append(Block(fresh(block.name), []))
@@ -235,7 +256,7 @@ def _is_plain(source: Function) -> bool:
         for each in (one for one in function.instructions() if one.call):
             assert each.call
             marks = each.call.attributes | getattr(callee_of(source.module, each), "attributes", {})
-            if each.call.tail == "musttail" or "returns_twice" in marks or "convergent" in marks:
+            if each.call.tail == "musttail" or marks.keys() & _NOT_TO_COPY:
                 return False
             if each.callee_name == source.name:
                 return False  # a proof by induction over the depth of calls needs the function itself
@@ -249,3 +270,25 @@ def flattened(source: Function, target: Function, may_cut: bool = False) -> Func
     flattener = _Flattener(source, {each.callee_name or "" for each in reached_instructions(target)}, may_cut)
     function = flattener.flat(source)
     return function if flattener.gain else None
+
+
+def flat_pair(source: Function, target: Function, inlined: Inlined | None) -> tuple[Function, Function] | None:
+    """A pair that is right only if this one is. With `inlined` it is a compilation, whose calls are made alike too."""
+    if not inlined:
+        return (flat, target) if (flat := flattened(source, target)) else None
+    if not _is_plain(source):
+        return None
+
+    def promoted(callee: Function) -> Function:
+        return _Flattener(callee, source.module.functions, may_cut=True).flat(callee)
+
+    flattener = _Flattener(source, {*defined_callees(target)}, may_cut=True)
+    fitter, flat = Fitter(source.module, target.module, promoted, flattener.fresh), flattener.flat(source)
+    flattener.gain += fitter.fold_results(flat)
+    for _ in range(_ROUNDS):
+        if not flattener.can_inline(flat, calls := inlined(flat, target)):
+            break
+        flat = flattener.flat(flat, calls)
+        fitter.fold_results(flat)
+    renamed = fitter.fit(flat, target)
+    return (flat, renamed) if flattener.gain or renamed is not target else None

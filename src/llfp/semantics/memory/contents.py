@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from llfp import clock
 from llfp.ir.address_spaces import GLOBAL
 from llfp.ir.analysis.type_aliasing import AccessType, access_type, are_apart, errno_type
 from llfp.ir.types import FloatType, IntType, PointerType
@@ -259,6 +260,7 @@ class Contents(Addresses):
         self, pointer: Pointer, size: int, path: Term, moment: Moment, is_own: bool
     ) -> Iterator[tuple[Term, Entry | Join]]:
         """The entries that may touch the pointer's block, newest first, each with the condition on which it does."""
+        clock.check()
         known, block = set(conjuncts(path)), pointer.block
         own_type = self._access_type() if is_own and not locals_in(block) else ()  # LLVM lets a local be punned
         for entry, taken in self._path_to(moment, pointer, own_type):

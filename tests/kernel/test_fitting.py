@@ -1,0 +1,114 @@
+"""Callees in a compilation: fitted to their calls, inlined at some of them, and proved once for all their callers."""
+
+import pytest
+
+import llfp
+from llfp.check.decide import decide
+from llfp.check.flattening import Callees
+from llfp.kernel import proof as rules
+from llfp.kernel.flattening.inlining import flat_pair
+from llfp.tactics.call_sites import inlined_calls
+
+OPTIONS = llfp.Options(compiled=True, advice=False)
+SHOWN = "call void @show(i32 %n, i32 %k, float %x); store float %x, ptr %p"
+SOURCE = f"""
+define internal i32 @g(i32 noundef %n, i32 noundef %k, i32 %idle, float noundef %x, ptr noundef %p) {{
+  {SHOWN}; ret i32 0; }}
+define i32 @f(i32 noundef %n, float noundef %x, ptr noundef %p) {{
+  entry:; store float 0.0, ptr %p; %big = icmp sgt i32 %n, 2; br i1 %big, label %a, label %b
+  a:; %r = call i32 @g(i32 %n, i32 7, i32 %n, float %x, ptr %p); br label %b
+  b:; %s = phi i32 [ %r, %a ], [ 1, %entry ]; ret i32 %s; }}
+"""
+TARGET = f"""
+define internal void @g(i32 noundef range(i32 3, -2147483648) %n, float noundef %x, ptr noundef nonnull %p) {{
+  {SHOWN.replace("%k", "7")}; ret void; }}
+define i32 @f(i32 noundef %n, float noundef %x, ptr noundef %p) {{
+  entry:; store float 0.0, ptr %p; %big = icmp sgt i32 %n, 2; br i1 %big, label %a, label %b
+  a:; call void @g(i32 %n, float %x, ptr %p); br label %b
+  b:; %s = phi i32 [ 0, %a ], [ 1, %entry ]; ret i32 %s; }}
+"""
+
+
+def pair(source, target):
+    texts = (each.replace(";", "\n") + "declare void @show(i32, i32, float)" for each in (source, target))
+    return [llfp.parse(each).functions["f"] for each in texts]
+
+
+def calls(function):
+    return [each.callee_name for each in function.instructions() if each.call and each.callee_name != "llvm.assume"]
+
+
+def test_a_callee_is_fitted_and_then_shared():
+    ours, theirs = flat_pair(*pair(SOURCE, TARGET), inlined_calls)
+    assert calls(ours)[-1:] == calls(theirs) == ["g'fitted"]
+    assert [each.name for each in ours.module.functions["g'fitted"].parameters] == ["n", "x", "p"]
+    assert decide(*pair(SOURCE, TARGET), OPTIONS).verdict.is_right
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("range(i32 3,", "range(i32 4,"),
+        ("-2147483648)", "100)"),
+        ("3, -2147483648)", "4, 3)"),
+        ("store float 0.0, ptr %p;", ""),
+        ("i32 7", "i32 8"),
+        ("[ 0, %a ]", "[ 2, %a ]"),
+        ("ret i32 0", "ret i32 %k"),
+        ("ret i32 0", "call void @show(i32 %idle, i32 0, float 0.0); ret i32 0"),
+    ],
+)
+def test_a_callee_that_does_not_fit_its_calls_is_not_accepted(old, new):
+    source = SOURCE if old == "i32 7" else SOURCE.replace(old, new)
+    assert not decide(*pair(source, TARGET.replace(old, new)), OPTIONS).verdict.is_right
+
+
+def test_a_constant_that_differs_between_calls_is_not_put_into_the_callee():
+    source = SOURCE.replace("a:;", "a:; call i32 @g(i32 %n, i32 8, i32 %n, float %x, ptr %p);")
+    target = TARGET.replace("a:;", "a:; call void @g(i32 %n, float %x, ptr %p);")
+    assert not decide(*pair(source, target), OPTIONS).verdict.is_right
+
+
+def partly_inlined(constant):
+    callee = "define void @g(i32 noundef %k, float noundef %x) { call void @show(i32 0, i32 %k, float %x); ret void; }"
+    caller = "; define void @f(float noundef %x) { FIRST; call void @g(i32 2, float %x); ret void; }"
+    firsts = "call void @g(i32 1, float %x)", f"call void @show(i32 0, i32 {constant}, float %x)"
+    return pair(*(callee + caller.replace("FIRST", each) for each in firsts))
+
+
+def test_calls_are_inlined_where_the_target_has_done_so():
+    assert calls(flat_pair(*partly_inlined(1), inlined_calls)[0]) == ["show", "g"]
+    assert [decide(*partly_inlined(each), OPTIONS).verdict.is_right for each in (1, 2)] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("use", "align", "is_gone"),
+    [
+        ("", 4, True),
+        ("", 16, False),
+        ("store float 0.0, ptr %at", 4, False),
+        ("%v = load volatile float, ptr %at", 4, False),
+        (
+            "%same = icmp eq ptr %t, @table; %e = zext i1 %same to i32; call void @show(i32 %e, i32 0, float 0.0)",
+            4,
+            False,
+        ),
+    ],
+)
+def test_a_copy_of_a_table_that_is_only_read_is_the_table(use, align, is_gone):
+    text = f"""@table = private constant [2 x float] [float 1.0, float 2.0], align 4
+        define float @f(i64 %i) {{; %t = alloca [2 x float], align {align}
+        call void @llvm.memcpy.p0.p0.i64(ptr %t, ptr @table, i64 8, i1 false)
+        %at = getelementptr float, ptr %t, i64 %i; {use}; %r = load float, ptr %at; ret float %r; }}"""
+    assert bool(flat_pair(*pair(text, text), inlined_calls)) == is_gone
+
+
+@pytest.mark.parametrize("factor", ["2.0", "3.0"])
+def test_a_callee_is_tried_once_for_all_its_callers(monkeypatch, factor):
+    text = """define float @g(float noundef %x) { %r = BODY; ret float %r; }
+        define float @f(float noundef %x) { %r = call float @g(float %x); ret float %r; }"""
+    sides = pair(*(text.replace("BODY", each) for each in ("fadd float %x, %x", f"fmul float %x, {factor}")))
+    tried, identity, known = [], rules.identity, Callees()
+    monkeypatch.setattr(rules, "identity", lambda goal: tried.append(goal.source.name) or identity(goal))
+    assert [decide(*sides, OPTIONS, known).verdict.is_right for _ in range(2)] == [factor == "2.0"] * 2
+    assert tried == ["f", "g", "f"]
