@@ -33,6 +33,7 @@ from llfp.solver.polynomials import (
     number,
     of_atom,
     unknowns_of,
+    weakened,
     within,
     without_wrapping,
 )
@@ -73,6 +74,9 @@ class Facts:
         self._found: tuple[dict[Linear, Interval], dict[Linear, Interval]] = {}, {}
         """The bounds that have been worked out: without data, and with it."""
         self._unproved: set[Term] = set()
+        self._as_terms: dict[object, list[Term]] = {}
+        """For entries of `table` and `guarded`. All copies share it."""
+        self._listed: tuple[object, Iterable[Term]] = None, ()
 
     def copy(self) -> Facts:
         other = copy(self)
@@ -239,17 +243,23 @@ class Facts:
         return done[condition]
 
     def stated(self) -> Iterator[Term]:
-        for unit, (low, high) in self.table.items():
-            yield from (each for each in (bound(unit, low), ~bound(unit, high + 1)) if each is not TRUE)
+        for entry in self.table.items():
+            if (found := self._as_terms.get(entry)) is None:
+                unit, (low, high) = entry
+                found = self._as_terms[entry] = [e for e in (bound(unit, low), ~bound(unit, high + 1)) if e is not TRUE]
+            yield from found
         yield from self.others
 
     def _every(self) -> Iterable[Term]:
         """Without the unknowns that have a value, and so without many products."""
-        every = list(self.stated())
-        for guard, facts in self.guarded.items():
-            if (guard := self.simplified(guard)) is not FALSE:
-                every += (implies(guard, each) for each in facts)
-        return dict.fromkeys(map(self.solved.condition, every)) if self.solved.values else every
+        if self._listed[0] != (version := (*self.table.values(), *self.others, *self.guarded.values(), self.solved)):
+            every = list(self.stated())
+            for guard, facts in self.guarded.items():
+                if (entry := (left := self.simplified(guard), facts)) not in self._as_terms:
+                    self._as_terms[entry] = [implies(left, each) for each in facts if left is not FALSE]
+                every += self._as_terms[entry]
+            self._listed = version, dict.fromkeys(map(self.solved.condition, every) if self.solved.values else every)
+        return self._listed[1]
 
     def _bearing_on(self, goal: Term) -> list[Term]:
         """All facts about counters, and those about data that a chain of facts links to the goal."""
@@ -277,8 +287,8 @@ class Facts:
         every, own = [~goal, *self._bearing_on(goal)], hard_atoms(goal)
         if effort is not GUESS and self.solver.is_met(every):
             return False
-        few = [each for each in every if not (atoms := hard_atoms(each)) or not own.isdisjoint(atoms)]
-        if (effort is GUESS or len(few) < len(every)) and self.solver.is_impossible(few, GUESS):
+        few = [e if not (atoms := hard_atoms(e)) else weakened(e, own & atoms) for e in every]
+        if (effort is GUESS or few != every) and self.solver.is_impossible(few, GUESS):
             return True
         return effort is not GUESS and self.solver.is_impossible(every, HOPE if goal is FALSE else effort)
 

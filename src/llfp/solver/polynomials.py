@@ -16,13 +16,16 @@ from llfp.terms.term import FALSE, TRUE, Symbol, Term, intern, variable, walk
 
 UNKNOWN, FLOOR, PRODUCT, CHOICE = "unknown", "floor", "product", "choice"
 AT_LEAST = "at least"
-_FEW, _WRAP = 8, 1 << 31
+WRAP = 1 << 31
+"""A quotient by so much or more is taken for the number of times that an integer has wrapped."""
+_FEW = 8
 
 _serial = count()
 _atoms: dict[tuple[object, ...], Atom] = {}
 _linears: dict[tuple[tuple[Atom, int], ...], Linear] = {}
 _sums: dict[tuple[Linear, Linear, int], Linear] = {}
 _choices: list[Atom] = []
+_weakened: dict[tuple[Term, frozenset[Atom], bool], Term] = {}
 _on_data: dict[Term, bool] = {}
 _unknowns_of_terms: dict[Term, Unknowns] = {}
 _hard_atoms: dict[Term, frozenset[Atom]] = {}
@@ -149,7 +152,17 @@ ZERO, ONE = NOTHING.plus(0), NOTHING.plus(1)
 
 def forget() -> None:
     """Empty the tables. No polynomial but a constant may be used afterwards."""
-    for table in (_atoms, _linears, _sums, _choices, _unknowns_of_terms, _hard_atoms, _on_data, NOTHING.polynomials):
+    for table in (
+        _atoms,
+        _linears,
+        _sums,
+        _choices,
+        _unknowns_of_terms,
+        _hard_atoms,
+        _on_data,
+        _weakened,
+        NOTHING.polynomials,
+    ):
         table.clear()
     _linears[()] = NOTHING
     NOTHING.polynomials.update({0: ZERO, 1: ONE})
@@ -253,7 +266,7 @@ def without_wrapping(p: Polynomial) -> Polynomial:
     for atom, times in p.linear.items:
         if atom.kind == CHOICE:
             total += choose(atom.condition, *map(without_wrapping, atom.operands)) * times
-        elif atom.kind != FLOOR or atom.divisor < _WRAP:
+        elif atom.kind != FLOOR or atom.divisor < WRAP:
             total += of_atom(atom) * times
     return total
 
@@ -307,6 +320,19 @@ def hard_atoms(condition: Term) -> frozenset[Atom]:
             own = (atom.hard_atoms for atom, _ in each.data[0].items) if each.op == AT_LEAST else ()
             known[each] = frozenset().union(*own, *map(known.__getitem__, each.args))
     return known[condition]
+
+
+def weakened(condition: Term, kept: frozenset[Atom], is_denied: bool = False) -> Term:
+    """What follows from it without the bounds whose hard atoms are all others. If it is denied, what it follows from."""
+    if (atoms := hard_atoms(condition)) <= kept:
+        return condition
+    if (key := (condition, kept := kept & atoms, is_denied)) not in _weakened:
+        if condition.op in ("not", "and", "or"):
+            parts = [weakened(each, kept, is_denied != (condition.op == "not")) for each in condition.args]
+            _weakened[key] = rebuild(condition, parts)
+        else:
+            _weakened[key] = condition if kept else boolean(not is_denied)
+    return _weakened[key]
 
 
 def unknowns_of(condition: Term) -> Unknowns:

@@ -175,7 +175,10 @@ class Summary:
                 if atom in margin.linear.unknowns
             )
             laps = remainder(laps, 1 << max(getattr(each, "width", 0) for each in lanes))
-        return Count(laps, {slot: now(step) for slot, step in self.steps.items()})
+        growths = (self.growth(each.location.offset) for each in self.touches if facts and not self.loop.children)
+        strides = [facts.solved(now(each)).value for each in growths] if facts else []
+        steps = {slot: now(step) for slot, step in self.steps.items()}
+        return Count(laps, steps, is_strided=None in strides and not any(strides))
 
     def _to_the_end(self, inner: Summary) -> None:
         count = inner.count(self.registers)
@@ -281,7 +284,8 @@ class Summary:
             is_known = (root := self.root_at(registers, symbol)) and self.is_over(offset.linear.unknowns)
             if root and is_known and self.is_over((growth := self.growth(offset)).linear.unknowns, variables=False):
                 stride = state.facts.solved(now(growth))
-                found.setdefault((root, writes, stride), Stream(root, writes, stride, [])).offsets.append(now(offset))
+                stream = found.setdefault((root, writes, stride), Stream(root, writes, stride, []))
+                stream.offsets.append(state.facts.solved(now(offset)))
         return list(found.values())
 
     def is_affine(self, state: State) -> bool:

@@ -62,8 +62,8 @@ class Arithmetic:
             is_large = ~at_least(x.value) if reading == UNSIGNED else at_least(x.value, modulus // 2)
             return x.value + choose(facts.decided(is_large), ONE, ZERO) * (modulus if least == 0 else -modulus)
         low, high = facts.bounds(x.value - least)
-        is_large = any(abs(times) >= modulus // 2 for _, times in x.value.linear.items)
-        value = with_least_factors(x.value, modulus) if is_large and low // modulus != high // modulus else x.value
+        is_far = any(abs(times) >= modulus // 2 for _, times in x.value.linear.items)
+        value = with_least_factors(x.value, modulus) if is_far and low // modulus != high // modulus else x.value
         if value is not x.value and facts.simplified(within(value, *_limits(x.width, SIGNED))) is TRUE:
             return self.read(Integer(x.width, value, fits=SIGNED), reading)
         return value - facts.quotient(value - least, modulus, seldom_wraps=True) * modulus

@@ -15,7 +15,7 @@ from llfp.kernel.simulation.control import Control
 from llfp.kernel.simulation.lanes import Address, Integer, Lane, UnprovedError, any_number, position, type_of
 from llfp.kernel.simulation.matching import has_value
 from llfp.kernel.simulation.state import State
-from llfp.solver.polynomials import Polynomial, at_least, depends_on_data, flag, number, unknown
+from llfp.solver.polynomials import WRAP, Polynomial, at_least, atoms_below, depends_on_data, flag, number, unknown
 from llfp.terms.bits import all_
 from llfp.terms.term import FALSE
 
@@ -29,6 +29,8 @@ class Count(NamedTuple):
 
     laps: Polynomial
     steps: Mapping[Slot, Polynomial]
+    is_strided: bool = False
+    """Whether its accesses move only by strides of unknown length, so that its later iterations show little."""
 
 
 def stepped(first: Lane, distance: Polynomial | None, is_data: bool = True) -> Lane:
@@ -43,14 +45,19 @@ def stepped(first: Lane, distance: Polynomial | None, is_data: bool = True) -> L
     return any_number(type_of(first), flag(), is_data)
 
 
+def _has_compared_addresses(state: State) -> bool:
+    return any(each.is_data and each.divisor >= WRAP for each in atoms_below(state.facts.stated()))
+
+
 class Foresight:
     def __init__(self, source: Control, count: Callable[[State, Loop], Count | None], to_the_end: bool) -> None:
         self._source, self._program, self._count, self._to_the_end = source, source.program, count, to_the_end
         self._budget = self._written = 0
+        self._outermost: Loop | None = None
 
     def look_into(self, state: State, loop: Loop, lanes: int = 0) -> None:
         """The source is at the header, and the target may have read for so many of its iterations."""
-        ahead, self._budget = state.copy(), _MOST_BLOCKS
+        ahead, self._budget, self._outermost = state.copy(), _MOST_BLOCKS, loop
         ahead.source.accesses, ahead.source.effects = [], []
         ahead.loads = {key: each for key, each in state.loads.items() if not key[1]}
         ahead.looks_ahead, ahead.learnt, ahead.made, ahead.operands = True, [], {}, {}
@@ -62,8 +69,7 @@ class Foresight:
             else:
                 state.facts.assume_where(guard, fact)
         state.source.accesses += ahead.source.accesses
-        lanes = (lane for each in state.target.registers.values() for lane in each)
-        state.tidy(value for each in lanes if (value := position(each)))
+        state.tidy(value for each in state.target.registers.values() for lane in each if (value := position(lane)))
 
     def past_idle_loop(self, state: State, loop: Loop) -> list[State] | None:
         """The ways out of a loop of the source that has no effect on this path, which the target may drop."""
@@ -88,6 +94,8 @@ class Foresight:
         """The first iteration, so many from there, and perhaps the last."""
         self._iterate(state.copy(), loop, visits=True)
         if not (count := self._count(state, loop)):
+            return
+        if count.is_strided and loop is self._outermost and not _has_compared_addresses(state):
             return
         last = count.laps.value
         is_short = last is not None and last <= _SHORT
