@@ -9,7 +9,11 @@ FLAG_ATTRIBUTES = {'"no-nans-fp-math"': "nnan", '"no-infs-fp-math"': "ninf", '"n
 OF_A_VARIABLE, OF_MEMORY = "variable", "memory"
 """The `detail` of a `phi` that stands for a local of one type, and of one for other bytes or for a return."""
 _CARRIERS = frozenset({"fneg", "fadd", "fsub", "fmul", "fdiv", "frem", "fptrunc", "fpext", "select", "phi", "call"})
-_BITWISE_INTRINSICS = ("llvm.fabs", "llvm.copysign", "llvm.arithmetic.fence", "llvm.masked.load")
+_BITWISE_INTRINSICS = (
+    "llvm.fabs", "llvm.copysign", "llvm.arithmetic.fence", "llvm.masked.load", "llvm.masked.gather", "llvm.vp.load",
+    "llvm.vp.gather", "llvm.vp.merge", "llvm.vp.select", "llvm.experimental.vp.reverse", "llvm.experimental.vp.splice",
+    "llvm.vector.reverse", "llvm.vector.splice", "llvm.vector.interleave", "llvm.vector.deinterleave",
+)  # fmt: skip
 
 
 def can_carry_flags(instruction: Instruction) -> bool:

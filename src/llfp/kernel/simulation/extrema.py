@@ -9,12 +9,15 @@ from llfp.ir.types import FloatType
 from llfp.kernel.simulation.lanes import Bit, Expression
 from llfp.kernel.simulation.operations import bits_of
 from llfp.kernel.simulation.state import Pair, State
+from llfp.kernel.simulation.totals import ASSOCIATIVE
 from llfp.terms.bits import all_, any_, boolean, ite
 from llfp.terms.term import Term
 
 MEET_SIGNALLING_NANS = ("maxnum", "minnum")
 """Their result depends on when such a NaN is met."""
-EXTREMA = (*MEET_SIGNALLING_NANS, "maximum", "minimum", "maximumnum", "minimumnum")
+IGNORE_NANS = {"maxnum": "maximumnum", "minnum": "minimumnum"}
+"""For each of those, one that is the same on numbers, and takes any number over any NaN."""
+EXTREMA = (*MEET_SIGNALLING_NANS, *ASSOCIATIVE)
 
 
 def flushes_denormals(function: Function) -> bool:
@@ -22,7 +25,13 @@ def flushes_denormals(function: Function) -> bool:
 
 
 def is_extremum(node: Expression) -> bool:
-    return node.name in EXTREMA and not node.flags
+    """One whose order is free only as long as it meets no NaN."""
+    return node.name in MEET_SIGNALLING_NANS and not node.flags
+
+
+def may_keep_numbers(node: Expression) -> bool:
+    """Whether a variable that it makes is worth knowing to be no NaN."""
+    return is_extremum(node) or (node.name in IGNORE_NANS.values() and not node.flags)
 
 
 def are_numbers(state: State, values: Iterable[Expression]) -> Term:
@@ -41,7 +50,8 @@ def are_numbers(state: State, values: Iterable[Expression]) -> Term:
         known = any_([node.is_number, *tests.get(node, ())])
         if node.name == "select" and isinstance(test := node.args[0].integer, Bit):
             return known | ite(test.holds, *map(is_number, node.args[1:]))
-        return known | all_(map(is_number, node.args)) if node.name in EXTREMA else known
+        junction = any_ if node.name in IGNORE_NANS.values() else all_
+        return known | junction(map(is_number, node.args)) if node.name in EXTREMA else known
 
     return any_(each.poison for each in values) | all_(map(is_number, values))
 
@@ -50,7 +60,7 @@ def is_reordered(state: State, pair: Pair, plain: Callable[[Expression, bool], E
     """Whether both sides take one extremum of the same values. `plain` looks past the selects that are decided."""
     assert isinstance(pair.source, Expression) and isinstance(pair.target, Expression)
     source, target = plain(pair.source, True), plain(pair.target, False)
-    if not is_extremum(target):
+    if target.name not in EXTREMA or target.flags:
         return False
 
     def parts(root: Expression, is_source: bool) -> set[Expression]:

@@ -6,18 +6,19 @@ from functools import reduce
 
 from llfp.errors import UnsupportedError
 from llfp.ir.model import Instruction
-from llfp.ir.types import IntType, StructType, Type, scalar_of
+from llfp.ir.types import FloatType, IntType, StructType, Type, scalar_of
 from llfp.kernel.simulation.accesses import MemoryMachine
-from llfp.kernel.simulation.arithmetic import NO_FLAGS, as_integer
+from llfp.kernel.simulation.arithmetic import NO_FLAGS, as_integer, constant
 from llfp.kernel.simulation.decoding import (
     ACCESSES,
     LANE_MASK,
     MARKERS,
     REDUCTIONS,
     WITH_OVERFLOW,
+    WRITES,
     Decoded,
 )
-from llfp.kernel.simulation.extrema import MEET_SIGNALLING_NANS, are_numbers
+from llfp.kernel.simulation.extrema import IGNORE_NANS, MEET_SIGNALLING_NANS, are_numbers
 from llfp.kernel.simulation.hoisting import PEEK
 from llfp.kernel.simulation.idioms import ALIGNED, APART
 from llfp.kernel.simulation.lanes import (
@@ -32,10 +33,11 @@ from llfp.kernel.simulation.lanes import (
     Operator,
     UnprovedError,
 )
+from llfp.kernel.simulation.operations import EXCLUSIONS, is_tame
 from llfp.kernel.simulation.scalars import rows
-from llfp.kernel.simulation.strips import VECTOR_LENGTH
+from llfp.kernel.simulation.strips import FIRST_SET, REVERSE, VECTOR_LENGTH
 from llfp.semantics.state.values import lane_types
-from llfp.solver.polynomials import ONE, ZERO, Polynomial, at_least, is_zero, unknown
+from llfp.solver.polynomials import ONE, ZERO, Polynomial, at_least, is_zero, number, unknown
 from llfp.terms.term import FALSE, TRUE, Term
 
 _MOST_CHOICES = 32
@@ -54,6 +56,10 @@ class Machine(MemoryMachine):
 
     def _result(self, instruction: Instruction, op: Decoded, operands: list[Lanes]) -> Lanes:
         name = op.name
+        if name == REVERSE:
+            return operands[0]
+        if name in ACCESSES and op.is_scalable:
+            return self._access(instruction, op, self._mirrored(instruction, op, operands))
         if name in ACCESSES:
             return self._access(instruction, op, operands)
         if name == PEEK:
@@ -73,6 +79,10 @@ class Machine(MemoryMachine):
         if name in (APART, ALIGNED):
             self._hold_range(instruction, *(lane for [lane] in operands))
             return []
+        if name in REDUCTIONS and op.is_scalable:
+            return [self._into_total(instruction, op, [lane for [lane] in operands])]
+        if name == FIRST_SET:
+            return [self._first_set(instruction, *operands)]
         if name in REDUCTIONS:
             return [self._reduce(op, [lane for each in operands for lane in each])]
         if name in WITH_OVERFLOW:
@@ -175,6 +185,55 @@ class Machine(MemoryMachine):
         value = sum((as_integer(each).value * (1 << place) for place, each in enumerate(bits)), ZERO)
         return Integer(len(bits), value, reduce(Term.__or__, (each.poison for each in bits)), UNSIGNED)
 
+    def _mirrored(self, instruction: Instruction, op: Decoded, operands: list[Lanes]) -> list[Lanes]:
+        """An access whose lanes are reversed gets the pointer from which the followed lane finds its own element."""
+        assert self.program.strip
+        place = int(op.name in WRITES)
+        if getattr(op.operands[place], "name", None) not in self.program.strip.reversed:
+            return operands
+        size = self.layout.store_size(scalar_of(op.operands[0].type if place else instruction.type))
+        [pointer], length = operands[place], self.state.length or ONE
+        if not isinstance(pointer, Address) or size % op.align:
+            raise UnsupportedError("this use of scalable vectors", instruction.span)
+        moved = Address(
+            pointer.root, pointer.offset + (length - 1 - self.followed_lane * 2) * size, pointer.poison, None
+        )
+        return [*operands[:place], [moved], *operands[place + 1 :]]
+
+    def _first_set(self, instruction: Instruction, lanes: Lanes, none_is_poison: Lanes) -> Lane:
+        """The lanes after the first that is set are not looked at."""
+        type_, [is_poison] = instruction.type, none_is_poison
+        assert isinstance(type_, IntType) and isinstance(is_poison, Bit)
+        if len(lanes) >> type_.width - 1:
+            raise UnsupportedError("a count of lanes in so narrow a type", instruction.span)
+        found: Lane = Integer(type_.width, number(len(lanes)), is_poison.holds, SIGNED | UNSIGNED)
+        for place, each in reversed(list(enumerate(map(_integer, lanes)))):
+            is_set = self.integers.compare("ne", each, constant(each.width, 0))
+            found = self.choose(is_set, constant(type_.width, place), found)
+        return found
+
+    def _into_total(self, instruction: Instruction, op: Decoded, lanes: Lanes) -> Lane:
+        """What the lane that is followed does in a reduction of a scalable vector."""
+        assert self.program.strip
+        if instruction.name in self.program.strip.totals.finals:
+            total, promised = lanes[-1], op.flags & EXCLUSIONS
+            if isinstance(total, Expression) and not is_tame(total, promised):
+                return self.operations.flagged(self.state, self.is_source, total, promised)
+            return total
+        start, *rest = lanes
+        total = self._reduce(op, [start, rest[0]]) if rest else start
+        if len(rest) < 2 or not isinstance(mask := rest[1], Bit):
+            return total
+        self.require(~mask.poison, "a mask may be poison")
+        if isinstance(start, Expression) and mask.holds is not TRUE:  # a lane that is left out is a step too
+            assert isinstance(start.type, FloatType) and isinstance(rest[0], Expression)
+            f, name = start.type.format, REDUCTIONS[op.name]
+            if name not in ("fadd", "fmul"):
+                return self.choose(Bit(mask.holds), total, start, op.flags & EXCLUSIONS)
+            neutral = self.operations.constant(start.type, f.sign_bit if name == "fadd" else f.one)
+            return self._reduce(op, [start, self.choose(Bit(mask.holds), rest[0], neutral)])
+        return self.choose(Bit(mask.holds), total, start)
+
     def _reduce(self, op: Decoded, lanes: Lanes) -> Lane:
         name, (total, *rest) = REDUCTIONS[op.name], lanes
         if isinstance(total, Expression) and not rest:
@@ -182,6 +241,8 @@ class Machine(MemoryMachine):
         if name in MEET_SIGNALLING_NANS and "nnan" not in op.flags and not self.is_source:
             floats = (each for each in lanes if isinstance(each, Expression))
             self.require(are_numbers(self.state, floats), "a reduction may meet a NaN in any order")
+            if any(each.name == IGNORE_NANS[name] for each in self.decoded.values()):
+                name = IGNORE_NANS[name]  # so that it goes on with the loop's own operation
         for lane in rest:
             if isinstance(total, Expression) and isinstance(lane, Expression):
                 total = self.make(Operator(name, total.type), (total, lane), op.flags)

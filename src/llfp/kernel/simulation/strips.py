@@ -1,7 +1,8 @@
 """A target's loop over scalable vectors, which is proved for every length by following one lane of any number.
 
 That lane stands for one iteration of the source. It needs operations that keep to their lanes, which are listed here,
-and accesses that the lanes could make one after the other, which `memory.are_lanes_independent` shows.
+and accesses that the lanes could make one after the other, which `memory.are_lanes_independent` shows. Its
+reductions are totals that pass from lane to lane.
 """
 
 from __future__ import annotations
@@ -11,18 +12,19 @@ from typing import NamedTuple
 
 from llfp.errors import UnsupportedError
 from llfp.ir.analysis.cfg import natural_loops, reverse_postorder, successors
-from llfp.ir.analysis.constants import is_keyword, uniform_bits
+from llfp.ir.analysis.constants import uniform_bits
 from llfp.ir.analysis.reachability import reachable
 from llfp.ir.analysis.uses import names_read
 from llfp.ir.attributes import vscale_range
-from llfp.ir.catalogue.intrinsics import intrinsic_name
 from llfp.ir.catalogue.operations import Trait, intrinsics_with
 from llfp.ir.model import Block, Function, Instruction, Keyword, Local, Splat, Value
 from llfp.ir.opcodes import CASTS, FLOAT_BINARY, INTEGER_BINARY
 from llfp.ir.transform.scalable import LONGEST, covers_vscales, is_bounded_by_sve, is_scalable
 from llfp.ir.types import StructType, Type, VectorType
+from llfp.kernel.simulation.totals import Totals, find_totals, is_reduction, is_splat, name_of
 
-VECTOR_LENGTH = "experimental.get.vector.length"
+VECTOR_LENGTH, FIRST_SET = "experimental.get.vector.length", "experimental.cttz.elts"
+REVERSE = "experimental.vp.reverse"
 _OF_RISCV, _ANY = 1024, (1 << 32) - 1
 BOUNDED = "`vscale` is taken to fit 32 bits, as the bounds of a `vscale_range` do"
 _DIVISIONS = frozenset({"udiv", "sdiv", "urem", "srem"})
@@ -34,10 +36,13 @@ _ACCESSES = frozenset({"load", "store", "masked.load", "masked.store", "masked.g
 _KEEP_THE_LANE = {
     "stepvector", "add", "sub", "mul", "trunc", "zext", "sext", "getelementptr", "sitofp", "uitofp", *FLOAT_BINARY,
 }  # fmt: skip
+_REDUCED = "fadd fmul fmax fmin fmaximum fminimum add mul and or xor smax smin umax umin".split()  # noqa: SIM905
 WITH_LENGTH = {
     **{f"vp.{each}": f"masked.{each}" for each in ("load", "store", "gather", "scatter")},
     **{f"vp.{each}": each for each in _DIVISIONS},
+    **{f"vp.reduce.{each}": f"vector.reduce.{each}" for each in _REDUCED},
     **dict.fromkeys(("vp.merge", "vp.select"), "select"),
+    REVERSE: REVERSE,
 }
 """What each of these is in the lanes below its explicit length."""
 
@@ -50,6 +55,9 @@ class Strip(NamedTuple):
     vscales: tuple[int, int]
     length: str | None
     """The register that says how many lanes an iteration takes, unless it takes all."""
+    totals: Totals
+    reversed: frozenset[str | None]
+    """The pointers of the accesses that take their lanes from the last to the first. `REVERSE` is then a copy."""
 
     @property
     def is_bounded(self) -> bool:
@@ -57,33 +65,25 @@ class Strip(NamedTuple):
         return self.vscales[1] < _ANY
 
 
-def _name(instruction: Instruction) -> str:
-    return intrinsic_name(instruction.callee_name or "").removeprefix("llvm.") or instruction.opcode
-
-
 def _scalable_types(instruction: Instruction) -> list[Type]:
     types = instruction.type, instruction.element_type, *(each.type for each in instruction.operands)
     return [each for each in types if each and is_scalable(each)]
 
 
-def _is_splat(instruction: Instruction, definitions: dict[str | None, Instruction]) -> bool:
-    """The second half of the usual pair. Only that may use the first."""
-    first = instruction.operands[0]
-    half = definitions.get(first.name) if isinstance(first, Local) else None
-    is_shuffle = instruction.opcode == "shufflevector" and is_keyword(instruction.operands[2], "zeroinitializer")
-    return bool(is_shuffle and half and half.opcode == "insertelement" and uniform_bits(half.operands[2], ()) == 0)
-
-
 def _keeps_to_its_lane(each: Instruction, strip: Strip, definitions: dict[str | None, Instruction]) -> bool:
-    name, site = _name(each), each.call
+    name, site = name_of(each), each.call
     used = (definitions.get(value.name) for value in each.operands if isinstance(value, Local))
+    if each.name in strip.totals.variables:
+        return True
     if any(one and one.opcode == "insertelement" and is_scalable(one.type) for one in used):
-        return _is_splat(each, definitions)
+        return is_splat(each, definitions)
     if site and any("noundef" in marks for marks in (site.return_attributes, *site.argument_attributes)):
         return False  # nothing is known of the lanes that are not taken
     if name in WITH_LENGTH:
         is_whole = WITH_LENGTH[name] not in _DIVISIONS or uniform_bits(each.operands[2], ()) == 1
         return is_whole and getattr(each.operands[-1], "name", None) == strip.length is not None
+    if is_reduction(each):
+        return strip.length is None or each.name in strip.totals.finals
     if name in _ACCESSES or name in _DIVISIONS:
         return strip.length is None and "noundef" not in each.metadata and not each.flags & {"volatile", "atomic"}
     return name in _LANEWISE or name == "insertelement"
@@ -107,12 +107,39 @@ def _hides_the_lane(target: Function, body: Block) -> bool:
     """Whether something before the loop makes an unknown of a lane's number, which all lanes would seem to share."""
     varying = set[str | None]()
     for each in (one for block in reverse_postorder(target.blocks) if block is not body for one in block.instructions):
-        if _name(each) == "stepvector" or not varying.isdisjoint(names_read(each)):
+        if name_of(each) == "stepvector" or not varying.isdisjoint(names_read(each)):
             varying.add(each.name)
             is_scaled = each.opcode == "shl" and uniform_bits(each.operands[1], ()) is not None
-            if _name(each) not in _KEEP_THE_LANE and not is_scaled:
+            if name_of(each) not in _KEEP_THE_LANE and not is_scaled:
                 return True
     return False
+
+
+def _reversed_pointers(body: Block) -> frozenset[str | None]:
+    """Each reversal must lead out of a load, or into accesses whose other vectors are reversed or uniform too."""
+    made = {each.name: each for each in body.instructions}
+    reversals = {name for name, each in made.items() if name_of(each) == REVERSE}
+
+    def users(name: str | None) -> list[Instruction]:
+        return [each for each in body.instructions if name in names_read(each)]
+
+    def pointer(access: Instruction) -> str | None:
+        return getattr(access.operands[name_of(access) == "vp.store"], "name", None)
+
+    loads = {n for n, e in made.items() if name_of(e) == "vp.load" and any(one.name in reversals for one in users(n))}
+    outgoing = {name for name in reversals if getattr(made[name].operands[0], "name", "") not in loads}
+    accesses = {*map(made.__getitem__, loads), *(each for name in outgoing for each in users(name))}
+    vectors = (value for each in accesses for value in each.operands if is_scalable(value.type))
+    is_plain = (
+        all(name_of(each) in ("vp.load", "vp.store") and pointer(each) for each in accesses)
+        and all(getattr(each, "name", "") in outgoing or uniform_bits(each, ()) is not None for each in vectors)
+        and all(each.name in reversals for name in loads for each in users(name))
+        and all(uniform_bits(made[name].operands[1], ()) == 1 and not made[name].flags for name in reversals)
+    )
+    pointers = frozenset(map(pointer, accesses) if is_plain else ())
+    if not is_plain or any(_scalable_types(e) and e not in accesses for name in pointers for e in users(name)):
+        raise UnsupportedError("this use of scalable vectors")
+    return pointers
 
 
 def _vscales(source: Function) -> tuple[int, int]:
@@ -134,17 +161,20 @@ def find_strip(source: Function, target: Function) -> Strip | None:
     if len(counts) != 1 or 0 in counts or len(loops) != 1 or len(loops[0].blocks) != 1 or loops[0].depth != 1:
         raise refusal
     body, (count,) = loops[0].header, counts
-    lengths = [each for each in target.instructions() if _name(each) == VECTOR_LENGTH]
-    limits = _vscales(source)
-    strip = Strip(body.name, count, limits, lengths[0].name if lengths else None)
+    lengths = [each for each in target.instructions() if name_of(each) == VECTOR_LENGTH]
+    length = lengths[0].name if lengths else None
+    totals = find_totals(source, target, body, length)
+    strip = Strip(body.name, count, _vscales(source), length, totals, _reversed_pointers(body))
     if lengths:
         is_of_these = [*map(uniform_bits, lengths[0].operands[1:])] == [count, 1] and lengths[0] in body.instructions
-        carries = any(each.opcode == "phi" for each in blocks[body])
+        carries = any(each.opcode == "phi" and each.name not in totals.variables for each in blocks[body])
         if len(lengths) > 1 or not is_of_these or (carries and not _counts_down(body, lengths[0])):
             raise refusal
     after = set(reachable([body], successors(target).__getitem__)) - {body}
     outside = (each for block, found in blocks.items() if block is not body for each in found)
-    if any(blocks[each] for each in after) or any(_name(e) in {*_ACCESSES, *_DIVISIONS, *WITH_LENGTH} for e in outside):
+    if any(each.name not in totals.finals for block in after for each in blocks[block]):
+        raise refusal
+    if any(name_of(each) in {*_ACCESSES, *_DIVISIONS, *WITH_LENGTH} for each in outside):
         raise refusal
     definitions = {each.name: each for each in target.instructions()}
     if _hides_the_lane(target, body):
@@ -157,11 +187,12 @@ def find_strip(source: Function, target: Function) -> Strip | None:
 
 
 def _has_one_lane(instruction: Instruction) -> bool:
-    """Whether it has no fixed vector beside its scalable ones, and makes no scalar of them."""
+    """Whether it has no fixed vector beside its scalable ones, and makes no scalar of them but a total."""
     types = instruction.type, *(each.type for each in instruction.operands)
     if any(isinstance(each, VectorType | StructType) and not is_scalable(each) for each in types):
         return False
-    return is_scalable(instruction.type) or _name(instruction).endswith(("store", "scatter"))
+    is_stored = name_of(instruction).endswith(("store", "scatter"))
+    return is_scalable(instruction.type) or is_stored or is_reduction(instruction)
 
 
 def _of_one_lane(value: Value) -> Value:
