@@ -323,7 +323,7 @@ def hard_atoms(condition: Term) -> frozenset[Atom]:
 
 
 def weakened(condition: Term, kept: frozenset[Atom], is_denied: bool = False) -> Term:
-    """What follows from it without the bounds whose hard atoms are all others. If it is denied, what it follows from."""
+    """What follows from it without the bounds that have only other hard atoms. If denied, what it follows from."""
     if (atoms := hard_atoms(condition)) <= kept:
         return condition
     if (key := (condition, kept := kept & atoms, is_denied)) not in _weakened:
