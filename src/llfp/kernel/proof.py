@@ -357,7 +357,8 @@ def with_undef_proved(proof: Proof, other: Proof) -> Proof:
     if other.provisos and not proof.provisos:
         return _seal(other, hypotheses=frozenset(hypotheses))
     goal = replace(proof.goal, undef_memory=proof.goal.undef_memory and other.goal.undef_memory)
-    return _seal(proof, goal=goal, hypotheses=frozenset(hypotheses - {Pending.NO_LICENCE_GAINED}))  # compared already
+    hypotheses -= {Pending.NO_LICENCE_GAINED}  # compared already
+    return _seal(proof, goal=goal, hypotheses=frozenset(hypotheses), runs=(*proof.runs, *other.runs))
 
 
 def for_initialised_arguments(proof: Proof) -> Proof:
