@@ -58,6 +58,8 @@ class Root:
         self.is_restricted = False
         """Whether no other root reaches what is written through it, nor it what they write."""
         self.may_escape = self.is_local = False
+        self.is_fresh = False
+        """Whether a `noalias` call has given it, so that no earlier pointer is into its object."""
         self.address = unknown(-modulus // align, 2 * modulus // align, is_data=True) * align
         """Congruent to its bits, and as near as can be to the object."""
         self.start, self.capacity = (unknown(-modulus, modulus, is_data=True) for _ in range(2))
@@ -75,8 +77,10 @@ class Root:
         """Whether what one of them writes is never accessed through the other."""
         if self is other or (self.name and other.name):
             return self is not other
-        # A pointer from memory or from a call may be based on a parameter that has escaped.
         pairs = (self, other), (other, self)
+        if any(a.is_fresh and (b.name or b.serial < a.serial) for a, b in pairs):
+            return True
+        # A pointer from memory or from a call may be based on a parameter that has escaped.
         return any(a.is_restricted and (b.name or b.parameter is not None or not a.may_escape) for a, b in pairs)
 
     def lies_in_memory(self) -> Term:

@@ -6,11 +6,12 @@ from functools import reduce
 
 from llfp.errors import UnsupportedError
 from llfp.ir.model import Instruction
-from llfp.ir.types import FloatType, IntType, StructType, Type, scalar_of
+from llfp.ir.types import FloatType, IntType, OtherType, StructType, Type, scalar_of
 from llfp.kernel.simulation.accesses import MemoryMachine
 from llfp.kernel.simulation.arithmetic import NO_FLAGS, as_integer, constant
 from llfp.kernel.simulation.decoding import (
     ACCESSES,
+    ERRNO,
     LANE_MASK,
     MARKERS,
     REDUCTIONS,
@@ -35,6 +36,7 @@ from llfp.kernel.simulation.lanes import (
 )
 from llfp.kernel.simulation.operations import EXCLUSIONS, is_tame
 from llfp.kernel.simulation.scalars import rows
+from llfp.kernel.simulation.state import Access
 from llfp.kernel.simulation.strips import FIRST_SET, REVERSE, VECTOR_LENGTH
 from llfp.semantics.state.values import lane_types
 from llfp.solver.polynomials import ONE, ZERO, Polynomial, at_least, is_zero, number, unknown
@@ -44,15 +46,23 @@ _MOST_CHOICES = 32
 
 
 class Machine(MemoryMachine):
+    errno: Access | None = None
+    """If there is one, a library call that may set `errno` is such a write too, which orders it with accesses."""
+
     def run(self, instruction: Instruction) -> None:
         op = self.decoded[instruction]
         operands = list(map(self.value, op.operands))
-        lanes = self._result(instruction, op, operands)
+        side = self.state.side(self.is_source)
+        before, lanes = len(side.effects), self._result(instruction, op, operands)
+        if self.errno and op.effect == ERRNO and not self.state.looks_ahead:
+            for _, call, guard in side.effects[before:]:
+                location = self.errno.location._replace(type=OtherType(f"errno after {call.serial}"))
+                side.writes.append(self.errno._replace(location=location, guard=guard))
         for place in op.defined:
             for lane in lanes if place < 0 else operands[place]:
                 self.require(~lane.poison, "a value that is `noundef` may be poison")
         if instruction.name:
-            self.state.side(self.is_source).registers[instruction.name] = lanes
+            side.registers[instruction.name] = lanes
 
     def _result(self, instruction: Instruction, op: Decoded, operands: list[Lanes]) -> Lanes:
         name = op.name

@@ -223,6 +223,7 @@ def find_totals(source: Function, target: Function, body: Block, length: str | N
     """Raises `UnsupportedError` unless each reduction of a scalable vector belongs to a total."""
     if not (every := frozenset(filter(is_reduction, target.instructions()))):
         return Totals()
+    _require("strictfp" not in target.attributes)
     loop = _Loop(source, target, body, length)
     found = {e.name or "": _Total(loop, e) for e in body.instructions if e.opcode == "phi" and loop.is_reduced(e)}
     _require(every == {each for total in found.values() for each in total.reductions})
