@@ -42,7 +42,7 @@ from llfp.terms.rewriting import rebuild
 from llfp.terms.term import FALSE, TRUE, Term, walk
 
 Interval = tuple[int, int]
-_MOST_MISSES = 4
+_MOST_MISSES, _SHORT_CLAUSE = 4, 8
 _DEPTH = 4  # atoms that are eliminated in a row
 
 
@@ -88,6 +88,7 @@ class Facts:
         if condition is TRUE:
             return self
         (other := self.copy()).assume(condition)
+        other._propagate(unknowns_of(condition))
         for guard, facts in self.guarded.items():
             if guard is condition or (guard.args and other.simplified(guard) is TRUE):
                 for each in facts:
@@ -106,6 +107,16 @@ class Facts:
                 self.assume(simpler)
             else:
                 self.others[each] = None
+
+    def _propagate(self, changed: Unknowns) -> None:
+        """Assume what is left of each short clause on these unknowns, as `b` is false once `a` is true of `!(a && b)`."""
+        for clause in [each for each in self.others if not changed.isdisjoint(unknowns_of(each))]:
+            plain = clause.args[0] if clause.op == "not" else clause
+            if plain.args and len(unknowns_of(clause)) <= _SHORT_CLAUSE:
+                left = rebuild(plain, list(map(self.simplified, plain.args)))
+                if left is not plain and self.simplified(left := left if plain is clause else ~left) is not TRUE:
+                    self.assume(left)
+                    self._propagate(unknowns_of(left) - changed)
 
     def assume_where(self, guard: Term, condition: Term) -> None:
         if (guard := self.simplified(guard)) is TRUE:
@@ -126,6 +137,7 @@ class Facts:
     def branch(self, condition: Term) -> None:
         """Assume it, and solve the equations that it gives, so that equal polynomials stay alike."""
         self.assume(condition)
+        self._propagate(unknowns_of(condition))
         self._unproved = set()
         for atom in (each for each in choices() if each not in self.solved.values):
             is_asked = not atom.unknowns.isdisjoint(unknowns_of(condition))
