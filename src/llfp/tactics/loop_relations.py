@@ -8,7 +8,7 @@ from llfp.ir.analysis.reachability import reachable
 from llfp.ir.analysis.uses import names_read
 from llfp.ir.model import Local
 from llfp.kernel.simulation.decoding import LANE_MASK
-from llfp.kernel.simulation.extrema import is_extremum
+from llfp.kernel.simulation.extrema import may_keep_numbers
 from llfp.kernel.simulation.foresight import Slot
 from llfp.kernel.simulation.lanes import CONSTANT, Address, Expression, Integer, Lane, position, type_of
 from llfp.kernel.simulation.memory import changes
@@ -41,7 +41,9 @@ class Relation:
             for place, lane in enumerate(lanes)
             if isinstance(lane, Expression)
         }
-        extrema = {slot for slot, lane in floats.items() if is_extremum(lane) and len(theirs.upcoming[slot[0]]) > 1}
+        extrema = {
+            slot for slot, lane in floats.items() if may_keep_numbers(lane) and len(theirs.upcoming[slot[0]]) > 1
+        }
         return Plan(
             laps,
             {slot: target_now(step) for slot, step in theirs.steps.items()},

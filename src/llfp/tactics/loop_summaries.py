@@ -312,8 +312,9 @@ class Summary:
 
     def at(self, registers: dict[str, Lanes]) -> Substitution:
         """From the unknowns to what these registers hold."""
+        slots = self.registers.slots.items()
         known = (
-            (atom, registers[name][place]) for atom, (name, place) in self.registers.slots.items() if name in registers
+            (atom, registers[name][place]) for atom, (name, place) in slots if place < len(registers.get(name, ()))
         )
         return Substitution({atom: value for atom, lane in known if (value := position(lane)) is not None})
 
