@@ -434,7 +434,7 @@ class Lying:
         return self._either(laps, 1, 1, 2, 4, None, -1) if laps else self._either(1, None, 2)
 
     def count(self, state, loop):
-        laps, steps = self.honest.count(state, loop) or Count(number(3), {})
+        laps, steps, _ = self.honest.count(state, loop) or Count(number(3), {})
         return Count(self._either(laps, laps + 1, laps * 2, number(9)), self._steps(steps))
 
     def invariants(self, state, counter):

@@ -185,6 +185,8 @@ def read(state: State, is_source: bool, access: Access, choose: Choose, is_data:
         seen = [each for each in seen if each.made_by.name != LIFETIME_END]
     if first and all(_keeps(each, access, first.lane) for each in seen):
         return first.lane
+    if is_source and not (seen or first) and access.guard is TRUE:
+        _adopt_untagged(state, access)
     layers = []
     while seen and seen[0].location == location:
         layers.append((facts.simplified(seen[0].guard), seen.pop(0).lane))
@@ -193,6 +195,17 @@ def read(state: State, is_source: bool, access: Access, choose: Choose, is_data:
     for guard, above in reversed(layers):
         lane = choose(Bit(guard), above, lane)
     return lane
+
+
+def _adopt_untagged(state: State, load: Access) -> None:
+    """A merged store has no `!tbaa`. The target's load has not seen it either, if the source's keeps from its bytes."""
+    for (at, under), loaded in state.loads.items():
+        if under and at == load.location and not loaded.is_source:
+            aliasing, made = Aliasing(state), (e for e in state.source.writes if e.guard is TRUE and e.is_real)
+            apart = {e.location._replace(type=at.type) for e in made if aliasing.are_apart(load, e)}
+            if all(each._replace(type=at.type) in apart for each, _ in under):
+                state.loads[at, ()] = loaded._replace(written=())
+                return
 
 
 def _is_marker(location: Location) -> bool:
@@ -248,7 +261,10 @@ def last_values(state: State, writes: list[Access], choose: Choose) -> list[Acce
             continue
         write = write._replace(guard=guard)
         if _is_marker(write.location):  # a store to a dead local is undefined, even if it is overwritten
-            places -= {each.location for each in kept if not aliasing.are_apart(write, each)}
+            near = [at for at, each in enumerate(kept) if not aliasing.are_apart(write, each)]
+            places -= {kept[at].location for at in near}
+            if write.made_by.name == LIFETIME_END and near and kept[near[-1]].location == write.location:
+                write = write._replace(guard=guard | kept.pop(near[-1]).guard)  # each arm may have its own
         elif write.location in places:
             at = max(place for place, each in enumerate(kept) if each.location == write.location)
             if guard is TRUE:
