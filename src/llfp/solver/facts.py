@@ -109,7 +109,7 @@ class Facts:
                 self.others[each] = None
 
     def _propagate(self, changed: Unknowns) -> None:
-        """Assume what is left of each short clause on these unknowns, as `b` is false once `a` is true of `!(a && b)`."""
+        """Assume what is left of each short clause on these unknowns: of `a || b`, `b` once `a` is false."""
         for clause in [each for each in self.others if not changed.isdisjoint(unknowns_of(each))]:
             plain = clause.args[0] if clause.op == "not" else clause
             if plain.args and len(unknowns_of(clause)) <= _SHORT_CLAUSE:
