@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from itertools import product
+
 from llfp.errors import UnsupportedError
 from llfp.ir.attributes import ranges
+from llfp.ir.catalogue.effects import Effect
+from llfp.ir.model import Attributes, Instruction
 from llfp.ir.types import VOID
-from llfp.kernel.simulation import memory
+from llfp.kernel.simulation import inputs, memory
 from llfp.kernel.simulation.arithmetic import Arithmetic
 from llfp.kernel.simulation.following import Following
 from llfp.kernel.simulation.lanes import (
@@ -13,13 +17,37 @@ from llfp.kernel.simulation.lanes import (
     Address,
     Expression,
     Integer,
+    Lane,
+    Lanes,
     UnprovedError,
 )
 from llfp.kernel.simulation.operations import is_tame
-from llfp.kernel.simulation.state import Duty, Pair, State
+from llfp.kernel.simulation.state import Access, Duty, Loaded, Location, Pair, State
 from llfp.semantics.state.values import lane_types
-from llfp.solver.polynomials import at_least, remainder
-from llfp.terms.term import FALSE, TRUE
+from llfp.solver.polynomials import at_least, remainder, within
+from llfp.terms.term import FALSE, TRUE, Term
+
+
+def _is_in_range(state: State, lane: Integer, text: str) -> Term:
+    """Or else it is poison."""
+    [(low, high)] = ranges({"range": text}, "range")
+    value, size = Arithmetic(state.facts).read(lane, SIGNED), (high - low) % (1 << lane.width)
+    if 0 <= low < low + size <= 1 << lane.width - 1:
+        return lane.poison | within(value, low, low + size - 1)
+    return lane.poison | ~at_least(remainder(value - low, 1 << lane.width), size)
+
+
+def _assume_marks(state: State, lane: Lane, marks: Attributes) -> None:
+    """What a call that both sides make promises of its result."""
+    if "noundef" in marks:
+        state.facts.assume(~lane.poison)
+        lane.poison = FALSE
+    if isinstance(lane, Integer) and "range" in marks:
+        state.facts.assume(_is_in_range(state, lane, marks["range"]))
+    elif isinstance(lane, Address) and "nonnull" in marks:
+        state.facts.assume(Arithmetic(state.facts).is_not_null(lane))
+    elif isinstance(lane, Expression) and {"nan", "inf"} <= {*marks.get("nofpclass", "").split()}:
+        lane.is_tame = True
 
 
 class Calls(Following):
@@ -49,14 +77,47 @@ class Calls(Following):
         self.contracts.check_escapes(state.target.result)
         for name, value in promised.items():
             for lane in state.target.result if kept.get(name) != value else ():
-                holds = ~lane.poison if name == "noundef" else FALSE
+                holds = {"noundef": ~lane.poison, "noalias": TRUE}.get(name, FALSE)  # `Contracts` has checked that
                 if name == "nofpclass" and isinstance(lane, Expression):
                     holds = TRUE if is_tame(lane) and {*value.split()} <= {"nan", "inf"} else FALSE
                 elif name == "range" and isinstance(lane, Integer):
-                    [(low, high)] = ranges({name: value}, name)
-                    distance = remainder(Arithmetic(state.facts).read(lane, SIGNED) - low, 1 << lane.width)
-                    holds = lane.poison | ~at_least(distance, (high - low) % (1 << lane.width))
+                    holds = _is_in_range(state, lane, value)
                 state.duties.append(Duty(TRUE, holds, f"the result may break `{name}`"))
+
+    def _require_defined(self, state: State, ours: Instruction) -> None:
+        source = self._source.machine
+        source.state = state
+        for place, operand in enumerate(ours.operands):
+            if any("noundef" in each for each in self._events.of_argument(ours, place)):
+                for lane in source.value(operand):
+                    source.require(~lane.poison, "an argument may be poison")
+
+    def _forget_what_may_change(self, state: State, theirs: Instruction, operands: Lanes) -> None:
+        """A place that the call cannot write still holds what the target has there, which the source has too."""
+        excluded, target = self._events.excluded(theirs), self._target.machine
+        written = [lane.root for lane, writes in self._events.lent(theirs, operands) if writes]
+        exposed = self._exposed_locals(state)
+
+        def is_kept(access: Access) -> bool:
+            root = access.location.root
+            if not theirs.call or inputs.is_constant(self._goal.source.module, root.name):
+                return bool(theirs.call)
+            if root.is_local and root not in exposed:
+                return root not in written
+            if Effect.WRITES_OTHER not in excluded or not all(map(root.is_apart_from, written)):
+                return False
+            return Effect.WRITES_ERRNO in excluded or not self.contracts.may_be_errno(state, access)
+
+        made = (each for each in (*state.cells, *state.source.accesses, *state.target.accesses) if each.guard is TRUE)
+        cells = [each for each in {(e.location, e.made_by.tag): e for e in made}.values() if is_kept(each)]
+        held, target.state = dict[Location, Lane](), state
+        for location, access in {each.location: each for each in cells}.items():
+            lane = memory.read(state, False, access, target.choose, is_data=False)
+            held.update({} if state.pairs else {location: lane})  # or else it would take a lemma
+            state.pairs = []
+        state.forget_memory()
+        state.loads = {(location, ()): Loaded(lane, (), False) for location, lane in held.items()}
+        state.cells = [e._replace(lane=held[e.location], writes=False, lap=None) for e in cells if e.location in held]
 
     def _call(self, state: State) -> list[State]:
         def check(each: State) -> None:
@@ -68,14 +129,17 @@ class Calls(Following):
                 given.append([lane for operand in call.operands for lane in machine.value(operand)])
             if [e.type for e in ours.operands] != [e.type for e in theirs.operands]:
                 raise UnprovedError("the sides may make different calls")
+            self._require_defined(each, ours)
             each.pairs += map(Pair, *given)
             self._settle(each, is_final=True)
             self._events.check(each, ours, theirs, given[1])
             self._check_duties(each)
-            each.forget_memory()
+            self._forget_what_may_change(each, theirs, given[1])
             each.epoch = object()
             if ours.type != VOID:
                 result = [memory.anything(each, type_) for type_ in lane_types(ours.type)]
+                for lane, marks in product(result, self._events.of_result(theirs)):
+                    _assume_marks(each, lane, marks)
                 each.source.registers[ours.name or ""] = each.target.registers[theirs.name or ""] = result
             self._source.branch(each)
             self._target.branch(each)

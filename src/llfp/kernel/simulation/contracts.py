@@ -4,15 +4,17 @@ from collections.abc import Iterator, Sequence
 from itertools import filterfalse, product
 
 from llfp.errors import UnsupportedError
+from llfp.ir.analysis.calls import excluded_behaviours
 from llfp.ir.analysis.linkage import may_be_replaced
 from llfp.ir.analysis.type_aliasing import are_apart, errno_type
 from llfp.ir.attachments import loop_properties, parallel_groups
 from llfp.ir.attributes import PROVENANCE, WHOLLY, declared_denormal_modes, is_true, may_capture
 from llfp.ir.catalogue import attributes, headers, metadata
-from llfp.ir.catalogue.effects import AccessKind, Effect, MemoryKind, access, ruled_out, ruled_out_at
+from llfp.ir.catalogue.effects import ACCESSES, AccessKind, Effect, Effects, MemoryKind, access, ruled_out
 from llfp.ir.catalogue.treatment import Treatment
+from llfp.ir.demangling import display_name
 from llfp.ir.layout import layout_of
-from llfp.ir.model import Attributes, Function
+from llfp.ir.model import Attributes, Function, Instruction
 from llfp.ir.nodes import node_operands, node_string
 from llfp.kernel.contracts import symbols
 from llfp.kernel.contracts.headers import module_differences
@@ -20,6 +22,7 @@ from llfp.kernel.contracts.inlining import lost_attributes
 from llfp.kernel.licences.gains import gained_attributes
 from llfp.kernel.simulation import memory
 from llfp.kernel.simulation.decoding import ERRNO, REDUCTIONS, WRITES, is_plain_type
+from llfp.kernel.simulation.escapes import returns_fresh_memory
 from llfp.kernel.simulation.extrema import EXTREMA, flushes_denormals
 from llfp.kernel.simulation.idioms import is_idiom
 from llfp.kernel.simulation.initializing import Initialization
@@ -34,18 +37,9 @@ from llfp.solver.polynomials import Substitution, at_least, atom_of, unknown
 _BY_ACCESS, _BY_CAPTURE = {"readonly", "readnone", "writeonly"}, {"captures", "nocapture"}
 _CHECKED = {*_BY_ACCESS, *_BY_CAPTURE, "initializes"}
 _KEPT = {
-    "noundef",
-    "nofpclass",
-    "noalias",
-    "dereferenceable",
-    "nonnull",
-    "align",
-    "range",
-    "signext",
-    "zeroext",
-    "nofree",
-}
-_OF_CALLEES = {Effect.UNWINDS, Effect.FREES, Effect.SYNCHRONISES}
+    "noundef", "nofpclass", "noalias", "dereferenceable", "dereferenceable_or_null", "nonnull", "align", "range",
+    "signext", "zeroext", "nofree", "byval", "sret", "writable", "dead_on_unwind", "dead_on_return",
+}  # fmt: skip
 _VISIBLE = [MemoryKind.OTHER, MemoryKind.ARGUMENT, MemoryKind.ERRNO]
 _VERSIONING = "LVerDomain"
 _ERRNO_SIZE = 4
@@ -62,7 +56,18 @@ def _of_parameters(source: Function, target: Function) -> Iterator[str]:
         for name, value in theirs.attributes.items():
             if not (name in _CHECKED or (name in _KEPT and ours.attributes.get(name) == value)):
                 yield name
-    yield from target.return_attributes.keys() - {"noundef", "nofpclass", "range", "signext", "zeroext"}
+    yield from target.return_attributes.keys() - {"noundef", "nofpclass", "range", "signext", "zeroext", "noalias"}
+
+
+def _inherited(function: Function, call: Instruction) -> Effects:
+    """What a caller is kept from doing by way of this event, but for accesses through its arguments."""
+    if not call.call or (call.callee_name or "").startswith("llvm."):
+        return Effects()
+    found = set(excluded_behaviours(function.module, call))
+    for kind in AccessKind:  # other memory takes in a parameter that has escaped
+        found.discard(access(kind, MemoryKind.ARGUMENT))
+        found.update([access(kind, MemoryKind.ARGUMENT)] * (access(kind, MemoryKind.OTHER) in found))
+    return Effects(found | ({Effect.RECURSES} if Effect.CALLS_BACK in found else set()))
 
 
 def _of_callee(callee: Function, source: Function, target: Function) -> Iterator[str]:
@@ -91,12 +96,13 @@ class Contracts:
         if (strip := target.program.strip) and not strip.is_bounded:
             self.readings[BOUNDED] = None
         self._function, self._excluded = target.program.function, ruled_out(target.program.function.attributes)
+        self.gains_memory_limits = bool(ACCESSES & self._excluded - ruled_out(source.program.function.attributes))
         if refused := next(self._refusals(blank), None):
             raise UnsupportedError(f"`{refused}`")
         every = [each for machine in (source, target) for each in machine.decoded.values()]
         self.sets_errno = any(each.effect == ERRNO for each in every)
         if self.sets_errno:
-            source.may_be_errno = target.may_be_errno = self._may_be_errno
+            source.may_be_errno = target.may_be_errno = self.may_be_errno
         stores = (each for each in target.decoded.values() if each.name in WRITES)
         self._speculated, self._written = set[Root](), set[Root]()
         self._stored_tags = {each.tag for each in stores if each.tag}
@@ -106,7 +112,10 @@ class Contracts:
         blank[0].trace.functions_run |= set(self._source.program.owners.values())
         ours, theirs = map(symbols.Reached, blank)
         yield from module_differences(source.module, target.module)
-        yield from symbols.symbol_differences(ours, theirs)
+        fresh = "noalias", f"the result of {display_name(target.name)}"
+        yield from (e for e in symbols.symbol_differences(ours, theirs) if (e.change.name, e.place) != fresh)
+        if "noalias" in target.return_attributes.keys() - source.return_attributes:
+            yield from () if returns_fresh_memory(program) else ["noalias"]
         yield from (each for side in (ours, theirs) for each in (*side.aliases, *symbols.left_to_the_linker(side)))
         yield from gained_attributes(source, [target])
         yield from _of_parameters(source, target)
@@ -138,9 +147,7 @@ class Contracts:
                 yield "llvm.loop.parallel_accesses"
         gained = self._excluded - ruled_out(source.attributes)
         for call in filterfalse(is_idiom, (each.instructions[0] for each in program.events)):
-            callee = target.module.functions.get(call.callee_name or "")
-            is_described = call.call and not (call.callee_name or "").startswith("llvm.")
-            yield from gained - (ruled_out_at(call.call, callee) & _OF_CALLEES if call.call and is_described else set())
+            yield from gained - _inherited(target, call)
         if Effect.WRITES_ERRNO in self._excluded and any(
             each.effect == ERRNO for each in self._target.decoded.values()
         ):
@@ -200,7 +207,7 @@ class Contracts:
         """Of an access of the target."""
         kind = AccessKind.WRITE if writes else AccessKind.READ
         self._written.update([root] * writes)
-        if root.is_local:
+        if root.is_local and root.parameter is None:
             return
         if root.parameter is None:
             # A pointer from memory or from a call may be based on any parameter that has escaped.
@@ -216,7 +223,7 @@ class Contracts:
         if is_banned:
             raise UnprovedError("the target makes an access that its attributes rule out")
 
-    def _may_be_errno(self, state: State, made: Access) -> bool:
+    def may_be_errno(self, state: State, made: Access) -> bool:
         root, module = made.location.root, self._source.program.function.module
         is_other = root.is_restricted or (root.name and root.name != "errno") or made.location.size > _ERRNO_SIZE
         if is_other or are_apart(made.made_by.kind, errno_type(module)):

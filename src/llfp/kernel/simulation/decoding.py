@@ -30,7 +30,18 @@ from llfp.ir.model import (
     Value,
     Verbatim,
 )
-from llfp.ir.types import POINTER, VOID, FloatType, IntType, PointerType, StructType, Type, VectorType, scalar_of
+from llfp.ir.types import (
+    POINTER,
+    VOID,
+    FloatType,
+    IntType,
+    PointerType,
+    StructType,
+    Type,
+    VectorType,
+    holds_pointer,
+    scalar_of,
+)
 from llfp.kernel.contracts.variants import are_true_offers, holds_of_declaration
 from llfp.kernel.simulation.hoisting import PEEK
 from llfp.kernel.simulation.idioms import ALIGNED, APART, is_idiom, kind_of_copy
@@ -145,7 +156,8 @@ class Decoder:
 
     def _require_plain_types(self, instruction: Instruction, operands: list[Value]) -> None:
         types = (instruction.type, *(each.type for each in operands))
-        may_have_fields = instruction.opcode not in ("load", "store", "ret")
+        may_have_fields = instruction.opcode not in ("load", "store")
+        may_have_fields &= instruction.opcode != "ret" or not any(holds_pointer(each.type) for each in operands)
         parts = (e.fields if isinstance(e, StructType) and e.fields and may_have_fields else [e] for e in types)
         if not all(is_plain_type(each, self._machine.world.layout) for part in parts for each in part):
             raise UnsupportedError(f"this `{instruction.opcode}`", instruction.span)

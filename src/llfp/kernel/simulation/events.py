@@ -1,23 +1,25 @@
 """Comparing an event of the target with the source's. From equal operands and memory, the two must do the same."""
 
 from collections.abc import Container, Iterator, Mapping
+from functools import partial
 from itertools import zip_longest
 from typing import Any
 
 from llfp.errors import UnsupportedError
-from llfp.ir.analysis.calls import fits_fixed_parameters
+from llfp.ir.analysis.calls import argument_attributes, excluded_behaviours, fits_fixed_parameters, result_attributes
 from llfp.ir.attributes import byte_count, ranges
 from llfp.ir.catalogue import attributes, headers, metadata
+from llfp.ir.catalogue.effects import ACCESSES, Effect, Effects
 from llfp.ir.catalogue.treatment import Treatment
-from llfp.ir.model import Attributes, Function, Instruction
+from llfp.ir.model import Attributes, Block, Function, Instruction
 from llfp.ir.nodes import node_contents
 from llfp.ir.types import PointerType
 from llfp.kernel.contracts.headers import is_convergent, value_attributes
 from llfp.kernel.simulation.arithmetic import Arithmetic
 from llfp.kernel.simulation.contracts import Contracts
+from llfp.kernel.simulation.escapes import exposures, is_tail_access
 from llfp.kernel.simulation.idioms import OF_POINTERS, is_idiom
 from llfp.kernel.simulation.lanes import UNSIGNED, Address, Lanes, UnprovedError
-from llfp.kernel.simulation.locals import after_escapes, is_tail_access
 from llfp.kernel.simulation.program import Program
 from llfp.kernel.simulation.state import Duty, State
 from llfp.semantics.library.recognition import library_promises
@@ -41,10 +43,53 @@ class Events:
     def __init__(self, source: Program, target: Program, contracts: Contracts, opaque: Container[str]) -> None:
         """`opaque` callees are proved apart."""
         self._source, self._target, self._contracts, self._opaque = source, target, contracts, opaque
-        exposed = after_escapes(target)
+        self.exposures = [exposures(each, partial(self._promised_of, each)) for each in (source, target)]
+        exposed = set[Block]().union(*self.exposures[1].values())
         self._may_see_locals = {block.instructions[0] for block in exposed}
         if any(is_tail_access(each) for block in exposed - target.events for each in block.instructions):
             raise UnsupportedError("a tail call that may use a local")
+
+    def _is_described(self, call: Instruction) -> bool:
+        """Whether it is a call whose attributes are compared. Those of an intrinsic need not be true."""
+        declared = self._target.function.module.functions.get(name := call.callee_name or "")
+        fits = not declared or fits_fixed_parameters(call, declared)
+        return bool(call.call) and fits and not name.startswith("llvm.")
+
+    def _promised_of(self, program: Program, call: Instruction, place: int) -> list[Attributes]:
+        """Of an argument. Both sides call the target's definition of an opaque callee."""
+        if not self._is_described(call):
+            return []
+        module = (self._target if call.callee_name in self._opaque else program).function.module
+        known = library_promises(program.owners[call], call) or []
+        return [*argument_attributes(module, call, place), *known[2 + place : 3 + place]]
+
+    def of_argument(self, ours: Instruction, place: int) -> list[Attributes]:
+        return self._promised_of(self._source, ours, place)
+
+    def of_result(self, theirs: Instruction) -> list[Attributes]:
+        """What both sides promise, once the event has been checked."""
+        return result_attributes(self._target.function.module, theirs) if self._is_described(theirs) else []
+
+    def excluded(self, theirs: Instruction) -> Effects:
+        """What it does not do on either side, once it has been checked."""
+        if is_idiom(theirs):
+            return ACCESSES - {Effect.READS_ARGUMENT, Effect.WRITES_ARGUMENT}
+        return excluded_behaviours(self._target.function.module, theirs) if self._is_described(theirs) else Effects()
+
+    def lent(self, theirs: Instruction, operands: Lanes) -> Iterator[tuple[Address, bool]]:
+        """The pointers that it may read through, with False, and those that it may write through, with True."""
+        excluded, is_by_place = self.excluded(theirs), len(operands) == len(theirs.operands)
+        for place, lane in enumerate(operands):
+            if not isinstance(lane, Address):
+                continue
+            names = {name for each in self._promised_of(self._target, theirs, place) * is_by_place for name in each}
+            if is_idiom(theirs) or "byval" in names:
+                yield lane, is_idiom(theirs) and not place
+                continue
+            if Effect.READS_ARGUMENT not in excluded and names.isdisjoint(("readnone", "writeonly")):
+                yield lane, False
+            if Effect.WRITES_ARGUMENT not in excluded and names.isdisjoint(("readnone", "readonly")):
+                yield lane, True
 
     def check(self, state: State, ours: Instruction, theirs: Instruction, operands: Lanes) -> None:
         """The target's accesses so far have been checked."""
@@ -136,8 +181,14 @@ class Events:
                 state.duties.append(Duty(TRUE, holds, "a pointer that is passed as `nonnull` may be null"))
             if "nonnull" in before.keys() - after.keys() and "noundef" not in before:
                 raise UnprovedError(_DIFFERENT)
+        for lane, writes in self.lent(theirs, arguments) if self._contracts.gains_memory_limits else ():
+            self._contracts.check_attributes(lane.root, writes)
         declared = self._target.function.module.functions.get(theirs.callee_name or "")
-        if declared and is_by_place and fits_fixed_parameters(theirs, declared):
+        if theirs.callee_name is None:  # to call through a pointer is to read it, and keeps nothing of it
+            assert isinstance(arguments[-1], Address)
+            self._contracts.check_attributes(arguments[-1].root, writes=False)
+            self._contracts.check_escapes(arguments[:-1])
+        elif declared and is_by_place and fits_fixed_parameters(theirs, declared):
             self._pass_to(state, declared, theirs, arguments)
         else:
             self._contracts.check_escapes(arguments)

@@ -4,10 +4,11 @@ from bisect import bisect_right
 
 from llfp.errors import UnsupportedError
 from llfp.ir.analysis.linkage import is_exact, may_be_replaced, qualifiers_of
-from llfp.ir.attributes import byte_count
+from llfp.ir.attributes import byte_count, named_type
 from llfp.ir.layout import layout_of
 from llfp.ir.model import Aggregate, Attributes, Global, Module, Scalar, Value
 from llfp.ir.types import POINTER, ArrayType, PointerType, StructType, Type
+from llfp.kernel.identity import is_unchanged
 from llfp.kernel.sides import Goal
 from llfp.kernel.simulation.arithmetic import Arithmetic
 from llfp.kernel.simulation.lanes import NULL, Address, Expression, Lanes, Root, any_value
@@ -17,12 +18,27 @@ from llfp.solver.polynomials import ZERO, at_least, flag, is_zero, number, remai
 from llfp.terms.term import FALSE
 
 
+def _may_call_changed(goal: Goal, name: str) -> bool:
+    """An indirect call is taken for the same on both sides, so a function that it may reach must be."""
+    ours, theirs = goal.source.module, goal.target.module
+    if name not in theirs.functions or ours.defines(name) != theirs.defines(name):
+        return True
+    is_indirect = any(each.call and not each.callee_name for each in goal.target.instructions())
+    return is_indirect and ours.defines(name) and not is_unchanged(ours.functions[name], theirs.functions[name])
+
+
 def variable_root(goal: Goal, name: str) -> Root:
     """The target may align it more strictly, which is one of the ways to lay out the source's."""
     module, layout = goal.source.module, layout_of(goal.source.module)
     if name == NULL:
         root = Root(layout, POINTER, name)
         root.address = root.start = root.capacity = root.fixed_end = ZERO
+        return root
+    if function := module.functions.get(name):
+        if function.linkage == "extern_weak" or "addrspace" in function.address or _may_call_changed(goal, name):
+            raise UnsupportedError(f"the address of @{name}")
+        root = Root(layout, POINTER, name)
+        root.start = ZERO
         return root
     variable = module.globals.get(name)
     is_plain = variable and not (variable.thread_local or variable.linkage == "extern_weak")
@@ -36,6 +52,10 @@ def variable_root(goal: Goal, name: str) -> Root:
     root.start = ZERO
     root.fixed_end = root.capacity = number(size) if is_whole else unknown(size, root.modulus // 2, is_data=True)
     return root
+
+
+def is_constant(module: Module, name: str) -> bool:
+    return name in module.globals and module.globals[name].constant
 
 
 def constant_at(module: Module, name: str, offset: int, type_: Type) -> Value | None:
@@ -68,6 +88,11 @@ def arguments(goal: Goal, state: State, may_escape: bool) -> list[Lanes]:
         for pointer in (each for each in found[-1] if isinstance(each, Address)):
             root = pointer.root
             root.parameter, root.is_restricted, root.may_escape = place, "noalias" in marks, may_escape
+            if "byval" in marks:  # the function's own copy
+                if not 0 < (size := layout.alloc_size(named_type(marks, "byval", goal.source))) < root.modulus // 4:
+                    raise UnsupportedError("`byval` of such a size")
+                root.start, root.is_local, root.is_restricted, pointer.poison = ZERO, True, True, FALSE
+                root.capacity = root.fixed_end = number(size)
             _hold_to_attributes(state, pointer, marks)
     return found
 

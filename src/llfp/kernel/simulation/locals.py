@@ -1,6 +1,8 @@
 """The locals that both sides keep in memory. Each of the target's is taken for one of the source's of the same size."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 from llfp.errors import UnsupportedError
 from llfp.ir.analysis.reachability import reachable
@@ -8,44 +10,82 @@ from llfp.ir.analysis.uses import names_read
 from llfp.ir.catalogue.allocators import allocator_of
 from llfp.ir.layout import DataLayout
 from llfp.ir.model import Block, Instruction, Local, Value
-from llfp.ir.types import FloatType, PointerType, holds_pointer, scalar_of
+from llfp.ir.types import FloatType, PointerType, Type, holds_pointer, scalar_of
 from llfp.kernel.simulation.decoding import ACCESSES, WRITES, Decoded, is_lifetime_marker
+from llfp.kernel.simulation.escapes import PASS_ON, users_in
 from llfp.kernel.simulation.idioms import is_idiom
 from llfp.kernel.simulation.lanes import Root
 from llfp.kernel.simulation.program import Program
 from llfp.solver.polynomials import ZERO, number
 
-_PASS_ON = ("getelementptr", "phi", "select", "insertelement", "extractelement", "shufflevector", "bitcast", "freeze")
+
+class _Local(NamedTuple):
+    alloca: Instruction
+    kind: tuple[Type, int, bool]
+    """What its counterpart must have too: the type, the size, and whether its lifetime is marked."""
+    stem: str
+    calls: frozenset[tuple[str | None, int]]
+    """The callees that it is passed to, each with the place."""
 
 
-def _locals(program: Program, layout: DataLayout) -> Iterator[tuple[Instruction, tuple[object, ...]]]:
-    """Each with what its counterpart must have too."""
+def _is_dead_before_next(program: Program, alloca: Instruction, home: Block) -> bool:
+    """Whether its lifetime ends before the loop makes it again. One object may then stand for all."""
+
+    def has_end(instructions: Iterable[Instruction]) -> bool:
+        ends = (each for each in instructions if (each.callee_name or "").startswith("llvm.lifetime.end"))
+        return any(alloca.name in names_read(each) for each in ends)
+
+    def onward(block: Block) -> list[Block]:
+        return [] if block is home or has_end(block.instructions) else program.successors(block)
+
+    rest = home.instructions[home.instructions.index(alloca) :]
+    return has_end(rest) or home not in reachable(program.successors(home), onward)
+
+
+def _locals(program: Program, layout: DataLayout) -> list[_Local]:
+    """In the order of their first uses."""
     written = program.instructions() if program.is_source else program.function.instructions()  # in dead code too
     starts = (each for each in written if (each.callee_name or "").startswith("llvm.lifetime.start"))
     marked = {name for each in starts for name in names_read(each)}
-    for block in program.blocks:
-        for each in (each for each in block.instructions if each.opcode == "alloca"):
-            if block in program.innermost or each.operands or each.flags or not each.element_type:
-                raise UnsupportedError("this `alloca`", each.span)
-            yield each, (each.type, layout.alloc_size(each.element_type), each.name in marked)
+    made = [(block, each) for block in program.blocks for each in block.instructions if each.opcode == "alloca"]
+    users, found = users_in(program) if made else {}, list[_Local]()
+    for block, each in made:
+        name = each.name or ""
+        is_single = block not in program.innermost or (
+            program.is_source and name in marked and _is_dead_before_next(program, each, block)
+        )
+        if not is_single or each.operands or each.flags or not each.element_type:
+            raise UnsupportedError("this `alloca`", each.span)
+        calls = (one for one in users.get(name, ()) if one.call and not is_lifetime_marker(one))
+        places = ((e.callee_name, n) for e in calls for n, v in enumerate(e.operands) if v == Local(each.type, name))
+        kind = each.type, layout.alloc_size(each.element_type), name in marked
+        found.append(_Local(each, kind, re.split(r"[.']", name.split(" ")[-1])[0], frozenset(places)))
+    order = {name: place for place, name in enumerate(users)}
+    return sorted(found, key=lambda each: order.get(each.alloca.name or "", len(order)))
+
+
+def _root(local: _Local, layout: DataLayout, name: str) -> Root:
+    type_, size, _ = local.kind
+    assert isinstance(type_, PointerType)
+    if not 0 < size < 1 << layout.pointer_width(type_.address_space) - 2:
+        raise UnsupportedError("an `alloca` of such a size", local.alloca.span)
+    root = Root(layout, type_, name, max(local.alloca.align, 1))
+    root.start, root.is_local, root.is_restricted = ZERO, True, True
+    root.capacity = root.fixed_end = number(size)
+    return root
 
 
 def paired_locals(source: Program, target: Program, layout: DataLayout) -> dict[Instruction, Root]:
-    """A stricter alignment is one of the ways to lay out the source's."""
-    waiting, roots = list(_locals(source, layout)), dict[Instruction, Root]()
-    for theirs, kind in _locals(target, layout):
-        alike = [each for each in waiting if each[1] == kind and 0 < each[0].align <= theirs.align]
-        type_, size, _ = kind
-        assert isinstance(type_, PointerType) and isinstance(size, int)
-        if not (alike and 0 < size < 1 << layout.pointer_width(type_.address_space) - 2):
-            raise UnsupportedError("an `alloca` that only the target has", theirs.span)
-        stem = (theirs.name or "").split(".")[0]
-        waiting.remove(ours := max(alike, key=lambda each: (each[0].name or "").split()[-1].split(".")[0] == stem))
-        roots[ours[0]] = roots[theirs] = root = Root(layout, type_, f"local {len(roots)}", theirs.align)
-        root.start, root.is_local, root.is_restricted = ZERO, True, True
-        root.capacity = root.fixed_end = number(size)
-    if waiting:
-        raise UnsupportedError("an `alloca` that only the source has", waiting[0][0].span)
+    """A stricter alignment is one of the ways to lay out the source's. The target could have any other too, unused."""
+    waiting, roots = _locals(source, layout), dict[Instruction, Root]()
+    for theirs in _locals(target, layout):
+        alike = [each for each in waiting if each.kind == theirs.kind and 0 < each.alloca.align <= theirs.alloca.align]
+        if not alike:
+            raise UnsupportedError("an `alloca` that only the target has", theirs.alloca.span)
+        waiting.remove(ours := max(alike, key=lambda e: (e.stem == theirs.stem, -len(e.calls ^ theirs.calls))))
+        roots[ours.alloca] = roots[theirs.alloca] = _root(theirs, layout, f"local {len(roots)}")
+    for ours in waiting:
+        roots[ours.alloca] = _root(ours, layout, f"local {len(roots)}")
     return roots
 
 
@@ -60,13 +100,13 @@ def computes_with_undef(source: Program, target: Program, decoded: Mapping[Instr
     """Whether what may be read from such memory goes anywhere but into moves, accesses and lemmas.
 
     A polynomial is one value at all its uses, and is defined if it is not poison. Neither is true of undef."""
-    users, made = _users(target), target.definitions
+    users, made = users_in(target), target.definitions
 
     def is_plain(pointer: Value) -> bool:
         """Based on parameters and variables alone."""
         below = reachable([pointer], lambda e: made[e.name].operands if type(e) is Local and e.name in made else ())
         steps = (made[e.name] for e in below if type(e) is Local and e.name in made and holds_pointer(e.type))
-        return all(each.opcode in _PASS_ON for each in steps)
+        return all(each.opcode in PASS_ON for each in steps)
 
     def flow(first: Iterable[Instruction]) -> list[tuple[Instruction, Instruction]]:
         tainted = reachable(first, lambda each: users.get(each.name or "", ()))
@@ -90,35 +130,3 @@ def computes_with_undef(source: Program, target: Program, decoded: Mapping[Instr
         ):
             return True
     return any(decoded[each].defined for each in loads if each in decoded and not is_plain(each.operands[0]))
-
-
-def _users(program: Program) -> dict[str, list[Instruction]]:
-    users: dict[str, list[Instruction]] = {}
-    for each in program.instructions():
-        for name in names_read(each):
-            users.setdefault(name, []).append(each)
-    return users
-
-
-def is_tail_access(each: Instruction) -> bool:
-    """Whether it is a tail call that takes a pointer, or an access that stands for part of one."""
-    is_tail = (each.call.tail if each.call else each.detail) in ("tail", "musttail")
-    return is_tail and any(holds_pointer(value.type) for value in each.operands) and not is_lifetime_marker(each)
-
-
-def after_escapes(program: Program) -> set[Block]:
-    """The blocks that may run once a callee can know of a local."""
-    users = _users(program)
-    made = (each.name for each in program.instructions() if each.opcode == "alloca" and each.name)
-    derived = reachable(made, lambda name: (e.name for e in users.get(name, ()) if e.opcode in _PASS_ON and e.name))
-
-    def lets_escape(each: Instruction) -> bool:
-        shown = each.operands
-        if not is_tail_access(each):
-            if each.opcode in (*_PASS_ON, "load", "icmp") or is_lifetime_marker(each):
-                return False
-            shown = shown[:1] if each.opcode == "store" else shown
-        return any(isinstance(value, Local) and value.name in derived for value in shown)
-
-    first = (block for block in program.blocks if any(map(lets_escape, block.instructions)))
-    return set(reachable(first, program.successors))

@@ -9,6 +9,7 @@ from llfp.errors import UnsupportedError
 from llfp.ir.analysis.addresses import symbols_in
 from llfp.ir.analysis.cfg import Loop
 from llfp.ir.catalogue.vector_libraries import PROVISO, called_variant
+from llfp.ir.model import Block
 from llfp.ir.types import FloatType, IntType, PointerType, Type, scalar_of
 from llfp.kernel.sides import Goal
 from llfp.kernel.simulation import inputs
@@ -18,9 +19,7 @@ from llfp.kernel.simulation.decoding import POINTER_CASTS, WRITES, Decoded, Deco
 from llfp.kernel.simulation.events import Events
 from llfp.kernel.simulation.foresight import Foresight
 from llfp.kernel.simulation.idioms import copies_in
-from llfp.kernel.simulation.lanes import (
-    Expression,
-)
+from llfp.kernel.simulation.lanes import Address, Expression, Root
 from llfp.kernel.simulation.lemmas import Lemmas, Prove
 from llfp.kernel.simulation.locals import computes_with_undef, may_hold_undef, paired_locals
 from llfp.kernel.simulation.machine import Machine
@@ -69,8 +68,6 @@ class Start:
         self._target = Control(self._machine(blank[1], is_source=False))
         self._machines = source, target = self._source.machine, self._target.machine
         source.locals = target.locals = paired_locals(source.program, target.program, self._world.layout)
-        for each in source.locals.values():
-            each.may_escape = self._may_pass_pointers
         self.lemmas.may_be_undef, self.opaque = may_hold_undef(target.program), self._world.opaque
         if self.lemmas.may_be_undef and computes_with_undef(source.program, target.program, target.decoded):
             if not goal.options.compiled:
@@ -78,6 +75,11 @@ class Start:
             self.lemmas.may_be_undef, self.lemmas.provisos[_INITIALIZED] = False, None
         self.contracts = Contracts(source, target, (blank[0].behaviour, blank[1].behaviour))
         self._events = Events(source.program, target.program, self.contracts, self.opaque)
+        self._exposures: dict[Root, tuple[set[Block], set[Block]]] = {}
+        """For each local, the blocks of each side at which it may have escaped."""
+        for side, machine in enumerate(self._machines):
+            for each in (one for one in machine.program.instructions() if one in machine.locals):
+                self._expose(machine.locals[each], side, each.name or "")
         if any(each.call and called_variant(each) for machine in self._machines for each in machine.decoded):
             self.lemmas.provisos[PROVISO] = None
         self._planner: Planner = make_planner(source, target)
@@ -103,6 +105,15 @@ class Start:
         }
         return Machine(program, decoded, self._world.layout, self._operations, self._variable)
 
+    def _expose(self, root: Root, side: int, name: str) -> None:
+        blocks = self._exposures.setdefault(root, (set(), set()))
+        blocks[side].update(self._events.exposures[side].get(name, ()))
+        root.may_escape = any(blocks)
+
+    def _exposed_locals(self, state: State) -> set[Root]:
+        at = state.source.block, state.target.block
+        return {root for root, (ours, theirs) in self._exposures.items() if at[0] in ours or at[1] in theirs}
+
     def _usual_element(self) -> Type | None:
         """The type without padding that the source stores most, through pointers that are no locals."""
         stores = (each for each in self._source.program.instructions() if each.opcode == "store")
@@ -125,6 +136,10 @@ class Start:
         given = inputs.arguments(goal, state, may_escape=self._may_pass_pointers)
         for side, function in ((state.source, goal.source), (state.target, goal.target)):
             side.registers.update(zip((each.name for each in function.parameters), given, strict=True))
+        for number, function in enumerate((goal.source, goal.target)):
+            for parameter, [lane, *_] in zip(function.parameters, given, strict=True):
+                if isinstance(lane, Address) and lane.root.is_local:
+                    self._expose(lane.root, number, parameter.name)
         for parameter, lanes in zip(goal.source.parameters, given, strict=True):
             floats = (each for each in lanes if isinstance(each, Expression))
             self.lemmas.classes.update(dict.fromkeys(floats, parameter.attributes.get("nofpclass", "")))
