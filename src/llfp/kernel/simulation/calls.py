@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import product
 
 from llfp.errors import UnsupportedError
-from llfp.ir.attributes import ranges
+from llfp.ir.attributes import byte_count, ranges
 from llfp.ir.catalogue.effects import Effect
 from llfp.ir.model import Attributes, Instruction
 from llfp.ir.types import VOID
@@ -24,7 +24,7 @@ from llfp.kernel.simulation.lanes import (
 from llfp.kernel.simulation.operations import is_tame
 from llfp.kernel.simulation.state import Access, Duty, Loaded, Location, Pair, State
 from llfp.semantics.state.values import lane_types
-from llfp.solver.polynomials import at_least, remainder, within
+from llfp.solver.polynomials import ZERO, at_least, number, remainder, within
 from llfp.terms.term import FALSE, TRUE, Term
 
 
@@ -44,8 +44,13 @@ def _assume_marks(state: State, lane: Lane, marks: Attributes) -> None:
         lane.poison = FALSE
     if isinstance(lane, Integer) and "range" in marks:
         state.facts.assume(_is_in_range(state, lane, marks["range"]))
-    elif isinstance(lane, Address) and "nonnull" in marks:
-        state.facts.assume(Arithmetic(state.facts).is_not_null(lane))
+    elif isinstance(lane, Address):
+        root, is_not_null = lane.root, Arithmetic(state.facts).is_not_null(lane)
+        root.is_fresh |= "noalias" in marks
+        state.facts.assume(is_not_null if "nonnull" in marks else TRUE)
+        if size := byte_count(marks, "dereferenceable_or_null"):
+            is_inside = root.in_bounds(ZERO) & root.in_bounds(number(size)) & at_least(root.end(state.epoch), size)
+            state.facts.assume(lane.poison | ~is_not_null | is_inside)
     elif isinstance(lane, Expression) and {"nan", "inf"} <= {*marks.get("nofpclass", "").split()}:
         lane.is_tame = True
 

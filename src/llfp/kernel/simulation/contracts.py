@@ -16,23 +16,26 @@ from llfp.ir.demangling import display_name
 from llfp.ir.layout import layout_of
 from llfp.ir.model import Attributes, Function, Instruction
 from llfp.ir.nodes import node_operands, node_string
+from llfp.ir.types import POINTER, VOID
 from llfp.kernel.contracts import symbols
 from llfp.kernel.contracts.headers import module_differences
 from llfp.kernel.contracts.inlining import lost_attributes
 from llfp.kernel.licences.gains import gained_attributes
 from llfp.kernel.simulation import memory
-from llfp.kernel.simulation.decoding import ERRNO, REDUCTIONS, WRITES, is_plain_type
+from llfp.kernel.simulation.decoding import ERRNO, REDUCTIONS, WRITES, Decoded, is_plain_type
 from llfp.kernel.simulation.escapes import returns_fresh_memory
 from llfp.kernel.simulation.extrema import EXTREMA, flushes_denormals
+from llfp.kernel.simulation.hoisting import PEEK
 from llfp.kernel.simulation.idioms import is_idiom
 from llfp.kernel.simulation.initializing import Initialization
-from llfp.kernel.simulation.lanes import Address, Lane, Root, UnprovedError
+from llfp.kernel.simulation.lanes import Address, Bit, Lane, Root, UnprovedError
 from llfp.kernel.simulation.machine import Machine
-from llfp.kernel.simulation.state import Access, Span, State
+from llfp.kernel.simulation.state import Access, Location, Span, State
 from llfp.kernel.simulation.strips import BOUNDED
 from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.function_flags import implied_flags
-from llfp.solver.polynomials import Substitution, at_least, atom_of, unknown
+from llfp.solver.polynomials import ZERO, Substitution, at_least, atom_of, unknown
+from llfp.terms.term import TRUE
 
 _BY_ACCESS, _BY_CAPTURE = {"readonly", "readnone", "writeonly"}, {"captures", "nocapture"}
 _CHECKED = {*_BY_ACCESS, *_BY_CAPTURE, "initializes"}
@@ -102,7 +105,8 @@ class Contracts:
         every = [each for machine in (source, target) for each in machine.decoded.values()]
         self.sets_errno = any(each.effect == ERRNO for each in every)
         if self.sets_errno:
-            source.may_be_errno = target.may_be_errno = self.may_be_errno
+            source.errno = target.errno = self._errno_as_memory()
+            source.may_be_errno = target.may_be_errno = self._is_hidden_from_calls
         stores = (each for each in target.decoded.values() if each.name in WRITES)
         self._speculated, self._written = set[Root](), set[Root]()
         self._stored_tags = {each.tag for each in stores if each.tag}
@@ -112,8 +116,9 @@ class Contracts:
         blank[0].trace.functions_run |= set(self._source.program.owners.values())
         ours, theirs = map(symbols.Reached, blank)
         yield from module_differences(source.module, target.module)
-        fresh = "noalias", f"the result of {display_name(target.name)}"
-        yield from (e for e in symbols.symbol_differences(ours, theirs) if (e.change.name, e.place) != fresh)
+        # That of an opaque callee is left to its own proof.
+        fresh = {("noalias", f"the result of {display_name(each)}") for each in (target.name, *program.opaque)}
+        yield from (e for e in symbols.symbol_differences(ours, theirs) if (e.change.name, e.place) not in fresh)
         if "noalias" in target.return_attributes.keys() - source.return_attributes:
             yield from () if returns_fresh_memory(program) else ["noalias"]
         yield from (each for side in (ours, theirs) for each in (*side.aliases, *symbols.left_to_the_linker(side)))
@@ -222,6 +227,22 @@ class Contracts:
             is_banned |= access(kind, MemoryKind.ARGUMENT) in self._excluded
         if is_banned:
             raise UnprovedError("the target makes an access that its attributes rule out")
+
+    def _errno_as_memory(self) -> Access | None:
+        """Only where the source accesses an `int`, since the target must then keep each library call in its place."""
+        source, module = self._source, self._source.program.function.module
+        kind, ops = errno_type(module), source.decoded.values()
+        is_hoisted = any(each.name == PEEK and not are_apart(each.kind, kind) for each in ops)
+        if is_hoisted or self._target.program.strip or "errno" in module.globals:
+            return None
+        if not (kind and any(each.kind == kind for each in ops)):
+            return None
+        location = Location(Root(source.layout, POINTER, "errno"), ZERO, VOID, _ERRNO_SIZE)
+        return Access(location, TRUE, Decoded(ERRNO, [], frozenset(), kind=kind), Bit(TRUE), writes=True)
+
+    def _is_hidden_from_calls(self, state: State, made: Access) -> bool:
+        """Whether it may be of `errno`, and would not see what a library call does to that."""
+        return (state.looks_ahead or not self._source.errno) and self.may_be_errno(state, made)
 
     def may_be_errno(self, state: State, made: Access) -> bool:
         root, module = made.location.root, self._source.program.function.module

@@ -204,7 +204,7 @@ class Decoder:
         op = Operation(self._machine, function, instruction, instruction.opcode)
         if instruction.call and (instruction.call.bundles or not resolve(op)):
             raise UnsupportedError(f"a call of @{instruction.callee_name}", instruction.span)
-        if op.name in ("bitcast", "is.fpclass") and any(_has_odd_encodings(e.type) for e in (instruction, *operands)):
+        if op.name == "bitcast" and any(_has_odd_encodings(e.type) for e in (instruction, *operands)):
             raise UnsupportedError(f"this `{op.name}`", instruction.span)
         moves = op.name in BITWISE or op.name in ("select", "phi")
         found = Decoded(op.name, operands, op.flags - REWRITE_FLAGS if moves else op.flags, is_scalable=is_scalable)

@@ -3,15 +3,17 @@
 from collections.abc import Container, Iterator, Mapping
 from functools import partial
 from itertools import zip_longest
+from math import prod
 from typing import Any
 
 from llfp.errors import UnsupportedError
 from llfp.ir.analysis.calls import argument_attributes, excluded_behaviours, fits_fixed_parameters, result_attributes
 from llfp.ir.attributes import byte_count, ranges
 from llfp.ir.catalogue import attributes, headers, metadata
-from llfp.ir.catalogue.effects import ACCESSES, Effect, Effects
+from llfp.ir.catalogue.allocators import ALLOCATION_ATTRIBUTES, Allocator, allocator_of
+from llfp.ir.catalogue.effects import ACCESSES, ARGUMENT_ACCESSES, INACCESSIBLE_ACCESSES, Effect, Effects, ruled_out
 from llfp.ir.catalogue.treatment import Treatment
-from llfp.ir.model import Attributes, Block, Function, Instruction
+from llfp.ir.model import Attributes, Block, Function, Instruction, Scalar
 from llfp.ir.nodes import node_contents
 from llfp.ir.types import PointerType
 from llfp.kernel.contracts.headers import is_convergent, value_attributes
@@ -37,6 +39,18 @@ def _promises(call: Instruction) -> set[str]:
 def _passed(call: Instruction, known: list[Attributes]) -> list[Attributes]:
     assert call.call
     return [a | b for a, b in zip_longest(known[2:], call.call.argument_attributes, fillvalue=Attributes())]
+
+
+def _is_true_of(row: Allocator, call: Instruction, name: str, value: object) -> bool:
+    """Of an allocator, of its result or of a parameter. Recognition has checked what the attributes say of its kind."""
+    if name == "memory":
+        needed = INACCESSIBLE_ACCESSES | (ARGUMENT_ACCESSES if row.frees else set())
+        return ruled_out({name: str(value)}).isdisjoint(needed)
+    if name == "dereferenceable_or_null":
+        sizes = (each.bits if isinstance(each := call.operands[place], Scalar) else 0 for place in row.places("n"))
+        return row.allocates and not row.frees and byte_count({name: str(value)}, name) <= prod(sizes)
+    ends = () if row.throws else ("mustprogress", "nounwind", "willreturn")
+    return name in (*ALLOCATION_ATTRIBUTES, *ends, "captures" if row.frees else "nofree")
 
 
 class Events:
@@ -73,7 +87,7 @@ class Events:
     def excluded(self, theirs: Instruction) -> Effects:
         """What it does not do on either side, once it has been checked."""
         if is_idiom(theirs):
-            return ACCESSES - {Effect.READS_ARGUMENT, Effect.WRITES_ARGUMENT}
+            return ACCESSES - ARGUMENT_ACCESSES
         return excluded_behaviours(self._target.function.module, theirs) if self._is_described(theirs) else Effects()
 
     def lent(self, theirs: Instruction, operands: Lanes) -> Iterator[tuple[Address, bool]]:
@@ -157,6 +171,10 @@ class Events:
     def _form(self, program: Program, call: Instruction, known: list[Attributes]) -> object:
         site, marks = call.call, list(self._marks(program, call, known))
         assert site
+        if row := allocator_of(program.owners[call], call):
+            marks = [{k: v for k, v in each.items() if not _is_true_of(row, call, k, v)} for each in marks]
+            for place in (1, len(call.operands) + 3):  # the result
+                marks[place] = {name: each for name, each in marks[place].items() if name not in ("noalias", "noundef")}
         convention = headers.convention(site.convention)
         if (name := call.callee_name or "") in self._opaque:
             is_own = convention == headers.convention(program.function.module.functions[name].qualifiers)
@@ -168,7 +186,7 @@ class Events:
         if is_restricted or is_odd or is_convergent(program.function, call):
             raise UnsupportedError("a call with such attributes", call.span)
         types = call.type, *(each.type for each in call.operands)
-        return name, types, marks, convention, site.variadic_signature, call.flags, site.tail == "notail"
+        return name, row, types, marks, convention, site.variadic_signature, call.flags, site.tail == "notail"
 
     def _check_call(self, state: State, ours: Instruction, theirs: Instruction, arguments: Lanes) -> None:
         known = library_promises(self._source.owners[ours], ours) or []

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 
 from llfp.errors import UnsupportedError
+from llfp.ir.analysis.constants import structure
 from llfp.ir.analysis.linkage import is_exact, may_be_replaced, qualifiers_of
 from llfp.ir.attributes import byte_count, named_type
 from llfp.ir.layout import layout_of
@@ -44,7 +45,10 @@ def variable_root(goal: Goal, name: str) -> Root:
     is_plain = variable and not (variable.thread_local or variable.linkage == "extern_weak")
     if not (variable and is_plain) or any(kind != "dbg" for kind, _ in variable.metadata):
         raise UnsupportedError(f"the address of @{name}")
-    align = max(variable.align, goal.target.module.globals.get(name, variable).align, 1)
+    theirs = goal.target.module.globals.get(name, variable)
+    if (theirs.type, structure(theirs.initializer)) != (variable.type, structure(variable.initializer)):
+        raise UnsupportedError(f"a changed @{name}")  # two literals may share a name
+    align = max(variable.align, theirs.align, 1)
     root, size = Root(layout, PointerType(variable.address_space), name, align), layout.alloc_size(variable.type)
     if size >= root.modulus // 2:
         raise UnsupportedError("a variable that takes half the address space")
