@@ -25,6 +25,7 @@ from llfp.kernel.simulation.operations import is_tame
 from llfp.kernel.simulation.state import Access, Duty, Loaded, Location, Pair, State
 from llfp.semantics.state.values import lane_types
 from llfp.solver.polynomials import ZERO, at_least, number, remainder, within
+from llfp.terms.bits import all_
 from llfp.terms.term import FALSE, TRUE, Term
 
 
@@ -89,13 +90,13 @@ class Calls(Following):
                     holds = _is_in_range(state, lane, value)
                 state.duties.append(Duty(TRUE, holds, f"the result may break `{name}`"))
 
-    def _require_defined(self, state: State, ours: Instruction) -> None:
-        source = self._source.machine
-        source.state = state
-        for place, operand in enumerate(ours.operands):
+    def _require_defined(self, state: State, ours: Instruction, call: Instruction) -> None:
+        """Learn that an argument of either call is not poison, where the source's must not be."""
+        machine = self._machines[call is not ours]
+        machine.state = state
+        for place, operand in enumerate(call.operands):
             if any("noundef" in each for each in self._events.of_argument(ours, place)):
-                for lane in source.value(operand):
-                    source.require(~lane.poison, "an argument may be poison")
+                state.facts.assume(all_(~lane.poison for lane in machine.value(operand)))
 
     def _forget_what_may_change(self, state: State, theirs: Instruction, operands: Lanes) -> None:
         """A place that the call cannot write still holds what the target has there, which the source has too."""
@@ -134,9 +135,10 @@ class Calls(Following):
                 given.append([lane for operand in call.operands for lane in machine.value(operand)])
             if [e.type for e in ours.operands] != [e.type for e in theirs.operands]:
                 raise UnprovedError("the sides may make different calls")
-            self._require_defined(each, ours)
+            self._require_defined(each, ours, ours)
             each.pairs += map(Pair, *given)
             self._settle(each, is_final=True)
+            self._require_defined(each, ours, theirs)  # its arguments refine the source's
             self._events.check(each, ours, theirs, given[1])
             self._check_duties(each)
             self._forget_what_may_change(each, theirs, given[1])

@@ -47,7 +47,7 @@ from llfp.kernel.simulation.hoisting import PEEK
 from llfp.kernel.simulation.idioms import ALIGNED, APART, is_idiom, kind_of_copy
 from llfp.kernel.simulation.lanes import Operator
 from llfp.kernel.simulation.program import REQUIRE
-from llfp.kernel.simulation.strips import VECTOR_LENGTH, WITH_LENGTH
+from llfp.kernel.simulation.strips import FIRST_SET, VECTOR_LENGTH, WITH_LENGTH
 from llfp.semantics.calls.forms import require_plain_call
 from llfp.semantics.calls.resolution import TARGETS, resolve
 from llfp.semantics.definitions import table_of
@@ -79,7 +79,7 @@ _ORDERED = frozenset({"atomicrmw", "cmpxchg", "fence"})
 _OTHERS = {
     "icmp", "select", "phi", "freeze", "trunc", "zext", "sext", "bitcast", "alloca", "getelementptr", "extractelement",
     "insertelement", "br", "switch", "ret", "unreachable", REQUIRE, APART, ALIGNED, "assume", "abs", LANE_MASK,
-    *INTEGER_BINARY, *WITH_OVERFLOW, *REDUCTIONS, *ACCESSES, *POINTER_CASTS, *OPAQUE_INTEGER,
+    *INTEGER_BINARY, *WITH_OVERFLOW, *REDUCTIONS, *ACCESSES, *POINTER_CASTS, *OPAQUE_INTEGER, FIRST_SET,
 }  # fmt: skip
 _FLOAT_CALLS = {*intrinsics_with(Trait.FLOAT), "float trunc"} - {"arithmetic.fence", "canonicalize"}
 _COMPARED = ("tbaa", "alias.scope", "noalias", "llvm.loop", "noundef")
@@ -118,6 +118,8 @@ class Decoded(NamedTuple):
     """Whether its one lane is any of a scalable vector."""
     is_masked: bool = False
     """Whether the last operand of a floating-point operation says which lanes it has."""
+    finite: tuple[tuple[int, frozenset[str]], ...] = ()
+    """The operands that must not be of some classes, each with the flags that would make those poison."""
 
 
 def is_lifetime_marker(instruction: Instruction) -> bool:
@@ -229,7 +231,7 @@ class Decoder:
     def _as_marker(self, call: Instruction) -> Decoded:
         assert call.call
         names = {name for each in (call.call.attributes, *call.call.argument_attributes) for name in each}
-        is_plain = all(metadata.INSTRUCTION[each] is Treatment.INERT for each in call.metadata)
+        is_plain = not call.call.tail and all(metadata.INSTRUCTION[e] is Treatment.INERT for e in call.metadata)
         if not (self._is_source or (is_plain and names <= {"nounwind", "strictfp", "nonnull", "noundef"})):
             raise UnsupportedError("a lifetime marker with such attributes", call.span)
         return Decoded(intrinsic_name(call.callee_name or "").removeprefix("llvm."), call.operands[-1:], frozenset())
@@ -324,9 +326,12 @@ class Decoder:
                 align = max(align, byte_count({name: value}, name))
             elif not self._is_source:
                 raise UnsupportedError(f"`{name}` on a call", op.instruction.span)
-        demanded = {name for place in defined if place >= 0 for each in marks[place] for name in each}
-        if not self._is_source and demanded & {"nofpclass", "align"}:
-            raise UnsupportedError("`noundef` with `nofpclass` or `align` on an argument", op.instruction.span)
+        finite = []
+        for place in (each for each in dict.fromkeys(defined) if each >= 0):
+            words = {word for each in marks[place] for word in each.get("nofpclass", "").split()}
+            if not self._is_source and (words - _OF_CLASSES.keys() or any("align" in each for each in marks[place])):
+                raise UnsupportedError("`noundef` with `nofpclass` or `align` on an argument", op.instruction.span)
+            finite += [(place, frozenset(_OF_CLASSES[each] for each in words & _OF_CLASSES.keys()))] * bool(words)
         is_pure = found.name not in MASKED and found.name != "assume" and found.effect != STRICT
         for name in own.keys() - _TRUE_OF_KNOWN_CALLEES | (own.keys() & {"memory"} if not is_pure else set()):
             is_compared = name.startswith('"') and name not in site.attributes  # with the source's declaration
@@ -340,7 +345,7 @@ class Decoder:
             raise UnsupportedError("a strict call that may be moved", op.instruction.span)
         if found.name in MASKED and len(found.operands) != 3:
             raise UnsupportedError("a masked access with an operand for its alignment", op.instruction.span)
-        return found._replace(flags=frozenset(flags), defined=tuple(defined), align=align)
+        return found._replace(flags=frozenset(flags), defined=tuple(defined), align=align, finite=tuple(finite))
 
     def _with_metadata(self, op: Operation, found: Decoded) -> Decoded:
         """A source may be run without its own, which only promises."""

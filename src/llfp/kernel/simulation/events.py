@@ -1,5 +1,6 @@
 """Comparing an event of the target with the source's. From equal operands and memory, the two must do the same."""
 
+from collections import defaultdict
 from collections.abc import Container, Iterator, Mapping
 from functools import partial
 from itertools import zip_longest
@@ -12,7 +13,7 @@ from llfp.ir.attributes import byte_count, ranges
 from llfp.ir.catalogue import attributes, headers, metadata
 from llfp.ir.catalogue.allocators import ALLOCATION_ATTRIBUTES, Allocator, allocator_of
 from llfp.ir.catalogue.effects import ACCESSES, ARGUMENT_ACCESSES, INACCESSIBLE_ACCESSES, Effect, Effects, ruled_out
-from llfp.ir.catalogue.treatment import Treatment
+from llfp.ir.catalogue.treatment import Table, Treatment
 from llfp.ir.model import Attributes, Block, Function, Instruction, Scalar
 from llfp.ir.nodes import node_contents
 from llfp.ir.types import PointerType
@@ -39,6 +40,17 @@ def _promises(call: Instruction) -> set[str]:
 def _passed(call: Instruction, known: list[Attributes]) -> list[Attributes]:
     assert call.call
     return [a | b for a, b in zip_longest(known[2:], call.call.argument_attributes, fillvalue=Attributes())]
+
+
+def _beyond(own: Attributes, declared: Attributes, table: Table) -> Attributes:
+    """The attributes of a call that its callee's do not imply."""
+
+    def is_implied(name: str) -> bool:
+        if name == "range" and name in declared and (inner := ranges(declared, name)[0])[0] < inner[1]:
+            return any(0 <= low <= inner[0] and inner[1] <= high for low, high in ranges(own, name))
+        return declared.get(name) == own[name] and table[name] is not Treatment.ABI and name != "align"
+
+    return {name: value for name, value in own.items() if not is_implied(name)}
 
 
 def _is_true_of(row: Allocator, call: Instruction, name: str, value: object) -> bool:
@@ -157,16 +169,19 @@ class Events:
         """Of the call and of its callee, but for `nonnull` on an argument."""
         site, function = call.call, program.function
         assert site
-        yield site.attributes | ({"nounwind": ""} if "nounwind" in self._source.function.attributes else {})
-        yield site.return_attributes
-        for each in _passed(call, known):
+        own = self._target.function if call.callee_name in self._opaque else function  # both sides call the target's
+        written = list[Attributes]()
+        if declared := own.module.functions.get(call.callee_name or ""):
+            written = [declared.attributes, declared.return_attributes, *(e.attributes for e in declared.parameters)]
+        written = [a | b for a, b in zip_longest(known, written, fillvalue=Attributes())]
+        around = {"nounwind": ""} if "nounwind" in self._source.function.attributes else {}
+        yield site.attributes | around
+        implied = defaultdict[int, Attributes](dict, enumerate(written if self._is_described(call) else ()))
+        yield _beyond(site.return_attributes, implied[1], attributes.RESULT)
+        for place, each in enumerate(_passed(call, known), 2):
+            each = _beyond(each, implied[place], attributes.PARAMETER)
             yield value_attributes({name: value for name, value in each.items() if name != "nonnull"}, function)
-        if call.callee_name in self._opaque:  # both sides call the target's
-            function = self._target.function
-        if declared := function.module.functions.get(call.callee_name or ""):
-            written = declared.attributes, declared.return_attributes, *(e.attributes for e in declared.parameters)
-            both = zip_longest(known, written, fillvalue=Attributes())
-            yield from (value_attributes(a | b, function) for a, b in both)
+        yield from (value_attributes(each, own) for each in written)
 
     def _form(self, program: Program, call: Instruction, known: list[Attributes]) -> object:
         site, marks = call.call, list(self._marks(program, call, known))
