@@ -60,7 +60,12 @@ class Machine(MemoryMachine):
                 side.writes.append(self.errno._replace(location=location, guard=guard))
         for place in op.defined:
             for lane in lanes if place < 0 else operands[place]:
-                self.require(~lane.poison, "a value that is `noundef` may be poison")
+                refined = self.state.refined(lane) if self.is_source else lane
+                self.require(~(lane.poison | refined.poison), "a value that is `noundef` may be poison")
+        for place, flags in op.finite:
+            for lane in (e for e in operands[place] if isinstance(e, Expression) and not is_tame(e, flags)):
+                checked = self.make(Operator("fabs", lane.type), (lane,), flags)
+                self.require(~checked.poison, "an argument may break its `nofpclass`")
         if instruction.name:
             side.registers[instruction.name] = lanes
 

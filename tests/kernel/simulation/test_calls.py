@@ -1,0 +1,170 @@
+"""What a simulation knows of calls, and of the memory around them. Each right twin is proved, and no wrong one."""
+
+import pytest
+from case import twins
+from kernel.simulation.test_checks import MODULE, SIGNATURE, loop, proof_of
+
+from llfp.check.result import Verdict
+
+EXTRA = """
+target triple = "x86_64-unknown-linux-gnu"
+@cell = global float 0.0, align 4
+@slot = global ptr null
+declare void @keep(ptr)
+declare void @fill(ptr captures(none))
+declare ptr @pass(ptr captures(ret: address, provenance))
+declare void @copy(ptr byval(float))
+declare void @look() memory(read)
+declare void @put(ptr captures(none)) nounwind willreturn memory(argmem: write)
+declare void @fail() memory(errnomem: write)
+declare range(i32 0, 4) i32 @status()
+declare noundef i1 @sure()
+declare noalias ptr @malloc(i64)
+declare ptr @other(i64)
+declare extern_weak void @absent()
+declare float @logf(float)
+!8 = !{!"int", !5, i64 0}
+!9 = !{!8, !8, i64 0}
+!llvm.errno.tbaa = !{!9}
+"""
+LOCAL, TICK, SHOW = "%t = alloca [1 x float], align 4", "call void @tick()", "call void @show(float %v)"
+START, END = (f"call void @llvm.lifetime.{each}.p0(ptr %t)" for each in ("start", "end"))
+FILL, KEEP = (f"call void @{each}(ptr %t)" for each in ("fill", "keep"))
+
+
+def pairs(name, source, signature=SIGNATURE, **targets):
+    return twins(name, signature, source, EXTRA + MODULE, **targets)
+
+
+def local(*steps):
+    return loop(";".join(steps), before=LOCAL)
+
+
+def moved(name, first, call, place="%t", is_right=False, signature=SIGNATURE):
+    """A load that the target makes before a call, and the source after it."""
+    load = f"%v = load float, ptr {place}"
+    target = {"correct" if is_right else "incorrect": local(first, load, call, SHOW)}
+    return pairs(name, local(first, call, load, SHOW), signature, **target)
+
+
+def returning(type_, attributes=""):
+    return SIGNATURE.replace("float", f"{attributes} {type_}", 1)
+
+
+def promising(attributes, signature=SIGNATURE):
+    return f"{signature} {attributes} =>"
+
+
+def allocating(result="", then="", callee="malloc", size="8"):
+    return loop(after=f"%r = call {result} ptr @{callee}(i64 {size}); {then or 'store i8 0, ptr %r'}; ret ptr %r")
+
+
+def status(result=""):
+    return loop(after=f"%r = call {result} i32 @status(); ret i32 %r")
+
+
+def pair(first, second):
+    fields = f"%u = insertvalue {{float, float}} poison, float {first}, 0"
+    return loop(after=f"{fields}; %w = insertvalue {{float, float}} %u, float {second}, 1; ret {{float, float}} %w")
+
+
+def by_value(attributes=""):
+    return SIGNATURE.replace("%q", f"byval([2 x float]) align 4 {attributes} %q")
+
+
+def second(index):
+    return f"%f = getelementptr inbounds float, ptr %q, i64 {index}; %v = load float, ptr %f"
+
+
+def sometimes(code):
+    return f"%k = fcmp olt float %x, %y; br i1 %k, label %u, label %o; u: {code}; br label %o; o:"
+
+
+def with_fresh(callee, order):
+    stores = ["store float %x, ptr %r", "store float %y, ptr %o"][::order]
+    return loop(f"%o = load ptr, ptr @slot; %r = call ptr @{callee}(i64 4); {';'.join(stores)}; {TICK}")
+
+
+def finite(marks):
+    return loop(f"%v = load float, ptr %b; %w = call float @logf(float {marks} %v); store float %w, ptr %a")
+
+
+USE, PUT = "store float %v, ptr %a", "call void @put(ptr {})"
+LOG, SET = "%w = call float @logf(float %x)", "store i32 1, ptr %q, !tbaa !9"
+GET, OUT = "%z = load i32, ptr %q, !tbaa !9", "%v = sitofp i32 %z to float; store float %v, ptr %a, !tbaa !7"
+INDIRECT, FINITE = loop("call void %q(ptr %p)"), "noundef nofpclass(nan inf)"
+ASK = "%k = call i1 @{}(); {}"
+BRANCH = "br i1 %k, label %u, label %o; u: br label %o; o:"
+CASES = [
+    *moved("private local", FILL, TICK, is_right=True),
+    *moved("escaped local", KEEP, TICK),
+    *moved("stored local", "store ptr %t, ptr @slot", TICK),
+    *moved("returned local", "%r = call ptr @pass(ptr %t)", "call void @fill(ptr %r)"),
+    *moved("lent local", "store float %x, ptr %t", FILL),
+    *moved("copied local", FILL, "call void @copy(ptr byval(float) %t)", is_right=True),
+    *moved("reading callee", TICK, "call void @look()", "@cell", is_right=True),
+    *moved("writing callee", TICK, TICK, "@cell"),
+    *moved("another argument", KEEP, PUT.format("%t"), "@cell", is_right=True),
+    *moved("an argument that may alias", TICK, PUT.format("%p"), "@cell"),
+    *moved("escaped to an argument", f"{KEEP}; %r = load ptr, ptr @slot", PUT.format("%r")),
+    *pairs("errno of a callee", loop(f"{GET.replace('%z', '%o')}; call void @fail(); {GET}; {OUT}"),
+           incorrect=loop(f"{GET}; call void @fail(); {OUT}")),
+    *pairs("escape in the last iteration", local(FILL, TICK, "%v = load float, ptr %t", SHOW, KEEP),
+           incorrect=local(FILL, "%v = load float, ptr %t", TICK, SHOW, KEEP)),
+    *pairs("tail", local(FILL, TICK), correct=local(FILL, f"tail {TICK}"), incorrect=local(f"tail {FILL}", TICK)),
+    *pairs("tail after an escape", local(KEEP, TICK), incorrect=local(KEEP, f"tail {TICK}")),
+    *pairs("tail marker", local(START, KEEP, END), incorrect=local(f"tail {START}", KEEP, END)),
+    *pairs("local in a loop", loop(f"{LOCAL}; {START}; {KEEP}; {END}"), correct=local(START, KEEP, END)),
+    *pairs("locals of a loop", loop(f"{LOCAL}; {START}; {KEEP}"), incorrect=local(START, KEEP)),
+    *pairs("unused local", local(f"br i1 false, label %u, label %o; u: {KEEP}; br label %o; o: {TICK}",
+                                 "%v = getelementptr i8, ptr %t, i64 1"), correct=loop(TICK)),
+    *pairs("byval", loop(sometimes(f"{second(1)}; {USE}")), by_value(),
+           correct=loop(sometimes(USE), before=second(1))),
+    *pairs("past a byval", loop(TICK), by_value(), incorrect=loop(TICK, before=second(2))),
+    *pairs("written byval", loop("store float %x, ptr %q"), by_value(), incorrect=by_value("readonly") + " =>"),
+    *pairs("tail with a byval", loop("call void @fill(ptr %q)"), by_value(),
+           incorrect=loop("tail call void @fill(ptr %q)")),
+    *pairs("range", status(), returning("i32"),
+           correct=[returning("i32", "range(i32 0, 4)") + " =>", status("range(i32 0, 9)")],
+           incorrect=[returning("i32", "range(i32 0, 3)") + " =>", status("range(i32 1, 9)")]),
+    *pairs("defined result", loop(ASK.format("sure", "")), correct=loop(ASK.format("sure", BRANCH))),
+    *pairs("any result", loop(ASK.format("ask", "")), incorrect=loop(ASK.format("ask", BRANCH))),
+    *pairs("structure", pair("%x", "%y"), returning("{float, float}"),
+           correct=pair("%x", "%y"), incorrect=pair("%y", "%x")),
+    *pairs("effects of a callee", loop(PUT.format("%a")),
+           correct=promising("memory(argmem: write)"),
+           incorrect=[promising("memory(argmem: read)"), promising("memory(write, argmem: none)")]),
+    *pairs("variable by a callee", loop(PUT.format("@cell")), incorrect=promising("memory(argmem: write)")),
+    *pairs("any memory", loop("call void @look()"),
+           correct=promising("memory(read)"),
+           incorrect=[promising("memory(read, argmem: none)"), promising("willreturn"), promising("norecurse")]),
+    *pairs("indirect", INDIRECT, correct=SIGNATURE.replace("%q", "readonly captures(none) %q") + " =>",
+           incorrect=SIGNATURE.replace("%p", "captures(none) %p") + " =>"),
+    *pairs("function", loop("call void @keep(ptr @tick)"),
+           correct=loop("call void @keep(ptr nonnull @tick)"), incorrect=loop("call void @keep(ptr @look)")),
+    *pairs("weak function", loop("call void @keep(ptr @absent)"),
+           incorrect=loop("call void @keep(ptr nonnull @absent)")),
+    *pairs("allocation", allocating(), returning("ptr"),
+           correct=[allocating("dereferenceable_or_null(8)"), returning("ptr", "noalias") + " =>"],
+           incorrect=[allocating("dereferenceable_or_null(9)"), allocating("nonnull")]),
+    *pairs("kept allocation", allocating(then="store ptr %r, ptr @slot"), returning("ptr"),
+           incorrect=returning("ptr", "noalias") + " =>"),
+    *pairs("no allocation", allocating(callee="other"), returning("ptr"),
+           incorrect=[returning("ptr", "noalias") + " =>", allocating("dereferenceable_or_null(8)", callee="other")]),
+    *pairs("fresh memory", with_fresh("malloc", 1), correct=with_fresh("malloc", -1)),
+    *pairs("old memory", with_fresh("other", 1), incorrect=with_fresh("other", -1)),
+    *pairs("errno read", loop(f"{LOG}; {GET}; {OUT}"),
+           correct=loop(f"{LOG}; {GET}; {OUT}"),
+           incorrect=[loop(f"{GET}; {LOG}; {OUT}"), loop(f"{LOG}; {OUT}", before=GET)]),
+    *pairs("errno written", loop(f"{SET}; {LOG}"), correct=loop(f"{SET}; {LOG}"), incorrect=loop(f"{LOG}; {SET}")),
+    *pairs("errno reloaded", loop(f"{SET}; {LOG}; {GET}; {OUT}"),
+           incorrect=loop(f"{SET}; {LOG}; %z = add i32 1, 0; {OUT}")),
+    *pairs("finite argument", finite(FINITE), correct=finite(FINITE)),
+    *pairs("any argument", finite("noundef"), incorrect=finite(FINITE)),
+    *pairs("poison argument", finite("nofpclass(nan inf)"), incorrect=finite(FINITE)),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda each: each.name)
+def test_only_a_right_twin_is_proved(case):
+    assert bool(proof_of(case)) == (Verdict.INCORRECT not in case.expected)
