@@ -5,15 +5,16 @@ from collections.abc import Iterable
 from llfp.ir.analysis.callgraph import reached_functions, reached_instructions
 from llfp.ir.catalogue.intrinsics import intrinsic_name
 from llfp.ir.catalogue.operations import Trait, intrinsics_with
-from llfp.ir.model import ConstantExpression, Function, Instruction, Local, Scalar
+from llfp.ir.model import ConstantExpression, Function, Instruction, Local, Scalar, Verbatim
 from llfp.ir.opcodes import CASTS, FLOAT_BINARY, INTEGER_BINARY
 from llfp.ir.transform.scalable import is_scalable
-from llfp.ir.types import VectorType
+from llfp.ir.types import VOID, VectorType, holds_pointer
 from llfp.kernel.sides import Sides
 from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.instructions.scalable import LATER_PART
 from llfp.semantics.state.records import Step
 from llfp.semantics.state.values import VSCALE
+from llfp.semantics.state.world import ERRNO_BLOCK
 from llfp.terms.term import CHOICE, Term, variables, walk
 
 _ALIKE_IN_ALL_LANES = CASTS | FLOAT_BINARY | INTEGER_BINARY | {
@@ -60,6 +61,9 @@ def _parts(steps: Iterable[Step], is_mirrored: bool) -> tuple[list[Term], list[T
     """The terms in scalars, in the lanes that every view has, and in the others."""
     scalars, first, later = list[Term](), list[Term](), list[Term]()
     for step in steps:
+        given = (each for each in step.instruction.operands if not isinstance(each, Verbatim))
+        for value, lanes in zip(given, step.operands, strict=False):  # a constant or an argument has no step
+            scalars.extend(term for lane in lanes if not is_scalable(value.type) for term in lane.terms())
         returned = step.instruction.operands if step.instruction.opcode == "ret" else ()
         if isinstance(type_ := (*returned, step.instruction)[0].type, VectorType) and type_.scalable:
             for place, lane in enumerate(step.lanes):
@@ -83,6 +87,28 @@ def _reads_flags(side: Behaviour) -> bool:
     return side.world.strict and (side.trace.reads_flags or any(calls))
 
 
+def _lets_pointers_out(instruction: Instruction) -> bool:
+    """Whether it stores a scalable vector of them, or takes their addresses."""
+    first = instruction.operands[0].type if instruction.operands else VOID
+    name = instruction.callee_name or instruction.opcode
+    is_out = instruction.type == VOID or name.startswith(("ptrtoint", "llvm.vp.ptrtoint"))
+    return is_out and instruction.opcode != "ret" and holds_pointer(first) and is_scalable(first)
+
+
+def _acts_out_of_view(side: Behaviour) -> bool:
+    """Whether a lane that is not run may let a pointer out, give a callee an object, or set `errno`."""
+    has_errno = ERRNO_BLOCK in side.memory.objects
+    for call in side.trace.calls:
+        types = [each.type for each in (call.instruction, *call.instruction.operands) if is_scalable(each.type)]
+        if types and not call.steps:
+            if not call.is_known and any(map(holds_pointer, types)):
+                return True
+            if has_errno and call.is_known and not (call.instruction.callee_name or "").startswith("llvm."):
+                return True
+    has_secrets = side.world.restricted or side.memory.shared_numbers
+    return bool(has_secrets) and any(_lets_pointers_out(each.instruction) for each in side.trace.steps)
+
+
 def ties_lanes(sides: Sides) -> bool:
     """Whether a choice that the source makes for all lanes follows a later lane, of which there may be any number.
 
@@ -91,12 +117,14 @@ def ties_lanes(sides: Sides) -> bool:
     is_mirrored = any(_reverses(each) for side in functions for each in reached_instructions(side))
     if is_mirrored and any(_tells_lanes_apart(each) for side in functions for each in reached_functions(side)):
         return True
-    if _reads_flags(sides.source) or _reads_flags(sides.target):
+    if any(_reads_flags(side) or _acts_out_of_view(side) for side in (sides.source, sides.target)):
         return True
     ours, theirs = (_parts(side.trace.steps, is_mirrored) for side in (sides.source, sides.target))
-    in_scalars, in_first, in_later = (set(variables(each, CHOICE)) for each in ours)
+    first_uses = sides.source.choices.first_uses  # each use of an undef scalar chooses anew, but for all lanes at once
+    in_scalars, in_first, in_later = ({first_uses.get(one, one) for one in variables(each, CHOICE)} for each in ours)
     if not (shared := in_scalars | (in_first & in_later)):
         return False
+    shared |= {choice for choice, first in first_uses.items() if first in shared}
     guesses = sides.proving_search.guesses() if sides.proving_search else []
     followed = _symbols([*shared, *(term for choice, term in guesses if choice in shared)])
     return _numbers_lanes(followed) or any(

@@ -9,7 +9,7 @@ from llfp.ir.catalogue.atomics import MONOTONIC, SEQ_CST, SHARED_SPACE, may_be_a
 from llfp.ir.types import PointerType
 from llfp.kernel.sides import Sides
 from llfp.semantics.behaviour import Behaviour
-from llfp.semantics.state.records import ATOMIC, RETURN, Event
+from llfp.semantics.state.records import ATOMIC, ATOMIC_READ, RETURN, Event
 from llfp.semantics.state.values import Pointer
 from llfp.terms.bits import any_
 from llfp.terms.term import FALSE, TRUE, Term
@@ -48,6 +48,12 @@ def _stays_ordered(event: Event) -> bool:
     return MONOTONIC in guarantees and guarantees.get("a write") is TRUE and len(event.values) > 1
 
 
+def _changes_nothing(event: Event) -> bool:
+    """Whether it is an integer update that leaves what it finds."""
+    left = event.values[0].terms()[1] if event.values else FALSE
+    return left.op == "apply" and left.data.name.startswith(ATOMIC_READ)
+
+
 def _has_other_convention(sides: Sides, ours: Event, theirs: Event) -> bool:
     """Whether the target lacks only the fence that makes an access sequentially consistent, by one convention."""
     lacking = (ours.guarantees or {}).keys() - (theirs.guarantees or {}).keys()
@@ -78,6 +84,8 @@ def _difference_in_form(sides: Sides, ours: list[Event], theirs: list[Event]) ->
     if [each.guarantees for each in ours] != [each.guarantees for each in theirs]:
         if len(ours) > 1:
             return "another atomic operation may make up for a weaker ordering"
+        if _changes_nothing(ours[0]) and (theirs[0].guarantees or {}).get("a write") is FALSE:
+            return "the processor may let an update that changes nothing become a load"
         if _has_few_rivals(source, ours[0]):
             return "there may be no thread that needs the source's ordering or scope"
     if _has_other_convention(sides, ours[0], theirs[0]):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from llfp.ir.analysis.uses import used_names
 from llfp.ir.catalogue import attributes, headers
+from llfp.ir.catalogue.allocators import allocator_of
 from llfp.ir.catalogue.effects import ACCESSES, Effect, ruled_out_at
 from llfp.ir.catalogue.treatment import Change, Table, Treatment
 from llfp.ir.catalogue.vector_libraries import VARIANTS
@@ -73,6 +74,7 @@ class _Site:
         self.call, self.site, self.callee = call, call.instruction.call, _declared(call)
         self.is_intrinsic = callee_of(call).startswith("llvm.")
         self.is_unknown = run.is_unknown(call)
+        self.may_throw = self.is_unknown or bool((row := allocator_of(call.function, call.instruction)) and row.throws)
         is_guaranteed = self.site.tail == "tail" and self.site.convention in ("tailcc", "swifttailcc")
         self.must_be_last = self.site.tail == "musttail" or is_guaranteed
 
@@ -233,7 +235,7 @@ class Calls:
 
     def _made(self, run: SideRun, call: Called) -> _Execution:
         site = self._site(run, call)
-        may_unwind = site.is_unknown and Effect.UNWINDS not in ruled_out_at(site.site, site.callee)
+        may_unwind = site.may_throw and Effect.UNWINDS not in ruled_out_at(site.site, site.callee)
         return _Execution(site, handler_of(run, call) if may_unwind else None)
 
     def claims(self) -> Iterator[Requirement]:
@@ -243,7 +245,7 @@ class Calls:
         for theirs in runs.target.trace.calls:
             name, after = callee_of(theirs), self._made(runs.target, theirs)
             alone = objection(None, after)
-            is_compared = after.site.is_unknown or any(each.site.must_be_last for each in kinds.get(name, ()))
+            is_compared = after.site.may_throw or any(each.site.must_be_last for each in kinds.get(name, ()))
             if not (alone or (is_compared and any(objection(each, after) for each in kinds.get(name, ())))):
                 continue
             judged = [

@@ -7,8 +7,8 @@ from llfp.ir.catalogue.treatment import Change
 from llfp.ir.model import Function, Instruction
 from llfp.kernel.contracts.runs import Requirement, Runs
 from llfp.semantics.state.records import RETURN
-from llfp.terms.bits import any_, implies
-from llfp.terms.term import FALSE
+from llfp.terms.bits import any_, implies, ult
+from llfp.terms.term import FALSE, Term
 
 _TRUE_OF_ALLOCATORS = (*ALLOCATION_ATTRIBUTES, "builtin", "mustprogress", "noalias", "nofree")
 """Recognition checks the values of the first, and the run is held to `nofree`."""
@@ -26,6 +26,16 @@ def is_true_of_declaration(change: Change, declared: Function, callers: list[Fun
     return is_only_built_in(declared, callers)
 
 
+def _may_reuse(runs: Runs, number: int) -> Term:
+    """That an allocation comes after a release that it precedes in the source, and so may get the same address."""
+    ours, shown = runs.source.memory.allocations, runs.target.memory.shared_numbers
+    before, made = ours[number], runs.target.memory.allocations[number]
+    reuses = made.follows_a_free & ult(before.position, made.position)
+    for other in made.freed.keys() & shown.keys() & ours.keys():
+        reuses |= made.freed[other] & ~before.freed.get(other, FALSE) & ~ours[other].freed.get(number, FALSE)
+    return made.path & reuses
+
+
 def heap_claims(runs: Runs) -> Iterator[Requirement]:
     ours, theirs = runs.source.memory.allocations, runs.target.memory.allocations
     exits = (e for e in runs.target.events if e.name == RETURN or (e.instruction and e.instruction.opcode == "resume"))
@@ -36,3 +46,5 @@ def heap_claims(runs: Runs) -> Iterator[Requirement]:
         if before:
             is_freed, is_gone = (side.memory.deallocated[number] for side in (runs.source, runs.target))
             yield Requirement(implies(returns & is_freed, is_gone), "the target may not free what the source does")
+        if before and number in runs.target.memory.shared_numbers:
+            yield Requirement(~_may_reuse(runs, number), "the target may allocate at an address that it has freed")

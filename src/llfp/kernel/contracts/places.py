@@ -16,6 +16,7 @@ from llfp.ir.nodes import node_contents, node_operands
 from llfp.kernel.contracts.runs import Level, Runs, SideRun, callee_of, surely_implies
 from llfp.semantics.state.blocks import difference
 from llfp.semantics.state.records import Called
+from llfp.semantics.state.values import Pointer
 from llfp.semantics.state.world import ERRNO_BLOCK
 from llfp.terms.bits import add, any_, eq, implies, offset_of, plus, ult
 from llfp.terms.term import FALSE, TRUE, Term, constant
@@ -156,6 +157,13 @@ class Places:
             if call.is_known and not callee_of(call).startswith("llvm."):
                 bytes_ = errno.block, errno.offset, constant(errno.offset.sort, 4)
                 yield Place(call.path, stack, step, self._of_memory(stack, step) + of_errno, True, *bytes_)
+
+    def markers(self) -> Iterator[Place]:
+        """The lifetime markers, each as a write of its local. They are no accesses, and so are not among `all`."""
+        for call in self.run.trace.calls:
+            if callee_of(call).startswith("llvm.lifetime.") and isinstance(local := call.arguments[-1][0], Pointer):
+                stack, block = self.run.stack_of(call), self._as_in_source(local.block)
+                yield Place(call.path, stack, call.steps.stop, [], True, block)
 
     @cached_property
     def all(self) -> list[Place]:

@@ -15,6 +15,7 @@ from llfp.ir.types import PointerType, scalar_of
 from llfp.kernel.contracts.headers import at_line
 from llfp.kernel.contracts.places import Cover, Place, Places
 from llfp.kernel.contracts.runs import Level, Requirement, surely_implies
+from llfp.semantics.state.blocks import arms
 from llfp.semantics.state.world import ERRNO_BLOCK
 from llfp.terms.bits import all_, any_, eq
 from llfp.terms.term import FALSE, TRUE, Term
@@ -159,11 +160,25 @@ class Scopes:
                 found[labels, place.writes].append(place)
         return found
 
+    def hidden_markers(self, classes: dict[tuple[Labels, bool], list[Place]]) -> dict[Term, Instruction]:
+        """By local, a lifetime marker that is kept apart from an access of that local, which may then move past it."""
+        return {
+            marker.block: marker.instruction
+            for marker in (self._places.markers() if classes else ())
+            if (own := frozenset(self.written(marker)))
+            for (labels, _), places in classes.items()
+            if separation(own, labels) is not None and any(marker.block in arms(each.block) for each in places)
+        }
+
 
 def scope_claims(source: Places, target: Places, cover: Cover, loops_are_cut: bool) -> Iterator[Requirement]:
     """Any two accesses that the target keeps apart are kept apart in the source, or never overlap."""
     theirs = Scopes(target).classes()
     ours = Scopes(source, surely=True).classes() if theirs else {}
+    if hidden := Scopes(target).hidden_markers(theirs):
+        for local in hidden.keys() - Scopes(source, surely=True).hidden_markers(ours).keys():
+            line = at_line(hidden[local].span)
+            yield Requirement(FALSE, f"the target's scopes keep a lifetime marker{line} apart from its own local")
     labels = {place: each for (each, _), places in ours.items() for place in places}
     near = {
         key: list(dict.fromkeys(labels[each] for place in places for each in cover.candidates(place) if each in labels))

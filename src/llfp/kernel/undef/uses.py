@@ -6,16 +6,17 @@ if it goes through plain computation to such places. Whatever else it meets need
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import cached_property, reduce
 from operator import or_
 
+from llfp.ir.analysis.callgraph import reached_instructions
 from llfp.ir.analysis.uses import used_values
 from llfp.ir.model import REWRITE_FLAGS, Attributes, Function, Instruction, Local, Parameter, Scalar, Value
 from llfp.ir.opcodes import FLOAT_BINARY
 from llfp.ir.types import FloatType, IntType, PointerType, Type, VectorType, scalar_of
 from llfp.kernel.licences.operations import operation_of
-from llfp.semantics.calls.resolution import TARGETS
+from llfp.kernel.undef.copies import copies_a_lane, mixes_lanes, spread_operands, stores_wider
 
 Uses = Counter[tuple[int, int | None]]
 """How often an argument is used to make a value, by its place and by its lane if only one is taken."""
@@ -27,7 +28,6 @@ _MAY_TRAP = (
     "llvm.wasm.trunc.signed", "llvm.wasm.trunc.unsigned", "llvm.sdiv.", "llvm.udiv.", "llvm.vp.sdiv", "llvm.vp.udiv",
     "llvm.vp.srem", "llvm.vp.urem",
 )  # fmt: skip
-_MIX_LANES = (*TARGETS, "matrix.multiply", "vector.partial.", "experimental.vector.", "experimental.vp.splat")
 _NEVER_PASS_ON = frozenset({"freeze", "load", "alloca"})
 _READ = ("load", "atomicrmw", "cmpxchg")
 _PLAIN = FLOAT_BINARY | _ONE_TO_ONE | {
@@ -59,11 +59,6 @@ def _is_plain(function: Function, instruction: Instruction) -> bool:
     is_intrinsic = (instruction.callee_name or "").startswith("llvm.") and instruction.name is not None
     may_trap = (instruction.callee_name or "").startswith(_MAY_TRAP)
     return is_intrinsic and not (takes_pointer or may_trap) and _demands_nothing(function, instruction)
-
-
-def _mixes_lanes(instruction: Instruction) -> bool:
-    """Whether it calls an intrinsic, such as a processor's, that may copy and combine lanes."""
-    return (instruction.callee_name or "").removeprefix("llvm.").startswith(_MIX_LANES)
 
 
 def _is_arithmetic(function: Function, call: Instruction) -> bool:
@@ -118,12 +113,13 @@ def _by_argument(uses: Uses) -> Counter[int]:
 class _Flow:
     """How often each value of a function uses the arguments that may be undef."""
 
-    def __init__(self, function: Function, places: list[int]) -> None:
-        self._function, self._instructions = function, list(function.instructions())
+    def __init__(self, function: Function, places: list[int], spread: Container[int] = ()) -> None:
+        """Each copy of a lane is another use, but that counts only for the arguments that are `spread`."""
+        self._function, self._instructions, self._spread = function, list(function.instructions()), spread
         self._arguments = {function.parameters[place].name: place for place in places}
         self._uses: dict[str | None, Uses] = defaultdict(Uses)
         self._uses.update((name, Uses({(place, None): 1})) for name, place in self._arguments.items())
-        self._copies_lanes = any(each.opcode == "shufflevector" or _mixes_lanes(each) for each in self._instructions)
+        self._copies_lanes = any(each.opcode == "shufflevector" or mixes_lanes(each) for each in self._instructions)
         computing = [each for each in self._instructions if each.name and each.opcode not in _NEVER_PASS_ON]
         while sum(map(self._update, computing)) and len(function.blocks) > 1:
             pass
@@ -143,8 +139,10 @@ class _Flow:
         if opcode == "select" and not isinstance(operands[0].type, VectorType):
             return parts[0] + (parts[1] | parts[2])
         total = sum(parts, Uses())
+        if self._spread and copies_a_lane(instruction):
+            total += Uses({key: count for key, count in total.items() if key[0] in self._spread})
         combines_lanes = opcode == "bitcast" or (instruction.call and not isinstance(instruction.type, VectorType))
-        combines_lanes = combines_lanes or _mixes_lanes(instruction)
+        combines_lanes = combines_lanes or mixes_lanes(instruction)
         is_of_vectors = any(isinstance(each.type, VectorType) for each in operands)
         return total + total if self._copies_lanes and combines_lanes and is_of_vectors else total
 
@@ -189,6 +187,15 @@ class _Flow:
 
     def _only_computes(self, instruction: Instruction) -> bool:
         return _is_plain(self._function, instruction) and not (instruction.call and self._reads_flags)
+
+    def spread(self, is_stored_wider: bool) -> set[int]:
+        """The places of those of which one use may make several lanes, as the condition of a `select` does."""
+        values = [one for each in self._instructions for one in spread_operands(each)]
+        if is_stored_wider or any(map(spread_operands, reached_instructions(self._function))):
+            # The flow does not follow memory or callees.
+            leaving = (each for each in self._instructions if each.opcode != "ret" and not self._only_computes(each))
+            values += (one for each in leaving for one in each.operands)
+        return {place for one in values for place, _ in self.of(one)}
 
     def stored_in_parts(self) -> Iterator[int]:
         """The places of those of which several uses may be stored, side by side."""
@@ -238,10 +245,11 @@ class UndefUses:
         self._demanded: set[int] = set()
         self._repeated = Counter[int]()
         if places:
-            flow = _Flow(target, places)
+            ours, copies = _Flow(source, places), list(filter(copies_a_lane, target.instructions()))
+            flow = _Flow(target, places, ours.spread(stores_wider(source, copies)) if copies else ())
             self._demanded.update(flow.demanded(_is_defined(source.return_attributes)))
             self._demanded.update(place for place in places if _is_defined(target.parameters[place].attributes))
-            self._demanded.update(_Flow(source, places).fixed())
+            self._demanded.update(ours.fixed())
             if stored_types(source) - stored_types(target):
                 self._demanded.update(flow.stored_in_parts())
             self._repeated.update({place: count for place, count in flow.most_shown().items() if count > 1})

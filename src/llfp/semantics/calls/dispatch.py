@@ -11,7 +11,7 @@ from llfp.ir.attachments import metadata_as_attributes
 from llfp.ir.catalogue.effects import Effect, ruled_out_at
 from llfp.ir.catalogue.headers import EXACT_LINKAGES
 from llfp.ir.demangling import display_name
-from llfp.ir.model import Attributes, Function
+from llfp.ir.model import Attributes, Call, Function
 from llfp.ir.types import VectorType
 from llfp.semantics.calls.exceptions import TYPE_ID, type_id
 from llfp.semantics.calls.resolution import resolve
@@ -21,6 +21,7 @@ from llfp.semantics.float.value_flags import flip_zero, hold_to_flags
 from llfp.semantics.instructions.accesses import fetch, the_pointer
 from llfp.semantics.instructions.attributes import constrain, hold_to_returned, passed_by_value
 from llfp.semantics.instructions.copies import private_copy
+from llfp.semantics.instructions.integers import unsettled_if
 from llfp.semantics.machine import Machine
 from llfp.semantics.memory import promises
 from llfp.semantics.memory.contents import BYTE
@@ -33,6 +34,7 @@ from llfp.terms.term import TRUE, constant
 
 Inline = Callable[[Function, list[Lanes]], Lanes | None]
 """Runs a function of the module, or declines to."""
+_MARKERS = ("lifetime.start", "lifetime.end", "stackrestore", "invariant.start", "invariant.end")
 
 
 def _callee(op: Operation, pointer: Lanes) -> Function | None:
@@ -160,6 +162,12 @@ def _progress(machine: Machine) -> tuple[int, int, int]:
     return len(machine.trace.steps), len(machine.behaviour.events), len(machine.memory.accesses)
 
 
+def _hides_its_effect(marker: str, site: Call) -> bool:
+    """LangRef does not say that a marker accesses memory. But LLVM moves accesses past one that is said not to."""
+    is_restricted = any(each.keys() & {"readnone", "readonly", "writeonly"} for each in site.argument_attributes)
+    return (is_tail_call(site) and not marker.startswith("invariant.")) or is_restricted or "memory" in site.attributes
+
+
 def _call_operation(
     op: Operation, declared: Function | None, arguments: list[Lanes], attributes: list[list[Attributes]]
 ) -> Lanes:
@@ -170,6 +178,8 @@ def _call_operation(
         declared, attributes = None, [sets[:1] for sets in attributes]
     define = table_of(op.name)[op.name]
     has_pointers = any(Pointer in map(type, lanes) for lanes in arguments)
+    if op.name in _MARKERS and _hides_its_effect(op.name, site):
+        unsettled_if(op, TRUE, f"has an `llvm.{op.name}` that is said to leave its memory alone")
     if not (declared or site.attributes or has_pointers) or op.name.startswith("lifetime."):
         return define(op, *arguments)
     around = machine.ruled_out

@@ -9,7 +9,7 @@ from llfp.semantics.machine import Machine
 from llfp.semantics.operation import Operation
 from llfp.semantics.state.values import Int, Lanes, Pointer, poison_of
 from llfp.terms.bits import any_, eq, equals, first_of
-from llfp.terms.term import FALSE, TRUE, Term, constant
+from llfp.terms.term import FALSE, TRUE, Term
 
 TYPE_ID = "llvm.eh.typeid.for"
 _SELECTOR = IntType(32)
@@ -42,11 +42,17 @@ def type_id(op: Operation, arguments: list[Lanes]) -> Lanes:
         site.argument_attributes[0] and type_.is_null is not FALSE
     ):
         raise UnsupportedError(f"`@{TYPE_ID}` in this form")
+    if op.function is not op.machine.function and all(
+        each.opcode != "landingpad" for each in op.function.instructions()
+    ):
+        op.machine.cannot_prove("a function with no landing pad numbers the types of exceptions in its own way")
     return [Int(_type_id(op.machine, type_))]
 
 
 def _selected(machine: Machine, types: list[Pointer], exception: Lanes) -> tuple[Lanes, Term]:
-    """The exception with the number of the first clause that catches it, or else 0, and whether one does."""
+    """The exception with the number of the first clause that catches it, and whether one does.
+
+    Otherwise the number is 0, or that of a caller's clause once the function is inlined."""
     thrown, respond = the_pointer(exception[:1]), machine.world.response
     cases = [
         (
@@ -57,7 +63,9 @@ def _selected(machine: Machine, types: list[Pointer], exception: Lanes) -> tuple
         )
         for each in types
     ]
-    selector = first_of(*cases, otherwise=constant(_SELECTOR.width, 0))
+    other = respond("a caller's selector", _SELECTOR.width, thrown.block, thrown.offset, role="rare")
+    machine.assume(*(is_caught | ~eq(other, number) for is_caught, number in cases))
+    selector = first_of(*cases, otherwise=other)
     return [thrown, Int(selector)], any_(is_caught for is_caught, _ in cases)
 
 
@@ -74,7 +82,9 @@ def landing_pad(op: Operation, clauses: list[Lanes], exception: Lanes) -> tuple[
         # Once types have been numbered, the exception may come with an inner pad's number, even to a catch-all.
         exception, is_caught = _selected(machine, types, exception)
     if clauses and "cleanup" not in op.instruction.flags:
-        return exception, ~is_caught
+        # Inlining adds the caller's clauses, so the pad must be ready for an exception that it does not catch.
+        thrown = the_pointer(exception[:1])
+        return exception, ~is_caught & ~machine.world.response("a caller's clause", 1, thrown.block, thrown.offset)
     if is_caught is not TRUE and Effect.UNWINDS in machine.ruled_out:
         # The search for a handler passes over a cleanup, and so leaves the function even if the cleanup would not.
         machine.promise(key := "cleanup under nounwind", machine.path & ~is_caught)

@@ -32,6 +32,7 @@ from llfp.semantics.memory import promises, spaces
 from llfp.semantics.operation import Operation
 from llfp.semantics.state.blocks import arms, is_constant
 from llfp.semantics.state.path import Edge
+from llfp.semantics.state.records import ATOMIC_READ
 from llfp.semantics.state.values import Int, Lane, Lanes, Pointer, choose_all, lane_types, poison_of
 from llfp.terms.bits import add, any_, conjuncts, eq, equals, extract, ite, plus, resize, shift, sub, ult
 from llfp.terms.term import FALSE, TRUE, Term, constant
@@ -253,7 +254,7 @@ class _Access:
     def _publicly(self, pointer: Pointer, change: Change) -> _Outcome:
         machine, atomic, cell = self._machine, self._atomic, self._cell(pointer)
         type_ = self._whole if cell.shift is None else IntType(8 * WORD)
-        found = machine.responses("atomic read", type_, machine.event_count)
+        found = machine.responses(ATOMIC_READ, type_, machine.event_count)
         if self._is_retried or cell.shift is not None:  # The readings say that these find no poison.
             machine.assume(~(machine.path & poison_of(found)))
             found = [replace(each, poison=FALSE) for each in found]
@@ -279,6 +280,7 @@ class _Access:
         ordering = atomic.ordering.union(atomic.failure, *self._fences.values())
         name, guarantees = f"access of {type_}", self._guarantees(cell, success)
         position = threads.interact(machine, atomic, name, shown, guarantees, ordering, cell.place)
+        promises.share_with_threads(memory, cell.place)
         if self._is_volatile:
             volatile_effects(machine, cell.place, position, atomic.writes)
         if atomic.writes or atomic.ordering or self._lowered:

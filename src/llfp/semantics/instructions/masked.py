@@ -93,7 +93,8 @@ def load_lanes(machine: Machine, places: list[Place], mask: Lanes, otherwise: La
         for number, each in enumerate(_enabled(machine, places, mask))
     ]
     if depends_on_undef(mask):  # each use of the result may see other lanes
-        loaded = [fetch(machine, machine.memory.located(each.pointer), *each[1:3])[0] for each in places]
+        memory = machine.memory
+        loaded = [fetch(machine, memory.follow(memory.located(each.pointer)), *each[1:3])[0] for each in places]
     return [
         choose(machine.bits_of(bit), a, b).poisoned(bit.poison)
         for bit, a, b in zip(mask, loaded, otherwise, strict=True)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from llfp.ieee.formats import NAN, SUB
 from llfp.ir.catalogue.operations import PREDICATED
 from llfp.ir.model import Keyword
 from llfp.ir.types import VOID, FloatType, Type, VectorType, scalar_of
@@ -14,7 +15,7 @@ from llfp.semantics.memory import promises
 from llfp.semantics.operation import Definitions, Operation, by_lane
 from llfp.semantics.state.values import Float, Int, Lane, Lanes, Pointer, choose
 from llfp.terms import floats
-from llfp.terms.bits import add, equals, ite, mul, plus, resize, slt, sub, top_bit, ult
+from llfp.terms.bits import add, any_, equals, ite, mul, plus, resize, slt, sub, top_bit, ult
 from llfp.terms.term import TRUE, Term, constant
 
 DEFINITIONS = Definitions()
@@ -99,6 +100,10 @@ def reduce(op: Operation, start: Lanes, vector: Lanes, mask: Lanes, count: Lanes
         choose(op.machine.bits_of(bit), lane, neutral).poisoned(bit.poison)
         for bit, lane in zip(enabled, vector, strict=True)
     ]
+    if isinstance(first := start[0], Float):  # LangRef says both that such lanes are neutral and that they do nothing
+        is_changed = first.has_class(NAN | SUB if op.may_flush(first.format) else NAN)
+        is_idle = ~any_(map(op.machine.bits_of, enabled))
+        op.machine.doubt(op.machine.path & is_idle & is_changed, "only where a reduction of no lanes changes its start")
     return structure.reduce(op, start, lanes)
 
 
@@ -115,7 +120,7 @@ def count_zero_lanes(op: Operation, vector: Lanes, zero_is_poison: Lanes, mask: 
 
 @DEFINITIONS.whole("experimental.vp.splat")
 def splat(op: Operation, value: Lanes, mask: Lanes, count: Lanes) -> Lanes:
-    return _only(op, _enabled(op, mask, count), [op.machine.choices.choose_again(value)[0] for _ in mask])
+    return _only(op, _enabled(op, mask, count), [op.machine.choices.choose_again(value, is_copy=True)[0] for _ in mask])
 
 
 @DEFINITIONS.whole("experimental.vp.reverse")
@@ -170,8 +175,11 @@ def access(op: Operation, *operands: Lanes) -> Lanes:
             steps, size = _in_elements(step)
             addresses = [stepped(base, mul(steps, resize(each, steps.sort)), size) for each in lane_numbers(op, type_)]
             addresses[1:] = (each.poisoned(stride.poison) for each in addresses[1:])
-            if marked > machine.world.layout.alignment(scalar_of(type_)) and step.value is None:
-                machine.cannot_refute("whether `align` speaks of every lane of a strided access is not specified")
+            if marked > (natural := machine.world.layout.alignment(scalar_of(type_))):
+                rows = zip(enabled, addresses, strict=True)
+                is_off = any_(machine.bits_of(bit) & ~machine.memory.aligned(each, marked) for bit, each in rows)
+                integers.unsettled_if(op, is_off, "has a lane that is less aligned than its first")
+                marked = natural
         places = masked.scattered(op, addresses, type_, marked)
     if at:
         masked.store_lanes(machine, places, enabled, operands[0])

@@ -138,7 +138,7 @@ def shuffle(op: Operation, first: Lanes, second: Lanes, mask: Lanes) -> Lanes:
             lanes.append(first[0].poisoned(TRUE))
             continue
         if picked[each] == len(uses):
-            uses.append(op.machine.choices.choose_again(uses[0]))
+            uses.append(op.machine.choices.choose_again(uses[0], is_copy=True))
         lanes.append(uses[picked[each]][each])
         picked[each] += 1
     return lanes

@@ -111,6 +111,7 @@ def _first_active(op: Operation, lanes: Sequence[Lane], mask: Lanes, otherwise: 
     found = otherwise
     for lane, bit in zip(lanes[::-1], mask[::-1], strict=True):
         found = choose(op.machine.bits_of(bit), lane, found).poisoned(bit.poison)
+    integers.unsettled_if(op, poison_of(mask) & ~found.poison, "has poison in a mask, beyond the lane that it seeks")
     return found
 
 

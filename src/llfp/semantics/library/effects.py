@@ -111,6 +111,12 @@ def _is_result_used(op: Operation) -> bool:
     return call.name in used_names(op.function)
 
 
+def _in_force(op: Operation, parameters: list[Attributes]) -> list[Attributes]:
+    if "null_pointer_is_valid" not in op.function.attributes:
+        return parameters
+    return [{name: value for name, value in each.items() if name != "nonnull"} for each in parameters]
+
+
 def _as_output(op: Operation, arguments: list[Lanes]) -> Lanes | None:
     machine, strings = op.machine, Strings()
     if op.name != "sprintf" and (machine.world.program_start or _is_result_used(op)):
@@ -136,7 +142,7 @@ def _as_output(op: Operation, arguments: list[Lanes]) -> Lanes | None:
     if not name or op.written[-1].type != (POINTER if name.endswith("s") else op.type):
         return None
     read(machine, form, len(text) + 1)
-    given = zip([value, *stream], promises_of(name).parameters, strict=True)
+    given = zip([value, *stream], _in_force(op, promises_of(name).parameters), strict=True)
     return _event(op, name, [constrain(machine, lanes, [marks], lasting=False) for lanes, marks in given])
 
 
@@ -154,15 +160,13 @@ def _promises(op: Operation, arguments: tuple[Lanes, ...]) -> Promises:
     parameters = [*kept.parameters, *[Attributes()] * (len(arguments) - len(letters))]
     if op.name.startswith("strto") and the_pointer(arguments[1]).is_null is TRUE:  # there is nowhere to keep the end
         parameters[0] = parameters[0] | {"captures": "none"}
-    return kept._replace(parameters=parameters)
+    return kept._replace(parameters=_in_force(op, parameters))
 
 
 @DEFINITIONS.whole(C_CALL)
 def library_call(op: Operation, *operands: Lanes) -> Lanes:
     machine, op.name = op.machine, op.library_name
     kept, around = _promises(op, operands), machine.ruled_out
-    if "null_pointer_is_valid" in op.function.attributes:
-        kept = kept._replace(parameters=[{k: v for k, v in e.items() if k != "nonnull"} for e in kept.parameters])
     sets = [[each] for each in kept.parameters]
     arguments = [constrain(machine, lanes, each, lasting=False) for lanes, each in zip(operands, sets, strict=True)]
     if "nsz" in op.flags:

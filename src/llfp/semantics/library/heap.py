@@ -15,6 +15,7 @@ from llfp.semantics.machine import Machine
 from llfp.semantics.memory import promises
 from llfp.semantics.operation import Definitions, Operation
 from llfp.semantics.state.blocks import arms, difference, is_local, is_on_heap, outlives_return
+from llfp.semantics.state.history import Access
 from llfp.semantics.state.records import UNWINDING
 from llfp.semantics.state.values import Int, Lanes, Pointer, choose
 from llfp.terms.bits import eq, equals, ite, mul, resize, top_bit, ult
@@ -59,7 +60,7 @@ def _throw(machine: Machine, when: Term, block: Term) -> None:
 def _allocate(op: Operation, row: Allocator, size: Term, align: int | None) -> tuple[Pointer, Term]:
     """The new object, and the condition on which there is none."""
     machine = op.machine
-    pointer, fails = machine.memory.allocate_in_family(row.family, size, align)
+    pointer, fails = machine.memory.allocate_in_family(row.family, size, align, machine.event_count)
     machine.doubt(machine.path & fails, "only where an allocation fails")
     if row.is_zeroed:
         fill(machine, pointer, Int(constant(8, 0)), size)
@@ -86,6 +87,8 @@ def _free(op: Operation, row: Allocator, pointer: Pointer, details: list[Term]) 
         if Effect.FREES in frame.ruled_out:
             machine.undefined_if(~memory.is_made_within(frame, pointer.block), "frees, which an attribute rules out")
     promises.touch(memory, pointer, AccessKind.WRITE, machine.path)
+    start = replace(pointer, offset=constant(pointer.offset.sort, 0))  # to `noalias` it is a write of every byte
+    promises.hold_to_noalias(memory, Access(machine.path, start, memory.size_of(pointer.block), True))
     # Whether a pointer has escaped is known only roughly, and LLVM may know better.
     is_shown = memory.is_exposed(pointer.block)
     machine.doubt(machine.path & is_shown & is_local(pointer.block), "only where an allocation escapes and is freed")

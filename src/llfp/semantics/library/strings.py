@@ -12,10 +12,11 @@ from llfp.semantics.state.blocks import moved
 from llfp.semantics.state.values import Int, Lane, Lanes, Pointer, choose, depends_on_undef
 from llfp.semantics.state.world import CONSTANT_BLOCKS
 from llfp.terms.bits import any_, eq, equals, first_of, ite, resize, slt, top_bit, ult
-from llfp.terms.term import FALSE, TRUE, Term, constant
+from llfp.terms.term import FALSE, TARGET_CHOICE, TRUE, Term, constant
 
 _LONGEST, _MOST_UNKNOWN_BYTES = 1024, 64
 _BYTE = IntType(8)
+_POISON = "may read a string that has poison in it"
 
 
 def constant_of(lanes: Lanes) -> int | None:
@@ -46,13 +47,21 @@ def byte_at(machine: Machine, pointer: Lanes, place: int) -> Int:
     return byte
 
 
+def _meets_poison(machine: Machine, condition: Term) -> None:
+    """Poison may be taken for any byte, and so the function may read on past the end."""
+    if condition is not FALSE:
+        machine.promise(_POISON, machine.path & condition)
+        machine.breach(_POISON, condition, _POISON, is_sure=False)
+        machine.doubt(machine.path & condition, "only where a string has poison in it")
+
+
 def read(machine: Machine, pointer: Lanes, count: int) -> Term:
     """Make the access that `peek` has stood for. Gives the condition on which it meets poison."""
     if not count:
         return FALSE
     start = machine.memory.check_access(the_pointer(pointer), count, 1, writes=False)
     found = any_(fetch(machine, moved(start, place), _BYTE)[0].poison for place in range(count))
-    machine.doubt(machine.path & found, "only where a string has poison in it")
+    _meets_poison(machine, found)
     return found
 
 
@@ -83,8 +92,12 @@ def _compare(op: Operation, first: Lanes, second: Lanes, limit: Lanes | None = N
         is_open &= eq(a.bits, b.bits) & (~equals(a.bits, 0) if are_strings else TRUE)
     machine.path = path
     machine.doubt(path & poison, "only where a string has poison in it")
+    _meets_poison(machine, poison if are_strings else FALSE)
     zero, differ = constant(op.width, 0), any_(each for each, _ in orders)
     size, one = machine.choices.make("difference", differ, width=op.width), constant(op.width, 1)
+    for other, context in machine.choices.made.items() if machine.choices.side == TARGET_CHOICE else ():
+        if other.data.role == "difference" and context == (differ,) and other.sort == size.sort:
+            machine.doubt(~eq(other, size), "only where the library compares the same bytes with two results")
     if op.name == "bcmp":
         result = ite(equals(size, 0), one, size)
     else:
@@ -123,6 +136,7 @@ def _copy(op: Operation, destination: Lanes, source: Lanes, count: Lanes) -> Lan
 def _copy_string(op: Operation, destination: Lanes, source: Lanes) -> Lanes | None:
     if (text := peek(op.machine, source)) is None:
         return None
+    read(op.machine, source, len(text) + 1)
     gives_end, op.name = op.name == "stpcpy", "memcpy"
     _copy(op, destination, source, [Int(constant(op.machine.world.offset_width, len(text) + 1))])
     return [moved(the_pointer(destination), len(text) * gives_end)]

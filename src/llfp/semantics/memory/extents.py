@@ -54,7 +54,7 @@ class Extents(Objects):
         self._freed: dict[Term, tuple[int, Term]] = {}
         """By block: how many of `frees` have been looked at, and the condition on which one has freed it."""
 
-    def allocate_in_family(self, family: str, size: Term, asked: int | None) -> tuple[Pointer, Term]:
+    def allocate_in_family(self, family: str, size: Term, asked: int | None, position: Term) -> tuple[Pointer, Term]:
         """An object on the heap, and whether the allocator has none to give. Like allocations of the sides agree.
 
         One that asks for no alignment may get more than a pointer's, so it is unlike any that asks."""
@@ -62,9 +62,8 @@ class Extents(Objects):
         number = self._shared_number(SharedLocal(name, size, family)) - SHARED_HEAP_BLOCKS + LOCAL_BLOCKS
         fails = self._world.response(f"allocation {number} at {asked} fails", 1, size, role="rare")
         align = asked or self._world.layout.pointer_width() // 8
-        self.allocations[number] = Allocation(
-            family, state.path & state.running, fails, STACK_BLOCKS + len(self.objects)
-        )
+        earlier = STACK_BLOCKS + len(self.objects), position, any_(each[0] for each in self.frees), dict(self.dangling)
+        self.allocations[number] = Allocation(family, state.path & state.running, fails, *earlier)
         self.objects[number] = Object(size.value or 0, align, name=name, made_by=state.instruction)
         self.variable_sizes[number], self.deallocated[number] = size, ~state.path | fails
         return self.pointer(number), fails

@@ -66,6 +66,12 @@ class Allocation(NamedTuple):
     fails: Term
     next_local: int
     """The number that a local would have got then."""
+    position: Term
+    """Among the events."""
+    follows_a_free: Term
+    """Whether an event may have freed anything by then."""
+    freed: dict[int, Term]
+    """By allocation, the condition on which the function had freed it by then."""
 
 
 class _Birth(NamedTuple):

@@ -168,6 +168,15 @@ def lose_sight(memory: Contents, of_accesses: bool) -> None:
             memory.state.breach((frame.key, parameter.number, "noalias"), TRUE, reason, is_sure=False)
 
 
+def share_with_threads(memory: Contents, place: Pointer) -> None:
+    """Another thread may write what is accessed atomically, and does not do so through a `noalias` parameter."""
+    for frame in memory.state.frames:
+        for parameter in frame.parameters_with("noalias"):
+            reason = f"adds `noalias` to {_named(frame, parameter)}, which other threads may access"
+            key = frame.key, parameter.number, "noalias"
+            memory.state.breach(key, memory.is_based_on(place, parameter), reason, is_sure=False)
+
+
 def write_errno(memory: Contents, when: Term) -> None:
     """A library reaches `errno` by a pointer of its own."""
     for frame in memory.state.frames:

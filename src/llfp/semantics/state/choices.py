@@ -21,6 +21,8 @@ class Choices:
         self.has_undef = False
         self.of_a_wave: set[Term] = set()
         """Those in a value that another lane of a GPU reads, which all lanes must then make alike."""
+        self.first_uses: dict[Term, Term] = {}
+        """For each choice that was made again at another use of a value, the one that it all started from."""
         self._remade: list[tuple[Term, Term]] = []
         """Each choice that was made again because its context may be undef, and the new one."""
 
@@ -48,8 +50,10 @@ class Choices:
         """That a choice differs between two uses whose operands do not. Those may be a set of only one value."""
         return any_(~eq(old, new) & all_(map(eq, self.made[old], self.made[new])) for old, new in self._remade)
 
-    def choose_again(self, lanes: Lanes, undef: bool = True) -> Lanes:
-        """The lanes with each `undef` in them chosen anew: for one more use, or once and for all."""
+    def choose_again(self, lanes: Lanes, undef: bool = True, is_copy: bool = False) -> Lanes:
+        """The lanes with each `undef` in them chosen anew: for one more use, or once and for all.
+
+        A copy in another lane is a value of its own."""
         if not self.has_undef:
             return lanes
         terms = [term for lane in lanes for each in (lane, *_undef_arm(lane)) for term in each.terms()]
@@ -62,6 +66,8 @@ class Choices:
         for old in sorted(stale, key=lambda each: each.order[1]):
             context = tuple(substitute_all(self.made[old], fresh, UNDEF))
             fresh[old] = self._make(old.data.role, context, old.sort, old.data.format, undef)
+            if not is_copy:
+                self.first_uses[fresh[old]] = self.first_uses.get(old, old)
             if any(each.depends & UNDEF for each in self.made[old]):
                 self._remade.append((old, fresh[old]))
         renewed = dict(zip(terms, substitute_all(terms, fresh, UNDEF), strict=True))

@@ -14,7 +14,7 @@ from llfp.semantics.state.values import Lanes
 from llfp.terms.term import FALSE, TRUE, Term
 
 RETURN, UNWINDING, RESUME, STAYING = "return", "unwinding", "exception", "call that never returns"
-ATOMIC = "atomic"
+ATOMIC, ATOMIC_READ = "atomic", "atomic read"
 SCOPE, EVERY_SCOPE = "of the scope", "of the scope of the whole system"
 
 

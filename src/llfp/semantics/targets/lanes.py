@@ -21,7 +21,7 @@ def picked(op: Operation, lanes: Lanes, places: Iterable[int]) -> Lanes:
     """As in a shuffle, a lane that is picked again comes from another use, so a splat of `undef` is `undef`."""
     seen, result = set(), Lanes()
     for place in places:
-        result += op.machine.choices.choose_again([lanes[place]]) if place in seen else [lanes[place]]
+        result += op.machine.choices.choose_again([lanes[place]], is_copy=True) if place in seen else [lanes[place]]
         seen.add(place)
     return result
 
