@@ -189,7 +189,7 @@ test_heap = cases(
             f"define i1 @f({given}) {{ {made} «{NEW} {frees}|{frees} {NEW}» %c = icmp eq ptr %p, %q; ret i1 %c }}",
             "unknown",
             "an address that it has freed",
-            back="correct",
+            back="unrefuted",
         )
         for given, made, frees in (
             ("", "%p = call ptr @malloc(i64 8);", FREE),
