@@ -5,42 +5,39 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator, Sequence, Set
 from contextlib import suppress
 from itertools import islice, product
+from weakref import WeakKeyDictionary
 
 from llfp.ir.analysis.cfg import Loop
 from llfp.ir.analysis.reachability import reachable
 from llfp.ir.analysis.uses import names_read
-from llfp.ir.model import Local
+from llfp.ir.model import Local, Scalar
 from llfp.ir.types import I1, scalar_of
 from llfp.kernel.simulation.decoding import ACCESSES
 from llfp.kernel.simulation.foresight import Count, Slot
 from llfp.kernel.simulation.lanes import Bit, Expression, Integer, Root, UnprovedError
 from llfp.kernel.simulation.machine import Machine
 from llfp.kernel.simulation.merging import Merger
-from llfp.kernel.simulation.plans import Plan
-from llfp.kernel.simulation.state import Pair, State
+from llfp.kernel.simulation.plans import Plan, Recipe
+from llfp.kernel.simulation.state import Location, Pair, State
 from llfp.solver.polynomials import (
     AT_LEAST,
-    CHOICE,
-    FLOOR,
     ZERO,
     Polynomial,
-    choose,
     depends_on_data,
     is_zero,
-    number,
-    of_atom,
     unknowns_of,
+    without_wrapping,
 )
 from llfp.tactics.fingerprints import Fingerprints
 from llfp.tactics.loop_bounds import bounds_in_memory, bounds_of_counters, bounds_of_tallies
 from llfp.tactics.loop_relations import Relation
 from llfp.tactics.loop_summaries import Summary
+from llfp.tactics.loop_variables import twins
 from llfp.terms.term import FALSE, TRUE, Term
 
 _MOST_CASES = _MOST_EQUALS = 2
 _MOST_UNROLLED = 2600  # iterations
 _SHORT = 48  # iterations
-_WRAP = 1 << 32
 _FORK = 20  # how many of those one costs that may leave on its data
 
 
@@ -50,22 +47,12 @@ def _ratio(a: Polynomial, b: Polynomial) -> int | None:
     return size // unit if unit and size // unit > 0 and b * (size // unit) is a else None
 
 
-def _unwrapped(value: Polynomial) -> Polynomial:
-    """What it would be if no integer wrapped."""
-    total = number(value.constant)
-    for atom, times in value.linear.items:
-        if atom.kind == CHOICE:
-            total += choose(atom.condition, *map(_unwrapped, atom.operands)) * times
-        elif atom.kind != FLOOR or atom.divisor < _WRAP:
-            total += of_atom(atom) * times
-    return total
-
-
 class Alignment:
     def __init__(self, source: Machine, target: Machine, unrolls: bool = False, unrolls_short: bool = False) -> None:
         self._source, self._target, self._unrolls_short = source, target, unrolls_short
         self._laps_left, self._unrolled = _MOST_UNROLLED if unrolls else None, set[Loop]()
         self._summaries: dict[Loop, Summary] = {}
+        self._twins: WeakKeyDictionary[Merger, dict[Slot, list[Slot]]] = WeakKeyDictionary()
         self._fingerprints = Fingerprints(tests_hold=True), Fingerprints(tests_hold=False)
 
     def _summary(self, state: State, is_source: bool, loop: Loop | None = None) -> Summary:
@@ -155,14 +142,18 @@ class Alignment:
         return [each.holds for each in lanes if isinstance(each, Bit) and not depends_on_data(each.holds)]
 
     def spellings(self, state: State) -> Iterator[tuple[Slot, Polynomial]]:
-        def starts(is_source: bool) -> dict[Slot, Polynomial]:
-            lanes = {e: state.side(is_source).registers[e[0]][e[1]] for e in self._summary(state, is_source).steps}
-            return {slot: e.value for slot, e in lanes.items() if isinstance(e, Integer) and e.value.value is None}
+        def starts(is_source: bool) -> Iterator[tuple[Slot, Polynomial, Polynomial]]:
+            summary, registers = self._summary(state, is_source), state.side(is_source).registers
+            now, solved = summary.at(registers), state.facts.solved
+            for (name, place), step in summary.steps.items():
+                if isinstance(lane := registers[name][place], Integer) and lane.value.value is None:
+                    yield (name, place), solved(lane.value), solved(now(step))
 
-        theirs = {_unwrapped(each): each for each in starts(False).values()}
-        for slot, value in starts(True).items():
-            if (other := theirs.get(_unwrapped(value), value)) is not value:
-                yield slot, other
+        theirs = list(starts(False))
+        for slot, value, step in list(starts(True)):
+            for _, other, stride in theirs if all(value is not each for _, each, _ in theirs) else ():
+                if without_wrapping(other) is without_wrapping(value) or (step.value is None and _ratio(stride, step)):
+                    yield slot, other
 
     def laps(self, state: State, around: Loop | None) -> int | None:
         assert state.source.block and state.target.block
@@ -176,6 +167,9 @@ class Alignment:
             return self._laps_by_index(state) or self._laps_by_counters(state, own)
         if self._target.program.is_strip(loop):
             return None if own.children else 1
+        is_flat = own.children and not loop.children and all(self._is_unrolled(state, e) for e in own.children)
+        if is_flat and (laps := self._laps_by_index(state)):
+            return laps
         ours, theirs = (self._summary(state, side).streams(state) for side in (True, False))
         moving = [each for each in ours if each.stride is not ZERO]
         pairs = [(a, b, k) for b in theirs for a in moving if a[:2] == b[:2] and (k := _ratio(b.stride, a.stride))]
@@ -199,6 +193,15 @@ class Alignment:
             if facts.decided(is_zero(facts.solved(last + a.stride * (laps - 1) - end))) is TRUE:
                 return laps
         return None
+
+    def _is_unrolled(self, state: State, loop: Loop) -> bool:
+        """Whether a loop of the source goes round a few times at most, as over the parts of a complex number."""
+        summary, self._source.state = self._summary(state, True, loop), state
+        phis = (self._source.program.definitions[name] for name in summary.variables)
+        starts = {e.name or "": self._source.value(v) for e in phis for v in e.operands if isinstance(v, Scalar)}
+        margins = ((summary.at(starts)(e).value, summary.growth(e).value) for e, _ in summary.margins)
+        is_short = any(value is not None and step and abs(value // step) < _SHORT for value, step in margins)
+        return is_short and all(self._is_unrolled(state, each) for each in loop.children)
 
     def _call_alike(self, own: Loop, loop: Loop) -> bool:
         """The target may have lost the calls that not each iteration makes, such as those that report an error."""
@@ -292,4 +295,14 @@ class Alignment:
 
     def plan(self, merger: Merger, counter: Polynomial, laps: int, refuted: Set[object]) -> Plan:
         ours, theirs = self._summary(merger.state, True), self._summary(merger.state, False)
-        return Relation(merger, ours, theirs, refuted).plan(counter, laps)
+        plan = Relation(merger, ours, theirs, refuted).plan(counter, laps)
+        if merger not in self._twins:
+            self._twins[merger] = twins(self._source, self._target, merger.paths[0], laps, self.are_alike)
+        lanes = {a: [b for b in each if ("recipe", a, b) not in refuted] for a, each in self._twins[merger].items()}
+        # A vector's lane may start as the whole sum does.
+        found = {
+            a: each[0] for a, each in lanes.items() if each and (laps == 1 or len(theirs.upcoming[each[0][0]]) == 1)
+        }
+        copies = {b: first for a, first in found.items() for b in lanes[a][1:] if ("copy", b) not in refuted}
+        others = {a: e for a, e in plan.recipes.items() if isinstance(a, Location) or e.result not in found.values()}
+        return plan._replace(recipes={**others, **{a: Recipe(b) for a, b in found.items()}}, copies=copies)

@@ -7,8 +7,9 @@ from random import Random
 
 from llfp.ieee.arithmetic import as_fraction
 from llfp.ir.types import FloatType
-from llfp.kernel.simulation.lanes import LEAF, REGROUPED, Expression
-from llfp.kernel.simulation.operations import bits_of
+from llfp.kernel.simulation.lanes import LEAF, REGROUPED, Bit, Expression, Integer
+from llfp.kernel.simulation.respelling import bits_of, is_finite
+from llfp.terms.term import FALSE, TRUE, Term
 
 _TOLERANCE = 1e-5  # for constants that have been folded
 _MEANINGS: dict[str, Callable[..., float]] = {
@@ -19,15 +20,31 @@ _MEANINGS: dict[str, Callable[..., float]] = {
     **dict.fromkeys(("maxnum", "maximum"), max),
     **dict.fromkeys(("minnum", "minimum"), min),
 }  # fmt: skip
+_LOGIC: dict[str, Callable[[list[bool]], bool]] = {
+    "and": all, "or": any, "not": lambda e: not e[0], "xor": lambda e: e[0] != e[1], "ite": lambda e: e[2 - e[0]],
+}  # fmt: skip
+_WRAP = 1 << 31
+
+
+def _typical(integer: Integer) -> float:
+    """Its value where each unknown is small, and nothing wraps."""
+    items = (each for each in integer.value.linear.items if abs(each[1]) < _WRAP)
+    half = 1 << integer.width - 1
+    constant = (integer.value.constant + half) % (2 * half) - half
+    return constant + sum(times * Random(atom.rank[1]).uniform(1, 2) for atom, times in items)
 
 
 class Fingerprints:
     def __init__(self, tests_hold: bool) -> None:
-        self._arm = 1 if tests_hold else 2
+        self._tests_hold = tests_hold
         self._found: dict[Expression, float] = {}
+        self._tests = {TRUE: True, FALSE: False}
 
     def are_alike(self, a: Expression, b: Expression) -> bool:
-        return a.type == b.type and math.isclose(self._of(a), self._of(b), rel_tol=_TOLERANCE)
+        if a.type != b.type:
+            return False
+        x, y = self._of(a), self._of(b)
+        return math.isclose(x, y, rel_tol=_TOLERANCE) or (math.isnan(x) and math.isnan(y))
 
     def _of(self, node: Expression) -> float:
         if node not in self._found:
@@ -37,12 +54,23 @@ class Fingerprints:
                 self._found[node] = math.nan
         return self._found[node]
 
+    def _holds(self, test: Term) -> bool:
+        if test not in self._tests:
+            parts = list(map(self._holds, test.args))
+            self._tests[test] = _LOGIC[test.op](parts) if test.op in _LOGIC else self._tests_hold
+        return self._tests[test]
+
     def _computed(self, node: Expression) -> float:
-        if (bits := bits_of(node)) is not None:
-            return float(as_fraction(node.type.format, bits)) if isinstance(node.type, FloatType) else bits
-        if node.name == "select":
-            return self._of(node.args[self._arm])
+        if isinstance(node.integer, Integer) and not node.args:
+            return _typical(node.integer)
+        if (bits := bits_of(node)) is not None and isinstance(node.type, FloatType):
+            f = node.type.format
+            return float(as_fraction(f, bits)) if is_finite(node) else math.nan if f.is_nan(bits) else math.inf
+        if node.name == "select" and isinstance(test := node.args[0].integer, Bit):
+            return self._of(node.args[1 if self._holds(test.holds) else 2])
         values = list(map(self._of, node.args))
         if meaning := _MEANINGS.get(node.name.removeprefix("@")):
             return meaning(*values)
-        return Random(node.serial if node.name == LEAF else f"{node.name} {sum(values):.4g}").uniform(1, 2)
+        return Random(node.serial if node.name == LEAF else f"{node.name.removeprefix('@')} {sum(values):.4g}").uniform(
+            1, 2
+        )

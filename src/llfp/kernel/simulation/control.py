@@ -10,8 +10,8 @@ from llfp.kernel.simulation.machine import Machine
 from llfp.kernel.simulation.memory import last_values
 from llfp.kernel.simulation.state import State
 from llfp.semantics.state.values import lane_types
-from llfp.solver.facts import literals
-from llfp.solver.polynomials import depends_on_data
+from llfp.solver.facts import Facts, literals
+from llfp.solver.polynomials import depends_on_data, unknowns_of
 from llfp.terms.bits import any_
 from llfp.terms.term import FALSE, TRUE, Term
 
@@ -63,10 +63,20 @@ class Control:
             conditions.insert(0, ~any_(conditions))
         found, facts = list[tuple[Term, Block]](), machine.state.facts
         for condition, successor in zip(conditions, successors, strict=True):
-            if (decided := facts.decided(condition)) is TRUE:
+            if (decided := self._decided(facts, condition)) is TRUE:
                 return [(TRUE, successor)]
             found += [(decided, successor)] * (decided is not FALSE)
         return found
+
+    def _decided(self, facts: Facts, condition: Term) -> Term:
+        """The target may have tested it together with others, or in another form."""
+        left = facts.decided(condition)
+        if left.value is not None or not self.is_source or self.machine.state.looks_ahead or not depends_on_data(left):
+            return left
+        unknowns = unknowns_of(left)
+        if not any(not unknowns.isdisjoint(unknowns_of(each)) for each in facts.others):
+            return left
+        return TRUE if facts.holds(left) else FALSE if facts.holds(~left) else left
 
     def _merges(self, block: Block, ways: list[tuple[Term, Block]]) -> Block | None:
         """Outside its innermost loops, the target's own tests of counts say how far the source has to go."""

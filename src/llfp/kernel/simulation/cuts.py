@@ -33,7 +33,18 @@ from llfp.kernel.simulation.plans import Plan, Recipe
 from llfp.kernel.simulation.progressions import MULTIPLIED, Real, as_written
 from llfp.kernel.simulation.regrouping import kind_of
 from llfp.kernel.simulation.state import Access, Iteration, Loaded, Location, Pair, State
-from llfp.solver.polynomials import ONE, ZERO, Atom, Polynomial, Substitution, at_least, atom_of, unknowns_of, within
+from llfp.solver.polynomials import (
+    ONE,
+    ZERO,
+    Atom,
+    Polynomial,
+    Substitution,
+    at_least,
+    atom_of,
+    depends_on_data,
+    unknowns_of,
+    within,
+)
 from llfp.terms.bits import all_, any_
 from llfp.terms.term import FALSE, TRUE, Term
 
@@ -68,6 +79,11 @@ class Cut:
         self._source_steps = {slot: step * scale for slot, step in plan.source_steps.items()}
         self._vary(self._source, self._source_steps)
         self._vary(self._target, plan.target_steps)
+        for slot, original in plan.copies.items():
+            lanes = self._floats(state, {slot, original})
+            if len(lanes) < 2 or original in plan.copies or not plan.counters.keys().isdisjoint({slot, original}):
+                raise UnprovedError("a variable of the target may be no copy", ("copy", slot))
+            _set(state.target.registers, slot, state.target.registers[original[0]][original[1]])
         for location, value in plan.cells:
             lane = state.target.registers[value[0]][value[1]] if isinstance(value, tuple) else value
             lane = lane or memory.anything(state, location.type, is_data=False)
@@ -142,9 +158,9 @@ class Cut:
 
         at_first = Substitution(first)
         for name, condition in (each for each in invariants if all(map(is_known, unknowns_of(each[1])))):
-            if unknowns_of(condition).isdisjoint(self._forgotten):
-                is_kept = start.facts.holds(at_first.condition(condition))
-            else:
+            is_plain = unknowns_of(condition).isdisjoint(self._forgotten)
+            is_kept = is_plain and start.facts.holds(at_first.condition(condition))
+            if not is_kept and (not is_plain or (len(paths) > 1 and depends_on_data(condition))):
                 is_kept = all(p.facts.holds(self._instance(p, values).condition(condition)) for p, values in paths)
             self._invariants = [*self._invariants, *[(name, condition)] * is_kept]
         for place, (path, values) in enumerate(paths):
@@ -271,6 +287,9 @@ class Cut:
                 )
         if plan.numbers and not state.facts.holds(are_numbers(state, self._floats(state, plan.numbers))):
             raise UnprovedError("a minimum or a maximum may meet a NaN", ("numbers",))
+        for (name, place), original in plan.copies.items():
+            if registers[name][place] is not registers[original[0]][original[1]]:
+                raise UnprovedError("a variable of the target may be no copy", ("copy", (name, place)))
         self._check_defined(state)
         masks = ((registers[name][place], Bit(instance.condition(each))) for (name, place), each in plan.masks.items())
         if not all(state.facts.holds(has_value(*each)) for each in masks):
@@ -371,7 +390,7 @@ class Cut:
 
 
 def _is_only_of_counters(plan: Plan) -> bool:
-    carried = plan.recipes or plan.cells or plan.numbers or plan.counters or plan.masks or plan.exact
+    carried = plan.recipes or plan.cells or plan.numbers or plan.counters or plan.masks or plan.exact or plan.copies
     return plan.laps == 1 and not carried and all(isinstance(each, Term) for each in plan.defined.values())
 
 

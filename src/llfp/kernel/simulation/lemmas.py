@@ -1,6 +1,6 @@
 """The floats of one lane as a small pair of functions, which the rest of the kernel proves once for all lanes."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 
 from llfp.ir.analysis.operations import OPCODES
 from llfp.ir.analysis.reachability import reachable
@@ -8,20 +8,22 @@ from llfp.ir.model import Function, Scalar
 from llfp.ir.opcodes import FLOAT_BINARY
 from llfp.ir.reader.module import parse
 from llfp.ir.spelling import print_attributes, print_flags, print_value
-from llfp.ir.types import FloatType
+from llfp.ir.types import FloatType, Type
 from llfp.kernel.simulation import extrema
 from llfp.kernel.simulation.lanes import CONSTANT, POISON, REGROUPED, Bit, Expression, Operator
 from llfp.kernel.simulation.operations import MOVE_BITS
+from llfp.kernel.simulation.respelling import orders, other_forms
 from llfp.kernel.simulation.state import Pair, State
 from llfp.semantics.state.values import has_several_encodings
 from llfp.solver.facts import Facts
-from llfp.terms.term import FALSE, TRUE
+from llfp.terms.term import FALSE, TRUE, Term
 
 Prove = Callable[[Function, Function, bool], tuple[str, ...] | None]
 """The provisos of a proof that the second refines the first, if there is one. With True, arguments may be undef."""
 Outputs = Sequence[tuple[Expression, Expression]]
 Replacements = dict[Expression, Expression]
 _MOST_NODES, _FEW = 200, 6
+_ASSUME = "call void @llvm.assume(i1 %%a%d)"
 _CASTS = ("fptrunc", "fpext", "fptosi", "fptoui", "sitofp", "uitofp", "bitcast")
 
 
@@ -65,6 +67,7 @@ class _Writer:
         dead: Sequence[Expression],
         is_source: bool,
         opens: Callable[[Expression], bool],
+        assumed: Sequence[tuple[Expression, bool]] = (),
     ) -> str:
         names, lines = dict[Expression, str](), list[str]()
 
@@ -86,6 +89,9 @@ class _Writer:
                 lines.append(f"%r{place} = insertvalue {type_} {whole}, {each.type} {value}, {place}")
             whole = f"%r{place}" if len(results) > 1 else value
         list(map(name_of, dead))
+        for place, (test, holds) in enumerate(assumed):
+            made = self._instruction(test, [self.inputs.get(each) or name_of(each) for each in test.args])
+            lines[:0] = f"%t{place} = {made}", f"%a{place} = icmp eq i1 %t{place}, {int(holds)}", _ASSUME % place
         return "\n".join([*lines, f"ret {type_} {whole}" if results else "ret void"])
 
     def _instruction(self, node: Expression, args: list[str]) -> str:
@@ -129,6 +135,27 @@ def _shows_an_encoding(writer: _Writer, results: Sequence[Expression], is_source
     return any(isinstance(each, FloatType) and has_several_encodings(each.format) for each in inputs)
 
 
+def _constant(type_: Type, bits: int) -> Expression:
+    return Expression(Operator(CONSTANT, type_, str(bits)))
+
+
+def _is_the_sources(writer: _Writer, outputs: Outputs) -> Callable[[Expression], bool]:
+    """Its own operations, and those without a choice that the target does not use."""
+    theirs = set(writer.below((each for _, each in outputs), False, lambda _: True))
+    return lambda node: node.is_own or (node.name in MOVE_BITS and node.is_determined and node not in theirs)
+
+
+def _outcomes(facts: Facts, comparisons: Iterable[Expression]) -> Iterator[tuple[Expression, bool]]:
+    for each in comparisons:
+        assert isinstance(each.integer, Bit)
+        if (holds := facts.simplified(each.integer.holds)).value is not None and facts.simplified(each.poison) is FALSE:
+            yield each, holds is TRUE
+
+
+def _is_of(test: Expression, inputs: Container[Expression]) -> bool:
+    return any(e in inputs for e in test.args) and all(e in inputs or e.name == CONSTANT for e in test.args)
+
+
 def _result_type(results: Sequence[Expression]) -> str:
     types = [str(each.type) for each in results]
     return "void" if not types else types[0] if len(types) == 1 else f"{{{', '.join(types)}}}"
@@ -149,19 +176,49 @@ class Lemmas:
         plain = _Writer(state.facts, state.proved, state.same).plain
         return not self.flushes and extrema.is_reordered(state, pair, plain)
 
+    def open_tests(
+        self, facts: Facts, proved: Replacements, same: Replacements, outputs: Outputs
+    ) -> tuple[list[Term], list[Term]]:
+        """Those of the selects that only the source has, and of those that only the target has."""
+        writer = _Writer(facts, proved, same)
+        outputs = [(a, b) for a, b in outputs if writer.plain(a, True) is not writer.plain(b, False)]
+        ours = writer.below((a for a, _ in outputs), True, opens := _is_the_sources(writer, outputs))
+        shared = {each for each in ours if not opens(each)}
+        theirs = writer.below((b for _, b in outputs), False, lambda node: node not in shared)
+
+        def tests(nodes: Iterable[Expression]) -> list[Term]:
+            bits = (e.args[0].integer for e in nodes if e.name == "select" and not e.args[0].is_own)
+            defined = (each for each in bits if isinstance(each, Bit) and facts.simplified(each.poison) is FALSE)
+            return [test for each in defined if (test := facts.simplified(each.holds)).value is None]
+
+        roots = {writer.plain(a, True) for a, _ in outputs}
+        return tests(e for e in ours if opens(e) or e in roots), tests(e for e in theirs if e not in shared)
+
     def holds(
-        self, facts: Facts, proved: Replacements, same: Replacements, outputs: Outputs, calls: Sequence[Expression] = ()
+        self,
+        facts: Facts,
+        proved: Replacements,
+        same: Replacements,
+        outputs: Outputs,
+        calls: Sequence[Expression] = (),
+        comparisons: Iterable[Expression] = (),
     ) -> bool:
         """Whether each second value refines the first, all with the same choices of the source, and whether those
-        calls of the source then leave `errno` alone."""
+        calls of the source then leave `errno` alone. What the facts say of the target's `comparisons` may be used."""
         writer = _Writer(facts, proved, same)
         ours = [*(each for each, _ in outputs), *calls]
-        if not calls and all(writer.plain(a, True) is writer.plain(b, False) for a, b in outputs):
+        taken = dict[Expression, Expression]()
+        if not calls and all(self._is_followed(writer, a, b, taken) for a, b in outputs):
             return True
         # First with what the sides share as inputs. If that is opened up, the source must keep to the target's choices.
-        shared = [each for each in writer.below(ours, True, lambda node: node.is_own) if not each.is_own and each.args]
+        opens = _is_the_sources(writer, outputs)
+        shared = [each for each in writer.below(ours, True, opens) if each.args and not opens(each)]
         is_worth_trying = len(outputs) > 1 or not any(a in shared for a, _ in outputs)
         if is_worth_trying and self._holds(writer, outputs, calls, lambda node: node not in shared):
+            return True
+        # Only of inputs, since the source might choose so as to break any other assumption.
+        known = [each for each in _outcomes(facts, comparisons) if _is_of(each[0], writer.inputs)]
+        if known and not self.may_be_undef and self._holds(writer, outputs, calls, lambda e: e not in shared, known):
             return True
         every = writer.below(shared, True, lambda _: True)
         deep = {each for each in every if each.args and each not in shared}
@@ -171,8 +228,34 @@ class Lemmas:
                 return True
         return False
 
+    def _is_followed(self, writer: _Writer, ours: Expression, theirs: Expression, taken: Replacements) -> bool:
+        """Whether they are the same operations, so that the source can make the target's choices in each."""
+        if (ours := writer.plain(ours, True)) is (theirs := writer.plain(theirs, False)):
+            return True
+        if ours.name == CONSTANT:
+            return ours.operator == theirs.operator
+        if ours in taken:
+            return taken[ours] is theirs
+        is_pure = ours.args and not ours.name.startswith(("@", "experimental.", REGROUPED))
+        if not (is_pure and (ours.is_own or ours.is_determined) and theirs.flags <= ours.flags) or self.may_be_undef:
+            return False
+        forms = {} if self.flushes else dict(other_forms(ours.operator, ours.args, _constant))
+        if (args := (forms | {ours.operator: ours.args}).get(theirs.operator)) is None or len(args) != len(theirs.args):
+            return False
+        for order in orders(theirs.operator, args, theirs.flags):
+            trial = dict(taken)
+            if all(self._is_followed(writer, a, b, trial) for a, b in zip(order, theirs.args, strict=True)):
+                taken |= trial | {ours: theirs}
+                return True
+        return False
+
     def _holds(
-        self, writer: _Writer, outputs: Outputs, calls: Sequence[Expression], opens: Callable[[Expression], bool]
+        self,
+        writer: _Writer,
+        outputs: Outputs,
+        calls: Sequence[Expression],
+        opens: Callable[[Expression], bool],
+        assumed: Sequence[tuple[Expression, bool]] = (),
     ) -> bool:
         ours, theirs = [a for a, _ in outputs], [b for _, b in outputs]
         nodes = writer.below([*ours, *calls], True, opens) + writer.below(theirs, False, opens)
@@ -184,7 +267,7 @@ class Lemmas:
             return False
         if is_strict and any(opens(each) and each.name.startswith(("@", "experimental.")) for each in nodes):
             return False
-        bodies = writer.body(ours, calls, True, opens), writer.body(theirs, (), False, opens)
+        bodies = writer.body(ours, calls, True, opens, assumed), writer.body(theirs, (), False, opens)
         if _shows_an_encoding(writer, ours, True) or _shows_an_encoding(writer, theirs, False):
             return False
         parameters = ", ".join(f"{each.type} {self._marks(each)} {name}" for each, name in writer.inputs.items())

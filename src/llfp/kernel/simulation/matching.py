@@ -1,13 +1,13 @@
 """Showing that the target's values refine the source's."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import combinations, islice
+from itertools import chain, combinations, islice
 
 from llfp.ir.analysis.reachability import reachable
 from llfp.ir.types import I1
 from llfp.kernel.simulation.decoding import ERRNO, STRICT
 from llfp.kernel.simulation.lanes import (
-    LEAF,
+    CONSTANT,
     POISON,
     Address,
     Bit,
@@ -17,10 +17,12 @@ from llfp.kernel.simulation.lanes import (
     Operator,
     UnprovedError,
 )
-from llfp.kernel.simulation.lemmas import Lemmas, Outputs
-from llfp.kernel.simulation.operations import COMMUTATIVE, PREDICATES
+from llfp.kernel.simulation.lemmas import Lemmas
+from llfp.kernel.simulation.operations import PREDICATES, is_unmatched
+from llfp.kernel.simulation.orders import Orders
 from llfp.kernel.simulation.progressions import MULTIPLIED, Reals
 from llfp.kernel.simulation.regrouping import regroup
+from llfp.kernel.simulation.respelling import COMMUTATIVE, chosen
 from llfp.kernel.simulation.state import Pair, State
 from llfp.solver.facts import Facts
 from llfp.solver.polynomials import Polynomial, is_zero, remainder, unknowns_of, without_multiples
@@ -28,7 +30,9 @@ from llfp.terms.bits import any_
 from llfp.terms.term import FALSE, TRUE, Term
 
 REGROUPS = "a reduction is regrouped under its flags"
-_LARGE, _MOST_CASES, _FEW = 200, 4, 2
+_LARGE, _MOST_CASES, _FEW = 200, 24, 2
+_DEEPEST = 4  # tests
+Calls = list[tuple[Expression, Term]]
 _SMALL = 6  # operations of the source, up to which an exact lemma is tried before regrouping
 
 
@@ -60,17 +64,37 @@ def _own_nodes(state: State, root: Expression) -> list[Expression]:
     return list(reachable([root] * is_own(root), lambda each: filter(is_own, each.args)))
 
 
-def _cases(state: State, outputs: Outputs) -> list[Term]:
-    """The target's comparisons behind the tests that a lemma would take for inputs, as those of nested branches."""
-    nodes = reachable((each for pair in outputs for each in pair), lambda node: node.args)
-    bits = (each.integer for each in nodes if each.name == LEAF)
-    hidden = {one for each in bits if isinstance(each, Bit) for one in unknowns_of(each.holds)}
-    made = (each.integer for runs in state.made.values() for each in runs) if hidden else ()
-    found = [each.holds for each in made if isinstance(each, Bit) and each.holds in hidden]
-    return found if len(found) <= _MOST_CASES else []
+def _first_part(test: Term) -> Term:
+    """One of the comparisons that it is made of."""
+    while test.args:
+        test = test.args[0]
+    return test
 
 
-def _same_errno(*sides: list[tuple[Expression, Term]]) -> Iterator[Term]:
+def _sets_errno(node: Expression) -> bool:
+    return node.name[0] == "@" and not node.operator.detail
+
+
+def _same_calls(facts: Facts, ours: Calls, theirs: Calls, depth: int = _DEEPEST) -> bool:
+    """That the sides make the same calls in each case, as where the target makes one for both arms of a branch."""
+    ours, theirs = (
+        [(node, left) for node, guard in each if (left := facts.simplified(guard)) is not FALSE]
+        for each in (ours, theirs)
+    )
+    if facts.is_contradictory or all(map(facts.holds, _same_errno(ours, theirs))):
+        return True
+    parts = [_first_part(guard) for _, guard in ours + theirs if guard is not TRUE]
+    return bool(parts and depth) and all(
+        _same_calls(facts.under(each), ours, theirs, depth - 1) for each in (parts[0], ~parts[0])
+    )
+
+
+def _are_related(a: Expression, b: Expression) -> bool:
+    """Whether two comparisons differ only in their predicates and constants."""
+    return all(each.name == CONSTANT for each in {*a.args} ^ {*b.args})
+
+
+def _same_errno(*sides: Calls) -> Iterator[Term]:
     """That the sides make the same calls. Two may change their order only if at most one of them is made."""
     if sides[0] == sides[1]:
         return
@@ -89,6 +113,7 @@ class Matcher:
     def __init__(self, lemmas: Lemmas, are_alike: Callable[[Expression, Expression], bool]) -> None:
         """`are_alike` guesses whether two floats are the same number."""
         self.lemmas, self.reals, self._are_alike = lemmas, Reals(), are_alike
+        self._orders = Orders()
 
     def prove_pairs(self, state: State, calls: Sequence[Expression] = ()) -> None:
         """Those that are waiting. `calls` are the source's that may set `errno`, and that the target lacks."""
@@ -164,19 +189,21 @@ class Matcher:
 
     def match_operands(self, state: State, operator: Operator, args: tuple[Expression, ...]) -> None:
         """So that a library call is one of the target's, and a long chain keeps following it after a small change."""
-        args = tuple(state.proved.get(each, each) for each in args)
-        if operator.name[0] != "@" and sum(len(_own_nodes(state, each)) for each in args) < _FEW:
+        args, is_test = tuple(chosen(state.facts, state.proved.get(e, e)) for e in args), operator.name == "fcmp"
+        is_urgent = is_test or operator.name[0] == "@" or any(e.name[0] == "@" or e.name == "select" for e in args)
+        if not is_urgent and sum(len(_own_nodes(state, each)) for each in args) < _FEW:
             return
-        orders = [args, (args[1], args[0], *args[2:])] if operator.name in COMMUTATIVE else [args]
-        made = (runs[0].args for runs in state.made.values() if runs[0].operator == operator)
-        if here := [
-            call.args for _, call, guard in state.target.effects if guard is state.guard and call.operator == operator
-        ]:
-            made = (each for each in here)  # another arm may make a call that looks the same
-        rows = (list(zip(order, each, strict=True)) for each in made for order in orders)
-        for row in islice((e for e in rows if all(a is b or (a.is_own and self._are_alike(a, b)) for a, b in e)), 2):
+        orders = [args, (args[1], args[0], *args[2:])] if is_test or operator.name in COMMUTATIVE else [args]
+        nodes = (runs[0] for runs in state.made.values())
+        made = [each.args for each in nodes if each.operator == operator or (is_test and each.name == "fcmp")]
+        effects = state.target.effects  # another arm may make a call that looks the same
+        made = [call.args for _, call, guard in effects if guard is state.guard and call.operator == operator] or made
+        rows = ([(a, chosen(state.facts, b)) for a, b in zip(e, each, strict=True)] for each in made for e in orders)
+        for row in islice(
+            (e for e in rows if all(a is b or (is_unmatched(state, a) and self._are_alike(a, b)) for a, b in e)), 2
+        ):
             for ours, theirs in row:
-                if ours.is_own and not ours.integer and ours not in state.proved:
+                if is_unmatched(state, ours) and not ours.integer and ours is not theirs:
                     self.try_pair(state, Pair(ours, theirs))
 
     def try_pair(self, state: State, pair: Pair) -> None:
@@ -235,32 +262,57 @@ class Matcher:
         roots = [*(each.source for each in pairs if isinstance(each.source, Expression)), *calls]
         nodes = {node: None for each in roots for node in _own_nodes(state, each)}
         earlier = list(dict.fromkeys(each for node in nodes for each in state.spent.get(node, ())))
+        # A call that the target lacks must leave `errno` alone, whichever lemma makes its choices.
+        group = (node for node, pairs in state.spent.items() if pairs and pairs[0] in earlier) if earlier else ()
+        calls = list(dict.fromkeys([*calls, *filter(_sets_errno, (*nodes, *group))]))
         guards = {each.guard for each in earlier + pairs}
         guard = guards.pop() if len(guards) == 1 and not calls else TRUE
         reopened = {each.source for each in earlier}
         proved = {a: b for a, b in state.proved.items() if a not in reopened} if earlier else state.proved
         outputs = [(a, b) for a, b, *_ in earlier + pairs if isinstance(a, Expression) and isinstance(b, Expression)]
 
-        def holds(facts: Facts, cases: list[Term]) -> bool:
-            if self.lemmas.holds(facts, proved, state.same, outputs, calls):
-                return True
-            left = [each for each in cases if facts.simplified(each).value is None]
-            return bool(left) and all(holds(facts.under(each), left[1:]) for each in (left[0], ~left[0]))
+        comparisons = [each for runs in state.made.values() for each in runs if each.name == "fcmp"]
+        room = _MOST_CASES
 
-        chosen = [*nodes, *(node for node, group in state.spent.items() if group[0] in earlier)]
-        if any(a.type != b.type for a, b in outputs) or not self._may_choose(state, earlier + pairs, chosen):
+        def whole(facts: Facts) -> bool:
+            return self.lemmas.holds(facts, proved, state.same, outputs, calls, comparisons)
+
+        def open_tests(facts: Facts) -> list[list[Term]]:
+            """The source's choices may follow these, since none of those has gone into them."""
+            sides = self.lemmas.open_tests(facts, proved, state.same, outputs)
+            return [[e for e in each if unknowns_of(e).isdisjoint(state.own_integers)] for each in sides]
+
+        def by_cases(facts: Facts) -> bool:
+            nonlocal room
+            if facts.is_contradictory:
+                return True
+            if (test := next(chain(*open_tests(facts)), None)) is None:
+                return whole(facts) or facts.holds(FALSE)
+            room, part = room - 1, _first_part(test)
+            return room >= 0 and all(by_cases(facts.under(each)) for each in (part, ~part))
+
+        choosing = [*nodes, *(node for node, group in state.spent.items() if group and group[0] in earlier)]
+        if any(a.type != b.type for a, b in outputs) or not self._may_choose(state, earlier + pairs, choosing):
             return False
-        if not holds(state.path_facts if guard is TRUE else state.facts.under(guard), _cases(state, outputs)):
+        facts = state.path_facts if guard is TRUE else state.facts.under(guard)
+        # Where both sides choose, LLVM has most likely moved operations into the arms or out of them.
+        tests = open_tests(facts)
+        ways = (by_cases, whole) if all(tests) else (whole, by_cases) if any(tests) else (whole,)
+        if not any(each(facts) for each in ways):
             return False
         everything = tuple(earlier + pairs)
-        state.spent.update(dict.fromkeys(chosen, everything))
-        state.proved.update((a, b) for a, b in outputs if a.is_own and guard is TRUE)
+        state.spent.update(dict.fromkeys(choosing, everything))
+        state.proved.update((a, b) for a, b in outputs if (a.is_own or is_unmatched(state, a)) and guard is TRUE)
         return True
 
     def find_equal(self, state: State, made: Expression) -> Integer | Bit | None:
         """The target's integer for one that the source has just made from floats, if it is made from the same."""
         alike = (e for runs in state.made.values() for e in runs if e.type == made.type and e.leaves == made.leaves)
-        for other in [each for each in alike if each.name == made.name][-2:]:
+        alike = (each for each in alike if each.name == made.name)
+        if made.name == "fcmp" and not (self.lemmas.flushes or self.lemmas.may_be_undef):
+            self._orders.relate(state, made)
+            alike = (each for each in alike if made.flags or not _are_related(made, each))
+        for other in sorted(alike, key=lambda e: any(self._are_alike(made.args[0], one) for one in e.args))[-2:]:
             # What is compared is often used again, so it is best proved by itself.
             own = (Pair(a, b) for a in made.args for b in other.args if a.is_own and a.leaves == b.leaves)
             for each in own if len({each.leaves for each in other.args}) > 1 and state.guard is TRUE else ():
@@ -291,7 +343,7 @@ class Matcher:
                 side[node] = side.get(node, FALSE) | guard
         claims = [~(guards[0].get(each, FALSE) ^ guards[1].get(each, FALSE)) for each in guards[0] | guards[1]]
         before, after = ([each[1:] for each in effects if each[0] == ERRNO] for effects in (ours, theirs))
-        if not all(map(state.facts.holds, _same_errno([e for e in before if not e[0].is_own], after))):
+        if not _same_calls(state.facts, [each for each in before if not each[0].is_own], after):
             raise UnprovedError("the sides may call the library differently")
         if not all(map(state.facts.holds, claims)):
             raise UnprovedError("the sides may raise different exceptions")

@@ -1,16 +1,18 @@
 """One state that covers several paths. Where they differ it has an unknown, and a fact says which values that takes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from functools import reduce
 from math import gcd
 from operator import and_
 
 from llfp.kernel.simulation.lanes import Address, Bit, Expression, Integer, Lane, Root, UnprovedError, leaf, position
 from llfp.kernel.simulation.operations import Operations
+from llfp.kernel.simulation.postponing import postponed
 from llfp.kernel.simulation.program import Program
 from llfp.kernel.simulation.state import Side, State
 from llfp.solver.facts import Facts
 from llfp.solver.polynomials import (
+    CHOICE,
     ONE,
     ZERO,
     Atom,
@@ -46,6 +48,13 @@ def _in_use(state: State, programs: Sequence[Program]) -> Iterator[Lane]:
         yield from (lane for name in (program.live[side.block] if side.block else ()) for lane in side.registers[name])
 
 
+def _are_equal(facts: Facts, a: Polynomial, b: Polynomial) -> bool:
+    """Of data, that is only asked for two choices among the same, as of the first status that is not zero."""
+    are_choices = any(atom.kind == CHOICE for atom, _ in (a - b).linear.items)
+    ask = facts.holds if are_choices and not a.linear.unknowns.isdisjoint(b.linear.unknowns) else facts.is_likely_proved
+    return ask(is_zero(a - b))
+
+
 def after_a_call(paths: list[State], programs: Sequence[Program], operations: Operations) -> Iterator[State]:
     """Paths on which both sides have just made a call, merged where they are many. Each check that may report an error
     would otherwise double them."""
@@ -64,14 +73,19 @@ def after_a_call(paths: list[State], programs: Sequence[Program], operations: Op
 
 
 class Merger:
-    def __init__(self, paths: Sequence[State], programs: Sequence[Program], operations: Operations) -> None:
-        """All paths are at the same two blocks, and have nothing left to check. Memory is forgotten."""
+    def __init__(
+        self, paths: Sequence[State], programs: Sequence[Program], operations: Operations, unused: Container[str] = ()
+    ) -> None:
+        """All paths are at the same two blocks, and have nothing left to check. Memory is forgotten.
+
+        The source's `unused` registers are not read before it has left its loop."""
         self.paths, self._operations = paths, operations
         self.values: list[dict[Atom, Polynomial]] = [{} for _ in paths]
         """What each new unknown is on each path."""
         self.columns: dict[Lane, Column] = {}
         """What each merged value is on each path."""
         self._lanes: dict[Column, Lane] = {}
+        self._flags: dict[tuple[Term, ...], Term] = {}
         self._polynomials: dict[tuple[Polynomial, ...], Polynomial] = {}
         first = paths[0]
         self.state = state = State(
@@ -95,6 +109,8 @@ class Merger:
         self._live = {column for each in columns.values() for column in each}
         for (is_source, name), each in columns.items():
             state.side(is_source).registers[name] = list(map(self.lane, each))
+        for name, value in postponed(paths, {n: e for (own, n), e in columns.items() if own}, unused, self.lane):
+            state.source.registers[name] = [value]
         lanes = (lane for each in state.target.registers.values() for lane in each)
         state.facts.settle(value for each in lanes if (value := position(each)))
         entered = (loop for loop in first.source.laps if all(loop in each.source.laps for each in paths))
@@ -163,7 +179,7 @@ class Merger:
                 return of_atom(atom) * (size // unit) + rests.pop()
         for earlier, made in self._polynomials.items():
             rows = zip(self.paths, values, earlier, strict=True)
-            if made.value is None and all(p.facts.is_likely_proved(is_zero(a - b)) for p, a, b in rows):
+            if made.value is None and all(_are_equal(p.facts, a, b) for p, a, b in rows):
                 return made
         return None
 
@@ -197,7 +213,18 @@ class Merger:
         if (common := self._common_condition([each.poison for each in lanes])) is not None:
             return common
         is_asked = not isinstance(lanes[0], Expression)
-        return FALSE if is_asked and all(path.facts.holds(~each.poison) for path, each in rows) else flag()
+        return (
+            FALSE
+            if is_asked and all(path.facts.holds(~each.poison) for path, each in rows)
+            else self._flag([each.poison for each in lanes])
+        )
+
+    def _flag(self, conditions: Sequence[Term]) -> Term:
+        """A new condition, which is the same for all that are the same on each path."""
+        key = tuple(path.facts.simplified(each) for path, each in zip(self.paths, conditions, strict=True))
+        if (opposite := tuple(~each for each in key)) in self._flags:
+            return ~self._flags[opposite]
+        return self._flags.setdefault(key, flag())
 
     def lane(self, column: Column) -> Lane:
         """A value of the source's own becomes an unknown, since its choices are made by now."""
@@ -222,7 +249,7 @@ class Merger:
             if (common := self._common_condition(tests)) is not None:
                 return Bit(common, poison)
             if any(map(depends_on_data, tests)):
-                return Bit(flag(), poison)
+                return Bit(self._flag(tests), poison)
             return Bit(at_least(self.polynomial([choose(each, ONE, ZERO) for each in tests]), 1), poison)
         if isinstance(first, Integer):
             integers = [each for each in lanes if isinstance(each, Integer)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable
 
-from llfp.ieee.arithmetic import add, divide, equal, less, multiply, negate
+from llfp.ieee.arithmetic import add, divide, equal, from_integer, less, multiply, negate
 from llfp.ieee.rounding import NEAREST
 from llfp.ir.types import I1, FloatType, IntType, Type
 from llfp.kernel.simulation.arithmetic import NO_FLAGS, Flags, constant
@@ -19,12 +19,14 @@ from llfp.kernel.simulation.lanes import (
     leaf,
     unknowns_in,
 )
+from llfp.kernel.simulation.respelling import COMMUTATIVE, is_finite, respelled
+from llfp.kernel.simulation.respelling import bits_of as bits_of
 from llfp.kernel.simulation.state import State
 from llfp.solver.polynomials import Polynomial, is_zero, unknown, unknowns_of
 from llfp.terms.bits import boolean
+from llfp.terms.operations import signed
 from llfp.terms.term import FALSE, Term
 
-COMMUTATIVE = {"fadd", "fmul", "fma", "fmuladd", "minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum"}
 _GIVE_ONE_RESULT = {"fcmp", "fptosi", "fptoui", "sitofp", "uitofp", "bitcast", "is.fpclass"}
 MOVE_BITS = {"select", "phi", "fneg", "fabs", "copysign"}
 _FOLDED: dict[str, Callable[..., int]] = {
@@ -108,7 +110,7 @@ class Operations:
         self, state: State, is_source: bool, operator: Operator, args: tuple[Expression, ...], flags: Flags = NO_FLAGS
     ) -> Expression:
         is_fixed = operator.name[0] == "@" or (isinstance(operator.type, FloatType) and "reassoc" not in flags)
-        if is_source and is_fixed and not state.looks_ahead and any(e.is_own and e not in state.proved for e in args):
+        if is_source and is_fixed and not state.looks_ahead and any(is_unmatched(state, each) for each in args):
             self._match_operands(state, operator, args)
         if is_source and state.proved:
             args = tuple(state.proved.get(each, each) for each in args)
@@ -133,6 +135,10 @@ class Operations:
             count = state.taken.get(key, 0)
             state.taken[key] = count + 1
             return runs[min(count, len(runs) - 1)]
+        if not (self.flushes or state.looks_ahead) and (
+            found := respelled(state, operator, args, flags, self.constant)
+        ):
+            return found
         if is_determined and not any(each.is_own for each in args):
             made = self._shared((key, flags, 0), operator, args, flags)
         else:
@@ -143,6 +149,10 @@ class Operations:
 
     def _folded(self, operator: Operator, args: tuple[Expression, ...], flags: Flags) -> Expression | None:
         """The one result of an operation on finite constants. One that has a licence keeps it."""
+        if operator.name == "sitofp" and isinstance(operator.type, FloatType) and isinstance(args[0].type, IntType):
+            f, value = operator.type.format, signed(bits_of(args[0]) or 0, args[0].type.width)
+            is_exact = abs(value) <= 1 << f.precision and not flags
+            return self.constant(operator.type, f.to_stored(from_integer(f, NEAREST, value))) if is_exact else None
         if operator.name not in _FOLDED or self.flushes or not all(map(is_finite, args)):
             return None
         assert isinstance(operator.type, FloatType)
@@ -184,6 +194,10 @@ class Operations:
         mask = PREDICATES.index(predicate)
         if (relation := _relation(a, b)) is not None:
             return Bit(boolean(bool(mask & relation)))
+        if is_source and not state.looks_ahead and (is_unmatched(state, a) or is_unmatched(state, b)):
+            self._match_operands(state, Operator("fcmp", I1), (a, b))
+        if is_source:
+            a, b = state.proved.get(a, a), state.proved.get(b, b)
         if a.serial > b.serial:
             a, b, mask = b, a, mask & ~(GREATER | LESS) | (mask & GREATER) << 1 | (mask & LESS) >> 1
         is_negated = bool(mask & (EQUAL if "nnan" in flags else UNORDERED))
@@ -252,12 +266,10 @@ class Operations:
         return value if is_waived else self.make(state, is_source, operator, (value,), flags)
 
 
-def bits_of(value: Expression) -> int | None:
-    """Without x87's integer bit."""
-    if value.name != CONSTANT:
-        return None
-    stored = int(value.operator.detail)
-    return value.type.format.from_stored(stored) if isinstance(value.type, FloatType) else stored
+def is_unmatched(state: State, value: Expression) -> bool:
+    """Whether it is the source's own, or a choice that only the source has made in this form."""
+    is_new = value.name == "select" and value not in state.made.get((value.operator, value.args, None), ())
+    return (value.is_own or is_new) and value not in state.proved
 
 
 def is_tame(value: Expression, promised: Flags = EXCLUSIONS) -> bool:
@@ -265,9 +277,3 @@ def is_tame(value: Expression, promised: Flags = EXCLUSIONS) -> bool:
     if value.name in ("select", "phi") and not value.flags >= promised:
         return all(is_tame(each, promised) for each in value.args[value.name == "select" :])
     return value.is_tame or value.flags >= promised or is_finite(value)
-
-
-def is_finite(value: Expression) -> bool:
-    """Whether it is a finite constant."""
-    bits, type_ = bits_of(value), value.type
-    return bits is not None and isinstance(type_, FloatType) and bits & type_.format.infinity != type_.format.infinity

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
+from types import MappingProxyType
 from typing import NamedTuple, Protocol
 
 from llfp.ir.analysis.cfg import Loop
@@ -63,6 +64,8 @@ class Plan(NamedTuple):
     """The counters that do not wrap as signed numbers, unless they are poison. True for the source's."""
     settles_at_latch: bool
     """Whether the source has done its iterations by then, whichever way the target goes on."""
+    copies: Mapping[Slot, Slot] = MappingProxyType({})
+    """The target's floats that are the very value of another, as when a vector holds it too."""
 
 
 class Planner(Protocol):

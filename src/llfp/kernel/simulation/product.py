@@ -12,6 +12,7 @@ from collections.abc import Sequence
 
 from llfp import clock
 from llfp.ir.analysis.cfg import Loop
+from llfp.ir.analysis.uses import names_read
 from llfp.ir.model import Block
 from llfp.kernel.simulation import memory
 from llfp.kernel.simulation.calls import Calls
@@ -209,7 +210,8 @@ class Simulation(Calls):
         entering = [each for each in paths if each.source.previous not in source.members[own]]
         for each in entering if len(entering) < len(paths) else ():
             self._foresight.look_into(each, own)
-        merger = Merger(paths, (target, source), self._operations)
+        used = {name for each in source.instructions(own) for name in (each.name, *names_read(each))}
+        merger = Merger(paths, (target, source), self._operations, {*source.live[own.header]} - used)
         if len(entering) == len(paths):
             self._foresight.look_into(merger.state, own)
             merger.state.forget_memory()

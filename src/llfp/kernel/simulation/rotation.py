@@ -10,11 +10,14 @@ from dataclasses import replace
 from itertools import count
 
 from llfp.ir.analysis.cfg import Loop, natural_loops, predecessors
+from llfp.ir.analysis.reachability import reachable
+from llfp.ir.analysis.uses import names_read
 from llfp.ir.model import Block, Function, Instruction, Local, Value
 from llfp.ir.types import POINTER, VOID, FloatType, IntType, PointerType
 from llfp.semantics.function_flags import implied_flags
 
 _LONGEST = 60  # instructions
+_COUNTING = {"br", "icmp", "phi", "add", "sub", "mul", "sext", "zext", "trunc", "getelementptr"}
 
 
 def _leaves(loop: Loop, block: Block) -> bool:
@@ -42,7 +45,9 @@ class Rotation:
 
     def as_in(self, source: Function, target: Function) -> bool:
         """Whether any loop was rotated. One that only counts is easier to follow as it is."""
-        loops = [each for each in natural_loops(self.blocks).loops if _test_at_top(each)]
+        if (found := natural_loops(self.blocks)).irreducible:  # a way in from the side would miss the copies
+            return False
+        loops = [each for each in found.loops if _test_at_top(each)]
         kept = [_stem(each.header) for each in natural_loops(target).loops if _test_at_top(each)]
         if 2 * len(kept) > len(loops):
             return False
@@ -53,8 +58,16 @@ class Rotation:
         return bool(tops)
 
     def _is_worth_it(self, loop: Loop) -> bool:
-        tests = (each.opcode for block in _test_at_top(loop) for each in block.instructions)
-        return not {"load", "fcmp"}.isdisjoint(tests) or any(each in self._events for each in loop.blocks)
+        top = [each for block in _test_at_top(loop) for each in block.instructions]
+        made = {each.name: each for block in loop.blocks for each in block.instructions if each.name}
+
+        def operands(user: Instruction) -> Iterator[Instruction]:
+            return (made[name] for name in names_read(user) if name in made)
+
+        tested = reachable(top[-1:], operands)
+        if any(e.opcode not in _COUNTING or (e.opcode == "phi" and e not in top) for e in tested):
+            return True
+        return any(each.opcode in ("load", "fcmp") for each in top) or any(e in self._events for e in loop.blocks)
 
     def _is_simple(self, source: Function, loop: Loop, top: list[Block]) -> bool:
         made = [each for block in top for each in block.instructions]

@@ -1,0 +1,74 @@
+"""Guessing which floats of two loops are the same variable, by going round both loops and comparing fingerprints."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from llfp.ir.analysis.cfg import Loop
+from llfp.kernel.simulation import memory
+from llfp.kernel.simulation.control import Control
+from llfp.kernel.simulation.foresight import Slot
+from llfp.kernel.simulation.lanes import Expression, Lanes, UnprovedError
+from llfp.kernel.simulation.machine import Machine
+from llfp.kernel.simulation.state import State
+from llfp.semantics.state.values import lane_types
+
+_ROUNDS, _MOST_LAPS, _MOST_BLOCKS = 2, 4, 200
+
+
+def _floats(machine: Machine, state: State, loop: Loop) -> dict[Slot, Expression]:
+    registers = state.side(machine.is_source).registers
+    lanes = (((name, place), e) for name in machine.program.variables(loop) for place, e in enumerate(registers[name]))
+    return {slot: lane for slot, lane in lanes if isinstance(lane, Expression)}
+
+
+def _once_round(machine: Machine, state: State, loop: Loop, results: list[Lanes]) -> State:
+    """On the first path that comes back. The target adds to the results of calls, and the source takes from them."""
+    control, program = Control(machine), machine.program
+    pending = [state]
+    for count in range(_MOST_BLOCKS):
+        if not pending:
+            break
+        side = (each := pending.pop(0)).side(machine.is_source)
+        if count and side.block is loop.header:
+            return each
+        if side.block in program.events:
+            call = side.block.instructions[0]
+            if call.name and machine.is_source:
+                if not results or len(results[0]) != len(lane_types(call.type)):
+                    break
+                side.registers[call.name] = results.pop(0)
+            elif call.name:
+                side.registers[call.name] = lanes = [memory.anything(each, one) for one in lane_types(call.type)]
+                results.append(lanes)
+            pending[:0] = control.branch(each)
+        elif side.block in program.members[loop]:
+            pending[:0] = control.step(each)
+    raise UnprovedError("a loop does not go round")
+
+
+def twins(
+    source: Machine, target: Machine, arrival: State, laps: int, are_alike: Callable[[Expression, Expression], bool]
+) -> dict[Slot, list[Slot]]:
+    """For floats of the source's loop, the lanes of the target's that keep their value."""
+    assert arrival.source.block and arrival.target.block
+    own, loop = source.program.loops[arrival.source.block], target.program.loops[arrival.target.block]
+    ours, theirs = _floats(source, arrival, own), _floats(target, arrival, loop)
+    if laps > _MOST_LAPS or not ours or len(ours if laps > 1 else theirs) < 2:
+        return {}
+    found = {slot: [each for each in theirs if are_alike(arrival.refined(ours[slot]), theirs[each])] for slot in ours}
+    state = arrival.copy()
+    state.looks_ahead, state.learnt, state.own_integers = True, [], {}
+    has_calls = target.program.has_events(loop) or source.program.has_events(own)
+    has_gone_round = False
+    with suppress(UnprovedError):
+        for _ in range(0 if loop.children or target.program.is_strip(loop) else 1 if has_calls else _ROUNDS):
+            if all(len(each) < 2 for each in found.values()):
+                break
+            results = list[Lanes]()
+            state = _once_round(target, state, loop, results)
+            for _ in range(laps):
+                state = _once_round(source, state, own, results)
+            ours, theirs = _floats(source, state, own), _floats(target, state, loop)
+            has_gone_round = True
+            found = {slot: [e for e in each if are_alike(ours[slot], theirs[e])] for slot, each in found.items()}
+    return {slot: each for slot, each in found.items() if len(each) == 1 or (each and has_gone_round)}
