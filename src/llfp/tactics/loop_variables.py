@@ -55,7 +55,7 @@ def twins(
     ours, theirs = _floats(source, arrival, own), _floats(target, arrival, loop)
     if laps > _MOST_LAPS or not ours or len(ours if laps > 1 else theirs) < 2:
         return {}
-    found = {slot: [each for each in theirs if are_alike(arrival.refined(ours[slot]), theirs[each])] for slot in ours}
+    found = {slot: [each for each in theirs if are_alike(ours[slot], theirs[each])] for slot in ours}
     state = arrival.copy()
     state.looks_ahead, state.learnt, state.own_integers = True, [], {}
     has_calls = target.program.has_events(loop) or source.program.has_events(own)

@@ -26,7 +26,7 @@ from llfp.kernel.simulation.lanes import (
     type_of,
 )
 from llfp.kernel.simulation.machine import Machine
-from llfp.kernel.simulation.matching import Matcher, has_value
+from llfp.kernel.simulation.matching import REGROUPS, Matcher, has_value
 from llfp.kernel.simulation.merging import Merger
 from llfp.kernel.simulation.operations import EXCLUSIONS, is_tame
 from llfp.kernel.simulation.plans import Plan, Recipe
@@ -69,7 +69,10 @@ class Cut:
             state.epoch = object()
         self._expected: dict[Slot, Real] = {}
         self.is_strip, strip = self._target.program.is_strip(self.loop), self._target.program.strip
-        if self.is_strip and not _is_only_of_counters(plan):
+        self._totals = strip.totals.variables if strip and self.is_strip else frozenset[str]()
+        if strip and self.is_strip and strip.totals.is_licensed:
+            matcher.lemmas.provisos[REGROUPS] = None
+        if self.is_strip and not _is_only_of_counters(plan, self._totals):
             raise UnprovedError("a loop over scalable vectors carries a value")
         hidden = (value.linear.unknowns for each in merger.values for value in each.values())
         if not all(map(self._target.lane.linear.unknowns.isdisjoint, hidden)):
@@ -111,6 +114,8 @@ class Cut:
             registers[name] = lanes = list(registers[name])
             for place, first in enumerate(lanes):
                 step = steps.get((name, place))
+                if isinstance(first, Address) and not machine.is_source and self._is_moved_freely(name):
+                    first = replace(first, trail=None)
                 if step is not None and not step.linear.unknowns.isdisjoint(varying):
                     raise UnprovedError("a step depends on the iteration")
                 lanes[place] = lane = stepped(first, step and step * self._counter, is_data=not self.loop.children)
@@ -134,6 +139,13 @@ class Cut:
                         self.state.counters += (lane,)
                 if not machine.is_source and step is None and isinstance(lane, Integer):
                     self._forgotten[atom_of(lane.value)] = name, place
+
+    def _is_moved_freely(self, name: str) -> bool:
+        """Whether a pointer of the target takes its step without `inbounds`."""
+        made = self._target.program.definitions
+        later = made[name].operands[made[name].labels.index(self.loop.latches[0].name)]
+        step = made.get(getattr(later, "name", ""))
+        return bool(step and step.opcode == "getelementptr" and not step.flags)
 
     def _excuse(self, state: State, excuse: Term | Slot) -> Term:
         if isinstance(excuse, Term) and atom_of(self._counter) not in unknowns_of(excuse):
@@ -178,8 +190,10 @@ class Cut:
         registers, lane = state.source.registers, self._target.lane
         state.facts.assume(at_least(self._target.all_lanes - lane, 1))
         for name in self._variables(self._source):
-            steps = (self.plan.source_steps.get((name, place)) for place in range(len(registers[name])))
-            registers[name] = [stepped(e, step and step * lane) for e, step in zip(registers[name], steps, strict=True)]
+            for place, first in enumerate(registers[name]):
+                if (name, place) not in self.plan.recipes:
+                    step = self.plan.source_steps.get((name, place))
+                    _set(registers, (name, place), stepped(first, step and step * lane))
         return state
 
     def pass_lane(self, state: State) -> None:
@@ -187,6 +201,12 @@ class Cut:
         if state.source.block is not self.source_loop.header or state.source.laps.get(self.source_loop) != 1:
             raise UnprovedError("the source may leave its loop sooner")
         self._check_steps(state, self._source, self.plan.source_steps, self._target.lane + 1)
+        if self._totals:  # the next lane gets them as the next iteration would
+            self._target.state = after = state.copy()
+            phis = map(self._target.program.definitions.__getitem__, sorted(self._totals))
+            values = {e.name or "": self._target.value(e.operands[e.labels.index(self.loop.header.name)]) for e in phis}
+            after.target.registers.update(values)
+            self._check_common(after, {})
 
     def carry_lane(self, state: State) -> None:
         """The target is at its header again, with a lane of each vector that was not the last."""
@@ -379,7 +399,10 @@ class Cut:
             is_open = isinstance(old, Expression) and old.is_own and recipe.result not in self._expected
             if old is None or recipe.is_counter or not (recipe.instructions or is_open):
                 continue
-            new = self._cooked(state, state.target.registers | upcoming, recipe)
+            # On the way out of a folded tail, the target reduces other vectors than those that would go round.
+            is_left = state.source.block is not self.source_loop.header
+            renamed = tuple(each for each in recipe.renamed if not (is_left and each[0] in state.target.registers))
+            new = self._cooked(state, state.target.registers | upcoming, recipe._replace(renamed=renamed))
             state.pairs.append(Pair(old, new, TRUE, ("recipe", subject, recipe.result), is_carried=True))
             self._matcher.prove_pairs(state)
             if isinstance(old, Expression) and old.is_own and isinstance(new, Expression):
@@ -389,8 +412,14 @@ class Cut:
                     state.source.registers[name] = [new if each is old else each for each in lanes]
 
 
-def _is_only_of_counters(plan: Plan) -> bool:
-    carried = plan.recipes or plan.cells or plan.numbers or plan.counters or plan.masks or plan.exact or plan.copies
+def _is_only_of_counters(plan: Plan, totals: Set[str]) -> bool:
+    """And of totals, which are no counters, and which variables of the source equal."""
+    copies = [Recipe((name, 0)) for name in totals]
+    if any(isinstance(subject, Location) or recipe not in copies for subject, recipe in plan.recipes.items()):
+        return False
+    if any(name in totals for name, _ in plan.target_steps) or any(name not in totals for name, _ in plan.tame):
+        return False
+    carried = plan.cells or plan.numbers or plan.counters or plan.masks or plan.exact or plan.copies
     return plan.laps == 1 and not carried and all(isinstance(each, Term) for each in plan.defined.values())
 
 

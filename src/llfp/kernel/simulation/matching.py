@@ -21,7 +21,7 @@ from llfp.kernel.simulation.lemmas import Lemmas
 from llfp.kernel.simulation.operations import PREDICATES, is_unmatched
 from llfp.kernel.simulation.orders import Orders
 from llfp.kernel.simulation.progressions import MULTIPLIED, Reals
-from llfp.kernel.simulation.regrouping import regroup
+from llfp.kernel.simulation.regrouping import regroup, reorder
 from llfp.kernel.simulation.respelling import COMMUTATIVE, chosen
 from llfp.kernel.simulation.state import Pair, State
 from llfp.solver.facts import Facts
@@ -218,14 +218,16 @@ class Matcher:
 
     def _regrouped(self, state: State, pair: Pair) -> list[Pair] | None:
         assert isinstance(pair.source, Expression) and isinstance(pair.target, Expression)
+        if not self._may_choose(state, [pair], _own_nodes(state, pair.source)):
+            return None
+        if (parts := reorder(state, pair, self.lemmas.flushes)) is not None:
+            return parts
         # One value of the source is regrouped in one way.
         earlier = state.spent.get(pair.source, ())
         if (
             any(each.target is not pair.target for each in earlier)
             or (parts := regroup(pair, state.facts, self.lemmas.flushes)) is None
         ):
-            return None
-        if not self._may_choose(state, [pair], _own_nodes(state, pair.source)):
             return None
         self.lemmas.provisos[REGROUPS] = None
         if pair.source.is_own:

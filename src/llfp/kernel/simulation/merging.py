@@ -109,8 +109,8 @@ class Merger:
         self._live = {column for each in columns.values() for column in each}
         for (is_source, name), each in columns.items():
             state.side(is_source).registers[name] = list(map(self.lane, each))
-        for name, value in postponed(paths, {n: e for (own, n), e in columns.items() if own}, unused, self.lane):
-            state.source.registers[name] = [value]
+        for name, node in postponed(paths, {n: e for (own, n), e in columns.items() if own}, unused, self.lane):
+            state.source.registers[name] = [node]
         lanes = (lane for each in state.target.registers.values() for lane in each)
         state.facts.settle(value for each in lanes if (value := position(each)))
         entered = (loop for loop in first.source.laps if all(loop in each.source.laps for each in paths))

@@ -1,6 +1,5 @@
 """What comparisons of floats say of each other. Each float has a rank among the numbers, or else is a NaN."""
 
-
 from llfp.ieee.arithmetic import as_fraction
 from llfp.ir.types import FloatType
 from llfp.kernel.simulation.lanes import Bit, Expression

@@ -182,7 +182,8 @@ class Simulation(Calls):
                 if around and (own is around or own.header not in self._source.program.members[around]):
                     raise UnprovedError("the loops are nested in different ways")
                 made = each.target.accesses[each.checked :]
-                if each.duties or made:  # a load is hoisted, or a vector loop has given up
+                # A load is hoisted, a vector loop has given up, or one starts without a test of its count.
+                if each.duties or made or self._target.program.is_strip(loop):
                     read = Counter(one.location.root for one in made if not one.writes)
                     self._foresight.look_into(each, own, max(read.values(), default=0))
                 self._settle(each)

@@ -1,0 +1,132 @@
+"""Loops that floats steer, and floats that LLVM moves across branches and loops. No wrong twin is proved."""
+
+import pytest
+from case import twins
+from kernel.simulation.test_checks import MODULE, SIGNATURE, attempts, loop, proof_of
+
+from llfp.check.result import Verdict
+
+EXTRA = "declare float @expf(float)\ndeclare float @logf(float)\n"
+LOAD, SHOW = "%v = load float, ptr %a, !noundef !{}", "call void @show(float %w)"
+
+
+def pairs(name, source, signature=SIGNATURE, **targets):
+    return twins(name, signature, source, EXTRA + MODULE, **targets)
+
+
+def shown(*code):
+    return loop(";".join((LOAD, *code, SHOW)))
+
+
+def arms(first, second, test="%t = fcmp olt float %v, %x"):
+    """`%w` is the `%r` of the first or the `%s` of the second."""
+    return (
+        f"{test}; br i1 %t, label %one, label %two; one: {first}; br label %join; two: {second}; br label %join;"
+        "join: %w = phi float [%r, %one], [%s, %two]"
+    )
+
+
+def sunk(operation, a="%x", b="%y"):
+    return shown(f"%t = fcmp olt float %v, %x; %u = select i1 %t, float {a}, float {b}; %w = {operation}")
+
+
+def ticks(*tests):
+    """If all hold."""
+    steps = (f"%t{n} = {test}; br i1 %t{n}, label %s{n}, label %latch; s{n}:" for n, test in enumerate(tests))
+    return loop(";".join((LOAD, "%g = call float @llvm.fabs.f32(float %v)", *steps, "call void @tick()")))
+
+
+def converted(code, mask=255):
+    return loop(f"%k = and i64 %i, {mask}; %f = sitofp i64 %k to float; {code}; {SHOW}")
+
+
+def doubled(plus=2, mask=255):
+    return converted(f"%d = shl i64 %k, 1; %o = add i64 %d, {plus}; %w = sitofp i64 %o to float", mask)
+
+
+def two_sums(names="%s, %t", copy=""):
+    """Both start alike, and `%u` may be the first once more."""
+    first, second = names.split(", ")
+    phis = "; ".join(f"%{e} = phi float [1.0, %entry], [{v}, %latch]" for e, v in (("s", "%s2"), ("t", "%t2")))
+    phis += f"; %u = phi float [{copy}, %latch]" * bool(copy)
+    read = "%u" if copy else first
+    body = f"{LOAD}; {first}2 = fadd float {first}, %v; {second}2 = fmul float {second}, {read}"
+    return loop(body, phis=phis, after=f"ret float {second}2")
+
+
+def halving(shift="lshr i64 %k, 1", is_rotated=False):
+    test = "%c{0} = icmp ugt i64 {1}, 9; br i1 %c{0}, label %b, label %e"
+    body = f"%z = fmul float %w, %x; store float %z, ptr %p; %h = {shift}"
+    phis = "%k = phi i64 [%n, %entry], [%h, %b]; %w = phi float [%y, %entry], [%z, %b]"
+    if is_rotated:
+        return f"entry: {test.format(0, '%n')}; b: {phis}; {body}; {test.format(1, '%h')}; e: ret float %x"
+    return f"entry: br label %l; l: {phis}; {test.format(0, '%k')}; b: {body}; br label %l; e: ret float %x"
+
+
+EXP, MULADD = "call float @expf(float {})", "call float @llvm.fmuladd.f32(float {}, float {}, float {})"
+BOTH_EXP = arms(f"%r = {EXP.format('%x')}", f"%s = {EXP.format('%y')}")
+TWICE_PLUS_2 = "%o = fadd float %f, 1.0; %w = fmul float %o, 2.0"
+SQUARE, SIGN = "%z = fmul float %x, %x", "%z = fsub nsz float %y, %y"
+BOUNDED = "%t = fcmp ogt float %v, {}; %u = select i1 %t, float %v, float 2.0; %w = call float @{}(float %u)"
+PARTS = (
+    "br label %in; in: %k = phi i64 [0, %l], [%k2, %in]; %f = getelementptr inbounds float, ptr %q, i64 %k;"
+    "store float %x, ptr %f; %k2 = add i64 %k, 1; %d = icmp ult i64 %k2, 2; br i1 %d, label %in, label %out;"
+    "out: store float %y, ptr %a"
+)
+FLAT = "store float %x, ptr %q; %f = getelementptr float, ptr %q, i64 1; store float {}, ptr %f; store float %y, ptr %a"
+CASES = [
+    *pairs("sunk", shown(arms("%r = fdiv float %v, %x", "%s = fdiv float %v, %y")),
+           correct=sunk("fdiv float %v, %u"),
+           incorrect=[sunk("fdiv float %v, %u", "%y", "%x"), sunk("fdiv nnan float %v, %u"), sunk("fdiv float %u, %v"),
+                      sunk("fdiv float %v, %u").replace("select", "select nsz")]),
+    *pairs("sunk call", shown(BOTH_EXP), correct=sunk(EXP.format("%u")),
+           incorrect=[sunk(EXP.format("%u"), "%y", "%x"), sunk("call float @llvm.exp.f32(float %u)")]),
+    *pairs("hoisted", sunk(MULADD.format("%u", "%v", "%v")),
+           correct=shown(arms(f"%r = {MULADD.format('%x', '%v', '%v')}", f"%s = {MULADD.format('%v', '%y', '%v')}")),
+           incorrect=shown(arms(f"%r = {MULADD.format('%x', '%v', '%v')}", f"%s = {MULADD.format('%v', '%v', '%y')}"))),
+    *pairs("minus", shown("%w = fsub float %v, 0.0"), correct=shown("%w = fadd float %v, -0.0"),
+           incorrect=shown("%w = fadd float %v, 0.0")),
+    *pairs("quarter", shown("%w = fdiv float %v, -4.0"), correct=shown("%w = fmul float %v, -0.25"),
+           incorrect=shown("%w = fmul float %v, 0.25")),
+    *pairs("third", shown("%w = fdiv float %v, 3.0"), incorrect=shown("%w = fmul float %v, 0x3FD5555560000000")),
+    *pairs("product", shown(f"%w = {MULADD.format(0.5, 3.0, '%v')}"), correct=shown("%w = fadd float %v, 1.5"),
+           incorrect=shown("%w = fadd float %v, 3.0")),
+    *pairs("exact", converted(TWICE_PLUS_2), correct=doubled(), incorrect=doubled(1)),
+    *pairs("inexact", converted(TWICE_PLUS_2, 2**30 - 1).replace("and i64 %i", "and i64 %n"),
+           incorrect=doubled(mask=2**30 - 1).replace("and i64 %i", "and i64 %n")),
+    *pairs("negative zero", converted("%w = fmul float %f, -2.0"),
+           incorrect=converted("%o = mul i64 %k, -2; %w = sitofp i64 %o to float")),
+    *pairs("magnitude", ticks("fcmp oge float %v, -1.0", "fcmp ole float %v, 1.0"),
+           correct=ticks("fcmp ole float %g, 1.0"),
+           incorrect=[ticks("fcmp olt float %g, 1.0"), ticks("fcmp ule float %g, 1.0")]),
+    *pairs("implied", ticks("fcmp ogt float %v, 1.0", "fcmp one float %v, -0.0"),
+           correct=ticks("fcmp ogt float %v, 1.0")),
+    *pairs("zeros", ticks("fcmp oge float %v, 0.0", "fcmp ogt float %v, -0.0"),
+           incorrect=ticks("fcmp oge float %v, 0.0")),
+    *pairs("no errno", shown(BOUNDED.format(2.0, "logf")), correct=shown(BOUNDED.format(2.0, "llvm.log.f32"))),
+    *pairs("errno", shown(BOUNDED.format(-2.0, "logf")), incorrect=shown(BOUNDED.format(-2.0, "llvm.log.f32"))),
+    *pairs("known sign", loop(f"{LOAD}; %t = fcmp ogt float %v, 0.0; br i1 %t, label %s, label %latch; s:"
+                              f"%w = call float @llvm.fabs.f32(float %v); {SHOW}"),
+           **{verdict: loop(f"{LOAD}; %t = fcmp {test} float %v, 0.0; br i1 %t, label %s, label %latch; s:"
+                            "call void @show(float %v)")
+              for verdict, test in (("correct", "ogt"), ("incorrect", "oge"))}),
+    *pairs("after the loop", loop(before=SQUARE, after="ret float %z"),
+           correct=loop(after=f"{SQUARE}; ret float %z"), incorrect=loop(after="ret float %x")),
+    *pairs("chosen before", loop(before=f"{SIGN}; store float %z, ptr %q", after="ret float %z"),
+           incorrect=loop(before="%o = fsub float %y, %y; store float %o, ptr %q", after=f"{SIGN}; ret float %z")),
+    *pairs("variables", two_sums(), correct=[two_sums("%t, %s"), two_sums(copy="1.0, %entry], [%s2")],
+           incorrect=[two_sums(copy="1.0, %entry], [%t2"), two_sums(copy="0x3FF0000020000000, %entry], [%s2")]),
+    *pairs("halving", halving(), correct=halving(is_rotated=True), incorrect=halving("lshr i64 %k, 2", True)),
+    *pairs("parts", loop(PARTS), correct=loop(FLAT.format("%x")), incorrect=loop(FLAT.format("%y"))),
+]  # fmt: skip
+WRONG = [each for each in CASES if Verdict.INCORRECT in each.expected]
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda each: each.name)
+def test_only_a_right_twin_is_proved(case):
+    assert bool(proof_of(case)) == (case not in WRONG)
+
+
+@pytest.mark.parametrize("case", WRONG, ids=lambda each: each.name)
+def test_a_lying_planner_proves_no_wrong_pair(case):
+    assert not any(attempts(case, [WRONG.index(case)]))
