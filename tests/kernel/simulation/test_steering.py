@@ -6,8 +6,8 @@ from kernel.simulation.test_checks import MODULE, SIGNATURE, attempts, loop, pro
 
 from llfp.check.result import Verdict
 
-EXTRA = "declare float @expf(float)\ndeclare float @logf(float)\n"
-LOAD, SHOW = "%v = load float, ptr %a, !noundef !{}", "call void @show(float %w)"
+EXTRA = "declare float @draw()\ndeclare float @expf(float)\ndeclare float @logf(float)\n"
+DRAW, SHOW = "%v = call noundef float @draw()", "call void @show(float %w)"
 
 
 def pairs(name, source, signature=SIGNATURE, **targets):
@@ -15,7 +15,7 @@ def pairs(name, source, signature=SIGNATURE, **targets):
 
 
 def shown(*code):
-    return loop(";".join((LOAD, *code, SHOW)))
+    return loop(";".join((DRAW, *code, SHOW)))
 
 
 def arms(first, second, test="%t = fcmp olt float %v, %x"):
@@ -33,7 +33,7 @@ def sunk(operation, a="%x", b="%y"):
 def ticks(*tests):
     """If all hold."""
     steps = (f"%t{n} = {test}; br i1 %t{n}, label %s{n}, label %latch; s{n}:" for n, test in enumerate(tests))
-    return loop(";".join((LOAD, "%g = call float @llvm.fabs.f32(float %v)", *steps, "call void @tick()")))
+    return loop(";".join((DRAW, "%g = call float @llvm.fabs.f32(float %v)", *steps, "call void @tick()")))
 
 
 def converted(code, mask=255):
@@ -50,7 +50,7 @@ def two_sums(names="%s, %t", copy=""):
     phis = "; ".join(f"%{e} = phi float [1.0, %entry], [{v}, %latch]" for e, v in (("s", "%s2"), ("t", "%t2")))
     phis += f"; %u = phi float [{copy}, %latch]" * bool(copy)
     read = "%u" if copy else first
-    body = f"{LOAD}; {first}2 = fadd float {first}, %v; {second}2 = fmul float {second}, {read}"
+    body = f"%v = load float, ptr %a; {first}2 = fadd float {first}, %v; {second}2 = fmul float {second}, {read}"
     return loop(body, phis=phis, after=f"ret float {second}2")
 
 
@@ -105,9 +105,9 @@ CASES = [
            incorrect=ticks("fcmp oge float %v, 0.0")),
     *pairs("no errno", shown(BOUNDED.format(2.0, "logf")), correct=shown(BOUNDED.format(2.0, "llvm.log.f32"))),
     *pairs("errno", shown(BOUNDED.format(-2.0, "logf")), incorrect=shown(BOUNDED.format(-2.0, "llvm.log.f32"))),
-    *pairs("known sign", loop(f"{LOAD}; %t = fcmp ogt float %v, 0.0; br i1 %t, label %s, label %latch; s:"
+    *pairs("known sign", loop(f"{DRAW}; %t = fcmp ogt float %v, 0.0; br i1 %t, label %s, label %latch; s:"
                               f"%w = call float @llvm.fabs.f32(float %v); {SHOW}"),
-           **{verdict: loop(f"{LOAD}; %t = fcmp {test} float %v, 0.0; br i1 %t, label %s, label %latch; s:"
+           **{verdict: loop(f"{DRAW}; %t = fcmp {test} float %v, 0.0; br i1 %t, label %s, label %latch; s:"
                             "call void @show(float %v)")
               for verdict, test in (("correct", "ogt"), ("incorrect", "oge"))}),
     *pairs("after the loop", loop(before=SQUARE, after="ret float %z"),

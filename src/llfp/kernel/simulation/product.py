@@ -15,9 +15,9 @@ from llfp.ir.analysis.cfg import Loop
 from llfp.ir.analysis.uses import names_read
 from llfp.ir.model import Block
 from llfp.kernel.simulation import memory
-from llfp.kernel.simulation.calls import Calls
 from llfp.kernel.simulation.control import Control
 from llfp.kernel.simulation.cuts import Cut
+from llfp.kernel.simulation.joins import Joins
 from llfp.kernel.simulation.lanes import (
     Lanes,
     MayWrapError,
@@ -44,7 +44,7 @@ def _split(state: State, tests: Sequence[Term]) -> list[State]:
     return [each for each in paths if not each.facts.is_contradictory][::-1]
 
 
-class Simulation(Calls):
+class Simulation(Joins):
     def run(self) -> None:
         """Raises `UnprovedError` or `UndecidedError` unless the target refines the source."""
         self._region([self._entry()], None)
@@ -60,6 +60,8 @@ class Simulation(Calls):
                 paths = waiting.pop(first := min(waiting, key=program.rank.__getitem__))
                 if first in program.loops:
                     pending = self._through(program.loops[first], paths, cut.source_loop if cut else None)
+                elif first in self._joins:
+                    pending = [after for each in self._joined(paths) for after in self._step(each, cut)]
                 else:
                     called = [after for each in paths for after in self._step(each, cut)]
                     pending = list(after_a_call(called, (program, self._source.program), self._operations))
@@ -71,9 +73,13 @@ class Simulation(Calls):
                 leaving.append(state)
             elif block is None:
                 self._unless_impossible(state, self._return)
-            elif block in program.events or (
-                block in program.loops
-                and (program.must_be_cut(program.loops[block]) or not self._planner.unrolls(state))
+            elif (
+                block in program.events
+                or block in self._joins
+                or (
+                    block in program.loops
+                    and (program.must_be_cut(program.loops[block]) or not self._planner.unrolls(state))
+                )
             ):
                 waiting.setdefault(block, []).append(state)
             else:
