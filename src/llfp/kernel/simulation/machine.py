@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import reduce
+from typing import Any
 
 from llfp.errors import UnsupportedError
 from llfp.ir.model import Instruction
 from llfp.ir.types import FloatType, IntType, OtherType, StructType, Type, scalar_of
-from llfp.kernel.simulation.accesses import MemoryMachine
-from llfp.kernel.simulation.arithmetic import NO_FLAGS, as_integer, constant
+from llfp.kernel.simulation.arithmetic import NO_FLAGS, Flags, as_integer, constant
 from llfp.kernel.simulation.decoding import (
     ACCESSES,
     ERRNO,
@@ -23,6 +25,7 @@ from llfp.kernel.simulation.extrema import IGNORE_NANS, MEET_SIGNALLING_NANS, ar
 from llfp.kernel.simulation.hoisting import PEEK
 from llfp.kernel.simulation.idioms import ALIGNED, APART
 from llfp.kernel.simulation.lanes import (
+    POISON,
     SIGNED,
     UNSIGNED,
     Address,
@@ -33,8 +36,10 @@ from llfp.kernel.simulation.lanes import (
     Lanes,
     Operator,
     UnprovedError,
+    type_of,
 )
 from llfp.kernel.simulation.operations import EXCLUSIONS, is_tame
+from llfp.kernel.simulation.punning import PunningMachine
 from llfp.kernel.simulation.scalars import rows
 from llfp.kernel.simulation.state import Access
 from llfp.kernel.simulation.strips import FIRST_SET, REVERSE, VECTOR_LENGTH
@@ -45,7 +50,7 @@ from llfp.terms.term import FALSE, TRUE, Term
 _MOST_CHOICES = 32
 
 
-class Machine(MemoryMachine):
+class Machine(PunningMachine):
     errno: Access | None = None
     """If there is one, a library call that may set `errno` is such a write too, which orders it with accesses."""
 
@@ -107,6 +112,8 @@ class Machine(MemoryMachine):
             return [*values, *(each for _, each in results)]
         if name == "bitcast" and len(operands[0]) != len(lane_types(instruction.type)):
             return self._repacked(instruction, operands[0])
+        if name == "bitcast" and self._is_punned(instruction):
+            return [self.cast(each, scalar_of(instruction.type)) for each in operands[0]]
         if op.picks is not None:
             pool, types = [lane for each in operands for lane in each], lane_types(instruction.type)
             return [self.filler(e) if at is None else pool[at] for at, e in zip(op.picks, types, strict=True)]
@@ -128,7 +135,7 @@ class Machine(MemoryMachine):
             operators = [op.operator._replace(type=each, field=place) for place, each in fields]
             return [self._floating(op._replace(operator=each), row) for each in operators for row in rows(operands)]
         if not op.is_masked:
-            return [self._floating(op, row) for row in rows(operands)]
+            return [self._under_masks(op, row) for row in rows(operands)]
         state, found = self.state, Lanes()
         for *row, bit in rows(operands):
             self.require(~bit.poison, "a mask may be poison")
@@ -136,6 +143,25 @@ class Machine(MemoryMachine):
             found.append(self.choose(Bit(bit.holds), self._floating(op, row), self.filler(op.operator.type)))
             state.guard = outside
         return found
+
+    def _under_masks(self, op: Decoded, row: Sequence[Lane]) -> Lane:
+        """An operation on what a mask has left poison is itself under that mask, so that the source can follow it."""
+        masked = [None if self.is_source or op.effect else _as_masked(each) for each in row]
+        if not (masks := dict.fromkeys((each[0].holds, each[0].poison) for each in masked if each)):
+            return self._floating(op, row)
+        found = self._floating(op, [each[1] if each else lane for each, lane in zip(masked, row, strict=True)])
+        for holds, poison in masks:
+            if isinstance(found, Integer | Bit):
+                found = replace(found, poison=found.poison | poison | ~holds)
+            else:
+                found = self.choose(Bit(holds, poison), found, self.filler(type_of(found)))
+        return found
+
+    def choose(self, test: Bit, a: Any, b: Any, flags: Flags = NO_FLAGS) -> Lane:
+        """An integer that is poison may as well have the other's value."""
+        if isinstance(a, Integer) and TRUE in (a.poison, b.poison):
+            a, b = (replace(b, poison=TRUE), b) if a.poison is TRUE else (a, replace(a, poison=TRUE))
+        return super().choose(test, a, b, flags)
 
     def _at_index(self, instruction: Instruction, name: str, vector: Lanes, *rest: Lanes) -> Lanes:
         index, facts = _integer(rest[-1][0]), self.state.facts
@@ -264,6 +290,17 @@ class Machine(MemoryMachine):
             else:
                 total = self._binary(name, total, lane, NO_FLAGS)
         return total
+
+
+def _as_masked(lane: Lane) -> tuple[Bit, Expression] | None:
+    """The condition and the value of a float that is otherwise poison."""
+    if not isinstance(lane, Expression) or lane.name != "select" or lane.flags:
+        return None
+    test, a, b = lane.args
+    if not isinstance(test.integer, Bit) or POISON not in (a.name, b.name):
+        return None
+    holds = test.integer.holds
+    return (Bit(holds, test.poison), a) if b.name == POISON else (Bit(~holds, test.poison), b)
 
 
 def _integer(lane: Lane) -> Integer:
