@@ -56,18 +56,19 @@ def counting(first):
     ints = "<vscale x 2 x i64>"
     size = "%g = call i64 @llvm.vscale.i64(); %w = shl nuw i64 %g, 1; %m = mul i64 %w, 3"
     return (
-        f"entry: {size}; br label %l; l: %i = phi i64 [0, %entry], [%j, %l]; %s = phi {ints} [{first}, %entry], [%t, %l];"
+        f"entry: {size}; br label %l; l: %i = phi i64 [0, %entry], [%j, %l];"
+        f"%s = phi {ints} [{first}, %entry], [%t, %l];"
         f"%t = add {ints} %s, splat (i64 1); %j = add i64 %i, 1; %c = icmp ult i64 %j, 3; br i1 %c, label %l, label %e;"
         f"e: %r = call i64 @llvm.vector.reduce.add({ints} %t); %f = uitofp i64 %r to float; ret float %f"
     )
 
 
-def reversing(load="%r", stored="%z", back="%k"):
+def reversing(load="%r", stored="%z", back="%k", first="%r"):
     ends = f"%top = sub i64 %m, %i; %at = sub i64 %top, {back}"
     return strip(
         f"{ends}; %b = getelementptr float, ptr %q, i64 %at; %a = getelementptr float, ptr %p, i64 %at;"
         f"%v = call {NX} @llvm.vp.load(ptr align 4 %b, {ALL}, i32 %vl);"
-        f"%r = call {NX} @llvm.experimental.vp.reverse({NX} %v, {ALL}, i32 %vl); %w = fadd {NX} %r, {load};"
+        f"%r = call {NX} @llvm.experimental.vp.reverse({NX} %v, {ALL}, i32 %vl); %w = fadd {NX} {first}, {load};"
         f"%z = call {NX} @llvm.experimental.vp.reverse({NX} %w, {ALL}, i32 %vl);"
         f"call void @llvm.vp.store({NX} {stored}, ptr align 4 %a, {ALL}, i32 %vl)",
         after="ret float %x",
@@ -101,7 +102,8 @@ def if_less(flags="nnan ninf nsz", start="1.0"):
 def masked(flags="nnan ninf nsz", filler=GREATEST, test="une", start="1.0"):
     body = (
         f"%g = fcmp {test} {V2} %v, splat (float 3.0); %w = select <2 x i1> %g, {V2} %v, {V2} splat (float {filler});"
-        f"%u = call {flags} float @llvm.vector.reduce.fmin({V2} %w); %t = call {flags} float @llvm.minnum(float %u, float %s)"
+        f"%u = call {flags} float @llvm.vector.reduce.fmin({V2} %w);"
+        f"%t = call {flags} float @llvm.minnum(float %u, float %s)"
     )
     return scalar(body, start, 2, LOADS)
 
@@ -164,6 +166,50 @@ def by_pointer(step):
     )
 
 
+def with_reversed_mask():
+    """Only the mask of the load is reversed."""
+    mask = f"%r = call <vscale x 2 x i1> @llvm.experimental.vp.reverse({ALL}, {ALL}, i32 %vl); %v = "
+    text = reversing("%v", first="%v").replace(
+        f"%r = call {NX} @llvm.experimental.vp.reverse({NX} %v, {ALL}, i32 %vl);", ""
+    )
+    return text.replace("%v = ", mask).replace(f"%b, {ALL}", "%b, <vscale x 2 x i1> %r")
+
+
+def under_a_mask(passed="poison", test="olt", second="%both"):
+    """The second test is of a masked load."""
+    return loop(
+        f"{LOADS}; %g = fcmp ogt {V2} %v, zeroinitializer;"
+        f"%u = call {V2} @llvm.masked.load(ptr align 4 %a, <2 x i1> %g, {V2} {passed}); %w = fmul {V2} %u, %u;"
+        f"%f = fcmp {test} {V2} %w, %v; %both = select <2 x i1> %g, <2 x i1> %f, <2 x i1> zeroinitializer;"
+        f"%loose = and <2 x i1> %g, %f; call void @llvm.masked.store({V2} %w, ptr align 4 %a, <2 x i1> {second})",
+        2,
+    )
+
+
+TWO_TESTS = loop(
+    f"{LOAD}; %g = fcmp ogt float %v, 0.0; br i1 %g, label %one, label %on; one: %u = load float, ptr %a;"
+    "%w = fmul float %u, %u; %f = fcmp olt float %w, %v; br i1 %f, label %two, label %on;"
+    "two: store float %w, ptr %a; br label %on; on:"
+)
+FIELDS = loop(
+    "%v = load float, ptr %b; %w = fadd float %v, %v; store float %w, ptr %a;"
+    "%b1 = getelementptr inbounds i32, ptr %b, i64 1; %a1 = getelementptr inbounds i32, ptr %a, i64 1;"
+    "%k = load i32, ptr %b1; %u = add i32 %k, 1; store i32 %u, ptr %a1",
+    2,
+)
+
+
+def as_integers(cast="bitcast", field=0, added="add i32 %k, 1"):
+    return loop(
+        f"%pair = load <2 x i32>, ptr %b, align 4; %bits = extractelement <2 x i32> %pair, i32 {field};"
+        f"%v = {cast} i32 %bits to float; %w = fadd float %v, %v; %back = bitcast float %w to i32;"
+        f"%k = extractelement <2 x i32> %pair, i32 1; %u = {added};"
+        f"%one = insertelement <2 x i32> poison, i32 %back, i32 0;"
+        "%two = insertelement <2 x i32> %one, i32 %u, i32 1; store <2 x i32> %two, ptr %a, align 4",
+        2,
+    )
+
+
 SUM, FREE_SUM = scalar("%t = fadd float %s, %v"), scalar("%t = fadd reassoc float %s, %v")
 CASES = [
     *pairs(
@@ -223,7 +269,7 @@ CASES = [
         DOWNWARD,
         SCALABLE,
         correct=reversing(),
-        incorrect=[reversing(load="%v"), reversing(stored="%w"), reversing(back="1")],
+        incorrect=[reversing(load="%v"), reversing(stored="%w"), reversing(back="1"), with_reversed_mask()],
     ),
     *pairs(
         "maximum",
@@ -257,6 +303,20 @@ CASES = [
         SIGNATURE.replace("noundef %q", "noundef align 4 dereferenceable(256) %q"),
         correct=[first_set(), first_set(none="true")],
         incorrect=first_set("%not"),
+    ),
+    *pairs(
+        "under a mask",
+        TWO_TESTS,
+        DISJOINT,
+        correct=under_a_mask(),
+        incorrect=[under_a_mask(test="ole"), under_a_mask(second="%loose"), under_a_mask(second="%f")],
+    ),
+    *pairs(
+        "fields of two types",
+        FIELDS,
+        DISJOINT,
+        correct=as_integers(),
+        incorrect=[as_integers("sitofp"), as_integers(field=1), as_integers(added="add nsw i32 %k, 1")],
     ),
     *pairs("pointer without inbounds", loop(mapped()), DISJOINT, correct=by_pointer(8), incorrect=by_pointer(4)),
 ]

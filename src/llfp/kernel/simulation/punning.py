@@ -7,7 +7,7 @@ from llfp.ir.model import Instruction
 from llfp.ir.types import FloatType, IntType, Type, scalar_of
 from llfp.kernel.simulation.accesses import MemoryMachine
 from llfp.kernel.simulation.decoding import ACCESSES, WRITES, Decoded
-from llfp.kernel.simulation.lanes import Expression, Lane, Operator
+from llfp.kernel.simulation.lanes import Expression, Integer, Lane, Operator
 from llfp.kernel.simulation.state import Access
 
 Operations = Mapping[Instruction, Decoded]
@@ -56,11 +56,11 @@ class PunningMachine(MemoryMachine):
         """A cast back gives what was cast."""
         if isinstance(lane, Expression):
             is_back = lane.operator == Operator("bitcast", lane.type) and lane.args[0].type == type_
-            if is_back and (integer := lane.args[0].integer):
-                return integer
+            if is_back and isinstance(integer := lane.args[0].integer, Integer):
+                return Integer(integer.width, integer.value, lane.poison)
         elif (origin := self._origins.get(lane)) and origin.type == type_:
             return origin
-        made = self._typed(self.make(Operator("bitcast", type_), (self._as_operand(lane),)))
-        if isinstance(lane, Expression) and not lane.is_own:
-            self._origins[made] = lane
-        return made
+        made = self.make(Operator("bitcast", type_), (self._as_operand(lane),))
+        if made.integer and not made.is_own:
+            self._origins[made.integer] = made.args[0]
+        return self._typed(made)

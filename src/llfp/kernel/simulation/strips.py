@@ -133,6 +133,7 @@ def _reversed_pointers(body: Block) -> frozenset[str | None]:
     is_plain = (
         all(name_of(each) in ("vp.load", "vp.store") and pointer(each) for each in accesses)
         and all(getattr(each, "name", "") in outgoing or uniform_bits(each, ()) is not None for each in vectors)
+        and all(name_of(each) == "vp.store" or each.name in loads for each in accesses)
         and all(each.name in reversals for name in loads for each in users(name))
         and all(uniform_bits(made[name].operands[1], ()) == 1 and not made[name].flags for name in reversals)
     )
