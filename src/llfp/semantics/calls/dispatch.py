@@ -95,7 +95,7 @@ def _call_function(
     """A call that is no operation of the table."""
     assert op.instruction.call
     inlines = bool(declared and declared.is_definition and not may_be_replaced(declared.module, declared))
-    inlines &= not (declared and declared.name in op.machine.world.opaque)
+    inlines &= not (declared and {declared.name, op.instruction.callee_name} & op.machine.world.opaque.keys())
     earlier = len(op.machine.memory.objects)
     given = [
         _by_value(op, lanes, own if "byval" in own else each, inlines) if "byval" in each else lanes
