@@ -68,6 +68,10 @@ def test_fused_multiply_add():
     zeros = [table.constant(f, 0), table.constant(f, f.sign_bit)]
     for operands in (*product(xs, fixed, ys[::4]), *product(xs, xs + ys, zeros + ys[::4]), *product(xs, fixed, zeros)):
         table.build("fma", mode, *operands)
+    for a, b in product(fixed, fixed):
+        table.build("fma", mode, a, b, x)
+    half, two = (table.constant(f, floats.number(f, 1, each).value) for each in (-1, 1))
+    assert "fma" not in repr(table.build("fma", mode, half, two, x).term)
 
 
 @pytest.mark.parametrize(("f", "wide"), [(tiny(2, 4), tiny(4, 4)), (tiny(3, 2), tiny(3, 6))], ids=str)

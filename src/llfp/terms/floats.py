@@ -340,6 +340,10 @@ def fma(rounding: Term, x: Term, y: Term, z: Term) -> Term:
     product = multiply(rounding, x, y)
     if any(abs_(each).value in (0, y.sort.one, y.sort.infinity, y.sort.nan) for each in (x, y)):
         return add(rounding, product, z)
+    if x.value is not None and y.value is not None:
+        above, below = (arithmetic.multiply(x.sort, each, x.value, y.value) for each in (UPWARD, DOWNWARD))
+        if above == below:
+            return add(rounding, constant(x.sort, above), z)
     if z.classes in (PZERO, NZERO) and product.value is None:
         # A product that underflows to zero keeps its sign; one that is exactly zero meets the addend.
         return flip_zero((is_zero(x) | is_zero(y)) & _prevails(rounding, z, product), product)
