@@ -69,6 +69,15 @@ def test_a_constant_that_differs_between_calls_is_not_put_into_the_callee():
     assert not decide(*pair(source, target), OPTIONS).verdict.is_right
 
 
+@pytest.mark.parametrize(("declared", "at_call"), [("memory(argmem: read)", ""), ("", "memory(argmem: read)")])
+def test_a_pointer_is_not_put_into_a_callee_that_reads_only_through_arguments(declared, at_call):
+    text = "@v = global float 0.0; define internal float @g({}) {} {{ {}; }}; define float @f() {{ {}; ret float %r; }}"
+    load = "%r = load float, ptr %p; ret float %r"
+    source = text.format("ptr %p", declared, load, f"%r = call float @g(ptr @v) {at_call}")
+    target = text.format("", "", "ret float 7.0", "%r = call float @g()")
+    assert not decide(*pair(source, target), OPTIONS).verdict.is_right
+
+
 def partly_inlined(constant):
     callee = "define void @g(i32 noundef %k, float noundef %x) { call void @show(i32 0, i32 %k, float %x); ret void; }"
     caller = "; define void @f(float noundef %x) { FIRST; call void @g(i32 2, float %x); ret void; }"

@@ -120,6 +120,11 @@ class Fitter:
             if not (is_constant and all(each == first for each in others) and parameter.attributes.keys() <= _PLAIN):
                 return None
             constants[parameter.name] = first
+        limits_memory = any(
+            "memory" in each for each in (ours.attributes, *(e.call.attributes for e in calls if e.call))
+        )
+        if limits_memory and any(type(each) is not Scalar for each in constants.values()):
+            return None  # what an argument pointed to would become other memory
         for place, kind, value in demands:
             callee.parameters[place].attributes[kind] = value
         callee.parameters, callee.origin = [callee.parameters[each] for each in places], None
