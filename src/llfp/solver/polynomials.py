@@ -7,8 +7,10 @@ solver. A condition is a Boolean term whose leaves are flags and lower bounds on
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from functools import reduce
 from itertools import count
 from math import gcd
+from operator import is_, mul
 
 from llfp.terms.bits import any_, boolean
 from llfp.terms.rewriting import rebuild
@@ -214,6 +216,18 @@ def with_least_factors(p: Polynomial, modulus: int) -> Polynomial:
     return _linear(items).plus((p.constant + half) % modulus - half)
 
 
+def reduced(p: Polynomial, modulus: int) -> Polynomial:
+    """A congruent polynomial without the multiples of the modulus, also those within its choices and products."""
+    total = number(p.constant)
+    for atom, times in without_multiples(p, modulus).linear.items:
+        parts = [with_least_factors(reduced(each, modulus), modulus) for each in atom.operands if atom.kind != FLOOR]
+        if not parts or all(map(is_, parts, atom.operands)):
+            total += of_atom(atom) * times
+        else:
+            total += (choose(atom.condition, *parts) if atom.kind == CHOICE else reduce(mul, parts)) * times
+    return total
+
+
 def floor(p: Polynomial, divisor: int) -> Polynomial:
     """The quotient by a positive number, rounded down."""
     whole = _linear((atom, times // divisor) for atom, times in p.linear.items if not times % divisor)
@@ -245,13 +259,30 @@ def choose(condition: Term, a: Polynomial, b: Polynomial) -> Polynomial:
         return choose(~condition, b, a)
     if (step := (a - b).value) is not None:
         return b + _choice(condition, ONE, ZERO) * step
+    if condition.op == AT_LEAST and (a - b).linear.in_lowest_terms()[0] is condition.data[0]:
+        (unit, least), (_, factor) = condition.data, (a - b).linear.in_lowest_terms()
+        for tie in (each for each in (least, least - 1) if unit.plus(-each) * factor is a - b):
+            return b + _choice(bound(unit, tie + 1), unit.plus(-tie), ZERO) * factor  # a minimum or a maximum
     common = _linear(each for each in a.linear.items if each in b.linear.items).plus(0)
-    return common + _choice(condition, a - common, b - common)
+    a, b, factor = a - common, b - common, 1
+    if ZERO in (a, b):  # so that a multiple of it, or its negation, is the same atom
+        other = a + b
+        factor = gcd(times := other.linear.in_lowest_terms()[1], other.constant) * (1 if times > 0 else -1)
+        a, b = (floor(each * factor, factor * factor) for each in (a, b))
+    return common + _choice(condition, a, b) * factor
+
+
+def excess_of(atom: Atom) -> Polynomial | None:
+    """The polynomial of which it is the positive part, if there is one."""
+    is_one = atom.kind == CHOICE and atom.operands[1] is ZERO and atom.condition is at_least(atom.operands[0], 1)
+    return atom.operands[0] if is_one else None
 
 
 def _choice(condition: Term, a: Polynomial, b: Polynomial) -> Polynomial:
+    if condition.value is not None:
+        return b if condition is FALSE else a
     if (key := (CHOICE, condition, a, b)) not in _atoms:
-        ends = *a.limits, *b.limits
+        ends = (0, a.limits[1]) if b is ZERO and condition is at_least(a, 1) else (*a.limits, *b.limits)
         _atoms[key] = atom = Atom(CHOICE, min(ends), max(ends), a, b, is_data=depends_on_data(condition))
         atom.condition = condition
         atom.unknowns |= unknowns_of(condition)

@@ -152,6 +152,7 @@ class Summary:
             self.touches = touches
         self.upcoming = {name: self._next_value(name) for name in self.variables}
         self.steps: dict[Slot, Polynomial] = dict(self._steps())
+        self.steps.update(list(self._trailing_steps()))
         self._margins = [each for stays in self.stays for each in _margins(stays)]
         self.margins = [each for each in self._margins if self.is_over(each[0].linear.unknowns)]
         """Those that depend only on counters."""
@@ -275,6 +276,16 @@ class Summary:
                         (step.constant + modulus // 2) % modulus - modulus // 2
                     )
                     if self.is_over(step.linear.unknowns, variables=False):
+                        yield (name, place), step
+
+    def _trailing_steps(self) -> Iterator[tuple[Slot, Polynomial]]:
+        """A variable that is made anew from counters, as `-i` from the last `i`, may grow as they do."""
+        for name in self.variables if not self.machine.is_source else ():
+            for place, later in enumerate(self.upcoming[name]):
+                is_open = isinstance(later, Integer) and (name, place) not in self.steps
+                if is_open and (value := position(later)) and self.is_over(value.linear.unknowns):
+                    step = self.growth(value)
+                    if step is not ZERO and self.is_over(step.linear.unknowns, variables=False):
                         yield (name, place), step
 
     def streams(self, state: State) -> list[Stream]:

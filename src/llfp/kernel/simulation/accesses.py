@@ -27,7 +27,7 @@ from llfp.kernel.simulation.operations import bits_of
 from llfp.kernel.simulation.scalars import LaneMachine
 from llfp.kernel.simulation.state import Access, Location, Span, State
 from llfp.semantics.state.values import lane_types
-from llfp.solver.polynomials import ZERO, Polynomial, at_least, is_zero, remainder, within
+from llfp.solver.polynomials import ZERO, Polynomial, at_least, is_zero, reduced, remainder, within
 from llfp.terms.term import FALSE, TRUE, Term
 
 
@@ -124,7 +124,7 @@ class MemoryMachine(LaneMachine):
 
     def _spelled(self, pointer: Address) -> Polynomial:
         state, start = self.state, self.state.facts.solved(pointer.offset)
-        start = memory.unwrapped(pointer.root, start) if state.setting.wraps else start
+        start = reduced(start, pointer.root.modulus) if state.setting.wraps else start
         if self.is_source and not state.looks_ahead:
             start = memory.as_in_target(state, pointer.root, start)
             state.steering |= start.linear.unknowns
@@ -168,7 +168,7 @@ class MemoryMachine(LaneMachine):
     def _hold_valid(self, pointer: Address, align: int, distance: Polynomial, size: int, where: Term) -> None:
         root, offset, modulus = pointer.root, pointer.offset + distance, pointer.root.modulus
         if self.state.setting.wraps and (pointer.trail is None or self.is_source):
-            wrapped = remainder(memory.unwrapped(root, offset) - root.start, modulus)
+            wrapped = remainder(reduced(offset, modulus) - root.start, modulus)
             if pointer.trail is None:
                 offset = root.start + wrapped
             else:  # said also as a target would that has lost `inbounds`

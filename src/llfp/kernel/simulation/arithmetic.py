@@ -12,6 +12,7 @@ from llfp.solver.polynomials import (
     choose,
     is_zero,
     number,
+    reduced,
     with_least_factors,
     within,
     without_multiples,
@@ -62,8 +63,11 @@ class Arithmetic:
             is_large = ~at_least(x.value) if reading == UNSIGNED else at_least(x.value, modulus // 2)
             return x.value + choose(facts.decided(is_large), ONE, ZERO) * (modulus if least == 0 else -modulus)
         low, high = facts.bounds(x.value - least)
-        is_far = any(abs(times) >= modulus // 2 for _, times in x.value.linear.items)
-        value = with_least_factors(x.value, modulus) if is_far and low // modulus != high // modulus else x.value
+        if low // modulus == high // modulus:
+            return x.value - low // modulus * modulus
+        value = reduced(x.value, modulus)
+        if value is not x.value or any(abs(times) >= modulus // 2 for _, times in value.linear.items):
+            value = with_least_factors(value, modulus)
         if value is not x.value and facts.simplified(within(value, *_limits(x.width, SIGNED))) is TRUE:
             return self.read(Integer(x.width, value, fits=SIGNED), reading)
         return value - facts.quotient(value - least, modulus, seldom_wraps=True) * modulus

@@ -1,9 +1,7 @@
 """Memory between two cuts: the same unknown contents on both sides, and the writes that each has made since."""
 
 from collections.abc import Callable, Iterator
-from functools import reduce
 from itertools import combinations
-from operator import mul
 
 from llfp.ir.analysis.type_aliasing import are_apart
 from llfp.ir.types import OtherType, Type
@@ -20,11 +18,8 @@ from llfp.kernel.simulation.lanes import (
     unknowns_in,
 )
 from llfp.kernel.simulation.state import Access, Loaded, Location, Pair, Span, State
-from llfp.solver import polynomials
 from llfp.solver.integer_smt import GUESS, HOPE
 from llfp.solver.polynomials import (
-    CHOICE,
-    PRODUCT,
     Linear,
     Polynomial,
     Substitution,
@@ -32,13 +27,11 @@ from llfp.solver.polynomials import (
     atom_of,
     flag,
     is_zero,
-    number,
-    of_atom,
+    reduced,
     remainder,
     unknown,
     unknowns_of,
     within,
-    without_multiples,
     without_wrapping,
 )
 from llfp.terms.term import FALSE, TRUE, Term
@@ -133,19 +126,6 @@ def are_lanes_independent(state: State, lane: Polynomial) -> bool:
     return True
 
 
-def unwrapped(root: Root, offset: Polynomial) -> Polynomial:
-    """Without the terms that move it by the whole address space."""
-    total = number(offset.constant)
-    for atom, times in without_multiples(offset, root.modulus).linear.items:
-        parts = [unwrapped(root, each) for each in atom.operands]
-        parts = [e - (e.constant + root.modulus // 2) // root.modulus * root.modulus for e in parts]
-        if atom.kind == CHOICE:
-            total += polynomials.choose(atom.condition, *parts) * times
-        else:
-            total += (reduce(mul, parts) if atom.kind == PRODUCT else of_atom(atom)) * times
-    return total
-
-
 def as_in_target(state: State, root: Root, offset: Polynomial) -> Polynomial:
     """An offset of the source's, spelled as the target has it if only the solver can tell that they are equal."""
     if (key := (root, offset.linear)) not in state.spellings:
@@ -157,8 +137,8 @@ def as_in_target(state: State, root: Root, offset: Polynomial) -> Polynomial:
         facts = state.path_facts
         equal = (each for each in firsts.values() if facts.is_likely_proved(is_zero(each - offset)))
         if (found := next(equal, None)) is None:
-            if not state.setting.wraps and unwrapped(root, offset).linear in (
-                unwrapped(root, e).linear for e in firsts.values()
+            if not state.setting.wraps and reduced(offset, root.modulus).linear in (
+                reduced(e, root.modulus).linear for e in firsts.values()
             ):
                 raise MayWrapError("an offset of the target may wrap")
             found = offset
