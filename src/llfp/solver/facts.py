@@ -216,12 +216,11 @@ class Facts:
             excess = of_atom(newest) * newest.divisor - newest.operands[0]
             known.append((excess.linear, 1 - newest.divisor - excess.constant, -excess.constant))
         if over := excess_of(newest):
-            rest, (least, most) = (
-                of_atom(newest) - over,
-                (each + over.constant for each in self._bounds(over.linear, depth - 1)),
-            )
+            least, most = (each + over.constant for each in self._bounds(over.linear, depth - 1))
             known.append((of_atom(newest).linear, max(least, 0), max(most, 0)))
-            known.append((rest.linear, max(-most, 0) - rest.constant, max(-least, 0) - rest.constant))
+            known.append(
+                ((of_atom(newest) - over).linear, max(-most, 0) + over.constant, max(-least, 0) + over.constant)
+            )
         for fact, least, most in known:
             scale = fact.items[-1][1]
             rest = self._bounds(combination(combination(NOTHING, unit, scale), fact, -times), depth - 1)
