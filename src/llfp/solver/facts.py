@@ -14,6 +14,7 @@ from llfp.solver.polynomials import (
     ONE,
     PRODUCT,
     UNKNOWN,
+    WRAP,
     ZERO,
     Atom,
     Linear,
@@ -163,10 +164,10 @@ class Facts:
             now = self.solved(of_atom(atom))
             if len(now.linear.items) != 1 or (part := atom_of(now)).kind not in (FLOOR, CHOICE):
                 continue
-            plain = without_wrapping(whole := of_atom(part))
+            plain, effort = without_wrapping(whole := of_atom(part)), HOPE if part.divisor > WRAP**2 else GUESS
             if part.operands == (ONE, ZERO) and (way := self.decided(part.condition)).value is not None:
                 self._replace(part, part.operands[way is FALSE])
-            elif plain is not whole and self.is_proved_with(GUESS, is_zero(whole - plain)):
+            elif plain is not whole and self.is_proved_with(effort, is_zero(whole - plain)):
                 self._replace(part, plain)
 
     def resolved(self, p: Polynomial) -> Polynomial:

@@ -63,6 +63,7 @@ def _multiples(x: str, y: str, product: str) -> str:
         f"(=> (and (>= {x} 0) (<= {x} 0)) (and (>= {product} 0) (<= {product} 0)))"
         f"(=> (and (>= {x} 1) (<= {x} 1)) (and (>= {product} {y}) (<= {product} {y})))"
         f"(=> (and (>= {x} 1) (>= {y} 0)) (>= {product} {y}))"
+        f"(=> (and (>= {x} 1) (<= {y} 0)) (<= {product} {y}))"
     )
 
 
@@ -88,7 +89,7 @@ def _definition(node: _Node) -> _Definition:
     for factor, others in _splits(node) if node.kind == PRODUCT else ():
         x, y = _text(factor), _text(others)
         parts.append(atom_of(others))
-        facts += _multiples(x, y, name), f"(=> (and (>= {x} 1) (<= {y} 0)) (<= {name} {y}))"
+        facts.append(_multiples(x, y, name))
     command = f"(declare-const {name} Int)(define-fun f{name} () Bool (and true {' '.join(facts)}))"
     return _Definition(parts, command, f"f{name}")
 
