@@ -17,7 +17,9 @@ from llfp.ir.model import ConstantExpression, Global, Instruction, Keyword, Loca
 from llfp.ir.types import POINTER, ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType, scalar_of
 from llfp.kernel.simulation import arithmetic
 from llfp.kernel.simulation.arithmetic import NO_FLAGS, Arithmetic, Flags, as_integer, bits_of, is_in_an_object
+from llfp.kernel.simulation.canonical import canonical, without_errno
 from llfp.kernel.simulation.decoding import (
+    ERRNO,
     INTEGER_BINARY,
     OPAQUE_INTEGER,
     POINTER_CASTS,
@@ -39,6 +41,7 @@ from llfp.kernel.simulation.lanes import (
     any_integer,
     type_of,
 )
+from llfp.kernel.simulation.lemmas import Lemmas
 from llfp.kernel.simulation.operations import Operations
 from llfp.kernel.simulation.program import Program
 from llfp.kernel.simulation.state import Access, Duty, State
@@ -77,6 +80,7 @@ class LaneMachine:
         self.observed: dict[Root, frozenset[Capture]] = {}
         """What it has found out of each pointer."""
         self.state: State
+        self.lemmas: Lemmas | None = None
 
     @property
     def followed_lane(self) -> Polynomial:
@@ -236,7 +240,13 @@ class LaneMachine:
             chosen = None if op.effect else self._converted(operator, wide, flags)
             if chosen and self.state.facts.holds(~(chosen.poison ^ wide.poison)):
                 return chosen
-        made = self.make(operator, tuple(map(self._as_operand, row)), flags)
+        args, lemmas, state = tuple(map(self._as_operand, row)), self.lemmas, self.state
+        made = (
+            canonical(self.operations, lemmas, state, self.is_source, operator, args) if lemmas and not flags else None
+        )
+        made = made or self.make(operator, args, flags)
+        if op.effect == ERRNO and lemmas and (pure := without_errno(lemmas, state, made)):
+            return self.make(pure, made.args, made.flags)
         if op.effect:
             self.state.side(self.is_source).effects.append((op.effect, made, self.state.guard))
         return self._typed(made)
