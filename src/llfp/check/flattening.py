@@ -91,7 +91,7 @@ def by_callees(goal: Goal, ladder: Ladder, judge: Judge, known: Callees) -> Proo
 
     A large callee that is left undecided leaves the caller so. None if running the callees may still decide it."""
     options = goal.options
-    if not (options.compiled and options.max_ulp is None and goal.shared_callees) or may_recurse(goal.target):
+    if not (options.compiled and options.max_ulp is None and goal.shared_callees) or may_recurse(goal.target, False):
         return None
     alone, share = replace(goal, opaque_callees=True), ladder.part(_CALLER_SHARE)
     proof = in_time(share, "proving it apart from its callees", lambda: judge_fixed(alone, share, explain=False))

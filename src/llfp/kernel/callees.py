@@ -29,8 +29,9 @@ def _type(function: Function) -> object:
     return function.return_type, function.variadic, [each.type for each in function.parameters]
 
 
-def may_recurse(function: Function) -> bool:
-    reached = list(dict.fromkeys(defined_callees(function)))
+def may_recurse(function: Function, directly: bool = True) -> bool:
+    """Without `directly`, only by way of another function."""
+    reached = [name for name in dict.fromkeys(defined_callees(function)) if directly or name != function.name]
     for name in reached:
         if name == function.name or len(reached) > _MOST_CALLEES:
             return True
@@ -38,7 +39,7 @@ def may_recurse(function: Function) -> bool:
     return False
 
 
-def _asks_more_of_callers(source: Function, target: Function) -> bool:
+def asks_more_of_callers(source: Function, target: Function) -> bool:
     pairs = zip(source.parameters, target.parameters, strict=False)
     return any(
         name not in _OF_USES for old, new in pairs for name, _ in new.attributes.items() - old.attributes.items()
@@ -67,7 +68,7 @@ def shared_callees(source: Function, target: Function, rules: Rules) -> dict[str
     gained = ruled_out(target.attributes) - ruled_out(source.attributes)
     gains_progress = "mustprogress" in target.attributes.keys() - source.attributes
     claims_an_end = gains_progress or "speculatable" in target.attributes or Effect.NEVER_RETURNS in gained
-    if (claims_an_end or Effect.RECURSES in gained or _asks_more_of_callers(source, target)) and may_recurse(target):
+    if (claims_an_end or Effect.RECURSES in gained or asks_more_of_callers(source, target)) and may_recurse(target):
         return {}  # each function of a cycle would take it from the next
     pairs = ((name, source.module.functions[name], target.module.functions[name]) for name in sorted(names))
     return {

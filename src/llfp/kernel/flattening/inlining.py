@@ -248,7 +248,7 @@ class _Flattener:
             after.instructions.append(_jump(call.labels[0]))
 
 
-def _is_plain(source: Function) -> bool:
+def _is_plain(source: Function, may_recurse: bool = False) -> bool:
     """Whether control leaves each block by its end alone, and no call depends on the frame that it is in."""
     for function in reached_functions(source):
         if any(block.instructions[-1].opcode not in _ENDS for block in function.blocks):
@@ -258,8 +258,8 @@ def _is_plain(source: Function) -> bool:
             marks = each.call.attributes | getattr(callee_of(source.module, each), "attributes", {})
             if each.call.tail == "musttail" or marks.keys() & _NOT_TO_COPY:
                 return False
-            if each.callee_name == source.name:
-                return False  # a proof by induction over the depth of calls needs the function itself
+            if each.callee_name == source.name and not (may_recurse and function is source):
+                return False  # only a simulation takes that for a call of the flat function
     return True
 
 
@@ -276,7 +276,7 @@ def flat_pair(source: Function, target: Function, inlined: Inlined | None) -> tu
     """A pair that is right only if this one is. With `inlined` it is a compilation, whose calls are made alike too."""
     if not inlined:
         return (flat, target) if (flat := flattened(source, target)) else None
-    if not _is_plain(source):
+    if not _is_plain(source, may_recurse=True):
         return None
 
     def promoted(callee: Function) -> Function:
