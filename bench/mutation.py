@@ -49,7 +49,7 @@ def run_batch(arguments, number, limit):
     if given := [pair for folder in arguments.folders for pair in campaign.read_pairs(folder)]:
         pairs = Random(seed).choices(given, k=BATCH)
     else:
-        pairs = campaign.generated_pairs(seed, BATCH)
+        pairs = campaign.generated_pairs(seed, BATCH, scalable=number % 4 == 3)
     return campaign.run(pairs, seed, timeout=arguments.timeout, share=arguments.share, limit=limit)
 
 

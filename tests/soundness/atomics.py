@@ -6,7 +6,7 @@ of a retry loop mostly fails, and the second succeeds. Such a loop is simply run
 
 from weakref import WeakKeyDictionary
 
-from soundness import pointers
+from soundness import pointers, scalars
 from soundness.floats import Operation
 from soundness.lanes import POINTER, POISON, Inconclusive, Pointer, Unsupported, lane_types, signed
 from soundness.promises import WRITE
@@ -101,7 +101,7 @@ def atomicrmw(run, instruction, _, address, value):
     old = place.read()
     if name in FLOAT_UPDATES:
         step = Instruction("fadd", operand.type, [operand, operand])
-        value = run._evaluate(step, Operation(FLOAT_UPDATES[name], frozenset()), [old, value])
+        value = scalars.of_floats(run, step, Operation(FLOAT_UPDATES[name], frozenset()), [old, value])
     elif name != "xchg":
         width = operand.type.width
         a, b = run.known(width, old + value)

@@ -17,8 +17,10 @@ from soundness.lanes import (
     Inconclusive,
     Loose,
     Pointer,
+    Stop,
     Undefined,
     Unsupported,
+    Unwind,
     bits_of,
     lane_types,
 )  # fmt: skip
@@ -28,14 +30,6 @@ from soundness.promises import READ, WRITE
 
 _MODE_NUMBERS = ("towardzero", "tonearest", "upward", "downward")
 _KEPT = Object("what callees keep", 8, 0)
-
-
-class Stop(Exception):
-    """The program ends, or never goes on."""
-
-
-class Unwind(Exception):
-    pass
 
 
 def _number(run, lanes):
@@ -287,7 +281,7 @@ def call_unknown(run, name, instruction, values, abi):
         memory.free(freed)
     run.mode = habits.mode or run.mode
     if habits.ends:
-        raise habits.ends
+        raise habits.ends(Pointer(world.exception(name)))
     results = lane_types(instruction.type)
     if habits.returns is not None and kinds[habits.returns : habits.returns + 1] == [results]:
         return values[habits.returns]

@@ -5,6 +5,7 @@ import time
 import traceback
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import partial
 from random import Random
 from typing import NamedTuple
 
@@ -28,6 +29,8 @@ PIPELINES = [
     f"reassociate,{_INSTCOMBINE},early-cse", "function(loop(indvars,loop-deletion,loop-unroll-full),sccp,sink)",
     f"inferattrs,function({_INSTCOMBINE},jump-threading,correlated-propagation,slp-vectorizer,tailcallelim)",
 ]  # fmt: skip
+_X86 = 'target triple = "x86_64-unknown-linux-gnu"\n'
+_NO_PROCESSOR = 'target datalayout = "e-i64:64-i128:128-f80:128-n8:16:32:64-S128"\n'
 _UNDECIDED = ("unknown", "unsupported")
 _WORLDS, _STEPS, _RUNS = 10, 200, 4
 """What the oracle spends on a mutant before llfp sees it. One that llfp accepts gets several times as much."""
@@ -85,11 +88,12 @@ def optimized(text, passes):
     return subprocess.run(command, input=text, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
-def generated_pairs(seed, how_many):
+def generated_pairs(seed, how_many, scalable=False):
     """Random functions before and after one run of opt. Some are paired with themselves, before it or after."""
     random = Random(f"programs {seed}")
-    texts = [(program if random.random() < 0.12 else routine)(random, f"f{n}") for n in range(how_many)]
-    text = 'target triple = "x86_64-unknown-linux-gnu"\n' + PREAMBLE + "".join(texts)
+    write = partial(routine, scalable=scalable)
+    texts = [(program if random.random() < 0.12 else write)(random, f"f{n}") for n in range(how_many)]
+    text = (_NO_PROCESSOR if scalable else _X86) + PREAMBLE + "".join(texts)
     passes = random.choice(PIPELINES)
     # The first run only spells out the data layout, as the second will.
     before, after = (llfp.parse(optimized(text, each)) for each in ("verify", passes))
@@ -111,6 +115,8 @@ def features(pair):
                     "calls": each.call and not name.startswith("llvm."),
                     "loops": each.opcode == "br" and earlier.intersection(each.labels),
                     "rewrite flags": each.flags & {"reassoc", "contract"},
+                    "scalable vectors": getattr(each.type, "scalable", False),
+                    "typed handlers": name.startswith("llvm.eh.typeid.for"),
                     "the environment": "strictfp" in function.attributes,
                 }
                 found |= {feature for feature, holds in is_there.items() if holds}
@@ -133,7 +139,7 @@ def _fault(oracle, target, result, difference):
         return difference and (f"wrongly {result.verdict}", difference)
     if result.verdict != "incorrect":
         return None
-    if oracle.source.module.text == target.module.text and oracle.source.name == target.name:
+    if oracle.written.module.text == target.module.text and oracle.written.name == target.name:
         return "identity refuted", result.reason
     if not difference and result.counterexample and oracle.reproduces(target, result.counterexample) is False:
         shown = [[lane.bits or lane.text for lane in each.lanes] for each in result.counterexample.inputs]

@@ -4,11 +4,9 @@
 is not of the family. `STATEMENTS` maps each `f(writer)` that adds some to a random routine to its weight.
 """
 
-from importlib import import_module
-from importlib.util import find_spec
+from soundness import atomics, exceptions, heap, lengths, libraries, spaces, vectors
 
-_NAMES = ("soundness.vectors", "soundness.atomics", "soundness.spaces", "soundness.heap", "soundness.libraries")
-_MODULES = [import_module(name) for name in _NAMES if find_spec(name)]
+_MODULES = (vectors, atomics, spaces, heap, libraries, lengths, exceptions)
 TABLES = [module.OPERATIONS for module in _MODULES]
 STATEMENTS = {statement: weight for module in _MODULES for statement, weight in module.STATEMENTS.items()}
 PREAMBLE = "".join(module.PREAMBLE for module in _MODULES)

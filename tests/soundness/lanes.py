@@ -47,6 +47,14 @@ class Undefined(Exception):
     """The run has undefined behaviour."""
 
 
+class Stop(Exception):
+    """The program ends, or never goes on."""
+
+
+class Unwind(Exception):
+    """Its argument is the pointer that is thrown."""
+
+
 class Nan:
     """`sign()` and `fraction()` each make their choices at the first call."""
 

@@ -2,7 +2,7 @@
 
 from itertools import count
 
-from soundness import floats
+from soundness import floats, scalars
 from soundness.lanes import Inconclusive, Pointer, Undefined, lane_types
 
 PREAMBLE = """declare i64 @strlen(ptr)
@@ -35,7 +35,7 @@ def _by_lanes(run, instruction, operation, numbers, mask=None):
     if run.is_strict or any(each not in (0, 1) for each in mask or ()):
         raise Inconclusive
     return [
-        run._arithmetic(instruction, scalar, f, [f], [x])
+        scalars.arithmetic(run, instruction, scalar, f, [f], [x])
         if is_on
         else floats.flagged(run, operation.flags, f, *run.known(f, [run.arbitrary(f)]))
         for x, is_on in zip(run.known(f, numbers), mask or [1] * len(numbers), strict=True)

@@ -64,7 +64,7 @@ def _changed(random, value):
 def _changeable(instruction):
     """The places of the operands that may be any value of their type."""
     name = intrinsic_name(instruction.callee_name or "")
-    if instruction.opcode in ("switch", "alloca") or name.startswith("llvm.lifetime"):
+    if instruction.opcode in ("switch", "alloca", "landingpad") or name.startswith("llvm.lifetime"):
         return []
     fixed = instruction.opcode == "shufflevector" or name.startswith(("llvm.is.fpclass", "llvm.abs", "llvm.mem"))
     return [n for n, each in enumerate(instruction.operands[: -1 if fixed else None]) if not isinstance(each, Verbatim)]
@@ -213,8 +213,21 @@ def detour(random, function, instruction):
 
 
 def branch(random, function, instruction):
-    if instruction.opcode == "br":
+    """Exchange the ways, or always take one."""
+    if instruction.opcode == "br" and instruction.operands and random.random() < 0.5:
+        instruction.operands = [Scalar(IntType(1), random.randrange(2))]
+    elif instruction.opcode == "br":
         instruction.labels = instruction.labels[::-1]
+
+
+def clause(random, function, instruction):
+    if instruction.opcode != "landingpad":
+        return
+    types = [Keyword(POINTER, "null"), *(Global(POINTER, each) for each in function.module.globals if "type" in each)]
+    kept = random.sample(instruction.operands, max(0, len(instruction.operands) - random.randrange(2)))
+    instruction.operands = kept + random.sample(types, random.randrange(2))
+    instruction.detail = " ".join(["catch"] * len(instruction.operands))
+    instruction.flags = frozenset({"cleanup"} if not instruction.operands or random.random() < 0.5 else ())
 
 
 def alignment(random, function, instruction):
@@ -316,8 +329,9 @@ def interface(random, function, instruction):
 
 
 CHANGES = {
-    constant: 6, flag: 6, predicate: 6, opcode: 3, operand: 4, forward: 8, drop: 6, duplicate: 3, move: 12, branch: 1,
+    constant: 6, flag: 6, predicate: 6, opcode: 3, operand: 4, forward: 8, drop: 6, duplicate: 3, move: 12, branch: 3,
     write_back: 3, use_twice: 30, detour: 4, alignment: 3, metadata: 6, attribute: 3, effects: 1.5, interface: 0.4,
+    clause: 12,
 }  # fmt: skip
 
 

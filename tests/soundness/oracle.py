@@ -7,8 +7,9 @@ from fractions import Fraction
 from itertools import count
 from random import Random
 
-from soundness import floats, inputs, promises
-from soundness.execution import Run, operation_of, own_abi
+from soundness import floats, inputs, lengths, promises
+from soundness.decoding import operation_of, own_abi
+from soundness.execution import Run
 from soundness.lanes import (
     POINTER,
     POISON,
@@ -35,6 +36,8 @@ def reached(function):
     """The function, and every other that it can name."""
     found = [function]
     for each in found:
+        personalities = map(function.module.functions.get, re.findall(r"personality ptr @([\w.]+)", each.trailer))
+        found += (other for other in personalities if other and other not in found)
         for instruction in each.instructions():
             for value in (*instruction.operands, instruction.call and instruction.call.callee):
                 other = function.module.functions.get(value.name) if isinstance(value, Global) else None
@@ -84,7 +87,10 @@ class Oracle:
     """Holds targets against one source. Raises `Unsupported`, here or in any method, for what it cannot run."""
 
     def __init__(self, source, seed=0):
-        self.source, self._side, self._random = source, Side(source), Random(seed)
+        self.written, self._random = source, Random(seed)
+        self._vscale = lengths.draw_vscale(self._random, source)
+        self.source = source = lengths.at_vscale(source, self._vscale)
+        self._side = Side(source)
         # What the oracle does not know can only make the target worse, but it might excuse the source.
         for name in sorted(self._side.unknown):
             raise Unsupported(name)
@@ -108,7 +114,7 @@ class Oracle:
         self._worlds, self._runs, self._tried, self.steps = [], {}, 0, 0
 
     def _target(self, function):
-        side = Side(function)
+        side = Side(function := lengths.at_vscale(function, self._vscale))
         if side.type != self._side.type or _denormal_modes(function) != _denormal_modes(self.source):
             raise Unsupported("a change of type or of denormal mode")
         if "strictfp" in function.attributes and not self.is_strict:
@@ -146,7 +152,7 @@ class Oracle:
                     return
                 self._tried += 1
                 is_plain = self._tried % (2 if self.is_licensed else 4) == 1
-                environment = self._random.choice(self.environments)
+                environment = *self._random.choice(self.environments), self._vscale
                 world = World(self._random.getrandbits(32), self.source, self._constants, is_plain, *environment)
                 with suppress(Inconclusive):
                     if not next(self._source_runs(world, self.is_licensed)).is_undefined:
@@ -264,7 +270,7 @@ class Oracle:
         kinds = [kind for each in self._side.type for kind in lane_types(each)]
         functions = reached(self.source) + reached(target)
         is_known = all(each.is_definition or each.name.startswith("llvm.") for each in functions)
-        return is_known and POINTER not in kinds and not self.source.module.globals
+        return is_known and POINTER not in kinds and not (self.source.module.globals or self._vscale)
 
     def reproduces(self, target, counterexample):
         """Whether the sides differ on llfp's input, or None if the oracle cannot tell."""

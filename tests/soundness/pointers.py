@@ -1,7 +1,6 @@
 """The instructions that make, compare and follow pointers."""
 
 from soundness import integers, promises
-from soundness.callees import Stop
 from soundness.lanes import (
     POINTER,
     POISON,
@@ -9,12 +8,13 @@ from soundness.lanes import (
     Inconclusive,
     Loose,
     Pointer,
+    Stop,
     Undefined,
     Unsupported,
     lane_types,
     signed,
     width_of,
-)  # fmt: skip
+)
 from soundness.memory import NOWHERE, NULL, WILD, Fragment, is_inside, to_bytes
 from soundness.promises import READ, WRITE
 

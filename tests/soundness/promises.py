@@ -16,7 +16,7 @@ ON_VALUES = {
 }  # fmt: skip
 ON_FUNCTIONS = {
     *AS_FLAGS, "memory", "nounwind", "willreturn", "noreturn", "nofree", "nosync", "strictfp", "nobuiltin",
-    '"no-builtins"', '"denormal-fp-math"', '"denormal-fp-math-f32"',
+    '"no-builtins"', '"denormal-fp-math"', '"denormal-fp-math-f32"', "vscale_range",
     # No run here recurses through unknown code or goes on for ever, so these cannot be broken.
     "norecurse", "nocallback", "mustprogress",
     "uwtable", "ssp", "noinline", "inlinehint", "alwaysinline", "optsize", "minsize", "cold", '"target-cpu"',

@@ -5,7 +5,7 @@ Most are defined on ordinary inputs. Accesses crowd into the first 16 bytes of f
 
 from functools import partial
 
-from soundness import extensions
+from soundness import extensions, lengths
 
 PREAMBLE = (
     extensions.PREAMBLE
@@ -64,7 +64,7 @@ _SIZES = {"i8": 1, "i32": 4, "i64": 8, "half": 2, "float": 4, "double": 8, "ptr"
 class _Writer:
     """A `closed` function calls nothing unknown and promises nothing, so that it can be run natively."""
 
-    def __init__(self, random, name, closed, caller=None):
+    def __init__(self, random, name, closed, caller=None, scalable=False):
         self.random, self.name, self.closed, self.caller = random, name, closed, caller
         self.real = caller.real if caller else random.choice(("float", "float", "float", "double"))
         self.flags = caller.flags if caller else "" if closed else random.choice(_FLAGS)
@@ -72,6 +72,9 @@ class _Writer:
         self.has_types = caller.has_types if caller else not closed and random.random() < 0.12
         self.values = {"i32": [], self.real: [], "ptr": [], "i1": []}
         self.entry, self.lines, self.label, self.count, self.depth, self.others = [], [], "entry", 0, 0, []
+        self.is_scalable = caller.is_scalable if caller else scalable
+        self.extras = {}
+        """What the statements add to the header, by kind."""
 
     def chance(self, share):
         return self.random.random() < share
@@ -252,7 +255,7 @@ class _Writer:
         self.others.append(text)
         self.call(result, f"@{name}", *(f"{each} {self.pick(each.split()[0])}" for each in arguments))
 
-    def _nested(self, work):
+    def nested(self, work):
         """Values that are made inside do not outlive it."""
         saved = {type_: list(names) for type_, names in self.values.items()}
         self.depth += 1
@@ -269,7 +272,7 @@ class _Writer:
             self.call("void", "@llvm.trap")
             self.lines.append("  unreachable")
         else:
-            value, last = self._nested(lambda: (self.statements(1), self.pick(t))[1]), self.label
+            value, last = self.nested(lambda: (self.statements(1), self.pick(t))[1]), self.label
             self.lines.append(f"  br label %{after}")
         self.start(after)
         if not traps:
@@ -294,7 +297,7 @@ class _Writer:
                 self.load(t)
             return self.arithmetic(t, total)
 
-        value, self.counter = self._nested(body), outer
+        value, self.counter = self.nested(body), outer
         step = self.add("i32", f"add {random.choice(('', 'nuw nsw '))}i32 {counter}, 1", keep=False)
         again = self.add("i1", f"icmp {random.choice(('ult', 'slt'))} i32 {step}, {bound}", keep=False)
         self.lines.append(f"  br i1 {again}, label %{head}, label %{after}")
@@ -311,7 +314,7 @@ class _Writer:
             self.load: 5, self.store: 8, self.arithmetic: 3, self.select: 1, self.bytes: 1.5, self.vector: 0.7,
             self.unknown: 5 * is_open, self.library: (4 if self.is_strict else 1) * is_open, self.local: 2.5 * is_top,
             self.travel: 1.5 * is_top, self.branch: 3 if is_top else 0.5 * (self.depth < 2), self.loop: 5 * is_top,
-            self.callee: 2.5 * (not self.caller),
+            self.callee: 2.5 * (not self.caller), partial(lengths.statement, self): 15 * self.is_scalable,
         }  # fmt: skip
         weights |= {partial(each, self): weight * is_open for each, weight in extensions.STATEMENTS.items()}
         for statement in self.random.choices(list(weights), weights.values(), k=how_many):
@@ -335,15 +338,16 @@ class _Writer:
         value = "" if result == "void" else self.pick(result, 0)
         attributes = "strictfp" if self.is_strict else random.choice(_ON_FUNCTIONS) * (not self.closed)
         attributes += " noinline" * bool(self.caller and self.chance(0.4))
+        attributes += "".join(f" {self.extras.get(kind, '')}" for kind in ("range", "personality"))
         header = f"define {linkage}{result} @{self.name}({', '.join(parameters)}) {attributes} {{"
         return "\n".join(
             [header, "entry:", *self.entry, *self.lines, f"  ret {result} {value}", "}", *self.others, ""]
         ), arguments
 
 
-def routine(random, name, closed=False):
+def routine(random, name, closed=False, scalable=False):
     """A function and its callees, to stand after `PREAMBLE`. A closed one takes two pointers, a real and an i32."""
-    writer = _Writer(random, name, closed)
+    writer = _Writer(random, name, closed, scalable=scalable)
     types = ["ptr", *["ptr"] * (closed or writer.chance(0.6)), writer.real, "i32"]
     result = random.choice(("i32", writer.real, writer.real, *("i32", "void", "void", "ptr") * (not closed)))
     return writer.define("", result, types, random.randint(2, 3) + 2 * closed)[0]

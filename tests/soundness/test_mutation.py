@@ -42,9 +42,10 @@ def test_mutants_of_the_cases():
 @needs("opt")
 @pytest.mark.parametrize("seed", range(1, 4))
 def test_mutants_of_random_functions(seed):
-    report = campaign.run(campaign.generated_pairs(seed, 12), seed, per_pair=15)
+    report = campaign.run(campaign.generated_pairs(seed, 12, scalable=seed == 3), seed, per_pair=15)
     assert_sound(report)
     assert all(report.counts["feature", each] for each in ("memory", "calls", "loops"))
+    assert bool(report.counts["feature", "scalable vectors"]) == (seed == 3)
 
 
 def test_a_seed_fixes_the_mutants():

@@ -94,6 +94,43 @@ def test_memory_and_calls_may_become_more_defined_but_not_less(free, fixed, kind
     assert re.match(kind, difference(fixed, free))
 
 
+def _differences(source, target, signature, tries):
+    """Those that some oracles find, each of which draws its own `vscale`."""
+    module = llfp.parse(PREAMBLE + function("src", source, signature) + function("tgt", target, signature))
+    return [Oracle(module.functions["src"], seed).search(module.functions["tgt"], tries) for seed in range(8)]
+
+
+def test_a_scalable_vector_is_run_at_several_lengths():
+    t = "<vscale x 1 x i8>"
+    count = f"%s = call {t} @llvm.stepvector.nxv1i8(); %r = call i8 @llvm.vector.reduce.umax.nxv1i8({t} %s)"
+    scaled = "%n = call i8 @llvm.vscale.i8(); %r = sub i8 %n, 1"
+    assert not any(_differences(count, scaled, "i8 ()", 1))
+    found = _differences(count, scaled.replace("%r =", "%m =") + "; %r = and i8 %m, 1", "i8 ()", 1)
+    assert None in found and {"vscale 4" in each for each in found if each} == {True}
+
+
+_TRIED = (
+    "invoke void @opaque() to label %fine unwind label %pad; fine: ret i1 false; pad: %e = landingpad {{ ptr, i32 }} {}"
+    "; %s = extractvalue {{ ptr, i32 }} %e, 1; %t = call i32 @llvm.eh.typeid.for.p0(ptr @type.a)"
+    "; %r = icmp {} i32 %s, %t"
+)
+
+
+@pytest.mark.parametrize(
+    ("clauses", "test", "differs"),
+    [
+        ("catch ptr @type.a catch ptr @type.b catch ptr @type.a", "eq", False),
+        ("catch ptr @type.b catch ptr @type.a", "eq", True),
+        ("catch ptr @type.a", "eq", True),
+        ("cleanup catch ptr @type.a catch ptr @type.b", "eq", True),
+        ("catch ptr @type.a catch ptr @type.b", "ne", True),
+    ],
+)
+def test_a_landing_pad_selects_by_type(clauses, test, differs):
+    sides = _TRIED.format("catch ptr @type.a catch ptr @type.b", "eq"), _TRIED.format(clauses, test)
+    assert any(_differences(*sides, "i1 () personality ptr @__gxx_personality_v0", 25)) == differs
+
+
 def test_rewrite_flags_excuse_rounding_alone():
     source = "%a = fmul fast float %x, 3.0; %r = fdiv fast float %a, 5.0"
     rounded, wrong = (sides(source, f"%r = fmul fast float %x, {each}") for each in ("0x3FE3333340000000", "15.0"))

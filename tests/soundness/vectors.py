@@ -3,7 +3,7 @@
 from fractions import Fraction
 from math import ceil, floor
 
-from soundness import floats, pointers
+from soundness import floats, pointers, scalars
 from soundness.lanes import POISON, Inconclusive, Pointer, Undefined, lane_types, signed, width_of
 
 from llfp.ir.model import Instruction, Keyword
@@ -38,9 +38,9 @@ def _step(run, instruction, operation, name, kinds, *lanes):
     to = lane_types(instruction.type)[0]
     if name in floats.OPERATIONS and not (name == "trunc" and isinstance(to, int)):
         known = [run.known(kind, [lane])[0] for kind, lane in zip(kinds, lanes, strict=True)]
-        return run._arithmetic(instruction, operation._replace(name=name), to, kinds, known)
+        return scalars.arithmetic(run, instruction, operation._replace(name=name), to, kinds, known)
     plain = Instruction(name, instruction.type, [], predicate=operation.predicate)
-    return run._integer(plain, name, to, kinds[0], lanes)
+    return scalars.integer(run, plain, name, to, kinds[0], lanes)
 
 
 # Memory.

@@ -16,9 +16,10 @@ _PRIVATE = ("private", "internal")
 class World:
     """A `plain` world has small numbers and distinct objects, so that most functions are defined in it."""
 
-    def __init__(self, seed, source, constants=(), plain=False, mode="tonearest", denormals="ieee"):
+    def __init__(self, seed, source, constants=(), plain=False, mode="tonearest", denormals="ieee", vscale=None):
         self.seed, self.random, self.source, self.plain = seed, Random(seed), source, plain
         self.mode, self.denormals = mode, denormals  # the latter is what a `dynamic` denormal mode turns out to be
+        self.vscale, self.type_numbers, self._decisions = vscale, {}, {}
         self.known, self.habits, self.answers = list(constants), {}, {}
         self.objects, self._variables, self._addresses = [], {}, {}
         self.errno = Object("errno", 4, 2**20)
@@ -99,6 +100,14 @@ class World:
             self._variables[name] = Object(f"@{name}", 0, self.address_of(name))
         return self._variables[name]
 
+    def exception(self, thrower):
+        name = f"what @{thrower} throws"
+        return self._variables.setdefault(name, Object(name, 16, self.address_of(name)))
+
+    def decides(self, question, share):
+        """Yes or no, the same whenever it is asked the same."""
+        return self._decisions.setdefault(question, self.random.random() < share)
+
     def settled(self, data, kind=8):
         """The bytes of one lane, with those from outside filled in."""
         if Unread not in map(type, data):
@@ -125,4 +134,4 @@ class World:
 
         arguments = ", ".join(" ".join(map(shown, each)) for each in self.arguments)
         habits = "".join(f"; @{name} {each}" for name, each in self.habits.items())
-        return f"arguments ({arguments}), rounding {self.mode}{habits}"
+        return f"arguments ({arguments}), rounding {self.mode}{f', vscale {self.vscale}' * bool(self.vscale)}{habits}"
