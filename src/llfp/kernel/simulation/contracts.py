@@ -14,9 +14,9 @@ from llfp.ir.catalogue.effects import ACCESSES, AccessKind, Effect, Effects, Mem
 from llfp.ir.catalogue.treatment import Treatment
 from llfp.ir.demangling import display_name
 from llfp.ir.layout import layout_of
-from llfp.ir.model import Attributes, Function, Instruction
+from llfp.ir.model import Attributes, Function, Instruction, Local
 from llfp.ir.nodes import node_operands, node_string
-from llfp.ir.types import POINTER, VOID
+from llfp.ir.types import POINTER, VOID, StructType
 from llfp.kernel.contracts import symbols
 from llfp.kernel.contracts.headers import module_differences
 from llfp.kernel.contracts.inlining import lost_attributes
@@ -28,6 +28,7 @@ from llfp.kernel.simulation.extrema import EXTREMA, flushes_denormals
 from llfp.kernel.simulation.hoisting import PEEK
 from llfp.kernel.simulation.idioms import is_idiom
 from llfp.kernel.simulation.initializing import Initialization
+from llfp.kernel.simulation.inputs import is_constant
 from llfp.kernel.simulation.lanes import Address, Bit, Lane, Root, UnprovedError
 from llfp.kernel.simulation.machine import Machine
 from llfp.kernel.simulation.state import Access, Location, Span, State
@@ -116,8 +117,9 @@ class Contracts:
         blank[0].trace.functions_run |= set(self._source.program.owners.values())
         ours, theirs = map(symbols.Reached, blank)
         yield from module_differences(source.module, target.module)
-        # That of an opaque callee is left to its own proof.
-        fresh = {("noalias", f"the result of {display_name(each)}") for each in (target.name, *program.opaque)}
+        # That of another definition is left to its own proof.
+        defined = filter(target.module.defines, theirs.names)
+        fresh = {("noalias", f"the result of {display_name(each)}") for each in (target.name, *defined)}
         yield from (e for e in symbols.symbol_differences(ours, theirs) if (e.change.name, e.place) not in fresh)
         if "noalias" in target.return_attributes.keys() - source.return_attributes:
             yield from () if returns_fresh_memory(program) else ["noalias"]
@@ -212,7 +214,7 @@ class Contracts:
         """Of an access of the target."""
         kind = AccessKind.WRITE if writes else AccessKind.READ
         self._written.update([root] * writes)
-        if root.is_local and root.parameter is None:
+        if (root.is_local and root.parameter is None) or (not writes and is_constant(self._function.module, root.name)):
             return
         if root.parameter is None:
             # A pointer from memory or from a call may be based on any parameter that has escaped.
@@ -229,13 +231,15 @@ class Contracts:
             raise UnprovedError("the target makes an access that its attributes rule out")
 
     def _errno_as_memory(self) -> Access | None:
-        """Only where the source accesses an `int`, since the target must then keep each library call in its place."""
+        """Only where the source accesses a lone `int`, since the target must then keep each library call in place."""
         source, module = self._source, self._source.program.function.module
         kind, ops = errno_type(module), source.decoded.values()
         is_hoisted = any(each.name == PEEK and not are_apart(each.kind, kind) for each in ops)
         if is_hoisted or self._target.program.strip or "errno" in module.globals:
             return None
-        if not (kind and any(each.kind == kind for each in ops)):
+        pointers = (each.operands[each.name in WRITES] for each in ops if kind and each.kind == kind)
+        steps = (source.program.definitions.get(each.name) for each in pointers if isinstance(each, Local))
+        if all(each and (each.opcode == "alloca" or isinstance(each.element_type, StructType)) for each in steps):
             return None
         location = Location(Root(source.layout, POINTER, "errno"), ZERO, VOID, _ERRNO_SIZE)
         return Access(location, TRUE, Decoded(ERRNO, [], frozenset(), kind=kind), Bit(TRUE), writes=True)

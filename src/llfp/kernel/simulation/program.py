@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -90,10 +90,10 @@ class Program:
         is_event: Callable[[Function, Instruction], bool],
         element: Type | None = None,
         strip: Strip | None = None,
-        opaque: Collection[str] = (),
+        opaque: Container[str] = (),
     ) -> None:
         """A source is given its `target`. With an `element`, fills and copies become loops."""
-        self._element, self.strip, self.opaque = element, strip, opaque
+        self._element, self.strip, self._opaque = element, strip, opaque
         self.scalable: set[Instruction] = set()
         """Those whose vectors have been cut down to one lane."""
         self.function, self.is_source, self._is_event = function, bool(target), is_event
@@ -152,7 +152,7 @@ class Program:
                 if (
                     each.opcode == "call"
                     and function.module.defines(name := each.callee_name or "")
-                    and name not in self.opaque
+                    and name not in self._opaque
                 ):
                     blocks += self._inline(blocks[-1], each, (*callers, function))
                 elif self._element and is_idiom(each) and not self._is_event(function, each):

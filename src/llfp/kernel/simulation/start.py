@@ -27,6 +27,7 @@ from llfp.kernel.simulation.matching import Matcher
 from llfp.kernel.simulation.operations import Operations
 from llfp.kernel.simulation.plans import MakePlanner, Planner
 from llfp.kernel.simulation.program import Program
+from llfp.kernel.simulation.recursion import is_inductive
 from llfp.kernel.simulation.state import Setting, Side, State
 from llfp.kernel.simulation.strips import find_strip
 from llfp.semantics import machine as semantics
@@ -58,6 +59,8 @@ class Start:
         )
         self._operations.flushes = self.lemmas.flushes
         self._variable = cache(partial(inputs.variable_root, goal))
+        self._shared = {*self._world.opaque, *[goal.target.name] * is_inductive(goal)}
+        """The callees whose targets both sides call."""
         blank = (
             semantics.Machine(self._world, goal.source, Choices(SOURCE_CHOICE), latitude=FULL_LATITUDE),
             semantics.Machine(
@@ -69,12 +72,14 @@ class Start:
         self._machines = source, target = self._source.machine, self._target.machine
         source.locals = target.locals = paired_locals(source.program, target.program, self._world.layout)
         self.lemmas.may_be_undef, self.opaque = may_hold_undef(target.program), self._world.opaque
-        if self.lemmas.may_be_undef and computes_with_undef(source.program, target.program, target.decoded):
+        if self.lemmas.may_be_undef and (
+            goal.target.name in self._shared or computes_with_undef(source.program, target.program, target.decoded)
+        ):
             if not goal.options.compiled:
                 raise UnsupportedError("an integer that may be undef in a local")
             self.lemmas.may_be_undef, self.lemmas.provisos[_INITIALIZED] = False, None
         self.contracts = Contracts(source, target, (blank[0].behaviour, blank[1].behaviour))
-        self._events = Events(source.program, target.program, self.contracts, self.opaque)
+        self._events = Events(source.program, target.program, self.contracts, self._shared)
         self._exposures: dict[Root, tuple[set[Block], set[Block]]] = {}
         """For each local, the blocks of each side at which it may have escaped."""
         for side, machine in enumerate(self._machines):
@@ -96,7 +101,7 @@ class Start:
         decoder = Decoder(blank, is_source, bool(strip), copies_in(self._goal.source))
         element = None if is_source else self._usual_element()
         model = self._goal.target if is_source else None
-        program = Program(blank.function, model, decoder.is_event, element, strip, self._world.opaque)
+        program = Program(blank.function, model, decoder.is_event, element, strip, self._shared)
         events = {each.instructions[0] for each in program.events}
         decoded = {
             e: decoder.decode(program.owners.get(e), e, e in program.scalable)
