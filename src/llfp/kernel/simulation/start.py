@@ -28,6 +28,7 @@ from llfp.kernel.simulation.operations import Operations
 from llfp.kernel.simulation.plans import MakePlanner, Planner
 from llfp.kernel.simulation.program import Program
 from llfp.kernel.simulation.recursion import is_inductive
+from llfp.kernel.simulation.punning import punned_types
 from llfp.kernel.simulation.state import Setting, Side, State
 from llfp.kernel.simulation.strips import find_strip
 from llfp.semantics import machine as semantics
@@ -70,6 +71,7 @@ class Start:
         self._source = Control(self._machine(blank[0], is_source=True))
         self._target = Control(self._machine(blank[1], is_source=False))
         self._machines = source, target = self._source.machine, self._target.machine
+        source.punned = target.punned = punned_types(source.decoded, target.decoded)
         source.locals = target.locals = paired_locals(source.program, target.program, self._world.layout)
         self.lemmas.may_be_undef, self.opaque = may_hold_undef(target.program), self._world.opaque
         if self.lemmas.may_be_undef and (
