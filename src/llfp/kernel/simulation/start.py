@@ -72,6 +72,7 @@ class Start:
         self._target = Control(self._machine(blank[1], is_source=False))
         self._machines = source, target = self._source.machine, self._target.machine
         source.punned = target.punned = punned_types(source.decoded, target.decoded)
+        source.lemmas = target.lemmas = self.lemmas
         source.locals = target.locals = paired_locals(source.program, target.program, self._world.layout)
         self.lemmas.may_be_undef, self.opaque = may_hold_undef(target.program), self._world.opaque
         if self.lemmas.may_be_undef and (
