@@ -28,7 +28,7 @@ REVERSE = "experimental.vp.reverse"
 _OF_RISCV, _ANY = 1024, (1 << 32) - 1
 BOUNDED = "`vscale` is taken to fit 32 bits, as the bounds of a `vscale_range` do"
 _DIVISIONS = frozenset({"udiv", "sdiv", "urem", "srem"})
-_LANEWISE = frozenset({
+LANEWISE = frozenset({
     *CASTS, *FLOAT_BINARY, *INTEGER_BINARY, "fneg", "icmp", "fcmp", "select", "phi", "freeze", "getelementptr",
     *(each for each in intrinsics_with(Trait.FLOAT | Trait.PURE) if not each.startswith("vector.")), "stepvector",
 })  # fmt: skip
@@ -86,7 +86,7 @@ def _keeps_to_its_lane(each: Instruction, strip: Strip, definitions: dict[str | 
         return strip.length is None or each.name in strip.totals.finals
     if name in _ACCESSES or name in _DIVISIONS:
         return strip.length is None and "noundef" not in each.metadata and not each.flags & {"volatile", "atomic"}
-    return name in _LANEWISE or name == "insertelement"
+    return name in LANEWISE or name == "insertelement"
 
 
 def _counts_down(loop: Block, length: Instruction) -> bool:
