@@ -27,8 +27,8 @@ from llfp.kernel.simulation.matching import Matcher
 from llfp.kernel.simulation.operations import Operations
 from llfp.kernel.simulation.plans import MakePlanner, Planner
 from llfp.kernel.simulation.program import Program
-from llfp.kernel.simulation.recursion import is_inductive
 from llfp.kernel.simulation.punning import punned_types
+from llfp.kernel.simulation.recursion import is_inductive
 from llfp.kernel.simulation.state import Setting, Side, State
 from llfp.kernel.simulation.strips import find_strip
 from llfp.semantics import machine as semantics
