@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from dataclasses import replace
 from functools import cache, cached_property, partial
 
 from llfp.errors import UnsupportedError
@@ -24,6 +25,7 @@ from llfp.kernel.simulation.lemmas import Lemmas, Prove
 from llfp.kernel.simulation.locals import computes_with_undef, may_hold_undef, paired_locals
 from llfp.kernel.simulation.machine import Machine
 from llfp.kernel.simulation.matching import Matcher
+from llfp.kernel.simulation.nests import with_lanes_in_turn
 from llfp.kernel.simulation.operations import Operations
 from llfp.kernel.simulation.plans import MakePlanner, Planner
 from llfp.kernel.simulation.program import Program
@@ -51,6 +53,8 @@ class Start:
     def __init__(self, goal: Goal, make_planner: MakePlanner, prove: Prove, deadline: float, wraps: bool) -> None:
         """Raises `UnsupportedError` for a pair that has anything which is not understood."""
         polynomials.forget()
+        if (in_turn := with_lanes_in_turn(goal.source, goal.target)) is not goal.target:
+            goal = replace(goal, target=in_turn)
         self._goal, self._deadline, self._world = goal, deadline, goal.world()
         self._setting = Setting(self._world.layout, wraps)
         self.lemmas = Lemmas(goal.source, prove)
