@@ -66,6 +66,8 @@ class Alignment:
         """Only a loop whose test is on constants."""
         assert state.target.block
         loop = self._target.program.loops[state.target.block]
+        if self._is_done(state, is_source=False):  # as a remainder of no iterations is
+            return True
         if self._laps_left is None:
             return self._unrolls_short and len(loop.blocks) == loop.depth == 1 and self._is_short(state)
         summary = self._summary(state, False)
@@ -227,17 +229,17 @@ class Alignment:
                 return laps
         return None
 
-    def _is_done(self, state: State) -> bool:
-        """Whether the source's header is sure to leave its loop."""
-        summary, header = self._summary(state, True), state.source.block
+    def _is_done(self, state: State, is_source: bool = True) -> bool:
+        """Whether a side's header is sure to leave its loop."""
+        summary, header = self._summary(state, is_source), state.side(is_source).block
         assert header
-        loop = self._source.program.loops[header]
-        leaves = any(each not in self._source.program.members[loop] for each in self._source.program.successors(header))
+        program, loop = summary.machine.program, summary.loop
+        leaves = any(each not in program.members[loop] for each in program.successors(header))
         if not (
             leaves and summary.stays and header not in loop.latches and summary.is_over(unknowns_of(summary.stays[0]))
         ):
             return False
-        return state.facts.decided(summary.at(state.source.registers).condition(summary.stays[0])) is FALSE
+        return state.facts.decided(summary.at(state.side(is_source).registers).condition(summary.stays[0])) is FALSE
 
     def _touch_alike(self, state: State) -> bool:
         def written(is_source: bool) -> set[Root | None]:
@@ -299,10 +301,7 @@ class Alignment:
         if merger not in self._twins:
             self._twins[merger] = twins(self._source, self._target, merger.paths[0], laps, self.are_alike)
         lanes = {a: [b for b in each if ("recipe", a, b) not in refuted] for a, each in self._twins[merger].items()}
-        # A vector's lane may start as the whole sum does.
-        found = {
-            a: each[0] for a, each in lanes.items() if each and (laps == 1 or len(theirs.upcoming[each[0][0]]) == 1)
-        }
+        found = {a: each[0] for a, each in lanes.items() if each}
         copies = {b: first for a, first in found.items() for b in lanes[a][1:] if ("copy", b) not in refuted}
         others = {a: e for a, e in plan.recipes.items() if isinstance(a, Location) or e.result not in found.values()}
         return plan._replace(recipes={**others, **{a: Recipe(b) for a, b in found.items()}}, copies=copies)

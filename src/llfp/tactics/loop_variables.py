@@ -1,5 +1,6 @@
 """Guessing which floats of two loops are the same variable, by going round both loops and comparing fingerprints."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -12,7 +13,7 @@ from llfp.kernel.simulation.machine import Machine
 from llfp.kernel.simulation.state import State
 from llfp.semantics.state.values import lane_types
 
-_ROUNDS, _MOST_LAPS, _MOST_BLOCKS = 2, 4, 200
+_ROUNDS, _MOST_LAPS, _MOST_BLOCKS = 3, 4, 200
 
 
 def _floats(machine: Machine, state: State, loop: Loop) -> dict[Slot, Expression]:
@@ -62,7 +63,7 @@ def twins(
     has_gone_round = False
     with suppress(UnprovedError):
         for _ in range(0 if loop.children or target.program.is_strip(loop) else 1 if has_calls else _ROUNDS):
-            if all(len(each) < 2 for each in found.values()):
+            if all(len(each) < 2 for each in found.values()) and (has_gone_round or laps == 1):
                 break
             results = list[Lanes]()
             state = _once_round(target, state, loop, results)
@@ -71,4 +72,21 @@ def twins(
             ours, theirs = _floats(source, state, own), _floats(target, state, loop)
             has_gone_round = True
             found = {slot: [e for e in each if are_alike(ours[slot], theirs[e])] for slot, each in found.items()}
-    return {slot: each for slot, each in found.items() if len(each) == 1 or (each and has_gone_round)}
+    if not has_gone_round:  # a vector's lane may start as the whole sum does
+        lanes = arrival.target.registers
+        return {a: each for a, each in found.items() if len(each) == 1 and (laps == 1 or len(lanes[each[0][0]]) == 1)}
+    return _shared_out({slot: each for slot, each in found.items() if each})
+
+
+def _stem(name: str) -> str:
+    return re.split(r"[.' ]", name)[0]
+
+
+def _shared_out(found: dict[Slot, list[Slot]]) -> dict[Slot, list[Slot]]:
+    """Variables that the trial has not told apart get one each, by name or else in order. The rest are copies."""
+    firsts: dict[Slot, Slot] = {}
+    for is_by_name in (True, False):
+        for slot, lanes in (each for each in found.items() if each[0] not in firsts):
+            free = [e for e in lanes if e not in firsts.values() and (not is_by_name or _stem(e[0]) == _stem(slot[0]))]
+            firsts.update({slot: (free or lanes)[0]} if free or not is_by_name else {})
+    return {slot: [first, *(e for e in found[slot] if e not in firsts.values())] for slot, first in firsts.items()}

@@ -63,6 +63,32 @@ def halving(shift="lshr i64 %k, 1", is_rotated=False):
     return f"entry: br label %l; l: {phis}; {test.format(0, '%k')}; b: {body}; br label %l; e: ret float %x"
 
 
+def rejection(is_nested, again="l"):
+    """Draws until a number is not zero, and then until `@ask` says so."""
+    start = "entry: br label %o; o: br label %l" if is_nested else "entry: br label %l"
+    return (
+        f"{start}; l: {DRAW}; %z = fcmp oeq float %v, 0.0; br i1 %z, label %l, label %b;"
+        f"b: %t = call i1 @ask(); br i1 %t, label %{'o' if is_nested else again}, label %e; e: ret float %v"
+    )
+
+
+def by_class(mask):
+    return ticks(f"call i1 @llvm.is.fpclass.f32(float %v, i32 {mask})")
+
+
+def unless_tiny(flags, arm="0x7FF8000000000000"):
+    return shown(
+        f"%t = fcmp olt float %v, %x; %u = select i1 %t, float {arm}, float %v; %w = fdiv {flags} float %y, %u"
+    )
+
+
+def logarithm(name, product="%v"):
+    return loop(
+        f"{DRAW}; %u = fmul float %v, {product}; %t = fcmp oeq float %u, 0.0; br i1 %t, label %latch, label %s;"
+        f"s: %w = call float @{name}(float %u); {SHOW}"
+    )
+
+
 EXP, MULADD = "call float @expf(float {})", "call float @llvm.fmuladd.f32(float {}, float {}, float {})"
 BOTH_EXP = arms(f"%r = {EXP.format('%x')}", f"%s = {EXP.format('%y')}")
 TWICE_PLUS_2 = "%o = fadd float %f, 1.0; %w = fmul float %o, 2.0"
@@ -116,6 +142,17 @@ CASES = [
            incorrect=loop(before="%o = fsub float %y, %y; store float %o, ptr %q", after=f"{SIGN}; ret float %z")),
     *pairs("variables", two_sums(), correct=[two_sums("%t, %s"), two_sums(copy="1.0, %entry], [%s2")],
            incorrect=[two_sums(copy="1.0, %entry], [%t2"), two_sums(copy="0x3FF0000020000000, %entry], [%s2")]),
+    *pairs("nest", rejection(True), correct=rejection(False), incorrect=rejection(False, "b")),
+    *pairs("is a NaN", by_class(3), correct=ticks("fcmp uno float %v, 0.0"), incorrect=ticks("fcmp ueq float %v, 0.0")),
+    *pairs("is quiet", by_class(2), incorrect=ticks("fcmp uno float %v, 0.0")),
+    *pairs("is +0", by_class(64), incorrect=ticks("fcmp oeq float %v, 0.0")),
+    *pairs("flagged magnitude", ticks("fcmp nnan oge float %v, -1.0", "fcmp nnan ole float %v, 1.0"),
+           correct=ticks("fcmp nnan ole float %g, 1.0"), incorrect=ticks("fcmp nnan ninf ole float %g, 1.0")),
+    *pairs("arm of poison", unless_tiny("nnan"), correct=shown("%w = fdiv nnan float %y, %v")),
+    *pairs("arm of a NaN", unless_tiny("ninf"), incorrect=shown("%w = fdiv ninf float %y, %v")),
+    *pairs("arm of a number", unless_tiny("nnan", "1.0"), incorrect=shown("%w = fdiv nnan float %y, %v")),
+    *pairs("square", logarithm("logf"), correct=logarithm("llvm.log.f32")),
+    *pairs("no square", logarithm("logf", "%x"), incorrect=logarithm("llvm.log.f32", "%x")),
     *pairs("halving", halving(), correct=halving(is_rotated=True), incorrect=halving("lshr i64 %k, 2", True)),
     *pairs("parts", loop(PARTS), correct=loop(FLAT.format("%x")), incorrect=loop(FLAT.format("%y"))),
 ]  # fmt: skip

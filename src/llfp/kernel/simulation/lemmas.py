@@ -10,9 +10,9 @@ from llfp.ir.reader.module import parse
 from llfp.ir.spelling import print_attributes, print_flags, print_value
 from llfp.ir.types import FloatType, Type
 from llfp.kernel.simulation import extrema
-from llfp.kernel.simulation.lanes import CONSTANT, POISON, REGROUPED, Bit, Expression, Operator
+from llfp.kernel.simulation.lanes import CONSTANT, LEAF, POISON, REGROUPED, Bit, Expression, Integer, Operator
 from llfp.kernel.simulation.operations import MOVE_BITS
-from llfp.kernel.simulation.respelling import orders, other_forms
+from llfp.kernel.simulation.respelling import bits_of, orders, other_forms
 from llfp.kernel.simulation.state import Pair, State
 from llfp.semantics.state.values import has_several_encodings
 from llfp.solver.facts import Facts
@@ -32,7 +32,7 @@ class _Writer:
 
     def __init__(self, facts: Facts, proved: Replacements, same: Replacements) -> None:
         self._facts, self._proved, self._same = facts, proved, same
-        self._flagged: dict[Expression, Expression] = {}
+        self._made: dict[Expression, Expression] = {}
         self.inputs: dict[Expression, str] = {}
         self.declarations: dict[str, None] = {}
 
@@ -41,6 +41,8 @@ class _Writer:
         while True:
             node = self._proved.get(node, node) if is_source else node
             node = self._same.get(node, node)
+            if isinstance(node.integer, Integer) and node.name == LEAF:
+                return self._known(node, node.integer)
             test = node.args[0].integer if node.name == "select" else None
             if not isinstance(test, Bit) or self._facts.simplified(node.args[0].poison) is not FALSE:
                 return node
@@ -48,10 +50,17 @@ class _Writer:
                 return node
             chosen = node.args[1 if holds is TRUE else 2]
             if node.flags:
-                flagged = self._flagged.setdefault(node, Expression(Operator("phi", node.type), (chosen,), node.flags))
+                flagged = self._made.setdefault(node, Expression(Operator("phi", node.type), (chosen,), node.flags))
                 flagged.is_own = node.is_own
                 return flagged
             node = chosen
+
+    def _known(self, node: Expression, integer: Integer) -> Expression:
+        """A constant if it has one value here, as a count has on the way out of its loop."""
+        low, high = self._facts.bounds(self._facts.solved(integer.value))
+        if low != high or self._facts.simplified(node.poison) is not FALSE:
+            return node
+        return self._made.setdefault(node, _constant(node.type, low % (1 << integer.width)))
 
     def below(
         self, roots: Iterable[Expression], is_source: bool, opens: Callable[[Expression], bool]
@@ -143,6 +152,17 @@ def _is_the_sources(writer: _Writer, outputs: Outputs) -> Callable[[Expression],
     """Its own operations, and those without a choice that the target does not use."""
     theirs = set(writer.below((each for _, each in outputs), False, lambda _: True))
     return lambda node: node.is_own or (node.name in MOVE_BITS and node.is_determined and node not in theirs)
+
+
+def _is_never_negative(node: Expression, depth: int = _FEW) -> bool:
+    """It may be -0.0 or a NaN. A rewrite may change that."""
+    if node.name == CONSTANT:
+        return isinstance(node.type, FloatType) and not (bits_of(node) or 0) & node.type.format.sign_bit
+    if node.name == "fabs" or not depth or "reassoc" in node.flags:
+        return node.name == "fabs"
+    is_square = node.name in ("fmul", "fmuladd") and node.args[0] is node.args[1]
+    rest = node.args[2 if is_square else node.name == "select" :]
+    return node.name in ("fadd", "fmul", "fmuladd", "select") and all(_is_never_negative(e, depth - 1) for e in rest)
 
 
 def _outcomes(facts: Facts, comparisons: Iterable[Expression]) -> Iterator[tuple[Expression, bool]]:
@@ -286,5 +306,8 @@ class Lemmas:
     def _marks(self, node: Expression) -> str:
         excluded = {word for flag, word in (("nnan", "nan"), ("ninf", "inf")) if flag in node.flags or node.is_tame}
         words = self.classes.get(node) or " ".join(sorted(excluded) if isinstance(node.type, FloatType) else ())
+        words += " ninf nnorm nsub" * (
+            not self.may_be_undef and _is_never_negative(node) and "inf" not in words.split()
+        )
         is_defined = node in self.classes and node.poison is FALSE
-        return "noundef " * is_defined + f"nofpclass({words})" * bool(words)
+        return "noundef " * is_defined + f"nofpclass({words.strip()})" * bool(words)

@@ -1,13 +1,17 @@
 """Showing that the target's values refine the source's."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, combinations, islice
 
 from llfp.ir.analysis.reachability import reachable
 from llfp.ir.types import I1
+from llfp.kernel.simulation.arithmetic import Arithmetic, constant
+from llfp.kernel.simulation.arithmetic import bits_of as address_of
 from llfp.kernel.simulation.decoding import ERRNO, STRICT
 from llfp.kernel.simulation.lanes import (
     CONSTANT,
+    NULL,
     POISON,
     Address,
     Bit,
@@ -18,15 +22,15 @@ from llfp.kernel.simulation.lanes import (
     UnprovedError,
 )
 from llfp.kernel.simulation.lemmas import Lemmas
-from llfp.kernel.simulation.operations import PREDICATES, is_unmatched
-from llfp.kernel.simulation.orders import Orders
+from llfp.kernel.simulation.operations import PREDICATES, is_unmatched, sets_errno
+from llfp.kernel.simulation.orders import TESTS, Orders
 from llfp.kernel.simulation.progressions import MULTIPLIED, Reals
 from llfp.kernel.simulation.regrouping import regroup, reorder
 from llfp.kernel.simulation.respelling import COMMUTATIVE, chosen
 from llfp.kernel.simulation.state import Pair, State
 from llfp.solver.facts import Facts
 from llfp.solver.polynomials import Polynomial, is_zero, remainder, unknowns_of, without_multiples
-from llfp.terms.bits import any_
+from llfp.terms.bits import all_, any_
 from llfp.terms.term import FALSE, TRUE, Term
 
 REGROUPS = "a reduction is regrouped under its flags"
@@ -71,10 +75,6 @@ def _first_part(test: Term) -> Term:
     return test
 
 
-def _sets_errno(node: Expression) -> bool:
-    return node.name[0] == "@" and not node.operator.detail
-
-
 def _same_calls(facts: Facts, ours: Calls, theirs: Calls, depth: int = _DEEPEST) -> bool:
     """That the sides make the same calls in each case, as where the target makes one for both arms of a branch."""
     ours, theirs = (
@@ -113,7 +113,7 @@ class Matcher:
     def __init__(self, lemmas: Lemmas, are_alike: Callable[[Expression, Expression], bool]) -> None:
         """`are_alike` guesses whether two floats are the same number."""
         self.lemmas, self.reals, self._are_alike = lemmas, Reals(), are_alike
-        self._orders = Orders()
+        self._orders = Orders(lemmas.classes)
 
     def prove_pairs(self, state: State, calls: Sequence[Expression] = ()) -> None:
         """Those that are waiting. `calls` are the source's that may set `errno`, and that the target lacks."""
@@ -126,9 +126,10 @@ class Matcher:
                 if self._is_in_any_order(state, pair := pair._replace(source=source)):
                     continue
                 is_small = not pair.starts and len(_own_nodes(state, source)) <= _SMALL
-                if (parts := None if is_small else self._regrouped(state, pair)) is None:
+                if pair.starts and (parts := self._regrouped(state, pair)) is not None:
+                    pending += parts
+                elif is_small or pair.starts or not self._is_regrouped(state, pair):
                     left.append(pair)
-                pending += parts or ()
         for pair in left:
             self._prove_parts(state, pair)
         for group, named in self._groups(state, left, calls):
@@ -141,6 +142,18 @@ class Matcher:
                 state.pairs += parts
         if state.pairs:
             self.prove_pairs(state)
+
+    def _is_regrouped(self, state: State, pair: Pair) -> bool:
+        """With all its terms proved. Otherwise nothing has changed, and a lemma may still do."""
+        saved = dict(state.proved), dict(state.spent), dict(self.lemmas.provisos), state.pairs
+        with suppress(UnprovedError):
+            if (parts := self._regrouped(state, pair)) is not None:
+                state.pairs = parts
+                self.prove_pairs(state)
+                state.pairs = saved[-1]
+                return True
+        state.proved, state.spent, self.lemmas.provisos, state.pairs = saved
+        return False
 
     def _prove_parts(self, state: State, pair: Pair) -> None:
         """A long chain is proved link by link, as far as the target has the same numbers on the way."""
@@ -241,7 +254,14 @@ class Matcher:
             return
         if isinstance(target, Address):
             target = Address(target.root, target.offset, target.poison, None)
-        claim = has_value(source, target) & (source.poison | ~target.poison)
+        is_same = has_value(source, target)
+        if isinstance(source, Address) and isinstance(target, Address) and NULL in (source.root.name, target.root.name):
+            arithmetic = Arithmetic(state.facts)  # a pointer that is found to be null may be replaced by that
+            both = source, target
+            is_same |= all_(
+                arithmetic.compare("eq", address_of(each), constant(each.root.width, 0)).holds for each in both
+            )
+        claim = is_same & (source.poison | ~target.poison)
         if claim is not TRUE and not state.facts.under(pair.guard).holds(claim):
             raise UnprovedError("the sides may compute different integers", pair.claim)
 
@@ -266,7 +286,7 @@ class Matcher:
         earlier = list(dict.fromkeys(each for node in nodes for each in state.spent.get(node, ())))
         # A call that the target lacks must leave `errno` alone, whichever lemma makes its choices.
         group = (node for node, pairs in state.spent.items() if pairs and pairs[0] in earlier) if earlier else ()
-        calls = list(dict.fromkeys([*calls, *filter(_sets_errno, (*nodes, *group))]))
+        calls = list(dict.fromkeys([*calls, *filter(sets_errno, (*nodes, *group))]))
         guards = {each.guard for each in earlier + pairs}
         guard = guards.pop() if len(guards) == 1 and not calls else TRUE
         reopened = {each.source for each in earlier}
@@ -307,11 +327,25 @@ class Matcher:
         state.proved.update((a, b) for a, b in outputs if (a.is_own or is_unmatched(state, a)) and guard is TRUE)
         return True
 
-    def find_equal(self, state: State, made: Expression) -> Integer | Bit | None:
-        """The target's integer for one that the source has just made from floats, if it is made from the same."""
+    def _without_errno(self, state: State, call: Expression) -> Expression | None:
+        """The target's intrinsic for a call of the library, where the tests that have led here rule out an error."""
+        if any(each.is_own for each in call.args):
+            return None
+        made = [each for runs in state.made.values() for each in runs]
+        comparisons, facts = [each for each in made if each.name == "fcmp"], state.facts
+        pure = (e for e in made if e.type == call.type and not sets_errno(e) and e.name.lstrip("@") in call.name)
+        for other in [each for each in pure if each.args and self._are_alike(call, each)][-_FEW:]:
+            if self.lemmas.holds(facts, state.proved, state.same, [(call, other)], [call], comparisons):
+                return other
+        return None
+
+    def find_equal(self, state: State, made: Expression) -> Integer | Bit | Expression | None:
+        """The target's integer for one that the source has just made from floats, or its float for such a call."""
+        if not made.integer:
+            return self._without_errno(state, made)
         alike = (e for runs in state.made.values() for e in runs if e.type == made.type and e.leaves == made.leaves)
         alike = (each for each in alike if each.name == made.name)
-        if made.name == "fcmp" and not (self.lemmas.flushes or self.lemmas.may_be_undef):
+        if made.name in TESTS and not (self.lemmas.flushes or self.lemmas.may_be_undef):
             self._orders.relate(state, made)
             alike = (each for each in alike if made.flags or not _are_related(made, each))
         for other in sorted(alike, key=lambda e: any(self._are_alike(made.args[0], one) for one in e.args))[-2:]:
@@ -344,7 +378,9 @@ class Matcher:
             for _, node, guard in (each for each in effects if each[0] == STRICT):
                 side[node] = side.get(node, FALSE) | guard
         claims = [~(guards[0].get(each, FALSE) ^ guards[1].get(each, FALSE)) for each in guards[0] | guards[1]]
-        before, after = ([each[1:] for each in effects if each[0] == ERRNO] for effects in (ours, theirs))
+        before, after = (
+            [each[1:] for each in effects if each[0] == ERRNO and sets_errno(each[1])] for effects in (ours, theirs)
+        )
         if not _same_calls(state.facts, [each for each in before if not each[0].is_own], after):
             raise UnprovedError("the sides may call the library differently")
         if not all(map(state.facts.holds, claims)):

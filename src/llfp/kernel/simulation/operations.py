@@ -37,6 +37,7 @@ _FOLDED: dict[str, Callable[..., int]] = {
     "fmul": lambda f, x, y: multiply(f, NEAREST, x, y),
     "fdiv": lambda f, x, y: divide(f, NEAREST, x, y),
 }
+_ROUNDING = {"fadd", "fsub", "fmul", "fdiv", "fmuladd"}
 _SWAPPED = {"nofpclass 0 ": "nofpclass 1 ", "nofpclass 1 ": "nofpclass 0 "}
 _MOST_TRIED, _PLACE_END = 2, len("nofpclass 0 ")
 EXCLUSIONS = frozenset({"nnan", "ninf"})
@@ -66,7 +67,7 @@ def _relation(a: Expression, b: Expression) -> int | None:
 class Operations:
     def __init__(
         self,
-        find_equal: Callable[[State, Expression], Integer | Bit | None],
+        find_equal: Callable[[State, Expression], Integer | Bit | Expression | None],
         counters_like: Callable[[State, Expression], Iterable[Expression]],
         match_operands: Callable[[State, Operator, tuple[Expression, ...]], None],
     ) -> None:
@@ -92,18 +93,20 @@ class Operations:
         operator = Operator(POISON, type_) if bits is None else Operator(CONSTANT, type_, str(bits))
         return self._interned.setdefault(operator, Expression(operator))
 
-    def _new(self, operator: Operator, args: tuple[Expression, ...], flags: Flags) -> Expression:
+    def _new(self, operator: Operator, args: tuple[Expression, ...], flags: Flags, is_data: bool) -> Expression:
         made = Expression(operator, args, flags)
         made.is_determined = _is_determined(operator, args, flags)
         if isinstance(operator.type, IntType):
-            made.integer = any_integer(operator.type.width, made.poison)
+            made.integer = any_integer(operator.type.width, made.poison, is_data)
             if isinstance(made.integer, Bit):
                 self._tests[made.integer.holds] = made
         return made
 
-    def _shared(self, key: Hashable, operator: Operator, args: tuple[Expression, ...], flags: Flags) -> Expression:
+    def _shared(
+        self, key: Hashable, operator: Operator, args: tuple[Expression, ...], flags: Flags, is_data: bool
+    ) -> Expression:
         if (found := self._interned.get(key)) is None:
-            found = self._interned[key] = self._new(operator, args, flags)
+            found = self._interned[key] = self._new(operator, args, flags, is_data)
         return found
 
     def make(
@@ -125,10 +128,12 @@ class Operations:
         is_strict = operator.name.startswith(("@", "experimental."))
         key = operator, args, state.epoch if is_strict else None  # a callee may change the rounding mode
         runs, is_determined = state.made.get(key, ()), _is_determined(operator, args, flags)
+        # Outside the innermost loops, an integer that is made of a float is often a count.
+        is_data = operator.name not in ("fptosi", "fptoui") or bool(state.iteration or state.looks_ahead)
         if not is_source:
-            made = self._shared((key, flags, 0 if is_determined else len(runs)), operator, args, flags)
+            made = self._shared((key, flags, 0 if is_determined else len(runs)), operator, args, flags, is_data)
             state.made[key] = runs if made in runs else (*runs, made)
-            if operator.name == "fadd" and not (self.flushes or "reassoc" in flags):
+            if operator.name in ("fadd", "fmul") and not (self.flushes or "reassoc" in flags):
                 self._past_a_masked_lane(state, made)
             return made
         if runs := tuple(each for each in runs if each.flags <= flags):
@@ -140,10 +145,13 @@ class Operations:
         ):
             return found
         if is_determined and not any(each.is_own for each in args):
-            made = self._shared((key, flags, 0), operator, args, flags)
+            made = self._shared((key, flags, 0), operator, args, flags, is_data)
         else:
-            made = self._new(operator, args, flags)
+            made = self._new(operator, args, flags, True)
             made.is_own = True
+            is_call = sets_errno(made) and not (made.integer or state.looks_ahead)
+            if is_call and isinstance(pure := self._find_equal(state, made), Expression):
+                return pure
             state.own_integers.update(dict.fromkeys(unknowns_in(made.integer) if made.integer else (), made))
         return made
 
@@ -163,11 +171,13 @@ class Operations:
         return made if is_fixed and is_finite(made) else None
 
     def _past_a_masked_lane(self, state: State, made: Expression) -> None:
-        """Adding -0.0 to a sum changes at most the bits of a NaN, in ways that the sum might have itself. So the result
-        is one of that sum's, and the source follows it instead."""
+        """Adding -0.0 to a result, or multiplying it by one, changes at most the bits of a NaN, in ways that the result
+        might have itself. So the source follows this one instead."""
         assert isinstance(made.type, FloatType)
-        for total, added in (made.args, made.args[::-1]):
-            if bits_of(added) == made.type.format.sign_bit and (total.name, total.flags) == ("fadd", made.flags):
+        f = made.type.format
+        neutral = f.sign_bit if made.name == "fadd" else from_integer(f, NEAREST, 1)
+        for total, other in (made.args, made.args[::-1]):
+            if bits_of(other) == neutral and total.name in _ROUNDING and total.flags == made.flags:
                 for key, runs in [each for each in state.made.items() if total in each[1]]:
                     state.made[key] = tuple(made if each is total else each for each in runs)
 
@@ -187,7 +197,8 @@ class Operations:
             is_source and not state.looks_ahead and made not in state.made.get((made.operator, made.args, None), ())
         )
         is_plain = made.name in _GIVE_ONE_RESULT
-        return (self._find_equal(state, made) if is_new and is_plain else None) or made.integer
+        found = self._find_equal(state, made) if is_new and is_plain else None
+        return found if isinstance(found, Integer | Bit) else made.integer
 
     def compare(self, state: State, is_source: bool, predicate: str, a: Expression, b: Expression, flags: Flags) -> Bit:
         """One expression stands for a comparison, its mirror image and their negations."""
@@ -264,6 +275,10 @@ class Operations:
         operator = Operator("phi", value.type)
         is_waived = is_source and is_implied and (operator, (value,), None) not in state.made
         return value if is_waived else self.make(state, is_source, operator, (value,), flags)
+
+
+def sets_errno(node: Expression) -> bool:
+    return node.name[0] == "@" and not node.operator.detail
 
 
 def is_unmatched(state: State, value: Expression) -> bool:

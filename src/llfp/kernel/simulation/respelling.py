@@ -12,7 +12,7 @@ from llfp.kernel.simulation.arithmetic import Arithmetic, Flags
 from llfp.kernel.simulation.lanes import CONSTANT, SIGNED, Bit, Expression, Integer, Operator
 from llfp.kernel.simulation.state import State
 from llfp.solver.facts import Facts
-from llfp.solver.polynomials import Polynomial, is_zero, number, without_wrapping
+from llfp.solver.polynomials import Polynomial, is_zero, number, within, without_wrapping
 from llfp.terms.bits import any_
 from llfp.terms.term import FALSE, TRUE
 
@@ -52,6 +52,16 @@ def chosen(facts: Facts, node: Expression, flags: Flags = frozenset()) -> Expres
     return node
 
 
+def _without_nan(facts: Facts, node: Expression, flags: Flags) -> Expression:
+    """An operand of the source. Under `nnan`, an arm that is a NaN makes poison, so the other will do."""
+    node = chosen(facts, node, flags)
+    if node.name == "select" and "nnan" in flags and node.flags <= flags and isinstance(node.type, FloatType):
+        for arm, other in (node.args[1:], node.args[:0:-1]):
+            if (bits := bits_of(arm)) is not None and node.type.format.is_nan(bits):
+                return _without_nan(facts, other, flags)
+    return node
+
+
 def orders(operator: Operator, args: Args, flags: Flags) -> list[Args]:
     """An attribute that is about one operand keeps it in its place."""
     may_swap = operator.name in COMMUTATIVE and not any(" " in each for each in flags)
@@ -62,7 +72,7 @@ def respelled(state: State, operator: Operator, args: Args, flags: Flags, consta
     """It holds where the state's facts do. Denormals must not be flushed."""
     is_strict = operator.name.startswith(("@", "experimental."))
     passed = flags if operator.name in _FLAGS_COVER_OPERANDS else frozenset()
-    plain = tuple(chosen(state.facts, each, passed) for each in args)
+    plain = tuple(_without_nan(state.facts, each, passed) for each in args)
     forms = dict(other_forms(operator, plain, constant)) | {operator: plain}
     for runs in reversed(state.made.values()):
         if (other := runs[0].operator) in forms and (not is_strict or (other, runs[0].args, state.epoch) in state.made):
@@ -116,7 +126,7 @@ def _converted(state: State, operator: Operator, args: Args, flags: Flags) -> Ex
 
 def exact_integer(state: State, node: Expression, flags: Flags, depth: int = _DEEPEST) -> Polynomial | None:
     """The integer that it is, unless it is poison. A zero is +0.0, but for `nsz` among the flags."""
-    if not (isinstance(node.type, FloatType) and node.flags <= flags):
+    if not (isinstance(node.type, FloatType) and node.flags <= flags and _is_of_integers(node, depth)):
         return None
     f, value = node.type.format, None
     if (bits := bits_of(node)) is not None:
@@ -124,7 +134,7 @@ def exact_integer(state: State, node: Expression, flags: Flags, depth: int = _DE
         value = number(int(exact)) if exact is not None and exact.denominator == 1 else None
     elif node.name == "sitofp" and isinstance(operand := node.args[0].integer, Integer):
         value = Arithmetic(state.facts).read(operand, SIGNED)
-    elif node.name in _OF_INTEGERS and depth:
+    elif node.name in _OF_INTEGERS:
         parts = [each for one in node.args if (each := exact_integer(state, one, flags, depth - 1)) is not None]
         if len(parts) < len(node.args):
             return None
@@ -132,9 +142,17 @@ def exact_integer(state: State, node: Expression, flags: Flags, depth: int = _DE
             value = parts[0] + parts[1] if node.name == "fadd" else parts[0] - parts[1]
         elif any((each.value or 0) > 0 for each in parts[:2]):  # otherwise the product may be -0.0
             product = parts[0] * parts[1]
-            value = sum(parts[2:], product) if _fits(state, product, f.precision) else None
-    return value if value is not None and _fits(state, value, f.precision) else None
+            value = sum(parts[2:], product) if _fits(state, node, product) else None
+    return value if value is not None and _fits(state, node, value) else None
 
 
-def _fits(state: State, value: Polynomial, precision: int) -> bool:
-    return max(map(abs, state.facts.bounds(value))) <= 1 << precision
+def _is_of_integers(node: Expression, depth: int) -> bool:
+    if node.name in _OF_INTEGERS:
+        return bool(depth) and all(_is_of_integers(each, depth - 1) for each in node.args)
+    return node.name in (CONSTANT, "sitofp")
+
+
+def _fits(state: State, node: Expression, value: Polynomial) -> bool:
+    assert isinstance(node.type, FloatType)
+    most = 1 << node.type.format.precision
+    return node.name == CONSTANT or state.facts.holds(node.poison | within(value, -most, most))

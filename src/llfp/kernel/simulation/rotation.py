@@ -14,6 +14,7 @@ from llfp.ir.analysis.reachability import reachable
 from llfp.ir.analysis.uses import names_read
 from llfp.ir.model import Block, Function, Instruction, Local, Value
 from llfp.ir.types import POINTER, VOID, FloatType, IntType, PointerType
+from llfp.kernel.simulation.shared_headers import merge_nest
 from llfp.semantics.function_flags import implied_flags
 
 _LONGEST = 60  # instructions
@@ -44,18 +45,21 @@ class Rotation:
         """The phis that may have one operand left."""
 
     def as_in(self, source: Function, target: Function) -> bool:
-        """Whether any loop was rotated. One that only counts is easier to follow as it is."""
-        if (found := natural_loops(self.blocks)).irreducible:  # a way in from the side would miss the copies
+        """Whether any loop was changed. One that only counts is easier to follow as it is."""
+        if natural_loops(self.blocks).irreducible:  # a way in from the side would miss the copies
             return False
-        loops = [each for each in found.loops if _test_at_top(each)]
+        is_changed = False
+        while merge_nest(self.blocks, self._owners, target):
+            is_changed = True
+        loops = [each for each in natural_loops(self.blocks).loops if _test_at_top(each)]
         kept = [_stem(each.header) for each in natural_loops(target).loops if _test_at_top(each)]
         if 2 * len(kept) > len(loops):
-            return False
+            return is_changed
         chosen = [each for each in loops if _stem(each.header) not in kept and self._is_worth_it(each)]
         tops = [(each, _test_at_top(each)) for each in chosen if self._is_simple(source, each, _test_at_top(each))]
         for loop, top in tops:
             self._rotate(loop, top)
-        return bool(tops)
+        return is_changed or bool(tops)
 
     def _is_worth_it(self, loop: Loop) -> bool:
         top = [each for block in _test_at_top(loop) for each in block.instructions]
