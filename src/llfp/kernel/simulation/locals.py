@@ -9,12 +9,13 @@ from llfp.ir.analysis.reachability import reachable
 from llfp.ir.analysis.uses import names_read
 from llfp.ir.catalogue.allocators import allocator_of
 from llfp.ir.layout import DataLayout
-from llfp.ir.model import Block, Instruction, Local, Value
+from llfp.ir.model import Instruction, Local, Value
 from llfp.ir.types import FloatType, PointerType, Type, holds_pointer, scalar_of
 from llfp.kernel.simulation.decoding import ACCESSES, WRITES, Decoded, is_lifetime_marker
 from llfp.kernel.simulation.escapes import PASS_ON, users_in
 from llfp.kernel.simulation.idioms import is_idiom
 from llfp.kernel.simulation.lanes import Root
+from llfp.kernel.simulation.lifetimes import lifetimes
 from llfp.kernel.simulation.program import Program
 from llfp.solver.polynomials import ZERO, number
 
@@ -28,20 +29,6 @@ class _Local(NamedTuple):
     """The callees that it is passed to, each with the place."""
 
 
-def _is_dead_before_next(program: Program, alloca: Instruction, home: Block) -> bool:
-    """Whether its lifetime ends before the loop makes it again. One object may then stand for all."""
-
-    def has_end(instructions: Iterable[Instruction]) -> bool:
-        ends = (each for each in instructions if (each.callee_name or "").startswith("llvm.lifetime.end"))
-        return any(alloca.name in names_read(each) for each in ends)
-
-    def onward(block: Block) -> list[Block]:
-        return [] if block is home or has_end(block.instructions) else program.successors(block)
-
-    rest = home.instructions[home.instructions.index(alloca) :]
-    return has_end(rest) or home not in reachable(program.successors(home), onward)
-
-
 def _locals(program: Program, layout: DataLayout) -> list[_Local]:
     """In the order of their first uses."""
     written = program.instructions() if program.is_source else program.function.instructions()  # in dead code too
@@ -49,11 +36,11 @@ def _locals(program: Program, layout: DataLayout) -> list[_Local]:
     marked = {name for each in starts for name in names_read(each)}
     made = [(block, each) for block in program.blocks for each in block.instructions if each.opcode == "alloca"]
     users, found = users_in(program) if made else {}, list[_Local]()
+    alive = lifetimes(program.blocks) if program.is_source and any(e in program.innermost for e, _ in made) else {}
     for block, each in made:
         name = each.name or ""
-        is_single = block not in program.innermost or (
-            program.is_source and name in marked and _is_dead_before_next(program, each, block)
-        )
+        # One object may stand for all those of a loop, if each is dead before the next is made.
+        is_single = block not in program.innermost or each not in alive.get(name, [each])
         if not is_single or each.operands or each.flags or not each.element_type:
             raise UnsupportedError("this `alloca`", each.span)
         calls = (one for one in users.get(name, ()) if one.call and not is_lifetime_marker(one))

@@ -20,6 +20,7 @@ from llfp.ir.types import VOID, FloatType, IntType, PointerType, Type
 from llfp.kernel.flattening.folding import required
 from llfp.kernel.simulation.hoisting import hoisted
 from llfp.kernel.simulation.idioms import as_loop, is_idiom
+from llfp.kernel.simulation.lifetimes import drop_idle_ends
 from llfp.kernel.simulation.rotation import Rotation
 from llfp.kernel.simulation.strips import Strip, with_one_lane
 from llfp.semantics.function_flags import OF_A_VARIABLE
@@ -110,6 +111,7 @@ class Program:
         self.events &= set(self.blocks)
         if target:
             self._promote()
+            drop_idle_ends(self.blocks)
             if (rotation := Rotation(self.blocks, self.owners, self.events)).as_in(function, target):
                 self.blocks = reverse_postorder(rotation.blocks)
                 self._promote(rotation.spare)
