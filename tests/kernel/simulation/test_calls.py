@@ -5,10 +5,19 @@ from case import twins
 from kernel.simulation.test_checks import MODULE, SIGNATURE, loop, proof_of
 
 from llfp.check.result import Verdict
+from llfp.errors import UnsupportedError
+from llfp.ir import parse
+from llfp.kernel.options import Options
+from llfp.kernel.proof import Proof, simulation
+from llfp.kernel.sides import Goal
+from llfp.solver.ladder import Ladder
+from llfp.tactics.alignment import Alignment
 
 EXTRA = """
 target triple = "x86_64-unknown-linux-gnu"
 @cell = global float 0.0, align 4
+@gappy = constant [2 x i32] [i32 undef, i32 1], align 4
+@whole = constant [2 x i32] [i32 2, i32 1], align 4
 @slot = global ptr null
 declare void @keep(ptr)
 declare void @fill(ptr captures(none))
@@ -89,12 +98,18 @@ def finite(marks):
     return loop(f"%v = load float, ptr %b; %w = call float @logf(float {marks} %v); store float %w, ptr %a")
 
 
+def twice(table, how):
+    element = f"%k = and i64 %i, 1; %f = getelementptr inbounds i32, ptr @{table}, i64 %k; %z = load i32, ptr %f"
+    return loop(f"{element}; %w = {how}; store i32 %w, ptr %a")
+
+
 USE, PUT = "store float %v, ptr %a", "call void @put(ptr {})"
 LOG, SET = "%w = call float @logf(float %x)", "store i32 1, ptr %q, !tbaa !9"
 GET, OUT = "%z = load i32, ptr %q, !tbaa !9", "%v = sitofp i32 %z to float; store float %v, ptr %a, !tbaa !7"
 INDIRECT, FINITE = loop("call void %q(ptr %p)"), "noundef nofpclass(nan inf)"
 ASK = "%k = call i1 @{}(); {}"
 BRANCH = "br i1 %k, label %u, label %o; u: br label %o; o:"
+ONE, TINY = (f"0xM{each:0<32}" for each in ("3FF", "3C3"))
 CASES = [
     *moved("private local", FILL, TICK, is_right=True),
     *moved("escaped local", KEEP, TICK),
@@ -159,6 +174,15 @@ CASES = [
     *pairs("errno written", loop(f"{SET}; {LOG}"), correct=loop(f"{SET}; {LOG}"), incorrect=loop(f"{LOG}; {SET}")),
     *pairs("errno reloaded", loop(f"{SET}; {LOG}; {GET}; {OUT}"),
            incorrect=loop(f"{SET}; {LOG}; %z = add i32 1, 0; {OUT}")),
+    *pairs("table", twice("whole", "mul i32 %z, 2"), correct=twice("whole", "add i32 %z, %z")),
+    *pairs("undef in a table", twice("gappy", "mul i32 %z, 2"), incorrect=twice("gappy", "add i32 %z, %z")),
+    *pairs("double-double", loop(f"%w = fadd ppc_fp128 {ONE}, {TINY}; store ppc_fp128 %w, ptr %p"),
+           incorrect=loop(f"store ppc_fp128 {ONE}, ptr %p")),
+    *pairs("ended twice", local(START, KEEP, END, sometimes(END), "%v = load float, ptr @cell", SHOW),
+           correct=local(START, KEEP, END, "%v = load float, ptr @cell", SHOW),
+           incorrect=local(START, END, KEEP, "%v = load float, ptr @cell", SHOW)),
+    *pairs("constant", twice("whole", "add i32 %z, 0"), correct=promising("memory(argmem: write)")),
+    *pairs("variable", loop(f"%v = load float, ptr @cell; {USE}"), incorrect=promising("memory(argmem: write)")),
     *pairs("finite argument", finite(FINITE), correct=finite(FINITE)),
     *pairs("any argument", finite("noundef"), incorrect=finite(FINITE)),
     *pairs("poison argument", finite("nofpclass(nan inf)"), incorrect=finite(FINITE)),
@@ -168,3 +192,35 @@ CASES = [
 @pytest.mark.parametrize("case", CASES, ids=lambda each: each.name)
 def test_only_a_right_twin_is_proved(case):
     assert bool(proof_of(case)) == (Verdict.INCORRECT not in case.expected)
+
+
+def recursive(parameter="noundef", attributes="", step="-1", result=""):
+    body = (
+        "entry: %k = icmp eq i64 %n, 0; br i1 %k, label %e, label %more; more: store float 1.0, ptr %p;"
+        f"%m = add i64 %n, {step}; %r = call i32 @f(ptr noundef %p, i64 noundef %m); br label %e;"
+        "e: %s = phi i32 [1, %entry], [%r, %more]; ret i32 %s"
+    ).replace(";", "\n")
+    header = f"define {result} i32 @f(ptr {parameter} %p, i64 noundef %n) {attributes}"
+    return parse(f"{header} {{\n{body}\n}}").functions["f"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "is_proved"),
+    [
+        ({"parameter": "noundef writeonly captures(none)", "attributes": "nounwind memory(argmem: write)"}, True),
+        ({"result": "range(i32 1, 2)"}, True),
+        ({"result": "range(i32 2, 3)"}, False),
+        ({"step": "-2"}, False),
+        ({"attributes": "willreturn"}, False),
+        ({"attributes": "norecurse"}, False),
+        ({"attributes": "memory(argmem: read)"}, False),
+        ({"parameter": "noundef initializes((0, 4))"}, False),
+    ],
+)
+def test_a_function_that_calls_itself_is_proved_by_induction(changes, is_proved):
+    goal = Goal(recursive(), recursive(**changes), Options(compiled=True))
+    try:
+        found = simulation(goal, Alignment, lambda _: None, Ladder.within(60))
+    except UnsupportedError:
+        found = None
+    assert isinstance(found, Proof) == is_proved

@@ -6,6 +6,7 @@ from itertools import count
 from typing import NamedTuple
 
 from llfp.errors import UnsupportedError
+from llfp.ieee.formats import DOUBLE_DOUBLE
 from llfp.ir.analysis.constants import elements
 from llfp.ir.analysis.operations import BITWISE, OPCODES
 from llfp.ir.analysis.type_aliasing import AccessType, Tag, read_tag, scalar_type
@@ -135,7 +136,7 @@ def is_plain_type(type_: Type, layout: DataLayout) -> bool:
         return False
     lane = scalar_of(type_)
     if isinstance(lane, FloatType):
-        return lane == type_ or not _has_odd_encodings(lane)
+        return lane.format is not DOUBLE_DOUBLE and (lane == type_ or not _has_odd_encodings(lane))
     if isinstance(lane, PointerType):
         return layout.has_plain_pointers(lane.address_space) and layout.pointer_width(lane.address_space) in (32, 64)
     return lane == VOID or (isinstance(lane, IntType) and lane.width <= 128)

@@ -5,15 +5,18 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from llfp.errors import UnsupportedError
+from llfp.ir.analysis.addresses import symbols_in
+from llfp.ir.analysis.constants import has_undef
 from llfp.ir.analysis.reachability import reachable
 from llfp.ir.analysis.uses import names_read
 from llfp.ir.catalogue.allocators import allocator_of
 from llfp.ir.layout import DataLayout
-from llfp.ir.model import Instruction, Local, Value
+from llfp.ir.model import Instruction, Local, Module, Value
 from llfp.ir.types import FloatType, PointerType, Type, holds_pointer, scalar_of
 from llfp.kernel.simulation.decoding import ACCESSES, WRITES, Decoded, is_lifetime_marker
 from llfp.kernel.simulation.escapes import PASS_ON, users_in
 from llfp.kernel.simulation.idioms import is_idiom
+from llfp.kernel.simulation.inputs import is_constant
 from llfp.kernel.simulation.lanes import Root
 from llfp.kernel.simulation.lifetimes import lifetimes
 from llfp.kernel.simulation.program import Program
@@ -25,8 +28,12 @@ class _Local(NamedTuple):
     kind: tuple[Type, int, bool]
     """What its counterpart must have too: the type, the size, and whether its lifetime is marked."""
     stem: str
+    is_inlined: bool
     calls: frozenset[tuple[str | None, int]]
     """The callees that it is passed to, each with the place."""
+
+    def likeness(self, other: "_Local") -> tuple[int, ...]:
+        return self.stem == other.stem, -len(self.calls ^ other.calls), self.is_inlined == other.is_inlined
 
 
 def _locals(program: Program, layout: DataLayout) -> list[_Local]:
@@ -46,7 +53,8 @@ def _locals(program: Program, layout: DataLayout) -> list[_Local]:
         calls = (one for one in users.get(name, ()) if one.call and not is_lifetime_marker(one))
         places = ((e.callee_name, n) for e in calls for n, v in enumerate(e.operands) if v == Local(each.type, name))
         kind = each.type, layout.alloc_size(each.element_type), name in marked
-        found.append(_Local(each, kind, re.split(r"[.']", name.split(" ")[-1])[0], frozenset(places)))
+        stem, is_inlined = re.split(r"[.']", name.split(" ")[-1])[0], bool(re.search(r"[ ']|\.i\d*$", name))
+        found.append(_Local(each, kind, stem, is_inlined, frozenset(places)))
     order = {name: place for place, name in enumerate(users)}
     return sorted(found, key=lambda each: order.get(each.alloca.name or "", len(order)))
 
@@ -69,18 +77,30 @@ def paired_locals(source: Program, target: Program, layout: DataLayout) -> dict[
         alike = [each for each in waiting if each.kind == theirs.kind and 0 < each.alloca.align <= theirs.alloca.align]
         if not alike:
             raise UnsupportedError("an `alloca` that only the target has", theirs.alloca.span)
-        waiting.remove(ours := max(alike, key=lambda e: (e.stem == theirs.stem, -len(e.calls ^ theirs.calls))))
+        waiting.remove(ours := max(alike, key=theirs.likeness))
         roots[ours.alloca] = roots[theirs.alloca] = _root(theirs, layout, f"local {len(roots)}")
     for ours in waiting:
         roots[ours.alloca] = _root(ours, layout, f"local {len(roots)}")
     return roots
 
 
+def _leads_to_undef(module: Module, values: Iterable[Value]) -> bool:
+    """Whether they name a constant that has some, perhaps by way of others."""
+
+    def contents(name: str) -> Value | None:
+        return module.globals[name].initializer if is_constant(module, name) else None
+
+    names = reachable((name for each in values for name in symbols_in(each)), lambda name: symbols_in(contents(name)))
+    return any(each and has_undef(each) for each in map(contents, names))
+
+
 def may_hold_undef(program: Program) -> bool:
     """Whether it has memory that nothing has written at first."""
     calls = (each.instructions[0] for each in program.events)
     allocates = any(each.call and allocator_of(program.function, each) for each in calls)
-    return allocates or any(each.opcode == "alloca" for each in program.instructions())
+    values = (value for each in program.instructions() for value in each.operands if not isinstance(value, Local))
+    has_locals = any(each.opcode == "alloca" for each in program.instructions())
+    return allocates or has_locals or _leads_to_undef(program.function.module, values)
 
 
 def computes_with_undef(source: Program, target: Program, decoded: Mapping[Instruction, Decoded]) -> bool:
@@ -93,7 +113,7 @@ def computes_with_undef(source: Program, target: Program, decoded: Mapping[Instr
         """Based on parameters and variables alone."""
         below = reachable([pointer], lambda e: made[e.name].operands if type(e) is Local and e.name in made else ())
         steps = (made[e.name] for e in below if type(e) is Local and e.name in made and holds_pointer(e.type))
-        return all(each.opcode in PASS_ON for each in steps)
+        return all(each.opcode in PASS_ON for each in steps) and not _leads_to_undef(target.function.module, below)
 
     def flow(first: Iterable[Instruction]) -> list[tuple[Instruction, Instruction]]:
         tainted = reachable(first, lambda each: users.get(each.name or "", ()))
