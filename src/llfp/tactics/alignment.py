@@ -14,7 +14,7 @@ from llfp.ir.model import Local, Scalar
 from llfp.ir.types import I1, scalar_of
 from llfp.kernel.simulation.decoding import ACCESSES
 from llfp.kernel.simulation.foresight import Count, Slot
-from llfp.kernel.simulation.lanes import Bit, Expression, Integer, Root, UnprovedError
+from llfp.kernel.simulation.lanes import CONSTANT, Bit, Expression, Integer, Root, UnprovedError
 from llfp.kernel.simulation.machine import Machine
 from llfp.kernel.simulation.merging import Merger
 from llfp.kernel.simulation.plans import Plan, Recipe
@@ -259,15 +259,27 @@ class Alignment:
         )
         has_events = self._source.program.has_events
         is_emptied = has_events(own) and not any(map(has_events, own.children))  # as when unswitched on a count
+        if state.source.laps.get(own) == 0:  # it has yet to do the iteration in which the target left another loop
+            return None
         if (own.children and not is_emptied) or not self._has_stored_all(state):
             return None
         return max(theirs) // min(ours) or 1 if ours and theirs and not own.children else 1
 
     def kind(self, state: State) -> Hashable:
-        """A vector of floating-point counters that starts where an earlier loop has stopped."""
+        """A vector of floating-point counters that starts where an earlier loop has stopped, or a sign."""
         vectors = (state.target.registers[name] for name in self._summary(state, False).variables)
         starts = (lanes[0] for lanes in vectors if len(lanes) > 1 and isinstance(lanes[0], Expression))
-        return tuple(e for e in starts if "reassoc" in e.flags and any(one.integer for one in e.leaves))
+        counters = (e for e in starts if "reassoc" in e.flags and any(one.integer for one in e.leaves))
+        return *counters, *self._converted_constants(state)
+
+    def _converted_constants(self, state: State) -> Iterator[Expression]:
+        """The target's constants from before its loop, if the source makes floats of integers in its own."""
+        assert state.source.block and state.target.block
+        source, variables = self._source.program, self._summary(state, False).variables
+        if any(each.opcode in ("sitofp", "uitofp") for each in source.instructions(source.loops[state.source.block])):
+            names = (name for name in self._target.program.live[state.target.block] if name not in variables)
+            lanes = (lane for name in names for lane in state.target.registers[name])
+            yield from (each for each in lanes if isinstance(each, Expression) and each.name == CONSTANT)
 
     def are_alike(self, ours: Expression, theirs: Expression) -> bool:
         return all(each.are_alike(ours, theirs) for each in self._fingerprints)
@@ -303,5 +315,14 @@ class Alignment:
         lanes = {a: [b for b in each if ("recipe", a, b) not in refuted] for a, each in self._twins[merger].items()}
         found = {a: each[0] for a, each in lanes.items() if each}
         copies = {b: first for a, first in found.items() for b in lanes[a][1:] if ("copy", b) not in refuted}
+        fixed = {e for e in self._alternating(merger.state, ours) if not laps % 2 and ("fixed", e) not in refuted}
         others = {a: e for a, e in plan.recipes.items() if isinstance(a, Location) or e.result not in found.values()}
-        return plan._replace(recipes={**others, **{a: Recipe(b) for a, b in found.items()}}, copies=copies)
+        others = {a: e for a, e in others.items() if a not in fixed}
+        return plan._replace(recipes={**others, **{a: Recipe(b) for a, b in found.items()}}, copies=copies, fixed=fixed)
+
+    def _alternating(self, state: State, summary: Summary) -> Iterator[Slot]:
+        """The constants that each iteration of the source negates, or at least multiplies by a constant."""
+        for name, [later, *_] in summary.upcoming.items():
+            is_constant = getattr(state.source.registers[name][0], "name", "") == CONSTANT
+            if is_constant and isinstance(later, Expression) and later.name in ("fneg", "fmul"):
+                yield from [(name, 0)] * ([e for e in later.args if e.name != CONSTANT] == summary.registers[name])

@@ -89,6 +89,20 @@ def logarithm(name, product="%v"):
     )
 
 
+def alternating(change):
+    body = "%v = load float, ptr %a; %w = fmul float %v, %s; store float %w, ptr %a"
+    return loop(f"{body}; %t = {change}", phis="%s = phi float [2.0, %entry], [%t, %latch]")
+
+
+def in_pairs(second):
+    lanes = (
+        f"%f{n} = getelementptr inbounds float, ptr %a, i64 {n}; %v{n} = load float, ptr %f{n};"
+        f"%w{n} = fmul float %v{n}, {factor}; store float %w{n}, ptr %f{n}"
+        for n, factor in enumerate((2.0, second))
+    )
+    return loop(";".join(lanes), step=2)
+
+
 EXP, MULADD = "call float @expf(float {})", "call float @llvm.fmuladd.f32(float {}, float {}, float {})"
 BOTH_EXP = arms(f"%r = {EXP.format('%x')}", f"%s = {EXP.format('%y')}")
 TWICE_PLUS_2 = "%o = fadd float %f, 1.0; %w = fmul float %o, 2.0"
@@ -153,6 +167,11 @@ CASES = [
     *pairs("arm of a number", unless_tiny("nnan", "1.0"), incorrect=shown("%w = fdiv nnan float %y, %v")),
     *pairs("square", logarithm("logf"), correct=logarithm("llvm.log.f32")),
     *pairs("no square", logarithm("logf", "%x"), incorrect=logarithm("llvm.log.f32", "%x")),
+    *pairs("alternating", alternating("fneg float %s"), correct=in_pairs(-2.0), incorrect=in_pairs(2.0)),
+    *pairs("growing", alternating("fmul float %s, 2.0"), incorrect=in_pairs(4.0)),
+    *pairs("found to be a number", ticks("fcmp nnan olt float %v, 1.0", "fcmp olt float %g, 2.0"),
+           correct=ticks("fcmp nnan olt float %v, 1.0", "fcmp nnan olt float %g, 2.0"),
+           incorrect=ticks("fcmp nnan olt float %v, 1.0", "fcmp ninf olt float %g, 2.0")),
     *pairs("halving", halving(), correct=halving(is_rotated=True), incorrect=halving("lshr i64 %k, 2", True)),
     *pairs("parts", loop(PARTS), correct=loop(FLAT.format("%x")), incorrect=loop(FLAT.format("%y"))),
 ]  # fmt: skip

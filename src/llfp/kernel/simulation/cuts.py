@@ -12,6 +12,7 @@ from llfp.kernel.simulation.arithmetic import Arithmetic
 from llfp.kernel.simulation.extrema import are_numbers, is_extremum
 from llfp.kernel.simulation.foresight import Slot, stepped
 from llfp.kernel.simulation.lanes import (
+    CONSTANT,
     REGROUPED,
     SIGNED,
     Address,
@@ -113,6 +114,8 @@ class Cut:
         for name in self._variables(machine):
             registers[name] = lanes = list(registers[name])
             for place, first in enumerate(lanes):
+                if machine.is_source and (name, place) in self.plan.fixed:
+                    continue
                 step = steps.get((name, place))
                 if isinstance(first, Address) and not machine.is_source and self._is_moved_freely(name):
                     first = replace(first, trail=None)
@@ -295,16 +298,16 @@ class Cut:
         pending = memory.changes(state, state.settled)
         if any(each.location not in deferred for each in pending):
             raise UnprovedError("the source makes a store that the target may not")
+        stale = []
         for cell in plan.cells:
             lane = registers[cell.value[0]][cell.value[1]] if isinstance(cell.value, tuple) else cell.value
             if cell.value and not isinstance(cell.value, tuple) and path is not None:
                 lane = self._merger.on_path(cell.value, path)
             held = self._peek(state, False, cell.location, instance(cell.location.offset))
             if held is None or held is not (lane or held) or (not lane and not isinstance(held, Integer)):
-                raise UnprovedError(
-                    "a value that the target keeps may not be the one in memory",
-                    ("cell", cell.location.root, cell.value),
-                )
+                stale.append(("cell", cell.location.root, cell.value))
+        if stale:
+            raise UnprovedError("a value that the target keeps may not be the one in memory", *stale)
         if plan.numbers and not state.facts.holds(are_numbers(state, self._floats(state, plan.numbers))):
             raise UnprovedError("a minimum or a maximum may meet a NaN", ("numbers",))
         for (name, place), original in plan.copies.items():
@@ -383,6 +386,10 @@ class Cut:
         for slot, expected in self._expected.items():
             if not self._matcher.reals.has_reached(self._floats(state, {slot})[0], expected, state.facts):
                 raise UnprovedError("a counter may not grow by a fixed step", ("counter", slot[0]))
+        for name, place in self.plan.fixed:
+            first = self._start.source.registers[name][place]
+            if getattr(first, "name", "") != CONSTANT or state.source.registers[name][place] is not first:
+                raise UnprovedError("a variable of the source may change", ("fixed", (name, place)))
         instance = self._instance(state, values)
         if failed := [name for name, each in self._invariants if not state.facts.holds(instance.condition(each))]:
             raise UnprovedError("a bound may not hold in the next iteration", *(("invariant", each) for each in failed))
@@ -419,7 +426,7 @@ def _is_only_of_counters(plan: Plan, totals: Set[str]) -> bool:
         return False
     if any(name in totals for name, _ in plan.target_steps) or any(name not in totals for name, _ in plan.tame):
         return False
-    carried = plan.cells or plan.numbers or plan.counters or plan.masks or plan.exact or plan.copies
+    carried = plan.cells or plan.numbers or plan.counters or plan.masks or plan.exact or plan.copies or plan.fixed
     return plan.laps == 1 and not carried and all(isinstance(each, Term) for each in plan.defined.values())
 
 

@@ -22,8 +22,8 @@ from llfp.kernel.simulation.lanes import (
 from llfp.kernel.simulation.respelling import COMMUTATIVE, is_finite, respelled
 from llfp.kernel.simulation.respelling import bits_of as bits_of
 from llfp.kernel.simulation.state import State
-from llfp.solver.polynomials import Polynomial, is_zero, unknown, unknowns_of
-from llfp.terms.bits import boolean
+from llfp.solver.polynomials import Polynomial, flag, is_zero, unknown, unknowns_of
+from llfp.terms.bits import any_, boolean
 from llfp.terms.operations import signed
 from llfp.terms.term import FALSE, Term
 
@@ -37,6 +37,7 @@ _FOLDED: dict[str, Callable[..., int]] = {
     "fmul": lambda f, x, y: multiply(f, NEAREST, x, y),
     "fdiv": lambda f, x, y: divide(f, NEAREST, x, y),
 }
+_ONLY_LOOK = {"fcmp", "fabs", "fneg", "phi"}
 _ROUNDING = {"fadd", "fsub", "fmul", "fdiv", "fmuladd"}
 _SWAPPED = {"nofpclass 0 ": "nofpclass 1 ", "nofpclass 1 ": "nofpclass 0 "}
 _MOST_TRIED, _PLACE_END = 2, len("nofpclass 0 ")
@@ -78,6 +79,7 @@ class Operations:
         """Whether denormals may be flushed."""
         self._interned: dict[Hashable, Expression] = {}
         self._tests: dict[Term, Expression] = {}
+        self._broken: dict[tuple[Expression, str], Term] = {}
         self._unknowns: dict[Hashable, Polynomial] = {}
         self.chains: dict[tuple[str, int, Polynomial], frozenset[Polynomial]] = {}
         """For the result of an `and`, `or` or `xor` of some width, all its operands."""
@@ -96,11 +98,20 @@ class Operations:
     def _new(self, operator: Operator, args: tuple[Expression, ...], flags: Flags, is_data: bool) -> Expression:
         made = Expression(operator, args, flags)
         made.is_determined = _is_determined(operator, args, flags)
+        if operator.name in _ONLY_LOOK and not flags.isdisjoint(EXCLUSIONS) and not any(" " in e for e in flags):
+            broken = (self._breaks(each, name) for each in args for name in sorted(flags & EXCLUSIONS))
+            made.poison = any_([*broken, *(each.poison for each in args)])
         if isinstance(operator.type, IntType):
             made.integer = any_integer(operator.type.width, made.poison, is_data)
             if isinstance(made.integer, Bit):
                 self._tests[made.integer.holds] = made
         return made
+
+    def _breaks(self, value: Expression, name: str) -> Term:
+        """Whether it is what `nnan` or `ninf` rules out. So one comparison shows that the next is not poison."""
+        while not (is_kept := is_tame(value, frozenset([name]))) and value.name in ("fabs", "fneg", "phi"):
+            value = value.args[0]
+        return FALSE if is_kept else self._broken.setdefault((value, name), flag())
 
     def _shared(
         self, key: Hashable, operator: Operator, args: tuple[Expression, ...], flags: Flags, is_data: bool

@@ -66,6 +66,8 @@ class Plan(NamedTuple):
     """Whether the source has done its iterations by then, whichever way the target goes on."""
     copies: Mapping[Slot, Slot] = MappingProxyType({})
     """The target's floats that are the very value of another, as when a vector holds it too."""
+    fixed: Set[Slot] = frozenset()
+    """The source's floats that are the same at each header, as a sign is that alternates in a loop unrolled twice."""
 
 
 class Planner(Protocol):

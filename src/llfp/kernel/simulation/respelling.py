@@ -62,6 +62,17 @@ def _without_nan(facts: Facts, node: Expression, flags: Flags) -> Expression:
     return node
 
 
+def _with_nan(state: State, found: Expression, args: Args, flags: Flags) -> Expression:
+    """The target may still choose a NaN there, now after the operation."""
+    selects = (chosen(state.facts, each, flags) for each in args)
+    for each in (e for e in selects if found.operator.name in _FLAGS_COVER_OPERANDS and e.name == "select"):
+        test, *arms = each.args
+        if (kept := _without_nan(state.facts, each, flags)) is not each and kept in arms and found.type == each.type:
+            key = each.operator, (test, *(found if arm is kept else arm for arm in arms)), None
+            return next((one for one in state.made.get(key, ()) if one.flags <= flags), found)
+    return found
+
+
 def orders(operator: Operator, args: Args, flags: Flags) -> list[Args]:
     """An attribute that is about one operand keeps it in its place."""
     may_swap = operator.name in COMMUTATIVE and not any(" " in each for each in flags)
@@ -80,7 +91,7 @@ def respelled(state: State, operator: Operator, args: Args, flags: Flags, consta
             runs = state.made[other, runs[0].args, state.epoch] if is_strict else runs
             for each in runs if given in orders(other, wanted, flags) else ():
                 if each.flags <= flags and tuple(chosen(state.facts, e, passed) for e in each.args) == given:
-                    return each
+                    return _with_nan(state, each, args, flags)
     return _converted(state, operator, plain, flags) if operator.name in _OF_INTEGERS else None
 
 
