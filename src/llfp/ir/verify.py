@@ -1,13 +1,16 @@
-"""The checks that need a whole body: labels, phis and dominance. The reader checks types as it goes."""
+"""The checks that need a whole body: labels, phis, landing pads and dominance. The reader checks types as it goes."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from llfp.ir.analysis.cfg import Dominators
 from llfp.ir.analysis.uses import used_values
 from llfp.ir.model import Block, Global, Instruction, Local, Scalar, Value
+
+_PADS = ("landingpad", "cleanuppad", "catchswitch")
 
 
 class Fault(NamedTuple):
@@ -26,7 +29,27 @@ def flow_fault(blocks: list[Block], used_early: set[str]) -> Fault | None:
             if label == blocks[0].name:
                 return Fault("the entry block cannot be branched to", terminator)
     tree = Dominators(blocks)
-    return next(_phi_faults(blocks, tree), None) or next(_dominance_faults(named, tree, used_early), None)
+    faults = _phi_faults(blocks, tree), _pad_faults(named), _dominance_faults(named, tree, used_early)
+    return next(chain(*faults), None)
+
+
+def _pad_faults(named: dict[str, Block]) -> Iterator[Fault]:
+    def first(block: Block) -> Instruction:
+        return next(each for each in block.instructions if each.opcode != "phi")
+
+    for block in named.values():
+        *body, last = block.instructions
+        for pad in (each for each in body if each.opcode == "landingpad"):
+            if pad is not first(block):
+                yield Fault("a landingpad must come first in its block, after the phis", pad)
+            if not (pad.operands or pad.flags):
+                yield Fault("a landingpad needs a clause or `cleanup`", pad)
+        for place, label in enumerate(last.labels):
+            opcode, unwinds = first(named[label]).opcode, last.opcode == "invoke" and place == 1
+            if opcode not in _PADS and unwinds:
+                yield Fault(f"an invoke cannot unwind to %{label}, which has no landingpad", last)
+            if opcode == "landingpad" and not unwinds:
+                yield Fault(f"only an exception can reach the landingpad of %{label}", last)
 
 
 def _phi_faults(blocks: list[Block], tree: Dominators) -> Iterator[Fault]:

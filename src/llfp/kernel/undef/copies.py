@@ -4,12 +4,12 @@ The lanes of a splat are uses of their own, so they differ where the value is un
 condition, or that a `bitcast` cuts from one number, go together. A target may not trade the second way for the first.
 """
 
-from llfp.ir.analysis.callgraph import reached_instructions
-from llfp.ir.model import Aggregate, Function, Instruction, Local, Scalar, Value
+from llfp.ir.model import Aggregate, Instruction, Local, Scalar, Value
 from llfp.ir.types import ArrayType, FloatType, IntType, StructType, Type, VectorType, scalar_of
 from llfp.semantics.calls.resolution import TARGETS
 
 _MIX_LANES = (*TARGETS, "matrix.multiply", "vector.partial.", "experimental.vector.", "experimental.vp.splat")
+WIDEST = 1 << 32
 _WHOLES = VectorType | ArrayType | StructType
 
 
@@ -27,10 +27,10 @@ def copies_a_lane(instruction: Instruction) -> bool:
     return len(set(picked)) < len(picked)
 
 
-def _width(type_: Type) -> int:
-    """That of a lane. Any other than a number's is taken for the widest."""
+def lane_width(type_: Type) -> int:
+    """Any other than a number's is taken for the widest."""
     lane = scalar_of(type_)
-    return lane.width if isinstance(lane, IntType) else lane.format.width if isinstance(lane, FloatType) else 1 << 32
+    return lane.width if isinstance(lane, IntType) else lane.format.width if isinstance(lane, FloatType) else WIDEST
 
 
 def spread_operands(instruction: Instruction) -> list[Value]:
@@ -41,14 +41,8 @@ def spread_operands(instruction: Instruction) -> list[Value]:
     if opcode == "insertelement":
         operands = operands[2:]
     elif not (
-        mixes_lanes(instruction) or (opcode == "bitcast" and _width(operands[0].type) != _width(instruction.type))
+        mixes_lanes(instruction)
+        or (opcode == "bitcast" and lane_width(operands[0].type) != lane_width(instruction.type))
     ):
         operands = [each for each in operands if not isinstance(each.type, _WHOLES)]
     return [each for each in operands if isinstance(each, Local)]
-
-
-def stores_wider(source: Function, copies: list[Instruction]) -> bool:
-    """Whether one number that it stores may hold several of the lanes that these instructions copy."""
-    narrowest = min(_width(each.type) for each in copies)
-    stored = (each.operands[0].type for each in reached_instructions(source) if each.opcode == "store")
-    return any(_width(each) > narrowest for each in stored)

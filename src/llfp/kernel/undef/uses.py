@@ -6,7 +6,7 @@ if it goes through plain computation to such places. Whatever else it meets need
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from functools import cached_property, reduce
 from operator import or_
 
@@ -16,7 +16,7 @@ from llfp.ir.model import REWRITE_FLAGS, Attributes, Function, Instruction, Loca
 from llfp.ir.opcodes import FLOAT_BINARY
 from llfp.ir.types import FloatType, IntType, PointerType, Type, VectorType, scalar_of
 from llfp.kernel.licences.operations import operation_of
-from llfp.kernel.undef.copies import copies_a_lane, mixes_lanes, spread_operands, stores_wider
+from llfp.kernel.undef.copies import WIDEST, copies_a_lane, lane_width, mixes_lanes, spread_operands
 
 Uses = Counter[tuple[int, int | None]]
 """How often an argument is used to make a value, by its place and by its lane if only one is taken."""
@@ -113,9 +113,9 @@ def _by_argument(uses: Uses) -> Counter[int]:
 class _Flow:
     """How often each value of a function uses the arguments that may be undef."""
 
-    def __init__(self, function: Function, places: list[int], spread: Container[int] = ()) -> None:
-        """Each copy of a lane is another use, but that counts only for the arguments that are `spread`."""
-        self._function, self._instructions, self._spread = function, list(function.instructions()), spread
+    def __init__(self, function: Function, places: list[int], spreads: Counter[int] | None = None) -> None:
+        """Each copy of a lane is another use, but that counts only for an argument that `spreads` over more."""
+        self._function, self._instructions, self._spreads = function, list(function.instructions()), spreads
         self._arguments = {function.parameters[place].name: place for place in places}
         self._uses: dict[str | None, Uses] = defaultdict(Uses)
         self._uses.update((name, Uses({(place, None): 1})) for name, place in self._arguments.items())
@@ -139,8 +139,9 @@ class _Flow:
         if opcode == "select" and not isinstance(operands[0].type, VectorType):
             return parts[0] + (parts[1] | parts[2])
         total = sum(parts, Uses())
-        if self._spread and copies_a_lane(instruction):
-            total += Uses({key: count for key, count in total.items() if key[0] in self._spread})
+        if self._spreads and copies_a_lane(instruction):
+            width = min(lane_width(instruction.type), WIDEST - 1)
+            total += Uses({key: count for key, count in total.items() if self._spreads[key[0]] > width})
         combines_lanes = opcode == "bitcast" or (instruction.call and not isinstance(instruction.type, VectorType))
         combines_lanes = combines_lanes or mixes_lanes(instruction)
         is_of_vectors = any(isinstance(each.type, VectorType) for each in operands)
@@ -188,14 +189,17 @@ class _Flow:
     def _only_computes(self, instruction: Instruction) -> bool:
         return _is_plain(self._function, instruction) and not (instruction.call and self._reads_flags)
 
-    def spread(self, is_stored_wider: bool) -> set[int]:
-        """The places of those of which one use may make several lanes, as the condition of a `select` does."""
-        values = [one for each in self._instructions for one in spread_operands(each)]
-        if is_stored_wider or any(map(spread_operands, reached_instructions(self._function))):
-            # The flow does not follow memory or callees.
-            leaving = (each for each in self._instructions if each.opcode != "ret" and not self._only_computes(each))
-            values += (one for each in leaving for one in each.operands)
-        return {place for one in values for place, _ in self.of(one)}
+    def spreads(self) -> Counter[int]:
+        """By place, the most bits that one use may fill: a stored number, or all that a `select` picks."""
+        filled = [(one, WIDEST) for each in self._instructions for one in spread_operands(each)]
+        # The flow does not follow memory or callees.
+        may_spread = any(map(spread_operands, reached_instructions(self._function)))
+        for each in self._instructions:
+            if each.opcode == "store" and not may_spread:
+                filled.append((each.operands[0], lane_width(each.operands[0].type)))
+            elif each.opcode == "store" or (each.call and self._function.module.defines(each.callee_name or "")):
+                filled += ((one, WIDEST) for one in each.operands)
+        return reduce(or_, (Counter({place: bits for place, _ in self.of(one)}) for one, bits in filled), Counter())
 
     def stored_in_parts(self) -> Iterator[int]:
         """The places of those of which several uses may be stored, side by side."""
@@ -245,8 +249,8 @@ class UndefUses:
         self._demanded: set[int] = set()
         self._repeated = Counter[int]()
         if places:
-            ours, copies = _Flow(source, places), list(filter(copies_a_lane, target.instructions()))
-            flow = _Flow(target, places, ours.spread(stores_wider(source, copies)) if copies else ())
+            ours = _Flow(source, places)
+            flow = _Flow(target, places, ours.spreads() if any(map(copies_a_lane, target.instructions())) else None)
             self._demanded.update(flow.demanded(_is_defined(source.return_attributes)))
             self._demanded.update(place for place in places if _is_defined(target.parameters[place].attributes))
             self._demanded.update(ours.fixed())
