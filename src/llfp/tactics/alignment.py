@@ -47,6 +47,10 @@ def _ratio(a: Polynomial, b: Polynomial) -> int | None:
     return size // unit if unit and size // unit > 0 and b * (size // unit) is a else None
 
 
+def _floats_in(summary: Summary) -> int:
+    return sum(isinstance(lane, Expression) for lanes in summary.upcoming.values() for lane in lanes)
+
+
 class Alignment:
     def __init__(self, source: Machine, target: Machine, unrolls: bool = False, unrolls_short: bool = False) -> None:
         self._source, self._target, self._unrolls_short = source, target, unrolls_short
@@ -315,7 +319,8 @@ class Alignment:
         lanes = {a: [b for b in each if ("recipe", a, b) not in refuted] for a, each in self._twins[merger].items()}
         found = {a: each[0] for a, each in lanes.items() if each}
         copies = {b: first for a, first in found.items() for b in lanes[a][1:] if ("copy", b) not in refuted}
-        fixed = {e for e in self._alternating(merger.state, ours) if not laps % 2 and ("fixed", e) not in refuted}
+        is_lost = not laps % 2 and _floats_in(theirs) < _floats_in(ours)
+        fixed = {e for e in self._alternating(merger.state, ours) if is_lost and ("fixed", e) not in refuted} - {*found}
         others = {a: e for a, e in plan.recipes.items() if isinstance(a, Location) or e.result not in found.values()}
         others = {a: e for a, e in others.items() if a not in fixed}
         return plan._replace(recipes={**others, **{a: Recipe(b) for a, b in found.items()}}, copies=copies, fixed=fixed)

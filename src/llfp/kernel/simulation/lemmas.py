@@ -10,9 +10,10 @@ from llfp.ir.reader.module import parse
 from llfp.ir.spelling import print_attributes, print_flags, print_value
 from llfp.ir.types import FloatType, Type
 from llfp.kernel.simulation import extrema
+from llfp.kernel.simulation.arithmetic import NO_FLAGS, Flags
 from llfp.kernel.simulation.lanes import CONSTANT, LEAF, POISON, REGROUPED, Bit, Expression, Integer, Operator
 from llfp.kernel.simulation.operations import MOVE_BITS
-from llfp.kernel.simulation.respelling import bits_of, orders, other_forms
+from llfp.kernel.simulation.respelling import FLAGS_COVER_OPERANDS, bits_of, orders, other_forms
 from llfp.kernel.simulation.state import Pair, State
 from llfp.semantics.state.values import has_several_encodings
 from llfp.solver.facts import Facts
@@ -248,14 +249,23 @@ class Lemmas:
                 return True
         return False
 
-    def _is_followed(self, writer: _Writer, ours: Expression, theirs: Expression, taken: Replacements) -> bool:
-        """Whether they are the same operations, so that the source can make the target's choices in each."""
+    def _is_followed(
+        self, writer: _Writer, ours: Expression, theirs: Expression, taken: Replacements, flags: Flags = NO_FLAGS
+    ) -> bool:
+        """Whether they are the same operations, so that the source can make the target's choices in each.
+
+        The operation that uses the source's value has these `flags`."""
         if (ours := writer.plain(ours, True)) is (theirs := writer.plain(theirs, False)):
             return True
+        if theirs.name == "phi" and theirs.flags <= flags:
+            return self._is_followed(writer, ours, theirs.args[0], taken, flags)
         if ours.name == CONSTANT:
             return ours.operator == theirs.operator
         if ours in taken:
             return taken[ours] is theirs
+        if ours.name == "phi" and (ours.is_own or ours.is_determined) and theirs.name != "phi":  # it changes nothing
+            taken[ours] = theirs
+            return self._is_followed(writer, ours.args[0], theirs, taken)
         is_pure = ours.args and not ours.name.startswith(("@", "experimental.", REGROUPED))
         if not (is_pure and (ours.is_own or ours.is_determined) and theirs.flags <= ours.flags) or self.may_be_undef:
             return False
@@ -264,7 +274,8 @@ class Lemmas:
             return False
         for order in orders(theirs.operator, args, theirs.flags):
             trial = dict(taken)
-            if all(self._is_followed(writer, a, b, trial) for a, b in zip(order, theirs.args, strict=True)):
+            passed = ours.flags if ours.name in FLAGS_COVER_OPERANDS else NO_FLAGS
+            if all(self._is_followed(writer, a, b, trial, passed) for a, b in zip(order, theirs.args, strict=True)):
                 taken |= trial | {ours: theirs}
                 return True
         return False

@@ -17,7 +17,7 @@ from llfp.terms.bits import any_
 from llfp.terms.term import FALSE, TRUE
 
 COMMUTATIVE = {"fadd", "fmul", "fma", "fmuladd", "minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum"}
-_FLAGS_COVER_OPERANDS = {"fadd", "fsub", "fmul", "fdiv", "fmuladd", "fcmp"}
+FLAGS_COVER_OPERANDS = {"fadd", "fsub", "fmul", "fdiv", "fmuladd", "fcmp"}
 _OF_INTEGERS = {"fadd", "fsub", "fmul", "fmuladd"}
 _DEEPEST = 4
 Args = tuple[Expression, ...]
@@ -65,7 +65,7 @@ def _without_nan(facts: Facts, node: Expression, flags: Flags) -> Expression:
 def _with_nan(state: State, found: Expression, args: Args, flags: Flags) -> Expression:
     """The target may still choose a NaN there, now after the operation."""
     selects = (chosen(state.facts, each, flags) for each in args)
-    for each in (e for e in selects if found.operator.name in _FLAGS_COVER_OPERANDS and e.name == "select"):
+    for each in (e for e in selects if found.operator.name in FLAGS_COVER_OPERANDS and e.name == "select"):
         test, *arms = each.args
         if (kept := _without_nan(state.facts, each, flags)) is not each and kept in arms and found.type == each.type:
             key = each.operator, (test, *(found if arm is kept else arm for arm in arms)), None
@@ -82,7 +82,7 @@ def orders(operator: Operator, args: Args, flags: Flags) -> list[Args]:
 def respelled(state: State, operator: Operator, args: Args, flags: Flags, constant: Constant) -> Expression | None:
     """It holds where the state's facts do. Denormals must not be flushed."""
     is_strict = operator.name.startswith(("@", "experimental."))
-    passed = flags if operator.name in _FLAGS_COVER_OPERANDS else frozenset()
+    passed = flags if operator.name in FLAGS_COVER_OPERANDS else frozenset()
     plain = tuple(_without_nan(state.facts, each, passed) for each in args)
     forms = dict(other_forms(operator, plain, constant)) | {operator: plain}
     for runs in reversed(state.made.values()):
