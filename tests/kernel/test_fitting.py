@@ -1,5 +1,8 @@
 """Callees in a compilation: fitted to their calls, inlined at some of them, and proved once for all their callers."""
 
+import re
+from dataclasses import replace
+
 import pytest
 
 import llfp
@@ -110,6 +113,48 @@ def test_a_copy_of_a_table_that_is_only_read_is_the_table(use, align, is_gone):
         call void @llvm.memcpy.p0.p0.i64(ptr %t, ptr @table, i64 8, i1 false)
         %at = getelementptr float, ptr %t, i64 %i; {use}; %r = load float, ptr %at; ret float %r; }}"""
     assert bool(flat_pair(*pair(text, text), inlined_calls)) == is_gone
+
+
+CYCLE = """
+define void @f(i32 noundef %n, float noundef %x) {
+  entry:; %more = icmp sgt i32 %n, 0; br i1 %more, label %on, label %end
+  on:; call «i32|void» @g(i32 %n, float %x); br label %end
+  end:; ret void; }
+define internal «i32|void» @g(i32 noundef «|range(i32 1, -2147483648)» %n, float noundef %x) {
+  %y = «fadd float %x, %x|fmul float %x, 2.0»; call void @show(i32 %n, i32 0, float %y)
+  %m = add nsw i32 %n, -1; call void @f(i32 %m, float %y); ret «i32 0|void»; }
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("", ""),
+        ("2.0", "3.0"),
+        ("range(i32 1,", "range(i32 2,"),
+        ("%x) {\n  entry", "%x) norecurse {\n  entry"),
+        ("@f(i32 noundef %n", "@f(i32 noundef range(i32 0, 9) %n"),
+    ],
+)
+def test_functions_that_call_each_other_are_proved_together(old, new):
+    source, target = (re.sub("«(.*?)\\|(.*?)»", each, CYCLE) for each in (r"\1", r"\2"))
+    result = decide(*pair(source, target.replace(old, new)), replace(OPTIONS, timeout=10 if not old else 1))
+    assert result.verdict.is_right == (not old)
+
+
+def test_a_cycle_does_not_prove_that_it_ends():
+    text = "define void @f() MARK { call void @g(); ret void; }; define void @g() MARK { call void @f(); ret void; }"
+    assert not decide(*pair(text.replace("MARK", ""), text.replace("MARK", "willreturn")), OPTIONS).verdict.is_right
+
+
+@pytest.mark.parametrize(("element", "length", "stores"), [("float", 8, 2), ("float", 4, 0), ("i24", 8, 0)])
+def test_a_fill_of_a_whole_array_becomes_stores(element, length, stores):
+    source = f"""define {element} @f(i64 %i) {{; %t = alloca [2 x {element}], align 4
+        call void @llvm.memset.p0.i64(ptr %t, i8 0, i64 {length}, i1 false)
+        %at = getelementptr {element}, ptr %t, i64 %i; %r = load {element}, ptr %at; ret {element} %r; }}"""
+    sides = pair(source, f"define {element} @f(i64 %i) {{ ret {element} zeroinitializer; }}")
+    flat, _ = flat_pair(*sides, inlined_calls) or sides
+    assert [each.opcode for each in flat.instructions()].count("store") == stores
 
 
 @pytest.mark.parametrize("factor", ["2.0", "3.0"])

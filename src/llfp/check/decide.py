@@ -112,15 +112,12 @@ def _decided(goal: Goal, deadline: float, known: Callees) -> Proof | Result:
         return proof
     if reason := changed_abi(goal, deadline):
         return incorrect(reason, "contract")
-    dump, seconds, by = dumper(options.dump_smt, source), deadline - clock.now(), partial(_judged, known)
+    dump, by = dumper(options.dump_smt, source), partial(_judged, known)
     last_moment = deadline + (1 - _MARGIN) * options.timeout
-    found = in_time(
-        Ladder(last_moment),
-        "running the sides on symbolic inputs",
-        lambda: judge_at_each_length(goal, lambda instance: flat_first(instance, Ladder(deadline, dump), by)),
+    attempt = partial(judge_at_each_length, goal, lambda instance: flat_first(instance, Ladder(deadline, dump), by))
+    found = known.tried(
+        goal, Ladder(deadline), lambda: in_time(Ladder(last_moment), "running the sides on symbolic inputs", attempt)
     )
-    if options.compiled:
-        known.note(goal, found, seconds)
     if isinstance(found, Proof):
         return found
     with clock.until(last_moment):

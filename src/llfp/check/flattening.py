@@ -11,11 +11,10 @@ from llfp.check.stepwise import is_quick_to_run
 from llfp.errors import UnsupportedError
 from llfp.ir import display_name
 from llfp.ir.analysis.callgraph import reached_instructions
-from llfp.ir.model import Function
 from llfp.kernel import proof as rules
-from llfp.kernel.callees import defined_callees, may_recurse
+from llfp.kernel.callees import defined_callees
 from llfp.kernel.options import Options
-from llfp.kernel.proof import Proof, RightCallee
+from llfp.kernel.proof import Proof, RightCallee, RightCaller
 from llfp.kernel.sides import Goal
 from llfp.solver.ladder import Ladder
 from llfp.tactics.call_sites import inlined_calls
@@ -67,23 +66,37 @@ class Callees:
     """What has been found of the functions of one compilation, each of which may be called by many others."""
 
     def __init__(self) -> None:
-        self._found: dict[tuple[Function, Function], tuple[Options, Proof | Result, float]] = {}
+        self.open = set[RightCaller]()
+        """Those whose proofs are under way."""
+        self._found: dict[RightCaller, tuple[Options, Proof | Result, float]] = {}
 
-    def note(self, goal: Goal, found: Proof | Result, seconds: float) -> None:
-        """The outcome of a try that was allowed so long."""
-        if isinstance(found, Result) or not found.hypotheses:
-            kept = rules.without_runs(found) if isinstance(found, Proof) else found
-            self._found[goal.source, goal.target] = goal.options, kept, seconds
+    def tried(self, goal: Goal, ladder: Ladder, attempt: Callable[[], Proof | Result]) -> Proof | Result:
+        """Make an attempt, and keep its outcome."""
+        key, seconds, options, outside = (
+            RightCaller(goal.source, goal.target),
+            ladder.remaining(),
+            goal.options,
+            self.open,
+        )
+        if not (options.compiled and options.poison_inputs and options.undef_inputs):
+            return attempt()
+        self.open = outside | {key}
+        try:
+            found = rules.by_recursion(found) if isinstance(found := attempt(), Proof) else found
+        finally:
+            self.open = outside
+        if isinstance(found, Result) or found.hypotheses == found.callers:
+            self._found[key] = options, rules.without_runs(found) if isinstance(found, Proof) else found, seconds
             if len(self._found) > _MOST_KEPT:
                 del self._found[next(iter(self._found))]
+        return found
 
     def judged(self, goal: Goal, ladder: Ladder, judge: Judge) -> Proof | Result:
-        options, found, seconds = self._found.get((goal.source, goal.target), (None, None, 0))
-        if found and options == goal.options and (isinstance(found, Proof) or ladder.remaining() <= _RETRY * seconds):
+        options, found, seconds = self._found.get(RightCaller(goal.source, goal.target), (None, None, 0))
+        is_of_use = found.callers <= self.open if isinstance(found, Proof) else ladder.remaining() <= _RETRY * seconds
+        if found and is_of_use and options == goal.options:
             return found
-        seconds = ladder.remaining()
-        self.note(goal, found := rules.identity(goal) or flat_first(goal, ladder, judge, explain=False), seconds)
-        return found
+        return self.tried(goal, ladder, lambda: rules.identity(goal) or flat_first(goal, ladder, judge, explain=False))
 
 
 def by_callees(goal: Goal, ladder: Ladder, judge: Judge, known: Callees) -> Proof | Result | None:
@@ -91,17 +104,20 @@ def by_callees(goal: Goal, ladder: Ladder, judge: Judge, known: Callees) -> Proo
 
     A large callee that is left undecided leaves the caller so. None if running the callees may still decide it."""
     options = goal.options
-    if not (options.compiled and options.max_ulp is None and goal.shared_callees) or may_recurse(goal.target, False):
+    if not (options.compiled and options.max_ulp is None and goal.shared_callees):
         return None
     alone, share = replace(goal, opaque_callees=True), ladder.part(_CALLER_SHARE)
     proof = in_time(share, "proving it apart from its callees", lambda: judge_fixed(alone, share, explain=False))
     if not isinstance(proof, Proof):
         return proof if "timed out" in proof.reason and not is_quick_to_run(goal.source) else None
-    callees, any_input = [], replace(options, poison_inputs=True, undef_inputs=True)
+    callees, callers, any_input = [], [], replace(options, poison_inputs=True, undef_inputs=True)
     for name in sorted({each.name for each in proof.hypotheses if isinstance(each, RightCallee)}):
         ours, theirs = (each.module.functions[name] for each in (goal.source, goal.target))
+        if RightCaller(ours, theirs) in known.open:
+            callers.append(name)
+            continue
         found = known.judged(Goal(ours, theirs, any_input), ladder.part(_CALLEE_SHARE), judge)
-        if not (isinstance(found, Proof) and found.is_closed):
+        if not (isinstance(found, Proof) and found.hypotheses == found.callers):
             if is_quick_to_run(goal.source) or (isinstance(found, Result) and may_be_wrong(found)):
                 return None
             doubt = f"it is right if the change to {display_name(ours.name)} is, which was not proved"
@@ -110,4 +126,4 @@ def by_callees(goal: Goal, ladder: Ladder, judge: Judge, known: Callees) -> Proo
         if rules.OF_INPUTS.keys() & found.provisos and is_quick_to_run(goal.source):
             return None  # running it shows what the caller gives it
         callees.append(found)
-    return rules.with_compiled_callees(proof, callees)
+    return rules.with_compiled_callees(proof, callees, callers)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from llfp import clock
 from llfp.check.exactness import FIRST_LOOK, find, settle
@@ -45,7 +46,7 @@ def _is_powi(instruction: Instruction) -> bool:
     return ".powi." in (instruction.callee_name or "")
 
 
-def _with_licences(goal: Goal, ladder: Ladder) -> Proof | Result | None:
+def _with_licences(goal: Goal, ladder: Ladder, is_hurried: bool) -> Proof | Result | None:
     """None if the exact verdict stands, and is yet to be found."""
     from llfp.tactics.difference import shows_other_numbers
 
@@ -64,13 +65,15 @@ def _with_licences(goal: Goal, ladder: Ladder) -> Proof | Result | None:
     if found and not differ and (isinstance(found, Proof) or found.verdict is Verdict.UNKNOWN):
         # No input has told the sides apart, so they may be bit-exact after all.
         patience = min(ladder.remaining(), _EXACT_SECONDS) if isinstance(found, Proof) else ladder.remaining()
-        patience = 0 if isinstance(found, Proof) and goal.options.compiled and is_long(goal.source) else patience
+        is_hurried |= goal.options.compiled and is_long(goal.source)
+        patience = 0 if isinstance(found, Proof) and is_hurried else patience
         if (exact := settle(sides, Ladder(clock.now() + patience, ladder.dump), explain=False)).proof:
             return exact.outcome()
     return found
 
 
-def _by_terms(goal: Goal, ladder: Ladder, explain: bool) -> Proof | Result:
+def _by_terms(goal: Goal, ladder: Ladder, explain: bool, is_hurried: bool = False) -> Proof | Result:
+    """In a hurry, no long search is made for an exact proof of what a licence allows."""
     if goal.options.compiled and ladder.remaining() <= 0:
         return unknown("timed out", ladder.method)  # merely running a front end's function may take seconds
     source = goal.source
@@ -80,7 +83,7 @@ def _by_terms(goal: Goal, ladder: Ladder, explain: bool) -> Proof | Result:
     finding = find_stepwise(goal, ladder, explain and not has_licences) if is_long(source) else None
     if finding and has_licences and goal.options.max_ulp is not None and finding.sides.goal.folding_error:
         finding = None  # the constants' errors are yet to be bounded
-    if not (finding and finding.proof) and has_licences and (found := _with_licences(goal, ladder)):
+    if not (finding and finding.proof) and has_licences and (found := _with_licences(goal, ladder, is_hurried)):
         return found
     found = (finding or find(goal, ladder, explain)).outcome()
     if isinstance(found, Result) and found.counterexample and has_rewrite_flags(source):
@@ -100,7 +103,7 @@ def _is_large(goal: Goal) -> bool:
 def _simulated(goal: Goal, ladder: Ladder) -> Proof | Objection:
     from llfp.check.loops import by_simulation
 
-    return by_simulation(goal, ladder, _by_terms)
+    return by_simulation(goal, ladder, partial(_by_terms, is_hurried=goal.options.compiled))
 
 
 def judge(goal: Goal, ladder: Ladder, explain: bool = True) -> Proof | Result:
@@ -125,7 +128,13 @@ def judge(goal: Goal, ladder: Ladder, explain: bool = True) -> Proof | Result:
         return unknown(f"no simulation was found for every length: {simulated.reason}", "simulation")
 
     def otherwise(rest: Ladder, explains: bool) -> Proof | Result:
-        unrolled = by_simulation(goal, rest.part(_SIMULATION_SHARE), _by_terms, unrolls=True) if explains else None
+        unrolled = (
+            by_simulation(
+                goal, rest.part(_SIMULATION_SHARE), partial(_by_terms, is_hurried=goal.options.compiled), unrolls=True
+            )
+            if explains
+            else None
+        )
         return unrolled if isinstance(unrolled, Proof) else _by_terms(goal, rest, explains)
 
     was_simulated = " at or after " in simulated.reason and not (

@@ -39,7 +39,7 @@ def with_undef(proof: Proof, ladder: Ladder) -> Proof | Result:
         return proof
     if not proof.goal.options.compiled:
         return _for_undef(proof, places, ladder, explain=True)
-    is_short = all(len(each.source.trace.steps) <= _COMPILED_STEPS for each in proof.runs)
+    is_short = not proof.callers and all(len(each.source.trace.steps) <= _COMPILED_STEPS for each in proof.runs)
     brief = Ladder.within(min(_COMPILED_SECONDS, ladder.remaining() / 2))
     found = _for_undef(proof, places, brief, explain=False) if is_short else None
     return found if isinstance(found, Proof) else rules.for_initialised_arguments(proof)

@@ -16,7 +16,7 @@ from llfp.semantics.state.values import has_several_encodings, lane_types
 FITTED = "'fitted"
 """Ends the name by which a flat source and its target call a callee that has been fitted to its calls."""
 _MOST_CALLEES = 300
-_OF_USES = frozenset({"captures", "readnone", "readonly", "writeonly", "nofree", "returned"})
+_OF_USES = frozenset({"captures", "readnone", "readonly", "writeonly", "nofree", "returned", "initializes"})
 """Only what a function does with a parameter can break these, so they hold by induction over the depth of calls."""
 
 
@@ -29,9 +29,8 @@ def _type(function: Function) -> object:
     return function.return_type, function.variadic, [each.type for each in function.parameters]
 
 
-def may_recurse(function: Function, directly: bool = True) -> bool:
-    """Without `directly`, only by way of another function."""
-    reached = [name for name in dict.fromkeys(defined_callees(function)) if directly or name != function.name]
+def may_recurse(function: Function) -> bool:
+    reached = list(dict.fromkeys(defined_callees(function)))
     for name in reached:
         if name == function.name or len(reached) > _MOST_CALLEES:
             return True

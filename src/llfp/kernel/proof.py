@@ -48,6 +48,7 @@ if TYPE_CHECKING:
 UNFINISHED = Objection("the sides were not followed to their ends")
 _INITIALISED = "it is right for arguments that are initialised, and was not proved for undef ones"
 _DEFINED = "it is right for arguments and memory that hold no poison or undef"
+_OF_MEMORY = "its callees are right if they compute with no memory that is uninitialised"
 OF_INPUTS = dict.fromkeys((_INITIALISED, _DEFINED), "its callees are right if they are given no poison or undef")
 """The provisos on a function's inputs, and what each comes to for a caller, which may make such values itself."""
 
@@ -65,13 +66,20 @@ class RightCallee(NamedTuple):
     undef_memory: bool
 
 
+class RightCaller(NamedTuple):
+    """The hypothesis that a function which is called again while it runs refines its source there."""
+
+    source: Function
+    target: Function
+
+
 class Pending(Enum):
     NO_LICENCE_GAINED = auto()
     ERRORS_BOUNDED = auto()
     ONE_VSCALE = auto()
 
 
-Hypothesis = NotUndef | RightCallee | Pending
+Hypothesis = NotUndef | RightCallee | RightCaller | Pending
 
 
 @final
@@ -99,6 +107,10 @@ class Proof:
     @property
     def is_closed(self) -> bool:
         return all(isinstance(each, NotUndef) and not self.goal.options.undef_inputs for each in self.hypotheses)
+
+    @property
+    def callers(self) -> frozenset[RightCaller]:
+        return frozenset(each for each in self.hypotheses if isinstance(each, RightCaller))
 
     @property
     def undef_places(self) -> frozenset[int]:
@@ -311,25 +323,43 @@ def with_callees(proof: Proof, callees: Sequence[Proof]) -> Proof:
     return _seal(proof, hypotheses=hypotheses, runs=(*proof.runs, *(run for each in callees for run in each.runs)))
 
 
-def with_compiled_callees(proof: Proof, callees: Sequence[Proof]) -> Proof:
-    """The callee rule for finished proofs. The source may first be given each callee's target, under its licences."""
+def with_compiled_callees(proof: Proof, callees: Sequence[Proof], callers: Iterable[str] = ()) -> Proof:
+    """The callee rule for finished proofs. The source may first be given each callee's target, under its licences.
+
+    The callees that are named in `callers` are left to `by_recursion`."""
     options = proof.goal.options
     _require(options.compiled and options.max_ulp is None and Pending.NO_LICENCE_GAINED not in proof.hypotheses)
     provisos, readings, proved = dict.fromkeys(proof.provisos), dict.fromkeys(proof.readings), set[Hypothesis]()
+    assumed = set[Hypothesis]()
     for each in callees:
         name = _callee_name(proof.goal, each, Options(options.rules))
-        _require(not each.hypotheses)
+        _require(each.hypotheses == each.callers)
+        assumed |= each.callers
         proved |= {RightCallee(name, False), RightCallee(name, True)}
         provisos |= dict.fromkeys(OF_INPUTS.get(proviso, proviso) for proviso in each.provisos)
         readings |= dict.fromkeys(each.readings)
         if RightCallee(name, True) in proof.hypotheses and each.method != "identity":
-            provisos["its callees are right if they compute with no memory that is uninitialised"] = None
-    return _without(proof, proved, provisos=tuple(provisos), readings=tuple(readings))
+            provisos[_OF_MEMORY] = None
+    for name in callers:
+        assumed.add(RightCaller(*(each.module.functions[name] for each in (proof.goal.source, proof.goal.target))))
+        proved |= {RightCallee(name, False), RightCallee(name, True)}
+        provisos |= dict.fromkeys([_OF_MEMORY] * (RightCallee(name, True) in proof.hypotheses))
+    hypotheses = (proof.hypotheses - proved) | assumed
+    return _seal(proof, hypotheses=hypotheses, provisos=tuple(provisos), readings=tuple(readings))
+
+
+def by_recursion(proof: Proof) -> Proof:
+    """Induction over the depth of calls. No callee is shared where an attribute could rest on itself."""
+    own, goal = RightCaller(proof.goal.source, proof.goal.target), proof.goal
+    if own not in proof.hypotheses or proof.hypotheses != proof.callers or not goal.options.poison_inputs:
+        return proof
+    provisos = dict.fromkeys((*proof.provisos, *(OF_INPUTS.get(each, each) for each in proof.provisos)))
+    return _without(proof, [own], provisos=tuple(provisos))
 
 
 def without_runs(proof: Proof) -> Proof:
     """A finished proof, made small enough to keep."""
-    _require(not proof.hypotheses)
+    _require(proof.hypotheses == proof.callers)
     return _seal(proof, runs=())
 
 
@@ -382,7 +412,7 @@ def flattening(goal: Goal, prove: Callable[[Goal], Proof | None], inlined: Inlin
 
     if not (flat := flat_pair(goal.source, goal.target, inlined if goal.options.compiled else None)):
         return None
-    if not ((proof := prove(Goal(*flat, goal.options))) and proof.is_closed):
+    if not ((proof := prove(Goal(*flat, goal.options))) and _without(proof, proof.callers).is_closed):
         return None
     _require(_is_about(proof, *flat, goal.options))
     return _seal(proof, goal=Goal(goal.source, goal.target, proof.goal.options))

@@ -22,7 +22,7 @@ from llfp.ir.lazy import LazyDict
 from llfp.ir.model import Block, Call, Function, Global, Instruction, Keyword, Local, Module, Scalar, Value
 from llfp.ir.transform.edit import copy_function
 from llfp.ir.types import I1, POINTER, VOID, IntType
-from llfp.kernel.callees import FITTED, defined_callees, may_recurse
+from llfp.kernel.callees import FITTED, defined_callees
 from llfp.kernel.flattening.folding import simplify
 
 _UNMET = "unmet'"
@@ -67,17 +67,19 @@ class Fitter:
     ) -> None:
         """`promoted` gives a new refinement of a function, with its locals in registers."""
         self._ours, self._theirs, self._promoted, self._fresh = source, target, promoted, fresh
-        self._layout, self._body = layout_of(source), cache(self._simplified)
+        self._layout, self._body, self._running = layout_of(source), cache(self._simplified), set[str]()
 
     def _is_known(self, caller: Function, name: str) -> bool:
         """Whether each of these calls runs that very body."""
         callee = self._ours.functions[name]
         is_plain = all(e.call and not e.call.bundles and has_types_of(e, callee) for e in _calls(caller, name))
         is_fixed = is_exact(self._ours, qualifiers_of(callee)) and "naked" not in callee.attributes
-        return is_plain and is_fixed and not (callee.variadic or may_recurse(callee))
+        return is_plain and is_fixed and not callee.variadic
 
     def _simplified(self, name: str) -> Function:
+        self._running.add(name)
         self.fold_results(body := self._promoted(self._ours.functions[name]))
+        self._running.remove(name)
         return body
 
     def fold_results(self, caller: Function) -> bool:
@@ -86,7 +88,11 @@ class Fitter:
         for name in dict.fromkeys(defined_callees(caller)):
             calls = [each for each in _calls(caller, name) if each.name in used]
             theirs = self._theirs.functions[name] if self._theirs.defines(name) else None
-            is_likely = calls and (not theirs or theirs.return_type == VOID or _constant_result(theirs))
+            is_likely = (
+                calls
+                and name not in self._running
+                and (not theirs or theirs.return_type == VOID or _constant_result(theirs))
+            )
             if is_likely and self._is_known(caller, name) and (value := _constant_result(self._body(name))):
                 same.update((each.name or "", value) for each in calls)
         if same:
@@ -135,7 +141,9 @@ class Fitter:
             for parameter in callee.parameters:
                 parameter.attributes.pop("returned", None)
         simplify(callee, self._layout, constants)
-        return callee, places
+        # One object for all callers, by which its proof is found again.
+        known: dict[object, Function] = vars(ours).setdefault("fitted", {})
+        return known.setdefault((theirs, *constants.items()), callee), places
 
     def _tests(self, value: Value, kind: str, text: str) -> Iterator[Instruction]:
         """The last one says whether the value is as demanded."""
@@ -185,7 +193,7 @@ class Fitter:
     def fit(self, source: Function, target: Function) -> Function:
         """Changes the source. Gives the target with its calls of the fitted callees under their new names."""
         ours = dict[str, Function]()
-        for name in sorted({*defined_callees(source)} & {*defined_callees(target)} - {target.name}):
+        for name in sorted({*defined_callees(source)} & {*defined_callees(target)}):
             if found := self._callee(source, name):
                 self._redirect(source, *found)
                 ours[name + FITTED] = found[0]

@@ -29,7 +29,7 @@ from llfp.kernel.callees import defined_callees
 from llfp.kernel.flattening.fitting import Fitter
 from llfp.kernel.flattening.folding import requirement, simplify
 from llfp.kernel.flattening.promotion import promote, variable_phi
-from llfp.kernel.flattening.tables import drop_copied_tables
+from llfp.kernel.flattening.tables import drop_copied_tables, spell_out_fills
 from llfp.kernel.flattening.threading import drop_idle_pads, thread_jumps
 
 Inlined = Callable[[Function, Function], set[Instruction]]
@@ -258,8 +258,8 @@ def _is_plain(source: Function, may_recurse: bool = False) -> bool:
             marks = each.call.attributes | getattr(callee_of(source.module, each), "attributes", {})
             if each.call.tail == "musttail" or marks.keys() & _NOT_TO_COPY:
                 return False
-            if each.callee_name == source.name and not (may_recurse and function is source):
-                return False  # only a simulation takes that for a call of the flat function
+            if each.callee_name == source.name and not may_recurse:
+                return False  # only the rules for compilations take that for a call of the flat function
     return True
 
 
@@ -290,5 +290,6 @@ def flat_pair(source: Function, target: Function, inlined: Inlined | None) -> tu
             break
         flat = flattener.flat(flat, calls)
         fitter.fold_results(flat)
+    flattener.gain += spell_out_fills(flat, target, flattener.fresh)
     renamed = fitter.fit(flat, target)
     return (flat, renamed) if flattener.gain or renamed is not target else None

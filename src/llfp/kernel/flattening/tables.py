@@ -1,12 +1,15 @@
-"""Reading a constant in place of a local that is a copy of it. Outside the life of the copy, that defines more."""
+"""Local arrays that are indexed in a loop, and so stay in memory, although LLVM unrolls the loop and drops them."""
 
 from collections import defaultdict
+from collections.abc import Callable
 
 from llfp.ir.analysis.reachability import reachable
 from llfp.ir.analysis.uses import names_read
-from llfp.ir.layout import DataLayout
-from llfp.ir.model import Function, Global, Instruction, Scalar, Value
-from llfp.ir.types import I1, POINTER
+from llfp.ir.layout import DataLayout, layout_of
+from llfp.ir.model import Function, Global, Instruction, Local, Scalar, Value
+from llfp.ir.types import I1, POINTER, VOID, ArrayType, FloatType, IntType
+
+_MOST_STORES = 64
 
 
 def _copied(function: Function, layout: DataLayout, local: Instruction, copy: Instruction) -> Value | None:
@@ -24,7 +27,9 @@ def _copied(function: Function, layout: DataLayout, local: Instruction, copy: In
 
 
 def drop_copied_tables(function: Function, layout: DataLayout) -> dict[str, Value]:
-    """Removes each local that is filled from a constant and otherwise only loaded from. Gives the constants."""
+    """Removes each local that is filled from a constant and otherwise only loaded from. Gives the constants.
+
+    Outside the life of the copy, that defines more."""
     locals_ = [each for each in function.instructions() if each.opcode == "alloca" and each.type == POINTER]
     users, found, gone = defaultdict[str | None, list[Instruction]](list), dict[str, Value](), set[Instruction]()
     for each in function.instructions() if locals_ else ():
@@ -41,3 +46,42 @@ def drop_copied_tables(function: Function, layout: DataLayout) -> dict[str, Valu
     for block in function.blocks if gone else ():
         block.instructions = [each for each in block.instructions if each not in gone]
     return found
+
+
+def _stores(
+    local: Instruction, fill: Instruction, layout: DataLayout, fresh: Callable[[str], str]
+) -> list[Instruction]:
+    """The same as a fill of the whole of an array of numbers with zeros. Nothing if it is another fill."""
+    pointer, byte, length, is_volatile = fill.operands
+    if not (isinstance(whole := local.element_type, ArrayType) and isinstance(whole.element, FloatType | IntType)):
+        return []
+    size, total = layout.alloc_size(whole.element), layout.alloc_size(whole)
+    is_dense = layout.bit_size(whole.element) == 8 * size and total <= _MOST_STORES * size and not local.operands
+    if not is_dense or [getattr(each, "bits", -1) for each in (byte, length, is_volatile)] != [0, total, 0]:
+        return []
+    found = list[Instruction]()
+    for offset in range(0, total, size):
+        operands, name = [pointer, Scalar(IntType(64), offset // size)], fresh("element")
+        align = min(local.align or 1, size & -size)
+        found += (
+            Instruction("getelementptr", POINTER, operands, name, frozenset({"inbounds"}), element_type=whole.element),
+            Instruction("store", VOID, [Scalar(whole.element, 0), Local(POINTER, name)], align=align, span=fill.span),
+        )
+    return found
+
+
+def spell_out_fills(function: Function, target: Function, fresh: Callable[[str], str]) -> bool:
+    """Makes stores of those whose length no fill of the target has. Whether there was one."""
+
+    def is_fill(each: Instruction) -> bool:
+        return each.opcode == "call" and (each.callee_name or "").startswith("llvm.memset.p0.")
+
+    kept, is_changed = [each.operands[2] for each in target.instructions() if is_fill(each)], False
+    locals_ = {Local(POINTER, each.name or ""): each for each in function.instructions() if each.opcode == "alloca"}
+    for block in function.blocks:
+        for fill in [each for each in block.instructions if is_fill(each) and each.operands[2] not in kept]:
+            local = locals_.get(fill.operands[0]) if type(fill.operands[0]) is Local else None
+            if stores := local and _stores(local, fill, layout_of(function.module), fresh):
+                place, is_changed = block.instructions.index(fill), True
+                block.instructions[place : place + 1] = stores
+    return is_changed

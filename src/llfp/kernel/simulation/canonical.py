@@ -4,15 +4,18 @@ It is for operations without flags, where denormals are not flushed. Signs move 
 results: rounding is symmetric, and the sign of a NaN that arithmetic gives is free. The source also makes some choices.
 """
 
+import math
+import struct
 from collections.abc import Callable
+from contextlib import suppress
 
-from llfp.ieee.arithmetic import divide, fused_multiply_add, multiply
+from llfp.ieee.arithmetic import as_fraction, divide, fused_multiply_add, multiply
 from llfp.ieee.rounding import NEAREST
 from llfp.ir.types import FloatType
 from llfp.kernel.simulation.lanes import Expression, Operator
 from llfp.kernel.simulation.lemmas import Lemmas
 from llfp.kernel.simulation.operations import Operations
-from llfp.kernel.simulation.respelling import Args, bits_of, is_finite
+from llfp.kernel.simulation.respelling import Args, bits_of, is_finite, respelled
 from llfp.kernel.simulation.state import State
 from llfp.semantics.state.values import has_several_encodings
 
@@ -59,8 +62,9 @@ class _Speller:
     def _idle(self, name: str, value: Expression, identity: Expression) -> Expression:
         """It changes at most the bits of a NaN, and the source may leave those. In the target, as in a spare lane of a
         vector, the result is one that the arithmetic before it might have given itself. So the source follows it."""
-        if self._may_simplify(name, value, identity):
-            return value
+        operator, args = Operator(name, self._type), (value, identity)
+        if self._may_simplify(name, *args):
+            return respelled(self._state, operator, args, frozenset(), self._operations.constant) or value
         made, runs = self._make(name, value, identity), self._state.made
         key = value.operator, value.args, None
         if not (self._is_source or value.flags) and value.name in _ARITHMETIC and key in runs:
@@ -157,3 +161,26 @@ def without_errno(lemmas: Lemmas, state: State, call: Expression) -> Operator | 
     if not lemmas.holds(state.facts, state.proved, state.same, [], [call], comparisons):
         return None
     return Operator("sqrt", call.type) if call.name in _ROOTS else call.operator._replace(detail="memory(none)")
+
+
+def _guessed(call: Expression) -> int | None:
+    """What this machine's library gives for constants, which is what LLVM folds the call to."""
+    assert isinstance(call.type, FloatType)
+    f, name = call.type.format, call.name[1:]
+    code = {32: "<f", 64: "<d"}.get(f.width)
+    if code and all(is_finite(each) and each.type == call.type for each in call.args):
+        with suppress(AttributeError, ArithmeticError, TypeError, ValueError):
+            meaning = getattr(math, name.removesuffix("f" * (f.width == 32)))
+            value = meaning(*(float(as_fraction(f, bits_of(each) or 0)) for each in call.args))
+            return int.from_bytes(struct.pack(code, value), "little")
+    return None
+
+
+def quiet_result(operations: Operations, lemmas: Lemmas, state: State, call: Expression) -> Expression | None:
+    """The result of a library call that only the source makes, if here it is sure to leave `errno` alone."""
+    if not (pure := without_errno(lemmas, state, call)):
+        return None
+    folded = None if (bits := _guessed(call)) is None else operations.constant(call.type, bits)
+    if folded and lemmas.holds(state.facts, state.proved, state.same, [(call, folded)], [call]):
+        return folded
+    return operations.make(state, True, pure, call.args, call.flags)
