@@ -33,7 +33,7 @@ class _Local(NamedTuple):
     """The callees that it is passed to, each with the place."""
 
     def likeness(self, other: "_Local") -> tuple[int, ...]:
-        return self.stem == other.stem, -len(self.calls ^ other.calls), self.is_inlined == other.is_inlined
+        return self.stem == other.stem, self.is_inlined == other.is_inlined, -len(self.calls ^ other.calls)
 
 
 def _locals(program: Program, layout: DataLayout) -> list[_Local]:
