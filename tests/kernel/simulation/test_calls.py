@@ -106,6 +106,7 @@ def twice(table, how):
 USE, PUT = "store float %v, ptr %a", "call void @put(ptr {})"
 LOG, SET = "%w = call float @logf(float %x)", "store i32 1, ptr %q, !tbaa !9"
 GET, OUT = "%z = load i32, ptr %q, !tbaa !9", "%v = sitofp i32 %z to float; store float %v, ptr %a, !tbaa !7"
+FIELD = f"%f = getelementptr inbounds {{i32, i32}}, ptr %q, i64 0, i32 1; {GET.replace('%q', '%f')}; {OUT}"
 INDIRECT, FINITE = loop("call void %q(ptr %p)"), "noundef nofpclass(nan inf)"
 ASK = "%k = call i1 @{}(); {}"
 BRANCH = "br i1 %k, label %u, label %o; u: br label %o; o:"
@@ -183,6 +184,9 @@ CASES = [
            incorrect=local(START, END, KEEP, "%v = load float, ptr @cell", SHOW)),
     *pairs("constant", twice("whole", "add i32 %z, 0"), correct=promising("memory(argmem: write)")),
     *pairs("variable", loop(f"%v = load float, ptr @cell; {USE}"), incorrect=promising("memory(argmem: write)")),
+    *pairs("field", loop(f"{LOG}; {FIELD}"), correct=loop(f"{LOG}; {FIELD}")),
+    *pairs("first field", loop(f"{LOG}; {FIELD.replace('i32 1', 'i32 0')}"),
+           incorrect=loop(f"{FIELD.replace('i32 1', 'i32 0')}; {LOG}")),
     *pairs("finite argument", finite(FINITE), correct=finite(FINITE)),
     *pairs("any argument", finite("noundef"), incorrect=finite(FINITE)),
     *pairs("poison argument", finite("nofpclass(nan inf)"), incorrect=finite(FINITE)),
@@ -192,6 +196,14 @@ CASES = [
 @pytest.mark.parametrize("case", CASES, ids=lambda each: each.name)
 def test_only_a_right_twin_is_proved(case):
     assert bool(proof_of(case)) == (Verdict.INCORRECT not in case.expected)
+
+
+def _is_simulated(source, target):
+    goal = Goal(source, target, Options(compiled=True))
+    try:
+        return isinstance(simulation(goal, Alignment, lambda _: None, Ladder.within(60)), Proof)
+    except UnsupportedError:
+        return False
 
 
 def recursive(parameter="noundef", attributes="", step="-1", result=""):
@@ -218,9 +230,24 @@ def recursive(parameter="noundef", attributes="", step="-1", result=""):
     ],
 )
 def test_a_function_that_calls_itself_is_proved_by_induction(changes, is_proved):
-    goal = Goal(recursive(), recursive(**changes), Options(compiled=True))
-    try:
-        found = simulation(goal, Alignment, lambda _: None, Ladder.within(60))
-    except UnsupportedError:
-        found = None
-    assert isinstance(found, Proof) == is_proved
+    assert _is_simulated(recursive(), recursive(**changes)) == is_proved
+
+
+def with_copy(callee):
+    return parse(f"{callee}\ndefine void @f(ptr noundef %p) {{\ncall void @g(ptr %p)\nret void\n}}").functions["f"]
+
+
+COPY = "define {} void @g(ptr %p) {{\nstore float 1.0, ptr %p\nret void\n}}"
+
+
+@pytest.mark.parametrize(
+    ("linkage", "declaration", "is_proved"),
+    [
+        ("available_externally", "declare void @g(ptr)", True),
+        ("available_externally", "declare void @g(ptr) memory(none)", False),
+        ("available_externally", "declare void @g(ptr readonly)", False),
+        ("internal", "declare void @g(ptr)", False),
+    ],
+)
+def test_a_copy_for_inlining_may_become_a_declaration(linkage, declaration, is_proved):
+    assert _is_simulated(with_copy(COPY.format(linkage)), with_copy(declaration)) == is_proved

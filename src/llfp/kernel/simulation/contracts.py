@@ -31,7 +31,7 @@ from llfp.kernel.simulation.initializing import Initialization
 from llfp.kernel.simulation.inputs import is_constant
 from llfp.kernel.simulation.lanes import Address, Bit, Lane, Root, UnprovedError
 from llfp.kernel.simulation.machine import Machine
-from llfp.kernel.simulation.state import Access, Location, Span, State
+from llfp.kernel.simulation.state import Access, Duty, Location, Span, State
 from llfp.kernel.simulation.strips import BOUNDED
 from llfp.semantics.behaviour import Behaviour
 from llfp.semantics.function_flags import implied_flags
@@ -107,7 +107,7 @@ class Contracts:
         self.sets_errno = any(each.effect == ERRNO for each in every)
         if self.sets_errno:
             source.errno = target.errno = self._errno_as_memory()
-            source.may_be_errno = target.may_be_errno = self._is_hidden_from_calls
+            source.may_be_errno, target.may_be_errno = self._is_hidden_from_calls, self._owe_no_errno
         stores = (each for each in target.decoded.values() if each.name in WRITES)
         self._speculated, self._written = set[Root](), set[Root]()
         self._stored_tags = {each.tag for each in stores if each.tag}
@@ -117,10 +117,12 @@ class Contracts:
         blank[0].trace.functions_run |= set(self._source.program.owners.values())
         ours, theirs = map(symbols.Reached, blank)
         yield from module_differences(source.module, target.module)
-        # That of another definition is left to its own proof.
-        defined = filter(target.module.defines, theirs.names)
-        fresh = {("noalias", f"the result of {display_name(each)}") for each in (target.name, *defined)}
-        yield from (e for e in symbols.symbol_differences(ours, theirs) if (e.change.name, e.place) not in fresh)
+        # The result of another definition is left to its own proof.
+        defined = target.name, *filter(target.module.defines, theirs.names)
+        known = {("noalias", f"the result of {display_name(each)}") for each in defined}
+        copies = (name for name in theirs.names if name in program.opaque and not target.module.defines(name))
+        known |= {(field, display_name(each)) for each in copies for field in ("definition", "linkage")}
+        yield from (e for e in symbols.symbol_differences(ours, theirs) if (e.change.name, e.place) not in known)
         if "noalias" in target.return_attributes.keys() - source.return_attributes:
             yield from () if returns_fresh_memory(program) else ["noalias"]
         yield from (each for side in (ours, theirs) for each in (*side.aliases, *symbols.left_to_the_linker(side)))
@@ -247,6 +249,16 @@ class Contracts:
     def _is_hidden_from_calls(self, state: State, made: Access) -> bool:
         """Whether it may be of `errno`, and would not see what a library call does to that."""
         return (state.looks_ahead or not self._source.errno) and self.may_be_errno(state, made)
+
+    def _owe_no_errno(self, state: State, made: Access) -> bool:
+        """The source has yet to show how large the object of the target's access is."""
+        if state.looks_ahead:
+            return self.may_be_errno(state, made)
+        if self._is_hidden_from_calls(state, made):
+            root = made.location.root
+            is_large = at_least(root.capacity - root.start, _ERRNO_SIZE + 1)
+            state.duties.append(Duty(made.guard, is_large, "an access may be of `errno`"))
+        return False
 
     def may_be_errno(self, state: State, made: Access) -> bool:
         root, module = made.location.root, self._source.program.function.module

@@ -94,7 +94,7 @@ class Program:
         opaque: Container[str] = (),
     ) -> None:
         """A source is given its `target`. With an `element`, fills and copies become loops."""
-        self._element, self.strip, self._opaque = element, strip, opaque
+        self._element, self.strip, self.opaque = element, strip, opaque
         self.scalable: set[Instruction] = set()
         """Those whose vectors have been cut down to one lane."""
         self.function, self.is_source, self._is_event = function, bool(target), is_event
@@ -154,7 +154,7 @@ class Program:
                 if (
                     each.opcode == "call"
                     and function.module.defines(name := each.callee_name or "")
-                    and name not in self._opaque
+                    and name not in self.opaque
                 ):
                     blocks += self._inline(blocks[-1], each, (*callers, function))
                 elif self._element and is_idiom(each) and not self._is_event(function, each):

@@ -30,7 +30,7 @@ from llfp.kernel.simulation.operations import Operations
 from llfp.kernel.simulation.plans import MakePlanner, Planner
 from llfp.kernel.simulation.program import Program
 from llfp.kernel.simulation.punning import punned_types
-from llfp.kernel.simulation.recursion import is_inductive
+from llfp.kernel.simulation.sharing import external_copies, is_inductive
 from llfp.kernel.simulation.state import Setting, Side, State
 from llfp.kernel.simulation.strips import find_strip
 from llfp.semantics import machine as semantics
@@ -64,7 +64,7 @@ class Start:
         )
         self._operations.flushes = self.lemmas.flushes
         self._variable = cache(partial(inputs.variable_root, goal))
-        self._shared = {*self._world.opaque, *[goal.target.name] * is_inductive(goal)}
+        self._shared = {*self._world.opaque, *external_copies(goal), *[goal.target.name] * is_inductive(goal)}
         """The callees whose targets both sides call."""
         blank = (
             semantics.Machine(self._world, goal.source, Choices(SOURCE_CHOICE), latitude=FULL_LATITUDE),
