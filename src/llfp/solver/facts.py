@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 
 from llfp.solver.integer_smt import FULL, GUESS, HOPE, Effort, IntegerSolver
@@ -32,6 +32,7 @@ from llfp.solver.polynomials import (
     hard_atoms,
     is_data,
     is_zero,
+    named_remainder,
     number,
     of_atom,
     unknowns_of,
@@ -158,16 +159,26 @@ class Facts:
             if low == high and not atom.is_data and atom not in self.solved.values:
                 self._replace(atom, number(low))
 
-    def tidy(self, values: Iterable[Polynomial]) -> None:
-        """Find once which integers and addresses have not wrapped, so that no later query has to."""
-        for atom in atoms_below(self._every(), values):
+    def tidy(self, values: Sequence[Polynomial]) -> None:
+        """Find once which integers and addresses have not wrapped, so that no later query has to.
+
+        Where a product in `values` may have wrapped, as the start of a row may, what is left becomes an unknown."""
+        atoms = atoms_below(self._every(), values)
+        rows = {atom for each in values for atom, _ in self.solved(each).linear.items if atom.kind == PRODUCT}
+        for atom in (each for each in atoms if each.divisor > WRAP**2 and not each.is_data):
+            product, times = atom.operands[0].linear.items[-1]
+            if times == 1 and product in rows and self.solved(of_atom(atom)) is of_atom(atom):
+                rest, quotient = named_remainder(atom)
+                whole = quotient * atom.divisor + rest + atom.divisor // 2
+                self._replace(product, whole - (atom.operands[0] - of_atom(product)))
+        for atom in atoms:
             now = self.solved(of_atom(atom))
             if len(now.linear.items) != 1 or (part := atom_of(now)).kind not in (FLOOR, CHOICE):
                 continue
-            plain, effort = without_wrapping(whole := of_atom(part)), HOPE if part.divisor > WRAP**2 else GUESS
+            plain = without_wrapping(whole := of_atom(part))
             if part.operands == (ONE, ZERO) and (way := self.decided(part.condition)).value is not None:
                 self._replace(part, part.operands[way is FALSE])
-            elif plain is not whole and self.is_proved_with(effort, is_zero(whole - plain)):
+            elif plain is not whole and self.is_proved_with(GUESS, is_zero(whole - plain)):
                 self._replace(part, plain)
 
     def resolved(self, p: Polynomial) -> Polynomial:

@@ -194,6 +194,10 @@ def flag() -> Term:
 
 
 def _product(a: Atom, b: Atom) -> Polynomial:
+    if a is b and (over := excess_of(a)):  # so that the square of a magnitude is the plain square
+        return of_atom(a) * over
+    if a.kind == b.kind == CHOICE and a.condition is b.condition:
+        return choose(a.condition, *map(mul, a.operands, b.operands))
     parts = (part for each in (a, b) for part in (each.operands if each.kind == PRODUCT else [of_atom(each)]))
     factors = sorted(parts, key=lambda each: atom_of(each).rank)
     if (key := (PRODUCT, *factors)) not in _atoms:
@@ -249,6 +253,17 @@ def floor(p: Polynomial, divisor: int) -> Polynomial:
 
 def remainder(p: Polynomial, divisor: int) -> Polynomial:
     return (rest := without_multiples(p, divisor)) - floor(rest, divisor) * divisor
+
+
+def named_remainder(quotient: Atom) -> tuple[Polynomial, Polynomial]:
+    """Unknowns for the remainder, less half the divisor, and for the quotient. They count as made from the operand."""
+    [operand], half, pair = quotient.operands, quotient.divisor // 2, list[Polynomial]()
+    for part, (low, high) in enumerate(((-half, quotient.divisor - half - 1), (quotient.low, quotient.high))):
+        if (key := (UNKNOWN, quotient, part)) not in _atoms:
+            _atoms[key] = Atom(UNKNOWN, low, high, is_data=quotient.is_data)
+            _atoms[key].unknowns |= operand.linear.unknowns
+        pair.append(of_atom(_atoms[key]))
+    return pair[0], pair[1]
 
 
 def choose(condition: Term, a: Polynomial, b: Polynomial) -> Polynomial:

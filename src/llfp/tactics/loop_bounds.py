@@ -37,7 +37,8 @@ def bounds_of_counters(state: State, counter: Polynomial, ours: Summary, theirs:
                 found += at_least(before(value), 1), is_zero(counter) | at_least(before(value), 1)
     # A wide counter may be kept from wrapping only by what the source does with it.
     strides = [each.stride.value for each in ours.streams(state)]
-    counters = ours.steps if not margins or (unsigned and (any(strides) or None not in strides)) else {}
+    is_strided = not any(strides) and (None in strides or not ours.is_affine(state))
+    counters = ours.steps if not margins or (unsigned and not is_strided) else {}
     for lane in (state.source.registers[name][place] for name, place in counters):
         if isinstance(lane, Integer) and lane.width == wide:
             found.append(within(lane.value, -1 << wide - 1, (1 << wide - 1) - 1))

@@ -176,7 +176,7 @@ class Summary:
                 if atom in margin.linear.unknowns
             )
             laps = remainder(laps, 1 << max(getattr(each, "width", 0) for each in lanes))
-        growths = (self.growth(each.location.offset) for each in self.touches if facts and not self.loop.children)
+        growths = (self.growth(each.location.offset) for each in self.touches if facts)
         strides = [facts.solved(now(each)).value for each in growths] if facts else []
         steps = {slot: now(step) for slot, step in self.steps.items()}
         return Count(laps, steps, is_strided=None in strides and not any(strides))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from llfp.errors import UnsupportedError
@@ -27,7 +28,7 @@ from llfp.kernel.simulation.operations import bits_of
 from llfp.kernel.simulation.scalars import LaneMachine
 from llfp.kernel.simulation.state import Access, Location, Span, State
 from llfp.semantics.state.values import lane_types
-from llfp.solver.polynomials import ZERO, Polynomial, at_least, is_zero, reduced, remainder, within
+from llfp.solver.polynomials import ZERO, Polynomial, at_least, is_zero, reduced, remainder, with_least_factors, within
 from llfp.terms.term import FALSE, TRUE, Term
 
 
@@ -45,6 +46,7 @@ class MemoryMachine(LaneMachine):
         skipped = self.followed_lane * size if op.is_scalable and is_contiguous else ZERO
         for number, pointer in enumerate(pointers):
             assert isinstance(pointer, Address)
+            pointer = self._nearest(pointer)
             bits = [self._as_mask(each) for each in mask[number * length : (number + 1) * length]]
             if op.name not in MASKED:
                 self._hold_valid(pointer, op.align, skipped, size * count, TRUE)
@@ -62,6 +64,12 @@ class MemoryMachine(LaneMachine):
                     otherwise = operands[2][lane] if op.name in MASKED else None
                     found.append(self._unless_masked(bit, loaded, otherwise, op.flags))
         return found
+
+    def _nearest(self, pointer: Address) -> Address:
+        """An offset that is only congruent to the real one is best without the times that an index has wrapped."""
+        if pointer.trail is not None or not (solved := self.state.facts.solved).values:
+            return pointer
+        return replace(pointer, offset=with_least_factors(solved(pointer.offset), pointer.root.modulus))
 
     def _peek(self, load: Instruction, op: Decoded, pointer: Any) -> Lane:
         location = Location(pointer.root, self._spelled(pointer), load.type, self.layout.store_size(load.type))

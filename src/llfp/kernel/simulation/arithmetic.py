@@ -65,7 +65,7 @@ class Arithmetic:
         low, high = facts.bounds(x.value - least)
         if low // modulus == high // modulus:
             return x.value - low // modulus * modulus
-        value = reduced(x.value, modulus)
+        value = reduced(facts.solved(x.value), modulus)
         if value is not x.value or any(abs(times) >= modulus // 2 for _, times in value.linear.items):
             value = with_least_factors(value, modulus)
         if value is not x.value and facts.simplified(within(value, *_limits(x.width, SIGNED))) is TRUE:

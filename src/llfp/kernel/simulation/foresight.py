@@ -10,31 +10,14 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from llfp.ir.analysis.cfg import Loop
-from llfp.ir.model import Instruction
 from llfp.kernel.simulation import memory
 from llfp.kernel.simulation.control import Control
-from llfp.kernel.simulation.lanes import Address, Integer, Lane, UnprovedError, any_number, position, type_of
+from llfp.kernel.simulation.lanes import Address, Integer, Lane, UnprovedError, any_number, type_of
 from llfp.kernel.simulation.matching import has_value
-from llfp.kernel.simulation.state import Iteration, State
-from llfp.solver.integer_smt import HOPE
-from llfp.solver.polynomials import (
-    WRAP,
-    ZERO,
-    Polynomial,
-    Substitution,
-    at_least,
-    atom_of,
-    atoms_below,
-    depends_on_data,
-    flag,
-    number,
-    unknown,
-    unknowns_of,
-    within,
-    without_wrapping,
-)
+from llfp.kernel.simulation.state import State
+from llfp.solver.polynomials import WRAP, Polynomial, at_least, atoms_below, depends_on_data, flag, number, unknown
 from llfp.terms.bits import all_
-from llfp.terms.term import FALSE, TRUE
+from llfp.terms.term import FALSE
 
 Slot = tuple[str, int]
 """A register, and one of its lanes."""
@@ -66,10 +49,6 @@ def _has_compared_addresses(state: State) -> bool:
     return any(each.is_data and each.divisor >= WRAP for each in atoms_below(state.facts.stated()))
 
 
-def _wraps_by_rows(instruction: Instruction) -> bool:
-    return instruction.opcode == "mul" and not instruction.flags
-
-
 class Foresight:
     def __init__(self, source: Control, count: Callable[[State, Loop], Count | None], to_the_end: bool) -> None:
         self._source, self._program, self._count, self._to_the_end = source, source.program, count, to_the_end
@@ -90,7 +69,7 @@ class Foresight:
             else:
                 state.facts.assume_where(guard, fact)
         state.source.accesses += ahead.source.accesses
-        state.tidy(value for each in state.target.registers.values() for lane in each if (value := position(lane)))
+        state.tidy()
 
     def past_idle_loop(self, state: State, loop: Loop) -> list[State] | None:
         """The ways out of a loop of the source that has no effect on this path, which the target may drop."""
@@ -116,56 +95,21 @@ class Foresight:
         self._iterate(state.copy(), loop, visits=True)
         if not (count := self._count(state, loop)):
             return
-        if count.is_strided and loop is self._outermost and not _has_compared_addresses(state):
+        if count.is_strided and loop is self._outermost and not loop.children and not _has_compared_addresses(state):
             return
         last = count.laps.value
         is_short = last is not None and last <= _SHORT
         wanted = [] if loop.children else list(map(number, range(1, (last or 0) + 1 if is_short else lanes)))
         far = 1 << state.setting.layout.pointer_width() - 3
-        if not state.facts.is_likely_proved(~at_least(count.laps, far)):
+        if not (count.is_strided or state.facts.is_likely_proved(~at_least(count.laps, far))):
             wanted.append(number(far))  # no array of floats is that long
         if self._to_the_end and (loop.children or not is_short):
             ways_on = {each for latch in loop.latches for each in self._program.successors(latch)}
             wanted.append(count.laps - int(ways_on == {loop.header}))  # the last time round may only test
-        if not (wanted and self._goes_round(state, loop, count)):
-            return
-        if self._to_the_end and loop.children:
-            self._keep_rows_from_wrapping(state, loop, count.steps, wanted[-1])
-        for laps in wanted:
+        for laps in wanted if wanted and self._goes_round(state, loop, count) else ():
             later = self._at(state, loop, count.steps, laps)
             later.take(later.facts.simplified(at_least(laps) & at_least(count.laps - laps)))
             self._iterate(later, loop, visits=True)
-
-    def _keep_rows_from_wrapping(
-        self, state: State, loop: Loop, steps: Mapping[Slot, Polynomial], last: Polynomial
-    ) -> None:
-        """An index such as `row * length` may wrap, but not from one place in an object to another. So by induction
-        on the laps, which the source is known to make, it has not wrapped in the last."""
-        laps, half = unknown(1, max(last.limits[1], 2)), 1 << state.setting.layout.pointer_width() - 1
-        if not any(_wraps_by_rows(each) for each in self._program.instructions(loop)):
-            return
-        later, first = self._unheard(self._at(state, loop, steps, laps)), state.facts.copy()
-        later.facts.assume(at_least(last - laps))
-        step = later.facts.copy()
-        with suppress(UnprovedError):
-            self._iterate(later, loop, visits=True)
-        for facts, learnt in ((first, state.learnt), (step, later.learnt)):
-            for guard, fact in learnt:
-                facts.assume_where(guard, fact)
-        rows = {}
-        for each in later.source.accesses[::-1]:
-            plain = without_wrapping(offset := each.location.offset)
-            if plain is not offset and atom_of(laps) in plain.linear.unknowns:
-                rows[each.location.root] = each.guard, within(plain, -half, half)
-        for guard, fits in rows.values():
-            if not Iteration(laps, TRUE).is_over(unknowns_of(guard) | unknowns_of(fits)):
-                continue
-            at_first, before, at_last = (
-                Substitution({atom_of(laps): each}).condition(~guard | fits) for each in (ZERO, laps - 1, last)
-            )
-            if first.is_proved_with(HOPE, at_first) and step.is_proved_with(HOPE, ~before | ~guard | fits):
-                state.facts.assume_where(at_least(last), at_last)
-                state.learnt.append((state.guard & at_least(last), at_last))
 
     def _at(self, state: State, loop: Loop, steps: Mapping[Slot, Polynomial], laps: Polynomial) -> State:
         """The state at the header after so many laps."""

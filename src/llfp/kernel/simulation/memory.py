@@ -20,6 +20,7 @@ from llfp.kernel.simulation.lanes import (
 from llfp.kernel.simulation.state import Access, Loaded, Location, Pair, Span, State
 from llfp.solver.integer_smt import GUESS, HOPE
 from llfp.solver.polynomials import (
+    ZERO,
     Linear,
     Polynomial,
     Substitution,
@@ -132,9 +133,10 @@ def as_in_target(state: State, root: Root, offset: Polynomial) -> Polynomial:
         firsts: dict[Linear, Polynomial] = {}
         for each in (each.location for each in state.target.accesses[state.checked :] if each.location.root is root):
             firsts.setdefault(each.offset.linear, each.offset)
-        if offset.linear in firsts or not firsts:
-            return offset
         facts = state.path_facts
+        if offset.linear in firsts or not firsts:  # the place after a known one may still have another spelling
+            alike = (e for e in firsts.values() if e is not offset and reduced(e - offset, root.modulus) is ZERO)
+            return next((each for each in alike if facts.is_likely_proved(is_zero(each - offset))), offset)
         equal = (each for each in firsts.values() if facts.is_likely_proved(is_zero(each - offset)))
         if (found := next(equal, None)) is None:
             if not state.setting.wraps and reduced(offset, root.modulus).linear in (

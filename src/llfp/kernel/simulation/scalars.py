@@ -52,6 +52,8 @@ from llfp.terms.term import FALSE, TRUE, Term
 
 _ON_BITS: dict[str, Callable[[Term, Term], Term]] = {"and": Term.__and__, "or": Term.__or__, "xor": Term.__xor__}
 _AS_ON_BITS = {"add": "xor", "sub": "xor", "mul": "and", "umin": "and", "smax": "and", "umax": "or", "smin": "or"}
+_AS_COMPARISON = {3: ("uno", False), 1020: ("ord", False), 516: ("oeq", True), 504: ("one", True)}
+"""Tests for a NaN, a number, an infinity and a finite number, by their masks."""
 _WIDE = 64
 
 
@@ -230,6 +232,8 @@ class LaneMachine:
         assert operator
         if operator.name == "fcmp":
             return self.operations.compare(self.state, self.is_source, operator.detail, row[0], row[1], flags)
+        if operator.name == "is.fpclass" and not flags and row[1].value.value in _AS_COMPARISON:
+            return self._class_test(row[0], *_AS_COMPARISON[row[1].value.value])
         is_signed = op.name == "sitofp" or "nneg" in flags
         if op.name in ("sitofp", "uitofp") and (x := as_integer(row[0])).width < _WIDE + is_signed:
             # Only the value matters, so that a counter which has been widened or narrowed is still the same.
@@ -250,6 +254,13 @@ class LaneMachine:
         if op.effect:
             self.state.side(self.is_source).effects.append((op.effect, made, self.state.guard))
         return self._typed(made)
+
+    def _class_test(self, x: Expression, predicate: str, is_of_magnitude: bool) -> Bit:
+        """As the comparison that LLVM makes of it. No denormal mode changes the result."""
+        assert isinstance(x.type, FloatType)
+        limit = self.operations.constant(x.type, (f := x.type.format).to_stored(f.infinity * is_of_magnitude))
+        tested = self.make(Operator("fabs", x.type), (x,)) if is_of_magnitude else x
+        return self.operations.compare(self.state, self.is_source, predicate, tested, limit, NO_FLAGS)
 
     def _converted(self, operator: Operator, x: Integer, flags: Flags) -> Lane | None:
         """An integer that comparisons choose among constants, as a choice among floats."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from copy import copy
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -13,9 +13,18 @@ from llfp.ir.model import Block
 from llfp.ir.types import Type
 from llfp.kernel.simulation.arithmetic import Arithmetic
 from llfp.kernel.simulation.decoding import Decoded, Scopes
-from llfp.kernel.simulation.lanes import LEAF, SIGNED, Expression, Integer, Lane, Lanes, Root
+from llfp.kernel.simulation.lanes import LEAF, SIGNED, Expression, Integer, Lane, Lanes, Root, position
 from llfp.solver.facts import Facts
-from llfp.solver.polynomials import Atom, Linear, Polynomial, Substitution, Unknowns, atom_of, is_zero, unknowns_of
+from llfp.solver.polynomials import (
+    Atom,
+    Linear,
+    Polynomial,
+    Substitution,
+    Unknowns,
+    atom_of,
+    is_zero,
+    unknowns_of,
+)
 from llfp.terms.term import TRUE, Term
 
 
@@ -236,9 +245,10 @@ class State:
         if self.facts.solved is not before:
             self._rewrite(self.facts.solved)
 
-    def tidy(self, values: Iterable[Polynomial]) -> None:
-        before = self.facts.solved
-        self.facts.tidy(values)
+    def tidy(self) -> None:
+        """Simplify the target's values by what the source has shown."""
+        before, lanes = self.facts.solved, (lane for each in self.target.registers.values() for lane in each)
+        self.facts.tidy([value for each in lanes if (value := position(each))])
         if self.facts.solved is not before:
             self._rewrite(self.facts.solved)
 
