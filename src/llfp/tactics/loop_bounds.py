@@ -8,7 +8,18 @@ from itertools import product
 from llfp.kernel.simulation.arithmetic import Arithmetic
 from llfp.kernel.simulation.lanes import UNSIGNED, Integer, Lanes
 from llfp.kernel.simulation.state import State
-from llfp.solver.polynomials import ONE, ZERO, Polynomial, Substitution, at_least, atom_of, is_zero, unknowns_of, within
+from llfp.solver.polynomials import (
+    ONE,
+    ZERO,
+    Polynomial,
+    Substitution,
+    at_least,
+    atom_of,
+    is_zero,
+    remainder,
+    unknowns_of,
+    within,
+)
 from llfp.tactics.loop_summaries import Summary
 from llfp.terms.bits import all_
 from llfp.terms.term import TRUE, Term
@@ -35,6 +46,13 @@ def bounds_of_counters(state: State, counter: Polynomial, ours: Summary, theirs:
                 found.append(at_least(value if (value - before(value)).limits[1] <= 0 else -value))
             else:
                 found += at_least(before(value), 1), is_zero(counter) | at_least(before(value), 1)
+    for margin in (each for each, is_exact in margins if is_exact and theirs.growth(each).value in (1, -1)):
+        # A counter that starts with its top bit set has so much further to go.
+        left = Substitution({atom_of(counter): ZERO})(theirs.at(registers)(margin)) * -theirs.growth(margin)
+        lanes = [registers[name][place] for atom, (name, place) in slots if atom in margin.linear.unknowns]
+        is_from_afar = any(name in theirs.variables for name in compared) and theirs.growth(margin).value == -1
+        if is_from_afar and not state.facts.holds(at_least(left)):
+            found.append(at_least(remainder(left, 1 << max(getattr(e, "width", wide) for e in lanes)) - counter))
     # A wide counter may be kept from wrapping only by what the source does with it.
     strides = [each.stride.value for each in ours.streams(state)]
     is_strided = not any(strides) and (None in strides or not ours.is_affine(state))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Container, Iterator, Sequence, Set
 
 from llfp.ir.analysis.reachability import reachable
 from llfp.ir.analysis.uses import names_read
@@ -17,7 +17,7 @@ from llfp.kernel.simulation.operations import is_tame
 from llfp.kernel.simulation.plans import Cell, Plan, Recipe
 from llfp.kernel.simulation.progressions import Step
 from llfp.kernel.simulation.state import Location
-from llfp.solver.polynomials import Polynomial, at_least, depends_on_data, unknowns_of
+from llfp.solver.polynomials import ZERO, Polynomial, at_least, depends_on_data, unknowns_of
 from llfp.tactics.loop_reductions import multiples, reductions
 from llfp.tactics.loop_summaries import Summary
 from llfp.terms.bits import any_
@@ -47,7 +47,7 @@ class Relation:
         return Plan(
             laps,
             {slot: target_now(step) for slot, step in theirs.steps.items()},
-            {slot: source_now(step) * laps for slot, step in ours.steps.items()},
+            {slot: source_now(step) * laps for slot, step in ours.steps.items()} | self._constants(recipes),
             recipes,
             list(self._with_limits([each for each in cells if each.location not in recipes])),
             self._defined(),
@@ -58,6 +58,13 @@ class Relation:
             {(each.machine.is_source, slot) for each in (ours, theirs) for slot in self._strided(each)},
             settles_at_latch=not any(map(depends_on_data, theirs.stays[-1:])),
         )
+
+    def _constants(self, recipes: Container[object]) -> dict[Slot, Polynomial]:
+        """A flag or a status of the source that the target lacks may have one value whenever the loop goes on."""
+        ours, registers = self._ours, self._state.source.registers
+        slots = ((name, 0) for name in ours.variables if isinstance(registers[name][0], Integer))
+        free = (each for each in slots if each not in ours.steps and each not in recipes)
+        return {each: ZERO for each in free if ("step", True, each) not in self._refuted}
 
     def _strided(self, summary: Summary) -> Iterator[Slot]:
         """The counters that only `nsw` keeps from wrapping, since no test bounds them."""
@@ -273,11 +280,15 @@ class Relation:
         values = (position(getattr(each, "integer", None) or each) for each in lanes + leaves)
         unknowns = {one for each in values if each for one in each.linear.unknowns}
         roots, first = {each.root for each in lanes if isinstance(each, Address)}, self._merger.paths[0]
+        solved = first.facts.solved  # a size that has been found equal to another
         loaded = [
             lane
             for lane in (each.lane for each in (*first.cells, *first.target.accesses))
             if getattr(lane, "root", None) in roots
-            or (isinstance(lane, Integer) and lane.value.linear.unknowns & unknowns)
+            or (
+                isinstance(lane, Integer)
+                and {*lane.value.linear.unknowns, *solved(lane.value).linear.unknowns} & unknowns
+            )
         ]
         yield from dict.fromkeys([*lanes, *leaves, *loaded])
 
