@@ -24,6 +24,10 @@ def value_at(point, p):
 
 
 def _atom_at(point, atom):
+    if atom.origin:
+        quotient, place = atom.origin
+        whole, rest = divmod(value_at(point, quotient.operands[0]), quotient.divisor)
+        return whole if place else rest - quotient.divisor // 2
     if atom.kind == UNKNOWN:
         return point[atom]
     if atom.kind == CHOICE:
@@ -65,6 +69,10 @@ class Space:
             return polynomials.floor(a, divisor), [each // divisor for each in first]
         if kind == "remainder":
             return polynomials.remainder(a, divisor), [each % divisor for each in first]
+        if kind == "choice" and random.random() < 0.4:  # a minimum or a maximum, or nearly one
+            least, rows = random.randint(-1, 2), zip(first, second, strict=True)
+            chosen = polynomials.choose(polynomials.at_least(a - b, least), a, b)
+            return chosen, [x if x - y >= least else y for x, y in rows]
         if kind == "choice":
             test, truths = self.condition(depth - 1)
             rows = zip(truths, first, second, strict=True)

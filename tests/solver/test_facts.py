@@ -5,7 +5,21 @@ from random import Random
 import pytest
 from solver.integers import Space, holds_at, no_facts, value_at
 
-from llfp.solver.polynomials import at_least, floor, is_zero, unknown, within
+from llfp.solver.points import Point
+from llfp.solver.polynomials import (
+    Substitution,
+    at_least,
+    atom_of,
+    flag,
+    floor,
+    hard_atoms,
+    is_zero,
+    reduced,
+    unknown,
+    weakened,
+    with_least_factors,
+    within,
+)
 from llfp.terms.term import FALSE
 
 seeded = pytest.mark.parametrize("seed", range(4))
@@ -58,6 +72,48 @@ def test_what_is_proved_is_true(seed):
             assert all(holds_at(space.points[each], simpler) == truths[each] for each in places)
         assert not facts.holds(condition) or all(truths[each] for each in places)
     assert proved >= 5
+
+
+@seeded
+def test_a_weakened_fact_follows_and_a_reduced_polynomial_is_congruent(seed):
+    random = Random(seed)
+    for _ in range(40):
+        space = Space(random)
+        (condition, truths), (p, values) = space.condition(3), space.polynomial()
+        atoms = sorted(hard_atoms(condition), key=lambda each: each.rank)
+        weaker, least = weakened(condition, frozenset(atoms[:1])), with_least_factors(reduced(p, 4), 4)
+        for point, is_true, value in zip(space.points, truths, values, strict=True):
+            assert holds_at(point, weaker) >= is_true and (value_at(point, least) - value) % 4 == 0
+
+
+@seeded
+def test_a_point_of_the_solver_meets_what_is_true_there(seed):
+    random = Random(seed)
+    for _ in range(40):
+        space = Space(random)
+        condition, truths = space.condition(3)
+        assert [Point(dict(each), {}).meets([condition]) for each in space.points] == truths
+
+
+def test_a_named_row_stays_a_function_of_its_factors():
+    size = 1 << 64
+    row, length, facts = unknown(0, size), unknown(-size, size), no_facts()
+    start = (product := row * length) - floor(product + size // 2, size) * size
+    facts.assume(within(start, -99, 99))
+    facts.tidy([product])
+    named = facts.solved(start)
+    assert len(named.linear.items) == 1 and facts.bounds(named) == (-99, 99)
+    later = Substitution({atom_of(row): row + 1})(named)
+    for a, b in ((3, 5), (2, size // 2 + 1), (7, -size + 2)):
+        point = {atom_of(row): a, atom_of(length): b}
+        assert value_at(point, facts.solved(product)) == a * b
+        assert value_at(point, later) == ((a + 1) * b + size // 2) % size - size // 2
+
+
+def test_a_clause_gives_its_last_literal():
+    a, b, c, facts = flag(), flag(), flag(), no_facts()
+    facts.assume(~(a & b & c))
+    assert facts.under(a).simplified(c) is c and facts.under(a & b).simplified(c) is FALSE
 
 
 def test_a_vector_loop_stays_below_its_count():

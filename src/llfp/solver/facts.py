@@ -32,7 +32,7 @@ from llfp.solver.polynomials import (
     hard_atoms,
     is_data,
     is_zero,
-    named_remainder,
+    named_parts,
     number,
     of_atom,
     unknowns_of,
@@ -168,7 +168,7 @@ class Facts:
         for atom in (each for each in atoms if each.divisor > WRAP**2 and not each.is_data):
             product, times = atom.operands[0].linear.items[-1]
             if times == 1 and product in rows and self.solved(of_atom(atom)) is of_atom(atom):
-                rest, quotient = named_remainder(atom)
+                rest, quotient = named_parts(atom)
                 whole = quotient * atom.divisor + rest + atom.divisor // 2
                 self._replace(product, whole - (atom.operands[0] - of_atom(product)))
         for atom in atoms:
@@ -292,10 +292,14 @@ class Facts:
             self._listed = version, dict.fromkeys(map(self.solved.condition, every) if self.solved.values else every)
         return self._listed[1]
 
-    def _bearing_on(self, goal: Term) -> list[Term]:
+    def _bearing_on(self, goal: Term, is_wide: bool = False) -> list[Term]:
         """All facts about counters, and those about data that a chain of facts links to the goal."""
         found, waiting = list[Term](), list[tuple[Term, Unknowns]]()
         new = set(filter(is_data, unknowns_of(goal)))
+        if is_wide and not new and (wraps := {each for each in atoms_below([goal]) if each.divisor >= WRAP}):
+            # A counter may be kept from wrapping by a limit from memory.
+            limits = (unit for unit in self.table if any(atom in wraps for atom, _ in unit.items))
+            new = {each for unit in limits for each in unit.unknowns if is_data(each)}
         for each in self._every():
             if goal is FALSE or not depends_on_data(each):
                 found.append(each)
@@ -315,7 +319,7 @@ class Facts:
 
     def _follows(self, goal: Term, effort: Effort) -> bool:
         """Products and alignments make a query slow, and those that the goal does not have seldom help."""
-        every, own = [~goal, *self._bearing_on(goal)], hard_atoms(goal)
+        every, own = [~goal, *self._bearing_on(goal, effort is FULL)], hard_atoms(goal)
         if effort is not GUESS and self.solver.is_met(every):
             return False
         few = [e if not (atoms := hard_atoms(e)) else weakened(e, own & atoms) for e in every]

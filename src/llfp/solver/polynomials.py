@@ -36,11 +36,25 @@ _hard_atoms: dict[Term, frozenset[Atom]] = {}
 class Atom:
     """An unknown, the floor of a quotient, a product of atoms, or a choice between two polynomials."""
 
-    __slots__ = ("condition", "divisor", "hard_atoms", "high", "is_data", "kind", "low", "operands", "rank", "unknowns")
+    __slots__ = (
+        "condition",
+        "divisor",
+        "hard_atoms",
+        "high",
+        "is_data",
+        "kind",
+        "low",
+        "operands",
+        "origin",
+        "rank",
+        "unknowns",
+    )
 
     def __init__(self, kind: str, low: int, high: int, *operands: Polynomial, is_data: bool = False) -> None:
         self.kind, self.low, self.high, self.operands = kind, low, high, operands
         self.divisor, self.condition = 1, TRUE
+        self.origin: tuple[Atom, int] | None = None
+        """For one of `named_parts`, the quotient and which part it is."""
         self.unknowns: Unknowns = frozenset().union(*(e.linear.unknowns for e in operands) if operands else [[self]])
         self.is_data: bool = is_data or any(each.linear.is_data for each in operands)
         """Whether it depends on memory or on an address, and not only on arguments and counters."""
@@ -255,15 +269,21 @@ def remainder(p: Polynomial, divisor: int) -> Polynomial:
     return (rest := without_multiples(p, divisor)) - floor(rest, divisor) * divisor
 
 
-def named_remainder(quotient: Atom) -> tuple[Polynomial, Polynomial]:
-    """Unknowns for the remainder, less half the divisor, and for the quotient. They count as made from the operand."""
-    [operand], half, pair = quotient.operands, quotient.divisor // 2, list[Polynomial]()
-    for part, (low, high) in enumerate(((-half, quotient.divisor - half - 1), (quotient.low, quotient.high))):
-        if (key := (UNKNOWN, quotient, part)) not in _atoms:
-            _atoms[key] = Atom(UNKNOWN, low, high, is_data=quotient.is_data)
-            _atoms[key].unknowns |= operand.linear.unknowns
-        pair.append(of_atom(_atoms[key]))
-    return pair[0], pair[1]
+def _parts(p: Polynomial, divisor: int) -> tuple[Polynomial, Polynomial]:
+    return remainder(p, divisor) - divisor // 2, floor(p, divisor)
+
+
+def named_parts(quotient: Atom) -> tuple[Polynomial, Polynomial]:
+    """Unknowns that stand for the remainder of its division, less half the divisor, and for itself.
+
+    They hide the operand from the solver, but not from a substitution."""
+    half, found = quotient.divisor // 2, list[Polynomial]()
+    for place, limits in enumerate(((-half, quotient.divisor - half - 1), (quotient.low, quotient.high))):
+        if (key := (UNKNOWN, quotient, place)) not in _atoms:
+            _atoms[key] = atom = Atom(UNKNOWN, *limits, is_data=quotient.is_data)
+            atom.origin, atom.unknowns = (quotient, place), atom.unknowns | quotient.unknowns
+        found.append(of_atom(_atoms[key]))
+    return found[0], found[1]
 
 
 def choose(condition: Term, a: Polynomial, b: Polynomial) -> Polynomial:
@@ -418,6 +438,10 @@ class Substitution:
         return found + p.constant
 
     def _atom(self, atom: Atom) -> Polynomial:
+        if atom.origin and atom not in self.values:
+            quotient, place = atom.origin
+            if (operand := self(quotient.operands[0])) is not quotient.operands[0]:
+                return _parts(operand, quotient.divisor)[place]
         if atom in self.values or atom.kind == UNKNOWN or self._unknowns.isdisjoint(atom.unknowns):
             return self.values.get(atom) or of_atom(atom)
         first, *rest = map(self, atom.operands)

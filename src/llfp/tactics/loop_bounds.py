@@ -37,7 +37,8 @@ def bounds_of_counters(state: State, counter: Polynomial, ours: Summary, theirs:
     unsigned: dict[str, Lanes] = {
         name: [Integer(lane.width, Arithmetic(state.facts).read(lane, UNSIGNED))]
         for name, (lane, *_) in limits.items()
-        if name in compared and isinstance(lane, Integer) and not state.facts.holds(at_least(lane.value))
+        if name in compared and isinstance(lane, Integer)
+        if not state.facts.holds(within(lane.value, 0, (1 << lane.width) - 1))
     }
     for now in (theirs.at(registers), *[theirs.at(registers | unsigned)] * bool(unsigned)):
         for margin, is_exact in margins:

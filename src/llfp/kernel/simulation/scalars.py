@@ -234,6 +234,9 @@ class LaneMachine:
             return self.operations.compare(self.state, self.is_source, operator.detail, row[0], row[1], flags)
         if operator.name == "is.fpclass" and not flags and row[1].value.value in _AS_COMPARISON:
             return self._class_test(row[0], *_AS_COMPARISON[row[1].value.value])
+        if op.name == "uitofp" and isinstance(row[0], Integer) and row[0].width == _WIDE:
+            is_small = self.state.facts.simplified(at_least(self.integers.read(row[0], SIGNED))) is TRUE
+            flags |= {"nneg"} if is_small else NO_FLAGS
         is_signed = op.name == "sitofp" or "nneg" in flags
         if op.name in ("sitofp", "uitofp") and (x := as_integer(row[0])).width < _WIDE + is_signed:
             # Only the value matters, so that a counter which has been widened or narrowed is still the same.
