@@ -17,7 +17,7 @@ from llfp.ir.model import ConstantExpression, Global, Instruction, Keyword, Loca
 from llfp.ir.types import POINTER, ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType, scalar_of
 from llfp.kernel.simulation import arithmetic
 from llfp.kernel.simulation.arithmetic import NO_FLAGS, Arithmetic, Flags, as_integer, bits_of, is_in_an_object
-from llfp.kernel.simulation.canonical import canonical, without_errno
+from llfp.kernel.simulation.canonical import canonical, quiet_result
 from llfp.kernel.simulation.decoding import (
     ERRNO,
     INTEGER_BINARY,
@@ -252,8 +252,8 @@ class LaneMachine:
             canonical(self.operations, lemmas, state, self.is_source, operator, args) if lemmas and not flags else None
         )
         made = made or self.make(operator, args, flags)
-        if op.effect == ERRNO and lemmas and (pure := without_errno(lemmas, state, made)):
-            return self.make(pure, made.args, made.flags)
+        if op.effect == ERRNO and lemmas and (quiet := quiet_result(self.operations, lemmas, state, made)):
+            return quiet
         if op.effect:
             self.state.side(self.is_source).effects.append((op.effect, made, self.state.guard))
         return self._typed(made)
