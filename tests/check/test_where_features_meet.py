@@ -157,12 +157,6 @@ test_open_readings_of_vectors = cases(
         "unknown",
     ),
     case(
-        """define i32 @f() { «|%r = call i32 @llvm.experimental.cttz.elts(<2 x i1> <i1 true, i1 poison>, i1 false)»
-        ret i32 «0|%r» }""",
-        "unknown",
-        back="correct",
-    ),
-    case(
         """define i8 @f() { %m = insertelement <2 x i1> poison, i1 true, i32 1
         «|%r = call i8 @llvm.experimental.vector.extract.last.active(<2 x i8> splat (i8 2), <2 x i1> %m, i8 0)»
         ret i8 «2|%r» }""",

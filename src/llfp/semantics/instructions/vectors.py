@@ -111,7 +111,6 @@ def _first_active(op: Operation, lanes: Sequence[Lane], mask: Lanes, otherwise: 
     found = otherwise
     for lane, bit in zip(lanes[::-1], mask[::-1], strict=True):
         found = choose(op.machine.bits_of(bit), lane, found).poisoned(bit.poison)
-    integers.unsettled_if(op, poison_of(mask) & ~found.poison, "has poison in a mask, beyond the lane that it seeks")
     return found
 
 
@@ -119,10 +118,13 @@ def _first_active(op: Operation, lanes: Sequence[Lane], mask: Lanes, otherwise: 
 @across_lanes
 def last_active(op: Operation, vector: Lanes, mask: Lanes, otherwise: Lanes) -> Lanes:
     op.machine.doubt(op.machine.path & poison_of(mask), "only where a mask is poison")
-    return [_first_active(op, vector[::-1], mask[::-1], otherwise[0])]
+    found = _first_active(op, vector[::-1], mask[::-1], otherwise[0])
+    integers.unsettled_if(op, poison_of(mask) & ~found.poison, "has poison in a mask, before its last active lane")
+    return [found]
 
 
 def trailing_zeros(op: Operation, is_set: Lanes, zero_is_poison: Lane, total: Int) -> Lanes:
+    """Lanes after the first that is set are not looked at, which the vectorizer's early exits rely on."""
     machine, width = op.machine, op.width
     integers.unsettled_if(op, TRUE if len(is_set) >> width else FALSE, "counts lanes in too narrow a type")
     machine.doubt(machine.path & poison_of(is_set), "only where a lane that is counted is poison")
