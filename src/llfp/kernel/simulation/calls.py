@@ -13,6 +13,7 @@ from llfp.kernel.simulation import inputs, memory
 from llfp.kernel.simulation.arithmetic import Arithmetic
 from llfp.kernel.simulation.following import Following
 from llfp.kernel.simulation.lanes import (
+    CONSTANT,
     SIGNED,
     Address,
     Expression,
@@ -64,6 +65,7 @@ class Calls(Following):
             ours, theirs = each.source.result, each.target.result
             if len(ours) == len(theirs):  # otherwise a side is unreachable, which is a fact or a duty
                 if not each.source.returns_undef:
+                    ours = [self._as_returned(each, lane) for lane in ours]
                     each.pairs += (Pair(a, b, is_carried=True) for a, b in zip(ours, theirs, strict=True))
                 elif not (each.target.returns_undef and is_alike):
                     each.duties += (Duty(TRUE, ~lane.poison, "the result may be poison") for lane in theirs)
@@ -74,6 +76,14 @@ class Calls(Following):
             self.contracts.initialization.leave(each)
 
         self._each(self._advance(state, lambda each: each.source.block is None), check)
+
+    def _as_returned(self, state: State, lane: Lane) -> Lane:
+        """Under `nofpclass`, a NaN that the source may return is poison."""
+        excluded = self._goal.source.return_attributes.get("nofpclass", "").split()
+        if not (isinstance(lane, Expression) and lane.name in ("select", "phi", CONSTANT)):
+            return lane
+        flags = frozenset(f"n{each}" for each in ("nan", "inf") if each in excluded)
+        return lane if is_tame(lane, flags) else self._operations.flagged(state, True, lane, flags)
 
     def _hold_to_result(self, state: State) -> None:
         """What the source promises of its result holds of the target's, which refines it."""

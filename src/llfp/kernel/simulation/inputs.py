@@ -5,14 +5,14 @@ from bisect import bisect_right
 from llfp.errors import UnsupportedError
 from llfp.ir.analysis.constants import structure
 from llfp.ir.analysis.linkage import is_exact, may_be_replaced, qualifiers_of
-from llfp.ir.attributes import byte_count, named_type
+from llfp.ir.attributes import byte_count, named_type, ranges
 from llfp.ir.layout import layout_of
 from llfp.ir.model import Aggregate, Attributes, Global, Module, Scalar, Value
 from llfp.ir.types import POINTER, ArrayType, PointerType, StructType, Type
 from llfp.kernel.identity import is_unchanged
 from llfp.kernel.sides import Goal
 from llfp.kernel.simulation.arithmetic import Arithmetic
-from llfp.kernel.simulation.lanes import NULL, Address, Expression, Lanes, Root, any_value
+from llfp.kernel.simulation.lanes import NULL, Address, Expression, Integer, Lanes, Root, any_value
 from llfp.kernel.simulation.state import State
 from llfp.semantics.state.values import lane_types
 from llfp.solver.polynomials import ZERO, at_least, flag, is_zero, number, remainder, unknown
@@ -89,6 +89,11 @@ def arguments(goal: Goal, state: State, may_escape: bool) -> list[Lanes]:
         found.append([any_value(layout, e, FALSE if "noundef" in marks else flag(), is_data=False) for e in types])
         for value in (each for each in found[-1] if isinstance(each, Expression)):
             value.is_number = ~value.poison if "nan" in marks.get("nofpclass", "").split() else FALSE
+        for count in (each for each in found[-1] if isinstance(each, Integer) and "noundef" in marks):
+            half = 1 << count.width - 1
+            for low, high in ([(end + half) % (2 * half) - half for end in each] for each in ranges(marks, "range")):
+                above, below = at_least(count.value, low), ~at_least(count.value, high)
+                state.facts.assume(above & below if low < high else above | below)
         for pointer in (each for each in found[-1] if isinstance(each, Address)):
             root = pointer.root
             root.parameter, root.is_restricted, root.may_escape = place, "noalias" in marks, may_escape
