@@ -73,7 +73,7 @@ class Alignment:
         if self._is_done(state, is_source=False):  # as a remainder of no iterations is
             return True
         if self._laps_left is None:
-            return self._unrolls_short and len(loop.blocks) == loop.depth == 1 and self._is_short(state)
+            return self._unrolls_short and loop.depth == 1 and not loop.children and self._is_short(state)
         summary = self._summary(state, False)
         if self._unrolled and loop not in self._unrolled and loop.depth == 1 and not loop.children:
             return False  # a remainder runs in step
@@ -89,7 +89,11 @@ class Alignment:
 
     def _is_short(self, state: State) -> bool:
         """As a series over a table is. A compiler peels or unrolls such loops, each in its own way."""
-        count = self._summary(state, False).count(state.target.registers)
+        summary = self._summary(state, False)
+        is_straight = len(summary.loop.blocks) <= len(summary.stays) + 1 and not any(
+            map(depends_on_data, summary.stays)
+        )
+        count = summary.count(state.target.registers) if is_straight else None
         return bool(count and count.laps.value is not None and 0 <= count.laps.value < _SHORT)
 
     def cases(self, state: State) -> Sequence[Term]:
@@ -167,7 +171,7 @@ class Alignment:
         loop = self._target.program.loops[state.target.block]
         if own is around:
             return None
-        if not self._call_alike(own, loop) or self._is_done(state):
+        if not self._call_alike(own, loop) or self._is_done(state) or self._is_gone(state):
             return None
         if self._target.program.has_events(loop) and self._source.program.has_events(own) and not loop.children:
             return self._laps_by_index(state) or self._laps_by_counters(state, own)
@@ -196,9 +200,21 @@ class Alignment:
             last, end = ((min if is_backward else max)(e.offsets, key=lambda p: p.constant) for e in (a, b))
             if a.stride.value is None:
                 last, end = a.offsets[-1], b.offsets[-1]
-            if facts.decided(is_zero(facts.solved(last + a.stride * (laps - 1) - end))) is TRUE:
+            apart = facts.solved(last + a.stride * (laps - 1) - end)
+            if without_wrapping(apart) is ZERO or facts.decided(is_zero(apart)) is TRUE:
                 return laps
         return None
+
+    def _is_gone(self, state: State) -> bool:
+        """Whether the source's loop is a short one, that the target has unrolled on its way to a later loop."""
+        ours, theirs = self._summary(state, True), self._summary(state, False)
+        if ours.loop.children or len(ours.stays) > 1 or len(ours.margins) != 1:
+            return False
+        count, now = ours.count(state.source.registers), theirs.at(state.target.registers)
+        if not (count and count.laps.value in range(_SHORT)):
+            return False
+        left = ((state.facts.solved(now(each)).value, theirs.growth(each).value) for each, _ in theirs.margins)
+        return not any(value is not None and step and abs(value // step) <= _SHORT for value, step in left)
 
     def _is_unrolled(self, state: State, loop: Loop) -> bool:
         """Whether a loop of the source goes round a few times at most, as over the parts of a complex number."""

@@ -235,17 +235,22 @@ class Lemmas:
         opens = _is_the_sources(writer, outputs)
         shared = [each for each in writer.below(ours, True, opens) if each.args and not opens(each)]
         is_worth_trying = len(outputs) > 1 or not any(a in shared for a, _ in outputs)
-        if is_worth_trying and self._holds(writer, outputs, calls, lambda node: node not in shared):
-            return True
-        # Only of inputs, since the source might choose so as to break any other assumption.
-        known = [each for each in _outcomes(facts, comparisons) if _is_of(each[0], writer.inputs)]
-        if known and not self.may_be_undef and self._holds(writer, outputs, calls, lambda e: e not in shared, known):
+        known = [] if self.may_be_undef else list(_outcomes(facts, comparisons))
+
+        def attempt(writer: _Writer, outputs: Outputs, closed: Container[Expression]) -> bool:
+            if self._holds(writer, outputs, calls, lambda node: node not in closed):
+                return True
+            # Only of inputs, since the source might choose so as to break any other assumption.
+            assumed = [each for each in known if _is_of(each[0], writer.inputs)]
+            return bool(assumed) and self._holds(writer, outputs, calls, lambda node: node not in closed, assumed)
+
+        if is_worth_trying and attempt(writer, outputs, shared):
             return True
         every = writer.below(shared, True, lambda _: True)
         deep = {each for each in every if each.args and each not in shared}
         for closed in (deep, set[Expression]())[len(deep) < _FEW :] if shared else ():
             kept = [(each, each) for each in every if _chooses(each) and each not in closed]
-            if self._holds(_Writer(facts, proved, same), [*outputs, *kept], calls, lambda e: e not in closed):  # noqa: B023
+            if attempt(_Writer(facts, proved, same), [*outputs, *kept], closed):
                 return True
         return False
 

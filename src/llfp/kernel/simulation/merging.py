@@ -1,11 +1,24 @@
 """One state that covers several paths. Where they differ it has an unknown, and a fact says which values that takes."""
 
 from collections.abc import Container, Iterator, Sequence
+from dataclasses import replace
 from functools import reduce
 from math import gcd
 from operator import and_
 
-from llfp.kernel.simulation.lanes import Address, Bit, Expression, Integer, Lane, Root, UnprovedError, leaf, position
+from llfp.kernel.simulation.arithmetic import Arithmetic
+from llfp.kernel.simulation.lanes import (
+    SIGNED,
+    Address,
+    Bit,
+    Expression,
+    Integer,
+    Lane,
+    Root,
+    UnprovedError,
+    leaf,
+    position,
+)
 from llfp.kernel.simulation.operations import Operations
 from llfp.kernel.simulation.postponing import postponed
 from llfp.kernel.simulation.program import Program
@@ -267,6 +280,14 @@ class Merger:
         rows = zip(self.paths, column, strict=True)
         return all(any(each.lane is lane for each in (*path.cells, *path.target.writes)) for path, lane in rows)
 
+    def _operand(self, leaves: Sequence[Expression]) -> Expression | None:
+        """For an integer that each path has converted, and may have spelled in its own way."""
+        known = [replace(one, poison=each.poison) for each in leaves if isinstance(one := each.integer, Integer)]
+        if len(known) < len(leaves) or not isinstance(merged := self.lane(tuple(known)), Integer):
+            return None
+        value = self.state.facts.solved(Arithmetic(self.state.facts).read(merged, SIGNED))
+        return self._operations.operand(self.state, False, merged, value)
+
     def _expression(self, nodes: list[Expression]) -> Expression:
         """What each path computes alike from values that are still in use is computed from the merged ones."""
         first, is_own = nodes[0], any(each.is_own for each in nodes)
@@ -277,6 +298,8 @@ class Merger:
             first.args and not first.name.startswith(("@", "experimental.")) and not any(e.integer for e in first.args)
         )
         columns = list(zip(*(node.args for node in nodes), strict=False))
+        if is_alike and not is_own and first.name in ("sitofp", "uitofp") and (operand := self._operand(columns[0])):
+            return self._operations.make(self.state, False, first.operator, (operand,), first.flags)
         if (
             is_alike
             and is_pure

@@ -22,7 +22,7 @@ from llfp.kernel.simulation.lanes import (
 from llfp.kernel.simulation.respelling import COMMUTATIVE, is_finite, respelled
 from llfp.kernel.simulation.respelling import bits_of as bits_of
 from llfp.kernel.simulation.state import State
-from llfp.solver.polynomials import Polynomial, flag, is_zero, unknown, unknowns_of
+from llfp.solver.polynomials import ZERO, Polynomial, flag, is_zero, unknown, unknowns_of, without_multiples
 from llfp.terms.bits import any_, boolean
 from llfp.terms.operations import signed
 from llfp.terms.term import FALSE, Term
@@ -254,6 +254,7 @@ class Operations:
     def _equal_operand(self, state: State, type_: Type, value: Polynomial, poison: Term) -> Expression | None:
         """One of the latest, that is another polynomial and yet the same number."""
         alike = [(v, e) for (t, v), e in state.operands.items() if t == type_ and isinstance(v, Polynomial)]
+        alike.sort(key=lambda each: without_multiples(value - each[0], 1 << 32) is ZERO)  # a counter that may wrap
         tried = (each for each in alike[::-1][:_MOST_TRIED] if each[0].linear is not value.linear)
         return next((made for other, made in tried if state.facts.holds(poison | is_zero(value - other))), None)
 
