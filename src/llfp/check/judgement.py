@@ -10,6 +10,7 @@ from llfp.check.result import Result, Verdict, unknown
 from llfp.check.stepwise import find_by_paths, find_stepwise, is_long
 from llfp.ir.analysis.atomic_plan import only_retries
 from llfp.ir.analysis.callgraph import reached_instructions
+from llfp.ir.analysis.cfg import natural_loops
 from llfp.ir.model import REWRITE_FLAGS, Instruction
 from llfp.kernel.licences.operations import has_rewrite_flags
 from llfp.kernel.objection import Objection
@@ -24,7 +25,7 @@ _EXACT_SECONDS = 2.0  # for showing that an allowed pair is bit-exact too
 _EXACT_SHARE = 1 / 6  # for a long pair, before the algebra is tried
 _PATHS_SHARE = 0.9  # one that is going to fail mostly does so early
 _LARGE = 30  # instructions
-_FIRST_SIMULATION_SHARE = 0.4  # where there are other means
+_FIRST_SIMULATION_SHARE = 0.3  # where there are other means
 _SIMULATION_SHARE = 0.8  # a simulation that is going to fail mostly does so at once
 
 
@@ -111,7 +112,7 @@ def judge(goal: Goal, ladder: Ladder, explain: bool = True) -> Proof | Result:
     is_looping, simulated = needs_loop_rules(goal), None
     if goal.options.compiled and not explain:
         if is_looping or _is_large(goal):
-            share = _SIMULATION_SHARE if is_looping else _FIRST_SIMULATION_SHARE
+            share = _SIMULATION_SHARE if natural_loops(goal.target).loops else _FIRST_SIMULATION_SHARE
             if isinstance(simulated := _simulated(goal, ladder.part(share)), Proof):
                 return simulated
         with clock.until((paths := ladder.part(_PATHS_SHARE)).deadline + _GRACE_SECONDS):

@@ -14,6 +14,7 @@ from llfp.solver.ladder import Ladder
 from llfp.tactics.alignment import Alignment
 
 _LEMMA_SECONDS, _LEAST_SECONDS = 1.0, 0.15
+_EXACT_SECONDS = 1.0  # for doing without the proviso on memory
 _FAILING_SHARE = 0.2  # of the time, after which lemmas that fail leave each further one only the least
 Judge = Callable[[Goal, Ladder, bool], Proof | Result]
 
@@ -35,6 +36,12 @@ def by_simulation(goal: Goal, ladder: Ladder, judge: Judge, unrolls: bool = Fals
 
     try:
         planner = partial(Alignment, unrolls=unrolls, unrolls_short=goal.options.compiled)
-        return rules.simulation(goal, planner, prove, ladder)
+        started = clock.now()
+        found = rules.simulation(goal, planner, prove, ladder, is_initialised=goal.options.compiled)
+        is_quick = clock.now() - started < _EXACT_SECONDS / 2
+        if isinstance(found, Proof) and found.provisos == (rules.INITIALISED_MEMORY,) and is_quick:
+            brief = Ladder.within(min(_EXACT_SECONDS, ladder.remaining() / 2))
+            return exact if isinstance(exact := rules.simulation(goal, planner, prove, brief), Proof) else found
+        return found
     except UnsupportedError as error:
         return Objection(f"{error.construct} is understood only in loops that run in step")

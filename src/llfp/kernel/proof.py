@@ -48,6 +48,7 @@ if TYPE_CHECKING:
 UNFINISHED = Objection("the sides were not followed to their ends")
 _INITIALISED = "it is right for arguments that are initialised, and was not proved for undef ones"
 _DEFINED = "it is right for arguments and memory that hold no poison or undef"
+INITIALISED_MEMORY = "it is right if neither side computes with memory that is uninitialised"
 _OF_MEMORY = "its callees are right if they compute with no memory that is uninitialised"
 OF_INPUTS = dict.fromkeys((_INITIALISED, _DEFINED), "its callees are right if they are given no poison or undef")
 """The provisos on a function's inputs, and what each comes to for a caller, which may make such values itself."""
@@ -213,7 +214,11 @@ def _on_one_path(sides: PathSides, ladder: Ladder) -> object:
             return _as_far_as_run(sides, ladder)
         found = _as_far_as_run(tied, ladder)
         found = with_errors_bounded(found, ladder) if isinstance(found, Proof) else found
-        return _seal(found, provisos=found.provisos + tied.provisos) if isinstance(found, Proof) else None
+        return (
+            _seal(found, provisos=found.provisos + (INITIALISED_MEMORY,) * tied.takes_memory_for_initialised)
+            if isinstance(found, Proof)
+            else None
+        )
 
 
 def by_paths(goal: Goal, make_guide: MakeGuide, ladder: Ladder) -> Proof | None:
@@ -245,7 +250,12 @@ def by_paths(goal: Goal, make_guide: MakeGuide, ladder: Ladder) -> Proof | None:
 
 
 def simulation(
-    goal: Goal, make_planner: MakePlanner, prove: Callable[[Goal], Proof | None], ladder: Ladder, wraps: bool = False
+    goal: Goal,
+    make_planner: MakePlanner,
+    prove: Callable[[Goal], Proof | None],
+    ladder: Ladder,
+    wraps: bool = False,
+    is_initialised: bool = False,
 ) -> Proof | Objection:
     """Each iteration of the target's loops stands for some of the source's. `prove` is given the floats of one lane.
 
@@ -264,10 +274,13 @@ def simulation(
         return None if may_be_undef and with_harmless_undef(found).undef_places else found.provisos
 
     run = Simulation(goal, make_planner, prove_lemma, ladder.deadline, wraps)
+    if is_initialised and run.lemmas.may_be_undef:
+        _require(goal.options.compiled)
+        run.lemmas.may_be_undef, run.lemmas.provisos[INITIALISED_MEMORY] = False, None
     try:
         run.run()
     except MayWrapError:
-        return simulation(goal, make_planner, prove, ladder, wraps=True)
+        return simulation(goal, make_planner, prove, ladder, True, is_initialised)
     except RecursionError:
         return Objection("an expression is too deep")
     except (UnprovedError, UndecidedError) as error:

@@ -68,9 +68,8 @@ class TiedPathSides(TiedSides, Following):
         return machine
 
     @property
-    def provisos(self) -> tuple[str, ...]:
-        relies = any(isinstance(each, _Initialised) and each.is_relied_on for each in self._machines)
-        return ("it is right if neither side computes with memory that is uninitialised",) * relies
+    def takes_memory_for_initialised(self) -> bool:
+        return any(isinstance(each, _Initialised) and each.is_relied_on for each in self._machines)
 
     def _run(self, machine: Machine) -> Behaviour:
         if machine.behaviour is self.source:

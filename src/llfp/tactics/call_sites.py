@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from llfp.ir.model import Block, Function, Global, Instruction, Local, Scalar
+from llfp.ir.model import Block, Function, Global, Instruction, Local, Module, Scalar
 
 _Site = tuple[Block, Instruction]
 _MERGED = "sink.split"
@@ -15,9 +15,9 @@ def _stem(name: str | None) -> str:
     return re.split(r"'|\.i\d*(?:\.|$)", name or "")[0]
 
 
-def _sites(function: Function) -> Iterator[_Site]:
+def _sites(function: Function, module: Module) -> Iterator[_Site]:
     calls = ((block, each) for block in function.blocks for each in block.instructions)
-    return (each for each in calls if function.module.defines(each[1].callee_name or ""))
+    return (each for each in calls if module.defines(each[1].callee_name or ""))
 
 
 def _likeness(ours: _Site, theirs: _Site) -> int:
@@ -33,7 +33,7 @@ def _likeness(ours: _Site, theirs: _Site) -> int:
 
 def inlined_calls(source: Function, target: Function) -> set[Instruction]:
     """Those that are left when each call of the target has been given the likeliest of the source."""
-    ours, theirs = list(_sites(source)), list(_sites(target))
+    ours, theirs = (list(_sites(each, source.module)) for each in (source, target))
     pairs = [(a, b) for a in ours for b in theirs if a[1].callee_name == b[1].callee_name]
     left, taken = {call for _, call in ours}, set[Instruction]()
     for (_, call), (block, other) in sorted(pairs, key=lambda pair: -_likeness(*pair)):

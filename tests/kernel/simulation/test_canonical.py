@@ -102,3 +102,8 @@ def test_signs_move_only_where_no_number_changes(operator):
 @pytest.mark.parametrize(("operand", "is_right"), [("x * x + 1.0", True), ("x * x - 1.0", False)])
 def test_a_root_is_the_intrinsic_where_it_cannot_set_errno(operand, is_right):
     assert is_matched(f"y / sqrt({operand})", f"y / root({operand})", judge) == is_right
+
+
+@pytest.mark.parametrize(("folded", "is_right"), [("-2.0", True), ("-2.5", False)])
+def test_a_call_on_constants_is_folded(folded, is_right):
+    assert is_matched("x * (1.0 - sqrt(9.0))", f"x * {folded}", judge) == is_right

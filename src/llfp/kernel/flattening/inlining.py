@@ -25,7 +25,6 @@ from llfp.ir.model import Attributes, Block, Call, Function, Global, Instruction
 from llfp.ir.transform.branches import fold_branches
 from llfp.ir.transform.edit import copy_function, copy_instruction, map_operands
 from llfp.ir.types import I1, POINTER, VOID, IntType, PointerType, VectorType
-from llfp.kernel.callees import defined_callees
 from llfp.kernel.flattening.fitting import Fitter
 from llfp.kernel.flattening.folding import requirement, simplify
 from llfp.kernel.flattening.promotion import promote, variable_phi
@@ -282,7 +281,7 @@ def flat_pair(source: Function, target: Function, inlined: Inlined | None) -> tu
     def promoted(callee: Function) -> Function:
         return _Flattener(callee, source.module.functions, may_cut=True).flat(callee)
 
-    flattener = _Flattener(source, {*defined_callees(target)}, may_cut=True)
+    flattener = _Flattener(source, {each.callee_name or "" for each in target.instructions()}, may_cut=True)
     fitter, flat = Fitter(source.module, target.module, promoted, flattener.fresh), flattener.flat(source)
     flattener.gain += fitter.fold_results(flat)
     for _ in range(_ROUNDS):

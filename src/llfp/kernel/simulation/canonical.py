@@ -15,12 +15,11 @@ from llfp.ir.types import FloatType
 from llfp.kernel.simulation.lanes import Expression, Operator
 from llfp.kernel.simulation.lemmas import Lemmas
 from llfp.kernel.simulation.operations import Operations
-from llfp.kernel.simulation.respelling import Args, bits_of, is_finite, respelled
+from llfp.kernel.simulation.respelling import Args, bits_of, is_finite
 from llfp.kernel.simulation.state import State
 from llfp.semantics.state.values import has_several_encodings
 
 _ARITHMETIC = ("fadd", "fsub", "fmul", "fdiv", "fmuladd")
-_ROOTS = ("@sqrt", "@sqrtf", "@sqrtl")
 _DEEPEST = 3
 
 
@@ -62,9 +61,11 @@ class _Speller:
     def _idle(self, name: str, value: Expression, identity: Expression) -> Expression:
         """It changes at most the bits of a NaN, and the source may leave those. In the target, as in a spare lane of a
         vector, the result is one that the arithmetic before it might have given itself. So the source follows it."""
-        operator, args = Operator(name, self._type), (value, identity)
-        if self._may_simplify(name, *args):
-            return respelled(self._state, operator, args, frozenset(), self._operations.constant) or value
+        uses = (each[0].args for each in self._state.made.values() if each[0].name == name and value in each[0].args)
+        if self._may_simplify(name, value, identity) and not any(
+            e.name == "select" for args in uses for e in {*args} - {value}
+        ):
+            return value  # otherwise the target may select the identity
         made, runs = self._make(name, value, identity), self._state.made
         key = value.operator, value.args, None
         if not (self._is_source or value.flags) and value.name in _ARITHMETIC and key in runs:
@@ -153,16 +154,6 @@ def canonical(
     return rule(speller, *(state.proved.get(each, each) for each in args))
 
 
-def without_errno(lemmas: Lemmas, state: State, call: Expression) -> Operator | None:
-    """What a library call that only the source makes comes to, if here it is sure to leave `errno` alone."""
-    if not call.is_own or state.looks_ahead or any(each.is_own for each in call.args):
-        return None
-    comparisons = [each for runs in state.made.values() for each in runs if each.name == "fcmp"]
-    if not lemmas.holds(state.facts, state.proved, state.same, [], [call], comparisons):
-        return None
-    return Operator("sqrt", call.type) if call.name in _ROOTS else call.operator._replace(detail="memory(none)")
-
-
 def _guessed(call: Expression) -> int | None:
     """What this machine's library gives for constants, which is what LLVM folds the call to."""
     assert isinstance(call.type, FloatType)
@@ -176,11 +167,37 @@ def _guessed(call: Expression) -> int | None:
     return None
 
 
+def _own_signs(call: Expression) -> Expression:
+    """With its own copy of each `fabs`, so that a lemma may use what is known of the value under it."""
+    copies = [
+        Expression(each.operator, each.args) if each.name == "fabs" and not each.flags else each for each in call.args
+    ]
+    copy = Expression(call.operator, tuple(copies), call.flags)
+    for each in {copy, *copies} - {*call.args}:
+        each.is_own = True
+    return copy
+
+
 def quiet_result(operations: Operations, lemmas: Lemmas, state: State, call: Expression) -> Expression | None:
     """The result of a library call that only the source makes, if here it is sure to leave `errno` alone."""
-    if not (pure := without_errno(lemmas, state, call)):
+    if not call.is_own or state.looks_ahead or any(each.is_own for each in call.args):
         return None
-    folded = None if (bits := _guessed(call)) is None else operations.constant(call.type, bits)
-    if folded and lemmas.holds(state.facts, state.proved, state.same, [(call, folded)], [call]):
-        return folded
-    return operations.make(state, True, pure, call.args, call.flags)
+    made = [each for runs in state.made.values() for each in runs]
+    comparisons = [each for each in made if each.name == "fcmp"]
+
+    def gives(*results: Expression) -> bool:
+        return any(
+            lemmas.holds(state.facts, state.proved, state.same, [(e, r) for r in results], [e], comparisons)
+            for e in [call, _own_signs(call)][: 1 + any(each.name == "fabs" for each in call.args)]
+        )
+
+    intrinsics = (
+        each for each in made if each.args == call.args and call.name[1:] in (each.name, *(each.name + e for e in "fl"))
+    )
+    guess = next(intrinsics, None) or (
+        None if (bits := _guessed(call)) is None else operations.constant(call.type, bits)
+    )
+    if guess and guess.type == call.type and gives(guess):
+        return guess
+    pure = call.operator._replace(detail="memory(none)")
+    return operations.make(state, True, pure, call.args, call.flags) if gives() else None
