@@ -258,3 +258,31 @@ test_atomics = cases(
         "unknown",
     ),
 )
+
+AMDGPU = 'target triple = "amdgcn-amd-amdhsa";'
+test_promises_that_come_with_an_instruction = cases(
+    *(
+        case(text, "unknown", reason, back="unrefuted")
+        for reason, text in {
+            "partial reduction": """define <1 x float> @f(<1 x float> %s, <1 x float> %a) {
+            «%r = fadd <1 x float> %s, %a|
+            %r = call <1 x float> @llvm.vector.partial.reduce.fadd(<1 x float> %s, <1 x float> %a)»
+            ret <1 x float> %r }""",
+            "maskmovdqu": """define void @f(ptr %p, <16 x i8> %v) {
+            «|call void @llvm.x86.sse2.maskmov.dqu(<16 x i8> %v, <16 x i8> zeroinitializer, ptr %p)»; ret void }""",
+            "amdgpu-no-workitem-id-x": f"""{AMDGPU} define void @f() "amdgpu-no-workitem-id-x" {{
+            «|%r = call i32 @llvm.amdgcn.workitem.id.x()»; ret void }}""",
+            "its own cast": f"""{AMDGPU} define i32 @f(ptr addrspace(1) %p) {{ store i32 1, ptr addrspace(1) %p
+            %q = addrspacecast ptr addrspace(1) %p to ptr addrspace(4)
+            %v = load i32, «ptr addrspace(1) %p|ptr addrspace(4) %q»; ret i32 %v }}""",
+            "may overlap": """declare void @_ZGVnN2vl8l8_sincos(<2 x double>, ptr, ptr)
+            declare void @sincos(double, ptr, ptr)
+            define void @f(<2 x double> %a, ptr %p) { %q = getelementptr double, ptr %p, i64 1
+            «%x = extractelement <2 x double> %a, i32 0; call void @sincos(double %x, ptr %p, ptr %q)
+            %y = extractelement <2 x double> %a, i32 1; %r = getelementptr double, ptr %p, i64 2
+            call void @sincos(double %y, ptr %q, ptr %r)|
+            call void @_ZGVnN2vl8l8_sincos(<2 x double> %a, ptr %p, ptr %q)»
+            ret void }""",
+        }.items()
+    )
+)

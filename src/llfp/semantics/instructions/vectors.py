@@ -198,6 +198,7 @@ def partial_sums(op: Operation, sums: Lanes, addends: Lanes) -> Lanes:
     machine.cannot_refute("how `llvm.vector.partial.reduce` groups its lanes is not specified")
     if op.name == "fadd":
         op.flags |= {"reassoc", "contract"}
+        machine.only_as_the_source("gains a partial reduction, which may be reassociated and contracted")
     plus_lane = (integers if op.name == "add" else arithmetic).DEFINITIONS[op.name]
     for number, addend in enumerate(addends):
         context, others = (addend.terms()[1], constant(32, number)), TRUE

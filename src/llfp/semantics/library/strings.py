@@ -16,7 +16,6 @@ from llfp.terms.term import FALSE, TARGET_CHOICE, TRUE, Term, constant
 
 _LONGEST, _MOST_UNKNOWN_BYTES = 1024, 64
 _BYTE = IntType(8)
-_POISON = "may read a string that has poison in it"
 
 
 def constant_of(lanes: Lanes) -> int | None:
@@ -49,10 +48,8 @@ def byte_at(machine: Machine, pointer: Lanes, place: int) -> Int:
 
 def _meets_poison(machine: Machine, condition: Term) -> None:
     """Poison may be taken for any byte, and so the function may read on past the end."""
-    if condition is not FALSE:
-        machine.promise(_POISON, machine.path & condition)
-        machine.breach(_POISON, condition, _POISON, is_sure=False)
-        machine.doubt(machine.path & condition, "only where a string has poison in it")
+    machine.only_as_the_source("may read a string that has poison in it", condition)
+    machine.doubt(machine.path & condition, "only where a string has poison in it")
 
 
 def read(machine: Machine, pointer: Lanes, count: int) -> Term:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import combinations, product
 
 from llfp.ir.analysis.calls import argument_attributes, callee_of
 from llfp.ir.types import VOID, VectorType, scalar_of
@@ -11,8 +12,9 @@ from llfp.semantics.float.value_flags import flip_zero, hold_to_flags
 from llfp.semantics.instructions.scalable import is_viewed
 from llfp.semantics.operation import Definitions, Operation
 from llfp.semantics.state.blocks import moved
+from llfp.semantics.state.history import Access
 from llfp.semantics.state.values import Int, Lane, Lanes, Pointer, choose, depends_on_undef, lane_types
-from llfp.terms.bits import ite, plus
+from llfp.terms.bits import any_, ite, plus
 from llfp.terms.term import FALSE, TRUE, Term
 
 DEFINITIONS = Definitions()
@@ -64,12 +66,15 @@ def by_lanes(op: Operation, *operands: Lanes) -> Lanes:
     if has_places and is_viewed(machine, shape):
         # A lane out of view has an index of its own, or a place in memory.
         machine.cannot_prove(f"`{op.instruction.callee_name}` depends on the length of a scalable vector")
+    accesses = list[list[Access]]()
     for place in range(len(lane_types(shape))):
+        first = len(machine.memory.accesses)
         is_on = _is_on(op, operands[-1][place]) if op.variant.is_masked else TRUE
         given = [[_argument(op, lanes, step, place)] for lanes, step in zip(operands, op.variant.steps, strict=False)]
         machine.path, scalar.name, scalar.type = path & is_on, name, type_
         result = define(scalar, *given) if machine.path is not FALSE else machine.filled(type_) if type_ != VOID else []
         machine.path = path
+        accesses.append(machine.memory.accesses[first:])
         if op.type != VOID and op.variant.is_masked:
             lane = result[0]
             if is_on is not TRUE:
@@ -77,4 +82,9 @@ def by_lanes(op: Operation, *operands: Lanes) -> Lanes:
                 lane = choose(is_on, lane, off)
             result = [lane.poisoned(operands[-1][place].poison)]
         results += result
+    pairs = (
+        pair for lanes in combinations(accesses, 2) for pair in product(*lanes) if pair[0].writes or pair[1].writes
+    )
+    meets = any_(a.guard & b.guard & a.overlaps(b) for a, b in pairs)
+    machine.only_as_the_source("calls a vector function whose lanes, which have no order, may overlap in memory", meets)
     return results

@@ -69,6 +69,8 @@ class Addresses(Extents):
         self._inspected: list[tuple[Term, int]] = []
         self.cast_from: dict[Term, int] = {}
         """By the block of a cast's result, the narrower width of an index that its object fits."""
+        self.cast_to_constant: set[Term] = set()
+        """The blocks that the function itself has cast to a constant address space."""
         self._at_null: set[int] = set()
         self.changes_numbering = False
         """Whether a cast has given a pointer another address."""

@@ -9,7 +9,15 @@ from functools import partial
 from llfp.ir.catalogue.effects import AccessKind
 from llfp.semantics.memory import promises
 from llfp.semantics.memory.contents import Contents
-from llfp.semantics.state.blocks import BlockTest, is_token, locals_in, map_blocks, outlives_return, same_block
+from llfp.semantics.state.blocks import (
+    BlockTest,
+    is_constant,
+    is_token,
+    locals_in,
+    map_blocks,
+    outlives_return,
+    same_block,
+)
 from llfp.semantics.state.history import Access, Overwrite, Write
 from llfp.semantics.state.offsets import spread
 from llfp.semantics.state.values import Lane, Pointer
@@ -89,6 +97,10 @@ class Memory(Contents):
             state.cannot_decide("one of the last two addresses is accessed")
         if size.value == 0:
             state.cannot_decide("an access has no bytes")
+        if defined.block in self.cast_to_constant and self._world.space(pointer.space).is_constant:
+            state.only_as_the_source(
+                "reads through its own cast to a constant address space", ~is_constant(defined.block)
+            )
         if pointer.space:
             is_elsewhere = ~self.is_reached_from(pointer.block, pointer.space)
             state.undefined_if(is_elsewhere, "accesses an object that its address space does not reach")

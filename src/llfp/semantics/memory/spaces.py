@@ -55,6 +55,7 @@ def _take_for_constant(memory: Memory, pointer: Pointer, is_new: bool) -> None:
     state, block, reason = memory.state, pointer.block, "may cast a pointer to a constant address space"
     is_it = ~pointer.poison & ~equals(block, 0) & ~is_constant(block)
     is_it &= eq(memory.renumbered(block, to_shared=True), state.world.input("any object", block.sort))
+    memory.cast_to_constant.update([block] * is_new)
     state.promise(reason, state.path & is_it)
     state.breach(reason, is_it if is_new else FALSE, reason, is_sure=False)
 

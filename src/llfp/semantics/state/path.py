@@ -76,6 +76,12 @@ class PathState(ABC):
             self.breach(None, condition, reason, is_sure=False)
             self.doubt(condition & self.path, f"only where one of them {reason}")
 
+    def only_as_the_source(self, reason: str, condition: Term = TRUE) -> None:
+        """Something that the model does not judge. The target is proved only if the source does it there too."""
+        if condition is not FALSE:
+            self.promise(reason, self.path & condition)
+            self.breach(reason, condition, reason, is_sure=False)
+
     def promise(self, promise: Hashable, condition: Term = TRUE) -> None:
         self.behaviour.promised[promise] = self.behaviour.promised.get(promise, FALSE) | condition
 

@@ -230,4 +230,7 @@ def compare_lanes(op: Operation, x: Lanes, y: Lanes, code: Lanes) -> Lanes:
 
 @DEFINITIONS.whole(*(f"{kind}.{axis}" for kind in (_WORK_ITEM, _WORK_GROUP) for axis in "xyz"))
 def identifier(op: Operation) -> Lanes:
+    denial = '"amdgpu-no-{}"'.format(op.name.removeprefix("amdgcn.").replace(".", "-"))
+    if any(denial in each.function.attributes for each in op.machine.frames):
+        op.machine.only_as_the_source(f"calls `@llvm.{op.name}` in spite of `{denial}`")
     return [Int(register(op, op.name, 0, 1023 if op.name.startswith(_WORK_ITEM) else (1 << 32) - 1))]

@@ -32,6 +32,7 @@ def _store(op: Operation, pointer: Lanes, mask: Lanes, lanes: Lanes) -> Lanes:
 
 
 def _store_bytes(op: Operation, lanes: Lanes, mask: Lanes, pointer: Lanes) -> Lanes:
+    op.machine.only_as_the_source("gains a `maskmovdqu`, which is weakly ordered and may fault on bytes that are off")
     return _store(op, pointer, mask, lanes)
 
 
