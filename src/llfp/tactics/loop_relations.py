@@ -97,7 +97,9 @@ class Relation:
         theirs, ours = self._state.target.registers[slot[0]][slot[1]], self._state.source.registers
         lanes = ((each, ours[each[0]][each[1]]) for each in self._ours.steps)
         alike = ((each, lane) for each, lane in lanes if getattr(lane, "root", None) is getattr(theirs, "root", None))
-        return [each for each, lane in alike if position(lane) is position(theirs)][:1]
+        twins = [each for each, lane in alike if position(lane) is position(theirs)]
+        is_strided = self._theirs.steps[slot].value is None
+        return sorted(twins, key=lambda each: (self._ours.steps[each].value is None) != is_strided)[:1]
 
     def _defined(self) -> dict[Slot, Term | Slot]:
         """Never poison, or failing that, only if a float that the loop uses is, or the source's counter."""

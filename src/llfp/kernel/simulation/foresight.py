@@ -11,13 +11,25 @@ from typing import NamedTuple
 
 from llfp.ir.analysis.cfg import Loop
 from llfp.kernel.simulation import memory
+from llfp.kernel.simulation.arithmetic import Arithmetic
 from llfp.kernel.simulation.control import Control
-from llfp.kernel.simulation.lanes import Address, Integer, Lane, UnprovedError, any_number, type_of
+from llfp.kernel.simulation.lanes import SIGNED, Address, Integer, Lane, UnprovedError, any_number, type_of
 from llfp.kernel.simulation.matching import has_value
-from llfp.kernel.simulation.state import State
-from llfp.solver.polynomials import WRAP, Polynomial, at_least, atoms_below, depends_on_data, flag, number, unknown
+from llfp.kernel.simulation.state import Duty, State
+from llfp.solver.polynomials import (
+    WRAP,
+    Polynomial,
+    at_least,
+    atoms_below,
+    depends_on_data,
+    flag,
+    number,
+    unknown,
+    unknowns_of,
+    within,
+)
 from llfp.terms.bits import all_
-from llfp.terms.term import FALSE
+from llfp.terms.term import FALSE, Term
 
 Slot = tuple[str, int]
 """A register, and one of its lanes."""
@@ -47,6 +59,16 @@ def stepped(first: Lane, distance: Polynomial | None, is_data: bool = True) -> L
 
 def _has_compared_addresses(state: State) -> bool:
     return any(each.is_data and each.divisor >= WRAP for each in atoms_below(state.facts.stated()))
+
+
+def _is_about_poison(duty: Duty) -> bool:
+    return any(isinstance(each, Term) for each in unknowns_of(duty.holds))
+
+
+def _is_as_expected(state: State, actual: Lane, expected: Lane) -> Term:
+    if isinstance(actual, Integer) and isinstance(expected, Integer) and expected.fits:
+        actual = Integer(actual.width, Arithmetic(state.facts).read(actual, SIGNED), actual.poison, SIGNED)
+    return has_value(actual, expected)
 
 
 class Foresight:
@@ -92,7 +114,10 @@ class Foresight:
 
     def _visit(self, state: State, loop: Loop, lanes: int = 0) -> None:
         """The first iteration, so many from there, and perhaps the last."""
-        self._iterate(state.copy(), loop, visits=True)
+        ends = self._iterate(state.copy(), loop, visits=True)
+        if loop is self._outermost and not loop.children and any(map(_is_about_poison, state.duties)):
+            for each in (each for each in ends if each.source.block is loop.header):
+                self._iterate(each, loop, visits=True)  # a stride is first used in the second iteration
         if not (count := self._count(state, loop)):
             return
         if count.is_strided and loop is self._outermost and not loop.children and not _has_compared_addresses(state):
@@ -122,7 +147,18 @@ class Foresight:
                 stepped(each, steps[name, lane] * laps if (name, lane) in steps else None)
                 for lane, each in enumerate(state.source.registers[name])
             ]
+            first, *others = state.source.registers[name]
+            if isinstance(first, Integer) and not others and (name, 0) in steps and self._cannot_wrap(loop, name):
+                value, half = Arithmetic(state.facts).read(first, SIGNED) + steps[name, 0] * laps, 1 << first.width - 1
+                is_poison = flag() | later.facts.simplified(~within(value, -half, half - 1))
+                later.source.registers[name] = [Integer(first.width, value, is_poison, SIGNED)]
         return later
+
+    def _cannot_wrap(self, loop: Loop, name: str) -> bool:
+        """A guess, from the `nsw` on its step."""
+        made = self._program.definitions
+        later = made[name].operands[made[name].labels.index(loop.latches[0].name)]
+        return "nsw" in getattr(made.get(getattr(later, "name", "")), "flags", ())
 
     def _unheard(self, state: State) -> State:
         state.learnt, state.source.accesses = [], []
@@ -140,7 +176,7 @@ class Foresight:
             return False
         for end in ends:
             actual = end.source.registers
-            claims = (has_value(actual[name][lane], expected[name][lane]) for name, lane in count.steps)
+            claims = (_is_as_expected(end, actual[name][lane], expected[name][lane]) for name, lane in count.steps)
             stays = self._keeps_objects(state, end, loop) and end.source.block is loop.header
             if not end.facts.holds(all_(claims) if stays else FALSE):
                 return False
