@@ -44,7 +44,11 @@ class Joins(Calls):
                     raise UnprovedError("the target has loaded ahead")
                 self._settle(each, is_final=True)
             if len({roots_in_use(each, programs) for each in met}) == 1 and not any(map(self._is_open, met)):
-                return [Merger(met, programs, self._operations).finish()]
+                merger = Merger(met, programs, self._operations)
+                joined = merger.finish()
+                if not merger.values[0]:  # which path was taken then decides nothing, and would slow each query
+                    joined.facts = merger.state.facts
+                return [joined]
         except MayWrapError:
             raise
         except UnprovedError:
