@@ -86,6 +86,8 @@ def _definition(node: _Node) -> _Definition:
     facts = [f"(<= {_number(node.low)} {name} {_number(node.high)})"]
     if node.kind == FLOOR:
         facts.append(f"(<= 0 (- {operands[0]} (* {node.divisor} {name})) {node.divisor - 1})")
+    if node.kind == PRODUCT and node.operands[::2] == node.operands[1::2]:
+        facts.append(f"(<= (mod {name} 4) 1)")  # LLVM knows that bit of a square
     for factor, others in _splits(node) if node.kind == PRODUCT else ():
         x, y = _text(factor), _text(others)
         parts.append(atom_of(others))

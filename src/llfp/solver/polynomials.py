@@ -216,7 +216,7 @@ def _product(a: Atom, b: Atom) -> Polynomial:
     factors = sorted(parts, key=lambda each: atom_of(each).rank)
     if (key := (PRODUCT, *factors)) not in _atoms:
         corners = [x * y for x in (a.low, a.high) for y in (b.low, b.high)]
-        _atoms[key] = Atom(PRODUCT, min(corners), max(corners), *factors)
+        _atoms[key] = Atom(PRODUCT, max(min(corners), 0) if a is b else min(corners), max(corners), *factors)
     return of_atom(_atoms[key])
 
 
