@@ -3,6 +3,7 @@
 import pytest
 from kernel.simulation.test_checks import DISJOINT, SIGNATURE, V2, attempts, loop, mapped, pairs, proof_of
 
+from llfp.check.decide import decide
 from llfp.check.result import Verdict
 
 NX, ALL = "<vscale x 2 x float>", "<vscale x 2 x i1> splat (i1 true)"
@@ -210,6 +211,40 @@ def as_integers(cast="bitcast", field=0, added="add i32 %k, 1"):
     )
 
 
+def products(step):
+    return loop(
+        f"{LOADS}; {step}",
+        2,
+        phis=f"%s = phi {V2} [splat (float -0.0), %entry], [%t, %latch]",
+        after=f"%r = call reassoc float @llvm.vector.reduce.fadd(float -0.0, {V2} %t); ret float %r",
+    )
+
+
+def fused(type_=V2, flags="reassoc", factor="%v"):
+    return f"%t = call {flags} {type_} @llvm.fmuladd({type_} %v, {type_} {factor}, {type_} %s)"
+
+
+def unfused(type_=V2, name="fmul"):
+    return f"%u = {name} reassoc {type_} %v, %v; %t = fadd reassoc {type_} %u, %s"
+
+
+def greatest(type_="float", test="ogt"):
+    """Only the comparison has flags of its own."""
+    bit = "i1" if type_ == "float" else "<2 x i1>"
+    step = f"%g = fcmp fast {test} {type_} %v, %s; %t = select {bit} %g, {type_} %v, {type_} %s"
+    if type_ == "float":
+        return scalar(step)
+    text = extremum(final="fmax").replace(f"%t = call {V2} @llvm.maximum({V2} %s, {V2} %v)", step)
+    twice = f"%f = fcmp fast ogt {V2} %t, %t; %u = select fast <2 x i1> %f, {V2} %t, {V2} %t; %r = call fast"
+    return text.replace("%r = call", twice).replace(f"fmax({V2} %t)", f"fmax({V2} %u)")
+
+
+def copying(flags=""):
+    body = f"%a = getelementptr inbounds float, ptr %p, i64 %i; {VP_LOAD.replace('call', f'call {flags}')};"
+    return strip(f"{body} call void @llvm.vp.store({NX} %v, ptr align 4 %a, {ALL}, i32 %vl)", after="ret float %x")
+
+
+NO_NANS, NO_SIGNS = ' "no-nans-fp-math"="true"', ' "no-signed-zeros-fp-math"="true"'
 SUM, FREE_SUM = scalar("%t = fadd float %s, %v"), scalar("%t = fadd reassoc float %s, %v")
 CASES = [
     *pairs(
@@ -295,7 +330,26 @@ CASES = [
         incorrect=masked("nnan nsz", start="0x7FF0000000000000"),
     ),
     *pairs("conditional minimum of an argument", if_less(start="%x"), incorrect=masked(start="%x")),
+    *pairs(
+        "attributes", greatest(), SIGNATURE + NO_NANS + NO_SIGNS, allowed=greatest(V2), incorrect=greatest(V2, "olt")
+    ),
+    *pairs("signed zeros", greatest(), SIGNATURE + NO_NANS, incorrect=greatest(V2)),
+    *pairs(
+        "a copy under attributes",
+        loop(f"{LOAD}; store float %v, ptr %a, align 4"),
+        SCALABLE + NO_NANS + NO_SIGNS,
+        correct=copying(),
+        incorrect=copying("ninf"),
+    ),
     *pairs("nested conditions", nested("float", ""), allowed=nested(V2, "and"), incorrect=nested(V2, "or")),
+    *pairs(
+        "fused",
+        scalar(fused("float"), "-0.0"),
+        allowed=[products(fused()), products(unfused())],
+        incorrect=[products(fused(factor="%s")), products(unfused(name="fadd")), products(fused(flags="reassoc nnan"))],
+    ),
+    *pairs("fused in order", scalar(fused("float", ""), "-0.0"), incorrect=products(fused(flags=""))),
+    *pairs("not fused", scalar(unfused("float"), "-0.0"), incorrect=products(fused())),
     *pairs("folded tail", ODD_SUM, allowed=folded(), incorrect=folded("%t")),
     *pairs(
         "first set lane",
@@ -334,3 +388,39 @@ def test_only_a_right_twin_is_proved(case):
 def test_a_lying_planner_proves_no_wrong_pair(case):
     first = 2 * WRONG.index(case)
     assert not any(attempts(case, range(first, first + 2)))
+
+
+def last_found(is_vector):
+    """The last index at which the element is 77, as a float."""
+    done = "%f = sitofp i64 %r to float; ret float %f"
+    if not is_vector:
+        body = f"{LOAD}; %g = fcmp oeq float %v, 77.0; %r = select i1 %g, i64 %i, i64 %s"
+        return loop(body, phis="%s = phi i64 [-1, %entry], [%r, %latch]", after=done)
+    return loop(
+        f"{LOADS}; %g = fcmp oeq {V2} %v, splat (float 77.0); %t = select <2 x i1> %g, <2 x i64> %at, <2 x i64> %s;"
+        "%later = add <2 x i64> %at, splat (i64 2)",
+        2,
+        phis="%s = phi <2 x i64> [splat (i64 -1), %entry], [%t, %latch];"
+        "%at = phi <2 x i64> [<i64 0, i64 1>, %entry], [%later, %latch]",
+        after=f"%r = call i64 @llvm.vector.reduce.smax(<2 x i64> %t); {done}",
+    )
+
+
+def test_a_search_that_keeps_poison_in_another_lane_is_refuted():
+    [case] = pairs("search", last_found(False), incorrect=last_found(True))
+    result = decide(*case.functions(), case.options)
+    assert (result.verdict, result.method) == ("incorrect", "running") and "poison" in result.reason
+
+
+def test_a_remainder_that_is_left_at_its_header_is_not_cut():
+    head = "h: %k = phi i64 [{}, %{}], [%next, %on]; %more = icmp ult i64 %k, 4000; br i1 %more, label %on, label %out;"
+    body = "on: %to = getelementptr inbounds float, ptr %p, i64 %k; store float %x, ptr %to; %next = add i64 %k, 1;"
+    rest = f"br label %h; {head} {body} br label %h; out: ret float %x"
+    stores = (
+        "store float %x, ptr %a; %second = getelementptr inbounds float, ptr %a, i64 1; store float %x, ptr %second"
+    )
+    right, wrong = (loop(stores, 2, bound="4000", after=rest.format(each, "e")) for each in (4000, 3999))
+    cases = pairs(
+        "remainder", f"entry: {rest.format(0, 'entry')}", correct=right, incorrect=wrong.replace("%j, 4000", "%j, 3998")
+    )
+    assert [bool(proof_of(each)) for each in cases] == [True, False]

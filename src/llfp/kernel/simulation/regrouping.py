@@ -9,7 +9,7 @@ from typing import NamedTuple
 from llfp.ir.analysis.reachability import reachable
 from llfp.ir.model import FAST_MATH_FLAGS, REWRITE_FLAGS
 from llfp.ir.types import FloatType
-from llfp.kernel.simulation.lanes import POISON, REGROUPED, Bit, Expression
+from llfp.kernel.simulation.lanes import POISON, REGROUPED, Bit, Expression, Operator
 from llfp.kernel.simulation.operations import EXCLUSIONS, GREATER, LESS, PREDICATES, bits_of, is_tame
 from llfp.kernel.simulation.state import Pair, State
 from llfp.kernel.simulation.totals import ASSOCIATIVE, NEEDED
@@ -19,12 +19,14 @@ from llfp.terms.bits import all_, any_, ite
 from llfp.terms.term import FALSE, TRUE, Term
 
 _KINDS = {
-    "fadd": "sum", "fsub": "sum", "fmul": "product",
+    "fadd": "sum", "fsub": "sum", "fmuladd": "sum", "fmul": "product",
     "maxnum": "max", "maximum": "max", "maximumnum": "max", "minnum": "min", "minimum": "min", "minimumnum": "min",
 }  # fmt: skip
 """An associative operation is also a kind of its own."""
 _COUNTED, _EXTREMA = ("sum", "product"), ("max", "min")
 _MOST_PARTS = 16384
+_FUSED = "fused product"
+"""The name of the part that an `fmuladd` adds, which it need not round."""
 
 
 class Part(NamedTuple):
@@ -40,6 +42,7 @@ class Part(NamedTuple):
 
 
 Parts = Counter[Part]
+Products = dict[tuple[Expression, ...], Expression]
 
 
 def _as_extremum(node: Expression) -> str | None:
@@ -81,8 +84,10 @@ def kind_of(node: Expression) -> str | None:
 class _Chain:
     """An expression, taken apart as far as it is of one kind."""
 
-    def __init__(self, root: Expression, kind: str, is_source: bool, stops: Container[Expression]) -> None:
-        self.kind, self._is_source, self._stops = kind, is_source, stops
+    def __init__(
+        self, root: Expression, kind: str, is_source: bool, stops: Container[Expression], fused: Products
+    ) -> None:
+        self.kind, self._is_source, self._stops, self._fused = kind, is_source, stops, fused
         self.nodes: dict[Expression, Parts] = {}
         self.inner: set[Expression] = set()
         """The operations that were passed on the way to those."""
@@ -150,8 +155,14 @@ class _Chain:
         return a | b
 
     def _is_step(self, node: Expression) -> bool:
-        is_free = not self._is_source or node.flags >= NEEDED[self.kind]
+        is_free = not (self._is_source or node.name == "fmuladd") or node.flags >= NEEDED[self.kind]
         return _KINDS.get(node.name) == self.kind and is_free and node not in self._stops
+
+    def _operands(self, step: Expression) -> tuple[Expression, ...]:
+        if step.name != "fmuladd":
+            return step.args
+        factors = step.args[:2]
+        return self._fused.setdefault(factors, Expression(Operator(_FUSED, step.type), factors)), step.args[2]
 
     def _flattened(self, root: Expression, is_real: bool) -> Parts | None:
         """Without recursion, since a loop that is followed to its end makes a long chain."""
@@ -162,7 +173,8 @@ class _Chain:
             if self._is_step(node):
                 self.inner.add(node)
                 self.steps += [node.flags] * is_real
-                pending += (node.args[0], is_negated), (node.args[1], is_negated != (node.name == "fsub"))
+                first, second = self._operands(node)
+                pending += (first, is_negated), (second, is_negated != (node.name == "fsub"))
             else:
                 parts = self._parts(node, is_real)
                 found.update(_negated(parts) if is_negated else parts)
@@ -235,9 +247,10 @@ def reorder(state: State, pair: Pair, flushes: bool) -> list[Pair] | None:
 
 def _chains(source: Expression, target: Expression, kind: str) -> tuple[_Chain, _Chain]:
     """Each stops where the other has to."""
-    whole = _Chain(source, kind, True, ())
-    theirs = _Chain(target, kind, False, whole.inner.union(whole.nodes))
-    return _Chain(source, kind, True, {each for each, parts in theirs.nodes.items() if Part(each) in parts}), theirs
+    whole = _Chain(source, kind, True, (), fused := Products())
+    theirs = _Chain(target, kind, False, whole.inner.union(whole.nodes), fused)
+    stops = {each for each, parts in theirs.nodes.items() if Part(each) in parts}
+    return _Chain(source, kind, True, stops, fused), theirs
 
 
 def _compared(pair: Pair, ours: _Chain, theirs: _Chain, facts: Facts) -> list[Pair] | None:
@@ -258,7 +271,7 @@ def _compared(pair: Pair, ours: _Chain, theirs: _Chain, facts: Facts) -> list[Pa
         left = Parts({each: count for each, count in left.items() if each not in fillers})
     if not (_is_sure(ours, promised) and facts.holds(_poison_of_tests(ours) | ~_poison_of_tests(theirs))):
         return None
-    return _paired(*_unlike(ours.parts, left, kind in _COUNTED, facts), pair, facts)
+    return _paired(*_unlike(ours.parts, left, kind in _COUNTED, facts), pair, facts, common)
 
 
 def _unlike(ours: Parts, theirs: Parts, is_counted: bool, facts: Facts) -> tuple[Parts, Parts]:
@@ -276,7 +289,7 @@ def _unlike(ours: Parts, theirs: Parts, is_counted: bool, facts: Facts) -> tuple
     return first, second
 
 
-def _paired(ours: Parts, theirs: Parts, pair: Pair, facts: Facts) -> list[Pair] | None:
+def _paired(ours: Parts, theirs: Parts, pair: Pair, facts: Facts, flags: frozenset[str]) -> list[Pair] | None:
     """Parts that are other expressions go together if they are made from the same leaves, and count together."""
     waiting: dict[object, list[Part]] = {}
     for each in theirs.elements():
@@ -287,5 +300,19 @@ def _paired(ours: Parts, theirs: Parts, pair: Pair, facts: Facts) -> list[Pair] 
         if not (other := next((e for e in alike[::-1] if facts.holds(~(e.condition ^ each.condition))), None)):
             return None
         alike.remove(other)
-        found.append(Pair(each.value, other.value, pair.guard & each.condition, pair.claim))
+        if not (values := _corresponding(each.value, other.value, flags)):
+            return None
+        found += (Pair(a, b, pair.guard & each.condition, pair.claim) for a, b in values)
     return None if any(waiting.values()) else found
+
+
+def _corresponding(ours: Expression, theirs: Expression, flags: frozenset[str]) -> list[tuple[Expression, Expression]]:
+    """What must be equal for two parts to be. The target may round a fused product, but may fuse no other."""
+    if ours.name != _FUSED:
+        return [] if theirs.name == _FUSED else [(ours, theirs)]
+    if theirs.name == _FUSED:
+        order = 1 if ours.args[0].leaves == theirs.args[0].leaves else -1
+        return list(zip(ours.args, theirs.args[::order], strict=True))
+    rounded = Expression(Operator("fmul", ours.type), ours.args, flags)
+    rounded.is_own = True
+    return [(rounded, theirs)]
