@@ -413,9 +413,11 @@ def test_a_search_that_keeps_poison_in_another_lane_is_refuted():
 
 
 def test_a_remainder_that_is_left_at_its_header_is_not_cut():
-    head = "h: %k = phi i64 [{}, %{}], [%next, %on]; %more = icmp ult i64 %k, 4000; br i1 %more, label %on, label %out;"
+    head = (
+        "top: %k = phi i64 [{}, %{}], [%next, %on]; %more = icmp ult i64 %k, 4000; br i1 %more, label %on, label %out;"
+    )
     body = "on: %to = getelementptr inbounds float, ptr %p, i64 %k; store float %x, ptr %to; %next = add i64 %k, 1;"
-    rest = f"br label %h; {head} {body} br label %h; out: ret float %x"
+    rest = f"br label %top; {head} {body} br label %top; out: ret float %x"
     stores = (
         "store float %x, ptr %a; %second = getelementptr inbounds float, ptr %a, i64 1; store float %x, ptr %second"
     )

@@ -107,10 +107,8 @@ class _Total:
         self.is_licensed = kind in NEEDED and not is_ordered
         # Partial results must be as defined as the total is.
         used = self._passed.union(*self._steps) - (set() if kind in ("sum", "product") else REWRITE_FLAGS)
-        _require(
-            is_ordered
-            or (NEEDED.get(kind, set()) | used <= common and (isinstance(scalar_of(phi.type), FloatType) or not used))
-        )
+        _require(is_ordered or NEEDED.get(kind, set()) | used <= common)
+        _require(isinstance(scalar_of(phi.type), FloatType) or not used)
         _require(not (self._is_conditional and kind in ASSOCIATIVE))
 
     def _has(self, value: Value) -> bool:
