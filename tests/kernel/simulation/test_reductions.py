@@ -407,7 +407,8 @@ def last_found(is_vector):
 
 
 def test_a_search_that_keeps_poison_in_another_lane_is_refuted():
-    [case] = pairs("search", last_found(False), incorrect=last_found(True))
+    sides = [last_found(each).replace("add i64 %h, 2", "call i64 @llvm.umax(i64 %h, i64 2)") for each in (False, True)]
+    [case] = pairs("search", sides[0], incorrect=sides[1])
     result = decide(*case.functions(), case.options)
     assert (result.verdict, result.method) == ("incorrect", "running") and "poison" in result.reason
 
