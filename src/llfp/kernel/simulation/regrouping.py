@@ -294,7 +294,7 @@ def _paired(ours: Parts, theirs: Parts, pair: Pair, facts: Facts, flags: frozens
     waiting: dict[object, list[Part]] = {}
     for each in theirs.elements():
         waiting.setdefault((each.value.leaves, each.is_negated), []).append(each)
-    found = []
+    found = list[Pair]()
     for each in ours.elements():
         alike = waiting.get((each.value.leaves, each.is_negated), [])
         if not (other := next((e for e in alike[::-1] if facts.holds(~(e.condition ^ each.condition))), None)):
