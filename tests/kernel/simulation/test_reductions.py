@@ -243,6 +243,23 @@ def copying(flags=""):
     return strip(f"{body} call void @llvm.vp.store({NX} %v, ptr align 4 %a, {ALL}, i32 %vl)", after="ret float %x")
 
 
+IF_ADDED = scalar(
+    "%g = fcmp une float %v, 5.0; br i1 %g, label %add, label %on; add: %k = load float, ptr %a;"
+    "%u = fadd fast float %s, %k; br label %on; on: %t = phi float [%s, %l], [%u, %add]",
+    "1.0",
+)
+
+
+def added_under_a_mask(filler="0.0"):
+    body = (
+        f"%g = fcmp une {V2} %v, splat (float 5.0);"
+        f"%k = call {V2} @llvm.masked.load(ptr align 4 %a, <2 x i1> %g, {V2} poison);"
+        f"%w = select fast <2 x i1> %g, {V2} %k, {V2} splat (float {filler});"
+        f"%t = call fast float @llvm.vector.reduce.fadd(float %s, {V2} %w)"
+    )
+    return scalar(body, "1.0", 2, LOADS)
+
+
 NO_NANS, NO_SIGNS = ' "no-nans-fp-math"="true"', ' "no-signed-zeros-fp-math"="true"'
 SUM, FREE_SUM = scalar("%t = fadd float %s, %v"), scalar("%t = fadd reassoc float %s, %v")
 CASES = [
@@ -340,6 +357,7 @@ CASES = [
         correct=copying(),
         incorrect=copying("ninf"),
     ),
+    *pairs("conditional sum", IF_ADDED, allowed=added_under_a_mask(), incorrect=added_under_a_mask("1.0")),
     *pairs("nested conditions", nested("float", ""), allowed=nested(V2, "and"), incorrect=nested(V2, "or")),
     *pairs(
         "fused",

@@ -224,7 +224,12 @@ def regroup(pair: Pair, facts: Facts, flushes: bool) -> list[Pair] | None:
     assert isinstance(pair.source, Expression) and isinstance(pair.target, Expression)
     if not (kind := kind_of(pair.target) or kind_of(pair.source)) or (flushes and kind in _EXTREMA):
         return None
-    return _compared(pair, *_chains(pair.source, pair.target, kind), facts)
+    ours, theirs = _chains(pair.source, pair.target, kind)
+    if (parts := _compared(pair, ours, theirs, facts)) is not None or not ours.conditional:
+        return parts
+    # The source may have followed a step of the target in one arm only, so what they share is taken apart too.
+    ours = _Chain(pair.source, kind, True, (), fused := Products())
+    return _compared(pair, ours, _Chain(pair.target, kind, False, (), fused), facts)
 
 
 def reorder(state: State, pair: Pair, flushes: bool) -> list[Pair] | None:
