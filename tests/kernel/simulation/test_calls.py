@@ -22,6 +22,8 @@ target triple = "x86_64-unknown-linux-gnu"
 declare void @keep(ptr)
 declare void @fill(ptr captures(none))
 declare ptr @pass(ptr captures(ret: address, provenance))
+declare ptr @line(ptr captures(none))
+declare ptr @same(ptr returned captures(none))
 declare void @copy(ptr byval(float))
 declare void @look() memory(read)
 declare void @put(ptr captures(none)) nounwind willreturn memory(argmem: write)
@@ -108,6 +110,7 @@ LOG, SET = "%w = call float @logf(float %x)", "store i32 1, ptr %q, !tbaa !9"
 GET, OUT = "%z = load i32, ptr %q, !tbaa !9", "%v = sitofp i32 %z to float; store float %v, ptr %a, !tbaa !7"
 FIELD = f"%f = getelementptr inbounds {{i32, i32}}, ptr %q, i64 0, i32 1; {GET.replace('%q', '%f')}; {OUT}"
 INDIRECT, FINITE = loop("call void %q(ptr %p)"), "noundef nofpclass(nan inf)"
+UNCAPTURED = SIGNATURE.replace("%p", "captures(none) %p") + " =>"
 ASK = "%k = call i1 @{}(); {}"
 BRANCH = "br i1 %k, label %u, label %o; u: br label %o; o:"
 ONE, TINY = (f"0xM{each:0<32}" for each in ("3FF", "3C3"))
@@ -116,6 +119,9 @@ CASES = [
     *moved("escaped local", KEEP, TICK),
     *moved("stored local", "store ptr %t, ptr @slot", TICK),
     *moved("returned local", "%r = call ptr @pass(ptr %t)", "call void @fill(ptr %r)"),
+    *moved("local that comes back", "%r = call ptr @same(ptr %t)", "call void @fill(ptr %r)"),
+    *pairs("another result", loop("%r = call ptr @line(ptr %p)"), correct=UNCAPTURED),
+    *pairs("the same result", loop("%r = call ptr @pass(ptr %p); store ptr %r, ptr @slot"), incorrect=UNCAPTURED),
     *moved("lent local", "store float %x, ptr %t", FILL),
     *moved("copied local", FILL, "call void @copy(ptr byval(float) %t)", is_right=True),
     *moved("reading callee", TICK, "call void @look()", "@cell", is_right=True),
@@ -155,7 +161,7 @@ CASES = [
            correct=promising("memory(read)"),
            incorrect=[promising("memory(read, argmem: none)"), promising("willreturn"), promising("norecurse")]),
     *pairs("indirect", INDIRECT, correct=SIGNATURE.replace("%q", "readonly captures(none) %q") + " =>",
-           incorrect=SIGNATURE.replace("%p", "captures(none) %p") + " =>"),
+           incorrect=UNCAPTURED),
     *pairs("function", loop("call void @keep(ptr @tick)"),
            correct=loop("call void @keep(ptr nonnull @tick)"), incorrect=loop("call void @keep(ptr @look)")),
     *pairs("weak function", loop("call void @keep(ptr @absent)"),

@@ -33,7 +33,7 @@ def is_tail_access(each: Instruction) -> bool:
 
 
 def _may_keep(marks: list[Attributes]) -> bool:
-    return all(
+    return any("returned" in each for each in marks) or all(
         "byval" not in each and (may_capture(each) | may_capture(each, by_returning=True)) & PROVENANCE
         for each in marks
     )

@@ -16,7 +16,6 @@ from llfp.ir.catalogue.effects import ACCESSES, ARGUMENT_ACCESSES, INACCESSIBLE_
 from llfp.ir.catalogue.treatment import Table, Treatment
 from llfp.ir.model import Attributes, Block, Function, Instruction, Scalar
 from llfp.ir.nodes import node_contents
-from llfp.ir.types import PointerType
 from llfp.kernel.contracts.headers import is_convergent, value_attributes
 from llfp.kernel.simulation.arithmetic import Arithmetic
 from llfp.kernel.simulation.contracts import Contracts
@@ -26,7 +25,6 @@ from llfp.kernel.simulation.lanes import UNSIGNED, Address, Lanes, UnprovedError
 from llfp.kernel.simulation.program import Program
 from llfp.kernel.simulation.state import Duty, State
 from llfp.semantics.library.recognition import library_promises
-from llfp.semantics.state.values import lane_types
 from llfp.solver.polynomials import at_least, is_zero, remainder
 from llfp.terms.term import FALSE, TRUE
 
@@ -227,10 +225,10 @@ class Events:
             self._contracts.check_escapes(arguments)
 
     def _pass_to(self, state: State, callee: Function, call: Instruction, arguments: Lanes) -> None:
-        may_return = any(isinstance(each, PointerType) for each in lane_types(call.type))
         roots = [getattr(each, "root", None) for each in arguments]
-        for lane, parameter in zip_longest(arguments, callee.parameters):
-            marks = parameter.attributes if parameter and not may_return else {}
+        for place, (lane, parameter) in enumerate(zip_longest(arguments, callee.parameters)):
+            is_returned = any("returned" in each for each in argument_attributes(callee.module, call, place))
+            marks = parameter.attributes if parameter and not is_returned else {}
             self._contracts.check_escapes([lane], marks)
             # A callee that promises to initialize does so at least with undef, and reads poison until then.
             if isinstance(lane, Address) and roots.count(lane.root) == 1 and "byval" not in marks:
