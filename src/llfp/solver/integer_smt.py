@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from llfp import clock
 from llfp.solver.ladder import UndecidedError
 from llfp.solver.points import Point
-from llfp.solver.polynomials import AT_LEAST, CHOICE, FLOOR, ONE, PRODUCT, Atom, Linear, Polynomial, atom_of
+from llfp.solver.polynomials import AT_LEAST, CHOICE, FLOOR, ONE, PRODUCT, Atom, Linear, Polynomial, atom_of, hard_atoms
 from llfp.terms.term import TRUE, Term
 
 Effort = tuple[tuple[int, int], ...]
@@ -17,7 +17,7 @@ divisibility."""
 GUESS: Effort = ((2, 40_000),)
 HOPE: Effort = (*GUESS, (6, 150_000))
 FULL: Effort = (*GUESS, (6, 1_000_000), (2, 50_000_000))
-_POINTS = 48
+_POINTS, _WIDTHS = 48, (2, 4, 8)
 _Node = Term | Atom
 
 
@@ -105,6 +105,15 @@ def _monotony(a: Atom, b: Atom) -> Iterator[str]:
             yield f"(=> (and (>= {step} 2) (>= {shared} 0)) (>= {growth} (* 2 {shared})))"
 
 
+def _scaled_monotony(a: Atom, b: Atom) -> Iterator[str]:
+    """As where one factor counts the iterations of a loop that takes several elements at a time."""
+    for (x, y), (other, same) in ((one, two) for one in _splits(a) for two in _splits(b)):
+        for times in _WIDTHS if y is same else ():
+            step, shared = _text(other - x * times), _text(y)
+            growth, least = f"(- {_name(b)} (* {times} {_name(a)}))", f"(* {times} {shared})"
+            yield f"(=> (>= {step} {times}) (ite (>= {shared} 0) (>= {growth} {least}) (<= {growth} {least})))"
+
+
 class _Session:
     """One of Z3's solvers, which keeps the names that it has been given."""
 
@@ -152,6 +161,7 @@ class IntegerSolver:
             if pair not in self._lemmas:
                 self._lemmas[pair] = "".join(_monotony(*pair))
             facts.append(self._lemmas[pair])
+            facts += _scaled_monotony(*pair) if pair[0] in hard_atoms(conditions[0]) else ()
         return f"{''.join(commands)}(assert (and true {' '.join([*facts, *map(_name, conditions)])}))"
 
     def _run(self, conditions: Sequence[Term], attempt: tuple[int, int]) -> bool | None:

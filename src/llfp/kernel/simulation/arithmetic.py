@@ -75,9 +75,15 @@ class Arithmetic:
     def _outside(self, value: Polynomial, width: int, reading: int) -> Term:
         return self.facts.simplified(~within(value, *_limits(width, reading)))
 
+    def _product(self, x: Polynomial, y: Polynomial) -> Polynomial:
+        """Its sign is plain from its factors, but not once sums have been multiplied out."""
+        if min(len(x.linear.items), len(y.linear.items)) > 1 and not (x.linear.is_data or y.linear.is_data):
+            self.facts.assume(~(at_least(x) & at_least(y)) | at_least(x * y))
+        return x * y
+
     def _ring(self, name: str, a: Integer, b: Integer, flags: Flags) -> Integer:
         def computed(x: Polynomial, y: Polynomial) -> Polynomial:
-            return x + y if name == "add" else x - y if name == "sub" else x * y
+            return x + y if name == "add" else x - y if name == "sub" else self._product(x, y)
 
         result = Integer(a.width, computed(a.value, b.value), a.poison | b.poison)
         for flag, reading in (("nuw", UNSIGNED), ("nsw", SIGNED)):
