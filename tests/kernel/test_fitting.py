@@ -8,8 +8,12 @@ import pytest
 import llfp
 from llfp.check.decide import decide
 from llfp.check.flattening import Callees
+from llfp.check.judgement import judge
+from llfp.check.loops import by_simulation
 from llfp.kernel import proof as rules
 from llfp.kernel.flattening.inlining import flat_pair
+from llfp.kernel.sides import Goal
+from llfp.solver.ladder import Ladder
 from llfp.tactics.call_sites import inlined_calls
 
 OPTIONS = llfp.Options(compiled=True, advice=False)
@@ -35,6 +39,11 @@ define i32 @f(i32 noundef %n, float noundef %x, ptr noundef %p) {{
 def pair(source, target):
     texts = (each.replace(";", "\n") + "declare void @show(i32, i32, float)" for each in (source, target))
     return [llfp.parse(each).functions["f"] for each in texts]
+
+
+def both(text):
+    """The source and the target of a text with `«source|target»` in it."""
+    return (re.sub(r"«(.*?)\|(.*?)»", each, text) for each in (r"\1", r"\2"))
 
 
 def calls(function):
@@ -137,7 +146,7 @@ define internal «i32|void» @g(i32 noundef «|range(i32 1, -2147483648)» %n, f
     ],
 )
 def test_functions_that_call_each_other_are_proved_together(old, new):
-    source, target = (re.sub("«(.*?)\\|(.*?)»", each, CYCLE) for each in (r"\1", r"\2"))
+    source, target = both(CYCLE)
     result = decide(*pair(source, target.replace(old, new)), replace(OPTIONS, timeout=10 if not old else 1))
     assert result.verdict.is_right == (not old)
 
@@ -166,3 +175,24 @@ def test_a_callee_is_tried_once_for_all_its_callers(monkeypatch, factor):
     monkeypatch.setattr(rules, "identity", lambda goal: tried.append(goal.source.name) or identity(goal))
     assert [decide(*sides, OPTIONS, known).verdict.is_right for _ in range(2)] == [factor == "2.0"] * 2
     assert tried == ["f", "g", "f"]
+
+
+RECURRENCE = """
+define float @f(i32 noundef %n, float noundef %y) {
+  entry:; br label %loop
+  loop:; %i = phi i32 [ 0, %entry ], [ %j, %loop ]; %d.0 = phi float [ 1.0, %entry ], [ %next, %loop ]
+  «%dd.0 = phi float [ 2.0, %entry ], [ %d.0, %loop ]|%dd.0.neg = phi float [ -2.0, %entry ], [ %neg, %loop ]»
+  %m = fmul FLAGS float %y, %d.0; %next = «fsub FLAGS float %m, %dd.0|fadd FLAGS float %m, %dd.0.neg»
+  «|%neg = fneg fast float %d.0»; %j = add i32 %i, 1; %more = icmp ult i32 %j, %n; br i1 %more, label %loop, label %end
+  end:; ret float %next; }
+"""
+
+
+@pytest.mark.parametrize(
+    ("flags", "start", "is_right"), [("fast", "-2.0", True), ("fast", "2.0", False), ("nnan ninf", "-2.0", False)]
+)
+def test_a_variable_that_is_subtracted_may_be_carried_negated(flags, start, is_right):
+    text = RECURRENCE.replace("FLAGS", flags).replace("-2.0", start)
+    sides = flat_pair(*(written := pair(*both(text))), inlined_calls) or written
+    found = by_simulation(Goal(*sides, OPTIONS), Ladder.within(20), judge)
+    assert isinstance(found, rules.Proof) == is_right

@@ -27,6 +27,7 @@ from llfp.ir.transform.edit import copy_function, copy_instruction, map_operands
 from llfp.ir.types import I1, POINTER, VOID, IntType, PointerType, VectorType
 from llfp.kernel.flattening.fitting import Fitter
 from llfp.kernel.flattening.folding import requirement, simplify
+from llfp.kernel.flattening.negations import carry_negations
 from llfp.kernel.flattening.promotion import promote, variable_phi
 from llfp.kernel.flattening.tables import drop_copied_tables, spell_out_fills
 from llfp.kernel.flattening.threading import drop_idle_pads, thread_jumps
@@ -290,5 +291,6 @@ def flat_pair(source: Function, target: Function, inlined: Inlined | None) -> tu
         flat = flattener.flat(flat, calls)
         fitter.fold_results(flat)
     flattener.gain += spell_out_fills(flat, target, flattener.fresh)
+    flattener.gain += carry_negations(flat, target, flattener.fresh)
     renamed = fitter.fit(flat, target)
     return (flat, renamed) if flattener.gain or renamed is not target else None
