@@ -8,6 +8,7 @@ from itertools import product
 from math import prod
 from random import Random
 
+from llfp.ieee.arithmetic import as_fraction
 from llfp.ieee.formats import Format
 from llfp.ieee.rounding import NEAREST, round_scaled
 from llfp.ir.analysis.callgraph import reached_functions, reached_instructions
@@ -17,6 +18,7 @@ from llfp.ir.analysis.uses import names_read, used_names
 from llfp.ir.model import Function, Instruction, Local, Scalar
 from llfp.ir.types import FloatType, IntType, PointerType, scalar_of
 from llfp.semantics.state.values import LaneType
+from llfp.terms.operations import signed
 
 _WIDEST_STEP = 128
 _FEW = 4  # every count up to this is tried
@@ -60,6 +62,8 @@ class Trial:
     seed: int = 0
     poison: int | None = None
     """The place of an argument that is poison."""
+    level: int | None = None
+    """What all elements are that are not poison."""
 
     def _random(self, place: int) -> Random:
         return Random(place * 1009 + self.seed)
@@ -89,8 +93,8 @@ class Trial:
             return None
         if self.data is Data.EARLY_POISON and index == self.seed % 2:
             return None
-        if self.data is Data.FLAT:
-            value = _FLAT[self.seed % len(_FLAT)]
+        if self.data is Data.FLAT or self.level is not None:
+            value = _FLAT[self.seed % len(_FLAT)] if self.level is None else self.level
             return type_.format.to_stored(_whole(type_.format, value)) if isinstance(type_, FloatType) else value
         if not isinstance(type_, FloatType):
             least = -_SMALL if self.data is Data.EARLY_POISON else 0  # it may be an index
@@ -243,6 +247,21 @@ def _tested_pointers(function: Function) -> set[int]:
     return {place for place, each in pointers if each.name in names and "noundef" not in each.attributes}
 
 
+def _sought(function: Function) -> list[int]:
+    """The first constant that it compares an element with, and its neighbours."""
+    loaded = {each.name for each in function.instructions() if each.opcode == "load"}
+    for each in function.instructions():
+        match each.opcode, each.operands:
+            case "icmp", [Local(name=name), Scalar(IntType(width=width), bits)] if name in loaded:
+                value = signed(bits, width)
+            case "fcmp", [Local(name=name), Scalar(FloatType(format=f), bits)] if name in loaded:
+                value = int(as_fraction(f, bits)) if (bits := f.from_stored(bits)) & f.infinity != f.infinity else 0
+            case _:
+                continue
+        return [value, value + 1, value - 1]
+    return []
+
+
 class Plan:
     """The trials for a pair, the likeliest to refute first."""
 
@@ -254,6 +273,7 @@ class Plan:
         self.is_counted = bool(integer_parameters(source) or end_pointers(source))
         theirs_only = {each.opcode for each in target.instructions()} - {each.opcode for each in source.instructions()}
         self._freezes = "freeze" in theirs_only
+        self._reduces = any(".vector.reduce." in (each.callee_name or "") for each in target.instructions())
         self._tested = sorted(_tested_pointers(target) - _tested_pointers(source))
         self.are_alike = ours == theirs and depths == _depths(target)
         """Whether the loops of the two sides may run in step."""
@@ -311,3 +331,14 @@ class Plan:
         """Within each, only the count changes, and it rises."""
         for seed, (data, stagger) in enumerate(self._kinds()):
             yield [Trial(count, data, stagger, seed) for count in self._counts(is_first=not seed)]
+            if not seed and self._reduces:
+                yield from ([each] for each in self._for_conditional_reductions())
+
+    def _for_conditional_reductions(self) -> Iterator[Trial]:
+        """A search finds something after a poison element, or no element is added to a NaN."""
+        count, instructions = max(self._steps, default=_FEW) * self.is_counted, list(self._source.instructions())
+        if any(each.opcode == "select" and isinstance(each.type, IntType) for each in instructions):
+            yield from (Trial(count, Data.EARLY_POISON, seed=0, level=each) for each in _sought(self._source))
+        has_float = any(isinstance(each.type, FloatType) for each in self._source.parameters)
+        if has_float and any(each.opcode == "fcmp" for each in instructions):
+            yield Trial(count, Data.SIGNALLING_ARGUMENTS, level=0)
