@@ -12,6 +12,7 @@ from llfp.ir.analysis.reachability import reachable
 from llfp.ir.analysis.uses import names_read
 from llfp.ir.model import Local, Scalar
 from llfp.ir.types import I1, scalar_of
+from llfp.kernel.simulation.copies import Copy
 from llfp.kernel.simulation.decoding import ACCESSES
 from llfp.kernel.simulation.foresight import Count, Slot
 from llfp.kernel.simulation.lanes import CONSTANT, Bit, Expression, Integer, Root, UnprovedError
@@ -32,7 +33,7 @@ from llfp.tactics.fingerprints import Fingerprints
 from llfp.tactics.loop_bounds import bounds_in_memory, bounds_of_counters, bounds_of_tallies
 from llfp.tactics.loop_relations import Relation
 from llfp.tactics.loop_summaries import Summary
-from llfp.tactics.loop_variables import twins
+from llfp.tactics.loop_variables import namesakes, negations, twins
 from llfp.terms.term import FALSE, TRUE, Term
 
 _MOST_CASES = _MOST_EQUALS = 2
@@ -88,12 +89,15 @@ class Alignment:
         return True
 
     def _is_short(self, state: State) -> bool:
-        """As a series over a table is. A compiler peels or unrolls such loops, each in its own way."""
+        """As a series over a table is. A compiler peels or unrolls such loops, each in its own way.
+
+        What it has regrouped is easier to follow in one iteration than in all."""
         summary = self._summary(state, False)
         is_straight = len(summary.loop.blocks) <= len(summary.stays) + 1 and not any(
             map(depends_on_data, summary.stays)
         )
-        count = summary.count(state.target.registers) if is_straight else None
+        is_regrouped = any("reassoc" in each.flags for each in summary.machine.program.instructions(summary.loop))
+        count = summary.count(state.target.registers) if is_straight and not is_regrouped else None
         return bool(count and count.laps.value is not None and 0 <= count.laps.value < _SHORT)
 
     def cases(self, state: State) -> Sequence[Term]:
@@ -331,10 +335,16 @@ class Alignment:
         ours, theirs = self._summary(merger.state, True), self._summary(merger.state, False)
         plan = Relation(merger, ours, theirs, refuted).plan(counter, laps)
         if merger not in self._twins:
-            self._twins[merger] = twins(self._source, self._target, merger.paths[0], laps, self.are_alike)
+            tried = twins(self._source, self._target, merger.paths[0], laps, self.are_alike)
+            is_scalar = laps == 1 or all(len(each) == 1 for each in theirs.upcoming.values())
+            named = namesakes(ours, theirs).items() if is_scalar else ()
+            taken = {each for lanes in tried.values() for each in lanes}
+            self._twins[merger] = {a: b for a, b in named if taken.isdisjoint(b)} | tried
         lanes = {a: [b for b in each if ("recipe", a, b) not in refuted] for a, each in self._twins[merger].items()}
         found = {a: each[0] for a, each in lanes.items() if each}
-        copies = {b: first for a, first in found.items() for b in lanes[a][1:] if ("copy", b) not in refuted}
+        copies = {b: Copy(first) for a, first in found.items() for b in lanes[a][1:]}
+        copies |= {b: each for b, each in negations(theirs) if b not in found.values()}
+        copies = {b: each for b, each in copies.items() if ("copy", b) not in refuted}
         is_lost = not laps % 2 and _floats_in(theirs) < _floats_in(ours)
         fixed = {e for e in self._alternating(merger.state, ours) if is_lost and ("fixed", e) not in refuted} - {*found}
         others = {a: e for a, e in plan.recipes.items() if isinstance(a, Location) or e.result not in found.values()}

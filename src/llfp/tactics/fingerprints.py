@@ -8,6 +8,7 @@ from random import Random
 from llfp.ieee.arithmetic import as_fraction
 from llfp.ir.types import FloatType
 from llfp.kernel.simulation.lanes import LEAF, REGROUPED, Bit, Expression, Integer
+from llfp.kernel.simulation.operations import EQUAL, GREATER, LESS, PREDICATES
 from llfp.kernel.simulation.respelling import bits_of, is_finite
 from llfp.terms.term import FALSE, TRUE, Term
 
@@ -35,7 +36,9 @@ def _typical(integer: Integer) -> float:
 
 
 class Fingerprints:
-    def __init__(self, tests_hold: bool) -> None:
+    def __init__(self, tests_hold: bool, compares: bool = False) -> None:
+        """If it `compares`, only the tests that are no plain comparison are taken to hold or not."""
+        self._compares = compares
         self._tests_hold = tests_hold
         self._found: dict[Expression, float] = {}
         self._tests = {TRUE: True, FALSE: False}
@@ -67,7 +70,13 @@ class Fingerprints:
             f = node.type.format
             return float(as_fraction(f, bits)) if is_finite(node) else math.nan if f.is_nan(bits) else math.inf
         if node.name == "select" and isinstance(test := node.args[0].integer, Bit):
-            return self._of(node.args[1 if self._holds(test.holds) else 2])
+            is_known = self._compares and node.args[0].name == "fcmp"
+            return self._of(node.args[1 if (self._of(node.args[0]) if is_known else self._holds(test.holds)) else 2])
+        if node.name == "fcmp":
+            x, y = map(self._of, node.args)
+            return float(
+                bool(PREDICATES.index(node.operator.detail) & (EQUAL if x == y else LESS if x < y else GREATER))
+            )
         values = list(map(self._of, node.args))
         if meaning := _MEANINGS.get(node.name.removeprefix("@")):
             return meaning(*values)

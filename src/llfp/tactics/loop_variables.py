@@ -1,17 +1,20 @@
 """Guessing which floats of two loops are the same variable, by going round both loops and comparing fingerprints."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from llfp.ir.analysis.cfg import Loop
 from llfp.kernel.simulation import memory
 from llfp.kernel.simulation.control import Control
+from llfp.kernel.simulation.copies import Copy
 from llfp.kernel.simulation.foresight import Slot
-from llfp.kernel.simulation.lanes import Expression, Lanes, UnprovedError
+from llfp.kernel.simulation.lanes import Expression, Lanes, UnprovedError, type_of
 from llfp.kernel.simulation.machine import Machine
 from llfp.kernel.simulation.state import State
 from llfp.semantics.state.values import lane_types
+from llfp.tactics.fingerprints import Fingerprints
+from llfp.tactics.loop_summaries import Summary
 
 _ROUNDS, _MOST_LAPS, _MOST_BLOCKS = 3, 4, 200
 
@@ -26,6 +29,13 @@ def _once_round(machine: Machine, state: State, loop: Loop, results: list[Lanes]
     """On the first path that comes back. The target adds to the results of calls, and the source takes from them."""
     control, program = Control(machine), machine.program
     pending = [state]
+
+    def order(path: State) -> tuple[bool, int]:
+        """Into each inner loop, and out of it as soon as may be."""
+        side = path.side(machine.is_source)
+        rank = program.rank[side.block] if side.block else 0
+        return bool(side.previous and rank <= program.rank[side.previous] and side.block is not loop.header), rank
+
     for count in range(_MOST_BLOCKS):
         if not pending:
             break
@@ -43,7 +53,7 @@ def _once_round(machine: Machine, state: State, loop: Loop, results: list[Lanes]
                 results.append(lanes)
             pending[:0] = control.branch(each)
         elif side.block in program.members[loop]:
-            pending[:0] = control.step(each)
+            pending[:0] = sorted(control.step(each), key=order)
     raise UnprovedError("a loop does not go round")
 
 
@@ -60,9 +70,9 @@ def twins(
     state = arrival.copy()
     state.looks_ahead, state.learnt, state.own_integers = True, [], {}
     has_calls = target.program.has_events(loop) or source.program.has_events(own)
-    has_gone_round = False
+    has_gone_round, exact = False, Fingerprints(tests_hold=True, compares=True)
     with suppress(UnprovedError):
-        for _ in range(0 if loop.children or target.program.is_strip(loop) else 1 if has_calls else _ROUNDS):
+        for _ in range(0 if target.program.is_strip(loop) else 1 if has_calls else _ROUNDS):
             if all(len(each) < 2 for each in found.values()) and (has_gone_round or laps == 1):
                 break
             results = list[Lanes]()
@@ -71,7 +81,9 @@ def twins(
                 state = _once_round(source, state, own, results)
             ours, theirs = _floats(source, state, own), _floats(target, state, loop)
             has_gone_round = True
-            found = {slot: [e for e in each if are_alike(ours[slot], theirs[e])] for slot, each in found.items()}
+            for slot, lanes in found.items():
+                alike = [each for each in lanes if are_alike(ours[slot], theirs[each])]
+                found[slot] = [each for each in alike if exact.are_alike(ours[slot], theirs[each])] or alike
     if not has_gone_round:  # a vector's lane may start as the whole sum does
         lanes = arrival.target.registers
         return {a: each for a, each in found.items() if len(each) == 1 and (laps == 1 or len(lanes[each[0][0]]) == 1)}
@@ -80,6 +92,26 @@ def twins(
 
 def _stem(name: str) -> str:
     return re.split(r"[.' ]", name)[0]
+
+
+def negations(theirs: Summary) -> Iterator[tuple[Slot, Copy]]:
+    """The target's variables whose next value is the negation of another's."""
+    later = {(name, place): e for name, lanes in theirs.upcoming.items() for place, e in enumerate(lanes)}
+    for slot, lane in later.items():
+        if isinstance(lane, Expression) and lane.name == "fneg":
+            yield from ((slot, Copy(other, lane.flags)) for other, each in later.items() if each is lane.args[0])
+
+
+def namesakes(ours: Summary, theirs: Summary) -> dict[Slot, list[Slot]]:
+    """For the source's scalars that are no counters, the target's one variable of that name."""
+
+    def scalars(summary: Summary) -> dict[Slot, object]:
+        lanes = {(name, 0): each[0] for name, each in summary.upcoming.items() if len(each) == 1}
+        return {e: (_stem(e[0]), type_of(lane)) for e, lane in lanes.items() if e not in summary.steps}
+
+    named = scalars(theirs).items()
+    found = {slot: [each for each, other in named if other == key] for slot, key in scalars(ours).items()}
+    return {slot: each for slot, each in found.items() if len(each) == 1 and not _stem(slot[0]).isdigit()}
 
 
 def _shared_out(found: dict[Slot, list[Slot]]) -> dict[Slot, list[Slot]]:

@@ -103,6 +103,18 @@ def in_pairs(second):
     return loop(";".join(lanes), step=2)
 
 
+def recurrence(negated=""):
+    """The target keeps the value before last with the other sign too, starting as given."""
+    phis = "%s = phi float [1.0, %entry], [%w, %latch]; %t = phi float [2.0, %entry], [%s, %latch]"
+    phis += f"; %u = phi float [{negated}, %latch]" * bool(negated)
+    body = (
+        "%g = fneg nsz float %s; %f = fneg float %s; %w = fadd nsz float %s, %u"
+        if negated
+        else "%w = fsub nsz float %s, %t"
+    )
+    return loop(f"{body}; call void @show(float %t)", phis=phis)
+
+
 EXP, MULADD = "call float @expf(float {})", "call float @llvm.fmuladd.f32(float {}, float {}, float {})"
 BOTH_EXP = arms(f"%r = {EXP.format('%x')}", f"%s = {EXP.format('%y')}")
 TWICE_PLUS_2 = "%o = fadd float %f, 1.0; %w = fmul float %o, 2.0"
@@ -172,6 +184,9 @@ CASES = [
     *pairs("found to be a number", ticks("fcmp nnan olt float %v, 1.0", "fcmp olt float %g, 2.0"),
            correct=ticks("fcmp nnan olt float %v, 1.0", "fcmp nnan olt float %g, 2.0"),
            incorrect=ticks("fcmp nnan olt float %v, 1.0", "fcmp ninf olt float %g, 2.0")),
+    *pairs("both signs", recurrence(), correct=recurrence("-2.0, %entry], [%f"),
+           incorrect=[recurrence("2.0, %entry], [%f"), recurrence("-2.0, %entry], [%s"),
+                      recurrence("-2.0, %entry], [%g").replace("fneg nsz", "fneg nnan")]),
     *pairs("halving", halving(), correct=halving(is_rotated=True), incorrect=halving("lshr i64 %k, 2", True)),
     *pairs("parts", loop(PARTS), correct=loop(FLAT.format("%x")), incorrect=loop(FLAT.format("%y"))),
 ]  # fmt: skip

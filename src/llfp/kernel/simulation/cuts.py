@@ -9,6 +9,7 @@ from llfp.errors import UnsupportedError
 from llfp.ir.analysis.cfg import Loop
 from llfp.kernel.simulation import memory
 from llfp.kernel.simulation.arithmetic import Arithmetic
+from llfp.kernel.simulation.copies import check_copies, make_copies
 from llfp.kernel.simulation.extrema import are_numbers, is_extremum
 from llfp.kernel.simulation.foresight import Slot, stepped
 from llfp.kernel.simulation.lanes import (
@@ -83,11 +84,13 @@ class Cut:
         self._source_steps = {slot: step * scale for slot, step in plan.source_steps.items()}
         self._vary(self._source, self._source_steps)
         self._vary(self._target, plan.target_steps)
-        for slot, original in plan.copies.items():
-            lanes = self._floats(state, {slot, original})
-            if len(lanes) < 2 or original in plan.copies or not plan.counters.keys().isdisjoint({slot, original}):
-                raise UnprovedError("a variable of the target may be no copy", ("copy", slot))
-            _set(state.target.registers, slot, state.target.registers[original[0]][original[1]])
+        lanes = (
+            ((name, place), e)
+            for name in self._variables(self._target)
+            for place, e in enumerate(state.target.registers[name])
+        )
+        free = {slot for slot, lane in lanes if isinstance(lane, Expression) and slot not in plan.counters}
+        make_copies(state, plan.copies, free - plan.numbers, self._target.operations)
         for location, value in plan.cells:
             lane = state.target.registers[value[0]][value[1]] if isinstance(value, tuple) else value
             lane = lane or memory.anything(state, location.type, is_data=False)
@@ -310,9 +313,7 @@ class Cut:
             raise UnprovedError("a value that the target keeps may not be the one in memory", *stale)
         if plan.numbers and not state.facts.holds(are_numbers(state, self._floats(state, plan.numbers))):
             raise UnprovedError("a minimum or a maximum may meet a NaN", ("numbers",))
-        for (name, place), original in plan.copies.items():
-            if registers[name][place] is not registers[original[0]][original[1]]:
-                raise UnprovedError("a variable of the target may be no copy", ("copy", (name, place)))
+        check_copies(state, plan.copies)
         self._check_defined(state)
         masks = ((registers[name][place], Bit(instance.condition(each))) for (name, place), each in plan.masks.items())
         if not all(state.facts.holds(has_value(*each)) for each in masks):

@@ -235,6 +235,8 @@ class Merger:
     def _flag(self, conditions: Sequence[Term]) -> Term:
         """A new condition, which is the same for all that are the same on each path."""
         key = tuple(path.facts.simplified(each) for path, each in zip(self.paths, conditions, strict=True))
+        if not any(map(depends_on_data, key)):
+            return at_least(self.polynomial([choose(each, ONE, ZERO) for each in key]), 1)
         if (opposite := tuple(~each for each in key)) in self._flags:
             return ~self._flags[opposite]
         return self._flags.setdefault(key, flag())

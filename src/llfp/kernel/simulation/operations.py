@@ -25,7 +25,7 @@ from llfp.kernel.simulation.state import State
 from llfp.solver.polynomials import ZERO, Polynomial, flag, is_zero, unknown, unknowns_of, without_multiples
 from llfp.terms.bits import any_, boolean
 from llfp.terms.operations import signed
-from llfp.terms.term import FALSE, Term
+from llfp.terms.term import FALSE, TRUE, Term
 
 _GIVE_ONE_RESULT = {"fcmp", "fptosi", "fptoui", "sitofp", "uitofp", "bitcast", "is.fpclass"}
 MOVE_BITS = {"select", "phi", "fneg", "fabs", "copysign"}
@@ -78,6 +78,8 @@ class Operations:
         self.flushes = True
         """Whether denormals may be flushed."""
         self._interned: dict[Hashable, Expression] = {}
+        self._arms: dict[Expression, Term] = {}
+        """Where the target last ran each. It only guides which of several runs the source follows."""
         self._tests: dict[Term, Expression] = {}
         self._broken: dict[tuple[Expression, str], Term] = {}
         self._unknowns: dict[Hashable, Polynomial] = {}
@@ -143,11 +145,14 @@ class Operations:
         is_data = operator.name not in ("fptosi", "fptoui") or bool(state.iteration or state.looks_ahead)
         if not is_source:
             made = self._shared((key, flags, 0 if is_determined else len(runs)), operator, args, flags, is_data)
-            state.made[key] = runs if made in runs else (*runs, made)
+            state.made[key], self._arms[made] = runs if made in runs else (*runs, made), state.guard
             if operator.name in ("fadd", "fmul") and not (self.flushes or "reassoc" in flags):
                 self._past_a_masked_lane(state, made)
             return made
         if runs := tuple(each for each in runs if each.flags <= flags):
+            if len(runs) > 1:  # not one of another arm
+                here = tuple(e for e in runs if state.facts.simplified(self._arms.get(e, TRUE)) is not FALSE) or runs
+                runs, key = here, key if here == runs else (operator, args, here)
             count = state.taken.get(key, 0)
             state.taken[key] = count + 1
             return runs[min(count, len(runs) - 1)]

@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol
 
 from llfp.ir.analysis.cfg import Loop
 from llfp.ir.model import Instruction
+from llfp.kernel.simulation.copies import Copy
 from llfp.kernel.simulation.foresight import Count, Slot
 from llfp.kernel.simulation.lanes import Expression, Lane
 from llfp.kernel.simulation.machine import Machine
@@ -64,8 +65,8 @@ class Plan(NamedTuple):
     """The counters that do not wrap as signed numbers, unless they are poison. True for the source's."""
     settles_at_latch: bool
     """Whether the source has done its iterations by then, whichever way the target goes on."""
-    copies: Mapping[Slot, Slot] = MappingProxyType({})
-    """The target's floats that are the very value of another, as when a vector holds it too."""
+    copies: Mapping[Slot, Copy] = MappingProxyType({})
+    """The target's floats that are the very value of another, or its negation."""
     fixed: Set[Slot] = frozenset()
     """The source's floats that are the same at each header, as a sign is that alternates in a loop unrolled twice."""
 

@@ -87,7 +87,14 @@ class Rotation:
         if any(sources[each] != top[-1:] for each in onward if each in loop.blocks):
             return False
         # A variable's phi may have `nsz`, and a parallel loop speaks of its iterations as they are written.
-        floats = (each for each in made if isinstance(each.type, FloatType) and each.opcode != "phi")
+        read = {
+            name
+            for block in self.blocks
+            for e in block.instructions
+            if block not in top or e.opcode == "phi"
+            for name in names_read(e)
+        }
+        floats = (e for e in made if isinstance(e.type, FloatType) and e.opcode != "phi" and e.name in read)
         is_parallel = any("llvm.access.group" in each.metadata for each in made)
         has_scalars = all(e.type == VOID or isinstance(e.type, IntType | FloatType | PointerType) for e in made)
         return has_scalars and not (is_parallel or ("nsz" in implied_flags(source) and any(floats)))
