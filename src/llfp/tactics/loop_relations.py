@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator, Sequence, Set
+from collections.abc import Container, Iterator, Mapping, Sequence, Set
 
 from llfp.ir.analysis.reachability import reachable
 from llfp.ir.analysis.uses import names_read
@@ -31,8 +31,9 @@ class Relation:
             summary.steps = {slot: e for slot, e in summary.steps.items() if ("step", is_source, slot) not in refuted}
         self._counters = {slot: step for slot, step in self._float_counters() if ("counter", slot[0]) not in refuted}
 
-    def plan(self, counter: Polynomial, laps: int) -> Plan:
-        ours, theirs, refuted, recipes = self._ours, self._theirs, self._refuted, self._best_recipes()
+    def plan(self, counter: Polynomial, laps: int, twins: Mapping[Slot, Slot] | None = None) -> Plan:
+        """`twins` has the target's lanes for the source's variables that are already paired."""
+        ours, theirs, refuted, recipes = self._ours, self._theirs, self._refuted, self._best_recipes(laps, twins or {})
         source_now, target_now = ours.at(self._state.source.registers), theirs.at(self._state.target.registers)
         cells = (each for each in self._cells(counter) if ("cell", each.location.root, each.value) not in refuted)
         floats = {
@@ -118,11 +119,13 @@ class Relation:
             if ("defined", name, excuse) not in self._refuted and not isinstance(lane, Expression)
         }
 
-    def _best_recipes(self) -> dict[Slot | Location, Recipe]:
-        recipes: dict[Slot | Location, Recipe] = {}
-        for subject in self._subjects():
+    def _best_recipes(self, laps: int, twins: Mapping[Slot, Slot]) -> dict[Slot | Location, Recipe]:
+        recipes: dict[Slot | Location, Recipe] = {ours: Recipe(theirs) for ours, theirs in twins.items()}
+        for subject in (each for each in self._subjects() if each not in twins):
             taken = set() if isinstance(subject, Location) else {each.result for each in recipes.values()}
-            options = (each for each in self._recipes(subject) if ("recipe", subject, each.result) not in self._refuted)
+            options = (
+                each for each in self._recipes(subject, laps) if ("recipe", subject, each.result) not in self._refuted
+            )
             if ranked := sorted(options, key=lambda each: each.result in taken):
                 recipes[subject] = ranked[0]
         return recipes
@@ -165,7 +168,7 @@ class Relation:
                 places[location._replace(root=root, offset=now(location.offset))] = None
         yield from places
 
-    def _recipes(self, subject: Slot | Location) -> list[Recipe]:
+    def _recipes(self, subject: Slot | Location, laps: int) -> list[Recipe]:
         """The likeliest first."""
         state, ours, theirs = self._state, self._ours, self._theirs
         registers = state.target.registers
@@ -183,7 +186,7 @@ class Relation:
         for recipe in reductions(theirs, registers):
             if theirs.machine.program.definitions[recipe.result[0]].type == type_:
                 found.append((recipe, theirs.upcoming[recipe.renamed[0][1]][0]))
-        is_vector = any(len(each) > 1 for each in ours.upcoming.values())
+        is_vector = laps == 1 or any(len(each) > 1 for each in ours.upcoming.values())  # each lane is a variable
         free = [
             (name, place)
             for name in theirs.variables
