@@ -105,6 +105,17 @@ def twice(table, how):
     return loop(f"{element}; %w = {how}; store i32 %w, ptr %a")
 
 
+def if_null(result, test="eq"):
+    ways = f"br i1 %k, label %u, label %o; u: ret ptr {result}; o: ret ptr %q"
+    return loop(after=f"%k = icmp {test} ptr %p, null; {ways}")
+
+
+def either(first, other):
+    choice = f"%o = load ptr, ptr @slot; %k = icmp eq i64 %n, 2; %t = select i1 %k, ptr {first}, ptr {other}"
+    return loop(f"{choice}; {KEEP}")
+
+
+TAGGED, UNTAGGED = "store float %x, ptr %p, !tbaa !7", "store float %x, ptr %p"
 USE, PUT = "store float %v, ptr %a", "call void @put(ptr {})"
 LOG, SET = "%w = call float @logf(float %x)", "store i32 1, ptr %q, !tbaa !9"
 GET, OUT = "%z = load i32, ptr %q, !tbaa !9", "%v = sitofp i32 %z to float; store float %v, ptr %a, !tbaa !7"
@@ -193,6 +204,11 @@ CASES = [
     *pairs("field", loop(f"{LOG}; {FIELD}"), correct=loop(f"{LOG}; {FIELD}")),
     *pairs("first field", loop(f"{LOG}; {FIELD.replace('i32 1', 'i32 0')}"),
            incorrect=loop(f"{FIELD.replace('i32 1', 'i32 0')}; {LOG}")),
+    *pairs("null", if_null("%p"), returning("ptr"), correct=if_null("null"), incorrect=if_null("null", "ne")),
+    *pairs("other than null", if_null("%p", "ne"), returning("ptr"), incorrect=if_null("null", "ne")),
+    *pairs("untagged store", loop(f"{TAGGED}; {GET}; {OUT}"), correct=loop(f"{UNTAGGED}; {GET}; {OUT}")),
+    *pairs("store of any type", loop(f"{UNTAGGED}; {GET}; {OUT}"), incorrect=loop(f"{GET}; {UNTAGGED}; {OUT}")),
+    *pairs("either object", either("%p", "%o"), correct=either("%p", "%o"), incorrect=either("%o", "%p")),
     *pairs("finite argument", finite(FINITE), correct=finite(FINITE)),
     *pairs("any argument", finite("noundef"), incorrect=finite(FINITE)),
     *pairs("poison argument", finite("nofpclass(nan inf)"), incorrect=finite(FINITE)),

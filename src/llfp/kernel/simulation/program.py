@@ -55,7 +55,7 @@ def _jump(label: str) -> Instruction:
 
 
 def _chooses_an_object(choice: Instruction, definitions: Mapping[Any, Instruction]) -> bool:
-    """Whether a `select` or a `phi` plainly takes one of several parameters or variables."""
+    """Whether a `select` or a `phi` plainly takes one of several objects."""
 
     def base(value: Value) -> Value:
         while isinstance(value, Local) and getattr(definitions.get(value.name), "opcode", "") == "getelementptr":
@@ -63,7 +63,8 @@ def _chooses_an_object(choice: Instruction, definitions: Mapping[Any, Instructio
         return value
 
     bases = {base(each) for each in choice.operands if isinstance(each.type, PointerType)}
-    return len([each for each in bases if not (isinstance(each, Local) and each.name in definitions)]) > 1
+    makers = [definitions[e.name].opcode if isinstance(e, Local) and e.name in definitions else "" for e in bases]
+    return sum(each in ("", "alloca", "call") for each in makers) + ("load" in makers) > 1  # loads may be of one place
 
 
 def phis_of(block: Block) -> Iterator[Instruction]:
