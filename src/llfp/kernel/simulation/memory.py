@@ -18,7 +18,7 @@ from llfp.kernel.simulation.lanes import (
     unknowns_in,
 )
 from llfp.kernel.simulation.state import Access, Loaded, Location, Pair, Span, State
-from llfp.solver.integer_smt import GUESS, HOPE
+from llfp.solver.integer_smt import FULL, GUESS, HOPE
 from llfp.solver.polynomials import (
     ZERO,
     Linear,
@@ -85,8 +85,9 @@ class Aliasing:
             (min(low, start), max(high, end)) for start, end in ((1, reach), (-reach, -1)) if (start > 0) == (high > 0)
         ]
         tries.append((min(low, -reach), max(high, reach)))
-        for start, end in tries:
-            is_gap = is_asked and facts.is_proved_with(HOPE if linear.is_data else GUESS, ~within(base, start, end))
+        for place, (start, end) in enumerate(tries):
+            effort = GUESS if not linear.is_data else FULL if state.spans and not place else HOPE  # scopes promise it
+            is_gap = is_asked and facts.is_proved_with(effort, ~within(base, start, end))
             state.gaps[base] = gaps = (*gaps, (start, end, is_gap))
             if not is_gap:
                 return (start, end) != (low, high)

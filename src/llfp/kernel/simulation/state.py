@@ -270,4 +270,5 @@ class State:
             if kept is not loaded and not seen and isinstance(lane := loaded.lane, Expression) and lane.name == LEAF:
                 assert isinstance(kept.lane, Expression)
                 self.same = self.same if lane in kept.lane.leaves else self.same | {lane: kept.lane}
-        self.operands = {(t, solved(v) if isinstance(v, Polynomial) else v): e for (t, v), e in self.operands.items()}
+        # The old spellings are those that other paths have too.
+        self.operands |= {(t, solved(v)): e for (t, v), e in self.operands.items() if isinstance(v, Polynomial)}
