@@ -67,7 +67,9 @@ def _with_notes(proof: Proof, ladder: Ladder) -> Result:
 
         result = replace(result, notes=(*result.notes, *worst_error(run)))
     source = (run if run and proof.goal.is_scalable else proof).goal.source
-    return with_witness(result, source, proof.goal.options, ladder) if proof.is_closed else result
+    with clock.until(ladder.deadline):
+        return with_witness(result, source, proof.goal.options, ladder) if proof.is_closed else result
+    return result
 
 
 def _with_flush_caveat(result: Result, goal: Goal, deadline: float) -> Result:

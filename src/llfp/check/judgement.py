@@ -11,7 +11,7 @@ from llfp.check.stepwise import find_by_paths, find_stepwise, is_long
 from llfp.ir.analysis.atomic_plan import only_retries
 from llfp.ir.analysis.callgraph import reached_instructions
 from llfp.ir.analysis.cfg import natural_loops
-from llfp.ir.model import REWRITE_FLAGS, Instruction
+from llfp.ir.model import REWRITE_FLAGS, Function, Instruction, Local
 from llfp.kernel.licences.operations import has_rewrite_flags
 from llfp.kernel.objection import Objection
 from llfp.kernel.proof import Proof
@@ -24,7 +24,7 @@ _GRACE_SECONDS = 0.1  # for an attempt to say how far it got
 _EXACT_SECONDS = 2.0  # for showing that an allowed pair is bit-exact too
 _EXACT_SHARE = 1 / 6  # for a long pair, before the algebra is tried
 _PATHS_SHARE = 0.9  # one that is going to fail mostly does so early
-_LARGE = 30  # instructions
+_LARGE = 24  # instructions
 _FIRST_SIMULATION_SHARE = 0.3  # where there are other means
 _SIMULATION_SHARE = 0.8  # a simulation that is going to fail mostly does so at once
 
@@ -96,9 +96,12 @@ def needs_loop_rules(goal: Goal) -> bool:
     return (has_loops(goal.source) or has_loops(goal.target)) and not only_retries(goal.source, goal.target)
 
 
-def _is_large(goal: Goal) -> bool:
-    """Whether the simulation is worth a try, which merges paths and needs no solver for memory."""
-    return sum(len(each.instructions) for each in goal.source.blocks) >= _LARGE and len(goal.source.blocks) > 1
+def _suits_simulation(function: Function) -> bool:
+    """It merges paths, and needs no bit-vectors for memory or for the products in an address."""
+    body = list(function.instructions())
+    has_calls = any(each.call and not (each.callee_name or "").startswith("llvm.") for each in body)
+    has_products = any(each.opcode == "mul" and all(type(e) is Local for e in each.operands) for each in body)
+    return has_products or (len(body) >= _LARGE and (has_calls or len(function.blocks) > 1))
 
 
 def _simulated(goal: Goal, ladder: Ladder) -> Proof | Objection:
@@ -111,7 +114,7 @@ def judge(goal: Goal, ladder: Ladder, explain: bool = True) -> Proof | Result:
     """A proof for arguments that are not undef, or why there is none. Without `explain`, that may be left unknown."""
     is_looping, simulated = needs_loop_rules(goal), None
     if goal.options.compiled and not explain:
-        if is_looping or _is_large(goal):
+        if is_looping or _suits_simulation(goal.source):
             share = _SIMULATION_SHARE if natural_loops(goal.target).loops else _FIRST_SIMULATION_SHARE
             if isinstance(simulated := _simulated(goal, ladder.part(share)), Proof):
                 return simulated
