@@ -31,6 +31,7 @@ declare void @fail() memory(errnomem: write)
 declare range(i32 0, 4) i32 @status()
 declare noundef i1 @sure()
 declare noalias ptr @malloc(i64)
+declare noalias ptr @calloc(i64, i64)
 declare ptr @other(i64)
 declare extern_weak void @absent()
 declare float @logf(float)
@@ -108,6 +109,10 @@ def twice(table, how):
 def if_null(result, test="eq"):
     ways = f"br i1 %k, label %u, label %o; u: ret ptr {result}; o: ret ptr %q"
     return loop(after=f"%k = icmp {test} ptr %p, null; {ways}")
+
+
+def zeroed(*steps):
+    return loop(";".join(("%t = call ptr @calloc(i64 1, i64 8)", *steps, KEEP)))
 
 
 def either(first, other):
@@ -209,6 +214,12 @@ CASES = [
     *pairs("untagged store", loop(f"{TAGGED}; {GET}; {OUT}"), correct=loop(f"{UNTAGGED}; {GET}; {OUT}")),
     *pairs("store of any type", loop(f"{UNTAGGED}; {GET}; {OUT}"), incorrect=loop(f"{GET}; {UNTAGGED}; {OUT}")),
     *pairs("either object", either("%p", "%o"), correct=either("%p", "%o"), incorrect=either("%o", "%p")),
+    *pairs("zero again", zeroed("store float 0.0, ptr %t"), correct=zeroed()),
+    *pairs("negative zero", zeroed("store float -0.0, ptr %t"), incorrect=zeroed()),
+    *pairs("zero after a call", zeroed(KEEP, "store i32 0, ptr %t"), incorrect=zeroed(KEEP)),
+    *pairs("zero after a store", zeroed("store i64 -1, ptr %t", "store i32 0, ptr %t"),
+           incorrect=zeroed("store i64 -1, ptr %t")),
+    *pairs("zero after malloc", allocating(), returning("ptr"), incorrect=allocating(then="%o = add i8 0, 0")),
     *pairs("finite argument", finite(FINITE), correct=finite(FINITE)),
     *pairs("any argument", finite("noundef"), incorrect=finite(FINITE)),
     *pairs("poison argument", finite("nofpclass(nan inf)"), incorrect=finite(FINITE)),

@@ -6,6 +6,7 @@ from itertools import product
 
 from llfp.errors import UnsupportedError
 from llfp.ir.attributes import byte_count, ranges
+from llfp.ir.catalogue.allocators import allocator_of
 from llfp.ir.catalogue.effects import Effect
 from llfp.ir.model import Attributes, Instruction
 from llfp.ir.types import VOID
@@ -24,6 +25,7 @@ from llfp.kernel.simulation.lanes import (
 )
 from llfp.kernel.simulation.operations import is_tame
 from llfp.kernel.simulation.state import Access, Duty, Loaded, Location, Pair, State
+from llfp.kernel.simulation.zeroed import drop_stores_of_zero, note_zeros
 from llfp.semantics.state.values import lane_types
 from llfp.solver.polynomials import ZERO, at_least, number, remainder, within
 from llfp.terms.bits import all_
@@ -72,6 +74,7 @@ class Calls(Following):
                 self._hold_to_result(each)
             if any(isinstance(lane, Address) and lane.root.is_local for lane in theirs):
                 raise UnsupportedError("a local that is returned")
+            drop_stores_of_zero(each)
             self._settle(each, is_final=True)
             self.contracts.initialization.leave(each)
 
@@ -147,6 +150,7 @@ class Calls(Following):
                 raise UnprovedError("the sides may make different calls")
             self._require_defined(each, ours, ours)
             each.pairs += map(Pair, *given)
+            drop_stores_of_zero(each)
             self._settle(each, is_final=True)
             self._require_defined(each, ours, theirs)  # its arguments refine the source's
             self._events.check(each, ours, theirs, given[1])
@@ -157,6 +161,9 @@ class Calls(Following):
                 result = [memory.anything(each, type_) for type_ in lane_types(ours.type)]
                 for lane, marks in product(result, self._events.of_result(theirs)):
                     _assume_marks(each, lane, marks)
+                row = theirs.call and allocator_of(self._goal.target, theirs)
+                if row and row.is_zeroed and isinstance(result[0], Address):
+                    note_zeros(each, result[0].root)
                 each.source.registers[ours.name or ""] = each.target.registers[theirs.name or ""] = result
             self._source.branch(each)
             self._target.branch(each)
