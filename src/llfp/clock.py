@@ -22,13 +22,13 @@ def check() -> None:
 
 @contextmanager
 def until(deadline: float) -> Iterator[None]:
-    """The body is abandoned at its first `check` after the deadline."""
+    """The body is abandoned at its first `check` after the deadline, or after an earlier one around it."""
     global _limit
     outer, _limit = _limit, min(_limit, deadline)
     try:
         yield
     except _OutOfTime:
-        if now() > outer:
+        if deadline > outer:
             raise
     finally:
         _limit = outer

@@ -27,7 +27,7 @@ from llfp.solver.ladder import Ladder
 from llfp.terms.term import forget
 
 _MARGIN = 0.95  # of the time-out, so that the answer can still say what was tried
-_REPAIR_SECONDS = 0.5
+_REPAIR_SECONDS, _WITNESS_SECONDS = 0.5, 0.2
 
 
 def _judged(known: Callees, goal: Goal, ladder: Ladder, explain: bool = True) -> Proof | Result:
@@ -67,9 +67,9 @@ def _with_notes(proof: Proof, ladder: Ladder) -> Result:
 
         result = replace(result, notes=(*result.notes, *worst_error(run)))
     source = (run if run and proof.goal.is_scalable else proof).goal.source
-    with clock.until(ladder.deadline):
+    with clock.until(ladder.deadline + _WITNESS_SECONDS):
         return with_witness(result, source, proof.goal.options, ladder) if proof.is_closed else result
-    return result
+    return replace(result, notes=(*result.notes, "there was no time to find an input on which the source is defined"))
 
 
 def _with_flush_caveat(result: Result, goal: Goal, deadline: float) -> Result:

@@ -110,6 +110,14 @@ def _simulated(goal: Goal, ladder: Ladder) -> Proof | Objection:
     return by_simulation(goal, ladder, partial(_by_terms, is_hurried=goal.options.compiled))
 
 
+def _after(simulated: Objection, goal: Goal, ladder: Ladder, attempt: Callable[[], Proof | Result]) -> Proof | Result:
+    """A further attempt. If that fails too, why the simulation did is what says most."""
+    found = in_time(ladder, "running the sides on symbolic inputs", attempt) if goal.options.compiled else attempt()
+    if isinstance(found, Result) and found.verdict is Verdict.UNKNOWN:
+        return replace(found, notes=(*found.notes, f"no simulation was found: {simulated.reason}"))
+    return found
+
+
 def judge(goal: Goal, ladder: Ladder, explain: bool = True) -> Proof | Result:
     """A proof for arguments that are not undef, or why there is none. Without `explain`, that may be left unknown."""
     is_looping, simulated = needs_loop_rules(goal), None
@@ -122,7 +130,8 @@ def judge(goal: Goal, ladder: Ladder, explain: bool = True) -> Proof | Result:
             if proof := find_by_paths(goal, paths):
                 return proof
     if not is_looping:
-        return _by_terms(goal, ladder, explain)
+        compare = partial(_by_terms, goal, ladder, explain)
+        return _after(simulated, goal, ladder, compare) if simulated else compare()
     from llfp.check.loops import by_simulation  # a small pair without loops needs none of it
     from llfp.check.running import unless_runs_differ, with_runs
 
@@ -145,9 +154,7 @@ def judge(goal: Goal, ladder: Ladder, explain: bool = True) -> Proof | Result:
         goal.options.compiled or "timed out" in simulated.reason
     )
     if explain:
-        found = with_runs(goal, ladder, otherwise, was_simulated)
-    else:
-        found = unless_runs_differ(goal, ladder, lambda rest: otherwise(rest, False))
-    if isinstance(found, Result) and found.verdict is Verdict.UNKNOWN:
-        return replace(found, notes=(*found.notes, f"no simulation was found: {simulated.reason}"))
-    return found
+        return _after(simulated, goal, ladder, lambda: with_runs(goal, ladder, otherwise, was_simulated))
+    return _after(
+        simulated, goal, ladder, lambda: unless_runs_differ(goal, ladder, lambda rest: otherwise(rest, False))
+    )

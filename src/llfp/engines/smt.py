@@ -123,6 +123,7 @@ def solve(formula: Term, deadline: float, dump: Callable[[str], None] | None = N
     """A model of the formula, or None if it has none. Raises `TimeoutError` at the deadline, by `clock.now`."""
     if formula.value is not None:
         return Model() if formula.value else None
+    clock.check()
     if clock.now() >= deadline:
         raise TimeoutError
     terms = walk([formula])

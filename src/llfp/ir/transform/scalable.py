@@ -1,6 +1,7 @@
 """The instance of a function at one value of `vscale`, in which every vector has a fixed length."""
 
 from dataclasses import dataclass, fields, replace
+from functools import lru_cache
 
 from llfp.errors import UnsupportedError
 from llfp.ir.analysis.callgraph import reached_instructions
@@ -68,6 +69,7 @@ def _fixed(type_: Type, vscale: int) -> Type:
     return type_
 
 
+@lru_cache(maxsize=1024)
 def is_scalable(type_: Type | None) -> bool:
     return type_ is not None and _fixed(type_, 1) != type_
 
