@@ -112,7 +112,7 @@ class _Nest:
         firsts = {each.bits for each in elements(start) if isinstance(each, Scalar)}
         is_stepped = later and later.opcode == "add" and later.operands[0] == index
         is_even = bool(later and is_stepped and uniform_bits(later.operands[1], ()) is not None)
-        return is_even and len(firsts) == getattr(index.type, "count", 0)
+        return is_even and isinstance(index.type, VectorType) and len(firsts) == index.type.count
 
 
 def _mask(access: Instruction) -> Value:
