@@ -343,13 +343,16 @@ class Alignment:
         lanes = {a: [b for b in each if ("recipe", a, b) not in refuted] for a, each in self._twins[merger].items()}
         found = {a: each[0] for a, each in lanes.items() if each}
         copies = {b: Copy(first) for a, first in found.items() for b in lanes[a][1:]}
-        copies |= {b: each for b, each in negations(theirs) if b not in found.values()}
+        copies |= {b: each for b, each in negations(ours, theirs) if each.is_source or b not in found.values()}
         copies = {b: each for b, each in copies.items() if ("copy", b) not in refuted}
         is_lost = not laps % 2 and _floats_in(theirs) < _floats_in(ours)
         fixed = {e for e in self._alternating(merger.state, ours) if is_lost and ("fixed", e) not in refuted} - {*found}
         others = {a: e for a, e in plan.recipes.items() if isinstance(a, Location) or e.result not in found.values()}
         others = {a: e for a, e in others.items() if a not in fixed}
-        return plan._replace(recipes={**others, **{a: Recipe(b) for a, b in found.items()}}, copies=copies, fixed=fixed)
+        negated = {each.original for each in copies.values() if each.is_source}
+        recipes = {**others, **{a: Recipe(b) for a, b in found.items()}}
+        recipes = {a: each for a, each in recipes.items() if a not in negated and each.result not in copies}
+        return plan._replace(recipes=recipes, copies=copies, fixed=fixed)
 
     def _alternating(self, state: State, summary: Summary) -> Iterator[Slot]:
         """The constants that each iteration of the source negates, or at least multiplies by a constant."""

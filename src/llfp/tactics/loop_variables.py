@@ -94,12 +94,14 @@ def _stem(name: str) -> str:
     return re.split(r"[.' ]", name)[0]
 
 
-def negations(theirs: Summary) -> Iterator[tuple[Slot, Copy]]:
-    """The target's variables whose next value is the negation of another's."""
+def negations(ours: Summary, theirs: Summary) -> Iterator[tuple[Slot, Copy]]:
+    """The target's variables whose next value is the negation of another's, or by their name of the source's."""
     later = {(name, place): e for name, lanes in theirs.upcoming.items() for place, e in enumerate(lanes)}
     for slot, lane in later.items():
         if isinstance(lane, Expression) and lane.name == "fneg":
-            yield from ((slot, Copy(other, lane.flags)) for other, each in later.items() if each is lane.args[0])
+            found = [Copy(other, lane.flags) for other, each in later.items() if each is lane.args[0]]
+            named = (e for e in ours.variables if _stem(e) == _stem(slot[0]) and ".neg" in slot[0])
+            yield from ((slot, each) for each in found or [Copy((e, 0), lane.flags, True) for e in named])
 
 
 def namesakes(ours: Summary, theirs: Summary) -> dict[Slot, list[Slot]]:

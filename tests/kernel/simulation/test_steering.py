@@ -115,6 +115,15 @@ def recurrence(negated=""):
     return loop(f"{body}; call void @show(float %t)", phis=phis)
 
 
+def only_negated(first="-2.0", later="%s"):
+    phis = f"%s = phi float [1.0, %entry], [%w, %latch]; %t.neg = phi float [{first}, %entry], [%g, %latch]"
+    return loop(f"%g = fneg float {later}; %w = fadd float %s, %t.neg; {SHOW}", phis=phis)
+
+
+SUBTRACTED = loop(
+    f"%w = fsub float %s, %t; {SHOW}",
+    phis="%s = phi float [1.0, %entry], [%w, %latch]; %t = phi float [2.0, %entry], [%s, %latch]",
+)
 EXP, MULADD = "call float @expf(float {})", "call float @llvm.fmuladd.f32(float {}, float {}, float {})"
 BOTH_EXP = arms(f"%r = {EXP.format('%x')}", f"%s = {EXP.format('%y')}")
 TWICE_PLUS_2 = "%o = fadd float %f, 1.0; %w = fmul float %o, 2.0"
@@ -187,6 +196,7 @@ CASES = [
     *pairs("both signs", recurrence(), correct=recurrence("-2.0, %entry], [%f"),
            incorrect=[recurrence("2.0, %entry], [%f"), recurrence("-2.0, %entry], [%s"),
                       recurrence("-2.0, %entry], [%g").replace("fneg nsz", "fneg nnan")]),
+    *pairs("other sign", SUBTRACTED, correct=only_negated(), incorrect=[only_negated("2.0"), only_negated(later="%x")]),
     *pairs("halving", halving(), correct=halving(is_rotated=True), incorrect=halving("lshr i64 %k, 2", True)),
     *pairs("parts", loop(PARTS), correct=loop(FLAT.format("%x")), incorrect=loop(FLAT.format("%y"))),
 ]  # fmt: skip

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 
 from llfp.errors import UnsupportedError
@@ -84,13 +84,7 @@ class Cut:
         self._source_steps = {slot: step * scale for slot, step in plan.source_steps.items()}
         self._vary(self._source, self._source_steps)
         self._vary(self._target, plan.target_steps)
-        lanes = (
-            ((name, place), e)
-            for name in self._variables(self._target)
-            for place, e in enumerate(state.target.registers[name])
-        )
-        free = {slot for slot, lane in lanes if isinstance(lane, Expression) and slot not in plan.counters}
-        make_copies(state, plan.copies, free - plan.numbers, self._target.operations)
+        make_copies(state, plan.copies, set(self._free_floats()), self._target.operations)
         for location, value in plan.cells:
             lane = state.target.registers[value[0]][value[1]] if isinstance(value, tuple) else value
             lane = lane or memory.anything(state, location.type, is_data=False)
@@ -110,6 +104,18 @@ class Cut:
         names = self._variables(self._target)
         lanes = (state.target.registers[name][place] for name, place in sorted(slots) if name in names)
         return [each for each in lanes if isinstance(each, Expression)]
+
+    def _free_floats(self) -> Iterator[tuple[bool, Slot]]:
+        """The variables of either side to which the plan gives no value, and of which it claims no number."""
+        plan = self.plan
+        for machine, claimed in (
+            (self._source, {*plan.recipes, *plan.fixed}),
+            (self._target, {*plan.counters, *plan.numbers}),
+        ):
+            for name in self._variables(machine):
+                for place, lane in enumerate(self.state.side(machine.is_source).registers[name]):
+                    if isinstance(lane, Expression) and (name, place) not in claimed:
+                        yield machine.is_source, (name, place)
 
     def _vary(self, machine: Machine, steps: Mapping[Slot, Polynomial]) -> None:
         registers = self.state.side(machine.is_source).registers
