@@ -12,16 +12,16 @@ from llfp.ir.analysis.reachability import reachable
 from llfp.ir.analysis.uses import names_read
 from llfp.ir.model import Local, Scalar
 from llfp.ir.types import I1, scalar_of
-from llfp.kernel.simulation.copies import Copy
 from llfp.kernel.simulation.decoding import ACCESSES
 from llfp.kernel.simulation.foresight import Count, Slot
-from llfp.kernel.simulation.lanes import CONSTANT, Bit, Expression, Integer, Root, UnprovedError
+from llfp.kernel.simulation.lanes import CONSTANT, Address, Bit, Expression, Integer, Root, UnprovedError
 from llfp.kernel.simulation.machine import Machine
 from llfp.kernel.simulation.merging import Merger
-from llfp.kernel.simulation.plans import Plan, Recipe
-from llfp.kernel.simulation.state import Location, Pair, State
+from llfp.kernel.simulation.plans import Plan
+from llfp.kernel.simulation.state import Pair, State
 from llfp.solver.polynomials import (
     AT_LEAST,
+    PRODUCT,
     ZERO,
     Polynomial,
     depends_on_data,
@@ -33,7 +33,7 @@ from llfp.tactics.fingerprints import Fingerprints
 from llfp.tactics.loop_bounds import bounds_in_memory, bounds_of_counters, bounds_of_tallies
 from llfp.tactics.loop_relations import Relation
 from llfp.tactics.loop_summaries import Summary
-from llfp.tactics.loop_variables import namesakes, negations, twins
+from llfp.tactics.loop_variables import Variables
 from llfp.terms.term import FALSE, TRUE, Term
 
 _MOST_CASES = _MOST_EQUALS = 2
@@ -48,16 +48,12 @@ def _ratio(a: Polynomial, b: Polynomial) -> int | None:
     return size // unit if unit and size // unit > 0 and b * (size // unit) is a else None
 
 
-def _floats_in(summary: Summary) -> int:
-    return sum(isinstance(lane, Expression) for lanes in summary.upcoming.values() for lane in lanes)
-
-
 class Alignment:
     def __init__(self, source: Machine, target: Machine, unrolls: bool = False, unrolls_short: bool = False) -> None:
         self._source, self._target, self._unrolls_short = source, target, unrolls_short
         self._laps_left, self._unrolled = _MOST_UNROLLED if unrolls else None, set[Loop]()
         self._summaries: dict[Loop, Summary] = {}
-        self._twins: WeakKeyDictionary[Merger, dict[Slot, list[Slot]]] = WeakKeyDictionary()
+        self._variables: WeakKeyDictionary[Merger, Variables] = WeakKeyDictionary()
         self._fingerprints = Fingerprints(tests_hold=True), Fingerprints(tests_hold=False)
 
     def _summary(self, state: State, is_source: bool, loop: Loop | None = None) -> Summary:
@@ -294,7 +290,15 @@ class Alignment:
         vectors = (state.target.registers[name] for name in self._summary(state, False).variables)
         starts = (lanes[0] for lanes in vectors if len(lanes) > 1 and isinstance(lanes[0], Expression))
         counters = (e for e in starts if "reassoc" in e.flags and any(one.integer for one in e.leaves))
-        return *counters, *self._converted_constants(state)
+        return *counters, *self._converted_constants(state), *self._rows(state)
+
+    def _rows(self, state: State) -> Iterator[Polynomial]:
+        """The target's offsets that have a product, which a merge would hide, as that of a row for `memset`."""
+        assert state.target.block
+        variables = self._summary(state, False).variables
+        for name in (each for each in self._target.program.live[state.target.block] if each not in variables):
+            offsets = (each.offset for each in state.target.registers[name] if isinstance(each, Address))
+            yield from (each for each in offsets if any(atom.kind == PRODUCT for atom, _ in each.linear.items))
 
     def _converted_constants(self, state: State) -> Iterator[Expression]:
         """The target's constants from before its loop, if the source makes floats of integers in its own."""
@@ -333,30 +337,8 @@ class Alignment:
 
     def plan(self, merger: Merger, counter: Polynomial, laps: int, refuted: Set[object]) -> Plan:
         ours, theirs = self._summary(merger.state, True), self._summary(merger.state, False)
-        plan = Relation(merger, ours, theirs, refuted).plan(counter, laps)
-        if merger not in self._twins:
-            tried = twins(self._source, self._target, merger.paths[0], laps, self.are_alike)
-            is_scalar = laps == 1 or all(len(each) == 1 for each in theirs.upcoming.values())
-            named = namesakes(ours, theirs).items() if is_scalar else ()
-            taken = {each for lanes in tried.values() for each in lanes}
-            self._twins[merger] = {a: b for a, b in named if taken.isdisjoint(b)} | tried
-        lanes = {a: [b for b in each if ("recipe", a, b) not in refuted] for a, each in self._twins[merger].items()}
-        found = {a: each[0] for a, each in lanes.items() if each}
-        copies = {b: Copy(first) for a, first in found.items() for b in lanes[a][1:]}
-        copies |= {b: each for b, each in negations(ours, theirs) if each.is_source or b not in found.values()}
-        copies = {b: each for b, each in copies.items() if ("copy", b) not in refuted}
-        is_lost = not laps % 2 and _floats_in(theirs) < _floats_in(ours)
-        fixed = {e for e in self._alternating(merger.state, ours) if is_lost and ("fixed", e) not in refuted} - {*found}
-        others = {a: e for a, e in plan.recipes.items() if isinstance(a, Location) or e.result not in found.values()}
-        others = {a: e for a, e in others.items() if a not in fixed}
-        negated = {each.original for each in copies.values() if each.is_source}
-        recipes = {**others, **{a: Recipe(b) for a, b in found.items()}}
-        recipes = {a: each for a, each in recipes.items() if a not in negated and each.result not in copies}
-        return plan._replace(recipes=recipes, copies=copies, fixed=fixed)
-
-    def _alternating(self, state: State, summary: Summary) -> Iterator[Slot]:
-        """The constants that each iteration of the source negates, or at least multiplies by a constant."""
-        for name, [later, *_] in summary.upcoming.items():
-            is_constant = getattr(state.source.registers[name][0], "name", "") == CONSTANT
-            if is_constant and isinstance(later, Expression) and later.name in ("fneg", "fmul"):
-                yield from [(name, 0)] * ([e for e in later.args if e.name != CONSTANT] == summary.registers[name])
+        if merger not in self._variables:
+            self._variables[merger] = Variables(merger.paths[0], ours, theirs, laps, self.are_alike)
+        variables = self._variables[merger]
+        plan = Relation(merger, ours, theirs, refuted).plan(counter, laps, variables.twins(refuted))
+        return variables.completed(plan, refuted)

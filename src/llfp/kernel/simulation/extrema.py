@@ -7,7 +7,7 @@ from llfp.ir.attributes import declared_denormal_modes
 from llfp.ir.model import Function
 from llfp.ir.types import FloatType
 from llfp.kernel.simulation.lanes import Bit, Expression
-from llfp.kernel.simulation.operations import bits_of
+from llfp.kernel.simulation.respelling import bits_of
 from llfp.kernel.simulation.state import Pair, State
 from llfp.kernel.simulation.totals import ASSOCIATIVE
 from llfp.terms.bits import all_, any_, boolean, ite

@@ -11,7 +11,7 @@ from llfp.ir.analysis.reachability import reachable
 from llfp.ir.model import FAST_MATH_FLAGS, REWRITE_FLAGS
 from llfp.ir.types import FloatType
 from llfp.kernel.simulation.lanes import CONSTANT, SIGNED, Expression, Integer
-from llfp.kernel.simulation.operations import bits_of
+from llfp.kernel.simulation.respelling import bits_of
 from llfp.solver.facts import Facts
 from llfp.solver.polynomials import ZERO, Polynomial, floor, is_zero, number, without_multiples
 from llfp.terms.term import FALSE, Term

@@ -10,7 +10,8 @@ from llfp.ir.analysis.reachability import reachable
 from llfp.ir.model import FAST_MATH_FLAGS, REWRITE_FLAGS
 from llfp.ir.types import FloatType
 from llfp.kernel.simulation.lanes import POISON, REGROUPED, Bit, Expression, Operator
-from llfp.kernel.simulation.operations import EXCLUSIONS, GREATER, LESS, PREDICATES, bits_of, is_tame
+from llfp.kernel.simulation.operations import EXCLUSIONS, GREATER, LESS, PREDICATES, is_tame
+from llfp.kernel.simulation.respelling import bits_of
 from llfp.kernel.simulation.state import Pair, State
 from llfp.kernel.simulation.totals import ASSOCIATIVE, NEEDED
 from llfp.solver.facts import Facts
