@@ -151,6 +151,10 @@ def test_functions_that_call_each_other_are_proved_together(old, new):
     assert result.verdict.is_right == (not old)
 
 
+def test_a_cycle_may_pass_an_argument_that_is_undef():
+    assert decide(*pair(*both(CYCLE.replace("float noundef", "float"))), OPTIONS).verdict == "allowed"
+
+
 def test_a_cycle_does_not_prove_that_it_ends():
     text = "define void @f() MARK { call void @g(); ret void; }; define void @g() MARK { call void @f(); ret void; }"
     assert not decide(*pair(text.replace("MARK", ""), text.replace("MARK", "willreturn")), OPTIONS).verdict.is_right

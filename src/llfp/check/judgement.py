@@ -120,7 +120,8 @@ def _after(simulated: Objection, goal: Goal, ladder: Ladder, attempt: Callable[[
 
 def judge(goal: Goal, ladder: Ladder, explain: bool = True) -> Proof | Result:
     """A proof for arguments that are not undef, or why there is none. Without `explain`, that may be left unknown."""
-    is_looping, simulated = needs_loop_rules(goal), None
+    is_looping = needs_loop_rules(goal)
+    simulated: Proof | Objection | None = None
     if goal.options.compiled and not explain:
         if is_looping or _suits_simulation(goal.source):
             share = _SIMULATION_SHARE if natural_loops(goal.target).loops else _FIRST_SIMULATION_SHARE
@@ -131,7 +132,7 @@ def judge(goal: Goal, ladder: Ladder, explain: bool = True) -> Proof | Result:
                 return proof
     if not is_looping:
         compare = partial(_by_terms, goal, ladder, explain)
-        return _after(simulated, goal, ladder, compare) if simulated else compare()
+        return _after(simulated, goal, ladder, compare) if isinstance(simulated, Objection) else compare()
     from llfp.check.loops import by_simulation  # a small pair without loops needs none of it
     from llfp.check.running import unless_runs_differ, with_runs
 

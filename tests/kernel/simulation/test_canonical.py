@@ -107,3 +107,14 @@ def test_a_root_is_the_intrinsic_where_it_cannot_set_errno(operand, is_right):
 @pytest.mark.parametrize(("folded", "is_right"), [("-2.0", True), ("-2.5", False)])
 def test_a_call_on_constants_is_folded(folded, is_right):
     assert is_matched("x * (1.0 - sqrt(9.0))", f"x * {folded}", judge) == is_right
+
+
+def test_the_target_keeps_the_poison_of_a_value_that_the_source_was_rid_of():
+    chosen = "%u = select i1 %t, float 7.0, float %x; %s = select i1 %t, float %x, float %u"
+    show = "%y = fadd float %{}, 3.0; call void @show(float %y)", "%w = fmul float %{}, 2.5; call void @show(float %w)"
+    bodies = [chosen, show[0].format("s"), show[1].format("x")], [show[0].format("x"), chosen, show[1].format("s")]
+    texts = (
+        f"define void @f(float %x, i1 %t) {{{';'.join(each)}; ret void; }} declare void @show(float)" for each in bodies
+    )
+    source, target = (llfp.parse(each.replace(";", "\n")).functions["f"] for each in texts)
+    assert not isinstance(by_simulation(Goal(source, target, llfp.Options()), Ladder.within(20), judge), Proof)

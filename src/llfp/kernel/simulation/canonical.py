@@ -43,8 +43,12 @@ class _Speller:
     def _may_simplify(self, name: str, *args: Expression) -> bool:
         return self._is_source and not self._target_has(name, *args)
 
+    def refined(self, value: Expression) -> Expression:
+        """What has been proved of a value holds for the source alone, even if the target makes that value too."""
+        return self._state.proved.get(value, value) if self._is_source else value
+
     def _under(self, name: str, value: Expression) -> Expression | None:
-        return self._state.proved.get(value.args[0], value.args[0]) if value.name == name and not value.flags else None
+        return self.refined(value.args[0]) if value.name == name and not value.flags else None
 
     def _unsigned(self, value: Expression) -> tuple[bool, Expression]:
         if is_finite(value) and (bits := bits_of(value) or 0) & self._format.sign_bit:
@@ -151,7 +155,7 @@ def canonical(
     if not (rule and isinstance(type_, FloatType)) or lemmas.flushes or has_several_encodings(type_.format):
         return None
     speller = _Speller(operations, state, is_source, type_, lemmas.may_be_undef)
-    return rule(speller, *(state.proved.get(each, each) for each in args))
+    return rule(speller, *map(speller.refined, args))
 
 
 def _guessed(call: Expression) -> int | None:
