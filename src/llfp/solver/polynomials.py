@@ -20,7 +20,7 @@ UNKNOWN, FLOOR, PRODUCT, CHOICE = "unknown", "floor", "product", "choice"
 AT_LEAST = "at least"
 WRAP = 1 << 31
 """A quotient by so much or more is taken for the number of times that an integer has wrapped."""
-_FEW = 8
+_FEW, _PLAIN_CHOICES = 8, 2
 
 _serial = count()
 _atoms: dict[tuple[object, ...], Atom] = {}
@@ -61,7 +61,7 @@ class Atom:
         self.hard_atoms: frozenset[Atom] = frozenset([self] * (kind == PRODUCT)).union(
             *(atom.hard_atoms for each in operands for atom, _ in each.linear.items)
         )
-        """The products in it, and the quotients of data that have many values, as those which state an alignment."""
+        """The products in it, the long chains of choices, and the quotients of data that state an alignment."""
         self.rank = self.is_data, next(_serial)
 
     def __repr__(self) -> str:
@@ -322,6 +322,8 @@ def _choice(condition: Term, a: Polynomial, b: Polynomial) -> Polynomial:
         atom.condition = condition
         atom.unknowns |= unknowns_of(condition)
         atom.hard_atoms |= hard_atoms(condition)
+        inner = (each for each in atoms_below((), (a, b)) if each.kind == CHOICE)
+        atom.hard_atoms |= {atom} if len(list(inner)) > _PLAIN_CHOICES else set()
         _choices.extend([] if atom.is_data else [atom])
     return of_atom(_atoms[key])
 

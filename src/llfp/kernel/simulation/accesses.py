@@ -24,7 +24,7 @@ from llfp.kernel.simulation.lanes import (
     MayWrapError,
     UnprovedError,
 )
-from llfp.kernel.simulation.operations import bits_of
+from llfp.kernel.simulation.respelling import bits_of
 from llfp.kernel.simulation.scalars import LaneMachine
 from llfp.kernel.simulation.state import Access, Location, Span, State
 from llfp.semantics.state.values import lane_types
