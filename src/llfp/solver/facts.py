@@ -40,12 +40,12 @@ from llfp.solver.polynomials import (
     within,
     without_wrapping,
 )
-from llfp.terms.bits import implies
+from llfp.terms.bits import all_, implies
 from llfp.terms.rewriting import rebuild
 from llfp.terms.term import FALSE, TRUE, Term, walk
 
 Interval = tuple[int, int]
-_MOST_MISSES, _SHORT_CLAUSE = 4, 8
+_MOST_MISSES, _SHORT_CLAUSE, _MANY_TERMS = 4, 8, 60
 _DEPTH = 4  # atoms that are eliminated in a row
 
 
@@ -280,6 +280,16 @@ class Facts:
                 found = self._as_terms[entry] = [e for e in (bound(unit, low), ~bound(unit, high + 1)) if e is not TRUE]
             yield from found
         yield from self.others
+
+    def telling(self, used: Unknowns) -> list[Term]:
+        """For a merge of paths, those that are not about data. Of many, only those about unknowns still in use."""
+        own = [each for each in self.stated() if not depends_on_data(each)]
+        if sum(1 for _ in walk(own)) <= _MANY_TERMS:
+            return own
+        products = frozenset(each for each in hard_atoms(all_(own)) if each.kind == PRODUCT)
+        # An earlier merge has the newest unknown of the fact that it has left.
+        kept = (e for e in own if max(_atoms_in(unknowns_of(e)), key=lambda atom: atom.rank, default=None) in used)
+        return [weakened(each, products) for each in kept]
 
     def _every(self) -> Iterable[Term]:
         """Without the unknowns that have a value, and so without many products."""
