@@ -333,8 +333,8 @@ class Facts:
         if effort is not GUESS and self.solver.is_met(every):
             return False
         few = [e if not (atoms := hard_atoms(e)) else weakened(e, own & atoms) for e in every]
-        if goal is FALSE and self.solver.is_impossible([e for e in few if not depends_on_data(e)], HOPE):
-            return True
+        if goal is FALSE:  # a path is mostly impossible for its counters
+            few = [each for each in few if not depends_on_data(each)]
         if (effort is GUESS or few != every) and self.solver.is_impossible(few, GUESS):
             return True
         return effort is not GUESS and self.solver.is_impossible(every, HOPE if goal is FALSE else effort)
