@@ -332,6 +332,8 @@ class Facts:
         every, own = [~goal, *self._bearing_on(goal, effort is FULL)], hard_atoms(goal)
         if effort is not GUESS and self.solver.is_met(every):
             return False
+        if any(each.kind == CHOICE for each in own):  # the other side has a chain of its own
+            own = own.union(atom for each in every for atom in hard_atoms(each) if atom.kind == CHOICE)
         few = [e if not (atoms := hard_atoms(e)) else weakened(e, own & atoms) for e in every]
         if goal is FALSE:  # a path is mostly impossible for its counters
             few = [each for each in few if not depends_on_data(each)]
