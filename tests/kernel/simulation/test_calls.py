@@ -115,6 +115,20 @@ def zeroed(*steps):
     return loop(";".join(("%t = call ptr @calloc(i64 1, i64 8)", *steps, KEEP)))
 
 
+def along(first, shown="%t"):
+    body = f"call void @keep(ptr {shown}); %next = load ptr, ptr %t"
+    return loop(body, before="%o = load ptr, ptr @slot", phis=f"%t = phi ptr [{first}, %entry], [%next, %latch]")
+
+
+def past_branches(call, last):
+    """With so many paths that they are merged."""
+    steps = (
+        f"%o{e} = call i1 @ask(); br i1 %o{e}, label %y{e}, label %n{e}; y{e}: {each}; br label %n{e}; n{e}:"
+        for e, each in enumerate((TICK, call))
+    )
+    return local(FILL, "store float %x, ptr %t", *steps, TICK, last)
+
+
 def either(first, other):
     choice = f"%o = load ptr, ptr @slot; %k = icmp eq i64 %n, 2; %t = select i1 %k, ptr {first}, ptr {other}"
     return loop(f"{choice}; {KEEP}")
@@ -127,6 +141,7 @@ GET, OUT = "%z = load i32, ptr %q, !tbaa !9", "%v = sitofp i32 %z to float; stor
 FIELD = f"%f = getelementptr inbounds {{i32, i32}}, ptr %q, i64 0, i32 1; {GET.replace('%q', '%f')}; {OUT}"
 INDIRECT, FINITE = loop("call void %q(ptr %p)"), "noundef nofpclass(nan inf)"
 UNCAPTURED = SIGNATURE.replace("%p", "captures(none) %p") + " =>"
+RELOAD, FORWARDED = f"%v = load float, ptr %t; {SHOW}", SHOW.replace("%v", "%x")
 ASK = "%k = call i1 @{}(); {}"
 BRANCH = "br i1 %k, label %u, label %o; u: br label %o; o:"
 ONE, TINY = (f"0xM{each:0<32}" for each in ("3FF", "3C3"))
@@ -220,6 +235,10 @@ CASES = [
     *pairs("zero after a store", zeroed("store i64 -1, ptr %t", "store i32 0, ptr %t"),
            incorrect=zeroed("store i64 -1, ptr %t")),
     *pairs("zero after malloc", allocating(), returning("ptr"), incorrect=allocating(then="%o = add i8 0, 0")),
+    *pairs("list", along("%o"), correct=along("%o"), incorrect=along("%o", shown="%o")),
+    *pairs("list from a parameter", along("%p"), incorrect=UNCAPTURED),
+    *pairs("kept past a merge", past_branches(TICK, RELOAD), correct=past_branches(TICK, FORWARDED)),
+    *pairs("lent before a merge", past_branches(FILL, RELOAD), incorrect=past_branches(FILL, FORWARDED)),
     *pairs("finite argument", finite(FINITE), correct=finite(FINITE)),
     *pairs("any argument", finite("noundef"), incorrect=finite(FINITE)),
     *pairs("poison argument", finite("nofpclass(nan inf)"), incorrect=finite(FINITE)),

@@ -124,6 +124,22 @@ SUBTRACTED = loop(
     f"%w = fsub float %s, %t; {SHOW}",
     phis="%s = phi float [1.0, %entry], [%w, %latch]; %t = phi float [2.0, %entry], [%s, %latch]",
 )
+
+
+def cases(is_short, last="oge"):
+    """Calls `@tick` unless `%x` is below and `%y` is above one of ten numbers, which may take two branches each."""
+    steps = []
+    for n in range(10):
+        first = f"%u{n} = fcmp olt float %x, {n}.0; %v{n} = fcmp {last if n == 9 else 'oge'} float %y, -{n}.0"
+        both = (
+            f"br i1 %u{n}, label %h{n}, label %s{n}; h{n}: br i1 %v{n}"
+            if is_short
+            else f"%t{n} = and i1 %u{n}, %v{n}; br i1 %t{n}"
+        )
+        steps.append(f"{first}; {both}, label %out, label %s{n}; s{n}:")
+    return loop(after=f"{';'.join(steps)}; call void @tick(); br label %out; out: ret float %x")
+
+
 EXP, MULADD = "call float @expf(float {})", "call float @llvm.fmuladd.f32(float {}, float {}, float {})"
 BOTH_EXP = arms(f"%r = {EXP.format('%x')}", f"%s = {EXP.format('%y')}")
 TWICE_PLUS_2 = "%o = fadd float %f, 1.0; %w = fmul float %o, 2.0"
@@ -197,6 +213,7 @@ CASES = [
            incorrect=[recurrence("2.0, %entry], [%f"), recurrence("-2.0, %entry], [%s"),
                       recurrence("-2.0, %entry], [%g").replace("fneg nsz", "fneg nnan")]),
     *pairs("other sign", SUBTRACTED, correct=only_negated(), incorrect=[only_negated("2.0"), only_negated(later="%x")]),
+    *pairs("many tests", cases(True), correct=cases(False), incorrect=cases(False, "ogt")),
     *pairs("halving", halving(), correct=halving(is_rotated=True), incorrect=halving("lshr i64 %k, 2", True)),
     *pairs("parts", loop(PARTS), correct=loop(FLAT.format("%x")), incorrect=loop(FLAT.format("%y"))),
 ]  # fmt: skip

@@ -11,7 +11,7 @@ from llfp.kernel.simulation.arithmetic import Arithmetic
 from llfp.kernel.simulation.copies import check_copies
 from llfp.kernel.simulation.extrema import are_numbers, is_extremum
 from llfp.kernel.simulation.foresight import Slot, stepped
-from llfp.kernel.simulation.generalising import AnyIteration
+from llfp.kernel.simulation.generalising import AnyIteration, is_from_outside
 from llfp.kernel.simulation.lanes import (
     CONSTANT,
     REGROUPED,
@@ -250,6 +250,8 @@ class Cut(AnyIteration):
                             actual.width, Arithmetic(state.facts).read(actual, SIGNED), actual.poison, SIGNED
                         )
                     claims[name, place] = has_value(actual, _further(before, step * times))
+                elif (machine.is_source, name) in self._roaming:
+                    claims[name, place] = TRUE if is_from_outside(actual) else FALSE
                 elif isinstance(before, Address) and getattr(actual, "root", None) is not before.root:
                     claims[name, place] = FALSE
         if not state.facts.holds(all_(claims.values())):

@@ -11,18 +11,46 @@ from llfp.kernel.simulation.lanes import (
     MayWrapError,
     UnprovedError,
 )
+from llfp.kernel.simulation.merging import common_facts
+from llfp.kernel.simulation.program import Program
 from llfp.kernel.simulation.start import Start
 from llfp.kernel.simulation.state import Duty, State
 from llfp.solver.ladder import UndecidedError
-from llfp.terms.bits import all_
+from llfp.terms.bits import all_, any_
 from llfp.terms.term import FALSE, TRUE, Term
 
-_MOST_BLOCKS, _MOST_FORKS, _LONG = 3000, 70, 600
+_MOST_BLOCKS, _MOST_FORKS, _LONG, _FEW_TESTS = 3000, 70, 600, 4
+_OF_TESTS = {"facts", "source", "target", "steering", "required", "taken"}
 
 
 def _drags(first: tuple[int, int], blocks: int, forks: int) -> bool:
     """Whether a loop of the source, first met at these counts, seems to have no end in sight."""
     return forks > first[1] or blocks > max(first[0], 0) + _LONG
+
+
+def _differ_only_in_facts(a: State, b: State, live: list[str]) -> bool:
+    def rest(state: State) -> object:
+        side = state.source
+        own = side.block, [side.registers[name] for name in live], side.writes, side.accesses, side.effects, side.laps
+        return own, state.target, {name: value for name, value in vars(state).items() if name not in _OF_TESTS}
+
+    return rest(a) == rest(b)
+
+
+def _next(pending: list[State], program: Program) -> State:
+    """Take the path that is furthest behind, as one with those that other ways through `&&` and `||` have led there."""
+    first = min(reversed(pending), key=lambda each: program.rank[each.source.block] if each.source.block else -1)
+    block, paths = first.source.block, [first]
+    if block and block not in program.innermost and not first.facts.is_contradictory:
+        here = (e for e in pending if e is not first and e.source.block is block and not e.facts.is_contradictory)
+        paths += [each for each in here if _differ_only_in_facts(first, each, program.live[block])]
+    pending[:] = [each for each in pending if each not in paths]
+    if len(paths) > 1:
+        facts = common_facts(paths)
+        facts.assume(any_(facts.simplified(all_(each.facts.stated())) for each in paths))
+        first.facts, first.required = facts, first.required.intersection(*(each.required for each in paths))
+        first.steering = first.steering.union(*(each.steering for each in paths))
+    return first
 
 
 class Following(Start):
@@ -40,9 +68,9 @@ class Following(Start):
     def _advance(self, state: State, stops: Callable[[State], object]) -> Iterator[State]:
         """Run the source up to where it stops, on each path that it may take."""
         pending, blocks, forks, loops = [state], -self._slack, 0, self._source.program.loops
-        seen, busy = dict[Block, tuple[int, int]](), set[Block]()
+        seen, busy, tests = dict[Block, tuple[int, int]](), set[Block](), 0
         while pending:
-            block = (each := pending.pop()).source.block
+            block = (each := _next(pending, self._source.program) if tests > _FEW_TESTS else pending.pop()).source.block
             if each.facts.is_contradictory:
                 continue
             if block in loops and each.source.previous not in self._source.program.members[loops[block]]:
@@ -59,7 +87,9 @@ class Following(Start):
             else:
                 seen.setdefault(block, (blocks, forks))
                 pending += (after := self._source.step(each))[::-1]
-                blocks, forks = blocks + 1, forks + (len(after) > 1)
+                blocks, is_in_loop = blocks + 1, block in self._source.program.innermost
+                if len(after) > 1:
+                    forks, tests = forks + is_in_loop, tests + (not is_in_loop)
                 if clock.now() > self._deadline:
                     raise UndecidedError("timed out")
 

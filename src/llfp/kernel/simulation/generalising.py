@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 
 from llfp.ir.analysis.cfg import Loop
+from llfp.ir.types import POINTER
 from llfp.kernel.simulation import memory
 from llfp.kernel.simulation.arithmetic import Arithmetic
 from llfp.kernel.simulation.copies import make_copies
@@ -16,7 +17,9 @@ from llfp.kernel.simulation.lanes import (
     Bit,
     Expression,
     Integer,
+    Lane,
     UnprovedError,
+    type_of,
 )
 from llfp.kernel.simulation.machine import Machine
 from llfp.kernel.simulation.matching import REGROUPS, Matcher
@@ -50,6 +53,7 @@ class AnyIteration:
         self._invariants: Sequence[tuple[object, Term]] = ()
         self._origins: dict[Location, Access] = {}
         self.returning: list[State] = []
+        self._roaming: set[tuple[bool, str]] = set()
         if self._target.program.has_events(self.loop):
             state.epoch = object()
         self._expected: dict[Slot, Real] = {}
@@ -100,6 +104,12 @@ class AnyIteration:
                     if isinstance(lane, Expression) and (name, place) not in claimed:
                         yield machine.is_source, (name, place)
 
+    def _roams(self, machine: Machine, name: str, first: Lane) -> bool:
+        """Whether a pointer is loaded anew for each iteration, as along a list. It is then into any object."""
+        made, latch = machine.program.definitions, (self.source_loop if machine.is_source else self.loop).latches[0]
+        later = made.get(getattr(made[name].operands[made[name].labels.index(latch.name)], "name", ""))
+        return bool(later and later.opcode == "load" and later.type == POINTER) and is_from_outside(first)
+
     def _vary(self, machine: Machine, steps: Mapping[Slot, Polynomial]) -> None:
         registers = self.state.side(machine.is_source).registers
         varying = (self._counter + self._target.lane).linear.unknowns
@@ -114,6 +124,9 @@ class AnyIteration:
                 if step is not None and not step.linear.unknowns.isdisjoint(varying):
                     raise UnprovedError("a step depends on the iteration")
                 lanes[place] = lane = stepped(first, step and step * self._counter, is_data=not self.loop.children)
+                if step is None and self._roams(machine, name, first):
+                    lanes[place] = lane = memory.anything(self.state, type_of(first))
+                    self._roaming.add((machine.is_source, name))
                 is_inside = TRUE
                 if step and isinstance(first, Integer) and (machine.is_source, (name, place)) in self.plan.exact:
                     value = Arithmetic(self.state.facts).read(first, SIGNED) + step * self._counter
@@ -148,6 +161,11 @@ class AnyIteration:
         if isinstance(excuse, Term) or excuse not in self.plan.source_steps or excuse in self.plan.recipes:
             raise UnprovedError("a condition depends on the iteration")
         return state.source.registers[excuse[0]][excuse[1]].poison
+
+
+def is_from_outside(lane: Lane) -> bool:
+    """Whether it is a pointer of which no more is known than of one from memory."""
+    return isinstance(lane, Address) and not lane.root.name and lane.root.parameter is None
 
 
 def _is_only_of_counters(plan: Plan, totals: Set[str]) -> bool:

@@ -22,7 +22,7 @@ from llfp.kernel.simulation.lanes import (
 from llfp.kernel.simulation.operations import Operations
 from llfp.kernel.simulation.postponing import postponed
 from llfp.kernel.simulation.program import Program
-from llfp.kernel.simulation.state import Side, State
+from llfp.kernel.simulation.state import Location, Side, State
 from llfp.solver.facts import Facts
 from llfp.solver.polynomials import (
     CHOICE,
@@ -82,7 +82,37 @@ def after_a_call(paths: list[State], programs: Sequence[Program], operations: Op
         else:
             state = Merger(group, programs, operations).finish()
             state.iteration, state.counters = group[0].iteration, group[0].counters
+            _keep_common_cells(state, group)
             yield state
+
+
+def common_facts(paths: Sequence[State]) -> Facts:
+    first, *others = every = [each.facts for each in paths]
+    if not others:
+        return first.copy()
+    facts, spoken_of = Facts(first.solver), [frozenset().union(*(u.unknowns for u in e.table)) for e in every]
+    for unit in dict.fromkeys(unit for each in every for unit in each.table):
+        if all(unit.unknowns <= each for each in spoken_of):
+            lows, highs = zip(*(each.bounds(unit.plus(0)) for each in every), strict=True)
+            facts.narrow(unit, min(lows), max(highs))
+    facts.others = {term: None for term in first.others if all(term in each.others for each in others)}
+    for guard, held in first.guarded.items():
+        if common := held.intersection(*(each.guarded.get(guard, ()) for each in others)):
+            facts.guarded[guard] = common
+    solved = first.solved.values.items()
+    facts.solved = Substitution({a: v for a, v in solved if all(e.solved.values.get(a) is v for e in others)})
+    return facts
+
+
+def _keep_common_cells(state: State, paths: Sequence[State]) -> None:
+    """What memory still holds after the call, where that is the same on each path and was found by the same tags."""
+
+    def known(path: State, at: Location) -> object:
+        return path.loads.get((at, ())), {each.made_by.tag for each in path.cells if each.location == at}
+
+    first, *others = paths
+    state.cells = [e for e in first.cells if all(known(p, e.location) == known(first, e.location) for p in others)]
+    state.loads = {(each.location, ()): first.loads[each.location, ()] for each in state.cells}
 
 
 class Merger:
@@ -102,7 +132,7 @@ class Merger:
         self._polynomials: dict[tuple[Polynomial, ...], Polynomial] = {}
         first = paths[0]
         self.state = state = State(
-            first.setting, self._common_facts(), Side(first.source.block, {}), Side(first.target.block, {})
+            first.setting, common_facts(paths), Side(first.source.block, {}), Side(first.target.block, {})
         )
         written = (e for e in first.initialized if all(p.facts.holds(p.initialized.get(e, FALSE)) for p in paths))
         state.initialized = dict.fromkeys(written, TRUE)
@@ -135,23 +165,6 @@ class Merger:
             for path in self.paths
         )
         return list(zip(*rows, strict=True))
-
-    def _common_facts(self) -> Facts:
-        first, *others = every = [each.facts for each in self.paths]
-        if not others:
-            return first.copy()
-        facts, spoken_of = Facts(first.solver), [frozenset().union(*(u.unknowns for u in e.table)) for e in every]
-        for unit in dict.fromkeys(unit for each in every for unit in each.table):
-            if all(unit.unknowns <= each for each in spoken_of):
-                lows, highs = zip(*(each.bounds(unit.plus(0)) for each in every), strict=True)
-                facts.narrow(unit, min(lows), max(highs))
-        facts.others = {term: None for term in first.others if all(term in each.others for each in others)}
-        for guard, held in first.guarded.items():
-            if common := held.intersection(*(each.guarded.get(guard, ()) for each in others)):
-                facts.guarded[guard] = common
-        solved = first.solved.values.items()
-        facts.solved = Substitution({a: v for a, v in solved if all(e.solved.values.get(a) is v for e in others)})
-        return facts
 
     def finish(self) -> State:
         """With the fact that one of the paths was taken."""
