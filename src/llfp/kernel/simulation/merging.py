@@ -18,6 +18,7 @@ from llfp.kernel.simulation.lanes import (
     UnprovedError,
     leaf,
     position,
+    unknowns_in,
 )
 from llfp.kernel.simulation.operations import Operations
 from llfp.kernel.simulation.postponing import postponed
@@ -128,6 +129,7 @@ class Merger:
         self.columns: dict[Lane, Column] = {}
         """What each merged value is on each path."""
         self._lanes: dict[Column, Lane] = {}
+        self._choices: dict[Polynomial, None] = {}
         self._flags: dict[tuple[Term, ...], Term] = {}
         self._polynomials: dict[tuple[Polynomial, ...], Polynomial] = {}
         first = paths[0]
@@ -171,9 +173,12 @@ class Merger:
         state = self.state.copy()
         state.taken = {key: len(runs) for key, runs in state.made.items()}
         if len(self.paths) > 1:
-            ways = []
+            ways, sides = [], (state.source, state.target)
+            live = frozenset().union(
+                *(unknowns_in(e) for side in sides for lanes in side.registers.values() for e in lanes)
+            )
             for path, values in zip(self.paths, self.values, strict=True):
-                own = (each for each in path.facts.stated() if not depends_on_data(each))
+                own = path.facts.telling(live.union(*(each.linear.unknowns for each in values.values())))
                 equations = (is_zero(of_atom(atom) - value) for atom, value in values.items() if not atom.is_data)
                 ways.append(state.facts.simplified(all_([*own, *equations])))
             state.facts.others[any_(ways)] = None
@@ -181,6 +186,8 @@ class Merger:
 
     def polynomial(self, values: Sequence[Polynomial]) -> Polynomial:
         if all(each is values[0] for each in values):
+            if any(atom.kind == CHOICE and not atom.is_data for atom, _ in values[0].linear.items):
+                self._choices[values[0]] = None
             return self.state.facts.solved(values[0])
         solved = tuple(path.facts.solved(each) for path, each in zip(self.paths, values, strict=True))
         if len(ends := {end for path, e in zip(self.paths, solved, strict=True) for end in path.facts.bounds(e)}) == 1:
@@ -188,8 +195,15 @@ class Merger:
         if solved not in self._polynomials:
             rows = list(zip(self.paths, solved, strict=True))
             common = (one for one in solved if all(path.facts.solved(one) is each for path, each in rows))
-            self._polynomials[solved] = next(common, None) or self._from_earlier(solved) or self._new(solved)
+            found = next(common, None) or self._as_chosen(solved) or self._from_earlier(solved)
+            self._polynomials[solved] = found or self._new(solved)
         return self._polynomials[solved]
+
+    def _as_chosen(self, values: Sequence[Polynomial]) -> Polynomial | None:
+        """A choice that one side has made once, and the other on each path."""
+        rows = list(zip(self.paths, values, strict=True))
+        alike = (e for e in self._choices if all(value.linear.unknowns <= e.linear.unknowns for value in values))
+        return next((e for e in alike if all(p.facts.is_likely_proved(is_zero(e - value)) for p, value in rows)), None)
 
     def _from_earlier(self, values: Sequence[Polynomial]) -> Polynomial | None:
         """A multiple of a new unknown, plus what is the same on all paths."""
