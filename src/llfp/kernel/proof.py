@@ -232,7 +232,8 @@ def by_paths(goal: Goal, make_guide: MakeGuide, ladder: Ladder) -> Proof | None:
     proofs, routes, first = list[Proof](), list[Route]([()]), None
     while routes:
         sides = PathSides(first or goal, ladder, make_guide, routes.pop())
-        found = _on_one_path(sides, ladder) if sides.unfinished is FALSE else None
+        share = ladder.part(1 / 2) if routes or sides.steering.others else ladder
+        found = _on_one_path(sides, share) if sides.unfinished is FALSE else None
         if isinstance(found, Proof) and isinstance(found := with_licences_compared(found), Proof):
             proofs.append(found)
         elif sides.unfinished is not FALSE or sides.source.proof_gaps or can_happen(TRUE, sides):

@@ -9,6 +9,7 @@ from llfp.ir.analysis.effects import PURE_OPCODES
 from llfp.ir.analysis.offsets import constant_offset
 from llfp.ir.analysis.uses import needed_by
 from llfp.ir.attributes import byte_count
+from llfp.ir.catalogue.intrinsics import intrinsic_name
 from llfp.ir.layout import DataLayout
 from llfp.ir.model import Block, Call, Function, Global, Instruction, Keyword, Local, Scalar, Value
 from llfp.ir.transform.branches import fold_branches, taken_label
@@ -21,6 +22,7 @@ _ARITHMETIC: dict[str, Callable[[int, int], int]] = {
 }  # fmt: skip
 _DIVISIONS = {"udiv", "sdiv", "urem", "srem"}
 _REMOVABLE = {*PURE_OPCODES, "alloca", "phi"} - _DIVISIONS  # What is undefined stays, since the target may rely on it.
+_PURE_CALLS = ("llvm.fabs", "llvm.fmuladd", "llvm.fma", "llvm.sqrt")
 _ASSUME, _NOUNDEF = "llvm.assume", "noundef"
 _NULL = Keyword(POINTER, "null")
 
@@ -188,6 +190,14 @@ def _drop_idle_requirements(function: Function) -> None:
         block.instructions = kept
 
 
+def _is_removable(instruction: Instruction) -> bool:
+    if not (call := instruction.call):
+        return instruction.opcode in _REMOVABLE
+    is_defined = any(_NOUNDEF in each for each in (call.return_attributes, *call.argument_attributes))
+    is_pure = instruction.opcode == "call" and intrinsic_name(instruction.callee_name or "") in _PURE_CALLS
+    return is_pure and not (is_defined or call.attributes or call.bundles)
+
+
 def simplify(function: Function, layout: DataLayout, same: Mapping[str, Value]) -> None:
     """`same` has the values of names whose instructions are gone. No block is left that cannot be reached."""
     while _fold(function, layout, same):
@@ -195,6 +205,6 @@ def simplify(function: Function, layout: DataLayout, same: Mapping[str, Value]) 
     if len(function.blocks) > 1:
         join_blocks(function)
     _drop_idle_requirements(function)
-    needed = needed_by(function, (each for each in function.instructions() if each.opcode not in _REMOVABLE))
+    needed = needed_by(function, (each for each in function.instructions() if not _is_removable(each)))
     for block in function.blocks:
         block.instructions = [each for each in block.instructions if each in needed]
