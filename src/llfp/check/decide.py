@@ -43,7 +43,7 @@ def _judged(known: Callees, goal: Goal, ladder: Ladder, explain: bool = True) ->
 
 def _as_given(known: Callees, goal: Goal, ladder: Ladder, explain: bool) -> Proof | Result:
     try:
-        found = by_callees(goal, ladder, partial(_judged, known), known) or judge(goal, ladder, explain)
+        found = by_callees(goal, ladder, partial(_judged, known), known, explain) or judge(goal, ladder, explain)
         return with_undef(found, ladder) if isinstance(found, Proof) and goal.options.undef_inputs else found
     except UnsupportedError as error:
         return unsupported(error, goal.source)

@@ -72,12 +72,8 @@ class Callees:
 
     def tried(self, goal: Goal, ladder: Ladder, attempt: Callable[[], Proof | Result]) -> Proof | Result:
         """Make an attempt, and keep its outcome."""
-        key, seconds, options, outside = (
-            RightCaller(goal.source, goal.target),
-            ladder.remaining(),
-            goal.options,
-            self.open,
-        )
+        key, seconds = RightCaller(goal.source, goal.target), ladder.remaining()
+        options, outside = goal.options, self.open
         if not (options.compiled and options.poison_inputs and options.undef_inputs):
             return attempt()
         self.open = outside | {key}
@@ -99,7 +95,7 @@ class Callees:
         return self.tried(goal, ladder, lambda: rules.identity(goal) or flat_first(goal, ladder, judge, explain=False))
 
 
-def by_callees(goal: Goal, ladder: Ladder, judge: Judge, known: Callees) -> Proof | Result | None:
+def by_callees(goal: Goal, ladder: Ladder, judge: Judge, known: Callees, explain: bool) -> Proof | Result | None:
     """For a compilation: a proof of the caller by itself and of each callee by itself, by any means.
 
     A large callee that is left undecided leaves the caller so. None if running the callees may still decide it."""
@@ -109,7 +105,7 @@ def by_callees(goal: Goal, ladder: Ladder, judge: Judge, known: Callees) -> Proo
     alone, share = replace(goal, opaque_callees=True), ladder.part(_CALLER_SHARE)
     proof = in_time(share, "proving it apart from its callees", lambda: judge_fixed(alone, share, explain=False))
     if not isinstance(proof, Proof):
-        return proof if "timed out" in proof.reason and not is_quick_to_run(goal.source) else None
+        return proof if "timed out" in proof.reason and not (explain or is_quick_to_run(goal.source)) else None
     callees, callers, any_input = [], [], replace(options, poison_inputs=True, undef_inputs=True)
     for name in sorted({each.name for each in proof.hypotheses if isinstance(each, RightCallee)}):
         ours, theirs = (each.module.functions[name] for each in (goal.source, goal.target))
