@@ -214,6 +214,9 @@ CASES = [
                       recurrence("-2.0, %entry], [%g").replace("fneg nsz", "fneg nnan")]),
     *pairs("other sign", SUBTRACTED, correct=only_negated(), incorrect=[only_negated("2.0"), only_negated(later="%x")]),
     *pairs("many tests", cases(True), correct=cases(False), incorrect=cases(False, "ogt")),
+    *pairs("spare lane", shown("%u = fadd float %v, %x; %w = fmul float %u, %y"),
+           correct=shown("%u = fadd float %v, %x; %s = fadd float %u, -0.0; %w = fmul float %u, %y"),
+           incorrect=shown("%u = fadd float %v, %x; %s = fadd float %u, 0.0; %w = fmul float %s, %y")),
     *pairs("halving", halving(), correct=halving(is_rotated=True), incorrect=halving("lshr i64 %k, 2", True)),
     *pairs("parts", loop(PARTS), correct=loop(FLAT.format("%x")), incorrect=loop(FLAT.format("%y"))),
 ]  # fmt: skip

@@ -65,6 +65,13 @@ def _relation(a: Expression, b: Expression) -> int | None:
     return EQUAL if equal(f, x, y) else LESS if less(f, x, y) else GREATER
 
 
+def _as_used(state: State, run: Expression, operator: Operator, args: tuple[Expression, ...]) -> Expression:
+    """A run may have gone through a spare lane since. If the target uses it as it was too, the source follows that."""
+    first = next((e for e in run.args if (e.operator, e.args, e.flags) == (operator, args, run.flags)), None)
+    users = (each for runs in state.made.values() for each in runs if each is not run)
+    return first if first and any(first in each.args for each in users) else run
+
+
 class Operations:
     def __init__(
         self,
@@ -155,7 +162,7 @@ class Operations:
                 runs, key = here, key if here == runs else (operator, args, here)
             count = state.taken.get(key, 0)
             state.taken[key] = count + 1
-            return runs[min(count, len(runs) - 1)]
+            return _as_used(state, runs[min(count, len(runs) - 1)], operator, args)
         if not (self.flushes or state.looks_ahead) and (
             found := respelled(state, operator, args, flags, self.constant)
         ):
