@@ -191,7 +191,7 @@ class Relation:
             (name, place)
             for name in theirs.variables
             for place, lane in enumerate(registers[name])
-            if (name, place) not in theirs.steps and type_of(lane) == type_
+            if ((name, place) not in theirs.steps or (name, place) in theirs.trailing) and type_of(lane) == type_
             if place == (0 if (name, 0) in counters else len(registers[name]) - 1) or is_vector
         ]
         alike = [each for each in free if firsts is None or self._starts_alike(firsts, each)]

@@ -152,7 +152,8 @@ class Summary:
             self.touches = touches
         self.upcoming = {name: self._next_value(name) for name in self.variables}
         self.steps: dict[Slot, Polynomial] = dict(self._steps())
-        self.steps.update(list(self._trailing_steps()))
+        self.trailing = dict(self._trailing_steps())
+        self.steps |= self.trailing
         self._margins = [each for stays in self.stays for each in _margins(stays)]
         self.margins = [each for each in self._margins if self.is_over(each[0].linear.unknowns)]
         """Those that depend only on counters."""
