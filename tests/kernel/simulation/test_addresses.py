@@ -8,11 +8,12 @@ from kernel.simulation.test_checks import MODULE, SIGNATURE, V2, attempts, loop,
 
 from llfp.check.result import Verdict
 
+TABLE = "@table = internal constant [3 x float] [float 2.0, float 3.0, float 5.0]"
 WITH_ROWS = SIGNATURE.replace("%n)", "%n, i64 noundef %k, i64 noundef %w, i32 noundef %u, i32 noundef %z)")
 
 
 def pairs(name, source, **targets):
-    cases = twins(name, WITH_ROWS, source, MODULE, **targets)
+    cases = twins(name, WITH_ROWS, source, TABLE + MODULE, **targets)
     return [replace(each, options=replace(each.options, compiled=True)) for each in cases]
 
 
@@ -72,6 +73,14 @@ def converted(flags, mask):
     return loop(f"%o = and i64 %k, {mask}; %g = uitofp {flags} i64 %o to float; store float %g, ptr %a")
 
 
+def either(first, second):
+    return loop(f"%t = icmp eq i32 %u, 0; %g = select i1 %t, float {first}, float {second}; store float %g, ptr %a")
+
+
+FROM_TABLE = loop(
+    "%t = icmp eq i32 %u, 0; %o = select i1 %t, i64 8, i64 0; %f = getelementptr inbounds i8, ptr @table, i64 %o;"
+    "%g = load float, ptr %f; store float %g, ptr %a"
+)
 PUT = "store float %y, ptr %q"
 CASES = [
     *pairs("row", row(), correct=row(V2, 2),
@@ -88,6 +97,7 @@ CASES = [
            correct=negated(0, "xor i64 %i, -1"), incorrect=[negated(1, "xor i64 %i, -1"), negated(0, "sub i64 0, %i")]),
     *pairs("joined", checked(quiet=PUT, value="%y"), correct=checked(quiet=PUT, value="%y"),
            incorrect=[checked(value="%y"), checked(PUT, PUT, "%y"), checked(quiet=PUT), checked("", PUT, "%y", "%y")]),
+    *pairs("table", FROM_TABLE, correct=either(5.0, 2.0), incorrect=[either(2.0, 5.0), either(3.0, 2.0)]),
     *pairs("small", converted("", 255), correct=converted("nneg", 255)),
     *pairs("large", converted("", -256), incorrect=converted("nneg", -256)),
 ]  # fmt: skip

@@ -8,7 +8,7 @@ from typing import Any
 
 from llfp.errors import UnsupportedError
 from llfp.ir.model import Instruction, Scalar
-from llfp.ir.types import POINTER, VOID, FloatType, IntType, OtherType, VectorType, scalar_of
+from llfp.ir.types import POINTER, VOID, FloatType, IntType, OtherType, PointerType, VectorType, scalar_of
 from llfp.kernel.simulation import memory
 from llfp.kernel.simulation.arithmetic import Flags
 from llfp.kernel.simulation.decoding import MASKED, WRITES, Decoded
@@ -28,7 +28,17 @@ from llfp.kernel.simulation.respelling import bits_of
 from llfp.kernel.simulation.scalars import LaneMachine
 from llfp.kernel.simulation.state import Access, Location, Span, State
 from llfp.semantics.state.values import lane_types
-from llfp.solver.polynomials import ZERO, Polynomial, at_least, is_zero, reduced, remainder, with_least_factors, within
+from llfp.solver.polynomials import (
+    ONE,
+    ZERO,
+    Polynomial,
+    at_least,
+    is_zero,
+    reduced,
+    remainder,
+    with_least_factors,
+    within,
+)
 from llfp.terms.term import FALSE, TRUE, Term
 
 
@@ -77,11 +87,20 @@ class MemoryMachine(LaneMachine):
         return self._read(access, is_data=self.state.looks_ahead)
 
     def _read(self, access: Access, is_data: bool) -> Lane:
-        root, offset, type_, _ = access.location
-        module = self.program.function.module
-        if root.name and offset.value is not None and (known := constant_at(module, root.name, offset.value, type_)):
-            return self.value(known)[0]
-        return memory.read(self.state, self.is_source, access, self.choose, is_data)
+        known = self._in_table(access.location) if access.location.root.name else None
+        return known or memory.read(self.state, self.is_source, access, self.choose, is_data)
+
+    def _in_table(self, location: Location) -> Lane | None:
+        """What a constant has at a fixed offset, or at either of two that a test chooses from."""
+        root, offset, type_, _ = location
+        if offset.value is not None:
+            known = constant_at(self.program.function.module, root.name, offset.value, type_)
+            return self.value(known)[0] if known else None
+        [(atom, times), *others] = offset.linear.items
+        if others or atom.operands != (ONE, ZERO) or isinstance(type_, PointerType):
+            return None
+        a, b = (self._in_table(location._replace(offset=each * times + offset.constant)) for each in atom.operands)
+        return self.choose(Bit(atom.condition), a, b) if a and b else None
 
     def retype_zeros(self, state: State) -> None:
         """Give the target's stores of zero the types of the source's, as after a `memset` of several fields."""
