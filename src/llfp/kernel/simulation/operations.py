@@ -19,8 +19,7 @@ from llfp.kernel.simulation.lanes import (
     leaf,
     unknowns_in,
 )
-from llfp.kernel.simulation.respelling import COMMUTATIVE, is_finite, respelled
-from llfp.kernel.simulation.respelling import bits_of as bits_of
+from llfp.kernel.simulation.respelling import COMMUTATIVE, bits_of, is_finite, respelled
 from llfp.kernel.simulation.state import State
 from llfp.solver.polynomials import ZERO, Polynomial, flag, is_zero, unknown, unknowns_of, without_multiples
 from llfp.terms.bits import any_, boolean

@@ -3,7 +3,7 @@
 from llfp.ir.types import OtherType
 from llfp.kernel.simulation.lanes import NULL, Address, Bit, Expression, Integer, Lane, Root
 from llfp.kernel.simulation.memory import Aliasing
-from llfp.kernel.simulation.operations import bits_of
+from llfp.kernel.simulation.respelling import bits_of
 from llfp.kernel.simulation.state import Access, Loaded, LoadKey, Location, State
 from llfp.solver.polynomials import ZERO
 from llfp.terms.term import TRUE
