@@ -68,6 +68,17 @@ def test_a_changed_callee_must_cope_with_undef_from_its_caller():
     assert check(modules).verdict == "incorrect"
 
 
+def test_a_second_proof_takes_in_the_pointers_that_a_simulation_has_covered():
+    body = (
+        "entry: br label %l; l: %i = phi i8 [0, %entry], [%j, %l]; %a = getelementptr inbounds float, ptr %p, i8 %i;"
+        "%v = fmul float %x, %x; store float %v, ptr %a; %j = add i8 %i, 1; %c = icmp {}; br i1 %c, label %l, label %e;"
+        "e: ret float 0.0"
+    )
+    sides = (body.format(each) for each in ("ult i8 %j, %n", "ugt i8 %n, %j"))
+    result = check(bodies("float (ptr %p, float %x, i8 noundef %n)", *sides), undef_inputs=True)
+    assert result.verdict == "correct"
+
+
 @pytest.mark.parametrize(
     ("source", "target", "signature", "places"),
     [

@@ -58,7 +58,12 @@ def _for_undef(proof: Proof, places: frozenset[int], ladder: Ladder, explain: bo
         if not (finding and finding.proof and (proof.provisos or not finding.proof.provisos)):
             finding = find(goal, ladder, explain)
         if finding.proof:
-            return with_licences_compared(rules.with_undef_proved(proof, finding.proof))
+            carried = rules.with_undef_proved(proof, finding.proof)
+            if not (left := carried.undef_places):
+                return with_licences_compared(carried)
+            # The first proof has covered these by a rule that the second lacks.
+            wider = None if left <= places else _for_undef(proof, places | left, ladder, explain=False)
+            return wider if isinstance(wider, Proof) else undecided
     except UnsupportedError:
         return undecided
     if not finding.explanation:
