@@ -10,10 +10,11 @@ from llfp.check.result import Verdict
 
 TABLE = "@table = internal constant [3 x float] [float 2.0, float 3.0, float 5.0]"
 WITH_ROWS = SIGNATURE.replace("%n)", "%n, i64 noundef %k, i64 noundef %w, i32 noundef %u, i32 noundef %z)")
+WITH_STRIDE = SIGNATURE.replace("%n)", "%n, i32 %stride)")
 
 
-def pairs(name, source, **targets):
-    cases = twins(name, WITH_ROWS, source, TABLE + MODULE, **targets)
+def pairs(name, source, signature=WITH_ROWS, **targets):
+    cases = twins(name, signature, source, TABLE + MODULE, **targets)
     return [replace(each, options=replace(each.options, compiled=True)) for each in cases]
 
 
@@ -77,6 +78,25 @@ def either(first, second):
     return loop(f"%t = icmp eq i32 %u, 0; %g = select i1 %t, float {first}, float {second}; store float %g, ptr %a")
 
 
+def walking(first="0", step="1", flags="nsw", before="", bound="%m"):
+    """Stores at a narrow index. The target may assume `before` what only later iterations of the source show."""
+    store = "%d = sext i32 %o to i64; %f = getelementptr inbounds float, ptr %p, i64 %d; store float %x, ptr %f"
+    phi = f"%o = phi i32 [{first}, %entry], [%later, %latch]"
+    return loop(f"{store}; %later = add {flags} i32 %o, {step}", before=before, phis=phi, bound=bound)
+
+
+def strided(is_tested=False, bound="%m"):
+    """The stride may be poison, which shows only in a second iteration."""
+    test = "%t = icmp eq i32 %stride, 1; %g = or i1 %t, true; call void @llvm.assume(i1 %g)"
+    return walking(step="%stride", before=test * is_tested, bound=bound)
+
+
+def ending_by(limit, flags="nsw"):
+    """A comparison of pointers makes the simulation look at the last iteration."""
+    test = f"%s = sext i32 %u to i64; %g = add i64 %s, %m; %t = icmp sle i64 %g, {limit}; call void @llvm.assume(i1 %t)"
+    return walking("%u", flags=flags, before=f"%w0 = icmp ult ptr %p, %q; {test}")
+
+
 FROM_TABLE = loop(
     "%t = icmp eq i32 %u, 0; %o = select i1 %t, i64 8, i64 0; %f = getelementptr inbounds i8, ptr @table, i64 %o;"
     "%g = load float, ptr %f; store float %g, ptr %a"
@@ -98,6 +118,10 @@ CASES = [
     *pairs("joined", checked(quiet=PUT, value="%y"), correct=checked(quiet=PUT, value="%y"),
            incorrect=[checked(value="%y"), checked(PUT, PUT, "%y"), checked(quiet=PUT), checked("", PUT, "%y", "%y")]),
     *pairs("table", FROM_TABLE, correct=either(5.0, 2.0), incorrect=[either(2.0, 5.0), either(3.0, 2.0)]),
+    *pairs("second iteration", strided(), WITH_STRIDE, correct=strided(True)),
+    *pairs("one iteration", strided(bound="%n"), WITH_STRIDE, incorrect=strided(True, "%n")),
+    *pairs("cannot wrap", walking("%u"), correct=ending_by(1 << 31), incorrect=ending_by((1 << 31) - 1)),
+    *pairs("may wrap", walking("%u", flags=""), incorrect=ending_by(1 << 31, "")),
     *pairs("small", converted("", 255), correct=converted("nneg", 255)),
     *pairs("large", converted("", -256), incorrect=converted("nneg", -256)),
 ]  # fmt: skip

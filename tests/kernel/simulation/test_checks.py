@@ -12,6 +12,7 @@ from llfp.check.result import Verdict
 from llfp.errors import UnsupportedError
 from llfp.kernel.proof import Proof, simulation
 from llfp.kernel.sides import Goal
+from llfp.kernel.simulation.copies import Copy
 from llfp.kernel.simulation.foresight import Count
 from llfp.kernel.simulation.lanes import Bit, Expression
 from llfp.kernel.simulation.plans import Cell, Recipe
@@ -456,6 +457,8 @@ class Lying:
         steps = [Step(((each, 1),) * times, frozenset(["reassoc"])) for each in floats for times in (1, 2)]
         cells = [Cell(place, slot) for place in places for slot in (None, *anything)]
         tests = at_least(counter, 1), ~at_least(counter, 1000)
+        origins = [Copy(each, flags) for each in theirs for flags in (None, frozenset())]
+        origins += [Copy(each, frozenset(), is_source=True) for each in ours]
         if self._either(False, False, False, True):
             plan = plan._replace(laps=0, source_steps={}, settles_at_latch=False)  # the source stands still
         return plan._replace(
@@ -470,6 +473,8 @@ class Lying:
             counters=self._either(plan.counters, *(dict.fromkeys(theirs, each) for each in steps)),
             exact=self._either(plan.exact, {(True, each) for each in ours}, {(False, each) for each in theirs}),
             tame=self._either(plan.tame, set(theirs)),
+            copies=self._either(plan.copies, *({each: origin} for each in theirs for origin in origins)),
+            fixed=self._either(plan.fixed, *({each} for each in ours)),
             settles_at_latch=plan.laps > 0 and self._either(plan.settles_at_latch, not plan.settles_at_latch),
         )
 
