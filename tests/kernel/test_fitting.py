@@ -200,3 +200,27 @@ def test_a_variable_that_is_subtracted_may_be_carried_negated(flags, start, is_r
     sides = flat_pair(*(written := pair(*both(text))), inlined_calls) or written
     found = by_simulation(Goal(*sides, OPTIONS), Ladder.within(20), judge)
     assert isinstance(found, rules.Proof) == is_right
+
+
+FILLING = """
+define void @f(i32 noundef %n, ptr noundef «|initializes((0, 4))» %p) {
+  entry:; %more = icmp sgt i32 %n, 0; br i1 %more, label %on, label %end
+  on:; BEFORE; call void @g(i32 %n, ptr %p); ret void
+  end:; LAST; ret void; }
+define void @g(i32 noundef %n, ptr noundef «|initializes((0, 4))» %p) {
+  %m = add nsw i32 %n, -1; call void @f(i32 %m, ptr %p); ret void; }
+"""
+
+
+@pytest.mark.parametrize(
+    ("before", "last", "is_right"),
+    [
+        ("", "store float 0.0, ptr %p", True),
+        ("", "", False),
+        ("", "store volatile float 0.0, ptr %p", False),
+        ("%x = load float, ptr %p; call void @show(i32 0, i32 0, float %x)", "store float 0.0, ptr %p", False),
+    ],
+)
+def test_a_cycle_initializes_only_what_its_last_call_writes_first(before, last, is_right):
+    texts = both(FILLING.replace("BEFORE", before).replace("LAST", last))
+    assert decide(*pair(*texts), replace(OPTIONS, timeout=10 if is_right else 1)).verdict.is_right == is_right
