@@ -92,6 +92,12 @@ class AttributeReader(ValueReader):
         if type_ is VOID and "noundef" in attributes:
             self.fail("noundef does not apply to void", position)
 
+    def check_argument(self, attributes: Attributes, type_: Type, result: Type, position: int) -> None:
+        self.check_attributes(attributes, type_, position)
+        are_vectors = scalar_of(type_) != type_ and scalar_of(result) != result  # those may be bitcast
+        if "returned" in attributes and type_ != result and not are_vectors:
+            self.fail(f"returned does not apply to {type_} where the result is {result}", position)
+
     def convention(self) -> str:
         position = self.position
         token = self.tokens[position]

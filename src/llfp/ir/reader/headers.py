@@ -75,7 +75,7 @@ class HeaderReader(OperationReader):
             type_ = METADATA if is_intrinsic and self.accept("metadata") else self.data_type()
             attributes = self.attributes()
             if attributes:
-                self.check_attributes(attributes, type_, position)
+                self.check_argument(attributes, type_, function.return_type, position)
             token = self.tokens[self.position]
             name = str(number)
             if token[0] == "%" and len(token) > 1:

@@ -113,7 +113,7 @@ class InstructionReader(OperationReader):
             argument_start = self.position
             argument_type = METADATA if self.accept("metadata") else self.data_type()
             if attributes := self.attributes():
-                self.check_attributes(attributes, argument_type, argument_start)
+                self.check_argument(attributes, argument_type, type_, argument_start)
             argument_attributes.append(attributes)
             arguments.append(self.metadata_operand() if argument_type is METADATA else self.value(argument_type))
         forwards = self.tokens[self.position - 2] == "..."
