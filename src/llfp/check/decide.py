@@ -14,7 +14,7 @@ from llfp.check.explain.vacuity import keeps_its_flags, with_witness
 from llfp.check.flattening import Callees, by_callees, flat_first, may_be_wrong
 from llfp.check.judgement import in_time, judge
 from llfp.check.lengths import judge_at_each_length
-from llfp.check.result import Result, Verdict, incorrect, unknown, unsupported
+from llfp.check.result import Kind, Result, Verdict, incorrect, unknown, unsupported
 from llfp.check.undef import with_undef
 from llfp.errors import UnsupportedError
 from llfp.ir.attributes import declared_denormal_modes
@@ -113,7 +113,7 @@ def _decided(goal: Goal, deadline: float, known: Callees) -> Proof | Result:
     if not options.unneeded_flags and (proof := rules.identity(goal)):
         return proof
     if reason := changed_abi(goal, deadline):
-        return incorrect(reason, "contract")
+        return incorrect(reason, "contract", kind=Kind.ABI)
     dump, by = dumper(options.dump_smt, source), partial(_judged, known)
     last_moment = deadline + (1 - _MARGIN) * options.timeout
     attempt = partial(judge_at_each_length, goal, lambda instance: flat_first(instance, Ladder(deadline, dump), by))
@@ -124,7 +124,7 @@ def _decided(goal: Goal, deadline: float, known: Callees) -> Proof | Result:
         return found
     with clock.until(last_moment):
         if found.verdict is Verdict.UNKNOWN and (reason := changed_call(goal, deadline)):
-            return incorrect(reason, "contract")
+            return incorrect(reason, "contract", kind=Kind.ABI)
     if found.verdict is Verdict.INCORRECT and found.method == "licences" and (doubt := doubt_on_licences(goal)):
         return unknown(f"the target may gain a licence, but {doubt}", found.method)
     return found

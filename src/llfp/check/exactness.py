@@ -8,8 +8,9 @@ from llfp.check.explain.causes import Explanation
 from llfp.check.explain.conditions import refutation_gaps
 from llfp.check.explain.counterexample import replay
 from llfp.check.explain.doubts import Doubts
+from llfp.check.explain.kinds import kind_of
 from llfp.check.leeway import licence_in_reach
-from llfp.check.result import Result, incorrect, unknown
+from llfp.check.result import Kind, Result, incorrect, unknown
 from llfp.errors import UnsupportedError
 from llfp.kernel import proof as rules
 from llfp.kernel.objection import Objection
@@ -44,15 +45,17 @@ class Finding:
         return with_licences_compared(self.proof) if self.proof else self.failure()
 
     def failure(self) -> Result:
-        if self.explanation:
-            return incorrect(self.explanation.cause, self.method, self.explanation.counterexample())
+        if shown := self.explanation:
+            return incorrect(shown.cause, self.method, shown.counterexample(), kind_of(shown))
         return unknown(self.doubt, self.method)
 
 
 def with_licences_compared(proof: Proof) -> Proof | Result:
     if isinstance(found := rules.with_licences_compared(proof), Proof):
         return found
-    return (incorrect if found.is_certain else unknown)(found.reason, "licences")
+    if found.is_certain:
+        return incorrect(found.reason, "licences", kind=Kind.GAINED_LICENCE)
+    return unknown(found.reason, "licences")
 
 
 def within_bounds(sides: Sides, ladder: Ladder, explain: bool) -> Finding:

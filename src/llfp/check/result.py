@@ -20,6 +20,32 @@ class Verdict(StrEnum):
         return self in (Verdict.CORRECT, Verdict.ALLOWED)
 
 
+class Kind(StrEnum):
+    """The cause of an `incorrect`. The names are stable, and docs/findings.md describes them."""
+
+    WRONG_NUMBER = "wrong-number"
+    ZERO_SIGN = "zero-sign"
+    ROUNDING_MODE = "rounding-mode"
+    DENORMAL_MODE = "denormal-mode"
+    POISON_FLAG = "poison-flag"
+    POISON_ATTRIBUTE = "poison-attribute"
+    POISON = "poison"
+    UNDEFINED_BEHAVIOUR = "undefined-behaviour"
+    BROKEN_PROMISE = "broken-promise"
+    SIDE_EFFECT = "side-effect"
+    ABI = "abi"
+    EXCEPTIONS = "exceptions"
+    ENVIRONMENT = "environment"
+    ERRNO = "errno"
+    ERROR_BOUND = "error-bound"
+    MISSING_FLAG = "missing-flag"
+    OUTER_FLAG_ONLY = "outer-flag-only"
+    GAINED_LICENCE = "gained-licence"
+    NAN_BITS = "nan-bits"
+    SIGNALLING_NAN = "signalling-nan"
+    UNDEF = "undef"
+
+
 @dataclass(frozen=True)
 class Named:
     """An input, or the value of one executed instruction, with one entry for each lane or field."""
@@ -80,14 +106,24 @@ class Result:
     """Whether the source is never defined, so that any target is right. The reason names the instruction."""
     witness: Witness | None = None
     """For a right pair."""
+    kind: Kind | None = None
+    """For an incorrect pair."""
+    practice: tuple[str, ...] = ()
+    """The readings of `Options.practice` that make this incorrect pair right, each as its option."""
+    run_lines: tuple[str, ...] = ()
+    """Where a file has several RUN lines, opt's arguments on those that give this outcome."""
+    other_outcomes: tuple["Result", ...] = ()
+    """Of the file's other RUN lines, one for each other verdict or kind. None is worse than this one."""
 
 
 def unknown(reason: str, method: str) -> Result:
     return Result("", "", Verdict.UNKNOWN, reason, method)
 
 
-def incorrect(reason: str, method: str, counterexample: Counterexample | None = None) -> Result:
-    return Result("", "", Verdict.INCORRECT, reason, method, counterexample=counterexample)
+def incorrect(
+    reason: str, method: str, counterexample: Counterexample | None = None, kind: Kind = Kind.WRONG_NUMBER
+) -> Result:
+    return Result("", "", Verdict.INCORRECT, reason, method, counterexample=counterexample, kind=kind)
 
 
 def unsupported(error: UnsupportedError, source: Function) -> Result:

@@ -6,30 +6,35 @@ from flint import ctx
 
 from llfp.check.exactness import Finding, settle, with_licences_compared
 from llfp.check.explain.evidence import Evidence, Refuted, replayed
+from llfp.check.explain.kinds import kind_of
 from llfp.check.explain.precision import worst_error
 from llfp.check.leeway import licence_in_reach
-from llfp.check.result import Result, Verdict, incorrect, unknown
+from llfp.check.result import Kind, Result, Verdict, incorrect, unknown
 from llfp.kernel import proof as rules
 from llfp.kernel.licences.ties import TiedSides
 from llfp.kernel.proof import Proof
 from llfp.kernel.sides import Sides
 from llfp.reals.balls import PRECISION
-from llfp.reals.judge import Ruling
+from llfp.reals.judge import Lack, Ruling
 from llfp.semantics.library.libm import POWI_GAP
 from llfp.solver.ladder import Ladder, UndecidedError
 from llfp.terms.term import FALSE
 
+_OF_LACK = {Lack.FLAG: Kind.MISSING_FLAG, Lack.INNER_FLAG: Kind.OUTER_FLAG_ONLY}
 
-def _incorrect(refuted: Refuted, method: str) -> Result:
+
+def _incorrect(refuted: Refuted, method: str, kind: Kind | None) -> Result:
     explanation, reason = refuted
-    return incorrect(f"{explanation.cause}; {reason}", method, explanation.counterexample())
+    kind = kind or (Kind.WRONG_NUMBER if refuted.differs_over_the_reals else kind_of(explanation))
+    return incorrect(f"{explanation.cause}; {reason}", method, explanation.counterexample(), kind)
 
 
 def _unless_licensed(sides: TiedSides, refuted: Refuted, method: str) -> Result:
     """A rewrite that is known, and lacks a flag, is not taken for an approximation."""
-    is_refused = any(each.kind is Ruling.REFUSED and each.reason == refuted.reason for each in sides.judged.values())
-    doubt = licence_in_reach(sides.exact, refuted.explanation, sides.ladder, lacks_flag=is_refused)
-    return unknown(doubt, method) if doubt else _incorrect(refuted, method)
+    refusals = [e for e in sides.judged.values() if e.kind is Ruling.REFUSED and e.reason == refuted.reason]
+    doubt = licence_in_reach(sides.exact, refuted.explanation, sides.ladder, lacks_flag=bool(refusals))
+    kind = next((_OF_LACK[each.lack] for each in refusals if each.lack), None)
+    return unknown(doubt, method) if doubt else _incorrect(refuted, method, kind)
 
 
 def _why_undecided(sides: TiedSides, finding: Finding) -> str:
@@ -51,7 +56,7 @@ def _licensed(proof: Proof, sides: TiedSides, ladder: Ladder) -> Proof | Result:
         shown = Refuted(explanation, found.reason)
         if found.value is None:  # no bound is broken
             return _unless_licensed(sides, shown, ladder.method)
-        return _incorrect(shown, ladder.method)
+        return _incorrect(shown, ladder.method, Kind.ERROR_BOUND)
     if refuted := Evidence(sides.first).in_approximations():
         return _unless_licensed(sides, refuted, "sampling")
     return replace(

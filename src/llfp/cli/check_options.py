@@ -1,6 +1,8 @@
 """The options that say what to check and how, which `check` and `reduce` share."""
 
 from argparse import SUPPRESS, ArgumentParser, Namespace
+from dataclasses import fields
+from functools import partial
 from typing import Any
 
 from llfp.cli.options import (
@@ -8,10 +10,12 @@ from llfp.cli.options import (
     add_functions_option,
     add_jobs_option,
     add_rules_options,
+    option_name,
     positive_number,
     rules_from,
 )
 from llfp.kernel.options import Options
+from llfp.semantics.rules import Rules
 
 
 def add_check_options(parser: ArgumentParser) -> None:
@@ -28,7 +32,11 @@ def add_check_options(parser: ArgumentParser) -> None:
     add_arguments_option(group, "rustc", "-O --edition 2024")
     add("--src-fn", "-src-fn", default="src", metavar="NAME", help="the source function (src)")
     add("--tgt-fn", "-tgt-fn", default="tgt", metavar="NAME", help="the target function (tgt)")
+    add_decision_options(parser)
 
+
+def add_decision_options(parser: ArgumentParser) -> None:
+    """Those that `options_from` reads, and `--jobs`."""
     group = parser.add_argument_group("how to decide")
     add = group.add_argument
     add("--timeout", type=positive_number, default=Options.timeout, metavar="SECONDS", help="for one function (10)")
@@ -38,7 +46,10 @@ def add_check_options(parser: ArgumentParser) -> None:
     add_jobs_option(group)
     add("--max-ulp", type=float, metavar="N", help="the error that a rewrite or an approximation may add")
     add("--disable-poison-input", "-disable-poison-input", action="store_true", help="arguments are never poison")
-    add("--disable-undef-input", "-disable-undef-input", action="store_true", help="arguments are never undef")
+    undef = partial(add, dest="undef_input", action="store_const")
+    undef("--disable-undef-input", "-disable-undef-input", const=False, help="arguments are never undef")
+    undef("--enable-undef-input", const=True, help="arguments may be undef, even with --practice")
+    add("--practice", action="store_true", help="the readings that LLVM's own passes follow, as one switch")
     add_rules_options(parser)
 
 
@@ -52,8 +63,23 @@ def options_from(arguments: Namespace) -> Options:
         timeout=arguments.timeout,
         max_ulp=arguments.max_ulp,
         poison_inputs=not arguments.disable_poison_input,
-        undef_inputs=not arguments.disable_undef_input,
+        undef_inputs=not arguments.practice if arguments.undef_input is None else arguments.undef_input,
     )
+
+
+def words_for(options: Options) -> list[str]:
+    """The shortest command line that gives the semantics of `options`."""
+
+    def beyond(base: Options) -> list[str]:
+        chosen = ((each.name, getattr(options.rules, each.name)) for each in fields(Rules))
+        words = [f"{option_name(name)}={choice}" for name, choice in chosen if choice != getattr(base.rules, name)]
+        if options.undef_inputs != base.undef_inputs:
+            words.append(f"--{'enable' if options.undef_inputs else 'disable'}-undef-input")
+        return words
+
+    words = min(beyond(Options()), ["--practice", *beyond(Options.practice())], key=len)
+    words += [] if options.poison_inputs else ["--disable-poison-input"]
+    return words + ([] if options.max_ulp is None else [f"--max-ulp={options.max_ulp}"])
 
 
 def keywords_from(arguments: Namespace) -> dict[str, Any]:

@@ -46,14 +46,14 @@ def add_rules_options(parser: ArgumentParser, only: Collection[str] | None = Non
             group.add_argument(
                 option_name(each.name),
                 choices=choices,
-                default=each.default,
                 metavar="NAME",
                 help=f"{each.metadata['help']}: {', '.join(choices)}",
             )
 
 
 def rules_from(arguments: Namespace) -> Rules:
-    return Rules(**{each.name: getattr(arguments, each.name) for each in fields(Rules) if each.name in arguments})
+    given = {each.name: choice for each in fields(Rules) if (choice := getattr(arguments, each.name, None))}
+    return Rules.practice(**given) if getattr(arguments, "practice", False) else Rules(**given)
 
 
 def option_name(field: str) -> str:

@@ -1,6 +1,7 @@
 """What a check is asked."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 from llfp.semantics.rules import Rules
 
@@ -23,3 +24,8 @@ class Options:
     """Whether an argument without `noundef` may be undef."""
     compiled: bool = False
     """Whether the source is a front end's. A target that is right but for undef or poison inputs is then allowed."""
+
+    @classmethod
+    def practice(cls, **overrides: Any) -> Self:
+        """What `--practice` gives: `Rules.practice()`, and no undef arguments. `overrides` are any fields."""
+        return replace(cls(Rules.practice(), undef_inputs=False), **overrides)

@@ -38,6 +38,14 @@ class Ruling(Enum):
     """Some input suggests that they are not equal over the reals."""
 
 
+class Lack(Enum):
+    """What a refused rewrite would need."""
+
+    FLAG = auto()
+    INNER_FLAG = auto()
+    """A flag that only its outermost instruction has."""
+
+
 @dataclass
 class Judgement:
     kind: Ruling
@@ -46,6 +54,7 @@ class Judgement:
     steps: list[str] = field(default_factory=list)
     shows: Callable[[Point], bool] | None = None
     """If only part of the rewrite is refused: whether the difference on an input is due to that part."""
+    lack: Lack | None = None
 
 
 class RewriteJudge:
@@ -156,7 +165,8 @@ class RewriteJudge:
                     return Judgement(Ruling.REFUSED, region, _NO_ROUNDING, shows=shows)
                 if _may_be_contraction(region):
                     return _unproved(region, "it drops a rounding, which `contract` may or may not license")
-                return Judgement(Ruling.REFUSED, region, reason)
+                lack = Lack.FLAG if licence.refusal(region, needs, outermost=True) else Lack.INNER_FLAG
+                return Judgement(Ruling.REFUSED, region, reason, lack=lack)
             if doubt := _of_modes(region, licence.regroups(region, needs)):
                 return _unproved(region, doubt)
             if objection := (None if is_one_kind else _of_unlisted_step(region)) or self._of_zeros(region, needs):

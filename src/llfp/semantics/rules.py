@@ -1,9 +1,12 @@
 """The choice among rival semantics."""
 
 from dataclasses import dataclass, field, fields
+from typing import Self
 
 from llfp.errors import InputError
 from llfp.ieee.targets import TARGETS
+
+PRACTICE = {"rewrite_flags": "outermost", "constrained_nan": "plain"}
 
 
 def _one_of(summary: str, *choices: str) -> str:
@@ -25,6 +28,11 @@ class Rules:
     afn: str = _one_of("what afn licenses", "approximate", "algebraic")
     rewrite_flags: str = _one_of("which instructions of a rewritten expression need the flag", "all", "outermost")
     langref: str = _one_of("the version of LangRef", "22", "main")
+
+    @classmethod
+    def practice(cls, **overrides: str) -> Self:
+        """The readings that LLVM's own passes follow on purpose, but for `overrides`."""
+        return cls(**PRACTICE | overrides)
 
     def __post_init__(self) -> None:
         for each in fields(self):

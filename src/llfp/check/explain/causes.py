@@ -6,7 +6,7 @@ from llfp.check.explain.traces import Replay, named
 from llfp.display import Shown, flag_names, place_name, terms_shown
 from llfp.ir.model import Instruction, Local
 from llfp.kernel.obligations import Obligation
-from llfp.semantics.state.records import RETURN, Event, Step
+from llfp.semantics.state.records import RETURN, Event, Poisoner, Step
 from llfp.semantics.state.values import Float, Pointer
 from llfp.solver.ladder import Ladder, UndecidedError
 from llfp.solver.search import can_be_met
@@ -24,7 +24,7 @@ class Explanation(Replay):
     def _address(self, pointer: Pointer) -> str:
         return place_name(self.world, self.model.value(pointer.block), self.model.value(pointer.offset))
 
-    def _poison_origin(self, instruction: Instruction | None) -> str:
+    def _poison_origin(self, instruction: Instruction | None) -> tuple[str, Poisoner | None]:
         """Follow poison back from an instruction of the target to where it arose."""
         steps = self.steps(self.sides.target)
         if instruction and all(step.instruction is not instruction for step in steps):
@@ -34,17 +34,28 @@ class Explanation(Replay):
             step = steps[place]
             used = {each.name for each in step.instruction.operands if isinstance(each, Local)}
             earlier = [i for i in range(place) if steps[i].instruction.name in used and self._is_poison(steps[i])]
-            cause = next((reason for condition, reason in step.poison_causes if self.values[condition]), None)
+            cause = next((each for each in step.poison_causes if self.values[each.condition]), None)
             name = named(step.instruction)
             if cause and not (earlier and step.instruction.opcode != "select"):
-                return f"{name} {cause} here"
+                return f"{name} {cause.reason} here", cause.poisoner
             if not earlier and step.instruction.opcode == "load":
-                return f"{name} reads memory in which a byte is poison"
+                return f"{name} reads memory in which a byte is poison", None
             if not earlier:
                 is_argument = step.instruction.opcode == "argument"
-                return f"the argument {name} is poison" if is_argument else f"{name} takes up poison"
+                return f"the argument {name} is poison" if is_argument else f"{name} takes up poison", None
             place = earlier[-1]
-        return "poison is stored or left in memory"
+        return "poison is stored or left in memory", None
+
+    @cached_property
+    def _shown_poison(self) -> tuple[str, Poisoner | None]:
+        """The origin of the poison that the failed obligation finds in the target."""
+        assert self.failed.events and self.failed.events[1]
+        is_value = self.failed.kind == "value"
+        return self._poison_origin(self.failed.events[1].instruction if is_value else self._last_store())
+
+    def poisoner(self) -> Poisoner | None:
+        """What made that poison. None if it came in with an input or a constant."""
+        return self._shown_poison[1]
 
     def _place(self, obligation: Obligation) -> str:
         assert obligation.events
@@ -64,8 +75,7 @@ class Explanation(Replay):
         source, target = obligation.lanes
         ours, theirs, place = self.show(source), self.show(target), self._place(obligation)
         if theirs.text == "poison":
-            instruction = obligation.events[1].instruction if obligation.kind == "value" else self._last_store()
-            origin = self._poison_origin(instruction)
+            origin, _ = self._shown_poison
             return f"{origin}, so {place} is poison in the target, where the source has {_spelled(ours)}"
         may = "may be" if any(term.depends & TARGET_CHOICE for term in terms_shown([target])) else "is"
         sentence = f"{place} {may} {_spelled(theirs)} in the target"
@@ -114,7 +124,7 @@ class Explanation(Replay):
         obligation = self.failed
         if obligation.kind == "defined":
             _, reason, instruction, _ = self._undefined(self.sides.target) or (None, "", None, 0)
-            origin = f" ({self._poison_origin(instruction)})" if "poison or undef" in reason else ""
+            origin = f" ({self._poison_origin(instruction)[0]})" if "poison or undef" in reason else ""
             outcome = "the target has undefined behaviour and the source has none"
             return f"{named(instruction)} {reason}{origin}, so {outcome}"
         if obligation.blame and isinstance(obligation.detail, Pointer):

@@ -41,6 +41,10 @@ class Refuted(NamedTuple):
     explanation: Explanation
     reason: str
 
+    @property
+    def differs_over_the_reals(self) -> bool:
+        return self.reason in (_NOT_EQUAL, _NOT_REAL, _GROSS)
+
 
 def replayed(sides: TiedSides, model: Model, wanted: int | None = None) -> Explanation | None:
     """The failure of the unrewritten pair on these inputs. Of several, the one where the target gives `wanted`."""

@@ -74,14 +74,14 @@ class Replay:
         roots: list[Term] = [each.holds for each in sides.obligations]
         for side in (sides.source, sides.target):
             for step in side.trace.steps:
-                roots += [step.path, *step.raises, *terms_shown(step.lanes), *(c for c, _ in step.poison_causes)]
+                roots += [step.path, *step.raises, *terms_shown(step.lanes), *(c for c, *_ in step.poison_causes)]
             roots += [each.condition for each in side.undefined] + [side.running]
             for event in side.events:
                 roots += [event.guard, event.position, *terms_shown(event.values)]
         self.values = model.evaluate(roots)
         # A long run shows the same instructions and values again and again.
         self._text = cache(partial(print_instruction, brief=True))
-        self._shown = cache(lambda lane: show(self.world, lane, self.values))
+        self.shown = cache(lambda lane: show(self.world, lane, self.values))
         self.failed: Obligation = next(each for each in sides.obligations if not self.values[each.holds])
         """The first obligation that is not met."""
 
@@ -109,7 +109,7 @@ class Replay:
         return Named(
             "" if instruction.name is None else f"%{instruction.name}",
             "" if type_ == VOID else str(type_),
-            tuple(map(self._shown, step.lanes)),
+            tuple(map(self.shown, step.lanes)),
             self._text(instruction),
             instruction.span.line if instruction.span else 0,
             flag_names(step.raises, self.values),

@@ -103,7 +103,7 @@ def keeps_its_flags(source: Function, options: Options, ladder: Ladder) -> bool:
     with suppress(UndecidedError):
         run = _run(source, options, ladder)
         broken = any_(
-            step.path & cause for step in run.trace.steps if step.instruction.flags for cause, _ in step.poison_causes
+            step.path & cause for step in run.trace.steps if step.instruction.flags for cause, *_ in step.poison_causes
         )
         return _input_without(run, _undefined(run.undefined) | broken, ladder) is not None
     return False

@@ -5,6 +5,7 @@ from llfp.ieee.rounding import NEAREST_AWAY, TOWARD_ZERO, UPWARD
 from llfp.ieee.targets import INEXACT, INVALID
 from llfp.semantics.float.arithmetic import has_fraction, unspecified_if
 from llfp.semantics.float.floating import Arithmetic, FloatDefinitions
+from llfp.semantics.state.records import Poisoner
 from llfp.semantics.state.values import Float, Int
 from llfp.terms import floats
 from llfp.terms.bits import first_of, resize, top_bit
@@ -40,7 +41,8 @@ def from_integer(a: Arithmetic, n: Int) -> Float:
         lambda mode, to: floats.from_int(mode, value, to), f, overflows=value.sort > f.max_exponent, underflows=False
     )
     if "nneg" in a.op.flags:
-        return result.poisoned(a.machine.poison_cause(top_bit(n.bits), "has nneg and is given a negative number"))
+        cause = "has nneg and is given a negative number"
+        return result.poisoned(a.machine.poison_cause(top_bit(n.bits), cause, Poisoner.FLAG))
     return result
 
 

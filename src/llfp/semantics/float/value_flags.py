@@ -7,6 +7,7 @@ from llfp.ieee.formats import ALL, INF, NAN, ZERO
 from llfp.ir.model import Aggregate, Keyword, Scalar, Splat
 from llfp.semantics.memory.contents import type_of
 from llfp.semantics.operation import Operation
+from llfp.semantics.state.records import Poisoner
 from llfp.semantics.state.values import Float, Lane, choose
 from llfp.terms import floats
 from llfp.terms.bits import any_, has_class
@@ -52,9 +53,10 @@ def hold_to_flags(op: Operation, operands: Sequence[Lane], results: Sequence[Lan
         given, made = (
             any_(has_class(x.number, mask) for x in each if isinstance(x, Float)) for each in (operands, results)
         )
-        violated |= machine.poison_cause(given, f"has {flag} and is given {what}")
+        violated |= machine.poison_cause(given, f"has {flag} and is given {what}", Poisoner.FLAG)
         overflows = flag == "ninf" and op.name in _ONLY_OVERFLOW
-        violated |= machine.poison_cause(made, f"has {flag} and {'overflows' if overflows else f'gives {what}'}")
+        outcome = "overflows" if overflows else f"gives {what}"
+        violated |= machine.poison_cause(made, f"has {flag} and {outcome}", Poisoner.FLAG)
     if violated is FALSE or op.rules.value_flags in ("poison", "strip"):
         return [each.poisoned(violated) for each in results], violated
     spoiled = []

@@ -6,6 +6,7 @@ from llfp.ir.attributes import byte_count, excluded_classes, named_type, ranges
 from llfp.ir.model import Attributes, Function
 from llfp.ir.types import Type
 from llfp.semantics.machine import Machine
+from llfp.semantics.state.records import Poisoner
 from llfp.semantics.state.values import Float, Int, Lane, Lanes, Pointer, depends_on_undef, poison_of
 from llfp.terms.bits import all_, any_, eq, plus, ult
 from llfp.terms.rewriting import substitute
@@ -46,7 +47,8 @@ def constrain(
         if name in ("nofpclass", "range", "nonnull", "align"):
             cause = f"breaks {name}{f'({attributes[name]})' if attributes[name] else ''}{where}"
             lanes = [
-                lane.poisoned(machine.poison_cause(_broken(machine, lane, name, attributes), cause)) for lane in lanes
+                lane.poisoned(machine.poison_cause(_broken(machine, lane, name, attributes), cause, Poisoner.ATTRIBUTE))
+                for lane in lanes
             ]
     for name, attributes in promises:
         size, memory = _dereferenceable_bytes(machine, name, attributes), machine.memory

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from llfp.semantics.operation import Definitions, Operation
+from llfp.semantics.state.records import Poisoner
 from llfp.semantics.state.values import Int, Lane, Pointer
 from llfp.terms import bits
 from llfp.terms.bits import concat, eq, equals, extract, ite, join, resize, shift, slt, top_bit, ult
@@ -34,7 +35,7 @@ def _flagged(op: Operation, value: Term, **violations: Callable[[], Term]) -> In
     poison = FALSE
     for flag, violated in violations.items():
         if flag in op.flags:
-            poison |= op.machine.poison_cause(violated(), f"has {flag}, which does not hold")
+            poison |= op.machine.poison_cause(violated(), f"has {flag}, which does not hold", Poisoner.FLAG)
     return Int(value, poison)
 
 

@@ -16,6 +16,7 @@ from llfp.semantics.memory import promises, spaces
 from llfp.semantics.operation import Definitions, Operation
 from llfp.semantics.state.blocks import arms, is_on_heap, is_token, locals_in, same_block
 from llfp.semantics.state.offsets import narrowed, widened
+from llfp.semantics.state.records import Poisoner
 from llfp.semantics.state.values import Int, Lane, Lanes, Pointer, depends_on_undef
 from llfp.semantics.state.world import LOCAL_BLOCKS
 from llfp.terms.bits import add, any_, boolean, equals, ite, mul, offset_of, plus, resize, sub, top_bit, ult
@@ -166,7 +167,7 @@ def element_pointer(op: Operation, base: Pointer, *indices: Int) -> Pointer:
         is_outside = ~in_bounds(_at(start, offset), 0)
         machine.doubt(machine.path & is_outside, "only where a pointer that may have been cast leaves its object")
     machine.memory.may_leave_bounds |= "inbounds" not in op.flags and not machine.world.program_start
-    return replace(_at(base, offset), poison=machine.poison_cause(broken, "leaves its object or wraps"))
+    return replace(_at(base, offset), poison=machine.poison_cause(broken, "leaves its object or wraps", Poisoner.FLAG))
 
 
 @DEFINITIONS.lanewise("ptrmask")

@@ -12,7 +12,7 @@ from llfp.ir.model import Function, Instruction
 from llfp.ir.types import IntType, PointerType
 from llfp.semantics.state.frames import Frame
 from llfp.semantics.state.history import Moment
-from llfp.semantics.state.records import Breach, Observations, Step, Trace, Undefined
+from llfp.semantics.state.records import Breach, Observations, PoisonCause, Poisoner, Step, Trace, Undefined
 from llfp.semantics.state.values import Int, Lane, Lanes, LaneType, Pointer
 from llfp.semantics.state.world import World
 from llfp.terms.bits import add, resize
@@ -135,10 +135,10 @@ class PathState(ABC):
             if effect in frame.ruled_out:
                 self.breach((frame.key, effect), condition, reason)
 
-    def poison_cause(self, condition: Term, reason: str) -> Term:
+    def poison_cause(self, condition: Term, reason: str, poisoner: Poisoner = Poisoner.OPERATION) -> Term:
         """The condition, noted as the reason why the current instruction gives poison."""
         if condition is not FALSE:
-            self.step.poison_causes += ((condition, reason),)
+            self.step.poison_causes += (PoisonCause(condition, reason, poisoner),)
         return condition
 
     def width_of(self, type_: LaneType) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import NamedTuple
 
 from llfp.ir.model import Function, Instruction
@@ -85,6 +86,20 @@ class UnknownEffects(NamedTuple):
     instruction: Instruction
 
 
+class Poisoner(Enum):
+    """What makes an instruction give poison for operands that are not."""
+
+    OPERATION = auto()
+    FLAG = auto()
+    ATTRIBUTE = auto()
+
+
+class PoisonCause(NamedTuple):
+    condition: Term
+    reason: str
+    poisoner: Poisoner
+
+
 @dataclass(slots=True, eq=False)
 class Step:
     """One execution of an instruction."""
@@ -95,7 +110,7 @@ class Step:
     raises: Flags = NO_FLAGS
     tiny: Term = FALSE
     """A tiny result, which traps as underflow even if it is exact."""
-    poison_causes: tuple[tuple[Term, str], ...] = ()
+    poison_causes: tuple[PoisonCause, ...] = ()
     operands: Sequence[Lanes] = ()
 
 

@@ -1,0 +1,109 @@
+"""The kind of a replayed failure, read from its obligation and from the values that the sides computed."""
+
+from collections.abc import Iterator
+
+from llfp.check.explain.causes import Explanation
+from llfp.check.result import Kind
+from llfp.ieee.formats import NAN, QNAN, SNAN, SUB, ZERO
+from llfp.ieee.rounding import NEAREST
+from llfp.ir.attributes import declared_denormal_modes
+from llfp.semantics.behaviour import Behaviour
+from llfp.semantics.state.records import Poisoner
+from llfp.semantics.state.values import Float, Lane, depends_on_undef
+
+_OF_OBLIGATION = {
+    "errno": Kind.ERRNO,
+    "mode": Kind.ENVIRONMENT,
+    "promise": Kind.BROKEN_PROMISE,
+    **dict.fromkeys(("event", "race", "ordering"), Kind.SIDE_EFFECT),
+    **dict.fromkeys(("lost flag", "added flag", "lost trap", "added trap"), Kind.EXCEPTIONS),
+}
+_OF_POISON = {Poisoner.FLAG: Kind.POISON_FLAG, Poisoner.ATTRIBUTE: Kind.POISON_ATTRIBUTE}
+_PASS_OVER_NANS = ("minnum", "maxnum", "fmin", "fmax")
+
+
+def _class_of(failure: Explanation, lane: Lane) -> int:
+    """The bit of `is.fpclass` that a float has. 0 for poison and for any other value."""
+    if not isinstance(lane, Float):
+        return 0
+    values = failure.values if all(map(failure.values.__contains__, lane.terms())) else None
+    values = values or failure.model.evaluate(lane.terms())
+    if values[lane.poison]:
+        return 0
+    if not (found := lane.format.classify(values[lane.number])) & NAN:
+        return found
+    return QNAN if values[lane.nan_fraction] & lane.format.quiet_bit else SNAN
+
+
+def _floats(failure: Explanation, side: Behaviour) -> Iterator[Float]:
+    """What a side computed, and what it computed that from."""
+    for lane in (lane for step in failure.steps(side) for lane in step.lanes if isinstance(lane, Float)):
+        yield lane
+        yield from (each for each in (lane.origin.operands if lane.origin else ()) if isinstance(each, Float))
+
+
+def _extremum_signals(failure: Explanation) -> bool:
+    """Whether a `minnum` of the target gives a NaN for a signalling operand, and not its other operand."""
+    for step in failure.steps(failure.sides.target):
+        for lane in step.lanes:
+            origin = lane.origin if isinstance(lane, Float) else None
+            if origin and origin.name in _PASS_OVER_NANS and origin.instruction is step.instruction:
+                classes = [_class_of(failure, each) for each in origin.operands]
+                is_lost = not _class_of(failure, lane) & ~NAN and isinstance(lane, Float)
+                if SNAN in classes and is_lost and "nnan" not in origin.flags and any(e & ~NAN for e in classes):
+                    return True
+    return False
+
+
+def _meets_a_flushing_mode(failure: Explanation) -> bool:
+    sides = failure.sides.source, failure.sides.target
+    modes = {
+        mode for side in sides for each in side.trace.functions_run for mode in declared_denormal_modes(each.attributes)
+    }
+    floats = (lane for side in sides for lane in _floats(failure, side))
+    return not modes <= {"", "ieee"} and any(_class_of(failure, lane) & SUB for lane in floats)
+
+
+def _of_classes(ours: int, theirs: int) -> Kind | None:
+    if ours & NAN and theirs & NAN:
+        return Kind.SIGNALLING_NAN if (ours, theirs) == (QNAN, SNAN) else Kind.NAN_BITS
+    return Kind.ZERO_SIGN if ours & ZERO and theirs & ZERO else None
+
+
+def _of_first_difference(failure: Explanation) -> Kind | None:
+    """A zero's sign or a NaN's bits may show as something else, after a division or a `bitcast`."""
+    ours = {step.instruction.name: step.lanes for step in reversed(failure.steps(failure.sides.source))}
+    seen = {None}
+    for step in failure.steps(failure.sides.target):
+        name = step.instruction.name
+        for a, b in zip(() if name in seen else ours.get(name, ()), step.lanes, strict=False):
+            if isinstance(a, Float) and isinstance(b, Float) and failure.shown(a) != failure.shown(b):
+                return _of_classes(_class_of(failure, a), _class_of(failure, b))
+        seen.add(name)  # type: ignore[arg-type]
+    return None
+
+
+def kind_of(failure: Explanation) -> Kind:
+    """A circumstance that the failure needs comes before the way in which it shows."""
+    failed, world = failure.failed, failure.world
+    if world.undef_arguments:
+        return Kind.UNDEF
+    if failed.kind in _OF_OBLIGATION:
+        return _OF_OBLIGATION[failed.kind]
+    if _extremum_signals(failure):
+        return Kind.SIGNALLING_NAN
+    if _meets_a_flushing_mode(failure):
+        return Kind.DENORMAL_MODE
+    if not failed.lanes:
+        return Kind.UNDEFINED_BEHAVIOUR
+    ours, theirs = failed.lanes
+    if failure.model.value(theirs.poison) and (poisoner := failure.poisoner()) in _OF_POISON:
+        return _OF_POISON[poisoner]
+    if depends_on_undef([ours, theirs]):
+        return Kind.UNDEF
+    if failure.model.value(theirs.poison):
+        return Kind.POISON
+    shown = _of_classes(_class_of(failure, ours), _class_of(failure, theirs))
+    if shown in (None, Kind.ZERO_SIGN) and world.strict and failure.model.value(world.environment.rounding) != NEAREST:
+        return Kind.ROUNDING_MODE
+    return shown or _of_first_difference(failure) or Kind.WRONG_NUMBER
