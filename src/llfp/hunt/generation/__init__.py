@@ -1,0 +1,1 @@
+"""Small random functions of floating point, as text."""
