@@ -41,6 +41,7 @@ def parse_arguments():
     parser.add_argument("--jobs", type=int, default=1, help="worker processes (1, as Alive2 has)")
     parser.add_argument("--timeout", type=float, default=Options.timeout, help="seconds for one function")
     parser.add_argument("--undef", action="store_true", help="let arguments be undef, for llfp alone")
+    parser.add_argument("--practice", action="store_true", help="follow LLVM's own readings, for llfp alone")
     parser.add_argument("--slowest", type=int, default=10, metavar="N", help="how many of the slowest pairs to list")
     parser.add_argument("--reasons", type=int, default=10, metavar="N", help="how many causes of indecision to list")
     parser.add_argument("--save", type=Path, metavar="FILE", help="write every result there as JSON Lines")
@@ -72,6 +73,11 @@ def print_summary(results, wall, arguments):
     print(f"peak memory of a worker or tool: {peak:.0f} MiB\n")
     for verdict, number in Counter(result.verdict for result in results).most_common():
         print(f"{number:7}  {verdict}")
+
+    print(f"\n{'wrong':>7}  {'right in practice':>17}  kind")
+    passing = Counter(result.kind for result in results if result.practice)
+    for kind, number in Counter(result.kind for result in results if result.kind).most_common():
+        print(f"{number:7}  {passing[kind]:17}  {kind}")
 
     by_method = defaultdict(list)
     for result in results:
@@ -150,7 +156,9 @@ def main():
         subprocess.run([arguments.alive_tv, "--version"], stdout=subprocess.DEVNULL, check=True)
     if not arguments.input.is_dir():
         toolchain.find_tool("opt")
-    options = Options(timeout=arguments.timeout, undef_inputs=arguments.undef)
+    options = (Options.practice if arguments.practice else Options)(
+        timeout=arguments.timeout, undef_inputs=arguments.undef
+    )
     start = time.perf_counter()
     jobs = find_jobs(arguments, options)
     with Progress("llfp") as progress:

@@ -27,7 +27,7 @@ from llfp.solver.ladder import Ladder
 from llfp.terms.term import forget
 
 _MARGIN = 0.95  # of the time-out, so that the answer can still say what was tried
-_REPAIR_SECONDS, _WITNESS_SECONDS = 0.5, 0.2
+_REPAIR_SECONDS, _PRACTICE_SECONDS, _WITNESS_SECONDS = 0.5, 1.0, 0.2
 
 
 def _judged(known: Callees, goal: Goal, ladder: Ladder, explain: bool = True) -> Proof | Result:
@@ -107,6 +107,21 @@ def _with_advice(result: Result, source: Function, target: Function, options: Op
     return result
 
 
+def _with_practice(result: Result, goal: Goal, deadline: float) -> Result:
+    from llfp.check.explain.practice import with_practice
+
+    def accepts(options: Options) -> Verdict | None:
+        if clock.now() > deadline:
+            raise TimeoutError
+        ladder, by = Ladder(deadline), partial(_judged, Callees())
+        judge_one = partial(flat_first, ladder=ladder, judge=by, explain=False)
+        attempt = partial(judge_at_each_length, Goal(goal.source, goal.target, options), judge_one)
+        found = in_time(ladder, "proving it", attempt)
+        return accepted(found).verdict if isinstance(found, Proof) and found.is_closed else None
+
+    return with_practice(result, goal.source, goal.target, goal.options, accepts)
+
+
 def _decided(goal: Goal, deadline: float, known: Callees) -> Proof | Result:
     source, options = goal.source, goal.options
     goal.require_one_type()
@@ -147,6 +162,8 @@ def decide_with_proof(
         is_decided = result.verdict.is_right or result.verdict is Verdict.INCORRECT
         if is_decided and result.method not in ("identity", "contract") and clock.now() <= deadline:
             result = result if result.method == "licences" else _with_flush_caveat(result, goal, deadline)
+            if result.kind and options.advice:
+                result = _with_practice(result, goal, min(deadline, clock.now() + _PRACTICE_SECONDS + 2 * first_look))
             if first_look > 4 * _REPAIR_SECONDS:
                 options = replace(options, advice=False)
             result = _with_advice(result, source, target, options, deadline)

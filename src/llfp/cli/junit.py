@@ -33,7 +33,8 @@ class JUnitReport:
         if not result.verdict.is_right:
             tag = "failure" if result.verdict is Verdict.INCORRECT and not known else "skipped"
             message = f"{result.verdict}{' (known)' * known}: {safe(result.reason)}"
-            SubElement(case, tag, message=message).text = "\n".join(details(result, Layout(120, colour=False)))
+            element = SubElement(case, tag, {"type": result.kind.value} if result.kind else {}, message=message)
+            element.text = "\n".join(details(result, Layout(120, colour=False)))
         elif result.vacuous:
             SubElement(case, "system-out").text = safe(result.reason)
         self._seconds += result.seconds

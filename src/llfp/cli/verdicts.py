@@ -1,12 +1,13 @@
 """A result as a person reads it: the verdict, its cause, and both sides of a counterexample next to each other."""
 
 import textwrap
+from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import groupby, zip_longest
 from typing import NamedTuple
 
-from llfp.check.result import Counterexample, Named, Result, Trace, Verdict, Witness
+from llfp.check.result import Counterexample, Kind, Named, Result, Trace, Verdict, Witness
 from llfp.cli.output import paint, safe
 from llfp.display import Shown
 from llfp.ir import display_name
@@ -48,7 +49,30 @@ def render(result: Result, layout: Layout, known: bool = False) -> str:
     if known:
         return f"{title(result)}: {verdict} (known)"
     cost = layout.paint(f"({safe(result.method)}, {result.seconds:.3f} s)", "dim")
-    return "\n".join([f"{title(result)}: {verdict} {cost}", *details(result, layout)])
+    kind = f" [{layout.paint(result.kind, 'bold')}]" if result.kind else ""
+    return "\n".join([f"{title(result)}: {verdict} {cost}{kind}", *details(result, layout)])
+
+
+class KindCounts:
+    """The refutations of a run by kind, for its summary."""
+
+    def __init__(self) -> None:
+        self._all, self._practice = Counter[Kind](), Counter[Kind]()
+
+    def add(self, result: Result) -> None:
+        if result.kind:
+            self._all[result.kind] += 1
+            self._practice[result.kind] += bool(result.practice)
+
+    def table(self) -> str:
+        """Whole lines. One refutation needs none, since its heading has its kind."""
+        if self._all.total() < 2:
+            return ""
+        width, rows = max(map(len, self._all)), ["incorrect, by kind:"]
+        for kind, number in sorted(self._all.items(), key=lambda each: (-each[1], each[0])):
+            passing = f"{self._practice[kind]:,} right under --practice" if self._practice[kind] else ""
+            rows.append(f"{number:7,}  {kind:{width}}  {passing}".rstrip())
+        return "\n".join(rows) + "\n"
 
 
 def title(result: Result) -> str:
@@ -67,10 +91,18 @@ def details(result: Result, layout: Layout) -> Iterator[str]:
         extent = "" if result.witness.is_complete else ", as far as its loops were followed"
         yield f"  the source is defined{extent}{', given' if result.witness.inputs else ''}"
         yield from _given(result.witness, layout)
-    for note in result.notes:
+    for note in (notes := [*result.notes, *_on_run_lines(result)]):
         yield from _wrap(f"note: {note}", layout.width, "  ", "        ")
-    if result.counterexample and result.notes:
+    if result.counterexample and notes:
         yield ""
+
+
+def _on_run_lines(result: Result) -> Iterator[str]:
+    yield from (f"with opt {line}" for line in result.run_lines)
+    for other in result.other_outcomes:
+        outcome = f"{other.verdict}{' but vacuous' * other.vacuous}{f' [{other.kind}]' if other.kind else ''}"
+        reason = "" if other.verdict is Verdict.CORRECT else f": {other.reason}"
+        yield f"it is {outcome} {' and '.join(f'with opt {line}' for line in other.run_lines)}{reason}"
 
 
 def _given(example: Counterexample | Witness, layout: Layout) -> Iterator[str]:

@@ -22,6 +22,7 @@ RECIPROCAL = RewriteStep("trading a division for a reciprocal", ("arcp",))
 REGROUPING = RewriteStep("regrouping", ("reassoc",))
 IDENTITY = RewriteStep("an identity of library functions", ("reassoc", "afn"))
 MULTIPLYING = RewriteStep("multiplying out `powi`", ())
+_TANGENTS = ({"sin", "cos", "tan"}, {"sinh", "cosh", "tanh"})
 
 Needs = list[tuple[Expression, RewriteStep]]
 
@@ -149,7 +150,10 @@ def in_general(region: Region, rules: Rules) -> Needs:
         return [(rounded[0], MULTIPLYING)]
     identity = IDENTITY._replace(flags=("afn",)) if rules.afn == "algebraic" else IDENTITY
     calls = {each for each in rounded if each.name in FUNCTIONS}
-    if all(each.name in ("powi", "ldexp") for each in region.source + region.target if each.name in FUNCTIONS):
+    functions = {each.name for each in region.source + region.target if each.name in FUNCTIONS}
+    if rules.contract == "tangents" and functions in _TANGENTS:
+        identity = identity._replace(flags=(*identity.flags, "contract"))
+    if functions <= {"powi", "ldexp"}:
         identity = IDENTITY  # products and scalings by powers of two are regrouped like any arithmetic
     # An identity covers the arithmetic on its functions' results, or else on their operands. The rest is regrouping.
     beside = {each for each in rounded if each.name in ARITHMETIC and not calls.isdisjoint(region.inner(each))}

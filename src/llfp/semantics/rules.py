@@ -6,7 +6,15 @@ from typing import Self
 from llfp.errors import InputError
 from llfp.ieee.targets import TARGETS
 
-PRACTICE = {"rewrite_flags": "outermost", "constrained_nan": "plain"}
+PRACTICE = {
+    "rewrite_flags": "outermost",
+    "contract": "tangents",
+    "constrained_nan": "plain",
+    "minnum_snan": "quiet",
+    "noop_flush": "optional",
+    "memcpy": "integer",
+}
+"""Where LLVM's passes depart from LangRef on purpose. Each reading only adds to what a source may become."""
 
 
 def _one_of(summary: str, *choices: str) -> str:
@@ -28,6 +36,10 @@ class Rules:
     afn: str = _one_of("what afn licenses", "approximate", "algebraic")
     rewrite_flags: str = _one_of("which instructions of a rewritten expression need the flag", "all", "outermost")
     langref: str = _one_of("the version of LangRef", "22", "main")
+    contract: str = _one_of("whether contract also licenses tan = sin / cos", "fusing", "tangents")
+    minnum_snan: str = _one_of("what a target's minnum or maxnum takes a signalling NaN for", "either", "quiet")
+    noop_flush: str = _one_of("whether x * 1.0 and its kin must flush a subnormal operand", "required", "optional")
+    memcpy: str = _one_of("whether a copy keeps poison in its byte, or may spread it", "bytes", "integer")
 
     @classmethod
     def practice(cls, **overrides: str) -> Self:

@@ -46,6 +46,8 @@ class Comparison(Workload[Result]):
     pipeline: Pipeline | Compilation | None = None
     """How `after` was made, if by opt or by a compiler."""
     notes: tuple[str, ...] = ()
+    run_lines: tuple[str, ...] = ()
+    """As in a result."""
     reading_seconds: float = 0.0
     modules: tuple[Module, ...] = field(default=(), repr=False)
     callees: Callees = field(default_factory=Callees, repr=False)
@@ -77,7 +79,7 @@ class Comparison(Workload[Result]):
             _mark_runtime(*self.modules)
         result = decide_timed(source, target, options, self.callees)
         seconds = result.seconds + self.reading_seconds / len(self)
-        result = replace(result, seconds=seconds, notes=result.notes + self.notes)
+        result = replace(result, seconds=seconds, notes=result.notes + self.notes, run_lines=self.run_lines)
         if result.verdict is Verdict.INCORRECT and self.pipeline and len(self.variants) == 1:
             from llfp.check.driver.blame import blame
 
@@ -97,7 +99,7 @@ class Comparison(Workload[Result]):
 
     def lost(self, index: int, failure: str | None, seconds: float) -> Result:
         (name, _), options = self._item(index)
-        return _lost(self.file, name, options, failure, seconds)
+        return replace(_lost(self.file, name, options, failure, seconds), run_lines=self.run_lines)
 
     def functions(self, index: int) -> tuple[Function, Function]:
         (source, target), _ = self._item(index)

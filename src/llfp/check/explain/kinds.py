@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from llfp.check.explain.causes import Explanation
 from llfp.check.result import Kind
-from llfp.ieee.formats import NAN, QNAN, SNAN, SUB, ZERO
+from llfp.ieee.formats import NAN, NORM, QNAN, SNAN, SUB, ZERO
 from llfp.ieee.rounding import NEAREST
 from llfp.ir.attributes import declared_denormal_modes
 from llfp.semantics.behaviour import Behaviour
@@ -20,6 +20,7 @@ _OF_OBLIGATION = {
 }
 _OF_POISON = {Poisoner.FLAG: Kind.POISON_FLAG, Poisoner.ATTRIBUTE: Kind.POISON_ATTRIBUTE}
 _PASS_OVER_NANS = ("minnum", "maxnum", "fmin", "fmax")
+_MAY_UNDERFLOW = ("fmul", "fdiv", "pow", "powi", "ldexp", "fptrunc")
 
 
 def _class_of(failure: Explanation, lane: Lane) -> int:
@@ -70,16 +71,24 @@ def _of_classes(ours: int, theirs: int) -> Kind | None:
     return Kind.ZERO_SIGN if ours & ZERO and theirs & ZERO else None
 
 
+def _underflows(failure: Explanation, zero: Lane) -> bool:
+    """Whether it stands for a tiny number, whose sign is that of a number."""
+    origin = zero.origin if isinstance(zero, Float) else None
+    if not origin or origin.name not in _MAY_UNDERFLOW or "nsz" in origin.flags:
+        return False
+    return all(_class_of(failure, each) & (NORM | SUB) for each in origin.operands if isinstance(each, Float))
+
+
 def _of_first_difference(failure: Explanation) -> Kind | None:
     """A zero's sign or a NaN's bits may show as something else, after a division or a `bitcast`."""
     ours = {step.instruction.name: step.lanes for step in reversed(failure.steps(failure.sides.source))}
-    seen = {None}
+    seen: set[str | None] = {None}
     for step in failure.steps(failure.sides.target):
         name = step.instruction.name
         for a, b in zip(() if name in seen else ours.get(name, ()), step.lanes, strict=False):
             if isinstance(a, Float) and isinstance(b, Float) and failure.shown(a) != failure.shown(b):
                 return _of_classes(_class_of(failure, a), _class_of(failure, b))
-        seen.add(name)  # type: ignore[arg-type]
+        seen.add(name)
     return None
 
 
@@ -104,6 +113,8 @@ def kind_of(failure: Explanation) -> Kind:
     if failure.model.value(theirs.poison):
         return Kind.POISON
     shown = _of_classes(_class_of(failure, ours), _class_of(failure, theirs))
+    if shown is Kind.ZERO_SIGN and _underflows(failure, ours) and _underflows(failure, theirs):
+        return Kind.WRONG_NUMBER
     if shown in (None, Kind.ZERO_SIGN) and world.strict and failure.model.value(world.environment.rounding) != NEAREST:
         return Kind.ROUNDING_MODE
     return shown or _of_first_difference(failure) or Kind.WRONG_NUMBER

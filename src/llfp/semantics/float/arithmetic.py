@@ -10,6 +10,7 @@ from llfp.ir.analysis.operations import BITWISE, CLASS_TESTS
 from llfp.ir.types import IntType
 from llfp.semantics.float.double_double import is_one_double
 from llfp.semantics.float.floating import Arithmetic, FloatDefinitions, doubt_odd_encodings
+from llfp.semantics.float.neutral import extremum_may_signal
 from llfp.semantics.float.strictness import note_mobility
 from llfp.semantics.instructions.accesses import EDOM, ERANGE
 from llfp.semantics.operation import Operation
@@ -252,6 +253,8 @@ def minnum(a: Arithmetic, x: Float, y: Float) -> Float:
     is_plain = not op.constrained or (op.rules.constrained_nan == "plain" and op.exceptions == "ignore")
     if op.name.endswith("num") and not is_plain:  # IEEE 754-2008's, which never takes a signalling NaN for a quiet one
         return extremum(a, x, y, "max" in op.name, lambda _: a.signals(x) | a.signals(y))
+    if not extremum_may_signal(op):
+        return extremum(a, x, y, "max" in op.name, lambda _: FALSE)
     return extremum(a, x, y, "max" in op.name, lambda number: a.treats_as_signalling(number, x, y))
 
 

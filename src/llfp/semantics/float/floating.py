@@ -14,6 +14,7 @@ from llfp.ir.catalogue.effects import Effect, ruled_out_at
 from llfp.semantics.float import double_double
 from llfp.semantics.float.exceptions import Build, Rounded
 from llfp.semantics.float.nans import NAN_RULES, NanResult, may_be_nan, signals_on
+from llfp.semantics.float.neutral import may_be_dropped
 from llfp.semantics.float.strictness import assume_rounding, note_mobility
 from llfp.semantics.float.value_flags import flip_zero, hold_to_flags
 from llfp.semantics.instructions.accesses import EDOM, ERANGE, set_errno
@@ -106,12 +107,13 @@ class Arithmetic:
         zero = floats.negate_if(equals(mode, PRESERVE_SIGN) & floats.is_negative(x), constant(x.sort, 0))
         return ite(condition, zero, x)
 
-    def read(self, x: Float) -> Float:
-        """An operand under the input denormal mode."""
+    def read(self, x: Float, among: Sequence[Lane] = ()) -> Float:
+        """An operand under the input denormal mode. `among` are all the operands."""
         if not x.number.classes & SUB or (mode := self.op.denormal_mode(x.format, of_input=True)).value == IEEE:
             return x
         flush = ~equals(mode, IEEE) & has_class(x.number, SUB)
-        if self.op.rules.input_flush == "optional" and not self.world.hardware:
+        is_optional = self.op.rules.input_flush == "optional" or may_be_dropped(self.op, x, among)
+        if is_optional and not self.world.hardware:
             flush &= self.choice("flush", x.number)
         return x.with_number(self.flushed(x.number, mode, flush))
 
@@ -276,7 +278,8 @@ class FloatDefinitions(Definitions):
                 if not traits.bitwise:
                     note_mobility(op)
                     doubt_odd_encodings(op, given)
-                operands = [arithmetic.read(e) if isinstance(e, Float) and not traits.bitwise else e for e in given]
+                flushes = not traits.bitwise
+                operands = [arithmetic.read(e, given) if flushes and isinstance(e, Float) else e for e in given]
                 if "nsz" in op.flags:
                     operands = _without_signed_zeros(op, traits, operands)
                 if traits.bitwise or not double_double.is_involved(op, given):

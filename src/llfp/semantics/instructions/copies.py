@@ -6,6 +6,7 @@ from functools import partial
 
 from llfp.errors import UnsupportedError
 from llfp.ir.catalogue.effects import AccessKind
+from llfp.ir.model import Local
 from llfp.semantics.instructions.accesses import address_space, put, the_pointer, volatile_effects
 from llfp.semantics.instructions.integers import loses_bits
 from llfp.semantics.machine import Machine
@@ -46,14 +47,24 @@ def pieces(machine: Machine, source: Pointer, count: int) -> Iterator[tuple[int,
 
 
 def copy(
-    machine: Machine, destination: Pointer, source: Pointer, length: Term, unreadable: Callable[[Term], Term] | None
+    machine: Machine,
+    destination: Pointer,
+    source: Pointer,
+    length: Term,
+    unreadable: Callable[[Term], Term] | None,
+    spreads: bool = False,
 ) -> None:
-    """Copy a range that has been checked. `unreadable` is from before the copy's own write was recorded."""
+    """Copy a range that has been checked. `unreadable` is from before the copy's own write was recorded.
+
+    With `spreads`, a short range is poison as a whole, as an integer is."""
     memory, path = machine.memory, machine.path
     dead, count = memory.is_dead(source.block), _known_count(machine, length)
     is_unreadable = unreadable or (lambda _: FALSE)
     if count is not None:
-        for offset, lane, size in list(pieces(machine, source, count)):
+        copied = list(pieces(machine, source, count))
+        if spreads:
+            dead |= any_(lane.poison for _, lane, _ in copied)
+        for offset, lane, size in copied:
             early = any_(is_unreadable(plus(source.offset, offset + byte)) for byte in range(size))
             put(machine, Write(path, moved(destination, offset), lane.poisoned(dead | early), size, 1))
         return
@@ -138,6 +149,7 @@ def fill_or_copy(op: Operation, destination: Lanes, source: Lanes, count: Lanes,
         if op.name != "memmove":
             overlap = Access(path, start, length, False).overlaps(Access(path, end, length, True))
             machine.undefined_if(overlap & ~eq(start.offset, end.offset), "copies between ranges that overlap")
-        copy(machine, end, start, length, unreadable)
+        spreads = op.rules.memcpy == "integer" and machine.latitude.is_unspecified and not machine.world.program_start
+        copy(machine, end, start, length, unreadable, spreads and not isinstance(op.written[2], Local))
     machine.path = path
     return []

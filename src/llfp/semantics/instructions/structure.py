@@ -11,7 +11,7 @@ from llfp.ir.attributes import allows_vscale
 from llfp.ir.model import Aggregate, Keyword, Local, Scalar, Splat, Value
 from llfp.ir.types import ArrayType, StructType, Type, VectorType
 from llfp.semantics.float import arithmetic
-from llfp.semantics.float.neutral import is_idle_start
+from llfp.semantics.float.neutral import extremum_may_signal, is_idle_start
 from llfp.semantics.float.value_flags import flip_zero, hold_to_flags
 from llfp.semantics.instructions import integers
 from llfp.semantics.instructions.scalable import WIDTH, across_lanes, is_viewed, lane_numbers, length
@@ -231,7 +231,7 @@ def _in_any_order(op: Operation, lanes: Sequence[Float], in_order: Lane) -> Lane
             machine.not_modelled("under this NaN rule only one order of a reduction is modelled")
         return in_order
     signals, result = any_(lane.is_signalling for lane in lanes), in_order
-    for lane in lanes if ignores_nans and signals is not FALSE else ():
+    for lane in lanes if ignores_nans and signals is not FALSE and extremum_may_signal(op) else ():
         [alone] = _STEPS[op.name](op, [lane], [lane])
         result = choose(signals & machine.choices.make("order", lane.number), alone, result)
     return replace(result, poison=in_order.poison)

@@ -30,7 +30,8 @@ class Latitude(NamedTuple):
 
     is_unspecified: bool = True
     """Whether these are left open, or done the plain way: flags after `fpexcept.ignore`, `errno` after a violated
-    flag, a library function's value on constants, the order of `powi`, padding, and a pure callee's poison argument."""
+    flag, a library function's value on constants, the order of `powi`, padding, a pure callee's poison argument,
+    and what the rules `minnum_snan`, `noop_flush` and `memcpy` free."""
     waived_flags: Callable[[Function], set[str]] = lambda _: set()
     """Those of a function's fast-math attributes that are not held against instructions which only move a value."""
 
