@@ -1,6 +1,5 @@
 """Jobs: what a worker opens to get a comparison."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -23,7 +22,6 @@ PathOrText = str | Text
 """A path, which a worker will read, or IR at hand."""
 
 _FROM_CALLERS = ("range", "nofpclass", "nonnull", "align", "dereferenceable", "noundef")
-_BARE_INSTCOMBINE = re.compile(r"(?<![\w-])instcombine(?![\w<-])")
 
 
 @dataclass(frozen=True)
@@ -89,6 +87,8 @@ class OptJob:
     pipeline: Pipeline
     notes: tuple[str, ...] = ()
     must_have_pairs: bool = True
+    earlier: tuple[Pipeline, ...] = ()
+    """What the module goes through first, as in `opt | opt`."""
 
     @property
     def file(self) -> str:
@@ -101,23 +101,24 @@ class OptJob:
             file, text = compilation.file, compilation.front_end()
         else:
             file, text, _ = self.request.read(self.source)
+        for each in self.earlier:
+            text = self._optimized(each, text, file)[0]
         # Both sides go through opt, so that its upgrades and its way of printing are not taken for changes.
         before = self.pipeline._replace(arguments=tuple(others)).run(text, file)
-        after, pipeline = self._optimized(text, file)
+        after, pipeline = self._optimized(self.pipeline, text, file)
         sides = Text(file, before, "before opt"), Text(file, after, "after opt")
         comparison = Comparison(*sides, variants, pipeline=pipeline, notes=self.notes)
         return _with_changed_pairs(comparison, self.request.selection, self.must_have_pairs)
 
-    def _optimized(self, text: str, file: str) -> tuple[str, Pipeline]:
+    @staticmethod
+    def _optimized(pipeline: Pipeline, text: str, file: str) -> tuple[str, Pipeline]:
         """What opt gives, and the arguments with which it did."""
         try:
-            return self.pipeline.run(text, file), self.pipeline
+            return pipeline.run(text, file), pipeline
         except InputError as error:
             if "did not reach a fixpoint" not in error.message:
                 raise
-        # Named alone, instcombine tests itself in a way that real code fails. Before LLVM 18 it takes no such option.
-        arguments = (_BARE_INSTCOMBINE.sub("instcombine<no-verify-fixpoint>", each) for each in self.pipeline.arguments)
-        lenient = self.pipeline._replace(arguments=tuple(arguments))
+        lenient = pipeline.lenient()
         return lenient.run(text, file), lenient
 
 

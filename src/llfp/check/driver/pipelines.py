@@ -1,28 +1,18 @@
-"""Arguments of opt: those of a lit test's RUN lines, and those that choose passes."""
+"""How to run opt, and which of its arguments choose passes."""
 
 import os
 import re
-import shlex
-from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple, Self
 
-from llfp.errors import InputError, Span
-from llfp.ir.toolchain import as_bytes, call_tool, run_opt
+from llfp.ir.lit import Files, Invocation, names_a_file, placed
+from llfp.ir.toolchain import as_bytes, call_tool, find_tool, run_opt, run_tool
 
-_RUN_LINE = re.compile(r"^.*?\bRUN:((?:.*\\[ \t]*\r?\n.*?\bRUN:)*.*)", re.MULTILINE)
-_CONTINUATION = re.compile(r"\\[ \t]*\r?\n.*?\bRUN:")
-_CONDITION = re.compile(r"%if\b.*?%\{|%\}.*")
-_DESCRIPTOR = re.compile(r"(?<=\s)\d(?=>)")
-_OPT = re.compile(r"\s*opt(-\d+)?[\s<]")
 _CHOOSES_PASSES = re.compile(r"--?(?:(?:passes|p)(?:=(.*))?|(O[0-3sz]))", re.DOTALL)
-_ABOUT_OUTPUT = re.compile(r"--?(S|f|disable-output|stats|debug|debug-only=.*|debug-pass-manager.*|print-.*)|-")
-_REACHES_OUTSIDE = re.compile(
-    r"--?(load[\w-]*|[\w-]*(output|-file|filename|-dir|directory|-path|exec[\w-]*))(=.*)?|@.*"
-)
-_RUNS_OR_WRITES = re.compile(r"\b(dot|view)-|\binsert-gcov-profiling\b")
-_LEAVES_ITS_FOLDER = re.compile(r"(^|[=,;<])/|(^|[=,;</])\.\.(/|$)")
 _PATH_AT_END = re.compile(r"(@|-[^=]*=|(?!-))(.+)", re.DOTALL)
+_BARE_INSTCOMBINE = re.compile(r"(?<![\w-])instcombine(?![\w<-])")
+_LISTED_PASSES = re.compile(r"^ +Optimizations available.*\n((?: {6}.*\n)*)", re.MULTILINE)
 
 
 class Pipeline(NamedTuple):
@@ -31,58 +21,35 @@ class Pipeline(NamedTuple):
     arguments: tuple[str, ...]
     confined: bool = False
     """Whether it runs in a scratch folder: a RUN line has too many ways to write a file for all to be refused."""
+    files: Files = ()
+    """Those that the arguments name, of which opt gets copies."""
 
     @classmethod
-    def of_run_line(cls, line: Sequence[str], trusted: Sequence[str]) -> Self:
+    def of_run_line(cls, line: Invocation, trusted: Sequence[str]) -> Self:
         """`trusted` are the user's own arguments. Their paths become absolute, since opt runs in another folder."""
         anchored = []
         for previous, word in zip(["", *trusted], trusted, strict=False):
             if match := _PATH_AT_END.fullmatch(word):
                 option, value = match[1] or previous, match[2]
-                names_path = _REACHES_OUTSIDE.fullmatch(option) and (match[1] or "=" not in previous)
+                names_path = names_a_file(option) and (match[1] or "=" not in previous)
                 if names_path or (os.path.isfile(value) and not _CHOOSES_PASSES.fullmatch(option)):
                     word = match[1] + (value if value == "-" else os.path.abspath(value))
             anchored.append(word)
-        return cls((*line, *anchored), confined=True)
+        return cls((*line.arguments, *anchored), True, line.files)
+
+    def lenient(self) -> Self:
+        """Named alone, instcombine tests itself in a way that real code fails. This turns that off, from LLVM 18."""
+        arguments = (_BARE_INSTCOMBINE.sub("instcombine<no-verify-fixpoint>", each) for each in self.arguments)
+        return self._replace(arguments=tuple(arguments))
 
     def run(self, text: str, file: str) -> str:
-        return run_opt(text, self.arguments, file, self.confined)
+        with placed(self.arguments, self.files) as arguments:
+            return run_opt(text, arguments, file, self.confined)
 
     def printed(self, options: Sequence[str], text: str, file: str) -> bytes:
         """What opt prints on standard error, given these options too."""
-        return call_tool("opt", [*self.arguments, "-disable-output", *options], file, as_bytes(text), self.confined)[1]
-
-
-def run_lines(text: str, file: str) -> list[tuple[str, ...]]:
-    """The arguments of each distinct RUN line that starts with opt on the file itself. No shell sees them."""
-    found: dict[tuple[str, ...], None] = {}
-    for match in _RUN_LINE.finditer(text):
-        command = _DESCRIPTOR.sub("", _CONDITION.sub(" ", _CONTINUATION.sub(" ", match[1])))
-        if not _OPT.match(command):
-            continue
-        span = Span(file, text.count("\n", 0, match.start()) + 1)
-        lexer = shlex.shlex(command, posix=True, punctuation_chars="|&;<>")
-        lexer.whitespace_split, lexer.commenters = True, ""
-        try:
-            _, *words = takewhile(lambda word: word not in ("|", "|&", "||", "&&", ";"), lexer)
-        except ValueError as error:
-            raise InputError(f"cannot split this RUN line: {error}", span) from None
-        if "%s" in words:
-            arguments = tuple(_without_files(words))
-            for word in arguments:
-                if _REACHES_OUTSIDE.fullmatch(word) or _RUNS_OR_WRITES.search(word) or _LEAVES_ITS_FOLDER.search(word):
-                    raise InputError(f"{word} would let a RUN line load or write files; use --opt-args for it", span)
-            found[arguments] = None
-    return list(found)
-
-
-def _without_files(words: list[str]) -> Iterator[str]:
-    remaining = iter(words)
-    for word in remaining:
-        if word in ("-o", "--o", "<", ">", ">>", ">&", "&>"):
-            next(remaining, None)
-        elif word and not ("%" in word or _ABOUT_OUTPUT.fullmatch(word) or re.match("--?o=", word)):
-            yield word
+        with placed(self.arguments, self.files) as arguments:
+            return call_tool("opt", [*arguments, "-disable-output", *options], file, as_bytes(text), self.confined)[1]
 
 
 def split_passes(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
@@ -93,4 +60,15 @@ def split_passes(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
             pipelines.append(f"default<{match[2]}>" if match[2] else match[1] or next(remaining, ""))
         else:
             others.append(word)
+    if others and not pipelines:
+        legacy = _legacy_passes(find_tool("opt"))
+        named = [word for word in others if word.startswith("-") and word.lstrip("-") in legacy]
+        return [word.lstrip("-") for word in named], [word for word in others if word not in named]
     return pipelines, others
+
+
+@cache
+def _legacy_passes(opt: str) -> frozenset[str]:
+    """Those that are options of their own, as the back ends' passes over IR still are."""
+    listed = "".join(_LISTED_PASSES.findall(run_tool("opt", ["--help"], opt)))
+    return frozenset(re.findall(r"^ +--?(\S+)", listed, re.MULTILINE))

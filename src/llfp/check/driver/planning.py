@@ -2,26 +2,28 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from shlex import join
 
 from llfp import ir
-from llfp.check.driver import pipelines
 from llfp.check.driver.comparison import ParsedPairs, Text
 from llfp.check.driver.jobs import BadJob, OptJob, PairJob, PathOrText, Request, name_of, read_source
 from llfp.check.driver.pairing import Selection, own_pairs, same_name_pairs
 from llfp.check.driver.pipelines import Pipeline
 from llfp.errors import InputError, Span
 from llfp.ir.folders import half_of, ir_files, other_half
+from llfp.ir.lit import Invocation, Skipped, invocations
 from llfp.ir.model import Function, Module
 from llfp.ir.toolchain import find_tool
 from llfp.kernel.options import Options
 from llfp.workers.packed import Packed
 
-Checkable = str | os.PathLike[str] | Module | Function
+Checkable = str | os.PathLike[str] | Module | Function | Text
 """A file, a folder, "-" for standard input, IR text, or something that `llfp.parse` made."""
 
 FileJob = PairJob | OptJob | BadJob
+OnSkip = Callable[[Skipped], None]
+"""Told of each RUN line that runs opt and is not followed."""
 
 _LEVEL = re.compile("O[0-3sz]")
 
@@ -38,6 +40,7 @@ def plan(
     functions: Iterable[str] = (),
     source_function: str = Selection.source,
     target_function: str = Selection.target,
+    on_skip: OnSkip | None = None,
 ) -> tuple[Sequence[FileJob | ParsedPairs], str]:
     """The jobs, and the error message in case they hold no pair. It is empty if that would be no error."""
     names = [functions] if isinstance(functions, str) else functions
@@ -54,7 +57,7 @@ def plan(
         raise InputError("the passes come either from --passes or from --run-lines")
     if arguments or run_lines:
         find_tool("opt")
-        jobs = Packed(_opt_jobs([_as_source(each) for each in inputs], request, arguments, run_lines))
+        jobs = Packed(_opt_jobs([_as_source(each) for each in inputs], request, arguments, run_lines, on_skip))
         if not jobs:
             return jobs, f"found no IR file{' with a RUN line for opt' * run_lines}"
         return jobs, wanted and f"opt changes no function named @{wanted}"
@@ -90,6 +93,8 @@ def _parsed_pairs(inputs: Sequence[Checkable], selection: Selection) -> list[tup
 
 
 def _as_source(given: Checkable) -> PathOrText:
+    if isinstance(given, Text):
+        return given
     if isinstance(given, Function):
         raise InputError("a parsed function can be compared only with one other parsed function")
     if isinstance(given, Module):
@@ -121,7 +126,11 @@ def _pair_jobs(sources: Sequence[PathOrText], request: Request) -> Iterator[File
 
 
 def _opt_jobs(
-    sources: Sequence[PathOrText], request: Request, arguments: tuple[str, ...], from_run_lines: bool
+    sources: Sequence[PathOrText],
+    request: Request,
+    arguments: tuple[str, ...],
+    from_run_lines: bool,
+    on_skip: OnSkip | None,
 ) -> Iterator[FileJob]:
     for source, is_named in _expand(sources):
         if isinstance(source, BadJob):
@@ -129,16 +138,44 @@ def _opt_jobs(
         elif not from_run_lines:
             yield OptJob(request, source, Pipeline(arguments), (), is_named)
         else:
-            try:
-                file, text, _ = read_source(source)
-                if not (lines := pipelines.run_lines(text, file)) and is_named:
-                    raise InputError("no RUN line runs opt on this file", Span(file))
-            except InputError as error:
-                yield BadJob(name_of(source), error)
-                continue
-            for line in lines:
-                notes = (f"with opt {join(line)}",) if len(lines) > 1 else ()
-                yield OptJob(request, source, Pipeline.of_run_line(line, arguments), notes, is_named)
+            yield from _run_line_jobs(source, is_named, request, arguments, on_skip)
+
+
+def _run_line_jobs(
+    source: PathOrText, is_named: bool, request: Request, trusted: Sequence[str], on_skip: OnSkip | None
+) -> Iterator[FileJob]:
+    try:
+        file, text, _ = read_source(source)
+    except InputError as error:
+        yield BadJob(name_of(source), error)
+        return
+    found = invocations(text, file, "opt")
+    runs, skipped = (
+        [each for each in found if isinstance(each, Invocation)],
+        [each for each in found if isinstance(each, Skipped)],
+    )
+    for each in skipped:
+        if each.is_error:
+            yield BadJob(file, each.as_error())
+        elif on_skip:
+            on_skip(each)
+    if is_named and not runs and not any(each.is_error for each in skipped):
+        reasons = "".join(f"\nline {each.span.line}: {each.reason}" for each in skipped if not on_skip)
+        lack = "no RUN line that runs opt can be followed" if skipped else "no RUN line runs opt on this file"
+        yield BadJob(file, InputError(lack + reasons, Span(file)))
+    for run in runs:
+        is_plain = run.origin == "%s" and not run.earlier
+        given = source if run.text is text else Text(file, run.text)
+        label = (_label(run),) if len(runs) > 1 or not is_plain else ()
+        earlier = tuple(
+            Pipeline.of_run_line(run._replace(arguments=words, files=files), trusted) for words, files in run.earlier
+        )
+        yield OptJob(request, given, Pipeline.of_run_line(run, trusted), label, is_named and is_plain, earlier)
+
+
+def _label(run: Invocation) -> str:
+    earlier = "".join(f", after opt {join(words)}" for words, _ in reversed(run.earlier) if words)
+    return join(run.arguments) + earlier + ("" if run.origin == "%s" else f", on {run.origin}")
 
 
 def _expand(sources: Sequence[PathOrText]) -> Iterator[tuple[PathOrText | BadJob, bool]]:
