@@ -13,6 +13,8 @@ FOLDER_VARIABLE = "LLFP_LLVM"
 """The environment variable that names the bin folder of an LLVM build."""
 _UNDER_TEST = ("opt", "clang", "llvm-as", "llvm-dis", "llc")
 
+_wall_seconds: float | None = None
+
 
 def find_tool(name: str) -> str:
     """The path of `name` in the chosen LLVM build, or else of the newest `name-NN` on PATH, or else of `name`.
@@ -77,6 +79,17 @@ def _ending_tools_first() -> Iterator[None]:
         signal.raise_signal(stop.args[0])
 
 
+@contextmanager
+def tools_limited(wall_seconds: float) -> Iterator[None]:
+    """Inside, a tool that runs for longer is ended, and has failed as "hung"."""
+    global _wall_seconds
+    outer, _wall_seconds = _wall_seconds, wall_seconds
+    try:
+        yield
+    finally:
+        _wall_seconds = outer
+
+
 def call_tool(
     name: str, arguments: Sequence[str], file: str, given: bytes = b"", confined: bool = False
 ) -> tuple[bytes, bytes]:
@@ -91,7 +104,11 @@ def call_tool(
     tool = os.path.basename(path)
     with _ending_tools_first(), _scratch() if confined else nullcontext() as folder:
         try:
-            done = subprocess.run([path, *arguments], input=given, capture_output=True, cwd=folder, check=False)
+            done = subprocess.run(
+                [path, *arguments], input=given, capture_output=True, cwd=folder, timeout=_wall_seconds, check=False
+            )
+        except subprocess.TimeoutExpired as error:
+            raise InputError(f"{tool} hung: it was ended after {error.timeout:g} s", Span(file)) from None
         except (OSError, ValueError) as error:
             raise InputError(f"cannot run {tool}: {error}", Span(file)) from None
     if done.returncode:
