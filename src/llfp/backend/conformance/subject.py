@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from llfp.backend.conformance.platforms import Platform
+from llfp.ieee.formats import Format
 from llfp.ieee.rounding import DOWNWARD, NEAREST, TOWARD_ZERO, UPWARD
 from llfp.ir import print_value
 from llfp.ir.model import Scalar
@@ -60,6 +62,18 @@ class Subject:
     """About how many instructions one case executes."""
     runs_whole: bool = True
     """Whether one symbolic execution serves all cases. A loop whose trip count depends on an argument prevents that."""
+    platform: Platform | None = None
+    """What a user's function was adapted for. Cases are aimed at its comparisons and constants."""
+    is_rewritable: bool = False
+    """Whether a flag, an attribute or `!fpmath` lets a compiler change its roundings."""
+    implied_flags: frozenset[str] = frozenset()
+    """The fast-math flags that its attributes stand for."""
+    flush_bits: int = 0
+    """To be set in MXCSR or FPCR while it runs."""
+    flushing: frozenset[Format] = frozenset()
+    """The formats for which it declares a flushing mode."""
+    unmatched: frozenset[Format] = frozenset()
+    """Those of them for which the processor cannot be put in that mode."""
 
     @property
     def return_type(self) -> str:
