@@ -51,6 +51,16 @@ def in_lanes(flags="reassoc", others="-0.0", final="reassoc", start="-0.0", merg
     )
 
 
+def least_in_lanes(start):
+    step = f"%u = call nnan ninf nsz {NX} @llvm.minnum({NX} %s, {NX} %v); %g = fcmp une {NX} %v, splat (float 3.0)"
+    choice = f"%w = select nnan ninf <vscale x 2 x i1> %g, {NX} %u, {NX} %s"
+    return strip(
+        f"{VP_LOAD}; {step}; {choice}; %t = call {NX} @llvm.vp.merge({ALL}, {NX} %w, {NX} %s, i32 %vl)",
+        f"%s = phi {NX} [splat (float {start}), %entry], [%t, %l]",
+        after=f"%r = call nnan ninf nsz float @llvm.vector.reduce.fmin({NX} %t); ret float %r",
+    )
+
+
 def counting(first):
     """Each lane counts its iterations, as a counter would."""
     ints = "<vscale x 2 x i64>"
@@ -94,9 +104,9 @@ def extremum(name="maximum", final="fmaximum", first="%spread"):
     )
 
 
-def if_less(flags="nnan ninf nsz", start="1.0"):
+def if_less(flags="nnan ninf nsz", start="1.0", choice=""):
     step = f"%u = call {flags} float @llvm.minnum(float %s, float %v)"
-    return scalar(f"%g = fcmp une float %v, 3.0; {step}; %t = select i1 %g, float %u, float %s", start)
+    return scalar(f"%g = fcmp une float %v, 3.0; {step}; %t = select {choice} i1 %g, float %u, float %s", start)
 
 
 def masked(flags="nnan ninf nsz", filler=GREATEST, test="une", start="1.0"):
@@ -345,6 +355,10 @@ CASES = [
         if_less("nnan nsz", "0x7FF0000000000000"),
         incorrect=masked("nnan nsz", start="0x7FF0000000000000"),
     ),
+    *pairs("conditional minimum of a zero", if_less(start="0.0"), incorrect=masked(start="0.0")),
+    *pairs("conditional minimum of any zero", if_less(start="0.0", choice="nsz"), correct=masked(start="0.0")),
+    *pairs("conditional minimum in lanes", if_less(choice="nnan ninf"), SCALABLE, allowed=least_in_lanes("1.0")),
+    *pairs("a zero in lanes", if_less(start="0.0", choice="nnan ninf"), SCALABLE, incorrect=least_in_lanes("0.0")),
     *pairs("conditional minimum of an argument", if_less(start="%x"), incorrect=masked(start="%x")),
     *pairs(
         "attributes", greatest(), SIGNATURE + NO_NANS + NO_SIGNS, allowed=greatest(V2), incorrect=greatest(V2, "olt")

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from llfp.errors import UnsupportedError
+from llfp.ir.analysis.reachability import reachable
+from llfp.ir.model import Instruction, Local, Value
 from llfp.kernel.simulation import memory
 from llfp.kernel.simulation.arithmetic import Arithmetic
 from llfp.kernel.simulation.copies import check_copies
@@ -14,6 +16,7 @@ from llfp.kernel.simulation.foresight import Slot, stepped
 from llfp.kernel.simulation.generalising import AnyIteration, is_from_outside
 from llfp.kernel.simulation.lanes import (
     CONSTANT,
+    LEAF,
     REGROUPED,
     SIGNED,
     Address,
@@ -32,7 +35,7 @@ from llfp.kernel.simulation.matching import has_value
 from llfp.kernel.simulation.operations import EXCLUSIONS, is_tame
 from llfp.kernel.simulation.plans import Recipe
 from llfp.kernel.simulation.progressions import MULTIPLIED, as_written
-from llfp.kernel.simulation.regrouping import kind_of
+from llfp.kernel.simulation.regrouping import frees_its_zero, kind_of
 from llfp.kernel.simulation.state import Iteration, Location, Pair, State
 from llfp.solver.polynomials import (
     ONE,
@@ -129,9 +132,33 @@ class Cut(AnyIteration):
                 state.source.writes.append(origin._replace(lane=lane, writes=True, is_real=False))
             else:
                 _set(state.source.registers, subject, lane)
+                if isinstance(lane, Expression) and lane.name in (LEAF, REGROUPED) and self._has_nsz_steps(subject[0]):
+                    firsts = (self._held(path, subject) for path, _ in paths)
+                    lane.frees_its_zero = all(isinstance(each, Expression) and frees_its_zero(each) for each in firsts)
         for location, _ in self.plan.cells:
             lane = state.loads[location, ()].lane
             state.cells.append(self._origins[location]._replace(location=location, lane=lane, writes=False, lap=None))
+
+    def _has_nsz_steps(self, name: str) -> bool:
+        """Whether each iteration leaves a variable of the source alone, or gives it a result under `nsz`."""
+        made, ops = self._source.program.definitions, self._source.decoded
+        if name not in self._variables(self._source):
+            return False
+        phi, inside = made[name], {each.name for each in self.source_loop.blocks}
+
+        def is_free(each: Instruction | None) -> bool:
+            return each is phi or (each in ops and "nsz" in ops[each].flags)
+
+        def makers(values: Iterable[Value]) -> list[Instruction | None]:
+            return [made.get(each.name) if isinstance(each, Local) else None for each in values]
+
+        def arms(each: Instruction | None) -> list[Instruction | None]:
+            if not each or is_free(each) or each.opcode not in ("select", "phi"):
+                return []
+            return makers(each.operands[each.opcode == "select" :])
+
+        later = makers(value for value, label in zip(phi.operands, phi.labels, strict=True) if label in inside)
+        return all(arms(each) or is_free(each) for each in reachable(later, arms))
 
     def _instance(self, state: State, values: Values) -> Substitution:
         """What the cut's unknowns are at an arrival. A forgotten integer that is poison may be anything."""

@@ -131,6 +131,8 @@ class Expression:
         """Whether all executions on these operands give one result."""
         self.is_tame = False
         """Whether it is known to be finite or poison, though no flag of its own says so."""
+        self.frees_its_zero = False
+        """Whether it is a variable of the source that is a zero only under `nsz`."""
         self.is_number = FALSE
         """A condition under which a leaf is no NaN."""
 

@@ -220,6 +220,20 @@ def _is_sure(chain: _Chain, promised: frozenset[str]) -> bool:
     return all(is_extremum(each) or unguarded(each) or is_tame(each, promised) for each in ends)
 
 
+def frees_its_zero(value: Expression) -> bool:
+    """Whether it is a zero only under `nsz`. A first value that no step touches keeps its sign."""
+
+    def arms(node: Expression) -> tuple[Expression, ...]:
+        is_passed = node.name in ("select", "phi", "fneg") and "nsz" not in node.flags
+        return node.args[node.name == "select" :] if is_passed else ()
+
+    def is_free(end: Expression) -> bool:
+        assert isinstance(end.type, FloatType)
+        return end.frees_its_zero or "nsz" in end.flags or bool((bits_of(end) or 0) & ~end.type.format.sign_bit)
+
+    return all(arms(each) or is_free(each) for each in reachable([value], arms))
+
+
 def regroup(pair: Pair, facts: Facts, flushes: bool) -> list[Pair] | None:
     """What is left to prove if the target's value is a licensed regrouping of the source's."""
     assert isinstance(pair.source, Expression) and isinstance(pair.target, Expression)
@@ -273,6 +287,8 @@ def _compared(pair: Pair, ours: _Chain, theirs: _Chain, facts: Facts) -> list[Pa
     promised, left = EXCLUSIONS & used, theirs.parts
     if kind in _EXTREMA and (ours.conditional or theirs.conditional):
         promised |= {"nnan"}  # a NaN that no step of the source meets would be lost
+        if not frees_its_zero(ours.root):
+            return None
     if fillers := [e for e in left if e not in ours.parts and _is_identity(kind, e.value, used)]:
         left = Parts({each: count for each, count in left.items() if each not in fillers})
     if not (_is_sure(ours, promised) and facts.holds(_poison_of_tests(ours) | ~_poison_of_tests(theirs))):

@@ -75,6 +75,11 @@ def _is_identity(kind: str, value: Value) -> bool:
     return isinstance(type_, IntType) and kind in _IDENTITIES and bits == _IDENTITIES[kind] % (1 << type_.width)
 
 
+def _is_not_zero(value: Value) -> bool:
+    type_ = scalar_of(value.type)
+    return isinstance(type_, FloatType) and bool((uniform_bits(value, ()) or 0) & ~type_.format.sign_bit)
+
+
 class _Total:
     """Raises `UnsupportedError` unless the variable is a total."""
 
@@ -82,7 +87,7 @@ class _Total:
         self._loop, self._is_vector = loop, is_scalable(phi.type)
         self._chain = {each.name for each in reachable([phi], loop.inner_users)}
         self._kinds, self._steps, self._passed = set[str | None](), list[frozenset[str]](), set[str]()
-        self.reductions, self._is_conditional = list[Instruction](), False
+        self.reductions, self._is_conditional, self._may_keep_sign = list[Instruction](), False, False
         back = phi.labels.index(loop.body.name)
         last = loop.made(phi.operands[back])
         _require(len(phi.operands) == 2 and last and last is not phi and last.name in self._chain)
@@ -110,6 +115,8 @@ class _Total:
         _require(is_ordered or NEEDED.get(kind, set()) | used <= common)
         _require(isinstance(scalar_of(phi.type), FloatType) or not used)
         _require(not (self._is_conditional and kind in ASSOCIATIVE))
+        if self._may_keep_sign and kind in ("max", "min"):  # the last reduction may flip a zero that no step has met
+            _require(_is_not_zero(phi.operands[1 - back]))
 
     def _has(self, value: Value) -> bool:
         return getattr(self._loop.made(value), "name", "") in self._chain
@@ -127,7 +134,8 @@ class _Total:
             self._add_extremum(each)
         elif name in _CHOICES:
             _require(self._is_vector and places == [1, 2])
-            self._is_conditional |= uniform_bits(each.operands[0], ()) != 1
+            self._is_conditional |= (is_masked := uniform_bits(each.operands[0], ()) != 1)
+            self._may_keep_sign |= is_masked and "nsz" not in each.flags | self._loop.implied
             self._passed |= each.flags - REWRITE_FLAGS
         else:
             _require(len(places) == 1 and places[0] in _PLACES.get(name, (0, 1)))
