@@ -1,7 +1,6 @@
 """The options that say what to check and how, which `check` and `reduce` share."""
 
 from argparse import SUPPRESS, ArgumentParser, Namespace
-from dataclasses import fields
 from functools import partial
 from typing import Any
 
@@ -10,12 +9,10 @@ from llfp.cli.options import (
     add_functions_option,
     add_jobs_option,
     add_rules_options,
-    option_name,
     positive_number,
     rules_from,
 )
 from llfp.kernel.options import Options
-from llfp.semantics.rules import Rules
 
 
 def add_check_options(parser: ArgumentParser) -> None:
@@ -65,21 +62,6 @@ def options_from(arguments: Namespace) -> Options:
         poison_inputs=not arguments.disable_poison_input,
         undef_inputs=not arguments.practice if arguments.undef_input is None else arguments.undef_input,
     )
-
-
-def words_for(options: Options) -> list[str]:
-    """The shortest command line that gives the semantics of `options`."""
-
-    def beyond(base: Options) -> list[str]:
-        chosen = ((each.name, getattr(options.rules, each.name)) for each in fields(Rules))
-        words = [f"{option_name(name)}={choice}" for name, choice in chosen if choice != getattr(base.rules, name)]
-        if options.undef_inputs != base.undef_inputs:
-            words.append(f"--{'enable' if options.undef_inputs else 'disable'}-undef-input")
-        return words
-
-    words = min(beyond(Options()), ["--practice", *beyond(Options.practice())], key=len)
-    words += [] if options.poison_inputs else ["--disable-poison-input"]
-    return words + ([] if options.max_ulp is None else [f"--max-ulp={options.max_ulp}"])
 
 
 def keywords_from(arguments: Namespace) -> dict[str, Any]:

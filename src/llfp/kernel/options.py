@@ -1,6 +1,6 @@
 """What a check is asked."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
 from llfp.semantics.rules import Rules
@@ -29,3 +29,18 @@ class Options:
     def practice(cls, **overrides: Any) -> Self:
         """What `--practice` gives: `Rules.practice()`, and no undef arguments. `overrides` are any fields."""
         return replace(cls(Rules.practice(), undef_inputs=False), **overrides)
+
+    def words(self) -> list[str]:
+        """The fewest options of `llfp check` that give these semantics."""
+        words = min(self._beyond(Options()), ["--practice", *self._beyond(Options.practice())], key=len)
+        words += [] if self.poison_inputs else ["--disable-poison-input"]
+        return words + ([] if self.max_ulp is None else [f"--max-ulp={self.max_ulp}"])
+
+    def _beyond(self, base: "Options") -> list[str]:
+        chosen = ((each.name, getattr(self.rules, each.name)) for each in fields(Rules))
+        words = [
+            f"--{name.replace('_', '-')}={choice}" for name, choice in chosen if choice != getattr(base.rules, name)
+        ]
+        if self.undef_inputs != base.undef_inputs:
+            words.append(f"--{'enable' if self.undef_inputs else 'disable'}-undef-input")
+        return words

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from llfp.check.explain.causes import Explanation
 from llfp.check.result import Kind
+from llfp.engines.exact import Model
 from llfp.ieee.formats import NAN, NORM, QNAN, SNAN, SUB, ZERO
 from llfp.ieee.rounding import NEAREST
 from llfp.ir.attributes import declared_denormal_modes
@@ -20,6 +21,7 @@ _OF_OBLIGATION = {
 }
 _OF_POISON = {Poisoner.FLAG: Kind.POISON_FLAG, Poisoner.ATTRIBUTE: Kind.POISON_ATTRIBUTE}
 _PASS_OVER_NANS = ("minnum", "maxnum", "fmin", "fmax")
+_SET_ROUNDING = ("llvm.set.rounding", "fesetround")
 _MAY_UNDERFLOW = ("fmul", "fdiv", "pow", "powi", "ldexp", "fptrunc")
 
 
@@ -65,6 +67,21 @@ def _meets_a_flushing_mode(failure: Explanation) -> bool:
     return not modes <= {"", "ieee"} and any(_class_of(failure, lane) & SUB for lane in floats)
 
 
+def _may_round_otherwise(failure: Explanation) -> bool:
+    """Whether the source starts in another mode than to nearest, is seen in one, or sets the mode."""
+    source = failure.sides.source
+    seen = [each.environment for each in source.events if each.environment and failure.values[each.guard]]
+    if any(failure.model.value(each.rounding) != NEAREST for each in (failure.world.environment, *seen)):
+        return True
+    return any(step.instruction.callee_name in _SET_ROUNDING for step in failure.steps(source))
+
+
+def _needs_a_flipped_zero(failure: Explanation) -> bool:
+    """Whether the obligation is met once the target's `nsz` leaves each zero as it is."""
+    flips = {each: 0 for each in failure.sides.target.choices.made if each.data.role == "zero-sign"}
+    return bool(flips) and Model(failure.model.values | flips, failure.model.tables).holds(failure.failed.holds)
+
+
 def _of_classes(ours: int, theirs: int) -> Kind | None:
     if ours & NAN and theirs & NAN:
         return Kind.SIGNALLING_NAN if (ours, theirs) == (QNAN, SNAN) else Kind.NAN_BITS
@@ -97,7 +114,8 @@ def kind_of(failure: Explanation) -> Kind:
     failed, world = failure.failed, failure.world
     if world.undef_arguments:
         return Kind.UNDEF
-    if failed.kind in _OF_OBLIGATION:
+    is_about_floats = failed.lanes and isinstance(failed.lanes[0], Float)  # a pointer may alias `errno`
+    if failed.kind in _OF_OBLIGATION and not is_about_floats:
         return _OF_OBLIGATION[failed.kind]
     if _extremum_signals(failure):
         return Kind.SIGNALLING_NAN
@@ -115,6 +133,10 @@ def kind_of(failure: Explanation) -> Kind:
     shown = _of_classes(_class_of(failure, ours), _class_of(failure, theirs))
     if shown is Kind.ZERO_SIGN and _underflows(failure, ours) and _underflows(failure, theirs):
         return Kind.WRONG_NUMBER
-    if shown in (None, Kind.ZERO_SIGN) and world.strict and failure.model.value(world.environment.rounding) != NEAREST:
+    if shown in (None, Kind.ZERO_SIGN) and world.strict and _may_round_otherwise(failure):
         return Kind.ROUNDING_MODE
+    if not is_about_floats and failure.sides.source.trace.reads_flags:
+        return Kind.EXCEPTIONS
+    if not shown and _needs_a_flipped_zero(failure):
+        return Kind.ZERO_SIGN
     return shown or _of_first_difference(failure) or Kind.WRONG_NUMBER

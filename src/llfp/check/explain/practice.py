@@ -63,7 +63,7 @@ def _under(options: Options, names: Collection[str]) -> Options:
 
 
 def _option(name: str) -> str:
-    return "--disable-undef-input" if name == _UNDEF else f"--{name.replace('_', '-')}={PRACTICE[name]}"
+    return _under(Options(), [name]).words()[0]
 
 
 def with_practice(result: Result, source: Function, target: Function, options: Options, accepts: Accepts) -> Result:
