@@ -85,7 +85,7 @@ class OptJob:
     request: Request
     source: PathOrText
     pipeline: Pipeline
-    notes: tuple[str, ...] = ()
+    run_lines: tuple[str, ...] = ()
     must_have_pairs: bool = True
     earlier: tuple[Pipeline, ...] = ()
     """What the module goes through first, as in `opt | opt`."""
@@ -107,7 +107,7 @@ class OptJob:
         before = self.pipeline._replace(arguments=tuple(others)).run(text, file)
         after, pipeline = self._optimized(self.pipeline, text, file)
         sides = Text(file, before, "before opt"), Text(file, after, "after opt")
-        comparison = Comparison(*sides, variants, pipeline=pipeline, notes=self.notes)
+        comparison = Comparison(*sides, variants, pipeline=pipeline, run_lines=self.run_lines)
         return _with_changed_pairs(comparison, self.request.selection, self.must_have_pairs)
 
     @staticmethod

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple, Self
 
-from llfp.ir.lit import Files, Invocation, names_a_file, placed
+from llfp.ir.lit import Files, names_a_file, placed
 from llfp.ir.toolchain import as_bytes, call_tool, find_tool, run_opt, run_tool
 
 _CHOOSES_PASSES = re.compile(r"--?(?:(?:passes|p)(?:=(.*))?|(O[0-3sz]))", re.DOTALL)
@@ -25,7 +25,7 @@ class Pipeline(NamedTuple):
     """Those that the arguments name, of which opt gets copies."""
 
     @classmethod
-    def of_run_line(cls, line: Invocation, trusted: Sequence[str]) -> Self:
+    def confining(cls, arguments: Sequence[str], files: Files, trusted: Sequence[str]) -> Self:
         """`trusted` are the user's own arguments. Their paths become absolute, since opt runs in another folder."""
         anchored = []
         for previous, word in zip(["", *trusted], trusted, strict=False):
@@ -35,7 +35,7 @@ class Pipeline(NamedTuple):
                 if names_path or (os.path.isfile(value) and not _CHOOSES_PASSES.fullmatch(option)):
                     word = match[1] + (value if value == "-" else os.path.abspath(value))
             anchored.append(word)
-        return cls((*line.arguments, *anchored), True, line.files)
+        return cls((*arguments, *anchored), True, files)
 
     def lenient(self) -> Self:
         """Named alone, instcombine tests itself in a way that real code fails. This turns that off, from LLVM 18."""

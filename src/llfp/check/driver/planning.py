@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from shlex import join
 
 from llfp import ir
@@ -18,8 +19,8 @@ from llfp.ir.toolchain import find_tool
 from llfp.kernel.options import Options
 from llfp.workers.packed import Packed
 
-Checkable = str | os.PathLike[str] | Module | Function | Text
-"""A file, a folder, "-" for standard input, IR text, or something that `llfp.parse` made."""
+Checkable = str | os.PathLike[str] | Module | Function | Invocation
+"""A file, a folder, "-" for standard input, IR text, something that `llfp.parse` made, or a run of opt."""
 
 FileJob = PairJob | OptJob | BadJob
 OnSkip = Callable[[Skipped], None]
@@ -55,6 +56,8 @@ def plan(
         raise InputError("nothing to compare: no input was given")
     if passes is not None and run_lines:
         raise InputError("the passes come either from --passes or from --run-lines")
+    if len(runs := [each for each in inputs if isinstance(each, Invocation)]) == len(inputs):
+        return [_job_of(run, Text(run.span.file, run.text), request, arguments) for run in runs], ""
     if arguments or run_lines:
         find_tool("opt")
         jobs = Packed(_opt_jobs([_as_source(each) for each in inputs], request, arguments, run_lines, on_skip))
@@ -93,8 +96,8 @@ def _parsed_pairs(inputs: Sequence[Checkable], selection: Selection) -> list[tup
 
 
 def _as_source(given: Checkable) -> PathOrText:
-    if isinstance(given, Text):
-        return given
+    if isinstance(given, Invocation):
+        raise InputError("a run of opt has its own arguments, and can be checked only with other runs")
     if isinstance(given, Function):
         raise InputError("a parsed function can be compared only with one other parsed function")
     if isinstance(given, Module):
@@ -167,10 +170,12 @@ def _run_line_jobs(
         is_plain = run.origin == "%s" and not run.earlier
         given = source if run.text is text else Text(file, run.text)
         label = (_label(run),) if len(runs) > 1 or not is_plain else ()
-        earlier = tuple(
-            Pipeline.of_run_line(run._replace(arguments=words, files=files), trusted) for words, files in run.earlier
-        )
-        yield OptJob(request, given, Pipeline.of_run_line(run, trusted), label, is_named and is_plain, earlier)
+        yield replace(_job_of(run, given, request, trusted), run_lines=label, must_have_pairs=is_named and is_plain)
+
+
+def _job_of(run: Invocation, source: PathOrText, request: Request, trusted: Sequence[str]) -> OptJob:
+    *earlier, last = (Pipeline.confining(*each, trusted) for each in (*run.earlier, (run.arguments, run.files)))
+    return OptJob(request, source, last, must_have_pairs=False, earlier=tuple(earlier))
 
 
 def _label(run: Invocation) -> str:

@@ -68,6 +68,19 @@ def _options(remaining: Iterator[str]) -> Iterator[tuple[str, str, list[str]]]:
             yield option, value, [word]
 
 
+def with_values(words: Iterable[str]) -> Iterator[str]:
+    """An option that names a file becomes one word with it."""
+    remaining = iter(words)
+    for word in remaining:
+        is_open = word.startswith("-") and "=" not in word and (names_a_file(word) or names_an_output(word))
+        yield f"{word}={next(remaining, '')}" if is_open else word
+
+
+def copy_name(path: str, place: int) -> str:
+    """The name, among `Files`, of the one that the argument at this place names."""
+    return f"{place}-" + re.sub(r"[^\w.]", "", os.path.basename(path), flags=re.ASCII)[-100:]
+
+
 @contextmanager
 def placed(arguments: Sequence[str], files: Files) -> Iterator[Sequence[str]]:
     """The arguments, with the names of `files` leading to copies that last as long as the block."""

@@ -11,12 +11,13 @@ from llfp.ir.files import read_text
 from llfp.ir.lit import editing
 from llfp.ir.lit.arguments import (
     Files,
-    names_a_file,
+    copy_name,
     names_an_output,
     opens_a_viewer,
     placed,
     reaches_outside,
     runs_a_program,
+    with_values,
     without_output,
 )
 from llfp.ir.lit.script import PERCENT, Command, NotFollowed, Substitutions, commands, directives
@@ -189,7 +190,7 @@ class _Script:
     def _invocation(self, words: list[str], given: _Stream | None, span: Span) -> Invocation:
         if refused := next(filter(runs_a_program, words), None):
             raise _refusal(refused)
-        words, source = self._without_input([word for word in _with_values(words) if word != "-"], given is not None)
+        words, source = self._without_input([word for word in with_values(words) if word != "-"], given is not None)
         arguments, files = list[str](), dict[str, bytes]()
         for word in words:
             option, equals, value = word.partition("=") if word.startswith("-") else ("", "", word)
@@ -197,7 +198,7 @@ class _Script:
                 continue  # a report, which nothing here reads
             if _PATH.match(value) and not opens_a_viewer(option):
                 # The tool gets a copy, since it might as well write the file as read it.
-                copy = f"{len(arguments)}-" + re.sub(r"[^\w.]", "", posixpath.basename(value))[-100:]
+                copy = copy_name(value, len(arguments))
                 if not value.startswith("%t") or self._path(value) in self._written:
                     files[copy] = self._bytes(value)
                 word = option + equals + copy
@@ -268,14 +269,6 @@ def _program(words: list[str]) -> tuple[str, list[str], bool]:
         at, must_fail = at + 1, must_fail ^ (words[at] in ("not", "!"))
     match = _TOOL.fullmatch(posixpath.basename(words[at]))
     return match[1] if match else words[at], [each for each in words[at + 1 :] if "--llfp-" not in each[:7]], must_fail
-
-
-def _with_values(words: list[str]) -> Iterator[str]:
-    """An option that names a file becomes one word with it."""
-    remaining = iter(words)
-    for word in remaining:
-        is_open = "=" not in word and (names_a_file(word) or names_an_output(word))
-        yield f"{word}={next(remaining, '')}" if is_open else word
 
 
 def _refusal(word: str) -> _Refused:
