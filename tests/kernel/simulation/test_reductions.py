@@ -118,6 +118,19 @@ def masked(flags="nnan ninf nsz", filler=GREATEST, test="une", start="1.0"):
     return scalar(body, start, 2, LOADS)
 
 
+def added_if(start="0.0", choice=""):
+    step = "%u = fadd reassoc nsz float %s, %v"
+    return scalar(f"%g = fcmp une float %v, 3.0; {step}; %t = select {choice} i1 %g, float %u, float %s", start)
+
+
+def added_under_mask(start="0.0"):
+    body = (
+        f"%g = fcmp une {V2} %v, splat (float 3.0); %w = select <2 x i1> %g, {V2} %v, {V2} zeroinitializer;"
+        f"%t = call reassoc nsz float @llvm.vector.reduce.fadd(float %s, {V2} %w)"
+    )
+    return scalar(body, start, 2, LOADS)
+
+
 def nested(type_, inner):
     bit = "i1" if type_ == "float" else "<2 x i1>"
     one, two = (each if type_ == "float" else f"splat (float {each})" for each in ("1.0", "2.0"))
@@ -357,6 +370,9 @@ CASES = [
     ),
     *pairs("conditional minimum of a zero", if_less(start="0.0"), incorrect=masked(start="0.0")),
     *pairs("conditional minimum of any zero", if_less(start="0.0", choice="nsz"), correct=masked(start="0.0")),
+    *pairs("conditional sum from a zero", added_if(), incorrect=added_under_mask()),
+    *pairs("conditional sum from any zero", added_if(choice="nsz"), allowed=added_under_mask()),
+    *pairs("conditional sum from one", added_if("1.0"), allowed=added_under_mask("1.0")),
     *pairs("conditional minimum in lanes", if_less(choice="nnan ninf"), SCALABLE, allowed=least_in_lanes("1.0")),
     *pairs("a zero in lanes", if_less(start="0.0", choice="nnan ninf"), SCALABLE, incorrect=least_in_lanes("0.0")),
     *pairs("conditional minimum of an argument", if_less(start="%x"), incorrect=masked(start="%x")),

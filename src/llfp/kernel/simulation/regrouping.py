@@ -287,8 +287,9 @@ def _compared(pair: Pair, ours: _Chain, theirs: _Chain, facts: Facts) -> list[Pa
     promised, left = EXCLUSIONS & used, theirs.parts
     if kind in _EXTREMA and (ours.conditional or theirs.conditional):
         promised |= {"nnan"}  # a NaN that no step of the source meets would be lost
-        if not frees_its_zero(ours.root):
-            return None
+    is_skipped = ours.conditional or (kind in _EXTREMA and theirs.conditional)
+    if is_skipped and (kind in _EXTREMA or "nsz" in used) and not frees_its_zero(ours.root):
+        return None
     if fillers := [e for e in left if e not in ours.parts and _is_identity(kind, e.value, used)]:
         left = Parts({each: count for each, count in left.items() if each not in fillers})
     if not (_is_sure(ours, promised) and facts.holds(_poison_of_tests(ours) | ~_poison_of_tests(theirs))):

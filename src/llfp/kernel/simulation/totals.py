@@ -115,7 +115,7 @@ class _Total:
         _require(is_ordered or NEEDED.get(kind, set()) | used <= common)
         _require(isinstance(scalar_of(phi.type), FloatType) or not used)
         _require(not (self._is_conditional and kind in ASSOCIATIVE))
-        if self._may_keep_sign and kind in ("max", "min"):  # the last reduction may flip a zero that no step has met
+        if self._may_keep_sign and "nsz" in used:  # the last reduction may flip a zero that no step has met
             _require(_is_not_zero(phi.operands[1 - back]))
 
     def _has(self, value: Value) -> bool:
