@@ -77,6 +77,7 @@ MODULES = {
     "declare void @f(float nofpclass(^0))": "from 1 to 1023",
     "declare void @f(^i32 nofpclass(nan))": "nofpclass does not apply to i32",
     "declare float @f() ^nofpclass(nan)": "applies to a value",
+    "declare void @f(^i32 readonly)": "readonly does not apply to i32",
     "declare float @f(^i32 returned)": "returned does not apply to i32 where the result is float",
     "declare void @f(^i32 range(i8 0, 1))": "does not apply to i32",
     "declare void @f(i8 range(^i8 1, 1))": "must differ",

@@ -19,6 +19,7 @@ _NEEDS_ARGUMENT = frozenset({
 _MAY_HAVE_ARGUMENT = _NEEDS_ARGUMENT | {"uwtable", "dead_on_return"}
 _FOR_POINTERS = {"byref", "byval", "dereferenceable", "dereferenceable_or_null", "noalias", "nonnull", "sret"}
 _FOR_VALUES = _FOR_POINTERS | {"immarg", "nofpclass", "noundef", "range", "returned", "signext", "zeroext"}
+_OF_POINTEES = _FOR_POINTERS | {"captures", "initializes", "nocapture", "readnone", "readonly", "writeonly"}
 _CAPTURES = ("captures", "nocapture")
 _OLD_MEMORY = frozenset({
     "argmemonly", "inaccessiblemem_or_argmemonly", "inaccessiblememonly", "readnone", "readonly", "writeonly",
@@ -87,8 +88,8 @@ class AttributeReader(ValueReader):
             self.fail(f"nofpclass does not apply to {type_}", position)
         if "range" in attributes and attributes["range"].partition(" ")[0] != str(scalar_of(type_)):
             self.fail(f"range({attributes['range']}) does not apply to {type_}", position)
-        if not isinstance(scalar_of(type_), PointerType) and not _FOR_POINTERS.isdisjoint(attributes):
-            self.fail(f"{min(_FOR_POINTERS.intersection(attributes))} does not apply to {type_}", position)
+        if not isinstance(scalar_of(type_), PointerType) and not _OF_POINTEES.isdisjoint(attributes):
+            self.fail(f"{min(_OF_POINTEES.intersection(attributes))} does not apply to {type_}", position)
         if type_ is VOID and "noundef" in attributes:
             self.fail("noundef does not apply to void", position)
 
