@@ -25,6 +25,7 @@ _HOMES = {
     "read": "llfp.ir",
     "print_module": "llfp.ir",
     "run": "llfp.interpreter",
+    "hunt": "llfp.hunt",
     "optimize": "llfp.opt",
     "lint": "llfp.lint",
     "triage": "llfp.triage",
@@ -47,6 +48,7 @@ if TYPE_CHECKING:  # The same table, for type checkers.
     from llfp.check.result import Witness as Witness
     from llfp.errors import InputError as InputError
     from llfp.errors import UnsupportedError as UnsupportedError
+    from llfp.hunt import hunt as hunt
     from llfp.interpreter import run as run
     from llfp.ir import parse as parse
     from llfp.ir import print_module as print_module
@@ -63,7 +65,7 @@ else:
 
 
 _find = on_first_use(__name__, _HOMES)
-_ALSO_PACKAGES = {name: import_module(f"llfp.{name}") for name in ("check", "lint", "triage")}
+_ALSO_PACKAGES = {name: import_module(f"llfp.{name}") for name in ("check", "hunt", "lint", "triage")}
 """Functions that are named like their packages. Python binds a package here only when it first imports it."""
 for _name in _ALSO_PACKAGES:
     del globals()[_name]

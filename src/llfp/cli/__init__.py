@@ -16,6 +16,7 @@ COMMANDS = {
     "check": "prove a transformation right, or find the input that breaks it",
     "run": "show what a function may return and raise",
     "reduce": "shrink a wrong transformation to a minimal one",
+    "hunt": "find what a pass or a back end gets wrong",
     "opt": "optimize or lower strict code without changing a flag",
     "lint": "find code that breaks the floating-point rules",
     "triage": "find the line and the fast-math flag that broke the tests",

@@ -9,7 +9,7 @@ from typing import Any
 
 from llfp import ir
 from llfp.check.api import Checkable, Pipeline, decide_timed, hard_limit, judge, plan, validate
-from llfp.check.result import Counterexample, Result, Trace, Verdict
+from llfp.check.result import Counterexample, Result, Verdict
 from llfp.errors import InputError, Span
 from llfp.ir.model import Function
 from llfp.ir.transform.extraction import standalone
@@ -18,7 +18,7 @@ from llfp.kernel.proof import Proof
 from llfp.kernel.sides import Goal
 from llfp.reduction.correspondence import Edited
 from llfp.reduction.draft import Draft, size
-from llfp.reduction.edits import Edit, RefutedBy, edits
+from llfp.reduction.edits import NO_EXAMPLE, Edit, RefutedBy, edits
 from llfp.reduction.normal_forms import normal_forms, still_agree
 from llfp.reduction.replay import replay, values_by_side
 from llfp.solver.ladder import Ladder
@@ -27,8 +27,6 @@ from llfp.workers import pool
 
 _FILE = "<reduced>"
 _SMALL = 40  # instructions
-_NO_EXAMPLE = Counterexample((), {}, Trace((), None), Trace((), None), (None, None))
-"""For a fault that no input shows, such as a changed ABI."""
 _PLACES = re.compile(r'[%@](?:"[^"]*"|[-\w$.]+)|\d+')
 
 
@@ -131,7 +129,7 @@ class _WrongPair:
 
     @property
     def example(self) -> Counterexample:
-        return self.result.counterexample or _NO_EXAMPLE
+        return self.result.counterexample or NO_EXAMPLE
 
     def sides(self, pipeline: Pipeline | None) -> Edited:
         """What is edited. Opt makes its own target."""

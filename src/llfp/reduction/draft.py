@@ -143,6 +143,24 @@ class Draft:
         for each in _instructions(self.sides):
             each.flags -= {flag}
 
+    def drop_flags_of(self, instruction: Instruction, flags: frozenset[str]) -> None:
+        self._copies[instruction].flags -= flags
+
+    def strip_call(self, instruction: Instruction) -> None:
+        """Drop its metadata, and the attributes of a call but for `strictfp`."""
+        copy = self._copies[instruction]
+        copy.metadata = {}
+        if call := copy.call:
+            call.argument_attributes = [{} for _ in call.argument_attributes]
+            call.return_attributes, call.tail = {}, ""
+            call.attributes = {name: "" for name in call.attributes if name == "strictfp"}
+
+    def free_operand(self, instruction: Instruction, place: int) -> None:
+        """Make one operand of a lone side a new parameter."""
+        type_, name = instruction.operands[place].type, next(self._fresh_names("in"))
+        self.sides[0].parameters.append(Parameter(type_, name))
+        self._copies[instruction].operands[place] = Local(type_, name)
+
     def drop_attributes(self, places: Sequence[tuple[int, str]]) -> None:
         """Each is the number of a table of `attribute_tables`, and a name in it."""
         for tables in map(attribute_tables, self.sides):

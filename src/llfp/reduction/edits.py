@@ -13,7 +13,7 @@ from itertools import chain, count, islice, zip_longest
 from operator import gt
 from typing import NamedTuple, TypeVar
 
-from llfp.check.result import Counterexample
+from llfp.check.result import Counterexample, Trace
 from llfp.ir.analysis.uses import names_read, result_of, used_names
 from llfp.ir.catalogue.intrinsics import CONSTRAINED_PREFIX
 from llfp.ir.model import Function, Instruction, Local, Scalar, Value
@@ -24,6 +24,8 @@ from llfp.reduction.replay import ShownLanes, bits_of, values_by_side
 
 T = TypeVar("T")
 
+NO_EXAMPLE = Counterexample((), {}, Trace((), None), Trace((), None), (None, None))
+"""For a fault that no input shows, such as a changed ABI."""
 _LANES_TRIED = 64
 _LEAST_BULK = 4
 _LARGE = 200

@@ -49,6 +49,10 @@ class Baseline:
         known = self._verdicts.get(self._key(result))
         return known is Verdict.INCORRECT or (known is not None and result.verdict is not Verdict.INCORRECT)
 
+    def names_in(self, file: str) -> list[str]:
+        """The functions that are listed for a file, as the baseline spells it."""
+        return [function for listed, function in self._verdicts if listed == file]
+
     def text(self) -> str:
         """The content of the file: sorted, with one finding a line, so that it merges well."""
         findings = (

@@ -11,11 +11,11 @@ _GLOBAL, _LOCAL = re.compile(f"@({_NAME})"), re.compile(f"%{_NAME}")
 _TYPE_DEFINITION = re.compile(rf"^(%{_NAME}) = type .*", re.MULTILINE)
 
 
-def standalone(functions: Sequence[Function]) -> str:
-    """A module with the first function as `@src` and any second as `@tgt`. In a clash, the first module wins."""
+def standalone(functions: Sequence[Function], names: Sequence[str] = ("src", "tgt")) -> str:
+    """A module with the functions under these names. In a clash, the first function's module wins."""
     homes = [function.module for function in functions]
     module = Module(homes[0].file, homes[0].triple, homes[0].data_layout)
-    for name, function in zip(("src", "tgt"), functions, strict=False):
+    for name, function in zip(names, functions, strict=False):
         module.functions[name] = copy = _bare_copy(function, name, module)
         copy.linkage = ""
     while True:

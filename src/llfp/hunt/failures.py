@@ -1,0 +1,48 @@
+"""Running opt on many functions at once, so that one which crashes or hangs it loses no other."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+from llfp.errors import InputError
+from llfp.ir.toolchain import tools_limited
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+HANG_SECONDS = 10.0
+"""For one function. Several get less, since a false alarm only splits them."""
+_SECONDS_FOR_A_PART, _SECONDS_FOR_EACH = 2.0, 0.01
+_MESSAGE = re.compile(r"Assertion .*|LLVM ERROR: .*|UNREACHABLE .*")
+_FRAME = re.compile(r"\bllvm::(?!sys::|report_fatal_error)[\w:]+")
+_PASS = re.compile(r'Running pass ["\']([\w -]+)')
+_PARTICULARS = re.compile(r'[%@](?:"[^"]*"|[-\w$.]+)|\b\w*\d\w*|(?<=[ <])(?:half|bfloat|float|double)\b')
+
+
+def in_parts(items: Sequence[T], run: Callable[[Sequence[T]], R]) -> Iterator[tuple[Sequence[T], R | InputError]]:
+    """What `run` gives for all the items, or where it fails, for each half. A failure is of a single item."""
+    try:
+        with tools_limited(_SECONDS_FOR_A_PART + _SECONDS_FOR_EACH * len(items) if items[1:] else HANG_SECONDS):
+            found: R | InputError = run(items)
+    except InputError as error:
+        found = error
+    if isinstance(found, InputError) and items[1:]:
+        yield from in_parts(items[: len(items) // 2], run)
+        yield from in_parts(items[len(items) // 2 :], run)
+    else:
+        yield items, found
+
+
+def kind_of(failure: str) -> str:
+    return "hang" if re.match(r"\S+ hung", failure) else "crash"
+
+
+def pass_in(failure: str) -> str:
+    """The innermost pass that a stack dump names, if any."""
+    return str(["", *_PASS.findall(failure)][-1])
+
+
+def place_of(failure: str) -> str:
+    """What two crashes with one cause have in common: the message, or else the innermost frame of LLVM's."""
+    found = _MESSAGE.search(failure) or _FRAME.search(failure)
+    return _PARTICULARS.sub("_", found[0])[:120] if found else ""

@@ -1,0 +1,203 @@
+"""Hunting in a pipeline of opt."""
+
+import re
+import shlex
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import cast
+
+from llfp import ir
+from llfp.check.api import Pipeline, decide_timed, hard_limit, plan
+from llfp.check.result import Verdict
+from llfp.errors import InputError
+from llfp.hunt.causes import Rewrite
+from llfp.hunt.failures import HANG_SECONDS, in_parts, kind_of, pass_in, place_of
+from llfp.hunt.quarry import Outcome, Reduced, Suspect, Tried
+from llfp.hunt.reports import report, shown_inputs
+from llfp.hunt.result import Fault
+from llfp.hunt.screening import Changes, Screening, screened
+from llfp.hunt.steps import FILE, first_wrong_fold, first_wrong_pass, only_pass, optimized
+from llfp.ir.model import Function
+from llfp.ir.toolchain import run_opt, run_tool, tools_limited
+from llfp.ir.transform.extraction import standalone
+from llfp.kernel.options import Options
+from llfp.reduction import simplest
+
+_PROBE = "define void @probe() {\n  ret void\n}\n"
+_WRONG_PAIR = """
+define i1 @src(half %x) {
+  %y = fmul reassoc half %x, 3.0
+  %r = fcmp oeq half %y, 1000.0
+  ret i1 %r
+}
+define i1 @tgt(half %x) {
+  ret i1 false
+}"""
+_WITHOUT_SYMBOLS = "-disable-symbolication"  # A stack dump with them takes a second.
+_PLAIN = Options(advice=False)
+_SECONDS_FOR_AN_EDIT = 1.0
+"""After which opt is taken to hang on a smaller function too. The last one gets the full time."""
+
+
+def version_of(tool: str) -> str:
+    said = run_tool(tool, ["--version"], FILE)
+    return found[1].strip() if (found := re.search(r"(.*LLVM version.*)", said)) else "unknown"
+
+
+class Passes:
+    batch_size = 256
+
+    def __init__(self, passes: str | None, opt_arguments: Sequence[str], options: Options) -> None:
+        self._options = replace(options, advice=False)
+        self.seconds_for_an_item = hard_limit(options)
+        (job,), _ = plan([_PROBE], [options], passes=passes, opt_arguments=opt_arguments)
+        try:
+            with tools_limited(3 * HANG_SECONDS):
+                pipeline = job.open().pipeline
+        except InputError as error:
+            raise InputError(error.message) from None
+        assert isinstance(pipeline, Pipeline)
+        if not all(map(str.isprintable, pipeline.arguments)):
+            raise InputError("opt's arguments must fit on a RUN line, so they cannot hold control characters")
+        self._pipeline, self.version = pipeline, version_of("opt")
+        # Workers are forked often, and inherit the engines that this loads.
+        pair = ir.parse(_WRONG_PAIR).functions
+        screened(pair["src"], pair["tgt"], self._options)
+
+    def settings(self) -> dict[str, object]:
+        return {"passes": self._pipeline.arguments, "semantics": self._options.words()}
+
+    def batch(self, modules: list[tuple[str, list[int]]]) -> Screening:
+        comparisons: list[Changes] = []
+        items: dict[int, tuple[int, int, int] | Tried] = {}
+        for text, numbers in modules:
+            for part, found in in_parts(numbers, partial(self._compared, text, len(numbers))):
+                if isinstance(found, InputError):
+                    items[part[0]] = self._failed(text, part[0], found)
+                    continue
+                wanted = {f"f{each}": each for each in part}
+                for place, pair in enumerate(found.pairs):
+                    if isinstance(pair, tuple) and pair[0] in wanted:
+                        items[wanted[pair[0]]] = wanted[pair[0]], len(comparisons), place
+                comparisons.append(found)
+        for last in sorted(number for _, numbers in modules for number in numbers)[-1:]:
+            items.setdefault(last, Tried(last))
+        return Screening(comparisons, [items[each] for each in sorted(items)], self._options)
+
+    def _compared(self, text: str, total: int, numbers: Sequence[int]) -> Changes:
+        if len(numbers) < total:
+            names, module = [f"f{each}" for each in numbers], ir.parse(text, FILE)
+            text = standalone([module.functions[each] for each in names], names)
+        arguments = (*self._pipeline.lenient().arguments, _WITHOUT_SYMBOLS)
+        (job,), _ = plan([text], [self._options], opt_arguments=arguments)
+        return cast(Changes, job.open())
+
+    def _failed(self, text: str, number: int, error: InputError) -> Tried:
+        """A failure is a finding if opt takes the function when it has no pass to run."""
+        try:
+            function = ir.parse(text, FILE).functions[f"f{number}"]
+            with tools_limited(HANG_SECONDS):
+                run_opt(module := standalone([function]), ["-disable-output", _WITHOUT_SYMBOLS])
+        except InputError:
+            return Tried(number)
+        if not re.match(r"\S+ (crashed|failed|hung)", error.message):
+            return Tried(number, Outcome.UNDECIDED)  # It is llfp that cannot read what opt wrote.
+        kind = f"{kind_of(error.message)} {place_of(error.message)}"
+        return Tried(number, Outcome.WRONG, Suspect(module, kind, Rewrite.of(function), error.message))
+
+    def reduced(self, suspect: Suspect, origin: str) -> Reduced | None:
+        function = ir.parse(suspect.module, FILE).functions["src"]
+        with tools_limited(HANG_SECONDS):
+            if suspect.failure:
+                return self._reduced_failure(function, suspect.failure, origin)
+            return self._reduced_refutation(function, origin)
+
+    def _is_wrong(self, source: Function, target: Function) -> bool:
+        return not isinstance(screened(source, target, self._options), Verdict)
+
+    def _first_wrong(self, pipeline: Pipeline, functions: Sequence[Function]) -> int | None:
+        lenient = Pipeline((*pipeline.lenient().arguments, _WITHOUT_SYMBOLS))
+
+        def run(places: Sequence[int]) -> str:
+            return lenient.run(standalone([functions[each] for each in places], [f"f{e}" for e in places]), FILE)
+
+        for places, text in in_parts(range(len(functions)), run):
+            module = ir.parse(text if isinstance(text, str) else "", FILE)
+            for place in places:
+                with suppress(InputError):
+                    if module.defines(name := f"f{place}") and self._is_wrong(functions[place], module.functions[name]):
+                        return place
+        return None
+
+    def _reduced_refutation(self, function: Function, origin: str) -> Reduced | None:
+        pipeline = self._pipeline
+        if not (culprit := only_pass(pipeline)):
+            culprit, function, pipeline = first_wrong_pass(function, pipeline, self._is_wrong)
+        first_wrong = partial(self._first_wrong, pipeline)
+        source = simplest(function, first_wrong)
+        rewrites = [Rewrite.of(source, target := optimized(source, pipeline))]
+        fold = first_wrong_fold(source, pipeline, self._is_wrong) if only_pass(pipeline) == "instcombine" else None
+        if fold and fold[0] is not source and _length(fold[0]) <= _length(source) and first_wrong(fold[:1]) == 0:
+            # The folds before the wrong one were right, so the report starts after them.
+            source = simplest(fold[0], first_wrong)
+            rewrites.append(Rewrite.of(source, target := optimized(source, pipeline)))
+            fold = first_wrong_fold(source, pipeline, self._is_wrong)
+        rewrites += [Rewrite.of(*fold)] if fold else []
+
+        result, words = decide_timed(source, target, self._options), self._options.words()
+        if result.verdict is not Verdict.INCORRECT:
+            return None
+        if words == ["--practice"] and decide_timed(source, target, _PLAIN).verdict is not Verdict.INCORRECT:
+            return None  # What LangRef allows is no fault, whatever the practice.
+        module, culprit = standalone([source]), culprit or shlex.join(pipeline.arguments).removeprefix("-passes=")
+        fault = Fault(
+            f"{culprit}: {rewrites[-1]}", str(result.kind), culprit, result.reason, _run_line(pipeline, module),
+            ir.print_function(source), ir.print_function(target), shown_inputs(result.counterexample),
+            _length(source), origin,
+        )  # fmt: skip
+        confirm = shlex.join(["llfp", "check", "--run-lines", *words, "FILE"])
+        return Reduced(fault, report(fault, module, self.version, confirm, result.counterexample), tuple(rewrites))
+
+    def _reduced_failure(self, function: Function, failure: str, origin: str) -> Reduced | None:
+        kind, place, pipeline = kind_of(failure), place_of(failure), self._pipeline.lenient()
+
+        def said(function: Function, seconds: float) -> str:
+            try:
+                with tools_limited(seconds):
+                    optimized(function, pipeline, _WITHOUT_SYMBOLS)
+            except InputError as error:
+                if " hung" in error.message or "crashed" in error.message or error.message == failure:
+                    return error.message if (kind_of(error.message), place_of(error.message)) == (kind, place) else ""
+            return ""
+
+        def first_failing(functions: Sequence[Function]) -> int | None:
+            return next((at for at, each in enumerate(functions) if said(each, _SECONDS_FOR_AN_EDIT)), None)
+
+        source = simplest(function, first_failing)
+        if not (message := said(source, HANG_SECONDS)):
+            source, message = function, failure
+        culprit = pass_in(message) or shlex.join(self._pipeline.arguments).removeprefix("-passes=")
+        rewrite, module = Rewrite.of(source), standalone([source])
+        cause = f"{culprit}: {kind} {f'at {place}' if place else f'on {rewrite}'.removesuffix(' -> _')}"
+        text = ir.print_function(source)
+        fault = Fault(cause, kind, culprit, message, _spelled(pipeline), text, "", (), _length(source), origin)
+        return Reduced(fault, report(fault, module, self.version, "llfp check --run-lines FILE"), (rewrite,))
+
+
+def _length(function: Function) -> int:
+    return sum(len(each.instructions) for each in function.blocks)
+
+
+def _run_line(pipeline: Pipeline, module: str) -> str:
+    """As the user spelled it, unless InstCombine would then stop for want of a fixpoint."""
+    try:
+        run_opt(module, [*pipeline.arguments, _WITHOUT_SYMBOLS])
+    except InputError:
+        return _spelled(pipeline.lenient())
+    return _spelled(pipeline)
+
+
+def _spelled(pipeline: Pipeline) -> str:
+    return f"opt -S {shlex.join(pipeline.arguments)} %s"
