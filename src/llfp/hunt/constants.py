@@ -2,10 +2,11 @@
 
 from functools import cache
 from random import Random
+from typing import TypeGuard
 
 from llfp.ieee.formats import ALL, CLASS_NAMES, IEEE_FORMATS, Format, class_mask
 from llfp.ieee.rounding import NEAREST, round_ratio, round_scaled
-from llfp.ir.types import FloatType, IntType
+from llfp.ir.types import FloatType, IntType, Type
 
 Number = IntType | FloatType
 
@@ -17,6 +18,11 @@ _CLASS_GROUPS = (
     "nan", "nan", "nan", "inf", "inf", "zero", "zero", "sub", "norm", "nzero", "pzero", "ninf", "pinf", "snan", "qnan",
     "nsub", "psub", "ninf nnorm nsub", "ninf nnorm nsub nzero", "pinf pnorm psub", "pinf pnorm psub pzero",
 )  # fmt: skip
+
+
+def is_number(type_: Type) -> TypeGuard[Number]:
+    """Whether there are constants of this type here."""
+    return isinstance(type_, IntType) or (isinstance(type_, FloatType) and type_.format in IEEE_FORMATS)
 
 
 def ratio(f: Format, numerator: int, denominator: int = 1) -> int:

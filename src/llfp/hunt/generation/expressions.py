@@ -9,8 +9,9 @@ from random import Random
 
 from llfp.hunt import constants
 from llfp.hunt.generation.mix import Mix
-from llfp.hunt.generation.writer import Operand, Writer, literal, number_of, shaped_like, signature
+from llfp.hunt.generation.writer import Operand, Writer, literal, number_of, signature
 from llfp.ieee.formats import X87
+from llfp.ir.analysis.constants import shaped_like
 from llfp.ir.opcodes import PREDICATES
 from llfp.ir.types import I1, FloatType, IntType, StructType, Type, VectorType, scalar_of
 
@@ -42,6 +43,7 @@ _TO_INTEGER = ("fptosi", "fptoui") * 3 + ("fptosi.sat", "fptoui.sat")
 _ON_INTEGERS = ("and", "and", "or", "xor", "add", "sub", "mul", "shl", "lshr", "ashr", "smin", "smax", "umin", "umax")
 _ORDERS = sorted(PREDICATES["fcmp"] - {"true", "false"})
 _INTEGER_ORDERS = sorted(PREDICATES["icmp"])
+_CONSTANT_RATES = {"ldexp": 0.7, "powi": 0.0}
 _UNFIXED = ("powi", "freeze")
 """The model does not say what a run of these gives."""
 
@@ -123,10 +125,13 @@ class Expressions(Writer):
             return self.operation(name, type_, self.operands([self.some_integer(type_, narrowest=1)], size - 1))
         if name in ("frexp", "modf"):
             return self._field(name, type_, size, 0 if name == "frexp" else self.random.randrange(2))
+        if name == "powi" and self.chance(0.6):  # A large exponent is a long product, which is slow to check.
+            power = (I32, str(self.random.choice((0, 1, -1, 2, 2, -2, 3, 4))))
+            return self.operation(name, type_, [*self.operands([type_], size - 1), power])
         letters = ["F"] if name == "fneg" else signature(name)[1:]
         exponent = I32 if name == "powi" else shaped_like(type_, I32)
         types = [type_ if letter == "F" else exponent for letter in letters]
-        return self.operation(name, type_, self.operands(types, size - 1, 0.7 if exponent in types else 0.5))
+        return self.operation(name, type_, self.operands(types, size - 1, _CONSTANT_RATES.get(name, 0.5)))
 
     def _field(self, name: str, type_: Type, size: int, index: int) -> str:
         pair = StructType((type_, shaped_like(type_, I32) if name == "frexp" else type_))

@@ -3,22 +3,17 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from random import Random
-from typing import NamedTuple
 
 from llfp.hunt import constants
 from llfp.hunt.generation.expressions import I32, Expressions
 from llfp.hunt.generation.mix import Mix
-from llfp.hunt.generation.writer import Operand, literal, shaped_like
+from llfp.hunt.generation.writer import Operand, literal
+from llfp.hunt.units import Unit
+from llfp.ir.analysis.constants import shaped_like
 from llfp.ir.types import I1, POINTER, VOID, FloatType, IntType, Type, scalar_of
 
 _SIZES = (1, 2, 2, 2, 2, 2, 3, 3, 3, 3, 4, 4, 5)
 _I64 = IntType(64)
-
-
-class Generated(NamedTuple):
-    definition: str
-    declarations: dict[str, str]
-    """Those that it needs, by name. A name has the same declaration in every function."""
 
 
 class _Function(Expressions):
@@ -170,7 +165,7 @@ class _Function(Expressions):
             self.do(f"store {self.type} {self.random.choice(values)}, ptr {self.parameter(POINTER, '')}")
         return type_, result
 
-    def write(self, name: str) -> Generated:
+    def write(self, name: str) -> Unit:
         size = self.random.choice(_SIZES) + self.mix.is_run
         shape = self._array_loop if self.has("array loop") else self._lanes if self.has("lanes") else self._expression
         type_, result = shape(min(size, 2) if self.is_constant else size)
@@ -181,8 +176,8 @@ class _Function(Expressions):
         promises = "" if type_ is VOID else self.promises(type_, 0.35)
         header = f"define {promises}{type_} @{name}({', '.join(self.parameters)}) {attributes}{{"
         lines = [header, *["entry:"] * (self.block != "entry"), *self._locals, *self.lines]
-        return Generated("\n".join([*lines, f"  ret {type_} {result}".rstrip(), "}", ""]), self.declarations)
+        return Unit("\n".join([*lines, f"  ret {type_} {result}".rstrip(), "}"]), self.declarations)
 
 
-def generate(random: Random, name: str, mix: Mix) -> Generated:
+def generate(random: Random, name: str, mix: Mix) -> Unit:
     return _Function(random, mix).write(name)

@@ -10,7 +10,7 @@ _FORMATS = {HALF: 12, FLOAT: 50, DOUBLE: 30, BFLOAT: 3, X87: 2, QUAD: 3}
 
 _SHARES = {
     # The share of functions that have each trait.
-    "value flags": 0.5, "rewrite flags": 0.2, "classes": 0.25, "assumptions": 0.05, "vector": 0.1, "strict": 0.04,
+    "value flags": 0.6, "rewrite flags": 0.1, "classes": 0.25, "assumptions": 0.05, "vector": 0.06, "strict": 0.04,
     "denormal mode": 0.05, "constant": 0.03, "undef": 0.04, "second use": 0.02, "array loop": 0.0, "lanes": 0.0,
     # The weight of each family of operations.
     "arithmetic": 24, "sign": 18, "select": 12, "extremum": 6, "rounding": 3, "scaling": 4, "fused": 2, "root": 2,

@@ -6,25 +6,24 @@ from random import Random
 
 from llfp.hunt import constants
 from llfp.hunt.generation.mix import Mix
-from llfp.ieee.formats import DOUBLE, FLOAT
 from llfp.ieee.rounding import MODE_NAMES
-from llfp.ir import intrinsic_suffix, print_value
+from llfp.ir import print_value
 from llfp.ir.analysis.operations import OPCODES
-from llfp.ir.catalogue.intrinsics import CONSTRAINED_PREFIX
+from llfp.ir.catalogue.intrinsics import CONSTRAINED_PREFIX, mangled
 from llfp.ir.catalogue.operations import C_FUNCTIONS, OPERATIONS, Trait
 from llfp.ir.model import Scalar
 from llfp.ir.opcodes import CASTS
-from llfp.ir.types import METADATA, VOID, FloatType, IntType, StructType, Type, VectorType, scalar_of
+from llfp.ir.transform.retyping import C_SUFFIXES
+from llfp.ir.types import METADATA, VOID, FloatType, IntType, Type, VectorType, scalar_of
 
 Operand = tuple[Type, str]
 
-_VALUE_FLAGS = ("nnan", "ninf", "nsz")
+_VALUE_FLAGS = ("nnan", "ninf", "nsz") * 2 + ("nnan ninf", "nnan nsz", "ninf nsz", "nnan ninf nsz", "nnan ninf nsz")
 _REWRITE_FLAGS = (
     "fast", "fast", "reassoc nsz", "reassoc nsz", "reassoc", "reassoc nnan", "reassoc arcp", "reassoc nsz arcp", "arcp",
     "afn", "afn nnan ninf nsz", "contract",
 )  # fmt: skip
 _C_NAMES = {each.operation: name for name, each in reversed(C_FUNCTIONS.items()) if not each.signature.strip("fi:")}
-_C_SUFFIXES: dict[Type, str] = {FloatType(FLOAT): "f", FloatType(DOUBLE): ""}
 _C_LETTERS = str.maketrans({"f": "F", "i": "I", ":": ""})
 
 
@@ -32,10 +31,6 @@ def number_of(type_: Type) -> constants.Number:
     element = scalar_of(type_)
     assert isinstance(element, IntType | FloatType)
     return element
-
-
-def shaped_like(type_: Type, element: Type) -> Type:
-    return VectorType(type_.count, element) if isinstance(type_, VectorType) else element
 
 
 @lru_cache(maxsize=4096)
@@ -55,22 +50,12 @@ def signature(name: str) -> list[str]:
     return list(C_FUNCTIONS[name].signature.translate(_C_LETTERS))
 
 
-def intrinsic_callee(name: str, form: str, types: Sequence[Type]) -> str:
-    """The name with its suffixes, given a signature from the catalogue and the types of the result and operands."""
-    overloads: dict[str, Type] = {}
-    for pattern, type_ in zip(form.split(), types, strict=False):
-        parts = type_.fields if isinstance(type_, StructType) else (type_,)
-        overloads |= zip(pattern.strip("{}").split(","), parts, strict=True)
-    return ".".join([name, *(intrinsic_suffix(each) for letter, each in overloads.items() if letter in "FGIJkVW")])
-
-
 class Writer:
     def __init__(self, random: Random, mix: Mix) -> None:
         self.random, self.mix = random, mix
         self.lines: list[str] = []
         self.parameters: list[str] = []
         self.declarations: dict[str, str] = {}
-        """By name."""
         self.values: dict[Type, list[str]] = {}
         """Those that dominate the next instruction."""
         self.block = "entry"
@@ -78,12 +63,12 @@ class Writer:
         self._constants: dict[Type, list[int]] = {}
 
         self.element = FloatType(random.choices(list(mix.formats), list(mix.formats.values()))[0])
-        self.lanes = random.choice((2, 3, 4, 4, 8) if mix.is_run else (2, 2, 2, 2, 3, 4))
+        self.lanes = random.choice((2, 3, 4, 4, 8) if mix.is_run else (2, 2, 2, 2, 2, 2, 3, 4))
         self.type: Type = VectorType(self.lanes, self.element) if self.has("vector") else self.element
         self.is_strict, self.has_classes, self.has_undef = self.has("strict"), self.has("classes"), self.has("undef")
         self.is_constant = self.has("constant") or (self.is_strict and not mix.is_run and self.chance(0.4))
         self._rewrite_flags = random.choice(_REWRITE_FLAGS) if not self.is_strict and self.has("rewrite flags") else ""
-        self._flag_rate = random.choice((0.25, 0.4, 0.7)) if self.has("value flags") else 0.0
+        self._flag_rate = random.choice((0.5, 0.5, 0.9)) if self.has("value flags") else 0.0
         self._rounding = "dynamic" if mix.is_run or self.chance(0.5) else random.choice(MODE_NAMES[:4])
         self._uses_library = not mix.is_run and self.chance(0.3)
         self._sets_errno = self.chance(0.25)
@@ -153,8 +138,9 @@ class Writer:
         if not isinstance(scalar_of(type_), FloatType):
             return ""
         words = self._rewrite_flags.split() if self._rewrite_flags and self.chance(0.92) else []
-        if self._flag_rate and words != ["fast"]:
-            words += [each for each in _VALUE_FLAGS if self.chance(self._flag_rate) and each not in words]
+        # Flags go wrong where they pass from an instruction that has them to one that has not.
+        if self._flag_rate and words != ["fast"] and self.chance(self._flag_rate):
+            words += [each for each in self.random.choice(_VALUE_FLAGS).split() if each not in words]
         return " ".join([*words, ""])
 
     def can_write(self, name: str, type_: Type) -> bool:
@@ -164,11 +150,11 @@ class Writer:
             return True
         if row.intrinsic:
             return not self.is_strict or bool(row.traits & Trait.BITWISE)
-        return type_ in _C_SUFFIXES and not self.mix.is_run
+        return type_ in C_SUFFIXES and not self.mix.is_run
 
     def call(self, callee: str, result: Type, operands: Sequence[Operand], attributes: str = "") -> str:
-        if callee not in self.declarations:
-            self.declarations[callee] = f"declare {result} @{callee}({', '.join([str(t) for t, _ in operands])})"
+        if "@" + callee not in self.declarations:
+            self.declarations["@" + callee] = f"declare {result} @{callee}({', '.join([str(t) for t, _ in operands])})"
         given = ", ".join([f"{type_} {value}" for type_, value in operands])
         text = f"call {self.flags(result)}{result} @{callee}({given}){' strictfp' * self.is_strict}{attributes}"
         if result is VOID:
@@ -176,20 +162,23 @@ class Writer:
             return ""
         return self.add(result, text)
 
+    def _intrinsic(self, name: str, result: Type, operands: Sequence[Operand]) -> str:
+        callee = mangled(name, (result, *[type_ for type_, _ in operands]))
+        assert callee, name
+        return self.call(callee, result, operands)
+
     def operation(self, name: str, result: Type, operands: Sequence[Operand], predicate: str = "") -> str:
         """An operation of the catalogue, as an instruction, an intrinsic, a constrained one or a call of libm."""
         row, (first, value) = OPERATIONS.get(name), operands[0]
-        types = [result, *(type_ for type_, _ in operands)]
         if row and row.constrained and self.is_strict:
             exceptions = self.random.choice(("strict", "strict", "maytrap", "ignore"))
             words = {"C": predicate, "R": f"round.{self._rounding}", "X": f"fpexcept.{exceptions}"}
             extra = [(METADATA, f'!"{words[letter]}"') for letter in row.constrained.split() if letter in words]
-            callee = intrinsic_callee(CONSTRAINED_PREFIX + name, row.constrained, types)
-            return self.call(callee, result, [*operands, *extra])
+            return self._intrinsic(CONSTRAINED_PREFIX + name, result, [*operands, *extra])
         prefers_library = self._uses_library or not (row and (row.intrinsic or row.constrained))
-        if prefers_library and name in _C_NAMES and first in _C_SUFFIXES:
+        if prefers_library and name in _C_NAMES and first in C_SUFFIXES:
             attributes = "" if self._sets_errno or self.is_strict else " memory(none)"
-            return self.call(_C_NAMES[name] + _C_SUFFIXES[first], result, operands, attributes)
+            return self.call(_C_NAMES[name] + C_SUFFIXES[first], result, operands, attributes)
         if name in CASTS and not (row and row.intrinsic):
             flags = self.flags(result) if name in ("fpext", "fptrunc") else ""
             flags += "nneg " if name in ("uitofp", "zext") and self.chance(0.1) else ""
@@ -197,4 +186,4 @@ class Writer:
         if row is None or name in OPCODES:
             given = ", ".join([each for _, each in operands])
             return self.add(result, f"{name} {self.flags(first)}{predicate and predicate + ' '}{first} {given}")
-        return self.call(intrinsic_callee("llvm." + name, row.intrinsic, types), result, operands)
+        return self._intrinsic("llvm." + name, result, operands)

@@ -91,6 +91,7 @@ _STRINGS = {
     "C": sorted(PREDICATES["fcmp"] - {"true", "false"}),
     "D": sorted(PREDICATES["icmp"]),
 }
+_NAMED_BY_NUMBERS = re.compile(r"[FGIJBkVWeRXC]|\{[FI],[FIB]\}|#?i\d+|void")
 _BY_POINTERS = ("llvm.masked.gather", "llvm.masked.scatter")  # in their old forms, an alignment of 0 is the element's
 _DESCRIPTIONS = {
     **dict.fromkeys("FG", "float"), **dict.fromkeys("IJk", "integer"), **dict.fromkeys("RXCD", "metadata"),
@@ -151,6 +152,19 @@ def constraints(call: Instruction) -> Constraints:
 def has_signature(name: str) -> bool:
     """Whether the reader holds the calls of an intrinsic to its types."""
     return name in _SIGNATURES
+
+
+@lru_cache(maxsize=4096)
+def mangled(name: str, types: tuple[Type, ...]) -> str | None:
+    """The full name of an intrinsic on numbers, given the types of its result and operands. None if they do not fit."""
+    form = _matching_form(name, types) if name in _SIGNATURES else None
+    if form is None or name.startswith("llvm.vp.") or not all(map(_NAMED_BY_NUMBERS.fullmatch, form)):
+        return None
+    overloads: dict[str, Type] = {}
+    for pattern, type_ in zip(form, types, strict=True):
+        parts = type_.fields if isinstance(type_, StructType) else (type_,)
+        overloads |= zip(pattern.strip("{}").split(","), parts, strict=True)
+    return ".".join([name, *(intrinsic_suffix(each) for letter, each in overloads.items() if letter in "FGIJkVW")])
 
 
 def _index_fault(name: str, call: Instruction) -> str | None:

@@ -10,9 +10,10 @@ from llfp.ir.analysis.effects import may_touch_environment
 from llfp.ir.analysis.operations import CONSTRAINABLE, FloatOperation, decode, operations
 from llfp.ir.catalogue.effects import INACCESSIBLE_ACCESSES, allow
 from llfp.ir.model import REPLACEABLE, Attributes, Function, Instruction
+from llfp.ir.transform.respelling import respell
 from llfp.ir.types import IntType, VectorType
 from llfp.opt.context import Context
-from llfp.opt.editor import Editor, respell
+from llfp.opt.editor import Editor
 
 _SCALAR_ONLY = ("lrint", "llrint", "lround", "llround")
 

@@ -14,8 +14,9 @@ from llfp.ir.analysis.operations import FloatOperation
 from llfp.ir.analysis.uses import names_read
 from llfp.ir.model import Block, Function, Instruction, Local, Value
 from llfp.ir.spelling import print_value
+from llfp.ir.transform.respelling import respell
 from llfp.opt.context import Context
-from llfp.opt.editor import Editor, respell
+from llfp.opt.editor import Editor
 from llfp.opt.simplify import folds, matching
 from llfp.opt.simplify.branches import Branches
 from llfp.opt.simplify.cse import merge_equal

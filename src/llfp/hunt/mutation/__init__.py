@@ -1,0 +1,1 @@
+"""Random changes to the functions of seed files."""
