@@ -5,14 +5,12 @@ import time
 import traceback
 from collections import Counter
 from dataclasses import dataclass, field
-from functools import partial
 from random import Random
 from typing import NamedTuple
 
 from soundness.lanes import Unsupported
 from soundness.mutants import mutate
 from soundness.oracle import Oracle, reached
-from soundness.programs import program
 from soundness.routines import PREAMBLE, routine
 from soundness.units import text_of, unit
 from support import tool
@@ -20,6 +18,8 @@ from support import tool
 import llfp
 from llfp.check.decide import decide
 from llfp.check.driver import pairing
+from llfp.hunt.generation.functions import generate
+from llfp.hunt.generation.mix import mix_for
 from llfp.ir.model import Function
 
 _INSTCOMBINE = "instcombine<no-verify-fixpoint>"
@@ -31,6 +31,7 @@ PIPELINES = [
 ]  # fmt: skip
 _X86 = 'target triple = "x86_64-unknown-linux-gnu"\n'
 _NO_PROCESSOR = 'target datalayout = "e-i64:64-i128:128-f80:128-n8:16:32:64-S128"\n'
+_FOLDS = mix_for()
 _UNDECIDED = ("unknown", "unsupported")
 _WORLDS, _STEPS, _RUNS = 10, 200, 4
 """What the oracle spends on a mutant before llfp sees it. One that llfp accepts gets several times as much."""
@@ -91,9 +92,15 @@ def optimized(text, passes):
 def generated_pairs(seed, how_many, scalable=False):
     """Random functions before and after one run of opt. Some are paired with themselves, before it or after."""
     random = Random(f"programs {seed}")
-    write = partial(routine, scalable=scalable)
-    texts = [(program if random.random() < 0.12 else write)(random, f"f{n}") for n in range(how_many)]
-    text = (_NO_PROCESSOR if scalable else _X86) + PREAMBLE + "".join(texts)
+    texts, declarations = [], {}
+    for number in range(how_many):
+        if random.random() < 0.12:
+            made = generate(random, f"f{number}", _FOLDS)
+            texts.append(made.definition + "\n")
+            declarations |= {name: line + "\n" for name, line in made.needs.items() if f"{name}(" not in PREAMBLE}
+        else:
+            texts.append(routine(random, f"f{number}", scalable=scalable))
+    text = (_NO_PROCESSOR if scalable else _X86) + PREAMBLE + "".join([*texts, *declarations.values()])
     passes = random.choice(PIPELINES)
     # The first run only spells out the data layout, as the second will.
     before, after = (llfp.parse(optimized(text, each)) for each in ("verify", passes))
