@@ -46,7 +46,7 @@ class Finding:
 
     def failure(self) -> Result:
         if shown := self.explanation:
-            return incorrect(shown.cause, self.method, shown.counterexample(), kind_of(shown))
+            return incorrect(shown.cause, self.method, shown.counterexample(), kind=kind_of(shown))
         return unknown(self.doubt, self.method)
 
 

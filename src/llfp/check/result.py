@@ -120,9 +120,7 @@ def unknown(reason: str, method: str) -> Result:
     return Result("", "", Verdict.UNKNOWN, reason, method)
 
 
-def incorrect(
-    reason: str, method: str, counterexample: Counterexample | None = None, kind: Kind = Kind.WRONG_NUMBER
-) -> Result:
+def incorrect(reason: str, method: str, counterexample: Counterexample | None = None, *, kind: Kind) -> Result:
     return Result("", "", Verdict.INCORRECT, reason, method, counterexample=counterexample, kind=kind)
 
 

@@ -26,7 +26,7 @@ _OF_LACK = {Lack.FLAG: Kind.MISSING_FLAG, Lack.INNER_FLAG: Kind.OUTER_FLAG_ONLY}
 def _incorrect(refuted: Refuted, method: str, kind: Kind | None) -> Result:
     explanation, reason = refuted
     kind = kind or (Kind.WRONG_NUMBER if refuted.differs_over_the_reals else kind_of(explanation))
-    return incorrect(f"{explanation.cause}; {reason}", method, explanation.counterexample(), kind)
+    return incorrect(f"{explanation.cause}; {reason}", method, explanation.counterexample(), kind=kind)
 
 
 def _unless_licensed(sides: TiedSides, refuted: Refuted, method: str) -> Result:

@@ -14,6 +14,7 @@ from llfp.check.explain.causes import Explanation
 from llfp.check.explain.conditions import refutation_gaps
 from llfp.check.explain.doubts import Doubts
 from llfp.check.explain.iterations import located
+from llfp.check.explain.kinds import kind_of
 from llfp.check.leeway import has_leeway, licence_in_reach
 from llfp.check.result import Result, Verdict, incorrect, unknown
 from llfp.check.skipping import near_the_end
@@ -129,7 +130,7 @@ class _Runner:
             words.insert(0, f"after {self._skipped:,} iterations that agree")
         where = f" ({'; '.join(words)})" if words else ""
         unlicensed = "; no rewrite flag licenses that" if has_rewrite_flags(self._goal.source) else ""
-        return incorrect(explanation.cause + where + unlicensed, METHOD, example)
+        return incorrect(explanation.cause + where + unlicensed, METHOD, example, kind=kind_of(explanation))
 
     def _smallest(self, found: _Difference) -> _Difference:
         """The difference at the least count that shows one, as far as time allows."""

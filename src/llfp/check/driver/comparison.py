@@ -45,7 +45,6 @@ class Comparison(Workload[Result]):
     pairs: Sequence[Pair | InputError] = ()
     pipeline: Pipeline | Compilation | None = None
     """How `after` was made, if by opt or by a compiler."""
-    notes: tuple[str, ...] = ()
     run_lines: tuple[str, ...] = ()
     """As in a result."""
     reading_seconds: float = 0.0
@@ -79,7 +78,7 @@ class Comparison(Workload[Result]):
             _mark_runtime(*self.modules)
         result = decide_timed(source, target, options, self.callees)
         seconds = result.seconds + self.reading_seconds / len(self)
-        result = replace(result, seconds=seconds, notes=result.notes + self.notes, run_lines=self.run_lines)
+        result = replace(result, seconds=seconds, run_lines=self.run_lines)
         if result.verdict is Verdict.INCORRECT and self.pipeline and len(self.variants) == 1:
             from llfp.check.driver.blame import blame
 
