@@ -186,6 +186,8 @@ class _Places:
     def _is_behind(self, node: Node) -> bool:
         """Whether it is a fence, or only passes on the value of one."""
         same = [arg for arg in node.args if arg.key is node.key]
+        if node.operation == "fptrunc" and any(e.key is node.key for e in reachable(node.args, lambda e: e.args)):
+            same = list(node.args)  # It undoes a widening.
         return _is_fence(node) or any(map(self._is_behind, same))
 
 
