@@ -10,13 +10,13 @@ from llfp.backend.latencies import GENERIC, Latencies
 from llfp.exports import on_first_use
 
 if TYPE_CHECKING:
-    from llfp.backend.conformance.api import LEVELS, conform
+    from llfp.backend.conformance.api import conform
+    from llfp.backend.conformance.planning import LEVELS
     from llfp.backend.conformance.platforms import PLATFORMS
 
 __all__ = [
     "GENERIC", "LEVELS", "PLATFORMS", "Conformance", "Edge", "Graph", "Kind", "Latencies", "Mismatch", "Node",
     "Severity", "conform", "deps", "to_dot", "to_svg",
 ]  # fmt: skip
-_HOMES = dict.fromkeys(("LEVELS", "conform"), "llfp.backend.conformance.api")
-_HOMES["PLATFORMS"] = "llfp.backend.conformance.platforms"
-__getattr__ = on_first_use(__name__, _HOMES)
+_MODULES = {"conform": "api", "LEVELS": "planning", "PLATFORMS": "platforms"}
+__getattr__ = on_first_use(__name__, {name: f"llfp.backend.conformance.{home}" for name, home in _MODULES.items()})

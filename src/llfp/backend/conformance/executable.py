@@ -1,59 +1,32 @@
 """Subjects as a program of the target: compiled, assembled, linked and run."""
 
+import hashlib
 import os
 import re
 import signal
 import subprocess
 import tempfile
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 
 from llfp import clock
-from llfp.backend.conformance.harness import ENTRY, CaseTable
-from llfp.backend.conformance.platforms import Tools
+from llfp.backend.conformance.harness import ENTRY, CaseTable, abi_attributes
+from llfp.backend.conformance.listing import Listing
+from llfp.backend.conformance.processors import Processor, harness_arguments
+from llfp.backend.conformance.runtime import PREFIX, SOFT_COMPARISON, Runtime, library_symbols
 from llfp.backend.conformance.subject import InputCase, Observed, Subject
+from llfp.backend.conformance.tools import BuildError, assemble, compile_text, run_tool
 from llfp.errors import InputError, raise_machine_failure
-from llfp.ir.toolchain import as_bytes
+from llfp.ir import parse
 
-_TOOL_SECONDS = 120
 _RUN_SECONDS = 30
-_WITHOUT_STACK_DUMPS = {"LLVM_DISABLE_SYMBOLIZATION": "1", "LLVM_DISABLE_CRASH_REPORT": "1"}
-_ADDRESS = re.compile(r"0x[0-9a-f]{8,}: | 0x[0-9a-f]{8,}\b(?!:).*")
-"""These differ from run to run."""
-_COMMENT = re.compile(r"\s+(?:#|//)\s.*|^\s*(?:#|//).*")
+_TAKES_NO_FLOATS = re.compile(r"mem(cpy|move|set)|fe[a-z]+(round|except|env|mode)|__u?(div|mod|mul)ti3|__stack_chk_\w+")
+_ILLEGAL = "the code has an instruction that {} lacks"
 
-
-class BuildError(Exception):
-    """A tool refused a module."""
-
-
-def _tool(command: Sequence[str], folder: Path) -> str:
-    """What it wrote to standard error."""
-    name = os.path.basename(command[0])
-    try:
-        done = subprocess.run(
-            command,
-            cwd=folder,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            env=os.environ | _WITHOUT_STACK_DUMPS,
-            timeout=_TOOL_SECONDS,
-            check=False,
-        )
-    except subprocess.TimeoutExpired:
-        raise BuildError(f"{name} did not finish in {_TOOL_SECONDS} s") from None
-    except OSError as error:
-        raise InputError(f"cannot run {command[0]}: {error.strerror}") from None
-    said = done.stderr.decode(errors="replace")
-    if done.returncode:
-        raise_machine_failure(said, done.returncode, folder)
-        lines = said.replace(f"{command[0]}: ", "").strip().splitlines()
-        cause = next(
-            (each for each in lines if "error" in each.lower()), "" if done.returncode < 0 else " ".join(lines)
-        )
-        cause = _ADDRESS.sub("", cause)[:200]
-        raise BuildError(f"{name} {'crashed' if done.returncode < 0 else 'failed'}" + (f": {cause}" if cause else ""))
-    return said
+Work = Sequence[tuple[Subject, Sequence[InputCase]]]
+Outcome = list[Observed] | BuildError
+"""What a subject did in each case, up to one in which the program died; or why it cannot be run."""
 
 
 def _limit_processor_time() -> None:
@@ -61,92 +34,130 @@ def _limit_processor_time() -> None:
     signal.setitimer(signal.ITIMER_PROF, _RUN_SECONDS)
 
 
-def try_llc(tools: Tools) -> None:
-    """Refuse at once an llc, or arguments for it, with which every trial would fail."""
-    with tempfile.TemporaryDirectory() as name:
-        source, assembly = Path(name, "empty.ll"), Path(name, "empty.s")
-        source.write_text("define void @empty() {\n  ret void\n}\n")
-        try:
-            _tool([tools.llc, *tools.llc_arguments, str(source), "-o", str(assembly)], Path(name))
-        except BuildError as error:
-            raise InputError(f"on an empty function for {tools.platform.name}, {error}") from None
-        if not assembly.exists():
-            raise InputError(f"{tools.llc} wrote no assembly: it must take `IN.ll -o OUT.s`")
-
-
-def llc_version(tools: Tools) -> str:
-    try:
-        said = subprocess.run([tools.llc, "--version"], capture_output=True, timeout=_TOOL_SECONDS, check=False).stdout
-    except (OSError, subprocess.TimeoutExpired) as error:
-        raise InputError(f"cannot run {tools.llc}: {error}") from None
-    found = re.search(r"LLVM version (\S+)", said.decode(errors="replace"))
-    return f"LLVM {found[1]}" if found else "an unknown LLVM"
-
-
 class Executable:
-    """It goes through assembly, so that what a report shows is what ran."""
+    """It goes through assembly, so that what a report shows is what ran. Only `text` gets llc's arguments whole."""
 
-    def __init__(self, tools: Tools, subjects: Sequence[Subject], level: str, scratch: str) -> None:
-        self.subjects, self._tools, self._table = list(subjects), tools, CaseTable(tools.platform, subjects)
-        self._folder = folder = Path(tempfile.mkdtemp(dir=scratch))
-        source, assembly = folder / "test.ll", folder / "test.s"
-        source.write_bytes(as_bytes(self._table.module()))
-        _tool([tools.llc, level, *tools.llc_arguments, "-function-sections", str(source), "-o", str(assembly)], folder)
-        triple = f"-triple={tools.platform.triple}"
-        _tool(
-            [tools.assembler, triple, *tools.platform.assembler_arguments, "-filetype=obj", "test.s", "-o", "test.o"],
-            folder,
-        )
-        self._assembly = assembly.read_text("utf-8", "replace")
-        options = ["-pie", "--threads=1", "--gc-sections", "--warn-unresolved-symbols", "--error-limit=0", "-e", ENTRY]
-        options += ["--allow-shlib-undefined", "--no-demangle", "--dynamic-linker", tools.platform.loader, "-z", "lazy"]
-        said = _tool([tools.linker, *options, "test.o", *tools.libraries, "-o", "test"], folder)
+    def __init__(self, processor: Processor, subjects: Sequence[Subject], text: str, scratch: str) -> None:
+        self.subjects, self.processor, self.code = list(subjects), processor, parse(text)
+        self._tools = tools = processor.tools
+        self._table, self._scratch = CaseTable(tools.platform, subjects), Path(scratch)
+        self._numbers = {id(each): at for at, each in enumerate(subjects)}
+        self._folder = Path(tempfile.mkdtemp(dir=scratch))
+        self._runtime = Runtime(tools, processor.soft if processor.has_bridges else ())
+        self._listing = Listing(compile_text(tools.llc, tools.llc_arguments, text, self._folder / "test"))
+        self._unresolved: set[str] = set()
+        self._emulated: set[int] = set()
+        """The subjects with an instruction that the host lacks."""
+
+    def link(self) -> None:
+        tools, table = self._tools, self._table
+        objects = [
+            assemble(tools, self._redirected(self._listing), self._folder / "test"),
+            self._object(table.module(self.code), harness_arguments(tools)),
+        ]
+        if self._supplied:
+            objects.append(self._object(self._runtime.module(self._supplied), tools.platform.standard_arguments))
+        options = ["--threads=1", "--warn-unresolved-symbols", "--error-limit=0", "--allow-shlib-undefined", "-e", ENTRY]
+        options += ["--no-demangle", "--dynamic-linker", tools.platform.loader, "-z", "lazy", "-o", "test"]
+        said = run_tool([tools.linker, *options, *map(str, objects), *tools.libraries], self._folder)
         self._unresolved = set(re.findall(r"undefined symbol: (\S+)", said))
 
+    @cached_property
+    def _supplied(self) -> list[str]:
+        return sorted(filter(self._runtime.supplies, self._listing.undefined(self._listing.text)))
+
+    def _redirected(self, listing: Listing) -> str:
+        if not self._supplied:
+            return listing.text
+        return re.sub(rf"(?<=\S)([ \t].*?)(?<![\w.])({'|'.join(self._supplied)})(?![\w.])", rf"\1{PREFIX}\2", listing.text)
+
+    def _object(self, text: str, arguments: Sequence[str]) -> Path:
+        """Programs that differ only in the code under test share it."""
+        kept = self._scratch / f"{hashlib.sha256(ascii((text, arguments)).encode()).hexdigest()}.o"
+        if not kept.exists():
+            path = self._folder / "support"
+            os.replace(assemble(self._tools, compile_text(self._tools.llc, arguments, text, path), path), kept)
+        return kept
+
     def assembly(self, subject: Subject) -> str:
-        """Of the functions that the subject's text defines, with their constants, and without other directives."""
-        names = re.findall(r'^define [^@\n]*@("[^"]*"|[^(]+)\(', subject.text, re.MULTILINE)
-        lines: list[str] = []
-        for name in names:
-            label = re.escape(name.strip('"'))
-            if body := re.search(rf'^(?:\.L)?"?{label}"?:.*?(?=^\.Lfunc_end|^\s*\.size)', self._assembly, re.M | re.S):
-                lines += [
-                    each for each in body[0].splitlines() if not re.match(r"\s+\.|\S+\$local:|\.L(tmp|func_)", each)
-                ]
-        for label in dict.fromkeys(re.findall(r"\.LCPI\w+", "\n".join(lines))):
-            data = rf"^{re.escape(label)}:.*\n(?:\s+\.(?:byte|short|half|hword|word|long|quad|xword|zero)\b.*\n)*"
-            lines += "".join(re.findall(data, self._assembly, re.MULTILINE)).splitlines()
-        return "\n".join(filter(None, (_COMMENT.sub("", each).expandtabs().rstrip() for each in lines)))
+        """Of the subject's function and those that it calls, with their constants, and without other directives."""
+        return self._listing.of(subject.shown or subject.name)
+
+    def identity(self, subject: Subject) -> object:
+        """Equal for two programs in which the subject is the same code, run in the same way."""
+        try:
+            emulator = self.processor.emulator(self._attributes(subject))
+        except BuildError:
+            return self
+        code = re.sub(r"(\.L[A-Za-z_]+?)\d+_(?=\d)", r"\1_", self.assembly(subject))
+        return (code, emulator, self.processor.soft) if code else self
 
     def runtime_calls(self, subject: Subject) -> tuple[str, ...]:
-        text = self.assembly(subject)
-        called = re.findall(r"^\s+(?:callq?|jmp|bl?|tail|jg|brasl\s+%r14,)\s+\*?([A-Za-z_][\w.]*)", text, re.MULTILINE)
-        return tuple(each for each in dict.fromkeys(called) if f"{each}:" not in text.split())
+        names, known = self._listing.undefined(self.assembly(subject)), library_symbols(self._tools)
+        return tuple(each for each in names if each in known or each in self._supplied)
 
-    def lacks(self, subject: Subject) -> list[str]:
-        """The symbols that it needs and the target's libraries do not have."""
-        return sorted(self._unresolved.intersection(re.findall(r"[\w.]+", self.assembly(subject))))
+    def supplied(self, subject: Subject) -> tuple[str, ...]:
+        """The routines that it calls and that are llfp's own."""
+        return tuple(each for each in self.runtime_calls(subject) if each in self._supplied)
 
-    def run(self, work: Sequence[tuple[Subject, Sequence[InputCase]]]) -> list[list[Observed]]:
-        """What each subject did in each case. A subject's list ends early with the case in which the program died."""
-        results: list[list[Observed]] = []
-        while rest := work[len(results) :]:
-            seen, failure = self._run(b"".join(self._table.pack(self.subjects.index(s), cases) for s, cases in rest))
-            for _, cases in rest:
-                own, seen = seen[: len(cases)], seen[len(cases) :]
-                results.append(own)
-                if len(own) < len(cases):
-                    own.append(Observed((), frozenset(), failure))
-                    break
-        return results
+    def _attributes(self, subject: Subject) -> str:
+        return abi_attributes(self.code.functions[subject.shown or subject.name])
 
-    def _run(self, table: bytes) -> tuple[list[Observed], str]:
+    def emulator(self, subject: Subject) -> tuple[str, ...]:
+        """What stands before the program in the command that runs the subject."""
+        attributes = self._attributes(subject)
+        if id(subject) not in self._emulated and self.processor.suits_host(attributes, self.assembly(subject)):
+            return ()
+        if not self._tools.qemu:
+            raise BuildError("the code needs another processor than the host's: `apt install qemu-user`")
+        return self.processor.emulator(attributes)
+
+    def check(self, subject: Subject) -> None:
+        """Raises `BuildError` if running the subject would show something other than what llc made of it."""
+        self.emulator(subject)
+        if lacking := self._unresolved.intersection(self._listing.undefined(self.assembly(subject))):
+            raise BuildError(f"the target's libraries have no {', '.join(sorted(lacking))}")
+        calls = [each for each in self.runtime_calls(subject) if not _TAKES_NO_FLOATS.fullmatch(each)]
+        if calls and self.processor.has_foreign_abi(self._attributes(subject)):
+            raise BuildError(f"it calls {calls[0]} with an ABI that the target's libraries do not have")
+        if subject.keeps_flags and any(map(SOFT_COMPARISON.fullmatch, self.supplied(subject))):
+            raise BuildError("the flags of a soft-float comparison are those of its library")
+
+    def run(self, work: Work) -> list[Outcome]:
+        """In as few processes as the subjects allow."""
+        outcomes: dict[int, Outcome] = {}
+        while waiting := [at for at in range(len(work)) if at not in outcomes]:
+            emulators = {at: self.emulator(work[at][0]) for at in waiting}
+            emulator = emulators[waiting[0]]
+            waiting = [at for at in waiting if emulators[at] == emulator]
+            numbers = [self._numbers[id(work[at][0])] for at in waiting]
+            tables = [self._table.pack(number, work[at][1]) for at, number in zip(waiting, numbers, strict=True)]
+            done, failure = self._run(emulator, b"".join(tables))
+            start = 0
+            for at, number, table in zip(waiting, numbers, tables, strict=True):
+                outcomes[at] = seen = list(self._table.unpack(number, done[start : start + len(table)]))
+                start += len(table)
+                if len(seen) == len(work[at][1]):
+                    continue
+                if isinstance(failure, str):
+                    seen.append(Observed((), frozenset(), failure))
+                elif emulator or not self._tools.qemu or str(failure) != _ILLEGAL.format("the host"):
+                    outcomes[at] = failure
+                else:
+                    self._emulated.add(id(work[at][0]))
+                    del outcomes[at]
+                break
+        return [outcomes[at] for at in range(len(work))]
+
+    def _run(self, emulator: Sequence[str], table: bytes) -> tuple[bytes, str | BuildError]:
+        """The table afterwards, and what to say if it is not full: how the code failed, or why it could not run."""
         if not table:
-            return [], ""
+            return b"", ""
         with tempfile.TemporaryFile(dir=self._folder) as file:
             file.write(table)
             file.flush()
-            command = [*self._tools.emulator, str(self._folder / "test")]
+            command = [*emulator, str(self._folder / "test")]
+            failure: str | BuildError = f"does not finish in {_RUN_SECONDS} s"
             try:
                 done = subprocess.run(
                     command,
@@ -158,18 +169,21 @@ class Executable:
                     preexec_fn=_limit_processor_time,
                 )
             except subprocess.TimeoutExpired:
-                failure = f"does not finish in {_RUN_SECONDS} s"
+                pass
             except OSError as error:
                 raise InputError(f"cannot run {command[0]}: {error.strerror}") from None
             else:
                 if done.returncode:
                     raise_machine_failure("", done.returncode, self._folder)
+                said = done.stderr.decode(errors="replace").strip()[:200]
                 if done.returncode > 0:
-                    raise BuildError(f"the program did not start: {done.stderr.decode(errors='replace').strip()[:200]}")
-                if done.returncode == -signal.SIGILL:
-                    raise BuildError("the code has an instruction that the processor lacks")
-                failure = f"dies ({signal.strsignal(-done.returncode) if done.returncode else 'exit'})"
-                if done.returncode == -signal.SIGPROF:
-                    failure = f"does not finish in {_RUN_SECONDS} s"
+                    failure = BuildError(f"the program did not start: {said}")
+                elif done.returncode == -signal.SIGILL:
+                    lacking = "QEMU" if not self._tools.platform.is_native else "the host"
+                    failure = BuildError(_ILLEGAL.format(lacking) + ", as does QEMU" * (bool(emulator) and lacking != "QEMU"))
+                elif emulator and done.returncode == -signal.SIGABRT:
+                    failure = BuildError(f"QEMU itself failed: {said}")
+                elif done.returncode != -signal.SIGPROF:
+                    failure = f"dies ({signal.strsignal(-done.returncode) if done.returncode else 'exit'})"
             file.seek(0)
-            return list(self._table.unpack(file.read())), failure
+            return file.read(), failure

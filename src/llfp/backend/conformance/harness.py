@@ -1,9 +1,10 @@
-"""The IR that runs subjects on a table of cases.
+"""The IR that runs subjects on a table of cases. It is a module of its own, apart from the code under test.
 
 The table is the program's standard input, mapped into memory and filled in place, so what was done survives a crash.
-Each row is four 32-bit words (subject, rounding mode, flags, done) and then a slot for each argument and result.
+Each row is a header (subject, rounding mode, flags, done, length) and then a slot for each argument and result.
 """
 
+import re
 import struct
 from collections.abc import Iterator, Sequence
 from itertools import compress
@@ -13,48 +14,104 @@ from llfp.backend.conformance.platforms import Platform
 from llfp.backend.conformance.subject import InputCase, Number, Observed, Subject, stored_width
 from llfp.ieee.rounding import NEAREST, NEAREST_AWAY
 from llfp.ieee.targets import EXCEPTION_NAMES
-from llfp.ir import parse, print_value
+from llfp.ir import parse
+from llfp.ir.model import Function, Module
+from llfp.ir.names import symbols_in_text
+from llfp.ir.spelling import print_attributes
 from llfp.ir.types import IntType
 
 ENTRY = "llfp.start"
-_HEADER = 16
-_C_FUNCTIONS = {
+_HEADER = 32
+C_FUNCTIONS = {
     "fesetround": "i32 (i32)", "feclearexcept": "i32 (i32)", "fetestexcept": "i32 (i32)", "_exit": "void (i32)",
     "lseek": "i64 (i32, i64, i32)", "mmap": "ptr (ptr, i64, i32, i32, i32, i64)", "printf": "i32 (ptr, ...)",
+    "fegetround": "i32 ()",
 }  # fmt: skip
+_ABOUT_THE_ABI = (
+    '"target-cpu"', '"target-features"', '"min-legal-vector-width"', '"prefer-vector-width"', '"use-soft-float"',
+    "vscale_range",
+)  # fmt: skip
+_TYPE_DEFINITION = re.compile(r'^[ \t]*%(?:[-\w$.]+|"[^"]*") *= *type\b.*', re.MULTILINE)
+_SHORT_INSERTION = re.compile(r"(%[\w.]+) = insertelement <(\d+) x (half|bfloat)> (\S+), \w+ (\S+), (.*)")
+_SHORT_EXTRACTION = re.compile(r"(%[\w.]+) = extractelement <(\d+) x (half|bfloat)> (\S+), (.*)")
 
 
 def declarations(text: str, names: Sequence[str]) -> str:
     """Of those C functions that a module does not have yet."""
-    present = parse(text).functions
+    present = parse(text).functions if text else {}
     return "".join(
-        "declare " + _C_FUNCTIONS[name].replace(" (", f" @{name}(") + "\n" for name in names if name not in present
+        "declare " + C_FUNCTIONS[name].replace(" (", f" @{name}(") + "\n" for name in names if name not in present
     )
+
+
+def abi_attributes(function: Function) -> str:
+    """Those that decide where its arguments go, and which processor it needs."""
+    return print_attributes({key: value for key, value in function.attributes.items() if key in _ABOUT_THE_ABI})
+
+
+def adapter_of(subject: Subject) -> str:
+    """The function through which the model calls a user's, which ends the subject's text."""
+    return subject.text[subject.text.rindex("\ndefine ") :] if subject.shown else ""
+
+
+def switching_flushing(subject: Subject, target: Platform) -> list[str]:
+    """The instructions before and after a call of the subject."""
+    switches = target.flushing if subject.flushes else ()
+    return [f"  call void asm sideeffect {each}() strictfp\n" for each in switches] or ["", ""]
 
 
 def _bytes(type_: Number) -> int:
     return -(-stored_width(type_) // 8)
 
 
+def _slot(subject: Subject) -> int:
+    return -(-max(map(_bytes, subject.parameters + subject.results), default=1) // 16) * 16
+
+
 def _in_memory(type_: Number) -> str:
     return f"i{8 * _bytes(type_)}" if isinstance(type_, IntType) else str(type_)
+
+
+def _call(subject: Subject) -> str:
+    """From `%a0`, `%a1` and so on to `%r0`, `%r1` and so on."""
+    if not subject.shown:
+        return subject.call([f"%a{at}" for at in range(len(subject.parameters))])
+    _, *body, last, _ = adapter_of(subject).strip().split("\n")
+    value, type_ = last.split()[-1], subject.return_type
+    if len(subject.results) == 1:
+        body.append(f"  %r0 = bitcast {type_} {value} to {type_}")
+    else:
+        body += [f"  %r{at} = extractvalue {type_} {value}, {at}" for at in range(len(subject.results))]
+    # A target without such lanes would move them through `float`, which quiets a NaN.
+    text = _SHORT_INSERTION.sub(
+        r"\1.v = bitcast <\2 x \3> \4 to <\2 x i16>\n  \1.e = bitcast \3 \5 to i16\n"
+        r"  \1.i = insertelement <\2 x i16> \1.v, i16 \1.e, \6\n  \1 = bitcast <\2 x i16> \1.i to <\2 x \3>",
+        "\n".join(body) + "\n",
+    )
+    return _SHORT_EXTRACTION.sub(
+        r"\1.v = bitcast <\2 x \3> \4 to <\2 x i16>\n  \1.e = extractelement <\2 x i16> \1.v, \5\n"
+        r"  \1 = bitcast i16 \1.e to \3",
+        text,
+    )
 
 
 class CaseTable:
     def __init__(self, target: Platform, subjects: Sequence[Subject]) -> None:
         self._target, self._subjects = target, subjects
-        lanes = [each.parameters + each.results for each in subjects]
-        self._slot = -(-max((_bytes(type_) for each in lanes for type_ in each), default=1) // 16) * 16
-        self._row = _HEADER + self._slot * max(map(len, lanes))
         self._order: Literal["big", "little"] = "big" if target.data_layout[0] == "E" else "little"
-        self._header = struct.Struct(">4I" if self._order == "big" else "<4I")
+        self._header = struct.Struct(f"{'>' if self._order == 'big' else '<'}4IQ8x")
         self._all_flags = sum(target.hardware.exception_bits)
 
+    def row_size(self, number: int) -> int:
+        subject = self._subjects[number]
+        return _HEADER + _slot(subject) * (len(subject.parameters) + len(subject.results))
+
     def pack(self, number: int, cases: Sequence[InputCase]) -> bytes:
-        sizes, order, slot = list(map(_bytes, self._subjects[number].parameters)), self._order, self._slot
+        subject, order = self._subjects[number], self._order
+        sizes, slot = list(map(_bytes, subject.parameters)), _slot(subject)
         codes = (*self._target.hardware.mode_codes, NEAREST_AWAY)
-        headers = [self._header.pack(number, code, 0, 0) for code in codes]
-        rest = bytes(self._row - _HEADER - slot * len(sizes))
+        headers = [self._header.pack(number, code, 0, 0, self.row_size(number)) for code in codes]
+        rest = bytes(slot * len(subject.results))
         parts = []
         for row, mode in cases:
             parts.append(headers[mode])
@@ -62,53 +119,54 @@ class CaseTable:
             parts.append(rest)
         return b"".join(parts)
 
-    def unpack(self, table: bytes) -> Iterator[Observed]:
-        """The rows that were done."""
-        places = [
-            [(_HEADER + self._slot * at, _bytes(each)) for at, each in enumerate(one.results, len(one.parameters))]
-            for one in self._subjects
-        ]
+    def unpack(self, number: int, table: bytes) -> Iterator[Observed]:
+        """The rows that were done, of a table that has only this subject's."""
+        subject, slot = self._subjects[number], _slot(self._subjects[number])
+        places = [(_HEADER + slot * at, _bytes(each)) for at, each in enumerate(subject.results, len(subject.parameters))]
         names: dict[int, frozenset[str]] = {}
-        for start in range(0, len(table), self._row):
-            number, _, flags, done = self._header.unpack_from(table, start)
+        for start in range(0, len(table), self.row_size(number)):
+            _, _, flags, done, _ = self._header.unpack_from(table, start)
             if not done:
                 return
             if flags not in names:
                 raised = (flags & bit for bit in self._target.hardware.exception_bits)
                 names[flags] = frozenset(compress(EXCEPTION_NAMES, raised))
-            bits = [int.from_bytes(table[start + at : start + at + size], self._order) for at, size in places[number]]
+            bits = [int.from_bytes(table[start + at : start + at + size], self._order) for at, size in places]
             yield Observed(tuple(bits), names[flags])
 
-    def module(self) -> str:
-        text = "".join(each.text for each in self._subjects)
-        needed = declarations(text, [name for name in _C_FUNCTIONS if name != "printf"])
-        return "\n".join([text, needed, *map(self._caller, range(len(self._subjects))), self._driver()])
+    def module(self, code: Module) -> str:
+        """`code` defines what the subjects test."""
+        callers = [self._caller(number, code) for number in range(len(self._subjects))]
+        lines = [*_TYPE_DEFINITION.findall(code.text), declarations("", list(C_FUNCTIONS))]
+        for name in dict.fromkeys(symbols_in_text("".join(callers))):
+            if name in code.globals:
+                lines.append(f"@{name} = external {code.globals[name].thread_local} global {code.globals[name].type}")
+            elif code.defines(name):
+                lines.append(f"declare void @{name}()")
+        return "\n".join([*lines, *callers, self._driver()])
 
-    def _caller(self, number: int) -> str:
+    def _caller(self, number: int, code: Module) -> str:
         """From a row to a call and back. It only moves bits, so that every flag is the subject's."""
-        subject, before = self._subjects[number], ""
-        lines = [f"define internal void @llfp.call{number}(ptr %row) strictfp noinline {{"]
-        if subject.variables:
-            variables = parse(subject.text).globals
-            for at, each in enumerate(variables[name] for name in subject.variables):
-                assert each.initializer
-                before += f"@llfp.initial{at} = private constant {each.type} {print_value(each.initializer)}\n"
-                size = f"ptrtoint (ptr getelementptr ({each.type}, ptr null, i32 1) to i64)"
-                lines.append(
-                    f"  call void @llvm.memcpy.p0.p0.i64(ptr @{each.name}, ptr @llfp.initial{at}, i64 {size}, i1 false)"
-                )
+        subject, slot = self._subjects[number], _slot(self._subjects[number])
+        attributes = abi_attributes(code.functions[subject.shown or subject.name])
+        lines, restoring = [f"define internal void @llfp.call{number}(ptr %row) strictfp {attributes} {{"], []
+        for at, each in enumerate(code.globals[name] for name in subject.variables):
+            size = f"ptrtoint (ptr getelementptr ({each.type}, ptr null, i32 1) to i64)"
+            copy = "  call void @llvm.memcpy.p0.p0.i64(ptr {}, ptr {}, i64 {}, i1 false) strictfp".format
+            lines += [f"  %saved{at} = alloca {each.type}", copy(f"%saved{at}", f"@{each.name}", size)]
+            restoring.append(copy(f"@{each.name}", f"%saved{at}", size))
         for at in range(len(subject.parameters) + len(subject.results)):
-            lines.append(f"  %p{at} = getelementptr i8, ptr %row, i64 {_HEADER + self._slot * at}")
+            lines.append(f"  %p{at} = getelementptr i8, ptr %row, i64 {_HEADER + slot * at}")
         for at, type_ in enumerate(subject.parameters):
             stored = _in_memory(type_)
             lines.append(f"  %m{at} = load {stored}, ptr %p{at}")
             lines.append(f"  %a{at} = {'bitcast' if stored == str(type_) else 'trunc'} {stored} %m{at} to {type_}")
-        lines.append(subject.call([f"%a{at}" for at in range(len(subject.parameters))]))
+        lines.append(_call(subject).join(switching_flushing(subject, self._target)))
         for at, type_ in enumerate(subject.results):
             stored = _in_memory(type_)
             lines.append(f"  %s{at} = {'bitcast' if stored == str(type_) else 'zext'} {type_} %r{at} to {stored}")
             lines.append(f"  store {stored} %s{at}, ptr %p{at + len(subject.parameters)}")
-        return before + "\n".join([*lines, "  ret void", "}\n"])
+        return "\n".join([*lines, *restoring, "  ret void", "}\n"])
 
     def _driver(self) -> str:
         callers = ", ".join(f"ptr @llfp.call{number}" for number in range(len(self._subjects)))
@@ -146,7 +204,9 @@ run:
   store i32 %flags, ptr %flags_at
   %done_at = getelementptr i32, ptr %row, i64 3
   store volatile i32 1, ptr %done_at
-  %after = add i64 %at, {self._row}
+  %length_at = getelementptr i64, ptr %row, i64 2
+  %length = load i64, ptr %length_at
+  %after = add i64 %at, %length
   %more = icmp ult i64 %after, %size
   br i1 %more, label %next, label %end
 end:

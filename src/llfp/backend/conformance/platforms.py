@@ -28,10 +28,17 @@ class Platform(NamedTuple):
     assembler_arguments: tuple[str, ...] = ()
     emulated_cpu: str = "max"
     rounds_ties_away: bool = False
+    flushing: tuple[str, ...] = ()
+    """Inline assembly that switches the flushing of subnormals on, and off, if the processor has such a switch."""
 
     @property
     def triple(self) -> str:
         return f"{self.architecture}-unknown-linux-gnu"
+
+    @property
+    def standard_arguments(self) -> tuple[str, ...]:
+        """Of llc, for code that goes with the target's libraries."""
+        return f"-mtriple={self.triple}", "-relocation-model=pic", *self.llc_arguments
 
     @property
     def hardware(self) -> Target:
@@ -55,6 +62,10 @@ PLATFORMS = {
             "/lib64/ld-linux-x86-64.so.2",
             "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128",
             (HALF, FLOAT, DOUBLE, X87, QUAD),
+            flushing=tuple(
+                f'"pushq %rax; stmxcsr (%rsp); {edit}, (%rsp); ldmxcsr (%rsp); popq %rax", "~{{flags}},~{{memory}}"'
+                for edit in ("orl $$0x8040", "andl $$~0x8040")
+            ),
         ),
         Platform(
             "aarch64",
@@ -65,6 +76,10 @@ PLATFORMS = {
             "e-m:e-p270:32:32-p271:32:32-p272:64:64-i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128-Fn32",
             (HALF, BFLOAT, FLOAT, DOUBLE, QUAD),
             assembler_arguments=("-mattr=+all",),
+            flushing=tuple(
+                f'"mrs x9, S3_3_C4_C4_0; {edit} x9, x9, #0x1000000; msr S3_3_C4_C4_0, x9", "~{{x9}},~{{memory}}"'
+                for edit in ("orr", "bic")
+            ),
         ),
         Platform(
             "riscv64",
@@ -76,7 +91,7 @@ PLATFORMS = {
             (HALF, FLOAT, DOUBLE, QUAD),
             llc_arguments=("-mattr=+m,+a,+f,+d,+c,+zfh", "-target-abi=lp64d"),
             assembler_arguments=("-mattr=+d", "-target-abi=lp64d"),
-            emulated_cpu="rv64,Zfh=true",
+            emulated_cpu="rv64,Zfh=true,zbkb=true,v=true,vext_spec=v1.0",
             rounds_ties_away=True,
         ),
         Platform(
@@ -113,8 +128,8 @@ class Tools(NamedTuple):
     assembler: str
     linker: str
     libraries: tuple[str, ...]
-    emulator: tuple[str, ...]
-    """What stands before a program in the command that runs it."""
+    qemu: str
+    """Empty if the target is the host's and QEMU is not installed."""
 
 
 _LIBRARIES = ("libgcc_s.so.1", "libm.so.6", "libc.so.6")
@@ -149,13 +164,11 @@ def find_tools(target: Platform, llc: str | None = None, llc_arguments: tuple[st
         else:
             package = "libgcc-s1" if "gcc" in name else "libc6"
             missing[f"its {name}"] = package if target.is_native else f"{package}-{target.debian_name}-cross"
-    command: tuple[str, ...] = ()
-    if not target.is_native:
-        qemu = tool("qemu-user", emulator, f"{emulator}-static")
-        # The search path keeps the host's cache of libraries out of it.
-        command = (qemu, "-cpu", target.emulated_cpu, "-L", root, "-E", f"LD_LIBRARY_PATH={root}/lib")
+    qemu = tool("qemu-user", emulator, f"{emulator}-static")
+    if target.is_native:
+        missing.pop(emulator, None)
     if missing:
         packages = " ".join(dict.fromkeys(missing.values()))
         raise InputError(f"running code for {target.name} needs {', '.join(missing)}: `apt install {packages}`")
-    arguments = (f"-mtriple={target.triple}", "-relocation-model=pic", *target.llc_arguments, *llc_arguments)
-    return Tools(target, os.path.abspath(compiler), arguments, assembler, linker, tuple(libraries), command)
+    arguments = (*target.standard_arguments, *llc_arguments)
+    return Tools(target, os.path.abspath(compiler), arguments, assembler, linker, tuple(libraries), qemu)

@@ -3,8 +3,9 @@
 import os
 import shlex
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from llfp.backend.conformance.harness import declarations
+from llfp.backend.conformance.harness import declarations, switching_flushing
 from llfp.backend.conformance.judge import differing, listed
 from llfp.backend.conformance.platforms import Tools
 from llfp.backend.conformance.result import Mismatch, Severity
@@ -15,6 +16,16 @@ from llfp.ieee.targets import EXCEPTION_NAMES
 from llfp.interpreter import RowResult
 from llfp.ir.types import IntType
 from llfp.terms.operations import signed
+
+
+class Origin(NamedTuple):
+    """How a mismatch was seen."""
+
+    tools: Tools
+    emulator: Sequence[str]
+    supplied: Sequence[str]
+    """The routines of llfp's own that the code called."""
+    version: str
 
 
 def shown(type_: Number, bits: int, with_bits: bool = True) -> str:
@@ -74,37 +85,41 @@ def _main(subject: Subject, case: InputCase, tools: Tools) -> str:
     if case.mode != NEAREST_AWAY:
         set_mode = f"call i32 @fesetround(i32 {hardware.mode_codes[case.mode]})"
     text = " ".join(formats)
+    needed = ["fesetround", "feclearexcept", "fetestexcept", "printf", *["fegetround"] * ("@fegetround" in subject.text)]
     return (
         f'@llfp.format = private constant [{len(text) + 2} x i8] c"{text}\\0A\\00"\n\n'
         "define i32 @main() strictfp {\n"
         f"  {set_mode} strictfp\n"
         f"  call i32 @feclearexcept(i32 {everything}) strictfp\n"
-        f"{subject.call(subject.literals(case.row))}"
+        f"{subject.call(subject.literals(case.row)).join(switching_flushing(subject, tools.platform))}"
         f"  %flags = call i32 @fetestexcept(i32 {everything}) strictfp\n"
         + "".join(f"  {line}\n" for line in lines)
         + f"  call i32 (ptr, ...) @printf(ptr @llfp.format, {', '.join(arguments)}) strictfp\n"
-        "  ret i32 0\n}\n\n" + declarations(subject.text, ["fesetround", "feclearexcept", "fetestexcept", "printf"])
+        "  ret i32 0\n}\n\n" + declarations(subject.text, needed)
     )
 
 
-def reproducer(title: str, mismatch: Mismatch, subject: Subject, case: InputCase, tools: Tools, version: str) -> str:
-    target = tools.platform
-    multiarch = f"{target.architecture}-linux-gnu"
-    run = "" if target.is_native else f"qemu-{target.architecture} -cpu {target.emulated_cpu} -L /usr/{multiarch} "
+def reproducer(title: str, mismatch: Mismatch, subject: Subject, case: InputCase, origin: Origin) -> str:
+    tools, emulator, supplied, version = origin
+    target, arguments = tools.platform, shlex.join(tools.llc_arguments)
+    run = f"{shlex.join([f'qemu-{target.architecture}', *emulator[1:5]])} " if emulator else ""
+    linker = "cc" if target.is_native else f"{target.architecture}-linux-gnu-gcc"
     verdict = "LangRef allows this, but it is not what the hardware is known to do."
     comments = [
-        f"{title} on {target.name}: {mismatch.symptom}",
+        f"{title} on {target.name}: {mismatch.symptom}".replace("RUN:", "RUN"),
         "This breaks LangRef." if mismatch.severity is Severity.BREAKS else verdict,
-        f"Seen with {version} at {' and '.join(mismatch.levels)}, {'natively' if target.is_native else 'under QEMU'}.",
+        f"Seen with {version} at {' and '.join(mismatch.levels)}, {'under QEMU' if emulator else 'natively'}.",
         *([f"The code calls {', '.join(mismatch.runtime_calls)}."] if mismatch.runtime_calls else []),
+        *([f"llfp supplied {', '.join(supplied)}; link a runtime that has the same."] if supplied else []),
         "",
         f"input:     {', '.join(mismatch.inputs) or 'none'}",
         f"rounding:  {mismatch.rounding}",
         f"expected:  {mismatch.expected}",
         f"observed:  {mismatch.observed}",
         "",
-        shlex.join([os.path.basename(tools.llc), mismatch.levels[0], *tools.llc_arguments, "-filetype=obj", "bug.ll"]),
-        f"{'cc' if target.is_native else f'{multiarch}-gcc'} bug.o -lm -o bug && {run}./bug",
+        f"RUN: llc {arguments.replace('%', '%%')} < %s",
+        f"{shlex.quote(os.path.basename(tools.llc))} {arguments} -filetype=obj bug.ll",
+        f"{linker} -no-pie bug.o -lm -o bug && {run}./bug",
         "",
         *mismatch.assembly.splitlines(),
     ]

@@ -21,6 +21,7 @@ class Mismatch:
     variants: tuple[str, ...]
     """The forms that show it, such as "to i64". The example is of the first."""
     levels: tuple[str, ...]
+    """Such as "-O2", or for a RUN line "line 3". The example is of the first."""
     inputs: tuple[str, ...]
     rounding: str
     expected: str
@@ -34,11 +35,13 @@ class Mismatch:
     assembly: str
     reproducer: str
     """A module with the function, a `main` that shows the fault, and all of the above as comments."""
+    llc_arguments: tuple[str, ...] = ()
+    """With which the example was compiled."""
 
 
 @dataclass(frozen=True)
 class Conformance:
-    """One operation in one format, or one of the user's functions."""
+    """One operation in one format, or one of the user's functions. With no `operation`, a RUN line that is not run."""
 
     target: str
     operation: str
@@ -52,3 +55,8 @@ class Conformance:
     untested: tuple[str, ...] = ()
     """What could not be compiled, linked or judged, and why."""
     seconds: float = 0.0
+    file: str = ""
+    levels: tuple[str, ...] = ()
+    """The levels or RUN lines that it is about."""
+    notes: tuple[str, ...] = ()
+    """Where the run differs from what was asked: another system, QEMU on the host's target, a routine of llfp's."""

@@ -1,237 +1,222 @@
-"""Testing one operation in one format, or one function, from compiling it to the report."""
+"""Testing one operation in one format, or a batch of functions, from compiling to judging."""
 
-import re
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from heapq import nsmallest
-from typing import NamedTuple
 
-from llfp.backend.conformance.adapter import adapted
 from llfp.backend.conformance.cases import cases_for, complexity
 from llfp.backend.conformance.catalogue import default_cases, subjects_of
-from llfp.backend.conformance.executable import BuildError, Executable
+from llfp.backend.conformance.executable import Executable
+from llfp.backend.conformance.findings import Build, Example, Failures, Reporter, Setup
 from llfp.backend.conformance.judge import MODELLED, Discrepancy, RunJudge
-from llfp.backend.conformance.platforms import Tools
-from llfp.backend.conformance.reproducer import reproducer, shown_inputs, shown_outcomes
-from llfp.backend.conformance.result import Conformance, Mismatch, Severity
-from llfp.backend.conformance.shrink import shrink_case, shrink_function
+from llfp.backend.conformance.modules import cut_down
+from llfp.backend.conformance.result import Conformance, Severity
 from llfp.backend.conformance.subject import InputCase, Observed, Subject
+from llfp.backend.conformance.tools import BuildError
 from llfp.errors import InputError, UnsupportedError
-from llfp.ieee.formats import FORMATS, Format
-from llfp.ieee.rounding import MODE_NAMES
-from llfp.ir import display_name, parse, print_function
-from llfp.ir.model import Function
+from llfp.ieee.formats import Format
+from llfp.ir import display_name
+from llfp.ir.model import Function, Module
 
 _FEWEST_CASES, _MOST_CASES, _FUNCTION_STEPS = 200, 10_000, 200_000
 """For a user's function: the longer it runs, the fewer cases it gets."""
-_OTHER_INPUTS = 4
+_CASES_AT_ONCE = 20_000
+"""So many share one run of a program. It bounds memory."""
 
 
-@dataclass(frozen=True)
-class Setup:
-    tools: Tools
-    version: str
-    levels: tuple[str, ...]
-    cases: int | None
-    seed: int
-    scratch: str
+@dataclass(eq=False)
+class _Code:
+    """What some builds have all made of a subject."""
 
-
-class _Example(NamedTuple):
-    judge: RunJudge
     program: Executable
-    case: InputCase
-    seen: Observed
+    builds: list[Build]
+    runs: list[tuple[InputCase, Observed]] = field(default_factory=list)
 
 
-_Failures = dict[Subject, dict[InputCase, list[str]]]
-"""For each form and case, the levels at which it fails."""
+@dataclass(eq=False)
+class _Entry:
+    """One result in the making."""
+
+    blank: Conformance
+    title: str
+    function: Function | None = None
+    forms: list["_Form"] = field(default_factory=list)
+    untested: dict[str, list[tuple[str, str]]] = field(default_factory=lambda: defaultdict(list))
+    """For each reason, the variants and builds that it holds for."""
+    error: InputError | None = None
+    seconds: float = 0.0
+
+    @contextmanager
+    def at_work(self) -> Iterator[None]:
+        """Whatever goes wrong here costs only this entry."""
+        started = time.perf_counter()
+        try:
+            yield
+        except UnsupportedError as error:
+            self.forms, self.untested = [], {str(error): []}
+        except InputError as error:
+            self.forms = []
+            if error.span and error.span.file != MODELLED:
+                self.error = error
+            else:  # valid, but more than the model can run
+                self.untested = {error.message: []}
+        self.seconds += time.perf_counter() - started
+
+
+@dataclass(eq=False)
+class _Form:
+    entry: _Entry
+    subject: Subject
+    count: int
+    codes: dict[object, _Code] = field(default_factory=dict)
+
+    def skip(self, reason: object, builds: Sequence[Build]) -> None:
+        self.entry.untested.setdefault(str(reason), []).extend((self.subject.variant, each.label) for each in builds)
 
 
 class Trial:
-    """Give `format` for an operation, and `function` for one of the user's."""
+    """All its subjects share the runs of llc, of the linker and of the program. The functions are `module`'s."""
 
-    def __init__(self, setup: Setup, operation: str, f: Format | None = None, function: Function | None = None) -> None:
-        self._setup, self._format, self._function, self._target = setup, f, function, setup.tools.platform
-        self.blank = Conformance(self._target.name, operation, f.name if f else _formats_of(function))
-        self._title = f"{operation} {f}" if f else display_name(operation)
+    def __init__(self, setup: Setup, module: Module | None = None) -> None:
+        self._setup, self._module, self._target = setup, module, setup.platform
+        self._entries: list[_Entry] = []
 
-    def run(self) -> Conformance:
-        started = time.perf_counter()
-        self._untested: dict[str, list[str]] = defaultdict(list)
-        try:
-            with tempfile.TemporaryDirectory(dir=self._setup.scratch) as self._scratch:
-                result = self._run()
-        except UnsupportedError as error:
-            result = replace(self.blank, untested=(str(error),))
-        return replace(result, seconds=time.perf_counter() - started)
+    def add_operation(self, blank: Conformance, f: Format) -> None:
+        """Each rounding mode of each form gets the same number of cases."""
+        entry, subjects = _Entry(blank, f"{blank.operation} {f}"), subjects_of(blank.operation, f, self._target)
+        total, shares = self._setup.cases or default_cases(blank.operation), sum(len(s.modes) for s in subjects)
+        entry.forms = [_Form(entry, each, -(-total * len(each.modes) // shares)) for each in subjects]
+        self._entries.append(entry)
 
-    def _plan(self) -> dict[Subject, int]:
-        """The subjects, and how many cases each gets: the same number in each rounding mode."""
-        if self._function:
-            try:
-                subject = adapted(self._function, self._target)
-            except InputError as error:
-                if error.span and error.span.file != MODELLED:
-                    raise
-                self._untested[error.message].append("")  # valid, but more than the model can run
-                return {}
+    def add_function(self, blank: Conformance, name: str) -> None:
+        assert self._module
+        self._entries.append(entry := _Entry(blank, display_name(blank.operation)))
+        with entry.at_work():
+            entry.function = self._module.functions[name]
+            subject = self._setup.subject_of(entry.function)
             affordable = _FUNCTION_STEPS // subject.steps if subject.runs_whole else 0
-            return {subject: self._setup.cases or min(max(affordable, _FEWEST_CASES), _MOST_CASES)}
-        assert self._format
-        subjects = subjects_of(self.blank.operation, self._format, self._target)
-        total, shares = self._setup.cases or default_cases(self.blank.operation), sum(len(s.modes) for s in subjects)
-        return {each: -(-total * len(each.modes) // shares) for each in subjects}
+            entry.forms = [_Form(entry, subject, self._setup.cases or min(max(affordable, _FEWEST_CASES), _MOST_CASES))]
 
-    def _skip(self, subject: Subject, reason: object) -> None:
-        self._untested[str(reason)].append(subject.variant)
+    def run(self) -> Iterator[Conformance | InputError]:
+        started = time.perf_counter()
+        with tempfile.TemporaryDirectory(dir=self._setup.scratch) as self._scratch:
+            forms = [form for entry in self._entries for form in entry.forms]
+            for build in self._setup.builds if forms else ():
+                self._build(forms, build)
+            share, waiting = (time.perf_counter() - started) / len(self._entries), list[_Entry]()
+            for entry in self._entries:
+                entry.seconds += share
+                waiting.append(entry)
+                if entry is self._entries[-1] or sum(f.count for e in waiting for f in e.forms) >= _CASES_AT_ONCE:
+                    yield from self._finish(waiting)
+                    waiting = []
 
-    def _programs(self, subjects: Sequence[Subject], level: str) -> list[Executable]:
-        """One for all, or where a tool refuses that, one for each half."""
+    def _build(self, forms: Sequence[_Form], build: Build) -> None:
+        """One program for all, or where a tool refuses that, one for each part."""
+        subjects = [each.subject for each in forms]
+        if self._module:
+            text = cut_down(self._module, [each.shown for each in subjects])
+        else:
+            text = "".join(each.text for each in subjects)
         try:
-            return [Executable(self._setup.tools, subjects, level, self._scratch)]
+            program = Executable(build.processor, subjects, text, self._scratch)
+            identities = [program.identity(each) for each in subjects]
+            if any(identity not in form.codes for form, identity in zip(forms, identities, strict=True)):
+                program.link()
         except BuildError as error:
-            if len(subjects) == 1:
-                self._skip(subjects[0], error)
-                return []
-        half = len(subjects) // 2
-        return self._programs(subjects[:half], level) + self._programs(subjects[half:], level)
+            named = [each for each in forms if error.culprit == (each.subject.shown or each.subject.name)]
+            failed = named or (forms if len(forms) == 1 else [])
+            for form in failed:
+                form.skip(error, [build])
+            rest = [each for each in forms if each not in failed]
+            for part in filter(None, [rest] if failed else [rest[: len(rest) // 2], rest[len(rest) // 2 :]]):
+                self._build(part, build)
+            return
+        for form, identity in zip(forms, identities, strict=True):
+            try:
+                if identity not in form.codes:
+                    program.check(form.subject)
+                form.codes.setdefault(identity, _Code(program, [])).builds.append(build)
+            except BuildError as error:
+                form.skip(error, [build])
 
-    def _run(self) -> Conformance:
-        plan = self._plan()
-        judges = {each: RunJudge(each, self._target) for each in plan}
-        cases: dict[Subject, list[InputCase]] = {}
-        runs: dict[Subject, dict[str, tuple[Executable, list[tuple[InputCase, Observed]]]]] = defaultdict(dict)
-        for level in self._setup.levels:
-            for program in self._programs(list(plan), level) if plan else ():
-                work = []
-                for subject in program.subjects:
-                    if lacking := program.lacks(subject):
-                        self._skip(subject, f"the target's libraries have no {', '.join(lacking)}")
-                        continue
-                    if subject not in cases:
-                        seed = f"{self._setup.seed} {self._title} {subject.variant}"
-                        cases[subject] = judges[subject].defined(cases_for(subject, plan[subject], seed))
-                    if cases[subject]:
-                        work.append((subject, cases[subject]))
-                    else:
-                        self._skip(subject, "every case tried has undefined behaviour, or runs too long for the model")
-                try:
-                    for (subject, given), seen in zip(work, program.run(work), strict=True):
-                        runs[subject][level] = program, list(zip(given, seen, strict=False))
-                except BuildError as error:
-                    for subject, _ in work:
-                        self._skip(subject, error)
-        groups: dict[tuple[Discrepancy, bool], _Failures] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
-        for subject in (each for each in plan if each in runs):
-            faults = judges[subject].faults([pair for _, pairs in runs[subject].values() for pair in pairs])
-            for level, (_, pairs) in runs[subject].items() if faults else ():
-                for pair in (each for each in pairs if each in faults):
-                    groups[faults[pair], subject.keeps_flags][subject][pair[0]].append(level)
-        findings = []
+    def _finish(self, entries: Sequence[_Entry]) -> Iterator[Conformance | InputError]:
+        judges: dict[_Form, RunJudge] = {}
+        work: dict[Executable, list[tuple[_Form, _Code, list[InputCase]]]] = defaultdict(list)
+        for entry in entries:
+            with entry.at_work():
+                for form in (each for each in entry.forms if each.codes):
+                    judges[form] = judge = RunJudge(form.subject, self._target)
+                    seed = f"{self._setup.seed} {entry.title} {form.subject.variant}"
+                    if not (cases := judge.defined(cases_for(form.subject, form.count, seed))):
+                        reason = "every case tried has undefined behaviour, or runs too long for the model"
+                        form.skip(reason, self._setup.builds)
+                    for code in form.codes.values() if cases else ():
+                        work[code.program].append((form, code, cases))
+        started = time.perf_counter()
+        for program, items in work.items():
+            outcomes = program.run([(form.subject, cases) for form, _, cases in items])
+            for (form, code, cases), seen in zip(items, outcomes, strict=True):
+                if isinstance(seen, BuildError):
+                    form.skip(seen, code.builds)
+                else:
+                    code.runs = list(zip(cases, seen, strict=False))
+        share = (time.perf_counter() - started) / len(entries)
+        for entry in entries:
+            result = entry.blank
+            with entry.at_work():
+                result = self._judged(entry, judges)
+            untested = tuple(self._qualified(entry, *each) for each in entry.untested.items())
+            yield entry.error or replace(result, untested=untested, seconds=entry.seconds + share)
+            entry.forms = []
+
+    def _judged(self, entry: _Entry, judges: dict[_Form, RunJudge]) -> Conformance:
+        groups: dict[tuple[Discrepancy, bool], Failures] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
+        ran = {form: codes for form in entry.forms if (codes := [each for each in form.codes.values() if each.runs])}
+        notes: dict[str, None] = {}
+        for form, codes in ran.items():
+            faults = judges[form].faults([pair for code in codes for pair in code.runs])
+            for code in codes:
+                notes |= dict.fromkeys(_notes(code, form.subject))
+                for pair in (each for each in code.runs if each in faults) if faults else ():
+                    example = Example(judges[form], code.program, *pair, code.builds)
+                    groups[faults[pair], form.subject.keeps_flags][form.subject.variant][pair[0]].append(example)
+        reporter, findings = Reporter(self._setup, self._scratch, entry.title, entry.function), []
         for (fault, _), failures in groups.items():
-            subject, failing = next(iter(failures.items()))
-            simplest = nsmallest(40, failing, key=lambda each: complexity(subject.parameters, each))
-            program, pairs = runs[subject][failing[simplest[0]][0]]
-            example = _Example(judges[subject], program, *next(each for each in pairs if each[0] == simplest[0]))
-            findings.append(self._report(fault, failures, example, simplest))
+            if self._setup.shows_allowed or fault.severity is Severity.BREAKS:
+                failing = next(iter(failures.values()))
+                types = next(iter(failing.values()))[0].judge.subject.parameters
+                simplest = nsmallest(40, failing, key=lambda each: complexity(types, each))
+                findings.append(reporter.mismatch(fault, failures, simplest))
 
         def total(*severities: Severity) -> int:
             wanted = (failures for (fault, _), failures in groups.items() if fault.severity in severities)
-            return len(
-                {(subject.name, case) for failures in wanted for subject in failures for case in failures[subject]}
-            )
+            return len({(variant, case) for failures in wanted for variant in failures for case in failures[variant]})
 
         return replace(
-            self.blank,
-            cases=sum(max(len(pairs) for _, pairs in each.values()) for each in runs.values()),
+            entry.blank,
+            cases=sum(max(len(code.runs) for code in codes) for codes in ran.values()),
             mismatches=total(*Severity),
             breaks=total(Severity.BREAKS),
             findings=tuple(sorted(findings, key=lambda each: each.severity is not Severity.BREAKS)),
-            untested=tuple(_with_variants(reason, variants, len(plan)) for reason, variants in self._untested.items()),
+            notes=tuple(notes),
         )
 
-    def _failing(
-        self, judge: RunJudge, program: Executable, cases: list[InputCase], fault: Discrepancy
-    ) -> dict[InputCase, Observed]:
-        cases = judge.defined(cases)
-        pairs = list(zip(cases, program.run([(judge.subject, cases)])[0], strict=False))
-        return {case: seen for (case, seen), found in judge.faults(pairs).items() if found == fault}
-
-    def _shrunk(self, example: _Example, fault: Discrepancy, level: str) -> _Example:
-        seen = {example.case: example.seen}
-
-        def failing(cases: list[InputCase]) -> list[InputCase]:
-            seen.update(found := self._failing(example.judge, example.program, cases, fault))
-            return list(found)
-
-        def still_fails(function: Function) -> bool:
-            nonlocal example
-            try:
-                subject = adapted(function, self._target)
-                if subject.parameters != example.judge.subject.parameters:
-                    return False
-                judge, program = (
-                    RunJudge(subject, self._target),
-                    Executable(self._setup.tools, [subject], level, self._scratch),
-                )
-                # With an instruction gone, the fault may need other operands, so try new ones too.
-                others = cases_for(subject, 100, "") if subject.runs_whole else []
-                found = self._failing(judge, program, [example.case, *others], fault)
-            except (BuildError, InputError, UnsupportedError):
-                return False
-            if found:
-                example = _Example(
-                    judge, program, *min(found.items(), key=lambda each: complexity(subject.parameters, each[0]))
-                )
-            return bool(found)
-
-        if example.seen.failure.startswith("does not finish"):
-            return example
-        if self._function:
-            shrink_function(self._function, still_fails)
-            seen = {example.case: example.seen}
-        case = shrink_case(example.judge.subject, example.case, failing)
-        return example._replace(case=case, seen=seen[case])
-
-    def _report(
-        self, fault: Discrepancy, failures: _Failures, example: _Example, simplest: list[InputCase]
-    ) -> Mismatch:
-        original = example.judge.subject
-        levels = failures[original][example.case]
-        judge, program, case, seen = self._shrunk(example, fault, levels[0])
-        subject = judge.subject
-        rows = {each.row: each for each in simplest if each.row != case.row and not self._function}
-        mismatch = Mismatch(
-            fault.severity,
-            fault.symptom,
-            sum(map(len, failures.values())),
-            tuple(each.variant for each in failures),
-            tuple(levels),
-            shown_inputs(subject, case),
-            MODE_NAMES[case.mode],
-            *shown_outcomes(subject, judge.expected[case], seen),
-            tuple(", ".join(shown_inputs(subject, each, with_bits=False)) for each in rows.values())[:_OTHER_INPUTS],
-            program.runtime_calls(subject),
-            print_function(parse(subject.text).functions[subject.shown or subject.name]),
-            program.assembly(subject),
-            "",
-        )
-        title = f"{self._title} {subject.variant}".strip()
-        return replace(
-            mismatch, reproducer=reproducer(title, mismatch, subject, case, self._setup.tools, self._setup.version)
-        )
+    def _qualified(self, entry: _Entry, reason: str, places: Sequence[tuple[str, str]]) -> str:
+        """With the forms and builds that it holds for, unless it holds for all."""
+        variants = list(dict.fromkeys(each or "constrained" for each, _ in places))
+        labels = list(dict.fromkeys(label for _, label in places))
+        some = variants * (len(variants) < len(entry.forms)) + labels * (len(labels) < len(self._setup.builds))
+        return f"{', '.join(some)}: {reason}" if some else reason
 
 
-def _formats_of(function: Function | None) -> str:
-    """The first floating-point type in its text."""
-    found = re.search(rf"\b({'|'.join(FORMATS)})\b", function.text if function else "")
-    return found[1] if found else ""
-
-
-def _with_variants(reason: str, variants: Sequence[str], of: int) -> str:
-    distinct = [each or "constrained" for each in dict.fromkeys(variants)]
-    return reason if len(distinct) >= of else f"{', '.join(distinct)}: {reason}"
+def _notes(code: _Code, subject: Subject) -> Iterator[str]:
+    yield from (f"{each.label}: {each.note}" for each in code.builds if each.note)
+    if supplied := code.program.supplied(subject):
+        yield f"with llfp's own {', '.join(supplied)}"
+    if code.program.processor.tools.platform.is_native and code.program.emulator(subject):
+        yield f"{code.builds[0].label}: under QEMU, since the host lacks an instruction"

@@ -1,0 +1,92 @@
+"""A user's module made fit to link and run, cut down to some functions, and with llc's options written into it."""
+
+import re
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from llfp.backend.conformance.harness import C_FUNCTIONS
+from llfp.errors import UnsupportedError
+from llfp.ir import parse, print_module
+from llfp.ir.model import Function, Module
+from llfp.ir.names import canonical_name, symbols_in_text
+from llfp.ir.reader.tokens import without_comments
+from llfp.semantics.function_flags import can_carry_flags
+
+_TARGET_LINE = re.compile(r"^[ \t]*(?:(?:target +(?:triple|datalayout)|source_filename) *=|module asm\b).*", re.M)
+_TARGET_ATTRIBUTE = re.compile(r'"(?:target-cpu|target-features|tune-cpu|target-abi)"="[^"]*"')
+_LINKAGE = re.compile(
+    r'^([ \t]*(?:define|@(?:[-\w$.]+|"[^"]*") *=(?![^"\n]*\bconstant\b)) +)(?:internal|private|available_externally) ',
+    re.MULTILINE,
+)
+_GLOBAL = re.compile(r'"[^"]*"|@([-\w$.]+)')
+_UNCALLABLE = re.compile(
+    r'\b(?:ghccc|anyregcc|x86_intrcc|naked|cc ?1[01])\b|"interrupt"|aarch64_(?:pstate_sm_(?:enabled|body)|\w+_z[at]0?)\b'
+)
+
+
+class Promises(NamedTuple):
+    """What options of llc take away from the meaning of the IR."""
+
+    attributes: tuple[tuple[str, str], ...] = ()
+    """For each function that does not say otherwise."""
+    flags: frozenset[str] = frozenset()
+    """For each instruction."""
+
+
+def runnable(module: Module, taken: Collection[str], keeps_target: bool) -> tuple[str, dict[str, str]]:
+    """Its text, line for line, and the new name of each function that has to give way to one in `taken`.
+
+    Functions and variables are visible to the harness, and each variable is defined.
+    """
+    text = _LINKAGE.sub(r"\1", _TARGET_LINE.sub("", without_comments(print_module(module))))
+    if not keeps_target:
+        text = _TARGET_ATTRIBUTE.sub('"llfp"', text)
+    for name, variable in module.globals.items():
+        if variable.initializer is None and variable.linkage != "extern_weak":
+            declaration = rf"^([ \t]*@{re.escape(name)} *=) *external (.*?)(, *(?:align|section|code_model)\b.*)?$"
+            text = re.sub(declaration, r"\1 \2 zeroinitializer\3", text, count=1, flags=re.MULTILINE)
+    renamed = {
+        name: f"llfp.{name}"
+        for name, origin in module.origins.items()
+        if origin.body < origin.end
+        and (name in taken or name in C_FUNCTIONS or re.match(r"main$|__|llfp\.|\d+$", name))
+    }
+    renamed |= {name: f"llfp.{name}" for name in module.globals if name.isdigit()}
+    if renamed:
+        text = _GLOBAL.sub(lambda match: f"@{renamed[match[1]]}" if match[1] in renamed else match[0], text)
+    return text, renamed
+
+
+def cut_down(module: Module, names: Iterable[str], keeps_lines: bool = False) -> str:
+    """Its text, with only the functions that these or its variables reach."""
+    text, origins = module.text, dict(module.origins)
+    ends = [0, *(each.end for each in origins.values())]
+    starts = [*(each.start for each in origins.values()), len(text)]
+    gaps = [text[start:end] for start, end in zip(ends, starts, strict=True)]
+    pending, kept = [*map(canonical_name, names), *symbols_in_text("".join(gaps))], {}
+    while pending:
+        if (name := pending.pop()) in origins and name not in kept:
+            kept[name] = text[origins[name].start : origins[name].end]
+            pending += symbols_in_text(kept[name])
+    parts = [gaps[0]]
+    for (name, origin), gap in zip(origins.items(), gaps[1:], strict=True):
+        parts += [kept.get(name) or "\n" * (keeps_lines and text.count("\n", origin.start, origin.end)), gap]
+    if keeps_lines:
+        return "".join(parts)
+    return re.sub(r"\n\s*\n(?=(\s))?", lambda match: "\n" if match[1] else "\n\n", "".join(parts)).strip() + "\n"
+
+
+def promised(function: Function, promises: Promises) -> Function:
+    """The function as llc is told to read it. Raises `UnsupportedError` if no ordinary code can call it."""
+    header = function.text.partition("@")[0] + " ".join(function.attributes)
+    if odd := _UNCALLABLE.search(header):
+        raise UnsupportedError(f"a call of a function with {odd[0]}", function.span)
+    if not any(promises):
+        return function
+    module = parse(cut_down(function.module, [function.name], keeps_lines=True), function.module.file)
+    for each in map(module.functions.__getitem__, module.definition_names()):
+        each.attributes = dict(promises.attributes) | each.attributes
+        for instruction in filter(can_carry_flags, each.instructions()):
+            if promises.flags - {"contract"} or instruction.opcode in ("fadd", "fsub", "fmul", "fneg", "fpext"):
+                instruction.flags |= promises.flags
+    return parse(print_module(module), function.module.file).functions[function.name]
