@@ -104,7 +104,7 @@ def _operations(platform: Platform, names: Sequence[str], formats: Sequence[Form
 
 
 def _jobs(request: Request, programs: Sequence[Program]) -> Iterator[Plan | FileJob]:
-    """A file that is alone is read at once, so that the call raises its errors. Only this process has standard input."""
+    """A lone file is read at once, so that the call raises its errors. Only this process has standard input."""
     for program in programs:
         is_path = not (isinstance(program, Module | Function) or is_ir_text(program))
         file = os.fspath(program) if is_path else ""  # type: ignore[arg-type]

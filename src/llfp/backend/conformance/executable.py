@@ -57,7 +57,14 @@ class Executable:
         ]
         if self._supplied:
             objects.append(self._object(self._runtime.module(self._supplied), tools.platform.standard_arguments))
-        options = ["--threads=1", "--warn-unresolved-symbols", "--error-limit=0", "--allow-shlib-undefined", "-e", ENTRY]
+        options = [
+            "--threads=1",
+            "--warn-unresolved-symbols",
+            "--error-limit=0",
+            "--allow-shlib-undefined",
+            "-e",
+            ENTRY,
+        ]
         options += ["--no-demangle", "--dynamic-linker", tools.platform.loader, "-z", "lazy", "-o", "test"]
         said = run_tool([tools.linker, *options, *map(str, objects), *tools.libraries], self._folder)
         self._unresolved = set(re.findall(r"undefined symbol: (\S+)", said))
@@ -69,7 +76,9 @@ class Executable:
     def _redirected(self, listing: Listing) -> str:
         if not self._supplied:
             return listing.text
-        return re.sub(rf"(?<=\S)([ \t].*?)(?<![\w.])({'|'.join(self._supplied)})(?![\w.])", rf"\1{PREFIX}\2", listing.text)
+        return re.sub(
+            rf"(?<=\S)([ \t].*?)(?<![\w.])({'|'.join(self._supplied)})(?![\w.])", rf"\1{PREFIX}\2", listing.text
+        )
 
     def _object(self, text: str, arguments: Sequence[str]) -> Path:
         """Programs that differ only in the code under test share it."""
@@ -180,7 +189,9 @@ class Executable:
                     failure = BuildError(f"the program did not start: {said}")
                 elif done.returncode == -signal.SIGILL:
                     lacking = "QEMU" if not self._tools.platform.is_native else "the host"
-                    failure = BuildError(_ILLEGAL.format(lacking) + ", as does QEMU" * (bool(emulator) and lacking != "QEMU"))
+                    failure = BuildError(
+                        _ILLEGAL.format(lacking) + ", as does QEMU" * (bool(emulator) and lacking != "QEMU")
+                    )
                 elif emulator and done.returncode == -signal.SIGABRT:
                     failure = BuildError(f"QEMU itself failed: {said}")
                 elif done.returncode != -signal.SIGPROF:

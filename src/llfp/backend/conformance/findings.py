@@ -79,7 +79,9 @@ class Reporter:
         examples = next(iter(failures.values()))[simplest[0]]
         judge, program, case, seen, _ = self._shrunk(examples[0], fault)
         subject = judge.subject
-        origin = Origin(program.processor.tools, program.emulator(subject), program.supplied(subject), self.setup.version)
+        origin = Origin(
+            program.processor.tools, program.emulator(subject), program.supplied(subject), self.setup.version
+        )
         compiled = subject
         if subject.shown:  # The model's text also has what llc's options promise.
             compiled = replace(subject, text=cut_down(program.code, [subject.shown]) + adapter_of(subject))

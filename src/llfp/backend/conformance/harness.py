@@ -56,7 +56,7 @@ def adapter_of(subject: Subject) -> str:
 
 def switching_flushing(subject: Subject, target: Platform) -> list[str]:
     """The instructions before and after a call of the subject."""
-    switches = target.flushing if subject.flushes else ()
+    switches = [each.replace("BITS", str(subject.flush_bits)) for each in target.flushing if subject.flush_bits]
     return [f"  call void asm sideeffect {each}() strictfp\n" for each in switches] or ["", ""]
 
 
@@ -122,7 +122,9 @@ class CaseTable:
     def unpack(self, number: int, table: bytes) -> Iterator[Observed]:
         """The rows that were done, of a table that has only this subject's."""
         subject, slot = self._subjects[number], _slot(self._subjects[number])
-        places = [(_HEADER + slot * at, _bytes(each)) for at, each in enumerate(subject.results, len(subject.parameters))]
+        places = [
+            (_HEADER + slot * at, _bytes(each)) for at, each in enumerate(subject.results, len(subject.parameters))
+        ]
         names: dict[int, frozenset[str]] = {}
         for start in range(0, len(table), self.row_size(number)):
             _, _, flags, done, _ = self._header.unpack_from(table, start)

@@ -42,7 +42,10 @@ class Listing:
                     end = _END.search(self.text, start)
                     body = self.text[start : end.start() if end else None].splitlines()
                     own = [each for each in body if not _DIRECTIVE.match(each)]
-                    found = (each.removeprefix(".L") if each[2:] in self._functions else each for each in _names("\n".join(own)))
+                    found = (
+                        each.removeprefix(".L") if each[2:] in self._functions else each
+                        for each in _names("\n".join(own))
+                    )
                     names += [each for each in dict.fromkeys(found) if each not in names]
                     lines += own
                 elif name.startswith(".LCPI") and (data := _DATA.match(self.text, start)):

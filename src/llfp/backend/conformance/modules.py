@@ -20,7 +20,8 @@ _LINKAGE = re.compile(
 )
 _GLOBAL = re.compile(r'"[^"]*"|@([-\w$.]+)')
 _UNCALLABLE = re.compile(
-    r'\b(?:ghccc|anyregcc|x86_intrcc|naked|cc ?1[01])\b|"interrupt"|aarch64_(?:pstate_sm_(?:enabled|body)|\w+_z[at]0?)\b'
+    r'\b(?:ghccc|anyregcc|x86_intrcc|naked|cc ?1[01])\b|"interrupt"'
+    r"|aarch64_(?:pstate_sm_(?:enabled|body)|\w+_z[at]0?)\b"
 )
 
 

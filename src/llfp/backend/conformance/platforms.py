@@ -29,7 +29,7 @@ class Platform(NamedTuple):
     emulated_cpu: str = "max"
     rounds_ties_away: bool = False
     flushing: tuple[str, ...] = ()
-    """Inline assembly that switches the flushing of subnormals on, and off, if the processor has such a switch."""
+    """Inline assembly that sets `BITS` in the register that makes subnormals flush, and that clears them."""
 
     @property
     def triple(self) -> str:
@@ -64,7 +64,7 @@ PLATFORMS = {
             (HALF, FLOAT, DOUBLE, X87, QUAD),
             flushing=tuple(
                 f'"pushq %rax; stmxcsr (%rsp); {edit}, (%rsp); ldmxcsr (%rsp); popq %rax", "~{{flags}},~{{memory}}"'
-                for edit in ("orl $$0x8040", "andl $$~0x8040")
+                for edit in ("orl $$BITS", "andl $$~BITS")
             ),
         ),
         Platform(
@@ -77,7 +77,8 @@ PLATFORMS = {
             (HALF, BFLOAT, FLOAT, DOUBLE, QUAD),
             assembler_arguments=("-mattr=+all",),
             flushing=tuple(
-                f'"mrs x9, S3_3_C4_C4_0; {edit} x9, x9, #0x1000000; msr S3_3_C4_C4_0, x9", "~{{x9}},~{{memory}}"'
+                f'"mrs x9, fpcr; movz x8, #BITS>>16, lsl 16; {edit} x9, x9, x8; msr fpcr, x9", '
+                '"~{x8},~{x9},~{memory}"'
                 for edit in ("orr", "bic")
             ),
         ),

@@ -85,7 +85,13 @@ def _main(subject: Subject, case: InputCase, tools: Tools) -> str:
     if case.mode != NEAREST_AWAY:
         set_mode = f"call i32 @fesetround(i32 {hardware.mode_codes[case.mode]})"
     text = " ".join(formats)
-    needed = ["fesetround", "feclearexcept", "fetestexcept", "printf", *["fegetround"] * ("@fegetround" in subject.text)]
+    needed = [
+        "fesetround",
+        "feclearexcept",
+        "fetestexcept",
+        "printf",
+        *["fegetround"] * ("@fegetround" in subject.text),
+    ]
     return (
         f'@llfp.format = private constant [{len(text) + 2} x i8] c"{text}\\0A\\00"\n\n'
         "define i32 @main() strictfp {\n"
