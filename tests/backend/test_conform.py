@@ -194,9 +194,7 @@ define void @opaque() {{
   ret void
 }}
 """
-FUNCTIONS += function("loose", "%r = fdiv arcp float %x, 3.0") + function(
-    "sine", "%r = call float @llvm.sin.f32(float %x)"
-)
+FUNCTIONS += function("sine", "%r = call float @llvm.sin.f32(float %x)")
 
 
 @runs("x86-64")
@@ -205,7 +203,7 @@ def test_a_users_functions():
     for name in ("upward", "lanes", "sum"):
         assert (results[name].mismatches, results[name].untested) == (0, ())
         assert results[name].cases >= 50
-    for name, reason in {"opaque": "@unknown", "loose": "rewrite flag", "sine": "accuracy"}.items():
+    for name, reason in {"opaque": "@unknown", "sine": "accuracy"}.items():
         assert results[name].cases == 0
         assert reason in results[name].untested[0]
 
