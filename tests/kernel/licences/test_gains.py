@@ -179,13 +179,13 @@ def test_a_fence_may_move_past_a_freeze():
 
 def test_narrowing_a_fenced_value_again_does_not_bypass_the_fence():
     def of(*lines):
-        fence = "%a = load float, ptr %p; %w = fpext float %a to double; %f = call double @llvm.arithmetic.fence.f64(double %w)"
+        fence = "%b = load float, ptr %p; %w = fpext float %b to double; %f = call double @llvm.arithmetic.fence.f64(double %w)"
         return "; ".join([fence, *lines])
 
     source = of("%m = call double @llvm.fabs.f64(double %f)", "%r = fptrunc double %m to float")
-    magnitude = "%r = call float @llvm.fabs.f32(float %n)"
-    assert of_bodies(source, of("%n = fptrunc double %f to float", magnitude)).verdict == "correct"
-    assert "bypasses" in of_bodies(source, of("%n = fptrunc double %w to float", magnitude)).reason
+    magnitude = "%r = call float @llvm.fabs.f32(float %t)"
+    assert of_bodies(source, of("%t = fptrunc double %f to float", magnitude)).verdict == "correct"
+    assert "bypasses" in of_bodies(source, of("%t = fptrunc double %w to float", magnitude)).reason
 
 
 def test_a_fence_in_a_loop_stays():
