@@ -5,9 +5,10 @@ import os
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
 
-from llfp.check.driver.comparison import ParsedPairs, decide_timed, hard_limit
-from llfp.check.driver.pipelines import Pipeline
-from llfp.check.driver.planning import Checkable, plan
+from llfp.check.driver.comparison import ParsedPairs, Text, decide_timed, hard_limit
+from llfp.check.driver.merging import merged
+from llfp.check.driver.pipelines import Pipeline, split_passes
+from llfp.check.driver.planning import Checkable, OnSkip, plan
 from llfp.check.exactness import FIRST_LOOK
 from llfp.check.judgement import judge
 from llfp.check.result import Result
@@ -18,6 +19,7 @@ from llfp.workers import pool
 
 __all__ = ["check", "check_functions"]
 __all__ += ["FIRST_LOOK", "Checkable", "Pipeline", "decide_timed", "hard_limit", "judge", "plan", "validate"]
+__all__ += ["Text", "merged", "split_passes"]
 
 OnError = Callable[[InputError], None]
 Results = Generator[Result, None, None]
@@ -36,9 +38,13 @@ def check(
     functions: Iterable[str] = (),
     source_function: str = "src",
     target_function: str = "tgt",
+    all_formats: bool = False,
+    precondition: bool = False,
+    with_ir: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
     on_error: OnError | None = None,
+    on_skip: OnSkip | None = None,
     on_progress: pool.OnJobsDone | None = None,
 ) -> Results:
     """Decide whether each target refines its source. Results come as they are found, in the order of the input.
@@ -48,10 +54,14 @@ def check(
     `run_lines`, each input goes through opt, and each function that changes is checked. So it is with a C,
     C++ or Rust file without `src`, if the compiler's arguments have a level: that very compilation is checked.
 
+    `all_formats` gives each pair a result in every format, and `precondition` looks for a condition that makes a wrong
+    pair right. With either, or `with_ir`, each result is a `FoldResult`, which also holds the pair as text.
+
     With several `options`, each pair gets one result under each. `jobs` worker processes do the work (one for each
     core), or the Dask cluster at the address `scheduler`. Closing the generator ends them.
 
     Bad input does not stop the rest. Each `InputError` goes to `on_error`, or else the first is raised at the end.
+    A RUN line that runs opt and cannot be followed goes to `on_skip`.
     """
     variants = validate(options, jobs)
     work, lack = plan(
@@ -65,10 +75,16 @@ def check(
         functions=functions,
         source_function=source_function,
         target_function=target_function,
+        on_skip=on_skip,
     )
     if scheduler and any(isinstance(job, ParsedPairs) for job in work):
         raise InputError("a scheduler takes files and text, not parsed IR")
-    return _deliver(_run(work, variants, jobs, scheduler, on_progress), on_error, lack)
+    wanted: Sequence[pool.Job[Result]] = work
+    if all_formats or precondition or with_ir:
+        from llfp.check.folds.jobs import FoldJobs
+
+        wanted = FoldJobs(work, all_formats, precondition)
+    return merged(_deliver(_run(wanted, variants, jobs, scheduler, on_progress), on_error, lack))
 
 
 def check_functions(

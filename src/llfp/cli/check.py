@@ -1,24 +1,16 @@
 """`llfp check`."""
 
-import shutil
-import sys
-import time
 from argparse import ArgumentParser, Namespace
-from collections import Counter
 from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
 import llfp
-from llfp.check.result import Result, Verdict
 from llfp.cli.check_options import add_check_options, keywords_from, options_from
-from llfp.cli.files import BASELINE, JUNIT, Output
-from llfp.cli.options import add_json_option
-from llfp.cli.output import Exit, count, paint, report_error, safe, say, say_json
+from llfp.cli.output import say_json
 from llfp.cli.progress import Progress
-from llfp.cli.verdicts import STYLES, Layout, render
-from llfp.errors import InputError, Span
-from llfp.ir import readable_name
+from llfp.cli.report import Report, add_report_options
+from llfp.errors import InputError
 from llfp.kernel.options import Options
 
 _USAGE = """\
@@ -33,123 +25,47 @@ _EPILOG = "exit status: 0 all correct or allowed, 1 something incorrect, 2 bad i
 def configure(parser: ArgumentParser) -> None:
     parser.usage, parser.epilog = _USAGE, _EPILOG
     add_check_options(parser)
-    add_json_option(parser)
-    add = parser.add_argument_group("what to report").add_argument
-    add("--quiet", "-quiet", "-q", action="store_true", help="leave out what is correct, allowed or known")
-    add("--full-trace", action="store_true", help="show every step and lane of a counterexample")
+    add = add_report_options(parser).add_argument
     add("--compare", action="store_true", help="give the verdict under each rival semantics")
     add("--unneeded-flags", action="store_true", help="name the source's flags that a right pair does not need")
     add("--dump-smt", metavar="FOLDER", help="save each solver query there")
-    add("--junit", metavar="FILE", help="also write the results as JUnit XML")
-    add("--baseline", metavar="FILE", help="findings listed there do not affect the exit status")
-    add("--write-baseline", metavar="FILE", help="accept this run's findings, and list them there")
+    add = parser.add_argument_group("general proofs, for a review").add_argument
+    add("--all-formats", action="store_true", help="check each pair in every format, as a table")
+    add("--precondition", action="store_true", help="for a wrong pair, find a condition under which it is right")
+    add("--markdown", action="store_true", help="print what to paste into a pull request")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="run on the Dask cluster at this address")
 
 
 def execute(arguments: Namespace) -> int:
     options = replace(options_from(arguments), unneeded_flags=arguments.unneeded_flags, dump_smt=arguments.dump_smt)
-    report = _Report(arguments)
+    is_general = arguments.all_formats or arguments.precondition or arguments.markdown
+    if is_general and arguments.compare:
+        raise InputError("--compare goes with none of --all-formats, --precondition and --markdown")
+    if arguments.markdown and (arguments.json or "-" in (arguments.junit, arguments.write_baseline)):
+        raise InputError("--markdown needs standard output to itself, so it does not go with --json or an output `-`")
+    report = Report(arguments)
     with Progress("checking") as progress:
         keywords = keywords_from(arguments)
         keywords |= {"scheduler": arguments.scheduler, "on_error": report.add_error, "on_progress": progress.update}
-        (_compare if arguments.compare else _check)(arguments, options, keywords, report)
+        keywords["on_skip"] = report.by_file.add_skip
+        (_compare if arguments.compare else _generalise if is_general else _check)(arguments, options, keywords, report)
     return report.finish()
 
 
-class _Report:
-    """What is kept of the results as they go by."""
-
-    def __init__(self, arguments: Namespace) -> None:
-        inputs = [*arguments.inputs, arguments.baseline]
-        junit = Output(arguments.junit, JUNIT, inputs) if arguments.junit else None
-        accepted = arguments.write_baseline
-        self._accepted = Output(accepted, BASELINE, inputs, beside=junit) if accepted else None
-        outputs = [each for each in (junit, self._accepted) if each]
-        for output in outputs:
-            output.refuse_beside_json(arguments.json)
-        self.stream = sys.stderr if any(each.is_standard for each in outputs) else sys.stdout
-        """Where the text for people goes."""
-        self._arguments, self._start = arguments, time.perf_counter()
-        self._verdicts: Counter[Verdict] = Counter()
-        self._known: Counter[Verdict] = Counter()
-        self._vacuous: Counter[Verdict] = Counter()
-        self._errors = 0
-        self._baseline = llfp.Baseline.read(arguments.baseline) if arguments.baseline else None
-        self._new_baseline = llfp.Baseline(arguments.write_baseline) if arguments.write_baseline else None
-        self._junit = None
-        if junit:
-            from llfp.cli.junit import JUnitReport
-
-            self._junit = JUnitReport(junit)
-
-    def add(self, result: Result) -> bool:
-        """Returns whether it is a known finding."""
-        known = self._baseline is not None and self._baseline.covers(result)
-        self._verdicts[result.verdict] += 1
-        self._known[result.verdict] += known
-        self._vacuous[result.verdict] += result.vacuous
-        if self._new_baseline is not None:
-            self._new_baseline.add(result)
-        if self._junit:
-            self._junit.add(result, known)
-        return known
-
-    def add_error(self, error: InputError) -> None:
-        self._errors += 1
-        report_error(error)
-        if self._junit:
-            self._junit.add_error(error)
-
-    def finish(self) -> Exit:
-        if self._junit:
-            self._junit.write()
-        if not self._arguments.json and (self._verdicts or not self._errors):
-            say(self._summary(), self.stream)
-        if self._new_baseline is not None and self._accepted:
-            return self._write_baseline(self._new_baseline, self._accepted)
-        new = self._verdicts - self._known
-        if self._errors:
-            return Exit.BAD_INPUT
-        if new[Verdict.INCORRECT]:
-            return Exit.FINDINGS
-        return Exit.UNDECIDED if new[Verdict.UNKNOWN] or new[Verdict.UNSUPPORTED] else Exit.OK
-
-    def _write_baseline(self, baseline: "llfp.Baseline", output: Output) -> Exit:
-        if self._errors:
-            raise InputError("not written, because bad input has left the findings incomplete", Span(output.path))
-        output.write([baseline.text()])
-        if not self._arguments.json:
-            say(f"wrote {count(len(baseline), 'finding')} to {safe(output.path)}", self.stream)
-        return Exit.OK
-
-    def _summary(self) -> str:
-        if not self._verdicts:
-            uses_opt = self._arguments.passes is not None or self._arguments.opt_args or self._arguments.run_lines
-            return f"{'opt' if uses_opt else 'the compiler'} changed no function"
-        remarks = {"known": self._known, "vacuous": self._vacuous}
-        parts = [
-            paint(f"{self._verdicts[verdict]:,} {verdict}", STYLES[verdict])
-            + "".join(f" ({counts[verdict]:,} {word})" for word, counts in remarks.items() if counts[verdict])
-            for verdict in Verdict
-            if self._verdicts[verdict]
-        ]
-        errors = f"; {paint(count(self._errors, 'error'), 'bold red')}" if self._errors else ""
-        seconds = time.perf_counter() - self._start
-        return f"{count(self._verdicts.total(), 'function')} in {seconds:.2f} s: {', '.join(parts)}{errors}"
-
-
-def _check(arguments: Namespace, options: Options, keywords: dict[str, Any], report: _Report) -> None:
-    layout = Layout(shutil.get_terminal_size((100, 24)).columns, whole=arguments.full_trace)
+def _check(arguments: Namespace, options: Options, keywords: dict[str, Any], report: Report) -> None:
     with closing(llfp.check(*arguments.inputs, options=options, **keywords)) as results:
-        for result in results:
-            known = report.add(result)
-            if arguments.json:
-                say_json(_record(result, known, arguments))
-            elif not (arguments.quiet and (known or result.verdict.is_right)):
-                say(render(result, layout, known), report.stream)
+        report.show(results)
 
 
-def _compare(arguments: Namespace, options: Options, keywords: dict[str, Any], report: _Report) -> None:
+def _generalise(arguments: Namespace, options: Options, keywords: dict[str, Any], report: Report) -> None:
+    from llfp.cli.folds import show_folds
+
+    keywords |= {"all_formats": arguments.all_formats, "precondition": arguments.precondition, "with_ir": True}
+    with closing(llfp.check(*arguments.inputs, options=options, **keywords)) as results:
+        show_folds(results, arguments, report)
+
+
+def _compare(arguments: Namespace, options: Options, keywords: dict[str, Any], report: Report) -> None:
     from llfp.cli.rivals import RivalsTable
 
     table = RivalsTable(report.stream)
@@ -161,10 +77,5 @@ def _compare(arguments: Namespace, options: Options, keywords: dict[str, Any], r
                 continue
             rivals = {name: {"verdict": each.verdict, "reason": each.reason} for name, each in compared.rivals.items()}
             effects = {"rivals": rivals, "outlawed_by": compared.outlawed_by, "permitted_by": compared.permitted_by}
-            say_json(_record(compared.result, known, arguments) | effects)
+            say_json(report.record(compared.result, known) | effects)
     table.finish()
-
-
-def _record(result: Result, known: bool, arguments: Namespace) -> dict[str, object]:
-    shown = {"function": readable_name(result.function), "seconds": round(result.seconds, 6)}
-    return vars(result) | shown | ({"known": known} if arguments.baseline else {})

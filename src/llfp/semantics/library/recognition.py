@@ -59,7 +59,7 @@ _KNOWN_TO_LLVM = (
 
 
 @cache
-def _math_function(name: str) -> tuple[str, str] | None:
+def math_function(name: str) -> tuple[str, str] | None:
     """A name as that of the `double` function, and the suffix that it had."""
     if other := re.fullmatch(_OTHER_SPELLINGS, name):
         name = other[1] or other[2]
@@ -90,7 +90,7 @@ def _has_signature(call: Instruction, signature: str, f: Format | None, library:
 
 def definition_of(name: str, call: Instruction, strict: bool, library: CLibrary = _ANY_LIBRARY) -> str | None:
     """The name under which a library function is defined, if the call has the right types for it."""
-    if math := _math_function(name):
+    if math := math_function(name):
         base, suffix = math
         formats = {"": (library.double,), "f": (FLOAT,), "l": library.long_doubles, "f16": (HALF,), "f128": (QUAD,)}
         operation, signature = C_FUNCTIONS[base]
@@ -229,7 +229,7 @@ def _llvm_may_know(caller: Function, call: Instruction) -> bool:
         return True
     if not _may_be_built_in(caller, call, (*library.conventions, "arm_apcscc", "arm_aapcscc", "arm_aapcs_vfpcc")):
         return False
-    if _math_function(name) is None or name.startswith(("cabs", "fmin", "fmax")):
+    if math_function(name) is None or name.startswith(("cabs", "fmin", "fmax")):
         return True
     lenient = CLibrary(int_width=library.int_width, long_widths=(16, 32, 64))
     return bool(definition_of(name, call, False, lenient) or definition_of(name, call, False, library))
@@ -246,7 +246,7 @@ def is_known_to_llvm(name: str, *sides: Iterable[Function]) -> bool:
 
     `sides` are the functions that the source runs, then the target. The first that calls it shows how it is meant."""
     groups = [list(each) for each in sides]
-    if not (re.fullmatch(_KNOWN_TO_LLVM, name) or _math_function(name) or name in FENV_FUNCTIONS):
+    if not (re.fullmatch(_KNOWN_TO_LLVM, name) or math_function(name) or name in FENV_FUNCTIONS):
         return any(_is_vector_variant(name, callers) for callers in groups)
     for callers in groups:
         calls = [(caller, each) for caller in callers for each in caller.instructions() if each.callee_name == name]

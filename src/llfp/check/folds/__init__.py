@@ -1,0 +1,1 @@
+"""General proofs for review: conditions on arguments, every format, preconditions and Markdown."""
