@@ -7,14 +7,13 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from llfp import ir
+from llfp.check.folds import ASSUMES
 from llfp.check.folds.language import read_condition
 from llfp.check.folds.lowering import Lowering
 from llfp.check.result import Result, unsupported
 from llfp.errors import InputError, UnsupportedError
 from llfp.ir.model import Function
 from llfp.ir.names import unescape
-
-ATTRIBUTE = '"llfp-assume"'
 
 
 class Assuming(NamedTuple):
@@ -27,7 +26,7 @@ class Assuming(NamedTuple):
 
 
 def stated_condition(function: Function) -> str:
-    return unescape(function.attributes.get(ATTRIBUTE, "")).decode(errors="replace")
+    return unescape(function.attributes.get(ASSUMES, "")).decode(errors="replace")
 
 
 def with_body(function: Function, lines: Sequence[str]) -> Function:
@@ -45,7 +44,7 @@ def assuming(function: Function, condition: str) -> Assuming:
     try:
         holds = lowering.holds(read_condition(condition))
     except InputError as error:
-        raise InputError(f"in {ATTRIBUTE}: {error.message}", function.span._replace(column=0)) from None
+        raise InputError(f"in {ASSUMES}: {error.message}", function.span._replace(column=0)) from None
     except UnsupportedError as error:
         raise UnsupportedError(error.construct, function.span) from None
     lines = [*lowering.lines, *([] if holds.text == "true" else [lowering.assumption(holds.text)])]
@@ -63,16 +62,16 @@ def assuming(function: Function, condition: str) -> Assuming:
 
 def _without_condition(function: Function) -> Function:
     copy = ir.copy_function(function)
-    copy.attributes.pop(ATTRIBUTE, None)
+    copy.attributes.pop(ASSUMES, None)
     return copy
 
 
 def with_conditions(source: Function, target: Function) -> tuple[Assuming, Assuming]:
     """Each side with its stated condition as instructions. A target that only repeats the source's needs none."""
-    ours = assuming(source, stated_condition(source)) if ATTRIBUTE in source.attributes else Assuming(source)
-    if ATTRIBUTE not in target.attributes:
+    ours = assuming(source, stated_condition(source)) if ASSUMES in source.attributes else Assuming(source)
+    if ASSUMES not in target.attributes:
         return ours, Assuming(target)
-    a, b = ((each.attributes.get(ATTRIBUTE), [one.name for one in each.parameters]) for each in (source, target))
+    a, b = ((each.attributes.get(ASSUMES), [one.name for one in each.parameters]) for each in (source, target))
     return ours, Assuming(_without_condition(target)) if a == b else assuming(target, stated_condition(target))
 
 

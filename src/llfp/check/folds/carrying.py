@@ -7,7 +7,7 @@ from itertools import permutations, product
 from typing import NamedTuple
 
 from llfp import ir
-from llfp.check.folds.assumptions import ATTRIBUTE
+from llfp.check.folds import ASSUMES
 from llfp.check.folds.bits import Bits, calls_a_function, is_data, is_wide_integer
 from llfp.check.folds.constants import Constants, NotCarriedError
 from llfp.check.folds.language import formats_named, with_formats_renamed
@@ -71,7 +71,7 @@ def _types_of(instruction: Instruction) -> list[Type | None]:
 
 def formats_of(source: Function, target: Function) -> Formats:
     """Those that the pair uses or its conditions name, the narrowest first."""
-    found = {f for side in (source, target) for f in formats_named(side.attributes.get(ATTRIBUTE, ""))}
+    found = {f for side in (source, target) for f in formats_named(side.attributes.get(ASSUMES, ""))}
     for function in (*_reached(source), *_reached(target)):
         types = {type_ for each in function.instructions() for type_ in _types_of(each)}
         found.update(*map(_formats_in, [*types, function.return_type, *(each.type for each in function.parameters)]))
@@ -203,9 +203,9 @@ class _Carrier:
         for place, each in enumerate(new.parameters):
             each.type = self._type(each.type, bits := self._bits.in_signature(old, place))
             self._attributes(each.attributes, bits)
-        if ATTRIBUTE in new.attributes:
+        if ASSUMES in new.attributes:
             names = {a.name: b.name for a, b in self._formats.items()}
-            new.attributes[ATTRIBUTE] = with_formats_renamed(new.attributes[ATTRIBUTE], names)
+            new.attributes[ASSUMES] = with_formats_renamed(new.attributes[ASSUMES], names)
         kept = [each for each in old.instructions() if not (each.callee_name or "").startswith("llvm.dbg.")]
         with_exponents = self._bits.with_exponents(old)
         for before, after in zip(kept, new.instructions(), strict=True):
