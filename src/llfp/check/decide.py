@@ -164,7 +164,8 @@ def decide_with_proof(
             result = result if result.method == "licences" else _with_flush_caveat(result, goal, deadline)
             if result.kind and options.advice:
                 result = _with_practice(result, goal, min(deadline, clock.now() + _PRACTICE_SECONDS + 2 * first_look))
-            if first_look > 4 * _REPAIR_SECONDS:
+            is_explained = result.kind is Kind.OUTER_FLAG_ONLY and result.practice  # its reason names the flag
+            if is_explained or first_look > 4 * _REPAIR_SECONDS:
                 options = replace(options, advice=False)
             result = _with_advice(result, source, target, options, deadline)
     except UnsupportedError as error:
