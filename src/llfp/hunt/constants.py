@@ -14,6 +14,7 @@ DENORMAL_MODES = (
     "preserve-sign,preserve-sign", "positive-zero,positive-zero", "dynamic,dynamic", "ieee,preserve-sign",
     "preserve-sign,ieee", "ieee,positive-zero", "ieee,dynamic",
 )  # fmt: skip
+_WIDTHS = (7, 8, 11, 15, 16, 24, 31, 32)
 _CLASS_GROUPS = (
     "nan", "nan", "nan", "inf", "inf", "zero", "zero", "sub", "norm", "nzero", "pzero", "ninf", "pinf", "snan", "qnan",
     "nsub", "psub", "ninf nnorm nsub", "ninf nnorm nsub nzero", "pinf pnorm psub", "pinf pnorm psub pzero",
@@ -37,7 +38,7 @@ def _tiers(type_: Number) -> tuple[list[int], list[int], list[int]]:
         width, top = type_.width, 1 << type_.width - 1
         chief = [0, 1, -1, 2, top, top - 1]
         plain = [3, 4, 5, 7, 8, 16, -2, -3, -4, -8, width - 1]
-        edges = [(1 << n) + step for n in (7, 8, 11, 15, 24, 31, 53) if n < width for step in (-1, 0, 1)] or plain[:]
+        edges = [(1 << n) + step for n in (*_WIDTHS, 53) if n < width for step in (-1, 0, 1)] or plain[:]
         for f in IEEE_FORMATS[:4]:  # where `ldexp` overflows and underflows, and the fields of an encoding
             edges += [f.max_exponent + 1, f.min_exponent, f.least_exponent]
             edges += [f.infinity, f.infinity, f.nan, f.one, f.fraction_bits] * (2 * (f.width == width))
@@ -64,6 +65,12 @@ def special(random: Random, type_: Number) -> int:
     """The stored bits of a constant."""
     share = random.random()
     return random.choice(_tiers(type_)[(share > 0.58) + (share > 0.8)])
+
+
+def whole(random: Random) -> int:
+    """A small integer, or one near the end of an integer type or of a significand."""
+    size = random.randrange(9) if random.random() < 0.6 else (1 << random.choice(_WIDTHS)) + random.randint(-1, 1)
+    return size * random.choice((1, 1, -1))
 
 
 def negated(type_: Number, bits: int) -> int:

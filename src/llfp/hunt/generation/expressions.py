@@ -24,7 +24,7 @@ _FAMILIES = {
     "select": "select",
     "extremum": "minnum maxnum minimum maximum minimumnum maximumnum",
     "rounding": "floor ceil trunc round roundeven rint nearbyint",
-    "scaling": "ldexp ldexp ldexp powi powi frexp",
+    "scaling": "ldexp " * 6 + "powi powi frexp",
     "fused": "fma fma fmuladd",
     "root": "sqrt",
     "elementary": "pow pow pow pow pow exp exp exp2 exp2 exp10 log log log2 log10 sin cos tan sinh cosh tanh atan",
@@ -81,6 +81,9 @@ class Expressions(Writer):
         known, element = self.values.get(type_), scalar_of(type_)
         if known and self.chance(0.5 if len(known) == 1 else 0.75 if len(self.parameters) < 4 else 1):
             return self.random.choice(known)
+        if isinstance(element, FloatType) and self.from_integers:
+            whole = self.some_integer(type_)
+            return self.operation(self.random.choice(_NAMES["integer"]), type_, [(whole, self.leaf(whole))])
         if isinstance(element, FloatType) and element != self.element and self.chance(0.55):
             own = shaped_like(type_, self.element)
             if self.element.format.stored_width < element.format.stored_width:
@@ -201,16 +204,16 @@ class Expressions(Writer):
         random, element = self.random, scalar_of(type_)
         if not isinstance(type_, VectorType):
             vector = VectorType(self.lanes, element)
-            if self.is_strict or self.chance(0.7):
+            if self.is_strict or self.chance(0.8):
                 whole = self.value(vector, size - 1)
-                return self.add(type_, f"extractelement {vector} {whole}, i32 {random.randrange(self.lanes)}")
+                return self.add(type_, f"extractelement {vector} {whole}, i64 {random.randrange(self.lanes)}")
             name = "vector.reduce." + random.choice(("fadd", "fadd", "fmul", "fmin", "fmax", "fminimum", "fmaximum"))
             start = [(type_, self.constant(type_))] if len(signature(name)) == 3 else []
             return self.operation(name, type_, [*start, (vector, self.value(vector, size - 1))])
         if self.chance(0.3):
             (_, whole), (_, part) = self.operands([type_, element], size - 1)
             return self.add(
-                type_, f"insertelement {type_} {whole}, {element} {part}, i32 {random.randrange(type_.count)}"
+                type_, f"insertelement {type_} {whole}, {element} {part}, i64 {random.randrange(type_.count)}"
             )
         count = type_.count
         if self.chance(0.5):

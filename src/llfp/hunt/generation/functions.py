@@ -12,7 +12,7 @@ from llfp.hunt.units import Unit
 from llfp.ir.analysis.constants import shaped_like
 from llfp.ir.types import I1, POINTER, VOID, FloatType, IntType, Type, scalar_of
 
-_SIZES = (1, 2, 2, 2, 2, 2, 3, 3, 3, 3, 4, 4, 5)
+_SIZES = (1,) * 2 + (2,) * 12 + (3,) * 5 + (4,) * 2
 _I64 = IntType(64)
 
 
@@ -153,20 +153,20 @@ class _Function(Expressions):
         return VOID, ""
 
     def _expression(self, size: int) -> tuple[Type, str]:
-        kind = self.random.random()
+        kind = self.random.random() * (0.4 if self.from_integers else 1)
         if self.has("assumptions"):
             self.parameter(self.element)
             self.call("llvm.assume", VOID, [(I1, self.value(I1, self.random.choice((1, 1, 2))))])
         type_ = self.type
-        if kind < 0.27:
-            type_ = shaped_like(type_, I1 if kind < 0.22 else scalar_of(self.some_integer(type_)))
+        if kind < 0.25 + 0.07 * self.from_integers:
+            type_ = shaped_like(type_, I1 if kind < 0.2 else scalar_of(self.some_integer(type_)))
         result = self.value(type_, size)
         if self.has("second use") and (values := self.values.get(self.type)):
             self.do(f"store {self.type} {self.random.choice(values)}, ptr {self.parameter(POINTER, '')}")
         return type_, result
 
     def write(self, name: str) -> Unit:
-        size = self.random.choice(_SIZES) + self.mix.is_run
+        size = self.random.choice(_SIZES) + self.random.randint(0, int(self.mix.shares["more operations"]))
         shape = self._array_loop if self.has("array loop") else self._lanes if self.has("lanes") else self._expression
         type_, result = shape(min(size, 2) if self.is_constant else size)
         attributes = "strictfp " * self.is_strict

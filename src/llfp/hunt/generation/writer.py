@@ -67,6 +67,8 @@ class Writer:
         self.type: Type = VectorType(self.lanes, self.element) if self.has("vector") else self.element
         self.is_strict, self.has_classes, self.has_undef = self.has("strict"), self.has("classes"), self.has("undef")
         self.is_constant = self.has("constant") or (self.is_strict and not mix.is_run and self.chance(0.4))
+        self.from_integers = self.has("from integers")
+        """Its floats start as whole numbers, and end as integers or tests."""
         self._rewrite_flags = random.choice(_REWRITE_FLAGS) if not self.is_strict and self.has("rewrite flags") else ""
         self._flag_rate = random.choice((0.5, 0.5, 0.9)) if self.has("value flags") else 0.0
         self._rounding = "dynamic" if mix.is_run or self.chance(0.5) else random.choice(MODE_NAMES[:4])
@@ -118,6 +120,8 @@ class Writer:
         if known and self.chance(0.35):
             bits = self.random.choice(known)
             return bits if self.chance(0.65) else constants.negated(type_, bits)
+        if self.from_integers and isinstance(type_, FloatType) and self.chance(0.6):
+            return constants.ratio(type_.format, constants.whole(self.random))
         known.append(constants.special(self.random, type_))
         return known[-1]
 
