@@ -127,7 +127,7 @@ def test_every_example_is_shown():
 @pytest.mark.parametrize("command", sorted(COMMANDS.keys() - {"completion", "reduce"}))
 def test_every_option_is_on_its_page(command):
     options = [each.option_strings for each in build_parsers([command])[1][command]._actions if each.dest != "help"]
-    named = set(re.findall(r"(?<![\w-])--?\w[\w-]*", PAGES[f"{command}.md"]))
+    named = set(re.findall(r"(?<![\w-])--?\w[\w-]*", PAGES["lit.md" if command == "summary" else f"{command}.md"]))
     assert [spellings for spellings in options if spellings and named.isdisjoint(spellings)] == []
 
 

@@ -10,7 +10,7 @@ from support import REPOSITORY, pair
 
 LAYERS = """
     exports errors clock files workers ieee ir terms engines semantics solver reals kernel tactics display check
-    interpreter reduction analysis compilers backend hunt opt triage lint cli
+    interpreter reduction analysis compilers backend hunt lit opt triage lint cli
 """.split()  # noqa: SIM905
 PACKAGE = REPOSITORY / "src" / "llfp"
 

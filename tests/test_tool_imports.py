@@ -6,7 +6,7 @@ from importlib import import_module
 import pytest
 from support import REPOSITORY
 
-TOOLS = ("interpreter", "reduction", "backend", "hunt", "opt", "lint", "triage", "cli")
+TOOLS = ("interpreter", "reduction", "backend", "hunt", "lit", "opt", "lint", "triage", "cli")
 PACKAGE = REPOSITORY / "src" / "llfp"
 
 

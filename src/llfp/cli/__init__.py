@@ -17,6 +17,7 @@ COMMANDS = {
     "run": "show what a function may return and raise",
     "reduce": "shrink a wrong transformation to a minimal one",
     "hunt": "find what a pass or a back end gets wrong",
+    "summary": "show what llfp-opt has checked, by file and kind",
     "opt": "optimize or lower strict code without changing a flag",
     "lint": "find code that breaks the floating-point rules",
     "triage": "find the line and the fast-math flag that broke the tests",
@@ -84,7 +85,7 @@ def _explained(error: Exception) -> InputError:
     return InputError("this is a fault in llfp:\n" + "".join(format_exception(error)).rstrip())
 
 
-class _Parser(ArgumentParser):
+class Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
         """Bad usage reads like any other error, and is as safe to print."""
         raise InputError(f"{message}\nfor the usage, see `{self.prog} --help`")
@@ -92,7 +93,7 @@ class _Parser(ArgumentParser):
 
 def build_parsers(commands: Sequence[str]) -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
     """The top parser and each command's. Only `commands` are imported and given their options."""
-    top: ArgumentParser = _Parser(prog="llfp", description="An executable model of floating point in LLVM IR.")
+    top: ArgumentParser = Parser(prog="llfp", description="An executable model of floating point in LLVM IR.")
     top.epilog = "`llfp COMMAND --help` gives a command's options. Files of IR with no command are checked."
     top.add_argument("--version", action="store_true", help="print the version and exit")
     group = top.add_subparsers(metavar="COMMAND")

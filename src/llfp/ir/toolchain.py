@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import lru_cache
 
 from llfp.errors import InputError, Span, raise_machine_failure
@@ -11,7 +11,10 @@ from llfp.ir.suffixes import language_of, suffix_of
 
 FOLDER_VARIABLE = "LLFP_LLVM"
 """The environment variable that names the bin folder of an LLVM build."""
+OPT_VARIABLE = "LLFP_OPT"
+"""The one that names opt itself, whatever the folder."""
 _UNDER_TEST = ("opt", "clang", "llvm-as", "llvm-dis", "llc")
+_CALLS_STAND_IN = rb"(?m)^[^#\n]*(llfp-opt(?![\w/.-])|llfp\.cli\.stand_in)"
 
 _wall_seconds: float | None = None
 
@@ -23,8 +26,12 @@ def find_tool(name: str) -> str:
     """
     import shutil
 
+    if name == "opt" and (named := os.environ.get(OPT_VARIABLE)):
+        if not (path := shutil.which(named)) or is_stand_in(path):
+            raise InputError(f"{OPT_VARIABLE} names {named}, which is not a real opt")
+        return os.path.abspath(path)
     if folder := os.environ.get(FOLDER_VARIABLE):
-        if path := shutil.which(os.path.abspath(os.path.join(folder, name))):
+        if (path := shutil.which(os.path.abspath(os.path.join(folder, name)))) and not is_stand_in(path):
             return path
         if name in _UNDER_TEST:
             raise InputError(f"this needs {name}, which is not in {folder}, the folder of --llvm or {FOLDER_VARIABLE}")
@@ -44,12 +51,19 @@ def _search(name: str, search_path: str) -> str | None:
 
     versions: set[int] = set()
     pattern = re.compile(re.escape(name) + r"-([0-9]+)")
-    for folder in filter(os.path.isdir, search_path.split(os.pathsep)):
+    for folder in filter(os.path.isdir, folders := search_path.split(os.pathsep)):
         if os.access(folder, os.R_OK):
             versions.update(int(match[1]) for match in map(pattern.fullmatch, os.listdir(folder)) if match)
     candidates = [*(f"{name}-{version}" for version in sorted(versions, reverse=True)), name]
-    found = filter(None, (shutil.which(candidate, path=search_path) for candidate in candidates))
-    return next(map(os.path.abspath, found), None)
+    found = (shutil.which(each, path=folder or os.curdir) for each in candidates for folder in folders)
+    return next((os.path.abspath(path) for path in found if path and not is_stand_in(path)), None)
+
+
+def is_stand_in(path: str) -> bool:
+    """Whether this program is llfp-opt under any name, or a script that calls it."""
+    with suppress(OSError), open(path, "rb") as program:
+        return program.read(2) == b"#!" and bool(re.search(_CALLS_STAND_IN, program.read(4096)))
+    return False
 
 
 class _Terminated(BaseException):

@@ -179,7 +179,7 @@ def _job_of(run: Invocation, source: PathOrText, request: Request, trusted: Sequ
 
 
 def _label(run: Invocation) -> str:
-    earlier = "".join(f", after opt {join(words)}" for words, _ in reversed(run.earlier) if words)
+    earlier = "".join(f", after opt {join(words)}" for words, _ in reversed(run.earlier))
     return join(run.arguments) + earlier + ("" if run.origin == "%s" else f", on {run.origin}")
 
 

@@ -15,7 +15,7 @@ _ABOUT_OUTPUT = re.compile(
 )
 _ABOUT_OUTPUT_WITH_VALUE = re.compile(r"--?(debug-only|print-after|print-before|filter-print-funcs)")
 _NAMES_A_FILE = re.compile(
-    r"--?(?!disable-|enable-)(load[\w-]*|exec[\w-]*|[\w-]*(output|-file|filename|-dir|directory|-path))(=.*)?|@.*",
+    r"--?(?!disable-|enable-|split-dwarf-file)(load[\w-]*|exec[\w-]*|[\w-]*(output|-file|filename|-dir|directory|-path))(=.*)?|@.*",
     re.DOTALL,
 )
 _NAMES_AN_OUTPUT = re.compile(

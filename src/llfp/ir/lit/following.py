@@ -26,6 +26,7 @@ from llfp.ir.toolchain import as_bytes, run_opt
 _TOOL = re.compile(r"(?:%|llfp-)?([a-z-]+?)(?:-\d+)?")
 _PATH = re.compile(r"%t|%[sS](?![a-z])")
 _NEEDS_LIT_OR_SHELL = re.compile(r"%[^\s/=,]*|`|\$[({A-Z]")
+_WRAPPERS = ("bash", "sh", "do", "then", "else", "if", "time", "timeout", "xargs", "valgrind")
 _DISCARDED = ("-", "/dev/null", "/dev/stdout", "/dev/stderr")
 _IR_SUFFIXES = (".ll", ".bc")
 _LARGEST = 1 << 26
@@ -129,19 +130,28 @@ class _Script:
             try:
                 if must_fail:
                     raise NotFollowed(f"it expects {name} to fail")
+                if hidden := self._hidden_run(name, words):
+                    yield Skipped(span, f"only lit's configuration or a shell knows what `{hidden}` does")
                 if name not in ("opt", self._tool):
                     printed = self._other(name, words, given)
                 else:
                     run = self._invocation(words, given, span)
                     yield from [run] if name == self._tool else []
-                    printed = _Content(run.text, run.origin, (*run.earlier, (run.arguments, run.files)))
+                    step = [(run.arguments, run.files)] if run.arguments else []
+                    printed = _Content(run.text, run.origin, (*run.earlier, *step))
                     if name != "opt" or not {"-disable-output", "--disable-output"}.isdisjoint(command.words):
                         printed = NotFollowed(f"its input is from {name}, which prints no IR there")
             except NotFollowed as problem:
                 printed = NotFollowed(str(problem))
-                if name == self._tool or (name.startswith("%{") and name not in ("%{python}", "%{lit}")):
+                if name == self._tool:
                     yield Skipped(span, str(problem).replace(PERCENT, "%"), isinstance(problem, _Refused))
             printed = self._redirected(printed, [(">", output)] * (output != "-") + command.redirections)
+
+    def _hidden_run(self, name: str, words: list[str]) -> str:
+        """The command's name, if it may run the tool in a way that is not followed."""
+        is_wrapper = name in _WRAPPERS and re.search(rf"(?<![\w-]){self._tool}\b", " ".join(words))
+        is_defined = name.startswith("%") and name != "%{python}" and (name[1:2] == "{" or self._tool in name)
+        return name if is_wrapper or is_defined else ""
 
     def _redirected(self, printed: _Stream, redirections: list[tuple[str, str]]) -> _Stream:
         """Write the files, and return what is left for a pipe."""
@@ -183,8 +193,6 @@ class _Script:
                 self._written = {path: each for path, each in self._written.items() if not f"{path}/".startswith(gone)}
             case "cd", [folder]:
                 self._folder = self._path(folder)
-            case _ if name.startswith("%{"):
-                raise NotFollowed(f"only lit's configuration knows what {name} is")
         return NotFollowed(f"its input is from {name}, which is not run")
 
     def _invocation(self, words: list[str], given: _Stream | None, span: Span) -> Invocation:
@@ -215,7 +223,7 @@ class _Script:
     def _without_input(self, words: list[str], is_given: bool) -> tuple[list[str], str]:
         """A bare word may also be the value of the option before it."""
         bare = [word for word in words if not word.startswith("-")]
-        surely = [word for word in bare if word == "%s" or word.endswith(_IR_SUFFIXES)]
+        surely = [word for word in bare if word in ("%s", "/dev/null") or word.endswith(_IR_SUFFIXES)]
         maybe = [word for word in bare if not is_given and (_PATH.match(word) or self._path(word) in self._written)]
         source = (surely or maybe or [""])[-1]
         return [word for word in words if word != source], source
@@ -226,6 +234,8 @@ class _Script:
     def _read(self, word: str) -> _Stream:
         if (path := self._path(word)) in self._written:
             return self._written[path]
+        if path == "/dev/null":
+            return NotFollowed("its input is empty")
         if path == "%s":
             return _Content(self._text, path)
         try:
