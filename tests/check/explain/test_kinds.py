@@ -147,6 +147,10 @@ def test_a_refutation_names_the_reading_that_accepts_it(option, text):
     assert any(f"it is {accepted.verdict} under --practice" in note and option in note for note in refuted.notes)
 
 
+def test_a_reduction_may_signal_too():
+    assert check(pair(CLAMP.format("%x"), FILLED + REDUCED)).kind is Kind.SIGNALLING_NAN
+
+
 def test_each_reading_is_tested():
     rules = {f"--{name.replace('_', '-')}={choice}" for name, choice in PRACTICE.items()}
     assert {option for option, _ in ACCEPTED} == {*rules, "--disable-undef-input"}

@@ -1,5 +1,6 @@
 """The kind of a replayed failure, read from its obligation and from the values that the sides computed."""
 
+import re
 from collections.abc import Iterator
 
 from llfp.check.explain.causes import Explanation
@@ -21,6 +22,7 @@ _OF_OBLIGATION = {
 }
 _OF_POISON = {Poisoner.FLAG: Kind.POISON_FLAG, Poisoner.ATTRIBUTE: Kind.POISON_ATTRIBUTE}
 _PASS_OVER_NANS = ("minnum", "maxnum", "fmin", "fmax")
+_REDUCTION = re.compile(r"llvm\.vector\.reduce\.f(min|max)\b")
 _SET_ROUNDING = ("llvm.set.rounding", "fesetround")
 _MAY_UNDERFLOW = ("fmul", "fdiv", "pow", "powi", "ldexp", "fptrunc")
 
@@ -40,14 +42,16 @@ def _class_of(failure: Explanation, lane: Lane) -> int:
 
 def _floats(failure: Explanation, side: Behaviour) -> Iterator[Float]:
     """What a side computed, and what it computed that from."""
-    for lane in (lane for step in failure.steps(side) for lane in step.lanes if isinstance(lane, Float)):
-        yield lane
-        yield from (each for each in (lane.origin.operands if lane.origin else ()) if isinstance(each, Float))
+    values = (lanes for step in failure.steps(side) for lanes in (step.lanes, *step.operands))
+    return (lane for lanes in values for lane in lanes if isinstance(lane, Float))
 
 
 def _extremum_signals(failure: Explanation) -> bool:
     """Whether a `minnum` of the target gives a NaN for a signalling operand, and not its other operand."""
     for step in failure.steps(failure.sides.target):
+        reduces = _REDUCTION.match(step.instruction.callee_name or "") and "nnan" not in step.instruction.flags
+        if reduces and any(_class_of(failure, lane) == SNAN for lanes in step.operands for lane in lanes):
+            return True
         for lane in step.lanes:
             origin = lane.origin if isinstance(lane, Float) else None
             if origin and origin.name in _PASS_OVER_NANS and origin.instruction is step.instruction:
