@@ -19,7 +19,7 @@ _NEEDS_ARGUMENT = frozenset({
 _MAY_HAVE_ARGUMENT = _NEEDS_ARGUMENT | {"uwtable", "dead_on_return"}
 _FOR_POINTERS = {"byref", "byval", "dereferenceable", "dereferenceable_or_null", "noalias", "nonnull", "sret"}
 _FOR_VALUES = _FOR_POINTERS | {"immarg", "nofpclass", "noundef", "range", "returned", "signext", "zeroext"}
-_OF_POINTEES = _FOR_POINTERS | {"captures", "initializes", "nocapture", "readnone", "readonly", "writeonly"}
+_OF_POINTEES = _FOR_POINTERS | {"captures", "initializes", "nocapture", "readnone", "readonly"}
 _CAPTURES = ("captures", "nocapture")
 _OLD_MEMORY = frozenset({
     "argmemonly", "inaccessiblemem_or_argmemonly", "inaccessiblememonly", "readnone", "readonly", "writeonly",
