@@ -178,7 +178,7 @@ class CaseTable:
             ties_away = f"""  %is_away = icmp eq i32 %mode, {NEAREST_AWAY}
   br i1 %is_away, label %away, label %run
 away:
-  call void @llvm.set.rounding(i32 {NEAREST_AWAY}) strictfp
+  call void asm sideeffect "csrwi frm, {NEAREST_AWAY}", ""() strictfp
   br label %run"""
         return f"""@llfp.callers = private constant [{len(self._subjects)} x ptr] [{callers}]
 

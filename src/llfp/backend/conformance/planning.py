@@ -238,6 +238,7 @@ class FileJob:
                 for level in request.levels or ("",):
                     arguments = [word for word in line.arguments if not (level and re.fullmatch(r"--?O=?\d", word))]
                     processor = processor_of(tools._replace(llc_arguments=(*arguments, *filter(None, [level]))))
+                    processor.emulator("")  # It refuses a processor that QEMU cannot be.
                     builds.append(Build(f"{label} {level}".strip(), processor, line.note))
                 groups[text, line.platform, promises_of(line.arguments)] += builds
             except (NotRun, BuildError) as error:
