@@ -13,7 +13,7 @@ from pathlib import Path
 from llfp import clock
 from llfp.backend.conformance.harness import ENTRY, CaseTable, abi_attributes
 from llfp.backend.conformance.listing import Listing
-from llfp.backend.conformance.processors import Processor, harness_arguments
+from llfp.backend.conformance.processors import Processor, for_emulator, harness_arguments
 from llfp.backend.conformance.runtime import PREFIX, SOFT_COMPARISON, Runtime, library_symbols
 from llfp.backend.conformance.subject import InputCase, Observed, Subject
 from llfp.backend.conformance.tools import BuildError, assemble, compile_text, run_tool
@@ -52,7 +52,7 @@ class Executable:
     def link(self) -> None:
         tools, table = self._tools, self._table
         objects = [
-            assemble(tools, self._redirected(self._listing), self._folder / "test"),
+            assemble(tools, self._runnable(), self._folder / "test"),
             self._object(table.module(self.code), harness_arguments(tools)),
         ]
         if self._supplied:
@@ -73,12 +73,12 @@ class Executable:
     def _supplied(self) -> list[str]:
         return sorted(filter(self._runtime.supplies, self._listing.undefined(self._listing.text)))
 
-    def _redirected(self, listing: Listing) -> str:
+    def _runnable(self) -> str:
+        """The assembly, with calls of the supplied routines sent to them."""
+        text = for_emulator(self._listing.text, self._tools.platform)
         if not self._supplied:
-            return listing.text
-        return re.sub(
-            rf"(?<=\S)([ \t].*?)(?<![\w.])({'|'.join(self._supplied)})(?![\w.])", rf"\1{PREFIX}\2", listing.text
-        )
+            return text
+        return re.sub(rf"(?<=[ \t*$(:,])({'|'.join(self._supplied)})(?![\w.])", rf"{PREFIX}\1", text)
 
     def _object(self, text: str, arguments: Sequence[str]) -> Path:
         """Programs that differ only in the code under test share it."""

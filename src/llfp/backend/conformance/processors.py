@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from llfp.backend.conformance.platforms import Tools
+from llfp.backend.conformance.platforms import Platform, Tools
 from llfp.backend.conformance.tools import BuildError, compile_text
 from llfp.ieee.formats import BFLOAT, DOUBLE, FLOAT, HALF, Format
 
@@ -27,6 +27,15 @@ _MOST_BITS = re.compile(r"vector-bits-max=([1-9]\d*)")
 _VSCALE = re.compile(r"vscale_range\((\d+)(?:, *(\d+))?\)")
 _VECTOR_LENGTHS = {"aarch64": (128, 2048), "riscv64": (64, 1024)}
 """The bits for a `vscale` of one, and the most that QEMU has."""
+_RESPELLINGS = {
+    # QEMU 7 crashes on a truncating vector conversion, which is the plain one in that rounding mode.
+    "riscv64": (
+        r"\t(vf[wn]?cvt)\.rtz(\.\S+\t[^#\n]*).*",
+        r"\taddi sp, sp, -16; sd t0, 0(sp); fsrmi t0, 1; \1\2; fsrm t0; ld t0, 0(sp); addi sp, sp, 16",
+    ),
+    # Its LOAD AND TEST raises nothing for a signalling NaN. A comparison raises just what that should.
+    "s390x": (r"\tlt([edx])br\t(%f\d+), (%f\d+)", r"\tc\1br \3, \3; lt\1br \2, \3"),
+}
 _QUIETLY_OTHER = {"lzcnt": "abm", "tzcnt": "bmi1"}
 """An x86 processor without the feature runs these as other instructions."""
 
@@ -71,6 +80,13 @@ class Processor(NamedTuple):
         if target.name in _VECTOR_LENGTHS and re.search(r"vector-bits|vscale_range|zvl", self.description + attributes):
             return False
         return target.is_native and all(flag in _host_flags() for op, flag in _QUIETLY_OTHER.items() if op in assembly)
+
+
+def for_emulator(assembly: str, target: Platform) -> str:
+    """With the instructions that QEMU gets wrong spelled in a way that means the same on the hardware."""
+    if target.is_native or target.name not in _RESPELLINGS:
+        return assembly
+    return re.sub(*_RESPELLINGS[target.name], assembly)
 
 
 def harness_arguments(tools: Tools) -> tuple[str, ...]:
