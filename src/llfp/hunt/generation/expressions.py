@@ -208,6 +208,8 @@ class Expressions(Writer):
                 whole = self.value(vector, size - 1)
                 return self.add(type_, f"extractelement {vector} {whole}, i64 {random.randrange(self.lanes)}")
             name = "vector.reduce." + random.choice(("fadd", "fadd", "fmul", "fmin", "fmax", "fminimum", "fmaximum"))
+            if not self.can_write(name.removeprefix("vector.reduce.f"), type_):
+                return None
             start = [(type_, self.constant(type_))] if len(signature(name)) == 3 else []
             return self.operation(name, type_, [*start, (vector, self.value(vector, size - 1))])
         if self.chance(0.3):

@@ -6,8 +6,10 @@ from random import Random
 
 from llfp.hunt import constants
 from llfp.hunt.generation.mix import Mix
+from llfp.ieee.formats import QUAD, X87
 from llfp.ieee.rounding import MODE_NAMES
 from llfp.ir import print_value
+from llfp.ir.analysis.constants import format_of
 from llfp.ir.analysis.operations import OPCODES
 from llfp.ir.catalogue.intrinsics import CONSTRAINED_PREFIX, mangled
 from llfp.ir.catalogue.operations import C_FUNCTIONS, OPERATIONS, Trait
@@ -24,6 +26,8 @@ _REWRITE_FLAGS = (
     "afn", "afn nnan ninf nsz", "contract",
 )  # fmt: skip
 _C_NAMES = {each.operation: name for name, each in reversed(C_FUNCTIONS.items()) if not each.signature.strip("fi:")}
+_SELDOM_SELECTED = ("minimum", "maximum")
+"""Most back ends stop at their constrained and widest forms, which would break every batch. `conform` tries those."""
 _C_LETTERS = str.maketrans({"f": "F", "i": "I", ":": ""})
 
 
@@ -150,6 +154,8 @@ class Writer:
     def can_write(self, name: str, type_: Type) -> bool:
         """Whether the operation has a form for this function, on floats of this type."""
         row = OPERATIONS.get(name)
+        if self.mix.is_run and name in _SELDOM_SELECTED and (self.is_strict or format_of(type_) in (QUAD, X87)):
+            return False
         if row is None or row.constrained:
             return True
         if row.intrinsic:
