@@ -5,20 +5,21 @@ An instance is a true formula, which may bring in operations that were not there
 
 from collections.abc import Callable, Sequence
 from itertools import combinations, islice, permutations
-from typing import NamedTuple
 
 from llfp.engines.circuits import ARITHMETIC
 from llfp.ieee import arithmetic
-from llfp.ieee.formats import INF, NAN, NORM, SUB, ZERO, Format
+from llfp.ieee.formats import NORM, SUB, ZERO, Format
 from llfp.ieee.rounding import DOWNWARD, NEAREST, TOWARD_ZERO, UPWARD
 from llfp.solver.abstraction import grouped
+from llfp.solver.exact_products import as_scaled, exact_instances, undone
 from llfp.solver.lemmas import Lemmas, formulas
 from llfp.terms import bits, floats
 from llfp.terms.bits import all_, eq, equals, has_class, ite, resize, zero_flip_of
 from llfp.terms.classes import result_classes
 from llfp.terms.floats import abs_, at_most, equal, is_nan, is_negative, less, neg
-from llfp.terms.operations import EXPONENT_WIDTH, signed
+from llfp.terms.operations import EXPONENT_WIDTH
 from llfp.terms.ranges import signed_range
+from llfp.terms.rewriting import rebuild, substitute
 from llfp.terms.term import FALSE, TRUE, Term, constant, intern
 
 _PAIR_LIMIT = 64
@@ -34,36 +35,12 @@ def _is_inside(x: Term) -> Term:
     return less(constant(f, f.least_normal), abs_(x)) & less(abs_(x), constant(f, f.largest))
 
 
-class _Scaled(NamedTuple):
-    """A float whose magnitude is that of `base * 2**n`, where `exact` holds."""
-
-    base: Term
-    n: int
-    exact: Term
-
-
-def _as_scaled(x: Term) -> _Scaled:
-    x = abs_(x)
-    inner = x.args[0] if x.op in ("fabs", "fneg") else x
-    if x.value is not None and x.classes & (NORM | SUB):
-        n = signed(floats.exponent(x).value or 0, EXPONENT_WIDTH)
-        return _Scaled(_scale(floats.mode(NEAREST), x, -n), n, TRUE)
-    if inner.op != "scale" or inner.args[2].value is None:
-        return _Scaled(x, 0, TRUE)
-    mode, base, n = inner.args[0], inner.args[1], signed(inner.args[2].value, inner.args[2].sort)
-    if n > 0:
-        fits = ite(equals(mode, NEAREST), floats.is_finite(x), less(x, constant(x.sort, x.sort.largest)))
-    else:
-        fits = less(constant(x.sort, x.sort.least_normal), x)
-    return _Scaled(abs_(base), n, fits | has_class(base, NAN | INF | ZERO))
-
-
 def _same_but_for_scale(a: Term, b: Term) -> Lemmas:
     """Products, quotients and roots of the same significands."""
     if a.op not in ("fmul", "fdiv", "fsqrt"):
         return
-    mode, ours = a.args[0], [_as_scaled(each) for each in a.args[1:]]
-    for theirs in permutations(map(_as_scaled, b.args[1:])) if a.op == "fmul" else [[*map(_as_scaled, b.args[1:])]]:
+    mode, ours = a.args[0], [as_scaled(each) for each in a.args[1:]]
+    for theirs in permutations(map(as_scaled, b.args[1:])) if a.op == "fmul" else [[*map(as_scaled, b.args[1:])]]:
         moves = [x.n - y.n for x, y in zip(ours, theirs, strict=True)]
         if any(x.base is not y.base for x, y in zip(ours, theirs, strict=True)) or (a.op == "fsqrt" and moves[0] % 2):
             continue
@@ -130,6 +107,16 @@ def same_in_a_narrow_format(narrow: Term, wide: Term) -> Lemmas:
             yield "double rounding", TRUE, eq(rounded_once, again)
 
 
+def _with_lossless_operand(narrow: Term, wide: Term) -> Lemmas:
+    """The same, where the narrow operation takes an operand of the wide one rounded, which may have lost nothing."""
+    ours, theirs = ([_signed_part(each)[1] for each in term.args[1:]] for term in (narrow, wide))
+    if narrow.op == wide.op and any(each.op == "convert" and each.args[1] in theirs for each in ours):
+        widened = [floats.convert(floats.mode(NEAREST), each, wide.sort) for each in narrow.args[1:]]
+        again = _signed_part(rebuild(wide, [narrow.args[0], *widened]))[1]
+        if again.op == wide.op:
+            yield from same_in_a_narrow_format(narrow, again)
+
+
 def _signed_part(x: Term) -> tuple[bool, Term]:
     x = zero_flip_of(x)[1]
     return (True, x.args[0]) if x.op == "fneg" else (False, x)
@@ -144,7 +131,7 @@ def _sum(term: Term) -> Lemmas:
             for x, y in permutations(inner.args[1:]):
                 if second is (y if negated else neg(y)):
                     yield "adding back", _cancels_exactly(x, y), equal(term, neg(x) if negated else x)
-        scaled = _as_scaled(inner)
+        scaled = as_scaled(inner)
         if inner.op == "scale" and 0 < scaled.n < min(f.precision, f.max_exponent):
             x = neg(inner.args[1]) if negated else inner.args[1]
             if second is x or second is neg(x):
@@ -168,7 +155,7 @@ def _fused(term: Term) -> Lemmas:
     mode, x, y, z = term.args
     product = floats.multiply(mode, x, y)
     by_power_of_two = y.value is not None and arithmetic.power_of_two(y.sort, y.value) is not None
-    exact = TRUE if _is_exact_product(x, y) else _as_scaled(product).exact if by_power_of_two else FALSE
+    exact = TRUE if _is_exact_product(x, y) else as_scaled(product).exact if by_power_of_two else FALSE
     if exact is not FALSE and (not by_power_of_two or _signed_part(product)[1].op == "scale"):
         yield "exact product", exact, eq(term, floats.add(mode, product, z))
 
@@ -237,6 +224,24 @@ def _round_trip(term: Term) -> Lemmas:
             yield "round trip", fits & unchanged, equal(term, truncated)
 
 
+def with_whole_operand(term: Term, whole: Term) -> Lemmas:
+    """Arithmetic on a converted integer and a float that is also cut to an integer, which may have lost nothing."""
+    x, operands = whole.args[0], [_signed_part(each)[1] for each in term.args[1:]]
+    if term.op in ("fadd", "fmul") and x in operands and any(each.op == "from_int" for each in operands):
+        back = floats.from_int(floats.mode(NEAREST), whole, x.sort)
+        yield from _round_trip(back)
+        yield "whole operand", eq(x, back), eq(term, substitute(term, {x: back}))
+
+
+def _scaled_and_back(a: Term, b: Term) -> Lemmas:
+    """Of `x * c` and `y / c`, each is brought to the other's scale, so that monotony can compare them."""
+    if (a.op, b.op) == ("fmul", "fdiv") and b.args[2] in a.args[1:]:
+        mode, _, factor = b.args
+        for ours, again in ((a, floats.multiply(mode, b, factor)), (b, floats.divide(mode, a, factor))):
+            if again.op == ours.op:
+                yield from (*undone(again, False), *_monotonic(ours, again))
+
+
 ON_ONE: dict[str, Callable[[Term], Lemmas]] = {
     "fadd": _sum, "fma": _fused, "fsqrt": _root, "fdiv": _quotient, "frem": _modulus, "from_int": _round_trip,
 }  # fmt: skip
@@ -252,4 +257,7 @@ def instances(terms: Sequence[Term]) -> list[Term]:
         found += [theorem(a, b) for theorem in ON_TWO]
     if len(hard := [term for each in kinds for term in each]) <= 16:
         found += [same_in_a_narrow_format(narrow, wide) for narrow, wide in permutations(hard, 2)]
+        found += [each(a, b) for a, b in permutations(hard, 2) for each in (_with_lossless_operand, _scaled_and_back)]
+        found += [with_whole_operand(term, whole) for whole in terms if whole.op == "to_int" for term in hard]
+    found += exact_instances(terms)
     return [each for facts in found for each in formulas(facts) if each is not TRUE]

@@ -256,9 +256,9 @@ class Lowering:
         """The exponent of the lowest set bit of a number that is not zero, counted from 1 for the least subnormal."""
         f, bits = x.format, self._bits(x)
         field = self._binary("lshr", bits, f.stored_width - 1 - f.exponent_bits)
-        exponent = self._call(
-            "umax", bits.type, self._binary("and", field, 2 * f.max_exponent + 1), _constant(bits.type, 1)
-        )
+        field = self._binary("and", field, 2 * f.max_exponent + 1)
+        is_zero = self._binary("icmp eq", field, 0)
+        exponent = self._emit(bits.type, f"select {is_zero}, {_constant(bits.type, 1)}, {field}")
         zeros = self._call("cttz", bits.type, self._binary("or", bits, f.least_normal), _constant(I1, 0))
         return self._binary("add", exponent, zeros)
 
