@@ -5,11 +5,14 @@ import os
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
 
-from llfp.check.driver.comparison import ParsedPairs, Text, decide_timed, hard_limit
+from llfp.check.driver.comparison import ParsedPairs, decide_timed, hard_limit
 from llfp.check.driver.merging import merged
-from llfp.check.driver.pipelines import Pipeline, split_passes
+from llfp.check.driver.pipelines import Pipeline
 from llfp.check.driver.planning import Checkable, OnSkip, plan
 from llfp.check.exactness import FIRST_LOOK
+from llfp.check.folds import ASSUMES
+from llfp.check.folds.markdown import as_markdown, by_pair, in_brief
+from llfp.check.folds.result import FoldResult
 from llfp.check.judgement import judge
 from llfp.check.result import Result
 from llfp.errors import InputError
@@ -19,7 +22,7 @@ from llfp.workers import pool
 
 __all__ = ["check", "check_functions"]
 __all__ += ["FIRST_LOOK", "Checkable", "Pipeline", "decide_timed", "hard_limit", "judge", "plan", "validate"]
-__all__ += ["Text", "merged", "split_passes"]
+__all__ += ["FoldResult", "as_markdown", "by_pair", "in_brief", "merged", "with_conditions_written_out"]
 
 OnError = Callable[[InputError], None]
 Results = Generator[Result, None, None]
@@ -102,6 +105,16 @@ def check_functions(
     variants, listed = validate(options, jobs), list(pairs)
     in_pairs = (lambda share, _: on_progress(share * len(listed), len(listed))) if on_progress else None
     return _deliver(_run([ParsedPairs(listed, variants)], variants, jobs, None, in_pairs), on_error, "")
+
+
+def with_conditions_written_out(source: Function, target: Function) -> tuple[Function, Function]:
+    """The pair with `"llfp-assume"` as instructions, for a tool that edits it or calls `judge`."""
+    if ASSUMES not in source.attributes and ASSUMES not in target.attributes:
+        return source, target
+    from llfp.check.folds.assumptions import with_conditions
+
+    ours, theirs = with_conditions(source, target)
+    return ours.function, theirs.function
 
 
 def validate(options: Options | Sequence[Options], jobs: int | None) -> tuple[Options, ...]:

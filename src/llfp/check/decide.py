@@ -12,6 +12,7 @@ from llfp.check.explain import advice
 from llfp.check.explain.licences import doubt_on_licences
 from llfp.check.explain.vacuity import keeps_its_flags, with_witness
 from llfp.check.flattening import Callees, by_callees, flat_first, may_be_wrong
+from llfp.check.folds import ASSUMES
 from llfp.check.judgement import in_time, judge
 from llfp.check.lengths import judge_at_each_length
 from llfp.check.result import Kind, Result, Verdict, incorrect, unknown, unsupported
@@ -175,4 +176,8 @@ def decide_with_proof(
 
 def decide(source: Function, target: Function, options: Options, known: Callees | None = None) -> Result:
     """Whether `target` may replace `source`. The result's `file`, `function` and `seconds` are left to the caller."""
+    if ASSUMES in source.attributes or ASSUMES in target.attributes:
+        from llfp.check.folds.assumptions import under_conditions
+
+        return under_conditions(source, target, partial(decide, options=options, known=known))
     return decide_with_proof(source, target, options, known=known)[0]

@@ -5,8 +5,7 @@ import textwrap
 from argparse import Namespace
 from collections.abc import Iterable, Iterator, Sequence
 
-from llfp.check.folds.markdown import as_markdown, by_pair, summary
-from llfp.check.folds.result import FoldResult
+from llfp.check.api import FoldResult, as_markdown, by_pair, in_brief
 from llfp.check.result import Result
 from llfp.cli.output import paint, safe, say
 from llfp.cli.report import Report
@@ -51,7 +50,7 @@ def _precondition(result: FoldResult, layout: Layout) -> Iterator[str]:
 
 
 def _remarks(result: FoldResult) -> Iterator[str]:
-    yield summary(result)
+    yield in_brief(result)
     if result.changes:
         yield f"here {'; '.join(result.changes)}"
     if result.precondition:

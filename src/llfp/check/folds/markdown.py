@@ -38,7 +38,7 @@ def _outcome(trace: Trace) -> str:
     return f"{value} and raises {', '.join(trace.raises)}" if trace.raises else value
 
 
-def summary(result: Result) -> str:
+def in_brief(result: Result) -> str:
     """One line that goes with a verdict: a counterexample's input and outcomes, or the reason."""
     if not (example := result.counterexample):
         return result.reason if result.verdict is not Verdict.CORRECT or result.vacuous else ""
@@ -75,7 +75,7 @@ def _table(rows: Sequence[FoldResult]) -> str:
     columns = {
         "format": [_code(each.format or "") + " (as written)" * each.is_as_written for each in rows],
         "verdict": [_verdict(each) for each in rows],
-        "why": [_code(summary(each)) for each in rows],
+        "why": [_code(in_brief(each)) for each in rows],
         "right if": [_code(each.precondition or "") for each in rows],
         "in this format": ["; ".join(map(_code, each.changes)) for each in rows],
     }
@@ -96,7 +96,7 @@ def _parts(rows: Sequence[FoldResult]) -> Iterator[str]:
     if written.format:
         yield _table(rows)
     else:
-        lines = [written.reason, *([summary(written)] if written.counterexample else [])]
+        lines = [written.reason, *([in_brief(written)] if written.counterexample else [])]
         yield _block("\n".join([*dict.fromkeys(lines), *(f"note: {each}" for each in written.notes)]), "text")
     if repaired := next((each for each in (written, *rows) if each.precondition), None):
         place = f"In {_code(repaired.format)} it" if repaired.format else "It"
