@@ -5,7 +5,7 @@ computed one. Two floats differ beyond any licence if their balls are apart and 
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import reduce
 from itertools import chain
@@ -52,10 +52,10 @@ def _inputs(lane: Float) -> list[Float]:
     return [each for each in lane.origin.operands if isinstance(each, Float)] if lane.origin else []
 
 
-def _computed(side: Behaviour) -> Iterator[Float]:
-    """The results of its operations, operands first."""
+def computed_in(lanes: Iterable[Lane]) -> Iterator[Float]:
+    """The results of the operations that made these lanes, operands first."""
     seen = set[Float]()
-    pending = [lane for step in side.trace.steps for lane in step.lanes if isinstance(lane, Float) and lane.origin]
+    pending = [lane for lane in lanes if isinstance(lane, Float) and lane.origin]
     pending.reverse()
     while pending:
         if (lane := pending[-1]) in seen:
@@ -196,7 +196,7 @@ class Margins:
 
     def __init__(self, run: TrialRun) -> None:
         self._width_of = run.source.memory.state.width_of
-        results = [list(_computed(side)) for side in (run.source, run.target)]
+        results = [list(computed_in(chain(*(e.lanes for e in side.trace.steps)))) for side in (run.source, run.target)]
         rounded = (lane for lane in chain(*results) if lane.origin and lane.origin.name in ROUNDING)
         inputs = {each.number for lane in rounded for each in _inputs(lane) if not each.origin and each.poison is FALSE}
         # Where there are long constants, even a short one may be the rounded result of folding them.

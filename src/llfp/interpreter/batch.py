@@ -17,7 +17,8 @@ from llfp.semantics.execution import execute
 from llfp.semantics.machine import Machine
 from llfp.semantics.rules import Rules
 from llfp.semantics.state.choices import Choices
-from llfp.semantics.state.values import lane_types
+from llfp.semantics.state.records import Step
+from llfp.semantics.state.values import Lanes, lane_types
 from llfp.semantics.state.world import World
 from llfp.terms.bits import all_, any_, eq, implies
 from llfp.terms.rewriting import substitute
@@ -25,8 +26,8 @@ from llfp.terms.term import FALSE, SOURCE_CHOICE, Symbol, Term, constant, variab
 
 ArgumentBits = Sequence[int]
 """The stored bits of each lane of each argument, in order."""
-Observation = tuple[int | Sequence[int], Collection[str] | None]
-"""The bits of the result, or of each of its lanes, and the names of the flags raised (None if they are not known)."""
+Observation = tuple[int | Sequence[int | None], Collection[str] | None]
+"""The bits of the result, or of each of its lanes, and the names of the flags raised. None is for what is not known."""
 Rounding = str | int | Sequence[str | int]
 """One mode for all rows, or one for each."""
 
@@ -43,13 +44,17 @@ class RowResult(NamedTuple):
     undefined: bool
 
 
-class _Terms(NamedTuple):
+class Traced(NamedTuple):
+    """One execution on unknown arguments."""
+
     arguments: list[Term]
     bits: list[Term]
     poison: list[Term]
     must: Sequence[Term]
     may: Sequence[Term]
     undefined: Term
+    results: Lanes
+    steps: list[Step]
 
 
 @cache
@@ -57,7 +62,7 @@ def _names(flags: tuple[int, ...]) -> frozenset[str]:
     return frozenset(compress(EXCEPTION_NAMES, flags))
 
 
-def _columns(
+def columns_of(
     roots: Sequence[Term], unknowns: Sequence[Term], rows: Sequence[ArgumentBits]
 ) -> Mapping[Term, Sequence[int]]:
     """The value of each term in each row, with 0 for every choice."""
@@ -83,7 +88,7 @@ class Batch:
     ) -> None:
         self.function, self.target = function_in(program, function), hardware_named(target)
         self._denormals, self._rules = denormals, rules
-        self._executed: dict[tuple[int, bool], _Terms] = {}
+        self._executed: dict[tuple[int, bool], Traced] = {}
         types = (self.function.return_type, *(each.type for each in self.function.parameters))
         if any(isinstance(lane, PointerType) for each in types for lane in lane_types(each)):
             raise UnsupportedError("a pointer in a batch", self.function.span)
@@ -93,7 +98,7 @@ class Batch:
         outcomes: dict[int, RowResult] = {}
         for terms, places in self._parts(len(rows), rounding, on_hardware=True):
             groups = (terms.bits, terms.poison, terms.must, terms.may, [terms.undefined])
-            values = _columns(list(chain(*groups)), terms.arguments, [rows[at] for at in places])
+            values = columns_of(list(chain(*groups)), terms.arguments, [rows[at] for at in places])
             columns = ([values[each] for each in group] for group in groups)
             by_row = (zip(*each, strict=True) if each else [()] * len(places) for each in columns)
             for at, bits, poison, must, may, [undefined] in zip(places, *by_row, strict=True):
@@ -113,26 +118,35 @@ class Batch:
         """Whether each observation is one that the target's hardware gives. Poison matches any bits."""
         return self._judge(rows, observed, rounding, on_hardware=True)
 
-    def _parts(self, count: int, rounding: Rounding, on_hardware: bool) -> Iterator[tuple[_Terms, list[int]]]:
+    def traced(self, rounding: str | int, on_hardware: bool) -> Traced:
+        key = rounding_mode(rounding), on_hardware
+        if key not in self._executed:
+            self._executed[key] = self._execute(*key)
+        return self._executed[key]
+
+    def _parts(self, count: int, rounding: Rounding, on_hardware: bool) -> Iterator[tuple[Traced, list[int]]]:
         """The rows in groups of one mode, each with the terms for that mode."""
         words = [rounding] * count if isinstance(rounding, str | int) else rounding
         if len(words) != count:
             raise InputError("there must be one rounding mode, or one for each row")
         for word in dict.fromkeys(words):
-            key = rounding_mode(word), on_hardware
-            if key not in self._executed:
-                self._executed[key] = self._execute(*key)
             places = [at for at, each in enumerate(words) if each == word]
             for start in range(0, len(places), _ROWS_AT_ONCE):
-                yield self._executed[key], places[start : start + _ROWS_AT_ONCE]
+                yield self.traced(word, on_hardware), places[start : start + _ROWS_AT_ONCE]
 
-    def _execute(self, mode: int, on_hardware: bool) -> _Terms:
+    def _execute(self, mode: int, on_hardware: bool) -> Traced:
         function, hardware = self.function, self.target if on_hardware else None
         world = World(function, self._rules, hardware=hardware, **WHOLE_PROGRAM)
         world.platform = self.target or world.platform
         machine = Machine(world, function, Choices(SOURCE_CHOICE), starting_environment(mode, self._denormals))
-        machine.watch = lambda _: refuse_unknown_calls(machine)
         unknowns: list[Term] = []
+        steps: list[Step] = []
+
+        def watch(step: Step) -> None:
+            refuse_unknown_calls(machine)
+            steps.append(step)
+
+        machine.watch = watch
 
         def unknown(width: int) -> Term:
             unknowns.append(variable(width, Symbol(f"lane {len(unknowns)}")))
@@ -150,7 +164,7 @@ class Batch:
         for each in walk([*bits, *poison, undefined]):
             if each.op in ("var", "apply") and not each.data.kind & SOURCE_CHOICE and each not in unknowns:
                 raise UnsupportedError("a result that the arguments do not determine, in a batch", function.span)
-        return _Terms(unknowns, bits, poison, end.must, end.may, undefined)
+        return Traced(unknowns, bits, poison, end.must, end.may, undefined, lanes, steps)
 
     def _judge(
         self, rows: Sequence[ArgumentBits], observed: Sequence[Observation], rounding: Rounding, on_hardware: bool
@@ -161,7 +175,7 @@ class Batch:
         decided = cache(can_hold)
         for terms, places in self._parts(len(rows), rounding, on_hardware):
             unknowns, claim = _claim(terms)
-            values = _columns([claim], unknowns, [[*rows[at], *_as_row(observed[at])] for at in places])
+            values = columns_of([claim], unknowns, [[*rows[at], *_as_row(observed[at])] for at in places])
             # A row that fails with 0 for every choice leaves a small formula over the choices alone.
             operands = (arg for each in walk([claim], SOURCE_CHOICE) for arg in each.args)
             settled = {each for each in operands if not each.depends & SOURCE_CHOICE}
@@ -177,13 +191,22 @@ class Batch:
 def _as_row(observation: Observation) -> list[int]:
     bits, flags = observation
     lanes = [bits] if isinstance(bits, int) else bits
-    return [*lanes, flags is not None, *(name in (flags or ()) for name in EXCEPTION_NAMES)]
+    known = (each is not None for each in lanes)
+    return [
+        *(each or 0 for each in lanes),
+        *known,
+        flags is not None,
+        *(name in (flags or ()) for name in EXCEPTION_NAMES),
+    ]
 
 
-def _claim(terms: _Terms) -> tuple[list[Term], Term]:
+def _claim(terms: Traced) -> tuple[list[Term], Term]:
     """The variables of a row with its observation, and the condition that the observation is an outcome."""
     bits = [variable(each.sort, Symbol(f"observed lane {place}")) for place, each in enumerate(terms.bits)]
     has_flags, *flags = (variable(1, Symbol(f"observed {name}")) for name in ("flags", *EXCEPTION_NAMES))
-    same_bits = all_(poison | eq(a, b) for poison, a, b in zip(terms.poison, terms.bits, bits, strict=True))
+    known = [variable(1, Symbol(f"observed lane {place} is known")) for place in range(len(bits))]
+    lanes = zip(terms.poison, known, terms.bits, bits, strict=True)
+    same_bits = all_(poison | ~is_known | eq(a, b) for poison, is_known, a, b in lanes)
     between = all_([*map(implies, terms.must, flags), *map(implies, flags, terms.may)])
-    return [*terms.arguments, *bits, has_flags, *flags], terms.undefined | (same_bits & implies(has_flags, between))
+    unknowns = [*terms.arguments, *bits, *known, has_flags, *flags]
+    return unknowns, terms.undefined | (same_bits & implies(has_flags, between))

@@ -6,23 +6,23 @@ from dataclasses import replace
 from itertools import pairwise
 
 from llfp.backend.conformance.catalogue import APPROXIMATE, INEXACT_IS_OPEN
-from llfp.backend.conformance.judge import STEPS, applied, modelled
+from llfp.backend.conformance.judge import batch_of
 from llfp.backend.conformance.platforms import Platform, find_platform
 from llfp.backend.conformance.subject import C_MODES, Number, Subject, return_type
 from llfp.errors import UnsupportedError
-from llfp.ieee.formats import DOUBLE_DOUBLE
+from llfp.ieee.formats import DOUBLE, DOUBLE_DOUBLE, FLOAT, IEEE_FORMATS
 from llfp.ieee.rounding import NEAREST
-from llfp.interpreter import Batch, run
 from llfp.ir import intrinsic_name, print_module
 from llfp.ir.analysis.aliasing import Locations
 from llfp.ir.analysis.operations import BITWISE, decode
 from llfp.ir.analysis.uses import used_values
-from llfp.ir.attributes import byte_count, declared_denormal_modes
+from llfp.ir.attributes import byte_count, declared_denormal_modes, is_true
 from llfp.ir.layout import DataLayout
 from llfp.ir.model import REWRITE_FLAGS, Function, Instruction, Local, Module
 from llfp.ir.names import symbols_in_text
 from llfp.ir.spelling import print_attributes, words
 from llfp.ir.types import VOID, ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType
+from llfp.semantics.function_flags import implied_flags
 from llfp.semantics.library.recognition import definition_of
 from llfp.semantics.state.values import lane_types
 
@@ -37,6 +37,19 @@ _UNTESTABLE_CALLS = {
     **dict.fromkeys(("feenableexcept", "llvm.trap", "llvm.debugtrap", "llvm.ubsantrap"), "a trap"),
     "__errno_location": "the library's use of errno",
 }
+_LICENCE_ATTRIBUTES = {
+    '"unsafe-fp-math"': REWRITE_FLAGS | {"nsz"},
+    '"approx-func-fp-math"': frozenset({"afn"}),
+    '"less-precise-fpmad"': frozenset({"contract"}),
+}
+_FLUSH_BITS = {
+    ("x86", "preserve-sign", "preserve-sign"): 0x8040,
+    ("x86", "preserve-sign", "ieee"): 0x8000,
+    ("x86", "ieee", "preserve-sign"): 0x40,
+    ("arm", "preserve-sign", "preserve-sign"): 1 << 24,
+}
+"""FTZ and DAZ in MXCSR, and FZ in FPCR, by the output and input modes."""
+_COST_OF_BOUNDS = 10
 _SAVED_STATE = re.compile(r"fe[gs]et(env|mode|exceptflag)|feholdexcept|feupdateenv|llvm\.[gs]et\.fp(env|mode)")
 
 
@@ -70,19 +83,38 @@ def _operation_name(instruction: Instruction) -> str:
     return (instruction.callee_name and definition_of(instruction.callee_name, instruction, True)) or ""
 
 
+def _has_licence(instruction: Instruction) -> bool:
+    is_power = _operation_name(instruction) == "powi"  # It may be multiplied out in any order.
+    return bool(instruction.flags & REWRITE_FLAGS) or "fpmath" in instruction.metadata or is_power
+
+
+def _implied_flags(function: Function) -> set[str]:
+    licences = (flags for name, flags in _LICENCE_ATTRIBUTES.items() if is_true(function.attributes, name))
+    return implied_flags(function).union(*licences)
+
+
+def _with_denormal_modes(subject: Subject, functions: list[Function], target: Platform) -> Subject:
+    """A processor has one mode for all the functions, and it reaches only `float` and `double`."""
+    declared = [declared_denormal_modes(each.attributes) for each in functions]
+    general, single = {each[:2] for each in declared}, {each[2:] if each[2] else each[:2] for each in declared}
+    flushing = {
+        f for f in IEEE_FORMATS for each in (single if f is FLOAT else general) if set(each) - {"ieee", "dynamic"}
+    }
+    modes = {declared[0][:2]} | (general | single) - {("dynamic", "dynamic")}
+    bits = _FLUSH_BITS.get((target.hardware.name, *modes.pop()), 0) if len(modes) == 1 else 0
+    unmatched = flushing - {FLOAT, DOUBLE} if bits else flushing
+    return replace(subject, flush_bits=bits, flushing=frozenset(flushing), unmatched=frozenset(unmatched))
+
+
 def _refuse_what_has_no_one_answer(function: Function) -> None:
-    loose = [key for key, value in function.attributes.items() if key.endswith('-fp-math"') and value == "true"]
-    if loose or set(declared_denormal_modes(function.attributes)) - {"ieee", "dynamic", ""}:
-        raise UnsupportedError(f"running code with the attribute {(loose or ['denormal-fp-math'])[0]}", function.span)
     locations, saved = Locations(function), set()
     for each in function.instructions():
         name = intrinsic_name(each.callee_name or "")
         declared = function.module.functions.get(name)
         if declared and declared.is_definition:
             continue
-        if each.flags & REWRITE_FLAGS or "fpmath" in each.metadata:
-            raise UnsupportedError("what a back end makes of a rewrite flag or `!fpmath`", each.span)
-        if (operation := _operation_name(each).removeprefix("C ")) in APPROXIMATE | {"cabs"}:
+        operation = _operation_name(each).removeprefix("C ")
+        if operation in APPROXIMATE | {"cabs"} and not (_has_licence(each) or _implied_flags(function) & REWRITE_FLAGS):
             raise UnsupportedError(f"the accuracy of the library's `{operation}`", each.span)
         if name in _UNTESTABLE_CALLS or each.opcode.startswith("ptrto"):
             raise UnsupportedError(_UNTESTABLE_CALLS.get(name, "a real address") + " in running code", each.span)
@@ -240,6 +272,9 @@ def adapted(function: Function, target: Platform) -> Subject:
         builder.observe("fegetround()", IntType(32), builder.emit("call i32 @fegetround() strictfp"))
         text += "" if "fegetround" in names else "declare i32 @fegetround()\n"
     operations = [op for each in functions for op in map(decode, each.instructions()) if op and op.name not in BITWISE]
+    implied = frozenset[str]().union(*map(_implied_flags, functions))
+    instructions = (instruction for each in functions for instruction in each.instructions())
+    is_rewritable = bool(implied & REWRITE_FLAGS) or any(map(_has_licence, instructions))
     subject = Subject(
         NAME,
         "",
@@ -248,24 +283,26 @@ def adapted(function: Function, target: Platform) -> Subject:
         tuple(each for _, each, _ in builder.results),
         (*(label for label, _ in builder.parameters), *(label for label, _, _ in builder.results)),
         modes=C_MODES if is_strict else (NEAREST,),
-        keeps_flags=is_strict,
+        keeps_flags=is_strict and not is_rewritable,
         adds_no_flags=all(each.exceptions != "ignore" for each in operations),
         open_flags=frozenset({"inexact"} if any(op.name in INEXACT_IS_OPEN for op in operations) else ()),
         variables=tuple(variables),
         shown=callee,
+        platform=target,
+        is_rewritable=is_rewritable,
+        implied_flags=implied,
     )
     try:
-        return _measured(subject, target)
+        return _measured(_with_denormal_modes(subject, functions, target), target)
     except UnsupportedError as error:  # Its place is in the adapted text, which the user has never seen.
         raise UnsupportedError(error.construct.removesuffix(", in a batch")) from None
 
 
 def _measured(subject: Subject, target: Platform) -> Subject:
-    zeros = (0,) * len(subject.parameters)
     try:
-        Batch(modelled(subject, target), target=target.hardware).evaluate([zeros])
+        traced = batch_of(subject, target, target.hardware).traced(NEAREST, on_hardware=True)
     except UnsupportedError as error:
         if "loop" not in error.construct:
             raise
         return replace(subject, runs_whole=False)
-    return replace(subject, steps=run(applied(subject, zeros, target), target=target.hardware, steps=STEPS).steps)
+    return replace(subject, steps=len(traced.steps) * (_COST_OF_BOUNDS if subject.is_rewritable else 1) + 1)

@@ -1,16 +1,26 @@
 """Operands: the boundaries of each type, and seeded random ones that lean towards hard roundings."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from itertools import cycle, product
+from itertools import chain, cycle, product
 from random import Random
+from typing import TypeVar
 
+from llfp.backend.conformance.aims import Aim, Aimer
+from llfp.backend.conformance.judge import batch_of, modelled
+from llfp.backend.conformance.platforms import Platform
 from llfp.backend.conformance.subject import InputCase, Number, Row, Subject
+from llfp.ieee.arithmetic import convert
 from llfp.ieee.formats import FINITE, IEEE_FORMATS, Format
 from llfp.ieee.rounding import NEAREST, round_ratio, round_scaled
+from llfp.ir.model import Aggregate, Function, Scalar, Splat, Value
 from llfp.ir.types import FloatType, IntType
+from llfp.terms.operations import signed
 
+T = TypeVar("T")
 _INTEGER_WIDTHS = (8, 16, 32, 64, 128)
+_BASES = 8
 
 
 def _number(f: Format, magnitude: int, exponent: int = 0) -> int:
@@ -138,6 +148,27 @@ class _Source:
                 )
         return _stored(types, values)
 
+    def tame_row(self, types: Sequence[Number], is_short: bool) -> Row:
+        """Numbers near 1. Short ones have so few digits that sums and products of a few are exact in any order."""
+        random, values = self._random, list[int]()
+        has_signs, digits, scale = random.getrandbits(1), random.randint(2, 5), random.choice((0, 0, 0, -1, -2))
+        for type_ in types:
+            if isinstance(type_, IntType):
+                values.append(random.randint(-2 * has_signs, 8) % (1 << type_.width))
+                continue
+            f = type_.format
+            if is_short:
+                bits = _number(f, random.randint(1 - has_signs, 1 << min(digits, f.precision // 4 + 1)), scale)
+            else:
+                bits = f.max_exponent + random.randint(-digits, digits) << f.fraction_bits | self._pattern(
+                    f.fraction_bits
+                )
+            values.append(bits | f.sign_bit * (has_signs & random.getrandbits(1)))
+        return _stored(types, values)
+
+    def sample(self, choices: Sequence[T], count: int) -> list[T]:
+        return self._random.sample(choices, count)
+
 
 def _corners(types: Sequence[Number]) -> list[Row]:
     """Every boundary of one operand, or every combination of classes of two or three."""
@@ -150,16 +181,107 @@ def _corners(types: Sequence[Number]) -> list[Row]:
     return [_stored(types, each) for each in product(*columns)]
 
 
+def _corners_in_lanes(subject: Subject, most: int) -> list[Row]:
+    """The corners of vector arguments: each in some lane, and in more of them if there is room."""
+    arguments = defaultdict[str, list[int]](list)
+    for at, label in enumerate(subject.labels[: len(subject.parameters)]):
+        arguments[label.partition("[")[0]].append(at)
+    groups, types = list(arguments.values()), subject.parameters
+    if len(groups) == len(types) or any(types[at] != types[each[0]] for each in groups for at in each):
+        return []
+    corners = _corners([types[each[0]] for each in groups])
+    stride = -(-len(corners) // min(map(len, groups)))
+    return [
+        tuple(
+            corners[(start + lane * stride) % len(corners)][at]
+            for at, each in enumerate(groups)
+            for lane in range(len(each))
+        )
+        for start in range(min(len(corners), max(stride, most)))
+    ]
+
+
+def _scalars(value: Value) -> Iterator[Scalar]:
+    if isinstance(value, Scalar):
+        yield value
+    elif isinstance(value, Splat | Aggregate):
+        for each in value.elements if isinstance(value, Aggregate) else [value.element]:
+            yield from _scalars(each)
+
+
+def _near_constants(subject: Subject, function: Function) -> dict[Number, list[int]]:
+    """For each type of parameter: the constants in the code, their neighbours and their negations."""
+    instructions = (instruction for each in function.module.functions.values() for instruction in each.instructions())
+    operands = (
+        value
+        for each in instructions
+        if each.opcode not in ("insertelement", "extractelement", "shufflevector", "getelementptr", "alloca")
+        for value in each.operands
+    )
+    found: dict[Number, list[int]] = {each: [] for each in subject.parameters}
+    for scalar in dict.fromkeys(chain.from_iterable(map(_scalars, operands))):
+        for type_, values in found.items():
+            if isinstance(type_, IntType) and isinstance(scalar.type, IntType):
+                value = signed(scalar.bits, scalar.type.width)
+                values += [each % (1 << type_.width) for each in (value, value - 1, value + 1, -value)]
+            elif isinstance(type_, FloatType) and isinstance(scalar.type, FloatType):
+                f, given = type_.format, scalar.type.format
+                bits = convert(given, f, NEAREST, given.from_stored(scalar.bits))
+                near = [bits + step for step in (0, -1, 1) if 0 <= bits % f.sign_bit + step < f.sign_bit]
+                values += map(f.to_stored, [*near, bits ^ f.sign_bit])
+    return {type_: list(dict.fromkeys(values)) for type_, values in found.items()}
+
+
+def _packed(aims: Sequence[Aim], fill: Callable[[], Row]) -> list[Row]:
+    """Aims at different parameters, such as the lanes of a vector, share a row."""
+    rows: list[Aim] = []
+    first_free = defaultdict[int, int](int)
+    for aim in {tuple(each.items()): each for each in aims if each}.values():
+        if (at := max(first_free[place] for place in aim)) == len(rows):
+            rows.append({})
+        rows[at].update(aim)
+        first_free.update(dict.fromkeys(aim, at + 1))
+    return [tuple(row.get(place, bits) for place, bits in enumerate(fill())) for row in rows]
+
+
+def _aimed(subject: Subject, target: Platform, count: int, source: _Source) -> list[Row]:
+    """Rows for what a user's function does. Those at its boundaries do not depend on the seed."""
+    types, steady = subject.parameters, _Source(Random(0))
+    if subject.runs_whole:
+        batch = batch_of(subject, target, target.hardware)
+        bases = [steady.tame_row(types, True) for _ in range(_BASES)]
+        aims = Aimer(batch.traced(NEAREST, on_hardware=True), types, bases, count).aims()
+        rows = _packed(aims, lambda: steady.tame_row(types, True))
+        rows += _corners_in_lanes(subject, count // 4) if len(types) > 3 else []
+    else:
+        rows = []
+    constants = _near_constants(subject, batch.function if subject.runs_whole else modelled(subject, target))
+    # One parameter at a time, among ordinary values.
+    singles = [(at, each) for at, type_ in enumerate(types) for each in constants[type_]]
+    if len(types) > 3 or not subject.runs_whole:
+        floats = ((at, each.format) for at, each in enumerate(types) if isinstance(each, FloatType))
+        singles += [(at, f.to_stored(each)) for at, f in floats for each in _classes(f)]
+    for at, bits in singles if len(singles) <= count // 3 else source.sample(singles, count // 3):
+        row = source.tame_row(types, True)
+        rows.append((*row[:at], bits, *row[at + 1 :]))
+    return rows
+
+
 def cases_for(subject: Subject, count: int, seed: str) -> list[InputCase]:
-    """The corners in every rounding mode, then random cases up to `count`, but at least half as many as that."""
+    """The corners and aims in every rounding mode, then random cases up to `count`, but at least half as many."""
     types, modes, source = subject.parameters, cycle(subject.modes), _Source(Random(seed))
-    corners = _corners(types) if subject.runs_whole else []
-    cases = dict.fromkeys(InputCase(row, mode) for row in corners for mode in subject.modes)
+    rows = _corners(types) if subject.runs_whole else []
+    if subject.platform and types:
+        rows += _aimed(subject, subject.platform, count, source)
+    cases = dict.fromkeys(InputCase(row, mode) for row in rows for mode in subject.modes)
     wanted = max(count, len(cases) + count // 2)
     # Beside other operands an integer is often an exponent, an index or a count.
     small_integers = 0.95 if not subject.runs_whole else 0.5 if len(types) > 1 else 0
-    for _ in range(4 * count):  # a narrow type runs out of values
+    # Wild operands are of little use where they give poison, or where a rewrite may overflow.
+    tame_share = 3 if subject.is_rewritable or subject.implied_flags else 1 if subject.platform else 0
+    for number in range(4 * count):  # a narrow type runs out of values
         if len(cases) >= wanted:
             break
-        cases[InputCase(source.row(types, small_integers), next(modes))] = None
+        row = source.tame_row(types, number % 2 == 0) if number % 5 < tame_share else source.row(types, small_integers)
+        cases[InputCase(row, next(modes))] = None
     return list(cases)

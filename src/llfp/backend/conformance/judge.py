@@ -1,10 +1,11 @@
 """Comparing what a target did with the record of its hardware, and where they differ, with LangRef."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import permutations
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from llfp.backend.conformance.platforms import Platform
 from llfp.backend.conformance.result import Severity
@@ -16,6 +17,10 @@ from llfp.interpreter import Batch, RowResult, Termination, run
 from llfp.ir import parse
 from llfp.ir.model import Function
 from llfp.ir.types import FloatType
+from llfp.semantics.rules import Rules
+
+if TYPE_CHECKING:
+    from llfp.backend.conformance.licences import Licences
 
 MODELLED = "<adapted>"
 STEPS = 2_000
@@ -25,6 +30,9 @@ LIBM_ULPS = 16
 _UNDEFINED_CASES_TRIED = 32
 _ROUNDING_FLAGS = frozenset({"inexact", "underflow"})
 _NEVER = RowResult((), (), frozenset(), frozenset(), undefined=True)
+_RULES = Rules(input_flush="optional")
+"""LLVM folds `x * 1.0` in every denormal mode, and library routines read subnormals as integers."""
+_Run = tuple[InputCase, Observed]
 
 
 class Discrepancy(NamedTuple):
@@ -46,19 +54,37 @@ def applied(subject: Subject, row: Row, target: Platform) -> Function:
     return modelled(replace(subject, name=name, text=text), target)
 
 
+@lru_cache(maxsize=256)
+def batch_of(subject: Subject, target: Platform, hardware: Target) -> Batch:
+    return Batch(modelled(subject, target), target=hardware, rules=_RULES)
+
+
 class _Oracle:
     """The model of a subject on one processor, with one execution for all cases or else one for each."""
 
     def __init__(self, subject: Subject, target: Platform, hardware: Target) -> None:
         self._subject, self._target, self._hardware = subject, target, hardware
         self._batches: dict[Row, Batch] = {}
+        self._licences: dict[tuple[Row, int], Licences] = {}
 
     def _batch(self, row: Row) -> Batch:
         if row not in self._batches:
             subject = self._subject
-            function = modelled(subject, self._target) if subject.runs_whole else applied(subject, row, self._target)
-            self._batches[row] = Batch(function, target=self._hardware)
+            self._batches[row] = (
+                batch_of(subject, self._target, self._hardware)
+                if subject.runs_whole
+                else Batch(applied(subject, row, self._target), target=self._hardware, rules=_RULES)
+            )
         return self._batches[row]
+
+    def licences(self, row: Row, mode: int) -> "Licences":
+        """For all rows if the subject runs whole, which `row` must then be empty for."""
+        from llfp.backend.conformance.licences import Licences  # FLINT is slow to import
+
+        if (row, mode) not in self._licences:
+            batch = self._batch(row)
+            self._licences[row, mode] = Licences(self._subject, batch.function, batch.traced(mode, on_hardware=False))
+        return self._licences[row, mode]
 
     def _modes(self, cases: Sequence[InputCase]) -> list[int]:
         return [NEAREST if self._subject.approximate else each.mode for each in cases]
@@ -80,9 +106,18 @@ class _Oracle:
             run(function, rounding=MODE_NAMES[mode], target=self._hardware, steps=STEPS).ending is Termination.RETURNS
         )
 
-    def accepts(self, pairs: Sequence[tuple[InputCase, Observed]], by_langref: bool, with_flags: bool) -> list[bool]:
+    def accepts(self, pairs: Sequence[_Run], by_langref: bool, with_flags: bool) -> list[bool]:
         ask = Batch.allows if by_langref else Batch.matches
-        observed = [(seen.bits, seen.flags if with_flags and self._subject.keeps_flags else None) for _, seen in pairs]
+        has_flags = with_flags and self._subject.keeps_flags
+        observed = [
+            (
+                [None if at in seen.excused else each for at, each in enumerate(seen.bits)]
+                if seen.excused
+                else seen.bits,
+                seen.flags if has_flags else None,
+            )
+            for _, seen in pairs
+        ]
         cases = [case for case, _ in pairs]
         if self._subject.runs_whole:
             return ask(self._batch(()), [each.row for each in cases], observed, self._modes(cases))
@@ -112,9 +147,10 @@ class RunJudge:
         ]
         return [_Oracle(self.subject, self._target, each) for each in choices if each != own]
 
-    def faults(self, pairs: Sequence[tuple[InputCase, Observed]]) -> dict[tuple[InputCase, Observed], Discrepancy]:
+    def faults(self, pairs: Sequence[_Run]) -> dict[_Run, Discrepancy]:
         """The runs that disagree with the record."""
-        faults, odd = {}, {}
+        faults: dict[_Run, Discrepancy] = {}
+        odd: dict[_Run, _Run] = {}
         for case, seen in dict.fromkeys(pairs):
             expected = self.expected[case]
             if seen.failure:
@@ -123,6 +159,8 @@ class RunJudge:
                 expected, relevant := self._relevant(expected, seen)
             ):
                 odd[case, seen] = case, relevant
+        if self.subject.is_rewritable or self.subject.implied_flags or self.subject.flushing:
+            self._apply_licences(faults, odd)
         for order in permutations(range(self.subject.commuting)):
             exchanged = {
                 key: (InputCase((*(case.row[at] for at in order), *case.row[len(order) :]), case.mode), seen)
@@ -145,6 +183,29 @@ class RunJudge:
             symptom = self._symptom(expected, seen, key in only_flags) or self._symptom(expected, seen, False)
             faults[key] = Discrepancy(severity, symptom)
         return faults
+
+    def _apply_licences(self, faults: dict[_Run, Discrepancy], odd: dict[_Run, _Run]) -> None:
+        """Marks the results that a licence covers, and takes a run from `odd` if nothing else is left of it."""
+        from llfp.backend.conformance.licences import Standing
+
+        groups = defaultdict[tuple[Row, int], list[_Run]](list)
+        for key in (*faults, *odd):
+            groups[() if self.subject.runs_whole else key[0].row, key[0].mode].append(key)
+        for (row, mode), keys in groups.items():
+            rows = [case.row[len(row) :] for case, _ in keys]
+            found = self._record.licences(row, mode).standings(rows, [seen.bits for _, seen in keys])
+            for key, standings in zip(keys, found, strict=True):
+                if standings is not None and key in odd:
+                    case, seen = odd[key]
+                    seen = seen._replace(excused=tuple(at for at, e in enumerate(standings) if e is not Standing.FIXED))
+                    odd[key] = case, seen
+                    if not (seen.excused and self._is_as_expected(self.expected[case], seen)):
+                        continue
+                elif standings is not None:
+                    continue
+                odd.pop(key, None)
+                is_open = standings is None or Standing.OPEN in standings
+                faults[key] = Discrepancy(Severity.ALLOWED, "left open by its flags" if is_open else "rewritten")
 
     def _is_as_expected(self, expected: RowResult, seen: Observed) -> bool:
         if self.subject.keeps_flags and not expected.must_raise <= seen.flags <= expected.may_raise:
@@ -210,7 +271,9 @@ class RunJudge:
 def differing(expected: RowResult, seen: Observed) -> list[int]:
     """The places of the results that are not as expected."""
     lanes = zip(expected.bits, seen.bits, expected.poison, strict=not seen.failure)
-    return [place for place, (wanted, given, poison) in enumerate(lanes) if wanted != given and not poison]
+    return [
+        at for at, (wanted, given, poison) in enumerate(lanes) if not (wanted == given or poison or at in seen.excused)
+    ]
 
 
 def listed(flags: Collection[str]) -> str:
@@ -223,9 +286,9 @@ def _flags_as_expected(expected: RowResult, seen: Observed, free: frozenset[str]
 
 def _accepted(
     oracle: _Oracle,
-    runs: dict[tuple[InputCase, Observed], tuple[InputCase, Observed]],
+    runs: dict[_Run, _Run],
     by_langref: bool,
     with_flags: bool = True,
-) -> list[tuple[InputCase, Observed]]:
+) -> list[_Run]:
     verdicts = oracle.accepts(list(runs.values()), by_langref, with_flags) if runs else []
     return [key for key, accepted in zip(runs, verdicts, strict=True) if accepted]

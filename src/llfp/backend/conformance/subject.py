@@ -1,7 +1,7 @@
 """A function under test, and what is seen of one run of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from llfp.backend.conformance.platforms import Platform
@@ -28,6 +28,8 @@ class Observed(NamedTuple):
     flags: frozenset[str]
     failure: str = ""
     """How the program died instead."""
+    excused: tuple[int, ...] = ()
+    """The places of the results that a licence covers."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class Subject:
     """The globals that must be put back before each case."""
     shown: str = ""
     """The function that a report is about, if this one only adapts it."""
-    steps: int = 1
+    steps: int = field(default=1, compare=False)
     """About how many instructions one case executes."""
     runs_whole: bool = True
     """Whether one symbolic execution serves all cases. A loop whose trip count depends on an argument prevents that."""
