@@ -7,12 +7,13 @@ from itertools import pairwise
 
 from llfp.backend.conformance.catalogue import APPROXIMATE, INEXACT_IS_OPEN
 from llfp.backend.conformance.judge import batch_of
-from llfp.backend.conformance.platforms import Platform, find_platform
+from llfp.backend.conformance.modules import cut_down
+from llfp.backend.conformance.platforms import Platform
 from llfp.backend.conformance.subject import C_MODES, Number, Subject, return_type
 from llfp.errors import UnsupportedError
 from llfp.ieee.formats import DOUBLE, DOUBLE_DOUBLE, FLOAT, IEEE_FORMATS
 from llfp.ieee.rounding import NEAREST
-from llfp.ir import intrinsic_name, print_module
+from llfp.ir import intrinsic_name
 from llfp.ir.analysis.aliasing import Locations
 from llfp.ir.analysis.operations import BITWISE, decode
 from llfp.ir.analysis.uses import used_values
@@ -30,9 +31,9 @@ NAME = "llfp.subject"
 ARRAY_LENGTH = 8
 """How many elements stand behind a pointer that is indexed by a variable."""
 _LANE_LIMIT = 256
-_PASSING = frozenset({"signext", "zeroext", "inreg", "byval", "sret", "align"})
-_TARGET_LINE = re.compile(r"^(?:target (?:triple|datalayout)|source_filename) *=.*\n|^;.*\n", re.MULTILINE)
-_TARGET_ATTRIBUTE = re.compile(r'"(?:target-cpu|target-features|tune-cpu|target-abi)"="[^"]*"')
+_PASSING = frozenset(
+    {"signext", "zeroext", "inreg", "byval", "sret", "align", "swiftself", "swiftasync", "nest", "byref"}
+)
 _UNTESTABLE_CALLS = {
     **dict.fromkeys(("feenableexcept", "llvm.trap", "llvm.debugtrap", "llvm.ubsantrap"), "a trap"),
     "__errno_location": "the library's use of errno",
@@ -61,20 +62,6 @@ def _mentioned(function: Function) -> tuple[list[Function], set[str]]:
             names.add(name)
             functions += [each.module.functions[name]] if name in each.module.functions else []
     return functions, names
-
-
-def _own_module(function: Function, names: set[str], target: Platform) -> str:
-    """Its module, cut down to what it reaches, and without the triple and attributes of another target."""
-    module = function.module
-    outside = print_module(replace(module, functions={}))
-    kept = set(names)
-    for name in set(symbols_in_text(outside)) & module.functions.keys():
-        kept |= _mentioned(module.functions[name])[1]
-    text = print_module(replace(module, functions={name: f for name, f in module.functions.items() if name in kept}))
-    if find_platform(module.triple) is not target:
-        text = _TARGET_ATTRIBUTE.sub('"llfp"', text)
-    text = re.sub(r"\n{3,}", "\n\n", _TARGET_LINE.sub("", text)).strip() + "\n"
-    return re.sub(r"@main\b(?![-.$])", "@llfp.main", text)  # a reproducer has its own
 
 
 def _operation_name(instruction: Instruction) -> str:
@@ -246,15 +233,14 @@ def adapted(function: Function, target: Platform) -> Subject:
         arguments.append(words(parameter.type, print_attributes(passing), value))
     is_strict = "strictfp" in function.attributes
     attribute = " strictfp" * is_strict
-    convention = re.search(r"\b(\w+cc|cc ?\d+)\b", function.qualifiers)
+    convention = re.search(r"\b(\w+cc(?:\(\d+\))?|cc ?\d+|\w+_pcs|aarch64_sme_\w+)(?!\w)", function.qualifiers)
     extension = print_attributes({key: "" for key in function.return_attributes if key in _PASSING})
-    callee = "llfp.main" if function.name == "main" else function.name
     call = words(
         "call",
         convention and convention[0],
         extension,
         function.return_type,
-        f"@{callee}({', '.join(arguments)}){attribute}",
+        f"@{function.name}({', '.join(arguments)}){attribute}",
     )
     if function.return_type == VOID:
         builder.lines.append(call)
@@ -267,7 +253,7 @@ def adapted(function: Function, target: Platform) -> Subject:
             cells.append((f"@{each_variable.name}", each_variable.type, f"@{each_variable.name}"))
     for label, type_, pointer in cells:
         builder.observe(label, type_, builder.emit(f"load {type_}, ptr {pointer}, align 1"))
-    text = _own_module(function, names, target)
+    text = cut_down(function.module, [function.name])
     if is_strict and any(re.match(r"fe(set|update)|llvm\.(re)?set\.", name) for name in names):
         builder.observe("fegetround()", IntType(32), builder.emit("call i32 @fegetround() strictfp"))
         text += "" if "fegetround" in names else "declare i32 @fegetround()\n"
@@ -287,7 +273,7 @@ def adapted(function: Function, target: Platform) -> Subject:
         adds_no_flags=all(each.exceptions != "ignore" for each in operations),
         open_flags=frozenset({"inexact"} if any(op.name in INEXACT_IS_OPEN for op in operations) else ()),
         variables=tuple(variables),
-        shown=callee,
+        shown=function.name,
         platform=target,
         is_rewritable=is_rewritable,
         implied_flags=implied,
