@@ -82,7 +82,7 @@ def _implied_flags(function: Function) -> set[str]:
 
 def _with_denormal_modes(subject: Subject, functions: list[Function], target: Platform) -> Subject:
     """A processor has one mode for all the functions, and it reaches only `float` and `double`."""
-    declared = [declared_denormal_modes(each.attributes) for each in functions]
+    declared = [declared_denormal_modes(each.attributes) for each in functions if each.is_definition]
     general, single = {each[:2] for each in declared}, {each[2:] if each[2] else each[:2] for each in declared}
     flushing = {
         f for f in IEEE_FORMATS for each in (single if f is FLOAT else general) if set(each) - {"ieee", "dynamic"}
