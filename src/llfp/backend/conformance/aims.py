@@ -195,7 +195,9 @@ class Aimer:
         self._axes = [axes[each] for each in types]
         self._places = {each: at for at, each in enumerate(traced.arguments)}
         self._steps = _LEAST_STEPS + _STEPS_PER_CASE * count
-        self._seconds = count / _CASES_PER_SOLVER_SECOND if count >= _FEWEST_CASES_TO_SOLVE else 0
+        self._seconds = (
+            max(count / _CASES_PER_SOLVER_SECOND, _SECONDS_PER_QUERY) if count >= _FEWEST_CASES_TO_SOLVE else 0
+        )
         self._cones: list[tuple[Term, Term, set[Term]]] = []
 
     def _places_in(self, *roots: Term) -> list[int]:
