@@ -197,3 +197,11 @@ def test_under_lit(stand_in, tmp_path):
     through_lit = {(each.function, each.verdict, each.kind) for each in Log("log").results()}
     directly = {(each.function, each.verdict, each.kind) for each in llfp.check("suite", run_lines=True, jobs=1)}
     assert through_lit == directly and {"halve", "negate", "twice_negated"} == {name for name, *_ in directly}
+
+
+def test_a_plugin_is_loaded_in_place_and_other_files_are_copied(stand_in, tmp_path):
+    Path("mine.so").touch()
+    Path("a.prof").write_text("profile")
+    command = OptCommand.parse(["-load-pass-plugin", "mine.so", "-sample-profile-file=a.prof", "a.ll"])
+    arguments = (f"-load-pass-plugin={tmp_path}/mine.so", "-sample-profile-file=1-a.prof")
+    assert command.repeatable() == (arguments, (("1-a.prof", b"profile"),))

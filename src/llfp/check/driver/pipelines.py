@@ -7,8 +7,9 @@ from functools import cache
 from typing import NamedTuple, Self
 
 from llfp.ir.lit import Files, names_a_file, placed
-from llfp.ir.toolchain import as_bytes, call_tool, find_tool, run_opt, run_tool
+from llfp.ir.toolchain import as_bytes, as_text, call_tool, find_tool, run_opt, run_tool
 
+_OUTPUT = "llfp-output.ll"
 _CHOOSES_PASSES = re.compile(r"--?(?:(?:passes|p)(?:=(.*))?|(O[0-3sz]))", re.DOTALL)
 _PATH_AT_END = re.compile(r"(@|-[^=]*=|(?!-))(.+)", re.DOTALL)
 _BARE_INSTCOMBINE = re.compile(r"(?<![\w-])instcombine(?![\w<-])")
@@ -43,8 +44,13 @@ class Pipeline(NamedTuple):
         return self._replace(arguments=tuple(arguments))
 
     def run(self, text: str, file: str) -> str:
-        with placed(self.arguments, self.files) as arguments:
-            return run_opt(text, arguments, file, self.confined)
+        if not self.confined:
+            return run_opt(text, self.arguments, file)
+        # The IR goes to a file, since a test's passes may print on standard output too.
+        with placed((*self.arguments, "-o", _OUTPUT), (*self.files, (_OUTPUT, b""))) as arguments:
+            run_opt(text, arguments, file, confined=True)
+            with open(arguments[-1], "rb") as output:
+                return as_text(output.read())
 
     def printed(self, options: Sequence[str], text: str, file: str) -> bytes:
         """What opt prints on standard error, given these options too."""
