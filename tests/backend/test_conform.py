@@ -4,29 +4,20 @@ import platform
 import subprocess
 
 import pytest
+from backend.targets import TARGETS, runs, wrapper
 from support import function, json_lines, needs, run_cli, tool
 
 import llfp
 from llfp.backend import Severity, conform
 from llfp.backend.conformance.catalogue import OPERATIONS, subjects_of
 from llfp.backend.conformance.judge import RunJudge
-from llfp.backend.conformance.platforms import PLATFORMS, find_tools
+from llfp.backend.conformance.platforms import PLATFORMS
 from llfp.backend.conformance.subject import InputCase, Observed
 from llfp.ieee.formats import FLOAT
 from llfp.ieee.rounding import NEAREST, UPWARD
 from llfp.ir.analysis.operations import CONSTRAINABLE
 from llfp.ir.toolchain import run_opt
 
-
-def runs(target):
-    try:
-        find_tools(PLATFORMS[target])
-    except llfp.InputError as error:
-        return pytest.mark.skip(reason=error.message)
-    return pytest.mark.skipif(False, reason="")
-
-
-TARGETS = [pytest.param(name, marks=runs(name)) for name in PLATFORMS]
 ONE, MINUS_TWO, NAN, SIGNALLING = 0x3F800000, 0xC0000000, 0x7FC00000, 0x7FA00000
 STRICT = 'metadata !"round.dynamic", metadata !"fpexcept.strict"'
 
@@ -116,15 +107,6 @@ def test_fptoui_misses_invalid_and_its_reproducer_shows_it(tmp_path):
         commands = " && ".join(line[2:] for line in found["reproducer"].splitlines() if "bug." in line)
         printed = subprocess.run(commands, shell=True, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
         assert printed == "0xFFFFFFFFFFFFFFFF invalid=0 divide-by-zero=0 overflow=0 underflow=0 inexact=0\n"
-
-
-def wrapper(folder, script):
-    """An llc that edits the assembly that it writes."""
-    path = folder / "llc-22"
-    edit = f"""for last; do :; done\nif [ -f "$last" ]; then sed -i -E '{script}' "$last"; fi"""
-    path.write_text(f'#!/bin/sh\n{tool("llc")} "$@" || exit\n{edit}\n')
-    path.chmod(0o755)
-    return str(path)
 
 
 @pytest.mark.parametrize(

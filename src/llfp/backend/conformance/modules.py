@@ -18,7 +18,9 @@ _LINKAGE = re.compile(
     r'^([ \t]*(?:define|@(?:[-\w$.]+|"[^"]*") *=(?![^"\n]*\bconstant\b)) +)(?:internal|private|available_externally) ',
     re.MULTILINE,
 )
-_GLOBAL = re.compile(r'"[^"]*"|@([-\w$.]+)')
+_GLOBAL = re.compile(r'"[^"]*"|@([-\w$.]+|"[^"]*")')
+_AWKWARD = re.compile(r'main$|__|llfp\.|\d+$|"|.*-')
+"""The names of the harness and of runtimes, and those that another module or an assembler cannot spell."""
 _UNCALLABLE = re.compile(
     r'\b(?:ghccc|anyregcc|x86_intrcc|naked|cc ?1[01])\b|"interrupt"'
     r"|aarch64_(?:pstate_sm_(?:enabled|body)|\w+_z[at]0?)\b"
@@ -46,15 +48,15 @@ def runnable(module: Module, taken: Collection[str], keeps_target: bool) -> tupl
         if variable.initializer is None and variable.linkage != "extern_weak":
             declaration = rf"^([ \t]*@{re.escape(name)} *=) *external (.*?)(, *(?:align|section|code_model)\b.*)?$"
             text = re.sub(declaration, r"\1 \2 zeroinitializer\3", text, count=1, flags=re.MULTILINE)
-    renamed = {
-        name: f"llfp.{name}"
-        for name, origin in module.origins.items()
-        if origin.body < origin.end
-        and (name in taken or name in C_FUNCTIONS or re.match(r"main$|__|llfp\.|\d+$", name))
-    }
-    renamed |= {name: f"llfp.{name}" for name in module.globals if name.isdigit()}
-    if renamed:
-        text = _GLOBAL.sub(lambda match: f"@{renamed[match[1]]}" if match[1] in renamed else match[0], text)
+    defined = (name for name, origin in module.origins.items() if origin.body < origin.end)
+    names = [name for name in defined if name in taken or name in C_FUNCTIONS or _AWKWARD.match(name)]
+    names += filter(str.isdigit, module.globals)
+    renamed = {name: f"llfp.{at}." + re.sub(r"\W", "", name, flags=re.ASCII) for at, name in enumerate(names)}
+
+    def respelled(match: re.Match[str]) -> str:
+        return f"@{new}" if match[1] and (new := renamed.get(canonical_name(match[1]))) else match[0]
+
+    text = _GLOBAL.sub(respelled, text) if renamed else text
     return text, renamed
 
 
