@@ -257,3 +257,9 @@ def test_supplied_routines_have_the_models_bits_and_flags(target, conversions, t
         cases = judge.defined(cases_for(subject, 2000, "routines"))
         [seen] = program.run([(subject, cases)])
         assert program.supplied(subject) and not judge.faults(list(zip(cases, seen, strict=True)))
+
+
+@pytest.mark.parametrize("target", [pytest.param(each, marks=runs(each)) for each in ("x86-64", "aarch64")])
+def test_switching_flushing_keeps_the_result(target):
+    text = function("f", "%r = fcmp oeq float %x, 0.0", "i1 (float %x)")
+    assert agree(results(lines("-denormal-fp-math=preserve-sign") + text, target=target))

@@ -63,7 +63,7 @@ PLATFORMS = {
             "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128",
             (HALF, FLOAT, DOUBLE, X87, QUAD),
             flushing=tuple(
-                f'"pushq %rax; stmxcsr (%rsp); {edit}, (%rsp); ldmxcsr (%rsp); popq %rax", "~{{flags}},~{{memory}}"'
+                f'"pushq $$0; stmxcsr (%rsp); {edit}, (%rsp); ldmxcsr (%rsp); addq $$8, %rsp", "~{{flags}},~{{memory}}"'
                 for edit in ("orl $$BITS", "andl $$~BITS")
             ),
         ),
