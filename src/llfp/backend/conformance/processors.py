@@ -34,7 +34,7 @@ _RESPELLINGS = {
         r"\taddi sp, sp, -16; sd t0, 0(sp); fsrmi t0, 1; \1\2; fsrm t0; ld t0, 0(sp); addi sp, sp, 16",
     ),
     # Its LOAD AND TEST raises nothing for a signalling NaN. A comparison does, provided that its result is used.
-    "s390x": (r"\tlt([edx])br\t(%f\d+), (%f\d+)", r"\tc\1br \3, \3; jo .+4; lt\1br \2, \3"),
+    "s390x": (r"\tlt([edx])br\t(%f\d+), (%f\d+)", r"\tc\1br \3, \3; jo .+6; nopr %r7; lt\1br \2, \3"),
 }
 _QUIETLY_OTHER = {"lzcnt": "abm", "tzcnt": "bmi1"}
 """An x86 processor without the feature runs these as other instructions."""
