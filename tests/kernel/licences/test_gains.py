@@ -188,6 +188,20 @@ def test_narrowing_a_fenced_value_again_does_not_bypass_the_fence():
     assert "bypasses" in of_bodies(source, of("%t = fptrunc double %w to float", magnitude)).reason
 
 
+@pytest.mark.parametrize(
+    ("source", "target"),
+    [
+        ("%c = fcmp nnan uno float %x, %y; %r = select i1 %c, float %f, float %x", "ret float %x"),
+        ("%m = fmul nnan nsz float %f, 0.0; store float %m, ptr %p; ret float %x", "store float 0.0, ptr %p; ret float %x"),
+        ("%g = call float @llvm.arithmetic.fence.f32(float 0x7FF8000000000000); %r = fmul float 0x7FF8000000000000, %g", "ret float 0x7FF8000000000000"),
+        ("%i = call i8 @llvm.fptoui.sat.i8.f32(float %f); %z = and i8 %i, 0; store i8 %z, ptr %p; ret float %x", "store i8 0, ptr %p; ret float %x"),
+    ],
+)  # fmt: skip
+def test_dropping_a_fence_whose_value_does_not_matter_is_not_refuted(source, target):
+    result = of_bodies(f"%f = call float @llvm.arithmetic.fence.f32(float %x); {source}", target)
+    assert result.verdict in ("correct", "unknown"), result.reason
+
+
 def test_a_fence_in_a_loop_stays():
     fenced, plain = (
         LOOP.format(f"%a = fadd reassoc float %s, %y; %t = {each}", "%n", "ret float %t")

@@ -10,7 +10,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from fractions import Fraction
 from functools import partial
 
-from llfp.ieee.formats import NORM
+from llfp.ieee.formats import INF, NAN, NORM, ZERO
 from llfp.ir.attachments import fpmath_of
 from llfp.ir.demangling import display_name
 from llfp.ir.model import REWRITE_FLAGS, Instruction, Module
@@ -33,6 +33,11 @@ def _above(nodes: Iterable[Node], stops: Callable[[Node], bool] = lambda _: Fals
 
 def _is_fence(node: Node) -> bool:
     return node.operation == FENCE
+
+
+def _is_constant(node: Node, classes: int) -> bool:
+    key = node.key
+    return isinstance(key, Term) and key.value is not None and bool(key.sort.classify(key.value) & classes)
 
 
 def _is_identity(node: Node) -> bool:
@@ -180,8 +185,21 @@ class _Places:
                     for side in (self._ours, self._theirs)
                 )
                 if _is_freed(bound, free, kept if key is fence.key else bound, now_free):
-                    yield Objection(f"the target drops or bypasses the fence {label}", is_certain=True)
+                    yield Objection(f"the target drops or bypasses the fence {label}", self._surely_matters(fence))
                     break
+
+    def _surely_matters(self, fence: Node) -> bool:
+        """Whether it reaches a use that the target has too. A fence may go with a dead arm or an absorbed operand."""
+
+        def hands_on(node: Node) -> bool:
+            if _has_place(self._theirs, node):
+                return True
+            is_arithmetic = node.operation in (FENCE, "fneg", "fabs", "fpext") or self._rounds(self._source, node)
+            is_repeated = len({each.key for each in node.args}) < len(node.args)
+            return is_arithmetic and not is_repeated and not any(_is_constant(e, ZERO | INF | NAN) for e in node.args)
+
+        reached = reachable([fence], lambda each: filter(hands_on, each.users))
+        return self._source.root in reached and not _is_constant(fence, NAN)
 
     def _is_behind(self, node: Node) -> bool:
         """Whether it is a fence, or only passes on the value of one."""
