@@ -19,8 +19,10 @@ def _with_text(function, text):
 
 def padded(function, lines=24):
     """Dead arithmetic and a dead local, before the first terminator."""
-    padding = ["%pad = alloca i32", "%pad0 = add i32 1, 2"]
-    padding += [f"%pad{n + 1} = xor i32 %pad{n}, {n}\n  store i32 %pad{n}, ptr %pad" for n in range(lines // 2)]
+    padding = ["%the.pad = alloca i32", "%the.pad0 = add i32 1, 2"]
+    padding += [
+        f"%the.pad{n + 1} = xor i32 %the.pad{n}, {n}\n  store i32 %the.pad{n}, ptr %the.pad" for n in range(lines // 2)
+    ]
     terminator = r"(?=^  (ret|br|switch|unreachable)\b)"
     text = "".join(f"  {each}\n" for each in padding)
     return _with_text(function, re.sub(terminator, text, print_function(function), count=1, flags=re.MULTILINE))
