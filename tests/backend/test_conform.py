@@ -4,7 +4,7 @@ import platform
 import subprocess
 
 import pytest
-from backend.targets import TARGETS, runs, wrapper
+from backend.planting import runs, wrapper
 from support import function, json_lines, needs, run_cli, tool
 
 import llfp
@@ -18,6 +18,7 @@ from llfp.ieee.rounding import NEAREST, UPWARD
 from llfp.ir.analysis.operations import CONSTRAINABLE
 from llfp.ir.toolchain import run_opt
 
+TARGETS = [pytest.param(name, marks=runs(name)) for name in PLATFORMS]
 ONE, MINUS_TWO, NAN, SIGNALLING = 0x3F800000, 0xC0000000, 0x7FC00000, 0x7FA00000
 STRICT = 'metadata !"round.dynamic", metadata !"fpexcept.strict"'
 

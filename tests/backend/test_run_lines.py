@@ -1,7 +1,7 @@
 """`conform` on back-end tests: RUN lines, batches, ABIs and the routines that llfp supplies."""
 
 import pytest
-from backend.targets import TARGETS, runs, wrapper
+from backend.planting import runs, wrapper
 from support import function, json_lines, run_cli, tool
 
 import llfp
@@ -182,10 +182,10 @@ define i64 @"odd name"(double %x, float %y) {
 """
 
 
-@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("target", [pytest.param(each, marks=runs(each)) for each in PLATFORMS])
 def test_signatures_names_and_soft_float(target):
     triple = f"-mtriple={PLATFORMS[target].architecture}"
-    head = lines(triple, *[f"{triple} -mattr=+f -target-abi=lp64f"] * (target == "riscv64"))
+    head = lines(triple, *[f"{triple} -mattr=+f -target-abi=lp64f -frame-pointer=all"] * (target == "riscv64"))
     found = results(head + SIGNATURES)
     assert len(found) == 3 and agree(found)
     assert ("__muldf3" in str(found[2].notes)) == (target == "riscv64")
@@ -263,3 +263,27 @@ def test_supplied_routines_have_the_models_bits_and_flags(target, conversions, t
 def test_switching_flushing_keeps_the_result(target):
     text = function("f", "%r = fcmp oeq float %x, 0.0", "i1 (float %x)")
     assert agree(results(lines("-denormal-fp-math=preserve-sign") + text, target=target))
+
+
+SCALABLE = """define <vscale x 2 x float> @f(<vscale x 2 x double> %x, <vscale x 2 x i1> %c, ptr %out) {
+  %n = call i32 @llvm.vscale.i32()
+  store volatile i32 %n, ptr %out
+  %a = call <vscale x 2 x double> @llvm.sqrt.nxv2f64(<vscale x 2 x double> %x)
+  %s = select <vscale x 2 x i1> %c, <vscale x 2 x double> %a, <vscale x 2 x double> %x
+  %r = fptrunc <vscale x 2 x double> %s to <vscale x 2 x float>
+  ret <vscale x 2 x float> %r
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("short", "long"),
+    [
+        pytest.param("-mtriple=aarch64 -mattr=+sve", "-aarch64-sve-vector-bits-min=512", marks=runs("aarch64")),
+        pytest.param("-mtriple=riscv64 -mattr=+v", "-mattr=+zvl256b", marks=runs("riscv64")),
+    ],
+)
+def test_scalable_vectors_run_at_each_lines_length(short, long, tmp_path):
+    found = results(lines(short, f"{short} {long}") + SCALABLE)
+    assert len(found) == 2 and agree(found)
+    assert results(lines(short) + SCALABLE, llc=wrapper(tmp_path, "/fsqrt/d"))[0].breaks

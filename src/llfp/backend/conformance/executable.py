@@ -43,7 +43,7 @@ class Executable:
         self._table, self._scratch = CaseTable(tools.platform, subjects), Path(scratch)
         self._numbers = {id(each): at for at, each in enumerate(subjects)}
         self._folder = Path(tempfile.mkdtemp(dir=scratch))
-        self._runtime = Runtime(tools, processor.soft if processor.has_bridges else ())
+        self._runtime = Runtime(tools, processor.soft)
         self._listing = Listing(compile_text(tools.llc, tools.llc_arguments, text, self._folder / "test"))
         self._unresolved: set[str] = set()
         self._emulated: set[int] = set()

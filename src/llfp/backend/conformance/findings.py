@@ -7,7 +7,7 @@ from typing import NamedTuple
 from llfp.backend.conformance.adapter import adapted
 from llfp.backend.conformance.cases import cases_for, complexity
 from llfp.backend.conformance.executable import Executable
-from llfp.backend.conformance.harness import adapter_of
+from llfp.backend.conformance.harness import abi_attributes, adapter_of
 from llfp.backend.conformance.judge import Discrepancy, RunJudge
 from llfp.backend.conformance.modules import Promises, cut_down, promised
 from llfp.backend.conformance.platforms import Platform
@@ -35,7 +35,7 @@ class Build(NamedTuple):
 
 @dataclass(frozen=True)
 class Setup:
-    """The builds are for one target, and their options leave the IR the same meaning."""
+    """The builds are for one target, and their options leave the IR the same meaning and `vscale`."""
 
     builds: tuple[Build, ...]
     promises: Promises
@@ -51,7 +51,11 @@ class Setup:
         return self.builds[0].processor.tools.platform
 
     def subject_of(self, function: Function) -> Subject:
-        return adapted(promised(function, self.promises), self.platform)
+        try:
+            vscale = self.builds[0].processor.vscale(abi_attributes(function))
+        except BuildError as error:
+            raise InputError(str(error)) from None
+        return adapted(promised(function, self.promises, vscale), self.platform)
 
 
 class Example(NamedTuple):
@@ -84,7 +88,9 @@ class Reporter:
         )
         compiled = subject
         if subject.shown:  # The model's text also has what llc's options promise.
-            compiled = replace(subject, text=cut_down(program.code, [subject.shown]) + adapter_of(subject))
+            compiled = replace(
+                subject, text=cut_down(program.code, [subject.shown]) + adapter_of(subject, program.code)
+            )
         rows = {each.row: each for each in simplest if each.row != case.row and not self.function}
         mismatch = Mismatch(
             fault.severity,

@@ -12,13 +12,15 @@ from typing import Literal
 
 from llfp.backend.conformance.platforms import Platform
 from llfp.backend.conformance.subject import InputCase, Number, Observed, Subject, stored_width
+from llfp.backend.conformance.tools import BuildError
 from llfp.ieee.rounding import NEAREST, NEAREST_AWAY
 from llfp.ieee.targets import EXCEPTION_NAMES
 from llfp.ir import parse
 from llfp.ir.model import Function, Module
 from llfp.ir.names import symbols_in_text
 from llfp.ir.spelling import print_attributes
-from llfp.ir.types import IntType
+from llfp.ir.transform.scalable import is_scalable
+from llfp.ir.types import IntType, VectorType
 
 ENTRY = "llfp.start"
 _HEADER = 32
@@ -32,6 +34,7 @@ _ABOUT_THE_ABI = (
     "vscale_range",
 )  # fmt: skip
 _TYPE_DEFINITION = re.compile(r'^[ \t]*%(?:[-\w$.]+|"[^"]*") *= *type\b.*', re.MULTILINE)
+_VECTOR = re.compile(r"<\d+ x \w+>")
 _SHORT_INSERTION = re.compile(r"(%[\w.]+) = insertelement <(\d+) x (half|bfloat)> (\S+), \w+ (\S+), (.*)")
 _SHORT_EXTRACTION = re.compile(r"(%[\w.]+) = extractelement <(\d+) x (half|bfloat)> (\S+), (.*)")
 
@@ -49,9 +52,43 @@ def abi_attributes(function: Function) -> str:
     return print_attributes({key: value for key, value in function.attributes.items() if key in _ABOUT_THE_ABI})
 
 
-def adapter_of(subject: Subject) -> str:
-    """The function through which the model calls a user's, which ends the subject's text."""
-    return subject.text[subject.text.rindex("\ndefine ") :] if subject.shown else ""
+def adapter_of(subject: Subject, code: Module) -> str:
+    """The function through which the model calls a user's, which ends the subject's text, for calling that in `code`.
+
+    The model's vectors have a fixed length. Scalable ones are made of them in memory.
+    """
+    text, function = subject.text[subject.text.rindex("\ndefine ") :], code.functions[subject.shown]
+    types = [function.return_type, *(each.type for each in function.parameters)]
+    if not any(map(is_scalable, types)):
+        return text
+    call = re.search(rf"  (?:(%v\d+) = )?(call .*@{re.escape(function.name)})\((.*)\)(.*)\n", text)
+    assert call
+    lines, after, result, head = "", "", call[1], call[2]
+    arguments = re.findall(r"(.*?) (%[av]\d+)(?:, |$)", call[3])
+    for at, type_ in enumerate(types):
+        if not is_scalable(type_):
+            continue
+        if not isinstance(type_, VectorType) or not (fixed := _VECTOR.search(arguments[at - 1][0] if at else head)):
+            raise BuildError(f"a {type_} cannot be passed")
+        if at:
+            lines += _recast(f"%scalable{at}", arguments[at - 1][1], fixed[0], str(type_), fixed[0])
+            arguments[at - 1] = arguments[at - 1][0].replace(fixed[0], str(type_)), f"%scalable{at}"
+        else:
+            after = _recast(result, "%scalable", str(type_), fixed[0], fixed[0])
+            result, head = "%scalable", head.replace(fixed[0], str(type_))
+    lines += f"  {f'{result} = ' if result else ''}{head}({', '.join(map(' '.join, arguments))}){call[4]}\n"
+    return text[: call.start()] + lines + after + text[call.end() :]
+
+
+def _recast(name: str, value: str, given: str, wanted: str, room: str) -> str:
+    """A vector as another type with the same lanes. Masks go as bytes."""
+    a, b, room = (each.replace(" i1>", " i8>") for each in (given, wanted, room))
+    return f"""  {name}.room = alloca {room}, align 16
+  {name}.given = {"bitcast" if a == given else "zext"} {given} {value} to {a}
+  store {a} {name}.given, ptr {name}.room, align 16
+  {name}.taken = load {b}, ptr {name}.room, align 16
+  {name} = {"bitcast" if b == wanted else "trunc"} {b} {name}.taken to {wanted}
+"""
 
 
 def switching_flushing(subject: Subject, target: Platform) -> list[str]:
@@ -72,11 +109,11 @@ def _in_memory(type_: Number) -> str:
     return f"i{8 * _bytes(type_)}" if isinstance(type_, IntType) else str(type_)
 
 
-def _call(subject: Subject) -> str:
+def _call(subject: Subject, code: Module) -> str:
     """From `%a0`, `%a1` and so on to `%r0`, `%r1` and so on."""
     if not subject.shown:
         return subject.call([f"%a{at}" for at in range(len(subject.parameters))])
-    _, *body, last, _ = adapter_of(subject).strip().split("\n")
+    _, *body, last, _ = adapter_of(subject, code).strip().split("\n")
     value, type_ = last.split()[-1], subject.return_type
     if len(subject.results) == 1:
         body.append(f"  %r0 = bitcast {type_} {value} to {type_}")
@@ -163,7 +200,7 @@ class CaseTable:
             stored = _in_memory(type_)
             lines.append(f"  %m{at} = load {stored}, ptr %p{at}")
             lines.append(f"  %a{at} = {'bitcast' if stored == str(type_) else 'trunc'} {stored} %m{at} to {type_}")
-        lines.append(_call(subject).join(switching_flushing(subject, self._target)))
+        lines.append(_call(subject, code).join(switching_flushing(subject, self._target)))
         for at, type_ in enumerate(subject.results):
             stored = _in_memory(type_)
             lines.append(f"  %s{at} = {'bitcast' if stored == str(type_) else 'zext'} {type_} %r{at} to {stored}")

@@ -10,6 +10,7 @@ from llfp.ir import parse, print_module
 from llfp.ir.model import Function, Module
 from llfp.ir.names import canonical_name, symbols_in_text
 from llfp.ir.reader.tokens import without_comments
+from llfp.ir.transform.scalable import at_vscale
 from llfp.semantics.function_flags import can_carry_flags
 
 _TARGET_LINE = re.compile(r"^[ \t]*(?:(?:target +(?:triple|datalayout)|source_filename) *=|module asm\b).*", re.M)
@@ -21,6 +22,8 @@ _LINKAGE = re.compile(
 _GLOBAL = re.compile(r'"[^"]*"|@([-\w$.]+|"[^"]*")')
 _AWKWARD = re.compile(r'main$|__|llfp\.|\d+$|"|.*-')
 """The names of the harness and of runtimes, and those that another module or an assembler cannot spell."""
+_SCALABLE = re.compile(r"vscale x|@llvm\.(vscale|experimental\.get\.vector\.length)")
+_FUSED = ("fadd", "fsub", "fmul", "fneg", "fpext")
 _UNCALLABLE = re.compile(
     r'\b(?:ghccc|anyregcc|x86_intrcc|naked|cc ?1[01])\b|"interrupt"'
     r"|aarch64_(?:pstate_sm_(?:enabled|body)|\w+_z[at]0?)\b"
@@ -79,17 +82,26 @@ def cut_down(module: Module, names: Iterable[str], keeps_lines: bool = False) ->
     return re.sub(r"\n\s*\n(?=(\s))?", lambda match: "\n" if match[1] else "\n\n", "".join(parts)).strip() + "\n"
 
 
-def promised(function: Function, promises: Promises) -> Function:
-    """The function as llc is told to read it. Raises `UnsupportedError` if no ordinary code can call it."""
+def promised(function: Function, promises: Promises, vscale: int | None) -> Function:
+    """The function as llc is told to read it, with vectors of the processor's length, and in ordinary memory.
+
+    Raises `UnsupportedError` if no ordinary code can call it.
+    """
     header = function.text.partition("@")[0] + " ".join(function.attributes)
     if odd := _UNCALLABLE.search(header):
         raise UnsupportedError(f"a call of a function with {odd[0]}", function.span)
-    if not any(promises):
+    text, file = cut_down(function.module, [function.name], keeps_lines=True), function.module.file
+    is_scalable = bool(vscale and _SCALABLE.search(text))
+    if not (any(promises) or is_scalable or "volatile" in text):
         return function
-    module = parse(cut_down(function.module, [function.name], keeps_lines=True), function.module.file)
+    module = parse(text, file)
+    if vscale and is_scalable:
+        module = at_vscale(module.functions[function.name], vscale).module
     for each in map(module.functions.__getitem__, module.definition_names()):
         each.attributes = dict(promises.attributes) | each.attributes
-        for instruction in filter(can_carry_flags, each.instructions()):
-            if promises.flags - {"contract"} or instruction.opcode in ("fadd", "fsub", "fmul", "fneg", "fpext"):
+        for instruction in each.instructions():
+            instruction.flags -= {"volatile"}
+            takes_them = promises.flags - {"contract"} or instruction.opcode in _FUSED
+            if takes_them and can_carry_flags(instruction):
                 instruction.flags |= promises.flags
-    return parse(print_module(module), function.module.file).functions[function.name]
+    return parse(print_module(module), file).functions[function.name]

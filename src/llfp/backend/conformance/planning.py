@@ -217,7 +217,7 @@ class FileJob:
         if not found and not self.is_in_folder:
             raise InputError("no RUN line gives it to llc", Span(file))
         modules: dict[str, Module] = {}
-        groups: dict[tuple[str, Platform, Promises], list[Build]] = defaultdict(list)
+        groups: dict[tuple[str, Platform, Promises, int | None], list[Build]] = defaultdict(list)
         for each in found:
             label = f"line {each.span.line}"
             try:
@@ -240,12 +240,13 @@ class FileJob:
                     processor = processor_of(tools._replace(llc_arguments=(*arguments, *filter(None, [level]))))
                     processor.emulator("")  # It refuses a processor that QEMU cannot be.
                     builds.append(Build(f"{label} {level}".strip(), processor, line.note))
-                groups[text, line.platform, promises_of(line.arguments)] += builds
+                vscale = processor.vscale("") if re.search(r"vscale(?!_range)|vector\.length", text) else None
+                groups[text, line.platform, promises_of(line.arguments), vscale] += builds
             except (NotRun, BuildError) as error:
                 yield [Conformance("", "", "", untested=(str(error),), file=file, levels=(label,))]
             except InputError as error:
                 yield [error]
-        for (text, _, promises), builds in groups.items():
+        for (text, _, promises, _), builds in groups.items():
             module = modules[text]
             names = [name for name, at in module.origins.items() if at.body < at.end and self._is_wanted(name)]
             if request.functions and not self.is_one_of_many:

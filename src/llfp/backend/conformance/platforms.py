@@ -23,7 +23,7 @@ class Platform(NamedTuple):
     loader: str
     data_layout: str
     formats: tuple[Format, ...]
-    """Those whose constrained operations LLVM 22 can compile, and GCC 12's runtime can support."""
+    """Those whose constrained operations LLVM 22 can compile."""
     llc_arguments: tuple[str, ...] = ()
     assembler_arguments: tuple[str, ...] = ()
     emulated_cpu: str = "max"
@@ -102,7 +102,7 @@ PLATFORMS = {
             "s390x",
             "/lib/ld64.so.1",
             "E-m:e-i1:8:16-i8:8:16-i64:64-f128:64-v128:64-a:8:16-n32:64",
-            (FLOAT, DOUBLE, QUAD),
+            (HALF, FLOAT, DOUBLE, QUAD),
             assembler_arguments=("-mcpu=z16",),
         ),
     )

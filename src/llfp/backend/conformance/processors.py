@@ -18,8 +18,8 @@ _PROBE = "".join(
     f"define i{f.width} @{f}_argument({f} %x) {{\n  %r = bitcast {f} %x to i{f.width}\n  ret i{f.width} %r\n}}\n"
     for f in (FLOAT, DOUBLE)
 )
-_FIRST_REGISTER = re.compile(r"\b(xmm0|[sdv]0|fa0)\b|%f0\b")
-_WITHOUT_REGISTERS = re.compile(r'"use-soft-float"="true"|\+soft-float|[=,"]-(sse2?|x87|fp-armv8)(?![-\w.])')
+_EMPTY = "define void @empty() {\n  ret void\n}\n"
+_WITHOUT_REGISTERS = re.compile(r'"use-soft-float"="true"|[=,+"]soft-float|[=,"]-(sse2?|x87|fp-armv8)(?![-\w.])')
 _SAME_ENCODINGS = re.compile(r"(?<![a-z-])(z[fdh]inx|zcm[pt]|zce)")
 """RISC-V extensions whose instructions mean something else on a processor with F and D."""
 _LEAST_BITS = re.compile(r"zvl(\d+)b|vector-bits-min=(\d+)")
@@ -45,19 +45,20 @@ class Processor(NamedTuple):
 
     tools: Tools
     soft: tuple[Format, ...]
-    """The formats that are not passed in floating-point registers."""
+    """The formats that RISC-V's ABI passes in integer registers."""
     description: str
     """The arguments, and the extensions that llc makes of them."""
 
-    @property
-    def has_bridges(self) -> bool:
-        return self.tools.platform.name == "riscv64"
-
     def has_foreign_abi(self, attributes: str) -> bool:
-        """Whether a function with these attributes would pass floats where the libraries do not look."""
-        if self.has_bridges:
-            return False
-        return bool(self.soft or _WITHOUT_REGISTERS.search(f"{self.description} {attributes}"))
+        """Whether a function with these attributes passes floats where neither the libraries nor a bridge looks."""
+        return bool(_WITHOUT_REGISTERS.search(f"{self.description} {attributes}"))
+
+    def vscale(self, attributes: str) -> int | None:
+        """Of the shortest vector registers that such a function may assume, if the target's vary."""
+        if self.tools.platform.name not in _VECTOR_LENGTHS:
+            return None
+        unit, limit = _VECTOR_LENGTHS[self.tools.platform.name]
+        return _vector_bits(f"{self.description} {attributes}", unit, limit) // unit
 
     def emulator(self, attributes: str) -> tuple[str, ...]:
         """What stands before a program in the command that runs it under QEMU, for a function with these attributes."""
@@ -65,8 +66,8 @@ class Processor(NamedTuple):
         if target.name == "riscv64" and (clash := _SAME_ENCODINGS.search(wanted)):
             raise BuildError(f"{clash[1]} cannot share a processor with the target's libraries")
         cpu = target.emulated_cpu
-        if target.name in _VECTOR_LENGTHS:
-            bits = _vector_bits(wanted, *_VECTOR_LENGTHS[target.name])
+        if vscale := self.vscale(attributes):
+            bits = vscale * _VECTOR_LENGTHS[target.name][0]
             cpu += f",vlen={bits}" if target.name == "riscv64" else f",sve-default-vector-length={bits // 8}"
         if target.is_native:
             return self.tools.qemu, "-cpu", cpu
@@ -77,7 +78,7 @@ class Processor(NamedTuple):
     def suits_host(self, attributes: str, assembly: str) -> bool:
         """Whether the host either runs the code as meant, or stops at an illegal instruction."""
         target = self.tools.platform
-        if target.name in _VECTOR_LENGTHS and re.search(r"vector-bits|vscale_range|zvl", self.description + attributes):
+        if target.name in _VECTOR_LENGTHS and re.search(r"sve|vscale_range|zvl|\+v\b", self.description + attributes):
             return False
         return target.is_native and all(flag in _host_flags() for op, flag in _QUIETLY_OTHER.items() if op in assembly)
 
@@ -103,11 +104,11 @@ def processor_of(tools: Tools) -> Processor:
 
 @lru_cache(maxsize=256)
 def _probed(tools: Tools) -> Processor:
+    asks = tools.platform.name == "riscv64"
     with tempfile.TemporaryDirectory() as folder:
-        assembly = compile_text(tools.llc, tools.llc_arguments, _PROBE, Path(folder, "probe"))
+        assembly = compile_text(tools.llc, tools.llc_arguments, _PROBE if asks else _EMPTY, Path(folder, "probe"))
     single, _, double = assembly.partition("double_argument:")
-    soft = [] if _FIRST_REGISTER.search(single) else [HALF, BFLOAT, FLOAT]
-    soft += [] if _FIRST_REGISTER.search(double) else [DOUBLE]
+    soft = [HALF, BFLOAT, FLOAT] * (asks and "fa0" not in single) + [DOUBLE] * (asks and "fa0" not in double)
     extensions = re.findall(r'\.attribute\s+5, "(.*)"', assembly)
     return Processor(tools, tuple(soft), " ".join([*tools.llc_arguments, *extensions]))
 
