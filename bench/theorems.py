@@ -20,9 +20,10 @@ from llfp.engines.exact import Model
 from llfp.ieee.formats import ALL, BFLOAT, DOUBLE, FLOAT, FORMATS, HALF, NAN, NORM, POSITIVE, QUAD, SUB, Format, wider
 from llfp.ieee.rounding import DOWNWARD, MODE_NAMES, MODES, NEAREST, TOWARD_ZERO, UPWARD
 from llfp.solver.abstraction import shortcuts
+from llfp.solver.exact_products import fused_exactly, same_product, undone
 from llfp.solver.lemmas import FACTS, agrees_with_scaling, congruence
 from llfp.solver.monotony import Landmarks, range_lemma
-from llfp.solver.theorems import ON_ONE, ON_TWO, same_in_a_narrow_format
+from llfp.solver.theorems import ON_ONE, ON_TWO, same_in_a_narrow_format, with_whole_operand
 from llfp.terms import floats
 from llfp.terms.bits import all_, any_, concat, eq, has_class, ite, node, plus, resize, ult
 from llfp.terms.classes import result_classes
@@ -192,6 +193,19 @@ def exact_results(f):
     yield from on_one(floats.sqrt(MODE, floats.multiply(OTHER_MODE, x, x)))
 
 
+def exact_products(f):
+    """One factor at a time is a constant where there are three, which keeps each instance within a sweep."""
+    x, y = inputs(f, "xy")
+    three, times, over = floats.number(f, 3), partial(floats.multiply, MODE), partial(floats.divide, MODE)
+    found = [same_product(over(x, y), times(x, over(floats.number(f, 1), y)), True)]
+    found += [same_product(op(op(x, y), three), op(x, times(y, three)), True) for op in (times, over)]
+    found += [undone(over(times(x, y), y), True), undone(times(over(x, y), y), True)]
+    found += [fused_exactly(floats.fma(MODE, x, y, three), times(x, y), True)]
+    whole, n = floats.to_int(x, 8), floats.from_int(RNE, bits(8, "n"), f)
+    found += [with_whole_operand(op(MODE, n, x), whole) for op in (floats.add, floats.multiply)]
+    yield from about("exact", (fact for facts in found for fact in facts))
+
+
 def widened(f):
     """The operands are of `f`, and the arithmetic is in a wider format."""
     x, y = (floats.convert(RNE, each, wider(f)) for each in inputs(f, "xy"))
@@ -274,8 +288,8 @@ def rules(f):
 
 
 FAMILIES = (
-    single_operations, symmetries, scalings, equal_operands, ranges, pairs, exact_results, widened, integers, classes,
-    rules,
+    single_operations, symmetries, scalings, equal_operands, ranges, pairs, exact_results, exact_products, widened,
+    integers, classes, rules,
 )  # fmt: skip
 """Each yields names, premises and conclusions. A name that comes again gains an instance."""
 

@@ -173,6 +173,6 @@ def describe_classes(mask: int) -> str:
         parts.append(best := max(inside, key=lambda each: ((each & left).bit_count(), -len(positive[each]))))
         left &= ~best
     alternatives = [positive[each] for each in sorted(parts, key=lambda each: (len(positive[each]), -each))]
-    if (single := _phrases().get(mask)) and len(single) < sum(map(len, alternatives)):
+    if (single := _phrases().get(mask)) and len(single) + (len(single) > 1) < sum(map(len, alternatives)):
         return " and ".join(single)
     return (", or " if len(alternatives[-1]) > 1 else " or ").join(map(" and ".join, alternatives))

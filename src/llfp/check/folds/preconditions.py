@@ -4,20 +4,22 @@ It is a list of alternatives, each a conjunction of simple conditions. One is gu
 samples and no wrong one. A check then proves it, or gives a further wrong sample. The whole is proved as it is shown.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import combinations
 from math import log
+from typing import NamedTuple
 
 from llfp import clock
 from llfp.check.decide import decide, decide_with_proof
 from llfp.check.folds.assumptions import assuming, with_conditions
 from llfp.check.folds.language import describe_classes
 from llfp.check.folds.result import FoldResult
-from llfp.check.folds.samples import Evidence, members
+from llfp.check.folds.samples import Evidence, Literal, members
 from llfp.check.result import Result, Verdict
 from llfp.errors import InputError, UnsupportedError
-from llfp.ieee.formats import ALL
+from llfp.ieee.formats import ALL, mirrored
 from llfp.ir.model import Function
 from llfp.kernel.options import Options
 from llfp.kernel.sides import Goal
@@ -26,9 +28,23 @@ from llfp.solver.ladder import Ladder, UndecidedError
 Conjunction = frozenset[int]
 """Places among the literals."""
 
-_BASIC_ALTERNATIVES, _OTHER_ALTERNATIVES, _OTHER_LITERALS = 8, 2, 4
-_SEEDS, _CHECKS, _UNDECIDED, _LEAST_GAIN = 24, 60, 2, 8
-_SHARE_OF_A_CHECK = 0.15
+_OTHER_LITERALS, _SEEDS, _UNDECIDED, _LEAST_GAIN = 3, 24, 2, 8
+_SHARE_OF_A_CHECK = 0.1
+
+
+class _Stage(NamedTuple):
+    takes: Callable[[Literal], bool]
+    alternatives: int
+    checks: int
+    is_basic: bool = True
+
+
+# Most conditions ignore signs, and with fewer literals a guess is less often an accident of the samples.
+_STAGES = (
+    _Stage(lambda each: each.is_basic and each.excluded == mirrored(each.excluded), 5, 16),
+    _Stage(lambda each: each.is_basic, 4, 12),
+    _Stage(lambda each: True, 2, 12, is_basic=False),
+)
 
 
 class _Search:
@@ -38,7 +54,6 @@ class _Search:
         self._evidence = Evidence(Goal(source, target, self._options), Ladder.within(options.timeout / 3))
         self._proved: list[Conjunction] = []
         self._given_up: set[Conjunction] = set()
-        self._checks = 0
 
     def _admitted(self, conjunction: Iterable[int]) -> int:
         points = -1
@@ -52,9 +67,10 @@ class _Search:
             points |= self._admitted(each)
         return points & self._evidence.right
 
-    def _weight(self, points: int) -> int:
-        """Ordinary numbers matter most."""
-        return points.bit_count() + 4 * (points & self._evidence.ordinary).bit_count()
+    def _merit(self, conjunction: Conjunction, points: int) -> float:
+        """Ordinary numbers matter most, and a short condition is less often an accident."""
+        weight = points.bit_count() + 8 * (points & self._evidence.ordinary).bit_count()
+        return weight / max(len(self._clauses(conjunction)), 0.5) ** 2
 
     def _grown(self, seed: int, literals: Sequence[int], wanted: int) -> Conjunction | None:
         """Few literals that hold on the seed, on many wanted inputs and on no wrong one."""
@@ -95,51 +111,68 @@ class _Search:
             return texts[0]
         return " or ".join(f"({text})" if " or " in text or " and " in text else text for text in texts)
 
-    def _guess(self, is_basic: bool) -> Conjunction | None:
+    def _candidates(self, literals: Sequence[int], wanted: int) -> Iterator[Conjunction]:
+        """Every short one that admits no wrong input, and then those grown from the inputs that are left."""
+        holds, wrong, ordinary = self._evidence.holds, self._evidence.wrong, self._evidence.ordinary
+        useful = [each for each in literals if holds[each] & wanted]
+        yield from (frozenset({each}) for each in useful if not holds[each] & wrong)
+        pairs = combinations((each for each in useful if holds[each] & wrong), 2)
+        yield from (frozenset({a, b}) for a, b in pairs if not holds[a] & holds[b] & wrong)
+        seen = count = 0
+        for seed in (*members(wanted & ordinary), *members(wanted & ~ordinary)):
+            if not seen >> seed & 1 and (grown := self._grown(seed, useful, wanted)) is not None:
+                yield grown
+                seen, count = seen | self._admitted(grown), count + 1
+            if count == _SEEDS or clock.now() > self._deadline:
+                break
+
+    def _guess(self, stage: _Stage) -> Conjunction | None:
         evidence = self._evidence
-        literals = [place for place, each in enumerate(evidence.literals) if each.is_basic or not is_basic]
+        literals = [place for place, each in enumerate(evidence.literals) if stage.takes(each)]
         wanted = evidence.right & ~self._covered([*self._proved, *self._given_up])
         found: dict[Conjunction, float] = {}
-        seen = 0
-        for seed in (*members(wanted & evidence.ordinary), *members(wanted & ~evidence.ordinary)):
-            if seen >> seed & 1 or (grown := self._grown(seed, literals, wanted)) is None:
-                continue
-            gained, size = self._admitted(grown) & wanted, len(self._clauses(grown))
+        for each in self._candidates(literals, wanted):
+            gained, size = self._admitted(each) & wanted, len(self._clauses(each))
             is_telling = gained.bit_count() >= _LEAST_GAIN and (size == 1 or gained & evidence.ordinary)
-            if is_basic or (size <= _OTHER_LITERALS and (is_telling or not self._proved)):
-                found[grown] = self._weight(gained) / (size + 1)
-            seen |= gained
-            if len(found) == _SEEDS or clock.now() > self._deadline:
-                break
+            if gained and (stage.is_basic or (size <= _OTHER_LITERALS and (is_telling or not self._proved))):
+                found[each] = self._merit(each, gained)
         return max(found, key=found.__getitem__, default=None)
 
     def _check(self, conjunction: Conjunction) -> Result:
         source = assuming(self._source, self._text([conjunction])).function if conjunction else self._source
         seconds = min(_SHARE_OF_A_CHECK * self._options.timeout, self._deadline - clock.now())
-        self._checks += 1
         return decide_with_proof(source, self._target, replace(self._options, timeout=seconds), is_bare=True)[0]
 
-    def _extend(self, is_basic: bool, room: int) -> None:
-        undecided = 0
-        while room and undecided < _UNDECIDED and self._checks < _CHECKS * (2 - is_basic):
-            if (guess := self._guess(is_basic)) is None or clock.now() >= self._deadline:
+    def _extend(self, stage: _Stage) -> None:
+        room, undecided = len(self._proved) + stage.alternatives, 0
+        for _ in range(stage.checks):
+            if (guess := self._guess(stage)) is None or clock.now() >= self._deadline:
                 return
             result = self._check(guess)
             if result.verdict.is_right:
                 self._proved.append(guess)
-                room -= 1
             elif not (result.counterexample and self._evidence.add(result.counterexample) & self._admitted(guess)):
                 self._given_up.add(guess)
                 undecided += 1
+            if len(self._proved) == room or undecided == _UNDECIDED:
+                return
+
+    def _simplest(self, conjunction: Conjunction, earlier: Sequence[Conjunction]) -> Conjunction:
+        """It may be shorter to say only what it adds to the earlier ones."""
+        added = self._covered([conjunction]) & ~self._covered(earlier)
+        places = (place for place, each in enumerate(self._evidence.literals) if each.is_basic and each.excluded)
+        narrowed = conjunction | {each for each in places if not added & ~self._evidence.holds[each]}
+        return min(conjunction, narrowed, key=lambda each: len(self._text([each]))) if earlier else conjunction
 
     def conditions(self) -> list[str]:
-        """The weakest first, then with fewer alternatives. An empty one means that only undef or poison matters."""
-        self._extend(True, _BASIC_ALTERNATIVES)
-        self._extend(False, _OTHER_ALTERNATIVES)
-        kept = sorted(self._proved, key=lambda each: -self._weight(self._covered([each])))
+        """The weakest first, then its main alternative. An empty one means that only undef or poison matters."""
+        for stage in _STAGES:
+            self._extend(stage)
+        kept = sorted(self._proved, key=lambda each: -self._merit(each, self._covered([each])))
         for each in kept[::-1]:
             if self._covered(set(kept) - {each}) == self._covered(kept):
                 kept.remove(each)
+        kept = [self._simplest(each, kept[:place]) for place, each in enumerate(kept)]
         return [self._text(kept[:count]) for count in dict.fromkeys((len(kept), 1)) if kept]
 
 

@@ -6,6 +6,7 @@ All of this is a guess that a proof will check. A set of inputs is an integer wi
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from itertools import combinations, product
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from llfp import clock, ir
 from llfp.check.exactness import FIRST_LOOK
 from llfp.check.folds.assumptions import with_body
 from llfp.check.folds.carrying import formats_of
-from llfp.check.folds.language import CLASSES, describe_classes, read_condition
+from llfp.check.folds.language import CLASSES, COMPARISONS, describe_classes, read_condition
 from llfp.check.folds.lowering import Lowering
 from llfp.check.result import Counterexample
 from llfp.engines.exact import Model, evaluate_columns
@@ -40,7 +41,7 @@ _EACH_CLASS = [1 << bit for bit in range(10)]
 _KINDS = ("NaN", "infinite", "zero", "subnormal", "normal")
 _OPERATORS = {"fadd": "+", "fsub": "-", "fmul": "*", "fdiv": "/"}
 _ARGUMENTS, _OPERATIONS, _CONSTANTS = 8, 5, 3
-_CELLS, _MIXED_ROWS, _ORDINARY_ROWS, _EVALUATIONS = 1000, 400, 600, 1_500_000
+_CELLS, _MIXED_ROWS, _ORDINARY_ROWS, _EVALUATIONS = 3000, 400, 900, 1_500_000
 _CONFIRMED = 30
 
 
@@ -73,21 +74,18 @@ def _kind(instruction: Instruction) -> str:
 
 
 def _operations(side: Function, names: Sequence[str]) -> Iterator[str]:
-    """What a side computes from its arguments by one or two roundings, in the words of a condition."""
-    known = {each.name: (f"%{name}", 0) for each, name in zip(side.parameters, names, strict=True)}
+    """What a side computes from its arguments by one rounding, in the words of a condition."""
+    known = {each.name: f"%{name}" for each, name in zip(side.parameters, names, strict=True)}
     for each in side.instructions():
-        parts = [known.get(one.name) if isinstance(one, Local) else (_number(one), 0) for one in each.operands]
-        texts = [part[0] for part in parts if part and part[0]]
-        if not texts or len(texts) < len(parts) or not each.name:
+        texts = [known.get(one.name) if isinstance(one, Local) else _number(one) for one in each.operands]
+        if not (texts and all(texts) and each.name):
             continue
-        depth, kind = sum(part[1] for part in parts if part), _kind(each)
-        if kind in _OPERATORS and depth < 2:
-            yield (text := f" {_OPERATORS[kind]} ".join(texts))
-            known[each.name] = f"({text})", depth + 1
+        if (kind := _kind(each)) in _OPERATORS:
+            yield f"{texts[0]} {_OPERATORS[kind]} {texts[1]}"
         elif kind in ("fneg", "llvm.fabs", "fpext", "fptrunc", "sitofp", "uitofp"):
             name = {"fneg": "-", "llvm.fabs": "abs"}.get(kind, scalar_of(each.type))
-            known[each.name] = f"{name}({f'unsigned({texts[0]})' if kind == 'uitofp' else texts[0]})", depth
-            yield from [known[each.name][0]] if kind == "fptrunc" else ()
+            known[each.name] = f"{name}({f'unsigned({texts[0]})' if kind == 'uitofp' else texts[0]})"
+            yield from [known[each.name]] if kind == "fptrunc" else ()
 
 
 def _claims(parameter: Parameter, body: Sequence[Instruction], formats: Sequence[Format]) -> Iterator[Literal]:
@@ -107,6 +105,7 @@ def _claims(parameter: Parameter, body: Sequence[Instruction], formats: Sequence
     else:
         assert isinstance(element, FloatType)
         yield from (Literal(name, f"is {describe_classes(ALL & ~each)}", each, True) for each in _EACH_CLASS)
+        yield from (Literal(name, f"is not {word}", CLASSES[word], True) for word in _KINDS)
         words = ["a power of two", "an integer", "not an integer", "sign-positive", "sign-negative"]
         words += [f"lossless in {f}" for f in formats if not f.holds(element.format)]
         casts = (each for each in body if _kind(each) in ("fptosi", "fptoui"))
@@ -115,8 +114,8 @@ def _claims(parameter: Parameter, body: Sequence[Instruction], formats: Sequence
         )
         yield from (Literal(name, f"is {word}") for word in words)
         sizes = dict.fromkeys(["1", *(each.strip("-") for each in numbers)])
-        yield from (Literal(f"abs({name})", f"{op} {size}") for size in sizes for op in ("<", "<=", ">", ">="))
-    yield from (Literal(name, f"{op} {each}") for each in numbers for op in ("!=", "<", "<=", ">", ">="))
+        yield from (Literal(f"abs({name})", f"{op} {size}") for size in sizes for op in COMPARISONS)
+    yield from (Literal(name, f"{op} {each}") for each in numbers for op in COMPARISONS)
 
 
 def _literals(source: Function, target: Function, parameters: Sequence[Parameter]) -> Iterator[Literal]:
@@ -130,7 +129,13 @@ def _literals(source: Function, target: Function, parameters: Sequence[Parameter
         yield from (Literal(text, f"is not {word}", CLASSES[word]) for word in _KINDS)
     if len(parameters) <= 3 and any(re.search("cmp|min|max", _kind(each)) for each in body):
         for a, b in combinations(parameters, 2):
-            yield from (Literal(f"%{a.name}", f"{op} %{b.name}") for op in ("==", "!=", "<", "<=", ">", ">="))
+            yield from (Literal(f"%{a.name}", f"{op} %{b.name}") for op in COMPARISONS)
+
+
+@cache
+def _edges(f: Format, classes: int) -> list[int]:
+    sizes = (0, 1, f.quiet_bit, f.least_normal - 1, f.least_normal, f.one, f.largest, f.infinity, f.infinity + 1, f.nan)
+    return [each for size in sizes for each in (size, size | f.sign_bit) if f.classify(each) & classes]
 
 
 def _as_set(column: Iterable[int]) -> int:
@@ -196,10 +201,8 @@ class Evidence:
 
         def drawn(unknown: Term, classes: int) -> int:
             f = unknown.data.format
-            if f and not classes & NORM:
-                edges = (0, 1, f.quiet_bit, f.least_normal - 1, f.infinity, f.infinity + 1, f.nan, f.nan + 1)
-                signed_edges = [each | sign for each in edges for sign in (0, f.sign_bit)]
-                return int(f.encoded(random.choice([e for e in signed_edges if f.classify(e) & classes]), unknown.sort))
+            if f and classes in _EACH_CLASS and (not classes & NORM or random.random() < 0.6):
+                return int(f.encoded(random.choice(_edges(f, classes)), unknown.sort))
             while True:
                 value = sampler.value(unknown.data, unknown.sort)
                 if not f or _class_of(f, unknown, value) & classes:
@@ -208,7 +211,7 @@ class Evidence:
         kinds = [_EACH_CLASS if each.data.format else [ALL] for each in unknowns]
         if sum(map(len, kinds)) - len(kinds) <= 27:
             cells = list(product(*kinds))
-            cells *= max(1, _CELLS // 3 // len(cells))
+            cells *= min(40, _CELLS // len(cells))
         else:
             cells = [tuple(map(random.choice, kinds)) for _ in range(_CELLS)]
         cells += [(ALL,) * len(kinds)] * _MIXED_ROWS + [(NORM,) * len(kinds)] * _ORDINARY_ROWS
