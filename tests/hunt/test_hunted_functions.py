@@ -125,6 +125,14 @@ def test_the_passes_decide_the_mix(passes, word):
     assert count(passes) > 20 + count("instcombine")
 
 
+@pytest.mark.parametrize(
+    ("passes", "has_triple"), [("slp-vectorizer", True), ("slp-vectorizer -mtriple=aarch64", False), ("gvn", False)]
+)
+def test_a_pass_that_weighs_costs_gets_a_processor(passes, has_triple):
+    ((text, _),) = Inputs(0, passes=passes).modules(range(3))
+    assert text.startswith("target triple") == has_triple
+
+
 @needs("opt")
 def test_functions_for_a_back_end_keep_to_its_formats_and_to_what_can_be_run():
     inputs = Inputs(0, backend=True, formats=[FLOAT, DOUBLE])

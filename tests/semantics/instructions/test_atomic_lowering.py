@@ -276,7 +276,7 @@ def test_a_proof_names_its_reading():
 
 def test_mutants_of_a_retry_loop_against_another_thread():
     sides = (ir.parse(each.replace(";", "\n"), "loop.ll").functions["f"] for each in bodies(SIGNATURE, SOURCE, LOOP))
-    report = campaign.run([campaign.Pair("retry", *sides)], 0, per_pair=40, share=1, timeout=0.5)
+    report = campaign.run([campaign.Pair("retry", *sides)] * 3, 1, per_pair=40, share=1, timeout=0.5)
     assert not report.faults, "\n".join(map(str, report.faults))
     assert report.counts["oracle and verdict", "wrong, incorrect"] > 0
 

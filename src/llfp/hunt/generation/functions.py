@@ -163,7 +163,7 @@ class _Function(Expressions):
         result = self.value(type_, size)
         if self.has("second use") and (values := self.values.get(self.type)):
             self.do(f"store {self.type} {self.random.choice(values)}, ptr {self.parameter(POINTER, '')}")
-        return type_, result
+        return (VOID, "") if self.has("unused") else (type_, result)
 
     def write(self, name: str) -> Unit:
         size = self.random.choice(_SIZES) + self.random.randint(0, int(self.mix.shares["more operations"]))
@@ -176,7 +176,7 @@ class _Function(Expressions):
         promises = "" if type_ is VOID else self.promises(type_, 0.35)
         header = f"define {promises}{type_} @{name}({', '.join(self.parameters)}) {attributes}{{"
         lines = [header, *["entry:"] * (self.block != "entry"), *self._locals, *self.lines]
-        return Unit("\n".join([*lines, f"  ret {type_} {result}".rstrip(), "}"]), self.declarations)
+        return Unit("\n".join([*lines, f"  ret {type_} {result}".rstrip(), "}"]), self.declarations, self.mix.target)
 
 
 def generate(random: Random, name: str, mix: Mix) -> Unit:

@@ -76,8 +76,7 @@ class Writer:
         self._rewrite_flags = random.choice(_REWRITE_FLAGS) if not self.is_strict and self.has("rewrite flags") else ""
         self._flag_rate = random.choice((0.5, 0.5, 0.9)) if self.has("value flags") else 0.0
         self._rounding = "dynamic" if mix.is_run or self.chance(0.5) else random.choice(MODE_NAMES[:4])
-        self._uses_library = not mix.is_run and self.chance(0.3)
-        self._sets_errno = self.chance(0.25)
+        self._uses_library, self._sets_errno = self.has("libm"), self.has("errno")
 
     def chance(self, share: float) -> bool:
         return self.random.random() < share
