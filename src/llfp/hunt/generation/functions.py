@@ -140,7 +140,7 @@ class _Function(Expressions):
             self.values, self._drawn, self.wanted = {}, [], []
             self._loads(arrays, str(lane))
             self.random = Random(seed if random.random() < 0.8 else random.random())
-            results.append(self.value(type_, min(size, 3) if random.random() < 0.9 else 0))
+            results.append(self.value(type_, 1 + (size > 2) if random.random() < 0.9 else 0))
         self.random = random
         if self.chance(0.3):
             name = random.choice(("fadd", "fadd", "fmul", "minnum", "maxnum", "maximum"))
