@@ -14,6 +14,7 @@ _HOMES = {
     "Compared": "llfp.check.driver.compare",
     "Reduction": "llfp.reduction.api",
     "Counterexample": "llfp.check.result",
+    "Kind": "llfp.check.result",
     "Options": "llfp.kernel.options",
     "Result": "llfp.check.result",
     "Verdict": "llfp.check.result",
@@ -43,6 +44,7 @@ if TYPE_CHECKING:  # The same table, for type checkers.
     from llfp.check.driver.compare import Compared as Compared
     from llfp.check.driver.compare import compare as compare
     from llfp.check.result import Counterexample as Counterexample
+    from llfp.check.result import Kind as Kind
     from llfp.check.result import Result as Result
     from llfp.check.result import Verdict as Verdict
     from llfp.check.result import Witness as Witness

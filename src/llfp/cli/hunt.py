@@ -131,9 +131,8 @@ def _details(fault: Fault) -> Iterator[str]:
 
 
 def _summary(hunt: Hunt, arguments: Namespace) -> Iterator[str]:
-    width = max((len(each.kind) for each in hunt.faults), default=0)
     for each in () if arguments.json else hunt.faults:
-        yield safe(f"{each.count:>6,}  {each.kind:<{width}}  {each.cause}")
+        yield safe(f"{each.count:>6,}  {each.cause}")
     tally = hunt.tally
     resumed = f", resumed at {hunt.resumed_at:,}" if hunt.resumed_at else ""
     changed = "run" if arguments.target else "changed"

@@ -4,6 +4,8 @@ import hashlib
 import math
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from tempfile import TemporaryDirectory
 
 from llfp.check.api import validate
 from llfp.errors import InputError, Span
@@ -52,29 +54,36 @@ def hunt(
     (options,), folder = validate(options or Options(), jobs), os.fspath(output)
     if (seconds is not None and not 0 < seconds < math.inf) or (count is not None and count < 1):
         raise InputError("the seconds and the count must be positive numbers")
-    quarry = _quarry(passes, opt_arguments, target, llc_arguments, options)
     functions = list(_seed_functions(seeds, folder, on_error or _raise))
     if seeds and not functions:
         raise InputError("the seeds define no function")
-    inputs = Inputs(seed, functions, " ".join([passes or "", *opt_arguments]).strip(), backend=target is not None)
     digest = hashlib.sha256(b"".join(as_bytes(each.text) for each in functions)).hexdigest()
-    settings = {"seed": seed, "seed files": digest, "generator": Inputs.VERSION, "LLVM": quarry.version}
-    with held(folder):
+    with _quarry(passes, opt_arguments, target, llc_arguments, options) as quarry, held(folder):
+        pipeline = " ".join([passes or "", *opt_arguments]).strip()
+        inputs = Inputs(seed, functions, pipeline, target is not None, quarry.formats)
+        settings = {"seed": seed, "seed files": digest, "generator": Inputs.VERSION, "LLVM": quarry.version}
         state = State(folder, settings | quarry.settings(), known)
         pursuit = Pursuit(quarry, inputs, state, jobs or pool.all_cores(), scheduler, on_fault, on_progress)
         return pursuit.run(seconds or (math.inf if count else DEFAULT_SECONDS), count)
 
 
+@contextmanager
 def _quarry(
     passes: str | None, opt_arguments: Sequence[str], target: str | None, llc_arguments: Sequence[str], options: Options
-) -> Quarry:
+) -> Iterator[Quarry]:
     if (passes is not None or bool(opt_arguments)) == (target is not None):
         raise InputError("hunt either in opt, with --passes, or in llc, with --target")
-    if llc_arguments:
-        raise InputError("--llc-args needs --target")
-    from llfp.hunt.passes import Passes
+    if target is None:
+        if llc_arguments:
+            raise InputError("--llc-args needs --target")
+        from llfp.hunt.passes import Passes
 
-    return Passes(passes, opt_arguments, options)
+        yield Passes(passes, opt_arguments, options)
+        return
+    from llfp.hunt.backends import Backend
+
+    with TemporaryDirectory(prefix="llfp-hunt-", ignore_cleanup_errors=True) as scratch:
+        yield Backend(target, llc_arguments, scratch)
 
 
 def _raise(error: InputError) -> None:

@@ -2,18 +2,20 @@
 
 A shape is a function's operations as trees, with their flags: `fneg ninf(fdiv)`. It has no types, constants, arguments,
 predicates or order of operands. Reduction has left only the operations and flags that a fault needs, so the shapes of
-the two sides name it.
+what differs between the two sides name it.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from enum import Enum, auto
 from typing import NamedTuple
 
 from llfp import ir
+from llfp.check.result import Kind, Result
 from llfp.ir.analysis.effects import has_effects
-from llfp.ir.analysis.uses import names_read
+from llfp.ir.analysis.uses import names_read, needed_by
 from llfp.ir.attributes import declared_denormal_modes
-from llfp.ir.model import Function, Instruction
+from llfp.ir.model import Function, Instruction, Local
 
 _FAMILIES = {
     "maxnum": "minnum", "maximum": "minimum", "maximumnum": "minimumnum", "uitofp": "sitofp", "fptoui": "fptosi",
@@ -21,9 +23,19 @@ _FAMILIES = {
     **dict.fromkeys(("floor", "ceil", "trunc", "rint", "nearbyint", "roundeven"), "round"),
 }  # fmt: skip
 """Operations that LLVM's folds treat alike."""
+_ENDING_LIKE_A_FORMAT = ("erf", "modf", "ceil")
 _DEEPEST = 12
 _TOKEN = re.compile(r"[(),]|[^(),]+")
-_NOTHING = "_"
+_NOTHING, _ANY = "_", "*"
+
+
+class Beside(Enum):
+    """What a shape shows of the values that a rewrite only reads."""
+
+    NOTHING = auto()
+    FLAGS = auto()
+    """Any operation with the same flags. One that has none is named."""
+    OPERATIONS = auto()
 
 
 class Node(NamedTuple):
@@ -45,7 +57,17 @@ class Rewrite(NamedTuple):
 
     @classmethod
     def of(cls, source: Function, target: Function | None = None) -> "Rewrite":
-        return cls(shape_of(source), shape_of(target) if target else ())
+        """The two functions whole."""
+        return cls(*(shape_of(each, (), Beside.OPERATIONS) for each in (source, target) if each))
+
+    @classmethod
+    def between(cls, source: Function, target: Function, beside: Beside = Beside.NOTHING) -> "Rewrite":
+        """What differs. Where nothing is taken from the source, the operations that are left say which fault it is."""
+        sides = source, target
+        found = cls(*map(shape_of, sides, kept := _kept(sides), (beside, beside)))
+        if beside is Beside.NOTHING and all(each.operation in ("ret", "flushing") for each in _all_nodes(found.source)):
+            return cls(*map(shape_of, sides, kept, (Beside.OPERATIONS, Beside.NOTHING)))
+        return found
 
     @classmethod
     def read(cls, text: str) -> "Rewrite":
@@ -53,7 +75,8 @@ class Rewrite(NamedTuple):
         return cls(*(_read(iter(_TOKEN.findall(each))) for each in (source, target)))
 
     def __str__(self) -> str:
-        return " -> ".join(", ".join(map(str, each)) or _NOTHING for each in self)
+        source, target = (", ".join(map(str, each)) for each in self)
+        return f"{source or _NOTHING} -> {target}" if target else source or _NOTHING
 
     def explains(self, other: "Rewrite") -> bool:
         """Whether this rewrite is plainly a part of the other, which may have more operations and flags."""
@@ -64,29 +87,62 @@ class Rewrite(NamedTuple):
         return bool(is_new) or not _is_in(self.source, other.target)
 
 
-def shape_of(function: Function) -> Shape:
-    """An operation that has several users stands under the first."""
+def cause_of_rewrite(culprit: str, result: Result, source: Function, target: Function) -> str:
+    """The name of a wrong rewrite. A few faults show in any fold that meets them, and are named for what they are."""
+    kept, _ = _kept([source, target])
+    if result.kind is Kind.GAINED_LICENCE and "fence" in result.reason:
+        return f"{culprit}, {result.kind}: drops a fence"
+    steps = result.counterexample.source.steps if result.counterexample else ()
+    free = {f"%{each.name}" for each in source.instructions() if each.name in kept and "nsz" in each.flags}
+    if any(each.name in free and any("zero" in lane.kind for lane in each.lanes) for each in steps):
+        return f"{culprit}: relies on the sign of a zero that nsz leaves free"
+    rewrite = Rewrite.between(source, target)
+    return f"{culprit}, {result.kind}: {rewrite}{'' if rewrite.target else f' -> {_NOTHING}'}"
+
+
+def shape_of(function: Function, kept: Collection[str] = (), beside: Beside = Beside.NOTHING) -> Shape:
+    """An operation that has several users stands under the first. Those that are `kept` are cut off."""
     unseen = {each.name: each for each in function.instructions() if each.name}
     promised = {each.name for each in function.parameters if "nofpclass" in each.attributes}
 
-    def node(instruction: Instruction, depth: int) -> Node:
+    def nodes(instruction: Instruction, depth: int) -> list[Node]:
+        operation, marks = _operation(instruction), instruction.flags | ({"fpmath"} & instruction.metadata.keys())
+        if instruction.name in kept:
+            is_any = beside is Beside.FLAGS and marks
+            return [] if beside is Beside.NOTHING else [Node(_ANY if is_any else operation, marks, ())]
         names = list(names_read(instruction)) if depth < _DEEPEST else []
-        operands = [node(unseen.pop(name), depth + 1) for name in names if name in unseen]
-        operands += [Node("nofpclass", frozenset(), ())] * (not promised.isdisjoint(names))
-        marks = instruction.flags | ({"fpmath"} & instruction.metadata.keys())
-        return Node(_operation(instruction), marks, tuple(sorted(operands, key=str)))
+        operands = [each for name in names if name in unseen for each in nodes(unseen.pop(name), depth + 1)]
+        if beside is not Beside.NOTHING and not promised.isdisjoint(names):
+            operands.append(Node("nofpclass", frozenset(), ()))
+        if instruction.opcode == "ret":
+            marks = frozenset({"nofpclass", "noundef"} & function.return_attributes.keys())
+        is_shown = marks or instruction.opcode not in ("ret", "br")
+        return [Node(operation, marks, tuple(sorted(operands, key=str)))] if is_shown else operands
 
     roots: list[Node] = []
     for each in reversed(list(function.instructions())):
         if has_effects(each) and (not each.name or unseen.pop(each.name, None) is not None):
-            root = node(each, 0)
-            if each.opcode == "ret" and "nofpclass" in function.return_attributes:
-                roots.append(root._replace(marks=frozenset({"nofpclass"})))
-            else:
-                roots += root.operands if each.opcode in ("ret", "br") else [root]
+            roots += nodes(each, 0)
     if not set(declared_denormal_modes(function.attributes)) <= {"", "ieee"}:
         roots.append(Node("flushing", frozenset(), ()))
     return tuple(sorted(roots, key=str))
+
+
+def _kept(sides: Sequence[Function]) -> list[set[str]]:
+    """For each side, the values that the other computes in the same way, and uses."""
+    numbers: dict[Hashable, int] = {}
+    tables: list[dict[str, int]] = []
+    for side in sides:
+        table: dict[str, int] = {}
+        live = needed_by(side, filter(has_effects, side.instructions()))
+        for each in side.instructions():
+            if each.name and each in live:
+                operands = (table.get(one.name, one) if isinstance(one, Local) else one for one in each.operands)
+                key = each.opcode, each.callee_name, each.type, each.flags, each.predicate, *operands
+                table[each.name] = numbers.setdefault(key, len(numbers))
+        tables.append(table)
+    shared = set.intersection(*(set(each.values()) for each in tables))
+    return [{name for name, number in each.items() if number in shared} for each in tables]
 
 
 def _operation(instruction: Instruction) -> str:
@@ -96,6 +152,7 @@ def _operation(instruction: Instruction) -> str:
         name = ir.intrinsic_name(name).removeprefix("llvm.").removeprefix("experimental.")
         prefix = "constrained." * name.startswith("constrained.")
         return prefix + _FAMILIES.get(name := name.removeprefix(prefix), name)
+    name = name[:-1] if name.endswith(("f", "l")) and name not in _ENDING_LIKE_A_FORMAT else name
     return "@" + re.sub(r"[^\w.]", "_", name, flags=re.ASCII)
 
 
@@ -132,5 +189,5 @@ def _each_fits(patterns: Sequence[Node], nodes: Sequence[Node]) -> bool:
 
 
 def _fits(pattern: Node, node: Node) -> bool:
-    is_alike = pattern.operation == node.operation and pattern.marks <= node.marks
+    is_alike = pattern.operation in (node.operation, _ANY) and pattern.marks <= node.marks
     return is_alike and _each_fits(pattern.operands, node.operands)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 from llfp.errors import InputError
+from llfp.hunt.causes import Rewrite
 from llfp.ir.toolchain import tools_limited
 
 T = TypeVar("T")
@@ -13,9 +14,12 @@ R = TypeVar("R")
 HANG_SECONDS = 10.0
 """For one function. Several get less, since a false alarm only splits them."""
 _SECONDS_FOR_A_PART, _SECONDS_FOR_EACH = 2.0, 0.01
+_INVALID = "Broken module found"
 _MESSAGE = re.compile(r"Assertion .*|LLVM ERROR: .*|UNREACHABLE .*")
 _FRAME = re.compile(r"\bllvm::(?!sys::|report_fatal_error)[\w:]+")
-_PASS = re.compile(r'Running pass ["\']([\w -]+)')
+_NOISE = re.compile(r"PLEASE submit|Stack dump|0\.\s+Program arg|\s*#?\d+ (?!.*\bllvm::(?!sys::))")
+_ADDRESS = re.compile(r" ?\b0x[0-9a-f]{10,}")
+_PASS = re.compile(r'Running pass ["\'](?!verify|Function Pass Manager)([\w -]+)')
 _PARTICULARS = re.compile(r'[%@](?:"[^"]*"|[-\w$.]+)|\b\w*\d\w*|(?<=[ <])(?:half|bfloat|float|double)\b')
 
 
@@ -44,5 +48,16 @@ def pass_in(failure: str) -> str:
 
 def place_of(failure: str) -> str:
     """What two crashes with one cause have in common: the message, or else the innermost frame of LLVM's."""
+    if _INVALID in failure:  # The verifier's own words come first.
+        return "invalid IR, " + _PARTICULARS.sub("_", failure.splitlines()[0].partition(": ")[2])[:120]
     found = _MESSAGE.search(failure) or _FRAME.search(failure)
     return _PARTICULARS.sub("_", found[0])[:120] if found else ""
+
+
+def cause_of(culprit: str, failure: str, rewrite: Rewrite) -> str:
+    return f"{culprit}, {kind_of(failure)}: {place_of(failure) or rewrite}"
+
+
+def without_addresses(failure: str) -> str:
+    """What a tool said as it crashed, but for what differs from run to run or says nothing."""
+    return "\n".join(_ADDRESS.sub("", line) for line in failure.splitlines() if not _NOISE.match(line))

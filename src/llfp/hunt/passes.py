@@ -9,49 +9,38 @@ from functools import partial
 from typing import cast
 
 from llfp import ir
-from llfp.check.api import Pipeline, decide_timed, hard_limit, plan
-from llfp.check.result import Verdict
+from llfp.check.api import Pipeline, decide_timed, plan
+from llfp.check.result import Result, Verdict
 from llfp.errors import InputError
-from llfp.hunt.causes import Rewrite
-from llfp.hunt.failures import HANG_SECONDS, in_parts, kind_of, pass_in, place_of
-from llfp.hunt.quarry import Outcome, Reduced, Suspect, Tried
-from llfp.hunt.reports import report, shown_inputs
+from llfp.hunt.causes import Beside, Rewrite, cause_of_rewrite
+from llfp.hunt.failures import HANG_SECONDS, cause_of, in_parts, kind_of, pass_in, place_of, without_addresses
+from llfp.hunt.quarry import FILE, Outcome, Reduced, Suspect, Tried, length_of, version_of
+from llfp.hunt.reports import module_of, report, shown_inputs
 from llfp.hunt.result import Fault
-from llfp.hunt.screening import Changes, Screening, screened
-from llfp.hunt.steps import FILE, first_wrong_fold, first_wrong_pass, only_pass, optimized
+from llfp.hunt.screening import Changes, Screening, screened, warm_up
+from llfp.hunt.steps import first_wrong_fold, first_wrong_pass, only_pass, optimized
 from llfp.ir.model import Function
-from llfp.ir.toolchain import run_opt, run_tool, tools_limited
+from llfp.ir.toolchain import run_opt, tools_limited
 from llfp.ir.transform.extraction import standalone
 from llfp.kernel.options import Options
 from llfp.reduction import simplest
 
 _PROBE = "define void @probe() {\n  ret void\n}\n"
-_WRONG_PAIR = """
-define i1 @src(half %x) {
-  %y = fmul reassoc half %x, 3.0
-  %r = fcmp oeq half %y, 1000.0
-  ret i1 %r
-}
-define i1 @tgt(half %x) {
-  ret i1 false
-}"""
 _WITHOUT_SYMBOLS = "-disable-symbolication"  # A stack dump with them takes a second.
+_PATIENCE = 5
+"""How much longer a check may take in a reduction."""
 _PLAIN = Options(advice=False)
 _SECONDS_FOR_AN_EDIT = 1.0
 """After which opt is taken to hang on a smaller function too. The last one gets the full time."""
 
 
-def version_of(tool: str) -> str:
-    said = run_tool(tool, ["--version"], FILE)
-    return found[1].strip() if (found := re.search(r"(.*LLVM version.*)", said)) else "unknown"
-
-
 class Passes:
     batch_size = 256
+    seconds_for_an_item = 20.0
+    formats = ()
 
     def __init__(self, passes: str | None, opt_arguments: Sequence[str], options: Options) -> None:
         self._options = replace(options, advice=False)
-        self.seconds_for_an_item = hard_limit(options)
         (job,), _ = plan([_PROBE], [options], passes=passes, opt_arguments=opt_arguments)
         try:
             with tools_limited(3 * HANG_SECONDS):
@@ -62,9 +51,7 @@ class Passes:
         if not all(map(str.isprintable, pipeline.arguments)):
             raise InputError("opt's arguments must fit on a RUN line, so they cannot hold control characters")
         self._pipeline, self.version = pipeline, version_of("opt")
-        # Workers are forked often, and inherit the engines that this loads.
-        pair = ir.parse(_WRONG_PAIR).functions
-        screened(pair["src"], pair["tgt"], self._options)
+        warm_up(self._options)
 
     def settings(self) -> dict[str, object]:
         return {"passes": self._pipeline.arguments, "semantics": self._options.words()}
@@ -115,7 +102,7 @@ class Passes:
             return self._reduced_refutation(function, origin)
 
     def _is_wrong(self, source: Function, target: Function) -> bool:
-        return not isinstance(screened(source, target, self._options), Verdict)
+        return not isinstance(screened(source, target, self._options, _PATIENCE), Verdict)
 
     def _first_wrong(self, pipeline: Pipeline, functions: Sequence[Function]) -> int | None:
         lenient = Pipeline((*pipeline.lenient().arguments, _WITHOUT_SYMBOLS))
@@ -137,28 +124,33 @@ class Passes:
             culprit, function, pipeline = first_wrong_pass(function, pipeline, self._is_wrong)
         first_wrong = partial(self._first_wrong, pipeline)
         source = simplest(function, first_wrong)
-        rewrites = [Rewrite.of(source, target := optimized(source, pipeline))]
-        fold = first_wrong_fold(source, pipeline, self._is_wrong) if only_pass(pipeline) == "instcombine" else None
-        if fold and fold[0] is not source and _length(fold[0]) <= _length(source) and first_wrong(fold[:1]) == 0:
+        pairs = [(source, target := optimized(source, pipeline))]
+        fold = self._fold(source, target, pipeline)
+        if fold[0] is not source and length_of(fold[0]) <= length_of(source) and first_wrong(fold[:1]) == 0:
             # The folds before the wrong one were right, so the report starts after them.
             source = simplest(fold[0], first_wrong)
-            rewrites.append(Rewrite.of(source, target := optimized(source, pipeline)))
-            fold = first_wrong_fold(source, pipeline, self._is_wrong)
-        rewrites += [Rewrite.of(*fold)] if fold else []
+            pairs.append((source, target := optimized(source, pipeline)))
+            fold = self._fold(source, target, pipeline)
+        signs = tuple(Rewrite.between(*each, Beside.FLAGS) for each in (*pairs, fold))
 
         result, words = decide_timed(source, target, self._options), self._options.words()
         if result.verdict is not Verdict.INCORRECT:
             return None
         if words == ["--practice"] and decide_timed(source, target, _PLAIN).verdict is not Verdict.INCORRECT:
             return None  # What LangRef allows is no fault, whatever the practice.
-        module, culprit = standalone([source]), culprit or shlex.join(pipeline.arguments).removeprefix("-passes=")
+        step = result if fold[0] is source and fold[1] is target else screened(*fold, self._options, _PATIENCE)
+        module, culprit = module_of(source), culprit or _passes_of(pipeline)
+        cause = cause_of_rewrite(culprit, step if isinstance(step, Result) else result, *fold)
         fault = Fault(
-            f"{culprit}: {rewrites[-1]}", str(result.kind), culprit, result.reason, _run_line(pipeline, module),
-            ir.print_function(source), ir.print_function(target), shown_inputs(result.counterexample),
-            _length(source), origin,
+            cause, str(result.kind), culprit, result.reason, _run_line(pipeline, module), ir.print_function(source),
+            ir.print_function(target), shown_inputs(result.counterexample), length_of(source), origin,
         )  # fmt: skip
         confirm = shlex.join(["llfp", "check", "--run-lines", *words, "FILE"])
-        return Reduced(fault, report(fault, module, self.version, confirm, result.counterexample), tuple(rewrites))
+        return Reduced(fault, report(fault, module, self.version, confirm, result.counterexample), signs)
+
+    def _fold(self, source: Function, target: Function, pipeline: Pipeline) -> tuple[Function, Function]:
+        is_combined = only_pass(pipeline) == "instcombine"
+        return first_wrong_fold(source, target, pipeline, self._is_wrong) if is_combined else (source, target)
 
     def _reduced_failure(self, function: Function, failure: str, origin: str) -> Reduced | None:
         kind, place, pipeline = kind_of(failure), place_of(failure), self._pipeline.lenient()
@@ -178,16 +170,17 @@ class Passes:
         source = simplest(function, first_failing)
         if not (message := said(source, HANG_SECONDS)):
             source, message = function, failure
-        culprit = pass_in(message) or shlex.join(self._pipeline.arguments).removeprefix("-passes=")
-        rewrite, module = Rewrite.of(source), standalone([source])
-        cause = f"{culprit}: {kind} {f'at {place}' if place else f'on {rewrite}'.removesuffix(' -> _')}"
-        text = ir.print_function(source)
-        fault = Fault(cause, kind, culprit, message, _spelled(pipeline), text, "", (), _length(source), origin)
+        culprit = pass_in(message) or only_pass(pipeline) or _passes_of(self._pipeline)
+        rewrite, module = Rewrite.of(source), module_of(source)
+        fault = Fault(
+            cause_of(culprit, message, rewrite), kind, culprit, without_addresses(message), _spelled(pipeline),
+            ir.print_function(source), "", (), length_of(source), origin,
+        )  # fmt: skip
         return Reduced(fault, report(fault, module, self.version, "llfp check --run-lines FILE"), (rewrite,))
 
 
-def _length(function: Function) -> int:
-    return sum(len(each.instructions) for each in function.blocks)
+def _passes_of(pipeline: Pipeline) -> str:
+    return shlex.join(pipeline.arguments).replace("-passes=", "")
 
 
 def _run_line(pipeline: Pipeline, module: str) -> str:
@@ -200,4 +193,4 @@ def _run_line(pipeline: Pipeline, module: str) -> str:
 
 
 def _spelled(pipeline: Pipeline) -> str:
-    return f"opt -S {shlex.join(pipeline.arguments)} %s"
+    return f"opt -S {shlex.join(pipeline.arguments).replace('%', '%%')} %s"

@@ -12,7 +12,7 @@ from typing import Any
 
 from llfp.errors import InputError
 from llfp.hunt.inputs import Inputs
-from llfp.hunt.quarry import Outcome, Quarry, Reduced, Suspect, Tried
+from llfp.hunt.quarry import FILE, Outcome, Quarry, Reduced, Suspect, Tried
 from llfp.hunt.result import Fault, Hunt
 from llfp.hunt.state import Group, State
 from llfp.workers import pool
@@ -33,7 +33,7 @@ class _Batch:
     quarry: Quarry
     inputs: Inputs
     numbers: range
-    file: str = "<hunt>"
+    file: str = FILE
 
     def open(self) -> pool.Workload[list[Tried]]:
         return self.quarry.batch(self.inputs.modules(self.numbers))
@@ -61,7 +61,7 @@ class _Batches(Sequence[_Batch]):
 class _Reductions(pool.Workload[Reduced | None]):
     quarry: Quarry
     findings: Sequence[tuple[Suspect, str]]
-    file: str = "<hunt>"
+    file: str = FILE
 
     def __len__(self) -> int:
         return len(self.findings)
@@ -118,7 +118,7 @@ class Pursuit:
             return pool.run(batches, quarry.seconds_for_an_item, self._workers, self._tick)
         from llfp.workers import cluster
 
-        return cluster.run(batches, quarry.seconds_for_an_item, self._scheduler, self._tick, quarry.batch_size + 1)
+        return cluster.run(batches, quarry.seconds_for_an_item, self._scheduler, self._tick)
 
     def _take(self, tried: Tried) -> None:
         """Findings wait until there is one for each worker to reduce, or until too much waits behind them."""

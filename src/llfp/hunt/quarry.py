@@ -1,12 +1,19 @@
 """What a hunt needs of the thing that it hunts in, a pipeline of opt or a back end."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple, Protocol
 
 from llfp.hunt.causes import Rewrite
 from llfp.hunt.result import Fault
+from llfp.ieee.formats import Format
+from llfp.ir.model import Function
+from llfp.ir.toolchain import run_tool
 from llfp.workers.pool import Workload
+
+FILE = "<hunt>"
 
 
 class Outcome(StrEnum):
@@ -49,6 +56,10 @@ class Quarry(Protocol):
     seconds_for_an_item: float
     version: str
 
+    @property
+    def formats(self) -> Sequence[Format]:
+        """Those that functions may have. Empty for any."""
+
     def settings(self) -> dict[str, object]:
         """All that decides what is found, but for the functions. It must be JSON."""
 
@@ -57,3 +68,12 @@ class Quarry(Protocol):
 
     def reduced(self, suspect: Suspect, origin: str) -> Reduced | None:
         """None if the finding does not stand by itself."""
+
+
+def version_of(tool: str) -> str:
+    found = re.search(r".*LLVM version.*", run_tool(tool, ["--version"], FILE))
+    return found[0].strip() if found else "unknown"
+
+
+def length_of(function: Function) -> int:
+    return sum(len(each.instructions) for each in function.blocks)

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from llfp.check.result import Counterexample, Named, Trace
 from llfp.errors import escaped
 from llfp.hunt.result import Fault
+from llfp.ir.model import Function
+from llfp.ir.transform.extraction import standalone
 
 _WIDTH = 118
 _OUTCOMES = {"crash": "crashes on", "hang": "hangs on"}
@@ -30,13 +32,30 @@ def _ending(trace: Trace) -> str:
     return (f"returns {_shown(trace.result)}" if trace.result else "ends with no value") + raises
 
 
+def module_of(function: Function) -> str:
+    """Without the attributes that opt writes on intrinsics' declarations, and gives them anyway."""
+    for name in function.module.functions:
+        if name.startswith("llvm."):
+            function.module.functions[name].attributes = {}
+    return standalone([function])
+
+
+def _facts(fault: Fault, version: str, confirm: str) -> list[str]:
+    facts = {"LLVM": version, "Target" if fault.run_line.startswith("llc") else "Pass": fault.culprit}
+    facts |= {"Kind": fault.kind, "Cause": fault.cause, "Found in": fault.origin, "Confirm": confirm}
+    return [f"{name + ':':<9} {text}" for name, text in facts.items()]
+
+
+def with_facts(fault: Fault, reproducer: str, version: str, confirm: str) -> str:
+    """One of `conform`'s reproducers, which has the rest."""
+    return "".join([*_comments([*_facts(fault, version, confirm), ""]), reproducer])
+
+
 def report(fault: Fault, module: str, version: str, confirm: str, example: Counterexample | None = None) -> str:
     """`module` holds the function, and `confirm` is the command that shows the fault."""
-    facts = {"LLVM": version, "Pass": fault.culprit, "Kind": fault.kind, "Cause": fault.cause}
-    facts |= {"Found in": fault.origin, "Confirm": confirm}
     parts = [
         [f"{fault.culprit} {_OUTCOMES.get(fault.kind, 'miscompiles')} this function."],
-        [f"{name + ':':<9} {text}" for name, text in facts.items()],
+        _facts(fault, version, confirm),
         [each for line in fault.reason.splitlines() for each in textwrap.wrap(line, _WIDTH, break_on_hyphens=False)],
         ["Input:", *(f"  {each}" for each in fault.inputs)] if fault.inputs else [],
         [f"Before, it {_ending(example.source)}.", f"After, it {_ending(example.target)}."] if example else [],

@@ -1,13 +1,17 @@
 """A quick check of each function that opt changes."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
+from importlib import import_module
 from typing import Protocol
 
-from llfp import clock
+from llfp import clock, ir
 from llfp.check.api import decide_timed, judge
 from llfp.check.result import Result, Verdict
 from llfp.engines.exact import Model
+from llfp.engines.smt import solve
 from llfp.errors import InputError, UnsupportedError
 from llfp.hunt.causes import Rewrite
 from llfp.hunt.quarry import Outcome, Suspect, Tried
@@ -22,50 +26,90 @@ from llfp.solver.sampling import Sampler
 from llfp.terms.term import Term, forget, walk
 from llfp.workers.pool import Workload
 
-_SAMPLES, _MOST_TERMS, _LEMMA_ROUNDS = 64, 56, 3
-_SECONDS = 0.15
+_SAMPLES, _MOST_TERMS, _LEMMA_ROUNDS = 48, 48, 3
+_SECONDS_FOR_A_PROOF, _SECONDS = 0.012, 0.25
+"""Nearly all the counterexamples that the solver finds take it a third of the first."""
 
 
+_SHARE = 16
+_Item = tuple[int, int, int] | Tried
+"""A changed function, by its number, its comparison and its place there, or else one that is settled."""
+_WRONG_PAIR = """
+define half @src(half %x) {
+  %y = fmul reassoc half %x, 3.0
+  %z = fadd reassoc half %y, %x
+  ret half %z
+}
+define half @tgt(half %x) {
+  %z = fmul reassoc half %x, 5.0
+  ret half %z
+}"""
+
+
+@dataclass
 class _Brief(Ladder):
-    """Its effort depends on the formula and not on the clock, so that a seed gives the same findings again."""
+    """Every formula is sampled, whatever the time, so that a seed gives the same findings again.
+
+    Other ladders take their deadlines from this one's, which is near until the sides are seen to differ.
+    """
+
+    limit: float = 0.0
+    patience: int = 1
+
+    def remaining(self) -> float:
+        return min(self.limit - clock.now(), max(super().remaining(), _SECONDS_FOR_A_PROOF / 4))
 
     def _climb(self, formula: Term, splits: int, regroups: int) -> Model | None:
         if self.thorough:  # A counterexample is being made simple.
             return super()._climb(formula, splits, regroups)
         sampler = Sampler(walk([formula]))
-        if model := self._sample(sampler, _SAMPLES):
-            return model
-        if len(sampler.terms) <= _MOST_TERMS:
+        if model := self._sample(sampler, _SAMPLES) or self._solved(formula, sampler):
+            self.deadline = self.limit
+        return model
+
+    def _solved(self, formula: Term, sampler: Sampler) -> Model | None:
+        if len(sampler.terms) <= _MOST_TERMS * self.patience:
             abstraction = Abstraction(formula)
-            for _ in range(_LEMMA_ROUNDS):
-                if (model := self._solve(abstraction, _SECONDS / 2)) is None or model.holds(formula):
-                    return model
-                if not abstraction.refine(model):
-                    break
+            with suppress(TimeoutError):
+                for _ in range(_LEMMA_ROUNDS):
+                    model = solve(abstraction.query(), clock.now() + _SECONDS_FOR_A_PROOF * self.patience)
+                    if model is None or model.holds(formula):
+                        return model
+                    if not abstraction.refine(model):
+                        break
         if model := self._sample(sampler, 2 * _SAMPLES):
             return model
         raise UndecidedError("no quick proof was found")
 
 
-def screened(source: Function, target: Function, options: Options) -> Result | Verdict:
+def screened(source: Function, target: Function, options: Options, patience: int = 1) -> Result | Verdict:
     """The result if it is incorrect, and otherwise only the verdict."""
     forget()
     goal, started = Goal(source, target, options), clock.now()
     found: Proof | Result | None = None
-    if _signature(source) == _signature(target) and not goal.is_scalable:
-        ladder = _Brief(started + _SECONDS, thorough=False)
+    if _signature(source) == _signature(target) and "vscale" not in target.text:
+        deadline, limit = (started + each * patience for each in (_SECONDS_FOR_A_PROOF, _SECONDS))
+        ladder = _Brief(deadline, thorough=False, limit=limit, patience=patience)
         try:
-            with clock.until(ladder.deadline):
+            with clock.until(ladder.limit):
                 found = judge(goal, ladder)
         except UnsupportedError:
             return Verdict.UNSUPPORTED
         if found is None:
             return Verdict.UNKNOWN
     if found is None or (isinstance(found, Proof) and options.undef_inputs and _may_show_undef(source, target)):
-        found = decide_timed(source, target, replace(options, timeout=_SECONDS))
+        found = decide_timed(source, target, replace(options, timeout=_SECONDS * patience))
     if isinstance(found, Proof):
         return Verdict.CORRECT
     return found if found.verdict is Verdict.INCORRECT else found.verdict
+
+
+@cache
+def warm_up(options: Options) -> None:
+    """Load the engines, so that forked workers inherit them and no function's time is spent on that."""
+    pair = ir.parse(_WRONG_PAIR).functions
+    decide_timed(pair["src"], pair["tgt"], options)
+    import_module("bitwuzla")
 
 
 def _signature(function: Function) -> list[object]:
@@ -90,32 +134,41 @@ class Changes(Protocol):
 
 @dataclass
 class Screening(Workload[list[Tried]]):
-    """A batch after opt. Each item is a changed function, by its number, comparison and place there, or is settled."""
+    """A batch after opt. Functions go in shares, since a message for each would cost a quarter of its check."""
 
     comparisons: list[Changes]
-    items: list[tuple[int, int, int] | Tried]
+    items: list[_Item]
     options: Options
 
     def __len__(self) -> int:
-        return len(self.items)
+        return -(-len(self.items) // _SHARE)
 
     def load(self) -> None:
+        warm_up(self.options)
         for each in self.comparisons:
             each.load()
 
     def work(self, index: int, checkpoint: Callable[[list[Tried]], None]) -> list[Tried]:
-        if isinstance(item := self.items[index], Tried):
-            return [item]
+        return list(map(self._tried, self._share(index)))
+
+    def lost(self, index: int, failure: str | None, seconds: float) -> list[Tried]:
+        return [each if isinstance(each, Tried) else Tried(each[0], Outcome.UNDECIDED) for each in self._share(index)]
+
+    def _share(self, index: int) -> list[_Item]:
+        return self.items[index * _SHARE : (index + 1) * _SHARE]
+
+    def _tried(self, item: _Item) -> Tried:
+        if isinstance(item, Tried):
+            return item
         number, comparison, place = item
         try:
             source, target = self.comparisons[comparison].functions(place)
             result = screened(source, target, self.options)
-        except InputError:
-            return self.lost(index, None, 0)
+        except MemoryError:
+            raise
+        except Exception:  # A fault in llfp must not cost the rest of the share.
+            return Tried(number, Outcome.UNDECIDED)
         if isinstance(result, Verdict):
-            return [Tried(number, Outcome.RIGHT if result.is_right else Outcome.UNDECIDED)]
+            return Tried(number, Outcome.RIGHT if result.is_right else Outcome.UNDECIDED)
         suspect = Suspect(standalone([source]), str(result.kind), Rewrite.of(source, target))
-        return [Tried(number, Outcome.WRONG, suspect)]
-
-    def lost(self, index: int, failure: str | None, seconds: float) -> list[Tried]:
-        return [Tried(self.items[index][0], Outcome.UNDECIDED)]
+        return Tried(number, Outcome.WRONG, suspect)

@@ -1,19 +1,20 @@
 """Narrowing a wrong pipeline to one pass, and InstCombine to one fold."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from difflib import get_close_matches
 
 from llfp import ir
 from llfp.check.api import Pipeline
 from llfp.errors import InputError
+from llfp.hunt.quarry import FILE
 from llfp.ir.model import Function
 from llfp.ir.toolchain import as_text
 from llfp.ir.transform.extraction import standalone
 
 IsWrong = Callable[[Function, Function], bool]
 
-FILE = "<hunt>"
 _DUMP = re.compile(r"^(?:; )?\*\*\* IR Dump After (.+?) on .*\*\*\*\n", re.MULTILINE)
 _PASS = re.compile(r"([\w-]+)(<[^<>]*>)?(?![\w<(-])")
 _ONE_PASS = re.compile(r"-passes=(?:loop-mssa\()?((?!default|\w*lto)[\w-]+)(<[^<>]*>)?\)?")
@@ -63,25 +64,18 @@ def _pipelines_of(class_name: str, pipeline: Pipeline) -> Iterator[Pipeline]:
             yield Pipeline((f"-passes={passes}", *others))
 
 
-def first_wrong_fold(function: Function, pipeline: Pipeline, is_wrong: IsWrong) -> tuple[Function, Function] | None:
+def first_wrong_fold(
+    source: Function, target: Function, pipeline: Pipeline, is_wrong: IsWrong
+) -> tuple[Function, Function]:
     """The function before and after the one visit of InstCombine that makes it wrong, if opt can count visits."""
-    before, seen = function, ir.print_function(function)
-    try:
-        for after in _after_each_visit(function, pipeline):
+    before, seen, final = source, ir.print_function(source), ir.print_function(target)
+    with suppress(InputError):
+        for last in range(_MOST_VISITS):
+            after = optimized(source, pipeline, f"-debug-counter=instcombine-visit={f'0-{last}' if last else 0}")
             if (text := ir.print_function(after)) != seen:
-                if is_wrong(before, after):
+                if (before is source and text == final) or is_wrong(before, after):
                     return before, after
                 before, seen = after, text
-    except InputError:
-        pass
-    return None
-
-
-def _after_each_visit(function: Function, pipeline: Pipeline) -> Iterable[Function]:
-    """The counter first stops all visits, since the pass folds constants before any."""
-    limits = [str(1 << 30), *(f"0-{last}" if last else "0" for last in range(_MOST_VISITS))]
-    final = ir.print_function(optimized(function, pipeline))
-    for limit in limits:
-        yield (after := optimized(function, pipeline, f"-debug-counter=instcombine-visit={limit}"))
-        if ir.print_function(after) == final:
-            return
+            if text == final:
+                break
+    return source, target

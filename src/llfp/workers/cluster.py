@@ -48,9 +48,8 @@ _Task = tuple[Any, _Share[T] | InputError, float]
 
 
 def run(
-    jobs: Sequence[pool.Job[T]], seconds: float, address: str, on_progress: pool.OnJobsDone | None, most: int = _SHARE
+    jobs: Sequence[pool.Job[T]], seconds: float, address: str, on_progress: pool.OnJobsDone | None
 ) -> Generator[T | InputError, None, None]:
-    """A task has at `most` so many items."""
     try:
         distributed = import_module("distributed")
     except ImportError:
@@ -61,7 +60,7 @@ def run(
         raise InputError(f"cannot reach the scheduler at {address}: {error}") from None
     with client:
         ahead = _TASKS_AHEAD_PER_THREAD * max(4, sum(client.nthreads().values()))
-        tasks, running = _submit(client, jobs, seconds, most), deque[_Task[T]]()
+        tasks, running = _submit(client, jobs, seconds), deque[_Task[T]]()
         while True:
             running.extend(islice(tasks, ahead - len(running)))
             if not running:
@@ -97,7 +96,7 @@ def _result(client: Any, future: Any, address: str) -> Any:
             raise InputError(f"the scheduler at {address} has had no workers for {idle} s: {advice}")
 
 
-def _submit(client: Any, jobs: Sequence[pool.Job[T]], seconds: float, most: int) -> Iterator[_Task[T]]:
+def _submit(client: Any, jobs: Sequence[pool.Job[T]], seconds: float) -> Iterator[_Task[T]]:
     for number, job in enumerate(jobs):
         try:
             workload = job.open()
@@ -105,9 +104,9 @@ def _submit(client: Any, jobs: Sequence[pool.Job[T]], seconds: float, most: int)
             yield None, error, number + 1
             continue
         # As a task of its own, a large module travels once, and Dask can make it again after a worker's death.
-        held = client.submit(_identity, workload, pure=False) if len(workload) > most else workload
-        for start in range(0, len(workload), most):
-            items = range(len(workload))[start : start + most]
+        held = client.submit(_identity, workload, pure=False) if len(workload) > _SHARE else workload
+        for start in range(0, len(workload), _SHARE):
+            items = range(len(workload))[start : start + _SHARE]
             future = client.submit(_work, held, items, job.file, seconds, pure=False, priority=-number)
             yield future, _Share(workload, items, job.file), number + items.stop / len(workload)
 
