@@ -14,6 +14,8 @@ _HOMES = {
     "Compared": "llfp.check.driver.compare",
     "Reduction": "llfp.reduction.api",
     "Counterexample": "llfp.check.result",
+    "FoldResult": "llfp.check.folds.result",
+    "as_markdown": "llfp.check.folds.markdown",
     "Kind": "llfp.check.result",
     "Options": "llfp.kernel.options",
     "Result": "llfp.check.result",
@@ -43,6 +45,8 @@ if TYPE_CHECKING:  # The same table, for type checkers.
     from llfp.check.driver.baseline import Baseline as Baseline
     from llfp.check.driver.compare import Compared as Compared
     from llfp.check.driver.compare import compare as compare
+    from llfp.check.folds.markdown import as_markdown as as_markdown
+    from llfp.check.folds.result import FoldResult as FoldResult
     from llfp.check.result import Counterexample as Counterexample
     from llfp.check.result import Kind as Kind
     from llfp.check.result import Result as Result

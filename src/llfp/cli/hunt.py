@@ -1,8 +1,11 @@
 """`llfp hunt`."""
 
+import signal
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import current_thread, main_thread
 
 import llfp
 from llfp.check.result import Result, Verdict
@@ -80,7 +83,7 @@ def execute(arguments: Namespace) -> int:
         say("\n".join(_summary(seen[-1], arguments)), stream)
 
     try:
-        with Progress("hunting") as progress:
+        with _interrupted_by_a_kill(), Progress("hunting") as progress:
             hunt = llfp.hunt(
                 *arguments.seeds,
                 output=arguments.output,
@@ -99,11 +102,11 @@ def execute(arguments: Namespace) -> int:
                 on_error=on_error,
                 on_progress=on_progress,
             )
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as stop:
         if seen:
             finish()
             say("interrupted: the same command goes on from here", sys.stderr)
-        raise
+        return 128 + int(stop.args[0] if stop.args else signal.SIGINT)
     finish()
     if accepted:
         baseline = llfp.Baseline(accepted.path)
@@ -116,6 +119,23 @@ def execute(arguments: Namespace) -> int:
     if hunt.faults and not accepted:
         return Exit.FINDINGS
     return Exit.UNDECIDED if 0 < hunt.tally.changed == hunt.tally.undecided else Exit.OK
+
+
+@contextmanager
+def _interrupted_by_a_kill() -> Iterator[None]:
+    """SIGTERM, as from `timeout`, ends a hunt as Ctrl-C does."""
+
+    def interrupt(number: int, frame: object) -> None:
+        raise KeyboardInterrupt(number)
+
+    if current_thread() is not main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, interrupt)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 def _details(fault: Fault) -> Iterator[str]:

@@ -13,11 +13,12 @@ from llfp import ir
 from llfp.backend import PLATFORMS, Conformance, Severity, conform
 from llfp.errors import InputError
 from llfp.hunt.causes import Rewrite
-from llfp.hunt.failures import cause_of, kind_of, pass_in, place_of, without_addresses
+from llfp.hunt.failures import HANG_SECONDS, cause_of, kind_of, pass_in, place_of, without_addresses
 from llfp.hunt.quarry import FILE, Outcome, Reduced, Suspect, Tried, length_of, version_of
 from llfp.hunt.reports import module_of, report, with_facts
 from llfp.hunt.result import Fault
 from llfp.ir.model import Function
+from llfp.ir.toolchain import tools_limited
 from llfp.ir.transform.extraction import standalone
 from llfp.reduction import simplest
 from llfp.workers.pool import Workload
@@ -25,7 +26,10 @@ from llfp.workers.pool import Workload
 _PROBE = "define float @probe(float %x) {\n  ret float %x\n}\n"
 _LEVEL = re.compile("-O[0-3]")
 _CASES, _CASES_FOR_AN_EDIT, _CASES_FOR_A_REPORT = 100, 200, 2000
-_LLC_FAILS = re.compile(r"\bllc\S* (crashed|hung)")
+_EDITS_AT_ONCE = 12
+_LLC_FAILS = re.compile(r"\bllc\S* (crashed|did not finish)")
+_SECONDS, _SECONDS_FOR_AN_EDIT = 3.0, 1.0
+"""After which llc is taken to hang. It gets longer before that is reported."""
 
 
 class Backend:
@@ -49,7 +53,7 @@ class Backend:
         return _Runs(self, modules)
 
     def tried(self, text: str, numbers: Sequence[int]) -> Iterator[Tried]:
-        results = self._run(text, [f"f{each}" for each in numbers], _CASES)
+        results = self._run(text, [f"f{each}" for each in numbers], _CASES, _SECONDS)
         for number in numbers:
             if (result := results.get(f"f{number}")) and (kinds := _kinds(result)):
                 function = ir.parse(text, FILE).functions[result.operation]
@@ -60,12 +64,18 @@ class Backend:
 
     def reduced(self, suspect: Suspect, origin: str) -> Reduced | None:
         def first_failing(functions: Sequence[Function]) -> int | None:
-            names = [f"f{each}" for each in range(len(functions))]
-            results = self._run(standalone(functions, names), names, _CASES_FOR_AN_EDIT)
-            return next((at for at, each in enumerate(names) if suspect.kind in _kinds(results.get(each))), None)
+            # Each function that llc fails on would have to be sought among the others.
+            size, seconds = (1, _SECONDS_FOR_AN_EDIT) if suspect.failure else (_EDITS_AT_ONCE, _SECONDS)
+            for start in range(0, len(functions), size):
+                names = [f"f{each}" for each in range(len(functions))[start : start + size]]
+                results = self._run(standalone(functions[start:], names), names, _CASES_FOR_AN_EDIT, seconds)
+                for at, name in enumerate(names, start):
+                    if suspect.kind in _kinds(results.get(name)):
+                        return at
+            return None
 
         source = simplest(ir.parse(suspect.module, FILE).functions["src"], first_failing)
-        result = self._run(module := module_of(source), ["src"], _CASES_FOR_A_REPORT, reduce=True).get("src")
+        result = self._run(module := module_of(source), ["src"], _CASES_FOR_A_REPORT, HANG_SECONDS, True).get("src")
         if not (result and suspect.kind in _kinds(result)):
             return None
         rewrite, confirm = Rewrite.of(source), "llfp conform --run-lines FILE"
@@ -92,12 +102,14 @@ class Backend:
     def _keywords(self) -> dict[str, Any]:
         return {"target": self._target, "levels": [self._level], "llc_arguments": self._arguments, "jobs": 1}
 
-    def _run(self, text: str, names: Sequence[str], cases: int, reduce: bool = False) -> dict[str, Conformance]:
+    def _run(
+        self, text: str, names: Sequence[str], cases: int, seconds: float, reduce: bool = False
+    ) -> dict[str, Conformance]:
         """Only a worker calls it. One that is ended at the deadline cannot remove its files, so the hunt does."""
         if os.path.isdir(self._scratch):
             tempfile.tempdir = self._scratch
         results = {}
-        with suppress(InputError):  # A bad function loses no other, since its error is raised last.
+        with suppress(InputError), tools_limited(seconds):  # The error of a bad function is raised last.
             for each in conform(text, functions=names, cases=cases, allowed=False, reduce=reduce, **self._keywords()):
                 results[each.operation] = each
         return results

@@ -38,7 +38,7 @@ def in_parts(items: Sequence[T], run: Callable[[Sequence[T]], R]) -> Iterator[tu
 
 
 def kind_of(failure: str) -> str:
-    return "hang" if re.match(r"\S+ hung", failure) else "crash"
+    return "hang" if re.match(r"\S+ (hung|did not finish)", failure) else "crash"
 
 
 def pass_in(failure: str) -> str:
@@ -55,7 +55,9 @@ def place_of(failure: str) -> str:
 
 
 def cause_of(culprit: str, failure: str, rewrite: Rewrite) -> str:
-    return f"{culprit}, {kind_of(failure)}: {place_of(failure) or rewrite}"
+    """That an operation cannot be selected says too little of why."""
+    place = place_of(failure)
+    return f"{culprit}, {kind_of(failure)}: {f'{place} in {rewrite}' if 'Cannot select' in place else place or rewrite}"
 
 
 def without_addresses(failure: str) -> str:

@@ -104,6 +104,11 @@ def tools_limited(wall_seconds: float) -> Iterator[None]:
         _wall_seconds = outer
 
 
+def tool_seconds(otherwise: float) -> float:
+    """The limit of `tools_limited`, for those who start a tool themselves."""
+    return _wall_seconds or otherwise
+
+
 def call_tool(
     name: str, arguments: Sequence[str], file: str, given: bytes = b"", confined: bool = False
 ) -> tuple[bytes, bytes]:

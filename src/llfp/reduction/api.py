@@ -8,7 +8,16 @@ from functools import cached_property
 from typing import Any
 
 from llfp import ir
-from llfp.check.api import Checkable, Pipeline, decide_timed, hard_limit, judge, plan, validate
+from llfp.check.api import (
+    Checkable,
+    Pipeline,
+    decide_timed,
+    hard_limit,
+    judge,
+    plan,
+    validate,
+    with_conditions_written_out,
+)
 from llfp.check.result import Counterexample, Result, Verdict
 from llfp.errors import InputError, Span
 from llfp.ir.model import Function
@@ -67,7 +76,7 @@ def reduce(
             successes = ((place, each) for place, each in enumerate(outcomes) if isinstance(each, _WrongPair))
             return next(successes, (len(tried), None))
 
-    whole = _WrongPair(standalone(functions), original)
+    whole = _WrongPair(standalone(with_conditions_written_out(*functions)), original)
     _, best = first_success(whole, [Edit(None, None)], replace(options, advice=False))
     if best is None:
         name = ir.display_name(original.function)
