@@ -202,6 +202,12 @@ def test_dropping_a_fence_whose_value_does_not_matter_is_not_refuted(source, tar
     assert result.verdict in ("correct", "unknown"), result.reason
 
 
+def test_a_flag_on_what_is_computed_from_undef_is_not_called_gained():
+    rest = "%m = call { float, float } @llvm.modf.f32(float %a); %e = extractvalue { float, float } %m, 1; %r = call reassoc float @llvm.log.f32(float %e)"
+    result = of_bodies(f"%a = fdiv float %x, undef; {rest}", rest.replace("%a", "0x7FF8000000000000"))
+    assert result.verdict in ("correct", "unknown"), result.reason
+
+
 def test_a_fence_in_a_loop_stays():
     fenced, plain = (
         LOOP.format(f"%a = fadd reassoc float %s, %y; %t = {each}", "%n", "ret float %t")

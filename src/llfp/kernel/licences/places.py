@@ -115,6 +115,11 @@ class _Places:
         counts = ((len(self._theirs.get(key, ())), nodes) for key, nodes in self._ours.items())
         return any(0 < kept < len(nodes) and any(map(had, nodes)) for kept, nodes in counts)
 
+    def _may_hide_in_undef(self, had: Has) -> bool:
+        """What is computed from undef has no place of its own, so any operation of the target may stand for it."""
+        beneath = (each for use in self._source.root.args if use.key == ("undef", 0) for each in use.args)
+        return any(map(had, reachable(beneath, lambda each: each.users)))
+
     def _judge(self, node: Node, what: str, had: Has, has: Has) -> Objection | None:
         """One licence of one operation. It comes from the same operation, or else from those that it replaces."""
 
@@ -142,7 +147,7 @@ class _Places:
         rounding = [each for each in replaced if self._rounds(self._source, each) and not _is_identity(each)]
         lacking = [each for each in rounding if not had(each) and each.operation != "fptrunc"]
         if not any(map(had, rounding if lacking else replaced)):
-            return gain(lacking, is_certain=not self._drops_one_of_several(had))
+            return gain(lacking, is_certain=not (self._drops_one_of_several(had) or self._may_hide_in_undef(had)))
         # Operations of its own kind decide. Without any, the last one does, whose flags passes copy.
         if not (deciding := [each for each in rounding if _family(each) == _family(node)]):
             operands = (arg for each in rounding if each.operation != "fptrunc" for arg in each.args)
