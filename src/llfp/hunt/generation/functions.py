@@ -12,7 +12,7 @@ from llfp.hunt.units import Unit
 from llfp.ir.analysis.constants import shaped_like
 from llfp.ir.types import I1, POINTER, VOID, FloatType, IntType, Type, scalar_of
 
-_SIZES = (1,) * 2 + (2,) * 12 + (3,) * 5 + (4,) * 2
+_SIZES = (1,) * 3 + (2,) * 13 + (3,) * 5 + (4,)
 _I64 = IntType(64)
 
 

@@ -10,8 +10,8 @@ _FORMATS = {HALF: 12, FLOAT: 50, DOUBLE: 30, BFLOAT: 3, X87: 2, QUAD: 3}
 
 _SHARES = {
     # The share of functions that have each trait.
-    "value flags": 0.6, "rewrite flags": 0.1, "classes": 0.25, "assumptions": 0.05, "vector": 0.06, "strict": 0.04,
-    "denormal mode": 0.05, "constant": 0.03, "undef": 0.04, "second use": 0.02, "array loop": 0.0, "lanes": 0.0,
+    "value flags": 0.6, "rewrite flags": 0.06, "classes": 0.25, "assumptions": 0.05, "vector": 0.06, "strict": 0.04,
+    "denormal mode": 0.05, "constant": 0.06, "undef": 0.04, "second use": 0.02, "array loop": 0.0, "lanes": 0.0,
     "from integers": 0.04, "libm": 0.3, "errno": 0.25, "unused": 0.0,
     "more operations": 0,  # at most so many, on top of the one to four of a fold
     # The weight of each family of operations.
@@ -25,9 +25,9 @@ _BY_PASS: dict[str, dict[str, float]] = {
         "branch": 14, "assumptions": 0.15, "more operations": 2,
     },
     "loop|licm|indvars|unswitch|default<": {"loop": 25, "more operations": 2},
-    "loop-(vectorize|idiom|unroll|distribute|versioning|load)|licm": {"array loop": 0.5},
-    "default<O[23s]": {"loop": 4, "array loop": 0.02, "lanes": 0.05},
-    "slp-vectorizer|load-store-vectorizer": {"lanes": 0.9, "vector": 0.0},
+    "loop-(vectorize|idiom|unroll|distribute|versioning|load)|licm": {"array loop": 0.5, "rewrite flags": 0.3},
+    "default<O[23s]": {"rewrite flags": 0.15, "loop": 4, "array loop": 0.02, "lanes": 0.05},
+    "slp-vectorizer|load-store-vectorizer": {"lanes": 0.9, "vector": 0.0, "rewrite flags": 0.2},
     "vector-combine|scalariz|expand-reductions": {"vector": 0.7, "shuffle": 50, "more operations": 2},
     "sroa|mem2reg|gvn|cse|dse|memcpyopt": {"memory": 10},
     "reassociate": {"rewrite flags": 0.7, "arithmetic": 90, "more operations": 2},
