@@ -72,7 +72,7 @@ def test_a_computed_double_is_put_where_it_rounds_otherwise_through_float():
     assert any(differs(bits) for [bits] in rows(text, ""))
 
 
-def test_the_constants_of_a_loop_are_tried():
+def test_a_comparison_beside_a_loop_is_aimed_at():
     text = """define i32 @f(float %x, i32 %n) {
 entry:
   br label %loop
@@ -82,7 +82,8 @@ loop:
   %more = icmp slt i32 %next, %n
   br i1 %more, label %loop, label %end
 end:
-  %c = fcmp olt float %x, 12345.5
+  %twice = fadd float %x, %x
+  %c = fcmp olt float %twice, 24691.0
   %r = select i1 %c, i32 %i, i32 0
   ret i32 %r
 }"""

@@ -8,19 +8,21 @@ from random import Random
 from typing import TypeVar
 
 from llfp.backend.conformance.aims import Aim, Aimer
-from llfp.backend.conformance.judge import batch_of, modelled
+from llfp.backend.conformance.judge import applied, batch_of
 from llfp.backend.conformance.platforms import Platform
 from llfp.backend.conformance.subject import InputCase, Number, Row, Subject
+from llfp.errors import UnsupportedError
 from llfp.ieee.arithmetic import convert
 from llfp.ieee.formats import FINITE, IEEE_FORMATS, Format
 from llfp.ieee.rounding import NEAREST, round_ratio, round_scaled
+from llfp.interpreter import Batch
 from llfp.ir.model import Aggregate, Function, Scalar, Splat, Value
 from llfp.ir.types import FloatType, IntType
 from llfp.terms.operations import signed
 
 T = TypeVar("T")
 _INTEGER_WIDTHS = (8, 16, 32, 64, 128)
-_BASES = 8
+_BASES, _TRIPS = 8, 3
 
 
 def _number(f: Format, magnitude: int, exponent: int = 0) -> int:
@@ -244,18 +246,34 @@ def _packed(aims: Sequence[Aim], fill: Callable[[], Row]) -> list[Row]:
     return [tuple(row.get(place, bits) for place, bits in enumerate(fill())) for row in rows]
 
 
-def _aimed(subject: Subject, target: Platform, count: int, source: _Source) -> list[Row]:
-    """Rows for what a user's function does. Those at its boundaries do not depend on the seed."""
-    types, steady = subject.parameters, _Source(Random(0))
+def _at_boundaries(subject: Subject, target: Platform, count: int) -> list[Row]:
+    """These do not depend on the seed. Where a loop depends on the arguments, the integers are fixed."""
+    types, source = subject.parameters, _Source(Random(0))
+    fixed: Aim = {}
     if subject.runs_whole:
         batch = batch_of(subject, target, target.hardware)
-        bases = [steady.tame_row(types, True) for _ in range(_BASES)]
-        aims = Aimer(batch.traced(NEAREST, on_hardware=True), types, bases, count).aims()
-        rows = _packed(aims, lambda: steady.tame_row(types, True))
-        rows += _corners_in_lanes(subject, count // 4) if len(types) > 3 else []
     else:
-        rows = []
-    constants = _near_constants(subject, batch.function if subject.runs_whole else modelled(subject, target))
+        fixed = {at: min(_TRIPS, (1 << e.width) - 1) for at, e in enumerate(types) if isinstance(e, IntType)}
+        parameters = ", ".join(f"{each} %a{at}" for at, each in enumerate(types))
+        arguments = [str(fixed.get(at, f"%a{at}")) for at in range(len(types))]
+        batch = Batch(applied(subject, arguments, target, parameters), target=target.hardware)
+    try:
+        traced = batch.traced(NEAREST, on_hardware=True)
+    except UnsupportedError:  # A float decides how long it runs.
+        return []
+
+    def ordinary() -> Row:
+        return tuple(fixed.get(at, bits) for at, bits in enumerate(source.tame_row(types, True)))
+
+    return _packed(Aimer(traced, types, [ordinary() for _ in range(_BASES)], count).aims(), ordinary)
+
+
+def _aimed(subject: Subject, target: Platform, count: int, source: _Source) -> list[Row]:
+    """Rows for what a user's function does."""
+    types, rows = subject.parameters, _at_boundaries(subject, target, count)
+    if subject.runs_whole and len(types) > 3:
+        rows += _corners_in_lanes(subject, count // 4)
+    constants = _near_constants(subject, batch_of(subject, target, target.hardware).function)
     # One parameter at a time, among ordinary values.
     singles = [(at, each) for at, type_ in enumerate(types) for each in constants[type_]]
     if len(types) > 3 or not subject.runs_whole:
@@ -271,6 +289,8 @@ def cases_for(subject: Subject, count: int, seed: str) -> list[InputCase]:
     """The corners and aims in every rounding mode, then random cases up to `count`, but at least half as many."""
     types, modes, source = subject.parameters, cycle(subject.modes), _Source(Random(seed))
     rows = _corners(types) if subject.runs_whole else []
+    if subject.platform and len(types) == 3 and len(rows) > 2 * count:
+        rows = source.sample(rows, 2 * count)
     if subject.platform and types:
         rows += _aimed(subject, subject.platform, count, source)
     cases = dict.fromkeys(InputCase(row, mode) for row in rows for mode in subject.modes)

@@ -46,11 +46,11 @@ def modelled(subject: Subject, target: Platform) -> Function:
     return module.functions[subject.name]
 
 
-def applied(subject: Subject, row: Row, target: Platform) -> Function:
-    """A function without parameters that calls the subject on one row."""
+def applied(subject: Subject, arguments: Sequence[str], target: Platform, parameters: str = "") -> Function:
+    """A function that calls the subject."""
     name, type_, result = "llfp.case", subject.return_type, "%r0" if len(subject.results) == 1 else "%r"
-    header = f"define {type_} @{name}(){' strictfp' * subject.keeps_flags}"
-    text = f"{subject.text}{header} {{\n{subject.call(subject.literals(row))}  ret {type_} {result}\n}}\n"
+    header = f"define {type_} @{name}({parameters}){' strictfp' * subject.keeps_flags}"
+    text = f"{subject.text}{header} {{\n{subject.call(arguments)}  ret {type_} {result}\n}}\n"
     return modelled(replace(subject, name=name, text=text), target)
 
 
@@ -73,7 +73,7 @@ class _Oracle:
             self._batches[row] = (
                 batch_of(subject, self._target, self._hardware)
                 if subject.runs_whole
-                else Batch(applied(subject, row, self._target), target=self._hardware, rules=_RULES)
+                else Batch(applied(subject, subject.literals(row), self._target), target=self._hardware, rules=_RULES)
             )
         return self._batches[row]
 
@@ -205,7 +205,9 @@ class RunJudge:
                     continue
                 odd.pop(key, None)
                 is_open = standings is None or Standing.OPEN in standings
-                faults[key] = Discrepancy(Severity.ALLOWED, "left open by its flags" if is_open else "rewritten")
+                faults[key] = Discrepancy(
+                    Severity.ALLOWED, "left open by a flag or an attribute" if is_open else "rewritten"
+                )
 
     def _is_as_expected(self, expected: RowResult, seen: Observed) -> bool:
         if self.subject.keeps_flags and not expected.must_raise <= seen.flags <= expected.may_raise:
