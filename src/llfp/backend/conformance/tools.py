@@ -8,7 +8,7 @@ from pathlib import Path
 
 from llfp.backend.conformance.platforms import Tools
 from llfp.errors import InputError, raise_machine_failure
-from llfp.ir.toolchain import as_bytes, as_text
+from llfp.ir.toolchain import as_bytes, as_text, tool_seconds
 
 _TOOL_SECONDS = 120
 _WITHOUT_STACK_DUMPS = {"LLVM_DISABLE_SYMBOLIZATION": "1", "LLVM_DISABLE_CRASH_REPORT": "1"}
@@ -34,11 +34,11 @@ def run_tool(command: Sequence[str], folder: Path) -> str:
             stdin=subprocess.DEVNULL,
             capture_output=True,
             env=os.environ | _WITHOUT_STACK_DUMPS,
-            timeout=_TOOL_SECONDS,
+            timeout=tool_seconds(_TOOL_SECONDS),
             check=False,
         )
-    except subprocess.TimeoutExpired:
-        raise BuildError(f"{name} did not finish in {_TOOL_SECONDS} s") from None
+    except subprocess.TimeoutExpired as error:
+        raise BuildError(f"{name} did not finish in {error.timeout:g} s") from None
     except OSError as error:
         raise InputError(f"cannot run {command[0]}: {error.strerror}") from None
     said = done.stderr.decode(errors="replace")
