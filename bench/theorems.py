@@ -20,7 +20,7 @@ from llfp.engines.exact import Model
 from llfp.ieee.formats import ALL, BFLOAT, DOUBLE, FLOAT, FORMATS, HALF, NAN, NORM, POSITIVE, QUAD, SUB, Format, wider
 from llfp.ieee.rounding import DOWNWARD, MODE_NAMES, MODES, NEAREST, TOWARD_ZERO, UPWARD
 from llfp.solver.abstraction import shortcuts
-from llfp.solver.exact_products import fused_exactly, same_product, undone
+from llfp.solver.exact_products import by_a_scaled_one, fused_exactly, same_product, undone, with_no_residue
 from llfp.solver.lemmas import FACTS, agrees_with_scaling, congruence
 from llfp.solver.monotony import Landmarks, range_lemma
 from llfp.solver.theorems import ON_ONE, ON_TWO, same_in_a_narrow_format, with_whole_operand
@@ -201,6 +201,8 @@ def exact_products(f):
     found += [same_product(op(op(x, y), three), op(x, times(y, three)), True) for op in (times, over)]
     found += [undone(over(times(x, y), y), True), undone(times(over(x, y), y), True)]
     found += [fused_exactly(floats.fma(MODE, x, y, three), times(x, y), True)]
+    found += [with_no_residue(floats.fma(MODE, x, y, floats.number(f, -1)))]
+    found += [by_a_scaled_one(times(x, floats.scale(RNE, floats.number(f, 1), bits(9, "k"))))]
     whole, n = floats.to_int(x, 8), floats.from_int(RNE, bits(8, "n"), f)
     found += [with_whole_operand(op(MODE, n, x), whole) for op in (floats.add, floats.multiply)]
     yield from about("exact", (fact for facts in found for fact in facts))

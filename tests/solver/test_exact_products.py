@@ -9,7 +9,14 @@ from terms.expressions import Table
 
 from llfp.ieee.formats import FINITE
 from llfp.ieee.rounding import NEAREST, UPWARD
-from llfp.solver.exact_products import fused_exactly, needs_no_rounding, same_product, undone
+from llfp.solver.exact_products import (
+    by_a_scaled_one,
+    fused_exactly,
+    needs_no_rounding,
+    same_product,
+    undone,
+    with_no_residue,
+)
 from llfp.solver.lemmas import formulas
 from llfp.solver.theorems import instances, with_whole_operand
 from llfp.terms import floats
@@ -77,6 +84,21 @@ def test_reciprocals_and_factors_that_cancel(f):
     for term in (divide(mode, multiply(mode, x, y), y), multiply(mode, divide(RNE, x, y), y)):
         assert_true(table, undone(term, True))
     assert all(all(table.column(each)) for each in instances(walk([multiply(mode, x, y), divide(mode, neg(x), y)])))
+
+
+def test_a_residue_of_zero():
+    f = tiny(3, 2)
+    table = Table.exhaustive(mode="mode", x=f, y=f)
+    mode, x, y = inputs(table)
+    fused = (floats.fma(mode, x, y, floats.number(f, -1, n)) for n in range(f.least_exponent, f.max_exponent + 1))
+    assert_true(table, (fact for each in fused for fact in with_no_residue(each)))
+
+
+def test_a_product_with_a_scaled_one():
+    f = tiny(3, 3)
+    table = Table.exhaustive(mode="mode", x=f, n=4)
+    mode, x, n = inputs(table)
+    assert_true(table, by_a_scaled_one(multiply(mode, x, floats.scale(RNE, floats.number(f, 1), n))))
 
 
 @pytest.mark.parametrize("make", [floats.add, floats.subtract, multiply])

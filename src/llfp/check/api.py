@@ -84,9 +84,9 @@ def check(
         raise InputError("a scheduler takes files and text, not parsed IR")
     wanted: Sequence[pool.Job[Result]] = work
     if all_formats or precondition or with_ir:
-        from llfp.check.folds.jobs import FoldJobs
+        from llfp.check.folds.jobs import fold_jobs
 
-        wanted = FoldJobs(work, all_formats, precondition)
+        wanted = fold_jobs(work, all_formats, precondition)
     return merged(_deliver(_run(wanted, variants, jobs, scheduler, on_progress), on_error, lack))
 
 

@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import combinations, islice, product
+from itertools import combinations, islice, permutations, product
 from typing import NamedTuple
 
+from llfp.ieee import arithmetic
 from llfp.ieee.formats import INF, NAN, NORM, SUB, ZERO
 from llfp.ieee.rounding import NEAREST
 from llfp.solver.lemmas import Lemmas
@@ -152,6 +153,23 @@ def fused_exactly(fused: Term, plain: Term, by_bits: bool) -> Lemmas:
         yield "fused exactly", needs_no_rounding(plain, by_bits), eq(fused, floats.add(mode, rounded, z))
 
 
+def with_no_residue(fused: Term) -> Lemmas:
+    """A product that a fused subtraction shows to be exactly a power of two has such factors.
+
+    The residue has at most twice the digits, so it is not rounded to zero unless the power is very small."""
+    (_, x, y, z), f = fused.args, fused.sort
+    n = arithmetic.power_of_two(f, abs_(z).value or 0)
+    if n is not None and n >= f.least_exponent + 2 * f.precision:
+        yield "no residue", floats.is_zero(fused), is_power_of_two(x) & is_power_of_two(y)
+
+
+def by_a_scaled_one(term: Term) -> Lemmas:
+    """A product with `ldexp(1, n)` is a scaling, unless that power is out of range."""
+    for x, power in permutations(term.args[1:]) if term.op == "fmul" else ():
+        if power.op == "scale" and power.args[1].value == x.sort.one and power.args[0].value == NEAREST:
+            yield "scaled one", has_class(power, NORM | SUB), eq(term, floats.scale(term.args[0], x, power.args[2]))
+
+
 def exact_instances(terms: Sequence[Term]) -> list[Lemmas]:
     """What these theorems say of the products among the terms."""
     products = list(islice((each for each in terms if each.op in ("fmul", "fdiv")), _OPERATION_LIMIT))
@@ -160,5 +178,6 @@ def exact_instances(terms: Sequence[Term]) -> list[Lemmas]:
     by_bits = any(picked[floats.to_bits(each)] >= each.sort.fraction_bits for each in products)
     found = [same_product(a, b, by_bits) for a, b in combinations(products, 2) if a.sort is b.sort]
     found += [undone(each, by_bits) for each in products]
-    fused = islice((each for each in terms if each.op == "fma"), _OPERATION_LIMIT)
+    fused = list(islice((each for each in terms if each.op == "fma"), _OPERATION_LIMIT))
+    found += [*map(by_a_scaled_one, products), *map(with_no_residue, fused)]
     return found + [fused_exactly(a, b, by_bits) for a, b in product(fused, products) if a.sort is b.sort]

@@ -92,3 +92,10 @@ def test_markdown_keeps_names_as_text(tmp_path, capsys):
 @pytest.mark.parametrize("others", [["--markdown", "--json"], ["--all-formats", "--compare"]])
 def test_options_that_clash(others):
     assert main(["check", EXAMPLES, *others]) == 2
+
+
+def test_parsed_functions_in_every_format():
+    module = llfp.parse(pair("%r = fmul float %x, 1.0", "ret float %x"))
+    results = list(llfp.check(module, all_formats=True, jobs=2))
+    assert [each.verdict for each in results] == ["correct"] * 6
+    assert llfp.as_markdown(results).count("**correct**") == 6

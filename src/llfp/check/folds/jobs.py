@@ -1,9 +1,9 @@
 """The work of `all_formats` and `precondition`, around that of a plain check."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 from llfp.check.driver.comparison import Comparison, ParsedPairs, decide_timed
 from llfp.check.folds.assumptions import stated_condition
@@ -16,7 +16,8 @@ from llfp.ir.model import Function
 from llfp.ir.transform.extraction import standalone
 from llfp.kernel.callees import defined_callees
 from llfp.kernel.options import Options
-from llfp.workers.pool import Workload
+from llfp.workers.packed import Packed
+from llfp.workers.pool import Job, Workload
 
 
 class PairsJob(Protocol):
@@ -56,17 +57,10 @@ class FoldJob:
         return [_Item(place)]
 
 
-class FoldJobs(Sequence[FoldJob]):
-    """Each job is wrapped as it is asked for, since a folder may have very many."""
-
-    def __init__(self, jobs: Sequence[PairsJob], all_formats: bool, precondition: bool) -> None:
-        self._jobs, self._wishes = jobs, (all_formats, precondition)
-
-    def __len__(self) -> int:
-        return len(self._jobs)
-
-    def __getitem__(self, place: Any) -> Any:
-        return FoldJob(self._jobs[place], *self._wishes)
+def fold_jobs(jobs: Iterable[PairsJob], all_formats: bool, precondition: bool) -> Sequence[Job[Result]]:
+    listed = (FoldJob(each, all_formats, precondition) for each in jobs)
+    # Parsed functions do not pickle, so workers must inherit them.
+    return Packed(listed) if isinstance(jobs, Packed) else [each.open() for each in listed]
 
 
 @dataclass
@@ -74,6 +68,10 @@ class Folds(Workload[Result]):
     pairs: Comparison | ParsedPairs
     items: list[_Item] = field(repr=False)
     precondition: bool
+
+    @property
+    def file(self) -> str:
+        return self.pairs.file
 
     def __len__(self) -> int:
         return len(self.items)
