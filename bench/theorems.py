@@ -23,7 +23,7 @@ from llfp.solver.abstraction import shortcuts
 from llfp.solver.exact_products import by_a_scaled_one, fused_exactly, same_product, undone, with_no_residue
 from llfp.solver.lemmas import FACTS, agrees_with_scaling, congruence
 from llfp.solver.monotony import Landmarks, range_lemma
-from llfp.solver.theorems import ON_ONE, ON_TWO, same_in_a_narrow_format, with_whole_operand
+from llfp.solver.theorems import ON_ONE, ON_TWO, compared_as_integers, same_in_a_narrow_format, with_whole_operand
 from llfp.terms import floats
 from llfp.terms.bits import all_, any_, concat, eq, has_class, ite, node, plus, resize, ult
 from llfp.terms.classes import result_classes
@@ -205,6 +205,7 @@ def exact_products(f):
     found += [by_a_scaled_one(times(x, floats.scale(RNE, floats.number(f, 1), bits(9, "k"))))]
     whole, n = floats.to_int(x, 8), floats.from_int(RNE, bits(8, "n"), f)
     found += [with_whole_operand(op(MODE, n, x), whole) for op in (floats.add, floats.multiply)]
+    found += [compared_as_integers(test, whole) for test in (less(n, x), less(x, n), floats.equal(x, n))]
     yield from about("exact", (fact for facts in found for fact in facts))
 
 

@@ -18,9 +18,9 @@ from llfp.solver.exact_products import (
     with_no_residue,
 )
 from llfp.solver.lemmas import formulas
-from llfp.solver.theorems import instances, with_whole_operand
+from llfp.solver.theorems import compared_as_integers, instances, with_whole_operand
 from llfp.terms import floats
-from llfp.terms.bits import ite
+from llfp.terms.bits import ite, resize
 from llfp.terms.floats import divide, multiply, neg
 from llfp.terms.term import constant, walk
 
@@ -108,6 +108,15 @@ def test_an_operand_that_is_an_integer(make):
     mode, n, x = inputs(table)
     [term] = (each for each in walk([make(mode, floats.from_int(RNE, n, f), x)]) if each.op in ("fadd", "fmul"))
     assert_true(table, with_whole_operand(term, floats.to_int(x, 3)))
+
+
+def test_a_comparison_with_an_integer():
+    f = tiny(3, 3)
+    table = Table.exhaustive(n=4, x=f)
+    n, x = inputs(table)
+    for other in (floats.from_int(RNE, n, f), neg(floats.from_int(RNE, resize(n, 3), f)), floats.number(f, 3)):
+        for test in (floats.less(x, other), floats.less(other, x), floats.equal(x, other)):
+            assert_true(table, compared_as_integers(test, floats.to_int(x, 3)))
 
 
 @pytest.mark.parametrize("make", [floats.add, multiply, divide])

@@ -62,7 +62,7 @@ def _generalise(arguments: Namespace, options: Options, keywords: dict[str, Any]
 
     keywords |= {"all_formats": arguments.all_formats, "precondition": arguments.precondition, "with_ir": True}
     with closing(llfp.check(*arguments.inputs, options=options, **keywords)) as results:
-        show_folds(results, arguments, report)
+        show_folds(results, arguments, options, report)
 
 
 def _compare(arguments: Namespace, options: Options, keywords: dict[str, Any], report: Report) -> None:

@@ -10,9 +10,10 @@ from llfp.check.result import Result
 from llfp.cli.output import paint, safe, say
 from llfp.cli.report import Report
 from llfp.cli.verdicts import STYLES, Layout, details, render, title
+from llfp.kernel.options import Options
 
 
-def show_folds(results: Iterable[Result], arguments: Namespace, report: Report) -> None:
+def show_folds(results: Iterable[Result], arguments: Namespace, options: Options, report: Report) -> None:
     if arguments.json:
         report.show(results)
         return
@@ -25,7 +26,7 @@ def show_folds(results: Iterable[Result], arguments: Namespace, report: Report) 
         ):
             continue
         if arguments.markdown:
-            say(as_markdown(rows))
+            say(as_markdown(rows, options))
         elif rows[0].format:
             say("\n".join(_table(rows, known, report.layout)), report.stream)
         else:

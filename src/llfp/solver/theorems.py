@@ -233,6 +233,18 @@ def with_whole_operand(term: Term, whole: Term) -> Lemmas:
         yield "whole operand", eq(x, back), eq(term, substitute(term, {x: back}))
 
 
+def compared_as_integers(test: Term, whole: Term) -> Lemmas:
+    """The same, for a comparison."""
+    x = whole.args[0]
+    if x in test.args:
+        back = floats.from_int(floats.mode(NEAREST), whole, x.sort)
+        a, b = (floats.as_integer(back if each is x else each) for each in test.args)
+        if a is not None and b is not None:
+            a, b = (resize(each, max(a.sort, b.sort), signed=True) for each in (a, b))
+            yield from _round_trip(back)
+            yield "compared as integers", equal(x, back), eq(test, bits.slt(a, b) if test.op == "flt" else eq(a, b))
+
+
 def _scaled_and_back(a: Term, b: Term) -> Lemmas:
     """Of `x * c` and `y / c`, each is brought to the other's scale, so that monotony can compare them."""
     if (a.op, b.op) == ("fmul", "fdiv") and b.args[2] in a.args[1:]:
@@ -259,5 +271,7 @@ def instances(terms: Sequence[Term]) -> list[Term]:
         found += [same_in_a_narrow_format(narrow, wide) for narrow, wide in permutations(hard, 2)]
         found += [each(a, b) for a, b in permutations(hard, 2) for each in (_with_lossless_operand, _scaled_and_back)]
         found += [with_whole_operand(term, whole) for whole in terms if whole.op == "to_int" for term in hard]
+    tests, cuts = ([each for each in terms if each.op in ops] for ops in (("flt", "feq"), ("to_int",)))
+    found += islice((compared_as_integers(test, cut) for test in tests for cut in cuts), _PAIR_LIMIT)
     found += exact_instances(terms)
     return [each for facts in found for each in formulas(facts) if each is not TRUE]

@@ -81,11 +81,12 @@ def test_a_baseline_tells_formats_apart(tmp_path):
 def test_markdown_keeps_names_as_text(tmp_path, capsys):
     path, name = tmp_path / "a|b.ll", '%"```|<b>"'
     path.write_text(pair(f"%r = fneg half {name}", f"ret half {name}", f"half (half {name})"))
-    assert main(["check", str(path), "--markdown", "--all-formats", "-j1"]) == 1
+    assert main(["check", str(path), "--markdown", "--all-formats", "--disable-undef-input", "-j1"]) == 1
     printed = capsys.readouterr()
     assert "````llvm\n" in printed.out
     rows = [line.replace("\\|", "") for line in printed.out.splitlines() if line.startswith("|")]
     assert [each.count("|") for each in rows] == [4] * 8
+    assert "Checked by `llfp check --disable-undef-input`." in printed.out
     assert "6 results" in printed.err
 
 

@@ -7,6 +7,9 @@ from llfp.check.folds.result import FoldResult
 from llfp.check.result import Named, Result, Trace, Verdict
 from llfp.errors import escaped
 from llfp.ir import display_name
+from llfp.kernel.options import Options
+
+_BAR = "\\|"
 
 
 def as_fold(result: Result) -> FoldResult:
@@ -80,9 +83,7 @@ def _table(rows: Sequence[FoldResult]) -> str:
         "in this format": ["; ".join(map(_code, each.changes)) for each in rows],
     }
     shown = [[name, "---", *cells] for name, cells in columns.items() if any(cells)]
-    return "\n".join(
-        f"| {' | '.join(cell.replace('|', chr(92) + '|') for cell in row)} |" for row in zip(*shown, strict=True)
-    )
+    return "\n".join(f"| {' | '.join(cell.replace('|', _BAR) for cell in row)} |" for row in zip(*shown, strict=True))
 
 
 def _parts(rows: Sequence[FoldResult]) -> Iterator[str]:
@@ -104,6 +105,7 @@ def _parts(rows: Sequence[FoldResult]) -> Iterator[str]:
         yield _block("\n".join(f"  {each}" for each in repaired.precondition_ir), "llvm")
 
 
-def as_markdown(results: Iterable[Result]) -> str:
-    """A section for each pair. It shows the IR if the results are those of `check(..., with_ir=True)`."""
-    return "\n".join("\n\n".join(_parts(rows)) + "\n" for rows in by_pair(results))
+def as_markdown(results: Iterable[Result], options: Options | None = None) -> str:
+    """A section for each pair, with its IR if `check` was given `with_ir`. Give the `options` that `check` had."""
+    footer = [f"Checked by {_code(' '.join(['llfp check', *options.words()]))}."] if options else []
+    return "\n".join("\n\n".join([*_parts(rows), *footer]) + "\n" for rows in by_pair(results))

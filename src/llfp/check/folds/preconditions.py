@@ -21,6 +21,7 @@ from llfp.check.result import Result, Verdict
 from llfp.errors import InputError, UnsupportedError
 from llfp.ieee.formats import ALL, mirrored
 from llfp.ir.model import Function
+from llfp.ir.transform.scalable import at_a_short_vscale
 from llfp.kernel.options import Options
 from llfp.kernel.sides import Goal
 from llfp.solver.ladder import Ladder, UndecidedError
@@ -51,7 +52,8 @@ class _Search:
     def __init__(self, source: Function, target: Function, options: Options) -> None:
         self._source, self._target, self._deadline = source, target, clock.now() + 0.9 * options.timeout
         self._options = replace(options, undef_inputs=False, poison_inputs=False, advice=False, unneeded_flags=False)
-        self._evidence = Evidence(Goal(source, target, self._options), Ladder.within(options.timeout / 3))
+        ours, theirs = map(at_a_short_vscale, (source, target))
+        self._evidence = Evidence(Goal(ours, theirs, self._options), Ladder.within(options.timeout / 3))
         self._proved: list[Conjunction] = []
         self._given_up: set[Conjunction] = set()
 
