@@ -14,7 +14,7 @@ from terms.expressions import Table
 
 from llfp.ieee.formats import FLOAT, HALF
 from llfp.ieee.rounding import MODE_NAMES, MODES
-from llfp.solver import abstraction, lemmas, monotony, theorems
+from llfp.solver import abstraction, exact_products, lemmas, monotony, theorems
 from llfp.terms import floats
 from llfp.terms.bits import eq, equals
 from llfp.terms.term import FALSE, TRUE, constant, variables
@@ -30,12 +30,12 @@ def fresh_statements():
 
 
 def test_every_fact_has_an_instance():
-    files = {each.__file__ for each in (abstraction, lemmas, monotony, theorems)}
+    files = {each.__file__ for each in (abstraction, exact_products, lemmas, monotony, theorems)}
     yields = {
         (file, each.lineno)
         for file in files
         for each in ast.walk(ast.parse(Path(file).read_text()))
-        if isinstance(each, ast.Yield | ast.YieldFrom)
+        if isinstance(each, ast.YieldFrom) or (isinstance(each, ast.Yield) and isinstance(each.value, ast.Tuple))
     }
     made = {}
 

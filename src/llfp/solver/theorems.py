@@ -114,7 +114,8 @@ def _with_lossless_operand(narrow: Term, wide: Term) -> Lemmas:
         widened = [floats.convert(floats.mode(NEAREST), each, wide.sort) for each in narrow.args[1:]]
         again = _signed_part(rebuild(wide, [narrow.args[0], *widened]))[1]
         if again.op == wide.op:
-            yield from same_in_a_narrow_format(narrow, again)
+            return same_in_a_narrow_format(narrow, again)
+    return iter(())
 
 
 def _signed_part(x: Term) -> tuple[bool, Term]:
@@ -247,11 +248,11 @@ def compared_as_integers(test: Term, whole: Term) -> Lemmas:
 
 def _scaled_and_back(a: Term, b: Term) -> Lemmas:
     """Of `x * c` and `y / c`, each is brought to the other's scale, so that monotony can compare them."""
-    if (a.op, b.op) == ("fmul", "fdiv") and b.args[2] in a.args[1:]:
-        mode, _, factor = b.args
-        for ours, again in ((a, floats.multiply(mode, b, factor)), (b, floats.divide(mode, a, factor))):
-            if again.op == ours.op:
-                yield from (*undone(again, False), *_monotonic(ours, again))
+    if (a.op, b.op) != ("fmul", "fdiv") or b.args[2] not in a.args[1:]:
+        return iter(())
+    mode, _, factor = b.args
+    pairs = (a, floats.multiply(mode, b, factor)), (b, floats.divide(mode, a, factor))
+    return (fact for x, y in pairs if x.op == y.op for fact in (*undone(y, False), *_monotonic(x, y)))
 
 
 ON_ONE: dict[str, Callable[[Term], Lemmas]] = {
