@@ -26,7 +26,7 @@ from llfp.solver.sampling import Sampler
 from llfp.terms.term import Term, forget, walk
 from llfp.workers.pool import Workload
 
-_SAMPLES, _MOST_TERMS, _LEMMA_ROUNDS = 48, 48, 3
+_SAMPLES, _MOST_TERMS, _MOST_QUERIES = 48, 40, 3
 _SECONDS_FOR_A_PROOF, _SECONDS = 0.012, 0.25
 """Nearly all the counterexamples that the solver finds take it a third of the first."""
 
@@ -55,6 +55,7 @@ class _Brief(Ladder):
 
     limit: float = 0.0
     patience: int = 1
+    queries: int = 0
 
     def remaining(self) -> float:
         return min(self.limit - clock.now(), max(super().remaining(), _SECONDS_FOR_A_PROOF / 4))
@@ -71,7 +72,8 @@ class _Brief(Ladder):
         if len(sampler.terms) <= _MOST_TERMS * self.patience:
             abstraction = Abstraction(formula)
             with suppress(TimeoutError):
-                for _ in range(_LEMMA_ROUNDS):
+                while self.queries < _MOST_QUERIES * self.patience**2:
+                    self.queries += 1
                     model = solve(abstraction.query(), clock.now() + _SECONDS_FOR_A_PROOF * self.patience)
                     if model is None or model.holds(formula):
                         return model
