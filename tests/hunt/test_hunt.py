@@ -13,7 +13,7 @@ from support import LLFP, REPOSITORY, function, json_lines, needs_llvm, run_cli
 
 import llfp
 from llfp.cli import main
-from llfp.hunt import failures
+from llfp.hunt import failures, passes
 from llfp.hunt.causes import Beside, Rewrite
 from llfp.hunt.state import held
 from llfp.ir.toolchain import find_tool
@@ -69,7 +69,7 @@ def test_a_pipeline_is_narrowed_to_its_wrong_pass(tmp_path):
 def test_two_faults_are_two_and_jobs_and_stops_change_nothing(tmp_path, monkeypatch):
     plant(tmp_path, monkeypatch, 'ir=$(printf "%s" "$ir" | sed "s/= frem/= fadd/")')
     whole = hunt(tmp_path / "whole", SEEDS, count=3, jobs=2)
-    assert [each.cause.partition(": ")[2] for each in whole.faults][0] == "frem -> fadd" and len(whole.faults) == 2
+    assert whole.faults[0].cause.endswith(": frem -> fadd") and len(whole.faults) == 2
     assert len(hunt(tmp_path / "parts", SEEDS, count=2).faults) == 1
     next((tmp_path / "parts").glob("*.ll")).unlink()
     resumed = hunt(tmp_path / "parts", SEEDS, count=3)
@@ -82,8 +82,8 @@ def test_two_faults_are_two_and_jobs_and_stops_change_nothing(tmp_path, monkeypa
 def test_a_failure_of_opt_is_a_finding_and_loses_no_other_function(tmp_path, monkeypatch, action, kind):
     plant(tmp_path, monkeypatch, f'case "$ir" in *" frem "*) {action};; esac')
     if kind == "hang":
-        for name in ("failures.HANG_SECONDS", "passes.HANG_SECONDS"):
-            monkeypatch.setattr(f"llfp.hunt.{name}", 1.0)
+        for module in (failures, passes):
+            monkeypatch.setattr(module, "HANG_SECONDS", 1.5)
         monkeypatch.setattr(failures, "_SECONDS_FOR_A_PART", 0.3)
     seeds = SEEDS if kind == "crash" else function("a", "%r = frem float %x, %y", TWO) + SEEDS.partition("\ndefine")[0]
     found = hunt(tmp_path / "out", seeds, count=seeds.count("define"))
