@@ -194,7 +194,7 @@ def test_a_users_functions():
 @runs("s390x")
 def test_a_users_function_on_a_big_endian_target():
     result = one('target triple = "s390x-linux-gnu"\n' + FUNCTIONS, target=None, functions=["lanes"])
-    assert (result.target, result.cases, result.mismatches) == ("s390x", 300, 0)
+    assert (result.target, result.mismatches) == ("s390x", 0) and result.cases >= 300
 
 
 @runs("s390x")

@@ -5,6 +5,7 @@ from functools import cache
 from itertools import chain, compress
 from typing import NamedTuple
 
+from llfp import clock
 from llfp.engines.exact import evaluate_columns
 from llfp.errors import InputError, UnsupportedError
 from llfp.ieee.targets import EXCEPTION_NAMES, Target
@@ -180,6 +181,7 @@ class Batch:
             operands = (arg for each in walk([claim], SOURCE_CHOICE) for arg in each.args)
             settled = {each for each in operands if not each.depends & SOURCE_CHOICE}
             for row in (row for row, holds in enumerate(values[claim]) if not holds):
+                clock.check()
                 known = {each: constant(each.sort, int(values[each][row])) for each in settled}
                 verdict = decided(substitute(claim, known, SOURCE_CHOICE)) if known else False
                 if verdict is None:

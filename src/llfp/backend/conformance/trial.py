@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from heapq import nsmallest
 
+from llfp import clock
 from llfp.backend.conformance.cases import cases_for, complexity
 from llfp.backend.conformance.catalogue import default_cases, subjects_of
 from llfp.backend.conformance.executable import Executable
@@ -24,6 +25,7 @@ from llfp.ir.model import Function, Module
 
 _FEWEST_CASES, _MOST_CASES, _FUNCTION_STEPS = 200, 10_000, 200_000
 """For a user's function: the longer it runs, the fewer cases it gets."""
+_JUDGING_SECONDS, _RUNS_A_SECOND = 20, 200
 _CASES_AT_ONCE = 20_000
 """So many share one run of a program. It bounds memory."""
 
@@ -57,7 +59,10 @@ class _Entry:
         try:
             yield
         except UnsupportedError as error:
-            self.forms, self.untested = [], {str(error): []}
+            self.forms, self.untested = (
+                [],
+                {str(error) if error.span and error.span.file != MODELLED else _placeless(error): []},
+            )
         except InputError as error:
             self.forms = []
             if error.span and error.span.file != MODELLED:
@@ -179,7 +184,7 @@ class Trial:
         ran = {form: codes for form in entry.forms if (codes := [each for each in form.codes.values() if each.runs])}
         notes: dict[str, None] = {}
         for form, codes in ran.items():
-            faults = judges[form].faults([pair for code in codes for pair in code.runs])
+            faults = _faults(judges[form], [pair for code in codes for pair in code.runs])
             for code in codes:
                 notes |= dict.fromkeys(_notes(code, form.subject))
                 for pair in (each for each in code.runs if each in faults) if faults else ():
@@ -212,6 +217,20 @@ class Trial:
         labels = list(dict.fromkeys(label for _, label in places))
         some = variants * (len(variants) < len(entry.forms)) + labels * (len(labels) < len(self._setup.builds))
         return f"{', '.join(some)}: {reason}" if some else reason
+
+
+def _placeless(error: UnsupportedError) -> str:
+    return str(UnsupportedError(error.construct.removesuffix(", in a batch")))
+
+
+def _faults(
+    judge: RunJudge, runs: Sequence[tuple[InputCase, Observed]]
+) -> dict[tuple[InputCase, Observed], Discrepancy]:
+    """Each run that differs from the record may need the solver, over all the choices of a long function."""
+    seconds = max(_JUDGING_SECONDS, len(runs) // _RUNS_A_SECOND)
+    with clock.until(clock.now() + seconds):
+        return judge.faults(runs)
+    raise InputError(f"llfp could not tell in {seconds} s whether LangRef allows what it returns")
 
 
 def _notes(code: _Code, subject: Subject) -> Iterator[str]:
