@@ -55,9 +55,10 @@ def place_of(failure: str) -> str:
 
 
 def cause_of(culprit: str, failure: str, rewrite: Rewrite) -> str:
-    """That an operation cannot be selected says too little of why."""
+    """llc gives one message for all the operations that it cannot lower in some way, and each needs its own fix."""
     place = place_of(failure)
-    return f"{culprit}, {kind_of(failure)}: {f'{place} in {rewrite}' if 'Cannot select' in place else place or rewrite}"
+    details = [place, str(rewrite)] if failure.startswith("llc") or not place else [place]
+    return f"{culprit}, {kind_of(failure)}: {' in '.join(filter(None, details))}"
 
 
 def without_addresses(failure: str) -> str:
