@@ -100,3 +100,9 @@ def test_parsed_functions_in_every_format():
     results = list(llfp.check(module, all_formats=True, jobs=2))
     assert [each.verdict for each in results] == ["correct"] * 6
     assert llfp.as_markdown(results).count("**correct**") == 6
+
+
+def test_a_bad_condition_is_one_error_for_all_formats():
+    text, errors = pair("ret float %x", "ret float %x").replace(" {", ' "llfp-assume"="%x is" {', 1), []
+    assert list(llfp.check(text, all_formats=True, on_error=errors.append, jobs=1)) == []
+    assert len(errors) == 1

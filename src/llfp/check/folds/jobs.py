@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
 
 from llfp.check.driver.comparison import Comparison, ParsedPairs, decide_timed
-from llfp.check.folds.assumptions import stated_condition
+from llfp.check.folds.assumptions import stated_condition, with_conditions
 from llfp.check.folds.carrying import Formats, carry, choices_for, formats_of
 from llfp.check.folds.constants import InexactError, NotCarriedError
 from llfp.check.folds.result import FoldResult
 from llfp.check.result import Result, Verdict
-from llfp.errors import InputError
+from llfp.errors import InputError, UnsupportedError
 from llfp.ir.model import Function
 from llfp.ir.transform.extraction import standalone
 from llfp.kernel.callees import defined_callees
@@ -51,7 +51,9 @@ class FoldJob:
 
     def _items(self, pairs: Comparison | ParsedPairs, place: int) -> list[_Item]:
         with suppress(InputError):  # The item reports it.
-            if self.all_formats and (written := formats_of(*pairs.functions(place))):
+            if self.all_formats and (written := formats_of(*(pair := pairs.functions(place)))):
+                with suppress(UnsupportedError):
+                    with_conditions(*pair)  # A bad one is one error, and not a row for each format.
                 choices = choices_for(written)
                 return [_Item(place, each, len(choices), each == written) for each in choices]
         return [_Item(place)]
