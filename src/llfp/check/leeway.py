@@ -21,6 +21,7 @@ from llfp.ir.model import REWRITE_FLAGS, Function, Instruction, Local
 from llfp.ir.spelling import label_of
 from llfp.kernel.licences.distance import further_than
 from llfp.kernel.licences.operations import may_round, operation_of
+from llfp.kernel.licences.reach import ESTIMATED_BITS, has_leeway
 from llfp.kernel.sides import Sides
 from llfp.reals.expressions import (
     CONVERSIONS,
@@ -43,7 +44,6 @@ from llfp.terms import floats
 from llfp.terms.bits import any_, ite
 from llfp.terms.term import FALSE, Term, walk
 
-ESTIMATED_BITS = 4  # fewer than any estimate in use gets right
 Allows = Callable[[Float, Term], Term]
 """Whether a result may be another number instead."""
 
@@ -306,10 +306,6 @@ def _through_infinity(sides: Sides, changed: set[Instruction]) -> str:
 def _frees_errno(each: Instruction) -> bool:
     """Whether it is a call of the C library whose rewrite may leave another `errno`."""
     return not (each.flags.isdisjoint(("reassoc", "afn")) or (each.callee_name or "llvm.").startswith("llvm."))
-
-
-def has_leeway(each: Instruction) -> bool:
-    return bool(each.flags & REWRITE_FLAGS) or "fpmath" in each.metadata or operation_of(each) == "powi"
 
 
 def licence_in_reach(

@@ -5,7 +5,7 @@ computed one. Two floats differ beyond any licence if their balls are apart and 
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import reduce
 from itertools import chain
@@ -14,11 +14,12 @@ from typing import NamedTuple
 from flint import arb, ctx
 
 from llfp.check.concrete import TrialRun
-from llfp.check.leeway import ESTIMATED_BITS, has_leeway, is_short
+from llfp.check.leeway import is_short
 from llfp.ieee.arithmetic import as_fraction
 from llfp.ieee.formats import FINITE, NAN, SUB, ZERO
 from llfp.ir.analysis.effects import is_annotation
 from llfp.kernel.licences.operations import may_round, operation_of
+from llfp.kernel.licences.reach import ESTIMATED_BITS, computed_in, float_inputs, has_leeway
 from llfp.kernel.obligations import Obligation
 from llfp.reals.balls import PRECISION, Ball, of_float, operate
 from llfp.reals.expressions import ARITHMETIC, CONVERSIONS, EXTREMA, FENCE, FUNCTIONS, ROUNDING
@@ -46,25 +47,6 @@ class _Value(NamedTuple):
 
 def _bits(lane: Float) -> int:
     return lane.format.nan if lane.number.value is None else lane.number.value
-
-
-def _inputs(lane: Float) -> list[Float]:
-    return [each for each in lane.origin.operands if isinstance(each, Float)] if lane.origin else []
-
-
-def computed_in(lanes: Iterable[Lane]) -> Iterator[Float]:
-    """The results of the operations that made these lanes, operands first."""
-    seen = set[Float]()
-    pending = [lane for lane in lanes if isinstance(lane, Float) and lane.origin]
-    pending.reverse()
-    while pending:
-        if (lane := pending[-1]) in seen:
-            pending.pop()
-        elif waiting := [each for each in _inputs(lane) if each.origin and each not in seen]:
-            pending += waiting
-        else:
-            seen.add(lane)
-            yield lane
 
 
 def _widened(ball: Ball, bits: int) -> Ball:
@@ -120,7 +102,7 @@ class _Side:
         return has_leeway(each) or bool(is_library and may_round(each, self._side.trace.function))
 
     def _result(self, lane: Float, origin: Origin) -> _Value:
-        f, name, operands = lane.format, origin.name, _inputs(lane)
+        f, name, operands = lane.format, origin.name, float_inputs(lane)
         computed, is_moved = of_float(f, _bits(lane)), name in _COPIES or name in EXTREMA or name in ("fneg", "fabs")
         is_licensed = self._is_licensed(origin)
         # Of the target's operations it is not known which stand for licensed ones.
@@ -198,7 +180,9 @@ class Margins:
         self._width_of = run.source.memory.state.width_of
         results = [list(computed_in(chain(*(e.lanes for e in side.trace.steps)))) for side in (run.source, run.target)]
         rounded = (lane for lane in chain(*results) if lane.origin and lane.origin.name in ROUNDING)
-        inputs = {each.number for lane in rounded for each in _inputs(lane) if not each.origin and each.poison is FALSE}
+        inputs = {
+            each.number for lane in rounded for each in float_inputs(lane) if not each.origin and each.poison is FALSE
+        }
         # Where there are long constants, even a short one may be the rounded result of folding them.
         has_long_inputs = not all(each.value is not None and is_short(each.sort, each.value) for each in inputs)
         with ctx.workprec(PRECISION):

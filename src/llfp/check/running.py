@@ -15,12 +15,13 @@ from llfp.check.explain.conditions import refutation_gaps
 from llfp.check.explain.doubts import Doubts
 from llfp.check.explain.iterations import located
 from llfp.check.explain.kinds import kind_of
-from llfp.check.leeway import has_leeway, licence_in_reach
+from llfp.check.leeway import licence_in_reach
 from llfp.check.result import Result, Verdict, incorrect, unknown
 from llfp.check.skipping import near_the_end
 from llfp.errors import UnsupportedError
 from llfp.ir.analysis.callgraph import reached_instructions
 from llfp.kernel.licences.operations import has_rewrite_flags
+from llfp.kernel.licences.reach import has_leeway
 from llfp.kernel.obligations import Obligation, obligations_at
 from llfp.kernel.proof import Proof
 from llfp.kernel.sides import Goal, Sides

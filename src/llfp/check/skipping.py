@@ -6,11 +6,11 @@ from itertools import count
 from typing import NamedTuple
 
 from llfp import clock
-from llfp.check.leeway import has_leeway
 from llfp.engines.exact import meaning_of
 from llfp.ir.model import Attributes, Block, Function, Instruction, Parameter, Scalar, Value
 from llfp.ir.transform.edit import copy_function
 from llfp.ir.types import VOID
+from llfp.kernel.licences.reach import has_leeway
 from llfp.kernel.sides import Goal
 from llfp.semantics.execution import execute
 from llfp.semantics.machine import Machine

@@ -14,7 +14,7 @@ from llfp.backend.conformance.subject import Number, Row
 from llfp.engines.exact import Model, meaning_of
 from llfp.ieee.formats import DOUBLE, FLOAT, Format
 from llfp.ieee.rounding import NEAREST, round_scaled
-from llfp.interpreter.batch import Traced, columns_of
+from llfp.interpreter import Traced, columns_of
 from llfp.ir.types import IntType
 from llfp.kernel.licences.operations import operation_of
 from llfp.semantics.operation import by_lane

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from flint import arb
 
-from llfp.check.leeway import ESTIMATED_BITS
 from llfp.ieee.formats import FINITE, QUAD, Format
+from llfp.kernel.licences.reach import ESTIMATED_BITS
 from llfp.reals.balls import Ball, of_float, operate
 from llfp.reals.expressions import EXTREMA, FUNCTIONS, FUSED, SUMS
 

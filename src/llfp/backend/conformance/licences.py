@@ -12,15 +12,13 @@ from llfp.backend.conformance import bounds
 from llfp.backend.conformance.bounds import ESTIMATE, UNBOUNDED, Bound
 from llfp.backend.conformance.catalogue import APPROXIMATE
 from llfp.backend.conformance.subject import Row, Subject
-from llfp.check.leeway import has_leeway
-from llfp.check.margins import computed_in
 from llfp.ieee.formats import DOUBLE_DOUBLE, FINITE, INF, NAN, SUB, ZERO
-from llfp.interpreter.batch import Traced, columns_of
-from llfp.interpreter.choices import can_hold
+from llfp.interpreter import Traced, can_hold, columns_of
 from llfp.ir.analysis.effects import is_annotation
 from llfp.ir.attachments import fpmath_of
 from llfp.ir.model import REWRITE_FLAGS, Function, Instruction
 from llfp.kernel.licences.operations import may_round, operation_of
+from llfp.kernel.licences.reach import computed_in, has_leeway
 from llfp.reals.balls import PRECISION, of_float
 from llfp.reals.expressions import CONVERSIONS, FENCE, FUNCTIONS
 from llfp.semantics.operation import by_lane
