@@ -21,6 +21,7 @@ _FAMILIES = {
     "maxnum": "minnum", "maximum": "minimum", "maximumnum": "minimumnum", "uitofp": "sitofp", "fptoui": "fptosi",
     "fptoui.sat": "fptosi.sat",
     **dict.fromkeys(("floor", "ceil", "trunc", "rint", "nearbyint", "roundeven"), "round"),
+    **dict.fromkeys(("tan", "sinh", "tanh", "asin", "atan", "asinh", "atanh", "erf", "cbrt"), "sin"), "cosh": "cos",
 }  # fmt: skip
 """Operations that LLVM's folds treat alike."""
 _ENDING_LIKE_A_FORMAT = ("erf", "modf", "ceil")
@@ -78,6 +79,13 @@ class Rewrite(NamedTuple):
         source, target = (", ".join(map(str, each)) for each in self)
         return f"{source or _NOTHING} -> {target}" if target else source or _NOTHING
 
+    def without_users(self) -> "Rewrite":
+        """Without the operations that stand alike on both sides and only take the value that was rewritten."""
+        match self:
+            case ([Node(ours, marks, [one])], [Node(theirs, others, [other])]) if (ours, marks) == (theirs, others):
+                return Rewrite((one,), (other,)).without_users() if one != other else self
+        return self
+
     def explains(self, other: "Rewrite") -> bool:
         """Whether this rewrite is plainly a part of the other, which may have more operations and flags."""
         if not (self.source and _is_in(self.source, other.source) and _is_in(self.target, other.target)):
@@ -87,16 +95,21 @@ class Rewrite(NamedTuple):
         return bool(is_new) or not _is_in(self.source, other.target)
 
 
-def cause_of_rewrite(culprit: str, result: Result, source: Function, target: Function) -> str:
-    """The name of a wrong rewrite. A few faults show in any fold that meets them, and are named for what they are."""
-    kept, _ = _kept([source, target])
+def general_cause(result: Result, source: Function, target: Function) -> str:
+    """One of the few faults that show in any fold that meets them, and are named for what they are. Else empty."""
     if result.kind is Kind.GAINED_LICENCE and "fence" in result.reason:
-        return f"{culprit}, {result.kind}: drops a fence"
-    steps = result.counterexample.source.steps if result.counterexample else ()
+        return "drops a fence"
+    steps, (kept, _) = result.counterexample.source.steps if result.counterexample else (), _kept([source, target])
     free = {f"%{each.name}" for each in source.instructions() if each.name in kept and "nsz" in each.flags}
-    if any(each.name in free and any("zero" in lane.kind for lane in each.lanes) for each in steps):
-        return f"{culprit}: relies on the sign of a zero that nsz leaves free"
-    rewrite = Rewrite.between(source, target)
+    meets_one = any(each.name in free and any("zero" in lane.kind for lane in each.lanes) for each in steps)
+    is_of_signs = result.kind in (Kind.ZERO_SIGN, Kind.WRONG_NUMBER)
+    return "relies on the sign of a zero that nsz leaves free" if meets_one and is_of_signs else ""
+
+
+def cause_of_rewrite(culprit: str, result: Result, source: Function, target: Function) -> str:
+    if general := general_cause(result, source, target):
+        return f"{culprit}: {general}"
+    rewrite = Rewrite.between(source, target).without_users()
     return f"{culprit}, {result.kind}: {rewrite}{'' if rewrite.target else f' -> {_NOTHING}'}"
 
 
@@ -153,7 +166,7 @@ def _operation(instruction: Instruction) -> str:
         prefix = "constrained." * name.startswith("constrained.")
         return prefix + _FAMILIES.get(name := name.removeprefix(prefix), name)
     name = name[:-1] if name.endswith(("f", "l")) and name not in _ENDING_LIKE_A_FORMAT else name
-    return "@" + re.sub(r"[^\w.]", "_", name, flags=re.ASCII)
+    return "@" + re.sub(r"[^\w.]", "_", _FAMILIES.get(name, name), flags=re.ASCII)
 
 
 def _read(tokens: Iterator[str]) -> Shape:

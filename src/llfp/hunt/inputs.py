@@ -1,5 +1,6 @@
 """The functions of a hunt. Each depends only on its number, the seeds and what the hunt is for."""
 
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -7,6 +8,7 @@ from random import Random
 
 from llfp.errors import InputError, UnsupportedError
 from llfp.hunt.generation.functions import generate
+from llfp.hunt.generation.meetings import meeting
 from llfp.hunt.generation.mix import mix_for
 from llfp.hunt.mutation.seeds import Seed
 from llfp.hunt.units import Unit, modules_of
@@ -15,12 +17,14 @@ from llfp.ir.model import Function
 
 _GENERATED_SHARE = 0.2  # where there are seeds
 _SEEDS_KEPT = 4096
+_FOLDS_PAIRS = re.compile(r"(?<![\w-])instcombine|default<|\bO[123sz]\b")
+_ONE_PAIR_IN = 4
 
 
 class Inputs:
     """The first numbers are the seed functions as they are. Mutants of them and generated functions follow."""
 
-    VERSION = 1
+    VERSION = 2
     """It rises whenever a number may give another function, so that an older hunt is not resumed."""
 
     def __init__(
@@ -33,6 +37,7 @@ class Inputs:
     ) -> None:
         """With `backend`, functions are those that can be compiled and run. `formats` are the ones to write them in."""
         self._seed, self._functions, self._mix = seed, seeds, mix_for(passes, backend, formats)
+        self._lists_pairs = not (seeds or backend) and bool(_FOLDS_PAIRS.search(passes))
         self._prepared = lru_cache(_SEEDS_KEPT)(self._prepare)
 
     def _prepare(self, place: int) -> Seed | None:
@@ -57,6 +62,8 @@ class Inputs:
 
     def _unit(self, index: int) -> Unit:
         (random, place, seed), name = self._draw(index), f"f{index}"
+        if self._lists_pairs and index % _ONE_PAIR_IN == _ONE_PAIR_IN - 1:
+            return meeting(random, name, self._mix, self._seed, index // _ONE_PAIR_IN)
         if not seed:
             return generate(random, name, self._mix)
         return seed.unchanged(name) if index == place else seed.mutant(random, name)

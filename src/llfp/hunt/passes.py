@@ -35,7 +35,7 @@ _SECONDS_FOR_AN_EDIT = 1.0
 
 
 class Passes:
-    batch_size = 256
+    batch_size = 512
     seconds_for_an_item = 20.0
     formats = ()
 
@@ -99,12 +99,14 @@ class Passes:
         with tools_limited(HANG_SECONDS):
             if suspect.failure:
                 return self._reduced_failure(function, suspect.failure, origin)
-            return self._reduced_refutation(function, origin)
+            return self._reduced_refutation(function, suspect.kind, origin)
 
-    def _is_wrong(self, source: Function, target: Function) -> bool:
-        return not isinstance(screened(source, target, self._options, _PATIENCE), Verdict)
+    def _is_wrong(self, source: Function, target: Function, kind: str = "") -> bool:
+        found = screened(source, target, self._options, _PATIENCE)
+        return isinstance(found, Result) and kind in ("", found.kind)
 
-    def _first_wrong(self, pipeline: Pipeline, functions: Sequence[Function]) -> int | None:
+    def _first_wrong(self, pipeline: Pipeline, kind: str, functions: Sequence[Function]) -> int | None:
+        """It must be wrong in the same way, or a reduction would drift to a commoner fault."""
         lenient = Pipeline((*pipeline.lenient().arguments, _WITHOUT_SYMBOLS))
 
         def run(places: Sequence[int]) -> str:
@@ -114,15 +116,16 @@ class Passes:
             module = ir.parse(text if isinstance(text, str) else "", FILE)
             for place in places:
                 with suppress(InputError):
-                    if module.defines(name := f"f{place}") and self._is_wrong(functions[place], module.functions[name]):
+                    target = module.functions.get(f"f{place}")
+                    if target and target.is_definition and self._is_wrong(functions[place], target, kind):
                         return place
         return None
 
-    def _reduced_refutation(self, function: Function, origin: str) -> Reduced | None:
+    def _reduced_refutation(self, function: Function, kind: str, origin: str) -> Reduced | None:
         pipeline = self._pipeline
         if not (culprit := only_pass(pipeline)):
             culprit, function, pipeline = first_wrong_pass(function, pipeline, self._is_wrong)
-        first_wrong = partial(self._first_wrong, pipeline)
+        first_wrong = partial(self._first_wrong, pipeline, kind)
         source = simplest(function, first_wrong)
         pairs = [(source, target := optimized(source, pipeline))]
         fold = self._fold(source, target, pipeline)

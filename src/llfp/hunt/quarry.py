@@ -34,6 +34,8 @@ class Suspect:
     rewrite: Rewrite
     failure: str = ""
     """How the tool crashed or hung."""
+    general_cause: str = ""
+    """If it shows without a reduction."""
 
 
 class Tried(NamedTuple):

@@ -13,7 +13,7 @@ from llfp.check.result import Result, Verdict
 from llfp.engines.exact import Model
 from llfp.engines.smt import solve
 from llfp.errors import InputError, UnsupportedError
-from llfp.hunt.causes import Rewrite
+from llfp.hunt.causes import Rewrite, general_cause
 from llfp.hunt.quarry import Outcome, Suspect, Tried
 from llfp.ir.model import Function, Local
 from llfp.ir.transform.extraction import standalone
@@ -172,5 +172,6 @@ class Screening(Workload[list[Tried]]):
             return Tried(number, Outcome.UNDECIDED)
         if isinstance(result, Verdict):
             return Tried(number, Outcome.RIGHT if result.is_right else Outcome.UNDECIDED)
-        suspect = Suspect(standalone([source]), str(result.kind), Rewrite.of(source, target))
+        cause = general_cause(result, source, target)
+        suspect = Suspect(standalone([source]), str(result.kind), Rewrite.of(source, target), general_cause=cause)
         return Tried(number, Outcome.WRONG, suspect)

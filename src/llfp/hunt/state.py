@@ -45,7 +45,8 @@ class State:
         for group in self.groups.values():
             if any(kind == suspect.kind and each.explains(suspect.rewrite) for kind, each in group.signs):
                 return group
-        return None
+        named = (each for cause, each in self.groups.items() if cause.endswith(f": {suspect.general_cause}"))
+        return next(named, None)
 
     def add(self, suspect: Suspect, reduced: Reduced) -> Group:
         """The group of a reduced finding, which is yet to be counted. A smaller function replaces its report."""

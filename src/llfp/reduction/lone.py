@@ -9,7 +9,7 @@ from functools import partial
 
 from llfp import ir
 from llfp.errors import InputError
-from llfp.ir.analysis.uses import result_of
+from llfp.ir.analysis.uses import result_of, used_names
 from llfp.ir.model import Function, Instruction, Local
 from llfp.ir.transform.extraction import standalone
 from llfp.ir.types import FloatType, IntType, scalar_of
@@ -46,6 +46,7 @@ def _reread(function: Function) -> Function:
 def _groups(function: Function, tried: Sequence[Edit]) -> Iterator[list[tuple[Hashable, Function]]]:
     """The distinct, valid and smaller functions that the edits give, with the edits' keys."""
     bound, seen, group = _weight(function), set[str](), list[tuple[Hashable, Function]]()
+    unused = _unused(function)
     for edit in tried:
         draft = Draft([function], {})
         try:
@@ -53,7 +54,7 @@ def _groups(function: Function, tried: Sequence[Edit]) -> Iterator[list[tuple[Ha
                 edit.apply(draft)
             draft.tidy()
             (edited,) = draft.sides
-            if _weight(edited) >= bound or (text := ir.print_function(edited)) in seen:
+            if _weight(edited) >= bound or _unused(edited) > unused or (text := ir.print_function(edited)) in seen:
                 continue
             seen.add(text)
             if len(function.blocks) > 1 or size([edited]).vectors < size([function]).vectors:
@@ -72,6 +73,12 @@ def _weight(function: Function) -> tuple[int, ...]:
     measure = size([function])
     marks = measure.flags_and_attributes + sum(map(_marks_of, function.instructions()))
     return *measure[:3], marks, len(_special_operands(function)), measure.parameters
+
+
+def _unused(function: Function) -> int:
+    """The calls whose results nothing takes. More of them would make an odder function, and often another fault."""
+    used = used_names(function)
+    return sum(each.name not in used for each in function.instructions() if each.name)
 
 
 def _marks_of(instruction: Instruction) -> int:
