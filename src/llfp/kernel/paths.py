@@ -10,10 +10,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import cache, partial
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 from llfp.ir.analysis.cfg import natural_loops
+from llfp.ir.analysis.effects import PURE_OPCODES
 from llfp.ir.model import REWRITE_FLAGS, Function, Instruction
+from llfp.ir.opcodes import FLOAT_BINARY
 from llfp.kernel.sides import Goal
 from llfp.kernel.stepwise import MakeGuide, StepwiseSides
 from llfp.kernel.undef.fixed import FixedUndef, Operations
@@ -30,6 +32,9 @@ Route = tuple[tuple[Instruction, str], ...]
 """The first branches of a run, each with the successor that it takes."""
 Ways = dict[str, tuple[Term, int]]
 """For each successor, the condition on which it is taken, and a value that leads there."""
+_MOST_LAPS = 4
+_QUIET = {*PURE_OPCODES, *FLOAT_BINARY, "fneg", "fcmp", "getelementptr", "load", "store", "br", "switch"}
+_PURE_CALLS = ("llvm.fabs.", "llvm.fmuladd.")
 
 
 class Steered(Machine):
@@ -65,11 +70,27 @@ def _ways(branch: Instruction, bits: Term) -> Ways:
     return ways
 
 
-def _loop_exits(function: Function) -> set[Instruction]:
-    found = set[Instruction]()
-    for loop in natural_loops(function).loops:
+class _Exit(NamedTuple):
+    labels: list[str]
+    """Those that leave the loop."""
+    is_quiet: bool
+    """Whether the loop has no events, so that an iteration which changes nothing is repeated for ever."""
+
+
+def _is_quiet(instruction: Instruction) -> bool:
+    if instruction.call:
+        return (instruction.callee_name or "").startswith(_PURE_CALLS)
+    return instruction.opcode in _QUIET and not instruction.flags & {"volatile", "atomic"}
+
+
+def _loop_exits(function: Function) -> dict[Instruction, _Exit]:
+    found = {}
+    for loop in sorted(natural_loops(function).loops, key=lambda each: -each.depth):
         inside = {each.name for each in loop.blocks}
-        found.update(end for each in loop.blocks if not inside.issuperset((end := each.instructions[-1]).labels))
+        is_quiet = all(_is_quiet(each) for block in loop.blocks for each in block.instructions)
+        for end in (each.instructions[-1] for each in loop.blocks):
+            if labels := [each for each in end.labels if each not in inside]:
+                found[end] = _Exit(labels, is_quiet)
     return found
 
 
@@ -93,15 +114,20 @@ class Steering:
 
     def lead(self, machine: Machine, ways: Ways) -> str:
         branch, place = machine.instruction, len(self.taken)
-        if TRUE not in (when for when, _ in ways.values()) and branch in self._exits(machine.frames[-1].function):
-            raise UndecidedError("the inputs steer a loop")
+        if way_out := self._after_undefined(machine, ways):
+            return way_out
+        exit_, labels = self._exits(machine.frames[-1].function).get(branch), list(ways)
+        if exit_ and TRUE not in (when for when, _ in ways.values()):
+            if not exit_.is_quiet or sum(each is branch for each, _ in self.taken) >= _MOST_LAPS:
+                raise UndecidedError("the inputs steer a loop")
+            labels.sort(key=exit_.labels.__contains__)  # a loop that is too long then shows at once
         if place < len(self._route):
             recorded, taken = self._route[place]
             if recorded is not branch:
                 raise UndecidedError("a path was not taken again")
         else:
             where, prover = machine.path & all_(self.conditions), LocalProver(Everything(), self._ladder)
-            possible = [label for label, (when, _) in ways.items() if when is TRUE or not prover.rules_out(when, where)]
+            possible = [e for e in labels if ways[e][0] is TRUE or not prover.rules_out(ways[e][0], where)]
             taken, *others = possible or ways
             self.others += ((*self.taken, (branch, each)) for each in others)
         self.taken += ((branch, taken),)
@@ -109,7 +135,15 @@ class Steering:
         machine.assume(condition)
         return taken
 
+    def _after_undefined(self, machine: Machine, ways: Ways) -> str | None:
+        """A way out of a loop, if all that comes here has been undefined, as past the end of an array."""
+        exit_, here = self._exits(machine.frames[-1].function).get(machine.instruction), machine.path & machine.running
+        is_undefined = exit_ and any(each.condition is here for each in machine.behaviour.undefined)
+        return next((each for each in exit_.labels if each in ways), None) if exit_ and is_undefined else None
+
     def follow(self, machine: Machine, ways: Ways, prover: LocalProver) -> str | None:
+        if way_out := self._after_undefined(machine, ways):
+            return way_out
         where = machine.path & all_(self.conditions)
         for is_ruled_out in (lambda wrong, known: wrong & known is FALSE, prover.rules_out):
             for label, (when, _) in ways.items():

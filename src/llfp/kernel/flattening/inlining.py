@@ -11,7 +11,7 @@ from itertools import count
 
 from llfp.ir.analysis.callgraph import reached_functions, reached_instructions
 from llfp.ir.analysis.calls import callee_of, excluded_behaviours, has_types_of
-from llfp.ir.analysis.cfg import natural_loops
+from llfp.ir.analysis.cfg import natural_loops, reverse_postorder
 from llfp.ir.analysis.effects import is_annotation
 from llfp.ir.analysis.linkage import may_be_replaced
 from llfp.ir.analysis.uses import result_of
@@ -28,6 +28,7 @@ from llfp.ir.types import I1, POINTER, VOID, IntType, PointerType, VectorType
 from llfp.kernel.flattening.fitting import Fitter
 from llfp.kernel.flattening.folding import requirement, simplify
 from llfp.kernel.flattening.negations import carry_negations
+from llfp.kernel.flattening.padding import zero_padding
 from llfp.kernel.flattening.promotion import promote, variable_phi
 from llfp.kernel.flattening.tables import drop_copied_tables, spell_out_fills
 from llfp.kernel.flattening.threading import drop_idle_pads, thread_jumps
@@ -145,6 +146,8 @@ class _Flattener:
             fold_branches(function, {})
         simplify(function, self._layout, same)
         self._drop_idle_pads(function)
+        if self._may_cut:
+            self.gain += zero_padding(function, self.fresh)
         while promoted := promote(function, self._layout, self._numbers, self._may_cut):
             self.gain += 1
             simplify(function, self._layout, promoted.loaded)
@@ -272,6 +275,13 @@ def flattened(source: Function, target: Function, may_cut: bool = False) -> Func
     return function if flattener.gain else None
 
 
+def _with_zero_padding(target: Function) -> Function:
+    if len(reverse_postorder(target)) < len(target.blocks):
+        return target
+    copy, numbers = copy_function(target), count(_last_number(target) + 1)
+    return copy if zero_padding(copy, lambda name: f"{name}'{next(numbers)}") else target
+
+
 def flat_pair(source: Function, target: Function, inlined: Inlined | None) -> tuple[Function, Function] | None:
     """A pair that is right only if this one is. With `inlined` it is a compilation, whose calls are made alike too."""
     if not inlined:
@@ -292,5 +302,5 @@ def flat_pair(source: Function, target: Function, inlined: Inlined | None) -> tu
         fitter.fold_results(flat)
     flattener.gain += spell_out_fills(flat, target, flattener.fresh)
     flattener.gain += carry_negations(flat, target, flattener.fresh)
-    renamed = fitter.fit(flat, target)
+    renamed = _with_zero_padding(fitter.fit(flat, target))
     return (flat, renamed) if flattener.gain or renamed is not target else None
