@@ -172,3 +172,51 @@ def test_a_call_that_is_bound_to_its_paths_is_neither_copied_nor_merged(attribut
     once = f"{call} {test}; a:; ret float %x; b:; ret float %y"
     twice = f"{test}; a:; {call} ret float %x; b:; {call} ret float %y"
     assert bool(by_paths(twice, source=once)) == bool(by_paths(once, source=twice)) == (not attribute)
+
+
+SCAN = """
+entry:; %t = alloca [2 x float]; %second = getelementptr float, ptr %t, i64 1
+store float %x, ptr %t; store float %y, ptr %second; br label %loop
+loop:; %n = phi i64 [ 1, %entry ], [ %next, %loop ]; %at = getelementptr float, ptr %t, i64 %n
+%v = load float, ptr %at; %next = add i64 %n, -1; %zero = fcmp oeq float %v, 0.0; br i1 %zero, label %loop, label %end
+end:; ret float %v
+"""
+BOUNDED = SCAN.replace("br i1 %zero,", "%more = icmp ne i64 %n, 0; %on = and i1 %zero, %more; br i1 %on,")
+
+
+def test_a_loop_is_followed_until_it_leaves_its_array():
+    assert by_paths(SCAN, source=SCAN) and by_paths(BOUNDED, source=SCAN)
+    assert by_paths(SCAN, source=BOUNDED) is None
+    assert by_paths(BOUNDED.replace("ne i64 %n, 0", "ne i64 %n, 1"), source=SCAN) is None
+
+
+POLLING = """
+define i8 @NAME(ptr noundef %p) willreturn {
+entry:; br label %loop
+loop:; %v = load volatile i1, ptr %p; br i1 %v, label %seen, label %latch
+seen:; br label %latch
+latch:; %done = phi i1 [ true, %seen ], [ false, %loop ]; br i1 %done, label %end, label %loop
+end:; ret i8 0
+}"""
+
+
+def test_a_loop_that_polls_is_not_taken_to_repeat_its_path_for_ever():
+    peeled = "".join(
+        f"b{n}:; %v{n} = load volatile i1, ptr %p; br i1 %v{n}, label %end, label %b{n + 1};" for n in range(4)
+    )
+    target = f"define i8 @tgt(ptr noundef %p) willreturn {{;{peeled} b4:; ret i8 1; end:; ret i8 0; }}"
+    functions = llfp.parse((POLLING.replace("NAME", "src") + target).replace(";", "\n")).functions
+    assert not rules.by_paths(Goal(functions["src"], functions["tgt"], llfp.Options()), Lookalikes, Ladder.within(20))
+
+
+def test_a_branch_before_a_select_asks_no_less_of_the_target():
+    def by_cases(target, source):
+        pair = goal(target, source=source)
+        selects = list(pair.target.instructions())
+        return rules.by_cases(pair, selects, lambda split: rules.by_paths(split, Lookalikes, Ladder.within(20)))
+
+    body = "entry:; %c = fcmp FLAGS olt float %x, %y; %r = select i1 %c, float %x, float 1.0; ret float %r"
+    assert len(by_cases(body, body).runs) == 2
+    assert by_cases(body.replace("1.0", "2.0"), body) is None
+    assert by_cases(body.replace("float %x, float 1.0", "float 1.0, float %x"), body) is None
+    assert by_cases(body.replace("FLAGS", "nnan"), body) is None

@@ -34,6 +34,9 @@ test_a_constant_is_not_altered = table(
     allowed | reassoc | + * * x 1.2 2.3 * y 0.7 | + * x 2.76 * y 0.7
     unproved | reassoc | + * * x 1.2 2.3 * y 0.7 | + * x 2.76 * y 0.70000005
     unproved | reassoc | + * * x 1.2 2.3 * y 0.7 | + * x 2.76 * * y 2 0.35000002
+    allowed | reassoc | - - y * x 3.1415925 * x 1.5e-7 | - y * x 3.1415927
+    unproved | reassoc | - - y * x 3.1415925 * x 1.5e-9 | - y * x 3.1415927
+    unproved | reassoc | - - * z 1.5e-7 * x 3.1415925 y | - - * z 1.5e-7 y * x 3.1415927
     unproved | reassoc | + + * x 0.3 * y 0.7 z | + / x 3.333333 + * y 0.7 z
     """)
 )

@@ -12,11 +12,13 @@ from llfp.ir.analysis.atomic_plan import only_retries
 from llfp.ir.analysis.callgraph import reached_instructions
 from llfp.ir.analysis.cfg import natural_loops
 from llfp.ir.model import REWRITE_FLAGS, Function, Instruction, Local
+from llfp.kernel import proof as rules
 from llfp.kernel.licences.operations import has_rewrite_flags
 from llfp.kernel.objection import Objection
 from llfp.kernel.proof import Proof
 from llfp.kernel.sides import Goal, Sides
 from llfp.solver.ladder import Ladder
+from llfp.tactics.selects import chosen_counts
 from llfp.tactics.trip_counts import has_loops
 from llfp.terms.term import FALSE
 
@@ -24,6 +26,7 @@ _GRACE_SECONDS = 0.1  # for an attempt to say how far it got
 _EXACT_SECONDS = 2.0  # for showing that an allowed pair is bit-exact too
 _EXACT_SHARE = 1 / 6  # for a long pair, before the algebra is tried
 _PATHS_SHARE = 0.9  # one that is going to fail mostly does so early
+_CASES_SHARE = 0.6
 _LARGE = 24  # instructions
 _FIRST_SIMULATION_SHARE = 0.3  # where there are other means
 _SIMULATION_SHARE = 0.8  # a simulation that is going to fail mostly does so at once
@@ -125,6 +128,9 @@ def judge(goal: Goal, ladder: Ladder, explain: bool = True) -> Proof | Result:
     if goal.options.compiled and not explain:
         if is_looping or _suits_simulation(goal.source):
             share = _SIMULATION_SHARE if natural_loops(goal.target).loops else _FIRST_SIMULATION_SHARE
+            counts = chosen_counts(goal.target)
+            if proof := rules.by_cases(goal, counts, lambda split: _simulated(split, ladder.part(_CASES_SHARE))):
+                return proof
             if isinstance(simulated := _simulated(goal, ladder.part(share)), Proof):
                 return simulated
         with clock.until((paths := ladder.part(_PATHS_SHARE)).deadline + _GRACE_SECONDS):

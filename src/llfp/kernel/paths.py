@@ -32,7 +32,7 @@ Route = tuple[tuple[Instruction, str], ...]
 """The first branches of a run, each with the successor that it takes."""
 Ways = dict[str, tuple[Term, int]]
 """For each successor, the condition on which it is taken, and a value that leads there."""
-_MOST_LAPS = 4
+_MOST_LAPS, _MOST_FORKS = 64, 4  # of one loop, on one path
 _QUIET = {*PURE_OPCODES, *FLOAT_BINARY, "fneg", "fcmp", "getelementptr", "load", "store", "br", "switch"}
 _PURE_CALLS = ("llvm.fabs.", "llvm.fmuladd.")
 
@@ -118,7 +118,8 @@ class Steering:
             return way_out
         exit_, labels = self._exits(machine.frames[-1].function).get(branch), list(ways)
         if exit_ and TRUE not in (when for when, _ in ways.values()):
-            if not exit_.is_quiet or sum(each is branch for each, _ in self.taken) >= _MOST_LAPS:
+            laps, forks = (sum(e is branch for e, _ in each) for each in (self.taken, [e[-1] for e in self.others]))
+            if not exit_.is_quiet or laps >= _MOST_LAPS or forks >= _MOST_FORKS:
                 raise UndecidedError("the inputs steer a loop")
             labels.sort(key=exit_.labels.__contains__)  # a loop that is too long then shows at once
         if place < len(self._route):
@@ -179,6 +180,10 @@ class PathSides(StepwiseSides):
         self._learn()
         self._guide.note(when for when, _ in ways.values())
         return self.steering.follow(machine, ways, self._prover)
+
+    @property
+    def has_undef(self) -> bool:
+        return self._leader.has_undef
 
     @property
     def computes_otherwise(self) -> bool:

@@ -6,14 +6,15 @@ Each rule checks its own premises, so whoever calls them in the wrong order, or 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from enum import Enum, auto
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, final
 
 from llfp.errors import UnsupportedError
-from llfp.ir.analysis.callgraph import reached_functions
+from llfp.ir.analysis.callgraph import reached_functions, reached_instructions
 from llfp.ir.attributes import allows_vscale
-from llfp.ir.model import Function
+from llfp.ir.model import Function, Instruction
 from llfp.ir.transform.scalable import at_vscale, covers_vscales, is_bounded_by_sve, vscales
 from llfp.ir.types import FloatType, scalar_of
 from llfp.kernel.callees import FITTED
@@ -203,17 +204,23 @@ def _as_far_as_run(sides: Sides, ladder: Ladder) -> Proof | Refutation | Objecti
 
 
 def _on_one_path(sides: PathSides, ladder: Ladder) -> object:
-    """Under the source's licences, unless it is plainly exact."""
+    """Under the source's licences, unless it is plainly exact. A compilation's memory may be taken for initialised."""
     is_free = has_rewrite_flags(sides.goal.source) and sides.goal.ideal_libm
-    if not (is_free and (sides.computes_otherwise or sides.obligations)):
+    may_rewrite = is_free and bool(sides.computes_otherwise or sides.obligations)
+    if not (may_rewrite or (sides.goal.options.compiled and sides.has_undef and sides.obligations)):
         return _as_far_as_run(sides, ladder)
+    if not may_rewrite:
+        with suppress(UndecidedError):
+            if isinstance(exact := _as_far_as_run(sides, ladder.part(1 / 8)), Proof):
+                return exact
     from llfp.kernel.tied_paths import tied_on_path  # FLINT is slow to import
 
     with tied_on_path(sides, ladder) as tied:
-        if not tied.is_rewritten or tied.steering.others or tied.unfinished is not FALSE:
+        is_of_use = may_rewrite if tied.is_rewritten else tied.takes_memory_for_initialised and bool(sides.obligations)
+        if not is_of_use or tied.steering.others or tied.unfinished is not FALSE:
             return _as_far_as_run(sides, ladder)
         found = _as_far_as_run(tied, ladder)
-        found = with_errors_bounded(found, ladder) if isinstance(found, Proof) else found
+        found = with_errors_bounded(found, ladder) if isinstance(found, Proof) and tied.is_rewritten else found
         return (
             _seal(found, provisos=found.provisos + (INITIALISED_MEMORY,) * tied.takes_memory_for_initialised)
             if isinstance(found, Proof)
@@ -275,6 +282,7 @@ def simulation(
         return None if may_be_undef and with_harmless_undef(found).undef_places else found.provisos
 
     run = Simulation(goal, make_planner, prove_lemma, ladder.deadline, wraps)
+    run.lemmas.may_assume_canonical = goal.options.compiled
     if is_initialised and run.lemmas.may_be_undef:
         _require(goal.options.compiled)
         run.lemmas.may_be_undef, run.lemmas.provisos[INITIALISED_MEMORY] = False, None
@@ -430,6 +438,19 @@ def flattening(goal: Goal, prove: Callable[[Goal], Proof | None], inlined: Inlin
         return None
     _require(_is_about(proof, *flat, goal.options))
     return _seal(proof, goal=Goal(goal.source, goal.target, proof.goal.options))
+
+
+def by_cases(goal: Goal, selects: Sequence[Instruction], prove: Callable[[Goal], object]) -> Proof | None:
+    """What allows the target with a branch before each of these selects, allows the target."""
+    from llfp.kernel.splitting import with_branches
+
+    if not selects or any(each.callee_name == goal.target.name for each in reached_instructions(goal.target)):
+        return None
+    split = replace(goal, target=with_branches(goal.target, selects))
+    if not isinstance(proof := prove(split), Proof):
+        return None
+    _require(_is_about(proof, goal.source, split.target, goal.options))
+    return _seal(proof, goal=replace(proof.goal, target=goal.target))
 
 
 Instance = Callable[[int, Goal], Proof | None]

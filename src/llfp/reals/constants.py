@@ -1,10 +1,12 @@
 """Constants that have been altered, which the tolerance for folded ones would hide."""
 
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from itertools import product
 
 from llfp.ieee.arithmetic import as_fraction
+from llfp.ieee.formats import FINITE, Format
 from llfp.ieee.rounding import NEAREST, round_ratio
 from llfp.reals.expressions import FUNCTIONS, Expression
 from llfp.reals.region import Region
@@ -39,6 +41,13 @@ def _misses_a_fraction(region: Region, side: list[Expression], changed: Counter[
     return False
 
 
+def _rounded_sums(f: Format, high: Fraction, others: Iterable[Fraction]) -> Iterator[Fraction]:
+    """What a constant becomes if it takes in a much smaller one, as the high part of pi does its low part."""
+    for total in (high + sign * low for low in others if 2 * low < high for sign in (1, -1)):
+        if f.classify(bits := round_ratio(f, NEAREST, False, total.numerator, total.denominator)) & FINITE:
+            yield as_fraction(f, bits)
+
+
 def alters_a_constant(region: Region) -> bool:
     """Whether a constant gives way to one that is nearly the same. A fold seldom does that, and is then not proved."""
     ours, theirs = _uses(region, region.source), _uses(region, region.target)
@@ -50,7 +59,9 @@ def alters_a_constant(region: Region) -> bool:
     new = theirs.keys() - ours.keys()
     for a, b in product(lost, new):
         is_reciprocal = any(rounded_reciprocal(f, a) == b or rounded_reciprocal(f, b) == a for f in formats)
-        if _just_misses(a, b, slack) or (_just_misses(a, 1 / b, slack) and not is_reciprocal):
+        if _just_misses(a, 1 / b, slack) and not is_reciprocal:
+            return True
+        if _just_misses(a, b, slack) and not any(b in _rounded_sums(f, a, lost) for f in formats):
             return True
     if not any(each.name in FUNCTIONS for each in region.source):
         return False

@@ -11,7 +11,7 @@ from itertools import count
 
 from llfp.ir.analysis.callgraph import reached_functions, reached_instructions
 from llfp.ir.analysis.calls import callee_of, excluded_behaviours, has_types_of
-from llfp.ir.analysis.cfg import natural_loops, reverse_postorder
+from llfp.ir.analysis.cfg import natural_loops
 from llfp.ir.analysis.effects import is_annotation
 from llfp.ir.analysis.linkage import may_be_replaced
 from llfp.ir.analysis.uses import result_of
@@ -276,8 +276,6 @@ def flattened(source: Function, target: Function, may_cut: bool = False) -> Func
 
 
 def _with_zero_padding(target: Function) -> Function:
-    if len(reverse_postorder(target)) < len(target.blocks):
-        return target
     copy, numbers = copy_function(target), count(_last_number(target) + 1)
     return copy if zero_padding(copy, lambda name: f"{name}'{next(numbers)}") else target
 

@@ -1,6 +1,6 @@
 """Zeroing the padding of a local `long double`, where no bit of it can be seen.
 
-A maths library reads the exponent of an x87 float as a bit-field, with a load that takes in the six bytes after it. Those
+A maths library reads the exponent of an x87 float as a bit-field, with a load that takes in the bytes after it. Those
 are undef, and every later use would choose them anew. They are followed here bit by bit. If they only ever return to
 padding, and decide no poison on the way, the function does the same whatever they hold. So this also serves a target.
 """
@@ -125,7 +125,7 @@ class _Padding:
 
 
 def zero_padding(function: Function, fresh: Callable[[str], str]) -> bool:
-    """Whether it has changed the function, all of whose blocks must be reachable."""
+    """Whether it has changed the function."""
     if not any(each.opcode == "store" and _is_x87(each.operands[0].type) for each in function.instructions()):
         return False
     if not ((padding := _Padding(function)).sizes and padding.is_unseen()):
@@ -133,9 +133,9 @@ def zero_padding(function: Function, fresh: Callable[[str], str]) -> bool:
     after = dict[Instruction, list[Instruction]]()
     for local, size in padding.sizes.items():
         for each in padding.beginnings(local):
-            step, name = [Local(POINTER, local.name or ""), Scalar(IntType(64), _USED)], fresh("padding")
+            base, name = Local(POINTER, local.name or ""), fresh("padding")
             after[each] = [
-                Instruction("getelementptr", POINTER, step, name, element_type=_BYTE),
+                Instruction("getelementptr", POINTER, [base, Scalar(IntType(64), _USED)], name, element_type=_BYTE),
                 Instruction("store", VOID, [Scalar(IntType(8 * (size - _USED)), 0), Local(POINTER, name)], align=1),
             ]
     for block in function.blocks:

@@ -182,15 +182,16 @@ class TiedSides(Sides):
             name = source.instruction and source.instruction.name
             found = [
                 (
+                    abs(other - size) > size * tolerance,  # after a cancellation, the radius takes in many
                     bool((balls[each] * value).mid() < 0),
                     not each.instruction or each.instruction.name != name,
                     -place,
                     each,
                 )
-                for _, place, each in table[low:high]
+                for other, place, each in table[low:high]
                 if each.format is source.format
             ]
-            yield from (each.negated() if opposite else each for opposite, _, _, each in sorted(found))
+            yield from (each.negated() if opposite else each for _, opposite, _, _, each in sorted(found))
 
     def _tie_to_an_equal(self, source: Expression, lane: Float, when: Term) -> Float | None:
         tried: set[object] = set()

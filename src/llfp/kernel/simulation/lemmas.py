@@ -25,6 +25,7 @@ Outputs = Sequence[tuple[Expression, Expression]]
 Replacements = dict[Expression, Expression]
 _MOST_NODES, _FEW = 200, 6
 _ASSUME = "call void @llvm.assume(i1 %%a%d)"
+_CANONICAL = "it is right if each `x86_fp80` is canonical"
 _CASTS = ("fptrunc", "fpext", "fptosi", "fptoui", "sitofp", "uitofp", "bitcast")
 
 
@@ -191,6 +192,8 @@ class Lemmas:
         self.provisos: dict[str, None] = {}
         self.may_be_undef = False
         """Whether there are locals, which hold undef until they are written."""
+        self.may_assume_canonical = False
+        """C gives no meaning to an x87 float that is not, so a compilation may leave those out, and say so."""
 
     def is_reordered(self, state: State, pair: Pair) -> bool:
         """Whether it is one minimum or maximum in two orders."""
@@ -304,7 +307,8 @@ class Lemmas:
         if is_strict and any(opens(each) and each.name.startswith(("@", "experimental.")) for each in nodes):
             return False
         bodies = writer.body(ours, calls, True, opens, assumed), writer.body(theirs, (), False, opens)
-        if _shows_an_encoding(writer, ours, True) or _shows_an_encoding(writer, theirs, False):
+        shows_encoding = _shows_an_encoding(writer, ours, True) or _shows_an_encoding(writer, theirs, False)
+        if shows_encoding and not self.may_assume_canonical:
             return False
         parameters = ", ".join(f"{each.type} {self._marks(each)} {name}" for each, name in writer.inputs.items())
         modes = {name: value for name, value in self._source.attributes.items() if "denormal" in name}
@@ -317,6 +321,7 @@ class Lemmas:
             functions = parse(f'target triple = "{module.triple}"\n' * bool(module.triple) + text).functions
             self._known[text] = self._prove(functions["s"], functions["t"], self.may_be_undef)
         self.provisos.update(dict.fromkeys(self._known[text] or ()))
+        self.provisos.update({_CANONICAL: None} if shows_encoding and self._known[text] is not None else {})
         return self._known[text] is not None
 
     def _marks(self, node: Expression) -> str:

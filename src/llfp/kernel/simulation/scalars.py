@@ -175,6 +175,9 @@ class LaneMachine:
         if name == "bitcast" and type_of(x) == type_:
             same: Lane = x
             return same
+        if name == "bitcast" and isinstance(type_, IntType) and x.name == "fabs" and not x.flags:
+            bits = self._lane(instruction, op, x.args)  # LLVM writes a cleared sign bit in this way
+            return self._binary("and", bits, arithmetic.constant(type_.width, (1 << type_.width - 1) - 1), NO_FLAGS)
         if name == "bitcast":
             return self._typed(self.make(Operator(name, type_), (self._as_operand(x),)))
         if name == "abs" and isinstance(x, Integer):
