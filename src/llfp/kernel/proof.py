@@ -221,11 +221,9 @@ def _on_one_path(sides: PathSides, ladder: Ladder) -> object:
             return _as_far_as_run(sides, ladder)
         found = _as_far_as_run(tied, ladder)
         found = with_errors_bounded(found, ladder) if isinstance(found, Proof) and tied.is_rewritten else found
-        return (
-            _seal(found, provisos=found.provisos + (INITIALISED_MEMORY,) * tied.takes_memory_for_initialised)
-            if isinstance(found, Proof)
-            else None
-        )
+        if isinstance(found, Proof):
+            return _seal(found, provisos=found.provisos + (INITIALISED_MEMORY,) * tied.takes_memory_for_initialised)
+        return None if tied.is_rewritten else _as_far_as_run(sides, ladder)
 
 
 def by_paths(goal: Goal, make_guide: MakeGuide, ladder: Ladder) -> Proof | None:
