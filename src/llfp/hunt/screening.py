@@ -14,15 +14,17 @@ from llfp.engines.exact import Model
 from llfp.engines.smt import solve
 from llfp.errors import InputError, UnsupportedError
 from llfp.hunt.causes import Rewrite, general_cause
-from llfp.hunt.quarry import Outcome, Suspect, Tried
+from llfp.hunt.quarry import Outcome, Suspect, Tried, length_of
 from llfp.ir.model import Function, Local
 from llfp.ir.transform.extraction import standalone
+from llfp.kernel.licences.operations import has_rewrite_flags
 from llfp.kernel.options import Options
 from llfp.kernel.proof import Proof
 from llfp.kernel.sides import Goal
 from llfp.solver.abstraction import Abstraction
 from llfp.solver.ladder import Ladder, UndecidedError
 from llfp.solver.sampling import Sampler
+from llfp.tactics.trip_counts import has_loops
 from llfp.terms.term import Term, forget, walk
 from llfp.workers.pool import Workload
 
@@ -31,6 +33,7 @@ _SECONDS_FOR_A_PROOF, _SECONDS = 0.012, 0.25
 """Nearly all the counterexamples that the solver finds take it a third of the first."""
 
 
+_SMALL = 15  # instructions
 _SHARE = 16
 _Item = tuple[int, int, int] | Tried
 """A changed function, by its number, its comparison and its place there, or else one that is settled."""
@@ -90,7 +93,7 @@ def screened(source: Function, target: Function, options: Options, patience: int
     goal, started = Goal(source, target, options), clock.now()
     found: Proof | Result | None = None
     if _signature(source) == _signature(target) and "vscale" not in target.text:
-        deadline, limit = (started + each * patience for each in (_SECONDS_FOR_A_PROOF, _SECONDS))
+        deadline, limit = (started + each * patience for each in (_seconds_for_others(source), _SECONDS))
         ladder = _Brief(deadline, thorough=False, limit=limit, patience=patience)
         try:
             with clock.until(ladder.limit):
@@ -104,6 +107,13 @@ def screened(source: Function, target: Function, options: Options, patience: int
     if isinstance(found, Proof):
         return Verdict.CORRECT
     return found if found.verdict is Verdict.INCORRECT else found.verdict
+
+
+def _seconds_for_others(source: Function) -> float:
+    """For other ladders. Those of a small function only try to prove it under any libm, which shows no fault."""
+    if has_loops(source) or length_of(source) > _SMALL:
+        return _SECONDS
+    return _SECONDS_FOR_A_PROOF if has_rewrite_flags(source) else 0.0
 
 
 @cache
