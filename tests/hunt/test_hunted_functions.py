@@ -107,7 +107,7 @@ def test_mutants_are_valid():
 
 
 def test_every_kind_of_construct_is_generated():
-    ((text, _),) = Inputs(0, passes="instcombine").modules(range(4000))
+    ((text, _),) = Inputs(0, passes="instcombine").modules(range(8000))
     expected = (
         "half bfloat float double x86_fp80 fp128 nnan ninf nsz reassoc nofpclass is.fpclass llvm.assume constrained "
         "denormal-fp-math shufflevector select phi loop alloca bitcast fptrunc uitofp @powf llvm.fma undef poison"

@@ -27,6 +27,7 @@ _PROBE = "define float @probe(float %x) {\n  ret float %x\n}\n"
 _LEVEL = re.compile("-O[0-3]")
 _CASES, _CASES_FOR_AN_EDIT, _CASES_FOR_A_REPORT = 100, 200, 2000
 _EDITS_AT_ONCE = 12
+_OF_A_VALUE = re.compile(r"\b(other|value|number|NaN|zero)\b(?<!by-zero)")
 _LLC_FAILS = re.compile(r"\bllc\S* (crashed|did not finish)")
 _SECONDS, _SECONDS_FOR_AN_EDIT = 3.0, 1.0
 """After which llc is taken to hang. It gets longer before that is reported."""
@@ -88,9 +89,13 @@ class Backend:
                 ir.print_function(source), inputs=(), **common,
             )  # fmt: skip
             return Reduced(fault, report(fault, module, self.version, confirm), (rewrite,))
-        found = next(each for each in result.findings if _kind(each.symptom) == suspect.kind)
+        found = next(each for each in result.findings if _family(each.symptom) == suspect.kind)
+        with suppress(InputError, KeyError):  # `conform` may have cut it down further.
+            source = ir.parse(found.reproducer, FILE).functions["src"]
+            rewrite, common["instructions"] = Rewrite.of(source), length_of(source)
+        kind, named = _kind(found.symptom), rewrite if rewrite.source else "passing a value"
         fault = Fault(
-            f"{self._target}, {suspect.kind}: {rewrite}", suspect.kind, self._target,
+            f"{self._target}, {kind}: {named}", kind, self._target,
             f"expected {found.expected}; observed {found.observed}", self._run_line(found.llc_arguments), found.ir,
             inputs=(*found.inputs, f"rounding {found.rounding}"), **common,
         )  # fmt: skip
@@ -140,8 +145,13 @@ def _kind(symptom: str) -> str:
     return re.sub("[^a-z]+", "-", symptom.lower()).strip("-")
 
 
+def _family(symptom: str) -> str:
+    """How a wrong value shows depends on what uses it, so a reduction may go from one such symptom to another."""
+    return "value" if _OF_A_VALUE.search(symptom) else _kind(symptom)
+
+
 def _kinds(result: Conformance | None) -> list[str]:
     """Of a function's faults, as a `Suspect` has them."""
     if result and (failure := _failure(result)):
         return [f"{kind_of(failure)} {place_of(failure)}"]
-    return [_kind(each.symptom) for each in (result.findings if result else ()) if each.severity is Severity.BREAKS]
+    return [_family(each.symptom) for each in (result.findings if result else ()) if each.severity is Severity.BREAKS]

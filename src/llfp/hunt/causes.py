@@ -99,6 +99,8 @@ def general_cause(result: Result, source: Function, target: Function) -> str:
     """One of the few faults that show in any fold that meets them, and are named for what they are. Else empty."""
     if result.kind is Kind.GAINED_LICENCE and "fence" in result.reason:
         return "drops a fence"
+    if result.kind is Kind.NAN_BITS and "not together with the rest" in result.reason:
+        return "computes twice a NaN that the source computes once"
     steps, (kept, _) = result.counterexample.source.steps if result.counterexample else (), _kept([source, target])
     free = {f"%{each.name}" for each in source.instructions() if each.name in kept and "nsz" in each.flags}
     meets_one = any(each.name in free and any("zero" in lane.kind for lane in each.lanes) for each in steps)

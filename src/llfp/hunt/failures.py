@@ -17,7 +17,7 @@ _SECONDS_FOR_A_PART, _SECONDS_FOR_EACH = 2.0, 0.01
 _INVALID = "Broken module found"
 _MESSAGE = re.compile(r"Assertion .*|LLVM ERROR: .*|UNREACHABLE .*")
 _FRAME = re.compile(r"\bllvm::(?!sys::|report_fatal_error)[\w:]+")
-_NOISE = re.compile(r"PLEASE submit|Stack dump|0\.\s+Program arg|\s*#?\d+ (?!.*\bllvm::(?!sys::))")
+_NOISE = re.compile(r"PLEASE|Stack dump|0\.\s+Program|\s*#?\d+ +(?!\S+ \S+ llvm::(?!sys::|report_fatal))[^ ]")
 _ADDRESS = re.compile(r" ?\b0x[0-9a-f]{10,}")
 _PASS = re.compile(r'Running pass ["\'](?!verify|Function Pass Manager)([\w -]+)')
 _PARTICULARS = re.compile(r'[%@](?:"[^"]*"|[-\w$.]+)|\b\w*\d\w*|(?<=[ <])(?:half|bfloat|float|double)\b')

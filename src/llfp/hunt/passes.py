@@ -27,6 +27,7 @@ from llfp.reduction import simplest
 
 _PROBE = "define void @probe() {\n  ret void\n}\n"
 _WITHOUT_SYMBOLS = "-disable-symbolication"  # A stack dump with them takes a second.
+_SHARE = 16
 _PATIENCE = 5
 """How much longer a check may take in a reduction."""
 _PLAIN = Options(advice=False)
@@ -71,7 +72,10 @@ class Passes:
                 comparisons.append(found)
         for last in sorted(number for _, numbers in modules for number in numbers)[-1:]:
             items.setdefault(last, Tried(last))
-        return Screening(comparisons, [items[each] for each in sorted(items)], self._options)
+        # Loops are slow to check, and a share that is not finished in time is lost.
+        has_many_loops = sum(text.count(" phi ") for text, _ in modules) > len(items) / 4
+        listed = [items[each] for each in sorted(items)]
+        return Screening(comparisons, listed, self._options, 1 if has_many_loops else _SHARE)
 
     def _compared(self, text: str, total: int, numbers: Sequence[int]) -> Changes:
         if len(numbers) < total:

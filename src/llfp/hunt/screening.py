@@ -34,7 +34,6 @@ _SECONDS_FOR_A_PROOF, _SECONDS = 0.012, 0.25
 
 
 _SMALL = 15  # instructions
-_SHARE = 16
 _Item = tuple[int, int, int] | Tried
 """A changed function, by its number, its comparison and its place there, or else one that is settled."""
 _WRONG_PAIR = """
@@ -151,9 +150,10 @@ class Screening(Workload[list[Tried]]):
     comparisons: list[Changes]
     items: list[_Item]
     options: Options
+    share: int
 
     def __len__(self) -> int:
-        return -(-len(self.items) // _SHARE)
+        return -(-len(self.items) // self.share)
 
     def load(self) -> None:
         warm_up(self.options)
@@ -167,7 +167,7 @@ class Screening(Workload[list[Tried]]):
         return [each if isinstance(each, Tried) else Tried(each[0], Outcome.UNDECIDED) for each in self._share(index)]
 
     def _share(self, index: int) -> list[_Item]:
-        return self.items[index * _SHARE : (index + 1) * _SHARE]
+        return self.items[index * self.share : (index + 1) * self.share]
 
     def _tried(self, item: _Item) -> Tried:
         if isinstance(item, Tried):
