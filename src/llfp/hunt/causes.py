@@ -25,6 +25,8 @@ _FAMILIES = {
 }  # fmt: skip
 """Operations that LLVM's folds treat alike."""
 _ENDING_LIKE_A_FORMAT = ("erf", "modf", "ceil")
+_CHOSEN: dict[Kind | None, str] = {Kind.NAN_BITS: "NaN", Kind.ZERO_SIGN: "zero of either sign"}
+_MOVES = ("load", "store", "getelementptr", "extractelement", "insertelement", "shufflevector")
 _DEEPEST = 12
 _TOKEN = re.compile(r"[(),]|[^(),]+")
 _NOTHING, _ANY = "_", "*"
@@ -99,8 +101,8 @@ def general_cause(result: Result, source: Function, target: Function) -> str:
     """One of the few faults that show in any fold that meets them, and are named for what they are. Else empty."""
     if result.kind is Kind.GAINED_LICENCE and "fence" in result.reason:
         return "drops a fence"
-    if result.kind is Kind.NAN_BITS and "not together with the rest" in result.reason:
-        return "computes twice a NaN that the source computes once"
+    if result.kind in _CHOSEN and "not together with the rest" in result.reason:
+        return f"computes twice a {_CHOSEN[result.kind]} that the source computes once"
     steps, (kept, _) = result.counterexample.source.steps if result.counterexample else (), _kept([source, target])
     free = {f"%{each.name}" for each in source.instructions() if each.name in kept and "nsz" in each.flags}
     meets_one = any(each.name in free and any("zero" in lane.kind for lane in each.lanes) for each in steps)
@@ -112,7 +114,18 @@ def cause_of_rewrite(culprit: str, result: Result, source: Function, target: Fun
     if general := general_cause(result, source, target):
         return f"{culprit}: {general}"
     rewrite = Rewrite.between(source, target).without_users()
+    if any(each.operation == "store" for each in rewrite.source) and _without_moves(rewrite.source):
+        rewrite = Rewrite(*map(_without_moves, rewrite))  # A vectoriser's findings differ in how many lanes they have.
     return f"{culprit}, {result.kind}: {rewrite}{'' if rewrite.target else f' -> {_NOTHING}'}"
+
+
+def _without_moves(shape: Shape) -> Shape:
+    """Its arithmetic alone, with like trees once."""
+    found: set[Node] = set()
+    for each in shape:
+        operands = _without_moves(each.operands)
+        found.update(operands if each.operation in _MOVES else [each._replace(operands=operands)])
+    return tuple(sorted(found, key=str))
 
 
 def shape_of(function: Function, kept: Collection[str] = (), beside: Beside = Beside.NOTHING) -> Shape:

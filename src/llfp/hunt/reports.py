@@ -53,12 +53,13 @@ def with_facts(fault: Fault, reproducer: str, version: str, confirm: str) -> str
 
 def report(fault: Fault, module: str, version: str, confirm: str, example: Counterexample | None = None) -> str:
     """`module` holds the function, and `confirm` is the command that shows the fault."""
+    before, after = map(_ending, (example.source, example.target)) if example else ("", "")
     parts = [
         [f"{fault.culprit} {_OUTCOMES.get(fault.kind, 'miscompiles')} this function."],
         _facts(fault, version, confirm),
         [each for line in fault.reason.splitlines() for each in textwrap.wrap(line, _WIDTH, break_on_hyphens=False)],
         ["Input:", *(f"  {each}" for each in fault.inputs)] if fault.inputs else [],
-        [f"Before, it {_ending(example.source)}.", f"After, it {_ending(example.target)}."] if example else [],
+        [f"Before, it {before}.", f"After, it {after}."] if before != after else [],
         ["It becomes:", *(f"  {line}" for line in fault.target.splitlines())] if fault.target else [],
     ]
     lines = [line for part in parts if part for line in ("", *part)]
