@@ -49,6 +49,11 @@ float recurred(float x, int n) {
   for (int i = 1; i < n; i++) b = b * x + 2;
   return b;
 }
+double counted(double x, double limit) {
+  double s = 1;
+  for (int i = 1; i < limit; i++) s *= x / i;
+  return s;
+}
 double reduced(void) {
   double y;
   reduce(&y, 1);
@@ -61,6 +66,7 @@ TWINS = {
     "trimmed": [("fcmp oeq", "fcmp ueq"), ("i64 -8", "i64 -16")],
     "summed": [("i64 13", "i64 11"), ("i64 6", "i64 8")],
     "recurred": [("2139095040", "2139095039"), ("tail call float @llvm.fabs.f32(float %x)", "fneg float %x")],
+    "counted": [("fcmp ogt double %limit, %conv", "fcmp oge double %limit, %conv"), ("[ 1, %entry", "[ 2, %entry")],
     "reduced": [("5.000000e+00", "4.000000e+00")],
 }
 

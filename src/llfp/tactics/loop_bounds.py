@@ -59,8 +59,8 @@ def bounds_of_counters(state: State, counter: Polynomial, ours: Summary, theirs:
     is_strided = not any(strides) and (None in strides or not ours.is_affine(state))
     counters = ours.steps if not margins or (unsigned and not is_strided) else {}
     for lane in (state.source.registers[name][place] for name, place in counters):
-        if isinstance(lane, Integer) and lane.width == wide:
-            found.append(within(lane.value, -1 << wide - 1, (1 << wide - 1) - 1))
+        if isinstance(lane, Integer) and (lane.width == wide or _is_tested_as_a_float(theirs)):
+            found.append(within(lane.value, -1 << lane.width - 1, (1 << lane.width - 1) - 1))
     if ours.loop.children:  # a row's index is a product that may wrap
         starts = (each.offsets[0] for each in ours.streams(state) if each.stride.value is None)
         bounds = (within(each, -1 << wide, 1 << wide) for each in starts)
@@ -77,6 +77,12 @@ def bounds_in_memory(state: State, ours: Summary) -> Iterator[tuple[object, Term
         for index, ((at, _), (limit, *_)), less in product(counters, state.loads.items(), ("ult", "slt")):
             if isinstance(index, Integer) and isinstance(limit, Integer) and index.width == limit.width:
                 yield (at, less), Arithmetic(state.facts).compare(less, index, limit).holds
+
+
+def _is_tested_as_a_float(summary: Summary) -> bool:
+    """As in `for (i = 1; i < x; i++)`, where no test of integers bounds the counter."""
+    converts = any(each.opcode in ("sitofp", "uitofp") for each in summary.machine.program.instructions(summary.loop))
+    return converts and not summary.margins
 
 
 def _has_wide_counter(state: State, ours: Summary) -> bool:

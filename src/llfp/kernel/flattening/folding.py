@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable, Mapping
 
-from llfp.ir.analysis.cfg import reverse_postorder
+from llfp.ir.analysis.cfg import natural_loops, reverse_postorder
 from llfp.ir.analysis.constants import has_undef
 from llfp.ir.analysis.effects import PURE_OPCODES
 from llfp.ir.analysis.offsets import constant_offset
@@ -196,6 +196,23 @@ def _is_removable(instruction: Instruction) -> bool:
     is_defined = any(_NOUNDEF in each for each in (call.return_attributes, *call.argument_attributes))
     is_pure = instruction.opcode == "call" and intrinsic_name(instruction.callee_name or "") in _PURE_CALLS
     return is_pure and not (is_defined or call.attributes or call.bundles)
+
+
+def share_conversions(function: Function, layout: DataLayout) -> bool:
+    """Where a loop tests its counter as a float, the body takes that float too, as LLVM has it. Whether any does."""
+
+    def key(each: Instruction) -> object:
+        return each.type, each.operands[0], each.flags
+
+    same = dict[str, Value]()
+    for loop in natural_loops(function).loops:
+        tested = {key(each): each.name for each in loop.header.instructions if each.opcode == "sitofp"}
+        for each in (each for block in loop.blocks if block is not loop.header for each in block.instructions):
+            if each.opcode == "sitofp" and each.name and (name := tested.get(key(each))):
+                same[each.name] = Local(each.type, name)
+    if same:
+        simplify(function, layout, same)
+    return bool(same)
 
 
 def simplify(function: Function, layout: DataLayout, same: Mapping[str, Value]) -> None:

@@ -26,7 +26,7 @@ from llfp.ir.transform.branches import fold_branches
 from llfp.ir.transform.edit import copy_function, copy_instruction, map_operands
 from llfp.ir.types import I1, POINTER, VOID, IntType, PointerType, VectorType
 from llfp.kernel.flattening.fitting import Fitter
-from llfp.kernel.flattening.folding import requirement, simplify
+from llfp.kernel.flattening.folding import requirement, share_conversions, simplify
 from llfp.kernel.flattening.negations import carry_negations
 from llfp.kernel.flattening.padding import zero_padding
 from llfp.kernel.flattening.promotion import promote, variable_phi
@@ -299,6 +299,7 @@ def flat_pair(source: Function, target: Function, inlined: Inlined | None) -> tu
         flat = flattener.flat(flat, calls)
         fitter.fold_results(flat)
     flattener.gain += spell_out_fills(flat, target, flattener.fresh)
+    flattener.gain += share_conversions(flat, layout_of(source.module))
     flattener.gain += carry_negations(flat, target, flattener.fresh)
     renamed = _with_zero_padding(fitter.fit(flat, target))
     return (flat, renamed) if flattener.gain or renamed is not target else None
