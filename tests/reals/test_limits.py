@@ -159,3 +159,25 @@ test_identities_and_estimates_that_the_algebra_lacks = table(
         for flags in ("fast", "afn nsz")
     ),
 )
+
+_CANCELLED = "%a = fadd reassoc nsz float %x, -1.5; %b = fsub reassoc nsz float %x, %a; "
+
+test_what_cancels_is_not_held_against_the_target = table(
+    twins(
+        "converted",
+        "i16 (float %x)",
+        _CANCELLED + "%r = fptosi float %b to i16",
+        unrefuted="ret i16 1",
+        incorrect="ret i16 2",
+    ),
+    twins("compared", "i1 (float %x)", _CANCELLED + "%r = fcmp ogt float %b, 1.0", unrefuted="ret i1 true"),
+    *(
+        twins(
+            f"a NaN, {flags}",
+            TWO,
+            f"%n = fadd float %y, 0x7FF8000000000000; %a = fsub {flags} float %x, %n; %r = fadd {flags} float %a, %n",
+            **{verdict: "ret float %x"},
+        )
+        for flags, verdict in (("reassoc nsz", "unrefuted"), ("nsz", "incorrect"))
+    ),
+)

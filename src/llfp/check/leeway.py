@@ -13,7 +13,7 @@ from math import ceil, prod
 from llfp.check.explain.causes import Explanation
 from llfp.check.explain.doubts import Doubts
 from llfp.ieee.arithmetic import as_fraction
-from llfp.ieee.formats import FINITE, INF, ZERO, Format
+from llfp.ieee.formats import FINITE, INF, NAN, ZERO, Format
 from llfp.ir.analysis.callgraph import reached_functions, reached_instructions
 from llfp.ir.analysis.reachability import reachable
 from llfp.ir.attachments import fpmath_of
@@ -282,7 +282,7 @@ def _folded_away(sides: Sides) -> str:
 
 
 def _through_infinity(sides: Sides, changed: set[Instruction]) -> str:
-    """An infinite constant is no real number, whether it is written or some grouping overflows to it."""
+    """An infinite or NaN constant is no real number, whether it is written or some grouping overflows to it."""
 
     def operations(side: Behaviour) -> list[Float]:
         results = (lane for step in side.trace.steps if step.instruction in changed for lane, _ in _origins(step))
@@ -298,8 +298,9 @@ def _through_infinity(sides: Sides, changed: set[Instruction]) -> str:
     shown = (lane for event in sides.target.events for lane in event.values if isinstance(lane, Float))
     made = [*operations(sides.target), *shown] if may_overflow else []
     is_infinite = any(each.number.value is not None and each.number.classes & INF for each in ours + made)
-    if len(regrouped) > 1 and is_infinite and regrouped[0]:
-        return f"{label_of(regrouped[0])} may be regrouped, with a constant that is or becomes infinite"
+    if len(regrouped) > 1 and regrouped[0] and (is_infinite or any(each.classes & NAN for each in constants)):
+        what = "is or becomes infinite" if is_infinite else "is NaN"
+        return f"{label_of(regrouped[0])} may be regrouped, with a constant that {what}"
     return ""
 
 

@@ -100,9 +100,15 @@ def neg(x: Term) -> Term:
     return x.args[0] if x.op == "fneg" else _float("fneg", x.sort, (x,))
 
 
-def abs_(x: Term) -> Term:
+def before_sign_changes(x: Term) -> Term:
+    """What is left of `x` in a comparison or a conversion, which may absorb a change of its sign."""
     while x.op in ("fneg", "flip_zero"):
         x = x.args[-1]
+    return x
+
+
+def abs_(x: Term) -> Term:
+    x = before_sign_changes(x)
     if not x.classes & NEGATIVE:
         return x
     return _float("fabs", x.sort, (x,)) if x.classes & POSITIVE else neg(x)

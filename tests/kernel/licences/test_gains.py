@@ -25,6 +25,8 @@ GAINED = table("""
 | select c +{reassoc} x y + x y | +{reassoc} x y | `reassoc`
 | select less /{arcp} x y z w select less / y x z x y | select less /{arcp} x y z w select less /{arcp} y x z x y | `arcp`
 | * x 1 | *{reassoc} x 1 | `reassoc`
+| + x 0 | +{reassoc} x 0 | `reassoc`
+| + * x y 0 | +{contract} *{contract} x y 0 | `contract`
 | *{reassoc} + x y 1 | +{reassoc} x y | `reassoc`
 reassoc | + + x y z | +{reassoc,contract} x + y z | `contract`
 reassoc | *{contract} w + + x y z | *{contract} w + x +{reassoc,contract} y z | `contract`
@@ -63,6 +65,8 @@ reassoc | + + x y z | + fence + x y z
 reassoc | neg fence + x y | * -1 fence + x y
 fast | + maxnum / fence - * z 2 * z 2 0.5 3 -5 | + maxnum * fence 0 2 3 -5
 reassoc | fence * * x 2 2 | fence * x 4
+reassoc nsz | + + 0 x x | + * x 2 0
+reassoc nsz | * y neg{} +{} x 0 | * * +{} x 0 -1 y
 """)
 
 INHERITED_IN_A_REWRITE = table("""
@@ -246,3 +250,9 @@ def test_a_callee_gains_nothing(flag, attribute, expected, size):
     result = check((side("%x, %y", "", ""), side("%y, %x", flag, attribute)), undef_inputs=True)
     assert result.verdict == expected, result.reason
     assert expected == "correct" or "@inner" in result.reason
+
+
+def test_a_fence_of_undef_is_not_taken_for_dropped():
+    fence = "%r = call float @llvm.arithmetic.fence.f32(float {})"
+    result = of_bodies("%m = alloca float; %u = load float, ptr %m; " + fence.format("%u"), fence.format("undef"))
+    assert result.verdict != "incorrect", result.reason

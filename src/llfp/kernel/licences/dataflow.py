@@ -127,8 +127,8 @@ class Dataflow:
         self._uses += (Node((key, place), [self._node(e)]) for place, e in enumerate(lanes) if isinstance(e, Float))
 
     def _number(self, lane: Float) -> Term:
-        term = self._plain(lane.number)
-        return floats.neg(term) if term.op == "fneg" or (term.value or 0) >= lane.format.sign_bit else term
+        term = floats.before_sign_changes(self._plain(lane.number))
+        return floats.neg(term) if (term.value or 0) >= lane.format.sign_bit else term
 
     def _node(self, root: Float) -> Node:
         nodes, pending = self._nodes, [root]

@@ -203,6 +203,8 @@ class _Places:
             is_repeated = len({each.key for each in node.args}) < len(node.args)
             return is_arithmetic and not is_repeated and not any(_is_constant(e, ZERO | INF | NAN) for e in node.args)
 
+        if self._may_hide_in_undef(lambda each: each is fence):
+            return False
         reached = reachable([fence], lambda each: filter(hands_on, each.users))
         return self._source.root in reached and not _is_constant(fence, NAN)
 

@@ -101,7 +101,7 @@ class TiedSides(Sides):
 
     def sees_a_rewrite(self, term: Term) -> bool:
         terms = set(walk([self.plain(term)]))
-        return any(tie.region.roots[1].key in terms and tie.region.roots[1].args for tie in self.ties)
+        return any(_occurs(tie.region.roots[1], terms) and tie.region.roots[1].args for tie in self.ties)
 
     def apart_from_rewrites(self) -> TiedSides | None:
         """What the target owes whatever the rewritten values are, if their overflow might have excused it.
@@ -358,7 +358,11 @@ class TiedSides(Sides):
         pair, terms = self.shown(obligation), set(walk([self.plain(obligation.holds)]))
         inside = set(below(pair[:1] if pair else ()))
         doubtful = {each for each, judgement in self.judged.items() if judgement.kind is Ruling.UNPROVED}
-        return [each for each in self.loose if each in inside or each.key in terms or (not pair and each in doubtful)]
+        return [e for e in self.loose if e in inside or _occurs(e, terms) or (not pair and e in doubtful)]
+
+
+def _occurs(each: Expression, terms: set[Term]) -> bool:
+    return each.key in terms or (isinstance(each.key, Term) and floats.before_sign_changes(each.key) in terms)
 
 
 def gained_flags(region: Region) -> list[str]:
