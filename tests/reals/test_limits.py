@@ -25,6 +25,11 @@ test_a_constant_is_not_altered = table(
     unproved | reassoc | pow x 0.50000006 | sqrt x
     unproved | reassoc | pow x 0.3333334 | cbrt x
     unproved | reassoc | pow 2.0000002 x | exp2 x
+    allowed | reassoc nsz | + x ldexp x int 24 | * x 16777216
+    unproved | reassoc nsz | + x ldexp x int 24 | * x 16777220
+    unproved | reassoc nsz | + x ldexp x int 23 | * x 8388608
+    unproved | reassoc nsz | + y ldexp x int 30 | + y * x 1073741760
+    unproved | reassoc nsz | + z + y ldexp x int 30 | + y + z * x 1073741760
     allowed | reassoc | * sqrt * x 3 sqrt y | sqrt * * x y 3
     unproved | reassoc | * sqrt * x 3 sqrt y | sqrt * * x y 3.0000002
     unproved | reassoc | * sqrt * x 3 sqrt y | sqrt / * x y 0.3333334

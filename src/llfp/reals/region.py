@@ -7,8 +7,9 @@ from functools import cached_property
 from typing import TypeVar
 
 from llfp.ieee.formats import FINITE, NAN, SUB, Format
-from llfp.reals.expressions import EXTREMA, FUNCTIONS, IGNORE_NANS, ROUNDING, SAME, SUMS, Atom, Expression, below
+from llfp.reals.expressions import EXTREMA, FUNCTIONS, FUSED, IGNORE_NANS, ROUNDING, SAME, SUMS, Atom, Expression, below
 from llfp.terms import floats
+from llfp.terms.operations import signed
 from llfp.terms.term import Term
 
 _CASE_LIMIT = 1024
@@ -133,6 +134,8 @@ class Region:
     def _constants(self) -> tuple[list[Fraction], int]:
         """Each use of a constant in the source, and how many divisions may have an inexact constant quotient."""
         uses = [value for each in self.source for arg in each.args if (value := self.constant(arg))]
+        if any(each.name in SUMS | FUSED for each in self.source):  # A power of two rounds only in a sum.
+            uses += filter(None, map(_scale_of, self.source))
         divides = any(each.name in ("fdiv", "powi") for each in self.source)
         divisors = (self.constant(each.args[1]) for each in self.target if each.name == "fdiv")
         new = (each for each in divisors if each and abs(each) not in map(abs, uses))
@@ -180,6 +183,14 @@ class Region:
             return each.name in (SAME, "fneg", "fptrunc", "select") and all(map(is_free, each.args))
 
         return is_free(self.roots[0])
+
+
+def _scale_of(each: Expression) -> Fraction | None:
+    """The factor of an `ldexp` with a constant exponent that some float can bear."""
+    if each.name != "ldexp" or each.integer is None or (bits := each.integer.bits).value is None:
+        return None
+    exponent = signed(bits.value, bits.sort)
+    return Fraction(2) ** exponent if abs(exponent) <= -2 * each.format.least_exponent else None
 
 
 def _is_long(value: Fraction, f: Format) -> bool:
