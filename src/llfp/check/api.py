@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
 
+from llfp.check.decide import accepted
 from llfp.check.driver.comparison import ParsedPairs, decide_timed, hard_limit
 from llfp.check.driver.merging import merged
 from llfp.check.driver.pipelines import Pipeline
@@ -21,7 +22,17 @@ from llfp.kernel.options import Options
 from llfp.workers import pool
 
 __all__ = ["check", "check_functions"]
-__all__ += ["FIRST_LOOK", "Checkable", "Pipeline", "decide_timed", "hard_limit", "judge", "plan", "validate"]
+__all__ += [
+    "FIRST_LOOK",
+    "Checkable",
+    "Pipeline",
+    "accepted",
+    "decide_timed",
+    "hard_limit",
+    "judge",
+    "plan",
+    "validate",
+]
 __all__ += ["FoldResult", "as_markdown", "by_pair", "in_brief", "merged", "with_conditions_written_out"]
 
 OnError = Callable[[InputError], None]

@@ -8,18 +8,18 @@ from importlib import import_module
 from typing import Protocol
 
 from llfp import clock, ir
-from llfp.check.api import decide_timed, judge
+from llfp.check.api import accepted, decide_timed, judge
 from llfp.check.result import Result, Verdict
 from llfp.engines.exact import Model
 from llfp.engines.smt import solve
 from llfp.errors import InputError, UnsupportedError
 from llfp.hunt.causes import Rewrite, general_cause
 from llfp.hunt.quarry import Outcome, Suspect, Tried, length_of
-from llfp.ir.model import Function, Local
+from llfp.ir.model import Function
 from llfp.ir.transform.extraction import standalone
 from llfp.kernel.licences.operations import has_rewrite_flags
 from llfp.kernel.options import Options
-from llfp.kernel.proof import Proof
+from llfp.kernel.proof import Proof, with_harmless_undef
 from llfp.kernel.sides import Goal
 from llfp.solver.abstraction import Abstraction
 from llfp.solver.ladder import Ladder, UndecidedError
@@ -101,10 +101,11 @@ def screened(source: Function, target: Function, options: Options, patience: int
             return Verdict.UNSUPPORTED
         if found is None:
             return Verdict.UNKNOWN
-    if found is None or (isinstance(found, Proof) and options.undef_inputs and _may_show_undef(source, target)):
-        found = decide_timed(source, target, replace(options, timeout=_SECONDS * patience))
     if isinstance(found, Proof):
-        return Verdict.CORRECT
+        proof = with_harmless_undef(found) if options.undef_inputs else found
+        found = accepted(proof) if proof.is_closed else None
+    if found is None:
+        found = decide_timed(source, target, replace(options, timeout=_SECONDS * patience))
     return found if found.verdict is Verdict.INCORRECT else found.verdict
 
 
@@ -125,12 +126,6 @@ def warm_up(options: Options) -> None:
 
 def _signature(function: Function) -> list[object]:
     return [function.return_type, *(each.type for each in function.parameters)]
-
-
-def _may_show_undef(source: Function, target: Function) -> bool:
-    """Whether the target reads a value twice, or has lost a `freeze`."""
-    reads = [each for user in target.instructions() for each in user.operands if isinstance(each, Local)]
-    return len(set(reads)) < len(reads) or any(each.opcode == "freeze" for each in source.instructions())
 
 
 class Changes(Protocol):
