@@ -26,4 +26,15 @@ define void @class_carried_to_another_call(double %x) {
   ret void
 }
 
+define float @poison_becomes_unreachable(float %x, float %y) {
+  %test = fcmp ord float %x, poison
+  %r = select i1 %test, float %x, float %y
+  ret float %r
+}
+
+define i1 @comparison_with_undef(float %x) {
+  %r = fcmp uge float %x, undef
+  ret i1 %r
+}
+
 declare void @take(double) nounwind willreturn

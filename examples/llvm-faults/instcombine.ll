@@ -158,8 +158,38 @@ define double @errno_gained(i32 %n) {
   ret double %r
 }
 
+define float @negation_lends_ninf(float %x, float %y) {
+  %quotient = fdiv float %x, %y
+  %r = fneg ninf float %quotient
+  ret float %r
+}
+
+define float @scalings_down_wrap(float %x) {
+  %p = call float @llvm.ldexp.f32.i32(float %x, i32 -2147483648)
+  %r = call float @llvm.ldexp.f32.i32(float %p, i32 -2147483648)
+  ret float %r
+}
+
+define float @subnormal_scale(float %x) "denormal-fp-math"="preserve-sign,preserve-sign" {
+  %r = call float @llvm.ldexp.f32.i32(float %x, i32 -129)
+  ret float %r
+}
+
+define float @negation_crosses_a_flush(float %x, float %y) "denormal-fp-math"="ieee,positive-zero" {
+  %product = fmul float %y, %x
+  %r = fneg float %product
+  ret float %r
+}
+
+define float @sine_gains_errno(float %x) {
+  %negated = fneg float %x
+  %unused = call float @sinf(float %negated) memory(none)
+  ret float %x
+}
+
 declare double @exp2(double)
 declare float @powf(float, float)
 declare double @pow(double, double)
 declare double @fmod(double, double)
 declare double @fdim(double, double)
+declare float @sinf(float)
