@@ -224,6 +224,21 @@ def test_load_and_test_raises_invalid_under_qemu():
     assert agree(results(lines("-mtriple=s390x") + text))
 
 
+@runs("s390x")
+def test_widening_products_are_right_under_qemu():
+    text = "".join(
+        function(
+            f"{wide}{place}",
+            f"%z = load {narrow}, ptr %p; %a = fpext {narrow} %x to {wide}; %b = fpext {narrow} {other} to {wide}; "
+            f"%r = fmul {wide} %a, %b",
+            f"{wide} ({narrow} %x, {narrow} %y, ptr %p)",
+        )
+        for narrow, wide in (("float", "double"), ("double", "fp128"))
+        for place, other in enumerate(("%x", "%y", "%z"))
+    )
+    assert agree(results(lines("-mtriple=s390x") + text, cases=10))
+
+
 @pytest.mark.parametrize(
     ("target", "conversions"),
     [

@@ -36,6 +36,7 @@ _RESPELLINGS = {
     # Its LOAD AND TEST raises nothing for a signalling NaN. A comparison does, provided that its result is used.
     "s390x": (r"\tlt([edx])br\t(%f\d+), (%f\d+)", r"\tc\1br \3, \3; jo .+6; nopr %r7; lt\1br \2, \3"),
 }
+_WIDENING_PRODUCT = re.compile(r"\tm(de|xd)b(r?)\t(%f\d+), ([^#\n]*).*")
 _QUIETLY_OTHER = {"lzcnt": "abm", "tzcnt": "bmi1"}
 """An x86 processor without the feature runs these as other instructions."""
 
@@ -87,7 +88,18 @@ def for_emulator(assembly: str, target: Platform) -> str:
     """With the instructions that QEMU gets wrong spelled in a way that means the same on the hardware."""
     if target.is_native or target.name not in _RESPELLINGS:
         return assembly
+    if target.name == "s390x":
+        assembly = _WIDENING_PRODUCT.sub(_widened_first, assembly)
     return re.sub(*_RESPELLINGS[target.name], assembly)
+
+
+def _widened_first(product: re.Match[str]) -> str:
+    """QEMU 7.2 takes the first factor for one that is wide already. A spare register pair waits below the stack."""
+    formats, form, first, second = product.groups()
+    spare = 8 if first in ("%f12", "%f14") else 12
+    save, restore = (f"{each} %f{spare}, -8(%r15); {each} %f{spare + 2}, -16(%r15)" for each in ("stdy", "ldy"))
+    widen = f"l{formats}b{form} %f{spare}, {second}; l{formats}br {first}, {first}"
+    return f"\t{save}; {widen}; m{formats[0]}br {first}, %f{spare}; {restore}"
 
 
 def harness_arguments(tools: Tools) -> tuple[str, ...]:
