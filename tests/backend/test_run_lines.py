@@ -218,9 +218,12 @@ def test_vector_registers_are_as_long_as_the_code_assumes(arguments, attributes)
 
 
 @runs("s390x")
-def test_load_and_test_raises_invalid_under_qemu():
-    compare = f'i1 @llvm.experimental.constrained.fcmp.f32(float %x, float 0.0, metadata !"oeq", {EXCEPT})'
-    text = f"define i1 @f(float %x) strictfp {{\n%r = call {compare} strictfp\nret i1 %r\n}}\n"
+@pytest.mark.parametrize(
+    ("other", "rest"), [("0.0", "ret i1 %r"), ("%y", "%s = icmp ult i32 %n, 7\nret i1 %s")], ids=["with zero", "unused"]
+)
+def test_a_comparison_raises_invalid_under_qemu(other, rest):
+    compare = f'i1 @llvm.experimental.constrained.fcmp.f32(float %x, float {other}, metadata !"oeq", {EXCEPT})'
+    text = f"define i1 @f(float %x, float %y, i32 %n) strictfp {{\n%r = call {compare} strictfp\n{rest}\n}}\n"
     assert agree(results(lines("-mtriple=s390x") + text))
 
 

@@ -2,6 +2,7 @@
 
 import re
 import tempfile
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
@@ -27,16 +28,6 @@ _MOST_BITS = re.compile(r"vector-bits-max=([1-9]\d*)")
 _VSCALE = re.compile(r"vscale_range\((\d+)(?:, *(\d+))?\)")
 _VECTOR_LENGTHS = {"aarch64": (128, 2048), "riscv64": (64, 1024)}
 """The bits for a `vscale` of one, and the most that QEMU has."""
-_RESPELLINGS = {
-    # QEMU 7 crashes on a truncating vector conversion, which is the plain one in that rounding mode.
-    "riscv64": (
-        r"\t(vf[wn]?cvt)\.rtz(\.\S+\t[^#\n]*).*",
-        r"\taddi sp, sp, -16; sd t0, 0(sp); fsrmi t0, 1; \1\2; fsrm t0; ld t0, 0(sp); addi sp, sp, 16",
-    ),
-    # Its LOAD AND TEST raises nothing for a signalling NaN. A comparison does, provided that its result is used.
-    "s390x": (r"\tlt([edx])br\t(%f\d+), (%f\d+)", r"\tc\1br \3, \3; jo .+6; nopr %r7; lt\1br \2, \3"),
-}
-_WIDENING_PRODUCT = re.compile(r"\tm(de|xd)b(r?)\t(%f\d+), ([^#\n]*).*")
 _QUIETLY_OTHER = {"lzcnt": "abm", "tzcnt": "bmi1"}
 """An x86 processor without the feature runs these as other instructions."""
 
@@ -84,15 +75,6 @@ class Processor(NamedTuple):
         return target.is_native and all(flag in _host_flags() for op, flag in _QUIETLY_OTHER.items() if op in assembly)
 
 
-def for_emulator(assembly: str, target: Platform) -> str:
-    """With the instructions that QEMU gets wrong spelled in a way that means the same on the hardware."""
-    if target.is_native or target.name not in _RESPELLINGS:
-        return assembly
-    if target.name == "s390x":
-        assembly = _WIDENING_PRODUCT.sub(_widened_first, assembly)
-    return re.sub(*_RESPELLINGS[target.name], assembly)
-
-
 def _widened_first(product: re.Match[str]) -> str:
     """QEMU 7.2 takes the first factor for one that is wide already. A spare register pair waits below the stack."""
     formats, form, first, second = product.groups()
@@ -100,6 +82,30 @@ def _widened_first(product: re.Match[str]) -> str:
     save, restore = (f"{each} %f{spare}, -8(%r15); {each} %f{spare + 2}, -16(%r15)" for each in ("stdy", "ldy"))
     widen = f"l{formats}b{form} %f{spare}, {second}; l{formats}br {first}, {first}"
     return f"\t{save}; {widen}; m{formats[0]}br {first}, %f{spare}; {restore}"
+
+
+_RESPELLINGS: dict[str, list[tuple[str, str | Callable[[re.Match[str]], str]]]] = {
+    # QEMU 7 crashes on a truncating vector conversion, which is the plain one in that rounding mode.
+    "riscv64": [
+        (
+            r"\t(vf[wn]?cvt)\.rtz(\.\S+\t[^#\n]*).*",
+            r"\taddi sp, sp, -16; sd t0, 0(sp); fsrmi t0, 1; \1\2; fsrm t0; ld t0, 0(sp); addi sp, sp, 16",
+        )
+    ],
+    "s390x": [
+        # Its LOAD AND TEST raises nothing for a signalling NaN. A comparison does, provided that its result is used.
+        (r"\tlt([edx])br\t(%f\d+), (%f\d+)", r"\tc\1br\t\3, \3; lt\1br \2, \3"),
+        (r"\t[ck][edx]br?\t[^#;\n]*", r"\g<0>; jo .+6; nopr %r7"),
+        (r"\tm(de|xd)b(r?)\t(%f\d+), ([^#\n]*).*", _widened_first),
+    ],
+}
+
+
+def for_emulator(assembly: str, target: Platform) -> str:
+    """With the instructions that QEMU gets wrong spelled in a way that means the same on the hardware."""
+    for pattern, replacement in () if target.is_native else _RESPELLINGS.get(target.name, ()):
+        assembly = re.sub(pattern, replacement, assembly)
+    return assembly
 
 
 def harness_arguments(tools: Tools) -> tuple[str, ...]:
