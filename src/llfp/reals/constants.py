@@ -1,19 +1,22 @@
 """Constants that have been altered, which the tolerance for folded ones would hide."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterator
 from fractions import Fraction
-from itertools import product
+from itertools import permutations, product
+from typing import NamedTuple
 
 from llfp.ieee.arithmetic import as_fraction
-from llfp.ieee.formats import FINITE, Format
+from llfp.ieee.formats import FINITE
 from llfp.ieee.rounding import NEAREST, round_ratio
-from llfp.reals.expressions import FUNCTIONS, Expression
+from llfp.reals.expressions import FUNCTIONS, FUSED, SAME, Expression
 from llfp.reals.region import Region
 from llfp.reals.skeleton import rounded_reciprocal
 
 SIMPLE_DENOMINATORS = range(1, 13)
 """Those of the fractions that an exponent such as 0.333333 may stand for."""
+_SIGNS = {"fadd": (1, 1), "fsub": (1, -1), "fneg": (-1,), SAME: (1,)} | dict.fromkeys(FUSED, (0, 0, 1))
+"""With which each operand is added."""
 
 
 def significand(value: Fraction) -> Fraction:
@@ -41,11 +44,43 @@ def _misses_a_fraction(region: Region, side: list[Expression], changed: Counter[
     return False
 
 
-def _rounded_sums(f: Format, high: Fraction, others: Iterable[Fraction]) -> Iterator[Fraction]:
-    """What a constant becomes if it takes in a much smaller one, as the high part of pi does its low part."""
-    for total in (high + sign * low for low in others if 2 * low < high for sign in (1, -1)):
-        if f.classify(bits := round_ratio(f, NEAREST, False, total.numerator, total.denominator)) & FINITE:
-            yield as_fraction(f, bits)
+class _Term(NamedTuple):
+    """Of a sum: a constant, times a value or alone."""
+
+    coefficient: Fraction
+    factor: Hashable
+    user: Expression
+
+
+def _product(region: Region, user: Expression) -> Iterator[_Term]:
+    for a, b in permutations(user.args[:2]):
+        if value := region.constant(a):
+            yield _Term(-value if b.atom[1] else value, b.key, user)
+
+
+def _terms(region: Region) -> dict[Expression, set[_Term]]:
+    """For each operation of the source, those with a constant among the terms that it adds up."""
+    found: dict[Expression, set[_Term]] = {}
+    for each in region.source:
+        terms = found[each] = set(_product(region, each) if each.name in (*FUSED, "fmul") else ())
+        for arg, sign in zip(each.args, _SIGNS.get(each.name, ()), strict=False):
+            value = region.constant(arg)
+            added = [_Term(value, None, each)] if value else found.get(arg, ())
+            terms.update(one._replace(coefficient=sign * one.coefficient) for one in added if sign)
+    return found
+
+
+def _takes_in_a_low_part(region: Region, high: Fraction, new: Fraction) -> int:
+    """How many uses of a constant become `new` as a much smaller one is added, as with the two parts of pi."""
+    users = set()
+    for terms in _terms(region).values():
+        for a, b in product((each for each in terms if abs(each.coefficient) == high), terms):
+            if a.factor == b.factor and 2 * abs(b.coefficient) < high:
+                f, total = a.user.format, abs(a.coefficient + b.coefficient)
+                bits = round_ratio(f, NEAREST, False, total.numerator, total.denominator)
+                if f.classify(bits) & FINITE and as_fraction(f, bits) == new:
+                    users.add(a.user)
+    return len(users)
 
 
 def alters_a_constant(region: Region) -> bool:
@@ -61,7 +96,7 @@ def alters_a_constant(region: Region) -> bool:
         is_reciprocal = any(rounded_reciprocal(f, a) == b or rounded_reciprocal(f, b) == a for f in formats)
         if _just_misses(a, 1 / b, slack) and not is_reciprocal:
             return True
-        if _just_misses(a, b, slack) and not any(b in _rounded_sums(f, a, lost) for f in formats):
+        if _just_misses(a, b, slack) and _takes_in_a_low_part(region, a, b) < lost[a]:
             return True
     if not any(each.name in FUNCTIONS for each in region.source):
         return False
