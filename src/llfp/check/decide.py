@@ -177,7 +177,8 @@ def decide_with_proof(
 def decide(source: Function, target: Function, options: Options, known: Callees | None = None) -> Result:
     """Whether `target` may replace `source`. The result's `file`, `function` and `seconds` are left to the caller."""
     if ASSUMES in source.attributes or ASSUMES in target.attributes:
-        from llfp.check.folds.assumptions import under_conditions
+        from llfp.check.folds.assumptions import under_conditions, without_induction
 
+        options = without_induction(options, target)
         return under_conditions(source, target, partial(decide, options=options, known=known))
     return decide_with_proof(source, target, options, known=known)[0]

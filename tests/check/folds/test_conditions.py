@@ -5,6 +5,7 @@ from fractions import Fraction
 from random import Random
 
 import pytest
+from case import check
 from ieee.samples import some_float
 from support import function, needs_llvm, tool
 
@@ -158,6 +159,42 @@ def test_strict_code_takes_only_conditions_that_do_not_compute():
         return decided(text.replace(" {", " strictfp {")).verdict
 
     assert (verdict("%x is positive"), verdict("%x > 0")) == ("correct", "unsupported")
+
+
+def test_abs_does_not_take_the_flags_of_its_function():
+    source = "%r = call i1 @llvm.is.fpclass.f32(float %x, i32 64)"
+    text = stated("abs(%x) is sign-positive", source, "ret i1 false", "i1 (float %x)")
+    assert decided(text.replace(" {", ' "no-signed-zeros-fp-math"="true" {')).verdict == "unsupported"
+
+
+@pytest.mark.parametrize(
+    ("condition", "verdict"),
+    [
+        ("%v is positive and %s is zero or %v is negative", "incorrect"),
+        ("%v is positive and constant or negative", "incorrect"),
+        ("%s is zero and not (%v is positive and %s is zero)", "correct"),
+        ("%v is positive and %w is zero", "correct"),
+    ],
+)
+def test_a_scalar_goes_with_each_lane(condition, verdict):
+    lane = "%c = fcmp ogt <2 x float> %v, zeroinitializer; %r = extractelement <2 x i1> %c, i32 "
+    signature = "i1 (<2 x float> %v, float %s, <3 x float> %w)"
+    assert decided(stated(condition, lane + "0", lane + "1", signature)).verdict == verdict
+
+
+def test_vectors_of_different_lengths_have_no_lanes_in_common():
+    with pytest.raises(llfp.InputError, match="different lengths"):
+        decided(stated("%v is zero or %w is zero", "ret void", "ret void", "void (<2 x float> %v, <3 x float> %w)"))
+
+
+def test_a_recursive_call_need_not_meet_the_condition():
+    text = """define i32 @f(i32 noundef %n, ptr noundef %p) «"llfp-assume"="%n is positive"|» {
+    e:; %z = icmp sgt i32 %n, 0; br i1 %z, label %l, label %b
+    l:; %i = phi i32 [0, %e], [%j, %l]; store i32 %i, ptr %p; %j = add nsw i32 %i, 1
+    %c = icmp slt i32 %j, %n; br i1 %c, label %l, label %a
+    a:; %r = call i32 @f(i32 0, ptr %p); ret i32 %r
+    b:; ret i32 «1|2»; }"""
+    assert not check(text, compiled=True, advice=False, timeout=1).verdict.is_right
 
 
 @needs_llvm

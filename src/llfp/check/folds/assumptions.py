@@ -14,6 +14,7 @@ from llfp.check.result import Result, unsupported
 from llfp.errors import InputError, UnsupportedError
 from llfp.ir.model import Function
 from llfp.ir.names import unescape
+from llfp.kernel.options import Options
 
 
 class Assuming(NamedTuple):
@@ -73,6 +74,12 @@ def with_conditions(source: Function, target: Function) -> tuple[Assuming, Assum
         return ours, Assuming(target)
     a, b = ((each.attributes.get(ASSUMES), [one.name for one in each.parameters]) for each in (source, target))
     return ours, Assuming(_without_condition(target)) if a == b else assuming(target, stated_condition(target))
+
+
+def without_induction(options: Options, target: Function) -> Options:
+    """A compilation's call of itself is right by induction, but it need not meet the condition of the first call."""
+    calls_itself = any(each.callee_name == target.name for each in target.instructions())
+    return replace(options, compiled=False) if calls_itself else options
 
 
 def under_conditions(source: Function, target: Function, decide: Callable[[Function, Function], Result]) -> Result:

@@ -95,7 +95,8 @@ class Lowering:
         self.prefix = next(each for each in prefixes if not any(name.startswith(each) for name in names))
         self._is_strict = "strictfp" in function.attributes
         is_flushing = not set(declared_denormal_modes(function.attributes)) <= {"", "ieee"}
-        self._is_plain = not (self._is_strict or is_flushing or implied_flags(function))
+        self._has_flags = bool(implied_flags(function))
+        self._is_plain = not (self._is_strict or is_flushing or self._has_flags)
         self._made: dict[str, Operand] = {}
         self.named: dict[str, Type] = {}
         """The arguments that the conditions name."""
@@ -108,7 +109,7 @@ class Lowering:
         """Whether the condition holds in every lane. One that is refused leaves no instruction."""
         before = dict(self._made)
         try:
-            return self._in_all_lanes(self._condition(node))
+            return self._in_all_lanes(node)
         except (InputError, UnsupportedError):
             self._made = before
             raise
@@ -117,8 +118,9 @@ class Lowering:
         return f"call void @llvm.assume(i1 {condition}){' strictfp' * self._is_strict}{bundles}"
 
     def _emit(self, type_: Type, text: str) -> Operand:
-        # There it would raise or flush, and so change the function or mean something else.
-        if not self._is_plain and text.startswith(("f", "sitofp")):
+        # There it would raise, flush or take the function's flags, and so change it or mean something else.
+        gives_float = isinstance(scalar_of(type_), FloatType)
+        if (not self._is_plain and text.startswith(("f", "sitofp"))) or (self._has_flags and gives_float):
             raise UnsupportedError("a condition that computes with floats, under strictfp, flushing or fast-math")
         return self._made.setdefault(text, Operand(type_, f"%{self.prefix}{len(self._made)}"))
 
@@ -137,12 +139,22 @@ class Lowering:
 
     def _join(self, opcode: str, first: Operand, *others: Operand) -> Operand:
         for each in others:
-            is_alike = shape(first.type) == shape(each.type)
-            first = self._binary(opcode, *((first, each) if is_alike else map(self._in_all_lanes, (first, each))))
+            first = self._binary(opcode, self._in_lanes_of(first, each), self._in_lanes_of(each, first))
         return first
 
-    def _in_all_lanes(self, a: Operand) -> Operand:
-        return a if a.type == I1 else self._call("vector.reduce.and", I1, a)
+    def _in_lanes_of(self, test: Operand, other: Operand) -> Operand:
+        """A scalar's test goes with each lane of a vector's."""
+        if shape(test.type) == shape(other.type) or other.type == I1:
+            return test
+        if test.type != I1:
+            raise InputError("conditions on vectors of different lengths can only be joined by an outermost `and`")
+        return self._emit(other.type, f"select {test}, {_constant(other.type, 1)}, {_constant(other.type, 0)}")
+
+    def _in_all_lanes(self, node: Node) -> Operand:
+        if node.op == "and" and not _classes(node):
+            return self._join("and", *map(self._in_all_lanes, node.args))
+        test = self._condition(node)
+        return test if test.type == I1 else self._call("vector.reduce.and", I1, test)
 
     def _in_class(self, x: Operand, mask: int) -> Operand:
         return self._call("is.fpclass", _shaped(x.type, I1), x, _constant(IntType(32), mask))

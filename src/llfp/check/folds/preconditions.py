@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from llfp import clock
 from llfp.check.decide import decide, decide_with_proof
-from llfp.check.folds.assumptions import assuming, with_conditions
+from llfp.check.folds.assumptions import assuming, with_conditions, without_induction
 from llfp.check.folds.language import describe_classes
 from llfp.check.folds.result import FoldResult
 from llfp.check.folds.samples import Evidence, Literal, members
@@ -202,6 +202,7 @@ def with_precondition(
 ) -> FoldResult:
     """The search gets a time-out of its own, and so does each proof of what it has found."""
     found = replace(result, notes=(*result.notes, "no precondition was found"))
+    options = without_induction(options, target)
     started, plain, verdicts = clock.now(), replace(options, advice=False, unneeded_flags=False), {}
     source, target = (each.function for each in with_conditions(source, target))
 
