@@ -112,6 +112,15 @@ def test_a_bad_option_of_its_own_stops_it_before_opt(stand_in):
     assert (status, printed) == (2, b"") and b"--llfp-help" in said
 
 
+def test_an_empty_name_for_the_log_is_refused(stand_in):
+    assert seen(stand_in, *FOLD, "a.ll", "--llfp-log=")[:2] == (2, b"") and sorted(os.listdir()) == ["a.ll", "bin"]
+
+
+def test_a_missing_input_is_logged_under_its_name(stand_in):
+    assert seen(stand_in, *FOLD, "absent.ll")[0] == 1
+    assert [run.file for run in Log().runs()] == [os.path.abspath("absent.ll")]
+
+
 def test_it_does_not_call_itself(stand_in, tmp_path):
     """Before the real opt come a link, a script that calls it, and a script that does so through another."""
     (tmp_path / "link").mkdir()

@@ -71,6 +71,8 @@ def _settings(own: list[str]) -> Namespace:
         raise InputError(f"cannot split {FLAGS_VARIABLE}: {str(error).lower()}") from None
     except InputError as error:
         raise InputError(error.message.replace("llfp-opt --help", f"llfp-opt {_PREFIX}help")) from None
+    if not settings.log:  # An unset variable would scatter the log over the tests' folders.
+        raise InputError("the name of the log's folder is empty")
     settings.options = options_from(settings)
     if settings.baseline:
         from llfp import Baseline

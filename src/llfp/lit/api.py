@@ -43,6 +43,8 @@ def check_opt(
     if content is None and os.path.isfile(command.input) and not status:
         with open(path := command.input, "rb") as source:
             content = source.read()
+    elif content is None and command.input != "-" and not os.path.exists(command.input):
+        path = command.input  # so that a missing file is not taken for a pipe
     digest = sha256(content or b"").hexdigest()[:16]
     file = os.path.abspath(path) if path else log.copy_of(digest) if log else "<stdin>"
     is_made = not path or ".tmp" in os.path.basename(path)
