@@ -15,7 +15,9 @@ import llfp
 from llfp.cli import main
 from llfp.hunt import failures, passes
 from llfp.hunt.causes import Beside, Rewrite
-from llfp.hunt.state import held
+from llfp.hunt.quarry import Reduced, Suspect
+from llfp.hunt.result import Fault
+from llfp.hunt.state import State, held
 from llfp.ir.toolchain import find_tool
 
 NEGATIONS = REPOSITORY / "examples/hunt/negation.ll"
@@ -99,6 +101,38 @@ def test_a_baseline_leaves_faults_out(tmp_path, capsys):
     assert main([*words, "-o", str(tmp_path / "b"), "--baseline", str(baseline)]) == 0
     assert "0 distinct faults; 1 more in the baseline" in capsys.readouterr().out and not reports(tmp_path / "b")
     assert main([*words, "-o", str(tmp_path / "b")]) == 1 and reports(tmp_path / "b") == reports(tmp_path / "a")
+
+
+@needs_llvm
+def test_a_baseline_keeps_what_check_has_listed(tmp_path):
+    old, new = tmp_path / "old.json", tmp_path / "sub" / "new.json"
+    old.write_text('{"format": 1, "findings": [{"file": "a.ll", "function": "f", "verdict": "unknown"}]}')
+    new.parent.mkdir()
+    words = ["hunt", "--passes=instcombine", str(NEGATIONS), "--count=1", "-j1", "-o", str(tmp_path / "out")]
+    for path, file in ((new, "../a.ll"), (old, "a.ll")):
+        assert main([*words, "--baseline", str(old), "--write-baseline", str(path)]) == 0
+        written = llfp.Baseline.read(path)
+        assert (len(written), written.names_in(file)) == (2, ["f"])
+
+
+def test_a_smaller_function_replaces_a_report_unless_that_was_edited(tmp_path):
+    state = State(str(tmp_path), {}, ())
+
+    def find(length):
+        fault = Fault("cause", "crash", "", "", "", "", "", (), length, "")
+        state.add(Suspect("", "crash", Rewrite.read("fadd -> fsub")), Reduced(fault, f"of {length}", ()))
+        state.save()
+        return reports(tmp_path)
+
+    find(5)
+    assert find(4) == {"001-cause.ll": "of 4"}
+    (tmp_path / "001-cause.ll").write_text("my notes")
+    assert find(3) == {"001-cause.ll": "my notes", "001-cause-new.ll": "of 3"}
+
+
+def test_an_empty_name_for_the_folder_is_refused():
+    with pytest.raises(llfp.InputError, match="is empty"), held(""):
+        pass
 
 
 @needs_llvm

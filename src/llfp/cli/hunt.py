@@ -53,7 +53,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace) -> int:
-    known = llfp.Baseline.read(arguments.baseline).names_in(_IN_A_BASELINE) if arguments.baseline else []
+    earlier = llfp.Baseline.read(arguments.baseline) if arguments.baseline else None
+    known = earlier.names_in(_IN_A_BASELINE) if earlier else []
     accepted = Output(arguments.write_baseline, BASELINE, arguments.seeds) if arguments.write_baseline else None
     if accepted:
         accepted.refuse_beside_json(arguments.json)
@@ -110,10 +111,12 @@ def execute(arguments: Namespace) -> int:
     finish()
     if accepted:
         baseline = llfp.Baseline(accepted.path)
-        for cause in (*known, *(each.cause for each in hunt.faults)):
-            baseline.add(Result(_IN_A_BASELINE, cause, Verdict.INCORRECT, "", ""))
+        if earlier:
+            baseline.update(earlier)  # with what `check` has listed there
+        for fault in hunt.faults:
+            baseline.add(Result(_IN_A_BASELINE, fault.cause, Verdict.INCORRECT, "", ""))
         accepted.write([baseline.text()])
-        say(f"wrote {count(len(baseline), 'fault')} to {safe(accepted.path)}", stream)
+        say(f"wrote {count(len(baseline), 'finding')} to {safe(accepted.path)}", stream)
     if errors:
         return Exit.BAD_INPUT
     if hunt.faults and not accepted:

@@ -53,12 +53,23 @@ class State:
         fault = reduced.fault
         group = self.groups.setdefault(fault.cause, Group(replace(fault, count=0), reduced.report))
         if fault.instructions < group.fault.instructions:
-            group.fault = replace(fault, count=group.fault.count, reproducer=group.fault.reproducer)
+            name = "" if self._is_edited(group) else group.fault.reproducer
+            group.fault = replace(fault, count=group.fault.count, reproducer=name)
             group.report = reduced.report
             self._stale.add(fault.cause)
         signs = [(kind, each) for kind in (suspect.kind, fault.kind) for each in reduced.rewrites]
         group.signs = list(dict.fromkeys([*group.signs, *signs]))
         return group
+
+    def _is_edited(self, group: Group) -> bool:
+        """A report in which the user has written stays, and the next gets another name."""
+        if not group.fault.reproducer or group.fault.cause in self._stale:
+            return False
+        try:
+            with open(os.path.join(self.folder, group.fault.reproducer), "rb") as file:
+                return file.read() != as_bytes(group.report)
+        except OSError:
+            return False
 
     def fault(self, group: Group) -> Fault:
         return replace(group.fault, reproducer=os.path.join(self.folder, group.fault.reproducer))
@@ -122,6 +133,8 @@ def _checked(read: Any, model: object) -> Any:
 @contextmanager
 def held(folder: str) -> Iterator[None]:
     """Make the folder, and keep other hunts out of it."""
+    if not folder:
+        raise InputError("the name of the output folder is empty")
     if os.path.exists(folder) and not os.path.isdir(folder):
         raise InputError("this is not a folder, so no reports can be written there", Span(folder))
     os.makedirs(folder, exist_ok=True)

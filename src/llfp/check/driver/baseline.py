@@ -42,6 +42,11 @@ class Baseline:
         if not result.verdict.is_right and not self.covers(result):
             self._verdicts[self._key(result)] = result.verdict
 
+    def update(self, other: "Baseline") -> None:
+        """Take over all that another lists. It may lie in another folder."""
+        for (file, function), verdict in other._verdicts.items():
+            self.add(Result(file if file.startswith("<") else str(other._folder / file), function, verdict, "", ""))
+
     def covers(self, result: Result) -> bool:
         """Whether this finding is known. A function that was undecided and is now incorrect is news."""
         if result.verdict.is_right:
