@@ -6,7 +6,9 @@ from random import Random
 import pytest
 from backend.planting import X86, breaks, results, runs, wrapper
 
+from llfp import clock
 from llfp.backend import Severity
+from llfp.backend.conformance import trial
 from llfp.backend.conformance.adapter import adapted
 from llfp.backend.conformance.cases import cases_for
 from llfp.backend.conformance.judge import RunJudge
@@ -139,3 +141,20 @@ def test_licensed_code_runs_and_breaks_nothing(target):
 def test_faults_in_licensed_code_are_caught(tmp_path):
     off_by_an_ulp = "s/0x41a80000/0x41a80001/; s/rcpss/rsqrtss/"
     assert breaks(REWRITTEN, llc=wrapper(tmp_path, off_by_an_ulp)) == {"folded", "estimated"}
+
+
+@X86
+def test_a_function_that_takes_too_long_to_judge_is_not_run_and_costs_no_other(monkeypatch):
+    faults = RunJudge.faults
+
+    def slow_on_one(judge, pairs):
+        if "slow" in (judge.subject.shown or judge.subject.name):
+            with monkeypatch.context() as patch:
+                patch.setattr(clock, "now", lambda later=clock.now() + trial._JUDGING_SECONDS + 1: later)
+                clock.check()
+        return faults(judge, pairs)
+
+    monkeypatch.setattr(RunJudge, "faults", slow_on_one)
+    found = results("".join(function("%r = fadd float %x, %y", name=name) for name in ("slow", "quick")), cases=20)
+    assert not found["slow"].cases and "could not tell in 20 s" in found["slow"].untested[0]
+    assert found["quick"].cases and not found["quick"].untested
