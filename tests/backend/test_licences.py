@@ -149,8 +149,9 @@ def test_a_function_that_takes_too_long_to_judge_is_not_run_and_costs_no_other(m
 
     def slow_on_one(judge, pairs):
         if "slow" in (judge.subject.shown or judge.subject.name):
+            later = clock.now() + trial._JUDGING_SECONDS + 1
             with monkeypatch.context() as patch:
-                patch.setattr(clock, "now", lambda later=clock.now() + trial._JUDGING_SECONDS + 1: later)
+                patch.setattr(clock, "now", lambda: later)
                 clock.check()
         return faults(judge, pairs)
 

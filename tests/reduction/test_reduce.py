@@ -6,6 +6,7 @@ from support import function, needs_llvm, pair, tool
 
 import llfp
 from llfp.display import Shown
+from llfp.reduction import simplest
 from llfp.reduction.replay import replay
 
 
@@ -177,3 +178,31 @@ def test_a_replay_tries_only_the_values_that_it_is_given(type_):
     [lanes] = [each.lanes for each in found.counterexample.inputs]
     assert replay(*sides, [lanes], llfp.Options()).verdict == "incorrect"
     assert replay(*sides, [(Shown("0.0", "0x0"),) * len(lanes)], llfp.Options()).verdict != "incorrect"
+
+
+@pytest.mark.parametrize("repeated", [False, True])
+def test_a_stated_condition_stays_and_still_binds_the_rewrite(repeated):
+    """The fold is wrong only where the reciprocal overflows. Without the condition it would be for 5."""
+    condition = '"llfp-assume"="%c is a power of two and %z is positive"'
+    start = "(float %u, float %x, float %c, float %z) {} {{\n%d = fneg float %c\n%v = fadd float %u, %x\n"
+    end = "\n%s = fadd float %r, %z\nret float %s\n}\n"
+    source = f"define float @src{start.format(condition)}%r = fdiv float %v, %d{end}"
+    target = (
+        f"define float @tgt{start.format(condition * repeated)}%i = fdiv float 1.0, %d\n%r = fmul float %v, %i{end}"
+    )
+    reduction = llfp.reduce(source + target, jobs=1)
+    assert condition in reduction.text and "%u" not in reduction.text
+    assert instructions(reduction)[0] == ["fneg float %", "fdiv float %, %", "ret float %"]
+    assert {each.name: each.lanes[0].kind for each in reduction.result.counterexample.inputs}["%c"] == "subnormal"
+
+
+def test_a_call_that_crashes_a_tool_is_returned_in_place_of_an_idle_argument():
+    modes = 'metadata !"round.dynamic", metadata !"fpexcept.strict"'
+    call = f"call half @llvm.experimental.constrained.sqrt.f16(half %x, {modes})"
+    text = f"define half @f(half %x, half %y) strictfp {{\n%v = {call} strictfp\nret half %y\n}}"
+
+    def first_failing(functions):
+        return next((at for at, each in enumerate(functions) if any(one.call for one in each.instructions())), None)
+
+    reduced = simplest(llfp.parse(text).functions["f"], first_failing)
+    assert [each.name for each in reduced.parameters] == ["x"] and "ret half %v" in reduced.text

@@ -33,7 +33,7 @@ __all__ += [
     "plan",
     "validate",
 ]
-__all__ += ["FoldResult", "as_markdown", "by_pair", "in_brief", "merged", "with_conditions_written_out"]
+__all__ += ["ASSUMES", "FoldResult", "as_markdown", "by_pair", "in_brief", "merged", "with_conditions_written_out"]
 
 OnError = Callable[[InputError], None]
 Results = Generator[Result, None, None]

@@ -76,7 +76,7 @@ def reduce(
             successes = ((place, each) for place, each in enumerate(outcomes) if isinstance(each, _WrongPair))
             return next(successes, (len(tried), None))
 
-    whole = _WrongPair(standalone(with_conditions_written_out(*functions)), original)
+    whole = _WrongPair(standalone(functions), original)
     _, best = first_success(whole, [Edit(None, None)], replace(options, advice=False))
     if best is None:
         name = ir.display_name(original.function)
@@ -170,7 +170,7 @@ class _EditTrials(pool.Workload[_WrongPair | None]):
         for means in edit.refuted_by:
             checkpoint(None)
             if means is RefutedBy.REPLAY:
-                result = replay(*functions, draft.arguments, self._options)
+                result = replay(*with_conditions_written_out(*functions), draft.arguments, self._options)
             else:
                 result = decide_timed(*functions, self._options)
             if isinstance(result, Result) and result.verdict is Verdict.INCORRECT:
@@ -208,7 +208,8 @@ class _EditTrials(pool.Workload[_WrongPair | None]):
         forget()
         # Exact circuits are too slow to try on each of many values.
         ladder = Ladder.within(self._options.timeout, thorough=self._size.instructions <= _SMALL)
-        found = judge(Goal(*_parse(standalone(draft.sides)), self._options), ladder, explain=False)
+        functions = with_conditions_written_out(*_parse(standalone(draft.sides)))
+        found = judge(Goal(*functions, self._options), ladder, explain=False)
         return isinstance(found, Proof) and not found.provisos
 
     def _with_target(self, sides: Edited) -> str:

@@ -7,6 +7,7 @@ from itertools import chain, count
 from typing import NamedTuple
 
 from llfp import ir
+from llfp.check.api import ASSUMES
 from llfp.ir import model
 from llfp.ir.analysis import cfg
 from llfp.ir.analysis.effects import has_effects
@@ -38,7 +39,7 @@ class Draft:
             tidy(side)
         needed = set()
         for side in self.sides:
-            used = used_names(side)
+            used = {*used_names(side), *stated_parameters(side)}
             needed |= {place for place, each in enumerate(side.parameters) if each.attributes or each.name in used}
         for side in self.sides:
             side.parameters = [each for place, each in enumerate(side.parameters) if place in needed]
@@ -205,6 +206,13 @@ def _stop_after(function: Function, instructions: set[Instruction]) -> None:
 
 def _behind_the_result(function: Function) -> int:
     return len(needed_by(function, (each for each in function.instructions() if each.opcode == "ret")))
+
+
+def stated_parameters(function: Function) -> set[str]:
+    """Those that its `"llfp-assume"` needs. If it names one by a number, which would shift, or in quotes, all."""
+    named = re.findall(r"%([-\w$.]*)", function.attributes.get(ASSUMES, ""))
+    parameters = {each.name for each in function.parameters}
+    return set(named) if all(each in parameters and not each.isdigit() for each in named) else parameters
 
 
 def attribute_tables(function: Function) -> list[Attributes]:

@@ -13,13 +13,14 @@ from itertools import chain, count, islice, zip_longest
 from operator import gt
 from typing import NamedTuple, TypeVar
 
+from llfp.check.api import ASSUMES
 from llfp.check.result import Counterexample, Trace
 from llfp.ir.analysis.uses import names_read, result_of, used_names
 from llfp.ir.catalogue.intrinsics import CONSTRAINED_PREFIX
 from llfp.ir.model import Function, Instruction, Local, Scalar, Value
 from llfp.ir.types import I1, PointerType, VectorType
 from llfp.reduction.correspondence import Correspondence, Edited, Matched, values_of
-from llfp.reduction.draft import Draft, attribute_tables, size
+from llfp.reduction.draft import Draft, attribute_tables, size, stated_parameters
 from llfp.reduction.replay import ShownLanes, bits_of, values_by_side
 
 T = TypeVar("T")
@@ -69,8 +70,9 @@ class _EditFinder:
         self._sides, self._example = sides, example
         self._values = values_by_side(example)
         self._matching = matching = Correspondence(sides)
+        self._bound = _bound_names(sides)
         # Allocas match whatever they hold, and replacing one by a parameter would make its stores visible.
-        self._common = [each for each in matching.common if each[0].opcode != "alloca"]
+        self._common = [e for e in matching.common if e[0].opcode != "alloca" and e[0].name not in self._bound]
         self._rewritten = [each for each in matching.rewritten if each[0].opcode != "alloca"]
         locals_ = {each.name for each in sides[0].instructions() if each.opcode == "alloca"}
         self._read = {name for name in matching.read_by_the_rewrite() if name not in locals_}
@@ -81,7 +83,7 @@ class _EditFinder:
         self._effects = sorted(effects, key=lambda each: self._places[each[0]])
         parameters = zip(*([Local(each.type, each.name) for each in side.parameters] for side in sides), strict=True)
         deciding = _deciding_constants(sides[0])
-        shared = [*(values_of(each) for each in self._common), *parameters]
+        shared = [*(values_of(each) for each in self._common), *(e for e in parameters if e[0].name not in self._bound)]
         self._conditions = [(each, deciding[each[0].name]) for each in shared if each[0].name in deciding]
 
     def first_cuts(self) -> Iterator[Edit]:
@@ -148,7 +150,10 @@ class _EditFinder:
             for side in self._sides
         ]
         unread = (e for e in agreeing if not any(one.name in names for one, names in zip(e, read, strict=True)))
-        return [each for each in unread if self._returnable(values_of(each))]
+        return [each for each in unread if self._can_cut(each)]
+
+    def _can_cut(self, rewritten: Matched) -> bool:
+        return rewritten[0].name not in self._bound and self._returnable(values_of(rewritten))
 
     def returns(self) -> Iterator[Edit]:
         suspects = sorted(self._suspects, key=lambda each: not self._differ(each))
@@ -189,7 +194,7 @@ class _EditFinder:
 
     def rewrites(self) -> Iterator[Edit]:
         for each in reversed(self._rewritten):
-            if self._returnable(values_of(each)):
+            if self._can_cut(each):
                 yield self._cut_beside_the_rewrite(each)._replace(provided=partial(Draft.isolate, chosen=[each]))
 
     def decisions(self) -> Iterator[Edit]:
@@ -231,6 +236,7 @@ class _EditFinder:
         # LangRef forbids constrained operations outside a `strictfp` function.
         callees = (each.callee_name or "" for side in self._sides for each in side.instructions())
         needed = {"strictfp"} if any(name.startswith(CONSTRAINED_PREFIX) for name in callees) else set()
+        needed |= {ASSUMES} if self._sides[1:] else set()  # It is part of a pair's claim, but opt never reads it.
         shared = []
         for number, (first, *rest) in enumerate(zip(*map(attribute_tables, self._sides), strict=True)):
             names = (name for name in first if all(each.get(name) == first[name] for each in rest))
@@ -262,6 +268,17 @@ class _EditFinder:
 
     def _starts_alike(self, new: Counterexample) -> bool:
         return all(_are_alike(self._values[0].get(each.name[1:], ()), each.lanes) for each in new.inputs)
+
+
+def _bound_names(sides: Edited) -> set[str]:
+    """The source's values that follow from a stated condition. A parameter in the place of one would not meet it."""
+    bound, count_before = stated_parameters(sides[0]) if sides[1:] else set(), 0
+    while len(bound) > count_before:
+        count_before = len(bound)
+        for each in sides[0].instructions():
+            if each.name and not bound.isdisjoint(names_read(each)):
+                bound.add(each.name)
+    return bound
 
 
 def _cut(chosen: Sequence[Matched]) -> Edit:

@@ -72,7 +72,9 @@ def _groups(function: Function, tried: Sequence[Edit]) -> Iterator[list[tuple[Ha
 def _weight(function: Function) -> tuple[int, ...]:
     measure = size([function])
     marks = measure.flags_and_attributes + sum(map(_marks_of, function.instructions()))
-    return *measure[:3], marks, len(_special_operands(function)), measure.parameters
+    # Returning a call's unused result is progress, though more then lies behind the result.
+    shape = measure.instructions, _unused(function), measure.behind_the_result, measure.vectors
+    return *shape, marks, len(_special_operands(function)), measure.parameters
 
 
 def _unused(function: Function) -> int:
