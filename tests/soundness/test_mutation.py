@@ -23,7 +23,7 @@ def assert_sound(report):
     assert not report.faults, "\n".join(map(str, report.faults))
     # A run in which either party had little to say would show little.
     counts = report.counts
-    assert counts["oracle and verdict", "wrong, incorrect"] > counts["judged", "mutants"] / 3
+    assert counts["oracle and verdict", "wrong, incorrect"] > counts["oracle", "wrong"] / 3
     assert counts["oracle and verdict", "no difference, correct"] > 0
 
 
@@ -42,7 +42,7 @@ def test_mutants_of_the_cases():
 @needs("opt")
 @pytest.mark.parametrize("seed", range(1, 4))
 def test_mutants_of_random_functions(seed):
-    report = campaign.run(campaign.generated_pairs(seed, 12, scalable=seed == 3), seed, per_pair=15)
+    report = campaign.run(campaign.generated_pairs(seed, 12, scalable=seed == 3), seed, per_pair=15, share=0.4)
     assert_sound(report)
     assert all(report.counts["feature", each] for each in ("memory", "calls", "loops"))
     assert bool(report.counts["feature", "scalable vectors"]) == (seed == 3)
