@@ -25,6 +25,11 @@ test_a_constant_is_not_altered = table(
     unproved | reassoc | pow x 0.50000006 | sqrt x
     unproved | reassoc | pow x 0.3333334 | cbrt x
     unproved | reassoc | pow 2.0000002 x | exp2 x
+    unrefuted | reassoc nsz | * * x 1e-30 1e-30 | * x 0
+    incorrect | reassoc nsz | * * x 1e-3 1e-3 | * x 0
+    unrefuted | reassoc nsz | + + - -2 x -16777215 1 | + neg x -16777215
+    unrefuted | reassoc nsz | + x + +{} x x x | + * x 2 +{} x x
+    unrefuted | reassoc nsz | - -0.25 - -{} x x x | + + x -0.25 neg -{} x x
     allowed | reassoc nsz | + x ldexp x int 24 | * x 16777216
     unproved | reassoc nsz | + x ldexp x int 24 | * x 16777220
     unproved | reassoc nsz | + x ldexp x int 23 | * x 8388608
@@ -174,6 +179,12 @@ test_what_cancels_is_not_held_against_the_target = table(
         _CANCELLED + "%r = fptosi float %b to i16",
         unrefuted="ret i16 1",
         incorrect="ret i16 2",
+    ),
+    twins(
+        "undef",
+        TWO,
+        "%u = fadd float %x, undef; %a = fadd reassoc nsz float %y, %u; %r = fsub reassoc nsz float %a, %u",
+        unrefuted="ret float %y",
     ),
     twins("compared", "i1 (float %x)", _CANCELLED + "%r = fcmp ogt float %b, 1.0", unrefuted="ret i1 true"),
     *(

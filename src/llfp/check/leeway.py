@@ -42,7 +42,7 @@ from llfp.semantics.state.values import Float, Origin
 from llfp.solver.ladder import Ladder, UndecidedError
 from llfp.terms import floats
 from llfp.terms.bits import any_, ite
-from llfp.terms.term import FALSE, Term, walk
+from llfp.terms.term import FALSE, UNDEF, Term, walk
 
 Allows = Callable[[Float, Term], Term]
 """Whether a result may be another number instead."""
@@ -281,8 +281,8 @@ def _folded_away(sides: Sides) -> str:
     return ""
 
 
-def _through_infinity(sides: Sides, changed: set[Instruction]) -> str:
-    """An infinite or NaN constant is no real number, whether it is written or some grouping overflows to it."""
+def _through_a_special_constant(sides: Sides, changed: set[Instruction]) -> str:
+    """The algebra follows no constant that is not one real number, or that some grouping takes out of range."""
 
     def operations(side: Behaviour) -> list[Float]:
         results = (lane for step in side.trace.steps if step.instruction in changed for lane, _ in _origins(step))
@@ -292,14 +292,21 @@ def _through_infinity(sides: Sides, changed: set[Instruction]) -> str:
     free = [each.origin for each in ours if each.origin and "reassoc" in each.origin.flags]
     regrouped = [each.instruction for each in free if each.name in SUMS | {"fmul", "fdiv"}]
     constants = [each.number for each in ours if each.number.value is not None]
-    sizes = (abs(as_fraction(each.sort, each.value or 0)) for each in constants if each.classes & FINITE & ~ZERO)
+    sizes = [abs(as_fraction(each.sort, each.value or 0)) for each in constants if each.classes & FINITE & ~ZERO]
     largest = min((as_fraction(each.sort, each.sort.infinity - 1) for each in constants), default=1)
+    least = max((as_fraction(each.sort, 1) for each in constants), default=0)
     may_overflow = prod((each for each in sizes if each > 1), start=Fraction(1)) > largest
+    may_vanish = prod((each for each in sizes if each < 1), start=Fraction(1)) < least
     shown = (lane for event in sides.target.events for lane in event.values if isinstance(lane, Float))
-    made = [*operations(sides.target), *shown] if may_overflow else []
-    is_infinite = any(each.number.value is not None and each.number.classes & INF for each in ours + made)
-    if len(regrouped) > 1 and regrouped[0] and (is_infinite or any(each.classes & NAN for each in constants)):
-        what = "is or becomes infinite" if is_infinite else "is NaN"
+    made = [*operations(sides.target), *shown] if may_overflow or may_vanish else []
+    folded = [each.number for each in made if each.number.value is not None]
+    doubts = {
+        "is or becomes infinite": any(each.classes & INF for each in constants + folded * may_overflow),
+        "becomes zero": may_vanish and any(each.classes & ZERO for each in folded),
+        "is NaN": any(each.classes & NAN for each in constants),
+        "is undef": any(each.number.depends & UNDEF for each in ours),
+    }
+    if len(regrouped) > 1 and regrouped[0] and (what := next(filter(doubts.get, doubts), "")):
         return f"{label_of(regrouped[0])} may be regrouped, with a constant that {what}"
     return ""
 
@@ -320,6 +327,6 @@ def licence_in_reach(
     changed = _changed(sides, plain := Plain(sides.target, sides.source))
     reason = "" if lacks_flag else _identity(failure, changed, _through_bits(sides, plain, changed))
     reason = reason or ("" if is_real else _one_of_several(sides, plain) or _folded_away(sides))
-    reason = reason or _through_infinity(sides, changed)
+    reason = reason or _through_a_special_constant(sides, changed)
     reason = reason or _approximation(failure, changed, ladder, estimates=not lacks_flag)
     return reason and f"it is not bit-exact, but {reason}"

@@ -256,3 +256,10 @@ def test_a_fence_of_undef_is_not_taken_for_dropped():
     fence = "%r = call float @llvm.arithmetic.fence.f32(float {})"
     result = of_bodies("%m = alloca float; %u = load float, ptr %m; " + fence.format("%u"), fence.format("undef"))
     assert result.verdict != "incorrect", result.reason
+
+
+def test_a_sign_may_change_before_a_widening_inside_a_fence():
+    fenced = "%f = call double @llvm.arithmetic.fence.f64(double %a); %r = fptrunc double %f to float"
+    source = "%w = fpext float %x to double; %a = call nnan double @llvm.fabs.f64(double %w); "
+    target = "%w = call nnan float @llvm.fabs.f32(float %x); %a = fpext float %w to double; "
+    assert of_bodies(source + fenced, target + fenced).verdict == "correct"

@@ -150,6 +150,8 @@ class Evidence:
             reason = next((each.reason for each in refusals if not each.shows or each.shows(point)), "")
             if reason and not doubtful and explained.issuperset(involved):
                 return reason
+            if doubtful and any(each.region.folds_again and each.region.slack for each in judged):
+                return ""  # what rounded was the folding of constants
             if gross_only or self._has_powi or not self._nothing_rounds(involved, point):
                 return ""
             if involved:

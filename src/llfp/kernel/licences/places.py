@@ -21,6 +21,7 @@ from llfp.kernel.objection import Objection
 from llfp.kernel.sides import Sides
 from llfp.reals.expressions import FENCE, Plain
 from llfp.reals.points import GENERIC, Points
+from llfp.terms import floats
 from llfp.terms.term import Term
 
 Has = Callable[[Node], bool]
@@ -43,6 +44,14 @@ def _is_constant(node: Node, classes: int) -> bool:
 def _is_identity(node: Node) -> bool:
     """Whether it gives back an operand, up to its sign, as `x * 1` does."""
     return len(node.args) > 1 and any(arg.key is node.key for arg in node.args)
+
+
+def _narrows_back(node: Node) -> bool:
+    """Whether it is an `fptrunc` of a widened value, of which only the sign has been changed since."""
+    exact = (FENCE, "fneg", "fabs", "fpext")
+    beneath = reachable(node.args, lambda each: each.args if each.operation in exact else ())
+    widened = (arg.key for each in beneath if each.operation == "fpext" for arg in each.args)
+    return node.operation == "fptrunc" and any(isinstance(e, Term) and floats.abs_(e) is node.key for e in widened)
 
 
 def _has_place(side: dict[Hashable, list[Node]], node: Node) -> bool:
@@ -115,6 +124,10 @@ class _Places:
         counts = ((len(self._theirs.get(key, ())), nodes) for key, nodes in self._ours.items())
         return any(0 < kept < len(nodes) and any(map(had, nodes)) for kept, nodes in counts)
 
+    def _is_kept(self, node: Node, has: Has) -> bool:
+        """Whether the target has that operation of the source's, without the licence."""
+        return any(_kind(each) == _kind(node) and not has(each) for each in self._theirs.get(node.key, ()))
+
     def _may_hide_in_undef(self, had: Has) -> bool:
         """What is computed from undef has no place of its own, so any operation of the target may stand for it."""
         beneath = (each for use in self._source.root.args if use.key == ("undef", 0) for each in use.args)
@@ -147,7 +160,9 @@ class _Places:
         rounding = [each for each in replaced if self._rounds(self._source, each) and not _is_identity(each)]
         lacking = [each for each in rounding if not had(each) and each.operation != "fptrunc"]
         if not any(map(had, rounding if lacking else replaced)):
-            return gain(lacking, is_certain=not (self._drops_one_of_several(had) or self._may_hide_in_undef(had)))
+            # With nothing to blame that the target has dropped, it may come of a rewrite elsewhere.
+            is_new = all(self._is_kept(each, has) for each in lacking) and any(map(had, self._source.nodes))
+            return gain(lacking, not (is_new or self._drops_one_of_several(had) or self._may_hide_in_undef(had)))
         # Operations of its own kind decide. Without any, the last one does, whose flags passes copy.
         if not (deciding := [each for each in rounding if _family(each) == _family(node)]):
             operands = (arg for each in rounding if each.operation != "fptrunc" for arg in each.args)
@@ -177,7 +192,9 @@ class _Places:
         # A fence may move past what only hands its value on.
         fences = filter(_is_fence, self._target.nodes)
         fenced = {e.key for e in reachable(fences, lambda each: () if self._rounds(self._target, each) else each.args)}
-        fenced -= {each.key for each in self._source.nodes if self._rounds(self._source, each)}
+        fenced -= {
+            each.key for each in self._source.nodes if self._rounds(self._source, each) and not _narrows_back(each)
+        }
         for fence in filter(_is_fence, self._source.nodes):
             label, bound = self._label(self._source, fence), _above([fence]) - fenced - {fence.key}
             kept = _above(filter(_is_fence, self._theirs.get(fence.key, ())))
