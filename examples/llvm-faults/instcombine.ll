@@ -164,6 +164,13 @@ define float @negation_lends_ninf(float %x, float %y) {
   ret float %r
 }
 
+define float @narrowing_keeps_ninf(float %x) {
+  %wide = fpext float %x to double
+  %square = fmul ninf double %wide, %wide
+  %r = fptrunc double %square to float
+  ret float %r
+}
+
 define float @scalings_down_wrap(float %x) {
   %p = call float @llvm.ldexp.f32.i32(float %x, i32 -2147483648)
   %r = call float @llvm.ldexp.f32.i32(float %p, i32 -2147483648)
