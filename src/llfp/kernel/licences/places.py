@@ -124,9 +124,9 @@ class _Places:
         counts = ((len(self._theirs.get(key, ())), nodes) for key, nodes in self._ours.items())
         return any(0 < kept < len(nodes) and any(map(had, nodes)) for kept, nodes in counts)
 
-    def _is_kept(self, node: Node, has: Has) -> bool:
-        """Whether the target has that operation of the source's, without the licence."""
-        return any(_kind(each) == _kind(node) and not has(each) for each in self._theirs.get(node.key, ()))
+    def _is_kept(self, node: Node, test: Has) -> bool:
+        """Whether the target has that operation of the source's, in a form that passes the test."""
+        return any(_kind(each) == _kind(node) and test(each) for each in self._theirs.get(node.key, ()))
 
     def _may_hide_in_undef(self, had: Has) -> bool:
         """What is computed from undef has no place of its own, so any operation of the target may stand for it."""
@@ -161,7 +161,8 @@ class _Places:
         lacking = [each for each in rounding if not had(each) and each.operation != "fptrunc"]
         if not any(map(had, rounding if lacking else replaced)):
             # With nothing to blame that the target has dropped, it may come of a rewrite elsewhere.
-            is_new = all(self._is_kept(each, has) for each in lacking) and any(map(had, self._source.nodes))
+            is_rewritten = any(had(each) and not self._is_kept(each, has) for each in self._source.nodes)
+            is_new = is_rewritten and all(self._is_kept(each, lambda e: not has(e)) for each in lacking)
             return gain(lacking, not (is_new or self._drops_one_of_several(had) or self._may_hide_in_undef(had)))
         # Operations of its own kind decide. Without any, the last one does, whose flags passes copy.
         if not (deciding := [each for each in rounding if _family(each) == _family(node)]):
