@@ -208,7 +208,8 @@ class Alignment:
     def _is_gone(self, state: State) -> bool:
         """Whether the source's loop is a short one, that the target has unrolled on its way to a later loop."""
         ours, theirs = self._summary(state, True), self._summary(state, False)
-        if ours.loop.children or len(ours.stays) > 1 or len(ours.margins) != 1:
+        is_the_only_loop = all(each is ours.loop for each in self._source.program.loops.values())
+        if is_the_only_loop or ours.loop.children or len(ours.stays) > 1 or len(ours.margins) != 1:
             return False
         count, now = ours.count(state.source.registers), theirs.at(state.target.registers)
         if not (count and count.laps.value in range(_SHORT)):

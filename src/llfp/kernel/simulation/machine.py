@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Any
 
 from llfp.errors import UnsupportedError
@@ -144,9 +144,17 @@ class Machine(PunningMachine):
             state.guard = outside
         return found
 
+    @cached_property
+    def _stops_at_nans(self) -> bool:
+        return any(
+            REDUCTIONS.get(e.name) in MEET_SIGNALLING_NANS and "nnan" not in e.flags for e in self.decoded.values()
+        )
+
     def _under_masks(self, op: Decoded, row: Sequence[Lane]) -> Lane:
         """An operation on what a mask has left poison is itself under that mask, so that the source can follow it."""
-        masked = [None if self.is_source or op.effect else _as_masked(each) for each in row]
+        # A loop that stops at a NaN tests what it has loaded, so its extremum and its test must see the same lanes.
+        is_plain = self.is_source or op.effect or self._stops_at_nans
+        masked = [None if is_plain else _as_masked(each) for each in row]
         if not (masks := dict.fromkeys((each[0].holds, each[0].poison) for each in masked if each)):
             return self._floating(op, row)
         found = self._floating(op, [each[1] if each else lane for each, lane in zip(masked, row, strict=True)])

@@ -39,6 +39,8 @@ from llfp.terms.term import FALSE, TRUE, Term
 
 Choose = Callable[[Bit, Lane, Lane], Lane]
 
+_MOST_SEARCHED = 256  # accesses, for another spelling of an offset
+
 
 class Aliasing:
     """Which accesses never overlap, given that both are defined."""
@@ -132,7 +134,8 @@ def as_in_target(state: State, root: Root, offset: Polynomial) -> Polynomial:
     """An offset of the source's, spelled as the target has it if only the solver can tell that they are equal."""
     if (key := (root, offset.linear)) not in state.spellings:
         firsts: dict[Linear, Polynomial] = {}
-        for each in (each.location for each in state.target.accesses[state.checked :] if each.location.root is root):
+        latest = state.target.accesses[max(state.checked, len(state.target.accesses) - _MOST_SEARCHED) :]
+        for each in (each.location for each in latest if each.location.root is root):
             firsts.setdefault(each.offset.linear, each.offset)
         facts = state.path_facts
         if offset.linear in firsts or not firsts:  # the place after a known one may still have another spelling

@@ -18,6 +18,7 @@ from llfp.terms.term import FALSE, TRUE
 
 COMMUTATIVE = {"fadd", "fmul", "fma", "fmuladd", "minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum"}
 FLAGS_COVER_OPERANDS = {"fadd", "fsub", "fmul", "fdiv", "fmuladd", "fcmp"}
+_MOST_SEARCHED = 1024  # in a nest that is followed to its end, a search for each operation would take too long
 _OF_INTEGERS = {"fadd", "fsub", "fmul", "fmuladd"}
 _DEEPEST = 4
 Args = tuple[Expression, ...]
@@ -85,7 +86,7 @@ def respelled(state: State, operator: Operator, args: Args, flags: Flags, consta
     passed = flags if operator.name in FLAGS_COVER_OPERANDS else frozenset()
     plain = tuple(_without_nan(state.facts, each, passed) for each in args)
     forms = dict(other_forms(operator, plain, constant)) | {operator: plain}
-    for runs in reversed(state.made.values()):
+    for runs in reversed(state.made.values()) if len(state.made) <= _MOST_SEARCHED else ():
         if (other := runs[0].operator) in forms and (not is_strict or (other, runs[0].args, state.epoch) in state.made):
             given, wanted = tuple(chosen(state.facts, each, passed) for each in runs[0].args), forms[other]
             runs = state.made[other, runs[0].args, state.epoch] if is_strict else runs
